@@ -1,0 +1,1 @@
+//! Internal to Halfarrow: models, causality, equations and linear analysis.

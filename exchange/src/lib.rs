@@ -1,0 +1,1 @@
+//! Internal to Halfarrow: layout, drawing and reports.

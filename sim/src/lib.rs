@@ -1,0 +1,1 @@
+//! Internal to Halfarrow: simulation and the energy audit.
