@@ -1,1 +1,7 @@
-//! Internal to Halfarrow: models, causality, equations and linear analysis.
+//! Internal to Halfarrow: from a model's text to its equations. This crate knows nothing of files, solvers or screens.
+
+pub mod causality;
+pub mod diagnostic;
+pub mod graph;
+pub mod system;
+pub mod units;

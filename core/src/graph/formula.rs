@@ -1,0 +1,42 @@
+//! Expressions whose names are resolved.
+
+use halfarrow_symbolic::Tree;
+
+use super::{BondId, ElementId, InputId, ParameterId, SignalId};
+use crate::units::Quantity;
+
+pub type Formula = Tree<Term>;
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Term {
+    Quantity(Quantity),
+    Pi,
+    Time,
+    /// The `s` of a `transfer` block.
+    Laplace,
+    Parameter(ParameterId),
+    Input(InputId),
+    Signal(SignalId),
+    Variable(Variable),
+    /// The effort, flow or power of a named bond.
+    Bond(BondId, Role),
+}
+
+/// `J.p`, `K.e2`, or the bare `q` inside a law.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Variable {
+    pub element: ElementId,
+    pub role: Role,
+    /// An index into the element's `ports`; 0 where the name has no number.
+    pub port: usize,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Role {
+    Effort,
+    Flow,
+    Displacement,
+    Momentum,
+    Power,
+    Energy,
+}

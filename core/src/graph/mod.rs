@@ -1,0 +1,184 @@
+//! The flat, checked bond graph: every name is resolved, and every bond has its port.
+
+mod formula;
+
+pub use formula::{Formula, Role, Term, Variable};
+
+use crate::units::Domain;
+
+/// Elements, bonds, signals and events are in file order.
+/// A graph that came with errors is incomplete, and serves only to show causality.
+#[derive(Clone, Debug, Default)]
+pub struct Graph {
+    /// Each comes after those that it reads.
+    pub parameters: Vec<Parameter>,
+    /// The sources that are inputs, then the entries of `inputs`.
+    pub inputs: Vec<Input>,
+    pub elements: Vec<Element>,
+    pub bonds: Vec<Bond>,
+    pub signals: Vec<Signal>,
+    pub events: Vec<Event>,
+    pub assumptions: Vec<Named>,
+    /// What the caller asked to see, each under the text that was typed.
+    pub outputs: Vec<Named>,
+}
+
+macro_rules! ids {
+    ($($id:ident => $item:ident in $list:ident),*) => {$(
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+        pub struct $id(pub usize);
+
+        impl std::ops::Index<$id> for Graph {
+            type Output = $item;
+            fn index(&self, id: $id) -> &$item {
+                &self.$list[id.0]
+            }
+        }
+    )*};
+}
+
+ids!(ParameterId => Parameter in parameters, InputId => Input in inputs, ElementId => Element in elements,
+    BondId => Bond in bonds, SignalId => Signal in signals);
+
+#[derive(Clone, Debug)]
+pub struct Parameter {
+    pub name: String,
+    pub value: Option<Formula>,
+    /// The element whose plain value this is.
+    pub element: Option<ElementId>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Input {
+    pub name: String,
+    /// Reads only time and parameters.
+    pub waveform: Option<Formula>,
+    pub source: Option<ElementId>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Element {
+    pub name: String,
+    pub kind: Kind,
+    /// By port number; a junction's are in bond order. A store's bonds, and a one-port resistor's, are taken as drawn.
+    pub ports: Vec<BondId>,
+    pub law: Law,
+    pub initial: Vec<(Variable, Formula)>,
+    /// As declared in the file.
+    pub domain: Option<Domain>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Kind {
+    Se,
+    Sf,
+    R,
+    C,
+    I,
+    TF,
+    GY,
+    RS,
+    IC,
+    Zero,
+    One,
+}
+
+#[derive(Clone, Debug)]
+pub enum Law {
+    /// A junction's, or one that could not be read.
+    None,
+    /// For a plain value, its parameter; for a source that is an input, that input.
+    Value(Formula),
+    /// The two sides of each `law`.
+    Equations(Vec<[Formula; 2]>),
+    Energy(Formula),
+}
+
+/// The half arrow points at `to`. A bond that had to be turned round already is.
+#[derive(Clone, Debug)]
+pub struct Bond {
+    pub from: ElementId,
+    pub to: ElementId,
+    pub name: Option<String>,
+    /// Its place in the file's list, counted from 1.
+    pub number: usize,
+    /// Declared, spread through junctions, or inferred from units.
+    pub domain: Option<Domain>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Signal {
+    pub name: String,
+    pub block: Block,
+}
+
+#[derive(Clone, Debug)]
+pub enum Block {
+    Expression(Formula),
+    Integrator { input: Formula, initial: Option<Formula> },
+    Transfer { input: Formula, function: Formula },
+    Sample { input: Formula, period: Formula },
+    Mode { initial: Option<Formula> },
+}
+
+#[derive(Clone, Debug)]
+pub struct Event {
+    pub name: String,
+    pub when: Formula,
+    /// Each target is a store's or junction's variable, an integrator or a mode.
+    pub set: Vec<(Term, Formula)>,
+    pub stop: bool,
+    pub dwell: Option<Formula>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Named {
+    pub name: String,
+    pub formula: Formula,
+}
+
+impl Graph {
+    pub fn element_ids(&self) -> impl Iterator<Item = ElementId> + use<> {
+        (0..self.elements.len()).map(ElementId)
+    }
+
+    pub fn bond_ids(&self) -> impl Iterator<Item = BondId> + use<> {
+        (0..self.bonds.len()).map(BondId)
+    }
+
+    /// The variable as a user writes it: `J.p`, `K.e2`, `shaft.f`.
+    pub fn variable_name(&self, variable: Variable) -> String {
+        let element = &self[variable.element];
+        let is_numbered = !element.kind.is_junction() && (element.ports.len() > 1 || element.kind == Kind::IC);
+        let letter = match variable.role {
+            Role::Effort => "e",
+            Role::Flow => "f",
+            Role::Displacement => "q",
+            Role::Momentum => "p",
+            Role::Power => return format!("{}.power", element.name),
+            Role::Energy => return format!("{}.energy", element.name),
+        };
+        let number = if is_numbered { (variable.port + 1).to_string() } else { String::new() };
+        format!("{}.{letter}{number}", element.name)
+    }
+}
+
+impl Bond {
+    pub fn other_end(&self, end: ElementId) -> ElementId {
+        if self.from == end { self.to } else { self.from }
+    }
+}
+
+impl Kind {
+    pub fn is_junction(self) -> bool {
+        matches!(self, Self::Zero | Self::One)
+    }
+
+    pub fn is_source(self) -> bool {
+        matches!(self, Self::Se | Self::Sf)
+    }
+
+    pub fn is_store(self) -> bool {
+        matches!(self, Self::C | Self::I | Self::IC)
+    }
+}

@@ -1,0 +1,43 @@
+//! An expression as it was written, before any folding.
+
+use crate::Function;
+
+/// The parser bounds a tree's depth, so trees, unlike arena expressions, may be walked by recursion.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Tree<Leaf> {
+    Leaf(Leaf),
+    /// `a - b` is the sum of `a` and `Negate(b)`.
+    Sum(Vec<Self>),
+    /// `a/b` is the product of `a` and `Reciprocal(b)`.
+    Product(Vec<Self>),
+    Negate(Box<Self>),
+    Reciprocal(Box<Self>),
+    Power(Box<[Self; 2]>),
+    Call(Function, Vec<Self>),
+    /// `der(x)`
+    Rate(Box<Self>),
+}
+
+impl<Leaf> Tree<Leaf> {
+    pub fn children(&self) -> &[Self] {
+        match self {
+            Self::Leaf(_) => &[],
+            Self::Sum(children) | Self::Product(children) | Self::Call(_, children) => children,
+            Self::Negate(child) | Self::Reciprocal(child) | Self::Rate(child) => std::slice::from_ref(child),
+            Self::Power(children) => &children[..],
+        }
+    }
+
+    /// The leaves from left to right.
+    pub fn leaves(&self) -> impl Iterator<Item = &Leaf> {
+        let mut stack = vec![self];
+        std::iter::from_fn(move || {
+            loop {
+                match stack.pop()? {
+                    Self::Leaf(leaf) => return Some(leaf),
+                    branch => stack.extend(branch.children().iter().rev()),
+                }
+            }
+        })
+    }
+}
