@@ -1,6 +1,12 @@
 //! What is wrong with a model, and how to mend it.
 
+use std::borrow::Cow;
+use std::ops::Range;
+
 use serde::Serialize;
+
+/// A stage stops recording faults past this many, so that a file of nonsense is refused quickly.
+pub const MAX_DIAGNOSTICS: usize = 10_000;
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Diagnostic {
@@ -17,6 +23,16 @@ pub struct Diagnostic {
     /// The keys and indices that lead to the fault in the model file. If empty, it is at the first element.
     #[serde(skip)]
     pub path: Vec<String>,
+    #[serde(skip)]
+    pub span: Option<Span>,
+}
+
+/// A fault's exact bytes.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Span {
+    File(Range<usize>),
+    /// Within the expression that `path` leads to.
+    Text(Range<usize>),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -70,11 +86,16 @@ codes! {
 impl Diagnostic {
     pub fn error(code: Code, message: impl Into<String>) -> Self {
         let message = message.into();
-        Self { severity: Severity::Error, code, message, elements: vec![], chain: None, hint: None, path: vec![] }
+        let (elements, path) = (vec![], vec![]);
+        Self { severity: Severity::Error, code, message, elements, chain: None, hint: None, path, span: None }
     }
 
     pub fn warning(code: Code, message: impl Into<String>) -> Self {
         Self { severity: Severity::Warning, ..Self::error(code, message) }
+    }
+
+    pub fn file_too_large() -> Self {
+        Self::error(Code::Limit, "the file is past the limit of 256 MB").with_hint("check that it is a model file")
     }
 
     pub fn naming(mut self, elements: impl IntoIterator<Item = impl Into<String>>) -> Self {
@@ -84,6 +105,16 @@ impl Diagnostic {
 
     pub fn at(mut self, path: impl IntoIterator<Item = impl ToString>) -> Self {
         self.path = path.into_iter().map(|part| part.to_string()).collect();
+        self
+    }
+
+    pub fn in_file(mut self, bytes: Range<usize>) -> Self {
+        self.span = Some(Span::File(bytes));
+        self
+    }
+
+    pub fn in_text(mut self, bytes: Range<usize>) -> Self {
+        self.span = Some(Span::Text(bytes));
         self
     }
 
@@ -109,4 +140,29 @@ pub fn listed(names: impl IntoIterator<Item = impl AsRef<str>>) -> String {
         Some((last, others)) if !others.is_empty() => format!("{} and {last}", others.join(", ")),
         _ => quoted.concat(),
     }
+}
+
+/// The candidate that `written` is most likely a slip for, if any is close. Of equally close ones, the first.
+pub fn nearest<'a>(written: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+    const LONGEST: usize = 80;
+    if written.len() > LONGEST {
+        return None;
+    }
+    let written = written.trim().to_lowercase();
+    let length = written.chars().count();
+    // One letter is one edit from every other, so there only the letter case can be a slip.
+    let most = if length < 2 { 0 } else { length.div_ceil(4).max(length / 3) };
+    let close = candidates.into_iter().filter(|candidate| candidate.len() <= LONGEST).filter_map(|candidate| {
+        let is_near = candidate.chars().count().abs_diff(length) <= most;
+        let distance = is_near.then(|| strsim::osa_distance(&written, &candidate.to_lowercase()))?;
+        (distance <= most).then_some((distance, candidate))
+    });
+    close.min_by_key(|&(distance, _)| distance).map(|(_, candidate)| candidate)
+}
+
+/// The start of a user's text, short enough to quote on one line of a message.
+pub fn excerpt(text: &str) -> Cow<'_, str> {
+    const MOST: usize = 60;
+    let end = text.char_indices().enumerate().find(|&(count, (_, character))| count == MOST || character.is_control());
+    end.map_or(text.into(), |(_, (end, _))| format!("{}…", &text[..end]).into())
 }

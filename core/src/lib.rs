@@ -3,5 +3,6 @@
 pub mod causality;
 pub mod diagnostic;
 pub mod graph;
+pub mod model;
 pub mod system;
 pub mod units;

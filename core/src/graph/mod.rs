@@ -170,6 +170,24 @@ impl Bond {
 }
 
 impl Kind {
+    pub const ALL: [Self; 11] =
+        [Self::Se, Self::Sf, Self::R, Self::C, Self::I, Self::TF, Self::GY, Self::RS, Self::IC, Self::Zero, Self::One];
+
+    /// The type as a file writes it.
+    pub fn name(self) -> &'static str {
+        ["Se", "Sf", "R", "C", "I", "TF", "GY", "RS", "IC", "0", "1"][self as usize]
+    }
+
+    /// Reads a type in any letter case, and the modulated spellings such as `MTF`.
+    pub fn from_name(name: &str) -> Option<Self> {
+        let name = name.trim();
+        let (plain, kinds) = match name.strip_prefix(['M', 'm']) {
+            Some(plain) => (plain, &[Self::Se, Self::Sf, Self::R, Self::TF, Self::GY][..]),
+            None => (name, &Self::ALL[..]),
+        };
+        kinds.iter().copied().find(|kind| kind.name().eq_ignore_ascii_case(plain))
+    }
+
     pub fn is_junction(self) -> bool {
         matches!(self, Self::Zero | Self::One)
     }

@@ -1,0 +1,188 @@
+//! The model file as the user wrote it. Nothing here is resolved or checked beyond the shape of the file.
+
+mod json;
+mod layout;
+mod read;
+mod reader;
+mod value;
+mod write;
+
+use indexmap::IndexMap;
+
+pub use layout::{Bend, Layout, Note, Point};
+pub use read::{MAX_ELEMENTS, MAX_FILE_BYTES, parse_model, parse_model_leniently};
+pub use value::{RawJson, Value};
+pub use write::write_model;
+
+use crate::graph::Kind;
+use crate::units::Domain;
+
+/// The version of the format that is read and written.
+pub const FORMAT_VERSION: u64 = 1;
+
+/// Every map is in file order, which `==` does not compare.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Model {
+    pub name: Option<String>,
+    pub notes: Option<String>,
+    pub parameters: IndexMap<String, Parameter>,
+    /// Waveforms; `None` is an input that has none.
+    pub inputs: IndexMap<String, Option<Value>>,
+    pub elements: IndexMap<String, Element>,
+    pub bonds: Vec<Bond>,
+    pub signals: IndexMap<String, Signal>,
+    pub events: IndexMap<String, Event>,
+    pub assumptions: IndexMap<String, Value>,
+    pub components: Option<RawJson>,
+    pub simulation: Simulation,
+    pub layout: Layout,
+    /// The `$schema` key.
+    pub schema: Option<RawJson>,
+    pub meta: Option<RawJson>,
+    pub key_order: KeyOrder,
+}
+
+/// The order in which the file had its top-level keys. It is no part of the model's value, so all orders are equal.
+#[derive(Clone, Debug, Default)]
+pub struct KeyOrder(Vec<&'static str>);
+
+impl PartialEq for KeyOrder {
+    fn eq(&self, _: &Self) -> bool {
+        true
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Parameter {
+    /// `None` is a symbol with no value.
+    pub value: Option<Value>,
+    pub notes: Option<String>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Element {
+    pub kind: Kind,
+    /// The type as the file has it, where that is not the usual name: `"MTF"`, `"se"`, the number 1.
+    /// It is saved for as long as it still means `kind`.
+    pub spelling: Option<Value>,
+    pub value: Option<Value>,
+    /// One equation, or one for each port of a resistor.
+    pub law: Vec<String>,
+    pub energy: Option<Value>,
+    /// By variable: `q`, `e`, `p2`.
+    pub initial: IndexMap<String, Value>,
+    pub domain: Option<Domain>,
+    pub notes: Option<String>,
+}
+
+/// Each end is an element's name, with a port number where it needs one: `"coil.1"`.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Bond {
+    pub from: String,
+    pub to: String,
+    pub name: Option<String>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Signal {
+    Expression(Value),
+    Block(Block),
+    /// A block that the format names but this version cannot run, kept as it was written.
+    Unsupported {
+        type_name: String,
+        json: RawJson,
+    },
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Block {
+    pub kind: BlockKind,
+    pub input: Option<Value>,
+    pub value: Option<Value>,
+    pub period: Option<Value>,
+    pub initial: Option<Value>,
+    pub notes: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum BlockKind {
+    Integrator,
+    Transfer,
+    Sample,
+    Mode,
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Event {
+    pub when: Option<Value>,
+    pub set: IndexMap<String, Value>,
+    pub stop: bool,
+    pub dwell: Option<Value>,
+    pub notes: Option<String>,
+}
+
+/// Defaults for a run.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Simulation {
+    pub stop: Option<Value>,
+    pub points: Option<u64>,
+    /// One of [`Simulation::STARTS`].
+    pub from: Option<String>,
+    /// One of [`Simulation::SOLVERS`].
+    pub solver: Option<String>,
+    pub step: Option<Value>,
+    pub rtol: Option<Value>,
+    pub atol: Option<Tolerance>,
+    pub outputs: Vec<String>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Tolerance {
+    All(Value),
+    ByState(IndexMap<String, Value>),
+}
+
+impl Simulation {
+    pub const STARTS: &[&str] = &["initial", "steady"];
+    pub const SOLVERS: &[&str] = &["auto", "rk45", "bdf", "sdirk", "euler", "backward-euler", "trapezoid", "rk4"];
+}
+
+impl Element {
+    pub fn new(kind: Kind) -> Self {
+        let (law, initial) = Default::default();
+        Self { kind, spelling: None, value: None, law, energy: None, initial, domain: None, notes: None }
+    }
+}
+
+impl Bond {
+    pub fn new(from: impl Into<String>, to: impl Into<String>) -> Self {
+        Self { from: from.into(), to: to.into(), name: None }
+    }
+
+    /// The element's name and the text of the port number in one end of a bond.
+    pub fn split_end(end: &str) -> (&str, Option<&str>) {
+        match end.split_once('.') {
+            Some((element, port)) => (element.trim(), Some(port.trim())),
+            None => (end.trim(), None),
+        }
+    }
+}
+
+impl Block {
+    pub fn new(kind: BlockKind) -> Self {
+        Self { kind, input: None, value: None, period: None, initial: None, notes: None }
+    }
+}
+
+impl BlockKind {
+    pub const ALL: [Self; 4] = [Self::Integrator, Self::Transfer, Self::Sample, Self::Mode];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Integrator => "integrator",
+            Self::Transfer => "transfer",
+            Self::Sample => "sample",
+            Self::Mode => "mode",
+        }
+    }
+}

@@ -1,0 +1,267 @@
+//! From a file's text to a [`Model`].
+
+use super::json::{Json, tidy};
+use super::reader::{Fields, Reader, raw, whole_number};
+use super::*;
+use crate::diagnostic::{Code, Diagnostic, excerpt};
+
+pub const MAX_FILE_BYTES: usize = 256 << 20;
+pub const MAX_ELEMENTS: usize = 1_000_000;
+
+/// In the order in which a new file has them.
+pub(super) const MODEL_KEYS: &[&str] = &[
+    "$schema",
+    "halfarrow",
+    "name",
+    "notes",
+    "parameters",
+    "inputs",
+    "components",
+    "elements",
+    "bonds",
+    "signals",
+    "events",
+    "assumptions",
+    "simulation",
+    "layout",
+    "meta",
+];
+pub(super) const ELEMENT_KEYS: &[&str] = &["type", "value", "law", "energy", "initial", "domain", "notes"];
+pub(super) const BLOCK_KEYS: &[&str] = &["type", "input", "value", "period", "initial", "notes"];
+pub(super) const EVENT_KEYS: &[&str] = &["when", "set", "stop", "dwell", "notes"];
+pub(super) const SIMULATION_KEYS: &[&str] = &["stop", "points", "from", "solver", "step", "rtol", "atol", "outputs"];
+pub(super) const TYPES: &[&str] =
+    &["Se", "Sf", "R", "C", "I", "TF", "GY", "RS", "IC", "0", "1", "MSe", "MSf", "MR", "MTF", "MGY"];
+pub(super) const BLOCK_TYPES: &[&str] = &["integrator", "transfer", "sample", "mode", "pid", "delay", "table", "noise"];
+pub(super) const DOMAINS: &[&str] = &[
+    "electrical",
+    "translation",
+    "rotation",
+    "hydraulic",
+    "acoustic",
+    "magnetic",
+    "chemical",
+    "thermal",
+    "pneumatic",
+    "pseudo",
+];
+
+/// Gives a model only if it holds all that the file does, so that saving it loses nothing. Faults in the graph or in
+/// its expressions do not count: those are found when the graph is built.
+pub fn parse_model(text: &str) -> (Option<Model>, Vec<Diagnostic>) {
+    let (model, diagnostics) = parse_model_leniently(text);
+    (model.filter(|_| diagnostics.is_empty()), diagnostics)
+}
+
+/// Also gives a model where the only errors are unknown keys, so that one run can go on to the graph's faults.
+pub fn parse_model_leniently(text: &str) -> (Option<Model>, Vec<Diagnostic>) {
+    if text.len() > MAX_FILE_BYTES {
+        return (None, vec![Diagnostic::file_too_large()]);
+    }
+    let file = tidy(text);
+    let mut reader = Reader { file: &file, diagnostics: Vec::new(), element: None };
+    let model = match Json::parse(&file) {
+        Ok(json) => reader.model(json),
+        Err(diagnostic) => return (None, vec![*diagnostic]),
+    };
+    let is_whole = reader.diagnostics.iter().all(|diagnostic| diagnostic.code == Code::UnknownKey);
+    (model.filter(|_| is_whole), reader.diagnostics)
+}
+
+impl<'a> Reader<'a> {
+    fn model(&mut self, json: Json<'a>) -> Option<Model> {
+        let what = "the model";
+        let fields = self.fields(json, what, MODEL_KEYS)?;
+        self.version(&fields, json)?;
+        let elements = self.required(&fields, "elements", json, what, r#"{"R1": {"type": "R"}, …}"#);
+        let bonds = self.required(&fields, "bonds", json, what, r#"[["loop", "R1"], …]"#);
+        if let Some(json) = elements.filter(|json| json.is_object() && json.entries(MAX_ELEMENTS).is_none()) {
+            let diagnostic = Diagnostic::error(Code::Limit, "the model is past the limit of 1,000,000 elements");
+            self.report(Json(&json.0[..1]), diagnostic.with_hint("split it, or lump some of its sections together"));
+            return None;
+        }
+        Some(Model {
+            name: self.text_at(&fields, "name", what),
+            notes: self.text_at(&fields, "notes", what),
+            parameters: self.map(fields.get("parameters"), "`parameters`", Self::parameter),
+            inputs: self.map(fields.get("inputs"), "`inputs`", |reader, name, json| match json.is_null() {
+                true => Some(None),
+                false => reader.value(json, &format!("input `{name}`")).map(Some),
+            }),
+            elements: self.map(elements, "`elements`", |reader, name, json| {
+                reader.element = Some(name.to_owned());
+                let element = reader.element(name, json);
+                reader.element = None;
+                element
+            }),
+            bonds: self.list(bonds, "`bonds`", Self::bond),
+            signals: self.map(fields.get("signals"), "`signals`", Self::signal),
+            events: self.map(fields.get("events"), "`events`", Self::event),
+            assumptions: self.values(fields.get("assumptions"), "`assumptions`"),
+            components: fields.get("components").map(raw),
+            simulation: fields.get("simulation").and_then(|json| self.simulation(json)).unwrap_or_default(),
+            layout: fields.get("layout").and_then(|json| self.layout(json)).unwrap_or_default(),
+            schema: fields.get("$schema").map(raw),
+            meta: fields.get("meta").map(raw),
+            key_order: KeyOrder(fields.0.iter().map(|&(key, _)| key).collect()),
+        })
+    }
+
+    /// `None` for a newer format, of which nothing else can be judged.
+    fn version(&mut self, fields: &Fields<'a>, model: Json) -> Option<()> {
+        let Some(json) = self.required(fields, "halfarrow", model, "the model", "1, the format's version") else {
+            return Some(());
+        };
+        if json.0.trim_matches('"').parse().is_ok_and(|version: f64| version > FORMAT_VERSION as f64) {
+            let message = format!(
+                "the file is in format {}, and this version of Halfarrow reads only format {FORMAT_VERSION}",
+                excerpt(json.0)
+            );
+            self.diagnostics.clear();
+            self.report(json, Diagnostic::error(Code::NewerFormat, message).with_hint("install a newer Halfarrow"));
+            return None;
+        }
+        let version = whole_number(json).filter(|&version| version == FORMAT_VERSION);
+        self.expect(version, json, "`halfarrow`", "the format's version, 1");
+        Some(())
+    }
+
+    fn values(&mut self, json: Option<Json<'a>>, what: &str) -> IndexMap<String, Value> {
+        self.map(json, what, |reader, name, json| reader.value(json, &format!("`{name}` in {what}")))
+    }
+
+    fn parameter(&mut self, name: &str, json: Json<'a>) -> Option<Parameter> {
+        let what = &format!("parameter `{name}`");
+        if !json.is_object() {
+            return Some(Parameter { value: if json.is_null() { None } else { self.value(json, what) }, notes: None });
+        }
+        let fields = self.fields(json, what, &["value", "notes"])?;
+        Some(Parameter { value: self.value_at(&fields, "value", what), notes: self.text_at(&fields, "notes", what) })
+    }
+
+    fn element(&mut self, name: &str, json: Json<'a>) -> Option<Element> {
+        let what = &format!("element `{name}`");
+        self.expect(json.is_object().then_some(()), json, what, r#"an object such as {"type": "R", "value": 2}"#)?;
+        let fields = self.fields(json, what, ELEMENT_KEYS)?;
+        let written = self.required(&fields, "type", json, what, r#""R", or another of Se Sf C I TF GY RS IC 0 1"#);
+        let kind = written.and_then(|json| self.word(json, "type", what, TYPES)).and_then(Kind::from_name);
+        let initial = fields.get("initial").and_then(|json| {
+            let shape = r#"an object that names the variable, such as {"q": 0.1} or {"f": 2}"#;
+            self.expect(json.is_object().then_some(json), json, &format!("the `initial` of {what}"), shape)
+        });
+        let domain = fields.get("domain").and_then(|json| self.word(json, "domain", what, DOMAINS));
+        Some(Element {
+            value: self.value_at(&fields, "value", what),
+            law: fields.get("law").map_or(vec![], |json| self.texts(Some(json), &format!("the `law` of {what}"))),
+            energy: self.value_at(&fields, "energy", what),
+            initial: initial
+                .map_or_else(IndexMap::new, |json| self.values(Some(json), &format!("the `initial` of {what}"))),
+            domain: domain.and_then(|word| serde_json::from_value(word.into()).ok()),
+            notes: self.text_at(&fields, "notes", what),
+            kind: kind?,
+            spelling: written
+                .filter(|json| json.0.get(1..json.0.len() - 1) != kind.map(Kind::name))
+                .and_then(|json| self.value(json, what)),
+        })
+    }
+
+    fn bond(&mut self, number: usize, json: Json<'a>) -> Option<Bond> {
+        if let Some(&[from, to]) = json.items().as_deref()
+            && let (Some(from), Some(to)) = (from.string(), to.string())
+        {
+            return Some(Bond::new(from, to));
+        }
+        let what = &format!("bond {number}");
+        self.expect(json.is_object().then_some(()), json, what, r#"a pair of names, ["from", "to"]"#)?;
+        let fields = self.fields(json, what, &["from", "to", "name"])?;
+        let [from, to] = ["from", "to"].map(|key| {
+            self.required(&fields, key, json, what, "the name of an element")?;
+            self.text_at(&fields, key, what)
+        });
+        Some(Bond { name: self.text_at(&fields, "name", what), from: from?, to: to? })
+    }
+
+    fn signal(&mut self, name: &str, json: Json<'a>) -> Option<Signal> {
+        let what = &format!("signal `{name}`");
+        let Some(entries) = json.entries(usize::MAX) else { return self.value(json, what).map(Signal::Expression) };
+        let written = entries.iter().find(|(key, _)| key.0 == "\"type\"").and_then(|(_, value)| value.string());
+        let written = written.unwrap_or_default().trim().to_lowercase();
+        if BLOCK_TYPES[BlockKind::ALL.len()..].contains(&&*written) {
+            return Some(Signal::Unsupported { type_name: written, json: raw(json) });
+        }
+        let fields = self.fields(json, what, BLOCK_KEYS)?;
+        let written =
+            self.required(&fields, "type", json, what, r#""integrator", or write the signal as an expression"#);
+        let word = self.word(written?, "type", what, BLOCK_TYPES)?;
+        Some(Signal::Block(Block {
+            kind: BlockKind::ALL.into_iter().find(|kind| kind.name() == word)?,
+            input: self.value_at(&fields, "input", what),
+            value: self.value_at(&fields, "value", what),
+            period: self.value_at(&fields, "period", what),
+            initial: self.value_at(&fields, "initial", what),
+            notes: self.text_at(&fields, "notes", what),
+        }))
+    }
+
+    fn event(&mut self, name: &str, json: Json<'a>) -> Option<Event> {
+        let what = &format!("event `{name}`");
+        let fields = self.fields(json, what, EVENT_KEYS)?;
+        let stop = fields.get("stop").and_then(|json| {
+            self.expect(json.0.parse().ok(), json, &format!("the `stop` of {what}"), "true or false, without quotes")
+        });
+        Some(Event {
+            when: self.value_at(&fields, "when", what),
+            set: self.values(fields.get("set"), &format!("the `set` of {what}")),
+            stop: stop.unwrap_or(false),
+            dwell: self.value_at(&fields, "dwell", what),
+            notes: self.text_at(&fields, "notes", what),
+        })
+    }
+
+    fn simulation(&mut self, json: Json<'a>) -> Option<Simulation> {
+        let what = "`simulation`";
+        let fields = self.fields(json, what, SIMULATION_KEYS)?;
+        let mut word = |key, noun, words| self.word(fields.get(key)?, noun, what, words).map(String::from);
+        Some(Simulation {
+            from: word("from", "start", Simulation::STARTS),
+            solver: word("solver", "solver", Simulation::SOLVERS),
+            stop: self.value_at(&fields, "stop", what),
+            points: self.count_at(&fields, "points", what),
+            step: self.value_at(&fields, "step", what),
+            rtol: self.value_at(&fields, "rtol", what),
+            atol: match fields.get("atol") {
+                Some(json) if json.is_object() => Some(Tolerance::ByState(self.values(Some(json), "`atol`"))),
+                _ => self.value_at(&fields, "atol", what).map(Tolerance::All),
+            },
+            outputs: self.texts(fields.get("outputs"), "each of `outputs`"),
+        })
+    }
+
+    fn layout(&mut self, json: Json<'a>) -> Option<Layout> {
+        let fields = self.fields(json, "`layout`", &["positions", "bends", "notes"])?;
+        Some(Layout {
+            positions: self.map(fields.get("positions"), "`positions`", |reader, _, json| reader.point(json)),
+            bends: self.list(fields.get("bends"), "`bends`", |reader, number, json| {
+                let what = &format!("bend {number}");
+                let fields = reader.fields(json, what, &["from", "to", "index", "points"])?;
+                let [from, to] = ["from", "to"].map(|key| {
+                    reader.required(&fields, key, json, what, "that end of its bond")?;
+                    reader.text_at(&fields, key, what)
+                });
+                let index = reader.count_at(&fields, "index", what).unwrap_or(0) as usize;
+                let points = reader.list(fields.get("points"), "`points`", |reader, _, json| reader.point(json));
+                Some(Bend { from: from?, to: to?, index, points })
+            }),
+            notes: self.list(fields.get("notes"), "the `notes` of `layout`", |reader, number, json| {
+                let what = &format!("note {number}");
+                let fields = reader.fields(json, what, &["text", "at"])?;
+                let at = reader.required(&fields, "at", json, what, "[x, y]")?;
+                Some(Note { text: reader.text_at(&fields, "text", what).unwrap_or_default(), at: reader.point(at)? })
+            }),
+        })
+    }
+
+    fn point(&mut self, json: Json) -> Option<Point> {
+        self.expect(serde_json::from_str(json.0).ok(), json, "a position", "two numbers, [x, y]")
+    }
+}

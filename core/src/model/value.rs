@@ -1,0 +1,59 @@
+//! The leaves of a model file, kept as they were spelt.
+
+use std::fmt;
+
+/// A number, quantity or expression. A number keeps its digits, so that 0.1 stays exactly a tenth.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Value {
+    text: String,
+    is_quoted: bool,
+}
+
+impl Value {
+    /// What a user typed. It is saved without quotes if it is a JSON number.
+    pub fn typed(text: &str) -> Self {
+        let text = text.trim();
+        let is_number = text.starts_with(|first: char| first == '-' || first.is_ascii_digit())
+            && serde_json::from_str::<serde::de::IgnoredAny>(text).is_ok();
+        Self { text: text.to_owned(), is_quoted: !is_number }
+    }
+
+    pub fn text(&self) -> &str {
+        &self.text
+    }
+
+    pub(super) fn quoted(text: String) -> Self {
+        Self { text, is_quoted: true }
+    }
+
+    pub(super) fn to_json(&self) -> String {
+        if self.is_quoted { super::json::quote(&self.text) } else { self.text.clone() }
+    }
+}
+
+impl From<&str> for Value {
+    fn from(text: &str) -> Self {
+        Self::typed(text)
+    }
+}
+
+impl fmt::Display for Value {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        formatter.write_str(&self.text)
+    }
+}
+
+/// Valid JSON that is carried from load to save without being read.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct RawJson(pub(super) String);
+
+impl RawJson {
+    pub fn text(&self) -> &str {
+        &self.0
+    }
+
+    /// Whether it is `null`, or an object or list with nothing in it.
+    pub fn is_empty(&self) -> bool {
+        self.0 == "null" || self.0.chars().all(|character| "{}[]".contains(character) || character.is_whitespace())
+    }
+}

@@ -1,0 +1,182 @@
+//! From a [`Model`] to a file's text, with one element, bond or signal to a line so that diffs are small.
+
+use super::json::quote;
+use super::read::MODEL_KEYS;
+use super::*;
+
+pub fn write_model(model: &Model) -> String {
+    // A key that the file did not have goes after the one that it follows in a new file.
+    let mut keys = model.key_order.0.clone();
+    let mut next = 0;
+    for key in MODEL_KEYS {
+        match keys.iter().position(|known| known == key) {
+            Some(place) => next = place + 1,
+            None => {
+                keys.insert(next, key);
+                next += 1;
+            }
+        }
+    }
+    let entries = keys.into_iter().filter_map(|key| Some(entry(key, section(model, key)?)));
+    lines('{', entries, '}', 0) + "\n"
+}
+
+fn section(model: &Model, key: &str) -> Option<String> {
+    match key {
+        "$schema" => model.schema.as_ref().map(|json| json.0.clone()),
+        "halfarrow" => Some(FORMAT_VERSION.to_string()),
+        "name" => text(&model.name),
+        "notes" => text(&model.notes),
+        "parameters" => table(&model.parameters, 1, parameter),
+        "inputs" => table(&model.inputs, 1, |waveform| value(waveform).unwrap_or("null".into())),
+        "components" => model.components.as_ref().map(|json| json.0.clone()),
+        "elements" => table(&model.elements, 1, element).or(Some("{}".into())),
+        "bonds" => list(&model.bonds, 1, bond).or(Some("[]".into())),
+        "signals" => table(&model.signals, 1, signal),
+        "events" => table(&model.events, 1, event),
+        "assumptions" => table(&model.assumptions, 1, Value::to_json),
+        "simulation" => (model.simulation != Simulation::default()).then(|| simulation(&model.simulation)),
+        "layout" => (model.layout != Layout::default()).then(|| layout(&model.layout)),
+        "meta" => model.meta.as_ref().map(|json| json.0.clone()),
+        _ => None,
+    }
+}
+
+fn parameter(parameter: &Parameter) -> String {
+    let value = value(&parameter.value).unwrap_or("null".into());
+    if parameter.notes.is_some() { object([("value", Some(value)), ("notes", text(&parameter.notes))]) } else { value }
+}
+
+fn element(element: &Element) -> String {
+    let spelling = element.spelling.as_ref().filter(|spelling| Kind::from_name(spelling.text()) == Some(element.kind));
+    let law = match &element.law[..] {
+        [only] => Some(quote(only)),
+        laws => texts(laws),
+    };
+    object([
+        ("type", Some(spelling.map_or_else(|| quote(element.kind.name()), Value::to_json))),
+        ("value", value(&element.value)),
+        ("law", law),
+        ("energy", value(&element.energy)),
+        ("initial", values(&element.initial)),
+        ("domain", element.domain.and_then(|domain| serde_json::to_string(&domain).ok())),
+        ("notes", text(&element.notes)),
+    ])
+}
+
+fn bond(bond: &Bond) -> String {
+    let (from, to) = (quote(&bond.from), quote(&bond.to));
+    match bond.name {
+        Some(_) => object([("from", Some(from)), ("to", Some(to)), ("name", text(&bond.name))]),
+        None => format!("[{from}, {to}]"),
+    }
+}
+
+fn signal(signal: &Signal) -> String {
+    match signal {
+        Signal::Expression(expression) => expression.to_json(),
+        Signal::Unsupported { json, .. } => json.0.clone(),
+        Signal::Block(block) => object([
+            ("type", Some(quote(block.kind.name()))),
+            ("input", value(&block.input)),
+            ("value", value(&block.value)),
+            ("period", value(&block.period)),
+            ("initial", value(&block.initial)),
+            ("notes", text(&block.notes)),
+        ]),
+    }
+}
+
+fn event(event: &Event) -> String {
+    object([
+        ("when", value(&event.when)),
+        ("set", values(&event.set)),
+        ("stop", event.stop.then(|| "true".into())),
+        ("dwell", value(&event.dwell)),
+        ("notes", text(&event.notes)),
+    ])
+}
+
+fn simulation(simulation: &Simulation) -> String {
+    let atol = simulation.atol.as_ref().map(|tolerance| match tolerance {
+        Tolerance::All(all) => all.to_json(),
+        Tolerance::ByState(each) => values(each).unwrap_or("{}".into()),
+    });
+    object([
+        ("stop", value(&simulation.stop)),
+        ("points", simulation.points.map(|points| points.to_string())),
+        ("from", text(&simulation.from)),
+        ("solver", text(&simulation.solver)),
+        ("step", value(&simulation.step)),
+        ("rtol", value(&simulation.rtol)),
+        ("atol", atol),
+        ("outputs", texts(&simulation.outputs)),
+    ])
+}
+
+fn layout(layout: &Layout) -> String {
+    let bend = |bend: &Bend| {
+        object([
+            ("from", Some(quote(&bend.from))),
+            ("to", Some(quote(&bend.to))),
+            ("index", (bend.index > 0).then(|| bend.index.to_string())),
+            ("points", Some(format!("[{}]", joined(bend.points.iter().map(point))))),
+        ])
+    };
+    let note = |note: &Note| object([("text", Some(quote(&note.text))), ("at", Some(point(&note.at)))]);
+    let parts = [
+        ("positions", table(&layout.positions, 2, point)),
+        ("bends", list(&layout.bends, 2, bend)),
+        ("notes", list(&layout.notes, 2, note)),
+    ];
+    lines('{', parts.into_iter().filter_map(|(key, json)| Some(entry(key, json?))), '}', 1)
+}
+
+fn point(point: &Point) -> String {
+    // JSON has no NaN or infinity, and a file that cannot be opened again is worse than a misplaced element.
+    let [x, y] = point.map(|coordinate| if coordinate.is_finite() { coordinate } else { 0.0 });
+    format!("[{x}, {y}]")
+}
+
+fn text(text: &Option<String>) -> Option<String> {
+    text.as_deref().map(quote)
+}
+
+fn texts(texts: &[String]) -> Option<String> {
+    (!texts.is_empty()).then(|| format!("[{}]", joined(texts.iter().map(|text| quote(text)))))
+}
+
+fn value(value: &Option<Value>) -> Option<String> {
+    value.as_ref().map(Value::to_json)
+}
+
+fn values(map: &IndexMap<String, Value>) -> Option<String> {
+    (!map.is_empty()).then(|| object(map.iter().map(|(key, value)| (key.as_str(), Some(value.to_json())))))
+}
+
+/// An object on one line, without the keys that have no value.
+fn object<'a>(fields: impl IntoIterator<Item = (&'a str, Option<String>)>) -> String {
+    format!("{{{}}}", joined(fields.into_iter().filter_map(|(key, json)| Some(entry(key, json?)))))
+}
+
+fn table<T>(map: &IndexMap<String, T>, depth: usize, write: impl Fn(&T) -> String) -> Option<String> {
+    (!map.is_empty()).then(|| lines('{', map.iter().map(|(name, item)| entry(name, write(item))), '}', depth))
+}
+
+fn list<T>(items: &[T], depth: usize, write: impl Fn(&T) -> String) -> Option<String> {
+    (!items.is_empty()).then(|| lines('[', items.iter().map(write), ']', depth))
+}
+
+fn entry(key: &str, json: String) -> String {
+    format!("{}: {json}", quote(key))
+}
+
+fn joined(items: impl Iterator<Item = String>) -> String {
+    items.collect::<Vec<_>>().join(", ")
+}
+
+fn lines(open: char, items: impl Iterator<Item = String>, close: char, depth: usize) -> String {
+    let indent = "  ".repeat(depth);
+    let body = items.collect::<Vec<_>>().join(&format!(",\n{indent}  "));
+    format!("{open}\n{indent}  {body}\n{indent}{close}")
+}
