@@ -96,6 +96,10 @@ impl Arena {
         }
     }
 
+    pub(crate) fn names(&self) -> impl Iterator<Item = &str> {
+        self.names.iter().map(|name| &**name)
+    }
+
     pub fn node(&self, expr: Expr) -> &Node {
         &self.nodes[expr.index()]
     }

@@ -1,21 +1,25 @@
 //! Internal to Halfarrow: expressions and their algebra. This crate knows nothing of bond graphs.
 
+mod algebra;
 mod arena;
 mod construct;
 mod derivative;
 mod evaluate;
 mod function;
+mod print;
 mod probe;
 mod residue;
 mod substitute;
 mod tree;
 
+pub use algebra::{Fraction, Polynomial, Simplifier};
 pub use arena::{Arena, Expr, Node, Symbol};
 pub use construct::MAX_DIGITS;
 pub use derivative::Derivative;
 pub use evaluate::Evaluator;
 pub use function::Function;
 pub use num_rational::BigRational as Rational;
+pub use print::{Definitions, Notation, Printer, latex_name};
 pub use probe::Probe;
 pub use residue::Residue;
 pub use substitute::Substitution;

@@ -1,0 +1,12 @@
+//! Expanded polynomials and their quotients, for expressions that are small enough to be read.
+
+mod factor;
+mod fraction;
+mod gcd;
+mod polynomial;
+mod simplify;
+mod trigonometry;
+
+pub use fraction::Fraction;
+pub use polynomial::Polynomial;
+pub use simplify::Simplifier;

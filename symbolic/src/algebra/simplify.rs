@@ -1,0 +1,108 @@
+//! Bringing expressions over one denominator.
+
+use num_traits::Signed;
+use rustc_hash::FxHashMap;
+
+use super::{Fraction, trigonometry};
+use crate::{Arena, Expr, Function, Node};
+
+/// Results and failures are remembered, so each node of an arena is expanded at most once.
+/// The arguments of calls and roots are left as they are.
+#[derive(Clone, Debug)]
+pub struct Simplifier {
+    budget: usize,
+    fractions: FxHashMap<Expr, Option<Fraction>>,
+    results: FxHashMap<Expr, Expr>,
+}
+
+impl Default for Simplifier {
+    fn default() -> Self {
+        Self::with_budget(48)
+    }
+}
+
+impl Simplifier {
+    /// `budget` is the most terms in any numerator or denominator along the way.
+    pub fn with_budget(budget: usize) -> Self {
+        Self { budget, fractions: FxHashMap::default(), results: FxHashMap::default() }
+    }
+
+    /// One fraction in lowest terms, or `None` if that is beyond the budget or divides by zero.
+    pub fn simplify(&mut self, arena: &mut Arena, root: Expr) -> Option<Expr> {
+        let is_leaf = |expr: Expr| arena.node(expr).operands().is_empty();
+        let is_plain = |&factor: &Expr| arena.as_symbol(arena.split_factor(factor).0).is_some();
+        if is_leaf(root) || arena.split_term(&root).1.iter().all(is_plain) {
+            return Some(root);
+        }
+        if let Some(&result) = self.results.get(&root) {
+            return Some(result);
+        }
+        let result = self.fraction(arena, root)?.to_expr(arena);
+        self.results.extend([(root, result), (result, result)]);
+        Some(result)
+    }
+
+    /// The expanded numerator and denominator.
+    pub fn fraction(&mut self, arena: &mut Arena, root: Expr) -> Option<&Fraction> {
+        let mut stack = vec![root];
+        while let Some(&expr) = stack.last() {
+            let height = stack.len();
+            if !self.fractions.contains_key(&expr) {
+                let operands = rational_operands(arena, expr);
+                let has_failed = operands.iter().any(|operand| matches!(self.fractions.get(operand), Some(None)));
+                if !has_failed {
+                    stack.extend(operands.iter().filter(|operand| !self.fractions.contains_key(operand)));
+                    if stack.len() > height {
+                        continue;
+                    }
+                }
+                let fraction = if has_failed { None } else { self.combine(arena, expr) };
+                self.fractions.insert(expr, fraction);
+            }
+            stack.pop();
+        }
+        self.fractions[&root].as_ref()
+    }
+
+    fn combine(&self, arena: &mut Arena, expr: Expr) -> Option<Fraction> {
+        let known = |operand: &Expr| self.fractions[operand].as_ref();
+        let fold = |operands: &[Expr], step: fn(&Fraction, &Fraction, usize) -> Option<Fraction>| {
+            let first = step(known(&operands[0])?, known(&operands[1])?, self.budget)?;
+            operands[2..].iter().try_fold(first, |total, operand| step(&total, known(operand)?, self.budget))
+        };
+        let fraction = match *arena.node(expr) {
+            Node::Number(ref value) => return Some(Fraction::number(value)),
+            Node::Pi | Node::Symbol(_) | Node::Call(..) => return Some(Fraction::atom(expr)),
+            Node::Sum(ref terms) => fold(terms, Fraction::add)?,
+            Node::Product(ref factors) => fold(factors, Fraction::mul)?,
+            Node::Power([base, exponent]) => match arena.as_integer(exponent) {
+                Some(whole) => known(&base)?.pow(whole, self.budget)?,
+                None => return self.root(arena, base, exponent),
+            },
+        };
+        trigonometry::shorten(arena, fraction)
+    }
+
+    /// `x^(3/2)` and `1/sqrt(x)` are powers of one atom, so that they can cancel.
+    fn root(&self, arena: &mut Arena, base: Expr, exponent: Expr) -> Option<Fraction> {
+        let doubled = arena.add(exponent, exponent);
+        let (atom, power) = match arena.as_integer(doubled) {
+            Some(halves) => (arena.call(Function::Sqrt, &[base]), halves),
+            None if arena.as_number(exponent).is_some_and(Signed::is_negative) => {
+                let positive = arena.neg(exponent);
+                (arena.pow(base, positive), -1)
+            }
+            None => (arena.pow(base, exponent), 1),
+        };
+        Fraction::atom(atom).pow(power, self.budget)
+    }
+}
+
+/// The operands that are expanded with a node; an atom has none.
+fn rational_operands(arena: &Arena, expr: Expr) -> &[Expr] {
+    match arena.node(expr) {
+        Node::Sum(operands) | Node::Product(operands) => operands,
+        Node::Power(operands) if arena.as_integer(operands[1]).is_some() => &operands[..1],
+        _ => &[],
+    }
+}

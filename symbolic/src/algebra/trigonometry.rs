@@ -1,0 +1,51 @@
+//! The identity sin² + cos² = 1, which linkages need for their inertias to come out plain.
+
+use super::{Fraction, Polynomial};
+use crate::{Arena, Expr, Function, Node};
+
+/// The highest power that is rewritten.
+const MOST_DEGREE: u32 = 8;
+
+pub(super) fn shorten(arena: &mut Arena, fraction: Fraction) -> Option<Fraction> {
+    match (shortest(arena, &fraction.numerator), shortest(arena, &fraction.denominator)) {
+        (None, None) => Some(fraction),
+        (top, bottom) => Fraction::new(&top.unwrap_or(fraction.numerator), &bottom.unwrap_or(fraction.denominator)),
+    }
+}
+
+/// A form with fewer terms, if taking the squares out of one sine or cosine at a time finds one.
+fn shortest(arena: &mut Arena, polynomial: &Polynomial) -> Option<Polynomial> {
+    let is_square = |&(atom, exponent): &(Expr, u32)| {
+        exponent > 1 && matches!(arena.node(atom), Node::Call(Function::Sin | Function::Cos, _))
+    };
+    let mut squared: Vec<(Expr, u32)> = polynomial.powers().filter(is_square).collect();
+    if squared.iter().any(|&(_, exponent)| exponent > MOST_DEGREE) {
+        return None;
+    }
+    squared.sort_unstable();
+    squared.dedup_by_key(|&mut (atom, _)| atom);
+    let pairs: Vec<(Expr, Expr)> = squared.into_iter().map(|(atom, _)| (atom, partner(arena, atom))).collect();
+    let mut best: Option<Polynomial> = None;
+    loop {
+        let current = best.as_ref().unwrap_or(polynomial);
+        let candidates = pairs.iter().map(|&(atom, partner)| without_squares(current, atom, partner));
+        match candidates.min_by_key(Polynomial::term_count) {
+            Some(shorter) if shorter.term_count() < current.term_count() => best = Some(shorter),
+            _ => return best,
+        }
+    }
+}
+
+fn partner(arena: &mut Arena, atom: Expr) -> Expr {
+    let angle = arena.node(atom).operands()[0];
+    let is_sine = matches!(arena.node(atom), Node::Call(Function::Sin, _));
+    arena.call(if is_sine { Function::Cos } else { Function::Sin }, &[angle])
+}
+
+fn without_squares(polynomial: &Polynomial, atom: Expr, partner: Expr) -> Polynomial {
+    let square = &Polynomial::constant(1) - &Polynomial::atom(partner, 2);
+    polynomial.coefficients(atom).chunks(2).rev().fold(Polynomial::default(), |higher, pair| {
+        let odd = pair.get(1).map(|odd| odd * &Polynomial::atom(atom, 1)).unwrap_or_default();
+        &(&(&higher * &square) + &pair[0]) + &odd
+    })
+}

@@ -1,0 +1,110 @@
+//! Names in LaTeX: `R1` is R₁, `La` is Lₐ, `omega` is ω, `J.p` is p with the subscript J, and `der(V)` has a dot.
+
+/// Each letter's command and its code points. Capitals that look like Latin ones have no command.
+#[rustfmt::skip]
+const GREEK: &[(&str, &str)] = &[
+    ("alpha", "α"), ("beta", "β"), ("gamma", "γ"), ("delta", "δ"), ("epsilon", "ϵ"), ("varepsilon", "ε"),
+    ("zeta", "ζ"), ("eta", "η"), ("theta", "θ"), ("vartheta", "ϑ"), ("iota", "ι"), ("kappa", "κ"), ("lambda", "λ"),
+    ("mu", "μµ"), ("nu", "ν"), ("xi", "ξ"), ("pi", "π"), ("rho", "ρ"), ("sigma", "σ"), ("tau", "τ"), ("upsilon", "υ"),
+    ("phi", "ϕ"), ("varphi", "φ"), ("chi", "χ"), ("psi", "ψ"), ("omega", "ω"), ("Gamma", "Γ"), ("Delta", "Δ"),
+    ("Theta", "Θ"), ("Lambda", "Λ"), ("Xi", "Ξ"), ("Pi", "Π"), ("Sigma", "Σ"), ("Upsilon", "Υ"), ("Phi", "Φ"),
+    ("Psi", "Ψ"), ("Omega", "\u{3a9}\u{2126}"),
+];
+
+/// Any text at all comes out as harmless mathematics.
+pub fn latex_name(name: &str) -> String {
+    let (mut name, mut dots) = (name, 0);
+    while let Some(inner) = name.strip_prefix("der(").and_then(|rest| rest.strip_suffix(')')) {
+        (name, dots) = (inner, dots + 1);
+    }
+    if name.is_empty() || !name.chars().all(|c| c == '.' || unicode_ident::is_xid_continue(c)) {
+        return accented(format!("\\text{{{}}}", escaped(name)), "", dots);
+    }
+    let (owner, own) =
+        name.rsplit_once('.').filter(|parts| !parts.0.is_empty() && !parts.1.is_empty()).unwrap_or(("", name));
+    let (head, mut subscripts) = split(own);
+    if !owner.is_empty() {
+        let (head, inner) = split(owner);
+        subscripts.push(head + &subscript(&inner));
+    }
+    accented(head, &subscript(&subscripts), dots)
+}
+
+fn accented(head: String, subscript: &str, dots: usize) -> String {
+    match dots {
+        0 => head + subscript,
+        1 => format!("\\dot{{{head}}}{subscript}"),
+        2 => format!("\\ddot{{{head}}}{subscript}"),
+        _ => format!("{head}{subscript}^{{({dots})}}"),
+    }
+}
+
+fn subscript(parts: &[String]) -> String {
+    if parts.is_empty() { String::new() } else { format!("_{{{}}}", parts.join(",")) }
+}
+
+/// The main letter or word, and its subscripts.
+fn split(name: &str) -> (String, Vec<String>) {
+    if name.split('_').any(str::is_empty) {
+        return (word(name), Vec::new());
+    }
+    let mut parts = name.split('_');
+    let first = parts.next().unwrap_or_default();
+    let letters = first.trim_end_matches(|c: char| c.is_ascii_digit());
+    let mut characters = letters.chars();
+    let cut = match (characters.next(), characters.next(), characters.next()) {
+        (None, ..) => first.len(),
+        // `dp` and `Δp` are differences, not a letter with an index.
+        (Some(main), Some(index), None)
+            if index.is_ascii_lowercase() && greek(letters).is_none() && !"dΔδ".contains(main) =>
+        {
+            main.len_utf8()
+        }
+        _ => letters.len(),
+    };
+    let (head, index) = first.split_at(cut);
+    (word(head), std::iter::once(index).filter(|index| !index.is_empty()).chain(parts).map(word).collect())
+}
+
+fn greek(word: &str) -> Option<&'static str> {
+    let is_letter = word.chars().count() == 1;
+    GREEK
+        .iter()
+        .find(|&&(command, letters)| command == word || (is_letter && letters.contains(word)))
+        .map(|entry| entry.0)
+}
+
+fn word(word: &str) -> String {
+    if let Some(command) = greek(word) {
+        return format!("\\{command}");
+    }
+    let letters = word.trim_end_matches(|c: char| c.is_ascii_digit());
+    if letters.len() <= 1 && letters.chars().all(|c| c.is_ascii_alphabetic()) {
+        return word.into();
+    }
+    let mut latex = String::new();
+    let characters: Vec<char> = word.chars().collect();
+    let command = |c: &char| greek(c.encode_utf8(&mut [0; 4]));
+    for run in characters.chunk_by(|a, b| command(a).is_none() && command(b).is_none()) {
+        let text: String = run.iter().collect();
+        latex += &match command(&run[0]) {
+            Some(command) => format!("{{\\{command}}}"),
+            None if text.len() == 1 && run[0].is_ascii_alphanumeric() => text,
+            None if text.is_ascii() => format!("\\mathrm{{{}}}", escaped(&text)),
+            None => format!("\\text{{{}}}", escaped(&text)),
+        };
+    }
+    latex
+}
+
+fn escaped(text: &str) -> String {
+    let escape = |c: char| match c {
+        '_' | '{' | '}' | '#' | '$' | '%' | '&' => format!("\\{c}"),
+        '\\' => "\\textbackslash{}".into(),
+        '^' => "\\textasciicircum{}".into(),
+        '~' => "\\textasciitilde{}".into(),
+        _ if c.is_control() => " ".into(),
+        _ => c.into(),
+    };
+    text.chars().map(escape).collect()
+}

@@ -1,0 +1,55 @@
+//! Exact numbers as people write them.
+
+use num_bigint::BigInt;
+use num_traits::{One, Signed, Zero};
+
+use super::Notation;
+use crate::Rational;
+
+/// The magnitude as a decimal, where one is exact and not much longer than the fraction.
+pub(super) fn decimal(value: &Rational, notation: Notation) -> Option<String> {
+    if value.is_zero() {
+        return Some("0".into());
+    }
+    let twos = value.denom().trailing_zeros().unwrap_or_default() as u32;
+    let (mut rest, mut fives) = (value.denom() >> twos, 0);
+    while (&rest % 5u8).is_zero() {
+        (rest, fives) = (rest / 5u8, fives + 1);
+    }
+    if !rest.is_one() {
+        return None;
+    }
+    let places = twos.max(fives);
+    let scaled = (value.numer().abs() * BigInt::from(10).pow(places) / value.denom()).to_string();
+    let digits = scaled.trim_end_matches('0');
+    if places > 0 && digits.len() > value.numer().magnitude().to_string().len() + 3 {
+        return None;
+    }
+    // How many digits stand before the point.
+    let (point, count) = (scaled.len() as i64 - i64::from(places), digits.len() as i64);
+    Some(if point < -3 || point - count > 5 {
+        let mantissa = if count == 1 { digits.to_string() } else { format!("{}.{}", &digits[..1], &digits[1..]) };
+        match notation {
+            Notation::Text => format!("{mantissa}e{}", point - 1),
+            Notation::Latex if mantissa == "1" => format!("10^{{{}}}", point - 1),
+            Notation::Latex => format!("{mantissa} \\times 10^{{{}}}", point - 1),
+        }
+    } else if places == 0 {
+        scaled
+    } else if point <= 0 {
+        format!("0.{}{digits}", "0".repeat(-point as usize))
+    } else {
+        format!("{}.{}", &digits[..point as usize], &digits[point as usize..])
+    })
+}
+
+/// The magnitude of a coefficient, above and below the line. Halves, quarters and eighths stay fractions: `m*v^2/2`.
+pub(super) fn coefficient(value: &Rational, notation: Notation) -> [Option<String>; 2] {
+    let whole = |part: &BigInt| decimal(&part.clone().into(), notation).filter(|text| text != "1");
+    let is_simple =
+        value.is_integer() || (matches!(u8::try_from(value.denom()), Ok(2 | 4 | 8)) && value.numer().bits() <= 2);
+    match decimal(value, notation) {
+        Some(text) if !is_simple => [Some(text), None],
+        _ => [whole(value.numer()), whole(value.denom())],
+    }
+}
