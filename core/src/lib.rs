@@ -1,6 +1,7 @@
 //! Internal to Halfarrow: from a model's text to its equations. This crate knows nothing of files, solvers or screens.
 
 pub mod causality;
+pub mod derive;
 pub mod diagnostic;
 pub mod graph;
 pub mod model;

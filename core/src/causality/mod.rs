@@ -1,6 +1,17 @@
-//! Causal strokes.
+//! Causal strokes, by the sequential procedure: sources, then stores, then resistors.
+//!
+//! Where the equations could be derived they have the last word on which stores are dependent, since in a loop of
+//! junctions the procedure alone can find a false conflict or miss a true one.
 
-use crate::graph::{BondId, ElementId};
+mod matching;
+mod propagation;
+
+use halfarrow_symbolic::Tree;
+use rustc_hash::FxHashSet;
+
+use self::propagation::Strokes;
+use crate::graph::{BondId, ElementId, Graph, Kind, Law, Role, Term, Variable};
+use crate::system::{Origin, System};
 
 #[derive(Clone, Debug, Default)]
 pub struct Causality {
@@ -31,4 +42,130 @@ pub enum Reason {
     Propagated,
     /// Nothing decided it, so it was chosen.
     Free,
+}
+
+/// The stroke that an element asks for on one of its bonds.
+#[derive(Clone, Copy)]
+struct Wish {
+    step: Step,
+    stroke: ElementId,
+}
+
+/// Works on any graph, half-drawn ones too.
+pub fn assign_causality(graph: &Graph, system: Option<&System>) -> Causality {
+    let wishes = wishes(graph, system);
+    let mut strokes = place(graph, &wishes, system.is_some());
+    if system.is_some() && !strokes.conflicts.is_empty() {
+        // A controlled source can make a store dependent, or free it, for reasons that no stroke shows.
+        let firm: [&dyn Fn(Reason) -> bool; 2] = [&|reason| reason != Reason::Free, &|reason| reason == Reason::Source];
+        let found = firm.into_iter().find_map(|is_firm| {
+            let fixed = wishes.iter().filter(|wish| is_firm(wish.step.reason));
+            matching::complete(graph, fixed.map(|wish| (wish.step.bond, wish.stroke)))
+        });
+        if let Some(found) = found {
+            let mended =
+                wishes.iter().map(|&wish| Wish { stroke: found[wish.step.bond.0].unwrap_or(wish.stroke), ..wish });
+            strokes = place(graph, &mended.collect::<Vec<_>>(), true);
+        }
+        strokes.conflicts.clear();
+    }
+    let is_derivative = |wish: &&Wish| match wish.step.reason {
+        Reason::IntegralStore => system.is_none() && strokes.placed[wish.step.bond.0] != Some(wish.stroke),
+        reason => reason == Reason::DependentStore,
+    };
+    let mut derivative: Vec<ElementId> = wishes.iter().filter(is_derivative).map(|wish| wish.step.element).collect();
+    for elements in [&mut derivative, &mut strokes.conflicts] {
+        elements.sort_unstable();
+        elements.dedup();
+    }
+    Causality { strokes: strokes.placed, steps: strokes.steps, derivative, conflicts: strokes.conflicts }
+}
+
+fn place<'a>(graph: &'a Graph, wishes: &[Wish], are_stores_settled: bool) -> Strokes<'a> {
+    let mut strokes = Strokes::new(graph);
+    for &Wish { step, stroke } in wishes {
+        let is_firm = step.reason == Reason::Source || (are_stores_settled && step.reason != Reason::Free);
+        match strokes.placed[step.bond.0] {
+            Some(placed) if is_firm && placed != stroke => strokes.conflicts.push(step.element),
+            Some(_) => {}
+            None if is_firm => strokes.place(step, stroke),
+            None => strokes.place_either_way(step, stroke),
+        }
+    }
+    strokes
+}
+
+/// At least one for each bond, in the order in which they are granted.
+fn wishes(graph: &Graph, system: Option<&System>) -> Vec<Wish> {
+    let dependent =
+        system.into_iter().flat_map(System::dependent_stores).filter_map(|integral| match integral.origin {
+            Origin::Store(variable) => Some((variable.element, variable.port)),
+            _ => None,
+        });
+    let dependent: FxHashSet<(ElementId, usize)> = dependent.collect();
+    let mut wishes = Vec::new();
+    for id in graph.element_ids() {
+        let element = &graph[id];
+        for (port, &bond) in element.ports.iter().enumerate() {
+            let variable = |role| Term::Variable(Variable { element: id, role, port });
+            let (order, reason, gives_effort) = match (element.kind, &element.law) {
+                (kind, law) if kind.is_store() => {
+                    let momentum = variable(Role::Momentum);
+                    let is_inertial = kind == Kind::I
+                        || matches!(law, Law::Energy(energy) if energy.leaves().any(|term| *term == momentum));
+                    match dependent.contains(&(id, port)) {
+                        false => (1, Reason::IntegralStore, !is_inertial),
+                        true => (2, Reason::DependentStore, is_inertial),
+                    }
+                }
+                (Kind::RS, _) if port == 1 => (0, Reason::Source, false),
+                // A law is best used in the direction in which it is written.
+                (_, Law::Equations(laws)) => {
+                    let flow = Tree::Leaf(variable(Role::Flow));
+                    (3, Reason::Free, !laws.iter().flatten().any(|side| *side == flow))
+                }
+                (Kind::Se | Kind::Sf, _) => (0, Reason::Source, element.kind == Kind::Se),
+                (Kind::R | Kind::RS, _) => (4, Reason::Free, true),
+                _ => (5, Reason::Free, graph[bond].from == id),
+            };
+            let stroke = if gives_effort { graph[bond].other_end(id) } else { id };
+            wishes.push((order, Wish { step: Step { bond, element: id, reason }, stroke }));
+        }
+    }
+    wishes.sort_by_key(|&(order, _)| order);
+    wishes.into_iter().map(|(_, wish)| wish).collect()
+}
+
+/// What a junction or two-port asks of its strokes.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Rule {
+    /// Exactly one bond gives it the effort: a 0-junction, or a transformer.
+    OneEffortIn,
+    /// It gives the effort to exactly one bond: a 1-junction.
+    OneEffortOut,
+    /// Both bonds give it the effort, or neither does: a gyrator.
+    Alike,
+}
+
+fn rule(graph: &Graph, id: ElementId) -> Option<Rule> {
+    let is_complete = graph[id].ports.len() == 2 && !matches!(graph[id].law, Law::Equations(_));
+    match graph[id].kind {
+        Kind::Zero => Some(Rule::OneEffortIn),
+        Kind::One => Some(Rule::OneEffortOut),
+        Kind::TF if is_complete => Some(Rule::OneEffortIn),
+        Kind::GY if is_complete => Some(Rule::Alike),
+        _ => None,
+    }
+}
+
+impl Rule {
+    /// Whether a bond with this stroke is the one that decides for the element `id`.
+    fn is_strong(self, id: ElementId, stroke: ElementId) -> bool {
+        (stroke == id) != (self == Self::OneEffortOut)
+    }
+
+    /// The stroke that makes `bond` strong, or weak, for the element `id`.
+    fn stroke(self, graph: &Graph, id: ElementId, bond: BondId, is_strong: bool) -> ElementId {
+        if self.is_strong(id, id) == is_strong { id } else { graph[bond].other_end(id) }
+    }
 }

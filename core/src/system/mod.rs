@@ -22,6 +22,7 @@ pub struct System {
     /// Each comes after those that it reads. Some serve only `start`, `jump` or an event.
     pub implicit: Vec<Implicit>,
     pub quadratures: Vec<Quadrature>,
+    pub ranges: Vec<Range>,
     /// By bond of the graph.
     pub bonds: Vec<Pair>,
     /// By signal of the graph.
@@ -114,6 +115,13 @@ pub struct Quadrature {
     pub upper: Expr,
 }
 
+/// A law that was inverted in closed form, such as `f = k*sqrt(e)`, holds only while `margin` is not negative.
+#[derive(Clone, Debug)]
+pub struct Range {
+    pub margin: Expr,
+    pub owners: Vec<String>,
+}
+
 #[derive(Clone, Copy, Debug)]
 pub struct Pair {
     pub effort: Expr,
@@ -148,7 +156,7 @@ pub struct Start {
 }
 
 /// Expressions here read every integral's symbol as its value in [`Start::given`].
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Tie {
     /// The integrals with no initial value, by index, and the values to which the others force them.
     pub followers: Vec<(usize, Expr)>,

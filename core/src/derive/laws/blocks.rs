@@ -1,0 +1,136 @@
+//! Signals and their blocks.
+
+use halfarrow_symbolic::{Expr, Symbol};
+use petgraph::algo::kosaraju_scc;
+use petgraph::graph::{DiGraph, NodeIndex};
+
+use super::ratio::{MAX_DEGREE, NoRatio, Ratio, as_ratio};
+use super::{Assignment, Laws};
+use crate::derive::equation::Owner;
+use crate::diagnostic::{Code, Diagnostic};
+use crate::graph::{Block, Formula, Graph, SignalId, Term};
+use crate::system::{Discrete, Origin, Update};
+
+impl Laws<'_> {
+    /// A signal is its expression, put in wherever it is read. Only a block, or one of a cycle, has a symbol.
+    pub(super) fn write_signals(&mut self) {
+        let graph = self.graph;
+        let symbols: Vec<Symbol> =
+            graph.signals.iter().map(|signal| self.algebra.arena.variable(&signal.name)).collect();
+        self.signals = symbols.iter().map(|symbol| symbol.expr()).collect();
+        for (id, is_cyclic) in reading_order(graph) {
+            let Block::Expression(formula) = &graph[id].block else { continue };
+            let value = self.lower(formula, Owner::Signal(id));
+            if is_cyclic {
+                self.unknowns.push(symbols[id.0]);
+                self.equate(symbols[id.0].expr(), value, Owner::Signal(id));
+            } else {
+                self.signals[id.0] = value;
+            }
+        }
+        for (index, &symbol) in symbols.iter().enumerate() {
+            self.write_block(SignalId(index), symbol);
+        }
+    }
+
+    fn write_block(&mut self, signal: SignalId, symbol: Symbol) {
+        let owner = Owner::Signal(signal);
+        match &self.graph[signal].block {
+            Block::Expression(_) => {}
+            Block::Integrator { input, initial } => {
+                let rate = self.lower(input, owner);
+                self.integrate(symbol, rate, Origin::Signal(signal), owner);
+                let value = initial.as_ref().map(|value| self.lower(value, owner));
+                self.initial.extend(value.map(|value| Assignment { target: symbol, value, owner }));
+            }
+            Block::Transfer { input, function } => {
+                let input = self.lower(input, owner);
+                let output = self.proper_ratio(function, owner).map(|ratio| self.realise(signal, &ratio, input));
+                self.unknowns.push(symbol);
+                self.equate(symbol.expr(), output.unwrap_or(Expr::ZERO), owner);
+            }
+            Block::Sample { input, period } => {
+                let update = Update::Sample { input: self.lower(input, owner), period: self.lower(period, owner) };
+                self.discretes.push(Discrete { symbol, signal, update });
+            }
+            Block::Mode { initial } => {
+                let initial = initial.as_ref().map_or(Expr::ZERO, |value| self.lower(value, owner));
+                self.discretes.push(Discrete { symbol, signal, update: Update::Mode { initial } });
+            }
+        }
+    }
+
+    fn proper_ratio(&mut self, function: &Formula, owner: Owner) -> Option<Ratio> {
+        let (function, name) = (self.lower(function, owner), owner.name(self.graph));
+        let ratio = as_ratio(&mut self.algebra.arena, function, self.laplace).map(|mut ratio| {
+            for coefficients in [&mut ratio.top, &mut ratio.bottom] {
+                while coefficients.pop_if(|highest| self.algebra.residue(*highest).is_zero()).is_some() {}
+            }
+            ratio
+        });
+        let diagnostic = match ratio {
+            Ok(ratio) if ratio.bottom.is_empty() => {
+                Diagnostic::error(Code::Singular, format!("`{name}` divides by zero"))
+            }
+            Ok(ratio) if ratio.top.len() <= ratio.bottom.len() => return Some(ratio),
+            Ok(_) => {
+                Diagnostic::error(Code::Syntax, format!("the transfer function `{name}` has more zeros than poles"))
+                    .with_hint("add a filter pole, as in s/(tau*s + 1), or write der() in the block's input")
+            }
+            Err(NoRatio::NotRational) => {
+                Diagnostic::error(Code::Syntax, format!("the value of `{name}` is not a ratio of polynomials in s"))
+                    .with_hint("it may read only s and parameters, and raise s only to whole powers")
+            }
+            Err(NoRatio::TooHigh) => Diagnostic::error(
+                Code::Limit,
+                format!("the degree of `{name}` is above {MAX_DEGREE}, which is the limit"),
+            ),
+        };
+        self.report(diagnostic, owner);
+        None
+    }
+
+    /// Controllable canonical form: x1 is the input over the denominator, and each later state the rate of the last.
+    fn realise(&mut self, signal: SignalId, ratio: &Ratio, input: Expr) -> Expr {
+        let (order, owner, name) = (ratio.bottom.len() - 1, Owner::Signal(signal), &self.graph[signal].name);
+        let arena = &mut self.algebra.arena;
+        let states: Vec<Symbol> = (1..=order).map(|number| arena.variable(&format!("{name}.x{number}"))).collect();
+        let mut rates: Vec<Expr> = states.iter().map(|state| state.expr()).collect();
+        let mut weighted = |weights: &[Expr], values: &[Expr]| {
+            let terms: Vec<Expr> =
+                weights.iter().zip(values).map(|(&weight, &value)| arena.mul(weight, value)).collect();
+            arena.sum(&terms)
+        };
+        let (feedback, lower) = (weighted(&ratio.bottom, &rates), weighted(&ratio.top, &rates));
+        let drive = arena.sub(input, feedback);
+        let highest = arena.div(drive, ratio.bottom[order]);
+        let through = arena.mul(ratio.top.get(order).copied().unwrap_or(Expr::ZERO), highest);
+        let output = arena.add(lower, through);
+        rates.push(highest);
+        self.check_values(highest, owner);
+        for (&state, &rate) in states.iter().zip(&rates[1..]) {
+            self.integrate(state, rate, Origin::Signal(signal), owner);
+        }
+        output
+    }
+}
+
+/// The signals, each after those that its expression reads, and whether it is part of a cycle.
+fn reading_order(graph: &Graph) -> Vec<(SignalId, bool)> {
+    let mut reads = DiGraph::<(), ()>::new();
+    let nodes: Vec<NodeIndex> = graph.signals.iter().map(|_| reads.add_node(())).collect();
+    for (signal, &node) in graph.signals.iter().zip(&nodes) {
+        let Block::Expression(formula) = &signal.block else { continue };
+        for term in formula.leaves() {
+            if let Term::Signal(other) = term {
+                reads.add_edge(node, nodes[other.0], ());
+            }
+        }
+    }
+    let mut order = Vec::new();
+    for component in kosaraju_scc(&reads) {
+        let is_cyclic = component.len() > 1 || reads.contains_edge(component[0], component[0]);
+        order.extend(component.into_iter().map(|node| (SignalId(node.index()), is_cyclic)));
+    }
+    order
+}

@@ -1,0 +1,105 @@
+//! From formulas to expressions.
+
+use halfarrow_symbolic::{Expr, Symbol, Tree};
+
+use super::{Integral, Laws};
+use crate::derive::equation::Owner;
+use crate::graph::{BondId, Formula, Role, Term, Variable};
+use crate::system::Origin;
+use crate::units::Domain;
+
+impl Laws<'_> {
+    /// Reports a formula that has no value.
+    pub(super) fn lower(&mut self, formula: &Formula, owner: Owner) -> Expr {
+        let expr = self.build(formula, &mut |laws, argument| laws.rate(argument, owner).expr());
+        self.check_values(expr, owner);
+        expr
+    }
+
+    pub(super) fn build(&mut self, formula: &Formula, rate: &mut dyn FnMut(&mut Self, Expr) -> Expr) -> Expr {
+        let operands: Vec<Expr> = formula.children().iter().map(|child| self.build(child, rate)).collect();
+        let arena = &mut self.algebra.arena;
+        match formula {
+            Tree::Leaf(term) => self.term(term),
+            Tree::Sum(_) => arena.sum(&operands),
+            Tree::Product(_) => arena.product(&operands),
+            Tree::Negate(_) => arena.neg(operands[0]),
+            Tree::Reciprocal(_) => arena.pow(operands[0], Expr::MINUS_ONE),
+            Tree::Power(_) => arena.pow(operands[0], operands[1]),
+            Tree::Call(function, _) => arena.call(*function, &operands),
+            Tree::Rate(_) if !arena.varies(operands[0]) => Expr::ZERO,
+            Tree::Rate(_) => rate(self, operands[0]),
+        }
+    }
+
+    pub(super) fn term(&mut self, term: &Term) -> Expr {
+        let arena = &mut self.algebra.arena;
+        match *term {
+            Term::Quantity(ref quantity) => {
+                let (value, angle) =
+                    (arena.number(quantity.value.clone()), arena.powi(Expr::PI, quantity.pi_power.into()));
+                arena.mul(value, angle)
+            }
+            Term::Pi => Expr::PI,
+            Term::Time => self.time.expr(),
+            Term::Laplace => self.laplace.expr(),
+            Term::Parameter(id) => self.parameters[id.0].symbol.expr(),
+            Term::Input(id) => self.inputs[id.0].symbols[0].expr(),
+            Term::Signal(id) => self.signals[id.0],
+            Term::Bond(bond, role) => self.bond_variable(bond, role),
+            Term::Variable(variable) => self.variable(variable),
+        }
+    }
+
+    fn variable(&mut self, variable: Variable) -> Expr {
+        let graph = self.graph;
+        let bond = graph[variable.element].ports[variable.port];
+        match variable.role {
+            Role::Effort | Role::Flow | Role::Power => self.bond_variable(bond, variable.role),
+            Role::Energy => {
+                let symbol = self.energy_symbols.entry(variable.element);
+                symbol.or_insert_with(|| self.algebra.arena.variable(&graph.variable_name(variable))).expr()
+            }
+            Role::Displacement | Role::Momentum => match self.integral_of.get(&variable) {
+                Some(symbol) => symbol.expr(),
+                None => self.declare_integral(variable, Expr::ONE, Origin::Junction(variable)).expr(),
+            },
+        }
+    }
+
+    /// The displacement or momentum at a port: the integral of `sign` times its flow or effort.
+    pub(super) fn declare_integral(&mut self, variable: Variable, sign: Expr, origin: Origin) -> Symbol {
+        let [effort, flow] = self.bonds[self.graph[variable.element].ports[variable.port].0];
+        let symbol = self.algebra.arena.variable(&self.graph.variable_name(variable));
+        let rate = self.algebra.arena.mul(sign, if variable.role == Role::Momentum { effort } else { flow }.expr());
+        self.integral_of.insert(variable, symbol);
+        self.integrate(symbol, rate, origin, Owner::Element(variable.element));
+        symbol
+    }
+
+    fn bond_variable(&mut self, bond: BondId, role: Role) -> Expr {
+        let [effort, flow] = self.bonds[bond.0].map(Symbol::expr);
+        match role {
+            Role::Effort => effort,
+            Role::Power if self.graph[bond].domain != Some(Domain::Thermal) => self.algebra.arena.mul(effort, flow),
+            _ => flow,
+        }
+    }
+
+    /// `der(x)` is a store with no choice: an integral that is constrained to equal x.
+    fn rate(&mut self, argument: Expr, owner: Owner) -> Symbol {
+        if let Some(&rate) = self.rate_of.get(&argument) {
+            return rate;
+        }
+        let name = match self.algebra.arena.as_symbol(argument) {
+            Some(symbol) => self.algebra.arena.name(symbol).to_owned(),
+            None => format!("der.x{}", self.rate_of.len() + 1),
+        };
+        let symbol = self.algebra.arena.variable(&name);
+        let rate = self.new_unknown(&format!("der({name})"));
+        self.equate(symbol.expr(), argument, owner);
+        self.integrals.push(Integral { symbol, rate, origin: Origin::Differentiated, owner });
+        self.rate_of.insert(argument, rate);
+        rate
+    }
+}

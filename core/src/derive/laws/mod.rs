@@ -1,0 +1,219 @@
+//! The model as equations with no causality.
+
+mod blocks;
+mod elements;
+mod energy;
+mod lower;
+mod ratio;
+mod values;
+
+use halfarrow_symbolic::{Expr, Symbol};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::algebra::Algebra;
+use super::equation::{Equation, Owner};
+use crate::diagnostic::Diagnostic;
+use crate::graph::{ElementId, Graph, Term, Variable};
+use crate::system::{Discrete, Input, Origin, Parameter};
+
+pub use energy::Energy;
+
+/// As many equations as unknowns, given time, parameters, inputs, discretes and integrals.
+/// Expressions here are *raw*: they may read any unknown.
+pub struct Laws<'a> {
+    pub graph: &'a Graph,
+    pub algebra: Algebra,
+    pub time: Symbol,
+    pub parameters: Vec<Parameter>,
+    pub inputs: Vec<Input>,
+    /// The inputs whose waveforms hold a `der()`, and so perhaps an impulse, with those waveforms as raw expressions.
+    pub impulsive_inputs: Vec<(Symbol, Expr)>,
+    /// Effort and flow.
+    pub bonds: Vec<[Symbol; 2]>,
+    pub unknowns: Vec<Symbol>,
+    pub equations: Vec<Equation>,
+    pub integrals: Vec<Integral>,
+    pub discretes: Vec<Discrete>,
+    pub signals: Vec<Expr>,
+    pub stores: Vec<Store>,
+    pub events: Vec<Event>,
+    pub assumptions: Vec<Expr>,
+    pub outputs: Vec<Expr>,
+    /// The initial value of each variable that has one. A key is an integral, or a store's effort or flow.
+    pub initial: Vec<Assignment>,
+    /// The symbols that stand for `store.energy` where no equation defines them.
+    pub energy_symbols: FxHashMap<ElementId, Symbol>,
+    integral_of: FxHashMap<Variable, Symbol>,
+    rate_of: FxHashMap<Expr, Symbol>,
+    laplace: Symbol,
+    diagnostics: Vec<Diagnostic>,
+}
+
+#[derive(Clone, Copy)]
+pub struct Integral {
+    pub symbol: Symbol,
+    pub rate: Symbol,
+    pub origin: Origin,
+    pub owner: Owner,
+}
+
+pub struct Store {
+    pub element: ElementId,
+    pub ports: Vec<StorePort>,
+    pub energy: Energy,
+    pub is_modulated: bool,
+}
+
+#[derive(Clone, Copy)]
+pub struct StorePort {
+    /// q or p
+    pub integral: Symbol,
+    /// What the law gives for it: e or f.
+    pub response: Symbol,
+    /// The index of that law among the equations.
+    pub equation: usize,
+}
+
+pub struct Event {
+    pub when: Expr,
+    pub set: Vec<Assignment>,
+    pub dwell: Option<Expr>,
+}
+
+#[derive(Clone, Copy)]
+pub struct Assignment {
+    pub target: Symbol,
+    pub value: Expr,
+    pub owner: Owner,
+}
+
+pub fn write_laws(graph: &Graph) -> Result<Laws<'_>, Vec<Diagnostic>> {
+    let mut laws = Laws::with_bonds(graph);
+    laws.write_parameters();
+    laws.write_inputs();
+    laws.declare_stores();
+    laws.write_signals();
+    graph.element_ids().for_each(|id| laws.write_element(id));
+    laws.write_observers();
+    laws.define_energies_in_use();
+    if laws.diagnostics.is_empty() { Ok(laws) } else { Err(laws.diagnostics) }
+}
+
+impl<'a> Laws<'a> {
+    fn with_bonds(graph: &'a Graph) -> Self {
+        let mut algebra = Algebra::default();
+        let (time, laplace) = (algebra.arena.variable("t"), algebra.arena.variable("s"));
+        let bonds: Vec<[Symbol; 2]> = graph
+            .bond_ids()
+            .map(|bond| elements::bond_names(graph, bond).map(|name| algebra.arena.variable(&name)))
+            .collect();
+        Self {
+            graph,
+            algebra,
+            time,
+            laplace,
+            unknowns: bonds.concat(),
+            bonds,
+            parameters: Vec::new(),
+            inputs: Vec::new(),
+            impulsive_inputs: Vec::new(),
+            equations: Vec::new(),
+            integrals: Vec::new(),
+            discretes: Vec::new(),
+            signals: Vec::new(),
+            stores: Vec::new(),
+            events: Vec::new(),
+            assumptions: Vec::new(),
+            outputs: Vec::new(),
+            initial: Vec::new(),
+            energy_symbols: FxHashMap::default(),
+            integral_of: FxHashMap::default(),
+            rate_of: FxHashMap::default(),
+            diagnostics: Vec::new(),
+        }
+    }
+
+    /// Events, assumptions and outputs read the model, and add equations only through `der()` and junction integrals.
+    fn write_observers(&mut self) {
+        let graph = self.graph;
+        for (index, event) in graph.events.iter().enumerate() {
+            let owner = Owner::Event(index);
+            let when = self.lower(&event.when, owner);
+            let set = event.set.iter().filter_map(|(target, value)| self.assignment(target, value, owner)).collect();
+            let dwell = event.dwell.as_ref().map(|dwell| self.lower(dwell, owner));
+            self.events.push(Event { when, set, dwell });
+        }
+        for (index, assumption) in graph.assumptions.iter().enumerate() {
+            let condition = self.lower(&assumption.formula, Owner::Assumption(index));
+            self.assumptions.push(condition);
+        }
+        for (index, output) in graph.outputs.iter().enumerate() {
+            let value = self.lower(&output.formula, Owner::Output(index));
+            self.outputs.push(value);
+        }
+        // A junction's initial value matters only if something has read its integral.
+        for id in graph.element_ids() {
+            for (variable, value) in &graph[id].initial {
+                if !graph[id].kind.is_junction() || self.integral_of.contains_key(variable) {
+                    let assignment = self.assignment(&Term::Variable(*variable), value, Owner::Element(id));
+                    self.initial.extend(assignment);
+                }
+            }
+        }
+    }
+
+    fn assignment(&mut self, target: &Term, value: &crate::graph::Formula, owner: Owner) -> Option<Assignment> {
+        let target = self.term(target);
+        Some(Assignment { target: self.algebra.arena.as_symbol(target)?, value: self.lower(value, owner), owner })
+    }
+
+    /// An energy that only an output reads stays out of the equations, where it would make a linear model nonlinear.
+    fn define_energies_in_use(&mut self) {
+        while !self.energy_symbols.is_empty() {
+            let entries = self.equations.iter().flat_map(|equation| &equation.entries);
+            let read: FxHashSet<Symbol> = entries.map(|entry| entry.symbol).collect();
+            let count = self.equations.len();
+            for index in 0..self.stores.len() {
+                let (element, energy) = (self.stores[index].element, self.stores[index].energy.expr());
+                if let Some(&symbol) = self.energy_symbols.get(&element).filter(|symbol| read.contains(symbol)) {
+                    self.energy_symbols.remove(&element);
+                    self.unknowns.push(symbol);
+                    self.equate(symbol.expr(), energy, Owner::Element(element));
+                }
+            }
+            if self.equations.len() == count {
+                break;
+            }
+        }
+    }
+
+    pub fn new_unknown(&mut self, name: &str) -> Symbol {
+        let symbol = self.algebra.arena.variable(name);
+        self.unknowns.push(symbol);
+        symbol
+    }
+
+    /// A new unknown, and the equation that gives it `value`.
+    fn define(&mut self, name: &str, value: Expr, owner: Owner) -> Symbol {
+        let symbol = self.new_unknown(name);
+        self.equate(symbol.expr(), value, owner);
+        symbol
+    }
+
+    fn equate(&mut self, left: Expr, right: Expr, owner: Owner) {
+        let residual = self.algebra.arena.sub(left, right);
+        self.equations.push(Equation::new(&mut self.algebra, residual, owner));
+    }
+
+    fn integrate(&mut self, symbol: Symbol, rate: Expr, origin: Origin, owner: Owner) {
+        let rate = match self.algebra.arena.as_symbol(rate).filter(|&rate| self.is_bond_variable(rate)) {
+            Some(rate) => rate,
+            None => self.define(&format!("der({})", self.algebra.arena.name(symbol)), rate, owner),
+        };
+        self.integrals.push(Integral { symbol, rate, origin, owner });
+    }
+
+    fn is_bond_variable(&self, symbol: Symbol) -> bool {
+        matches!((self.bonds.first(), self.bonds.last()), (Some(first), Some(last)) if (first[0]..=last[1]).contains(&symbol))
+    }
+}

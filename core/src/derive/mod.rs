@@ -1,0 +1,231 @@
+//! From a graph to its solved equations, by one route for every graph:
+//!
+//! 1. write each law with no causality (`laws`);
+//! 2. find the constraints among the integrals, and differentiate them (`constraints`);
+//! 3. choose the states (`states`);
+//! 4. match, sort into blocks, and solve each block (`solve`);
+//! 5. solve in the same way for initial values and jumps (`jump`, `impulse`).
+
+mod algebra;
+mod constraints;
+mod equation;
+mod faults;
+mod impulse;
+mod jump;
+mod laws;
+mod solve;
+mod states;
+mod structure;
+
+use halfarrow_symbolic::{Expr, Substitution, Symbol};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use self::constraints::Constraint;
+use self::equation::{Columns, Equation, Owner, principal_names, principal_owners};
+use self::jump::Others;
+use self::laws::{Energy, Laws, StorePort};
+use self::solve::{Failure, Solver};
+use crate::diagnostic::Diagnostic;
+use crate::graph::{ElementId, Graph};
+use crate::system::{Event, Integral, Pair, Quadrature, Store, System, Update};
+
+/// The graph must have come with no error.
+pub fn derive_system(graph: &Graph) -> Result<System, Vec<Diagnostic>> {
+    let mut laws = laws::write_laws(graph)?;
+    let constraints = constraints::find_constraints(&mut laws)?;
+    let order = states::choose_states(&mut laws, &constraints)?;
+    let mut deriver = Deriver {
+        port_by_response: laws
+            .stores
+            .iter()
+            .flat_map(|store| &store.ports)
+            .map(|&port| (port.response, port))
+            .collect(),
+        laws,
+        constraints,
+        order,
+        solver: Solver { graph, implicit: Vec::new(), ranges: Vec::new() },
+        solution: Substitution::default(),
+    };
+    deriver.system().map_err(|failures| {
+        let explained = failures.into_iter().map(|failure| faults::explain_failure(&mut deriver.laws, failure));
+        let mut diagnostics: Vec<Diagnostic> = explained.collect();
+        // A loop of junctions fails twice, in its efforts and in its flows.
+        let mut seen = FxHashSet::default();
+        diagnostics.retain(|diagnostic| seen.insert(diagnostic.elements.clone()));
+        diagnostics
+    })
+}
+
+struct Deriver<'a> {
+    laws: Laws<'a>,
+    constraints: Vec<Constraint>,
+    order: usize,
+    solver: Solver<'a>,
+    /// Turns a raw expression into a solved one.
+    solution: Substitution,
+    port_by_response: FxHashMap<Symbol, StorePort>,
+}
+
+impl Deriver<'_> {
+    fn system(&mut self) -> Result<System, Vec<Failure>> {
+        self.solve_laws()?;
+        let ranges = std::mem::take(&mut self.solver.ranges);
+        let (stores, quadratures) = self.stores()?;
+        let (start, jump, events) = (self.start()?, self.jump()?, self.events()?);
+        let (loops, nonlinear) = (self.loops(), self.nonlinear());
+
+        let laws = &mut self.laws;
+        let mut solved = |raw: Expr| self.solution.apply(&mut laws.algebra.arena, raw);
+        let integrals =
+            Vec::from_iter(laws.integrals.iter().map(|&laws::Integral { symbol, rate, origin, .. }| Integral {
+                symbol,
+                origin,
+                value: solved(symbol.expr()),
+                rate: solved(rate.expr()),
+            }));
+        let bonds = laws.bonds.iter().map(|[e, f]| Pair { effort: solved(e.expr()), flow: solved(f.expr()) }).collect();
+        for discrete in &mut laws.discretes {
+            if let Update::Sample { input, .. } = &mut discrete.update {
+                *input = solved(*input);
+            }
+        }
+        let [signals, outputs, assumptions] =
+            [&laws.signals, &laws.outputs, &laws.assumptions].map(|list| list.iter().map(|&raw| solved(raw)).collect());
+        Ok(System {
+            arena: std::mem::take(&mut laws.algebra.arena),
+            time: laws.time,
+            parameters: std::mem::take(&mut laws.parameters),
+            inputs: std::mem::take(&mut laws.inputs),
+            discretes: std::mem::take(&mut laws.discretes),
+            implicit: std::mem::take(&mut self.solver.implicit),
+            order: self.order,
+            integrals,
+            quadratures,
+            ranges,
+            bonds,
+            signals,
+            outputs,
+            assumptions,
+            events,
+            stores,
+            loops,
+            nonlinear,
+            start,
+            jump,
+        })
+    }
+
+    fn solve_laws(&mut self) -> Result<(), Vec<Failure>> {
+        let unknowns = Columns::new(self.unknowns());
+        let count = self.laws.equations.len();
+        self.laws.equations.extend(self.constraints.iter().map(|constraint| constraint.rate.clone()));
+        self.solution = self.solver.solve(&mut self.laws.algebra, &self.laws.equations, &unknowns, |_| Expr::ZERO)?;
+        self.laws.equations.truncate(count);
+        for index in 0..self.laws.stores.len() {
+            let store = &self.laws.stores[index];
+            if let Some(&symbol) = self.laws.energy_symbols.get(&store.element) {
+                let energy = self.solved(store.energy.expr());
+                self.solution.insert(&self.laws.algebra.arena, symbol, energy);
+            }
+        }
+        Ok(())
+    }
+
+    fn unknowns(&self) -> impl Iterator<Item = Symbol> {
+        self.laws
+            .unknowns
+            .iter()
+            .copied()
+            .chain(self.laws.integrals[self.order..].iter().map(|integral| integral.symbol))
+    }
+
+    fn solved(&mut self, raw: Expr) -> Expr {
+        self.solution.apply(&mut self.laws.algebra.arena, raw)
+    }
+
+    /// `raw` with the symbols in `own` replaced as it says, and all others solved.
+    fn solved_except(&mut self, raw: Expr, own: &[(Symbol, Expr)]) -> Expr {
+        let others = self.laws.algebra.arena.variables(&[raw]).into_iter();
+        let mut replacements = Vec::from_iter(others.map(|symbol| (symbol, self.solved(symbol.expr()))));
+        replacements.extend(own);
+        Substitution::new(&self.laws.algebra.arena, replacements).apply(&mut self.laws.algebra.arena, raw)
+    }
+
+    fn stores(&mut self) -> Result<(Vec<Store>, Vec<Quadrature>), Vec<Failure>> {
+        let (mut stores, mut quadratures) = (Vec::new(), Vec::new());
+        for laws::Store { element, ports, energy, is_modulated } in std::mem::take(&mut self.laws.stores) {
+            let energy = match energy {
+                Energy::Closed(raw) => {
+                    let own = Vec::from_iter(ports.iter().map(|port| (port.integral, port.integral.expr())));
+                    self.solved_except(raw, &own)
+                }
+                Energy::Numeric(symbol) => {
+                    let quadrature = self.quadrature(symbol, ports[0])?;
+                    let upper = ports[0].integral.expr();
+                    let own = if quadrature.upper == upper { symbol } else { self.laws.algebra.twin(symbol) };
+                    quadratures.extend((own != symbol).then_some(Quadrature { symbol: own, upper, ..quadrature }));
+                    quadratures.push(quadrature);
+                    own.expr()
+                }
+            };
+            stores.push(Store { element, energy, is_modulated });
+        }
+        Ok((stores, quadratures))
+    }
+
+    fn quadrature(&mut self, symbol: Symbol, port: StorePort) -> Result<Quadrature, Vec<Failure>> {
+        let [variable, response] = [port.integral, port.response].map(|symbol| self.laws.algebra.twin(symbol));
+        let Equation { residual, owner, .. } = self.laws.equations[port.equation];
+        let law = self.solved_except(residual, &[(port.integral, variable.expr()), (port.response, response.expr())]);
+        let law = Equation::new(&mut self.laws.algebra, law, owner);
+        let mut solved =
+            self.solver.solve(&mut self.laws.algebra, &[law], &Columns::new([response]), |_| Expr::ZERO)?;
+        let integrand = solved.apply(&mut self.laws.algebra.arena, response.expr());
+        Ok(Quadrature { symbol, variable, integrand, upper: self.solved(port.integral.expr()) })
+    }
+
+    fn events(&mut self) -> Result<Vec<Event>, Vec<Failure>> {
+        let mut events = Vec::new();
+        for index in 0..self.laws.events.len() {
+            let laws::Event { when, ref set, dwell } = self.laws.events[index];
+            let set = self.assigned_integrals(&set.clone(), Others::AsTheyAre)?;
+            events.push(Event { when: self.solved(when), set, dwell: dwell.map(|dwell| self.solved(dwell)) });
+        }
+        Ok(events)
+    }
+
+    /// The blocks that remain when each dependent store's rate is taken as known, as its causal stroke has it.
+    fn loops(&self) -> Vec<Vec<ElementId>> {
+        let rates = Columns::new(self.laws.integrals[self.order..].iter().map(|integral| integral.rate));
+        let unknowns = Columns::new(self.unknowns().filter(|&unknown| !rates.has(unknown)));
+        let mut loops: Vec<Vec<ElementId>> = Vec::new();
+        for block in solve::blocks_of(&self.laws.equations, &unknowns) {
+            let owners = block.rows.iter().map(|&row| self.laws.equations[row].owner);
+            if owners.clone().any(|owner| owner != self.laws.equations[block.rows[0]].owner) {
+                let owners = principal_owners(self.laws.graph, owners.filter(|owner| owner.element().is_some()));
+                loops.push(owners.into_iter().filter_map(Owner::element).collect());
+            }
+        }
+        loops.retain(|elements| !elements.is_empty());
+        loops.sort_unstable();
+        loops.dedup();
+        loops
+    }
+
+    /// A term that reads only time is like one more input, and leaves a law linear.
+    fn nonlinear(&self) -> Vec<String> {
+        let laws = &self.laws;
+        let held: FxHashMap<Symbol, Owner> =
+            laws.discretes.iter().map(|discrete| (discrete.symbol, Owner::Signal(discrete.signal))).collect();
+        let mut owners = Vec::new();
+        for equation in &laws.equations {
+            for entry in equation.entries.iter().filter(|entry| entry.symbol != laws.time) {
+                owners.extend(held.get(&entry.symbol));
+                owners.extend((entry.switches || laws.algebra.arena.varies(entry.partial)).then_some(equation.owner));
+            }
+        }
+        owners.extend((0..laws.events.len()).filter(|&index| !laws.events[index].set.is_empty()).map(Owner::Event));
+        principal_names(laws.graph, owners)
+    }
+}
