@@ -3,7 +3,10 @@
 pub mod causality;
 pub mod derive;
 pub mod diagnostic;
+pub mod equations;
 pub mod graph;
+pub mod linear;
 pub mod model;
 pub mod system;
+pub mod transfer;
 pub mod units;

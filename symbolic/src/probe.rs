@@ -22,6 +22,11 @@ impl Probe {
         self.values.insert(symbol.expr(), value);
     }
 
+    /// Fixes any node, such as a call whose value is known, before anything that reads it is evaluated.
+    pub fn assume(&mut self, expr: Expr, value: Residue) {
+        self.values.insert(expr, value);
+    }
+
     pub fn is_zero(&mut self, arena: &Arena, expr: Expr) -> bool {
         self.value(arena, expr).is_zero()
     }

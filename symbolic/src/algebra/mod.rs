@@ -1,5 +1,6 @@
 //! Expanded polynomials and their quotients, for expressions that are small enough to be read.
 
+mod collect;
 mod factor;
 mod fraction;
 mod gcd;
@@ -7,6 +8,7 @@ mod polynomial;
 mod simplify;
 mod trigonometry;
 
+pub use collect::{Collector, Combination};
 pub use fraction::Fraction;
 pub use polynomial::Polynomial;
 pub use simplify::Simplifier;

@@ -44,22 +44,23 @@ impl Simplifier {
 
     /// The expanded numerator and denominator.
     pub fn fraction(&mut self, arena: &mut Arena, root: Expr) -> Option<&Fraction> {
-        let mut stack = vec![root];
-        while let Some(&expr) = stack.last() {
-            let height = stack.len();
-            if !self.fractions.contains_key(&expr) {
-                let operands = rational_operands(arena, expr);
-                let has_failed = operands.iter().any(|operand| matches!(self.fractions.get(operand), Some(None)));
-                if !has_failed {
-                    stack.extend(operands.iter().filter(|operand| !self.fractions.contains_key(operand)));
-                    if stack.len() > height {
-                        continue;
-                    }
+        // The stack holds a node's ancestors and nothing else, so one failure settles them all.
+        let mut stack = if self.fractions.contains_key(&root) { Vec::new() } else { vec![(root, 0)] };
+        while let Some((expr, done)) = stack.pop() {
+            let next = rational_operands(arena, expr).get(done).map(|&operand| (operand, self.fractions.get(&operand)));
+            let fraction = match next {
+                Some((operand, None)) => {
+                    stack.extend([(expr, done), (operand, 0)]);
+                    continue;
                 }
-                let fraction = if has_failed { None } else { self.combine(arena, expr) };
-                self.fractions.insert(expr, fraction);
-            }
-            stack.pop();
+                Some((_, Some(Some(_)))) => {
+                    stack.push((expr, done + 1));
+                    continue;
+                }
+                Some((_, Some(None))) => None,
+                None => self.combine(arena, expr),
+            };
+            self.fractions.insert(expr, fraction);
         }
         self.fractions[&root].as_ref()
     }

@@ -1,0 +1,121 @@
+//! A system's equations as people read them: collected by state and input, in text, LaTeX and JSON.
+
+mod matrices;
+mod page;
+mod show;
+
+pub use halfarrow_symbolic::Notation;
+pub use page::{Line, Section};
+pub(crate) use page::{Page, WIDTH, Writer, latex_text, plain_text, taken_names};
+
+use halfarrow_symbolic::{Arena, Collector, Expr, Symbol};
+use matrices::Matrices;
+use rustc_hash::FxHashSet;
+
+use crate::diagnostic::Diagnostic;
+use crate::graph::Graph;
+use crate::linear::{SYMBOLIC_BUDGET, solve_linear_loops};
+use crate::system::{Implicit, Quadrature, System, Update};
+
+/// The rate of each state, with the dependent stores, signals and outputs, and whatever else they read.
+pub fn state_equations(graph: &Graph, system: &System) -> StateEquations {
+    let mut arena = system.arena.clone();
+    let content = Content::gather(&mut arena, graph, system);
+    content.finish(arena, graph, system)
+}
+
+/// The same with the matrices A, B, C and D, for a linear model. With no outputs, its linear signals serve as such.
+pub fn state_matrices(graph: &Graph, system: &System, budget: usize) -> Result<StateEquations, Diagnostic> {
+    let mut arena = system.arena.clone();
+    let matrices = Matrices::find(&mut arena, graph, system, budget)?;
+    let content = Content { matrices: Some(matrices), ..Content::gather(&mut arena, graph, system) };
+    Ok(content.finish(arena, graph, system))
+}
+
+#[derive(Clone, Debug)]
+pub struct StateEquations {
+    page: Page,
+    content: Content,
+}
+
+type Named = (String, Expr);
+
+#[derive(Clone, Debug)]
+struct Content {
+    inputs: Vec<String>,
+    /// Under the names of their states.
+    rates: Vec<Named>,
+    dependent: Vec<Named>,
+    signals: Vec<Named>,
+    outputs: Vec<Named>,
+    held: Vec<(String, Update)>,
+    implicit: Vec<Implicit>,
+    quadratures: Vec<Quadrature>,
+    matrices: Option<Matrices>,
+}
+
+impl Content {
+    fn gather(arena: &mut Arena, graph: &Graph, system: &System) -> Self {
+        let name = |symbol: Symbol| system.arena.name(symbol).to_string();
+        let signals = graph.signals.iter().map(|signal| signal.name.clone()).zip(system.signals.iter().copied());
+        let is_itself = |(text, value): &Named| arena.as_symbol(*value).is_some_and(|symbol| name(symbol) == *text);
+        let mut content = Self {
+            inputs: graph.inputs.iter().map(|input| input.name.clone()).collect(),
+            rates: system.states().iter().map(|state| (name(state.symbol), state.rate)).collect(),
+            dependent: system.dependent_stores().map(|store| (name(store.symbol), store.value)).collect(),
+            signals: signals.filter(|signal| !is_itself(signal)).collect(),
+            outputs: graph.outputs.iter().map(|output| output.name.clone()).zip(system.outputs.clone()).collect(),
+            held: system.discretes.iter().map(|held| (name(held.symbol), held.update.clone())).collect(),
+            implicit: Vec::new(),
+            quadratures: Vec::new(),
+            matrices: None,
+        };
+        let (mut loops, unsolved) = solve_linear_loops(arena, system, SYMBOLIC_BUDGET);
+        let mut collector = Collector::default();
+        let mut read = FxHashSet::default();
+        let mut tidy = |expr: &mut Expr, read: &mut FxHashSet<Expr>| {
+            let explicit = loops.apply(arena, *expr);
+            *expr = collector.tidy(arena, explicit);
+            if !unsolved.is_empty() || !system.quadratures.is_empty() {
+                read.extend(arena.pending(&[*expr], |node| !arena.varies(node) || read.contains(&node)));
+            }
+        };
+        content.expressions().for_each(|expr| tidy(expr, &mut read));
+        // Some serve only the start, a jump or the audit. Each reads only those before it.
+        for quadrature in &system.quadratures {
+            if read.contains(&quadrature.symbol.expr()) {
+                let mut quadrature = quadrature.clone();
+                tidy(&mut quadrature.integrand, &mut read);
+                tidy(&mut quadrature.upper, &mut read);
+                content.quadratures.push(quadrature);
+            }
+        }
+        for &(block, _) in unsolved.iter().rev() {
+            if block.unknowns.iter().any(|unknown| read.contains(&unknown.expr())) {
+                let mut block = block.clone();
+                block.residuals.iter_mut().for_each(|residual| tidy(residual, &mut read));
+                content.implicit.push(block);
+            }
+        }
+        content.implicit.reverse();
+        content
+    }
+
+    fn finish(mut self, arena: Arena, graph: &Graph, system: &System) -> StateEquations {
+        StateEquations { page: Page::new(arena, graph, system, self.expressions()), content: self }
+    }
+
+    fn expressions(&mut self) -> impl Iterator<Item = &mut Expr> {
+        let named = [&mut self.rates, &mut self.dependent, &mut self.signals, &mut self.outputs].into_iter().flatten();
+        let held = self.held.iter_mut().flat_map(|(_, update)| match update {
+            Update::Mode { initial } => vec![initial],
+            Update::Sample { input, period } => vec![input, period],
+        });
+        named
+            .map(|(_, value)| value)
+            .chain(held)
+            .chain(self.implicit.iter_mut().flat_map(|block| &mut block.residuals))
+            .chain(self.quadratures.iter_mut().flat_map(|integral| [&mut integral.integrand, &mut integral.upper]))
+            .chain(self.matrices.iter_mut().flat_map(Matrices::expressions))
+    }
+}

@@ -1,0 +1,106 @@
+//! The part of a model that lies between one input and one output.
+
+use halfarrow_symbolic::{Arena, Coefficients, Expr, SparseRow, Tree, resolvent};
+
+use super::{Ratio, WANTED};
+use crate::diagnostic::Diagnostic;
+use crate::graph::{Formula, Graph, Role, Term, Variable};
+use crate::linear::{Row, Rows};
+use crate::system::System;
+
+/// `der(x) = A*x + b*u` and `y = c*x + d(s)*u`.
+pub(super) struct Channel {
+    pub a: Vec<SparseRow>,
+    pub b: Vec<Expr>,
+    pub c: Vec<Expr>,
+    pub d: Coefficients,
+}
+
+impl Channel {
+    /// Keeps the states that the output reads, however indirectly, and that the input drives.
+    pub fn find(
+        arena: &mut Arena,
+        graph: &Graph,
+        system: &System,
+        input: usize,
+        output: usize,
+        budget: usize,
+    ) -> Result<Self, Diagnostic> {
+        let mut rows = Rows::new(arena, system, budget);
+        let asked = &graph.outputs[output];
+        let is_own_fault = system.nonlinear.is_empty() || !is_plain_variable(&asked.formula);
+        let output = rows
+            .row(arena, system.outputs[output])
+            .map_err(|obstacle| obstacle.diagnostic(graph, system, WANTED, is_own_fault.then_some(&asked.name)))?;
+
+        let mut rates: Vec<Option<Row>> = vec![None; system.order];
+        let mut readers = vec![Vec::new(); system.order];
+        let mut waiting: Vec<usize> = output.states.iter().map(|entry| entry.0).collect();
+        let mut driven = Vec::new();
+        while let Some(state) = waiting.pop() {
+            if rates[state].is_none() {
+                let row =
+                    rows.rate(arena, state).map_err(|obstacle| obstacle.diagnostic(graph, system, WANTED, None))?;
+                row.states.iter().for_each(|&(read, _)| readers[read].push(state));
+                waiting.extend(row.states.iter().map(|entry| entry.0));
+                driven.extend(row.inputs.iter().any(|term| term.input == input).then_some(state));
+                rates[state] = Some(row);
+            }
+        }
+        let mut is_kept = vec![false; system.order];
+        while let Some(state) = driven.pop() {
+            if !std::mem::replace(&mut is_kept[state], true) {
+                driven.extend(&readers[state]);
+            }
+        }
+        let kept: Vec<usize> = (0..system.order).filter(|&state| is_kept[state]).collect();
+        let rates: Vec<&Row> = kept.iter().filter_map(|&state| rates[state].as_ref()).collect();
+        Ok(Self::from_rows(arena, &kept, &rates, &output, input))
+    }
+
+    /// The input's rates are taken out of the state equations by counting each state from its share of the input.
+    fn from_rows(arena: &mut Arena, kept: &[usize], rates: &[&Row], output: &Row, input: usize) -> Self {
+        let renumbered = |row: &Row| -> SparseRow {
+            row.states.iter().filter_map(|&(state, entry)| Some((kept.binary_search(&state).ok()?, entry))).collect()
+        };
+        let share = |row: &Row, order: usize| {
+            let term = row.inputs.iter().find(|term| term.input == input && term.order == order);
+            term.map_or(Expr::ZERO, |term| term.coefficient)
+        };
+        let terms = rates.iter().chain([&output]).flat_map(|row| &row.inputs);
+        let highest = terms.filter(|term| term.input == input).map(|term| term.order).max().unwrap_or_default();
+        let a: Vec<SparseRow> = rates.iter().map(|row| renumbered(row)).collect();
+        let mut c = vec![Expr::ZERO; kept.len()];
+        renumbered(output).into_iter().for_each(|(state, entry)| c[state] = entry);
+        let mut d: Coefficients = (0..=highest).map(|order| share(output, order)).collect();
+        let mut b: Vec<Expr> = rates.iter().map(|row| share(row, highest)).collect();
+        for order in (0..highest).rev() {
+            d[order] = arena.dot(c.iter().copied().zip(b.iter().copied()).chain([(Expr::ONE, d[order])]));
+            let carried = arena.apply_matrix(&a, &b);
+            b = rates.iter().zip(carried).map(|(row, carried)| arena.add(share(row, order), carried)).collect();
+        }
+        Self { a, b, c, d }
+    }
+
+    /// The transfer function with nothing cancelled, so that the denominator has a root for each state.
+    pub fn ratio(&self, arena: &mut Arena, budget: usize) -> Option<Ratio> {
+        let [through_states, denominator] = resolvent(arena, &self.a, &self.b, &self.c, budget)?;
+        let numerator = arena.convolve(&[(&self.d, &denominator), (&[Expr::ONE], &through_states)]);
+        Some(Ratio { numerator, denominator })
+    }
+
+    pub fn entries(&self) -> Vec<Expr> {
+        let of_a = self.a.iter().flatten().map(|entry| entry.1);
+        of_a.chain([&self.b, &self.c, &self.d].into_iter().flatten().copied()).collect()
+    }
+}
+
+/// Whether an output can be nonlinear only through some element's or signal's law.
+fn is_plain_variable(formula: &Formula) -> bool {
+    match formula {
+        Tree::Leaf(Term::Variable(Variable { role, .. }) | Term::Bond(_, role)) => {
+            !matches!(role, Role::Power | Role::Energy)
+        }
+        other => matches!(other, Tree::Leaf(_)),
+    }
+}
