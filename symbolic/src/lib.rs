@@ -7,6 +7,7 @@ mod derivative;
 mod evaluate;
 mod function;
 mod matrix;
+mod parse;
 mod print;
 mod probe;
 mod residue;
@@ -21,6 +22,10 @@ pub use evaluate::Evaluator;
 pub use function::Function;
 pub use matrix::{Coefficients, SparseRow, resolvent, solve_sparse};
 pub use num_rational::BigRational as Rational;
+pub use parse::{
+    Atom, LOGIC_WORDS, MAX_NESTING, ParseError, ParseErrorKind, function_names, is_name, names_in, normal_name,
+    parse_equation, parse_expression,
+};
 pub use print::{Definitions, Notation, Printer, latex_name};
 pub use probe::Probe;
 pub use residue::Residue;
