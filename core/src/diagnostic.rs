@@ -98,6 +98,11 @@ impl Diagnostic {
         Self::error(Code::Limit, "the file is past the limit of 256 MB").with_hint("check that it is a model file")
     }
 
+    pub fn too_many_elements() -> Self {
+        Self::error(Code::Limit, "the model is past the limit of 1,000,000 elements")
+            .with_hint("split it, or lump some of its sections together")
+    }
+
     pub fn naming(mut self, elements: impl IntoIterator<Item = impl Into<String>>) -> Self {
         self.elements.extend(elements.into_iter().map(Into::into));
         self
@@ -158,6 +163,11 @@ pub fn nearest<'a>(written: &str, candidates: impl IntoIterator<Item = &'a str>)
         (distance <= most).then_some((distance, candidate))
     });
     close.min_by_key(|&(distance, _)| distance).map(|(_, candidate)| candidate)
+}
+
+/// The end of a message that suggests a name, if there is one.
+pub fn did_you_mean(meant: Option<&str>) -> String {
+    meant.map(|meant| format!("; did you mean `{meant}`?")).unwrap_or_default()
 }
 
 /// The start of a user's text, short enough to quote on one line of a message.

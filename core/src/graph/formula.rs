@@ -40,3 +40,13 @@ pub enum Role {
     Power,
     Energy,
 }
+
+impl Role {
+    pub const ALL: [Self; 6] =
+        [Self::Effort, Self::Flow, Self::Displacement, Self::Momentum, Self::Power, Self::Energy];
+
+    /// As it is written after the dot.
+    pub fn name(self) -> &'static str {
+        ["e", "f", "q", "p", "power", "energy"][self as usize]
+    }
+}

@@ -1,8 +1,21 @@
 //! The flat, checked bond graph: every name is resolved, and every bond has its port.
 
+mod build;
 mod formula;
+mod laws;
+mod names;
+mod parameters;
+mod resolve;
+mod set;
+mod signals;
+mod site;
+mod variables;
+mod wiring;
 
+pub use build::build_graph;
 pub use formula::{Formula, Role, Term, Variable};
+pub use names::names_read;
+pub use set::set_values;
 
 use crate::units::Domain;
 
@@ -60,7 +73,7 @@ pub struct Input {
 pub struct Element {
     pub name: String,
     pub kind: Kind,
-    /// By port number; a junction's are in bond order. A store's bonds, and a one-port resistor's, are taken as drawn.
+    /// By port number; a junction's are in bond order. The bond of a one-port R, C or I points into it.
     pub ports: Vec<BondId>,
     pub law: Law,
     pub initial: Vec<(Variable, Formula)>,
@@ -176,6 +189,15 @@ impl Kind {
     /// The type as a file writes it.
     pub fn name(self) -> &'static str {
         ["Se", "Sf", "R", "C", "I", "TF", "GY", "RS", "IC", "0", "1"][self as usize]
+    }
+
+    /// "a C", "an Se", "a 1-junction".
+    pub fn with_article(self) -> String {
+        match self {
+            Self::Zero | Self::One => format!("a {}-junction", self.name()),
+            Self::C | Self::TF | Self::GY => format!("a {}", self.name()),
+            _ => format!("an {}", self.name()),
+        }
     }
 
     /// Reads a type in any letter case, and the modulated spellings such as `MTF`.

@@ -76,8 +76,7 @@ impl<'a> Reader<'a> {
         let elements = self.required(&fields, "elements", json, what, r#"{"R1": {"type": "R"}, …}"#);
         let bonds = self.required(&fields, "bonds", json, what, r#"[["loop", "R1"], …]"#);
         if let Some(json) = elements.filter(|json| json.is_object() && json.entries(MAX_ELEMENTS).is_none()) {
-            let diagnostic = Diagnostic::error(Code::Limit, "the model is past the limit of 1,000,000 elements");
-            self.report(Json(&json.0[..1]), diagnostic.with_hint("split it, or lump some of its sections together"));
+            self.report(Json(&json.0[..1]), Diagnostic::too_many_elements());
             return None;
         }
         Some(Model {

@@ -4,7 +4,7 @@ use indexmap::IndexMap;
 
 use super::json::Json;
 use super::{RawJson, Value};
-use crate::diagnostic::{Code, Diagnostic, MAX_DIAGNOSTICS, excerpt, listed, nearest};
+use crate::diagnostic::{Code, Diagnostic, MAX_DIAGNOSTICS, did_you_mean, excerpt, listed, nearest};
 
 pub(super) struct Reader<'a> {
     pub file: &'a str,
@@ -57,7 +57,7 @@ impl<'a> Reader<'a> {
                 None if self.diagnostics.len() >= MAX_DIAGNOSTICS => {}
                 None => {
                     let meant = nearest(&written, keys.iter().copied());
-                    let guess = meant.map(|meant| format!("; did you mean `{meant}`?")).unwrap_or_default();
+                    let guess = did_you_mean(meant);
                     let message = format!("{what} has an unknown key `{}`{guess}", excerpt(&written));
                     let hint = format!("its keys are `{}`", keys.join("`, `"));
                     self.report(key, Diagnostic::error(Code::UnknownKey, message).with_hint(hint));
@@ -153,8 +153,8 @@ impl<'a> Reader<'a> {
         let written = written.text().trim();
         let word = words.iter().copied().find(|word| word.eq_ignore_ascii_case(written));
         if word.is_none() && self.diagnostics.len() <= MAX_DIAGNOSTICS {
-            let guess = nearest(written, words.iter().copied()).map(|meant| format!("; did you mean `{meant}`?"));
-            let message = format!("{what} has an unknown {noun} `{}`{}", excerpt(written), guess.unwrap_or_default());
+            let guess = did_you_mean(nearest(written, words.iter().copied()));
+            let message = format!("{what} has an unknown {noun} `{}`{guess}", excerpt(written));
             let hint = if words.len() > 2 { format!("`{}`", words.join("`, `")) } else { listed(words) };
             self.report(
                 json,

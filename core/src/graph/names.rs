@@ -1,0 +1,159 @@
+//! Declares every name, and finds the elements that name a parameter or an input.
+
+use std::ops::Range;
+
+use halfarrow_symbolic::{LOGIC_WORDS, is_name, names_in, normal_name};
+use rustc_hash::FxHashSet;
+
+use super::build::{Builder, Owner};
+use super::site::Site;
+use super::*;
+use crate::diagnostic::{Code, excerpt, nearest};
+use crate::units::parse_quantity;
+
+/// The names that a value or law reads, with their bytes. The `V` of the quantity `12 V` is no name.
+pub fn names_read(text: &str) -> Vec<(String, Range<usize>)> {
+    if is_quantity(text) { Vec::new() } else { names_in(text) }
+}
+
+/// Also one with a faulty unit, which is reported when it is read.
+pub(super) fn is_quantity(text: &str) -> bool {
+    !text.contains(['=', '<', '>']) && parse_quantity(text).is_some()
+}
+
+impl Builder<'_> {
+    pub(super) fn declare_elements(&mut self) {
+        for (index, (written, element)) in self.model.elements.iter().enumerate() {
+            let site = Site::new("elements", written);
+            let name = normal_name(written).into_owned();
+            self.check_spelling(&name, site);
+            if self.owners.contains_key(&name) {
+                let hint = "spaces around a name, and letters that look alike, make no difference";
+                self.report(
+                    site.error(Code::DuplicateName, format!("two elements are named `{name}`")).with_hint(hint),
+                );
+            } else {
+                self.owners.insert(name.clone(), Owner::Element(ElementId(index)));
+            }
+            let (kind, domain) = (element.kind, element.domain);
+            self.graph.elements.push(Element { name, kind, ports: vec![], law: Law::None, initial: vec![], domain });
+        }
+    }
+
+    pub(super) fn declare_values(&mut self) {
+        self.declare_parameters();
+        self.declare_inputs();
+        for (index, written) in self.model.signals.keys().enumerate() {
+            let name = self.declare(Site::new("signals", written), Term::Signal(SignalId(index)));
+            // A mode has no formula, so it also stands for a block that cannot be read.
+            self.graph.signals.push(Signal { name, block: Block::Mode { initial: None } });
+        }
+    }
+
+    fn declare_inputs(&mut self) {
+        let model = self.model;
+        let sources: Vec<ElementId> = self.graph.element_ids().filter(|&id| self.graph[id].kind.is_source()).collect();
+        let source_names = sources.iter().map(|&id| self.written(id).0.name);
+        let others = model.inputs.keys().chain(model.signals.keys()).map(String::as_str);
+        let varying: FxHashSet<_> = source_names.chain(others).map(normal_name).collect();
+        for id in sources {
+            let (site, element) = self.written(id);
+            let is_modulated = element.value.iter().flat_map(|value| names_read(value.text())).any(|(name, _)| {
+                let is_parameter = matches!(self.values.get(&name), Some(Term::Parameter(_)));
+                name.contains('.') || (varying.contains(name.as_str()) && !is_parameter)
+            });
+            if !is_modulated && element.law.is_empty() {
+                let input = Term::Input(InputId(self.graph.inputs.len()));
+                self.graph.elements[id.0].law = Law::Value(Formula::Leaf(input.clone()));
+                let name = self.declare(site, input);
+                self.graph.inputs.push(Input { name, waveform: None, source: Some(id) });
+            }
+        }
+        for written in model.inputs.keys() {
+            let name = self.declare(Site::new("inputs", written), Term::Input(InputId(self.graph.inputs.len())));
+            self.graph.inputs.push(Input { name, waveform: None, source: None });
+        }
+    }
+
+    /// Enters the name at `site` into the namespace of parameters, inputs and signals, and gives its normal spelling.
+    pub(super) fn declare(&mut self, site: Site, term: Term) -> String {
+        let name = normal_name(site.name).into_owned();
+        if !site.is_element() {
+            self.check_spelling(&name, site);
+        }
+        let meaning = match name.as_str() {
+            "t" => Some("time"),
+            "s" => Some("the Laplace variable"),
+            "pi" => Some("the number π"),
+            _ => None,
+        };
+        if let Some(meaning) = meaning {
+            let message = format!("the name `{name}` is reserved for {meaning}");
+            self.report(site.error(Code::Syntax, message).with_hint(format!("rename it, for instance to `{name}1`")));
+        } else if let Some(earlier) = self.values.get(&name) {
+            let (first, element) = self.describe(earlier);
+            // Two elements of one name are reported as such.
+            if !(site.is_element() && element.is_some()) {
+                let (second, hint) = match (&term, site.is_element()) {
+                    (Term::Parameter(_), true) => (
+                        "the plain value of an element",
+                        "leave out the element's `value` to use the parameter, or rename one of them",
+                    ),
+                    (Term::Input(_), true) => {
+                        ("a source", "a source is an input under its own name: rename one of them")
+                    }
+                    _ => (noun(&term), "parameters, inputs and signals share their names: rename one of them"),
+                };
+                let diagnostic = site.error(Code::DuplicateName, format!("`{name}` is both {first} and {second}"));
+                self.report(diagnostic.naming(element.map(|_| name.clone())).with_hint(hint));
+            }
+        } else {
+            self.values.insert(name.clone(), term);
+        }
+        name
+    }
+
+    /// What kind of thing a declared name is, and the element that declared it.
+    pub(super) fn describe(&self, term: &Term) -> (&'static str, Option<ElementId>) {
+        match *term {
+            Term::Parameter(id) if self.graph[id].element.is_some() => {
+                ("the plain value of an element", self.graph[id].element)
+            }
+            Term::Input(id) if self.graph[id].source.is_some() => ("a source", self.graph[id].source),
+            _ => (noun(term), None),
+        }
+    }
+
+    pub(super) fn check_spelling(&mut self, name: &str, site: Site) {
+        if is_name(name) {
+            return;
+        }
+        let (message, hint) = if LOGIC_WORDS.contains(&name) {
+            (format!("the name `{name}` is reserved for logic"), "rename it")
+        } else {
+            let hint = "a name starts with a letter or `_`, and goes on with letters, digits and `_`";
+            (format!("`{}` cannot be a name", excerpt(name)), hint)
+        };
+        self.report(site.error(Code::Syntax, message).with_hint(hint));
+    }
+
+    /// The name in `names` that `written` is probably a slip for.
+    pub(super) fn suggest<'n>(
+        &self,
+        written: &str,
+        names: impl ExactSizeIterator<Item = &'n String>,
+    ) -> Option<&'n str> {
+        self.comparisons_left.set(self.comparisons_left.get().checked_sub(names.len())?);
+        nearest(written, names.map(String::as_str))
+    }
+}
+
+fn noun(term: &Term) -> &'static str {
+    match term {
+        Term::Parameter(_) => "a parameter",
+        Term::Input(_) => "an input",
+        Term::Signal(_) => "a signal",
+        Term::Time => "time",
+        _ => "a variable",
+    }
+}

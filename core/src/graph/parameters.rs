@@ -1,0 +1,113 @@
+//! Parameters, in an order in which each can be worked out, and the waveforms of inputs.
+
+use petgraph::graph::{DiGraph, NodeIndex};
+use petgraph::visit::DfsPostOrder;
+
+use super::build::Builder;
+use super::names::is_quantity;
+use super::resolve::Scope;
+use super::site::Site;
+use super::*;
+use crate::diagnostic::{Code, listed};
+use crate::model::Value;
+
+/// Where a parameter is declared, and the value that it has there.
+pub(super) type Declaration<'a> = (Site<'a>, Option<&'a Value>);
+
+impl<'a> Builder<'a> {
+    pub(super) fn declare_parameters(&mut self) {
+        for (name, parameter) in &self.model.parameters {
+            self.declare_parameter((Site::new("parameters", name), parameter.value.as_ref()), None);
+        }
+        for id in self.graph.element_ids() {
+            let (site, element) = self.written(id);
+            let is_declared = element.value.is_none() && self.values.contains_key(&self.graph[id].name);
+            if has_plain_value(element) && !is_declared {
+                let site = if element.value.is_some() { site.key("value") } else { site };
+                self.declare_parameter((site, element.value.as_ref()), Some(id));
+            }
+        }
+        self.sort_parameters();
+    }
+
+    fn declare_parameter(&mut self, declaration: Declaration<'a>, element: Option<ElementId>) {
+        let name = self.declare(declaration.0, Term::Parameter(ParameterId(self.graph.parameters.len())));
+        self.graph.parameters.push(Parameter { name, value: None, element });
+        self.declarations.push(declaration);
+    }
+
+    /// Keeps the file's order, except that a parameter is brought forward when an earlier one reads it.
+    fn sort_parameters(&mut self) {
+        let count = self.graph.parameters.len();
+        let mut reads = DiGraph::<(), ()>::with_capacity(count, 0);
+        let nodes: Vec<NodeIndex> = (0..count).map(|_| reads.add_node(())).collect();
+        for (&node, (_, value)) in nodes.iter().zip(&self.declarations).take(self.model.parameters.len()) {
+            for (name, _) in value.iter().flat_map(|value| names_read(value.text())) {
+                if let Some(Term::Parameter(read)) = self.values.get(&name) {
+                    reads.add_edge(node, nodes[read.0], ());
+                }
+            }
+        }
+        if reads.edge_count() == 0 {
+            return;
+        }
+        let mut cycles = petgraph::algo::kosaraju_scc(&reads);
+        cycles.retain(|cycle| cycle.len() > 1 || reads.contains_edge(cycle[0], cycle[0]));
+        cycles.iter_mut().for_each(|cycle| cycle.sort());
+        cycles.sort();
+        for cycle in cycles {
+            self.report_cycle(&cycle);
+        }
+        let mut order = Vec::with_capacity(count);
+        let mut search = DfsPostOrder::empty(&reads);
+        for &node in &nodes {
+            search.move_to(node);
+            order.extend(std::iter::from_fn(|| search.next(&reads)).map(NodeIndex::index));
+        }
+        let mut places = vec![0; count];
+        for (place, &old) in order.iter().enumerate() {
+            places[old] = place;
+        }
+        for term in self.values.values_mut() {
+            if let Term::Parameter(id) = term {
+                id.0 = places[id.0];
+            }
+        }
+        self.graph.parameters = order.iter().map(|&old| self.graph.parameters[old].clone()).collect();
+        self.declarations = order.iter().map(|&old| self.declarations[old]).collect();
+    }
+
+    fn report_cycle(&mut self, cycle: &[NodeIndex]) {
+        let names = listed(cycle.iter().map(|node| &self.graph.parameters[node.index()].name));
+        let (message, hint) = match cycle.len() {
+            1 => (format!("the parameter {names} is defined by itself"), "give it a value that does not read it"),
+            _ => (format!("the parameters {names} are defined by each other"), "give one of them a value of its own"),
+        };
+        self.report(self.declarations[cycle[0].index()].0.error(Code::ParameterCycle, message).with_hint(hint));
+        for node in cycle {
+            self.declarations[node.index()].1 = None;
+        }
+    }
+
+    pub(super) fn read_parameters_and_inputs(&mut self) {
+        for (index, (site, value)) in std::mem::take(&mut self.declarations).into_iter().enumerate() {
+            self.graph.parameters[index].value = self.optional(value, site, Scope::Constant);
+        }
+        let mut declared = self.model.inputs.iter().map(|(name, value)| (Site::new("inputs", name), value));
+        for index in 0..self.graph.inputs.len() {
+            let source = self.graph.inputs[index].source.map(|id| self.written(id));
+            let source = source.map(|(site, element)| (site.key("value"), &element.value));
+            if let Some((site, value)) = source.or_else(|| declared.next()) {
+                self.graph.inputs[index].waveform = self.optional(value.as_ref(), site, Scope::Waveform);
+            }
+        }
+    }
+}
+
+/// Whether the element's value is the parameter of its own name.
+pub(super) fn has_plain_value(element: &crate::model::Element) -> bool {
+    matches!(element.kind, Kind::R | Kind::C | Kind::I | Kind::TF | Kind::GY | Kind::RS)
+        && element.law.is_empty()
+        && element.energy.is_none()
+        && element.value.as_ref().is_none_or(|value| is_quantity(value.text()))
+}

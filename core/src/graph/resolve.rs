@@ -1,0 +1,250 @@
+//! From the text of an expression to a [`Formula`].
+
+use std::ops::Range;
+
+use halfarrow_symbolic::{Atom, ParseError, ParseErrorKind, Tree, function_names, parse_equation, parse_expression};
+
+use super::build::{Builder, Owner};
+use super::names::is_quantity;
+use super::site::Site;
+use super::variables::split_member;
+use super::*;
+use crate::diagnostic::{Code, Diagnostic, did_you_mean, excerpt, nearest};
+use crate::model::Value;
+use crate::units::{Quantity, TOO_MANY_DIGITS, parse_quantity, quantity};
+
+/// What an expression may read.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Scope {
+    /// Parameters.
+    Constant,
+    /// Parameters and time.
+    Waveform,
+    /// Parameters and `s`.
+    Transfer,
+    Anything,
+    /// Anything, and the element's own variables by their bare names.
+    Law(ElementId),
+}
+
+/// Why a name has no term. `None` is a fault that is reported elsewhere.
+type Unresolved = Option<(String, String)>;
+
+impl Builder<'_> {
+    /// `None` means that there is an error among the diagnostics.
+    pub(super) fn formula(&mut self, text: &str, site: Site, scope: Scope) -> Option<Formula> {
+        match parse_quantity(text) {
+            Some(Ok(quantity)) => return Some(Tree::Leaf(Term::Quantity(quantity))),
+            Some(Err(cause)) if is_quantity(text) && parse_expression(text).is_err() => {
+                let mut diagnostic = unit_error(&cause, site);
+                if diagnostic.code == Code::Syntax && self.reads_like_expression(text) {
+                    let hint =
+                        "in an expression, a product needs its `*` and a unit goes in brackets: `2*k`, `12[V]*step(t)`";
+                    diagnostic = diagnostic.with_hint(hint);
+                }
+                self.report(diagnostic);
+                return None;
+            }
+            _ => {}
+        }
+        let tree = parse_expression(text).map_err(|error| self.report(parse_error(*error, text, site))).ok()?;
+        self.resolve(tree, site, scope)
+    }
+
+    pub(super) fn optional(&mut self, value: Option<&Value>, site: Site, scope: Scope) -> Option<Formula> {
+        self.formula(value?.text(), site, scope)
+    }
+
+    pub(super) fn equation(&mut self, text: &str, site: Site, element: ElementId) -> Option<[Formula; 2]> {
+        let sides = parse_equation(text).map_err(|error| self.report(parse_error(*error, text, site))).ok()?;
+        let [left, right] = sides.map(|side| self.resolve(side, site, Scope::Law(element)));
+        Some([left?, right?])
+    }
+
+    fn reads_like_expression(&self, text: &str) -> bool {
+        let is_known = |name: &String| self.values.contains_key(name) || ["t", "pi", "π"].contains(&name.as_str());
+        halfarrow_symbolic::names_in(text).iter().any(|(name, _)| is_known(name) || name.contains('.'))
+            || function_names().any(|function| text.contains(&format!("{function}(")))
+    }
+
+    /// Goes on past a fault, so that each unknown name is reported.
+    fn resolve(&mut self, tree: Tree<Atom>, site: Site, scope: Scope) -> Option<Formula> {
+        Some(match tree {
+            Tree::Leaf(atom) => Tree::Leaf(self.atom(atom, site, scope)?),
+            Tree::Sum(terms) => Tree::Sum(self.resolve_all(terms, site, scope)?),
+            Tree::Product(factors) => Tree::Product(self.resolve_all(factors, site, scope)?),
+            Tree::Call(function, arguments) => Tree::Call(function, self.resolve_all(arguments, site, scope)?),
+            Tree::Power(pair) => Tree::Power(self.resolve_all(<[_]>::into_vec(pair), site, scope)?.try_into().ok()?),
+            Tree::Negate(inner) => Tree::Negate(self.resolve_boxed(*inner, site, scope)?),
+            Tree::Reciprocal(inner) => Tree::Reciprocal(self.resolve_boxed(*inner, site, scope)?),
+            Tree::Rate(_) if matches!(scope, Scope::Constant | Scope::Transfer) => return self.misplaced_rate(site),
+            Tree::Rate(inner) => Tree::Rate(self.resolve_boxed(*inner, site, scope)?),
+        })
+    }
+
+    fn resolve_boxed(&mut self, tree: Tree<Atom>, site: Site, scope: Scope) -> Option<Box<Formula>> {
+        self.resolve(tree, site, scope).map(Box::new)
+    }
+
+    fn resolve_all(&mut self, trees: Vec<Tree<Atom>>, site: Site, scope: Scope) -> Option<Vec<Formula>> {
+        let count = trees.len();
+        let mut formulas = Vec::with_capacity(count);
+        for tree in trees {
+            formulas.extend(self.resolve(tree, site, scope));
+        }
+        (formulas.len() == count).then_some(formulas)
+    }
+
+    fn misplaced_rate(&mut self, site: Site) -> Option<Formula> {
+        let diagnostic = site.error_within(Code::Syntax, "`der` has no meaning, since nothing here changes with time");
+        self.report(diagnostic.with_hint("take the rate in a signal, or in an element's value"));
+        None
+    }
+
+    fn atom(&mut self, atom: Atom, site: Site, scope: Scope) -> Option<Term> {
+        match atom {
+            Atom::Number { value, unit: None, .. } => Some(Term::Quantity(Quantity { value, pi_power: 0, unit: None })),
+            Atom::Number { value, unit: Some(unit), span } => quantity(value, &unit)
+                .map(Term::Quantity)
+                .map_err(|cause| self.report(unit_error(&cause, site).in_text(span)))
+                .ok(),
+            Atom::Name { name, span } => self.name(&name, span, site, scope),
+        }
+    }
+
+    fn name(&mut self, name: &str, span: Range<usize>, site: Site, scope: Scope) -> Option<Term> {
+        let term = self.look_up(name, site, scope).and_then(|term| self.admit(term, name, scope));
+        let (cause, hint) = match term {
+            Ok(term) => return Some(term),
+            Err(unresolved) => unresolved?,
+        };
+        let diagnostic = site.error_within(Code::UnknownName, cause).in_text(span).with_hint(hint);
+        let is_same = |earlier: &Diagnostic| earlier.message == diagnostic.message && earlier.path == diagnostic.path;
+        if !self.diagnostics.iter().rev().take(20).any(is_same) {
+            self.report(diagnostic);
+        }
+        None
+    }
+
+    fn look_up(&self, name: &str, site: Site, scope: Scope) -> Result<Term, Unresolved> {
+        if let Some((owner, member)) = name.split_once('.') {
+            return self.look_up_member(name, owner, member);
+        }
+        if let Scope::Law(element) = scope
+            && let Some(variable) = self.variable(element, name)
+            && !matches!(variable.role, Role::Power | Role::Energy)
+        {
+            return Ok(Term::Variable(variable));
+        }
+        match (name, self.values.get(name)) {
+            (_, Some(term)) => Ok(term.clone()),
+            ("t", _) => Ok(Term::Time),
+            ("s", _) => Ok(Term::Laplace),
+            ("pi" | "π", _) => Ok(Term::Pi),
+            _ => Err(Some(self.unknown(name, site, scope))),
+        }
+    }
+
+    fn look_up_member(&self, name: &str, owner: &str, member: &str) -> Result<Term, Unresolved> {
+        let (name, owner_name) = (excerpt(name), excerpt(owner));
+        let lacking =
+            |what: String, list: String| Some((format!("`{name}` is not a variable"), format!("{what} has {list}")));
+        match self.owners.get(owner) {
+            Some(&Owner::Element(id)) => self.variable(id, member).map(Term::Variable).ok_or_else(|| {
+                lacking(
+                    format!("`{owner_name}` is {}, and", self.graph[id].kind.with_article()),
+                    self.variable_list(id),
+                )
+            }),
+            Some(&Owner::Bond(id)) => match split_member(member) {
+                Some((role @ (Role::Effort | Role::Flow | Role::Power), None)) => Ok(Term::Bond(id, role)),
+                _ => Err(lacking("a bond".into(), "`e`, `f`, `power`".into())),
+            },
+            Some(Owner::LostBond) => Err(None),
+            None => {
+                let meant = self.suggest(owner, self.owners.keys()).map(|meant| format!("{meant}.{}", excerpt(member)));
+                let cause = format!("`{name}` names no element or bond{}", did_you_mean(meant.as_deref()));
+                let hint = match self.values.get(owner) {
+                    Some(term) => format!("`{owner_name}` is {}, which is read with no dot", self.describe(term).0),
+                    None => "a variable is written `element.variable`, as in `J.p`".into(),
+                };
+                Err(Some((cause, hint)))
+            }
+        }
+    }
+
+    /// The cause and the hint for a bare name that means nothing.
+    fn unknown(&self, name: &str, site: Site, scope: Scope) -> (String, String) {
+        let shown = excerpt(name);
+        let undefined = format!("`{shown}` is not defined");
+        let is_like_variable = split_member(name).is_some_and(|(role, _)| !matches!(role, Role::Power | Role::Energy));
+        if let Some(&Owner::Element(id)) = self.owners.get(name) {
+            let hint = format!("read one of its variables after a dot: {}", self.variable_list(id));
+            return (format!("`{shown}` is an element, and names no value"), hint);
+        }
+        match scope {
+            Scope::Law(id) if is_like_variable => {
+                return (undefined, format!("the element's own variables are {}", self.variable_list(id)));
+            }
+            Scope::Anything | Scope::Waveform if is_like_variable && site.is_element() => {
+                let hint =
+                    format!("a bare `{name}` is known only in a `law` or `energy`; elsewhere write `element.{name}`");
+                return (
+                    undefined,
+                    if name == "e" { hint + ", or `exp(x)` for a power of Euler's number" } else { hint },
+                );
+            }
+            _ => {}
+        }
+        let meant = self
+            .suggest(name, self.values.keys())
+            .or_else(|| nearest(name, ["pi"]).filter(|_| name.eq_ignore_ascii_case("pi")));
+        let hint = match name {
+            "e" => "write `exp(x)` for a power of Euler's number".into(),
+            "time" => "time is `t`".into(),
+            _ if function_names().any(|function| function == name) => format!("it is a function: write `{name}(…)`"),
+            _ => format!("declare it under `parameters`; \"{shown}\": null makes it a symbol with no value"),
+        };
+        (undefined + &did_you_mean(meant), hint)
+    }
+
+    fn admit(&self, term: Term, name: &str, scope: Scope) -> Result<Term, Unresolved> {
+        let (allowed, hint) = match (&term, scope) {
+            (Term::Pi | Term::Parameter(_), _) | (Term::Time, Scope::Waveform) | (Term::Laplace, Scope::Transfer) => {
+                return Ok(term);
+            }
+            (Term::Laplace, _) => {
+                let hint = "use a `transfer` block or `der(x)`; the unit second goes in brackets, as in `2[s]`";
+                return Err(Some((
+                    "`s` is the Laplace variable, which only a `transfer` block may read".into(),
+                    hint.into(),
+                )));
+            }
+            (Term::Variable(variable), Scope::Anything | Scope::Law(_)) if !self.is_wired[variable.element.0] => {
+                return Err(None);
+            }
+            (_, Scope::Anything | Scope::Law(_)) => return Ok(term),
+            (_, Scope::Constant) => ("parameters", "this is fixed before a run; what varies belongs under `signals`"),
+            (_, Scope::Waveform) => ("`t` and parameters", "what reads the model belongs under `signals`"),
+            (_, Scope::Transfer) => ("`s` and parameters", "what varies belongs in the block's `input`"),
+        };
+        Err(Some((
+            format!("`{}` is {}, but only {allowed} may be read", excerpt(name), self.describe(&term).0),
+            hint.into(),
+        )))
+    }
+}
+
+fn parse_error(error: ParseError, text: &str, site: Site) -> Diagnostic {
+    let (code, meant) = match error.kind {
+        ParseErrorKind::Syntax => (Code::Syntax, None),
+        ParseErrorKind::Limit => (Code::Limit, None),
+        ParseErrorKind::UnknownFunction => (Code::UnknownName, nearest(&text[error.span.clone()], function_names())),
+    };
+    let diagnostic = site.error_within(code, error.message + &did_you_mean(meant));
+    Diagnostic { hint: error.hint, ..diagnostic.in_text(error.span) }
+}
+
+fn unit_error(cause: &str, site: Site) -> Diagnostic {
+    site.error_within(if cause == TOO_MANY_DIGITS { Code::Limit } else { Code::Syntax }, cause)
+}

@@ -1,0 +1,59 @@
+//! Replaces the values of parameters and the waveforms of inputs, as if the file said so.
+
+use halfarrow_symbolic::normal_name;
+
+use super::names::is_quantity;
+use super::*;
+use crate::diagnostic::{Code, Diagnostic, did_you_mean, excerpt, nearest};
+use crate::model::{self, Model, Value};
+
+/// Applies each `(name, value)` in turn. Gives the path in the model of each new value, or why it has no place.
+pub fn set_values(model: &mut Model, settings: &[(String, String)]) -> Vec<Result<Vec<String>, Diagnostic>> {
+    if settings.is_empty() {
+        return Vec::new();
+    }
+    let (graph, _) = build_graph(model, &[]);
+    let set = |(name, text): &(String, String)| {
+        let name = normal_name(name);
+        set_value(model, &graph, &name, Value::typed(text)).ok_or_else(|| not_settable(&graph, &name))
+    };
+    settings.iter().map(set).collect()
+}
+
+fn set_value(model: &mut Model, graph: &Graph, name: &str, value: Value) -> Option<Vec<String>> {
+    if let Some((key, parameter)) = model.parameters.iter_mut().find(|(key, _)| normal_name(key) == name) {
+        parameter.value = Some(value);
+        return Some(vec!["parameters".into(), key.clone()]);
+    }
+    if let Some((key, waveform)) = model.inputs.iter_mut().find(|(key, _)| normal_name(key) == name) {
+        *waveform = Some(value);
+        return Some(vec!["inputs".into(), key.clone()]);
+    }
+    let plain =
+        graph.parameters.iter().find(|parameter| parameter.name == name).and_then(|parameter| parameter.element);
+    let source = || graph.inputs.iter().find(|input| input.name == name)?.source;
+    let (key, element) = model.elements.get_index_mut(plain.or_else(source)?.0)?;
+    if plain.is_some() && !is_quantity(value.text()) {
+        // As the element's value, an expression would declare no parameter, and whatever reads it would break.
+        element.value = None;
+        model.parameters.insert(key.clone(), model::Parameter { value: Some(value), notes: None });
+        return Some(vec!["parameters".into(), key.clone()]);
+    }
+    element.value = Some(value);
+    Some(vec!["elements".into(), key.clone(), "value".into()])
+}
+
+fn not_settable(graph: &Graph, name: &str) -> Diagnostic {
+    let inputs = graph.inputs.iter().map(|input| &input.name);
+    let names = graph.parameters.iter().map(|parameter| &parameter.name).chain(inputs);
+    let element = graph.elements.iter().find(|element| element.name == name && !element.kind.is_junction());
+    let meant = nearest(name, names.clone().map(String::as_str)).filter(|_| element.is_none());
+    let message =
+        format!("`{}` is not a parameter or an input, so it cannot be set{}", excerpt(name), did_you_mean(meant));
+    let hint = match element {
+        Some(_) => format!("the law of `{name}` is an expression: set one of the parameters that it reads"),
+        None if names.clone().next().is_none() => "the model has none".into(),
+        None => format!("the model has {}", crate::diagnostic::listed(names)),
+    };
+    Diagnostic::error(Code::UnknownName, message).with_hint(hint)
+}

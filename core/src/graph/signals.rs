@@ -1,0 +1,162 @@
+//! Signals, events and assumptions.
+
+use halfarrow_symbolic::{Function, Tree, normal_name};
+use rustc_hash::FxHashSet;
+
+use super::build::Builder;
+use super::resolve::Scope;
+use super::site::Site;
+use super::*;
+use crate::diagnostic::{Code, excerpt, listed};
+use crate::model::{self, BlockKind};
+
+impl Builder<'_> {
+    pub(super) fn read_signals(&mut self) {
+        for (index, (name, signal)) in self.model.signals.iter().enumerate() {
+            let site = Site::new("signals", name);
+            let block = match signal {
+                model::Signal::Expression(value) => {
+                    self.formula(value.text(), site, Scope::Anything).map(Block::Expression)
+                }
+                model::Signal::Block(block) => self.block(block, site),
+                model::Signal::Unsupported { type_name, .. } => {
+                    let message =
+                        format!("signal `{name}` is a `{type_name}` block, which this version of Halfarrow cannot run");
+                    let hint = format!(
+                        "build it from expressions and the blocks {}",
+                        listed(BlockKind::ALL.map(BlockKind::name))
+                    );
+                    self.report(site.key("type").error(Code::Unsupported, message).with_hint(hint));
+                    None
+                }
+            };
+            if let Some(block) = block {
+                self.graph.signals[index].block = block;
+            }
+        }
+    }
+
+    fn block(&mut self, block: &model::Block, site: Site) -> Option<Block> {
+        let (required, optional): (&[&str], &[&str]) = match block.kind {
+            BlockKind::Integrator => (&["input"], &["initial"]),
+            BlockKind::Transfer => (&["input", "value"], &[]),
+            BlockKind::Sample => (&["input", "period"], &[]),
+            BlockKind::Mode => (&[], &["initial"]),
+        };
+        let keys = [
+            ("input", &block.input, Scope::Anything),
+            ("value", &block.value, Scope::Transfer),
+            ("period", &block.period, Scope::Constant),
+            ("initial", &block.initial, Scope::Constant),
+        ];
+        let [input, function, period, initial] = keys.map(|(key, value, scope)| {
+            let (site, code, fault) = match value {
+                None if required.contains(&key) => (site, Code::MissingValue, "has no"),
+                Some(_) if !required.contains(&key) && !optional.contains(&key) => {
+                    (site.key(key), Code::UnknownKey, "takes no")
+                }
+                _ => return self.optional(value.as_ref(), site.key(key), scope),
+            };
+            let message = format!("the {} block `{}` {fault} `{key}`", block.kind.name(), site.name);
+            self.report(
+                site.error(code, message).with_hint(format!("it takes {}", listed([required, optional].concat()))),
+            );
+            None
+        });
+        Some(match block.kind {
+            BlockKind::Integrator => Block::Integrator { input: input?, initial },
+            BlockKind::Transfer => Block::Transfer { input: input?, function: function? },
+            BlockKind::Sample => Block::Sample { input: input?, period: period? },
+            BlockKind::Mode => Block::Mode { initial },
+        })
+    }
+
+    pub(super) fn read_events(&mut self) {
+        for (name, event) in &self.model.events {
+            let site = Site::new("events", name);
+            if event.when.is_none() {
+                let diagnostic = site.error(Code::MissingValue, format!("event `{name}` has no `when`"));
+                self.report(diagnostic.with_hint("add the condition that fires it, such as \"when\": \"height < 0\""));
+            }
+            let when = event.when.as_ref().and_then(|when| self.condition(when.text(), site.key("when")));
+            let mut targets = FxHashSet::default();
+            let set = event.set.iter().filter_map(|(target, value)| {
+                let site = site.key("set").key(target);
+                if !targets.insert(normal_name(target)) {
+                    let message = format!("event `{name}` sets `{}` twice", target.trim());
+                    self.report(site.error(Code::DuplicateName, message).with_hint("remove one of the two"));
+                }
+                let (target, value) = (self.target(target, site), self.formula(value.text(), site, Scope::Anything));
+                Some((target?, value?))
+            });
+            let set = set.collect();
+            let dwell = self.optional(event.dwell.as_ref(), site.key("dwell"), Scope::Constant);
+            self.graph.events.extend(when.map(|when| Event { name: name.clone(), when, set, stop: event.stop, dwell }));
+        }
+        for (name, condition) in &self.model.assumptions {
+            let formula = self.condition(condition.text(), Site::new("assumptions", name));
+            self.graph.assumptions.extend(formula.map(|formula| Named { name: name.clone(), formula }));
+        }
+    }
+
+    fn target(&mut self, text: &str, site: Site) -> Option<Term> {
+        let reported = self.diagnostics.len();
+        let formula = self.formula(text, site, Scope::Anything);
+        // These faults are in the key, and a span would be taken as one in its value.
+        self.diagnostics[reported..].iter_mut().for_each(|diagnostic| diagnostic.span = None);
+        let hint = match formula? {
+            Tree::Leaf(Term::Variable(variable)) if matches!(variable.role, Role::Displacement | Role::Momentum) => {
+                return Some(Term::Variable(variable));
+            }
+            Tree::Leaf(Term::Signal(id))
+                if matches!(self.block_kind(id), Some(BlockKind::Integrator | BlockKind::Mode)) =>
+            {
+                return Some(Term::Signal(id));
+            }
+            Tree::Leaf(Term::Variable(variable))
+                if self.graph[variable.element].kind.is_store()
+                    && let Some(role) = self.port_state(variable.element, variable.port) =>
+            {
+                format!("set `{}` instead", self.graph.variable_name(Variable { role, ..variable }))
+            }
+            Tree::Leaf(Term::Parameter(_) | Term::Input(_)) => "a value that events change is a `mode` block".into(),
+            _ => "an event sets the `q` or `p` of a store or junction, an integrator or a mode".into(),
+        };
+        let message = format!("event `{}` sets `{}`, which is not a state or a mode", site.name, excerpt(text));
+        self.report(site.error(Code::UnknownName, message).with_hint(hint));
+        None
+    }
+
+    fn block_kind(&self, id: SignalId) -> Option<BlockKind> {
+        match &self.model.signals[id.0] {
+            model::Signal::Block(block) => Some(block.kind),
+            _ => None,
+        }
+    }
+
+    /// Other tools fire an event where an expression crosses zero. Here that would be true nearly always, and would
+    /// never fire.
+    fn condition(&mut self, text: &str, site: Site) -> Option<Formula> {
+        let formula = self.formula(text, site, Scope::Anything)?;
+        if self.is_stepwise(&formula) {
+            return Some(formula);
+        }
+        let message = format!("{} is not a condition that is true or false", site.describe());
+        self.report(
+            site.error(Code::Syntax, message).with_hint(format!("compare it, as in `{} > 0`", excerpt(text.trim()))),
+        );
+        None
+    }
+
+    /// Whether the formula may rest at zero, as far as its own text shows.
+    fn is_stepwise(&self, formula: &Formula) -> bool {
+        match formula {
+            Tree::Leaf(Term::Signal(id)) => {
+                !matches!(self.block_kind(*id), Some(BlockKind::Integrator | BlockKind::Transfer))
+            }
+            Tree::Leaf(term) => !matches!(term, Term::Time | Term::Variable(_) | Term::Bond(..)),
+            Tree::Call(function, _) if function.is_stepwise() || *function == Function::If => true,
+            _ => formula.children().iter().all(|child| self.is_stepwise(child)),
+        }
+    }
+}

@@ -1,0 +1,61 @@
+//! A place in the model, from which a diagnostic gets its path, its element and the words for where it is.
+
+use halfarrow_symbolic::normal_name;
+
+use crate::diagnostic::{Code, Diagnostic, excerpt};
+
+#[derive(Clone, Copy)]
+pub(super) struct Site<'a> {
+    /// A top-level key, or nothing for an output that the caller asked for.
+    section: &'static str,
+    pub name: &'a str,
+    keys: [Option<&'a str>; 2],
+}
+
+impl<'a> Site<'a> {
+    pub fn new(section: &'static str, name: &'a str) -> Self {
+        Self { section, name, keys: [None; 2] }
+    }
+
+    pub fn output(text: &'a str) -> Self {
+        Self::new("", text)
+    }
+
+    /// The site one level further in.
+    pub fn key(mut self, key: &'a str) -> Self {
+        self.keys[usize::from(self.keys[0].is_some())] = Some(key);
+        self
+    }
+
+    pub fn is_element(self) -> bool {
+        self.section == "elements"
+    }
+
+    pub fn error(self, code: Code, message: impl Into<String>) -> Diagnostic {
+        let diagnostic = Diagnostic::error(code, message);
+        if self.section.is_empty() {
+            return diagnostic;
+        }
+        let element = self.is_element().then(|| normal_name(self.name));
+        diagnostic.naming(element).at([self.section, self.name].into_iter().chain(self.keys.into_iter().flatten()))
+    }
+
+    /// An error that starts by saying where it is: "in the `law` of `valve`, …".
+    pub fn error_within(self, code: Code, cause: impl AsRef<str>) -> Diagnostic {
+        self.error(code, format!("in {}, {}", self.describe(), cause.as_ref()))
+    }
+
+    pub fn describe(self) -> String {
+        let name = excerpt(self.name);
+        let owner = match self.section {
+            "elements" => format!("`{name}`"),
+            "simulation" => return format!("the `{name}` of `simulation`"),
+            "" => format!("the output `{name}`"),
+            plural => format!("{} `{name}`", plural.trim_end_matches('s')),
+        };
+        match self.keys[0] {
+            Some(key) => format!("the `{key}` of {owner}"),
+            None => owner,
+        }
+    }
+}

@@ -1,0 +1,107 @@
+//! The variables that each element has.
+
+use super::build::Builder;
+use super::*;
+use crate::diagnostic::Code;
+
+impl Builder<'_> {
+    /// The variable written `member` after the element's name, if it has one.
+    pub(super) fn variable(&self, element: ElementId, member: &str) -> Option<Variable> {
+        use Role::*;
+        let (role, number) = split_member(member)?;
+        let kind = self.graph[element].kind;
+        let has_it = match (number, self.numbered_ports(element)) {
+            (None, _) if role == Energy => kind.is_store(),
+            (None, None) => match kind {
+                Kind::Zero => matches!(role, Effort | Momentum),
+                Kind::One => matches!(role, Flow | Displacement),
+                _ => matches!((kind, role), (_, Effort | Flow | Power) | (Kind::C, Displacement) | (Kind::I, Momentum)),
+            },
+            (Some(number), Some(count)) if number <= count => match role {
+                Effort | Flow => true,
+                Displacement | Momentum => {
+                    kind == Kind::IC && self.port_state(element, number - 1).is_none_or(|state| state == role)
+                }
+                Power | Energy => false,
+            },
+            _ => false,
+        };
+        has_it.then(|| Variable { element, role, port: number.map_or(0, |number| number - 1) })
+    }
+
+    /// The element's variables as a hint lists them, of its first few ports.
+    pub(super) fn variable_list(&self, element: ElementId) -> String {
+        const MOST_PORTS: usize = 3;
+        let count = self.numbered_ports(element).unwrap_or(0);
+        let numbers = (1..=count.min(MOST_PORTS)).map(|number| number.to_string()).chain([String::new()]);
+        let members = numbers.flat_map(|number| Role::ALL.map(|role| format!("{}{number}", role.name())));
+        let members: Vec<String> = members.filter(|member| self.variable(element, member).is_some()).collect();
+        format!("`{}`{}", members.join("`, `"), if count > MOST_PORTS { " and so on" } else { "" })
+    }
+
+    /// How many ports the element has, if its variables carry their numbers.
+    pub(super) fn numbered_ports(&self, element: ElementId) -> Option<usize> {
+        match self.graph[element].kind {
+            // Until its bonds are right, there is no telling how many ports it is meant to have.
+            Kind::IC if !self.is_wired[element.0] => Some(usize::MAX),
+            Kind::IC => Some(self.graph[element].ports.len()),
+            _ => self.port_count(element).filter(|&count| count > 1),
+        }
+    }
+
+    /// Whether the port holds a displacement or a momentum, where it holds either and that is known.
+    pub(super) fn port_state(&self, element: ElementId, port: usize) -> Option<Role> {
+        match self.graph[element].kind {
+            Kind::C | Kind::One => Some(Role::Displacement),
+            Kind::I | Kind::Zero => Some(Role::Momentum),
+            _ => *self.port_states.get(&element)?.get(port)?,
+        }
+    }
+
+    /// A port of an `IC` is a C port if its energy reads `q`, and an I port if it reads `p`.
+    pub(super) fn find_port_states(&mut self) {
+        for id in self.graph.element_ids() {
+            let (site, element) = self.written(id);
+            let (Kind::IC, true, Some(energy)) = (element.kind, self.is_wired[id.0], &element.energy) else { continue };
+            let (site, name) = (site.key("energy"), self.graph[id].name.clone());
+            let mut reads = vec![[false; 2]; self.graph[id].ports.len()];
+            for (read, span) in names_read(energy.text()) {
+                let member = read.strip_prefix(&name).and_then(|rest| rest.strip_prefix('.')).unwrap_or(&read);
+                let Some((role @ (Role::Displacement | Role::Momentum), Some(number))) = split_member(member) else {
+                    continue;
+                };
+                if let Some(port) = reads.get_mut(number - 1) {
+                    port[usize::from(role == Role::Momentum)] = true;
+                } else if !self.values.contains_key(&read) && self.is_wired[id.0] {
+                    let message = format!("the `energy` of `{name}` reads `{member}`, but port {number} has no bond");
+                    let hint = format!("add a bond that ends at \"{name}.{number}\"");
+                    self.report(site.error(Code::PortCount, message).in_text(span).with_hint(hint));
+                    self.is_wired[id.0] = false;
+                }
+            }
+            let states = reads.iter().zip(1..).map(|(&[q, p], number)| {
+                if q != p {
+                    return Some(if q { Role::Displacement } else { Role::Momentum });
+                }
+                let which = if q { format!("both `q{number}` and") } else { format!("neither `q{number}` nor") };
+                let message = format!("the `energy` of `{name}` reads {which} `p{number}`");
+                let hint = "each port is a C port, whose `q` it reads, or an I port, whose `p` it reads";
+                self.report(site.error(Code::PortCount, message).with_hint(hint));
+                None
+            });
+            let states = states.collect();
+            self.port_states.insert(id, states);
+        }
+    }
+}
+
+/// `e2` is the effort of port 2.
+pub(super) fn split_member(member: &str) -> Option<(Role, Option<usize>)> {
+    let (word, digits) = member.split_at(member.find(|next: char| next.is_ascii_digit()).unwrap_or(member.len()));
+    let role = Role::ALL.into_iter().find(|role| role.name() == word)?;
+    match digits {
+        "" => Some((role, None)),
+        _ if digits.starts_with('0') => None,
+        _ => Some((role, Some(digits.parse().ok()?))),
+    }
+}
