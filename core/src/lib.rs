@@ -1,12 +1,16 @@
 //! Internal to Halfarrow: from a model's text to its equations. This crate knows nothing of files, solvers or screens.
 
+mod analysis;
 pub mod causality;
 pub mod derive;
 pub mod diagnostic;
 pub mod equations;
+pub mod examples;
 pub mod graph;
 pub mod linear;
 pub mod model;
 pub mod system;
 pub mod transfer;
 pub mod units;
+
+pub use analysis::{Analysis, analyse};

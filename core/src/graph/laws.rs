@@ -81,13 +81,13 @@ impl Builder<'_> {
         let place = index.to_string();
         let site = site.key("law").key(&place);
         let sides = self.equation(&element.law[index], site, id)?;
-        let mut terms = sides.iter().flat_map(Formula::leaves);
+        let terms = || sides.iter().flat_map(Formula::leaves);
         let sets = |role| Term::Variable(Variable { element: id, role, port: 0 });
         let (is_sound, wanted) = match element.kind {
-            Kind::Se => (terms.any(|term| *term == sets(Role::Effort)), "its effort, `e`"),
-            Kind::Sf => (terms.any(|term| *term == sets(Role::Flow)), "its flow, `f`"),
+            Kind::Se => (terms().any(|term| *term == sets(Role::Effort)), "its effort, `e`"),
+            Kind::Sf => (terms().any(|term| *term == sets(Role::Flow)), "its flow, `f`"),
             _ => (
-                terms.any(|term| matches!(term, Term::Variable(_) | Term::Bond(..) | Term::Signal(_))),
+                terms().any(|term| matches!(term, Term::Variable(_) | Term::Bond(..) | Term::Signal(_))),
                 "any of its variables",
             ),
         };
@@ -140,7 +140,7 @@ impl Builder<'_> {
         }
         for (key, value) in &element.initial {
             let site = site.key(key);
-            let Some(variable) = self.variable(id, &normal_name(key)).filter(|&variable| self.can_start(variable))
+            let Some(variable) = self.variable(id, &normal_name(key)).filter(|&variable| self.fixes_state(variable))
             else {
                 let hint = match kind {
                     Kind::C => "a C starts from `q` or `e`",
@@ -165,7 +165,8 @@ impl Builder<'_> {
         initial
     }
 
-    fn can_start(&self, Variable { element, role, port }: Variable) -> bool {
+    /// Whether giving the variable a value fixes the state of its port.
+    pub(super) fn fixes_state(&self, Variable { element, role, port }: Variable) -> bool {
         let is_store = self.graph[element].kind.is_store();
         match role {
             Role::Displacement | Role::Momentum => true,

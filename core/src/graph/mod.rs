@@ -9,6 +9,7 @@ mod resolve;
 mod set;
 mod signals;
 mod site;
+mod skeleton;
 mod variables;
 mod wiring;
 
@@ -16,6 +17,7 @@ pub use build::build_graph;
 pub use formula::{Formula, Role, Term, Variable};
 pub use names::names_read;
 pub use set::set_values;
+pub(crate) use skeleton::skeleton;
 
 use crate::units::Domain;
 

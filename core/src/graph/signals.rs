@@ -1,7 +1,7 @@
 //! Signals, events and assumptions.
 
-use halfarrow_symbolic::{Function, Tree, normal_name};
-use rustc_hash::FxHashSet;
+use halfarrow_symbolic::{Function, Tree};
+use rustc_hash::FxHashMap;
 
 use super::build::Builder;
 use super::resolve::Scope;
@@ -79,15 +79,20 @@ impl Builder<'_> {
                 self.report(diagnostic.with_hint("add the condition that fires it, such as \"when\": \"height < 0\""));
             }
             let when = event.when.as_ref().and_then(|when| self.condition(when.text(), site.key("when")));
-            let mut targets = FxHashSet::default();
+            let mut targets = FxHashMap::default();
             let set = event.set.iter().filter_map(|(target, value)| {
                 let site = site.key("set").key(target);
-                if !targets.insert(normal_name(target)) {
-                    let message = format!("event `{name}` sets `{}` twice", target.trim());
+                let (term, value) = (self.target(target, site), self.formula(value.text(), site, Scope::Anything));
+                let state = match term {
+                    Some(Term::Variable(variable)) => (Some(variable.element), variable.port),
+                    Some(Term::Signal(id)) => (None, id.0),
+                    _ => return None,
+                };
+                if let Some(first) = targets.insert(state, target) {
+                    let message = format!("event `{name}` sets one state twice, as `{first}` and as `{target}`");
                     self.report(site.error(Code::DuplicateName, message).with_hint("remove one of the two"));
                 }
-                let (target, value) = (self.target(target, site), self.formula(value.text(), site, Scope::Anything));
-                Some((target?, value?))
+                term.zip(value)
             });
             let set = set.collect();
             let dwell = self.optional(event.dwell.as_ref(), site.key("dwell"), Scope::Constant);
@@ -105,7 +110,7 @@ impl Builder<'_> {
         // These faults are in the key, and a span would be taken as one in its value.
         self.diagnostics[reported..].iter_mut().for_each(|diagnostic| diagnostic.span = None);
         let hint = match formula? {
-            Tree::Leaf(Term::Variable(variable)) if matches!(variable.role, Role::Displacement | Role::Momentum) => {
+            Tree::Leaf(Term::Variable(variable)) if self.fixes_state(variable) => {
                 return Some(Term::Variable(variable));
             }
             Tree::Leaf(Term::Signal(id))

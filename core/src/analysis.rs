@@ -1,0 +1,41 @@
+//! Every stage from a model to its equations, in one call.
+
+use crate::causality::{Causality, assign_causality};
+use crate::derive::derive_system;
+use crate::diagnostic::{Code, Diagnostic};
+use crate::graph::{Graph, build_graph, skeleton};
+use crate::model::Model;
+use crate::system::System;
+use crate::units::{Units, infer_units};
+
+#[derive(Clone, Debug)]
+pub struct Analysis {
+    pub graph: Graph,
+    pub units: Units,
+    pub causality: Causality,
+    /// `None` exactly when there is an error among the diagnostics.
+    pub system: Option<System>,
+    pub diagnostics: Vec<Diagnostic>,
+}
+
+/// `outputs` are expressions whose values the system must also give. Each stage goes as far as it can, so that one
+/// fault does not hide another, and a half-drawn graph has its strokes.
+pub fn analyse(model: &Model, outputs: &[String]) -> Analysis {
+    let (mut graph, mut diagnostics) = build_graph(model, outputs);
+    let is_complete = !diagnostics.iter().any(Diagnostic::is_error);
+    let (units, unit_faults) = infer_units(&mut graph);
+    diagnostics.extend(unit_faults);
+    let system = is_complete.then(|| derive_system(&graph).map_err(|faults| diagnostics.extend(faults)).ok()).flatten();
+    let is_structural = |diagnostic: &Diagnostic| matches!(diagnostic.code, Code::CausalConflict | Code::Singular);
+    let is_judged =
+        |diagnostic: &Diagnostic| diagnostic.code == Code::Limit || (is_complete && is_structural(diagnostic));
+    if system.is_none()
+        && !diagnostics.iter().any(is_judged)
+        && let Some(skeleton) = skeleton(model, &graph)
+    {
+        diagnostics.extend(derive_system(&skeleton).err().into_iter().flatten().filter(is_structural));
+    }
+    let causality = assign_causality(&graph, system.as_ref());
+    let system = system.filter(|_| !diagnostics.iter().any(Diagnostic::is_error));
+    Analysis { graph, units, causality, system, diagnostics }
+}

@@ -1,0 +1,53 @@
+//! The bare structure of a graph that has errors, in which causal conflicts can still be looked for.
+
+use halfarrow_symbolic::Tree;
+
+use super::*;
+use crate::model::Model;
+
+/// Keeps the junctions, two-ports and sources that are inputs, with symbols for their values. Everything else becomes
+/// a resistance on each of its bonds, which takes either causality. So a conflict here is one that no mending of a law
+/// can remove. `None` where a bond is missing, since that bond might remove it.
+pub(crate) fn skeleton(model: &Model, graph: &Graph) -> Option<Graph> {
+    if graph.bonds.len() != model.bonds.len() {
+        return None;
+    }
+    let mut bare = Graph { bonds: graph.bonds.clone(), ..Graph::default() };
+    for id in graph.element_ids() {
+        let Element { name, kind, ports, law, .. } = &graph[id];
+        let least = match kind {
+            Kind::TF | Kind::GY | Kind::RS => 2,
+            _ => model.elements[id.0].law.len().max(1),
+        };
+        if ports.len() < least {
+            return None;
+        }
+        let mut symbol = || {
+            bare.parameters.push(Parameter { name: name.clone(), value: None, element: None });
+            Tree::Leaf(Term::Parameter(ParameterId(bare.parameters.len() - 1)))
+        };
+        let is_input = matches!(law, Law::Value(Tree::Leaf(Term::Input(_))));
+        let (kind, law) = match (kind, &ports[..]) {
+            (Kind::Zero | Kind::One, _) => (*kind, Law::None),
+            (Kind::Se | Kind::Sf, [_]) if is_input => (*kind, Law::Value(symbol())),
+            (Kind::TF | Kind::GY, &[one, two]) if graph[one].to == id && graph[two].from == id => {
+                (*kind, Law::Value(symbol()))
+            }
+            _ => {
+                let variable = |role, port| Tree::Leaf(Term::Variable(Variable { element: id, role, port }));
+                let ohm =
+                    |port| [variable(Role::Effort, port), Tree::Product(vec![symbol(), variable(Role::Flow, port)])];
+                (Kind::R, Law::Equations((0..ports.len()).map(ohm).collect()))
+            }
+        };
+        bare.elements.push(Element {
+            name: name.clone(),
+            kind,
+            ports: ports.clone(),
+            law,
+            initial: vec![],
+            domain: None,
+        });
+    }
+    Some(bare)
+}
