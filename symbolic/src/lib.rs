@@ -12,6 +12,7 @@ mod print;
 mod probe;
 mod residue;
 mod substitute;
+mod tape;
 mod tree;
 
 pub use algebra::{Collector, Combination, Fraction, Polynomial, Simplifier};
@@ -30,4 +31,5 @@ pub use print::{Definitions, Notation, Printer, latex_name};
 pub use probe::Probe;
 pub use residue::Residue;
 pub use substitute::Substitution;
+pub use tape::{Compiler, Slot, Tape};
 pub use tree::Tree;

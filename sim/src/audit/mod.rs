@@ -1,0 +1,77 @@
+//! The energy audit. Stored energy comes from the states and every other term from the bonds, so it can fail.
+
+use halfarrow_core::diagnostic::Diagnostic;
+use halfarrow_core::graph::ElementId;
+use serde::Serialize;
+
+/// Energies are in joules, counted from before any jump at the start.
+#[derive(Clone, Debug, Default)]
+pub struct Audit {
+    pub totals: Balance,
+    /// The totals up to each of the run's times. The balance of an interval is the difference of two.
+    pub history: Vec<Balance>,
+    /// In file order. Junctions, transformers and gyrators only pass power on, and have no account.
+    pub accounts: Vec<Account>,
+    /// The largest swing in any one element's energy, and at least a millionth of the energy stored.
+    pub scale: f64,
+    pub relative_residual: f64,
+    /// Whether the residual is within the tolerance and no event added energy.
+    pub is_balanced: bool,
+    /// The elements whose bonds are all pneumatic or pseudo.
+    pub left_out: Vec<ElementId>,
+    /// The result in one sentence.
+    pub verdict: String,
+    pub diagnostics: Vec<Diagnostic>,
+    /// When the earliest of the faults began.
+    pub fault_time: Option<f64>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize)]
+pub struct Balance {
+    pub supplied: f64,
+    /// The change in stored energy.
+    pub stored: f64,
+    pub dissipated: f64,
+    /// Lost at events and impulses.
+    pub jumps: f64,
+    /// Supplied, less the other three.
+    pub residual: f64,
+}
+
+#[derive(Clone, Debug)]
+pub struct Account {
+    pub element: ElementId,
+    pub part: Part,
+    /// What went into the element. It is negative for a source that delivers.
+    pub energy: f64,
+    /// The integral of the absolute power.
+    pub activity: f64,
+    /// `energy` up to each of the run's times.
+    pub history: Vec<f64>,
+}
+
+/// The total that an element's energy counts in.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Part {
+    /// A source, or an element by which work crosses from a domain that is left out.
+    Source,
+    Store,
+    Resistor,
+}
+
+impl Audit {
+    pub fn has_failed(&self) -> bool {
+        self.diagnostics.iter().any(Diagnostic::is_error)
+    }
+
+    pub fn account(&self, element: ElementId) -> Option<&Account> {
+        self.accounts.iter().find(|account| account.element == element)
+    }
+
+    /// What went into `to` over what came out of `from`, if anything did.
+    pub fn efficiency(&self, from: ElementId, to: ElementId) -> Option<f64> {
+        let (given, taken) = (-self.account(from)?.energy, self.account(to)?.energy);
+        (given > 0.0).then(|| taken / given)
+    }
+}

@@ -1,0 +1,80 @@
+//! What a run gives back.
+
+use halfarrow_core::diagnostic::Diagnostic;
+use serde::Serialize;
+
+use crate::{Audit, Solver};
+
+/// A run that failed or was cancelled holds the rows so far. Every number in it is finite.
+#[derive(Clone, Debug, Default)]
+pub struct Run {
+    pub time: Vec<f64>,
+    /// The graph's outputs; if it has none, the stores' variables and the signals.
+    pub outputs: Vec<Series>,
+    /// By bond of the graph, if the settings ask for them.
+    pub bonds: Vec<BondSeries>,
+    /// The named events, as they fired.
+    pub events: Vec<Firing>,
+    /// If the settings ask for it and the run finished. Its faults are in its own diagnostics.
+    pub audit: Option<Audit>,
+    /// The stop time that was given or chosen. An event may have ended the run sooner.
+    pub stop: f64,
+    pub stats: Stats,
+    pub is_cancelled: bool,
+    pub diagnostics: Vec<Diagnostic>,
+}
+
+/// One value for each of [`Run::time`].
+#[derive(Clone, Debug, Default)]
+pub struct Series {
+    pub name: String,
+    pub values: Vec<f64>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct BondSeries {
+    pub effort: Vec<f64>,
+    pub flow: Vec<f64>,
+    /// Along the half arrow. On a thermal bond it is the heat flow; other pseudo bonds have none.
+    pub power: Option<Vec<f64>>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Firing {
+    pub name: String,
+    pub time: f64,
+}
+
+#[derive(Clone, Debug, Default, Serialize)]
+pub struct Stats {
+    /// The methods that took steps, in the order of their first use. It is empty for a model with no state.
+    #[serde(rename = "method", serialize_with = "joined")]
+    pub methods: Vec<Solver>,
+    pub accepted_steps: usize,
+    pub rejected_steps: usize,
+    pub least_step: Option<f64>,
+    pub greatest_step: Option<f64>,
+    pub evaluations: usize,
+    pub jacobians: usize,
+    /// Those of the implicit methods, not those of algebraic loops.
+    pub newton_iterations: usize,
+    /// Switching points, samples and events after the start.
+    pub discontinuities: usize,
+    /// The fastest mode's rate over that of the slowest one that moves, at the end of the run.
+    pub stiffness_ratio: Option<f64>,
+}
+
+impl Run {
+    pub fn has_failed(&self) -> bool {
+        self.diagnostics.iter().any(Diagnostic::is_error)
+    }
+
+    pub fn output(&self, name: &str) -> Option<&[f64]> {
+        self.outputs.iter().find(|series| series.name == name).map(|series| &series.values[..])
+    }
+}
+
+fn joined<S: serde::Serializer>(methods: &[Solver], serializer: S) -> Result<S::Ok, S::Error> {
+    let names: Vec<&str> = methods.iter().map(|method| method.name()).collect();
+    serializer.serialize_str(&if names.is_empty() { "none".into() } else { names.join("+") })
+}

@@ -1,0 +1,286 @@
+//! Repeated evaluation: flat lists of operations on one array of numbers.
+
+use num_traits::ToPrimitive;
+use rustc_hash::FxHashMap;
+
+use crate::{Arena, Expr, Function, Node, Symbol};
+
+/// Operations to run in order. Running allocates nothing.
+#[derive(Clone, Debug, Default)]
+pub struct Tape {
+    operations: Vec<(Slot, Operation)>,
+}
+
+/// Where an expression's value is kept in the memory.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Slot(u32);
+
+#[derive(Clone, Copy, Debug)]
+enum Operation {
+    /// a·b + c·d, which is most of a linear model.
+    TwoProducts([Slot; 4]),
+    /// Adds a·b to the result.
+    AddProduct([Slot; 2]),
+    Multiply([Slot; 2]),
+    Reciprocal(Slot),
+    SquareRoot(Slot),
+    WholePower(Slot, i32),
+    Power([Slot; 2]),
+    Call(Function, [Slot; 3]),
+    /// Copies, unless the result was given a value beforehand.
+    Default(Slot),
+}
+
+impl Slot {
+    const ONE: Self = Self(0);
+
+    #[inline(always)]
+    pub fn index(self) -> usize {
+        self.0 as usize
+    }
+}
+
+impl Tape {
+    pub fn run(&self, memory: &mut [f64]) {
+        for &(result, operation) in &self.operations {
+            memory[result.index()] = match operation {
+                Operation::TwoProducts([a, b, c, d]) => {
+                    memory[a.index()] * memory[b.index()] + memory[c.index()] * memory[d.index()]
+                }
+                Operation::AddProduct([a, b]) => memory[result.index()] + memory[a.index()] * memory[b.index()],
+                Operation::Multiply([a, b]) => memory[a.index()] * memory[b.index()],
+                Operation::Reciprocal(a) => memory[a.index()].recip(),
+                Operation::SquareRoot(a) => memory[a.index()].sqrt(),
+                Operation::WholePower(a, exponent) => memory[a.index()].powi(exponent),
+                Operation::Power([a, b]) => memory[a.index()].powf(memory[b.index()]),
+                Operation::Call(function, [a, b, c]) => {
+                    function.apply(&[memory[a.index()], memory[b.index()], memory[c.index()]])
+                }
+                Operation::Default(a) if memory[result.index()].is_nan() => memory[a.index()],
+                Operation::Default(_) => continue,
+            };
+        }
+    }
+
+    pub fn len(&self) -> usize {
+        self.operations.len()
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.operations.is_empty()
+    }
+}
+
+/// Makes tapes that share one memory. Work that reads only parameters goes to one set-up tape, so that parameters
+/// change without compiling again.
+#[derive(Clone, Debug)]
+pub struct Compiler {
+    slots: Vec<Option<Slot>>,
+    /// For a product that varies, the product of its factors that do not.
+    coefficients: FxHashMap<Expr, Slot>,
+    memory: Vec<f64>,
+    setup: Tape,
+}
+
+impl Default for Compiler {
+    fn default() -> Self {
+        Self { slots: vec![], coefficients: FxHashMap::default(), memory: vec![1.0], setup: Tape::default() }
+    }
+}
+
+impl Compiler {
+    /// The nodes that vary and must be known to compute `roots`, symbols included, operands first.
+    /// `is_wanted` is asked at every meeting with a node, and must say yes once at most.
+    pub fn schedule(arena: &Arena, roots: &[Expr], mut is_wanted: impl FnMut(Expr) -> bool) -> Vec<Expr> {
+        let mut wanted = |expr: &Expr| arena.varies(*expr) && is_wanted(*expr);
+        let mut found: Vec<Expr> = roots.iter().copied().filter(&mut wanted).collect();
+        let mut next = 0;
+        while let Some(&expr) = found.get(next) {
+            next += 1;
+            match arena.node(expr) {
+                Node::Sum(terms) => {
+                    found.extend(terms.iter().map(|&term| scaled(arena, term).unwrap_or(term)).filter(&mut wanted));
+                }
+                node => found.extend(node.operands().iter().copied().filter(&mut wanted)),
+            }
+        }
+        found.sort_unstable();
+        found
+    }
+
+    /// The tape for some nodes of a schedule. The nodes before them must be computed by the time it runs.
+    pub fn tape(&mut self, arena: &Arena, nodes: &[Expr]) -> Tape {
+        let mut tape = Tape::default();
+        for &expr in nodes {
+            self.emit(arena, expr, &mut tape);
+        }
+        tape
+    }
+
+    /// Gives a parameter its default. Call it before anything that reads the parameter is compiled.
+    pub fn define(&mut self, arena: &Arena, parameter: Symbol, value: Expr) {
+        let operation = Operation::Default(self.slot(arena, value));
+        let result = self.slot(arena, parameter.expr());
+        self.setup.operations.push((result, operation));
+    }
+
+    /// Symbols that are asked for one after another, for the first time, get neighbouring slots.
+    pub fn slot(&mut self, arena: &Arena, expr: Expr) -> Slot {
+        if let Some(slot) = self.find(expr) {
+            return slot;
+        }
+        if arena.varies(expr) || arena.node(expr).operands().is_empty() {
+            return self.place(arena, expr);
+        }
+        let mut hoisted = Tape::default();
+        for constant in arena.pending(&[expr], |expr| self.find(expr).is_some()) {
+            self.place(arena, constant);
+            self.emit(arena, constant, &mut hoisted);
+        }
+        self.setup.operations.append(&mut hoisted.operations);
+        self.slot(arena, expr)
+    }
+
+    /// The slot of an expression that has been compiled.
+    pub fn find(&self, expr: Expr) -> Option<Slot> {
+        self.slots.get(expr.index()).copied().flatten()
+    }
+
+    /// A fresh memory, in which every symbol is NaN. Write the parameters that differ from their defaults, and then
+    /// run [`Compiler::setup`].
+    pub fn memory(&self) -> Vec<f64> {
+        self.memory.clone()
+    }
+
+    pub fn setup(&self) -> &Tape {
+        &self.setup
+    }
+
+    fn allocate(&mut self, value: f64) -> Slot {
+        self.memory.push(value);
+        Slot(self.memory.len() as u32 - 1)
+    }
+
+    fn place(&mut self, arena: &Arena, expr: Expr) -> Slot {
+        let slot = self.allocate(match arena.node(expr) {
+            Node::Number(number) => number.to_f64().unwrap_or(f64::NAN),
+            Node::Pi => std::f64::consts::PI,
+            _ => f64::NAN,
+        });
+        self.slots.resize(arena.node_count(), None);
+        self.slots[expr.index()] = Some(slot);
+        slot
+    }
+
+    fn emit(&mut self, arena: &Arena, expr: Expr, tape: &mut Tape) {
+        let result = self.slot(arena, expr);
+        let operation = match *arena.node(expr) {
+            Node::Number(_) | Node::Pi | Node::Symbol(_) => return,
+            Node::Sum(ref terms) => {
+                let ([a, b], [c, d]) = (self.term(arena, terms[0]), self.term(arena, terms[1]));
+                tape.operations.push((result, Operation::TwoProducts([a, b, c, d])));
+                for &term in &terms[2..] {
+                    tape.operations.push((result, Operation::AddProduct(self.term(arena, term))));
+                }
+                return;
+            }
+            Node::Product(ref factors) => {
+                let varies = arena.varies(expr);
+                let own = factors.iter().filter(|&&factor| arena.varies(factor) == varies);
+                let mut slots: Vec<Slot> = own.map(|&factor| self.slot(arena, factor)).collect();
+                if slots.len() < factors.len() {
+                    slots.insert(0, self.coefficient(arena, expr));
+                }
+                return multiply(result, &slots, tape);
+            }
+            Node::Power([base, exponent]) => {
+                let base = self.slot(arena, base);
+                match arena.as_number(exponent).and_then(ToPrimitive::to_f64) {
+                    Some(-1.0) => Operation::Reciprocal(base),
+                    Some(0.5) => Operation::SquareRoot(base),
+                    Some(2.0) => Operation::Multiply([base, base]),
+                    Some(whole) if whole.fract() == 0.0 && whole.abs() <= 16.0 => {
+                        Operation::WholePower(base, whole as i32)
+                    }
+                    _ => Operation::Power([base, self.slot(arena, exponent)]),
+                }
+            }
+            Node::Call(function, ref arguments) => Operation::Call(
+                function,
+                std::array::from_fn(|at| arguments.get(at).map_or(Slot::ONE, |&argument| self.slot(arena, argument))),
+            ),
+        };
+        tape.operations.push((result, operation));
+    }
+
+    /// A term of a sum, as two slots to multiply.
+    fn term(&mut self, arena: &Arena, term: Expr) -> [Slot; 2] {
+        match scaled(arena, term) {
+            Some(factor) => [self.coefficient(arena, term), self.slot(arena, factor)],
+            None => [Slot::ONE, self.slot(arena, term)],
+        }
+    }
+
+    fn coefficient(&mut self, arena: &Arena, product: Expr) -> Slot {
+        if let Some(&slot) = self.coefficients.get(&product) {
+            return slot;
+        }
+        let constants = arena.node(product).operands().iter().filter(|&&factor| !arena.varies(factor));
+        let slots: Vec<Slot> = constants.map(|&factor| self.slot(arena, factor)).collect();
+        if let [only] = slots[..] {
+            return only;
+        }
+        let result = self.allocate(f64::NAN);
+        multiply(result, &slots, &mut self.setup);
+        self.coefficients.insert(product, result);
+        result
+    }
+}
+
+/// The one factor that varies, if `term` is a constant times that factor.
+fn scaled(arena: &Arena, term: Expr) -> Option<Expr> {
+    let Node::Product(factors) = arena.node(term) else { return None };
+    let mut varying = factors.iter().copied().filter(|&factor| arena.varies(factor));
+    varying.next().filter(|_| varying.next().is_none())
+}
+
+fn multiply(result: Slot, factors: &[Slot], tape: &mut Tape) {
+    let mut left = factors[0];
+    for &right in &factors[1..] {
+        tape.operations.push((result, Operation::Multiply([left, right])));
+        left = result;
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use rustc_hash::FxHashSet;
+
+    use super::*;
+
+    #[test]
+    fn parameter_work_is_hoisted_and_follows_a_new_value() {
+        let mut arena = Arena::default();
+        let (a, b, x) = (arena.parameter("a"), arena.parameter("b"), arena.variable("x"));
+        let (three, twice_a) = (arena.integer(3), arena.add(a.expr(), a.expr()));
+        let (gain, sine) = (arena.call(Function::Sqrt, &[b.expr()]), arena.call(Function::Sin, &[x.expr()]));
+        let terms = [arena.product(&[three, gain, x.expr()]), arena.div(sine, a.expr())];
+        let root = arena.sum(&terms);
+
+        let mut compiler = Compiler::default();
+        compiler.define(&arena, a, three);
+        compiler.define(&arena, b, twice_a);
+        let mut seen = FxHashSet::default();
+        let tape = compiler.tape(&arena, &Compiler::schedule(&arena, &[root], |expr| seen.insert(expr)));
+        assert_eq!(tape.len(), 2);
+
+        let at = |expr| compiler.find(expr).unwrap().index();
+        for (given, value) in [(f64::NAN, 3.0_f64), (8.0, 8.0)] {
+            let mut memory = compiler.memory();
+            (memory[at(a.expr())], memory[at(x.expr())]) = (given, 0.7);
+            compiler.setup().run(&mut memory);
+            tape.run(&mut memory);
+            assert!((memory[at(root)] - (3.0 * (2.0 * value).sqrt() * 0.7 + 0.7_f64.sin() / value)).abs() < 1e-14);
+        }
+    }
+}
