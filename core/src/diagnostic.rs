@@ -57,6 +57,7 @@ macro_rules! codes {
 }
 
 codes! {
+    File "file",
     Syntax "syntax",
     NewerFormat "newer-format",
     UnknownKey "unknown-key",

@@ -2,15 +2,19 @@
 
 mod json;
 mod layout;
+mod locate;
 mod read;
 mod reader;
+mod schema;
 mod value;
 mod write;
 
 use indexmap::IndexMap;
 
 pub use layout::{Bend, Layout, Note, Point};
+pub use locate::{Place, locate};
 pub use read::{MAX_ELEMENTS, MAX_FILE_BYTES, parse_model, parse_model_leniently};
+pub use schema::schema;
 pub use value::{RawJson, Value};
 pub use write::write_model;
 

@@ -1,0 +1,199 @@
+//! The format as a JSON Schema, with which text editors complete and check a model file.
+
+use serde_json::{Map, Value as Json, json};
+
+use super::read::{BLOCK_TYPES, DOMAINS, TYPES};
+use super::{BlockKind, FORMAT_VERSION, Simulation};
+
+/// Draft 7, which editors support best.
+pub fn schema() -> Json {
+    let model = object(
+        &["halfarrow", "elements", "bonds"],
+        [
+            ("$schema", json!({}), "Where this schema is. It is kept as it is."),
+            ("halfarrow", json!({"const": FORMAT_VERSION}), "The format's version."),
+            ("name", text(), "A title."),
+            ("notes", text(), "Assumptions, sources and range of validity."),
+            ("parameters", table(parameter()), "Constants. Each may read the others; null is a symbol with no value."),
+            ("inputs", table(value_or_null()), "Signals from outside, as expressions of t and parameters."),
+            ("components", json!({"type": "object"}), "Reusable submodels, which this version cannot expand."),
+            ("elements", table(element()), "The elements and junctions, by name."),
+            ("bonds", list(bond()), "Each is [from, to]. The half arrow, positive power, points at `to`."),
+            ("signals", table(signal()), "Named expressions and blocks."),
+            ("events", table(event()), "What happens when a condition turns from false to true."),
+            ("assumptions", table(value()), "Conditions. A run warns the first time that one is false."),
+            ("simulation", simulation(), "Defaults for a run."),
+            ("layout", layout(), "Where things are drawn. Missing positions are laid out automatically."),
+            ("meta", json!({}), "Anything, for other programs. It is kept as it is."),
+        ],
+    );
+    let mut schema = json!({"$schema": "http://json-schema.org/draft-07/schema#", "title": "Halfarrow model"});
+    if let (Some(schema), Json::Object(model)) = (schema.as_object_mut(), model) {
+        schema.extend(model);
+    }
+    schema
+}
+
+fn parameter() -> Json {
+    let noted = object(&[], [("value", value_or_null(), "A number, quantity or expression."), notes()]);
+    json!({"anyOf": [value_or_null(), noted]})
+}
+
+fn element() -> Json {
+    let types = json!({"anyOf": [word(TYPES), {"enum": [0, 1]}]});
+    let initial = json!({"type": "object", "patternProperties": {"^[efpq]([1-9][0-9]*)?$": value()}, "additionalProperties": false});
+    object(
+        &["type"],
+        [
+            ("type", types, "Source, resistor, store, two-port or junction."),
+            (
+                "value",
+                value_or_null(),
+                "A number or quantity declares a parameter of the element's name. A C takes a compliance.",
+            ),
+            ("law", texts(), "In place of `value`: an equation in e, f, q and p, or for an R one for each port."),
+            ("energy", value(), "In place of `value` on a store: its energy, in q or p, or q1, p2… on an IC."),
+            ("initial", initial, "q or e on a C, p or f on an I, with port numbers on an IC; q on a 1, p on a 0."),
+            ("domain", word(DOMAINS), "It spreads through junctions, and labels results."),
+            notes(),
+        ],
+    )
+}
+
+fn bond() -> Json {
+    let named = object(
+        &["from", "to"],
+        [
+            ("from", text(), "An element, or a port such as coil.1."),
+            ("to", text(), "The end that the half arrow points at."),
+            ("name", text(), "Gives the variables name.e, name.f and name.power."),
+        ],
+    );
+    json!({"anyOf": [pair(text()), named]})
+}
+
+fn signal() -> Json {
+    let (known, reserved) = BLOCK_TYPES.split_at(BlockKind::ALL.len());
+    let block = object(
+        &["type"],
+        [
+            ("type", word(known), "The kind of block."),
+            ("input", value(), "What an integrator, transfer or sample block reads."),
+            ("value", value(), "A transfer block's proper function of s."),
+            ("period", value(), "The time between a sample block's readings."),
+            ("initial", value(), "An integrator's or mode's value at the start."),
+            notes(),
+        ],
+    );
+    json!({"anyOf": [value(), block, {"type": "object", "required": ["type"], "properties": {"type": {"enum": reserved}}}]})
+}
+
+fn event() -> Json {
+    object(
+        &["when"],
+        [
+            ("when", value(), "The condition."),
+            ("set", table(value()), "New values for states and modes, all read from just before the event."),
+            ("stop", json!({"type": "boolean"}), "Whether it ends the run."),
+            ("dwell", value(), "The least time between two firings."),
+            notes(),
+        ],
+    )
+}
+
+fn simulation() -> Json {
+    object(
+        &[],
+        [
+            ("stop", value(), "The time at which the run ends."),
+            ("points", count(), "Rows, equally spaced, both ends included."),
+            ("from", word(Simulation::STARTS), "Start from the initial values, or from the steady state."),
+            ("solver", word(Simulation::SOLVERS), "The method of integration."),
+            ("step", value(), "The step of a fixed-step method."),
+            ("rtol", value(), "The relative tolerance."),
+            (
+                "atol",
+                json!({"anyOf": [value(), table(value())]}),
+                "The absolute tolerance, for all states or by state.",
+            ),
+            ("outputs", texts(), "Variables, signals or expressions to record."),
+        ],
+    )
+}
+
+fn layout() -> Json {
+    let point = || pair(json!({"type": "number"}));
+    let bend = object(
+        &["from", "to"],
+        [
+            ("from", text(), "As the bond has it."),
+            ("to", text(), "As the bond has it."),
+            ("index", count(), "Which of the bonds with these ends, counted from 0."),
+            ("points", list(point()), "The corners, in order."),
+        ],
+    );
+    let note = object(&["at"], [("text", text(), "What it says."), ("at", point(), "Its top left corner.")]);
+    object(
+        &[],
+        [
+            ("positions", table(point()), "Each element's centre, [x, y], with y downwards."),
+            ("bends", list(bend), "The corners of bonds."),
+            ("notes", list(note), "Free text on the canvas."),
+        ],
+    )
+}
+
+type Property = (&'static str, Json, &'static str);
+
+fn object(required: &[&str], properties: impl IntoIterator<Item = Property>) -> Json {
+    let described = properties.into_iter().map(|(key, mut schema, description)| {
+        schema["description"] = description.into();
+        (key.to_owned(), schema)
+    });
+    json!({"type": "object", "required": required, "properties": described.collect::<Map<_, _>>(), "additionalProperties": false})
+}
+
+/// The list is what an editor offers, and the pattern lets any letter case pass.
+fn word(words: &[&str]) -> Json {
+    let any_case = |word: &&str| -> String {
+        word.chars().map(|letter| format!("[{}{}]", letter.to_ascii_uppercase(), letter.to_ascii_lowercase())).collect()
+    };
+    let pattern = format!("^({})$", words.iter().map(any_case).collect::<Vec<_>>().join("|")).replace("[--]", "-");
+    json!({"anyOf": [{"enum": words}, {"type": "string", "pattern": pattern}]})
+}
+
+fn notes() -> Property {
+    ("notes", text(), "Remarks for the reader.")
+}
+
+fn table(entry: Json) -> Json {
+    json!({"type": "object", "additionalProperties": entry})
+}
+
+fn list(item: Json) -> Json {
+    json!({"type": "array", "items": item})
+}
+
+fn pair(item: Json) -> Json {
+    json!({"type": "array", "items": item, "minItems": 2, "maxItems": 2})
+}
+
+fn text() -> Json {
+    json!({"type": "string"})
+}
+
+fn texts() -> Json {
+    json!({"anyOf": [text(), list(text())]})
+}
+
+fn count() -> Json {
+    json!({"type": "integer", "minimum": 0})
+}
+
+fn value() -> Json {
+    json!({"type": ["number", "string"]})
+}
+
+fn value_or_null() -> Json {
+    json!({"type": ["number", "string", "null"]})
+}

@@ -1,0 +1,39 @@
+use std::path::PathBuf;
+
+use halfarrow_core::diagnostic::{Code, Diagnostic};
+use halfarrow_core::model::Model;
+
+use crate::load::load;
+use crate::report::{Outcome, Report};
+
+/// Open the editor
+#[derive(clap::Args, Default)]
+#[command(after_help = "Examples:\n  halfarrow edit quarter-car\n  halfarrow edit my-model.bg.json")]
+pub struct Arguments {
+    /// A model file, the name of a built-in example, or a new file that ends in .json
+    model: Option<PathBuf>,
+}
+
+pub fn run(arguments: Arguments, report: &mut Report) -> Outcome {
+    let is_new = |path: &PathBuf| {
+        path.extension().is_some_and(|ending| ending == "json") && path.try_exists().is_ok_and(|exists| !exists)
+    };
+    let (model, path) = match arguments.model {
+        Some(path) if !is_new(&path) => {
+            let model = load(&path, report)?;
+            // Saving would drop a key that could not be read.
+            report.stop_on_errors()?;
+            (model, report.source.as_ref().is_some_and(|source| source.is_file).then_some(path))
+        }
+        path => (Model::default(), path),
+    };
+    Ok(open(model, path).map_err(|cause| Diagnostic::error(Code::Unsupported, cause))?)
+}
+
+#[cfg(feature = "gui")]
+use halfarrow_gui::run as open;
+
+#[cfg(not(feature = "gui"))]
+fn open(_: Model, _: Option<PathBuf>) -> Result<(), String> {
+    Err("this Halfarrow was built without the editor; `halfarrow --help` lists the commands".into())
+}

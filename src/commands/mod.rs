@@ -1,0 +1,27 @@
+//! One file for each command: its `Arguments`, whose doc comment is its help, and its `run`.
+
+mod check;
+mod edit;
+mod examples;
+mod schema;
+
+use crate::report::{Outcome, Report};
+
+#[derive(clap::Subcommand)]
+pub enum Command {
+    Edit(edit::Arguments),
+    Check(check::Arguments),
+    Examples(examples::Arguments),
+    Schema(schema::Arguments),
+}
+
+impl Command {
+    pub fn run(self, report: &mut Report) -> Outcome {
+        match self {
+            Self::Edit(arguments) => edit::run(arguments, report),
+            Self::Check(arguments) => check::run(arguments, report),
+            Self::Examples(arguments) => examples::run(arguments, report),
+            Self::Schema(arguments) => schema::run(arguments, report),
+        }
+    }
+}

@@ -1,0 +1,130 @@
+//! Reads the model that a command is given, and derives its equations.
+
+use std::fs::File;
+use std::io::{self, ErrorKind, Read};
+use std::path::{Path, PathBuf};
+
+use halfarrow_core::causality::Causality;
+use halfarrow_core::diagnostic::{Code, Diagnostic, did_you_mean, excerpt, nearest};
+use halfarrow_core::graph::{Graph, set_values};
+use halfarrow_core::model::{MAX_FILE_BYTES, Model, Place, parse_model_leniently};
+use halfarrow_core::system::System;
+use halfarrow_core::units::Units;
+use halfarrow_core::{Analysis, analyse, examples};
+
+use crate::report::{Outcome, Report, Stop};
+
+/// The argument that every command on a model has: `#[command(flatten)] model: ModelArgument`.
+#[derive(clap::Args)]
+pub struct ModelArgument {
+    /// A model file, or the name of a built-in example
+    model: PathBuf,
+}
+
+/// The text that diagnostics point into.
+pub struct Source {
+    /// The path as it was typed, or the example's name.
+    pub name: String,
+    pub text: String,
+    pub is_file: bool,
+    /// Where in the model each `--set` went, and the flag's own text.
+    settings: Vec<(Vec<String>, String)>,
+}
+
+/// A model with no errors.
+pub struct Solved {
+    pub graph: Graph,
+    pub units: Units,
+    pub causality: Causality,
+    pub system: System,
+}
+
+impl ModelArgument {
+    pub fn load(&self, report: &mut Report) -> Outcome<Model> {
+        load(&self.model, report)
+    }
+}
+
+/// The model with the `--set` flags applied. After an unknown key or a flag that names nothing, the report has an
+/// error and the model is still given, so that [`solve`] can find the other faults before it stops.
+pub fn load(path: &Path, report: &mut Report) -> Outcome<Model> {
+    let mut source = read(path)?;
+    let (mut model, diagnostics) = parse_model_leniently(&source.text);
+    report.add(diagnostics);
+    if let Some(model) = &mut model {
+        let settings = report.settings.clone();
+        for (outcome, (name, value)) in set_values(model, &settings).into_iter().zip(&settings) {
+            match outcome {
+                Ok(path) => source.settings.push((path, format!("{name}={value}"))),
+                Err(diagnostic) => report.add([diagnostic]),
+            }
+        }
+    }
+    report.source = Some(source);
+    model.ok_or(Stop::Faults(Vec::new()))
+}
+
+/// `outputs` become the graph's and the system's, in order. Warnings go to the report, and any error stops the command.
+pub fn solve(model: &Model, outputs: &[String], report: &mut Report) -> Outcome<Solved> {
+    let Analysis { graph, units, causality, system, diagnostics } = analyse(model, outputs);
+    report.add(diagnostics);
+    report.stop_on_errors()?;
+    Ok(Solved { graph, units, causality, system: system.ok_or(Stop::Faults(Vec::new()))? })
+}
+
+/// A file goes before an example of the same name.
+fn read(path: &Path) -> Outcome<Source> {
+    let name = path.display().to_string();
+    let example = examples::find(&name).filter(|example| !path.is_file() && name.len() == example.name.len());
+    if let Some(example) = example {
+        return Ok(Source { name, text: example.text.to_owned(), is_file: false, settings: Vec::new() });
+    }
+    let bytes =
+        read_within_limit(path).map_err(|error| unreadable(path, &error))?.ok_or_else(Diagnostic::file_too_large)?;
+    let text = String::from_utf8(bytes).map_err(|error| {
+        let good = &error.as_bytes()[..error.utf8_error().valid_up_to()];
+        let line = good.iter().filter(|&&byte| byte == b'\n').count() + 1;
+        Diagnostic::error(Code::Syntax, format!("`{name}` is not UTF-8 text, from line {line} on"))
+            .with_hint("save it again with the encoding UTF-8")
+    })?;
+    Ok(Source { name, text, is_file: true, settings: Vec::new() })
+}
+
+fn read_within_limit(path: &Path) -> io::Result<Option<Vec<u8>>> {
+    let (file, most) = (File::open(path)?, MAX_FILE_BYTES as u64);
+    let length = file.metadata()?.len();
+    if length > most {
+        return Ok(None);
+    }
+    // A pipe has no length, so the reading is bounded too.
+    let mut bytes = Vec::with_capacity(length as usize + 1);
+    file.take(most + 1).read_to_end(&mut bytes)?;
+    Ok((bytes.len() <= MAX_FILE_BYTES).then_some(bytes))
+}
+
+fn unreadable(path: &Path, error: &io::Error) -> Diagnostic {
+    let name = path.display().to_string();
+    if path.is_dir() {
+        return Diagnostic::error(Code::File, format!("`{name}` is a folder")).with_hint("name the model file in it");
+    }
+    if error.kind() != ErrorKind::NotFound {
+        return Diagnostic::error(Code::File, format!("`{name}` cannot be read: {error}"));
+    }
+    let completed = format!("{name}.bg.json");
+    let example = || nearest(name.trim_end_matches(".bg.json"), examples::all().iter().map(|example| example.name));
+    let meant = Path::new(&completed).is_file().then_some(completed.as_str()).or_else(example);
+    Diagnostic::error(Code::File, format!("there is no file or example `{name}`{}", did_you_mean(meant)))
+        .with_hint("`halfarrow examples` lists the built-in models")
+}
+
+impl Source {
+    /// A fault in a value that a flag gave is not at the value that the file has.
+    pub fn disown_settings(&self, diagnostics: &mut [Diagnostic], places: &mut [Option<Place>]) {
+        for (diagnostic, place) in diagnostics.iter_mut().zip(places) {
+            if let Some((_, flag)) = self.settings.iter().rfind(|(path, _)| diagnostic.path.starts_with(path)) {
+                diagnostic.message = format!("with `--set {}`: {}", excerpt(flag), diagnostic.message);
+                *place = None;
+            }
+        }
+    }
+}

@@ -1,0 +1,63 @@
+//! Diagnostics for people, each with the line of the file that it is about.
+
+use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
+use halfarrow_core::diagnostic::Diagnostic;
+use halfarrow_core::model::Place;
+
+use crate::load::Source;
+
+const MOST_SHOWN: usize = 50;
+/// A longer line, as in a file that a program wrote, is named and not quoted.
+const LONGEST_LINE: usize = 10_000;
+
+/// Coloured; the stream that it is written to takes the colours out where they are not wanted.
+pub fn render(diagnostics: &[Diagnostic], places: &[Option<Place>], source: Option<&Source>) -> String {
+    let mut shown: Vec<_> = diagnostics.iter().zip(places).collect();
+    if shown.len() > MOST_SHOWN {
+        shown.sort_by_key(|(diagnostic, _)| !diagnostic.is_error());
+    }
+    let rendered = shown
+        .iter()
+        .take(MOST_SHOWN)
+        .map(|(diagnostic, place)| Renderer::styled().render(&[group(diagnostic, source.zip(place.as_ref()))]) + "\n");
+    let rest =
+        (shown.len() > MOST_SHOWN).then(|| format!("… and {} more, which --json lists\n", shown.len() - MOST_SHOWN));
+    rendered.chain(rest).collect::<Vec<_>>().join("\n")
+}
+
+fn group<'a>(diagnostic: &'a Diagnostic, place: Option<(&'a Source, &Place)>) -> Group<'a> {
+    let level = if diagnostic.is_error() { Level::ERROR } else { Level::WARNING };
+    let mut group = Group::with_title(level.primary_title(harmless(&diagnostic.message)).id(diagnostic.code.name()));
+    if let Some((source, place)) = place {
+        let (text, bytes) = (source.text.as_str(), &place.bytes);
+        let mark = text.len() - text.trim_start_matches('\u{feff}').len();
+        let start = text[..bytes.start].rfind('\n').map_or(mark.min(bytes.start), |newline| newline + 1);
+        let line = text[start..].lines().next().unwrap_or_default();
+        let span = (bytes.start - start).min(line.len())..(bytes.end - start).min(line.len());
+        group = if line.len() > LONGEST_LINE {
+            group.element(Origin::path(&source.name).line(place.line).char_column(place.column))
+        } else {
+            let snippet = Snippet::source(line).path(&source.name).line_start(place.line);
+            group.element(snippet.annotation(AnnotationKind::Primary.span(span)))
+        };
+    }
+    let chain = diagnostic.chain.iter().map(|chain| Level::NOTE.with_name("bonds").message(harmless(chain)));
+    group.elements(chain.chain(diagnostic.hint.iter().map(|hint| Level::HELP.message(harmless(hint)))))
+}
+
+/// A user's text, on one line and without the control characters that a terminal would obey.
+pub fn harmless(text: &str) -> String {
+    text.chars().map(|character| if character.is_control() { ' ' } else { character }).collect()
+}
+
+/// Indented rows, with their columns aligned.
+pub fn table<const COLUMNS: usize>(rows: &[[String; COLUMNS]]) -> String {
+    const WIDEST: usize = 60;
+    let widths: [usize; COLUMNS] =
+        std::array::from_fn(|column| rows.iter().map(|row| row[column].chars().count().min(WIDEST)).max().unwrap_or(0));
+    let line = |row: &[String; COLUMNS]| {
+        let cells: String = row.iter().zip(widths).map(|(cell, width)| format!("  {cell:width$}")).collect();
+        format!("{}\n", cells.trim_end())
+    };
+    rows.iter().map(line).collect()
+}
