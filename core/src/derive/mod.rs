@@ -16,6 +16,8 @@ mod laws;
 mod solve;
 mod states;
 mod structure;
+#[cfg(test)]
+mod tests;
 
 use halfarrow_symbolic::{Expr, Substitution, Symbol};
 use rustc_hash::{FxHashMap, FxHashSet};
