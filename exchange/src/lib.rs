@@ -1,1 +1,13 @@
-//! Internal to Halfarrow: layout, drawing and reports.
+//! Internal to Halfarrow: layout and drawing, for any back end. This crate knows nothing of egui.
+//!
+//! `Model` + [`findings::Findings`] → [`diagram::Diagram`] → positions ([`layout`]) → [`scene::Scene`]
+
+pub mod diagram;
+pub mod figures;
+pub mod findings;
+mod geometry;
+pub mod layout;
+pub mod math;
+pub mod scene;
+#[cfg(test)]
+mod testing;

@@ -1,0 +1,202 @@
+//! What a drawing of a model shows, apart from where.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use halfarrow_core::graph::Kind;
+use halfarrow_core::model::{Bond, Element, Model};
+use halfarrow_core::units::Domain;
+use kurbo::{Point, Size};
+
+use crate::findings::Findings;
+use crate::math::{Typeset, Typesetter};
+use crate::scene::{LABEL_SIZE, text_size};
+
+#[derive(Clone, Debug, Default)]
+pub struct Diagram {
+    /// The model's elements, in its order.
+    pub nodes: Vec<Node>,
+    /// The bonds whose ends both exist.
+    pub links: Vec<Link>,
+    /// From the node that is read to the node that it modulates.
+    pub modulations: Vec<(usize, usize)>,
+    pub notes: Vec<(Point, String)>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Node {
+    pub name: String,
+    pub kind: Kind,
+    /// `R : b`, or a junction's digit.
+    pub label: Arc<Typeset>,
+    /// Small text beside the label: an element's value or law, or a junction's name.
+    pub caption: String,
+    pub flag: Option<Flag>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Link {
+    /// Its index in the model's bonds.
+    pub bond: usize,
+    pub from: usize,
+    pub to: usize,
+    pub bends: Vec<Point>,
+    pub stroke: Option<End>,
+    /// What is special about the stroke.
+    pub flag: Option<Flag>,
+    pub domain: Option<Domain>,
+    /// Small text beside the bond, such as its power.
+    pub note: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum End {
+    From,
+    To,
+}
+
+/// Where several apply, the greatest is shown.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Flag {
+    Loop,
+    Derivative,
+    Error,
+    Conflict,
+    /// It needs more bonds, which is no mistake while a graph is being drawn.
+    Unfinished,
+}
+
+impl Flag {
+    pub fn word(self) -> Option<&'static str> {
+        match self {
+            Self::Loop => Some("loop"),
+            Self::Derivative => Some("derivative"),
+            Self::Error => Some("error"),
+            Self::Conflict => Some("conflict"),
+            Self::Unfinished => None,
+        }
+    }
+}
+
+/// A bond's ends as written, and which of the bonds with those ends it is. Unlike an index, it outlasts other edits.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct BondKey {
+    pub from: String,
+    pub to: String,
+    pub index: usize,
+}
+
+/// By bond of the model.
+pub fn bond_keys(model: &Model) -> Vec<BondKey> {
+    let mut counts: HashMap<(&str, &str), usize> = HashMap::new();
+    let keys = model.bonds.iter().map(|bond| {
+        let count = counts.entry((&bond.from, &bond.to)).or_default();
+        *count += 1;
+        BondKey { from: bond.from.clone(), to: bond.to.clone(), index: *count - 1 }
+    });
+    keys.collect()
+}
+
+/// By element: the position that the file gives it.
+pub fn given_positions(model: &Model) -> Vec<Option<Point>> {
+    model.elements.keys().map(|name| model.layout.positions.get(name).map(|&[x, y]| Point::new(x, y))).collect()
+}
+
+impl Diagram {
+    /// `findings` may be those of an earlier version of the model: what they do not cover is drawn plain.
+    pub fn new(model: &Model, findings: &Findings, typesetter: &mut Typesetter) -> Self {
+        let node = |(name, element): (&String, &Element)| {
+            let is_modulated = findings.modulators.contains_key(name);
+            Node {
+                name: name.clone(),
+                kind: element.kind,
+                label: label(name, element.kind, is_modulated, typesetter),
+                caption: caption(name, element),
+                flag: findings.flags.get(name).copied(),
+            }
+        };
+        let nodes: Vec<Node> = model.elements.iter().map(node).collect();
+
+        let index_of = |end: &str| model.elements.get_index_of(Bond::split_end(end).0);
+        let bends: HashMap<_, _> =
+            model.layout.bends.iter().map(|bend| ((&bend.from, &bend.to, bend.index), &bend.points)).collect();
+        let link = |(bond, key): (usize, &BondKey)| {
+            let found = findings.bonds.get(key).copied().unwrap_or_default();
+            let bends = bends.get(&(&key.from, &key.to, key.index)).copied().into_iter().flatten();
+            let mut link = Link {
+                bond,
+                from: index_of(&key.from)?,
+                to: index_of(&key.to)?,
+                bends: bends.map(|&[x, y]| Point::new(x, y)).collect(),
+                stroke: found.stroke,
+                flag: found.flag,
+                domain: found.domain,
+                note: String::new(),
+            };
+            // The half arrow must show the sign that the equations use.
+            if found.is_turned {
+                (link.from, link.to) = (link.to, link.from);
+                link.bends.reverse();
+            }
+            Some(link)
+        };
+        let links = bond_keys(model).iter().enumerate().filter_map(link).collect();
+
+        let modulations = nodes.iter().enumerate().flat_map(|(to, node)| {
+            let read = findings.modulators.get(&node.name).into_iter().flatten();
+            read.filter_map(move |name| Some((index_of(name)?, to)))
+        });
+        let notes = model.layout.notes.iter().map(|note| (Point::new(note.at[0], note.at[1]), note.text.clone()));
+        Self { modulations: modulations.collect(), nodes, links, notes: notes.collect() }
+    }
+}
+
+impl Node {
+    pub fn label_size(&self) -> Size {
+        Size::new((self.label.size.width * LABEL_SIZE + 12.0).max(26.0), 30.0)
+    }
+
+    /// The room to keep free for it.
+    pub(crate) fn footprint(&self) -> Size {
+        let (label, caption) = (self.label_size(), text_size(&self.caption));
+        Size::new(label.width.max(caption.width), label.height + caption.height)
+    }
+}
+
+/// An element's symbol as LaTeX: `\mathbf{MTF}`.
+pub fn symbol(kind: Kind, is_modulated: bool) -> String {
+    format!(r"\mathbf{{{}{}}}", if is_modulated { "M" } else { "" }, kind.name())
+}
+
+fn label(name: &str, kind: Kind, is_modulated: bool, typesetter: &mut Typesetter) -> Arc<Typeset> {
+    let symbol = symbol(kind, is_modulated);
+    let named = (!kind.is_junction()).then(|| format!(r"{symbol}\,{{:}}\,{}", halfarrow_symbolic::latex_name(name)));
+    named.and_then(|latex| typesetter.set(&latex)).or_else(|| typesetter.set(&symbol)).unwrap_or_default()
+}
+
+fn caption(name: &str, element: &Element) -> String {
+    const LONGEST: usize = 30;
+    let text = match (&element.value, &element.energy) {
+        _ if element.kind.is_junction() => name.to_owned(),
+        (Some(value), _) => value.text().to_owned(),
+        (None, Some(energy)) => format!("E = {energy}"),
+        (None, None) => element.law.join("; "),
+    };
+    let text = text.replace("**", "^").replace('*', "·").replace(char::is_control, " ");
+    let text = with_superscripts(&text);
+    if text.chars().count() > LONGEST { text.chars().take(LONGEST - 1).chain(['…']).collect() } else { text }
+}
+
+/// `m^2` as m², where the power is one digit.
+fn with_superscripts(text: &str) -> String {
+    let mut pieces = text.split('^');
+    let mut result = pieces.next().unwrap_or_default().to_owned();
+    for piece in pieces {
+        let digit = piece.chars().next().and_then(|first| "⁰¹²³⁴⁵⁶⁷⁸⁹".chars().nth(first.to_digit(10)? as usize));
+        match digit.filter(|_| !piece[1..].starts_with(|next: char| next.is_alphanumeric() || next == '.')) {
+            Some(digit) => result.extend([digit].into_iter().chain(piece[1..].chars())),
+            None => result.extend(['^'].into_iter().chain(piece.chars())),
+        }
+    }
+    result
+}

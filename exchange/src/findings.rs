@@ -1,0 +1,133 @@
+//! What the analysis has to show on the graph. It is kept by name, so that it still fits a model that has been
+//! edited since.
+
+use std::collections::{BTreeSet, HashMap, HashSet};
+
+use halfarrow_core::Analysis;
+use halfarrow_core::diagnostic::{Code, Diagnostic};
+use halfarrow_core::graph::{Block, ElementId, Formula, Graph, Kind, Law, Term};
+use halfarrow_core::model::{Bond, Model};
+use halfarrow_core::units::Domain;
+
+use crate::diagram::{BondKey, End, Flag, bond_keys};
+
+#[derive(Clone, Debug, Default)]
+pub struct Findings {
+    pub bonds: HashMap<BondKey, BondFinding>,
+    pub flags: HashMap<String, Flag>,
+    /// For each modulated element, the other elements that it reads, directly or through signals.
+    pub modulators: HashMap<String, Vec<String>>,
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct BondFinding {
+    /// Its index in the graph's bonds.
+    pub id: usize,
+    /// Whether the equations take it the other way round. `stroke` is of the bond as they take it.
+    pub is_turned: bool,
+    pub stroke: Option<End>,
+    pub flag: Option<Flag>,
+    pub domain: Option<Domain>,
+}
+
+impl Findings {
+    pub fn new(model: &Model, analysis: &Analysis) -> Self {
+        let graph = &analysis.graph;
+        let flags = flags(model, analysis);
+        let keys = bond_keys(model);
+        let bonds = graph.bonds.iter().enumerate().filter_map(|(id, bond)| {
+            let key = keys.get(bond.number - 1)?;
+            let stroke = analysis.causality.strokes.get(id).copied().flatten();
+            let ends = [bond.from, bond.to].into_iter().filter_map(|end| flags.get(&graph[end].name).copied());
+            let finding = BondFinding {
+                id,
+                is_turned: Bond::split_end(&key.from).0 != graph[bond.from].name,
+                stroke: stroke.map(|end| if end == bond.to { End::To } else { End::From }),
+                flag: ends.filter(|flag| matches!(flag, Flag::Derivative | Flag::Conflict)).max(),
+                domain: bond.domain,
+            };
+            Some((key.clone(), finding))
+        });
+        let modulators = graph.element_ids().filter_map(|id| Some((graph[id].name.clone(), modulators(graph, id)?)));
+        Self { bonds: bonds.collect(), modulators: modulators.collect(), flags }
+    }
+
+    /// Whether a diagnostic says no more than that the drawing is not finished.
+    pub fn is_unfinished(&self, diagnostic: &Diagnostic) -> bool {
+        is_unfinished(diagnostic, |name| self.flags.get(name) == Some(&Flag::Unfinished))
+    }
+}
+
+/// A junction at a loose end holds its variable at zero, so it can also seem to be in conflict with a source.
+fn is_unfinished(diagnostic: &Diagnostic, lacks_bonds: impl Fn(&str) -> bool) -> bool {
+    let is_structural = matches!(diagnostic.code, Code::PortCount | Code::CausalConflict | Code::Singular);
+    is_structural && diagnostic.elements.iter().any(|name| lacks_bonds(name))
+}
+
+fn flags(model: &Model, analysis: &Analysis) -> HashMap<String, Flag> {
+    let graph = &analysis.graph;
+    let mut flags: HashMap<String, Flag> = HashMap::new();
+    let mut raise = |name: &str, flag: Flag| {
+        flags.entry(name.to_owned()).and_modify(|known| *known = flag.max(*known)).or_insert(flag);
+    };
+    let mut bond_counts: HashMap<&str, usize> = HashMap::new();
+    for end in model.bonds.iter().flat_map(|bond| [&bond.from, &bond.to]) {
+        *bond_counts.entry(Bond::split_end(end).0).or_default() += 1;
+    }
+    let lacks_bonds = |name: &str| {
+        let least = model.elements.get(name).map_or(0, |element| match element.kind {
+            Kind::Se | Kind::Sf | Kind::C | Kind::I => 1,
+            Kind::R => element.law.len().max(1),
+            _ => 2,
+        });
+        bond_counts.get(name).copied().unwrap_or(0) < least
+    };
+
+    if analysis.system.is_none() {
+        model.elements.keys().filter(|name| lacks_bonds(name)).for_each(|name| raise(name, Flag::Unfinished));
+    }
+    let errors = analysis.diagnostics.iter().filter(|diagnostic| diagnostic.is_error());
+    for error in errors.filter(|error| !is_unfinished(error, lacks_bonds)) {
+        let flag = if error.code == Code::CausalConflict { Flag::Conflict } else { Flag::Error };
+        error.elements.iter().for_each(|name| raise(name, flag));
+        // Where junctions form loops the strokes can show a false conflict, so they count only beside a true one.
+        if flag == Flag::Conflict {
+            analysis.causality.conflicts.iter().for_each(|&id| raise(&graph[id].name, flag));
+        }
+    }
+    analysis.causality.derivative.iter().for_each(|&id| raise(&graph[id].name, Flag::Derivative));
+    let in_loops = analysis.system.iter().flat_map(|system| &system.loops).flatten();
+    in_loops.filter(|&&id| !graph[id].kind.is_junction()).for_each(|&id| raise(&graph[id].name, Flag::Loop));
+    flags
+}
+
+/// `None` unless the element is modulated.
+fn modulators(graph: &Graph, element: ElementId) -> Option<Vec<String>> {
+    let mut unread: Vec<&Formula> = match &graph[element].law {
+        Law::None => vec![],
+        Law::Value(formula) | Law::Energy(formula) => vec![formula],
+        Law::Equations(equations) => equations.iter().flatten().collect(),
+    };
+    let mut is_modulated = false;
+    let mut read = BTreeSet::new();
+    let mut signals = HashSet::new();
+    while let Some(formula) = unread.pop() {
+        for term in formula.leaves() {
+            match *term {
+                Term::Variable(variable) if variable.element != element => read.extend([variable.element]),
+                Term::Bond(bond, _) => read.extend([graph[bond].to].into_iter().filter(|&end| end != element)),
+                Term::Input(input) => is_modulated |= graph[input].source != Some(element),
+                Term::Signal(signal) if signals.insert(signal) => match &graph[signal].block {
+                    Block::Expression(input)
+                    | Block::Integrator { input, .. }
+                    | Block::Transfer { input, .. }
+                    | Block::Sample { input, .. } => unread.push(input),
+                    Block::Mode { .. } => {}
+                },
+                _ => {}
+            }
+        }
+    }
+    (is_modulated || !signals.is_empty() || !read.is_empty())
+        .then(|| read.into_iter().map(|id| graph[id].name.clone()).collect())
+}

@@ -1,0 +1,109 @@
+use kurbo::{Line, Point, Rect};
+use proptest::prelude::*;
+use proptest::sample::Index;
+
+use super::lay_out;
+use crate::diagram::Diagram;
+use crate::geometry::{cross, passes_through};
+use crate::testing::{diagram, motor};
+
+fn automatic(diagram: &Diagram) -> Vec<Point> {
+    lay_out(diagram, &vec![None; diagram.nodes.len()])
+}
+
+#[derive(Debug, Default, PartialEq)]
+struct Faults {
+    overlaps: usize,
+    crossings: usize,
+    bonds_through_labels: usize,
+}
+
+fn faults(diagram: &Diagram, positions: &[Point]) -> Faults {
+    let boxes: Vec<Rect> =
+        diagram.nodes.iter().zip(positions).map(|(node, &at)| Rect::from_center_size(at, node.label_size())).collect();
+    let lines: Vec<Line> =
+        diagram.links.iter().map(|link| Line::new(positions[link.from], positions[link.to])).collect();
+    let mut faults = Faults::default();
+    for (index, rect) in boxes.iter().enumerate() {
+        faults.overlaps += boxes[..index].iter().filter(|other| other.overlaps(*rect)).count();
+        let foreign = diagram.links.iter().zip(&lines).filter(|(link, _)| link.from != index && link.to != index);
+        faults.bonds_through_labels += foreign.filter(|(_, line)| passes_through(**line, *rect)).count();
+    }
+    for (index, line) in lines.iter().enumerate() {
+        faults.crossings += lines[..index].iter().filter(|other| cross(**other, *line)).count();
+    }
+    faults
+}
+
+/// Node n + 1 hangs on the earlier node that `parents[n]` picks.
+fn random_graph(parents: &[Index], extra: &[(Index, Index)]) -> Diagram {
+    let count = parents.len() + 1;
+    let name = |node: usize| format!("{}{node}", ["R", "x", "longer_name"][node % 3]);
+    let kinds = ["1", "0", "R", "Se", "I", "C", "TF"];
+    let elements: Vec<String> = (0..count).map(|node| format!("{}:{}", name(node), kinds[node % 7])).collect();
+    let tree = parents.iter().enumerate().map(|(node, parent)| (parent.index(node + 1), node + 1));
+    let ends = tree.chain(extra.iter().map(|(a, b)| (a.index(count), b.index(count))));
+    let bonds: Vec<String> = ends.map(|(a, b)| format!("{}>{}", name(a), name(b))).collect();
+    diagram(&elements.join(" "), &bonds.join(" "))
+}
+
+#[test]
+fn the_motor_is_drawn_as_in_a_textbook() {
+    let [v, mesh, ra, la, k, shaft, j, b] = automatic(&motor())[..] else { panic!() };
+    assert!([v, mesh, k, shaft].windows(2).all(|pair| pair[0].y == pair[1].y && pair[0].x < pair[1].x));
+    for (above, junction, below) in [(la, mesh, ra), (j, shaft, b)] {
+        assert!(above.x == junction.x && below.x == junction.x);
+        assert!(above.y < junction.y && junction.y < below.y);
+    }
+}
+
+#[test]
+fn a_bridge_has_no_crossing() {
+    let bridge = diagram(
+        "V:Se top:0 a:1 R1:R left:0 R2:R b:1 R3:R right:0 R4:R across:1 C:C",
+        "V>top top>a a>R1 a>left left>R2 top>b b>R3 b>right right>R4 left>across across>right across>C",
+    );
+    assert_eq!(faults(&bridge, &automatic(&bridge)), Faults::default());
+}
+
+#[test]
+fn unconnected_parts_keep_clear_of_each_other_and_of_what_is_placed() {
+    let parts = diagram("V:Se j:1 R:R lone:C F:Sf k:0 C:C I:I other:R", "V>j j>R F>k k>C k>I");
+    let mut given = vec![None; 9];
+    given[1] = Some(Point::new(33.0, 7.0));
+    let positions = lay_out(&parts, &given);
+    assert_eq!(positions[1], Point::new(33.0, 7.0));
+    assert_eq!(faults(&parts, &positions), Faults::default());
+}
+
+#[test]
+fn a_long_ladder_needs_no_deep_stack() {
+    let elements: String = (0..20_000).map(|section| format!("j{section}:{} ", section % 2)).collect();
+    let bonds: String = (1..20_000).map(|section| format!("j{}>j{section} ", section - 1)).collect();
+    assert!(automatic(&diagram(&elements, &bonds)).windows(2).all(|pair| pair[0].x < pair[1].x));
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig::with_cases(96))]
+
+    #[test]
+    fn a_tree_has_no_faults(parents in prop::collection::vec(any::<Index>(), 0..40)) {
+        let tree = random_graph(&parents, &[]);
+        prop_assert_eq!(faults(&tree, &automatic(&tree)), Faults::default());
+    }
+
+    #[test]
+    fn no_labels_overlap_in_any_graph_however_much_is_placed(
+        parents in prop::collection::vec(any::<Index>(), 1..20),
+        extra in prop::collection::vec(any::<(Index, Index)>(), 1..5),
+        kept in prop::collection::vec(any::<bool>(), 20),
+    ) {
+        let graph = random_graph(&parents, &extra);
+        let first = automatic(&graph);
+        prop_assert_eq!(faults(&graph, &first).overlaps, 0);
+        let given: Vec<Option<Point>> = first.iter().zip(kept).map(|(&at, kept)| kept.then_some(at)).collect();
+        let second = lay_out(&graph, &given);
+        prop_assert_eq!(faults(&graph, &second).overlaps, 0);
+        prop_assert!(given.iter().zip(second).all(|(given, at)| given.is_none_or(|given| given == at)));
+    }
+}

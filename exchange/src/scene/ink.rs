@@ -1,0 +1,62 @@
+//! What a shape's colour means, and the colour itself in each theme.
+
+use halfarrow_core::units::Domain;
+
+use crate::diagram::Flag;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Ink {
+    Label,
+    Caption,
+    Bond(Option<Domain>),
+    Flag(Flag),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Theme {
+    Light,
+    Dark,
+}
+
+impl Ink {
+    /// In sRGB. A flag never relies on its colour alone: it also has a word or a dashed outline.
+    pub fn colour(self, theme: Theme) -> [u8; 3] {
+        match self {
+            Self::Label => pick(theme, 0x16191f, 0xeceef2),
+            Self::Caption | Self::Flag(Flag::Unfinished) => pick(theme, 0x667080, 0x9aa4b4),
+            Self::Bond(None) => pick(theme, 0x2b303a, 0xd0d5dd),
+            Self::Bond(Some(domain)) => domain_colour(domain, theme),
+            Self::Flag(Flag::Derivative) => pick(theme, 0xb86200, 0xffb347),
+            Self::Flag(Flag::Loop) => pick(theme, 0x7b45c2, 0xc3a1ff),
+            Self::Flag(Flag::Conflict | Flag::Error) => pick(theme, 0xcc2233, 0xff7b82),
+        }
+    }
+}
+
+/// The domains that meet most often differ along blue–yellow and in lightness, which red–green blindness spares.
+fn domain_colour(domain: Domain, theme: Theme) -> [u8; 3] {
+    match domain {
+        Domain::Electrical => pick(theme, 0x0b62c4, 0x6cb2ff),
+        Domain::Translation => pick(theme, 0x00695f, 0x52d1bd),
+        Domain::Rotation => pick(theme, 0xb25b00, 0xf5a94e),
+        Domain::Hydraulic => pick(theme, 0x5b35b0, 0xb39dff),
+        Domain::Acoustic => pick(theme, 0x0089ad, 0x7fdcf5),
+        Domain::Magnetic => pick(theme, 0xa63d8f, 0xf09be0),
+        Domain::Chemical => pick(theme, 0x7a7200, 0xdbd160),
+        Domain::Thermal => pick(theme, 0x9c2a1c, 0xff9580),
+        Domain::Pneumatic => pick(theme, 0x4f7396, 0xa5c3e0),
+        Domain::Pseudo => pick(theme, 0x6f6a66, 0xb5afa9),
+    }
+}
+
+/// For the curves of a plot, in turn.
+pub fn series_colour(index: usize, theme: Theme) -> [u8; 3] {
+    use Domain::{Chemical, Electrical, Hydraulic, Magnetic, Pseudo, Rotation, Translation};
+    let order = [Electrical, Rotation, Translation, Magnetic, Pseudo, Hydraulic, Chemical];
+    domain_colour(order[index % order.len()], theme)
+}
+
+fn pick(theme: Theme, light: u32, dark: u32) -> [u8; 3] {
+    let [_, red, green, blue] = if theme == Theme::Light { light } else { dark }.to_be_bytes();
+    [red, green, blue]
+}

@@ -1,0 +1,80 @@
+use halfarrow_core::analyse;
+use halfarrow_core::model::Model;
+use kurbo::Point;
+
+use super::{Owner, Scene, Shape, draw, half_arrow};
+use crate::diagram::{Diagram, Flag};
+use crate::findings::Findings;
+use crate::math::Typesetter;
+use crate::testing::{diagram, model};
+
+fn analysed(model: &Model) -> Diagram {
+    Diagram::new(model, &Findings::new(model, &analyse(model, &[])), &mut Typesetter::default())
+}
+
+fn lines(scene: &Scene, link: usize) -> Vec<&[Point]> {
+    let shapes = scene.items.iter().filter(|item| item.owner == Owner::Link(link)).map(|item| &item.shape);
+    shapes.filter_map(|shape| if let Shape::Line { points, .. } = shape { Some(&points[..]) } else { None }).collect()
+}
+
+const ROW: [Point; 3] = [Point::new(0.0, 0.0), Point::new(200.0, 0.0), Point::new(400.0, 0.0)];
+
+#[test]
+fn the_barb_is_below_or_to_the_right_whichever_way_the_bond_points() {
+    for sign in [-1.0, 1.0] {
+        let [tip, barb] = half_arrow(Point::ZERO, Point::new(100.0 * sign, 0.0));
+        assert!(barb.y > 0.0 && barb.x.abs() < tip.x.abs());
+        let [tip, barb] = half_arrow(Point::ZERO, Point::new(0.0, 100.0 * sign));
+        assert!(barb.x > 0.0 && barb.y.abs() < tip.y.abs());
+    }
+}
+
+#[test]
+fn the_stroke_is_across_the_end_that_is_given_the_effort() {
+    for (source, store, x_of_stroke) in [("Se", "I", 100.0..200.0), ("Sf", "C", 0.0..100.0)] {
+        let scene = draw(&analysed(&model(&format!("u:{source} x:{store}"), "u>x")), &ROW[..2]);
+        let [_, barb, stroke] = lines(&scene, 0)[..] else { panic!() };
+        assert!(barb[0].x > 100.0);
+        assert!(x_of_stroke.contains(&stroke[0].x) && stroke[0].x == stroke[1].x && stroke[0].y == -stroke[1].y);
+    }
+}
+
+#[test]
+fn a_bond_that_the_equations_turn_round_is_drawn_turned() {
+    let diagram = analysed(&model("F:Se v:1 m:I", "F>v m>v"));
+    assert_eq!((diagram.links[1].from, diagram.links[1].to), (1, 2));
+}
+
+#[test]
+fn parallel_bonds_are_drawn_apart() {
+    let scene = draw(&diagram("a:0 b:1", "a>b b>a"), &ROW[..2]);
+    assert!(scene.courses[0][1].distance(scene.courses[1][1]) > 30.0);
+}
+
+#[test]
+fn nodes_in_one_place_and_a_bond_to_itself_give_finite_shapes() {
+    let scene = draw(&diagram("a:0 b:1", "a>b a>a"), &[Point::ZERO; 2]);
+    assert!((0..2).flat_map(|link| lines(&scene, link)).flatten().all(|point| point.is_finite()));
+}
+
+#[test]
+fn modulation_is_traced_through_signals() {
+    let mut model = model("F:Se v:1 m:I", "F>v v>m");
+    model.elements["F"].value = Some("-2*speed".into());
+    model.signals.insert("speed".into(), halfarrow_core::model::Signal::Expression("m.f".into()));
+    let diagram = analysed(&model);
+    assert_eq!(diagram.modulations, [(2, 0)]);
+    assert!(diagram.nodes[0].label.latex.contains("MSe"));
+    assert!(draw(&diagram, &ROW).items.iter().any(|item| item.owner == Owner::Modulation(0)));
+}
+
+#[test]
+fn trouble_is_flagged_on_the_elements_that_have_it() {
+    let flags =
+        |elements, bonds| analysed(&model(elements, bonds)).nodes.iter().map(|node| node.flag).collect::<Vec<_>>();
+    assert_eq!(flags("F:Se v:1 m:I n:I", "F>v v>m v>n"), [None, None, None, Some(Flag::Derivative)]);
+    assert_eq!(flags("a:Se bus:0 b:Se", "a>bus b>bus")[2], Some(Flag::Conflict));
+    assert_eq!(flags("F:Se m:I k:C", "F>m"), [None, None, Some(Flag::Unfinished)]);
+    let divider = flags("V:Se i:1 R1:R v:0 R2:R R3:R", "V>i i>R1 i>v v>R2 v>R3");
+    assert_eq!([divider[0], divider[2], divider[4]], [None, Some(Flag::Loop), Some(Flag::Loop)]);
+}
