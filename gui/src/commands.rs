@@ -1,0 +1,194 @@
+//! Everything that a menu or a key can ask for.
+
+use egui::{Button, Context, Key, KeyboardShortcut, Modifiers, ThemePreference, Ui};
+use halfarrow_core::examples;
+
+use crate::document::Document;
+use crate::edit::{Part, Selection};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Command {
+    New,
+    Open,
+    OpenExample(&'static str),
+    Save,
+    SaveAs,
+    Quit,
+    Undo,
+    Redo,
+    Rename,
+    EditValue,
+    Reverse,
+    Delete,
+    SelectAll,
+    Deselect,
+    LayOut,
+    Fit,
+    ZoomIn,
+    ZoomOut,
+    Help,
+}
+
+const PLAIN: Modifiers = Modifiers::NONE;
+const COMMAND: Modifiers = Modifiers::COMMAND;
+const COMMAND_SHIFT: Modifiers = Modifiers::COMMAND.plus(Modifiers::SHIFT);
+
+/// A menu shows a command's first shortcut. egui ignores an extra Shift, so those with Shift come before the rest.
+const SHORTCUTS: [(Command, Modifiers, Key); 21] = [
+    (Command::SaveAs, COMMAND_SHIFT, Key::S),
+    (Command::Redo, COMMAND_SHIFT, Key::Z),
+    (Command::New, COMMAND, Key::N),
+    (Command::Open, COMMAND, Key::O),
+    (Command::Save, COMMAND, Key::S),
+    (Command::Quit, COMMAND, Key::Q),
+    (Command::Undo, COMMAND, Key::Z),
+    (Command::Redo, COMMAND, Key::Y),
+    (Command::SelectAll, COMMAND, Key::A),
+    (Command::LayOut, COMMAND, Key::L),
+    (Command::Rename, PLAIN, Key::Enter),
+    (Command::Rename, PLAIN, Key::F2),
+    (Command::Reverse, PLAIN, Key::X),
+    (Command::Delete, PLAIN, Key::Delete),
+    (Command::Delete, PLAIN, Key::Backspace),
+    (Command::Deselect, PLAIN, Key::Escape),
+    (Command::Fit, PLAIN, Key::Home),
+    (Command::ZoomIn, PLAIN, Key::Plus),
+    (Command::ZoomIn, PLAIN, Key::Equals),
+    (Command::ZoomOut, PLAIN, Key::Minus),
+    (Command::Help, PLAIN, Key::F1),
+];
+
+impl Command {
+    fn title(self) -> &'static str {
+        match self {
+            Self::New => "New",
+            Self::Open => "Open…",
+            Self::OpenExample(name) => name,
+            Self::Save => "Save",
+            Self::SaveAs => "Save as…",
+            Self::Quit => "Quit",
+            Self::Undo => "Undo",
+            Self::Redo => "Redo",
+            Self::Rename => "Rename",
+            Self::EditValue => "Edit value",
+            Self::Reverse => "Reverse bond",
+            Self::Delete => "Delete",
+            Self::SelectAll => "Select all",
+            Self::Deselect => "Select none",
+            Self::LayOut => "Lay out automatically",
+            Self::Fit => "Fit to window",
+            Self::ZoomIn => "Zoom in",
+            Self::ZoomOut => "Zoom out",
+            Self::Help => "Keys and gestures",
+        }
+    }
+
+    /// Whether it works while a field is being typed in.
+    fn is_global(self) -> bool {
+        matches!(self, Self::New | Self::Open | Self::Save | Self::SaveAs | Self::Quit | Self::Help)
+    }
+
+    pub fn button(self, ui: &mut Ui, is_enabled: bool, commands: &mut Vec<Command>) {
+        let shortcut = SHORTCUTS.iter().find(|(command, ..)| *command == self);
+        let keys =
+            shortcut.map(|&(_, modifiers, key)| ui.ctx().format_shortcut(&KeyboardShortcut::new(modifiers, key)));
+        let button = Button::new(self.title()).shortcut_text(keys.unwrap_or_default());
+        if ui.add_enabled(is_enabled, button).accessible_name(self.title()).clicked() {
+            commands.push(self);
+        }
+    }
+}
+
+/// Whether a plain key is meant for the canvas.
+pub fn keys_are_free(context: &Context) -> bool {
+    context.memory(|memory| memory.focused().is_none() && memory.top_modal_layer().is_none())
+        && !context.any_popup_open()
+}
+
+pub fn pressed(context: &Context, keys_are_free: bool) -> Vec<Command> {
+    let allowed = SHORTCUTS.iter().filter(|(command, ..)| keys_are_free || command.is_global());
+    context.input_mut(|input| {
+        let presses = allowed.map(|&(command, modifiers, key)| (command, input.count_and_consume_key(modifiers, key)));
+        presses.flat_map(|(command, count)| std::iter::repeat_n(command, count)).collect()
+    })
+}
+
+pub fn menus(ui: &mut Ui, document: &Document, selection: &Selection, commands: &mut Vec<Command>) {
+    ui.menu_button("File", |ui| {
+        Command::New.button(ui, true, commands);
+        Command::Open.button(ui, true, commands);
+        ui.separator();
+        Command::Save.button(ui, true, commands);
+        Command::SaveAs.button(ui, true, commands);
+        ui.separator();
+        Command::Quit.button(ui, true, commands);
+    });
+    ui.menu_button("Edit", |ui| {
+        Command::Undo.button(ui, document.can_undo(), commands);
+        Command::Redo.button(ui, document.can_redo(), commands);
+        ui.separator();
+        context_menu(ui, selection, commands);
+    });
+    ui.menu_button("View", |ui| {
+        for command in [Command::Fit, Command::ZoomIn, Command::ZoomOut] {
+            command.button(ui, true, commands);
+        }
+        ui.separator();
+        let mut theme = ui.ctx().options(|options| options.theme_preference);
+        ui.radio_value(&mut theme, ThemePreference::System, "System theme");
+        ui.radio_value(&mut theme, ThemePreference::Light, "Light");
+        ui.radio_value(&mut theme, ThemePreference::Dark, "Dark");
+        ui.ctx().set_theme(theme);
+    });
+    ui.menu_button("Examples", |ui| example_menu(ui, commands));
+    ui.menu_button("Help", |ui| Command::Help.button(ui, true, commands));
+}
+
+pub fn context_menu(ui: &mut Ui, selection: &Selection, commands: &mut Vec<Command>) {
+    Command::Rename.button(ui, selection.len() == 1, commands);
+    Command::Reverse.button(ui, selection.iter().any(|part| matches!(part, Part::Bond(_))), commands);
+    Command::Delete.button(ui, !selection.is_empty(), commands);
+    ui.separator();
+    Command::SelectAll.button(ui, true, commands);
+    Command::LayOut.button(ui, true, commands);
+}
+
+pub fn example_menu(ui: &mut Ui, commands: &mut Vec<Command>) {
+    ui.style_mut().wrap_mode = Some(egui::TextWrapMode::Extend);
+    egui::ScrollArea::vertical().show(ui, |ui| {
+        for example in examples::all() {
+            if ui.button(example.title()).clicked() {
+                commands.push(Command::OpenExample(example.name));
+            }
+        }
+    });
+}
+
+/// Returns whether it was closed.
+pub fn help(context: &Context) -> bool {
+    const ROWS: [(&str, &str); 11] = [
+        ("Place an element", "Point and press 0, 1, E, F, R, C, I, T, G, H or M, or use the palette"),
+        ("Draw a bond", "Drag from one element to another"),
+        ("Name it, give a value", "Point and press Enter, then Tab; or double-click"),
+        ("Move", "Shift-drag an element, or click it and then drag"),
+        ("Reverse a bond", "Point at it and press X"),
+        ("Delete", "Point or select, and press Delete"),
+        ("Select several", "Shift-click, or Shift-drag a box"),
+        ("Pan", "Drag the background"),
+        ("Zoom", "Scroll, pinch, or press + and −"),
+        ("Fit to window", "Home"),
+        ("Cancel", "Esc"),
+    ];
+    let modal = egui::Modal::new(egui::Id::unique("help")).show(context, |ui| {
+        ui.heading(Command::Help.title());
+        egui::Grid::new("gestures").striped(true).spacing([24.0, 4.0]).show(ui, |ui| {
+            for (aim, gesture) in ROWS {
+                ui.label(aim);
+                ui.label(gesture);
+                ui.end_row();
+            }
+        });
+        ui.button("Close").clicked()
+    });
+    modal.inner || modal.should_close()
+}

@@ -1,0 +1,152 @@
+//! The model being edited, and its history. Nothing here knows how it is viewed.
+
+use std::collections::VecDeque;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use halfarrow_core::model::{Layout, Model};
+use halfarrow_exchange::diagram::{Diagram, given_positions};
+use halfarrow_exchange::findings::Findings;
+use halfarrow_exchange::layout::lay_out;
+use halfarrow_exchange::math::Typesetter;
+use kurbo::Point;
+
+const MOST_UNDO_STEPS: usize = 1000;
+
+pub struct Document {
+    model: Arc<Model>,
+    /// By element: the file's position, or else an automatic one.
+    positions: Vec<Point>,
+    revision: Revision,
+    /// The model without its layout. It stays the same while things are only moved, so nothing is worked out again.
+    physics: (Revision, Arc<Model>),
+    past: VecDeque<Arc<Model>>,
+    future: Vec<Arc<Model>>,
+    path: Option<PathBuf>,
+    saved: Arc<Model>,
+    is_modified: bool,
+}
+
+/// No two states of any documents share one.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Revision(u64);
+
+impl Revision {
+    fn next() -> Self {
+        static COUNT: AtomicU64 = AtomicU64::new(0);
+        Self(COUNT.fetch_add(1, Ordering::Relaxed))
+    }
+}
+
+impl Document {
+    pub fn new(model: Model, path: Option<PathBuf>) -> Self {
+        let model = Arc::new(model);
+        Self {
+            positions: positions(&model),
+            revision: Revision::next(),
+            physics: (Revision::next(), Arc::new(without_layout(&model))),
+            past: VecDeque::new(),
+            future: vec![],
+            path,
+            saved: model.clone(),
+            is_modified: false,
+            model,
+        }
+    }
+
+    /// One step of the history, unless it changes nothing.
+    pub fn edit<T>(&mut self, change: impl FnOnce(&mut Model) -> T) -> T {
+        // Automatic positions are written down first, or the edit would shift them.
+        let mut pinned = Model::clone(&self.model);
+        let placed = self.model.elements.keys().zip(&self.positions);
+        pinned.layout.positions.extend(placed.map(|(name, at)| (name.clone(), [at.x, at.y])));
+        let mut edited = pinned.clone();
+        let result = change(&mut edited);
+        if edited != pinned {
+            if self.past.len() == MOST_UNDO_STEPS {
+                self.past.pop_front();
+            }
+            let before = self.show(Arc::new(edited));
+            self.past.push_back(before);
+            self.future.clear();
+        }
+        result
+    }
+
+    pub fn undo(&mut self) {
+        if let Some(model) = self.past.pop_back() {
+            let after = self.show(model);
+            self.future.push(after);
+        }
+    }
+
+    pub fn redo(&mut self) {
+        if let Some(model) = self.future.pop() {
+            let before = self.show(model);
+            self.past.push_back(before);
+        }
+    }
+
+    fn show(&mut self, model: Arc<Model>) -> Arc<Model> {
+        let physics = without_layout(&model);
+        if physics != *self.physics.1 {
+            self.physics = (Revision::next(), Arc::new(physics));
+        }
+        self.positions = positions(&model);
+        self.revision = Revision::next();
+        self.is_modified = model != self.saved;
+        std::mem::replace(&mut self.model, model)
+    }
+
+    pub fn mark_saved(&mut self, path: PathBuf) {
+        (self.path, self.saved, self.is_modified) = (Some(path), self.model.clone(), false);
+    }
+
+    pub fn model(&self) -> &Arc<Model> {
+        &self.model
+    }
+
+    pub fn positions(&self) -> &[Point] {
+        &self.positions
+    }
+
+    pub fn revision(&self) -> Revision {
+        self.revision
+    }
+
+    pub fn physics(&self) -> (Revision, Arc<Model>) {
+        self.physics.clone()
+    }
+
+    pub fn path(&self) -> Option<&Path> {
+        self.path.as_deref()
+    }
+
+    pub fn is_modified(&self) -> bool {
+        self.is_modified
+    }
+
+    pub fn can_undo(&self) -> bool {
+        !self.past.is_empty()
+    }
+
+    pub fn can_redo(&self) -> bool {
+        !self.future.is_empty()
+    }
+
+    pub fn title(&self) -> String {
+        let file = self.path().and_then(Path::file_name).map(|name| name.to_string_lossy().into_owned());
+        file.or_else(|| self.model.name.clone()).unwrap_or_else(|| "Untitled".into())
+    }
+}
+
+fn without_layout(model: &Model) -> Model {
+    Model { layout: Layout::default(), ..model.clone() }
+}
+
+pub fn positions(model: &Model) -> Vec<Point> {
+    let given = given_positions(model);
+    let automatic = || lay_out(&Diagram::new(model, &Findings::default(), &mut Typesetter::default()), &given);
+    given.iter().copied().collect::<Option<_>>().unwrap_or_else(automatic)
+}

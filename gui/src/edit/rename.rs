@@ -1,0 +1,163 @@
+//! Renaming, which follows a name into every expression that uses it.
+
+use halfarrow_core::model::{Bond, Model, Signal, Tolerance, Value};
+use halfarrow_core::units::parse_quantity;
+use halfarrow_symbolic::{is_name, names_in, normal_name};
+use indexmap::IndexMap;
+
+use super::{edit_bonds, has_symbol};
+
+/// The two namespaces: `J.p` reads an element, and a bare `J` a parameter, input or signal.
+#[derive(Clone, Copy)]
+struct Renaming<'a> {
+    old: &'a str,
+    new: &'a str,
+    element: bool,
+    symbol: bool,
+}
+
+pub fn rename_element(model: &mut Model, old: &str, new: &str) -> Result<(), String> {
+    check(new)?;
+    if model.elements.contains_key(new) || model.bonds.iter().any(|bond| bond.name.as_deref() == Some(new)) {
+        return Err(format!("Another element or bond is named {new}."));
+    }
+    let is_declared_apart = has_symbol(model, old);
+    let Some(element) = model.elements.get(old) else { return Ok(()) };
+    let borrows_parameter = model.parameters.contains_key(old) && has_no_law(element);
+    rewrite(model, Renaming { old, new, element: true, symbol: !is_declared_apart })?;
+    if borrows_parameter {
+        model.elements[old].value = Some(old.into());
+    }
+    rename_key(&mut model.elements, old, new);
+    model.layout.positions.shift_remove(new);
+    rename_key(&mut model.layout.positions, old, new);
+    edit_bonds(model, |_, bond, _| {
+        for end in [&mut bond.from, &mut bond.to] {
+            match Bond::split_end(end) {
+                (name, Some(port)) if name == old => *end = format!("{new}.{port}"),
+                (name, None) if name == old => *end = new.to_owned(),
+                _ => {}
+            }
+        }
+        true
+    });
+    Ok(())
+}
+
+/// Renames a parameter, input or signal.
+pub fn rename_symbol(model: &mut Model, old: &str, new: &str) -> Result<(), String> {
+    check(new)?;
+    if has_symbol(model, new) {
+        return Err(format!("Another parameter, input or signal is named {new}."));
+    }
+    rewrite(model, Renaming { old, new, element: false, symbol: true })?;
+    if model.parameters.contains_key(old)
+        && let Some(element) = model.elements.get_mut(old).filter(|element| has_no_law(element))
+    {
+        element.value = Some(new.into());
+    }
+    rename_key(&mut model.parameters, old, new);
+    rename_key(&mut model.inputs, old, new);
+    rename_key(&mut model.signals, old, new);
+    Ok(())
+}
+
+/// Such an element takes the parameter of its own name.
+fn has_no_law(element: &halfarrow_core::model::Element) -> bool {
+    !element.kind.is_junction() && element.value.is_none() && element.energy.is_none() && element.law.is_empty()
+}
+
+fn check(name: &str) -> Result<(), String> {
+    if ["t", "s", "pi", "and", "or", "not"].contains(&name) {
+        Err(format!("The name {name} is reserved."))
+    } else if is_name(name) {
+        Ok(())
+    } else {
+        Err("A name starts with a letter, and has only letters, digits and _.".into())
+    }
+}
+
+fn rename_key<T>(map: &mut IndexMap<String, T>, old: &str, new: &str) {
+    if let Some((index, _, value)) = map.shift_remove_full(old) {
+        map.shift_insert(index, new.to_owned(), value);
+    }
+}
+
+/// Leaves the model as it was if it fails.
+fn rewrite(model: &mut Model, renaming: Renaming) -> Result<(), String> {
+    let in_laws = Renaming { symbol: renaming.symbol && !is_own_variable(renaming.old), ..renaming };
+    let laws = model
+        .elements
+        .values()
+        .flat_map(|element| element.law.iter().map(String::as_str).chain(element.energy.as_ref().map(Value::text)));
+    let bare = Renaming { element: false, ..in_laws };
+    if is_own_variable(renaming.new) && laws.into_iter().any(|law| bare.apply(law) != law) {
+        return Err(format!("A law uses {}, and there {} is the element's own variable.", renaming.old, renaming.new));
+    }
+
+    let mut values: Vec<&mut Value> = vec![];
+    for element in model.elements.values_mut() {
+        element.law.iter_mut().for_each(|law| *law = in_laws.apply(law));
+        element.energy.iter_mut().for_each(|energy| in_laws.apply_to(energy));
+        values.extend(element.value.iter_mut().chain(element.initial.values_mut()));
+    }
+    values.extend(model.parameters.values_mut().filter_map(|parameter| parameter.value.as_mut()));
+    values.extend(model.inputs.values_mut().flatten().chain(model.assumptions.values_mut()));
+    for signal in model.signals.values_mut() {
+        match signal {
+            Signal::Expression(value) => values.push(value),
+            Signal::Block(block) => {
+                values.extend(
+                    [&mut block.input, &mut block.value, &mut block.period, &mut block.initial].into_iter().flatten(),
+                );
+            }
+            Signal::Unsupported { .. } => {}
+        }
+    }
+    let rekey = |map: &mut IndexMap<String, Value>| {
+        *map = std::mem::take(map).into_iter().map(|(key, value)| (renaming.apply(&key), value)).collect();
+    };
+    for event in model.events.values_mut() {
+        rekey(&mut event.set);
+        values.extend(event.when.iter_mut().chain(&mut event.dwell).chain(event.set.values_mut()));
+    }
+    let run = &mut model.simulation;
+    if let Some(Tolerance::ByState(tolerances)) = &mut run.atol {
+        rekey(tolerances);
+    }
+    run.outputs.iter_mut().for_each(|output| *output = renaming.apply(output));
+    values.extend(run.stop.iter_mut().chain(&mut run.step));
+    values.into_iter().for_each(|value| renaming.apply_to(value));
+    Ok(())
+}
+
+fn is_own_variable(name: &str) -> bool {
+    matches!(name.trim_end_matches(|character: char| character.is_ascii_digit()), "e" | "f" | "p" | "q")
+}
+
+impl Renaming<'_> {
+    fn apply_to(self, value: &mut Value) {
+        // The V of "12 V" is a unit.
+        if !matches!(parse_quantity(value.text()), Some(Ok(_))) {
+            let text = self.apply(value.text());
+            if text != value.text() {
+                *value = Value::typed(&text);
+            }
+        }
+    }
+
+    /// Works on the text, so that the user's spacing stays and a half-typed expression is renamed too.
+    fn apply(self, text: &str) -> String {
+        let mut result = text.to_owned();
+        for (name, span) in names_in(text).into_iter().rev() {
+            let (head, is_meant) = match name.split_once('.') {
+                Some((element, _)) => (element, self.element),
+                None => (name.as_str(), self.symbol),
+            };
+            if is_meant && head == normal_name(self.old) {
+                result.replace_range(span, &format!("{}{}", self.new, &name[head.len()..]));
+            }
+        }
+        result
+    }
+}

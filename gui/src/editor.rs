@@ -1,0 +1,228 @@
+//! The window: its panels, and what commands do.
+
+use std::path::PathBuf;
+
+use egui::{Align, CentralPanel, Context, Frame, Layout, Panel, Ui, ViewportCommand};
+use halfarrow_core::model::Model;
+use halfarrow_exchange::diagram::Diagram;
+use halfarrow_exchange::findings::Findings;
+use halfarrow_exchange::math::Typesetter;
+
+use crate::canvas::{Canvas, Subject};
+use crate::commands::{self, Command};
+use crate::document::{Document, Revision};
+use crate::edit::{self, Part, Selection};
+use crate::files::{Departure, Files};
+use crate::inspector::{Focus, Inspector};
+use crate::results::Results;
+use crate::study::Study;
+use crate::{palette, theme};
+
+pub struct Editor {
+    document: Document,
+    study: Study,
+    /// With the revisions of the document and of the findings that it shows.
+    diagram: (Option<(Revision, Option<Revision>)>, Diagram),
+    typesetter: Typesetter,
+    selection: Selection,
+    canvas: Canvas,
+    inspector: Inspector,
+    results: Results,
+    files: Files,
+    shows_help: bool,
+    /// As the last frame ended. By the start of this one, Esc has already taken the focus from a field.
+    keys_were_free: bool,
+    window_title: String,
+}
+
+impl eframe::App for Editor {
+    fn ui(&mut self, ui: &mut Ui, _: &mut eframe::Frame) {
+        let context = &ui.ctx().clone();
+        let revision = self.document.revision();
+        let mut commands = match self.files.is_asking() || self.shows_help {
+            true => vec![],
+            false => commands::pressed(context, self.keys_were_free),
+        };
+        let is_closing = context.input(|input| input.viewport().close_requested());
+        if is_closing || !commands.is_empty() {
+            // The field being typed in hands over its text during this frame, before the command runs.
+            context.memory_mut(|memory| memory.stop_text_input());
+        }
+
+        self.study.follow(context, &self.document);
+        self.panels(ui, &mut commands);
+        self.files.show(context, &mut self.document);
+        self.shows_help = self.shows_help && !commands::help(context);
+
+        for command in commands {
+            self.run(context, command);
+            context.request_repaint();
+        }
+        if is_closing && !self.files.allows_closing(&self.document) {
+            context.send_viewport_cmd(ViewportCommand::CancelClose);
+        }
+        if std::mem::take(&mut self.files.has_replaced) {
+            self.start_afresh();
+        }
+        if self.document.revision() != revision {
+            context.request_repaint();
+        }
+        self.selection.retain(|part| part.is_in(self.document.model()));
+        self.keys_were_free = commands::keys_are_free(context);
+        let title =
+            format!("{}{} – Halfarrow", if self.document.is_modified() { "*" } else { "" }, self.document.title());
+        if title != self.window_title {
+            context.send_viewport_cmd(ViewportCommand::Title(title.clone()));
+            self.window_title = title;
+        }
+    }
+}
+
+impl Editor {
+    pub fn new(context: &Context, model: Model, path: Option<PathBuf>) -> Self {
+        theme::install(context);
+        let mut editor = Self {
+            document: Document::new(model, path),
+            study: Study::default(),
+            diagram: Default::default(),
+            typesetter: Typesetter::default(),
+            selection: Selection::new(),
+            canvas: Canvas::default(),
+            inspector: Inspector::default(),
+            results: Results::default(),
+            files: Files::default(),
+            shows_help: false,
+            keys_were_free: true,
+            window_title: String::new(),
+        };
+        editor.start_afresh();
+        editor
+    }
+
+    pub fn model(&self) -> &Model {
+        self.document.model()
+    }
+
+    /// Whether a result is still being worked out.
+    pub fn is_busy(&self) -> bool {
+        self.study.is_busy() || self.results.is_busy()
+    }
+
+    fn start_afresh(&mut self) {
+        (self.study, self.results, self.canvas, self.selection) = Default::default();
+        self.canvas.is_fitted = true;
+    }
+
+    fn panels(&mut self, ui: &mut Ui, commands: &mut Vec<Command>) {
+        let padded = Frame::side_top_panel(ui.style()).inner_margin(10);
+        Panel::top("menus").show(ui, |ui| {
+            egui::MenuBar::new().ui(ui, |ui| commands::menus(ui, &self.document, &self.selection, commands));
+        });
+        Panel::bottom("status").show(ui, |ui| self.status(ui));
+        let height = ui.available_height();
+        let mut selection = self.selection.clone();
+        let results = Panel::bottom("results").frame(padded.inner_margin(0)).resizable(true);
+        results.default_size(0.39 * height).size_range(60.0..=(height - 160.0).max(60.0)).show(ui, |ui| {
+            self.results.show(ui, &self.study, &mut selection);
+        });
+        // A field must hand over its text before a click elsewhere changes the selection.
+        let clicked = (selection != self.selection).then_some(selection);
+        Panel::right("inspector").frame(padded).default_size(290.0).size_range(230.0..=520.0).show(ui, |ui| {
+            let checked = self.study.checked().map(|checked| &**checked);
+            self.inspector.show(ui, &mut self.document, &mut self.selection, checked, commands);
+        });
+        if let Some(selection) = clicked {
+            self.selection = selection;
+            ui.ctx().request_repaint();
+        }
+        Panel::left("palette").frame(padded.inner_margin(5)).resizable(false).exact_size(68.0).show(ui, |ui| {
+            palette::show(ui, &mut self.canvas.in_hand, &mut self.typesetter);
+        });
+        Panel::bottom("time")
+            .frame(padded.inner_margin(egui::vec2(10.0, 4.0)))
+            .show(ui, |ui| self.results.time_bar(ui));
+        CentralPanel::no_frame().show(ui, |ui| {
+            self.refresh_diagram();
+            let (document, selection) = (&mut self.document, &mut self.selection);
+            self.canvas.show(ui, Subject { document, selection, diagram: &self.diagram.1, commands });
+        });
+    }
+
+    fn refresh_diagram(&mut self) {
+        let checked = self.study.checked();
+        let revisions = Some((self.document.revision(), checked.map(|checked| checked.revision)));
+        if self.diagram.0 != revisions {
+            let nothing = Findings::default();
+            let findings = checked.map_or(&nothing, |checked| &checked.findings);
+            self.diagram = (revisions, Diagram::new(self.document.model(), findings, &mut self.typesetter));
+        }
+        let powers = self.results.powers(self.document.physics().0);
+        for link in &mut self.diagram.1.links {
+            link.note = powers.get(&link.bond).cloned().unwrap_or_default();
+        }
+    }
+
+    fn status(&self, ui: &mut Ui) {
+        ui.horizontal(|ui| {
+            ui.weak(self.canvas.hint);
+            ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
+                ui.weak(format!("{:.0} %", 100.0 * self.canvas.zoom()));
+                if let Some(checked) = self.study.checked() {
+                    ui.separator();
+                    ui.label(checked.summary());
+                }
+            });
+        });
+    }
+
+    fn run(&mut self, context: &Context, command: Command) {
+        // With nothing selected, a key acts on what is under the pointer.
+        let pointed = self.canvas.hovered.iter().filter(|part| part.is_in(self.document.model())).cloned().collect();
+        let target: Selection = if self.selection.is_empty() { pointed } else { self.selection.clone() };
+        let document = &mut self.document;
+        self.canvas.cancel();
+        match command {
+            Command::New => self.files.leave(context, document, Departure::New),
+            Command::Open => self.files.leave(context, document, Departure::Open),
+            Command::OpenExample(name) => self.files.leave(context, document, Departure::Example(name)),
+            Command::Quit => self.files.leave(context, document, Departure::Quit),
+            Command::Save => self.files.save(context, document),
+            Command::SaveAs => self.files.save_as(document),
+            Command::Undo | Command::Redo => {
+                if command == Command::Undo {
+                    document.undo()
+                } else {
+                    document.redo()
+                }
+                // An index may now mean another bond.
+                self.selection.retain(|part| matches!(part, Part::Element(_)));
+            }
+            Command::Rename | Command::EditValue => {
+                // One element after another is named by pointing, while the last is still selected.
+                self.selection = self.canvas.hovered.clone().map_or(target, |part| [part].into());
+                let focus = if command == Command::Rename { Focus::Name } else { Focus::Value };
+                self.inspector.focus = (self.selection.len() == 1).then_some(focus);
+            }
+            Command::Reverse => {
+                let pointed = self.canvas.hovered.clone().filter(|part| matches!(part, Part::Bond(_)));
+                document.edit(|model| edit::reverse(model, &pointed.map_or(target, |part| [part].into())));
+            }
+            Command::Delete => {
+                document.edit(|model| edit::delete(model, &target));
+                (self.selection, self.canvas.hovered) = Default::default();
+            }
+            Command::SelectAll => {
+                self.selection = document.model().elements.keys().cloned().map(Part::Element).collect()
+            }
+            Command::Deselect => self.selection.clear(),
+            Command::LayOut => {
+                document.edit(edit::lay_out_afresh);
+                self.canvas.is_fitted = true;
+            }
+            Command::Fit => self.canvas.is_fitted = true,
+            Command::ZoomIn => self.canvas.zoom_by(1.25),
+            Command::ZoomOut => self.canvas.zoom_by(0.8),
+            Command::Help => self.shows_help = true,
+        }
+    }
+}

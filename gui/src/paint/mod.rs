@@ -1,0 +1,83 @@
+//! Puts the exchange crate's scenes and formulas on the screen.
+
+mod math;
+
+use egui::{Align2, FontId, Painter, Pos2, Stroke, StrokeKind, Ui, pos2};
+use halfarrow_exchange::scene::{Item, Shape, TEXT_SIZE};
+use kurbo::Point;
+
+use crate::theme;
+pub use math::formula;
+
+/// From the scene's coordinates to the screen's. Text is set at its size on the screen, so it is sharp at any zoom.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Transform {
+    /// Where the scene's origin is on the screen.
+    pub origin: Point,
+    pub zoom: f64,
+}
+
+impl Transform {
+    pub fn point(self, point: Point) -> Pos2 {
+        let on_screen = self.origin + point.to_vec2() * self.zoom;
+        pos2(on_screen.x as f32, on_screen.y as f32)
+    }
+
+    pub fn rect(self, rect: kurbo::Rect) -> egui::Rect {
+        egui::Rect::from_min_max(self.point(rect.origin()), self.point(Point::new(rect.x1, rect.y1)))
+    }
+
+    pub fn length(self, length: f64) -> f32 {
+        (length * self.zoom) as f32
+    }
+
+    pub fn back(self, position: Pos2) -> Point {
+        ((Point::new(position.x.into(), position.y.into()) - self.origin) / self.zoom).to_point()
+    }
+}
+
+pub fn items(ui: &Ui, painter: &Painter, items: &[Item], transform: Transform) {
+    const LEAST_LEGIBLE: f32 = 4.0;
+    let visible = painter.clip_rect().expand(20.0);
+    for item in items.iter().filter(|item| visible.intersects(transform.rect(item.shape.bounds()))) {
+        let colour = theme::colour(ui, item.ink);
+        let on_screen = |points: &[Point]| points.iter().map(|&point| transform.point(point)).collect::<Vec<_>>();
+        let dashes = |points: &[Pos2], stroke| {
+            let dash = transform.length(5.0).max(3.0);
+            painter.extend(egui::Shape::dashed_line(points, stroke, dash, 0.7 * dash));
+        };
+        match &item.shape {
+            Shape::Line { points, width, dashed } => {
+                let stroke = Stroke::new(transform.length(*width).max(0.8), colour);
+                if *dashed {
+                    dashes(&on_screen(points), stroke);
+                } else {
+                    painter.line(on_screen(points), stroke);
+                }
+            }
+            Shape::Polygon(points) => {
+                painter.add(egui::Shape::convex_polygon(on_screen(points), colour, Stroke::NONE));
+            }
+            Shape::Halo { rect, dashed } => {
+                let (rect, stroke) = (transform.rect(*rect), Stroke::new(transform.length(1.1), colour));
+                painter.rect_filled(rect, transform.length(4.0), colour.gamma_multiply(0.08));
+                if *dashed {
+                    dashes(&[rect.min, rect.right_top(), rect.max, rect.left_bottom(), rect.min], stroke);
+                } else {
+                    painter.rect_stroke(rect, transform.length(4.0), stroke, StrokeKind::Inside);
+                }
+            }
+            Shape::Math { size, .. } if transform.length(*size) < LEAST_LEGIBLE => {
+                painter.rect_filled(transform.rect(item.shape.bounds()), 0.0, colour.gamma_multiply(0.5));
+            }
+            Shape::Math { corner, size, formula: typeset } => {
+                formula(painter, typeset, transform.point(*corner), transform.length(*size), colour);
+            }
+            Shape::Text { .. } if transform.length(TEXT_SIZE) < LEAST_LEGIBLE => {}
+            Shape::Text { centre, text } => {
+                let font = FontId::proportional(math::font_size(transform.length(TEXT_SIZE)));
+                painter.text(transform.point(*centre), Align2::CENTER_CENTER, text, font, colour);
+            }
+        }
+    }
+}

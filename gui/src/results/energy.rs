@@ -1,0 +1,86 @@
+//! Where the run's energy came from and went.
+
+use egui::{Align, Label, Layout, Rect, Response, RichText, Sense, Ui, vec2};
+use halfarrow_exchange::figures::with_prefix;
+use halfarrow_exchange::scene::series_colour;
+use halfarrow_sim::{Audit, Part};
+
+use super::run::Outcome;
+use super::scrolled;
+use crate::edit::{self, Selection};
+use crate::{problems, theme};
+
+/// Of each kind, the elements with the most energy are listed.
+const MOST_LISTED: usize = 40;
+
+pub fn show(ui: &mut Ui, outcome: &Outcome, selection: &mut Selection) {
+    let Some(audit) = &outcome.run.audit else { return };
+    scrolled(ui, |ui| {
+        match audit.has_failed() {
+            true => ui.colored_label(ui.visuals().error_fg_color, format!("✗ {}", audit.verdict.replace('`', ""))),
+            false => ui.label(format!("✓ {}", audit.verdict.replace('`', ""))),
+        };
+        problems::list(ui, audit.diagnostics.iter(), selection);
+        ui.spacing_mut().item_spacing.y = 0.0;
+        ui.spacing_mut().interact_size.y = 18.0;
+        table(ui, outcome, audit, selection);
+    });
+}
+
+fn table(ui: &mut Ui, outcome: &Outcome, audit: &Audit, selection: &mut Selection) {
+    let totals = audit.totals;
+    let groups = [
+        ("Supplied", totals.supplied, Part::Source, -1.0),
+        ("Stored", totals.stored, Part::Store, 1.0),
+        ("Dissipated", totals.dissipated, Part::Resistor, 1.0),
+    ];
+    let amounts = audit.accounts.iter().map(|account| account.energy).chain(groups.map(|(_, total, ..)| total));
+    let largest = amounts.fold(totals.jumps.abs().max(f64::MIN_POSITIVE), |largest, energy| energy.abs().max(largest));
+    for (index, (title, total, part, sign)) in groups.into_iter().enumerate() {
+        let [red, green, blue] = series_colour([0, 2, 1][index], theme::of(ui));
+        let colour = egui::Color32::from_rgb(red, green, blue);
+        row(ui, theme::strong(title), total, largest, colour);
+        let mut accounts: Vec<_> = audit.accounts.iter().filter(|account| account.part == part).collect();
+        accounts.sort_by(|a, b| b.energy.abs().total_cmp(&a.energy.abs()));
+        for account in accounts.iter().take(MOST_LISTED) {
+            let name = &outcome.analysis.graph[account.element].name;
+            let title = RichText::new(format!("    {name}"));
+            if row(ui, title, sign * account.energy, largest, colour.gamma_multiply(0.45)).clicked() {
+                *selection = [edit::Part::Element(name.clone())].into();
+            }
+        }
+        if accounts.len() > MOST_LISTED {
+            ui.weak(format!("    and {} smaller", accounts.len() - MOST_LISTED));
+        }
+    }
+    let grey = ui.visuals().weak_text_color();
+    if totals.jumps != 0.0 {
+        row(ui, theme::strong("Lost in jumps"), totals.jumps, largest, grey);
+    }
+    row(ui, theme::strong("Residual"), totals.residual, largest, grey);
+}
+
+fn row(ui: &mut Ui, title: RichText, energy: f64, largest: f64, colour: egui::Color32) -> Response {
+    let row = ui.horizontal(|ui| {
+        let mut cell = |width: f32, layout: Layout, label: Label| {
+            let cell = ui.allocate_ui_with_layout(vec2(width, 18.0), layout, |ui| {
+                ui.set_min_width(width);
+                ui.add(label.truncate())
+            });
+            cell.inner
+        };
+        let title = cell(96.0, Layout::left_to_right(Align::Center), Label::new(title).sense(Sense::CLICK));
+        cell(72.0, Layout::right_to_left(Align::Center), Label::new(with_prefix(energy, "J")));
+        let (_, room) = ui.allocate_space(vec2((ui.available_width() - 8.0).max(0.0), 10.0));
+        let bar =
+            Rect::from_min_size(room.min, vec2(room.width() * (energy.abs() / largest).min(1.0) as f32, room.height()));
+        // A negative amount has a hollow bar.
+        if energy < 0.0 && bar.width() >= 2.0 {
+            ui.painter().rect_stroke(bar, 2.0, (1.0, colour), egui::StrokeKind::Inside);
+        } else if bar.width() >= 0.5 {
+            ui.painter().rect_filled(bar, 2.0, colour);
+        }
+        title
+    });
+    row.inner
+}
