@@ -2,8 +2,10 @@
 
 mod check;
 mod edit;
+mod equations;
 mod examples;
 mod schema;
+mod tf;
 
 use crate::report::{Outcome, Report};
 
@@ -11,6 +13,8 @@ use crate::report::{Outcome, Report};
 pub enum Command {
     Edit(edit::Arguments),
     Check(check::Arguments),
+    Equations(equations::Arguments),
+    Tf(tf::Arguments),
     Examples(examples::Arguments),
     Schema(schema::Arguments),
 }
@@ -20,6 +24,8 @@ impl Command {
         match self {
             Self::Edit(arguments) => edit::run(arguments, report),
             Self::Check(arguments) => check::run(arguments, report),
+            Self::Equations(arguments) => equations::run(arguments, report),
+            Self::Tf(arguments) => tf::run(arguments, report),
             Self::Examples(arguments) => examples::run(arguments, report),
             Self::Schema(arguments) => schema::run(arguments, report),
         }

@@ -13,6 +13,8 @@ mod probe;
 mod residue;
 mod substitute;
 mod tape;
+#[cfg(test)]
+mod tests;
 mod tree;
 
 pub use algebra::{Collector, Combination, Fraction, Polynomial, Simplifier};

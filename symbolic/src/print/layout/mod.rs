@@ -213,7 +213,11 @@ impl Layout<'_> {
             number.or_else(|| factors.is_empty().then(|| "1".into())).map(text).into_iter().collect();
         for factor in factors {
             if !pieces.is_empty() {
-                let is_numeral = self.arena.as_number(factor.base).is_some() && !is_half(&factor.exponent);
+                let first = match *self.arena.node(factor.base) {
+                    Node::Power([base, _]) => base,
+                    _ => factor.base,
+                };
+                let is_numeral = self.arena.as_number(first).is_some() && !is_half(&factor.exponent);
                 pieces.push(self.either("*", if is_numeral { " \\cdot " } else { "\\," }));
             }
             pieces.extend(self.factor(factor, binding));
