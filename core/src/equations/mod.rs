@@ -3,6 +3,8 @@
 mod matrices;
 mod page;
 mod show;
+#[cfg(test)]
+mod tests;
 
 pub use halfarrow_symbolic::Notation;
 pub use page::{Line, Section};

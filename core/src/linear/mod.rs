@@ -1,5 +1,7 @@
 //! A system's equations as sparse rows of constant coefficients, for matrices and transfer functions.
 
+#[cfg(test)]
+pub(crate) mod fixtures;
 mod loops;
 mod values;
 

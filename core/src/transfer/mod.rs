@@ -6,6 +6,8 @@ mod modular;
 mod numeric;
 mod roots;
 mod show;
+#[cfg(test)]
+mod tests;
 
 pub use num_complex::Complex64;
 pub use numeric::Numeric;

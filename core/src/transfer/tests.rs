@@ -1,0 +1,182 @@
+use std::f64::consts::PI;
+
+use insta::assert_snapshot;
+use serde_json::json;
+
+use super::{Complex64, TransferFunction, transfer_function, transfer_function_within};
+use crate::diagnostic::{Code, Diagnostic};
+use crate::equations::Notation;
+use crate::linear::fixtures::{assert_typesets, example, ladder, model, solved};
+
+fn attempt(model: &str, input: &str, output: &str) -> Result<TransferFunction, Diagnostic> {
+    let (graph, system) = solved(model, &[output]);
+    transfer_function(&graph, &system, input, output)
+}
+
+fn found(model: &str, input: &str, output: &str) -> TransferFunction {
+    let function = attempt(model, input, output).unwrap();
+    assert_typesets(&function.sections(Notation::Latex));
+    function
+}
+
+fn assert_roots(actual: &[Complex64], expected: &[(f64, f64)]) {
+    assert_eq!(actual.len(), expected.len(), "{actual:?}");
+    for (root, &(re, im)) in actual.iter().zip(expected) {
+        assert!((root - Complex64::new(re, im)).norm() <= 1e-9 * re.hypot(im), "{root}, not {re} + {im}j");
+    }
+}
+
+/// A `transfer` block alone, so that any function with known roots can be asked for.
+fn block(function: &str) -> TransferFunction {
+    let rest = json!({"inputs": {"u": 1}, "signals": {"y": {"type": "transfer", "input": "u", "value": function}}});
+    found(&model("V Se; R R", "V>R", rest), "u", "y")
+}
+
+#[test]
+fn textbook_models() {
+    let cases = [
+        (example("dc-motor").into(), "V", "shaft.f"),
+        (model("F Se; j 1; m I 2; b R 6; spring C 1/k", "F>j>m j>b j>spring", json!({"parameters": {"k": 50}})), "F", "j.q"),
+        (model("V Se; j 1; R R; L I; C C", "V>j>R j>L j>C", json!({})), "V", "j.f"),
+        (model("V Se; j 1; C1 C 1; out 0; C2 C 3; R R 2", "V>j>C1 j>out>C2 out>R", json!({})), "V", "out.e"),
+        (model("V Se; n 0; R R 2; C C 5", "V>n>R n>C", json!({})), "V", "V.f"),
+        (model("T Se; a 1; J1 I 1; n TF 2; load 1; J2 I 4; b R 1", "T>a>J1 a>n>load>J2 load>b", json!({})), "T", "load.q"),
+        (ladder(2), "u", "C2.e"),
+    ];
+    let functions = cases.map(|(model, input, output): (String, _, _)| found(&model, input, output));
+    assert_snapshot!(functions.each_ref().map(TransferFunction::text).join("\n\n") + "\n" + &functions[0].latex());
+}
+
+#[test]
+fn a_long_ladder_stays_shared_and_has_the_poles_of_its_closed_form() {
+    const SECTIONS: usize = 20;
+    let function = found(&ladder(SECTIONS), "u", "C20.e");
+    assert!((100..4 * SECTIONS * SECTIONS).contains(&function.page.definitions.entries.len()));
+    let pair = |k: usize| {
+        let natural = 2.0 * ((2 * k + 1) as f64 * PI / (4 * SECTIONS + 2) as f64).sin();
+        [1.0, -1.0].map(|side| (-0.05, side * (natural * natural - 0.0025).sqrt()))
+    };
+    let numeric = function.numeric.unwrap();
+    assert_roots(&numeric.poles, &Vec::from_iter((0..SECTIONS).flat_map(pair)));
+    assert_roots(&numeric.zeros, &[]);
+    assert!((numeric.dc_gain.unwrap() - 1.0).abs() < 1e-12);
+}
+
+#[test]
+fn the_zeros_halfway_along_a_ladder_are_the_poles_of_the_rest() {
+    let zeros = found(&ladder(12), "u", "C9.e").numeric.unwrap().zeros;
+    let poles = found(&ladder(3), "u", "C3.e").numeric.unwrap().poles;
+    assert_roots(&zeros, &Vec::from_iter(poles.iter().map(|pole| (pole.re, pole.im))));
+}
+
+#[test]
+fn repeated_and_widely_spread_roots_are_accurate() {
+    let numeric = block("s^2*(s + 3)^2/((s + 1)^4*(s + 2))").numeric.unwrap();
+    assert_roots(&numeric.poles, &[(-1.0, 0.0), (-1.0, 0.0), (-1.0, 0.0), (-1.0, 0.0), (-2.0, 0.0)]);
+    assert_roots(&numeric.zeros, &[(0.0, 0.0), (0.0, 0.0), (-3.0, 0.0), (-3.0, 0.0)]);
+    let numeric = block("(s - 1e-5)/((s + 1e-9)*(s + 1)*(s + 1e9))").numeric.unwrap();
+    assert_roots(&numeric.poles, &[(-1e-9, 0.0), (-1.0, 0.0), (-1e9, 0.0)]);
+    assert_roots(&numeric.zeros, &[(1e-5, 0.0)]);
+    assert!((numeric.dc_gain.unwrap() + 1e-5).abs() < 1e-14);
+}
+
+fn probe(compensation: &str) -> String {
+    let rest = json!({"parameters": {"Cp": compensation}});
+    model("V Se; j 1; tip 0; R1 R 9; C1 C Cp; scope 0; R2 R 1; C2 C 9", "V>j>tip>R1 tip>C1 j>scope>R2 scope>C2", rest)
+}
+
+#[test]
+fn a_mode_cancels_through_a_derived_parameter() {
+    let function = found(&probe("R2*C2/R1"), "V", "scope.e");
+    assert_eq!(function.sides(Notation::Text), ["R2", "R1 + R2"]);
+    assert_eq!(function.hidden_modes, 1);
+}
+
+#[test]
+fn a_mode_that_cancels_only_at_the_values_stays_in_the_symbols() {
+    let function = found(&probe("1"), "V", "scope.e");
+    assert_eq!((function.ratio.denominator.len(), function.hidden_modes), (2, 0));
+    let numeric = function.numeric.unwrap();
+    assert_eq!((numeric.poles, numeric.zeros), (vec![], vec![]));
+    assert!((numeric.dc_gain.unwrap() - 0.1).abs() < 1e-15);
+}
+
+#[test]
+fn values_that_lower_a_degree_leave_no_false_zero() {
+    let rest = json!({"parameters": {"a": 0.3, "b": 0.1}, "signals": {"y": "C.e + (a - 3*b)*j.f"}});
+    let function = found(&model("V Se; j 1; R R 3; L I 1; C C 0.5", "V>j>R j>L j>C", rest), "V", "y");
+    assert_eq!(function.ratio.numerator.len(), 2);
+    let numeric = function.numeric.unwrap();
+    assert_roots(&numeric.zeros, &[]);
+    assert_roots(&numeric.poles, &[(-1.0, 0.0), (-2.0, 0.0)]);
+}
+
+#[test]
+fn twin_branches_too_large_to_expand_still_cancel() {
+    const SECTIONS: usize = 9;
+    let (mut elements, mut paths) = ("u Sf; top 0; load R 1".to_string(), "u>top>load".to_string());
+    for (side, i) in ["x", "y"].into_iter().flat_map(|side| (1..=SECTIONS).map(move |i| (side, i))) {
+        let before = if i == 1 { "top".into() } else { format!("{side}n{}", i - 1) };
+        elements += &format!("; {side}j{i} 1; {side}n{i} 0; {side}R{i} R r{i}; {side}C{i} C c{i}");
+        paths += &format!(" {before}>{side}j{i}>{side}n{i}>{side}C{i} {side}j{i}>{side}R{i}");
+    }
+    let values = (1..=SECTIONS).flat_map(|i| [(format!("r{i}"), i), (format!("c{i}"), 1)]);
+    let rest = json!({"parameters": values.collect::<serde_json::Value>()});
+    let function = found(&model(&elements, &paths, rest), "u", "top.e");
+    assert_eq!((function.hidden_modes, function.numeric.as_ref().unwrap().poles.len()), (SECTIONS, SECTIONS));
+
+    // The impedance of the two ladders and the load, from the far end inward, at s = 1/2.
+    let ladder = (1..=SECTIONS).rev().fold(0.0, |beyond, i| 1.0 / (i as f64 + 1.0 / (0.5 + beyond)));
+    let (arena, mut point) = (&function.page.arena, halfarrow_symbolic::Evaluator::default());
+    let definitions = &function.page.definitions.entries;
+    let roots = definitions.iter().map(|entry| entry.1).chain(function.ratio.numerator.clone());
+    for symbol in arena.symbols(&Vec::from_iter(roots.chain(function.ratio.denominator.clone()))) {
+        point.set(symbol, arena.name(symbol).strip_prefix('r').map_or(1.0, |index| index.parse().unwrap()));
+    }
+    for &(symbol, definition) in definitions {
+        let value = point.value(arena, definition);
+        point.set(symbol, value);
+    }
+    let [top, bottom] = [&function.ratio.numerator, &function.ratio.denominator]
+        .map(|side| side.iter().rev().fold(0.0, |sum, &next| 0.5 * sum + point.value(arena, next)));
+    assert!((top / bottom * (1.0 + 2.0 * ladder) - 1.0).abs() < 1e-6, "{}", top / bottom);
+}
+
+#[test]
+fn other_parts_offsets_and_other_inputs_do_not_count() {
+    let elements = "V Se; j 1; R R; C C; bias Se; Q Sf; n 0; tank C; hole R f = sqrt(e)";
+    let parts = model(elements, "V>j>R j>C bias>j Q>n>tank n>hole", json!({}));
+    assert_eq!(found(&parts, "V", "C.e + 3 + sin(t)").sides(Notation::Text), ["1", "R*C*s + 1"]);
+    let unconnected = found(&parts, "Q", "C.e");
+    assert_eq!(unconnected.sides(Notation::Text), ["0", "1"]);
+    assert_eq!(unconnected.numeric.unwrap().dc_gain, Some(0.0));
+    assert_eq!(attempt(&parts, "Q", "n.e").unwrap_err().elements, ["hole"]);
+}
+
+#[test]
+fn a_conserved_charge_leaves_a_finite_gain() {
+    let series = model("V Se; j 1; R R 2; C1 C 1; C2 C 3", "V>j>R j>C1 j>C2", json!({}));
+    let function = found(&series, "V", "-C1.e");
+    assert_eq!(function.sides(Notation::Text), ["-C2", "R*C1*C2*s + C1 + C2"]);
+    assert!((function.numeric.unwrap().dc_gain.unwrap() + 0.75).abs() < 1e-14);
+}
+
+#[test]
+fn refusals_name_their_cause() {
+    let plain = |rest| model("V Se; j 1; R R 1; C C 1", "V>j>R j>C", rest);
+    let reset = plain(json!({"events": {"reset": {"when": "C.e > 1", "set": {"C.q": 0}}}}));
+    let sampled = plain(json!({"signals": {"held": {"type": "sample", "input": "C.e", "period": 1}}}));
+    for (model, input, output, code, words) in [
+        (plain(json!({})), "V", "R.power", Code::Nonlinear, "the output `R.power` is not linear"),
+        (plain(json!({})), "V", "step(C.e)", Code::Nonlinear, "the output `step(C.e)` is not linear"),
+        (plain(json!({})), "V", "t*C.e", Code::Nonlinear, "the output `t*C.e` is not linear"),
+        (plain(json!({})), "W", "C.e", Code::UnknownName, "no input `W`"),
+        (reset, "V", "C.e", Code::Nonlinear, "the event `reset`"),
+        (sampled, "V", "held", Code::Nonlinear, "`held` is held"),
+    ] {
+        let refusal = attempt(&model, input, output).unwrap_err();
+        assert!(refusal.code == code && refusal.message.contains(words), "{refusal:?}");
+    }
+    let (graph, system) = solved(&ladder(20), &["C20.e"]);
+    assert_eq!(transfer_function_within(&graph, &system, "u", "C20.e", 100).unwrap_err().code, Code::Limit);
+}
