@@ -68,6 +68,7 @@ codes! {
     BondDirection "bond-direction",
     BondTurned "bond-turned",
     UnitMismatch "unit-mismatch",
+    AbsoluteZero "absolute-zero",
     CausalConflict "causal-conflict",
     Singular "singular",
     MissingValue "missing-value",

@@ -1,40 +1,126 @@
 //! What is known of each quantity's unit, for labelling results.
 
-use crate::diagnostic::Diagnostic;
-use crate::graph::{ElementId, Graph, Term, Variable};
+use halfarrow_symbolic::Tree;
+
+use super::dimension::SECOND;
+use super::infer::aspect_of;
+use super::text::unit_text;
+use super::vocabulary::Aspect;
+use super::{Dimension, Domain};
+use crate::graph::{BondId, ElementId, Graph, Kind, Role, Term, Variable};
 
 /// Every method takes the graph that was inferred from, and gives `None` where nothing is known.
+/// A unit is in SI, as engineers write it; that of a pure number is `1`.
 #[derive(Clone, Debug, Default)]
-pub struct Units {}
+pub struct Units {
+    /// By bond.
+    pub(super) efforts: Vec<Option<Dimension>>,
+    pub(super) flows: Vec<Option<Dimension>>,
+    /// By element.
+    pub(super) values: Vec<Option<Dimension>>,
+    pub(super) parameters: Vec<Option<Label>>,
+    pub(super) inputs: Vec<Option<Label>>,
+    pub(super) signals: Vec<Option<Label>>,
+    pub(super) outputs: Vec<Option<Label>>,
+}
 
-/// Fills in each bond's domain, and checks every unit that is given.
-pub fn infer_units(_graph: &mut Graph) -> (Units, Vec<Diagnostic>) {
-    (Units::default(), Vec::new())
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Label {
+    pub dimension: Dimension,
+    pub is_rotary: bool,
 }
 
 impl Units {
-    /// The SI unit of a parameter, input, signal or variable, as engineers write it: `N·m·s`.
-    pub fn of_term(&self, _graph: &Graph, _term: &Term) -> Option<String> {
-        None
+    /// The unit of a parameter, input, signal or variable: `N·m·s`.
+    pub fn of_term(&self, graph: &Graph, term: &Term) -> Option<String> {
+        let own = |element: Option<ElementId>| element.and_then(|element| self.of_value(graph, element));
+        match *term {
+            Term::Quantity(ref quantity) => {
+                quantity.unit.as_ref().map(|unit| unit_text(unit.dimension, unit.is_rotary))
+            }
+            Term::Pi | Term::Laplace => None,
+            Term::Time => Some("s".into()),
+            Term::Parameter(id) => own(graph[id].element).or_else(|| text(&self.parameters, id.0)),
+            Term::Input(id) => own(graph[id].source).or_else(|| text(&self.inputs, id.0)),
+            Term::Signal(id) => match &graph[id].block {
+                crate::graph::Block::Expression(Tree::Leaf(variable @ Term::Variable(_))) => {
+                    self.of_term(graph, variable)
+                }
+                _ => text(&self.signals, id.0),
+            },
+            Term::Variable(variable) => self.on_bond(graph, bond_of(graph, variable)?, variable.role),
+            Term::Bond(bond, role) => self.on_bond(graph, bond, role),
+        }
     }
 
     /// The unit of an element's `value`.
-    pub fn of_value(&self, _graph: &Graph, _element: ElementId) -> Option<String> {
-        None
+    pub fn of_value(&self, graph: &Graph, element: ElementId) -> Option<String> {
+        let dimension = (*self.values.get(element.0)?)?;
+        let element = &graph[element];
+        let domains = || element.ports.iter().map(|&bond| graph[bond].domain);
+        Some(match Aspect::of_value(element.kind) {
+            Some(aspect) => in_domain(aspect, domains().next()?, dimension),
+            None => {
+                let turns = domains().any(|domain| domain == Some(Domain::Rotation));
+                unit_text(dimension, turns && dimension != Dimension::NONE)
+            }
+        })
     }
 
     /// The unit of an entry of the graph's `outputs`.
-    pub fn of_output(&self, _index: usize) -> Option<String> {
-        None
+    pub fn of_output(&self, index: usize) -> Option<String> {
+        text(&self.outputs, index)
     }
 
     /// "angular momentum", or just "momentum" where the domain is not known.
-    pub fn describe_variable(&self, _graph: &Graph, _variable: Variable) -> &'static str {
-        "variable"
+    pub fn describe_variable(&self, graph: &Graph, variable: Variable) -> &'static str {
+        let domain = bond_of(graph, variable).and_then(|bond| graph[bond].domain);
+        match (aspect_of(variable.role), variable.role, domain) {
+            (Some(aspect), ..) => aspect.word(domain),
+            (_, Role::Power, Some(Domain::Thermal)) => "heat flow",
+            (_, _, Some(Domain::Thermal)) => "heat",
+            (_, Role::Power, _) => "power",
+            _ => "energy",
+        }
     }
 
     /// "moment of inertia", or just "inertance" where the domain is not known.
-    pub fn describe_value(&self, _graph: &Graph, _element: ElementId) -> &'static str {
-        "value"
+    pub fn describe_value(&self, graph: &Graph, element: ElementId) -> &'static str {
+        let element = &graph[element];
+        match Aspect::of_value(element.kind) {
+            Some(aspect) => aspect.word(element.ports.first().and_then(|&bond| graph[bond].domain)),
+            None if element.kind == Kind::TF => "transformer ratio",
+            None if element.kind == Kind::GY => "gyrator ratio",
+            None => "value",
+        }
+    }
+
+    fn on_bond(&self, graph: &Graph, bond: BondId, role: Role) -> Option<String> {
+        let (effort, flow, domain) = (*self.efforts.get(bond.0)?, self.flows[bond.0], graph[bond].domain);
+        let power = || if domain == Some(Domain::Thermal) { flow } else { Some(effort? * flow?) };
+        let dimension = match role {
+            Role::Effort => effort?,
+            Role::Flow => flow?,
+            Role::Displacement => flow? * SECOND,
+            Role::Momentum => effort? * SECOND,
+            Role::Power => power()?,
+            Role::Energy => power()? * SECOND,
+        };
+        Some(aspect_of(role).map_or_else(|| unit_text(dimension, false), |aspect| in_domain(aspect, domain, dimension)))
+    }
+}
+
+fn bond_of(graph: &Graph, variable: Variable) -> Option<BondId> {
+    graph[variable.element].ports.get(variable.port).copied()
+}
+
+fn text(labels: &[Option<Label>], index: usize) -> Option<String> {
+    labels.get(index)?.map(|label| unit_text(label.dimension, label.is_rotary))
+}
+
+fn in_domain(aspect: Aspect, domain: Option<Domain>, dimension: Dimension) -> String {
+    match domain.filter(|&domain| aspect.dimension(domain) == Some(dimension)) {
+        Some(domain) => aspect.unit(domain).into(),
+        None => unit_text(dimension, false),
     }
 }

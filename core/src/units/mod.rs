@@ -5,9 +5,13 @@ mod catalogue;
 mod compound;
 mod dimension;
 mod domain;
+mod infer;
 mod quantity;
+mod text;
+mod vocabulary;
 
-pub use answers::{Units, infer_units};
+pub use answers::Units;
 pub use dimension::Dimension;
 pub use domain::Domain;
+pub use infer::infer_units;
 pub use quantity::{Quantity, TOO_MANY_DIGITS, Unit, parse_quantity, quantity};

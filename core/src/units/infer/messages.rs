@@ -1,0 +1,196 @@
+//! Mismatches in words, each with its repair.
+
+use halfarrow_symbolic::{Function, Tree};
+use rustc_hash::FxHashSet;
+
+use super::{Claim, Demand, Inference, Place, aspect_of};
+use crate::diagnostic::{Code, Diagnostic};
+use crate::graph::{ElementId, Kind, Law, Term};
+use crate::units::Dimension;
+use crate::units::text::{aspect_text, unit_text};
+use crate::units::vocabulary::Aspect;
+
+impl Inference<'_> {
+    /// The first conflict of each place, if it rests on a unit that was given.
+    pub fn report_conflicts(&mut self) {
+        let mut reported = FxHashSet::default();
+        for tag in std::mem::take(&mut self.solver.conflicts) {
+            let Some(claim) = self.claims.get(tag) else { continue };
+            let is_given = [&claim.found, &claim.needed].iter().any(|side| self.solver.reduce(side).is_given);
+            if is_given && reported.insert(claim.place) {
+                self.diagnostics.push(self.conflict(claim));
+            }
+        }
+        self.claims = Vec::new();
+    }
+
+    pub fn report_added_temperatures(&mut self) {
+        if !self.is_labelling {
+            let message =
+                format!("{} adds two temperatures in °C or °F: write the difference in K", self.subject(self.place));
+            let hint = "°C and °F alone are absolute, so 5 °C is 278.15 K. A rise of five degrees is `5[K]`.";
+            self.diagnostics.push(self.mismatch(self.place, message).with_hint(hint));
+        }
+    }
+
+    /// For a value that is the reciprocal of what is `needed`.
+    pub fn reciprocal_message(&self, id: ElementId, needed: Dimension) -> Option<Diagnostic> {
+        let element = &self.graph[id];
+        let aspect = Aspect::of_value(element.kind)?;
+        let domain = aspect.domains(needed).next()?;
+        let found = with_article(aspect.reciprocal_word(domain)?);
+        let takes = format!("{} takes {}", kind_with_article(element.kind), with_article(aspect.word(Some(domain))));
+        let parameter = match self.value_formula(id)? {
+            Tree::Leaf(Term::Parameter(parameter)) => Some(&self.graph[*parameter]),
+            _ => None,
+        };
+        let message = match parameter.map(|parameter| &parameter.name) {
+            Some(name) => format!("`{name}` is {found}; {takes}: write 1/{name}"),
+            None => format!("the value of `{}` is {found}; {takes}: write 1/(…) around it", element.name),
+        };
+        let hint = match parameter.filter(|parameter| parameter.element == Some(id)).map(|parameter| &parameter.name) {
+            Some(name) => format!(r#"move the quantity to `parameters` as `{name}`, and write `"value": "1/{name}"`."#),
+            None => format!("the value of `{}` must be in {}.", element.name, aspect.unit(domain)),
+        };
+        Some(self.mismatch(Place::Element(id), message).with_hint(hint))
+    }
+
+    fn conflict(&self, claim: &Claim) -> Diagnostic {
+        let (found, needed) = (self.solver.reduce(&claim.found), self.solver.reduce(&claim.needed));
+        let subject = self.subject(claim.place);
+        let factor = unit_text(found.known / needed.known, false);
+        if !found.unknowns.is_empty() {
+            let message = format!("the units in {subject} disagree by a factor of {factor}");
+            return self.mismatch(claim.place, message).with_hint(MISSING_FACTOR);
+        }
+        let (found, needed) = (found.known, needed.known);
+        let aspect = match claim.place {
+            Place::Initial(variable) => aspect_of(variable.role).filter(|_| matches!(claim.demand, Demand::Key(_))),
+            _ => None,
+        };
+        let [a, b] = [found, needed].map(|dimension| match aspect {
+            Some(aspect) => aspect_text(aspect, dimension),
+            None if dimension == Dimension::NONE => "a pure number".into(),
+            None => unit_text(dimension, false),
+        });
+        let (message, hint) = match (claim.demand, claim.place) {
+            (Demand::Value, Place::Element(id)) => return self.wrong_value(id, found, needed),
+            (Demand::Sum, _) => (format!("{subject} adds {a} and {b}"), MISSING_FACTOR),
+            (Demand::Exponent, _) => (format!("{subject} has an exponent in {a}"), MAKE_PURE),
+            (Demand::Argument(function), _) => (
+                format!("{subject} gives `{}` an argument in {a}, where it takes a pure number", function.name()),
+                MAKE_PURE,
+            ),
+            (Demand::Arguments(function), _) if function >= Function::Less => {
+                (format!("{subject} compares {a} with {b}"), MISSING_FACTOR)
+            }
+            (Demand::Arguments(function), _) => {
+                (format!("{subject} mixes {a} and {b} in `{}`", function.name()), MISSING_FACTOR)
+            }
+            (Demand::Sides, _) => (format!("{subject} has {a} on the left and {b} on the right"), MISSING_FACTOR),
+            (Demand::Energy, _) => (format!("{subject} is in {a}, but its bond stores {b}"), MISSING_FACTOR),
+            (Demand::Power, Place::Element(id)) => {
+                let message = format!("`{}` takes in {a} and passes on {b}, which must be equal", self.graph[id].name);
+                let hint = "a TF or GY keeps effort times flow, so it cannot join a pseudo bond to a true one. \
+                            An RS turns power into heat flow.";
+                return Diagnostic::error(Code::UnitMismatch, message).naming([&self.graph[id].name]).with_hint(hint);
+            }
+            (Demand::Key(_), Place::Initial(_)) => (
+                format!("{subject} is in {a}, but must be in {b}"),
+                "`q` and `p` are the displacement and momentum, `e` and `f` the effort and flow. Check the key and unit.",
+            ),
+            (Demand::Key(key), _) => (format!("the {key} in {subject} is in {a}, but must be in {b}"), MISSING_FACTOR),
+            (Demand::Value | Demand::Power, _) => (format!("{subject} is in {a}, but must be in {b}"), MISSING_FACTOR),
+        };
+        self.mismatch(claim.place, message).with_hint(hint)
+    }
+
+    fn wrong_value(&self, id: ElementId, found: Dimension, needed: Dimension) -> Diagnostic {
+        let element = &self.graph[id];
+        let (name, kind) = (&element.name, kind_with_article(element.kind));
+        let is_reciprocal = found * needed == Dimension::NONE;
+        if let Some(repair) = self.reciprocal_message(id, needed).filter(|_| is_reciprocal) {
+            return repair;
+        }
+        let Some(aspect) = Aspect::of_value(element.kind) else {
+            let [a, b] = [found, needed].map(|dimension| unit_text(dimension, false));
+            let repair = if is_reciprocal { ": write its reciprocal, 1/(…)" } else { "" };
+            let law = if element.kind == Kind::TF { "e1 = value·e2" } else { "e1 = value·f2" };
+            let message = format!("the value of `{name}` is in {a}, but its bonds need {b}{repair}");
+            let hint = format!("{kind} has {law}, where port 1 is the bond that points in.");
+            return self.mismatch(Place::Element(id), message).with_hint(hint);
+        };
+        let described = |dimension| match aspect.domains(dimension).next() {
+            Some(domain) => format!("{} ({})", with_article(aspect.word(Some(domain))), aspect.unit(domain)),
+            None => format!("a value in {}", unit_text(dimension, false)),
+        };
+        let witness = self.witnesses[self.groups.group(element.ports[0])].map(|witness| &self.graph[witness].name);
+        let beside = witness.map_or_else(|| "here".into(), |witness| format!("joined to `{witness}`"));
+        let message = format!("`{name}` has {}, but {kind} {beside} takes {}", described(found), described(needed));
+        let domain = aspect.domains(needed).next();
+        let fits = |kind| Aspect::of_value(kind).zip(domain).and_then(|(a, b)| a.dimension(b)) == Some(found);
+        let hint = match [Kind::Se, Kind::Sf, Kind::R, Kind::C, Kind::I].into_iter().find(|&kind| fits(kind)) {
+            Some(other) => {
+                format!("that is the unit of {} here. Change the type or the unit.", kind_with_article(other))
+            }
+            None if aspect.domains(found).next().is_some() => {
+                "junctions keep to one domain. Join two domains with a TF or a GY, or correct the unit.".into()
+            }
+            None => format!(
+                "the value is out by a factor in {}. If effort times flow is not meant to be a power here, add \
+                 `\"domain\": \"pseudo\"`.",
+                unit_text(needed / found, false)
+            ),
+        };
+        self.mismatch(Place::Element(id), message).naming(witness).with_hint(hint)
+    }
+
+    fn subject(&self, place: Place) -> String {
+        let graph = self.graph;
+        match place {
+            Place::Parameter(id) => format!("parameter `{}`", graph[id].name),
+            Place::Input(id) => format!("input `{}`", graph[id].name),
+            Place::Element(id) => format!("the {} of `{}`", law_key(&graph[id].law), graph[id].name),
+            Place::Initial(variable) => format!("the initial `{}`", graph.variable_name(variable)),
+            Place::Signal(id) => format!("signal `{}`", graph[id].name),
+            Place::Event(index) => format!("event `{}`", graph.events[index].name),
+            Place::Assumption(index) => format!("assumption `{}`", graph.assumptions[index].name),
+            Place::Output(index) => format!("output `{}`", graph.outputs[index].name),
+        }
+    }
+
+    fn mismatch(&self, place: Place, message: String) -> Diagnostic {
+        let graph = self.graph;
+        let error = Diagnostic::error(Code::UnitMismatch, message);
+        let (section, name, key) = match place {
+            Place::Parameter(id) => ("parameters", &graph[id].name, None),
+            Place::Input(id) => ("inputs", &graph[id].name, None),
+            Place::Element(id) => ("elements", &graph[id].name, Some(law_key(&graph[id].law))),
+            Place::Initial(variable) => ("elements", &graph[variable.element].name, Some("initial")),
+            Place::Signal(id) => ("signals", &graph[id].name, None),
+            Place::Event(index) => ("events", &graph.events[index].name, None),
+            Place::Assumption(index) => ("assumptions", &graph.assumptions[index].name, None),
+            Place::Output(_) => return error,
+        };
+        error.naming([name]).at([section, name].into_iter().chain(key))
+    }
+}
+
+const MISSING_FACTOR: &str = "look for a missing factor, or a parameter with the wrong unit.";
+const MAKE_PURE: &str = "divide it by a quantity in the same unit.";
+
+fn law_key(law: &Law) -> &'static str {
+    match law {
+        Law::None | Law::Value(_) => "value",
+        Law::Equations(_) => "law",
+        Law::Energy(_) => "energy",
+    }
+}
+
+fn with_article(word: &str) -> String {
+    format!("{} {word}", if word.starts_with(['a', 'e', 'i', 'o']) { "an" } else { "a" })
+}
+
+fn kind_with_article(kind: Kind) -> String {
+    format!("{} {kind:?}", if matches!(kind, Kind::C | Kind::TF | Kind::GY) { "a" } else { "an" })
+}

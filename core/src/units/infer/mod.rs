@@ -1,0 +1,251 @@
+//! Units and domains, inferred across the graph.
+//!
+//! The graph is read twice. The first reading checks: it uses only the units that were given, and each use of a bare
+//! number may have a unit of its own. The second labels: it adds the units of each domain, gives a bare parameter one
+//! unit throughout, and complains of nothing. Both go by name, so the order of the file changes no result.
+
+mod domains;
+mod expression;
+mod groups;
+mod laws;
+mod messages;
+mod signals;
+mod solver;
+#[cfg(test)]
+mod tests;
+mod vote;
+
+use halfarrow_symbolic::Function;
+
+use self::expression::Measure;
+use self::groups::{Declared, Groups, declared_domains};
+use self::solver::{Monomial, Solver};
+use super::answers::{Label, Units};
+use super::vocabulary::Aspect;
+use super::{Domain, Unit};
+use crate::diagnostic::Diagnostic;
+use crate::graph::{Block, ElementId, Formula, Graph, InputId, Kind, Law, ParameterId, Role, SignalId, Term, Variable};
+
+/// Fills in each bond's domain, and checks every unit that is given. The graph may be incomplete.
+pub fn infer_units(graph: &mut Graph) -> (Units, Vec<Diagnostic>) {
+    let has_units = given_units(graph).next().is_some();
+    if !has_units && graph.elements.iter().all(|element| element.domain.is_none() && element.kind != Kind::RS) {
+        return (Units::default(), Vec::new());
+    }
+    let mut inference = Inference::new(graph);
+    if has_units {
+        inference.read_graph();
+        inference.report_conflicts();
+        inference.check_power();
+    }
+    inference.settle_domains();
+    inference.is_labelling = true;
+    inference.read_graph();
+    inference.check_initial_temperatures();
+    let units = inference.labels();
+    let Inference { groups, domains, diagnostics, .. } = inference;
+    for id in graph.bond_ids() {
+        graph.bonds[id.0].domain = domains[groups.group(id)];
+    }
+    (units, diagnostics)
+}
+
+struct Inference<'a> {
+    graph: &'a Graph,
+    /// The elements by name.
+    order: Vec<ElementId>,
+    groups: Groups,
+    declared: Declared,
+    /// By group.
+    domains: Vec<Option<Domain>>,
+    /// By group: the element whose unit best shows its domain.
+    witnesses: Vec<Option<ElementId>>,
+    /// By region: whether the file excuses it from carrying power.
+    is_pseudo: Vec<bool>,
+    /// By region: whether effort times flow is known to be a power.
+    carries_power: Vec<bool>,
+    has_celsius: bool,
+    /// By parameter.
+    values: Vec<Option<f64>>,
+    parameters: Vec<Measure>,
+    inputs: Vec<Measure>,
+    signals: Vec<Measure>,
+    outputs: Vec<Measure>,
+    solver: Solver,
+    is_labelling: bool,
+    /// What is being read.
+    place: Place,
+    /// By the solver's tag.
+    claims: Vec<Claim>,
+    diagnostics: Vec<Diagnostic>,
+}
+
+/// A part of the model file.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+enum Place {
+    Parameter(ParameterId),
+    Input(InputId),
+    Element(ElementId),
+    Initial(Variable),
+    Signal(SignalId),
+    Event(usize),
+    Assumption(usize),
+    Output(usize),
+}
+
+/// That what was `found` at a place is what is `needed` there.
+struct Claim {
+    place: Place,
+    demand: Demand,
+    found: Monomial,
+    needed: Monomial,
+}
+
+/// Why two dimensions must agree.
+#[derive(Clone, Copy, Debug)]
+enum Demand {
+    Sum,
+    Exponent,
+    Argument(Function),
+    Arguments(Function),
+    /// An element's `value` suits its bonds.
+    Value,
+    Sides,
+    Energy,
+    /// A two-port passes on what it is given.
+    Power,
+    /// A key's value suits what it is for.
+    Key(&'static str),
+}
+
+impl<'a> Inference<'a> {
+    fn new(graph: &'a Graph) -> Self {
+        let order = by_name(&graph.elements, |element| &element.name).into_iter().map(ElementId).collect::<Vec<_>>();
+        let groups = Groups::new(graph);
+        let mut diagnostics = Vec::new();
+        let declared = declared_domains(graph, &groups, &order, &mut diagnostics);
+        let count = graph.bonds.len();
+        let mut is_pseudo = vec![false; count];
+        for element in &graph.elements {
+            for (port, &bond) in element.ports.iter().enumerate() {
+                let says_so = element.domain.is_some_and(Domain::is_pseudo);
+                is_pseudo[groups.region(bond)] |= if element.kind == Kind::RS { port == 1 } else { says_so };
+            }
+        }
+        Self {
+            graph,
+            order,
+            groups,
+            domains: declared.iter().map(|entry| entry.map(|(domain, _)| domain)).collect(),
+            declared,
+            witnesses: vec![None; count],
+            is_pseudo,
+            carries_power: vec![false; count],
+            has_celsius: given_units(graph).any(|unit| unit.is_absolute),
+            values: Vec::new(),
+            parameters: Vec::new(),
+            inputs: Vec::new(),
+            signals: Vec::new(),
+            outputs: Vec::new(),
+            solver: Solver::with_unknowns(2 * count),
+            is_labelling: false,
+            place: Place::Output(0),
+            claims: Vec::new(),
+            diagnostics,
+        }
+    }
+
+    /// What is surest comes first, since a conflict is laid at the door of the last claim that it needs.
+    fn read_graph(&mut self) {
+        self.read_parameters();
+        self.read_fixed_values();
+        self.read_initials();
+        self.read_signals();
+        self.read_laws();
+        self.read_events_and_outputs();
+    }
+
+    fn demand(&mut self, found: &Monomial, needed: &Monomial, demand: Demand) {
+        if self.is_labelling {
+            return self.assume(found, needed);
+        }
+        self.solver.require(found.clone().times(needed, -1.0), self.claims.len());
+        self.claims.push(Claim { place: self.place, demand, found: found.clone(), needed: needed.clone() });
+    }
+
+    /// Makes two dimensions equal if they can be.
+    fn assume(&mut self, a: &Monomial, b: &Monomial) {
+        self.solver.require(a.clone().times(b, -1.0), usize::MAX);
+    }
+
+    fn labels(&self) -> Units {
+        let label = |measure: &Measure| {
+            let dimension = self.solver.resolve(measure.firm()?)?;
+            Some(Label { dimension, is_rotary: measure.reads_as_rotary() })
+        };
+        let labels = |measures: &[Measure]| measures.iter().map(label).collect();
+        let side = |aspect| {
+            self.graph.bond_ids().map(|bond| self.solver.resolve(&self.groups.monomial(bond, aspect))).collect()
+        };
+        let value = |id| self.solver.resolve(&self.needed_value(id)?);
+        Units {
+            efforts: side(Aspect::Effort),
+            flows: side(Aspect::Flow),
+            values: self.graph.element_ids().map(value).collect(),
+            parameters: labels(&self.parameters),
+            inputs: labels(&self.inputs),
+            signals: labels(&self.signals),
+            outputs: labels(&self.outputs),
+        }
+    }
+}
+
+pub(super) fn aspect_of(role: Role) -> Option<Aspect> {
+    match role {
+        Role::Effort => Some(Aspect::Effort),
+        Role::Flow => Some(Aspect::Flow),
+        Role::Displacement => Some(Aspect::Displacement),
+        Role::Momentum => Some(Aspect::Momentum),
+        Role::Power | Role::Energy => None,
+    }
+}
+
+fn by_name<T>(items: &[T], name: impl Fn(&T) -> &String) -> Vec<usize> {
+    let mut indices: Vec<usize> = (0..items.len()).collect();
+    indices.sort_by_key(|&index| name(&items[index]));
+    indices
+}
+
+fn given_units(graph: &Graph) -> impl Iterator<Item = &Unit> {
+    let parameters = graph.parameters.iter().flat_map(|parameter| &parameter.value);
+    let inputs = graph.inputs.iter().flat_map(|input| &input.waveform);
+    let laws = graph.elements.iter().flat_map(|element| match &element.law {
+        Law::None => &[],
+        Law::Value(formula) | Law::Energy(formula) => std::slice::from_ref(formula),
+        Law::Equations(equations) => equations.as_flattened(),
+    });
+    let initials = graph.elements.iter().flat_map(|element| &element.initial).map(|(_, formula)| formula);
+    let signals = graph.signals.iter().flat_map(|signal| block_formulas(&signal.block));
+    let events = graph
+        .events
+        .iter()
+        .flat_map(|event| event.set.iter().map(|(_, formula)| formula).chain([&event.when]).chain(&event.dwell));
+    let named = graph.assumptions.iter().chain(&graph.outputs).map(|named| &named.formula);
+    let formulas = parameters.chain(inputs).chain(laws).chain(initials).chain(signals).chain(events).chain(named);
+    formulas.flat_map(Formula::leaves).filter_map(|term| match term {
+        Term::Quantity(quantity) => quantity.unit.as_ref(),
+        _ => None,
+    })
+}
+
+fn block_formulas(block: &Block) -> impl Iterator<Item = &Formula> {
+    let formulas = match block {
+        Block::Expression(formula) => [Some(formula), None],
+        Block::Integrator { input, initial } => [Some(input), initial.as_ref()],
+        Block::Transfer { input, function: other } | Block::Sample { input, period: other } => {
+            [Some(input), Some(other)]
+        }
+        Block::Mode { initial } => [initial.as_ref(), None],
+    };
+    formulas.into_iter().flatten()
+}

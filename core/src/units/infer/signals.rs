@@ -1,0 +1,143 @@
+//! The units of parameters, inputs, signals, events and outputs.
+
+use halfarrow_symbolic::Tree;
+use petgraph::algo::kosaraju_scc;
+use petgraph::graph::{DiGraph, NodeIndex};
+
+use super::expression::Measure;
+use super::solver::Monomial;
+use super::{Demand, Inference, Place, block_formulas, by_name};
+use crate::graph::{Block, Formula, InputId, Kind, ParameterId, Role, SignalId, Term};
+use crate::units::dimension::SECOND;
+
+impl Inference<'_> {
+    /// The parameters and the inputs.
+    pub fn read_parameters(&mut self) {
+        let graph = self.graph;
+        self.values.clear();
+        self.parameters.clear();
+        self.inputs.clear();
+        for (index, parameter) in graph.parameters.iter().enumerate() {
+            self.place = Place::Parameter(ParameterId(index));
+            let measure = self.definition(parameter.value.as_ref());
+            self.parameters.push(measure);
+            self.values.push(parameter.value.as_ref().and_then(|formula| self.constant(formula)));
+        }
+        for (index, input) in graph.inputs.iter().enumerate() {
+            self.place = Place::Input(InputId(index));
+            let measure = match input.source.map(|id| &graph[id]) {
+                Some(source) => {
+                    let role = if source.kind == Kind::Se { Role::Effort } else { Role::Flow };
+                    source.ports.first().map_or_else(Measure::default, |&bond| self.variable(bond, role))
+                }
+                None => self.definition(input.waveform.as_ref()),
+            };
+            self.inputs.push(measure);
+        }
+    }
+
+    pub fn read_signals(&mut self) {
+        // Where signals form a cycle, one is read before it is defined, and an unknown stands in for it.
+        self.signals = self.graph.signals.iter().map(|_| Measure::of(self.solver.fresh())).collect();
+        for id in self.signals_in_order() {
+            self.place = Place::Signal(id);
+            let measure = self.block(&self.graph[id].block);
+            let stand_in = std::mem::take(&mut self.signals[id.0]);
+            if let (Some(found), Some(needed)) = (measure.firm(), stand_in.firm()) {
+                self.demand(found, needed, Demand::Key("value"));
+            }
+            let is_open = self.is_labelling && measure.dimension.is_none();
+            self.signals[id.0] = if is_open { Measure { dimension: stand_in.dimension, ..measure } } else { measure };
+        }
+    }
+
+    pub fn read_events_and_outputs(&mut self) {
+        let graph = self.graph;
+        for index in by_name(&graph.events, |event| &event.name) {
+            let event = &graph.events[index];
+            self.place = Place::Event(index);
+            self.measure(&event.when);
+            for (target, formula) in &event.set {
+                self.demand_key(formula, &self.term(target), "new value");
+            }
+            if let Some(dwell) = &event.dwell {
+                self.demand_key(dwell, &time(), "`dwell`");
+            }
+        }
+        for index in by_name(&graph.assumptions, |assumption| &assumption.name) {
+            self.place = Place::Assumption(index);
+            self.measure(&graph.assumptions[index].formula);
+        }
+        self.outputs.clear();
+        for (index, output) in graph.outputs.iter().enumerate() {
+            self.place = Place::Output(index);
+            let measure = if output.formula == Tree::Leaf(Term::Time) { time() } else { self.measure(&output.formula) };
+            self.outputs.push(measure);
+        }
+    }
+
+    pub fn demand_key(&mut self, formula: &Formula, needed: &Measure, key: &'static str) {
+        if let (Some(found), Some(needed)) = (self.measure(formula).firm(), needed.firm()) {
+            self.demand(found, needed, Demand::Key(key));
+        }
+    }
+
+    fn definition(&mut self, formula: Option<&Formula>) -> Measure {
+        let mut measure = formula.map(|formula| self.measure(formula)).unwrap_or_default();
+        if self.is_labelling && measure.dimension.is_none() {
+            measure = Measure { dimension: Some(self.solver.fresh()), is_shape: false, ..measure };
+        }
+        measure
+    }
+
+    fn block(&mut self, block: &Block) -> Measure {
+        match block {
+            Block::Expression(formula) => self.measure(formula),
+            Block::Mode { initial } => self.definition(initial.as_ref()),
+            Block::Integrator { input, initial } => {
+                let integral = self.measure(input).integrated(1.0);
+                let start = self.definition(initial.as_ref());
+                match (start.firm(), integral.firm()) {
+                    (Some(found), Some(needed)) => self.demand(found, needed, Demand::Key("initial value")),
+                    (_, None) => return start,
+                    (None, _) => {}
+                }
+                integral
+            }
+            Block::Sample { input, period } => {
+                self.demand_key(period, &time(), "`period`");
+                self.measure(input)
+            }
+            Block::Transfer { input, function } => {
+                let (input, gain) = (self.measure(input), self.measure(function));
+                // A gain of 1 may hide a unit, as a sensor's often does, so this is a label and no demand.
+                let both = input.firm().zip(gain.firm()).filter(|_| self.is_labelling);
+                let dimension = both.map(|(input, gain)| input.clone().times(gain, 1.0));
+                Measure { dimension, is_shape: false, celsius: 0, ..input }
+            }
+        }
+    }
+
+    /// Each after those that it reads, as far as cycles allow.
+    fn signals_in_order(&self) -> Vec<SignalId> {
+        let signals = &self.graph.signals;
+        let mut reads = DiGraph::<SignalId, (), usize>::default();
+        let mut nodes = vec![NodeIndex::end(); signals.len()];
+        let names = by_name(signals, |signal| &signal.name);
+        for &index in &names {
+            nodes[index] = reads.add_node(SignalId(index));
+        }
+        for &index in &names {
+            for term in block_formulas(&signals[index].block).flat_map(Formula::leaves) {
+                if let Term::Signal(read) = term {
+                    reads.add_edge(nodes[index], nodes[read.0], ());
+                }
+            }
+        }
+        kosaraju_scc(&reads).into_iter().flatten().map(|node| reads[node]).collect()
+    }
+}
+
+fn time() -> Measure {
+    Measure::of(Monomial::given(SECOND))
+}
