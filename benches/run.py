@@ -1,0 +1,35 @@
+"""Runs the benchmarks, on Linux or macOS, and prints their tables.
+
+cargo build --release
+python3 -m venv /tmp/peers && /tmp/peers/bin/pip install -r benches/peers/requirements.txt
+python3 benches/run.py target/release/halfarrow --peer-python /tmp/peers/bin/python
+"""
+
+import argparse
+from collections.abc import Callable
+from pathlib import Path
+
+import equations
+from measure import Bench
+
+BENCHMARKS: dict[str, Callable[[Bench], None]] = {
+    "equations-scale": equations.scale,
+    "equations-peer": equations.against_bondgraphtools,
+}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("binary", type=Path)
+    parser.add_argument("--only", action="append", choices=BENCHMARKS, help="default: all")
+    parser.add_argument("--peer-python", type=Path, help="a Python that has the peers")
+    parser.add_argument("--sizes", type=int, nargs="+", default=[1000, 3000, 10_000], help="numbers of sections")
+    parser.add_argument("--repeats", type=int, default=5, help="the cheapest run counts")
+    options = parser.parse_args()
+    bench = Bench(options.binary.resolve(), options.peer_python, options.sizes, options.repeats)
+    for name in options.only or BENCHMARKS:
+        BENCHMARKS[name](bench)
+
+
+if __name__ == "__main__":
+    main()
