@@ -7,7 +7,8 @@ use petgraph::graph::{DiGraph, NodeIndex};
 use super::expression::Measure;
 use super::solver::Monomial;
 use super::{Demand, Inference, Place, block_formulas, by_name};
-use crate::graph::{Block, Formula, InputId, Kind, ParameterId, Role, SignalId, Term};
+use crate::graph::{Block, BondId, Formula, InputId, Kind, ParameterId, Role, SignalId, Term};
+use crate::units::Domain;
 use crate::units::dimension::SECOND;
 
 impl Inference<'_> {
@@ -19,7 +20,11 @@ impl Inference<'_> {
         self.inputs.clear();
         for (index, parameter) in graph.parameters.iter().enumerate() {
             self.place = Place::Parameter(ParameterId(index));
-            let measure = self.definition(parameter.value.as_ref());
+            let mut measure = self.definition(parameter.value.as_ref());
+            // A motor's constant has the dimension of Wb, and is written N·m/A.
+            let turns = |&bond: &BondId| self.domains[self.groups.group(bond)] == Some(Domain::Rotation);
+            let owner = parameter.element.map(|id| &graph[id]);
+            measure.is_rotary |= owner.is_some_and(|owner| owner.kind == Kind::GY && owner.ports.iter().any(turns));
             self.parameters.push(measure);
             self.values.push(parameter.value.as_ref().and_then(|formula| self.constant(formula)));
         }
