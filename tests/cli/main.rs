@@ -1,0 +1,7 @@
+//! End-to-end tests, which run the `halfarrow` binary. They are one program because each program is linked anew.
+
+mod exact;
+mod generated;
+mod oracle;
+mod product;
+mod strokes;
