@@ -21,6 +21,18 @@ pub struct Analysis {
 /// `outputs` are expressions whose values the system must also give. Each stage goes as far as it can, so that one
 /// fault does not hide another, and a half-drawn graph has its strokes.
 pub fn analyse(model: &Model, outputs: &[String]) -> Analysis {
+    // Formulas are walked by recursion. One at the limit of nesting is some 1,800 levels deep, which is more than
+    // the stack of the caller's thread can be trusted to hold.
+    const STACK_BYTES: usize = 32 << 20;
+    std::thread::scope(|scope| {
+        match std::thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, || run_stages(model, outputs)) {
+            Ok(thread) => thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)),
+            Err(_) => run_stages(model, outputs),
+        }
+    })
+}
+
+fn run_stages(model: &Model, outputs: &[String]) -> Analysis {
     let (mut graph, mut diagnostics) = build_graph(model, outputs);
     let is_complete = !diagnostics.iter().any(Diagnostic::is_error);
     let (units, unit_faults) = infer_units(&mut graph);

@@ -33,6 +33,8 @@ pub enum Span {
     File(Range<usize>),
     /// Within the expression that `path` leads to.
     Text(Range<usize>),
+    /// The last key of `path`, and not its value.
+    Key,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -122,6 +124,11 @@ impl Diagnostic {
 
     pub fn in_text(mut self, bytes: Range<usize>) -> Self {
         self.span = Some(Span::Text(bytes));
+        self
+    }
+
+    pub fn at_key(mut self) -> Self {
+        self.span = Some(Span::Key);
         self
     }
 

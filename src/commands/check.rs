@@ -56,7 +56,8 @@ fn print_text(model: &Model, solved: &mut Solved, report: &mut Report) -> Outcom
     let dependent: Vec<Integral> = solved.system.dependent_stores().cloned().collect();
     let dependent = sentences(&dependent, |integral| explain_dependent(solved, integral));
     let Solved { graph, system, .. } = &*solved;
-    let title = model.name.as_deref().map(|name| format!("{}: ", harmless(name))).unwrap_or_default();
+    let title = model.name.as_deref().filter(|name| !name.trim().is_empty());
+    let title = title.map(|name| format!("{}: ", harmless(name))).unwrap_or_default();
     let (elements, bonds) = (counted(graph.elements.len(), "element"), counted(graph.bonds.len(), "bond"));
     let linearity = match &system.nonlinear[..] {
         [] => "linear".to_owned(),
@@ -111,7 +112,7 @@ fn describe_input(Solved { graph, units, .. }: &Solved, id: InputId) -> [String;
 fn explain_dependent(Solved { graph, units, system, .. }: &mut Solved, integral: &Integral) -> String {
     let meaning = match integral.origin {
         Origin::Store(variable) => format!(
-            "`{}` adds no state: its {}",
+            "`{}` is in derivative causality and adds no state: its {}",
             graph[variable.element].name,
             units.describe_variable(graph, variable)
         ),

@@ -93,7 +93,9 @@ impl Builder<'_> {
         };
         if !is_sound {
             let diagnostic = site.error(Code::Singular, format!("{} does not read {wanted}", site.describe()));
-            self.report(diagnostic.with_hint(format!("a law relates the element's own {}", self.variable_list(id))));
+            self.report(
+                diagnostic.with_hint(format!("a law relates the element's own {}", self.law_variable_list(id))),
+            );
         }
         is_sound.then_some(sides)
     }
@@ -155,7 +157,9 @@ impl Builder<'_> {
             };
             if let Some(first) = given.insert(variable.port, key) {
                 let message = format!("{} gives both `{first}` and `{key}`", site.describe());
-                self.report(site.error(Code::Syntax, message).with_hint("the law fixes one from the other: keep one"));
+                self.report(
+                    site.error(Code::Syntax, message).at_key().with_hint("the law fixes one from the other: keep one"),
+                );
             } else if let Some(formula) = self.formula(value.text(), site, Scope::Constant)
                 && self.is_wired[id.0]
             {

@@ -224,3 +224,6 @@ impl Kind {
         matches!(self, Self::C | Self::I | Self::IC)
     }
 }
+
+#[cfg(test)]
+mod tests;

@@ -23,11 +23,13 @@ pub(super) fn is_quantity(text: &str) -> bool {
 
 impl Builder<'_> {
     pub(super) fn declare_elements(&mut self) {
+        self.is_wired = vec![true; self.model.elements.len()];
         for (index, (written, element)) in self.model.elements.iter().enumerate() {
             let site = Site::new("elements", written);
             let name = normal_name(written).into_owned();
             self.check_spelling(&name, site);
-            if self.owners.contains_key(&name) {
+            if let Some(&Owner::Element(first)) = self.owners.get(&name) {
+                (self.is_wired[first.0], self.is_wired[index]) = (false, false);
                 let hint = "spaces around a name, and letters that look alike, make no difference";
                 self.report(
                     site.error(Code::DuplicateName, format!("two elements are named `{name}`")).with_hint(hint),

@@ -36,13 +36,7 @@ impl Builder<'_> {
         match parse_quantity(text) {
             Some(Ok(quantity)) => return Some(Tree::Leaf(Term::Quantity(quantity))),
             Some(Err(cause)) if is_quantity(text) && parse_expression(text).is_err() => {
-                let mut diagnostic = unit_error(&cause, site);
-                if diagnostic.code == Code::Syntax && self.reads_like_expression(text) {
-                    let hint =
-                        "in an expression, a product needs its `*` and a unit goes in brackets: `2*k`, `12[V]*step(t)`";
-                    diagnostic = diagnostic.with_hint(hint);
-                }
-                self.report(diagnostic);
+                self.report(unit_error(&cause, site).in_text(0..text.len()));
                 return None;
             }
             _ => {}
@@ -59,12 +53,6 @@ impl Builder<'_> {
         let sides = parse_equation(text).map_err(|error| self.report(parse_error(*error, text, site))).ok()?;
         let [left, right] = sides.map(|side| self.resolve(side, site, Scope::Law(element)));
         Some([left?, right?])
-    }
-
-    fn reads_like_expression(&self, text: &str) -> bool {
-        let is_known = |name: &String| self.values.contains_key(name) || ["t", "pi", "π"].contains(&name.as_str());
-        halfarrow_symbolic::names_in(text).iter().any(|(name, _)| is_known(name) || name.contains('.'))
-            || function_names().any(|function| text.contains(&format!("{function}(")))
     }
 
     /// Goes on past a fault, so that each unknown name is reported.
@@ -179,12 +167,13 @@ impl Builder<'_> {
         let undefined = format!("`{shown}` is not defined");
         let is_like_variable = split_member(name).is_some_and(|(role, _)| !matches!(role, Role::Power | Role::Energy));
         if let Some(&Owner::Element(id)) = self.owners.get(name) {
-            let hint = format!("read one of its variables after a dot: {}", self.variable_list(id));
+            let variables = self.variable_list(id);
+            let hint = format!("declare `{shown}` under `parameters`, or read a variable after a dot: {variables}");
             return (format!("`{shown}` is an element, and names no value"), hint);
         }
         match scope {
             Scope::Law(id) if is_like_variable => {
-                return (undefined, format!("the element's own variables are {}", self.variable_list(id)));
+                return (undefined, format!("the element's own variables are {}", self.law_variable_list(id)));
             }
             Scope::Anything | Scope::Waveform if is_like_variable && site.is_element() => {
                 let hint =
@@ -196,9 +185,7 @@ impl Builder<'_> {
             }
             _ => {}
         }
-        let meant = self
-            .suggest(name, self.values.keys())
-            .or_else(|| nearest(name, ["pi"]).filter(|_| name.eq_ignore_ascii_case("pi")));
+        let meant = if name.eq_ignore_ascii_case("pi") { Some("pi") } else { self.suggest(name, self.values.keys()) };
         let hint = match name {
             "e" => "write `exp(x)` for a power of Euler's number".into(),
             "time" => "time is `t`".into(),
@@ -242,7 +229,7 @@ fn parse_error(error: ParseError, text: &str, site: Site) -> Diagnostic {
         ParseErrorKind::UnknownFunction => (Code::UnknownName, nearest(&text[error.span.clone()], function_names())),
     };
     let diagnostic = site.error_within(code, error.message + &did_you_mean(meant));
-    Diagnostic { hint: error.hint, ..diagnostic.in_text(error.span) }
+    Diagnostic { hint: error.hint.filter(|_| meant.is_none()), ..diagnostic.in_text(error.span) }
 }
 
 fn unit_error(cause: &str, site: Site) -> Diagnostic {

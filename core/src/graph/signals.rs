@@ -7,7 +7,7 @@ use super::build::Builder;
 use super::resolve::Scope;
 use super::site::Site;
 use super::*;
-use crate::diagnostic::{Code, excerpt, listed};
+use crate::diagnostic::{Code, Span, excerpt, listed};
 use crate::model::{self, BlockKind};
 
 impl Builder<'_> {
@@ -107,8 +107,7 @@ impl Builder<'_> {
     fn target(&mut self, text: &str, site: Site) -> Option<Term> {
         let reported = self.diagnostics.len();
         let formula = self.formula(text, site, Scope::Anything);
-        // These faults are in the key, and a span would be taken as one in its value.
-        self.diagnostics[reported..].iter_mut().for_each(|diagnostic| diagnostic.span = None);
+        self.diagnostics[reported..].iter_mut().for_each(|diagnostic| diagnostic.span = Some(Span::Key));
         let hint = match formula? {
             Tree::Leaf(Term::Variable(variable)) if self.fixes_state(variable) => {
                 return Some(Term::Variable(variable));
@@ -125,10 +124,10 @@ impl Builder<'_> {
                 format!("set `{}` instead", self.graph.variable_name(Variable { role, ..variable }))
             }
             Tree::Leaf(Term::Parameter(_) | Term::Input(_)) => "a value that events change is a `mode` block".into(),
-            _ => "an event sets the `q` or `p` of a store or junction, an integrator or a mode".into(),
+            _ => "an event sets a store, the integral of a junction, an integrator or a mode".into(),
         };
         let message = format!("event `{}` sets `{}`, which is not a state or a mode", site.name, excerpt(text));
-        self.report(site.error(Code::UnknownName, message).with_hint(hint));
+        self.report(site.error(Code::UnknownName, message).at_key().with_hint(hint));
         None
     }
 

@@ -29,12 +29,21 @@ impl Builder<'_> {
         has_it.then(|| Variable { element, role, port: number.map_or(0, |number| number - 1) })
     }
 
-    /// The element's variables as a hint lists them, of its first few ports.
+    /// The element's variables, as a hint lists them.
     pub(super) fn variable_list(&self, element: ElementId) -> String {
+        self.list_of(element, &Role::ALL)
+    }
+
+    /// Those that its law reads by their bare names.
+    pub(super) fn law_variable_list(&self, element: ElementId) -> String {
+        self.list_of(element, &[Role::Effort, Role::Flow, Role::Displacement, Role::Momentum])
+    }
+
+    fn list_of(&self, element: ElementId, roles: &[Role]) -> String {
         const MOST_PORTS: usize = 3;
         let count = self.numbered_ports(element).unwrap_or(0);
         let numbers = (1..=count.min(MOST_PORTS)).map(|number| number.to_string()).chain([String::new()]);
-        let members = numbers.flat_map(|number| Role::ALL.map(|role| format!("{}{number}", role.name())));
+        let members = numbers.flat_map(|number| roles.iter().map(move |role| format!("{}{number}", role.name())));
         let members: Vec<String> = members.filter(|member| self.variable(element, member).is_some()).collect();
         format!("`{}`{}", members.join("`, `"), if count > MOST_PORTS { " and so on" } else { "" })
     }

@@ -17,8 +17,6 @@ struct End {
 impl Builder<'_> {
     pub(super) fn wire(&mut self) {
         let mut ends = vec![Vec::new(); self.graph.elements.len()];
-        // An element that lost a bond to some other fault is not also blamed for lacking it.
-        self.is_wired = vec![true; self.graph.elements.len()];
         for (index, written) in self.model.bonds.iter().enumerate() {
             let place = index.to_string();
             let site = Site::new("bonds", &place);
@@ -56,7 +54,8 @@ impl Builder<'_> {
         for (index, ends) in ends.into_iter().enumerate() {
             let id = ElementId(index);
             let ports = self.ports(id, &ends);
-            self.is_wired[index] = ports.is_ok();
+            // An IC takes any number of bonds, so its count does not show that it has lost one.
+            self.is_wired[index] = ports.is_ok() && (self.is_wired[index] || self.graph[id].kind != Kind::IC);
             self.graph.elements[index].ports = ports.unwrap_or_else(|fault| {
                 fault.into_iter().for_each(|fault| self.report(*fault));
                 let mut ports: Vec<BondId> = ends.iter().map(|end| end.bond).collect();
@@ -158,7 +157,8 @@ impl Builder<'_> {
         }
     }
 
-    /// The element's bonds by port. The fault is `None` where it follows from one that is reported already.
+    /// The element's bonds by port. The fault is `None` where it follows from one that is reported already: an element
+    /// that lost a bond to a misspelling is not also blamed for lacking it.
     fn ports(&self, id: ElementId, ends: &[End]) -> Result<Vec<BondId>, Option<Box<Diagnostic>>> {
         let Element { name, kind, .. } = &self.graph[id];
         let fault = |code, message: String, hint: &str| {
@@ -171,7 +171,7 @@ impl Builder<'_> {
         }
         if ends.len() != count {
             let (reason, hint) = match kind {
-                Kind::R if count > 1 => (format!("its {count} laws need {count}"), "give one law for each bond"),
+                Kind::R if count > 1 => (format!("it has {count} laws"), "give one law for each bond"),
                 Kind::TF | Kind::GY | Kind::RS => (
                     format!("{} takes two", kind.with_article()),
                     "it needs one bond in and one out; a junction joins more",

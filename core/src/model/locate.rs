@@ -80,7 +80,9 @@ impl<'a> Index<'a> {
             let fits = is_verbatim && !within.is_empty() && within.end + 2 <= text.0.len();
             return Some(if fits { start + 1 + within.start..start + 1 + within.end } else { start..end });
         }
-        let is_about_key = matches!(diagnostic.code, Code::UnknownKey | Code::DuplicateName) || rest.len() < 2;
+        let is_about_key = diagnostic.span == Some(Span::Key)
+            || matches!(diagnostic.code, Code::UnknownKey | Code::DuplicateName)
+            || rest.len() < 2;
         Some(if is_about_key || entry.value.is_object() { entry.key } else { entry.value }.span(self.file))
     }
 

@@ -190,3 +190,6 @@ impl BlockKind {
         }
     }
 }
+
+#[cfg(test)]
+mod tests;

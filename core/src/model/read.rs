@@ -108,7 +108,7 @@ impl<'a> Reader<'a> {
 
     /// `None` for a newer format, of which nothing else can be judged.
     fn version(&mut self, fields: &Fields<'a>, model: Json) -> Option<()> {
-        let Some(json) = self.required(fields, "halfarrow", model, "the model", "1, the format's version") else {
+        let Some(json) = self.required(fields, "halfarrow", model, "the model", "1") else {
             return Some(());
         };
         if json.0.trim_matches('"').parse().is_ok_and(|version: f64| version > FORMAT_VERSION as f64) {
@@ -160,7 +160,8 @@ impl<'a> Reader<'a> {
             kind: kind?,
             spelling: written
                 .filter(|json| json.0.get(1..json.0.len() - 1) != kind.map(Kind::name))
-                .and_then(|json| self.value(json, what)),
+                .and_then(|json| self.value(json, what))
+                .filter(|spelling| Kind::from_name(spelling.text()) == kind),
         })
     }
 
@@ -174,7 +175,7 @@ impl<'a> Reader<'a> {
         self.expect(json.is_object().then_some(()), json, what, r#"a pair of names, ["from", "to"]"#)?;
         let fields = self.fields(json, what, &["from", "to", "name"])?;
         let [from, to] = ["from", "to"].map(|key| {
-            self.required(&fields, key, json, what, "the name of an element")?;
+            self.required(&fields, key, json, what, "\"NAME\"")?;
             self.text_at(&fields, key, what)
         });
         Some(Bond { name: self.text_at(&fields, "name", what), from: from?, to: to? })
@@ -244,7 +245,7 @@ impl<'a> Reader<'a> {
                 let what = &format!("bend {number}");
                 let fields = reader.fields(json, what, &["from", "to", "index", "points"])?;
                 let [from, to] = ["from", "to"].map(|key| {
-                    reader.required(&fields, key, json, what, "that end of its bond")?;
+                    reader.required(&fields, key, json, what, "\"NAME\"")?;
                     reader.text_at(&fields, key, what)
                 });
                 let index = reader.count_at(&fields, "index", what).unwrap_or(0) as usize;

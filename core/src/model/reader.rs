@@ -150,7 +150,9 @@ impl<'a> Reader<'a> {
     /// The one of `words` that is written, in any letter case.
     pub fn word(&mut self, json: Json, noun: &str, what: &str, words: &[&'static str]) -> Option<&'static str> {
         let written = self.value(json, &format!("the {noun} of {what}"))?;
+        // Some programs write every number with a point, the types 0 and 1 too.
         let written = written.text().trim();
+        let written = written.strip_suffix(".0").filter(|_| json.is_number()).unwrap_or(written);
         let word = words.iter().copied().find(|word| word.eq_ignore_ascii_case(written));
         if word.is_none() && self.diagnostics.len() <= MAX_DIAGNOSTICS {
             let guess = did_you_mean(nearest(written, words.iter().copied()));

@@ -1,5 +1,6 @@
-//! From text to a [`Tree`], by precedence climbing.
+//! From text to a [`Tree`], by operator precedence.
 
+mod chain;
 mod error;
 mod lexer;
 mod name;
@@ -8,6 +9,7 @@ use std::ops::Range;
 
 use num_bigint::BigInt;
 
+use chain::{Chain, Level};
 pub use error::{ParseError, ParseErrorKind};
 use lexer::{Token, next_token, plain_digits};
 pub use name::{LOGIC_WORDS, is_name, normal_name};
@@ -67,17 +69,6 @@ pub fn function_names() -> impl Iterator<Item = &'static str> {
     Function::ALL.iter().map(|function| function.name()).filter(|name| is_name(name)).chain(["ln", "der"])
 }
 
-/// From the loosest binding to the tightest.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Level {
-    Or,
-    And,
-    Comparison,
-    Sum,
-    Product,
-    Power,
-}
-
 struct Parser<'a> {
     text: &'a str,
     token: Token,
@@ -124,13 +115,28 @@ impl<'a> Parser<'a> {
         }
     }
 
-    /// Reads operators that bind at least as tightly as `least`.
+    /// Reads operators that bind at least as tightly as `least`. Unfinished chains wait in a list, so that only
+    /// nesting uses the call stack.
     fn expression(&mut self, least: Level) -> Parsed {
-        let mut tree = self.operand(least)?;
-        while let Some(level) = self.level().filter(|&level| level >= least) {
-            tree = if level == Level::Power { self.power(tree)? } else { self.chain(tree, level)? };
+        let mut open: Vec<Chain> = Vec::new();
+        loop {
+            let allows_not = open.last().map_or(least <= Level::Comparison, |chain| chain.level < Level::Comparison);
+            let mut tree = self.operand(allows_not)?;
+            if self.level() == Some(Level::Power) {
+                tree = self.power(tree)?;
+            }
+            let next = self.level().filter(|&level| level >= least);
+            while let Some(chain) = open.pop_if(|chain| next < Some(chain.level)) {
+                tree = chain.finish(tree);
+            }
+            let Some(level) = next else { return Ok(tree) };
+            match open.last_mut().filter(|chain| chain.level == level) {
+                Some(_) if level == Level::Comparison => return Err(self.chained_comparison()),
+                Some(chain) => chain.push(tree, self.token),
+                None => open.push(Chain { level, operator: self.token, operands: vec![tree] }),
+            }
+            self.advance();
         }
-        Ok(tree)
     }
 
     fn nested(&mut self, least: Level) -> Parsed {
@@ -141,32 +147,6 @@ impl<'a> Parser<'a> {
         let tree = self.expression(least);
         self.depth -= 1;
         tree
-    }
-
-    /// A run of operators of one level, kept flat so that a long sum is not a deep tree.
-    fn chain(&mut self, first: Tree<Atom>, level: Level) -> Parsed {
-        let tighter = [Level::And, Level::Comparison, Level::Sum, Level::Product, Level::Power][level as usize];
-        let (operator, mut operands) = (self.token, vec![first]);
-        while self.level() == Some(level) {
-            if level == Level::Comparison && operands.len() == 2 {
-                return Err(self.chained_comparison());
-            }
-            let token = self.token;
-            self.advance();
-            let operand = self.expression(tighter)?;
-            operands.push(match token {
-                Token::Minus => Tree::Negate(Box::new(operand)),
-                Token::Divide => Tree::Reciprocal(Box::new(operand)),
-                _ => operand,
-            });
-        }
-        Ok(match operator {
-            Token::Or => balanced(Function::Or, operands),
-            Token::And => balanced(Function::And, operands),
-            Token::Comparison(function) => Tree::Call(function, operands),
-            Token::Plus | Token::Minus => Tree::Sum(operands),
-            _ => Tree::Product(operands),
-        })
     }
 
     fn power(&mut self, base: Tree<Atom>) -> Parsed {
@@ -184,7 +164,7 @@ impl<'a> Parser<'a> {
         Ok(Tree::Leaf(Atom::Number { value: Rational::from_integer(power.into()), unit: None, span }))
     }
 
-    fn operand(&mut self, least: Level) -> Parsed {
+    fn operand(&mut self, allows_not: bool) -> Parsed {
         match self.token {
             Token::Number => self.number(),
             Token::Name => self.name_or_call(),
@@ -193,7 +173,7 @@ impl<'a> Parser<'a> {
                 let inner = self.nested(Level::Or)?;
                 self.close(open).map(|()| inner)
             }
-            Token::Not if least <= Level::Comparison => self.prefixed(Level::Comparison),
+            Token::Not if allows_not => self.prefixed(Level::Comparison),
             Token::Plus | Token::Minus | Token::Root => self.prefixed(Level::Power),
             _ => Err(self.missing_operand()),
         }
@@ -260,15 +240,6 @@ impl<'a> Parser<'a> {
     }
 }
 
-/// Pairs of an associative function, nested no deeper than they must be.
-fn balanced(function: Function, mut operands: Vec<Tree<Atom>>) -> Tree<Atom> {
-    if operands.len() == 1 {
-        return operands.remove(0);
-    }
-    let right = operands.split_off(operands.len().div_ceil(2));
-    Tree::Call(function, vec![balanced(function, operands), balanced(function, right)])
-}
-
 /// The exact value of `12.5e-3`, unless it has too many digits.
 fn decimal(number: &str) -> Option<Rational> {
     let (mantissa, exponent) = number.split_once('e').unwrap_or((number, "0"));
@@ -282,3 +253,6 @@ fn decimal(number: &str) -> Option<Rational> {
     let scale = BigInt::from(10).pow(zeros as u32);
     Some(if shift < 0 { Rational::new(digits, scale) } else { Rational::from_integer(digits * scale) })
 }
+
+#[cfg(test)]
+mod tests;

@@ -1,0 +1,103 @@
+use proptest::prelude::*;
+
+use super::read::{BLOCK_KEYS, DOMAINS, ELEMENT_KEYS, EVENT_KEYS, MODEL_KEYS, SIMULATION_KEYS};
+use super::*;
+use crate::diagnostic::Code;
+
+const EVERY_KEY: &str = include_str!("../../../tests/samples/format-1.bg.json");
+
+fn read(text: &str) -> Model {
+    let (model, diagnostics) = parse_model(text);
+    assert_eq!(diagnostics, []);
+    model.unwrap()
+}
+
+#[test]
+fn a_file_survives_load_and_save_byte_for_byte() {
+    for text in crate::examples::all().iter().map(|example| example.text).chain([EVERY_KEY]) {
+        assert_eq!(write_model(&read(text)), text.replace('\r', ""));
+    }
+}
+
+#[test]
+fn keys_keep_their_order_and_a_new_one_finds_its_place() {
+    let mut model = read(r#"{"bonds": [], "elements": {}, "halfarrow": 1}"#);
+    model.name = Some("x".into());
+    assert_eq!(
+        write_model(&model),
+        "{\n  \"bonds\": [],\n  \"elements\": {},\n  \"halfarrow\": 1,\n  \"name\": \"x\"\n}\n"
+    );
+}
+
+#[test]
+fn a_spelling_goes_when_the_type_changes() {
+    let mut model = read(EVERY_KEY);
+    model.elements["V"].kind = Kind::Sf;
+    assert_eq!(read(&write_model(&model)).elements["V"].kind, Kind::Sf);
+}
+
+#[test]
+fn a_junction_may_be_any_spelling_of_its_number() {
+    for written in ["1", "1.0", r#"" 1""#] {
+        let model = read(&format!(r#"{{"halfarrow": 1.0, "elements": {{"j": {{"type": {written}}}}}, "bonds": []}}"#));
+        assert_eq!(model.elements["j"].kind, Kind::One);
+        assert_eq!(read(&write_model(&model)), model);
+    }
+}
+
+#[test]
+fn a_broken_graph_loads_but_a_key_that_would_be_lost_does_not() {
+    let broken = r#"{"halfarrow": 1, "elements": {"2 x": {"type": "1", "value": "(("}}, "bonds": [["a", "a.9"]],
+        "signals": {"c": {"type": "pid", "kp": 2}}}"#;
+    assert_eq!(read(&write_model(&read(broken))), read(broken));
+    let misspelt = broken.replace("value", "vaule");
+    assert_eq!(parse_model(&misspelt).0, None);
+    assert_eq!(parse_model_leniently(&misspelt).0, Some(read(broken)));
+}
+
+#[test]
+fn what_pasting_brings_in_changes_nothing() {
+    let clean = r#"{"halfarrow": 1, "name": "a \"−\" b", "parameters": {"k": -1.5e-3}, "elements": {}, "bonds": []}"#;
+    let pasted = format!("\u{feff}{}\r\n", clean.replace('-', "−").replace(": ", ":\u{a0}").replace(", ", ",\r\n\t"));
+    assert_eq!(read(&pasted), read(clean));
+}
+
+#[test]
+fn deep_json_does_not_overflow_the_stack() {
+    let deep = "[".repeat(100_000) + &"]".repeat(100_000);
+    let model = read(&format!(r#"{{"halfarrow": 1, "elements": {{}}, "bonds": [], "meta": {deep}}}"#));
+    assert_eq!(model.meta.unwrap().text(), deep);
+}
+
+#[test]
+fn too_many_elements_are_refused_before_any_is_read() {
+    let text = format!(r#"{{"halfarrow": 1, "bonds": [], "elements": {{{}"a":0}}}}"#, r#""a":0,"#.repeat(MAX_ELEMENTS));
+    assert_eq!(Vec::from_iter(parse_model(&text).1.iter().map(|fault| fault.code)), [Code::Limit]);
+}
+
+#[test]
+fn the_schema_has_the_keys_that_are_read() {
+    let schema = schema();
+    for (object, keys) in [
+        ("", MODEL_KEYS),
+        ("/properties/elements/additionalProperties", ELEMENT_KEYS),
+        ("/properties/signals/additionalProperties/anyOf/1", BLOCK_KEYS),
+        ("/properties/events/additionalProperties", EVENT_KEYS),
+        ("/properties/simulation", SIMULATION_KEYS),
+    ] {
+        assert_eq!(Vec::from_iter(schema.pointer(object).unwrap()["properties"].as_object().unwrap().keys()), keys);
+    }
+    assert!(DOMAINS.iter().all(|&word| serde_json::from_value::<Domain>(word.into()).is_ok()));
+}
+
+proptest! {
+    #[test]
+    fn whatever_is_typed_survives_saving(name in any::<String>(), typed in "[-+0-9.eE ]{0,6}|.*", at in any::<[i32; 2]>()) {
+        let mut model = Model { notes: Some(name.clone()), ..Model::default() };
+        let element = Element { value: Some(Value::typed(&typed)), law: vec![typed], ..Element::new(Kind::R) };
+        model.elements.insert(name.clone(), element);
+        model.bonds.push(Bond::new(&name, &name));
+        model.layout.positions.insert(name, at.map(|coordinate| f64::from(coordinate) / 7.0));
+        prop_assert_eq!(read(&write_model(&model)), model);
+    }
+}
