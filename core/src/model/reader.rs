@@ -65,7 +65,11 @@ impl<'a> Reader<'a> {
                 }
             }
         }
-        fields.0.extend(guesses);
+        for (meant, value) in guesses {
+            if fields.0.iter().all(|&(seen, _)| seen != meant) {
+                fields.0.push((meant, value));
+            }
+        }
         Some(fields)
     }
 

@@ -56,6 +56,12 @@ fn a_broken_graph_loads_but_a_key_that_would_be_lost_does_not() {
 }
 
 #[test]
+fn a_slip_for_a_key_that_is_there_does_not_double_it() {
+    let model = parse_model_leniently(r#"{"halfarrow": 1, "elements": {}, "bondsts": {}, "bonds": []}"#).0.unwrap();
+    assert_eq!(read(&write_model(&model)), Model::default());
+}
+
+#[test]
 fn what_pasting_brings_in_changes_nothing() {
     let clean = r#"{"halfarrow": 1, "name": "a \"−\" b", "parameters": {"k": -1.5e-3}, "elements": {}, "bonds": []}"#;
     let pasted = format!("\u{feff}{}\r\n", clean.replace('-', "−").replace(": ", ":\u{a0}").replace(", ", ",\r\n\t"));
