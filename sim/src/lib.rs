@@ -1,14 +1,33 @@
 //! Internal to Halfarrow: simulation and the energy audit. This crate knows nothing of files or screens.
-//!
-//! `simulate(&Graph, &System, &Settings, Progress) -> Run` does one run.
 
 mod audit;
+mod driver;
+mod machine;
+mod numeric;
+mod program;
 mod run;
 mod settings;
+mod solver;
+mod steady;
+
+use halfarrow_core::diagnostic::Diagnostic;
+use halfarrow_core::graph::Graph;
+use halfarrow_core::system::System;
 
 pub use audit::{Account, Audit, Balance, Part};
+pub use numeric::rounded;
+pub use program::Program;
+pub use program::outputs::default_outputs;
 pub use run::{BondSeries, Firing, Run, Series, Stats};
 pub use settings::{Settings, Solver, StartFrom};
+pub use steady::OperatingPoint;
 
 /// Is told now and then what fraction of a run is done, and says whether to go on.
 pub type Progress<'a> = &'a mut dyn FnMut(f64) -> bool;
+
+type Failure = Box<Diagnostic>;
+
+/// One run. For many with other parameter values, compile a [`Program`] once.
+pub fn simulate(graph: &Graph, system: &System, settings: &Settings, progress: Progress) -> Run {
+    Program::compile(graph, system).run(settings, progress)
+}

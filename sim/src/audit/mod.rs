@@ -1,8 +1,15 @@
 //! The energy audit. Stored energy comes from the states and every other term from the bonds, so it can fail.
 
+mod ledger;
+mod powers;
+mod verdict;
+
 use halfarrow_core::diagnostic::Diagnostic;
 use halfarrow_core::graph::ElementId;
 use serde::Serialize;
+
+pub(crate) use self::ledger::Ledger;
+pub(crate) use self::powers::Powers;
 
 /// Energies are in joules, counted from before any jump at the start.
 #[derive(Clone, Debug, Default)]

@@ -1,0 +1,234 @@
+//! Keeps the accounts during a run. Powers are integrated on each step's interpolant, whatever the rows are.
+
+use halfarrow_core::graph::{BondId, Kind};
+
+use super::powers::{Powers, inward};
+use super::{Account, Balance, Part};
+use crate::Failure;
+use crate::machine::Machine;
+use crate::machine::blame::Suspect;
+use crate::numeric::kronrod::RULE;
+use crate::program::Program;
+use crate::solver::Step;
+
+pub struct Ledger<'a> {
+    pub(super) program: &'a Program<'a>,
+    pub(super) powers: Powers,
+    pub(super) books: Vec<Book>,
+    pub(super) history: Vec<Balance>,
+    /// The times at which the residual reached a new height, and that height.
+    pub(super) residual_records: Vec<(f64, f64)>,
+    /// By event: the energy that it added, and when it first added any.
+    pub(super) added: Vec<(f64, Option<f64>)>,
+    pub(super) most_stored: f64,
+    pub(super) peak_power: f64,
+    jumps: f64,
+    states: Vec<f64>,
+    bonds: Vec<f64>,
+    energies: Vec<f64>,
+    /// By book, over one interval: energy, its error, and activity.
+    sums: Vec<[f64; 3]>,
+}
+
+pub(super) struct Book {
+    pub account: Account,
+    /// The bonds, each with 1 if it points in and −1 if it points out.
+    ports: Vec<(BondId, f64)>,
+    /// For a store: its index among the system's, and its energy at the start.
+    pub store: Option<(usize, f64)>,
+    /// What came by the bonds or in jumps. For a store, `account.energy` comes from the states instead.
+    pub received: f64,
+    /// The least and greatest energy so far.
+    pub range: (f64, f64),
+    pub passivity: Option<Passivity>,
+}
+
+/// A resistor's record.
+#[derive(Default)]
+pub(super) struct Passivity {
+    is_uniform: bool,
+    pub peak: f64,
+    pub most_delivered: f64,
+    pub first_time: Option<f64>,
+}
+
+impl<'a> Ledger<'a> {
+    pub fn new(machine: &mut Machine<'a>) -> Result<Self, Failure> {
+        let (program, graph, stores) = (machine.program, machine.program.graph, &machine.program.system.stores);
+        let (powers, mut energies) = (Powers::new(graph), vec![0.0; stores.len()]);
+        stored_energies(machine, &mut energies)?;
+        let mut store_of = vec![None; graph.elements.len()];
+        stores.iter().enumerate().for_each(|(index, store)| store_of[store.element.0] = Some((index, energies[index])));
+        let books = graph.element_ids().filter_map(|element| {
+            let (part, ports) = (powers.part(graph, element)?, &graph[element].ports);
+            // An RS is judged by its own port, since the heat that leaves it balances whatever that takes.
+            let is_uniform = powers.is_uniform(graph, element) || graph[element].kind == Kind::RS;
+            Some(Book {
+                account: Account { element, part, energy: 0.0, activity: 0.0, history: vec![] },
+                ports: ports.iter().map(|&bond| (bond, inward(graph, bond, element))).collect(),
+                store: store_of[element.0].filter(|_| part == Part::Store),
+                received: 0.0,
+                range: (0.0, 0.0),
+                passivity: (part == Part::Resistor).then(|| Passivity { is_uniform, ..Passivity::default() }),
+            })
+        });
+        let books: Vec<Book> = books.collect();
+        Ok(Self {
+            program,
+            history: vec![],
+            residual_records: vec![],
+            added: vec![(0.0, None); graph.events.len()],
+            most_stored: books.iter().filter_map(|book| book.store).map(|store| store.1.abs()).sum(),
+            peak_power: 0.0,
+            jumps: 0.0,
+            states: vec![0.0; program.system.order],
+            bonds: vec![0.0; 2 * graph.bonds.len()],
+            sums: vec![[0.0; 3]; books.len()],
+            energies,
+            powers,
+            books,
+        })
+    }
+
+    pub fn advance(&mut self, machine: &mut Machine, step: &mut Step, from: f64, to: f64) -> Result<(), Failure> {
+        if to > from {
+            self.integrate(machine, step, from, to, 10)?;
+        }
+        (step.interpolate)(to, &mut self.states);
+        machine.load(to, &self.states);
+        machine.follow_states();
+        self.take_stock(machine)
+    }
+
+    /// The machine holds the integrals after the jump. `impulses` has effort and flow for each of the system's.
+    pub fn jump(&mut self, machine: &mut Machine, before: &[f64], impulses: &[f64], event: Option<usize>) -> Result<(), Failure> {
+        let (program, time, after) = (self.program, machine.time(), machine.integrals().to_vec());
+        // Both energies are taken under the new modulation, whose own work is not a jump's and must stay hidden.
+        let mut earlier = self.energies.clone();
+        machine.load(time, before);
+        stored_energies(machine, &mut earlier)?;
+        machine.load(time, &after);
+        stored_energies(machine, &mut self.energies)?;
+        let mut carried = vec![0.0; program.graph.bonds.len()];
+        if !impulses.is_empty() {
+            machine.while_live(program.timed_count, |machine| machine.evaluate_bonds(&mut self.bonds))?;
+        }
+        for (&(bond, _), impulse) in program.system.jump.impulses.iter().zip(impulses.chunks(2)) {
+            carried[bond.0] = self.powers.of_impulse(bond, impulse, &self.bonds);
+        }
+        let mut lost = 0.0;
+        for book in self.books.iter_mut().filter(|book| book.account.part != Part::Resistor) {
+            let energy = match book.store {
+                Some((index, _)) => self.energies[index] - earlier[index],
+                None => book.ports.iter().map(|&(bond, sign)| sign * carried[bond.0]).sum(),
+            };
+            book.received += energy;
+            book.account.activity += energy.abs();
+            lost -= energy;
+        }
+        self.jumps += lost;
+        self.take_stock(machine)?;
+        if let Some(event) = event.filter(|_| -lost > 1e-10 * self.most_stored) {
+            self.added[event].0 -= lost;
+            self.added[event].1.get_or_insert(time);
+        }
+        Ok(())
+    }
+
+    pub fn note_row(&mut self) {
+        self.history.push(self.balance());
+        self.books.iter_mut().for_each(|book| book.account.history.push(book.account.energy));
+    }
+
+    pub(super) fn balance(&self) -> Balance {
+        let mut balance = Balance { jumps: self.jumps, ..Balance::default() };
+        for Account { part, energy, .. } in self.books.iter().map(|book| &book.account) {
+            match part {
+                Part::Source => balance.supplied -= energy,
+                Part::Store => balance.stored += energy,
+                Part::Resistor => balance.dissipated += energy,
+            }
+        }
+        Balance { residual: balance.supplied - balance.stored - balance.dissipated - balance.jumps, ..balance }
+    }
+
+    /// The machine holds every integral.
+    fn take_stock(&mut self, machine: &mut Machine) -> Result<(), Failure> {
+        stored_energies(machine, &mut self.energies)?;
+        let mut stored = 0.0;
+        for book in &mut self.books {
+            let energy = book.store.map_or(book.received, |(index, start)| self.energies[index] - start);
+            (book.account.energy, book.range) = (energy, (book.range.0.min(energy), book.range.1.max(energy)));
+            stored += book.store.map_or(0.0, |(index, _)| self.energies[index].abs());
+        }
+        self.most_stored = self.most_stored.max(stored);
+        let residual = self.balance().residual.abs();
+        if !residual.is_finite() {
+            return Err(super::verdict::overflow(machine.time()));
+        }
+        if residual > self.residual_records.last().map_or(0.0, |record| 1.1 * record.1) {
+            self.residual_records.push((machine.time(), residual));
+        }
+        Ok(())
+    }
+
+    /// Halves the interval where a power changes faster than the states do, as a diode's can.
+    fn integrate(&mut self, machine: &mut Machine, step: &mut Step, from: f64, to: f64, depth: u8) -> Result<(), Failure> {
+        self.sums.fill([0.0; 3]);
+        for (node, weight, error_weight) in RULE {
+            let time = from + node * (to - from);
+            (step.interpolate)(time, &mut self.states);
+            machine.load(time, &self.states);
+            machine.evaluate_bonds(&mut self.bonds)?;
+            for (book, sums) in self.books.iter_mut().zip(&mut self.sums) {
+                let power: f64 = book.ports.iter().map(|&(bond, sign)| sign * self.powers.of(bond, &self.bonds)).sum();
+                sums[0] += weight * power * (to - from);
+                sums[1] += error_weight * power * (to - from);
+                sums[2] += weight * power.abs() * (to - from);
+                self.peak_power = self.peak_power.max(power.abs());
+                if let Some(passivity) = &mut book.passivity {
+                    let is_heater = self.program.graph[book.account.element].kind == Kind::RS;
+                    let own = if is_heater { &book.ports[..1] } else { &book.ports[..] };
+                    let terms = own.iter().map(|&(bond, sign)| match passivity.is_uniform {
+                        true => sign * self.bonds[2 * bond.0] * self.bonds[2 * bond.0 + 1],
+                        false => sign * self.powers.of(bond, &self.bonds),
+                    });
+                    let (net, gross) = terms.fold((0.0, 0.0), |(net, gross), term| (net + term, gross + term.abs()));
+                    passivity.note(time, net, gross);
+                }
+            }
+        }
+        let size = self.books.iter().zip(&self.sums).map(|(book, sums)| book.account.activity + sums[2]).fold(0.0, f64::max);
+        if depth > 0 && self.sums.iter().any(|sums| sums[1].abs() > 1e-8 * size + 1e-14 * self.most_stored) {
+            self.integrate(machine, step, from, 0.5 * (from + to), depth - 1)?;
+            return self.integrate(machine, step, 0.5 * (from + to), to, depth - 1);
+        }
+        for (book, sums) in self.books.iter_mut().zip(&self.sums) {
+            book.received += sums[0];
+            book.account.activity += sums[2];
+        }
+        Ok(())
+    }
+}
+
+impl Passivity {
+    fn note(&mut self, time: f64, net: f64, gross: f64) {
+        self.peak = self.peak.max(gross);
+        if -net > 1e-9 * self.peak {
+            self.first_time.get_or_insert(time);
+            self.most_delivered = self.most_delivered.max(-net);
+        }
+    }
+}
+
+fn stored_energies(machine: &mut Machine, energies: &mut [f64]) -> Result<(), Failure> {
+    let program = machine.program;
+    if machine.while_live(program.timed_count, |machine| machine.evaluate(&program.energies, energies)) {
+        return Ok(());
+    }
+    let suspects = program.system.stores.iter().map(|store| {
+        let name = &program.graph[store.element].name;
+        Suspect { value: store.energy, owner: Some(name), title: format!("the energy of `{name}`") }
+    });
+    Err(machine.blame(&program.energies, suspects.collect()))
+}

@@ -1,0 +1,114 @@
+//! Judges a finished ledger, and says why it fails.
+
+use halfarrow_core::diagnostic::{Code, Diagnostic, listed};
+use halfarrow_core::graph::{BondId, ElementId};
+use halfarrow_core::units::Domain;
+
+use super::ledger::{Book, Ledger};
+use super::{Audit, Balance};
+use crate::numeric::{at_time, largest, rounded};
+use crate::{Failure, Settings, Solver};
+
+impl Ledger<'_> {
+    pub fn close(self, settings: &Settings) -> Audit {
+        let (graph, totals) = (self.program.graph, self.balance());
+        let scale = largest(self.books.iter().map(|book| book.range.1 - book.range.0)).max(1e-6 * self.most_stored);
+        let relative_residual = if scale == 0.0 { 0.0 } else { totals.residual.abs() / scale };
+        let mut faults = self.generous_events(scale);
+        if relative_residual > settings.audit_tolerance {
+            faults.push(self.imbalance(totals, scale, settings));
+        }
+        let is_balanced = faults.is_empty();
+        faults.extend(self.books.iter().filter_map(|book| self.active_resistor(book)));
+        let residual = format!("{} of the largest swing in energy", rounded(relative_residual, 2));
+        let verdict = match faults.first() {
+            None => format!("The energy balances: the residual is {residual}."),
+            Some((_, fault)) => format!("The audit fails: {}.", fault.message),
+        };
+        let is_left_out = |&id: &ElementId| {
+            !graph[id].kind.is_junction() && !graph[id].ports.iter().any(|&bond| self.powers.is_audited(bond))
+        };
+        Audit {
+            totals,
+            scale,
+            relative_residual,
+            is_balanced,
+            left_out: graph.element_ids().filter(is_left_out).collect(),
+            verdict,
+            fault_time: faults.iter().map(|fault| fault.0).reduce(f64::min),
+            diagnostics: faults.into_iter().map(|fault| fault.1).collect(),
+            history: self.history,
+            accounts: self.books.into_iter().map(|book| book.account).collect(),
+        }
+    }
+
+    fn generous_events(&self, scale: f64) -> Vec<(f64, Diagnostic)> {
+        let events = self.added.iter().zip(&self.program.graph.events).filter(|(added, _)| added.0 > 1e-9 * scale);
+        let faults = events.filter_map(|(&(energy, time), event)| {
+            let (name, when) = (&event.name, at_time(time?));
+            let message = format!("the event `{name}` adds {} J of energy, starting at {when}", rounded(energy, 4));
+            let hint = "an impact can only lose energy. If something drives the change, model it as a source.";
+            Some((time?, Diagnostic::error(Code::EnergyImbalance, message).naming([name]).at(["events", name]).with_hint(hint)))
+        });
+        faults.collect()
+    }
+
+    fn imbalance(&self, totals: Balance, scale: f64, settings: &Settings) -> (f64, Diagnostic) {
+        let (allowed, system) = (settings.audit_tolerance * scale, self.program.system);
+        let records = &self.residual_records;
+        let time = records.iter().find(|record| record.1 > allowed).or(records.last()).map_or(0.0, |record| record.0);
+        let amount = format!(
+            "{} {} J, which is {} % of the largest swing in energy, and passes the tolerance at {}",
+            if totals.residual < 0.0 { "makes" } else { "loses" },
+            rounded(totals.residual.abs(), 4),
+            rounded(100.0 * totals.residual.abs() / scale, 3),
+            at_time(time)
+        );
+        let hides_work = |book: &&Book| {
+            book.store.is_some_and(|(index, _)| system.stores[index].is_modulated)
+                && (book.account.energy - book.received).abs() > 0.01 * totals.residual.abs()
+        };
+        let names: Vec<&String> = self.books.iter().filter(hides_work).map(|book| self.name(book)).collect();
+        if !names.is_empty() {
+            let message = format!("the modulation of {} does work that no bond carries: it {amount}", listed(&names));
+            let hint = "give the store a port for what changes it, as an `IC` with an `energy`.";
+            return (time, Diagnostic::error(Code::EnergyImbalance, message).naming(names).with_hint(hint));
+        }
+        let (method, hint) = match settings.solver.fixed_order().zip(settings.step) {
+            Some((order, step)) => {
+                let mended = step * (0.5 * allowed / totals.residual.abs()).powf(1.0 / f64::from(order));
+                let other = if order == 1 { "`trapezoid`, `rk4` or `auto`" } else { "`auto`" };
+                let method = format!("`{}` with a step of {} s", settings.solver.name(), rounded(step, 4));
+                (method, format!("use a step of about {} s, or the solver {other}.", rounded(mended, 1)))
+            }
+            None => {
+                let other = if settings.solver == Solver::Bdf { ", or use `rk45`, which keeps an oscillation's energy better" } else { "" };
+                ("the run".into(), format!("tighten `--rtol` and `--atol`{other}."))
+            }
+        };
+        (time, Diagnostic::error(Code::EnergyImbalance, format!("{method} {amount}")).with_hint(hint))
+    }
+
+    fn active_resistor(&self, book: &Book) -> Option<(f64, Diagnostic)> {
+        let passivity = book.passivity.as_ref()?;
+        let rounding = 1e-9 * passivity.peak + 1e-14 * self.peak_power;
+        let (time, name) = (passivity.first_time.filter(|_| passivity.most_delivered > rounding)?, self.name(book));
+        let ports = &self.program.graph[book.account.element].ports;
+        let is_thermal = |&bond: &BondId| self.program.graph[bond].domain == Some(Domain::Thermal);
+        let deed = match ports.iter().all(is_thermal) {
+            true => "passes heat from cold to hot".into(),
+            false => format!("delivers power, up to {} W", rounded(passivity.most_delivered, 4)),
+        };
+        let message = format!("the resistor `{name}` {deed}, starting at {}", at_time(time));
+        let hint = "a resistor's effort and flow must have the same sign. Check the sign of its value or law.";
+        Some((time, Diagnostic::error(Code::ActiveResistor, message).naming([name]).with_hint(hint)))
+    }
+
+    fn name(&self, book: &Book) -> &String {
+        &self.program.graph[book.account.element].name
+    }
+}
+
+pub fn overflow(time: f64) -> Failure {
+    Diagnostic::error(Code::NotFinite, format!("at {}, the energies are too large for floating point", at_time(time))).into()
+}

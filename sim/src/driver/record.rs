@@ -1,0 +1,104 @@
+//! Writes the rows of a run, and keeps its ledger.
+
+use crate::audit::{Ledger, Powers};
+use crate::machine::Machine;
+use crate::machine::blame::Suspect;
+use crate::machine::latch::resolution;
+use crate::program::outputs;
+use crate::solver::Step;
+use crate::{BondSeries, Failure, Run, Series, Settings};
+
+pub struct Recorder<'a, 'p> {
+    pub run: &'a mut Run,
+    pub ledger: Option<Ledger<'p>>,
+    powers: Option<Powers>,
+    points: usize,
+    next_row: f64,
+    states: Vec<f64>,
+    outputs: Vec<f64>,
+    bonds: Vec<f64>,
+}
+
+impl<'a, 'p> Recorder<'a, 'p> {
+    /// The machine holds the integrals from before any jump at the start.
+    pub fn new(machine: &mut Machine<'p>, settings: &Settings, run: &'a mut Run) -> Result<Self, Failure> {
+        let program = machine.program;
+        let powers = settings.record_bonds.then(|| Powers::new(program.graph));
+        run.outputs = program.output_names.iter().map(|name| Series { name: name.clone(), values: vec![] }).collect();
+        let series = |has_power: bool| BondSeries { power: has_power.then(Vec::new), ..BondSeries::default() };
+        if let Some(powers) = &powers {
+            run.bonds = program.graph.bond_ids().map(|bond| series(powers.is_audited(bond))).collect();
+        }
+        Ok(Self {
+            ledger: settings.audit.then(|| Ledger::new(machine)).transpose()?,
+            points: settings.points,
+            next_row: 0.0,
+            states: vec![0.0; program.system.order],
+            outputs: vec![0.0; run.outputs.len()],
+            bonds: vec![0.0; 2 * run.bonds.len()],
+            powers,
+            run,
+        })
+    }
+
+    /// Follows a step as far as `until`. A row at that very time waits, since it shows the values after any jump.
+    pub fn record(&mut self, machine: &mut Machine<'p>, step: &mut Step, until: f64) -> Result<(), Failure> {
+        let mut reached = step.from;
+        loop {
+            let time = self.next_row;
+            let is_due = self.run.time.len() + 1 < self.points && time < until - resolution(until);
+            let next = if is_due { time.max(reached) } else { until };
+            if let Some(ledger) = &mut self.ledger {
+                ledger.advance(machine, step, reached, next)?;
+            }
+            if !is_due {
+                return Ok(());
+            }
+            reached = next;
+            (step.interpolate)(reached, &mut self.states);
+            machine.load(reached, &self.states);
+            self.row(machine, time)?;
+        }
+    }
+
+    /// The machine holds the end of the run.
+    pub fn finish(&mut self, machine: &mut Machine<'p>, settings: &Settings) -> Result<(), Failure> {
+        self.row(machine, machine.time())?;
+        self.run.audit = self.ledger.take().map(|ledger| ledger.close(settings));
+        Ok(())
+    }
+
+    /// Rounded to 15 figures, so that the times read 0.3 and not 0.30000000000000004.
+    fn row_time(&self, row: usize) -> f64 {
+        let time = self.run.stop * row as f64 / (self.points - 1) as f64;
+        let scale = 10_f64.powi(14 - time.log10().floor() as i32);
+        if (1.0..=1e22).contains(&scale) { (time * scale).round() / scale } else { time }
+    }
+
+    fn row(&mut self, machine: &mut Machine<'p>, time: f64) -> Result<(), Failure> {
+        let program = machine.program;
+        if !machine.evaluate(&program.outputs, &mut self.outputs) {
+            let values = match &program.system.outputs[..] {
+                [] => outputs::defaults(program.graph, program.system).into_iter().map(|output| output.2).collect(),
+                asked => asked.to_vec(),
+            };
+            let suspects = values.into_iter().zip(&program.output_names);
+            let suspects = suspects.map(|(value, name)| Suspect { value, owner: None, title: format!("`{name}`") });
+            return Err(machine.blame(&program.outputs, suspects.collect()));
+        }
+        if let Some(powers) = &self.powers {
+            machine.evaluate_bonds(&mut self.bonds)?;
+            for (bond, series) in program.graph.bond_ids().zip(&mut self.run.bonds) {
+                series.effort.push(self.bonds[2 * bond.0]);
+                series.flow.push(self.bonds[2 * bond.0 + 1]);
+                series.power.iter_mut().for_each(|power| power.push(powers.of(bond, &self.bonds)));
+            }
+        }
+        self.ledger.iter_mut().for_each(Ledger::note_row);
+        self.run.time.push(time);
+        self.next_row = self.row_time(self.run.time.len());
+        // Adding zero turns −0 into 0.
+        self.run.outputs.iter_mut().zip(&self.outputs).for_each(|(series, value)| series.values.push(value + 0.0));
+        Ok(())
+    }
+}

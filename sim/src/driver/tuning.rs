@@ -1,0 +1,207 @@
+//! Chooses the method, the tolerances and the longest step, and reviews them as the run goes on.
+
+use halfarrow_core::diagnostic::{Code, Diagnostic};
+
+use crate::machine::Machine;
+use crate::numeric::{at_time, largest, rounded, spectrum};
+use crate::solver::tolerance::Sizes;
+use crate::solver::{Leg, Limits, Next, fixed};
+use crate::{Failure, Settings, Solver};
+
+pub struct Tuner<'a> {
+    pub method: Solver,
+    pub stop: f64,
+    pub sizes: Sizes<'a>,
+    pub peak_rates: Vec<f64>,
+    settings: Settings,
+    given_atol: Vec<Option<f64>>,
+    limits: Limits,
+    jacobian: Vec<f64>,
+    has_jacobian: bool,
+    /// The spectral radius of `jacobian`, once it has been asked for.
+    radius: Option<f64>,
+    /// The steps since the method was last reviewed: their count, total and longest.
+    window: (usize, f64, f64),
+    last_step: Option<f64>,
+    next_review: usize,
+    has_warned: bool,
+}
+
+impl<'a> Tuner<'a> {
+    pub fn new(machine: &mut Machine<'a>, settings: &Settings) -> Self {
+        let (program, count) = (machine.program, machine.program.system.order);
+        let named = |state| settings.state_atol.iter().rfind(|pair| pair.0 == program.state_name(state)).map(|pair| pair.1);
+        Self {
+            method: if settings.solver == Solver::Auto { Solver::Rk45 } else { settings.solver },
+            stop: settings.stop.unwrap_or(1.0),
+            sizes: Sizes::new(machine),
+            peak_rates: vec![0.0; count],
+            settings: settings.clone(),
+            given_atol: (0..count).map(|state| named(state).or(settings.atol)).collect(),
+            limits: Limits { atol: vec![], max_step: f64::INFINITY },
+            jacobian: vec![0.0; program.jacobian.pattern.columns.len()],
+            has_jacobian: false,
+            radius: None,
+            window: (0, 0.0, 0.0),
+            last_step: None,
+            next_review: if settings.solver.fixed_order().is_some() { 1 } else { 4 },
+            has_warned: false,
+        }
+    }
+
+    /// Refuses at once a run that could only end at the limit on steps.
+    pub fn plan(&mut self, machine: &mut Machine, stop: f64, sample_periods: &[f64]) -> Result<(), Failure> {
+        self.stop = stop;
+        let step = sample_periods.iter().fold(self.max_step(machine), |least, &period| least.min(period));
+        let can_stop_early = machine.program.graph.events.iter().any(|event| event.stop);
+        if stop / step <= self.settings.max_steps as f64 || can_stop_early {
+            return Ok(());
+        }
+        let (count, step, most) = (rounded(stop / step, 3), rounded(step, 3), self.settings.max_steps);
+        let message = format!("the run would take {count} steps of {step} s or less, and the limit is {most}");
+        Err(Diagnostic::error(Code::Limit, message).with_hint("shorten the run, or raise `--max-steps`.").into())
+    }
+
+    pub fn leg(&mut self, machine: &mut Machine, from: f64, states: &[f64], to: f64) -> Result<Leg, Failure> {
+        let (mut rates, mut ahead) = (states.to_vec(), states.to_vec());
+        if !machine.rates(from, states, &mut rates) {
+            return Err(machine.blame_rates());
+        }
+        self.note_rates(&rates);
+        self.sizes.observe(states);
+        self.limits.max_step = self.max_step(machine);
+        let mut step = self.limits.max_step;
+        if self.method.fixed_order().is_none() {
+            self.refresh_jacobian(machine);
+            let moment = 1e-3 * self.limits.max_step.min(to - from);
+            machine.rates(from + moment, states, &mut ahead);
+            let pushes: Vec<f64> = rates.iter().zip(ahead).map(|(&now, ahead)| largest([now, ahead].into_iter().filter(|x| x.is_finite()))).collect();
+            self.sizes.sow(&self.jacobian, &pushes, moment);
+            self.limits.atol = self.tolerances(states);
+            let pace = || largest((0..states.len()).map(|state| self.sizes.pace(&self.jacobian, state)));
+            let usual = self.last_step.unwrap_or_else(|| moment.min(0.01 / pace()));
+            step = step.min(to - from).min(if self.method == Solver::Bdf { 0.01 * usual } else { 1.5 * usual });
+        }
+        machine.trouble = None;
+        let (limits, rtol) = (self.limits.clone(), self.settings.rtol);
+        Ok(Leg { method: self.method, from, to, states: states.to_vec(), step, rtol, limits })
+    }
+
+    pub fn observe(&mut self, length: f64, states: &[f64]) {
+        self.sizes.observe(states);
+        self.window = (self.window.0 + 1, self.window.1 + length, self.window.2.max(length));
+        // A step that was cut short by an edge says little about the next.
+        self.last_step = Some(self.last_step.map_or(length, |last| length.max(0.5 * last)));
+    }
+
+    /// `Next::Leave` asks for a new leg with another method. The machine holds the end of the last step.
+    pub fn review(&mut self, machine: &mut Machine, states: &[f64], warnings: &mut Vec<Diagnostic>) -> Next {
+        let count = machine.stats.accepted_steps;
+        if count < self.next_review {
+            return Next::Continue;
+        }
+        if self.method.fixed_order().is_some() {
+            self.next_review = 2 * count;
+            warnings.extend(self.check_stability(machine));
+            return Next::Continue;
+        }
+        self.next_review = count + (count / 2).clamp(4, 50);
+        self.refresh_jacobian(machine);
+        self.note_rates(&machine.values(&machine.program.rates));
+        if self.settings.solver == Solver::Auto && self.window.0 >= 15 && self.change_method(machine) {
+            return Next::Leave;
+        }
+        let limits = Limits { atol: self.tolerances(states), max_step: self.max_step(machine) };
+        let differs = |(new, old): (&f64, &f64)| !(0.1..4.0).contains(&(new / old));
+        if limits.atol.iter().zip(&self.limits.atol).any(differs) || (limits.max_step / self.limits.max_step - 1.0).abs() > 0.3 {
+            self.limits = limits.clone();
+            return Next::Retune(limits);
+        }
+        Next::Continue
+    }
+
+    /// After a stall, says whether to try again. What the tolerance cannot tell from zero becomes zero, which lets a
+    /// tank with a square-root outflow run empty.
+    pub fn recover(&mut self, states: &mut [f64]) -> bool {
+        if self.method.fixed_order().is_some() {
+            return false;
+        }
+        for ((state, atol), peak) in states.iter_mut().zip(&self.limits.atol).zip(&self.sizes.peaks) {
+            if state.abs() <= atol.min(1e-6 * peak) {
+                *state = 0.0;
+            }
+        }
+        if self.settings.solver == Solver::Auto {
+            self.method = if self.method == Solver::Bdf { Solver::Rk45 } else { Solver::Bdf };
+        }
+        (self.last_step, self.window) = (None, (0, 0.0, 0.0));
+        true
+    }
+
+    pub fn stiffness_ratio(&mut self, machine: &mut Machine) -> Option<f64> {
+        self.refresh_jacobian(machine);
+        let modes = spectrum::modes(&machine.program.jacobian.pattern, &self.jacobian);
+        let ratio = largest(modes.iter().map(|mode| mode.norm())) * largest(modes.iter().map(|mode| 1.0 / mode.norm()));
+        ratio.is_normal().then_some(ratio.max(1.0))
+    }
+
+    /// The explicit pair is stable while step × radius is under about 3.5. Steps that stay near that are held down by
+    /// stability, and implicit ones that stay far below it gain nothing for their cost.
+    fn change_method(&mut self, machine: &Machine) -> bool {
+        let (count, total, longest) = std::mem::take(&mut self.window);
+        let radius = *self.radius.get_or_insert_with(|| spectrum::radius(&machine.program.jacobian.pattern, &self.jacobian));
+        let mean = total / count as f64;
+        self.method = match self.method {
+            Solver::Rk45 if mean * radius > 1.8 && self.stop - machine.time() > 300.0 * mean => Solver::Bdf,
+            Solver::Bdf if longest * radius < 0.5 && count >= 40 => Solver::Rk45,
+            _ => return false,
+        };
+        true
+    }
+
+    fn check_stability(&mut self, machine: &mut Machine) -> Option<Diagnostic> {
+        let is_known = self.has_warned || (self.has_jacobian && machine.program.jacobian.is_constant);
+        if is_known || !matches!(self.method, Solver::Euler | Solver::Rk4) {
+            return None;
+        }
+        self.refresh_jacobian(machine);
+        let modes = spectrum::modes(&machine.program.jacobian.pattern, &self.jacobian);
+        let (most, step) = (fixed::largest_stable_step(self.method, &modes), self.limits.max_step);
+        self.has_warned = step > most * (1.0 + 1e-9);
+        let (name, step) = (self.method.name(), rounded(step, 4));
+        let when = if machine.program.jacobian.is_constant { String::new() } else { format!(" at {}", at_time(machine.time())) };
+        let limit = match most {
+            0.0 => "an undamped oscillation grows at any step".into(),
+            _ => format!("the largest stable step is {} s", rounded(most, 4)),
+        };
+        let warning = Diagnostic::warning(Code::UnstableStep, format!("`{name}` is unstable with a step of {step} s{when}: {limit}"));
+        self.has_warned.then(|| warning.with_hint("`trapezoid` and `backward-euler` are stable at any step."))
+    }
+
+    fn max_step(&self, machine: &mut Machine) -> f64 {
+        match self.settings.step {
+            Some(step) if self.method.fixed_order().is_some() => step,
+            _ => {
+                // Error control sees nothing of what happens between the stages of a model at rest.
+                let span = if machine.program.is_driven { self.stop / 100.0 } else { self.stop };
+                span.min(1.0 / machine.top_frequency()).min(self.settings.max_step.unwrap_or(f64::INFINITY))
+            }
+        }
+    }
+
+    fn tolerances(&self, states: &[f64]) -> Vec<f64> {
+        let own = self.sizes.tolerances(&self.jacobian, states, self.settings.rtol, self.stop);
+        own.into_iter().zip(&self.given_atol).map(|(own, given)| given.unwrap_or(own)).collect()
+    }
+
+    fn refresh_jacobian(&mut self, machine: &mut Machine) {
+        if !(self.has_jacobian && machine.program.jacobian.is_constant) {
+            machine.jacobian(&machine.program.jacobian, &mut self.jacobian);
+            (self.has_jacobian, self.radius) = (true, None);
+        }
+    }
+
+    fn note_rates(&mut self, rates: &[f64]) {
+        self.peak_rates.iter_mut().zip(rates).for_each(|(peak, rate)| *peak = peak.max(rate.abs()));
+    }
+}

@@ -1,0 +1,175 @@
+//! Traces a value that is not finite to the element and the operation that made it.
+
+use halfarrow_core::diagnostic::{Code, Diagnostic, listed};
+use halfarrow_core::graph::{Kind, Role, Variable};
+use halfarrow_core::system::Origin;
+use halfarrow_symbolic::{Arena, Derivative, Evaluator, Expr, Function, Node};
+
+use super::Machine;
+use crate::Failure;
+use crate::numeric::at_time;
+use crate::program::Program;
+use crate::program::outputs::{conjugate, on_bond};
+use crate::program::routine::Routine;
+
+/// Something that could be at fault: the system's expression for it, its owner, and what to call it.
+pub struct Suspect<'a> {
+    pub value: Expr,
+    pub owner: Option<&'a str>,
+    pub title: String,
+}
+
+impl<'a> Machine<'a> {
+    /// Why the rates have no value at the point that is loaded.
+    pub fn blame_rates(&mut self) -> Failure {
+        let program = self.program;
+        let rates = program.system.states().iter().enumerate().map(|(index, state)| Suspect {
+            value: state.rate,
+            owner: program.owner(index),
+            title: format!("the rate of `{}`", program.state_name(index)),
+        });
+        self.blame(&program.rates, rates.collect())
+    }
+
+    /// Writes effort and flow, bond after bond.
+    pub fn evaluate_bonds(&mut self, values: &mut [f64]) -> Result<(), Failure> {
+        let program = self.program;
+        if self.evaluate(&program.bonds, values) {
+            return Ok(());
+        }
+        let suspects = program.system.bonds.iter().zip(&program.graph.bonds).flat_map(|(pair, bond)| {
+            let owner = Some(&program.graph[bond.to].name[..]);
+            [(pair.effort, "effort"), (pair.flow, "flow")]
+                .map(|(value, role)| Suspect { value, owner, title: format!("the {role} of bond {}", bond.number) })
+        });
+        Err(self.blame(&program.bonds, suspects.collect()))
+    }
+
+    /// Why a routine fails at the point that is loaded. Its `results` are blamed if nothing that they read is.
+    pub fn blame(&mut self, routine: &Routine, results: Vec<Suspect<'a>>) -> Failure {
+        let (program, when) = (self.program, at_time(self.time().max(0.0)));
+        self.unsolved = None;
+        self.while_live(0, |machine| machine.run(routine));
+        let unsolved = self.unsolved;
+        self.while_live(0, |machine| [&program.bonds, routine].map(|routine| machine.run(routine)));
+        let (arena, mut point) = self.evaluator();
+        let mut is_broken = |expr: Expr| !point.value(&arena, expr).is_finite();
+        let mut results: Vec<Suspect> = results.into_iter().filter(|result| is_broken(result.value)).collect();
+        let mut roots: Vec<Expr> = results.iter().map(|result| result.value).collect();
+        roots.extend(unsolved.iter().flat_map(|&block| &program.system.implicit[block].residuals));
+        let read = arena.pending(&roots, |_| false);
+        results.splice(0..0, suspects(program, &mut is_broken));
+        // Operands precede their users, so the first is the nearest to the fault.
+        results.sort_by_key(|suspect| suspect.value);
+        let is_read = |expr: &Expr| read.binary_search(expr).is_ok();
+        let mut causes = results.iter().map(|suspect| (suspect, origin(&arena, &mut point, suspect.value)));
+        let cause = causes.find(|(_, origin)| is_read(origin) && !is_unknown(program, *origin));
+        if let (Some(block), None) = (unsolved, cause) {
+            let owners = &program.system.implicit[block].owners;
+            let (code, outcome) = match program.blocks[block].is_linear {
+                true => (Code::Singular, "have no single solution"),
+                false => (Code::NotFinite, "have no solution that could be found"),
+            };
+            let message = format!("at {when}, the laws of {} {outcome}", listed(owners));
+            let hint = "check that each law can give what the rest of the graph asks of it. A small store at the \
+                        junction breaks an algebraic loop.";
+            return Diagnostic::error(code, message).naming(owners).with_hint(hint).into();
+        }
+        let Some((suspect, origin)) = cause else {
+            return Diagnostic::error(Code::NotFinite, format!("at {when}, the model's values are not finite")).into();
+        };
+        let (reason, hint) = explain(program, &arena, &mut point, origin);
+        let message = format!("at {when}, {} has no finite value: {reason}", suspect.title);
+        Diagnostic { hint: hint.map(Into::into), ..Diagnostic::error(Code::NotFinite, message).naming(suspect.owner) }.into()
+    }
+
+    /// The loaded point, for the system's own expressions.
+    fn evaluator(&self) -> (Arena, Evaluator) {
+        let system = self.program.system;
+        let (mut arena, mut point) = (system.arena.clone(), Evaluator::default());
+        self.symbols().into_iter().for_each(|(symbol, value)| point.set(symbol, value));
+        let mut rate = Derivative::new(&arena, [(system.time, Expr::ONE)]);
+        for input in &system.inputs {
+            let Some(mut waveform) = input.waveform else { continue };
+            for &symbol in &input.symbols {
+                let value = point.value(&arena, waveform);
+                point.set(symbol, value);
+                waveform = rate.apply(&mut arena, waveform);
+            }
+        }
+        (arena, point)
+    }
+}
+
+/// The signals that are broken, and the elements that make a broken value out of a sound one.
+fn suspects<'a>(program: &Program<'a>, is_broken: &mut dyn FnMut(Expr) -> bool) -> Vec<Suspect<'a>> {
+    let &Program { graph, system, .. } = program;
+    let stores = system.states().iter().filter_map(|state| match state.origin {
+        Origin::Store(variable) => Some(on_bond(graph, system, conjugate(variable))),
+        _ => None,
+    });
+    let mut variables: Vec<(Variable, Expr)> = stores.collect();
+    for element in graph.element_ids().filter(|&id| !graph[id].kind.is_junction() && !graph[id].kind.is_store()) {
+        let roles = (0..graph[element].ports.len()).flat_map(|port| [(port, Role::Effort), (port, Role::Flow)]);
+        let own: Vec<_> = roles.map(|(port, role)| on_bond(graph, system, Variable { element, role, port })).collect();
+        match graph[element].kind {
+            Kind::Se => variables.push(own[0]),
+            Kind::Sf => variables.push(own[1]),
+            _ if own.iter().any(|pair| !is_broken(pair.1)) => variables.extend(own),
+            _ => {}
+        }
+    }
+    let signals = graph.signals.iter().zip(&system.signals);
+    let signals = signals.map(|(signal, &value)| (value, &signal.name, signal.name.clone()));
+    let variables = variables.into_iter().map(|(own, value)| (value, &graph[own.element].name, graph.variable_name(own)));
+    let broken = signals.chain(variables).filter(|suspect| is_broken(suspect.0));
+    broken.map(|(value, owner, name)| Suspect { value, owner: Some(owner), title: format!("`{name}`") }).collect()
+}
+
+fn is_unknown(program: &Program, expr: Expr) -> bool {
+    program.system.implicit.iter().flat_map(|block| &block.unknowns).any(|unknown| unknown.expr() == expr)
+}
+
+/// The node under `expr` that is not finite although its operands are.
+fn origin(arena: &Arena, point: &mut Evaluator, mut expr: Expr) -> Expr {
+    loop {
+        let operands = match arena.node(expr) {
+            Node::Call(Function::If, parts) => &[parts[0], parts[if point.value(arena, parts[0]) == 0.0 { 2 } else { 1 }]],
+            node => node.operands(),
+        };
+        match operands.iter().find(|&&operand| !point.value(arena, operand).is_finite()) {
+            Some(&operand) => expr = operand,
+            None => return expr,
+        }
+    }
+}
+
+fn explain(program: &Program, arena: &Arena, point: &mut Evaluator, origin: Expr) -> (String, Option<&'static str>) {
+    let (reason, hint) = match *arena.node(origin) {
+        Node::Power([base, _]) if point.value(arena, base) == 0.0 => match arena.as_symbol(base) {
+            Some(symbol) => return (format!("it divides by `{}`, which is zero", arena.name(symbol)), None),
+            None => ("it divides by zero", None),
+        },
+        Node::Power([base, _]) if point.value(arena, origin).is_nan() && point.value(arena, base) < 0.0 => (
+            "it takes a root of a negative number",
+            Some("for a law that holds in both directions, write `sign(x)*sqrt(abs(x))`; for one, `sqrt(max(x, 0))`."),
+        ),
+        Node::Call(Function::Log | Function::Log10, _) => ("it takes the logarithm of a number that is not positive", None),
+        Node::Call(Function::Asin | Function::Acos, _) => ("it takes `asin` or `acos` of a number beyond ±1", None),
+        Node::Call(Function::Mod | Function::Square, _) => ("its period is zero", None),
+        Node::Symbol(_) => {
+            let name = arena.as_symbol(origin).map_or("", |symbol| arena.name(symbol));
+            let mut inputs = program.system.inputs.iter();
+            let waveform = inputs.find(|input| input.symbols.first().is_some_and(|own| own.expr() == origin));
+            return match waveform.and_then(|input| input.waveform) {
+                Some(waveform) => {
+                    let origin = self::origin(arena, point, waveform);
+                    explain(program, arena, point, origin)
+                }
+                None => (format!("it reads `{name}`, which has none"), None),
+            };
+        }
+        _ => ("it is too large for floating point", None),
+    };
+    (reason.into(), hint)
+}

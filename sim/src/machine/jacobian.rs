@@ -1,0 +1,53 @@
+//! The Jacobian's values.
+
+use super::Machine;
+use crate::program::jacobian::{By, Jacobian, Partial};
+
+impl Machine<'_> {
+    /// At the point that is loaded. Where a law is vertical, as a square root is at zero, the entry is left at zero.
+    pub fn jacobian(&mut self, jacobian: &Jacobian, values: &mut [f64]) {
+        self.stats.jacobians += 1;
+        self.run(&jacobian.routine);
+        self.gradient.resize(jacobian.rows.len(), 0.0);
+        self.sensitivities.resize(jacobian.loops.len(), vec![]);
+        for (index, each) in jacobian.loops.iter().enumerate() {
+            let (count, mut matrix) = (each.rows.len(), std::mem::take(&mut self.sensitivities[index]));
+            matrix.resize(count * each.columns.len(), 0.0);
+            for (row, partials) in each.rows.iter().enumerate() {
+                self.accumulate(jacobian, partials);
+                for (place, &column) in each.columns.iter().enumerate() {
+                    matrix[place * count + row] = -std::mem::take(&mut self.gradient[column]);
+                }
+            }
+            self.linearise_block(each.block);
+            for column in matrix.chunks_mut(count) {
+                if !self.solutions[each.block].newton.lu.solve(column) {
+                    column.fill(0.0);
+                }
+            }
+            self.sensitivities[index] = matrix;
+        }
+        for (row, partials) in jacobian.rows.iter().enumerate() {
+            self.accumulate(jacobian, partials);
+            for (place, column) in jacobian.pattern.row(row) {
+                let value = std::mem::take(&mut self.gradient[column]);
+                values[place] = if value.is_finite() { value } else { 0.0 };
+            }
+        }
+    }
+
+    fn accumulate(&mut self, jacobian: &Jacobian, partials: &[Partial]) {
+        for partial in partials {
+            let value = self.get(partial.slot);
+            match partial.by {
+                By::Column(column) => self.gradient[column] += value,
+                By::Unknown { of_loop, index } => {
+                    let each = &jacobian.loops[of_loop];
+                    for (place, &column) in each.columns.iter().enumerate() {
+                        self.gradient[column] += value * self.sensitivities[of_loop][place * each.rows.len() + index];
+                    }
+                }
+            }
+        }
+    }
+}

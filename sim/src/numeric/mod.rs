@@ -1,0 +1,74 @@
+//! Numerical methods that know nothing of models.
+
+pub mod kronrod;
+pub mod lu;
+pub mod newton;
+pub mod scalar;
+pub mod spectrum;
+
+/// Where a square sparse matrix has entries, row by row. Its values are kept apart, in the same order.
+#[derive(Clone, Debug)]
+pub struct Pattern {
+    pub starts: Vec<usize>,
+    pub columns: Vec<usize>,
+}
+
+impl Pattern {
+    /// Each row's columns must be in rising order.
+    pub fn new(rows: impl IntoIterator<Item = impl IntoIterator<Item = usize>>) -> Self {
+        let mut pattern = Self { starts: vec![0], columns: vec![] };
+        for row in rows {
+            pattern.columns.extend(row);
+            pattern.starts.push(pattern.columns.len());
+        }
+        pattern
+    }
+
+    pub fn size(&self) -> usize {
+        self.starts.len() - 1
+    }
+
+    /// Each entry's place among the values, and its column.
+    pub fn row(&self, row: usize) -> impl Iterator<Item = (usize, usize)> {
+        (self.starts[row]..self.starts[row + 1]).map(|place| (place, self.columns[place]))
+    }
+
+    pub fn place(&self, row: usize, column: usize) -> Option<usize> {
+        let start = self.starts[row];
+        self.columns[start..self.starts[row + 1]].binary_search(&column).ok().map(|offset| start + offset)
+    }
+
+    pub fn multiply(&self, values: &[f64], vector: &[f64], product: &mut [f64]) {
+        for (row, entry) in product.iter_mut().enumerate() {
+            *entry = self.row(row).map(|(place, column)| values[place] * vector[column]).sum();
+        }
+    }
+
+    /// Writes I − factor·A. The pattern must hold the diagonal.
+    pub fn identity_less(&self, factor: f64, values: &[f64], result: &mut [f64]) {
+        for row in 0..self.size() {
+            for (place, column) in self.row(row) {
+                result[place] = f64::from(row == column) - factor * values[place];
+            }
+        }
+    }
+}
+
+pub fn are_finite(values: &[f64]) -> bool {
+    values.iter().fold(true, |all, value| all & value.is_finite())
+}
+
+pub fn largest(values: impl IntoIterator<Item = f64>) -> f64 {
+    values.into_iter().fold(0.0, |most, value| most.max(value.abs()))
+}
+
+/// A number to `digits` significant figures, without trailing zeros.
+pub fn rounded(value: f64, digits: usize) -> String {
+    let short: f64 = format!("{value:.*e}", digits - 1).parse().unwrap_or(value);
+    if short == 0.0 || (1e-3..1e6).contains(&short.abs()) { (short + 0.0).to_string() } else { format!("{short:e}") }
+}
+
+/// A time as messages give it.
+pub fn at_time(time: f64) -> String {
+    format!("t = {} s", rounded(time, 6))
+}

@@ -1,0 +1,106 @@
+//! Newton's method for several unknowns, damped by Deuflhard's natural monotonicity test, which no choice of units for
+//! the equations can affect.
+
+use super::lu::Lu;
+use super::{Pattern, are_finite, largest};
+
+pub trait Equations {
+    /// Writes each residual, and the size of the terms that it sums.
+    fn evaluate(&mut self, unknowns: &[f64], residuals: &mut [f64], sizes: &mut [f64]);
+    /// Writes the Jacobian at the point that was last evaluated.
+    fn slopes(&mut self, values: &mut [f64]);
+}
+
+pub struct Newton<'a> {
+    pub lu: Lu<'a>,
+    pub iterations: usize,
+    slopes: Vec<f64>,
+    residuals: Vec<f64>,
+    sizes: Vec<f64>,
+    step: Vec<f64>,
+    trial: Vec<f64>,
+    correction: Vec<f64>,
+    peaks: Vec<f64>,
+}
+
+impl<'a> Newton<'a> {
+    pub fn new(pattern: &'a Pattern) -> Self {
+        let [residuals, sizes, step, trial, correction, peaks] = [(); 6].map(|()| vec![0.0; pattern.size()]);
+        let slopes = vec![0.0; pattern.columns.len()];
+        Self { lu: Lu::new(pattern), iterations: 0, slopes, residuals, sizes, step, trial, correction, peaks }
+    }
+
+    /// Evaluates and factors the Jacobian.
+    pub fn linearise(&mut self, equations: &mut dyn Equations, unknowns: &[f64]) -> bool {
+        equations.evaluate(unknowns, &mut self.residuals, &mut self.sizes);
+        equations.slopes(&mut self.slopes);
+        self.lu.factor(&self.slopes)
+    }
+
+    pub fn solve_linear(&mut self, equations: &mut dyn Equations, unknowns: &mut [f64]) -> bool {
+        unknowns.fill(0.0);
+        self.linearise(equations, unknowns);
+        unknowns.iter_mut().zip(&self.residuals).for_each(|(unknown, residual)| *unknown = -residual);
+        self.lu.solve(unknowns)
+    }
+
+    /// On failure, `unknowns` holds the best point that was reached.
+    pub fn solve(&mut self, equations: &mut dyn Equations, unknowns: &mut [f64]) -> bool {
+        let (pattern, count) = (self.lu.pattern, unknowns.len());
+        self.peaks.fill(0.0);
+        equations.evaluate(unknowns, &mut self.residuals, &mut self.sizes);
+        for _ in 0..200 {
+            if !are_finite(&self.residuals) {
+                return false;
+            }
+            equations.slopes(&mut self.slopes);
+            let misfit = largest((0..count).map(|row| {
+                let terms = pattern.row(row).map(|(place, column)| self.slopes[place] * unknowns[column]);
+                self.residuals[row] / (self.sizes[row] + largest(terms.filter(|term| term.is_finite())))
+            }));
+            if misfit <= 1e-14 {
+                return true;
+            }
+            self.iterations += 1;
+            self.step.copy_from_slice(&self.residuals);
+            if !(self.lu.factor(&self.slopes) && self.lu.solve(&mut self.step)) {
+                return misfit <= 1e-9;
+            }
+            self.peaks.iter_mut().zip(&*unknowns).for_each(|(peak, unknown)| *peak = peak.max(unknown.abs()));
+            let change = largest((0..count).map(|at| self.step[at] / (unknowns[at].abs() + 1e-4 * self.peaks[at])));
+            if change <= 1e-12 {
+                unknowns.iter_mut().zip(&self.step).for_each(|(unknown, step)| *unknown -= step);
+                return true;
+            }
+            // So near the root, rounding decides the test, and damping cannot help.
+            let is_near = misfit <= 1e-9 || change <= 1e-9;
+            if !self.descend(equations, unknowns, if is_near { 1 } else { 60 }) {
+                return is_near;
+            }
+        }
+        false
+    }
+
+    fn descend(&mut self, equations: &mut dyn Equations, unknowns: &mut [f64], attempts: usize) -> bool {
+        // An unknown that is zero but for rounding has no size of its own to be measured by.
+        let floor = 1e-9 * largest(unknowns.iter().chain(&self.step).copied());
+        let length = |vector: &[f64]| {
+            let scaled = (0..vector.len()).map(|at| vector[at] / (unknowns[at].abs() + self.step[at].abs() + floor));
+            scaled.map(|entry| entry * entry).sum::<f64>().sqrt()
+        };
+        let (full_length, mut damping) = (length(&self.step), 1.0);
+        for _ in 0..attempts {
+            for (at, trial) in self.trial.iter_mut().enumerate() {
+                *trial = unknowns[at] - damping * self.step[at];
+            }
+            equations.evaluate(&self.trial, &mut self.residuals, &mut self.sizes);
+            self.correction.copy_from_slice(&self.residuals);
+            if self.lu.solve(&mut self.correction) && length(&self.correction) <= (1.0 - 0.25 * damping) * full_length {
+                unknowns.copy_from_slice(&self.trial);
+                return true;
+            }
+            damping *= 0.5;
+        }
+        false
+    }
+}

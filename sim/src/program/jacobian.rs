@@ -1,0 +1,95 @@
+//! The sparse Jacobian. Partial derivatives are symbolic, and the implicit function theorem carries them through the
+//! implicit blocks at run time.
+
+use halfarrow_symbolic::{Expr, Slot, Symbol};
+
+use super::routine::{Builder, Routine};
+use crate::numeric::Pattern;
+
+pub struct Jacobian {
+    /// It holds the diagonal.
+    pub pattern: Pattern,
+    pub routine: Routine,
+    pub rows: Vec<Vec<Partial>>,
+    /// Each comes after those that it reads.
+    pub loops: Vec<Loop>,
+    pub is_constant: bool,
+}
+
+#[derive(Clone, Copy)]
+pub struct Partial {
+    pub by: By,
+    pub slot: Slot,
+}
+
+#[derive(Clone, Copy)]
+pub enum By {
+    Column(usize),
+    Unknown { of_loop: usize, index: usize },
+}
+
+/// An implicit block that the rows read.
+pub struct Loop {
+    pub block: usize,
+    /// The columns that its unknowns depend on.
+    pub columns: Vec<usize>,
+    /// The partial derivatives of its residuals by all but its own unknowns.
+    pub rows: Vec<Vec<Partial>>,
+}
+
+impl Jacobian {
+    /// Whether the diagonal entry is more than a place in the pattern.
+    pub fn reads_itself(&self, row: usize) -> bool {
+        reach(&self.rows[row], &self.loops, None).contains(&row)
+    }
+}
+
+impl Builder {
+    /// There must be as many `roots` as `columns`.
+    pub fn jacobian(&mut self, roots: &[Expr], columns: &[Symbol]) -> Jacobian {
+        let (_, mut blocks) = self.gather(roots);
+        blocks.sort_unstable();
+        let (mut all_roots, mut symbols) = (roots.to_vec(), columns.to_vec());
+        let mut meanings: Vec<By> = (0..columns.len()).map(By::Column).collect();
+        for (of_loop, &block) in blocks.iter().enumerate() {
+            let block = &self.implicit[block];
+            all_roots.extend(&block.residuals);
+            symbols.extend(&block.unknowns);
+            meanings.extend((0..block.unknowns.len()).map(|index| By::Unknown { of_loop, index }));
+        }
+        let partials = self.arena.jacobian(&all_roots, &symbols);
+        let mut wanted: Vec<Expr> = partials.iter().flatten().map(|&(_, partial)| partial).collect();
+        let is_constant = !wanted.iter().any(|&partial| self.arena.varies(partial));
+        wanted.extend(symbols[columns.len()..].iter().map(|unknown| unknown.expr()));
+        let routine = self.routine(&wanted);
+
+        let mut slots = routine.results.iter();
+        let mut all_rows = partials.iter().map(|row| -> Vec<Partial> {
+            row.iter().zip(&mut slots).map(|(&(by, _), &slot)| Partial { by: meanings[by], slot }).collect()
+        });
+        let rows: Vec<Vec<Partial>> = all_rows.by_ref().take(roots.len()).collect();
+        let mut loops: Vec<Loop> = Vec::new();
+        for block in blocks {
+            let mut rows: Vec<Vec<Partial>> = all_rows.by_ref().take(self.implicit[block].unknowns.len()).collect();
+            for row in &mut rows {
+                row.retain(|partial| !matches!(partial.by, By::Unknown { of_loop, .. } if of_loop == loops.len()));
+            }
+            loops.push(Loop { block, columns: reach(&rows.concat(), &loops, None), rows });
+        }
+        let pattern = Pattern::new(rows.iter().enumerate().map(|(index, row)| reach(row, &loops, Some(index))));
+        Jacobian { pattern, routine, rows, loops, is_constant }
+    }
+}
+
+fn reach(partials: &[Partial], loops: &[Loop], also: Option<usize>) -> Vec<usize> {
+    let mut columns = Vec::from_iter(also);
+    for partial in partials {
+        match partial.by {
+            By::Column(column) => columns.push(column),
+            By::Unknown { of_loop, .. } => columns.extend(&loops[of_loop].columns),
+        }
+    }
+    columns.sort_unstable();
+    columns.dedup();
+    columns
+}

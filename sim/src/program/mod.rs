@@ -1,0 +1,221 @@
+//! A system compiled once, to be run any number of times.
+
+mod discrete;
+pub mod jacobian;
+pub mod outputs;
+pub mod routine;
+pub mod switches;
+
+use halfarrow_core::graph::Graph;
+use halfarrow_core::system::{Origin, System};
+use halfarrow_symbolic::{Compiler, Derivative, Expr, Slot, Symbol};
+use rustc_hash::FxHashSet;
+
+pub use self::discrete::Discrete;
+use self::jacobian::Jacobian;
+use self::routine::{Area, Block, Builder, Levels, Routine};
+use self::switches::{Rewriter, Test};
+
+/// It holds no state of a run, so threads can share it.
+pub struct Program<'a> {
+    pub(crate) graph: &'a Graph,
+    pub(crate) system: &'a System,
+    pub(crate) compiler: Compiler,
+    /// The parameters and inputs that a run reads and that have no value.
+    pub(crate) missing: FxHashSet<Symbol>,
+    pub(crate) time: Slot,
+    /// Where the integrals begin in the memory; they lie side by side.
+    pub(crate) first_integral: usize,
+    /// 0 while the inputs are held for a steady state, and otherwise 1.
+    pub(crate) moving: Slot,
+    pub(crate) blocks: Vec<Block>,
+    pub(crate) areas: Vec<Area>,
+    pub(crate) rates: Routine,
+    pub(crate) jacobian: Jacobian,
+    /// By state: the stiffness or inverse inertance of a linear store, and otherwise zero.
+    pub(crate) stiffnesses: Routine,
+    /// The values of the dependent integrals.
+    pub(crate) dependents: Routine,
+    /// Effort and flow, bond after bond.
+    pub(crate) bonds: Routine,
+    /// By store.
+    pub(crate) energies: Routine,
+    /// The inputs and their rates.
+    pub(crate) inputs: Routine,
+    pub(crate) outputs: Routine,
+    pub(crate) output_names: Vec<String>,
+    /// The timed ones come first.
+    pub(crate) switches: Vec<Switch>,
+    pub(crate) timed_count: usize,
+    /// The guards of the timed switches, and then their slopes.
+    pub(crate) clocks: Routine,
+    /// The guards of the other switches.
+    pub(crate) guards: Routine,
+    /// The angular frequencies of what drives the model.
+    pub(crate) frequencies: Routine,
+    pub(crate) is_driven: bool,
+    pub(crate) discrete: Discrete,
+}
+
+pub(crate) struct Switch {
+    pub test: Test,
+    pub guard: Slot,
+    pub held: Slot,
+    pub is_live: Slot,
+    pub origin: Expr,
+    /// The events whose conditions read it.
+    pub events: Vec<usize>,
+}
+
+impl<'a> Program<'a> {
+    pub fn compile(graph: &'a Graph, system: &'a System) -> Self {
+        let mut arena = system.arena.clone();
+        let moving = arena.variable("moving");
+        let (mut levels, blocks) = (Levels::new(&system.implicit), system.implicit.iter().enumerate());
+        let in_loops = blocks.flat_map(|(index, block)| levels.inside(&arena, &block.residuals, index)).collect();
+        let mut rewriter = Rewriter::new(&mut arena, system, moving, in_loops);
+
+        let rates: Vec<Expr> = system.states().iter().map(|state| rewriter.apply(&mut arena, state.rate)).collect();
+        let dependents = system.integrals[system.order..].iter().map(|integral| integral.value);
+        let dependents: Vec<Expr> = dependents.map(|value| rewriter.apply(&mut arena, value)).collect();
+        let bonds = system.bonds.iter().flat_map(|pair| [pair.effort, pair.flow]);
+        let bonds: Vec<Expr> = bonds.map(|value| rewriter.apply(&mut arena, value)).collect();
+        let conditions = system.events.iter().map(|event| event.when).chain(system.assumptions.iter().copied());
+        let conditions: Vec<Expr> = conditions.map(|condition| rewriter.condition(&mut arena, condition)).collect();
+        for block in system.implicit.iter().rev() {
+            if block.unknowns.iter().any(|&unknown| rewriter.has_met(unknown)) {
+                block.residuals.iter().for_each(|&residual| _ = rewriter.apply(&mut arena, residual));
+            }
+        }
+        rewriter.is_watching = false;
+        let (mut implicit, mut quadratures) = (system.implicit.clone(), system.quadratures.clone());
+        let in_blocks = implicit.iter_mut().flat_map(|block| block.residuals.iter_mut().chain(&mut block.guesses));
+        for expr in in_blocks.chain(quadratures.iter_mut().flat_map(|area| [&mut area.integrand, &mut area.upper])) {
+            *expr = rewriter.apply(&mut arena, *expr);
+        }
+
+        let mut compiler = Compiler::default();
+        let time = compiler.slot(&arena, system.time.expr());
+        system.integrals.iter().for_each(|integral| _ = compiler.slot(&arena, integral.symbol.expr()));
+        for parameter in &system.parameters {
+            match parameter.value {
+                Some(value) => compiler.define(&arena, parameter.symbol, value),
+                None => _ = compiler.slot(&arena, parameter.symbol.expr()),
+            }
+        }
+        let mut builder = Builder::new(arena, compiler, implicit, &quadratures);
+        let (output_names, outputs): (Vec<String>, Vec<Expr>) = match &graph.outputs[..] {
+            [] => outputs::defaults(graph, system).into_iter().map(|(name, _, value)| (name, value)).unzip(),
+            asked => (asked.iter().map(|output| output.name.clone()).collect(), system.outputs.clone()),
+        };
+        let outputs = builder.rewritten(&mut rewriter, outputs);
+        let energies = builder.rewritten(&mut rewriter, system.stores.iter().map(|store| store.energy));
+        let discrete = Discrete::compile(&mut builder, &mut rewriter, system, &rates, &conditions);
+
+        let mut found = std::mem::take(&mut rewriter.switches);
+        found.sort_by_key(|switch| !switch.is_timed);
+        let timed_count = found.partition_point(|switch| switch.is_timed);
+        let guards: Vec<Expr> = found.iter().map(|switch| switch.guard).collect();
+        let mut by_time = Derivative::new(&builder.arena, [(system.time, Expr::ONE)]);
+        let mut slopes = |exprs: &[Expr]| -> Vec<Expr> {
+            exprs.iter().map(|&expr| by_time.apply(&mut builder.arena, expr)).collect()
+        };
+        let clocks = [&guards[..timed_count], &slopes(&guards[..timed_count])].concat();
+        let frequencies = slopes(&rewriter.phases);
+        let read_by_event = conditions[..system.events.len()].iter().map(|&condition| builder.gather(&[condition]).0);
+        let read_by_event: Vec<FxHashSet<Expr>> = read_by_event.map(FxHashSet::from_iter).collect();
+        let switches = found.iter().map(|switch| Switch {
+            test: switch.test,
+            guard: builder.slot(switch.guard),
+            held: builder.slot(switch.held.expr()),
+            is_live: builder.slot(switch.is_live.expr()),
+            origin: switch.origin,
+            events: (0..system.events.len()).filter(|&at| read_by_event[at].contains(&switch.guard)).collect(),
+        });
+        let switches = switches.collect();
+
+        let states: Vec<Symbol> = system.states().iter().map(|state| state.symbol).collect();
+        let stiffnesses = stiffnesses(graph, system, &mut builder);
+        let mut program = Self {
+            graph,
+            system,
+            time,
+            first_integral: time.index() + 1,
+            moving: builder.slot(moving.expr()),
+            areas: quadratures.iter().map(|quadrature| builder.area(quadrature)).collect(),
+            rates: builder.routine(&rates),
+            jacobian: builder.jacobian(&rates, &states),
+            stiffnesses: builder.routine(&stiffnesses),
+            dependents: builder.routine(&dependents),
+            bonds: builder.routine(&bonds),
+            energies,
+            outputs,
+            output_names,
+            switches,
+            timed_count,
+            clocks: builder.routine(&clocks),
+            guards: builder.routine(&guards[timed_count..]),
+            frequencies: builder.routine(&frequencies),
+            is_driven: rewriter.is_driven || timed_count < guards.len(),
+            discrete,
+            missing: missing(system, &builder),
+            inputs: Routine::default(),
+            blocks: vec![],
+            compiler: Compiler::default(),
+        };
+        // After `missing`, since an input that nothing reads needs no value.
+        let inputs = system.inputs.iter().flat_map(|input| &input.symbols);
+        program.inputs = builder.rewritten(&mut rewriter, inputs.map(|symbol| symbol.expr()));
+        Self { blocks: builder.blocks, compiler: builder.compiler, ..program }
+    }
+
+    pub(crate) fn state_name(&self, index: usize) -> &str {
+        self.system.arena.name(self.system.integrals[index].symbol)
+    }
+
+    /// The element or signal that an integral belongs to.
+    pub(crate) fn owner(&self, index: usize) -> Option<&str> {
+        match self.system.integrals[index].origin {
+            Origin::Store(variable) | Origin::Junction(variable) => Some(&self.graph[variable.element].name),
+            Origin::Signal(signal) => Some(&self.graph[signal].name),
+            Origin::Differentiated => None,
+        }
+    }
+}
+
+impl Builder {
+    fn rewritten(&mut self, rewriter: &mut Rewriter, roots: impl IntoIterator<Item = Expr>) -> Routine {
+        let roots: Vec<Expr> = roots.into_iter().map(|root| rewriter.apply(&mut self.arena, root)).collect();
+        self.routine(&roots)
+    }
+}
+
+fn stiffnesses(graph: &Graph, system: &System, builder: &mut Builder) -> Vec<Expr> {
+    let arena = &builder.arena;
+    let of_state = |state: &halfarrow_core::system::Integral| {
+        let Origin::Store(variable) = state.origin else { return Expr::ZERO };
+        let law = outputs::on_bond(graph, system, outputs::conjugate(variable)).1;
+        let factors = arena.split_term(&law).1;
+        let is_linear = factors.iter().copied().filter(|&factor| arena.varies(factor)).eq([state.symbol.expr()]);
+        if is_linear { law } else { Expr::ZERO }
+    };
+    let laws: Vec<Expr> = system.states().iter().map(of_state).collect();
+    laws.iter().zip(system.states()).map(|(&law, state)| builder.arena.div(law, state.symbol.expr())).collect()
+}
+
+fn missing(system: &System, builder: &Builder) -> FxHashSet<Symbol> {
+    let parameters = system.parameters.iter().filter(|parameter| parameter.value.is_none());
+    let inputs = system.inputs.iter().filter(|input| input.waveform.is_none());
+    let mut missing: FxHashSet<Symbol> =
+        parameters.map(|parameter| parameter.symbol).chain(inputs.flat_map(|input| input.symbols.clone())).collect();
+    if !missing.is_empty() {
+        let mut read: FxHashSet<Symbol> = builder.arena.symbols(&builder.roots).into_iter().collect();
+        for parameter in system.parameters.iter().rev() {
+            if let Some(value) = parameter.value.filter(|_| read.contains(&parameter.symbol)) {
+                read.extend(builder.arena.symbols(&[value]));
+            }
+        }
+        missing.retain(|symbol| read.contains(symbol));
+    }
+    missing
+}

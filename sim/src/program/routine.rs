@@ -1,0 +1,177 @@
+//! Routines: tapes with implicit blocks solved between them.
+
+use halfarrow_core::system::{Implicit, Quadrature};
+use halfarrow_symbolic::{Arena, Compiler, Expr, Node, Slot, Symbol, Tape};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::numeric::Pattern;
+
+/// Computes some expressions from time, the integrals and the held values.
+#[derive(Default)]
+pub struct Routine {
+    /// These come first.
+    pub quadratures: Vec<usize>,
+    /// Each solves a block, if it has one, and then runs a tape.
+    pub stages: Vec<(Option<usize>, Tape)>,
+    pub results: Vec<Slot>,
+}
+
+pub struct Block {
+    pub unknowns: Vec<Slot>,
+    pub guesses: Vec<Slot>,
+    /// Computes the residuals, their terms and the slopes.
+    pub tape: Tape,
+    pub residuals: Vec<Slot>,
+    pub terms: Vec<Vec<Slot>>,
+    pub pattern: Pattern,
+    pub slopes: Vec<Slot>,
+    pub is_linear: bool,
+    /// What must be known before it is solved.
+    reads: Vec<Expr>,
+}
+
+pub struct Area {
+    pub result: Slot,
+    pub variable: Slot,
+    pub integrand: Routine,
+    pub upper: Routine,
+    /// Whether the integrand reads nothing else that varies, so that an earlier result can be extended.
+    pub is_fixed: bool,
+}
+
+/// For each node, one more than the last implicit block whose unknowns it reads, or 0.
+pub struct Levels(FxHashMap<Expr, usize>);
+
+impl Levels {
+    pub fn new(blocks: &[Implicit]) -> Self {
+        let numbered = blocks.iter().zip(1..);
+        Self(numbered.flat_map(|(block, level)| block.unknowns.iter().map(move |z| (z.expr(), level))).collect())
+    }
+
+    /// The nodes of `roots` that read the unknowns of the block at `index`.
+    pub fn inside(&mut self, arena: &Arena, roots: &[Expr], index: usize) -> Vec<Expr> {
+        self.extend(arena, roots);
+        arena.pending(roots, |expr| self.of(expr) <= index)
+    }
+
+    fn extend(&mut self, arena: &Arena, roots: &[Expr]) {
+        if self.0.is_empty() {
+            return;
+        }
+        for expr in arena.pending(roots, |expr| !arena.varies(expr) || self.0.contains_key(&expr)) {
+            let level = arena.node(expr).operands().iter().map(|&operand| self.of(operand)).max();
+            self.0.insert(expr, level.unwrap_or(0));
+        }
+    }
+
+    fn of(&self, expr: Expr) -> usize {
+        self.0.get(&expr).copied().unwrap_or(0)
+    }
+}
+
+pub struct Builder {
+    pub arena: Arena,
+    pub compiler: Compiler,
+    pub implicit: Vec<Implicit>,
+    pub blocks: Vec<Block>,
+    /// Everything that a routine was made for.
+    pub roots: Vec<Expr>,
+    levels: Levels,
+    quadratures: FxHashMap<Expr, usize>,
+}
+
+impl Builder {
+    pub fn new(arena: Arena, compiler: Compiler, implicit: Vec<Implicit>, quadratures: &[Quadrature]) -> Self {
+        let quadratures = quadratures.iter().enumerate().map(|(index, area)| (area.symbol.expr(), index)).collect();
+        let levels = Levels::new(&implicit);
+        let mut builder = Self { arena, compiler, implicit, blocks: vec![], roots: vec![], levels, quadratures };
+        builder.blocks = (0..builder.implicit.len()).map(|index| builder.block(index)).collect();
+        builder
+    }
+
+    pub fn slot(&mut self, expr: Expr) -> Slot {
+        self.compiler.slot(&self.arena, expr)
+    }
+
+    pub fn routine(&mut self, roots: &[Expr]) -> Routine {
+        let (mut nodes, mut blocks) = self.gather(roots);
+        blocks.sort_unstable();
+        nodes.sort_by_cached_key(|&expr| (self.levels.of(expr), expr));
+        let (mut stages, mut rest) = (Vec::new(), &nodes[..]);
+        for block in std::iter::once(None).chain(blocks.iter().copied().map(Some)) {
+            let level = block.map_or(0, |index| index + 1);
+            let (own, later) = rest.split_at(rest.partition_point(|&expr| self.levels.of(expr) <= level));
+            stages.push((block, self.compiler.tape(&self.arena, own)));
+            rest = later;
+        }
+        self.roots.extend(roots.iter().chain(blocks.iter().flat_map(|&index| &self.implicit[index].residuals)));
+        let quadratures = nodes.iter().filter_map(|expr| self.quadratures.get(expr).copied()).collect();
+        Routine { quadratures, stages, results: roots.iter().map(|&root| self.slot(root)).collect() }
+    }
+
+    pub fn area(&mut self, quadrature: &Quadrature) -> Area {
+        let (nodes, _) = self.gather(&[quadrature.integrand]);
+        let mut symbols = nodes.iter().filter_map(|&expr| self.arena.as_symbol(expr));
+        Area {
+            is_fixed: symbols.all(|symbol| symbol == quadrature.variable || self.block_of(symbol).is_some()),
+            result: self.slot(quadrature.symbol.expr()),
+            variable: self.slot(quadrature.variable.expr()),
+            integrand: self.routine(&[quadrature.integrand]),
+            upper: self.routine(&[quadrature.upper]),
+        }
+    }
+
+    /// The nodes and blocks that `roots` need.
+    pub fn gather(&mut self, roots: &[Expr]) -> (Vec<Expr>, Vec<usize>) {
+        let (mut seen, mut entered) = (vec![false; self.arena.node_count()], FxHashSet::default());
+        let (mut nodes, mut blocks, mut open) = (Vec::new(), Vec::new(), roots.to_vec());
+        while !open.is_empty() {
+            self.levels.extend(&self.arena, &open);
+            let found = Compiler::schedule(&self.arena, &open, |expr| !std::mem::replace(&mut seen[expr.index()], true));
+            open.clear();
+            for index in found.iter().filter_map(|&expr| self.block_of(self.arena.as_symbol(expr)?)) {
+                if entered.insert(index) {
+                    blocks.push(index);
+                    open.extend(&self.blocks[index].reads);
+                }
+            }
+            nodes.extend(found);
+        }
+        (nodes, blocks)
+    }
+
+    fn block_of(&self, symbol: Symbol) -> Option<usize> {
+        self.levels.of(symbol.expr()).checked_sub(1)
+    }
+
+    fn block(&mut self, index: usize) -> Block {
+        let Implicit { unknowns, residuals, guesses, .. } = self.implicit[index].clone();
+        let rows = self.arena.jacobian(&residuals, &unknowns);
+        let slopes: Vec<Expr> = rows.iter().flatten().map(|&(_, slope)| slope).collect();
+        let terms_of = |residual: &Expr| match self.arena.node(*residual) {
+            Node::Sum(terms) => terms.to_vec(),
+            _ => vec![*residual],
+        };
+        let terms: Vec<Vec<Expr>> = residuals.iter().map(terms_of).collect();
+        let roots = [&residuals[..], &slopes, &terms.concat()].concat();
+        let inside = self.levels.inside(&self.arena, &roots, index);
+        let is_outside = |expr: &Expr| self.levels.of(*expr) <= index;
+        let operands = inside.iter().flat_map(|&expr| self.arena.node(expr).operands());
+        let reads = operands.chain(&roots).chain(&guesses).copied().filter(is_outside).collect();
+        let is_linear =
+            slopes.iter().all(is_outside) && !inside.iter().any(|&expr| matches!(self.arena.node(expr), Node::Call(..)));
+        let tape = self.compiler.tape(&self.arena, &inside);
+        let mut slots = |exprs: &[Expr]| exprs.iter().map(|&expr| self.slot(expr)).collect::<Vec<Slot>>();
+        Block {
+            unknowns: slots(&unknowns.iter().map(|unknown| unknown.expr()).collect::<Vec<_>>()),
+            guesses: slots(&guesses),
+            residuals: slots(&residuals),
+            terms: terms.iter().map(|terms| slots(terms)).collect(),
+            slopes: slots(&slopes),
+            pattern: Pattern::new(rows.iter().map(|row| row.iter().map(|&(column, _)| column))),
+            tape,
+            is_linear,
+            reads,
+        }
+    }
+}
