@@ -4,6 +4,7 @@ mod commands;
 mod load;
 mod render;
 mod report;
+mod running;
 
 use std::process::ExitCode;
 

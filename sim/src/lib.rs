@@ -19,7 +19,7 @@ pub use numeric::rounded;
 pub use program::Program;
 pub use program::outputs::default_outputs;
 pub use run::{BondSeries, Firing, Run, Series, Stats};
-pub use settings::{Settings, Solver, StartFrom};
+pub use settings::{Settings, Solver, StartFrom, parse_duration, parse_positive};
 pub use steady::OperatingPoint;
 
 /// Is told now and then what fraction of a run is done, and says whether to go on.

@@ -1,6 +1,10 @@
 //! What to run, and how.
 
+use halfarrow_core::diagnostic::{Code, Diagnostic, excerpt};
 use halfarrow_core::graph::ParameterId;
+use halfarrow_core::model::{Simulation, Tolerance, Value};
+use halfarrow_core::units::parse_quantity;
+use num_traits::ToPrimitive;
 use serde::Serialize;
 
 /// A run starts at t = 0. Times are in seconds.
@@ -61,6 +65,55 @@ impl Default for Settings {
     }
 }
 
+impl Settings {
+    /// The defaults, with those of a model's `simulation` in their place.
+    pub fn from_model(simulation: &Simulation) -> Result<Self, Vec<Diagnostic>> {
+        let (usual, mut faults) = (Self::default(), Vec::new());
+        let mut read = |key: &str, value: Option<&Value>, parse: fn(&str) -> Result<f64, String>| {
+            let fault = |why| Diagnostic::error(Code::Syntax, format!("in the `{key}` of `simulation`: {why}"));
+            parse(value?.text()).map_err(|why| faults.push(fault(why).at(["simulation", key]))).ok()
+        };
+        let (atol, by_state) = match &simulation.atol {
+            Some(Tolerance::All(value)) => (Some(value), None),
+            Some(Tolerance::ByState(values)) => (None, Some(values)),
+            None => (None, None),
+        };
+        let settings = Self {
+            stop: read("stop", simulation.stop.as_ref(), parse_duration),
+            points: simulation.points.map_or(usual.points, |points| points.try_into().unwrap_or(usize::MAX)),
+            from: if simulation.from.as_deref() == Some("steady") { StartFrom::Steady } else { usual.from },
+            solver: simulation.solver.as_deref().and_then(Solver::from_name).unwrap_or(usual.solver),
+            step: read("step", simulation.step.as_ref(), parse_duration),
+            rtol: read("rtol", simulation.rtol.as_ref(), parse_positive).unwrap_or(usual.rtol),
+            atol: read("atol", atol, parse_positive),
+            state_atol: (by_state.into_iter().flatten())
+                .filter_map(|(name, value)| Some((name.clone(), read("atol", Some(value), parse_positive)?)))
+                .collect(),
+            ..usual
+        };
+        if faults.is_empty() { Ok(settings) } else { Err(faults) }
+    }
+}
+
+/// A number of seconds, or a time with its unit.
+pub fn parse_duration(text: &str) -> Result<f64, String> {
+    let unit = parse_quantity(text).transpose()?.and_then(|quantity| quantity.unit);
+    match unit {
+        Some(unit) if unit.dimension.0 != [0.0, 0.0, 1.0, 0.0, 0.0, 0.0, 0.0] => {
+            Err(format!("`{}` is not a time; write one such as `0.5` or `20 ms`", excerpt(text)))
+        }
+        _ => parse_positive(text),
+    }
+}
+
+/// A number or quantity, in SI units.
+pub fn parse_positive(text: &str) -> Result<f64, String> {
+    let quantity = parse_quantity(text).ok_or_else(|| format!("`{}` is not a number or a quantity", excerpt(text)))??;
+    let value = quantity.value.to_f64().map(|value| value * std::f64::consts::PI.powi(quantity.pi_power));
+    let value = value.filter(|value| (1e-90..=1e90).contains(value));
+    value.ok_or_else(|| format!("`{}` must be positive, from 1e-90 to 1e90", excerpt(text)))
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum StartFrom {
@@ -96,6 +149,10 @@ impl Solver {
             Self::Trapezoid => "trapezoid",
             Self::Rk4 => "rk4",
         }
+    }
+
+    pub fn from_name(name: &str) -> Option<Self> {
+        Self::ALL.into_iter().find(|solver| solver.name().eq_ignore_ascii_case(name))
     }
 
     /// The order of a fixed-step method, and `None` for one that chooses its steps.

@@ -6,6 +6,10 @@ mod equations;
 mod examples;
 mod schema;
 mod tf;
+mod energy;
+mod examples;
+mod schema;
+mod simulate;
 
 use crate::report::{Outcome, Report};
 
@@ -15,6 +19,8 @@ pub enum Command {
     Check(check::Arguments),
     Equations(equations::Arguments),
     Tf(tf::Arguments),
+    Simulate(simulate::Arguments),
+    Energy(energy::Arguments),
     Examples(examples::Arguments),
     Schema(schema::Arguments),
 }
@@ -26,6 +32,8 @@ impl Command {
             Self::Check(arguments) => check::run(arguments, report),
             Self::Equations(arguments) => equations::run(arguments, report),
             Self::Tf(arguments) => tf::run(arguments, report),
+            Self::Simulate(arguments) => simulate::run(arguments, report),
+            Self::Energy(arguments) => energy::run(arguments, report),
             Self::Examples(arguments) => examples::run(arguments, report),
             Self::Schema(arguments) => schema::run(arguments, report),
         }

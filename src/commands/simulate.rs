@@ -1,0 +1,58 @@
+use std::collections::HashSet;
+
+use halfarrow_sim::default_outputs;
+use serde::{Serialize, Serializer};
+
+use crate::load::{ModelArgument, Solved, solve};
+use crate::report::{Outcome, Report};
+use crate::running::{RunArguments, simulate, write_csv};
+
+/// Integrate the model over time, and write CSV
+#[derive(clap::Args)]
+#[command(after_help = "Examples:\n  halfarrow simulate dc-motor --stop 3 --output shaft.f > speed.csv\n  \
+                        halfarrow simulate dc-motor --solver euler --step 10ms")]
+pub struct Arguments {
+    #[command(flatten)]
+    model: ModelArgument,
+    /// A variable, a signal or an expression of them; may be repeated [default: the stores' variables and the signals]
+    #[arg(long = "output", value_name = "Y", allow_hyphen_values = true)]
+    outputs: Vec<String>,
+    #[command(flatten)]
+    run: RunArguments,
+}
+
+/// Pairs, written as a JSON object in their own order.
+pub struct Object<'a, T>(pub &'a [(&'a str, T)]);
+
+impl<T: Serialize> Serialize for Object<'_, T> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_map(self.0.iter().map(|(key, value)| (key, value)))
+    }
+}
+
+pub fn run(arguments: Arguments, report: &mut Report) -> Outcome {
+    let model = arguments.model.load(report)?;
+    let asked = if arguments.outputs.is_empty() { &model.simulation.outputs } else { &arguments.outputs };
+    let mut seen = HashSet::new();
+    let outputs: Vec<String> = asked.iter().filter(|&output| seen.insert(output)).cloned().collect();
+    let solved = solve(&model, &outputs, report)?;
+    let settings = arguments.run.settings(&model, report)?;
+    let run = simulate(&solved, &settings, report)?;
+    let columns: Vec<(&str, &[f64])> = run.outputs.iter().map(|series| (&series.name[..], &series.values[..])).collect();
+    if !report.is_json() {
+        return Ok(write_csv(report, &run.time, &columns)?);
+    }
+    let units = columns.iter().zip(units(&solved)).filter_map(|(column, unit)| Some((column.0, unit?)));
+    report.field("time", &run.time)?;
+    report.field("values", Object(&columns))?;
+    report.field("units", Object(&units.collect::<Vec<_>>()))?;
+    report.field("events", &run.events)?;
+    Ok(report.field("stats", &run.stats)?)
+}
+
+fn units(Solved { graph, units, system, .. }: &Solved) -> Vec<Option<String>> {
+    match graph.outputs.len() {
+        0 => default_outputs(graph, system).iter().map(|(_, term)| units.of_term(graph, term)).collect(),
+        count => (0..count).map(|output| units.of_output(output)).collect(),
+    }
+}

@@ -1,0 +1,156 @@
+//! What the commands that run a model share: their flags, the progress bar, and CSV.
+
+use std::io::{self, Write};
+use std::time::{Duration, Instant};
+
+use clap::builder::PossibleValuesParser;
+use halfarrow_core::diagnostic::{Code, Diagnostic};
+use halfarrow_core::model::{Model, Simulation};
+use halfarrow_sim::{Run, Settings, Solver, StartFrom, parse_duration, parse_positive, rounded};
+use indicatif::{ProgressBar, ProgressStyle};
+
+use crate::load::Solved;
+use crate::report::{Outcome, Report};
+
+/// Each flag goes before the model's `simulation`.
+#[derive(clap::Args)]
+#[command(next_help_heading = "The run")]
+pub struct RunArguments {
+    /// When to stop, such as 3 or 20ms [default: chosen from the model's time constants]
+    #[arg(long, value_name = "T", value_parser = parse_duration, allow_hyphen_values = true)]
+    stop: Option<f64>,
+    /// How many rows, equally spaced, both ends included [default: 501]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(2..))]
+    points: Option<u64>,
+    /// Start from the initial values, or from the steady state before t = 0
+    #[arg(long, value_parser = PossibleValuesParser::new(Simulation::STARTS), ignore_case = true)]
+    from: Option<String>,
+    /// The method; the last four need --step [default: auto]
+    #[arg(long, value_parser = PossibleValuesParser::new(Simulation::SOLVERS), ignore_case = true)]
+    solver: Option<String>,
+    /// The step of a fixed-step method
+    #[arg(long, value_name = "H", value_parser = parse_duration, allow_hyphen_values = true)]
+    step: Option<f64>,
+    /// The longest step of the other methods
+    #[arg(long, value_name = "H", value_parser = parse_duration, allow_hyphen_values = true)]
+    max_step: Option<f64>,
+    /// The relative tolerance [default: 1e-7]
+    #[arg(long, value_parser = parse_positive, allow_hyphen_values = true)]
+    rtol: Option<f64>,
+    /// The absolute tolerance of all states, or of one; may be repeated [default: from each state's size]
+    #[arg(long, value_name = "[STATE=]VALUE", value_parser = tolerance, allow_hyphen_values = true)]
+    atol: Vec<(Option<String>, f64)>,
+    /// Do not locate events and switching points, to show what location is for
+    #[arg(long)]
+    no_events: bool,
+    /// The most steps to take [default: 5000000]
+    #[arg(long, value_name = "N")]
+    max_steps: Option<usize>,
+    /// The most events and switching points to locate [default: 200000]
+    #[arg(long, value_name = "N")]
+    max_events: Option<usize>,
+}
+
+impl RunArguments {
+    pub fn settings(&self, model: &Model, report: &mut Report) -> Outcome<Settings> {
+        let file = Settings::from_model(&model.simulation)?;
+        let mut settings = Settings {
+            stop: self.stop.or(file.stop),
+            points: self.points.map_or(file.points, |points| points.try_into().unwrap_or(usize::MAX)),
+            from: match &self.from {
+                Some(word) if word.eq_ignore_ascii_case("steady") => StartFrom::Steady,
+                Some(_) => StartFrom::Initial,
+                None => file.from,
+            },
+            solver: self.solver.as_deref().and_then(Solver::from_name).unwrap_or(file.solver),
+            step: self.step.or(file.step),
+            max_step: self.max_step,
+            rtol: self.rtol.unwrap_or(file.rtol),
+            locate_events: !self.no_events,
+            max_steps: self.max_steps.unwrap_or(file.max_steps),
+            max_events: self.max_events.unwrap_or(file.max_events),
+            ..file
+        };
+        if let Some(&(_, value)) = self.atol.iter().rfind(|pair| pair.0.is_none()) {
+            (settings.atol, settings.state_atol) = (Some(value), vec![]);
+        }
+        settings.state_atol.extend(self.atol.iter().filter_map(|(name, value)| Some((name.clone()?, *value))));
+        let (name, is_fixed) = (settings.solver.name(), settings.solver.fixed_order().is_some());
+        let idle = match (is_fixed, self.step, self.max_step) {
+            (false, Some(_), _) => Some(("--step", "use `--max-step`, or a fixed-step method such as `--solver rk4`")),
+            (true, _, Some(_)) => Some(("--max-step", "its steps are those of `--step`")),
+            _ => None,
+        };
+        report.add(idle.map(|(flag, hint)| {
+            Diagnostic::warning(Code::Unsupported, format!("`{flag}` has no effect on the solver `{name}`")).with_hint(hint)
+        }));
+        Ok(settings)
+    }
+}
+
+/// The run's diagnostics go to the report. A run that has no row stops the command.
+pub fn simulate(Solved { graph, system, .. }: &Solved, settings: &Settings, report: &mut Report) -> Outcome<Run> {
+    // The bar draws only on a terminal, and only once a run has proved to be long.
+    let (started, mut bar) = (Instant::now(), None);
+    let style = || ProgressStyle::with_template("{wide_bar} {percent} %, {eta} left").expect("the template is valid");
+    let mut run = halfarrow_sim::simulate(graph, system, settings, &mut |fraction| {
+        if started.elapsed() > Duration::from_millis(500) {
+            bar.get_or_insert_with(|| ProgressBar::new(1000).with_style(style())).set_position((1000.0 * fraction) as u64);
+        }
+        true
+    });
+    bar.inspect(ProgressBar::finish_and_clear);
+    report.add(std::mem::take(&mut run.diagnostics));
+    if run.time.is_empty() {
+        report.stop_on_errors()?;
+    }
+    if report.is_json() {
+        report.field("version", env!("CARGO_PKG_VERSION"))?;
+        report.field("settings", Settings { stop: Some(run.stop), ..settings.clone() })?;
+    } else if settings.stop.is_none() {
+        let _ = writeln!(io::stderr(), "note: no stop time was given, so {} s was chosen; --stop sets one", rounded(run.stop, 4));
+    }
+    Ok(run)
+}
+
+/// Numbers are written with as many digits as read back exactly.
+pub fn write_csv(out: impl Write, time: &[f64], columns: &[(&str, &[f64])]) -> io::Result<()> {
+    let mut writer = csv::Writer::from_writer(out);
+    let unwrapped = |error: csv::Error| match error.into_kind() {
+        csv::ErrorKind::Io(error) => error,
+        other => io::Error::other(format!("{other:?}")),
+    };
+    let names = std::iter::once("t").chain(columns.iter().map(|column| column.0));
+    writer.write_record(names.map(as_text)).map_err(unwrapped)?;
+    let mut numbers = Vec::with_capacity(1 + columns.len());
+    for (row, &time) in time.iter().enumerate() {
+        numbers.clear();
+        numbers.extend(std::iter::once(time).chain(columns.iter().map(|column| column.1[row])));
+        writer.serialize(&numbers).map_err(unwrapped)?;
+    }
+    writer.flush()
+}
+
+/// A spreadsheet would take `-C.e` for a formula and `1/2` for a date. An apostrophe marks a cell as text.
+fn as_text(header: &str) -> String {
+    let is_word = header.starts_with(|first: char| first.is_alphabetic() || first == '_');
+    let is_truth = ["true", "false"].iter().any(|word| header.eq_ignore_ascii_case(word));
+    format!("{}{}", if is_word && !is_truth { "" } else { "'" }, crate::render::harmless(header))
+}
+
+fn tolerance(text: &str) -> Result<(Option<String>, f64), String> {
+    let (state, value) = text.split_once('=').map_or((None, text), |(state, value)| (Some(state.trim().into()), value));
+    Ok((state, parse_positive(value)?))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn headers_stay_text() {
+        let mut bytes = Vec::new();
+        write_csv(&mut bytes, &[0.5], &[("-C.e", &[1e-20]), ("max(a, b)", &[2.0]), ("1/2", &[0.5])]).unwrap();
+        assert_eq!(String::from_utf8(bytes).unwrap(), "t,'-C.e,\"max(a, b)\",'1/2\n0.5,1e-20,2.0,0.5\n");
+    }
+}
