@@ -82,7 +82,8 @@ impl RunArguments {
             _ => None,
         };
         report.add(idle.map(|(flag, hint)| {
-            Diagnostic::warning(Code::Unsupported, format!("`{flag}` has no effect on the solver `{name}`")).with_hint(hint)
+            Diagnostic::warning(Code::Unsupported, format!("`{flag}` has no effect on the solver `{name}`"))
+                .with_hint(hint)
         }));
         Ok(settings)
     }
@@ -95,7 +96,8 @@ pub fn simulate(Solved { graph, system, .. }: &Solved, settings: &Settings, repo
     let style = || ProgressStyle::with_template("{wide_bar} {percent} %, {eta} left").expect("the template is valid");
     let mut run = halfarrow_sim::simulate(graph, system, settings, &mut |fraction| {
         if started.elapsed() > Duration::from_millis(500) {
-            bar.get_or_insert_with(|| ProgressBar::new(1000).with_style(style())).set_position((1000.0 * fraction) as u64);
+            bar.get_or_insert_with(|| ProgressBar::new(1000).with_style(style()))
+                .set_position((1000.0 * fraction) as u64);
         }
         true
     });
@@ -108,7 +110,11 @@ pub fn simulate(Solved { graph, system, .. }: &Solved, settings: &Settings, repo
         report.field("version", env!("CARGO_PKG_VERSION"))?;
         report.field("settings", Settings { stop: Some(run.stop), ..settings.clone() })?;
     } else if settings.stop.is_none() {
-        let _ = writeln!(io::stderr(), "note: no stop time was given, so {} s was chosen; --stop sets one", rounded(run.stop, 4));
+        let _ = writeln!(
+            io::stderr(),
+            "note: no stop time was given, so {} s was chosen; --stop sets one",
+            rounded(run.stop, 4)
+        );
     }
     Ok(run)
 }

@@ -108,7 +108,8 @@ pub fn parse_duration(text: &str) -> Result<f64, String> {
 
 /// A number or quantity, in SI units.
 pub fn parse_positive(text: &str) -> Result<f64, String> {
-    let quantity = parse_quantity(text).ok_or_else(|| format!("`{}` is not a number or a quantity", excerpt(text)))??;
+    let quantity =
+        parse_quantity(text).ok_or_else(|| format!("`{}` is not a number or a quantity", excerpt(text)))??;
     let value = quantity.value.to_f64().map(|value| value * std::f64::consts::PI.powi(quantity.pi_power));
     let value = value.filter(|value| (1e-90..=1e90).contains(value));
     value.ok_or_else(|| format!("`{}` must be positive, from 1e-90 to 1e90", excerpt(text)))

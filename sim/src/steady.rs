@@ -69,7 +69,8 @@ fn continue_to_rest(machine: &mut Machine) -> Result<(), Failure> {
     let (routine, jacobian) =
         program.discrete.sampled_rest.as_ref().map_or((&program.rates, &program.jacobian), |own| (&own.0, &own.1));
     let states = program.system.states().iter().filter_map(|state| program.compiler.find(state.symbol.expr()));
-    let slots: Vec<Slot> = states.chain(program.discrete.samples.iter().flat_map(|group| group.update.targets.clone())).collect();
+    let slots: Vec<Slot> =
+        states.chain(program.discrete.samples.iter().flat_map(|group| group.update.targets.clone())).collect();
     let (pattern, count) = (&jacobian.pattern, slots.len());
     let is_idle = idle_integrals(program, pattern);
     let rates_at = |machine: &mut Machine, point: &[f64]| {
@@ -95,12 +96,15 @@ fn continue_to_rest(machine: &mut Machine) -> Result<(), Failure> {
             terms[row] = (0.5 * terms[row]).max(present).max(rates[row].abs());
             sizes[row] = sizes[row].max(point[row].abs());
         }
-        let length = step.get_or_insert_with(|| Some(0.1 / spectrum::radius(pattern, &slopes)).filter(|x| x.is_finite()).unwrap_or(1e-6));
+        let length = step.get_or_insert_with(|| {
+            Some(0.1 / spectrum::radius(pattern, &slopes)).filter(|x| x.is_finite()).unwrap_or(1e-6)
+        });
         pattern.identity_less(*length, &slopes, &mut matrix);
         let mut change: Vec<f64> = rates.iter().map(|rate| *length * rate).collect();
         let is_solved = lu.factor(&matrix) && lu.solve(&mut change);
         let is_restless = |&row: &usize| {
-            let is_still = !is_solved || change[row].abs() <= 1e-9 * sizes[row] || rates[row].abs() <= 1e-15 * terms[row];
+            let is_still =
+                !is_solved || change[row].abs() <= 1e-9 * sizes[row] || rates[row].abs() <= 1e-15 * terms[row];
             rates[row].abs() > 1e-12 * terms[row] || !is_still
         };
         restless = (0..count).filter(is_restless).collect();
@@ -109,7 +113,8 @@ fn continue_to_rest(machine: &mut Machine) -> Result<(), Failure> {
         }
         let trial: Vec<f64> = point.iter().zip(&change).map(|(value, change)| value + change).collect();
         // A second Newton correction shows whether the step stayed where the linearisation holds.
-        let mut correction: Vec<f64> = rates_at(machine, &trial).iter().zip(&change).map(|(rate, x)| *length * rate - x).collect();
+        let mut correction: Vec<f64> =
+            rates_at(machine, &trial).iter().zip(&change).map(|(rate, x)| *length * rate - x).collect();
         let floor = 1e-12 * largest(trial.iter().copied()) + f64::MIN_POSITIVE;
         let size = |vector: &[f64]| largest((0..count).map(|at| vector[at] / (sizes[at] + change[at].abs() + floor)));
         if is_solved && lu.solve(&mut correction) && size(&correction) <= 0.5 * size(&change) + 1e-12 {
@@ -122,10 +127,14 @@ fn continue_to_rest(machine: &mut Machine) -> Result<(), Failure> {
         }
     }
     restless.retain(|&row| row < order);
-    let names = if restless.is_empty() { "a sample".into() } else { listed(restless.iter().map(|&row| program.state_name(row))) };
+    let names = if restless.is_empty() {
+        "a sample".into()
+    } else {
+        listed(restless.iter().map(|&row| program.state_name(row)))
+    };
     let message = format!("with the inputs held at their values before t = 0, no steady state was found for {names}");
     let hint = "a constant effort or flow that nothing resists has none. Write a load as `F*step(t)` to apply it from \
-                t = 0, or start from the initial values.";
+                t = 0, or start from the initial values";
     let owners = restless.iter().filter_map(|&row| program.owner(row));
     Err(Diagnostic::error(Code::NoSteadyState, message).naming(owners).with_hint(hint).into())
 }

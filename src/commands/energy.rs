@@ -115,9 +115,14 @@ fn balance_table(graph: &Graph, audit: &Audit) -> String {
         let mut accounts: Vec<&Account> = audit.accounts.iter().filter(|account| account.part == part).collect();
         accounts.sort_by(|a, b| b.energy.abs().total_cmp(&a.energy.abs()));
         let rest = accounts.split_off(if accounts.len() > MOST_ROWS { MOST_ROWS - 1 } else { accounts.len() });
-        rows.extend(accounts.iter().map(|account| row(format!("  {}", graph[account.element].name), sign * account.energy)));
+        rows.extend(
+            accounts.iter().map(|account| row(format!("  {}", graph[account.element].name), sign * account.energy)),
+        );
         if !rest.is_empty() {
-            rows.push(row(format!("  {} more", rest.len()), sign * rest.iter().map(|account| account.energy).sum::<f64>()));
+            rows.push(row(
+                format!("  {} more", rest.len()),
+                sign * rest.iter().map(|account| account.energy).sum::<f64>(),
+            ));
         }
     }
     rows.extend([row("Lost in jumps".into(), balance.jumps), row("Residual".into(), balance.residual)]);
@@ -127,7 +132,8 @@ fn balance_table(graph: &Graph, audit: &Audit) -> String {
 fn element(graph: &Graph, name: &str) -> Outcome<ElementId> {
     graph.element_ids().find(|&id| graph[id].name == name.trim()).ok_or_else(|| {
         let meant = did_you_mean(nearest(name, graph.elements.iter().map(|element| element.name.as_str())));
-        Diagnostic::error(Code::UnknownName, format!("`--efficiency` names `{name}`, which is not an element{meant}")).into()
+        Diagnostic::error(Code::UnknownName, format!("`--efficiency` names `{name}`, which is not an element{meant}"))
+            .into()
     })
 }
 
@@ -135,7 +141,13 @@ fn efficiency(graph: &Graph, audit: &Audit, from: ElementId, to: ElementId) -> R
     audit.efficiency(from, to).ok_or_else(|| {
         let without_account = [from, to].into_iter().find(|&id| audit.account(id).is_none());
         let name = &graph[without_account.unwrap_or(from)].name;
-        let why = if without_account.is_some() { "is not a source, store or resistor in the audit" } else { "gave up no energy" };
-        Diagnostic::error(Code::MissingValue, format!("there is no efficiency, since `{name}` {why}")).naming([name]).into()
+        let why = if without_account.is_some() {
+            "is not a source, store or resistor in the audit"
+        } else {
+            "gave up no energy"
+        };
+        Diagnostic::error(Code::MissingValue, format!("there is no efficiency, since `{name}` {why}"))
+            .naming([name])
+            .into()
     })
 }

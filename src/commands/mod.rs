@@ -2,14 +2,12 @@
 
 mod check;
 mod edit;
+mod energy;
 mod equations;
 mod examples;
 mod schema;
-mod tf;
-mod energy;
-mod examples;
-mod schema;
 mod simulate;
+mod tf;
 
 use crate::report::{Outcome, Report};
 

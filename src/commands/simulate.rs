@@ -38,7 +38,8 @@ pub fn run(arguments: Arguments, report: &mut Report) -> Outcome {
     let solved = solve(&model, &outputs, report)?;
     let settings = arguments.run.settings(&model, report)?;
     let run = simulate(&solved, &settings, report)?;
-    let columns: Vec<(&str, &[f64])> = run.outputs.iter().map(|series| (&series.name[..], &series.values[..])).collect();
+    let columns: Vec<(&str, &[f64])> =
+        run.outputs.iter().map(|series| (&series.name[..], &series.values[..])).collect();
     if !report.is_json() {
         return Ok(write_csv(report, &run.time, &columns)?);
     }

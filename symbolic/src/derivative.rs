@@ -42,13 +42,15 @@ impl Arena {
         let mut gradients: FxHashMap<Expr, Vec<(usize, Expr)>> =
             symbols.iter().enumerate().map(|(column, symbol)| (symbol.expr(), vec![(column, Expr::ONE)])).collect();
         let moves_parameters = symbols.iter().any(|symbol| !self.varies(symbol.expr()));
-        for expr in self.pending(roots, |expr| gradients.contains_key(&expr) || !(moves_parameters || self.varies(expr)))
+        for expr in
+            self.pending(roots, |expr| gradients.contains_key(&expr) || !(moves_parameters || self.varies(expr)))
         {
             let operands = self.node(expr).operands();
             let (count, is_sum) = (operands.len(), matches!(self.node(expr), Node::Sum(_)));
             let mut entries = Vec::new();
             for (place, operand) in operands.iter().enumerate() {
-                entries.extend(gradients.get(operand).into_iter().flatten().map(|&(column, rate)| (column, place, rate)));
+                entries
+                    .extend(gradients.get(operand).into_iter().flatten().map(|&(column, rate)| (column, place, rate)));
             }
             entries.sort_unstable();
             let mut gradient = Vec::new();

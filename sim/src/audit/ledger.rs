@@ -101,7 +101,13 @@ impl<'a> Ledger<'a> {
     }
 
     /// The machine holds the integrals after the jump. `impulses` has effort and flow for each of the system's.
-    pub fn jump(&mut self, machine: &mut Machine, before: &[f64], impulses: &[f64], event: Option<usize>) -> Result<(), Failure> {
+    pub fn jump(
+        &mut self,
+        machine: &mut Machine,
+        before: &[f64],
+        impulses: &[f64],
+        event: Option<usize>,
+    ) -> Result<(), Failure> {
         let (program, time, after) = (self.program, machine.time(), machine.integrals().to_vec());
         // Both energies are taken under the new modulation, whose own work is not a jump's and must stay hidden.
         let mut earlier = self.energies.clone();
@@ -173,7 +179,14 @@ impl<'a> Ledger<'a> {
     }
 
     /// Halves the interval where a power changes faster than the states do, as a diode's can.
-    fn integrate(&mut self, machine: &mut Machine, step: &mut Step, from: f64, to: f64, depth: u8) -> Result<(), Failure> {
+    fn integrate(
+        &mut self,
+        machine: &mut Machine,
+        step: &mut Step,
+        from: f64,
+        to: f64,
+        depth: u8,
+    ) -> Result<(), Failure> {
         self.sums.fill([0.0; 3]);
         for (node, weight, error_weight) in RULE {
             let time = from + node * (to - from);
@@ -198,7 +211,8 @@ impl<'a> Ledger<'a> {
                 }
             }
         }
-        let size = self.books.iter().zip(&self.sums).map(|(book, sums)| book.account.activity + sums[2]).fold(0.0, f64::max);
+        let size =
+            self.books.iter().zip(&self.sums).map(|(book, sums)| book.account.activity + sums[2]).fold(0.0, f64::max);
         if depth > 0 && self.sums.iter().any(|sums| sums[1].abs() > 1e-8 * size + 1e-14 * self.most_stored) {
             self.integrate(machine, step, from, 0.5 * (from + to), depth - 1)?;
             return self.integrate(machine, step, 0.5 * (from + to), to, depth - 1);

@@ -47,8 +47,11 @@ impl Ledger<'_> {
         let faults = events.filter_map(|(&(energy, time), event)| {
             let (name, when) = (&event.name, at_time(time?));
             let message = format!("the event `{name}` adds {} J of energy, starting at {when}", rounded(energy, 4));
-            let hint = "an impact can only lose energy. If something drives the change, model it as a source.";
-            Some((time?, Diagnostic::error(Code::EnergyImbalance, message).naming([name]).at(["events", name]).with_hint(hint)))
+            let hint = "an impact can only lose energy. If something drives the change, model it as a source";
+            Some((
+                time?,
+                Diagnostic::error(Code::EnergyImbalance, message).naming([name]).at(["events", name]).with_hint(hint),
+            ))
         });
         faults.collect()
     }
@@ -71,7 +74,7 @@ impl Ledger<'_> {
         let names: Vec<&String> = self.books.iter().filter(hides_work).map(|book| self.name(book)).collect();
         if !names.is_empty() {
             let message = format!("the modulation of {} does work that no bond carries: it {amount}", listed(&names));
-            let hint = "give the store a port for what changes it, as an `IC` with an `energy`.";
+            let hint = "give the store a port for what changes it, as an `IC` with an `energy`";
             return (time, Diagnostic::error(Code::EnergyImbalance, message).naming(names).with_hint(hint));
         }
         let (method, hint) = match settings.solver.fixed_order().zip(settings.step) {
@@ -79,11 +82,15 @@ impl Ledger<'_> {
                 let mended = step * (0.5 * allowed / totals.residual.abs()).powf(1.0 / f64::from(order));
                 let other = if order == 1 { "`trapezoid`, `rk4` or `auto`" } else { "`auto`" };
                 let method = format!("`{}` with a step of {} s", settings.solver.name(), rounded(step, 4));
-                (method, format!("use a step of about {} s, or the solver {other}.", rounded(mended, 1)))
+                (method, format!("use a step of about {} s, or the solver {other}", rounded(mended, 1)))
             }
             None => {
-                let other = if settings.solver == Solver::Bdf { ", or use `rk45`, which keeps an oscillation's energy better" } else { "" };
-                ("the run".into(), format!("tighten `--rtol` and `--atol`{other}."))
+                let other = if settings.solver == Solver::Bdf {
+                    ", or use `rk45`, which keeps an oscillation's energy better"
+                } else {
+                    ""
+                };
+                ("the run".into(), format!("tighten `--rtol` and `--atol`{other}"))
             }
         };
         (time, Diagnostic::error(Code::EnergyImbalance, format!("{method} {amount}")).with_hint(hint))
@@ -100,7 +107,7 @@ impl Ledger<'_> {
             false => format!("delivers power, up to {} W", rounded(passivity.most_delivered, 4)),
         };
         let message = format!("the resistor `{name}` {deed}, starting at {}", at_time(time));
-        let hint = "a resistor's effort and flow must have the same sign. Check the sign of its value or law.";
+        let hint = "a resistor's effort and flow must have the same sign. Check the sign of its value or law";
         Some((time, Diagnostic::error(Code::ActiveResistor, message).naming([name]).with_hint(hint)))
     }
 
@@ -110,5 +117,6 @@ impl Ledger<'_> {
 }
 
 pub fn overflow(time: f64) -> Failure {
-    Diagnostic::error(Code::NotFinite, format!("at {}, the energies are too large for floating point", at_time(time))).into()
+    Diagnostic::error(Code::NotFinite, format!("at {}, the energies are too large for floating point", at_time(time)))
+        .into()
 }

@@ -70,7 +70,10 @@ impl Watch {
             flips.crowded = if step - flips.step <= 12 { flips.crowded + 1 } else { 0 };
             (flips.time, flips.step) = (time, step);
             let events = &program.switches[index].events;
-            if flips.crowded >= 4 && events.is_empty() && rates_before.as_ref().is_some_and(|rates| is_smooth(machine, rates, tuner)) {
+            if flips.crowded >= 4
+                && events.is_empty()
+                && rates_before.as_ref().is_some_and(|rates| is_smooth(machine, rates, tuner))
+            {
                 flips.sudden = 0;
                 machine.is_released[index] = true;
                 machine.apply_releases();
@@ -97,11 +100,18 @@ impl Watch {
     }
 
     /// How the guard that sets an event off is moving, just before the event.
-    pub fn approach(&self, machine: &mut Machine, event: usize, flipped: &BTreeSet<usize>, tuner: &Tuner) -> Option<Rebound> {
+    pub fn approach(
+        &self,
+        machine: &mut Machine,
+        event: usize,
+        flipped: &BTreeSet<usize>,
+        tuner: &Tuner,
+    ) -> Option<Rebound> {
         let program = machine.program;
         let switch = *flipped.range(program.timed_count..).find(|&&at| program.switches[at].events.contains(&event))?;
         let rates = machine.values(&program.rates);
-        let haste = largest(rates.iter().zip(&tuner.sizes.peaks).map(|(rate, peak)| rate / peak).filter(|x| x.is_finite()));
+        let haste =
+            largest(rates.iter().zip(&tuner.sizes.peaks).map(|(rate, peak)| rate / peak).filter(|x| x.is_finite()));
         let moment = 1e-5 / haste.max(1.0 / tuner.stop);
         let (depth, advance) = motion(machine, switch, moment);
         let held = machine.get(program.switches[switch].held);
@@ -138,14 +148,16 @@ impl Watch {
 fn is_smooth(machine: &mut Machine, before: &[f64], tuner: &Tuner) -> bool {
     let after = machine.values(&machine.program.rates);
     (0..after.len()).all(|state| {
-        (after[state] - before[state]).abs() <= 1e-4 * tuner.peak_rates[state] + 1e-6 * tuner.sizes.peaks[state] / tuner.stop
+        (after[state] - before[state]).abs()
+            <= 1e-4 * tuner.peak_rates[state] + 1e-6 * tuner.sizes.peaks[state] / tuner.stop
     })
 }
 
 /// A guard's margin, and what the present rates add to it in a `moment`.
 fn motion(machine: &mut Machine, switch: usize, moment: f64) -> (f64, f64) {
     let (program, time, states) = (machine.program, machine.time(), machine.states().to_vec());
-    let ahead: Vec<f64> = states.iter().zip(machine.values(&program.rates)).map(|(x, rate)| x + moment * rate).collect();
+    let ahead: Vec<f64> =
+        states.iter().zip(machine.values(&program.rates)).map(|(x, rate)| x + moment * rate).collect();
     let [later, now] = [(time + moment, &ahead), (time, &states)].map(|(time, states)| {
         machine.load(time, states);
         machine.run(&program.guards);
@@ -160,21 +172,22 @@ pub fn pile_up(machine: &Machine, switch: Option<usize>, event: Option<usize>) -
         let name = &program.graph.events[event].name;
         let message = format!("the event `{name}` would have to fire without end at {when}");
         let hint = "a body that comes to rest on a stop needs a force to hold it: use a stiff contact spring and \
-                    damper, or a mode. A relay needs hysteresis or a `dwell`.";
+                    damper, or a mode. A relay needs hysteresis or a `dwell`";
         return Diagnostic::error(Code::Chatter, message).naming([name]).at(["events", name]).with_hint(hint).into();
     }
     let owners = switch.map_or(vec![], |switch| owners(program, program.switches[switch].origin));
     let place = if owners.is_empty() { "a piecewise function".into() } else { listed(&owners) };
     let message = format!("{place} switches back and forth without end at {when}");
     let hint = "both sides of the switch push towards it. Smooth it, as `tanh(f/v0)` does for `sign(f)`, or give it \
-                hysteresis.";
+                hysteresis";
     Diagnostic::error(Code::Chatter, message).naming(owners).with_hint(hint).into()
 }
 
 /// The signal or element that is nearest to a function in the system's expressions.
 fn owners<'a>(program: &Program<'a>, function: Expr) -> Vec<&'a str> {
     let (graph, system) = (program.graph, program.system);
-    let mut candidates: Vec<(Expr, &str)> = system.signals.iter().zip(&graph.signals).map(|(&x, own)| (x, &own.name[..])).collect();
+    let mut candidates: Vec<(Expr, &str)> =
+        system.signals.iter().zip(&graph.signals).map(|(&x, own)| (x, &own.name[..])).collect();
     for element in graph.elements.iter().filter(|element| system.nonlinear.contains(&element.name)) {
         for pair in element.ports.iter().map(|bond| system.bonds[bond.0]) {
             candidates.extend((element.kind != Kind::Sf).then_some((pair.effort, &element.name[..])));

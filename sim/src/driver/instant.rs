@@ -30,14 +30,21 @@ impl Calendar {
         let (program, mut samples) = (machine.program, Vec::new());
         for group in &program.discrete.samples {
             let periods = machine.values(&group.periods);
-            if let Some((name, _)) = group.names.iter().zip(&periods).find(|(_, period)| !(1e-90..1e90).contains(*period)) {
+            if let Some((name, _)) =
+                group.names.iter().zip(&periods).find(|(_, period)| !(1e-90..1e90).contains(*period))
+            {
                 let message = format!("the period of the sample `{name}` must be a positive number");
                 return Err(Diagnostic::error(Code::NotFinite, message).naming([name]).into());
             }
             samples.push(periods.into_iter().map(|period| (period, 0.0)).collect());
         }
         let (events, assumptions) = (program.system.events.len(), program.system.assumptions.len());
-        Ok(Self { samples, is_spent: vec![true; events], ready_at: vec![0.0; events], has_warned: vec![false; assumptions] })
+        Ok(Self {
+            samples,
+            is_spent: vec![true; events],
+            ready_at: vec![0.0; events],
+            has_warned: vec![false; assumptions],
+        })
     }
 
     pub fn periods(&self) -> Vec<f64> {
@@ -66,7 +73,8 @@ impl<'p> Driver<'_, 'p> {
         machine.load(step.to + resolution(step.to), step.states);
         machine.run(&self.program.clocks);
         machine.run(&self.program.guards);
-        self.calendar.next(step.from) <= machine.time() || self.program.switches.iter().any(|own| machine.is_violated(own))
+        self.calendar.next(step.from) <= machine.time()
+            || self.program.switches.iter().any(|own| machine.is_violated(own))
     }
 
     /// Says whether anything changed.
@@ -90,7 +98,8 @@ impl<'p> Driver<'_, 'p> {
         let (mut flipped, mut passing, mut queue) = (BTreeSet::new(), Vec::new(), BTreeSet::new());
         let (mut needs_jump, mut has_changed) = (is_start, false);
         let mut last_event = None;
-        for _ in 0..100 + 10 * (program.switches.len() + program.discrete.events.len() + program.discrete.samples.len()) {
+        for _ in 0..100 + 10 * (program.switches.len() + program.discrete.events.len() + program.discrete.samples.len())
+        {
             for (index, before) in machine.latch(clock) {
                 let switch = &program.switches[index];
                 if switch.test == Test::Crossing && before * machine.get(switch.held) < 0.0 && !is_start {
@@ -111,7 +120,8 @@ impl<'p> Driver<'_, 'p> {
             }
             if !passing.is_empty() {
                 let held: Vec<_> = passing.drain(..).map(|index| program.switches[index].held).collect();
-                let sides: Vec<f64> = held.iter().map(|&slot| std::mem::take(&mut machine.memory[slot.index()])).collect();
+                let sides: Vec<f64> =
+                    held.iter().map(|&slot| std::mem::take(&mut machine.memory[slot.index()])).collect();
                 self.read_conditions(machine, &mut queue);
                 held.iter().zip(sides).for_each(|(&slot, side)| machine.set(slot, side));
             }
@@ -141,7 +151,7 @@ impl<'p> Driver<'_, 'p> {
         }
         let (most, when) = (self.settings.max_events, at_time(self.time));
         let message = format!("the run reached its limit of {most} events and switching points at {when}");
-        let hint = "smooth the switch that is at work or give it hysteresis, or raise `--max-events`.";
+        let hint = "smooth the switch that is at work or give it hysteresis, or raise `--max-events`";
         Err(Diagnostic::error(Code::Limit, message).with_hint(hint).into())
     }
 
@@ -155,7 +165,11 @@ impl<'p> Driver<'_, 'p> {
             let values = machine.values(&group.update.values);
             for (index, (period, taken)) in samples.iter_mut().enumerate().filter(|(_, own)| own.0 * own.1 <= clock) {
                 if !values[index].is_finite() {
-                    return Err(no_value(self.time, &format!("the input of `{}`", group.names[index]), &group.names[index]));
+                    return Err(no_value(
+                        self.time,
+                        &format!("the input of `{}`", group.names[index]),
+                        &group.names[index],
+                    ));
                 }
                 machine.set(group.update.targets[index], values[index]);
                 *taken = (*taken + 1.0).max((clock / *period).floor() + 1.0);
@@ -181,7 +195,10 @@ impl<'p> Driver<'_, 'p> {
                 let name = &self.program.graph.assumptions[index].name;
                 let message = format!("the assumption `{name}` is first false at {}", at_time(self.time));
                 let warning = Diagnostic::warning(Code::OutOfRange, message).at(["assumptions", name]);
-                self.recorder.run.diagnostics.push(warning.with_hint("from then on, the model may not describe the real system."));
+                self.recorder
+                    .run
+                    .diagnostics
+                    .push(warning.with_hint("from then on, the model may not describe the real system"));
             }
         }
     }
@@ -222,7 +239,9 @@ impl<'p> Driver<'_, 'p> {
         jump.after.iter().zip(after).for_each(|(&(index, _), &value)| machine.set_integral(index, value));
         machine.while_live(program.timed_count, Machine::follow_states);
         match &mut self.recorder.ledger {
-            Some(ledger) if !impulses.is_empty() || machine.integrals() != before => ledger.jump(machine, before, impulses, event),
+            Some(ledger) if !impulses.is_empty() || machine.integrals() != before => {
+                ledger.jump(machine, before, impulses, event)
+            }
             _ => Ok(()),
         }
     }
@@ -247,11 +266,13 @@ impl<'p> Driver<'_, 'p> {
             at_time(self.time),
             listed(&check.owners)
         );
-        let hint = "replace the step by a ramp, or give initial values that agree with the sources.";
+        let hint = "replace the step by a ramp, or give initial values that agree with the sources";
         Err(Diagnostic::error(Code::NotFinite, message).naming(&check.owners).with_hint(hint).into())
     }
 }
 
 fn no_value(time: f64, what: &str, owner: &str) -> Failure {
-    Diagnostic::error(Code::NotFinite, format!("at {}, {what} has no finite value", at_time(time))).naming([owner]).into()
+    Diagnostic::error(Code::NotFinite, format!("at {}, {what} has no finite value", at_time(time)))
+        .naming([owner])
+        .into()
 }

@@ -16,7 +16,10 @@ pub struct Locator {
 
 impl Locator {
     pub fn new(program: &Program) -> Self {
-        Self { states: vec![0.0; program.system.order], margins: vec![vec![0.0; program.guards.results.len()]; PARTS + 1] }
+        Self {
+            states: vec![0.0; program.system.order],
+            margins: vec![vec![0.0; program.guards.results.len()]; PARTS + 1],
+        }
     }
 
     /// The earliest time at which a guard has passed its switching point. If there is none, the machine is left with
@@ -41,7 +44,9 @@ impl Locator {
         }
         let mut end = first_violated.map(|part| time(part as f64));
         let mut has_moved = false;
-        for (middle, guard) in (1..PARTS).flat_map(|middle| (0..self.margins[0].len()).map(move |guard| (middle, guard))) {
+        for (middle, guard) in
+            (1..PARTS).flat_map(|middle| (0..self.margins[0].len()).map(move |guard| (middle, guard)))
+        {
             let [a, b, c] = [middle - 1, middle, middle + 1].map(|part| self.margins[part][guard]);
             let (slope, curvature) = (0.5 * (c - a), a - 2.0 * b + c);
             let (left, right) = (time(middle as f64 - 1.0), time(middle as f64 + 1.0).min(end.unwrap_or(to)));

@@ -154,8 +154,8 @@ impl Driver<'_, '_> {
         let (most, when, length) = (self.settings.max_steps, at_time(self.time), rounded(length, 3));
         let message = format!("the run reached its limit of {most} steps at {when}, with steps of {length} s");
         let hint = match self.settings.solver {
-            Solver::Rk45 => "if the model is stiff, use `--solver auto`. Otherwise raise `--max-steps`.",
-            _ => "shorten the run, damp or remove the fastest mode, or raise `--max-steps`.",
+            Solver::Rk45 => "if the model is stiff, use `--solver auto`. Otherwise raise `--max-steps`",
+            _ => "shorten the run, damp or remove the fastest mode, or raise `--max-steps`",
         };
         Diagnostic::error(Code::Limit, message).with_hint(hint).into()
     }
@@ -181,20 +181,23 @@ impl Driver<'_, '_> {
         let haste = |state: usize| (rates[state] / (peaks[state] + f64::MIN_POSITIVE)).abs();
         let is_huge = |state: usize| peaks[state] > 1e120;
         let states = 0..rates.len();
-        let state = states.max_by(|&a, &b| is_huge(a).cmp(&is_huge(b)).then(haste(a).total_cmp(&haste(b)))).unwrap_or(0);
+        let state =
+            states.max_by(|&a, &b| is_huge(a).cmp(&is_huge(b)).then(haste(a).total_cmp(&haste(b)))).unwrap_or(0);
         let (name, value, when) = (self.program.state_name(state), self.states[state], at_time(self.time));
         let is_fixed = self.tuner.method.fixed_order().is_some();
-        let (message, hint) = if is_huge(state) || (!is_fixed && value * rates[state] > 0.0 && value.abs() >= peaks[state]) {
+        let (message, hint) = if is_huge(state)
+            || (!is_fixed && value * rates[state] > 0.0 && value.abs() >= peaks[state])
+        {
             let hint = match is_fixed {
-                true => "the model is unstable, or the step is too long for it.",
-                false => "look for a sign that turns a loss into a gain, or for positive feedback.",
+                true => "the model is unstable, or the step is too long for it",
+                false => "look for a sign that turns a loss into a gain, or for positive feedback",
             };
             (format!("`{name}` grows without bound: it is {} at {when}", rounded(value, 3)), hint)
         } else if is_fixed {
-            (format!("the step from {when} has no solution; `{name}` changes fastest there"), "use a shorter `--step`.")
+            (format!("the step from {when} has no solution; `{name}` changes fastest there"), "use a shorter `--step`")
         } else {
             let message = format!("the steps shrink to nothing at {when}, where `{name}` changes fastest");
-            (message, "look for a law that has a pole or a gap at this point.")
+            (message, "look for a law that has a pole or a gap at this point")
         };
         Diagnostic::error(Code::NotFinite, message).naming(self.program.owner(state)).with_hint(hint).into()
     }

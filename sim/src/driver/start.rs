@@ -18,7 +18,11 @@ use crate::numeric::{are_finite, largest};
 use crate::{Failure, Run, Settings, StartFrom, steady};
 
 impl<'a, 'p> Driver<'a, 'p> {
-    pub(super) fn start(cell: &'a RefCell<Machine<'p>>, settings: &'a Settings, run: &'a mut Run) -> Result<Self, Failure> {
+    pub(super) fn start(
+        cell: &'a RefCell<Machine<'p>>,
+        settings: &'a Settings,
+        run: &'a mut Run,
+    ) -> Result<Self, Failure> {
         let mut machine = cell.borrow_mut();
         let program = machine.program;
         set_initial_values(&mut machine, &mut run.diagnostics)?;
@@ -92,7 +96,7 @@ pub fn set_initial_values(machine: &mut Machine, warnings: &mut Vec<Diagnostic>)
                  charge and momentum",
                 listed(&names)
             );
-            let hint = "stores that are tied together need one initial value, and those that a source sets need none.";
+            let hint = "stores that are tied together need one initial value, and those that a source sets need none";
             warnings.push(Diagnostic::warning(Code::InitialJump, message).naming(names).with_hint(hint));
         }
     }

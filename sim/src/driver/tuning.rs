@@ -30,7 +30,8 @@ pub struct Tuner<'a> {
 impl<'a> Tuner<'a> {
     pub fn new(machine: &mut Machine<'a>, settings: &Settings) -> Self {
         let (program, count) = (machine.program, machine.program.system.order);
-        let named = |state| settings.state_atol.iter().rfind(|pair| pair.0 == program.state_name(state)).map(|pair| pair.1);
+        let named =
+            |state| settings.state_atol.iter().rfind(|pair| pair.0 == program.state_name(state)).map(|pair| pair.1);
         Self {
             method: if settings.solver == Solver::Auto { Solver::Rk45 } else { settings.solver },
             stop: settings.stop.unwrap_or(1.0),
@@ -59,7 +60,7 @@ impl<'a> Tuner<'a> {
         }
         let (count, step, most) = (rounded(stop / step, 3), rounded(step, 3), self.settings.max_steps);
         let message = format!("the run would take {count} steps of {step} s or less, and the limit is {most}");
-        Err(Diagnostic::error(Code::Limit, message).with_hint("shorten the run, or raise `--max-steps`.").into())
+        Err(Diagnostic::error(Code::Limit, message).with_hint("shorten the run, or raise `--max-steps`").into())
     }
 
     pub fn leg(&mut self, machine: &mut Machine, from: f64, states: &[f64], to: f64) -> Result<Leg, Failure> {
@@ -75,7 +76,11 @@ impl<'a> Tuner<'a> {
             self.refresh_jacobian(machine);
             let moment = 1e-3 * self.limits.max_step.min(to - from);
             machine.rates(from + moment, states, &mut ahead);
-            let pushes: Vec<f64> = rates.iter().zip(ahead).map(|(&now, ahead)| largest([now, ahead].into_iter().filter(|x| x.is_finite()))).collect();
+            let pushes: Vec<f64> = rates
+                .iter()
+                .zip(ahead)
+                .map(|(&now, ahead)| largest([now, ahead].into_iter().filter(|x| x.is_finite())))
+                .collect();
             self.sizes.sow(&self.jacobian, &pushes, moment);
             self.limits.atol = self.tolerances(states);
             let pace = || largest((0..states.len()).map(|state| self.sizes.pace(&self.jacobian, state)));
@@ -113,7 +118,9 @@ impl<'a> Tuner<'a> {
         }
         let limits = Limits { atol: self.tolerances(states), max_step: self.max_step(machine) };
         let differs = |(new, old): (&f64, &f64)| !(0.1..4.0).contains(&(new / old));
-        if limits.atol.iter().zip(&self.limits.atol).any(differs) || (limits.max_step / self.limits.max_step - 1.0).abs() > 0.3 {
+        if limits.atol.iter().zip(&self.limits.atol).any(differs)
+            || (limits.max_step / self.limits.max_step - 1.0).abs() > 0.3
+        {
             self.limits = limits.clone();
             return Next::Retune(limits);
         }
@@ -149,7 +156,8 @@ impl<'a> Tuner<'a> {
     /// stability, and implicit ones that stay far below it gain nothing for their cost.
     fn change_method(&mut self, machine: &Machine) -> bool {
         let (count, total, longest) = std::mem::take(&mut self.window);
-        let radius = *self.radius.get_or_insert_with(|| spectrum::radius(&machine.program.jacobian.pattern, &self.jacobian));
+        let radius =
+            *self.radius.get_or_insert_with(|| spectrum::radius(&machine.program.jacobian.pattern, &self.jacobian));
         let mean = total / count as f64;
         self.method = match self.method {
             Solver::Rk45 if mean * radius > 1.8 && self.stop - machine.time() > 300.0 * mean => Solver::Bdf,
@@ -169,13 +177,20 @@ impl<'a> Tuner<'a> {
         let (most, step) = (fixed::largest_stable_step(self.method, &modes), self.limits.max_step);
         self.has_warned = step > most * (1.0 + 1e-9);
         let (name, step) = (self.method.name(), rounded(step, 4));
-        let when = if machine.program.jacobian.is_constant { String::new() } else { format!(" at {}", at_time(machine.time())) };
+        let when = if machine.program.jacobian.is_constant {
+            String::new()
+        } else {
+            format!(" at {}", at_time(machine.time()))
+        };
         let limit = match most {
             0.0 => "an undamped oscillation grows at any step".into(),
             _ => format!("the largest stable step is {} s", rounded(most, 4)),
         };
-        let warning = Diagnostic::warning(Code::UnstableStep, format!("`{name}` is unstable with a step of {step} s{when}: {limit}"));
-        self.has_warned.then(|| warning.with_hint("`trapezoid` and `backward-euler` are stable at any step."))
+        let warning = Diagnostic::warning(
+            Code::UnstableStep,
+            format!("`{name}` is unstable with a step of {step} s{when}: {limit}"),
+        );
+        self.has_warned.then(|| warning.with_hint("`trapezoid` and `backward-euler` are stable at any step"))
     }
 
     fn max_step(&self, machine: &mut Machine) -> f64 {

@@ -39,8 +39,11 @@ impl<'a> Machine<'a> {
         }
         let suspects = program.system.bonds.iter().zip(&program.graph.bonds).flat_map(|(pair, bond)| {
             let owner = Some(&program.graph[bond.to].name[..]);
-            [(pair.effort, "effort"), (pair.flow, "flow")]
-                .map(|(value, role)| Suspect { value, owner, title: format!("the {role} of bond {}", bond.number) })
+            [(pair.effort, "effort"), (pair.flow, "flow")].map(|(value, role)| Suspect {
+                value,
+                owner,
+                title: format!("the {role} of bond {}", bond.number),
+            })
         });
         Err(self.blame(&program.bonds, suspects.collect()))
     }
@@ -72,7 +75,7 @@ impl<'a> Machine<'a> {
             };
             let message = format!("at {when}, the laws of {} {outcome}", listed(owners));
             let hint = "check that each law can give what the rest of the graph asks of it. A small store at the \
-                        junction breaks an algebraic loop.";
+                        junction breaks an algebraic loop";
             return Diagnostic::error(code, message).naming(owners).with_hint(hint).into();
         }
         let Some((suspect, origin)) = cause else {
@@ -80,7 +83,8 @@ impl<'a> Machine<'a> {
         };
         let (reason, hint) = explain(program, &arena, &mut point, origin);
         let message = format!("at {when}, {} has no finite value: {reason}", suspect.title);
-        Diagnostic { hint: hint.map(Into::into), ..Diagnostic::error(Code::NotFinite, message).naming(suspect.owner) }.into()
+        Diagnostic { hint: hint.map(Into::into), ..Diagnostic::error(Code::NotFinite, message).naming(suspect.owner) }
+            .into()
     }
 
     /// The loaded point, for the system's own expressions.
@@ -121,7 +125,8 @@ fn suspects<'a>(program: &Program<'a>, is_broken: &mut dyn FnMut(Expr) -> bool) 
     }
     let signals = graph.signals.iter().zip(&system.signals);
     let signals = signals.map(|(signal, &value)| (value, &signal.name, signal.name.clone()));
-    let variables = variables.into_iter().map(|(own, value)| (value, &graph[own.element].name, graph.variable_name(own)));
+    let variables =
+        variables.into_iter().map(|(own, value)| (value, &graph[own.element].name, graph.variable_name(own)));
     let broken = signals.chain(variables).filter(|suspect| is_broken(suspect.0));
     broken.map(|(value, owner, name)| Suspect { value, owner: Some(owner), title: format!("`{name}`") }).collect()
 }
@@ -134,7 +139,9 @@ fn is_unknown(program: &Program, expr: Expr) -> bool {
 fn origin(arena: &Arena, point: &mut Evaluator, mut expr: Expr) -> Expr {
     loop {
         let operands = match arena.node(expr) {
-            Node::Call(Function::If, parts) => &[parts[0], parts[if point.value(arena, parts[0]) == 0.0 { 2 } else { 1 }]],
+            Node::Call(Function::If, parts) => {
+                &[parts[0], parts[if point.value(arena, parts[0]) == 0.0 { 2 } else { 1 }]]
+            }
             node => node.operands(),
         };
         match operands.iter().find(|&&operand| !point.value(arena, operand).is_finite()) {
@@ -152,9 +159,11 @@ fn explain(program: &Program, arena: &Arena, point: &mut Evaluator, origin: Expr
         },
         Node::Power([base, _]) if point.value(arena, origin).is_nan() && point.value(arena, base) < 0.0 => (
             "it takes a root of a negative number",
-            Some("for a law that holds in both directions, write `sign(x)*sqrt(abs(x))`; for one, `sqrt(max(x, 0))`."),
+            Some("for a law that holds in both directions, write `sign(x)*sqrt(abs(x))`; for one, `sqrt(max(x, 0))`"),
         ),
-        Node::Call(Function::Log | Function::Log10, _) => ("it takes the logarithm of a number that is not positive", None),
+        Node::Call(Function::Log | Function::Log10, _) => {
+            ("it takes the logarithm of a number that is not positive", None)
+        }
         Node::Call(Function::Asin | Function::Acos, _) => ("it takes `asin` or `acos` of a number beyond ±1", None),
         Node::Call(Function::Mod | Function::Square, _) => ("its period is zero", None),
         Node::Symbol(_) => {

@@ -73,7 +73,8 @@ impl Machine<'_> {
             self.get(area.integrand.results[0])
         };
         let lower = so_far.lower.unwrap_or_else(|| if integrand(0.0).is_finite() { 0.0 } else { upper });
-        let (from, known) = if area.is_fixed && so_far.lower.is_some() { (so_far.upper, so_far.value) } else { (lower, 0.0) };
+        let (from, known) =
+            if area.is_fixed && so_far.lower.is_some() { (so_far.upper, so_far.value) } else { (lower, 0.0) };
         let value = if upper == from { known } else { known + kronrod::integrate(&mut integrand, from, upper, known) };
         if value.is_finite() {
             self.areas[index] = AreaSoFar { lower: Some(lower), upper, value };
@@ -110,9 +111,12 @@ impl InMemory<'_> {
     /// starts again from scattered points of several sizes, each first improved one equation at a time.
     fn solve_from_cold(&mut self, newton: &mut Newton, unknowns: &mut [f64]) -> bool {
         const MOST_FOR_SWEEPS: usize = 50;
-        for (size, sweeps) in [0, 3].into_iter().flat_map(|sweeps| [0.0, 1e-3, 1.0, -1e-3, 1e-8, 1e4].map(|x| (x, sweeps))) {
+        for (size, sweeps) in
+            [0, 3].into_iter().flat_map(|sweeps| [0.0, 1e-3, 1.0, -1e-3, 1e-8, 1e4].map(|x| (x, sweeps)))
+        {
             for (index, unknown) in unknowns.iter_mut().enumerate() {
-                *unknown = self.memory[self.block.guesses[index].index()] + size * (0.3 + (index as f64 * 0.618).fract());
+                *unknown =
+                    self.memory[self.block.guesses[index].index()] + size * (0.3 + (index as f64 * 0.618).fract());
             }
             if unknowns.len() <= MOST_FOR_SWEEPS {
                 let count = unknowns.len();

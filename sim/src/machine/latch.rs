@@ -68,7 +68,10 @@ impl Machine<'_> {
         let timed = program.switches.iter().zip(&program.clocks.results[program.timed_count..]);
         let edges = timed.map(|(switch, &slope)| {
             let ((low, high), slope) = (switch.test.range(self.get(switch.held)), self.get(slope));
-            (clock + (if slope > 0.0 { high } else { low } - self.get(switch.guard)) / slope, switch.test == Test::Floor)
+            (
+                clock + (if slope > 0.0 { high } else { low } - self.get(switch.guard)) / slope,
+                switch.test == Test::Floor,
+            )
         });
         edges.filter(|edge| edge.0.is_finite()).collect()
     }

@@ -179,6 +179,8 @@ impl<'a> Machine<'a> {
         let verb = if names.len() == 1 { "has" } else { "have" };
         let message = format!("a run needs numbers, and {} {verb} no value", listed(&names));
         let error = Diagnostic::error(Code::MissingValue, message).naming(elements.iter().map(|&id| &graph[id].name));
-        Err(error.with_hint(format!("give each a value in the model, or for one run with `--set {first}=VALUE`.")).into())
+        Err(error
+            .with_hint(format!("give each a value in the model, or for one run with `--set {first}=VALUE`"))
+            .into())
     }
 }

@@ -19,7 +19,11 @@ pub struct Lu<'a> {
 }
 
 enum Factors {
-    Dense { entries: Vec<f64>, pivots: Vec<usize>, row_sizes: Vec<f64> },
+    Dense {
+        entries: Vec<f64>,
+        pivots: Vec<usize>,
+        row_sizes: Vec<f64>,
+    },
     /// Of the transpose, since faer stores columns.
     Sparse(Box<(SymbolicLu<usize>, NumericLu<usize, f64>, MemBuffer)>),
 }
@@ -86,7 +90,12 @@ impl<'a> Lu<'a> {
             Factors::Sparse(parts) => {
                 let (symbolic, numeric, scratch) = &mut **parts;
                 let (column, stack) = (MatMut::from_column_major_slice_mut(x, size, 1), MemStack::new(scratch));
-                LuRef::new_unchecked(symbolic, numeric).solve_transpose_in_place_with_conj(Conj::No, column, Par::Seq, stack);
+                LuRef::new_unchecked(symbolic, numeric).solve_transpose_in_place_with_conj(
+                    Conj::No,
+                    column,
+                    Par::Seq,
+                    stack,
+                );
             }
         }
         are_finite(x)

@@ -73,7 +73,8 @@ impl Discrete {
             dwells: builder.rewritten(rewriter, system.events.iter().map(|event| event.dwell.unwrap_or(Expr::ZERO))),
             samples: groups.iter().map(|group| sample_group(builder, rewriter, group)).collect(),
             sampled_rest: (!groups.is_empty()).then(|| {
-                let (mut roots, mut columns) = (rates.to_vec(), Vec::from_iter(system.states().iter().map(|x| x.symbol)));
+                let (mut roots, mut columns) =
+                    (rates.to_vec(), Vec::from_iter(system.states().iter().map(|x| x.symbol)));
                 for (held, input, period) in groups.concat() {
                     let shortfall = builder.arena.sub(input, held.expr());
                     roots.push(builder.arena.div(shortfall, period));

@@ -22,7 +22,9 @@ pub fn defaults(graph: &Graph, system: &System) -> Vec<(String, Term, Expr)> {
     }
     if system.stores.is_empty() {
         for element in graph.element_ids().filter(|&id| matches!(graph[id].kind, Kind::Se | Kind::Sf | Kind::R)) {
-            for (port, role) in (0..graph[element].ports.len()).flat_map(|port| [(port, Role::Effort), (port, Role::Flow)]) {
+            for (port, role) in
+                (0..graph[element].ports.len()).flat_map(|port| [(port, Role::Effort), (port, Role::Flow)])
+            {
                 variables.push(on_bond(graph, system, Variable { element, role, port }));
             }
         }
@@ -30,7 +32,9 @@ pub fn defaults(graph: &Graph, system: &System) -> Vec<(String, Term, Expr)> {
     variables.sort_by_key(|(variable, _)| (variable.element, variable.port));
     let variables = variables.into_iter().map(|(own, value)| (graph.variable_name(own), Term::Variable(own), value));
     let signals = graph.signals.iter().zip(&system.signals).enumerate();
-    variables.chain(signals.map(|(id, (signal, &value))| (signal.name.clone(), Term::Signal(SignalId(id)), value))).collect()
+    variables
+        .chain(signals.map(|(id, (signal, &value))| (signal.name.clone(), Term::Signal(SignalId(id)), value)))
+        .collect()
 }
 
 /// The variable that a store's law gives: the effort for a displacement, and the flow for a momentum.

@@ -127,7 +127,8 @@ impl Builder {
         let (mut nodes, mut blocks, mut open) = (Vec::new(), Vec::new(), roots.to_vec());
         while !open.is_empty() {
             self.levels.extend(&self.arena, &open);
-            let found = Compiler::schedule(&self.arena, &open, |expr| !std::mem::replace(&mut seen[expr.index()], true));
+            let found =
+                Compiler::schedule(&self.arena, &open, |expr| !std::mem::replace(&mut seen[expr.index()], true));
             open.clear();
             for index in found.iter().filter_map(|&expr| self.block_of(self.arena.as_symbol(expr)?)) {
                 if entered.insert(index) {
@@ -158,8 +159,8 @@ impl Builder {
         let is_outside = |expr: &Expr| self.levels.of(*expr) <= index;
         let operands = inside.iter().flat_map(|&expr| self.arena.node(expr).operands());
         let reads = operands.chain(&roots).chain(&guesses).copied().filter(is_outside).collect();
-        let is_linear =
-            slopes.iter().all(is_outside) && !inside.iter().any(|&expr| matches!(self.arena.node(expr), Node::Call(..)));
+        let is_linear = slopes.iter().all(is_outside)
+            && !inside.iter().any(|&expr| matches!(self.arena.node(expr), Node::Call(..)));
         let tape = self.compiler.tape(&self.arena, &inside);
         let mut slots = |exprs: &[Expr]| exprs.iter().map(|&expr| self.slot(expr)).collect::<Vec<Slot>>();
         Block {

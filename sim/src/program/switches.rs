@@ -112,7 +112,9 @@ impl Rewriter {
             let plain = arena.with_operands(expr, &operands);
             let result = match *arena.node(expr) {
                 Node::Sum(_) => (plain, most),
-                Node::Product(_) if motions.iter().filter(|&&motion| motion != Motion::Held).count() == 1 => (plain, most),
+                Node::Product(_) if motions.iter().filter(|&&motion| motion != Motion::Held).count() == 1 => {
+                    (plain, most)
+                }
                 Node::Call(function, _) if function.is_piecewise() && most != Motion::Held => {
                     self.piecewise(arena, expr, function, &operands, &motions).unwrap_or((plain, most))
                 }
@@ -186,7 +188,8 @@ impl Rewriter {
                     return Some((arena.sub(x, passed), motion));
                 }
                 let fall = arena.add(whole, arguments[2]);
-                let is_on = [switch(arena, Test::AtLeastZero, x, Expr::ZERO), switch(arena, Test::AboveZero, fall, cycles)];
+                let is_on =
+                    [switch(arena, Test::AtLeastZero, x, Expr::ZERO), switch(arena, Test::AboveZero, fall, cycles)];
                 arena.product(&is_on)
             }
             Abs | Ramp | Min | Max | Clamp => {
@@ -217,6 +220,10 @@ impl Rewriter {
             self.switches.len() - 1
         });
         let Found { held, is_live, .. } = self.switches[index];
-        if self.in_loops.contains(&origin) { live } else { arena.call(Function::If, &[is_live.expr(), live, held.expr()]) }
+        if self.in_loops.contains(&origin) {
+            live
+        } else {
+            arena.call(Function::If, &[is_live.expr(), live, held.expr()])
+        }
     }
 }

@@ -26,7 +26,8 @@ pub fn integrate(machine: &RefCell<Machine>, leg: &Leg, visit: Visit) -> Result<
     let is_explicit = leg.method == Solver::Rk45;
     let columns = (!is_explicit).then(|| Columns::new(&machine.borrow().program.jacobian.pattern));
     let equations = Equations { machine, leg, columns: columns.as_ref(), context: FaerContext::default() };
-    let mut problem = OdeBuilder::<M>::new().rtol(leg.rtol).h0(leg.step).build_from_eqn(equations).map_err(|_| Stall)?;
+    let mut problem =
+        OdeBuilder::<M>::new().rtol(leg.rtol).h0(leg.step).build_from_eqn(equations).map_err(|_| Stall)?;
     let options = &mut problem.ode_options;
     options.max_number_timesteps = usize::MAX;
     options.min_timestep = f64::MIN_POSITIVE;
@@ -86,7 +87,8 @@ fn drive<'a, 'b: 'a, 'c: 'b>(
         let is_last = stop == span && matches!(reason, OdeSolverStopReason::TstopReached);
         let (from, to) = (leg.from + start, if is_last { leg.to } else { leg.to.min(leg.from + end) });
         let mut interpolate = |time: f64, result: &mut [f64]| {
-            let is_inside = time < to && method.interpolate_inplace((time - leg.from).clamp(start, end), &mut between).is_ok();
+            let is_inside =
+                time < to && method.interpolate_inplace((time - leg.from).clamp(start, end), &mut between).is_ok();
             result.copy_from_slice(if is_inside { slice(&between) } else { states });
         };
         match visit(&mut Step { from, to, length: end - start, states, interpolate: &mut interpolate }) {

@@ -69,12 +69,17 @@ impl<'a> Sizes<'a> {
         }
         let driven = |row: usize, sizes: &[f64]| {
             let others = self.pattern.row(row).filter(|&(_, column)| column != row);
-            largest(others.map(|(place, column)| jacobian[place] * sizes[column])) / self.pace(jacobian, row).max(1.0 / span)
+            largest(others.map(|(place, column)| jacobian[place] * sizes[column]))
+                / self.pace(jacobian, row).max(1.0 / span)
         };
         let size = |state: usize| {
             let shared = root_energies[self.groups[state]] / self.weights[state];
             let rounding = 1e-13 / rtol;
-            own(state).max(FLOOR.max(rounding) * driven(state, states)).max(if shared.is_finite() { FLOOR * shared } else { 0.0 })
+            own(state).max(FLOOR.max(rounding) * driven(state, states)).max(if shared.is_finite() {
+                FLOOR * shared
+            } else {
+                0.0
+            })
         };
         let mut sizes: Vec<f64> = (0..count).map(size).collect();
         // What is still at rest takes its size from whatever will move it.
