@@ -5,7 +5,7 @@ use halfarrow_symbolic::{Arena, Coefficients, Expr, SparseRow, Tree, resolvent};
 use super::{Ratio, WANTED};
 use crate::diagnostic::Diagnostic;
 use crate::graph::{Formula, Graph, Role, Term, Variable};
-use crate::linear::{Row, Rows};
+use crate::linear::{Obstacle, Row, Rows, generic_probe};
 use crate::system::System;
 
 /// `der(x) = A*x + b*u` and `y = c*x + d(s)*u`.
@@ -55,7 +55,11 @@ impl Channel {
         }
         let kept: Vec<usize> = (0..system.order).filter(|&state| is_kept[state]).collect();
         let rates: Vec<&Row> = kept.iter().filter_map(|&state| rates[state].as_ref()).collect();
-        Ok(Self::from_rows(arena, &kept, &rates, &output, input))
+        if kept.len().pow(2) / 2 > budget {
+            return Err(Obstacle::Budget.diagnostic(graph, system, WANTED, None));
+        }
+        let mut probe = generic_probe(arena, system);
+        Ok(Self::from_rows(arena, &kept, &rates, &output, input).without_twins(arena, &mut probe))
     }
 
     /// The input's rates are taken out of the state equations by counting each state from its share of the input.

@@ -8,6 +8,7 @@ mod roots;
 mod show;
 #[cfg(test)]
 mod tests;
+mod twins;
 
 pub use num_complex::Complex64;
 pub use numeric::Numeric;

@@ -1,5 +1,6 @@
 use std::f64::consts::PI;
 
+use halfarrow_symbolic::{Probe, Residue};
 use insta::assert_snapshot;
 use serde_json::json;
 
@@ -111,35 +112,49 @@ fn values_that_lower_a_degree_leave_no_false_zero() {
     assert_roots(&numeric.poles, &[(-1.0, 0.0), (-2.0, 0.0)]);
 }
 
-#[test]
-fn twin_branches_too_large_to_expand_still_cancel() {
-    const SECTIONS: usize = 9;
+const BRANCH: usize = 9;
+
+/// Two RC ladders beside a load of 1. The second has `ratio` times the impedance of the first.
+fn branches(ratio: usize) -> TransferFunction {
     let (mut elements, mut paths) = ("u Sf; top 0; load R 1".to_string(), "u>top>load".to_string());
-    for (side, i) in ["x", "y"].into_iter().flat_map(|side| (1..=SECTIONS).map(move |i| (side, i))) {
+    for (side, k, i) in [("x", 1), ("y", ratio)].into_iter().flat_map(|(side, k)| (1..=BRANCH).map(move |i| (side, k, i))) {
         let before = if i == 1 { "top".into() } else { format!("{side}n{}", i - 1) };
-        elements += &format!("; {side}j{i} 1; {side}n{i} 0; {side}R{i} R r{i}; {side}C{i} C c{i}");
+        elements += &format!("; {side}j{i} 1; {side}n{i} 0; {side}R{i} R r{i}*{k}; {side}C{i} C c{i}/{k}");
         paths += &format!(" {before}>{side}j{i}>{side}n{i}>{side}C{i} {side}j{i}>{side}R{i}");
     }
-    let values = (1..=SECTIONS).flat_map(|i| [(format!("r{i}"), i), (format!("c{i}"), 1)]);
-    let rest = json!({"parameters": values.collect::<serde_json::Value>()});
-    let function = found(&model(&elements, &paths, rest), "u", "top.e");
-    assert_eq!((function.hidden_modes, function.numeric.as_ref().unwrap().poles.len()), (SECTIONS, SECTIONS));
+    let values = (1..=BRANCH).flat_map(|i| [(format!("r{i}"), i), (format!("c{i}"), 1)]);
+    found(&model(&elements, &paths, json!({"parameters": values.collect::<serde_json::Value>()})), "u", "top.e")
+}
 
-    // The impedance of the two ladders and the load, from the far end inward, at s = 1/2.
-    let ladder = (1..=SECTIONS).rev().fold(0.0, |beyond, i| 1.0 / (i as f64 + 1.0 / (0.5 + beyond)));
-    let (arena, mut point) = (&function.page.arena, halfarrow_symbolic::Evaluator::default());
-    let definitions = &function.page.definitions.entries;
-    let roots = definitions.iter().map(|entry| entry.1).chain(function.ratio.numerator.clone());
-    for symbol in arena.symbols(&Vec::from_iter(roots.chain(function.ratio.denominator.clone()))) {
-        point.set(symbol, arena.name(symbol).strip_prefix('r').map_or(1.0, |index| index.parse().unwrap()));
+#[test]
+fn like_branches_too_large_to_expand_still_cancel() {
+    for ratio in [1, 2] {
+        let function = branches(ratio);
+        assert_eq!((function.hidden_modes, function.numeric.as_ref().unwrap().poles.len()), (BRANCH, BRANCH));
+
+        let (arena, definitions) = (&function.page.arena, &function.page.definitions.entries);
+        let sides = [&function.ratio.numerator, &function.ratio.denominator];
+        let roots = definitions.iter().map(|entry| entry.1).chain(sides.into_iter().flatten().copied());
+        let (one, s, mut point) = (Residue::ONE, Residue::new(12345), Probe::new(0));
+        for symbol in arena.symbols(&Vec::from_iter(roots)) {
+            point.set(symbol, Residue::new(arena.name(symbol).strip_prefix('r').map_or(1, |i| i.parse().unwrap())));
+        }
+        for &(symbol, definition) in definitions {
+            let value = point.value(arena, definition);
+            point.set(symbol, value);
+        }
+        let [top, bottom] =
+            sides.map(|side| side.iter().rev().fold(Residue::ZERO, |sum, &next| sum * s + point.value(arena, next)));
+        // One ladder's admittance, from the far end inward.
+        let ladder = (1..=BRANCH as u64).rev().fold(Residue::ZERO, |beyond, i| one / (Residue::new(i) + one / (s + beyond)));
+        assert_eq!(bottom / top, one + ladder + ladder / Residue::new(ratio as u64));
     }
-    for &(symbol, definition) in definitions {
-        let value = point.value(arena, definition);
-        point.set(symbol, value);
-    }
-    let [top, bottom] = [&function.ratio.numerator, &function.ratio.denominator]
-        .map(|side| side.iter().rev().fold(0.0, |sum, &next| 0.5 * sum + point.value(arena, next)));
-    assert!((top / bottom * (1.0 + 2.0 * ladder) - 1.0).abs() < 1e-6, "{}", top / bottom);
+}
+
+#[test]
+fn identical_branches_are_merged_before_the_expansion() {
+    let [merged, divided] = [1, 2].map(|ratio| branches(ratio).text().len());
+    assert!(3 * merged < divided, "{merged} and {divided} characters");
 }
 
 #[test]

@@ -8,7 +8,7 @@ pub use eliminate::solve_sparse;
 
 use minors::Expansion;
 
-use crate::{Arena, Expr};
+use crate::{Arena, Expr, Node};
 
 /// The entries that are not zero, by column.
 pub type SparseRow = Vec<(usize, Expr)>;
@@ -82,12 +82,13 @@ fn scaled_pencil(arena: &mut Arena, a: &[SparseRow]) -> (Vec<minors::Row>, Vec<E
 }
 
 impl Arena {
-    /// The sum of the products of the pairs.
+    /// The sum of the products of the pairs. A sum among the products stays one node, which others can share.
     pub fn dot(&mut self, pairs: impl IntoIterator<Item = (Expr, Expr)>) -> Expr {
         let present = pairs.into_iter().filter(|&(a, b)| a != Expr::ZERO && b != Expr::ZERO);
         let terms: Vec<Expr> = present.map(|(a, b)| self.mul(a, b)).collect();
         match terms[..] {
             [only] => only,
+            _ if terms.iter().any(|&term| matches!(self.node(term), Node::Sum(_))) => self.intern(Node::Sum(terms.into())),
             _ => self.sum(&terms),
         }
     }
