@@ -77,6 +77,7 @@ codes! {
     Nonlinear "nonlinear",
     InitialJump "initial-jump",
     NotFinite "not-finite",
+    IllConditioned "ill-conditioned",
     Chatter "chatter",
     NoSteadyState "no-steady-state",
     UnstableStep "unstable-step",

@@ -4,6 +4,7 @@ mod channel;
 mod lowest;
 mod modular;
 mod numeric;
+mod polish;
 mod roots;
 mod show;
 #[cfg(test)]
@@ -72,7 +73,12 @@ pub fn transfer_function_within(
 
     let (mut numeric, mut missing_values, mut warnings) = (None, Vec::new(), Vec::new());
     match numeric::analyse(&mut arena, system, &channel, &whole) {
-        Ok(found) => numeric = Some(found),
+        Ok(found) => {
+            let message =
+                "the model's rates span so many decades that its slow poles and zeros, and its DC gain, may be inexact";
+            warnings.extend(found.is_doubtful.then(|| Diagnostic::warning(Code::IllConditioned, message)));
+            numeric = Some(found);
+        }
         Err(numeric::Failure::Missing(names)) => missing_values = names,
         Err(numeric::Failure::NotFinite) => warnings.push(
             Diagnostic::warning(Code::NotFinite, "the poles and zeros cannot be computed at the model's values")

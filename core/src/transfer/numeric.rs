@@ -5,11 +5,19 @@ use faer::Mat;
 use faer::linalg::solvers::Solve;
 use halfarrow_symbolic::Arena;
 use num_complex::Complex64;
+use num_traits::{ToPrimitive, Zero};
 
 use super::modular::Image;
+use super::polish::polished;
 use super::{Channel, Ratio, roots};
 use crate::linear::Values;
 use crate::system::System;
+
+/// Results are refined in exact arithmetic up to the first order, and for a stiff model up to the second.
+const REFINED_ORDERS: [usize; 2] = [12, 48];
+/// The ratio of the fastest rate to the slowest root that makes a model stiff, and that makes rounding a danger.
+const STIFF_SPAN: f64 = 1e5;
+const DOUBTFUL_SPAN: f64 = 1e9;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Numeric {
@@ -18,6 +26,8 @@ pub struct Numeric {
     pub zeros: Vec<Complex64>,
     /// `None` if it is infinite.
     pub dc_gain: Option<f64>,
+    /// Whether rounding may have cost more than a millionth.
+    pub is_doubtful: bool,
 }
 
 pub(super) enum Failure {
@@ -49,7 +59,7 @@ pub(super) fn analyse(
         return Err(Failure::NotFinite);
     }
     if top.is_zero() {
-        return Ok(Numeric { poles: Vec::new(), zeros: Vec::new(), dc_gain: Some(0.0) });
+        return Ok(Numeric { poles: Vec::new(), zeros: Vec::new(), dc_gain: Some(0.0), is_doubtful: false });
     }
 
     // Behind one integrator for each power of s too many, an improper function is proper, with the same zeros.
@@ -64,23 +74,31 @@ pub(super) fn analyse(
         matrix[(size, j)] = values.number(arena, entry);
     }
     (order..size).for_each(|i| matrix[(i, i + 1)] = 1.0);
-    from_system_matrix(matrix, order, &top, &bottom).ok_or(Failure::NotFinite)
+    let (mut found, fastest) = from_system_matrix(&matrix, order, &top, &bottom).ok_or(Failure::NotFinite)?;
+
+    let span = found.poles.iter().chain(&found.zeros).map(|root| fastest / root.norm()).fold(0.0, f64::max);
+    let is_refined = order <= REFINED_ORDERS[usize::from(span > STIFF_SPAN)]
+        && refine(arena, &mut values, whole, [&top, &bottom], &mut found).is_some();
+    found.is_doubtful = !is_refined && span > DOUBTFUL_SPAN;
+    if !found.dc_gain.is_none_or(f64::is_finite) {
+        return Err(Failure::NotFinite);
+    }
+    Ok(in_lowest_terms(found, &top, &bottom))
 }
 
+/// The roots away from the origin with none cancelled, and the fastest rate that the arithmetic met.
 /// `matrix` is `[A b; c d]`, and its first `order` states are the channel's own.
-fn from_system_matrix(matrix: Mat<f64>, order: usize, top: &Image, bottom: &Image) -> Option<Numeric> {
-    let matrix = roots::balanced(&matrix)?;
+fn from_system_matrix(matrix: &Mat<f64>, order: usize, top: &Image, bottom: &Image) -> Option<(Numeric, f64)> {
+    let matrix = roots::balanced(matrix)?;
     let size = matrix.nrows() - 1;
     let a = matrix.submatrix(0, 0, order, order).to_owned();
-    let mut poles = roots::away_from_origin(&a, bottom)?;
+    let poles = roots::away_from_origin(&a, bottom)?;
     let (dynamics, leading) = zero_dynamics(matrix.clone(), top.degree());
-    let mut zeros = roots::away_from_origin(&dynamics, top)?;
-
-    let (origin_zeros, origin_poles) = (top.roots_at_origin(), bottom.roots_at_origin());
-    let dc_gain = match origin_zeros.cmp(&origin_poles) {
+    let zeros = roots::away_from_origin(&dynamics, top)?;
+    let dc_gain = match top.roots_at_origin().cmp(&bottom.roots_at_origin()) {
         std::cmp::Ordering::Less => None,
         std::cmp::Ordering::Greater => Some(0.0),
-        std::cmp::Ordering::Equal if origin_poles == 0 => {
+        std::cmp::Ordering::Equal if bottom.roots_at_origin() == 0 => {
             let settled = a.partial_piv_lu().solve(matrix.submatrix(0, order, order, 1));
             Some(matrix[(size, order)] - (0..order).map(|i| matrix[(size, i)] * settled[(i, 0)]).sum::<f64>())
         }
@@ -89,14 +107,38 @@ fn from_system_matrix(matrix: Mat<f64>, order: usize, top: &Image, bottom: &Imag
             Some((leading + logarithm(&zeros) - logarithm(&poles)).exp().re)
         }
     };
-    roots::cancel(&mut poles, &mut zeros, top.without_origin().common_roots(&bottom.without_origin()));
+    let fastest = poles.iter().chain(&zeros).map(|root| root.norm()).fold(0.0, f64::max);
+    Some((Numeric { poles, zeros, dc_gain, is_doubtful: false }, fastest))
+}
+
+fn refine(
+    arena: &mut Arena,
+    values: &mut Values,
+    whole: &Ratio,
+    images: [&Image; 2],
+    found: &mut Numeric,
+) -> Option<()> {
+    let [top, bottom] = [(&whole.numerator, images[0]), (&whole.denominator, images[1])]
+        .map(|(side, image)| values.rationals(arena, &side[image.roots_at_origin()..=image.degree()]));
+    let (top, bottom) = (top?, bottom.filter(|bottom| !bottom[0].is_zero())?);
+    if images[0].roots_at_origin() == images[1].roots_at_origin() {
+        found.dc_gain = (&top[0] / &bottom[0]).to_f64();
+    }
+    found.poles = polished(&bottom, &found.poles)?;
+    found.zeros = polished(&top, &found.zeros)?;
+    Some(())
+}
+
+fn in_lowest_terms(found: Numeric, top: &Image, bottom: &Image) -> Numeric {
+    let Numeric { mut poles, mut zeros, .. } = found;
+    let (origin_zeros, origin_poles) = (top.roots_at_origin(), bottom.roots_at_origin());
+    let (top, bottom) = (top.without_origin(), bottom.without_origin());
+    roots::merge_repeated(&mut poles, bottom.distinct_roots());
+    roots::merge_repeated(&mut zeros, top.distinct_roots());
+    roots::cancel(&mut poles, &mut zeros, top.common_roots(&bottom));
     poles.extend(vec![Complex64::ZERO; origin_poles.saturating_sub(origin_zeros)]);
     zeros.extend(vec![Complex64::ZERO; origin_zeros.saturating_sub(origin_poles)]);
-    dc_gain.is_none_or(f64::is_finite).then(|| Numeric {
-        poles: roots::sorted(poles),
-        zeros: roots::sorted(zeros),
-        dc_gain,
-    })
+    Numeric { poles: roots::sorted(poles), zeros: roots::sorted(zeros), ..found }
 }
 
 /// The state matrix of the motion that keeps the output at zero, whose eigenvalues are the `count` zeros, and the

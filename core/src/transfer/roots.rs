@@ -42,7 +42,6 @@ pub(super) fn away_from_origin(matrix: &Mat<f64>, polynomial: &Image) -> Option<
         let slow = inverses.iter().rev().map(Complex64::inv).take_while(|root| root.norm() < middle);
         roots.iter_mut().zip(slow).for_each(|(root, sharper)| *root = sharper);
     }
-    merge_repeated(&mut roots, polynomial.without_origin().distinct_roots());
     Some(roots)
 }
 
@@ -54,7 +53,7 @@ fn eigenvalues(matrix: &Mat<f64>) -> Option<Vec<Complex64>> {
 }
 
 /// Rounding scatters a repeated root round its true place, and leaves the mean accurate.
-fn merge_repeated(roots: &mut [Complex64], distinct: usize) {
+pub(super) fn merge_repeated(roots: &mut [Complex64], distinct: usize) {
     let mut merges = roots.len() - distinct;
     if merges == 0 {
         return;
@@ -101,6 +100,11 @@ pub(super) fn sorted(mut roots: Vec<Complex64>) -> Vec<Complex64> {
         let noise = ROUNDING * root.norm();
         let cleaned = |part: f64| if part.abs() <= noise { 0.0 } else { part };
         *root = Complex64::new(cleaned(root.re), cleaned(root.im));
+    }
+    let (mut mirrored, lower): (Vec<Complex64>, Vec<Complex64>) = roots.iter().partition(|root| root.im >= 0.0);
+    if mirrored.iter().filter(|root| root.im > 0.0).count() == lower.len() {
+        mirrored.extend(roots.iter().filter(|root| root.im > 0.0).map(Complex64::conj));
+        roots = mirrored;
     }
     roots.sort_by(|a, b| a.norm().total_cmp(&b.norm()).then(a.re.total_cmp(&b.re)).then(b.im.total_cmp(&a.im)));
     roots

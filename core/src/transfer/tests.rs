@@ -37,11 +37,19 @@ fn block(function: &str) -> TransferFunction {
 fn textbook_models() {
     let cases = [
         (example("dc-motor").into(), "V", "shaft.f"),
-        (model("F Se; j 1; m I 2; b R 6; spring C 1/k", "F>j>m j>b j>spring", json!({"parameters": {"k": 50}})), "F", "j.q"),
+        (
+            model("F Se; j 1; m I 2; b R 6; spring C 1/k", "F>j>m j>b j>spring", json!({"parameters": {"k": 50}})),
+            "F",
+            "j.q",
+        ),
         (model("V Se; j 1; R R; L I; C C", "V>j>R j>L j>C", json!({})), "V", "j.f"),
         (model("V Se; j 1; C1 C 1; out 0; C2 C 3; R R 2", "V>j>C1 j>out>C2 out>R", json!({})), "V", "out.e"),
         (model("V Se; n 0; R R 2; C C 5", "V>n>R n>C", json!({})), "V", "V.f"),
-        (model("T Se; a 1; J1 I 1; n TF 2; load 1; J2 I 4; b R 1", "T>a>J1 a>n>load>J2 load>b", json!({})), "T", "load.q"),
+        (
+            model("T Se; a 1; J1 I 1; n TF 2; load 1; J2 I 4; b R 1", "T>a>J1 a>n>load>J2 load>b", json!({})),
+            "T",
+            "load.q",
+        ),
         (ladder(2), "u", "C2.e"),
     ];
     let functions = cases.map(|(model, input, output): (String, _, _)| found(&model, input, output));
@@ -81,6 +89,15 @@ fn repeated_and_widely_spread_roots_are_accurate() {
     assert!((numeric.dc_gain.unwrap() + 1e-5).abs() < 1e-14);
 }
 
+#[test]
+fn a_slow_leak_beside_a_fast_exchange_keeps_its_pole() {
+    // The state matrix holds 1/r + 1/leak, in which rounding leaves nothing of the leak.
+    let elements = "u Sf; a 0; C1 C 1; j 1; r R 1e-9; b 0; C2 C 1; leak R 1e9";
+    let numeric = found(&model(elements, "u>a>C1 a>j>r j>b>C2 b>leak", json!({})), "u", "b.e").numeric.unwrap();
+    assert_roots(&numeric.poles, &[(-5e-10, 0.0), (-2e9, 0.0)]);
+    assert_eq!((numeric.dc_gain, numeric.is_doubtful), (Some(1e9), false));
+}
+
 fn probe(compensation: &str) -> String {
     let rest = json!({"parameters": {"Cp": compensation}});
     model("V Se; j 1; tip 0; R1 R 9; C1 C Cp; scope 0; R2 R 1; C2 C 9", "V>j>tip>R1 tip>C1 j>scope>R2 scope>C2", rest)
@@ -89,8 +106,14 @@ fn probe(compensation: &str) -> String {
 #[test]
 fn a_mode_cancels_through_a_derived_parameter() {
     let function = found(&probe("R2*C2/R1"), "V", "scope.e");
-    assert_eq!(function.sides(Notation::Text), ["R2", "R1 + R2"]);
+    // Once compensated, the capacitors divide in the same ratio as the resistors.
+    assert_eq!(function.sides(Notation::Text), ["Cp", "Cp + C2"]);
     assert_eq!(function.hidden_modes, 1);
+
+    let lead = json!({"type": "transfer", "input": "C.e", "value": "(T*s + 1)/(a*s + 1)"});
+    let rest = json!({"parameters": {"a": 1, "T": "R*C"}, "signals": {"y": lead}});
+    let function = found(&model("V Se; j 1; R R 2; C C 3", "V>j>R j>C", rest), "V", "y");
+    assert_eq!(function.sides(Notation::Text), ["1", "a*s + 1"]);
 }
 
 #[test]
@@ -114,13 +137,17 @@ fn values_that_lower_a_degree_leave_no_false_zero() {
 
 const BRANCH: usize = 9;
 
-/// Two RC ladders beside a load of 1. The second has `ratio` times the impedance of the first.
+/// Two RC ladders beside a load of 1. Their impedances are equal, but the second has its capacitors
+/// behind transformers of that `ratio`.
 fn branches(ratio: usize) -> TransferFunction {
     let (mut elements, mut paths) = ("u Sf; top 0; load R 1".to_string(), "u>top>load".to_string());
-    for (side, k, i) in [("x", 1), ("y", ratio)].into_iter().flat_map(|(side, k)| (1..=BRANCH).map(move |i| (side, k, i))) {
+    for (side, k, i) in
+        [("x", 1), ("y", ratio)].into_iter().flat_map(|(side, k)| (1..=BRANCH).map(move |i| (side, k, i)))
+    {
         let before = if i == 1 { "top".into() } else { format!("{side}n{}", i - 1) };
-        elements += &format!("; {side}j{i} 1; {side}n{i} 0; {side}R{i} R r{i}*{k}; {side}C{i} C c{i}/{k}");
-        paths += &format!(" {before}>{side}j{i}>{side}n{i}>{side}C{i} {side}j{i}>{side}R{i}");
+        elements += &format!("; {side}j{i} 1; {side}n{i} 0; {side}R{i} R r{i}");
+        elements += &format!("; {side}T{i} TF {k}*1; {side}C{i} C c{i}*{k}^2");
+        paths += &format!(" {before}>{side}j{i}>{side}n{i}>{side}T{i}>{side}C{i} {side}j{i}>{side}R{i}");
     }
     let values = (1..=BRANCH).flat_map(|i| [(format!("r{i}"), i), (format!("c{i}"), 1)]);
     found(&model(&elements, &paths, json!({"parameters": values.collect::<serde_json::Value>()})), "u", "top.e")
@@ -146,8 +173,9 @@ fn like_branches_too_large_to_expand_still_cancel() {
         let [top, bottom] =
             sides.map(|side| side.iter().rev().fold(Residue::ZERO, |sum, &next| sum * s + point.value(arena, next)));
         // One ladder's admittance, from the far end inward.
-        let ladder = (1..=BRANCH as u64).rev().fold(Residue::ZERO, |beyond, i| one / (Residue::new(i) + one / (s + beyond)));
-        assert_eq!(bottom / top, one + ladder + ladder / Residue::new(ratio as u64));
+        let ladder =
+            (1..=BRANCH as u64).rev().fold(Residue::ZERO, |beyond, i| one / (Residue::new(i) + one / (s + beyond)));
+        assert_eq!(bottom / top, one + ladder + ladder);
     }
 }
 

@@ -66,8 +66,13 @@ impl Polynomial {
         }
         let is_proper = |factor: &Self| factor.term_count() > 1;
         let atoms = self.atoms();
+        // Coefficients share no sum if one of them is a single term.
+        let may_split = |&&atom: &&Expr| {
+            let readers = self.terms.iter().filter(|(monomial, _)| monomial.exponent(atom) > 0).count();
+            readers > 1 && readers + 1 < self.term_count()
+        };
         let content = |&atom: &Expr| Self::gcd_of(self.collect(|other| other == atom).values()).filter(is_proper);
-        atoms.iter().find_map(content).or_else(|| {
+        atoms.iter().filter(may_split).find_map(content).or_else(|| {
             let is_squared = |&atom: &Expr| self.powers().any(|(other, exponent)| other == atom && exponent > 1);
             atoms.iter().all(is_squared).then(|| self.gcd(&self.derivative(atoms[0])))?.filter(is_proper)
         })

@@ -93,7 +93,7 @@ impl Fraction {
 
 /// Like terms may merge, so a product is tried even where its pairs of terms exceed the budget a few times over.
 fn times(a: &Polynomial, b: &Polynomial, budget: usize) -> Option<Polynomial> {
-    (a.term_count() * b.term_count() <= 8 * budget).then(|| a * b)
+    (a.term_count() * b.term_count() <= budget.saturating_mul(8)).then(|| a * b)
 }
 
 fn is_within(polynomial: &Polynomial, budget: usize) -> bool {

@@ -88,7 +88,9 @@ impl Arena {
         let terms: Vec<Expr> = present.map(|(a, b)| self.mul(a, b)).collect();
         match terms[..] {
             [only] => only,
-            _ if terms.iter().any(|&term| matches!(self.node(term), Node::Sum(_))) => self.intern(Node::Sum(terms.into())),
+            _ if terms.iter().any(|&term| matches!(self.node(term), Node::Sum(_))) => {
+                self.intern(Node::Sum(terms.into()))
+            }
             _ => self.sum(&terms),
         }
     }
