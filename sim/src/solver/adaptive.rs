@@ -186,7 +186,8 @@ impl NonLinearOp for Equations<'_, '_> {
 
 impl NonLinearOpJacobian for Equations<'_, '_> {
     fn jac_mul_inplace(&self, states: &V, time: f64, vector: &V, product: &mut V) {
-        let pattern = &self.machine.borrow().program.jacobian.pattern;
+        let program = self.machine.borrow().program;
+        let pattern = &program.jacobian.pattern;
         let mut values = vec![0.0; pattern.columns.len()];
         self.jacobian_by_rows(states, time, &mut values);
         pattern.multiply(&values, slice(vector), slice_mut(product));

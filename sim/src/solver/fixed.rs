@@ -11,7 +11,8 @@ use crate::numeric::are_finite;
 use crate::numeric::newton::{Equations, Newton};
 
 pub fn integrate(machine: &RefCell<Machine>, leg: &Leg, visit: Visit) -> Result<(), Stall> {
-    let (pattern, count) = (&machine.borrow().program.jacobian.pattern, leg.states.len());
+    let program = machine.borrow().program;
+    let (pattern, count) = (&program.jacobian.pattern, leg.states.len());
     let mut implicit = matches!(leg.method, Solver::BackwardEuler | Solver::Trapezoid)
         .then(|| (Newton::new(pattern), vec![0.0; pattern.columns.len()]));
     let [mut k1, mut k2, mut k3, mut k4, mut known, mut new] = [(); 6].map(|()| vec![0.0; count]);
