@@ -37,7 +37,6 @@ impl PartialEq for Dimension {
 impl Mul for Dimension {
     type Output = Self;
 
-    #[expect(clippy::suspicious_arithmetic_impl, reason = "powers add in a product")]
     fn mul(self, other: Self) -> Self {
         Self(std::array::from_fn(|base| self.0[base] + other.0[base]))
     }
@@ -46,7 +45,6 @@ impl Mul for Dimension {
 impl Div for Dimension {
     type Output = Self;
 
-    #[expect(clippy::suspicious_arithmetic_impl, reason = "powers subtract in a quotient")]
     fn div(self, other: Self) -> Self {
         Self(std::array::from_fn(|base| self.0[base] - other.0[base]))
     }

@@ -40,6 +40,13 @@ impl Inference<'_> {
                     self.witnesses[group].get_or_insert(id);
                     let region = self.groups.region(bond);
                     self.carries_power[region] = !may_be_pseudo[region];
+                    // K/W is the ratio of no true bond, so it shows the effort as surely as power would.
+                    let pseudo = winners[&group].filter(|winner| winner.is_pseudo() && !self.is_pseudo[region]);
+                    if let Some(effort) = pseudo.and_then(|domain| Aspect::Effort.dimension(domain))
+                        && !self.graph[id].kind.is_source()
+                    {
+                        self.assume(&self.groups.monomial(bond, Aspect::Effort), &Monomial::given(effort));
+                    }
                 }
                 _ => doubtful.push((id, value)),
             }
