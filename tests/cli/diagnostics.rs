@@ -1,5 +1,5 @@
 //! Every file in `broken/` has a snapshot of what `check` says about it. A new message gets a new file;
-//! `INSTA_UPDATE=always cargo test --test diagnostics` writes the snapshots, to be read before they are committed.
+//! `INSTA_UPDATE=always cargo test --test cli diagnostics` writes the snapshots, to be read before they are committed.
 
 use std::path::Path;
 use std::process::{Command, Output};
@@ -25,7 +25,7 @@ fn broken_files_are_explained() {
         assert!(!diagnostics.is_empty(), "{file} is not broken");
         let status = i32::from(diagnostics.iter().any(|diagnostic| diagnostic["severity"] == "error"));
         assert_eq!([text.status.code(), json.status.code()], [Some(status); 2], "{file}");
-        insta::with_settings!({snapshot_path => "broken/snapshots", prepend_module_to_snapshot => false, omit_expression => true}, {
+        insta::with_settings!({snapshot_path => "../broken/snapshots", prepend_module_to_snapshot => false, omit_expression => true}, {
             insta::assert_snapshot!(file.trim_end_matches(".bg.json"), String::from_utf8(text.stderr).unwrap());
         });
     }
@@ -46,7 +46,7 @@ fn faulty_arguments_are_explained() {
         assert_eq!(output.status.code(), Some(1), "{arguments:?}");
         format!("$ halfarrow check {}\n{}", arguments.join(" "), String::from_utf8(output.stderr).unwrap())
     });
-    insta::with_settings!({snapshot_path => "broken/snapshots", prepend_module_to_snapshot => false, omit_expression => true}, {
+    insta::with_settings!({snapshot_path => "../broken/snapshots", prepend_module_to_snapshot => false, omit_expression => true}, {
         insta::assert_snapshot!("arguments", transcript.join("\n"));
     });
 }
