@@ -1,5 +1,6 @@
 //! End-to-end tests, which run the `halfarrow` binary. They are one program because each program is linked anew.
 
+mod cases;
 mod command_line;
 mod diagnostics;
 mod exact;
