@@ -82,7 +82,7 @@ fn continue_to_rest(machine: &mut Machine) -> Result<(), Failure> {
     let mut point: Vec<f64> = slots.iter().map(|&slot| machine.get(slot)).collect();
     let (mut slopes, mut matrix) = (vec![0.0; pattern.columns.len()], vec![0.0; pattern.columns.len()]);
     let (mut lu, mut sizes, mut terms) = (Lu::new(pattern), vec![0.0_f64; count], vec![0.0_f64; count]);
-    let (mut step, mut restless) = (None, Vec::new());
+    let (mut first_length, mut step, mut elapsed, mut restless) = (None, None, 0.0_f64, Vec::new());
     for _ in 0..1000 {
         let rates = rates_at(machine, &point);
         if !crate::numeric::are_finite(&rates) {
@@ -96,15 +96,17 @@ fn continue_to_rest(machine: &mut Machine) -> Result<(), Failure> {
             terms[row] = (0.5 * terms[row]).max(present).max(rates[row].abs());
             sizes[row] = sizes[row].max(point[row].abs());
         }
-        let length = step.get_or_insert_with(|| {
-            Some(0.1 / spectrum::radius(pattern, &slopes)).filter(|x| x.is_finite()).unwrap_or(1e-6)
+        let moment = *first_length.get_or_insert_with(|| {
+            Some(0.1 / spectrum::radius(pattern, &slopes)).filter(|length| length.is_finite()).unwrap_or(1e-6)
         });
+        let length = step.get_or_insert(moment);
         pattern.identity_less(*length, &slopes, &mut matrix);
         let mut change: Vec<f64> = rates.iter().map(|rate| *length * rate).collect();
         let is_solved = lu.factor(&matrix) && lu.solve(&mut change);
         let is_restless = |&row: &usize| {
-            let is_still =
-                !is_solved || change[row].abs() <= 1e-9 * sizes[row] || rates[row].abs() <= 1e-15 * terms[row];
+            // What drifts for ever also ends with rates that are small beside their terms, but it does not stay put.
+            let drift = change[row].abs() * (elapsed / *length).max(1.0);
+            let is_still = is_solved && drift <= 1e-9 * sizes[row].max(terms[row] * moment);
             rates[row].abs() > 1e-12 * terms[row] || !is_still
         };
         restless = (0..count).filter(is_restless).collect();
@@ -118,7 +120,7 @@ fn continue_to_rest(machine: &mut Machine) -> Result<(), Failure> {
         let floor = 1e-12 * largest(trial.iter().copied()) + f64::MIN_POSITIVE;
         let size = |vector: &[f64]| largest((0..count).map(|at| vector[at] / (sizes[at] + change[at].abs() + floor)));
         if is_solved && lu.solve(&mut correction) && size(&correction) <= 0.5 * size(&change) + 1e-12 {
-            (point, *length) = (trial, 4.0 * *length);
+            (point, elapsed, *length) = (trial, elapsed + *length, 4.0 * *length);
         } else {
             *length /= 3.0;
         }

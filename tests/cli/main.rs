@@ -7,4 +7,5 @@ mod exact;
 mod generated;
 mod oracle;
 mod product;
+mod runs;
 mod strokes;

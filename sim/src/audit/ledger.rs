@@ -141,6 +141,13 @@ impl<'a> Ledger<'a> {
         Ok(())
     }
 
+    /// Dates a fault that begins with a discontinuity. The machine holds every integral after it.
+    pub fn note_instant(&mut self, machine: &mut Machine) -> Result<(), Failure> {
+        machine.evaluate_bonds(&mut self.bonds)?;
+        self.judge_resistors(machine.time());
+        self.take_stock(machine)
+    }
+
     pub fn note_row(&mut self) {
         self.history.push(self.balance());
         self.books.iter_mut().for_each(|book| book.account.history.push(book.account.energy));
@@ -178,6 +185,21 @@ impl<'a> Ledger<'a> {
         Ok(())
     }
 
+    fn judge_resistors(&mut self, time: f64) {
+        for book in &mut self.books {
+            if let Some(passivity) = &mut book.passivity {
+                let is_heater = self.program.graph[book.account.element].kind == Kind::RS;
+                let own = if is_heater { &book.ports[..1] } else { &book.ports[..] };
+                let terms = own.iter().map(|&(bond, sign)| match passivity.is_uniform {
+                    true => sign * self.bonds[2 * bond.0] * self.bonds[2 * bond.0 + 1],
+                    false => sign * self.powers.of(bond, &self.bonds),
+                });
+                let (net, gross) = terms.fold((0.0, 0.0), |(net, gross), term| (net + term, gross + term.abs()));
+                passivity.note(time, net, gross);
+            }
+        }
+    }
+
     /// Halves the interval where a power changes faster than the states do, as a diode's can.
     fn integrate(
         &mut self,
@@ -199,17 +221,8 @@ impl<'a> Ledger<'a> {
                 sums[1] += error_weight * power * (to - from);
                 sums[2] += weight * power.abs() * (to - from);
                 self.peak_power = self.peak_power.max(power.abs());
-                if let Some(passivity) = &mut book.passivity {
-                    let is_heater = self.program.graph[book.account.element].kind == Kind::RS;
-                    let own = if is_heater { &book.ports[..1] } else { &book.ports[..] };
-                    let terms = own.iter().map(|&(bond, sign)| match passivity.is_uniform {
-                        true => sign * self.bonds[2 * bond.0] * self.bonds[2 * bond.0 + 1],
-                        false => sign * self.powers.of(bond, &self.bonds),
-                    });
-                    let (net, gross) = terms.fold((0.0, 0.0), |(net, gross), term| (net + term, gross + term.abs()));
-                    passivity.note(time, net, gross);
-                }
             }
+            self.judge_resistors(time);
         }
         let size =
             self.books.iter().zip(&self.sums).map(|(book, sums)| book.account.activity + sums[2]).fold(0.0, f64::max);

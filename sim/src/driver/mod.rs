@@ -4,6 +4,7 @@ mod chatter;
 mod instant;
 mod locate;
 mod prepare;
+mod ranges;
 mod record;
 mod start;
 mod tuning;

@@ -1,5 +1,6 @@
 //! Writes the rows of a run, and keeps its ledger.
 
+use super::ranges::{self, Excursion};
 use crate::audit::{Ledger, Powers};
 use crate::machine::Machine;
 use crate::machine::blame::Suspect;
@@ -12,6 +13,7 @@ pub struct Recorder<'a, 'p> {
     pub run: &'a mut Run,
     pub ledger: Option<Ledger<'p>>,
     powers: Option<Powers>,
+    excursions: Vec<Excursion>,
     points: usize,
     next_row: f64,
     states: Vec<f64>,
@@ -31,6 +33,7 @@ impl<'a, 'p> Recorder<'a, 'p> {
         }
         Ok(Self {
             ledger: settings.audit.then(|| Ledger::new(machine)).transpose()?,
+            excursions: vec![Excursion::default(); program.system.ranges.len()],
             points: settings.points,
             next_row: 0.0,
             states: vec![0.0; program.system.order],
@@ -51,6 +54,11 @@ impl<'a, 'p> Recorder<'a, 'p> {
             if let Some(ledger) = &mut self.ledger {
                 ledger.advance(machine, step, reached, next)?;
             }
+            if !is_due && !self.excursions.is_empty() {
+                (step.interpolate)(until, &mut self.states);
+                machine.load(until, &self.states);
+                ranges::watch(machine, &mut self.excursions);
+            }
             if !is_due {
                 return Ok(());
             }
@@ -64,6 +72,7 @@ impl<'a, 'p> Recorder<'a, 'p> {
     /// The machine holds the end of the run.
     pub fn finish(&mut self, machine: &mut Machine<'p>, settings: &Settings) -> Result<(), Failure> {
         self.row(machine, machine.time())?;
+        self.run.diagnostics.extend(ranges::warnings(machine.program, &self.excursions));
         self.run.audit = self.ledger.take().map(|ledger| ledger.close(settings));
         Ok(())
     }
@@ -94,6 +103,7 @@ impl<'a, 'p> Recorder<'a, 'p> {
                 series.power.iter_mut().for_each(|power| power.push(powers.of(bond, &self.bonds)));
             }
         }
+        ranges::watch(machine, &mut self.excursions);
         self.ledger.iter_mut().for_each(Ledger::note_row);
         self.run.time.push(time);
         self.next_row = self.row_time(self.run.time.len());

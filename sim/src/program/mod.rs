@@ -40,6 +40,8 @@ pub struct Program<'a> {
     pub(crate) bonds: Routine,
     /// By store.
     pub(crate) energies: Routine,
+    /// The margins of the system's ranges.
+    pub(crate) ranges: Routine,
     /// The inputs and their rates.
     pub(crate) inputs: Routine,
     pub(crate) outputs: Routine,
@@ -110,6 +112,7 @@ impl<'a> Program<'a> {
         };
         let outputs = builder.rewritten(&mut rewriter, outputs);
         let energies = builder.rewritten(&mut rewriter, system.stores.iter().map(|store| store.energy));
+        let ranges = builder.rewritten(&mut rewriter, system.ranges.iter().map(|range| range.margin));
         let discrete = Discrete::compile(&mut builder, &mut rewriter, system, &rates, &conditions);
 
         let mut found = std::mem::take(&mut rewriter.switches);
@@ -149,6 +152,7 @@ impl<'a> Program<'a> {
             dependents: builder.routine(&dependents),
             bonds: builder.routine(&bonds),
             energies,
+            ranges,
             outputs,
             output_names,
             switches,
