@@ -50,9 +50,9 @@ fn append(job: &mut LayoutJob, ui: &Ui, text: &str, colour: egui::Color32) {
 
 fn sentence(text: &str) -> String {
     // A message may start with a bare name, whose case matters.
-    let is_word = |first: &str| first.len() > 2 && first.chars().all(|letter| letter.is_ascii_lowercase());
+    let is_word = |first: &str| first.len() > 1 && first.chars().all(|letter| letter.is_ascii_lowercase());
     let mut text = text.to_owned();
-    if text.split(' ').next().is_some_and(|first| is_word(first) || ["a", "an", "no"].contains(&first)) {
+    if text.split(' ').next().is_some_and(|first| is_word(first) || first == "a") {
         text[..1].make_ascii_uppercase();
     }
     if !text.ends_with(['.', '?']) {

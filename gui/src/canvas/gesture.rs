@@ -78,7 +78,11 @@ impl Canvas {
         if !response.dragged()
             && let (Some(gesture), Some(pointer)) = (self.gesture.take(), pointer)
         {
-            finish(gesture, pointer, scene, subject);
+            // Esc also ends a drag, with the button still down.
+            if ui.input(|input| input.pointer.any_released()) {
+                finish(gesture, pointer, scene, subject);
+            }
+            ui.ctx().request_repaint();
         } else if let Some(at) = over.filter(|_| self.gesture.is_none()) {
             self.follow_clicks_and_keys(ui, response, at, scene, subject);
         }
@@ -89,7 +93,7 @@ impl Canvas {
     fn follow_wheel(&mut self, ui: &Ui, response: &Response) {
         let (scroll, pinch, at) =
             ui.input(|input| (input.smooth_scroll_delta(), input.zoom_delta(), input.pointer.hover_pos()));
-        let factor = f64::from(pinch * (scroll.y / 300.0).exp());
+        let factor = f64::from(pinch * (scroll.y / 500.0).exp());
         if let Some(at) = at.filter(|_| factor != 1.0 || scroll.x != 0.0) {
             self.view.zoom_by(factor, at, response.rect);
             self.view.pan(egui::vec2(scroll.x, 0.0));
@@ -144,6 +148,9 @@ impl Canvas {
             }
             (_, Some(Part::Element(_))) => {
                 (CursorIcon::Crosshair, "Drag to draw a bond, Shift-drag to move. Enter names it.")
+            }
+            (_, Some(Part::Bond(_))) if !is_selected && !subject.selection.is_empty() => {
+                (CursorIcon::PointingHand, "X reverses this bond.")
             }
             (_, Some(Part::Bond(_))) => (CursorIcon::PointingHand, "X reverses this bond, Delete removes it."),
             (_, None) => (CursorIcon::Default, "Press an element's key to place it. Drag to pan, scroll to zoom."),

@@ -49,7 +49,8 @@ pub fn items(ui: &Ui, painter: &Painter, items: &[Item], transform: Transform) {
         match &item.shape {
             Shape::Line { points, width, dashed } => {
                 let stroke = Stroke::new(transform.length(*width).max(0.8), colour);
-                if *dashed {
+                // The dashes of a line that is many screens long would take for ever.
+                if *dashed && transform.rect(item.shape.bounds()).size().max_elem() < 20_000.0 {
                     dashes(&on_screen(points), stroke);
                 } else {
                     painter.line(on_screen(points), stroke);

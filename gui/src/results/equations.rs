@@ -44,5 +44,13 @@ fn work(checked: &Checked, as_matrices: bool) -> (Sheet, Option<Diagnostic>) {
         Some(Ok(matrices)) => (matrices, None),
         refused => (state_equations(graph, system), refused.and_then(Result::err)),
     };
-    (Sheet::new(equations.sections(Notation::Latex), equations.sections(Notation::Text)), fault)
+    let [latex, text] = [Notation::Latex, Notation::Text].map(|notation| {
+        let mut sections = equations.sections(notation);
+        // They say the same as the state equations, so they take their place.
+        if let Some(index @ 1..) = sections.iter().position(|section| section.title == "Matrices") {
+            sections[0] = sections.remove(index);
+        }
+        sections
+    });
+    (Sheet::new(latex, text), fault)
 }

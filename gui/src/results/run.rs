@@ -6,9 +6,8 @@ use std::time::Duration;
 
 use egui::{PopupCloseBehavior, ProgressBar, Slider, Ui};
 use halfarrow_core::Analysis;
-use halfarrow_core::diagnostic::{Code, Diagnostic};
 use halfarrow_exchange::figures::with_prefix;
-use halfarrow_sim::Run;
+use halfarrow_sim::{Run, Settings, simulate};
 
 use super::{variables, with_outputs};
 use crate::document::Revision;
@@ -126,10 +125,13 @@ fn work(checked: &Checked, outputs: &[String], control: &Control) -> Outcome {
     let refused = |diagnostics| Run { diagnostics, ..Run::default() };
     let run = match &analysis.system {
         None => refused(analysis.diagnostics.clone()),
-        Some(_) => {
-            control.report(1.0);
-            refused(vec![Diagnostic::error(Code::Unsupported, "this version cannot run a model")])
-        }
+        Some(system) => match Settings::from_model(&checked.model.simulation) {
+            Err(diagnostics) => refused(diagnostics),
+            Ok(settings) => {
+                let settings = Settings { record_bonds: true, audit: true, ..settings };
+                simulate(&analysis.graph, system, &settings, &mut |fraction| control.report(fraction))
+            }
+        },
     };
     let peak = |power: &Option<Vec<f64>>| power.iter().flatten().fold(0.0, |peak, power| power.abs().max(peak));
     Outcome {
