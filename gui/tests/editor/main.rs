@@ -1,0 +1,7 @@
+//! The editor, driven as a user drives it: by pointer and keys, finding things by their accessible labels.
+
+mod drawing;
+mod files;
+mod results;
+mod typing;
+mod user;

@@ -1,0 +1,90 @@
+use egui::{Key, vec2};
+use halfarrow_core::examples;
+
+use crate::user::User;
+
+/// 10 V charges 1 F through 2 Ω, so the time constant is 2 s.
+const CHARGING: &str = r#"{"halfarrow": 1,
+    "elements": {"V": {"type": "Se", "value": "10 V"}, "i": {"type": 1}, "R": {"type": "R", "value": "2 ohm"},
+                 "C": {"type": "C", "value": "1 F"}},
+    "bonds": [["V", "i"], ["i", "R"], ["i", "C"]], "simulation": {"stop": 2}}"#;
+
+#[test]
+fn the_bonds_show_their_power_at_the_chosen_time() {
+    let mut user = User::with_text(CHARGING);
+    let powers = |user: &User| {
+        ["V to i", "i to R", "i to C"].map(|bond| user.read(bond).rsplit(", ").next().unwrap().to_owned())
+    };
+    // The source gives 50/e W and the resistor takes 50/e² W.
+    assert_eq!(powers(&user), ["18.4 W", "6.77 W", "11.6 W"]);
+    let slider = user.place_of("Time");
+    user.drag(slider, slider - vec2(500.0, 0.0));
+    user.read("t = 0 s");
+    assert_eq!(powers(&user), ["50.0 W", "50.0 W", "0 W"]);
+}
+
+#[test]
+fn the_energy_balance_matches_the_closed_form() {
+    let mut user = User::with_text(CHARGING);
+    user.click("Energy");
+    let texts = user.texts();
+    let after = |title: &str| texts.iter().skip_while(|text| *text != title).find(|text| text.ends_with('J')).unwrap();
+    // 100(1 − 1/e), 50(1 − 1/e)² and 50(1 − 1/e²).
+    assert_eq!(["Supplied", "Stored", "Dissipated"].map(after), ["63.2 J", "20.0 J", "43.2 J"]);
+    user.read("✓");
+}
+
+#[test]
+fn the_plot_takes_any_variable_or_expression() {
+    let mut user = User::with_text(CHARGING);
+    user.read("C.e (V)");
+    user.click("Variables…");
+    user.click("R.f");
+    user.write("2*C.q");
+    user.press(Key::Enter);
+    user.read("R.f (A)");
+    user.read("2*C.q (");
+}
+
+#[test]
+fn symbols_without_values_have_equations_and_no_error() {
+    let user = User::with_text(&CHARGING.replace(r#", "value": "2 ohm""#, ""));
+    assert_eq!(user.read("(s)/"), "C.e(s)/V(s) = 1/(R*C*s + 1)");
+    assert!(!user.can_see("✗") && !user.read("Bond from V").ends_with('W'));
+}
+
+#[test]
+fn the_matrices_take_the_place_of_the_equations() {
+    let mut user = User::with_text(CHARGING);
+    user.click("Matrices");
+    assert!(user.read("A = ").contains("-1/(R*C)"));
+    assert!(!user.can_see("der(C.q) ="));
+}
+
+#[test]
+fn a_nonlinear_model_is_refused_a_transfer_function() {
+    let user = User::with_text(&CHARGING.replace(r#""value": "2 ohm""#, r#""law": "f = e^3""#));
+    user.read("not linear");
+    assert!(!user.can_see("(s)/"));
+}
+
+#[test]
+fn every_example_opens_from_the_menu_with_equations_and_a_run() {
+    let mut user = User::with_empty_canvas();
+    for example in examples::all() {
+        user.click("Examples");
+        user.click(&example.title());
+        assert_eq!(user.model().name, Some(example.title()));
+        user.read("der(");
+        user.read("Plot of the run");
+    }
+}
+
+#[test]
+fn an_idle_window_asks_for_no_frame() {
+    let mut user = User::with_example("dc-motor");
+    user.click("R Ra");
+    user.start_filling("Value", "2");
+    user.window.run_steps(40);
+    assert_eq!(user.window.output().viewport_output[&egui::ViewportId::ROOT].repaint_delay, std::time::Duration::MAX);
+}

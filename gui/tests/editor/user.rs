@@ -1,0 +1,166 @@
+use std::path::PathBuf;
+use std::time::Duration;
+
+use egui::{Event, Key, Modifiers, PointerButton, Pos2, Role, pos2};
+use egui_kittest::Harness;
+use egui_kittest::kittest::{NodeT, Queryable};
+use halfarrow_core::examples;
+use halfarrow_core::model::{Model, parse_model};
+use halfarrow_gui::Editor;
+
+pub struct User {
+    pub window: Harness<'static, Editor>,
+}
+
+/// A place on the canvas, by column and row.
+pub fn spot(column: u8, row: u8) -> Pos2 {
+    pos2(220.0 + 160.0 * f32::from(column), 90.0 + 120.0 * f32::from(row))
+}
+
+impl User {
+    pub fn with(model: Model, path: Option<PathBuf>) -> Self {
+        let builder = Harness::builder().with_size([1366.0, 768.0]).with_step_dt(0.05).with_max_steps(200);
+        let mut user = Self { window: builder.build_eframe(|setup| Editor::new(&setup.egui_ctx, model, path)) };
+        user.wait();
+        user
+    }
+
+    pub fn with_empty_canvas() -> Self {
+        Self::with(Model::default(), None)
+    }
+
+    pub fn with_example(name: &str) -> Self {
+        Self::with_text(examples::find(name).unwrap().text)
+    }
+
+    pub fn with_text(text: &str) -> Self {
+        Self::with(parse_model(text).0.unwrap(), None)
+    }
+
+    pub fn model(&self) -> &Model {
+        self.window.state().model()
+    }
+
+    /// Until the work is done and the window asks for no more frames.
+    pub fn wait(&mut self) {
+        for _ in 0..30_000 {
+            self.window.step();
+            if !self.window.state().is_busy() && self.window.run_ok().is_some() && !self.window.state().is_busy() {
+                return;
+            }
+            std::thread::sleep(Duration::from_millis(2));
+        }
+        panic!("the window never came to rest");
+    }
+
+    pub fn point_at(&mut self, at: Pos2) {
+        self.window.hover_at(at);
+        self.window.run_steps(2);
+    }
+
+    pub fn press(&mut self, key: Key) {
+        self.press_with(Modifiers::NONE, key);
+    }
+
+    pub fn press_with(&mut self, modifiers: Modifiers, key: Key) {
+        self.window.key_press_modifiers(modifiers, key);
+        self.wait();
+    }
+
+    pub fn write(&mut self, text: &str) {
+        self.window.event(Event::Text(text.into()));
+        self.wait();
+    }
+
+    pub fn button(&mut self, pos: Pos2, pressed: bool) {
+        self.window.event(Event::PointerButton {
+            pos,
+            button: PointerButton::Primary,
+            pressed,
+            modifiers: Modifiers::NONE,
+        });
+        self.window.step();
+    }
+
+    pub fn click_at(&mut self, at: Pos2) {
+        self.point_at(at);
+        self.button(at, true);
+        self.button(at, false);
+        self.wait();
+        // Long enough that the next click is not a double one.
+        self.window.run_steps(8);
+    }
+
+    pub fn click(&mut self, label: &str) {
+        self.click_at(self.place_of(label));
+    }
+
+    pub fn start_dragging(&mut self, from: Pos2, to: Pos2) {
+        self.point_at(from);
+        self.button(from, true);
+        (1..=4_u8).for_each(|step| self.point_at(from.lerp(to, f32::from(step) / 4.0)));
+    }
+
+    pub fn drag(&mut self, from: Pos2, to: Pos2) {
+        self.start_dragging(from, to);
+        self.button(to, false);
+        self.wait();
+    }
+
+    pub fn place(&mut self, key: Key, at: Pos2) {
+        self.point_at(at);
+        self.press(key);
+    }
+
+    /// Types a name, and a value unless it is empty, for the element at a place.
+    pub fn name(&mut self, at: Pos2, name: &str, value: &str) {
+        self.point_at(at);
+        self.press(Key::Enter);
+        self.write(name);
+        if !value.is_empty() {
+            self.press(Key::Tab);
+            self.write(value);
+        }
+        self.press(Key::Enter);
+    }
+
+    /// Replaces the text of a field, and leaves the keyboard in it.
+    pub fn start_filling(&mut self, label: &str, text: &str) {
+        self.click_at(self.window.get_by_role_and_label(Role::TextInput, label).rect().center());
+        self.press_with(Modifiers::COMMAND, Key::A);
+        self.write(text);
+    }
+
+    pub fn fill(&mut self, label: &str, text: &str) {
+        self.start_filling(label, text);
+        self.press(Key::Enter);
+    }
+
+    pub fn undo(&mut self) {
+        self.press_with(Modifiers::COMMAND, Key::Z);
+    }
+
+    /// The middle of the last thing with this label, which is the one in front.
+    pub fn place_of(&self, label: &str) -> Pos2 {
+        let found = self.window.query_all_by_label(label).last();
+        found.unwrap_or_else(|| panic!("nothing is labelled {label:?} among {:#?}", self.texts())).rect().center()
+    }
+
+    /// Everything that a screen reader would say.
+    pub fn texts(&self) -> Vec<String> {
+        let nodes = self.window.query_all_by(|node| node.role() != Role::TextRun);
+        nodes.flat_map(|node| [node.accesskit_node().label(), node.value()]).flatten().collect()
+    }
+
+    pub fn can_see(&self, text: &str) -> bool {
+        self.texts().iter().any(|shown| shown.contains(text))
+    }
+
+    /// The first text that contains this.
+    #[track_caller]
+    pub fn read(&self, text: &str) -> String {
+        let texts = self.texts();
+        let found = texts.iter().find(|shown| shown.contains(text));
+        found.unwrap_or_else(|| panic!("{text:?} is not among {texts:#?}")).clone()
+    }
+}
