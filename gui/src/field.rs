@@ -56,7 +56,9 @@ impl<'a> Field<'a> {
             true => TextEdit::multiline(&mut draft).desired_rows(2),
             false => TextEdit::singleline(&mut draft),
         };
-        let edit = edit.id(self.id).hint_text(self.hint).desired_width(self.width).margin(egui::vec2(5.0, 3.0));
+        // Slanted, so that an example is not taken for the value.
+        let hint = egui::RichText::new(self.hint).italics();
+        let edit = edit.id(self.id).hint_text(hint).desired_width(self.width).margin(egui::vec2(5.0, 3.0));
         let response = ui.add(edit).accessible_name(self.name);
         if response.gained_focus() && !self.is_multiline && !response.is_pointer_button_down_on() && draft == self.text
         {

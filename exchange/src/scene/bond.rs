@@ -59,7 +59,7 @@ pub(super) fn draw(index: usize, link: &Link, course: &[Point], items: &mut Vec<
     if !link.note.is_empty() {
         let (a, b) = (course[(course.len() - 1) / 2], course[(course.len() - 1) / 2 + 1]);
         let (away, size) = (-barb_side(direction(a, b)), text_size(&link.note));
-        let clearance = 4.0 + (away.x.abs() * size.width + away.y.abs() * size.height) / 2.0;
+        let clearance = 4.0 + 2.0 * away.x.abs() + (away.x.abs() * size.width + away.y.abs() * size.height) / 2.0;
         push(ink, Shape::Text { centre: a.midpoint(b) + away * clearance, text: link.note.clone() });
     }
 }

@@ -164,7 +164,12 @@ fn free_side(label: Rect, text: Size, obstacles: &[Line]) -> Rect {
 
 /// An estimate, since each back end has its own text font.
 pub(crate) fn text_size(text: &str) -> Size {
-    Size::new(0.56 * TEXT_SIZE * text.chars().count() as f64, 1.2 * TEXT_SIZE)
+    let ems = text.chars().map(|character| match character {
+        'm' | 'w' | 'M' | 'W' => 0.92,
+        ' ' | '.' | '·' | 'i' | 'l' | 'j' => 0.28,
+        _ => 0.59,
+    });
+    Size::new(TEXT_SIZE * ems.sum::<f64>(), 1.2 * TEXT_SIZE)
 }
 
 impl Scene {

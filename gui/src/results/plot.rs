@@ -3,7 +3,7 @@
 use std::sync::{Arc, Weak};
 
 use egui::{Color32, PointerButton, Ui};
-use egui_plot::{Corner, HoverPosition, Legend, Line, PlotPoint, VLine};
+use egui_plot::{Corner, GridInput, GridMark, HoverPosition, Legend, Line, PlotPoint, VLine};
 use halfarrow_exchange::figures::rounded;
 use halfarrow_exchange::scene::series_colour;
 
@@ -33,11 +33,13 @@ impl Plot {
         let cursor = run.time[row_at(&run.time, *time)];
         let (cursor_colour, theme) = (ui.visuals().weak_text_color(), theme::of(ui));
         let plot = plot
-            .legend(Legend::default().position(self.emptier_corner()).follow_insertion_order(true))
+            .legend(Legend::default().position(self.emptiest_corner()).follow_insertion_order(true))
             .x_axis_label("t (s)")
             .x_axis_formatter(|mark, _| rounded(mark.value, 6))
             .y_axis_formatter(|mark, _| rounded(mark.value, 6))
             .grid_color(ui.visuals().widgets.noninteractive.bg_stroke.color)
+            .x_grid_spacer(round_marks)
+            .y_grid_spacer(round_marks)
             .show_crosshair(false)
             .pan_pointer_button(PointerButton::Middle)
             .label_formatter(|hover| match hover {
@@ -61,12 +63,37 @@ impl Plot {
         }
     }
 
-    /// Where the legend hides least: above or below the curves' last quarter.
-    fn emptier_corner(&self) -> Corner {
-        let heights = || self.curves.iter().flat_map(|(_, points)| points).map(|point| point.y);
-        let (low, high) = (heights().fold(f64::INFINITY, f64::min), heights().fold(f64::NEG_INFINITY, f64::max));
-        let ends = || self.curves.iter().flat_map(|(_, points)| &points[3 * points.len() / 4..]).map(|point| point.y);
-        let (room_below, room_above) = (ends().fold(high, f64::min) - low, high - ends().fold(low, f64::max));
-        if room_below > room_above { Corner::RightBottom } else { Corner::RightTop }
+    /// Where the legend hides the fewest points.
+    fn emptiest_corner(&self) -> Corner {
+        let points = || self.curves.iter().flat_map(|(_, points)| points);
+        let (end, low, high) = points().fold((0.0, f64::MAX, f64::MIN), |(end, low, high), point| {
+            (point.x.max(end), point.y.min(low), point.y.max(high))
+        });
+        let share = 0.11 * self.curves.len() as f64;
+        let hidden = |&(_, x, y): &(Corner, f64, f64)| {
+            let is_near =
+                |point: &&PlotPoint| (point.x - x).abs() < 0.22 * end && (point.y - y).abs() < share * (high - low);
+            points().filter(is_near).count()
+        };
+        let corners = [
+            (Corner::RightTop, end, high),
+            (Corner::LeftTop, 0.0, high),
+            (Corner::RightBottom, end, low),
+            (Corner::LeftBottom, 0.0, low),
+        ];
+        corners.into_iter().min_by_key(hidden).map_or(Corner::RightTop, |(corner, ..)| corner)
     }
+}
+
+/// About five lines at 1, 2 or 5 times a power of ten. egui's own use powers of ten alone, and may label just one.
+fn round_marks(input: GridInput) -> Vec<GridMark> {
+    let (low, high) = input.bounds;
+    let least = (high - low) / 7.0;
+    let decade = 10_f64.powf(least.log10().floor());
+    let Some(step) = [1.0, 2.0, 5.0, 10.0].map(|factor| factor * decade).into_iter().find(|&step| step >= least) else {
+        return vec![];
+    };
+    let values = (0..9).map(|index| ((low / step).ceil() + f64::from(index)) * step);
+    // A large step size keeps egui from fading the labels.
+    values.filter(|&value| value <= high).map(|value| GridMark { value, step_size: high - low }).collect()
 }

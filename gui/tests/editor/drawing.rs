@@ -68,7 +68,7 @@ fn strokes_follow_each_edit_and_trouble_is_marked() {
 #[test]
 fn a_half_drawn_graph_shows_no_error() {
     let mut user = User::with_empty_canvas();
-    let keys = [Key::E, Key::Num1, Key::G, Key::Num1, Key::I];
+    let keys = [Key::E, Key::Num1, Key::T, Key::Num1, Key::I];
     for (column, key) in (0..).zip(keys) {
         user.place(key, spot(column, 1));
         assert!(!user.can_see("✗"), "{}", user.read("✗"));

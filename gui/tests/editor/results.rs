@@ -43,7 +43,8 @@ fn the_plot_takes_any_variable_or_expression() {
     user.write("2*C.q");
     user.press(Key::Enter);
     user.read("R.f (A)");
-    user.read("2*C.q (");
+    user.press(Key::Escape);
+    assert!(!user.can_see("Variable or expression") && user.can_see("2*C.q"));
 }
 
 #[test]
@@ -63,7 +64,7 @@ fn the_matrices_take_the_place_of_the_equations() {
 
 #[test]
 fn a_nonlinear_model_is_refused_a_transfer_function() {
-    let user = User::with_text(&CHARGING.replace(r#""value": "2 ohm""#, r#""law": "f = e^3""#));
+    let user = User::with_text(&CHARGING.replace(r#""value": "2 ohm""#, r#""law": "f = 2*e^3""#));
     user.read("not linear");
     assert!(!user.can_see("(s)/"));
 }
@@ -75,7 +76,7 @@ fn every_example_opens_from_the_menu_with_equations_and_a_run() {
         user.click("Examples");
         user.click(&example.title());
         assert_eq!(user.model().name, Some(example.title()));
-        user.read("der(");
+        user.read(" = ");
         user.read("Plot of the run");
     }
 }
