@@ -87,7 +87,7 @@ impl<'p> Driver<'_, 'p> {
         }
         machine.follow_states();
         let has_changed = self.settle_instant(machine, false)?;
-        self.recorder.ledger.iter_mut().try_for_each(|ledger| ledger.note_instant(machine))?;
+        self.recorder.note_instant(machine)?;
         machine.stats.discontinuities += usize::from(has_changed);
         Ok(has_changed)
     }

@@ -193,7 +193,7 @@ impl Driver<'_, '_> {
                 true => "the model is unstable, or the step is too long for it",
                 false => "look for a sign that turns a loss into a gain, or for positive feedback",
             };
-            (format!("`{name}` grows without bound: it is {} at {when}", rounded(value, 3)), hint)
+            (format!("`{name}` grows without bound at {when}"), hint)
         } else if is_fixed {
             (format!("the step from {when} has no solution; `{name}` changes fastest there"), "use a shorter `--step`")
         } else {

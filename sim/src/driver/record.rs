@@ -69,6 +69,12 @@ impl<'a, 'p> Recorder<'a, 'p> {
         }
     }
 
+    /// The machine holds every integral after a discontinuity.
+    pub fn note_instant(&mut self, machine: &mut Machine<'p>) -> Result<(), Failure> {
+        ranges::watch(machine, &mut self.excursions);
+        self.ledger.iter_mut().try_for_each(|ledger| ledger.note_instant(machine))
+    }
+
     /// The machine holds the end of the run.
     pub fn finish(&mut self, machine: &mut Machine<'p>, settings: &Settings) -> Result<(), Failure> {
         self.row(machine, machine.time())?;
