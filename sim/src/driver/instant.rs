@@ -216,7 +216,7 @@ impl<'p> Driver<'_, 'p> {
         assignment.targets.iter().zip(values).for_each(|(&target, value)| machine.set(target, value));
         let has_moved = machine.integrals() != before;
         self.jump(machine, &before, Some(event))?;
-        self.watch.note_rebound(machine, approach.filter(|_| has_moved));
+        self.watch.note_rebound(machine, approach.filter(|_| has_moved && self.settings.locate_events));
         self.calendar.ready_at[event] = self.time + dwell;
         self.recorder.run.events.push(Firing { name: written.name.clone(), time: self.time });
         self.is_over = written.stop;

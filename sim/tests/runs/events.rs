@@ -36,7 +36,8 @@ fn a_ball_never_ends_below_the_floor() {
 #[test]
 fn a_fixed_step_is_split_at_an_event_unless_told_otherwise() {
     for (locate_events, time) in [(true, 1.0), (false, 1.2)] {
-        let run = run(&ball(0.8, 0.0), &Settings { solver: Solver::Rk4, step: Some(0.3), locate_events, ..until(1.5) });
+        let run = run(&ball(0.8, 0.0), &Settings { solver: Solver::Rk4, step: Some(0.3), locate_events, ..until(3.0) });
+        assert_eq!(run.diagnostics, []);
         assert!((run.events[0].time - time).abs() < 1e-12, "{:?}", run.events);
     }
 }
