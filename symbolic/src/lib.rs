@@ -6,6 +6,7 @@ mod construct;
 mod derivative;
 mod evaluate;
 mod function;
+mod interval;
 mod matrix;
 mod parse;
 mod print;
@@ -23,6 +24,7 @@ pub use construct::MAX_DIGITS;
 pub use derivative::Derivative;
 pub use evaluate::Evaluator;
 pub use function::Function;
+pub use interval::Interval;
 pub use matrix::{Coefficients, SparseRow, resolvent, solve_sparse};
 pub use num_rational::BigRational as Rational;
 pub use parse::{

@@ -13,6 +13,7 @@ mod faults;
 mod impulse;
 mod jump;
 mod laws;
+mod passivity;
 mod solve;
 mod states;
 mod structure;
@@ -21,6 +22,8 @@ mod tests;
 
 use halfarrow_symbolic::{Expr, Substitution, Symbol};
 use rustc_hash::{FxHashMap, FxHashSet};
+
+pub use self::passivity::{Passivity, judge_passivity};
 
 use self::constraints::Constraint;
 use self::equation::{Columns, Equation, Owner, principal_names, principal_owners};

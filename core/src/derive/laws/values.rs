@@ -69,7 +69,10 @@ impl Laws<'_> {
     fn zero_divisor(&self, divisor: Expr, name: &str) -> Diagnostic {
         let message = match self.algebra.arena.as_number(divisor) {
             Some(_) => format!("`{name}` divides by zero"),
-            None => format!("`{name}` divides by `{}`, which is zero", self.algebra.arena.text(divisor)),
+            None => match self.algebra.arena.text(divisor) {
+                text if text == name => format!("the value of `{name}` is zero, and its law divides by it"),
+                text => format!("`{name}` divides by `{text}`, which is zero"),
+            },
         };
         Diagnostic::error(Code::Singular, message).with_hint("give it a value other than zero, or remove it")
     }
