@@ -9,6 +9,7 @@ pub mod examples;
 pub mod graph;
 pub mod linear;
 pub mod model;
+pub mod power;
 pub mod system;
 pub mod transfer;
 pub mod units;

@@ -1,5 +1,6 @@
 use std::io::Write;
 
+use halfarrow_core::derive::{Passivity, judge_passivity};
 use halfarrow_core::diagnostic::listed;
 use halfarrow_core::graph::{Block, ElementId, Graph, InputId, Kind, Role, Term, Variable};
 use halfarrow_core::model::Model;
@@ -14,7 +15,7 @@ use crate::report::{Outcome, Report};
 /// Explaining a dependent store walks its expression, which in a chain of them is as long as the chain.
 const MOST_EXPLAINED: usize = 100;
 
-/// Assign causality, list the states, and explain dependent stores and algebraic loops
+/// Assign causality, list the states, explain dependent stores and algebraic loops, and say what is passive
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  halfarrow check geared-inertias\n  halfarrow check my-model.bg.json --json")]
 pub struct Arguments {
@@ -27,6 +28,19 @@ struct StrokedBond<'a> {
     from: &'a str,
     to: &'a str,
     stroke: Option<&'a str>,
+}
+
+/// Sources are in neither list, nor are the junctions and two-ports, which only pass power on.
+#[derive(Default, Serialize)]
+struct Passivities<'a> {
+    passive: Vec<&'a str>,
+    doubtful: Vec<Doubt<'a>>,
+}
+
+#[derive(Serialize)]
+struct Doubt<'a> {
+    element: &'a str,
+    reason: String,
 }
 
 pub fn run(arguments: Arguments, report: &mut Report) -> Outcome {
@@ -49,7 +63,8 @@ fn print_json(Solved { graph, causality, system, .. }: &Solved, report: &mut Rep
     report.field("states", system.states().iter().map(variable).collect::<Vec<_>>())?;
     report.field("dependent", system.dependent_stores().map(variable).collect::<Vec<_>>())?;
     report.field("loops", loops)?;
-    Ok(report.field("bonds", bonds.collect::<Vec<_>>())?)
+    report.field("bonds", bonds.collect::<Vec<_>>())?;
+    Ok(report.field("passivity", Passivities::of(graph))?)
 }
 
 fn print_text(model: &Model, solved: &mut Solved, report: &mut Report) -> Outcome {
@@ -78,6 +93,7 @@ fn print_text(model: &Model, solved: &mut Solved, report: &mut Report) -> Outcom
         ("Inputs", table(&inputs)),
         ("Dependent stores", dependent),
         ("Algebraic loops", sentences(&system.loops, |members| explain_loop(graph, members))),
+        ("Passivity", Passivities::of(graph).text()),
         ("Causality (the stroke | is at the end that is given the effort)", strokes(solved)),
     ];
     for (heading, body) in sections.iter().filter(|(_, body)| !body.is_empty()) {
@@ -151,6 +167,30 @@ fn explain_loop(graph: &Graph, members: &[ElementId]) -> String {
         "efforts and flows depend on themselves, with no store between, through"
     };
     format!("{}{} {names}, so the equations there are solved together.", cause[..1].to_uppercase(), &cause[1..])
+}
+
+impl<'a> Passivities<'a> {
+    fn of(graph: &'a Graph) -> Self {
+        let mut lists = Self::default();
+        for (element, verdict) in graph.elements.iter().zip(judge_passivity(graph)) {
+            match verdict {
+                Passivity::Passive => lists.passive.push(&element.name),
+                Passivity::Doubtful(reason) => lists.doubtful.push(Doubt { element: &element.name, reason }),
+                Passivity::Lossless | Passivity::Source => {}
+            }
+        }
+        lists
+    }
+
+    fn text(&self) -> String {
+        let passive = match self.passive.len() {
+            0 => String::new(),
+            1 => format!("  {} is passive for all positive parameter values.\n", listed(&self.passive)),
+            _ => format!("  {} are passive for all positive parameter values.\n", listed(&self.passive)),
+        };
+        passive
+            + &sentences(&self.doubtful, |doubt| format!("`{}` might not be passive: {}.", doubt.element, doubt.reason))
+    }
 }
 
 fn strokes(Solved { graph, causality, .. }: &Solved) -> String {

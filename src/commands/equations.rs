@@ -1,6 +1,6 @@
 use std::io::Write;
 
-use halfarrow_core::equations::{Notation, state_equations, state_matrices};
+use halfarrow_core::equations::{Notation, energy_equations, state_equations, state_matrices};
 use halfarrow_core::linear::SYMBOLIC_BUDGET;
 
 use crate::load::{ModelArgument, Solved, solve};
@@ -20,6 +20,9 @@ pub struct Arguments {
     /// Also give A, B, C and D, for a linear model
     #[arg(long)]
     matrices: bool,
+    /// Also give the stored energy H, and its rate as the power supplied less the losses
+    #[arg(long, conflicts_with = "matrices")]
+    energy: bool,
     /// Write the expressions in LaTeX
     #[arg(long)]
     latex: bool,
@@ -33,6 +36,8 @@ pub fn run(arguments: Arguments, report: &mut Report) -> Outcome {
     let Solved { graph, system, .. } = solve(&model, &arguments.output, report)?;
     let equations = if arguments.matrices {
         state_matrices(&graph, &system, arguments.budget)?
+    } else if arguments.energy {
+        energy_equations(&graph, &system)
     } else {
         state_equations(&graph, &system)
     };

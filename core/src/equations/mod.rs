@@ -1,5 +1,6 @@
 //! A system's equations as people read them: collected by state and input, in text, LaTeX and JSON.
 
+mod energy;
 mod matrices;
 mod page;
 mod show;
@@ -10,6 +11,7 @@ pub use halfarrow_symbolic::Notation;
 pub use page::{Line, Section};
 pub(crate) use page::{Page, WIDTH, Writer, latex_text, plain_text, taken_names};
 
+use energy::EnergyBalance;
 use halfarrow_symbolic::{Arena, Collector, Expr, Symbol};
 use matrices::Matrices;
 use rustc_hash::FxHashSet;
@@ -22,7 +24,7 @@ use crate::system::{Implicit, Quadrature, System, Update};
 /// The rate of each state, with the dependent stores, signals and outputs, and whatever else they read.
 pub fn state_equations(graph: &Graph, system: &System) -> StateEquations {
     let mut arena = system.arena.clone();
-    let content = Content::gather(&mut arena, graph, system);
+    let content = Content::gather(&mut arena, graph, system, None);
     content.finish(arena, graph, system)
 }
 
@@ -30,8 +32,16 @@ pub fn state_equations(graph: &Graph, system: &System) -> StateEquations {
 pub fn state_matrices(graph: &Graph, system: &System, budget: usize) -> Result<StateEquations, Diagnostic> {
     let mut arena = system.arena.clone();
     let matrices = Matrices::find(&mut arena, graph, system, budget)?;
-    let content = Content { matrices: Some(matrices), ..Content::gather(&mut arena, graph, system) };
+    let content = Content { matrices: Some(matrices), ..Content::gather(&mut arena, graph, system, None) };
     Ok(content.finish(arena, graph, system))
+}
+
+/// The same with the stored energy H, and its rate as the power supplied less the losses.
+pub fn energy_equations(graph: &Graph, system: &System) -> StateEquations {
+    let mut arena = system.arena.clone();
+    let energy = EnergyBalance::new(&mut arena, graph, system);
+    let content = Content::gather(&mut arena, graph, system, Some(energy));
+    content.finish(arena, graph, system)
 }
 
 #[derive(Clone, Debug)]
@@ -54,10 +64,11 @@ struct Content {
     implicit: Vec<Implicit>,
     quadratures: Vec<Quadrature>,
     matrices: Option<Matrices>,
+    energy: Option<EnergyBalance>,
 }
 
 impl Content {
-    fn gather(arena: &mut Arena, graph: &Graph, system: &System) -> Self {
+    fn gather(arena: &mut Arena, graph: &Graph, system: &System, energy: Option<EnergyBalance>) -> Self {
         let name = |symbol: Symbol| system.arena.name(symbol).to_string();
         let signals = graph.signals.iter().map(|signal| signal.name.clone()).zip(system.signals.iter().copied());
         let is_itself = |(text, value): &Named| arena.as_symbol(*value).is_some_and(|symbol| name(symbol) == *text);
@@ -71,6 +82,7 @@ impl Content {
             implicit: Vec::new(),
             quadratures: Vec::new(),
             matrices: None,
+            energy,
         };
         let (mut loops, unsolved) = solve_linear_loops(arena, system, SYMBOLIC_BUDGET);
         let mut collector = Collector::default();
@@ -119,5 +131,6 @@ impl Content {
             .chain(self.implicit.iter_mut().flat_map(|block| &mut block.residuals))
             .chain(self.quadratures.iter_mut().flat_map(|integral| [&mut integral.integrand, &mut integral.upper]))
             .chain(self.matrices.iter_mut().flat_map(Matrices::expressions))
+            .chain(self.energy.iter_mut().flat_map(EnergyBalance::expressions))
     }
 }

@@ -33,6 +33,7 @@ impl StateEquations {
         let integrals = content.quadratures.iter().map(|quadrature| integral_line(writer, quadrature)).collect();
         sections.push(Section { title: "Integrated numerically".into(), lines: integrals });
         sections.extend(content.matrices.as_ref().map(|matrices| matrices.section(writer)));
+        sections.extend(content.energy.iter().flat_map(|energy| energy.sections(writer)));
         sections.push(writer.definitions());
         sections.retain(|section| !section.lines.is_empty());
         if rates.is_empty() {
@@ -82,6 +83,7 @@ impl StateEquations {
         if let Some(matrices) = &content.matrices {
             object.extend(matrices.json(writer)?);
         }
+        object.extend(content.energy.as_ref().map(|energy| ("energy".into(), energy.json(writer))));
         Ok(object)
     }
 }

@@ -1,8 +1,8 @@
 //! Keeps the accounts during a run. Powers are integrated on each step's interpolant, whatever the rows are.
 
 use halfarrow_core::graph::{BondId, Kind};
+use halfarrow_core::power::{Powers, inward};
 
-use super::powers::{Powers, inward};
 use super::{Account, Balance, Part};
 use crate::Failure;
 use crate::machine::Machine;

@@ -1,7 +1,6 @@
 //! The energy audit. Stored energy comes from the states and every other term from the bonds, so it can fail.
 
 mod ledger;
-mod powers;
 mod verdict;
 
 use halfarrow_core::diagnostic::Diagnostic;
@@ -9,7 +8,7 @@ use halfarrow_core::graph::ElementId;
 use serde::Serialize;
 
 pub(crate) use self::ledger::Ledger;
-pub(crate) use self::powers::Powers;
+pub use halfarrow_core::power::Part;
 
 /// Energies are in joules, counted from before any jump at the start.
 #[derive(Clone, Debug, Default)]
@@ -55,16 +54,6 @@ pub struct Account {
     pub activity: f64,
     /// `energy` up to each of the run's times.
     pub history: Vec<f64>,
-}
-
-/// The total that an element's energy counts in.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum Part {
-    /// A source, or an element by which work crosses from a domain that is left out.
-    Source,
-    Store,
-    Resistor,
 }
 
 impl Audit {

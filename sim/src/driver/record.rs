@@ -1,7 +1,9 @@
 //! Writes the rows of a run, and keeps its ledger.
 
+use halfarrow_core::power::Powers;
+
 use super::ranges::{self, Excursion};
-use crate::audit::{Ledger, Powers};
+use crate::audit::Ledger;
 use crate::machine::Machine;
 use crate::machine::blame::Suspect;
 use crate::machine::latch::resolution;

@@ -1,10 +1,22 @@
 //! What power each bond carries, and which total each element's energy counts in.
 
-use halfarrow_core::graph::{BondId, ElementId, Graph, Kind};
-use halfarrow_core::units::Domain;
+use halfarrow_symbolic::{Arena, Expr};
 use rustc_hash::FxHashSet;
+use serde::Serialize;
 
-use super::Part;
+use crate::graph::{BondId, ElementId, Graph, Kind};
+use crate::system::Pair;
+use crate::units::Domain;
+
+/// The total that an element's energy counts in.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Part {
+    /// A source, or an element by which work crosses from a domain that is left out.
+    Source,
+    Store,
+    Resistor,
+}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Carries {
@@ -44,6 +56,15 @@ impl Powers {
             Carries::Work => bonds[2 * bond.0] * bonds[2 * bond.0 + 1],
             Carries::Heat => bonds[2 * bond.0 + 1],
             Carries::Nothing | Carries::Pseudo => 0.0,
+        }
+    }
+
+    /// The same as an expression.
+    pub fn expression(&self, arena: &mut Arena, bond: BondId, variables: Pair) -> Expr {
+        match self.0[bond.0] {
+            Carries::Work => arena.mul(variables.effort, variables.flow),
+            Carries::Heat => variables.flow,
+            Carries::Nothing | Carries::Pseudo => Expr::ZERO,
         }
     }
 
