@@ -4,7 +4,7 @@ import json
 import sys
 
 import models
-from measure import Bench, Cost, print_table
+from measure import Bench, Outcome, print_table
 
 PEER_SECTIONS = 20
 
@@ -24,28 +24,15 @@ def scale(bench: Bench) -> None:
 
 def against_bondgraphtools(bench: Bench) -> None:
     """Halfarrow's whole process, against the time that the peer spends after its imports."""
-    if bench.peer_python is None:
-        print("\nBondGraphTools was not run: it needs --peer-python.")
-        return
-    model = models.ladder(PEER_SECTIONS)
-    ours = derive(bench, model)
-    process, printed = bench.peer("states_bondgraphtools.py", model)
-    reply = json.loads(printed.splitlines()[-1])
-    require_order(reply["equations"], model)
-    rows = [
-        ["Halfarrow, whole process", f"{ours.seconds:.4f}", "1"],
-        ["BondGraphTools, without imports", f"{reply['seconds']:.2f}", f"{reply['seconds'] / ours.seconds:,.0f}"],
-        ["BondGraphTools, whole process", f"{process.seconds:.2f}", f"{process.seconds / ours.seconds:,.0f}"],
-    ]
-    print_table(f"State equations of a ladder of {PEER_SECTIONS} sections", ["tool", "CPU s", "ratio"], rows)
+    ours = derive(bench, models.ladder(PEER_SECTIONS)).seconds
+    theirs, _ = bench.peer("bondgraphtools", "states-ladder", PEER_SECTIONS)
+    row = [f"{ours:.4f}", f"{theirs:.2f}", f"{theirs / ours:,.0f}"]
+    title = f"State equations of a ladder of {PEER_SECTIONS} sections"
+    print_table(title, ["Halfarrow, s", "BondGraphTools, s", "ratio"], [row])
 
 
-def derive(bench: Bench, model: models.Model) -> Cost:
-    cost, printed = bench.halfarrow("equations", model, "--json")
-    require_order(len(json.loads(printed)["derivatives"]), model)
-    return cost
-
-
-def require_order(count: int, model: models.Model) -> None:
-    if count != model.order:
+def derive(bench: Bench, model: models.Model) -> Outcome:
+    outcome = bench.halfarrow("equations", model, "--json")
+    if (count := len(json.loads(outcome.printed)["derivatives"])) != model.order:
         sys.exit(f"{count} equations for a model of order {model.order}")
+    return outcome

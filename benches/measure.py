@@ -1,7 +1,6 @@
 """What every benchmark shares: running a whole process, and printing a table."""
 
 import json
-import os
 import subprocess
 import sys
 import tempfile
@@ -21,11 +20,13 @@ sys.exit(status != 0)
 
 
 @dataclass(frozen=True)
-class Cost:
-    """CPU seconds and peak resident memory of a whole process."""
+class Outcome:
+    """CPU seconds and peak resident memory of a whole process, and its two streams."""
 
     seconds: float
     megabytes: float
+    printed: str
+    remarks: list[str]
 
 
 @dataclass(frozen=True)
@@ -36,30 +37,34 @@ class Bench:
     sizes: Sequence[int]
     repeats: int
 
-    def halfarrow(self, command: str, model: Model, *flags: str) -> tuple[Cost, str]:
-        """The cheapest of the repeated runs, and what it printed."""
-        runs = (run_on(model, [str(self.binary), command, *flags]) for _ in range(self.repeats))
-        return min(runs, key=lambda run: run[0].seconds)
+    def halfarrow(self, command: str, model: Model, *flags: str) -> Outcome:
+        """The cheapest of the repeated runs."""
+        return min(self.runs(command, model, *flags), key=lambda run: run.seconds)
 
-    def peer(self, script: str, model: Model) -> tuple[Cost, str]:
-        """One run, since peers take long."""
-        return run_on(model, [str(self.peer_python), str(Path(__file__).parent / "peers" / script)])
+    def runs(self, command: str, model: Model, *flags: str) -> list[Outcome]:
+        with tempfile.TemporaryDirectory() as folder:
+            path = Path(folder, "model.bg.json")
+            path.write_text(json.dumps(model.as_json()))
+            return [run([str(self.binary), command, str(path), *flags]) for _ in range(self.repeats)]
+
+    def peer(self, tool: str, workload: str, size: int) -> tuple[float, list[str]]:
+        """The CPU seconds that the peer took after its imports, and what else it printed."""
+        if self.peer_python is None:
+            sys.exit("this benchmark needs --peer-python")
+        script = Path(__file__).parent / "peers" / "peer.py"
+        *lines, seconds = run(
+            [str(self.peer_python), "-B", str(script), tool, workload, str(size)]
+        ).printed.splitlines()
+        return float(seconds), lines
 
 
-def run_on(model: Model, command: list[str]) -> tuple[Cost, str]:
-    with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder, "model.bg.json")
-        path.write_text(json.dumps(model.as_json()))
-        done = subprocess.run(
-            [sys.executable, "-S", "-c", LAUNCHER, *command, str(path)],
-            capture_output=True,
-            encoding="utf-8",
-            env={**os.environ, "OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"},
-        )
+def run(command: list[str]) -> Outcome:
+    done = subprocess.run([sys.executable, "-S", "-c", LAUNCHER, *command], capture_output=True, encoding="utf-8")
     if done.returncode:
         sys.exit(f"{' '.join(command)} failed:\n{done.stderr[-2000:]}{done.stdout[-2000:]}")
-    seconds, peak = map(float, done.stderr.splitlines()[-1].split())
-    return Cost(seconds, peak / 1e6 if sys.platform == "darwin" else peak * 1024 / 1e6), done.stdout
+    *remarks, usage = done.stderr.splitlines()
+    seconds, peak = map(float, usage.split())
+    return Outcome(seconds, peak / 1e6 if sys.platform == "darwin" else peak * 1024 / 1e6, done.stdout, remarks)
 
 
 def print_table(title: str, header: Sequence[str], rows: Sequence[Sequence[str]]) -> None:

@@ -1,4 +1,4 @@
-"""Regular models of any size."""
+"""The models that are measured."""
 
 from dataclasses import dataclass, field
 
@@ -11,7 +11,7 @@ class Model:
     elements: dict[str, dict[str, object]] = field(default_factory=dict)
     bonds: list[tuple[str, str]] = field(default_factory=list)
 
-    def add(self, name: str, kind: str, value: float | None = None, after: str | None = None) -> str:
+    def add(self, name: str, kind: str, value: float | str | None = None, after: str | None = None) -> str:
         """Adds an element, with a bond into it from `after`."""
         self.elements[name] = {"type": kind} if value is None else {"type": kind, "value": value}
         if after:
@@ -61,4 +61,42 @@ def resistive_loops(sections: int) -> Model:
         for letter, junction in zip("abc", (left, middle, right), strict=True):
             model.add(f"R{letter}{k}", "R", 1, after=junction)
         model.add(f"C{k}", "C", 1, after=end)
+    return model
+
+
+def mesh(side: int) -> Model:
+    """A square grid of resistors with a capacitor at each node, fed at one corner and loaded at the other."""
+    model = Model(order=side * side)
+    nodes = [model.add(f"node{k + 1}", "0") for k in range(side * side)]
+    model.bonds.append((model.add("u", "Sf", 1), nodes[0]))
+    model.add("load", "R", 1, after=nodes[-1])
+    for k, node in enumerate(nodes):
+        model.add(f"C{k + 1}", "C", 1, after=node)
+    across = [(k, k + 1) for k in range(side * side) if (k + 1) % side]
+    for count, (a, b) in enumerate(across + [(k, k + side) for k in range(side * side - side)], 1):
+        branch = model.add(f"branch{count}", "1", after=nodes[a])
+        model.bonds.append((branch, nodes[b]))
+        model.add(f"R{count}", "R", 1, after=branch)
+    return model
+
+
+def van_der_pol(mu: int) -> Model:
+    """A tuned circuit whose resistance is negative for small charges."""
+    model = Model(order=2)
+    loop = model.add("loop", "1")
+    model.add("L", "I", 1, after=loop)
+    model.add("tube", "R", f"{mu}*(x.q^2 - 1)", after=loop)
+    model.elements[model.add("x", "C", 1, after=loop)]["initial"] = {"q": 2}
+    return model
+
+
+def robertson() -> Model:
+    """Three species, and reactions between them whose rates span nine decades."""
+    model = Model(order=3)
+    for name in "xyz":
+        model.add(name, "C", 1, after=model.add(f"pool_{name}", "0"))
+    model.elements["x"]["initial"] = {"q": 1}
+    for tail, head, rate in (("x", "y", "0.04*x.q - 1e4*y.q*z.q"), ("y", "z", "3e7*y.q^2")):
+        reaction = model.add(f"{tail}_to_{head}", "1", after=f"pool_{tail}")
+        model.bonds += [(reaction, f"pool_{head}"), (model.add(f"rate_{tail}", "Sf", rate), reaction)]
     return model

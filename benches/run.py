@@ -10,11 +10,17 @@ from collections.abc import Callable
 from pathlib import Path
 
 import equations
+import simulation
+import transfer
 from measure import Bench
 
 BENCHMARKS: dict[str, Callable[[Bench], None]] = {
     "equations-scale": equations.scale,
     "equations-peer": equations.against_bondgraphtools,
+    "solve": simulation.solve,
+    "ngspice": simulation.against_ngspice,
+    "latency": simulation.latency,
+    "transfer": transfer.against_lcapy,
 }
 
 
