@@ -5,7 +5,7 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 
 use halfarrow_core::Analysis;
 use halfarrow_core::diagnostic::{Code, Diagnostic};
-use halfarrow_core::graph::{Block, ElementId, Formula, Graph, Kind, Law, Term};
+use halfarrow_core::graph::{ElementId, Formula, Graph, Kind, Law, Term};
 use halfarrow_core::model::{Bond, Model};
 use halfarrow_core::units::Domain;
 
@@ -117,13 +117,7 @@ fn modulators(graph: &Graph, element: ElementId) -> Option<Vec<String>> {
                 Term::Variable(variable) if variable.element != element => read.extend([variable.element]),
                 Term::Bond(bond, _) => read.extend([graph[bond].to].into_iter().filter(|&end| end != element)),
                 Term::Input(input) => is_modulated |= graph[input].source != Some(element),
-                Term::Signal(signal) if signals.insert(signal) => match &graph[signal].block {
-                    Block::Expression(input)
-                    | Block::Integrator { input, .. }
-                    | Block::Transfer { input, .. }
-                    | Block::Sample { input, .. } => unread.push(input),
-                    Block::Mode { .. } => {}
-                },
+                Term::Signal(signal) if signals.insert(signal) => unread.extend(graph[signal].block.formulas()),
                 _ => {}
             }
         }

@@ -9,6 +9,7 @@ use halfarrow_symbolic::{Slot, Symbol};
 
 use crate::driver::set_initial_values;
 use crate::machine::Machine;
+use crate::machine::history::History;
 use crate::numeric::lu::Lu;
 use crate::numeric::{Pattern, largest, spectrum};
 use crate::program::Program;
@@ -19,7 +20,7 @@ use crate::{Failure, Settings, StartFrom};
 pub struct OperatingPoint {
     /// By state.
     pub states: Vec<f64>,
-    /// Time, and the parameters, inputs, integrals, held values and implicit unknowns that have a value.
+    /// Time, and the parameters, inputs, integrals, held values, delays and implicit unknowns that have a value.
     pub values: Vec<(Symbol, f64)>,
     pub warnings: Vec<Diagnostic>,
 }
@@ -39,9 +40,8 @@ impl Program<'_> {
         for routine in [&self.rates, &self.bonds, &self.outputs, &self.inputs] {
             machine.run(routine);
         }
-        let inputs = self.system.inputs.iter().flat_map(|input| input.symbols.iter().copied());
         let mut values = machine.symbols();
-        values.extend(inputs.zip(machine.results(&self.inputs)));
+        values.extend(self.input_symbols().zip(machine.results(&self.inputs)));
         values.retain(|pair| pair.1.is_finite());
         Ok(OperatingPoint { states: machine.states().to_vec(), values, warnings })
     }
@@ -59,6 +59,9 @@ pub fn settle(machine: &mut Machine) -> Result<(), Failure> {
         machine.follow_states();
         Ok::<(), Failure>(())
     })?;
+    for (index, slots) in program.delays.slots.iter().enumerate() {
+        machine.histories[index] = History::new(machine.histories[index].time, machine.get(slots[0]));
+    }
     machine.latch(-crate::machine::latch::resolution(0.0));
     machine.set(program.moving, 1.0);
     Ok(())
@@ -69,8 +72,8 @@ fn continue_to_rest(machine: &mut Machine) -> Result<(), Failure> {
     let (routine, jacobian) =
         program.discrete.sampled_rest.as_ref().map_or((&program.rates, &program.jacobian), |own| (&own.0, &own.1));
     let states = program.system.states().iter().filter_map(|state| program.compiler.find(state.symbol.expr()));
-    let slots: Vec<Slot> =
-        states.chain(program.discrete.samples.iter().flat_map(|group| group.update.targets.clone())).collect();
+    let samples = program.discrete.samples.iter().flat_map(|group| group.update.targets.clone());
+    let slots: Vec<Slot> = states.chain(samples).chain(program.delays.slots.iter().map(|slots| slots[0])).collect();
     let (pattern, count) = (&jacobian.pattern, slots.len());
     let is_idle = idle_integrals(program, pattern);
     let rates_at = |machine: &mut Machine, point: &[f64]| {
@@ -130,7 +133,7 @@ fn continue_to_rest(machine: &mut Machine) -> Result<(), Failure> {
     }
     restless.retain(|&row| row < order);
     let names = if restless.is_empty() {
-        "a sample".into()
+        "a sample or delay".into()
     } else {
         listed(restless.iter().map(|&row| program.state_name(row)))
     };

@@ -13,7 +13,7 @@ use super::structure::{Grade, Sparse};
 use crate::diagnostic::Diagnostic;
 use crate::system::Origin;
 
-/// It reads integrals, inputs, discretes and time, and no unknown.
+/// It reads integrals, inputs, discretes, delays and time, and no unknown.
 pub struct Constraint {
     pub equation: Equation,
     /// Its derivative by time.
@@ -112,6 +112,11 @@ fn time_derivative<'a>(laws: &mut Laws, constraints: impl Iterator<Item = &'a Eq
             input.symbols.push(arena.variable(&format!("der({})", arena.name(last))));
         }
         rates.extend(input.symbols.windows(2).map(|pair| (pair[0], pair[1].expr())));
+    }
+    for delay in &mut laws.delays {
+        let last = delay.rates.last().copied().unwrap_or(delay.symbol);
+        delay.rates.extend(read.contains(&last).then(|| arena.variable(&format!("der({})", arena.name(last)))));
+        rates.extend(delay.symbols().zip(delay.rates.iter().map(|rate| rate.expr())));
     }
     for store in &laws.stores {
         if let Energy::Numeric(symbol) = store.energy {

@@ -20,7 +20,7 @@ mod structure;
 #[cfg(test)]
 mod tests;
 
-use halfarrow_symbolic::{Expr, Substitution, Symbol};
+use halfarrow_symbolic::{Expr, Node, Substitution, Symbol};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 pub use self::passivity::{Passivity, judge_passivity};
@@ -95,6 +95,7 @@ impl Deriver<'_> {
                 *input = solved(*input);
             }
         }
+        laws.delays.iter_mut().for_each(|delay| delay.input = solved(delay.input));
         let [signals, outputs, assumptions] =
             [&laws.signals, &laws.outputs, &laws.assumptions].map(|list| list.iter().map(|&raw| solved(raw)).collect());
         Ok(System {
@@ -103,6 +104,7 @@ impl Deriver<'_> {
             parameters: std::mem::take(&mut laws.parameters),
             inputs: std::mem::take(&mut laws.inputs),
             discretes: std::mem::take(&mut laws.discretes),
+            delays: std::mem::take(&mut laws.delays),
             implicit: std::mem::take(&mut self.solver.implicit),
             order: self.order,
             integrals,
@@ -220,15 +222,24 @@ impl Deriver<'_> {
 
     /// A term that reads only time is like one more input, and leaves a law linear.
     fn nonlinear(&self) -> Vec<String> {
-        let laws = &self.laws;
+        let (laws, arena) = (&self.laws, &self.laws.algebra.arena);
         let held: FxHashMap<Symbol, Owner> =
             laws.discretes.iter().map(|discrete| (discrete.symbol, Owner::Signal(discrete.signal))).collect();
         let mut owners = Vec::new();
         for equation in &laws.equations {
             for entry in equation.entries.iter().filter(|entry| entry.symbol != laws.time) {
                 owners.extend(held.get(&entry.symbol));
-                owners.extend((entry.switches || laws.algebra.arena.varies(entry.partial)).then_some(equation.owner));
+                owners.extend((entry.switches || arena.varies(entry.partial)).then_some(equation.owner));
             }
+        }
+        let is_nonlinear = |expr: Expr| match arena.node(expr) {
+            Node::Symbol(_) | Node::Sum(_) => false,
+            Node::Product(factors) if factors.iter().filter(|&&factor| arena.varies(factor)).count() == 1 => false,
+            _ => arena.variables(&[expr]) != [laws.time],
+        };
+        for delay in &laws.delays {
+            let parts = arena.pending(&[delay.input], |expr| !arena.varies(expr));
+            owners.extend(parts.into_iter().any(is_nonlinear).then_some(Owner::Signal(delay.signal)));
         }
         owners.extend((0..laws.events.len()).filter(|&index| !laws.events[index].set.is_empty()).map(Owner::Event));
         principal_names(laws.graph, owners)

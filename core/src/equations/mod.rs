@@ -19,7 +19,7 @@ use rustc_hash::FxHashSet;
 use crate::diagnostic::Diagnostic;
 use crate::graph::Graph;
 use crate::linear::{SYMBOLIC_BUDGET, solve_linear_loops};
-use crate::system::{Implicit, Quadrature, System, Update};
+use crate::system::{Delay, Implicit, Quadrature, System, Update};
 
 /// The rate of each state, with the dependent stores, signals and outputs, and whatever else they read.
 pub fn state_equations(graph: &Graph, system: &System) -> StateEquations {
@@ -61,6 +61,7 @@ struct Content {
     signals: Vec<Named>,
     outputs: Vec<Named>,
     held: Vec<(String, Update)>,
+    delays: Vec<Delay>,
     implicit: Vec<Implicit>,
     quadratures: Vec<Quadrature>,
     matrices: Option<Matrices>,
@@ -79,6 +80,7 @@ impl Content {
             signals: signals.filter(|signal| !is_itself(signal)).collect(),
             outputs: graph.outputs.iter().map(|output| output.name.clone()).zip(system.outputs.clone()).collect(),
             held: system.discretes.iter().map(|held| (name(held.symbol), held.update.clone())).collect(),
+            delays: system.delays.clone(),
             implicit: Vec::new(),
             quadratures: Vec::new(),
             matrices: None,
@@ -128,6 +130,7 @@ impl Content {
         named
             .map(|(_, value)| value)
             .chain(held)
+            .chain(self.delays.iter_mut().flat_map(|delay| [&mut delay.input, &mut delay.time, &mut delay.initial]))
             .chain(self.implicit.iter_mut().flat_map(|block| &mut block.residuals))
             .chain(self.quadratures.iter_mut().flat_map(|integral| [&mut integral.integrand, &mut integral.upper]))
             .chain(self.matrices.iter_mut().flat_map(Matrices::expressions))

@@ -30,6 +30,11 @@ impl StateEquations {
         }
         let held = content.held.iter().map(|(name, update)| held_line(writer, name, update)).collect();
         sections.push(Section { title: "Held values".into(), lines: held });
+        let delayed = content.delays.iter().map(|delay| {
+            let time = writer.print(delay.time);
+            remarked_line(writer, arena.name(delay.symbol), delay.input, ", delayed by ", &time)
+        });
+        sections.push(Section { title: "Delayed values".into(), lines: delayed.collect() });
         let integrals = content.quadratures.iter().map(|quadrature| integral_line(writer, quadrature)).collect();
         sections.push(Section { title: "Integrated numerically".into(), lines: integrals });
         sections.extend(content.matrices.as_ref().map(|matrices| matrices.section(writer)));
@@ -75,6 +80,11 @@ impl StateEquations {
             }
         });
         object.insert("held".into(), held.collect());
+        let delayed = content.delays.iter().map(|delay| {
+            let [input, time, initial] = [delay.input, delay.time, delay.initial].map(|part| writer.print(part));
+            (arena.name(delay.symbol), json!({"input": input, "time": time, "initial": initial}))
+        });
+        object.insert("delayed".into(), delayed.collect());
         let integrals = content.quadratures.iter().map(|integral| {
             let [integrand, variable, upper] = parts(integral).map(|part| writer.print(part));
             (arena.name(integral.symbol), json!({"integrand": integrand, "variable": variable, "upper": upper}))
@@ -93,10 +103,14 @@ fn held_line(writer: &mut Writer, name: &str, update: &Update) -> Line {
         Update::Mode { initial } => (initial, ", until an event sets it", String::new()),
         Update::Sample { input, period } => (input, ", sampled every ", writer.print(period)),
     };
+    remarked_line(writer, name, value, words, &period)
+}
+
+fn remarked_line(writer: &mut Writer, name: &str, value: Expr, words: &str, time: &str) -> Line {
     let mut line = writer.line(name, value);
     line.right.push(match writer.notation {
-        Notation::Text => format!("{words}{period}"),
-        Notation::Latex => format!("\\text{{{words}}}{period}"),
+        Notation::Text => format!("{words}{time}"),
+        Notation::Latex => format!("\\text{{{words}}}{time}"),
     });
     line
 }

@@ -1,5 +1,6 @@
 //! The flat, checked bond graph: every name is resolved, and every bond has its port.
 
+mod blocks;
 mod build;
 mod formula;
 mod laws;
@@ -13,6 +14,7 @@ mod skeleton;
 mod variables;
 mod wiring;
 
+pub use blocks::Block;
 pub use build::build_graph;
 pub use formula::{Formula, Role, Term, Variable};
 pub use names::names_read;
@@ -125,15 +127,6 @@ pub struct Bond {
 pub struct Signal {
     pub name: String,
     pub block: Block,
-}
-
-#[derive(Clone, Debug)]
-pub enum Block {
-    Expression(Formula),
-    Integrator { input: Formula, initial: Option<Formula> },
-    Transfer { input: Formula, function: Formula },
-    Sample { input: Formula, period: Formula },
-    Mode { initial: Option<Formula> },
 }
 
 #[derive(Clone, Debug)]

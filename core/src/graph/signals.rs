@@ -7,7 +7,7 @@ use super::build::Builder;
 use super::resolve::Scope;
 use super::site::Site;
 use super::*;
-use crate::diagnostic::{Code, Span, excerpt, listed};
+use crate::diagnostic::{Code, Span, excerpt};
 use crate::model::{self, BlockKind};
 
 impl Builder<'_> {
@@ -19,56 +19,11 @@ impl Builder<'_> {
                     self.formula(value.text(), site, Scope::Anything).map(Block::Expression)
                 }
                 model::Signal::Block(block) => self.block(block, site),
-                model::Signal::Unsupported { type_name, .. } => {
-                    let message =
-                        format!("signal `{name}` is a `{type_name}` block, which this version of Halfarrow cannot run");
-                    let hint = format!(
-                        "build it from expressions and the blocks {}",
-                        listed(BlockKind::ALL.map(BlockKind::name))
-                    );
-                    self.report(site.key("type").error(Code::Unsupported, message).with_hint(hint));
-                    None
-                }
             };
             if let Some(block) = block {
                 self.graph.signals[index].block = block;
             }
         }
-    }
-
-    fn block(&mut self, block: &model::Block, site: Site) -> Option<Block> {
-        let (required, optional): (&[&str], &[&str]) = match block.kind {
-            BlockKind::Integrator => (&["input"], &["initial"]),
-            BlockKind::Transfer => (&["input", "value"], &[]),
-            BlockKind::Sample => (&["input", "period"], &[]),
-            BlockKind::Mode => (&[], &["initial"]),
-        };
-        let keys = [
-            ("input", &block.input, Scope::Anything),
-            ("value", &block.value, Scope::Transfer),
-            ("period", &block.period, Scope::Constant),
-            ("initial", &block.initial, Scope::Constant),
-        ];
-        let [input, function, period, initial] = keys.map(|(key, value, scope)| {
-            let (site, code, fault) = match value {
-                None if required.contains(&key) => (site, Code::MissingValue, "has no"),
-                Some(_) if !required.contains(&key) && !optional.contains(&key) => {
-                    (site.key(key), Code::UnknownKey, "takes no")
-                }
-                _ => return self.optional(value.as_ref(), site.key(key), scope),
-            };
-            let message = format!("the {} block `{}` {fault} `{key}`", block.kind.name(), site.name);
-            self.report(
-                site.error(code, message).with_hint(format!("it takes {}", listed([required, optional].concat()))),
-            );
-            None
-        });
-        Some(match block.kind {
-            BlockKind::Integrator => Block::Integrator { input: input?, initial },
-            BlockKind::Transfer => Block::Transfer { input: input?, function: function? },
-            BlockKind::Sample => Block::Sample { input: input?, period: period? },
-            BlockKind::Mode => Block::Mode { initial },
-        })
     }
 
     pub(super) fn read_events(&mut self) {
@@ -156,7 +111,7 @@ impl Builder<'_> {
     fn is_stepwise(&self, formula: &Formula) -> bool {
         match formula {
             Tree::Leaf(Term::Signal(id)) => {
-                !matches!(self.block_kind(*id), Some(BlockKind::Integrator | BlockKind::Transfer))
+                !matches!(self.block_kind(*id), Some(BlockKind::Integrator | BlockKind::Transfer | BlockKind::Pid))
             }
             Tree::Leaf(term) => !matches!(term, Term::Time | Term::Variable(_) | Term::Bond(..)),
             Tree::Call(function, _) if function.is_stepwise() || *function == Function::If => true,

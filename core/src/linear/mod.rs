@@ -43,6 +43,8 @@ pub(crate) enum Obstacle {
     Event(usize),
     /// The discrete of this index is read.
     Held(usize),
+    /// The delay of this index is read.
+    Delayed(usize),
     Budget,
 }
 
@@ -51,7 +53,7 @@ enum Coordinate {
     State(usize),
     Input(usize, usize),
     Held(usize),
-    /// An unknown of a loop that was not solved.
+    /// A delayed value, or an unknown of a loop that was not solved.
     Unknown(Obstacle),
 }
 
@@ -73,6 +75,9 @@ impl<'a> Rows<'a> {
         coordinates.extend(system.discretes.iter().enumerate().map(|(i, d)| (d.symbol.expr(), Coordinate::Held(i))));
         for (i, input) in system.inputs.iter().enumerate() {
             coordinates.extend(input.symbols.iter().enumerate().map(|(k, u)| (u.expr(), Coordinate::Input(i, k))));
+        }
+        for (i, delay) in system.delays.iter().enumerate() {
+            coordinates.extend(delay.symbols().map(|y| (y.expr(), Coordinate::Unknown(Obstacle::Delayed(i)))));
         }
         let (loops, unsolved) = solve_linear_loops(arena, system, budget);
         for (block, obstacle) in unsolved {
@@ -148,6 +153,10 @@ impl Obstacle {
             (Self::Held(discrete), _) => {
                 let name = &graph[system.discretes[discrete].signal].name;
                 (format!("`{name}` is held between samples or events"), vec![name.clone()])
+            }
+            (Self::Delayed(delay), _) => {
+                let name = &graph[system.delays[delay].signal].name;
+                (format!("`{name}` is a delay"), vec![name.clone()])
             }
             (Self::Nonlinear, Some(output)) => (format!("the output `{output}` is not linear"), laws.clone()),
             (Self::Nonlinear, None) if laws.is_empty() => ("the equations are not linear".into(), Vec::new()),

@@ -1,5 +1,6 @@
 //! The model file as the user wrote it. Nothing here is resolved or checked beyond the shape of the file.
 
+mod block;
 mod json;
 mod layout;
 mod locate;
@@ -11,6 +12,7 @@ mod write;
 
 use indexmap::IndexMap;
 
+pub use block::{Block, BlockKey, BlockKind, Holds};
 pub use layout::{Bend, Layout, Note, Point};
 pub use locate::{Place, locate};
 pub use read::{MAX_ELEMENTS, MAX_FILE_BYTES, parse_model, parse_model_leniently};
@@ -91,29 +93,6 @@ pub struct Bond {
 pub enum Signal {
     Expression(Value),
     Block(Block),
-    /// A block that the format names but this version cannot run, kept as it was written.
-    Unsupported {
-        type_name: String,
-        json: RawJson,
-    },
-}
-
-#[derive(Clone, Debug, PartialEq)]
-pub struct Block {
-    pub kind: BlockKind,
-    pub input: Option<Value>,
-    pub value: Option<Value>,
-    pub period: Option<Value>,
-    pub initial: Option<Value>,
-    pub notes: Option<String>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum BlockKind {
-    Integrator,
-    Transfer,
-    Sample,
-    Mode,
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -168,25 +147,6 @@ impl Bond {
         match end.split_once('.') {
             Some((element, port)) => (element.trim(), Some(port.trim())),
             None => (end.trim(), None),
-        }
-    }
-}
-
-impl Block {
-    pub fn new(kind: BlockKind) -> Self {
-        Self { kind, input: None, value: None, period: None, initial: None, notes: None }
-    }
-}
-
-impl BlockKind {
-    pub const ALL: [Self; 4] = [Self::Integrator, Self::Transfer, Self::Sample, Self::Mode];
-
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Integrator => "integrator",
-            Self::Transfer => "transfer",
-            Self::Sample => "sample",
-            Self::Mode => "mode",
         }
     }
 }

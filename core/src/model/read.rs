@@ -1,5 +1,7 @@
 //! From a file's text to a [`Model`].
 
+use indexmap::IndexSet;
+
 use super::json::{Json, tidy};
 use super::reader::{Fields, Reader, raw, whole_number};
 use super::*;
@@ -27,12 +29,10 @@ pub(super) const MODEL_KEYS: &[&str] = &[
     "meta",
 ];
 pub(super) const ELEMENT_KEYS: &[&str] = &["type", "value", "law", "energy", "initial", "domain", "notes"];
-pub(super) const BLOCK_KEYS: &[&str] = &["type", "input", "value", "period", "initial", "notes"];
 pub(super) const EVENT_KEYS: &[&str] = &["when", "set", "stop", "dwell", "notes"];
 pub(super) const SIMULATION_KEYS: &[&str] = &["stop", "points", "from", "solver", "step", "rtol", "atol", "outputs"];
 pub(super) const TYPES: &[&str] =
     &["Se", "Sf", "R", "C", "I", "TF", "GY", "RS", "IC", "0", "1", "MSe", "MSf", "MR", "MTF", "MGY"];
-pub(super) const BLOCK_TYPES: &[&str] = &["integrator", "transfer", "sample", "mode", "pid", "delay", "table", "noise"];
 pub(super) const DOMAINS: &[&str] = &[
     "electrical",
     "translation",
@@ -186,21 +186,31 @@ impl<'a> Reader<'a> {
         let Some(entries) = json.entries(usize::MAX) else { return self.value(json, what).map(Signal::Expression) };
         let written = entries.iter().find(|(key, _)| key.0 == "\"type\"").and_then(|(_, value)| value.string());
         let written = written.unwrap_or_default().trim().to_lowercase();
-        if BLOCK_TYPES[BlockKind::ALL.len()..].contains(&&*written) {
-            return Some(Signal::Unsupported { type_name: written, json: raw(json) });
-        }
-        let fields = self.fields(json, what, BLOCK_KEYS)?;
+        // While the type is in doubt, any block's key may be right.
+        let named = BlockKind::ALL.into_iter().find(|kind| kind.name() == written);
+        let kinds = BlockKind::ALL.into_iter().filter(|&kind| named.is_none_or(|named| named == kind));
+        let own = kinds.flat_map(BlockKind::keys).map(|key| key.name);
+        let keys: IndexSet<&str> = ["type"].into_iter().chain(own).chain(["notes"]).collect();
+        let fields = self.fields(json, what, &Vec::from_iter(keys))?;
         let written =
             self.required(&fields, "type", json, what, r#""integrator", or write the signal as an expression"#);
-        let word = self.word(written?, "type", what, BLOCK_TYPES)?;
-        Some(Signal::Block(Block {
-            kind: BlockKind::ALL.into_iter().find(|kind| kind.name() == word)?,
-            input: self.value_at(&fields, "input", what),
-            value: self.value_at(&fields, "value", what),
-            period: self.value_at(&fields, "period", what),
-            initial: self.value_at(&fields, "initial", what),
-            notes: self.text_at(&fields, "notes", what),
-        }))
+        let word = self.word(written?, "type", what, &BlockKind::ALL.map(BlockKind::name))?;
+        let mut block = Block::new(BlockKind::ALL.into_iter().find(|kind| kind.name() == word)?);
+        for key in block.kind.keys() {
+            if key.holds == Holds::Points {
+                block.points = self.list(fields.get(key.name), &format!("the `points` of {what}"), Self::table_row);
+            } else if let Some(value) = self.value_at(&fields, key.name, what) {
+                block.values.insert(key.name, value);
+            }
+        }
+        Some(Signal::Block(Block { notes: self.text_at(&fields, "notes", what), ..block }))
+    }
+
+    fn table_row(&mut self, number: usize, json: Json<'a>) -> Option<[Value; 2]> {
+        let what = &format!("point {number} of a table");
+        let pair = json.items().and_then(|items| <[Json; 2]>::try_from(items).ok());
+        let [x, y] = self.expect(pair, json, what, "a pair, [input, output]")?;
+        Some([self.value(x, what)?, self.value(y, what)?])
     }
 
     fn event(&mut self, name: &str, json: Json<'a>) -> Option<Event> {

@@ -2,8 +2,8 @@
 
 use serde_json::{Map, Value as Json, json};
 
-use super::read::{BLOCK_TYPES, DOMAINS, TYPES};
-use super::{BlockKind, FORMAT_VERSION, Simulation};
+use super::read::{DOMAINS, TYPES};
+use super::{BlockKind, FORMAT_VERSION, Holds, Simulation};
 
 /// Draft 7, which editors support best.
 pub fn schema() -> Json {
@@ -73,19 +73,22 @@ fn bond() -> Json {
 }
 
 fn signal() -> Json {
-    let (known, reserved) = BLOCK_TYPES.split_at(BlockKind::ALL.len());
-    let block = object(
-        &["type"],
-        [
-            ("type", word(known), "The kind of block."),
-            ("input", value(), "What an integrator, transfer or sample block reads."),
-            ("value", value(), "A transfer block's proper function of s."),
-            ("period", value(), "The time between a sample block's readings."),
-            ("initial", value(), "An integrator's or mode's value at the start."),
-            notes(),
-        ],
-    );
-    json!({"anyOf": [value(), block, {"type": "object", "required": ["type"], "properties": {"type": {"enum": reserved}}}]})
+    json!({"anyOf": Vec::from_iter([value()].into_iter().chain(BlockKind::ALL.map(block)))})
+}
+
+fn block(kind: BlockKind) -> Json {
+    let required = kind.keys().iter().filter(|key| key.is_required).map(|key| key.name);
+    let own = kind.keys().iter().map(|key| {
+        let shape = match key.holds {
+            Holds::Signal | Holds::Constant | Holds::Transfer | Holds::Label => value(),
+            Holds::Word(words) => word(words),
+            Holds::WholeNumber => count(),
+            Holds::Points => list(pair(value())),
+        };
+        (key.name, shape, key.meaning)
+    });
+    let properties = [("type", word(&[kind.name()]), "The kind of block.")].into_iter().chain(own).chain([notes()]);
+    object(&Vec::from_iter(["type"].into_iter().chain(required)), properties)
 }
 
 fn event() -> Json {

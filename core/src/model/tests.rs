@@ -1,6 +1,6 @@
 use proptest::prelude::*;
 
-use super::read::{BLOCK_KEYS, DOMAINS, ELEMENT_KEYS, EVENT_KEYS, MODEL_KEYS, SIMULATION_KEYS};
+use super::read::{DOMAINS, ELEMENT_KEYS, EVENT_KEYS, MODEL_KEYS, SIMULATION_KEYS};
 use super::*;
 use crate::diagnostic::Code;
 
@@ -87,7 +87,7 @@ fn the_schema_has_the_keys_that_are_read() {
     for (object, keys) in [
         ("", MODEL_KEYS),
         ("/properties/elements/additionalProperties", ELEMENT_KEYS),
-        ("/properties/signals/additionalProperties/anyOf/1", BLOCK_KEYS),
+        ("/properties/signals/additionalProperties/anyOf/1", &["type", "input", "initial", "notes"]),
         ("/properties/events/additionalProperties", EVENT_KEYS),
         ("/properties/simulation", SIMULATION_KEYS),
     ] {

@@ -75,15 +75,16 @@ fn bond(bond: &Bond) -> String {
 fn signal(signal: &Signal) -> String {
     match signal {
         Signal::Expression(expression) => expression.to_json(),
-        Signal::Unsupported { json, .. } => json.0.clone(),
-        Signal::Block(block) => object([
-            ("type", Some(quote(block.kind.name()))),
-            ("input", value(&block.input)),
-            ("value", value(&block.value)),
-            ("period", value(&block.period)),
-            ("initial", value(&block.initial)),
-            ("notes", text(&block.notes)),
-        ]),
+        Signal::Block(block) => {
+            let row = |[x, y]: &[Value; 2]| format!("[{}, {}]", x.to_json(), y.to_json());
+            let own = block.kind.keys().iter().map(|key| match key.holds {
+                Holds::Points if block.points.is_empty() => (key.name, None),
+                Holds::Points => (key.name, Some(format!("[{}]", joined(block.points.iter().map(row))))),
+                _ => (key.name, block.values.get(key.name).map(Value::to_json)),
+            });
+            let kind = ("type", Some(quote(block.kind.name())));
+            object([kind].into_iter().chain(own).chain([("notes", text(&block.notes))]))
+        }
     }
 }
 

@@ -5,7 +5,8 @@ use halfarrow_symbolic::{Arena, Expr, Symbol};
 use crate::graph::{BondId, ElementId, Variable};
 
 /// Unless it says otherwise, every expression here is *solved*: it reads only time, parameters, inputs and their
-/// rates, states, discretes, and the symbols of `implicit` and `quadratures`. The arena's order sorts the assignments.
+/// rates, states, discretes, and the symbols of `delays`, `implicit` and `quadratures`. The arena's order sorts the
+/// assignments.
 #[derive(Clone, Debug)]
 pub struct System {
     pub arena: Arena,
@@ -19,6 +20,7 @@ pub struct System {
     /// How many of `integrals` are states.
     pub order: usize,
     pub discretes: Vec<Discrete>,
+    pub delays: Vec<Delay>,
     /// Each comes after those that it reads. Some serve only `start`, `jump` or an event.
     pub implicit: Vec<Implicit>,
     pub quadratures: Vec<Quadrature>,
@@ -91,6 +93,28 @@ pub struct Discrete {
 pub enum Update {
     Mode { initial: Expr },
     Sample { input: Expr, period: Expr },
+}
+
+/// `symbol` is what `input` was, `time` ago. To the equations it is one more input.
+#[derive(Clone, Debug)]
+pub struct Delay {
+    pub symbol: Symbol,
+    /// `der(symbol)`, `der(der(symbol))`… as far as the system reads them.
+    pub rates: Vec<Symbol>,
+    pub signal: crate::graph::SignalId,
+    /// It may read any delay, this one too.
+    pub input: Expr,
+    /// Reads only parameters.
+    pub time: Expr,
+    /// The input before t = 0, in a run from the initial values. Reads only parameters.
+    pub initial: Expr,
+}
+
+impl Delay {
+    /// `symbol`, and then its rates.
+    pub fn symbols(&self) -> impl Iterator<Item = Symbol> {
+        std::iter::once(self.symbol).chain(self.rates.iter().copied())
+    }
 }
 
 /// Unknowns with no closed form: they take the values that make the residuals zero.

@@ -106,12 +106,7 @@ fn rewrite(model: &mut Model, renaming: Renaming) -> Result<(), String> {
     for signal in model.signals.values_mut() {
         match signal {
             Signal::Expression(value) => values.push(value),
-            Signal::Block(block) => {
-                values.extend(
-                    [&mut block.input, &mut block.value, &mut block.period, &mut block.initial].into_iter().flatten(),
-                );
-            }
-            Signal::Unsupported { .. } => {}
+            Signal::Block(block) => values.extend(block.expressions_mut()),
         }
     }
     let rekey = |map: &mut IndexMap<String, Value>| {

@@ -1,7 +1,7 @@
 //! Parameters, inputs, signals and the settings of a run.
 
 use egui::{Button, ComboBox, Ui};
-use halfarrow_core::model::{Block, BlockKind, Model, Parameter, Signal, Simulation, Value};
+use halfarrow_core::model::{Block, BlockKind, Holds, Model, Parameter, Signal, Simulation, Value};
 
 use super::{Focus, Form, TITLE_WIDTH, row, section, text_of, typed, value_row};
 use crate::edit;
@@ -65,7 +65,6 @@ impl Form<'_> {
                     }
                 }
                 Signal::Block(block) => type_name(ui, block.kind.name()),
-                Signal::Unsupported { type_name: name, .. } => type_name(ui, name),
             });
             if let Signal::Block(block) = &mut edited {
                 ui.indent(("block", index), |ui| block_fields(ui, block));
@@ -137,17 +136,35 @@ fn type_name(ui: &mut Ui, name: &str) {
 }
 
 fn block_fields(ui: &mut Ui, block: &mut Block) {
-    let kind = block.kind;
-    let fields = [
-        ("Input", &mut block.input, kind != BlockKind::Mode, "shaft.f"),
-        ("Function", &mut block.value, kind == BlockKind::Transfer, "1/(tau*s + 1)"),
-        ("Period", &mut block.period, kind == BlockKind::Sample, "10 ms"),
-        ("Initial", &mut block.initial, matches!(kind, BlockKind::Integrator | BlockKind::Mode), "0"),
-    ];
-    for (title, value, applies, hint) in fields {
-        if applies && let Some(new) = value_row(ui, title, value.as_ref(), hint) {
-            *value = new;
+    for key in block.kind.keys() {
+        let title = match key.name {
+            "value" => "Function".to_owned(),
+            name => name[..1].to_uppercase() + &name[1..],
+        };
+        let mut value = block.values.get(key.name).cloned();
+        match key.holds {
+            Holds::Points => points_row(ui, &title, &mut block.points, key.example),
+            Holds::Word(words) => {
+                let mut word = value.as_ref().map(|value| value.text().to_owned());
+                choice_row(ui, &title, &mut word, words);
+                value = word.as_deref().map(Value::typed);
+            }
+            _ => value = value_row(ui, &title, value.as_ref(), key.example).unwrap_or(value),
         }
+        match value {
+            Some(value) => _ = block.values.insert(key.name, value),
+            None => _ = block.values.shift_remove(key.name),
+        }
+    }
+}
+
+/// Rows are parted by semicolons. Whatever follows a row's first comma is its output, so nothing typed is dropped.
+fn points_row(ui: &mut Ui, title: &str, points: &mut Vec<[Value; 2]>, hint: &str) {
+    let text = Vec::from_iter(points.iter().map(|[x, y]| format!("{x}, {y}"))).join("; ");
+    if let Some(new) = value_row(ui, title, typed(text).as_ref(), hint) {
+        let rows = text_of(new.as_ref()).split(';').filter(|row| !row.trim().is_empty());
+        let pairs = rows.map(|row| row.split_once(',').unwrap_or((row, "")));
+        *points = pairs.map(|(x, y)| [x, y].map(Value::typed)).collect();
     }
 }
 

@@ -4,10 +4,11 @@ use std::collections::BTreeSet;
 
 use halfarrow_core::diagnostic::{Code, Diagnostic, listed};
 
-use super::Driver;
 use super::start::misfits;
+use super::{Driver, delays};
 use crate::machine::Machine;
 use crate::machine::blame::Suspect;
+use crate::machine::history::History;
 use crate::machine::latch::resolution;
 use crate::numeric::{are_finite, at_time};
 use crate::program::switches::Test;
@@ -65,7 +66,10 @@ impl<'p> Driver<'_, 'p> {
         }
         let machine = &mut *self.machine.borrow_mut();
         machine.load(self.time, &self.states);
-        machine.edges().into_iter().map(|edge| edge.0).fold(self.calendar.next(self.time), f64::min)
+        let edges = machine.edges().into_iter().map(|edge| edge.0);
+        edges
+            .chain(machine.histories.iter().filter_map(History::next_edge))
+            .fold(self.calendar.next(self.time), f64::min)
     }
 
     /// Whether anything happened during a step in which nothing is located.
@@ -74,6 +78,7 @@ impl<'p> Driver<'_, 'p> {
         machine.run(&self.program.clocks);
         machine.run(&self.program.guards);
         self.calendar.next(step.from) <= machine.time()
+            || machine.histories.iter().filter_map(History::next_edge).any(|edge| edge <= machine.time())
             || self.program.switches.iter().any(|own| machine.is_violated(own))
     }
 
@@ -97,8 +102,9 @@ impl<'p> Driver<'_, 'p> {
         let (program, clock) = (self.program, self.time + resolution(self.time));
         let rates_before = self.watch.rates_before(machine, is_start);
         let (mut flipped, mut passing, mut queue) = (BTreeSet::new(), Vec::new(), BTreeSet::new());
-        let (mut needs_jump, mut has_changed) = (is_start, false);
-        let mut last_event = None;
+        let echo = delays::pass_corners(machine, clock);
+        let (mut needs_jump, mut has_changed) = (is_start || echo.is_some(), false);
+        let (mut last_event, mut has_sampled) = (None, false);
         for _ in 0..100 + 10 * (program.switches.len() + program.discrete.events.len() + program.discrete.samples.len())
         {
             for (index, before) in machine.latch(clock) {
@@ -116,7 +122,7 @@ impl<'p> Driver<'_, 'p> {
                 continue;
             }
             if self.take_samples(machine)? {
-                needs_jump = true;
+                (needs_jump, has_sampled) = (true, true);
                 continue;
             }
             if !passing.is_empty() {
@@ -133,6 +139,10 @@ impl<'p> Driver<'_, 'p> {
                 continue;
             }
             self.states = machine.states().to_vec();
+            let is_new = is_start || has_sampled || last_event.is_some() || !flipped.is_empty();
+            if let Some(generation) = if is_new { Some(0) } else { echo.map(|generation| generation + 1) } {
+                delays::mark_corners(machine, generation, self.settings.rtol);
+            }
             if !self.settings.locate_events {
                 machine.is_released.fill(true);
                 machine.apply_releases();
@@ -272,7 +282,7 @@ impl<'p> Driver<'_, 'p> {
     }
 }
 
-fn no_value(time: f64, what: &str, owner: &str) -> Failure {
+pub fn no_value(time: f64, what: &str, owner: &str) -> Failure {
     Diagnostic::error(Code::NotFinite, format!("at {}, {what} has no finite value", at_time(time)))
         .naming([owner])
         .into()

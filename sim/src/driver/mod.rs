@@ -1,6 +1,7 @@
 //! One run: smooth legs, with an instant of discrete changes between each two.
 
 mod chatter;
+mod delays;
 mod instant;
 mod locate;
 mod prepare;
@@ -129,6 +130,7 @@ impl Driver<'_, '_> {
         self.time = crossing.unwrap_or(step.to);
         (step.interpolate)(self.time, &mut self.states);
         self.recorder.record(machine, step, self.time).map_err(Interruption::Failed)?;
+        delays::remember(machine, step, self.time, self.settings.rtol).map_err(Interruption::Failed)?;
         self.tuner.observe(step.length, &self.states);
         machine.load(self.time, &self.states);
 

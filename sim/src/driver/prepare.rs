@@ -63,7 +63,8 @@ pub fn choose_stop(machine: &mut Machine, sample_periods: &[f64]) -> f64 {
     let repeating =
         largest(periods.filter(|time| time.is_finite()).chain(sample_periods.iter().map(|period| 20.0 * period)));
     let last_edge = largest(machine.edges().iter().map(|&(time, repeats)| if repeats { 4.0 * time } else { time }));
-    let wanted = (last_edge + settling.max(0.25 * last_edge)).max(repeating);
+    let lag: f64 = machine.histories.iter().map(|history| history.time).sum();
+    let wanted = (last_edge + 10.0 * lag + settling.max(0.25 * last_edge)).max(repeating);
     if !(1e-80..1e80).contains(&wanted) {
         // Nothing in the model sets a time, as with a mass under a constant force.
         return 10.0;

@@ -10,7 +10,7 @@ use super::instant::Calendar;
 use super::locate::Locator;
 use super::record::Recorder;
 use super::tuning::Tuner;
-use super::{Driver, prepare};
+use super::{Driver, delays, prepare};
 use crate::machine::Machine;
 use crate::machine::blame::Suspect;
 use crate::machine::latch::resolution;
@@ -29,6 +29,7 @@ impl<'a, 'p> Driver<'a, 'p> {
         if settings.from == StartFrom::Steady {
             steady::settle(&mut machine)?;
         }
+        delays::plan(&mut machine, settings)?;
         let mut driver = Self {
             machine: cell,
             program,
@@ -65,6 +66,7 @@ pub fn set_initial_values(machine: &mut Machine, warnings: &mut Vec<Diagnostic>)
     let (program, before) = (machine.program, -resolution(0.0));
     let (system, discrete) = (program.system, &program.discrete);
     machine.load(0.0, &vec![0.0; system.integrals.len()]);
+    delays::start(machine)?;
     discrete.samples.iter().flat_map(|group| &group.update.targets).for_each(|&held| machine.set(held, 0.0));
     let modes = machine.values(&discrete.modes.values);
     discrete.modes.targets.iter().zip(modes).for_each(|(&mode, value)| machine.set(mode, value));

@@ -2,6 +2,7 @@
 
 use halfarrow_core::diagnostic::{Code, Diagnostic};
 
+use super::delays;
 use crate::machine::Machine;
 use crate::numeric::{at_time, largest, rounded, spectrum};
 use crate::solver::tolerance::Sizes;
@@ -85,6 +86,7 @@ impl<'a> Tuner<'a> {
             self.limits.atol = self.tolerances(states);
             let pace = || largest((0..states.len()).map(|state| self.sizes.pace(&self.jacobian, state)));
             let usual = self.last_step.unwrap_or_else(|| moment.min(0.01 / pace()));
+            let usual = usual.min(delays::first_step(machine, from));
             step = step.min(to - from).min(if self.method == Solver::Bdf { 0.01 * usual } else { 1.5 * usual });
         }
         machine.trouble = None;
@@ -199,6 +201,7 @@ impl<'a> Tuner<'a> {
             _ => {
                 // Error control sees nothing of what happens between the stages of a model at rest.
                 let span = if machine.program.is_driven { self.stop / 100.0 } else { self.stop };
+                let span = span.min(delays::longest_step(machine));
                 span.min(1.0 / machine.top_frequency()).min(self.settings.max_step.unwrap_or(f64::INFINITY))
             }
         }

@@ -92,6 +92,7 @@ impl<'a> Machine<'a> {
         let system = self.program.system;
         let (mut arena, mut point) = (system.arena.clone(), Evaluator::default());
         self.symbols().into_iter().for_each(|(symbol, value)| point.set(symbol, value));
+        system.delays.iter().flat_map(|delay| delay.symbols()).for_each(|own| point.set(own, self.symbol(own)));
         let mut rate = Derivative::new(&arena, [(system.time, Expr::ONE)]);
         for input in &system.inputs {
             let Some(mut waveform) = input.waveform else { continue };

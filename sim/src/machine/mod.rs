@@ -1,6 +1,7 @@
 //! A program with its memory: evaluates the model at a time and a state.
 
 pub mod blame;
+pub mod history;
 mod implicit;
 mod jacobian;
 pub mod latch;
@@ -9,6 +10,7 @@ use halfarrow_core::diagnostic::{Code, Diagnostic, listed};
 use halfarrow_core::graph::ParameterId;
 use halfarrow_symbolic::{Slot, Symbol};
 
+use self::history::History;
 use self::implicit::{AreaSoFar, Solution};
 use crate::numeric::{are_finite, largest};
 use crate::program::Program;
@@ -19,6 +21,8 @@ pub struct Machine<'a> {
     pub program: &'a Program<'a>,
     pub memory: Vec<f64>,
     pub stats: Stats,
+    /// By delay.
+    pub histories: Vec<History>,
     /// The last time and state at which the rates had no value.
     pub trouble: Option<(f64, Vec<f64>)>,
     /// The first implicit block that had no solution since this was cleared.
@@ -38,6 +42,7 @@ impl<'a> Machine<'a> {
             program,
             memory: program.compiler.memory(),
             stats: Stats::default(),
+            histories: vec![],
             trouble: None,
             unsolved: None,
             solutions: program.blocks.iter().map(Solution::new).collect(),
@@ -70,7 +75,7 @@ impl<'a> Machine<'a> {
         self.program.compiler.find(symbol.expr()).map_or(f64::NAN, |slot| self.get(slot))
     }
 
-    /// Every symbol of the system but the inputs, as last computed.
+    /// Every symbol of the system but the inputs and delays, as last computed.
     pub fn symbols(&self) -> Vec<(Symbol, f64)> {
         let system = self.program.system;
         let symbols = (system.parameters.iter().map(|parameter| parameter.symbol))
@@ -85,6 +90,9 @@ impl<'a> Machine<'a> {
     pub fn load(&mut self, time: f64, integrals: &[f64]) {
         self.set(self.program.time, time);
         self.memory[self.program.first_integral..][..integrals.len()].copy_from_slice(integrals);
+        if !self.histories.is_empty() {
+            self.recall();
+        }
     }
 
     pub fn time(&self) -> f64 {

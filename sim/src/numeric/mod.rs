@@ -1,5 +1,6 @@
 //! Numerical methods that know nothing of models.
 
+pub mod chebyshev;
 pub mod kronrod;
 pub mod lu;
 pub mod newton;

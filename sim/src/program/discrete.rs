@@ -1,7 +1,7 @@
 //! The routines for what happens in an instant: the start, jumps, samples and events.
 
 use halfarrow_core::system::{Check, System, Update};
-use halfarrow_symbolic::{Expr, Slot, Symbol};
+use halfarrow_symbolic::{Expr, Function, Slot, Symbol};
 use petgraph::graph::DiGraph;
 
 use super::jacobian::Jacobian;
@@ -24,8 +24,8 @@ pub struct Discrete {
     pub conditions: Routine,
     /// By event.
     pub dwells: Routine,
-    /// In a steady state each sample equals its input. These are the rates and then the samples' shortfalls, and their
-    /// Jacobian by the states and the samples. A model without samples has none.
+    /// In a steady state each sample and delay equals its input. These are the rates and then those shortfalls, and
+    /// their Jacobian by the states, the samples and the delays. A model with neither has none.
     pub sampled_rest: Option<(Routine, Jacobian)>,
 }
 
@@ -53,13 +53,17 @@ impl Discrete {
         let ties = ties.flat_map(|tie| terms(&tie.checks).into_iter().chain(tie.followers.iter().map(|pair| pair.1)));
         let impulses = system.jump.impulses.iter().flat_map(|(_, pair)| [pair.effort, pair.flow]);
         let (mut modes, mut samples) = (Vec::new(), Vec::new());
-        for discrete in &system.discretes {
-            match discrete.update {
-                Update::Mode { initial } => modes.push((discrete.symbol, initial)),
-                Update::Sample { input, period } => {
-                    samples.push((discrete.symbol, rewriter.apply(&mut builder.arena, input), period));
+        for block in system.discretes.chunk_by(|a, b| a.signal == b.signal) {
+            let mut own = Vec::new();
+            for discrete in block {
+                match discrete.update {
+                    Update::Mode { initial } => modes.push((discrete.symbol, initial)),
+                    Update::Sample { input, period } => {
+                        own.push((discrete.symbol, rewriter.apply(&mut builder.arena, input), period));
+                    }
                 }
             }
+            samples.extend((!own.is_empty()).then_some(own));
         }
         let groups = in_reading_order(builder, &samples);
         Self {
@@ -72,10 +76,14 @@ impl Discrete {
             conditions: builder.routine(conditions),
             dwells: builder.rewritten(rewriter, system.events.iter().map(|event| event.dwell.unwrap_or(Expr::ZERO))),
             samples: groups.iter().map(|group| sample_group(builder, rewriter, group)).collect(),
-            sampled_rest: (!groups.is_empty()).then(|| {
+            sampled_rest: (!groups.is_empty() || !system.delays.is_empty()).then(|| {
                 let (mut roots, mut columns) =
                     (rates.to_vec(), Vec::from_iter(system.states().iter().map(|x| x.symbol)));
-                for (held, input, period) in groups.concat() {
+                let delays = Vec::from_iter(system.delays.iter().map(|delay| {
+                    let time = builder.arena.call(Function::If, &[delay.time, delay.time, Expr::ONE]);
+                    (delay.symbol, rewriter.apply(&mut builder.arena, delay.input), time)
+                }));
+                for (held, input, period) in groups.concat().into_iter().chain(delays) {
                     let shortfall = builder.arena.sub(input, held.expr());
                     roots.push(builder.arena.div(shortfall, period));
                     columns.push(held);
@@ -106,17 +114,18 @@ fn sample_group(builder: &mut Builder, rewriter: &mut Rewriter, group: &[Sample]
     }
 }
 
-fn in_reading_order(builder: &mut Builder, samples: &[Sample]) -> Vec<Vec<Sample>> {
-    let mut reading = DiGraph::<Sample, ()>::new();
-    let nodes: Vec<_> = samples.iter().map(|&sample| reading.add_node(sample)).collect();
+/// The values that one block holds are read together, so each gets the others' old values.
+fn in_reading_order(builder: &mut Builder, blocks: &[Vec<Sample>]) -> Vec<Vec<Sample>> {
+    let mut reading = DiGraph::<&[Sample], ()>::new();
+    let nodes: Vec<_> = blocks.iter().map(|samples| reading.add_node(samples)).collect();
     for &reader in &nodes {
-        let (needed, _) = builder.gather(&[reading[reader].1]);
-        for (sample, &read) in samples.iter().zip(&nodes) {
-            if needed.contains(&sample.0.expr()) {
+        let (needed, _) = builder.gather(&Vec::from_iter(reading[reader].iter().map(|sample| sample.1)));
+        for (samples, &read) in blocks.iter().zip(&nodes) {
+            if samples.iter().any(|sample| needed.contains(&sample.0.expr())) {
                 reading.add_edge(reader, read, ());
             }
         }
     }
     let groups = petgraph::algo::kosaraju_scc(&reading);
-    groups.iter().map(|group| group.iter().map(|&node| reading[node]).collect()).collect()
+    groups.iter().map(|group| group.iter().flat_map(|&node| reading[node]).copied().collect()).collect()
 }

@@ -1,5 +1,6 @@
 //! A system compiled once, to be run any number of times.
 
+mod delays;
 mod discrete;
 pub mod jacobian;
 pub mod outputs;
@@ -11,6 +12,7 @@ use halfarrow_core::system::{Origin, System};
 use halfarrow_symbolic::{Compiler, Derivative, Expr, Slot, Symbol};
 use rustc_hash::FxHashSet;
 
+use self::delays::Delays;
 pub use self::discrete::Discrete;
 use self::jacobian::Jacobian;
 use self::routine::{Area, Block, Builder, Levels, Routine};
@@ -42,7 +44,7 @@ pub struct Program<'a> {
     pub(crate) energies: Routine,
     /// The margins of the system's ranges.
     pub(crate) ranges: Routine,
-    /// The inputs and their rates.
+    /// The inputs and then the delays, each with its rates.
     pub(crate) inputs: Routine,
     pub(crate) outputs: Routine,
     pub(crate) output_names: Vec<String>,
@@ -57,6 +59,7 @@ pub struct Program<'a> {
     pub(crate) frequencies: Routine,
     pub(crate) is_driven: bool,
     pub(crate) discrete: Discrete,
+    pub(crate) delays: Delays,
 }
 
 pub(crate) struct Switch {
@@ -76,6 +79,8 @@ impl<'a> Program<'a> {
         let (mut levels, blocks) = (Levels::new(&system.implicit), system.implicit.iter().enumerate());
         let in_loops = blocks.flat_map(|(index, block)| levels.inside(&arena, &block.residuals, index)).collect();
         let mut rewriter = Rewriter::new(&mut arena, system, moving, in_loops);
+        let can_vanish = delays::let_vanish(&mut arena, &mut rewriter, system);
+        system.delays.iter().for_each(|delay| _ = rewriter.apply(&mut arena, delay.input));
 
         let rates: Vec<Expr> = system.states().iter().map(|state| rewriter.apply(&mut arena, state.rate)).collect();
         let dependents = system.integrals[system.order..].iter().map(|integral| integral.value);
@@ -114,6 +119,8 @@ impl<'a> Program<'a> {
         let energies = builder.rewritten(&mut rewriter, system.stores.iter().map(|store| store.energy));
         let ranges = builder.rewritten(&mut rewriter, system.ranges.iter().map(|range| range.margin));
         let discrete = Discrete::compile(&mut builder, &mut rewriter, system, &rates, &conditions);
+
+        let delays = Delays::compile(&mut builder, &mut rewriter, system, can_vanish);
 
         let mut found = std::mem::take(&mut rewriter.switches);
         found.sort_by_key(|switch| !switch.is_timed);
@@ -162,15 +169,21 @@ impl<'a> Program<'a> {
             frequencies: builder.routine(&frequencies),
             is_driven: rewriter.is_driven || timed_count < guards.len(),
             discrete,
+            delays,
             missing: missing(system, &builder),
             inputs: Routine::default(),
             blocks: vec![],
             compiler: Compiler::default(),
         };
         // After `missing`, since an input that nothing reads needs no value.
-        let inputs = system.inputs.iter().flat_map(|input| &input.symbols);
-        program.inputs = builder.rewritten(&mut rewriter, inputs.map(|symbol| symbol.expr()));
+        program.inputs = builder.rewritten(&mut rewriter, program.input_symbols().map(Symbol::expr));
         Self { blocks: builder.blocks, compiler: builder.compiler, ..program }
+    }
+
+    /// Those of [`Self::inputs`].
+    pub(crate) fn input_symbols(&self) -> impl Iterator<Item = Symbol> {
+        let inputs = self.system.inputs.iter().flat_map(|input| input.symbols.iter().copied());
+        inputs.chain(self.system.delays.iter().flat_map(|delay| delay.symbols()))
     }
 
     pub(crate) fn state_name(&self, index: usize) -> &str {

@@ -99,6 +99,11 @@ impl Rewriter {
         rewriter
     }
 
+    /// `value` is rewritten already.
+    pub fn replace(&mut self, symbol: Symbol, value: Expr) {
+        self.results.insert(symbol.expr(), (value, Motion::State));
+    }
+
     pub fn has_met(&self, symbol: Symbol) -> bool {
         self.results.contains_key(&symbol.expr())
     }

@@ -5,11 +5,12 @@ use petgraph::algo::kosaraju_scc;
 use petgraph::graph::{DiGraph, NodeIndex};
 
 use super::ratio::{MAX_DEGREE, NoRatio, Ratio, as_ratio};
+use super::values::Sign;
 use super::{Assignment, Laws};
 use crate::derive::equation::Owner;
 use crate::diagnostic::{Code, Diagnostic};
 use crate::graph::{Block, Formula, Graph, SignalId, Term};
-use crate::system::{Discrete, Origin, Update};
+use crate::system::{Delay, Discrete, Origin, Update};
 
 impl Laws<'_> {
     /// A signal is its expression, put in wherever it is read. Only a block, or one of a cycle, has a symbol.
@@ -56,6 +57,12 @@ impl Laws<'_> {
             Block::Mode { initial } => {
                 let initial = initial.as_ref().map_or(Expr::ZERO, |value| self.lower(value, owner));
                 self.discretes.push(Discrete { symbol, signal, update: Update::Mode { initial } });
+            }
+            Block::Delay { input, time, initial } => {
+                let (input, time) = (self.lower(input, owner), self.lower(time, owner));
+                let initial = initial.as_ref().map_or(Expr::ZERO, |value| self.lower(value, owner));
+                self.require_sign(time, Sign::NotNegative, "time", owner);
+                self.delays.push(Delay { symbol, rates: Vec::new(), signal, input, time, initial });
             }
         }
     }

@@ -14,11 +14,11 @@ use super::algebra::Algebra;
 use super::equation::{Equation, Owner};
 use crate::diagnostic::Diagnostic;
 use crate::graph::{ElementId, Graph, Term, Variable};
-use crate::system::{Discrete, Input, Origin, Parameter};
+use crate::system::{Delay, Discrete, Input, Origin, Parameter};
 
 pub use energy::Energy;
 
-/// As many equations as unknowns, given time, parameters, inputs, discretes and integrals.
+/// As many equations as unknowns, given time, parameters, inputs, discretes, delays and integrals.
 /// Expressions here are *raw*: they may read any unknown.
 pub struct Laws<'a> {
     pub graph: &'a Graph,
@@ -34,6 +34,7 @@ pub struct Laws<'a> {
     pub equations: Vec<Equation>,
     pub integrals: Vec<Integral>,
     pub discretes: Vec<Discrete>,
+    pub delays: Vec<Delay>,
     pub signals: Vec<Expr>,
     pub stores: Vec<Store>,
     pub events: Vec<Event>,
@@ -120,6 +121,7 @@ impl<'a> Laws<'a> {
             equations: Vec::new(),
             integrals: Vec::new(),
             discretes: Vec::new(),
+            delays: Vec::new(),
             signals: Vec::new(),
             stores: Vec::new(),
             events: Vec::new(),

@@ -9,6 +9,12 @@ use crate::diagnostic::{Code, Diagnostic};
 use crate::graph::Term;
 use crate::system::{Input, Parameter};
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Sign {
+    Positive,
+    NotNegative,
+}
+
 impl Laws<'_> {
     pub(super) fn write_parameters(&mut self) {
         let graph = self.graph;
@@ -66,6 +72,16 @@ impl Laws<'_> {
         }
     }
 
+    /// Reports a block's constant that is on the wrong side of zero at the file's values.
+    pub(super) fn require_sign(&mut self, constant: Expr, sign: Sign, key: &str, owner: Owner) {
+        let value = self.algebra.nominal(constant);
+        if (value < 0.0 || (value == 0.0 && sign == Sign::Positive)) && !self.lacks_values(constant) {
+            let need = if sign == Sign::Positive { "must be above zero" } else { "cannot be negative" };
+            let message = format!("the `{key}` of `{}` {need}, but it is {value}", owner.name(self.graph));
+            self.report(Diagnostic::error(Code::OutOfRange, message), owner);
+        }
+    }
+
     fn zero_divisor(&self, divisor: Expr, name: &str) -> Diagnostic {
         let message = match self.algebra.arena.as_number(divisor) {
             Some(_) => format!("`{name}` divides by zero"),
@@ -84,7 +100,7 @@ impl Laws<'_> {
     }
 
     /// Whether it reads, perhaps through others, a parameter that has no value.
-    fn lacks_values(&self, expr: Expr) -> bool {
+    pub(super) fn lacks_values(&self, expr: Expr) -> bool {
         let arena = &self.algebra.arena;
         let mut read: rustc_hash::FxHashSet<_> = arena.symbols(&[expr]).into_iter().collect();
         self.parameters.iter().rev().any(|parameter| {

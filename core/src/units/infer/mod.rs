@@ -24,7 +24,7 @@ use super::answers::{Label, Units};
 use super::vocabulary::Aspect;
 use super::{Domain, Unit};
 use crate::diagnostic::Diagnostic;
-use crate::graph::{Block, ElementId, Formula, Graph, InputId, Kind, Law, ParameterId, Role, SignalId, Term, Variable};
+use crate::graph::{ElementId, Formula, Graph, InputId, Kind, Law, ParameterId, Role, SignalId, Term, Variable};
 
 /// Fills in each bond's domain, and checks every unit that is given. The graph may be incomplete.
 pub fn infer_units(graph: &mut Graph) -> (Units, Vec<Diagnostic>) {
@@ -225,7 +225,7 @@ fn given_units(graph: &Graph) -> impl Iterator<Item = &Unit> {
         Law::Equations(equations) => equations.as_flattened(),
     });
     let initials = graph.elements.iter().flat_map(|element| &element.initial).map(|(_, formula)| formula);
-    let signals = graph.signals.iter().flat_map(|signal| block_formulas(&signal.block));
+    let signals = graph.signals.iter().flat_map(|signal| signal.block.formulas());
     let events = graph
         .events
         .iter()
@@ -236,16 +236,4 @@ fn given_units(graph: &Graph) -> impl Iterator<Item = &Unit> {
         Term::Quantity(quantity) => quantity.unit.as_ref(),
         _ => None,
     })
-}
-
-fn block_formulas(block: &Block) -> impl Iterator<Item = &Formula> {
-    let formulas = match block {
-        Block::Expression(formula) => [Some(formula), None],
-        Block::Integrator { input, initial } => [Some(input), initial.as_ref()],
-        Block::Transfer { input, function: other } | Block::Sample { input, period: other } => {
-            [Some(input), Some(other)]
-        }
-        Block::Mode { initial } => [initial.as_ref(), None],
-    };
-    formulas.into_iter().flatten()
 }

@@ -6,7 +6,7 @@ use petgraph::graph::{DiGraph, NodeIndex};
 
 use super::expression::Measure;
 use super::solver::Monomial;
-use super::{Demand, Inference, Place, block_formulas, by_name};
+use super::{Demand, Inference, Place, by_name};
 use crate::graph::{Block, BondId, Formula, InputId, Kind, ParameterId, Role, SignalId, Term};
 use crate::units::Domain;
 use crate::units::dimension::SECOND;
@@ -113,6 +113,12 @@ impl Inference<'_> {
                 self.demand_key(period, &time(), "`period`");
                 self.measure(input)
             }
+            Block::Delay { input, time: lag, initial } => {
+                self.demand_key(lag, &time(), "`time`");
+                let measure = self.measure(input);
+                initial.iter().for_each(|initial| self.demand_key(initial, &measure, "initial value"));
+                measure
+            }
             Block::Transfer { input, function } => {
                 let (input, gain) = (self.measure(input), self.measure(function));
                 // A gain of 1 may hide a unit, as a sensor's often does, so this is a label and no demand.
@@ -133,7 +139,7 @@ impl Inference<'_> {
             nodes[index] = reads.add_node(SignalId(index));
         }
         for &index in &names {
-            for term in block_formulas(&signals[index].block).flat_map(Formula::leaves) {
+            for term in signals[index].block.formulas().into_iter().flat_map(Formula::leaves) {
                 if let Term::Signal(read) = term {
                     reads.add_edge(nodes[index], nodes[read.0], ());
                 }

@@ -1,0 +1,124 @@
+//! Delays, by the method of steps: no step is longer than a delay, so all that it reads is already known.
+
+use halfarrow_core::diagnostic::{Code, Diagnostic};
+
+use super::instant::no_value;
+use crate::machine::Machine;
+use crate::machine::history::History;
+use crate::numeric::chebyshev::{Piece, TERMS};
+use crate::numeric::rounded;
+use crate::solver::Step;
+use crate::{Failure, Settings};
+
+/// A step is halved at most this often where an input is not smooth within it.
+const MOST_SPLITS: usize = 40;
+
+/// Fills each history with its initial value.
+pub fn start(machine: &mut Machine) -> Result<(), Failure> {
+    let delays = &machine.program.delays;
+    let (times, initials) = (machine.values(&delays.times), machine.values(&delays.initials));
+    for (index, &time) in times.iter().enumerate() {
+        let name = name(machine, index);
+        let (fault, hint) = match time {
+            0.0 if delays.can_vanish[index] => continue,
+            0.0 => ("cannot be zero here, since that changes the structure of the equations", "use its input instead"),
+            1e-90..1e90 => continue,
+            _ => ("must be a number, and not negative", "a delay gives what its input was before"),
+        };
+        let error = Diagnostic::error(Code::OutOfRange, format!("the time of the delay `{name}` {fault}"));
+        return Err(error.naming([name]).at(["signals", name, "time"]).with_hint(hint).into());
+    }
+    machine.histories = times.into_iter().zip(initials).map(|(time, value)| History::new(time, value)).collect();
+    machine.recall();
+    Ok(())
+}
+
+/// Refuses a fixed step that would read its own future.
+pub fn plan(machine: &mut Machine, settings: &Settings) -> Result<(), Failure> {
+    machine.histories.iter_mut().for_each(|history| history.keeps_sides = settings.locate_events);
+    let step = settings.step.filter(|_| settings.solver.fixed_order().is_some()).unwrap_or(0.0);
+    let is_short = |history: &History| history.time > 0.0 && history.time * (1.0 + 1e-9) < step;
+    let Some(index) = machine.histories.iter().position(is_short) else { return Ok(()) };
+    let (name, time) = (name(machine, index), rounded(machine.histories[index].time, 6));
+    let message = format!("the step of {} s is longer than the delay `{name}`", rounded(step, 6));
+    let error = Diagnostic::error(Code::OutOfRange, message).naming([name]).at(["signals", name, "time"]);
+    Err(error.with_hint(format!("use a `--step` of {time} s or less")).into())
+}
+
+/// A little under the shortest delay, since a solver may stretch a step to reach the end of its leg.
+pub fn longest_step(machine: &Machine) -> f64 {
+    active(machine).map(|history| history.time / 1.002).fold(f64::INFINITY, f64::min)
+}
+
+/// What comes out next may be as brief as the steps that it went in with, and a longer step could miss it.
+pub fn first_step(machine: &Machine, now: f64) -> f64 {
+    let lengths = active(machine).map(|history| history.piece(now)).map(|piece| piece.to - piece.from);
+    lengths.fold(f64::INFINITY, f64::min).max(1e-13 * now) * 5.0
+}
+
+/// Adds a step, as far as `until`, to the histories.
+pub fn remember(machine: &mut Machine, step: &mut Step, until: f64, rtol: f64) -> Result<(), Failure> {
+    if active(machine).next().is_none() || until <= step.from {
+        return Ok(());
+    }
+    machine.histories.iter_mut().for_each(|history| history.forget(step.from));
+    let (count, mut states) = (machine.histories.len(), step.states.to_vec());
+    let (mut readings, mut spans, mut splits) = (vec![0.0; TERMS * count], vec![(step.from, until)], 0);
+    while let Some((from, to)) = spans.pop() {
+        for (time, inputs) in Piece::nodes(from, to).into_iter().zip(readings.chunks_mut(count)) {
+            (step.interpolate)(time, &mut states);
+            machine.load(time, &states);
+            if !machine.evaluate(&machine.program.delays.inputs, inputs) {
+                let name = name(machine, inputs.iter().position(|input| !input.is_finite()).unwrap_or(0));
+                return Err(no_value(time, &format!("the input of `{name}`"), name));
+            }
+        }
+        let piece = |index: usize| Piece::through(from, to, std::array::from_fn(|node| readings[node * count + index]));
+        let pieces: Vec<Piece> = (0..count).map(piece).collect();
+        let is_rough =
+            |(piece, history): (&Piece, &History)| piece.error() > tolerance(rtol) * history.peak.max(piece.size());
+        let has_room = splits < MOST_SPLITS && to - from > (1e-4 * (until - step.from)).max(1e-10 * to);
+        if has_room && pieces.iter().zip(&machine.histories).any(is_rough) {
+            spans.extend([(0.5 * (from + to), to), (from, 0.5 * (from + to))]);
+            splits += 1;
+        } else {
+            machine.histories.iter_mut().zip(pieces).for_each(|(history, piece)| history.extend(piece));
+        }
+    }
+    Ok(())
+}
+
+/// Lets out the corners that are due, and gives the youngest generation among them.
+pub fn pass_corners(machine: &mut Machine, clock: f64) -> Option<u8> {
+    let youngest = machine.histories.iter_mut().filter_map(|history| history.pass_corners(clock)).min();
+    machine.recall();
+    youngest
+}
+
+/// Marks the end of an instant in the histories. A jump always comes out again. Any other corner is smoother each time
+/// round, and is left to the error control once it is too smooth for the solvers to notice.
+pub fn mark_corners(machine: &mut Machine, generation: u8, rtol: f64) {
+    // The corners of several delays multiply with each generation.
+    let oldest = if machine.histories.len() <= 3 { 3 } else { 1 };
+    let (inputs, now) = (machine.values(&machine.program.delays.inputs), machine.time());
+    for (history, input) in machine.histories.iter_mut().zip(inputs).filter(|(history, _)| history.time > 0.0) {
+        if (input - history.latest()).abs() > 10.0 * tolerance(rtol) * history.peak {
+            history.mark_corner(now, 0);
+        } else if generation <= oldest {
+            history.mark_corner(now, generation);
+        }
+    }
+}
+
+/// A finer one would chase rounding.
+fn tolerance(rtol: f64) -> f64 {
+    rtol.max(1e-12)
+}
+
+fn active<'a>(machine: &'a Machine) -> impl Iterator<Item = &'a History> {
+    machine.histories.iter().filter(|history| history.time > 0.0)
+}
+
+fn name<'p>(machine: &Machine<'p>, index: usize) -> &'p str {
+    &machine.program.graph[machine.program.system.delays[index].signal].name
+}
