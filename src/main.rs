@@ -5,6 +5,7 @@ mod load;
 mod render;
 mod report;
 mod running;
+mod viewing;
 
 use std::process::ExitCode;
 

@@ -75,6 +75,7 @@ codes! {
     Singular "singular",
     MissingValue "missing-value",
     Nonlinear "nonlinear",
+    Approximate "approximate",
     InitialJump "initial-jump",
     NotFinite "not-finite",
     IllConditioned "ill-conditioned",

@@ -7,6 +7,7 @@ mod numeric;
 mod program;
 mod run;
 mod settings;
+mod small_signal;
 mod solver;
 mod steady;
 
@@ -20,6 +21,7 @@ pub use program::Program;
 pub use program::outputs::default_outputs;
 pub use run::{BondSeries, Firing, Run, Series, Stats};
 pub use settings::{Settings, Solver, StartFrom, parse_duration, parse_positive};
+pub use small_signal::system_for_analysis;
 pub use steady::OperatingPoint;
 
 /// Is told now and then what fraction of a run is done, and says whether to go on.

@@ -5,6 +5,7 @@ use halfarrow_core::linear::SYMBOLIC_BUDGET;
 
 use crate::load::{ModelArgument, Solved, solve};
 use crate::report::{Outcome, Report};
+use crate::viewing::ViewArguments;
 
 /// Print the state equations in symbols
 #[derive(clap::Args)]
@@ -17,11 +18,13 @@ pub struct Arguments {
     /// Also give a variable, a signal or an expression of them; may be repeated
     #[arg(long, value_name = "Y", allow_hyphen_values = true)]
     output: Vec<String>,
+    #[command(flatten)]
+    view: ViewArguments,
     /// Also give A, B, C and D, for a linear model
     #[arg(long)]
     matrices: bool,
     /// Also give the stored energy H, and its rate as the power supplied less the losses
-    #[arg(long, conflicts_with = "matrices")]
+    #[arg(long, conflicts_with_all = ["matrices", "at"])]
     energy: bool,
     /// Write the expressions in LaTeX
     #[arg(long)]
@@ -34,6 +37,7 @@ pub struct Arguments {
 pub fn run(arguments: Arguments, report: &mut Report) -> Outcome {
     let model = arguments.model.load(report)?;
     let Solved { graph, system, .. } = solve(&model, &arguments.output, report)?;
+    let system = arguments.view.system(&graph, system, report)?;
     let equations = if arguments.matrices {
         state_matrices(&graph, &system, arguments.budget)?
     } else if arguments.energy {

@@ -7,6 +7,7 @@ use halfarrow_symbolic::normal_name;
 
 use crate::load::{ModelArgument, Solved, solve};
 use crate::report::{Outcome, Report};
+use crate::viewing::ViewArguments;
 
 /// Print a transfer function in symbols, with its poles, zeros and DC gain
 #[derive(clap::Args)]
@@ -22,6 +23,8 @@ pub struct Arguments {
     /// A variable, a signal or a linear expression of them
     #[arg(long, value_name = "Y", allow_hyphen_values = true)]
     output: String,
+    #[command(flatten)]
+    view: ViewArguments,
     /// Write the expressions in LaTeX
     #[arg(long)]
     latex: bool,
@@ -30,9 +33,10 @@ pub struct Arguments {
     budget: usize,
 }
 
-pub fn run(Arguments { model, input, output, latex, budget }: Arguments, report: &mut Report) -> Outcome {
+pub fn run(Arguments { model, input, output, view, latex, budget }: Arguments, report: &mut Report) -> Outcome {
     let model = model.load(report)?;
     let Solved { graph, system, .. } = solve(&model, std::slice::from_ref(&output), report)?;
+    let system = view.system(&graph, system, report)?;
     let function = transfer_function_within(&graph, &system, &normal_name(input.trim()), &output, budget)?;
     report.add(function.warnings.clone());
     if report.is_json() {

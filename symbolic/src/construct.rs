@@ -170,6 +170,8 @@ impl Arena {
             (Function::Min | Function::Max, [first, rest @ ..]) if rest.len() != 1 => {
                 return rest.iter().fold(*first, |left, &right| self.call(function, &[left, right]));
             }
+            (Function::Exp, &[x]) if let Node::Call(Function::Log, inner) = self.node(x) => return inner[0],
+            (Function::Log, &[x]) if let Node::Call(Function::Exp, inner) = self.node(x) => return inner[0],
             (Function::If, &[_, a, b]) if a == b => return a,
             (Function::If, &[condition, a, b]) if self.as_number(condition).is_some() => {
                 return if condition == Expr::ZERO { b } else { a };

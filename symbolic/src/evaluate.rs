@@ -17,6 +17,11 @@ impl Evaluator {
         self.values.insert(symbol.expr(), value);
     }
 
+    /// The symbols that were set, and all that has been evaluated, in no order.
+    pub fn known(&self) -> impl Iterator<Item = (Expr, f64)> {
+        self.values.iter().map(|(&expr, &value)| (expr, value))
+    }
+
     pub fn value(&mut self, arena: &Arena, root: Expr) -> f64 {
         if let Some(&value) = self.values.get(&root) {
             return value;

@@ -23,6 +23,11 @@ impl Substitution {
         self.results.insert(symbol.expr(), value);
     }
 
+    /// The same for any expression that varies.
+    pub fn replace(&mut self, expr: Expr, value: Expr) {
+        self.results.insert(expr, value);
+    }
+
     pub fn apply(&mut self, arena: &mut Arena, root: Expr) -> Expr {
         let is_done = |expr| self.results.contains_key(&expr) || !(self.replaces_parameters || arena.varies(expr));
         let mut operands = Vec::new();

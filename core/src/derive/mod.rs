@@ -14,6 +14,7 @@ mod impulse;
 mod jump;
 mod laws;
 mod passivity;
+mod power_states;
 mod solve;
 mod states;
 mod structure;
@@ -24,6 +25,7 @@ use halfarrow_symbolic::{Expr, Node, Substitution, Symbol};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 pub use self::passivity::{Passivity, judge_passivity};
+pub use self::power_states::{PowerStates, power_states};
 
 use self::constraints::Constraint;
 use self::equation::{Columns, Equation, Owner, principal_names, principal_owners};
@@ -120,6 +122,7 @@ impl Deriver<'_> {
             nonlinear,
             start,
             jump,
+            point: None,
         })
     }
 

@@ -1,15 +1,19 @@
 //! A system's equations as sparse rows of constant coefficients, for matrices and transfer functions.
 
+mod blame;
 #[cfg(test)]
 pub(crate) mod fixtures;
 mod loops;
+mod pieces;
+mod small_signal;
 mod values;
 
 pub(crate) use loops::solve_linear_loops;
+pub use small_signal::small_signal;
 pub(crate) use values::{Values, generic_probe};
 
 use halfarrow_symbolic::{Arena, Collector, Expr, Probe, SparseRow, Substitution, Symbol};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::diagnostic::{Code, Diagnostic, listed};
 use crate::graph::Graph;
@@ -53,8 +57,9 @@ enum Coordinate {
     State(usize),
     Input(usize, usize),
     Held(usize),
-    /// A delayed value, or an unknown of a loop that was not solved.
-    Unknown(Obstacle),
+    Delayed(usize),
+    /// An unknown of the implicit block of this index, which was not solved.
+    Unknown(usize, Obstacle),
 }
 
 /// Splits expressions into rows one at a time, so that a nonlinear part matters only to what reads it.
@@ -77,11 +82,16 @@ impl<'a> Rows<'a> {
             coordinates.extend(input.symbols.iter().enumerate().map(|(k, u)| (u.expr(), Coordinate::Input(i, k))));
         }
         for (i, delay) in system.delays.iter().enumerate() {
-            coordinates.extend(delay.symbols().map(|y| (y.expr(), Coordinate::Unknown(Obstacle::Delayed(i)))));
+            coordinates.extend(delay.symbols().map(|y| (y.expr(), Coordinate::Delayed(i))));
         }
         let (loops, unsolved) = solve_linear_loops(arena, system, budget);
-        for (block, obstacle) in unsolved {
-            coordinates.extend(block.unknowns.iter().map(|unknown| (unknown.expr(), Coordinate::Unknown(obstacle))));
+        let unsolved: FxHashMap<Symbol, Obstacle> =
+            unsolved.iter().map(|(block, why)| (block.unknowns[0], *why)).collect();
+        for (i, block) in system.implicit.iter().enumerate() {
+            if let Some(&obstacle) = unsolved.get(&block.unknowns[0]) {
+                coordinates
+                    .extend(block.unknowns.iter().map(|unknown| (unknown.expr(), Coordinate::Unknown(i, obstacle))));
+            }
         }
         let events = system.events.iter().enumerate();
         let set_by = events.flat_map(|(i, event)| event.set.iter().map(move |&(symbol, _)| (symbol, i))).collect();
@@ -90,15 +100,39 @@ impl<'a> Rows<'a> {
     }
 
     pub fn rate(&mut self, arena: &mut Arena, state: usize) -> Result<Row, Obstacle> {
-        let state = &self.system.integrals[state];
-        match self.set_by.get(&state.symbol) {
-            Some(&event) => Err(Obstacle::Event(event)),
-            None => self.row(arena, state.rate),
-        }
+        self.event_on(state).map_or_else(|| self.row(arena, self.system.integrals[state].rate), Err)
+    }
+
+    pub fn event_on(&self, state: usize) -> Option<Obstacle> {
+        self.set_by.get(&self.system.integrals[state].symbol).map(|&event| Obstacle::Event(event))
     }
 
     pub fn row(&mut self, arena: &mut Arena, expr: Expr) -> Result<Row, Obstacle> {
-        let expr = self.loops.apply(arena, expr);
+        let (row, others) = self.split(arena, expr);
+        others.first().map_or(Ok(row), |&term| Err(self.obstacle(arena, term)))
+    }
+
+    /// The states that `terms` read, and whether they may move with `input` by any other way.
+    pub fn read_by(&self, arena: &Arena, terms: &[Expr], input: usize) -> (Vec<usize>, bool) {
+        let (mut states, mut is_driven, mut blocks) = (Vec::new(), false, FxHashSet::default());
+        let mut waiting = arena.variables(terms);
+        while let Some(symbol) = waiting.pop() {
+            match self.coordinates.get(&symbol.expr()).copied() {
+                Some(Coordinate::State(state)) => states.push(state),
+                Some(Coordinate::Input(other, _)) => is_driven |= other == input,
+                Some(Coordinate::Unknown(block, _)) if blocks.insert(block) => {
+                    waiting.extend(arena.variables(&self.system.implicit[block].residuals));
+                }
+                Some(Coordinate::Unknown(..)) => {}
+                _ => is_driven |= symbol != self.system.time,
+            }
+        }
+        (states, is_driven)
+    }
+
+    /// The linear part, and the terms that are left without their coefficients.
+    pub fn split(&mut self, arena: &mut Arena, expr: Expr) -> (Row, Vec<Expr>) {
+        let (expr, mut others) = (self.loops.apply(arena, expr), Vec::new());
         let mut row = Row { states: Vec::new(), inputs: Vec::new(), offset: Expr::ZERO };
         for (item, coefficient) in self.collector.collect(arena, expr) {
             match self.coordinates.get(&item).copied() {
@@ -108,11 +142,11 @@ impl<'a> Rows<'a> {
                 _ if arena.variables(&[item]).iter().all(|&symbol| symbol == self.system.time) => {
                     row.offset = arena.dot([(Expr::ONE, row.offset), (coefficient, item)]);
                 }
-                _ => return Err(self.obstacle(arena, item)),
+                _ => others.push(item),
             }
         }
         row.states.sort_unstable();
-        Ok(row)
+        (row, others)
     }
 
     /// A probe takes 1/0 for zero, and such a coefficient must not be dropped.
@@ -123,10 +157,11 @@ impl<'a> Rows<'a> {
         })
     }
 
-    fn obstacle(&self, arena: &Arena, item: Expr) -> Obstacle {
+    pub fn obstacle(&self, arena: &Arena, item: Expr) -> Obstacle {
         let cause = |symbol: &Symbol| match *self.coordinates.get(&symbol.expr())? {
             Coordinate::Held(i) => Some(self.set_by.get(symbol).map_or(Obstacle::Held(i), |&e| Obstacle::Event(e))),
-            Coordinate::Unknown(obstacle) => Some(obstacle),
+            Coordinate::Delayed(i) => Some(Obstacle::Delayed(i)),
+            Coordinate::Unknown(_, obstacle) => Some(obstacle),
             Coordinate::State(_) | Coordinate::Input(..) => None,
         };
         let otherwise = if self.collector.has_sealed() { Obstacle::Budget } else { Obstacle::Nonlinear };
@@ -137,7 +172,18 @@ impl<'a> Rows<'a> {
 impl Obstacle {
     /// Why there is no `wanted` result. `output` is the output at fault, if the rates that it needs are linear.
     pub fn diagnostic(self, graph: &Graph, system: &System, wanted: &str, output: Option<&str>) -> Diagnostic {
-        let laws = &system.nonlinear;
+        self.blaming(graph, system, &system.nonlinear, wanted, output)
+    }
+
+    /// The same, where only these `laws` are at fault.
+    pub fn blaming(
+        self,
+        graph: &Graph,
+        system: &System,
+        laws: &[String],
+        wanted: &str,
+        output: Option<&str>,
+    ) -> Diagnostic {
         let (cause, names) = match (self, output) {
             (Self::Budget, _) => {
                 return Diagnostic::error(
@@ -158,15 +204,19 @@ impl Obstacle {
                 let name = &graph[system.delays[delay].signal].name;
                 (format!("`{name}` is a delay"), vec![name.clone()])
             }
-            (Self::Nonlinear, Some(output)) => (format!("the output `{output}` is not linear"), laws.clone()),
+            (Self::Nonlinear, Some(output)) => (format!("the output `{output}` is not linear"), laws.to_vec()),
             (Self::Nonlinear, None) if laws.is_empty() => ("the equations are not linear".into(), Vec::new()),
             (Self::Nonlinear, None) => {
                 let verb = if laws.len() == 1 { "is" } else { "are" };
-                (format!("{} {verb} not linear and constant in time", listed(laws)), laws.clone())
+                (format!("{} {verb} not linear and constant in time", listed(laws)), laws.to_vec())
             }
+        };
+        let hint = match system.point {
+            Some(_) => "a sample that reads itself has no counterpart in continuous time; `simulate` takes it as it is",
+            None => "`--at steady` or `--at initial` gives the result for small signals about that point",
         };
         Diagnostic::error(Code::Nonlinear, format!("{cause}, so there can be no {wanted}"))
             .naming(names)
-            .with_hint("`equations` and `simulate` take the model as it is")
+            .with_hint(hint)
     }
 }

@@ -87,3 +87,14 @@ impl Values {
         probe
     }
 }
+
+/// The decimal that a computed value stands for: a short one if that differs only by rounding.
+pub(crate) fn exact_decimal(arena: &mut Arena, value: f64) -> Option<Expr> {
+    let short = format!("{value:.7e}");
+    let text =
+        if (short.parse::<f64>().ok()? - value).abs() <= 1e-11 * value.abs() { short } else { format!("{value:e}") };
+    let (digits, exponent) = text.split_once('e')?;
+    let places = digits.split_once('.').map_or(0, |(_, fraction)| fraction.len() as i32);
+    let whole = Rational::from_integer(digits.replace('.', "").parse().ok()?);
+    Some(arena.number(whole * Rational::from_integer(10.into()).pow(exponent.parse::<i32>().ok()? - places)))
+}

@@ -1,5 +1,7 @@
 //! The solved equations of a graph.
 
+mod rewrite;
+
 use halfarrow_symbolic::{Arena, Expr, Symbol};
 
 use crate::graph::{BondId, ElementId, Variable};
@@ -11,7 +13,7 @@ use crate::graph::{BondId, ElementId, Variable};
 pub struct System {
     pub arena: Arena,
     pub time: Symbol,
-    /// As in the graph: each comes after those that it reads.
+    /// As in the graph, and then those of `point`. Each comes after those that it reads.
     pub parameters: Vec<Parameter>,
     /// As in the graph.
     pub inputs: Vec<Input>,
@@ -42,6 +44,31 @@ pub struct System {
     pub nonlinear: Vec<String>,
     pub start: Start,
     pub jump: Jump,
+    /// Where the system is the small-signal model of another.
+    pub point: Option<Point>,
+}
+
+/// Which variables of the stores are the states.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum States {
+    /// Displacements and momenta.
+    #[default]
+    Energy,
+    /// Efforts and flows.
+    Power,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum At {
+    Initial,
+    Steady,
+}
+
+#[derive(Clone, Debug)]
+pub struct Point {
+    pub at: At,
+    /// Each variable, the states first, and the parameter that is its value at the point.
+    pub symbols: Vec<(Symbol, Symbol)>,
 }
 
 #[derive(Clone, Debug)]
@@ -211,6 +238,14 @@ pub struct Check {
 }
 
 impl System {
+    /// A variable's value at the operating point, where there is one and it is known.
+    pub fn value_at_point(&self, variable: Symbol) -> Option<f64> {
+        let symbols = &self.point.as_ref()?.symbols;
+        let place = symbols.iter().position(|pair| pair.0 == variable)?;
+        let value = self.parameters[self.parameters.len() - symbols.len() + place].value?;
+        num_traits::ToPrimitive::to_f64(self.arena.as_number(value)?)
+    }
+
     pub fn states(&self) -> &[Integral] {
         &self.integrals[..self.order]
     }

@@ -28,23 +28,23 @@ impl Channel {
     ) -> Result<Self, Diagnostic> {
         let mut rows = Rows::new(arena, system, budget);
         let asked = &graph.outputs[output];
-        let is_own_fault = system.nonlinear.is_empty() || !is_plain_variable(&asked.formula);
-        let output = rows
-            .row(arena, system.outputs[output])
-            .map_err(|obstacle| obstacle.diagnostic(graph, system, WANTED, is_own_fault.then_some(&asked.name)))?;
+        let (output, own_terms) = rows.split(arena, system.outputs[output]);
 
-        let mut rates: Vec<Option<Row>> = vec![None; system.order];
+        let mut rates: Vec<Option<(Row, Vec<Expr>)>> = vec![None; system.order];
         let mut readers = vec![Vec::new(); system.order];
         let mut waiting: Vec<usize> = output.states.iter().map(|entry| entry.0).collect();
+        waiting.extend(rows.read_by(arena, &own_terms, input).0);
         let mut driven = Vec::new();
         while let Some(state) = waiting.pop() {
             if rates[state].is_none() {
-                let row =
-                    rows.rate(arena, state).map_err(|obstacle| obstacle.diagnostic(graph, system, WANTED, None))?;
-                row.states.iter().for_each(|&(read, _)| readers[read].push(state));
-                waiting.extend(row.states.iter().map(|entry| entry.0));
-                driven.extend(row.inputs.iter().any(|term| term.input == input).then_some(state));
-                rates[state] = Some(row);
+                let (row, terms) = rows.split(arena, system.integrals[state].rate);
+                let (mut read, is_driven) = rows.read_by(arena, &terms, input);
+                read.extend(row.states.iter().map(|entry| entry.0));
+                read.iter().for_each(|&read| readers[read].push(state));
+                waiting.extend(read);
+                let is_driven = is_driven || rows.event_on(state).is_some();
+                driven.extend((is_driven || row.inputs.iter().any(|term| term.input == input)).then_some(state));
+                rates[state] = Some((row, terms));
             }
         }
         let mut is_kept = vec![false; system.order];
@@ -54,7 +54,26 @@ impl Channel {
             }
         }
         let kept: Vec<usize> = (0..system.order).filter(|&state| is_kept[state]).collect();
-        let rates: Vec<&Row> = kept.iter().filter_map(|&state| rates[state].as_ref()).collect();
+        let (rates, terms): (Vec<&Row>, Vec<&Vec<Expr>>) =
+            kept.iter().filter_map(|&state| rates[state].as_ref()).map(|(row, terms)| (row, terms)).unzip();
+
+        // A nonlinear term that the input cannot move is only one more input.
+        let is_moved = |term: &Expr| {
+            let (read, is_driven) = rows.read_by(arena, &[*term], input);
+            is_driven || read.iter().any(|&state| is_kept[state])
+        };
+        let mut faulty = Vec::from_iter(terms.into_iter().flatten().copied().filter(is_moved));
+        let is_in_output = faulty.is_empty();
+        faulty.extend(own_terms.into_iter().filter(is_moved));
+        let event = kept.iter().find_map(|&state| rows.event_on(state));
+        if let Some(obstacle) = event.or_else(|| faulty.first().map(|&term| rows.obstacle(arena, term))) {
+            let mut laws = rows.laws_behind(arena, graph, &faulty);
+            let is_own_fault = is_in_output && (laws.is_empty() || !is_plain_variable(&asked.formula));
+            if laws.is_empty() && !is_own_fault {
+                laws.clone_from(&system.nonlinear);
+            }
+            return Err(obstacle.blaming(graph, system, &laws, WANTED, is_own_fault.then_some(&asked.name)));
+        }
         if kept.len().pow(2) / 2 > budget {
             return Err(Obstacle::Budget.diagnostic(graph, system, WANTED, None));
         }

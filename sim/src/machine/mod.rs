@@ -81,6 +81,7 @@ impl<'a> Machine<'a> {
         let symbols = (system.parameters.iter().map(|parameter| parameter.symbol))
             .chain(system.integrals.iter().map(|integral| integral.symbol))
             .chain(system.discretes.iter().map(|discrete| discrete.symbol))
+            .chain(system.delays.iter().flat_map(|delay| delay.symbols()))
             .chain(system.implicit.iter().flat_map(|block| block.unknowns.iter().copied()))
             .chain(system.quadratures.iter().map(|quadrature| quadrature.symbol));
         symbols.chain([system.time]).map(|symbol| (symbol, self.symbol(symbol))).collect()

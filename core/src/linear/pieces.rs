@@ -1,0 +1,127 @@
+//! Expressions at an operating point, with each piecewise function replaced by the piece that holds there.
+
+use std::cmp::Ordering;
+
+use halfarrow_symbolic::{Arena, Derivative, Evaluator, Expr, Function, Node, Symbol};
+use rustc_hash::FxHashMap;
+
+use super::values::exact_decimal;
+
+pub(super) struct Pieces {
+    /// Of the model's own expressions; NaN where the point has no numbers.
+    whole: Evaluator,
+    /// Of those in the point's symbols, with the variables as one small motion away from it.
+    moved: Evaluator,
+    frozen: FxHashMap<Expr, Expr>,
+    change: Derivative,
+    pub met_switching_point: bool,
+}
+
+impl Pieces {
+    /// `symbols` pairs each variable with what stands for its value. At a switching point, the piece is the one that
+    /// is entered when the variables rise, for a positive `side`, or fall.
+    pub fn new(arena: &Arena, symbols: &[(Symbol, Expr)], whole: &Evaluator, side: f64) -> Self {
+        let (mut whole, mut moved, mut rates) = (whole.clone(), Evaluator::default(), Vec::new());
+        let parameters = Vec::from_iter(whole.known().filter(|&(expr, _)| !arena.varies(expr)));
+        parameters.into_iter().filter_map(|(e, x)| Some((arena.as_symbol(e)?, x))).for_each(|(s, x)| moved.set(s, x));
+        for (place, &(variable, fixed)) in symbols.iter().enumerate() {
+            let Some(fixed) = arena.as_symbol(fixed) else { continue };
+            moved.set(fixed, whole.value(arena, variable.expr()));
+            // No two alike, so that a difference of two variables moves too.
+            moved.set(variable, side * (2.0 + place as f64).powf(-0.37));
+            rates.push((fixed, variable.expr()));
+        }
+        let frozen = symbols.iter().map(|&(variable, fixed)| (variable.expr(), fixed)).collect();
+        Self { whole, moved, frozen, change: Derivative::new(arena, rates), met_switching_point: false }
+    }
+
+    /// The first-order change of `root`, with each variable standing for its own change.
+    pub fn change(&mut self, arena: &mut Arena, root: Expr) -> Expr {
+        let frozen = self.freeze(arena, root);
+        self.change.apply(arena, frozen)
+    }
+
+    /// The value at the point, and the slope along the small motion.
+    pub fn value_and_slope(&mut self, arena: &mut Arena, root: Expr) -> [f64; 2] {
+        [self.freeze(arena, root), self.change(arena, root)].map(|expr| self.moved.value(arena, expr))
+    }
+
+    pub fn freeze(&mut self, arena: &mut Arena, root: Expr) -> Expr {
+        for expr in arena.pending(&[root], |expr| !arena.varies(expr) || self.frozen.contains_key(&expr)) {
+            let own = arena.node(expr).operands().to_vec();
+            let piece = match *arena.node(expr) {
+                Node::Call(function, _) if function.is_piecewise() => self.piece(arena, expr, function, &own),
+                _ => None,
+            };
+            let operands = Vec::from_iter(own.iter().map(|&operand| self.frozen(operand)));
+            self.frozen.insert(expr, piece.unwrap_or_else(|| arena.with_operands(expr, &operands)));
+        }
+        self.frozen(root)
+    }
+
+    fn frozen(&self, expr: Expr) -> Expr {
+        self.frozen.get(&expr).copied().unwrap_or(expr)
+    }
+
+    /// `None` leaves the function as it is, which its derivative can bear.
+    fn piece(&mut self, arena: &mut Arena, call: Expr, function: Function, own: &[Expr]) -> Option<Expr> {
+        use Function::*;
+        let x = self.frozen(own[0]);
+        let truth = |holds: bool| if holds { Expr::ONE } else { Expr::ZERO };
+        let mut against = |arena: &mut Arena, other: Expr| self.compare(arena, own[0], other);
+        Some(match function {
+            Abs | Sign => {
+                let sign =
+                    [Expr::MINUS_ONE, Expr::ZERO, Expr::ONE][(against(arena, Expr::ZERO)? as isize + 1) as usize];
+                if function == Abs { arena.mul(sign, x) } else { sign }
+            }
+            Step => truth(against(arena, Expr::ZERO)?.is_ge()),
+            Ramp => {
+                let is_on = truth(against(arena, Expr::ZERO)?.is_ge());
+                arena.mul(is_on, x)
+            }
+            Less => truth(against(arena, own[1])?.is_lt()),
+            LessEqual => truth(against(arena, own[1])?.is_le()),
+            Greater => truth(against(arena, own[1])?.is_gt()),
+            GreaterEqual => truth(against(arena, own[1])?.is_ge()),
+            Min | Max => {
+                let test = if function == Min { LessEqual } else { GreaterEqual };
+                let first_wins = self.condition(arena, test, own[0], own[1]);
+                either(arena, first_wins, x, self.frozen(own[1]))
+            }
+            Clamp => {
+                let (below, above) =
+                    (self.condition(arena, Less, own[0], own[1]), self.condition(arena, Greater, own[0], own[2]));
+                let not_below = either(arena, above, self.frozen(own[2]), x);
+                either(arena, below, self.frozen(own[1]), not_below)
+            }
+            If => either(arena, x, self.frozen(own[1]), self.frozen(own[2])),
+            Mod | And | Or | Not => return None,
+            _ => exact_decimal(arena, self.whole.value(arena, call))?,
+        })
+    }
+
+    fn condition(&mut self, arena: &mut Arena, test: Function, a: Expr, b: Expr) -> Expr {
+        let decided = self.piece(arena, Expr::ZERO, test, &[a, b]);
+        decided.unwrap_or_else(|| arena.call(test, &[self.frozen(a), self.frozen(b)]))
+    }
+
+    fn compare(&mut self, arena: &mut Arena, a: Expr, b: Expr) -> Option<Ordering> {
+        let [x, y] = [a, b].map(|side| self.whole.value(arena, side));
+        if (x - y).abs() > 1e-13 * x.abs().min(y.abs()) || x.is_nan() || y.is_nan() {
+            return x.partial_cmp(&y);
+        }
+        let gap = arena.sub(self.frozen(a), self.frozen(b));
+        let change = self.change.apply(arena, gap);
+        let motion = self.moved.value(arena, change).partial_cmp(&0.0).unwrap_or(Ordering::Equal);
+        self.met_switching_point |= motion.is_ne();
+        Some(motion)
+    }
+}
+
+/// `if(condition, a, b)`, as a sum where the condition is open, so that its change stays linear.
+fn either(arena: &mut Arena, condition: Expr, a: Expr, b: Expr) -> Expr {
+    let first = arena.call(Function::If, &[condition, Expr::ONE, Expr::ZERO]);
+    let second = arena.call(Function::If, &[condition, Expr::ZERO, Expr::ONE]);
+    arena.dot([(first, a), (second, b)])
+}

@@ -1,0 +1,135 @@
+//! A linear system for small motions about an operating point.
+
+use halfarrow_symbolic::{Arena, Evaluator, Expr, Substitution, Symbol};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::blame::law_variables;
+use super::pieces::Pieces;
+use super::values::exact_decimal;
+use crate::diagnostic::{Code, Diagnostic, listed};
+use crate::graph::Graph;
+use crate::system::{At, Parameter, Point, System, Update};
+
+/// In the result, each variable stands for its departure from the point, and the point's own values are parameters
+/// such as `tank.q_0`. They take their numbers from `values`, which need not be complete. Events are left out, modes
+/// keep their values, time stands still, and a sample follows its input at once unless it reads itself.
+/// The stores' energies stay those of the whole values. The diagnostics are warnings.
+pub fn small_signal(graph: &Graph, system: &System, at: At, values: &[(Symbol, f64)]) -> (System, Vec<Diagnostic>) {
+    let mut linear = System { events: Vec::new(), nonlinear: Vec::new(), ..system.for_analysis() };
+    let mut whole = Evaluator::default();
+    values.iter().for_each(|&(symbol, value)| whole.set(symbol, value));
+    whole.set(system.time, if at == At::Steady { -1e-100 } else { 1e-100 });
+    for parameter in &system.parameters {
+        if let Some(value) = parameter.value.map(|value| whole.value(&system.arena, value)) {
+            whole.set(parameter.symbol, value);
+        }
+    }
+    let mut symbols = point_symbols(graph, &mut linear, at, &mut whole);
+    symbols.push((system.time, Expr::ZERO));
+    let mut pieces = Pieces::new(&linear.arena, &symbols, &whole, 1.0);
+    let laws = law_variables(graph, &linear, &system.nonlinear);
+    linear.rewrite(|arena, expr| pieces.change(arena, expr));
+
+    let mut warnings = Vec::new();
+    let falling = pieces.met_switching_point.then(|| Pieces::new(&linear.arena, &symbols, &whole, -1.0));
+    warnings.extend(unsound_slopes(&mut linear.arena, &laws, &mut pieces, falling));
+    let mut followers = Substitution::default();
+    for area in linear.quadratures.clone() {
+        let arena = &mut linear.arena;
+        if arena.variables(&[area.integrand]).iter().all(|&read| read == area.variable) {
+            let response = arena.substitute(area.integrand, area.variable, area.upper);
+            let (response, change) = (pieces.freeze(arena, response), pieces.change(arena, area.upper));
+            let change = arena.mul(response, change);
+            followers.insert(arena, area.symbol, change);
+        }
+    }
+    warnings.extend(release_discretes(graph, &mut linear, followers));
+    (linear, warnings)
+}
+
+/// Gives each variable a parameter for its value at the point.
+fn point_symbols(graph: &Graph, system: &mut System, at: At, whole: &mut Evaluator) -> Vec<(Symbol, Expr)> {
+    let roots = Vec::from_iter(system.expressions().map(|expr| *expr));
+    let mut variables = Vec::from_iter(system.states().iter().map(|state| state.symbol));
+    variables.extend(system.arena.variables(&roots));
+    let mut seen = FxHashSet::from_iter([system.time]);
+    variables.retain(|&variable| seen.insert(variable));
+    let names = graph.parameters.iter().map(|known| &known.name).chain(graph.inputs.iter().map(|known| &known.name));
+    let mut taken: FxHashSet<String> = names.chain(graph.signals.iter().map(|known| &known.name)).cloned().collect();
+    let mut point = Point { at, symbols: Vec::new() };
+    for variable in variables {
+        let mut name = format!("{}_0", system.arena.name(variable).replace('(', "_").replace(')', ""));
+        while !taken.insert(name.clone()) {
+            name.push('0');
+        }
+        let (symbol, value) = (system.arena.parameter(&name), whole.value(&system.arena, variable.expr()));
+        system.parameters.push(Parameter { symbol, value: exact_decimal(&mut system.arena, value), is_plain: true });
+        point.symbols.push((variable, symbol));
+    }
+    system.point.insert(point).symbols.iter().map(|&(variable, symbol)| (variable, symbol.expr())).collect()
+}
+
+/// Names the laws that have no one finite slope at the point.
+fn unsound_slopes(
+    arena: &mut Arena,
+    laws: &[(String, Vec<Expr>)],
+    rising: &mut Pieces,
+    mut falling: Option<Pieces>,
+) -> Vec<Diagnostic> {
+    let (mut steep, mut jumping, mut bent) = (Vec::new(), Vec::new(), Vec::new());
+    let differ = |a: f64, b: f64| (a - b).abs() > 1e-9 * a.abs().max(b.abs());
+    for (name, variables) in laws {
+        let worst = variables.iter().filter_map(|&variable| {
+            let [value, slope] = rising.value_and_slope(arena, variable);
+            let [other, back] = falling.as_mut().map_or([value, -slope], |side| side.value_and_slope(arena, variable));
+            let faults = [slope.is_infinite() || back.is_infinite(), differ(value, other), differ(slope, -back)];
+            faults.iter().position(|&is_at_fault| is_at_fault)
+        });
+        if let Some(kind) = worst.min() {
+            [&mut steep, &mut jumping, &mut bent][kind].push(name);
+        }
+    }
+    let faults = [
+        (steep, Code::NotFinite, "the slope is infinite"),
+        (jumping, Code::Approximate, "there is a jump, which the small-signal model leaves out"),
+        (bent, Code::Approximate, "there is a corner, and the small-signal model has the slope of one side"),
+    ];
+    let warning = |(names, code, fault): (Vec<&String>, _, _)| {
+        Diagnostic::warning(code, format!("in {} at the operating point, {fault}", listed(&names)))
+            .naming(names)
+            .with_hint("move the point with an `initial` value or `--set`, or smooth the law there")
+    };
+    faults.into_iter().filter(|fault| !fault.0.is_empty()).map(warning).collect()
+}
+
+/// Modes do not change, and samples change with their inputs. One that reads itself stays held.
+fn release_discretes(graph: &Graph, system: &mut System, mut released: Substitution) -> Option<Diagnostic> {
+    let mut waiting = FxHashMap::default();
+    for held in &system.discretes {
+        match held.update {
+            Update::Mode { .. } => released.insert(&system.arena, held.symbol, Expr::ZERO),
+            Update::Sample { input, .. } => drop(waiting.insert(held.symbol, input)),
+        }
+    }
+    // A block cannot come to read the unknowns of a later one.
+    let reads_sample = |roots: &[Expr]| system.arena.variables(roots).iter().any(|read| waiting.contains_key(read));
+    let later = system.implicit.iter().skip_while(|block| !reads_sample(&block.residuals));
+    let later: FxHashSet<Symbol> = later.flat_map(|block| block.unknowns.iter().copied()).collect();
+    let mut names = Vec::new();
+    while let Some(held) = system.discretes.iter().find(|held| {
+        let is_free = |read: &Symbol| !waiting.contains_key(read) && !later.contains(read);
+        waiting.get(&held.symbol).is_some_and(|&input| system.arena.variables(&[input]).iter().all(is_free))
+    }) {
+        let input = released.apply(&mut system.arena, waiting.remove(&held.symbol)?);
+        released.insert(&system.arena, held.symbol, input);
+        names.push(&graph[held.signal].name);
+    }
+    system.discretes.retain(|held| waiting.contains_key(&held.symbol));
+    system.rewrite(|arena, expr| released.apply(arena, expr));
+    (!names.is_empty()).then(|| {
+        let message = format!("the small-signal model leaves out the sampling in {}", listed(&names));
+        Diagnostic::warning(Code::Approximate, message)
+            .naming(names)
+            .with_hint("it holds well below the sampling rate; a hold lags by about half a period")
+    })
+}

@@ -1,0 +1,56 @@
+//! What the functions from one system to another share.
+
+use halfarrow_symbolic::{Arena, Expr};
+use rustc_hash::FxHashSet;
+
+use super::{Jump, Start, System, Update};
+
+impl System {
+    /// A copy for equations and linear analysis. It lacks what only a run reads, so it cannot be simulated.
+    pub(crate) fn for_analysis(&self) -> Self {
+        let mut copy = Self { start: Start::default(), jump: Jump::default(), ranges: Vec::new(), ..self.clone() };
+        let mut roots: Vec<Expr> = copy.stores.iter().map(|store| store.energy).collect();
+        let blocks = std::mem::take(&mut copy.implicit);
+        roots.extend(copy.quadratures.iter().flat_map(|integral| [integral.integrand, integral.upper]));
+        roots.extend(copy.expressions().map(|expr| *expr));
+        let mut read = FxHashSet::default();
+        for block in blocks.into_iter().rev() {
+            read.extend(copy.arena.pending(&roots, |node| !copy.arena.varies(node) || read.contains(&node)));
+            roots.clear();
+            if block.unknowns.iter().any(|unknown| read.contains(&unknown.expr())) {
+                roots.clone_from(&block.residuals);
+                copy.implicit.push(block);
+            }
+        }
+        copy.implicit.reverse();
+        copy
+    }
+
+    /// The solved expressions that say how the system moves and what is seen of it.
+    pub(crate) fn expressions(&mut self) -> impl Iterator<Item = &mut Expr> {
+        let samples = self.discretes.iter_mut().filter_map(|held| match &mut held.update {
+            Update::Sample { input, .. } => Some(input),
+            Update::Mode { .. } => None,
+        });
+        (self.integrals.iter_mut().flat_map(|integral| [&mut integral.value, &mut integral.rate]))
+            .chain(self.implicit.iter_mut().flat_map(|block| &mut block.residuals))
+            .chain(self.bonds.iter_mut().flat_map(|pair| [&mut pair.effort, &mut pair.flow]))
+            .chain(self.signals.iter_mut().chain(&mut self.outputs))
+            .chain(samples)
+            .chain(self.delays.iter_mut().map(|delay| &mut delay.input))
+    }
+
+    /// Changes each of [`Self::expressions`].
+    pub(crate) fn rewrite(&mut self, mut change: impl FnMut(&mut Arena, Expr) -> Expr) {
+        let mut arena = std::mem::take(&mut self.arena);
+        self.expressions().for_each(|expr| *expr = change(&mut arena, *expr));
+        self.arena = arena;
+    }
+
+    /// Changes the stores' energies, which are not solved.
+    pub(crate) fn rewrite_energies(&mut self, mut change: impl FnMut(&mut Arena, Expr) -> Expr) {
+        let integrals = self.quadratures.iter_mut().flat_map(|area| [&mut area.integrand, &mut area.upper]);
+        let energies = self.stores.iter_mut().map(|store| &mut store.energy);
+        energies.chain(integrals).for_each(|expr| *expr = change(&mut self.arena, *expr));
+    }
+}
