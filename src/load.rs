@@ -52,6 +52,7 @@ pub fn load(path: &Path, report: &mut Report) -> Outcome<Model> {
     let (mut model, diagnostics) = parse_model_leniently(&source.text);
     report.add(diagnostics);
     if let Some(model) = &mut model {
+        model.files = halfarrow_exchange::files::beside(path);
         let settings = report.settings.clone();
         for (outcome, (name, value)) in set_values(model, &settings).into_iter().zip(&settings) {
             match outcome {

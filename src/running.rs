@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use clap::builder::PossibleValuesParser;
 use halfarrow_core::diagnostic::{Code, Diagnostic};
 use halfarrow_core::model::{Model, Simulation};
-use halfarrow_sim::{Run, Settings, Solver, StartFrom, parse_duration, parse_positive, rounded};
+use halfarrow_sim::{Progress, Run, Settings, Solver, StartFrom, parse_duration, parse_positive, rounded};
 use indicatif::{ProgressBar, ProgressStyle};
 
 use crate::load::Solved;
@@ -91,10 +91,20 @@ impl RunArguments {
 
 /// The run's diagnostics go to the report. A run that has no row stops the command.
 pub fn simulate(Solved { graph, system, .. }: &Solved, settings: &Settings, report: &mut Report) -> Outcome<Run> {
-    // The bar draws only on a terminal, and only once a run has proved to be long.
+    let mut run = with_progress(|progress| halfarrow_sim::simulate(graph, system, settings, progress));
+    report.add(std::mem::take(&mut run.diagnostics));
+    if run.time.is_empty() {
+        report.stop_on_errors()?;
+    }
+    record_settings(settings, run.stop, report)?;
+    Ok(run)
+}
+
+/// The bar draws only on a terminal, and only once the work has proved to be long.
+pub fn with_progress<T>(work: impl FnOnce(Progress) -> T) -> T {
     let (started, mut bar) = (Instant::now(), None);
     let style = || ProgressStyle::with_template("{wide_bar} {percent} %, {eta} left").expect("the template is valid");
-    let mut run = halfarrow_sim::simulate(graph, system, settings, &mut |fraction| {
+    let result = work(&mut |fraction| {
         if started.elapsed() > Duration::from_millis(500) {
             bar.get_or_insert_with(|| ProgressBar::new(1000).with_style(style()))
                 .set_position((1000.0 * fraction) as u64);
@@ -102,21 +112,19 @@ pub fn simulate(Solved { graph, system, .. }: &Solved, settings: &Settings, repo
         true
     });
     bar.inspect(ProgressBar::finish_and_clear);
-    report.add(std::mem::take(&mut run.diagnostics));
-    if run.time.is_empty() {
-        report.stop_on_errors()?;
-    }
+    result
+}
+
+/// JSON gets all that is needed to repeat the run. People are told only of a stop time that was chosen for them.
+pub fn record_settings(settings: &Settings, stop: f64, report: &mut Report) -> Outcome {
     if report.is_json() {
         report.field("version", env!("CARGO_PKG_VERSION"))?;
-        report.field("settings", Settings { stop: Some(run.stop), ..settings.clone() })?;
+        report.field("settings", Settings { stop: Some(stop), ..settings.clone() })?;
     } else if settings.stop.is_none() {
-        let _ = writeln!(
-            io::stderr(),
-            "note: no stop time was given, so {} s was chosen; --stop sets one",
-            rounded(run.stop, 4)
-        );
+        let stop = rounded(stop, 4);
+        let _ = writeln!(io::stderr(), "note: no stop time was given, so {stop} s was chosen; --stop sets one");
     }
-    Ok(run)
+    Ok(())
 }
 
 /// Numbers are written with as many digits as read back exactly.

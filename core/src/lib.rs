@@ -2,6 +2,7 @@
 
 mod analysis;
 pub mod causality;
+pub mod data;
 pub mod derive;
 pub mod diagnostic;
 pub mod equations;

@@ -4,6 +4,7 @@
 
 pub mod diagram;
 pub mod figures;
+pub mod files;
 pub mod findings;
 mod geometry;
 pub mod layout;

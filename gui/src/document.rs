@@ -45,7 +45,7 @@ impl Document {
         Self {
             positions: positions(&model),
             revision: Revision::next(),
-            physics: (Revision::next(), Arc::new(without_layout(&model))),
+            physics: (Revision::next(), Arc::new(physics(&model, path.as_deref()))),
             past: VecDeque::new(),
             future: vec![],
             path,
@@ -89,7 +89,7 @@ impl Document {
     }
 
     fn show(&mut self, model: Arc<Model>) -> Arc<Model> {
-        let physics = without_layout(&model);
+        let physics = physics(&model, self.path());
         if physics != *self.physics.1 {
             self.physics = (Revision::next(), Arc::new(physics));
         }
@@ -100,6 +100,9 @@ impl Document {
     }
 
     pub fn mark_saved(&mut self, path: PathBuf) {
+        if self.path().map(Path::parent) != Some(path.parent()) && self.model.names_files() {
+            self.physics = (Revision::next(), Arc::new(physics(&self.model, Some(&path))));
+        }
         (self.path, self.saved, self.is_modified) = (Some(path), self.model.clone(), false);
     }
 
@@ -141,8 +144,12 @@ impl Document {
     }
 }
 
-fn without_layout(model: &Model) -> Model {
-    Model { layout: Layout::default(), ..model.clone() }
+fn physics(model: &Model, path: Option<&Path>) -> Model {
+    Model {
+        layout: Layout::default(),
+        files: path.map(halfarrow_exchange::files::beside).unwrap_or_default(),
+        ..model.clone()
+    }
 }
 
 pub fn positions(model: &Model) -> Vec<Point> {

@@ -1,6 +1,7 @@
 //! Internal to Halfarrow: simulation and the energy audit. This crate knows nothing of files or screens.
 
 mod audit;
+mod converge;
 mod driver;
 mod machine;
 mod numeric;
@@ -16,6 +17,7 @@ use halfarrow_core::graph::Graph;
 use halfarrow_core::system::System;
 
 pub use audit::{Account, Audit, Balance, Part};
+pub use converge::{Convergence, Level, OutputChange};
 pub use numeric::rounded;
 pub use program::Program;
 pub use program::outputs::default_outputs;

@@ -110,6 +110,7 @@ fn describe_state(Solved { graph, units, system, .. }: &Solved, state: &Integral
         Origin::Signal(id) if matches!(graph[id].block, Block::Integrator { .. }) => {
             ("integrator", Some(Term::Signal(id)))
         }
+        Origin::Signal(id) if matches!(graph[id].block, Block::Pid(_)) => ("state of a PID controller", None),
         Origin::Signal(_) => ("state of a transfer block", None),
         Origin::Differentiated => ("a variable whose rate is read", None),
     };

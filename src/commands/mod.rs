@@ -1,6 +1,7 @@
 //! One file for each command: its `Arguments`, whose doc comment is its help, and its `run`.
 
 mod check;
+mod converge;
 mod edit;
 mod energy;
 mod equations;
@@ -19,6 +20,7 @@ pub enum Command {
     Tf(tf::Arguments),
     Simulate(simulate::Arguments),
     Energy(energy::Arguments),
+    Converge(converge::Arguments),
     Examples(examples::Arguments),
     Schema(schema::Arguments),
 }
@@ -32,6 +34,7 @@ impl Command {
             Self::Tf(arguments) => tf::run(arguments, report),
             Self::Simulate(arguments) => simulate::run(arguments, report),
             Self::Energy(arguments) => energy::run(arguments, report),
+            Self::Converge(arguments) => converge::run(arguments, report),
             Self::Examples(arguments) => examples::run(arguments, report),
             Self::Schema(arguments) => schema::run(arguments, report),
         }

@@ -1,5 +1,6 @@
 use std::collections::HashSet;
 
+use halfarrow_core::model::Model;
 use halfarrow_sim::default_outputs;
 use serde::{Serialize, Serializer};
 
@@ -32,10 +33,7 @@ impl<T: Serialize> Serialize for Object<'_, T> {
 
 pub fn run(arguments: Arguments, report: &mut Report) -> Outcome {
     let model = arguments.model.load(report)?;
-    let asked = if arguments.outputs.is_empty() { &model.simulation.outputs } else { &arguments.outputs };
-    let mut seen = HashSet::new();
-    let outputs: Vec<String> = asked.iter().filter(|&output| seen.insert(output)).cloned().collect();
-    let solved = solve(&model, &outputs, report)?;
+    let solved = solve(&model, &asked_outputs(&model, &arguments.outputs), report)?;
     let settings = arguments.run.settings(&model, report)?;
     let run = simulate(&solved, &settings, report)?;
     let columns: Vec<(&str, &[f64])> =
@@ -49,6 +47,12 @@ pub fn run(arguments: Arguments, report: &mut Report) -> Outcome {
     report.field("units", Object(&units.collect::<Vec<_>>()))?;
     report.field("events", &run.events)?;
     Ok(report.field("stats", &run.stats)?)
+}
+
+/// Those of the flags, or else the model's, each once.
+pub fn asked_outputs(model: &Model, flags: &[String]) -> Vec<String> {
+    let (asked, mut seen) = (if flags.is_empty() { &model.simulation.outputs } else { flags }, HashSet::new());
+    asked.iter().filter(|&output| seen.insert(output)).cloned().collect()
 }
 
 fn units(Solved { graph, units, system, .. }: &Solved) -> Vec<Option<String>> {

@@ -1,9 +1,11 @@
 //! Storage: every expression is a node of one deduplicating arena.
 
+use std::sync::Arc;
+
 use indexmap::IndexSet;
 use rustc_hash::{FxBuildHasher, FxHashSet};
 
-use crate::{Function, Rational};
+use crate::{Curve, Function, Rational};
 
 /// Equal nodes are stored once, and a node's operands always precede it, so handles sort topologically.
 /// Expressions can be tens of thousands of levels deep: walk them with [`Arena::pending`], never by recursion.
@@ -12,6 +14,7 @@ pub struct Arena {
     nodes: IndexSet<Node, FxBuildHasher>,
     varies: Vec<bool>,
     names: Vec<Box<str>>,
+    pub(crate) curves: Vec<Arc<dyn Curve>>,
     pub(crate) overflowed: bool,
 }
 
@@ -66,7 +69,13 @@ impl Node {
 
 impl Default for Arena {
     fn default() -> Self {
-        let mut arena = Self { nodes: IndexSet::default(), varies: Vec::new(), names: Vec::new(), overflowed: false };
+        let mut arena = Self {
+            nodes: IndexSet::default(),
+            varies: Vec::new(),
+            names: Vec::new(),
+            curves: Vec::new(),
+            overflowed: false,
+        };
         for value in [0, 1, -1] {
             arena.integer(value);
         }

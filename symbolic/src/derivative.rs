@@ -124,6 +124,10 @@ impl Arena {
                 let drift = self.mul(whole, rates[1]);
                 self.sub(rates[0], drift)
             }
+            (Table | Place, _) => {
+                let slope = self.curve_slope(function, arguments);
+                self.mul(slope, rates[0])
+            }
             (Atan2, &[y, x]) => {
                 let turning = [self.mul(x, rates[0]), self.product(&[Expr::MINUS_ONE, y, rates[1]])];
                 let squares = [self.powi(x, 2), self.powi(y, 2)];

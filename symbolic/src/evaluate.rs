@@ -3,7 +3,7 @@
 use num_traits::ToPrimitive;
 use rustc_hash::FxHashMap;
 
-use crate::{Arena, Expr, Node, Symbol};
+use crate::{Arena, Expr, Function, Node, Symbol};
 
 /// The values of expressions at one point. A symbol that was not set is NaN.
 #[derive(Clone, Debug, Default)]
@@ -38,6 +38,10 @@ impl Evaluator {
                 Node::Sum(_) => operands.iter().sum(),
                 Node::Product(_) => operands.iter().product(),
                 Node::Power(_) => operands[0].powf(operands[1]),
+                Node::Call(function @ (Function::Table | Function::Place), arguments) => {
+                    let (curve, order) = arena.curve(arguments);
+                    crate::curve::read(&**curve, *function, order, operands[0], operands.get(3).copied())
+                }
                 Node::Call(function, _) => function.apply(&operands),
             };
             self.values.insert(expr, value);

@@ -7,19 +7,25 @@ use crate::Rational;
 macro_rules! functions {
     ($($variant:ident $name:literal $arity:literal),* $(,)?) => {
         #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-        pub enum Function { $($variant),* }
+        pub enum Function {
+            /// The value of a [`crate::Curve`]. It and `Place` are not part of the language.
+            Table,
+            /// The number of the curve's piece that a point is in, plus how far along that piece it is.
+            Place,
+            $($variant),*
+        }
 
         impl Function {
             pub const ALL: &[Self] = &[$(Self::$variant),*];
 
             /// The function's name, or the operator's sign.
             pub fn name(self) -> &'static str {
-                match self { $(Self::$variant => $name),* }
+                match self { Self::Table => "table", Self::Place => "place", $(Self::$variant => $name),* }
             }
 
             /// How many arguments it takes. `min` and `max` also take more.
             pub fn arity(self) -> usize {
-                match self { $(Self::$variant => $arity),* }
+                match self { Self::Table | Self::Place => 3, $(Self::$variant => $arity),* }
             }
         }
     };
@@ -56,6 +62,8 @@ impl Function {
         }
         let modulo = || x - y * (x / y).floor();
         match self {
+            // Only the arena has their data.
+            Table | Place => f64::NAN,
             Sin => x.sin(),
             Cos => x.cos(),
             Tan => x.tan(),

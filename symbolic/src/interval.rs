@@ -95,7 +95,7 @@ impl Interval {
             Cosh => x.size().monotone(f64::cosh),
             Sin | Cos => Self::around([-1.0, 1.0]),
             Atan2 => Self::around([-PI, PI]),
-            Tan => Self::ANY,
+            Tan | Table | Place => Self::ANY,
             Mod => Self::around([0.0, arguments[1].low, arguments[1].high]),
             If => Self::around([arguments[1].low, arguments[1].high, arguments[2].low, arguments[2].high]),
             Pulse | Square | Less | LessEqual | Greater | GreaterEqual | Equal | NotEqual | And | Or | Not => {

@@ -3,6 +3,7 @@
 mod algebra;
 mod arena;
 mod construct;
+mod curve;
 mod derivative;
 mod evaluate;
 mod function;
@@ -21,6 +22,7 @@ mod tree;
 pub use algebra::{Collector, Combination, Fraction, Polynomial, Simplifier};
 pub use arena::{Arena, Expr, Node, Symbol};
 pub use construct::MAX_DIGITS;
+pub use curve::Curve;
 pub use derivative::Derivative;
 pub use evaluate::Evaluator;
 pub use function::Function;

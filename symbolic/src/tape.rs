@@ -1,14 +1,17 @@
 //! Repeated evaluation: flat lists of operations on one array of numbers.
 
+use std::sync::Arc;
+
 use num_traits::ToPrimitive;
 use rustc_hash::FxHashMap;
 
-use crate::{Arena, Expr, Function, Node, Symbol};
+use crate::{Arena, Curve, Expr, Function, Node, Symbol};
 
 /// Operations to run in order. Running allocates nothing.
 #[derive(Clone, Debug, Default)]
 pub struct Tape {
     operations: Vec<(Slot, Operation)>,
+    curves: Vec<Arc<dyn Curve>>,
 }
 
 /// Where an expression's value is kept in the memory.
@@ -27,6 +30,14 @@ enum Operation {
     WholePower(Slot, i32),
     Power([Slot; 2]),
     Call(Function, [Slot; 3]),
+    /// Reads one of the tape's curves at `x`, on the given piece unless that is `x` again.
+    Curve {
+        function: Function,
+        order: u8,
+        curve: u32,
+        x: Slot,
+        piece: Slot,
+    },
     /// Copies, unless the result was given a value beforehand.
     Default(Slot),
 }
@@ -55,6 +66,10 @@ impl Tape {
                 Operation::Power([a, b]) => memory[a.index()].powf(memory[b.index()]),
                 Operation::Call(function, [a, b, c]) => {
                     function.apply(&[memory[a.index()], memory[b.index()], memory[c.index()]])
+                }
+                Operation::Curve { function, order, curve, x, piece } => {
+                    let piece = (piece != x).then(|| memory[piece.index()]);
+                    crate::curve::read(&*self.curves[curve as usize], function, order, memory[x.index()], piece)
                 }
                 Operation::Default(a) if memory[result.index()].is_nan() => memory[a.index()],
                 Operation::Default(_) => continue,
@@ -204,6 +219,15 @@ impl Compiler {
                     }
                     _ => Operation::Power([base, self.slot(arena, exponent)]),
                 }
+            }
+            Node::Call(function @ (Function::Table | Function::Place), ref arguments) => {
+                // Numbered as in the arena, so that the operation can move to the set-up tape.
+                tape.curves.clone_from(&arena.curves);
+                self.setup.curves.clone_from(&arena.curves);
+                let curve = arena.as_integer(arguments[1]).unwrap_or_default() as u32;
+                let x = self.slot(arena, arguments[0]);
+                let piece = arguments.get(3).map_or(x, |&piece| self.slot(arena, piece));
+                Operation::Curve { function, order: arena.curve(arguments).1, curve, x, piece }
             }
             Node::Call(function, ref arguments) => Operation::Call(
                 function,

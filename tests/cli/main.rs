@@ -1,7 +1,9 @@
 //! End-to-end tests, which run the `halfarrow` binary. They are one program because each program is linked anew.
 
+mod blocks;
 mod cases;
 mod command_line;
+mod converge;
 mod diagnostics;
 mod exact;
 mod generated;

@@ -136,7 +136,7 @@ fn with_zero(arena: &mut Arena, expr: Expr, symbols: impl Iterator<Item = Symbol
 /// The operands that decide which piece of a piecewise function holds.
 fn guards_of(arena: &Arena, expr: Expr) -> &[Expr] {
     match arena.node(expr) {
-        Node::Call(Function::If, arguments) => &arguments[..1],
+        Node::Call(Function::If | Function::Table, arguments) => &arguments[..1],
         Node::Call(function, arguments) if function.is_piecewise() => arguments,
         _ => &[],
     }

@@ -1,12 +1,15 @@
 //! Signal blocks, with their names resolved.
 
+use std::sync::Arc;
+
 use rustc_hash::FxHashMap;
 
-use super::Formula;
 use super::build::Builder;
 use super::resolve::Scope;
 use super::site::Site;
-use crate::diagnostic::{Code, listed};
+use super::{Formula, Table};
+use crate::data::{Noise, SEQUENCE_BITS};
+use crate::diagnostic::{Code, did_you_mean, excerpt, listed, nearest};
 use crate::model::{self, BlockKind, Holds};
 
 #[derive(Clone, Debug)]
@@ -17,6 +20,25 @@ pub enum Block {
     Sample { input: Formula, period: Formula },
     Mode { initial: Option<Formula> },
     Delay { input: Formula, time: Formula, initial: Option<Formula> },
+    Pid(Box<Pid>),
+    Table(Box<Table>),
+    Noise { amplitude: Formula, period: Formula, values: Arc<Noise> },
+}
+
+/// The fields are the block's keys.
+#[derive(Clone, Debug)]
+pub struct Pid {
+    pub input: Formula,
+    pub kp: Option<Formula>,
+    pub ki: Option<Formula>,
+    pub kd: Option<Formula>,
+    pub filter: Option<Formula>,
+    pub derivative: Option<Formula>,
+    pub min: Option<Formula>,
+    pub max: Option<Formula>,
+    pub tracking: Option<Formula>,
+    pub period: Option<Formula>,
+    pub initial: Option<Formula>,
 }
 
 impl Block {
@@ -28,6 +50,13 @@ impl Block {
             Self::Transfer { input, function: other } | Self::Sample { input, period: other } => vec![input, other],
             Self::Mode { initial } => initial.iter().collect(),
             Self::Delay { input, time, initial } => [input, time].into_iter().chain(initial).collect(),
+            Self::Pid(pid) => {
+                let Pid { input, kp, ki, kd, filter, derivative, min, max, tracking, period, initial } = &**pid;
+                let optional = [kp, ki, kd, filter, derivative, min, max, tracking, period, initial];
+                [input].into_iter().chain(optional.into_iter().flatten()).collect()
+            }
+            Self::Table(table) => [&table.input].into_iter().chain(table.units.iter().flatten()).collect(),
+            Self::Noise { amplitude, period, .. } => vec![amplitude, period],
         }
     }
 }
@@ -42,14 +71,79 @@ impl Builder<'_> {
             BlockKind::Sample => Block::Sample { input: take("input")?, period: take("period")? },
             BlockKind::Mode => Block::Mode { initial: take("initial") },
             BlockKind::Delay => Block::Delay { input: take("input")?, time: take("time")?, initial: take("initial") },
-            BlockKind::Pid | BlockKind::Table | BlockKind::Noise => {
-                let (name, kind) = (site.name, block.kind.name());
-                let message =
-                    format!("signal `{name}` is a `{kind}` block, which this version of Halfarrow cannot run");
-                self.report(site.key("type").error(Code::Unsupported, message));
-                return None;
+            BlockKind::Pid => {
+                self.check_pid(block, site);
+                Block::Pid(Box::new(Pid {
+                    input: take("input")?,
+                    kp: take("kp"),
+                    ki: take("ki"),
+                    kd: take("kd"),
+                    filter: take("filter"),
+                    derivative: take("derivative"),
+                    min: take("min"),
+                    max: take("max"),
+                    tracking: take("tracking"),
+                    period: take("period"),
+                    initial: take("initial"),
+                }))
+            }
+            BlockKind::Table => Block::Table(Box::new(self.table(block, site, take("input"))?)),
+            BlockKind::Noise => {
+                let values = Arc::new(self.noise(block, site)?);
+                Block::Noise { amplitude: take("amplitude")?, period: take("period")?, values }
             }
         })
+    }
+
+    fn check_pid(&mut self, block: &model::Block, site: Site) {
+        let has = |keys: &[&str]| keys.iter().any(|key| block.values.contains_key(key));
+        let (name, is_limited) = (site.name, has(&["min", "max"]));
+        let (message, hint) = if !has(&["kp", "ki", "kd"]) {
+            (format!("the pid block `{name}` has no gain"), "give it one or more of `kp`, `ki` and `kd`")
+        } else if is_limited && has(&["ki"]) && !has(&["kp", "tracking", "period"]) {
+            let hint = "with no `kp` it has no default. Give the time in which a limit should unwind the integral";
+            (format!("the pid block `{name}` has limits and no `tracking`"), hint)
+        } else {
+            return;
+        };
+        self.report(site.error(Code::MissingValue, message).with_hint(hint));
+    }
+
+    fn noise(&mut self, block: &model::Block, site: Site) -> Option<Noise> {
+        let kind = self.word(block, site, "kind");
+        let [seed, bits] = [("seed", 0..=u64::MAX), ("bits", SEQUENCE_BITS)].map(|(key, range)| {
+            let Some(text) = block.values.get(key).map(|value| value.text().trim()) else { return Some(None) };
+            let number = text.strip_suffix(".0").unwrap_or(text).parse().ok().filter(|number| range.contains(number));
+            if number.is_none() {
+                let cause =
+                    format!("`{}` is not a whole number from {} to {}", excerpt(text), range.start(), range.end());
+                self.report(site.key(key).error_within(Code::Syntax, cause));
+            }
+            number.map(Some)
+        });
+        if kind? == "prbs" {
+            return Some(Noise::binary(site.name, seed?, bits?.unwrap_or(10)));
+        }
+        if bits?.is_some() {
+            let fault =
+                site.key("bits").error(Code::UnknownKey, format!("the Gaussian noise `{}` takes no `bits`", site.name));
+            self.report(fault.with_hint("for a binary sequence, add \"kind\": \"prbs\""));
+        }
+        Some(Noise::gaussian(site.name, seed?))
+    }
+
+    /// The word that a key holds, or else its default.
+    pub(super) fn word(&mut self, block: &model::Block, site: Site, key: &str) -> Option<&'static str> {
+        let Holds::Word(words) = block.kind.keys().iter().find(|known| known.name == key)?.holds else { return None };
+        let written = block.values.get(key).map_or(words[0], |value| value.text().trim());
+        let word = words.iter().copied().find(|word| word.eq_ignore_ascii_case(written));
+        if word.is_none() {
+            let cause =
+                format!("`{}` is not known{}", excerpt(written), did_you_mean(nearest(written, words.iter().copied())));
+            let hint = format!("the choices are {}", listed(words));
+            self.report(site.key(key).error_within(Code::UnknownName, cause).with_hint(hint));
+        }
+        word
     }
 
     /// By key, those that are given and can be read.

@@ -11,15 +11,17 @@ mod set;
 mod signals;
 mod site;
 mod skeleton;
+mod table;
 mod variables;
 mod wiring;
 
-pub use blocks::Block;
+pub use blocks::{Block, Pid};
 pub use build::build_graph;
 pub use formula::{Formula, Role, Term, Variable};
 pub use names::names_read;
 pub use set::set_values;
 pub(crate) use skeleton::skeleton;
+pub use table::Table;
 
 use crate::units::Domain;
 

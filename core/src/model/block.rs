@@ -129,6 +129,6 @@ const NOISE: &[BlockKey] = &[
     optional("kind", Holds::Word(&["gaussian", "prbs"]), "", "Normal values, or a pseudorandom binary sequence."),
     required("amplitude", Holds::Constant, "0.1", "The standard deviation, or the two levels' distance from zero."),
     required("period", Holds::Constant, "10 ms", "How long each value is held."),
-    optional("seed", Holds::WholeNumber, "by its place", "The same seed gives the same values."),
+    optional("seed", Holds::WholeNumber, "from its name", "The same seed gives the same values."),
     optional("bits", Holds::WholeNumber, "10", "A binary sequence repeats after 2^bits - 1 periods."),
 ];

@@ -20,6 +20,7 @@ pub use schema::schema;
 pub use value::{RawJson, Value};
 pub use write::write_model;
 
+use crate::data::Files;
 use crate::graph::Kind;
 use crate::units::Domain;
 
@@ -46,6 +47,8 @@ pub struct Model {
     pub schema: Option<RawJson>,
     pub meta: Option<RawJson>,
     pub key_order: KeyOrder,
+    /// How to read the files that it names. Whoever knows where the model is kept sets this.
+    pub files: Files,
 }
 
 /// The order in which the file had its top-level keys. It is no part of the model's value, so all orders are equal.
@@ -123,6 +126,12 @@ pub struct Simulation {
 pub enum Tolerance {
     All(Value),
     ByState(IndexMap<String, Value>),
+}
+
+impl Model {
+    pub fn names_files(&self) -> bool {
+        self.signals.values().any(|signal| matches!(signal, Signal::Block(block) if block.values.contains_key("file")))
+    }
 }
 
 impl Simulation {

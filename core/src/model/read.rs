@@ -103,6 +103,7 @@ impl<'a> Reader<'a> {
             schema: fields.get("$schema").map(raw),
             meta: fields.get("meta").map(raw),
             key_order: KeyOrder(fields.0.iter().map(|&(key, _)| key).collect()),
+            files: Files::default(),
         })
     }
 

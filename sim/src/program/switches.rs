@@ -4,7 +4,7 @@
 //! smooth equations. One that only bends, such as `abs`, stays as it is and is watched.
 
 use halfarrow_core::system::System;
-use halfarrow_symbolic::{Arena, Derivative, Expr, Function, Node, Symbol};
+use halfarrow_symbolic::{Arena, Derivative, Expr, Function, Node, Rational, Symbol};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 /// What a switch makes of its guard.
@@ -123,6 +123,9 @@ impl Rewriter {
                 Node::Call(function, _) if function.is_piecewise() && most != Motion::Held => {
                     self.piecewise(arena, expr, function, &operands, &motions).unwrap_or((plain, most))
                 }
+                Node::Call(Function::Table, _) if most != Motion::Held => {
+                    self.table(arena, expr, &operands, most).unwrap_or((plain, curved))
+                }
                 Node::Call(Function::Sin | Function::Cos | Function::Tan, _) if curved == Motion::Curved => {
                     self.phases.extend(self.is_watching.then_some(operands[0]));
                     (plain, curved)
@@ -207,6 +210,32 @@ impl Rewriter {
             _ => return None,
         };
         Some((value, if is_timed { Motion::Held } else { Motion::State }))
+    }
+
+    /// Holds a table on one piece between its knots, unless they are too many and too slight to be worth a search.
+    fn table(&mut self, arena: &mut Arena, origin: Expr, arguments: &[Expr], motion: Motion) -> Option<(Expr, Motion)> {
+        const MOST_LOCATED: usize = 100;
+        let (curve, order) = arena.curve(arguments);
+        let (knots, degree, is_timed) = (curve.knots(), curve.degree() - order, motion == Motion::Linear);
+        let ends = [*knots.first()?, *knots.last()?];
+        if !is_timed && curve.smoothness() > order && knots.len() > MOST_LOCATED {
+            return None;
+        }
+        // Far outside the rows the place stands still, and would not show that an edge is coming.
+        for end in ends.into_iter().filter(|_| is_timed).filter_map(Rational::from_float) {
+            let end = arena.number(end);
+            let guard = arena.sub(arguments[0], end);
+            self.switch(arena, Test::AtLeastZero, guard, true, origin);
+        }
+        let place = arena.call(Function::Place, &[arguments[0], arguments[1], Expr::ZERO]);
+        let piece = self.switch(arena, Test::Floor, place, is_timed, origin);
+        let motion = match degree {
+            0 if is_timed => Motion::Held,
+            1 if is_timed => Motion::Linear,
+            _ if is_timed => Motion::Curved,
+            _ => Motion::State,
+        };
+        Some((arena.call(Function::Table, &[arguments[0], arguments[1], arguments[2], piece]), motion))
     }
 
     fn switch(&mut self, arena: &mut Arena, test: Test, guard: Expr, is_timed: bool, origin: Expr) -> Expr {

@@ -1,6 +1,6 @@
 //! Signals and their blocks.
 
-use halfarrow_symbolic::{Expr, Symbol};
+use halfarrow_symbolic::{Curve, Expr, Function, Rational, Symbol};
 use petgraph::algo::kosaraju_scc;
 use petgraph::graph::{DiGraph, NodeIndex};
 
@@ -11,17 +11,18 @@ use crate::derive::equation::Owner;
 use crate::diagnostic::{Code, Diagnostic};
 use crate::graph::{Block, Formula, Graph, SignalId, Term};
 use crate::system::{Delay, Discrete, Origin, Update};
+use crate::units::parse_quantity;
 
 impl Laws<'_> {
-    /// A signal is its expression, put in wherever it is read. Only a block, or one of a cycle, has a symbol.
+    /// A signal is its expression, put in wherever it is read. Only a block with a memory, or a signal in a cycle,
+    /// has a symbol.
     pub(super) fn write_signals(&mut self) {
         let graph = self.graph;
         let symbols: Vec<Symbol> =
             graph.signals.iter().map(|signal| self.algebra.arena.variable(&signal.name)).collect();
         self.signals = symbols.iter().map(|symbol| symbol.expr()).collect();
         for (id, is_cyclic) in reading_order(graph) {
-            let Block::Expression(formula) = &graph[id].block else { continue };
-            let value = self.lower(formula, Owner::Signal(id));
+            let Some(value) = self.memoryless_value(id) else { continue };
             if is_cyclic {
                 self.unknowns.push(symbols[id.0]);
                 self.equate(symbols[id.0].expr(), value, Owner::Signal(id));
@@ -34,10 +35,38 @@ impl Laws<'_> {
         }
     }
 
+    fn memoryless_value(&mut self, signal: SignalId) -> Option<Expr> {
+        let owner = Owner::Signal(signal);
+        match &self.graph[signal].block {
+            Block::Expression(formula) => Some(self.lower(formula, owner)),
+            Block::Table(table) => {
+                let (mut input, knots) = (self.lower(&table.input, owner), table.spline.knots());
+                let arena = &mut self.algebra.arena;
+                if table.repeats {
+                    let [first, last] = [knots[0], knots[knots.len() - 1]].map(|knot| arena.number(decimal(knot)));
+                    let (past, span) = (arena.sub(input, first), arena.sub(last, first));
+                    let along = arena.call(Function::Mod, &[past, span]);
+                    input = arena.add(first, along);
+                }
+                Some(arena.look_up(table.spline.clone(), input))
+            }
+            Block::Noise { amplitude, period, values } => {
+                let (amplitude, period) = (self.lower(amplitude, owner), self.lower(period, owner));
+                self.require_sign(period, Sign::Positive, "period", owner);
+                let arena = &mut self.algebra.arena;
+                let periods = arena.div(self.time.expr(), period);
+                let number = arena.call(Function::Floor, &[periods]);
+                let value = arena.look_up(values.clone(), number);
+                Some(arena.mul(amplitude, value))
+            }
+            _ => None,
+        }
+    }
+
     fn write_block(&mut self, signal: SignalId, symbol: Symbol) {
         let owner = Owner::Signal(signal);
         match &self.graph[signal].block {
-            Block::Expression(_) => {}
+            Block::Expression(_) | Block::Table(_) | Block::Noise { .. } => {}
             Block::Integrator { input, initial } => {
                 let rate = self.lower(input, owner);
                 self.integrate(symbol, rate, Origin::Signal(signal), owner);
@@ -64,6 +93,7 @@ impl Laws<'_> {
                 self.require_sign(time, Sign::NotNegative, "time", owner);
                 self.delays.push(Delay { symbol, rates: Vec::new(), signal, input, time, initial });
             }
+            Block::Pid(pid) => self.write_pid(signal, symbol, pid),
         }
     }
 
@@ -122,12 +152,21 @@ impl Laws<'_> {
     }
 }
 
+/// The shortest decimal that rounds to `value`, so that 0.1 prints as it was written.
+fn decimal(value: f64) -> Rational {
+    parse_quantity(&format!("{value:e}")).and_then(Result::ok).map(|quantity| quantity.value).unwrap_or_default()
+}
+
 /// The signals, each after those that its expression reads, and whether it is part of a cycle.
 fn reading_order(graph: &Graph) -> Vec<(SignalId, bool)> {
     let mut reads = DiGraph::<(), ()>::new();
     let nodes: Vec<NodeIndex> = graph.signals.iter().map(|_| reads.add_node(())).collect();
     for (signal, &node) in graph.signals.iter().zip(&nodes) {
-        let Block::Expression(formula) = &signal.block else { continue };
+        let formula = match &signal.block {
+            Block::Expression(formula) => formula,
+            Block::Table(table) => &table.input,
+            _ => continue,
+        };
         for term in formula.leaves() {
             if let Term::Signal(other) = term {
                 reads.add_edge(node, nodes[other.0], ());

@@ -87,7 +87,7 @@ impl Laws<'_> {
     }
 
     /// `der(x)` is a store with no choice: an integral that is constrained to equal x.
-    fn rate(&mut self, argument: Expr, owner: Owner) -> Symbol {
+    pub(super) fn rate(&mut self, argument: Expr, owner: Owner) -> Symbol {
         if let Some(&rate) = self.rate_of.get(&argument) {
             return rate;
         }

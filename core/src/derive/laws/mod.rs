@@ -4,6 +4,7 @@ mod blocks;
 mod elements;
 mod energy;
 mod lower;
+mod pid;
 mod ratio;
 mod values;
 

@@ -7,7 +7,7 @@ use petgraph::graph::{DiGraph, NodeIndex};
 use super::expression::Measure;
 use super::solver::Monomial;
 use super::{Demand, Inference, Place, by_name};
-use crate::graph::{Block, BondId, Formula, InputId, Kind, ParameterId, Role, SignalId, Term};
+use crate::graph::{Block, BondId, Formula, InputId, Kind, ParameterId, Pid, Role, SignalId, Term};
 use crate::units::Domain;
 use crate::units::dimension::SECOND;
 
@@ -119,6 +119,21 @@ impl Inference<'_> {
                 initial.iter().for_each(|initial| self.demand_key(initial, &measure, "initial value"));
                 measure
             }
+            Block::Pid(pid) => self.controller(pid),
+            Block::Table(table) => {
+                if let Some(unit) = &table.units[0] {
+                    let is_time = table.input == Tree::Leaf(Term::Time);
+                    let input = if is_time { time() } else { self.measure(&table.input) };
+                    self.demand_key(unit, &input, "column of inputs");
+                } else {
+                    self.measure(&table.input);
+                }
+                self.definition(table.units[1].as_ref())
+            }
+            Block::Noise { amplitude, period, .. } => {
+                self.demand_key(period, &time(), "`period`");
+                self.definition(Some(amplitude))
+            }
             Block::Transfer { input, function } => {
                 let (input, gain) = (self.measure(input), self.measure(function));
                 // A gain of 1 may hide a unit, as a sensor's often does, so this is a label and no demand.
@@ -127,6 +142,32 @@ impl Inference<'_> {
                 Measure { dimension, is_shape: false, celsius: 0, ..input }
             }
         }
+    }
+
+    /// The three terms, the limits and the initial value all have the output's unit.
+    fn controller(&mut self, pid: &Pid) -> Measure {
+        for (formula, key) in [(&pid.filter, "`filter`"), (&pid.tracking, "`tracking`"), (&pid.period, "`period`")] {
+            formula.iter().for_each(|formula| self.demand_key(formula, &time(), key));
+        }
+        let term = |gain: &Option<Formula>, of: &Formula| Some(Tree::Product(vec![gain.clone()?, of.clone()]));
+        let parts = [
+            (term(&pid.kp, &pid.input), 0.0, "proportional term"),
+            (term(&pid.ki, &pid.input), 1.0, "integral term"),
+            (term(&pid.kd, pid.derivative.as_ref().unwrap_or(&pid.input)), -1.0, "derivative term"),
+            (pid.min.clone(), 0.0, "`min`"),
+            (pid.max.clone(), 0.0, "`max`"),
+            (pid.initial.clone(), 0.0, "initial value"),
+        ];
+        let mut output: Option<Measure> = None;
+        for (formula, integrations, key) in parts {
+            let Some(part) = formula.map(|formula| self.measure(&formula).integrated(integrations)) else { continue };
+            match (part.firm(), output.as_ref().and_then(Measure::firm)) {
+                (Some(found), Some(needed)) => self.demand(found, needed, Demand::Key(key)),
+                (Some(_), None) => output = Some(part),
+                (None, _) => {}
+            }
+        }
+        output.unwrap_or_else(|| self.definition(None))
     }
 
     /// Each after those that it reads, as far as cycles allow.

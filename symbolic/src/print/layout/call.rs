@@ -23,6 +23,14 @@ impl Layout<'_> {
             Not => {
                 return (Binding::Not, vec![self.either("not ", "\\text{not }"), operand(arguments[0], Binding::Sum)]);
             }
+            Table => {
+                let (curve, order) = self.arena.curve(arguments);
+                let name = match self.notation {
+                    Notation::Text => curve.name().to_owned(),
+                    Notation::Latex => format!("{{{}}}", crate::latex_name(curve.name())),
+                };
+                return (Binding::Atom, self.applied(name + &"'".repeat(order.into()), &arguments[..1]));
+            }
             _ if self.notation == Notation::Text => function.name().into(),
             Abs => return (Binding::Atom, between("\\left|", "\\right|")),
             Floor => return (Binding::Atom, between("\\left\\lfloor ", "\\right\\rfloor ")),

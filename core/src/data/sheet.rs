@@ -1,0 +1,272 @@
+//! A file of columns, as spreadsheets and loggers save them.
+
+use csv::StringRecord;
+
+use super::number::{Mark, is_number};
+use super::title::{Title, is_unit, unbracketed};
+use crate::diagnostic::{Code, Diagnostic, did_you_mean, excerpt, listed, nearest};
+use crate::units::Unit;
+
+/// Only the columns that are asked for must be numbers.
+pub struct Sheet<'a> {
+    name: &'a str,
+    text: &'a str,
+    separator: u8,
+    /// By column. A file with no header has empty ones.
+    titles: Vec<Title>,
+    header: Option<Row>,
+    /// The line on which the numbers begin.
+    first_line: u64,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Column {
+    /// In SI. `None` is an empty cell.
+    pub values: Vec<Option<f64>>,
+    pub unit: Option<Unit>,
+}
+
+type Fault = Box<Diagnostic>;
+
+/// The separator and the header are judged from this many rows.
+const SAMPLE: usize = 1000;
+
+impl<'a> Sheet<'a> {
+    /// `name` is what messages call the file.
+    pub fn parse(name: &'a str, text: &'a str) -> Result<Self, Fault> {
+        let merit = |&separator: &u8| {
+            let full = rows(text, separator).take(SAMPLE).filter(|row| row.numbers() >= 2);
+            full.fold((0, 0_isize), |(count, words), row| (count + 1, words - row.words() as isize))
+        };
+        // Of equals the last wins, and a comma or a space may be part of a number.
+        let separator = b" ,|;\t".iter().copied().max_by_key(merit).unwrap_or(b',');
+        let head: Vec<Row> = rows(text, separator).take(SAMPLE).collect();
+        let mut sheet = Self { name, text, separator, titles: Vec::new(), header: None, first_line: 0 };
+        let is_full = |at: usize| head.get(at).is_some_and(|row| row.numbers() >= 2 && !row.is_comment());
+        let is_data = |&at: &usize| is_full(at) && (head[at].starts_with_number() || is_full(at + 1));
+        let Some(first) = (0..head.len()).find(is_data) else {
+            let hint = "it needs columns of plain numbers, parted by commas, semicolons, tabs or spaces";
+            return Err(sheet.fault("has no row with two numbers".into(), hint));
+        };
+        let width = head[first].width();
+        let is_header =
+            |row: &Row| row.numbers() == 0 && row.words() >= 2 && (separator != b' ' || row.width() == width);
+        let header = head[..first].iter().rposition(|row| is_header(row) && !row.is_comment());
+        let header =
+            header.or_else(|| first.checked_sub(1).filter(|&at| is_header(&head[at]) && head[at].width() == width));
+        let start = match header {
+            Some(at) => at + 1,
+            None => head[..first].iter().rposition(|row| !row.starts_with_number()).map_or(0, |at| at + 1),
+        };
+        sheet.first_line = head[start].line;
+        sheet.titles = match header {
+            Some(at) => sheet.read_titles(at.checked_sub(1).map(|above| &head[above]), &head[at])?,
+            None if head[..start].last().is_some_and(|row| separator == b' ' && row.has_brackets()) => {
+                let hint = "part the columns by tabs, commas or semicolons, or write titles without spaces, as `t[ms]`";
+                return Err(sheet.fault("has titles that do not match its columns".into(), hint));
+            }
+            None => vec![Title::default(); width],
+        };
+        sheet.header = header.map(|at| head[at].clone());
+        Ok(sheet)
+    }
+
+    /// By column, without their units.
+    pub fn names(&self) -> impl ExactSizeIterator<Item = &str> {
+        self.titles.iter().map(|title| title.name.as_str())
+    }
+
+    /// The column with this name or whole title, if need be in another letter case, or with this number from 1 on.
+    pub fn find(&self, label: &str) -> Result<usize, Fault> {
+        let (label, lower) = (label.trim(), label.trim().to_lowercase());
+        let tests: [&dyn Fn(&String) -> bool; 2] = [&|own| own == label, &|own| own.to_lowercase() == lower];
+        for test in tests {
+            let mut found =
+                (0..self.titles.len()).filter(|&at| test(&self.titles[at].name) || test(&self.titles[at].text));
+            match (found.next(), found.next()) {
+                (Some(only), None) => return Ok(only),
+                (Some(first), Some(second)) => {
+                    let hint = format!("give its number, {} or {}, or rename one", first + 1, second + 1);
+                    return Err(self.fault(format!("has two columns named `{}`", excerpt(label)), &hint));
+                }
+                _ => {}
+            }
+        }
+        label.parse().ok().filter(|number| (1..=self.titles.len()).contains(number)).map(|n: usize| n - 1).ok_or_else(
+            || {
+                let meant = did_you_mean(nearest(label, self.names()));
+                let fault = self.fault(format!("has no column `{}`{meant}", excerpt(label)), &self.choices());
+                Box::new(Diagnostic { code: Code::UnknownName, ..*fault })
+            },
+        )
+    }
+
+    /// A hint that says which columns there are.
+    pub fn choices(&self) -> String {
+        match self.header {
+            Some(_) => format!("its columns are {}", listed(self.names().map(excerpt))),
+            None => format!("it has no header, so its columns go by the numbers 1 to {}", self.titles.len()),
+        }
+    }
+
+    /// The line of each row, and the columns that are `wanted`.
+    pub fn read(&self, wanted: &[usize]) -> Result<(Vec<u64>, Vec<Column>), Fault> {
+        let mark = self.decimal_mark(wanted)?;
+        let scales = wanted.iter().map(|&at| {
+            let hint = "correct the unit, or take the brackets off if they hold none";
+            self.titles[at]
+                .scale()
+                .map_err(|why| self.fault(format!("has a column {}, but {why}", self.label(at)), hint))
+        });
+        let scales = scales.collect::<Result<Vec<_>, _>>()?;
+        let (mut lines, mut columns) = (Vec::new(), vec![Column::default(); wanted.len()]);
+        // Words below the last number are a footer, and words between numbers may stand for a lost row.
+        let mut remark = None;
+        for row in self.data() {
+            if !row.cells().any(is_number) {
+                remark = remark.or(Some(row));
+                continue;
+            }
+            let row = remark.take().unwrap_or(row);
+            if row.width() > self.titles.len() && row.cells().skip(self.titles.len()).any(is_number) {
+                let (line, count, most) = (row.line, row.width(), self.titles.len());
+                let hint = "give each column a title. With decimal commas, part the columns by semicolons or tabs";
+                return Err(self.fault(format!("has {count} cells on line {line}, but {most} columns"), hint));
+            }
+            lines.push(row.line);
+            for ((&at, scale), column) in wanted.iter().zip(&scales).zip(&mut columns) {
+                let cell = row.cells().nth(at).unwrap_or_default();
+                let value = mark.read(cell).map(|value| scale.apply(value)).filter(|value| value.is_finite());
+                if value.is_none() && !cell.is_empty() {
+                    let (cell, line, column) = (excerpt(cell), row.line, self.label(at));
+                    let hint = "write a plain number, with its unit in the column's title, or leave the cell empty";
+                    return Err(
+                        self.fault(format!("has `{cell}` on line {line}, where column {column} needs a number"), hint)
+                    );
+                }
+                column.values.push(value);
+            }
+        }
+        columns.iter_mut().zip(scales).for_each(|(column, scale)| column.unit = scale.unit);
+        Ok((lines, columns))
+    }
+
+    /// A row of units may stand below the names.
+    fn read_titles(&self, above: Option<&Row>, header: &Row) -> Result<Vec<Title>, Fault> {
+        let own = || header.cells().take(header.width()).map(|cell| cell.trim_start_matches(['#', '\'', ' ']));
+        let names = above.filter(|row| row.numbers() == 0 && row.words() >= 2 && row.width() >= header.width());
+        let is_bracketed = own().all(|cell| cell.is_empty() || unbracketed(cell).is_some());
+        let is_bare = own().all(|cell| ["", "-"].contains(&cell) || (is_unit(cell) && cell != "t"));
+        let Some(names) = names.filter(|_| is_bracketed || is_bare) else { return Ok(own().map(Title::new).collect()) };
+        if is_bare && !is_bracketed && !own().any(|cell| ["s", "ms", "us", "µs", "ns"].contains(&cell)) {
+            let hint = "put units in brackets, as `[mm]`, or remove the line above if these are names";
+            return Err(self.fault(format!("may have names or units on line {}", header.line), hint));
+        }
+        let units = own().map(|cell| Some(unbracketed(cell).unwrap_or(cell).to_owned())).chain(std::iter::repeat(None));
+        let titles = names.cells().take(names.width()).zip(units);
+        Ok(titles.map(|(name, unit)| Title { text: name.into(), name: name.into(), unit }).collect())
+    }
+
+    /// `1,234` is read as the other numbers show, and if none does, only where the separator leaves no doubt.
+    fn decimal_mark(&self, wanted: &[usize]) -> Result<Mark, Fault> {
+        let (mut by_others, mut doubt) = (None, None);
+        for row in self.data() {
+            for (at, cell) in row.cells().enumerate() {
+                let is_odd = cell.contains(',') || (self.separator == b';' && cell.contains('.'));
+                match (Mark::shown_by(cell), wanted.contains(&at)) {
+                    (Some(mark), true) => return Ok(mark),
+                    (Some(mark), false) => by_others = by_others.or(Some(mark)),
+                    (None, true) if is_odd && doubt.is_none() && is_number(cell) => {
+                        doubt = Some((cell.to_owned(), row.line))
+                    }
+                    _ => {}
+                }
+            }
+        }
+        let Some((cell, line)) = doubt.filter(|_| by_others.is_none()) else {
+            return Ok(by_others.unwrap_or(Mark::Point));
+        };
+        let hint = "save the numbers without thousands marks, and with more or fewer than three decimals";
+        Err(self.fault(format!("has `{cell}` on line {line}, whose mark may part decimals or thousands"), hint))
+    }
+
+    fn data(&self) -> impl Iterator<Item = Row> {
+        let is_header = |row: &Row| self.header.as_ref().is_some_and(|header| header.cells().eq(row.cells()));
+        rows(self.text, self.separator)
+            .filter(move |row| row.line >= self.first_line && !row.is_comment() && !is_header(row))
+    }
+
+    fn label(&self, column: usize) -> String {
+        match &self.titles[column].text[..] {
+            "" => (column + 1).to_string(),
+            text => format!("`{}`", excerpt(text)),
+        }
+    }
+
+    fn fault(&self, predicate: String, hint: &str) -> Fault {
+        Diagnostic::error(Code::Syntax, format!("`{}` {predicate}", excerpt(self.name))).with_hint(hint).into()
+    }
+}
+
+/// A line that is not blank.
+#[derive(Clone)]
+struct Row {
+    line: u64,
+    record: StringRecord,
+}
+
+fn rows(text: &str, separator: u8) -> impl Iterator<Item = Row> {
+    let text = text.trim_start_matches('\u{feff}');
+    let reader =
+        csv::ReaderBuilder::new().has_headers(false).flexible(true).delimiter(separator).from_reader(text.as_bytes());
+    let (mut counted, mut line) = (0, 1);
+    // Text in memory, with rows of any length, cannot fail to be read.
+    let rows = reader.into_records().flatten().map(move |mut record| {
+        // The reader's own position is before any empty lines that it skipped.
+        let before = record.position().map_or(counted, |position| position.byte() as usize);
+        let start = text.len() - text[before..].trim_start_matches(['\r', '\n']).len();
+        let passed = &text[counted..start];
+        line += (passed.matches(['\r', '\n']).count() - passed.matches("\r\n").count()) as u64;
+        counted = start;
+        if separator == b' ' {
+            record = record
+                .iter()
+                .filter(|cell| !["", "#"].contains(cell) || (*cell == "#" && record.iter().any(is_number)))
+                .collect();
+        }
+        Row { line, record }
+    });
+    rows.filter(|row| row.width() > 0)
+}
+
+impl Row {
+    fn cells(&self) -> impl DoubleEndedIterator<Item = &str> {
+        self.record.iter().map(|cell| cell.trim().trim_matches('"'))
+    }
+
+    /// Without the empty cells at the end.
+    fn width(&self) -> usize {
+        self.record.len() - self.cells().rev().take_while(|cell| cell.is_empty()).count()
+    }
+
+    fn numbers(&self) -> usize {
+        self.cells().filter(|cell| is_number(cell)).count()
+    }
+
+    fn words(&self) -> usize {
+        self.cells().filter(|cell| !cell.is_empty()).count() - self.numbers()
+    }
+
+    fn starts_with_number(&self) -> bool {
+        self.cells().find(|cell| !cell.is_empty()).is_some_and(is_number)
+    }
+
+    fn has_brackets(&self) -> bool {
+        self.cells().any(|cell| cell.contains(['[', '(']))
+    }
+
+    /// A spreadsheet's `#N/A` and `#DIV/0!` are lost values, and no comments.
+    fn is_comment(&self) -> bool {
+        self.cells().next().is_some_and(|cell| cell.starts_with('#') && cell != "#N/A" && !cell.ends_with(['!', '?']))
+    }
+}

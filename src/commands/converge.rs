@@ -1,0 +1,62 @@
+use std::io::Write;
+
+use halfarrow_sim::{Convergence, Level, OutputChange, Program, rounded};
+
+use super::simulate::{Object, asked_outputs};
+use crate::load::{ModelArgument, solve};
+use crate::render::{harmless, table};
+use crate::report::{Outcome, Report};
+use crate::running::{RunArguments, record_settings, with_progress};
+
+/// Run the model three times, ever more finely, and show how much each output changes and at what order
+#[derive(clap::Args)]
+#[command(after_help = "Examples:\n  halfarrow converge dc-motor\n  \
+                        halfarrow converge mass-spring-damper --solver trapezoid --step 0.05")]
+pub struct Arguments {
+    #[command(flatten)]
+    model: ModelArgument,
+    /// A variable, a signal or an expression of them; may be repeated [default: the stores' variables and the signals]
+    #[arg(long = "output", value_name = "Y", allow_hyphen_values = true)]
+    outputs: Vec<String>,
+    #[command(flatten)]
+    run: RunArguments,
+}
+
+pub fn run(arguments: Arguments, report: &mut Report) -> Outcome {
+    let model = arguments.model.load(report)?;
+    let solved = solve(&model, &asked_outputs(&model, &arguments.outputs), report)?;
+    let settings = arguments.run.settings(&model, report)?;
+    let program = Program::compile(&solved.graph, &solved.system);
+    let mut convergence = with_progress(|progress| program.converge(&settings, progress));
+    report.add(std::mem::take(&mut convergence.diagnostics));
+    report.stop_on_errors()?;
+    record_settings(&settings, convergence.stop, report)?;
+    if !report.is_json() {
+        return print_text(&convergence, report);
+    }
+    let outputs: Vec<_> = convergence.outputs.iter().map(|output| (&output.name[..], output)).collect();
+    report.field("runs", &convergence.levels)?;
+    report.field("outputs", Object(&outputs))?;
+    Ok(report.field("converged", convergence.has_converged())?)
+}
+
+fn print_text(convergence: &Convergence, report: &mut Report) -> Outcome {
+    let level = |(level, number): (&Level, usize)| {
+        let methods: Vec<&str> = level.stats.methods.iter().map(|method| method.name()).collect();
+        let step = level.step.map(|step| format!("step {} s", rounded(step, 6)));
+        let setting = step.or(level.rtol.map(|rtol| format!("rtol {rtol:e}"))).unwrap_or_default();
+        [number.to_string(), methods.join("+"), setting, format!("{} steps", level.stats.accepted_steps)]
+    };
+    let levels: Vec<_> = convergence.levels.iter().zip(1..).map(level).collect();
+    writeln!(report, "Runs from t = 0 to {} s\n{}", rounded(convergence.stop, 6), table(&levels))?;
+    let row = |output: &OutputChange| {
+        let [first, second] = output.changes.map(|change| rounded(change, 3));
+        let order = output.order.map_or("–".into(), |order| format!("{order:.2}"));
+        let error = output.error.map_or("–".into(), |error| rounded(error, 2));
+        [harmless(&output.name).to_string(), rounded(output.range, 4), first, second, order, error]
+    };
+    let header = ["output", "range", "1 → 2", "2 → 3", "order", "error of 1"].map(String::from);
+    let rows: Vec<_> = std::iter::once(header).chain(convergence.outputs.iter().map(row)).collect();
+    writeln!(report, "The largest change in each output\n{}", table(&rows))?;
+    Ok(writeln!(report, "{}", harmless(&convergence.verdict()))?)
+}

@@ -1,0 +1,64 @@
+use serde_json::json;
+
+use super::{Bench, assert_follows, numbers};
+
+#[test]
+fn without_limits_it_has_the_textbook_transfer_function() {
+    // (s + 1)(s + 2)/s, and with the filter (1.3·s² + 3.2·s + 2)/(s·(0.1·s + 1)).
+    for (filter, poles, zero_sum) in [(json!(null), vec![0.0], -3.0), (json!(0.1), vec![-10.0, 0.0], -3.2 / 1.3)] {
+        let bench = Bench::new(json!({"inputs": {"e": null},
+            "signals": {"u": {"type": "pid", "input": "e", "kp": 3, "ki": 2, "kd": 1, "filter": filter}}}));
+        let numeric = &bench.run("tf --input e --output u")["numeric"];
+        let real_parts =
+            |key: &str| Vec::from_iter(numeric[key].as_array().unwrap().iter().map(|root| numbers(root)[0]));
+        let (mut found, zeros) = (real_parts("poles"), real_parts("zeros"));
+        found.sort_by(f64::total_cmp);
+        assert!(found.len() == poles.len() && found.iter().zip(poles).all(|(a, b)| (a - b).abs() < 1e-9), "{numeric}");
+        assert!(zeros.len() == 2 && (zeros[0] + zeros[1] - zero_sum).abs() < 1e-9, "{numeric}");
+    }
+}
+
+#[test]
+fn the_derivative_is_filtered_and_may_watch_something_else() {
+    let bench = Bench::signals(json!({"u": {
+        "type": "pid", "input": 1, "kp": 2, "ki": 3, "kd": 4, "filter": 0.5, "derivative": "-t", "initial": 7}}));
+    assert_follows(&bench.run("simulate --stop 3"), "u", 1e-6, |t| 9.0 + 3.0 * t - 4.0 * (1.0 - (-2.0 * t).exp()));
+}
+
+#[test]
+fn the_output_leaves_its_limit_as_soon_as_the_error_turns() {
+    let bench = Bench::signals(json!({"u": {
+        "type": "pid", "input": "2 - 2.1*step(t - 5)", "kp": 1, "ki": 1, "min": -1, "max": 1}}));
+    // At the limit the integral term is 1 − exp(−t). Wound up, it would be 10.
+    let exact = |t: f64| if t < 5.0 { 1.0 } else { (0.9 - (-5_f64).exp() - 0.1 * (t - 5.0)).max(-1.0) };
+    assert_follows(&bench.run("simulate --stop 30"), "u", 1e-6, exact);
+}
+
+#[test]
+fn a_digital_controller_follows_its_difference_equations() {
+    let bench = Bench::signals(json!({
+        "u": {"type": "pid", "input": "1 - y", "kp": 4, "ki": 6, "kd": 0.2, "filter": 0.05, "max": 2, "period": 0.1},
+        "y": {"type": "transfer", "input": "u", "value": "1/(s + 1)"}}));
+    let (mut y, mut integral, mut derivative, mut before) = (0.0, 0.0, 0.0, 0.0);
+    for found in numbers(&bench.run("simulate --stop 4 --points 41")["values"]["u"]) {
+        let error = 1.0 - y;
+        derivative = (0.05 * derivative + 0.2 * (error - before)) / 0.15;
+        let wanted: f64 = 4.0 * error + integral + derivative;
+        let u = wanted.min(2.0);
+        assert!((found - u).abs() < 1e-6, "{found} for {u}");
+        integral += 0.6 * error + 0.15 * (u - wanted);
+        (before, y) = (error, u + (y - u) * (-0.1_f64).exp());
+    }
+}
+
+#[test]
+fn a_steady_state_has_no_error_unless_a_limit_holds() {
+    for period in [json!(null), json!(0.1)] {
+        for (max, level) in [(5.0, 3.0), (1.0, 2.0)] {
+            let bench = Bench::signals(json!({
+                "u": {"type": "pid", "input": "3 - y", "kp": 1, "ki": 2, "kd": 0.1, "filter": 0.1, "max": max, "period": period},
+                "y": {"type": "transfer", "input": "u", "value": "2/(s + 1)"}}));
+            assert_follows(&bench.run("simulate --stop 2 --from steady"), "y", 1e-7, |_| level);
+        }
+    }
+}
