@@ -2,6 +2,7 @@
 
 mod commands;
 mod load;
+mod plotting;
 mod render;
 mod report;
 mod running;

@@ -79,6 +79,7 @@ codes! {
     InitialJump "initial-jump",
     NotFinite "not-finite",
     IllConditioned "ill-conditioned",
+    InputRate "input-rate",
     Chatter "chatter",
     NoSteadyState "no-steady-state",
     UnstableStep "unstable-step",

@@ -10,6 +10,7 @@ pub mod examples;
 pub mod graph;
 pub mod linear;
 pub mod model;
+pub mod numeric;
 pub mod power;
 pub mod system;
 pub mod transfer;

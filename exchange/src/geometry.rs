@@ -11,6 +11,10 @@ pub(crate) fn passes_through(line: Line, rect: Rect) -> bool {
     inside(rect, line).is_some()
 }
 
+pub(crate) fn clipped(line: Line, rect: Rect) -> Option<Line> {
+    inside(rect, line).map(|(enters, leaves)| Line::new(line.p0.lerp(line.p1, enters), line.p0.lerp(line.p1, leaves)))
+}
+
 /// The fractions of the line at which it enters and leaves the box (Liang–Barsky).
 fn inside(rect: Rect, line: Line) -> Option<(f64, f64)> {
     let (mut enters, mut leaves) = (0.0_f64, 1.0_f64);

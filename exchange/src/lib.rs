@@ -1,7 +1,10 @@
 //! Internal to Halfarrow: layout and drawing, for any back end. This crate knows nothing of egui.
 //!
 //! `Model` + [`findings::Findings`] → [`diagram::Diagram`] → positions ([`layout`]) → [`scene::Scene`]
+//!
+//! [`scene::Scene`] or [`chart::Chart`] → [`picture::Picture`] → SVG or PNG
 
+pub mod chart;
 pub mod diagram;
 pub mod figures;
 pub mod files;
@@ -9,6 +12,7 @@ pub mod findings;
 mod geometry;
 pub mod layout;
 pub mod math;
+pub mod picture;
 pub mod scene;
 #[cfg(test)]
 mod testing;

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use egui::{Color32, FontData, FontDefinitions, FontFamily, FontId, RichText, TextStyle, Ui, vec2};
 use halfarrow_exchange::diagram::Flag;
 use halfarrow_exchange::math;
+use halfarrow_exchange::picture::font;
 use halfarrow_exchange::scene::{Ink, Theme};
 
 const REGULAR: &str = "Inter";
@@ -14,8 +15,8 @@ const STRONG: &str = "Inter SemiBold";
 pub fn install(context: &egui::Context) {
     let mut fonts = FontDefinitions::default();
     let mut add = |name: &str, data: FontData| fonts.font_data.insert(name.to_owned(), Arc::new(data));
-    add(REGULAR, FontData::from_static(include_bytes!("../fonts/Inter-Regular.otf")));
-    add(STRONG, FontData::from_static(include_bytes!("../fonts/Inter-SemiBold.otf")));
+    add(REGULAR, FontData::from_static(font::REGULAR));
+    add(STRONG, FontData::from_static(font::STRONG));
     let mut named = vec![STRONG];
     for (name, bytes) in math::fonts() {
         add(name, FontData::from_owned(bytes));

@@ -2,11 +2,13 @@ use std::io::Write;
 
 use halfarrow_core::diagnostic::{Code, Diagnostic, did_you_mean, listed, nearest};
 use halfarrow_core::graph::{ElementId, Graph};
+use halfarrow_exchange::chart::energy_chart;
 use halfarrow_sim::{Account, Audit, Balance, Part, Settings, parse_positive, rounded};
 use serde_json::json;
 
 use super::simulate::Object;
 use crate::load::{ModelArgument, solve};
+use crate::plotting::{PlotArgument, in_detail};
 use crate::render::table;
 use crate::report::{Outcome, Report};
 use crate::running::{RunArguments, simulate, write_csv};
@@ -31,6 +33,8 @@ pub struct Arguments {
     #[arg(long)]
     history: bool,
     #[command(flatten)]
+    plot: PlotArgument,
+    #[command(flatten)]
     run: RunArguments,
 }
 
@@ -51,6 +55,10 @@ pub fn run(arguments: Arguments, report: &mut Report) -> Outcome {
     let run = simulate(&solved, &settings, report)?;
     let Some(audit) = &run.audit else { return Ok(()) };
     report.add(audit.diagnostics.clone());
+    arguments.plot.write(&model, report, |title| {
+        let run = in_detail(&solved, &settings, &run);
+        Ok(energy_chart(title, graph, &run, run.audit.as_ref().unwrap_or(audit)))
+    })?;
     let efficiency = match ends[..] {
         [from, to] => efficiency(graph, audit, from, to).map_err(|fault| report.add([*fault])).ok(),
         _ => None,

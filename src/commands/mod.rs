@@ -1,11 +1,13 @@
 //! One file for each command: its `Arguments`, whose doc comment is its help, and its `run`.
 
+mod bode;
 mod check;
 mod converge;
 mod edit;
 mod energy;
 mod equations;
 mod examples;
+mod linearize;
 mod schema;
 mod simulate;
 mod tf;
@@ -18,6 +20,8 @@ pub enum Command {
     Check(check::Arguments),
     Equations(equations::Arguments),
     Tf(tf::Arguments),
+    Linearize(linearize::Arguments),
+    Bode(bode::Arguments),
     Simulate(simulate::Arguments),
     Energy(energy::Arguments),
     Converge(converge::Arguments),
@@ -32,6 +36,8 @@ impl Command {
             Self::Check(arguments) => check::run(arguments, report),
             Self::Equations(arguments) => equations::run(arguments, report),
             Self::Tf(arguments) => tf::run(arguments, report),
+            Self::Linearize(arguments) => linearize::run(arguments, report),
+            Self::Bode(arguments) => bode::run(arguments, report),
             Self::Simulate(arguments) => simulate::run(arguments, report),
             Self::Energy(arguments) => energy::run(arguments, report),
             Self::Converge(arguments) => converge::run(arguments, report),

@@ -1,10 +1,12 @@
 use std::collections::HashSet;
 
 use halfarrow_core::model::Model;
+use halfarrow_exchange::chart::run_chart;
 use halfarrow_sim::default_outputs;
 use serde::{Serialize, Serializer};
 
 use crate::load::{ModelArgument, Solved, solve};
+use crate::plotting::{PlotArgument, in_detail};
 use crate::report::{Outcome, Report};
 use crate::running::{RunArguments, simulate, write_csv};
 
@@ -18,6 +20,8 @@ pub struct Arguments {
     /// A variable, a signal or an expression of them; may be repeated [default: the stores' variables and the signals]
     #[arg(long = "output", value_name = "Y", allow_hyphen_values = true)]
     outputs: Vec<String>,
+    #[command(flatten)]
+    plot: PlotArgument,
     #[command(flatten)]
     run: RunArguments,
 }
@@ -36,6 +40,9 @@ pub fn run(arguments: Arguments, report: &mut Report) -> Outcome {
     let solved = solve(&model, &asked_outputs(&model, &arguments.outputs), report)?;
     let settings = arguments.run.settings(&model, report)?;
     let run = simulate(&solved, &settings, report)?;
+    arguments
+        .plot
+        .write(&model, report, |title| Ok(run_chart(title, &in_detail(&solved, &settings, &run), &units(&solved))))?;
     let columns: Vec<(&str, &[f64])> =
         run.outputs.iter().map(|series| (&series.name[..], &series.values[..])).collect();
     if !report.is_json() {

@@ -6,6 +6,7 @@ use halfarrow_core::transfer::transfer_function_within;
 use halfarrow_symbolic::normal_name;
 
 use crate::load::{ModelArgument, Solved, solve};
+use crate::plotting::{PlotArgument, TransferChart, end_units, transfer_chart};
 use crate::report::{Outcome, Report};
 use crate::viewing::ViewArguments;
 
@@ -28,17 +29,28 @@ pub struct Arguments {
     /// Write the expressions in LaTeX
     #[arg(long)]
     latex: bool,
+    #[command(flatten)]
+    plot: PlotArgument,
+    /// What --plot draws [default: both, side by side]
+    #[arg(long, requires = "plot", ignore_case = true)]
+    chart: Option<TransferChart>,
     /// The most multiplications to spend on the symbolic result
     #[arg(long, value_name = "N", default_value_t = SYMBOLIC_BUDGET)]
     budget: usize,
 }
 
-pub fn run(Arguments { model, input, output, view, latex, budget }: Arguments, report: &mut Report) -> Outcome {
+pub fn run(
+    Arguments { model, input, output, view, latex, plot, chart, budget }: Arguments,
+    report: &mut Report,
+) -> Outcome {
     let model = model.load(report)?;
-    let Solved { graph, system, .. } = solve(&model, std::slice::from_ref(&output), report)?;
+    let Solved { graph, system, units, .. } = solve(&model, std::slice::from_ref(&output), report)?;
     let system = view.system(&graph, system, report)?;
     let function = transfer_function_within(&graph, &system, &normal_name(input.trim()), &output, budget)?;
     report.add(function.warnings.clone());
+    plot.write(&model, report, |title| {
+        transfer_chart(title, &function, chart, end_units(&graph, &units, &function.input))
+    })?;
     if report.is_json() {
         let fields = function.json(if latex { Notation::Latex } else { Notation::Text });
         return Ok(fields.iter().try_for_each(|(key, value)| report.field(key, value))?);

@@ -7,6 +7,7 @@ mod converge;
 mod diagnostics;
 mod exact;
 mod generated;
+mod linear;
 mod oracle;
 mod product;
 mod runs;

@@ -1,8 +1,6 @@
 //! The two points at which coefficients are judged: any values at all, and the file's own.
 
-use halfarrow_symbolic::{Arena, Evaluator, Expr, Node, Probe, Rational, Substitution};
-use num_traits::Zero;
-use rustc_hash::FxHashMap;
+use halfarrow_symbolic::{Arena, Expr, Node, Probe, Rational, Substitution};
 
 use crate::system::System;
 
@@ -23,7 +21,6 @@ pub(crate) fn generic_probe(arena: &Arena, system: &System) -> Probe {
 /// The parameters' values, kept exact so that equal values cancel.
 pub(crate) struct Values {
     exact: Substitution,
-    rounded: Evaluator,
 }
 
 impl Values {
@@ -35,40 +32,11 @@ impl Values {
                 exact.insert(arena, parameter.symbol, value);
             }
         }
-        Self { exact, rounded: Evaluator::default() }
+        Self { exact }
     }
 
     pub fn exact(&mut self, arena: &mut Arena, expr: Expr) -> Expr {
         self.exact.apply(arena, expr)
-    }
-
-    pub fn number(&mut self, arena: &mut Arena, expr: Expr) -> f64 {
-        let exact = self.exact(arena, expr);
-        self.rounded.value(arena, exact)
-    }
-
-    /// Exact but for `pi` and the values of functions, which are rounded first. `None` after a division by zero.
-    pub fn rationals(&mut self, arena: &mut Arena, roots: &[Expr]) -> Option<Vec<Rational>> {
-        let mut known = FxHashMap::<Expr, Rational>::default();
-        for expr in arena.pending(roots, |_| false) {
-            let operands = arena.node(expr).operands().iter().map(|operand| &known[operand]);
-            let value = match *arena.node(expr) {
-                Node::Sum(_) => operands.sum(),
-                Node::Product(_) => operands.product(),
-                Node::Power([base, exponent]) if let Some(power @ -64..=64) = arena.as_integer(exponent) => {
-                    Some(&known[&base]).filter(|base| power > 0 || !base.is_zero())?.pow(power as i32)
-                }
-                _ => {
-                    let exact = self.exact(arena, expr);
-                    arena
-                        .as_number(exact)
-                        .cloned()
-                        .or_else(|| Rational::from_float(self.rounded.value(arena, exact)))?
-                }
-            };
-            known.insert(expr, value);
-        }
-        Some(roots.iter().map(|root| known[root].clone()).collect())
     }
 
     /// A probe at these values. It knows the rational values that functions take in `entries`, such as `sqrt(4)`.

@@ -9,7 +9,7 @@ use crate::linear::{Obstacle, Row, Rows, generic_probe};
 use crate::system::System;
 
 /// `der(x) = A*x + b*u` and `y = c*x + d(s)*u`.
-pub(super) struct Channel {
+pub(crate) struct Channel {
     pub a: Vec<SparseRow>,
     pub b: Vec<Expr>,
     pub c: Vec<Expr>,
@@ -106,15 +106,10 @@ impl Channel {
     }
 
     /// The transfer function with nothing cancelled, so that the denominator has a root for each state.
-    pub fn ratio(&self, arena: &mut Arena, budget: usize) -> Option<Ratio> {
+    pub(super) fn ratio(&self, arena: &mut Arena, budget: usize) -> Option<Ratio> {
         let [through_states, denominator] = resolvent(arena, &self.a, &self.b, &self.c, budget)?;
         let numerator = arena.convolve(&[(&self.d, &denominator), (&[Expr::ONE], &through_states)]);
         Some(Ratio { numerator, denominator })
-    }
-
-    pub fn entries(&self) -> Vec<Expr> {
-        let of_a = self.a.iter().flatten().map(|entry| entry.1);
-        of_a.chain([&self.b, &self.c, &self.d].into_iter().flatten().copied()).collect()
     }
 }
 

@@ -4,8 +4,6 @@ mod channel;
 mod lowest;
 mod modular;
 mod numeric;
-mod polish;
-mod roots;
 mod show;
 #[cfg(test)]
 mod tests;
@@ -14,7 +12,7 @@ mod twins;
 pub use num_complex::Complex64;
 pub use numeric::Numeric;
 
-use channel::Channel;
+pub(crate) use channel::Channel;
 use halfarrow_symbolic::Expr;
 use lowest::Ratio;
 
@@ -63,20 +61,16 @@ pub fn transfer_function_within(
     output: &str,
     budget: usize,
 ) -> Result<TransferFunction, Diagnostic> {
-    let from = graph.inputs.iter().position(|known| known.name == input).ok_or_else(|| unknown_input(graph, input))?;
-    let to = graph.outputs.iter().position(|known| known.name == output);
-    let to = to.ok_or_else(|| Diagnostic::error(Code::UnknownName, format!("`{output}` is not among the outputs")))?;
+    let (from, to) = find_ends(graph, input, output)?;
     let mut arena = system.arena.clone();
     let channel = Channel::find(&mut arena, graph, system, from, to, budget)?;
     let whole =
         channel.ratio(&mut arena, budget).ok_or_else(|| Obstacle::Budget.diagnostic(graph, system, WANTED, None))?;
 
     let (mut numeric, mut missing_values, mut warnings) = (None, Vec::new(), Vec::new());
-    match numeric::analyse(&mut arena, system, &channel, &whole) {
+    match numeric::analyse(&mut arena, system, &channel) {
         Ok(found) => {
-            let message =
-                "the model's rates span so many decades that its slow poles and zeros, and its DC gain, may be inexact";
-            warnings.extend(found.is_doubtful.then(|| Diagnostic::warning(Code::IllConditioned, message)));
+            warnings.extend(found.warning());
             numeric = Some(found);
         }
         Err(numeric::Failure::Missing(names)) => missing_values = names,
@@ -110,6 +104,17 @@ pub fn transfer_function_within(
     let hidden_modes = system.order + 1 - ratio.denominator.len();
     let (input, output) = (input.into(), output.into());
     Ok(TransferFunction { input, output, hidden_modes, numeric, missing_values, warnings, page, ratio, shown, named })
+}
+
+/// The indices of an input and an output.
+pub(crate) fn find_ends(graph: &Graph, input: &str, output: &str) -> Result<(usize, usize), Diagnostic> {
+    let to = graph.outputs.iter().position(|known| known.name == output);
+    let to = to.ok_or_else(|| Diagnostic::error(Code::UnknownName, format!("`{output}` is not among the outputs")));
+    Ok((find_input(graph, input)?, to?))
+}
+
+pub(crate) fn find_input(graph: &Graph, name: &str) -> Result<usize, Diagnostic> {
+    graph.inputs.iter().position(|known| known.name == name).ok_or_else(|| unknown_input(graph, name))
 }
 
 fn unknown_input(graph: &Graph, name: &str) -> Diagnostic {

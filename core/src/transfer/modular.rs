@@ -1,4 +1,4 @@
-//! Polynomials in s at one point of the parameters, modulo a prime. They give exact degrees and multiplicities.
+//! Polynomials in s at one point of the parameters, modulo a prime. They give the exact degree of a common factor.
 
 use halfarrow_symbolic::{Arena, Expr, Probe, Residue};
 
@@ -16,25 +16,8 @@ impl Image {
         self
     }
 
-    pub fn is_zero(&self) -> bool {
-        self.0.is_empty()
-    }
-
     pub fn degree(&self) -> usize {
         self.0.len().saturating_sub(1)
-    }
-
-    pub fn roots_at_origin(&self) -> usize {
-        self.0.iter().take_while(|coefficient| coefficient.is_zero()).count()
-    }
-
-    pub fn without_origin(&self) -> Self {
-        Self(self.0[self.roots_at_origin()..].to_vec())
-    }
-
-    pub fn distinct_roots(&self) -> usize {
-        let derivative = self.0.iter().zip(0..).skip(1).map(|(&coefficient, power)| coefficient * Residue::new(power));
-        self.degree() - self.common_roots(&Self(derivative.collect()))
     }
 
     /// The degree of the greatest common divisor, by Euclid's algorithm.

@@ -95,7 +95,7 @@ fn a_slow_leak_beside_a_fast_exchange_keeps_its_pole() {
     let elements = "u Sf; a 0; C1 C 1; j 1; r R 1e-9; b 0; C2 C 1; leak R 1e9";
     let numeric = found(&model(elements, "u>a>C1 a>j>r j>b>C2 b>leak", json!({})), "u", "b.e").numeric.unwrap();
     assert_roots(&numeric.poles, &[(-5e-10, 0.0), (-2e9, 0.0)]);
-    assert_eq!((numeric.dc_gain, numeric.is_doubtful), (Some(1e9), false));
+    assert_eq!((numeric.dc_gain, numeric.warning()), (Some(1e9), None));
 }
 
 fn probe(compensation: &str) -> String {

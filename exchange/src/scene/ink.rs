@@ -18,6 +18,12 @@ pub enum Theme {
     Dark,
 }
 
+impl Theme {
+    pub fn paper(self) -> [u8; 3] {
+        pick(self, 0xffffff, 0x15171c)
+    }
+}
+
 impl Ink {
     /// In sRGB. A flag never relies on its colour alone: it also has a word or a dashed outline.
     pub fn colour(self, theme: Theme) -> [u8; 3] {
@@ -49,11 +55,13 @@ fn domain_colour(domain: Domain, theme: Theme) -> [u8; 3] {
     }
 }
 
-/// For the curves of a plot, in turn.
+pub const SERIES_COLOURS: usize = 7;
+
+/// For the curves of a plot, in turn. There is no green, and colours of like hue differ in lightness.
 pub fn series_colour(index: usize, theme: Theme) -> [u8; 3] {
-    use Domain::{Chemical, Electrical, Hydraulic, Magnetic, Pseudo, Rotation, Translation};
-    let order = [Electrical, Rotation, Translation, Magnetic, Pseudo, Hydraulic, Chemical];
-    domain_colour(order[index % order.len()], theme)
+    const LIGHT: [u32; SERIES_COLOURS] = [0x0b62c4, 0xe08a00, 0x22262e, 0x62bbee, 0xcc6aa5, 0x85490a, 0xa3a8b0];
+    const DARK: [u32; SERIES_COLOURS] = [0x5aa5fa, 0xf5a94e, 0xeceef2, 0xa5e3f7, 0xe58fc2, 0xb07535, 0x858c98];
+    pick(theme, LIGHT[index % SERIES_COLOURS], DARK[index % SERIES_COLOURS])
 }
 
 fn pick(theme: Theme, light: u32, dark: u32) -> [u8; 3] {

@@ -16,7 +16,7 @@ use crate::diagram::{Diagram, Flag, Node};
 use crate::geometry::passes_through;
 use crate::math::Typeset;
 pub use bond::half_arrow;
-pub use ink::{Ink, Theme, series_colour};
+pub use ink::{Ink, SERIES_COLOURS, Theme, series_colour};
 
 /// The size of an element's label.
 pub const LABEL_SIZE: f64 = 21.0;

@@ -78,3 +78,19 @@ fn trouble_is_flagged_on_the_elements_that_have_it() {
     let divider = flags("V:Se i:1 R1:R v:0 R2:R R3:R", "V>i i>R1 i>v v>R2 v>R3");
     assert_eq!([divider[0], divider[2], divider[4]], [None, Some(Flag::Loop), Some(Flag::Loop)]);
 }
+
+#[test]
+fn a_scene_becomes_a_picture_with_its_labels_in_outline() {
+    let (model, _) = halfarrow_core::model::parse_model(halfarrow_core::examples::find("dc-motor").unwrap().text);
+    let diagram = analysed(&model.unwrap());
+    let places = Vec::from_iter((0..diagram.nodes.len()).map(|node| Point::new(120.0 * node as f64, -50.0)));
+    let scene = draw(&diagram, &places);
+    let picture = scene.picture("motor", super::Theme::Light);
+    let shift = -scene.bounds().unwrap().inflate(16.0, 16.0).origin().to_vec2();
+    for label in scene.boxes.iter().map(|&label| label + shift) {
+        let is_inside = |path: &kurbo::BezPath| !path.is_empty() && label.contains_rect(path.control_box());
+        assert!(
+            picture.items.iter().any(|item| matches!(item, crate::picture::Item::Fill(path, _) if is_inside(path)))
+        );
+    }
+}

@@ -70,7 +70,8 @@ fn a_fine_table_of_a_state_is_as_good_as_its_formula() {
         "square": {"type": "table", "input": "x", "file": "map.csv"},
         "x": {"type": "integrator", "input": "-square", "initial": 2}}));
     let run = bench.with("map.csv", &rows.collect::<String>()).run("simulate --stop 5");
-    let formula = Bench::signals(json!({"x": {"type": "integrator", "input": "-x^2", "initial": 2}})).run("simulate --stop 5");
+    let formula =
+        Bench::signals(json!({"x": {"type": "integrator", "input": "-x^2", "initial": 2}})).run("simulate --stop 5");
     let rows = numbers(&formula["time"]).into_iter().zip(numbers(&formula["values"]["x"]));
     let error = rows.map(|(t, x)| (x - 1.0 / (t + 0.5)).abs()).fold(0.0, f64::max);
     assert_follows(&run, "x", 2.0 * error, |t| 1.0 / (t + 0.5));

@@ -1,0 +1,152 @@
+//! The response to sines, from poles and zeros. Each factor has its own continuous phase, so the phase at one
+//! frequency does not depend on which others are asked for.
+
+mod features;
+mod grid;
+mod network;
+mod show;
+
+pub use features::{Band, Features, Margin};
+
+use std::f64::consts::LN_10;
+
+use halfarrow_symbolic::{Arena, Expr};
+use num_complex::Complex64;
+
+use self::network::Network;
+use super::values::{Entries, to_f64};
+use super::{Factored, delays, doubt, factor_channel, figure};
+use crate::diagnostic::{Code, Diagnostic};
+use crate::graph::Graph;
+use crate::system::System;
+use crate::transfer::{Channel, find_ends};
+
+const WANTED: &str = "frequency response";
+
+#[derive(Clone, Debug)]
+pub struct Response {
+    pub input: String,
+    pub output: String,
+    /// The function without its `delay`. Where there is a `network`, the function with Padé approximants.
+    rational: Factored,
+    delay: f64,
+    /// Where the delays are not one factor: they lie in a loop, or on paths side by side.
+    network: Option<Network>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Sample {
+    /// In rad/s.
+    pub omega: f64,
+    logarithm: Complex64,
+}
+
+/// From the input of that name to an output that was asked for when the model was analysed. Other inputs are zero.
+/// `budget` limits the symbolic work.
+pub fn frequency_response(
+    graph: &Graph,
+    system: &System,
+    input: &str,
+    output: &str,
+    budget: usize,
+) -> Result<Response, Diagnostic> {
+    let (from, to) = find_ends(graph, input, output)?;
+    let factor = |arena: &mut Arena, graph: &Graph, system: &System, from: usize, to: usize| {
+        let Channel { a, b, c, d } = Channel::find(arena, graph, system, from, to, budget)?;
+        factor_channel(arena, system, &a, [&b, &c, &d]).map_err(|failure| failure.diagnostic(system, WANTED))
+    };
+    let response =
+        |rational, delay, network| Response { input: input.into(), output: output.into(), rational, delay, network };
+    let mut arena = system.arena.clone();
+    if system.delays.is_empty() {
+        return Ok(response(factor(&mut arena, graph, system, from, to)?, 0.0, None));
+    }
+    let times: Vec<Expr> = system.delays.iter().map(|delay| delay.time).collect();
+    let values = Entries::of(&mut arena, system, &times).map_err(|failure| failure.diagnostic(system, WANTED))?;
+    let times: Vec<f64> = times.iter().map(|time| to_f64(&values.nominal[time])).collect();
+    let (open_graph, open) = delays::opened(graph, system);
+    let network = Network::new(&times, |source, target| {
+        let from = source.map_or(from, |delay| graph.inputs.len() + delay);
+        factor(&mut arena, &open_graph, &open, from, target.map_or(to, |delay| graph.outputs.len() + delay))
+    })?;
+    if let Some((rational, delay)) = network.as_one_path() {
+        return Ok(response(rational, delay, None));
+    }
+    let approximate = delays::approximated(graph, system);
+    Ok(response(factor(&mut approximate.arena.clone(), graph, &approximate, from, to)?, 0.0, Some(network)))
+}
+
+impl Response {
+    /// At these frequencies, which are finite and not negative, in their order.
+    pub fn at(&self, omegas: &[f64]) -> Result<Vec<Sample>, Diagnostic> {
+        let mut order: Vec<usize> = (0..omegas.len()).collect();
+        order.sort_by(|&a, &b| omegas[a].total_cmp(&omegas[b]));
+        let mut last = self.rational_at(0.0);
+        let mut samples = vec![last; omegas.len()];
+        for place in order {
+            last = self.advance(last, omegas[place])?;
+            samples[place] = last;
+        }
+        Ok(samples)
+    }
+
+    /// What is doubtful or infinite among the samples.
+    pub fn warnings(&self, samples: &[Sample]) -> Vec<Diagnostic> {
+        let error_at = |omega: f64| match &self.network {
+            Some(network) if omega > network.start() => network.value(omega).1,
+            _ => self.rational.error_at(omega) + f64::EPSILON * omega * self.delay,
+        };
+        let worst =
+            samples.iter().map(|sample| (error_at(sample.omega), sample.omega)).max_by(|a, b| a.0.total_cmp(&b.0));
+        let at_worst =
+            || worst.and_then(|(error, omega)| doubt(&format!("the response at {} rad/s", figure(omega)), error));
+        let infinite = samples.iter().find(|sample| !sample.magnitude().is_finite()).map(|sample| {
+            Diagnostic::warning(Code::NotFinite, format!("the magnitude is infinite at {} rad/s", figure(sample.omega)))
+                .with_hint("at the frequency of an undamped pole, the response grows without bound")
+        });
+        doubt("the response", self.rational.error).or_else(at_worst).into_iter().chain(infinite).collect()
+    }
+
+    pub fn is_zero(&self) -> bool {
+        self.rational.is_zero()
+    }
+
+    /// Whether a delay makes the phase fall for ever.
+    pub fn has_delay(&self) -> bool {
+        self.delay > 0.0 || self.network.is_some()
+    }
+
+    fn rational_at(&self, omega: f64) -> Sample {
+        Sample { omega, logarithm: self.rational.logarithm(omega) - Complex64::new(0.0, omega * self.delay) }
+    }
+
+    /// The sample at `omega`, given one at a frequency that is no higher.
+    fn advance(&self, from: Sample, omega: f64) -> Result<Sample, Diagnostic> {
+        match &self.network {
+            Some(network) if omega > network.start() && !self.is_zero() => network
+                .follow(if from.omega > network.start() { from } else { self.rational_at(network.start()) }, omega),
+            _ => Ok(self.rational_at(omega)),
+        }
+    }
+}
+
+impl Sample {
+    /// As a ratio.
+    pub fn magnitude(self) -> f64 {
+        self.logarithm.re.exp()
+    }
+
+    /// In range even where the ratio is not.
+    pub fn decibels(self) -> f64 {
+        20.0 / LN_10 * self.logarithm.re
+    }
+
+    /// In degrees, unwrapped.
+    pub fn phase(self) -> f64 {
+        self.logarithm.im.to_degrees() + 0.0
+    }
+
+    pub fn value(self) -> Complex64 {
+        self.logarithm.exp()
+    }
+}

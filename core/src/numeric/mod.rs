@@ -1,0 +1,65 @@
+//! Linear analysis at the file's values: matrices, modes, poles and zeros, and responses to sines and steps.
+//! The matrices stay exact fractions until a result is asked of them, and every result knows if it is in doubt.
+
+mod delays;
+mod factored;
+mod float;
+mod frequency;
+mod linearize;
+mod lu;
+mod roots;
+mod scalar;
+mod step;
+mod values;
+
+pub use factored::Factored;
+pub(crate) use factored::factor_channel;
+pub use frequency::{Band, Features, Margin, Response, Sample, frequency_response};
+pub use linearize::{Linearization, Matrix, Mode, Reach, Stability, linearize};
+pub use num_complex::Complex64;
+pub use step::{StepResponse, step_response};
+pub(crate) use values::Failure;
+
+use crate::diagnostic::{Code, Diagnostic};
+
+/// Results are promised to a millionth, and an estimate of an error may be ten times too low.
+const DOUBTFUL: f64 = 1e-7;
+/// The work on a dense matrix grows with the cube of its order.
+const MOST_STATES: usize = 2000;
+
+/// The warning for `what`, if its estimated relative error calls for one.
+fn doubt(what: &str, error: f64) -> Option<Diagnostic> {
+    (error > DOUBTFUL).then(|| {
+        let digits = match -error.log10() {
+            ..1.0 => "may be wrong altogether".into(),
+            2.0.. => format!("may be right to only {} digits", (-error.log10()).floor()),
+            _ => "may be right to only one digit".into(),
+        };
+        Diagnostic::warning(Code::IllConditioned, format!("rounding matters here: {what} {digits}")).with_hint(
+            "look for values that nearly cancel, or in a large model for elements far faster or weaker than the rest",
+        )
+    })
+}
+
+/// To six significant digits.
+fn figure(value: f64) -> String {
+    figure_to(value, 6)
+}
+
+fn figure_to(value: f64, digits: usize) -> String {
+    let value: f64 = format!("{value:.*e}", digits - 1).parse().unwrap_or(value) + 0.0;
+    if value == 0.0 || (1e-4..1e7).contains(&value.abs()) { value.to_string() } else { format!("{value:e}") }
+}
+
+/// Indented rows with their columns aligned.
+fn table(rows: &[Vec<String>], flush_right: std::ops::Range<usize>) -> String {
+    let width = |column: usize| rows.iter().map(|row| row[column].chars().count()).max().unwrap_or_default();
+    let widths: Vec<usize> = (0..rows.first().map_or(0, Vec::len)).map(width).collect();
+    let line = |row: &Vec<String>| {
+        let cell = |(column, (cell, &width)): (usize, (&String, &usize))| {
+            if flush_right.contains(&column) { format!("  {cell:>width$}") } else { format!("  {cell:width$}") }
+        };
+        row.iter().zip(&widths).enumerate().map(cell).collect::<String>().trim_end().to_owned() + "\n"
+    };
+    rows.iter().map(line).collect()
+}

@@ -1,0 +1,116 @@
+//! A finished drawing: paths and lines of text in their final places and colours. Charts and bond graphs become a
+//! [`Picture`], and each file format is written from that alone. Lengths are in points, with y downward.
+
+pub mod font;
+mod png;
+mod scene;
+mod svg;
+
+use std::path::Path;
+
+use kurbo::{BezPath, Point, Size};
+
+/// In sRGB.
+pub type Colour = [u8; 3];
+
+#[derive(Clone, Debug, Default)]
+pub struct Picture {
+    /// What a screen reader says.
+    pub title: String,
+    pub size: Size,
+    pub background: Colour,
+    /// From back to front.
+    pub items: Vec<Item>,
+}
+
+#[derive(Clone, Debug)]
+pub enum Item {
+    Fill(BezPath, Colour),
+    Stroke(BezPath, Pen),
+    Text(Text),
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Pen {
+    pub colour: Colour,
+    pub width: f64,
+    /// The lengths of dashes and gaps in turn. A solid line has none.
+    pub dashes: &'static [f32],
+}
+
+#[derive(Clone, Debug)]
+pub struct Text {
+    pub text: String,
+    /// On the baseline.
+    pub at: Point,
+    pub size: f64,
+    pub colour: Colour,
+    pub anchor: Anchor,
+    pub is_strong: bool,
+    /// Whether it reads from bottom to top.
+    pub is_upright: bool,
+}
+
+/// Which part of a text is at its point.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Anchor {
+    Start,
+    Middle,
+    End,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Format {
+    Svg,
+    Png,
+}
+
+impl Format {
+    pub fn of(path: &Path) -> Option<Self> {
+        match path.extension()?.to_str()?.to_ascii_lowercase().as_str() {
+            "svg" => Some(Self::Svg),
+            "png" => Some(Self::Png),
+            _ => None,
+        }
+    }
+}
+
+impl Picture {
+    /// The bytes of a file, or why there can be none.
+    pub fn encode(&self, format: Format) -> Result<Vec<u8>, String> {
+        match format {
+            Format::Svg => Ok(self.svg().into_bytes()),
+            Format::Png => self.png(),
+        }
+    }
+
+    /// The texts with a character that the bundled font lacks. In an SVG the reader's own fonts show it.
+    pub fn unprintable_texts(&self) -> impl Iterator<Item = &str> {
+        self.items.iter().filter_map(|item| match item {
+            Item::Text(text) if !font::covers(&text.text) => Some(text.text.as_str()),
+            _ => None,
+        })
+    }
+}
+
+impl Pen {
+    pub fn solid(colour: Colour, width: f64) -> Self {
+        Self { colour, width, dashes: &[] }
+    }
+}
+
+impl Text {
+    /// Control characters become spaces, since a text is one line and XML has no way to write them.
+    pub fn new(text: &str, at: Point, size: f64, colour: Colour, anchor: Anchor) -> Self {
+        let is_illegal = |character: char| character.is_control() || matches!(character, '\u{fffe}' | '\u{ffff}');
+        Self { text: text.replace(is_illegal, " "), at, size, colour, anchor, is_strong: false, is_upright: false }
+    }
+}
+
+pub fn polyline(points: impl IntoIterator<Item = Point>) -> BezPath {
+    let mut path = BezPath::new();
+    for point in points {
+        if path.elements().is_empty() { path.move_to(point) } else { path.line_to(point) }
+    }
+    path
+}

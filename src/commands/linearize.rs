@@ -1,0 +1,49 @@
+use std::io::Write;
+
+use halfarrow_core::linear::SYMBOLIC_BUDGET;
+use halfarrow_core::numeric::linearize;
+use halfarrow_sim::parse_duration;
+use halfarrow_symbolic::normal_name;
+
+use crate::load::{ModelArgument, Solved, solve};
+use crate::report::{Outcome, Report};
+use crate::viewing::{Point, ViewArguments};
+
+/// Give A, B, C and D in numbers, with the modes, stability, controllability and observability
+///
+/// Without --at, the operating point is that of the initial values.
+#[derive(clap::Args)]
+#[command(after_help = "Examples:\n  halfarrow linearize quarter-car --states power\n  \
+                        halfarrow linearize dc-motor --input V --output speed --sample 10ms")]
+pub struct Arguments {
+    #[command(flatten)]
+    model: ModelArgument,
+    /// A source, or an entry of `inputs`; may be repeated [default: all]
+    #[arg(long = "input", value_name = "U")]
+    inputs: Vec<String>,
+    /// A variable, a signal or an expression of them; may be repeated [default: the states]
+    #[arg(long = "output", value_name = "Y", allow_hyphen_values = true)]
+    outputs: Vec<String>,
+    #[command(flatten)]
+    view: ViewArguments,
+    /// Give the matrices of a zero-order hold with this period, such as 0.1 or 5ms
+    #[arg(long, value_name = "T", value_parser = parse_duration, allow_hyphen_values = true)]
+    sample: Option<f64>,
+    /// The most multiplications to spend on the matrices
+    #[arg(long, value_name = "N", default_value_t = SYMBOLIC_BUDGET)]
+    budget: usize,
+}
+
+pub fn run(Arguments { model, inputs, outputs, mut view, sample, budget }: Arguments, report: &mut Report) -> Outcome {
+    let model = model.load(report)?;
+    let Solved { graph, system, .. } = solve(&model, &outputs, report)?;
+    view.at.get_or_insert(Point::Initial);
+    let system = view.system(&graph, system, report)?;
+    let inputs: Vec<String> = inputs.iter().map(|input| normal_name(input.trim()).to_string()).collect();
+    let linear = linearize(&graph, &system, &inputs, sample, budget)?;
+    report.add(linear.warnings.clone());
+    if report.is_json() {
+        return Ok(linear.json().iter().try_for_each(|(key, value)| report.field(key, value))?);
+    }
+    Ok(write!(report, "{}", linear.text())?)
+}
