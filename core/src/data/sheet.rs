@@ -162,9 +162,16 @@ impl<'a> Sheet<'a> {
             let hint = "put units in brackets, as `[mm]`, or remove the line above if these are names";
             return Err(self.fault(format!("may have names or units on line {}", header.line), hint));
         }
-        let units = own().map(|cell| Some(unbracketed(cell).unwrap_or(cell).to_owned())).chain(std::iter::repeat(None));
-        let titles = names.cells().take(names.width()).zip(units);
-        Ok(titles.map(|(name, unit)| Title { text: name.into(), name: name.into(), unit }).collect())
+        let units = own().map(|cell| unbracketed(cell).unwrap_or(cell)).chain(std::iter::repeat(""));
+        let titles = names.cells().take(names.width()).map(Title::new).zip(units).map(|(own, unit)| {
+            let below = own.clone().with_unit(unit);
+            if own.unit.is_some() && below.unit.is_some() && own.unit != below.unit {
+                let predicate = format!("gives column `{}` a second unit on line {}", excerpt(&own.text), header.line);
+                return Err(self.fault(predicate, "remove one of the two"));
+            }
+            Ok(if own.unit.is_some() { own } else { below })
+        });
+        titles.collect()
     }
 
     /// `1,234` is read as the other numbers show, and if none does, only where the separator leaves no doubt.

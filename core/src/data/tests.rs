@@ -18,6 +18,7 @@ fn every_way_of_saving_gives_the_same_numbers() {
         "Bench 3, run 2\nRate,1000\n\nt,x,note\n\n0,-1.5,start\n,,\n0.3,\"1,200\",\nEnd of log\n",
         "sep=;\nx [km];t [ms]\n-0,0015;0\n1,2;300\n",
         "t (ms),x/km\n0,-1.5e-3\n300,1.2\n",
+        "TIME [MS],X\n0,-1.5\n300,1200\n",
         "t,x\nms,km\n0,-0.0015\n300,1.2\n",
         "t_ms|x\n0|-1.5\n# a pause\nt_ms|x\n300|1200\n",
         "# t x\n  0    -1.5\n  0.3  1200\n",

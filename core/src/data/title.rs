@@ -30,13 +30,20 @@ impl Title {
             .or_else(|| within('(', ')').filter(|(name, unit)| name.ends_with(' ') || is_unit(unit)))
             .or_else(|| text.split_once('/').filter(|(_, unit)| is_unit(unit)))
             .or_else(|| text.rsplit_once('_').filter(|(_, unit)| is_plain_time(unit)));
-        let (name, unit) = parts.map_or((text, None), |(name, unit)| (name, Some(unit.trim().to_owned())));
-        Self { text: text.to_owned(), name: name.trim().to_owned(), unit }
+        let title = Self { text: text.to_owned(), name: parts.map_or(text, |parts| parts.0).trim().to_owned(), unit: None };
+        title.with_unit(parts.map_or("", |parts| parts.1))
+    }
+
+    /// In `TIME [MS]` the capitals are no megasiemens.
+    pub fn with_unit(self, unit: &str) -> Self {
+        let (unit, lower) = (unit.trim(), unit.trim().to_lowercase());
+        let is_time = ["t", "time"].contains(&&*self.name.to_lowercase()) && ["s", "ms", "us", "ns", "min", "h"].contains(&&*lower);
+        Self { unit: (!["", "-", "–"].contains(&unit)).then(|| if is_time { lower } else { unit.to_owned() }), ..self }
     }
 
     /// The error says why the unit cannot be read.
     pub fn scale(&self) -> Result<Scale, String> {
-        let Some(unit) = self.unit.as_deref().filter(|unit| !["", "-", "–"].contains(unit)) else {
+        let Some(unit) = &self.unit else {
             return Ok(Scale { unit: None, factor: [1.0; 2], offset: 0.0 });
         };
         let (zero, one) = (quantity(Rational::zero(), unit)?, quantity(Rational::one(), unit)?);

@@ -51,6 +51,7 @@ impl Pieces {
             let own = arena.node(expr).operands().to_vec();
             let piece = match *arena.node(expr) {
                 Node::Call(function, _) if function.is_piecewise() => self.piece(arena, expr, function, &own),
+                Node::Call(Function::Table, _) => self.table_piece(arena, &own),
                 _ => None,
             };
             let operands = Vec::from_iter(own.iter().map(|&operand| self.frozen(operand)));
@@ -99,6 +100,17 @@ impl Pieces {
             Mod | And | Or | Not => return None,
             _ => exact_decimal(arena, self.whole.value(arena, call))?,
         })
+    }
+
+    /// Only at a knot is there a piece to choose.
+    fn table_piece(&mut self, arena: &mut Arena, own: &[Expr]) -> Option<Expr> {
+        let (x, curve) = (self.whole.value(arena, own[0]), arena.curve(own).0.clone());
+        let [below, above] = [-1e-13, 1e-13].map(|near| curve.knots().partition_point(|&knot| knot <= x + near * x.abs()));
+        let below = below.min(curve.knots().partition_point(|&knot| knot < x));
+        let knot = exact_decimal(arena, *curve.knots()[below..above].first()?)?;
+        let next = if self.compare(arena, own[0], knot)?.is_lt() { below } else { above };
+        let piece = arena.integer(next as i64 - 1);
+        Some(arena.call(Function::Table, &[self.frozen(own[0]), own[1], own[2], piece]))
     }
 
     fn condition(&mut self, arena: &mut Arena, test: Function, a: Expr, b: Expr) -> Expr {
