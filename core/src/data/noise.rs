@@ -27,7 +27,7 @@ impl Noise {
     /// With no seed it takes one from its name, so that two blocks are independent.
     pub fn gaussian(name: &str, seed: Option<u64>) -> Self {
         let seed = seed.unwrap_or_else(|| name.bytes().fold(0, |seed, byte| split_mix(seed, byte.into())));
-        Self { name: name.to_owned(), seed: split_mix(seed, 0), sequence: Vec::new() }
+        Self { name: format!("gaussian_{name}"), seed: split_mix(seed, 0), sequence: Vec::new() }
     }
 
     /// A maximum-length sequence, which the seed only shifts. `bits` is one of [`SEQUENCE_BITS`].
@@ -35,7 +35,8 @@ impl Noise {
         let (noise, length, taps) = (Self::gaussian(name, seed), (1_u64 << bits) - 1, TAPS[bits as usize - 2]);
         let first = (1 + noise.seed % length) as u32;
         let states = std::iter::successors(Some(first), |state| Some((state >> 1) ^ ((state & 1) * taps)));
-        Self { sequence: states.take(length as usize).map(|state| state & 1 == 1).collect(), ..noise }
+        let sequence = states.take(length as usize).map(|state| state & 1 == 1).collect();
+        Self { name: format!("prbs_{name}"), sequence, ..noise }
     }
 }
 

@@ -30,15 +30,19 @@ impl Title {
             .or_else(|| within('(', ')').filter(|(name, unit)| name.ends_with(' ') || is_unit(unit)))
             .or_else(|| text.split_once('/').filter(|(_, unit)| is_unit(unit)))
             .or_else(|| text.rsplit_once('_').filter(|(_, unit)| is_plain_time(unit)));
-        let title = Self { text: text.to_owned(), name: parts.map_or(text, |parts| parts.0).trim().to_owned(), unit: None };
+        let title =
+            Self { text: text.to_owned(), name: parts.map_or(text, |parts| parts.0).trim().to_owned(), unit: None };
         title.with_unit(parts.map_or("", |parts| parts.1))
     }
 
     /// In `TIME [MS]` the capitals are no megasiemens.
     pub fn with_unit(self, unit: &str) -> Self {
         let (unit, lower) = (unit.trim(), unit.trim().to_lowercase());
-        let is_time = ["t", "time"].contains(&&*self.name.to_lowercase()) && ["s", "ms", "us", "ns", "min", "h"].contains(&&*lower);
-        Self { unit: (!["", "-", "–"].contains(&unit)).then(|| if is_time { lower } else { unit.to_owned() }), ..self }
+        let is_time = ["t", "time"].contains(&&*self.name.to_lowercase())
+            && ["s", "ms", "us", "ns", "min", "h"].contains(&&*lower);
+        Self {
+            unit: (!["", "-", "–"].contains(&unit)).then(|| if is_time { lower } else { unit.to_owned() }), ..self
+        }
     }
 
     /// The error says why the unit cannot be read.

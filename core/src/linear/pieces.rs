@@ -105,7 +105,8 @@ impl Pieces {
     /// Only at a knot is there a piece to choose.
     fn table_piece(&mut self, arena: &mut Arena, own: &[Expr]) -> Option<Expr> {
         let (x, curve) = (self.whole.value(arena, own[0]), arena.curve(own).0.clone());
-        let [below, above] = [-1e-13, 1e-13].map(|near| curve.knots().partition_point(|&knot| knot <= x + near * x.abs()));
+        let [below, above] =
+            [-1e-13, 1e-13].map(|near| curve.knots().partition_point(|&knot| knot <= x + near * x.abs()));
         let below = below.min(curve.knots().partition_point(|&knot| knot < x));
         let knot = exact_decimal(arena, *curve.knots()[below..above].first()?)?;
         let next = if self.compare(arena, own[0], knot)?.is_lt() { below } else { above };

@@ -120,7 +120,10 @@ fn release_discretes(graph: &Graph, system: &mut System, mut released: Substitut
         let is_free = |read: &Symbol| !waiting.contains_key(read) && !later.contains(read);
         // The values that one block holds read each other from a sample ago, as in a digital derivative.
         let is_alone = || system.discretes.iter().filter(|other| other.signal == held.signal).count() == 1;
-        waiting.get(&held.symbol).filter(|_| is_alone()).is_some_and(|&input| system.arena.variables(&[input]).iter().all(is_free))
+        waiting
+            .get(&held.symbol)
+            .filter(|_| is_alone())
+            .is_some_and(|&input| system.arena.variables(&[input]).iter().all(is_free))
     }) {
         let input = released.apply(&mut system.arena, waiting.remove(&held.symbol)?);
         released.insert(&system.arena, held.symbol, input);

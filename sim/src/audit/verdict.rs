@@ -9,6 +9,8 @@ use super::{Audit, Balance};
 use crate::numeric::{at_time, largest, rounded};
 use crate::{Failure, Settings, Solver};
 
+const PORT_HINT: &str = "give the store a port for what changes it, as an `IC` with an `energy`";
+
 impl Ledger<'_> {
     pub fn close(self, settings: &Settings) -> Audit {
         let (graph, totals) = (self.program.graph, self.balance());
@@ -20,6 +22,7 @@ impl Ledger<'_> {
         }
         let is_balanced = faults.is_empty();
         faults.extend(self.books.iter().filter_map(|book| self.active_resistor(book)));
+        let warning = self.borrowed_work(scale * settings.audit_tolerance).filter(|_| is_balanced);
         let residual = format!("{} of the largest swing in energy", rounded(relative_residual, 2));
         let verdict = match faults.first() {
             None => format!("The energy balances: the residual is {residual}."),
@@ -36,7 +39,7 @@ impl Ledger<'_> {
             left_out: graph.element_ids().filter(is_left_out).collect(),
             verdict,
             fault_time: faults.iter().map(|fault| fault.0).reduce(f64::min),
-            diagnostics: faults.into_iter().map(|fault| fault.1).collect(),
+            diagnostics: faults.into_iter().map(|fault| fault.1).chain(warning).collect(),
             history: self.history,
             accounts: self.books.into_iter().map(|book| book.account).collect(),
         }
@@ -74,8 +77,7 @@ impl Ledger<'_> {
         let names: Vec<&String> = self.books.iter().filter(hides_work).map(|book| self.name(book)).collect();
         if !names.is_empty() {
             let message = format!("the modulation of {} does work that no bond carries: it {amount}", listed(&names));
-            let hint = "give the store a port for what changes it, as an `IC` with an `energy`";
-            return (time, Diagnostic::error(Code::EnergyImbalance, message).naming(names).with_hint(hint));
+            return (time, Diagnostic::error(Code::EnergyImbalance, message).naming(names).with_hint(PORT_HINT));
         }
         let (method, hint) = match settings.solver.fixed_order().zip(settings.step) {
             Some((order, step)) => {
@@ -94,6 +96,20 @@ impl Ledger<'_> {
             }
         };
         (time, Diagnostic::error(Code::EnergyImbalance, format!("{method} {amount}")).with_hint(hint))
+    }
+
+    /// Over whole cycles a modulated store can give back the work that it hid, and leave no residual.
+    fn borrowed_work(&self, allowed: f64) -> Option<Diagnostic> {
+        let (time, _) = self.residual_records.iter().find(|record| record.1 > allowed)?;
+        let stores = self.program.system.stores.iter().filter(|store| store.is_modulated);
+        let names: Vec<&String> = stores.map(|store| &self.program.graph[store.element].name).collect();
+        let message = format!(
+            "the energy balances at the end, but not at {}: the modulation of {} does work that no bond carries",
+            at_time(*time),
+            listed(&names)
+        );
+        let warning = Diagnostic::warning(Code::EnergyImbalance, message).with_hint(PORT_HINT);
+        (!names.is_empty()).then(|| warning.naming(names))
     }
 
     fn active_resistor(&self, book: &Book) -> Option<(f64, Diagnostic)> {

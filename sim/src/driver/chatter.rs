@@ -10,7 +10,7 @@ use super::tuning::Tuner;
 use crate::Failure;
 use crate::machine::Machine;
 use crate::numeric::{at_time, largest};
-use crate::program::Program;
+use crate::program::{Program, Switch};
 
 /// For this many steps a switch that changes nothing is left to the solver's error control.
 const RELEASE_STEPS: usize = 200;
@@ -28,7 +28,7 @@ struct Flips {
     step: usize,
     /// How many in a row came in next to no time.
     sudden: usize,
-    /// How many in a row came within a few steps.
+    /// How many in a row came so, or within a few steps in which the guard moved by no more than the solver's error.
     crowded: usize,
 }
 
@@ -60,6 +60,7 @@ impl Watch {
         machine: &mut Machine,
         flipped: &BTreeSet<usize>,
         rates_before: Option<Vec<f64>>,
+        reaches: &mut [f64],
         tuner: &Tuner,
     ) -> Result<(), Failure> {
         let (program, time, step) = (machine.program, machine.time(), machine.stats.accepted_steps);
@@ -67,12 +68,14 @@ impl Watch {
         for &index in flipped.range(program.timed_count..) {
             let flips = &mut self.flips[index];
             flips.sudden = if time - flips.time < 1e-9 * time + 1e-13 * tuner.stop { flips.sudden + 1 } else { 0 };
-            flips.crowded = if step - flips.step <= 12 { flips.crowded + 1 } else { 0 };
+            let reach = std::mem::take(&mut reaches[index - program.timed_count]);
+            let is_noise = flips.sudden > 0 || (step - flips.step <= 12 && reach <= uncertainty(machine, index, tuner));
+            flips.crowded = if is_noise { flips.crowded + 1 } else { 0 };
             (flips.time, flips.step) = (time, step);
-            let events = &program.switches[index].events;
+            let Switch { events, only_bends, .. } = &program.switches[index];
             if flips.crowded >= 4
                 && events.is_empty()
-                && rates_before.as_ref().is_some_and(|rates| is_smooth(machine, rates, tuner))
+                && (*only_bends || rates_before.as_ref().is_some_and(|rates| is_smooth(machine, rates, tuner)))
             {
                 flips.sudden = 0;
                 machine.is_released[index] = true;
@@ -144,6 +147,20 @@ impl Watch {
     }
 }
 
+/// How far the solver's error in the states can move a guard, with room to spare.
+fn uncertainty(machine: &mut Machine, switch: usize, tuner: &Tuner) -> f64 {
+    let (program, time, states) = (machine.program, machine.time(), machine.states().to_vec());
+    let size = 100.0 * tuner.rtol();
+    // Two irregular nudges, so that those of a difference of states cannot cancel in both.
+    let [first, second, own] = [1.0_f64, 2.3, 0.0].map(|pace| {
+        let nudge = |state: usize| size * tuner.sizes.peaks[state] * (pace * (state + 1) as f64).sin();
+        machine.load(time, &Vec::from_iter((0..states.len()).map(|state| states[state] + nudge(state))));
+        machine.run(&program.guards);
+        machine.get(program.switches[switch].guard)
+    });
+    (first - own).abs().max((second - own).abs())
+}
+
 /// Whether the rates are what they were before the switches changed, as with `sign(e)*sqrt(abs(e))`.
 fn is_smooth(machine: &mut Machine, before: &[f64], tuner: &Tuner) -> bool {
     let after = machine.values(&machine.program.rates);
@@ -178,8 +195,8 @@ pub fn pile_up(machine: &Machine, switch: Option<usize>, event: Option<usize>) -
     let owners = switch.map_or(vec![], |switch| owners(program, program.switches[switch].origin));
     let place = if owners.is_empty() { "a piecewise function".into() } else { listed(&owners) };
     let message = format!("{place} switches back and forth without end at {when}");
-    let hint = "both sides of the switch push towards it. Smooth it, as `tanh(f/v0)` does for `sign(f)`, or give it \
-                hysteresis";
+    let hint = "both sides of the switch push towards it. Give it hysteresis, or smooth it: for friction that sticks, \
+                write `tanh(f/1e-5)` for `sign(f)`, where 1e-5 is a speed of creep too small to matter";
     Diagnostic::error(Code::Chatter, message).naming(owners).with_hint(hint).into()
 }
 

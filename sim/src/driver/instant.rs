@@ -148,7 +148,7 @@ impl<'p> Driver<'_, 'p> {
                 machine.apply_releases();
             } else if !is_start {
                 self.count_located(flipped.last().is_some_and(|&last| last >= program.timed_count))?;
-                self.watch.note_flips(machine, &flipped, rates_before, &self.tuner)?;
+                self.watch.note_flips(machine, &flipped, rates_before, &mut self.locator.reaches, &self.tuner)?;
             }
             return Ok(has_changed);
         }
@@ -237,7 +237,8 @@ impl<'p> Driver<'_, 'p> {
     fn jump(&mut self, machine: &mut Machine<'p>, before: &[f64], event: Option<usize>) -> Result<(), Failure> {
         let (program, jump) = (self.program, &self.program.system.jump);
         self.check_jump(machine)?;
-        let values = machine.values(&program.discrete.jump);
+        // An event may have moved the states off the pieces that are held.
+        let values = machine.while_live(program.timed_count, |machine| machine.values(&program.discrete.jump));
         if !are_finite(&values) {
             let suspects = jump.after.iter().map(|&(index, value)| Suspect {
                 value,

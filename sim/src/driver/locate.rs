@@ -12,6 +12,8 @@ pub struct Locator {
     states: Vec<f64>,
     /// By reading and guard.
     margins: Vec<Vec<f64>>,
+    /// By guard: its largest margin since this was cleared.
+    pub reaches: Vec<f64>,
 }
 
 impl Locator {
@@ -19,6 +21,7 @@ impl Locator {
         Self {
             states: vec![0.0; program.system.order],
             margins: vec![vec![0.0; program.guards.results.len()]; PARTS + 1],
+            reaches: vec![0.0; program.guards.results.len()],
         }
     }
 
@@ -41,6 +44,7 @@ impl Locator {
                 first_violated.get_or_insert(part);
             }
             probe.margins(margins);
+            self.reaches.iter_mut().zip(margins).for_each(|(reach, margin)| *reach = reach.max(*margin));
         }
         let mut end = first_violated.map(|part| time(part as f64));
         let mut has_moved = false;

@@ -94,7 +94,7 @@ impl<'a, 'p> Recorder<'a, 'p> {
 
     fn row(&mut self, machine: &mut Machine<'p>, time: f64) -> Result<(), Failure> {
         let program = machine.program;
-        if !machine.evaluate(&program.outputs, &mut self.outputs) {
+        if !machine.evaluate_between(&program.outputs, &mut self.outputs) {
             let values = match &program.system.outputs[..] {
                 [] => outputs::defaults(program.graph, program.system).into_iter().map(|output| output.2).collect(),
                 asked => asked.to_vec(),

@@ -84,6 +84,7 @@ impl<'a> Tuner<'a> {
                 .collect();
             self.sizes.sow(&self.jacobian, &pushes, moment);
             self.limits.atol = self.tolerances(states);
+            self.note_negligible(machine);
             let pace = || largest((0..states.len()).map(|state| self.sizes.pace(&self.jacobian, state)));
             let usual = self.last_step.unwrap_or_else(|| moment.min(0.01 / pace()));
             let usual = usual.min(delays::first_step(machine, from));
@@ -92,6 +93,10 @@ impl<'a> Tuner<'a> {
         machine.trouble = None;
         let (limits, rtol) = (self.limits.clone(), self.settings.rtol);
         Ok(Leg { method: self.method, from, to, states: states.to_vec(), step, rtol, limits })
+    }
+
+    pub fn rtol(&self) -> f64 {
+        self.settings.rtol
     }
 
     pub fn observe(&mut self, length: f64, states: &[f64]) {
@@ -114,6 +119,7 @@ impl<'a> Tuner<'a> {
         }
         self.next_review = count + (count / 2).clamp(4, 50);
         self.refresh_jacobian(machine);
+        self.note_negligible(machine);
         self.note_rates(&machine.values(&machine.program.rates));
         if self.settings.solver == Solver::Auto && self.window.0 >= 15 && self.change_method(machine) {
             return Next::Leave;
@@ -217,6 +223,11 @@ impl<'a> Tuner<'a> {
             machine.jacobian(&machine.program.jacobian, &mut self.jacobian);
             (self.has_jacobian, self.radius) = (true, None);
         }
+    }
+
+    fn note_negligible(&self, machine: &mut Machine) {
+        machine.negligible.clear();
+        machine.negligible.extend(self.sizes.peaks.iter().map(|peak| 10.0 * self.settings.rtol * peak));
     }
 
     fn note_rates(&mut self, rates: &[f64]) {

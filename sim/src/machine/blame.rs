@@ -34,7 +34,7 @@ impl<'a> Machine<'a> {
     /// Writes effort and flow, bond after bond.
     pub fn evaluate_bonds(&mut self, values: &mut [f64]) -> Result<(), Failure> {
         let program = self.program;
-        if self.evaluate(&program.bonds, values) {
+        if self.evaluate_between(&program.bonds, values) {
             return Ok(());
         }
         let suspects = program.system.bonds.iter().zip(&program.graph.bonds).flat_map(|(pair, bond)| {

@@ -25,6 +25,8 @@ pub struct Machine<'a> {
     pub histories: Vec<History>,
     /// The last time and state at which the rates had no value.
     pub trouble: Option<(f64, Vec<f64>)>,
+    /// By state: the solver cannot tell less than this from zero. Empty for a fixed-step method.
+    pub negligible: Vec<f64>,
     /// The first implicit block that had no solution since this was cleared.
     unsolved: Option<usize>,
     solutions: Vec<Solution<'a>>,
@@ -44,6 +46,7 @@ impl<'a> Machine<'a> {
             stats: Stats::default(),
             histories: vec![],
             trouble: None,
+            negligible: vec![],
             unsolved: None,
             solutions: program.blocks.iter().map(Solution::new).collect(),
             areas: vec![AreaSoFar::default(); program.areas.len()],
@@ -151,6 +154,21 @@ impl<'a> Machine<'a> {
             are_finite(values)
         };
         attempt(self) || (!self.program.switches.is_empty() && self.while_live(0, attempt))
+    }
+
+    /// The same for a point between steps. As a tank runs empty, the solver's error can leave its level just below
+    /// zero, where its laws have no value; then zero stands in.
+    pub fn evaluate_between(&mut self, routine: &Routine, values: &mut [f64]) -> bool {
+        if self.evaluate(routine, values) {
+            return true;
+        }
+        let (time, states) = (self.time(), self.states().to_vec());
+        let cleared = states.iter().zip(&self.negligible).map(|(&x, &least)| if x.abs() <= least { 0.0 } else { x });
+        let attempts = [cleared.collect(), states];
+        attempts.iter().any(|states| {
+            self.load(time, states);
+            self.evaluate(routine, values)
+        })
     }
 
     pub fn rates(&mut self, time: f64, states: &[f64], rates: &mut [f64]) -> bool {

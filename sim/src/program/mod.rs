@@ -67,6 +67,7 @@ pub(crate) struct Switch {
     pub guard: Slot,
     pub held: Slot,
     pub is_live: Slot,
+    pub only_bends: bool,
     pub origin: Expr,
     /// The events whose conditions read it.
     pub events: Vec<usize>,
@@ -139,6 +140,7 @@ impl<'a> Program<'a> {
             guard: builder.slot(switch.guard),
             held: builder.slot(switch.held.expr()),
             is_live: builder.slot(switch.is_live.expr()),
+            only_bends: switch.only_bends,
             origin: switch.origin,
             events: (0..system.events.len()).filter(|&at| read_by_event[at].contains(&switch.guard)).collect(),
         });

@@ -1,7 +1,7 @@
 //! Finds the switching points of piecewise functions, and puts the inputs' waveforms in place.
 //!
-//! A function that jumps is replaced by a value that is held between switching points, so that a solver sees only
-//! smooth equations. One that only bends, such as `abs`, stays as it is and is watched.
+//! A function that jumps or bends is held on one piece between switching points, so that a solver sees only smooth
+//! equations, and no step is rejected for crossing a corner.
 
 use halfarrow_core::system::System;
 use halfarrow_symbolic::{Arena, Derivative, Expr, Function, Node, Rational, Symbol};
@@ -48,6 +48,8 @@ pub struct Found {
     pub is_live: Symbol,
     /// Whether the guard is piecewise linear in time, so that its edges are known beforehand.
     pub is_timed: bool,
+    /// Whether all the functions that it serves are continuous at it.
+    pub only_bends: bool,
     /// The function, as the system has it.
     pub origin: Expr,
 }
@@ -201,11 +203,25 @@ impl Rewriter {
                 arena.product(&is_on)
             }
             Abs | Ramp | Min | Max | Clamp => {
-                switch(arena, Test::AtLeastZero, x, y);
-                if function == Clamp {
-                    switch(arena, Test::AtLeastZero, x, arguments[2]);
+                let is_above = switch(arena, Test::AtLeastZero, x, y);
+                let is_over = (function == Clamp).then(|| switch(arena, Test::AtLeastZero, x, arguments[2]));
+                // No step crosses a timed corner, and one that is not watched is never held.
+                if is_timed || !self.is_watching || self.in_loops.contains(&origin) {
+                    return None;
                 }
-                return None;
+                let [above, below] = match function {
+                    Abs => [x, arena.neg(x)],
+                    Min => [y, x],
+                    _ => [x, y],
+                };
+                let mut value = arena.call(If, &[is_above, above, below]);
+                if let Some(is_over) = is_over {
+                    // Limits that cross give the upper one.
+                    let low = arena.call(Min, &[y, arguments[2]]);
+                    let not_over = arena.call(If, &[is_above, x, low]);
+                    value = arena.call(If, &[is_over, arguments[2], not_over]);
+                }
+                return Some((value, motion));
             }
             _ => return None,
         };
@@ -218,7 +234,7 @@ impl Rewriter {
         let (curve, order) = arena.curve(arguments);
         let (knots, degree, is_timed) = (curve.knots(), curve.degree() - order, motion == Motion::Linear);
         let ends = [*knots.first()?, *knots.last()?];
-        if !is_timed && curve.smoothness() > order && knots.len() > MOST_LOCATED {
+        if !is_timed && is_continuous(arena, origin) && knots.len() > MOST_LOCATED {
             return None;
         }
         // Far outside the rows the place stands still, and would not show that an edge is coming.
@@ -250,14 +266,26 @@ impl Rewriter {
         }
         let index = *self.known.entry((test, guard)).or_insert_with(|| {
             let (held, is_live) = (arena.variable("held"), arena.variable("is_live"));
-            self.switches.push(Found { test, guard, held, is_live, is_timed, origin });
+            self.switches.push(Found { test, guard, held, is_live, is_timed, only_bends: true, origin });
             self.switches.len() - 1
         });
+        self.switches[index].only_bends &= is_continuous(arena, origin);
         let Found { held, is_live, .. } = self.switches[index];
         if self.in_loops.contains(&origin) {
             live
         } else {
             arena.call(Function::If, &[is_live.expr(), live, held.expr()])
         }
+    }
+}
+
+fn is_continuous(arena: &Arena, call: Expr) -> bool {
+    use Function::*;
+    match arena.node(call) {
+        Node::Call(Table, arguments) => {
+            let (curve, order) = arena.curve(arguments);
+            curve.smoothness() > order
+        }
+        node => matches!(node, Node::Call(Abs | Ramp | Min | Max | Clamp, _)),
     }
 }

@@ -78,3 +78,15 @@ fn a_fine_table_of_a_state_is_as_good_as_its_formula() {
     let [steps, usual] = [run, formula].map(|run| run["stats"]["accepted_steps"].as_u64().unwrap());
     assert!(steps <= 2 * usual, "{steps} steps for {usual}");
 }
+
+#[test]
+fn a_small_signal_has_the_slope_at_its_point_and_a_warning_at_a_row() {
+    let bench = Bench::new(json!({"inputs": {"u": 2},
+        "elements": {"V": {"type": "Se", "value": "y"}, "R": {"type": "R", "value": 1}}, "bonds": [["V", "R"]],
+        "signals": {"y": {"type": "table", "input": "u", "points": [[0, 0], [1, 1], [3, 9]]}}}));
+    for (u, slope, warnings) in [(0.5, 1.0, 0), (2.0, 4.0, 0), (1.0, 4.0, 1)] {
+        let found = bench.run(&format!("tf --input u --output R.f --at initial --set u={u}"));
+        assert_eq!(found["numeric"]["dc_gain"], slope);
+        assert_eq!(found["diagnostics"].as_array().unwrap().len(), warnings, "{found}");
+    }
+}
