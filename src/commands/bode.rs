@@ -5,7 +5,7 @@ use halfarrow_core::diagnostic::excerpt;
 use halfarrow_core::linear::SYMBOLIC_BUDGET;
 use halfarrow_core::numeric::{Sample, frequency_response};
 use halfarrow_core::units::parse_quantity;
-use halfarrow_exchange::chart::{bode_chart, nyquist_chart};
+use halfarrow_exchange::chart::{bode_chart, margin_chart, nyquist_chart};
 use halfarrow_sim::parse_positive;
 use halfarrow_symbolic::normal_name;
 
@@ -45,6 +45,7 @@ pub struct Arguments {
 #[derive(Clone, Copy, clap::ValueEnum)]
 enum Kind {
     Bode,
+    Margins,
     Nyquist,
 }
 
@@ -67,6 +68,7 @@ pub fn run(
         let units = end_units(&graph, &units, &response.input);
         let draw = match chart {
             Kind::Bode => bode_chart,
+            Kind::Margins => margin_chart,
             Kind::Nyquist => nyquist_chart,
         };
         Ok(draw(title, &response, &features, &sweep, units.each_ref().map(Option::as_deref)))

@@ -11,7 +11,7 @@ const WIDEST_LINEAR: f64 = 300.0;
 /// A delay's phase falls for ever, so only this many degrees of it are shown.
 const MOST_LAG: f64 = 720.0;
 
-/// `units` are the input's and the output's.
+/// With the peak and the edges of the band. `units` are the input's and the output's.
 pub fn bode_chart(
     title: &str,
     response: &Response,
@@ -19,48 +19,71 @@ pub fn bode_chart(
     samples: &[Sample],
     units: [Option<&str>; 2],
 ) -> Chart {
-    let panel = |label: &str, unit: &str, scale: Scale, of: fn(Sample) -> f64| Panel {
-        x: Axis { scale: Scale::Logarithmic, ..Axis::new("Frequency ω", Some("rad/s")) },
-        y: Axis { scale, ..Axis::new(label, Some(unit)) },
-        series: vec![Series::curve("", 0, samples.iter().map(|&at| Point::new(at.omega, of(at))).collect())],
-        ..Panel::default()
-    };
-    let mut gain = panel("Magnitude", "dB", Scale::Linear, Sample::decibels);
-    let mut phase = panel("Phase", "°", Scale::Degrees, Sample::phase);
-    let [(low, high), (lag, lead)] = [Sample::decibels, Sample::phase].map(|of| {
-        let values = || samples.iter().map(|&at| of(at)).filter(|value| value.is_finite());
-        (values().fold(f64::MAX, f64::min), values().fold(f64::MIN, f64::max))
-    });
-    gain.y.range = (0.0..1.0).contains(&(high - low)).then_some([low - 5.0, high + 5.0]);
-    phase.y.range = (response.has_delay() && lead - lag > MOST_LAG).then_some([lead - MOST_LAG, lead]);
+    let mut chart = bare_bode_chart(title, response, samples, units);
+    let (gain, frequency) = (&mut chart.panels[0], |at: Sample| format!("{} rad/s", rounded(at.omega, 3)));
+    if let Some(peak) = features.peak.filter(|peak| peak.decibels().is_finite()) {
+        let label = format!("peak {} dB at {}", tidy(peak.decibels()), frequency(peak));
+        gain.marks.push(Mark::Dot(on_gain(peak), label));
+        gain.y.range = gain.y.range.map(|[low, _]| [low, peak.decibels() + 0.08 * (peak.decibels() - low)]);
+    }
+    let edges = features.band.into_iter().flat_map(|band| [band.low, band.high]).flatten();
+    gain.marks.extend(edges.map(|edge| Mark::Dot(on_gain(edge), format!("3 dB down at {}", frequency(edge)))));
+    chart
+}
 
-    let on_gain = |at: Sample| Point::new(at.omega, at.decibels());
-    let frequency = |at: Sample| format!("{} rad/s", rounded(at.omega, 3));
-    if let Some(Margin { amount, at }) = features.gain_margin.filter(|margin| margin.amount.abs() < 60.0) {
-        let label = format!("gain margin {} dB", rounded(amount, 3));
-        gain.marks.extend([Mark::Horizontal(0.0), Mark::Span(on_gain(at), Point::new(at.omega, 0.0), label)]);
+/// The Bode plot of an open loop, with its gain and phase margins.
+pub fn margin_chart(
+    title: &str,
+    response: &Response,
+    features: &Features,
+    samples: &[Sample],
+    units: [Option<&str>; 2],
+) -> Chart {
+    let mut chart = bare_bode_chart(title, response, samples, units);
+    let [gain, phase] = &mut chart.panels[..] else { return chart };
+    let show = |panel: &mut Panel, at: Point, level: f64, label: String| {
+        panel.marks.extend([Mark::Horizontal(level), Mark::Span(at, Point::new(at.x, level), label)]);
+        panel.y.range = panel.y.range.map(|[low, high]| [low.min(level), high.max(level)]);
+    };
+    if let Some(Margin { amount, at }) = features.gain_margin {
+        show(gain, on_gain(at), 0.0, format!("gain margin {} dB", tidy(amount)));
         phase.marks.extend([Mark::Horizontal(at.phase()), Mark::Vertical(at.omega)]);
     }
     if let Some(Margin { amount, at }) = features.phase_margin {
-        let (level, label) =
-            (at.phase() - amount, format!("phase margin {}°", rounded((amount * 1e3).round() / 1e3, 3)));
+        show(phase, Point::new(at.omega, at.phase()), at.phase() - amount, format!("phase margin {}°", tidy(amount)));
         gain.marks.extend([Mark::Horizontal(0.0), Mark::Vertical(at.omega)]);
-        phase.marks.push(Mark::Horizontal(level));
-        phase.marks.push(Mark::Span(Point::new(at.omega, at.phase()), Point::new(at.omega, level), label));
-        let [lag, lead] = phase.y.range.unwrap_or([lag, lead]);
-        phase.y.range = Some([lag.min(level), lead.max(level)]);
     }
-    let peak =
-        features.peak.map(|peak| (peak, format!("peak {} dB at {}", rounded(peak.decibels(), 3), frequency(peak))));
-    let edges = features.band.into_iter().flat_map(|band| [band.low, band.high]).flatten();
-    let dots = peak.into_iter().chain(edges.map(|edge| (edge, format!("−3 dB at {}", frequency(edge)))));
-    gain.marks.extend(dots.map(|(at, label)| Mark::Dot(on_gain(at), label)));
+    for (label, words) in features.facts().into_iter().filter(|fact| fact.0.ends_with("margin") || fact.0 == "Unstable")
+    {
+        chart.caption += &format!(" {label}: {}.", words.replace('-', "−").replace("half−", "half-"));
+    }
+    chart
+}
+
+fn bare_bode_chart(title: &str, response: &Response, samples: &[Sample], units: [Option<&str>; 2]) -> Chart {
+    let panel = |label: &str, unit: &str, scale: Scale, of: fn(Sample) -> f64, most: f64| {
+        let values = || samples.iter().map(|&at| of(at)).filter(|value| value.is_finite());
+        let ends = values().reduce(f64::min).zip(values().reduce(f64::max));
+        let range = ends.map(
+            |(low, high)| if high - low < 0.01 { [low - 20.0, high + 20.0] } else { [low.max(high - most), high] },
+        );
+        Panel {
+            x: Axis { scale: Scale::Logarithmic, ..Axis::new("Frequency ω", Some("rad/s")) },
+            y: Axis { scale, range, ..Axis::new(label, Some(unit)) },
+            series: vec![Series::curve("", 0, samples.iter().map(|&at| Point::new(at.omega, of(at))).collect())],
+            ..Panel::default()
+        }
+    };
+    let panels = vec![
+        panel("Magnitude", "dB", Scale::Linear, Sample::decibels, f64::INFINITY),
+        panel("Phase", "°", Scale::Degrees, Sample::phase, if response.has_delay() { MOST_LAG } else { f64::INFINITY }),
+    ];
     let caption = match ratio_unit(units) {
         _ if response.is_zero() => "The output does not respond to this input.".into(),
         Some(unit) => format!("0 dB is 1 {unit}."),
         None => String::new(),
     };
-    Chart { title: heading(title, response), caption, panels: vec![gain, phase], ..Chart::default() }
+    Chart { title: heading(title, response), caption, panels, ..Chart::default() }
 }
 
 pub fn nyquist_chart(
@@ -83,7 +106,7 @@ pub fn nyquist_chart(
     }
     let largest = samples.iter().map(|at| at.magnitude()).fold(0.0, f64::max);
     let crossing = features.gain_margin.map_or(1.0, |margin| margin.at.magnitude().max(1.0));
-    let radius = if is_unbounded { 3.0 * crossing } else { f64::INFINITY };
+    let radius = if is_unbounded { 2.0 * crossing } else { f64::INFINITY };
     let in_view: Vec<Point> = points.iter().copied().filter(|at| at.to_vec2().hypot() <= radius).collect();
     let critical = Point::new(-1.0, 0.0);
     let has_critical = is_unbounded || largest > 0.2;
@@ -102,9 +125,7 @@ pub fn nyquist_chart(
     if has_critical {
         marks.extend([Mark::UnitCircle, Mark::Dot(critical, "−1".into())]);
         let labelled = |margin: Option<Margin>, name: &str, unit: &str| {
-            margin.map(|Margin { amount, at }| {
-                Mark::Dot(place(at), format!("{name} margin {}{unit}", rounded(amount, 3)))
-            })
+            margin.map(|Margin { amount, at }| Mark::Dot(place(at), format!("{name} margin {}{unit}", tidy(amount))))
         };
         marks.extend(labelled(features.phase_margin, "phase", "°"));
         marks.extend(labelled(features.gain_margin.filter(|margin| margin.amount.abs() < 60.0), "gain", " dB"));
@@ -137,7 +158,7 @@ pub fn pole_zero_panel(function: &Factored) -> Panel {
     let view = function.roots().fold(Rect::ZERO, |view, root| view.union_pt(point(root)));
     let (margin, reach) = (0.05 * least, view.y1.max(if is_linear { 0.2 * greatest } else { least }));
     let mut panel = Panel {
-        title: "Poles and zeros".into(),
+        title: if is_linear { "Poles and zeros" } else { "Poles and zeros, by decades" }.into(),
         x: Axis { scale, range: Some([view.x0 - margin, view.x1 + margin]), ..Axis::new("Real part", Some("1/s")) },
         y: Axis { scale, range: Some([-reach, reach]), ..Axis::new("Imaginary part", Some("rad/s")) },
         marks: vec![Mark::Horizontal(0.0), Mark::Vertical(0.0)],
@@ -184,6 +205,15 @@ fn ratio_unit(units: [Option<&str>; 2]) -> Option<String> {
         (input, "1") => Some(format!("per {input}")),
         (input, output) => Some(format!("{output} per {input}")),
     }
+}
+
+fn on_gain(at: Sample) -> Point {
+    Point::new(at.omega, at.decibels())
+}
+
+/// Decibels or degrees, without the rounding error of one that is zero.
+fn tidy(value: f64) -> String {
+    rounded((value * 1e3).round() / 1e3, 3)
 }
 
 fn point(value: Complex64) -> Point {

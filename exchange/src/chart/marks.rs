@@ -1,6 +1,6 @@
 //! The guide lines under a panel's curves, and the labels that keep clear of them.
 
-use kurbo::{Circle, Line, Point, Rect, Shape as _, Size, Vec2};
+use kurbo::{BezPath, Circle, Line, ParamCurve as _, Point, Rect, Shape as _, Size, Vec2};
 
 use super::draw::{Frame, Sheet, TEXT};
 use super::{Mark, Panel};
@@ -10,22 +10,19 @@ use crate::scene::{Ink, series_colour};
 
 impl Sheet {
     pub(super) fn guides(&mut self, panel: &Panel, frame: &Frame) {
-        for mark in &panel.marks {
-            let path = match mark {
-                Mark::UnitCircle => {
-                    let turn = (0..=180).map(|step| Vec2::from_angle(f64::from(2 * step).to_radians()).to_point());
-                    frame.curve(&turn.collect::<Vec<_>>())
-                }
-                _ if let Some(line) = guide(mark, frame) => polyline([line.p0, line.p1]),
-                _ => continue,
-            };
+        for path in panel.marks.iter().map(|mark| guide(mark, frame)).filter(|path| !path.is_empty()) {
             self.items.push(Item::Stroke(path, Pen { colour: self.faint(0.9), width: 0.9, dashes: &[4.0, 3.0] }));
         }
     }
 
     pub(super) fn annotations(&mut self, panel: &Panel, frame: &Frame) {
         let mut obstacles: Vec<Line> = panel.series.iter().flat_map(|series| frame.segments(&series.points)).collect();
-        obstacles.extend(panel.marks.iter().filter_map(|mark| guide(mark, frame)));
+        let guides: Vec<Line> = panel
+            .marks
+            .iter()
+            .flat_map(|mark| guide(mark, frame).segments().collect::<Vec<_>>())
+            .map(|part| Line::new(part.start(), part.end()))
+            .collect();
         let (ink, mut labels) = (Ink::Label.colour(self.theme), Vec::new());
         let inside = |point: Point| Some(frame.place(point)).filter(|&at| frame.rect.inflate(0.5, 0.5).contains(at));
         for mark in &panel.marks {
@@ -52,30 +49,44 @@ impl Sheet {
         }
         let mut taken = Vec::new();
         for (at, label) in labels {
-            let place = clearest(at, Size::new(font::width(label, TEXT), 1.1 * TEXT), frame.rect, &obstacles, &taken);
+            let place = clearest(
+                at,
+                Size::new(font::width(label, TEXT), 1.1 * TEXT),
+                frame.rect,
+                [&obstacles, &guides],
+                &taken,
+            );
+            // A guide gives way to a label that could not keep clear of it.
+            if !obstacles.iter().any(|&line| passes_through(line, place.inflate(2.0, 1.0))) {
+                self.items.push(Item::Fill(place.inflate(1.0, 0.0).to_path(0.0), self.theme.paper()));
+            }
             self.text(label, place.center() + (0.0, 0.36 * TEXT), Ink::Label, Anchor::Middle);
             taken.push(place);
         }
     }
 }
 
-fn guide(mark: &Mark, frame: &Frame) -> Option<Line> {
+/// Empty for a mark that is no guide line, or is out of view.
+fn guide(mark: &Mark, frame: &Frame) -> BezPath {
     let rect = frame.rect;
     match *mark {
-        Mark::Vertical(x) => {
-            let x = frame.place(Point::new(x, 0.0)).x;
-            (rect.x0..=rect.x1).contains(&x).then(|| Line::new((x, rect.y0), (x, rect.y1)))
-        }
-        Mark::Horizontal(y) => {
-            let y = frame.place(Point::new(0.0, y)).y;
-            (rect.y0..=rect.y1).contains(&y).then(|| Line::new((rect.x0, y), (rect.x1, y)))
-        }
-        _ => None,
+        Mark::Vertical(x) => match frame.place(Point::new(x, 0.0)).x {
+            x if (rect.x0..=rect.x1).contains(&x) => polyline([Point::new(x, rect.y0), Point::new(x, rect.y1)]),
+            _ => BezPath::new(),
+        },
+        Mark::Horizontal(y) => match frame.place(Point::new(0.0, y)).y {
+            y if (rect.y0..=rect.y1).contains(&y) => polyline([Point::new(rect.x0, y), Point::new(rect.x1, y)]),
+            _ => BezPath::new(),
+        },
+        Mark::UnitCircle => frame.curve(&Vec::from_iter(
+            (0..=180).map(|step| Vec2::from_angle(f64::from(2 * step).to_radians()).to_point()),
+        )),
+        _ => BezPath::new(),
     }
 }
 
-/// The nearest place beside a point, and inside the frame, that hides the least.
-fn clearest(at: Point, size: Size, frame: Rect, lines: &[Line], labels: &[Rect]) -> Rect {
+/// The nearest place beside a point, and inside the frame, that hides the least: curves count before guides.
+fn clearest(at: Point, size: Size, frame: Rect, lines: [&[Line]; 2], labels: &[Rect]) -> Rect {
     let sides = [(1.0, 0.0), (1.0, -1.0), (-1.0, 0.0), (-1.0, 1.0), (1.0, 1.0), (-1.0, -1.0), (0.0, -1.0), (0.0, 1.0)];
     let beside = |gap: f64| {
         let offset = move |(x, y): (f64, f64)| Vec2::new(x * (size.width / 2.0 + 8.0), y * (size.height / 2.0 + gap));
@@ -83,8 +94,8 @@ fn clearest(at: Point, size: Size, frame: Rect, lines: &[Line], labels: &[Rect])
     };
     let cost = |place: &Rect| {
         let covers_label = labels.iter().any(|label| label.overlaps(*place));
-        let covers_line = lines.iter().any(|&line| passes_through(line, place.inflate(2.0, 1.0)));
+        let covers_line = lines.map(|lines| lines.iter().any(|&line| passes_through(line, place.inflate(2.0, 1.0))));
         (!frame.contains_rect(*place), covers_label, covers_line)
     };
-    [5.0, 12.0, 22.0].into_iter().flat_map(beside).min_by_key(cost).unwrap_or_default()
+    [5.0, 11.0].into_iter().flat_map(beside).min_by_key(cost).unwrap_or_default()
 }

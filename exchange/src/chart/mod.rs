@@ -9,7 +9,7 @@ mod runs;
 mod tests;
 mod thin;
 
-pub use control::{bode_chart, nyquist_chart, pole_zero_panel, step_panel};
+pub use control::{bode_chart, margin_chart, nyquist_chart, pole_zero_panel, step_panel};
 pub use runs::{energy_chart, run_chart};
 pub use thin::thinned;
 

@@ -30,6 +30,8 @@ pub fn run_chart(title: &str, run: &Run, units: &[Option<String>]) -> Chart {
             && only.name.chars().count() <= 14
         {
             panel.y.label = std::mem::take(&mut only.name);
+        } else {
+            panel.y.label = unit_of(group[0]).map_or("", quantity).into();
         }
         panel
     };
@@ -84,6 +86,29 @@ fn against_time(
         series: curves.into_iter().enumerate().map(curve).collect(),
         marks: events.map(|firing| Mark::Vertical(firing.time)).collect(),
         is_to_scale: false,
+    }
+}
+
+/// What is measured in a unit, where that is plain.
+fn quantity(unit: &str) -> &'static str {
+    match unit {
+        "V" => "Voltage",
+        "A" => "Current",
+        "C" => "Charge",
+        "N" => "Force",
+        "m" => "Displacement",
+        "m/s" => "Velocity",
+        "N·s" => "Momentum",
+        "N·m" => "Torque",
+        "rad" => "Angle",
+        "rad/s" => "Speed",
+        "Pa" => "Pressure",
+        "m³" => "Volume",
+        "m³/s" => "Flow",
+        "K" => "Temperature",
+        "W" => "Power",
+        "J" => "Energy",
+        _ => "",
     }
 }
 
