@@ -114,6 +114,13 @@ fn continue_to_rest(machine: &mut Machine) -> Result<(), Failure> {
         };
         restless = (0..count).filter(is_restless).collect();
         if restless.is_empty() {
+            // What is left of a decay to zero would pass for a slope in a linearisation.
+            let cleaned = |(&value, size): (&f64, &f64)| if value.abs() <= 1e-11 * size { 0.0 } else { value };
+            let at_zero = rates_at(machine, &Vec::from_iter(point.iter().zip(&sizes).map(cleaned)));
+            let is_no_worse = |row: usize| at_zero[row].abs() <= rates[row].abs().max(1e-15 * terms[row]);
+            if !(0..count).all(is_no_worse) {
+                rates_at(machine, &point);
+            }
             return Ok(());
         }
         let trial: Vec<f64> = point.iter().zip(&change).map(|(value, change)| value + change).collect();

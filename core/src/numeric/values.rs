@@ -30,9 +30,18 @@ pub(super) struct Entries {
 
 impl Entries {
     pub fn of(arena: &mut Arena, system: &System, entries: &[Expr]) -> Result<Self, Failure> {
-        let (nominal, mut is_rounded) = fractions(arena, system, entries, false)?;
-        is_rounded |= reads_point(arena, system, entries);
-        let nudged = is_rounded.then(|| fractions(arena, system, entries, true).ok()).flatten();
+        let (mut nominal, is_rounded) = fractions(arena, system, entries, false)?;
+        let at_point = reads_point(arena, system, entries);
+        let mut nudged = (is_rounded || at_point).then(|| fractions(arena, system, entries, true).ok()).flatten();
+        // What changes altogether with the point's last digits is zero there, as the sine of an upturned pendulum is.
+        for (entry, other) in nudged.iter_mut().filter(|_| at_point).flat_map(|nudged| &mut nudged.0) {
+            let is_noise = |value: &&mut Rational| (to_f64(other) / to_f64(value) - 1.0).abs() > 0.1;
+            if let Some(value) =
+                nominal.get_mut(entry).filter(is_noise).filter(|_| reads_point(arena, system, &[*entry]))
+            {
+                (*value, *other) = (Rational::zero(), Rational::zero());
+            }
+        }
         Ok(Self { nudged: nudged.map(|nudged| nudged.0).filter(|nudged| *nudged != nominal), nominal })
     }
 }

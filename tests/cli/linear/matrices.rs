@@ -52,6 +52,22 @@ fn an_input_s_rate_has_matrices_of_its_own() {
 }
 
 #[test]
+fn a_pendulum_s_weight_cannot_move_it_from_the_vertical() {
+    for (rest, stiffness) in [("angle", -4.0), ("angle - pi", 4.0)] {
+        // Stiff enough a spring holds it at the top too.
+        let torque = format!("-u*sin(angle) - 9*({rest}) - speed");
+        let mut model = blocks(json!({
+            "angle": {"type": "integrator", "input": "speed", "initial": 1},
+            "speed": {"type": "integrator", "input": torque},
+        }));
+        model["inputs"]["u"] = json!("4");
+        let reply = ask(&model, "linearize --at steady");
+        assert_close(&json!([reply["A"], reply["B"]]), &[0.0, 1.0, stiffness - 9.0, -1.0, 0.0, 0.0]);
+        assert_eq!((&reply["controllable"], &reply["point"]["speed"]), (&json!(false), &json!(0.0)));
+    }
+}
+
+#[test]
 fn a_held_oscillator_turns_through_its_angle() {
     let reply = ask(&graph("F Se 0; v 1; m I 1; k C 0.25", "F>v>m v>k"), "linearize --sample 1000");
     let (sin, cos) = 2000_f64.sin_cos();

@@ -93,6 +93,14 @@ fn a_delay_in_a_loop_has_its_exact_phase() {
 }
 
 #[test]
+fn a_delay_carries_the_slope_of_what_it_delays() {
+    let mut model = blocks(json!({"y": delay("u^2", 2.0)}));
+    model["inputs"]["u"] = json!("3");
+    let reply = ask(&model, "bode --input u --output y --omega 5 --at steady");
+    assert_close(&json!([reply["magnitude"], reply["phase"]]), &[6.0, -10_f64.to_degrees()]);
+}
+
+#[test]
 fn an_echo_s_phase_steps_at_each_of_its_zeros() {
     // 1 + exp(−jω) = 2·cos(ω/2)·exp(−jω/2)
     let reply = bode(&blocks(json!({"late": delay("u", 1.0), "y": "u + late"})), &[1.0 + 3.0 * TAU]);
