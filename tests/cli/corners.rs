@@ -8,13 +8,13 @@ use crate::blocks::{Bench, assert_follows, numbers};
 
 #[test]
 fn every_narrow_crest_is_counted() {
-    // The phase is time itself, and then a state.
-    for (phase, level) in [("t", 0.999_f64), ("x", 0.9)] {
+    // The phase is time itself, and then a state that lets a step span several turns.
+    for (phase, turns, level) in [("t", 1.0, 0.999_f64), ("x", 1.0, 0.9), ("x", 7.0, 0.9)] {
         let bench = Bench::signals(json!({
             "x": {"type": "integrator", "input": 1},
-            "area": {"type": "integrator", "input": format!("max(sin(2*pi*{phase}) - {level}, 0)")}}));
+            "area": {"type": "integrator", "input": format!("max(sin(2*pi*{turns}*{phase}) - {level}, 0)")}}));
         let crest = ((1.0 - level * level).sqrt() - level * level.acos()) / PI;
-        assert_follows(&bench.run("simulate --stop 60 --points 61"), "area", 6e-4 * crest, |t| t * crest);
+        assert_follows(&bench.run("simulate --stop 60 --points 61"), "area", 1e-4 * 60.0 * crest, |t| t * crest);
     }
 }
 

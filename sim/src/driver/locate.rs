@@ -2,11 +2,13 @@
 
 use crate::machine::Machine;
 use crate::machine::latch::resolution;
+use crate::numeric::largest;
 use crate::program::Program;
 use crate::solver::Step;
 
-/// The guards are read at this many equal parts of a step, and wherever three readings suggest a dip between them.
+/// The guards are read at this many equal parts of a window, and wherever three readings suggest a dip between them.
 const PARTS: usize = 4;
+const MOST_WINDOWS: usize = 100_000;
 
 pub struct Locator {
     states: Vec<f64>,
@@ -31,7 +33,29 @@ impl Locator {
         if self.margins[0].is_empty() {
             return None;
         }
-        let (from, to) = (step.from, step.to);
+        let (count, from, to) = (self.windows(machine, step), step.from, step.to);
+        let time = |window: usize| if window == count { to } else { from + (to - from) * window as f64 / count as f64 };
+        (0..count)
+            .find_map(|window| self.search(machine, step, [time(window), time(window + 1)], may_hop && window == 0))
+    }
+
+    /// One for each radian that a guard's fastest angle turns through. A shaft at a steady speed allows steps of many
+    /// turns, and the solver sees nothing of a cam on it while the cam's piece is held.
+    fn windows(&mut self, machine: &mut Machine, step: &mut Step) -> usize {
+        let routine = &machine.program.guard_angles;
+        if routine.results.is_empty() {
+            return 1;
+        }
+        let [first, middle, last] = [step.from, 0.5 * (step.from + step.to), step.to].map(|time| {
+            (step.interpolate)(time, &mut self.states);
+            machine.load(time, &self.states);
+            machine.values(routine)
+        });
+        let turns = (0..first.len()).flat_map(|at| [middle[at] - first[at], last[at] - middle[at]]);
+        ((2.0 * largest(turns.filter(|turn| turn.is_finite()))).round() as usize).clamp(1, MOST_WINDOWS)
+    }
+
+    fn search(&mut self, machine: &mut Machine, step: &mut Step, [from, to]: [f64; 2], may_hop: bool) -> Option<f64> {
         let time = |part: f64| if part == PARTS as f64 { to } else { from + (to - from) * part / PARTS as f64 };
         let mut probe = Probe { machine, step, states: &mut self.states };
         let hops = [1e-6, 1e-4, 1e-2, 0.1].into_iter().filter(|_| may_hop);

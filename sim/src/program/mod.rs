@@ -55,6 +55,8 @@ pub struct Program<'a> {
     pub(crate) clocks: Routine,
     /// The guards of the other switches.
     pub(crate) guards: Routine,
+    /// The angles whose sines, cosines or tangents those guards read.
+    pub(crate) guard_angles: Routine,
     /// The angular frequencies of what drives the model.
     pub(crate) frequencies: Routine,
     pub(crate) is_driven: bool,
@@ -133,6 +135,7 @@ impl<'a> Program<'a> {
         };
         let clocks = [&guards[..timed_count], &slopes(&guards[..timed_count])].concat();
         let frequencies = slopes(&rewriter.phases);
+        let angles = switches::angles(&builder.arena, &guards[timed_count..]);
         let read_by_event = conditions[..system.events.len()].iter().map(|&condition| builder.gather(&[condition]).0);
         let read_by_event: Vec<FxHashSet<Expr>> = read_by_event.map(FxHashSet::from_iter).collect();
         let switches = found.iter().map(|switch| Switch {
@@ -168,6 +171,7 @@ impl<'a> Program<'a> {
             timed_count,
             clocks: builder.routine(&clocks),
             guards: builder.routine(&guards[timed_count..]),
+            guard_angles: builder.routine(&angles),
             frequencies: builder.routine(&frequencies),
             is_driven: rewriter.is_driven || timed_count < guards.len(),
             discrete,

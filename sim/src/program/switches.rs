@@ -279,6 +279,15 @@ impl Rewriter {
     }
 }
 
+/// The arguments of the sines, cosines and tangents in `roots`.
+pub fn angles(arena: &Arena, roots: &[Expr]) -> Vec<Expr> {
+    let angle = |expr: Expr| match arena.node(expr) {
+        Node::Call(Function::Sin | Function::Cos | Function::Tan, arguments) => Some(arguments[0]),
+        _ => None,
+    };
+    arena.pending(roots, |expr| !arena.varies(expr)).into_iter().filter_map(angle).collect()
+}
+
 fn is_continuous(arena: &Arena, call: Expr) -> bool {
     use Function::*;
     match arena.node(call) {
