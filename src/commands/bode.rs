@@ -60,18 +60,18 @@ pub fn run(
     let (features, sweep) = (response.features()?, response.sweep()?);
     let samples = match omega[..] {
         [] if report.is_json() => sweep.clone(),
-        [] => response.at(&round_frequencies(&sweep))?,
+        [] => response.at(&round_frequencies(&sweep))?.into_iter().filter(|at| at.magnitude().is_finite()).collect(),
         _ => response.at(&omega)?,
     };
     report.add(response.warnings(&samples));
     plot.write(&model, report, |title| {
         let units = end_units(&graph, &units, &response.input);
-        let draw = match chart {
-            Kind::Bode => bode_chart,
-            Kind::Margins => margin_chart,
-            Kind::Nyquist => nyquist_chart,
-        };
-        Ok(draw(title, &response, &features, &sweep, units.each_ref().map(Option::as_deref)))
+        let units = units.each_ref().map(Option::as_deref);
+        Ok(match chart {
+            Kind::Bode => bode_chart(title, &response, &features, &sweep, units),
+            Kind::Margins => margin_chart(title, &response, &features, &sweep, units),
+            Kind::Nyquist => nyquist_chart(title, &response, &features, &response.widest_sweep()?, units),
+        })
     })?;
     if report.is_json() {
         return Ok(response.json(&features, &samples).iter().try_for_each(|(key, value)| report.field(key, value))?);

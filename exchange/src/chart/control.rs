@@ -86,6 +86,7 @@ fn bare_bode_chart(title: &str, response: &Response, samples: &[Sample], units: 
     Chart { title: heading(title, response), caption, panels, ..Chart::default() }
 }
 
+/// `samples` are those of [`Response::widest_sweep`], so that the curve reaches its ends.
 pub fn nyquist_chart(
     title: &str,
     response: &Response,
@@ -107,17 +108,18 @@ pub fn nyquist_chart(
     let largest = samples.iter().map(|at| at.magnitude()).fold(0.0, f64::max);
     let crossing = features.gain_margin.map_or(1.0, |margin| margin.at.magnitude().max(1.0));
     let radius = if is_unbounded { 2.0 * crossing } else { f64::INFINITY };
-    let in_view: Vec<Point> = points.iter().copied().filter(|at| at.to_vec2().hypot() <= radius).collect();
+    let is_in_view = |at: &Point| at.to_vec2().hypot() <= radius;
     let critical = Point::new(-1.0, 0.0);
     let has_critical = is_unbounded || largest > 0.2;
     let start = Rect::from_points(Point::ZERO, if has_critical { critical } else { Point::ZERO });
-    let view = in_view.iter().fold(start, |view, &at| view.union_pt(at));
+    let view = points.iter().copied().filter(is_in_view).fold(start, |view, at| view.union_pt(at));
     let reach = view.y0.abs().max(view.y1).max(0.05 * view.width());
 
     let mut marks = vec![Mark::Horizontal(0.0), Mark::Vertical(0.0)];
     let mut covered = 0.0;
-    let length: f64 = in_view.windows(2).map(|pair| pair[0].distance(pair[1])).sum();
-    let halfway = in_view.windows(2).find(|pair| {
+    let pieces = || points.windows(2).filter(|pair| pair.iter().all(is_in_view));
+    let length: f64 = pieces().map(|pair| pair[0].distance(pair[1])).sum();
+    let halfway = pieces().find(|pair| {
         covered += pair[0].distance(pair[1]);
         covered > 0.4 * length
     });

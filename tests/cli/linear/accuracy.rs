@@ -144,6 +144,8 @@ fn a_result_that_rests_on_rounding_has_a_warning() {
         assert_eq!(codes(&ask(&function("1/(s + sqrt(2) - 1.41421356237)"), command)), ["ill-conditioned"]);
         assert_eq!(codes(&ask(&function("1/(s + sqrt(2) - 1.4142)"), command)), [""; 0]);
     }
+    // No float holds this damping, and the poles must not pass for undamped ones.
+    assert_eq!(codes(&ask(&function("1/(s^2 + 1e-400*s + 1)"), "linearize")), ["ill-conditioned"]);
     let resonance = |omega: &str| ask(&function("1/(s^2 + 2)"), &format!("bode --input u --output y --omega {omega}"));
     assert_eq!(codes(&resonance("1.41421356237")), ["ill-conditioned"]);
     assert_eq!(codes(&resonance("1.4142")), [""; 0]);

@@ -68,6 +68,18 @@ fn a_pendulum_s_weight_cannot_move_it_from_the_vertical() {
 }
 
 #[test]
+fn a_mode_of_a_sensor_has_no_energy_in_what_it_reads() {
+    let mut model = graph("u Se 0; j 1; R R 1; C C 1", "u>j>R j>C");
+    for lag in 1..30 {
+        let input = if lag == 1 { "C.e".into() } else { format!("x{}", lag - 1) };
+        model["signals"][format!("x{lag}")] = json!({"type": "transfer", "input": input, "value": format!("1/(s + 1 + {lag}/1000)")});
+    }
+    let reply = ask(&model, "linearize");
+    let energies = Vec::from_iter((0..30).map(|mode| reply["modes"][mode]["energy"].clone()));
+    assert_eq!(energies, [vec![json!({"C": 1.0})], vec![json!({}); 29]].concat());
+}
+
+#[test]
 fn a_held_oscillator_turns_through_its_angle() {
     let reply = ask(&graph("F Se 0; v 1; m I 1; k C 0.25", "F>v>m v>k"), "linearize --sample 1000");
     let (sin, cos) = 2000_f64.sin_cos();

@@ -27,7 +27,7 @@ impl Response {
     }
 
     /// A range beyond which the response follows its asymptotes, and crosses no level of interest.
-    pub(super) fn widest_sweep(&self) -> Result<Vec<Sample>, Diagnostic> {
+    pub fn widest_sweep(&self) -> Result<Vec<Sample>, Diagnostic> {
         let [low, high] = ends(&Vec::from_iter(self.corners().into_iter().chain(self.asymptotic_crossings())));
         self.sweep_between(low / 1e3, high * 1e3)
     }

@@ -79,6 +79,7 @@ impl Response {
             ("output", json!(self.output)),
             ("omega", column(|sample| sample.omega)),
             ("magnitude", column(Sample::magnitude)),
+            ("decibels", column(Sample::decibels)),
             ("phase", column(Sample::phase)),
             ("dc_gain", json!(features.dc_gain)),
             ("peak", json!(features.peak.map(|peak| json!({"magnitude": peak.magnitude(), "omega": peak.omega})))),

@@ -81,10 +81,13 @@ pub(super) fn modes(plant: &Plant, spectrum: &Factored, states: &[String]) -> Ve
     let (slowest, fastest) = (rates().next().unwrap_or(1.0), rates().next_back().unwrap_or(1.0));
     let bits = 256 + Bordered::driven(&plant.a, &[]).bits() - 2 * plant.a.len() as u64;
     let mut effort = Effort::new(bits);
+    // Signals drive one way, so some states stand quite still in some modes, which rounding would hide.
+    let has_signals = plant.ports.len() < plant.a.len();
+    let is_delicate = plant.a.len() <= SMALL || fastest > STIFF * slowest || has_signals;
     let mut mode = |alike: &[Complex64]| {
         let (eigenvalue, multiplicity) = (alike[0], alike.len());
         let shift = eigenvalue + SHIFT * eigenvalue.norm().max(slowest);
-        let found = if plant.a.len() <= SMALL || fastest > STIFF * slowest || eigenvalue == Complex64::ZERO {
+        let found = if is_delicate || multiplicity > 1 || eigenvalue == Complex64::ZERO {
             let entry = |entry: &Rational| Phasor::real(Float::from_rational(entry, bits));
             shape(plant, shift, entry, |value| Phasor::new(value, bits), Phasor::rounded, &mut effort)
         } else {

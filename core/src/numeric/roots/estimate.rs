@@ -41,13 +41,7 @@ pub(super) fn estimate(system: &Bordered, question: Question, counts: &Counts, n
     sets::merge_repeated(&mut found.poles, bottom.distinct);
     sets::cancel(&mut found.poles, &mut found.zeros, counts.common);
     let is_sound = found.log_gain.is_finite() && found.roots().all(|root| root.norm() > 0.0);
-    let mut found = is_sound.then(|| counts.complete(found, low_gain))?;
-    // Damping that is lost in rounding leaves a root on the axis, with or without noise.
-    let on_axis = |roots: &[Complex64]| roots.iter().filter(|root| root.re == 0.0 && root.im != 0.0).count();
-    if on_axis(&found.zeros) > top.symmetric || on_axis(&found.poles) > bottom.symmetric {
-        found.error = 1.0;
-    }
-    Some(found)
+    is_sound.then(|| counts.complete(found, low_gain))
 }
 
 /// A similar matrix whose rows and columns have like norms (Parlett and Reinsch). `None` if it is out of range.

@@ -120,7 +120,8 @@ impl Bordered {
         let (mut effort, mut best) = (Effort::new(self.bits()), None::<Factored>);
         while effort.bits <= MOST_BITS && effort.spend(0).is_some() {
             if let Some(mut found) = self.in_long_floats(question, counts, best.as_ref().or(rough), &mut effort) {
-                found.error = best.as_ref().or(rough).map_or(f64::INFINITY, |last| distance(&found, last));
+                let change = best.as_ref().or(rough).map_or(f64::INFINITY, |last| distance(&found, last));
+                found.error = found.error.max(change);
                 // The difference is the error of the earlier result, and this one has many more digits.
                 if found.error <= ACCURATE {
                     return Some(Factored { error: f64::EPSILON, ..found });
@@ -228,6 +229,10 @@ impl Counts {
             [&mut found.zeros, &mut found.poles].into_iter().zip(&self.sides).zip(at_origin)
         {
             sets::snap_to_axis(roots, side.symmetric);
+            // Damping that is lost in rounding leaves a root on the axis, however often it is computed.
+            if roots.iter().filter(|root| root.re == 0.0).count() > side.symmetric {
+                found.error = 1.0;
+            }
             roots.extend(vec![Complex64::ZERO; at_origin]);
             *roots = sets::sorted(std::mem::take(roots));
         }
