@@ -6,6 +6,7 @@ mod plotting;
 mod render;
 mod report;
 mod running;
+mod symbols;
 mod viewing;
 
 use std::process::ExitCode;

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::path::PathBuf;
 
 use halfarrow_core::diagnostic::{Code, Diagnostic, listed};
-use halfarrow_core::graph::{Graph, InputId, Term};
+use halfarrow_core::graph::{Graph, InputId, Role, Term, Variable};
 use halfarrow_core::model::Model;
 use halfarrow_core::numeric::step_response;
 use halfarrow_core::transfer::TransferFunction;
@@ -88,9 +88,9 @@ pub fn transfer_chart(
             Diagnostic::error(Code::Limit, "the step response is past the limit of work, or of the largest number")
                 .with_hint("`--chart poles` leaves it out, and `simulate` gives it for any model")
         })?;
-        panels.push(step_panel(&step, 0.0, &function.output, units.each_ref().map(Option::as_deref)));
+        panels.push(step_panel(&step, function.delay, function.names()[0], units.each_ref().map(Option::as_deref)));
     }
-    let title = format!("{title}: {} → {}", function.input, function.output);
+    let title = format!("{title}: {} → {}", function.names()[1], function.names()[0]);
     Ok(Chart { title, panels, is_side_by_side: true, ..Chart::default() })
 }
 
@@ -98,6 +98,12 @@ pub fn transfer_chart(
 pub fn end_units(graph: &Graph, units: &Units, input: &str) -> [Option<String>; 2] {
     let input = graph.inputs.iter().position(|known| known.name == input);
     [input.and_then(|input| units.of_term(graph, &Term::Input(InputId(input)))), units.of_output(0)]
+}
+
+/// The units of what an impedance or admittance has below the line, and above.
+pub fn source_units(graph: &Graph, units: &Units, source: &str, roles: [Role; 2]) -> [Option<String>; 2] {
+    let element = graph.inputs.iter().find(|known| known.name == source).and_then(|known| known.source);
+    roles.map(|role| units.of_term(graph, &Term::Variable(Variable { element: element?, role, port: 0 })))
 }
 
 fn target(text: &str) -> Result<(PathBuf, Format), &'static str> {

@@ -1,17 +1,22 @@
 use std::io::Write;
 
-use halfarrow_core::equations::{Notation, energy_equations, state_equations, state_matrices};
-use halfarrow_core::linear::SYMBOLIC_BUDGET;
+use halfarrow_core::equations::{Extras, equations_with};
+use halfarrow_core::linear::approximate_delays;
 
 use crate::load::{ModelArgument, Solved, solve};
 use crate::report::{Outcome, Report};
+use crate::symbols::SymbolArguments;
 use crate::viewing::ViewArguments;
+
+/// Up to this order, the matrices come with their characteristic polynomial.
+const SHORT_ORDER: usize = 6;
 
 /// Print the state equations in symbols
 #[derive(clap::Args)]
-#[command(
-    after_help = "Examples:\n  halfarrow equations dc-motor\n  halfarrow equations dc-motor --matrices --output shaft.f --latex"
-)]
+#[command(after_help = "Examples:
+  halfarrow equations dc-motor --states power
+  halfarrow equations dc-motor --matrices --output shaft.f --latex
+  halfarrow equations pendulum --at steady --routh")]
 pub struct Arguments {
     #[command(flatten)]
     model: ModelArgument,
@@ -20,34 +25,36 @@ pub struct Arguments {
     output: Vec<String>,
     #[command(flatten)]
     view: ViewArguments,
-    /// Also give A, B, C and D, for a linear model
+    /// Also give A, B, C and D, and up to the sixth order their characteristic polynomial
     #[arg(long)]
     matrices: bool,
-    /// Also give the stored energy H, and its rate as the power supplied less the losses
-    #[arg(long, conflicts_with_all = ["matrices", "at"])]
-    energy: bool,
-    /// Write the expressions in LaTeX
+    /// Also give the characteristic polynomial, of any order
     #[arg(long)]
-    latex: bool,
-    /// The most multiplications to spend on the matrices
-    #[arg(long, value_name = "N", default_value_t = SYMBOLIC_BUDGET, requires = "matrices")]
-    budget: usize,
+    characteristic: bool,
+    /// Also give the stored energy H, and its rate as the power supplied less the losses
+    #[arg(long, conflicts_with = "at")]
+    energy: bool,
+    #[command(flatten)]
+    symbols: SymbolArguments,
 }
 
 pub fn run(arguments: Arguments, report: &mut Report) -> Outcome {
-    let model = arguments.model.load(report)?;
-    let Solved { graph, system, .. } = solve(&model, &arguments.output, report)?;
-    let system = arguments.view.system(&graph, system, report)?;
-    let equations = if arguments.matrices {
-        state_matrices(&graph, &system, arguments.budget)?
-    } else if arguments.energy {
-        energy_equations(&graph, &system)
-    } else {
-        state_equations(&graph, &system)
-    };
+    let Arguments { model, output, view, matrices, characteristic, energy, symbols } = arguments;
+    let model = model.load(report)?;
+    let Solved { graph, system, .. } = solve(&model, &output, report)?;
+    let system = view.system(&graph, system, report)?;
+    let mut system = symbols.system(&graph, system, &[], report)?;
+    if (matrices || characteristic || symbols.routh) && !system.delays.is_empty() {
+        let undelayed = approximate_delays(&graph, &system, symbols.pade)?;
+        report.add(undelayed.warning);
+        system = undelayed.system;
+    }
+    let characteristic = characteristic || (matrices && (1..=SHORT_ORDER).contains(&system.order));
+    let extras = Extras { matrices, characteristic, routh: symbols.routh, energy };
+    let equations = equations_with(&graph, &system, extras, symbols.budget)?;
     if report.is_json() {
-        let fields = equations.json(if arguments.latex { Notation::Latex } else { Notation::Text })?;
+        let fields = equations.json(symbols.notation())?;
         return Ok(fields.iter().try_for_each(|(key, value)| report.field(key, value))?);
     }
-    Ok(write!(report, "{}", if arguments.latex { equations.latex() } else { equations.text() })?)
+    Ok(write!(report, "{}", if symbols.latex { equations.latex() } else { equations.text() })?)
 }

@@ -19,7 +19,7 @@ mod tape;
 mod tests;
 mod tree;
 
-pub use algebra::{Collector, Combination, Fraction, Polynomial, Simplifier};
+pub use algebra::{Collector, Combination, Fraction, Polynomial, Simplifier, interpolated_ratio};
 pub use arena::{Arena, Expr, Node, Symbol};
 pub use construct::MAX_DIGITS;
 pub use curve::Curve;
@@ -27,7 +27,7 @@ pub use derivative::Derivative;
 pub use evaluate::Evaluator;
 pub use function::Function;
 pub use interval::Interval;
-pub use matrix::{Coefficients, SparseRow, resolvent, solve_sparse};
+pub use matrix::{Coefficients, SparseRow, characteristic, determinant, moved_modes, resolvent, solve_sparse};
 pub use num_rational::BigRational as Rational;
 pub use parse::{
     Atom, LOGIC_WORDS, MAX_NESTING, ParseError, ParseErrorKind, function_names, is_name, names_in, normal_name,

@@ -14,3 +14,4 @@ mod oracle;
 mod product;
 mod runs;
 mod strokes;
+mod symbolic;

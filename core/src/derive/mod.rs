@@ -26,6 +26,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 pub use self::passivity::{Passivity, judge_passivity};
 pub use self::power_states::{PowerStates, power_states};
+pub(crate) use self::structure::sort_into_blocks;
 
 use self::constraints::Constraint;
 use self::equation::{Columns, Equation, Owner, principal_names, principal_owners};
@@ -123,6 +124,7 @@ impl Deriver<'_> {
             start,
             jump,
             point: None,
+            kept: None,
         })
     }
 

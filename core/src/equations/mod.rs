@@ -1,6 +1,8 @@
 //! A system's equations as people read them: collected by state and input, in text, LaTeX and JSON.
 
+mod characteristic;
 mod energy;
+mod lines;
 mod matrices;
 mod page;
 mod show;
@@ -8,18 +10,20 @@ mod show;
 mod tests;
 
 pub use halfarrow_symbolic::Notation;
-pub use page::{Line, Section};
-pub(crate) use page::{Page, WIDTH, Writer, latex_text, plain_text, taken_names};
+pub use lines::{Line, Section};
+pub(crate) use lines::{WIDTH, counted, latex_text, plain_text, rounded};
+pub(crate) use page::{Naming, Page, Writer, taken_names};
 
+use characteristic::Characteristic;
 use energy::EnergyBalance;
 use halfarrow_symbolic::{Arena, Collector, Expr, Symbol};
 use matrices::Matrices;
 use rustc_hash::FxHashSet;
 
 use crate::diagnostic::Diagnostic;
-use crate::graph::Graph;
+use crate::graph::{Graph, Role, Variable};
 use crate::linear::{SYMBOLIC_BUDGET, solve_linear_loops};
-use crate::system::{Delay, Implicit, Quadrature, System, Update};
+use crate::system::{Delay, Implicit, Origin, Quadrature, System, Update};
 
 /// The rate of each state, with the dependent stores, signals and outputs, and whatever else they read.
 pub fn state_equations(graph: &Graph, system: &System) -> StateEquations {
@@ -28,20 +32,38 @@ pub fn state_equations(graph: &Graph, system: &System) -> StateEquations {
     content.finish(arena, graph, system)
 }
 
-/// The same with the matrices A, B, C and D, for a linear model. With no outputs, its linear signals serve as such.
-pub fn state_matrices(graph: &Graph, system: &System, budget: usize) -> Result<StateEquations, Diagnostic> {
+/// What to give beside the state equations. All but the energy need a linear system with no delay.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Extras {
+    /// A, B, C and D. With no outputs, the linear signals serve as such.
+    pub matrices: bool,
+    pub characteristic: bool,
+    /// The Routh–Hurwitz conditions on the characteristic polynomial, and that too.
+    pub routh: bool,
+    /// The stored energy H, and its rate as the power supplied less the losses.
+    pub energy: bool,
+}
+
+/// The same with more, within `budget` multiplications.
+pub fn equations_with(
+    graph: &Graph,
+    system: &System,
+    extras: Extras,
+    budget: usize,
+) -> Result<StateEquations, Diagnostic> {
     let mut arena = system.arena.clone();
-    let matrices = Matrices::find(&mut arena, graph, system, budget)?;
-    let content = Content { matrices: Some(matrices), ..Content::gather(&mut arena, graph, system, None) };
+    let matrices = extras.matrices.then(|| Matrices::find(&mut arena, graph, system, budget)).transpose()?;
+    let characteristic = (extras.characteristic || extras.routh)
+        .then(|| Characteristic::find(&mut arena, graph, system, extras.routh, budget))
+        .transpose()?;
+    let energy = extras.energy.then(|| EnergyBalance::new(&mut arena, graph, system));
+    let content = Content { matrices, characteristic, ..Content::gather(&mut arena, graph, system, energy) };
     Ok(content.finish(arena, graph, system))
 }
 
-/// The same with the stored energy H, and its rate as the power supplied less the losses.
-pub fn energy_equations(graph: &Graph, system: &System) -> StateEquations {
-    let mut arena = system.arena.clone();
-    let energy = EnergyBalance::new(&mut arena, graph, system);
-    let content = Content::gather(&mut arena, graph, system, Some(energy));
-    content.finish(arena, graph, system)
+/// With the matrices alone.
+pub fn state_matrices(graph: &Graph, system: &System, budget: usize) -> Result<StateEquations, Diagnostic> {
+    equations_with(graph, system, Extras { matrices: true, ..Extras::default() }, budget)
 }
 
 #[derive(Clone, Debug)]
@@ -65,6 +87,7 @@ struct Content {
     implicit: Vec<Implicit>,
     quadratures: Vec<Quadrature>,
     matrices: Option<Matrices>,
+    characteristic: Option<Characteristic>,
     energy: Option<EnergyBalance>,
 }
 
@@ -84,6 +107,7 @@ impl Content {
             implicit: Vec::new(),
             quadratures: Vec::new(),
             matrices: None,
+            characteristic: None,
             energy,
         };
         let (mut loops, unsolved) = solve_linear_loops(arena, system, SYMBOLIC_BUDGET);
@@ -114,11 +138,18 @@ impl Content {
             }
         }
         content.implicit.reverse();
+        for (state, (_, rate)) in system.states().iter().zip(&mut content.rates) {
+            if matches!(state.origin, Origin::Store(Variable { role: Role::Effort | Role::Flow, .. })) {
+                *rate = over_shared_divisors(arena, *rate);
+            }
+        }
         content
     }
 
     fn finish(mut self, arena: Arena, graph: &Graph, system: &System) -> StateEquations {
-        StateEquations { page: Page::new(arena, graph, system, self.expressions()), content: self }
+        let mut page = Page::with(arena, graph, system, Naming::WhereLong, self.expressions().collect(), Vec::new());
+        self.characteristic.iter_mut().for_each(|characteristic| characteristic.arrange(&mut page));
+        StateEquations { page, content: self }
     }
 
     fn expressions(&mut self) -> impl Iterator<Item = &mut Expr> {
@@ -134,6 +165,24 @@ impl Content {
             .chain(self.implicit.iter_mut().flat_map(|block| &mut block.residuals))
             .chain(self.quadratures.iter_mut().flat_map(|integral| [&mut integral.integrand, &mut integral.upper]))
             .chain(self.matrices.iter_mut().flat_map(Matrices::expressions))
+            .chain(self.characteristic.iter_mut().flat_map(Characteristic::expressions))
             .chain(self.energy.iter_mut().flat_map(EnergyBalance::expressions))
     }
+}
+
+/// `(V - R*i)/L`, as the rate of an effort or a flow is written.
+fn over_shared_divisors(arena: &mut Arena, sum: Expr) -> Expr {
+    let terms = arena.terms_of(&sum).to_vec();
+    let is_shared = |factor: &Expr| {
+        arena.split_factor(*factor).1 == Expr::MINUS_ONE
+            && terms.iter().all(|term| arena.split_term(term).1.contains(factor))
+    };
+    let mut shared = Vec::from_iter(arena.split_term(&terms[0]).1.iter().copied().filter(is_shared));
+    if shared.is_empty() || terms.len() == 1 {
+        return sum;
+    }
+    let divisor = arena.product(&shared);
+    let rests = Vec::from_iter(terms.into_iter().map(|term| arena.div(term, divisor)));
+    shared.push(arena.sum(&rests));
+    arena.product(&shared)
 }

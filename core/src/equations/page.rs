@@ -1,111 +1,97 @@
-//! Printed equations: what the command line and the editor are given to show.
+//! Expressions that are ready to print, with the names that they share.
 
-use std::fmt::Write;
+use halfarrow_symbolic::{Arena, Definitions, Expr, Notation, Printer, Symbol, Tree};
+use serde_json::{Map, Value};
 
-use halfarrow_symbolic::{Arena, Definitions, Expr, Notation, Printer};
-use serde_json::Value;
+use super::{Line, Section, rounded};
+use crate::diagnostic::listed;
+use crate::graph::{Graph, Kind, Law, Term};
+use crate::system::{At, System};
 
-use crate::graph::{Graph, Kind};
-use crate::system::System;
+/// Where numbers were put in, people are shown this many digits of them.
+const DIGITS: u32 = 6;
 
-/// Plain text is wrapped to this many columns where it can be.
-pub(crate) const WIDTH: usize = 100;
-
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Section {
-    /// Plain words, in either notation.
-    pub title: String,
-    pub lines: Vec<Line>,
-}
-
-/// `left = right`, where `right` comes in pieces that are each whole by themselves, so a line may break between them.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Line {
-    pub left: String,
-    pub right: Vec<String>,
-}
-
-impl std::fmt::Display for Line {
-    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
-        write!(formatter, "{} = {}", self.left, self.right.concat())
-    }
-}
-
-impl Line {
-    /// The right side in rows, as many pieces to a row as fit in `width` characters.
-    fn rows(&self, width: usize) -> Vec<String> {
-        let (mut rows, mut used) = (Vec::<String>::new(), 0);
-        for piece in &self.right {
-            let length = piece.chars().count();
-            match rows.last_mut() {
-                Some(row) if used + length <= width => row.push_str(piece),
-                _ => {
-                    rows.push(piece.trim_start_matches(|c| c == ' ' && !piece.contains('\n')).into());
-                    used = 0;
-                }
-            }
-            used += length;
-        }
-        rows
-    }
-}
-
-pub(crate) fn plain_text(sections: &[Section]) -> String {
-    let mut text = String::new();
-    for section in sections {
-        let _ = writeln!(text, "{}{}", if text.is_empty() { "" } else { "\n" }, section.title);
-        for line in &section.lines {
-            let indent = " ".repeat(line.left.chars().count() + 5);
-            let right = line.rows(WIDTH.saturating_sub(indent.len()).max(WIDTH / 2)).join("\n");
-            let _ = writeln!(text, "  {} = {}", line.left, right.replace('\n', &format!("\n{indent}")));
-        }
-    }
-    text
-}
-
-/// One `align*` environment to a section, for a document that loads `amsmath`.
-pub(crate) fn latex_text(sections: &[Section]) -> String {
-    let environment = |section: &Section| {
-        let row = |line: &Line| format!("  {} &= {}", line.left, line.rows(2 * WIDTH).join(" \\\\\n    &\\quad {}"));
-        let rows: Vec<String> = section.lines.iter().map(row).collect();
-        let title = section.title.replace(char::is_control, " ");
-        format!("% {title}\n\\begin{{align*}}\n{}\n\\end{{align*}}\n", rows.join(" \\\\\n"))
-    };
-    sections.iter().filter(|section| !section.lines.is_empty()).map(environment).collect()
-}
-
-/// Expressions that are ready to print, with the names that they share.
 #[derive(Clone, Debug)]
 pub(crate) struct Page {
     pub arena: Arena,
     pub definitions: Definitions,
+    /// Those after this many serve JSON alone.
+    shown_definitions: usize,
     printer: Printer,
+    /// The symbols of the operating point that are read, each with its variable and its value.
+    point: Option<(At, Vec<PointValue>)>,
+    kept: Option<Vec<Symbol>>,
+}
+
+type PointValue = (Symbol, Symbol, Option<f64>);
+
+/// When shared subexpressions get names.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Naming {
+    Never,
+    WhereLong,
+    Always,
 }
 
 impl Page {
-    /// Rewrites `roots` in terms of the page's definitions.
-    pub fn new<'a>(
+    /// Rewrites the expressions in terms of the page's definitions. Only JSON has those that are `unshown`.
+    pub fn with(
         mut arena: Arena,
         graph: &Graph,
         system: &System,
-        roots: impl Iterator<Item = &'a mut Expr>,
+        naming: Naming,
+        shown: Vec<&mut Expr>,
+        unshown: Vec<&mut Expr>,
     ) -> Self {
-        let places: Vec<&mut Expr> = roots.collect();
-        let mut roots: Vec<Expr> = places.iter().map(|place| **place).collect();
-        let definitions = Definitions::extract(&mut arena, &mut roots, taken_names(graph));
-        places.into_iter().zip(roots).for_each(|(place, root)| *place = root);
+        let point = system.point.as_ref().map(|point| {
+            let read = arena.symbols(&Vec::from_iter(shown.iter().map(|place| **place)));
+            let symbols = point.symbols.iter().filter(|pair| read.binary_search(&pair.1).is_ok());
+            (point.at, symbols.map(|&(variable, symbol)| (symbol, variable, system.value_at_point(variable))).collect())
+        });
+        let mut definitions = Definitions::default();
+        let [shown_definitions, _] = [shown, unshown].map(|places| {
+            let mut roots: Vec<Expr> = places.iter().map(|place| **place).collect();
+            if naming == Naming::Always || (naming == Naming::WhereLong && Definitions::are_needed(&arena, &roots)) {
+                definitions.entries.extend(Definitions::extract(&mut arena, &mut roots, taken_names(graph)).entries);
+            }
+            places.into_iter().zip(roots).for_each(|(place, root)| *place = root);
+            definitions.entries.len()
+        });
 
         // Textbooks put states before inputs, and a capacitance last: R*C and L*C.
         let inputs = system.inputs.iter().flat_map(|input| input.symbols.iter().copied());
         let variables = system.states().iter().map(|state| state.symbol).chain(inputs).zip(1..);
-        let capacitances = graph.parameters.iter().zip(&system.parameters).filter_map(|(declared, parameter)| {
-            (graph[declared.element?].kind == Kind::C).then_some((parameter.symbol, 1))
+        let capacitances = graph.elements.iter().filter_map(|element| match (element.kind, &element.law) {
+            (Kind::C, Law::Value(Tree::Leaf(Term::Parameter(id)))) => Some((system.parameters[id.0].symbol, 1)),
+            _ => None,
         });
-        Self { arena, definitions, printer: Printer::with_ranks(variables.chain(capacitances)) }
+        let of_point = system.point.iter().flat_map(|point| &point.symbols).map(|pair| pair.1).zip(2..);
+        let printer = Printer::with_ranks(variables.chain(capacitances).chain(of_point));
+        Self { arena, definitions, shown_definitions, printer, point, kept: system.kept.clone() }
     }
 
+    /// For people.
     pub fn writer(&self, notation: Notation) -> Writer<'_> {
+        let mut writer = self.exact_writer(notation);
+        writer.printer.digits = self.kept.as_ref().map(|_| DIGITS);
+        writer
+    }
+
+    pub fn exact_writer(&self, notation: Notation) -> Writer<'_> {
         Writer { page: self, printer: self.printer.clone(), notation }
+    }
+
+    pub fn has_point(&self) -> bool {
+        self.point.as_ref().is_some_and(|point| !point.1.is_empty())
+    }
+
+    /// What is to be said of the numbers, where they were put in.
+    pub fn rounding(&self) -> Option<String> {
+        let which = match &self.kept.as_ref()?[..] {
+            [] => "for all parameters".into(),
+            kept => format!("for all but {}", listed(kept.iter().map(|&symbol| self.arena.name(symbol)))),
+        };
+        Some(format!("{which}, shown to six digits"))
     }
 }
 
@@ -125,11 +111,15 @@ impl Writer<'_> {
         self.printer.print(&self.page.arena, expr, self.notation)
     }
 
+    pub fn is_number(&self, expr: Expr) -> bool {
+        self.page.arena.as_number(expr).is_some()
+    }
+
     /// A variable's name, or an output as it was typed.
     pub fn name(&self, name: &str) -> String {
         match self.notation {
-            Notation::Text => name.into(),
-            Notation::Latex => halfarrow_symbolic::latex_name(name),
+            Notation::Latex if !name.is_empty() => halfarrow_symbolic::latex_name(name),
+            _ => name.into(),
         }
     }
 
@@ -137,9 +127,61 @@ impl Writer<'_> {
         Line { left: self.name(left), right: self.printer.terms(&self.page.arena, right, self.notation) }
     }
 
+    /// `left = right = value`, or only the value if that is all that `right` is.
+    pub fn valued_line(&mut self, left: &str, right: Expr, value: Option<f64>, unit: &str) -> Line {
+        let mut line = self.line(left, right);
+        if let Some(value) = value {
+            if self.is_number(right) || (self.page.kept.is_some() && self.page.arena.symbols(&[right]).is_empty()) {
+                line.right.clear();
+            }
+            line.right.push(format!(
+                "{}{}",
+                if line.right.is_empty() { "" } else { " = " },
+                self.quantity(value, unit)
+            ));
+        }
+        line
+    }
+
+    fn quantity(&self, value: f64, unit: &str) -> String {
+        let digits = rounded(value);
+        let number = match (self.notation, digits.split_once('e')) {
+            (Notation::Latex, Some((mantissa, exponent))) => format!("{mantissa} \\times 10^{{{exponent}}}"),
+            _ => digits,
+        };
+        match self.notation {
+            _ if unit.is_empty() => number,
+            Notation::Text => format!("{number} {unit}"),
+            Notation::Latex => format!("{number}\\ \\mathrm{{{unit}}}"),
+        }
+    }
+
+    /// It has no lines unless the page reads some of the point's symbols.
+    pub fn operating_point(&mut self) -> Section {
+        let Some((at, values)) = &self.page.point else { return Section { title: String::new(), lines: Vec::new() } };
+        let line = |&(symbol, variable, value): &PointValue| {
+            let words = if self.notation == Notation::Text { " there" } else { "\\text{ there}" };
+            let right =
+                value.map_or_else(|| self.name(self.page.arena.name(variable)) + words, |x| self.quantity(x, ""));
+            Line { left: self.name(self.page.arena.name(symbol)), right: vec![right] }
+        };
+        let place = if *at == At::Steady { "the steady state" } else { "the initial values" };
+        Section { title: format!("For small signals about {place}"), lines: values.iter().map(line).collect() }
+    }
+
+    pub fn point_json(&self) -> Map<String, Value> {
+        let Some((at, values)) = &self.page.point else { return Map::new() };
+        let values = values.iter().map(|&(symbol, _, value)| (self.page.arena.name(symbol), value)).collect();
+        Map::from_iter([
+            ("at".into(), if *at == At::Steady { "steady" } else { "initial" }.into()),
+            ("point".into(), values),
+        ])
+    }
+
     pub fn definitions(&mut self) -> Section {
-        let Page { arena, definitions, .. } = self.page;
-        let lines = definitions.entries.iter().map(|&(symbol, value)| self.line(arena.name(symbol), value)).collect();
+        let Page { arena, definitions, shown_definitions, .. } = self.page;
+        let shown = &definitions.entries[..*shown_definitions];
+        let lines = shown.iter().map(|&(symbol, value)| self.line(arena.name(symbol), value)).collect();
         Section { title: "Shared subexpressions".into(), lines }
     }
 

@@ -8,7 +8,7 @@ use crate::diagnostic::{Diagnostic, listed};
 use crate::system::{Quadrature, Update};
 
 impl StateEquations {
-    /// Only those with something in them, but for a first one that says so where the model has no state.
+    /// Those with no lines are remarks, such as a first one where the model has no state.
     pub fn sections(&self, notation: Notation) -> Vec<Section> {
         let (content, arena) = (&self.content, &self.page.arena);
         let writer = &mut self.page.writer(notation);
@@ -39,8 +39,13 @@ impl StateEquations {
         sections.push(Section { title: "Integrated numerically".into(), lines: integrals });
         sections.extend(content.matrices.as_ref().map(|matrices| matrices.section(writer)));
         sections.extend(content.energy.iter().flat_map(|energy| energy.sections(writer)));
-        sections.push(writer.definitions());
+        sections.push(writer.operating_point());
         sections.retain(|section| !section.lines.is_empty());
+        sections.extend(content.characteristic.iter().flat_map(|characteristic| characteristic.sections(writer)));
+        sections.extend(Some(writer.definitions()).filter(|section| !section.lines.is_empty()));
+        sections.extend(
+            self.page.rounding().map(|words| Section { title: format!("Numbers stand {words}."), lines: Vec::new() }),
+        );
         if rates.is_empty() {
             sections.insert(0, Section { title: "The model has no state.".into(), lines: Vec::new() });
         }
@@ -58,7 +63,7 @@ impl StateEquations {
     /// Fails only where the matrices, which it holds as full rows, have too many entries.
     pub fn json(&self, notation: Notation) -> Result<Map<String, Value>, Diagnostic> {
         let (content, arena) = (&self.content, &self.page.arena);
-        let writer = &mut self.page.writer(notation);
+        let writer = &mut self.page.exact_writer(notation);
         let mut object = Map::new();
         object.insert("states".into(), content.rates.iter().map(|(name, _)| name.as_str()).collect());
         object.insert("inputs".into(), json!(content.inputs));
@@ -93,6 +98,8 @@ impl StateEquations {
         if let Some(matrices) = &content.matrices {
             object.extend(matrices.json(writer)?);
         }
+        object.extend(content.characteristic.iter().flat_map(|characteristic| characteristic.json(writer)));
+        object.extend(writer.point_json());
         object.extend(content.energy.as_ref().map(|energy| ("energy".into(), energy.json(writer))));
         Ok(object)
     }

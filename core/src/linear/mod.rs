@@ -1,14 +1,23 @@
 //! A system's equations as sparse rows of constant coefficients, for matrices and transfer functions.
 
 mod blame;
+mod delays;
 #[cfg(test)]
 pub(crate) mod fixtures;
+mod keep;
 mod loops;
 mod pieces;
+mod rest;
+mod signs;
 mod small_signal;
 mod values;
 
+pub(crate) use delays::separate_delays;
+pub use delays::{MAX_PADE_ORDER, PADE_ORDER, Undelayed, approximate_delays};
+pub use keep::keep_symbols;
+pub(crate) use keep::parameter;
 pub(crate) use loops::solve_linear_loops;
+pub(crate) use signs::Signs;
 pub use small_signal::small_signal;
 pub(crate) use values::{Values, generic_probe};
 
@@ -190,7 +199,15 @@ impl Obstacle {
                     Code::Limit,
                     format!("the model is too large to find its {wanted} in symbols"),
                 )
-                .with_hint("the limit is the budget for symbolic work, which `--budget` raises");
+                .with_hint(match system.kept {
+                    None => {
+                        "`--keep NAME` leaves a few parameters as symbols and puts numbers in for the rest, which is \
+                             far less work; `--budget` raises the limit"
+                    }
+                    Some(_) => {
+                        "give `--keep` fewer parameters, or ones that fewer elements share; `--budget` raises the limit"
+                    }
+                });
             }
             (Self::Event(event), _) => {
                 let name = &graph.events[event].name;
@@ -202,7 +219,8 @@ impl Obstacle {
             }
             (Self::Delayed(delay), _) => {
                 let name = &graph[system.delays[delay].signal].name;
-                (format!("`{name}` is a delay"), vec![name.clone()])
+                let message = format!("`{name}` is a delay, so there can be no {wanted}");
+                return Diagnostic::error(Code::Nonlinear, message).naming([name]);
             }
             (Self::Nonlinear, Some(output)) => (format!("the output `{output}` is not linear"), laws.to_vec()),
             (Self::Nonlinear, None) if laws.is_empty() => ("the equations are not linear".into(), Vec::new()),

@@ -5,6 +5,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::blame::law_variables;
 use super::pieces::Pieces;
+use super::rest::{resting_rates, use_rest};
 use super::values::exact_decimal;
 use crate::diagnostic::{Code, Diagnostic, listed};
 use crate::graph::Graph;
@@ -28,6 +29,7 @@ pub fn small_signal(graph: &Graph, system: &System, at: At, values: &[(Symbol, f
     symbols.push((system.time, Expr::ZERO));
     let mut pieces = Pieces::new(&linear.arena, &symbols, &whole, 1.0);
     let laws = law_variables(graph, &linear, &system.nonlinear);
+    let resting = (at == At::Steady).then(|| resting_rates(&mut linear, &mut pieces));
     linear.rewrite(|arena, expr| pieces.change(arena, expr));
 
     let mut warnings = Vec::new();
@@ -44,6 +46,7 @@ pub fn small_signal(graph: &Graph, system: &System, at: At, values: &[(Symbol, f
         }
     }
     warnings.extend(release_discretes(graph, &mut linear, followers));
+    resting.into_iter().for_each(|rates| use_rest(&mut linear, rates));
     (linear, warnings)
 }
 

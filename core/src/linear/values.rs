@@ -1,6 +1,6 @@
 //! The two points at which coefficients are judged: any values at all, and the file's own.
 
-use halfarrow_symbolic::{Arena, Expr, Node, Probe, Rational, Substitution};
+use halfarrow_symbolic::{Arena, Evaluator, Expr, Node, Probe, Rational, Substitution};
 
 use crate::system::System;
 
@@ -37,6 +37,12 @@ impl Values {
 
     pub fn exact(&mut self, arena: &mut Arena, expr: Expr) -> Expr {
         self.exact.apply(arena, expr)
+    }
+
+    /// NaN where a value is missing.
+    pub fn number(&mut self, arena: &mut Arena, expr: Expr) -> f64 {
+        let exact = self.exact(arena, expr);
+        Evaluator::default().value(arena, exact)
     }
 
     /// A probe at these values. It knows the rational values that functions take in `entries`, such as `sqrt(4)`.

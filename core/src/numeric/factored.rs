@@ -67,6 +67,18 @@ impl Factored {
         Ok(found)
     }
 
+    /// `None` if the function is zero.
+    pub(crate) fn reciprocal(self) -> Option<Self> {
+        let dc_gain = self.dc_gain.map_or(Some(0.0), |gain| Some(1.0 / gain).filter(|gain| gain.is_finite()));
+        (!self.is_zero()).then(|| Self {
+            poles: self.zeros,
+            zeros: self.poles,
+            dc_gain,
+            log_gain: -self.log_gain,
+            ..self
+        })
+    }
+
     pub fn is_zero(&self) -> bool {
         self.log_gain.re == f64::NEG_INFINITY
     }

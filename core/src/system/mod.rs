@@ -46,6 +46,8 @@ pub struct System {
     pub jump: Jump,
     /// Where the system is the small-signal model of another.
     pub point: Option<Point>,
+    /// Where numbers were put in for the other parameters.
+    pub kept: Option<Vec<Symbol>>,
 }
 
 /// Which variables of the stores are the states.

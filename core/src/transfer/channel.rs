@@ -5,10 +5,11 @@ use halfarrow_symbolic::{Arena, Coefficients, Expr, SparseRow, Tree, resolvent};
 use super::{Ratio, WANTED};
 use crate::diagnostic::Diagnostic;
 use crate::graph::{Formula, Graph, Role, Term, Variable};
-use crate::linear::{Obstacle, Row, Rows, generic_probe};
+use crate::linear::{Obstacle, Row, Rows};
 use crate::system::System;
 
 /// `der(x) = A*x + b*u` and `y = c*x + d(s)*u`.
+#[derive(Clone)]
 pub(crate) struct Channel {
     pub a: Vec<SparseRow>,
     pub b: Vec<Expr>,
@@ -19,6 +20,18 @@ pub(crate) struct Channel {
 impl Channel {
     /// Keeps the states that the output reads, however indirectly, and that the input drives.
     pub fn find(
+        arena: &mut Arena,
+        graph: &Graph,
+        system: &System,
+        input: usize,
+        output: usize,
+        budget: usize,
+    ) -> Result<Self, Diagnostic> {
+        Ok(Self::with_twins(arena, graph, system, input, output, budget)?.without_twins(arena, system))
+    }
+
+    /// The same, with the states of identical branches still apart.
+    pub(super) fn with_twins(
         arena: &mut Arena,
         graph: &Graph,
         system: &System,
@@ -74,11 +87,10 @@ impl Channel {
             }
             return Err(obstacle.blaming(graph, system, &laws, WANTED, is_own_fault.then_some(&asked.name)));
         }
-        if kept.len().pow(2) / 2 > budget {
+        if kept.len().pow(2) / if system.kept.is_some() { 16 } else { 2 } > budget {
             return Err(Obstacle::Budget.diagnostic(graph, system, WANTED, None));
         }
-        let mut probe = generic_probe(arena, system);
-        Ok(Self::from_rows(arena, &kept, &rates, &output, input).without_twins(arena, &mut probe))
+        Ok(Self::from_rows(arena, &kept, &rates, &output, input))
     }
 
     /// The input's rates are taken out of the state equations by counting each state from its share of the input.

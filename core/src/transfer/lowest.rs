@@ -1,147 +1,175 @@
 //! Lowest terms. A probe says what cancels; small results are then expanded, and large ones stay shared.
 
-use halfarrow_symbolic::{Arena, Coefficients, Expr, Fraction, Polynomial, Probe, Simplifier, Substitution};
-use num_bigint::BigInt;
+use halfarrow_symbolic::{Coefficients, Expr, Fraction, Polynomial, Simplifier, Substitution, interpolated_ratio};
 
-use super::modular::Image;
-use crate::linear::generic_probe;
-use crate::system::System;
-
-/// The most terms in any coefficient on the way to an expanded result.
-const WORKING_TERMS: usize = 400;
-/// The most terms in an expanded result, unless only expansion can cancel a factor cleanly.
-const READABLE_TERMS: usize = 400;
+use super::workspace::{READABLE_TERMS, Style, Workspace, cleared, joined, term_count, without_content};
+use super::{Channel, Form};
 
 #[derive(Clone, Debug)]
-pub(super) struct Ratio {
+pub(crate) struct Ratio {
     pub numerator: Coefficients,
     pub denominator: Coefficients,
 }
 
-pub(super) fn lowest_terms(arena: &mut Arena, system: &System, mut ratio: Ratio, s: Expr) -> Ratio {
-    let probe = &mut generic_probe(arena, system);
-    clean(arena, probe, &mut ratio.numerator);
-    clean(arena, probe, &mut ratio.denominator);
-    if ratio.numerator.is_empty() {
-        return Ratio { numerator: vec![Expr::ZERO], denominator: vec![Expr::ONE] };
-    }
-    let pairs = ratio.numerator.iter().zip(&ratio.denominator);
-    let at_origin = pairs.take_while(|&pair| pair == (&Expr::ZERO, &Expr::ZERO)).count();
-    ratio.numerator.drain(..at_origin);
-    ratio.denominator.drain(..at_origin);
-
-    let common = Image::of(arena, probe, &ratio.numerator).common_roots(&Image::of(arena, probe, &ratio.denominator));
-    let is_lowest = |found: &Ratio| found.denominator.len() + common <= ratio.denominator.len();
-    if let Some(found) = expanded(arena, &ratio, s, common > 0).filter(is_lowest) {
-        return found;
-    }
-    if common == 0 {
-        return ratio;
-    }
-    // Derived parameters keep their names unless the cancellation depends on what they stand for.
-    let defined = with_definitions(arena, system, &ratio);
-    let is_new = defined.numerator != ratio.numerator || defined.denominator != ratio.denominator;
-    let found = is_new.then(|| expanded(arena, &defined, s, true)).flatten().filter(is_lowest);
-    found.unwrap_or_else(|| divided_out(arena, probe, ratio))
+pub(super) struct Reduced {
+    pub ratio: Ratio,
+    /// Whether it took Euclid's algorithm on shared coefficients, which are then differences of nearly equal terms.
+    pub is_fragile: bool,
 }
 
-/// Makes each coefficient that is zero plainly so, and drops the leading ones.
-fn clean(arena: &Arena, probe: &mut Probe, coefficients: &mut Coefficients) {
-    coefficients.iter_mut().filter(|entry| probe.is_zero(arena, **entry)).for_each(|entry| *entry = Expr::ZERO);
-    while coefficients.pop_if(|leading| *leading == Expr::ZERO).is_some() {}
-}
+impl Workspace<'_> {
+    /// `None` if the form is expanded, and that is beyond the budget. `candidates` gives likely factors.
+    pub(super) fn lowest_terms(
+        &mut self,
+        mut ratio: Ratio,
+        form: Form,
+        candidates: impl FnOnce(&mut Self) -> Vec<Coefficients>,
+    ) -> Option<Reduced> {
+        let sound = |ratio| Some(Reduced { ratio, is_fragile: false });
+        self.clean(&mut ratio.numerator);
+        self.clean(&mut ratio.denominator);
+        if ratio.numerator.is_empty() {
+            return sound(Ratio::zero());
+        }
+        let pairs = ratio.numerator.iter().zip(&ratio.denominator);
+        let at_origin = pairs.take_while(|&pair| pair == (&Expr::ZERO, &Expr::ZERO)).count();
+        ratio.numerator.drain(..at_origin);
+        ratio.denominator.drain(..at_origin);
 
-/// Polynomial coefficients with no common factor, if there are few enough terms.
-fn expanded(arena: &mut Arena, ratio: &Ratio, s: Expr, shares_roots: bool) -> Option<Ratio> {
-    let mut simplifier = Simplifier::with_budget(WORKING_TERMS);
-    // The middle coefficient is the longest, so a large result fails at once.
-    simplifier.fraction(arena, ratio.denominator[ratio.denominator.len() / 2])?;
-    let all = ratio.numerator.iter().chain(&ratio.denominator);
-    let fractions: Vec<Fraction> =
-        all.map(|&entry| simplifier.fraction(arena, entry).cloned()).collect::<Option<_>>()?;
-    let multiple =
-        fractions.iter().map(Fraction::denominator).try_fold(Polynomial::constant(1), |multiple, next| {
-            Some(&multiple * &next.divide(&multiple.gcd(next)?)?).filter(|grown| grown.term_count() <= WORKING_TERMS)
-        })?;
-    let cleared = fractions.iter().map(|part| Some(part.numerator() * &multiple.divide(part.denominator())?));
-    let mut top: Vec<Polynomial> = cleared.collect::<Option<_>>()?;
-    let content = Polynomial::gcd_of(&top)?;
-    top = top.iter().map(|coefficient| coefficient.divide(&content)).collect::<Option<_>>()?;
-    if !shares_roots && top.iter().map(Polynomial::term_count).sum::<usize>() > READABLE_TERMS {
-        return None;
-    }
-    let bottom = top.split_off(ratio.numerator.len());
-    let [mut top, mut bottom] = [top, bottom].map(|side| {
-        side.iter()
-            .zip(0..)
-            .fold(Polynomial::default(), |sum, (part, power)| &sum + &(part * &Polynomial::atom(s, power)))
-    });
-    if shares_roots {
-        let reduced = Fraction::new(&top, &bottom)?;
-        (top, bottom) = (reduced.numerator().clone(), reduced.denominator().clone());
-    }
-    if top.is_zero() {
-        return Some(Ratio { numerator: vec![Expr::ZERO], denominator: vec![Expr::ONE] });
-    }
-    let (top, bottom) = (top.coefficients(s), bottom.coefficients(s));
-    let scale = Polynomial::constant(leading_scale(arena, bottom.last()?));
-    let mut written = |side: &[Polynomial]| -> Option<Coefficients> {
-        side.iter().map(|coefficient| Some(Fraction::new(coefficient, &scale)?.to_expr(arena))).collect()
-    };
-    Some(Ratio { numerator: written(&top)?, denominator: written(&bottom)? })
-}
-
-/// What to divide by, so that the denominator leads with a plus and the decimals that were cleared are decimals again.
-fn leading_scale(arena: &mut Arena, leading: &Polynomial) -> BigInt {
-    let written = leading.to_expr(arena);
-    let number = arena.as_number(arena.split_term(&written).0).map(|number| number.to_integer()).unwrap_or_default();
-    let mut scale = BigInt::from(1);
-    while number != BigInt::ZERO && &number % (&scale * 10) == BigInt::ZERO {
-        scale *= 10;
-    }
-    if leading.reads_negative(arena) { -scale } else { scale }
-}
-
-fn with_definitions(arena: &mut Arena, system: &System, ratio: &Ratio) -> Ratio {
-    let mut definitions = Substitution::default();
-    for parameter in system.parameters.iter().filter(|parameter| !parameter.is_plain) {
-        if let Some(definition) = parameter.value {
-            let value = definitions.apply(arena, definition);
-            definitions.insert(arena, parameter.symbol, value);
+        let common = self.common_roots(&ratio);
+        let is_lowest = |found: &Ratio| found.denominator.len() + common <= ratio.denominator.len();
+        if (form != Form::Shared || common > 0)
+            && let Some(found) = self.expanded(&ratio, form, common > 0).filter(is_lowest)
+        {
+            return sound(found);
+        }
+        if common == 0 {
+            return sound(ratio).filter(|_| form != Form::Expanded);
+        }
+        // Derived parameters keep their names unless the cancellation depends on what they stand for.
+        let [numerator, denominator] = [&ratio.numerator, &ratio.denominator].map(|side| self.with_definitions(side));
+        if (numerator != ratio.numerator || denominator != ratio.denominator)
+            && let Some(found) = self.expanded(&Ratio { numerator, denominator }, form, true).filter(is_lowest)
+        {
+            return sound(found);
+        }
+        let candidates = candidates(self);
+        let (mut rest, mut is_fragile) = self.without_common_factors(ratio, &candidates);
+        if self.common_roots(&rest) > 0 {
+            (rest, is_fragile) = (self.divided_out(rest), true);
+        }
+        match self.expanded(&rest, form, false) {
+            Some(found) => sound(found),
+            None => (form != Form::Expanded).then_some(Reduced { ratio: rest, is_fragile }),
         }
     }
-    let mut apply = |side: &[Expr]| side.iter().map(|&coefficient| definitions.apply(arena, coefficient)).collect();
-    Ratio { numerator: apply(&ratio.numerator), denominator: apply(&ratio.denominator) }
-}
 
-/// Euclid's algorithm on shared coefficients, with the probe to say where each remainder ends.
-fn divided_out(arena: &mut Arena, probe: &mut Probe, ratio: Ratio) -> Ratio {
-    let (mut common, mut next) = (ratio.denominator.clone(), ratio.numerator.clone());
-    while !next.is_empty() {
-        let mut remainder = divide(arena, &common, &next).1;
-        clean(arena, probe, &mut remainder);
-        (common, next) = (next, remainder);
+    /// The way for many states and few symbols.
+    pub(super) fn interpolated(&mut self, channel: &Channel) -> Option<Ratio> {
+        let [mut top, bottom] =
+            interpolated_ratio(self.arena, &channel.a, [&channel.b, &channel.c, &channel.d], self.budget)?;
+        while top.pop_if(|leading| leading.is_zero()).is_some() {}
+        let (length, all) = (top.len(), without_content(&[top, bottom].concat())?);
+        let ratio = self.ratio_of(&all, length, Style::MultipliedOut)?;
+        // Atoms were taken as independent, which a derived parameter is not.
+        (length == 0 || self.common_roots(&ratio) == 0).then_some(ratio)
     }
-    let [numerator, denominator] = [ratio.numerator, ratio.denominator].map(|side| {
-        let mut quotient = divide(arena, &side, &common).0;
-        clean(arena, probe, &mut quotient);
-        quotient
-    });
-    Ratio { numerator, denominator }
-}
 
-/// The quotient and the remainder.
-fn divide(arena: &mut Arena, dividend: &[Expr], divisor: &[Expr]) -> (Coefficients, Coefficients) {
-    let degree = divisor.len() - 1;
-    let mut remainder = dividend.to_vec();
-    let mut quotient = vec![Expr::ZERO; dividend.len().saturating_sub(degree)];
-    for shift in (0..quotient.len()).rev() {
-        quotient[shift] = arena.div(remainder[shift + degree], divisor[degree]);
-        for (entry, &other) in remainder[shift..].iter_mut().zip(&divisor[..degree]) {
-            let taken = arena.product(&[Expr::MINUS_ONE, quotient[shift], other]);
-            *entry = arena.add(*entry, taken);
+    /// Upside down, with a plus to lead the new denominator. The ratio is not zero.
+    pub(super) fn inverse(&mut self, Ratio { numerator, denominator }: Ratio) -> Ratio {
+        let sign = if self.arena.has_minus(numerator[numerator.len() - 1]) { Expr::MINUS_ONE } else { Expr::ONE };
+        let [numerator, denominator] = [denominator, numerator].map(|side| self.arena.convolve(&[(&[sign], &side)]));
+        Ratio { numerator, denominator }
+    }
+
+    fn common_roots(&mut self, ratio: &Ratio) -> usize {
+        self.image(&ratio.numerator).common_roots(&self.image(&ratio.denominator))
+    }
+
+    /// Polynomial coefficients with no common factor, if there are few enough terms.
+    fn expanded(&mut self, ratio: &Ratio, form: Form, shares_roots: bool) -> Option<Ratio> {
+        let mut generous = (form == Form::Expanded).then(|| Simplifier::with_allowance(self.budget));
+        let simplifier = generous.as_mut().unwrap_or(&mut self.simplifier);
+        simplifier.fraction(self.arena, ratio.denominator[ratio.denominator.len() / 2])?;
+        let mut all = cleared(self.arena, simplifier, &[&ratio.numerator[..], &ratio.denominator].concat())?;
+        let mut length = ratio.numerator.len();
+        if shares_roots {
+            let reduced = Fraction::new(&joined(&all[..length], self.s), &joined(&all[length..], self.s))?;
+            all = reduced.numerator().coefficients(self.s);
+            length = all.len();
+            all.extend(reduced.denominator().coefficients(self.s));
+        } else if form != Form::Expanded && self.system.kept.is_none() && term_count(&all) > READABLE_TERMS {
+            return None;
         }
+        self.ratio_of(&all, length, if form == Form::Expanded { Style::MultipliedOut } else { Style::Factored })
     }
-    remainder.truncate(degree);
-    (quotient, remainder)
+
+    /// The first `length` of `all` are the numerator's.
+    fn ratio_of(&mut self, all: &[Polynomial], length: usize, style: Style) -> Option<Ratio> {
+        if all[..length].iter().all(Polynomial::is_zero) {
+            return Some(Ratio::zero());
+        }
+        let mut numerator = self.written(all, style)?;
+        let denominator = numerator.split_off(length);
+        Some(Ratio { numerator, denominator })
+    }
+
+    pub(super) fn with_definitions(&mut self, coefficients: &[Expr]) -> Coefficients {
+        let mut definitions = Substitution::default();
+        for parameter in self.system.parameters.iter().filter(|parameter| !parameter.is_plain) {
+            if let Some(definition) = parameter.value {
+                let value = definitions.apply(self.arena, definition);
+                definitions.insert(self.arena, parameter.symbol, value);
+            }
+        }
+        coefficients.iter().map(|&coefficient| definitions.apply(self.arena, coefficient)).collect()
+    }
+
+    /// Multiplies out the factors that only one side has, and says whether finding them took a division.
+    fn without_common_factors(&mut self, ratio: Ratio, candidates: &[Coefficients]) -> (Ratio, bool) {
+        let mut factors = self.factored(&ratio, candidates);
+        let [top, bottom] = &mut factors.sides;
+        let mut has_cancelled = false;
+        for (zero, above) in top.iter_mut() {
+            let image = self.image(zero);
+            for (pole, below) in bottom.iter_mut().filter(|pole| pole.0.len() == zero.len()) {
+                if image.divided_by(&self.image(pole)).is_some() {
+                    let common = (*above).min(*below);
+                    let scale = self.arena.div(zero[zero.len() - 1], pole[pole.len() - 1]);
+                    let scale = self.arena.powi(scale, common as i64);
+                    factors.gain = self.arena.mul(factors.gain, scale);
+                    (*above, *below, has_cancelled) = (*above - common, *below - common, true);
+                }
+            }
+        }
+        if !has_cancelled {
+            return (ratio, false);
+        }
+        let gain = self.simplified(factors.gain);
+        let [mut numerator, mut denominator] = [self.product(top, gain), self.product(bottom, Expr::ONE)];
+        self.clean(&mut numerator);
+        self.clean(&mut denominator);
+        (Ratio { numerator, denominator }, factors.took_division)
+    }
+
+    /// Euclid's algorithm on shared coefficients, with the probe to say where each remainder ends.
+    fn divided_out(&mut self, ratio: Ratio) -> Ratio {
+        let (mut common, mut next) = (ratio.denominator.clone(), ratio.numerator.clone());
+        while !next.is_empty() {
+            let remainder = self.divide(&common, &next).1;
+            (common, next) = (next, remainder);
+        }
+        let [numerator, denominator] = [ratio.numerator, ratio.denominator].map(|side| self.divide(&side, &common).0);
+        Ratio { numerator, denominator }
+    }
+}
+
+impl Ratio {
+    pub fn zero() -> Self {
+        Self { numerator: vec![Expr::ZERO], denominator: vec![Expr::ONE] }
+    }
+
+    pub fn is_zero(&self) -> bool {
+        self.numerator == [Expr::ZERO]
+    }
 }

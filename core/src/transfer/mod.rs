@@ -1,28 +1,73 @@
 //! Transfer functions: exact in the parameters, in lowest terms, with poles and zeros at the file's values.
 
 mod channel;
+mod factors;
+mod hidden;
+mod impedance;
 mod lowest;
+mod matrix;
 mod modular;
 mod numeric;
+mod quotient;
+mod routh;
+mod sensitivity;
 mod show;
+mod standard;
 #[cfg(test)]
 mod tests;
 mod twins;
-
-pub use num_complex::Complex64;
-pub use numeric::Numeric;
+mod workspace;
 
 pub(crate) use channel::Channel;
-use halfarrow_symbolic::Expr;
-use lowest::Ratio;
+pub use hidden::{Hidden, HiddenFrom};
+pub use impedance::{admittance, impedance};
+pub use matrix::{TransferMatrix, add_usual_outputs, transfer_matrix};
+pub use num_complex::Complex64;
+pub use numeric::Numeric;
+pub(crate) use quotient::highest_first;
+pub(crate) use routh::Routh;
+pub(crate) use workspace::{Workspace, in_s};
+
+use halfarrow_symbolic::{Arena, Evaluator, Expr};
+use lowest::{Ratio, Reduced};
+use quotient::Quotient;
+use standard::Figure;
 
 use crate::diagnostic::{Code, Diagnostic, listed};
-use crate::equations::{Page, taken_names};
+use crate::equations::{Naming, Page};
 use crate::graph::Graph;
-use crate::linear::{Obstacle, SYMBOLIC_BUDGET};
+use crate::linear::{Obstacle, PADE_ORDER, SYMBOLIC_BUDGET, Values, parameter, separate_delays};
 use crate::system::System;
 
 const WANTED: &str = "transfer function";
+const TITLE: &str = "Transfer function";
+/// Above this order, a model with numbers for most of its parameters is quicker by interpolation.
+const INTERPOLATED_ORDER: usize = 10;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Options {
+    pub form: Form,
+    /// The limit on symbolic work, in multiplications.
+    pub budget: usize,
+    /// For a delay that is no factor of the function.
+    pub pade_order: usize,
+    /// Whether to give the Routh–Hurwitz conditions on the denominator.
+    pub routh: bool,
+    /// The parameters to give the function's sensitivity to.
+    pub sensitivities: Vec<String>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Form {
+    /// By powers of s, and with shared subexpressions if it is too long otherwise.
+    #[default]
+    Collected,
+    Factored,
+    /// Term by term, or not at all.
+    Expanded,
+    /// Never multiplied out, unless it takes that to cancel a factor.
+    Shared,
+}
 
 #[derive(Clone, Debug)]
 pub struct TransferFunction {
@@ -30,17 +75,40 @@ pub struct TransferFunction {
     pub output: String,
     /// How many of the model's modes are not poles, because the input cannot move them or the output cannot see them.
     pub hidden_modes: usize,
-    /// Where every parameter that matters has a value.
+    pub hidden: Vec<Hidden>,
+    /// Where every parameter that matters has a value. It lacks the factor of a delay.
     pub numeric: Option<Numeric>,
+    /// The time in that factor, in seconds, or 0.
+    pub delay: f64,
     /// The parameters that matter and have none.
     pub missing_values: Vec<String>,
     pub warnings: Vec<Diagnostic>,
+    title: &'static str,
+    way: Way,
     page: Page,
-    ratio: Ratio,
-    /// The numerator and denominator as they are shown, in `s`.
-    shown: [Expr; 2],
-    /// The coefficients that go by a name there.
-    named: Vec<(String, Expr)>,
+    function: Quotient,
+    figures: Vec<Figure>,
+    /// By entry of `hidden`, its polynomial in s.
+    hidden_shown: Vec<Option<Expr>>,
+    routh: Option<Routh>,
+    sensitivities: Vec<(String, Quotient)>,
+    /// The delays that are Padé approximants.
+    approximated: Vec<String>,
+    pade_order: usize,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Way {
+    /// The output over the input.
+    Forward,
+    Inverse,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        let (budget, pade_order) = (SYMBOLIC_BUDGET, PADE_ORDER);
+        Self { form: Form::default(), budget, pade_order, routh: false, sensitivities: Vec::new() }
+    }
 }
 
 /// From the input of that name to an output that was asked for when the model was analysed. Other inputs are zero.
@@ -50,60 +118,180 @@ pub fn transfer_function(
     input: &str,
     output: &str,
 ) -> Result<TransferFunction, Diagnostic> {
-    transfer_function_within(graph, system, input, output, SYMBOLIC_BUDGET)
+    transfer_function_with(graph, system, input, output, &Options::default())
 }
 
-/// The same, with a limit of `budget` multiplications on the symbolic work.
-pub fn transfer_function_within(
+pub fn transfer_function_with(
     graph: &Graph,
     system: &System,
     input: &str,
     output: &str,
-    budget: usize,
+    options: &Options,
 ) -> Result<TransferFunction, Diagnostic> {
-    let (from, to) = find_ends(graph, input, output)?;
-    let mut arena = system.arena.clone();
-    let channel = Channel::find(&mut arena, graph, system, from, to, budget)?;
-    let whole =
-        channel.ratio(&mut arena, budget).ok_or_else(|| Obstacle::Budget.diagnostic(graph, system, WANTED, None))?;
+    let (input, output) = find_ends(graph, input, output)?;
+    find(graph, system, input, output, Way::Forward, options)
+}
 
-    let (mut numeric, mut missing_values, mut warnings) = (None, Vec::new(), Vec::new());
-    match numeric::analyse(&mut arena, system, &channel) {
-        Ok(found) => {
-            warnings.extend(found.warning());
-            numeric = Some(found);
-        }
-        Err(numeric::Failure::Missing(names)) => missing_values = names,
-        Err(numeric::Failure::NotFinite) => warnings.push(
-            Diagnostic::warning(Code::NotFinite, "the poles and zeros cannot be computed at the model's values")
-                .with_hint("look for a value of zero that the equations divide by, or one of extreme size"),
-        ),
+impl TransferFunction {
+    /// The name of what is above the line, and of what is below: for an impedance, the effort and the flow.
+    pub fn names(&self) -> [&String; 2] {
+        if self.way == Way::Forward { [&self.output, &self.input] } else { [&self.input, &self.output] }
+    }
+}
+
+fn find(
+    graph: &Graph,
+    system: &System,
+    input: usize,
+    output: usize,
+    way: Way,
+    options: &Options,
+) -> Result<TransferFunction, Diagnostic> {
+    let &Options { form, budget, pade_order, .. } = options;
+    let varied: Vec<_> =
+        options.sensitivities.iter().map(|name| parameter(graph, system, name)).collect::<Result<_, _>>()?;
+    let undelayed = (!system.delays.is_empty()).then(|| separate_delays(graph, system, input, output, pade_order));
+    let undelayed = undelayed.transpose()?;
+    let system = undelayed.as_ref().map_or(system, |undelayed| &undelayed.system);
+    let mut warnings = Vec::from_iter(undelayed.iter().filter_map(|undelayed| undelayed.warning.clone()));
+    let mut delay = undelayed.as_ref().and_then(|undelayed| undelayed.factor);
+
+    let mut arena = system.arena.clone();
+    let whole = Channel::with_twins(&mut arena, graph, system, input, output, budget)?;
+    let channel = whole.clone().without_twins(&mut arena, system);
+    let work = &mut Workspace::new(&mut arena, system, budget);
+    let Reduced { mut ratio, is_fragile } = reduced(work, graph, &channel, form)?;
+    warnings.extend(is_fragile.then(|| {
+        let message =
+            "a factor was divided out of shared coefficients, which are exact but lose digits in floating point";
+        Diagnostic::warning(Code::IllConditioned, message).with_hint("`--keep` puts the numbers in exactly")
+    }));
+    let mut hidden = if whole.a.len() < system.order { work.hidden_by_structure(input, output) } else { Vec::new() };
+    hidden.extend(work.hidden_by_cancelling(&whole, &ratio.denominator));
+    let hidden_modes = system.order + 1 - ratio.denominator.len();
+    let (mut numeric, mut missing_values) = in_numbers(work.arena, graph, system, &channel, &mut warnings);
+    let (input, output) = (graph.inputs[input].name.clone(), graph.outputs[output].name.clone());
+    if ratio.is_zero() && (way == Way::Inverse || !varied.is_empty()) {
+        let lacking = if way == Way::Inverse { "inverse" } else { "relative sensitivity" };
+        let message = format!("`{input}` has no effect on `{output}`, and a function of zero has no {lacking}");
+        return Err(Diagnostic::error(Code::Singular, message).naming([input]));
+    }
+    if way == Way::Inverse {
+        ratio = work.inverse(ratio);
+        (numeric, delay) = (numeric.and_then(Numeric::reciprocal), delay.map(|time| work.arena.neg(time)));
     }
 
-    let s = arena.variable("s").expr();
-    let mut ratio = lowest::lowest_terms(&mut arena, system, whole, s);
-    let mut page = Page::new(arena, graph, system, ratio.numerator.iter_mut().chain(&mut ratio.denominator));
-    let mut named = Vec::new();
-    let is_large = !page.definitions.entries.is_empty();
-    let shown =
-        [(&ratio.numerator, ["b", "n", "num"]), (&ratio.denominator, ["a", "d", "den"])].map(|(side, wishes)| {
-            let arena = &mut page.arena;
-            let prefix = arena.free_prefix(&wishes, taken_names(graph));
-            let mut terms = Vec::new();
-            for (power, &coefficient) in side.iter().enumerate().rev() {
-                let mut coefficient = coefficient;
-                if is_large && !arena.node(coefficient).operands().is_empty() {
-                    let name = format!("{prefix}{power}");
-                    let symbol = arena.parameter(&name).expr();
-                    named.push((name, std::mem::replace(&mut coefficient, symbol)));
-                }
-                terms.push((coefficient, arena.powi(s, power as i64)));
-            }
-            arena.dot(terms)
-        });
-    let hidden_modes = system.order + 1 - ratio.denominator.len();
-    let (input, output) = (input.into(), output.into());
-    Ok(TransferFunction { input, output, hidden_modes, numeric, missing_values, warnings, page, ratio, shown, named })
+    let factors = (form == Form::Factored && !ratio.is_zero()).then(|| {
+        let blocks = work.blocks_of_channel(&channel);
+        work.factored(&ratio, &blocks)
+    });
+    let mut figures = work.standard_figures(&ratio);
+    let mut routh = options.routh.then(|| work.routh(&ratio.denominator)).transpose()?;
+    let mut sensitivities = Vec::new();
+    for symbol in varied {
+        let found = work.sensitivity(&ratio, delay, symbol, form).ok_or_else(|| too_large(graph, system, form))?;
+        // Its denominator is the product of the function's two sides, and reads best as that.
+        let sides = [ratio.numerator.clone(), ratio.denominator.clone()];
+        let is_short = sides.iter().all(|side| side.len() <= 8) && form == Form::Collected;
+        let factors = ((is_short || form == Form::Factored) && !found.is_zero()).then(|| work.factored(&found, &sides));
+        sensitivities.push((work.arena.name(symbol).to_owned(), Quotient::new(found, factors, None)));
+    }
+    let hidden_shown = hidden.iter().map(|hidden| hidden.polynomial(work)).collect();
+    let exact = delay.map_or(Expr::ZERO, |time| Values::new(work.arena, system).exact(work.arena, time));
+    let seconds = Evaluator::default().value(work.arena, exact);
+    let unknown = work.arena.symbols(&[exact]).into_iter().map(|symbol| work.arena.name(symbol).to_owned());
+    missing_values.extend(Vec::from_iter(unknown.filter(|name| !missing_values.contains(name))));
+    let numeric = numeric.filter(|_| seconds.is_finite());
+    let (mut function, s) = (Quotient::new(ratio, factors, delay), work.s);
+
+    let (mut shown, mut unshown) = (Vec::new(), Vec::new());
+    for quotient in std::iter::once(&mut function).chain(sensitivities.iter_mut().map(|own| &mut own.1)) {
+        let [seen, unseen] = quotient.expressions();
+        shown.extend(seen);
+        unshown.extend(unseen);
+    }
+    shown
+        .extend(figures.iter_mut().map(|figure| &mut figure.expr).chain(routh.iter_mut().flat_map(Routh::expressions)));
+    let naming = match form {
+        Form::Collected | Form::Factored => Naming::WhereLong,
+        Form::Expanded => Naming::Never,
+        Form::Shared => Naming::Always,
+    };
+    let mut page = Page::with(arena, graph, system, naming, shown, unshown);
+    function.arrange(&mut page, graph, s, form);
+    sensitivities.iter_mut().for_each(|own| own.1.arrange(&mut page, graph, s, form));
+    Ok(TransferFunction {
+        input,
+        output,
+        hidden_modes,
+        hidden,
+        numeric,
+        delay: seconds,
+        missing_values,
+        warnings,
+        title: TITLE,
+        way,
+        page,
+        function,
+        figures,
+        hidden_shown,
+        routh,
+        sensitivities,
+        approximated: undelayed.map(|undelayed| undelayed.approximated).unwrap_or_default(),
+        pade_order,
+    })
+}
+
+fn reduced(work: &mut Workspace, graph: &Graph, channel: &Channel, form: Form) -> Result<Reduced, Diagnostic> {
+    let system = work.system;
+    if system.kept.is_some()
+        && channel.a.len() > INTERPOLATED_ORDER
+        && let Some(ratio) = work.interpolated(channel)
+    {
+        return Ok(Reduced { ratio, is_fragile: false });
+    }
+    let whole = channel.ratio(work.arena, work.budget).ok_or_else(|| too_large(graph, system, Form::Shared))?;
+    work.lowest_terms(whole, form, |work| work.blocks_of_channel(channel)).ok_or_else(|| too_large(graph, system, form))
+}
+
+fn too_large(graph: &Graph, system: &System, form: Form) -> Diagnostic {
+    let limit = Obstacle::Budget.diagnostic(graph, system, WANTED, None);
+    let message = "the transfer function has too many terms to be expanded".into();
+    if form == Form::Expanded { Diagnostic { message, ..limit } } else { limit }
+}
+
+/// The poles and zeros, or else the values that they need.
+fn in_numbers(
+    arena: &mut Arena,
+    graph: &Graph,
+    system: &System,
+    channel: &Channel,
+    warnings: &mut Vec<Diagnostic>,
+) -> (Option<Numeric>, Vec<String>) {
+    match numeric::analyse(arena, system, channel) {
+        Ok(found) => {
+            warnings.extend(found.warning());
+            (Some(found), Vec::new())
+        }
+        Err(numeric::Failure::Missing(names))
+            if names.iter().all(|name| graph.parameters.iter().any(|own| own.name == *name)) =>
+        {
+            (None, names)
+        }
+        // The operating point needs every value.
+        Err(numeric::Failure::Missing(_)) => {
+            let parameters = graph.parameters.iter().filter(|own| own.value.is_none()).map(|own| &own.name);
+            let inputs = graph.inputs.iter().filter(|own| own.waveform.is_none()).map(|own| &own.name);
+            (None, parameters.chain(inputs).cloned().collect())
+        }
+        Err(numeric::Failure::NotFinite) => {
+            warnings.push(
+                Diagnostic::warning(Code::NotFinite, "the poles and zeros cannot be computed at the model's values")
+                    .with_hint("look for a value of zero that the equations divide by, or one of extreme size"),
+            );
+            (None, Vec::new())
+        }
+    }
 }
 
 /// The indices of an input and an output.
@@ -115,6 +303,11 @@ pub(crate) fn find_ends(graph: &Graph, input: &str, output: &str) -> Result<(usi
 
 pub(crate) fn find_input(graph: &Graph, name: &str) -> Result<usize, Diagnostic> {
     graph.inputs.iter().position(|known| known.name == name).ok_or_else(|| unknown_input(graph, name))
+}
+
+fn no_inputs() -> Diagnostic {
+    Diagnostic::error(Code::UnknownName, "the model has no input, so it has no transfer function")
+        .with_hint("add a source, or an entry under `inputs`; `equations --characteristic` needs neither")
 }
 
 fn unknown_input(graph: &Graph, name: &str) -> Diagnostic {

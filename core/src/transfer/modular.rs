@@ -1,4 +1,4 @@
-//! Polynomials in s at one point of the parameters, modulo a prime. They give the exact degree of a common factor.
+//! Polynomials in s at one point of the parameters, modulo a prime. They say exactly what divides what.
 
 use halfarrow_symbolic::{Arena, Expr, Probe, Residue};
 
@@ -7,30 +7,41 @@ use halfarrow_symbolic::{Arena, Expr, Probe, Residue};
 pub(super) struct Image(Vec<Residue>);
 
 impl Image {
-    pub fn of(arena: &Arena, probe: &mut Probe, coefficients: &[Expr]) -> Self {
-        Self(coefficients.iter().map(|&coefficient| probe.value(arena, coefficient)).collect()).trimmed()
+    pub fn new(mut coefficients: Vec<Residue>) -> Self {
+        while coefficients.pop_if(|leading| leading.is_zero()).is_some() {}
+        Self(coefficients)
     }
 
-    fn trimmed(mut self) -> Self {
-        while self.0.pop_if(|leading| leading.is_zero()).is_some() {}
-        self
+    pub fn of(arena: &Arena, probe: &mut Probe, coefficients: &[Expr]) -> Self {
+        Self::new(coefficients.iter().map(|&coefficient| probe.value(arena, coefficient)).collect())
     }
 
     pub fn degree(&self) -> usize {
         self.0.len().saturating_sub(1)
     }
 
+    /// The quotient, if there is no remainder.
+    pub fn divided_by(&self, divisor: &Self) -> Option<Self> {
+        let (quotient, remainder) = self.divide(divisor)?;
+        remainder.0.is_empty().then_some(quotient)
+    }
+
     /// The degree of the greatest common divisor, by Euclid's algorithm.
     pub fn common_roots(&self, other: &Self) -> usize {
         let (mut a, mut b) = (self.clone(), other.clone());
-        while let Some(inverse) = b.0.last().map(|leading| leading.inverse()) {
-            while let Some(shift) = a.0.len().checked_sub(b.0.len()) {
-                let factor = a.0[a.degree()] * inverse;
-                a.0[shift..].iter_mut().zip(&b.0).for_each(|(x, &y)| *x = *x - factor * y);
-                a = a.trimmed();
-            }
-            (a, b) = (b, a);
+        while let Some((_, remainder)) = a.divide(&b) {
+            (a, b) = (b, remainder);
         }
         a.degree()
+    }
+
+    fn divide(&self, divisor: &Self) -> Option<(Self, Self)> {
+        let (inverse, mut rest) = (divisor.0.last()?.inverse(), self.0.clone());
+        let mut quotient = vec![Residue::ZERO; rest.len().saturating_sub(divisor.degree())];
+        for (shift, factor) in quotient.iter_mut().enumerate().rev() {
+            *factor = rest[shift + divisor.degree()] * inverse;
+            rest[shift..].iter_mut().zip(&divisor.0).for_each(|(x, &y)| *x = *x - *factor * y);
+        }
+        Some((Self(quotient), Self::new(rest)))
     }
 }

@@ -4,7 +4,7 @@ use halfarrow_symbolic::{Probe, Residue};
 use insta::assert_snapshot;
 use serde_json::json;
 
-use super::{Complex64, TransferFunction, transfer_function, transfer_function_within};
+use super::{Complex64, Options, TransferFunction, transfer_function, transfer_function_with};
 use crate::diagnostic::{Code, Diagnostic};
 use crate::equations::Notation;
 use crate::linear::fixtures::{assert_typesets, example, ladder, model, solved};
@@ -119,7 +119,7 @@ fn a_mode_cancels_through_a_derived_parameter() {
 #[test]
 fn a_mode_that_cancels_only_at_the_values_stays_in_the_symbols() {
     let function = found(&probe("1"), "V", "scope.e");
-    assert_eq!((function.ratio.denominator.len(), function.hidden_modes), (2, 0));
+    assert_eq!((function.function.ratio.denominator.len(), function.hidden_modes), (2, 0));
     let numeric = function.numeric.unwrap();
     assert_eq!((numeric.poles, numeric.zeros), (vec![], vec![]));
     assert!((numeric.dc_gain.unwrap() - 0.1).abs() < 1e-15);
@@ -129,7 +129,7 @@ fn a_mode_that_cancels_only_at_the_values_stays_in_the_symbols() {
 fn values_that_lower_a_degree_leave_no_false_zero() {
     let rest = json!({"parameters": {"a": 0.3, "b": 0.1}, "signals": {"y": "C.e + (a - 3*b)*j.f"}});
     let function = found(&model("V Se; j 1; R R 3; L I 1; C C 0.5", "V>j>R j>L j>C", rest), "V", "y");
-    assert_eq!(function.ratio.numerator.len(), 2);
+    assert_eq!(function.function.ratio.numerator.len(), 2);
     let numeric = function.numeric.unwrap();
     assert_roots(&numeric.zeros, &[]);
     assert_roots(&numeric.poles, &[(-1.0, 0.0), (-2.0, 0.0)]);
@@ -160,7 +160,7 @@ fn like_branches_too_large_to_expand_still_cancel() {
         assert_eq!((function.hidden_modes, function.numeric.as_ref().unwrap().poles.len()), (BRANCH, BRANCH));
 
         let (arena, definitions) = (&function.page.arena, &function.page.definitions.entries);
-        let sides = [&function.ratio.numerator, &function.ratio.denominator];
+        let sides = [&function.function.ratio.numerator, &function.function.ratio.denominator];
         let roots = definitions.iter().map(|entry| entry.1).chain(sides.into_iter().flatten().copied());
         let (one, s, mut point) = (Residue::ONE, Residue::new(12345), Probe::new(0));
         for symbol in arena.symbols(&Vec::from_iter(roots)) {
@@ -221,5 +221,10 @@ fn refusals_name_their_cause() {
         assert!(refusal.code == code && refusal.message.contains(words), "{refusal:?}");
     }
     let (graph, system) = solved(&ladder(20), &["C20.e"]);
-    assert_eq!(transfer_function_within(&graph, &system, "u", "C20.e", 100).unwrap_err().code, Code::Limit);
+    assert_eq!(
+        transfer_function_with(&graph, &system, "u", "C20.e", &Options { budget: 100, ..Options::default() })
+            .unwrap_err()
+            .code,
+        Code::Limit
+    );
 }

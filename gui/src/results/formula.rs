@@ -56,7 +56,7 @@ struct Formula {
 
 impl Formula {
     fn new(line: &Line, text: String) -> Self {
-        let latex: Vec<String> = [format!("{} = {{}}", line.left)].into_iter().chain(line.right.clone()).collect();
+        let latex: Vec<String> = [line.opening() + "{}"].into_iter().chain(line.right.clone()).collect();
         // The empty group gives a piece's leading sign the space of an operator.
         let set =
             |(index, piece): (usize, &String)| typeset(&format!("{}{piece}", if index > 1 { "{}" } else { "" })).ok();

@@ -53,7 +53,12 @@ impl Collector {
         let (linear, nonlinear) = (total(arena, &linear), total(arena, &nonlinear));
         let partly = self.simplifier.simplify(arena, nonlinear).map(|nonlinear| arena.add(linear, nonlinear));
         let wholly = self.simplifier.simplify(arena, collected);
-        [Some(collected), partly, wholly].into_iter().flatten().min_by_key(|&form| size(arena, form)).unwrap_or(root)
+        let regrouped = self.simplifier.regroup(arena, collected);
+        [Some(collected), partly, wholly, regrouped]
+            .into_iter()
+            .flatten()
+            .min_by_key(|&form| size(arena, form))
+            .unwrap_or(root)
     }
 
     fn combine(&mut self, arena: &mut Arena, expr: Expr) -> Combination {

@@ -16,7 +16,7 @@ impl Polynomial {
     }
 
     /// The plain sum of its terms, each divided by `scale`.
-    fn expanded(&self, arena: &mut Arena, scale: &BigInt) -> Expr {
+    pub fn expanded(&self, arena: &mut Arena, scale: &BigInt) -> Expr {
         let mut terms = Vec::with_capacity(self.terms.len());
         for (monomial, coefficient) in &self.terms {
             let mut factors: Vec<Expr> =
@@ -27,6 +27,11 @@ impl Polynomial {
             terms.push(arena.product(&factors));
         }
         arena.sum(&terms)
+    }
+
+    /// The size of the number in its first term.
+    pub fn first_number(&self) -> BigInt {
+        self.terms.first().map_or_else(BigInt::one, |term| term.1.abs())
     }
 
     /// How many more terms are added than subtracted.
@@ -46,7 +51,7 @@ impl Polynomial {
     }
 
     /// A single term and sums, whose product is `self`.
-    fn factors(&self) -> (Self, Vec<Self>) {
+    pub fn factors(&self) -> (Self, Vec<Self>) {
         let (mut content, primitive) = self.split_content();
         let (mut factors, mut unsplit) = (Vec::new(), vec![primitive]);
         while let Some(next) = unsplit.pop() {

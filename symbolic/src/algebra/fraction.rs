@@ -52,6 +52,15 @@ impl Fraction {
         &self.denominator
     }
 
+    /// The least common denominator, and each numerator over it.
+    pub fn over_one_denominator(all: &[Self], budget: usize) -> Option<(Polynomial, Vec<Polynomial>)> {
+        let multiple = all.iter().map(Self::denominator).try_fold(Polynomial::constant(1), |multiple, next| {
+            Some(&multiple * &next.divide(&multiple.gcd(next)?)?).filter(|grown| grown.term_count() <= budget)
+        })?;
+        let numerators = all.iter().map(|part| Some(&part.numerator * &multiple.divide(&part.denominator)?));
+        numerators.collect::<Option<_>>().map(|numerators| (multiple, numerators))
+    }
+
     /// Henrici's method: only a factor that the denominators share can cancel.
     pub fn add(&self, other: &Self, budget: usize) -> Option<Self> {
         let shared = self.denominator.gcd(&other.denominator)?;

@@ -4,11 +4,13 @@ mod collect;
 mod factor;
 mod fraction;
 mod gcd;
+mod interpolate;
 mod polynomial;
 mod simplify;
 mod trigonometry;
 
 pub use collect::{Collector, Combination};
 pub use fraction::Fraction;
+pub use interpolate::interpolated_ratio;
 pub use polynomial::Polynomial;
 pub use simplify::Simplifier;

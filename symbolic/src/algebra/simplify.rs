@@ -11,6 +11,8 @@ use crate::{Arena, Expr, Function, Node};
 #[derive(Clone, Debug)]
 pub struct Simplifier {
     budget: usize,
+    /// How many more terms may be made in all.
+    allowance: usize,
     fractions: FxHashMap<Expr, Option<Fraction>>,
     results: FxHashMap<Expr, Expr>,
 }
@@ -24,7 +26,12 @@ impl Default for Simplifier {
 impl Simplifier {
     /// `budget` is the most terms in any numerator or denominator along the way.
     pub fn with_budget(budget: usize) -> Self {
-        Self { budget, fractions: FxHashMap::default(), results: FxHashMap::default() }
+        Self { budget, allowance: usize::MAX, fractions: FxHashMap::default(), results: FxHashMap::default() }
+    }
+
+    /// One for long results, which makes no more than `allowance` terms in all.
+    pub fn with_allowance(allowance: usize) -> Self {
+        Self { allowance, ..Self::with_budget(allowance / 8) }
     }
 
     /// One fraction in lowest terms, or `None` if that is beyond the budget or divides by zero.
@@ -40,6 +47,22 @@ impl Simplifier {
         let result = self.fraction(arena, root)?.to_expr(arena);
         self.results.extend([(root, result), (result, result)]);
         Some(result)
+    }
+
+    /// With its angles joined, and collected by what varies. Each coefficient is in lowest terms.
+    pub(super) fn regroup(&mut self, arena: &mut Arena, root: Expr) -> Option<Expr> {
+        let Fraction { numerator, denominator } = self.fraction(arena, root)?.clone();
+        let [top, bottom] = [numerator, denominator].map(|side| trigonometry::with_joined_angles(arena, side));
+        if bottom.atoms().iter().any(|&atom| arena.varies(atom)) {
+            return Some(Fraction::new(&top, &bottom)?.to_expr(arena));
+        }
+        let mut terms = Vec::new();
+        for (monomial, coefficient) in top.collect(|atom| arena.varies(atom)) {
+            let mut factors = Vec::from_iter(monomial.0.iter().map(|&(atom, power)| arena.powi(atom, power.into())));
+            factors.push(Fraction::new(&coefficient, &bottom)?.to_expr(arena));
+            terms.push(arena.product(&factors));
+        }
+        Some(arena.sum(&terms))
     }
 
     /// The expanded numerator and denominator.
@@ -58,8 +81,11 @@ impl Simplifier {
                     continue;
                 }
                 Some((_, Some(None))) => None,
+                None if self.allowance == 0 => None,
                 None => self.combine(arena, expr),
             };
+            let made = fraction.as_ref().map_or(0, |made| made.numerator.term_count());
+            self.allowance = self.allowance.saturating_sub(made);
             self.fractions.insert(expr, fraction);
         }
         self.fractions[&root].as_ref()

@@ -1,10 +1,11 @@
-//! The identity sin² + cos² = 1, which linkages need for their inertias to come out plain.
+//! The identities that linkages need for their inertias to come out plain: sin² + cos² = 1, and sums of angles.
 
 use super::{Fraction, Polynomial};
 use crate::{Arena, Expr, Function, Node};
 
 /// The highest power that is rewritten.
 const MOST_DEGREE: u32 = 8;
+const MOST_ANGLES: usize = 6;
 
 pub(super) fn shorten(arena: &mut Arena, fraction: Fraction) -> Option<Fraction> {
     match (shortest(arena, &fraction.numerator), shortest(arena, &fraction.denominator)) {
@@ -34,6 +35,35 @@ fn shortest(arena: &mut Arena, polynomial: &Polynomial) -> Option<Polynomial> {
             _ => return best,
         }
     }
+}
+
+/// With `cos(a - b)` for `cos(a)*cos(b) + sin(a)*sin(b)`, and the like, wherever that saves terms.
+pub(super) fn with_joined_angles(arena: &mut Arena, mut polynomial: Polynomial) -> Polynomial {
+    let is_cosine = |atom: &Expr| matches!(arena.node(*atom), Node::Call(Function::Cos, _));
+    let cosines = Vec::from_iter(polynomial.atoms().into_iter().filter(is_cosine).take(MOST_ANGLES));
+    let pairs = cosines.iter().enumerate().flat_map(|(place, &a)| cosines[place + 1..].iter().map(move |&b| [a, b]));
+    for [cos_a, cos_b] in pairs {
+        let ([sin_a, sin_b], [a, b]) =
+            ([cos_a, cos_b].map(|x| partner(arena, x)), [cos_a, cos_b].map(|x| arena.node(x).operands()[0]));
+        let product = |x, y| &Polynomial::atom(x, 1) * &Polynomial::atom(y, 1);
+        for (angle, sign) in [(arena.sub(a, b), -1), (arena.add(a, b), 1)] {
+            for (function, first, second, sign) in [
+                (Function::Cos, [cos_a, cos_b], [sin_a, sin_b], -sign),
+                (Function::Sin, [sin_a, cos_b], [cos_a, sin_b], sign),
+            ] {
+                let linear = |own: &Polynomial, atom| own.coefficients(atom).into_iter().nth(1).unwrap_or_default();
+                let (scale, joined) =
+                    (linear(&linear(&polynomial, first[0]), first[1]), arena.call(function, &[angle]));
+                let written_out =
+                    &product(first[0], first[1]) + &(&Polynomial::constant(sign) * &product(second[0], second[1]));
+                let shorter = &polynomial + &(&scale * &(&Polynomial::atom(joined, 1) - &written_out));
+                if shorter.term_count() < polynomial.term_count() {
+                    polynomial = shorter;
+                }
+            }
+        }
+    }
+    polynomial
 }
 
 fn partner(arena: &mut Arena, atom: Expr) -> Expr {

@@ -2,9 +2,13 @@
 
 mod berkowitz;
 mod eliminate;
+mod hubs;
+mod krylov;
 mod minors;
 
 pub use eliminate::solve_sparse;
+pub use krylov::moved_modes;
+pub(crate) use krylov::{dot, modular_ratio};
 
 use minors::Expansion;
 
@@ -29,31 +33,45 @@ pub fn resolvent(
     budget: usize,
 ) -> Option<[Coefficients; 2]> {
     let berkowitz_work = berkowitz::work(a);
+    let limit = berkowitz_work.max(SMALL_WORK).min(budget);
+    let sparser = hubs::with_hubs(arena, a).and_then(|rows| by_minors(arena, &rows, [b, c], limit));
+    (sparser.or_else(|| by_minors(arena, a, [b, c], limit)))
+        .or_else(|| (berkowitz_work <= budget).then(|| berkowitz::resolvent(arena, a, b, c)))
+}
+
+/// The rows beyond the length of `b` give the values of unknowns, and not their rates.
+fn by_minors(arena: &mut Arena, a: &[SparseRow], [b, c]: [&[Expr]; 2], limit: usize) -> Option<[Coefficients; 2]> {
     let (mut pencil, scales) = scaled_pencil(arena, a);
+    pencil[b.len()..].iter_mut().for_each(|row| row[0].1 = row[0].1.split_off(1));
     let start = b.iter().position(|&entry| entry != Expr::ZERO).unwrap_or_default();
     let orders = minors::orders(a, start);
     let cheapest = |matrix: &[minors::Row], last: Option<usize>| {
-        let plan = |order: &Vec<usize>| {
-            let order: Vec<usize> = order.iter().copied().chain(last).collect();
-            Expansion::plan(matrix, &order, berkowitz_work.max(SMALL_WORK).min(budget))
-        };
+        let plan =
+            |order: &Vec<usize>| Expansion::plan(matrix, &Vec::from_iter(order.iter().copied().chain(last)), limit);
         orders.iter().filter_map(plan).min_by_key(Expansion::work)
     };
-    if let Some(plan) = cheapest(&pencil, None) {
-        let square = pencil.clone();
-        // Bordered by b and −c, the determinant is c·adj(sI − A)·b.
-        for (row, &entry) in pencil.iter_mut().zip(b).filter(|&(_, &entry)| entry != Expr::ZERO) {
-            row.push((a.len(), vec![entry]));
-        }
-        let seen = c.iter().zip(scales).enumerate().filter(|&(_, (&entry, _))| entry != Expr::ZERO);
-        pencil.push(
-            seen.map(|(j, (&entry, scale))| (j, vec![arena.product(&[Expr::MINUS_ONE, entry, scale])])).collect(),
-        );
-        if let Some(bordered) = cheapest(&pencil, Some(a.len())) {
-            return Some([bordered.determinant(arena, &pencil), plan.determinant(arena, &square)]);
-        }
+    let (plan, square) = (cheapest(&pencil, None)?, pencil.clone());
+    // Bordered by b and −c, the determinant is c·adj(sI − A)·b.
+    for (row, &entry) in pencil.iter_mut().zip(b).filter(|&(_, &entry)| entry != Expr::ZERO) {
+        row.push((a.len(), vec![entry]));
     }
-    (berkowitz_work <= budget).then(|| berkowitz::resolvent(arena, a, b, c))
+    let seen = c.iter().zip(scales).enumerate().filter(|&(_, (&entry, _))| entry != Expr::ZERO);
+    pencil.push(seen.map(|(j, (&entry, scale))| (j, vec![arena.product(&[Expr::MINUS_ONE, entry, scale])])).collect());
+    let bordered = cheapest(&pencil, Some(a.len()))?;
+    Some([bordered.determinant(arena, &pencil), plan.determinant(arena, &square)])
+}
+
+/// `det(sI − A)` times a constant. `None` if that takes more than `budget` multiplications.
+pub fn characteristic(arena: &mut Arena, a: &[SparseRow], budget: usize) -> Option<Coefficients> {
+    let nothing = vec![Expr::ZERO; a.len()];
+    resolvent(arena, a, &nothing, &nothing, budget).map(|[_, determinant]| determinant)
+}
+
+/// Of a square matrix of polynomials, given as the entries of each row that are not zero.
+pub fn determinant(arena: &mut Arena, rows: &[Vec<(usize, Coefficients)>], budget: usize) -> Option<Coefficients> {
+    let pattern = Vec::from_iter(rows.iter().map(|row| row.iter().map(|entry| (entry.0, Expr::ONE)).collect()));
+    let plans = minors::orders(&pattern, 0).into_iter().filter_map(|order| Expansion::plan(rows, &order, budget));
+    Some(plans.min_by_key(Expansion::work)?.determinant(arena, rows))
 }
 
 /// `sI − A` with each column multiplied by the divisors that all its entries share, and those multipliers.

@@ -24,13 +24,15 @@ struct Extent {
 }
 
 impl Definitions {
+    /// Whether some expression is too long or too deep to be written out.
+    pub fn are_needed(arena: &Arena, roots: &[Expr]) -> bool {
+        let written_out = measure(arena, &arena.pending(roots, |_| false), |_, _| false);
+        roots.iter().any(|root| written_out[root].size > READABLE_SIZE || written_out[root].depth > MOST_DEPTH)
+    }
+
     /// Rewrites `roots` in terms of the definitions. Their names differ from every symbol's and from `taken`.
     pub fn extract<'a>(arena: &mut Arena, roots: &mut [Expr], taken: impl IntoIterator<Item = &'a str>) -> Self {
         let nodes = arena.pending(roots, |_| false);
-        let written_out = measure(arena, &nodes, |_, _| false);
-        if roots.iter().all(|root| written_out[root].size <= READABLE_SIZE && written_out[root].depth <= MOST_DEPTH) {
-            return Self::default();
-        }
         let uses = count_uses(arena, roots, &nodes);
         let mut named = FxHashSet::default();
         measure(arena, &nodes, |expr, extent| {

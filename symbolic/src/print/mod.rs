@@ -26,12 +26,14 @@ pub enum Notation {
 #[derive(Clone, Debug, Default)]
 pub struct Printer {
     order: Order,
+    /// If given, numbers are rounded to this many significant digits, but for fractions as plain as 2/3.
+    pub digits: Option<u32>,
 }
 
 impl Printer {
     /// Symbols are ordered by rank, which is otherwise 0, and then by name. Parameters always precede variables.
     pub fn with_ranks(ranks: impl IntoIterator<Item = (Symbol, u32)>) -> Self {
-        Self { order: Order::new(ranks) }
+        Self { order: Order::new(ranks), digits: None }
     }
 
     pub fn print(&mut self, arena: &Arena, expr: Expr, notation: Notation) -> String {
@@ -41,7 +43,7 @@ impl Printer {
     /// The printed expression, cut where a line may break: before the sign of each outermost term.
     pub fn terms(&mut self, arena: &Arena, expr: Expr, notation: Notation) -> Vec<String> {
         self.order.prepare(arena, expr);
-        let layout = Layout { arena, order: &self.order, notation };
+        let layout = Layout { arena, order: &self.order, notation, digits: self.digits };
         let (mut terms, mut current) = (Vec::new(), String::new());
         let mut stack = layout.outermost(expr);
         stack.reverse();

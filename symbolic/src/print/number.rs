@@ -43,13 +43,30 @@ pub(super) fn decimal(value: &Rational, notation: Notation) -> Option<String> {
     })
 }
 
-/// The magnitude of a coefficient, above and below the line. Halves, quarters and eighths stay fractions: `m*v^2/2`.
-pub(super) fn coefficient(value: &Rational, notation: Notation) -> [Option<String>; 2] {
+/// The magnitude of a coefficient, above and below the line. Among exact numbers, halves, quarters and eighths stay
+/// fractions: `m*v^2/2`.
+pub(super) fn coefficient(value: &Rational, notation: Notation, is_exact: bool) -> [Option<String>; 2] {
+    if value.is_one() {
+        return [None, None];
+    }
     let whole = |part: &BigInt| decimal(&part.clone().into(), notation).filter(|text| text != "1");
-    let is_simple =
-        value.is_integer() || (matches!(u8::try_from(value.denom()), Ok(2 | 4 | 8)) && value.numer().bits() <= 2);
+    let is_simple = value.is_integer()
+        || (is_exact && matches!(u8::try_from(value.denom()), Ok(2 | 4 | 8)) && value.numer().bits() <= 2);
     match decimal(value, notation) {
         Some(text) if !is_simple => [Some(text), None],
         _ => [whole(value.numer()), whole(value.denom())],
     }
+}
+
+pub(super) fn rounded(value: &Rational, digits: Option<u32>) -> Rational {
+    let (top, bottom) = (value.numer(), value.denom());
+    let Some(digits) = digits.filter(|_| top.bits().max(bottom.bits()) > 3) else { return value.clone() };
+    let ten = BigInt::from(10);
+    // At least one digit too many, and then those that are too many are counted and dropped.
+    let mut shift = digits as i32 + 2 - ((top.bits() as f64 - bottom.bits() as f64) * std::f64::consts::LOG10_2) as i32;
+    let scale = ten.pow(shift.unsigned_abs());
+    let whole = if shift < 0 { top / (bottom * scale) } else { top * scale / bottom };
+    let excess = (whole.magnitude().to_string().len() as u32).saturating_sub(digits);
+    shift -= excess as i32;
+    Rational::new(whole, ten.pow(excess)).round() * Rational::from_integer(ten).pow(-shift)
 }

@@ -72,7 +72,8 @@ fn a_mode_of_a_sensor_has_no_energy_in_what_it_reads() {
     let mut model = graph("u Se 0; j 1; R R 1; C C 1", "u>j>R j>C");
     for lag in 1..30 {
         let input = if lag == 1 { "C.e".into() } else { format!("x{}", lag - 1) };
-        model["signals"][format!("x{lag}")] = json!({"type": "transfer", "input": input, "value": format!("1/(s + 1 + {lag}/1000)")});
+        model["signals"][format!("x{lag}")] =
+            json!({"type": "transfer", "input": input, "value": format!("1/(s + 1 + {lag}/1000)")});
     }
     let reply = ask(&model, "linearize");
     let energies = Vec::from_iter((0..30).map(|mode| reply["modes"][mode]["energy"].clone()));

@@ -14,7 +14,7 @@ use serde_json::{Map, Value, json};
 use crate::product::{items, leaves, succeed};
 
 /// `elements` is `name type [value]; …`, and `paths` is `a>b>c …`.
-fn graph(elements: &str, paths: &str) -> Value {
+pub fn graph(elements: &str, paths: &str) -> Value {
     let element = |text: &str| {
         let words: Vec<&str> = text.trim().splitn(3, ' ').collect();
         let value = words.get(2).map(|&value| ("value".into(), json!(value)));
@@ -35,7 +35,7 @@ fn function(text: &str) -> Value {
 }
 
 /// The JSON of a command that succeeds.
-fn ask(model: &Value, command: &str) -> Value {
+pub fn ask(model: &Value, command: &str) -> Value {
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("model.bg.json");
     std::fs::write(&path, model.to_string()).unwrap();
@@ -55,7 +55,7 @@ fn codes(reply: &Value) -> Vec<&str> {
 
 /// Each to a billionth of itself, so a zero must be exact.
 #[track_caller]
-fn assert_close(found: &Value, wanted: &[f64]) {
+pub fn assert_close(found: &Value, wanted: &[f64]) {
     let found = numbers(found);
     let agree = found.iter().zip(wanted).all(|(found, wanted)| (found - wanted).abs() <= 1e-9 * wanted.abs());
     assert!(agree && found.len() == wanted.len(), "{found:?} is not {wanted:?}");

@@ -14,6 +14,7 @@ pub(super) struct Layout<'a> {
     pub arena: &'a Arena,
     pub order: &'a Order,
     pub notation: Notation,
+    pub digits: Option<u32>,
 }
 
 pub(super) enum Piece {
@@ -76,11 +77,15 @@ impl Layout<'_> {
         let (binding, pieces) = match *self.arena.node(expr) {
             Node::Pi => (Binding::Atom, vec![self.either("pi", "\\pi")]),
             Node::Symbol(_) => self.symbol(expr),
-            Node::Number(ref value) if let Some(digits) = number::decimal(value, self.notation) => match digits {
-                _ if value.is_negative() => (Binding::Sum, vec![text("-"), text(digits)]),
-                _ if digits.contains('^') => (Binding::Product, vec![text(digits)]),
-                _ => (Binding::Atom, vec![text(digits)]),
-            },
+            Node::Number(ref value)
+                if let Some(digits) = number::decimal(&number::rounded(value, self.digits), self.notation) =>
+            {
+                match digits {
+                    _ if value.is_negative() => (Binding::Sum, vec![text("-"), text(digits)]),
+                    _ if digits.contains('^') => (Binding::Product, vec![text(digits)]),
+                    _ => (Binding::Atom, vec![text(digits)]),
+                }
+            }
             Node::Power([base, exponent]) if self.arena.as_number(exponent).is_none() => {
                 (Binding::Power, self.power(operand(base, Binding::Atom), self.exponent(exponent)))
             }
@@ -145,7 +150,8 @@ impl Layout<'_> {
     /// A sum in which every term is subtracted gives its sign to the term that it is a factor of.
     fn term(&self, expr: Expr) -> Term {
         let (coefficient, factors) = self.arena.split_term(&expr);
-        let coefficient = self.arena.as_number(coefficient).map_or_else(Rational::one, Signed::abs);
+        let size = |value| number::rounded(value, self.digits).abs();
+        let coefficient = self.arena.as_number(coefficient).map_or_else(Rational::one, size);
         let mut term = Term { is_negative: self.arena.has_minus(expr), coefficient, above: vec![], below: vec![] };
         let mut factors = factors.to_vec();
         factors.sort_by_key(|&factor| self.order.factor_key(factor));
@@ -177,7 +183,7 @@ impl Layout<'_> {
 
     /// A term without its sign.
     fn magnitude(&self, term: &Term) -> Vec<Piece> {
-        let [top, bottom] = number::coefficient(&term.coefficient, self.notation);
+        let [top, bottom] = number::coefficient(&term.coefficient, self.notation, self.digits.is_none());
         let divisors = term.below.len() + usize::from(bottom.is_some());
         if divisors == 0 {
             return self.product(top, &term.above, Binding::Power);
