@@ -33,3 +33,9 @@ fn tolerances_tighten_and_chaos_is_not_called_converged() {
         Bench::signals(json!({"x": rate("10*(y - x)"), "y": rate("x*(28 - z) - y"), "z": rate("x*y - 8*z/3")}));
     assert_eq!(lorenz.run("converge --stop 50")["converged"], false);
 }
+
+#[test]
+fn a_tolerance_that_cannot_be_tightened_is_refused() {
+    let (status, reply) = crate::product::run("dc-motor".as_ref(), &["converge", "--rtol", "1e-13"]).unwrap();
+    assert_eq!((status, &reply["diagnostics"][0]["code"]), (1, &json!("limit")));
+}

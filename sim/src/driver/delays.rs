@@ -12,6 +12,8 @@ use crate::{Failure, Settings};
 
 /// A step is halved at most this often where an input is not smooth within it.
 const MOST_SPLITS: usize = 40;
+/// Steps stay a little under a delay, since a solver may stretch one to reach the end of its leg.
+const SLACK: f64 = 1.002;
 
 /// Fills each history with its initial value.
 pub fn start(machine: &mut Machine) -> Result<(), Failure> {
@@ -45,9 +47,13 @@ pub fn plan(machine: &mut Machine, settings: &Settings) -> Result<(), Failure> {
     Err(error.with_hint(format!("use a `--step` of {time} s or less")).into())
 }
 
-/// A little under the shortest delay, since a solver may stretch a step to reach the end of its leg.
 pub fn longest_step(machine: &Machine) -> f64 {
-    active(machine).map(|history| history.time / 1.002).fold(f64::INFINITY, f64::min)
+    active(machine).map(|history| history.time / SLACK).fold(f64::INFINITY, f64::min)
+}
+
+/// The delay that holds the steps down to `step`, if one does.
+pub fn limiting<'p>(machine: &Machine<'p>, step: f64) -> Option<&'p str> {
+    machine.histories.iter().position(|history| history.time / SLACK == step).map(|index| name(machine, index))
 }
 
 /// What comes out next may be as brief as the steps that it went in with, and a longer step could miss it.
@@ -56,36 +62,41 @@ pub fn first_step(machine: &Machine, now: f64) -> f64 {
     lengths.fold(f64::INFINITY, f64::min).max(1e-13 * now) * 5.0
 }
 
-/// Adds a step, as far as `until`, to the histories.
-pub fn remember(machine: &mut Machine, step: &mut Step, until: f64, rtol: f64) -> Result<(), Failure> {
+/// Adds a step, as far as `until`, to the histories. Says whether that has made a new edge to step to.
+pub fn remember(machine: &mut Machine, step: &mut Step, until: f64, settings: &Settings) -> Result<bool, Failure> {
     if active(machine).next().is_none() || until <= step.from {
-        return Ok(());
+        return Ok(false);
     }
     machine.histories.iter_mut().for_each(|history| history.forget(step.from));
     let (count, mut states) = (machine.histories.len(), step.states.to_vec());
     let (mut readings, mut spans, mut splits) = (vec![0.0; TERMS * count], vec![(step.from, until)], 0);
+    let (wants_onsets, mut has_onset) = (settings.solver.fixed_order().is_none() && settings.locate_events, false);
     while let Some((from, to)) = spans.pop() {
         for (time, inputs) in Piece::nodes(from, to).into_iter().zip(readings.chunks_mut(count)) {
             (step.interpolate)(time, &mut states);
             machine.load(time, &states);
-            if !machine.evaluate(&machine.program.delays.inputs, inputs) {
-                let name = name(machine, inputs.iter().position(|input| !input.is_finite()).unwrap_or(0));
-                return Err(no_value(time, &format!("the input of `{name}`"), name));
-            }
+            machine.evaluate_between(&machine.program.delays.inputs, inputs);
         }
         let piece = |index: usize| Piece::through(from, to, std::array::from_fn(|node| readings[node * count + index]));
         let pieces: Vec<Piece> = (0..count).map(piece).collect();
-        let is_rough =
-            |(piece, history): (&Piece, &History)| piece.error() > tolerance(rtol) * history.peak.max(piece.size());
+        let is_smooth = |(piece, history): (&Piece, &History)| {
+            piece.size().is_finite() && piece.error() <= tolerance(settings.rtol) * history.peak.max(piece.size())
+        };
         let has_room = splits < MOST_SPLITS && to - from > (1e-4 * (until - step.from)).max(1e-10 * to);
-        if has_room && pieces.iter().zip(&machine.histories).any(is_rough) {
+        if has_room && !pieces.iter().zip(&machine.histories).all(is_smooth) {
             spans.extend([(0.5 * (from + to), to), (from, 0.5 * (from + to))]);
             splits += 1;
-        } else {
-            machine.histories.iter_mut().zip(pieces).for_each(|(history, piece)| history.extend(piece));
+            continue;
+        }
+        if let Some(name) = pieces.iter().position(|piece| !piece.size().is_finite()).map(|at| name(machine, at)) {
+            return Err(no_value(to, &format!("the input of `{name}`"), name));
+        }
+        for (history, piece) in machine.histories.iter_mut().zip(pieces) {
+            history.extend(piece);
+            has_onset |= wants_onsets && history.mark_onset();
         }
     }
-    Ok(())
+    Ok(has_onset)
 }
 
 /// Lets out the corners that are due, and gives the youngest generation among them.

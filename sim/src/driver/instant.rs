@@ -140,7 +140,8 @@ impl<'p> Driver<'_, 'p> {
             }
             self.states = machine.states().to_vec();
             let is_new = is_start || has_sampled || last_event.is_some() || !flipped.is_empty();
-            if let Some(generation) = if is_new { Some(0) } else { echo.map(|generation| generation + 1) } {
+            if let Some(generation) = if is_new { Some(0) } else { echo.map(|generation| generation.saturating_add(1)) }
+            {
                 delays::mark_corners(machine, generation, self.settings.rtol);
             }
             if !self.settings.locate_events {

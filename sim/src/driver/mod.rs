@@ -65,7 +65,8 @@ struct Driver<'a, 'p> {
 /// Why a leg ended early.
 enum Interruption {
     Switch,
-    NewMethod,
+    /// The method has changed, or there is an earlier edge.
+    NewLeg,
     Cancelled,
     Failed(Failure),
 }
@@ -97,7 +98,7 @@ impl Driver<'_, '_> {
                     self.recorder.run.is_cancelled = true;
                     return Ok(());
                 }
-                (_, Some(Interruption::NewMethod)) if self.time < end => {}
+                (_, Some(Interruption::NewLeg)) if self.time < end => {}
                 _ => {
                     // Rounding in a guard can leave a known edge just ahead of where it was expected.
                     let has_changed = self.instant()?;
@@ -130,7 +131,7 @@ impl Driver<'_, '_> {
         self.time = crossing.unwrap_or(step.to);
         (step.interpolate)(self.time, &mut self.states);
         self.recorder.record(machine, step, self.time).map_err(Interruption::Failed)?;
-        delays::remember(machine, step, self.time, self.settings.rtol).map_err(Interruption::Failed)?;
+        let has_new_edge = delays::remember(machine, step, self.time, self.settings).map_err(Interruption::Failed)?;
         self.tuner.observe(step.length, &self.states);
         machine.load(self.time, &self.states);
 
@@ -148,7 +149,8 @@ impl Driver<'_, '_> {
         }
         self.watch.rearm(machine);
         match self.tuner.review(machine, &self.states, &mut self.recorder.run.diagnostics) {
-            Next::Leave => Err(Interruption::NewMethod),
+            Next::Leave => Err(Interruption::NewLeg),
+            _ if has_new_edge => Err(Interruption::NewLeg),
             next => Ok(next),
         }
     }

@@ -59,9 +59,14 @@ impl<'a> Tuner<'a> {
         if stop / step <= self.settings.max_steps as f64 || can_stop_early {
             return Ok(());
         }
+        let delay = delays::limiting(machine, step);
         let (count, step, most) = (rounded(stop / step, 3), rounded(step, 3), self.settings.max_steps);
         let message = format!("the run would take {count} steps of {step} s or less, and the limit is {most}");
-        Err(Diagnostic::error(Code::Limit, message).with_hint("shorten the run, or raise `--max-steps`").into())
+        let hint = match delay {
+            Some(name) => format!("no step can be longer than the delay `{name}`: make it a lag, or shorten the run"),
+            None => "shorten the run, or raise `--max-steps`".into(),
+        };
+        Err(Diagnostic::error(Code::Limit, message).naming(delay).with_hint(hint).into())
     }
 
     pub fn leg(&mut self, machine: &mut Machine, from: f64, states: &[f64], to: f64) -> Result<Leg, Failure> {

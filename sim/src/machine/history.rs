@@ -16,6 +16,8 @@ pub struct History {
     corners: VecDeque<Corner>,
     /// The time of the last corner that has come out.
     passed: f64,
+    /// The end of the last steep piece.
+    steep_until: f64,
 }
 
 /// A time at which the input or one of its rates may jump.
@@ -30,7 +32,15 @@ impl History {
     /// The input has always been `value`.
     pub fn new(time: f64, value: f64) -> Self {
         let pieces = VecDeque::from([Piece::constant(-time - 1.0, 0.0, value)]);
-        Self { time, peak: value.abs(), keeps_sides: true, pieces, corners: VecDeque::new(), passed: f64::NEG_INFINITY }
+        Self {
+            time,
+            peak: value.abs(),
+            keeps_sides: true,
+            pieces,
+            corners: VecDeque::new(),
+            passed: f64::NEG_INFINITY,
+            steep_until: f64::NEG_INFINITY,
+        }
     }
 
     /// The piece that comes out at `now`.
@@ -49,6 +59,20 @@ impl History {
     pub fn extend(&mut self, piece: Piece) {
         self.peak = self.peak.max(piece.size());
         self.pieces.push_back(piece);
+    }
+
+    /// Marks a corner if the last piece is steep after a quiet spell, and says whether it did. A model at rest takes
+    /// steps as long as the delay, and would step over a brief spike however smooth it is.
+    pub fn mark_onset(&mut self) -> bool {
+        let Some(&piece) = self.pieces.back().filter(|_| self.time > 0.0) else { return false };
+        let slope = piece.rate().size();
+        if slope * self.time <= 30.0 * self.peak || slope * (piece.to - piece.from) <= 1e-9 * self.peak {
+            return false;
+        }
+        let is_onset = piece.from - std::mem::replace(&mut self.steep_until, piece.to) > 0.01 * self.time
+            && self.corners.back().is_none_or(|corner| corner.time < piece.from);
+        self.corners.extend(is_onset.then_some(Corner { time: piece.from, generation: u8::MAX }));
+        is_onset
     }
 
     /// Drops what will not come out at `now` or later.

@@ -53,6 +53,16 @@ fn a_brief_smooth_transient_is_not_stepped_over() {
 }
 
 #[test]
+fn a_smooth_spike_survives_many_rounds() {
+    // The filter passes the spike's area on, so each round adds one to the total.
+    let bench = Bench::signals(json!({
+        "y": {"type": "transfer", "input": "der(step(t - 0.25)) + echo", "value": "1/(1e-5*s + 1)^2"},
+        "echo": {"type": "delay", "input": "y", "time": 1},
+        "area": {"type": "integrator", "input": "echo"}}));
+    assert_follows(&bench.run("simulate --stop 10 --points 11"), "area", 1e-3, |t| (t - 1.0).max(0.0));
+}
+
+#[test]
 fn an_echo_jumps_each_time_round() {
     let bench = Bench::signals(json!({"y": "1 - 0.9*echo", "echo": {"type": "delay", "input": "y", "time": 0.1}}));
     let exact = |t: f64| (1.0 - (-0.9_f64).powi((10.0 * t + 1e-9) as i32 + 1)) / 1.9;
