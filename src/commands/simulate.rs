@@ -1,4 +1,6 @@
 use std::collections::HashSet;
+use std::io::{self, Write};
+use std::time::Instant;
 
 use halfarrow_core::model::Model;
 use halfarrow_exchange::chart::run_chart;
@@ -24,6 +26,9 @@ pub struct Arguments {
     plot: PlotArgument,
     #[command(flatten)]
     run: RunArguments,
+    /// Say how long the run took, from the solved equations to the last row
+    #[arg(long)]
+    time: bool,
 }
 
 /// Pairs, written as a JSON object in their own order.
@@ -39,7 +44,11 @@ pub fn run(arguments: Arguments, report: &mut Report) -> Outcome {
     let model = arguments.model.load(report)?;
     let solved = solve(&model, &asked_outputs(&model, &arguments.outputs), report)?;
     let settings = arguments.run.settings(&model, report)?;
+    let started = Instant::now();
     let run = simulate(&solved, &settings, report)?;
+    if arguments.time {
+        let _ = writeln!(io::stderr(), "note: the run took {:.6} s", started.elapsed().as_secs_f64());
+    }
     arguments
         .plot
         .write(&model, report, |title| Ok(run_chart(title, &in_detail(&solved, &settings, &run), &units(&solved))))?;

@@ -2,7 +2,8 @@
 
 use std::collections::VecDeque;
 
-use halfarrow_symbolic::{Residue, Symbol};
+use halfarrow_symbolic::{Expr, Residue, Symbol};
+use indexmap::IndexMap;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::equation::{Columns, Equation, Owner, principal_owners};
@@ -142,31 +143,43 @@ pub fn undetermined(graph: &Graph, owners: impl IntoIterator<Item = Owner>) -> D
     blame(graph, Diagnostic::error(Code::Singular, message).with_hint(hint), &owners)
 }
 
-pub fn explain_failure(laws: &mut Laws, failure: Failure) -> Diagnostic {
+/// Blocks that fail for one cause are one fault: a loop of junctions fails in its efforts and again in its flows.
+pub fn explain_failures(laws: &mut Laws, failures: Vec<Failure>) -> Vec<Diagnostic> {
     let graph = laws.graph;
-    match failure {
-        Failure::Vanishing(factor, owners) => {
-            let owners = principal_owners(graph, owners);
-            let names = listed(owners.iter().map(|owner| owner.name(graph)));
-            let factor = laws.algebra.simplified(factor).map(|factor| {
-                let negated = laws.algebra.arena.neg(factor);
-                let texts = [factor, negated].map(|expr| laws.algebra.arena.text(expr));
-                texts.into_iter().min_by_key(|text| (text.starts_with('-'), text.clone())).unwrap_or_default()
-            });
-            let cause = factor.map_or("their determinant".to_owned(), |text| format!("`{text}`"));
-            let message = format!("the equations of {names} have no unique solution at these values: {cause} is zero");
-            let hint =
-                "change a value, or draw the limit itself: a part with no resistance, or a ratio of 1, is left out";
-            blame(graph, Diagnostic::error(Code::Singular, message).with_hint(hint), &owners)
-        }
-        Failure::NotInvertible(unknown, owner) => {
-            let (name, unknown) = (owner.name(graph), laws.algebra.arena.name(unknown));
-            let message = format!("`{unknown}` must be found from the law of `{name}`, which does not determine it");
-            let hint = "a step cannot be inverted: smooth it, as tanh(x/x0) does sign(x), or let a store set its argument. \
-                For an initial value, give q or p";
-            blame(graph, Diagnostic::error(Code::Singular, message).with_hint(hint), &[owner])
+    let mut diagnostics = Vec::new();
+    let mut causes: IndexMap<String, Vec<Owner>> = IndexMap::new();
+    for failure in failures.into_iter().take(MAX_FAULTS) {
+        match failure {
+            Failure::Vanishing(factor, owners) => causes.entry(zero_factor(laws, factor)).or_default().extend(owners),
+            Failure::NotInvertible(unknown, owner) => {
+                let (name, unknown) = (owner.name(graph), laws.algebra.arena.name(unknown));
+                let message =
+                    format!("`{unknown}` must be found from the law of `{name}`, which does not determine it");
+                let hint = "a step cannot be inverted: smooth it, as tanh(x/x0) does sign(x), or let a store set its \
+                    argument. For an initial value, give q or p";
+                diagnostics.push(blame(graph, Diagnostic::error(Code::Singular, message).with_hint(hint), &[owner]));
+            }
         }
     }
+    for (cause, owners) in causes {
+        let owners = principal_owners(graph, owners);
+        let names = listed(owners.iter().map(|owner| owner.name(graph)));
+        let message = format!("the equations of {names} have no unique solution at these values: {cause} is zero");
+        let hint = "change a value, or draw the limit itself: a part with no resistance, or a ratio of 1, is left out";
+        diagnostics.push(blame(graph, Diagnostic::error(Code::Singular, message).with_hint(hint), &owners));
+    }
+    diagnostics
+}
+
+/// Words for the part of a pivot that makes it zero.
+fn zero_factor(laws: &mut Laws, pivot: Expr) -> String {
+    let algebra = &mut laws.algebra;
+    let Some(pivot) = algebra.simplified(pivot) else { return "their determinant".to_owned() };
+    let factors = algebra.arena.split_term(&pivot).1.to_vec();
+    let factor = factors.into_iter().find(|&factor| algebra.vanishes(factor)).unwrap_or(pivot);
+    let negated = algebra.arena.neg(factor);
+    let texts = [factor, negated].map(|expr| algebra.arena.text(expr));
+    format!("`{}`", texts.into_iter().min_by_key(|text| (text.starts_with('-'), text.clone())).unwrap_or_default())
 }
 
 /// Names the owners that are in the model's graph, and points to the first in the file.

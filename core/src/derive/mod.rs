@@ -55,14 +55,7 @@ pub fn derive_system(graph: &Graph) -> Result<System, Vec<Diagnostic>> {
         solver: Solver { graph, implicit: Vec::new(), ranges: Vec::new() },
         solution: Substitution::default(),
     };
-    deriver.system().map_err(|failures| {
-        let explained = failures.into_iter().map(|failure| faults::explain_failure(&mut deriver.laws, failure));
-        let mut diagnostics: Vec<Diagnostic> = explained.collect();
-        // A loop of junctions fails twice, in its efforts and in its flows.
-        let mut seen = FxHashSet::default();
-        diagnostics.retain(|diagnostic| seen.insert(diagnostic.elements.clone()));
-        diagnostics
-    })
+    deriver.system().map_err(|failures| faults::explain_failures(&mut deriver.laws, failures))
 }
 
 struct Deriver<'a> {
