@@ -33,5 +33,5 @@ type Failure = Box<Diagnostic>;
 
 /// One run. For many with other parameter values, compile a [`Program`] once.
 pub fn simulate(graph: &Graph, system: &System, settings: &Settings, progress: Progress) -> Run {
-    Program::compile(graph, system).run(settings, progress)
+    Program::compile(graph, system.for_runs()).run(settings, progress)
 }

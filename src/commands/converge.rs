@@ -26,7 +26,7 @@ pub fn run(arguments: Arguments, report: &mut Report) -> Outcome {
     let model = arguments.model.load(report)?;
     let solved = solve(&model, &asked_outputs(&model, &arguments.outputs), report)?;
     let settings = arguments.run.settings(&model, report)?;
-    let program = Program::compile(&solved.graph, &solved.system);
+    let program = Program::compile(&solved.graph, solved.system.for_runs());
     let mut convergence = with_progress(|progress| program.converge(&settings, progress));
     report.add(std::mem::take(&mut convergence.diagnostics));
     report.stop_on_errors()?;

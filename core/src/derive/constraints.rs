@@ -2,6 +2,8 @@
 //!
 //! Rank, not structure, decides, because in a loop of junctions equations can cancel without looking as if they do.
 
+use std::collections::BTreeSet;
+
 use halfarrow_symbolic::{Derivative, Expr, Symbol};
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -13,6 +15,12 @@ use super::structure::{Grade, Sparse};
 use crate::diagnostic::Diagnostic;
 use crate::system::Origin;
 
+pub struct Constraints {
+    pub found: Vec<Constraint>,
+    /// The equations that they were formed from, by index.
+    pub laws: BTreeSet<usize>,
+}
+
 /// It reads integrals, inputs, discretes, delays and time, and no unknown.
 pub struct Constraint {
     pub equation: Equation,
@@ -23,11 +31,15 @@ pub struct Constraint {
 }
 
 /// May turn unknowns of `laws` into integrals.
-pub fn find_constraints(laws: &mut Laws) -> Result<Vec<Constraint>, Vec<Diagnostic>> {
+pub fn find_constraints(laws: &mut Laws) -> Result<Constraints, Vec<Diagnostic>> {
     let mut constraints: Vec<Constraint> = Vec::new();
     // Indices into the laws' equations followed by the constraints' rates. Each rate replaces a redundant equation.
     let mut active: Vec<usize> = (0..laws.equations.len()).collect();
-    let mut is_regular = false;
+    let (mut is_regular, mut behind) = (false, BTreeSet::new());
+    if !laws.coordinates.is_empty() {
+        let (coordinates, equations) = (laws.coordinates.clone(), laws.equations.clone());
+        promote(laws, &coordinates, &equations);
+    }
     loop {
         let columns = Columns::new(laws.unknowns.iter().copied());
         let count = laws.equations.len();
@@ -36,7 +48,7 @@ pub fn find_constraints(laws: &mut Laws) -> Result<Vec<Constraint>, Vec<Diagnost
             Sparse::new(active.iter().map(|&index| equation(index).residues(&columns)), columns.width()).reduced();
         let leftover = matrix.leftover_rows();
         if leftover.is_empty() {
-            return Ok(constraints);
+            return Ok(Constraints { found: constraints, laws: behind });
         }
         if !std::mem::replace(&mut is_regular, true) {
             faults::check_regular(laws)?;
@@ -55,6 +67,7 @@ pub fn find_constraints(laws: &mut Laws) -> Result<Vec<Constraint>, Vec<Diagnost
         if found.is_empty() || constraints.len() + found.len() > laws.integrals.len() {
             return Err(vec![faults::undetermined(laws.graph, involved.iter().map(|equation| equation.owner))]);
         }
+        behind.extend(places.iter().map(|&place| active[place]).filter(|&index| index < count));
         let round = constraints.last().map_or(0, |constraint| constraint.round + 1);
         let mut derivative = time_derivative(laws, found.iter().map(|(_, equation)| equation));
         for (row, equation) in found {
@@ -74,7 +87,8 @@ fn promote(laws: &mut Laws, unknowns: &[Symbol], equations: &[Equation]) {
     let entries =
         equations.iter().flat_map(|equation| equation.entries.iter().map(|entry| (entry.symbol, equation.owner)));
     let owners: FxHashMap<Symbol, Owner> = entries.collect();
-    laws.unknowns.retain(|unknown| unknowns.binary_search(unknown).is_err());
+    let promoted: FxHashSet<Symbol> = unknowns.iter().copied().collect();
+    laws.unknowns.retain(|unknown| !promoted.contains(unknown));
     for &symbol in unknowns {
         let rate = laws.new_unknown(&format!("der({})", laws.algebra.arena.name(symbol)));
         laws.integrals.push(Integral { symbol, rate, origin: Origin::Differentiated, owner: owners[&symbol] });

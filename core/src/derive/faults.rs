@@ -124,7 +124,10 @@ fn forced_source(graph: &Graph, source: ElementId, elements: &[ElementId]) -> Di
 fn floating(graph: &Graph, elements: &[ElementId], repeats_flows: bool) -> Diagnostic {
     let names = listed(elements.iter().map(|&id| &graph[id].name));
     let (variable, hint) = if repeats_flows {
-        ("effort", "a circuit needs a reference node: remove the 0-junction that stands for ground, with its bonds")
+        (
+            "effort",
+            "a circuit needs a reference node: remove ground's 0-junction with its bonds, or one bond of the loop",
+        )
     } else {
         (
             "flow",

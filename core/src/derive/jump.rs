@@ -83,7 +83,10 @@ impl Deriver<'_> {
             return Ok(Vec::new());
         }
         let is_led = |node: usize| ties.get(&group[node]).is_some_and(|tie| !tie.leaders.is_empty());
+        let is_coordinate = |index: usize| self.laws.coordinates.contains(&integrals.symbols[index]);
         let mobility = Vec::from_iter(origins.iter().enumerate().map(|(index, origin)| match origin {
+            // With nothing to follow it is at rest, where finding it from the stores could be 0/0.
+            Origin::Differentiated if is_coordinate(index) && !is_led(index) => Mobility::Held,
             Origin::Differentiated => Mobility::Free,
             Origin::Store(_) if !is_given[index] && is_led(index) => Mobility::Pushed,
             _ => Mobility::Held,

@@ -8,6 +8,7 @@
 
 mod algebra;
 mod constraints;
+mod divisors;
 mod equation;
 mod faults;
 mod impulse;
@@ -22,7 +23,7 @@ mod structure;
 mod tests;
 
 use halfarrow_symbolic::{Expr, Node, Substitution, Symbol};
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
 pub use self::passivity::{Passivity, judge_passivity};
 pub use self::power_states::{PowerStates, power_states};
@@ -39,9 +40,21 @@ use crate::system::{Event, Integral, Pair, Quadrature, Store, System, Update};
 
 /// The graph must have come with no error.
 pub fn derive_system(graph: &Graph) -> Result<System, Vec<Diagnostic>> {
+    let (mut system, coordinates) = derive_with(graph, Vec::new())?;
+    if !coordinates.is_empty() {
+        let regular = derive_with(graph, coordinates).ok().map(|derived| derived.0);
+        system.regular = regular.filter(|regular| regular.order == system.order).map(Box::new);
+    }
+    Ok(system)
+}
+
+/// Also gives better coordinates, if these states can turn singular. The laws' symbols are the same at each writing.
+fn derive_with(graph: &Graph, coordinates: Vec<Symbol>) -> Result<(System, Vec<Symbol>), Vec<Diagnostic>> {
     let mut laws = laws::write_laws(graph)?;
+    laws.coordinates = coordinates;
     let constraints = constraints::find_constraints(&mut laws)?;
-    let order = states::choose_states(&mut laws, &constraints)?;
+    let states::Choice { order, divides } = states::choose_states(&mut laws, &constraints)?;
+    let better = if divides { states::regular_coordinates(&laws, &constraints) } else { Vec::new() };
     let mut deriver = Deriver {
         port_by_response: laws
             .stores
@@ -50,12 +63,13 @@ pub fn derive_system(graph: &Graph) -> Result<System, Vec<Diagnostic>> {
             .map(|&port| (port.response, port))
             .collect(),
         laws,
-        constraints,
+        constraints: constraints.found,
         order,
         solver: Solver { graph, implicit: Vec::new(), ranges: Vec::new() },
         solution: Substitution::default(),
     };
-    deriver.system().map_err(|failures| faults::explain_failures(&mut deriver.laws, failures))
+    let system = deriver.system().map_err(|failures| faults::explain_failures(&mut deriver.laws, failures))?;
+    Ok((system, better))
 }
 
 struct Deriver<'a> {
@@ -116,6 +130,7 @@ impl Deriver<'_> {
             nonlinear,
             start,
             jump,
+            regular: None,
             point: None,
             kept: None,
         })

@@ -1,20 +1,28 @@
 //! Choosing which integrals are the states.
 
-use halfarrow_symbolic::{Expr, Node, Residue, Symbol};
+use halfarrow_symbolic::{Expr, Residue, Symbol};
 
-use super::constraints::Constraint;
+use super::constraints::Constraints;
+use super::divisors::grade_entries;
 use super::equation::{Columns, Entry};
 use super::faults;
-use super::laws::{Integral, Laws};
+use super::laws::Laws;
 use super::structure::{Field, Grade, Sparse};
 use crate::diagnostic::Diagnostic;
 use crate::system::Origin;
 
-/// Sorts the integrals into the states, in the order that users see, and then the dependent ones. Returns the order.
+pub struct Choice {
+    pub order: usize,
+    /// Whether a dependent integral is found by dividing by something that may pass through zero.
+    pub divides: bool,
+}
+
+/// Sorts the integrals into the states, in the order that users see, and then the dependent ones.
 ///
-/// Each constraint makes one integral dependent: first what was only differentiated, then stores. Among stores it is
-/// one that can be found with no division by a modulated value, and otherwise the latest.
-pub fn choose_states(laws: &mut Laws, constraints: &[Constraint]) -> Result<usize, Vec<Diagnostic>> {
+/// Each constraint makes one integral dependent: first what was only differentiated, then the stores whose laws are in
+/// the constraint, then stores that merely modulate it. Among those it is one that can be found with no division by a
+/// modulated value, and otherwise the latest.
+pub fn choose_states(laws: &mut Laws, constraints: &Constraints) -> Result<Choice, Vec<Diagnostic>> {
     laws.integrals.sort_by_key(|integral| match integral.origin {
         Origin::Store(variable) => (0, variable.element.0),
         Origin::Junction(variable) => (1, variable.element.0),
@@ -22,17 +30,30 @@ pub fn choose_states(laws: &mut Laws, constraints: &[Constraint]) -> Result<usiz
         Origin::Differentiated => (3, 0),
     });
     let columns = Columns::new(laws.integrals.iter().map(|integral| integral.symbol));
+    let tied = Columns::new(tied_integrals(laws, constraints));
+    let classes = Vec::from_iter(laws.integrals.iter().map(|integral| match integral.origin {
+        Origin::Differentiated if !laws.coordinates.contains(&integral.symbol) => 0,
+        Origin::Store(_) if tied.has(integral.symbol) => 1,
+        Origin::Store(_) => 2,
+        _ => 3,
+    }));
     let mut rows = Vec::new();
-    for constraint in constraints {
-        let row = constraint.equation.row(&columns).filter(|(_, entry)| entry.partial != Expr::ZERO);
-        rows.push(Vec::from_iter(row.map(|(column, entry)| (column, (entry.residue, grade(laws, &columns, entry))))));
+    for equation in constraints.found.iter().map(|constraint| &constraint.equation) {
+        let row = equation.row(&columns).filter(|(_, entry)| entry.partial != Expr::ZERO);
+        let mut graded = Vec::new();
+        // What only modulates a constraint has the other laws' denominators, and must not count against them.
+        let (own, others): (Vec<_>, Vec<_>) = row.partition(|&(column, _)| classes[column] <= 1);
+        for part in [own, others] {
+            let entries: Vec<&Entry> = part.iter().map(|pair| pair.1).collect();
+            let grades = grade_entries(&mut laws.algebra, equation, &entries);
+            graded.extend(part.iter().zip(grades).map(|(&(column, entry), grade)| (column, (entry.residue, grade))));
+        }
+        rows.push(graded);
     }
     let mut matrix = Sparse::new(rows, columns.width());
-    let classes: [fn(Origin) -> bool; 3] =
-        [|origin| origin == Origin::Differentiated, |origin| matches!(origin, Origin::Store(_)), |_| true];
-    for is_in_class in classes {
+    for class in 0..=3 {
         for worst in [Grade::Constant, Grade::Modulated, Grade::Vanishing] {
-            for column in (0..columns.width()).rev().filter(|&column| is_in_class(laws.integrals[column].origin)) {
+            for column in (0..columns.width()).rev().filter(|&column| classes[column] <= class) {
                 matrix.eliminate_column(&mut Graded, column, worst);
             }
         }
@@ -41,34 +62,37 @@ pub fn choose_states(laws: &mut Laws, constraints: &[Constraint]) -> Result<usiz
     if !leftover.is_empty() {
         return Err(vec![faults::undetermined(
             laws.graph,
-            leftover.iter().map(|&row| constraints[row].equation.owner),
+            leftover.iter().map(|&row| constraints.found[row].equation.owner),
         )]);
     }
     let states = Columns::new(matrix.free_columns().into_iter().map(|column| columns.symbols[column]));
     laws.integrals.sort_by_key(|integral| !states.has(integral.symbol));
-    Ok(states.width())
+    Ok(Choice { order: states.width(), divides: matrix.pivots.iter().any(|pivot| pivot.value.1 > Grade::Constant) })
 }
 
-/// A store's own nonlinearity is no modulation, and dividing by a reciprocal is no division.
-fn grade(laws: &mut Laws, columns: &Columns, entry: &Entry) -> Grade {
-    if laws.algebra.vanishes(entry.partial) {
-        return Grade::Vanishing;
+/// Unknowns from which all the tied stores follow with no division, as a pendulum's two momenta do from its angular
+/// velocity. Empty where there are none.
+pub fn regular_coordinates(laws: &Laws, constraints: &Constraints) -> Vec<Symbol> {
+    let columns = Columns::new(laws.unknowns.iter().copied().chain(tied_integrals(laws, constraints)));
+    let graded = |entry: &Entry| match entry.switches || laws.algebra.arena.varies(entry.partial) {
+        true => (entry.residue, Grade::Modulated),
+        false => (entry.residue, Grade::Constant),
+    };
+    let equations = || constraints.laws.iter().map(|&index| &laws.equations[index]);
+    let rows = equations().map(|equation| equation.row(&columns).map(|(column, entry)| (column, graded(entry))));
+    let matrix = Sparse::new(rows, columns.width()).eliminate(&mut Graded, Grade::Constant);
+    if !matrix.leftover_rows().is_empty() {
+        return Vec::new();
     }
-    let arena = &laws.algebra.arena;
-    let integral = |symbol: Symbol| columns.of(symbol).map(|column| laws.integrals[column]);
-    let is_own = |symbol: Symbol| match (integral(symbol), integral(entry.symbol)) {
-        (Some(Integral { origin: Origin::Store(a), .. }), Some(Integral { origin: Origin::Store(b), .. })) => {
-            a.element == b.element
-        }
-        _ => symbol == entry.symbol,
-    };
-    let factors = match arena.node(entry.partial) {
-        Node::Product(factors) => factors,
-        _ => std::slice::from_ref(&entry.partial),
-    };
-    let is_reciprocal = |factor: Expr| arena.as_integer(arena.split_factor(factor).1).is_some_and(|power| power < 0);
-    let divisors: Vec<Expr> = factors.iter().copied().filter(|&factor| !is_reciprocal(factor)).collect();
-    if arena.variables(&divisors).into_iter().all(is_own) { Grade::Constant } else { Grade::Modulated }
+    let read = Columns::new(equations().flat_map(|equation| &equation.entries).map(|entry| entry.symbol));
+    let free = matrix.free_columns().into_iter().filter(|&column| column < laws.unknowns.len());
+    free.map(|column| columns.symbols[column]).filter(|&unknown| read.has(unknown)).collect()
+}
+
+/// The integrals of the ports whose laws take part in a constraint.
+fn tied_integrals(laws: &Laws, constraints: &Constraints) -> impl Iterator<Item = Symbol> {
+    let ports = laws.stores.iter().flat_map(|store| &store.ports);
+    ports.filter(|port| constraints.laws.contains(&port.equation)).map(|port| port.integral)
 }
 
 /// Residues that remember the worst grade that went into them.

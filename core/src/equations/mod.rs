@@ -138,6 +138,8 @@ impl Content {
             }
         }
         content.implicit.reverse();
+        // One that is solved for numerically stands under that heading.
+        content.dependent.retain(|(text, value)| arena.as_symbol(*value).is_none_or(|own| arena.name(own) != text));
         for (state, (_, rate)) in system.states().iter().zip(&mut content.rates) {
             if matches!(state.origin, Origin::Store(Variable { role: Role::Effort | Role::Flow, .. })) {
                 *rate = over_shared_divisors(arena, *rate);

@@ -190,6 +190,11 @@ impl Builder<'_> {
             "e" => "write `exp(x)` for a power of Euler's number".into(),
             "time" => "time is `t`".into(),
             _ if function_names().any(|function| function == name) => format!("it is a function: write `{name}(…)`"),
+            "K" | "kg" | "Hz" | "ms" | "mm" | "rad" => {
+                format!(
+                    "declare it under `parameters`, or for the unit write it in brackets: `2[{name}]`, `2[1/{name}]`"
+                )
+            }
             _ => format!("declare it under `parameters`; \"{shown}\": null makes it a symbol with no value"),
         };
         (undefined + &did_you_mean(meant), hint)

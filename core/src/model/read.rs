@@ -145,17 +145,26 @@ impl<'a> Reader<'a> {
         let fields = self.fields(json, what, ELEMENT_KEYS)?;
         let written = self.required(&fields, "type", json, what, r#""R", or another of Se Sf C I TF GY RS IC 0 1"#);
         let kind = written.and_then(|json| self.word(json, "type", what, TYPES)).and_then(Kind::from_name);
-        let initial = fields.get("initial").and_then(|json| {
-            let shape = r#"an object that names the variable, such as {"q": 0.1} or {"f": 2}"#;
-            self.expect(json.is_object().then_some(json), json, &format!("the `initial` of {what}"), shape)
-        });
+        let of_initial = &format!("the `initial` of {what}");
+        let initial = match (fields.get("initial"), kind) {
+            (None, _) => IndexMap::new(),
+            (Some(json), _) if json.is_object() => self.values(Some(json), of_initial),
+            // A junction has one integral, so a bare value is not ambiguous.
+            (Some(json), Some(junction @ (Kind::Zero | Kind::One))) => {
+                let variable = if junction == Kind::One { "q" } else { "p" };
+                self.value(json, of_initial).map(|value| (variable.to_owned(), value)).into_iter().collect()
+            }
+            (Some(json), _) => {
+                let shape = r#"an object that names the variable, such as {"q": 0.1} or {"f": 2}"#;
+                self.expect(None, json, of_initial, shape).unwrap_or_default()
+            }
+        };
         let domain = fields.get("domain").and_then(|json| self.word(json, "domain", what, DOMAINS));
         Some(Element {
             value: self.value_at(&fields, "value", what),
             law: fields.get("law").map_or(vec![], |json| self.texts(Some(json), &format!("the `law` of {what}"))),
             energy: self.value_at(&fields, "energy", what),
-            initial: initial
-                .map_or_else(IndexMap::new, |json| self.values(Some(json), &format!("the `initial` of {what}"))),
+            initial,
             domain: domain.and_then(|word| serde_json::from_value(word.into()).ok()),
             notes: self.text_at(&fields, "notes", what),
             kind: kind?,

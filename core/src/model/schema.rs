@@ -53,7 +53,11 @@ fn element() -> Json {
             ),
             ("law", texts(), "In place of `value`: an equation in e, f, q and p, or for an R one for each port."),
             ("energy", value(), "In place of `value` on a store: its energy, in q or p, or q1, p2… on an IC."),
-            ("initial", initial, "q or e on a C, p or f on an I, with port numbers on an IC; q on a 1, p on a 0."),
+            (
+                "initial",
+                json!({"anyOf": [initial, value()]}),
+                "q or e on a C, p or f on an I, with port numbers on an IC; q on a 1, p on a 0.",
+            ),
             ("domain", word(DOMAINS), "It spreads through junctions, and labels results."),
             notes(),
         ],

@@ -44,6 +44,8 @@ pub struct System {
     pub nonlinear: Vec<String>,
     pub start: Start,
     pub jump: Jump,
+    /// Where these states turn singular at some position, the same model in states that do not.
+    pub(crate) regular: Option<Box<System>>,
     /// Where the system is the small-signal model of another.
     pub point: Option<Point>,
     /// Where numbers were put in for the other parameters.
@@ -240,6 +242,11 @@ pub struct Check {
 }
 
 impl System {
+    /// The form to integrate. Its states need not be stores.
+    pub fn for_runs(&self) -> &Self {
+        self.regular.as_deref().unwrap_or(self)
+    }
+
     /// A variable's value at the operating point, where there is one and it is known.
     pub fn value_at_point(&self, variable: Symbol) -> Option<f64> {
         let symbols = &self.point.as_ref()?.symbols;

@@ -8,7 +8,8 @@ use super::{Jump, Start, System, Update};
 impl System {
     /// A copy for equations and linear analysis. It lacks what only a run reads, so it cannot be simulated.
     pub(crate) fn for_analysis(&self) -> Self {
-        let mut copy = Self { start: Start::default(), jump: Jump::default(), ranges: Vec::new(), ..self.clone() };
+        let mut copy =
+            Self { start: Start::default(), jump: Jump::default(), ranges: Vec::new(), regular: None, ..self.clone() };
         let mut roots: Vec<Expr> = copy.stores.iter().map(|store| store.energy).collect();
         let blocks = std::mem::take(&mut copy.implicit);
         roots.extend(copy.quadratures.iter().flat_map(|integral| [integral.integrand, integral.upper]));

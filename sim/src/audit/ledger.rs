@@ -91,8 +91,13 @@ impl<'a> Ledger<'a> {
     }
 
     pub fn advance(&mut self, machine: &mut Machine, step: &mut Step, from: f64, to: f64) -> Result<(), Failure> {
-        if to > from {
-            self.integrate(machine, step, from, to, 10)?;
+        if to > from
+            && let Err(failure) = self.integrate(machine, step, from, to, 10)
+        {
+            // The rule never reads the ends, so the fault may have begun earlier than it says.
+            (step.interpolate)(from, &mut self.states);
+            machine.load(from, &self.states);
+            return machine.evaluate_bonds(&mut self.bonds).and(Err(failure));
         }
         (step.interpolate)(to, &mut self.states);
         machine.load(to, &self.states);

@@ -149,16 +149,9 @@ impl Watch {
 
 /// How far the solver's error in the states can move a guard, with room to spare.
 fn uncertainty(machine: &mut Machine, switch: usize, tuner: &Tuner) -> f64 {
-    let (program, time, states) = (machine.program, machine.time(), machine.states().to_vec());
-    let size = 100.0 * tuner.rtol();
-    // Two irregular nudges, so that those of a difference of states cannot cancel in both.
-    let [first, second, own] = [1.0_f64, 2.3, 0.0].map(|pace| {
-        let nudge = |state: usize| size * tuner.sizes.peaks[state] * (pace * (state + 1) as f64).sin();
-        machine.load(time, &Vec::from_iter((0..states.len()).map(|state| states[state] + nudge(state))));
-        machine.run(&program.guards);
-        machine.get(program.switches[switch].guard)
-    });
-    (first - own).abs().max((second - own).abs())
+    let program = machine.program;
+    let error = |state: usize| 100.0 * tuner.rtol() * tuner.sizes.peaks[state];
+    machine.spreads(&program.guards, error)[switch - program.timed_count]
 }
 
 /// Whether the rates are what they were before the switches changed, as with `sign(e)*sqrt(abs(e))`.

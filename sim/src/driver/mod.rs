@@ -60,6 +60,8 @@ struct Driver<'a, 'p> {
     located_count: usize,
     /// The number of the last step that met rates with no value, and where it met them.
     trouble: Option<(usize, (f64, Vec<f64>))>,
+    /// Where the run was when its headway was last judged.
+    milestone: f64,
 }
 
 /// Why a leg ended early.
@@ -140,6 +142,16 @@ impl Driver<'_, '_> {
         }
         if self.tuner.method.fixed_order().is_none() && self.states.iter().any(|state| state.abs() > 1e120) {
             return Err(Interruption::Failed(self.runaway(machine)));
+        }
+        if count.is_multiple_of(2000) {
+            let headway = self.time - std::mem::replace(&mut self.milestone, self.time);
+            if let Some((_, (time, states))) = self.trouble.as_ref().filter(|(step, _)| step + 20 > count)
+                && headway < 1e-4 * self.stop
+            {
+                // The run is creeping along the edge of a law's domain.
+                machine.load(*time, states);
+                return Err(Interruption::Failed(machine.blame_rates()));
+            }
         }
         if count % 32 == 1 && !progress(self.time / self.stop) {
             return Err(Interruption::Cancelled);

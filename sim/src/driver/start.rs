@@ -45,6 +45,7 @@ impl<'a, 'p> Driver<'a, 'p> {
             is_over: false,
             located_count: 0,
             trouble: None,
+            milestone: 0.0,
         };
         driver.settle_instant(&mut machine, true)?;
         driver.stop = settings.stop.unwrap_or_else(|| prepare::choose_stop(&mut machine, &driver.calendar.periods()));
@@ -84,9 +85,12 @@ pub fn set_initial_values(machine: &mut Machine, warnings: &mut Vec<Diagnostic>)
     machine.load(0.0, &given);
     let mut values = machine.while_live(program.timed_count, |machine| machine.values(&discrete.ties)).into_iter();
     for tie in &system.start.ties {
-        let is_consistent = misfits(&tie.checks, &mut values).iter().all(|&(sum, size)| sum.abs() <= 1e-9 * size);
+        let is_consistent =
+            misfits(&tie.checks, &mut values).iter().all(|&(sum, size)| sum.is_nan() || sum.abs() <= 1e-9 * size);
         for (&(index, _), value) in tie.followers.iter().zip(&mut values) {
-            if is_consistent || !matches!(system.integrals[index].origin, Origin::Store(_)) {
+            // What is not a store only guesses here: the jump that follows finds it.
+            let is_store = matches!(system.integrals[index].origin, Origin::Store(_));
+            if (is_store && is_consistent) || (!is_store && value.is_finite()) {
                 machine.set_integral(index, value);
             }
         }

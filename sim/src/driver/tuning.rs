@@ -40,7 +40,7 @@ impl<'a> Tuner<'a> {
             peak_rates: vec![0.0; count],
             settings: settings.clone(),
             given_atol: (0..count).map(|state| named(state).or(settings.atol)).collect(),
-            limits: Limits { atol: vec![], max_step: f64::INFINITY },
+            limits: Limits { rtol: settings.rtol, atol: vec![], max_step: f64::INFINITY },
             jacobian: vec![0.0; program.jacobian.pattern.columns.len()],
             has_jacobian: false,
             radius: None,
@@ -88,7 +88,8 @@ impl<'a> Tuner<'a> {
                 .map(|(&now, ahead)| largest([now, ahead].into_iter().filter(|x| x.is_finite())))
                 .collect();
             self.sizes.sow(&self.jacobian, &pushes, moment);
-            self.limits.atol = self.tolerances(states);
+            machine.load(from, states);
+            self.limits = self.wanted_limits(machine, states);
             self.note_negligible(machine);
             let pace = || largest((0..states.len()).map(|state| self.sizes.pace(&self.jacobian, state)));
             let usual = self.last_step.unwrap_or_else(|| moment.min(0.01 / pace()));
@@ -96,8 +97,7 @@ impl<'a> Tuner<'a> {
             step = step.min(to - from).min(if self.method == Solver::Bdf { 0.01 * usual } else { 1.5 * usual });
         }
         machine.trouble = None;
-        let (limits, rtol) = (self.limits.clone(), self.settings.rtol);
-        Ok(Leg { method: self.method, from, to, states: states.to_vec(), step, rtol, limits })
+        Ok(Leg { method: self.method, from, to, states: states.to_vec(), step, limits: self.limits.clone() })
     }
 
     pub fn rtol(&self) -> f64 {
@@ -129,9 +129,9 @@ impl<'a> Tuner<'a> {
         if self.settings.solver == Solver::Auto && self.window.0 >= 15 && self.change_method(machine) {
             return Next::Leave;
         }
-        let limits = Limits { atol: self.tolerances(states), max_step: self.max_step(machine) };
+        let limits = self.wanted_limits(machine, states);
         let differs = |(new, old): (&f64, &f64)| !(0.1..4.0).contains(&(new / old));
-        if limits.atol.iter().zip(&self.limits.atol).any(differs)
+        if limits.atol.iter().zip(&self.limits.atol).chain([(&limits.rtol, &self.limits.rtol)]).any(differs)
             || (limits.max_step / self.limits.max_step - 1.0).abs() > 0.3
         {
             self.limits = limits.clone();
@@ -218,9 +218,19 @@ impl<'a> Tuner<'a> {
         }
     }
 
-    fn tolerances(&self, states: &[f64]) -> Vec<f64> {
-        let own = self.sizes.tolerances(&self.jacobian, states, self.settings.rtol, self.stop);
-        own.into_iter().zip(&self.given_atol).map(|(own, given)| given.unwrap_or(own)).collect()
+    /// The machine holds the states. The solver has one `rtol`, which must suit the state that needs the finest; the
+    /// others get the difference back in their `atol`.
+    fn wanted_limits(&self, machine: &mut Machine, states: &[f64]) -> Limits {
+        let asked = self.settings.rtol;
+        let own =
+            |state: usize| asked * self.given_atol[state].map_or_else(|| self.sizes.fineness(state, asked), |_| 1.0);
+        let rtol = (0..states.len()).map(own).fold(asked, f64::min);
+        let mut atol = self.sizes.tolerances(&self.jacobian, states, asked, self.stop);
+        for (state, atol) in atol.iter_mut().enumerate() {
+            *atol = self.given_atol[state].unwrap_or(*atol) + 0.5 * (own(state) - rtol) * states[state].abs();
+        }
+        machine.forgive_roots(|state| atol[state] + rtol * states[state].abs());
+        Limits { rtol, atol, max_step: self.max_step(machine) }
     }
 
     fn refresh_jacobian(&mut self, machine: &mut Machine) {

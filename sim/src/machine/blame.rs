@@ -160,10 +160,13 @@ fn explain(program: &Program, arena: &Arena, point: &mut Evaluator, origin: Expr
         },
         Node::Power([base, _]) if point.value(arena, origin).is_nan() && point.value(arena, base) < 0.0 => (
             "it takes a root of a negative number",
-            Some("for a law that holds in both directions, write `sign(x)*sqrt(abs(x))`; for one, `sqrt(max(x, 0))`"),
+            Some(
+                "a law that holds in both directions reads `sign(x)*sqrt(abs(x))` or `x*abs(x)`; in one, `sqrt(max(x, 0))`",
+            ),
         ),
         Node::Call(Function::Log | Function::Log10, _) => {
-            ("it takes the logarithm of a number that is not positive", None)
+            let hint = "where an inductor turns a diode off, give the diode a leak: `f = Is*(exp(e/Vt) - 1) + e/Roff`";
+            ("it takes the logarithm of a number that is not positive", Some(hint))
         }
         Node::Call(Function::Asin | Function::Acos, _) => ("it takes `asin` or `acos` of a number beyond ±1", None),
         Node::Call(Function::Mod | Function::Square, _) => ("its period is zero", None),

@@ -61,6 +61,7 @@ impl<'a> Machine<'a> {
         machine.require_values()?;
         program.compiler.setup().run(&mut machine.memory);
         machine.set(program.moving, 1.0);
+        program.slacks.iter().for_each(|&slack| machine.set(slack, 0.0));
         Ok(machine)
     }
 
@@ -179,6 +180,28 @@ impl<'a> Machine<'a> {
             self.trouble = Some((time, states.to_vec()));
         }
         is_finite
+    }
+
+    /// Lets the base of each root stray below zero by what the states' errors could move it, with room to spare.
+    pub fn forgive_roots(&mut self, error: impl Fn(usize) -> f64) {
+        let program = self.program;
+        if !program.slacks.is_empty() {
+            for (spread, &slack) in self.spreads(&program.roots, error).into_iter().zip(&program.slacks) {
+                self.set(slack, self.get(slack).max(30.0 * spread));
+            }
+        }
+    }
+
+    /// How far errors of this size in the loaded states can move each result of a routine.
+    pub fn spreads(&mut self, routine: &Routine, error: impl Fn(usize) -> f64) -> Vec<f64> {
+        let (time, states) = (self.time(), self.states().to_vec());
+        // Two irregular nudges, so that those of a difference of states cannot cancel in both.
+        let [first, second, own] = [1.0_f64, 2.3, 0.0].map(|pace| {
+            let nudged = |state: usize| states[state] + error(state) * (pace * (state + 1) as f64).sin();
+            self.load(time, &Vec::from_iter((0..states.len()).map(nudged)));
+            self.values(routine)
+        });
+        (0..own.len()).map(|at| (first[at] - own[at]).abs().max((second[at] - own[at]).abs())).collect()
     }
 
     /// The highest angular frequency among the sines and cosines of time.

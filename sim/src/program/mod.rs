@@ -44,6 +44,9 @@ pub struct Program<'a> {
     pub(crate) energies: Routine,
     /// The margins of the system's ranges.
     pub(crate) ranges: Routine,
+    /// The bases of roots, and for each how far below zero it may stray.
+    pub(crate) roots: Routine,
+    pub(crate) slacks: Vec<Slot>,
     /// The inputs and then the delays, each with its rates.
     pub(crate) inputs: Routine,
     pub(crate) outputs: Routine,
@@ -161,6 +164,8 @@ impl<'a> Program<'a> {
             rates: builder.routine(&rates),
             jacobian: builder.jacobian(&rates, &states),
             stiffnesses: builder.routine(&stiffnesses),
+            roots: builder.routine(&Vec::from_iter(rewriter.roots.iter().map(|root| root.0))),
+            slacks: rewriter.roots.iter().map(|root| builder.slot(root.1.expr())).collect(),
             dependents: builder.routine(&dependents),
             bonds: builder.routine(&bonds),
             energies,

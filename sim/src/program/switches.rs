@@ -67,6 +67,8 @@ pub struct Rewriter {
     pub switches: Vec<Found>,
     /// The arguments of sines and the like that read time alone.
     pub phases: Vec<Expr>,
+    /// The base of each root that reads a state, and how far below zero it may be and still count as zero.
+    pub roots: Vec<(Expr, Symbol)>,
     /// Whether time enters in a way that a long step could miss.
     pub is_driven: bool,
     /// Whether guards that read states make switches. Those that only outputs read must not change the steps.
@@ -84,8 +86,16 @@ impl Rewriter {
         results.insert(system.time.expr(), (system.time.expr(), Motion::Linear));
         results.extend(system.discretes.iter().map(|held| (held.symbol.expr(), (held.symbol.expr(), Motion::Held))));
         let known = FxHashMap::default();
-        let mut rewriter =
-            Self { switches: vec![], phases: vec![], is_driven: false, is_watching: true, results, known, in_loops };
+        let mut rewriter = Self {
+            switches: vec![],
+            phases: vec![],
+            roots: vec![],
+            is_driven: false,
+            is_watching: true,
+            results,
+            known,
+            in_loops,
+        };
         let mut rate = Derivative::new(arena, [(system.time, Expr::ONE)]);
         for input in &system.inputs {
             let Some(mut waveform) = input.waveform else { continue };
@@ -132,6 +142,9 @@ impl Rewriter {
                     self.phases.extend(self.is_watching.then_some(operands[0]));
                     (plain, curved)
                 }
+                Node::Power(_) if most == Motion::State && self.is_watching && !self.in_loops.contains(&expr) => {
+                    (self.forgiving_root(arena, operands[0], operands[1]).unwrap_or(plain), most)
+                }
                 _ => (plain, curved),
             };
             self.is_driven |= self.is_watching && result.1 == Motion::Curved;
@@ -145,6 +158,21 @@ impl Rewriter {
         let is_truth = matches!(arena.node(root), Node::Call(function, _) if function.is_stepwise());
         let truth = if is_truth { root } else { arena.call(Function::NotEqual, &[root, Expr::ZERO]) };
         self.apply(arena, truth)
+    }
+
+    /// A solver strays a little past zero where a tank starts empty or comes level, and the root must go on there.
+    fn forgiving_root(&mut self, arena: &mut Arena, base: Expr, exponent: Expr) -> Option<Expr> {
+        let is_root = arena.as_number(exponent).is_some_and(|power| !power.is_integer()) && !arena.has_minus(exponent);
+        if !is_root || matches!(arena.node(base), Node::Call(Function::Abs, _)) {
+            return None;
+        }
+        let slack = arena.variable("slack");
+        self.roots.push((base, slack));
+        let least = arena.neg(slack.expr());
+        let (is_near, raised) =
+            (arena.call(Function::GreaterEqual, &[base, least]), arena.call(Function::Ramp, &[base]));
+        let rest = arena.call(Function::If, &[is_near, raised, base]);
+        Some(arena.pow(rest, exponent))
     }
 
     fn result(&self, expr: Expr) -> (Expr, Motion) {

@@ -21,13 +21,14 @@ type M = FaerSparseMat<f64>;
 
 /// diffsol's error norm takes NaN for zero and would accept the step, so a rate with no value is given as this.
 const HUGE: f64 = 1e150;
+/// In a shorter step, a huge rate could pass the error test.
+const LEAST_STEP: f64 = 1e-110;
 
 pub fn integrate(machine: &RefCell<Machine>, leg: &Leg, visit: Visit) -> Result<(), Stall> {
     let is_explicit = leg.method == Solver::Rk45;
     let columns = (!is_explicit).then(|| Columns::new(&machine.borrow().program.jacobian.pattern));
     let equations = Equations { machine, leg, columns: columns.as_ref(), context: FaerContext::default() };
-    let mut problem =
-        OdeBuilder::<M>::new().rtol(leg.rtol).h0(leg.step).build_from_eqn(equations).map_err(|_| Stall)?;
+    let mut problem = OdeBuilder::<M>::new().h0(leg.step).build_from_eqn(equations).map_err(|_| Stall)?;
     let options = &mut problem.ode_options;
     options.max_number_timesteps = usize::MAX;
     options.min_timestep = f64::MIN_POSITIVE;
@@ -40,7 +41,7 @@ pub fn integrate(machine: &RefCell<Machine>, leg: &Leg, visit: Visit) -> Result<
     // A solver borrows its tolerances, so new ones take a new solver, which goes on from the old one's state.
     let (mut limits, mut rk_state, mut bdf_state) = (leg.limits.clone(), None, None);
     loop {
-        problem.atol = V::from_slice(&limits.atol, FaerContext::default());
+        (problem.rtol, problem.atol) = (limits.rtol, V::from_slice(&limits.atol, FaerContext::default()));
         let (solver, max_step) = (FaerSparseLU::default(), limits.max_step);
         let outcome = if leg.method == Solver::Bdf {
             let state = bdf_state.map_or_else(|| BdfState::<V>::new_without_initialise(&problem), Ok);
@@ -81,7 +82,7 @@ fn drive<'a, 'b: 'a, 'c: 'b>(
         let stop = if wanted > max_step && span - start > 1.001 * max_step { start + max_step } else { span };
         let Ok(reason) = method.set_stop_time(stop).and_then(|()| method.step()) else { break Err(Stall) };
         let (end, states) = (method.state().t, slice(method.state().y));
-        if end - start <= 4.0 * f64::EPSILON * end || !are_finite(states) {
+        if end - start <= (4.0 * f64::EPSILON * end).max(LEAST_STEP) || !are_finite(states) {
             break Err(Stall);
         }
         let is_last = stop == span && matches!(reason, OdeSolverStopReason::TstopReached);

@@ -17,13 +17,13 @@ pub struct Leg {
     pub states: Vec<f64>,
     /// The fixed step, or the first one to try.
     pub step: f64,
-    pub rtol: f64,
     pub limits: Limits,
 }
 
 /// What the caller may change during a leg.
 #[derive(Clone)]
 pub struct Limits {
+    pub rtol: f64,
     pub atol: Vec<f64>,
     pub max_step: f64,
 }

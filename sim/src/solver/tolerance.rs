@@ -1,7 +1,8 @@
 //! Absolute tolerances from the states' own sizes.
 //!
 //! A state's size is the largest value that it has had. While that is next to nothing, a floor stands in: a small part
-//! of what its neighbours, the energy around it or a source could bring it to.
+//! of what its neighbours, the energy around it or a source could bring it to. A state that hardly moves, such as the heat
+//! in a warm mass, is measured by its swing instead.
 
 use petgraph::unionfind::UnionFind;
 
@@ -20,6 +21,8 @@ pub struct Sizes<'a> {
     /// By state, 1/√C or 1/√I for a linear store, whose size at energy E is √(2E) over this. Otherwise zero.
     weights: Vec<f64>,
     pub peaks: Vec<f64>,
+    /// By state, its least and greatest value.
+    ranges: Vec<(f64, f64)>,
     /// By state, how far its present rate is about to move it.
     seeds: Vec<f64>,
 }
@@ -39,11 +42,23 @@ impl<'a> Sizes<'a> {
         }
         let weights = machine.values(&program.stiffnesses).iter().map(|stiffness| stiffness.abs().sqrt()).collect();
         let [peaks, seeds] = [(); 2].map(|()| vec![0.0; count]);
-        Self { pattern, mirrors, groups: coupled.into_labeling(), weights, peaks, seeds }
+        let ranges = vec![(f64::INFINITY, f64::NEG_INFINITY); count];
+        Self { pattern, mirrors, ranges, groups: coupled.into_labeling(), weights, peaks, seeds }
     }
 
     pub fn observe(&mut self, states: &[f64]) {
-        self.peaks.iter_mut().zip(states).for_each(|(peak, state)| *peak = peak.max(state.abs()));
+        for ((peak, range), &state) in self.peaks.iter_mut().zip(&mut self.ranges).zip(states) {
+            (*peak, *range) = (peak.max(state.abs()), (range.0.min(state), range.1.max(state)));
+        }
+    }
+
+    /// The factor that tightens the tolerance of a state whose swing is under a hundredth of its value.
+    pub fn fineness(&self, state: usize, rtol: f64) -> f64 {
+        let swing = (self.ranges[state].1 - self.ranges[state].0).max(100.0 * self.seeds[state]);
+        if 100.0 * swing >= self.peaks[state] {
+            return 1.0;
+        }
+        (100.0 * swing / self.peaks[state]).max(1e-4).max(1e-12 / rtol).min(1.0)
     }
 
     /// The inverse of the time in which a state answers to itself and its neighbours.
@@ -75,11 +90,9 @@ impl<'a> Sizes<'a> {
         let size = |state: usize| {
             let shared = root_energies[self.groups[state]] / self.weights[state];
             let rounding = 1e-13 / rtol;
-            own(state).max(FLOOR.max(rounding) * driven(state, states)).max(if shared.is_finite() {
-                FLOOR * shared
-            } else {
-                0.0
-            })
+            (self.fineness(state, rtol) * own(state))
+                .max(FLOOR.max(rounding) * driven(state, states))
+                .max(if shared.is_finite() { FLOOR * shared } else { 0.0 })
         };
         let mut sizes: Vec<f64> = (0..count).map(size).collect();
         // What is still at rest takes its size from whatever will move it.

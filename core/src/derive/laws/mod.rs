@@ -34,6 +34,8 @@ pub struct Laws<'a> {
     pub unknowns: Vec<Symbol>,
     pub equations: Vec<Equation>,
     pub integrals: Vec<Integral>,
+    /// Unknowns that are to be states, in place of stores that follow from them.
+    pub coordinates: Vec<Symbol>,
     pub discretes: Vec<Discrete>,
     pub delays: Vec<Delay>,
     pub signals: Vec<Expr>,
@@ -121,6 +123,7 @@ impl<'a> Laws<'a> {
             impulsive_inputs: Vec::new(),
             equations: Vec::new(),
             integrals: Vec::new(),
+            coordinates: Vec::new(),
             discretes: Vec::new(),
             delays: Vec::new(),
             signals: Vec::new(),

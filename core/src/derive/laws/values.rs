@@ -90,7 +90,7 @@ impl Laws<'_> {
                 text => format!("`{name}` divides by `{text}`, which is zero"),
             },
         };
-        Diagnostic::error(Code::Singular, message).with_hint("give it a value other than zero, or remove it")
+        Diagnostic::error(Code::Singular, message).with_hint("make the divisor other than zero, or remove the part")
     }
 
     fn has_branches(&self, expr: Expr) -> bool {
