@@ -91,7 +91,9 @@ pub fn transfer_chart(
         panels.push(step_panel(&step, function.delay, function.names()[0], units.each_ref().map(Option::as_deref)));
     }
     let title = format!("{title}: {} → {}", function.names()[1], function.names()[0]);
-    Ok(Chart { title, panels, is_side_by_side: true, ..Chart::default() })
+    // A picture goes on without the terminal's warnings.
+    let doubts = function.warnings.iter().map(|warning| format!("Note: {}. ", warning.message.replace('`', "")));
+    Ok(Chart { title, caption: doubts.collect(), panels, is_side_by_side: true })
 }
 
 /// The units of the input of that name, and of the first output.

@@ -1,7 +1,8 @@
 use std::io::Write;
 
-use halfarrow_core::linear::SYMBOLIC_BUDGET;
-use halfarrow_core::numeric::linearize;
+use clap::builder::RangedU64ValueParser;
+use halfarrow_core::linear::{MAX_PADE_ORDER, SYMBOLIC_BUDGET};
+use halfarrow_core::numeric::{LinearizeOptions, PADE_ORDER, linearize};
 use halfarrow_sim::parse_duration;
 use halfarrow_symbolic::normal_name;
 
@@ -29,18 +30,24 @@ pub struct Arguments {
     /// Give the matrices of a zero-order hold with this period, such as 0.1 or 5ms
     #[arg(long, value_name = "T", value_parser = parse_duration, allow_hyphen_values = true)]
     sample: Option<f64>,
+    /// The order of the Padé approximant that stands for a delay
+    #[arg(long, value_name = "N", default_value_t = PADE_ORDER, value_parser = RangedU64ValueParser::<usize>::new().range(1..=MAX_PADE_ORDER as u64))]
+    pade: usize,
     /// The most multiplications to spend on the matrices
     #[arg(long, value_name = "N", default_value_t = SYMBOLIC_BUDGET)]
     budget: usize,
 }
 
-pub fn run(Arguments { model, inputs, outputs, mut view, sample, budget }: Arguments, report: &mut Report) -> Outcome {
+pub fn run(
+    Arguments { model, inputs, outputs, mut view, sample, pade, budget }: Arguments,
+    report: &mut Report,
+) -> Outcome {
     let model = model.load(report)?;
     let Solved { graph, system, .. } = solve(&model, &outputs, report)?;
     view.at.get_or_insert(Point::Initial);
     let system = view.system(&graph, system, report)?;
     let inputs: Vec<String> = inputs.iter().map(|input| normal_name(input.trim()).to_string()).collect();
-    let linear = linearize(&graph, &system, &inputs, sample, budget)?;
+    let linear = linearize(&graph, &system, &LinearizeOptions { inputs, period: sample, pade_order: pade, budget })?;
     report.add(linear.warnings.clone());
     if report.is_json() {
         return Ok(linear.json().iter().try_for_each(|(key, value)| report.field(key, value))?);

@@ -141,22 +141,4 @@ impl Factored {
         let nearness = |root: Complex64| root.norm() / root.re.hypot(root.im - omega);
         self.error * self.roots().map(nearness).filter(|nearness| nearness.is_finite()).fold(1.0, f64::max)
     }
-
-    pub(super) fn times(mut self, other: &Self) -> Self {
-        self.poles.extend(&other.poles);
-        self.zeros.extend(&other.zeros);
-        self.zeros.retain(|zero| {
-            let twin = self.poles.iter().position(|pole| (pole - zero).norm() <= 1e-14 * zero.norm());
-            twin.map(|twin| self.poles.remove(twin)).is_none()
-        });
-        [&mut self.poles, &mut self.zeros]
-            .into_iter()
-            .for_each(|roots| roots.sort_by(|a, b| a.norm().total_cmp(&b.norm())));
-        (self.log_gain, self.error) = (self.log_gain + other.log_gain, self.error.max(other.error));
-        let low_gain = self.dc_gain.zip(other.dc_gain).map_or_else(|| self.log_low_gain().exp().re, |(a, b)| a * b);
-        Self {
-            dc_gain: (self.low_power() >= 0.0).then_some(if self.low_power() > 0.0 { 0.0 } else { low_gain }),
-            ..self
-        }
-    }
 }

@@ -1,7 +1,6 @@
 //! Linear analysis at the file's values: matrices, modes, poles and zeros, and responses to sines and steps.
 //! The matrices stay exact fractions until a result is asked of them, and every result knows if it is in doubt.
 
-mod delays;
 mod factored;
 mod float;
 mod frequency;
@@ -15,7 +14,7 @@ mod values;
 pub use factored::Factored;
 pub(crate) use factored::factor_channel;
 pub use frequency::{Band, Features, Margin, Response, Sample, frequency_response};
-pub use linearize::{Linearization, Matrix, Mode, Reach, Stability, linearize};
+pub use linearize::{Linearization, LinearizeOptions, Matrix, Mode, Reach, Stability, linearize};
 pub use num_complex::Complex64;
 pub use step::{StepResponse, step_response};
 pub(crate) use values::Failure;
@@ -24,6 +23,8 @@ use crate::diagnostic::{Code, Diagnostic};
 
 /// Results are promised to a millionth, and an estimate of an error may be ten times too low.
 const DOUBTFUL: f64 = 1e-7;
+/// In numbers, a longer approximant of a delay costs nothing in legibility. This one is right to a degree up to ωT = 4.
+pub const PADE_ORDER: usize = 4;
 /// The work on a dense matrix grows with the cube of its order.
 const MOST_STATES: usize = 2000;
 

@@ -81,6 +81,14 @@ fn the_ladder_at_order_200_is_controllable_from_its_end() {
 }
 
 #[test]
+fn past_2000_states_the_answer_is_the_limit() {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    std::fs::write(&file, ladder(&[(0.1, 1.0, 1.0, None); 1001]).to_string()).unwrap();
+    let (status, reply) = crate::product::run(file.path(), &["linearize"]).unwrap();
+    assert_eq!((status, codes(&reply)), (1, vec!["limit"]));
+}
+
+#[test]
 fn the_faintest_damping_is_told_from_none() {
     for (r, verdict) in [(1e-30, "asymptotic"), (0.0, "marginal"), (-1e-30, "unstable")] {
         let reply = ask(&ladder(&[(r, 1.0, 1.0, None); 8]), "linearize");

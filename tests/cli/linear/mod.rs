@@ -110,6 +110,7 @@ fn doubts_and_refusals_are_explained() {
         "bode no-value.bg.json --input F --output m.f",
         "bode no-value.bg.json --input F --output m.f --set b=0 --omega 0",
         "linearize no-value.bg.json --set b=-1 --sample 1000",
+        "tf no-value.bg.json --input F --output m.f --plot step.svg",
         "linearize no-point.bg.json --at steady",
         "linearize empty-tank.bg.json",
         "linearize delayed-loop.bg.json",

@@ -101,6 +101,14 @@ fn a_delay_carries_the_slope_of_what_it_delays() {
 }
 
 #[test]
+fn a_delay_that_feeds_itself_is_a_comb() {
+    // 1/(1 − exp(−jω)) = exp(jω/2)/(2j·sin(ω/2)), and it steps back by 180° at each pole.
+    let reply = bode(&blocks(json!({"late": delay("y", 1.0), "y": "u + late"})), &[1.0, 1.0 + 2.0 * TAU]);
+    assert_close(&reply["magnitude"], &[0.5 / 0.5_f64.sin(); 2]);
+    assert_close(&reply["phase"], &[0.5_f64.to_degrees() - 90.0; 2]);
+}
+
+#[test]
 fn an_echo_s_phase_steps_at_each_of_its_zeros() {
     // 1 + exp(−jω) = 2·cos(ω/2)·exp(−jω/2)
     let reply = bode(&blocks(json!({"late": delay("u", 1.0), "y": "u + late"})), &[1.0 + 3.0 * TAU]);

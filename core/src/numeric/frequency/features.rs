@@ -19,6 +19,8 @@ pub struct Features {
     pub phase_margin: Option<Margin>,
     /// How many poles are in the right half-plane. With a delay in a loop, those of its Padé approximant.
     pub unstable_poles: usize,
+    /// In rad/s, where delays that are not one factor end the search.
+    pub sought_below: Option<f64>,
 }
 
 /// Where the power is at least half of that at DC, or of the greatest if nothing passes at DC.
@@ -56,6 +58,7 @@ impl Response {
         let sharp = function.poles.iter().filter(|pole| pole.re.abs() < 1e-6 * pole.im && self.network.is_none());
         samples.extend(sharp.map(|pole| self.rational_at(pole.im)));
         samples.sort_by(|a, b| a.omega.total_cmp(&b.omega));
+        features.sought_below = self.network.as_ref().and(samples.last()).map(|last| last.omega);
         features.peak = self.peak(&samples)?;
         features.band = self.band(&samples, features.peak)?;
 
@@ -105,7 +108,9 @@ impl Response {
         let (reference, centre) = match (function.low_power(), peak) {
             (0.0, _) => (function.log_low_gain().re, 0.0),
             (1.0.., Some(peak)) if peak.logarithm.re.is_finite() => (peak.logarithm.re, peak.omega),
-            (1.0.., None) if function.poles.len() == function.zeros.len() => (function.log_gain.re, f64::INFINITY),
+            (1.0.., None) if self.network.is_none() && function.poles.len() == function.zeros.len() => {
+                (function.log_gain.re, f64::INFINITY)
+            }
             _ => return Ok(None),
         };
         let edges = self.level_crossings(samples, reference - LN_2 / 2.0)?;

@@ -15,9 +15,10 @@ use num_complex::Complex64;
 
 use self::network::Network;
 use super::values::{Entries, to_f64};
-use super::{Factored, delays, doubt, factor_channel, figure};
+use super::{Factored, PADE_ORDER, doubt, factor_channel, figure};
 use crate::diagnostic::{Code, Diagnostic};
 use crate::graph::Graph;
+use crate::linear::{approximate_delays, separate_delays};
 use crate::system::System;
 use crate::transfer::{Channel, find_ends};
 
@@ -57,23 +58,30 @@ pub fn frequency_response(
     };
     let response =
         |rational, delay, network| Response { input: input.into(), output: output.into(), rational, delay, network };
-    let mut arena = system.arena.clone();
+    let whole = |system: &System| factor(&mut system.arena.clone(), graph, system, from, to);
     if system.delays.is_empty() {
-        return Ok(response(factor(&mut arena, graph, system, from, to)?, 0.0, None));
+        return Ok(response(whole(system)?, 0.0, None));
     }
-    let times: Vec<Expr> = system.delays.iter().map(|delay| delay.time).collect();
-    let values = Entries::of(&mut arena, system, &times).map_err(|failure| failure.diagnostic(system, WANTED))?;
-    let times: Vec<f64> = times.iter().map(|time| to_f64(&values.nominal[time])).collect();
-    let (open_graph, open) = delays::opened(graph, system);
+    // A loop with no lag but the delay's has no approximant of an even order, or none of an odd one.
+    let separate = |order| separate_delays(graph, system, from, to, order).map(|undelayed| (undelayed, order));
+    let (undelayed, order) = separate(PADE_ORDER).or_else(|_| separate(PADE_ORDER + 1))?;
+    if undelayed.approximated.is_empty() {
+        let delay = seconds(&undelayed.system, &[undelayed.factor.unwrap_or(Expr::ZERO)])?[0];
+        return Ok(response(whole(&undelayed.system)?, delay, None));
+    }
+    let times = seconds(system, &Vec::from_iter(system.delays.iter().map(|delay| delay.time)))?;
+    let ((open_graph, open), mut arena) = (network::opened(graph, system), system.arena.clone());
     let network = Network::new(&times, |source, target| {
         let from = source.map_or(from, |delay| graph.inputs.len() + delay);
         factor(&mut arena, &open_graph, &open, from, target.map_or(to, |delay| graph.outputs.len() + delay))
     })?;
-    if let Some((rational, delay)) = network.as_one_path() {
-        return Ok(response(rational, delay, None));
-    }
-    let approximate = delays::approximated(graph, system);
-    Ok(response(factor(&mut approximate.arena.clone(), graph, &approximate, from, to)?, 0.0, Some(network)))
+    Ok(response(whole(&approximate_delays(graph, system, order)?.system)?, 0.0, Some(network)))
+}
+
+fn seconds(system: &System, times: &[Expr]) -> Result<Vec<f64>, Diagnostic> {
+    let values =
+        Entries::of(&mut system.arena.clone(), system, times).map_err(|fault| fault.diagnostic(system, WANTED))?;
+    Ok(times.iter().map(|time| to_f64(&values.nominal[time])).collect())
 }
 
 impl Response {

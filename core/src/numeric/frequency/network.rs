@@ -3,13 +3,16 @@
 use std::collections::BTreeMap;
 use std::f64::consts::{PI, TAU};
 
+use halfarrow_symbolic::Tree;
 use num_complex::Complex64;
 
 use super::Sample;
 use crate::diagnostic::{Code, Diagnostic};
+use crate::graph::{self, Graph, Named, Term};
 use crate::numeric::lu::Lu;
 use crate::numeric::scalar::Effort;
 use crate::numeric::{Factored, figure};
+use crate::system::{Input, System};
 
 /// The most radians of delay through which the phase is followed.
 const MOST_LAG: f64 = 1e5;
@@ -24,6 +27,19 @@ pub(super) struct Network {
     times: Vec<f64>,
     /// Those that lie between the input and the output.
     parts: Vec<(End, End, Factored)>,
+}
+
+/// Each delayed value becomes one more input, and what it delays one more output.
+pub(super) fn opened(graph: &Graph, system: &System) -> (Graph, System) {
+    let (mut graph, mut system) = (graph.clone(), system.clone());
+    for delay in std::mem::take(&mut system.delays) {
+        let name = graph[delay.signal].name.clone();
+        graph.inputs.push(graph::Input { name: name.clone(), waveform: None, source: None });
+        graph.outputs.push(Named { name, formula: Tree::Leaf(Term::Signal(delay.signal)) });
+        system.inputs.push(Input { symbols: delay.symbols().collect(), waveform: None });
+        system.outputs.push(delay.input);
+    }
+    (graph, system)
 }
 
 impl Network {
@@ -49,13 +65,6 @@ impl Network {
         parts.retain(|part| seen.contains(&part.1));
         let time = |(delay, &time): (usize, &f64)| if seen.contains(&Some(delay)) { time } else { 0.0 };
         Ok(Self { times: times.iter().enumerate().map(time).collect(), parts })
-    }
-
-    /// The rational function and the delay, if one path is all that there is.
-    pub fn as_one_path(&self) -> Option<(Factored, f64)> {
-        let forks = self.parts.windows(2).any(|pair| pair[0].0 == pair[1].0);
-        let start = if self.parts.is_empty() { Factored::zero() } else { Factored::one() };
-        (!forks).then(|| (self.parts.iter().fold(start, |product, part| product.times(&part.2)), self.total_delay()))
     }
 
     pub fn total_delay(&self) -> f64 {

@@ -17,6 +17,7 @@ impl Features {
             _ if gain.is_infinite() => "infinite".into(),
             _ => format!("{} ({} dB)", figure(gain), short((20e6 * gain.abs().log10()).round() / 1e6)),
         };
+        let below = self.sought_below.map_or(String::new(), |omega| format!(" below {} rad/s", short(omega)));
         let mut facts = vec![("DC gain", gain(self.dc_gain.unwrap_or(f64::INFINITY)))];
         facts.extend(self.peak.map(|peak| ("Peak", format!("{} at {}", gain(peak.magnitude()), frequency(peak)))));
         facts.extend(self.band.map(|Band { low, high }| {
@@ -27,12 +28,12 @@ impl Features {
                     format!("{width} rad/s, from {low} to {high} rad/s")
                 }
                 (Some(low), None) => format!("from {} upward", frequency(low)),
-                (None, None) => "unlimited: the magnitude never falls by 3 dB".into(),
+                (None, None) => format!("none to measure: the magnitude never falls by 3 dB{below}"),
             };
             ("Bandwidth", words)
         }));
         let margin = |margin: Option<Margin>, unit: &str, otherwise: &str| {
-            margin.map_or(otherwise.into(), |Margin { amount, at }| {
+            margin.map_or(format!("{otherwise}{below}"), |Margin { amount, at }| {
                 format!("{}{unit} at {}", short((amount * 1e6).round() / 1e6), frequency(at))
             })
         };

@@ -12,9 +12,10 @@ use num_complex::Complex64;
 use self::plant::{Plant, Symbolic};
 use super::roots::{self, Bordered};
 use super::values::{Entries, Sparse, reads_point, to_f64};
-use super::{Factored, MOST_STATES, delays, doubt};
+use super::{Factored, MOST_STATES, PADE_ORDER, doubt};
 use crate::diagnostic::{Code, Diagnostic, listed};
 use crate::graph::Graph;
+use crate::linear::{SYMBOLIC_BUDGET, approximate_delays};
 use crate::system::{At, System};
 use crate::transfer::find_input;
 
@@ -58,21 +59,33 @@ pub struct Reach {
     pub eigenvalues: Option<Vec<Complex64>>,
 }
 
-/// `system` is linear or a small-signal one. With no `inputs`, all are taken; with no outputs in the graph, the states.
-/// With a `period`, the matrices are those of a zero-order hold. `budget` limits the symbolic work.
-pub fn linearize(
-    graph: &Graph,
-    system: &System,
-    inputs: &[String],
-    period: Option<f64>,
-    budget: usize,
-) -> Result<Linearization, Diagnostic> {
+#[derive(Clone, Debug)]
+pub struct LinearizeOptions {
+    /// With none, all are taken.
+    pub inputs: Vec<String>,
+    /// With one, the matrices are those of a zero-order hold.
+    pub period: Option<f64>,
+    /// Of the approximant that stands for each delay.
+    pub pade_order: usize,
+    /// The limit on symbolic work.
+    pub budget: usize,
+}
+
+impl Default for LinearizeOptions {
+    fn default() -> Self {
+        Self { inputs: Vec::new(), period: None, pade_order: PADE_ORDER, budget: SYMBOLIC_BUDGET }
+    }
+}
+
+/// `system` is linear, or a small-signal one. The outputs are the graph's or, if it has none, the states.
+pub fn linearize(graph: &Graph, system: &System, options: &LinearizeOptions) -> Result<Linearization, Diagnostic> {
+    let &LinearizeOptions { ref inputs, period, pade_order, budget } = options;
     let chosen = inputs.iter().map(|name| find_input(graph, name)).collect::<Result<Vec<_>, _>>()?;
     let chosen = if chosen.is_empty() { (0..graph.inputs.len()).collect() } else { chosen };
     let mut point: Vec<Option<f64>> = system.states().iter().map(|state| system.value_at_point(state.symbol)).collect();
-    let mut warnings = Vec::from_iter(approximation(graph, system));
-    let approximate = (!system.delays.is_empty()).then(|| delays::approximated(graph, system));
-    let system = approximate.as_ref().unwrap_or(system);
+    let undelayed = (!system.delays.is_empty()).then(|| approximate_delays(graph, system, pade_order)).transpose()?;
+    let system = undelayed.as_ref().map_or(system, |undelayed| &undelayed.system);
+    let mut warnings = Vec::from_iter(undelayed.iter().filter_map(|undelayed| undelayed.warning.clone()));
     point.resize(system.order, None);
     if system.order > MOST_STATES {
         let message = format!("the model has {} states, and the limit for matrices is {MOST_STATES}", system.order);
@@ -127,18 +140,6 @@ pub fn linearize(
         }
     }
     Ok(result)
-}
-
-fn approximation(graph: &Graph, system: &System) -> Option<Diagnostic> {
-    let names: Vec<&String> = system.delays.iter().map(|delay| &graph[delay.signal].name).collect();
-    (!names.is_empty()).then(|| {
-        let (list, order) = (listed(&names), delays::PADE_ORDER);
-        let message =
-            format!("a delay has no finite set of states, so a Padé approximant of order {order} stands for {list}");
-        Diagnostic::warning(Code::Approximate, message)
-            .naming(names)
-            .with_hint("modes faster than about 5 over the delay's time are not the model's own; `bode` is exact")
-    })
 }
 
 fn rates_enter(plant: &Plant, inputs: &[String], is_sampled: bool) -> Option<Diagnostic> {
