@@ -87,7 +87,7 @@ fn guide(mark: &Mark, frame: &Frame) -> BezPath {
 
 /// The nearest place beside a point, and inside the frame, that hides the least: curves count before guides.
 fn clearest(at: Point, size: Size, frame: Rect, lines: [&[Line]; 2], labels: &[Rect]) -> Rect {
-    let sides = [(1.0, 0.0), (1.0, -1.0), (-1.0, 0.0), (-1.0, 1.0), (1.0, 1.0), (-1.0, -1.0), (0.0, -1.0), (0.0, 1.0)];
+    let sides = [(1.0, 0.0), (1.0, -1.0), (-1.0, 0.0), (-1.0, -1.0), (-1.0, 1.0), (1.0, 1.0), (0.0, -1.0), (0.0, 1.0)];
     let beside = |gap: f64| {
         let offset = move |(x, y): (f64, f64)| Vec2::new(x * (size.width / 2.0 + 8.0), y * (size.height / 2.0 + gap));
         sides.map(|side| Rect::from_center_size(at + offset(side), size))
@@ -97,5 +97,5 @@ fn clearest(at: Point, size: Size, frame: Rect, lines: [&[Line]; 2], labels: &[R
         let covers_line = lines.map(|lines| lines.iter().any(|&line| passes_through(line, place.inflate(2.0, 1.0))));
         (!frame.contains_rect(*place), covers_label, covers_line)
     };
-    [5.0, 11.0].into_iter().flat_map(beside).min_by_key(cost).unwrap_or_default()
+    [5.0, 11.0, 24.0].into_iter().flat_map(beside).min_by_key(cost).unwrap_or_default()
 }
