@@ -2,6 +2,7 @@
 
 mod characteristic;
 mod energy;
+mod explicit;
 mod lines;
 mod matrices;
 mod page;
@@ -111,6 +112,13 @@ impl Content {
             energy,
         };
         let (mut loops, unsolved) = solve_linear_loops(arena, system, SYMBOLIC_BUDGET);
+        let mut unsolved = Vec::from_iter(unsolved.into_iter().map(|(block, _)| block.clone()));
+        let residuals = unsolved.iter_mut().flat_map(|block| &mut block.residuals);
+        content.expressions().chain(residuals).for_each(|expr| *expr = loops.apply(arena, *expr));
+        if !unsolved.is_empty() {
+            let read_otherwise = Vec::from_iter(system.quadratures.iter().flat_map(|own| [own.integrand, own.upper]));
+            explicit::solve_on_paper(arena, &unsolved, content.expressions().collect(), read_otherwise);
+        }
         let mut collector = Collector::default();
         let mut read = FxHashSet::default();
         let mut tidy = |expr: &mut Expr, read: &mut FxHashSet<Expr>| {
@@ -130,7 +138,7 @@ impl Content {
                 content.quadratures.push(quadrature);
             }
         }
-        for &(block, _) in unsolved.iter().rev() {
+        for block in unsolved.iter().rev() {
             if block.unknowns.iter().any(|unknown| read.contains(&unknown.expr())) {
                 let mut block = block.clone();
                 block.residuals.iter_mut().for_each(|residual| tidy(residual, &mut read));

@@ -3,7 +3,7 @@
 use num_traits::Signed;
 use rustc_hash::FxHashMap;
 
-use super::{Fraction, trigonometry};
+use super::{Fraction, Polynomial, trigonometry};
 use crate::{Arena, Expr, Function, Node};
 
 /// Results and failures are remembered, so each node of an arena is expanded at most once.
@@ -50,19 +50,21 @@ impl Simplifier {
     }
 
     /// With its angles joined, and collected by what varies. Each coefficient is in lowest terms.
-    pub(super) fn regroup(&mut self, arena: &mut Arena, root: Expr) -> Option<Expr> {
+    pub fn regroup(&mut self, arena: &mut Arena, root: Expr) -> Option<Expr> {
         let Fraction { numerator, denominator } = self.fraction(arena, root)?.clone();
         let [top, bottom] = [numerator, denominator].map(|side| trigonometry::with_joined_angles(arena, side));
-        if bottom.atoms().iter().any(|&atom| arena.varies(atom)) {
-            return Some(Fraction::new(&top, &bottom)?.to_expr(arena));
+        if bottom.atoms().iter().all(|&atom| !arena.varies(atom)) {
+            return by_variables(arena, &top, &bottom);
         }
-        let mut terms = Vec::new();
-        for (monomial, coefficient) in top.collect(|atom| arena.varies(atom)) {
-            let mut factors = Vec::from_iter(monomial.0.iter().map(|&(atom, power)| arena.powi(atom, power.into())));
-            factors.push(Fraction::new(&coefficient, &bottom)?.to_expr(arena));
-            terms.push(arena.product(&factors));
-        }
-        Some(arena.sum(&terms))
+        let Fraction { numerator, denominator } = Fraction::new(&top, &bottom)?;
+        let [(above, top), (below, bottom)] = [numerator, denominator].map(|side| side.split_content());
+        let sums = [top, bottom].map(|sum| {
+            let sign = if sum.sign_balance() < 0 { -1 } else { 1 };
+            Some((arena.integer(sign), by_variables(arena, &sum, &Polynomial::constant(sign))?))
+        });
+        let [Some((sign, top)), Some((other_sign, bottom))] = sums else { return None };
+        let (scale, bottom) = (Fraction::new(&above, &below)?.to_expr(arena), arena.powi(bottom, -1));
+        Some(arena.product(&[sign, other_sign, scale, top, bottom]))
     }
 
     /// The expanded numerator and denominator.
@@ -123,6 +125,17 @@ impl Simplifier {
         };
         Fraction::atom(atom).pow(power, self.budget)
     }
+}
+
+/// `top/bottom` as a sum over the monomials in what varies. `bottom` is constant.
+fn by_variables(arena: &mut Arena, top: &Polynomial, bottom: &Polynomial) -> Option<Expr> {
+    let mut terms = Vec::new();
+    for (monomial, coefficient) in top.collect(|atom| arena.varies(atom)) {
+        let mut factors = Vec::from_iter(monomial.0.iter().map(|&(atom, power)| arena.powi(atom, power.into())));
+        factors.push(Fraction::new(&coefficient, bottom)?.to_expr(arena));
+        terms.push(arena.product(&factors));
+    }
+    Some(arena.sum(&terms))
 }
 
 /// The operands that are expanded with a node; an atom has none.

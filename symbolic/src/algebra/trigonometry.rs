@@ -38,9 +38,48 @@ fn shortest(arena: &mut Arena, polynomial: &Polynomial) -> Option<Polynomial> {
 }
 
 /// With `cos(a - b)` for `cos(a)*cos(b) + sin(a)*sin(b)`, and the like, wherever that saves terms.
-pub(super) fn with_joined_angles(arena: &mut Arena, mut polynomial: Polynomial) -> Polynomial {
-    let is_cosine = |atom: &Expr| matches!(arena.node(*atom), Node::Call(Function::Cos, _));
-    let cosines = Vec::from_iter(polynomial.atoms().into_iter().filter(is_cosine).take(MOST_ANGLES));
+pub(super) fn with_joined_angles(arena: &mut Arena, polynomial: Polynomial) -> Polynomial {
+    let cosines = cosines_in(arena, &polynomial);
+    let mut forms = Vec::new();
+    if let &[a, b] = &cosines[..]
+        && polynomial.powers().all(|(_, exponent)| exponent <= MOST_DEGREE)
+    {
+        forms.extend([[a, b], [b, a]].map(|pair| in_difference(arena, &polynomial, pair)));
+    }
+    let forms = std::iter::once(polynomial).chain(forms).map(|form| with_joined_products(arena, form));
+    forms.min_by_key(Polynomial::term_count).unwrap_or_default()
+}
+
+fn cosines_in(arena: &mut Arena, polynomial: &Polynomial) -> Vec<Expr> {
+    let mut cosines = Vec::from_iter(polynomial.atoms().into_iter().filter_map(|atom| match arena.node(atom) {
+        Node::Call(Function::Cos, _) => Some(atom),
+        Node::Call(Function::Sin, _) => Some(partner(arena, atom)),
+        _ => None,
+    }));
+    cosines.sort_by_key(|&cosine| arena.node(cosine).operands()[0]);
+    cosines.dedup();
+    cosines.truncate(MOST_ANGLES);
+    cosines
+}
+
+/// With the first angle as the second and their difference. What a turn of the whole does not change then has only that.
+fn in_difference(arena: &mut Arena, polynomial: &Polynomial, [cos_a, cos_b]: [Expr; 2]) -> Polynomial {
+    let [a, b] = [cos_a, cos_b].map(|cosine| arena.node(cosine).operands()[0]);
+    let difference = arena.sub(a.min(b), a.max(b));
+    let cos_d = arena.call(Function::Cos, &[difference]);
+    let [sin_a, sin_b, sin_d] = [cos_a, cos_b, cos_d].map(|cosine| partner(arena, cosine));
+    let [cb, sb, cd, sd] = [cos_b, sin_b, cos_d, sin_d].map(|atom| Polynomial::atom(atom, 1));
+    let sd = if a < b { sd } else { -sd };
+    let mut result = polynomial.clone();
+    for (atom, value) in [(cos_a, &(&cb * &cd) - &(&sb * &sd)), (sin_a, &(&sb * &cd) + &(&cb * &sd))] {
+        result = result.coefficients(atom).iter().rev().fold(Polynomial::default(), |sum, next| &(&sum * &value) + next);
+    }
+    let result = without_squares(&without_squares(&result, sin_b, cos_b), sin_d, cos_d);
+    shortest(arena, &result).unwrap_or(result)
+}
+
+fn with_joined_products(arena: &mut Arena, mut polynomial: Polynomial) -> Polynomial {
+    let cosines = cosines_in(arena, &polynomial);
     let pairs = cosines.iter().enumerate().flat_map(|(place, &a)| cosines[place + 1..].iter().map(move |&b| [a, b]));
     for [cos_a, cos_b] in pairs {
         let ([sin_a, sin_b], [a, b]) =
