@@ -17,7 +17,10 @@ impl Arena {
     }
 
     pub fn integer(&mut self, value: i64) -> Expr {
-        self.number(Rational::from_integer(value.into()))
+        match value {
+            1 if self.node_count() > Expr::ONE.index() => Expr::ONE,
+            _ => self.number(Rational::from_integer(value.into())),
+        }
     }
 
     pub fn ratio(&mut self, numerator: i64, denominator: i64) -> Expr {

@@ -14,7 +14,12 @@ const WORKING_TERMS: usize = 400;
 const MOST_NODES: usize = 120;
 
 /// Takes the unknowns of each block out of `readers`, if that leaves them all short and none of `others` reads them.
-pub(super) fn solve_on_paper(arena: &mut Arena, blocks: &[Implicit], mut readers: Vec<&mut Expr>, mut others: Vec<Expr>) {
+pub(super) fn solve_on_paper(
+    arena: &mut Arena,
+    blocks: &[Implicit],
+    mut readers: Vec<&mut Expr>,
+    mut others: Vec<Expr>,
+) {
     for block in blocks.iter().rev().filter(|_| blocks.len() <= MOST_BLOCKS) {
         let is_read_by = |roots: &[Expr]| arena.variables(roots).iter().any(|read| block.unknowns.contains(read));
         let is_read = is_read_by(&Vec::from_iter(readers.iter().map(|reader| **reader)));
@@ -29,7 +34,9 @@ fn put_in(arena: &mut Arena, block: &Implicit, readers: &mut [&mut Expr]) -> Opt
     let mut simplifier = Simplifier::with_budget(WORKING_TERMS);
     let mut short = |reader: Expr| match solution.apply(arena, reader) {
         same if same == reader => Some(reader),
-        solved => simplifier.regroup(arena, solved).filter(|&short| arena.pending(&[short], |_| false).len() <= MOST_NODES),
+        solved => {
+            simplifier.regroup(arena, solved).filter(|&short| arena.pending(&[short], |_| false).len() <= MOST_NODES)
+        }
     };
     let results: Vec<Expr> = readers.iter().map(|reader| short(**reader)).collect::<Option<_>>()?;
     readers.iter_mut().zip(results).for_each(|(reader, result)| **reader = result);
@@ -37,7 +44,8 @@ fn put_in(arena: &mut Arena, block: &Implicit, readers: &mut [&mut Expr]) -> Opt
 }
 
 fn cramer(arena: &mut Arena, Implicit { unknowns, residuals, .. }: &Implicit) -> Option<Substitution> {
-    let reads_unknown = |arena: &Arena, roots: &[Expr]| arena.variables(roots).iter().any(|read| unknowns.contains(read));
+    let reads_unknown =
+        |arena: &Arena, roots: &[Expr]| arena.variables(roots).iter().any(|read| unknowns.contains(read));
     let is_curved = |&expr: &Expr| matches!(arena.node(expr), Node::Call(..)) && reads_unknown(arena, &[expr]);
     if unknowns.len() > MOST_UNKNOWNS || arena.pending(residuals, |expr| !arena.varies(expr)).iter().any(is_curved) {
         return None;

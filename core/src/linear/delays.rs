@@ -26,7 +26,7 @@ pub struct Undelayed {
 
 /// Every delay becomes its Padé approximant of that order.
 pub fn approximate_delays(graph: &Graph, system: &System, order: usize) -> Result<Undelayed, Diagnostic> {
-    replaced(graph, system.for_analysis(), &vec![Some(order); system.delays.len()], "has no state equations")
+    replaced(graph, system.for_analysis(), &vec![Some(order); system.delays.len()], "it has no finite set of states")
 }
 
 /// For the response of one output to one input, and no other.
@@ -57,7 +57,7 @@ pub(crate) fn separate_delays(
     };
     let orders = Vec::from_iter(system.delays.iter().enumerate().map(treatment));
     let factor = common.unwrap_or_else(|| system.arena.sum(&times));
-    let undelayed = replaced(graph, system, &orders, "is inside a loop or beside another path")?;
+    let undelayed = replaced(graph, system, &orders, "inside a loop or beside another path it is no factor")?;
     Ok(Undelayed { factor: Some(factor).filter(|&time| time != Expr::ZERO), ..undelayed })
 }
 
@@ -177,7 +177,8 @@ fn replaced(graph: &Graph, mut system: System, orders: &[Option<usize>], why: &s
         system.arena = arena;
     }
     let warning = (!approximated.is_empty()).then(|| {
-        let message = format!("a delay that {why} is its Padé approximant of order {order}: {}", listed(&approximated));
+        let message =
+            format!("the delay in {} is a Padé approximant of order {order}, since {why}", listed(&approximated));
         let hint =
             "it holds while the frequency in rad/s times the delay is below about the order; `--pade` raises that";
         Diagnostic::warning(Code::Approximate, message).naming(&approximated).with_hint(hint)

@@ -57,6 +57,22 @@ fn textbook_models() {
 }
 
 #[test]
+fn all_that_can_be_asked_for_typesets() {
+    let plant = json!({"type": "transfer", "input": "K*(v - y)", "value": "(s + a)/((T*s + 1)^2*(s^2 + a*s + K))"});
+    let signals = json!({"v": {"type": "delay", "input": "u^2", "time": "T"}, "y": plant});
+    let rest = json!({"parameters": {"K": 2, "T": 1e-9, "a": 3}, "inputs": {"u": 1}, "signals": signals});
+    let (graph, system) = solved(&model("V Se; j 1; R R; C C", "V>j>R j>C", rest), &["y"]);
+    let system = crate::linear::small_signal(&graph, &system, crate::system::At::Initial, &[]).0;
+    for form in [super::Form::Collected, super::Form::Factored, super::Form::Expanded, super::Form::Shared] {
+        let options =
+            Options { form, routh: true, sensitivities: vec!["u_0".into(), "T".into()], ..Options::default() };
+        let sections = transfer_function_with(&graph, &system, "u", "y", &options).unwrap().sections(Notation::Latex);
+        assert!(sections.len() >= 7, "{sections:?}");
+        assert_typesets(&sections);
+    }
+}
+
+#[test]
 fn a_long_ladder_stays_shared_and_has_the_poles_of_its_closed_form() {
     const SECTIONS: usize = 20;
     let function = found(&ladder(SECTIONS), "u", "C20.e");
@@ -107,7 +123,7 @@ fn probe(compensation: &str) -> String {
 fn a_mode_cancels_through_a_derived_parameter() {
     let function = found(&probe("R2*C2/R1"), "V", "scope.e");
     // Once compensated, the capacitors divide in the same ratio as the resistors.
-    assert_eq!(function.sides(Notation::Text), ["Cp", "Cp + C2"]);
+    assert_eq!(function.sides(Notation::Text), ["Cp", "C2 + Cp"]);
     assert_eq!(function.hidden_modes, 1);
 
     let lead = json!({"type": "transfer", "input": "C.e", "value": "(T*s + 1)/(a*s + 1)"});
@@ -180,9 +196,11 @@ fn like_branches_too_large_to_expand_still_cancel() {
 }
 
 #[test]
-fn identical_branches_are_merged_before_the_expansion() {
-    let [merged, divided] = [1, 2].map(|ratio| branches(ratio).text().len());
-    assert!(3 * merged < divided, "{merged} and {divided} characters");
+fn like_branches_are_merged_and_not_divided_out() {
+    for function in [1, 2].map(branches) {
+        assert_eq!(function.warnings, []);
+        assert!(function.page.definitions.entries.len() < 2 * BRANCH * BRANCH);
+    }
 }
 
 #[test]

@@ -12,7 +12,7 @@ use crate::matrix::{dot, modular_ratio};
 use crate::{Arena, Expr, MAX_DIGITS, Residue, SparseRow};
 
 /// How many multiplications of machine words take as long as one of expressions.
-const WORDS_PER_NODE: f64 = 4000.0;
+const WORDS_PER_NODE: f64 = 8000.0;
 const MOST_POINTS: usize = 4096;
 const MOST_DEGREE: u32 = 200;
 const ENTRY_TERMS: usize = 400;
@@ -51,13 +51,13 @@ pub fn interpolated_ratio(
     let entries: usize = columns.iter().map(|column| column.entries.len()).sum();
     let per_prime = points as f64 * (2 * order * (entries + 2 * order)) as f64;
     let affordable = budget as f64 * WORDS_PER_NODE / per_prime;
-    // Hadamard's bound, which the coefficients seldom come near.
-    if columns.iter().map(Column::bits).sum::<f64>() / 62.0 > 2.0 * affordable {
+    // About as many primes as the coefficients need, so that a refusal comes at once.
+    if columns.iter().map(Column::bits).sum::<f64>() / 62.0 > affordable {
         return None;
     }
 
     let (mut whole, mut modulus, mut length) = (Vec::new(), BigInt::from(1), None);
-    for prime in Primes::new().take(affordable.min(MAX_DIGITS as f64 / 18.0) as usize) {
+    for prime in Primes::new().take((2.0 * affordable).min(MAX_DIGITS as f64 / 18.0) as usize) {
         let image = image(&columns, &axes, d.len(), prime)?;
         if *length.get_or_insert(image[0].len()) != image[0].len() {
             return None;

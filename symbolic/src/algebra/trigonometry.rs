@@ -72,7 +72,8 @@ fn in_difference(arena: &mut Arena, polynomial: &Polynomial, [cos_a, cos_b]: [Ex
     let sd = if a < b { sd } else { -sd };
     let mut result = polynomial.clone();
     for (atom, value) in [(cos_a, &(&cb * &cd) - &(&sb * &sd)), (sin_a, &(&sb * &cd) + &(&cb * &sd))] {
-        result = result.coefficients(atom).iter().rev().fold(Polynomial::default(), |sum, next| &(&sum * &value) + next);
+        result =
+            result.coefficients(atom).iter().rev().fold(Polynomial::default(), |sum, next| &(&sum * &value) + next);
     }
     let result = without_squares(&without_squares(&result, sin_b, cos_b), sin_d, cos_d);
     shortest(arena, &result).unwrap_or(result)

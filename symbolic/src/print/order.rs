@@ -52,20 +52,21 @@ impl Order {
         let class = |kind: u8| vec![kind + 8 * u8::from(arena.varies(expr))];
         let (mut key, parts): (Vec<u8>, Vec<Vec<u8>>) = match *arena.node(expr) {
             Node::Number(ref value) => {
-                return [&[0][..], &value.to_f64().unwrap_or_default().to_be_bytes(), &[power_byte(1)]].concat();
+                return [&[0][..], &value.to_f64().unwrap_or_default().to_be_bytes(), &power_bytes(1)].concat();
             }
-            Node::Pi => return vec![1, power_byte(1)],
+            Node::Pi => return [&[1][..], &power_bytes(1)].concat(),
             Node::Symbol(_) => {
                 let mut key = class(2);
                 key.extend(self.ranks.get(&expr).copied().unwrap_or_default().to_be_bytes());
                 push_name(&mut key, arena.as_symbol(expr).map_or("", |symbol| arena.name(symbol)));
-                key.extend([0, power_byte(1)]);
+                key.push(0);
+                key.extend(power_bytes(1));
                 return key;
             }
             Node::Power([base, exponent]) => match arena.as_integer(exponent) {
                 Some(whole) => {
                     let key = self.factor_key(base);
-                    return [&key[..key.len() - 1], &[power_byte(whole)]].concat();
+                    return [&key[..key.len() - 2], &power_bytes(whole)].concat();
                 }
                 None => (class(5), vec![self.factor_key(base).to_vec(), self.factor_key(exponent).to_vec()]),
             },
@@ -82,7 +83,7 @@ impl Order {
         };
         key.extend(parts.iter().flatten().take(KEY_LENGTH));
         key.extend(FxBuildHasher.hash_one(&parts).to_be_bytes());
-        key.push(power_byte(1));
+        key.extend(power_bytes(1));
         key
     }
 
@@ -99,8 +100,8 @@ impl Order {
     }
 }
 
-fn power_byte(exponent: i64) -> u8 {
-    (250 - exponent.clamp(-4, 249)) as u8
+fn power_bytes(exponent: i64) -> [u8; 2] {
+    ((60_000 - exponent.clamp(-4, 59_999)) as u16).to_be_bytes()
 }
 
 /// Each run of digits is led by its length, so that `R2` precedes `R10`.

@@ -65,3 +65,11 @@ fn a_zero_cancels_a_lag_before_a_large_model_with_no_division() {
     assert_function(&reply, &values, value("1/(b*s + 1)", &values) / effort, SECTIONS + 1);
     assert_eq!((&reply["diagnostics"], &reply["hidden"][0]["from"]), (&json!([]), &json!("output")));
 }
+
+#[test]
+fn high_powers_are_printed_in_order() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("model.bg.json");
+    std::fs::write(&path, model("", "", "", json!({"y": "2*u^299 + 3*u^300 + u^251"})).to_string()).unwrap();
+    assert_eq!(crate::product::succeed(&path, &["equations"]).unwrap()["signals"]["y"], "3*u^300 + 2*u^299 + u^251");
+}

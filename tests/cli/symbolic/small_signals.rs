@@ -74,13 +74,15 @@ fn a_double_pendulum_has_the_accelerations_of_its_lagrangian() {
     let reply = ask(&pendulum, "equations --states power");
     assert_eq!(reply["implicit"], json!([]));
     // The printed rates are read back as signals, and evaluated at the start.
-    let (m1, m2, l1, l2, j1, j2, w1, w2, a, b, u, v) = (2.0, 3.0, 0.5, 0.7, 0.1, 0.2, 11.0, 13.0, 0.4_f64, -0.9_f64, 1.5, 2.5);
+    let (m1, m2, l1, l2, j1, j2, w1, w2, a, b, u, v) =
+        (2.0, 3.0, 0.5, 0.7, 0.1, 0.2, 11.0, 13.0, 0.4_f64, -0.9_f64, 1.5, 2.5);
     pendulum["parameters"] = json!({"m1": m1, "m2": m2, "l1": l1, "l2": l2, "J1": j1, "J2": j2});
     for (name, speed) in [("J1", u), ("J2", v)] {
         pendulum["elements"][name]["initial"] = json!({"f": speed});
     }
     (pendulum["signals"]["theta1"]["initial"], pendulum["signals"]["theta2"]["initial"]) = (json!(a), json!(b));
-    (pendulum["signals"]["first"], pendulum["signals"]["second"]) = (reply["derivatives"][0].clone(), reply["derivatives"][1].clone());
+    (pendulum["signals"]["first"], pendulum["signals"]["second"]) =
+        (reply["derivatives"][0].clone(), reply["derivatives"][1].clone());
     items(&reply["definitions"]).iter().for_each(|pair| pendulum["signals"][texts(pair)[0]] = pair[1].clone());
     let flags = format!("--set W1={w1} --set W2={w2} --stop 1e-6 --points 2 --output first --output second");
     let found = &ask(&pendulum, &format!("simulate {flags}"))["values"];
