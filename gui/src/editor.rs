@@ -14,6 +14,7 @@ use crate::document::{Document, Revision};
 use crate::edit::{self, Part, Selection};
 use crate::files::{Departure, Files};
 use crate::inspector::{Focus, Inspector};
+use crate::link::Link;
 use crate::results::Results;
 use crate::study::Study;
 use crate::{palette, theme};
@@ -26,6 +27,7 @@ pub struct Editor {
     typesetter: Typesetter,
     selection: Selection,
     canvas: Canvas,
+    link: Link,
     inspector: Inspector,
     results: Results,
     files: Files,
@@ -88,6 +90,7 @@ impl Editor {
             typesetter: Typesetter::default(),
             selection: Selection::new(),
             canvas: Canvas::default(),
+            link: Link::default(),
             inspector: Inspector::default(),
             results: Results::default(),
             files: Files::default(),
@@ -123,7 +126,7 @@ impl Editor {
         let mut selection = self.selection.clone();
         let results = Panel::bottom("results").frame(padded.inner_margin(0)).resizable(true);
         results.default_size(0.39 * height).size_range(60.0..=(height - 160.0).max(60.0)).show(ui, |ui| {
-            self.results.show(ui, &self.study, &mut selection);
+            self.results.show(ui, &self.study, &mut selection, &mut self.link);
         });
         // A field must hand over its text before a click elsewhere changes the selection.
         let clicked = (selection != self.selection).then_some(selection);
@@ -143,8 +146,8 @@ impl Editor {
             .show(ui, |ui| self.results.time_bar(ui));
         CentralPanel::no_frame().show(ui, |ui| {
             self.refresh_diagram();
-            let (document, selection) = (&mut self.document, &mut self.selection);
-            self.canvas.show(ui, Subject { document, selection, diagram: &self.diagram.1, commands });
+            let (document, selection, link) = (&mut self.document, &mut self.selection, &mut self.link);
+            self.canvas.show(ui, Subject { document, selection, diagram: &self.diagram.1, commands, link });
         });
     }
 

@@ -11,6 +11,7 @@ mod editor;
 mod field;
 mod files;
 mod inspector;
+mod link;
 mod paint;
 mod palette;
 mod problems;
@@ -24,6 +25,7 @@ use std::path::PathBuf;
 use halfarrow_core::model::Model;
 
 pub use editor::Editor;
+pub use link::{Link, Pick};
 
 /// Opens the editor's window and returns when it is closed. `path` is where the model will be saved.
 /// The error says why there could be no window.

@@ -13,6 +13,7 @@ use kurbo::{Line, ParamCurveNearest, Point};
 use crate::commands::Command;
 use crate::document::Document;
 use crate::edit::{Part, Selection};
+use crate::link::Link;
 use crate::paint;
 use gesture::Gesture;
 use view::View;
@@ -39,6 +40,7 @@ pub struct Subject<'a> {
     /// Of the document as it was at the start of the frame.
     pub diagram: &'a Diagram,
     pub commands: &'a mut Vec<Command>,
+    pub link: &'a mut Link,
 }
 
 impl Canvas {
@@ -55,6 +57,9 @@ impl Canvas {
         }
         let revision = subject.document.revision();
         self.follow_pointer(ui, &response, &scene, &mut subject);
+
+        subject.link.lit.clear();
+        subject.link.pointed = if let Some(Part::Element(name)) = &self.hovered { Some(name.clone()) } else { None };
 
         let transform = self.view.transform(rect);
         overlay::paper(ui, &painter, transform);

@@ -30,7 +30,7 @@ pub struct Results {
 }
 
 impl Results {
-    pub fn show(&mut self, ui: &mut Ui, study: &Study, selection: &mut Selection) {
+    pub fn show(&mut self, ui: &mut Ui, study: &Study, selection: &mut Selection, _link: &mut crate::Link) {
         let frame = Frame::new().inner_margin(egui::vec2(10.0, 7.0));
         let Some(checked) = study.checked().filter(|checked| checked.is_solved()) else {
             self.set_aside();

@@ -1,0 +1,21 @@
+//! What the canvas and the panels of results tell each other.
+
+use std::collections::BTreeSet;
+
+#[derive(Debug, Default)]
+pub struct Link {
+    /// The elements to light on the canvas. The canvas takes them, so a panel adds them in every frame.
+    pub lit: BTreeSet<String>,
+    /// The element under the pointer on the canvas.
+    pub pointed: Option<String>,
+    /// What the next click on the canvas picks. A panel sets it; an answer or Esc clears it.
+    pub wanted: Option<Pick>,
+    /// A source's name, or a variable such as `J.f`, for the panel that asked to take.
+    pub picked: Option<(Pick, String)>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Pick {
+    Input,
+    Output,
+}
