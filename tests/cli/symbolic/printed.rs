@@ -87,6 +87,7 @@ fn refusals_and_warnings_are_explained() {
         "equations no-input.bg.json --keep L",
         "tf no-input.bg.json",
         "tf no-output.bg.json",
+        "tf shared-pole.bg.json --input x --output v+w",
         "tf sixth-order.bg.json --input u --output y --routh",
         "tf quarter-car --input road --output body.f --budget 10",
         "tf quarter-car --input road --output body.f --keep b --budget 10",
