@@ -2,6 +2,7 @@
 
 import csv
 import json
+import re
 import sys
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -38,7 +39,7 @@ class Rival:
 
 
 def solve(bench: Bench) -> None:
-    """From the solved equations to the last row, against the fastest peer."""
+    """From the compiled equations to the last row, against the fastest peer."""
     contests = [(ladder(sections), LADDER_PEERS) for sections in (50, 500, 5000)] + [
         (Problem("vanderpol", 1000, models.van_der_pol(1000), 3000, ["x.q"], final_error), STIFF_PEERS),
         (Problem("robertson", 100_000, models.robertson(), 100_000, ["x.q"], final_error), STIFF_PEERS),
@@ -47,11 +48,17 @@ def solve(bench: Bench) -> None:
     for problem, tools in contests:
         peer = min((rival(bench, tool, problem) for tool in tools), key=lambda peer: peer.seconds)
         runs, rtol, error = as_accurate_as(bench, peer, problem)
-        ours = min(float(run.remarks[-1].split()[-2]) for run in runs)
+        times = [[float(number) for number in re.findall(r"[\d.]+", run.remarks[-1])] for run in runs]
+        compiling, ours = map(min, zip(*times, strict=True))
         theirs = [peer.tool, f"{1e3 * peer.seconds:.1f}", f"{peer.error:.1e}"]
-        figures = [rtol, f"{1e3 * ours:.2f}", f"{error:.1e}", f"{peer.seconds / ours:.1f}"]
-        rows.append([f"{problem.workload} {problem.size:,}", *theirs, *figures])
-    header = ["problem", "fastest peer", "ms", "error", "Halfarrow's rtol", "ms", "error", "ratio"]
+        figures = [
+            rtol,
+            f"{1e3 * ours:.2f}",
+            f"{error:.1e}",
+        ]
+        ratios = [f"{peer.seconds / ours:.1f}", f"{peer.seconds / (ours + compiling):.1f}"]
+        rows.append([f"{problem.workload} {problem.size:,}", *theirs, *figures, *ratios])
+    header = ["problem", "fastest peer", "ms", "error", "Halfarrow's rtol", "ms", "error", "ratio", "with compiling"]
     print_table("The solve", header, rows)
 
 

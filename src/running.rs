@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use clap::builder::PossibleValuesParser;
 use halfarrow_core::diagnostic::{Code, Diagnostic};
 use halfarrow_core::model::{Model, Simulation};
-use halfarrow_sim::{Progress, Run, Settings, Solver, StartFrom, parse_duration, parse_positive, rounded};
+use halfarrow_sim::{Program, Progress, Run, Settings, Solver, StartFrom, parse_duration, parse_positive, rounded};
 use indicatif::{ProgressBar, ProgressStyle};
 
 use crate::load::Solved;
@@ -89,9 +89,13 @@ impl RunArguments {
     }
 }
 
+pub fn compile(Solved { graph, system, .. }: &Solved) -> Program<'_> {
+    Program::compile(graph, system.for_runs())
+}
+
 /// The run's diagnostics go to the report. A run that has no row stops the command.
-pub fn simulate(Solved { graph, system, .. }: &Solved, settings: &Settings, report: &mut Report) -> Outcome<Run> {
-    let mut run = with_progress(|progress| halfarrow_sim::simulate(graph, system, settings, progress));
+pub fn simulate(program: &Program, settings: &Settings, report: &mut Report) -> Outcome<Run> {
+    let mut run = with_progress(|progress| program.run(settings, progress));
     report.add(std::mem::take(&mut run.diagnostics));
     if run.time.is_empty() {
         report.stop_on_errors()?;

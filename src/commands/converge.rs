@@ -1,12 +1,12 @@
 use std::io::Write;
 
-use halfarrow_sim::{Convergence, Level, OutputChange, Program, rounded};
+use halfarrow_sim::{Convergence, Level, OutputChange, rounded};
 
 use super::simulate::{Object, asked_outputs};
 use crate::load::{ModelArgument, solve};
 use crate::render::{harmless, table};
 use crate::report::{Outcome, Report};
-use crate::running::{RunArguments, record_settings, with_progress};
+use crate::running::{RunArguments, compile, record_settings, with_progress};
 
 /// Run the model three times, ever more finely, and show how much each output changes and at what order
 #[derive(clap::Args)]
@@ -26,7 +26,7 @@ pub fn run(arguments: Arguments, report: &mut Report) -> Outcome {
     let model = arguments.model.load(report)?;
     let solved = solve(&model, &asked_outputs(&model, &arguments.outputs), report)?;
     let settings = arguments.run.settings(&model, report)?;
-    let program = Program::compile(&solved.graph, solved.system.for_runs());
+    let program = compile(&solved);
     let mut convergence = with_progress(|progress| program.converge(&settings, progress));
     report.add(std::mem::take(&mut convergence.diagnostics));
     report.stop_on_errors()?;

@@ -11,7 +11,7 @@ use crate::load::{ModelArgument, solve};
 use crate::plotting::{PlotArgument, in_detail};
 use crate::render::table;
 use crate::report::{Outcome, Report};
-use crate::running::{RunArguments, simulate, write_csv};
+use crate::running::{RunArguments, compile, simulate, write_csv};
 
 /// Of each total, the table shows this many elements.
 const MOST_ROWS: usize = 25;
@@ -52,7 +52,7 @@ pub fn run(arguments: Arguments, report: &mut Report) -> Outcome {
     let ends = arguments.efficiency.iter().map(|name| element(graph, name)).collect::<Outcome<Vec<_>>>()?;
     let points = if arguments.history { settings.points } else { 2 };
     let settings = Settings { audit: true, audit_tolerance: arguments.tolerance, points, ..settings };
-    let run = simulate(&solved, &settings, report)?;
+    let run = simulate(&compile(&solved), &settings, report)?;
     let Some(audit) = &run.audit else { return Ok(()) };
     report.add(audit.diagnostics.clone());
     arguments.plot.write(&model, report, |title| {

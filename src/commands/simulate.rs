@@ -10,7 +10,7 @@ use serde::{Serialize, Serializer};
 use crate::load::{ModelArgument, Solved, solve};
 use crate::plotting::{PlotArgument, in_detail};
 use crate::report::{Outcome, Report};
-use crate::running::{RunArguments, simulate, write_csv};
+use crate::running::{RunArguments, compile, simulate, write_csv};
 
 /// Integrate the model over time, and write CSV
 #[derive(clap::Args)]
@@ -26,7 +26,7 @@ pub struct Arguments {
     plot: PlotArgument,
     #[command(flatten)]
     run: RunArguments,
-    /// Say how long the run took, from the solved equations to the last row
+    /// Say how long it took to compile the equations, and to solve them
     #[arg(long)]
     time: bool,
 }
@@ -45,9 +45,12 @@ pub fn run(arguments: Arguments, report: &mut Report) -> Outcome {
     let solved = solve(&model, &asked_outputs(&model, &arguments.outputs), report)?;
     let settings = arguments.run.settings(&model, report)?;
     let started = Instant::now();
-    let run = simulate(&solved, &settings, report)?;
+    let program = compile(&solved);
+    let compiled = started.elapsed();
+    let run = simulate(&program, &settings, report)?;
     if arguments.time {
-        let _ = writeln!(io::stderr(), "note: the run took {:.6} s", started.elapsed().as_secs_f64());
+        let [compiling, solving] = [compiled, started.elapsed() - compiled].map(|time| time.as_secs_f64());
+        let _ = writeln!(io::stderr(), "note: compiling took {compiling:.6} s, and the solve {solving:.6} s");
     }
     arguments
         .plot

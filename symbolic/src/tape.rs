@@ -10,7 +10,11 @@ use crate::{Arena, Curve, Expr, Function, Node, Symbol};
 /// Operations to run in order. Running allocates nothing.
 #[derive(Clone, Debug, Default)]
 pub struct Tape {
-    operations: Vec<(Slot, Operation)>,
+    /// `[result, a, b, c, d]` for a·b + c·d. Every sum and product takes this one form, so that most of a tape runs
+    /// with no dispatch.
+    products: Vec<[Slot; 5]>,
+    /// Each with the number of products that go before it.
+    operations: Vec<(usize, Slot, Operation)>,
     curves: Vec<Arc<dyn Curve>>,
 }
 
@@ -20,11 +24,6 @@ pub struct Slot(u32);
 
 #[derive(Clone, Copy, Debug)]
 enum Operation {
-    /// a·b + c·d, which is most of a linear model.
-    TwoProducts([Slot; 4]),
-    /// Adds a·b to the result.
-    AddProduct([Slot; 2]),
-    Multiply([Slot; 2]),
     Reciprocal(Slot),
     SquareRoot(Slot),
     WholePower(Slot, i32),
@@ -44,6 +43,8 @@ enum Operation {
 
 impl Slot {
     const ONE: Self = Self(0);
+    /// Holds −0, which changes no number that it is added to.
+    const NOTHING: Self = Self(1);
 
     #[inline(always)]
     pub fn index(self) -> usize {
@@ -53,13 +54,11 @@ impl Slot {
 
 impl Tape {
     pub fn run(&self, memory: &mut [f64]) {
-        for &(result, operation) in &self.operations {
+        let mut done = 0;
+        for &(before, result, operation) in &self.operations {
+            run_products(&self.products[done..before], memory);
+            done = before;
             memory[result.index()] = match operation {
-                Operation::TwoProducts([a, b, c, d]) => {
-                    memory[a.index()] * memory[b.index()] + memory[c.index()] * memory[d.index()]
-                }
-                Operation::AddProduct([a, b]) => memory[result.index()] + memory[a.index()] * memory[b.index()],
-                Operation::Multiply([a, b]) => memory[a.index()] * memory[b.index()],
                 Operation::Reciprocal(a) => memory[a.index()].recip(),
                 Operation::SquareRoot(a) => memory[a.index()].sqrt(),
                 Operation::WholePower(a, exponent) => memory[a.index()].powi(exponent),
@@ -75,14 +74,25 @@ impl Tape {
                 Operation::Default(_) => continue,
             };
         }
+        run_products(&self.products[done..], memory);
     }
 
     pub fn len(&self) -> usize {
-        self.operations.len()
+        self.products.len() + self.operations.len()
     }
 
     pub fn is_empty(&self) -> bool {
-        self.operations.is_empty()
+        self.len() == 0
+    }
+
+    fn push(&mut self, result: Slot, operation: Operation) {
+        self.operations.push((self.products.len(), result, operation));
+    }
+}
+
+fn run_products(products: &[[Slot; 5]], memory: &mut [f64]) {
+    for &[result, a, b, c, d] in products {
+        memory[result.index()] = memory[a.index()] * memory[b.index()] + memory[c.index()] * memory[d.index()];
     }
 }
 
@@ -99,7 +109,7 @@ pub struct Compiler {
 
 impl Default for Compiler {
     fn default() -> Self {
-        Self { slots: vec![], coefficients: FxHashMap::default(), memory: vec![1.0], setup: Tape::default() }
+        Self { slots: vec![], coefficients: FxHashMap::default(), memory: vec![1.0, -0.0], setup: Tape::default() }
     }
 }
 
@@ -136,7 +146,7 @@ impl Compiler {
     pub fn define(&mut self, arena: &Arena, parameter: Symbol, value: Expr) {
         let operation = Operation::Default(self.slot(arena, value));
         let result = self.slot(arena, parameter.expr());
-        self.setup.operations.push((result, operation));
+        self.setup.push(result, operation);
     }
 
     /// Symbols that are asked for one after another, for the first time, get neighbouring slots.
@@ -152,7 +162,11 @@ impl Compiler {
             self.place(arena, constant);
             self.emit(arena, constant, &mut hoisted);
         }
-        self.setup.operations.append(&mut hoisted.operations);
+        let before = self.setup.products.len();
+        self.setup
+            .operations
+            .extend(hoisted.operations.into_iter().map(|(at, result, own)| (before + at, result, own)));
+        self.setup.products.extend(hoisted.products);
         self.slot(arena, expr)
     }
 
@@ -193,9 +207,10 @@ impl Compiler {
             Node::Number(_) | Node::Pi | Node::Symbol(_) => return,
             Node::Sum(ref terms) => {
                 let ([a, b], [c, d]) = (self.term(arena, terms[0]), self.term(arena, terms[1]));
-                tape.operations.push((result, Operation::TwoProducts([a, b, c, d])));
+                tape.products.push([result, a, b, c, d]);
                 for &term in &terms[2..] {
-                    tape.operations.push((result, Operation::AddProduct(self.term(arena, term))));
+                    let [a, b] = self.term(arena, term);
+                    tape.products.push([result, a, b, result, Slot::ONE]);
                 }
                 return;
             }
@@ -213,7 +228,7 @@ impl Compiler {
                 match arena.as_number(exponent).and_then(ToPrimitive::to_f64) {
                     Some(-1.0) => Operation::Reciprocal(base),
                     Some(0.5) => Operation::SquareRoot(base),
-                    Some(2.0) => Operation::Multiply([base, base]),
+                    Some(2.0) => return multiply(result, &[base, base], tape),
                     Some(whole) if whole.fract() == 0.0 && whole.abs() <= 16.0 => {
                         Operation::WholePower(base, whole as i32)
                     }
@@ -234,7 +249,7 @@ impl Compiler {
                 std::array::from_fn(|at| arguments.get(at).map_or(Slot::ONE, |&argument| self.slot(arena, argument))),
             ),
         };
-        tape.operations.push((result, operation));
+        tape.push(result, operation);
     }
 
     /// A term of a sum, as two slots to multiply.
@@ -271,7 +286,7 @@ fn scaled(arena: &Arena, term: Expr) -> Option<Expr> {
 fn multiply(result: Slot, factors: &[Slot], tape: &mut Tape) {
     let mut left = factors[0];
     for &right in &factors[1..] {
-        tape.operations.push((result, Operation::Multiply([left, right])));
+        tape.products.push([result, left, right, Slot::NOTHING, Slot::ONE]);
         left = result;
     }
 }
