@@ -32,7 +32,14 @@ impl Program<'_> {
         let (mut machine, mut warnings) = (Machine::new(self, &settings.parameters)?, Vec::new());
         if settings.from == StartFrom::Steady {
             set_initial_values(&mut machine, &mut warnings)?;
-            settle(&mut machine)?;
+            let upright = settle(&mut machine)?;
+            if !upright.is_empty() {
+                let names = listed(upright.iter().map(|&row| self.state_name(row)));
+                let message = format!("at the steady state, the rate of {names} has an infinite slope");
+                let hint = "a square-root law has no linearisation at no flow: give the model a steady flow";
+                let owners = upright.iter().filter_map(|&row| self.owner(row));
+                return Err(Diagnostic::error(Code::NotFinite, message).naming(owners).with_hint(hint).into());
+            }
             machine.set(self.moving, 0.0);
         } else {
             (machine, warnings) = crate::driver::after_start(machine)?;
@@ -47,27 +54,27 @@ impl Program<'_> {
     }
 }
 
-/// Takes a machine from its initial values to the steady state.
-pub fn settle(machine: &mut Machine) -> Result<(), Failure> {
+/// Takes a machine from its initial values to the steady state. Gives the states that rest where a law is vertical.
+pub fn settle(machine: &mut Machine) -> Result<Vec<usize>, Failure> {
     let program = machine.program;
     machine.set(program.moving, 0.0);
-    machine.while_live(program.timed_count, |machine| {
+    let upright = machine.while_live(program.timed_count, |machine| {
         // Tied stores that were given different values first share their charge or momentum.
         let after = machine.values(&program.discrete.jump);
         program.system.jump.after.iter().zip(after).for_each(|(&(index, _), value)| machine.set_integral(index, value));
-        continue_to_rest(machine)?;
+        let upright = continue_to_rest(machine)?;
         machine.follow_states();
-        Ok::<(), Failure>(())
+        Ok::<_, Failure>(upright)
     })?;
     for (index, slots) in program.delays.slots.iter().enumerate() {
         machine.histories[index] = History::new(machine.histories[index].time, machine.get(slots[0]));
     }
     machine.latch(-crate::machine::latch::resolution(0.0));
     machine.set(program.moving, 1.0);
-    Ok(())
+    Ok(upright)
 }
 
-fn continue_to_rest(machine: &mut Machine) -> Result<(), Failure> {
+fn continue_to_rest(machine: &mut Machine) -> Result<Vec<usize>, Failure> {
     let (program, order) = (machine.program, machine.program.system.order);
     let (routine, jacobian) =
         program.discrete.sampled_rest.as_ref().map_or((&program.rates, &program.jacobian), |own| (&own.0, &own.1));
@@ -86,6 +93,8 @@ fn continue_to_rest(machine: &mut Machine) -> Result<(), Failure> {
     let (mut slopes, mut matrix) = (vec![0.0; pattern.columns.len()], vec![0.0; pattern.columns.len()]);
     let (mut lu, mut sizes, mut terms) = (Lu::new(pattern), vec![0.0_f64; count], vec![0.0_f64; count]);
     let (mut first_length, mut step, mut elapsed, mut restless) = (None, None, 0.0_f64, Vec::new());
+    // How many steps in a row have gone nowhere.
+    let mut calm = 0;
     for _ in 0..1000 {
         let rates = rates_at(machine, &point);
         if !crate::numeric::are_finite(&rates) {
@@ -114,14 +123,12 @@ fn continue_to_rest(machine: &mut Machine) -> Result<(), Failure> {
         };
         restless = (0..count).filter(is_restless).collect();
         if restless.is_empty() {
-            // What is left of a decay to zero would pass for a slope in a linearisation.
-            let cleaned = |(&value, size): (&f64, &f64)| if value.abs() <= 1e-11 * size { 0.0 } else { value };
-            let at_zero = rates_at(machine, &Vec::from_iter(point.iter().zip(&sizes).map(cleaned)));
+            let at_zero = rates_at(machine, &cleaned(&point, &sizes));
             let is_no_worse = |row: usize| at_zero[row].abs() <= rates[row].abs().max(1e-15 * terms[row]);
             if !(0..count).all(is_no_worse) {
                 rates_at(machine, &point);
             }
-            return Ok(());
+            return Ok(Vec::new());
         }
         let trial: Vec<f64> = point.iter().zip(&change).map(|(value, change)| value + change).collect();
         // A second Newton correction shows whether the step stayed where the linearisation holds.
@@ -130,6 +137,7 @@ fn continue_to_rest(machine: &mut Machine) -> Result<(), Failure> {
         let floor = 1e-12 * largest(trial.iter().copied()) + f64::MIN_POSITIVE;
         let size = |vector: &[f64]| largest((0..count).map(|at| vector[at] / (sizes[at] + change[at].abs() + floor)));
         if is_solved && lu.solve(&mut correction) && size(&correction) <= 0.5 * size(&change) + 1e-12 {
+            calm = if size(&change) <= 1e-11 { calm + 1 } else { 0 };
             (point, elapsed, *length) = (trial, elapsed + *length, 4.0 * *length);
         } else {
             *length /= 3.0;
@@ -138,7 +146,15 @@ fn continue_to_rest(machine: &mut Machine) -> Result<(), Failure> {
             break;
         }
     }
+    // A square-root law comes to rest in a finite time, at a slope so steep that its rate never looks like zero.
+    let rates = rates_at(machine, &point);
+    let reach = |row: usize| largest(pattern.row(row).map(|(place, column)| slopes[place] * sizes[column]));
+    let is_level = calm >= 20 && (0..count).all(|row| rates[row].abs() <= 1e-11 * reach(row));
     restless.retain(|&row| row < order);
+    if is_level {
+        rates_at(machine, &cleaned(&point, &sizes));
+        return Ok(restless);
+    }
     let names = if restless.is_empty() {
         "a sample or delay".into()
     } else {
@@ -149,6 +165,11 @@ fn continue_to_rest(machine: &mut Machine) -> Result<(), Failure> {
                 t = 0, or start from the initial values";
     let owners = restless.iter().filter_map(|&row| program.owner(row));
     Err(Diagnostic::error(Code::NoSteadyState, message).naming(owners).with_hint(hint).into())
+}
+
+/// What is left of a decay to zero would pass for a slope in a linearisation.
+fn cleaned(point: &[f64], sizes: &[f64]) -> Vec<f64> {
+    point.iter().zip(sizes).map(|(&value, size)| if value.abs() <= 1e-11 * size { 0.0 } else { value }).collect()
 }
 
 /// The integrals that are not stores and feed nothing back, such as a turning shaft's angle.
