@@ -1,16 +1,25 @@
 //! Everything that a menu or a key can ask for.
 
-use egui::{Button, Context, Key, KeyboardShortcut, Modifiers, ThemePreference, Ui};
+use std::path::PathBuf;
+
+use egui::{Button, Context, Key, KeyboardShortcut, Modifiers, Ui};
 use halfarrow_core::examples;
 
 use crate::document::Document;
 use crate::edit::{Part, Selection};
+use crate::preferences;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Command {
     New,
     Open,
     OpenExample(&'static str),
+    /// By its place in the list.
+    OpenRecent(usize),
+    ForgetRecent,
+    Recover,
+    /// Shows it, or goes back from it.
+    StartPage,
     Save,
     SaveAs,
     Quit,
@@ -64,6 +73,10 @@ impl Command {
             Self::New => "New",
             Self::Open => "Open…",
             Self::OpenExample(name) => name,
+            Self::OpenRecent(_) => "Open recent",
+            Self::ForgetRecent => "Clear this list",
+            Self::Recover => "Recover unsaved work…",
+            Self::StartPage => "Start page",
             Self::Save => "Save",
             Self::SaveAs => "Save as…",
             Self::Quit => "Quit",
@@ -88,11 +101,15 @@ impl Command {
         matches!(self, Self::New | Self::Open | Self::Save | Self::SaveAs | Self::Quit | Self::Help)
     }
 
-    pub fn button(self, ui: &mut Ui, is_enabled: bool, commands: &mut Vec<Command>) {
+    /// Its first shortcut, as a menu shows it.
+    pub fn keys(self, context: &Context) -> String {
         let shortcut = SHORTCUTS.iter().find(|(command, ..)| *command == self);
-        let keys =
-            shortcut.map(|&(_, modifiers, key)| ui.ctx().format_shortcut(&KeyboardShortcut::new(modifiers, key)));
-        let button = Button::new(self.title()).shortcut_text(keys.unwrap_or_default());
+        let keys = shortcut.map(|&(_, modifiers, key)| context.format_shortcut(&KeyboardShortcut::new(modifiers, key)));
+        keys.unwrap_or_default()
+    }
+
+    pub fn button(self, ui: &mut Ui, is_enabled: bool, commands: &mut Vec<Command>) {
+        let button = Button::new(self.title()).shortcut_text(self.keys(ui.ctx()));
         if ui.add_enabled(is_enabled, button).accessible_name(self.title()).clicked() {
             commands.push(self);
         }
@@ -113,16 +130,23 @@ pub fn pressed(context: &Context, keys_are_free: bool) -> Vec<Command> {
     })
 }
 
-pub fn menus(ui: &mut Ui, document: &Document, selection: &Selection, commands: &mut Vec<Command>) {
+pub fn file_menu(ui: &mut Ui, recent: &[PathBuf], has_model: bool, commands: &mut Vec<Command>) {
     ui.menu_button("File", |ui| {
         Command::New.button(ui, true, commands);
         Command::Open.button(ui, true, commands);
+        preferences::recent_menu(ui, recent, commands);
+        Command::StartPage.button(ui, has_model, commands);
+        Command::Recover.button(ui, true, commands);
         ui.separator();
-        Command::Save.button(ui, true, commands);
-        Command::SaveAs.button(ui, true, commands);
+        Command::Save.button(ui, has_model, commands);
+        Command::SaveAs.button(ui, has_model, commands);
         ui.separator();
         Command::Quit.button(ui, true, commands);
     });
+}
+
+/// Those after the File menu.
+pub fn menus(ui: &mut Ui, document: &Document, selection: &Selection, commands: &mut Vec<Command>) {
     ui.menu_button("Edit", |ui| {
         Command::Undo.button(ui, document.can_undo(), commands);
         Command::Redo.button(ui, document.can_redo(), commands);
@@ -134,11 +158,7 @@ pub fn menus(ui: &mut Ui, document: &Document, selection: &Selection, commands: 
             command.button(ui, true, commands);
         }
         ui.separator();
-        let mut theme = ui.ctx().options(|options| options.theme_preference);
-        ui.radio_value(&mut theme, ThemePreference::System, "System theme");
-        ui.radio_value(&mut theme, ThemePreference::Light, "Light");
-        ui.radio_value(&mut theme, ThemePreference::Dark, "Dark");
-        ui.ctx().set_theme(theme);
+        preferences::look_menu(ui);
     });
     ui.menu_button("Examples", |ui| example_menu(ui, commands));
     ui.menu_button("Help", |ui| Command::Help.button(ui, true, commands));

@@ -64,14 +64,21 @@ impl Document {
         let mut edited = pinned.clone();
         let result = change(&mut edited);
         if edited != pinned {
+            self.replace(edited);
+        }
+        result
+    }
+
+    /// One step of the history too, unless the model is the same.
+    pub fn replace(&mut self, model: Model) {
+        let before = self.show(Arc::new(model));
+        if before != self.model {
             if self.past.len() == MOST_UNDO_STEPS {
                 self.past.pop_front();
             }
-            let before = self.show(Arc::new(edited));
             self.past.push_back(before);
             self.future.clear();
         }
-        result
     }
 
     pub fn undo(&mut self) {
@@ -104,6 +111,16 @@ impl Document {
             self.physics = (Revision::next(), Arc::new(physics(&self.model, Some(&path))));
         }
         (self.path, self.saved, self.is_modified) = (Some(path), self.model.clone(), false);
+    }
+
+    /// Another program has written this to the document's file.
+    pub fn set_saved(&mut self, model: Model) {
+        (self.is_modified, self.saved) = (model != *self.model, Arc::new(model));
+    }
+
+    /// A data file has changed, so every result is out of date.
+    pub fn read_data_again(&mut self) {
+        self.physics.0 = Revision::next();
     }
 
     pub fn model(&self) -> &Arc<Model> {

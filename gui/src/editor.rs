@@ -1,6 +1,6 @@
 //! The window: its panels, and what commands do.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use egui::{Align, CentralPanel, Context, Frame, Layout, Panel, Ui, ViewportCommand};
 use halfarrow_core::model::Model;
@@ -15,7 +15,9 @@ use crate::edit::{self, Part, Selection};
 use crate::files::{Departure, Files};
 use crate::inspector::{Focus, Inspector};
 use crate::link::Link;
+use crate::preferences::{self, Preferences};
 use crate::results::Results;
+use crate::start::StartPage;
 use crate::study::Study;
 use crate::{palette, theme};
 
@@ -31,6 +33,9 @@ pub struct Editor {
     inspector: Inspector,
     results: Results,
     files: Files,
+    preferences: Preferences,
+    /// While it is shown, in place of the panels.
+    start_page: Option<StartPage>,
     shows_help: bool,
     /// As the last frame ended. By the start of this one, Esc has already taken the focus from a field.
     keys_were_free: bool,
@@ -43,7 +48,7 @@ impl eframe::App for Editor {
         let revision = self.document.revision();
         let mut commands = match self.files.is_asking() || self.shows_help {
             true => vec![],
-            false => commands::pressed(context, self.keys_were_free),
+            false => commands::pressed(context, self.keys_were_free && self.start_page.is_none()),
         };
         let is_closing = context.input(|input| input.viewport().close_requested());
         if is_closing || !commands.is_empty() {
@@ -60,6 +65,8 @@ impl eframe::App for Editor {
             self.run(context, command);
             context.request_repaint();
         }
+        self.files.keep_copy(&self.document);
+        self.preferences.follow(context, self.files.saved_path(&self.document));
         if is_closing && !self.files.allows_closing(&self.document) {
             context.send_viewport_cmd(ViewportCommand::CancelClose);
         }
@@ -71,8 +78,11 @@ impl eframe::App for Editor {
         }
         self.selection.retain(|part| part.is_in(self.document.model()));
         self.keys_were_free = commands::keys_are_free(context);
-        let title =
-            format!("{}{} – Halfarrow", if self.document.is_modified() { "*" } else { "" }, self.document.title());
+        let mark = if self.files.has_unsaved(&self.document) { "*" } else { "" };
+        let title = format!("{mark}{} – Halfarrow", self.document.title());
+        if self.window_title.is_empty() {
+            crate::fill_small_screen(context);
+        }
         if title != self.window_title {
             context.send_viewport_cmd(ViewportCommand::Title(title.clone()));
             self.window_title = title;
@@ -81,10 +91,12 @@ impl eframe::App for Editor {
 }
 
 impl Editor {
+    /// It leaves nothing on the disk but what the user saves, until [`Self::remember_in`] is called.
     pub fn new(context: &Context, model: Model, path: Option<PathBuf>) -> Self {
         theme::install(context);
+        let (files, document) = Files::open_with(model, path);
         let mut editor = Self {
-            document: Document::new(model, path),
+            document,
             study: Study::default(),
             diagram: Default::default(),
             typesetter: Typesetter::default(),
@@ -93,7 +105,9 @@ impl Editor {
             link: Link::default(),
             inspector: Inspector::default(),
             results: Results::default(),
-            files: Files::default(),
+            files,
+            preferences: Preferences::default(),
+            start_page: None,
             shows_help: false,
             keys_were_free: true,
             window_title: String::new(),
@@ -102,16 +116,28 @@ impl Editor {
         editor
     }
 
+    /// Keeps preferences and unsaved work in this folder, and takes up those that are there.
+    pub fn remember_in(&mut self, context: &Context, folder: &Path) {
+        self.preferences = Preferences::load(context, folder.join("preferences.json"));
+        self.files.keep_copies_in(context, folder.join("unsaved"));
+    }
+
+    pub fn show_start_page(&mut self) {
+        let is_blank = self.document.path().is_none() && *self.model() == Model::default();
+        self.start_page = Some(StartPage::new((!is_blank).then(|| self.document.title())));
+    }
+
     pub fn model(&self) -> &Model {
         self.document.model()
     }
 
     /// Whether a result is still being worked out.
     pub fn is_busy(&self) -> bool {
-        self.study.is_busy() || self.results.is_busy()
+        self.study.is_busy() || self.results.is_busy() || self.start_page.as_ref().is_some_and(StartPage::is_busy)
     }
 
     fn start_afresh(&mut self) {
+        (self.start_page, self.inspector) = Default::default();
         (self.study, self.results, self.canvas, self.selection) = Default::default();
         self.canvas.is_fitted = true;
     }
@@ -119,8 +145,18 @@ impl Editor {
     fn panels(&mut self, ui: &mut Ui, commands: &mut Vec<Command>) {
         let padded = Frame::side_top_panel(ui.style()).inner_margin(10);
         Panel::top("menus").show(ui, |ui| {
-            egui::MenuBar::new().ui(ui, |ui| commands::menus(ui, &self.document, &self.selection, commands));
+            egui::MenuBar::new().ui(ui, |ui| {
+                commands::file_menu(ui, self.preferences.recent(), self.start_page.is_none(), commands);
+                match self.start_page {
+                    Some(_) => _ = ui.menu_button("View", preferences::look_menu),
+                    None => commands::menus(ui, &self.document, &self.selection, commands),
+                }
+            });
         });
+        self.files.notices(ui, &mut self.document);
+        if let Some(page) = &mut self.start_page {
+            return page.show(ui, self.preferences.recent(), commands);
+        }
         Panel::bottom("status").show(ui, |ui| self.status(ui));
         let height = ui.available_height();
         let mut selection = self.selection.clone();
@@ -188,6 +224,15 @@ impl Editor {
             Command::New => self.files.leave(context, document, Departure::New),
             Command::Open => self.files.leave(context, document, Departure::Open),
             Command::OpenExample(name) => self.files.leave(context, document, Departure::Example(name)),
+            Command::OpenRecent(index) => {
+                if let Some(path) = self.preferences.recent().get(index) {
+                    self.files.leave(context, document, Departure::File(path.clone()));
+                }
+            }
+            Command::ForgetRecent => self.preferences.forget_recent(),
+            Command::Recover => self.files.offer_recovery(None),
+            Command::StartPage if self.start_page.is_some() => self.start_page = None,
+            Command::StartPage => self.show_start_page(),
             Command::Quit => self.files.leave(context, document, Departure::Quit),
             Command::Save => self.files.save(context, document),
             Command::SaveAs => self.files.save_as(document),

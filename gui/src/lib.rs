@@ -14,8 +14,10 @@ mod inspector;
 mod link;
 mod paint;
 mod palette;
+mod preferences;
 mod problems;
 mod results;
+mod start;
 mod study;
 mod task;
 mod theme;
@@ -25,11 +27,14 @@ use std::path::PathBuf;
 use halfarrow_core::model::Model;
 
 pub use editor::Editor;
+
+/// With a title bar and a task bar, it fits a screen of 1366 × 768.
+const [1360.0, 820.0]: [f32; 2] = [1340.0, 690.0];
 pub use link::{Link, Pick};
 
-/// Opens the editor's window and returns when it is closed. `path` is where the model will be saved.
-/// The error says why there could be no window.
-pub fn run(model: Model, path: Option<PathBuf>) -> Result<(), String> {
+/// Opens the editor's window and returns when it is closed. `path` is where the model will be saved, and with no
+/// model the start page is shown. The error says why there could be no window.
+pub fn run(model: Option<Model>, path: Option<PathBuf>) -> Result<(), String> {
     const ADVICE: &str = "the other commands need no window: see `halfarrow --help`";
     let is_set = |variable: &str| std::env::var_os(variable).is_some_and(|value| !value.is_empty());
     if cfg!(all(unix, not(target_os = "macos")))
@@ -39,9 +44,27 @@ pub fn run(model: Model, path: Option<PathBuf>) -> Result<(), String> {
     }
     let viewport = egui::ViewportBuilder::default()
         .with_app_id("halfarrow")
-        .with_inner_size([1360.0, 820.0])
+        .with_inner_size(FIRST_SIZE)
         .with_min_inner_size([820.0, 520.0]);
     let options = eframe::NativeOptions { viewport, ..Default::default() };
-    eframe::run_native("Halfarrow", options, Box::new(|setup| Ok(Box::new(Editor::new(&setup.egui_ctx, model, path)))))
+    let open = |context: &egui::Context| {
+        let has_model = model.is_some();
+        let mut editor = Editor::new(context, model.unwrap_or_default(), path);
+        if let Some(folder) = preferences::folder() {
+            editor.remember_in(context, &folder);
+        }
+        if !has_model {
+            editor.show_start_page();
+        }
+        editor
+    };
+    eframe::run_native("Halfarrow", options, Box::new(|setup| Ok(Box::new(open(&setup.egui_ctx)))))
         .map_err(|error| format!("the editor could not open a window on this display ({error}), but {ADVICE}"))
+}
+
+/// On a laptop the window's usual size would leave its foot under the task bar.
+fn fill_small_screen(context: &egui::Context) {
+    if context.input(|input| input.viewport().monitor_size).is_some_and(|size| size.y < 900.0) {
+        context.send_viewport_cmd(egui::ViewportCommand::Maximized(true));
+    }
 }

@@ -23,9 +23,9 @@ pub fn run(arguments: Arguments, report: &mut Report) -> Outcome {
             let model = load(&path, report)?;
             // Saving would drop a key that could not be read.
             report.stop_on_errors()?;
-            (model, report.source.as_ref().is_some_and(|source| source.is_file).then_some(path))
+            (Some(model), report.source.as_ref().is_some_and(|source| source.is_file).then_some(path))
         }
-        path => (Model::default(), path),
+        path => (path.as_ref().map(|_| Model::default()), path),
     };
     Ok(open(model, path).map_err(|cause| Diagnostic::error(Code::Unsupported, cause))?)
 }
@@ -34,6 +34,6 @@ pub fn run(arguments: Arguments, report: &mut Report) -> Outcome {
 use halfarrow_gui::run as open;
 
 #[cfg(not(feature = "gui"))]
-fn open(_: Model, _: Option<PathBuf>) -> Result<(), String> {
+fn open(_: Option<Model>, _: Option<PathBuf>) -> Result<(), String> {
     Err("this Halfarrow was built without the editor; `halfarrow --help` lists the commands".into())
 }

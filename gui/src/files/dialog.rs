@@ -1,9 +1,12 @@
 //! The questions that opening and saving ask. They are drawn here because the system's dialogs need a desktop portal.
 
-use std::path::{Path, PathBuf};
-use std::sync::mpsc;
+use std::path::Path;
+use std::time::SystemTime;
 
-use egui::{Align, Button, Context, Id, Key, Layout, Modal, TextEdit, Ui};
+use egui::{Align, Button, Context, Frame, Id, Label, Layout, Modal, Panel, ScrollArea, Ui};
+
+use super::recovery::Orphan;
+use crate::theme;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Choice {
@@ -26,8 +29,78 @@ pub(super) fn ask_to_replace(context: &Context, path: &Path) -> Option<Choice> {
     })
 }
 
-fn ask(context: &Context, title: &str, contents: impl FnOnce(&mut Ui) -> Option<Choice>) -> Option<Choice> {
-    let frame = egui::Frame::popup(&context.global_style()).inner_margin(16);
+pub(super) fn ask_to_overwrite(context: &Context, title: &str) -> Option<Choice> {
+    ask(context, "Overwrite the other changes?", |ui| {
+        ui.label(format!("Another program or window has changed {title} since it was opened or saved here."));
+        buttons(ui, &[("Save as…", Choice::Yes), ("Cancel", Choice::Cancel), ("Overwrite", Choice::No)])
+    })
+}
+
+/// Yes is to recover and No to discard the one whose index is given.
+pub(super) fn ask_to_recover(context: &Context, orphans: &[Orphan], error: Option<&str>) -> Option<(Choice, usize)> {
+    let mut which = 0;
+    let choice = ask(context, "Recover unsaved work?", |ui| {
+        ui.label(if orphans.is_empty() { "There is none." } else { "Halfarrow ended before this was saved." });
+        let mut choice = None;
+        ScrollArea::vertical().max_height(260.0).min_scrolled_height(260.0).show(ui, |ui| {
+            for (index, orphan) in orphans.iter().enumerate() {
+                if let Some(chosen) = Frame::group(ui.style()).show(ui, |ui| orphan_row(ui, orphan)).inner {
+                    (choice, which) = (Some(chosen), index);
+                }
+            }
+        });
+        error.map(|error| ui.colored_label(ui.visuals().error_fg_color, error));
+        buttons(ui, &[(if orphans.is_empty() { "Close" } else { "Later" }, Choice::Cancel)]).or(choice)
+    });
+    choice.map(|choice| (choice, which))
+}
+
+fn orphan_row(ui: &mut Ui, orphan: &Orphan) -> Option<Choice> {
+    ui.spacing_mut().item_spacing.y = 3.0;
+    let path = orphan.origin.path.as_ref().map(|path| path.display().to_string());
+    let title = path.or_else(|| orphan.contents.as_ref().ok()?.0.clone()).unwrap_or_else(|| "Untitled".into());
+    ui.add(Label::new(theme::strong(title)).wrap());
+    match &orphan.contents {
+        Ok((_, count)) => ui.weak(format!("{}, {}", counted(*count as u64, "element"), age(orphan.written))),
+        Err(why) => ui.weak(format!("Its copy, {}, cannot be read.\n{why}", orphan.copy.display())),
+    };
+    buttons(ui, &[("Recover", Choice::Yes), ("Discard", Choice::No)][usize::from(orphan.contents.is_err())..])
+}
+
+fn age(time: SystemTime) -> String {
+    let seconds = time.elapsed().unwrap_or_default().as_secs();
+    let unit = [(86_400, "day"), (3600, "hour"), (60, "minute")].into_iter().find(|&(length, _)| seconds >= length);
+    unit.map_or("a moment ago".into(), |(length, name)| format!("{} ago", counted(seconds / length, name)))
+}
+
+fn counted(count: u64, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+/// A strip under the menus, which does not stop the work. Returns the index of the button that was clicked.
+pub(super) fn notice(ui: &mut Ui, topic: &str, text: &str, choices: &[&str]) -> Option<usize> {
+    let fill = ui.visuals().panel_fill.lerp_to_gamma(ui.visuals().warn_fg_color, 0.16);
+    let frame = Frame::new().fill(fill).inner_margin(egui::vec2(10.0, 5.0));
+    let mut chosen = None;
+    Panel::top(Id::unique(("notice", topic))).frame(frame).show(ui, |ui| {
+        egui::Sides::new().shrink_left().wrap().show(
+            ui,
+            |ui| ui.label(text),
+            |ui| {
+                for (index, title) in choices.iter().enumerate().rev() {
+                    if ui.button(*title).clicked() {
+                        chosen = Some(index);
+                        ui.ctx().request_repaint();
+                    }
+                }
+            },
+        );
+    });
+    chosen
+}
+
+pub(super) fn ask(context: &Context, title: &str, contents: impl FnOnce(&mut Ui) -> Option<Choice>) -> Option<Choice> {
+    let frame = Frame::popup(&context.global_style()).inner_margin(16);
     let modal = Modal::new(Id::unique(title)).frame(frame).show(context, |ui| {
         ui.set_width(480.0);
         ui.spacing_mut().item_spacing.y = 10.0;
@@ -38,7 +111,7 @@ fn ask(context: &Context, title: &str, contents: impl FnOnce(&mut Ui) -> Option<
 }
 
 /// From the right.
-fn buttons(ui: &mut Ui, choices: &[(&str, Choice)]) -> Option<Choice> {
+pub(super) fn buttons(ui: &mut Ui, choices: &[(&str, Choice)]) -> Option<Choice> {
     let mut chosen = None;
     ui.allocate_ui_with_layout(egui::vec2(ui.available_width(), 26.0), Layout::right_to_left(Align::Center), |ui| {
         for &(title, choice) in choices {
@@ -52,101 +125,4 @@ fn buttons(ui: &mut Ui, choices: &[(&str, Choice)]) -> Option<Choice> {
         }
     });
     chosen
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Purpose {
-    Open,
-    Save,
-}
-
-pub(super) struct PathPrompt {
-    pub purpose: Purpose,
-    text: String,
-    error: Option<String>,
-    needs_focus: bool,
-    browsing: Option<mpsc::Receiver<Option<PathBuf>>>,
-    browsed: Option<PathBuf>,
-    has_browsed_in_vain: bool,
-}
-
-impl PathPrompt {
-    pub fn new(purpose: Purpose, path: &Path, error: Option<String>) -> Self {
-        let verb = if purpose == Purpose::Open { "opened" } else { "saved" };
-        let error = error.map(|error| format!("{} could not be {verb}.\n{error}", path.display()));
-        let text = path.display().to_string();
-        Self { purpose, text, error, needs_focus: true, browsing: None, browsed: None, has_browsed_in_vain: false }
-    }
-
-    pub fn path(&self) -> PathBuf {
-        self.browsed.clone().unwrap_or_else(|| {
-            // Windows copies a path with quotes around it.
-            let typed = Path::new(self.text.trim().trim_matches('"'));
-            let path = match (typed.strip_prefix("~"), std::env::home_dir()) {
-                (Ok(rest), Some(home)) => home.join(rest),
-                _ => typed.to_owned(),
-            };
-            if path.extension().is_none() && !path.exists() { path.with_extension("bg.json") } else { path }
-        })
-    }
-
-    /// The system's dialog has itself asked before replacing a file.
-    pub fn is_confirmed(&self) -> bool {
-        self.browsed.is_some()
-    }
-
-    pub fn show(&mut self, context: &Context) -> Option<Choice> {
-        match self.browsing.as_ref().map(mpsc::Receiver::try_recv) {
-            None | Some(Err(mpsc::TryRecvError::Empty)) => {}
-            Some(Ok(Some(path))) => {
-                self.browsed = Some(path);
-                return Some(Choice::Yes);
-            }
-            Some(_) => (self.browsing, self.has_browsed_in_vain) = (None, true),
-        }
-        let (title, verb) =
-            if self.purpose == Purpose::Open { ("Open a model", "Open") } else { ("Save the model", "Save") };
-        ask(context, title, |ui| {
-            let is_entered = ui.horizontal(|ui| self.path_row(ui)).inner;
-            if let Some(error) = &self.error {
-                ui.colored_label(ui.visuals().error_fg_color, error);
-            } else if self.has_browsed_in_vain {
-                ui.weak("No file was chosen. If no dialog appeared, type the path.");
-            }
-            let choice = buttons(ui, &[(verb, Choice::Yes), ("Cancel", Choice::Cancel)]);
-            choice.or(is_entered.then_some(Choice::Yes))
-        })
-    }
-
-    fn path_row(&mut self, ui: &mut Ui) -> bool {
-        let id = Id::unique("path");
-        if !ui.is_sizing_pass() && std::mem::take(&mut self.needs_focus) {
-            let name = self.text.rfind(std::path::is_separator).map_or(0, |slash| self.text[..=slash].chars().count());
-            crate::field::focus(ui.ctx(), id, name..self.text.chars().count());
-        }
-        let field = ui.add(TextEdit::singleline(&mut self.text).id(id).desired_width(390.0)).accessible_name("Path");
-        if ui.add_enabled(self.browsing.is_none(), Button::new("Browse…")).clicked() {
-            self.browse(ui.ctx().clone());
-        }
-        field.lost_focus() && ui.input(|input| input.key_pressed(Key::Enter))
-    }
-
-    fn browse(&mut self, context: Context) {
-        let (path, purpose) = (self.path(), self.purpose);
-        let (sender, receiver) = mpsc::channel();
-        self.browsing = Some(receiver);
-        std::thread::spawn(move || {
-            let folder = if path.is_dir() { &path } else { path.parent().unwrap_or(&path) };
-            let dialog = rfd::FileDialog::new().add_filter("Bond graphs", &["json"]).set_directory(folder);
-            let chosen = match purpose {
-                Purpose::Open => dialog.pick_file(),
-                Purpose::Save => {
-                    dialog.set_file_name(path.file_name().unwrap_or_default().to_string_lossy()).save_file()
-                }
-            };
-            if sender.send(chosen).is_ok() {
-                context.request_repaint();
-            }
-        });
-    }
 }

@@ -1,23 +1,33 @@
 //! Opening, saving and closing, in such a way that no change is lost unasked.
 
 mod dialog;
-mod disk;
+pub mod disk;
+mod original;
+mod prompt;
+mod recovery;
+mod watch;
 
 use std::path::{Path, PathBuf};
 
-use egui::{Context, ViewportCommand};
+use egui::{Align2, Context, FontId, Id, LayerId, Order, Ui, ViewportCommand};
 use halfarrow_core::examples;
-use halfarrow_core::model::Model;
+use halfarrow_core::model::{Model, write_model};
 
 use crate::document::Document;
-use dialog::{Choice, PathPrompt, Purpose};
+use dialog::Choice;
+use disk::Version;
+use original::Original;
+use prompt::{PathPrompt, Purpose};
+use recovery::{Origin, Orphan, Recovery};
 
 /// What would replace the document.
 #[derive(Clone, Debug)]
 pub enum Departure {
     New,
     Open,
+    File(PathBuf),
     Example(&'static str),
+    Recover(Orphan),
     Quit,
 }
 
@@ -29,30 +39,64 @@ pub struct Files {
     may_close: bool,
     /// Set when another document has taken the place of the last.
     pub has_replaced: bool,
+    original: Original,
+    /// `None` if there is no folder for it.
+    recovery: Option<Recovery>,
 }
 
 enum Step {
     AskToSave(Departure),
     Path(PathPrompt),
     AskToReplace(PathBuf),
+    AskToOverwrite(PathBuf),
+    /// With why the last one that was chosen did not come back.
+    AskToRecover(Vec<Orphan>, Option<String>),
 }
 
 impl Files {
+    /// Where the model is not what its file holds, as after `--set`, the difference is an unsaved change.
+    pub fn open_with(model: Model, path: Option<PathBuf>) -> (Self, Document) {
+        let mut files = Self::default();
+        let saved = path.as_deref().and_then(|path| disk::read(path).ok());
+        files.original.reset(saved.as_ref().map(|saved| saved.1));
+        let mut document = Document::new(saved.map_or_else(|| model.clone(), |saved| saved.0), path);
+        document.replace(model);
+        (files, document)
+    }
+
+    /// From now on unsaved work is copied to this folder. What a crash has left there is offered.
+    pub fn keep_copies_in(&mut self, context: &Context, folder: PathBuf) {
+        let orphans = self.recovery.insert(Recovery::new(context, folder)).orphans();
+        self.step = (!orphans.is_empty()).then_some(Step::AskToRecover(orphans, None));
+    }
+
+    pub fn offer_recovery(&mut self, error: Option<String>) {
+        self.step = Some(Step::AskToRecover(self.recovery.iter().flat_map(Recovery::orphans).collect(), error));
+    }
+
     pub fn is_asking(&self) -> bool {
         self.step.is_some()
     }
 
+    /// The document's file, once that exists.
+    pub fn saved_path<'a>(&self, document: &'a Document) -> Option<&'a Path> {
+        document.path().filter(|_| self.original.version.is_some())
+    }
+
+    pub fn has_unsaved(&self, document: &Document) -> bool {
+        !self.may_close && (document.is_modified() || self.original.is_lost())
+    }
+
     /// Whether the window may close now. If not, the user is asked.
     pub fn allows_closing(&mut self, document: &Document) -> bool {
-        let is_safe = self.may_close || !document.is_modified();
-        if !is_safe {
+        if self.has_unsaved(document) {
             self.step = Some(Step::AskToSave(Departure::Quit));
         }
-        is_safe
+        !self.has_unsaved(document)
     }
 
     pub fn leave(&mut self, context: &Context, document: &mut Document, departure: Departure) {
-        if document.is_modified() {
+        if self.has_unsaved(document) {
             self.step = Some(Step::AskToSave(departure));
         } else {
             self.depart(context, document, departure);
@@ -61,7 +105,7 @@ impl Files {
 
     pub fn save(&mut self, context: &Context, document: &mut Document) {
         match document.path() {
-            Some(path) => self.save_to(context, path.to_owned(), document),
+            Some(path) => self.save_unless_changed(context, path.to_owned(), document),
             None => self.save_as(document),
         }
     }
@@ -71,12 +115,44 @@ impl Files {
         self.step = Some(Step::Path(PathPrompt::new(Purpose::Save, &path, None)));
     }
 
+    /// What has happened on the disk, in strips across the window.
+    pub fn notices(&mut self, ui: &mut Ui, document: &mut Document) {
+        self.original.follow(ui.ctx(), document);
+        self.original.notice(ui, document);
+        if let Some(why) = self.recovery.as_mut().and_then(Recovery::failure) {
+            let text = format!("Your changes would not survive a crash, since no copy can be kept in {why}");
+            dialog::notice(ui, "recovery", &text, &[]);
+        }
+    }
+
+    /// Called as each frame ends.
+    pub fn keep_copy(&mut self, document: &Document) {
+        let origin = || Origin {
+            path: document.path().and_then(|path| std::path::absolute(path).ok()),
+            version: self.original.version,
+        };
+        let work = self.has_unsaved(document).then(|| (document.model().clone(), origin()));
+        if let Some(recovery) = &mut self.recovery {
+            recovery.keep(work);
+        }
+    }
+
+    /// Takes a file that is dropped on the window, and asks whatever has to be asked.
     pub fn show(&mut self, context: &Context, document: &mut Document) {
+        if let Some(path) = dropped_file(context) {
+            self.step = None;
+            self.leave(context, document, Departure::File(path));
+        }
         let Some(mut step) = self.step.take() else { return };
+        let mut which = 0;
         let choice = match &mut step {
             Step::AskToSave(_) => dialog::ask_to_save(context, &document.title()),
             Step::Path(prompt) => prompt.show(context),
             Step::AskToReplace(path) => dialog::ask_to_replace(context, path),
+            Step::AskToOverwrite(_) => dialog::ask_to_overwrite(context, &document.title()),
+            Step::AskToRecover(orphans, error) => dialog::ask_to_recover(context, orphans, error.as_deref())
+                .inspect(|answer| which = answer.1)
+                .map(|answer| answer.0),
         };
         let Some(choice) = choice else { return self.step = Some(step) };
         context.request_repaint();
@@ -88,13 +164,23 @@ impl Files {
             (Step::AskToSave(departure), Choice::No) => self.depart(context, document, departure),
             (Step::Path(prompt), Choice::Yes) if prompt.purpose == Purpose::Open => self.open(prompt.path(), document),
             (Step::Path(prompt), Choice::Yes) => match prompt.path() {
-                path if path.is_file() && Some(&*path) != document.path() && !prompt.is_confirmed() => {
-                    self.step = Some(Step::AskToReplace(path));
-                }
+                path if Some(&*path) == document.path() => self.save_unless_changed(context, path, document),
+                path if path.is_file() && !prompt.is_confirmed() => self.step = Some(Step::AskToReplace(path)),
                 path => self.save_to(context, path, document),
             },
-            (Step::AskToReplace(path), Choice::Yes) => self.save_to(context, path, document),
-            (Step::AskToReplace(path), _) => self.step = Some(Step::Path(PathPrompt::new(Purpose::Save, &path, None))),
+            (Step::AskToReplace(path), Choice::Yes) | (Step::AskToOverwrite(path), Choice::No) => {
+                self.save_to(context, path, document)
+            }
+            (Step::AskToReplace(path), _) | (Step::AskToOverwrite(path), Choice::Yes) => {
+                self.step = Some(Step::Path(PathPrompt::new(Purpose::Save, &path, None)))
+            }
+            (Step::AskToRecover(mut orphans, _), Choice::Yes) => {
+                self.leave(context, document, Departure::Recover(orphans.remove(which)))
+            }
+            (Step::AskToRecover(mut orphans, _), Choice::No) => {
+                orphans.remove(which).discard();
+                self.step = (!orphans.is_empty()).then_some(Step::AskToRecover(orphans, None));
+            }
             _ => self.after_saving = None,
         }
     }
@@ -102,15 +188,17 @@ impl Files {
     fn depart(&mut self, context: &Context, document: &mut Document, departure: Departure) {
         self.after_saving = None;
         match departure {
-            Departure::New => self.replace(document, Model::default(), None),
+            Departure::New => self.replace(document, Document::new(Model::default(), None), None),
             Departure::Open => {
                 self.step = Some(Step::Path(PathPrompt::new(Purpose::Open, &folder(document).join(""), None)))
             }
+            Departure::File(path) => self.open(path, document),
             Departure::Example(name) => {
                 if let Some(model) = examples::find(name).and_then(|example| disk::parse(example.text).ok()) {
-                    self.replace(document, model, None);
+                    self.replace(document, Document::new(model, None), None);
                 }
             }
+            Departure::Recover(orphan) => self.recover(orphan, document),
             Departure::Quit => {
                 self.may_close = true;
                 context.send_viewport_cmd(ViewportCommand::Close);
@@ -120,20 +208,44 @@ impl Files {
 
     fn open(&mut self, path: PathBuf, document: &mut Document) {
         match disk::read(&path) {
-            Ok(model) => self.replace(document, model, Some(path)),
+            Ok((model, version)) => self.replace(document, Document::new(model, Some(path)), Some(version)),
             Err(error) => self.step = Some(Step::Path(PathPrompt::new(Purpose::Open, &path, Some(error)))),
         }
     }
 
-    fn replace(&mut self, document: &mut Document, model: Model, path: Option<PathBuf>) {
-        *document = Document::new(model, path);
-        self.has_replaced = true;
+    /// The work comes back as one unsaved change to its file.
+    fn recover(&mut self, orphan: Orphan, document: &mut Document) {
+        match self.recovery.as_mut().map(|recovery| recovery.adopt(&orphan)) {
+            Some(Ok(model)) => {
+                let Origin { path, version } = orphan.origin;
+                let saved = path.as_deref().and_then(|path| disk::read(path).ok());
+                self.replace(document, Document::new(saved.map(|saved| saved.0).unwrap_or_default(), path), version);
+                document.replace(model);
+                self.original.compare(document);
+            }
+            failed => self.offer_recovery(failed.and_then(Result::err)),
+        }
+    }
+
+    fn replace(&mut self, document: &mut Document, new: Document, version: Option<Version>) {
+        (*document, self.has_replaced) = (new, true);
+        self.original.reset(version);
+    }
+
+    fn save_unless_changed(&mut self, context: &Context, path: PathBuf, document: &mut Document) {
+        self.original.compare(document);
+        match self.original.is_in_conflict() {
+            true => self.step = Some(Step::AskToOverwrite(path)),
+            false => self.save_to(context, path, document),
+        }
     }
 
     fn save_to(&mut self, context: &Context, path: PathBuf, document: &mut Document) {
-        match disk::write(&path, document.model()) {
+        let text = write_model(document.model());
+        match disk::write(&path, &text) {
             Ok(()) => {
                 document.mark_saved(path);
+                self.original.reset(Some(Version::of(&text)));
                 if let Some(departure) = self.after_saving.take() {
                     self.depart(context, document, departure);
                 }
@@ -141,6 +253,18 @@ impl Files {
             Err(error) => self.step = Some(Step::Path(PathPrompt::new(Purpose::Save, &path, Some(error.to_string())))),
         }
     }
+}
+
+/// While a file is held over the window, says what letting go will do.
+fn dropped_file(context: &Context) -> Option<PathBuf> {
+    if context.input(|input| !input.raw.hovered_files.is_empty()) {
+        let painter = context.layer_painter(LayerId::new(Order::Foreground, Id::unique("drop")));
+        let (window, visuals) = (context.content_rect(), &context.global_style().visuals);
+        painter.rect_filled(window, 0.0, visuals.panel_fill.gamma_multiply(0.85));
+        let font = FontId::proportional(24.0);
+        painter.text(window.center(), Align2::CENTER_CENTER, "Drop to open", font, visuals.text_color());
+    }
+    context.input(|input| input.raw.dropped_files.first().map(|file| file.path().to_owned()))
 }
 
 fn folder(document: &Document) -> PathBuf {

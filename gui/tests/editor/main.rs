@@ -2,6 +2,8 @@
 
 mod drawing;
 mod files;
+mod recovery;
 mod results;
+mod start;
 mod typing;
 mod user;

@@ -1,4 +1,4 @@
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use egui::{Event, Key, Modifiers, PointerButton, Pos2, Role, pos2};
@@ -7,6 +7,8 @@ use egui_kittest::kittest::{NodeT, Queryable};
 use halfarrow_core::examples;
 use halfarrow_core::model::{Model, parse_model};
 use halfarrow_gui::Editor;
+
+use crate::files::on_disk;
 
 pub struct User {
     pub window: Harness<'static, Editor>,
@@ -19,8 +21,24 @@ pub fn spot(column: u8, row: u8) -> Pos2 {
 
 impl User {
     pub fn with(model: Model, path: Option<PathBuf>) -> Self {
+        Self::starting(|context| Editor::new(context, model, path))
+    }
+
+    /// As the program starts, with preferences and unsaved work kept in `folder`. With no file it has its start page.
+    pub fn at_home(folder: &Path, file: Option<&Path>) -> Self {
+        Self::starting(|context| {
+            let mut editor = Editor::new(context, file.map(on_disk).unwrap_or_default(), file.map(Path::to_owned));
+            editor.remember_in(context, folder);
+            if file.is_none() {
+                editor.show_start_page();
+            }
+            editor
+        })
+    }
+
+    fn starting(editor: impl FnOnce(&egui::Context) -> Editor) -> Self {
         let builder = Harness::builder().with_size([1366.0, 768.0]).with_step_dt(0.05).with_max_steps(200);
-        let mut user = Self { window: builder.build_eframe(|setup| Editor::new(&setup.egui_ctx, model, path)) };
+        let mut user = Self { window: builder.build_eframe(|setup| editor(&setup.egui_ctx)) };
         user.wait();
         user
     }
@@ -51,6 +69,19 @@ impl User {
             std::thread::sleep(Duration::from_millis(2));
         }
         panic!("the window never came to rest");
+    }
+
+    /// For what another thread or program brings about.
+    #[track_caller]
+    pub fn wait_until(&mut self, is_done: impl Fn(&Self) -> bool) {
+        for _ in 0..1000 {
+            self.wait();
+            if is_done(self) {
+                return;
+            }
+            std::thread::sleep(Duration::from_millis(20));
+        }
+        panic!("it never happened, and the window shows {:#?}", self.texts());
     }
 
     pub fn point_at(&mut self, at: Pos2) {

@@ -1,0 +1,175 @@
+//! The choice of a file: typed, picked from its folder's list, or from the system's dialog.
+
+use std::fs;
+use std::path::{MAIN_SEPARATOR, Path, PathBuf};
+use std::sync::mpsc;
+
+use egui::{Button, Context, Id, Key, ScrollArea, TextEdit, Ui};
+
+use super::dialog::{Choice, ask, buttons};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Purpose {
+    Open,
+    Save,
+}
+
+pub(super) struct PathPrompt {
+    pub purpose: Purpose,
+    text: String,
+    error: Option<String>,
+    needs_focus: bool,
+    browsing: Option<mpsc::Receiver<Option<PathBuf>>>,
+    browsed: Option<PathBuf>,
+    has_browsed_in_vain: bool,
+    /// The folder that the text names, and the folders and models in it.
+    listing: (PathBuf, Vec<String>),
+}
+
+impl PathPrompt {
+    pub fn new(purpose: Purpose, path: &Path, error: Option<String>) -> Self {
+        let verb = if purpose == Purpose::Open { "opened" } else { "saved" };
+        let error = error.map(|error| format!("{} could not be {verb}.\n{error}", path.display()));
+        let text = path.display().to_string();
+        let (browsing, browsed, listing) = Default::default();
+        Self { purpose, text, error, needs_focus: true, browsing, browsed, has_browsed_in_vain: false, listing }
+    }
+
+    pub fn path(&self) -> PathBuf {
+        self.browsed.clone().unwrap_or_else(|| {
+            let mut path = self.typed();
+            if !path.exists() && path.extension().is_none_or(|ending| !ending.eq_ignore_ascii_case("json")) {
+                path.as_mut_os_string().push(if self.text.trim().ends_with(".bg") { ".json" } else { ".bg.json" });
+            }
+            path
+        })
+    }
+
+    fn typed(&self) -> PathBuf {
+        // Windows copies a path with quotes around it.
+        let typed = Path::new(self.text.trim().trim_matches('"'));
+        match (typed.strip_prefix("~"), std::env::home_dir()) {
+            (Ok(rest), Some(home)) => home.join(rest),
+            _ => typed.to_owned(),
+        }
+    }
+
+    /// The system's dialog has itself asked before replacing a file.
+    pub fn is_confirmed(&self) -> bool {
+        self.browsed.is_some()
+    }
+
+    pub fn show(&mut self, context: &Context) -> Option<Choice> {
+        match self.browsing.as_ref().map(mpsc::Receiver::try_recv) {
+            None | Some(Err(mpsc::TryRecvError::Empty)) => {}
+            Some(Ok(Some(path))) => {
+                self.browsed = Some(path);
+                return Some(Choice::Yes);
+            }
+            Some(_) => (self.browsing, self.has_browsed_in_vain) = (None, true),
+        }
+        let (title, verb) =
+            if self.purpose == Purpose::Open { ("Open a model", "Open") } else { ("Save the model", "Save") };
+        ask(context, title, |ui| {
+            let is_entered = ui.horizontal(|ui| self.path_row(ui)).inner;
+            let is_picked = self.list(ui);
+            if let Some(error) = &self.error {
+                ui.colored_label(ui.visuals().error_fg_color, error);
+            } else if self.has_browsed_in_vain {
+                ui.weak("No file was chosen. If no dialog appeared, type the path.");
+            }
+            let choice = buttons(ui, &[(verb, Choice::Yes), ("Cancel", Choice::Cancel)]);
+            choice.or((is_entered || is_picked).then_some(Choice::Yes))
+        })
+        .filter(|&choice| choice != Choice::Yes || !self.enter_folder())
+    }
+
+    /// Whether the text named a folder, whose list is then shown.
+    fn enter_folder(&mut self) -> bool {
+        let folder = self.typed();
+        if folder.is_dir() {
+            (self.text, self.needs_focus) = (folder.join("").display().to_string(), true);
+        }
+        folder.is_dir()
+    }
+
+    /// Returns whether a file was picked to be opened.
+    fn list(&mut self, ui: &mut Ui) -> bool {
+        let typed = std::path::absolute(self.typed()).unwrap_or_default();
+        let (folder, name) = match self.text.ends_with(std::path::is_separator) {
+            true => (typed.as_path(), Default::default()),
+            false => (typed.parent().unwrap_or(&typed), typed.file_name().unwrap_or_default()),
+        };
+        if self.listing.0 != folder {
+            self.listing = (folder.to_owned(), entries(folder));
+        }
+        let mut picked = None;
+        ui.spacing_mut().item_spacing.y = 0.0;
+        let list = ScrollArea::vertical().min_scrolled_height(180.0).max_height(180.0).auto_shrink(false);
+        list.show_rows(ui, ui.spacing().interact_size.y, self.listing.1.len(), |ui, rows| {
+            for entry in &self.listing.1[rows] {
+                let button = Button::selectable(name == entry.as_str(), (entry.as_str(), egui::Atom::grow()));
+                if ui.add(button.truncate().min_size(egui::vec2(ui.available_width(), 0.0))).clicked() {
+                    picked = Some(entry);
+                }
+            }
+        });
+        ui.spacing_mut().item_spacing.y = 10.0;
+        ui.add_space(10.0);
+        let Some(entry) = picked else { return false };
+        let is_folder = entry.ends_with(MAIN_SEPARATOR);
+        let path = if entry.starts_with("..") { folder.parent().unwrap_or(folder).into() } else { folder.join(entry) };
+        let kept_name = if self.purpose == Purpose::Save { name } else { Default::default() };
+        self.text = if is_folder { path.join(kept_name) } else { path }.display().to_string();
+        (self.needs_focus, self.error) = (true, None);
+        !is_folder && self.purpose == Purpose::Open
+    }
+
+    fn path_row(&mut self, ui: &mut Ui) -> bool {
+        let id = Id::unique("path");
+        if !ui.is_sizing_pass() && std::mem::take(&mut self.needs_focus) {
+            let name = self.text.rfind(std::path::is_separator).map_or(0, |slash| self.text[..=slash].chars().count());
+            crate::field::focus(ui.ctx(), id, name..self.text.chars().count());
+        }
+        let field = ui.add(TextEdit::singleline(&mut self.text).id(id).desired_width(390.0)).accessible_name("Path");
+        if ui.add_enabled(self.browsing.is_none(), Button::new("Browse…")).clicked() {
+            self.browse(ui.ctx().clone());
+        }
+        field.lost_focus() && ui.input(|input| input.key_pressed(Key::Enter))
+    }
+
+    fn browse(&mut self, context: Context) {
+        let (path, purpose) = (self.path(), self.purpose);
+        let (sender, receiver) = mpsc::channel();
+        self.browsing = Some(receiver);
+        std::thread::spawn(move || {
+            let folder = if path.is_dir() { &path } else { path.parent().unwrap_or(&path) };
+            let dialog = rfd::FileDialog::new().add_filter("Bond graphs", &["json"]).set_directory(folder);
+            let chosen = match purpose {
+                Purpose::Open => dialog.pick_file(),
+                Purpose::Save => {
+                    dialog.set_file_name(path.file_name().unwrap_or_default().to_string_lossy()).save_file()
+                }
+            };
+            if sender.send(chosen).is_ok() {
+                context.request_repaint();
+            }
+        });
+    }
+}
+
+/// Folders first, each with a separator after its name.
+fn entries(folder: &Path) -> Vec<String> {
+    let named = fs::read_dir(folder).into_iter().flatten().flatten().filter_map(|entry| {
+        let name = entry.file_name().into_string().ok().filter(|name| !name.starts_with('.'))?;
+        match entry.path().is_dir() {
+            true => Some(format!("{name}{MAIN_SEPARATOR}")),
+            false => name.to_lowercase().ends_with(".json").then_some(name),
+        }
+    });
+    let mut names: Vec<String> = folder.parent().map(|_| format!("..{MAIN_SEPARATOR}")).into_iter().collect();
+    let first = names.len();
+    names.extend(named);
+    names[first..].sort_by_cached_key(|name| (!name.ends_with(MAIN_SEPARATOR), name.to_lowercase()));
+    names
+}

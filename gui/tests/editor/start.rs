@@ -1,0 +1,59 @@
+//! The start page, and what is remembered between starts.
+
+use std::fs;
+
+use egui::{Key, Modifiers, Theme};
+use halfarrow_core::examples;
+
+use crate::files::{motor_in, on_disk, type_path};
+use crate::user::User;
+
+#[test]
+fn the_start_page_opens_an_example_and_can_be_left_again() {
+    let home = tempfile::tempdir().unwrap();
+    let mut user = User::at_home(home.path(), None);
+    examples::all().iter().for_each(|example| _ = user.read(&example.title()));
+    let title = examples::find("dc-motor").unwrap().title();
+    user.click(&title);
+    user.read("R Ra");
+    user.press_with(Modifiers::COMMAND, Key::A);
+    user.click("File");
+    user.click("Start page");
+    // Keys must not reach the model that is out of sight.
+    user.press(Key::Delete);
+    user.click(&format!("Back to {title}"));
+    user.read("R Ra");
+}
+
+#[test]
+fn the_files_of_every_window_are_listed_latest_first() {
+    let home = tempfile::tempdir().unwrap();
+    let (motor, copy) = (motor_in(home.path()), home.path().join("copy.bg.json"));
+    let mut early = User::at_home(home.path(), None);
+    drop(User::at_home(home.path(), Some(&motor)));
+    early.click("New model");
+    early.press_with(Modifiers::COMMAND, Key::S);
+    type_path(&mut early, &copy);
+
+    let mut user = User::at_home(home.path(), None);
+    assert!(user.place_of("copy.bg.json").y < user.place_of("motor.bg.json").y);
+    fs::remove_file(&copy).unwrap();
+    user.click("copy.bg.json");
+    user.read("There is no such file");
+    user.press(Key::Escape);
+    user.click("motor.bg.json");
+    assert_eq!(*user.model(), on_disk(&motor));
+}
+
+#[test]
+fn the_theme_and_the_scale_are_remembered() {
+    let home = tempfile::tempdir().unwrap();
+    fs::write(home.path().join("preferences.json"), "{ damaged").unwrap();
+    let look = |user: &User| (user.window.ctx.options(|options| options.theme_preference), user.window.ctx.zoom_factor());
+    let mut user = User::at_home(home.path(), None);
+    user.click("View");
+    user.click("Light");
+    user.press_with(Modifiers::COMMAND, Key::Plus);
+    assert_eq!(look(&user), (Theme::Light.into(), 1.1));
+    assert_eq!(look(&User::at_home(home.path(), None)), (Theme::Light.into(), 1.1));
+}
