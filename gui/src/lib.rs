@@ -28,8 +28,6 @@ use halfarrow_core::model::Model;
 
 pub use editor::Editor;
 
-/// With a title bar and a task bar, it fits a screen of 1366 × 768.
-const [1360.0, 820.0]: [f32; 2] = [1340.0, 690.0];
 pub use link::{Link, Pick};
 
 /// Opens the editor's window and returns when it is closed. `path` is where the model will be saved, and with no
@@ -44,7 +42,7 @@ pub fn run(model: Option<Model>, path: Option<PathBuf>) -> Result<(), String> {
     }
     let viewport = egui::ViewportBuilder::default()
         .with_app_id("halfarrow")
-        .with_inner_size(FIRST_SIZE)
+        .with_inner_size([1360.0, 820.0])
         .with_min_inner_size([820.0, 520.0]);
     let options = eframe::NativeOptions { viewport, ..Default::default() };
     let open = |context: &egui::Context| {

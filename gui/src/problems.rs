@@ -6,14 +6,17 @@ use halfarrow_core::diagnostic::Diagnostic;
 
 use crate::edit::{Part, Selection};
 
-/// A click on one selects its elements.
+/// A click on one selects its elements, or shows its field.
 pub fn list<'a>(ui: &mut Ui, diagnostics: impl Iterator<Item = &'a Diagnostic>, selection: &mut Selection) {
     const MOST: usize = 20;
     let mut diagnostics = diagnostics.fuse();
     for diagnostic in diagnostics.by_ref().take(MOST) {
-        if describe(ui, diagnostic).clicked() && !diagnostic.elements.is_empty() {
-            *selection = diagnostic.elements.iter().cloned().map(Part::Element).collect();
-            ui.ctx().request_repaint();
+        let mut response = describe(ui, diagnostic);
+        if !(diagnostic.elements.is_empty() && diagnostic.path.is_empty()) {
+            response = response.on_hover_cursor(egui::CursorIcon::PointingHand);
+        }
+        if response.clicked() {
+            select(ui, diagnostic, selection);
         }
     }
     match diagnostics.count() {
@@ -22,19 +25,54 @@ pub fn list<'a>(ui: &mut Ui, diagnostics: impl Iterator<Item = &'a Diagnostic>, 
     }
 }
 
+pub fn select(ui: &Ui, diagnostic: &Diagnostic, selection: &mut Selection) {
+    match &diagnostic.path[..] {
+        [table, index, ..] if table == "bonds" => *selection = index.parse().into_iter().map(Part::Bond).collect(),
+        [table, ..] if table != "elements" && (diagnostic.elements.len() < 2 || table != "signals") => {
+            ui.data_mut(|data| data.insert_temp(pointed_id(), diagnostic.path.clone()));
+        }
+        _ if diagnostic.elements.is_empty() => {}
+        _ => *selection = diagnostic.elements.iter().cloned().map(Part::Element).collect(),
+    }
+    ui.ctx().request_repaint();
+}
+
+/// The place in the file of a problem that was clicked, where that is not on the canvas.
+pub fn take_pointed(context: &egui::Context) -> Option<Vec<String>> {
+    context.data_mut(|data| data.remove_temp(pointed_id()))
+}
+
+fn pointed_id() -> egui::Id {
+    egui::Id::unique("pointed problem")
+}
+
+pub fn colour(ui: &Ui, diagnostic: &Diagnostic) -> egui::Color32 {
+    if diagnostic.is_error() { ui.visuals().error_fg_color } else { ui.visuals().warn_fg_color }
+}
+
 pub fn describe(ui: &mut Ui, diagnostic: &Diagnostic) -> Response {
-    let visuals = ui.visuals();
-    let (sign, colour) =
-        if diagnostic.is_error() { ("✗", visuals.error_fg_color) } else { ("⚠", visuals.warn_fg_color) };
+    worded(ui, diagnostic, &diagnostic.message)
+}
+
+/// Without the "in the `value` of `R`," that the field itself makes plain.
+pub fn beside_field(ui: &mut Ui, diagnostic: &Diagnostic) -> Response {
+    let rest = diagnostic.message.strip_prefix("in ").filter(|_| !diagnostic.path.is_empty());
+    let cause = rest.and_then(|rest| rest.split_once("`, ").or(rest.split_once("`: ")));
+    worded(ui, diagnostic, cause.map_or(&diagnostic.message, |(_, cause)| cause))
+}
+
+fn worded(ui: &mut Ui, diagnostic: &Diagnostic, message: &str) -> Response {
+    let (visuals, colour) = (ui.visuals(), colour(ui, diagnostic));
+    let sign = if diagnostic.is_error() { "✗" } else { "⚠" };
     let mut job = LayoutJob::default();
-    append(&mut job, ui, &format!("{sign} {}", sentence(&diagnostic.message)), colour);
+    append(&mut job, ui, &format!("{sign} {}", sentence(message)), colour);
     if let Some(chain) = &diagnostic.chain {
         append(&mut job, ui, &format!("\n{chain}"), visuals.text_color());
     }
     if let Some(hint) = &diagnostic.hint {
         append(&mut job, ui, &format!("\n{}", sentence(hint)), visuals.weak_text_color());
     }
-    ui.add(egui::Label::new(job).wrap().sense(Sense::CLICK))
+    ui.add(egui::Label::new(job).wrap().selectable(false).sense(Sense::CLICK))
 }
 
 /// Messages put names and expressions between backticks.

@@ -33,7 +33,11 @@ pub fn install(context: &egui::Context) {
     }
     context.set_fonts(fonts);
 
-    context.options_mut(|options| options.fallback_theme = egui::Theme::Light);
+    context.options_mut(|options| {
+        options.fallback_theme = egui::Theme::Light;
+        // A field must hand over its text before a drag elsewhere changes the selection.
+        options.input_options.surrender_focus_on = egui::SurrenderFocusOn::Presses;
+    });
     context.all_styles_mut(|style| {
         style.text_styles.insert(TextStyle::Body, FontId::proportional(13.0));
         style.text_styles.insert(TextStyle::Button, FontId::proportional(13.0));

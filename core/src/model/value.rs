@@ -48,6 +48,12 @@ impl fmt::Display for Value {
 pub struct RawJson(pub(super) String);
 
 impl RawJson {
+    /// What a user typed. The error says why it is not JSON.
+    pub fn typed(text: String) -> Result<Self, String> {
+        serde_json::from_str::<serde::de::IgnoredAny>(&text).map_err(|error| format!("This is not JSON: {error}."))?;
+        Ok(Self(text.replace('\r', "")))
+    }
+
     pub fn text(&self) -> &str {
         &self.0
     }

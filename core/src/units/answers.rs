@@ -67,6 +67,18 @@ impl Units {
         })
     }
 
+    /// The unit that an element's `value` should have: its domain's, even if it has been given another or none.
+    pub fn due_to_value(&self, graph: &Graph, element: ElementId) -> Option<String> {
+        let bond = graph[element].ports.first().copied();
+        domain_unit(graph, bond, Aspect::of_value(graph[element].kind)).or_else(|| self.of_value(graph, element))
+    }
+
+    /// The same for a variable.
+    pub fn due_to_variable(&self, graph: &Graph, variable: Variable) -> Option<String> {
+        let inferred = || self.of_term(graph, &Term::Variable(variable));
+        domain_unit(graph, bond_of(graph, variable), aspect_of(variable.role)).or_else(inferred)
+    }
+
     /// The unit of an entry of the graph's `outputs`.
     pub fn of_output(&self, index: usize) -> Option<String> {
         text(&self.outputs, index)
@@ -112,6 +124,10 @@ impl Units {
 
 fn bond_of(graph: &Graph, variable: Variable) -> Option<BondId> {
     graph[variable.element].ports.get(variable.port).copied()
+}
+
+fn domain_unit(graph: &Graph, bond: Option<BondId>, aspect: Option<Aspect>) -> Option<String> {
+    Some(aspect?.unit(graph[bond?].domain?)).filter(|unit| !unit.is_empty()).map(Into::into)
 }
 
 fn text(labels: &[Option<Label>], index: usize) -> Option<String> {

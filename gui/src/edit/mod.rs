@@ -9,7 +9,7 @@ use halfarrow_core::model::{Bend, Bond, Element, Model};
 use halfarrow_exchange::diagram::bond_keys;
 use kurbo::{Point, Vec2};
 
-pub use rename::{rename_element, rename_symbol};
+pub use rename::{check_name, name_bond, rename_element, rename_key, rename_symbol};
 
 /// Something on the canvas that can be selected.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]

@@ -17,7 +17,7 @@ struct Renaming<'a> {
 }
 
 pub fn rename_element(model: &mut Model, old: &str, new: &str) -> Result<(), String> {
-    check(new)?;
+    check_name(new)?;
     if model.elements.contains_key(new) || model.bonds.iter().any(|bond| bond.name.as_deref() == Some(new)) {
         return Err(format!("Another element or bond is named {new}."));
     }
@@ -46,7 +46,7 @@ pub fn rename_element(model: &mut Model, old: &str, new: &str) -> Result<(), Str
 
 /// Renames a parameter, input or signal.
 pub fn rename_symbol(model: &mut Model, old: &str, new: &str) -> Result<(), String> {
-    check(new)?;
+    check_name(new)?;
     if has_symbol(model, new) {
         return Err(format!("Another parameter, input or signal is named {new}."));
     }
@@ -62,12 +62,28 @@ pub fn rename_symbol(model: &mut Model, old: &str, new: &str) -> Result<(), Stri
     Ok(())
 }
 
+/// Gives a bond a name, another one or none. Bonds and elements share their names.
+pub fn name_bond(model: &mut Model, index: usize, new: Option<String>) -> Result<(), String> {
+    let old = model.bonds[index].name.clone();
+    if let Some(new) = new.as_ref().filter(|_| new != old) {
+        check_name(new)?;
+        if model.elements.contains_key(new) || model.bonds.iter().any(|bond| bond.name.as_ref() == Some(new)) {
+            return Err(format!("Another element or bond is named {new}."));
+        }
+        if let Some(old) = &old {
+            rewrite(model, Renaming { old, new, element: true, symbol: false })?;
+        }
+    }
+    model.bonds[index].name = new;
+    Ok(())
+}
+
 /// Such an element takes the parameter of its own name.
 fn has_no_law(element: &halfarrow_core::model::Element) -> bool {
     !element.kind.is_junction() && element.value.is_none() && element.energy.is_none() && element.law.is_empty()
 }
 
-fn check(name: &str) -> Result<(), String> {
+pub fn check_name(name: &str) -> Result<(), String> {
     if ["t", "s", "pi", "and", "or", "not"].contains(&name) {
         Err(format!("The name {name} is reserved."))
     } else if is_name(name) {
@@ -77,7 +93,7 @@ fn check(name: &str) -> Result<(), String> {
     }
 }
 
-fn rename_key<T>(map: &mut IndexMap<String, T>, old: &str, new: &str) {
+pub fn rename_key<T>(map: &mut IndexMap<String, T>, old: &str, new: &str) {
     if let Some((index, _, value)) = map.shift_remove_full(old) {
         map.shift_insert(index, new.to_owned(), value);
     }

@@ -171,7 +171,7 @@ fn a_file_changed_by_another_program_is_followed_and_can_be_undone() {
     let path = motor_in(folder.path());
     let mut user = User::with(on_disk(&path), Some(path.clone()));
     user.click("R Ra");
-    user.click_at(user.place_of("Value"));
+    user.click_at(user.field("Value").rect().center());
     change_on_disk(&path, "1 ohm", "5 ohm");
     user.wait_until(|user| user.can_see("was loaded again"));
     // The field that had the keyboard must not hand its old text back.

@@ -2,6 +2,7 @@
 
 mod drawing;
 mod files;
+mod inspector;
 mod recovery;
 mod results;
 mod start;

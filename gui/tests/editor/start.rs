@@ -49,7 +49,8 @@ fn the_files_of_every_window_are_listed_latest_first() {
 fn the_theme_and_the_scale_are_remembered() {
     let home = tempfile::tempdir().unwrap();
     fs::write(home.path().join("preferences.json"), "{ damaged").unwrap();
-    let look = |user: &User| (user.window.ctx.options(|options| options.theme_preference), user.window.ctx.zoom_factor());
+    let look =
+        |user: &User| (user.window.ctx.options(|options| options.theme_preference), user.window.ctx.zoom_factor());
     let mut user = User::at_home(home.path(), None);
     user.click("View");
     user.click("Light");

@@ -77,6 +77,7 @@ fn laws_initial_values_and_signals_reach_the_results() {
     user.fill("Law", "f = e^3/8");
     assert_eq!(user.model().elements["R"].value, None);
     user.press(Key::Escape);
+    user.click("Inputs and signals");
     user.click("Remove y");
     user.read("^3");
     user.click("C k");
@@ -90,7 +91,7 @@ fn laws_initial_values_and_signals_reach_the_results() {
     user.click("integrator");
     user.write("charge");
     user.press(Key::Enter);
-    user.fill("Input", "i.f");
+    user.fill("Input of charge", "i.f");
     user.read("der(charge)");
 }
 

@@ -21,24 +21,20 @@ pub fn spot(column: u8, row: u8) -> Pos2 {
 
 impl User {
     pub fn with(model: Model, path: Option<PathBuf>) -> Self {
-        Self::starting(|context| Editor::new(context, model, path))
+        let builder = Harness::builder().with_size([1366.0, 768.0]).with_step_dt(0.05).with_max_steps(200);
+        let mut user = Self { window: builder.build_eframe(|setup| Editor::new(&setup.egui_ctx, model, path)) };
+        user.wait();
+        user
     }
 
     /// As the program starts, with preferences and unsaved work kept in `folder`. With no file it has its start page.
     pub fn at_home(folder: &Path, file: Option<&Path>) -> Self {
-        Self::starting(|context| {
-            let mut editor = Editor::new(context, file.map(on_disk).unwrap_or_default(), file.map(Path::to_owned));
-            editor.remember_in(context, folder);
-            if file.is_none() {
-                editor.show_start_page();
-            }
-            editor
-        })
-    }
-
-    fn starting(editor: impl FnOnce(&egui::Context) -> Editor) -> Self {
-        let builder = Harness::builder().with_size([1366.0, 768.0]).with_step_dt(0.05).with_max_steps(200);
-        let mut user = Self { window: builder.build_eframe(|setup| editor(&setup.egui_ctx)) };
+        let mut user = Self::with(file.map(on_disk).unwrap_or_default(), file.map(Path::to_owned));
+        let context = user.window.ctx.clone();
+        user.window.state_mut().remember_in(&context, folder);
+        if file.is_none() {
+            user.window.state_mut().show_start_page();
+        }
         user.wait();
         user
     }
@@ -155,9 +151,17 @@ impl User {
         self.press(Key::Enter);
     }
 
+    pub fn field<'a>(&'a self, label: &'a str) -> egui_kittest::Node<'a> {
+        let is_field = |role| matches!(role, Role::TextInput | Role::MultilineTextInput);
+        let found = self.window.query_all_by_label(label).find(|node| is_field(node.accesskit_node().role()));
+        found.unwrap_or_else(|| panic!("no field is labelled {label:?} among {:#?}", self.texts()))
+    }
+
     /// Replaces the text of a field, and leaves the keyboard in it.
     pub fn start_filling(&mut self, label: &str, text: &str) {
-        self.click_at(self.window.get_by_role_and_label(Role::TextInput, label).rect().center());
+        self.field(label).scroll_to_me();
+        self.wait();
+        self.click_at(self.field(label).rect().center());
         self.press_with(Modifiers::COMMAND, Key::A);
         self.write(text);
     }

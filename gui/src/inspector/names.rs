@@ -1,0 +1,120 @@
+//! The names that a field offers to complete.
+
+use egui::{CompletionQuery, Suggestion};
+use halfarrow_core::graph::{Block, ElementId, Graph, InputId, Kind, ParameterId, Role, SignalId, Term, Variable};
+use halfarrow_core::model::Model;
+use halfarrow_core::units::Units;
+use halfarrow_symbolic::function_names;
+
+use super::form::meaning;
+
+const MOST: usize = 30;
+
+/// What a field may name.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Scope {
+    /// Nothing: it is no expression.
+    Text,
+    Parameters,
+    Anything,
+    /// What an event can set, or a tolerance be given for.
+    States,
+    Elements,
+}
+
+type Name = (String, String);
+
+pub fn suggestions(
+    query: &CompletionQuery,
+    scope: Scope,
+    model: &Model,
+    analysis: Option<(&Graph, &Units)>,
+) -> Vec<Suggestion> {
+    let word = query.word;
+    let before: String = query.text.chars().take(query.word_range.start.0).collect();
+    let Some((graph, units)) = analysis.filter(|_| word.starts_with(char::is_alphabetic) && !is_unit(&before)) else {
+        return vec![];
+    };
+    let typed = word.to_lowercase();
+    let (head, has_dot) = typed.split_once('.').map_or((typed.as_str(), false), |(head, _)| (head, true));
+    let fits = |name: &str| if has_dot { name.to_lowercase() == head } else { name.to_lowercase().starts_with(head) };
+
+    let mut names = match scope {
+        Scope::Elements => {
+            let elements = model.elements.iter().filter(|(name, _)| fits(name));
+            elements.map(|(name, element)| (name.clone(), element.kind.name().to_owned())).collect()
+        }
+        _ => symbols(graph, units, scope),
+    };
+    if matches!(scope, Scope::Anything | Scope::States) {
+        let elements = graph.element_ids().filter(|&id| fits(&graph[id].name)).take(MOST);
+        names.extend(elements.flat_map(|id| variables(graph, units, id, scope)));
+    }
+    if scope == Scope::Anything {
+        for (id, name) in graph.bond_ids().filter_map(|id| Some((id, graph[id].name.as_ref()?))) {
+            names.extend(
+                [(Role::Effort, "e", "effort"), (Role::Flow, "f", "flow"), (Role::Power, "power", "power")].map(
+                    |(role, key, word)| {
+                        (format!("{name}.{key}"), meaning(word, units.of_term(graph, &Term::Bond(id, role))))
+                    },
+                ),
+            );
+        }
+    }
+    // A single letter is more often a symbol than the start of a function.
+    if matches!(scope, Scope::Anything | Scope::Parameters) && word.chars().count() > 1 {
+        names.extend(function_names().map(|name| (format!("{name}("), "function".to_owned())));
+    }
+    // A name that is whole leaves Tab to go on to the next field.
+    if ["t", "s", "pi", "and", "or", "not"].contains(&word) || names.iter().any(|(name, _)| name == word) {
+        return vec![];
+    }
+    names.retain(|(name, _)| name.to_lowercase().starts_with(&typed));
+    names.sort_by_key(|(name, _)| !name.starts_with(word));
+    names.into_iter().take(MOST).map(|(name, meaning)| Suggestion::new(name).description(meaning)).collect()
+}
+
+/// Whether what follows this text is a unit: in brackets, or after the number that starts a quantity.
+fn is_unit(before: &str) -> bool {
+    let mut words = before.trim_start().splitn(2, ' ');
+    let starts_quantity = words.next().is_some_and(|first| first.parse::<f64>().is_ok())
+        && words.next().is_some_and(|rest| !rest.trim_start().starts_with(['+', '-', '*', '/', '^', '<', '>', '=']));
+    starts_quantity || before.rfind('[') > before.rfind(']')
+}
+
+fn symbols(graph: &Graph, units: &Units, scope: Scope) -> Vec<Name> {
+    let parameters = graph.parameters.iter().enumerate().filter(|_| scope != Scope::States);
+    let parameters = parameters.map(|(id, parameter)| (&parameter.name, "parameter", Term::Parameter(ParameterId(id))));
+    let inputs = graph.inputs.iter().enumerate().filter(|_| scope == Scope::Anything);
+    let inputs = inputs.map(|(id, input)| (&input.name, "input", Term::Input(InputId(id))));
+    let signals = graph.signals.iter().enumerate().filter(|(_, signal)| match scope {
+        Scope::States => matches!(signal.block, Block::Integrator { .. } | Block::Mode { .. }),
+        _ => scope == Scope::Anything,
+    });
+    let signals = signals.map(|(id, signal)| (&signal.name, "signal", Term::Signal(SignalId(id))));
+    let all = parameters.chain(inputs).chain(signals);
+    all.map(|(name, word, term)| (name.clone(), meaning(word, units.of_term(graph, &term)))).collect()
+}
+
+fn variables(graph: &Graph, units: &Units, element: ElementId, scope: Scope) -> Vec<Name> {
+    use Role::{Displacement, Effort, Energy, Flow, Momentum, Power};
+    let (kind, ports) = (graph[element].kind, graph[element].ports.len());
+    let roles: &[Role] = match kind {
+        Kind::Zero => &[Effort, Momentum],
+        Kind::One => &[Flow, Displacement],
+        Kind::C => &[Effort, Flow, Displacement, Power, Energy],
+        Kind::I => &[Effort, Flow, Momentum, Power, Energy],
+        Kind::IC => &[Effort, Flow, Displacement, Momentum],
+        Kind::Se | Kind::Sf | Kind::R if ports < 2 => &[Effort, Flow, Power],
+        _ => &[Effort, Flow],
+    };
+    let is_wanted = |role: &&Role| {
+        scope != Scope::States
+            || matches!((kind, role), (_, Displacement | Momentum) | (Kind::C, Effort) | (Kind::I, Flow))
+    };
+    let ports = 0..if kind.is_junction() { 1 } else { ports.max(1) };
+    let all = ports.flat_map(|port| roles.iter().filter(is_wanted).map(move |&role| Variable { element, role, port }));
+    let described =
+        |variable| meaning(units.describe_variable(graph, variable), units.due_to_variable(graph, variable));
+    all.map(|variable| (graph.variable_name(variable), described(variable))).collect()
+}

@@ -1,0 +1,110 @@
+//! The model's title, notes and parameters, and what it keeps for other programs.
+
+use egui::{CollapsingHeader, ScrollArea, Ui};
+use halfarrow_core::graph::{Kind, ParameterId, Term};
+use halfarrow_core::model::{Model, Parameter, RawJson};
+
+use super::form::{Form, filled, or_empty, remark, section, text_of, typed};
+use super::names::Scope;
+use super::table::{Entry, name_button, value_width};
+use crate::edit::Part;
+use crate::field::Field;
+
+impl Form<'_> {
+    pub(super) fn whole_model(&mut self, ui: &mut Ui) {
+        let model = self.model.clone();
+        let title = Field::new(ui, "Title", or_empty(&model.name)).hint("Title");
+        if let Some(text) = self.field(ui, &["name"], Scope::Text, title) {
+            self.document.edit(|model| model.name = filled(text));
+        }
+        let notes =
+            Field::new(ui, "Notes", or_empty(&model.notes)).multiline().hint("Assumptions, sources, range of validity");
+        let height = if ui.memory(|memory| memory.has_focus(notes.id)) { 220.0 } else { 72.0 };
+        let area = ScrollArea::vertical().max_height(height);
+        if let Some(text) = area.show(ui, |ui| self.field(ui, &["notes"], Scope::Text, notes)).inner {
+            self.document.edit(|model| model.notes = filled(text));
+        }
+        self.faults_at(ui, &["components"]);
+        self.parameters(ui);
+        self.element_values(ui, model.elements.keys());
+        ui.separator();
+        CollapsingHeader::new("For other programs").show(ui, |ui| {
+            remark(ui, "Halfarrow keeps these in the file and does not read them.");
+            self.json(ui, "$schema", model.schema.as_ref(), |model| &mut model.schema);
+            self.json(ui, "meta", model.meta.as_ref(), |model| &mut model.meta);
+        });
+    }
+
+    pub(super) fn parameters(&mut self, ui: &mut Ui) {
+        let model = self.model.clone();
+        ui.separator();
+        if self.table_head(ui, "Parameters", "a parameter") {
+            self.add(ui, "parameters", "k", |model, name| _ = model.parameters.insert(name, Parameter::default()));
+        }
+        for (index, (name, parameter)) in model.parameters.iter().enumerate() {
+            self.entry(ui, Entry { table: "parameters", index, name, has_details: true }, |form, ui, width| {
+                let mut edited = parameter.clone();
+                if let Some(width) = width {
+                    let unit = form.analysis().and_then(|(graph, units)| {
+                        let id = graph.parameters.iter().position(|known| known.name == *name)?;
+                        units.of_term(graph, &Term::Parameter(ParameterId(id)))
+                    });
+                    let field = Field::new(ui, "Value", text_of(parameter.value.as_ref())).of(name).hint("a symbol");
+                    let field = field.unit(unit).tip(or_empty(&parameter.notes)).width(width);
+                    if let Some(text) = form.field(ui, &["parameters", name], Scope::Parameters, field) {
+                        edited.value = typed(text);
+                    }
+                } else {
+                    form.notes(ui, &["parameters", name], &mut edited.notes);
+                }
+                if edited != *parameter {
+                    form.document.edit(|model| model.parameters.insert(name.clone(), edited));
+                }
+            });
+        }
+    }
+
+    /// The values of these elements side by side, to be typed down the list.
+    pub(super) fn element_values<'n>(&mut self, ui: &mut Ui, names: impl IntoIterator<Item = &'n String>) {
+        let model = self.model.clone();
+        let elements = names.into_iter().filter_map(|name| model.elements.get_full(name));
+        let valued = elements.filter(|(.., element)| {
+            !element.kind.is_junction()
+                && element.law.is_empty()
+                && element.energy.is_none()
+                && element.kind != Kind::IC
+        });
+        for (count, (index, name, element)) in valued.enumerate() {
+            if count == 0 {
+                ui.separator();
+                section(ui, "Values of elements", |_| {});
+            }
+            self.if_near(ui, ("elements", index), name, |form, ui| {
+                let path = ["elements", name, "value"];
+                ui.horizontal(|ui| {
+                    let is_chosen = name_button(ui, name).accessible_name(format!("Select {name}")).clicked();
+                    let (meaning, unit) = form.meaning_of_value(name);
+                    let field = Field::new(ui, "Value", text_of(element.value.as_ref())).of(&format!("element {name}"));
+                    let field = field.hint(meaning).tip(meaning).unit(unit).width(value_width(ui));
+                    if let Some(text) = form.field(ui, &path, Scope::Anything, field) {
+                        form.document.edit(|model| model.elements[index].value = typed(text));
+                    }
+                    if is_chosen {
+                        *form.selection = [Part::Element(name.clone())].into();
+                    }
+                });
+                form.faults_at(ui, &path);
+            });
+        }
+    }
+
+    fn json(&mut self, ui: &mut Ui, key: &str, json: Option<&RawJson>, place: fn(&mut Model) -> &mut Option<RawJson>) {
+        let field = Field::new(ui, key, json.map_or("", RawJson::text)).multiline().hint("any JSON");
+        if let Some(text) = self.row(ui, key, &[key], Scope::Text, field) {
+            self.attempt(&[key], &text, |model| {
+                *place(model) = filled(text.clone()).map(RawJson::typed).transpose()?;
+                Ok(())
+            });
+        }
+    }
+}
