@@ -12,8 +12,10 @@ pub mod linear;
 pub mod model;
 pub mod numeric;
 pub mod power;
+mod simplify;
 pub mod system;
 pub mod transfer;
 pub mod units;
 
 pub use analysis::{Analysis, analyse};
+pub use simplify::simplify;

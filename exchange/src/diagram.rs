@@ -45,6 +45,8 @@ pub struct Link {
     /// What is special about the stroke.
     pub flag: Option<Flag>,
     pub domain: Option<Domain>,
+    /// Its name, its number, or both.
+    pub label: String,
     /// Small text beside the bond, such as its power.
     pub note: String,
 }
@@ -88,13 +90,7 @@ pub struct BondKey {
 
 /// By bond of the model.
 pub fn bond_keys(model: &Model) -> Vec<BondKey> {
-    let mut counts: HashMap<(&str, &str), usize> = HashMap::new();
-    let keys = model.bonds.iter().map(|bond| {
-        let count = counts.entry((&bond.from, &bond.to)).or_default();
-        *count += 1;
-        BondKey { from: bond.from.clone(), to: bond.to.clone(), index: *count - 1 }
-    });
-    keys.collect()
+    model.bond_keys().map(|(from, to, index)| BondKey { from, to, index }).collect()
 }
 
 /// By element: the position that the file gives it.
@@ -131,6 +127,7 @@ impl Diagram {
                 stroke: found.stroke,
                 flag: found.flag,
                 domain: found.domain,
+                label: model.bonds[bond].name.clone().unwrap_or_default(),
                 note: String::new(),
             };
             // The half arrow must show the sign that the equations use.
@@ -148,6 +145,13 @@ impl Diagram {
         });
         let notes = model.layout.notes.iter().map(|note| (Point::new(note.at[0], note.at[1]), note.text.clone()));
         Self { modulations: modulations.collect(), nodes, links, notes: notes.collect() }
+    }
+
+    /// Labels each bond with its place in the file, counted from 1 as messages count it.
+    pub fn number_bonds(&mut self) {
+        for link in &mut self.links {
+            link.label = format!("{} {}", link.bond + 1, link.label).trim_end().to_owned();
+        }
     }
 }
 

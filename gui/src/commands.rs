@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use egui::{Button, Context, Key, KeyboardShortcut, Modifiers, Ui};
 use halfarrow_core::examples;
 
+use crate::canvas::{Action, Options};
 use crate::document::Document;
 use crate::edit::{Part, Selection};
 use crate::preferences;
@@ -36,6 +37,7 @@ pub enum Command {
     ZoomIn,
     ZoomOut,
     Help,
+    Canvas(Action),
 }
 
 const PLAIN: Modifiers = Modifiers::NONE;
@@ -67,6 +69,12 @@ const SHORTCUTS: [(Command, Modifiers, Key); 21] = [
     (Command::Help, PLAIN, Key::F1),
 ];
 
+fn shortcuts() -> impl Iterator<Item = (Command, Modifiers, Key)> {
+    SHORTCUTS
+        .into_iter()
+        .chain(Action::SHORTCUTS.map(|(action, modifiers, key)| (Command::Canvas(action), modifiers, key)))
+}
+
 impl Command {
     fn title(self) -> &'static str {
         match self {
@@ -93,6 +101,7 @@ impl Command {
             Self::ZoomIn => "Zoom in",
             Self::ZoomOut => "Zoom out",
             Self::Help => "Keys and gestures",
+            Self::Canvas(action) => action.title(),
         }
     }
 
@@ -103,8 +112,8 @@ impl Command {
 
     /// Its first shortcut, as a menu shows it.
     pub fn keys(self, context: &Context) -> String {
-        let shortcut = SHORTCUTS.iter().find(|(command, ..)| *command == self);
-        let keys = shortcut.map(|&(_, modifiers, key)| context.format_shortcut(&KeyboardShortcut::new(modifiers, key)));
+        let shortcut = shortcuts().find(|(command, ..)| *command == self);
+        let keys = shortcut.map(|(_, modifiers, key)| context.format_shortcut(&KeyboardShortcut::new(modifiers, key)));
         keys.unwrap_or_default()
     }
 
@@ -123,9 +132,9 @@ pub fn keys_are_free(context: &Context) -> bool {
 }
 
 pub fn pressed(context: &Context, keys_are_free: bool) -> Vec<Command> {
-    let allowed = SHORTCUTS.iter().filter(|(command, ..)| keys_are_free || command.is_global());
+    let allowed = shortcuts().filter(|(command, ..)| keys_are_free || command.is_global());
     context.input_mut(|input| {
-        let presses = allowed.map(|&(command, modifiers, key)| (command, input.count_and_consume_key(modifiers, key)));
+        let presses = allowed.map(|(command, modifiers, key)| (command, input.count_and_consume_key(modifiers, key)));
         presses.flat_map(|(command, count)| std::iter::repeat_n(command, count)).collect()
     })
 }
@@ -158,6 +167,8 @@ pub fn menus(ui: &mut Ui, document: &Document, selection: &Selection, commands: 
             command.button(ui, true, commands);
         }
         ui.separator();
+        Options::menu(ui);
+        ui.separator();
         preferences::look_menu(ui);
     });
     ui.menu_button("Examples", |ui| example_menu(ui, commands));
@@ -169,8 +180,13 @@ pub fn context_menu(ui: &mut Ui, selection: &Selection, commands: &mut Vec<Comma
     Command::Reverse.button(ui, selection.iter().any(|part| matches!(part, Part::Bond(_))), commands);
     Command::Delete.button(ui, !selection.is_empty(), commands);
     ui.separator();
+    Action::selection_menu(ui, selection, commands);
+    ui.separator();
     Command::SelectAll.button(ui, true, commands);
+    Command::Canvas(Action::Find).button(ui, true, commands);
     Command::LayOut.button(ui, true, commands);
+    Command::Canvas(Action::Simplify).button(ui, true, commands);
+    Command::Canvas(Action::Check).button(ui, true, commands);
 }
 
 pub fn example_menu(ui: &mut Ui, commands: &mut Vec<Command>) {
@@ -186,9 +202,14 @@ pub fn example_menu(ui: &mut Ui, commands: &mut Vec<Command>) {
 
 /// Returns whether it was closed.
 pub fn help(context: &Context) -> bool {
-    const ROWS: [(&str, &str); 11] = [
+    const ROWS: [(&str, &str); 16] = [
         ("Place an element", "Point and press 0, 1, E, F, R, C, I, T, G, H or M, or use the palette"),
         ("Draw a bond", "Drag from one element to another"),
+        ("Add a bonded element", "Drag from an element to empty canvas, and press the new one's key"),
+        ("Insert into a bond", "Point at the bond and press an element's key"),
+        ("Bend a bond", "Drag it"),
+        ("Align, nudge", "A; the arrow keys"),
+        ("Write a note", "Point and press N"),
         ("Name it, give a value", "Point and press Enter, then Tab; or double-click"),
         ("Move", "Shift-drag an element, or click it and then drag"),
         ("Reverse a bond", "Point at it and press X"),

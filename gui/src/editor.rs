@@ -4,13 +4,11 @@ use std::path::{Path, PathBuf};
 
 use egui::{Align, CentralPanel, Context, Frame, Layout, Panel, Ui, ViewportCommand};
 use halfarrow_core::model::Model;
-use halfarrow_exchange::diagram::Diagram;
-use halfarrow_exchange::findings::Findings;
 use halfarrow_exchange::math::Typesetter;
 
-use crate::canvas::{Canvas, Subject};
+use crate::canvas::{Action, Canvas, Subject};
 use crate::commands::{self, Command};
-use crate::document::{Document, Revision};
+use crate::document::Document;
 use crate::edit::{self, Part, Selection};
 use crate::files::{Departure, Files};
 use crate::inspector::{Focus, Inspector};
@@ -24,8 +22,6 @@ use crate::{palette, theme};
 pub struct Editor {
     document: Document,
     study: Study,
-    /// With the revisions of the document and of the findings that it shows.
-    diagram: (Option<(Revision, Option<Revision>)>, Diagram),
     typesetter: Typesetter,
     selection: Selection,
     canvas: Canvas,
@@ -98,7 +94,6 @@ impl Editor {
         let mut editor = Self {
             document,
             study: Study::default(),
-            diagram: Default::default(),
             typesetter: Typesetter::default(),
             selection: Selection::new(),
             canvas: Canvas::default(),
@@ -181,24 +176,11 @@ impl Editor {
             .frame(padded.inner_margin(egui::vec2(10.0, 4.0)))
             .show(ui, |ui| self.results.time_bar(ui));
         CentralPanel::no_frame().show(ui, |ui| {
-            self.refresh_diagram();
+            let (checked, powers) =
+                (self.study.checked().map(|checked| &**checked), self.results.powers(self.document.physics().0));
             let (document, selection, link) = (&mut self.document, &mut self.selection, &mut self.link);
-            self.canvas.show(ui, Subject { document, selection, diagram: &self.diagram.1, commands, link });
+            self.canvas.show(ui, Subject { document, selection, checked, powers, commands, link });
         });
-    }
-
-    fn refresh_diagram(&mut self) {
-        let checked = self.study.checked();
-        let revisions = Some((self.document.revision(), checked.map(|checked| checked.revision)));
-        if self.diagram.0 != revisions {
-            let nothing = Findings::default();
-            let findings = checked.map_or(&nothing, |checked| &checked.findings);
-            self.diagram = (revisions, Diagram::new(self.document.model(), findings, &mut self.typesetter));
-        }
-        let powers = self.results.powers(self.document.physics().0);
-        for link in &mut self.diagram.1.links {
-            link.note = powers.get(&link.bond).cloned().unwrap_or_default();
-        }
     }
 
     fn status(&self, ui: &mut Ui) {
@@ -245,6 +227,9 @@ impl Editor {
                 // An index may now mean another bond.
                 self.selection.retain(|part| matches!(part, Part::Element(_)));
             }
+            Command::Rename | Command::EditValue if matches!(self.canvas.hovered, Some(Part::Note(_))) => {
+                self.canvas.act(context, Action::Note, document, &mut self.selection, None);
+            }
             Command::Rename | Command::EditValue => {
                 // One element after another is named by pointing, while the last is still selected.
                 self.selection = self.canvas.hovered.clone().map_or(target, |part| [part].into());
@@ -260,9 +245,15 @@ impl Editor {
                 (self.selection, self.canvas.hovered) = Default::default();
             }
             Command::SelectAll => {
-                self.selection = document.model().elements.keys().cloned().map(Part::Element).collect()
+                let notes = (0..document.model().layout.notes.len()).map(Part::Note);
+                self.selection = document.model().elements.keys().cloned().map(Part::Element).chain(notes).collect();
             }
+            Command::Deselect if self.link.wanted.take().is_some() => {}
             Command::Deselect => self.selection.clear(),
+            Command::Canvas(action) => {
+                let checked = self.study.checked().map(|checked| &**checked);
+                self.canvas.act(context, action, document, &mut self.selection, checked);
+            }
             Command::LayOut => {
                 document.edit(edit::lay_out_afresh);
                 self.canvas.is_fitted = true;

@@ -1,6 +1,10 @@
 //! Where things are drawn. Nothing here changes the physics.
 
+use std::collections::HashMap;
+
 use indexmap::IndexMap;
+
+use super::Model;
 
 /// x grows to the right and y downwards, in points at a zoom of 1.
 pub type Point = [f64; 2];
@@ -32,4 +36,28 @@ pub struct Note {
     pub text: String,
     /// Its top left corner.
     pub at: Point,
+}
+
+impl Model {
+    /// By bond. Bends are filed under a bond's ends, so they are taken out while those change.
+    pub fn take_bends(&mut self) -> Vec<Vec<Point>> {
+        let bends = std::mem::take(&mut self.layout.bends).into_iter();
+        let mut filed: HashMap<_, _> = bends.map(|bend| ((bend.from, bend.to, bend.index), bend.points)).collect();
+        self.bond_keys().map(|key| filed.remove(&key).unwrap_or_default()).collect()
+    }
+
+    pub fn put_bends(&mut self, by_bond: Vec<Vec<Point>>) {
+        let bent = self.bond_keys().zip(by_bond).filter(|(_, points)| !points.is_empty());
+        self.layout.bends = bent.map(|((from, to, index), points)| Bend { from, to, index, points }).collect();
+    }
+
+    /// By bond: its ends as written, and which of the bonds with those ends it is.
+    pub fn bond_keys(&self) -> impl Iterator<Item = (String, String, usize)> {
+        let mut counts: HashMap<(&str, &str), usize> = HashMap::new();
+        self.bonds.iter().map(move |bond| {
+            let count = counts.entry((&bond.from, &bond.to)).or_default();
+            *count += 1;
+            (bond.from.clone(), bond.to.clone(), *count - 1)
+        })
+    }
 }

@@ -1,6 +1,7 @@
 //! The model file as the user wrote it. Nothing here is resolved or checked beyond the shape of the file.
 
 mod block;
+mod expressions;
 mod json;
 mod layout;
 mod locate;
@@ -13,6 +14,7 @@ mod write;
 use indexmap::IndexMap;
 
 pub use block::{Block, BlockKey, BlockKind, Holds};
+pub use expressions::Scope;
 pub use layout::{Bend, Layout, Note, Point};
 pub use locate::{Place, locate};
 pub use read::{MAX_ELEMENTS, MAX_FILE_BYTES, parse_model, parse_model_leniently};

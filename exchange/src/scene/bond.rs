@@ -2,7 +2,7 @@
 
 use kurbo::{Line, Point, Rect, Vec2};
 
-use super::{Ink, Item, Owner, Shape, text_size};
+use super::{Ink, Item, Owner, Shape};
 use crate::diagram::{End, Link};
 use crate::geometry::exit;
 
@@ -56,12 +56,6 @@ pub(super) fn draw(index: usize, link: &Link, course: &[Point], items: &mut Vec<
         let across = direction(at, toward).turn_90() * STROKE_HALF_LENGTH;
         push(link.flag.map_or(ink, Ink::Flag), line(vec![at - across, at + across], 1.3 * WIDTH));
     }
-    if !link.note.is_empty() {
-        let (a, b) = (course[(course.len() - 1) / 2], course[(course.len() - 1) / 2 + 1]);
-        let (away, size) = (-barb_side(direction(a, b)), text_size(&link.note));
-        let clearance = 4.0 + 2.0 * away.x.abs() + (away.x.abs() * size.width + away.y.abs() * size.height) / 2.0;
-        push(ink, Shape::Text { centre: a.midpoint(b) + away * clearance, text: link.note.clone() });
-    }
 }
 
 /// The barb of a bond that arrives at `tip` from `tail`.
@@ -71,7 +65,7 @@ pub fn half_arrow(tail: Point, tip: Point) -> [Point; 2] {
 }
 
 /// Below the bond, or to the right of an upright one, whichever way it points.
-fn barb_side(along: Vec2) -> Vec2 {
+pub(super) fn barb_side(along: Vec2) -> Vec2 {
     let side = along.turn_90();
     // The side changes at a slope that drawings seldom have, and not at the upright, which most do.
     if side.dot(Vec2::new(0.2, 1.0)) < 0.0 { -side } else { side }

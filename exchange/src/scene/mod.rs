@@ -6,6 +6,7 @@ mod ink;
 mod signal;
 #[cfg(test)]
 mod tests;
+mod text;
 
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -13,10 +14,11 @@ use std::sync::Arc;
 use kurbo::{Line, Point, Rect, Size, Vec2};
 
 use crate::diagram::{Diagram, Flag, Node};
-use crate::geometry::passes_through;
 use crate::math::Typeset;
+use crate::picture::font;
 pub use bond::half_arrow;
 pub use ink::{Ink, SERIES_COLOURS, Theme, series_colour};
+use text::Clutter;
 
 /// The size of an element's label.
 pub const LABEL_SIZE: f64 = 21.0;
@@ -31,6 +33,8 @@ pub struct Scene {
     pub boxes: Vec<Rect>,
     /// By link: its course, from tail to half arrow.
     pub courses: Vec<Vec<Point>>,
+    /// By note: the box of its text.
+    pub notes: Vec<Rect>,
 }
 
 #[derive(Clone, Debug)]
@@ -78,7 +82,7 @@ pub enum Shape {
 pub fn draw(diagram: &Diagram, positions: &[Point]) -> Scene {
     let label_box = |(node, &position): (&Node, _)| Rect::from_center_size(position, node.label_size());
     let mut scene = Scene { boxes: diagram.nodes.iter().zip(positions).map(label_box).collect(), ..Scene::default() };
-    let mut departures = vec![vec![]; diagram.nodes.len()];
+    let mut clutter = vec![Clutter::default(); diagram.nodes.len()];
 
     let ends = |from: usize, to: usize| (from.min(to), from.max(to));
     let mut parallels: HashMap<_, (usize, usize)> = HashMap::new();
@@ -89,38 +93,65 @@ pub fn draw(diagram: &Diagram, positions: &[Point]) -> Scene {
         let (drawn, count) = parallels.entry(ends(link.from, link.to)).or_default();
         let course = bond::course(link, &scene.boxes, *drawn as f64 - (*count - 1) as f64 / 2.0);
         *drawn += 1;
-        departures[link.from].push(Line::new(course[0], course[1]));
-        departures[link.to].push(Line::new(course[course.len() - 1], course[course.len() - 2]));
+        clutter[link.from].lines.push(Line::new(course[0], course[1]));
+        clutter[link.to].lines.push(Line::new(course[course.len() - 1], course[course.len() - 2]));
         scene.courses.push(course);
     }
     for (index, (link, course)) in diagram.links.iter().zip(&mut scene.courses).enumerate() {
         let last = course.len() - 1;
         for (node, end, next) in [(link.from, 0, course[1]), (link.to, last, course[last - 1])] {
-            bond::make_room(&mut course[end], next, positions[node], &departures[node]);
+            bond::make_room(&mut course[end], next, positions[node], &clutter[node].lines);
         }
         bond::draw(index, link, course, &mut scene.items);
     }
     for (index, &(from, to)) in diagram.modulations.iter().enumerate() {
         let course = signal::course(from, to, &scene.boxes);
-        departures[from].extend(course.windows(2).take(3).map(|pair| Line::new(pair[0], pair[1])));
-        departures[to].extend(course.windows(2).rev().take(3).map(|pair| Line::new(pair[1], pair[0])));
+        clutter[from].lines.extend(course.windows(2).take(12).map(|pair| Line::new(pair[0], pair[1])));
+        clutter[to].lines.extend(course.windows(2).rev().take(12).map(|pair| Line::new(pair[1], pair[0])));
         signal::draw(index, course, &mut scene.items);
     }
     for (index, node) in diagram.nodes.iter().enumerate() {
-        draw_node(index, node, scene.boxes[index], &mut departures[index], &mut scene.items);
+        draw_node(index, node, scene.boxes[index], &mut clutter[index], &mut scene.items);
+        clutter[index].boxes.push(scene.boxes[index]);
     }
+    draw_bond_texts(diagram, &mut clutter, &mut scene);
     for (index, (corner, note)) in diagram.notes.iter().enumerate() {
+        let height = 1.3 * TEXT_SIZE;
+        let mut area = Rect::from_origin_size(*corner, (height, height));
         for (row, text) in note.lines().enumerate() {
-            let size = text_size(text);
-            let centre = *corner + Vec2::new(size.width / 2.0, (row as f64 + 0.5) * size.height);
-            let shape = Shape::Text { centre, text: text.to_owned() };
+            // Measured and not estimated, or the lines would not start under each other.
+            let size = Size::new(font::width(text, TEXT_SIZE), height);
+            let line = Rect::from_origin_size(*corner + Vec2::new(0.0, row as f64 * height), size);
+            area = area.union(line);
+            let shape = Shape::Text { centre: line.center(), text: text.to_owned() };
             scene.items.push(Item { owner: Owner::Note(index), ink: Ink::Label, shape });
         }
+        scene.notes.push(area);
     }
     scene
 }
 
-fn draw_node(index: usize, node: &Node, rect: Rect, obstacles: &mut Vec<Line>, items: &mut Vec<Item>) {
+fn draw_bond_texts(diagram: &Diagram, clutter: &mut [Clutter], scene: &mut Scene) {
+    const WIDE_NOTE: &str = "−88.8 mW";
+    for (link, course) in diagram.links.iter().zip(&scene.courses) {
+        let [tip, barb] = half_arrow(course[course.len() - 2], course[course.len() - 1]);
+        clutter[link.to].lines.push(Line::new(tip, barb));
+    }
+    for (index, (link, course)) in diagram.links.iter().zip(&scene.courses).enumerate() {
+        let texts =
+            [(&link.note, WIDE_NOTE, -1.0, Ink::Bond(link.domain)), (&link.label, &link.label, 1.0, Ink::Label)];
+        for (text, widest, side, ink) in texts.into_iter().filter(|(text, ..)| !text.is_empty()) {
+            let centre = text::place_beside(course, side, [text, widest], [link.from, link.to], clutter);
+            scene.items.push(Item {
+                owner: Owner::Link(index),
+                ink,
+                shape: Shape::Text { centre, text: text.clone() },
+            });
+        }
+    }
+}
+
+fn draw_node(index: usize, node: &Node, rect: Rect, clutter: &mut Clutter, items: &mut Vec<Item>) {
     let mut push = |ink, shape| items.push(Item { owner: Owner::Node(index), ink, shape });
     if let Some(flag) = node.flag {
         push(Ink::Flag(flag), Shape::Halo { rect, dashed: matches!(flag, Flag::Unfinished | Flag::Loop) });
@@ -135,31 +166,9 @@ fn draw_node(index: usize, node: &Node, rect: Rect, obstacles: &mut Vec<Line>, i
     let flag = node.flag.and_then(|flag| Some((Ink::Flag(flag), flag.word()?)));
     for (ink, text) in [(Ink::Caption, node.caption.as_str())].into_iter().chain(flag) {
         if !text.is_empty() {
-            let place = free_side(rect, text_size(text), obstacles);
-            obstacles.push(Line::new((place.x0, place.center().y), (place.x1, place.center().y)));
-            push(ink, Shape::Text { centre: place.center(), text: text.to_owned() });
+            push(ink, Shape::Text { centre: clutter.place_caption(rect, text), text: text.to_owned() });
         }
     }
-}
-
-/// The first place around a label where text touches the fewest bonds.
-fn free_side(label: Rect, text: Size, obstacles: &[Line]) -> Rect {
-    let (down, across) = ((label.height() + text.height) / 2.0, (label.width() + text.width) / 2.0 + 2.0);
-    let corner = Vec2::new(text.width / 2.0 + 13.0, down + 2.0);
-    let offsets = [
-        (0.0, down),
-        (0.0, -down),
-        (corner.x, -corner.y),
-        (corner.x, corner.y),
-        (-corner.x, -corner.y),
-        (-corner.x, corner.y),
-        (across, 0.0),
-        (-across, 0.0),
-    ];
-    let places = offsets.map(|offset| Rect::from_center_size(label.center() + Vec2::from(offset), text));
-    let touches =
-        |place: &Rect| obstacles.iter().filter(|&&line| passes_through(line, place.inflate(6.0, 4.0))).count();
-    places.into_iter().min_by_key(touches).unwrap_or(label)
 }
 
 /// An estimate, since each back end has its own text font.

@@ -1,27 +1,30 @@
-//! What the pointer does on the canvas. A gesture changes the document once, when it ends.
+//! Drags on the canvas. A gesture changes the document once, when it ends.
 
-use egui::{CursorIcon, Event, PointerButton, Response, Ui};
-use halfarrow_core::graph::Kind;
-use halfarrow_exchange::layout::snap;
-use halfarrow_exchange::scene::Scene;
-use kurbo::{Point, Rect, Vec2};
+use egui::{PointerButton, Response, Ui};
+use kurbo::{Line, ParamCurveNearest, Point, Rect, Vec2};
 
-use super::{Canvas, Subject, node_at, part_at};
-use crate::commands::{self, Command};
-use crate::edit::{self, Part};
-use crate::palette;
+use super::prompt::Prompt;
+use super::{Canvas, Options, Subject};
+use crate::edit::{self, Part, Splice};
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Debug)]
 pub(super) enum Gesture {
     Pan,
     Bond {
         from: usize,
     },
-    /// The selection follows the node that was grabbed, which stays on the grid.
+    /// The selection follows what was grabbed, whose place `home` stays on the grid.
     Move {
-        grabbed: usize,
+        home: Point,
         start: Point,
         by: Vec2,
+        /// The node, if one is moved alone, and whether it has no bonds.
+        alone: Option<(usize, bool)>,
+    },
+    Bend {
+        link: usize,
+        bends: Vec<Point>,
+        held: usize,
     },
     Box {
         start: Point,
@@ -29,199 +32,128 @@ pub(super) enum Gesture {
 }
 
 impl Canvas {
-    pub(super) fn positions_in_gesture(&self, subject: &Subject) -> Vec<Point> {
-        let mut positions = subject.document.positions().to_vec();
-        if let Some(Gesture::Move { by, .. }) = self.gesture {
-            for part in subject.selection.iter() {
-                if let Part::Element(name) = part
-                    && let Some(index) = subject.document.model().elements.get_index_of(name)
-                {
-                    positions[index] += by;
-                }
-            }
-        }
-        positions
-    }
-
-    pub(super) fn follow_pointer(&mut self, ui: &Ui, response: &Response, scene: &Scene, subject: &mut Subject) {
-        let transform = self.view.transform(response.rect);
-        let reach = 8.0 / transform.zoom.min(1.0);
-        let pointer = ui.input(|input| input.pointer.interact_pos()).map(|at| transform.back(at));
-        let over = pointer.filter(|_| response.contains_pointer());
-        if !response.context_menu_opened() {
-            self.hovered = over.and_then(|at| part_at(at, reach, scene, subject.diagram));
-        }
-        if response.is_pointer_button_down_on() {
-            ui.memory_mut(|memory| memory.focused().map(|id| memory.surrender_focus(id)));
-        }
-        if response.contains_pointer() {
-            self.follow_wheel(ui, response);
-        }
-
-        if response.drag_started()
-            && let Some(start) = ui.input(|input| input.pointer.press_origin())
-        {
-            self.gesture = Some(begin(ui, response, transform.back(start), scene, subject));
-            self.is_fitted = false;
-        }
-        match (&mut self.gesture, pointer) {
-            (Some(Gesture::Pan), _) => self.view.pan(response.drag_delta()),
-            (Some(Gesture::Move { grabbed, start, by }), Some(pointer)) => {
-                let home = subject.document.positions()[*grabbed];
-                let now = snap(home + (pointer - *start)) - home;
-                if std::mem::replace(by, now) != now {
-                    ui.ctx().request_repaint();
-                }
-            }
-            _ => {}
-        }
-        if !response.dragged()
-            && let (Some(gesture), Some(pointer)) = (self.gesture.take(), pointer)
-        {
-            // Esc also ends a drag, with the button still down.
-            if ui.input(|input| input.pointer.any_released()) {
-                finish(gesture, pointer, scene, subject);
-            }
-            ui.ctx().request_repaint();
-        } else if let Some(at) = over.filter(|_| self.gesture.is_none()) {
-            self.follow_clicks_and_keys(ui, response, at, scene, subject);
-        }
-        response.context_menu(|ui| commands::context_menu(ui, subject.selection, subject.commands));
-        self.advise(ui, response, subject);
-    }
-
-    fn follow_wheel(&mut self, ui: &Ui, response: &Response) {
-        let (scroll, pinch, at) =
-            ui.input(|input| (input.smooth_scroll_delta(), input.zoom_delta(), input.pointer.hover_pos()));
-        let factor = f64::from(pinch * (scroll.y / 500.0).exp());
-        if let Some(at) = at.filter(|_| factor != 1.0 || scroll.x != 0.0) {
-            self.view.zoom_by(factor, at, response.rect);
-            self.view.pan(egui::vec2(scroll.x, 0.0));
-            self.is_fitted = false;
-        }
-    }
-
-    fn follow_clicks_and_keys(
-        &mut self,
-        ui: &Ui,
-        response: &Response,
-        at: Point,
-        scene: &Scene,
-        subject: &mut Subject,
-    ) {
-        let dropped = response.dnd_release_payload::<Kind>().map(|kind| *kind);
-        let extends = ui.input(|input| input.modifiers.shift || input.modifiers.command);
-        let clicked_down = self.in_hand.filter(|_| response.clicked());
-        if let Some(kind) = dropped.or(clicked_down).or_else(|| typed_kind(ui)) {
-            if node_at(at, scene).is_none() {
-                subject.document.edit(|model| edit::add_element(model, kind, snap(at)));
-                subject.selection.clear();
-                self.in_hand = self.in_hand.filter(|_| extends);
-            }
-        } else if response.clicked() || response.secondary_clicked() {
-            let is_selected = self.hovered.as_ref().is_some_and(|part| subject.selection.contains(part));
-            if !(extends || is_selected && response.secondary_clicked()) {
-                subject.selection.clear();
-            }
-            match &self.hovered {
-                Some(part) if extends && is_selected => _ = subject.selection.remove(part),
-                part => subject.selection.extend(part.clone()),
-            }
-            if response.double_clicked() && self.hovered.is_some() {
-                subject.commands.push(Command::EditValue);
-            }
-            ui.ctx().request_repaint();
-        }
-    }
-
-    fn advise(&mut self, ui: &Ui, response: &Response, subject: &Subject) {
-        let is_selected = self.hovered.as_ref().is_some_and(|part| subject.selection.contains(part));
-        let (cursor, hint) = match (self.gesture, &self.hovered) {
-            (Some(Gesture::Bond { .. }), _) => {
-                (CursorIcon::Crosshair, "Let go on another element to bond them. To move one, click it first.")
-            }
-            (Some(Gesture::Pan | Gesture::Move { .. }), _) => (CursorIcon::Grabbing, "Esc cancels."),
-            (Some(Gesture::Box { .. }), _) => (CursorIcon::Crosshair, "Let go to select what is inside."),
-            _ if self.in_hand.is_some() => (CursorIcon::Copy, "Click to place it, or Shift-click to place several."),
-            (_, Some(Part::Element(_))) if is_selected => {
-                (CursorIcon::Move, "Drag to move. Enter names it, Delete removes it.")
-            }
-            (_, Some(Part::Element(_))) => {
-                (CursorIcon::Crosshair, "Drag to draw a bond, Shift-drag to move. Enter names it.")
-            }
-            (_, Some(Part::Bond(_))) if !is_selected && !subject.selection.is_empty() => {
-                (CursorIcon::PointingHand, "X reverses this bond.")
-            }
-            (_, Some(Part::Bond(_))) => (CursorIcon::PointingHand, "X reverses this bond, Delete removes it."),
-            (_, None) => (CursorIcon::Default, "Press an element's key to place it. Drag to pan, scroll to zoom."),
-        };
-        if std::mem::replace(&mut self.hint, hint) != hint {
-            ui.ctx().request_repaint();
-        }
-        if response.contains_pointer() {
-            ui.ctx().set_cursor_icon(cursor);
-        }
-    }
-}
-
-fn begin(ui: &Ui, response: &Response, start: Point, scene: &Scene, subject: &mut Subject) -> Gesture {
-    let shift = ui.input(|input| input.modifiers.shift);
-    match node_at(start, scene) {
-        _ if !response.dragged_by(PointerButton::Primary) => Gesture::Pan,
-        Some(node) => {
-            let part = Part::Element(subject.diagram.nodes[node].name.clone());
+    pub(super) fn begin(&self, ui: &Ui, response: &Response, start: Point, subject: &mut Subject) -> Gesture {
+        let (shift, command) = ui.input(|input| (input.modifiers.shift, input.modifiers.command));
+        let drawing = &self.drawing;
+        let part = drawing.part_at(start, self.reach());
+        let is_selected = part.as_ref().is_some_and(|part| subject.selection.contains(part));
+        let mut take = |part: Part, home: Point, node: Option<usize>| {
             if !subject.selection.contains(&part) {
+                *subject.selection = [part].into();
+            }
+            let is_loose = |node| drawing.diagram.links.iter().all(|link| link.from != node && link.to != node);
+            let alone = node.filter(|_| subject.selection.len() == 1).map(|node| (node, is_loose(node)));
+            Gesture::Move { home, start, by: Vec2::ZERO, alone }
+        };
+        if !response.dragged_by(PointerButton::Primary) {
+            return Gesture::Pan;
+        }
+        match (part, drawing.node_at(start, None)) {
+            (Some(part), Some(node)) if shift || is_selected => take(part, drawing.positions[node], Some(node)),
+            (_, Some(from)) => {
                 subject.selection.clear();
-                if !shift {
-                    return Gesture::Bond { from: node };
-                }
-                subject.selection.insert(part);
+                Gesture::Bond { from }
             }
-            Gesture::Move { grabbed: node, start, by: Vec2::ZERO }
+            (Some(Part::Note(note)), _) => take(Part::Note(note), drawing.diagram.notes[note].0, None),
+            _ if shift || command => Gesture::Box { start },
+            _ => self.grab_bond(start).unwrap_or(Gesture::Pan),
         }
-        None if shift => Gesture::Box { start },
-        None => Gesture::Pan,
     }
-}
 
-fn finish(gesture: Gesture, pointer: Point, scene: &Scene, subject: &mut Subject) {
-    let name = |node: usize| subject.diagram.nodes[node].name.as_str();
-    let other_than = |node: usize| {
-        let mut others = scene.boxes.iter().enumerate().filter(|(other, _)| *other != node);
-        others.find(|(_, rect)| rect.inflate(4.0, 4.0).contains(pointer)).map(|(other, _)| other)
-    };
-    match gesture {
-        Gesture::Pan => {}
-        // Nobody means to put one element on top of another.
-        Gesture::Bond { from } | Gesture::Move { grabbed: from, .. }
-            if subject.selection.len() <= 1
-                && let Some(to) = other_than(from) =>
-        {
-            subject.document.edit(|model| edit::add_bond(model, name(from), name(to)));
-            subject.selection.clear();
-        }
-        Gesture::Bond { .. } => {}
-        Gesture::Move { by, .. } => subject.document.edit(|model| edit::translate(model, subject.selection, by)),
-        Gesture::Box { start } => {
-            let area = Rect::from_points(start, pointer);
-            let inside = (0..scene.boxes.len()).filter(|&node| area.contains(scene.boxes[node].center()));
-            *subject.selection = inside.map(|node| Part::Element(name(node).to_owned())).collect();
-        }
+    /// By the bend that is there, or else by a new one.
+    fn grab_bond(&self, at: Point) -> Option<Gesture> {
+        let (link, stretch) = self.drawing.stretch_at(at, self.reach())?;
+        let mut bends = self.drawing.diagram.links[link].bends.clone();
+        let held = bends.iter().position(|bend| bend.distance(at) < 1.5 * self.reach()).unwrap_or_else(|| {
+            let index = stretch.min(bends.len());
+            bends.insert(index, at);
+            index
+        });
+        Some(Gesture::Bend { link, bends, held })
     }
-}
 
-fn typed_kind(ui: &Ui) -> Option<Kind> {
-    if !commands::keys_are_free(ui.ctx()) {
-        return None;
+    pub(super) fn advance(&mut self, ui: &Ui, response: &Response, pointer: Point) {
+        let options = Options::of(ui.ctx());
+        match &mut self.gesture {
+            None => return,
+            Some(Gesture::Pan) => return self.view.pan(response.drag_delta()),
+            Some(Gesture::Move { home, start, by, .. }) => *by = options.snap(*home + (pointer - *start)) - *home,
+            Some(Gesture::Bend { bends, held, .. }) => bends[*held] = options.snap(pointer),
+            Some(Gesture::Bond { .. } | Gesture::Box { .. }) => {}
+        }
+        // Past the edge, the view follows the pointer.
+        if let Some(at) = response.interact_pointer_pos().filter(|&at| !response.rect.contains(at)) {
+            let step = (response.rect.clamp(at) - at).clamp(egui::Vec2::splat(-80.0), egui::Vec2::splat(80.0));
+            self.view.pan(step * 8.0 * ui.input(|input| input.stable_dt.min(0.05)));
+            ui.ctx().request_repaint();
+        }
     }
-    ui.input(|input| {
-        input.events.iter().find_map(|event| match event {
-            Event::Key { key, pressed: true, repeat: false, modifiers, .. }
-                if !(modifiers.command || modifiers.alt) =>
+
+    /// The bond that the element being moved would go into.
+    pub(super) fn splice_in_gesture(&self, gesture: &Gesture, pointer: Point, subject: &Subject) -> Option<Splice> {
+        let is_loose = matches!(gesture, Gesture::Move { alone: Some((_, true)), .. });
+        is_loose.then(|| self.drawing.splice_at(pointer, self.reach(), subject.document))?
+    }
+
+    pub(super) fn finish(&mut self, ui: &Ui, gesture: Gesture, pointer: Point, subject: &mut Subject) {
+        let drawing = &self.drawing;
+        let splice = self.splice_in_gesture(&gesture, pointer, subject);
+        match gesture {
+            Gesture::Pan => {}
+            // Nobody means to put one element on top of another.
+            Gesture::Bond { from } | Gesture::Move { alone: Some((from, _)), .. }
+                if let Some(to) = drawing.node_at(pointer, Some(from)) =>
             {
-                palette::ENTRIES.iter().find(|entry| entry.key == *key).map(|entry| entry.kind)
+                subject.document.edit(|model| edit::add_bond(model, drawing.name(from), drawing.name(to)));
+                subject.selection.clear();
             }
-            _ => None,
-        })
-    })
+            Gesture::Bond { from } => {
+                if self.is_clear_of(from, pointer) {
+                    let at = self.place_for_bonded(ui, from, pointer);
+                    self.prompt = Some(Prompt::Element { from: drawing.name(from).to_owned(), at });
+                }
+            }
+            Gesture::Move { alone: Some((node, _)), .. } if let Some(splice) = splice => {
+                subject.document.edit(|model| edit::insert(model, drawing.name(node), splice));
+            }
+            Gesture::Move { by, .. } => subject.document.edit(|model| edit::translate(model, subject.selection, by)),
+            Gesture::Bend { link, mut bends, held } => {
+                let link = &drawing.diagram.links[link];
+                let before = held.checked_sub(1).map_or(drawing.positions[link.from], |index| bends[index]);
+                let after = bends.get(held + 1).copied().unwrap_or(drawing.positions[link.to]);
+                if Line::new(before, after).nearest(bends[held], 0.1).distance_sq < self.reach().powi(2) {
+                    bends.remove(held);
+                }
+                subject.document.edit(|model| edit::set_bends(model, link.bond, drawing.name(link.from), &bends));
+            }
+            Gesture::Box { start } => {
+                if !ui.input(|input| input.modifiers.command) {
+                    subject.selection.clear();
+                }
+                let area = Rect::from_points(start, pointer);
+                let inside = |boxes: &[Rect]| -> Vec<usize> {
+                    (0..boxes.len()).filter(|&index| area.contains(boxes[index].center())).collect()
+                };
+                let elements = inside(&drawing.scene.boxes).into_iter().map(|node| drawing.name(node).to_owned());
+                subject.selection.extend(elements.map(Part::Element));
+                subject.selection.extend(inside(&drawing.scene.notes).into_iter().map(Part::Note));
+            }
+        }
+    }
+
+    /// Whether a new element at a point would leave room for a bond from this node.
+    pub(super) fn is_clear_of(&self, node: usize, point: Point) -> bool {
+        !self.drawing.scene.boxes[node].inflate(24.0, 24.0).contains(point)
+    }
+
+    /// A bond that is drawn nearly level or upright comes out exactly so.
+    pub(super) fn place_for_bonded(&self, ui: &Ui, from: usize, pointer: Point) -> Point {
+        let (options, origin) = (Options::of(ui.ctx()), self.drawing.positions[from]);
+        let (at, offset) = (options.snap(pointer), pointer - origin);
+        match (offset.x.abs(), offset.y.abs()) {
+            (x, y) if options.snaps && y < 0.15 * x => Point::new(at.x, origin.y),
+            (x, y) if options.snaps && x < 0.15 * y => Point::new(origin.x, at.y),
+            _ => at,
+        }
+    }
 }

@@ -1,21 +1,36 @@
 //! The drawing surface.
 
+mod action;
+mod drawing;
 mod gesture;
+mod legend;
+mod motion;
+mod options;
 mod overlay;
+mod pick;
+mod pointer;
+mod prompt;
+mod search;
 mod view;
+
+use std::collections::HashMap;
 
 use egui::{Rect, Role, Sense, Ui, WidgetInfo};
 use halfarrow_core::graph::Kind;
-use halfarrow_exchange::diagram::Diagram;
-use halfarrow_exchange::scene::{self, Scene};
-use kurbo::{Line, ParamCurveNearest, Point};
+use kurbo::{Point, Vec2};
 
 use crate::commands::Command;
-use crate::document::Document;
+use crate::document::{Document, Revision};
 use crate::edit::{Part, Selection};
 use crate::link::Link;
 use crate::paint;
+use crate::study::Checked;
+pub use action::Action;
+use drawing::Drawing;
 use gesture::Gesture;
+use motion::{Motion, Shown};
+pub use options::Options;
+use prompt::Prompt;
 use view::View;
 
 /// How the document is viewed and what the pointer is doing to it.
@@ -27,8 +42,15 @@ pub struct Canvas {
     pub is_fitted: bool,
     /// The element that the next click will place.
     pub in_hand: Option<Kind>,
+    drawing: Drawing,
     gesture: Option<Gesture>,
+    motion: Option<Motion>,
+    prompt: Option<Prompt>,
     pub hovered: Option<Part>,
+    /// Where the pointer is in the scene, or was when it opened the context menu.
+    pointed: Option<Point>,
+    /// What a command has to say. It stays until the next click or edit.
+    notice: Option<(Revision, String)>,
     /// What the pointer can do now, for the status bar.
     pub hint: &'static str,
 }
@@ -37,8 +59,10 @@ pub struct Canvas {
 pub struct Subject<'a> {
     pub document: &'a mut Document,
     pub selection: &'a mut Selection,
-    /// Of the document as it was at the start of the frame.
-    pub diagram: &'a Diagram,
+    /// It may be of an earlier revision.
+    pub checked: Option<&'a Checked>,
+    /// The text beside each bond, by its index in the model.
+    pub powers: HashMap<usize, String>,
     pub commands: &'a mut Vec<Command>,
     pub link: &'a mut Link,
 }
@@ -50,30 +74,62 @@ impl Canvas {
         let rect = response.rect;
         self.rect = Some(rect);
 
-        let positions = self.positions_in_gesture(&subject);
-        let scene = scene::draw(subject.diagram, &positions);
+        self.follow_document(ui, &subject);
         if self.is_fitted {
-            self.view = scene.bounds().map_or_else(View::default, |bounds| View::fitting(bounds, rect));
+            self.view = self.drawing.extent.map_or_else(View::default, |extent| View::fitting(extent, rect));
         }
-        let revision = subject.document.revision();
-        self.follow_pointer(ui, &response, &scene, &mut subject);
-
-        subject.link.lit.clear();
+        let (revision, selection) = (subject.document.revision(), subject.selection.len());
+        self.follow_pointer(ui, &response, &mut subject);
+        self.follow_clipboard(ui, &mut subject);
+        self.follow_document(ui, &subject);
+        self.show_prompt(ui, rect, &mut subject);
+        self.follow_document(ui, &subject);
+        self.follow_gesture(subject.selection);
         subject.link.pointed = if let Some(Part::Element(name)) = &self.hovered { Some(name.clone()) } else { None };
 
         let transform = self.view.transform(rect);
-        overlay::paper(ui, &painter, transform);
-        overlay::highlights(ui, &painter, transform, &scene, &subject, self.hovered.as_ref());
-        paint::items(ui, &painter, &scene.items, transform);
-        overlay::gesture(ui, &painter, transform, &scene, self, &response);
-        overlay::describe(ui, rect, transform, &scene, &subject);
-        if subject.diagram.nodes.is_empty() && self.in_hand.is_none() {
+        let shown = Shown { drawing: &self.drawing, motion: self.motion.as_ref() };
+        overlay::paper(ui, &painter, transform, Options::of(ui.ctx()).snaps);
+        overlay::highlights(ui, &painter, transform, shown, &subject, self.hovered.as_ref());
+        let area = kurbo::Rect::from_points(transform.back(rect.min), transform.back(rect.max)).inflate(30.0, 30.0);
+        for (item, by) in shown.items(area) {
+            paint::item(ui, &painter, item, transform.shifted(by));
+        }
+        overlay::gesture(ui, &painter, transform, self, &response, &subject);
+        overlay::describe(ui, &response, transform, shown, &subject);
+        subject.link.lit.clear();
+        self.show_margins(ui, &response, &mut subject);
+        if self.drawing.extent.is_none() && self.in_hand.is_none() && self.prompt.is_none() {
             overlay::welcome(ui, rect, subject.commands);
         }
-        if subject.document.revision() != revision {
-            self.is_fitted = false;
+        self.is_fitted &= subject.document.revision() == revision;
+        if subject.document.revision() != revision || subject.selection.len() != selection {
             ui.ctx().request_repaint();
         }
+    }
+
+    fn follow_document(&mut self, ui: &Ui, subject: &Subject) {
+        let counts =
+            |drawing: &Drawing| [drawing.scene.boxes.len(), drawing.scene.courses.len(), drawing.scene.notes.len()];
+        let before = counts(&self.drawing);
+        if self.drawing.follow(subject, Options::of(ui.ctx())) {
+            self.motion = None;
+        }
+        // A gesture holds indices, which would now mean other things.
+        if counts(&self.drawing) != before {
+            self.gesture = None;
+        }
+    }
+
+    fn follow_gesture(&mut self, selection: &Selection) {
+        let nothing = Selection::new();
+        let (parts, by, bent) = match &self.gesture {
+            Some(Gesture::Move { by, .. }) => (selection, *by, None),
+            Some(Gesture::Bend { link, bends, .. }) => (&nothing, Vec2::ZERO, Some((*link, &bends[..]))),
+            _ => return self.motion = None,
+        };
+        let motion = self.motion.get_or_insert_with(|| Motion::new(&self.drawing, parts, bent.map(|(link, _)| link)));
+        motion.advance(&self.drawing, by, bent);
     }
 
     pub fn zoom_by(&mut self, factor: f64) {
@@ -89,23 +145,15 @@ impl Canvas {
 
     /// Drops whatever is in hand or half done.
     pub fn cancel(&mut self) {
-        (self.in_hand, self.gesture) = (None, None);
+        (self.in_hand, self.gesture, self.prompt, self.notice) = (None, None, None, None);
     }
-}
 
-/// The element at a point, or else a bond within `reach` of it.
-fn part_at(point: Point, reach: f64, scene: &Scene, diagram: &Diagram) -> Option<Part> {
-    if let Some(node) = node_at(point, scene) {
-        return Some(Part::Element(diagram.nodes[node].name.clone()));
+    /// How near to a bond the pointer must be, in the scene's lengths.
+    fn reach(&self) -> f64 {
+        8.0 / self.view.zoom.min(1.0)
     }
-    let distance = |course: &Vec<Point>| {
-        let squares = course.windows(2).map(|pair| Line::new(pair[0], pair[1]).nearest(point, 0.1).distance_sq);
-        squares.fold(f64::INFINITY, f64::min).sqrt()
-    };
-    let near = scene.courses.iter().map(distance).zip(&diagram.links).filter(|(distance, _)| *distance < reach);
-    near.min_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, link)| Part::Bond(link.bond))
-}
 
-fn node_at(point: Point, scene: &Scene) -> Option<usize> {
-    scene.boxes.iter().rposition(|rect| rect.inflate(4.0, 4.0).contains(point))
+    fn say(&mut self, document: &Document, text: impl Into<String>) {
+        self.notice = Some((document.revision(), text.into()));
+    }
 }

@@ -4,20 +4,26 @@ use egui::{Align, Align2, DragAndDrop, FontId, Layout, Painter, Rect, Response, 
 use egui::{Ui, UiBuilder, WidgetInfo, vec2};
 use halfarrow_core::graph::Kind;
 use halfarrow_exchange::diagram::{End, Flag};
-use halfarrow_exchange::layout::{GRID, snap};
-use halfarrow_exchange::scene::{Ink, LABEL_SIZE, Scene, half_arrow};
+use halfarrow_exchange::layout::GRID;
+use halfarrow_exchange::scene::{Ink, LABEL_SIZE, half_arrow};
 use kurbo::Point;
 
 use super::gesture::Gesture;
-use super::{Canvas, Subject, node_at};
+use super::motion::Shown;
+use super::prompt::Prompt;
+use super::{Canvas, Options, Subject, pick};
 use crate::commands::{self, Command};
 use crate::edit::Part;
+use crate::link::Pick;
 use crate::paint::Transform;
 use crate::theme;
 
-pub(super) fn paper(ui: &Ui, painter: &Painter, transform: Transform) {
+pub(super) fn paper(ui: &Ui, painter: &Painter, transform: Transform, has_grid: bool) {
     let rect = painter.clip_rect();
     painter.rect_filled(rect, 0.0, ui.visuals().extreme_bg_color);
+    if !has_grid {
+        return;
+    }
     let mut step = 2.0 * GRID;
     while transform.length(step) < 18.0 {
         step *= 2.0;
@@ -40,24 +46,44 @@ pub(super) fn highlights(
     ui: &Ui,
     painter: &Painter,
     transform: Transform,
-    scene: &Scene,
+    shown: Shown,
     subject: &Subject,
     hovered: Option<&Part>,
 ) {
-    let tint = |part: Part| match subject.selection.contains(&part) {
-        true => Some(theme::accent(ui).gamma_multiply(0.24)),
-        false => (hovered == Some(&part)).then(|| theme::accent(ui).gamma_multiply(0.10)),
-    };
-    for (node, rect) in subject.diagram.nodes.iter().zip(&scene.boxes) {
-        if let Some(tint) = tint(Part::Element(node.name.clone())) {
-            painter.rect_filled(transform.rect(rect.inflate(2.0, 2.0)), transform.length(5.0), tint);
+    let (model, accent) = (subject.document.model(), theme::accent(ui));
+    let node_box = |name: &str| model.elements.get_index_of(name).map(|node| shown.node_box(node));
+    let on_screen =
+        |rect: kurbo::Rect| Some(transform.rect(rect.inflate(2.0, 2.0))).filter(|rect| ui.is_rect_visible(*rect));
+    let hovered = hovered.filter(|part| !subject.selection.contains(part));
+    for (part, strength) in subject.selection.iter().map(|part| (part, 0.24)).chain(hovered.map(|part| (part, 0.10))) {
+        let tint = accent.gamma_multiply(strength);
+        let rect = match *part {
+            Part::Element(ref name) => node_box(name),
+            Part::Note(note) => part.is_in(model).then(|| shown.note_box(note).inflate(2.0, 1.0)),
+            Part::Bond(bond) => {
+                let Some(link) = shown.drawing.link_of(bond) else { continue };
+                let points: Vec<_> = shown.course(link).into_iter().map(|point| transform.point(point)).collect();
+                for &bend in &points[1..points.len() - 1] {
+                    painter.circle_stroke(bend, 5.0, (1.5, accent));
+                }
+                painter.line(points, Stroke::new(transform.length(12.0).max(6.0), tint));
+                None
+            }
+        };
+        if let Some(rect) = rect.and_then(on_screen) {
+            painter.rect_filled(rect, transform.length(5.0), tint);
         }
     }
-    for (link, course) in subject.diagram.links.iter().zip(&scene.courses) {
-        if let Some(tint) = tint(Part::Bond(link.bond)) {
-            let points = course.iter().map(|&point| transform.point(point)).collect();
-            painter.line(points, Stroke::new(transform.length(12.0).max(6.0), tint));
-        }
+    let offered =
+        subject.checked.filter(|_| subject.link.wanted == Some(Pick::Input)).into_iter().flat_map(pick::inputs);
+    for rect in subject.link.lit.iter().chain(offered).filter_map(|name| on_screen(node_box(name)?)) {
+        painter.rect(
+            rect.expand(1.0),
+            transform.length(6.0),
+            accent.gamma_multiply(0.14),
+            (2.0, accent),
+            StrokeKind::Outside,
+        );
     }
 }
 
@@ -66,62 +92,85 @@ pub(super) fn gesture(
     ui: &Ui,
     painter: &Painter,
     transform: Transform,
-    scene: &Scene,
     canvas: &Canvas,
     response: &Response,
+    subject: &Subject,
 ) {
-    let Some(pointer) = ui.input(|input| input.pointer.latest_pos()).map(|at| transform.back(at)) else { return };
-    let accent = theme::accent(ui);
-    let in_hand = DragAndDrop::payload::<Kind>(ui.ctx()).map(|kind| *kind).or(canvas.in_hand);
-    match (canvas.gesture, in_hand) {
-        (Some(Gesture::Bond { from }), _) => {
-            let target = node_at(pointer, scene).filter(|&node| node != from);
-            let (tail, tip) = (scene.boxes[from].center(), target.map_or(pointer, |node| scene.boxes[node].center()));
-            if tail.distance(tip) > 40.0 {
-                let inset = (tip - tail).normalize() * 18.0;
-                let (tail, tip) = (tail + inset, if target.is_some() { tip - inset } else { tip });
-                for line in [[tail, tip], half_arrow(tail, tip)] {
-                    painter.line_segment(line.map(|at| transform.point(at)), (transform.length(1.7).max(1.0), accent));
-                }
+    let (drawing, accent) = (&canvas.drawing, theme::accent(ui));
+    let bond = |from: usize, tip: Point, stops_short: bool| {
+        let tail = drawing.positions[from];
+        if tail.distance(tip) > 40.0 {
+            let inset = (tip - tail).normalize() * 18.0;
+            let (tail, tip) = (tail + inset, if stops_short { tip - inset } else { tip });
+            for line in [[tail, tip], half_arrow(tail, tip)] {
+                painter.line_segment(line.map(|at| transform.point(at)), (transform.length(1.7).max(1.0), accent));
             }
         }
+    };
+    if let Some(Prompt::Element { from, at }) = &canvas.prompt {
+        subject.document.model().elements.get_index_of(from).inspect(|&from| bond(from, *at, false));
+    }
+    let Some(pointer) = ui.input(|input| input.pointer.latest_pos()).map(|at| transform.back(at)) else { return };
+    let in_hand = DragAndDrop::payload::<Kind>(ui.ctx()).map(|kind| *kind).or(canvas.in_hand);
+    match (&canvas.gesture, in_hand) {
+        (&Some(Gesture::Bond { from }), _) => match drawing.node_at(pointer, Some(from)) {
+            Some(to) => bond(from, drawing.positions[to], true),
+            None => bond(from, canvas.place_for_bonded(ui, from, pointer), false),
+        },
         (Some(Gesture::Box { start }), _) => {
-            let rect = transform.rect(kurbo::Rect::from_points(start, pointer));
+            let rect = transform.rect(kurbo::Rect::from_points(*start, pointer));
             painter.rect(rect, 0.0, accent.gamma_multiply(0.08), (1.0, accent), StrokeKind::Inside);
+        }
+        (Some(gesture), _) => {
+            if let Some(splice) = canvas.splice_in_gesture(gesture, pointer, subject) {
+                let ends = [splice.stretch.p0, splice.stretch.p1].map(|at| transform.point(at));
+                painter.line_segment(ends, (transform.length(12.0).max(6.0), accent.gamma_multiply(0.24)));
+            }
         }
         (None, Some(kind)) if response.contains_pointer() => {
             let font =
                 FontId::new(transform.length(LABEL_SIZE).max(8.0).round(), egui::FontFamily::Name("Main-Bold".into()));
-            painter.text(transform.point(snap(pointer)), Align2::CENTER_CENTER, kind.name(), font, accent);
+            let at = transform.point(Options::of(ui.ctx()).snap(pointer));
+            painter.text(at, Align2::CENTER_CENTER, kind.name(), font, accent);
         }
         _ => {}
     }
 }
 
-/// Gives each element and bond in view an accessible label.
-pub(super) fn describe(ui: &Ui, canvas: Rect, transform: Transform, scene: &Scene, subject: &Subject) {
+/// Gives each element, bond and note in view an accessible label, if a screen reader is there to read it.
+pub(super) fn describe(ui: &Ui, canvas: &Response, transform: Transform, shown: Shown, subject: &Subject) {
+    if ui.ctx().accesskit_node_builder(canvas.id, |_| ()).is_none() {
+        return;
+    }
     let announce = |part: Part, rect: Rect, text: &dyn Fn() -> String| {
-        if canvas.intersects(rect) {
+        if canvas.rect.intersects(rect) {
             let is_selected = subject.selection.contains(&part);
             let response = ui.interact(rect, ui.scope_id().with(part), Sense::hover());
             response.widget_info(|| WidgetInfo::selected(Role::GraphicsSymbol, true, is_selected, text()));
         }
     };
-    let nodes = &subject.diagram.nodes;
-    for (node, rect) in nodes.iter().zip(&scene.boxes) {
-        announce(Part::Element(node.name.clone()), transform.rect(*rect), &|| {
+    let diagram = &shown.drawing.diagram;
+    let nodes = &diagram.nodes;
+    for (index, node) in nodes.iter().enumerate() {
+        announce(Part::Element(node.name.clone()), transform.rect(shown.node_box(index)), &|| {
             let flag = node.flag.map(|flag| format!(", {}", Flag::word(flag).unwrap_or("needs a bond")));
-            format!("{} {}{}", node.kind.name(), node.name, flag.unwrap_or_default())
+            let lit = if subject.link.lit.contains(&node.name) { ", lit" } else { "" };
+            format!("{} {}{}{lit}", node.kind.name(), node.name, flag.unwrap_or_default())
         });
     }
-    for (link, course) in subject.diagram.links.iter().zip(&scene.courses) {
+    for (index, link) in diagram.links.iter().enumerate() {
+        let course = shown.course(index);
         let rect = transform.rect(kurbo::Rect::from_points(course[0], course[1])).expand(3.0);
         announce(Part::Bond(link.bond), rect, &|| {
             let (from, to) = (&nodes[link.from].name, &nodes[link.to].name);
             let stroke = link.stroke.map(|end| format!(", stroke at {}", if end == End::To { to } else { from }));
             let note = if link.note.is_empty() { String::new() } else { format!(", {}", link.note) };
-            format!("Bond from {from} to {to}{}{note}", stroke.unwrap_or_default())
+            let title = format!("Bond {}", link.label);
+            format!("{} from {from} to {to}{}{note}", title.trim_end(), stroke.unwrap_or_default())
         });
+    }
+    for (index, (_, text)) in diagram.notes.iter().enumerate() {
+        announce(Part::Note(index), transform.rect(shown.note_box(index)), &|| format!("Note: {text}"));
     }
 }
 
@@ -131,7 +180,7 @@ pub(super) fn welcome(ui: &mut Ui, canvas: Rect, commands: &mut Vec<Command>) {
         ui.style_mut().interaction.selectable_labels = false;
         ui.heading("Draw a bond graph");
         ui.weak("Point anywhere and press 0, 1, E, F, R, C, I, T or G to place an element.");
-        ui.weak("Drag from one element to another to bond them.");
+        ui.weak("Drag from it to another element, or to empty canvas to add the next.");
         ui.add_space(4.0);
         let button = ui.button("Open an example");
         egui::Popup::menu(&button).show(|ui| commands::example_menu(ui, commands));

@@ -8,7 +8,7 @@ use crate::paint::Transform;
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct View {
     /// The point of the scene that is in the middle of the canvas.
-    centre: Point,
+    pub centre: Point,
     pub zoom: f64,
 }
 
@@ -23,7 +23,7 @@ impl View {
     const MOST_ZOOM: f64 = 6.0;
 
     pub fn fitting(bounds: kurbo::Rect, canvas: Rect) -> Self {
-        let room = canvas.size() - egui::vec2(56.0, 36.0);
+        let room = canvas.size() - egui::vec2(56.0, 48.0);
         let zoom = (f64::from(room.x) / bounds.width().max(1.0)).min(f64::from(room.y) / bounds.height().max(1.0));
         Self { centre: bounds.center(), zoom: zoom.clamp(Self::LEAST_ZOOM, 1.4) }
     }
@@ -31,6 +31,11 @@ impl View {
     pub fn transform(self, canvas: Rect) -> Transform {
         let middle = Point::new(canvas.center().x.into(), canvas.center().y.into());
         Transform { origin: (middle - self.centre.to_vec2() * self.zoom).round(), zoom: self.zoom }
+    }
+
+    /// Near enough to read what is there.
+    pub fn go_to(&mut self, place: Point) {
+        *self = Self { centre: place, zoom: self.zoom.max(0.8) };
     }
 
     pub fn pan(&mut self, by: egui::Vec2) {

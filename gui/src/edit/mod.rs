@@ -1,14 +1,19 @@
 //! Edits, each a function on the model.
 
+mod arrange;
+mod clipboard;
+mod insert;
 mod rename;
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::BTreeSet;
 
 use halfarrow_core::graph::Kind;
-use halfarrow_core::model::{Bend, Bond, Element, Model};
-use halfarrow_exchange::diagram::bond_keys;
-use kurbo::{Point, Vec2};
+use halfarrow_core::model::{Bond, Element, Model};
+use kurbo::Point;
 
+pub use arrange::{Axis, align, lay_out_afresh, nearest_axis, set_bends, space_evenly, straighten, translate};
+pub use clipboard::{copy, paste};
+pub use insert::{Splice, insert};
 pub use rename::{check_name, name_bond, rename_element, rename_key, rename_symbol};
 
 /// Something on the canvas that can be selected.
@@ -17,6 +22,8 @@ pub enum Part {
     Element(String),
     /// An index into the model's bonds.
     Bond(usize),
+    /// An index into the notes of the model's layout.
+    Note(usize),
 }
 
 pub type Selection = BTreeSet<Part>;
@@ -26,6 +33,7 @@ impl Part {
         match self {
             Self::Element(name) => model.elements.contains_key(name),
             Self::Bond(index) => *index < model.bonds.len(),
+            Self::Note(index) => *index < model.layout.notes.len(),
         }
     }
 }
@@ -41,7 +49,12 @@ pub fn add_element(model: &mut Model, kind: Kind, at: Point) -> String {
 /// `stem` with the first number that makes a name not yet in use.
 pub fn free_name(model: &Model, stem: &str) -> String {
     let mut names = (1_u64..).map(|number| format!("{stem}{number}"));
-    names.find(|name| !model.elements.contains_key(name) && !has_symbol(model, name)).unwrap_or_default()
+    names.find(|name| !has_symbol(model, name) && !has_owner(model, name)).unwrap_or_default()
+}
+
+/// Whether an element or a bond has this name.
+fn has_owner(model: &Model, name: &str) -> bool {
+    model.elements.contains_key(name) || model.bonds.iter().any(|bond| bond.name.as_deref() == Some(name))
 }
 
 /// Whether a parameter, input or signal has this name.
@@ -49,14 +62,26 @@ pub fn has_symbol(model: &Model, name: &str) -> bool {
     model.parameters.contains_key(name) || model.inputs.contains_key(name) || model.signals.contains_key(name)
 }
 
-/// Points as it was drawn, except that power goes into a one-port store or resistor.
+/// Points as it was drawn, except that power goes into a one-port store or resistor, and through a two-port.
 pub fn add_bond(model: &mut Model, from: &str, to: &str) {
     let is_passive = |name: &str| {
         let element = model.elements.get(name);
         element.is_some_and(|element| matches!(element.kind, Kind::R | Kind::C | Kind::I) && element.law.len() < 2)
     };
-    let bond = if is_passive(from) && !is_passive(to) { Bond::new(to, from) } else { Bond::new(from, to) };
+    let is_taken = |name: &str, as_tip: bool| {
+        let is_two_port = |element: &Element| matches!(element.kind, Kind::TF | Kind::GY | Kind::RS);
+        let mut ends = model.bonds.iter().map(|bond| if as_tip { &bond.to } else { &bond.from });
+        model.elements.get(name).is_some_and(is_two_port) && ends.any(|end| Bond::split_end(end).0 == name)
+    };
+    let is_wrong = |from: &str, to: &str| is_passive(from) || is_taken(from, false) || is_taken(to, true);
+    let bond = if is_wrong(from, to) && !is_wrong(to, from) { Bond::new(to, from) } else { Bond::new(from, to) };
     model.bonds.push(bond);
+}
+
+/// A new element with a bond to an old one. Power comes out of a new source.
+pub fn add_bonded(model: &mut Model, old: &str, kind: Kind, at: Point) {
+    let new = add_element(model, kind, at);
+    if kind.is_source() { add_bond(model, &new, old) } else { add_bond(model, old, &new) }
 }
 
 /// Reverses the selected bonds.
@@ -77,22 +102,8 @@ pub fn delete(model: &mut Model, parts: &Selection) {
     });
     model.elements.retain(|name, _| !has_end(parts, name));
     model.layout.positions.retain(|name, _| !has_end(parts, name));
-}
-
-/// Moves the selected elements, and the bends of bonds between them.
-pub fn translate(model: &mut Model, parts: &Selection, by: Vec2) {
-    let bends = model.layout.bends.iter_mut().filter(|bend| has_end(parts, &bend.from) && has_end(parts, &bend.to));
-    let positions = model.layout.positions.iter_mut().filter(|(name, _)| has_end(parts, name));
-    for [x, y] in positions.map(|(_, position)| position).chain(bends.flat_map(|bend| &mut bend.points)) {
-        (*x, *y) = (*x + by.x, *y + by.y);
-    }
-}
-
-pub fn lay_out_afresh(model: &mut Model) {
-    model.layout.positions.clear();
-    model.layout.bends.clear();
-    let positions = crate::document::positions(model).into_iter().map(|at| [at.x, at.y]);
-    model.layout.positions = model.elements.keys().cloned().zip(positions).collect();
+    let mut stays = (0..).map(|index| !parts.contains(&Part::Note(index)));
+    model.layout.notes.retain(|_| stays.next() == Some(true));
 }
 
 /// Drops what the new type cannot have, since the inspector would no longer show it.
@@ -115,21 +126,14 @@ fn has_end(parts: &Selection, end: &str) -> bool {
 
 /// Changes bonds and keeps those for which `keep` says so. Bends are filed under a bond's ends, so they follow here.
 pub fn edit_bonds(model: &mut Model, mut keep: impl FnMut(usize, &mut Bond, &mut Vec<[f64; 2]>) -> bool) {
-    let old_bends = std::mem::take(&mut model.layout.bends);
-    let mut filed: HashMap<_, _> =
-        old_bends.into_iter().map(|bend| ((bend.from, bend.to, bend.index), bend.points)).collect();
-    let keys = bond_keys(model);
-    let mut bends = vec![];
-    for (index, (mut bond, key)) in std::mem::take(&mut model.bonds).into_iter().zip(keys).enumerate() {
-        let mut points = filed.remove(&(key.from, key.to, key.index)).unwrap_or_default();
-        if keep(index, &mut bond, &mut points) {
+    let (mut bends, mut kept) = (model.take_bends(), vec![]);
+    for (index, mut bond) in std::mem::take(&mut model.bonds).into_iter().enumerate() {
+        if keep(index, &mut bond, &mut bends[index]) {
             model.bonds.push(bond);
-            bends.push(points);
+            kept.push(std::mem::take(&mut bends[index]));
         }
     }
-    let bent = bond_keys(model).into_iter().zip(bends).filter(|(_, points)| !points.is_empty());
-    model.layout.bends =
-        bent.map(|(key, points)| Bend { from: key.from, to: key.to, index: key.index, points }).collect();
+    model.put_bends(kept);
 }
 
 /// Moves a bond's tail, or else its tip, to an element or to one of its ports.

@@ -1,11 +1,10 @@
 //! Renaming, which follows a name into every expression that uses it.
 
-use halfarrow_core::model::{Bond, Model, Signal, Tolerance, Value};
-use halfarrow_core::units::parse_quantity;
+use halfarrow_core::model::{Bond, Model, Scope, Value};
 use halfarrow_symbolic::{is_name, names_in, normal_name};
 use indexmap::IndexMap;
 
-use super::{edit_bonds, has_symbol};
+use super::{edit_bonds, has_owner, has_symbol};
 
 /// The two namespaces: `J.p` reads an element, and a bare `J` a parameter, input or signal.
 #[derive(Clone, Copy)]
@@ -17,10 +16,7 @@ struct Renaming<'a> {
 }
 
 pub fn rename_element(model: &mut Model, old: &str, new: &str) -> Result<(), String> {
-    check_name(new)?;
-    if model.elements.contains_key(new) || model.bonds.iter().any(|bond| bond.name.as_deref() == Some(new)) {
-        return Err(format!("Another element or bond is named {new}."));
-    }
+    check_owner(model, new)?;
     let is_declared_apart = has_symbol(model, old);
     let Some(element) = model.elements.get(old) else { return Ok(()) };
     let borrows_parameter = model.parameters.contains_key(old) && has_no_law(element);
@@ -66,10 +62,7 @@ pub fn rename_symbol(model: &mut Model, old: &str, new: &str) -> Result<(), Stri
 pub fn name_bond(model: &mut Model, index: usize, new: Option<String>) -> Result<(), String> {
     let old = model.bonds[index].name.clone();
     if let Some(new) = new.as_ref().filter(|_| new != old) {
-        check_name(new)?;
-        if model.elements.contains_key(new) || model.bonds.iter().any(|bond| bond.name.as_ref() == Some(new)) {
-            return Err(format!("Another element or bond is named {new}."));
-        }
+        check_owner(model, new)?;
         if let Some(old) = &old {
             rewrite(model, Renaming { old, new, element: true, symbol: false })?;
         }
@@ -78,8 +71,12 @@ pub fn name_bond(model: &mut Model, index: usize, new: Option<String>) -> Result
     Ok(())
 }
 
+fn check_owner(model: &Model, name: &str) -> Result<(), String> {
+    if has_owner(model, name) { Err(format!("Another element or bond is named {name}.")) } else { check_name(name) }
+}
+
 /// Such an element takes the parameter of its own name.
-fn has_no_law(element: &halfarrow_core::model::Element) -> bool {
+pub(super) fn has_no_law(element: &halfarrow_core::model::Element) -> bool {
     !element.kind.is_junction() && element.value.is_none() && element.energy.is_none() && element.law.is_empty()
 }
 
@@ -111,34 +108,7 @@ fn rewrite(model: &mut Model, renaming: Renaming) -> Result<(), String> {
         return Err(format!("A law uses {}, and there {} is the element's own variable.", renaming.old, renaming.new));
     }
 
-    let mut values: Vec<&mut Value> = vec![];
-    for element in model.elements.values_mut() {
-        element.law.iter_mut().for_each(|law| *law = in_laws.apply(law));
-        element.energy.iter_mut().for_each(|energy| in_laws.apply_to(energy));
-        values.extend(element.value.iter_mut().chain(element.initial.values_mut()));
-    }
-    values.extend(model.parameters.values_mut().filter_map(|parameter| parameter.value.as_mut()));
-    values.extend(model.inputs.values_mut().flatten().chain(model.assumptions.values_mut()));
-    for signal in model.signals.values_mut() {
-        match signal {
-            Signal::Expression(value) => values.push(value),
-            Signal::Block(block) => values.extend(block.expressions_mut()),
-        }
-    }
-    let rekey = |map: &mut IndexMap<String, Value>| {
-        *map = std::mem::take(map).into_iter().map(|(key, value)| (renaming.apply(&key), value)).collect();
-    };
-    for event in model.events.values_mut() {
-        rekey(&mut event.set);
-        values.extend(event.when.iter_mut().chain(&mut event.dwell).chain(event.set.values_mut()));
-    }
-    let run = &mut model.simulation;
-    if let Some(Tolerance::ByState(tolerances)) = &mut run.atol {
-        rekey(tolerances);
-    }
-    run.outputs.iter_mut().for_each(|output| *output = renaming.apply(output));
-    values.extend(run.stop.iter_mut().chain(&mut run.step));
-    values.into_iter().for_each(|value| renaming.apply_to(value));
+    model.rewrite_expressions(|text, scope| if scope == Scope::Law { in_laws } else { renaming }.apply(text));
     Ok(())
 }
 
@@ -147,16 +117,6 @@ fn is_own_variable(name: &str) -> bool {
 }
 
 impl Renaming<'_> {
-    fn apply_to(self, value: &mut Value) {
-        // The V of "12 V" is a unit.
-        if !matches!(parse_quantity(value.text()), Some(Ok(_))) {
-            let text = self.apply(value.text());
-            if text != value.text() {
-                *value = Value::typed(&text);
-            }
-        }
-    }
-
     /// Works on the text, so that the user's spacing stays and a half-typed expression is renamed too.
     fn apply(self, text: &str) -> String {
         let mut result = text.to_owned();

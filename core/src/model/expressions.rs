@@ -1,0 +1,66 @@
+//! Every text in a model that can read a name.
+
+use indexmap::IndexMap;
+
+use super::{Model, Signal, Tolerance, Value};
+use crate::units::parse_quantity;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Scope {
+    Model,
+    /// A `law` or an `energy`, where `e f p q` are the element's own.
+    Law,
+}
+
+impl Model {
+    /// Replaces each expression, and each key that names a state, with what `rewrite` makes of it.
+    pub fn rewrite_expressions(&mut self, mut rewrite: impl FnMut(&str, Scope) -> String) {
+        let mut rekey = |map: &mut IndexMap<String, Value>| {
+            *map = std::mem::take(map).into_iter().map(|(key, value)| (rewrite(&key, Scope::Model), value)).collect();
+        };
+        self.events.values_mut().for_each(|event| rekey(&mut event.set));
+        let run = &mut self.simulation;
+        if let Some(Tolerance::ByState(tolerances)) = &mut run.atol {
+            rekey(tolerances);
+        }
+        run.outputs.iter_mut().for_each(|output| *output = rewrite(output, Scope::Model));
+
+        let (mut values, mut energies): (Vec<&mut Value>, Vec<&mut Value>) = Default::default();
+        for element in self.elements.values_mut() {
+            element.law.iter_mut().for_each(|law| *law = rewrite(law, Scope::Law));
+            energies.extend(&mut element.energy);
+            values.extend(element.value.iter_mut().chain(element.initial.values_mut()));
+        }
+        values.extend(self.parameters.values_mut().filter_map(|parameter| parameter.value.as_mut()));
+        values.extend(self.inputs.values_mut().flatten().chain(self.assumptions.values_mut()));
+        for signal in self.signals.values_mut() {
+            match signal {
+                Signal::Expression(value) => values.push(value),
+                Signal::Block(block) => values.extend(block.expressions_mut()),
+            }
+        }
+        for event in self.events.values_mut() {
+            values.extend(event.when.iter_mut().chain(&mut event.dwell).chain(event.set.values_mut()));
+        }
+        values.extend(run.stop.iter_mut().chain(&mut run.step));
+        for (values, scope) in [(values, Scope::Model), (energies, Scope::Law)] {
+            // The V of "12 V" is a unit.
+            for value in values.into_iter().filter(|value| !matches!(parse_quantity(value.text()), Some(Ok(_)))) {
+                let text = rewrite(value.text(), scope);
+                if text != value.text() {
+                    *value = Value::typed(&text);
+                }
+            }
+        }
+    }
+
+    /// Every name that is read or set, such as `k` or `J.p`, as often as it is.
+    pub fn names_used(&self) -> Vec<String> {
+        let mut names = vec![];
+        self.clone().rewrite_expressions(|text, _| {
+            names.extend(halfarrow_symbolic::names_in(text).into_iter().map(|(name, _)| name));
+            text.to_owned()
+        });
+        names
+    }
+}

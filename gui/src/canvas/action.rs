@@ -1,0 +1,211 @@
+//! The commands that work on the drawing.
+
+use egui::{Context, Event, Key, Modifiers, Ui, ViewportCommand};
+use halfarrow_core::simplify;
+use halfarrow_exchange::layout::GRID;
+use kurbo::{Point, Vec2};
+
+use super::prompt::Prompt;
+use super::{Canvas, Options, Subject};
+use crate::commands::{self, Command};
+use crate::document::Document;
+use crate::edit::{self, Axis, Part, Selection};
+use crate::study::Checked;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Action {
+    Cut,
+    Copy,
+    Paste,
+    Duplicate,
+    /// With no axis, to the nearer one.
+    Align(Option<Axis>),
+    SpaceEvenly,
+    /// In steps of the grid.
+    Nudge(i8, i8),
+    Straighten,
+    /// Edits the note under the pointer, or starts one there.
+    Note,
+    Find,
+    Simplify,
+    Check,
+}
+
+impl Action {
+    /// egui ignores an extra Shift, so those with Shift come first.
+    pub const SHORTCUTS: [(Self, Modifiers, Key); 17] = [
+        (Self::Nudge(-5, 0), Modifiers::SHIFT, Key::ArrowLeft),
+        (Self::Nudge(5, 0), Modifiers::SHIFT, Key::ArrowRight),
+        (Self::Nudge(0, -5), Modifiers::SHIFT, Key::ArrowUp),
+        (Self::Nudge(0, 5), Modifiers::SHIFT, Key::ArrowDown),
+        (Self::Nudge(-1, 0), Modifiers::NONE, Key::ArrowLeft),
+        (Self::Nudge(1, 0), Modifiers::NONE, Key::ArrowRight),
+        (Self::Nudge(0, -1), Modifiers::NONE, Key::ArrowUp),
+        (Self::Nudge(0, 1), Modifiers::NONE, Key::ArrowDown),
+        (Self::Cut, Modifiers::COMMAND, Key::X),
+        (Self::Copy, Modifiers::COMMAND, Key::C),
+        (Self::Paste, Modifiers::COMMAND, Key::V),
+        (Self::Duplicate, Modifiers::COMMAND, Key::D),
+        (Self::Find, Modifiers::COMMAND, Key::F),
+        (Self::Simplify, Modifiers::COMMAND, Key::J),
+        (Self::Align(None), Modifiers::NONE, Key::A),
+        (Self::Note, Modifiers::NONE, Key::N),
+        (Self::Check, Modifiers::NONE, Key::F7),
+    ];
+
+    pub fn title(self) -> &'static str {
+        match self {
+            Self::Cut => "Cut",
+            Self::Copy => "Copy",
+            Self::Paste => "Paste",
+            Self::Duplicate => "Duplicate",
+            Self::Align(None) => "Align",
+            Self::Align(Some(Axis::Row)) => "Align in a row",
+            Self::Align(Some(Axis::Column)) => "Align in a column",
+            Self::SpaceEvenly => "Space evenly",
+            Self::Nudge(..) => "Nudge",
+            Self::Straighten => "Straighten bond",
+            Self::Note => "Write a note",
+            Self::Find => "Find…",
+            Self::Simplify => "Simplify",
+            Self::Check => "Check",
+        }
+    }
+
+    /// The part of a menu that works on the selection.
+    pub fn selection_menu(ui: &mut Ui, selection: &Selection, commands: &mut Vec<Command>) {
+        let elements = selection.iter().filter(|part| matches!(part, Part::Element(_))).count();
+        let has_bond = selection.iter().any(|part| matches!(part, Part::Bond(_)));
+        let can_copy = selection.iter().any(|part| !matches!(part, Part::Bond(_)));
+        for action in [Self::Cut, Self::Copy, Self::Paste, Self::Duplicate] {
+            Command::Canvas(action).button(ui, can_copy || action == Self::Paste, commands);
+        }
+        ui.separator();
+        ui.menu_button("Arrange", |ui| {
+            for axis in [None, Some(Axis::Row), Some(Axis::Column)] {
+                Command::Canvas(Self::Align(axis)).button(ui, elements > 1, commands);
+            }
+            Command::Canvas(Self::SpaceEvenly).button(ui, elements > 2, commands);
+            Command::Canvas(Self::Straighten).button(ui, has_bond, commands);
+        });
+        Command::Canvas(Self::Note).button(ui, true, commands);
+    }
+}
+
+impl Canvas {
+    pub fn act(
+        &mut self,
+        context: &Context,
+        action: Action,
+        document: &mut Document,
+        selection: &mut Selection,
+        checked: Option<&Checked>,
+    ) {
+        let revision = document.revision();
+        let pointed: Selection = self.hovered.iter().filter(|part| part.is_in(document.model())).cloned().collect();
+        let target = if selection.is_empty() { pointed } else { selection.clone() };
+        let copied = |document: &Document| edit::copy(document.model(), document.positions(), &target);
+        match action {
+            Action::Copy => _ = copied(document).map(|text| context.copy_text(text)),
+            Action::Cut => {
+                if let Some(text) = copied(document) {
+                    context.copy_text(text);
+                    document.edit(|model| edit::delete(model, &target));
+                    (*selection, self.hovered) = Default::default();
+                }
+            }
+            Action::Paste => context.send_viewport_cmd(ViewportCommand::RequestPaste),
+            Action::Duplicate => {
+                let Some(text) = copied(document) else { return };
+                let boxes = target.iter().filter_map(|part| match part {
+                    Part::Element(name) => {
+                        document.positions().get(document.model().elements.get_index_of(name)?).copied()
+                    }
+                    Part::Note(note) => self.drawing.diagram.notes.get(*note).map(|(corner, _)| *corner),
+                    Part::Bond(_) => None,
+                });
+                let extent =
+                    boxes.map(|at| kurbo::Rect::from_points(at, at)).reduce(|a, b| a.union(b)).unwrap_or_default();
+                self.paste(&text, extent.center() + Vec2::new(extent.width() + 130.0, 0.0), document, selection);
+            }
+            Action::Align(axis) => document.edit(|model| {
+                edit::align(model, &target, axis.unwrap_or_else(|| edit::nearest_axis(model, &target)));
+            }),
+            Action::SpaceEvenly => document.edit(|model| edit::space_evenly(model, &target)),
+            Action::Nudge(x, y) => {
+                let step = if Options::of(context).snaps { GRID } else { 1.0 };
+                document.edit(|model| edit::translate(model, selection, Vec2::new(x.into(), y.into()) * step));
+            }
+            Action::Straighten => document.edit(|model| edit::straighten(model, &target)),
+            Action::Note => {
+                let index = if let Some(Part::Note(index)) = self.hovered { Some(index) } else { None };
+                let new = (Options::of(context).snap(self.place()), String::new());
+                let (at, text) = index.and_then(|index| self.drawing.diagram.notes.get(index).cloned()).unwrap_or(new);
+                self.prompt = Some(Prompt::Note { index, at, text, has_begun: false });
+            }
+            Action::Find => self.prompt = Some(Prompt::Search(Default::default())),
+            Action::Simplify => {
+                let counts = |document: &Document| [document.model().elements.len(), document.model().bonds.len()];
+                let before = counts(document);
+                document.edit(|model| *model = simplify(model));
+                selection.retain(|part| !matches!(part, Part::Bond(_)));
+                let text = match [0, 1].map(|which| before[which] - counts(document)[which]) {
+                    [_, 0] => "No junction is needless.".into(),
+                    [junctions, bonds] => {
+                        format!("Removed {} and {}.", counted(junctions, "junction"), counted(bonds, "bond"))
+                    }
+                };
+                self.say(document, text);
+            }
+            Action::Check => self.check(document, selection, checked),
+        }
+        self.is_fitted &= document.revision() == revision;
+    }
+
+    /// Selects what needs attention. Neither the graph nor the view moves.
+    fn check(&mut self, document: &Document, selection: &mut Selection, checked: Option<&Checked>) {
+        let Some(checked) = checked.filter(|checked| checked.revision == document.physics().0) else {
+            return self.say(document, "The last edit is still being checked.");
+        };
+        let named = checked.problems().flat_map(|problem| &problem.elements);
+        *selection = named.chain(checked.findings.flags.keys()).cloned().map(Part::Element).collect();
+        let is_sound = checked.is_solved() && checked.problems().next().is_none();
+        let text = match checked.summary() {
+            _ if checked.model.elements.is_empty() => "Nothing is drawn yet.".into(),
+            summary if is_sound => format!("No problems: {summary}"),
+            summary => summary,
+        };
+        self.say(document, text);
+    }
+
+    /// The system turns the clipboard's keys into events of their own.
+    pub(super) fn follow_clipboard(&mut self, ui: &Ui, subject: &mut Subject) {
+        if !commands::keys_are_free(ui.ctx()) {
+            return;
+        }
+        let is_ours = |event: &&Event| matches!(event, Event::Cut | Event::Copy | Event::Paste(_));
+        for event in ui.input(|input| input.events.iter().filter(is_ours).cloned().collect::<Vec<_>>()) {
+            match event {
+                Event::Paste(text) => self.paste(&text, self.place(), subject.document, subject.selection),
+                Event::Cut => subject.commands.push(Command::Canvas(Action::Cut)),
+                _ => subject.commands.push(Command::Canvas(Action::Copy)),
+            }
+        }
+    }
+
+    fn paste(&mut self, text: &str, at: Point, document: &mut Document, selection: &mut Selection) {
+        match document.edit(|model| edit::paste(model, text, at)) {
+            Ok(added) => *selection = added,
+            Err(reason) => self.say(document, reason),
+        }
+    }
+
+    /// Where something new goes: at the pointer, or else in the middle of the view.
+    fn place(&self) -> Point {
+        self.pointed.unwrap_or(self.view.centre)
+    }
+}
+
+fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}

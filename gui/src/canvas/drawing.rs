@@ -1,0 +1,126 @@
+//! The document's scene, which is kept from frame to frame, and what is at a point of it.
+
+use std::collections::HashMap;
+
+use halfarrow_core::model::Bond;
+use halfarrow_core::units::Domain;
+use halfarrow_exchange::diagram::{Diagram, Flag};
+use halfarrow_exchange::findings::Findings;
+use halfarrow_exchange::layout::snap;
+use halfarrow_exchange::math::Typesetter;
+use halfarrow_exchange::scene::{self, Scene};
+use kurbo::{Line, ParamCurve, ParamCurveNearest, Point, Rect};
+
+use super::Subject;
+use super::options::Options;
+use crate::document::{Document, Revision};
+use crate::edit::{Part, Splice};
+
+#[derive(Default)]
+pub struct Drawing {
+    /// The revisions of the document and of the findings that it shows, and how.
+    source: Option<(Revision, Option<Revision>, Options)>,
+    powers: HashMap<usize, String>,
+    typesetter: Typesetter,
+    pub diagram: Diagram,
+    pub positions: Vec<Point>,
+    pub scene: Scene,
+    /// By item of the scene.
+    pub bounds: Vec<Rect>,
+    pub extent: Option<Rect>,
+    /// What the legend lists.
+    pub domains: Vec<Domain>,
+    pub flags: Vec<(Flag, usize)>,
+}
+
+impl Drawing {
+    /// Draws again if anything has changed, and says whether it did.
+    pub fn follow(&mut self, subject: &Subject, options: Options) -> bool {
+        let source = Some((subject.document.revision(), subject.checked.map(|checked| checked.revision), options));
+        if self.source != source {
+            self.source = source;
+            self.read(subject, options);
+        } else if self.powers == subject.powers {
+            return false;
+        }
+        self.powers.clone_from(&subject.powers);
+        for link in &mut self.diagram.links {
+            link.note = self.powers.get(&link.bond).cloned().unwrap_or_default();
+        }
+        self.scene = scene::draw(&self.diagram, &self.positions);
+        self.bounds = self.scene.items.iter().map(|item| item.shape.bounds()).collect();
+        self.extent = self.bounds.iter().copied().reduce(|a, b| a.union(b));
+        true
+    }
+
+    fn read(&mut self, subject: &Subject, options: Options) {
+        let nothing = Findings::default();
+        let findings = subject.checked.map_or(&nothing, |checked| &checked.findings);
+        let mut diagram = Diagram::new(subject.document.model(), findings, &mut self.typesetter);
+        if options.shows_numbers {
+            diagram.number_bonds();
+        }
+        if !options.shows_values {
+            diagram.nodes.iter_mut().for_each(|node| node.caption.clear());
+        }
+        if !options.shows_domains {
+            diagram.links.iter_mut().for_each(|link| link.domain = None);
+        }
+        self.domains.clear();
+        for domain in diagram.links.iter().filter_map(|link| link.domain) {
+            if !self.domains.contains(&domain) {
+                self.domains.push(domain);
+            }
+        }
+        let count = |flag| (flag, diagram.nodes.iter().filter(|node| node.flag == Some(flag)).count());
+        let counts = [Flag::Conflict, Flag::Error, Flag::Derivative, Flag::Loop].map(count);
+        self.flags = counts.into_iter().filter(|(_, count)| *count > 0).collect();
+        (self.diagram, self.positions) = (diagram, subject.document.positions().to_vec());
+    }
+
+    pub fn name(&self, node: usize) -> &str {
+        &self.diagram.nodes[node].name
+    }
+
+    pub fn link_of(&self, bond: usize) -> Option<usize> {
+        self.diagram.links.binary_search_by_key(&bond, |link| link.bond).ok()
+    }
+
+    /// The element at a point, or else a bond within `reach` of it, or else a note.
+    pub fn part_at(&self, point: Point, reach: f64) -> Option<Part> {
+        let element = || self.node_at(point, None).map(|node| Part::Element(self.name(node).to_owned()));
+        let bond = || self.stretch_at(point, reach).map(|(link, _)| Part::Bond(self.diagram.links[link].bond));
+        let note = || self.scene.notes.iter().rposition(|rect| rect.inflate(4.0, 4.0).contains(point)).map(Part::Note);
+        element().or_else(bond).or_else(note)
+    }
+
+    pub fn node_at(&self, point: Point, except: Option<usize>) -> Option<usize> {
+        let is_hit = |&node: &usize| Some(node) != except && self.scene.boxes[node].inflate(4.0, 4.0).contains(point);
+        (0..self.scene.boxes.len()).rev().find(is_hit)
+    }
+
+    /// The nearest link within `reach`, and which straight stretch of its course.
+    pub fn stretch_at(&self, point: Point, reach: f64) -> Option<(usize, usize)> {
+        let stretches = self.scene.courses.iter().enumerate().flat_map(|(link, course)| {
+            course.windows(2).enumerate().map(move |(index, pair)| ((link, index), Line::new(pair[0], pair[1])))
+        });
+        let near =
+            stretches.filter(|(_, line)| Rect::from_points(line.p0, line.p1).inflate(reach, reach).contains(point));
+        let distances = near.map(|(place, line)| (line.nearest(point, 0.1).distance_sq, place));
+        let nearest = distances.filter(|(square, _)| *square < reach * reach).min_by(|a, b| a.0.total_cmp(&b.0));
+        nearest.map(|(_, place)| place)
+    }
+
+    /// Where an element that is dropped at a point would go into a bond.
+    pub fn splice_at(&self, point: Point, reach: f64, document: &Document) -> Option<Splice> {
+        let (index, stretch_index) = self.stretch_at(point, reach)?;
+        let (link, course) = (&self.diagram.links[index], &self.scene.courses[index]);
+        let stretch = Line::new(course[stretch_index], course[stretch_index + 1]);
+        let is_turned = Bond::split_end(&document.model().bonds.get(link.bond)?.from).0 != self.name(link.from);
+        let before = stretch_index.min(link.bends.len());
+        // Snapped first, so that it stays on a bond that is itself off the grid.
+        let at = stretch.eval(stretch.nearest(snap(point), 0.1).t).round();
+        let bends_before = if is_turned { link.bends.len() - before } else { before };
+        Some(Splice { bond: link.bond, at, stretch, bends_before })
+    }
+}

@@ -1,0 +1,77 @@
+//! What the canvas says in words: the legend of its colours and marks, why an element is marked, and notices.
+
+use egui::{Align, Align2, Area, Button, Frame, Id, Layout, Rect, Response, RichText, Ui, UiBuilder, vec2};
+use halfarrow_exchange::diagram::Flag;
+use halfarrow_exchange::scene::Ink;
+
+use super::{Canvas, Subject};
+use crate::edit::Part;
+use crate::{problems, theme};
+
+impl Canvas {
+    pub(super) fn show_margins(&mut self, ui: &mut Ui, response: &Response, subject: &mut Subject) {
+        self.legend(ui, response.rect, subject);
+        self.explain_mark(response, subject);
+        self.notice = self.notice.take().filter(|(revision, _)| *revision == subject.document.revision());
+        if let Some((_, text)) = &self.notice {
+            let area =
+                Area::new(Id::unique("canvas notice")).interactable(false).fade_in(false).pivot(Align2::CENTER_TOP);
+            area.fixed_pos(response.rect.center_top() + vec2(0.0, 8.0)).show(ui.ctx(), |ui| {
+                ui.set_max_width(0.8 * response.rect.width());
+                Frame::popup(ui.style()).show(ui, |ui| ui.label(text));
+            });
+        }
+    }
+
+    fn legend(&self, ui: &mut Ui, canvas: Rect, subject: &mut Subject) {
+        let strip = Rect::from_min_max(canvas.left_bottom() + vec2(8.0, -24.0), canvas.max - vec2(8.0, 2.0));
+        let mut ui = ui.new_child(UiBuilder::new().max_rect(strip).layout(Layout::left_to_right(Align::Center)));
+        ui.set_clip_rect(canvas);
+        ui.style_mut().interaction.selectable_labels = false;
+        for &(flag, count) in &self.drawing.flags {
+            let text = match flag {
+                Flag::Derivative => "in derivative causality",
+                Flag::Loop => "in algebraic loops",
+                Flag::Conflict => "in conflict",
+                _ => "at fault",
+            };
+            let text = RichText::new(format!("{count} {text}")).small().color(theme::colour(&ui, Ink::Flag(flag)));
+            if ui.add(Button::new(text).small()).on_hover_text("Click to select").clicked() {
+                let marked = self.drawing.diagram.nodes.iter().filter(|node| node.flag == Some(flag));
+                *subject.selection = marked.map(|node| Part::Element(node.name.clone())).collect();
+                ui.ctx().request_repaint();
+            }
+        }
+        for &domain in &self.drawing.domains {
+            let colour = theme::colour(&ui, Ink::Bond(Some(domain)));
+            ui.label(RichText::new(format!("— {}", domain.name())).small().color(colour));
+        }
+    }
+
+    fn explain_mark(&self, response: &Response, subject: &Subject) {
+        let (Some(Part::Element(name)), Some(checked), None, None) =
+            (&self.hovered, subject.checked, &self.gesture, &self.prompt)
+        else {
+            return;
+        };
+        let reason = match checked.findings.flags.get(name) {
+            None | Some(Flag::Unfinished) => return,
+            Some(Flag::Derivative) => {
+                Some("Other stores or sources fix this one's state, so it adds nothing to the order.")
+            }
+            Some(Flag::Loop) => {
+                Some("No source or store settles its causality, so its law is solved together with others.")
+            }
+            Some(Flag::Conflict | Flag::Error) => None,
+        };
+        response.clone().on_hover_ui_at_pointer(|ui| {
+            ui.set_max_width(340.0);
+            let mut named = checked.problems().filter(|problem| problem.elements.contains(name));
+            match (reason, named.next()) {
+                (Some(reason), _) => _ = ui.label(reason),
+                (None, Some(problem)) => _ = problems::describe(ui, problem),
+                (None, None) => _ = ui.label("The conflict passes through this junction."),
+            }
+        });
+    }
+}

@@ -1,0 +1,169 @@
+//! The drawing while part of it is dragged. What moves rigidly is painted from the kept scene with an offset, and
+//! only the seam between that and the rest is drawn again in each frame.
+
+use halfarrow_exchange::diagram::{Diagram, Link};
+use halfarrow_exchange::scene::{self, Item, Owner, Scene};
+use kurbo::{Point, Rect, Vec2};
+
+use super::drawing::Drawing;
+use crate::edit::{Part, Selection};
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Fate {
+    Still,
+    Carried,
+    /// With its index in the excerpt.
+    Redrawn(usize),
+}
+
+pub struct Motion {
+    nodes: Vec<Fate>,
+    links: Vec<Fate>,
+    modulations: Vec<Fate>,
+    notes: Vec<Fate>,
+    /// What is redrawn, and around it the bonds that its strokes and texts keep clear of.
+    excerpt: Diagram,
+    /// By node of the excerpt: where it was, whether it moves, and whether it is redrawn.
+    excerpt_nodes: Vec<(Point, bool, bool)>,
+    /// By link of the excerpt: its index in the whole.
+    excerpt_links: Vec<usize>,
+    scene: Scene,
+    by: Vec2,
+}
+
+impl Motion {
+    /// Of the selected parts, or of the bends of the link `bent`.
+    pub fn new(drawing: &Drawing, parts: &Selection, bent: Option<usize>) -> Self {
+        let whole = &drawing.diagram;
+        let moves: Vec<bool> =
+            whole.nodes.iter().map(|node| parts.contains(&Part::Element(node.name.clone()))).collect();
+        let link_ends = || whole.links.iter().map(|link| (link.from, link.to));
+        let mut seam = vec![false; moves.len()];
+        let stretched = link_ends().chain(whole.modulations.iter().copied()).filter(|&(a, b)| moves[a] != moves[b]);
+        for (a, b) in stretched.chain(bent.map(|link| (whole.links[link].from, whole.links[link].to))) {
+            (seam[a], seam[b]) = (true, true);
+        }
+        let widen = |inner: &[bool]| {
+            let mut outer = inner.to_vec();
+            for (a, b) in link_ends().chain(whole.modulations.iter().copied()).filter(|&(a, b)| inner[a] || inner[b]) {
+                (outer[a], outer[b]) = (true, true);
+            }
+            outer
+        };
+        let near = widen(&seam);
+        let rigid = |moves: bool| if moves { Fate::Carried } else { Fate::Still };
+
+        let (mut excerpt, mut excerpt_nodes, mut excerpt_links) = (Diagram::default(), vec![], vec![]);
+        let mut place = vec![0; moves.len()];
+        for (node, _) in widen(&near).into_iter().enumerate().filter(|(_, is_in)| *is_in) {
+            place[node] = excerpt.nodes.len();
+            excerpt.nodes.push(whole.nodes[node].clone());
+            excerpt_nodes.push((drawing.positions[node], moves[node], seam[node]));
+        }
+        let links = whole.links.iter().enumerate().map(|(index, link)| {
+            let own = excerpt.links.len();
+            if near[link.from] || near[link.to] {
+                excerpt.links.push(Link { from: place[link.from], to: place[link.to], ..link.clone() });
+                excerpt_links.push(index);
+            }
+            if seam[link.from] || seam[link.to] { Fate::Redrawn(own) } else { rigid(moves[link.from]) }
+        });
+        let links = links.collect();
+        let modulations = whole.modulations.iter().map(|&(from, to)| {
+            if !(seam[from] || seam[to]) {
+                return rigid(moves[from]);
+            }
+            excerpt.modulations.push((place[from], place[to]));
+            Fate::Redrawn(excerpt.modulations.len() - 1)
+        });
+        let modulations = modulations.collect();
+        let node = |node: usize| if seam[node] { Fate::Redrawn(place[node]) } else { rigid(moves[node]) };
+        Self {
+            nodes: (0..moves.len()).map(node).collect(),
+            links,
+            modulations,
+            notes: (0..whole.notes.len()).map(|note| rigid(parts.contains(&Part::Note(note)))).collect(),
+            excerpt,
+            excerpt_nodes,
+            excerpt_links,
+            scene: Scene::default(),
+            by: Vec2::ZERO,
+        }
+    }
+
+    pub fn advance(&mut self, drawing: &Drawing, by: Vec2, bent: Option<(usize, &[Point])>) {
+        for (link, &index) in self.excerpt.links.iter_mut().zip(&self.excerpt_links) {
+            let is_carried = self.excerpt_nodes[link.from].1 && self.excerpt_nodes[link.to].1;
+            match bent {
+                Some((which, bends)) if which == index => link.bends = bends.to_vec(),
+                _ if is_carried => link.bends = drawing.diagram.links[index].bends.iter().map(|&at| at + by).collect(),
+                _ => {}
+            }
+        }
+        let positions = self.excerpt_nodes.iter().map(|&(at, moves, _)| if moves { at + by } else { at });
+        (self.scene, self.by) = (scene::draw(&self.excerpt, &positions.collect::<Vec<_>>()), by);
+    }
+
+    fn fate(&self, owner: Owner) -> Fate {
+        match owner {
+            Owner::Node(index) => self.nodes[index],
+            Owner::Link(index) => self.links[index],
+            Owner::Modulation(index) => self.modulations[index],
+            Owner::Note(index) => self.notes[index],
+        }
+    }
+
+    fn redrawn(&self) -> impl Iterator<Item = &Item> {
+        self.scene.items.iter().filter(|item| match item.owner {
+            Owner::Node(node) => self.excerpt_nodes[node].2,
+            Owner::Link(link) => matches!(self.links[self.excerpt_links[link]], Fate::Redrawn(_)),
+            Owner::Modulation(_) | Owner::Note(_) => true,
+        })
+    }
+}
+
+/// The drawing as this frame shows it.
+#[derive(Clone, Copy)]
+pub struct Shown<'a> {
+    pub drawing: &'a Drawing,
+    pub motion: Option<&'a Motion>,
+}
+
+impl<'a> Shown<'a> {
+    /// Those that touch `area`, each with how far it is from where its scene has it.
+    pub fn items(self, area: Rect) -> impl Iterator<Item = (&'a Item, Vec2)> {
+        let kept = self.drawing.scene.items.iter().zip(&self.drawing.bounds).filter_map(move |(item, &bounds)| {
+            let by = match self.motion.map(|motion| (motion.fate(item.owner), motion.by)) {
+                Some((Fate::Redrawn(_), _)) => return None,
+                Some((Fate::Carried, by)) => by,
+                _ => Vec2::ZERO,
+            };
+            area.overlaps(bounds + by).then_some((item, by))
+        });
+        let redrawn = self.motion.into_iter().flat_map(Motion::redrawn);
+        kept.chain(redrawn.filter(move |item| area.overlaps(item.shape.bounds())).map(|item| (item, Vec2::ZERO)))
+    }
+
+    pub fn node_box(self, node: usize) -> Rect {
+        let (scene, index, by) = self.source(Owner::Node(node), node);
+        scene.boxes[index] + by
+    }
+
+    pub fn note_box(self, note: usize) -> Rect {
+        let (scene, index, by) = self.source(Owner::Note(note), note);
+        scene.notes[index] + by
+    }
+
+    pub fn course(self, link: usize) -> Vec<Point> {
+        let (scene, index, by) = self.source(Owner::Link(link), link);
+        scene.courses[index].iter().map(|&point| point + by).collect()
+    }
+
+    fn source(self, owner: Owner, index: usize) -> (&'a Scene, usize, Vec2) {
+        match self.motion.map(|motion| (motion, motion.fate(owner))) {
+            Some((motion, Fate::Redrawn(index))) => (&motion.scene, index, Vec2::ZERO),
+            Some((motion, Fate::Carried)) => (&self.drawing.scene, index, motion.by),
+            _ => (&self.drawing.scene, index, Vec2::ZERO),
+        }
+    }
+}

@@ -1,0 +1,35 @@
+//! How graphs are shown. These outlast a document, so they are kept in the window's memory.
+
+use egui::{Context, Id, Ui};
+use kurbo::Point;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Options {
+    pub snaps: bool,
+    pub shows_numbers: bool,
+    pub shows_values: bool,
+    pub shows_domains: bool,
+}
+
+impl Options {
+    const KEY: &str = "canvas options";
+
+    pub fn of(context: &Context) -> Self {
+        let usual = Self { snaps: true, shows_numbers: false, shows_values: true, shows_domains: true };
+        context.data(|data| data.get_temp(Id::unique(Self::KEY))).unwrap_or(usual)
+    }
+
+    pub fn menu(ui: &mut Ui) {
+        let mut options = Self::of(ui.ctx());
+        ui.checkbox(&mut options.snaps, "Snap to grid");
+        ui.checkbox(&mut options.shows_numbers, "Bond numbers");
+        ui.checkbox(&mut options.shows_values, "Values and junction names");
+        ui.checkbox(&mut options.shows_domains, "Colour by domain");
+        ui.ctx().data_mut(|data| data.insert_temp(Id::unique(Self::KEY), options));
+    }
+
+    pub(super) fn snap(self, point: Point) -> Point {
+        // Adding zero turns −0 into 0, which would otherwise be saved with its sign.
+        if self.snaps { halfarrow_exchange::layout::snap(point) } else { point.round() + kurbo::Vec2::ZERO }
+    }
+}

@@ -1,0 +1,85 @@
+//! Picks a result's input or output on the canvas.
+
+use halfarrow_core::graph::{BondId, ElementId, Graph, Kind, Role, Variable};
+use halfarrow_symbolic::names_in;
+use kurbo::Point;
+
+use super::prompt::Prompt;
+use super::{Canvas, Subject};
+use crate::edit::Part;
+use crate::link::Pick;
+use crate::study::Checked;
+
+impl Canvas {
+    pub(super) fn pick(&mut self, pick: Pick, at: Point, subject: &mut Subject) {
+        let (Some(checked), Some(part)) = (subject.checked, self.hovered.clone()) else { return };
+        let graph = &checked.analysis.graph;
+        let element = |name: &str| checked.model.elements.get_index_of(name).map(ElementId);
+        let names = match (pick, &part) {
+            (Pick::Input, Part::Element(name)) if inputs(checked).any(|input| input == name) => {
+                return (subject.link.wanted, subject.link.picked) = (None, Some((pick, name.clone())));
+            }
+            (Pick::Input, _) => {
+                return self.say(subject.document, "An input is a source whose value depends on time alone.");
+            }
+            (_, Part::Element(name)) => {
+                element(name).filter(|id| id.0 < graph.elements.len()).map(|id| of_element(checked, id))
+            }
+            (_, Part::Bond(index)) => {
+                graph.bond_ids().find(|&id| graph[id].number == index + 1).map(|id| of_bond(graph, id))
+            }
+            (_, Part::Note(_)) => None,
+        };
+        self.prompt = names.map(|names| Prompt::Variable { names, at });
+    }
+}
+
+/// The sources that can be picked.
+pub(super) fn inputs(checked: &Checked) -> impl Iterator<Item = &String> {
+    checked.analysis.graph.inputs.iter().filter(|input| input.source.is_some()).map(|input| &input.name)
+}
+
+fn of_element(checked: &Checked, element: ElementId) -> Vec<String> {
+    use Role::*;
+    let graph = &checked.analysis.graph;
+    let (kind, ports) = (graph[element].kind, graph[element].ports.len());
+    let (roles, ports): (&[Role], _) = match kind {
+        Kind::Zero => (&[Effort, Momentum], 1),
+        Kind::One => (&[Flow, Displacement], 1),
+        Kind::C => (&[Effort, Flow, Displacement, Power, Energy], 1),
+        Kind::I => (&[Effort, Flow, Momentum, Power, Energy], 1),
+        Kind::IC => (&[Effort, Flow, Displacement, Momentum], ports),
+        _ if ports > 1 => (&[Effort, Flow], ports),
+        _ => (&[Effort, Flow, Power], 1),
+    };
+    // Each port of an IC has the one state that its energy reads.
+    let energy = checked.model.elements[element.0].energy.as_ref().map_or("", |energy| energy.text());
+    let is_read =
+        |name: &str| names_in(energy).iter().any(|(read, _)| read.rsplit('.').next() == name.rsplit('.').next());
+    let variables = (0..ports).flat_map(|port| roles.iter().map(move |&role| Variable { element, role, port }));
+    let named = variables.map(|variable| (variable.role, graph.variable_name(variable)));
+    let held = named.filter(|(role, name)| kind != Kind::IC || matches!(role, Effort | Flow) || is_read(name));
+    let whole = (kind == Kind::IC).then(|| graph.variable_name(Variable { element, role: Energy, port: 0 }));
+    held.map(|(_, name)| name).chain(whole).collect()
+}
+
+/// A bond with no name has its effort and flow under the names of its ends.
+fn of_bond(graph: &Graph, id: BondId) -> Vec<String> {
+    let bond = &graph[id];
+    if let Some(name) = &bond.name {
+        return ["e", "f", "power"].map(|member| format!("{name}.{member}")).into();
+    }
+    let mut ends = [bond.to, bond.from];
+    ends.sort_by_key(|&end| graph[end].kind.is_junction());
+    let name = |role: Role, lacks_it: Kind| {
+        let element = ends.into_iter().find(|&end| graph[end].kind != lacks_it)?;
+        let port = graph[element].ports.iter().position(|&port| port == id)?;
+        Some(graph.variable_name(Variable { element, role, port }))
+    };
+    let (effort, flow) = (name(Role::Effort, Kind::One), name(Role::Flow, Kind::Zero));
+    let product = effort.as_ref().zip(flow.as_ref()).map(|(effort, flow)| format!("{effort}*{flow}"));
+    let is_one_port =
+        !graph[ends[0]].kind.is_junction() && graph[ends[0]].kind != Kind::IC && graph[ends[0]].ports.len() == 1;
+    let power = if is_one_port { Some(format!("{}.power", graph[ends[0]].name)) } else { product };
+    [effort, flow, power].into_iter().flatten().collect()
+}

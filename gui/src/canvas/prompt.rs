@@ -1,0 +1,130 @@
+//! The small menus and fields that open on the canvas.
+
+use egui::{Area, Button, Frame, Id, Key, KeyboardShortcut, LayerId, Modifiers, Order, Popup, PopupCloseBehavior};
+use egui::{PopupKind, Pos2, Rect, TextEdit, Ui};
+use halfarrow_core::model::Note;
+use kurbo::Point;
+
+use super::pointer::typed_kind;
+use super::search::Search;
+use super::{Canvas, Subject};
+use crate::edit::{self, Part};
+use crate::link::Pick;
+use crate::palette;
+
+pub(super) enum Prompt {
+    /// Which element a bond that ends on empty canvas leads to.
+    Element {
+        from: String,
+        at: Point,
+    },
+    /// Which of these is the output.
+    Variable {
+        names: Vec<String>,
+        at: Point,
+    },
+    /// With no index, it is a new one.
+    Note {
+        index: Option<usize>,
+        at: Point,
+        text: String,
+        has_begun: bool,
+    },
+    Search(Search),
+}
+
+impl Canvas {
+    pub(super) fn show_prompt(&mut self, ui: &Ui, canvas: Rect, subject: &mut Subject) {
+        let Some(mut prompt) = self.prompt.take() else { return };
+        let transform = self.view.transform(canvas);
+        let stays = match &mut prompt {
+            Prompt::Element { from, at } => {
+                let mut kind = typed_kind(ui);
+                let is_open = menu(ui, "new element", transform.point(*at), |ui| {
+                    for entry in &palette::ENTRIES {
+                        let button = Button::new(entry.title).shortcut_text(entry.key.symbol_or_name());
+                        if ui.add(button).accessible_name(format!("Add: {}", entry.title)).clicked() {
+                            kind = Some(entry.kind);
+                        }
+                    }
+                });
+                if let Some(kind) = kind.filter(|_| subject.document.model().elements.contains_key(from)) {
+                    subject.document.edit(|model| edit::add_bonded(model, from, kind, *at));
+                }
+                is_open && kind.is_none()
+            }
+            Prompt::Variable { names, at } => menu(ui, "output", transform.point(*at), |ui| {
+                for name in names.iter() {
+                    if ui.button(name).clicked() {
+                        (subject.link.wanted, subject.link.picked) = (None, Some((Pick::Output, name.clone())));
+                    }
+                }
+            }),
+            Prompt::Note { index, at, text, has_begun } => {
+                let is_typing = note_field(ui, transform.point(*at), text, has_begun);
+                if !is_typing && !ui.input(|input| input.key_pressed(Key::Escape)) {
+                    subject.document.edit(|model| write_note(model, *index, *at, text.trim()));
+                    subject.selection.retain(|part| !matches!(part, Part::Note(_)));
+                }
+                is_typing
+            }
+            Prompt::Search(search) => self.show_search(ui, canvas, search, subject),
+        };
+        if stays {
+            self.prompt = Some(prompt);
+        } else {
+            ui.ctx().request_repaint();
+        }
+    }
+}
+
+/// Returns whether it is still open.
+fn menu(ui: &Ui, name: &str, at: Pos2, contents: impl FnOnce(&mut Ui)) -> bool {
+    let mut is_open = true;
+    let layer: LayerId = ui.layer_id();
+    Popup::new(Id::unique(("canvas menu", name)), ui.ctx().clone(), at + egui::vec2(8.0, 8.0), layer)
+        .kind(PopupKind::Menu)
+        .layout(egui::Layout::top_down_justified(egui::Align::Min))
+        .style(egui::containers::menu::menu_style)
+        .close_behavior(PopupCloseBehavior::CloseOnClick)
+        .width(150.0)
+        .open_bool(&mut is_open)
+        .show(|ui| {
+            ui.spacing_mut().item_spacing.y = 0.0;
+            contents(ui);
+        });
+    is_open
+}
+
+/// Returns whether it still has the keyboard.
+fn note_field(ui: &Ui, at: Pos2, text: &mut String, has_begun: &mut bool) -> bool {
+    let area = Area::new(Id::unique("canvas note")).order(Order::Foreground).fixed_pos(at - egui::vec2(6.0, 5.0));
+    let shown = area.fade_in(false).show(ui.ctx(), |ui| {
+        let field = TextEdit::multiline(text).desired_rows(2).desired_width(260.0);
+        let field = field.return_key(KeyboardShortcut::new(Modifiers::SHIFT, Key::Enter));
+        let field = field.hint_text("Enter ends the note, Shift+Enter a line");
+        let response =
+            Frame::popup(ui.style()).inner_margin(2).show(ui, |ui| ui.add(field)).inner.accessible_name("Note");
+        if !*has_begun {
+            *has_begun = !ui.is_sizing_pass();
+            response.request_focus();
+            return true;
+        }
+        if ui.input(|input| input.key_pressed(Key::Enter) && !input.modifiers.shift) {
+            response.surrender_focus();
+        }
+        ui.memory(|memory| memory.has_focus(response.id))
+    });
+    shown.inner
+}
+
+/// A note with no text is no note.
+fn write_note(model: &mut halfarrow_core::model::Model, index: Option<usize>, at: Point, text: &str) {
+    let notes = &mut model.layout.notes;
+    match index.filter(|&index| index < notes.len()) {
+        Some(index) if text.is_empty() => _ = notes.remove(index),
+        Some(index) => notes[index].text = text.to_owned(),
+        None if text.is_empty() => {}
+        None => notes.push(Note { text: text.to_owned(), at: [at.x, at.y] }),
+    }
+}
