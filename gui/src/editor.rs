@@ -126,6 +126,10 @@ impl Editor {
         self.document.model()
     }
 
+    pub fn link_mut(&mut self) -> &mut Link {
+        &mut self.link
+    }
+
     /// Whether a result is still being worked out.
     pub fn is_busy(&self) -> bool {
         self.study.is_busy() || self.results.is_busy() || self.start_page.as_ref().is_some_and(StartPage::is_busy)

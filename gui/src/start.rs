@@ -119,12 +119,8 @@ impl Card {
             let room = rect.with_max_y(rect.max.y - 26.0).shrink(10.0);
             let zoom = (f64::from(room.width()) / bounds.width()).min(f64::from(room.height()) / bounds.height());
             let (zoom, middle) = (zoom.min(0.6), kurbo::Point::new(room.center().x.into(), room.center().y.into()));
-            paint::items(
-                ui,
-                &painter,
-                &scene.items,
-                Transform { origin: middle - bounds.center().to_vec2() * zoom, zoom },
-            );
+            let transform = Transform { origin: middle - bounds.center().to_vec2() * zoom, zoom };
+            scene.items.iter().for_each(|item| paint::item(ui, &painter, item, transform));
         }
         let response = response.on_hover_cursor(egui::CursorIcon::PointingHand);
         self.notes.iter().fold(response, |response, notes| response.on_hover_text(notes)).clicked()

@@ -34,13 +34,15 @@ const DIRECTIONS: [(f64, f64); 16] = [
 
 pub(super) struct Board<'a> {
     net: &'a Net<'a>,
+    /// New nodes keep away from this.
+    pub middle: Option<Point>,
     positions: HashMap<usize, Point>,
     cells: HashMap<(i32, i32), Vec<usize>>,
 }
 
 impl<'a> Board<'a> {
     pub fn new(net: &'a Net) -> Self {
-        Self { net, positions: HashMap::new(), cells: HashMap::new() }
+        Self { net, middle: None, positions: HashMap::new(), cells: HashMap::new() }
     }
 
     pub fn position(&self, node: usize) -> Option<Point> {
@@ -81,10 +83,17 @@ impl<'a> Board<'a> {
         nodes.iter().filter_map(|&node| Some(u64::from(self.faults_at(node, self.position(node)?)))).sum()
     }
 
+    /// How many ends of the nodes' bonds are neither level nor upright.
+    pub fn slants(&self, nodes: &[usize]) -> usize {
+        let bonds = nodes.iter().flat_map(|&node| self.bonds(node, self.positions[&node]));
+        bonds.filter(|(_, bond)| bond.p0.x != bond.p1.x && bond.p0.y != bond.p1.y).count()
+    }
+
     fn best_place(&self, node: usize, beside: usize) -> Point {
         let anchor = self.positions[&beside];
         // Away from the other bonds, which on a loop is outward.
         let pull: f64 = self.bonds(beside, anchor).map(|(_, bond)| bond.p1.y - anchor.y).sum();
+        let pull = self.middle.map_or(pull, |middle| middle.y - anchor.y);
         let mut directions = DIRECTIONS.map(|(x, y)| Vec2::new(x, if pull < 0.0 { -y } else { y }));
         if self.net.is_source(node) {
             directions[..4].rotate_right(1);

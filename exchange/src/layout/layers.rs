@@ -1,4 +1,4 @@
-//! Graphs with junction loops. Junctions and two-ports stand in columns by their distance from the source, ordered
+//! Graphs with junction loops that suit no lattice. Junctions and two-ports stand in columns by their distance from the source, ordered
 //! by the barycentre method (Sugiyama, Tagawa and Toda); the one-ports then take the free places around them.
 
 use std::collections::HashMap;
@@ -8,14 +8,11 @@ use kurbo::Point;
 use super::board::Board;
 use super::{BOND, GAP, Net, ROW, round_up, snap};
 
-pub(super) fn lay_out(net: &Net, part: &[usize]) -> Vec<(usize, Point)> {
-    let inner: Vec<usize> = part.iter().copied().filter(|&node| !net.is_leaf(node)).collect();
+pub(super) fn drawings<'a>(net: &'a Net, inner: &[usize]) -> impl Iterator<Item = Board<'a>> {
     let driven = inner.iter().copied().find(|&node| net.source_on(node).is_some());
-    // Which node leads decides the picture, so a small graph tries them all.
-    let others = inner.iter().copied().take((2000 / part.len()).clamp(1, 24));
-    let drawings = driven.into_iter().chain(others).map(|start| draw(net, start));
-    let best = drawings.map(|board| (board.faults(part), board)).min_by_key(|(faults, _)| *faults);
-    best.map_or(vec![], |(_, board)| part.iter().filter_map(|&node| Some((node, board.position(node)?))).collect())
+    // Which node leads decides the picture, so a small graph tries many.
+    let others = inner.iter().copied().take((1000 / inner.len()).clamp(1, 24));
+    driven.into_iter().chain(others).map(|start| draw(net, start))
 }
 
 fn draw<'a>(net: &'a Net, start: usize) -> Board<'a> {

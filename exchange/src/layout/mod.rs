@@ -1,8 +1,10 @@
 //! Automatic layout: junctions along a spine, with one-ports above and below.
 
 mod board;
+mod lattice;
 mod layers;
 mod spine;
+mod stress;
 #[cfg(test)]
 mod tests;
 
@@ -40,10 +42,18 @@ pub fn lay_out(diagram: &Diagram, given: &[Option<Point>]) -> Vec<Point> {
     let taken = net.bounds((0..net.len()).filter_map(|node| Some((node, board.position(node)?))));
     let drawings = fresh.iter().map(|part| match net.is_tree(part) {
         true => spine::lay_out(&net, part),
-        false => layers::lay_out(&net, part),
+        false => lay_out_loops(&net, part),
     });
     shelve(&net, drawings.collect(), taken, &mut positions);
     positions
+}
+
+/// The drawing with the fewest faults, then the fewest bonds aslant, and of equals the first.
+fn lay_out_loops(net: &Net, part: &[usize]) -> Vec<(usize, Point)> {
+    let inner: Vec<usize> = part.iter().copied().filter(|&node| !net.is_leaf(node)).collect();
+    let drawings = lattice::drawings(net, &inner).chain(layers::drawings(net, &inner));
+    let best = drawings.min_by_key(|board| (board.faults(part), board.slants(part)));
+    best.map_or(vec![], |board| part.iter().filter_map(|&node| Some((node, board.position(node)?))).collect())
 }
 
 /// Sets unconnected parts in rows below what is `taken`, the largest first.

@@ -67,6 +67,23 @@ fn a_bridge_has_no_crossing() {
 }
 
 #[test]
+fn a_mesh_of_resistors_is_drawn_square() {
+    let (mut elements, mut bonds) = (String::new(), String::new());
+    for (x, y) in (0..5).flat_map(|x| (0..4).map(move |y| (x, y))) {
+        elements += &format!("n{x}{y}:0 ");
+        for (right, down) in [(x + 1, y), (x, y + 1)].into_iter().filter(|&(x, y)| x < 5 && y < 4) {
+            let branch = format!("{x}{y}{right}{down}");
+            elements += &format!("i{branch}:1 R{branch}:R ");
+            bonds += &format!("n{x}{y}>i{branch} i{branch}>R{branch} i{branch}>n{right}{down} ");
+        }
+    }
+    let mesh = diagram(&elements, &bonds);
+    let at = automatic(&mesh);
+    assert_eq!(faults(&mesh, &at), Faults::default());
+    assert!(mesh.links.iter().all(|link| at[link.from].x == at[link.to].x || at[link.from].y == at[link.to].y));
+}
+
+#[test]
 fn unconnected_parts_keep_clear_of_each_other_and_of_what_is_placed() {
     let parts = diagram("V:Se j:1 R:R lone:C F:Sf k:0 C:C I:I other:R", "V>j j>R F>k k>C k>I");
     let mut given = vec![None; 9];

@@ -154,7 +154,10 @@ fn draw_bond_texts(diagram: &Diagram, clutter: &mut [Clutter], scene: &mut Scene
 fn draw_node(index: usize, node: &Node, rect: Rect, clutter: &mut Clutter, items: &mut Vec<Item>) {
     let mut push = |ink, shape| items.push(Item { owner: Owner::Node(index), ink, shape });
     if let Some(flag) = node.flag {
-        push(Ink::Flag(flag), Shape::Halo { rect, dashed: matches!(flag, Flag::Unfinished | Flag::Loop) });
+        push(
+            Ink::Flag(flag),
+            Shape::Halo { rect: rect.inflate(-1.5, -1.5), dashed: matches!(flag, Flag::Unfinished | Flag::Loop) },
+        );
     }
     // Labels share a baseline, whatever their ascenders and subscripts.
     let baseline = rect.center().y + 0.34 * LABEL_SIZE;
@@ -163,7 +166,9 @@ fn draw_node(index: usize, node: &Node, rect: Rect, clutter: &mut Clutter, items
     let corner = Point::new(left, baseline - formula.baseline * LABEL_SIZE);
     push(Ink::Label, Shape::Math { corner, size: LABEL_SIZE, formula });
 
-    let flag = node.flag.and_then(|flag| Some((Ink::Flag(flag), flag.word()?)));
+    // A fault of the structure names every junction on its way, and their boxes are enough to show it.
+    let flag = node.flag.filter(|&flag| flag != Flag::Error || !node.kind.is_junction());
+    let flag = flag.and_then(|flag| Some((Ink::Flag(flag), flag.word()?)));
     for (ink, text) in [(Ink::Caption, node.caption.as_str())].into_iter().chain(flag) {
         if !text.is_empty() {
             push(ink, Shape::Text { centre: clutter.place_caption(rect, text), text: text.to_owned() });

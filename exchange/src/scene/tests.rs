@@ -52,6 +52,22 @@ fn parallel_bonds_are_drawn_apart() {
 }
 
 #[test]
+fn texts_on_a_narrow_pair_of_bonds_keep_apart() {
+    let mut pair = diagram("j:1 k:C b:R", "j>k j>b");
+    pair.number_bonds();
+    pair.links.iter_mut().for_each(|link| link.note = "−12.3 mW".into());
+    let scene = draw(&pair, &[Point::ZERO, Point::new(-40.0, -110.0), Point::new(40.0, -110.0)]);
+    let texts = scene.items.iter().filter(|item| matches!(item.shape, Shape::Text { .. }));
+    let boxes = Vec::from_iter(texts.map(|item| item.shape.bounds()));
+    assert_eq!(boxes.len(), 5);
+    for (index, &text) in boxes.iter().enumerate() {
+        assert!(boxes[..index].iter().all(|other| !other.overlaps(text)));
+        let mut bonds = scene.courses.iter().map(|course| kurbo::Line::new(course[0], course[1]));
+        assert!(!bonds.any(|bond| crate::geometry::passes_through(bond, text)));
+    }
+}
+
+#[test]
 fn nodes_in_one_place_and_a_bond_to_itself_give_finite_shapes() {
     let scene = draw(&diagram("a:0 b:1", "a>b a>a"), &[Point::ZERO; 2]);
     assert!((0..2).flat_map(|link| lines(&scene, link)).flatten().all(|point| point.is_finite()));

@@ -66,10 +66,15 @@ pub(super) fn place_beside(
         let clearance = 4.0 + 2.0 * away.x.abs() + (away.x.abs() * size.width + away.y.abs() * size.height) / 2.0;
         Rect::from_center_size(a.lerp(b, along) + away * clearance, size)
     };
-    let choices = [0.5, 0.62, 0.38, 0.74, 0.26].into_iter().flat_map(|along| [(along, 1.0), (along, -1.0)]);
+    let sides = |alongs: [f64; 3]| [1.0, -1.0].into_iter().flat_map(move |turn| alongs.map(|along| (along, turn)));
     let room = text_size(widest);
-    let touches = |choice| ends.iter().map(|&end| clutter[end].touches(place(choice, room), Size::new(1.0, 1.0))).sum();
-    let choice = least(choices, touches);
+    let touches = |choice, margin: f64| -> usize {
+        ends.iter().map(|&end| clutter[end].touches(place(choice, room), Size::new(margin, margin))).sum()
+    };
+    // In a fan of bonds, a text between two could be taken for either's.
+    let is_aslant = barb.x.abs().min(barb.y.abs()) > 0.1;
+    let cost = |choice| 8 * touches(choice, 1.0) + if is_aslant { touches(choice, 14.0) } else { 0 };
+    let choice = least(sides([0.5, 0.6, 0.4]).chain(sides([0.7, 0.3, 0.8])), cost);
     ends.iter().for_each(|&end| clutter[end].boxes.push(place(choice, room)));
     place(choice, text_size(text)).center()
 }

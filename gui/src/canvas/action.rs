@@ -7,7 +7,7 @@ use kurbo::{Point, Vec2};
 
 use super::prompt::Prompt;
 use super::{Canvas, Options, Subject};
-use crate::commands::{self, Command};
+use crate::commands::Command;
 use crate::document::Document;
 use crate::edit::{self, Axis, Part, Selection};
 use crate::study::Checked;
@@ -180,7 +180,7 @@ impl Canvas {
 
     /// The system turns the clipboard's keys into events of their own.
     pub(super) fn follow_clipboard(&mut self, ui: &Ui, subject: &mut Subject) {
-        if !commands::keys_are_free(ui.ctx()) {
+        if !self.has_keys(ui) {
             return;
         }
         let is_ours = |event: &&Event| matches!(event, Event::Cut | Event::Copy | Event::Paste(_));

@@ -38,7 +38,7 @@ impl Canvas {
         if let Some(pointer) = pointer {
             self.advance(ui, response, pointer);
         }
-        let typed = commands::keys_are_free(ui.ctx()).then(|| typed_kind(ui)).flatten();
+        let typed = self.has_keys(ui).then(|| typed_kind(ui)).flatten();
         if !response.dragged()
             && let (Some(gesture), Some(pointer)) = (self.gesture.take(), pointer)
         {
@@ -57,6 +57,10 @@ impl Canvas {
         }
         response.context_menu(|ui| commands::context_menu(ui, subject.selection, subject.commands));
         self.advise(ui, response, subject);
+    }
+
+    pub(super) fn has_keys(&self, ui: &Ui) -> bool {
+        self.prompt.is_none() && commands::keys_are_free(ui.ctx())
     }
 
     fn follow_wheel(&mut self, ui: &Ui, response: &Response) {

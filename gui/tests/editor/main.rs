@@ -2,9 +2,12 @@
 
 mod drawing;
 mod files;
+mod gestures;
+mod history;
 mod inspector;
 mod recovery;
 mod results;
+mod simplifying;
 mod start;
 mod typing;
 mod user;

@@ -12,6 +12,8 @@ use crate::files::on_disk;
 
 pub struct User {
     pub window: Harness<'static, Editor>,
+    /// How many keys and buttons have been pressed.
+    pub gestures: usize,
 }
 
 /// A place on the canvas, by column and row.
@@ -22,7 +24,8 @@ pub fn spot(column: u8, row: u8) -> Pos2 {
 impl User {
     pub fn with(model: Model, path: Option<PathBuf>) -> Self {
         let builder = Harness::builder().with_size([1366.0, 768.0]).with_step_dt(0.05).with_max_steps(200);
-        let mut user = Self { window: builder.build_eframe(|setup| Editor::new(&setup.egui_ctx, model, path)) };
+        let mut user =
+            Self { gestures: 0, window: builder.build_eframe(|setup| Editor::new(&setup.egui_ctx, model, path)) };
         user.wait();
         user
     }
@@ -90,6 +93,7 @@ impl User {
     }
 
     pub fn press_with(&mut self, modifiers: Modifiers, key: Key) {
+        self.gestures += 1;
         self.window.key_press_modifiers(modifiers, key);
         self.wait();
     }
@@ -100,6 +104,7 @@ impl User {
     }
 
     pub fn button(&mut self, pos: Pos2, pressed: bool) {
+        self.gestures += usize::from(pressed);
         self.window.event(Event::PointerButton {
             pos,
             button: PointerButton::Primary,
