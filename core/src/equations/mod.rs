@@ -22,7 +22,7 @@ use matrices::Matrices;
 use rustc_hash::FxHashSet;
 
 use crate::diagnostic::Diagnostic;
-use crate::graph::{Graph, Role, Variable};
+use crate::graph::{Graph, Kind, Role, Variable};
 use crate::linear::{SYMBOLIC_BUDGET, solve_linear_loops};
 use crate::system::{Delay, Implicit, Origin, Quadrature, System, Update};
 
@@ -111,6 +111,9 @@ impl Content {
             characteristic: None,
             energy,
         };
+        if system.integrals.is_empty() && graph.signals.is_empty() && graph.outputs.is_empty() {
+            content.outputs = resistor_variables(graph, system);
+        }
         let (mut loops, unsolved) = solve_linear_loops(arena, system, SYMBOLIC_BUDGET);
         let mut unsolved = Vec::from_iter(unsolved.into_iter().map(|(block, _)| block.clone()));
         let residuals = unsolved.iter_mut().flat_map(|block| &mut block.residuals);
@@ -195,4 +198,17 @@ fn over_shared_divisors(arena: &mut Arena, sum: Expr) -> Expr {
     let rests = Vec::from_iter(terms.into_iter().map(|term| arena.div(term, divisor)));
     shared.push(arena.sum(&rests));
     arena.product(&shared)
+}
+
+/// What there is to show of a model with no store, when nothing else is asked for.
+fn resistor_variables(graph: &Graph, system: &System) -> Vec<Named> {
+    let mut variables = Vec::new();
+    for element in graph.element_ids().filter(|&id| graph[id].kind == Kind::R) {
+        for (port, bond) in graph[element].ports.iter().enumerate() {
+            let pair = system.bonds[bond.0];
+            let named = |(role, value)| (graph.variable_name(Variable { element, role, port }), value);
+            variables.extend([(Role::Effort, pair.effort), (Role::Flow, pair.flow)].map(named));
+        }
+    }
+    variables
 }

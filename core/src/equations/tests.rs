@@ -65,6 +65,8 @@ fn unknowns_and_held_values_are_shown_with_what_defines_them() {
 fn a_model_with_no_state_says_so() {
     let divider = model("V Se; j 1; R1 R; R2 R", "V>j>R1 j>R2", json!({"signals": {"out": "R2.e"}}));
     assert_eq!(text(&divider), "The model has no state.\n\nSignals\n  out = R2*V/(R1 + R2)\n");
+    let bare = text(&model("V Se; j 1; R1 R; R2 R", "V>j>R1 j>R2", json!({})));
+    assert!(bare.contains("R1.e = R1*V/(R1 + R2)\n  R1.f = V/(R1 + R2)"), "{bare}");
 }
 
 #[test]
