@@ -36,6 +36,8 @@ pub enum Command {
     Fit,
     ZoomIn,
     ZoomOut,
+    /// Hides it, or shows it again.
+    Inspector,
     Help,
     Canvas(Action),
 }
@@ -45,7 +47,7 @@ const COMMAND: Modifiers = Modifiers::COMMAND;
 const COMMAND_SHIFT: Modifiers = Modifiers::COMMAND.plus(Modifiers::SHIFT);
 
 /// A menu shows a command's first shortcut. egui ignores an extra Shift, so those with Shift come before the rest.
-const SHORTCUTS: [(Command, Modifiers, Key); 21] = [
+const SHORTCUTS: [(Command, Modifiers, Key); 22] = [
     (Command::SaveAs, COMMAND_SHIFT, Key::S),
     (Command::Redo, COMMAND_SHIFT, Key::Z),
     (Command::New, COMMAND, Key::N),
@@ -66,6 +68,7 @@ const SHORTCUTS: [(Command, Modifiers, Key); 21] = [
     (Command::ZoomIn, PLAIN, Key::Plus),
     (Command::ZoomIn, PLAIN, Key::Equals),
     (Command::ZoomOut, PLAIN, Key::Minus),
+    (Command::Inspector, PLAIN, Key::F8),
     (Command::Help, PLAIN, Key::F1),
 ];
 
@@ -100,6 +103,7 @@ impl Command {
             Self::Fit => "Fit to window",
             Self::ZoomIn => "Zoom in",
             Self::ZoomOut => "Zoom out",
+            Self::Inspector => "Show or hide the inspector",
             Self::Help => "Keys and gestures",
             Self::Canvas(action) => action.title(),
         }
@@ -107,7 +111,7 @@ impl Command {
 
     /// Whether it works while a field is being typed in.
     fn is_global(self) -> bool {
-        matches!(self, Self::New | Self::Open | Self::Save | Self::SaveAs | Self::Quit | Self::Help)
+        matches!(self, Self::New | Self::Open | Self::Save | Self::SaveAs | Self::Quit | Self::Inspector | Self::Help)
     }
 
     /// Its first shortcut, as a menu shows it.
@@ -163,7 +167,7 @@ pub fn menus(ui: &mut Ui, document: &Document, selection: &Selection, commands: 
         context_menu(ui, selection, commands);
     });
     ui.menu_button("View", |ui| {
-        for command in [Command::Fit, Command::ZoomIn, Command::ZoomOut] {
+        for command in [Command::Fit, Command::ZoomIn, Command::ZoomOut, Command::Inspector] {
             command.button(ui, true, commands);
         }
         ui.separator();

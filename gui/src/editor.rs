@@ -47,7 +47,7 @@ impl eframe::App for Editor {
             false => commands::pressed(context, self.keys_were_free && self.start_page.is_none()),
         };
         let is_closing = context.input(|input| input.viewport().close_requested());
-        if is_closing || !commands.is_empty() {
+        if is_closing || !commands.is_empty() || context.input(|input| !input.raw.dropped_files.is_empty()) {
             // The field being typed in hands over its text during this frame, before the command runs.
             context.memory_mut(|memory| memory.stop_text_input());
         }
@@ -136,7 +136,8 @@ impl Editor {
     }
 
     fn start_afresh(&mut self) {
-        (self.start_page, self.inspector) = Default::default();
+        self.start_page = None;
+        self.inspector.start_afresh();
         (self.study, self.results, self.canvas, self.selection) = Default::default();
         self.canvas.is_fitted = true;
     }
@@ -165,10 +166,12 @@ impl Editor {
         });
         // A field must hand over its text before a click elsewhere changes the selection.
         let clicked = (selection != self.selection).then_some(selection);
+        if self.inspector.is_wanted(ui.ctx()) {
         Panel::right("inspector").frame(padded).default_size(290.0).size_range(230.0..=520.0).show(ui, |ui| {
             let checked = self.study.checked().map(|checked| &**checked);
             self.inspector.show(ui, &mut self.document, &mut self.selection, checked, commands);
         });
+        }
         if let Some(selection) = clicked {
             self.selection = selection;
             ui.ctx().request_repaint();
@@ -265,6 +268,7 @@ impl Editor {
             Command::Fit => self.canvas.is_fitted = true,
             Command::ZoomIn => self.canvas.zoom_by(1.25),
             Command::ZoomOut => self.canvas.zoom_by(0.8),
+            Command::Inspector => self.inspector.is_hidden ^= true,
             Command::Help => self.shows_help = true,
         }
     }

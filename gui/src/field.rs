@@ -5,7 +5,7 @@ use std::ops::Range;
 use egui::text::{CCursor, CCursorRange};
 use egui::text_edit::TextEditOutput;
 use egui::{Color32, CompletionPopup, CompletionQuery, Context, Id, Key, RectAlign, RichText, StrokeKind};
-use egui::{Suggestion, TextEdit, Ui};
+use egui::{Atom, Suggestion, TextEdit, TextStyle, Ui, WidgetText};
 
 pub struct Field<'a> {
     pub id: Id,
@@ -23,7 +23,8 @@ pub struct Field<'a> {
     pub suggest: Option<&'a Suggest<'a>>,
 }
 
-pub type Suggest<'a> = dyn Fn(&CompletionQuery) -> Vec<Suggestion> + 'a;
+/// Gives the words that the one being typed may become, each with its meaning.
+pub type Suggest<'a> = dyn Fn(&CompletionQuery) -> Vec<(String, String)> + 'a;
 
 /// What has been typed and not yet handed over.
 #[derive(Clone, Default)]
@@ -127,7 +128,17 @@ impl<'a> Field<'a> {
         let keys = if draft.is_choosing { vec![Key::Tab, Key::Enter] } else { vec![Key::Tab] };
         let popup = CompletionPopup::new(self.id).align(RectAlign::BOTTOM_END).accept_keys(keys);
         let popup = popup.word_boundary(|letter| !(letter.is_alphanumeric() || letter == '_' || letter == '.'));
-        let output = popup.show(ui, edit, |query| if query.text == self.text { vec![] } else { suggest(query) });
+        // Laid out here, or the list would break them to the width of the field.
+        let (painter, font, weak) = (ui.painter().clone(), TextStyle::Body.resolve(ui.style()), ui.visuals().weak_text_color());
+        let line = |(word, meaning): (String, String)| {
+            let [name, meaning] = [(word.clone(), Color32::PLACEHOLDER), (meaning, weak)]
+                .map(|(text, colour)| WidgetText::from(painter.layout_no_wrap(text, font.clone(), colour)));
+            Suggestion::new(word).content((name, Atom::grow(), meaning))
+        };
+        let output = popup.show(ui, edit, |query| match query.text == self.text {
+            true => vec![],
+            false => suggest(query).into_iter().map(line).collect(),
+        });
         draft.is_choosing &= output.is_open && !output.text_edit.response.response.changed();
         output.text_edit
     }

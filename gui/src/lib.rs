@@ -57,7 +57,12 @@ pub fn run(model: Option<Model>, path: Option<PathBuf>) -> Result<(), String> {
         editor
     };
     eframe::run_native("Halfarrow", options, Box::new(|setup| Ok(Box::new(open(&setup.egui_ctx)))))
-        .map_err(|error| format!("the editor could not open a window on this display ({error}), but {ADVICE}"))
+        .map_err(|error| {
+        // The cause comes last, after places in the window library's source.
+        let error = error.to_string();
+        let cause = error.rsplit(": ").next().unwrap_or_default();
+        format!("the editor could not open a window on this display ({cause}), but {ADVICE}")
+    })
 }
 
 /// On a laptop the window's usual size would leave its foot under the task bar.

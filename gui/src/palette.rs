@@ -38,7 +38,7 @@ pub fn entry(kind: Kind) -> &'static Entry {
 pub fn show(ui: &mut Ui, in_hand: &mut Option<Kind>, typesetter: &mut Typesetter) {
     const EM: f32 = 16.0;
     ui.spacing_mut().item_spacing.y = 2.0;
-    let height = (ui.available_height() / ENTRIES.len() as f32 - 2.0).clamp(22.0, 32.0);
+    let height = (ui.available_height() / ENTRIES.len() as f32 - 2.0).clamp(16.0, 32.0);
     for entry in &ENTRIES {
         let (rect, response) = ui.allocate_exact_size(vec2(ui.available_width(), height), Sense::click_and_drag());
         let is_in_hand = *in_hand == Some(entry.kind);

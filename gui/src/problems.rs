@@ -42,6 +42,10 @@ pub fn take_pointed(context: &egui::Context) -> Option<Vec<String>> {
     context.data_mut(|data| data.remove_temp(pointed_id()))
 }
 
+pub fn is_any_pointed(context: &egui::Context) -> bool {
+    context.data(|data| data.get_temp::<Vec<String>>(pointed_id()).is_some())
+}
+
 fn pointed_id() -> egui::Id {
     egui::Id::unique("pointed problem")
 }
@@ -69,7 +73,8 @@ fn worded(ui: &mut Ui, diagnostic: &Diagnostic, message: &str) -> Response {
     if let Some(chain) = &diagnostic.chain {
         append(&mut job, ui, &format!("\n{chain}"), visuals.text_color());
     }
-    if let Some(hint) = &diagnostic.hint {
+    // How a symbol is spelt in the file is no help here.
+    if let Some(hint) = diagnostic.hint.as_ref().and_then(|hint| hint.split("; \"").next()) {
         append(&mut job, ui, &format!("\n{}", sentence(hint)), visuals.weak_text_color());
     }
     ui.add(egui::Label::new(job).wrap().selectable(false).sense(Sense::CLICK))

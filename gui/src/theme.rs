@@ -68,6 +68,12 @@ pub fn install(context: &egui::Context) {
         } else {
             visuals.panel_fill = Color32::from_rgb(32, 35, 41);
             visuals.extreme_bg_color = Color32::from_rgb(21, 23, 28);
+            visuals.window_fill = Color32::from_rgb(38, 42, 49);
+            visuals.widgets.noninteractive.bg_stroke.color = Color32::from_rgb(58, 63, 73);
+            visuals.widgets.inactive.bg_stroke.color = Color32::from_rgb(70, 76, 88);
+            visuals.widgets.inactive.weak_bg_fill = Color32::from_rgb(48, 53, 62);
+            visuals.widgets.inactive.bg_fill = Color32::from_rgb(66, 72, 84);
+            visuals.selection.bg_fill = Color32::from_rgb(36, 82, 138);
         }
     });
 }

@@ -143,3 +143,11 @@ fn the_deepest_nesting_goes_through_every_stage() {
     let (status, result) = check(&model.to_string());
     assert_eq!((status, &result["diagnostics"]), (0, &json!([])));
 }
+
+#[cfg(all(target_os = "linux", feature = "gui"))]
+#[test]
+fn with_no_display_the_editor_points_to_the_commands() {
+    let output = halfarrow(&[]).env_clear().output().unwrap();
+    let said = String::from_utf8_lossy(&output.stderr);
+    assert!(output.status.code() == Some(1) && said.contains("no display") && said.contains("--help"), "{said}");
+}

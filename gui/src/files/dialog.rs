@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::time::SystemTime;
 
-use egui::{Align, Button, Context, Frame, Id, Label, Layout, Modal, Panel, ScrollArea, Ui};
+use egui::{Align, Button, Context, Frame, Id, Key, Label, Layout, Modal, Panel, ScrollArea, Ui};
 
 use super::recovery::Orphan;
 use crate::theme;
@@ -18,7 +18,8 @@ pub(super) enum Choice {
 pub(super) fn ask_to_save(context: &Context, title: &str) -> Option<Choice> {
     ask(context, "Save your changes?", |ui| {
         ui.label(format!("{title} has changes that are not saved."));
-        buttons(ui, &[("Save", Choice::Yes), ("Cancel", Choice::Cancel), ("Don't save", Choice::No)])
+        let is_entered = ui.memory(|memory| memory.focused().is_none()) && ui.input(|input| input.key_pressed(Key::Enter));
+        buttons(ui, &[("Save", Choice::Yes), ("Cancel", Choice::Cancel), ("Don't save", Choice::No)]).or(is_entered.then_some(Choice::Yes))
     })
 }
 

@@ -20,6 +20,7 @@ use halfarrow_sim::Settings;
 use crate::commands::Command;
 use crate::document::Document;
 use crate::edit::{Part, Selection};
+use crate::field::Field;
 use crate::study::Checked;
 use crate::{problems, theme};
 use form::{Form, Refusal};
@@ -28,6 +29,7 @@ use form::{Form, Refusal};
 pub struct Inspector {
     /// The field that is to get the keyboard.
     pub focus: Option<Focus>,
+    pub is_hidden: bool,
     page: Page,
     refusal: Option<Refusal>,
     /// The rows whose details are shown, by table and name.
@@ -75,6 +77,16 @@ impl Page {
 }
 
 impl Inspector {
+    pub fn start_afresh(&mut self) {
+        *self = Self { is_hidden: self.is_hidden, ..Self::default() };
+    }
+
+    /// A hidden inspector comes back when one of its fields is asked for.
+    pub fn is_wanted(&mut self, context: &egui::Context) -> bool {
+        self.is_hidden &= self.focus.is_none() && !problems::is_any_pointed(context);
+        !self.is_hidden
+    }
+
     pub fn show(
         &mut self,
         ui: &mut Ui,
@@ -149,6 +161,7 @@ impl Form<'_> {
         match self.selection.first().cloned() {
             Some(Part::Element(name)) if self.selection.len() == 1 => self.element(ui, &name),
             Some(Part::Bond(index)) if self.selection.len() == 1 => self.bond(ui, index),
+            Some(Part::Note(index)) if self.selection.len() == 1 => self.note(ui, index),
             _ => {
                 ui.heading(format!("{} selected", self.selection.len()));
                 self.shared_domain(ui);
@@ -161,5 +174,15 @@ impl Form<'_> {
             }
         }
         self.parameters(ui);
+    }
+
+    fn note(&mut self, ui: &mut Ui, index: usize) {
+        let Some(note) = self.model.layout.notes.get(index).cloned() else { return };
+        ui.heading("Note");
+        // An empty note could not be seen, or selected again.
+        if let Some(text) = Field::new(ui, "Text", &note.text).multiline().show(ui).filter(|text| !text.is_empty()) {
+            self.document.edit(|model| model.layout.notes[index].text = text);
+        }
+        Command::Delete.button(ui, true, self.commands);
     }
 }

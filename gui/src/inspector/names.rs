@@ -1,6 +1,6 @@
 //! The names that a field offers to complete.
 
-use egui::{CompletionQuery, Suggestion};
+use egui::CompletionQuery;
 use halfarrow_core::graph::{Block, ElementId, Graph, InputId, Kind, ParameterId, Role, SignalId, Term, Variable};
 use halfarrow_core::model::Model;
 use halfarrow_core::units::Units;
@@ -22,6 +22,7 @@ pub enum Scope {
     Elements,
 }
 
+/// With its meaning.
 type Name = (String, String);
 
 pub fn suggestions(
@@ -29,7 +30,7 @@ pub fn suggestions(
     scope: Scope,
     model: &Model,
     analysis: Option<(&Graph, &Units)>,
-) -> Vec<Suggestion> {
+) -> Vec<Name> {
     let word = query.word;
     let before: String = query.text.chars().take(query.word_range.start.0).collect();
     let Some((graph, units)) = analysis.filter(|_| word.starts_with(char::is_alphabetic) && !is_unit(&before)) else {
@@ -71,7 +72,8 @@ pub fn suggestions(
     }
     names.retain(|(name, _)| name.to_lowercase().starts_with(&typed));
     names.sort_by_key(|(name, _)| !name.starts_with(word));
-    names.into_iter().take(MOST).map(|(name, meaning)| Suggestion::new(name).description(meaning)).collect()
+    names.truncate(MOST);
+    names
 }
 
 /// Whether what follows this text is a unit: in brackets, or after the number that starts a quantity.

@@ -222,7 +222,7 @@ fn a_file_that_is_broken_or_deleted_leaves_the_model_as_unsaved_work() {
     fs::remove_file(&path).unwrap();
     user.wait_until(|user| user.can_see("moved or deleted"));
     user.press_with(Modifiers::COMMAND, Key::N);
-    user.click("Save");
+    user.press(Key::Enter);
     assert_eq!(on_disk(&path), motor);
 }
 
@@ -261,6 +261,18 @@ fn a_file_is_picked_from_the_list_of_its_folder() {
     assert_eq!(*user.model(), on_disk(&path));
 }
 
+#[test]
+fn a_window_with_a_watched_file_and_a_caret_asks_for_no_frames() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = motor_in(folder.path());
+    let mut user = User::at_home(folder.path(), Some(&path));
+    set_resistance(&mut user, "2 ohm");
+    user.start_filling("Value", "3");
+    user.window.remove_cursor();
+    user.window.run_steps(40);
+    assert_eq!(user.window.output().viewport_output[&ViewportId::ROOT].repaint_delay, std::time::Duration::MAX);
+}
+
 #[derive(Debug)]
 struct Dropped(PathBuf);
 
@@ -287,9 +299,9 @@ fn a_dropped_file_is_opened_once_the_changes_are_settled() {
     drop(&mut user, &picture);
     user.read("not UTF-8 text");
     user.press(Key::Escape);
-    user.place(Key::R, spot(0, 0));
+    user.start_filling("Title", "Half typed");
     drop(&mut user, &path);
-    assert_eq!(user.model().elements.len(), 1);
+    assert_eq!(user.model().name.as_deref(), Some("Half typed"));
     user.click("Don't save");
     assert_eq!(*user.model(), on_disk(&path));
 }

@@ -328,3 +328,24 @@ fn every_control_has_a_name_for_screen_readers() {
         }
     }
 }
+
+#[test]
+fn a_hidden_inspector_comes_back_to_name_an_element() {
+    let mut user = User::with(oscillator(""), None);
+    user.press(Key::F8);
+    assert!(!user.can_see("Run settings"));
+    user.name(user.place_of("I m"), "M", "3 kg");
+    assert_eq!(user.model().elements["M"].value, Some("3 kg".into()));
+}
+
+#[test]
+fn the_end_of_a_long_table_is_reached_though_its_middle_is_not_drawn() {
+    let rows = Vec::from_iter((0..300).map(|number| format!(r#""k{number}": {number}"#))).join(",");
+    let mut user = User::with(oscillator(&format!(r#""parameters": {{{rows}, "last": "2*k7*nothing"}}"#)), None);
+    user.click(&user.read("In parameter last"));
+    assert!(!user.can_see("Value of k150"));
+    assert!(user.field("Value of last").rect().bottom() < 768.0);
+    user.write("2*k7");
+    user.press(Key::Enter);
+    assert_eq!(user.model().parameters["last"].value, Some("2*k7".into()));
+}
