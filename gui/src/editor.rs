@@ -167,10 +167,10 @@ impl Editor {
         // A field must hand over its text before a click elsewhere changes the selection.
         let clicked = (selection != self.selection).then_some(selection);
         if self.inspector.is_wanted(ui.ctx()) {
-        Panel::right("inspector").frame(padded).default_size(290.0).size_range(230.0..=520.0).show(ui, |ui| {
-            let checked = self.study.checked().map(|checked| &**checked);
-            self.inspector.show(ui, &mut self.document, &mut self.selection, checked, commands);
-        });
+            Panel::right("inspector").frame(padded).default_size(290.0).size_range(230.0..=520.0).show(ui, |ui| {
+                let checked = self.study.checked().map(|checked| &**checked);
+                self.inspector.show(ui, &mut self.document, &mut self.selection, checked, commands);
+            });
         }
         if let Some(selection) = clicked {
             self.selection = selection;

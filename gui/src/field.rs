@@ -4,8 +4,8 @@ use std::ops::Range;
 
 use egui::text::{CCursor, CCursorRange};
 use egui::text_edit::TextEditOutput;
-use egui::{Color32, CompletionPopup, CompletionQuery, Context, Id, Key, RectAlign, RichText, StrokeKind};
 use egui::{Atom, Suggestion, TextEdit, TextStyle, Ui, WidgetText};
+use egui::{Color32, CompletionPopup, CompletionQuery, Context, Id, Key, RectAlign, RichText, StrokeKind};
 
 pub struct Field<'a> {
     pub id: Id,
@@ -129,7 +129,8 @@ impl<'a> Field<'a> {
         let popup = CompletionPopup::new(self.id).align(RectAlign::BOTTOM_END).accept_keys(keys);
         let popup = popup.word_boundary(|letter| !(letter.is_alphanumeric() || letter == '_' || letter == '.'));
         // Laid out here, or the list would break them to the width of the field.
-        let (painter, font, weak) = (ui.painter().clone(), TextStyle::Body.resolve(ui.style()), ui.visuals().weak_text_color());
+        let (painter, font, weak) =
+            (ui.painter().clone(), TextStyle::Body.resolve(ui.style()), ui.visuals().weak_text_color());
         let line = |(word, meaning): (String, String)| {
             let [name, meaning] = [(word.clone(), Color32::PLACEHOLDER), (meaning, weak)]
                 .map(|(text, colour)| WidgetText::from(painter.layout_no_wrap(text, font.clone(), colour)));

@@ -56,8 +56,7 @@ pub fn run(model: Option<Model>, path: Option<PathBuf>) -> Result<(), String> {
         }
         editor
     };
-    eframe::run_native("Halfarrow", options, Box::new(|setup| Ok(Box::new(open(&setup.egui_ctx)))))
-        .map_err(|error| {
+    eframe::run_native("Halfarrow", options, Box::new(|setup| Ok(Box::new(open(&setup.egui_ctx))))).map_err(|error| {
         // The cause comes last, after places in the window library's source.
         let error = error.to_string();
         let cause = error.rsplit(": ").next().unwrap_or_default();

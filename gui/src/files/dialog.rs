@@ -18,8 +18,10 @@ pub(super) enum Choice {
 pub(super) fn ask_to_save(context: &Context, title: &str) -> Option<Choice> {
     ask(context, "Save your changes?", |ui| {
         ui.label(format!("{title} has changes that are not saved."));
-        let is_entered = ui.memory(|memory| memory.focused().is_none()) && ui.input(|input| input.key_pressed(Key::Enter));
-        buttons(ui, &[("Save", Choice::Yes), ("Cancel", Choice::Cancel), ("Don't save", Choice::No)]).or(is_entered.then_some(Choice::Yes))
+        let is_entered =
+            ui.memory(|memory| memory.focused().is_none()) && ui.input(|input| input.key_pressed(Key::Enter));
+        buttons(ui, &[("Save", Choice::Yes), ("Cancel", Choice::Cancel), ("Don't save", Choice::No)])
+            .or(is_entered.then_some(Choice::Yes))
     })
 }
 

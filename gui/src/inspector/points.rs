@@ -36,10 +36,14 @@ impl Form<'_> {
         let rows = knots.iter().filter(|_| knots.len() <= 40).map(|&x| at(x));
         let colour = theme::accent(ui);
         let plot = Plot::new("curve").height(100.0).allow_drag(false).allow_zoom(false).allow_scroll(false);
-        let shown = plot.allow_boxed_zoom(false).grid_spacing(24.0..=200.0).set_margin_fraction(egui::vec2(0.08, 0.15)).show(ui, |plot| {
-            plot.line(Line::new("", Vec::from_iter(curve)).color(colour));
-            plot.points(Points::new("", Vec::from_iter(rows)).color(colour).radius(2.5));
-        });
+        let shown = plot
+            .allow_boxed_zoom(false)
+            .grid_spacing(24.0..=200.0)
+            .set_margin_fraction(egui::vec2(0.08, 0.15))
+            .show(ui, |plot| {
+                plot.line(Line::new("", Vec::from_iter(curve)).color(colour));
+                plot.points(Points::new("", Vec::from_iter(rows)).color(colour).radius(2.5));
+            });
         shown.response.accessible_name(format!("Curve of {name}"));
     }
 }
