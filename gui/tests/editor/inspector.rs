@@ -268,7 +268,8 @@ fn names_are_completed_but_units_and_new_names_are_left_alone() {
     user.click("Inputs and signals");
     user.start_filling("Value of y", "1 + Spr");
     user.read("displacement, m");
-    for key in [Key::ArrowDown, Key::ArrowDown, Key::Enter, Key::Enter] {
+    // Past the parameter `spring`, and its e and f.
+    for key in [Key::ArrowDown, Key::ArrowDown, Key::ArrowDown, Key::Enter, Key::Enter] {
         user.press(key);
     }
     assert_eq!(user.field("Value of y").value().unwrap(), "1 + spring.q");
