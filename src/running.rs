@@ -1,4 +1,4 @@
-//! What the commands that run a model share: their flags, the progress bar, and CSV.
+//! What the commands that run a model share: their flags and the progress bar.
 
 use std::io::{self, Write};
 use std::time::{Duration, Instant};
@@ -131,44 +131,7 @@ pub fn record_settings(settings: &Settings, stop: f64, report: &mut Report) -> O
     Ok(())
 }
 
-/// Numbers are written with as many digits as read back exactly.
-pub fn write_csv(out: impl Write, time: &[f64], columns: &[(&str, &[f64])]) -> io::Result<()> {
-    let mut writer = csv::Writer::from_writer(out);
-    let unwrapped = |error: csv::Error| match error.into_kind() {
-        csv::ErrorKind::Io(error) => error,
-        other => io::Error::other(format!("{other:?}")),
-    };
-    let names = std::iter::once("t").chain(columns.iter().map(|column| column.0));
-    writer.write_record(names.map(as_text)).map_err(unwrapped)?;
-    let mut numbers = Vec::with_capacity(1 + columns.len());
-    for (row, &time) in time.iter().enumerate() {
-        numbers.clear();
-        numbers.extend(std::iter::once(time).chain(columns.iter().map(|column| column.1[row])));
-        writer.serialize(&numbers).map_err(unwrapped)?;
-    }
-    writer.flush()
-}
-
-/// A spreadsheet would take `-C.e` for a formula and `1/2` for a date. An apostrophe marks a cell as text.
-fn as_text(header: &str) -> String {
-    let is_word = header.starts_with(|first: char| first.is_alphabetic() || first == '_');
-    let is_truth = ["true", "false"].iter().any(|word| header.eq_ignore_ascii_case(word));
-    format!("{}{}", if is_word && !is_truth { "" } else { "'" }, crate::render::harmless(header))
-}
-
 fn tolerance(text: &str) -> Result<(Option<String>, f64), String> {
     let (state, value) = text.split_once('=').map_or((None, text), |(state, value)| (Some(state.trim().into()), value));
     Ok((state, parse_positive(value)?))
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn headers_stay_text() {
-        let mut bytes = Vec::new();
-        write_csv(&mut bytes, &[0.5], &[("-C.e", &[1e-20]), ("max(a, b)", &[2.0]), ("1/2", &[0.5])]).unwrap();
-        assert_eq!(String::from_utf8(bytes).unwrap(), "t,'-C.e,\"max(a, b)\",'1/2\n0.5,1e-20,2.0,0.5\n");
-    }
 }

@@ -7,6 +7,7 @@ pub mod derive;
 pub mod diagnostic;
 pub mod equations;
 pub mod examples;
+pub mod explanation;
 pub mod graph;
 pub mod linear;
 pub mod model;
@@ -15,6 +16,7 @@ pub mod power;
 mod simplify;
 pub mod system;
 pub mod transfer;
+pub mod tuning;
 pub mod units;
 
 pub use analysis::{Analysis, analyse};

@@ -9,10 +9,12 @@ pub mod diagram;
 pub mod figures;
 pub mod files;
 pub mod findings;
+pub mod formula;
 mod geometry;
 pub mod layout;
 pub mod math;
 pub mod picture;
 pub mod scene;
+pub mod spreadsheet;
 #[cfg(test)]
 mod testing;

@@ -1,6 +1,6 @@
 //! Typeset mathematics. This is the only module that knows RaTeX.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
 use kurbo::{Affine, BezPath, Point, Rect, Size};
@@ -52,16 +52,38 @@ pub fn fonts() -> impl Iterator<Item = (&'static str, Vec<u8>)> {
 
 /// Sets one line of LaTeX in display style, or says why it cannot.
 pub fn typeset(latex: &str) -> Result<Typeset, String> {
+    typeset_with_tags(latex).map(|(formula, _)| formula)
+}
+
+/// Marks a part of a formula, so that it can be found once it is set. The number travels as a colour.
+pub(crate) fn tag(number: usize, latex: &str) -> String {
+    format!("\\textcolor{{#{:06x}}}{{{latex}}}", number + 1)
+}
+
+/// With each tag's number and about the box that its glyphs take.
+pub(crate) fn typeset_with_tags(latex: &str) -> Result<(Typeset, BTreeMap<usize, Rect>), String> {
     let nodes = ratex_parser::parse(latex).map_err(|error| error.to_string())?;
     let root = layout(&nodes, &LayoutOptions::default());
     validate_layout(&root)?;
     let list = to_display_list(&root);
-    Ok(Typeset {
+    let mut tags = BTreeMap::new();
+    for item in &list.items {
+        let DisplayItem::GlyphPath { x, y, scale, char_code, color, .. } = *item else { continue };
+        let colour =
+            [color.r, color.g, color.b].iter().fold(0, |sum, part| 256 * sum + (255.0 * part).round() as usize);
+        let is_wide = char::from_u32(char_code).is_some_and(|letter| letter.is_uppercase() || "mw".contains(letter));
+        let glyph = Rect::new(x, y - 0.72 * scale, x + scale * if is_wide { 0.78 } else { 0.52 }, y + 0.2 * scale);
+        if let Some(number) = colour.checked_sub(1) {
+            tags.entry(number).and_modify(|known: &mut Rect| *known = known.union(glyph)).or_insert(glyph);
+        }
+    }
+    let formula = Typeset {
         latex: latex.to_owned(),
         size: Size::new(list.width, list.total_height()),
         baseline: list.height,
         marks: list.items.iter().map(mark).collect(),
-    })
+    };
+    Ok((formula, tags))
 }
 
 fn mark(item: &DisplayItem) -> Mark {

@@ -160,9 +160,10 @@ impl Editor {
         Panel::bottom("status").show(ui, |ui| self.status(ui));
         let height = ui.available_height();
         let mut selection = self.selection.clone();
-        let results = Panel::bottom("results").frame(padded.inner_margin(0)).resizable(true);
-        results.default_size(0.39 * height).size_range(60.0..=(height - 160.0).max(60.0)).show(ui, |ui| {
-            self.results.show(ui, &self.study, &mut selection, &mut self.link);
+        let (name, share) = if self.results.is_enlarged() { ("enlarged result", 0.68) } else { ("results", 0.39) };
+        let results = Panel::bottom(name).frame(padded.inner_margin(0)).resizable(true);
+        results.default_size(share * height).size_range(60.0..=(height - 160.0).max(60.0)).show(ui, |ui| {
+            self.results.show(ui, &mut self.document, &self.study, &mut selection, &mut self.link);
         });
         // A field must hand over its text before a click elsewhere changes the selection.
         let clicked = (selection != self.selection).then_some(selection);
@@ -177,7 +178,8 @@ impl Editor {
             ui.ctx().request_repaint();
         }
         Panel::left("palette").frame(padded.inner_margin(5)).resizable(false).exact_size(68.0).show(ui, |ui| {
-            palette::show(ui, &mut self.canvas.in_hand, &mut self.typesetter);
+            egui::ScrollArea::vertical()
+                .show(ui, |ui| palette::show(ui, &mut self.canvas.in_hand, &mut self.typesetter));
         });
         Panel::bottom("time")
             .frame(padded.inner_margin(egui::vec2(10.0, 4.0)))

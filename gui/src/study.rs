@@ -1,15 +1,20 @@
 //! The analysis of the document, which follows each edit.
 
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
 use halfarrow_core::diagnostic::Diagnostic;
+use halfarrow_core::graph::set_values;
 use halfarrow_core::model::Model;
+use halfarrow_core::tuning::{Knob, knobs};
 use halfarrow_core::{Analysis, analyse};
 use halfarrow_exchange::diagram::Flag;
 use halfarrow_exchange::findings::Findings;
 
 use crate::document::{Document, Revision};
-use crate::task::Task;
+use crate::task::{Status, Task};
+
+/// One analysis is kept for each panel's outputs.
+const MOST_KEPT: usize = 3;
 
 #[derive(Default)]
 pub struct Study {
@@ -22,6 +27,15 @@ pub struct Checked {
     pub model: Arc<Model>,
     pub analysis: Analysis,
     pub findings: Findings,
+    pub knobs: Vec<Knob>,
+    with_outputs: Mutex<Vec<(Vec<String>, Arc<Analysis>)>>,
+}
+
+/// What the results are of: the document, or the document with the value that a slider is held at.
+#[derive(Clone)]
+pub struct Case {
+    pub checked: Arc<Checked>,
+    pub trial: Option<Knob>,
 }
 
 impl Study {
@@ -29,7 +43,8 @@ impl Study {
         let (revision, model) = document.physics();
         self.task.ask(context, revision, move |_| {
             let analysis = analyse(&model, &[]);
-            Checked { revision, findings: Findings::new(&model, &analysis), model, analysis }
+            let (findings, knobs) = (Findings::new(&model, &analysis), knobs(&model, &analysis.graph));
+            Checked { revision, model, analysis, findings, knobs, with_outputs: Mutex::default() }
         });
     }
 
@@ -41,12 +56,59 @@ impl Study {
         self.task.failure()
     }
 
+    pub fn status(&self) -> Status {
+        self.task.status()
+    }
+
     pub fn is_busy(&self) -> bool {
         self.task.is_busy()
     }
 }
 
+impl Case {
+    /// For a worker's thread. While a slider moves, the equations are derived once and only the number changes.
+    pub fn analyse(&self, outputs: &[String]) -> Arc<Analysis> {
+        let derived = self.checked.with_outputs(outputs);
+        let Some(knob) = &self.trial else { return derived };
+        Arc::new(derived.retuned(knob).unwrap_or_else(|| {
+            let mut model = Model::clone(&self.checked.model);
+            set_values(&mut model, &[(knob.name.clone(), knob.text())]);
+            analyse(&model, outputs)
+        }))
+    }
+
+    pub fn knobs(&self) -> impl Iterator<Item = &Knob> {
+        self.checked
+            .knobs
+            .iter()
+            .map(|knob| self.trial.as_ref().filter(|trial| trial.name == knob.name).unwrap_or(knob))
+    }
+
+    /// The model's name, for the titles of pictures.
+    pub fn title(&self) -> &str {
+        self.checked.model.name.as_deref().filter(|name| !name.trim().is_empty()).unwrap_or("Untitled")
+    }
+}
+
+impl PartialEq for Case {
+    fn eq(&self, other: &Self) -> bool {
+        self.checked.revision == other.checked.revision && self.trial == other.trial
+    }
+}
+
 impl Checked {
+    fn with_outputs(&self, outputs: &[String]) -> Arc<Analysis> {
+        let known = || Some(self.with_outputs.lock().ok()?.iter().find(|known| known.0 == outputs)?.1.clone());
+        known().unwrap_or_else(|| {
+            let analysis = Arc::new(analyse(&self.model, outputs));
+            if let Ok(mut kept) = self.with_outputs.lock() {
+                kept.insert(0, (outputs.into(), analysis.clone()));
+                kept.truncate(MOST_KEPT);
+            }
+            analysis
+        })
+    }
+
     /// The diagnostics, less those that only say that the drawing is not finished.
     pub fn problems(&self) -> impl Iterator<Item = &Diagnostic> {
         let diagnostics = self.analysis.diagnostics.iter().filter(|_| !self.model.elements.is_empty());

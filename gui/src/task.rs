@@ -1,62 +1,102 @@
 //! Work that runs off the UI thread.
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::sync::atomic::{AtomicBool, AtomicU32, Ordering};
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicBool, AtomicU32};
 use std::sync::{Arc, mpsc};
+use std::time::{Duration, Instant};
+
+/// Work that was overtaken may go on for this long, so that a plot follows a slider that never rests.
+const PATIENCE: Duration = Duration::from_millis(600);
 
 /// Keeps the answer to the latest question, `Key`. One thread works at a time, and questions that were overtaken
 /// while it did are never started.
 pub struct Task<Key, Answer> {
     running: Option<Running<Key, Answer>>,
     /// An `Err` is the message of a panic, which must not take the user's drawing with it.
-    finished: Option<(Key, Result<Arc<Answer>, String>)>,
+    finished: Option<Result<Arc<Answer>, String>>,
+    /// The question that needs no more work, and how that came about.
+    settled: Option<(Key, Status)>,
+    is_asked_to_stop: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Status {
+    Answered,
+    /// The fraction is there if the work reports one.
+    Working {
+        since: Instant,
+        fraction: Option<f32>,
+    },
+    /// The answer is what the work had when the user stopped it.
+    CutShort,
+    /// The user stopped the work, and any answer is to an earlier question.
+    Abandoned,
 }
 
 struct Running<Key, Answer> {
     key: Key,
     control: Arc<Control>,
-    is_overtaken: bool,
     answer: mpsc::Receiver<Result<Answer, String>>,
 }
 
-#[derive(Default)]
 pub struct Control {
+    started: Instant,
     is_cancelled: AtomicBool,
+    is_overtaken: AtomicBool,
+    has_given_up: AtomicBool,
     fraction_bits: AtomicU32,
 }
 
 impl Control {
     /// Notes how much is done, and says whether to go on.
     pub fn report(&self, fraction: f64) -> bool {
-        self.fraction_bits.store((fraction as f32).to_bits(), Ordering::Relaxed);
-        !self.is_cancelled.load(Ordering::Relaxed)
+        self.fraction_bits.store((fraction as f32).to_bits(), Relaxed);
+        if self.is_cancelled.load(Relaxed) || (self.is_overtaken.load(Relaxed) && self.started.elapsed() > PATIENCE) {
+            self.has_given_up.store(true, Relaxed);
+        }
+        !self.has_given_up.load(Relaxed)
+    }
+
+    fn fraction(&self) -> Option<f32> {
+        Some(f32::from_bits(self.fraction_bits.load(Relaxed))).filter(|fraction| !fraction.is_nan())
     }
 }
 
 impl<Key, Answer> Default for Task<Key, Answer> {
     fn default() -> Self {
-        Self { running: None, finished: None }
+        Self { running: None, finished: None, settled: None, is_asked_to_stop: false }
     }
 }
 
 impl<Key: PartialEq, Answer: Send + 'static> Task<Key, Answer> {
     /// Called on every frame. The window is woken when the work ends, so nothing needs to poll.
     pub fn ask(&mut self, context: &egui::Context, key: Key, work: impl FnOnce(&Control) -> Answer + Send + 'static) {
-        if let Some(mut running) = self.running.take() {
-            if running.key != key {
-                running.is_overtaken = true;
-                running.control.is_cancelled.store(true, Ordering::Relaxed);
+        let is_asked_to_stop = std::mem::take(&mut self.is_asked_to_stop);
+        if let Some(running) = self.running.take() {
+            let (control, is_overtaken) = (&running.control, running.key != key);
+            control.is_overtaken.store(is_overtaken, Relaxed);
+            control.is_cancelled.fetch_or(is_asked_to_stop, Relaxed);
+            if is_asked_to_stop && (is_overtaken || control.fraction().is_none()) {
+                // Work in symbols never asks whether to go on. Its thread is left to end within its budget.
+                return self.settled = Some((key, Status::Abandoned));
             }
-            match running.answer.try_recv() {
-                Ok(_) if running.is_overtaken => {}
-                Ok(answer) => self.finished = Some((running.key, answer.map(Arc::new))),
-                Err(_) => return self.running = Some(running),
+            let Ok(answer) = running.answer.try_recv() else { return self.running = Some(running) };
+            let is_whole = !control.has_given_up.load(Relaxed);
+            if is_whole || (control.is_cancelled.load(Relaxed) && !is_overtaken) {
+                self.finished = Some(answer.map(Arc::new));
+                self.settled = Some((running.key, if is_whole { Status::Answered } else { Status::CutShort }));
             }
         }
-        if self.finished.as_ref().is_some_and(|(answered, _)| *answered == key) {
-            return;
+        if self.settled.as_ref().is_none_or(|(settled, _)| *settled != key) {
+            self.start(context, key, work);
         }
-        let control = Arc::new(Control::default());
+    }
+
+    fn start(&mut self, context: &egui::Context, key: Key, work: impl FnOnce(&Control) -> Answer + Send + 'static) {
+        let [is_cancelled, is_overtaken, has_given_up] = Default::default();
+        let (started, fraction_bits) = (Instant::now(), f32::NAN.to_bits().into());
+        let control = Arc::new(Control { started, is_cancelled, is_overtaken, has_given_up, fraction_bits });
         let (sender, answer) = mpsc::channel();
         let (context, shared) = (context.clone(), control.clone());
         // As much stack as a main thread has, so that what runs on the command line also runs here.
@@ -70,40 +110,70 @@ impl<Key: PartialEq, Answer: Send + 'static> Task<Key, Answer> {
             }
         });
         match started {
-            Ok(_) => self.running = Some(Running { key, control, is_overtaken: false, answer }),
-            Err(error) => self.finished = Some((key, Err(format!("The work could not be started: {error}")))),
+            Ok(_) => self.running = Some(Running { key, control, answer }),
+            Err(error) => {
+                self.finished = Some(Err(format!("The work could not be started: {error}")));
+                self.settled = Some((key, Status::Answered));
+            }
         }
     }
+}
 
+impl<Key, Answer> Task<Key, Answer> {
     /// The last answer, which is out of date while the task is busy.
     pub fn answer(&self) -> Option<&Arc<Answer>> {
-        self.finished.as_ref()?.1.as_ref().ok()
+        self.finished.as_ref()?.as_ref().ok()
     }
 
     pub fn failure(&self) -> Option<&str> {
-        self.finished.as_ref()?.1.as_ref().err().map(String::as_str)
+        self.finished.as_ref()?.as_ref().err().map(String::as_str)
     }
 
     pub fn is_busy(&self) -> bool {
         self.running.is_some()
     }
 
-    pub fn fraction_done(&self) -> Option<f32> {
-        Some(f32::from_bits(self.running.as_ref()?.control.fraction_bits.load(Ordering::Relaxed)))
-    }
-}
-
-impl<Key, Answer> Task<Key, Answer> {
-    /// Asks the work to stop early. What it has by then is its answer.
-    pub fn interrupt(&self) {
-        if let Some(running) = &self.running {
-            running.control.is_cancelled.store(true, Ordering::Relaxed);
+    pub fn status(&self) -> Status {
+        match (&self.running, &self.settled) {
+            (Some(Running { control, .. }), _) => {
+                Status::Working { since: control.started, fraction: control.fraction() }
+            }
+            (None, settled) => settled.as_ref().map_or(Status::Answered, |settled| settled.1),
         }
+    }
+
+    /// From the next frame, and until the question changes.
+    pub fn stop(&mut self) {
+        self.is_asked_to_stop = true;
+    }
+
+    pub fn try_again(&mut self) {
+        self.settled = None;
     }
 }
 
 impl<Key, Answer> Drop for Task<Key, Answer> {
     fn drop(&mut self) {
-        self.interrupt();
+        if let Some(running) = &self.running {
+            running.control.is_cancelled.store(true, Relaxed);
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn work_that_never_reports_is_abandoned_at_once_and_not_started_again() {
+        let (context, mut task) = (egui::Context::default(), Task::<u8, ()>::default());
+        let (_gate, shut) = mpsc::channel::<()>();
+        task.ask(&context, 1, move |_| _ = shut.recv());
+        task.stop();
+        (0..2).for_each(|_| task.ask(&context, 1, |_| {}));
+        assert_eq!(task.status(), Status::Abandoned);
+        task.try_again();
+        task.ask(&context, 1, |_| {});
+        assert!(task.is_busy());
     }
 }

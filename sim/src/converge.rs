@@ -89,6 +89,29 @@ impl Convergence {
         !self.outputs.is_empty() && self.outputs.iter().all(OutputChange::is_right)
     }
 
+    /// A table of the runs: each one's number, method, setting and steps.
+    pub fn level_rows(&self) -> Vec<[String; 4]> {
+        let level = |(level, number): (&Level, usize)| {
+            let methods: Vec<&str> = level.stats.methods.iter().map(|method| method.name()).collect();
+            let step = level.step.map(|step| format!("step {} s", rounded(step, 6)));
+            let setting = step.or(level.rtol.map(|rtol| format!("rtol {rtol:e}"))).unwrap_or_default();
+            [number.to_string(), methods.join("+"), setting, format!("{} steps", level.stats.accepted_steps)]
+        };
+        self.levels.iter().zip(1..).map(level).collect()
+    }
+
+    /// A table of the outputs, with its header first.
+    pub fn change_rows(&self) -> Vec<[String; 6]> {
+        let row = |output: &OutputChange| {
+            let [first, second] = output.changes.map(|change| rounded(change, 3));
+            let order = output.order.map_or("–".into(), |order| format!("{order:.2}"));
+            let error = output.error.map_or("–".into(), |error| rounded(error, 2));
+            [output.name.clone(), rounded(output.range, 4), first, second, order, error]
+        };
+        let header = ["output", "range", "1 → 2", "2 → 3", "order", "error of 1"].map(String::from);
+        std::iter::once(header).chain(self.outputs.iter().map(row)).collect()
+    }
+
     /// What the changes mean, in a sentence or two.
     pub fn verdict(&self) -> String {
         if self.has_converged() {

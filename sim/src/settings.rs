@@ -106,6 +106,16 @@ pub fn parse_duration(text: &str) -> Result<f64, String> {
     }
 }
 
+/// In rad/s. A hertz is a turn each second.
+pub fn parse_frequency(text: &str) -> Result<f64, String> {
+    let unit = parse_quantity(text).transpose()?.and_then(|quantity| quantity.unit);
+    if unit.is_some_and(|unit| unit.dimension.0 != [0.0, 0.0, -1.0, 0.0, 0.0, 0.0, 0.0]) {
+        return Err(format!("`{}` is not a frequency; write one such as `10` or `50 Hz`", excerpt(text)));
+    }
+    let value = if text.trim().parse() == Ok(0.0) { 0.0 } else { parse_positive(text)? };
+    Ok(if text.trim().ends_with("Hz") { std::f64::consts::TAU * value } else { value })
+}
+
 /// A number or quantity, in SI units.
 pub fn parse_positive(text: &str) -> Result<f64, String> {
     let quantity =

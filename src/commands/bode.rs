@@ -1,16 +1,13 @@
-use std::f64::consts::TAU;
 use std::io::Write;
 
-use halfarrow_core::diagnostic::excerpt;
 use halfarrow_core::linear::SYMBOLIC_BUDGET;
 use halfarrow_core::numeric::{Sample, frequency_response};
-use halfarrow_core::units::parse_quantity;
-use halfarrow_exchange::chart::{bode_chart, margin_chart, nyquist_chart};
-use halfarrow_sim::parse_positive;
+use halfarrow_exchange::chart::{bode_chart, end_units, margin_chart, nyquist_chart};
+use halfarrow_sim::parse_frequency;
 use halfarrow_symbolic::normal_name;
 
 use crate::load::{ModelArgument, Solved, solve};
-use crate::plotting::{PlotArgument, end_units};
+use crate::plotting::PlotArgument;
 use crate::report::{Outcome, Report};
 use crate::viewing::ViewArguments;
 
@@ -28,7 +25,7 @@ pub struct Arguments {
     #[arg(long, value_name = "Y", allow_hyphen_values = true)]
     output: String,
     /// A frequency in rad/s, or with a unit as in 50Hz; may be repeated [default: a range that covers the poles and zeros]
-    #[arg(long, value_name = "W", value_parser = frequency, allow_hyphen_values = true)]
+    #[arg(long, value_name = "W", value_parser = parse_frequency, allow_hyphen_values = true)]
     omega: Vec<f64>,
     #[command(flatten)]
     view: ViewArguments,
@@ -85,14 +82,4 @@ fn round_frequencies(sweep: &[Sample]) -> Vec<f64> {
     let digits: &[f64] = if high - low > 8.0 { &[1.0] } else { &[1.0, 2.0, 5.0] };
     let decade = |power: i32| digits.iter().map(move |digit| digit * 10_f64.powi(power));
     (low.round() as i32..=high.round() as i32).flat_map(decade).filter(|omega| omega.log10() < high + 0.01).collect()
-}
-
-/// In rad/s. A hertz is a turn each second.
-fn frequency(text: &str) -> Result<f64, String> {
-    let unit = parse_quantity(text).transpose()?.and_then(|quantity| quantity.unit);
-    if unit.is_some_and(|unit| unit.dimension.0 != [0.0, 0.0, -1.0, 0.0, 0.0, 0.0, 0.0]) {
-        return Err(format!("`{}` is not a frequency; write one such as `10` or `50 Hz`", excerpt(text)));
-    }
-    let value = if text.trim().parse() == Ok(0.0) { 0.0 } else { parse_positive(text)? };
-    Ok(if text.trim().ends_with("Hz") { TAU * value } else { value })
 }

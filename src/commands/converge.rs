@@ -1,6 +1,6 @@
 use std::io::Write;
 
-use halfarrow_sim::{Convergence, Level, OutputChange, rounded};
+use halfarrow_sim::{Convergence, rounded};
 
 use super::simulate::{Object, asked_outputs};
 use crate::load::{ModelArgument, solve};
@@ -41,22 +41,8 @@ pub fn run(arguments: Arguments, report: &mut Report) -> Outcome {
 }
 
 fn print_text(convergence: &Convergence, report: &mut Report) -> Outcome {
-    let level = |(level, number): (&Level, usize)| {
-        let methods: Vec<&str> = level.stats.methods.iter().map(|method| method.name()).collect();
-        let step = level.step.map(|step| format!("step {} s", rounded(step, 6)));
-        let setting = step.or(level.rtol.map(|rtol| format!("rtol {rtol:e}"))).unwrap_or_default();
-        [number.to_string(), methods.join("+"), setting, format!("{} steps", level.stats.accepted_steps)]
-    };
-    let levels: Vec<_> = convergence.levels.iter().zip(1..).map(level).collect();
-    writeln!(report, "Runs from t = 0 to {} s\n{}", rounded(convergence.stop, 6), table(&levels))?;
-    let row = |output: &OutputChange| {
-        let [first, second] = output.changes.map(|change| rounded(change, 3));
-        let order = output.order.map_or("–".into(), |order| format!("{order:.2}"));
-        let error = output.error.map_or("–".into(), |error| rounded(error, 2));
-        [harmless(&output.name).to_string(), rounded(output.range, 4), first, second, order, error]
-    };
-    let header = ["output", "range", "1 → 2", "2 → 3", "order", "error of 1"].map(String::from);
-    let rows: Vec<_> = std::iter::once(header).chain(convergence.outputs.iter().map(row)).collect();
+    writeln!(report, "Runs from t = 0 to {} s\n{}", rounded(convergence.stop, 6), table(&convergence.level_rows()))?;
+    let rows = Vec::from_iter(convergence.change_rows().iter().map(|row| row.each_ref().map(|cell| harmless(cell))));
     writeln!(report, "The largest change in each output\n{}", table(&rows))?;
     Ok(writeln!(report, "{}", harmless(&convergence.verdict()))?)
 }

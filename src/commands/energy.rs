@@ -3,7 +3,8 @@ use std::io::Write;
 use halfarrow_core::diagnostic::{Code, Diagnostic, did_you_mean, listed, nearest};
 use halfarrow_core::graph::{ElementId, Graph};
 use halfarrow_exchange::chart::energy_chart;
-use halfarrow_sim::{Account, Audit, Balance, Part, Settings, parse_positive, rounded};
+use halfarrow_exchange::spreadsheet::write_audit;
+use halfarrow_sim::{Account, Audit, Part, Settings, parse_positive, rounded};
 use serde_json::json;
 
 use super::simulate::Object;
@@ -11,7 +12,7 @@ use crate::load::{ModelArgument, solve};
 use crate::plotting::{PlotArgument, in_detail};
 use crate::render::table;
 use crate::report::{Outcome, Report};
-use crate::running::{RunArguments, compile, simulate, write_csv};
+use crate::running::{RunArguments, compile, simulate};
 
 /// Of each total, the table shows this many elements.
 const MOST_ROWS: usize = 25;
@@ -38,12 +39,6 @@ pub struct Arguments {
     run: RunArguments,
 }
 
-const TOTALS: [&str; 5] = ["supplied", "stored", "dissipated", "jumps", "residual"];
-
-fn totals(balance: &Balance) -> [f64; 5] {
-    [balance.supplied, balance.stored, balance.dissipated, balance.jumps, balance.residual].map(|total| total + 0.0)
-}
-
 pub fn run(arguments: Arguments, report: &mut Report) -> Outcome {
     let model = arguments.model.load(report)?;
     // An output that is always finite stands in for the default ones, which the audit has no use for.
@@ -64,9 +59,8 @@ pub fn run(arguments: Arguments, report: &mut Report) -> Outcome {
         _ => None,
     };
     let name = |account: &Account| graph[account.element].name.as_str();
-    let history: [Vec<f64>; 5] = std::array::from_fn(|at| audit.history.iter().map(|row| totals(row)[at]).collect());
     if report.is_json() {
-        TOTALS.iter().zip(totals(&audit.totals)).try_for_each(|(key, total)| report.field(key, total))?;
+        audit.totals.named().into_iter().try_for_each(|(key, total)| report.field(key, total))?;
         report.field("relative_residual", audit.relative_residual)?;
         report.field("balanced", audit.is_balanced)?;
         let accounts = audit.accounts.iter().map(|account| {
@@ -81,15 +75,12 @@ pub fn run(arguments: Arguments, report: &mut Report) -> Outcome {
         efficiency.map_or(Ok(()), |efficiency| report.field("efficiency", efficiency))?;
         if arguments.history {
             report.field("time", &run.time)?;
-            report.field("history", Object(&TOTALS.into_iter().zip(&history).collect::<Vec<_>>()))?;
+            report.field("history", Object(&audit.history_by_total()))?;
         }
         return Ok(report.field("stats", &run.stats)?);
     }
     if arguments.history {
-        let headers: Vec<String> = audit.accounts.iter().map(|account| format!("into {}", name(account))).collect();
-        let accounts = headers.iter().zip(&audit.accounts).map(|(header, account)| (&header[..], &account.history[..]));
-        let columns: Vec<_> = TOTALS.into_iter().zip(history.iter().map(Vec::as_slice)).chain(accounts).collect();
-        return Ok(write_csv(report, &run.time, &columns)?);
+        return Ok(write_audit(report, graph, &run.time, audit)?);
     }
     let end = run.time.last().copied().unwrap_or(run.stop);
     writeln!(report, "Energy from t = 0 to {} s\n\n{}", rounded(end, 6), balance_table(graph, audit))?;

@@ -1,15 +1,11 @@
 use std::io::Write;
 
-use halfarrow_core::equations::{Extras, equations_with};
-use halfarrow_core::linear::approximate_delays;
+use halfarrow_core::equations::{Extras, equations_as_asked};
 
 use crate::load::{ModelArgument, Solved, solve};
 use crate::report::{Outcome, Report};
 use crate::symbols::SymbolArguments;
 use crate::viewing::ViewArguments;
-
-/// Up to this order, the matrices come with their characteristic polynomial.
-const SHORT_ORDER: usize = 6;
 
 /// Print the state equations in symbols
 #[derive(clap::Args)]
@@ -43,15 +39,10 @@ pub fn run(arguments: Arguments, report: &mut Report) -> Outcome {
     let model = model.load(report)?;
     let Solved { graph, system, .. } = solve(&model, &output, report)?;
     let system = view.system(&graph, system, report)?;
-    let mut system = symbols.system(&graph, system, &[], report)?;
-    if (matrices || characteristic || symbols.routh) && !system.delays.is_empty() {
-        let undelayed = approximate_delays(&graph, &system, symbols.pade)?;
-        report.add(undelayed.warning);
-        system = undelayed.system;
-    }
-    let characteristic = characteristic || (matrices && (1..=SHORT_ORDER).contains(&system.order));
+    let system = symbols.system(&graph, system, &[], report)?;
     let extras = Extras { matrices, characteristic, routh: symbols.routh, energy };
-    let equations = equations_with(&graph, &system, extras, symbols.budget)?;
+    let (equations, warning) = equations_as_asked(&graph, &system, extras, symbols.pade, symbols.budget)?;
+    report.add(warning);
     if report.is_json() {
         let fields = equations.json(symbols.notation())?;
         return Ok(fields.iter().try_for_each(|(key, value)| report.field(key, value))?);

@@ -4,13 +4,14 @@ use std::time::Instant;
 
 use halfarrow_core::model::Model;
 use halfarrow_exchange::chart::run_chart;
+use halfarrow_exchange::spreadsheet::write_run;
 use halfarrow_sim::default_outputs;
 use serde::{Serialize, Serializer};
 
 use crate::load::{ModelArgument, Solved, solve};
 use crate::plotting::{PlotArgument, in_detail};
 use crate::report::{Outcome, Report};
-use crate::running::{RunArguments, compile, simulate, write_csv};
+use crate::running::{RunArguments, compile, simulate};
 
 /// Integrate the model over time, and write CSV
 #[derive(clap::Args)]
@@ -58,7 +59,7 @@ pub fn run(arguments: Arguments, report: &mut Report) -> Outcome {
     let columns: Vec<(&str, &[f64])> =
         run.outputs.iter().map(|series| (&series.name[..], &series.values[..])).collect();
     if !report.is_json() {
-        return Ok(write_csv(report, &run.time, &columns)?);
+        return Ok(write_run(report, &run)?);
     }
     let units = columns.iter().zip(units(&solved)).filter_map(|(column, unit)| Some((column.0, unit?)));
     report.field("time", &run.time)?;

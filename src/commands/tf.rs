@@ -5,11 +5,12 @@ use halfarrow_core::graph::Role;
 use halfarrow_core::transfer::{
     Form, Options, add_usual_outputs, admittance, impedance, transfer_function_with, transfer_matrix,
 };
+use halfarrow_exchange::chart::{TransferPanel, end_units, source_units, transfer_chart};
 use halfarrow_symbolic::normal_name;
 use serde_json::{Map, Value};
 
 use crate::load::{ModelArgument, Solved, solve};
-use crate::plotting::{PlotArgument, TransferChart, end_units, source_units, transfer_chart};
+use crate::plotting::PlotArgument;
 use crate::report::{Outcome, Report};
 use crate::symbols::SymbolArguments;
 use crate::viewing::ViewArguments;
@@ -56,6 +57,12 @@ pub struct Arguments {
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
+enum TransferChart {
+    Poles,
+    Step,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
 enum Writing {
     /// By powers of s, with shared subexpressions if it is long
     Collected,
@@ -74,6 +81,10 @@ pub fn run(arguments: Arguments, report: &mut Report) -> Outcome {
     let system = arguments.view.system(&graph, system, report)?;
     let mut system = symbols.system(&graph, system, &arguments.sensitivity, report)?;
     let (name, options) = (|typed: &String| normal_name(typed.trim()).into_owned(), arguments.options());
+    let panel = arguments.chart.map(|chart| match chart {
+        TransferChart::Poles => TransferPanel::Poles,
+        TransferChart::Step => TransferPanel::Step,
+    });
     let function = match (&arguments.impedance, &arguments.admittance, &input[..], &output[..]) {
         (Some(source), ..) => impedance(&graph, &system, &name(source), &options)?,
         (_, Some(source), ..) => admittance(&graph, &system, &name(source), &options)?,
@@ -85,7 +96,7 @@ pub fn run(arguments: Arguments, report: &mut Report) -> Outcome {
             let matrix = transfer_matrix(&graph, &system, &Vec::from_iter(input.iter().map(name)), &options)?;
             report.add(matrix.warnings());
             plot.write(&model, report, |title| match &matrix.rows.concat()[..] {
-                [only] => transfer_chart(title, only, arguments.chart, [None, None]),
+                [only] => Ok(transfer_chart(title, only, panel, [None, None])?),
                 _ => {
                     Err(Diagnostic::error(Code::Unsupported, "`--plot` draws one function, and not a transfer matrix")
                         .with_hint("give one `--input` and one `--output`")
@@ -105,7 +116,7 @@ pub fn run(arguments: Arguments, report: &mut Report) -> Outcome {
             (_, Some(_)) => source_units(&graph, &units, &function.input, [Role::Effort, Role::Flow]),
             _ => end_units(&graph, &units, &function.input),
         };
-        transfer_chart(title, &function, arguments.chart, ends)
+        Ok(transfer_chart(title, &function, panel, ends)?)
     })?;
     if report.is_json() {
         return write_fields(function.json(symbols.notation()), report);

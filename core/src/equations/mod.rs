@@ -23,8 +23,11 @@ use rustc_hash::FxHashSet;
 
 use crate::diagnostic::Diagnostic;
 use crate::graph::{Graph, Kind, Role, Variable};
-use crate::linear::{SYMBOLIC_BUDGET, solve_linear_loops};
+use crate::linear::{SYMBOLIC_BUDGET, approximate_delays, solve_linear_loops};
 use crate::system::{Delay, Implicit, Origin, Quadrature, System, Update};
+
+/// Up to this order, the matrices come with their characteristic polynomial.
+const SHORT_ORDER: usize = 6;
 
 /// The rate of each state, with the dependent stores, signals and outputs, and whatever else they read.
 pub fn state_equations(graph: &Graph, system: &System) -> StateEquations {
@@ -60,6 +63,22 @@ pub fn equations_with(
     let energy = extras.energy.then(|| EnergyBalance::new(&mut arena, graph, system));
     let content = Content { matrices, characteristic, ..Content::gather(&mut arena, graph, system, energy) };
     Ok(content.finish(arena, graph, system))
+}
+
+/// As users get them. Where the extras cannot have delays, these are Padé approximants, with a warning.
+pub fn equations_as_asked(
+    graph: &Graph,
+    system: &System,
+    extras: Extras,
+    pade_order: usize,
+    budget: usize,
+) -> Result<(StateEquations, Option<Diagnostic>), Diagnostic> {
+    let must_approximate = (extras.matrices || extras.characteristic || extras.routh) && !system.delays.is_empty();
+    let undelayed = must_approximate.then(|| approximate_delays(graph, system, pade_order)).transpose()?;
+    let system = undelayed.as_ref().map_or(system, |undelayed| &undelayed.system);
+    let characteristic = extras.characteristic || (extras.matrices && (1..=SHORT_ORDER).contains(&system.order));
+    let equations = equations_with(graph, system, Extras { characteristic, ..extras }, budget)?;
+    Ok((equations, undelayed.and_then(|undelayed| undelayed.warning)))
 }
 
 /// With the matrices alone.

@@ -14,4 +14,4 @@ pub use answers::Units;
 pub use dimension::Dimension;
 pub use domain::Domain;
 pub use infer::infer_units;
-pub use quantity::{Quantity, TOO_MANY_DIGITS, Unit, parse_quantity, quantity};
+pub use quantity::{Quantity, TOO_MANY_DIGITS, Unit, parse_quantity, quantity, split_quantity};

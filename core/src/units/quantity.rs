@@ -63,6 +63,19 @@ pub fn parse_quantity(text: &str) -> Option<Result<Quantity, String>> {
     })
 }
 
+/// The number and the unit of a quantity as it was written: 2.2 and `kohm`.
+pub fn split_quantity(text: &str) -> Option<(f64, String)> {
+    parse_quantity(text)?.ok()?;
+    let plain = plain_typography(text);
+    let (digits, rest) = split_number(plain.trim_start_matches(['-', '+', ' ']))?;
+    let (digits, unit) = match split_power_of_ten(&digits, rest.trim_start()) {
+        Some((power, unit)) => (format!("{}e{power}", if rest.contains("10^") { &digits } else { "1" }), unit),
+        None => (digits, rest),
+    };
+    let size = digits.parse().ok().filter(|size: &f64| size.is_finite())?;
+    Some((if plain.starts_with('-') { -size } else { size }, unit.trim().into()))
+}
+
 /// `value` of `unit`, as in `12[V]`. On a scale of temperature the sign belongs in `value`: −5 °C is not −(5 °C).
 pub fn quantity(value: Rational, unit: &str) -> Result<Quantity, String> {
     let plain = plain_typography(unit);

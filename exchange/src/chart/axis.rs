@@ -5,7 +5,7 @@ use super::{Axis, Scale};
 /// The units that take a prefix without becoming ambiguous.
 const PREFIXED: [&str; 14] = ["s", "m", "V", "A", "C", "N", "J", "W", "Pa", "Wb", "m/s", "N·m", "N·s", "V·s"];
 
-pub(super) struct Ruler {
+pub struct Ruler {
     scale: Scale,
     /// After the scale's stretching.
     ends: [f64; 2],
@@ -15,11 +15,20 @@ pub(super) struct Ruler {
 }
 
 impl Scale {
-    pub(super) fn stretch(self, value: f64) -> f64 {
+    /// To where a value lies along the axis.
+    pub fn stretch(self, value: f64) -> f64 {
         match self {
             Self::Linear | Self::Degrees => value,
             Self::Logarithmic => value.log10(),
             Self::SignedLogarithmic(power) => (value / 10_f64.powi(power) * 5.0).asinh() / std::f64::consts::LN_10,
+        }
+    }
+
+    pub fn unstretch(self, place: f64) -> f64 {
+        match self {
+            Self::Linear | Self::Degrees => place,
+            Self::Logarithmic => 10_f64.powf(place),
+            Self::SignedLogarithmic(power) => (place * std::f64::consts::LN_10).sinh() * 10_f64.powi(power) / 5.0,
         }
     }
 }
@@ -46,6 +55,9 @@ impl Ruler {
     pub fn new(axis: &Axis, ends: [f64; 2], most: f64) -> Self {
         let mut unit = axis.unit.clone();
         let ticks = match axis.scale {
+            // A view may be zoomed past the range of numbers.
+            scale if !(scale.unstretch(ends[1]) - scale.unstretch(ends[0])).is_normal() => Vec::new(),
+            Scale::Logarithmic if ends[0] < -330.0 => Vec::new(),
             Scale::Logarithmic => decades(ends, most),
             Scale::SignedLogarithmic(power) => signed_decades(power, ends, most),
             Scale::Degrees if ends[1] - ends[0] > 30.0 => {

@@ -2,7 +2,7 @@
 
 use kurbo::{BezPath, Circle, Line, Point, Rect, Shape as _, Size};
 
-use super::axis::{Ruler, extent};
+use super::axis::Ruler;
 use super::{Chart, Panel, Series, Style};
 use crate::geometry::clipped;
 use crate::picture::{Anchor, Colour, Item, Pen, Picture, Text, font, polyline};
@@ -78,17 +78,7 @@ impl Chart {
 
 impl Frame {
     fn new(panel: &Panel, rect: Rect) -> Self {
-        let points = || panel.series.iter().flat_map(|series| &series.points);
-        let is_map = panel.is_to_scale || panel.series.iter().any(|series| symbol(series.style, Point::ZERO).is_some());
-        let mut x = extent(&panel.x, points().map(|point| point.x), if is_map { 0.08 } else { 0.0 });
-        let mut y = extent(&panel.y, points().map(|point| point.y), if is_map { 0.08 } else { 0.06 });
-        if panel.is_to_scale {
-            let per_point = ((x[1] - x[0]) / rect.width()).max((y[1] - y[0]) / rect.height());
-            let widened = |[low, high]: [f64; 2], length: f64| {
-                [-0.5, 0.5].map(|side| low.midpoint(high) + side * per_point * length)
-            };
-            (x, y) = (widened(x, rect.width()), widened(y, rect.height()));
-        }
+        let [x, y] = panel.view(rect.size());
         let rows = if panel.is_to_scale { rect.height() / 55.0 } else { (rect.height() / 32.0).clamp(5.5, 9.0) };
         Self { rect, x: Ruler::new(&panel.x, x, rect.width() / 55.0), y: Ruler::new(&panel.y, y, rows) }
     }

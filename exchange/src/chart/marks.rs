@@ -86,7 +86,7 @@ fn guide(mark: &Mark, frame: &Frame) -> BezPath {
 }
 
 /// The nearest place beside a point, and inside the frame, that hides the least: curves count before guides.
-fn clearest(at: Point, size: Size, frame: Rect, lines: [&[Line]; 2], labels: &[Rect]) -> Rect {
+pub fn clearest(at: Point, size: Size, frame: Rect, lines: [&[Line]; 2], labels: &[Rect]) -> Rect {
     let sides = [(1.0, 0.0), (1.0, -1.0), (-1.0, 0.0), (-1.0, -1.0), (-1.0, 1.0), (1.0, 1.0), (0.0, -1.0), (0.0, 1.0)];
     let beside = |gap: f64| {
         let offset = move |(x, y): (f64, f64)| Vec2::new(x * (size.width / 2.0 + 8.0), y * (size.height / 2.0 + gap));

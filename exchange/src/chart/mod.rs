@@ -8,10 +8,15 @@ mod runs;
 #[cfg(test)]
 mod tests;
 mod thin;
+mod transfer;
+mod viewing;
 
+pub use axis::Ruler;
 pub use control::{bode_chart, margin_chart, nyquist_chart, pole_zero_panel, step_panel};
-pub use runs::{energy_chart, run_chart};
+pub use marks::clearest;
+pub use runs::{energy_chart, rows_to_draw, run_chart};
 pub use thin::thinned;
+pub use transfer::{TransferPanel, end_units, source_units, transfer_chart};
 
 use kurbo::{Point, Vec2};
 

@@ -70,6 +70,13 @@ pub fn energy_chart(title: &str, graph: &Graph, run: &Run, audit: &Audit) -> Cha
     Chart { title: format!("{title}: energy"), caption, panels, ..Chart::default() }
 }
 
+/// How many rows show all that the solver saw.
+pub fn rows_to_draw(run: &Run) -> usize {
+    const MOST_VALUES: usize = 10_000_000;
+    let columns = 1 + run.outputs.len() + run.audit.as_ref().map_or(0, |audit| 5 + audit.accounts.len());
+    run.stats.accepted_steps.saturating_mul(8).max(2000).min(MOST_VALUES / columns) + 1
+}
+
 fn against_time(
     title: &str,
     run: &Run,

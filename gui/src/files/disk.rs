@@ -59,7 +59,7 @@ pub fn parse(text: &str) -> Result<Model, String> {
 }
 
 /// The old file stays whole until the new one is on the disk.
-pub fn write(path: &Path, text: &str) -> io::Result<()> {
+pub fn write(path: &Path, contents: &(impl AsRef<[u8]> + ?Sized)) -> io::Result<()> {
     // Through a link, so that the link stays one.
     let path = fs::canonicalize(path).or_else(|_| std::path::absolute(path))?;
     let permissions = fs::metadata(&path).ok().map(|metadata| metadata.permissions());
@@ -75,7 +75,7 @@ pub fn write(path: &Path, text: &str) -> io::Result<()> {
     if let Some(permissions) = permissions {
         file.as_file().set_permissions(permissions)?;
     }
-    file.write_all(text.as_bytes())?;
+    file.write_all(contents.as_ref())?;
     file.as_file().sync_all()?;
     file.persist(&path)?;
     // The new name is safe from a power cut once its folder is written, which not every system lets one ask for.

@@ -2,6 +2,7 @@
 
 mod dialog;
 pub mod disk;
+mod export;
 mod original;
 mod prompt;
 mod recovery;
@@ -16,6 +17,7 @@ use halfarrow_core::model::{Model, write_model};
 use crate::document::Document;
 use dialog::Choice;
 use disk::Version;
+pub use export::Export;
 use original::Original;
 use prompt::{PathPrompt, Purpose};
 use recovery::{Origin, Orphan, Recovery};

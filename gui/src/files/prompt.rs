@@ -12,6 +12,14 @@ use super::dialog::{Choice, ask, buttons};
 pub(super) enum Purpose {
     Open,
     Save,
+    /// Of a result, to a file with this ending.
+    Export(&'static str),
+}
+
+impl Purpose {
+    fn ending(self) -> &'static str {
+        if let Self::Export(ending) = self { ending } else { "json" }
+    }
 }
 
 pub(super) struct PathPrompt {
@@ -38,7 +46,11 @@ impl PathPrompt {
     pub fn path(&self) -> PathBuf {
         self.browsed.clone().unwrap_or_else(|| {
             let mut path = self.typed();
-            if !path.exists() && path.extension().is_none_or(|ending| !ending.eq_ignore_ascii_case("json")) {
+            if let Purpose::Export(wanted) = self.purpose {
+                if path.extension().is_none_or(|ending| !ending.eq_ignore_ascii_case(wanted)) {
+                    path.add_extension(wanted);
+                }
+            } else if !path.exists() && path.extension().is_none_or(|ending| !ending.eq_ignore_ascii_case("json")) {
                 path.as_mut_os_string().push(if self.text.trim().ends_with(".bg") { ".json" } else { ".bg.json" });
             }
             path
@@ -68,8 +80,11 @@ impl PathPrompt {
             }
             Some(_) => (self.browsing, self.has_browsed_in_vain) = (None, true),
         }
-        let (title, verb) =
-            if self.purpose == Purpose::Open { ("Open a model", "Open") } else { ("Save the model", "Save") };
+        let (title, verb) = match self.purpose {
+            Purpose::Open => ("Open a model", "Open"),
+            Purpose::Save => ("Save the model", "Save"),
+            Purpose::Export(_) => ("Export the result", "Export"),
+        };
         ask(context, title, |ui| {
             let is_entered = ui.horizontal(|ui| self.path_row(ui)).inner;
             let is_picked = self.list(ui);
@@ -101,7 +116,7 @@ impl PathPrompt {
             false => (typed.parent().unwrap_or(&typed), typed.file_name().unwrap_or_default()),
         };
         if self.listing.0 != folder {
-            self.listing = (folder.to_owned(), entries(folder));
+            self.listing = (folder.to_owned(), entries(folder, self.purpose.ending()));
         }
         let mut picked = None;
         ui.spacing_mut().item_spacing.y = 0.0;
@@ -119,7 +134,7 @@ impl PathPrompt {
         let Some(entry) = picked else { return false };
         let is_folder = entry.ends_with(MAIN_SEPARATOR);
         let path = if entry.starts_with("..") { folder.parent().unwrap_or(folder).into() } else { folder.join(entry) };
-        let kept_name = if self.purpose == Purpose::Save { name } else { Default::default() };
+        let kept_name = if self.purpose != Purpose::Open { name } else { Default::default() };
         self.text = if is_folder { path.join(kept_name) } else { path }.display().to_string();
         (self.needs_focus, self.error) = (true, None);
         !is_folder && self.purpose == Purpose::Open
@@ -144,10 +159,11 @@ impl PathPrompt {
         self.browsing = Some(receiver);
         std::thread::spawn(move || {
             let folder = if path.is_dir() { &path } else { path.parent().unwrap_or(&path) };
-            let dialog = rfd::FileDialog::new().add_filter("Bond graphs", &["json"]).set_directory(folder);
+            let kind = if let Purpose::Export(ending) = purpose { ending } else { "Bond graphs" };
+            let dialog = rfd::FileDialog::new().add_filter(kind, &[purpose.ending()]).set_directory(folder);
             let chosen = match purpose {
                 Purpose::Open => dialog.pick_file(),
-                Purpose::Save => {
+                Purpose::Save | Purpose::Export(_) => {
                     dialog.set_file_name(path.file_name().unwrap_or_default().to_string_lossy()).save_file()
                 }
             };
@@ -159,12 +175,12 @@ impl PathPrompt {
 }
 
 /// Folders first, each with a separator after its name.
-fn entries(folder: &Path) -> Vec<String> {
+fn entries(folder: &Path, ending: &str) -> Vec<String> {
     let named = fs::read_dir(folder).into_iter().flatten().flatten().filter_map(|entry| {
         let name = entry.file_name().into_string().ok().filter(|name| !name.starts_with('.'))?;
         match entry.path().is_dir() {
             true => Some(format!("{name}{MAIN_SEPARATOR}")),
-            false => name.to_lowercase().ends_with(".json").then_some(name),
+            false => name.to_lowercase().ends_with(&format!(".{ending}")).then_some(name),
         }
     });
     let mut names: Vec<String> = folder.parent().map(|_| format!("..{MAIN_SEPARATOR}")).into_iter().collect();

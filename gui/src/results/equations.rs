@@ -1,56 +1,142 @@
-//! The state equations, typeset.
-
-use std::sync::Arc;
+//! The state equations, and the model's structure in words.
 
 use egui::Ui;
 use halfarrow_core::diagnostic::Diagnostic;
-use halfarrow_core::equations::{Notation, state_equations, state_matrices};
-use halfarrow_core::linear::SYMBOLIC_BUDGET;
+use halfarrow_core::equations::{Extras, Notation, equations_as_asked};
+use halfarrow_core::explanation::{Explanation, NO_STATE, explain};
+use halfarrow_core::graph::Graph;
+use halfarrow_core::linear::PADE_ORDER;
+use halfarrow_exchange::formula::Owners;
 
-use super::formula::Sheet;
-use super::{answer, faults, header, scrolled};
-use crate::document::Revision;
-use crate::edit::Selection;
-use crate::study::Checked;
+use super::controls::{Header, menu, submenu, toggle};
+use super::options::{Options, solved};
+use super::page::Page;
+use super::{Column, Desk, progress, scrolled, variables};
+use crate::problems;
+use crate::study::Case;
 use crate::task::Task;
-
-const TITLE: &str = "State equations";
 
 #[derive(Default)]
 pub struct Equations {
-    pub task: Task<(Revision, bool), (Sheet, Option<Diagnostic>)>,
-    as_matrices: bool,
+    pub task: Task<(Case, Question), Page>,
+    question: Question,
+}
+
+#[derive(Clone, Default, PartialEq)]
+pub struct Question {
+    view: View,
+    options: Options,
+    characteristic: bool,
+    energy: bool,
+    outputs: Vec<String>,
+}
+
+#[derive(Clone, Copy, Default, PartialEq)]
+enum View {
+    #[default]
+    Equations,
+    Matrices,
+    Check,
 }
 
 impl Equations {
-    pub fn show(&mut self, ui: &mut Ui, checked: &Arc<Checked>, selection: &mut Selection) {
-        header(ui, TITLE, |ui| _ = ui.checkbox(&mut self.as_matrices, "Matrices"));
-        let (shared, as_matrices) = (checked.clone(), self.as_matrices);
-        self.task.ask(ui.ctx(), (checked.revision, as_matrices), move |_| work(&shared, as_matrices));
-        let Some(answer) = answer(ui, &self.task) else { return };
-        scrolled(ui, |ui| {
-            faults(ui, answer.1.as_slice(), selection);
-            answer.0.show(ui, TITLE);
-            crate::problems::list(ui, checked.problems(), selection);
+    pub fn show(&mut self, ui: &mut Ui, desk: &mut Desk) {
+        let tabs = &[(View::Equations, "Equations"), (View::Matrices, "Matrices"), (View::Check, "Check")];
+        let (header, view) = (Header { column: Column::Equations, tabs, width: 262.0 }, self.question.view);
+        let button = header.show(ui, desk, &mut self.question.view, |_, _| {});
+        if self.question.view != view {
+            self.task = Task::default();
+        }
+        menu(&button, |ui| {
+            ui.add_enabled_ui(view != View::Check, |ui| self.question.menu(ui, &desk.case.checked.analysis.graph));
+            if let Some(page) = self.task.answer().filter(|page| !page.copies.is_empty()) {
+                ui.separator();
+                page.copy_menu(ui);
+            }
+        });
+
+        let outputs = variables::surviving(&self.question.outputs, &desk.case.checked);
+        let question = Question { outputs, ..self.question.clone() };
+        let has_numbers = question.options.kept.is_some() || question.options.at.is_some();
+        let case = Case { trial: desk.case.trial.clone().filter(|_| has_numbers), ..desk.case.clone() };
+        self.task.ask(ui.ctx(), (case.clone(), question.clone()), move |_| {
+            Page::written_by(|page| {
+                if question.view == View::Check { check(page, &case) } else { question.write(page, &case) }
+            })
+        });
+        progress::show(ui, &mut self.task, desk.study, |ui, page| {
+            page.show_faults(ui, desk, &mut self.question.options.at);
+            scrolled(ui, |ui| {
+                page.show_blocks(ui, desk);
+                problems::list(ui, desk.case.checked.problems(), desk.selection);
+            });
         });
     }
 }
 
-fn work(checked: &Checked, as_matrices: bool) -> (Sheet, Option<Diagnostic>) {
-    let graph = &checked.analysis.graph;
-    let Some(system) = &checked.analysis.system else { return Default::default() };
-    let matrices = if as_matrices { Some(state_matrices(graph, system, SYMBOLIC_BUDGET)) } else { None };
-    let (equations, fault) = match matrices {
-        Some(Ok(matrices)) => (matrices, None),
-        refused => (state_equations(graph, system), refused.and_then(Result::err)),
-    };
-    let [latex, text] = [Notation::Latex, Notation::Text].map(|notation| {
-        let mut sections = equations.sections(notation);
-        // They say the same as the state equations, so they take their place.
-        if let Some(index @ 1..) = sections.iter().position(|section| section.title == "Matrices") {
-            sections[0] = sections.remove(index);
-        }
-        sections
-    });
-    (Sheet::new(latex, text), fault)
+impl Question {
+    fn menu(&mut self, ui: &mut Ui, graph: &Graph) {
+        self.options.view_menu(ui);
+        self.options.symbols_menu(ui, graph);
+        submenu(ui, "Outputs", |ui| {
+            if let Some(picked) = variables::picker(ui, graph, &self.outputs) {
+                toggle(&mut self.outputs, picked);
+            }
+        });
+        self.options.limits_menu(ui, PADE_ORDER);
+        ui.separator();
+        ui.add_enabled(self.options.at.is_none(), egui::Checkbox::new(&mut self.energy, "Stored energy and its rate"))
+            .on_disabled_hover_text("Small signals about an operating point have no energy balance");
+        ui.checkbox(&mut self.characteristic, "Characteristic polynomial");
+        ui.checkbox(&mut self.options.routh, "Routh–Hurwitz conditions");
+    }
+
+    fn write(&self, page: &mut Page, case: &Case) -> Result<(), Diagnostic> {
+        let (analysis, options) = (case.analyse(&self.outputs), &self.options);
+        let (graph, system) = (&analysis.graph, options.system_in_symbols(&analysis, &[], &mut page.diagnostics)?);
+        let (matrices, energy) = (self.view == View::Matrices, self.energy && options.at.is_none());
+        let extras = Extras { matrices, characteristic: self.characteristic, routh: options.routh, energy };
+        let (pade_order, budget) = (options.pade_order.unwrap_or(PADE_ORDER), options.budget()?);
+        let with = |extras| equations_as_asked(graph, &system, extras, pade_order, budget);
+        let (equations, warning) = with(extras).or_else(|fault| {
+            page.diagnostics.push(fault);
+            with(Extras { energy, ..Extras::default() })
+        })?;
+        page.diagnostics.extend(warning);
+        let sections = |notation| {
+            let mut sections = equations.sections(notation);
+            // They say the same as the state equations, so they take their place.
+            if let Some(index @ 1..) = sections.iter().position(|section| section.title == "Matrices") {
+                sections[0] = sections.remove(index);
+            }
+            sections
+        };
+        page.sections(sections, if matrices { "Matrices" } else { "State equations" }, &Owners::new(graph));
+        page.copies = vec![("text", equations.text()), ("LaTeX", equations.latex())];
+        equations.json(Notation::Text).into_iter().for_each(|fields| page.copy_json(fields));
+        Ok(())
+    }
+}
+
+fn check(page: &mut Page, case: &Case) -> Result<(), Diagnostic> {
+    let analysis = &case.checked.analysis;
+    let Explanation { headline, states, inputs, paragraphs } =
+        explain(&analysis.graph, &analysis.units, &mut solved(analysis)?.clone());
+    let mut copy = vec![headline.clone()];
+    page.prose(&format!("{headline}."));
+    if states.is_empty() {
+        page.facts([("States", NO_STATE.into())]);
+    }
+    for (title, rows) in [("States", states), ("Inputs", inputs)].into_iter().filter(|table| !table.1.is_empty()) {
+        copy.extend([format!("\n{title}")].into_iter().chain(rows.iter().map(|row| row.join("\t"))));
+        page.heading(title);
+        page.table(false, rows);
+    }
+    for (title, sentences) in paragraphs.into_iter().filter(|paragraph| !paragraph.1.is_empty()) {
+        page.heading(title);
+        sentences.iter().for_each(|sentence| page.prose(sentence));
+        copy.extend([format!("\n{title}")].into_iter().chain(sentences));
+    }
+    page.copies.push(("text", copy.join("\n")));
+    Ok(())
 }

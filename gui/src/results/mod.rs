@@ -1,83 +1,154 @@
-//! The panels of results.
+//! The panels of results. Each asks a task a question, and shows the plain value that comes back.
 
-mod energy;
+mod chart;
+mod controls;
 mod equations;
 mod formula;
-mod plot;
+mod options;
+mod page;
+mod progress;
 mod run;
+mod sliders;
 mod transfer;
 mod variables;
 
 use std::collections::HashMap;
-use std::sync::Arc;
+use std::path::Path;
 
-use egui::{Align, CentralPanel, Frame, Layout, Panel, ScrollArea, Ui};
-use halfarrow_core::diagnostic::{Code, Diagnostic};
+use egui::{CentralPanel, Frame, Panel, ScrollArea, Ui};
 
-use crate::document::Revision;
+use crate::document::{Document, Revision};
 use crate::edit::Selection;
-use crate::study::{Checked, Study};
-use crate::task::Task;
+use crate::files::Export;
+use crate::link::{Link, Pick};
+use crate::study::{Case, Study};
+use crate::task::Status;
 use crate::{problems, theme};
 
 #[derive(Default)]
 pub struct Results {
     equations: equations::Equations,
     transfer: transfer::Transfer,
-    run: run::Runner,
-    plot: plot::Plot,
-    shows_energy: bool,
+    runner: run::Runner,
+    sliders: sliders::Sliders,
+    export: Option<Export>,
+    enlarged: Option<Column>,
+    /// The one that waits for a pick on the canvas.
+    picker: Option<Column>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Column {
+    Equations,
+    Transfer,
+    Run,
+}
+
+/// What every panel works with during a frame.
+pub struct Desk<'a> {
+    case: Case,
+    /// Of the analysis that `case` comes from. While that is at work, every result is out of date.
+    study: Status,
+    selection: &'a mut Selection,
+    link: &'a mut Link,
+    export: &'a mut Option<Export>,
+    enlarged: &'a mut Option<Column>,
+    picker: &'a mut Option<Column>,
+    shows_sliders: &'a mut bool,
+    /// The model's, where it has one.
+    folder: Option<&'a Path>,
 }
 
 impl Results {
-    pub fn show(&mut self, ui: &mut Ui, study: &Study, selection: &mut Selection, _link: &mut crate::Link) {
+    pub fn show(
+        &mut self,
+        ui: &mut Ui,
+        document: &mut Document,
+        study: &Study,
+        selection: &mut Selection,
+        link: &mut Link,
+    ) {
+        self.export.take_if(|export| !export.show(ui.ctx()));
         let frame = Frame::new().inner_margin(egui::vec2(10.0, 7.0));
         let Some(checked) = study.checked().filter(|checked| checked.is_solved()) else {
-            self.set_aside();
+            // Results must not outlive the graph that they came from, though the user's choices do.
+            (self.equations.task, self.transfer.task, self.enlarged) = Default::default();
+            self.runner.set_aside();
             CentralPanel::no_frame().frame(frame).show(ui, |ui| unsolved(ui, study, selection));
             return;
         };
-        self.run.follow(ui.ctx(), checked);
-        let width = ui.available_width();
-        let column = |name: &str, share: f32| {
-            Panel::left(name).frame(frame).resizable(true).default_size(share * width).size_range(150.0..=0.6 * width)
+        let case = self.sliders.show(ui, document, checked);
+        match (link.picked.take(), self.picker) {
+            (Some((_, variable)), Some(Column::Run)) => self.runner.toggle(&case, variable),
+            (Some((end, name)), _) => self.transfer.choose(end, name),
+            (None, _) => {}
+        }
+        let shown = self.enlarged;
+        let Self { equations, transfer, runner, sliders, export, enlarged, picker } = self;
+        let (shows_sliders, folder) = (&mut sliders.is_open, document.path().and_then(Path::parent));
+        let desk =
+            &mut Desk { case, study: study.status(), selection, link, export, enlarged, picker, shows_sliders, folder };
+        runner.follow(ui.ctx(), &desk.case);
+        let mut contents = |ui: &mut Ui, column: Column| match column {
+            Column::Equations => equations.show(ui, desk),
+            Column::Transfer => transfer.show(ui, desk),
+            Column::Run => runner.show(ui, desk),
         };
-        column("equations", 0.27).show(ui, |ui| self.equations.show(ui, checked, selection));
-        column("transfer", 0.36).show(ui, |ui| self.transfer.show(ui, checked, selection));
-        CentralPanel::no_frame().frame(frame).show(ui, |ui| {
-            ui.horizontal(|ui| {
-                ui.selectable_value(&mut self.shows_energy, false, theme::strong("Plot"));
-                ui.selectable_value(&mut self.shows_energy, true, theme::strong("Energy"));
-                ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
-                    self.run.controls(ui, checked, self.shows_energy)
-                });
-            });
-            let Some(outcome) = answer(ui, &self.run.task) else { return };
-            faults(ui, &outcome.run.diagnostics, selection);
-            if self.shows_energy {
-                energy::show(ui, &outcome, selection);
-            } else if !outcome.run.time.is_empty() {
-                self.plot.show(ui, &outcome, &mut self.run.time);
+        let width = ui.available_width();
+        for (column, name, share) in [(Column::Equations, "equations", 0.25), (Column::Transfer, "transfer", 0.39)] {
+            if shown.is_none() {
+                let panel = Panel::left(name).frame(frame).resizable(true).default_size(share * width);
+                panel.size_range(190.0..=(0.6 * width).max(190.0)).show(ui, |ui| contents(ui, column));
             }
-        });
+        }
+        CentralPanel::no_frame().frame(frame).show(ui, |ui| contents(ui, shown.unwrap_or(Column::Run)));
+        if self.enlarged != shown {
+            self.rest_hidden_panels();
+        }
     }
 
-    /// Results must not outlive the graph that they came from, though the user's choices do.
-    fn set_aside(&mut self) {
-        (self.equations.task, self.transfer.task, self.run.task) = Default::default();
+    /// The run goes on, since the bonds show it.
+    fn rest_hidden_panels(&mut self) {
+        let is_hidden = |column| self.enlarged.is_some_and(|shown| shown != column);
+        if is_hidden(Column::Equations) {
+            self.equations.task = Default::default();
+        }
+        if is_hidden(Column::Transfer) {
+            self.transfer.task = Default::default();
+        }
+        if is_hidden(Column::Run) {
+            self.runner.details = Default::default();
+        }
+    }
+
+    /// Whether one panel has the place of all three, and wants more height.
+    pub fn is_enlarged(&self) -> bool {
+        self.enlarged.is_some()
     }
 
     pub fn time_bar(&mut self, ui: &mut Ui) {
-        self.run.time_bar(ui);
+        self.runner.time_bar(ui);
     }
 
     /// By index of the model's bond. Empty unless the run is of this revision.
     pub fn powers(&self, revision: Revision) -> HashMap<usize, String> {
-        self.run.powers(revision)
+        self.runner.powers(revision)
     }
 
     pub fn is_busy(&self) -> bool {
-        self.equations.task.is_busy() || self.transfer.task.is_busy() || self.run.task.is_busy()
+        let is_exporting = self.export.as_ref().is_some_and(Export::is_busy);
+        self.equations.task.is_busy() || self.transfer.task.is_busy() || self.runner.is_busy() || is_exporting
+    }
+}
+
+impl Desk<'_> {
+    /// A menu's entry.
+    fn offer_pick(&mut self, ui: &mut Ui, column: Column, end: Pick) {
+        if ui.button("Pick on the canvas").clicked() {
+            (self.link.wanted, *self.picker) = (Some(end), Some(column));
+            ui.close();
+        }
+        ui.separator();
     }
 }
 
@@ -86,7 +157,10 @@ fn unsolved(ui: &mut Ui, study: &Study, selection: &mut Selection) {
     if let Some(failure) = study.failure() {
         ui.colored_label(ui.visuals().error_fg_color, failure);
     }
-    let Some(checked) = study.checked() else { return };
+    let Some(checked) = study.checked() else {
+        ui.weak("Working…");
+        return;
+    };
     let has_problems = checked.problems().next().is_some();
     ui.label(theme::strong(if has_problems { "Problems" } else { "Results" }));
     scrolled(ui, |ui| {
@@ -102,42 +176,6 @@ fn unsolved(ui: &mut Ui, study: &Study, selection: &mut Selection) {
     });
 }
 
-/// A task's last answer. What is drawn after this call is faded while that is out of date.
-fn answer<Key: PartialEq, Answer: Send + 'static>(ui: &mut Ui, task: &Task<Key, Answer>) -> Option<Arc<Answer>> {
-    if let Some(failure) = task.failure() {
-        ui.colored_label(ui.visuals().error_fg_color, failure);
-    } else if task.is_busy() && task.answer().is_none() {
-        ui.weak("Working…");
-    } else if task.is_busy() {
-        ui.multiply_opacity(0.4);
-    }
-    task.answer().cloned()
-}
-
-/// A value that is not typed yet is no mistake, and nor is a nonlinear law.
-fn faults(ui: &mut Ui, diagnostics: &[Diagnostic], selection: &mut Selection) {
-    let is_remark = |fault: &&Diagnostic| matches!(fault.code, Code::MissingValue | Code::Nonlinear);
-    let (remarks, others): (Vec<_>, Vec<_>) = diagnostics.iter().partition(is_remark);
-    if !diagnostics.is_empty() {
-        ScrollArea::vertical().id_salt("faults").max_height(0.5 * ui.available_height()).show(ui, |ui| {
-            remarks.iter().take(5).for_each(|fault| problems::mention(ui, fault));
-            problems::list(ui, others.into_iter(), selection);
-        });
-    }
-}
-
 fn scrolled(ui: &mut Ui, contents: impl FnOnce(&mut Ui)) {
     ScrollArea::vertical().auto_shrink(false).show(ui, contents);
-}
-
-fn header(ui: &mut Ui, title: &str, buttons: impl FnOnce(&mut Ui)) {
-    ui.horizontal(|ui| {
-        ui.label(theme::strong(title));
-        ui.with_layout(Layout::right_to_left(Align::Center), buttons);
-    });
-}
-
-/// The model analysed again, with these outputs.
-fn with_outputs(checked: &Checked, outputs: &[String]) -> halfarrow_core::Analysis {
-    halfarrow_core::analyse(&checked.model, outputs)
 }

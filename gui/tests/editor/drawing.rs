@@ -33,7 +33,7 @@ fn a_mass_spring_and_damper_drawn_from_nothing_has_its_transfer_function() {
     assert_eq!(user.read("(s)"), "j1.q(s)/F(s) = 1/(m*s^2 + b*s + k)");
     // 2s² + 12s + 50 = 2((s + 3)² + 4²), and the gain is 1/k.
     assert_eq!(user.read("±"), "−3 ± 4j rad/s");
-    assert!(user.texts().contains(&"0.02".into()));
+    assert_eq!(user.read("DC gain"), "DC gain = 1/k = 0.02");
     user.read("Bond from j1 to m, stroke at m");
     user.read("Bond from j1 to spring, stroke at j1");
 }

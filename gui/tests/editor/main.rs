@@ -1,10 +1,12 @@
 //! The editor, driven as a user drives it: by pointer and keys, finding things by their accessible labels.
 
+mod analysis;
 mod drawing;
 mod files;
 mod gestures;
 mod history;
 mod inspector;
+mod plots;
 mod recovery;
 mod results;
 mod simplifying;

@@ -1,10 +1,11 @@
 use egui::{Key, vec2};
+use egui_kittest::kittest::Queryable;
 use halfarrow_core::examples;
 
 use crate::user::User;
 
 /// 10 V charges 1 F through 2 Ω, so the time constant is 2 s.
-const CHARGING: &str = r#"{"halfarrow": 1,
+pub const CHARGING: &str = r#"{"halfarrow": 1,
     "elements": {"V": {"type": "Se", "value": "10 V"}, "i": {"type": 1}, "R": {"type": "R", "value": "2 ohm"},
                  "C": {"type": "C", "value": "1 F"}},
     "bonds": [["V", "i"], ["i", "R"], ["i", "C"]], "simulation": {"stop": 2}}"#;
@@ -43,6 +44,8 @@ fn the_plot_takes_any_variable_or_expression() {
     user.write("2*C.q");
     user.press(Key::Enter);
     user.read("R.f (A)");
+    // Volts, amperes and coulombs have an axis each.
+    assert_eq!(user.window.query_all_by_label("Plot of the run").count(), 3);
     user.press(Key::Escape);
     assert!(!user.can_see("Variable or expression") && user.can_see("2*C.q"));
 }
@@ -63,10 +66,15 @@ fn the_matrices_take_the_place_of_the_equations() {
 }
 
 #[test]
-fn a_nonlinear_model_is_refused_a_transfer_function() {
-    let user = User::with_text(&CHARGING.replace(r#""value": "2 ohm""#, r#""law": "f = 2*e^3""#));
+fn a_nonlinear_model_has_a_transfer_function_only_about_a_point() {
+    let mut user = User::with_text(&CHARGING.replace(r#""value": "2 ohm""#, r#""law": "f = 2*e^3""#));
     user.read("not linear");
     assert!(!user.can_see("(s)/"));
+    user.click("the steady state");
+    user.read("(s)/");
+    user.set_options("Options of the linear analysis", &["Operating point", "Initial values"]);
+    // The slope of 2e³ at 10 V is 600 S.
+    user.read("−600 rad/s");
 }
 
 #[test]

@@ -127,6 +127,12 @@ impl User {
         self.click_at(self.place_of(label));
     }
 
+    /// Clicks a path of entries in a menu that stays open, and closes it.
+    pub fn set_options(&mut self, menu: &str, entries: &[&str]) {
+        [menu].iter().chain(entries).for_each(|label| self.click(label));
+        self.press(Key::Escape);
+    }
+
     pub fn start_dragging(&mut self, from: Pos2, to: Pos2) {
         self.point_at(from);
         self.button(from, true);

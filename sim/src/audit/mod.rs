@@ -56,7 +56,27 @@ pub struct Account {
     pub history: Vec<f64>,
 }
 
+impl Balance {
+    pub fn named(&self) -> [(&'static str, f64); 5] {
+        let Self { supplied, stored, dissipated, jumps, residual } = *self;
+        [
+            ("supplied", supplied),
+            ("stored", stored),
+            ("dissipated", dissipated),
+            ("jumps", jumps),
+            ("residual", residual),
+        ]
+        .map(|(name, total)| (name, total + 0.0))
+    }
+}
+
 impl Audit {
+    pub fn history_by_total(&self) -> [(&'static str, Vec<f64>); 5] {
+        std::array::from_fn(|at| {
+            (self.totals.named()[at].0, self.history.iter().map(|row| row.named()[at].1).collect())
+        })
+    }
+
     pub fn has_failed(&self) -> bool {
         self.diagnostics.iter().any(Diagnostic::is_error)
     }

@@ -49,22 +49,29 @@ impl Features {
     }
 }
 
-impl Response {
-    /// The figures, and a table of the samples.
-    pub fn text(&self, features: &Features, samples: &[Sample]) -> String {
-        let facts = Vec::from_iter(features.facts().into_iter().map(|(label, words)| vec![label.into(), words]));
+impl Sample {
+    /// A table, with its header first.
+    pub fn rows(samples: &[Self]) -> Vec<Vec<String>> {
         let mut rows = vec![["ω (rad/s)", "f (Hz)", "magnitude", "dB", "phase (°)"].map(String::from).to_vec()];
         let fixed = |value: f64| format!("{:.2}", (value * 100.0).round() / 100.0 + 0.0);
         for sample in samples {
             let [omega, hertz, magnitude] = [sample.omega, sample.omega / TAU, sample.magnitude()].map(figure);
             rows.push(vec![omega, hertz, magnitude, fixed(sample.decibels()), fixed(sample.phase())]);
         }
+        rows
+    }
+}
+
+impl Response {
+    /// The figures, and a table of the samples.
+    pub fn text(&self, features: &Features, samples: &[Sample]) -> String {
+        let facts = Vec::from_iter(features.facts().into_iter().map(|(label, words)| vec![label.into(), words]));
         format!(
             "Frequency response from `{}` to `{}`\n\n{}\n{}\n\
              The margins are those of this response as the open loop of a unity negative feedback.\n",
             self.input,
             self.output,
-            table(&rows, 0..5),
+            table(&Sample::rows(samples), 0..5),
             table(&facts, 0..0),
         )
     }

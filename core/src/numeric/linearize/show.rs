@@ -119,7 +119,7 @@ impl Linearization {
     }
 
     /// The equations that the matrices belong to.
-    fn form(&self) -> String {
+    pub fn form(&self) -> String {
         let index = if self.period.is_some() { "[k]" } else { "" };
         let side = |letters: [char; 2]| {
             let term = |(name, matrix, [_, columns]): (String, &Matrix, [&[String]; 2])| {

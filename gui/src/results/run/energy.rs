@@ -1,33 +1,75 @@
 //! Where the run's energy came from and went.
 
-use egui::{Align, Label, Layout, Rect, Response, RichText, Sense, Ui, vec2};
-use halfarrow_exchange::figures::with_prefix;
+use egui::{Align, ComboBox, Label, Layout, Rect, Response, RichText, Sense, Ui, vec2};
+use halfarrow_core::diagnostic::listed;
+use halfarrow_core::graph::Graph;
+use halfarrow_exchange::figures::{rounded, with_prefix};
 use halfarrow_exchange::scene::series_colour;
 use halfarrow_sim::{Audit, Part};
 
-use super::run::Outcome;
-use super::scrolled;
-use crate::edit::{self, Selection};
-use crate::{problems, theme};
+use super::work::Outcome;
+use crate::results::Desk;
+use crate::results::page::faults;
+use crate::{edit, theme};
 
 /// Of each kind, the elements with the most energy are listed.
 const MOST_LISTED: usize = 40;
 
-pub fn show(ui: &mut Ui, outcome: &Outcome, selection: &mut Selection) {
-    let Some(audit) = &outcome.run.audit else { return };
-    scrolled(ui, |ui| {
+#[derive(Default)]
+pub struct Energy {
+    /// The elements that an efficiency is from and to.
+    ends: [Option<String>; 2],
+}
+
+impl Energy {
+    /// A click on the time of a fault sets `time`.
+    pub fn show(&mut self, ui: &mut Ui, desk: &mut Desk, outcome: &Outcome, time: &mut Option<f64>) {
+        let (Some(audit), graph) = (&outcome.run.audit, &outcome.analysis.graph) else { return };
         match audit.has_failed() {
             true => ui.colored_label(ui.visuals().error_fg_color, format!("✗ {}", audit.verdict.replace('`', ""))),
             false => ui.label(format!("✓ {}", audit.verdict.replace('`', ""))),
         };
-        problems::list(ui, audit.diagnostics.iter(), selection);
-        ui.spacing_mut().item_spacing.y = 0.0;
-        ui.spacing_mut().interact_size.y = 18.0;
-        table(ui, outcome, audit, selection);
-    });
+        faults(ui, &audit.diagnostics, desk);
+        if let Some(began) = audit.fault_time
+            && ui.button(format!("Go to t = {}", with_prefix(began, "s"))).clicked()
+        {
+            *time = Some(began);
+        }
+        ui.scope(|ui| {
+            ui.spacing_mut().item_spacing.y = 0.0;
+            ui.spacing_mut().interact_size.y = 18.0;
+            table(ui, outcome, audit, desk);
+        });
+        if !audit.left_out.is_empty() {
+            let names = listed(audit.left_out.iter().map(|&id| &graph[id].name)).replace('`', "");
+            ui.weak(format!("Left out, since their effort times flow is not a power: {names}."));
+        }
+        ui.horizontal(|ui| self.efficiency(ui, graph, audit));
+    }
+
+    fn efficiency(&mut self, ui: &mut Ui, graph: &Graph, audit: &Audit) {
+        let mut ends = [None; 2];
+        for ((name, end), title) in self.ends.iter_mut().zip(&mut ends).zip(["Efficiency from", "to"]) {
+            let elements = || audit.accounts.iter().map(|account| account.element);
+            *end = elements().find(|&id| Some(&graph[id].name) == name.as_ref());
+            ui.weak(title);
+            let list = ComboBox::from_id_salt(title).width(40.0).selected_text(end.map_or("…", |id| &graph[id].name));
+            let list = list.show_ui(ui, |ui| {
+                elements().for_each(|id| _ = ui.selectable_value(name, Some(graph[id].name.clone()), &graph[id].name));
+            });
+            list.response
+                .accessible_name(format!("Element that the efficiency is {}", title.trim_start_matches("Efficiency ")));
+        }
+        if let [Some(from), Some(to)] = ends {
+            match audit.efficiency(from, to) {
+                Some(share) => ui.label(format!("{} %", rounded(100.0 * share, 4))),
+                None => ui.add(Label::new(format!("none: {} gave up no energy", graph[from].name)).wrap()),
+            };
+        }
+    }
 }
 
-fn table(ui: &mut Ui, outcome: &Outcome, audit: &Audit, selection: &mut Selection) {
+fn table(ui: &mut Ui, outcome: &Outcome, audit: &Audit, desk: &mut Desk) {
     let totals = audit.totals;
     let groups = [
         ("Supplied", totals.supplied, Part::Source, -1.0),
@@ -37,7 +79,7 @@ fn table(ui: &mut Ui, outcome: &Outcome, audit: &Audit, selection: &mut Selectio
     let amounts = audit.accounts.iter().map(|account| account.energy).chain(groups.map(|(_, total, ..)| total));
     let largest = amounts.fold(totals.jumps.abs().max(f64::MIN_POSITIVE), |largest, energy| energy.abs().max(largest));
     for (index, (title, total, part, sign)) in groups.into_iter().enumerate() {
-        let [red, green, blue] = series_colour([0, 2, 1][index], theme::of(ui));
+        let [red, green, blue] = series_colour(index, theme::of(ui));
         let colour = egui::Color32::from_rgb(red, green, blue);
         row(ui, theme::strong(title), total, largest, colour);
         let mut accounts: Vec<_> = audit.accounts.iter().filter(|account| account.part == part).collect();
@@ -45,8 +87,10 @@ fn table(ui: &mut Ui, outcome: &Outcome, audit: &Audit, selection: &mut Selectio
         for account in accounts.iter().take(MOST_LISTED) {
             let name = &outcome.analysis.graph[account.element].name;
             let title = RichText::new(format!("    {name}"));
-            if row(ui, title, sign * account.energy, largest, colour.gamma_multiply(0.45)).clicked() {
-                *selection = [edit::Part::Element(name.clone())].into();
+            let row = row(ui, title, sign * account.energy, largest, colour.gamma_multiply(0.45));
+            desk.link.lit.extend(row.hovered().then(|| name.clone()));
+            if row.clicked() {
+                *desk.selection = [edit::Part::Element(name.clone())].into();
             }
         }
         if accounts.len() > MOST_LISTED {

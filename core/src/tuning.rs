@@ -1,0 +1,64 @@
+//! The numbers of a model that can be varied smoothly, and its equations at another of their values.
+
+use num_traits::Zero;
+
+use crate::Analysis;
+use crate::graph::{Graph, Term};
+use crate::model::{Model, Value};
+use crate::system::System;
+use crate::units::{parse_quantity, split_quantity};
+
+/// A parameter or a constant input, whose value is written as a number.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Knob {
+    pub name: String,
+    pub number: f64,
+    /// As it was written, with its prefix.
+    pub unit: String,
+}
+
+/// The parameters, and then the inputs.
+pub fn knobs(model: &Model, graph: &Graph) -> Vec<Knob> {
+    let of_element = |element: crate::graph::ElementId| model.elements.get_index(element.0)?.1.value.as_ref();
+    let parameters = graph.parameters.iter().map(|parameter| {
+        let listed = model.parameters.get(&parameter.name).and_then(|listed| listed.value.as_ref());
+        (&parameter.name, listed.or_else(|| of_element(parameter.element?)))
+    });
+    let inputs = graph
+        .inputs
+        .iter()
+        .map(|input| (&input.name, input.source.map_or_else(|| model.inputs.get(&input.name)?.as_ref(), of_element)));
+    let knob = |(name, value): (&String, Option<&Value>)| {
+        let (number, unit) = split_quantity(value?.text())?;
+        Some(Knob { name: name.clone(), number, unit })
+    };
+    parameters.chain(inputs).filter_map(knob).collect()
+}
+
+impl Knob {
+    /// Its value as a file has it.
+    pub fn text(&self) -> String {
+        let is_plain = self.number == 0.0 || (1e-4..1e7).contains(&self.number.abs());
+        let number = if is_plain { self.number.to_string() } else { format!("{:e}", self.number) };
+        format!("{number} {}", self.unit).trim_end().into()
+    }
+}
+
+impl Analysis {
+    /// The same equations at a parameter's new value. `None` where they must be derived again: for an input, and
+    /// at a zero, which may change their structure.
+    pub fn retuned(&self, knob: &Knob) -> Option<Self> {
+        let index = self.graph.parameters.iter().position(|parameter| parameter.name == knob.name)?;
+        let new = parse_quantity(&knob.text())?.ok().filter(|new| new.pi_power == 0 && !new.value.is_zero())?;
+        let mut retuned = self.clone();
+        let mut next: Option<&mut System> = retuned.system.as_mut();
+        while let Some(system) = next {
+            let value = &mut system.parameters[index].value;
+            system.arena.as_number((*value)?).filter(|old| !old.is_zero())?;
+            *value = Some(system.arena.number(new.value.clone()));
+            next = system.regular.as_deref_mut();
+        }
+        retuned.graph.parameters[index].value = Some(halfarrow_symbolic::Tree::Leaf(Term::Quantity(new)));
+        Some(retuned)
+    }
+}

@@ -1,0 +1,57 @@
+//! Columns of numbers as CSV.
+
+use std::io::{self, Write};
+
+use halfarrow_core::graph::Graph;
+use halfarrow_sim::{Audit, Run};
+
+/// The columns are of one length. Numbers are written with as many digits as read back exactly.
+pub fn write_csv(out: impl Write, columns: &[(&str, &[f64])]) -> io::Result<()> {
+    let mut writer = csv::Writer::from_writer(out);
+    let unwrapped = |error: csv::Error| match error.into_kind() {
+        csv::ErrorKind::Io(error) => error,
+        other => io::Error::other(format!("{other:?}")),
+    };
+    writer.write_record(columns.iter().map(|column| as_text(column.0))).map_err(unwrapped)?;
+    let mut numbers = Vec::with_capacity(columns.len());
+    for row in 0..columns.first().map_or(0, |column| column.1.len()) {
+        numbers.clear();
+        numbers.extend(columns.iter().map(|column| column.1[row]));
+        writer.serialize(&numbers).map_err(unwrapped)?;
+    }
+    writer.flush()
+}
+
+/// The time and the outputs.
+pub fn write_run(out: impl Write, run: &Run) -> io::Result<()> {
+    let outputs = run.outputs.iter().map(|series| (&series.name[..], &series.values[..]));
+    write_csv(out, &Vec::from_iter([("t", &run.time[..])].into_iter().chain(outputs)))
+}
+
+/// The time, the totals and each element's energy.
+pub fn write_audit(out: impl Write, graph: &Graph, time: &[f64], audit: &Audit) -> io::Result<()> {
+    let totals = audit.history_by_total();
+    let headers = Vec::from_iter(audit.accounts.iter().map(|account| format!("into {}", graph[account.element].name)));
+    let accounts = headers.iter().zip(&audit.accounts).map(|(header, account)| (&header[..], &account.history[..]));
+    let totals = totals.iter().map(|(name, values)| (*name, &values[..]));
+    write_csv(out, &Vec::from_iter([("t", time)].into_iter().chain(totals).chain(accounts)))
+}
+
+/// A spreadsheet would take `-C.e` for a formula and `1/2` for a date. An apostrophe marks a cell as text.
+fn as_text(header: &str) -> String {
+    let is_word = header.starts_with(|first: char| first.is_alphabetic() || first == '_');
+    let is_truth = ["true", "false"].iter().any(|word| header.eq_ignore_ascii_case(word));
+    format!("{}{}", if is_word && !is_truth { "" } else { "'" }, header.replace(char::is_control, " "))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn headers_stay_text() {
+        let mut bytes = Vec::new();
+        write_csv(&mut bytes, &[("t", &[0.5]), ("-C.e", &[1e-20]), ("max(a, b)", &[2.0]), ("1/2", &[0.5])]).unwrap();
+        assert_eq!(String::from_utf8(bytes).unwrap(), "t,'-C.e,\"max(a, b)\",'1/2\n0.5,1e-20,2.0,0.5\n");
+    }
+}

@@ -1,0 +1,71 @@
+//! Writes a result to a file that the user chooses.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use egui::Context;
+
+use super::dialog::{Choice, ask_to_replace};
+use super::disk;
+use super::prompt::{PathPrompt, Purpose};
+use crate::task::Task;
+
+pub struct Export {
+    purpose: Purpose,
+    contents: Arc<dyn Fn() -> Result<Vec<u8>, String> + Send + Sync>,
+    step: Step,
+}
+
+enum Step {
+    Path(Box<PathPrompt>),
+    Replace(PathBuf),
+    Write(PathBuf, Task<(), Result<(), String>>),
+}
+
+impl Export {
+    /// The file is offered in `folder`, or else in the current one, under a name made from `title`.
+    pub fn new(
+        folder: Option<&Path>,
+        title: &str,
+        ending: &'static str,
+        contents: impl Fn() -> Result<Vec<u8>, String> + Send + Sync + 'static,
+    ) -> Self {
+        let words =
+            Vec::from_iter(title.split(|letter: char| !letter.is_alphanumeric()).filter(|word| !word.is_empty()));
+        let path = folder.unwrap_or(Path::new("")).join(format!("{}.{ending}", words.join("-").to_lowercase()));
+        let purpose = Purpose::Export(ending);
+        let prompt = PathPrompt::new(purpose, &std::path::absolute(&path).unwrap_or(path), None);
+        Self { purpose, contents: Arc::new(contents), step: Step::Path(Box::new(prompt)) }
+    }
+
+    /// Returns whether it goes on.
+    pub fn show(&mut self, context: &Context) -> bool {
+        let ask_again = |path, error| Step::Path(Box::new(PathPrompt::new(self.purpose, path, error)));
+        self.step = match &mut self.step {
+            Step::Path(prompt) => match prompt.show(context) {
+                Some(Choice::Yes) if prompt.path().exists() && !prompt.is_confirmed() => Step::Replace(prompt.path()),
+                Some(Choice::Yes) => Step::Write(prompt.path(), Task::default()),
+                choice => return choice.is_none(),
+            },
+            Step::Replace(path) => match ask_to_replace(context, path) {
+                Some(Choice::Yes) => Step::Write(path.clone(), Task::default()),
+                Some(_) => ask_again(path, None),
+                None => return true,
+            },
+            Step::Write(path, task) => {
+                let (target, contents) = (path.clone(), self.contents.clone());
+                task.ask(context, (), move |_| disk::write(&target, &contents()?).map_err(|error| error.to_string()));
+                match task.failure().map(String::from).or_else(|| task.answer()?.as_ref().clone().err()) {
+                    Some(error) => ask_again(path, Some(error)),
+                    None => return task.is_busy(),
+                }
+            }
+        };
+        context.request_repaint();
+        true
+    }
+
+    pub fn is_busy(&self) -> bool {
+        matches!(self.step, Step::Write(..))
+    }
+}

@@ -1,0 +1,131 @@
+//! The library's charts on the screen, with cursors, kept copies to compare, and export.
+
+mod panel;
+
+use std::borrow::Cow;
+use std::sync::Arc;
+
+use egui::{Align, Layout, Ui, vec2};
+use halfarrow_exchange::chart::Chart;
+use halfarrow_exchange::figures::rounded;
+use halfarrow_exchange::picture::Format;
+use halfarrow_exchange::scene::Theme;
+
+use super::Desk;
+use crate::files::Export;
+use crate::study::Case;
+
+const LEAST_HEIGHT: f32 = 48.0;
+const FOOT: f32 = 34.0;
+
+#[derive(Default)]
+pub struct Viewer {
+    /// A place on the x axis, and a second one to measure from.
+    pub cursors: [Option<f64>; 2],
+    kept: Vec<Kept>,
+    /// The height that the legends took in the last frame.
+    legends: f32,
+}
+
+struct Kept {
+    chart: Arc<Chart>,
+    /// What may tell it from a later one, such as `b = 0.1 N*s/m`.
+    circumstances: Vec<String>,
+}
+
+impl Viewer {
+    /// `name` is for screen readers. Many panels take more than `height`.
+    pub fn show(&mut self, ui: &mut Ui, desk: &mut Desk, chart: &Arc<Chart>, name: &str, height: f32) {
+        let shown = self.with_kept(chart, &desk.case);
+        let each = ((height - FOOT - self.legends - 2.0) / shown.panels.len() as f32).floor().max(LEAST_HEIGHT);
+        ui.scope(|ui| {
+            ui.spacing_mut().item_spacing.y = 0.0;
+            let (mut x_title, top) = (String::new(), ui.cursor().top());
+            for index in 0..shown.panels.len() {
+                let response;
+                (response, x_title) = panel::show(ui, &shown, index, name, each, &mut self.cursors);
+                response.context_menu(|ui| self.menu(ui, desk, chart));
+            }
+            let legends = (ui.cursor().top() - top - each * shown.panels.len() as f32).round();
+            if std::mem::replace(&mut self.legends, legends) != legends {
+                ui.ctx().request_discard("the plots make room for their legends");
+            }
+            ui.add_space(FOOT - 16.0);
+            let (row, layout) = (vec2(ui.available_width(), 16.0), Layout::right_to_left(Align::Center));
+            ui.allocate_ui_with_layout(row, layout, |ui| {
+                ui.weak(x_title);
+                if let (Some(panel), [Some(first), second]) = (shown.panels.first(), self.cursors) {
+                    let quantity =
+                        |value| format!("{} {}", rounded(value, 4), panel.x.unit.as_deref().unwrap_or_default());
+                    let distance = second.map(|second| format!(",  Δ {}", quantity(second - first)));
+                    ui.with_layout(Layout::left_to_right(Align::Center), |ui| {
+                        ui.add_space(panel::GUTTER);
+                        ui.label(format!("at {}{}", quantity(first), distance.unwrap_or_default()));
+                    });
+                }
+            });
+        });
+    }
+
+    fn with_kept<'a>(&self, chart: &'a Chart, case: &Case) -> Cow<'a, Chart> {
+        let mut shown = Cow::Borrowed(chart);
+        let now = if self.kept.is_empty() { vec![] } else { circumstances(chart, case) };
+        for (kept, number) in self.kept.iter().zip(1..) {
+            let differences =
+                Vec::from_iter(kept.circumstances.iter().filter(|then| !now.contains(then)).take(3).cloned());
+            let remark =
+                if (1..=2).contains(&differences.len()) { differences.join(", ") } else { format!("kept {number}") };
+            shown.to_mut().overlay(&kept.chart, &remark, number - 1);
+        }
+        shown
+    }
+
+    pub fn menu(&mut self, ui: &mut Ui, desk: &mut Desk, chart: &Arc<Chart>) {
+        if is_chosen(ui, "Keep for comparison") {
+            self.kept.push(Kept { chart: chart.clone(), circumstances: circumstances(chart, &desk.case) });
+        }
+        if !self.kept.is_empty() && is_chosen(ui, "Forget what was kept") {
+            self.kept.clear();
+        }
+        if self.cursors != [None; 2] && is_chosen(ui, "Remove the cursors") {
+            self.cursors = [None; 2];
+        }
+        for (format, ending) in [(Format::Svg, "svg"), (Format::Png, "png")] {
+            if is_chosen(ui, &format!("Export as {}…", ending.to_uppercase())) {
+                let chart = self.with_kept(chart, &desk.case).into_owned();
+                *desk.export = Some(Export::new(desk.folder, desk.case.title(), ending, move || {
+                    chart.picture(Theme::Light).encode(format)
+                }));
+            }
+        }
+    }
+}
+
+/// A menu's entry.
+pub fn offer_csv(
+    ui: &mut Ui,
+    desk: &mut Desk,
+    write: impl Fn(&mut Vec<u8>) -> std::io::Result<()> + Send + Sync + 'static,
+) {
+    if is_chosen(ui, "Export as CSV…") {
+        *desk.export = Some(Export::new(desk.folder, desk.case.title(), "csv", move || {
+            let mut bytes = Vec::new();
+            write(&mut bytes).map(|()| bytes).map_err(|error| error.to_string())
+        }));
+    }
+}
+
+fn is_chosen(ui: &mut Ui, entry: &str) -> bool {
+    let is_clicked = ui.button(entry).clicked();
+    if is_clicked {
+        ui.close();
+    }
+    is_clicked
+}
+
+fn circumstances(chart: &Chart, case: &Case) -> Vec<String> {
+    let simulation = &case.checked.model.simulation;
+    let ends = chart.title.strip_prefix(case.title()).and_then(|rest| rest.strip_prefix(": ")).map(String::from);
+    let method = [simulation.solver.clone(), simulation.step.as_ref().map(|step| format!("step {step}")), ends];
+    case.knobs().map(|knob| format!("{} = {}", knob.name, knob.text())).chain(method.into_iter().flatten()).collect()
+}

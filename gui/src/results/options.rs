@@ -1,0 +1,107 @@
+//! The options that the equations and the linear analysis share.
+
+use egui::{DragValue, Ui};
+use halfarrow_core::Analysis;
+use halfarrow_core::diagnostic::{Code, Diagnostic};
+use halfarrow_core::graph::Graph;
+use halfarrow_core::linear::{MAX_PADE_ORDER, SYMBOLIC_BUDGET, keep_symbols};
+use halfarrow_core::system::{At, States, System};
+use halfarrow_sim::{parse_positive, system_for_analysis};
+
+use super::controls::{choice, setting, submenu, ticks};
+
+#[derive(Clone, Default, PartialEq)]
+pub struct Options {
+    pub states: States,
+    pub at: Option<At>,
+    /// If given, numbers stand for all the other parameters.
+    pub kept: Option<Vec<String>>,
+    pub routh: bool,
+    pub pade_order: Option<usize>,
+    budget: String,
+}
+
+impl Options {
+    pub fn view_menu(&mut self, ui: &mut Ui) {
+        let states = [(States::Energy, "Displacements and momenta"), (States::Power, "Efforts and flows")];
+        choice(ui, "Kind of states", &mut self.states, &states);
+        let points = [(None, "None"), (Some(At::Initial), "Initial values"), (Some(At::Steady), "Steady state")];
+        choice(ui, "Operating point", &mut self.at, &points);
+    }
+
+    pub fn symbols_menu(&mut self, ui: &mut Ui, graph: &Graph) {
+        submenu(ui, "Keep as symbols", |ui| {
+            let mut kept = self.kept.clone().unwrap_or_default();
+            ui.radio_value(&mut self.kept, None, "All parameters");
+            ui.radio_value(&mut self.kept, Some(vec![]), "None: only numbers");
+            ui.separator();
+            if ticks(ui, &parameters(graph), &mut kept) {
+                self.kept = Some(kept);
+            }
+        });
+    }
+
+    /// `pade_order` is the usual one.
+    pub fn limits_menu(&mut self, ui: &mut Ui, pade_order: usize) {
+        submenu(ui, "Limits", |ui| {
+            setting(ui, "Budget", &mut self.budget, &SYMBOLIC_BUDGET.to_string());
+            ui.horizontal(|ui| {
+                let mut order = self.pade_order.unwrap_or(pade_order);
+                ui.label("Padé order of delays");
+                if ui.add(DragValue::new(&mut order).range(1..=MAX_PADE_ORDER)).accessible_name("Padé order").changed()
+                {
+                    self.pade_order = Some(order);
+                }
+            });
+        });
+    }
+
+    pub fn budget(&self) -> Result<usize, Diagnostic> {
+        Ok(read("Budget", &self.budget, parse_positive)?.map_or(SYMBOLIC_BUDGET, |budget| budget as usize))
+    }
+
+    /// In the chosen states, and about the chosen point.
+    pub fn system(&self, analysis: &Analysis, warnings: &mut Vec<Diagnostic>) -> Result<System, Diagnostic> {
+        let (system, doubts) = system_for_analysis(&analysis.graph, solved(analysis)?.clone(), self.states, self.at)?;
+        warnings.extend(doubts);
+        Ok(system)
+    }
+
+    /// The same with numbers put in, where they are wanted, for all but the kept parameters and those `needed`.
+    pub fn system_in_symbols(
+        &self,
+        analysis: &Analysis,
+        needed: &[String],
+        warnings: &mut Vec<Diagnostic>,
+    ) -> Result<System, Diagnostic> {
+        let system = self.system(analysis, warnings)?;
+        let Some(kept) = &self.kept else { return Ok(system) };
+        let kept = existing(&[kept, needed].concat(), &analysis.graph);
+        let (system, doubts) = keep_symbols(&analysis.graph, &system, &kept)?;
+        warnings.extend(doubts);
+        Ok(system)
+    }
+}
+
+/// A model that was solved can still fail with an output that the user typed.
+pub fn solved(analysis: &Analysis) -> Result<&System, Diagnostic> {
+    analysis.system.as_ref().ok_or_else(|| {
+        let fault = analysis.diagnostics.iter().find(|fault| fault.is_error());
+        fault.expect("an analysis with no system has an error").clone()
+    })
+}
+
+pub fn parameters(graph: &Graph) -> Vec<&String> {
+    graph.parameters.iter().map(|parameter| &parameter.name).collect()
+}
+
+/// The names that are still those of parameters.
+pub fn existing(names: &[String], graph: &Graph) -> Vec<String> {
+    names.iter().filter(|name| graph.parameters.iter().any(|known| known.name == **name)).cloned().collect()
+}
+
+/// The number in a setting, unless that is empty.
+pub fn read(name: &str, text: &str, parse: fn(&str) -> Result<f64, String>) -> Result<Option<f64>, Diagnostic> {
+    let fault = |why| Diagnostic::error(Code::Syntax, format!("in the option `{name}`: {why}"));
+    (!text.trim().is_empty()).then(|| parse(text).map_err(fault)).transpose()
+}

@@ -1,0 +1,242 @@
+//! A result as it is read: formulas, tables and sentences, with a chart or without.
+
+use std::sync::Arc;
+
+use egui::{Grid, Label, Panel, ScrollArea, TextWrapMode, Ui};
+use halfarrow_core::diagnostic::{Code, Diagnostic};
+use halfarrow_core::equations::{Notation, Section};
+use halfarrow_core::system::At;
+use halfarrow_exchange::chart::Chart;
+use halfarrow_exchange::formula::{Formula, Owners};
+use serde_json::{Map, Value};
+
+use super::{Desk, formula, scrolled};
+use crate::problems;
+
+/// More than anyone reads in a panel. A copy has them all.
+const MOST_LINES: usize = 300;
+const MOST_ROWS: usize = 60;
+const MOST_COLUMNS: usize = 16;
+/// From this width, words stand beside a chart and not under it.
+const WIDE: f32 = 860.0;
+
+/// Made on a worker's thread.
+#[derive(Default)]
+pub struct Page {
+    pub diagnostics: Vec<Diagnostic>,
+    pub chart: Option<Arc<Chart>>,
+    /// The chart's numbers, under their headers.
+    pub columns: Vec<(String, Vec<f64>)>,
+    /// What the command line would print, under the name of each form.
+    pub copies: Vec<(&'static str, String)>,
+    blocks: Vec<Block>,
+    formula_count: usize,
+}
+
+enum Block {
+    Heading(String),
+    Prose(String),
+    Formula(Formula),
+    /// Words under a label.
+    Fact(String, String),
+    Table {
+        rows: Vec<Vec<String>>,
+        has_header: bool,
+    },
+}
+
+impl Page {
+    /// What was written before a fault stays.
+    pub fn written_by(write: impl FnOnce(&mut Self) -> Result<(), Diagnostic>) -> Self {
+        let mut page = Self::default();
+        if let Err(fault) = write(&mut page) {
+            page.diagnostics.push(fault);
+        }
+        page
+    }
+
+    pub fn heading(&mut self, title: &str) {
+        self.blocks.push(Block::Heading(reworded(title).replace('`', "")));
+    }
+
+    pub fn prose(&mut self, text: &str) {
+        self.blocks.push(Block::Prose(with_minus_signs(&reworded(text))));
+    }
+
+    pub fn facts(&mut self, facts: impl IntoIterator<Item = (&'static str, String)>) {
+        self.blocks.extend(facts.into_iter().map(|(label, words)| Block::Fact(label.into(), with_minus_signs(&words))));
+    }
+
+    pub fn table(&mut self, has_header: bool, rows: impl IntoIterator<Item = impl IntoIterator<Item = String>>) {
+        let mut rows = rows.into_iter();
+        let cells = |row| {
+            Vec::from_iter(
+                Iterator::take(IntoIterator::into_iter(row), MOST_COLUMNS + 1)
+                    .map(|cell: String| with_minus_signs(&cell)),
+            )
+        };
+        let mut shown = Vec::from_iter(rows.by_ref().take(MOST_ROWS).map(cells));
+        shown.iter_mut().filter_map(|row| row.get_mut(MOST_COLUMNS)).for_each(|cell| *cell = "…".into());
+        self.blocks.push(Block::Table { rows: shown, has_header });
+        self.leave_out(rows.count());
+    }
+
+    /// The first title is left out if it is `implied`.
+    pub fn sections(&mut self, sections: impl Fn(Notation) -> Vec<Section>, implied: &str, owners: &Owners) {
+        for (latex, text) in sections(Notation::Latex).into_iter().zip(sections(Notation::Text)) {
+            if text.title != implied {
+                self.heading(&text.title);
+            }
+            let count = text.lines.len().min(MOST_LINES - self.formula_count);
+            let lines = latex.lines.iter().zip(&text.lines).take(count);
+            self.blocks.extend(lines.map(|(latex, text)| Block::Formula(Formula::new(latex, text, owners))));
+            self.formula_count += count;
+            self.leave_out(text.lines.len() - count);
+        }
+    }
+
+    fn leave_out(&mut self, count: usize) {
+        if count > 0 {
+            self.heading(&format!("and {count} more, which a copy from the menu has"));
+        }
+    }
+
+    pub fn copy_json(&mut self, fields: Map<String, Value>) {
+        self.copies.push(("JSON", format!("{:#}", Value::Object(fields))));
+    }
+
+    pub fn copy_menu(&self, ui: &mut Ui) {
+        for (form, text) in &self.copies {
+            if ui.button(format!("Copy all as {form}")).clicked() {
+                ui.ctx().copy_text(text.clone());
+                ui.close();
+            }
+        }
+    }
+
+    /// Where a law that is not linear stood in the way, offers the points to take small signals about.
+    pub fn show_faults(&self, ui: &mut Ui, desk: &mut Desk, at: &mut Option<At>) {
+        faults(ui, &self.diagnostics, desk);
+        if at.is_none() && self.diagnostics.iter().any(|fault| fault.code == Code::Nonlinear) {
+            ui.horizontal_wrapped(|ui| {
+                ui.label("Take small signals about");
+                for (point, name) in [(At::Initial, "the initial values"), (At::Steady, "the steady state")] {
+                    if ui.add(egui::Button::new(name).wrap_mode(TextWrapMode::Extend)).clicked() {
+                        *at = Some(point);
+                        ui.ctx().request_repaint();
+                    }
+                }
+            });
+        }
+    }
+
+    pub fn show_blocks(&self, ui: &mut Ui, desk: &mut Desk) {
+        let labels = self
+            .blocks
+            .iter()
+            .filter_map(|block| if let Block::Fact(label, _) = block { Some(label.len()) } else { None });
+        let indent = 7.0 * labels.max().unwrap_or(0) as f32 + 6.0;
+        for (index, block) in self.blocks.iter().enumerate() {
+            match block {
+                Block::Heading(title) => _ = ui.add(Label::new(egui::RichText::new(title).weak()).wrap()),
+                Block::Prose(text) => _ = ui.add(Label::new(text).wrap()),
+                Block::Formula(formula) => formula::show(ui, formula, index, desk),
+                Block::Fact(label, words) => {
+                    ui.horizontal_top(|ui| {
+                        let label = ui.weak(label);
+                        ui.add_space((indent - label.rect.width()).max(0.0));
+                        ui.add(Label::new(words).wrap());
+                    });
+                }
+                Block::Table { rows, has_header } => table(ui, index, rows, *has_header),
+            }
+        }
+    }
+}
+
+/// Fills the panel with a chart, which is told its height, and with the words about it.
+pub fn chart_and_words(
+    ui: &mut Ui,
+    desk: &mut Desk,
+    words_first: bool,
+    chart: impl FnOnce(&mut Ui, &mut Desk, f32),
+    words: impl FnOnce(&mut Ui, &mut Desk),
+) {
+    let height = ui.available_height();
+    if ui.available_width() >= WIDE {
+        let frame = egui::Frame::new().inner_margin(egui::Margin { left: 14, ..Default::default() });
+        let beside = Panel::right("words").frame(frame).show_separator_line(false).resizable(false).exact_size(380.0);
+        beside.show(ui, |ui| scrolled(ui, |ui| words(ui, desk)));
+        return scrolled(ui, |ui| chart(ui, desk, height));
+    }
+    scrolled(ui, |ui| {
+        if words_first {
+            words(ui, desk);
+            chart(ui, desk, height);
+        } else {
+            chart(ui, desk, height);
+            words(ui, desk);
+        }
+    });
+}
+
+fn table(ui: &mut Ui, index: usize, rows: &[Vec<String>], has_header: bool) {
+    ScrollArea::horizontal().id_salt(index).show(ui, |ui| {
+        ui.style_mut().wrap_mode = Some(TextWrapMode::Extend);
+        Grid::new(index).min_col_width(0.0).min_row_height(16.0).spacing([14.0, 3.0]).show(ui, |ui| {
+            for (number, row) in rows.iter().enumerate() {
+                row.iter().for_each(|cell| _ = if has_header && number == 0 { ui.weak(cell) } else { ui.label(cell) });
+                ui.end_row();
+            }
+        });
+    });
+}
+
+/// A value that is not typed yet is no mistake, and nor is a nonlinear law.
+pub fn faults(ui: &mut Ui, diagnostics: &[Diagnostic], desk: &mut Desk) {
+    let in_own_words = |fault: &Diagnostic| Diagnostic {
+        message: reworded(&fault.message),
+        hint: fault.hint.as_deref().map(reworded),
+        ..fault.clone()
+    };
+    let is_remark = |fault: &Diagnostic| matches!(fault.code, Code::MissingValue | Code::Nonlinear);
+    let (remarks, others): (Vec<_>, Vec<_>) = diagnostics.iter().map(in_own_words).partition(is_remark);
+    if !diagnostics.is_empty() {
+        ScrollArea::vertical().id_salt("faults").max_height(0.5 * ui.available_height()).show(ui, |ui| {
+            remarks.iter().take(5).for_each(|fault| problems::mention(ui, fault));
+            problems::list(ui, others.iter(), desk.selection);
+        });
+    }
+}
+
+/// Messages name the command line's flags. These are the same things in the editor's menus.
+fn reworded(text: &str) -> String {
+    const NAMES: [(&str, &str); 13] = [
+        ("`--keep NAME`", "`Keep as symbols`"),
+        ("`--keep`", "`Keep as symbols`"),
+        ("`--budget`", "`Budget`"),
+        ("`--pade`", "`Padé order`"),
+        ("`--at steady`", "`Operating point: Steady state`"),
+        ("`--at initial`", "`Operating point: Initial values`"),
+        ("`--max-steps`", "`Most steps`"),
+        ("`--max-events`", "`Most events`"),
+        ("`--max-step`", "`Longest step`"),
+        ("`--tolerance`", "`Audit tolerance`"),
+        ("`--solver ", "the solver `"),
+        ("`--step ", "the step `"),
+        ("with `--set NAME=VALUE`", "in the panel on the right"),
+    ];
+    NAMES
+        .iter()
+        .fold(text.into(), |text, (flag, name)| if text.contains(flag) { text.replace(flag, name) } else { text })
+}
+
+/// Hyphens in words stay.
+fn with_minus_signs(text: &str) -> String {
+    let mut characters = text.chars().filter(|&character| character != '`').peekable();
+    let signed = std::iter::from_fn(|| match characters.next()? {
+        '-' if characters.peek().is_none_or(char::is_ascii_digit) => Some('−'),
+        other => Some(other),
+    });
+    signed.collect()
+}

@@ -1,0 +1,107 @@
+//! Runs the model, with the settings that its file has no place for.
+
+use std::sync::Arc;
+
+use egui::Ui;
+use halfarrow_core::Analysis;
+use halfarrow_core::diagnostic::Diagnostic;
+use halfarrow_exchange::chart::{Chart, energy_chart, rows_to_draw, run_chart};
+use halfarrow_sim::{Program, Run, Settings, parse_duration, parse_positive};
+
+use crate::document::Revision;
+use crate::results::controls::setting;
+use crate::results::options::{read, solved};
+use crate::study::Case;
+use crate::task::Control;
+
+/// Each as it was typed.
+#[derive(Clone, Default, PartialEq)]
+pub struct Options {
+    max_step: String,
+    max_steps: String,
+    max_events: String,
+    audit_tolerance: String,
+    skips_events: bool,
+    /// The audit takes longer than the run, so a moving slider leaves it out unless it is in view.
+    pub skips_audit: bool,
+}
+
+pub struct Outcome {
+    pub revision: Revision,
+    pub analysis: Arc<Analysis>,
+    /// At the rows that the model asks for.
+    pub run: Run,
+    pub is_stop_chosen: bool,
+    /// By bond of the graph: the greatest size of its power.
+    pub peaks: Vec<f64>,
+    pub chart: Arc<Chart>,
+    pub energy_chart: Option<Arc<Chart>>,
+}
+
+impl Options {
+    pub fn menu(&mut self, ui: &mut Ui) {
+        let usual = Settings::default();
+        setting(ui, "Longest step", &mut self.max_step, "any");
+        setting(ui, "Most steps", &mut self.max_steps, &usual.max_steps.to_string());
+        setting(ui, "Most events", &mut self.max_events, &usual.max_events.to_string());
+        setting(ui, "Audit tolerance", &mut self.audit_tolerance, &usual.audit_tolerance.to_string());
+        self.skips_events ^= ui.checkbox(&mut !self.skips_events, "Locate events and switching points").changed();
+    }
+
+    pub fn settings(&self, case: &Case) -> Result<Settings, Diagnostic> {
+        let file = Settings::from_model(&case.checked.model.simulation).map_err(|mut faults| faults.remove(0))?;
+        let count = |name, text| read(name, text, parse_positive).map(|count| count.map(|count| count as usize));
+        Ok(Settings {
+            max_step: read("Longest step", &self.max_step, parse_duration)?,
+            max_steps: count("Most steps", &self.max_steps)?.unwrap_or(file.max_steps),
+            max_events: count("Most events", &self.max_events)?.unwrap_or(file.max_events),
+            audit_tolerance: read("Audit tolerance", &self.audit_tolerance, parse_positive)?
+                .unwrap_or(file.audit_tolerance),
+            locate_events: !self.skips_events,
+            ..file
+        })
+    }
+}
+
+impl Outcome {
+    pub fn new(case: &Case, outputs: &[String], options: &Options, control: &Control) -> Self {
+        let analysis = case.analyse(outputs);
+        let refused = |fault| (Run { diagnostics: vec![fault], ..Run::default() }, None);
+        let (run, detailed) = simulate(case, &analysis, options, control).unwrap_or_else(refused);
+        let (drawn, title) = (detailed.as_ref().unwrap_or(&run), case.title());
+        let units = Vec::from_iter((0..outputs.len()).map(|output| analysis.units.of_output(output)));
+        let peak = |power: &Option<Vec<f64>>| power.iter().flatten().fold(0.0, |peak, power| power.abs().max(peak));
+        Self {
+            revision: case.checked.revision,
+            is_stop_chosen: case.checked.model.simulation.stop.is_none(),
+            peaks: run.bonds.iter().map(|bond| peak(&bond.power)).collect(),
+            chart: Arc::new(run_chart(title, drawn, &units)),
+            energy_chart: drawn
+                .audit
+                .as_ref()
+                .map(|audit| Arc::new(energy_chart(title, &analysis.graph, drawn, audit))),
+            analysis,
+            run,
+        }
+    }
+}
+
+/// The run and, where its rows are too few to show all that the solver saw, a second one to draw.
+fn simulate(
+    case: &Case,
+    analysis: &Analysis,
+    options: &Options,
+    control: &Control,
+) -> Result<(Run, Option<Run>), Diagnostic> {
+    let program = Program::compile(&analysis.graph, solved(analysis)?.for_runs());
+    let settings = Settings { record_bonds: true, audit: !options.skips_audit, ..options.settings(case)? };
+    let run = program.run(&settings, &mut |fraction| control.report(0.5 * fraction));
+    let rows_per_step = if case.trial.is_some() { 1 } else { 4 };
+    let is_coarse = settings.points < run.stats.accepted_steps.saturating_mul(rows_per_step).max(200);
+    let points = rows_to_draw(&run);
+    let detailed = (is_coarse && points > settings.points && !run.is_cancelled && !run.time.is_empty()).then(|| {
+        let settings = Settings { points, stop: Some(run.stop), record_bonds: false, ..settings };
+        program.run(&settings, &mut |fraction| control.report(0.5 + 0.5 * fraction))
+    });
+    Ok((run, detailed.filter(|detailed| !detailed.is_cancelled)))
+}

@@ -1,0 +1,92 @@
+//! A slider for each number in the model. The results follow it, and the document changes when it is let go.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use egui::{Align2, Label, ScrollArea, Slider, SliderClamping, Ui, Window, vec2};
+use halfarrow_core::graph::set_values;
+use halfarrow_core::tuning::Knob;
+
+use crate::document::{Document, Revision};
+use crate::study::{Case, Checked};
+
+/// A slider reaches this factor each way from its middle.
+const REACH: f64 = 10.0;
+
+#[derive(Default)]
+pub struct Sliders {
+    pub is_open: bool,
+    /// It stands in for the value in that revision, until the analysis of the next has caught up.
+    trial: Option<(Revision, Knob)>,
+    is_held: bool,
+    /// By name. They stay as they are while a value is well inside its slider.
+    middles: HashMap<String, f64>,
+}
+
+impl Sliders {
+    pub fn show(&mut self, ui: &Ui, document: &mut Document, checked: &Arc<Checked>) -> Case {
+        let is_held = self.is_held;
+        self.trial.take_if(|(revision, _)| !is_held && *revision != checked.revision);
+        let mut case = Case { checked: checked.clone(), trial: self.trial.as_ref().map(|trial| trial.1.clone()) };
+        let (mut is_open, mut moved) = (self.is_open, None);
+        let corner = ui.max_rect().right_top() - vec2(10.0, 10.0);
+        let window = Window::new("Sliders").open(&mut is_open).collapsible(false).resizable(false);
+        window.pivot(Align2::RIGHT_BOTTOM).default_pos(corner).show(ui.ctx(), |ui| moved = self.rows(ui, &case));
+        self.is_open = is_open;
+        if let Some(knob) = moved {
+            (self.trial, self.is_held, case.trial) = (Some((checked.revision, knob.clone())), true, Some(knob));
+        }
+        if self.is_held && !ui.input(|input| input.pointer.primary_down()) {
+            self.is_held = false;
+            if let Some((revision, knob)) = &mut self.trial {
+                *revision = checked.revision;
+                if checked.knobs.contains(knob) && document.physics().0 == checked.revision {
+                    self.trial = None;
+                } else {
+                    document.edit(|model| set_values(model, &[(knob.name.clone(), knob.text())]));
+                }
+            }
+        }
+        case
+    }
+
+    /// Returns the one that was moved.
+    fn rows(&mut self, ui: &mut Ui, case: &Case) -> Option<Knob> {
+        let (knobs, mut moved) = (Vec::from_iter(case.knobs()), None);
+        ui.set_width(370.0);
+        if knobs.is_empty() {
+            ui.weak("No parameter or source has a plain number as its value.");
+        }
+        ui.spacing_mut().slider_width = 170.0;
+        let (height, list) =
+            (ui.spacing().interact_size.y, ScrollArea::vertical().max_height(250.0).auto_shrink([false, true]));
+        list.show_rows(ui, height, knobs.len(), |ui, rows| {
+            for &knob in &knobs[rows] {
+                ui.push_id(&knob.name, |ui| {
+                    ui.horizontal(|ui| {
+                        let name = ui.allocate_ui(vec2(60.0, height), |ui| ui.add(Label::new(&knob.name).truncate()));
+                        ui.add_space((60.0 - name.response.rect.width()).max(0.0));
+                        moved = self.slider(ui, knob).map(|number| Knob { number, ..knob.clone() }).or(moved.take());
+                        ui.add(Label::new(knob.text()).truncate());
+                    });
+                });
+            }
+        });
+        moved
+    }
+
+    /// It is logarithmic and keeps the sign, unless the value began at zero.
+    fn slider(&mut self, ui: &mut Ui, knob: &Knob) -> Option<f64> {
+        let middle = self.middles.entry(knob.name.clone()).or_insert(knob.number);
+        let place = |middle: f64| if middle == 0.0 { knob.number } else { (knob.number / middle).log(REACH) };
+        if !self.is_held && !(-0.99..=0.99).contains(&place(*middle)) {
+            *middle = knob.number;
+        }
+        let mut place = place(*middle);
+        let slider =
+            Slider::new(&mut place, -1.0..=1.0).show_value(false).smart_aim(false).clamping(SliderClamping::Edits);
+        ui.add(slider).accessible_name(format!("Slider of {}", knob.name)).changed().then_some(())?;
+        let number = if *middle == 0.0 { place } else { *middle * REACH.powf(place) };
+        format!("{number:.2e}").parse().ok().filter(|&number: &f64| number.is_finite() && number != knob.number)
+    }
+}

@@ -1,0 +1,223 @@
+//! Linear analysis between chosen inputs and outputs: the choices, and the views of the answer.
+
+mod work;
+
+use egui::{Button, Response, Ui};
+use halfarrow_core::graph::Graph;
+use halfarrow_core::transfer::Form;
+use halfarrow_core::{linear, numeric};
+
+use self::work::{Ends, Question, View};
+use super::chart::Viewer;
+use super::controls::{Header, choice, menu, setting, submenu, ticks, toggle};
+use super::options::parameters;
+use super::page::{Page, chart_and_words};
+use super::{Column, Desk, progress, scrolled, variables};
+use crate::link::Pick;
+use crate::study::{Case, Checked};
+use crate::task::Task;
+
+const TABS: [(View, &str); 6] = [
+    (View::Function, "Transfer"),
+    (View::Bode, "Bode"),
+    (View::Nyquist, "Nyquist"),
+    (View::Poles, "Poles"),
+    (View::Step, "Step"),
+    (View::Modes, "Modes"),
+];
+
+#[derive(Default)]
+pub struct Transfer {
+    pub task: Task<(Case, Ends, Question), Page>,
+    question: Question,
+    kind: Kind,
+    input: Option<String>,
+    output: Option<String>,
+    /// Those of a matrix. With none, it has the usual ones.
+    inputs: Vec<String>,
+    outputs: Vec<String>,
+    /// By view.
+    viewers: [Viewer; TABS.len()],
+}
+
+#[derive(Clone, Copy, Default, PartialEq)]
+enum Kind {
+    #[default]
+    Function,
+    Matrix,
+    Impedance,
+    Admittance,
+}
+
+impl Transfer {
+    pub fn show(&mut self, ui: &mut Ui, desk: &mut Desk) {
+        let (header, mut view) = (Header { column: Column::Transfer, tabs: &TABS, width: 490.0 }, self.question.view);
+        let button = header.show(ui, desk, &mut view, |ui, desk| self.end_buttons(ui, desk));
+        if view != self.question.view {
+            (self.question.view, self.task) = (view, Task::default());
+        }
+        menu(&button, |ui| self.menu(ui, desk));
+        let Some(ends) = self.ends(&desk.case.checked) else {
+            self.task = Task::default();
+            ui.weak("The model has no input. Add a source whose value is left out, or depends only on time.");
+            return;
+        };
+        let (case, question) = (desk.case.clone(), self.question.clone());
+        let key = (case.clone(), ends.clone(), question.clone());
+        self.task.ask(ui.ctx(), key, move |_| Page::written_by(|page| question.write(page, &case, &ends)));
+        progress::show(ui, &mut self.task, desk.study, |ui, page| {
+            page.show_faults(ui, desk, &mut self.question.options.at);
+            let Some(chart) = &page.chart else { return scrolled(ui, |ui| page.show_blocks(ui, desk)) };
+            let (viewer, name) = (&mut self.viewers[view as usize], format!("{} plot", TABS[view as usize].1));
+            let plot = |ui: &mut Ui, desk: &mut Desk, height| viewer.show(ui, desk, chart, &name, height);
+            chart_and_words(ui, desk, false, plot, |ui, desk| page.show_blocks(ui, desk));
+        });
+    }
+
+    pub fn choose(&mut self, end: Pick, name: String) {
+        match (end, self.kind()) {
+            (Pick::Input, Kind::Matrix) => toggle(&mut self.inputs, name),
+            (Pick::Output, Kind::Matrix) => toggle(&mut self.outputs, name),
+            (Pick::Input, _) => self.input = Some(name),
+            (Pick::Output, _) => self.output = Some(name),
+        }
+    }
+
+    /// The chosen kind, where the view has it.
+    fn kind(&self) -> Kind {
+        Some(self.kind).filter(|&kind| self.question.view.has(kind)).unwrap_or_default()
+    }
+
+    fn ends(&self, checked: &Checked) -> Option<Ends> {
+        let inputs = || checked.analysis.graph.inputs.iter().map(|input| input.name.clone());
+        let input = inputs().find(|name| Some(name) == self.input.as_ref()).or_else(|| inputs().next());
+        let output = variables::surviving(self.output.as_slice(), checked).into_iter().chain(variables::usual(checked));
+        Some(match self.kind() {
+            _ if input.is_none() && self.question.view == View::Modes => Ends::Several(vec![], vec![]),
+            Kind::Function => Ends::One(input?, { output }.next()?),
+            Kind::Matrix => {
+                let chosen = inputs().filter(|name| self.inputs.contains(name)).collect();
+                input.map(|_| Ends::Several(chosen, variables::surviving(&self.outputs, checked)))?
+            }
+            Kind::Impedance => Ends::Impedance(input?),
+            Kind::Admittance => Ends::Admittance(input?),
+        })
+    }
+
+    fn end_buttons(&mut self, ui: &mut Ui, desk: &mut Desk) {
+        let checked = desk.case.checked.clone();
+        let graph = &checked.analysis.graph;
+        let (inputs, outputs) = match self.ends(&checked).filter(|_| !graph.inputs.is_empty()) {
+            Some(Ends::One(input, output)) => (vec![input], Some(vec![output])),
+            Some(Ends::Several(inputs, outputs)) => (inputs, Some(outputs)),
+            Some(Ends::Impedance(source) | Ends::Admittance(source)) => (vec![source], None),
+            None => return,
+        };
+        let mut picked = None;
+        if let Some(outputs) = &outputs {
+            let room = ui.available_width() - 30.0 - 8.0 * inputs.concat().len().clamp(2, 5) as f32;
+            menu(&end_button(ui, desk, Pick::Output, outputs, room), |ui| {
+                desk.offer_pick(ui, Column::Transfer, Pick::Output);
+                picked = variables::picker(ui, graph, outputs).map(|name| (Pick::Output, name));
+                if picked.is_some() && self.kind() != Kind::Matrix {
+                    ui.close();
+                }
+            });
+            ui.weak("→");
+        }
+        menu(&end_button(ui, desk, Pick::Input, &inputs, ui.available_width()), |ui| {
+            desk.offer_pick(ui, Column::Transfer, Pick::Input);
+            egui::ScrollArea::vertical().max_height(240.0).show(ui, |ui| {
+                for input in &graph.inputs {
+                    if ui.selectable_label(inputs.contains(&input.name), &input.name).clicked() {
+                        picked = Some((Pick::Input, input.name.clone()));
+                    }
+                }
+            });
+            if picked.is_some() && self.kind() != Kind::Matrix {
+                ui.close();
+            }
+        });
+        if outputs.is_none() {
+            ui.weak(if self.kind == Kind::Impedance { "Z at" } else { "Y at" });
+        }
+        picked.into_iter().for_each(|(end, name)| self.choose(end, name));
+    }
+
+    fn menu(&mut self, ui: &mut Ui, desk: &mut Desk) {
+        let (view, checked) = (self.question.view, desk.case.checked.clone());
+        let mut kinds = vec![
+            (Kind::Function, "One input and one output"),
+            (Kind::Matrix, "Several inputs and outputs"),
+            (Kind::Impedance, "Impedance at a source"),
+            (Kind::Admittance, "Admittance at a source"),
+        ];
+        kinds.retain(|kind| view.has(kind.0));
+        if kinds.len() > 1 {
+            choice(ui, "Between", &mut self.kind, &kinds);
+        }
+        self.question.menu(ui, &checked.analysis.graph);
+        ui.checkbox(desk.shows_sliders, "Show the sliders");
+        let Some(page) = self.task.answer() else { return };
+        ui.separator();
+        if let Some(chart) = &page.chart {
+            self.viewers[view as usize].menu(ui, desk, chart);
+        }
+        if !page.columns.is_empty() {
+            let page = page.clone();
+            super::chart::offer_csv(ui, desk, move |out| {
+                let columns = Vec::from_iter(page.columns.iter().map(|(name, values)| (&name[..], &values[..])));
+                halfarrow_exchange::spreadsheet::write_csv(out, &columns)
+            });
+        }
+        page.copy_menu(ui);
+    }
+}
+
+fn end_button(ui: &mut Ui, desk: &Desk, end: Pick, names: &[String], room: f32) -> Response {
+    let name = if end == Pick::Input { "Input" } else { "Output" };
+    let text = if names.is_empty() { "all".into() } else { names.join(", ") };
+    let is_picking = desk.link.wanted == Some(end) && *desk.picker == Some(Column::Transfer);
+    let button = ui.scope(|ui| {
+        ui.set_max_width(room.max(24.0));
+        ui.add(Button::new(text).selected(is_picking).truncate())
+    });
+    button.inner.accessible_name(name).on_hover_text(format!("Choose the {}", name.to_lowercase()))
+}
+
+impl View {
+    fn has(self, kind: Kind) -> bool {
+        match kind {
+            Kind::Function => true,
+            Kind::Matrix => matches!(self, Self::Function | Self::Modes),
+            Kind::Impedance | Kind::Admittance => matches!(self, Self::Function | Self::Poles | Self::Step),
+        }
+    }
+}
+
+impl Question {
+    fn menu(&mut self, ui: &mut Ui, graph: &Graph) {
+        self.options.view_menu(ui);
+        if self.view == View::Function {
+            let forms = [
+                (Form::Collected, "Collected"),
+                (Form::Factored, "Factored"),
+                (Form::Expanded, "Expanded"),
+                (Form::Shared, "Shared subexpressions"),
+            ];
+            choice(ui, "Form", &mut self.form, &forms);
+            self.options.symbols_menu(ui, graph);
+            submenu(ui, "Sensitivity to", |ui| _ = ticks(ui, &parameters(graph), &mut self.sensitivities));
+        }
+        self.options.limits_menu(ui, if self.view == View::Modes { numeric::PADE_ORDER } else { linear::PADE_ORDER });
+        match self.view {
+            View::Function => _ = ui.checkbox(&mut self.options.routh, "Routh–Hurwitz conditions"),
+            View::Bode => {
+                ui.checkbox(&mut self.marks_margins, "Mark the margins");
+                setting(ui, "Table at", &mut self.frequencies, "10; 50 Hz");
+            }
+            View::Modes => setting(ui, "Sampling period", &mut self.period, "continuous"),
+            View::Nyquist | View::Poles | View::Step => {}
+        }
+    }
+}

@@ -1,0 +1,154 @@
+//! The results in symbols and the linear analysis, on the series RLC circuit 1/(LCs² + RCs + 1).
+
+use egui::{Key, OutputCommand};
+use egui_kittest::kittest::Queryable;
+
+use crate::results::CHARGING;
+use crate::user::User;
+
+/// The denominator is (s + 1)(s + 2)/2.
+pub const RLC: &str = r#"{"halfarrow": 1,
+    "elements": {"V": {"type": "Se", "value": "1 V"}, "i": {"type": 1}, "R": {"type": "R", "value": "3 ohm"},
+                 "L": {"type": "I", "value": "1 H"}, "C": {"type": "C", "value": "0.5 F"}},
+    "bonds": [["V", "i"], ["i", "R"], ["i", "L"], ["i", "C"]], "simulation": {"stop": 5, "outputs": ["C.e"]}}"#;
+const EQUATIONS: &str = "Options of the equations";
+pub const LINEAR: &str = "Options of the linear analysis";
+
+fn copy(user: &mut User, entry: &str) -> String {
+    let at = user.place_of(entry);
+    user.point_at(at);
+    user.button(at, true);
+    user.button(at, false);
+    let commands = user.window.output().platform_output.commands.clone();
+    user.wait();
+    let copied = |command| if let OutputCommand::CopyText(text) = command { Some(text) } else { None };
+    commands.into_iter().find_map(copied).unwrap()
+}
+
+#[test]
+fn the_equations_take_every_option() {
+    let mut user = User::with_text(RLC);
+    user.set_options(EQUATIONS, &["Kind of states", "Efforts and flows"]);
+    assert_eq!(user.read("der(C.e)"), "der(C.e) = L.f/C");
+    user.set_options(EQUATIONS, &["Keep as symbols", "R"]);
+    assert_eq!(user.read("der(C.e)"), "der(C.e) = 2*L.f");
+    assert!(user.read("der(L.f)").contains("R*L.f"));
+    user.set_options(EQUATIONS, &["Characteristic polynomial", "Routh–Hurwitz conditions"]);
+    user.read("s^2 + R*s + 2");
+    user.read("Routh");
+    user.set_options(EQUATIONS, &["Stored energy and its rate"]);
+    user.read("R*L.f^2");
+    user.set_options(EQUATIONS, &["Outputs", "R.e"]);
+    user.read("R.e = R*L.f");
+}
+
+#[test]
+fn the_function_takes_every_option() {
+    let mut user = User::with_text(RLC);
+    user.read("C.e(s)/V(s) = 1/(L*C*s^2 + R*C*s + 1)");
+    user.set_options(LINEAR, &["Sensitivity to", "R"]);
+    user.read("S_R(s) = -R*C*s/(L*C*s^2 + R*C*s + 1)");
+    user.set_options(LINEAR, &["Between", "Impedance at a source"]);
+    user.read("= (L*C*s^2 + R*C*s + 1)/(C*s)");
+    user.set_options(LINEAR, &["Between", "Several inputs and outputs"]);
+    assert!(user.can_see("L.p(s)/V(s) = L*C*s/(") && user.can_see("C.q(s)/V(s) = C/("));
+    user.set_options(LINEAR, &["Form", "Expanded"]);
+    user.click(LINEAR);
+    user.click("Limits");
+    user.start_filling("Budget", "many");
+    user.read("`many` is not a number".replace('`', "").as_str());
+}
+
+#[test]
+fn a_formula_and_a_whole_page_are_copied() {
+    let mut user = User::with_text(CHARGING);
+    user.window.get_by_label_contains("(s)/").click_secondary();
+    user.wait();
+    assert_eq!(copy(&mut user, "Copy as LaTeX"), r"\frac{e_{C}(s)}{V(s)} = \frac{1}{R\,C\,s + 1}");
+    user.click(LINEAR);
+    let json: serde_json::Value = serde_json::from_str(&copy(&mut user, "Copy all as JSON")).unwrap();
+    assert_eq!(json["denominator"], serde_json::json!(["R*C", "1"]));
+    user.click(EQUATIONS);
+    assert!(copy(&mut user, "Copy all as text").starts_with("State equations\n  der(C.q) = "));
+}
+
+#[test]
+fn a_long_fraction_breaks_to_fit_and_is_whole_again_when_enlarged() {
+    let names = ["WINDINGRESISTANCE", "WINDINGINDUCTANCE", "SMOOTHINGCAPACITOR"];
+    let rename = |text: String, (old, new): (&str, &str)| {
+        text.replace(&format!("{old:?}:"), &format!("{new:?}:")).replace(&format!("{old:?}]"), &format!("{new:?}]"))
+    };
+    let text = ["R", "L", "C"].into_iter().zip(names).fold(RLC.replace("C.e", "i.q"), rename);
+    let mut user = User::with_text(&text);
+    let rect = |user: &User| user.window.get_by_label_contains("(s)/V(s)").rect();
+    let (broken, edge) = (rect(&user), user.place_of("Enlarge the linear analysis").x + 12.0);
+    assert!(user.read("(s)/V(s)").contains("s^2"));
+    assert!(broken.right() <= edge);
+    user.click("Enlarge the linear analysis");
+    assert!(rect(&user).height() < broken.height() && rect(&user).width() > 1.4 * broken.width());
+    assert!(!user.can_see("Plot of the run"));
+    user.click("Show all three panels");
+    user.read("Plot of the run");
+}
+
+#[test]
+fn a_symbol_and_its_element_light_each_other() {
+    let mut user = User::with_example("quarter-car");
+    let spring = user.place_of("C spring");
+    user.point_at(spring);
+    assert!(user.can_see("Symbol ks, lit") && user.can_see("Symbol spring.q, lit") && !user.can_see("Symbol kt, lit"));
+    let symbol = user.window.query_all_by_label("Symbol kt").next().unwrap().rect().center();
+    user.point_at(symbol);
+    assert!(user.can_see("C tyre, lit") && !user.can_see("C spring, lit"));
+}
+
+#[test]
+fn the_ends_are_picked_on_the_canvas() {
+    let mut user = User::with_text(
+        &RLC.replace(r#""i": {"#, r#""W": {"type": "Se", "value": 0}, "i": {"#)
+            .replace(r#"["i", "R"]"#, r#"["W", "i"], ["i", "R"]"#),
+    );
+    for label in ["Input", "Pick on the canvas", "Se W", "Output", "Pick on the canvas", "R R"] {
+        user.click(label);
+    }
+    user.click("R.e");
+    user.read("R.e(s)/W(s) = R*C*s/(");
+}
+
+#[test]
+fn the_check_explains_a_dependent_store() {
+    let mut user = User::with_example("geared-inertias");
+    user.click("Check");
+    user.read("is in derivative causality and adds no state");
+    user.read("passive for all positive parameter values");
+}
+
+#[test]
+fn the_modes_come_with_a_verdict_and_sampled_matrices() {
+    let mut user = User::with_text(CHARGING);
+    user.click("Modes");
+    user.read("Asymptotically stable");
+    user.read("−0.5");
+    user.click(LINEAR);
+    user.start_filling("Sampling period", "2 s");
+    // 1/e, after one time constant.
+    user.read("0.367879");
+}
+
+#[test]
+fn the_bode_plot_gives_margins_and_values_at_chosen_frequencies() {
+    // √2/(2s + 1) has the magnitude 1 at 0.5 rad/s, where it lags by 45°.
+    let mut user = User::with_text(&CHARGING.replace(r#""stop": 2"#, r#""stop": 2, "outputs": ["sqrt(2)*C.e"]"#));
+    user.click("Bode");
+    user.read("135° at 0.5 rad/s");
+    user.click(LINEAR);
+    user.click("Mark the margins");
+    user.start_filling("Table at", "0.5; 1 Hz");
+    user.press(Key::Escape);
+    assert!(user.can_see("−45.00") && user.can_see("6.28319"));
+    for tab in ["Nyquist", "Poles", "Step"] {
+        user.press(Key::Escape);
+        user.click(tab);
+        user.read(&format!("{tab} plot"));
+    }
+}
