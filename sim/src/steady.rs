@@ -62,7 +62,14 @@ pub fn settle(machine: &mut Machine) -> Result<Vec<usize>, Failure> {
         // Tied stores that were given different values first share their charge or momentum.
         let after = machine.values(&program.discrete.jump);
         program.system.jump.after.iter().zip(after).for_each(|(&(index, _), value)| machine.set_integral(index, value));
-        let upright = continue_to_rest(machine)?;
+        let start = machine.memory.clone();
+        let upright = continue_to_rest(machine, !program.jacobian.is_constant).or_else(|failure| {
+            if program.jacobian.is_constant {
+                return Err(failure);
+            }
+            machine.memory = start;
+            continue_to_rest(machine, false)
+        })?;
         machine.follow_states();
         Ok::<_, Failure>(upright)
     })?;
@@ -74,7 +81,9 @@ pub fn settle(machine: &mut Machine) -> Result<Vec<usize>, Failure> {
     Ok(upright)
 }
 
-fn continue_to_rest(machine: &mut Machine) -> Result<Vec<usize>, Failure> {
+/// A step that is long beside an unstable mode turns it round. That finds an unstable steady state, and is ruled out
+/// by `follows_growth`, which finds the one that a run would reach.
+fn continue_to_rest(machine: &mut Machine, follows_growth: bool) -> Result<Vec<usize>, Failure> {
     let (program, order) = (machine.program, machine.program.system.order);
     let (routine, jacobian) =
         program.discrete.sampled_rest.as_ref().map_or((&program.rates, &program.jacobian), |own| (&own.0, &own.1));
@@ -95,6 +104,7 @@ fn continue_to_rest(machine: &mut Machine) -> Result<Vec<usize>, Failure> {
     let (mut first_length, mut step, mut elapsed, mut restless) = (None, None, 0.0_f64, Vec::new());
     // How many steps in a row have gone nowhere.
     let mut calm = 0;
+    let (start, mut last_growth) = (point.clone(), 0.0);
     for _ in 0..1000 {
         let rates = rates_at(machine, &point);
         if !crate::numeric::are_finite(&rates) {
@@ -112,6 +122,11 @@ fn continue_to_rest(machine: &mut Machine) -> Result<Vec<usize>, Failure> {
             Some(0.1 / spectrum::radius(pattern, &slopes)).filter(|length| length.is_finite()).unwrap_or(1e-6)
         });
         let length = step.get_or_insert(moment);
+        if follows_growth {
+            let modes = spectrum::modes(pattern, &slopes);
+            let growth = modes.iter().filter(|mode| mode.re > 1e-6 * mode.norm()).map(|mode| mode.re / mode.norm_sqr());
+            *length = growth.fold(*length, |length, limit| length.min(0.5 * limit));
+        }
         pattern.identity_less(*length, &slopes, &mut matrix);
         let mut change: Vec<f64> = rates.iter().map(|rate| *length * rate).collect();
         let is_solved = lu.factor(&matrix) && lu.solve(&mut change);
@@ -122,6 +137,16 @@ fn continue_to_rest(machine: &mut Machine) -> Result<Vec<usize>, Failure> {
             rates[row].abs() > 1e-12 * terms[row] || !is_still
         };
         restless = (0..count).filter(is_restless).collect();
+        if restless.is_empty() && last_growth > 1e13 * moment {
+            // A drift ends by itself once its cause is lost in rounding, but no law then holds the states there.
+            let mut rest: Vec<f64> = point.iter().zip(&start).map(|(value, start)| value - start).collect();
+            let is_held = lu.solve(&mut rest);
+            restless = (0..count).filter(|&row| !is_held || rest[row].abs() > 1e-3 * sizes[row]).collect();
+            if !restless.is_empty() {
+                calm = 0;
+                break;
+            }
+        }
         if restless.is_empty() {
             let at_zero = rates_at(machine, &cleaned(&point, &sizes));
             let is_no_worse = |row: usize| at_zero[row].abs() <= rates[row].abs().max(1e-15 * terms[row]);
@@ -138,6 +163,7 @@ fn continue_to_rest(machine: &mut Machine) -> Result<Vec<usize>, Failure> {
         let size = |vector: &[f64]| largest((0..count).map(|at| vector[at] / (sizes[at] + change[at].abs() + floor)));
         if is_solved && lu.solve(&mut correction) && size(&correction) <= 0.5 * size(&change) + 1e-12 {
             calm = if size(&change) <= 1e-11 { calm + 1 } else { 0 };
+            last_growth = if size(&change) > 0.1 { elapsed } else { last_growth };
             (point, elapsed, *length) = (trial, elapsed + *length, 4.0 * *length);
         } else {
             *length /= 3.0;

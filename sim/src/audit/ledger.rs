@@ -20,6 +20,8 @@ pub struct Ledger<'a> {
     pub(super) residual_records: Vec<(f64, f64)>,
     /// By event: the energy that it added, and when it first added any.
     pub(super) added: Vec<(f64, Option<f64>)>,
+    /// The first time that an impulse went through a resistor, and that resistor's bond.
+    pub(super) first_shock: Option<(f64, BondId)>,
     pub(super) most_stored: f64,
     pub(super) peak_power: f64,
     jumps: f64,
@@ -79,6 +81,7 @@ impl<'a> Ledger<'a> {
             residual_records: vec![],
             added: vec![(0.0, None); graph.events.len()],
             most_stored: books.iter().filter_map(|book| book.store).map(|store| store.1.abs()).sum(),
+            first_shock: None,
             peak_power: 0.0,
             jumps: 0.0,
             states: vec![0.0; program.system.order],
@@ -126,6 +129,12 @@ impl<'a> Ledger<'a> {
         }
         for (&(bond, _), impulse) in program.system.jump.impulses.iter().zip(impulses.chunks(2)) {
             carried[bond.0] = self.powers.of_impulse(bond, impulse, &self.bonds);
+            let is_resistor = program.graph[program.graph[bond].to].kind == Kind::R;
+            // Rounding leaves an impulse at every instant, even where nothing steps.
+            let has_moved = || before.iter().zip(&after).any(|(old, new)| (new - old).abs() > 1e-6 * new.abs());
+            if is_resistor && impulse[0] * impulse[1] > 0.0 && has_moved() {
+                self.first_shock.get_or_insert((time, bond));
+            }
         }
         let mut lost = 0.0;
         for book in self.books.iter_mut().filter(|book| book.account.part != Part::Resistor) {

@@ -23,6 +23,7 @@ impl Ledger<'_> {
         let is_balanced = faults.is_empty();
         faults.extend(self.books.iter().filter_map(|book| self.active_resistor(book)));
         let warning = self.borrowed_work(scale * settings.audit_tolerance).filter(|_| is_balanced);
+        let shock = self.shock();
         let residual = format!("{} of the largest swing in energy", rounded(relative_residual, 2));
         let verdict = match faults.first() {
             None => format!("The energy balances: the residual is {residual}."),
@@ -39,7 +40,7 @@ impl Ledger<'_> {
             left_out: graph.element_ids().filter(is_left_out).collect(),
             verdict,
             fault_time: faults.iter().map(|fault| fault.0).reduce(f64::min),
-            diagnostics: faults.into_iter().map(|fault| fault.1).chain(warning).collect(),
+            diagnostics: faults.into_iter().map(|fault| fault.1).chain(warning).chain(shock).collect(),
             history: self.history,
             accounts: self.books.into_iter().map(|book| book.account).collect(),
         }
@@ -96,6 +97,18 @@ impl Ledger<'_> {
             }
         };
         (time, Diagnostic::error(Code::EnergyImbalance, format!("{method} {amount}")).with_hint(hint))
+    }
+
+    fn shock(&self) -> Option<Diagnostic> {
+        let ((time, bond), graph) = (self.first_shock?, self.program.graph);
+        let name = &graph[graph[bond].to].name;
+        let message = format!(
+            "at {}, an impulse goes through `{name}`. Its loss has no bound, so the totals leave out that loss and its \
+             supply, and the jumps may be negative",
+            at_time(time)
+        );
+        let warning = Diagnostic::warning(Code::EnergyImbalance, message).naming([name]);
+        Some(warning.with_hint("replace the step by a steep ramp"))
     }
 
     /// Over whole cycles a modulated store can give back the work that it hid, and leave no residual.

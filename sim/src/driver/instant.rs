@@ -85,6 +85,9 @@ impl<'p> Driver<'_, 'p> {
     /// Says whether anything changed.
     pub(super) fn instant(&mut self) -> Result<bool, Failure> {
         let machine = &mut *self.machine.borrow_mut();
+        if self.settings.locate_events && self.program.system.events.len() > 1 {
+            self.gather_events(machine);
+        }
         machine.load(self.time, &self.states);
         if !self.settings.locate_events {
             machine.is_released.fill(false);
@@ -95,6 +98,23 @@ impl<'p> Driver<'_, 'p> {
         self.recorder.note_instant(machine)?;
         machine.stats.discontinuities += usize::from(has_changed);
         Ok(has_changed)
+    }
+
+    /// Moves on by a hair if another event is that near, so that rounding does not decide which of them is first.
+    fn gather_events(&mut self, machine: &mut Machine<'p>) {
+        let (program, hair) = (self.program, (1e-11 * self.time).min(1e-6 * self.tuner.last_step()));
+        let mut later = self.states.clone();
+        machine.rates(self.time, &self.states, &mut later);
+        later.iter_mut().zip(&self.states).for_each(|(value, state)| *value = state + hair * *value);
+        let [now, then] = [(self.time, &self.states), (self.time + hair, &later)].map(|(time, states)| {
+            machine.load(time + resolution(time), states);
+            machine.run(&program.clocks);
+            machine.run(&program.guards);
+            program.switches.iter().filter(|own| !own.events.is_empty() && machine.is_violated(own)).count()
+        });
+        if now > 0 && then > now && self.time + hair < self.stop {
+            (self.time, self.states) = (self.time + hair, later);
+        }
     }
 
     /// The machine holds every integral as it is just before.
@@ -124,6 +144,11 @@ impl<'p> Driver<'_, 'p> {
             if self.take_samples(machine)? {
                 (needs_jump, has_sampled) = (true, true);
                 continue;
+            }
+            if is_start && last_event.is_none() {
+                // The switches of time are held as they are just after the start, where `t > 0` is already true.
+                let truths = machine.while_live(0, |machine| machine.values(&program.discrete.conditions));
+                self.calendar.is_spent.iter_mut().zip(truths).for_each(|(is_spent, truth)| *is_spent &= truth != 0.0);
             }
             if !passing.is_empty() {
                 let held: Vec<_> = passing.drain(..).map(|index| program.switches[index].held).collect();

@@ -80,6 +80,9 @@ impl Driver<'_, '_> {
             let edge = self.next_edge().max(self.time + least_advance.max(4.0 * resolution(self.time)));
             let end = if edge < self.stop - resolution(self.stop) { edge } else { self.stop };
             let leg = self.tuner.leg(&mut self.machine.borrow_mut(), self.time, &self.states, end)?;
+            if self.tuner.pace() * self.time > 1e7 {
+                self.recorder.catch_up(&mut self.machine.borrow_mut(), self.time, &self.states)?;
+            }
             let mut interruption = None;
             let outcome = solver::integrate(self.machine, &leg, &mut |step| {
                 self.visit(step, progress).unwrap_or_else(|reason| {

@@ -71,6 +71,15 @@ impl<'a, 'p> Recorder<'a, 'p> {
         }
     }
 
+    /// Writes a row that is waiting at `time`, before a transient too quick for the clock can move the states.
+    pub fn catch_up(&mut self, machine: &mut Machine<'p>, time: f64, states: &[f64]) -> Result<(), Failure> {
+        if self.run.time.len() + 1 >= self.points || self.next_row > time + resolution(time) {
+            return Ok(());
+        }
+        machine.load(time, states);
+        self.row(machine, self.next_row)
+    }
+
     /// The machine holds every integral after a discontinuity.
     pub fn note_instant(&mut self, machine: &mut Machine<'p>) -> Result<(), Failure> {
         ranges::watch(machine, &mut self.excursions);

@@ -24,6 +24,8 @@ pub struct Tuner<'a> {
     /// The steps since the method was last reviewed: their count, total and longest.
     window: (usize, f64, f64),
     last_step: Option<f64>,
+    /// How many reviews in a row have found the steps about as long as the fastest mode's period, and how many it takes.
+    held_back: (usize, usize),
     next_review: usize,
     has_warned: bool,
 }
@@ -46,6 +48,7 @@ impl<'a> Tuner<'a> {
             radius: None,
             window: (0, 0.0, 0.0),
             last_step: None,
+            held_back: (0, 6),
             next_review: if settings.solver.fixed_order().is_some() { 1 } else { 4 },
             has_warned: false,
         }
@@ -91,13 +94,21 @@ impl<'a> Tuner<'a> {
             machine.load(from, states);
             self.limits = self.wanted_limits(machine, states);
             self.note_negligible(machine);
-            let pace = || largest((0..states.len()).map(|state| self.sizes.pace(&self.jacobian, state)));
-            let usual = self.last_step.unwrap_or_else(|| moment.min(0.01 / pace()));
+            let usual = self.last_step.unwrap_or_else(|| moment.min(0.01 / self.pace()));
             let usual = usual.min(delays::first_step(machine, from));
             step = step.min(to - from).min(if self.method == Solver::Bdf { 0.01 * usual } else { 1.5 * usual });
         }
         machine.trouble = None;
         Ok(Leg { method: self.method, from, to, states: states.to_vec(), step, limits: self.limits.clone() })
+    }
+
+    /// The inverse of the shortest time in which any state answers.
+    pub fn pace(&self) -> f64 {
+        largest((0..self.peak_rates.len()).map(|state| self.sizes.pace(&self.jacobian, state)))
+    }
+
+    pub fn last_step(&self) -> f64 {
+        self.last_step.unwrap_or(0.0)
     }
 
     pub fn rtol(&self) -> f64 {
@@ -132,6 +143,7 @@ impl<'a> Tuner<'a> {
         let limits = self.wanted_limits(machine, states);
         let differs = |(new, old): (&f64, &f64)| !(0.1..4.0).contains(&(new / old));
         if limits.atol.iter().zip(&self.limits.atol).chain([(&limits.rtol, &self.limits.rtol)]).any(differs)
+            || limits.rtol < 0.6 * self.limits.rtol
             || (limits.max_step / self.limits.max_step - 1.0).abs() > 0.3
         {
             self.limits = limits.clone();
@@ -152,7 +164,7 @@ impl<'a> Tuner<'a> {
             }
         }
         if self.settings.solver == Solver::Auto {
-            self.method = if self.method == Solver::Bdf { Solver::Rk45 } else { Solver::Bdf };
+            self.method = if self.method == Solver::Rk45 { Solver::Bdf } else { Solver::Rk45 };
         }
         (self.last_step, self.window) = (None, (0, 0.0, 0.0));
         true
@@ -166,15 +178,24 @@ impl<'a> Tuner<'a> {
     }
 
     /// The explicit pair is stable while step × radius is under about 3.5. Steps that stay near that are held down by
-    /// stability, and implicit ones that stay far below it gain nothing for their cost.
+    /// stability, and implicit ones that stay far below it gain nothing for their cost. A fast mode that rings holds
+    /// the explicit pair and the higher orders of BDF down sooner, long after it has died; only ESDIRK gets past it.
     fn change_method(&mut self, machine: &Machine) -> bool {
         let (count, total, longest) = std::mem::take(&mut self.window);
         let radius =
             *self.radius.get_or_insert_with(|| spectrum::radius(&machine.program.jacobian.pattern, &self.jacobian));
         let mean = total / count as f64;
+        let is_long = self.stop - machine.time() > 3000.0 * mean;
+        let band = if self.method == Solver::Rk45 { 0.8..1.8 } else { 0.3..6.0 };
+        let is_held_back = is_long && self.method != Solver::Sdirk && band.contains(&(mean * radius));
+        self.held_back.0 = if is_held_back { self.held_back.0 + 1 } else { 0 };
         self.method = match self.method {
+            _ if self.held_back.0 >= self.held_back.1 => {
+                self.held_back = (0, 4 * self.held_back.1);
+                Solver::Sdirk
+            }
             Solver::Rk45 if mean * radius > 1.8 && self.stop - machine.time() > 300.0 * mean => Solver::Bdf,
-            Solver::Bdf if longest * radius < 0.5 && count >= 40 => Solver::Rk45,
+            Solver::Bdf | Solver::Sdirk if longest * radius < 0.5 && count >= 40 => Solver::Rk45,
             _ => return false,
         };
         true
@@ -221,7 +242,9 @@ impl<'a> Tuner<'a> {
     /// The machine holds the states. The solver has one `rtol`, which must suit the state that needs the finest; the
     /// others get the difference back in their `atol`.
     fn wanted_limits(&self, machine: &mut Machine, states: &[f64]) -> Limits {
-        let asked = self.settings.rtol;
+        // The errors of an oscillation add up over its cycles, so the tolerance tightens as a run grows long.
+        let share = if self.method == Solver::Rk45 { 500.0 / machine.stats.accepted_steps as f64 } else { 1.0 };
+        let asked = (self.settings.rtol * share.clamp(0.02, 1.0)).max(self.settings.rtol.min(1e-12));
         let own =
             |state: usize| asked * self.given_atol[state].map_or_else(|| self.sizes.fineness(state, asked), |_| 1.0);
         let rtol = (0..states.len()).map(own).fold(asked, f64::min);

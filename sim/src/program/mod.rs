@@ -9,7 +9,7 @@ pub mod switches;
 
 use halfarrow_core::graph::Graph;
 use halfarrow_core::system::{Origin, System};
-use halfarrow_symbolic::{Compiler, Derivative, Expr, Slot, Symbol};
+use halfarrow_symbolic::{Arena, Compiler, Derivative, Expr, Slot, Symbol};
 use rustc_hash::FxHashSet;
 
 use self::delays::Delays;
@@ -36,6 +36,8 @@ pub struct Program<'a> {
     pub(crate) jacobian: Jacobian,
     /// By state: the stiffness or inverse inertance of a linear store, and otherwise zero.
     pub(crate) stiffnesses: Routine,
+    /// By state: whether its rate is itself times something that varies, as a population's is.
+    pub(crate) regrows: Vec<bool>,
     /// The values of the dependent integrals.
     pub(crate) dependents: Routine,
     /// Effort and flow, bond after bond.
@@ -164,6 +166,7 @@ impl<'a> Program<'a> {
             rates: builder.routine(&rates),
             jacobian: builder.jacobian(&rates, &states),
             stiffnesses: builder.routine(&stiffnesses),
+            regrows: regrowing(&mut builder.arena, &rates, &states),
             roots: builder.routine(&Vec::from_iter(rewriter.roots.iter().map(|root| root.0))),
             slacks: rewriter.roots.iter().map(|root| builder.slot(root.1.expr())).collect(),
             dependents: builder.routine(&dependents),
@@ -229,6 +232,21 @@ fn stiffnesses(graph: &Graph, system: &System, builder: &mut Builder) -> Vec<Exp
     };
     let laws: Vec<Expr> = system.states().iter().map(of_state).collect();
     laws.iter().zip(system.states()).map(|(&law, state)| builder.arena.div(law, state.symbol.expr())).collect()
+}
+
+fn regrowing(arena: &mut Arena, rates: &[Expr], states: &[Symbol]) -> Vec<bool> {
+    // Each test walks a whole rate, and in a large model the rates can share most of their nodes.
+    const MOST_STATES: usize = 50;
+    let regrows = |(&rate, &state): (&Expr, &Symbol)| {
+        if states.len() > MOST_STATES || arena.substitute(rate, state, Expr::ZERO) != Expr::ZERO {
+            return false;
+        }
+        let slope = arena.derivative(rate, state);
+        let growth = arena.substitute(slope, state, Expr::ZERO);
+        let is_upright = |&node: &Expr| arena.split_factor(node).0 == Expr::ZERO && node != Expr::ZERO;
+        arena.varies(growth) && !arena.pending(&[growth], |_| false).iter().any(is_upright)
+    };
+    rates.iter().zip(states).map(regrows).collect()
 }
 
 fn missing(system: &System, builder: &Builder) -> FxHashSet<Symbol> {

@@ -20,6 +20,8 @@ pub struct Sizes<'a> {
     groups: Vec<usize>,
     /// By state, 1/√C or 1/√I for a linear store, whose size at energy E is √(2E) over this. Otherwise zero.
     weights: Vec<f64>,
+    /// By state, whether it can die down and grow again from however little is left.
+    regrows: &'a [bool],
     pub peaks: Vec<f64>,
     /// By state, its least and greatest value.
     ranges: Vec<(f64, f64)>,
@@ -43,7 +45,16 @@ impl<'a> Sizes<'a> {
         let weights = machine.values(&program.stiffnesses).iter().map(|stiffness| stiffness.abs().sqrt()).collect();
         let [peaks, seeds] = [(); 2].map(|()| vec![0.0; count]);
         let ranges = vec![(f64::INFINITY, f64::NEG_INFINITY); count];
-        Self { pattern, mirrors, ranges, groups: coupled.into_labeling(), weights, peaks, seeds }
+        Self {
+            regrows: &program.regrows,
+            pattern,
+            mirrors,
+            ranges,
+            groups: coupled.into_labeling(),
+            weights,
+            peaks,
+            seeds,
+        }
     }
 
     pub fn observe(&mut self, states: &[f64]) {
@@ -100,6 +111,9 @@ impl<'a> Sizes<'a> {
             if sizes[state] == 0.0 {
                 sizes[state] = 1e-3 * driven(state, &sizes);
             }
+        }
+        for state in (0..count).filter(|&state| self.regrows[state] && self.peaks[state] > 0.0) {
+            sizes[state] = 1e-25 * self.peaks[state];
         }
         sizes.iter().map(|size| (0.1 * rtol * size).max(1e-130)).collect()
     }
