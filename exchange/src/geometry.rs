@@ -3,7 +3,7 @@
 use kurbo::{Line, Point, Rect};
 
 /// Where a segment from inside `rect` toward `to` leaves it.
-pub(crate) fn exit(rect: Rect, from: Point, to: Point) -> Point {
+pub fn exit(rect: Rect, from: Point, to: Point) -> Point {
     from.lerp(to, inside(rect, Line::new(from, to)).map_or(0.0, |(_, leaves)| leaves))
 }
 

@@ -10,7 +10,7 @@ pub mod figures;
 pub mod files;
 pub mod findings;
 pub mod formula;
-mod geometry;
+pub mod geometry;
 pub mod layout;
 pub mod math;
 pub mod picture;

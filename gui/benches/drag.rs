@@ -11,6 +11,7 @@ use halfarrow_gui::Editor;
 
 const ELEMENTS: usize = 2000;
 const FRAMES: usize = 200;
+const PATIENCE: Duration = Duration::from_secs(10);
 
 fn main() {
     println!("{ELEMENTS} elements, {FRAMES} frames at 1920×1080; the aim is under 16 ms");
@@ -85,10 +86,14 @@ impl Window {
 fn measure(zoom_steps: usize, selects_all: bool) -> (Vec<Duration>, Duration) {
     let context = Context::default();
     let mut window = Window { editor: Editor::new(&context, ladder(), None), context };
-    while (0..3).any(|_| {
-        window.frame(vec![]);
-        window.editor.is_busy()
-    }) {
+    // The results of so large a model take a while, and a user would not wait for them either.
+    let start = Instant::now();
+    while start.elapsed() < PATIENCE
+        && (0..3).any(|_| {
+            window.frame(vec![]);
+            window.editor.is_busy()
+        })
+    {
         std::thread::sleep(Duration::from_millis(100));
     }
     (0..zoom_steps).for_each(|_| window.press(Modifiers::NONE, Key::Plus));

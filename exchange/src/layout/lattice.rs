@@ -64,7 +64,15 @@ fn arrange(net: &Net, inner: &[usize]) -> Vec<Cell> {
         }
         lattice.anneal(sweeps / tries, attempt as u64)
     };
-    (0..tries).map(attempt).min_by_key(|(cost, _)| *cost).map_or(vec![], |(_, cells)| cells)
+    let mut best = attempt(0);
+    for next in (1..tries).map(attempt) {
+        // A cost that is reached twice is seldom bettered.
+        if next.0 == best.0 {
+            break;
+        }
+        best = best.min(next);
+    }
+    best.1
 }
 
 struct Lattice<'a> {

@@ -39,19 +39,19 @@ impl Ink {
     }
 }
 
-/// The domains that meet most often differ along blue–yellow and in lightness, which red–green blindness spares.
+/// Any two differ along blue–yellow and in lightness, which red–green blindness spares.
 fn domain_colour(domain: Domain, theme: Theme) -> [u8; 3] {
     match domain {
         Domain::Electrical => pick(theme, 0x0b62c4, 0x6cb2ff),
-        Domain::Translation => pick(theme, 0x00695f, 0x52d1bd),
-        Domain::Rotation => pick(theme, 0xb25b00, 0xf5a94e),
-        Domain::Hydraulic => pick(theme, 0x5b35b0, 0xb39dff),
-        Domain::Acoustic => pick(theme, 0x0089ad, 0x7fdcf5),
-        Domain::Magnetic => pick(theme, 0xa63d8f, 0xf09be0),
-        Domain::Chemical => pick(theme, 0x7a7200, 0xdbd160),
-        Domain::Thermal => pick(theme, 0x9c2a1c, 0xff9580),
-        Domain::Pneumatic => pick(theme, 0x4f7396, 0xa5c3e0),
-        Domain::Pseudo => pick(theme, 0x6f6a66, 0xb5afa9),
+        Domain::Translation => pick(theme, 0x36866d, 0x9cebd8),
+        Domain::Rotation => pick(theme, 0xb86200, 0xf5a94e),
+        Domain::Hydraulic => pick(theme, 0x3b01d9, 0x9873fe),
+        Domain::Acoustic => pick(theme, 0x0380b0, 0x97defe),
+        Domain::Magnetic => pick(theme, 0xb30985, 0xb37b97),
+        Domain::Chemical => pick(theme, 0x7a6d35, 0xf3de3d),
+        Domain::Thermal => pick(theme, 0x770e01, 0xc77664),
+        Domain::Pneumatic => pick(theme, 0x293958, 0x7f88c3),
+        Domain::Pseudo => pick(theme, 0x4e4039, 0xe8dca4),
     }
 }
 

@@ -110,3 +110,27 @@ fn a_scene_becomes_a_picture_with_its_labels_in_outline() {
         );
     }
 }
+
+#[test]
+fn domains_differ_to_eyes_that_confuse_red_and_green() {
+    use halfarrow_core::units::Domain;
+    // Deuteranopia and protanopia as projections of linear RGB (Viénot, Brettel and Mollon), compared in CIELAB.
+    let seen = |colour: [u8; 3], (red_share, blue_leak): (f64, f64)| {
+        let linear = |x: f64| if x < 0.04045 { x / 12.92 } else { ((x + 0.055) / 1.055).powf(2.4) };
+        let [r, g, b] = colour.map(|channel| linear(f64::from(channel) / 255.0));
+        let (yellow, blue) = (red_share * r + (1.0 - red_share) * g, b + blue_leak * (g - r));
+        let [x, y, z] = [0.1899, 0.0722, 0.8728].map(|share| (yellow + share * (blue - yellow)).cbrt());
+        [116.0 * y, 500.0 * (x - y), 200.0 * (y - z)]
+    };
+    for theme in [super::Theme::Light, super::Theme::Dark] {
+        for eye in [(0.29275, 0.02234), (0.11238, -0.004)] {
+            let colours = Domain::ALL.map(|domain| (domain, seen(super::Ink::Bond(Some(domain)).colour(theme), eye)));
+            for (index, (domain, a)) in colours.iter().enumerate() {
+                for (other, b) in &colours[..index] {
+                    let difference = (a[0] - b[0]).hypot(a[1] - b[1]).hypot(a[2] - b[2]);
+                    assert!(difference > 10.0, "{domain:?} and {other:?} differ by {difference} in {theme:?}");
+                }
+            }
+        }
+    }
+}

@@ -152,7 +152,11 @@ impl Canvas {
                 let text = match [0, 1].map(|which| before[which] - counts(document)[which]) {
                     [_, 0] => "No junction is needless.".into(),
                     [junctions, bonds] => {
-                        format!("Removed {} and {}.", counted(junctions, "junction"), counted(bonds, "bond"))
+                        format!(
+                            "Removed {} and {}. The rest has not moved.",
+                            counted(junctions, "junction"),
+                            counted(bonds, "bond")
+                        )
                     }
                 };
                 self.say(document, text);

@@ -4,6 +4,7 @@ use egui::{Align, Align2, DragAndDrop, FontId, Layout, Painter, Rect, Response, 
 use egui::{Ui, UiBuilder, WidgetInfo, vec2};
 use halfarrow_core::graph::Kind;
 use halfarrow_exchange::diagram::{End, Flag};
+use halfarrow_exchange::geometry::exit;
 use halfarrow_exchange::layout::GRID;
 use halfarrow_exchange::scene::{Ink, LABEL_SIZE, half_arrow};
 use kurbo::Point;
@@ -97,25 +98,24 @@ pub(super) fn gesture(
     subject: &Subject,
 ) {
     let (drawing, accent) = (&canvas.drawing, theme::accent(ui));
-    let bond = |from: usize, tip: Point, stops_short: bool| {
-        let tail = drawing.positions[from];
-        if tail.distance(tip) > 40.0 {
-            let inset = (tip - tail).normalize() * 18.0;
-            let (tail, tip) = (tail + inset, if stops_short { tip - inset } else { tip });
+    let bond = |from: usize, to: Point, label: Option<usize>| {
+        let (start, boxes) = (drawing.positions[from], &drawing.scene.boxes);
+        let (tail, tip) = (exit(boxes[from], start, to), label.map_or(to, |node| exit(boxes[node], to, start)));
+        if tail.distance(tip) > 16.0 {
             for line in [[tail, tip], half_arrow(tail, tip)] {
                 painter.line_segment(line.map(|at| transform.point(at)), (transform.length(1.7).max(1.0), accent));
             }
         }
     };
     if let Some(Prompt::Element { from, at }) = &canvas.prompt {
-        subject.document.model().elements.get_index_of(from).inspect(|&from| bond(from, *at, false));
+        subject.document.model().elements.get_index_of(from).inspect(|&from| bond(from, *at, None));
     }
     let Some(pointer) = ui.input(|input| input.pointer.latest_pos()).map(|at| transform.back(at)) else { return };
     let in_hand = DragAndDrop::payload::<Kind>(ui.ctx()).map(|kind| *kind).or(canvas.in_hand);
     match (&canvas.gesture, in_hand) {
         (&Some(Gesture::Bond { from }), _) => match drawing.node_at(pointer, Some(from)) {
-            Some(to) => bond(from, drawing.positions[to], true),
-            None => bond(from, canvas.place_for_bonded(ui, from, pointer), false),
+            Some(to) => bond(from, drawing.positions[to], Some(to)),
+            None => bond(from, canvas.place_for_bonded(ui, from, pointer), None),
         },
         (Some(Gesture::Box { start }), _) => {
             let rect = transform.rect(kurbo::Rect::from_points(*start, pointer));

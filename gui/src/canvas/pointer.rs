@@ -5,6 +5,7 @@ use halfarrow_core::graph::Kind;
 use kurbo::Point;
 
 use super::gesture::Gesture;
+use super::prompt::Prompt;
 use super::{Canvas, Options, Subject};
 use crate::commands::{self, Command};
 use crate::edit::{self, Part};
@@ -116,6 +117,9 @@ impl Canvas {
             (Some(Gesture::Bend { .. }), _) => (Grabbing, "Let go in line with the bond to remove the bend."),
             (Some(Gesture::Pan | Gesture::Move { .. }), _) => (Grabbing, "Esc cancels."),
             (Some(Gesture::Box { .. }), _) => (Crosshair, "Let go to select what is inside."),
+            _ if matches!(self.prompt, Some(Prompt::Element { .. })) => {
+                (CursorIcon::Default, "Press the new element's key, or choose it. Esc cancels.")
+            }
             _ if self.in_hand.is_some() => (Copy, "Click to place it, or Shift-click to place several."),
             _ if subject.link.wanted == Some(Pick::Input) => (PointingHand, "Click a source. Esc cancels."),
             _ if subject.link.wanted.is_some() => (PointingHand, "Click an element or a bond. Esc cancels."),

@@ -1,6 +1,6 @@
 //! The small menus and fields that open on the canvas.
 
-use egui::{Area, Button, Frame, Id, Key, KeyboardShortcut, LayerId, Modifiers, Order, Popup, PopupCloseBehavior};
+use egui::{Area, Button, Event, Frame, Id, Key, KeyboardShortcut, Modifiers, Order, Popup, PopupCloseBehavior};
 use egui::{PopupKind, Pos2, Rect, TextEdit, Ui};
 use halfarrow_core::model::Note;
 use kurbo::Point;
@@ -81,8 +81,7 @@ impl Canvas {
 /// Returns whether it is still open.
 fn menu(ui: &Ui, name: &str, at: Pos2, contents: impl FnOnce(&mut Ui)) -> bool {
     let mut is_open = true;
-    let layer: LayerId = ui.layer_id();
-    Popup::new(Id::unique(("canvas menu", name)), ui.ctx().clone(), at + egui::vec2(8.0, 8.0), layer)
+    Popup::new(Id::unique(("canvas menu", name)), ui.ctx().clone(), at + egui::vec2(8.0, 8.0), ui.layer_id())
         .kind(PopupKind::Menu)
         .layout(egui::Layout::top_down_justified(egui::Align::Min))
         .style(egui::containers::menu::menu_style)
@@ -110,7 +109,9 @@ fn note_field(ui: &Ui, at: Pos2, text: &mut String, has_begun: &mut bool) -> boo
             response.request_focus();
             return true;
         }
-        if ui.input(|input| input.key_pressed(Key::Enter) && !input.modifiers.shift) {
+        // The key's own modifiers count, since Shift may be up again by the end of the frame.
+        let ends = |event: &Event| matches!(event, Event::Key { key: Key::Enter, pressed: true, modifiers, .. } if !modifiers.shift);
+        if ui.input(|input| input.events.iter().any(ends)) {
             response.surrender_focus();
         }
         ui.memory(|memory| memory.has_focus(response.id))

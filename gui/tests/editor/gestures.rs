@@ -179,7 +179,14 @@ fn a_note_is_written_moved_edited_and_deleted() {
     let mut user = User::with_text(PAIR);
     user.place(Key::N, spot(1, 0));
     user.write("Rigid");
-    user.press_with(Modifiers::SHIFT, Key::Enter);
+    // With Shift up again in the same frame.
+    user.window.event(Event::Key {
+        key: Key::Enter,
+        physical_key: None,
+        pressed: true,
+        repeat: false,
+        modifiers: Modifiers::SHIFT,
+    });
     user.write("shaft");
     user.press(Key::Enter);
     let [x, y] = user.model().layout.notes[0].at;
