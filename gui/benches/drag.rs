@@ -97,8 +97,8 @@ fn measure(zoom_steps: usize, selects_all: bool) -> (Vec<Duration>, Duration) {
         std::thread::sleep(Duration::from_millis(100));
     }
     (0..zoom_steps).for_each(|_| window.press(Modifiers::NONE, Key::Plus));
-    let mut places = (0..400_u16)
-        .flat_map(|y| (0..50_u16).map(move |x| Pos2::new(780.0 + 4.0 * f32::from(x), 250.0 + 2.0 * f32::from(y))));
+    let mut places =
+        (0..2000_u16).map(f32::from).map(|step| Pos2::new(550.0 + step * 309.0 % 499.0, 200.0 + step * 113.0 % 271.0));
     let start = places.find(|&at| {
         window.frame(vec![Event::PointerMoved(at)]);
         window.editor.link_mut().pointed.as_ref().is_some_and(|name| name.starts_with('j'))

@@ -92,7 +92,9 @@ impl Canvas {
         overlay::paper(ui, &painter, transform, Options::of(ui.ctx()).snaps);
         overlay::highlights(ui, &painter, transform, shown, &subject, self.hovered.as_ref());
         let area = kurbo::Rect::from_points(transform.back(rect.min), transform.back(rect.max)).inflate(30.0, 30.0);
-        for (item, by) in shown.items(area) {
+        // From afar, barbs and strokes are most of the shapes and show nothing.
+        let speck = (2.5 / transform.zoom).min(20.0);
+        for (item, by) in shown.items(area, speck) {
             paint::item(ui, &painter, item, transform.shifted(by));
         }
         overlay::gesture(ui, &painter, transform, self, &response, &subject);

@@ -130,15 +130,15 @@ pub struct Shown<'a> {
 }
 
 impl<'a> Shown<'a> {
-    /// Those that touch `area`, each with how far it is from where its scene has it.
-    pub fn items(self, area: Rect) -> impl Iterator<Item = (&'a Item, Vec2)> {
+    /// Those that touch `area` and are longer than `speck`, each with how far it is from where its scene has it.
+    pub fn items(self, area: Rect, speck: f64) -> impl Iterator<Item = (&'a Item, Vec2)> {
         let kept = self.drawing.scene.items.iter().zip(&self.drawing.bounds).filter_map(move |(item, &bounds)| {
             let by = match self.motion.map(|motion| (motion.fate(item.owner), motion.by)) {
                 Some((Fate::Redrawn(_), _)) => return None,
                 Some((Fate::Carried, by)) => by,
                 _ => Vec2::ZERO,
             };
-            area.overlaps(bounds + by).then_some((item, by))
+            (area.overlaps(bounds + by) && bounds.size().max_side() > speck).then_some((item, by))
         });
         let redrawn = self.motion.into_iter().flat_map(Motion::redrawn);
         kept.chain(redrawn.filter(move |item| area.overlaps(item.shape.bounds())).map(|item| (item, Vec2::ZERO)))
