@@ -35,7 +35,7 @@ fn the_equations_take_every_option() {
     assert!(user.read("der(L.f)").contains("R*L.f"));
     user.set_options(EQUATIONS, &["Characteristic polynomial", "Routh–Hurwitz conditions"]);
     user.read("s^2 + R*s + 2");
-    user.read("Routh");
+    user.read("Routh–Hurwitz: stable for all positive parameters");
     user.set_options(EQUATIONS, &["Stored energy and its rate"]);
     user.read("R*L.f^2");
     user.set_options(EQUATIONS, &["Outputs", "R.e"]);
@@ -52,11 +52,16 @@ fn the_function_takes_every_option() {
     user.read("= (L*C*s^2 + R*C*s + 1)/(C*s)");
     user.set_options(LINEAR, &["Between", "Several inputs and outputs"]);
     assert!(user.can_see("L.p(s)/V(s) = L*C*s/(") && user.can_see("C.q(s)/V(s) = C/("));
+
+    let mut user = User::with_example("dc-motor");
     user.set_options(LINEAR, &["Form", "Expanded"]);
+    user.read("J*Ra*s + La*b*s");
+    user.set_options(LINEAR, &["Routh–Hurwitz conditions"]);
+    user.read("stable for all positive parameters");
     user.click(LINEAR);
     user.click("Limits");
     user.start_filling("Budget", "many");
-    user.read("`many` is not a number".replace('`', "").as_str());
+    user.read("Budget: many is not a number");
 }
 
 #[test]

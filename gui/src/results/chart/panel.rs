@@ -122,7 +122,9 @@ fn ticks(ui: &Ui, panel: &Panel, transform: &PlotTransform, most: [f64; 2], has_
         .map(|(axis, at)| Ruler::new(axis, [bounds.min()[at], bounds.max()[at]], most[at]));
     for (value, label) in x.ticks.iter().filter(|_| has_foot) {
         let at = pos2(transform.position_from_point_x(panel.x.scale.stretch(*value)), frame.bottom() + 3.0);
-        ui.painter().text(at, Align2::CENTER_TOP, label, FONT, ink);
+        let text = ui.painter().layout_no_wrap(label.clone(), FONT, ink);
+        let left = (at.x - text.size().x / 2.0).min(frame.right() + 9.0 - text.size().x);
+        ui.painter().galley(pos2(left, at.y), text, ink);
     }
     for (value, label) in &y.ticks {
         let at = pos2(frame.left() - 5.0, transform.position_from_point_y(panel.y.scale.stretch(*value)));
