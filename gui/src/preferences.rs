@@ -1,4 +1,4 @@
-//! What is remembered from one start to the next: the theme, the scale and the recent files.
+//! What is remembered from one start to the next: the choices of the View menu, and the recent files.
 
 use std::path::{Path, PathBuf};
 
@@ -6,6 +6,7 @@ use egui::{Context, ThemePreference, Ui};
 use etcetera::BaseStrategy;
 use serde::{Deserialize, Serialize};
 
+use crate::canvas::Options;
 use crate::commands::Command;
 use crate::files::disk;
 
@@ -21,8 +22,8 @@ pub struct Preferences {
     /// `None` if they are forgotten with the window.
     file: Option<PathBuf>,
     recent: Vec<PathBuf>,
-    /// The window's theme, scale and file as they were last noted.
-    noted: (Option<ThemePreference>, Option<f32>, Option<PathBuf>),
+    /// The window's theme, scale, file and canvas as they were last noted.
+    noted: (Option<ThemePreference>, Option<f32>, Option<PathBuf>, Option<Options>),
 }
 
 #[derive(Default, Serialize, Deserialize)]
@@ -30,6 +31,7 @@ pub struct Preferences {
 struct Stored {
     theme: String,
     scale: Option<f32>,
+    canvas: Options,
     /// The latest first.
     recent: Vec<PathBuf>,
 }
@@ -49,6 +51,7 @@ impl Preferences {
         if let Some(scale) = stored.scale {
             context.options_mut(|options| options.zoom_factor = scale.clamp(0.5, 3.0));
         }
+        stored.canvas.store(context);
         Self { file: Some(file), recent: stored.recent, noted: Default::default() }
     }
 
@@ -61,6 +64,10 @@ impl Preferences {
         }
         if self.noted.1.replace(scale).is_some_and(|last| last != scale) {
             self.change(|stored| stored.scale = Some(scale));
+        }
+        let canvas = Options::of(context);
+        if self.noted.3.replace(canvas).is_some_and(|last| last != canvas) {
+            self.change(|stored| stored.canvas = canvas);
         }
         if self.noted.2.as_deref() != open {
             self.noted.2 = open.map(Path::to_owned);

@@ -3,7 +3,8 @@
 use egui::{Context, Id, Ui};
 use kurbo::Point;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+#[serde(default)]
 pub struct Options {
     pub snaps: bool,
     pub shows_numbers: bool,
@@ -11,12 +12,21 @@ pub struct Options {
     pub shows_domains: bool,
 }
 
+impl Default for Options {
+    fn default() -> Self {
+        Self { snaps: true, shows_numbers: false, shows_values: true, shows_domains: true }
+    }
+}
+
 impl Options {
     const KEY: &str = "canvas options";
 
     pub fn of(context: &Context) -> Self {
-        let usual = Self { snaps: true, shows_numbers: false, shows_values: true, shows_domains: true };
-        context.data(|data| data.get_temp(Id::unique(Self::KEY))).unwrap_or(usual)
+        context.data(|data| data.get_temp(Id::unique(Self::KEY))).unwrap_or_default()
+    }
+
+    pub fn store(self, context: &Context) {
+        context.data_mut(|data| data.insert_temp(Id::unique(Self::KEY), self));
     }
 
     pub fn menu(ui: &mut Ui) {
@@ -25,7 +35,7 @@ impl Options {
         ui.checkbox(&mut options.shows_numbers, "Bond numbers");
         ui.checkbox(&mut options.shows_values, "Values and junction names");
         ui.checkbox(&mut options.shows_domains, "Colour by domain");
-        ui.ctx().data_mut(|data| data.insert_temp(Id::unique(Self::KEY), options));
+        options.store(ui.ctx());
     }
 
     pub(super) fn snap(self, point: Point) -> Point {

@@ -3,6 +3,7 @@
 use std::fs;
 
 use egui::{Key, Modifiers, Theme};
+use egui_kittest::kittest::{NodeT, Queryable};
 use halfarrow_core::examples;
 
 use crate::files::{motor_in, on_disk, type_path};
@@ -57,4 +58,17 @@ fn the_theme_and_the_scale_are_remembered() {
     user.press_with(Modifiers::COMMAND, Key::Plus);
     assert_eq!(look(&user), (Theme::Light.into(), 1.1));
     assert_eq!(look(&User::at_home(home.path(), None)), (Theme::Light.into(), 1.1));
+}
+
+#[test]
+fn the_choices_for_the_canvas_are_remembered() {
+    let home = tempfile::tempdir().unwrap();
+    let motor = motor_in(home.path());
+    for was_on in [false, true] {
+        let mut user = User::at_home(home.path(), Some(&motor));
+        user.click("View");
+        let is_on = user.window.get_by_label("Bond numbers").accesskit_node().toggled() == Some(true.into());
+        assert_eq!(is_on, was_on);
+        user.click("Bond numbers");
+    }
 }
