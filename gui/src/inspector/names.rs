@@ -1,7 +1,7 @@
 //! The names that a field offers to complete.
 
 use egui::CompletionQuery;
-use halfarrow_core::graph::{Block, ElementId, Graph, InputId, Kind, ParameterId, Role, SignalId, Term, Variable};
+use halfarrow_core::graph::{Block, ElementId, Graph, InputId, Kind, ParameterId, Role, SignalId, Term};
 use halfarrow_core::model::Model;
 use halfarrow_core::units::Units;
 use halfarrow_symbolic::function_names;
@@ -99,24 +99,13 @@ fn symbols(graph: &Graph, units: &Units, scope: Scope) -> Vec<Name> {
 }
 
 fn variables(graph: &Graph, units: &Units, element: ElementId, scope: Scope) -> Vec<Name> {
-    use Role::{Displacement, Effort, Energy, Flow, Momentum, Power};
-    let (kind, ports) = (graph[element].kind, graph[element].ports.len());
-    let roles: &[Role] = match kind {
-        Kind::Zero => &[Effort, Momentum],
-        Kind::One => &[Flow, Displacement],
-        Kind::C => &[Effort, Flow, Displacement, Power, Energy],
-        Kind::I => &[Effort, Flow, Momentum, Power, Energy],
-        Kind::IC => &[Effort, Flow, Displacement, Momentum],
-        Kind::Se | Kind::Sf | Kind::R if ports < 2 => &[Effort, Flow, Power],
-        _ => &[Effort, Flow],
+    use Role::{Displacement, Effort, Flow, Momentum};
+    let is_state = |role| {
+        matches!((graph[element].kind, role), (_, Displacement | Momentum) | (Kind::C, Effort) | (Kind::I, Flow))
     };
-    let is_wanted = |role: &&Role| {
-        scope != Scope::States
-            || matches!((kind, role), (_, Displacement | Momentum) | (Kind::C, Effort) | (Kind::I, Flow))
-    };
-    let ports = 0..if kind.is_junction() { 1 } else { ports.max(1) };
-    let all = ports.flat_map(|port| roles.iter().filter(is_wanted).map(move |&role| Variable { element, role, port }));
+    let all = crate::results::variables::of(graph, element).into_iter();
+    let wanted = all.filter(|variable| scope != Scope::States || is_state(variable.role));
     let described =
         |variable| meaning(units.describe_variable(graph, variable), units.due_to_variable(graph, variable));
-    all.map(|variable| (graph.variable_name(variable), described(variable))).collect()
+    wanted.map(|variable| (graph.variable_name(variable), described(variable))).collect()
 }

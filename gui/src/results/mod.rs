@@ -10,7 +10,7 @@ mod progress;
 mod run;
 mod sliders;
 mod transfer;
-mod variables;
+pub mod variables;
 
 use std::collections::HashMap;
 use std::path::Path;

@@ -214,6 +214,10 @@ fn a_multiport_store_with_its_ports_and_a_named_bond() {
     user.click("C spring");
     user.choose("Type", "IC  Multiport store");
     user.fill("Energy", "25*q1^2");
+    user.start_filling("Energy", "spring.");
+    assert!(user.can_see("spring.e1") && !user.can_see("spring.p1"));
+    user.press(Key::Escape);
+    user.press(Key::Escape);
     user.fill("Initial e1", "3");
     user.fill("Initial q1", "0.1");
     user.choose("Domain", "translation");
