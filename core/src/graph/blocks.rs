@@ -100,9 +100,6 @@ impl Builder<'_> {
         let (name, is_limited) = (site.name, has(&["min", "max"]));
         let (message, hint) = if !has(&["kp", "ki", "kd"]) {
             (format!("the pid block `{name}` has no gain"), "give it one or more of `kp`, `ki` and `kd`")
-        } else if is_limited && has(&["ki"]) && !has(&["kp", "tracking", "period"]) {
-            let hint = "with no `kp` it has no default. Give the time in which a limit should unwind the integral";
-            (format!("the pid block `{name}` has limits and no `tracking`"), hint)
         } else if is_limited && has(&["kd"]) && !has(&["filter", "period"]) {
             let hint =
                 "an ideal derivative turns a step into an impulse, which cannot be limited. A tenth of kd/kp is usual";

@@ -36,7 +36,7 @@ impl<'a> Site<'a> {
         if self.section.is_empty() {
             return diagnostic;
         }
-        let element = self.is_element().then(|| normal_name(self.name));
+        let element = matches!(self.section, "elements" | "signals").then(|| normal_name(self.name));
         diagnostic.naming(element).at([self.section, self.name].into_iter().chain(self.keys.into_iter().flatten()))
     }
 

@@ -8,6 +8,7 @@ mod keep;
 mod loops;
 mod pieces;
 mod rest;
+mod sampling;
 mod signs;
 mod small_signal;
 mod values;
@@ -17,6 +18,7 @@ pub use delays::{MAX_PADE_ORDER, PADE_ORDER, Undelayed, approximate_delays};
 pub use keep::keep_symbols;
 pub(crate) use keep::parameter;
 pub(crate) use loops::solve_linear_loops;
+pub(crate) use sampling::slow_sampling;
 pub(crate) use signs::Signs;
 pub use small_signal::small_signal;
 pub(crate) use values::{Values, generic_probe};
@@ -25,7 +27,7 @@ use halfarrow_symbolic::{Arena, Collector, Expr, Probe, SparseRow, Substitution,
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::diagnostic::{Code, Diagnostic, listed};
-use crate::graph::Graph;
+use crate::graph::{Block, Graph};
 use crate::system::System;
 
 /// The default limit on symbolic work, in multiplications.
@@ -229,7 +231,12 @@ impl Obstacle {
                 (format!("{} {verb} not linear and constant in time", listed(laws)), laws.to_vec())
             }
         };
+        let is_controller =
+            matches!(self, Self::Held(held) if matches!(graph[system.discretes[held].signal].block, Block::Pid(_)));
         let hint = match system.point {
+            Some(_) if is_controller => {
+                "with no `period` the model has no solution, and `check` then says why; `simulate` takes it as it is"
+            }
             Some(_) => "a sample that reads itself has no counterpart in continuous time; `simulate` takes it as it is",
             None => "`--at steady` or `--at initial` gives the result for small signals about that point",
         };

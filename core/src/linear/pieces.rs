@@ -3,7 +3,7 @@
 use std::cmp::Ordering;
 
 use halfarrow_symbolic::{Arena, Derivative, Evaluator, Expr, Function, Node, Symbol};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::values::exact_decimal;
 
@@ -13,8 +13,12 @@ pub(super) struct Pieces {
     /// Of those in the point's symbols, with the variables as one small motion away from it.
     moved: Evaluator,
     frozen: FxHashMap<Expr, Expr>,
+    /// The symbols that stand for values at the point.
+    of_point: FxHashSet<Symbol>,
     change: Derivative,
     pub met_switching_point: bool,
+    /// The calls of `clamp`, `min` and `max` that give a constant in place of a variable.
+    pub limited: FxHashSet<Expr>,
 }
 
 impl Pieces {
@@ -32,7 +36,16 @@ impl Pieces {
             rates.push((fixed, variable.expr()));
         }
         let frozen = symbols.iter().map(|&(variable, fixed)| (variable.expr(), fixed)).collect();
-        Self { whole, moved, frozen, change: Derivative::new(arena, rates), met_switching_point: false }
+        let of_point = rates.iter().map(|pair| pair.0).collect();
+        Self {
+            whole,
+            moved,
+            frozen,
+            of_point,
+            change: Derivative::new(arena, rates),
+            met_switching_point: false,
+            limited: FxHashSet::default(),
+        }
     }
 
     /// The first-order change of `root`, with each variable standing for its own change.
@@ -54,6 +67,14 @@ impl Pieces {
                 Node::Call(Function::Table, _) => self.table_piece(arena, &own),
                 _ => None,
             };
+            if matches!(arena.node(expr), Node::Call(Function::Clamp | Function::Min | Function::Max, _))
+                && piece.is_some_and(|piece| own.contains(&piece))
+                && own.iter().any(|&operand| {
+                    arena.symbols(&[self.frozen(operand)]).iter().any(|read| self.of_point.contains(read))
+                })
+            {
+                self.limited.insert(expr);
+            }
             let operands = Vec::from_iter(own.iter().map(|&operand| self.frozen(operand)));
             self.frozen.insert(expr, piece.unwrap_or_else(|| arena.with_operands(expr, &operands)));
         }

@@ -1,22 +1,37 @@
 //! A linear system for small motions about an operating point.
 
 use halfarrow_symbolic::{Arena, Evaluator, Expr, Substitution, Symbol};
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashSet;
 
 use super::blame::law_variables;
 use super::pieces::Pieces;
 use super::rest::{resting_rates, use_rest};
+use super::sampling::{counterpart, lost_periods, release_discretes, sampling_warning};
 use super::values::exact_decimal;
 use crate::diagnostic::{Code, Diagnostic, listed};
-use crate::graph::Graph;
-use crate::system::{At, Parameter, Point, System, Update};
+use crate::graph::{Block, Graph};
+use crate::system::{At, Parameter, Point, System};
 
 /// In the result, each variable stands for its departure from the point, and the point's own values are parameters
 /// such as `tank.q_0`. They take their numbers from `values`, which need not be complete. Events are left out, modes
-/// keep their values, time stands still, and a sample follows its input at once unless it reads itself.
-/// The stores' energies stay those of the whole values. The diagnostics are warnings.
+/// keep their values, time stands still, a sample follows its input at once unless it reads itself, and a digital
+/// controller is a continuous one. The stores' energies stay those of the whole values. The diagnostics are warnings.
 pub fn small_signal(graph: &Graph, system: &System, at: At, values: &[(Symbol, f64)]) -> (System, Vec<Diagnostic>) {
-    let mut linear = System { events: Vec::new(), nonlinear: Vec::new(), ..system.for_analysis() };
+    let mut whole = at_point(system, at, values);
+    let continuous = counterpart(graph, system, at, &mut whole);
+    let (mut linear, mut warnings) = match &continuous {
+        Some(own) => about(graph, &own.system, at, at_point(&own.system, at, &own.values), &own.at_corner),
+        None => about(graph, system, at, whole.clone(), &[]),
+    };
+    let periods = lost_periods(graph, system, &linear, &mut whole);
+    warnings.extend(sampling_warning(&periods));
+    if let Some(point) = &mut linear.point {
+        point.periods = periods;
+    }
+    (linear, warnings)
+}
+
+fn at_point(system: &System, at: At, values: &[(Symbol, f64)]) -> Evaluator {
     let mut whole = Evaluator::default();
     values.iter().for_each(|&(symbol, value)| whole.set(symbol, value));
     whole.set(system.time, if at == At::Steady { -1e-100 } else { 1e-100 });
@@ -25,6 +40,17 @@ pub fn small_signal(graph: &Graph, system: &System, at: At, values: &[(Symbol, f
             whole.set(parameter.symbol, value);
         }
     }
+    whole
+}
+
+fn about(
+    graph: &Graph,
+    system: &System,
+    at: At,
+    mut whole: Evaluator,
+    at_corner: &[String],
+) -> (System, Vec<Diagnostic>) {
+    let mut linear = System { events: Vec::new(), nonlinear: Vec::new(), ..system.for_analysis() };
     let mut symbols = point_symbols(graph, &mut linear, at, &mut whole);
     symbols.push((system.time, Expr::ZERO));
     let mut pieces = Pieces::new(&linear.arena, &symbols, &whole, 1.0);
@@ -34,7 +60,8 @@ pub fn small_signal(graph: &Graph, system: &System, at: At, values: &[(Symbol, f
 
     let mut warnings = Vec::new();
     let falling = pieces.met_switching_point.then(|| Pieces::new(&linear.arena, &symbols, &whole, -1.0));
-    warnings.extend(unsound_slopes(&mut linear.arena, &laws, &mut pieces, falling));
+    warnings.extend(unsound_slopes(&mut linear.arena, &laws, &mut pieces, falling, at_corner));
+    warnings.extend(limits_that_hold(graph, system, &laws, pieces.limited.clone()));
     let mut followers = Substitution::default();
     for area in linear.quadratures.clone() {
         let arena = &mut linear.arena;
@@ -45,7 +72,7 @@ pub fn small_signal(graph: &Graph, system: &System, at: At, values: &[(Symbol, f
             followers.insert(arena, area.symbol, change);
         }
     }
-    warnings.extend(release_discretes(graph, &mut linear, followers));
+    release_discretes(&mut linear, followers);
     resting.into_iter().for_each(|rates| use_rest(&mut linear, rates));
     (linear, warnings)
 }
@@ -59,7 +86,7 @@ fn point_symbols(graph: &Graph, system: &mut System, at: At, whole: &mut Evaluat
     variables.retain(|&variable| seen.insert(variable));
     let names = graph.parameters.iter().map(|known| &known.name).chain(graph.inputs.iter().map(|known| &known.name));
     let mut taken: FxHashSet<String> = names.chain(graph.signals.iter().map(|known| &known.name)).cloned().collect();
-    let mut point = Point { at, symbols: Vec::new() };
+    let mut point = Point { at, symbols: Vec::new(), periods: Vec::new() };
     for variable in variables {
         let mut name = format!("{}_0", system.arena.name(variable).replace('(', "_").replace(')', ""));
         while !taken.insert(name.clone()) {
@@ -78,8 +105,9 @@ fn unsound_slopes(
     laws: &[(String, Vec<Expr>)],
     rising: &mut Pieces,
     mut falling: Option<Pieces>,
+    at_corner: &[String],
 ) -> Vec<Diagnostic> {
-    let (mut steep, mut jumping, mut bent) = (Vec::new(), Vec::new(), Vec::new());
+    let (mut steep, mut jumping, mut bent) = (Vec::new(), Vec::new(), Vec::from_iter(at_corner));
     let differ = |a: f64, b: f64| (a - b).abs() > 1e-9 * a.abs().max(b.abs());
     for (name, variables) in laws {
         let worst = variables.iter().filter_map(|&variable| {
@@ -105,39 +133,35 @@ fn unsound_slopes(
     faults.into_iter().filter(|fault| !fault.0.is_empty()).map(warning).collect()
 }
 
-/// Modes do not change, and samples change with their inputs. One that reads itself stays held.
-fn release_discretes(graph: &Graph, system: &mut System, mut released: Substitution) -> Option<Diagnostic> {
-    let mut waiting = FxHashMap::default();
-    for held in &system.discretes {
-        match held.update {
-            Update::Mode { .. } => released.insert(&system.arena, held.symbol, Expr::ZERO),
-            Update::Sample { input, .. } => drop(waiting.insert(held.symbol, input)),
+/// Names the signals and laws that are cut off by one of the `limited` calls.
+fn limits_that_hold(
+    graph: &Graph,
+    system: &System,
+    laws: &[(String, Vec<Expr>)],
+    mut limited: FxHashSet<Expr>,
+) -> Option<Diagnostic> {
+    let arena = &system.arena;
+    let signals = graph.signals.iter().zip(&system.signals);
+    let (controllers, others): (Vec<_>, Vec<_>) = signals.partition(|own| matches!(own.0.block, Block::Pid(_)));
+    // What reads a limited value has the same call in it, so the likeliest owners claim theirs first.
+    let mut owners =
+        Vec::from_iter(controllers.into_iter().chain(others).map(|own| (&own.0.name, std::slice::from_ref(own.1))));
+    owners.sort_by_key(|own| !limited.contains(&own.1[0]));
+    owners.extend(laws.iter().map(|(name, variables)| (name, &variables[..])));
+    let mut names = Vec::new();
+    for (name, variables) in owners {
+        let terms = variables.iter().flat_map(|variable| arena.terms_of(variable));
+        let claimed = terms.flat_map(|term| arena.split_term(term).1).filter(|factor| limited.remove(factor)).count();
+        if claimed > 0 && !names.contains(&name) {
+            names.push(name);
         }
     }
-    // A block cannot come to read the unknowns of a later one.
-    let reads_sample = |roots: &[Expr]| system.arena.variables(roots).iter().any(|read| waiting.contains_key(read));
-    let later = system.implicit.iter().skip_while(|block| !reads_sample(&block.residuals));
-    let later: FxHashSet<Symbol> = later.flat_map(|block| block.unknowns.iter().copied()).collect();
-    let mut names = Vec::new();
-    while let Some(held) = system.discretes.iter().find(|held| {
-        let is_free = |read: &Symbol| !waiting.contains_key(read) && !later.contains(read);
-        // The values that one block holds read each other from a sample ago, as in a digital derivative.
-        let is_alone = || system.discretes.iter().filter(|other| other.signal == held.signal).count() == 1;
-        waiting
-            .get(&held.symbol)
-            .filter(|_| is_alone())
-            .is_some_and(|&input| system.arena.variables(&[input]).iter().all(is_free))
-    }) {
-        let input = released.apply(&mut system.arena, waiting.remove(&held.symbol)?);
-        released.insert(&system.arena, held.symbol, input);
-        names.push(&graph[held.signal].name);
-    }
-    system.discretes.retain(|held| waiting.contains_key(&held.symbol));
-    system.rewrite(|arena, expr| released.apply(arena, expr));
     (!names.is_empty()).then(|| {
-        let message = format!("the small-signal model leaves out the sampling in {}", listed(&names));
+        let subject = if names.len() == 1 { "is at its limit" } else { "are at their limits" };
+        let message =
+            format!("{} {subject} at the operating point, and small signals do not pass a limit", listed(&names));
         Diagnostic::warning(Code::Approximate, message)
             .naming(names)
-            .with_hint("it holds well below the sampling rate; a hold lags by about half a period")
+            .with_hint("for the response within the limits, move the point with `--at`, `--set` or an `initial` value")
     })
 }

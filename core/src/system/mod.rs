@@ -73,6 +73,8 @@ pub struct Point {
     pub at: At,
     /// Each variable, the states first, and the parameter that is its value at the point.
     pub symbols: Vec<(Symbol, Symbol)>,
+    /// The blocks whose sampling is left out, each with its period in seconds, or NaN.
+    pub periods: Vec<(String, f64)>,
 }
 
 #[derive(Clone, Debug)]

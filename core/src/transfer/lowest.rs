@@ -44,7 +44,7 @@ impl Workspace<'_> {
             return sound(found);
         }
         if common == 0 {
-            return sound(ratio).filter(|_| form != Form::Expanded);
+            return sound(self.led_by_plus(ratio)).filter(|_| form != Form::Expanded);
         }
         // Derived parameters keep their names unless the cancellation depends on what they stand for.
         let [numerator, denominator] = [&ratio.numerator, &ratio.denominator].map(|side| self.with_definitions(side));
@@ -60,7 +60,7 @@ impl Workspace<'_> {
         }
         match self.expanded(&rest, form, false) {
             Some(found) => sound(found),
-            None => (form != Form::Expanded).then_some(Reduced { ratio: rest, is_fragile }),
+            None => (form != Form::Expanded).then_some(Reduced { ratio: self.led_by_plus(rest), is_fragile }),
         }
     }
 
@@ -77,9 +77,7 @@ impl Workspace<'_> {
 
     /// Upside down, with a plus to lead the new denominator. The ratio is not zero.
     pub(super) fn inverse(&mut self, Ratio { numerator, denominator }: Ratio) -> Ratio {
-        let sign = if self.arena.has_minus(numerator[numerator.len() - 1]) { Expr::MINUS_ONE } else { Expr::ONE };
-        let [numerator, denominator] = [denominator, numerator].map(|side| self.arena.convolve(&[(&[sign], &side)]));
-        Ratio { numerator, denominator }
+        self.led_by_plus(Ratio { numerator: denominator, denominator: numerator })
     }
 
     fn common_roots(&mut self, ratio: &Ratio) -> usize {

@@ -15,6 +15,7 @@ mod show;
 mod standard;
 #[cfg(test)]
 mod tests;
+mod tidy;
 mod twins;
 mod workspace;
 
@@ -36,7 +37,7 @@ use standard::Figure;
 use crate::diagnostic::{Code, Diagnostic, listed};
 use crate::equations::{Naming, Page};
 use crate::graph::Graph;
-use crate::linear::{Obstacle, PADE_ORDER, SYMBOLIC_BUDGET, Values, parameter, separate_delays};
+use crate::linear::{Obstacle, PADE_ORDER, SYMBOLIC_BUDGET, Values, parameter, separate_delays, slow_sampling};
 use crate::system::System;
 
 const WANTED: &str = "transfer function";
@@ -181,6 +182,7 @@ fn find(
         (numeric, delay) = (numeric.and_then(Numeric::reciprocal), delay.map(|time| work.arena.neg(time)));
     }
 
+    work.turn_differences(&mut ratio);
     let factors = (form == Form::Factored && !ratio.is_zero()).then(|| {
         let blocks = work.blocks_of_channel(&channel);
         work.factored(&ratio, &blocks)
@@ -271,6 +273,7 @@ fn in_numbers(
     match numeric::analyse(arena, system, channel) {
         Ok(found) => {
             warnings.extend(found.warning());
+            warnings.extend(slow_sampling(system, &found.poles));
             (Some(found), Vec::new())
         }
         Err(numeric::Failure::Missing(names))

@@ -6,7 +6,7 @@ use halfarrow_symbolic::{Arena, Expr, Notation, Simplifier};
 use serde_json::{Value, json};
 
 use super::workspace::Workspace;
-use crate::diagnostic::{Code, Diagnostic};
+use crate::diagnostic::{Code, Diagnostic, listed};
 use crate::equations::{Line, Section, Writer, counted};
 use crate::linear::Values;
 
@@ -24,6 +24,10 @@ pub(crate) struct Routh {
     always: usize,
     /// Whether one holds for none.
     is_never: bool,
+    /// The parameters that are taken as positive, and are 0 in the model.
+    zeros: Vec<String>,
+    /// Whether that breaks a condition that holds for all positive parameters.
+    fails_at_zeros: bool,
     at_origin: usize,
     /// The coefficients, if a condition names them.
     named: Vec<(Expr, Expr)>,
@@ -54,13 +58,26 @@ impl Workspace<'_> {
         let [tests, patterns] = [a, &names].map(|a| positive_when_stable(self.arena, a, is_led_by_plus));
         let mut routh = Routh { at_origin, ..Routh::default() };
         let (mut simplifier, mut values) = (Simplifier::with_budget(MOST_TERMS), Values::new(self.arena, self.system));
+        let defined = self.with_definitions(a);
+        for symbol in self.arena.symbols(&defined) {
+            if self.signs.is_positive(self.arena, symbol.expr())
+                && values.exact(self.arena, symbol.expr()) == Expr::ZERO
+            {
+                routh.zeros.push(self.arena.name(symbol).into());
+            }
+        }
+        // Where the order drops, these are not the conditions at the model's values.
+        let is_at_risk = !routh.zeros.is_empty() && values.number(self.arena, a[order]) != 0.0;
         for (place, (unexpanded, pattern)) in tests.into_iter().zip(patterns).enumerate() {
             let test = simplifier.simplify(self.arena, unexpanded).unwrap_or(unexpanded);
             let defined = self.with_definitions(&[test])[0];
             let defined = simplifier.simplify(self.arena, defined).unwrap_or(defined);
             match self.signs.of(self.arena, test).or_else(|| self.signs.of(self.arena, defined)) {
                 Some(sign) if sign.is_negative || test == Expr::ZERO || defined == Expr::ZERO => routh.is_never = true,
-                Some(sign) if sign.is_strict => routh.always += 1,
+                Some(sign) if sign.is_strict => {
+                    routh.always += 1;
+                    routh.fails_at_zeros |= is_at_risk && values.number(self.arena, test) <= 0.0;
+                }
                 _ => {
                     let mut sides = self.inequality(test);
                     if place >= order && self.arena.pending(&sides, |_| false).len() > MOST_NODES {
@@ -145,6 +162,20 @@ impl Routh {
     }
 
     pub fn sections(&self, writer: &mut Writer) -> Vec<Section> {
+        let mut sections = self.for_positive_parameters(writer);
+        if !self.zeros.is_empty() {
+            let verb = if self.zeros.len() == 1 { "is" } else { "are" };
+            let verdict =
+                if self.fails_at_zeros { ", and the model is not asymptotically stable" } else { ", not positive" };
+            sections.push(Section {
+                title: format!("But here {} {verb} 0{verdict}.", listed(&self.zeros)),
+                lines: Vec::new(),
+            });
+        }
+        sections
+    }
+
+    fn for_positive_parameters(&self, writer: &mut Writer) -> Vec<Section> {
         let note = |title: String| Section { title, lines: Vec::new() };
         let subject = match self.at_origin {
             0 => "Routh–Hurwitz:".into(),
@@ -188,6 +219,10 @@ impl Routh {
         let conditions: Value = conditions.collect();
         let named: Value =
             self.named.iter().map(|&(name, value)| vec![writer.print(name), writer.print(value)]).collect();
-        json!({"definitions": named, "conditions": conditions, "always_hold": self.always, "never_stable": self.is_never, "at_origin": self.at_origin})
+        let mut object = json!({"definitions": named, "conditions": conditions, "always_hold": self.always, "never_stable": self.is_never, "at_origin": self.at_origin});
+        if !self.zeros.is_empty() {
+            object["at_zero"] = json!({"parameters": self.zeros, "fails": self.fails_at_zeros});
+        }
+        object
     }
 }

@@ -1,10 +1,11 @@
 //! The DC gain, and the time constant or the natural frequency and damping ratio of a low order.
 
-use halfarrow_symbolic::{Expr, Function};
-use num_traits::ToPrimitive;
+use halfarrow_symbolic::{Expr, Function, Rational};
+use num_traits::One;
 use serde_json::{Value, json};
 
 use super::Ratio;
+use super::tidy::decimal_part;
 use super::workspace::Workspace;
 use crate::equations::{Line, Section, Writer};
 use crate::linear::Values;
@@ -30,19 +31,20 @@ pub(super) enum Kind {
 impl Workspace<'_> {
     /// Poles at the origin do not count towards the order: a motor's angle has the time constant of its speed.
     pub(super) fn standard_figures(&mut self, Ratio { numerator, denominator }: &Ratio) -> Vec<Figure> {
-        let mut found = Vec::new();
+        let (mut found, mut values) = (Vec::new(), Values::new(self.arena, self.system));
         let at_origin = denominator.iter().take_while(|&&coefficient| coefficient == Expr::ZERO).count();
         if at_origin == 0 && numerator.len() + denominator.len() > 2 {
             let gain = self.arena.div(numerator[0], denominator[0]);
             let short = self.simplifier.simplify(self.arena, gain);
             let short = short.filter(|&gain| self.arena.pending(&[gain], |_| false).len() <= MOST_NODES);
+            let short = short.map(|gain| self.tidied(gain, &mut values));
             found.extend(short.or((denominator.len() <= 3).then_some(gain)).map(|gain| (Kind::DcGain, gain)));
         }
-        let mut values = Values::new(self.arena, self.system);
         let mut quotient = |work: &mut Self, top, bottom| {
             let quotient = work.arena.div(top, bottom);
             let is_negative = work.signs.of(work.arena, quotient).is_some_and(|sign| sign.is_negative);
-            (work.simplified(quotient), is_negative || values.number(work.arena, quotient) <= 0.0)
+            let simple = work.simplified(quotient);
+            (work.tidied(simple, &mut values), is_negative || values.number(work.arena, quotient) <= 0.0)
         };
         match denominator[at_origin..] {
             [a0, a1] => {
@@ -68,11 +70,23 @@ impl Workspace<'_> {
     /// `outside*sqrt(inside)`, with each positive factor on the side where its power is least: `R/2*sqrt(C/L)`.
     fn times_root(&mut self, outside: Expr, inside: Expr) -> Expr {
         let (mut halves, mut parts) = (Vec::<(Expr, i64)>::new(), [Vec::new(), Vec::new()]);
-        for (side, (expr, weight)) in [(outside, 2), (inside, 1)].into_iter().enumerate() {
+        for (side, (expr, weight)) in [(outside, 2), (inside, 1)].into_iter().enumerate().rev() {
             let (number, factors) = self.arena.split_term(&expr);
             parts[side].push(number);
-            for &factor in factors {
-                let (base, exponent) = self.arena.split_factor(factor);
+            for factor in Vec::from(factors) {
+                let (mut base, exponent) = self.arena.split_factor(factor);
+                // `2*m + 0.2` must meet `m + 0.1`.
+                let is_positive_sum = self.arena.terms_of(&base).len() > 1 && self.signs.is_positive(self.arena, base);
+                if is_positive_sum && self.arena.as_integer(exponent).is_some() {
+                    for &(known, _) in &halves {
+                        let scale = self.arena.div(base, known);
+                        let scale = self.simplified(scale);
+                        if self.arena.as_number(scale).is_some() {
+                            parts[side].push(self.arena.pow(scale, exponent));
+                            base = known;
+                        }
+                    }
+                }
                 match self.arena.as_integer(exponent).filter(|_| self.signs.is_positive(self.arena, base)) {
                     Some(power) if let Some(known) = halves.iter_mut().find(|known| known.0 == base) => {
                         known.1 += weight * power
@@ -93,7 +107,12 @@ impl Workspace<'_> {
         }
         let [outside, inside] = parts.map(|factors| self.arena.product(&factors));
         let (number, factors) = self.arena.split_term(&inside);
-        let is_below = self.arena.as_number(number).and_then(|number| number.numer().to_u8()) == Some(1)
+        // `1/sqrt(9.8*J)`, not `sqrt(5/(49*J))`.
+        let is_reciprocal = |number: &Rational| {
+            let is_whole = |part| decimal_part(part) == *part;
+            number.numer().is_one() || (is_whole(number.numer()) && !is_whole(number.denom()))
+        };
+        let is_below = self.arena.as_number(number).is_some_and(is_reciprocal)
             && factors.iter().all(|&factor| self.arena.has_minus(self.arena.split_factor(factor).1));
         let exponent = if is_below { -1 } else { 1 };
         let inside = self.arena.powi(inside, exponent);

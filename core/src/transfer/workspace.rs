@@ -1,9 +1,9 @@
 //! Polynomials in s whose coefficients are expressions: what every step of the symbolic work uses.
 
 use halfarrow_symbolic::{Arena, Coefficients, Expr, Fraction, Polynomial, Probe, Simplifier};
-use num_bigint::BigInt;
 
 use super::modular::Image;
+use super::tidy::decimal_scale;
 use crate::linear::{Signs, generic_probe};
 use crate::system::System;
 
@@ -68,7 +68,7 @@ impl<'a> Workspace<'a> {
     pub(super) fn written(&mut self, coefficients: &[Polynomial], style: Style) -> Option<Coefficients> {
         let (arena, leading) = (&mut *self.arena, coefficients.last()?);
         let has_numbers = self.system.kept.is_some();
-        let size = if has_numbers { leading.first_number() } else { decimal_scale(arena, leading) };
+        let size = if has_numbers { leading.first_number() } else { decimal_scale(arena, coefficients) };
         let scale = if leading.reads_negative(arena) { -size } else { size };
         if has_numbers || style == Style::MultipliedOut {
             return Some(coefficients.iter().map(|coefficient| coefficient.expanded(arena, &scale)).collect());
@@ -128,15 +128,4 @@ pub(super) fn joined(coefficients: &[Polynomial], s: Expr) -> Polynomial {
 pub(crate) fn in_s(arena: &mut Arena, coefficients: &[Expr], s: Expr) -> Expr {
     let terms = Vec::from_iter(coefficients.iter().zip(0..).map(|(&x, power)| (x, arena.powi(s, power))));
     arena.dot(terms)
-}
-
-/// The power of ten that makes the decimals that were cleared decimals again.
-fn decimal_scale(arena: &mut Arena, leading: &Polynomial) -> BigInt {
-    let written = leading.to_expr(arena);
-    let number = arena.as_number(arena.split_term(&written).0).map(|number| number.to_integer()).unwrap_or_default();
-    let mut scale = BigInt::from(1);
-    while number != BigInt::ZERO && &number % (&scale * 10) == BigInt::ZERO {
-        scale *= 10;
-    }
-    scale
 }

@@ -1,4 +1,5 @@
-use serde_json::json;
+use halfarrow_core::numeric::Complex64;
+use serde_json::{Value, json};
 
 use super::{Bench, assert_follows, numbers};
 
@@ -59,6 +60,79 @@ fn a_steady_state_has_no_error_unless_a_limit_holds() {
                 "u": {"type": "pid", "input": "3 - y", "kp": 1, "ki": 2, "kd": 0.1, "filter": 0.1, "max": max, "period": period},
                 "y": {"type": "transfer", "input": "u", "value": "2/(s + 1)"}}));
             assert_follows(&bench.run("simulate --stop 2 --from steady"), "y", 1e-7, |_| level);
+        }
+    }
+}
+
+#[test]
+fn an_integral_alone_stops_at_its_limits() {
+    for kp in [json!(null), json!(0)] {
+        let bench = Bench::signals(json!({"u": {
+            "type": "pid", "input": "1 - 2*step(t - 3) + 2*step(t - 7)", "kp": kp, "ki": 2, "min": -1, "max": 1}}));
+        let exact = |t: f64| match t {
+            ..3.0 => (2.0 * t).min(1.0),
+            ..7.0 => (7.0 - 2.0 * t).max(-1.0),
+            _ => (2.0 * t - 15.0).min(1.0),
+        };
+        assert_follows(&bench.run("simulate --stop 10"), "u", 1e-6, exact);
+    }
+}
+
+fn loop_around_a_lag(keys: Value) -> Bench {
+    let mut pid = json!({"type": "pid", "input": "r - y", "kp": 2, "ki": 3});
+    pid.as_object_mut().unwrap().extend(keys.as_object().unwrap().clone());
+    Bench::new(json!({"inputs": {"r": 1}, "signals": {"u": pid,
+        "y": {"type": "transfer", "input": "u", "value": "1/(s + 1)"},
+        "read": {"type": "sample", "input": "y", "period": 0.01}}}))
+}
+
+fn warns(reply: &Value, words: &str) -> bool {
+    let says = |own: &Value| own["message"].as_str().unwrap().contains(words);
+    let names = |own: &Value| own["elements"].as_array().unwrap().contains(&json!("u"));
+    reply["diagnostics"].as_array().unwrap().iter().any(|own| says(own) && names(own))
+}
+
+#[test]
+fn a_digital_controller_has_the_small_signals_of_a_continuous_one() {
+    let cases = [
+        (json!({"period": 0.01}), 0.0, 0.0),
+        (json!({"period": 0.01, "kd": 0.1}), 0.1, 0.0),
+        (json!({"period": 0.01, "kd": 0.1, "input": "r - read"}), 0.1, 0.0),
+        (json!({"period": 0.01, "kd": 0.1, "filter": 0, "min": -50, "max": 50}), 0.1, 0.0),
+        (json!({"period": 0.01, "kd": 0.1, "filter": 0.2, "max": 50, "initial": 4}), 0.1, 0.2),
+    ];
+    for (keys, kd, filter) in cases {
+        let s = Complex64::new(0.0, 2.0);
+        let open = (2.0 + 3.0 / s + kd * s / (filter * s + 1.0)) / (s + 1.0);
+        for at in ["initial", "steady"] {
+            let reply = loop_around_a_lag(keys.clone()).run(&format!("bode --input r --output y --omega 2 --at {at}"));
+            assert!((numbers(&reply["magnitude"])[0] - (open / (1.0 + open)).norm()).abs() < 1e-9, "{keys}: {reply}");
+            assert!(warns(&reply, "leaves out the sampling"), "{reply}");
+        }
+    }
+    let reply = loop_around_a_lag(json!({"period": 0.01, "initial": 4})).run("linearize --at steady");
+    assert!((reply["point"]["u.x1"].as_f64().unwrap() - 1.0).abs() < 1e-9, "{reply}");
+}
+
+#[test]
+fn a_long_period_puts_the_verdict_in_doubt() {
+    // s² + 3·s + 3 has roots of size √3.
+    for command in ["linearize", "tf --input r --output y --at steady"] {
+        assert!(warns(&loop_around_a_lag(json!({"period": 2})).run(command), "(|λ|·T = 3.4641)"));
+        assert!(!warns(&loop_around_a_lag(json!({"period": 0.01})).run(command), "|λ|·T"));
+    }
+}
+
+#[test]
+fn small_signals_say_when_a_limit_holds() {
+    for mut keys in [json!({}), json!({"period": 0.01}), json!({"period": 0.01, "kd": 0.1})] {
+        for (max, gain) in [(0.5, 0.0), (50.0, 1.0)] {
+            keys["max"] = json!(max);
+            for at in ["initial", "steady"] {
+                let reply = loop_around_a_lag(keys.clone()).run(&format!("tf --input r --output y --at {at}"));
+                assert_eq!(reply["numeric"]["dc_gain"], gain, "{keys}: {reply}");
+                assert_eq!(warns(&reply, "at its limit"), gain == 0.0, "{keys}: {reply}");
+            }
         }
     }
 }

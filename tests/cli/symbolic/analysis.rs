@@ -190,3 +190,36 @@ fn the_rate_of_the_energy_is_the_supply_less_the_losses() {
         .iter()
         .for_each(|(key, wanted)| assert!(value(texts(&reply["energy"][key])[0], &values) == value(wanted, &values)));
 }
+
+#[test]
+fn the_routh_verdict_names_a_parameter_that_is_zero() {
+    let at_zero = |flags: &str| {
+        let signals = json!({"y": block("u", "1/(m*s^2 + (b + c)*s + 1)")});
+        through("m b c", signals, &format!("--routh --set m=1 {flags}"))["routh"]["at_zero"].clone()
+    };
+    assert_eq!(at_zero("--set b=1 --set c=1"), Value::Null);
+    assert_eq!(at_zero("--set b=0 --set c=1"), json!({"parameters": ["b"], "fails": false}));
+    assert_eq!(at_zero("--set b=0 --set c=0"), json!({"parameters": ["b", "c"], "fails": true}));
+}
+
+#[test]
+fn numbers_and_signs_stand_where_a_textbook_has_them() {
+    let of = |names, function, flags| through(names, json!({"y": block("u", function)}), flags);
+    let figure = |reply: &Value, key: &str| reply["symbolic"][key]["expression"].clone();
+    let pendulum = of("J b k", "1/(J*s^2 + b*s + 9.8*k)", "");
+    assert_eq!(pendulum["denominator"], json!(["J", "b", "9.8*k"]));
+    assert_eq!(figure(&pendulum, "damping_ratio"), "b/(2*sqrt(9.8*J*k))");
+    assert_eq!(of("T", "1/(5*T*s + 1)", "")["denominator"], json!(["5*T", "1"]));
+    for flags in ["", "--set T=1 --set d=0.5"] {
+        assert_eq!(figure(&of("T d", "1/(T*s + 1 - d)", flags), "time_constant"), "T/(1 - d)");
+    }
+    let heavy = of("m b", "1/((m + 0.1)*s^2 + b*s + 3)", "");
+    assert_eq!(figure(&heavy, "damping_ratio"), "b/(2*sqrt(3*(m + 0.1)))");
+    let kept = of("r", "1/((r^2 + 0.123456789)*s^2 + 0.7)", "--keep r");
+    assert_eq!(figure(&kept, "natural_frequency"), "sqrt(0.7/(r^2 + 0.123456789))");
+    let large = ask(
+        &model("a b c d", "V Se; j 1; R R (a + b + c + d)^200; C C", "V>j>R j>C", json!({})),
+        "tf --input V --output C.q",
+    );
+    assert_eq!((&large["numerator"], &large["denominator"][1]), (&json!(["C"]), &json!("1")));
+}

@@ -48,7 +48,7 @@ fn the_piece_that_holds_at_the_point_gives_the_slope() {
     for (law, input, slope) in laws {
         let reply = through("", json!({"y": law}), &format!("--at steady --set u={input}"));
         assert_close(&reply["numeric"]["dc_gain"], &[slope]);
-        assert_eq!(reply["diagnostics"], json!([]), "{law}");
+        assert_eq!(items(&reply["diagnostics"]).len(), usize::from(slope == 0.0), "{law}");
     }
     assert_close(&through("", json!({"y": "u*(1 + step(t))"}), "--at initial")["numeric"]["dc_gain"], &[2.0]);
 }

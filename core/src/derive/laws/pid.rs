@@ -80,9 +80,13 @@ impl Laws<'_> {
         self.equate(output.expr(), limited, owner);
         if let Some(ki) = controller.ki {
             let unwinding = if cut == Expr::ZERO { None } else { self.unwinding_rate(controller) };
-            let rate = self.algebra.arena.dot([(ki, controller.error), (unwinding.unwrap_or(Expr::ZERO), cut)]);
+            let mut rate = self.algebra.arena.dot([(ki, controller.error), (unwinding.unwrap_or(Expr::ZERO), cut)]);
+            let mut value = controller.initial;
+            if unwinding.is_none() {
+                (rate, value) = self.stopped_at_limits(controller, integral.expr(), rate);
+            }
             self.integrate(integral, rate, origin, owner);
-            self.initial.push(Assignment { target: integral, value: controller.initial, owner });
+            self.initial.push(Assignment { target: integral, value, owner });
         }
         filter_rate.inspect(|&rate| self.integrate(lagged, rate, origin, owner));
     }
@@ -139,13 +143,27 @@ impl Laws<'_> {
         (limited, arena.sub(limited, sum))
     }
 
+    /// The rate and initial value of an integral term that has no tracking time, and so simply stops at a limit.
+    fn stopped_at_limits(&mut self, controller: Controller, integral: Expr, free_rate: Expr) -> (Expr, Expr) {
+        let (arena, mut rate, mut initial) = (&mut self.algebra.arena, free_rate, controller.initial);
+        let sides = [(Function::LessEqual, Function::Max), (Function::GreaterEqual, Function::Min)];
+        for (limit, (reaches, inward)) in controller.limits.into_iter().zip(sides) {
+            let Some(limit) = limit else { continue };
+            let (is_there, back) =
+                (arena.call(reaches, &[integral, limit]), arena.call(inward, &[free_rate, Expr::ZERO]));
+            rate = arena.call(Function::If, &[is_there, back, rate]);
+            initial = arena.call(inward, &[initial, limit]);
+        }
+        (rate, initial)
+    }
+
     /// One over the tracking time. At kp/ki, the integral term settles at the limit, and never passes it.
     fn unwinding_rate(&mut self, controller: Controller) -> Option<Expr> {
         let arena = &mut self.algebra.arena;
         if let Some(time) = controller.tracking {
             return Some(arena.pow(time, Expr::MINUS_ONE));
         }
-        let ratio = arena.div(controller.ki?, controller.kp?);
+        let ratio = arena.div(controller.ki?, controller.kp.filter(|&kp| kp != Expr::ZERO)?);
         self.check_values(ratio, Owner::Signal(controller.signal));
         Some(self.algebra.arena.call(Function::Abs, &[ratio]))
     }

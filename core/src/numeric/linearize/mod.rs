@@ -15,7 +15,7 @@ use super::values::{Entries, Sparse, reads_point, to_f64};
 use super::{Factored, MOST_STATES, PADE_ORDER, doubt};
 use crate::diagnostic::{Code, Diagnostic, listed};
 use crate::graph::Graph;
-use crate::linear::{SYMBOLIC_BUDGET, approximate_delays};
+use crate::linear::{SYMBOLIC_BUDGET, approximate_delays, slow_sampling};
 use crate::system::{At, System};
 use crate::transfer::find_input;
 
@@ -100,6 +100,7 @@ pub fn linearize(graph: &Graph, system: &System, options: &LinearizeOptions) -> 
     let spectrum = Factored::with_rounding(&entries, |values| roots::eigenvalues(&symbolic.at(values).a));
     let spectrum = spectrum.map_err(|fault| fault.diagnostic(system, "eigenvalues"))?;
     warnings.extend(doubt("the eigenvalues", spectrum.error));
+    warnings.extend(slow_sampling(system, &spectrum.poles));
 
     let states: Vec<String> = system.states().iter().map(|state| arena.name(state.symbol).into()).collect();
     let inputs: Vec<String> = chosen.iter().map(|&input| graph.inputs[input].name.clone()).collect();
