@@ -81,11 +81,6 @@ pub fn equations_as_asked(
     Ok((equations, undelayed.and_then(|undelayed| undelayed.warning)))
 }
 
-/// With the matrices alone.
-pub fn state_matrices(graph: &Graph, system: &System, budget: usize) -> Result<StateEquations, Diagnostic> {
-    equations_with(graph, system, Extras { matrices: true, ..Extras::default() }, budget)
-}
-
 #[derive(Clone, Debug)]
 pub struct StateEquations {
     page: Page,

@@ -1,7 +1,7 @@
 use insta::assert_snapshot;
 use serde_json::json;
 
-use super::{Notation, state_equations, state_matrices};
+use super::{Extras, Notation, equations_with, state_equations};
 use crate::diagnostic::Code;
 use crate::linear::SYMBOLIC_BUDGET;
 use crate::linear::fixtures::{assert_typesets, example, ladder, model, solved};
@@ -13,6 +13,10 @@ fn text(model: &str) -> String {
     equations.text()
 }
 
+fn matrices() -> Extras {
+    Extras { matrices: true, ..Extras::default() }
+}
+
 #[test]
 fn textbook_models() {
     let names = ["dc-motor", "quarter-car", "geared-inertias", "draining-tank", "pendulum", "solenoid"];
@@ -22,7 +26,7 @@ fn textbook_models() {
 #[test]
 fn matrices_in_text_and_latex() {
     let (graph, system) = solved(example("dc-motor"), &[]);
-    let equations = state_matrices(&graph, &system, SYMBOLIC_BUDGET).unwrap();
+    let equations = equations_with(&graph, &system, matrices(), SYMBOLIC_BUDGET).unwrap();
     assert_typesets(&equations.sections(Notation::Latex));
     assert_snapshot!(equations.text() + "\n" + &equations.latex());
 }
@@ -31,7 +35,7 @@ fn matrices_in_text_and_latex() {
 fn an_input_rate_has_its_own_matrix() {
     let divider = model("V Se; j 1; C1 C; out 0; C2 C; R R", "V>j>C1 j>out>C2 out>R", json!({}));
     let (graph, system) = solved(&divider, &["out.e + 5"]);
-    let object = state_matrices(&graph, &system, SYMBOLIC_BUDGET).unwrap().json(Notation::Text).unwrap();
+    let object = equations_with(&graph, &system, matrices(), SYMBOLIC_BUDGET).unwrap().json(Notation::Text).unwrap();
     assert_eq!(object["A"], json!([["-1/(R*(C1 + C2))"]]));
     assert_eq!(object["B"], json!([["C1/(R*(C1 + C2))"]]));
     assert_eq!(object["B_rate"], json!([["C1*C2/(C1 + C2)"]]));
@@ -43,7 +47,7 @@ fn an_input_rate_has_its_own_matrix() {
 fn a_nonlinear_model_has_no_matrices() {
     let friction = model("F Se; j 1; m I; dry R e = sign(f)", "F>j>m j>dry", json!({}));
     let (graph, system) = solved(&friction, &[]);
-    let refusal = state_matrices(&graph, &system, SYMBOLIC_BUDGET).unwrap_err();
+    let refusal = equations_with(&graph, &system, matrices(), SYMBOLIC_BUDGET).unwrap_err();
     assert_eq!((refusal.code, refusal.elements), (Code::Nonlinear, vec!["dry".to_string()]));
 }
 
