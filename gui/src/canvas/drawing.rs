@@ -1,6 +1,7 @@
 //! The document's scene, which is kept from frame to frame, and what is at a point of it.
 
 use std::collections::HashMap;
+use std::sync::Arc;
 
 use halfarrow_core::model::Bond;
 use halfarrow_core::units::Domain;
@@ -20,7 +21,7 @@ use crate::edit::{Part, Splice};
 pub struct Drawing {
     /// The revisions of the document and of the findings that it shows, and how.
     source: Option<(Revision, Option<Revision>, Options)>,
-    powers: HashMap<usize, String>,
+    powers: Arc<HashMap<usize, String>>,
     typesetter: Typesetter,
     pub diagram: Diagram,
     pub positions: Vec<Point>,

@@ -14,6 +14,7 @@ mod search;
 mod view;
 
 use std::collections::HashMap;
+use std::sync::Arc;
 
 use egui::{Rect, Role, Sense, Ui, WidgetInfo};
 use halfarrow_core::graph::Kind;
@@ -62,7 +63,7 @@ pub struct Subject<'a> {
     /// It may be of an earlier revision.
     pub checked: Option<&'a Checked>,
     /// The text beside each bond, by its index in the model.
-    pub powers: HashMap<usize, String>,
+    pub powers: Arc<HashMap<usize, String>>,
     pub commands: &'a mut Vec<Command>,
     pub link: &'a mut Link,
 }

@@ -14,6 +14,7 @@ pub mod variables;
 
 use std::collections::HashMap;
 use std::path::Path;
+use std::sync::Arc;
 
 use egui::{CentralPanel, Frame, Panel, ScrollArea, Ui};
 
@@ -131,7 +132,7 @@ impl Results {
     }
 
     /// By index of the model's bond. Empty unless the run is of this revision.
-    pub fn powers(&self, revision: Revision) -> HashMap<usize, String> {
+    pub fn powers(&mut self, revision: Revision) -> Arc<HashMap<usize, String>> {
         self.runner.powers(revision)
     }
 

@@ -5,6 +5,7 @@ mod energy;
 mod work;
 
 use std::collections::HashMap;
+use std::sync::{Arc, Weak};
 
 use egui::{Slider, Ui};
 use halfarrow_exchange::figures::with_prefix;
@@ -22,6 +23,9 @@ use crate::task::Task;
 
 #[derive(Default)]
 pub struct Runner {
+    /// Kept from frame to frame, with the run and row that they are of.
+    powers: Arc<HashMap<usize, String>>,
+    powers_of: (Weak<Outcome>, usize),
     task: Task<(Case, Vec<String>, Options), Outcome>,
     view: View,
     /// Empty until the user picks some.
@@ -166,19 +170,24 @@ impl Runner {
         });
     }
 
-    pub fn powers(&self, revision: Revision) -> HashMap<usize, String> {
-        let outcome = self.task.answer().filter(|outcome| !self.hides_power && outcome.revision == revision);
-        let Some(Outcome { analysis, run, peaks, .. }) = outcome.map(|outcome| &**outcome) else {
-            return HashMap::new();
+    pub fn powers(&mut self, revision: Revision) -> Arc<HashMap<usize, String>> {
+        let Some(outcome) = self.task.answer().filter(|outcome| !self.hides_power && outcome.revision == revision)
+        else {
+            return Arc::default();
         };
+        let Outcome { analysis, run, peaks, .. } = &**outcome;
         let row = row_at(&run.time, self.time);
+        if self.powers_of.1 == row && self.powers_of.0.as_ptr() == Arc::as_ptr(outcome) {
+            return self.powers.clone();
+        }
         let bonds = analysis.graph.bonds.iter().zip(&run.bonds).zip(peaks);
         let notes = bonds.filter_map(|((bond, series), peak)| {
             let power = *series.power.as_ref()?.get(row)?;
             // Below this, the figures are the solver's error and not the model's.
             Some((bond.number - 1, with_prefix(if power.abs() < 1e-7 * peak { 0.0 } else { power }, "W")))
         });
-        notes.collect()
+        (self.powers, self.powers_of) = (Arc::new(notes.collect()), (Arc::downgrade(outcome), row));
+        self.powers.clone()
     }
 }
 
