@@ -1,5 +1,7 @@
 //! Every stage from a model to its equations, in one call.
 
+use halfarrow_symbolic::interrupt::inheriting;
+
 use crate::causality::{Causality, assign_causality};
 use crate::derive::derive_system;
 use crate::diagnostic::{Code, Diagnostic};
@@ -25,7 +27,8 @@ pub fn analyse(model: &Model, outputs: &[String]) -> Analysis {
     // the stack of the caller's thread can be trusted to hold.
     const STACK_BYTES: usize = 32 << 20;
     std::thread::scope(|scope| {
-        match std::thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, || run_stages(model, outputs)) {
+        let work = inheriting(|| run_stages(model, outputs));
+        match std::thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, work) {
             Ok(thread) => thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)),
             Err(_) => run_stages(model, outputs),
         }

@@ -122,7 +122,9 @@ impl Command {
     }
 
     pub fn button(self, ui: &mut Ui, is_enabled: bool, commands: &mut Vec<Command>) {
-        let button = Button::new(self.title()).shortcut_text(self.keys(ui.ctx()));
+        // As on the key's cap, or the button would say its word twice.
+        let keys = if self == Self::Delete { "Del".into() } else { self.keys(ui.ctx()) };
+        let button = Button::new(self.title()).shortcut_text(keys);
         if ui.add_enabled(is_enabled, button).accessible_name(self.title()).clicked() {
             commands.push(self);
         }

@@ -8,7 +8,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use halfarrow_core::model::{Layout, Model};
 use halfarrow_exchange::diagram::{Diagram, given_positions};
 use halfarrow_exchange::findings::Findings;
-use halfarrow_exchange::layout::lay_out;
+use halfarrow_exchange::layout::{lay_out, lay_out_roughly};
 use halfarrow_exchange::math::Typesetter;
 use kurbo::Point;
 
@@ -18,6 +18,7 @@ pub struct Document {
     model: Arc<Model>,
     /// By element: the file's position, or else an automatic one.
     positions: Vec<Point>,
+    is_rough: bool,
     revision: Revision,
     /// The model without its layout. It stays the same while things are only moved, so nothing is worked out again.
     physics: (Revision, Arc<Model>),
@@ -42,8 +43,10 @@ impl Revision {
 impl Document {
     pub fn new(model: Model, path: Option<PathBuf>) -> Self {
         let model = Arc::new(model);
+        let (positions, is_rough) = prompt_positions(&model);
         Self {
-            positions: positions(&model),
+            positions,
+            is_rough,
             revision: Revision::next(),
             physics: (Revision::next(), Arc::new(physics(&model, path.as_deref()))),
             past: VecDeque::new(),
@@ -100,10 +103,22 @@ impl Document {
         if physics != *self.physics.1 {
             self.physics = (Revision::next(), Arc::new(physics));
         }
-        self.positions = positions(&model);
+        (self.positions, self.is_rough) = prompt_positions(&model);
         self.revision = Revision::next();
         self.is_modified = model != self.saved;
         std::mem::replace(&mut self.model, model)
+    }
+
+    /// Whether the automatic positions only stand in for those of [`positions`], which take too long for a frame.
+    pub fn is_rough(&self) -> bool {
+        self.is_rough
+    }
+
+    pub fn settle(&mut self, positions: Vec<Point>) {
+        if positions != self.positions {
+            (self.positions, self.revision) = (positions, Revision::next());
+        }
+        self.is_rough = false;
     }
 
     pub fn mark_saved(&mut self, path: PathBuf) {
@@ -169,7 +184,22 @@ fn physics(model: &Model, path: Option<&Path>) -> Model {
     }
 }
 
+/// Whether a layout is a matter of a moment.
+pub fn is_small(model: &Model) -> bool {
+    model.elements.len() <= 60
+}
+
 pub fn positions(model: &Model) -> Vec<Point> {
+    placed(model, lay_out)
+}
+
+/// With whether they are rough.
+fn prompt_positions(model: &Model) -> (Vec<Point>, bool) {
+    let is_rough = !is_small(model) && given_positions(model).contains(&None);
+    (placed(model, if is_rough { lay_out_roughly } else { lay_out }), is_rough)
+}
+
+fn placed(model: &Model, lay_out: fn(&Diagram, &[Option<Point>]) -> Vec<Point>) -> Vec<Point> {
     let given = given_positions(model);
     let automatic = || lay_out(&Diagram::new(model, &Findings::default(), &mut Typesetter::default()), &given);
     given.iter().copied().collect::<Option<_>>().unwrap_or_else(automatic)

@@ -6,6 +6,7 @@ use egui::{Align, CentralPanel, Context, Frame, Layout, Panel, Ui, ViewportComma
 use halfarrow_core::model::Model;
 use halfarrow_exchange::math::Typesetter;
 
+use crate::arranger::Arranger;
 use crate::canvas::{Action, Canvas, Subject};
 use crate::commands::{self, Command};
 use crate::document::Document;
@@ -22,6 +23,7 @@ use crate::{palette, theme};
 pub struct Editor {
     document: Document,
     study: Study,
+    arranger: Arranger,
     typesetter: Typesetter,
     selection: Selection,
     canvas: Canvas,
@@ -69,6 +71,7 @@ impl eframe::App for Editor {
         if std::mem::take(&mut self.files.has_replaced) {
             self.start_afresh();
         }
+        self.canvas.is_fitted |= self.arranger.follow(context, &mut self.document);
         if self.document.revision() != revision {
             context.request_repaint();
         }
@@ -94,6 +97,7 @@ impl Editor {
         let mut editor = Self {
             document,
             study: Study::default(),
+            arranger: Arranger::default(),
             typesetter: Typesetter::default(),
             selection: Selection::new(),
             canvas: Canvas::default(),
@@ -122,6 +126,11 @@ impl Editor {
         self.start_page = Some(StartPage::new((!is_blank).then(|| self.document.title())));
     }
 
+    /// As File → Open does, so a file that is no model is reported in the window.
+    pub fn open(&mut self, context: &Context, path: PathBuf) {
+        self.files.leave(context, &mut self.document, Departure::File(path));
+    }
+
     pub fn model(&self) -> &Model {
         self.document.model()
     }
@@ -132,7 +141,7 @@ impl Editor {
 
     /// Whether a result is still being worked out.
     pub fn is_busy(&self) -> bool {
-        self.study.is_busy() || self.results.is_busy() || self.start_page.as_ref().is_some_and(StartPage::is_busy)
+        self.study.is_busy() || self.arranger.is_busy() || self.results.is_busy() || self.start_page.as_ref().is_some_and(StartPage::is_busy)
     }
 
     fn start_afresh(&mut self) {
@@ -192,13 +201,15 @@ impl Editor {
         });
     }
 
-    fn status(&self, ui: &mut Ui) {
+    fn status(&mut self, ui: &mut Ui) {
         ui.horizontal(|ui| {
             ui.weak(self.canvas.hint);
             ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
                 ui.weak(format!("{:.0} %", 100.0 * self.canvas.zoom()));
+                ui.separator();
+                self.study.progress(ui);
+                self.arranger.progress(ui);
                 if let Some(checked) = self.study.checked() {
-                    ui.separator();
                     ui.label(checked.summary());
                 }
             });
@@ -264,7 +275,7 @@ impl Editor {
                 self.canvas.act(context, action, document, &mut self.selection, checked);
             }
             Command::LayOut => {
-                document.edit(edit::lay_out_afresh);
+                self.arranger.lay_out_afresh(document);
                 self.canvas.is_fitted = true;
             }
             Command::Fit => self.canvas.is_fitted = true,

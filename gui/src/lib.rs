@@ -3,6 +3,7 @@
 //! A `Document` holds the model and its history, and `edit` has the functions that change it. A `Study` works out
 //! the model's results on other threads. Everything else is a view of those two.
 
+mod arranger;
 mod canvas;
 mod commands;
 mod document;
@@ -30,8 +31,8 @@ pub use editor::Editor;
 
 pub use link::{Link, Pick};
 
-/// Opens the editor's window and returns when it is closed. `path` is where the model will be saved, and with no
-/// model the start page is shown. The error says why there could be no window.
+/// Opens the editor's window and returns when it is closed. `path` is where the model will be saved. With no
+/// model the start page is shown, and over it why the file at `path` is none. The error says why there could be no window.
 pub fn run(model: Option<Model>, path: Option<PathBuf>) -> Result<(), String> {
     const ADVICE: &str = "the other commands need no window: see `halfarrow --help`";
     let is_set = |variable: &str| std::env::var_os(variable).is_some_and(|value| !value.is_empty());
@@ -47,12 +48,13 @@ pub fn run(model: Option<Model>, path: Option<PathBuf>) -> Result<(), String> {
     let options = eframe::NativeOptions { viewport, ..Default::default() };
     let open = |context: &egui::Context| {
         let has_model = model.is_some();
-        let mut editor = Editor::new(context, model.unwrap_or_default(), path);
+        let mut editor = Editor::new(context, model.unwrap_or_default(), path.clone().filter(|_| has_model));
         if let Some(folder) = preferences::folder() {
             editor.remember_in(context, &folder);
         }
         if !has_model {
             editor.show_start_page();
+            path.into_iter().for_each(|path| editor.open(context, path));
         }
         editor
     };

@@ -11,6 +11,7 @@ use halfarrow_exchange::diagram::Flag;
 use halfarrow_exchange::findings::Findings;
 
 use crate::document::{Document, Revision};
+use crate::results::progress;
 use crate::task::{Status, Task};
 
 /// One analysis is kept for each panel's outputs.
@@ -58,6 +59,10 @@ impl Study {
 
     pub fn status(&self) -> Status {
         self.task.status()
+    }
+
+    pub fn progress(&mut self, ui: &mut egui::Ui) {
+        progress::in_status_bar(ui, &mut self.task, "the analysis", "Deriving the equations");
     }
 
     pub fn is_busy(&self) -> bool {

@@ -6,6 +6,8 @@ use std::sync::atomic::{AtomicBool, AtomicU32};
 use std::sync::{Arc, mpsc};
 use std::time::{Duration, Instant};
 
+use halfarrow_symbolic::interrupt::interruptible;
+
 /// Work that was overtaken may go on for this long, so that a plot follows a slider that never rests.
 const PATIENCE: Duration = Duration::from_millis(600);
 
@@ -37,7 +39,8 @@ pub enum Status {
 struct Running<Key, Answer> {
     key: Key,
     control: Arc<Control>,
-    answer: mpsc::Receiver<Result<Answer, String>>,
+    /// `None` if the work was interrupted.
+    answer: mpsc::Receiver<Option<Result<Answer, String>>>,
 }
 
 pub struct Control {
@@ -52,10 +55,17 @@ impl Control {
     /// Notes how much is done, and says whether to go on.
     pub fn report(&self, fraction: f64) -> bool {
         self.fraction_bits.store((fraction as f32).to_bits(), Relaxed);
-        if self.is_cancelled.load(Relaxed) || (self.is_overtaken.load(Relaxed) && self.started.elapsed() > PATIENCE) {
-            self.has_given_up.store(true, Relaxed);
-        }
+        self.has_given_up.fetch_or(self.is_unwanted(), Relaxed);
         !self.has_given_up.load(Relaxed)
+    }
+
+    fn is_unwanted(&self) -> bool {
+        self.is_cancelled.load(Relaxed) || (self.is_overtaken.load(Relaxed) && self.started.elapsed() > PATIENCE)
+    }
+
+    /// Work that `report` has told to stop winds up by itself, and keeps what it has.
+    fn should_interrupt(&self) -> bool {
+        !self.has_given_up.load(Relaxed) && self.is_unwanted()
     }
 
     fn fraction(&self) -> Option<f32> {
@@ -78,14 +88,19 @@ impl<Key: PartialEq, Answer: Send + 'static> Task<Key, Answer> {
             control.is_overtaken.store(is_overtaken, Relaxed);
             control.is_cancelled.fetch_or(is_asked_to_stop, Relaxed);
             if is_asked_to_stop && (is_overtaken || control.fraction().is_none()) {
-                // Work in symbols never asks whether to go on. Its thread is left to end within its budget.
+                // Work in symbols has nothing to hand over, and its thread ends at the next checkpoint.
                 return self.settled = Some((key, Status::Abandoned));
             }
             let Ok(answer) = running.answer.try_recv() else { return self.running = Some(running) };
             let is_whole = !control.has_given_up.load(Relaxed);
-            if is_whole || (control.is_cancelled.load(Relaxed) && !is_overtaken) {
-                self.finished = Some(answer.map(Arc::new));
-                self.settled = Some((running.key, if is_whole { Status::Answered } else { Status::CutShort }));
+            let is_stopped = control.is_cancelled.load(Relaxed) && !is_overtaken;
+            match answer {
+                Some(answer) if is_whole || is_stopped => {
+                    self.finished = Some(answer.map(Arc::new));
+                    self.settled = Some((running.key, if is_whole { Status::Answered } else { Status::CutShort }));
+                }
+                None if is_stopped => self.settled = Some((running.key, Status::Abandoned)),
+                _ => {}
             }
         }
         if self.settled.as_ref().is_none_or(|(settled, _)| *settled != key) {
@@ -101,11 +116,13 @@ impl<Key: PartialEq, Answer: Send + 'static> Task<Key, Answer> {
         let (context, shared) = (context.clone(), control.clone());
         // As much stack as a main thread has, so that what runs on the command line also runs here.
         let started = std::thread::Builder::new().stack_size(8 << 20).spawn(move || {
-            let answer = catch_unwind(AssertUnwindSafe(|| work(&shared))).map_err(|panic| {
+            let watched = shared.clone();
+            let work = || interruptible(Arc::new(move || watched.should_interrupt()), || work(&shared));
+            let answer = catch_unwind(AssertUnwindSafe(work)).map_err(|panic| {
                 let text = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
                 format!("Halfarrow failed on this model, which is a bug: {}", text.unwrap_or("no message"))
             });
-            if sender.send(answer).is_ok() {
+            if sender.send(answer.transpose()).is_ok() {
                 context.request_repaint();
             }
         });
@@ -123,6 +140,11 @@ impl<Key, Answer> Task<Key, Answer> {
     /// The last answer, which is out of date while the task is busy.
     pub fn answer(&self) -> Option<&Arc<Answer>> {
         self.finished.as_ref()?.as_ref().ok()
+    }
+
+    /// The answer, if it is to the latest question.
+    pub fn current(&self) -> Option<&Arc<Answer>> {
+        self.answer().filter(|_| self.status() == Status::Answered)
     }
 
     pub fn failure(&self) -> Option<&str> {
@@ -175,5 +197,20 @@ mod tests {
         task.try_again();
         task.ask(&context, 1, |_| {});
         assert!(task.is_busy());
+    }
+
+    #[test]
+    fn stopped_algebra_gives_up_its_thread() {
+        let (context, mut task) = (egui::Context::default(), Task::<u8, ()>::default());
+        let (held, released) = mpsc::channel::<()>();
+        task.ask(&context, 1, move |_| {
+            let (_held, mut arena) = (held, halfarrow_symbolic::Arena::default());
+            loop {
+                arena.integer(2);
+            }
+        });
+        task.stop();
+        task.ask(&context, 1, |_| {});
+        assert_eq!(released.recv_timeout(Duration::from_secs(60)), Err(mpsc::RecvTimeoutError::Disconnected));
     }
 }

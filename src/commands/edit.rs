@@ -1,3 +1,4 @@
+use std::io::IsTerminal;
 use std::path::PathBuf;
 
 use halfarrow_core::diagnostic::{Code, Diagnostic};
@@ -20,9 +21,14 @@ pub fn run(arguments: Arguments, report: &mut Report) -> Outcome {
     };
     let (model, path) = match arguments.model {
         Some(path) if !is_new(&path) => {
-            let model = load(&path, report)?;
             // Saving would drop a key that could not be read.
-            report.stop_on_errors()?;
+            let loaded = load(&path, report).and_then(|model| report.stop_on_errors().map(|()| model));
+            let is_unseen = !(report.is_json() || std::io::stderr().is_terminal());
+            if loaded.is_err() && is_unseen && report.settings.is_empty() {
+                // Started from a file manager, so only a window can tell. With none, the file's fault is still the news.
+                let _ = open(None, Some(path.clone()));
+            }
+            let model = loaded?;
             (Some(model), report.source.as_ref().is_some_and(|source| source.is_file).then_some(path))
         }
         path => (path.as_ref().map(|_| Model::default()), path),

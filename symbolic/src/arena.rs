@@ -5,6 +5,7 @@ use std::sync::Arc;
 use indexmap::IndexSet;
 use rustc_hash::{FxBuildHasher, FxHashSet};
 
+use crate::interrupt::checkpoint;
 use crate::{Curve, Function, Rational};
 
 /// Equal nodes are stored once, and a node's operands always precede it, so handles sort topologically.
@@ -151,6 +152,7 @@ impl Arena {
             next += 1;
             found.extend(self.node(expr).operands().iter().filter(|&&operand| !done(operand) && seen.insert(operand)));
         }
+        checkpoint(found.len());
         found.sort_unstable();
         found
     }
@@ -166,6 +168,7 @@ impl Arena {
     }
 
     pub(crate) fn intern(&mut self, node: Node) -> Expr {
+        checkpoint(1 + node.operands().len());
         let varies = node.operands().iter().any(|&operand| self.varies(operand));
         let (index, is_new) = self.nodes.insert_full(node);
         if is_new {

@@ -7,6 +7,7 @@ mod curve;
 mod derivative;
 mod evaluate;
 mod function;
+pub mod interrupt;
 mod interval;
 mod matrix;
 mod parse;

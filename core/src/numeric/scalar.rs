@@ -1,5 +1,6 @@
 //! The kinds of number that the same eliminations run on.
 
+use halfarrow_symbolic::interrupt::checkpoint;
 use halfarrow_symbolic::{Rational, Residue};
 use num_complex::Complex64;
 
@@ -170,6 +171,7 @@ impl Effort {
 
     /// Pays for so many products and sums. `None` once the limit is passed.
     pub fn spend(&mut self, operations: usize) -> Option<()> {
+        checkpoint(operations);
         self.left -= operations as f64 * (200.0 + (self.bits as f64 / 64.0).powi(2));
         (self.left >= 0.0).then_some(())
     }

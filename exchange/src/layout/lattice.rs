@@ -3,6 +3,7 @@
 
 use std::collections::{BTreeMap, HashMap};
 
+use halfarrow_symbolic::interrupt::checkpoint;
 use kurbo::{Point, Vec2};
 
 use super::board::Board;
@@ -107,6 +108,7 @@ impl Lattice<'_> {
         };
         let mut best = (self.total(), self.cells.clone());
         for sweep in 0..sweeps {
+            checkpoint(self.edges.len().pow(2));
             let warmth = 5.0 * (1.0 - sweep as f64 / sweeps as f64).powi(2);
             for node in 0..self.cells.len() {
                 let others = &self.neighbours[node];

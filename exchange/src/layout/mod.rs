@@ -24,6 +24,17 @@ const GAP: f64 = 20.0;
 
 /// A position for every node. Those in `given` stay where they are.
 pub fn lay_out(diagram: &Diagram, given: &[Option<Point>]) -> Vec<Point> {
+    arrange(diagram, given, lay_out_loops)
+}
+
+/// The same for a tree. For loops of junctions it takes the first drawing, in place of a search that can last seconds.
+pub fn lay_out_roughly(diagram: &Diagram, given: &[Option<Point>]) -> Vec<Point> {
+    arrange(diagram, given, |net, part| placed(part, layers::drawings(net, &inner(net, part)).next()))
+}
+
+type Drawing = Vec<(usize, Point)>;
+
+fn arrange(diagram: &Diagram, given: &[Option<Point>], draw_loops: fn(&Net, &[usize]) -> Drawing) -> Vec<Point> {
     if let Some(complete) = given.iter().copied().collect() {
         return complete;
     }
@@ -42,22 +53,29 @@ pub fn lay_out(diagram: &Diagram, given: &[Option<Point>]) -> Vec<Point> {
     let taken = net.bounds((0..net.len()).filter_map(|node| Some((node, board.position(node)?))));
     let drawings = fresh.iter().map(|part| match net.is_tree(part) {
         true => spine::lay_out(&net, part),
-        false => lay_out_loops(&net, part),
+        false => draw_loops(&net, part),
     });
     shelve(&net, drawings.collect(), taken, &mut positions);
     positions
 }
 
 /// The drawing with the fewest faults, then the fewest bonds aslant, and of equals the first.
-fn lay_out_loops(net: &Net, part: &[usize]) -> Vec<(usize, Point)> {
-    let inner: Vec<usize> = part.iter().copied().filter(|&node| !net.is_leaf(node)).collect();
+fn lay_out_loops(net: &Net, part: &[usize]) -> Drawing {
+    let inner = inner(net, part);
     let drawings = lattice::drawings(net, &inner).chain(layers::drawings(net, &inner));
-    let best = drawings.min_by_key(|board| (board.faults(part), board.slants(part)));
-    best.map_or(vec![], |board| part.iter().filter_map(|&node| Some((node, board.position(node)?))).collect())
+    placed(part, drawings.min_by_key(|board| (board.faults(part), board.slants(part))))
+}
+
+fn inner(net: &Net, part: &[usize]) -> Vec<usize> {
+    part.iter().copied().filter(|&node| !net.is_leaf(node)).collect()
+}
+
+fn placed(part: &[usize], board: Option<Board>) -> Drawing {
+    board.map_or(vec![], |board| part.iter().filter_map(|&node| Some((node, board.position(node)?))).collect())
 }
 
 /// Sets unconnected parts in rows below what is `taken`, the largest first.
-fn shelve(net: &Net, mut drawings: Vec<Vec<(usize, Point)>>, taken: Option<Rect>, positions: &mut [Point]) {
+fn shelve(net: &Net, mut drawings: Vec<Drawing>, taken: Option<Rect>, positions: &mut [Point]) {
     const MARGIN: f64 = 60.0;
     drawings.sort_by_key(|drawing| std::cmp::Reverse(drawing.len()));
     let boxes: Vec<Rect> = drawings.iter().filter_map(|drawing| net.bounds(drawing.iter().copied())).collect();

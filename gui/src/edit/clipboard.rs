@@ -2,7 +2,8 @@
 
 use std::collections::HashSet;
 
-use halfarrow_core::model::{Bond, Model, parse_model, write_model};
+use halfarrow_core::model::{Bond, Model, Parameter, parse_model, write_model};
+use halfarrow_core::units::parse_quantity;
 use halfarrow_exchange::layout::snap;
 use kurbo::{Point, Rect};
 
@@ -28,12 +29,22 @@ pub fn copy(model: &Model, positions: &[Point], parts: &Selection) -> Option<Str
     loop {
         (piece.parameters, piece.inputs, piece.signals) =
             (only(&model.parameters, &used), only(&model.inputs, &used), only(&model.signals, &used));
+        let left_behind = model.elements.keys().filter(|name| used.contains(*name) && !has_end(parts, name));
+        piece.parameters.extend(left_behind.filter_map(|name| Some((name.clone(), plain_value(model, name)?))));
         let count = used.len();
         used.extend(piece.names_used());
         if used.len() == count {
             return (!piece.elements.is_empty() || !piece.layout.notes.is_empty()).then(|| write_model(&piece));
         }
     }
+}
+
+/// The parameter that an element declares under its own name, if it does.
+fn plain_value(model: &Model, name: &str) -> Option<Parameter> {
+    let element = model.elements.get(name).filter(|_| !has_symbol(model, name))?;
+    let is_plain = element.value.as_ref().map_or(has_no_law(element), |value| parse_quantity(value.text()).is_some());
+    (is_plain && !element.kind.is_source() && !element.kind.is_junction())
+        .then(|| Parameter { value: element.value.clone(), notes: None })
 }
 
 fn only<T: Clone>(table: &indexmap::IndexMap<String, T>, names: &HashSet<String>) -> indexmap::IndexMap<String, T> {
@@ -50,6 +61,7 @@ pub fn paste(model: &mut Model, text: &str, at: Point) -> Result<Selection, Stri
     })?;
     let positions = crate::document::positions(&piece).into_iter().map(|at| [at.x, at.y]);
     piece.layout.positions = piece.elements.keys().cloned().zip(positions).collect();
+    piece.parameters.retain(|name, parameter| plain_value(model, name).as_ref() != Some(parameter));
     rename_apart(&mut piece, model)?;
 
     let elements = piece.elements.keys().cloned().map(Part::Element);

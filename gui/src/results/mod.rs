@@ -6,7 +6,7 @@ mod equations;
 mod formula;
 mod options;
 mod page;
-mod progress;
+pub mod progress;
 mod run;
 mod sliders;
 mod transfer;
@@ -159,7 +159,7 @@ fn unsolved(ui: &mut Ui, study: &Study, selection: &mut Selection) {
         ui.colored_label(ui.visuals().error_fg_color, failure);
     }
     let Some(checked) = study.checked() else {
-        ui.weak("Working…");
+        ui.weak(if study.is_busy() { "Working…" } else { "The analysis was stopped." });
         return;
     };
     let has_problems = checked.problems().next().is_some();

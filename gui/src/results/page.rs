@@ -11,6 +11,7 @@ use halfarrow_exchange::formula::{Formula, Owners};
 use serde_json::{Map, Value};
 
 use super::{Desk, formula, scrolled};
+use crate::problems::reworded;
 use crate::problems;
 
 /// More than anyone reads in a panel. A copy has them all.
@@ -194,41 +195,14 @@ fn table(ui: &mut Ui, index: usize, rows: &[Vec<String>], has_header: bool) {
 
 /// A value that is not typed yet is no mistake, and nor is a nonlinear law.
 pub fn faults(ui: &mut Ui, diagnostics: &[Diagnostic], desk: &mut Desk) {
-    let in_own_words = |fault: &Diagnostic| Diagnostic {
-        message: reworded(&fault.message),
-        hint: fault.hint.as_deref().map(reworded),
-        ..fault.clone()
-    };
-    let is_remark = |fault: &Diagnostic| matches!(fault.code, Code::MissingValue | Code::Nonlinear);
-    let (remarks, others): (Vec<_>, Vec<_>) = diagnostics.iter().map(in_own_words).partition(is_remark);
+    let is_remark = |fault: &&Diagnostic| matches!(fault.code, Code::MissingValue | Code::Nonlinear);
+    let (remarks, others): (Vec<_>, Vec<_>) = diagnostics.iter().partition(is_remark);
     if !diagnostics.is_empty() {
         ScrollArea::vertical().id_salt("faults").max_height(0.5 * ui.available_height()).show(ui, |ui| {
             remarks.iter().take(5).for_each(|fault| problems::mention(ui, fault));
-            problems::list(ui, others.iter(), desk.selection);
+            problems::list(ui, others.into_iter(), desk.selection);
         });
     }
-}
-
-/// Messages name the command line's flags. These are the same things in the editor's menus.
-fn reworded(text: &str) -> String {
-    const NAMES: [(&str, &str); 13] = [
-        ("`--keep NAME`", "`Keep as symbols`"),
-        ("`--keep`", "`Keep as symbols`"),
-        ("`--budget`", "`Budget`"),
-        ("`--pade`", "`Padé order`"),
-        ("`--at steady`", "`Operating point: Steady state`"),
-        ("`--at initial`", "`Operating point: Initial values`"),
-        ("`--max-steps`", "`Most steps`"),
-        ("`--max-events`", "`Most events`"),
-        ("`--max-step`", "`Longest step`"),
-        ("`--tolerance`", "`Audit tolerance`"),
-        ("`--solver ", "the solver `"),
-        ("`--step ", "the step `"),
-        ("with `--set NAME=VALUE`", "in the panel on the right"),
-    ];
-    NAMES
-        .iter()
-        .fold(text.into(), |text, (flag, name)| if text.contains(flag) { text.replace(flag, name) } else { text })
 }
 
 /// Hyphens in words stay.

@@ -17,10 +17,9 @@ pub fn show<Key, Answer>(
     study: Status,
     contents: impl FnOnce(&mut Ui, &Arc<Answer>),
 ) {
-    let is_late = |status| matches!(status, Status::Working { since, .. } if since.elapsed() > NOTICEABLE);
     let (status, area) = (task.status(), ui.available_rect_before_wrap());
-    let is_stale = is_late(status) || is_late(study) || status == Status::Abandoned;
-    if task.is_busy() || study != Status::Answered {
+    let is_stale = is_late(status) || is_late(study) || [status, study].contains(&Status::Abandoned);
+    if task.is_busy() {
         ui.ctx().request_repaint_after(Duration::from_millis(200));
     }
     ui.scope(|ui| {
@@ -38,31 +37,56 @@ pub fn show<Key, Answer>(
         UiBuilder::new().max_rect(area.with_max_y(area.top() + 30.0)).layout(Layout::right_to_left(Align::Center));
     let frame = Frame::popup(ui.style()).inner_margin(vec2(8.0, 3.0));
     frame.show(&mut ui.new_child(corner), |ui| {
-        match status {
-            Status::Working { fraction, .. } => {
-                if ui.button("Stop").clicked() {
-                    task.stop();
-                    ui.ctx().request_repaint();
-                }
-                match fraction {
-                    Some(fraction) => ui.add(ProgressBar::new(fraction).desired_width(60.0).desired_height(6.0)),
-                    None => ui.spinner(),
-                }
-                .accessible_name("Progress");
-            }
-            Status::CutShort | Status::Abandoned => {
-                if ui.button("Start again").clicked() {
-                    task.try_again();
-                    ui.ctx().request_repaint();
-                }
-                ui.label("Stopped");
-            }
-            Status::Answered => {}
-        }
+        controls(ui, task, "");
         if is_stale && task.answer().is_some() {
             ui.colored_label(ui.visuals().warn_fg_color, "Out of date");
         } else if task.is_busy() {
             ui.label("Working…");
         }
     });
+}
+
+/// Offers to stop work that is taking its time, or to start it again.
+pub fn in_status_bar<Key, Answer>(ui: &mut Ui, task: &mut Task<Key, Answer>, what: &str, doing: &str) {
+    if is_late(task.status()) || task.status() == Status::Abandoned {
+        controls(ui, task, what);
+        ui.label(doing);
+        ui.separator();
+    } else if task.is_busy() {
+        ui.ctx().request_repaint_after(NOTICEABLE);
+    }
+}
+
+fn is_late(status: Status) -> bool {
+    matches!(status, Status::Working { since, .. } if since.elapsed() > NOTICEABLE)
+}
+
+/// From right to left. `what` ends the buttons' accessible names.
+fn controls<Key, Answer>(ui: &mut Ui, task: &mut Task<Key, Answer>, what: &str) {
+    let is_clicked = |ui: &mut Ui, title: &str| {
+        let is_clicked = ui.button(title).accessible_name(format!("{title} {what}").trim_end()).clicked();
+        if is_clicked {
+            ui.ctx().request_repaint();
+        }
+        is_clicked
+    };
+    match task.status() {
+        Status::Working { fraction, .. } => {
+            if is_clicked(ui, "Stop") {
+                task.stop();
+            }
+            match fraction {
+                Some(fraction) => ui.add(ProgressBar::new(fraction).desired_width(60.0).desired_height(6.0)),
+                None => ui.spinner(),
+            }
+            .accessible_name("Progress");
+        }
+        Status::CutShort | Status::Abandoned => {
+            if is_clicked(ui, "Start again") {
+                task.try_again();
+            }
+            ui.label("Stopped");
+        }
+        Status::Answered => {}
+    }
 }

@@ -305,3 +305,15 @@ fn a_dropped_file_is_opened_once_the_changes_are_settled() {
     user.click("Don't save");
     assert_eq!(*user.model(), on_disk(&path));
 }
+
+#[test]
+fn a_file_that_is_no_model_is_reported_in_the_window_at_the_start() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("broken.bg.json");
+    std::fs::write(&path, "{\"halfarrow\": 1,\n\"elements\": {]}").unwrap();
+    let mut user = User::at_home(folder.path(), None);
+    let context = user.window.ctx.clone();
+    user.window.state_mut().open(&context, path);
+    user.wait();
+    user.read("line 2");
+}

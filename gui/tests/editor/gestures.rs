@@ -242,6 +242,22 @@ fn a_copy_pastes_into_another_window_with_what_it_reads() {
 }
 
 #[test]
+fn a_copy_brings_the_value_of_an_element_that_it_reads_and_leaves_behind() {
+    let mut first = User::with_text(
+        r#"{"halfarrow": 1, "elements": {"F": {"type": "Se", "value": "9.8*m"}, "m": {"type": "I", "value": "2 kg"}},
+            "bonds": [["F", "m"]]}"#,
+    );
+    first.click("Se F");
+    let text = first.clip(Event::Copy).unwrap();
+    let mut second = User::with_empty_canvas();
+    second.paste(&text, spot(2, 1));
+    assert_eq!(second.model().parameters["m"].value, Some("2 kg".into()));
+    first.paste(&text, spot(2, 0));
+    assert!(first.model().parameters.is_empty());
+    assert_eq!(first.model().elements["F2"].value, Some("9.8*m".into()));
+}
+
+#[test]
 fn other_text_on_the_clipboard_changes_nothing() {
     let mut user = User::with_example("dc-motor");
     let before = user.model().clone();

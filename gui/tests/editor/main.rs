@@ -1,6 +1,7 @@
 //! The editor, driven as a user drives it: by pointer and keys, finding things by their accessible labels.
 
 mod analysis;
+mod arranging;
 mod drawing;
 mod files;
 mod gestures;

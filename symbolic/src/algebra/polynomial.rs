@@ -9,6 +9,7 @@ use num_bigint::BigInt;
 use num_integer::Integer;
 use num_traits::{One, Signed, Zero};
 
+use crate::interrupt::checkpoint;
 use crate::Expr;
 
 /// Its variables are *atoms*: symbols, calls and powers that are not whole, all taken as independent.
@@ -143,6 +144,7 @@ impl Polynomial {
             if monomial < least || terms.len() > 64 * self.terms.len() {
                 return None;
             }
+            checkpoint(rest.len());
             for (other, factor) in rest {
                 match remainder.entry(monomial.times(other)) {
                     Entry::Vacant(entry) => drop(entry.insert(-(&coefficient * factor))),
@@ -187,6 +189,7 @@ impl Mul for &Polynomial {
         if self.is_one() || other.is_one() {
             return if self.is_one() { other.clone() } else { self.clone() };
         }
+        checkpoint(self.term_count() * other.term_count());
         let pairs = self.terms.iter().flat_map(|a| other.terms.iter().map(move |b| (a.0.times(&b.0), &a.1 * &b.1)));
         Polynomial::from_terms(pairs.collect())
     }

@@ -2,6 +2,7 @@
 
 use polycore::modp::{add, inv, mul, sub};
 
+use crate::interrupt::checkpoint;
 use crate::Residue;
 use crate::residue::PRIME;
 
@@ -10,6 +11,7 @@ pub(crate) fn modular_ratio(a: &[Vec<(usize, u64)>], b: &[u64], c: &[u64], prime
     let seen: Vec<(usize, u64)> = c.iter().copied().enumerate().filter(|entry| entry.1 != 0).collect();
     let (mut vector, mut moments) = (b.to_vec(), Vec::with_capacity(2 * a.len()));
     for _ in 0..2 * a.len() {
+        checkpoint(a.len());
         let times = |row: &Vec<(usize, u64)>| dot(row.iter().map(|&(j, entry)| (entry, vector[j])), prime);
         moments.push(times(&seen));
         vector = a.iter().map(times).collect();

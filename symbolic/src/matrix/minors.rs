@@ -8,6 +8,7 @@ use indexmap::IndexMap;
 use rustc_hash::FxBuildHasher;
 
 use super::{Coefficients, SparseRow};
+use crate::interrupt::checkpoint;
 use crate::{Arena, Expr};
 
 /// The entries that are not zero, by column, each a polynomial.
@@ -44,6 +45,7 @@ impl Expansion {
             let closing: Vec<usize> = closing.map(|column| place[column]).collect();
             let mut next = IndexMap::<Vec<usize>, Vec<Step>, FxBuildHasher>::default();
             for (minor, taken) in minors.iter().enumerate() {
+                checkpoint(matrix[row].len());
                 for (entry, column) in matrix[row].iter().map(|entry| place[entry.0]).enumerate() {
                     let Err(at) = taken.binary_search(&column) else { continue };
                     if !closing.iter().all(|other| *other == column || taken.binary_search(other).is_ok()) {

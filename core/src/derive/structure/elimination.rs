@@ -3,6 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BinaryHeap, VecDeque};
 
+use halfarrow_symbolic::interrupt::checkpoint;
 use halfarrow_symbolic::Residue;
 
 pub trait Field {
@@ -188,6 +189,7 @@ impl<Value: Copy> Sparse<Value> {
         self.is_used[row] = true;
         entries.keys().for_each(|&other| self.counts[other] -= 1);
         for target in self.live_holders(column) {
+            checkpoint(entries.len());
             let Some(entry) = self.rows[target].remove(&column) else { continue };
             let factor = field.quotient(entry, value);
             for (&other, &entry) in &entries {

@@ -1,10 +1,13 @@
 //! Diagnostics, as the editor words them.
 
+mod wording;
+
 use egui::text::LayoutJob;
 use egui::{Response, Sense, TextFormat, TextStyle, Ui};
 use halfarrow_core::diagnostic::Diagnostic;
 
 use crate::edit::{Part, Selection};
+pub use wording::reworded;
 
 /// A click on one selects its elements, or shows its field.
 pub fn list<'a>(ui: &mut Ui, diagnostics: impl Iterator<Item = &'a Diagnostic>, selection: &mut Selection) {
@@ -73,8 +76,7 @@ fn worded(ui: &mut Ui, diagnostic: &Diagnostic, message: &str) -> Response {
     if let Some(chain) = &diagnostic.chain {
         append(&mut job, ui, &format!("\n{chain}"), visuals.text_color());
     }
-    // How a symbol is spelt in the file is no help here.
-    if let Some(hint) = diagnostic.hint.as_ref().and_then(|hint| hint.split("; \"").next()) {
+    if let Some(hint) = &diagnostic.hint {
         append(&mut job, ui, &format!("\n{}", sentence(hint)), visuals.weak_text_color());
     }
     ui.add(egui::Label::new(job).wrap().selectable(false).sense(Sense::CLICK))
@@ -94,7 +96,7 @@ fn append(job: &mut LayoutJob, ui: &Ui, text: &str, colour: egui::Color32) {
 fn sentence(text: &str) -> String {
     // A message may start with a bare name, whose case matters.
     let is_word = |first: &str| first.len() > 1 && first.chars().all(|letter| letter.is_ascii_lowercase());
-    let mut text = text.to_owned();
+    let mut text = reworded(text);
     if text.split(' ').next().is_some_and(|first| is_word(first) || first == "a") {
         text[..1].make_ascii_uppercase();
     }

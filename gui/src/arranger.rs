@@ -1,0 +1,57 @@
+//! Automatic layout of large graphs, off the UI thread. A small one is laid out at once.
+
+use egui::{Context, Ui};
+use halfarrow_core::model::Layout;
+use kurbo::Point;
+
+use crate::document::{self, Document, Revision};
+use crate::edit;
+use crate::results::progress;
+use crate::task::Task;
+
+#[derive(Default)]
+pub struct Arranger {
+    /// For the positions that the file leaves out, which are rough until this is done.
+    missing: Task<Revision, Vec<Point>>,
+    afresh: Task<Revision, Layout>,
+    /// What the user asked to have laid out afresh. An edit in the meantime calls that off.
+    asked: Option<Revision>,
+}
+
+impl Arranger {
+    pub fn lay_out_afresh(&mut self, document: &mut Document) {
+        match document::is_small(document.model()) {
+            true => document.edit(edit::lay_out_afresh),
+            false => (self.asked, self.afresh) = (Some(document.revision()), Task::default()),
+        }
+    }
+
+    /// Called on every frame. Returns whether the elements have moved.
+    pub fn follow(&mut self, context: &Context, document: &mut Document) -> bool {
+        let (revision, model) = (document.revision(), document.model().clone());
+        if self.asked == Some(revision) {
+            self.afresh.ask(context, revision, move |_| {
+                let mut model = (*model).clone();
+                edit::lay_out_afresh(&mut model);
+                model.layout
+            });
+            let Some(layout) = self.afresh.current() else { return false };
+            document.edit(|model| model.layout = Layout::clone(layout));
+        } else if document.is_rough() {
+            self.missing.ask(context, revision, move |_| document::positions(&model));
+            let Some(positions) = self.missing.current() else { return false };
+            document.settle(positions.to_vec());
+        }
+        *self = Self::default();
+        document.revision() != revision
+    }
+
+    pub fn progress(&mut self, ui: &mut Ui) {
+        progress::in_status_bar(ui, &mut self.afresh, "the layout", "Laying out");
+        progress::in_status_bar(ui, &mut self.missing, "the layout", "Laying out");
+    }
+
+    pub fn is_busy(&self) -> bool {
+        self.missing.is_busy() || self.afresh.is_busy()
+    }
+}

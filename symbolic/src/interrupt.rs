@@ -1,0 +1,79 @@
+//! Stopping symbolic work from outside. The algebra is pure and has thousands of call sites, so in place of an error
+//! passed up through each of them, the thread unwinds from a [`checkpoint`] to the caller of [`interruptible`].
+
+use std::cell::{Cell, RefCell};
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
+use std::sync::Arc;
+
+/// Is asked now and then whether to stop.
+pub type Hook = Arc<dyn Fn() -> bool + Send + Sync>;
+
+/// The hook may read a clock, which costs more than most of what lies between two checkpoints.
+const STEPS_BETWEEN_QUESTIONS: usize = 4096;
+
+thread_local! {
+    static HOOK: RefCell<Option<Hook>> = const { RefCell::new(None) };
+    static STEPS: Cell<usize> = const { Cell::new(0) };
+}
+
+struct Interrupted;
+
+/// `None` if the hook stopped the work. What the work was changing is then half done, and must be dropped.
+pub fn interruptible<T>(hook: Hook, work: impl FnOnce() -> T) -> Option<T> {
+    let outer = HOOK.replace(Some(hook));
+    let outcome = catch_unwind(AssertUnwindSafe(work));
+    HOOK.set(outer);
+    match outcome {
+        Ok(value) => Some(value),
+        Err(cause) if cause.is::<Interrupted>() => None,
+        Err(panic) => resume_unwind(panic),
+    }
+}
+
+/// Makes work for another thread heed this one's hook. Whoever joins that thread must resume its unwinding.
+pub fn inheriting<T>(work: impl FnOnce() -> T) -> impl FnOnce() -> T {
+    let hook = HOOK.with_borrow(Clone::clone);
+    move || {
+        HOOK.set(hook);
+        work()
+    }
+}
+
+/// Notes that about so many small steps of work are about to be done.
+#[inline]
+pub fn checkpoint(steps: usize) {
+    STEPS.set(STEPS.get().saturating_add(steps));
+    if STEPS.get() >= STEPS_BETWEEN_QUESTIONS {
+        ask();
+    }
+}
+
+#[cold]
+fn ask() {
+    STEPS.set(0);
+    if HOOK.with_borrow(|hook| hook.as_ref().is_some_and(|should_stop| should_stop())) {
+        // Unlike `panic!`, this prints nothing.
+        resume_unwind(Box::new(Interrupted));
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::Arena;
+
+    fn count_up_to(last: i64) -> usize {
+        let mut arena = Arena::default();
+        (2..=last).for_each(|number| _ = arena.integer(number));
+        arena.node_count()
+    }
+
+    #[test]
+    fn endless_algebra_stops_on_this_thread_and_on_one_that_inherits() {
+        assert_eq!(interruptible(Arc::new(|| true), || count_up_to(i64::MAX)), None);
+        let elsewhere = || std::thread::spawn(inheriting(|| count_up_to(i64::MAX))).join().map_err(resume_unwind);
+        assert!(interruptible(Arc::new(|| true), elsewhere).is_none());
+        assert_eq!(count_up_to(10_000), 10_003, "the hook is gone afterwards");
+        assert_eq!(interruptible(Arc::new(|| false), || count_up_to(10_000)), Some(10_003));
+    }
+}
