@@ -3,6 +3,7 @@
 use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
 use halfarrow_core::diagnostic::Diagnostic;
 use halfarrow_core::model::Place;
+use halfarrow_exchange::plain::harmless;
 
 use crate::load::Source;
 
@@ -43,21 +44,4 @@ fn group<'a>(diagnostic: &'a Diagnostic, place: Option<(&'a Source, &Place)>) ->
     }
     let chain = diagnostic.chain.iter().map(|chain| Level::NOTE.with_name("bonds").message(harmless(chain)));
     group.elements(chain.chain(diagnostic.hint.iter().map(|hint| Level::HELP.message(harmless(hint)))))
-}
-
-/// A user's text, on one line and without the control characters that a terminal would obey.
-pub fn harmless(text: &str) -> String {
-    text.chars().map(|character| if character.is_control() { ' ' } else { character }).collect()
-}
-
-/// Indented rows, with their columns aligned.
-pub fn table<const COLUMNS: usize>(rows: &[[String; COLUMNS]]) -> String {
-    const WIDEST: usize = 60;
-    let widths: [usize; COLUMNS] =
-        std::array::from_fn(|column| rows.iter().map(|row| row[column].chars().count().min(WIDEST)).max().unwrap_or(0));
-    let line = |row: &[String; COLUMNS]| {
-        let cells: String = row.iter().zip(widths).map(|(cell, width)| format!("  {cell:width$}")).collect();
-        format!("{}\n", cells.trim_end())
-    };
-    rows.iter().map(line).collect()
 }

@@ -4,6 +4,7 @@
 //!
 //! [`scene::Scene`] or [`chart::Chart`] → [`picture::Picture`] → SVG or PNG
 
+pub mod balance;
 pub mod chart;
 pub mod diagram;
 pub mod figures;
@@ -14,6 +15,7 @@ pub mod geometry;
 pub mod layout;
 pub mod math;
 pub mod picture;
+pub mod plain;
 pub mod scene;
 pub mod spreadsheet;
 #[cfg(test)]

@@ -18,7 +18,7 @@ use crate::preferences::{self, Preferences};
 use crate::results::Results;
 use crate::start::StartPage;
 use crate::study::Study;
-use crate::{palette, theme};
+use crate::{palette, shares, theme};
 
 pub struct Editor {
     document: Document,
@@ -38,9 +38,18 @@ pub struct Editor {
     /// As the last frame ended. By the start of this one, Esc has already taken the focus from a field.
     keys_were_free: bool,
     window_title: String,
+    scale: f32,
 }
 
 impl eframe::App for Editor {
+    /// This is all that runs while the window is hidden, and it can be closed from the task bar then.
+    fn logic(&mut self, context: &Context, _: &mut eframe::Frame) {
+        if context.input(|input| input.viewport().close_requested()) && !self.files.allows_closing(&self.document) {
+            let raise = [ViewportCommand::Minimized(false), ViewportCommand::Focus];
+            [ViewportCommand::CancelClose].into_iter().chain(raise).for_each(|order| context.send_viewport_cmd(order));
+        }
+    }
+
     fn ui(&mut self, ui: &mut Ui, _: &mut eframe::Frame) {
         let context = &ui.ctx().clone();
         let revision = self.document.revision();
@@ -54,6 +63,7 @@ impl eframe::App for Editor {
             context.memory_mut(|memory| memory.stop_text_input());
         }
 
+        self.canvas.is_fitted |= std::mem::replace(&mut self.scale, context.zoom_factor()) != self.scale;
         self.study.follow(context, &self.document);
         self.panels(ui, &mut commands);
         self.files.show(context, &mut self.document);
@@ -110,6 +120,7 @@ impl Editor {
             shows_help: false,
             keys_were_free: true,
             window_title: String::new(),
+            scale: 1.0,
         };
         editor.start_afresh();
         editor
@@ -141,7 +152,10 @@ impl Editor {
 
     /// Whether a result is still being worked out.
     pub fn is_busy(&self) -> bool {
-        self.study.is_busy() || self.arranger.is_busy() || self.results.is_busy() || self.start_page.as_ref().is_some_and(StartPage::is_busy)
+        self.study.is_busy()
+            || self.arranger.is_busy()
+            || self.results.is_busy()
+            || self.start_page.as_ref().is_some_and(StartPage::is_busy)
     }
 
     fn start_afresh(&mut self) {
@@ -170,8 +184,8 @@ impl Editor {
         let height = ui.available_height();
         let mut selection = self.selection.clone();
         let (name, share) = if self.results.is_enlarged() { ("enlarged result", 0.68) } else { ("results", 0.39) };
-        let results = Panel::bottom(name).frame(padded.inner_margin(0)).resizable(true);
-        results.default_size(share * height).size_range(60.0..=(height - 160.0).max(60.0)).show(ui, |ui| {
+        let results = Panel::bottom(name).frame(padded.inner_margin(0)).size_range(60.0..=(height - 160.0).max(60.0));
+        shares::show(ui, results, (name, share), (height, 1), |ui| {
             self.results.show(ui, &mut self.document, &self.study, &mut selection, &mut self.link);
         });
         // A field must hand over its text before a click elsewhere changes the selection.

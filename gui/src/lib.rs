@@ -18,6 +18,7 @@ mod palette;
 mod preferences;
 mod problems;
 mod results;
+mod shares;
 mod start;
 mod study;
 mod task;

@@ -4,10 +4,10 @@ use halfarrow_core::explanation::{Explanation, NO_STATE, Passivities, explain};
 use halfarrow_core::graph::ElementId;
 use halfarrow_core::model::Model;
 use halfarrow_core::system::Integral;
+use halfarrow_exchange::plain::{harmless, table};
 use serde::Serialize;
 
 use crate::load::{ModelArgument, Solved, solve};
-use crate::render::{harmless, table};
 use crate::report::{Outcome, Report};
 
 /// Assign causality, list the states, explain dependent stores and algebraic loops, and say what is passive

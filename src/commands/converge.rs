@@ -1,10 +1,10 @@
 use std::io::Write;
 
+use halfarrow_exchange::plain::{harmless, table};
 use halfarrow_sim::{Convergence, rounded};
 
 use super::simulate::{Object, asked_outputs};
 use crate::load::{ModelArgument, solve};
-use crate::render::{harmless, table};
 use crate::report::{Outcome, Report};
 use crate::running::{RunArguments, compile, record_settings, with_progress};
 

@@ -1,21 +1,18 @@
 use std::io::Write;
 
-use halfarrow_core::diagnostic::{Code, Diagnostic, did_you_mean, listed, nearest};
+use halfarrow_core::diagnostic::{Code, Diagnostic, did_you_mean, nearest};
 use halfarrow_core::graph::{ElementId, Graph};
+use halfarrow_exchange::balance::audit_text;
 use halfarrow_exchange::chart::energy_chart;
 use halfarrow_exchange::spreadsheet::write_audit;
-use halfarrow_sim::{Account, Audit, Part, Settings, parse_positive, rounded};
+use halfarrow_sim::{Account, Audit, Settings, parse_positive};
 use serde_json::json;
 
 use super::simulate::Object;
 use crate::load::{ModelArgument, solve};
 use crate::plotting::{PlotArgument, in_detail};
-use crate::render::table;
 use crate::report::{Outcome, Report};
 use crate::running::{RunArguments, compile, simulate};
-
-/// Of each total, the table shows this many elements.
-const MOST_ROWS: usize = 25;
 
 /// Run the model, and show where the energy came from and went, and whether it balances
 #[derive(clap::Args)]
@@ -82,50 +79,8 @@ pub fn run(arguments: Arguments, report: &mut Report) -> Outcome {
     if arguments.history {
         return Ok(write_audit(report, graph, &run.time, audit)?);
     }
-    let end = run.time.last().copied().unwrap_or(run.stop);
-    writeln!(report, "Energy from t = 0 to {} s\n\n{}", rounded(end, 6), balance_table(graph, audit))?;
-    if !audit.left_out.is_empty() {
-        let names = listed(audit.left_out.iter().map(|&id| &graph[id].name));
-        writeln!(report, "Left out, since effort times flow is not a power on pneumatic and pseudo bonds: {names}.")?;
-    }
-    if let Some(efficiency) = efficiency {
-        let [from, to] = [0, 1].map(|end| &graph[ends[end]].name);
-        writeln!(report, "The efficiency from `{from}` to `{to}` is {} %.", rounded(100.0 * efficiency, 4))?;
-    }
-    Ok(writeln!(report, "{}", audit.verdict)?)
-}
-
-/// Each total with its elements under it, largest first, and each one's share of all the energy that was given up.
-fn balance_table(graph: &Graph, audit: &Audit) -> String {
-    let given_up: f64 = audit.accounts.iter().map(|account| (-account.energy).max(0.0)).sum();
-    let row = |title: String, energy: f64| {
-        let has_share = given_up > 1e-3 * audit.scale && energy.abs() >= 5e-4 * given_up;
-        let share = if has_share { format!("{:>6.1} %", 100.0 * energy / given_up) } else { String::new() };
-        [title, format!("{:>12} J", rounded(energy, 5)), share]
-    };
-    let (mut rows, balance) = (Vec::new(), audit.totals);
-    let parts = [
-        ("Supplied", balance.supplied, Part::Source, -1.0),
-        ("Stored (change)", balance.stored, Part::Store, 1.0),
-        ("Dissipated", balance.dissipated, Part::Resistor, 1.0),
-    ];
-    for (title, total, part, sign) in parts {
-        rows.push(row(title.into(), total));
-        let mut accounts: Vec<&Account> = audit.accounts.iter().filter(|account| account.part == part).collect();
-        accounts.sort_by(|a, b| b.energy.abs().total_cmp(&a.energy.abs()));
-        let rest = accounts.split_off(if accounts.len() > MOST_ROWS { MOST_ROWS - 1 } else { accounts.len() });
-        rows.extend(
-            accounts.iter().map(|account| row(format!("  {}", graph[account.element].name), sign * account.energy)),
-        );
-        if !rest.is_empty() {
-            rows.push(row(
-                format!("  {} more", rest.len()),
-                sign * rest.iter().map(|account| account.energy).sum::<f64>(),
-            ));
-        }
-    }
-    rows.extend([row("Lost in jumps".into(), balance.jumps), row("Residual".into(), balance.residual)]);
-    table(&rows)
+    let efficiency = efficiency.map(|share| ([ends[0], ends[1]], share));
+    Ok(write!(report, "{}", audit_text(graph, &run, audit, efficiency))?)
 }
 
 fn element(graph: &Graph, name: &str) -> Outcome<ElementId> {

@@ -2,9 +2,9 @@ use std::io::Write;
 
 use halfarrow_core::diagnostic::{Code, Diagnostic, did_you_mean, nearest};
 use halfarrow_core::examples;
+use halfarrow_exchange::plain::table;
 use serde_json::json;
 
-use crate::render::table;
 use crate::report::{Outcome, Report};
 
 /// List the built-in models, or print the file of one

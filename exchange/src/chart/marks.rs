@@ -47,7 +47,7 @@ impl Sheet {
                 _ => {}
             }
         }
-        let mut taken = Vec::new();
+        let mut taken = Vec::from_iter(labels.iter().map(|label| Rect::from_center_size(label.0, (8.0, 8.0))));
         for (at, label) in labels {
             let place = clearest(
                 at,
@@ -95,7 +95,10 @@ pub fn clearest(at: Point, size: Size, frame: Rect, lines: [&[Line]; 2], labels:
     let cost = |place: &Rect| {
         let covers_label = labels.iter().any(|label| label.overlaps(*place));
         let covers_line = lines.map(|lines| lines.iter().any(|&line| passes_through(line, place.inflate(2.0, 1.0))));
-        (!frame.contains_rect(*place), covers_label, covers_line)
+        // Beyond another mark that is level with it, it would be read as that one's.
+        let way = Rect::from_points(at, place.center()).inflate(0.0, 1.0);
+        let passes_mark = labels.iter().any(|other| !other.contains(at) && other.overlaps(way));
+        (!frame.contains_rect(*place), covers_label, passes_mark, covers_line)
     };
     [5.0, 11.0, 24.0].into_iter().flat_map(beside).min_by_key(cost).unwrap_or_default()
 }

@@ -73,6 +73,13 @@ impl Series {
 }
 
 impl Chart {
+    /// Tells its own curves from those that were overlaid: by a name where they have none, and in the caption.
+    pub fn remark_on_own(&mut self, remark: String) {
+        let curves = self.panels.iter_mut().filter(|panel| !panel.is_map()).flat_map(|panel| &mut panel.series);
+        curves.filter(|series| series.name.is_empty()).for_each(|series| series.name = format!("({remark})"));
+        self.caption += &format!(" Solid curves: {remark}.");
+    }
+
     /// Adds the series of an earlier chart, with a remark on their names, each to the panel of its unit. The first
     /// two charts to have their `turn` keep the colours of like curves, and differ from them by their dashes.
     pub fn overlay(&mut self, earlier: &Self, remark: &str, turn: usize) {

@@ -14,7 +14,7 @@ use kurbo::Point;
 pub use arrange::{Axis, align, lay_out_afresh, nearest_axis, set_bends, space_evenly, straighten, translate};
 pub use clipboard::{copy, paste};
 pub use insert::{Splice, insert};
-pub use rename::{check_name, name_bond, rename_element, rename_key, rename_symbol};
+pub use rename::{check_name, follow_renaming, name_bond, rename_element, rename_key, rename_symbol};
 
 /// Something on the canvas that can be selected.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]

@@ -71,6 +71,29 @@ pub fn name_bond(model: &mut Model, index: usize, new: Option<String>) -> Result
     Ok(())
 }
 
+/// Renames in `texts` whatever one edit, or its undoing, has renamed: that is the one name that differs in its table.
+pub fn follow_renaming<'a>(before: &Model, after: &Model, texts: impl Iterator<Item = &'a mut String>) {
+    fn tables(model: &Model) -> [Vec<&String>; 5] {
+        let bonds = model.bonds.iter().filter_map(|bond| bond.name.as_ref()).collect();
+        let Model { elements, parameters, inputs, signals, .. } = model;
+        [
+            elements.keys().collect(),
+            bonds,
+            parameters.keys().collect(),
+            inputs.keys().collect(),
+            signals.keys().collect(),
+        ]
+    }
+    let renaming = tables(before).into_iter().zip(tables(after)).zip(0..).find_map(|((olds, news), table)| {
+        let changes = Vec::from_iter(olds.iter().zip(&news).filter(|(old, new)| old != new));
+        let (&[(&old, &new)], true) = (&changes[..], olds.len() == news.len()) else { return None };
+        Some(Renaming { old, new, element: table < 2, symbol: table > 1 || (table == 0 && !has_symbol(before, old)) })
+    });
+    if let Some(renaming) = renaming {
+        texts.for_each(|text| *text = renaming.apply(text));
+    }
+}
+
 fn check_owner(model: &Model, name: &str) -> Result<(), String> {
     if has_owner(model, name) { Err(format!("Another element or bond is named {name}.")) } else { check_name(name) }
 }

@@ -44,17 +44,16 @@ impl PathPrompt {
     }
 
     pub fn path(&self) -> PathBuf {
-        self.browsed.clone().unwrap_or_else(|| {
-            let mut path = self.typed();
-            if let Purpose::Export(wanted) = self.purpose {
-                if path.extension().is_none_or(|ending| !ending.eq_ignore_ascii_case(wanted)) {
-                    path.add_extension(wanted);
-                }
-            } else if !path.exists() && path.extension().is_none_or(|ending| !ending.eq_ignore_ascii_case("json")) {
-                path.as_mut_os_string().push(if self.text.trim().ends_with(".bg") { ".json" } else { ".bg.json" });
-            }
-            path
-        })
+        let mut path = self.browsed.clone().unwrap_or_else(|| self.typed());
+        let ends_in = |wanted: &str| path.extension().is_some_and(|ending| ending.eq_ignore_ascii_case(wanted));
+        let lacking = match self.purpose {
+            purpose if ends_in(purpose.ending()) => None,
+            Purpose::Export(ending) => Some(ending),
+            _ if path.exists() => None,
+            _ => Some(if ends_in("bg") { "json" } else { "bg.json" }),
+        };
+        lacking.inspect(|ending| _ = path.add_extension(ending));
+        path
     }
 
     fn typed(&self) -> PathBuf {
@@ -68,7 +67,7 @@ impl PathPrompt {
 
     /// The system's dialog has itself asked before replacing a file.
     pub fn is_confirmed(&self) -> bool {
-        self.browsed.is_some()
+        self.browsed == Some(self.path())
     }
 
     pub fn show(&mut self, context: &Context) -> Option<Choice> {

@@ -15,7 +15,6 @@ use std::collections::HashSet;
 
 use egui::{Button, ScrollArea, Ui};
 use halfarrow_core::diagnostic::Diagnostic;
-use halfarrow_sim::Settings;
 
 use crate::commands::Command;
 use crate::document::Document;
@@ -99,7 +98,7 @@ impl Inspector {
             (self.shown.1, self.refusal) = (self.shown.1 + 1, None);
         }
         let model = document.model().clone();
-        let wrong_settings = Settings::from_model(&model.simulation).err().unwrap_or_default();
+        let wrong_settings = run::faults(&model.simulation);
         let faults: Vec<&Diagnostic> = checked.into_iter().flat_map(Checked::problems).chain(&wrong_settings).collect();
         let page = selection.is_empty().then_some(self.page);
         let chosen = tabs(ui, page, &faults);

@@ -1,6 +1,7 @@
 //! The settings of a run.
 
 use egui::Ui;
+use halfarrow_core::diagnostic::{Code, Diagnostic};
 use halfarrow_core::model::{Simulation, Tolerance, Value};
 use halfarrow_sim::{Settings, Solver};
 
@@ -8,6 +9,18 @@ use super::form::{Form, section, text_of, typed, word_choice};
 use super::names::Scope;
 use super::table::{GAP, remove_button, value_width};
 use crate::field::Field;
+
+/// The editor has no flag that could make up for a setting.
+pub(super) fn faults(simulation: &Simulation) -> Vec<Diagnostic> {
+    Settings::from_model(simulation).map_or_else(
+        |faults| faults,
+        |settings| {
+            let lacks_step = settings.solver.fixed_order().is_some() && settings.step.is_none();
+            let fault = || Diagnostic::error(Code::Syntax, format!("`{}` needs a step", settings.solver.name()));
+            lacks_step.then(|| fault().at(["simulation", "step"])).into_iter().collect()
+        },
+    )
+}
 
 impl Form<'_> {
     pub(super) fn run_settings(&mut self, ui: &mut Ui) {

@@ -4,7 +4,6 @@ use egui::Ui;
 use halfarrow_core::diagnostic::Diagnostic;
 use halfarrow_core::equations::{Extras, Notation, equations_as_asked};
 use halfarrow_core::explanation::{Explanation, NO_STATE, explain};
-use halfarrow_core::graph::Graph;
 use halfarrow_core::linear::PADE_ORDER;
 use halfarrow_exchange::formula::Owners;
 
@@ -13,7 +12,7 @@ use super::options::{Options, solved};
 use super::page::Page;
 use super::{Column, Desk, progress, scrolled, variables};
 use crate::problems;
-use crate::study::Case;
+use crate::study::{Case, Checked};
 use crate::task::Task;
 
 #[derive(Default)]
@@ -40,6 +39,10 @@ enum View {
 }
 
 impl Equations {
+    pub fn choices(&mut self) -> impl Iterator<Item = &mut String> {
+        self.question.outputs.iter_mut().chain(self.question.options.kept.iter_mut().flatten())
+    }
+
     pub fn show(&mut self, ui: &mut Ui, desk: &mut Desk) {
         let tabs = &[(View::Equations, "Equations"), (View::Matrices, "Matrices"), (View::Check, "Check")];
         let (header, view) = (Header { column: Column::Equations, tabs, width: 262.0 }, self.question.view);
@@ -48,7 +51,7 @@ impl Equations {
             self.task = Task::default();
         }
         menu(&button, |ui| {
-            ui.add_enabled_ui(view != View::Check, |ui| self.question.menu(ui, &desk.case.checked.analysis.graph));
+            ui.add_enabled_ui(view != View::Check, |ui| self.question.menu(ui, &desk.case.checked));
             if let Some(page) = self.task.answer().filter(|page| !page.copies.is_empty()) {
                 ui.separator();
                 page.copy_menu(ui);
@@ -75,11 +78,11 @@ impl Equations {
 }
 
 impl Question {
-    fn menu(&mut self, ui: &mut Ui, graph: &Graph) {
+    fn menu(&mut self, ui: &mut Ui, checked: &Checked) {
         self.options.view_menu(ui);
-        self.options.symbols_menu(ui, graph);
+        self.options.symbols_menu(ui, &checked.analysis.graph);
         submenu(ui, "Outputs", |ui| {
-            if let Some(picked) = variables::picker(ui, graph, &self.outputs) {
+            if let Some(picked) = variables::picker(ui, checked, &self.outputs) {
                 toggle(&mut self.outputs, picked);
             }
         });

@@ -17,14 +17,15 @@ use std::path::Path;
 use std::sync::Arc;
 
 use egui::{CentralPanel, Frame, Panel, ScrollArea, Ui};
+use halfarrow_core::model::Model;
 
 use crate::document::{Document, Revision};
-use crate::edit::Selection;
+use crate::edit::{self, Selection};
 use crate::files::Export;
 use crate::link::{Link, Pick};
 use crate::study::{Case, Study};
 use crate::task::Status;
-use crate::{problems, theme};
+use crate::{problems, shares, theme};
 
 #[derive(Default)]
 pub struct Results {
@@ -36,6 +37,8 @@ pub struct Results {
     enlarged: Option<Column>,
     /// The one that waits for a pick on the canvas.
     picker: Option<Column>,
+    /// The one that the choices of inputs and outputs were made in.
+    model: Arc<Model>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -78,6 +81,11 @@ impl Results {
             CentralPanel::no_frame().frame(frame).show(ui, |ui| unsolved(ui, study, selection));
             return;
         };
+        if !Arc::ptr_eq(&self.model, &checked.model) {
+            let before = std::mem::replace(&mut self.model, checked.model.clone());
+            let choices = self.equations.choices().chain(self.transfer.choices()).chain(self.runner.choices());
+            edit::follow_renaming(&before, &self.model, choices);
+        }
         let case = self.sliders.show(ui, document, checked);
         match (link.picked.take(), self.picker) {
             (Some((_, variable)), Some(Column::Run)) => self.runner.toggle(&case, variable),
@@ -85,7 +93,7 @@ impl Results {
             (None, _) => {}
         }
         let shown = self.enlarged;
-        let Self { equations, transfer, runner, sliders, export, enlarged, picker } = self;
+        let Self { equations, transfer, runner, sliders, export, enlarged, picker, .. } = self;
         let (shows_sliders, folder) = (&mut sliders.is_open, document.path().and_then(Path::parent));
         let desk =
             &mut Desk { case, study: study.status(), selection, link, export, enlarged, picker, shows_sliders, folder };
@@ -98,8 +106,8 @@ impl Results {
         let width = ui.available_width();
         for (column, name, share) in [(Column::Equations, "equations", 0.25), (Column::Transfer, "transfer", 0.39)] {
             if shown.is_none() {
-                let panel = Panel::left(name).frame(frame).resizable(true).default_size(share * width);
-                panel.size_range(190.0..=(0.6 * width).max(190.0)).show(ui, |ui| contents(ui, column));
+                let panel = Panel::left(name).frame(frame).size_range(190.0..=(0.6 * width).max(190.0));
+                shares::show(ui, panel, (name, share), (width, 0), |ui| contents(ui, column));
             }
         }
         CentralPanel::no_frame().frame(frame).show(ui, |ui| contents(ui, shown.unwrap_or(Column::Run)));

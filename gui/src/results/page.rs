@@ -11,8 +11,8 @@ use halfarrow_exchange::formula::{Formula, Owners};
 use serde_json::{Map, Value};
 
 use super::{Desk, formula, scrolled};
-use crate::problems::reworded;
 use crate::problems;
+use crate::problems::reworded;
 
 /// More than anyone reads in a panel. A copy has them all.
 const MOST_LINES: usize = 300;
@@ -107,12 +107,18 @@ impl Page {
     }
 
     pub fn copy_menu(&self, ui: &mut Ui) {
-        for (form, text) in &self.copies {
-            if ui.button(format!("Copy all as {form}")).clicked() {
-                ui.ctx().copy_text(text.clone());
-                ui.close();
-            }
-        }
+        self.copies.iter().for_each(|(form, text)| offer_copy(ui, form, || text.clone()));
+    }
+
+    /// What it shows, with tabs between columns.
+    pub fn text(&self) -> String {
+        let line = |block: &Block| match block {
+            Block::Heading(text) | Block::Prose(text) => format!("{text}\n"),
+            Block::Formula(formula) => format!("{}\n", formula.text),
+            Block::Fact(label, words) => format!("{label}\t{words}\n"),
+            Block::Table { rows, .. } => rows.iter().map(|row| row.join("\t") + "\n").collect(),
+        };
+        self.blocks.iter().map(line).collect::<String>().replace('−', "-")
     }
 
     /// Where a law that is not linear stood in the way, offers the points to take small signals about.
@@ -152,6 +158,14 @@ impl Page {
                 Block::Table { rows, has_header } => table(ui, index, rows, *has_header),
             }
         }
+    }
+}
+
+/// A menu's entry.
+pub fn offer_copy(ui: &mut Ui, form: &str, text: impl FnOnce() -> String) {
+    if ui.button(format!("Copy all as {form}")).clicked() {
+        ui.ctx().copy_text(text());
+        ui.close();
     }
 }
 

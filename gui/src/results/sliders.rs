@@ -12,6 +12,8 @@ use crate::study::{Case, Checked};
 
 /// A slider reaches this factor each way from its middle.
 const REACH: f64 = 10.0;
+/// It fits over the inspector, and leaves the graph in view.
+const WIDTH: f32 = 268.0;
 
 #[derive(Default)]
 pub struct Sliders {
@@ -29,8 +31,11 @@ impl Sliders {
         self.trial.take_if(|(revision, _)| !is_held && *revision != checked.revision);
         let mut case = Case { checked: checked.clone(), trial: self.trial.as_ref().map(|trial| trial.1.clone()) };
         let (mut is_open, mut moved) = (self.is_open, None);
-        let corner = ui.max_rect().right_top() - vec2(10.0, 10.0);
-        let window = Window::new("Sliders").open(&mut is_open).collapsible(false).resizable(false);
+        let corner = ui.max_rect().right_top() - vec2(3.0, 3.0);
+        // It starts afresh in its corner when that moves with the window's size or scale.
+        let id = egui::Id::unique(("sliders", ui.ctx().content_rect().size().round().to_string()));
+        let window =
+            Window::new("Sliders").id(id).open(&mut is_open).collapsible(false).resizable(false).max_width(WIDTH);
         window.pivot(Align2::RIGHT_BOTTOM).default_pos(corner).show(ui.ctx(), |ui| moved = self.rows(ui, &case));
         self.is_open = is_open;
         if let Some(knob) = moved {
@@ -53,19 +58,19 @@ impl Sliders {
     /// Returns the one that was moved.
     fn rows(&mut self, ui: &mut Ui, case: &Case) -> Option<Knob> {
         let (knobs, mut moved) = (Vec::from_iter(case.knobs()), None);
-        ui.set_width(370.0);
+        ui.set_width(WIDTH);
         if knobs.is_empty() {
             ui.weak("No parameter or source has a plain number as its value.");
         }
-        ui.spacing_mut().slider_width = 170.0;
+        ui.spacing_mut().slider_width = 110.0;
         let (height, list) =
             (ui.spacing().interact_size.y, ScrollArea::vertical().max_height(250.0).auto_shrink([false, true]));
         list.show_rows(ui, height, knobs.len(), |ui, rows| {
             for &knob in &knobs[rows] {
                 ui.push_id(&knob.name, |ui| {
                     ui.horizontal(|ui| {
-                        let name = ui.allocate_ui(vec2(60.0, height), |ui| ui.add(Label::new(&knob.name).truncate()));
-                        ui.add_space((60.0 - name.response.rect.width()).max(0.0));
+                        let name = ui.allocate_ui(vec2(44.0, height), |ui| ui.add(Label::new(&knob.name).truncate()));
+                        ui.add_space((44.0 - name.response.rect.width()).max(0.0));
                         moved = self.slider(ui, knob).map(|number| Knob { number, ..knob.clone() }).or(moved.take());
                         ui.add(Label::new(knob.text()).truncate());
                     });

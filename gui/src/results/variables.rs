@@ -1,6 +1,7 @@
 //! The variables that can be picked as outputs.
 
 use egui::{Key, ScrollArea, TextEdit, Ui};
+use halfarrow_core::diagnostic::{did_you_mean, nearest};
 use halfarrow_core::graph::{ElementId, Graph, Kind, Law, Role, Term, Variable};
 use halfarrow_symbolic::is_name;
 
@@ -60,22 +61,31 @@ pub fn usual(checked: &Checked) -> Vec<String> {
 }
 
 /// A list to be put in a popup, with a field that filters it or takes an expression. Returns what was picked.
-pub fn picker(ui: &mut Ui, graph: &Graph, chosen: &[String]) -> Option<String> {
+pub fn picker(ui: &mut Ui, checked: &Checked, chosen: &[String]) -> Option<String> {
     let id = ui.scope_id().with("filter");
     let mut typed = ui.data_mut(|data| data.remove_temp::<String>(id)).unwrap_or_default();
     ui.set_width(200.0);
     let field = TextEdit::singleline(&mut typed).hint_text("Search, or an expression");
     let field = ui.add(field).accessible_name("Variable or expression");
     let is_entered = field.lost_focus() && ui.input(|input| input.key_pressed(Key::Enter));
-    let mut picked = (is_entered && !typed.trim().is_empty()).then(|| typed.trim().to_owned());
     if !ui.is_sizing_pass() && ui.memory(|memory| memory.focused().is_none()) {
         field.request_focus();
     }
 
-    let known = all(graph);
+    let (known, text) = (all(&checked.analysis.graph), typed.trim().to_owned());
     let expressions = chosen.iter().filter(|name| !known.contains(name));
-    let filter = typed.trim().to_lowercase();
+    let filter = text.to_lowercase();
     let names: Vec<&String> = expressions.chain(&known).filter(|name| name.to_lowercase().contains(&filter)).collect();
+    let is_meaningful = !surviving(std::slice::from_ref(&text), checked).is_empty();
+    let mut picked = match names[..] {
+        _ if !is_entered || text.is_empty() => None,
+        [only] if !crate::edit::has_symbol(&checked.model, &text) => Some(only.clone()),
+        _ => is_meaningful.then(|| text.clone()),
+    };
+    if names.is_empty() && !is_meaningful {
+        let meant = did_you_mean(nearest(&text, known.iter().map(String::as_str))).replace('`', "");
+        ui.add(egui::Label::new(format!("Nothing is named {text}{meant}")).wrap());
+    }
     let height = ui.spacing().interact_size.y;
     let list = ScrollArea::vertical().min_scrolled_height(240.0).max_height(240.0).auto_shrink(false);
     list.show_rows(ui, height, names.len(), |ui, rows| {

@@ -1,6 +1,6 @@
 //! The results in symbols and the linear analysis, on the series RLC circuit 1/(LCs² + RCs + 1).
 
-use egui::{Key, OutputCommand};
+use egui::{Key, Modifiers, OutputCommand};
 use egui_kittest::kittest::Queryable;
 
 use crate::results::CHARGING;
@@ -155,5 +155,45 @@ fn the_bode_plot_gives_margins_and_values_at_chosen_frequencies() {
         user.press(Key::Escape);
         user.click(tab);
         user.read(&format!("{tab} plot"));
+    }
+}
+
+#[test]
+fn the_chosen_output_follows_a_new_name_and_outlasts_a_slip() {
+    let mut user = User::with_text(RLC);
+    user.click("Output");
+    user.write("R.pow");
+    user.press(Key::Enter);
+    user.read("not linear");
+    user.click("Output");
+    user.write("Rr.e");
+    user.press(Key::Enter);
+    user.read("Nothing is named Rr.e; did you mean R.e?");
+    user.click("Variable or expression");
+    user.press_with(Modifiers::COMMAND, Key::A);
+    user.write("R.e");
+    user.press(Key::Enter);
+    user.name(user.place_of("R R"), "Rload", "");
+    user.read("Rload.e(s)/V(s) = Rload*C*s/(");
+    user.undo();
+    user.read("R.e(s)/V(s) = R*C*s/(");
+}
+
+#[test]
+fn an_admittance_has_a_frequency_response() {
+    let mut user = User::with_text(RLC);
+    user.set_options(LINEAR, &["Between", "Admittance at a source"]);
+    user.click("Bode");
+    // The peak is 1/R, at 1/√(LC).
+    assert!(user.read("1.41").contains("−9.54") && user.can_see("Y at"));
+}
+
+#[test]
+fn the_audit_and_the_solvers_figures_are_copied() {
+    let mut user = User::with_text(CHARGING);
+    for (tab, line) in [("Energy", "63.212 J"), ("Details", "Stop time\t2.00 s")] {
+        user.click(tab);
+        user.click("Options of the run");
+        assert!(copy(&mut user, "Copy all as text").contains(line));
     }
 }

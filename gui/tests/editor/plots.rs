@@ -51,13 +51,13 @@ fn a_slider_redraws_as_it_moves_and_is_one_step_of_the_history() {
     user.click("Keep for comparison");
     user.click("Sliders");
     let handle = user.place_of("Slider of R");
-    let end = handle + vec2(30.0, 0.0);
+    let end = handle + vec2(17.0, 0.0);
     user.start_dragging(handle, end);
     user.wait();
     assert_eq!(resistance(&user), "2 ohm");
     let shown = user.texts().into_iter().find(|text| text.ends_with(" ohm") && text.starts_with(['4', '5'])).unwrap();
     let held: f64 = shown.trim_end_matches(" ohm").parse().unwrap();
-    assert!((number(&user, "C.e = ") - charged(1.0, held)).abs() < 0.001);
+    assert!((number(&user, &format!("(R = {shown}) = ")) - charged(1.0, held)).abs() < 0.001);
     assert!((number(&user, "(R = 2 ohm) = ") - charged(1.0, 2.0)).abs() < 0.001);
     assert!(
         (-1.0 / held - user.read(" rad/s").replace('−', "-").trim_end_matches(" rad/s").parse::<f64>().unwrap()).abs()

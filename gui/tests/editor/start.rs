@@ -72,3 +72,19 @@ fn the_choices_for_the_canvas_are_remembered() {
         user.click("Bond numbers");
     }
 }
+
+#[test]
+fn the_panels_keep_their_shares_at_another_scale() {
+    let mut user = User::with_example("dc-motor");
+    let shares = |user: &User| {
+        let (at, window) = (user.place_of("Enlarge the linear analysis"), user.window.ctx.content_rect());
+        [at.x / window.width(), user.place_of("Time").y / window.height()]
+    };
+    let before = shares(&user);
+    user.window.set_size(egui::vec2(910.0, 512.0));
+    user.wait();
+    assert!(shares(&user).iter().zip(before).all(|(now, then)| (now - then).abs() < 0.06), "{before:?}");
+    user.window.set_size(egui::vec2(1366.0, 768.0));
+    user.wait();
+    assert_eq!(shares(&user), before);
+}

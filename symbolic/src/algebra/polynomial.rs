@@ -9,8 +9,8 @@ use num_bigint::BigInt;
 use num_integer::Integer;
 use num_traits::{One, Signed, Zero};
 
-use crate::interrupt::checkpoint;
 use crate::Expr;
+use crate::interrupt::checkpoint;
 
 /// Its variables are *atoms*: symbols, calls and powers that are not whole, all taken as independent.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]

@@ -2,8 +2,8 @@
 
 use polycore::modp::{add, inv, mul, sub};
 
-use crate::interrupt::checkpoint;
 use crate::Residue;
+use crate::interrupt::checkpoint;
 use crate::residue::PRIME;
 
 /// `c·(sI − A)⁻¹·b` modulo `prime`, lowest power first. The denominator is monic.

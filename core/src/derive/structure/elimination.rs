@@ -3,8 +3,8 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BinaryHeap, VecDeque};
 
-use halfarrow_symbolic::interrupt::checkpoint;
 use halfarrow_symbolic::Residue;
+use halfarrow_symbolic::interrupt::checkpoint;
 
 pub trait Field {
     type Value: Copy;

@@ -16,11 +16,11 @@ use num_complex::Complex64;
 use self::network::Network;
 use super::values::{Entries, to_f64};
 use super::{Factored, PADE_ORDER, doubt, factor_channel, figure};
-use crate::diagnostic::{Code, Diagnostic};
+use crate::diagnostic::{Code, Diagnostic, listed};
 use crate::graph::Graph;
 use crate::linear::{approximate_delays, separate_delays};
 use crate::system::System;
-use crate::transfer::{Channel, find_ends};
+use crate::transfer::{Channel, TransferFunction, find_ends};
 
 const WANTED: &str = "frequency response";
 
@@ -85,6 +85,16 @@ fn seconds(system: &System, times: &[Expr]) -> Result<Vec<f64>, Diagnostic> {
 }
 
 impl Response {
+    /// That of a function that is already found, such as an impedance.
+    pub fn of(function: &TransferFunction) -> Result<Self, Diagnostic> {
+        let [output, input] = function.names().map(String::clone);
+        let rational = function.numeric.clone().ok_or_else(|| {
+            let message = format!("the {WANTED} needs a value for {}", listed(&function.missing_values));
+            Diagnostic::error(Code::MissingValue, message)
+        })?;
+        Ok(Self { input, output, rational, delay: function.delay, network: None })
+    }
+
     /// At these frequencies, which are finite and not negative, in their order.
     pub fn at(&self, omegas: &[f64]) -> Result<Vec<Sample>, Diagnostic> {
         let mut order: Vec<usize> = (0..omegas.len()).collect();

@@ -254,7 +254,9 @@ fn marks(ui: &Ui, panel: &Panel, transform: &PlotTransform, cursors: [Option<f64
 
 /// Each beside its point, and clear of the curves where there is room.
 fn write_labels(ui: &Ui, frame: Rect, labels: &[(Pos2, &String)], curves: &[kurbo::Line]) {
-    let (painter, visuals, mut taken) = (ui.painter().with_clip_rect(frame), ui.visuals(), Vec::new());
+    let (painter, visuals) = (ui.painter().with_clip_rect(frame), ui.visuals());
+    let mut taken =
+        Vec::from_iter(labels.iter().map(|label| kurbo::Rect::from_center_size(off_screen(label.0), (8.0, 8.0))));
     let room = kurbo::Rect::from_points(off_screen(frame.min), off_screen(frame.max));
     for &(at, label) in labels {
         let text = painter.layout_no_wrap(label.clone(), FONT, visuals.text_color());

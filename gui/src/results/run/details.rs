@@ -7,7 +7,7 @@ use halfarrow_sim::Program;
 
 use super::work::{Options, Outcome};
 use crate::results::options::solved;
-use crate::results::page::{Page, faults};
+use crate::results::page::{Page, faults, offer_copy};
 use crate::results::{Desk, progress, scrolled};
 use crate::study::Case;
 use crate::task::{Control, Task};
@@ -59,6 +59,10 @@ impl Details {
             });
         }
         scrolled(ui, |ui| figures(outcome).show_blocks(ui, desk));
+    }
+
+    pub fn copy_menu(&self, ui: &mut Ui, outcome: &Outcome) {
+        offer_copy(ui, "text", || self.task.answer().map_or_else(|| figures(outcome).text(), |page| page.text()));
     }
 
     pub fn is_busy(&self) -> bool {

@@ -8,13 +8,14 @@ use std::collections::HashMap;
 use std::sync::{Arc, Weak};
 
 use egui::{Slider, Ui};
+use halfarrow_exchange::balance::audit_text;
 use halfarrow_exchange::figures::with_prefix;
 use halfarrow_exchange::spreadsheet::{write_audit, write_run};
 
 use self::work::{Options, Outcome};
 use super::chart::{Viewer, offer_csv};
 use super::controls::{Header, menu, submenu, toggle};
-use super::page::{chart_and_words, faults};
+use super::page::{chart_and_words, faults, offer_copy};
 use super::{Column, Desk, progress, scrolled, variables};
 use crate::document::Revision;
 use crate::link::Pick;
@@ -59,6 +60,10 @@ impl Runner {
     fn outputs(&self, case: &Case) -> Vec<String> {
         let chosen = variables::surviving(&self.outputs, &case.checked);
         if chosen.is_empty() { variables::usual(&case.checked) } else { chosen }
+    }
+
+    pub fn choices(&mut self) -> impl Iterator<Item = &mut String> {
+        self.outputs.iter_mut()
     }
 
     pub fn toggle(&mut self, case: &Case, output: String) {
@@ -113,9 +118,7 @@ impl Runner {
         if self.view != View::Energy {
             menu(&ui.button("Variables…"), |ui| {
                 desk.offer_pick(ui, Column::Run, Pick::Output);
-                if let Some(picked) =
-                    variables::picker(ui, &desk.case.checked.analysis.graph, &self.outputs(&desk.case))
-                {
+                if let Some(picked) = variables::picker(ui, &desk.case.checked, &self.outputs(&desk.case)) {
                     self.toggle(&desk.case, picked);
                 }
             });
@@ -129,6 +132,9 @@ impl Runner {
         match (self.view, &outcome.energy_chart) {
             (View::Energy, Some(chart)) => {
                 self.energy_plot.menu(ui, desk, chart);
+                if let Some(audit) = &outcome.run.audit {
+                    offer_copy(ui, "text", || audit_text(&outcome.analysis.graph, &outcome.run, audit, None));
+                }
                 offer_csv(ui, desk, move |out| {
                     let Outcome { analysis, run, .. } = &*outcome;
                     run.audit.iter().try_for_each(|audit| write_audit(&mut *out, &analysis.graph, &run.time, audit))
@@ -137,6 +143,9 @@ impl Runner {
             (View::Energy, None) => {}
             (View::Plot | View::Details, _) => {
                 self.plot.menu(ui, desk, &outcome.chart);
+                if self.view == View::Details {
+                    self.details.copy_menu(ui, &outcome);
+                }
                 offer_csv(ui, desk, move |out| write_run(out, &outcome.run));
             }
         }
@@ -175,16 +184,18 @@ impl Runner {
         else {
             return Arc::default();
         };
-        let Outcome { analysis, run, peaks, .. } = &**outcome;
+        let Outcome { analysis, run, peak, .. } = &**outcome;
         let row = row_at(&run.time, self.time);
         if self.powers_of.1 == row && self.powers_of.0.as_ptr() == Arc::as_ptr(outcome) {
             return self.powers.clone();
         }
-        let bonds = analysis.graph.bonds.iter().zip(&run.bonds).zip(peaks);
-        let notes = bonds.filter_map(|((bond, series), peak)| {
+        let powers = || run.bonds.iter().filter_map(|series| series.power.as_ref()?.get(row));
+        // One floor for all bonds, so that what is shown adds up. Below it are rounding and the solver's error.
+        let largest = powers().fold(0.0, |largest: f64, power| largest.max(power.abs()));
+        let floor = if largest < 1e-12 * peak { f64::INFINITY } else { 1e-12 * largest };
+        let notes = analysis.graph.bonds.iter().zip(&run.bonds).filter_map(|(bond, series)| {
             let power = *series.power.as_ref()?.get(row)?;
-            // Below this, the figures are the solver's error and not the model's.
-            Some((bond.number - 1, with_prefix(if power.abs() < 1e-7 * peak { 0.0 } else { power }, "W")))
+            Some((bond.number - 1, with_prefix(if power.abs() < floor { 0.0 } else { power }, "W")))
         });
         (self.powers, self.powers_of) = (Arc::new(notes.collect()), (Arc::downgrade(outcome), row));
         self.powers.clone()

@@ -32,8 +32,8 @@ pub struct Outcome {
     /// At the rows that the model asks for.
     pub run: Run,
     pub is_stop_chosen: bool,
-    /// By bond of the graph: the greatest size of its power.
-    pub peaks: Vec<f64>,
+    /// The greatest size of any bond's power.
+    pub peak: f64,
     pub chart: Arc<Chart>,
     pub energy_chart: Option<Arc<Chart>>,
 }
@@ -74,7 +74,7 @@ impl Outcome {
         Self {
             revision: case.checked.revision,
             is_stop_chosen: case.checked.model.simulation.stop.is_none(),
-            peaks: run.bonds.iter().map(|bond| peak(&bond.power)).collect(),
+            peak: run.bonds.iter().map(|bond| peak(&bond.power)).fold(0.0, f64::max),
             chart: Arc::new(run_chart(title, drawn, &units)),
             energy_chart: drawn
                 .audit

@@ -83,6 +83,12 @@ impl Transfer {
         }
     }
 
+    pub fn choices(&mut self) -> impl Iterator<Item = &mut String> {
+        let Question { sensitivities, options, .. } = &mut self.question;
+        let ends = self.input.iter_mut().chain(&mut self.output).chain(&mut self.inputs).chain(&mut self.outputs);
+        ends.chain(sensitivities).chain(options.kept.iter_mut().flatten())
+    }
+
     /// The chosen kind, where the view has it.
     fn kind(&self) -> Kind {
         Some(self.kind).filter(|&kind| self.question.view.has(kind)).unwrap_or_default()
@@ -118,7 +124,7 @@ impl Transfer {
             let room = ui.available_width() - 30.0 - 8.0 * inputs.concat().len().clamp(2, 5) as f32;
             menu(&end_button(ui, desk, Pick::Output, outputs, room), |ui| {
                 desk.offer_pick(ui, Column::Transfer, Pick::Output);
-                picked = variables::picker(ui, graph, outputs).map(|name| (Pick::Output, name));
+                picked = variables::picker(ui, &checked, outputs).map(|name| (Pick::Output, name));
                 if picked.is_some() && self.kind() != Kind::Matrix {
                     ui.close();
                 }
@@ -190,7 +196,7 @@ impl View {
         match kind {
             Kind::Function => true,
             Kind::Matrix => matches!(self, Self::Function | Self::Modes),
-            Kind::Impedance | Kind::Admittance => matches!(self, Self::Function | Self::Poles | Self::Step),
+            Kind::Impedance | Kind::Admittance => self != Self::Modes,
         }
     }
 }

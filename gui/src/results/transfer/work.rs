@@ -5,7 +5,7 @@ use std::sync::Arc;
 use halfarrow_core::diagnostic::Diagnostic;
 use halfarrow_core::equations::Notation;
 use halfarrow_core::graph::Role;
-use halfarrow_core::numeric::{self, LinearizeOptions, Sample, frequency_response, linearize, step_response};
+use halfarrow_core::numeric::{self, LinearizeOptions, Response, Sample, frequency_response, linearize, step_response};
 use halfarrow_core::system::At;
 use halfarrow_core::transfer::{
     self, Form, TransferFunction, add_usual_outputs, admittance, impedance, transfer_function_with, transfer_matrix,
@@ -70,7 +70,9 @@ impl Question {
             (View::Modes, _) => self.modes(page, analysis, inputs),
             (_, Ends::Several(..)) => self.matrix(page, analysis, inputs),
             (View::Bode | View::Nyquist, Ends::One(input, output)) => {
-                self.response(page, case.title(), analysis, input, output)
+                let (graph, system) = (&analysis.graph, self.options.system(analysis, &mut page.diagnostics)?);
+                let response = frequency_response(graph, &system, input, output, self.options.budget()?)?;
+                self.response(page, case.title(), &response, end_units(graph, &analysis.units, input))
             }
             _ => self.function(page, case.title(), analysis, ends),
         }
@@ -107,7 +109,9 @@ impl Question {
             Ends::Several(inputs, _) => return self.matrix(page, analysis, inputs),
         };
         page.diagnostics.extend(function.warnings.clone());
-        if self.view == View::Function {
+        if matches!(self.view, View::Bode | View::Nyquist) {
+            return self.response(page, title, &Response::of(&function)?, units);
+        } else if self.view == View::Function {
             write_function(page, &function, &Owners::new(graph));
             page.copies = vec![("text", function.text()), ("LaTeX", function.latex())];
         } else {
@@ -146,18 +150,15 @@ impl Question {
         Ok(())
     }
 
-    fn response(&self, page: &mut Page, title: &str, analysis: &Analysis, input: &str, output: &str) -> Written {
-        let system = self.options.system(analysis, &mut page.diagnostics)?;
-        let response = frequency_response(&analysis.graph, &system, input, output, self.options.budget()?)?;
+    fn response(&self, page: &mut Page, title: &str, response: &Response, units: [Option<String>; 2]) -> Written {
         let features = response.features()?;
         let sweep = if self.view == View::Nyquist { response.widest_sweep()? } else { response.sweep()? };
-        let units = end_units(&analysis.graph, &analysis.units, input);
         let draw = match self.view {
             View::Nyquist => nyquist_chart,
             _ if self.marks_margins => margin_chart,
             _ => bode_chart,
         };
-        let chart = draw(title, &response, &features, &sweep, units.each_ref().map(Option::as_deref));
+        let chart = draw(title, response, &features, &sweep, units.each_ref().map(Option::as_deref));
         page.facts(features.facts());
         page.heading("The margins are those of this response as the open loop of a unity negative feedback.");
         if !self.marks_margins || self.view == View::Nyquist {

@@ -1,0 +1,18 @@
+//! Plain text for a terminal or the clipboard.
+
+/// A user's text, on one line and without the control characters that a terminal would obey.
+pub fn harmless(text: &str) -> String {
+    text.chars().map(|character| if character.is_control() { ' ' } else { character }).collect()
+}
+
+/// Indented rows, with their columns aligned.
+pub fn table<const COLUMNS: usize>(rows: &[[String; COLUMNS]]) -> String {
+    const WIDEST: usize = 60;
+    let widths: [usize; COLUMNS] =
+        std::array::from_fn(|column| rows.iter().map(|row| row[column].chars().count().min(WIDEST)).max().unwrap_or(0));
+    let line = |row: &[String; COLUMNS]| {
+        let cells: String = row.iter().zip(widths).map(|(cell, width)| format!("  {cell:width$}")).collect();
+        format!("{}\n", cells.trim_end())
+    };
+    rows.iter().map(line).collect()
+}
