@@ -86,6 +86,7 @@ codes! {
     OutOfRange "out-of-range",
     EnergyImbalance "energy-imbalance",
     ActiveResistor "active-resistor",
+    Different "different",
     Limit "limit",
     Unsupported "unsupported",
 }

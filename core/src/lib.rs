@@ -15,6 +15,7 @@ pub mod numeric;
 pub mod power;
 mod simplify;
 pub mod system;
+pub mod teaching;
 pub mod transfer;
 pub mod tuning;
 pub mod units;

@@ -1,9 +1,11 @@
 //! Internal to Halfarrow: simulation and the energy audit. This crate knows nothing of files or screens.
 
 mod audit;
+mod compare;
 mod converge;
 mod driver;
 mod machine;
+mod methods;
 mod numeric;
 mod program;
 mod run;
@@ -17,12 +19,14 @@ use halfarrow_core::graph::Graph;
 use halfarrow_core::system::System;
 
 pub use audit::{Account, Audit, Balance, Part};
+pub use compare::{Comparison, Method, Reference};
 pub use converge::{Convergence, Level, OutputChange};
+pub use methods::{MethodComparison, Trial};
 pub use numeric::rounded;
 pub use program::Program;
 pub use program::outputs::default_outputs;
 pub use run::{BondSeries, Firing, Run, Series, Stats};
-pub use settings::{Settings, Solver, StartFrom, parse_duration, parse_frequency, parse_positive};
+pub use settings::{Settings, Solver, StartFrom, parse_duration, parse_frequency, parse_positive, parse_time};
 pub use small_signal::system_for_analysis;
 pub use steady::OperatingPoint;
 

@@ -62,6 +62,9 @@ pub struct Stats {
     pub discontinuities: usize,
     /// The fastest mode's rate over that of the slowest one that moves, at the end of the run.
     pub stiffness_ratio: Option<f64>,
+    /// That fastest rate.
+    #[serde(skip)]
+    pub fastest_rate: Option<f64>,
 }
 
 impl Run {

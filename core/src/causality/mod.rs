@@ -109,10 +109,8 @@ fn wishes(graph: &Graph, system: Option<&System>) -> Vec<Wish> {
         for (port, &bond) in element.ports.iter().enumerate() {
             let variable = |role| Term::Variable(Variable { element: id, role, port });
             let (order, reason, gives_effort) = match (element.kind, &element.law) {
-                (kind, law) if kind.is_store() => {
-                    let momentum = variable(Role::Momentum);
-                    let is_inertial = kind == Kind::I
-                        || matches!(law, Law::Energy(energy) if energy.leaves().any(|term| *term == momentum));
+                (kind, _) if kind.is_store() => {
+                    let is_inertial = is_inertial(graph, id, port);
                     match dependent.contains(&(id, port)) {
                         false => (1, Reason::IntegralStore, !is_inertial),
                         true => (2, Reason::DependentStore, is_inertial),
@@ -136,9 +134,18 @@ fn wishes(graph: &Graph, system: Option<&System>) -> Vec<Wish> {
     wishes.into_iter().map(|(_, wish)| wish).collect()
 }
 
+/// Whether a store's port holds a momentum, and not a displacement.
+pub(crate) fn is_inertial(graph: &Graph, element: ElementId, port: usize) -> bool {
+    let momentum = Term::Variable(Variable { element, role: Role::Momentum, port });
+    match (graph[element].kind, &graph[element].law) {
+        (Kind::IC, Law::Energy(energy)) => energy.leaves().any(|term| *term == momentum),
+        (kind, _) => kind == Kind::I,
+    }
+}
+
 /// What a junction or two-port asks of its strokes.
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Rule {
+pub(crate) enum Rule {
     /// Exactly one bond gives it the effort: a 0-junction, or a transformer.
     OneEffortIn,
     /// It gives the effort to exactly one bond: a 1-junction.
@@ -147,7 +154,7 @@ enum Rule {
     Alike,
 }
 
-fn rule(graph: &Graph, id: ElementId) -> Option<Rule> {
+pub(crate) fn rule(graph: &Graph, id: ElementId) -> Option<Rule> {
     let is_complete = graph[id].ports.len() == 2 && !matches!(graph[id].law, Law::Equations(_));
     match graph[id].kind {
         Kind::Zero => Some(Rule::OneEffortIn),
@@ -160,7 +167,7 @@ fn rule(graph: &Graph, id: ElementId) -> Option<Rule> {
 
 impl Rule {
     /// Whether a bond with this stroke is the one that decides for the element `id`.
-    fn is_strong(self, id: ElementId, stroke: ElementId) -> bool {
+    pub(crate) fn is_strong(self, id: ElementId, stroke: ElementId) -> bool {
         (stroke == id) != (self == Self::OneEffortOut)
     }
 

@@ -21,16 +21,19 @@ mod states;
 mod structure;
 #[cfg(test)]
 mod tests;
+mod trace;
 
 use halfarrow_symbolic::{Expr, Node, Substitution, Symbol};
 use rustc_hash::FxHashMap;
 
+pub(crate) use self::equation::Owner;
 pub use self::passivity::{Passivity, judge_passivity};
 pub use self::power_states::{PowerStates, power_states};
-pub(crate) use self::structure::sort_into_blocks;
+pub(crate) use self::structure::{sort_into_blocks, tied_rows};
+pub(crate) use self::trace::{Cause, Move, trace};
 
 use self::constraints::Constraint;
-use self::equation::{Columns, Equation, Owner, principal_names, principal_owners};
+use self::equation::{Columns, Equation, principal_names, principal_owners};
 use self::jump::Others;
 use self::laws::{Energy, Laws, StorePort};
 use self::solve::{Failure, Solver};
@@ -50,24 +53,7 @@ pub fn derive_system(graph: &Graph) -> Result<System, Vec<Diagnostic>> {
 
 /// Also gives better coordinates, if these states can turn singular. The laws' symbols are the same at each writing.
 fn derive_with(graph: &Graph, coordinates: Vec<Symbol>) -> Result<(System, Vec<Symbol>), Vec<Diagnostic>> {
-    let mut laws = laws::write_laws(graph)?;
-    laws.coordinates = coordinates;
-    let constraints = constraints::find_constraints(&mut laws)?;
-    let states::Choice { order, divides } = states::choose_states(&mut laws, &constraints)?;
-    let better = if divides { states::regular_coordinates(&laws, &constraints) } else { Vec::new() };
-    let mut deriver = Deriver {
-        port_by_response: laws
-            .stores
-            .iter()
-            .flat_map(|store| &store.ports)
-            .map(|&port| (port.response, port))
-            .collect(),
-        laws,
-        constraints: constraints.found,
-        order,
-        solver: Solver { graph, implicit: Vec::new(), ranges: Vec::new() },
-        solution: Substitution::default(),
-    };
+    let (mut deriver, better) = Deriver::new(graph, coordinates)?;
     let system = deriver.system().map_err(|failures| faults::explain_failures(&mut deriver.laws, failures))?;
     Ok((system, better))
 }
@@ -82,7 +68,25 @@ struct Deriver<'a> {
     port_by_response: FxHashMap<Symbol, StorePort>,
 }
 
-impl Deriver<'_> {
+impl<'a> Deriver<'a> {
+    fn new(graph: &'a Graph, coordinates: Vec<Symbol>) -> Result<(Self, Vec<Symbol>), Vec<Diagnostic>> {
+        let mut laws = laws::write_laws(graph)?;
+        laws.coordinates = coordinates;
+        let constraints = constraints::find_constraints(&mut laws)?;
+        let states::Choice { order, divides } = states::choose_states(&mut laws, &constraints)?;
+        let better = if divides { states::regular_coordinates(&laws, &constraints) } else { Vec::new() };
+        let ports = laws.stores.iter().flat_map(|store| &store.ports);
+        let deriver = Self {
+            port_by_response: ports.map(|&port| (port.response, port)).collect(),
+            laws,
+            constraints: constraints.found,
+            order,
+            solver: Solver { graph, implicit: Vec::new(), ranges: Vec::new() },
+            solution: Substitution::default(),
+        };
+        Ok((deriver, better))
+    }
+
     fn system(&mut self) -> Result<System, Vec<Failure>> {
         self.solve_laws()?;
         let ranges = std::mem::take(&mut self.solver.ranges);

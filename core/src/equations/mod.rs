@@ -17,7 +17,7 @@ pub(crate) use page::{Naming, Page, Writer, taken_names};
 
 use characteristic::Characteristic;
 use energy::EnergyBalance;
-use halfarrow_symbolic::{Arena, Collector, Expr, Symbol};
+use halfarrow_symbolic::{Arena, Collector, Expr, Substitution, Symbol};
 use matrices::Matrices;
 use rustc_hash::FxHashSet;
 
@@ -128,14 +128,7 @@ impl Content {
         if system.integrals.is_empty() && graph.signals.is_empty() && graph.outputs.is_empty() {
             content.outputs = resistor_variables(graph, system);
         }
-        let (mut loops, unsolved) = solve_linear_loops(arena, system, SYMBOLIC_BUDGET);
-        let mut unsolved = Vec::from_iter(unsolved.into_iter().map(|(block, _)| block.clone()));
-        let residuals = unsolved.iter_mut().flat_map(|block| &mut block.residuals);
-        content.expressions().chain(residuals).for_each(|expr| *expr = loops.apply(arena, *expr));
-        if !unsolved.is_empty() {
-            let read_otherwise = Vec::from_iter(system.quadratures.iter().flat_map(|own| [own.integrand, own.upper]));
-            explicit::solve_on_paper(arena, &unsolved, content.expressions().collect(), read_otherwise);
-        }
+        let (mut loops, unsolved) = close_loops(arena, system, content.expressions().collect());
         let mut collector = Collector::default();
         let mut read = FxHashSet::default();
         let mut tidy = |expr: &mut Expr, read: &mut FxHashSet<Expr>| {
@@ -195,6 +188,24 @@ impl Content {
             .chain(self.characteristic.iter_mut().flat_map(Characteristic::expressions))
             .chain(self.energy.iter_mut().flat_map(EnergyBalance::expressions))
     }
+}
+
+/// Solves the loops that `readers` read, as far as they have closed forms.
+pub(crate) fn in_closed_form(arena: &mut Arena, system: &System, readers: &mut [Expr]) {
+    close_loops(arena, system, readers.iter_mut().collect());
+}
+
+/// Returns the solution of the linear loops, and the other blocks.
+fn close_loops(arena: &mut Arena, system: &System, mut readers: Vec<&mut Expr>) -> (Substitution, Vec<Implicit>) {
+    let (mut loops, unsolved) = solve_linear_loops(arena, system, SYMBOLIC_BUDGET);
+    let mut unsolved = Vec::from_iter(unsolved.into_iter().map(|(block, _)| block.clone()));
+    let residuals = unsolved.iter_mut().flat_map(|block| &mut block.residuals);
+    readers.iter_mut().map(|reader| &mut **reader).chain(residuals).for_each(|expr| *expr = loops.apply(arena, *expr));
+    if !unsolved.is_empty() {
+        let read_otherwise = Vec::from_iter(system.quadratures.iter().flat_map(|own| [own.integrand, own.upper]));
+        explicit::solve_on_paper(arena, &unsolved, readers, read_otherwise);
+    }
+    (loops, unsolved)
 }
 
 /// `(V - R*i)/L`, as the rate of an effort or a flow is written.

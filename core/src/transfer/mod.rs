@@ -1,6 +1,7 @@
 //! Transfer functions: exact in the parameters, in lowest terms, with poles and zeros at the file's values.
 
 mod channel;
+mod exact;
 mod factors;
 mod hidden;
 mod impedance;
@@ -20,6 +21,7 @@ mod twins;
 mod workspace;
 
 pub(crate) use channel::Channel;
+pub use exact::{ExactFunction, values_in_numbers};
 pub use hidden::{Hidden, HiddenFrom};
 pub use impedance::{admittance, impedance};
 pub use matrix::{TransferMatrix, add_usual_outputs, transfer_matrix};
@@ -29,7 +31,7 @@ pub(crate) use quotient::highest_first;
 pub(crate) use routh::Routh;
 pub(crate) use workspace::{Workspace, in_s};
 
-use halfarrow_symbolic::{Arena, Evaluator, Expr};
+use halfarrow_symbolic::{Arena, Evaluator, Expr, Substitution};
 use lowest::{Ratio, Reduced};
 use quotient::Quotient;
 use standard::Figure;
@@ -137,6 +139,24 @@ impl TransferFunction {
     /// The name of what is above the line, and of what is below: for an impedance, the effort and the flow.
     pub fn names(&self) -> [&String; 2] {
         if self.way == Way::Forward { [&self.output, &self.input] } else { [&self.input, &self.output] }
+    }
+
+    /// Whether a Padé approximant stands for a delay.
+    pub(crate) fn is_approximate(&self) -> bool {
+        !self.approximated.is_empty()
+    }
+
+    /// The coefficients above and below the line from s⁰ up, and the time of a delay, in the system's parameters.
+    pub(crate) fn into_parts(self) -> (Arena, [Vec<Expr>; 2], Option<Expr>) {
+        let (Page { mut arena, definitions, .. }, Quotient { ratio, delay, .. }) = (self.page, self.function);
+        let mut spelt_out = Substitution::default();
+        for (symbol, value) in definitions.entries {
+            let value = spelt_out.apply(&mut arena, value);
+            spelt_out.insert(&arena, symbol, value);
+        }
+        let mut side = |side: Vec<Expr>| side.into_iter().map(|own| spelt_out.apply(&mut arena, own)).collect();
+        let sides = [side(ratio.numerator), side(ratio.denominator)];
+        (arena, sides, delay)
     }
 }
 

@@ -65,10 +65,12 @@ impl<'a> Ledger<'a> {
             let (part, ports) = (powers.part(graph, element)?, &graph[element].ports);
             // An RS is judged by its own port, since the heat that leaves it balances whatever that takes.
             let is_uniform = powers.is_uniform(graph, element) || graph[element].kind == Kind::RS;
+            let store = store_of[element.0].filter(|_| part == Part::Store);
+            let initial = store.map_or(0.0, |store| store.1);
             Some(Book {
-                account: Account { element, part, energy: 0.0, activity: 0.0, history: vec![] },
+                account: Account { element, part, initial, energy: 0.0, activity: 0.0, history: vec![] },
                 ports: ports.iter().map(|&bond| (bond, inward(graph, bond, element))).collect(),
-                store: store_of[element.0].filter(|_| part == Part::Store),
+                store,
                 received: 0.0,
                 range: (0.0, 0.0),
                 passivity: (part == Part::Resistor).then(|| Passivity { is_uniform, ..Passivity::default() }),

@@ -30,6 +30,8 @@ pub struct Audit {
     pub diagnostics: Vec<Diagnostic>,
     /// When the earliest of the faults began.
     pub fault_time: Option<f64>,
+    /// Where to look: the elements that the faults name, or else the stores whose energy is not what their bonds brought.
+    pub culprits: Vec<ElementId>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize)]
@@ -48,6 +50,8 @@ pub struct Balance {
 pub struct Account {
     pub element: ElementId,
     pub part: Part,
+    /// What a store held at the start.
+    pub initial: f64,
     /// What went into the element. It is negative for a source that delivers.
     pub energy: f64,
     /// The integral of the absolute power.

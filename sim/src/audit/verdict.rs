@@ -1,7 +1,7 @@
 //! Judges a finished ledger, and says why it fails.
 
 use halfarrow_core::diagnostic::{Code, Diagnostic, listed};
-use halfarrow_core::graph::{BondId, ElementId};
+use halfarrow_core::graph::{BondId, ElementId, Term};
 use halfarrow_core::units::Domain;
 
 use super::ledger::{Book, Ledger};
@@ -24,7 +24,10 @@ impl Ledger<'_> {
         faults.extend(self.books.iter().filter_map(|book| self.active_resistor(book)));
         let warning = self.borrowed_work(scale * settings.audit_tolerance).filter(|_| is_balanced);
         let shock = self.shock();
-        let residual = format!("{} of the largest swing in energy", rounded(relative_residual, 2));
+        let residual = match relative_residual {
+            0.0 => "zero".into(),
+            part => format!("{} of the largest swing in energy", rounded(part, 2)),
+        };
         let verdict = match faults.first() {
             None => format!("The energy balances: the residual is {residual}."),
             Some((_, fault)) => format!("The audit fails: {}.", fault.message),
@@ -40,10 +43,30 @@ impl Ledger<'_> {
             left_out: graph.element_ids().filter(is_left_out).collect(),
             verdict,
             fault_time: faults.iter().map(|fault| fault.0).reduce(f64::min),
+            culprits: self.culprits(&faults),
             diagnostics: faults.into_iter().map(|fault| fault.1).chain(warning).chain(shock).collect(),
             history: self.history,
             accounts: self.books.into_iter().map(|book| book.account).collect(),
         }
+    }
+
+    fn culprits(&self, faults: &[(f64, Diagnostic)]) -> Vec<ElementId> {
+        let graph = self.program.graph;
+        let gap = |book: &Book| (book.account.energy - book.received).abs();
+        let widest = largest(self.books.iter().map(gap));
+        let is_named = |name: &String| faults.iter().any(|fault| fault.1.elements.contains(name));
+        let is_by_solver = faults.iter().any(|fault| fault.1.elements.is_empty());
+        let events = graph.events.iter().filter(|event| is_named(&event.name));
+        let set = Vec::from_iter(events.flat_map(|event| &event.set).filter_map(|(target, _)| match target {
+            Term::Variable(variable) => Some(variable.element),
+            _ => None,
+        }));
+        let is_culprit = |book: &&Book| {
+            is_named(self.name(book))
+                || set.contains(&book.account.element)
+                || (is_by_solver && gap(book) > 0.2 * widest)
+        };
+        self.books.iter().filter(is_culprit).map(|book| book.account.element).collect()
     }
 
     fn generous_events(&self, scale: f64) -> Vec<(f64, Diagnostic)> {
@@ -65,7 +88,7 @@ impl Ledger<'_> {
         let records = &self.residual_records;
         let time = records.iter().find(|record| record.1 > allowed).or(records.last()).map_or(0.0, |record| record.0);
         let amount = format!(
-            "{} {} J, which is {} % of the largest swing in energy, and passes the tolerance at {}",
+            "{} {} J, which is {} % of the largest swing in energy, and is over the tolerance from {}",
             if totals.residual < 0.0 { "makes" } else { "loses" },
             rounded(totals.residual.abs(), 4),
             rounded(100.0 * totals.residual.abs() / scale, 3),

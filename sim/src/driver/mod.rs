@@ -113,7 +113,7 @@ impl Driver<'_, '_> {
         }
         let machine = &mut *self.machine.borrow_mut();
         machine.load(self.time, &self.states);
-        machine.stats.stiffness_ratio = self.tuner.stiffness_ratio(machine);
+        self.tuner.note_stiffness(machine);
         self.recorder.finish(machine, self.settings)
     }
 

@@ -170,11 +170,13 @@ impl<'a> Tuner<'a> {
         true
     }
 
-    pub fn stiffness_ratio(&mut self, machine: &mut Machine) -> Option<f64> {
+    pub fn note_stiffness(&mut self, machine: &mut Machine) {
         self.refresh_jacobian(machine);
         let modes = spectrum::modes(&machine.program.jacobian.pattern, &self.jacobian);
-        let ratio = largest(modes.iter().map(|mode| mode.norm())) * largest(modes.iter().map(|mode| 1.0 / mode.norm()));
-        ratio.is_normal().then_some(ratio.max(1.0))
+        let fastest = largest(modes.iter().map(|mode| mode.norm()));
+        let ratio = fastest * largest(modes.iter().map(|mode| 1.0 / mode.norm()));
+        machine.stats.fastest_rate = fastest.is_normal().then_some(fastest);
+        machine.stats.stiffness_ratio = ratio.is_normal().then_some(ratio.max(1.0));
     }
 
     /// The explicit pair is stable while step × radius is under about 3.5. Steps that stay near that are held down by

@@ -3,8 +3,9 @@
 use halfarrow_symbolic::{Expr, Symbol};
 
 use super::{Laws, Store, StorePort};
+use crate::causality::is_inertial;
 use crate::derive::equation::Owner;
-use crate::graph::{BondId, ElementId, Formula, Graph, Kind, Law, Role, Term, Variable};
+use crate::graph::{BondId, ElementId, Formula, Graph, Kind, Law, Role, Variable};
 use crate::system::Origin;
 
 impl Laws<'_> {
@@ -120,12 +121,8 @@ fn inward(graph: &Graph, element: ElementId, bond: BondId) -> Expr {
 /// The q or p of each port of a store.
 fn stored_variables(graph: &Graph, element: ElementId) -> impl Iterator<Item = Variable> {
     (0..graph[element].ports.len()).map(move |port| {
-        let momentum = Variable { element, role: Role::Momentum, port };
-        let is_inertial = match (graph[element].kind, &graph[element].law) {
-            (Kind::IC, Law::Energy(energy)) => energy.leaves().any(|term| *term == Term::Variable(momentum)),
-            (kind, _) => kind == Kind::I,
-        };
-        if is_inertial { momentum } else { Variable { role: Role::Displacement, ..momentum } }
+        let role = if is_inertial(graph, element, port) { Role::Momentum } else { Role::Displacement };
+        Variable { element, role, port }
     })
 }
 

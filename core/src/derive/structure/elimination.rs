@@ -256,6 +256,12 @@ impl Sparse<Residue> {
     }
 }
 
+/// The rows that take part in some linear dependence.
+pub fn tied_rows(rows: Vec<Vec<(usize, Residue)>>, width: usize) -> Vec<usize> {
+    let matrix = Sparse::new(rows, width).reduced();
+    matrix.rows_behind(&matrix.leftover_rows())
+}
+
 fn random_on(places: &[usize], length: usize) -> Vec<Residue> {
     let mut vector = vec![Residue::ZERO; length];
     places.iter().for_each(|&place| vector[place] = Residue::ONE.scramble(place as u64));

@@ -3,5 +3,5 @@
 mod elimination;
 mod sorting;
 
-pub use elimination::{Field, Grade, Sparse};
+pub use elimination::{Field, Grade, Sparse, tied_rows};
 pub use sorting::{Block, sort_into_blocks};
