@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use halfarrow_core::causality::Causality;
 use halfarrow_core::diagnostic::{Code, Diagnostic, did_you_mean, excerpt, nearest};
 use halfarrow_core::graph::{Graph, set_values};
-use halfarrow_core::model::{MAX_FILE_BYTES, Model, Place, parse_model_leniently};
+use halfarrow_core::model::{MAX_FILE_BYTES, Model, Place, parse_model, parse_model_leniently};
 use halfarrow_core::system::System;
 use halfarrow_core::units::Units;
 use halfarrow_core::{Analysis, analyse, examples};
@@ -65,16 +65,32 @@ pub fn load(path: &Path, report: &mut Report) -> Outcome<Model> {
     model.ok_or(Stop::Faults(Vec::new()))
 }
 
+/// A model beside the command's own, with those of the `--set` flags that name something in it.
+pub fn load_another(path: &Path, settings: &[(String, String)]) -> Result<Model, Diagnostic> {
+    let (model, diagnostics) = parse_model(&read(path)?.text);
+    let mut model =
+        model.ok_or_else(|| diagnostics.into_iter().find(Diagnostic::is_error).expect("no model is an error"))?;
+    model.files = halfarrow_exchange::files::beside(path);
+    set_values(&mut model, settings);
+    Ok(model)
+}
+
 /// `outputs` become the graph's and the system's, in order. Warnings go to the report, and any error stops the command.
 pub fn solve(model: &Model, outputs: &[String], report: &mut Report) -> Outcome<Solved> {
-    let Analysis { graph, units, causality, system, diagnostics } = analyse(model, outputs);
+    accept(analyse(model, outputs), report)
+}
+
+pub fn accept(
+    Analysis { graph, units, causality, system, diagnostics }: Analysis,
+    report: &mut Report,
+) -> Outcome<Solved> {
     report.add(diagnostics);
     report.stop_on_errors()?;
     Ok(Solved { graph, units, causality, system: system.ok_or(Stop::Faults(Vec::new()))? })
 }
 
 /// A file goes before an example of the same name.
-fn read(path: &Path) -> Outcome<Source> {
+fn read(path: &Path) -> Result<Source, Diagnostic> {
     let name = path.display().to_string();
     let example = examples::find(&name).filter(|example| !path.is_file() && name.len() == example.name.len());
     if let Some(example) = example {

@@ -8,6 +8,7 @@ mod report;
 mod running;
 mod symbols;
 mod viewing;
+mod writing;
 
 use std::process::ExitCode;
 

@@ -6,12 +6,13 @@ use std::path::PathBuf;
 use halfarrow_core::diagnostic::{Code, Diagnostic, listed};
 use halfarrow_core::model::Model;
 use halfarrow_exchange::chart::{Chart, rows_to_draw};
-use halfarrow_exchange::picture::Format;
+use halfarrow_exchange::picture::{Format, Picture};
 use halfarrow_exchange::scene::Theme;
 use halfarrow_sim::{Run, Settings};
 
 use crate::load::Solved;
 use crate::report::{Outcome, Report};
+use crate::writing::{title, write_file};
 
 #[derive(clap::Args)]
 pub struct PlotArgument {
@@ -24,30 +25,26 @@ impl PlotArgument {
     /// If the flag was given, writes the chart that `chart` makes from the model's title. A file that cannot be written
     /// is an error, but the command goes on to print its result.
     pub fn write(&self, model: &Model, report: &mut Report, chart: impl FnOnce(&str) -> Outcome<Chart>) -> Outcome {
+        self.draw(model, report, |title| Ok(chart(title)?.picture(Theme::Light)))
+    }
+
+    /// The same for any picture.
+    pub fn draw(&self, model: &Model, report: &mut Report, picture: impl FnOnce(&str) -> Outcome<Picture>) -> Outcome {
         let Some((path, format)) = &self.plot else { return Ok(()) };
-        let file = report.source.as_ref().and_then(|source| std::path::Path::new(&source.name).file_name()?.to_str());
-        let title = model.name.as_deref().filter(|name| !name.trim().is_empty()).or(file).unwrap_or_default();
-        let picture = chart(title.trim_end_matches(".bg.json"))?.picture(Theme::Light);
+        let picture = picture(&title(model, report))?;
         let unprintable: Vec<&str> = picture.unprintable_texts().filter(|_| *format == Format::Png).collect();
         if !unprintable.is_empty() {
             let message = format!("the font for PNG lacks characters of {}, and has `?` for them", listed(unprintable));
             report.add([Diagnostic::warning(Code::Unsupported, message).with_hint("an SVG keeps every character")]);
         }
-        match picture.encode(*format).and_then(|bytes| std::fs::write(path, bytes).map_err(|error| error.to_string())) {
-            Ok(()) if report.is_json() => report.field("written", [path.to_string_lossy()])?,
-            Ok(()) => {}
-            Err(why) => {
-                report.add([Diagnostic::error(Code::File, format!("`{}` cannot be written: {why}", path.display()))])
-            }
-        }
-        Ok(())
+        write_file(path, picture.encode(*format), report).map(drop)
     }
 }
 
 /// The run with rows enough to draw all that the solver saw. That takes a second run, unless the first has them.
 pub fn in_detail<'a>(Solved { graph, system, .. }: &Solved, settings: &Settings, run: &'a Run) -> Cow<'a, Run> {
     let rows = rows_to_draw(run);
-    if rows <= settings.points {
+    if rows <= settings.points && (!settings.record_bonds || !run.bonds.is_empty()) {
         return Cow::Borrowed(run);
     }
     let settings = Settings { points: rows, stop: Some(run.stop), ..settings.clone() };

@@ -52,7 +52,8 @@ pub struct RunArguments {
 }
 
 impl RunArguments {
-    pub fn settings(&self, model: &Model, report: &mut Report) -> Outcome<Settings> {
+    /// With no warning for a flag that the solver has no use for.
+    pub fn as_given(&self, model: &Model) -> Outcome<Settings> {
         let file = Settings::from_model(&model.simulation)?;
         let mut settings = Settings {
             stop: self.stop.or(file.stop),
@@ -75,6 +76,11 @@ impl RunArguments {
             (settings.atol, settings.state_atol) = (Some(value), vec![]);
         }
         settings.state_atol.extend(self.atol.iter().filter_map(|(name, value)| Some((name.clone()?, *value))));
+        Ok(settings)
+    }
+
+    pub fn settings(&self, model: &Model, report: &mut Report) -> Outcome<Settings> {
+        let settings = self.as_given(model)?;
         let (name, is_fixed) = (settings.solver.name(), settings.solver.fixed_order().is_some());
         let idle = match (is_fixed, self.step, self.max_step) {
             (false, Some(_), _) => Some(("--step", "use `--max-step`, or a fixed-step method such as `--solver rk4`")),
@@ -107,16 +113,19 @@ pub fn simulate(program: &Program, settings: &Settings, report: &mut Report) -> 
 /// The bar draws only on a terminal, and only once the work has proved to be long.
 pub fn with_progress<T>(work: impl FnOnce(Progress) -> T) -> T {
     let (started, mut bar) = (Instant::now(), None);
-    let style = || ProgressStyle::with_template("{wide_bar} {percent} %, {eta} left").expect("the template is valid");
     let result = work(&mut |fraction| {
         if started.elapsed() > Duration::from_millis(500) {
-            bar.get_or_insert_with(|| ProgressBar::new(1000).with_style(style()))
-                .set_position((1000.0 * fraction) as u64);
+            bar.get_or_insert_with(|| progress_bar(1000)).set_position((1000.0 * fraction) as u64);
         }
         true
     });
     bar.inspect(ProgressBar::finish_and_clear);
     result
+}
+
+pub fn progress_bar(length: u64) -> ProgressBar {
+    let style = ProgressStyle::with_template("{wide_bar} {percent} %, {eta} left").expect("the template is valid");
+    ProgressBar::new(length).with_style(style)
 }
 
 /// JSON gets all that is needed to repeat the run. People are told only of a stop time that was chosen for them.

@@ -10,7 +10,8 @@ use kurbo::{Point, Size};
 
 use crate::findings::Findings;
 use crate::math::{Typeset, Typesetter};
-use crate::scene::{LABEL_SIZE, text_size};
+use crate::plain::shortened;
+use crate::scene::{Ink, LABEL_SIZE, text_size};
 
 #[derive(Clone, Debug, Default)]
 pub struct Diagram {
@@ -32,6 +33,8 @@ pub struct Node {
     /// Small text beside the label: an element's value or law, or a junction's name.
     pub caption: String,
     pub flag: Option<Flag>,
+    /// With the words for it.
+    pub gauge: Option<(Gauge, String)>,
 }
 
 #[derive(Clone, Debug)]
@@ -47,8 +50,37 @@ pub struct Link {
     pub domain: Option<Domain>,
     /// Its name, its number, or both.
     pub label: String,
-    /// Small text beside the bond, such as its power.
-    pub note: String,
+    /// With the words for its power.
+    pub flow: Option<(Flow, String)>,
+}
+
+/// What is shown on a graph besides the model and its analysis. Bonds go by their indices in the model.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Dressing {
+    pub bonds: HashMap<usize, (Flow, String)>,
+    pub elements: HashMap<String, (Gauge, String)>,
+    /// Where the audit fails.
+    pub unbalanced: Vec<String>,
+    /// In a lesson, these stand for the analysis's strokes and marks, and the bonds have their numbers.
+    pub strokes: Option<HashMap<usize, End>>,
+}
+
+/// A bond's power, as a band with marks that point and move the way that it flows.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Flow {
+    pub width: f64,
+    /// How far the marks have come along the half arrow.
+    pub travel: f64,
+    /// Whether the power is against the half arrow.
+    pub is_reversed: bool,
+}
+
+/// What is behind an element's label. Amounts are from 0 to 1.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Gauge {
+    Level(f64),
+    Loss(f64),
+    Tint(Ink),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -62,6 +94,7 @@ pub enum End {
 pub enum Flag {
     Loop,
     Derivative,
+    Unbalanced,
     Error,
     Conflict,
     /// It needs more bonds, which is no mistake while a graph is being drawn.
@@ -73,6 +106,7 @@ impl Flag {
         match self {
             Self::Loop => Some("loop"),
             Self::Derivative => Some("derivative"),
+            Self::Unbalanced => Some("audit fails"),
             Self::Error => Some("error"),
             Self::Conflict => Some("conflict"),
             Self::Unfinished => None,
@@ -109,6 +143,7 @@ impl Diagram {
                 label: label(name, element.kind, is_modulated, typesetter),
                 caption: caption(name, element),
                 flag: findings.flags.get(name).copied(),
+                gauge: None,
             }
         };
         let nodes: Vec<Node> = model.elements.iter().map(node).collect();
@@ -128,7 +163,7 @@ impl Diagram {
                 flag: found.flag,
                 domain: found.domain,
                 label: model.bonds[bond].name.clone().unwrap_or_default(),
-                note: String::new(),
+                flow: None,
             };
             // The half arrow must show the sign that the equations use.
             if found.is_turned {
@@ -145,6 +180,20 @@ impl Diagram {
         });
         let notes = model.layout.notes.iter().map(|note| (Point::new(note.at[0], note.at[1]), note.text.clone()));
         Self { modulations: modulations.collect(), nodes, links, notes: notes.collect() }
+    }
+
+    pub fn dress(&mut self, dressing: &Dressing) {
+        for link in &mut self.links {
+            link.flow = dressing.bonds.get(&link.bond).cloned();
+            if let Some(strokes) = &dressing.strokes {
+                (link.stroke, link.flag) = (strokes.get(&link.bond).copied(), None);
+            }
+        }
+        for node in &mut self.nodes {
+            node.gauge = dressing.elements.get(&node.name).cloned();
+            let unbalanced = dressing.unbalanced.contains(&node.name).then_some(Flag::Unbalanced);
+            node.flag = node.flag.max(unbalanced).filter(|_| dressing.strokes.is_none());
+        }
     }
 
     /// Labels each bond with its place in the file, counted from 1 as messages count it.
@@ -187,8 +236,7 @@ fn caption(name: &str, element: &Element) -> String {
         (None, None) => element.law.join("; "),
     };
     let text = text.replace("**", "^").replace('*', "·").replace(char::is_control, " ");
-    let text = with_superscripts(&text);
-    if text.chars().count() > LONGEST { text.chars().take(LONGEST - 1).chain(['…']).collect() } else { text }
+    shortened(&with_superscripts(&text), LONGEST)
 }
 
 /// `m^2` as m², where the power is one digit.

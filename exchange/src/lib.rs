@@ -16,6 +16,8 @@ pub mod layout;
 pub mod math;
 pub mod picture;
 pub mod plain;
+pub mod power;
+pub mod report;
 pub mod scene;
 pub mod spreadsheet;
 #[cfg(test)]

@@ -16,3 +16,8 @@ pub fn table<const COLUMNS: usize>(rows: &[[String; COLUMNS]]) -> String {
     };
     rows.iter().map(line).collect()
 }
+
+/// At most so many characters, the last of them an ellipsis if any are left out.
+pub fn shortened(text: &str, most: usize) -> String {
+    if text.chars().count() > most { text.chars().take(most - 1).chain(['…']).collect() } else { text.into() }
+}

@@ -8,10 +8,6 @@ use halfarrow_sim::{Audit, Run};
 /// The columns are of one length. Numbers are written with as many digits as read back exactly.
 pub fn write_csv(out: impl Write, columns: &[(&str, &[f64])]) -> io::Result<()> {
     let mut writer = csv::Writer::from_writer(out);
-    let unwrapped = |error: csv::Error| match error.into_kind() {
-        csv::ErrorKind::Io(error) => error,
-        other => io::Error::other(format!("{other:?}")),
-    };
     writer.write_record(columns.iter().map(|column| as_text(column.0))).map_err(unwrapped)?;
     let mut numbers = Vec::with_capacity(columns.len());
     for row in 0..columns.first().map_or(0, |column| column.1.len()) {
@@ -20,6 +16,27 @@ pub fn write_csv(out: impl Write, columns: &[(&str, &[f64])]) -> io::Result<()> 
         writer.serialize(&numbers).map_err(unwrapped)?;
     }
     writer.flush()
+}
+
+/// Rows of text.
+pub fn write_table<const COLUMNS: usize>(
+    out: impl Write,
+    headers: [&str; COLUMNS],
+    rows: impl Iterator<Item = [String; COLUMNS]>,
+) -> io::Result<()> {
+    let mut writer = csv::Writer::from_writer(out);
+    writer.write_record(headers.map(as_text)).map_err(unwrapped)?;
+    for row in rows {
+        writer.write_record(row.map(|cell| as_text(&cell))).map_err(unwrapped)?;
+    }
+    writer.flush()
+}
+
+fn unwrapped(error: csv::Error) -> io::Error {
+    match error.into_kind() {
+        csv::ErrorKind::Io(error) => error,
+        other => io::Error::other(format!("{other:?}")),
+    }
 }
 
 /// The time and the outputs.
@@ -39,7 +56,9 @@ pub fn write_audit(out: impl Write, graph: &Graph, time: &[f64], audit: &Audit) 
 
 /// A spreadsheet would take `-C.e` for a formula and `1/2` for a date. An apostrophe marks a cell as text.
 fn as_text(header: &str) -> String {
-    let is_word = header.starts_with(|first: char| first.is_alphabetic() || first == '_');
+    let starts_well = header.chars().next().is_none_or(|first| first.is_alphabetic() || "_`/".contains(first));
+    let is_word = starts_well
+        || (header.starts_with(|first: char| first == '.' || first.is_numeric()) && header.ends_with(".json"));
     let is_truth = ["true", "false"].iter().any(|word| header.eq_ignore_ascii_case(word));
     format!("{}{}", if is_word && !is_truth { "" } else { "'" }, header.replace(char::is_control, " "))
 }

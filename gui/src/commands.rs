@@ -8,6 +8,7 @@ use halfarrow_core::examples;
 use crate::canvas::{Action, Options};
 use crate::document::Document;
 use crate::edit::{Part, Selection};
+use crate::lessons::Lesson;
 use crate::preferences;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -39,6 +40,10 @@ pub enum Command {
     /// Hides it, or shows it again.
     Inspector,
     Help,
+    /// Plays the run, or pauses it.
+    Play,
+    Learn(Lesson),
+    Report,
     Canvas(Action),
 }
 
@@ -47,7 +52,7 @@ const COMMAND: Modifiers = Modifiers::COMMAND;
 const COMMAND_SHIFT: Modifiers = Modifiers::COMMAND.plus(Modifiers::SHIFT);
 
 /// A menu shows a command's first shortcut. egui ignores an extra Shift, so those with Shift come before the rest.
-const SHORTCUTS: [(Command, Modifiers, Key); 22] = [
+const SHORTCUTS: [(Command, Modifiers, Key); 23] = [
     (Command::SaveAs, COMMAND_SHIFT, Key::S),
     (Command::Redo, COMMAND_SHIFT, Key::Z),
     (Command::New, COMMAND, Key::N),
@@ -69,6 +74,7 @@ const SHORTCUTS: [(Command, Modifiers, Key); 22] = [
     (Command::ZoomIn, PLAIN, Key::Equals),
     (Command::ZoomOut, PLAIN, Key::Minus),
     (Command::Inspector, PLAIN, Key::F8),
+    (Command::Play, PLAIN, Key::Space),
     (Command::Help, PLAIN, Key::F1),
 ];
 
@@ -105,6 +111,9 @@ impl Command {
             Self::ZoomOut => "Zoom out",
             Self::Inspector => "Show or hide the inspector",
             Self::Help => "Keys and gestures",
+            Self::Play => "Play or pause the run",
+            Self::Learn(lesson) => lesson.title(),
+            Self::Report => "Write a report…",
             Self::Canvas(action) => action.title(),
         }
     }
@@ -155,6 +164,7 @@ pub fn file_menu(ui: &mut Ui, recent: &[PathBuf], has_model: bool, commands: &mu
         ui.separator();
         Command::Save.button(ui, has_model, commands);
         Command::SaveAs.button(ui, has_model, commands);
+        Command::Report.button(ui, has_model, commands);
         ui.separator();
         Command::Quit.button(ui, true, commands);
     });
@@ -169,13 +179,16 @@ pub fn menus(ui: &mut Ui, document: &Document, selection: &Selection, commands: 
         context_menu(ui, selection, commands);
     });
     ui.menu_button("View", |ui| {
-        for command in [Command::Fit, Command::ZoomIn, Command::ZoomOut, Command::Inspector] {
+        for command in [Command::Fit, Command::ZoomIn, Command::ZoomOut, Command::Inspector, Command::Play] {
             command.button(ui, true, commands);
         }
         ui.separator();
         Options::menu(ui);
         ui.separator();
         preferences::look_menu(ui);
+    });
+    ui.menu_button("Learn", |ui| {
+        Lesson::ALL.into_iter().for_each(|own| Command::Learn(own).button(ui, true, commands))
     });
     ui.menu_button("Examples", |ui| example_menu(ui, commands));
     ui.menu_button("Help", |ui| Command::Help.button(ui, true, commands));
@@ -208,7 +221,7 @@ pub fn example_menu(ui: &mut Ui, commands: &mut Vec<Command>) {
 
 /// Returns whether it was closed.
 pub fn help(context: &Context) -> bool {
-    const ROWS: [(&str, &str); 16] = [
+    const ROWS: [(&str, &str); 18] = [
         ("Place an element", "Point and press 0, 1, E, F, R, C, I, T, G, H or M, or use the palette"),
         ("Draw a bond", "Drag from one element to another"),
         ("Add a bonded element", "Drag from an element to empty canvas, and press the new one's key"),
@@ -224,6 +237,8 @@ pub fn help(context: &Context) -> bool {
         ("Pan", "Drag the background"),
         ("Zoom", "Scroll, pinch, or press + and −"),
         ("Fit to window", "Home"),
+        ("Play or pause the run", "Space"),
+        ("Step through a lesson", "Page Down and Page Up"),
         ("Cancel", "Esc"),
     ];
     let modal = egui::Modal::new(egui::Id::unique("help")).show(context, |ui| {

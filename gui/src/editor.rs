@@ -13,6 +13,7 @@ use crate::document::Document;
 use crate::edit::{self, Part, Selection};
 use crate::files::{Departure, Files};
 use crate::inspector::{Focus, Inspector};
+use crate::lessons::{Lesson, Lessons};
 use crate::link::Link;
 use crate::preferences::{self, Preferences};
 use crate::results::Results;
@@ -30,6 +31,7 @@ pub struct Editor {
     link: Link,
     inspector: Inspector,
     results: Results,
+    lessons: Lessons,
     files: Files,
     preferences: Preferences,
     /// While it is shown, in place of the panels.
@@ -66,6 +68,7 @@ impl eframe::App for Editor {
         self.canvas.is_fitted |= std::mem::replace(&mut self.scale, context.zoom_factor()) != self.scale;
         self.study.follow(context, &self.document);
         self.panels(ui, &mut commands);
+        self.results.show_export(context);
         self.files.show(context, &mut self.document);
         self.shows_help = self.shows_help && !commands::help(context);
 
@@ -114,6 +117,7 @@ impl Editor {
             link: Link::default(),
             inspector: Inspector::default(),
             results: Results::default(),
+            lessons: Lessons::default(),
             files,
             preferences: Preferences::default(),
             start_page: None,
@@ -155,13 +159,14 @@ impl Editor {
         self.study.is_busy()
             || self.arranger.is_busy()
             || self.results.is_busy()
+            || self.lessons.is_busy()
             || self.start_page.as_ref().is_some_and(StartPage::is_busy)
     }
 
     fn start_afresh(&mut self) {
         self.start_page = None;
         self.inspector.start_afresh();
-        (self.study, self.results, self.canvas, self.selection) = Default::default();
+        (self.study, self.results, self.lessons, self.canvas, self.selection, self.link) = Default::default();
         self.canvas.is_fitted = true;
     }
 
@@ -186,7 +191,13 @@ impl Editor {
         let (name, share) = if self.results.is_enlarged() { ("enlarged result", 0.68) } else { ("results", 0.39) };
         let results = Panel::bottom(name).frame(padded.inner_margin(0)).size_range(60.0..=(height - 160.0).max(60.0));
         shares::show(ui, results, (name, share), (height, 1), |ui| {
-            self.results.show(ui, &mut self.document, &self.study, &mut selection, &mut self.link);
+            if self.lessons.open.is_some() {
+                self.results.rest();
+                let checked = self.study.checked().filter(|checked| checked.revision == self.document.physics().0);
+                self.lessons.show(ui, checked, &mut selection, &mut self.link);
+            } else {
+                self.results.show(ui, &mut self.document, &self.study, &mut selection, &mut self.link);
+            }
         });
         // A field must hand over its text before a click elsewhere changes the selection.
         let clicked = (selection != self.selection).then_some(selection);
@@ -204,14 +215,16 @@ impl Editor {
             egui::ScrollArea::vertical()
                 .show(ui, |ui| palette::show(ui, &mut self.canvas.in_hand, &mut self.typesetter));
         });
-        Panel::bottom("time")
-            .frame(padded.inner_margin(egui::vec2(10.0, 4.0)))
-            .show(ui, |ui| self.results.time_bar(ui));
+        let lesson = self.lessons.overlay();
+        if lesson.is_none() {
+            let frame = padded.inner_margin(egui::vec2(10.0, 4.0));
+            Panel::bottom("time").frame(frame).show(ui, |ui| self.results.time_bar(ui));
+        }
         CentralPanel::no_frame().show(ui, |ui| {
-            let (checked, powers) =
-                (self.study.checked().map(|checked| &**checked), self.results.powers(self.document.physics().0));
+            let checked = self.study.checked().map(|checked| &**checked);
+            let overlay = lesson.unwrap_or_else(|| self.results.overlay(self.document.physics().0));
             let (document, selection, link) = (&mut self.document, &mut self.selection, &mut self.link);
-            self.canvas.show(ui, Subject { document, selection, checked, powers, commands, link });
+            self.canvas.show(ui, Subject { document, selection, checked, overlay, commands, link });
         });
     }
 
@@ -223,7 +236,7 @@ impl Editor {
                 ui.separator();
                 self.study.progress(ui);
                 self.arranger.progress(ui);
-                if let Some(checked) = self.study.checked() {
+                if let Some(checked) = self.study.checked().filter(|_| self.lessons.open != Some(Lesson::Practice)) {
                     ui.label(checked.summary());
                 }
             });
@@ -296,6 +309,13 @@ impl Editor {
             Command::ZoomIn => self.canvas.zoom_by(1.25),
             Command::ZoomOut => self.canvas.zoom_by(0.8),
             Command::Inspector => self.inspector.is_hidden ^= true,
+            Command::Play => self.results.play_or_pause(),
+            Command::Learn(lesson) => self.lessons.open = Some(lesson),
+            Command::Report => {
+                self.study
+                    .checked()
+                    .inspect(|checked| self.results.report(checked, document.path().and_then(Path::parent)));
+            }
             Command::Help => self.shows_help = true,
         }
     }

@@ -12,6 +12,7 @@ mod editor;
 mod field;
 mod files;
 mod inspector;
+mod lessons;
 mod link;
 mod paint;
 mod palette;

@@ -1,21 +1,29 @@
 use std::io::Write;
 
+use halfarrow_core::analyse;
 use halfarrow_core::explanation::{Explanation, NO_STATE, Passivities, explain};
-use halfarrow_core::graph::ElementId;
+use halfarrow_core::graph::{ElementId, Graph};
 use halfarrow_core::model::Model;
 use halfarrow_core::system::Integral;
+use halfarrow_core::teaching::{StrokeStep, stroke_steps};
 use halfarrow_exchange::plain::{harmless, table};
 use serde::Serialize;
+use serde_json::json;
 
-use crate::load::{ModelArgument, Solved, solve};
+use crate::load::{ModelArgument, Solved, accept};
 use crate::report::{Outcome, Report};
 
 /// Assign causality, list the states, explain dependent stores and algebraic loops, and say what is passive
 #[derive(clap::Args)]
-#[command(after_help = "Examples:\n  halfarrow check geared-inertias\n  halfarrow check my-model.bg.json --json")]
+#[command(
+    after_help = "Examples:\n  halfarrow check geared-inertias --explain\n  halfarrow check my-model.bg.json --json"
+)]
 pub struct Arguments {
     #[command(flatten)]
     model: ModelArgument,
+    /// Also give the strokes in the order in which they are placed, each with its rule
+    #[arg(long)]
+    explain: bool,
 }
 
 #[derive(Serialize)]
@@ -27,8 +35,28 @@ struct StrokedBond<'a> {
 
 pub fn run(arguments: Arguments, report: &mut Report) -> Outcome {
     let model = arguments.model.load(report)?;
-    let mut solved = solve(&model, &[], report)?;
-    if report.is_json() { print_json(&solved, report) } else { print_text(&model, &mut solved, report) }
+    let analysis = analyse(&model, &[]);
+    // The steps show how a conflict comes about, so they are given for that too.
+    let steps = arguments.explain.then(|| (stroke_steps(&analysis.graph, &analysis.causality), analysis.graph.clone()));
+    let solved = accept(analysis, report).and_then(|mut solved| match report.is_json() {
+        true => print_json(&solved, report),
+        false => print_text(&model, &mut solved, report),
+    });
+    steps.map(|(steps, graph)| print_steps(&graph, &steps, report)).transpose()?;
+    solved
+}
+
+fn print_steps(graph: &Graph, steps: &[StrokeStep], report: &mut Report) -> Outcome {
+    if report.is_json() {
+        let object = |step: &StrokeStep| {
+            let because = Vec::from_iter(step.because.iter().map(|&bond| graph[bond].number));
+            let [stroke, element] = [step.stroke, step.element].map(|id| &graph[id].name);
+            json!({"bond": graph[step.bond].number, "stroke": stroke, "rule": step.rule, "element": element, "because": because, "text": step.text})
+        };
+        return Ok(report.field("steps", Vec::from_iter(steps.iter().map(object)))?);
+    }
+    writeln!(report, "\nThe strokes, in order")?;
+    Ok(steps.iter().zip(1..).try_for_each(|(step, number)| writeln!(report, "{number:>4}. {}", step.text))?)
 }
 
 fn print_json(Solved { graph, causality, system, .. }: &Solved, report: &mut Report) -> Outcome {

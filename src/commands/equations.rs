@@ -1,6 +1,9 @@
 use std::io::Write;
 
-use halfarrow_core::equations::{Extras, equations_as_asked};
+use halfarrow_core::equations::{Extras, Line, Notation, equations_as_asked};
+use halfarrow_core::graph::Graph;
+use halfarrow_core::teaching::{Derivation, DerivationStep, derivations};
+use serde_json::json;
 
 use crate::load::{ModelArgument, Solved, solve};
 use crate::report::{Outcome, Report};
@@ -12,6 +15,7 @@ use crate::viewing::ViewArguments;
 #[command(after_help = "Examples:
   halfarrow equations dc-motor --states power
   halfarrow equations dc-motor --matrices --output shaft.f --latex
+  halfarrow equations geared-inertias --explain
   halfarrow equations pendulum --at steady --routh")]
 pub struct Arguments {
     #[command(flatten)]
@@ -30,12 +34,15 @@ pub struct Arguments {
     /// Also give the stored energy H, and its rate as the power supplied less the losses
     #[arg(long, conflicts_with = "at")]
     energy: bool,
+    /// First derive each state equation, one law at a time, in momenta and displacements
+    #[arg(long, conflicts_with = "at")]
+    explain: bool,
     #[command(flatten)]
     symbols: SymbolArguments,
 }
 
 pub fn run(arguments: Arguments, report: &mut Report) -> Outcome {
-    let Arguments { model, output, view, matrices, characteristic, energy, symbols } = arguments;
+    let Arguments { model, output, view, matrices, characteristic, energy, explain, symbols } = arguments;
     let model = model.load(report)?;
     let Solved { graph, system, .. } = solve(&model, &output, report)?;
     let system = view.system(&graph, system, report)?;
@@ -43,9 +50,30 @@ pub fn run(arguments: Arguments, report: &mut Report) -> Outcome {
     let extras = Extras { matrices, characteristic, routh: symbols.routh, energy };
     let (equations, warning) = equations_as_asked(&graph, &system, extras, symbols.pade, symbols.budget)?;
     report.add(warning);
+    if explain {
+        print_derivations(&graph, symbols.notation(), report)?;
+    }
     if report.is_json() {
         let fields = equations.json(symbols.notation())?;
         return Ok(fields.iter().try_for_each(|(key, value)| report.field(key, value))?);
     }
     Ok(write!(report, "{}", if symbols.latex { equations.latex() } else { equations.text() })?)
+}
+
+fn print_derivations(graph: &Graph, notation: Notation, report: &mut Report) -> Outcome {
+    let all = derivations(graph);
+    if !report.is_json() {
+        return Ok(all.iter().try_for_each(|derivation| writeln!(report, "{}", derivation.printed(notation)))?);
+    }
+    let step = |step: &DerivationStep| {
+        json!({
+            "text": step.text,
+            "laws": Vec::from_iter(step.laws(notation).iter().map(Line::to_string)),
+            "equation": step.so_far(notation).map(Line::to_string),
+            "elements": Vec::from_iter(step.elements.iter().map(|&id| &graph[id].name)),
+            "bonds": Vec::from_iter(step.bonds.iter().map(|&id| graph[id].number)),
+        })
+    };
+    let object = |own: &Derivation| json!({"state": own.state, "steps": Vec::from_iter(own.steps.iter().map(step))});
+    Ok(report.field("derivations", Vec::from_iter(all.iter().map(object)))?)
 }

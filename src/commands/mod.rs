@@ -2,12 +2,14 @@
 
 mod bode;
 mod check;
+mod compare;
 mod converge;
 mod edit;
 mod energy;
 mod equations;
 mod examples;
 mod linearize;
+mod report;
 mod schema;
 mod simulate;
 mod tf;
@@ -25,6 +27,8 @@ pub enum Command {
     Simulate(simulate::Arguments),
     Energy(energy::Arguments),
     Converge(converge::Arguments),
+    Compare(compare::Arguments),
+    Report(report::Arguments),
     Examples(examples::Arguments),
     Schema(schema::Arguments),
 }
@@ -41,6 +45,8 @@ impl Command {
             Self::Simulate(arguments) => simulate::run(arguments, report),
             Self::Energy(arguments) => energy::run(arguments, report),
             Self::Converge(arguments) => converge::run(arguments, report),
+            Self::Compare(arguments) => compare::run(arguments, report),
+            Self::Report(arguments) => report::run(arguments, report),
             Self::Examples(arguments) => examples::run(arguments, report),
             Self::Schema(arguments) => schema::run(arguments, report),
         }

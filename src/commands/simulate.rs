@@ -3,9 +3,8 @@ use std::io::{self, Write};
 use std::time::Instant;
 
 use halfarrow_core::model::Model;
-use halfarrow_exchange::chart::run_chart;
+use halfarrow_exchange::chart::{output_units, run_chart};
 use halfarrow_exchange::spreadsheet::write_run;
-use halfarrow_sim::default_outputs;
 use serde::{Serialize, Serializer};
 
 use crate::load::{ModelArgument, Solved, solve};
@@ -76,8 +75,5 @@ pub fn asked_outputs(model: &Model, flags: &[String]) -> Vec<String> {
 }
 
 fn units(Solved { graph, units, system, .. }: &Solved) -> Vec<Option<String>> {
-    match graph.outputs.len() {
-        0 => default_outputs(graph, system).iter().map(|(_, term)| units.of_term(graph, term)).collect(),
-        count => (0..count).map(|output| units.of_output(output)).collect(),
-    }
+    output_units(graph, units, system)
 }

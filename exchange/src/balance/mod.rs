@@ -1,5 +1,23 @@
-//! The energy audit as people read it.
+//! The energy audit as people read it. Each picture is drawn from a plain value that holds the audit's own numbers.
 
+mod activity;
+mod methods;
+mod sankey;
+mod stack;
+#[cfg(test)]
+mod tests;
 mod text;
 
-pub use text::audit_text;
+pub use activity::{Activity, activity_picture, activity_rows, ranking};
+pub use methods::{method_charts, method_rows, methods_picture};
+pub use sankey::{Role, Sankey, Standing, Stream};
+pub(crate) use stack::empty_level;
+pub use stack::energy_chart;
+pub use text::{audit_text, balance_rows};
+
+use crate::figures::rounded;
+
+/// A share, to three figures.
+fn percent(share: f64) -> String {
+    format!("{} %", rounded(100.0 * share, if share.abs() < 0.01 { 2 } else { 3 }))
+}

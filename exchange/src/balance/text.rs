@@ -12,7 +12,7 @@ const MOST_ROWS: usize = 25;
 /// `efficiency` is from one element to another.
 pub fn audit_text(graph: &Graph, run: &Run, audit: &Audit, efficiency: Option<([ElementId; 2], f64)>) -> String {
     let end = run.time.last().copied().unwrap_or(run.stop);
-    let mut text = format!("Energy from t = 0 to {} s\n\n{}\n", rounded(end, 6), balance_table(graph, audit));
+    let mut text = format!("Energy from t = 0 to {} s\n\n{}\n", rounded(end, 6), table(&balance_rows(graph, audit)));
     if !audit.left_out.is_empty() {
         let names = listed(audit.left_out.iter().map(|&id| &graph[id].name));
         text += &format!("Left out, since effort times flow is not a power on pneumatic and pseudo bonds: {names}.\n");
@@ -25,7 +25,7 @@ pub fn audit_text(graph: &Graph, run: &Run, audit: &Audit, efficiency: Option<([
 }
 
 /// Each total with its elements under it, largest first, and each one's share of all the energy that was given up.
-fn balance_table(graph: &Graph, audit: &Audit) -> String {
+pub fn balance_rows(graph: &Graph, audit: &Audit) -> Vec<[String; 3]> {
     let given_up: f64 = audit.accounts.iter().map(|account| (-account.energy).max(0.0)).sum();
     let row = |title: String, energy: f64| {
         let has_share = given_up > 1e-3 * audit.scale && energy.abs() >= 5e-4 * given_up;
@@ -54,5 +54,5 @@ fn balance_table(graph: &Graph, audit: &Audit) -> String {
         }
     }
     rows.extend([row("Lost in jumps".into(), balance.jumps), row("Residual".into(), balance.residual)]);
-    table(&rows)
+    rows
 }

@@ -165,6 +165,7 @@ pub fn pole_zero_panel(function: &Factored) -> Panel {
         y: Axis { scale, range: Some([-reach, reach]), ..Axis::new("Imaginary part", Some("rad/s")) },
         marks: vec![Mark::Horizontal(0.0), Mark::Vertical(0.0)],
         is_to_scale: is_linear,
+        height: None,
         series: Vec::new(),
     };
     let kinds = [("poles", Style::Crosses, &function.poles), ("zeros", Style::Circles, &function.zeros)];
@@ -193,6 +194,7 @@ pub fn step_panel(step: &StepResponse, delay: f64, output: &str, units: [Option<
         series: vec![Series::curve("", 0, points)],
         marks: step.final_value.map(Mark::Horizontal).into_iter().collect(),
         is_to_scale: false,
+        height: None,
     }
 }
 

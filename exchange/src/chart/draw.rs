@@ -6,7 +6,7 @@ use super::axis::Ruler;
 use super::{Chart, Panel, Series, Style};
 use crate::geometry::clipped;
 use crate::picture::{Anchor, Colour, Item, Pen, Picture, Text, font, polyline};
-use crate::scene::{Ink, Theme, series_colour};
+use crate::scene::{Ink, Theme};
 
 pub(super) const TEXT: f64 = 12.5;
 const TITLE: f64 = 16.0;
@@ -41,7 +41,7 @@ impl Chart {
             _ => (760.0, 140.0),
         };
         let (width, mut sheet) = (cell * columns as f64, Sheet { items: Vec::new(), theme });
-        let (mut top, mut bottom) = (EDGE + TITLE, 0.0_f64);
+        let (mut top, mut bottom) = (if self.title.is_empty() { 0.0 } else { EDGE + TITLE }, 0.0_f64);
         let title = font::fitted(&self.title, 1.05 * TITLE, width - 2.0 * EDGE);
         let title = Text::new(&title, Point::new(EDGE, top), TITLE, Ink::Label.colour(theme), Anchor::Start);
         sheet.items.push(Item::Text(Text { is_strong: true, ..title }));
@@ -60,11 +60,14 @@ impl Chart {
             let (x0, x1) = (left + gutter, left + cell - 26.0);
             let y0 = top + sheet.heading(panel, x0, x1, top);
             let has_foot = columns > 1 || index + 1 == self.panels.len();
-            let frame = Frame::new(panel, Rect::new(x0, y0, x1, y0 + height));
+            let usual = self.panels.iter().map(|own| own.height.unwrap_or(1.0)).sum::<f64>() / self.panels.len() as f64;
+            let frame = Frame::new(panel, Rect::new(x0, y0, x1, y0 + height * panel.height.unwrap_or(1.0) / usual));
             sheet.axes(&frame, left + EDGE + TEXT, has_foot);
+            sheet.layers(panel, &frame);
             sheet.guides(panel, &frame);
             // The first series is the one that matters most, so it lies on top.
-            panel.series.iter().rev().for_each(|series| sheet.series(series, &frame));
+            let lines = panel.series.iter().rev().filter(|series| series.style != Style::Layer);
+            lines.for_each(|series| sheet.series(series, &frame));
             sheet.annotations(panel, &frame);
             bottom = bottom.max(frame.rect.y1 + FOOT + 8.0);
             if columns == 1 {
@@ -116,8 +119,7 @@ impl Sheet {
 
     /// The caption's colour, faded toward the paper's.
     pub fn faint(&self, strength: f64) -> Colour {
-        let (ink, paper) = (Ink::Caption.colour(self.theme), self.theme.paper());
-        std::array::from_fn(|at| (strength * f64::from(ink[at]) + (1.0 - strength) * f64::from(paper[at])) as u8)
+        self.theme.tint(Ink::Caption.colour(self.theme), strength)
     }
 
     /// The panel's title and legend, above its frame where they hide nothing. Gives the height that they take.
@@ -174,6 +176,15 @@ impl Sheet {
         self.items.push(Item::Text(Text { is_upright: true, ..title }));
     }
 
+    fn layers(&mut self, panel: &Panel, frame: &Frame) {
+        for (series, [lower, upper]) in panel.layers() {
+            let mut outline =
+                polyline(upper.into_iter().chain(lower.into_iter().rev()).map(|point| frame.place(point)));
+            outline.close_path();
+            self.items.push(Item::Fill(outline, series.rgb(self.theme)));
+        }
+    }
+
     fn series(&mut self, series: &Series, frame: &Frame) {
         let path = if symbol(series.style, Point::ZERO).is_some() {
             let places = series.points.iter().map(|&point| frame.place(point));
@@ -190,7 +201,7 @@ impl Sheet {
             Style::Dotted => &[2.0, 3.0],
             _ => &[],
         };
-        Pen { colour: series_colour(series.colour, self.theme), width: 1.8, dashes }
+        Pen { colour: series.rgb(self.theme), width: if series.style == Style::Layer { 10.0 } else { 1.8 }, dashes }
     }
 }
 
@@ -201,7 +212,7 @@ fn symbol(style: Style, at: Point) -> Option<BezPath> {
             Some([4.5, -4.5].into_iter().flat_map(|up| polyline([at - (4.5, up), at + (4.5, up)])).collect())
         }
         Style::Circles => Some(Circle::new(at, 5.0).to_path(0.05)),
-        Style::Solid | Style::Dashed | Style::Dotted => None,
+        Style::Solid | Style::Dashed | Style::Dotted | Style::Layer => None,
     }
 }
 

@@ -14,11 +14,14 @@ mod viewing;
 pub use axis::Ruler;
 pub use control::{bode_chart, margin_chart, nyquist_chart, pole_zero_panel, step_panel};
 pub use marks::clearest;
-pub use runs::{energy_chart, rows_to_draw, run_chart};
-pub use thin::thinned;
+pub(crate) use runs::{against_time, caption};
+pub use runs::{output_units, rows_to_draw, run_chart};
+pub use thin::{thinned, thinned_rows};
 pub use transfer::{TransferPanel, end_units, source_units, transfer_chart};
 
 use kurbo::{Point, Vec2};
+
+use crate::scene::{SERIES_COLOURS, Theme, layer_colour, series_colour};
 
 #[derive(Clone, Debug, Default)]
 pub struct Chart {
@@ -39,6 +42,8 @@ pub struct Panel {
     pub marks: Vec<Mark>,
     /// Whether a unit is as long on one axis as on the other.
     pub is_to_scale: bool,
+    /// As a part of the usual height.
+    pub height: Option<f64>,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -65,7 +70,7 @@ pub enum Scale {
 pub struct Series {
     /// A series with no name is not in the legend.
     pub name: String,
-    /// Its turn in [`series_colour`](crate::scene::series_colour).
+    /// Its turn in [`series_colour`], or for a layer in [`layer_colour`].
     pub colour: usize,
     pub style: Style,
     /// A curve has a gap at a point that is not finite.
@@ -79,6 +84,8 @@ pub enum Style {
     Dotted,
     Crosses,
     Circles,
+    /// An area as thick as its values, on top of the layers before it. A panel's layers have the same x.
+    Layer,
 }
 
 #[derive(Clone, Debug)]
@@ -107,7 +114,11 @@ impl Axis {
 impl Series {
     /// The curve with this turn in its panel. When the colours run out, the dashes change.
     pub fn curve(name: &str, turn: usize, points: Vec<Point>) -> Self {
-        let style = [Style::Solid, Style::Dashed, Style::Dotted][turn / crate::scene::SERIES_COLOURS % 3];
+        let style = [Style::Solid, Style::Dashed, Style::Dotted][turn / SERIES_COLOURS % 3];
         Self { name: name.into(), colour: turn, style, points }
+    }
+
+    pub fn rgb(&self, theme: Theme) -> [u8; 3] {
+        if self.style == Style::Layer { layer_colour(self.colour, theme) } else { series_colour(self.colour, theme) }
     }
 }

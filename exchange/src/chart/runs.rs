@@ -1,10 +1,11 @@
 //! Charts of a run against time.
 
 use halfarrow_core::graph::Graph;
-use halfarrow_sim::{Account, Audit, Balance, Part, Run};
+use halfarrow_core::system::System;
+use halfarrow_core::units::Units;
+use halfarrow_sim::{Run, default_outputs};
 
 use super::{Axis, Chart, Mark, Panel, Series, thinned};
-use crate::scene::SERIES_COLOURS;
 
 /// Outputs with no unit have a panel each, up to this many, since nothing says that they are comparable.
 const MOST_WITHOUT_UNIT: usize = 6;
@@ -38,46 +39,28 @@ pub fn run_chart(title: &str, run: &Run, units: &[Option<String>]) -> Chart {
     Chart { title: title.into(), caption: caption(run), panels: groups.iter().map(panel).collect(), ..Chart::default() }
 }
 
-/// The totals, the elements that took or gave the most, and the residual.
-pub fn energy_chart(title: &str, graph: &Graph, run: &Run, audit: &Audit) -> Chart {
-    let total = |name: &str, of: fn(&Balance) -> f64| (name.to_owned(), audit.history.iter().map(of).collect());
-    let mut totals: Vec<(String, Vec<f64>)> = vec![
-        total("supplied", |row| row.supplied),
-        total("stored (change)", |row| row.stored),
-        total("dissipated", |row| row.dissipated),
-    ];
-    totals.extend(audit.history.iter().any(|row| row.jumps != 0.0).then(|| total("lost in jumps", |row| row.jumps)));
-    let reach = |account: &Account| account.history.iter().fold(0.0, |most: f64, energy| most.max(energy.abs()));
-    let mut accounts: Vec<(f64, &Account)> = audit.accounts.iter().map(|account| (reach(account), account)).collect();
-    accounts.sort_by(|a, b| b.0.total_cmp(&a.0));
-    let elements = accounts.iter().take(SERIES_COLOURS).map(|(_, account)| {
-        let (way, sign) = if account.part == Part::Source { ("from", -1.0) } else { ("into", 1.0) };
-        let history = account.history.iter().map(|energy| sign * energy).collect();
-        (format!("{way} {}", graph[account.element].name), history)
-    });
-    let heading = match accounts.len() {
-        count if count > SERIES_COLOURS => format!("The largest {SERIES_COLOURS} of {count} elements"),
-        _ => "Elements".into(),
-    };
-    let residual = total("", |row| row.residual);
-    let mut panels = vec![
-        against_time("Totals", run, Some("J"), totals),
-        against_time(&heading, run, Some("J"), elements),
-        against_time("Residual", run, Some("J"), [residual]),
-    ];
-    panels.iter_mut().for_each(|panel| panel.y.label = "Energy".into());
-    let caption = format!("{} {}", audit.verdict.replace('`', ""), caption(run));
-    Chart { title: format!("{title}: energy"), caption, panels, ..Chart::default() }
+/// By output of a run.
+pub fn output_units(graph: &Graph, units: &Units, system: &System) -> Vec<Option<String>> {
+    match graph.outputs.len() {
+        0 => default_outputs(graph, system.for_runs()).iter().map(|(_, term)| units.of_term(graph, term)).collect(),
+        count => (0..count).map(|output| units.of_output(output)).collect(),
+    }
 }
 
-/// How many rows show all that the solver saw.
+/// How many rows show all that the solver saw. Round times fall on them.
 pub fn rows_to_draw(run: &Run) -> usize {
     const MOST_VALUES: usize = 10_000_000;
     let columns = 1 + run.outputs.len() + run.audit.as_ref().map_or(0, |audit| 5 + audit.accounts.len());
-    run.stats.accepted_steps.saturating_mul(8).max(2000).min(MOST_VALUES / columns) + 1
+    run.stats
+        .accepted_steps
+        .saturating_mul(8)
+        .clamp(2000, MOST_VALUES)
+        .next_multiple_of(1000)
+        .min(MOST_VALUES / columns)
+        + 1
 }
 
-fn against_time(
+pub(crate) fn against_time(
     title: &str,
     run: &Run,
     unit: Option<&str>,
@@ -92,7 +75,7 @@ fn against_time(
         y: Axis::new("", unit),
         series: curves.into_iter().enumerate().map(curve).collect(),
         marks: events.map(|firing| Mark::Vertical(firing.time)).collect(),
-        is_to_scale: false,
+        ..Panel::default()
     }
 }
 
@@ -119,7 +102,7 @@ fn quantity(unit: &str) -> &'static str {
     }
 }
 
-fn caption(run: &Run) -> String {
+pub(crate) fn caption(run: &Run) -> String {
     let mut names: Vec<&str> = run.events.iter().map(|firing| firing.name.as_str()).collect();
     names.sort_unstable();
     names.dedup();

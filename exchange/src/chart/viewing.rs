@@ -9,7 +9,9 @@ use crate::geometry::clipped;
 impl Panel {
     /// The stretched ends of both axes that show it all in a frame of this size.
     pub fn view(&self, size: Size) -> [[f64; 2]; 2] {
-        let points = || self.series.iter().flat_map(|series| &series.points);
+        let (layers, lines) = (self.layers(), self.series.iter().filter(|series| series.style != Style::Layer));
+        let edges = layers.iter().flat_map(|layer| layer.1.iter().flatten());
+        let points = || lines.clone().flat_map(|series| &series.points).chain(edges.clone());
         let is_map = self.is_map();
         let mut x = extent(&self.x, points().map(|point| point.x), if is_map { 0.08 } else { 0.0 });
         let mut y = extent(&self.y, points().map(|point| point.y), if is_map { 0.08 } else { 0.06 });
@@ -21,6 +23,18 @@ impl Panel {
             (x, y) = (widened(x, size.width), widened(y, size.height));
         }
         [x, y]
+    }
+
+    /// Each with its lower and upper edge.
+    pub fn layers(&self) -> Vec<(&Series, [Vec<Point>; 2])> {
+        let mut layers: Vec<(&Series, [Vec<Point>; 2])> = Vec::new();
+        for series in self.series.iter().filter(|series| series.style == Style::Layer) {
+            let ground = || series.points.iter().map(|point| Point::new(point.x, 0.0)).collect();
+            let lower: Vec<Point> = layers.last().map_or_else(ground, |below| below.1[1].clone());
+            let upper = lower.iter().zip(&series.points).map(|(base, own)| *base + (0.0, own.y)).collect();
+            layers.push((series, [lower, upper]));
+        }
+        layers
     }
 
     /// Whether it shows a plane, and not functions of x.
@@ -99,7 +113,7 @@ impl Chart {
                     (axis.scale, panel.is_to_scale) = (old.scale, false);
                 }
             }
-            for series in &old.series {
+            for series in old.series.iter().filter(|series| series.style != Style::Layer) {
                 let own = if series.name.is_empty() && is_renamed { &old.y.label } else { &series.name };
                 let like = panel.series.iter().find(|like| like.name == *own && turn < 2 && !like.is_scattered());
                 panel.series.push(Series {

@@ -8,7 +8,7 @@ mod svg;
 
 use std::path::Path;
 
-use kurbo::{BezPath, Point, Size};
+use kurbo::{Affine, BezPath, Point, Size, Vec2};
 
 /// In sRGB.
 pub type Colour = [u8; 3];
@@ -76,6 +76,24 @@ impl Format {
 }
 
 impl Picture {
+    /// Rows of pictures, each from the left.
+    pub fn in_rows<'a>(title: &str, rows: impl IntoIterator<Item = &'a [Self]>, background: Colour) -> Self {
+        let mut whole = Self { title: title.into(), background, ..Self::default() };
+        for row in rows {
+            let mut corner = Vec2::new(0.0, whole.size.height);
+            for picture in row {
+                whole.items.extend(picture.items.iter().map(|item| match item {
+                    Item::Fill(path, colour) => Item::Fill(Affine::translate(corner) * path, *colour),
+                    Item::Stroke(path, pen) => Item::Stroke(Affine::translate(corner) * path, *pen),
+                    Item::Text(text) => Item::Text(Text { at: text.at + corner, ..text.clone() }),
+                }));
+                whole.size = whole.size.max((corner + picture.size.to_vec2()).to_size());
+                corner.x += picture.size.width;
+            }
+        }
+        whole
+    }
+
     /// The bytes of a file, or why there can be none.
     pub fn encode(&self, format: Format) -> Result<Vec<u8>, String> {
         match format {

@@ -12,8 +12,17 @@ const MOST_PIXELS: f64 = 6e7;
 impl Picture {
     pub(super) fn png(&self) -> Result<Vec<u8>, String> {
         let scale = PIXELS_PER_POINT.min((MOST_PIXELS / self.size.area()).sqrt());
+        self.pixmap(scale).ok_or("the picture has no area")?.encode_png().map_err(|error| error.to_string())
+    }
+
+    /// The width and height, and the rows of opaque RGBA. `None` if there are none.
+    pub fn pixels(&self, scale: f64) -> Option<([usize; 2], Vec<u8>)> {
+        self.pixmap(scale).map(|pixels| ([pixels.width(), pixels.height()].map(|side| side as usize), pixels.take()))
+    }
+
+    fn pixmap(&self, scale: f64) -> Option<Pixmap> {
         let size = (self.size * scale).round();
-        let mut pixels = Pixmap::new(size.width as u32, size.height as u32).ok_or("the picture has no area")?;
+        let mut pixels = Pixmap::new(size.width as u32, size.height as u32)?;
         let (transform, [red, green, blue]) = (Transform::from_scale(scale as f32, scale as f32), self.background);
         pixels.fill(Color::from_rgba8(red, green, blue, 255));
         for item in &self.items {
@@ -31,7 +40,7 @@ impl Picture {
                 pixels.fill_path(&outline, &paint(colour), FillRule::Winding, transform, None);
             }
         }
-        pixels.encode_png().map_err(|error| error.to_string())
+        Some(pixels)
     }
 }
 

@@ -1,23 +1,27 @@
-//! A bond graph's scene as a picture.
+//! A bond graph's scene, or a formula, as a picture.
 
 use std::collections::HashMap;
+use std::sync::LazyLock;
 
-use kurbo::{Affine, BezPath, Point, Shape as _};
+use kurbo::{Affine, BezPath, Point, Rect, Shape as _, Vec2};
 use ttf_parser::Face;
 
 use super::{Anchor, Colour, Item, Pen, Picture, Text, font, polyline};
+use crate::formula::Formula;
 use crate::math::{self, Mark, Typeset};
-use crate::scene::{Scene, Shape, TEXT_SIZE, Theme};
+use crate::scene::{Ink, Scene, Shape, TEXT_SIZE, Theme};
 
 const MARGIN: f64 = 16.0;
+
+static FONTS: LazyLock<Vec<(&str, Vec<u8>)>> = LazyLock::new(|| math::fonts().collect());
+static FACES: LazyLock<HashMap<&str, Face>> =
+    LazyLock::new(|| FONTS.iter().filter_map(|(name, bytes)| Some((*name, Face::parse(bytes, 0).ok()?))).collect());
 
 impl Scene {
     pub fn picture(&self, title: &str, theme: Theme) -> Picture {
         let bounds = self.bounds().unwrap_or_default().inflate(MARGIN, MARGIN);
         let (shift, background) = (-bounds.origin().to_vec2(), theme.paper());
         let mut picture = Picture { title: title.into(), size: bounds.size(), background, items: Vec::new() };
-        let fonts: Vec<_> = math::fonts().collect();
-        let faces = fonts.iter().filter_map(|(name, bytes)| Some((*name, Face::parse(bytes, 0).ok()?))).collect();
         for item in &self.items {
             let colour = item.ink.colour(theme);
             let pen = |width, dashed| Pen { colour, width, dashes: if dashed { &[5.0, 3.5] } else { &[] } };
@@ -27,14 +31,16 @@ impl Scene {
                     picture.items.push(Item::Stroke(shifted(points), pen(*width, *dashed)));
                 }
                 Shape::Polygon(points) => picture.items.push(Item::Fill(shifted(points), colour)),
+                Shape::Patch(rect) => {
+                    picture.items.push(Item::Fill((*rect + shift).to_rounded_rect(3.0).to_path(0.05), colour));
+                }
                 Shape::Halo { rect, dashed } => {
                     let outline = (*rect + shift).to_rounded_rect(4.0).to_path(0.05);
-                    let tint = |at: usize| (0.08 * f64::from(colour[at]) + 0.92 * f64::from(background[at])) as u8;
-                    picture.items.push(Item::Fill(outline.clone(), std::array::from_fn(tint)));
+                    picture.items.push(Item::Fill(outline.clone(), theme.tint(colour, 0.08)));
                     picture.items.push(Item::Stroke(outline, pen(1.1, *dashed)));
                 }
                 Shape::Math { corner, size, formula } => {
-                    picture.add_formula(formula, *corner + shift, *size, colour, &faces);
+                    picture.add_formula(formula, *corner + shift, *size, colour);
                 }
                 Shape::Text { centre, text } => {
                     let at = *centre + shift + (0.0, 0.36 * TEXT_SIZE);
@@ -46,13 +52,32 @@ impl Scene {
     }
 }
 
+impl Formula {
+    /// In lines no wider than `width`, where it can be broken.
+    pub fn picture(&self, width: f64, em: f64, theme: Theme) -> Picture {
+        let (layout, colour, margin) = (self.lay_out(width / em), Ink::Label.colour(theme), Vec2::new(3.0, 3.0));
+        let size = layout.size * em + 2.0 * margin.to_size();
+        let mut picture = Picture { title: self.text.clone(), size, background: theme.paper(), items: Vec::new() };
+        for (corner, piece) in layout.pieces {
+            picture.add_formula(&piece.typeset, (corner.to_vec2() * em + margin).to_point(), em, colour);
+        }
+        let rules = layout.rules.iter().map(|rule| rule.scale_from_origin(em) + margin);
+        picture.items.extend(
+            rules.map(|rule| {
+                Item::Fill(Rect::from_center_size(rule.center(), (rule.width(), 0.8)).to_path(0.0), colour)
+            }),
+        );
+        picture
+    }
+}
+
 impl Picture {
     /// Mathematics becomes outlines, since few readers have its fonts.
-    fn add_formula(&mut self, formula: &Typeset, corner: Point, em: f64, colour: Colour, faces: &HashMap<&str, Face>) {
+    fn add_formula(&mut self, formula: &Typeset, corner: Point, em: f64, colour: Colour) {
         let (place, mut path) = (Affine::translate(corner.to_vec2()) * Affine::scale(em), BezPath::new());
         for mark in &formula.marks {
             match *mark {
-                Mark::Glyph { at, size, font, character } => match font.and_then(|name| faces.get(name)) {
+                Mark::Glyph { at, size, font, character } => match font.and_then(|name| FACES.get(name)) {
                     Some(face) => path
                         .extend(Affine::translate(at.to_vec2()) * Affine::scale(size) * font::glyph(face, character)),
                     None => {

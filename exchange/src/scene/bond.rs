@@ -52,10 +52,15 @@ pub(super) fn draw(index: usize, link: &Link, course: &[Point], items: &mut Vec<
     push(ink, line(half_arrow(before_tip, tip).to_vec(), WIDTH));
 
     if let Some(end) = link.stroke {
-        let (at, toward) = if end == End::To { (tip, before_tip) } else { (course[0], course[1]) };
-        let across = direction(at, toward).turn_90() * STROKE_HALF_LENGTH;
-        push(link.flag.map_or(ink, Ink::Flag), line(vec![at - across, at + across], 1.3 * WIDTH));
+        push(link.flag.map_or(ink, Ink::Flag), line(causal_stroke(course, end).into(), 1.3 * WIDTH));
     }
+}
+
+pub fn causal_stroke(course: &[Point], end: End) -> [Point; 2] {
+    let last = course.len() - 1;
+    let (at, toward) = if end == End::To { (course[last], course[last - 1]) } else { (course[0], course[1]) };
+    let across = direction(at, toward).turn_90() * STROKE_HALF_LENGTH;
+    [at - across, at + across]
 }
 
 /// The barb of a bond that arrives at `tip` from `tail`.

@@ -10,6 +10,14 @@ pub enum Ink {
     Caption,
     Bond(Option<Domain>),
     Flag(Flag),
+    /// The band of a bond's power.
+    Band(Option<Domain>),
+    /// This and those below have a strength, from the paper's colour at 0 to their own at 255.
+    Supplied(u8),
+    Stored(u8),
+    Lost(u8),
+    Unbalanced(u8),
+    Active(u8),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -22,11 +30,17 @@ impl Theme {
     pub fn paper(self) -> [u8; 3] {
         pick(self, 0xffffff, 0x15171c)
     }
+
+    /// So much of a colour on the paper.
+    pub fn tint(self, colour: [u8; 3], strength: f64) -> [u8; 3] {
+        mixed(colour, self.paper(), strength)
+    }
 }
 
 impl Ink {
     /// In sRGB. A flag never relies on its colour alone: it also has a word or a dashed outline.
     pub fn colour(self, theme: Theme) -> [u8; 3] {
+        let faded = |colour, strength: u8| theme.tint(colour, f64::from(strength) / 255.0);
         match self {
             Self::Label => pick(theme, 0x16191f, 0xeceef2),
             Self::Caption | Self::Flag(Flag::Unfinished) => pick(theme, 0x667080, 0x9aa4b4),
@@ -34,7 +48,16 @@ impl Ink {
             Self::Bond(Some(domain)) => domain_colour(domain, theme),
             Self::Flag(Flag::Derivative) => pick(theme, 0xb86200, 0xffb347),
             Self::Flag(Flag::Loop) => pick(theme, 0x7b45c2, 0xc3a1ff),
-            Self::Flag(Flag::Conflict | Flag::Error) => pick(theme, 0xcc2233, 0xff7b82),
+            Self::Flag(Flag::Conflict | Flag::Error | Flag::Unbalanced) => pick(theme, 0xcc2233, 0xff7b82),
+            Self::Band(domain) => theme.tint(Self::Bond(domain).colour(theme), 0.27),
+            Self::Supplied(strength) => faded(Self::Caption.colour(theme), strength),
+            Self::Stored(strength) => faded(pick(theme, 0x0b62c4, 0x5aa5fa), strength),
+            Self::Lost(strength) => faded(pick(theme, 0xd96a00, 0xe8862a), strength),
+            Self::Unbalanced(strength) => faded(Self::Flag(Flag::Error).colour(theme), strength),
+            Self::Active(strength) => {
+                let [low, high] = [pick(theme, 0xf1f2f5, 0x23262d), pick(theme, 0xb07cf0, 0x7c45c8)];
+                mixed(high, low, (f64::from(strength) / 255.0).powf(1.5))
+            }
         }
     }
 }
@@ -62,6 +85,22 @@ pub fn series_colour(index: usize, theme: Theme) -> [u8; 3] {
     const LIGHT: [u32; SERIES_COLOURS] = [0x0b62c4, 0xe08a00, 0x22262e, 0x62bbee, 0xcc6aa5, 0x85490a, 0xa3a8b0];
     const DARK: [u32; SERIES_COLOURS] = [0x5aa5fa, 0xf5a94e, 0xeceef2, 0xa5e3f7, 0xe58fc2, 0xb07535, 0x858c98];
     pick(theme, LIGHT[index % SERIES_COLOURS], DARK[index % SERIES_COLOURS])
+}
+
+pub const LAYERS_OF_A_KIND: usize = 4;
+pub const JUMP_LAYER: usize = 2 * LAYERS_OF_A_KIND;
+
+/// For stacked energy: cool ones for stores, then warm ones for losses, and then that of jumps.
+pub fn layer_colour(index: usize, theme: Theme) -> [u8; 3] {
+    const LIGHT: [u32; JUMP_LAYER + 1] =
+        [0x4d90dc, 0xa9d3f5, 0x2c5f9e, 0x7cc4cf, 0xf2a950, 0xc9702a, 0xf9d9a0, 0x96562c, 0xd98fbd];
+    const DARK: [u32; JUMP_LAYER + 1] =
+        [0x3d7cc4, 0x8bbfe8, 0x27528a, 0x4f9ea8, 0xd98c32, 0xa35619, 0xe8c584, 0x75421f, 0xb56f9b];
+    pick(theme, LIGHT[index.min(JUMP_LAYER)], DARK[index.min(JUMP_LAYER)])
+}
+
+fn mixed(over: [u8; 3], under: [u8; 3], strength: f64) -> [u8; 3] {
+    std::array::from_fn(|at| (strength * f64::from(over[at]) + (1.0 - strength) * f64::from(under[at])).round() as u8)
 }
 
 fn pick(theme: Theme, light: u32, dark: u32) -> [u8; 3] {

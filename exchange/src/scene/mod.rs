@@ -2,6 +2,7 @@
 //! Lengths are in points, with y downward.
 
 mod bond;
+mod flow;
 mod ink;
 mod signal;
 #[cfg(test)]
@@ -11,13 +12,19 @@ mod text;
 use std::collections::HashMap;
 use std::sync::Arc;
 
+use halfarrow_core::Analysis;
+use halfarrow_core::model::Model;
 use kurbo::{Line, Point, Rect, Size, Vec2};
 
-use crate::diagram::{Diagram, Flag, Node};
-use crate::math::Typeset;
+use crate::diagram::{Diagram, Dressing, Flag, Gauge, Node, given_positions};
+use crate::findings::Findings;
+use crate::layout::lay_out;
+use crate::math::{Typeset, Typesetter};
 use crate::picture::font;
-pub use bond::half_arrow;
-pub use ink::{Ink, SERIES_COLOURS, Theme, series_colour};
+use crate::power::WIDEST;
+pub use bond::{causal_stroke, half_arrow};
+pub use flow::MARK_SPACING;
+pub use ink::{Ink, JUMP_LAYER, LAYERS_OF_A_KIND, SERIES_COLOURS, Theme, layer_colour, series_colour};
 use text::Clutter;
 
 /// The size of an element's label.
@@ -61,6 +68,8 @@ pub enum Shape {
     },
     /// Convex and filled.
     Polygon(Vec<Point>),
+    /// A rounded, filled box behind a label.
+    Patch(Rect),
     /// A rounded, tinted box behind a label.
     Halo {
         rect: Rect,
@@ -76,6 +85,18 @@ pub enum Shape {
         centre: Point,
         text: String,
     },
+}
+
+/// At the file's positions, or automatic ones.
+pub fn draw_model(model: &Model, analysis: &Analysis, dressing: &Dressing, has_numbers: bool) -> Scene {
+    let (typesetter, findings) = (&mut Typesetter::default(), Findings::new(model, analysis));
+    let positions = lay_out(&Diagram::new(model, &Findings::default(), typesetter), &given_positions(model));
+    let mut diagram = Diagram::new(model, &findings, typesetter);
+    if has_numbers {
+        diagram.number_bonds();
+    }
+    diagram.dress(dressing);
+    draw(&diagram, &positions)
 }
 
 /// Draws the diagram with each node at its position.
@@ -101,6 +122,11 @@ pub fn draw(diagram: &Diagram, positions: &[Point]) -> Scene {
         let last = course.len() - 1;
         for (node, end, next) in [(link.from, 0, course[1]), (link.to, last, course[last - 1])] {
             bond::make_room(&mut course[end], next, positions[node], &clutter[node].lines);
+        }
+        if let Some((flow, _)) = link.flow {
+            flow::draw_flow(link, flow, course, |ink, shape| {
+                scene.items.push(Item { owner: Owner::Link(index), ink, shape })
+            });
         }
         bond::draw(index, link, course, &mut scene.items);
     }
@@ -138,14 +164,14 @@ fn draw_bond_texts(diagram: &Diagram, clutter: &mut [Clutter], scene: &mut Scene
         clutter[link.to].lines.push(Line::new(tip, barb));
     }
     for (index, (link, course)) in diagram.links.iter().zip(&scene.courses).enumerate() {
-        let texts =
-            [(&link.note, WIDE_NOTE, -1.0, Ink::Bond(link.domain)), (&link.label, &link.label, 1.0, Ink::Label)];
+        let (power, band) = link.flow.as_ref().map_or(("", 0.0), |flow| (&flow.1, 0.33 * WIDEST));
+        let texts = [(power, WIDE_NOTE, -1.0, Ink::Bond(link.domain)), (&link.label, &link.label, 1.0, Ink::Label)];
         for (text, widest, side, ink) in texts.into_iter().filter(|(text, ..)| !text.is_empty()) {
-            let centre = text::place_beside(course, side, [text, widest], [link.from, link.to], clutter);
+            let centre = text::place_beside(course, (side, band), [text, widest], [link.from, link.to], clutter);
             scene.items.push(Item {
                 owner: Owner::Link(index),
                 ink,
-                shape: Shape::Text { centre, text: text.clone() },
+                shape: Shape::Text { centre, text: text.to_owned() },
             });
         }
     }
@@ -153,6 +179,7 @@ fn draw_bond_texts(diagram: &Diagram, clutter: &mut [Clutter], scene: &mut Scene
 
 fn draw_node(index: usize, node: &Node, rect: Rect, clutter: &mut Clutter, items: &mut Vec<Item>) {
     let mut push = |ink, shape| items.push(Item { owner: Owner::Node(index), ink, shape });
+    node.gauge.iter().for_each(|gauge| flow::draw_gauge(gauge.0, rect, &mut push));
     if let Some(flag) = node.flag {
         push(
             Ink::Flag(flag),
@@ -169,10 +196,14 @@ fn draw_node(index: usize, node: &Node, rect: Rect, clutter: &mut Clutter, items
     // A fault of the structure names every junction on its way, and their boxes are enough to show it.
     let flag = node.flag.filter(|&flag| flag != Flag::Error || !node.kind.is_junction());
     let flag = flag.and_then(|flag| Some((Ink::Flag(flag), flag.word()?)));
-    for (ink, text) in [(Ink::Caption, node.caption.as_str())].into_iter().chain(flag) {
-        if !text.is_empty() {
-            push(ink, Shape::Text { centre: clutter.place_caption(rect, text), text: text.to_owned() });
-        }
+    let steady = [(Ink::Caption, node.caption.as_str())].into_iter().chain(flag).map(|(ink, text)| (ink, [text; 2]));
+    let reading = node.gauge.as_ref().map(|(gauge, text)| match gauge {
+        Gauge::Level(_) => (Ink::Stored(255), [text, "88.8 mJ"]),
+        Gauge::Loss(_) => (Ink::Lost(255), [text, "lost 88.8 mJ"]),
+        Gauge::Tint(_) => (Ink::Label, [text.as_str(); 2]),
+    });
+    for (ink, [text, widest]) in steady.chain(reading).filter(|(_, texts)| !texts[0].is_empty()) {
+        push(ink, Shape::Text { centre: clutter.place_caption(rect, widest), text: text.to_owned() });
     }
 }
 
@@ -201,7 +232,7 @@ impl Shape {
                 .map(|&point| Rect::from_points(point, point))
                 .reduce(|a, b| a.union(b))
                 .unwrap_or_default(),
-            Self::Halo { rect, .. } => *rect,
+            Self::Patch(rect) | Self::Halo { rect, .. } => *rect,
             Self::Math { corner, size, formula } => Rect::from_origin_size(*corner, formula.size * *size),
             Self::Text { centre, text } => Rect::from_center_size(*centre, text_size(text)),
         }

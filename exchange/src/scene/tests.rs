@@ -55,7 +55,9 @@ fn parallel_bonds_are_drawn_apart() {
 fn texts_on_a_narrow_pair_of_bonds_keep_apart() {
     let mut pair = diagram("j:1 k:C b:R", "j>k j>b");
     pair.number_bonds();
-    pair.links.iter_mut().for_each(|link| link.note = "−12.3 mW".into());
+    pair.links.iter_mut().for_each(|link| {
+        link.flow = Some((crate::diagram::Flow { width: 0.0, travel: 0.0, is_reversed: false }, "−12.3 mW".into()))
+    });
     let scene = draw(&pair, &[Point::ZERO, Point::new(-40.0, -110.0), Point::new(40.0, -110.0)]);
     let texts = scene.items.iter().filter(|item| matches!(item.shape, Shape::Text { .. }));
     let boxes = Vec::from_iter(texts.map(|item| item.shape.bounds()));

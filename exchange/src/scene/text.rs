@@ -51,10 +51,10 @@ impl Clutter {
 }
 
 /// Takes a place beside the middle stretch of a bond between the nodes `ends`. `side` is 1 to prefer the side of the
-/// barb, and −1 the other. Room is kept for `widest`, so that a text that changes stays where it is.
+/// barb, and −1 the other; `band` is kept clear on both. Room is kept for `widest`, so that a text that changes stays where it is.
 pub(super) fn place_beside(
     course: &[Point],
-    side: f64,
+    (side, band): (f64, f64),
     [text, widest]: [&str; 2],
     ends: [usize; 2],
     clutter: &mut [Clutter],
@@ -63,7 +63,8 @@ pub(super) fn place_beside(
     let barb = barb_side(direction(a, b));
     let place = |(along, turn): (f64, f64), size: Size| {
         let away = barb * side * turn;
-        let clearance = 4.0 + 2.0 * away.x.abs() + (away.x.abs() * size.width + away.y.abs() * size.height) / 2.0;
+        let clearance =
+            4.0 + band + 2.0 * away.x.abs() + (away.x.abs() * size.width + away.y.abs() * size.height) / 2.0;
         Rect::from_center_size(a.lerp(b, along) + away * clearance, size)
     };
     let sides = |alongs: [f64; 3]| [1.0, -1.0].into_iter().flat_map(move |turn| alongs.map(|along| (along, turn)));

@@ -1,11 +1,10 @@
 //! The document's scene, which is kept from frame to frame, and what is at a point of it.
 
-use std::collections::HashMap;
 use std::sync::Arc;
 
 use halfarrow_core::model::Bond;
 use halfarrow_core::units::Domain;
-use halfarrow_exchange::diagram::{Diagram, Flag};
+use halfarrow_exchange::diagram::{Diagram, Dressing, End, Flag};
 use halfarrow_exchange::findings::Findings;
 use halfarrow_exchange::layout::snap;
 use halfarrow_exchange::math::Typesetter;
@@ -21,7 +20,9 @@ use crate::edit::{Part, Splice};
 pub struct Drawing {
     /// The revisions of the document and of the findings that it shows, and how.
     source: Option<(Revision, Option<Revision>, Options)>,
-    powers: Arc<HashMap<usize, String>>,
+    /// `diagram` is this one with the dressing.
+    plain: Diagram,
+    dressing: Arc<Dressing>,
     typesetter: Typesetter,
     pub diagram: Diagram,
     pub positions: Vec<Point>,
@@ -36,18 +37,21 @@ pub struct Drawing {
 
 impl Drawing {
     /// Draws again if anything has changed, and says whether it did.
-    pub fn follow(&mut self, subject: &Subject, options: Options) -> bool {
+    pub fn follow(&mut self, subject: &Subject, mut options: Options) -> bool {
+        let dressing = &subject.overlay.dressing;
+        options.shows_numbers |= dressing.strokes.is_some();
         let source = Some((subject.document.revision(), subject.checked.map(|checked| checked.revision), options));
         if self.source != source {
             self.source = source;
             self.read(subject, options);
-        } else if self.powers == subject.powers {
+        } else if Arc::ptr_eq(&self.dressing, dressing) || self.dressing == *dressing {
             return false;
         }
-        self.powers.clone_from(&subject.powers);
-        for link in &mut self.diagram.links {
-            link.note = self.powers.get(&link.bond).cloned().unwrap_or_default();
-        }
+        (self.diagram, self.dressing) = (self.plain.clone(), dressing.clone());
+        self.diagram.dress(dressing);
+        let count = |flag| (flag, self.diagram.nodes.iter().filter(|node| node.flag == Some(flag)).count());
+        let counts = [Flag::Conflict, Flag::Error, Flag::Unbalanced, Flag::Derivative, Flag::Loop].map(count);
+        self.flags = counts.into_iter().filter(|(_, count)| *count > 0).collect();
         self.scene = scene::draw(&self.diagram, &self.positions);
         self.bounds = self.scene.items.iter().map(|item| item.shape.bounds()).collect();
         self.extent = self.bounds.iter().copied().reduce(|a, b| a.union(b));
@@ -73,10 +77,7 @@ impl Drawing {
                 self.domains.push(domain);
             }
         }
-        let count = |flag| (flag, diagram.nodes.iter().filter(|node| node.flag == Some(flag)).count());
-        let counts = [Flag::Conflict, Flag::Error, Flag::Derivative, Flag::Loop].map(count);
-        self.flags = counts.into_iter().filter(|(_, count)| *count > 0).collect();
-        (self.diagram, self.positions) = (diagram, subject.document.positions().to_vec());
+        (self.plain, self.positions) = (diagram, subject.document.positions().to_vec());
     }
 
     pub fn name(&self, node: usize) -> &str {
@@ -110,6 +111,14 @@ impl Drawing {
         let distances = near.map(|(place, line)| (line.nearest(point, 0.1).distance_sq, place));
         let nearest = distances.filter(|(square, _)| *square < reach * reach).min_by(|a, b| a.0.total_cmp(&b.0));
         nearest.map(|(_, place)| place)
+    }
+
+    /// The link near a point, and the end of it that the point is nearer to.
+    pub fn end_at(&self, point: Point, reach: f64) -> Option<(usize, End)> {
+        let (link, _) = self.stretch_at(point, reach)?;
+        let course = &self.scene.courses[link];
+        let is_nearer_tail = point.distance(course[0]) < point.distance(course[course.len() - 1]);
+        Some((link, if is_nearer_tail { End::From } else { End::To }))
     }
 
     /// Where an element that is dropped at a point would go into a bond.

@@ -4,6 +4,7 @@ use egui::{Align, Align2, Area, Button, Frame, Id, Layout, Rect, Response, RichT
 use halfarrow_exchange::diagram::Flag;
 use halfarrow_exchange::scene::Ink;
 
+use super::readings::show_reading;
 use super::{Canvas, Subject};
 use crate::edit::Part;
 use crate::{problems, theme};
@@ -11,7 +12,7 @@ use crate::{problems, theme};
 impl Canvas {
     pub(super) fn show_margins(&mut self, ui: &mut Ui, response: &Response, subject: &mut Subject) {
         self.legend(ui, response.rect, subject);
-        self.explain_mark(response, subject);
+        self.explain(response, subject);
         self.notice = self.notice.take().filter(|(revision, _)| *revision == subject.document.revision());
         if let Some((_, text)) = &self.notice {
             let area =
@@ -33,6 +34,7 @@ impl Canvas {
                 Flag::Derivative => "in derivative causality",
                 Flag::Loop => "in algebraic loops",
                 Flag::Conflict => "in conflict",
+                Flag::Unbalanced => "where the audit fails",
                 _ => "at fault",
             };
             let text = RichText::new(format!("{count} {text}")).small().color(theme::colour(&ui, Ink::Flag(flag)));
@@ -46,32 +48,45 @@ impl Canvas {
             let colour = theme::colour(&ui, Ink::Bond(Some(domain)));
             ui.label(RichText::new(format!("— {}", domain.name())).small().color(colour));
         }
+        let mut scale = ui.new_child(
+            UiBuilder::new().max_rect(ui.available_rect_before_wrap()).layout(Layout::right_to_left(Align::Center)),
+        );
+        scale.set_clip_rect(canvas.with_min_x(ui.cursor().left()));
+        subject.overlay.show_legend(&mut scale, self.view.zoom);
     }
 
-    fn explain_mark(&self, response: &Response, subject: &Subject) {
-        let (Some(Part::Element(name)), Some(checked), None, None) =
-            (&self.hovered, subject.checked, &self.gesture, &self.prompt)
+    /// Why the part at the pointer is marked, and its figures.
+    fn explain(&self, response: &Response, subject: &Subject) {
+        let (Some(part), Some(checked), None, None) = (&self.hovered, subject.checked, &self.gesture, &self.prompt)
         else {
             return;
         };
-        let reason = match checked.findings.flags.get(name) {
-            None | Some(Flag::Unfinished) => return,
-            Some(Flag::Derivative) => {
-                Some("Other stores or sources fix this one's state, so it adds nothing to the order.")
-            }
-            Some(Flag::Loop) => {
-                Some("No source or store settles its causality, so its law is solved together with others.")
-            }
-            Some(Flag::Conflict | Flag::Error) => None,
+        let marked = match part {
+            Part::Element(name) => self.drawing.diagram.nodes.iter().find(|node| node.name == *name),
+            _ => None,
         };
+        let marked = marked.and_then(|node| Some((&node.name, node.flag.filter(|&flag| flag != Flag::Unfinished)?)));
+        let reading = subject.overlay.reading(part);
+        if marked.is_none() && reading.is_none() {
+            return;
+        }
         response.clone().on_hover_ui_at_pointer(|ui| {
             ui.set_max_width(340.0);
-            let mut named = checked.problems().filter(|problem| problem.elements.contains(name));
-            match (reason, named.next()) {
-                (Some(reason), _) => _ = ui.label(reason),
-                (None, Some(problem)) => _ = problems::describe(ui, problem),
-                (None, None) => _ = ui.label("The conflict passes through this junction."),
-            }
+            reading.inspect(|reading| show_reading(ui, reading));
+            let Some((name, flag)) = marked else { return };
+            let audit = subject.overlay.moment.as_ref().and_then(|moment| moment.0.run.audit.as_ref());
+            let words = match (flag, checked.problems().find(|problem| problem.elements.contains(name))) {
+                (Flag::Derivative, _) => {
+                    "Other stores or sources fix this one's state, so it adds nothing to the order."
+                }
+                (Flag::Loop, _) => {
+                    "No source or store settles its causality, so its law is solved together with others."
+                }
+                (Flag::Unbalanced, _) => &audit.map(|audit| audit.verdict.replace('`', "")).unwrap_or_default(),
+                (_, Some(problem)) => return drop(problems::describe(ui, problem)),
+                (_, None) => "The conflict passes through this junction.",
+            };
+            ui.label(words);
         });
     }
 }

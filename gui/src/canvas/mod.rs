@@ -10,11 +10,9 @@ mod overlay;
 mod pick;
 mod pointer;
 mod prompt;
+mod readings;
 mod search;
 mod view;
-
-use std::collections::HashMap;
-use std::sync::Arc;
 
 use egui::{Rect, Role, Sense, Ui, WidgetInfo};
 use halfarrow_core::graph::Kind;
@@ -32,6 +30,7 @@ use gesture::Gesture;
 use motion::{Motion, Shown};
 pub use options::Options;
 use prompt::Prompt;
+pub use readings::Overlay;
 use view::View;
 
 /// How the document is viewed and what the pointer is doing to it.
@@ -62,8 +61,7 @@ pub struct Subject<'a> {
     pub selection: &'a mut Selection,
     /// It may be of an earlier revision.
     pub checked: Option<&'a Checked>,
-    /// The text beside each bond, by its index in the model.
-    pub powers: Arc<HashMap<usize, String>>,
+    pub overlay: Overlay,
     pub commands: &'a mut Vec<Command>,
     pub link: &'a mut Link,
 }
@@ -100,7 +98,7 @@ impl Canvas {
         }
         overlay::gesture(ui, &painter, transform, self, &response, &subject);
         overlay::describe(ui, &response, transform, shown, &subject);
-        subject.link.lit.clear();
+        (subject.link.lit, subject.link.lit_bonds) = Default::default();
         self.show_margins(ui, &response, &mut subject);
         if self.drawing.extent.is_none() && self.in_hand.is_none() && self.prompt.is_none() {
             overlay::welcome(ui, rect, subject.commands);

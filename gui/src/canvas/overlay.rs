@@ -6,7 +6,7 @@ use halfarrow_core::graph::Kind;
 use halfarrow_exchange::diagram::{End, Flag};
 use halfarrow_exchange::geometry::exit;
 use halfarrow_exchange::layout::GRID;
-use halfarrow_exchange::scene::{Ink, LABEL_SIZE, half_arrow};
+use halfarrow_exchange::scene::{Ink, LABEL_SIZE, causal_stroke, half_arrow};
 use kurbo::Point;
 
 use super::gesture::Gesture;
@@ -75,11 +75,15 @@ pub(super) fn highlights(
             painter.rect_filled(rect, transform.length(5.0), tint);
         }
     }
+    for link in subject.link.lit_bonds.iter().filter_map(|&bond| shown.drawing.link_of(bond)) {
+        let points = shown.course(link).into_iter().map(|point| transform.point(point)).collect();
+        painter.line(points, Stroke::new(transform.length(16.0).max(6.0), accent.gamma_multiply(0.3)));
+    }
     let offered =
         subject.checked.filter(|_| subject.link.wanted == Some(Pick::Input)).into_iter().flat_map(pick::inputs);
     for rect in subject.link.lit.iter().chain(offered).filter_map(|name| on_screen(node_box(name)?)) {
         painter.rect(
-            rect.expand(1.0),
+            rect.shrink(transform.length(3.0)),
             transform.length(6.0),
             accent.gamma_multiply(0.14),
             (2.0, accent),
@@ -133,6 +137,12 @@ pub(super) fn gesture(
             let at = transform.point(Options::of(ui.ctx()).snap(pointer));
             painter.text(at, Align2::CENTER_CENTER, kind.name(), font, accent);
         }
+        _ if subject.link.wanted == Some(Pick::Stroke) && response.contains_pointer() => {
+            if let Some((link, end)) = canvas.stroke_at(pointer) {
+                let ends = causal_stroke(&drawing.scene.courses[link], end).map(|at| transform.point(at));
+                painter.line_segment(ends, (transform.length(3.0), accent.gamma_multiply(0.6)));
+            }
+        }
         _ => {}
     }
 }
@@ -157,6 +167,10 @@ pub(super) fn describe(ui: &Ui, canvas: &Response, transform: Transform, shown: 
             let lit = if subject.link.lit.contains(&node.name) { ", lit" } else { "" };
             format!("{} {}{}{lit}", node.kind.name(), node.name, flag.unwrap_or_default())
         });
+        if let Some((_, words)) = &node.gauge {
+            let id = ui.scope_id().with(Part::Element(node.name.clone()));
+            ui.ctx().accesskit_node_builder(id, |own| own.set_value(format!("{}: {words}", node.name)));
+        }
     }
     for (index, link) in diagram.links.iter().enumerate() {
         let course = shown.course(index);
@@ -164,7 +178,8 @@ pub(super) fn describe(ui: &Ui, canvas: &Response, transform: Transform, shown: 
         announce(Part::Bond(link.bond), rect, &|| {
             let (from, to) = (&nodes[link.from].name, &nodes[link.to].name);
             let stroke = link.stroke.map(|end| format!(", stroke at {}", if end == End::To { to } else { from }));
-            let note = if link.note.is_empty() { String::new() } else { format!(", {}", link.note) };
+            let lit = if subject.link.lit_bonds.contains(&link.bond) { ", lit" } else { "" };
+            let note = link.flow.as_ref().map(|flow| format!(", {}", flow.1)).unwrap_or_default() + lit;
             let title = format!("Bond {}", link.label);
             format!("{} from {from} to {to}{}{note}", title.trim_end(), stroke.unwrap_or_default())
         });

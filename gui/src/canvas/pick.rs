@@ -1,6 +1,7 @@
 //! Picks a result's input or output on the canvas.
 
 use halfarrow_core::graph::{BondId, ElementId, Graph, Kind, Role, Variable};
+use halfarrow_exchange::diagram::End;
 use halfarrow_symbolic::names_in;
 use kurbo::Point;
 
@@ -12,6 +13,10 @@ use crate::study::Checked;
 
 impl Canvas {
     pub(super) fn pick(&mut self, pick: Pick, at: Point, subject: &mut Subject) {
+        if pick == Pick::Stroke {
+            let clicked = self.stroke_at(at).map(|(link, end)| (self.drawing.diagram.links[link].bond, end));
+            return subject.link.stroked = clicked;
+        }
         let (Some(checked), Some(part)) = (subject.checked, self.hovered.clone()) else { return };
         let graph = &checked.analysis.graph;
         let element = |name: &str| checked.model.elements.get_index_of(name).map(ElementId);
@@ -31,6 +36,11 @@ impl Canvas {
             (_, Part::Note(_)) => None,
         };
         self.prompt = names.map(|names| Prompt::Variable { names, at });
+    }
+
+    /// A stroke is longer than a bond is wide, so the pointer may be further off.
+    pub(super) fn stroke_at(&self, at: Point) -> Option<(usize, End)> {
+        self.drawing.end_at(at, 1.8 * self.reach())
     }
 }
 

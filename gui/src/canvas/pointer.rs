@@ -122,6 +122,9 @@ impl Canvas {
             }
             _ if self.in_hand.is_some() => (Copy, "Click to place it, or Shift-click to place several."),
             _ if subject.link.wanted == Some(Pick::Input) => (PointingHand, "Click a source. Esc cancels."),
+            _ if subject.link.wanted == Some(Pick::Stroke) => {
+                (PointingHand, "Click a bond near the end that is given the effort.")
+            }
             _ if subject.link.wanted.is_some() => (PointingHand, "Click an element or a bond. Esc cancels."),
             (_, Some(Part::Element(_))) if is_selected => {
                 (Move, "Drag or use the arrow keys to move. Enter names it, Delete removes it.")

@@ -2,13 +2,14 @@
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::time::Duration;
 
 use egui::Context;
 
-use super::dialog::{Choice, ask_to_replace};
+use super::dialog::{Choice, ask, ask_to_replace, buttons};
 use super::disk;
 use super::prompt::{PathPrompt, Purpose};
-use crate::task::Task;
+use crate::task::{Status, Task};
 
 pub struct Export {
     purpose: Purpose,
@@ -57,7 +58,7 @@ impl Export {
                 task.ask(context, (), move |_| disk::write(&target, &contents()?).map_err(|error| error.to_string()));
                 match task.failure().map(String::from).or_else(|| task.answer()?.as_ref().clone().err()) {
                     Some(error) => ask_again(path, Some(error)),
-                    None => return task.is_busy(),
+                    None => return task.is_busy() && !is_cancelled(context, task.status()),
                 }
             }
         };
@@ -68,4 +69,14 @@ impl Export {
     pub fn is_busy(&self) -> bool {
         matches!(self.step, Step::Write(..))
     }
+}
+
+/// Work that takes more than a moment says so.
+fn is_cancelled(context: &Context, status: Status) -> bool {
+    context.request_repaint_after(Duration::from_millis(200));
+    let contents = |ui: &mut egui::Ui| {
+        ui.spinner();
+        buttons(ui, &[("Cancel", Choice::Cancel)])
+    };
+    crate::results::progress::is_late(status) && ask(context, "Working on the file", contents).is_some()
 }

@@ -64,6 +64,7 @@ pub fn item(ui: &Ui, painter: &Painter, item: &Item, transform: Transform) {
         Shape::Polygon(points) => {
             painter.add(egui::Shape::convex_polygon(on_screen(points), colour, Stroke::NONE));
         }
+        Shape::Patch(rect) => _ = painter.rect_filled(transform.rect(*rect), transform.length(3.0), colour),
         Shape::Halo { rect, dashed } => {
             let (rect, stroke) = (transform.rect(*rect), Stroke::new(transform.length(1.1), colour));
             painter.rect_filled(rect, transform.length(4.0), colour.gamma_multiply(0.08));

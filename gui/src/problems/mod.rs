@@ -82,6 +82,13 @@ fn worded(ui: &mut Ui, diagnostic: &Diagnostic, message: &str) -> Response {
     ui.add(egui::Label::new(job).wrap().selectable(false).sense(Sense::CLICK))
 }
 
+pub fn with_names(ui: &Ui, text: &str, size: f32, colour: egui::Color32) -> LayoutJob {
+    let mut job = LayoutJob::default();
+    append(&mut job, ui, text, colour);
+    job.sections.iter_mut().for_each(|section| section.format.font_id.size = size);
+    job
+}
+
 /// Messages put names and expressions between backticks.
 fn append(job: &mut LayoutJob, ui: &Ui, text: &str, colour: egui::Color32) {
     for (index, piece) in text.split('`').enumerate() {

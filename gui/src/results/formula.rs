@@ -5,8 +5,8 @@ use halfarrow_exchange::formula::{Formula, Layout, Symbol};
 use halfarrow_exchange::scene::Ink;
 use kurbo::Point;
 
-use super::Desk;
-use crate::edit::Part;
+use crate::edit::{Part, Selection};
+use crate::link::Link;
 use crate::paint::{self, Transform};
 use crate::theme;
 
@@ -17,7 +17,7 @@ const TIGHT_EM: f32 = 15.0;
 const LEAST_EM: f32 = 13.0;
 
 /// `index` is its place on the page.
-pub fn show(ui: &mut Ui, formula: &Formula, index: usize, desk: &mut Desk) {
+pub fn show(ui: &mut Ui, formula: &Formula, index: usize, selection: &mut Selection, link: &mut Link) {
     if !formula.is_typeset() {
         ui.monospace(&formula.text);
         return;
@@ -32,13 +32,15 @@ pub fn show(ui: &mut Ui, formula: &Formula, index: usize, desk: &mut Desk) {
     let layout = formula.lay_out((width / em).into());
     em = em.min(halves(width / layout.size.width as f32).max(LEAST_EM));
     if layout.size.width as f32 * em <= width + 0.5 {
-        paint_lines(ui, formula, &layout, em, desk);
+        paint_lines(ui, formula, &layout, em, selection, link);
     } else {
-        egui::ScrollArea::horizontal().id_salt(index).show(ui, |ui| paint_lines(ui, formula, &layout, em, desk));
+        egui::ScrollArea::horizontal()
+            .id_salt(index)
+            .show(ui, |ui| paint_lines(ui, formula, &layout, em, selection, link));
     }
 }
 
-fn paint_lines(ui: &mut Ui, formula: &Formula, layout: &Layout, em: f32, desk: &mut Desk) {
+fn paint_lines(ui: &mut Ui, formula: &Formula, layout: &Layout, em: f32, selection: &mut Selection, link: &mut Link) {
     let size = vec2(layout.size.width as f32, layout.size.height as f32) * em + vec2(0.0, 8.0);
     let (rect, response) = ui.allocate_exact_size(size, Sense::CLICK);
     response.widget_info(|| WidgetInfo::labeled(Role::Math, true, &formula.text));
@@ -49,8 +51,8 @@ fn paint_lines(ui: &mut Ui, formula: &Formula, layout: &Layout, em: f32, desk: &
         for (number, &(corner, piece)) in layout.pieces.iter().enumerate() {
             for (place, &(symbol, spot)) in piece.spots.iter().enumerate() {
                 let (symbol, spot) = (&formula.symbols[symbol], transform.rect(spot + corner.to_vec2()).expand(1.5));
-                if light(ui, response.id.with((number, place)), symbol, spot, desk) && response.clicked() {
-                    *desk.selection = symbol.elements.iter().cloned().map(Part::Element).collect();
+                if light(ui, response.id.with((number, place)), symbol, spot, link) && response.clicked() {
+                    *selection = symbol.elements.iter().cloned().map(Part::Element).collect();
                 }
             }
             paint::formula(ui.painter(), &piece.typeset, transform.point(corner), em, colour);
@@ -69,12 +71,12 @@ fn paint_lines(ui: &mut Ui, formula: &Formula, layout: &Layout, em: f32, desk: &
 }
 
 /// Returns whether the pointer is on it.
-fn light(ui: &Ui, id: egui::Id, symbol: &Symbol, spot: Rect, desk: &mut Desk) -> bool {
+fn light(ui: &Ui, id: egui::Id, symbol: &Symbol, spot: Rect, link: &mut Link) -> bool {
     let is_pointed_at = ui.rect_contains_pointer(spot);
     if is_pointed_at {
-        desk.link.lit.extend(symbol.elements.iter().cloned());
+        link.lit.extend(symbol.elements.iter().cloned());
     }
-    let is_lit = is_pointed_at || desk.link.pointed.as_ref().is_some_and(|element| symbol.elements.contains(element));
+    let is_lit = is_pointed_at || link.pointed.as_ref().is_some_and(|element| symbol.elements.contains(element));
     if is_lit {
         ui.painter().rect_filled(spot, 3.0, theme::accent(ui).gamma_multiply(0.25));
     }

@@ -3,7 +3,7 @@
 mod chart;
 mod controls;
 mod equations;
-mod formula;
+pub mod formula;
 mod options;
 mod page;
 pub mod progress;
@@ -12,18 +12,20 @@ mod sliders;
 mod transfer;
 pub mod variables;
 
-use std::collections::HashMap;
 use std::path::Path;
 use std::sync::Arc;
 
 use egui::{CentralPanel, Frame, Panel, ScrollArea, Ui};
 use halfarrow_core::model::Model;
+use halfarrow_exchange::report::{Request, lab_report};
+use halfarrow_symbolic::interrupt::checkpoint;
 
+use crate::canvas::Overlay;
 use crate::document::{Document, Revision};
 use crate::edit::{self, Selection};
 use crate::files::Export;
 use crate::link::{Link, Pick};
-use crate::study::{Case, Study};
+use crate::study::{Case, Checked, Study};
 use crate::task::Status;
 use crate::{problems, shares, theme};
 
@@ -72,12 +74,10 @@ impl Results {
         selection: &mut Selection,
         link: &mut Link,
     ) {
-        self.export.take_if(|export| !export.show(ui.ctx()));
         let frame = Frame::new().inner_margin(egui::vec2(10.0, 7.0));
         let Some(checked) = study.checked().filter(|checked| checked.is_solved()) else {
             // Results must not outlive the graph that they came from, though the user's choices do.
-            (self.equations.task, self.transfer.task, self.enlarged) = Default::default();
-            self.runner.set_aside();
+            self.rest();
             CentralPanel::no_frame().frame(frame).show(ui, |ui| unsolved(ui, study, selection));
             return;
         };
@@ -126,7 +126,7 @@ impl Results {
             self.transfer.task = Default::default();
         }
         if is_hidden(Column::Run) {
-            self.runner.details = Default::default();
+            self.runner.rest();
         }
     }
 
@@ -139,9 +139,40 @@ impl Results {
         self.runner.time_bar(ui);
     }
 
-    /// By index of the model's bond. Empty unless the run is of this revision.
-    pub fn powers(&mut self, revision: Revision) -> Arc<HashMap<usize, String>> {
-        self.runner.powers(revision)
+    pub fn play_or_pause(&mut self) {
+        self.runner.play_or_pause();
+    }
+
+    /// Empty unless the run is of this revision.
+    pub fn overlay(&mut self, revision: Revision) -> Overlay {
+        self.runner.overlay(revision)
+    }
+
+    /// Asks where to write the report.
+    pub fn report(&mut self, checked: &Arc<Checked>, folder: Option<&Path>) {
+        let case = Case { checked: checked.clone(), trial: None };
+        let outputs = self.runner.outputs(&case);
+        let (settings, title) = (self.runner.settings(&case), case.title().to_owned());
+        self.export = Some(Export::new(folder, &title, "html", move || {
+            let settings = settings.clone().map_err(|fault| fault.message)?;
+            let request = Request { title: case.title(), inputs: &[], outputs: &outputs, settings: &settings };
+            let (page, _) = lab_report(&case.checked.model, &request, &mut |_| {
+                checkpoint(usize::MAX);
+                true
+            });
+            Ok(page.into_bytes())
+        }));
+    }
+
+    /// The dialogs of a file that is being written.
+    pub fn show_export(&mut self, context: &egui::Context) {
+        self.export.take_if(|export| !export.show(context));
+    }
+
+    /// Drops the results and their work, and keeps the choices.
+    pub fn rest(&mut self) {
+        (self.equations.task, self.transfer.task, self.enlarged) = Default::default();
+        self.runner.set_aside();
     }
 
     pub fn is_busy(&self) -> bool {
@@ -185,6 +216,6 @@ fn unsolved(ui: &mut Ui, study: &Study, selection: &mut Selection) {
     });
 }
 
-fn scrolled(ui: &mut Ui, contents: impl FnOnce(&mut Ui)) {
+pub fn scrolled(ui: &mut Ui, contents: impl FnOnce(&mut Ui)) {
     ScrollArea::vertical().auto_shrink(false).show(ui, contents);
 }

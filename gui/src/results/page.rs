@@ -147,7 +147,7 @@ impl Page {
             match block {
                 Block::Heading(title) => _ = ui.add(Label::new(egui::RichText::new(title).weak()).wrap()),
                 Block::Prose(text) => _ = ui.add(Label::new(text).wrap()),
-                Block::Formula(formula) => formula::show(ui, formula, index, desk),
+                Block::Formula(formula) => formula::show(ui, formula, index, desk.selection, desk.link),
                 Block::Fact(label, words) => {
                     ui.horizontal_top(|ui| {
                         let label = ui.weak(label);
@@ -173,7 +173,6 @@ pub fn offer_copy(ui: &mut Ui, form: &str, text: impl FnOnce() -> String) {
 pub fn chart_and_words(
     ui: &mut Ui,
     desk: &mut Desk,
-    words_first: bool,
     chart: impl FnOnce(&mut Ui, &mut Desk, f32),
     words: impl FnOnce(&mut Ui, &mut Desk),
 ) {
@@ -185,13 +184,8 @@ pub fn chart_and_words(
         return scrolled(ui, |ui| chart(ui, desk, height));
     }
     scrolled(ui, |ui| {
-        if words_first {
-            words(ui, desk);
-            chart(ui, desk, height);
-        } else {
-            chart(ui, desk, height);
-            words(ui, desk);
-        }
+        chart(ui, desk, height);
+        words(ui, desk);
     });
 }
 

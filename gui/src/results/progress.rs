@@ -57,7 +57,7 @@ pub fn in_status_bar<Key, Answer>(ui: &mut Ui, task: &mut Task<Key, Answer>, wha
     }
 }
 
-fn is_late(status: Status) -> bool {
+pub fn is_late(status: Status) -> bool {
     matches!(status, Status::Working { since, .. } if since.elapsed() > NOTICEABLE)
 }
 

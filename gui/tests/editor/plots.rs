@@ -68,7 +68,7 @@ fn a_slider_redraws_as_it_moves_and_is_one_step_of_the_history() {
     assert_eq!(resistance(&user), shown);
     user.undo();
     assert_eq!(resistance(&user), "2 ohm");
-    assert!((number(&user, "C.e = ") - charged(1.0, 2.0)).abs() < 0.001);
+    assert!((number(&user, "(now) = ") - charged(1.0, 2.0)).abs() < 0.001);
     user.click(RUN);
     user.click("Forget what was kept");
     assert!(!user.can_see("kept 1"));

@@ -30,7 +30,7 @@ fn motor() -> Value {
 fn every_chart_has_units_on_its_axes() {
     let charts: [(&str, &[&str]); 7] = [
         ("simulate --output La.f --output shaft.f", &["Time (s)", "La.f (A)", "shaft.f (rad/s)"]),
-        ("energy", &["Energy (J)", "dissipated", "into Ra", "from V"]),
+        ("energy", &["Energy (J)", "supplied", "in La", "lost in Ra"]),
         ("bode --input V --output shaft.f", &["Magnitude (dB)", "Phase (°)", "0 dB is 1 rad/s per V."]),
         ("bode --input V --output La.f --chart margins --set Ra=0.5 --set K=1e-6", &["phase margin 120°"]),
         ("bode --input V --output shaft.f --chart nyquist", &["Real part (rad/s per V)"]),

@@ -8,7 +8,7 @@ use std::sync::Arc;
 use egui::{Align, Layout, Ui, vec2};
 use halfarrow_exchange::chart::Chart;
 use halfarrow_exchange::figures::rounded;
-use halfarrow_exchange::picture::Format;
+use halfarrow_exchange::picture::{Format, Picture};
 use halfarrow_exchange::scene::Theme;
 
 use super::Desk;
@@ -37,16 +37,18 @@ impl Viewer {
     /// `name` is for screen readers. Many panels take more than `height`.
     pub fn show(&mut self, ui: &mut Ui, desk: &mut Desk, chart: &Arc<Chart>, name: &str, height: f32) {
         let shown = self.with_kept(chart, &desk.case);
-        let each = ((height - FOOT - self.legends - 2.0) / shown.panels.len() as f32).floor().max(LEAST_HEIGHT);
+        let shares = Vec::from_iter(shown.panels.iter().map(|panel| panel.height.unwrap_or(1.0) as f32));
+        let usual = (height - FOOT - self.legends - 2.0) / shares.iter().sum::<f32>();
+        let heights = Vec::from_iter(shares.iter().map(|share| (share * usual).floor().max(LEAST_HEIGHT)));
         ui.scope(|ui| {
             ui.spacing_mut().item_spacing.y = 0.0;
             let (mut x_title, top) = (String::new(), ui.cursor().top());
-            for index in 0..shown.panels.len() {
+            for (index, &height) in heights.iter().enumerate() {
                 let response;
-                (response, x_title) = panel::show(ui, &shown, index, name, each, &mut self.cursors);
+                (response, x_title) = panel::show(ui, &shown, index, name, height, &mut self.cursors);
                 response.context_menu(|ui| self.menu(ui, desk, chart));
             }
-            let legends = (ui.cursor().top() - top - each * shown.panels.len() as f32).round();
+            let legends = (ui.cursor().top() - top - heights.iter().sum::<f32>()).round();
             if std::mem::replace(&mut self.legends, legends) != legends {
                 ui.ctx().request_discard("the plots make room for their legends");
             }
@@ -95,13 +97,17 @@ impl Viewer {
         if self.cursors != [None; 2] && is_chosen(ui, "Remove the cursors") {
             self.cursors = [None; 2];
         }
-        for (format, ending) in [(Format::Svg, "svg"), (Format::Png, "png")] {
-            if is_chosen(ui, &format!("Export as {}…", ending.to_uppercase())) {
-                let chart = self.with_kept(chart, &desk.case).into_owned();
-                *desk.export = Some(Export::new(desk.folder, desk.case.title(), ending, move || {
-                    chart.picture(Theme::Light).encode(format)
-                }));
-            }
+        let case = desk.case.clone();
+        offer_picture(ui, desk, || self.with_kept(chart, &case).picture(Theme::Light));
+    }
+}
+
+/// A menu's entries.
+pub fn offer_picture(ui: &mut Ui, desk: &mut Desk, picture: impl Fn() -> Picture) {
+    for (format, ending) in [(Format::Svg, "svg"), (Format::Png, "png")] {
+        if is_chosen(ui, &format!("Export as {}…", ending.to_uppercase())) {
+            let picture = picture();
+            *desk.export = Some(Export::new(desk.folder, desk.case.title(), ending, move || picture.encode(format)));
         }
     }
 }

@@ -6,8 +6,8 @@ use egui::{
     Vec2, pos2, vec2,
 };
 use egui_plot::{
-    GridInput, GridMark, HoverPosition, Line, LineStyle, MarkerShape, Plot, PlotMemory, PlotPoint, PlotTransform,
-    PlotUi, Points,
+    FilledArea, GridInput, GridMark, HoverPosition, Line, LineStyle, MarkerShape, Plot, PlotMemory, PlotPoint,
+    PlotTransform, PlotUi, Points,
 };
 use halfarrow_exchange::chart::{Axis, Chart, Mark, Panel, Ruler, Series, Style, clearest};
 use halfarrow_exchange::figures::rounded;
@@ -65,8 +65,15 @@ pub fn show(
         .x_grid_spacer(|input| grid(&panel.x, input, most[0]))
         .y_grid_spacer(|input| grid(&panel.y, input, most[1]))
         .label_formatter(|hover| readout(chart, panel, hover));
-    let colours = Vec::from_iter(panel.series.iter().map(|series| colour(ui, series.colour)));
+    let colours = Vec::from_iter(panel.series.iter().map(|series| own_colour(ui, series)));
+    let theme = theme::of(ui);
     let shown = plot.show(&mut ui.new_child(UiBuilder::new().max_rect(frame)), |plot| {
+        for (series, edges) in panel.layers() {
+            let [lower, upper] = edges.each_ref().map(|edge| Vec::from_iter(edge.iter().map(|point| point.y)));
+            let ([red, green, blue], x) =
+                (series.rgb(theme), Vec::from_iter(series.points.iter().map(|point| point.x)));
+            plot.add(FilledArea::new(&series.name, &x, &lower, &upper).fill_color(Color32::from_rgb(red, green, blue)));
+        }
         // The first series is the one that matters most, so it lies on top.
         panel.series.iter().zip(colours).rev().for_each(|(series, colour)| add(plot, panel, series, colour, near));
     });
@@ -95,6 +102,7 @@ fn add(plot: &mut PlotUi, panel: &Panel, series: &Series, colour: Color32, near:
         return plot.points(points.shape(shape).filled(false).radius(6.5).color(colour));
     }
     let style = match series.style {
+        Style::Layer => return,
         Style::Dashed => LineStyle::Dashed { length: 6.0 },
         Style::Dotted => LineStyle::Dashed { length: 2.5 },
         _ => LineStyle::Solid,
@@ -150,13 +158,16 @@ fn legend(ui: &mut Ui, panel: &Panel, y_title: &str, cursors: [Option<f64>; 2]) 
                     words += &format!(", Δ {}", quantity(&panel.y, second - first));
                 }
                 if !words.is_empty() {
-                    let sample = ["—", "--", "···", "×", "o"][series.style as usize];
+                    let sample = ["—", "--", "···", "×", "o", "    "][series.style as usize];
                     let mut job = LayoutJob::default();
                     job.append(
                         sample,
                         0.0,
-                        TextFormat::simple(FontId::new(13.0, theme::strong_family()), colour(ui, series.colour)),
+                        TextFormat::simple(FontId::new(13.0, theme::strong_family()), own_colour(ui, series)),
                     );
+                    if series.style == Style::Layer {
+                        job.sections[0].format.background = own_colour(ui, series);
+                    }
                     job.append(&words, 4.0, TextFormat::simple(FontId::proportional(13.0), ui.visuals().text_color()));
                     ui.add(Label::new(job).extend());
                 }
@@ -275,5 +286,10 @@ fn off_screen(at: Pos2) -> Point {
 
 fn colour(ui: &Ui, turn: usize) -> Color32 {
     let [red, green, blue] = series_colour(turn, theme::of(ui));
+    Color32::from_rgb(red, green, blue)
+}
+
+fn own_colour(ui: &Ui, series: &Series) -> Color32 {
+    let [red, green, blue] = series.rgb(theme::of(ui));
     Color32::from_rgb(red, green, blue)
 }

@@ -5,7 +5,9 @@ use std::sync::Arc;
 use egui::Ui;
 use halfarrow_core::Analysis;
 use halfarrow_core::diagnostic::Diagnostic;
-use halfarrow_exchange::chart::{Chart, energy_chart, rows_to_draw, run_chart};
+use halfarrow_exchange::balance::energy_chart;
+use halfarrow_exchange::chart::{Chart, rows_to_draw, run_chart};
+use halfarrow_exchange::power::Playback;
 use halfarrow_sim::{Program, Run, Settings, parse_duration, parse_positive};
 
 use crate::document::Revision;
@@ -13,6 +15,9 @@ use crate::results::controls::setting;
 use crate::results::options::{read, solved};
 use crate::study::Case;
 use crate::task::Control;
+
+/// Beyond this, the graph shows a run at the rows that the model asks for.
+const MOST_BOND_ROWS: usize = 1_000_000;
 
 /// Each as it was typed.
 #[derive(Clone, Default, PartialEq)]
@@ -29,11 +34,10 @@ pub struct Options {
 pub struct Outcome {
     pub revision: Revision,
     pub analysis: Arc<Analysis>,
-    /// At the rows that the model asks for.
+    /// At the rows that the model asks for. Its bonds are in `playback`.
     pub run: Run,
     pub is_stop_chosen: bool,
-    /// The greatest size of any bond's power.
-    pub peak: f64,
+    pub playback: Arc<Playback>,
     pub chart: Arc<Chart>,
     pub energy_chart: Option<Arc<Chart>>,
 }
@@ -67,19 +71,20 @@ impl Outcome {
     pub fn new(case: &Case, outputs: &[String], options: &Options, control: &Control) -> Self {
         let analysis = case.analyse(outputs);
         let refused = |fault| (Run { diagnostics: vec![fault], ..Run::default() }, None);
-        let (run, detailed) = simulate(case, &analysis, options, control).unwrap_or_else(refused);
+        let (mut run, detailed) = simulate(case, &analysis, options, control).unwrap_or_else(refused);
         let (drawn, title) = (detailed.as_ref().unwrap_or(&run), case.title());
         let units = Vec::from_iter((0..outputs.len()).map(|output| analysis.units.of_output(output)));
-        let peak = |power: &Option<Vec<f64>>| power.iter().flatten().fold(0.0, |peak, power| power.abs().max(peak));
+        let chart = Arc::new(run_chart(title, drawn, &units));
+        let energy_chart =
+            drawn.audit.as_ref().map(|audit| Arc::new(energy_chart(title, &analysis.graph, drawn, audit)));
+        let bonds = std::mem::take(&mut run.bonds);
+        let played = detailed.filter(|own| !own.bonds.is_empty()).unwrap_or_else(|| Run { bonds, ..run.clone() });
         Self {
             revision: case.checked.revision,
             is_stop_chosen: case.checked.model.simulation.stop.is_none(),
-            peak: run.bonds.iter().map(|bond| peak(&bond.power)).fold(0.0, f64::max),
-            chart: Arc::new(run_chart(title, drawn, &units)),
-            energy_chart: drawn
-                .audit
-                .as_ref()
-                .map(|audit| Arc::new(energy_chart(title, &analysis.graph, drawn, audit))),
+            playback: Arc::new(Playback::new(analysis.clone(), played)),
+            chart,
+            energy_chart,
             analysis,
             run,
         }
@@ -100,7 +105,8 @@ fn simulate(
     let is_coarse = settings.points < run.stats.accepted_steps.saturating_mul(rows_per_step).max(200);
     let points = rows_to_draw(&run);
     let detailed = (is_coarse && points > settings.points && !run.is_cancelled && !run.time.is_empty()).then(|| {
-        let settings = Settings { points, stop: Some(run.stop), record_bonds: false, ..settings };
+        let record_bonds = points * run.bonds.len() <= MOST_BOND_ROWS;
+        let settings = Settings { points, stop: Some(run.stop), record_bonds, ..settings };
         program.run(&settings, &mut |fraction| control.report(0.5 + 0.5 * fraction))
     });
     Ok((run, detailed.filter(|detailed| !detailed.is_cancelled)))

@@ -70,7 +70,7 @@ impl Transfer {
             let Some(chart) = &page.chart else { return scrolled(ui, |ui| page.show_blocks(ui, desk)) };
             let (viewer, name) = (&mut self.viewers[view as usize], format!("{} plot", TABS[view as usize].1));
             let plot = |ui: &mut Ui, desk: &mut Desk, height| viewer.show(ui, desk, chart, &name, height);
-            chart_and_words(ui, desk, false, plot, |ui, desk| page.show_blocks(ui, desk));
+            chart_and_words(ui, desk, plot, |ui, desk| page.show_blocks(ui, desk));
         });
     }
 
@@ -80,6 +80,7 @@ impl Transfer {
             (Pick::Output, Kind::Matrix) => toggle(&mut self.outputs, name),
             (Pick::Input, _) => self.input = Some(name),
             (Pick::Output, _) => self.output = Some(name),
+            (Pick::Stroke, _) => {}
         }
     }
 

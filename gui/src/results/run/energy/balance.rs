@@ -4,37 +4,46 @@ use egui::{Align, ComboBox, Label, Layout, Rect, Response, RichText, Sense, Ui, 
 use halfarrow_core::diagnostic::listed;
 use halfarrow_core::graph::Graph;
 use halfarrow_exchange::figures::{rounded, with_prefix};
-use halfarrow_exchange::scene::series_colour;
+use halfarrow_exchange::scene::Ink;
 use halfarrow_sim::{Audit, Part};
 
-use super::work::Outcome;
 use crate::results::Desk;
 use crate::results::page::faults;
+use crate::results::run::work::Outcome;
 use crate::{edit, theme};
 
 /// Of each kind, the elements with the most energy are listed.
 const MOST_LISTED: usize = 40;
 
 #[derive(Default)]
-pub struct Energy {
+pub struct Balance {
     /// The elements that an efficiency is from and to.
     ends: [Option<String>; 2],
 }
 
-impl Energy {
-    /// A click on the time of a fault sets `time`.
-    pub fn show(&mut self, ui: &mut Ui, desk: &mut Desk, outcome: &Outcome, time: &mut Option<f64>) {
+/// Returns the time of a fault, if the user asks to see it.
+pub fn verdict(ui: &mut Ui, desk: &mut Desk, outcome: &Outcome) -> Option<f64> {
+    let (audit, graph) = (outcome.run.audit.as_ref()?, &outcome.analysis.graph);
+    let sentence = audit.verdict.replace('`', "");
+    let Some(began) = audit.fault_time else {
+        ui.add(Label::new(format!("✓ {sentence}")).truncate());
+        return None;
+    };
+    let row = ui.horizontal(|ui| {
+        let is_asked = ui.button(format!("Show on the graph, at t = {}", with_prefix(began, "s"))).clicked();
+        ui.add(Label::new(RichText::new(format!("✗ {sentence}")).color(ui.visuals().error_fg_color)).truncate());
+        is_asked
+    });
+    row.inner.then(|| {
+        *desk.selection = audit.culprits.iter().map(|&id| edit::Part::Element(graph[id].name.clone())).collect();
+        began
+    })
+}
+
+impl Balance {
+    pub fn show(&mut self, ui: &mut Ui, desk: &mut Desk, outcome: &Outcome) {
         let (Some(audit), graph) = (&outcome.run.audit, &outcome.analysis.graph) else { return };
-        match audit.has_failed() {
-            true => ui.colored_label(ui.visuals().error_fg_color, format!("✗ {}", audit.verdict.replace('`', ""))),
-            false => ui.label(format!("✓ {}", audit.verdict.replace('`', ""))),
-        };
         faults(ui, &audit.diagnostics, desk);
-        if let Some(began) = audit.fault_time
-            && ui.button(format!("Go to t = {}", with_prefix(began, "s"))).clicked()
-        {
-            *time = Some(began);
-        }
         ui.scope(|ui| {
             ui.spacing_mut().item_spacing.y = 0.0;
             ui.spacing_mut().interact_size.y = 18.0;
@@ -72,15 +81,14 @@ impl Energy {
 fn table(ui: &mut Ui, outcome: &Outcome, audit: &Audit, desk: &mut Desk) {
     let totals = audit.totals;
     let groups = [
-        ("Supplied", totals.supplied, Part::Source, -1.0),
-        ("Stored", totals.stored, Part::Store, 1.0),
-        ("Dissipated", totals.dissipated, Part::Resistor, 1.0),
+        ("Supplied", totals.supplied, Part::Source, -1.0, Ink::Supplied(255)),
+        ("Stored", totals.stored, Part::Store, 1.0, Ink::Stored(255)),
+        ("Dissipated", totals.dissipated, Part::Resistor, 1.0, Ink::Lost(255)),
     ];
     let amounts = audit.accounts.iter().map(|account| account.energy).chain(groups.map(|(_, total, ..)| total));
     let largest = amounts.fold(totals.jumps.abs().max(f64::MIN_POSITIVE), |largest, energy| energy.abs().max(largest));
-    for (index, (title, total, part, sign)) in groups.into_iter().enumerate() {
-        let [red, green, blue] = series_colour(index, theme::of(ui));
-        let colour = egui::Color32::from_rgb(red, green, blue);
+    for (title, total, part, sign, ink) in groups {
+        let colour = theme::colour(ui, ink);
         row(ui, theme::strong(title), total, largest, colour);
         let mut accounts: Vec<_> = audit.accounts.iter().filter(|account| account.part == part).collect();
         accounts.sort_by(|a, b| b.energy.abs().total_cmp(&a.energy.abs()));

@@ -1,0 +1,105 @@
+//! The panel for learning, which takes the place of the results.
+
+mod derivation;
+mod practice;
+mod stepper;
+mod strokes;
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use egui::{Align, Button, CentralPanel, Frame, Layout, Ui};
+use halfarrow_core::graph::{BondId, ElementId, Graph};
+use halfarrow_exchange::diagram::{Dressing, End};
+
+use crate::canvas::Overlay;
+use crate::edit::Selection;
+use crate::link::{Link, Pick};
+use crate::study::Checked;
+use crate::theme;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Lesson {
+    Causality,
+    Derivation,
+    Practice,
+}
+
+#[derive(Default)]
+pub struct Lessons {
+    pub open: Option<Lesson>,
+    causality: strokes::Strokes,
+    derivation: derivation::Derivations,
+    practice: practice::Practice,
+    /// Those that the open lesson shows, by bond of the model.
+    strokes: HashMap<usize, End>,
+}
+
+impl Lesson {
+    pub const ALL: [Self; 3] = [Self::Causality, Self::Derivation, Self::Practice];
+
+    pub fn title(self) -> &'static str {
+        ["Step through causality", "Step through a derivation", "Practise"][self as usize]
+    }
+}
+
+impl Lessons {
+    /// `checked` is `None` until the analysis has caught up with the document.
+    pub fn show(&mut self, ui: &mut Ui, checked: Option<&Arc<Checked>>, selection: &mut Selection, link: &mut Link) {
+        CentralPanel::no_frame().frame(Frame::new().inner_margin(egui::vec2(10.0, 7.0))).show(ui, |ui| {
+            ui.horizontal(|ui| self.tabs(ui));
+            link.wanted = link.wanted.filter(|&pick| pick != Pick::Stroke);
+            let (Some(lesson), Some(checked)) = (self.open, checked) else { return };
+            let strokes = match lesson {
+                Lesson::Causality => self.causality.show(ui, checked, selection, link),
+                _ if !checked.is_solved() => {
+                    ui.weak("The graph has no equations yet. Close this panel to see what it lacks.");
+                    Vec::new()
+                }
+                Lesson::Derivation => {
+                    self.derivation.show(ui, checked, selection, link);
+                    checked.analysis.causality.strokes.clone()
+                }
+                Lesson::Practice => self.practice.show(ui, checked, link),
+            };
+            let placed = checked.analysis.graph.bonds.iter().zip(strokes).filter_map(|(bond, stroke)| {
+                Some((bond.number - 1, if stroke? == bond.to { End::To } else { End::From }))
+            });
+            self.strokes = placed.collect();
+        });
+    }
+
+    fn tabs(&mut self, ui: &mut Ui) {
+        ui.spacing_mut().item_spacing.x = 2.0;
+        let before = self.open;
+        for (lesson, title) in Lesson::ALL.into_iter().zip(["Causality", "Derivation", "Practice"]) {
+            if ui.add(Button::selectable(self.open == Some(lesson), theme::strong(title))).clicked() {
+                self.open = Some(lesson);
+            }
+        }
+        if ui.with_layout(Layout::right_to_left(Align::Center), |ui| ui.button("Back to the results")).inner.clicked() {
+            self.open = None;
+        }
+        if self.open != before {
+            ui.ctx().request_repaint();
+        }
+    }
+
+    pub fn overlay(&self) -> Option<Overlay> {
+        let dressing = || Arc::new(Dressing { strokes: Some(self.strokes.clone()), ..Dressing::default() });
+        self.open.map(|_| Overlay { dressing: dressing(), ..Overlay::default() })
+    }
+
+    pub fn is_busy(&self) -> bool {
+        match self.open {
+            Some(Lesson::Derivation) => self.derivation.task.is_busy(),
+            Some(Lesson::Practice) => self.practice.is_busy(),
+            _ => false,
+        }
+    }
+}
+
+fn light(link: &mut Link, graph: &Graph, elements: &[ElementId], bonds: &[BondId]) {
+    link.lit.extend(elements.iter().map(|&id| graph[id].name.clone()));
+    link.lit_bonds.extend(bonds.iter().map(|&id| graph[id].number - 1));
+}

@@ -1,0 +1,82 @@
+//! The lessons.
+
+use egui::Key;
+use egui_kittest::kittest::Queryable;
+
+use crate::user::User;
+
+fn learning(example: &str, lesson: &str) -> User {
+    let mut user = User::with_example(example);
+    user.click("Learn");
+    user.click(lesson);
+    user
+}
+
+fn strokes(user: &User) -> usize {
+    user.texts().iter().filter(|text| text.contains(", stroke at")).count()
+}
+
+/// Clicks a bond near the end at an element.
+fn stroke(user: &mut User, bond: usize, element: &str) {
+    let middle = user.window.get_by_label_contains(&format!("Bond {bond} from")).rect().center();
+    user.click_at(middle + 20.0 * (user.place_of(element) - middle).normalized());
+}
+
+#[test]
+fn causality_is_stepped_through_forward_and_back() {
+    let mut user = learning("dc-motor", "Step through causality");
+    assert_eq!(strokes(&user), 0);
+    user.click("Next");
+    user.press(Key::PageDown);
+    assert_eq!(strokes(&user), 2);
+    user.read("The inertia La gets integral causality");
+    user.read("Bond 3 from loop to La, stroke at La, lit");
+    user.press(Key::PageUp);
+    assert!(strokes(&user) == 1 && user.can_see("The effort source V sets the effort on bond 1"));
+    user.click("End");
+    assert_eq!(strokes(&user), 7);
+    user.click("Back to the results");
+    user.read("Plot of the run");
+}
+
+#[test]
+fn a_derivation_lights_the_bonds_of_each_law() {
+    let mut user = learning("dc-motor", "Step through a derivation");
+    user.click("State");
+    user.click("J.p");
+    user.click("Next");
+    user.click("Next");
+    user.read("e6 = e5 - e7");
+    let lit = Vec::from_iter(user.texts().into_iter().filter(|text| text.starts_with("Bond") && text.ends_with("lit")));
+    assert_eq!(Vec::from_iter(lit.iter().map(|text| &text[..6])), ["Bond 5", "Bond 6", "Bond 7"]);
+    user.click("End");
+    user.read("der(J.p) = K*La.p/La - b*J.p/J");
+}
+
+#[test]
+fn practice_hides_the_answers_and_marks_the_students() {
+    let mut user = learning("geared-inertias", "Practise");
+    assert!(strokes(&user) == 0 && !["derivative", "der(J1", "(s)/", "1 state"].iter().any(|text| user.can_see(text)));
+    // The load's inertia is the state here, which is not the editor's own choice.
+    for (bond, end) in [(1, "1 motor"), (2, "1 motor"), (3, "1 motor")] {
+        stroke(&mut user, bond, end);
+    }
+    user.click("Check the strokes");
+    assert!(user.can_see("✗ The 1-junction motor has no flow imposed") && user.can_see("1 motor, lit"));
+    for (bond, end) in [(3, "TF gear"), (4, "1 load"), (5, "I J2"), (6, "1 load")] {
+        stroke(&mut user, bond, end);
+    }
+    assert!(!user.can_see("✗"));
+    user.click("Check the strokes");
+    user.read("✓ The causality is right.");
+
+    user.start_filling("Your state equations", "J2.f' = (n*T + b*J2.f)/(J2 + n^2*J1)");
+    user.click("Check the equations");
+    user.read("the term in J2.f has the wrong sign");
+    user.start_filling("Your state equations", "J2.f' = (n*T - b*J2.f)/(J2 + n^2*J1)");
+    user.click("Check the equations");
+    user.read("✓ The state equations are right.");
+    user.fill("Your transfer function", "n/((J2 + J1*n^2)*s + b)");
+    user.read("✓ The transfer function is right.");
+    assert_eq!(*user.model(), *User::with_example("geared-inertias").model());
+}
