@@ -59,7 +59,17 @@ impl Powers {
         }
     }
 
-    /// The same as an expression.
+    /// The most that goes through an element which keeps none of it: an RS, or a resistor that conducts heat.
+    pub fn passing(&self, graph: &Graph, element: ElementId, bonds: &[f64]) -> f64 {
+        let heat = graph[element].ports.iter().filter(|&&bond| self.is_heat(bond));
+        heat.map(|bond| bonds[2 * bond.0 + 1].abs()).fold(0.0, f64::max)
+    }
+
+    pub fn is_heat(&self, bond: BondId) -> bool {
+        matches!(self.0[bond.0], Carries::Heat | Carries::Nothing)
+    }
+
+    /// What [`Self::of`] gives, as an expression.
     pub fn expression(&self, arena: &mut Arena, bond: BondId, variables: Pair) -> Expr {
         match self.0[bond.0] {
             Carries::Work => arena.mul(variables.effort, variables.flow),

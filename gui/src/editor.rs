@@ -72,10 +72,13 @@ impl eframe::App for Editor {
         self.files.show(context, &mut self.document);
         self.shows_help = self.shows_help && !commands::help(context);
 
+        let lays_out = commands.contains(&Command::LayOut);
         for command in commands {
             self.run(context, command);
             context.request_repaint();
         }
+        // A view that followed an edit would move what the user did not touch.
+        self.canvas.is_fitted &= lays_out || self.document.revision() == revision;
         self.files.keep_copy(&self.document);
         self.preferences.follow(context, self.files.saved_path(&self.document));
         if is_closing && !self.files.allows_closing(&self.document) {
@@ -150,6 +153,10 @@ impl Editor {
         self.document.model()
     }
 
+    pub fn practise(&mut self) {
+        self.lessons.open = Some(Lesson::Practice);
+    }
+
     pub fn link_mut(&mut self) -> &mut Link {
         &mut self.link
     }
@@ -166,8 +173,10 @@ impl Editor {
     fn start_afresh(&mut self) {
         self.start_page = None;
         self.inspector.start_afresh();
+        // The next model's answers must not show either.
+        let practice = self.lessons.open.filter(|&lesson| lesson == Lesson::Practice);
         (self.study, self.results, self.lessons, self.canvas, self.selection, self.link) = Default::default();
-        self.canvas.is_fitted = true;
+        (self.canvas.is_fitted, self.lessons.open) = (true, practice);
     }
 
     fn panels(&mut self, ui: &mut Ui, commands: &mut Vec<Command>) {

@@ -27,7 +27,7 @@ pub struct Trial {
     pub run: Run,
     /// The energy that came from nowhere, beyond the work of modulated stores. `None` if the run failed.
     pub made: Option<f64>,
-    /// The same, as a part of the largest swing in the reference.
+    /// The same, as a part of the largest swing in the run or the reference, whichever is less.
     pub share: Option<f64>,
 }
 
@@ -52,7 +52,8 @@ impl Program<'_> {
                 return MethodComparison { reference, trials: Vec::new() };
             }
             let made = run.audit.as_ref().map(|own| hidden_work - own.totals.residual);
-            let share = made.map(|made| if audit.scale > 0.0 { made / audit.scale } else { 0.0 });
+            let scale = run.audit.iter().fold(audit.scale, |scale, own| scale.min(own.scale));
+            let share = made.map(|made| if scale > 0.0 { made / scale } else { 0.0 });
             trials.push(Trial { solver, step, run, made, share: share.filter(|share| share.is_finite()) });
         }
         MethodComparison { reference, trials }

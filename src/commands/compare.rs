@@ -23,14 +23,14 @@ pub struct Arguments {
     /// The models to compare with it. One that is broken gets its row, and stops nothing
     #[arg(required = true, value_name = "FILE")]
     files: Vec<PathBuf>,
-    /// An input that all the models have; may be repeated [default: all of the reference's]
+    /// An input that all the models have; may be repeated [default: the reference's only one, or all but its constant sources]
     #[arg(long = "input", value_name = "U")]
     inputs: Vec<String>,
     /// A signal, variable or expression that all the models have; may be repeated [default: the reference's outputs]
     #[arg(long = "output", value_name = "Y", allow_hyphen_values = true)]
     outputs: Vec<String>,
     /// The relative difference that still counts as the same [default: none if linear, and 0.0001 of a run's range]
-    #[arg(long, value_parser = parse_positive, allow_hyphen_values = true)]
+    #[arg(long, value_parser = parse_tolerance, allow_hyphen_values = true)]
     tolerance: Option<f64>,
     /// When the runs stop [default: as the reference's]
     #[arg(long, value_name = "T", value_parser = parse_duration, allow_hyphen_values = true)]
@@ -86,8 +86,19 @@ pub fn run(arguments: Arguments, report: &mut Report) -> Outcome {
         let verdict = if comparison.same { "same" } else { comparison.method.map_or("broken", |_| "different") };
         [harmless(file), verdict.into(), harmless(&comparison.reason)]
     });
-    let from = if reference.inputs.is_empty() { "no input".into() } else { listed(&reference.inputs) };
-    Ok(write!(report, "From {from} to {}\n{}", harmless(&listed(&reference.outputs)), table(&Vec::from_iter(cells)))?)
+    let outputs = harmless(&listed(&reference.outputs));
+    let heading = match &reference.inputs[..] {
+        [] => format!("{outputs}, with each model's own sources (`--input` names one to vary)"),
+        inputs => format!("From {} to {outputs}", listed(inputs)),
+    };
+    Ok(write!(report, "{heading}\n{}", table(&Vec::from_iter(cells)))?)
+}
+
+fn parse_tolerance(text: &str) -> Result<f64, String> {
+    match parse_positive(text)? {
+        part if part < 1.0 => Ok(part),
+        _ => Err("that would pass any model. It is a part of 1: write 0.05 for 5 %".into()),
+    }
 }
 
 fn compare(reference: &Reference, path: &Path, settings: &[(String, String)]) -> Comparison {

@@ -13,6 +13,9 @@ use crate::report::{Outcome, Report};
 pub struct Arguments {
     /// A model file, the name of a built-in example, or a new file that ends in .json
     model: Option<PathBuf>,
+    /// Start in practice, with the strokes and equations hidden
+    #[arg(long)]
+    practice: bool,
 }
 
 pub fn run(arguments: Arguments, report: &mut Report) -> Outcome {
@@ -26,20 +29,20 @@ pub fn run(arguments: Arguments, report: &mut Report) -> Outcome {
             let is_unseen = !(report.is_json() || std::io::stderr().is_terminal());
             if loaded.is_err() && is_unseen && report.settings.is_empty() {
                 // Started from a file manager, so only a window can tell. With none, the file's fault is still the news.
-                let _ = open(None, Some(path.clone()));
+                let _ = open(None, Some(path.clone()), false);
             }
             let model = loaded?;
             (Some(model), report.source.as_ref().is_some_and(|source| source.is_file).then_some(path))
         }
         path => (path.as_ref().map(|_| Model::default()), path),
     };
-    Ok(open(model, path).map_err(|cause| Diagnostic::error(Code::Unsupported, cause))?)
+    Ok(open(model, path, arguments.practice).map_err(|cause| Diagnostic::error(Code::Unsupported, cause))?)
 }
 
 #[cfg(feature = "gui")]
 use halfarrow_gui::run as open;
 
 #[cfg(not(feature = "gui"))]
-fn open(_: Option<Model>, _: Option<PathBuf>) -> Result<(), String> {
+fn open(_: Option<Model>, _: Option<PathBuf>, _: bool) -> Result<(), String> {
     Err("this Halfarrow was built without the editor; `halfarrow --help` lists the commands".into())
 }

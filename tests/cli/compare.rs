@@ -66,6 +66,7 @@ fn linear_models_are_compared_exactly_and_a_broken_file_stops_nothing() {
         (with("/signals/vC", json!("-C.e")), false, "exact", "from `V` to `vC`, the sign is opposite"),
         (with("/signals/vC", json!("C.q")), false, "exact", "the DC gain is 1e-6, not 1"),
         (with("/elements/L", json!({"type": "R", "value": 1})), false, "exact", "the order is 1, not 2"),
+        (with("/elements/V/value", json!(-3)), true, "exact", "its own value for `V` is another"),
         (with("/elements/R", json!({"type": "R"})), true, "exact", "the same"),
         (with("/elements/C/initial", json!({"e": 1})), false, "simulation", "agree, but with no input, `vC` is 1 at"),
         (with("/elements/R", json!({"type": "R", "law": "e = 40*f*(1 + 1e-12*f^2)"})), true, "simulation", "5 runs"),
@@ -111,7 +112,47 @@ fn nonlinear_models_are_compared_by_simulation() {
         (redrawn("-weight*theta/2"), false, "simulation", "with the reference's inputs, `theta` is"),
         (redrawn("-9.81*sin(theta)/2"), false, "simulation", "with ripples on the inputs"),
     ];
-    assert_rows(&example("pendulum").to_string(), &cases, &["--stop", "4"]);
+    assert_rows(&example("pendulum").to_string(), &cases, &["--stop", "4", "--input", "weight"]);
+}
+
+/// A mass on a spring and a damper, with more elements on its junction and more keys.
+fn hanging(force: &str, damper: i32, more: &Value, bonds: &[[&str; 2]], keys: &Value) -> String {
+    let mut model = json!({"halfarrow": 1, "signals": {"x": "spring.q"}, "simulation": {"stop": 1000},
+        "elements": {"F": {"type": "Se", "value": force}, "v": {"type": 1}, "m": {"type": "I", "value": 2},
+                     "b": {"type": "R", "value": damper}, "spring": {"type": "C", "value": 0.02}},
+        "bonds": ([&[["F", "v"], ["v", "m"], ["v", "b"], ["v", "spring"]], bonds].concat())});
+    model["elements"].as_object_mut().unwrap().extend(more.as_object().cloned().unwrap_or_default());
+    model.as_object_mut().unwrap().extend(keys.as_object().cloned().unwrap_or_default());
+    model.to_string()
+}
+
+#[test]
+fn a_constant_source_is_part_of_the_model() {
+    for (force, method) in [("10*step(t)", "exact"), ("10", "simulation")] {
+        let weighed = |name: &str, value: &str, bond| {
+            hanging(force, 6, &json!({name: {"type": "Se", "value": value}}), &[bond], &Value::Null)
+        };
+        let cases = [
+            (weighed("mg", "-m*9.81", ["v", "mg"]), true, method, "the same"),
+            (weighed("W", "-m*9.81", ["W", "v"]), false, "simulation", "`x` is"),
+            (hanging(force, 6, &Value::Null, &[], &Value::Null), false, "simulation", "`x` is"),
+        ];
+        assert_rows(&weighed("W", "m*9.81", ["W", "v"]), &cases, &["--stop", "5"]);
+    }
+}
+
+#[test]
+fn what_a_transfer_function_cannot_show_is_simulated() {
+    let plain = |damper, more: &Value, keys: &Value| hanging("10*step(t)", damper, more, &[], keys);
+    let stopped = plain(6, &Value::Null, &json!({"events": {"end": {"when": "x > 0.1", "stop": true}}}));
+    assert_rows(
+        &plain(6, &Value::Null, &Value::Null),
+        &[(stopped, false, "simulation", "it ends at")],
+        &["--stop", "5"],
+    );
+    // This reference overflows long before its stop time.
+    let moved = plain(-6, &json!({"spring": {"type": "C", "value": 0.02, "initial": {"q": 0.1}}}), &Value::Null);
+    assert_rows(&plain(-6, &Value::Null, &Value::Null), &[(moved, false, "simulation", "with no input")], &[]);
 }
 
 #[test]

@@ -62,6 +62,7 @@ pub fn derivations(graph: &Graph) -> Vec<Derivation> {
     let derivation = |(index, (state, moves)): (usize, (&Integral, Vec<Move>))| {
         let name = system.arena.name(state.symbol);
         let is_implicit = moves.iter().any(|step| matches!(step.cause, Cause::Dependent(_)));
+        let is_numeric = moves.iter().any(|step| matches!(step.cause, Cause::Numeric));
         let step = |step: Move| DerivationStep {
             text: words(graph, state, &step),
             lines: writers.each_mut().map(|writer| lines(writer, &format!("der({name})"), &step)),
@@ -70,7 +71,12 @@ pub fn derivations(graph: &Graph) -> Vec<Derivation> {
         };
         let mut steps = Vec::from_iter(moves.into_iter().map(step));
         let text = match is_implicit {
-            true => "With the rates of the states collected on the left, this is the state equation.",
+            true if system.order > 1 => {
+                "With the other states' rates put in from their own equations, and its own collected on the left, this \
+                 is the state equation."
+            }
+            true => "With the state's rate collected on the left, this is the state equation.",
+            false if is_numeric => "With what is solved numerically left by its name, this is the state equation.",
             false => "Only states, inputs and parameters are left: this is the state equation.",
         };
         let lines = results.each_ref().map(|lines| vec![lines[index].clone()]);

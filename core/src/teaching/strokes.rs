@@ -45,6 +45,17 @@ pub fn stroke_steps(graph: &Graph, causality: &Causality) -> Vec<StrokeStep> {
         if step.reason == Reason::Propagated || step.reason == Reason::Source {
             text += &consequence(graph, step.bond, far, stroke);
         }
+        let is_refused = match graph[far].kind {
+            Kind::Se => stroke == far,
+            Kind::Sf => stroke != far,
+            Kind::Zero => stroke == far && deciders[far.0].is_some(),
+            Kind::One => stroke != far && deciders[far.0].is_some(),
+            _ => false,
+        };
+        if is_refused {
+            let variable = if stroke == far { "effort" } else { "flow" };
+            text += &format!(" That is a conflict: the {variable} of `{}` is set already.", graph[far].name);
+        }
         for end in [step.element, far] {
             let decides = match graph[end].kind {
                 Kind::Zero => stroke == end,

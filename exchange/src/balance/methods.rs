@@ -37,10 +37,15 @@ pub fn method_charts(comparison: &MethodComparison) -> Vec<Chart> {
         };
         let own = || trials.iter().enumerate();
         let energies = own().map(|(turn, trial)| curve(&name(trial), turn, &trial.run, &stored));
+        // On a scale of its own, rounding would look as wild as Euler's gain.
+        let is_kept = peak > 0.0 && trials.iter().all(|trial| trial.share.is_some_and(|share| share.abs() <= KEPT));
         let made = own().map(|(turn, trial)| curve("", turn, &trial.run, &|row| -row.residual));
         let energies =
             panel("Stored", energies.chain([reference.clone()]).collect(), (top > 0.0).then_some([0.0, top]));
-        let made = Panel { height: Some(0.55), ..panel("Made", made.collect(), None) };
+        let made = Panel {
+            height: Some(0.55),
+            ..panel("Made", made.collect(), is_kept.then_some([-peak / 20.0, peak / 20.0]))
+        };
         let caption = Vec::from_iter(trials.iter().map(|trial| format!("At {} it {}.", name(trial), deed(trial))));
         let title = title(trials[0].solver).into();
         Chart { title, caption: caption.join(" "), panels: vec![energies, made], ..Chart::default() }

@@ -155,7 +155,11 @@ impl Sankey {
         let sides = self.shown((room / (LABEL + GAP + 4.0)).max(2.0) as usize);
         // In a narrow picture the streams need the room more than the shares do.
         let drawn = |label: &'_ str| {
-            label.rsplit_once(", ").filter(|_| size.width < 600.0).map_or(label, |parts| parts.0).to_owned()
+            label
+                .rsplit_once(", ")
+                .filter(|_| font::width(label, TEXT) > 0.3 * size.width - 18.0)
+                .map_or(label, |parts| parts.0)
+                .to_owned()
         };
         let scale = sides.iter().map(|side| scale_to_fit(side, room)).fold(f64::INFINITY, f64::min);
         let margins = sides.each_ref().map(|side| {

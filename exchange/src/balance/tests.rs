@@ -85,6 +85,20 @@ fn activity_is_the_integral_of_absolute_power() {
 }
 
 #[test]
+fn a_resistor_that_passes_heat_on_is_ranked_by_that_heat() {
+    // 10 W go in for 20 s, and the block keeps 200 J × (1 − 1/e) of them.
+    let text = r#"{"halfarrow": 1, "simulation": {"stop": 20},
+        "elements": {"V": {"type": "Se", "value": 10}, "coil": {"type": "RS", "value": 10}, "T": {"type": 0},
+            "block": {"type": "C", "value": "20 J/K", "initial": {"e": 300}}, "wall": {"type": 1},
+            "leak": {"type": "R", "value": 1}, "air": {"type": "Se", "value": 300}},
+        "bonds": [["V", "coil"], ["coil", "T"], ["T", "block"], ["T", "wall"], ["wall", "leak"], ["wall", "air"]]}"#;
+    let playback = played(text, Settings { stop: Some(20.0), ..Settings::default() });
+    let due = [200.0, 200.0 * (1.0 - (-1.0_f64).exp()), 200.0 * (-1.0_f64).exp()];
+    assert!(playback.ranking.iter().zip(due).all(|(own, due)| (own.joules / due - 1.0).abs() < 1e-4));
+    assert_eq!(playback.power_dressing(20.0).elements["coil"].1, "passes heat on");
+}
+
+#[test]
 fn each_method_scales_an_oscillators_energy_by_its_own_factor() {
     let analysis = analyse(&halfarrow_core::model::parse_model(LOSSLESS).0.unwrap(), &[]);
     let program = Program::compile(&analysis.graph, analysis.system.as_ref().unwrap());

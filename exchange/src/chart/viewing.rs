@@ -25,14 +25,20 @@ impl Panel {
         [x, y]
     }
 
-    /// Each with its lower and upper edge.
+    /// Each with its inner and outer edge. What is negative is stacked downward, so that it covers nothing.
     pub fn layers(&self) -> Vec<(&Series, [Vec<Point>; 2])> {
-        let mut layers: Vec<(&Series, [Vec<Point>; 2])> = Vec::new();
+        let (mut layers, mut heights) = (Vec::new(), Vec::<[f64; 2]>::new());
         for series in self.series.iter().filter(|series| series.style == Style::Layer) {
-            let ground = || series.points.iter().map(|point| Point::new(point.x, 0.0)).collect();
-            let lower: Vec<Point> = layers.last().map_or_else(ground, |below| below.1[1].clone());
-            let upper = lower.iter().zip(&series.points).map(|(base, own)| *base + (0.0, own.y)).collect();
-            layers.push((series, [lower, upper]));
+            heights.resize(series.points.len(), [0.0; 2]);
+            let reach = |sign: f64| series.points.iter().fold(0.0, |most: f64, point| most.max(sign * point.y));
+            // An edge that changed sides at every zero would be a zigzag.
+            let side = usize::from(reach(-1.0) > reach(1.0));
+            let edges = series.points.iter().zip(&mut heights).map(|(own, height)| {
+                height[side] += own.y;
+                (Point::new(own.x, height[side] - own.y), Point::new(own.x, height[side]))
+            });
+            let edges: (Vec<Point>, Vec<Point>) = edges.unzip();
+            layers.push((series, edges.into()));
         }
         layers
     }

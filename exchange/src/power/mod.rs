@@ -8,8 +8,9 @@ mod tests;
 use std::sync::Arc;
 
 use halfarrow_core::Analysis;
-use halfarrow_core::graph::Kind;
+use halfarrow_core::graph::{BondId, Kind};
 use halfarrow_core::power::inward;
+use halfarrow_core::units::Domain;
 use halfarrow_sim::{Account, Part, Run};
 
 pub use legend::Legend;
@@ -104,7 +105,8 @@ impl Playback {
                 Part::Store => (Gauge::Level(0.0), with_prefix(shown, "J")),
                 Part::Resistor => {
                     let glow = self.width(self.loss(account, row).max(0.0)) / WIDEST;
-                    (Gauge::Loss(glow), format!("lost {}", with_prefix(shown, "J")))
+                    let words = format!("lost {}", with_prefix(shown, "J"));
+                    (Gauge::Loss(glow), if self.passes_heat(account) { "passes heat on".into() } else { words })
                 }
             };
             dressing.elements.insert(graph[account.element].name.clone(), gauge);
@@ -119,6 +121,12 @@ impl Playback {
             (self.analysis.graph[own.element].name.clone(), (Gauge::Tint(own.ink()), words))
         };
         Dressing { elements: self.ranking.iter().map(gauge).collect(), ..Dressing::default() }
+    }
+
+    fn passes_heat(&self, resistor: &Account) -> bool {
+        let graph = &self.analysis.graph;
+        let is_thermal = |&bond: &BondId| graph[bond].domain == Some(Domain::Thermal);
+        graph[resistor.element].ports.iter().any(is_thermal) && resistor.energy.abs() <= 1e-9 * resistor.activity
     }
 
     /// It grows with the root of the power, so that a hundredth of the peak still shows.

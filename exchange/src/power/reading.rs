@@ -65,6 +65,9 @@ impl Playback {
         reading.remark = match account.map(|account| (account.part, account.initial, account.history[row])) {
             Some((Part::Source, _, taken)) => format!("It has supplied {}.", joules(-taken)),
             Some((Part::Store, initial, change)) => format!("It holds {}.", joules(initial + change)),
+            Some((Part::Resistor, ..)) if account.is_some_and(|own| self.passes_heat(own)) => {
+                "It keeps none: what it takes goes on as heat.".into()
+            }
             Some((Part::Resistor, _, lost)) => format!("It has dissipated {}.", joules(lost)),
             None if is_zero && matches!(graph[id].kind, Kind::Zero | Kind::One | Kind::TF | Kind::GY) => {
                 "It keeps none: what flows in flows out.".into()

@@ -5,7 +5,7 @@ use halfarrow_core::diagnostic::{Code, Diagnostic, Severity};
 use halfarrow_core::equations::{Notation, state_equations};
 use halfarrow_core::explanation::{Explanation, explain};
 use halfarrow_core::graph::Graph;
-use halfarrow_core::linear::SYMBOLIC_BUDGET;
+use halfarrow_core::linear::{SYMBOLIC_BUDGET, keep_symbols};
 use halfarrow_core::numeric::frequency_response;
 use halfarrow_core::system::{At, States, System};
 use halfarrow_core::transfer::{TransferFunction, add_usual_outputs, transfer_function};
@@ -20,6 +20,8 @@ use crate::figures::{rounded, with_prefix};
 use crate::scene::Theme;
 
 const MOST_FUNCTIONS: usize = 8;
+/// A function whose text is longer, in bytes, is given in numbers.
+const MOST_TEXT: usize = 4000;
 const MOST_PANELS: usize = 12;
 
 pub struct Writer<'a> {
@@ -144,6 +146,12 @@ fn linear_enough(
     let about = |at, remark| {
         let (system, warnings) = system_for_analysis(graph, system.clone(), States::Energy, at)?;
         let mut function = transfer_function(graph, &system, input, output)?;
+        let lines = function.sections(Notation::Text).into_iter().flat_map(|section| section.lines);
+        if lines.map(|line| line.right.concat().len()).sum::<usize>() > MOST_TEXT
+            && let Ok((in_numbers, _)) = keep_symbols(graph, &system, &[])
+        {
+            function = transfer_function(graph, &in_numbers, input, output)?;
+        }
         function.warnings.extend(warnings);
         Ok((function, system, remark))
     };

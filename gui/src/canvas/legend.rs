@@ -34,7 +34,7 @@ impl Canvas {
                 Flag::Derivative => "in derivative causality",
                 Flag::Loop => "in algebraic loops",
                 Flag::Conflict => "in conflict",
-                Flag::Unbalanced => "where the audit fails",
+                Flag::Unbalanced => "out of balance",
                 _ => "at fault",
             };
             let text = RichText::new(format!("{count} {text}")).small().color(theme::colour(&ui, Ink::Flag(flag)));

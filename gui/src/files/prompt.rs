@@ -82,7 +82,7 @@ impl PathPrompt {
         let (title, verb) = match self.purpose {
             Purpose::Open => ("Open a model", "Open"),
             Purpose::Save => ("Save the model", "Save"),
-            Purpose::Export(_) => ("Export the result", "Export"),
+            Purpose::Export(_) => ("Write to a file", "Export"),
         };
         ask(context, title, |ui| {
             let is_entered = ui.horizontal(|ui| self.path_row(ui)).inner;

@@ -117,8 +117,9 @@ impl Practice {
                 end.clone_from(&names[index]);
             }
         });
-        let field =
-            TextEdit::singleline(&mut self.function).font(egui::TextStyle::Monospace).hint_text("1/(R1*C1*s + 1)");
+        let field = TextEdit::singleline(&mut self.function)
+            .font(egui::TextStyle::Monospace)
+            .hint_text("a ratio in s, with * for a product");
         let field = ui.add(field.desired_width(f32::INFINITY)).accessible_name("Your transfer function");
         let is_entered = field.lost_focus() && ui.input_mut(|input| input.consume_key(Modifiers::NONE, Key::Enter));
         let is_asked = check_button(ui, "the function") || is_entered;

@@ -235,7 +235,11 @@ impl<'a> Ledger<'a> {
                 let power: f64 = book.ports.iter().map(|&(bond, sign)| sign * self.powers.of(bond, &self.bonds)).sum();
                 sums[0] += weight * power * (to - from);
                 sums[1] += error_weight * power * (to - from);
-                sums[2] += weight * power.abs() * (to - from);
+                let passing = book
+                    .passivity
+                    .as_ref()
+                    .map_or(0.0, |_| self.powers.passing(self.program.graph, book.account.element, &self.bonds));
+                sums[2] += weight * power.abs().max(passing) * (to - from);
                 self.peak_power = self.peak_power.max(power.abs());
             }
             self.judge_resistors(time);

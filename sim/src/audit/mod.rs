@@ -54,7 +54,7 @@ pub struct Account {
     pub initial: f64,
     /// What went into the element. It is negative for a source that delivers.
     pub energy: f64,
-    /// The integral of the absolute power.
+    /// The integral of the absolute power, or of the heat that a resistor passes on.
     pub activity: f64,
     /// `energy` up to each of the run's times.
     pub history: Vec<f64>,

@@ -87,6 +87,9 @@ impl Ledger<'_> {
         let (allowed, system) = (settings.audit_tolerance * scale, self.program.system);
         let records = &self.residual_records;
         let time = records.iter().find(|record| record.1 > allowed).or(records.last()).map_or(0.0, |record| record.0);
+        // Rows fall inside steps, and their number must not move the time.
+        let step = settings.solver.fixed_order().and(settings.step);
+        let time = step.map_or(time, |step| (time / step - 1e-7).ceil() * step);
         let amount = format!(
             "{} {} J, which is {} % of the largest swing in energy, and is over the tolerance from {}",
             if totals.residual < 0.0 { "makes" } else { "loses" },

@@ -3,12 +3,12 @@
 mod trials;
 
 use halfarrow_core::diagnostic::{Code, Diagnostic, listed};
-use halfarrow_core::graph::{Graph, set_values};
+use halfarrow_core::graph::{Graph, Input, set_values};
 use halfarrow_core::model::Model;
-use halfarrow_core::system::System;
+use halfarrow_core::system::{self, System};
 use halfarrow_core::transfer::{ExactFunction, values_in_numbers};
 use halfarrow_core::{Analysis, analyse};
-use halfarrow_symbolic::{Residue, normal_name};
+use halfarrow_symbolic::{Expr, Residue, normal_name};
 use serde::Serialize;
 
 use self::trials::Trials;
@@ -22,8 +22,10 @@ pub struct Reference {
     pub outputs: Vec<String>,
     /// The parameters that have no value, and what stands for each in every model.
     symbols: Vec<(String, String)>,
-    /// Those of the others, for a model that has the same name and no value.
+    /// Those of the other parameters and of the sources that are not compared, for a model that has the same name and no value.
     values: Vec<(String, String)>,
+    /// The inputs' waveforms, in numbers.
+    waveforms: Vec<(String, String)>,
     /// By input and then output, if it is linear.
     functions: Option<Vec<ExactFunction>>,
     trials: Trials,
@@ -46,7 +48,7 @@ pub enum Method {
 }
 
 impl Reference {
-    /// With no `inputs` it takes all of the model's, and with no `outputs` those of its `simulation`, or else its
+    /// With no `inputs` it takes the model's only one, or all but its constant sources, and with no `outputs` those of its `simulation`, or else its
     /// signals, or else its states. With a `tolerance`, that is allowed in coefficients and in runs alike.
     pub fn new(
         model: &Model,
@@ -57,7 +59,14 @@ impl Reference {
         let (graph, system) = solved(model, &[])?;
         let known = || graph.inputs.iter().map(|input| input.name.clone());
         let inputs = if inputs.is_empty() {
-            known().collect()
+            let is_constant = |(input, own): &(&Input, &system::Input)| {
+                let reads_time = |waveform| system.arena.symbols(&[waveform]).contains(&system.time);
+                input.source.is_some()
+                    && own.waveform.is_some_and(|waveform| waveform != Expr::ZERO && !reads_time(waveform))
+            };
+            let varied =
+                graph.inputs.iter().zip(&system.inputs).filter(|pair| graph.inputs.len() == 1 || !is_constant(pair));
+            varied.map(|pair| pair.0.name.clone()).collect()
         } else {
             Vec::from_iter(inputs.iter().map(|name| normal_name(name).into_owned()))
         };
@@ -82,13 +91,13 @@ impl Reference {
         set_values(&mut model, &symbols);
         let (graph, system) = solved(&model, &outputs)?;
         let known = values_in_numbers(&system).into_iter().filter_map(|(name, value)| Some((name, value?)));
-        let (waveforms, values) = known.partition(|pair| graph.inputs.iter().any(|input| input.name == pair.0));
+        let (waveforms, values): (Vec<_>, _) = known.partition(|pair| inputs.contains(&pair.0));
         let functions = functions(&graph, &system, &inputs, &outputs);
-        let trials = Trials::new(&model, [&inputs, &outputs], waveforms, settings);
+        let trials = Trials::new(&model, [&inputs, &outputs], waveforms.clone(), settings);
         // A linear model needs no run, unless it is to be compared with one that is not.
         match (&functions, trials.fault()) {
             (None, Some(fault)) => Err(fault.clone()),
-            _ => Ok(Self { inputs, outputs, symbols, values, functions, trials, tolerance }),
+            _ => Ok(Self { inputs, outputs, symbols, values, waveforms, functions, trials, tolerance }),
         }
     }
 
@@ -103,7 +112,8 @@ impl Reference {
             return Err(format!("it has no input `{name}`{}{own}", if own.is_empty() { "" } else { ", only " }));
         }
         let unvalued = Vec::from_iter(graph.parameters.iter().filter(|own| own.value.is_none()).map(|own| &own.name));
-        let borrowed = self.values.iter().filter(|pair| unvalued.contains(&&pair.0));
+        let is_idle = |name: &String| graph.inputs.iter().any(|own| own.name == *name && own.waveform.is_none());
+        let borrowed = self.values.iter().filter(|pair| unvalued.contains(&&pair.0) || is_idle(&pair.0));
         let given = Vec::from_iter(borrowed.chain(&self.symbols).cloned());
         if let Some(name) = unvalued.iter().find(|name| given.iter().all(|pair| pair.0 != ***name)) {
             return Err(format!("`{name}` has no value, and the reference has no parameter of that name"));
@@ -113,9 +123,25 @@ impl Reference {
         let (graph, system) = solved(&model, &self.outputs).map_err(|fault| described(&fault))?;
 
         let tolerance = self.tolerance.unwrap_or(SIMULATION_TOLERANCE);
-        let verdict = |method, same, reason| Ok(Comparison { same, method: Some(method), reason });
+        let own_values = values_in_numbers(&system);
+        let is_other = |(name, due): &&(String, String)| {
+            own_values.iter().any(|(own, value)| own == name && value.as_ref().is_some_and(|value| value != due))
+        };
+        let replaced = listed(self.waveforms.iter().filter(is_other).map(|pair| &pair.0));
+        let verdict = |method, same: bool, mut reason: String| {
+            if same && !replaced.is_empty() {
+                reason += &format!("; its own value for {replaced} is another, and was not used");
+            }
+            // Equal functions are so for any values. All else is said of those that were tried.
+            if !(self.symbols.is_empty() || same && method == Method::Exact) {
+                let tried = self.symbols.iter().take(4).map(|(name, value)| format!("`{name}` = {}", &value[..7]));
+                let rest = if self.symbols.len() > 4 { ", …" } else { "" };
+                reason += &format!(" (tried at {}{rest})", Vec::from_iter(tried).join(", "));
+            }
+            Ok(Comparison { same, method: Some(method), reason })
+        };
         let own = self.functions.as_ref().and_then(|_| functions(&graph, &system, &self.inputs, &self.outputs));
-        let Some((own, due)) = own.as_ref().zip(self.functions.as_ref()).filter(|pair| !pair.0.is_empty()) else {
+        let Some((own, due)) = own.as_ref().zip(self.functions.as_ref()) else {
             if let Some(fault) = self.trials.fault() {
                 return Err(format!("it takes a simulation, and that of the reference fails: {}", fault.message));
             }
@@ -128,13 +154,19 @@ impl Reference {
         let difference = ends.zip(own.iter().zip(due)).find_map(|((input, output), (own, due))| {
             Some(format!("from `{input}` to `{output}`, {}", own.difference(due, self.tolerance.unwrap_or(0.0))?))
         });
-        match (difference, own.len()) {
-            (Some(difference), _) => verdict(Method::Exact, false, difference),
-            (None, _) if let Err(difference) = self.trials.free_difference(&model, tolerance) => {
-                verdict(Method::Simulation, false, format!("the transfer functions agree, but {difference}"))
+        if let Some(difference) = difference {
+            return verdict(Method::Exact, false, difference);
+        }
+        let count =
+            if own.len() == 1 { "transfer function".into() } else { format!("{} transfer functions", own.len()) };
+        let within = self.tolerance.map(|tolerance| format!(", within {tolerance}")).unwrap_or_default();
+        match self.trials.free_difference(&model, tolerance) {
+            Some(Ok(())) => verdict(Method::Exact, true, format!("the same {count}{within}")),
+            Some(Err(why)) => verdict(Method::Simulation, false, format!("the transfer functions agree, but {why}")),
+            None => {
+                let lack = "the reference cannot be run, so initial values and constant sources are not checked";
+                verdict(Method::Exact, true, format!("the same {count}{within}; {lack}"))
             }
-            (None, 1) => verdict(Method::Exact, true, "the same transfer function".into()),
-            (None, count) => verdict(Method::Exact, true, format!("the same {count} transfer functions")),
         }
     }
 }
@@ -159,7 +191,11 @@ fn solved(model: &Model, outputs: &[String]) -> Result<(Graph, System), Diagnost
     system.map(|system| (graph, system)).ok_or_else(fault)
 }
 
+/// `None` where they would not tell all: an event can end the run of a linear model.
 fn functions(graph: &Graph, system: &System, inputs: &[String], outputs: &[String]) -> Option<Vec<ExactFunction>> {
+    if inputs.is_empty() || !graph.events.is_empty() {
+        return None;
+    }
     let from = |input| outputs.iter().map(move |output| ExactFunction::find(graph, system, input, output));
     inputs.iter().map(String::as_str).flat_map(from).collect()
 }

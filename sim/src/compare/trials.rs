@@ -37,8 +37,7 @@ pub(super) struct Trials {
 }
 
 struct Trial {
-    /// `None` sets all of a model's inputs to zero.
-    waveforms: Option<Vec<(String, String)>>,
+    waveforms: Vec<(String, String)>,
     run: Run,
     /// By output and row: how much a coarser run differs so far. In chaos it soon hides any difference.
     doubts: Vec<Vec<f64>>,
@@ -63,7 +62,7 @@ impl Trials {
             solver: Solver::Auto,
             ..Settings::default()
         };
-        let first = Trial::new(model, &[outputs, inputs].concat(), Some(own.clone()), &settings);
+        let first = Trial::new(model, &[outputs, inputs].concat(), own.clone(), &settings);
         let size = |index: usize| {
             first.as_ref().map_or(0.0, |first| {
                 largest(first.run.outputs[outputs.len() + index].values.iter().map(|value| value.abs()))
@@ -73,7 +72,7 @@ impl Trials {
             .into_iter()
             .enumerate()
             .map(|(index, (name, text))| (name, text, Some(size(index)).filter(|&size| size > 0.0).unwrap_or(1.0)));
-        settings.stop = first.as_ref().ok().map(|first| first.run.stop);
+        settings.stop = first.as_ref().ok().map(|first| first.run.stop).or(settings.stop);
         Self {
             model: model.clone(),
             outputs: outputs.into(),
@@ -94,7 +93,7 @@ impl Trials {
         let drives = (0..DRIVES.len()).take(if self.inputs.is_empty() { 1 } else { usize::MAX });
         let (mut count, mut worst) = (0, 0.0_f64);
         for (drive, trial) in drives.filter_map(|drive| Some((drive, self.driven(drive)?))) {
-            let words = if self.inputs.is_empty() { "in a run" } else { DRIVES[drive].0 };
+            let words = if self.inputs.is_empty() { "as drawn" } else { DRIVES[drive].0 };
             worst = worst.max(self.difference(model, trial, tolerance).map_err(|why| format!("{words}, {why}"))?);
             count += 1;
         }
@@ -102,15 +101,20 @@ impl Trials {
         Ok(format!("the same in {runs}, to {:.0e} of each output's range", worst.max(RTOL)))
     }
 
-    /// With no input, initial values and constant terms show. It passes if the reference cannot be run.
-    pub fn free_difference(&self, model: &Model, tolerance: f64) -> Result<(), String> {
+    /// With the inputs at zero, initial values and other sources show. `None` if the reference cannot be run.
+    pub fn free_difference(&self, model: &Model, tolerance: f64) -> Option<Result<(), String>> {
         let trial = self.free.get_or_init(|| {
-            self.first.as_ref().ok().and(Trial::new(&self.model, &self.outputs, None, &self.settings).ok())
+            let zeros = Vec::from_iter(self.inputs.iter().map(|input| (input.0.clone(), "0".to_owned())));
+            // An unstable reference overflows in a long run.
+            let mut stops = (0..12).map(|decade| self.settings.stop.unwrap_or(1.0) / 10_f64.powi(decade));
+            stops.find_map(|stop| {
+                let settings = Settings { stop: Some(stop), ..self.settings.clone() };
+                Trial::new(&self.model, &self.outputs, zeros.clone(), &settings).ok()
+            })
         });
-        trial
-            .iter()
-            .try_for_each(|trial| self.difference(model, trial, tolerance).map(drop))
-            .map_err(|why| format!("with no input, {why}"))
+        Some(
+            self.difference(model, trial.as_ref()?, tolerance).map(drop).map_err(|why| format!("with no input, {why}")),
+        )
     }
 
     fn driven(&self, drive: usize) -> Option<&Trial> {
@@ -130,7 +134,7 @@ impl Trials {
         match drive {
             0 => Some(first),
             _ => self.others[drive]
-                .get_or_init(|| Trial::new(&self.model, &self.outputs, Some(waveforms()), &self.settings).ok())
+                .get_or_init(|| Trial::new(&self.model, &self.outputs, waveforms(), &self.settings).ok())
                 .as_ref(),
         }
     }
@@ -140,7 +144,8 @@ impl Trials {
         let due = &trial.run;
         // A model that takes far more steps is not the same, and must not hold up the others.
         let max_steps = (200 * due.stats.accepted_steps).clamp(200_000, self.settings.max_steps);
-        let own = run(model, &self.outputs, &trial.waveforms, &Settings { max_steps, ..self.settings.clone() });
+        let settings = Settings { max_steps, stop: Some(due.stop), ..self.settings.clone() };
+        let own = run(model, &self.outputs, &trial.waveforms, &settings);
         let own = own.map_err(|fault| format!("its run fails: {}", fault.message))?;
         let [end, due_end] = [&own, due].map(|run| run.time.last().copied().unwrap_or(0.0));
         if (end - due_end).abs() > tolerance * due.stop {
@@ -172,7 +177,7 @@ impl Trial {
     fn new(
         model: &Model,
         outputs: &[String],
-        waveforms: Option<Vec<(String, String)>>,
+        waveforms: Vec<(String, String)>,
         settings: &Settings,
     ) -> Result<Self, Diagnostic> {
         let fine = run(model, outputs, &waveforms, settings)?;
@@ -197,12 +202,12 @@ impl Trial {
 fn run(
     model: &Model,
     outputs: &[String],
-    waveforms: &Option<Vec<(String, String)>>,
+    waveforms: &[(String, String)],
     settings: &Settings,
 ) -> Result<Run, Diagnostic> {
     let (mut model, inputs) = (model.clone(), build_graph(model, &[]).0.inputs);
-    let idle = inputs.into_iter().filter(|input| input.waveform.is_none() || waveforms.is_none());
-    let given = idle.map(|input| (input.name, "0".to_owned())).chain(waveforms.iter().flatten().cloned());
+    let idle = inputs.into_iter().filter(|input| input.waveform.is_none());
+    let given = idle.map(|input| (input.name, "0".to_owned())).chain(waveforms.iter().cloned());
     set_values(&mut model, &Vec::from_iter(given));
     let (graph, system) = solved(&model, outputs)?;
     let mut run = simulate(&graph, &system, settings, &mut |_| true);

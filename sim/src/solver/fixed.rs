@@ -45,13 +45,13 @@ pub fn integrate(machine: &RefCell<Machine>, leg: &Leg, visit: Visit) -> Result<
         if !is_sound || !are_finite(&new) {
             return Err(Stall);
         }
-        // Each method's natural continuous extension.
+        // Each method's natural continuous extension. That of the trapezoid rule would magnify a ringing stiff mode
+        // by h times its rate, and the chord is of the same order.
         let mut interpolate = |time: f64, result: &mut [f64]| {
             let along = ((time - from) / h).clamp(0.0, 1.0);
             for (at, result) in result.iter_mut().enumerate() {
                 let change = new[at] - old[at];
                 let bulge = match leg.method {
-                    Solver::Trapezoid => h * k1[at] - change,
                     Solver::Rk4 => (1.0 - along) * (h * k1[at] - change) + along * (change - h * k4[at]),
                     _ => 0.0,
                 };

@@ -56,7 +56,10 @@ fn split(name: &str) -> (String, Vec<String>) {
         (None, ..) => first.len(),
         // `dp` and `Δp` are differences, not a letter with an index.
         (Some(main), Some(index), None)
-            if index.is_ascii_lowercase() && greek(letters).is_none() && !"dΔδ".contains(main) =>
+            if index.is_ascii_lowercase()
+                && greek(letters).is_none()
+                && !"dΔδ".contains(main)
+                && !matches!(letters, "on" | "in" | "up") =>
         {
             main.len_utf8()
         }

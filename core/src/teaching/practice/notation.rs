@@ -2,7 +2,7 @@
 
 use halfarrow_symbolic::names_in;
 
-use crate::graph::{Graph, Role, Variable};
+use crate::graph::{Graph, Kind, Role, Variable};
 
 /// The `x` of `der(x)`, `x'`, `dx/dt`, `d(x)/dt`, `d/dt x` or `x_dot`.
 pub fn differentiated(left: &str) -> Option<String> {
@@ -31,6 +31,11 @@ fn textbook_variable(graph: &Graph, name: &str) -> Option<Variable> {
     let symbols = graph.parameters.iter().map(|own| &own.name).chain(graph.inputs.iter().map(|own| &own.name));
     if symbols.chain(graph.signals.iter().map(|own| &own.name)).any(|own| own == name) {
         return None;
+    }
+    // A modulated source names no value, but stands for what it sets.
+    if let Some(element) = graph.element_ids().find(|&id| graph[id].name == name && graph[id].kind.is_source()) {
+        let role = if graph[element].kind == Kind::Se { Role::Effort } else { Role::Flow };
+        return Some(Variable { element, role, port: 0 });
     }
     let roles = [Role::Effort, Role::Flow, Role::Displacement, Role::Momentum];
     let (role, index) = roles.into_iter().find_map(|role| Some((role, name.strip_prefix(role.name())?)))?;

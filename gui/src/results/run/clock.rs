@@ -2,9 +2,10 @@
 
 use std::sync::{Arc, Weak};
 
-use egui::{Button, ComboBox, Shape, Slider, Stroke, Ui, vec2};
+use egui::{Button, ComboBox, DragValue, Shape, Slider, Stroke, Ui, vec2};
 use halfarrow_exchange::figures::with_prefix;
 use halfarrow_exchange::power::{Legend, Playback};
+use halfarrow_sim::parse_duration;
 
 use crate::canvas::Overlay;
 
@@ -114,14 +115,19 @@ impl Clock {
     fn slider(&mut self, ui: &mut Ui, playback: Option<&Playback>) {
         let end = playback.map_or(1.0, Playback::end);
         let mut time = playback.map_or(end, |playback| self.time_in(playback));
-        ui.spacing_mut().slider_width = (ui.available_width() - 86.0).max(40.0);
+        ui.spacing_mut().slider_width = (ui.available_width() - 112.0).max(40.0);
         let slider = Slider::new(&mut time, 0.0..=end).show_value(false).smart_aim(false).trailing_fill(true);
         let slider = ui.add(slider).accessible_name("Time");
         if slider.changed() {
             self.time = Some(time);
         }
         let Some(playback) = playback else { return };
-        ui.label(format!("t = {}", with_prefix(playback.run.time[playback.row_at(time)], "s")));
+        let shown = |time, _| with_prefix(playback.run.time[playback.row_at(time)], "s");
+        let field = DragValue::new(&mut time).range(0.0..=end).speed(end / 2000.0).update_while_editing(false);
+        let field = field.prefix("t = ").custom_formatter(shown).custom_parser(|text| parse_duration(text).ok());
+        if ui.add(field).accessible_name("Exact time").on_hover_text("Click to type a time").changed() {
+            self.time = Some(time);
+        }
         if let Some(fault) = playback.run.audit.as_ref().and_then(|audit| audit.fault_time) {
             let rail = slider.rect.shrink2(vec2(slider.rect.height() / 2.5, 0.0));
             let x = egui::lerp(rail.x_range(), (fault / end) as f32);

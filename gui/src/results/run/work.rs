@@ -101,8 +101,8 @@ fn simulate(
     let program = Program::compile(&analysis.graph, solved(analysis)?.for_runs());
     let settings = Settings { record_bonds: true, audit: !options.skips_audit, ..options.settings(case)? };
     let run = program.run(&settings, &mut |fraction| control.report(0.5 * fraction));
-    let rows_per_step = if case.trial.is_some() { 1 } else { 4 };
-    let is_coarse = settings.points < run.stats.accepted_steps.saturating_mul(rows_per_step).max(200);
+    // While a slider moves, speed goes before the time bar's resolution.
+    let is_coarse = case.trial.is_none() || settings.points < run.stats.accepted_steps.max(200);
     let points = rows_to_draw(&run);
     let detailed = (is_coarse && points > settings.points && !run.is_cancelled && !run.time.is_empty()).then(|| {
         let record_bonds = points * run.bonds.len() <= MOST_BOND_ROWS;
