@@ -73,6 +73,12 @@ impl Report {
         self.diagnostics.extend(diagnostics);
     }
 
+    /// Those that it does not have yet.
+    pub fn add_new(&mut self, diagnostics: impl IntoIterator<Item = Diagnostic>) {
+        let new = Vec::from_iter(diagnostics.into_iter().filter(|own| !self.diagnostics.contains(own)));
+        self.add(new);
+    }
+
     /// Writes one key of the JSON object, at once, so that a large result is never held twice.
     pub fn field(&mut self, key: &str, value: impl Serialize) -> io::Result<()> {
         let opening = if std::mem::replace(&mut self.has_fields, true) { ',' } else { '{' };

@@ -3,6 +3,7 @@
 use std::io::{self, Write};
 
 use halfarrow_core::graph::Graph;
+use halfarrow_sim::study::{Label, Sweep};
 use halfarrow_sim::{Audit, Run};
 
 /// The columns are of one length. Numbers are written with as many digits as read back exactly.
@@ -52,6 +53,30 @@ pub fn write_audit(out: impl Write, graph: &Graph, time: &[f64], audit: &Audit) 
     let accounts = headers.iter().zip(&audit.accounts).map(|(header, account)| (&header[..], &account.history[..]));
     let totals = totals.iter().map(|(name, values)| (*name, &values[..]));
     write_csv(out, &Vec::from_iter([("t", time)].into_iter().chain(totals).chain(accounts)))
+}
+
+/// A row for each run: its values, its measures, and why any are missing. The columns do not depend on the results, so
+/// that the parts of a study can be joined.
+pub fn write_sweep(out: impl Write, sweep: &Sweep) -> io::Result<()> {
+    let mut writer = csv::WriterBuilder::new().has_headers(false).from_writer(out);
+    let names = sweep.cases.factors.iter().chain(&sweep.measures).map(|label| &label.name[..]);
+    writer.write_record(names.chain(["error"]).map(as_text)).map_err(unwrapped)?;
+    for (case, run) in sweep.runs.iter().enumerate() {
+        let error = run.error().map(|error| as_text(&format!("{}: {}", error.code.name(), error.message)));
+        writer.serialize((sweep.cases.row(case), &run.values, error)).map_err(unwrapped)?;
+    }
+    writer.flush()
+}
+
+/// A row for each measure of one run.
+pub fn write_measures(out: impl Write, measures: &[Label], values: &[Option<f64>]) -> io::Result<()> {
+    let mut writer = csv::WriterBuilder::new().has_headers(false).from_writer(out);
+    writer.write_record(["measure", "value", "unit"]).map_err(unwrapped)?;
+    for (Label { name, unit }, value) in measures.iter().zip(values) {
+        let unit = unit.as_deref().filter(|&unit| unit != "1").map(as_text);
+        writer.serialize((as_text(name), value, unit)).map_err(unwrapped)?;
+    }
+    writer.flush()
 }
 
 /// A spreadsheet would take `-C.e` for a formula and `1/2` for a date. An apostrophe marks a cell as text.

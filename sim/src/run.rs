@@ -17,6 +17,8 @@ pub struct Run {
     pub events: Vec<Firing>,
     /// If the settings ask for it and the run finished. Its faults are in its own diagnostics.
     pub audit: Option<Audit>,
+    /// By measure of the program, if the run finished. Where one has no meaning, an error says why.
+    pub measures: Vec<Option<f64>>,
     /// The stop time that was given or chosen. An event may have ended the run sooner.
     pub stop: f64,
     pub stats: Stats,

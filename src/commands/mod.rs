@@ -12,6 +12,7 @@ mod linearize;
 mod report;
 mod schema;
 mod simulate;
+mod study;
 mod tf;
 
 use crate::report::{Outcome, Report};
@@ -27,6 +28,9 @@ pub enum Command {
     Simulate(simulate::Arguments),
     Energy(energy::Arguments),
     Converge(converge::Arguments),
+    Sweep(study::sweep::Arguments),
+    MonteCarlo(study::monte_carlo::Arguments),
+    Sensitivity(study::sensitivity::Arguments),
     Compare(compare::Arguments),
     Report(report::Arguments),
     Examples(examples::Arguments),
@@ -45,6 +49,9 @@ impl Command {
             Self::Simulate(arguments) => simulate::run(arguments, report),
             Self::Energy(arguments) => energy::run(arguments, report),
             Self::Converge(arguments) => converge::run(arguments, report),
+            Self::Sweep(arguments) => study::sweep::run(arguments, report),
+            Self::MonteCarlo(arguments) => study::monte_carlo::run(arguments, report),
+            Self::Sensitivity(arguments) => study::sensitivity::run(arguments, report),
             Self::Compare(arguments) => compare::run(arguments, report),
             Self::Report(arguments) => report::run(arguments, report),
             Self::Examples(arguments) => examples::run(arguments, report),

@@ -4,24 +4,32 @@ use std::time::Instant;
 
 use halfarrow_core::model::Model;
 use halfarrow_exchange::chart::{output_units, run_chart};
-use halfarrow_exchange::spreadsheet::write_run;
+use halfarrow_exchange::spreadsheet::{write_measures, write_run};
+use halfarrow_sim::study::{Cases, Study, Sweep};
+use halfarrow_sim::{Measure, Settings};
 use serde::{Serialize, Serializer};
 
+use super::study::{self, Labelled, distinct};
 use crate::load::{ModelArgument, Solved, solve};
 use crate::plotting::{PlotArgument, in_detail};
 use crate::report::{Outcome, Report};
-use crate::running::{RunArguments, compile, simulate};
+use crate::running::{RunArguments, compile, simulate, with_progress};
 
 /// Integrate the model over time, and write CSV
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  halfarrow simulate dc-motor --stop 3 --output shaft.f > speed.csv\n  \
-                        halfarrow simulate dc-motor --solver euler --step 10ms")]
+                        halfarrow simulate dc-motor --solver euler --step 10ms\n  \
+                        halfarrow simulate dc-motor --measure \"rise_time(speed)\" --measure \"max(current)\"")]
 pub struct Arguments {
     #[command(flatten)]
     model: ModelArgument,
     /// A variable, a signal or an expression of them; may be repeated [default: the stores' variables and the signals]
     #[arg(long = "output", value_name = "Y", allow_hyphen_values = true)]
     outputs: Vec<String>,
+    /// final, max, min, mean, rms, integral, overshoot, rise_time or settling_time of an expression, such as
+    /// "max(C.e)"; may be repeated. With no --output, the CSV has these in place of the rows
+    #[arg(long = "measure", value_name = "M")]
+    measures: Vec<Measure>,
     #[command(flatten)]
     plot: PlotArgument,
     #[command(flatten)]
@@ -48,6 +56,7 @@ pub fn run(arguments: Arguments, report: &mut Report) -> Outcome {
     let program = compile(&solved);
     let compiled = started.elapsed();
     let run = simulate(&program, &settings, report)?;
+    let run_has_failed = report.stop_on_errors().is_err();
     if arguments.time {
         let [compiling, solving] = [compiled, started.elapsed() - compiled].map(|time| time.as_secs_f64());
         let _ = writeln!(io::stderr(), "note: compiling took {compiling:.6} s, and the solve {solving:.6} s");
@@ -55,17 +64,41 @@ pub fn run(arguments: Arguments, report: &mut Report) -> Outcome {
     arguments
         .plot
         .write(&model, report, |title| Ok(run_chart(title, &in_detail(&solved, &settings, &run), &units(&solved))))?;
+    let measured = match arguments.measures.is_empty() || run_has_failed {
+        true => None,
+        false => Some(measure(&model, &arguments.measures, &Settings { stop: Some(run.stop), ..settings }, report)?),
+    };
     let columns: Vec<(&str, &[f64])> =
         run.outputs.iter().map(|series| (&series.name[..], &series.values[..])).collect();
     if !report.is_json() {
+        match measured {
+            Some(own) if arguments.outputs.is_empty() => {
+                return Ok(write_measures(report, &own.measures, &own.runs[0].values)?);
+            }
+            // The standard output stays one table.
+            Some(own) => _ = write_measures(io::stderr(), &own.measures, &own.runs[0].values),
+            None => {}
+        }
         return Ok(write_run(report, &run)?);
     }
     let units = columns.iter().zip(units(&solved)).filter_map(|(column, unit)| Some((column.0, unit?)));
+    let units = Vec::from_iter(units.chain(study::units(measured.iter().flat_map(|own| &own.measures))));
     report.field("time", &run.time)?;
     report.field("values", Object(&columns))?;
-    report.field("units", Object(&units.collect::<Vec<_>>()))?;
+    report.field("units", Object(&units))?;
+    if let Some(own) = &measured {
+        report.field("measures", Labelled(&own.measures, &own.runs[0].values))?;
+    }
     report.field("events", &run.events)?;
     Ok(report.field("stats", &run.stats)?)
+}
+
+/// In a run of their own, so that the rows are the same with and without them, and they are the same as a sweep's.
+fn measure(model: &Model, measures: &[Measure], settings: &Settings, report: &mut Report) -> Outcome<Sweep> {
+    let study = Study { model, measures: &distinct(measures), settings };
+    let sweep = with_progress(|progress| study.sweep(Cases::single(), progress))?;
+    report.add_new(sweep.runs[0].diagnostics.clone());
+    Ok(sweep)
 }
 
 /// Those of the flags, or else the model's, each once.

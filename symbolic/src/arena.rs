@@ -114,6 +114,11 @@ impl Arena {
         &self.nodes[expr.index()]
     }
 
+    /// Every expression, operands first.
+    pub fn all(&self) -> impl Iterator<Item = Expr> + use<> {
+        (0..self.node_count() as u32).map(Expr)
+    }
+
     pub fn node_count(&self) -> usize {
         self.nodes.len()
     }

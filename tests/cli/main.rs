@@ -17,4 +17,5 @@ mod product;
 mod report;
 mod runs;
 mod strokes;
+mod studies;
 mod symbolic;

@@ -38,6 +38,16 @@ impl Noise {
         let sequence = states.take(length as usize).map(|state| state & 1 == 1).collect();
         Self { name: format!("prbs_{name}"), sequence, ..noise }
     }
+
+    /// In (0, 1].
+    pub fn uniform(&self, number: u64) -> f64 {
+        ((split_mix(self.seed, number) >> 11) + 1) as f64 / (1_u64 << 53) as f64
+    }
+
+    /// By the Box–Muller transform.
+    pub fn normal(&self, number: u64) -> f64 {
+        (-2.0 * self.uniform(number << 1).ln()).sqrt() * (TAU * self.uniform(number << 1 | 1)).cos()
+    }
 }
 
 impl Curve for Noise {
@@ -65,9 +75,7 @@ impl Curve for Noise {
         if !self.sequence.is_empty() {
             return if self.sequence[(number % self.sequence.len() as u64) as usize] { 1.0 } else { -1.0 };
         }
-        // The Box–Muller transform, of two values in (0, 1].
-        let uniform = |part: u64| ((split_mix(self.seed, number << 1 | part) >> 11) + 1) as f64 / (1_u64 << 53) as f64;
-        (-2.0 * uniform(0).ln()).sqrt() * (TAU * uniform(1)).cos()
+        self.normal(number)
     }
 }
 

@@ -34,23 +34,45 @@ const SAMPLE: usize = 1000;
 impl<'a> Sheet<'a> {
     /// `name` is what messages call the file.
     pub fn parse(name: &'a str, text: &'a str) -> Result<Self, Fault> {
+        Self::parse_with(name, text, 2, b" ,|;\t")
+    }
+
+    /// The same for a file that needs a header, and may have just one column of numbers.
+    pub fn parse_narrow(name: &'a str, text: &'a str) -> Result<Self, Fault> {
+        let wide = Self::parse(name, text);
+        let narrow = Self::parse_with(name, text, 1, b",|;\t");
+        // One column with decimal commas passes for two with no header.
+        match (wide, narrow) {
+            (Ok(wide), _) if wide.header.is_some() => Ok(wide),
+            (Err(fault), Ok(narrow)) if narrow.titles.len() > 1 && narrow.data().any(|row| row.numbers() > 1) => {
+                Err(fault)
+            }
+            (Ok(wide), Err(_)) => Ok(wide),
+            (_, narrow) => narrow,
+        }
+    }
+
+    /// A row of data has at least `least` numbers.
+    fn parse_with(name: &'a str, text: &'a str, least: usize, separators: &[u8]) -> Result<Self, Fault> {
         let merit = |&separator: &u8| {
-            let full = rows(text, separator).take(SAMPLE).filter(|row| row.numbers() >= 2);
+            let full = rows(text, separator).take(SAMPLE).filter(|row| row.numbers() >= least);
             full.fold((0, 0_isize), |(count, words), row| (count + 1, words - row.words() as isize))
         };
         // Of equals the last wins, and a comma or a space may be part of a number.
-        let separator = b" ,|;\t".iter().copied().max_by_key(merit).unwrap_or(b',');
+        let separator = separators.iter().copied().max_by_key(merit).unwrap_or(b',');
         let head: Vec<Row> = rows(text, separator).take(SAMPLE).collect();
         let mut sheet = Self { name, text, separator, titles: Vec::new(), header: None, first_line: 0 };
-        let is_full = |at: usize| head.get(at).is_some_and(|row| row.numbers() >= 2 && !row.is_comment());
+        let is_full = |at: usize| head.get(at).is_some_and(|row| row.numbers() >= least && !row.is_comment());
         let is_data = |&at: &usize| is_full(at) && (head[at].starts_with_number() || is_full(at + 1));
         let Some(first) = (0..head.len()).find(is_data) else {
             let hint = "it needs columns of plain numbers, parted by commas, semicolons, tabs or spaces";
-            return Err(sheet.fault("has no row with two numbers".into(), hint));
+            return Err(
+                sheet.fault(format!("has no row with {}", if least > 1 { "two numbers" } else { "a number" }), hint)
+            );
         };
         let width = head[first].width();
         let is_header =
-            |row: &Row| row.numbers() == 0 && row.words() >= 2 && (separator != b' ' || row.width() == width);
+            |row: &Row| row.numbers() == 0 && row.words() >= least && (separator != b' ' || row.width() == width);
         let header = head[..first].iter().rposition(|row| is_header(row) && !row.is_comment());
         let header =
             header.or_else(|| first.checked_sub(1).filter(|&at| is_header(&head[at]) && head[at].width() == width));

@@ -276,6 +276,7 @@ impl<'p> Driver<'_, 'p> {
         let (after, impulses) = values.split_at(jump.after.len());
         jump.after.iter().zip(after).for_each(|(&(index, _), &value)| machine.set_integral(index, value));
         machine.while_live(program.timed_count, Machine::follow_states);
+        self.recorder.follower.iter_mut().for_each(|follower| follower.jump(machine, before, impulses));
         match &mut self.recorder.ledger {
             Some(ledger) if !impulses.is_empty() || machine.integrals() != before => {
                 ledger.jump(machine, before, impulses, event)

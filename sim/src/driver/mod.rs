@@ -113,7 +113,10 @@ impl Driver<'_, '_> {
         }
         let machine = &mut *self.machine.borrow_mut();
         machine.load(self.time, &self.states);
-        self.tuner.note_stiffness(machine);
+        // A study keeps no statistics, and the modes can cost as much as a short run.
+        if self.program.measures.is_empty() {
+            self.tuner.note_stiffness(machine);
+        }
         self.recorder.finish(machine, self.settings)
     }
 

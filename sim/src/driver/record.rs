@@ -5,15 +5,15 @@ use halfarrow_core::power::Powers;
 use super::ranges::{self, Excursion};
 use crate::audit::Ledger;
 use crate::machine::Machine;
-use crate::machine::blame::Suspect;
 use crate::machine::latch::resolution;
-use crate::program::outputs;
+use crate::measure::Follower;
 use crate::solver::Step;
 use crate::{BondSeries, Failure, Run, Series, Settings};
 
 pub struct Recorder<'a, 'p> {
     pub run: &'a mut Run,
     pub ledger: Option<Ledger<'p>>,
+    pub follower: Option<Follower>,
     powers: Option<Powers>,
     excursions: Vec<Excursion>,
     points: usize,
@@ -35,6 +35,7 @@ impl<'a, 'p> Recorder<'a, 'p> {
         }
         Ok(Self {
             ledger: settings.audit.then(|| Ledger::new(machine)).transpose()?,
+            follower: (!program.measures.is_empty()).then(|| Follower::new(program, settings.rtol)),
             excursions: vec![Excursion::default(); program.system.ranges.len()],
             points: settings.points,
             next_row: 0.0,
@@ -62,7 +63,7 @@ impl<'a, 'p> Recorder<'a, 'p> {
                 ranges::watch(machine, &mut self.excursions);
             }
             if !is_due {
-                return Ok(());
+                return self.follower.iter_mut().try_for_each(|follower| follower.advance(machine, step, until));
             }
             reached = next;
             (step.interpolate)(reached, &mut self.states);
@@ -91,6 +92,9 @@ impl<'a, 'p> Recorder<'a, 'p> {
         self.row(machine, machine.time())?;
         self.run.diagnostics.extend(ranges::warnings(machine.program, &self.excursions));
         self.run.audit = self.ledger.take().map(|ledger| ledger.close(settings));
+        if let Some(follower) = self.follower.take() {
+            follower.close(machine.program, self.run);
+        }
         Ok(())
     }
 
@@ -103,15 +107,7 @@ impl<'a, 'p> Recorder<'a, 'p> {
 
     fn row(&mut self, machine: &mut Machine<'p>, time: f64) -> Result<(), Failure> {
         let program = machine.program;
-        if !machine.evaluate_between(&program.outputs, &mut self.outputs) {
-            let values = match &program.system.outputs[..] {
-                [] => outputs::defaults(program.graph, program.system).into_iter().map(|output| output.2).collect(),
-                asked => asked.to_vec(),
-            };
-            let suspects = values.into_iter().zip(&program.output_names);
-            let suspects = suspects.map(|(value, name)| Suspect { value, owner: None, title: format!("`{name}`") });
-            return Err(machine.blame(&program.outputs, suspects.collect()));
-        }
+        machine.evaluate_outputs(&mut self.outputs)?;
         if let Some(powers) = &self.powers {
             machine.evaluate_bonds(&mut self.bonds)?;
             for (bond, series) in program.graph.bond_ids().zip(&mut self.run.bonds) {

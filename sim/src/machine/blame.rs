@@ -31,6 +31,22 @@ impl<'a> Machine<'a> {
         self.blame(&program.rates, rates.collect())
     }
 
+    pub fn evaluate_outputs(&mut self, outputs: &mut [f64]) -> Result<(), Failure> {
+        let program = self.program;
+        if self.evaluate_between(&program.outputs, outputs) {
+            return Ok(());
+        }
+        let values = match &program.system.outputs[..] {
+            [] => {
+                crate::program::outputs::defaults(program.graph, program.system).into_iter().map(|own| own.2).collect()
+            }
+            asked => asked.to_vec(),
+        };
+        let suspects = values.into_iter().zip(&program.output_names);
+        let suspects = suspects.map(|(value, name)| Suspect { value, owner: None, title: format!("`{name}`") });
+        Err(self.blame(&program.outputs, suspects.collect()))
+    }
+
     /// Writes effort and flow, bond after bond.
     pub fn evaluate_bonds(&mut self, values: &mut [f64]) -> Result<(), Failure> {
         let program = self.program;

@@ -13,6 +13,15 @@ static COSINES: LazyLock<[[f64; TERMS]; TERMS]> = LazyLock::new(|| {
     })
 });
 
+/// The mean of the product of two terms' polynomials.
+static MEAN_PRODUCTS: LazyLock<[[f64; TERMS]; TERMS]> = LazyLock::new(|| {
+    std::array::from_fn(|a| std::array::from_fn(|b| mean_of_term(a + b).midpoint(mean_of_term(a.abs_diff(b)))))
+});
+
+fn mean_of_term(term: usize) -> f64 {
+    if term.is_multiple_of(2) { 1.0 / (1.0 - (term * term) as f64) } else { 0.0 }
+}
+
 #[derive(Clone, Copy)]
 pub struct Piece {
     pub from: f64,
@@ -55,6 +64,45 @@ impl Piece {
         }
         terms[0] *= 0.5;
         Self { terms, ..*self }
+    }
+
+    pub fn integral(&self) -> f64 {
+        (self.to - self.from) * (0..TERMS).map(|term| self.terms[term] * mean_of_term(term)).sum::<f64>()
+    }
+
+    pub fn integral_of_square(&self) -> f64 {
+        let with = |one: usize| (0..TERMS).map(|other| self.terms[other] * MEAN_PRODUCTS[one][other]).sum::<f64>();
+        (self.to - self.from) * (0..TERMS).map(|one| self.terms[one] * with(one)).sum::<f64>()
+    }
+
+    /// The ends, and the turning points between them, in order.
+    pub fn monotone_stretches(&self) -> impl DoubleEndedIterator<Item = f64> + use<> {
+        std::iter::once(self.from).chain(self.rate().zeros(TERMS - 2)).chain([self.to])
+    }
+
+    /// Where a series of at most this degree changes sign. It does so once at most between two zeros of its rate.
+    fn zeros(&self, degree: usize) -> Vec<f64> {
+        if degree == 0 || 2.0 * self.terms[0].abs() >= self.size() {
+            return vec![];
+        }
+        // On the unit interval the rates of a very short piece do not overflow.
+        let turns = Self { from: 0.0, to: 1.0, ..*self }.rate();
+        let turns = Self { from: self.from, to: self.to, ..turns }.zeros(degree - 1);
+        let ends = Vec::from_iter(std::iter::once(self.from).chain(turns).chain([self.to]));
+        let crossing = |pair: &[f64]| {
+            let [before, after] = [pair[0], pair[1]].map(|time| self.value(time) > 0.0);
+            (before != after).then(|| self.bisect(pair[0], pair[1], |value| (value > 0.0) == after))
+        };
+        ends.windows(2).filter_map(crossing).collect()
+    }
+
+    /// Where a test of the value turns true, between a time at which it fails and one at which it holds.
+    pub fn bisect(&self, mut fails: f64, mut holds: f64, test: impl Fn(f64) -> bool) -> f64 {
+        for _ in 0..48 {
+            let middle = fails.midpoint(holds);
+            *(if test(self.value(middle)) { &mut holds } else { &mut fails }) = middle;
+        }
+        holds
     }
 
     /// No value is larger.

@@ -17,6 +17,7 @@ pub use self::discrete::Discrete;
 use self::jacobian::Jacobian;
 use self::routine::{Area, Block, Builder, Levels, Routine};
 use self::switches::{Rewriter, Test};
+use crate::{Measure, Statistic};
 
 /// It holds no state of a run, so threads can share it.
 pub struct Program<'a> {
@@ -53,6 +54,8 @@ pub struct Program<'a> {
     pub(crate) inputs: Routine,
     pub(crate) outputs: Routine,
     pub(crate) output_names: Vec<String>,
+    /// Each with its output.
+    pub(crate) measures: Vec<(Measure, usize)>,
     /// The timed ones come first.
     pub(crate) switches: Vec<Switch>,
     pub(crate) timed_count: usize,
@@ -82,6 +85,13 @@ pub(crate) struct Switch {
 
 impl<'a> Program<'a> {
     pub fn compile(graph: &'a Graph, system: &'a System) -> Self {
+        Self::measuring(graph, system, &[])
+    }
+
+    /// What each measure reads must be one of the graph's outputs. Its switching points are located, as the rates' are.
+    pub(crate) fn measuring(graph: &'a Graph, system: &'a System, measures: &[Measure]) -> Self {
+        let place = |measure: &Measure| graph.outputs.iter().position(|output| output.name == measure.output);
+        let measures = Vec::from_iter(measures.iter().map(|own| (own.clone(), place(own).expect("it is an output"))));
         let mut arena = system.arena.clone();
         let moving = arena.variable("moving");
         let (mut levels, blocks) = (Levels::new(&system.implicit), system.implicit.iter().enumerate());
@@ -97,6 +107,9 @@ impl<'a> Program<'a> {
         let bonds: Vec<Expr> = bonds.map(|value| rewriter.apply(&mut arena, value)).collect();
         let conditions = system.events.iter().map(|event| event.when).chain(system.assumptions.iter().copied());
         let conditions: Vec<Expr> = conditions.map(|condition| rewriter.condition(&mut arena, condition)).collect();
+        for (_, output) in measures.iter().filter(|pair| pair.0.statistic != Statistic::Final) {
+            rewriter.apply(&mut arena, system.outputs[*output]);
+        }
         for block in system.implicit.iter().rev() {
             if block.unknowns.iter().any(|&unknown| rewriter.has_met(unknown)) {
                 block.residuals.iter().for_each(|&residual| _ = rewriter.apply(&mut arena, residual));
@@ -175,6 +188,7 @@ impl<'a> Program<'a> {
             ranges,
             outputs,
             output_names,
+            measures,
             switches,
             timed_count,
             clocks: builder.routine(&clocks),

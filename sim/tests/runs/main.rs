@@ -4,6 +4,7 @@ mod audit;
 mod events;
 mod laws;
 mod solvers;
+mod studies;
 
 use halfarrow_core::diagnostic::{Code, Diagnostic};
 use halfarrow_core::model::parse_model;

@@ -1,0 +1,183 @@
+//! Follows the measured outputs along each step's interpolant, as Chebyshev pieces that are halved until they fit.
+
+use halfarrow_core::diagnostic::{Code, Diagnostic, excerpt};
+
+use super::impulses::Impulses;
+use super::trace::Trace;
+use super::{Measure, Statistic};
+use crate::machine::Machine;
+use crate::machine::latch::resolution;
+use crate::numeric::chebyshev::{Piece, TERMS};
+use crate::numeric::{at_time, rounded};
+use crate::program::Program;
+use crate::solver::Step;
+use crate::{Failure, Run};
+
+/// An output that is all rounding noise would be halved for ever. A run has this many halvings, and gains some each step.
+const HALVINGS: (usize, usize) = (100_000, 20);
+
+pub struct Follower {
+    followed: Vec<Followed>,
+    rtol: f64,
+    halvings_left: usize,
+    states: Vec<f64>,
+    outputs: Vec<f64>,
+}
+
+struct Followed {
+    output: usize,
+    trace: Trace,
+    /// At the nodes of the piece in hand, and then at its ends.
+    samples: [f64; TERMS + 2],
+    /// The largest error that was let pass for want of halvings.
+    misfit: f64,
+    impulses: Impulses,
+    first_impulse: Option<f64>,
+}
+
+impl Follower {
+    pub fn new(program: &Program, rtol: f64) -> Self {
+        let follow = |output: usize| {
+            let own = || program.measures.iter().filter(|pair| pair.1 == output).map(|pair| pair.0.statistic);
+            own().any(|statistic| statistic != Statistic::Final).then(|| Followed {
+                output,
+                trace: Trace::new(own().any(|own| matches!(own, Statistic::RiseTime | Statistic::SettlingTime))),
+                samples: [0.0; TERMS + 2],
+                misfit: 0.0,
+                impulses: Impulses::of(program.graph, program.system, &program.graph.outputs[output].formula),
+                first_impulse: None,
+            })
+        };
+        Self {
+            followed: (0..program.graph.outputs.len()).filter_map(follow).collect(),
+            rtol,
+            halvings_left: HALVINGS.0,
+            states: vec![0.0; program.system.order],
+            outputs: vec![0.0; program.output_names.len()],
+        }
+    }
+
+    pub fn advance(&mut self, machine: &mut Machine, step: &mut Step, until: f64) -> Result<(), Failure> {
+        if self.followed.is_empty() {
+            return Ok(());
+        }
+        self.halvings_left += HALVINGS.1;
+        self.fit(machine, step, step.from, until, 50)
+    }
+
+    /// `impulses` has effort and flow for each of the jump's bonds.
+    pub fn jump(&mut self, machine: &Machine, before: &[f64], impulses: &[f64]) {
+        // Rounding leaves an impulse at every instant, even where nothing steps.
+        if !before.iter().zip(machine.integrals()).any(|(old, new)| (new - old).abs() > 1e-9 * new.abs()) {
+            return;
+        }
+        for followed in &mut self.followed {
+            followed.trace.integral += followed.impulses.own.map_or(0.0, |at| impulses[at]);
+            if followed.impulses.read.iter().any(|&at| impulses[at] != 0.0) {
+                followed.first_impulse.get_or_insert(machine.time());
+            }
+        }
+    }
+
+    /// The run has its first row and its last.
+    pub fn close(mut self, program: &Program, run: &mut Run) {
+        let ends = |output: usize| [0, run.time.len() - 1].map(|row| run.outputs[output].values[row]);
+        for followed in &mut self.followed {
+            ends(followed.output).into_iter().for_each(|value| followed.trace.note(value));
+        }
+        let duration = run.time[run.time.len() - 1];
+        for (measure, output) in &program.measures {
+            let followed = self.followed.iter().find(|followed| followed.output == *output);
+            let ends = ends(*output);
+            let value =
+                followed.map_or(Some(ends[1]), |own| own.trace.measure(measure.statistic, ends, duration, self.rtol));
+            run.diagnostics.extend(match value {
+                None => Some(no_change(measure, ends[0])),
+                Some(value) if value.is_finite() => followed.and_then(|own| own.doubt(measure, value, duration)),
+                Some(_) => Some(Diagnostic::error(Code::NotFinite, format!("{} is above 1.8e308", quoted(measure)))),
+            });
+            // Adding zero turns −0 into 0.
+            run.measures.push(value.filter(|value| value.is_finite()).map(|value| value + 0.0));
+        }
+    }
+
+    fn fit(&mut self, machine: &mut Machine, step: &mut Step, from: f64, to: f64, depth: u8) -> Result<(), Failure> {
+        for (node, time) in Piece::nodes(from, to).into_iter().chain([from, to]).enumerate() {
+            (step.interpolate)(time, &mut self.states);
+            machine.load(time, &self.states);
+            machine.evaluate_outputs(&mut self.outputs)?;
+            for followed in &mut self.followed {
+                followed.samples[node] = self.outputs[followed.output];
+                followed.trace.note(followed.samples[node]);
+            }
+        }
+        if to <= from {
+            return Ok(());
+        }
+        let fits = |followed: &Followed| followed.piece(from, to).1 <= followed.trace.tolerance(self.rtol.min(1e-7));
+        // What is this narrow and does not fit is a jump.
+        let is_narrow = depth == 0 || to - from < 8.0 * resolution(to);
+        let is_fit = self.followed.iter().all(fits);
+        if !is_fit && !is_narrow && self.halvings_left > 0 {
+            self.halvings_left -= 1;
+            self.fit(machine, step, from, from.midpoint(to), depth - 1)?;
+            return self.fit(machine, step, from.midpoint(to), to, depth - 1);
+        }
+        for followed in &mut self.followed {
+            let (piece, error) = followed.piece(from, to);
+            if is_fit || error <= followed.trace.tolerance(1e-5) {
+                followed.trace.add(piece);
+            } else {
+                // A polynomial through a jump would ring, and make peaks that are not there.
+                followed.trace.add(Piece::constant(
+                    from,
+                    to,
+                    followed.samples[..TERMS].iter().sum::<f64>() / TERMS as f64,
+                ));
+                followed.misfit = followed.misfit.max(if is_narrow { 0.0 } else { error });
+            }
+        }
+        Ok(())
+    }
+}
+
+impl Followed {
+    /// With its error. The ends show a corner that lies beyond the last node.
+    fn piece(&self, from: f64, to: f64) -> (Piece, f64) {
+        let piece = Piece::through(from, to, std::array::from_fn(|node| self.samples[node]));
+        let misses = [from, to].into_iter().zip(&self.samples[TERMS..]).map(|(end, y)| (piece.value(end) - y).abs());
+        (piece, misses.fold(0.0, f64::max).max(0.1 * piece.error()))
+    }
+
+    fn doubt(&self, measure: &Measure, value: f64, duration: f64) -> Option<Diagnostic> {
+        let (name, output) = (quoted(measure), excerpt(&measure.output));
+        let is_counted =
+            self.impulses.own.is_some() && matches!(measure.statistic, Statistic::Integral | Statistic::Mean);
+        let (message, hint) = if measure.statistic == Statistic::Final {
+            return None;
+        } else if let Some(time) = self.first_impulse.filter(|_| !is_counted) {
+            let message = format!("{name} leaves out the impulse that goes through `{output}` at {}", at_time(time));
+            (message, "a resistance in its path, or a ramp in place of the step, makes it finite")
+        } else if self.misfit > self.trace.tolerance(1e-4) {
+            let message =
+                format!("{name} is rough: `{output}` changes faster than it can be followed within the steps");
+            (message, "unless it is only rounding noise, use a shorter `--max-step`")
+        } else if measure.statistic == Statistic::SettlingTime && value > 0.9 * duration {
+            let message = format!("{name} is in the last tenth of the run, so `{output}` may not have settled at all");
+            (message, "use a later `--stop`")
+        } else {
+            return None;
+        };
+        Some(Diagnostic::warning(Code::Approximate, message).with_hint(hint))
+    }
+}
+
+fn no_change(measure: &Measure, first: f64) -> Diagnostic {
+    let (name, output, first) = (quoted(measure), excerpt(&measure.output), rounded(first, 6));
+    Diagnostic::error(Code::NotFinite, format!("{name} has no meaning: `{output}` ends where it began, at {first}"))
+        .with_hint("it measures the change from the first value to the final one. For a transient, use `max` or `min`")
+}
+
+fn quoted(measure: &Measure) -> String {
+    format!("`{}`", excerpt(&measure.name))
+}

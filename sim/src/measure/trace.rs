@@ -1,0 +1,85 @@
+//! What is kept of one output during a run, and the measures that follow from it.
+
+use super::Statistic;
+use crate::numeric::chebyshev::Piece;
+
+#[derive(Clone)]
+pub struct Trace {
+    pub low: f64,
+    pub high: f64,
+    pub integral: f64,
+    squares: f64,
+    /// Each piece with its least and greatest value, if a measure needs the final value to know what to look for.
+    pieces: Option<Vec<(Piece, [f64; 2])>>,
+}
+
+impl Trace {
+    pub fn new(keeps_pieces: bool) -> Self {
+        let pieces = keeps_pieces.then(Vec::new);
+        Self { low: f64::INFINITY, high: f64::NEG_INFINITY, integral: 0.0, squares: 0.0, pieces }
+    }
+
+    pub fn note(&mut self, value: f64) {
+        (self.low, self.high) = (self.low.min(value), self.high.max(value));
+    }
+
+    /// An error of `rtol` in the range, or rounding where that is more.
+    pub fn tolerance(&self, rtol: f64) -> f64 {
+        rtol * (self.high - self.low) + 1e-13 * self.high.abs().max(self.low.abs())
+    }
+
+    pub fn add(&mut self, piece: Piece) {
+        self.integral += piece.integral();
+        self.squares += piece.integral_of_square();
+        let values = piece.monotone_stretches().map(|time| piece.value(time));
+        let range = values.fold([f64::INFINITY, f64::NEG_INFINITY], |[low, high], y| [low.min(y), high.max(y)]);
+        range.into_iter().for_each(|value| self.note(value));
+        self.pieces.iter_mut().for_each(|pieces| pieces.push((piece, range)));
+    }
+
+    /// `None` for a measure of the change, where there is none that the solver can tell from its own error.
+    pub fn measure(&self, statistic: Statistic, [first, last]: [f64; 2], duration: f64, rtol: f64) -> Option<f64> {
+        let change = last - first;
+        Some(match statistic {
+            Statistic::Final => last,
+            Statistic::Max => self.high,
+            Statistic::Min => self.low,
+            Statistic::Integral => self.integral,
+            Statistic::Mean if duration == 0.0 => last,
+            Statistic::Rms if duration == 0.0 => last.abs(),
+            Statistic::Mean => self.integral / duration,
+            Statistic::Rms => (self.squares / duration).sqrt(),
+            _ if change.abs() <= 10.0 * self.tolerance(rtol.min(1e-4)) => return None,
+            Statistic::Overshoot => (if change > 0.0 { self.high } else { self.low } - last) / change,
+            Statistic::RiseTime => {
+                let reached = |part: f64| self.first_past(first + part * change, change > 0.0).unwrap_or(duration);
+                reached(0.9) - reached(0.1)
+            }
+            Statistic::SettlingTime => self.last_outside(last, 0.02 * change.abs()).unwrap_or(0.0),
+        })
+    }
+
+    fn first_past(&self, level: f64, is_rising: bool) -> Option<f64> {
+        let is_past = |value: f64| if is_rising { value >= level } else { value <= level };
+        let (piece, _) = self.pieces.iter().flatten().find(|(_, range)| range.iter().copied().any(is_past))?;
+        first_where(piece, piece.monotone_stretches(), is_past)
+    }
+
+    fn last_outside(&self, middle: f64, band: f64) -> Option<f64> {
+        let is_outside = |value: f64| (value - middle).abs() > band;
+        let (piece, _) = self.pieces.iter().flatten().rfind(|(_, range)| range.iter().copied().any(is_outside))?;
+        first_where(piece, piece.monotone_stretches().rev(), is_outside)
+    }
+}
+
+/// The first time that the test holds, going by way of `times`, between which the piece is monotone.
+fn first_where(piece: &Piece, times: impl Iterator<Item = f64>, test: impl Fn(f64) -> bool) -> Option<f64> {
+    let mut before = None;
+    for time in times {
+        if test(piece.value(time)) {
+            return Some(before.map_or(time, |before| piece.bisect(before, time, &test)));
+        }
+        before = Some(time);
+    }
+    None
+}

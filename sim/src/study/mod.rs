@@ -1,0 +1,154 @@
+//! Design studies: many runs of one model at other values, each reduced to a few measures.
+
+mod cases;
+mod constants;
+mod monte_carlo;
+mod parallel;
+mod range;
+mod sensitivity;
+mod shared;
+mod table;
+mod values;
+
+use halfarrow_core::diagnostic::{Code, Diagnostic, Severity};
+use halfarrow_core::graph::Graph;
+use halfarrow_core::model::Model;
+use halfarrow_core::system::System;
+use halfarrow_core::{Analysis, analyse};
+
+pub use self::cases::Cases;
+pub use self::monte_carlo::{Distribution, MonteCarlo, PERCENTILES, Tolerance};
+pub use self::range::Range;
+pub use self::sensitivity::{Influence, Ranking, Sensitivity};
+use self::shared::Shared;
+use crate::{Measure, Progress, Run, Settings, rounded};
+
+/// What every run of a study has in common.
+#[derive(Clone, Copy)]
+pub struct Study<'a> {
+    pub model: &'a Model,
+    pub measures: &'a [Measure],
+    pub settings: &'a Settings,
+}
+
+/// Why a study could not begin.
+pub type Faults = Vec<Diagnostic>;
+
+/// What a study varies or measures. Its values are in SI.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Label {
+    pub name: String,
+    pub unit: Option<String>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Sweep {
+    pub cases: Cases,
+    pub measures: Vec<Label>,
+    /// By case. Those that a cancelled study did not finish have no values and no diagnostics.
+    pub runs: Vec<Measured>,
+    /// The same for all runs, so that their measures can be compared.
+    pub stop: f64,
+    /// How many runs needed equations of their own.
+    pub derived_again: usize,
+    pub is_cancelled: bool,
+    /// The model's warnings. [`Self::summary`] has those of the runs.
+    pub diagnostics: Vec<Diagnostic>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Measured {
+    /// By measure. Where one is missing, an error says why.
+    pub values: Vec<Option<f64>>,
+    pub diagnostics: Vec<Diagnostic>,
+}
+
+impl Study<'_> {
+    /// Runs every case, on all cores. A run that fails stops no other.
+    pub fn sweep(&self, mut cases: Cases, progress: Progress) -> Result<Sweep, Faults> {
+        let shared = Shared::derive(self, &mut cases)?;
+        let runner = shared.compile();
+        let mut settings = Settings { points: 2, record_bonds: false, audit: false, ..self.settings.clone() };
+        let longest = || {
+            // A run that is cancelled at once has already chosen its stop time.
+            let some = (0..cases.len()).step_by(cases.len().div_ceil(100)).chain([cases.len() - 1]);
+            let stops = some.map(|case| runner.run(cases.row(case), &settings, &mut |_| false).0.stop);
+            stops.reduce(f64::max).filter(|&stop| stop > 0.0)
+        };
+        settings.stop = settings.stop.or_else(longest);
+        let (runs, is_cancelled) = parallel::map(cases.len(), progress, |case, progress| {
+            let (run, is_own) = runner.run(cases.row(case), &settings, progress);
+            (self.measured(run), is_own)
+        });
+        Ok(Sweep {
+            measures: shared.labels(),
+            derived_again: runs.iter().flatten().filter(|run| run.1).count(),
+            runs: runs.into_iter().map(|run| run.map_or_else(|| self.measured(Run::default()), |run| run.0)).collect(),
+            stop: settings.stop.unwrap_or(0.0),
+            diagnostics: shared.warnings().to_vec(),
+            is_cancelled,
+            cases,
+        })
+    }
+
+    fn measured(&self, Run { mut measures, diagnostics, .. }: Run) -> Measured {
+        measures.resize(self.measures.len(), None);
+        Measured { values: measures, diagnostics }
+    }
+
+    /// The equations at the model's own values.
+    fn as_written(&self) -> Result<(Graph, System), Faults> {
+        let Analysis { graph, system, diagnostics, .. } = analyse(self.model, &[]);
+        Ok((graph, system.ok_or(diagnostics)?))
+    }
+
+    /// Each expression that is measured, once.
+    fn outputs(&self) -> Vec<String> {
+        let mut outputs: Vec<String> = Vec::new();
+        for measure in self.measures {
+            if !outputs.contains(&measure.output) {
+                outputs.push(measure.output.clone());
+            }
+        }
+        outputs
+    }
+}
+
+impl Sweep {
+    /// For each kind of fault in the runs, the first and a count. They are errors only if no run gave any value.
+    pub fn summary(&self) -> Vec<Diagnostic> {
+        let mut kinds: Vec<(&Diagnostic, usize, usize)> = Vec::new();
+        for (case, run) in self.runs.iter().enumerate() {
+            let mut seen: Vec<(Severity, Code)> = Vec::new();
+            for fault in &run.diagnostics {
+                let kind = (fault.severity, fault.code);
+                match kinds.iter_mut().find(|(first, ..)| (first.severity, first.code) == kind) {
+                    Some((_, _, count)) => *count += usize::from(!seen.contains(&kind)),
+                    None => kinds.push((fault, case, 1)),
+                }
+                seen.push(kind);
+            }
+        }
+        let has_values = self.runs.iter().any(|run| run.values.iter().any(Option::is_some));
+        let summarise = |(first, case, count): (&Diagnostic, usize, usize)| {
+            let values = self.cases.factors.iter().zip(self.cases.row(case)).take(6);
+            let values =
+                Vec::from_iter(values.map(|(factor, &value)| format!("{} = {}", factor.name, rounded(value, 6))));
+            let more = if self.cases.factors.len() > values.len() { ", …" } else { "" };
+            let (total, values) = (self.runs.len(), values.join(", "));
+            let which = if count == 1 { "with" } else { "the first with" };
+            Diagnostic {
+                severity: if has_values { Severity::Warning } else { first.severity },
+                message: format!("in {count} of {total} runs, {which} {values}{more}: {}", first.message),
+                ..first.clone()
+            }
+        };
+        kinds.into_iter().map(summarise).collect()
+    }
+}
+
+impl Measured {
+    pub fn error(&self) -> Option<&Diagnostic> {
+        self.diagnostics.iter().find(|diagnostic| diagnostic.is_error())
+    }
+}

@@ -1,0 +1,144 @@
+//! The equations that the runs of a study share.
+
+use halfarrow_core::diagnostic::Diagnostic;
+use halfarrow_core::graph::{self, Block, Graph, ParameterId, Term, build_graph};
+use halfarrow_core::system::{self, System};
+use halfarrow_core::units::{Units, infer_units};
+use halfarrow_core::{Analysis, analyse};
+
+use super::constants::Constants;
+use super::values::{Target, with_values};
+use super::{Cases, Faults, Label, Study};
+use crate::{Program, Progress, Run, Settings};
+
+pub struct Shared<'a> {
+    study: &'a Study<'a>,
+    factors: Vec<Label>,
+    graph: Graph,
+    units: Units,
+    system: System,
+    warnings: Vec<Diagnostic>,
+    /// By factor.
+    parameters: Vec<ParameterId>,
+    /// How many of the parameters are the model's. The others stand for inputs.
+    own_parameters: usize,
+    /// The values at which the equations were derived.
+    base: Vec<f64>,
+}
+
+pub struct Runner<'a> {
+    shared: &'a Shared<'a>,
+    program: Program<'a>,
+    /// `None` if every case needs equations of its own.
+    constants: Option<Constants>,
+}
+
+impl<'a> Shared<'a> {
+    /// Also gives the factors the model's units.
+    pub fn derive(study: &'a Study<'a>, cases: &mut Cases) -> Result<Self, Faults> {
+        let outputs = study.outputs();
+        let (mut graph, faults) = build_graph(study.model, &outputs);
+        if faults.iter().any(Diagnostic::is_error) {
+            return Err(faults);
+        }
+        let (units, _) = infer_units(&mut graph);
+        for factor in &mut cases.factors {
+            factor.unit = Target::find(study.model, &graph, &factor.name)?.unit(&graph, &units, factor)?;
+        }
+        // The file's own values may be missing, or special. So may the typical ones, by chance.
+        let factors = &cases.factors;
+        let others = [0, cases.len() / 3, cases.len() - 1].into_iter().filter(|_| cases.len() > 1);
+        let mut first_faults = None;
+        for base in [cases.typical()].into_iter().chain(others.map(|case| cases.row(case).to_vec())) {
+            let model = with_values(study.model, factors, &base)?;
+            let Analysis { mut graph, units, system, diagnostics, .. } = analyse(&model, &outputs);
+            let Some(mut system) = system.map(|system| system.for_runs().clone()) else {
+                first_faults.get_or_insert(diagnostics);
+                continue;
+            };
+            let own_parameters = graph.parameters.len();
+            let parameter = |factor: &Label| {
+                Target::find(&model, &graph, &factor.name).map(|target| as_parameter(&mut graph, &mut system, target))
+            };
+            let parameters = factors.iter().map(parameter).collect::<Result<_, _>>()?;
+            let (factors, warnings) = (factors.clone(), diagnostics);
+            return Ok(Self { study, factors, graph, units, system, warnings, parameters, own_parameters, base });
+        }
+        Err(first_faults.unwrap_or_default())
+    }
+
+    pub fn compile(&self) -> Runner<'_> {
+        let program = Program::measuring(&self.graph, &self.system, self.study.measures);
+        Runner {
+            shared: self,
+            program,
+            constants: (!self.varies_checked_keys())
+                .then(|| Constants::new(&self.system, self.own_parameters, &self.parameters, &self.base)),
+        }
+    }
+
+    /// By measure.
+    pub fn labels(&self) -> Vec<Label> {
+        let label = |measure: &crate::Measure| {
+            let output = self.graph.outputs.iter().position(|output| output.name == measure.output);
+            Label { name: measure.name.clone(), unit: measure.unit(output.and_then(|at| self.units.of_output(at))) }
+        };
+        self.study.measures.iter().map(label).collect()
+    }
+
+    pub fn warnings(&self) -> &[Diagnostic] {
+        &self.warnings
+    }
+
+    /// Whether a factor reaches one of the times or limits of a block that only the derivation checks.
+    fn varies_checked_keys(&self) -> bool {
+        let mut is_varied = vec![false; self.graph.parameters.len()];
+        self.parameters.iter().for_each(|id| is_varied[id.0] = true);
+        let reads = |formula: &graph::Formula, is_varied: &[bool]| {
+            formula.leaves().any(|term| matches!(term, Term::Parameter(id) if is_varied[id.0]))
+        };
+        for (at, parameter) in self.graph.parameters.iter().enumerate() {
+            is_varied[at] |= parameter.value.as_ref().is_some_and(|value| reads(value, &is_varied));
+        }
+        self.graph.signals.iter().any(|signal| match &signal.block {
+            Block::Pid(pid) => [&pid.filter, &pid.tracking, &pid.period, &pid.min, &pid.max]
+                .into_iter()
+                .flatten()
+                .any(|formula| reads(formula, &is_varied)),
+            Block::Noise { period, .. } => reads(period, &is_varied),
+            _ => false,
+        })
+    }
+}
+
+/// A constant input gets a new parameter for its waveform. The equations read only the input, so they stay as they are.
+fn as_parameter(graph: &mut Graph, system: &mut System, target: Target) -> ParameterId {
+    let input = match target {
+        Target::Parameter(id) => return id,
+        Target::Input(id) => id,
+    };
+    let name = graph[input].name.clone();
+    let symbol = system.arena.parameter(&name);
+    let value = system.inputs[input.0].waveform.replace(symbol.expr());
+    system.parameters.push(system::Parameter { symbol, value, is_plain: true });
+    graph.parameters.push(graph::Parameter { name, value: None, element: None });
+    ParameterId(graph.parameters.len() - 1)
+}
+
+impl Runner<'_> {
+    /// Also says whether the case needed equations of its own.
+    pub fn run(&self, values: &[f64], settings: &Settings, progress: Progress) -> (Run, bool) {
+        let Shared { study, factors, parameters, .. } = self.shared;
+        if self.constants.as_ref().is_some_and(|constants| constants.are_ordinary(values)) {
+            let parameters = parameters.iter().copied().zip(values.iter().copied()).collect();
+            return (self.program.run(&Settings { parameters, ..settings.clone() }, progress), false);
+        }
+        let run = match with_values(study.model, factors, values).map(|model| analyse(&model, &study.outputs())) {
+            Ok(Analysis { graph, system: Some(system), .. }) => {
+                Program::measuring(&graph, system.for_runs(), study.measures).run(settings, progress)
+            }
+            Ok(Analysis { diagnostics, .. }) | Err(diagnostics) => Run { diagnostics, ..Run::default() },
+        };
+        (run, true)
+    }
+}
