@@ -11,6 +11,7 @@ from pathlib import Path
 
 import equations
 import simulation
+import studies
 import transfer
 from measure import Bench
 
@@ -20,6 +21,7 @@ BENCHMARKS: dict[str, Callable[[Bench], None]] = {
     "solve": simulation.solve,
     "ngspice": simulation.against_ngspice,
     "latency": simulation.latency,
+    "sweep": studies.sweep,
     "transfer": transfer.against_lcapy,
 }
 

@@ -22,6 +22,10 @@ pub struct PlotArgument {
 }
 
 impl PlotArgument {
+    pub fn is_given(&self) -> bool {
+        self.plot.is_some()
+    }
+
     /// If the flag was given, writes the chart that `chart` makes from the model's title. A file that cannot be written
     /// is an error, but the command goes on to print its result.
     pub fn write(&self, model: &Model, report: &mut Report, chart: impl FnOnce(&str) -> Outcome<Chart>) -> Outcome {

@@ -7,6 +7,7 @@
     sim-ladder     sections   scipy-rk45 scipy-dop853 scipy-bdf scipy-lsoda cvodes ngspice
     vanderpol      mu         scipy-lsoda scipy-bdf scipy-radau cvodes
     robertson      end time   (as vanderpol)
+    motor-sweep    side       scipy
 
 Building the model is timed; imports and the check of the answer are not. ngspice is timed as a whole process.
 """
@@ -18,12 +19,14 @@ from collections.abc import Callable
 from functools import partial
 
 from numeric import robertson, sim_casadi, sim_ladder, sim_ngspice, sim_scipy, stiff, vanderpol
+from sweeps import motor_sweep
 from symbolic import states_bondgraphtools, tf_lcapy
 
 
 def jobs() -> dict[tuple[str, str], Callable[[int], float]]:
     table: dict[tuple[str, str], Callable[[int], float]] = {
         ("bondgraphtools", "states-ladder"): states_bondgraphtools,
+        ("scipy", "motor-sweep"): motor_sweep,
         ("cvodes", "sim-ladder"): partial(sim_ladder, sim_casadi),
         ("ngspice", "sim-ladder"): partial(sim_ladder, sim_ngspice),
     }

@@ -13,7 +13,7 @@ use super::study::{self, Labelled, distinct};
 use crate::load::{ModelArgument, Solved, solve};
 use crate::plotting::{PlotArgument, in_detail};
 use crate::report::{Outcome, Report};
-use crate::running::{RunArguments, compile, simulate, with_progress};
+use crate::running::{RunArguments, compile, record_settings, simulate, with_progress};
 
 /// Integrate the model over time, and write CSV
 #[derive(clap::Args)]
@@ -50,6 +50,16 @@ impl<T: Serialize> Serialize for Object<'_, T> {
 
 pub fn run(arguments: Arguments, report: &mut Report) -> Outcome {
     let model = arguments.model.load(report)?;
+    let wants_rows = report.is_json() || !arguments.outputs.is_empty() || arguments.plot.is_given() || arguments.time;
+    if !arguments.measures.is_empty() && !wants_rows {
+        report.stop_on_errors()?;
+        let settings = arguments.run.settings(&model, report)?;
+        let own = measure(&model, &arguments.measures, &settings, report)?;
+        if own.stop > 0.0 {
+            record_settings(&settings, own.stop, report)?;
+        }
+        return Ok(write_measures(report, &own.measures, &own.runs[0].values)?);
+    }
     let solved = solve(&model, &asked_outputs(&model, &arguments.outputs), report)?;
     let settings = arguments.run.settings(&model, report)?;
     let started = Instant::now();
@@ -97,7 +107,7 @@ pub fn run(arguments: Arguments, report: &mut Report) -> Outcome {
 fn measure(model: &Model, measures: &[Measure], settings: &Settings, report: &mut Report) -> Outcome<Sweep> {
     let study = Study { model, measures: &distinct(measures), settings };
     let sweep = with_progress(|progress| study.sweep(Cases::single(), progress))?;
-    report.add_new(sweep.runs[0].diagnostics.clone());
+    report.add_new(sweep.diagnostics.iter().chain(&sweep.runs[0].diagnostics).cloned());
     Ok(sweep)
 }
 

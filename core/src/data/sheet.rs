@@ -98,6 +98,17 @@ impl<'a> Sheet<'a> {
         self.titles.iter().map(|title| title.name.as_str())
     }
 
+    /// As the file has it, with any unit.
+    pub fn title(&self, column: usize) -> &str {
+        &self.titles[column].text
+    }
+
+    /// Whether no cell of the column begins as a number does.
+    pub fn is_text(&self, column: usize) -> bool {
+        let is_numeric = |cell: &str| cell.trim_start_matches(['-', '+', '−', '.']).starts_with(char::is_numeric);
+        !self.data().any(|row| row.cells().nth(column).is_some_and(is_numeric))
+    }
+
     /// The column with this name or whole title, if need be in another letter case, or with this number from 1 on.
     pub fn find(&self, label: &str) -> Result<usize, Fault> {
         let (label, lower) = (label.trim(), label.trim().to_lowercase());

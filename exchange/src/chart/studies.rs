@@ -1,7 +1,9 @@
 //! Charts of design studies.
 
+use std::collections::HashSet;
+
 use halfarrow_sim::study::{Distribution, Label, MonteCarlo, Range, Sweep};
-use kurbo::Point;
+use kurbo::{Point, Rect};
 
 use super::{Axis, Chart, Mark, Panel, Scale, Series, Style};
 use crate::figures::rounded;
@@ -40,11 +42,11 @@ pub fn sweep_chart(title: &str, sweep: &Sweep, last: Option<&Range>) -> Chart {
             series.extend((!alone.is_empty()).then(|| circles(turn, alone)));
         }
         if length.is_none() {
-            series.push(circles(0, points));
+            series.push(circles(0, apart(points, x.scale)));
         }
-        let (title, y) = match label.name.chars().count() {
-            ..=14 => (String::new(), axis(label)),
-            _ => (label.name.clone(), Axis::new("", label.unit.as_deref())),
+        let (title, y) = match sweep.measures.iter().all(|label| label.name.chars().count() <= 14) {
+            true => (String::new(), axis(label)),
+            false => (label.name.clone(), Axis::new("", label.unit.as_deref())),
         };
         Panel { title, x: x.clone(), y, series, ..Panel::default() }
     };
@@ -91,6 +93,19 @@ fn histogram(label: &Label, distribution: &Distribution) -> Panel {
         marks: [5, 50, 95].map(|percent| Mark::Vertical(distribution.percentile(percent))).into(),
         ..Panel::default()
     }
+}
+
+/// Leaves out the points that would be drawn within a pixel or two of an earlier one.
+fn apart(mut points: Vec<Point>, scale: Scale) -> Vec<Point> {
+    points.retain(|point| point.is_finite());
+    let place = |point: &Point| Point::new(scale.stretch(point.x), point.y);
+    let boxes = points.iter().map(|point| Rect::from_points(place(point), place(point)));
+    let (Some(all), mut taken) = (boxes.reduce(|a, b| a.union(b)), HashSet::new()) else { return points };
+    points.retain(|point| {
+        let along = place(point) - all.origin();
+        taken.insert([300.0 * along.x / all.width(), 150.0 * along.y / all.height()].map(|cell| cell as u16))
+    });
+    points
 }
 
 fn circles(colour: usize, points: Vec<Point>) -> Series {

@@ -63,7 +63,8 @@ impl<'a, 'p> Recorder<'a, 'p> {
                 ranges::watch(machine, &mut self.excursions);
             }
             if !is_due {
-                return self.follower.iter_mut().try_for_each(|follower| follower.advance(machine, step, until));
+                let stop = self.run.stop;
+                return self.follower.iter_mut().try_for_each(|follower| follower.advance(machine, step, until, stop));
             }
             reached = next;
             (step.interpolate)(reached, &mut self.states);
@@ -93,7 +94,7 @@ impl<'a, 'p> Recorder<'a, 'p> {
         self.run.diagnostics.extend(ranges::warnings(machine.program, &self.excursions));
         self.run.audit = self.ledger.take().map(|ledger| ledger.close(settings));
         if let Some(follower) = self.follower.take() {
-            follower.close(machine.program, self.run);
+            follower.close(machine, self.run);
         }
         Ok(())
     }

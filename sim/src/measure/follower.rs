@@ -13,8 +13,13 @@ use crate::program::Program;
 use crate::solver::Step;
 use crate::{Failure, Run};
 
-/// An output that is all rounding noise would be halved for ever. A run has this many halvings, and gains some each step.
-const HALVINGS: (usize, usize) = (100_000, 20);
+/// Rounding noise would be halved for ever, and is all that some outputs have at first. So the halvings are rationed:
+/// some for each step, of which a few can be saved up, and some over the length of the run.
+const PER_STEP: usize = 20;
+const MOST_SAVED: usize = 400;
+const PER_RUN: f64 = 20_000.0;
+/// How often one step may be halved in a row.
+const DEPTH: u8 = 50;
 
 pub struct Follower {
     followed: Vec<Followed>,
@@ -31,6 +36,9 @@ struct Followed {
     samples: [f64; TERMS + 2],
     /// The largest error that was let pass for want of halvings.
     misfit: f64,
+    /// Its greatest size up to the first look at this step.
+    usual_size: f64,
+    first_pole: Option<f64>,
     impulses: Impulses,
     first_impulse: Option<f64>,
 }
@@ -44,6 +52,8 @@ impl Follower {
                 trace: Trace::new(own().any(|own| matches!(own, Statistic::RiseTime | Statistic::SettlingTime))),
                 samples: [0.0; TERMS + 2],
                 misfit: 0.0,
+                usual_size: 0.0,
+                first_pole: None,
                 impulses: Impulses::of(program.graph, program.system, &program.graph.outputs[output].formula),
                 first_impulse: None,
             })
@@ -51,18 +61,19 @@ impl Follower {
         Self {
             followed: (0..program.graph.outputs.len()).filter_map(follow).collect(),
             rtol,
-            halvings_left: HALVINGS.0,
+            halvings_left: MOST_SAVED,
             states: vec![0.0; program.system.order],
             outputs: vec![0.0; program.output_names.len()],
         }
     }
 
-    pub fn advance(&mut self, machine: &mut Machine, step: &mut Step, until: f64) -> Result<(), Failure> {
+    pub fn advance(&mut self, machine: &mut Machine, step: &mut Step, until: f64, stop: f64) -> Result<(), Failure> {
         if self.followed.is_empty() {
             return Ok(());
         }
-        self.halvings_left += HALVINGS.1;
-        self.fit(machine, step, step.from, until, 50)
+        self.halvings_left =
+            MOST_SAVED.min(self.halvings_left + PER_STEP) + (PER_RUN * (until - step.from) / stop) as usize;
+        self.fit(machine, step, step.from, until, DEPTH)
     }
 
     /// `impulses` has effort and flow for each of the jump's bonds.
@@ -80,7 +91,8 @@ impl Follower {
     }
 
     /// The run has its first row and its last.
-    pub fn close(mut self, program: &Program, run: &mut Run) {
+    pub fn close(mut self, machine: &Machine, run: &mut Run) {
+        let (program, has_switched) = (machine.program, machine.stats.discontinuities > 0);
         let ends = |output: usize| [0, run.time.len() - 1].map(|row| run.outputs[output].values[row]);
         for followed in &mut self.followed {
             ends(followed.output).into_iter().for_each(|value| followed.trace.note(value));
@@ -88,13 +100,26 @@ impl Follower {
         let duration = run.time[run.time.len() - 1];
         for (measure, output) in &program.measures {
             let followed = self.followed.iter().find(|followed| followed.output == *output);
+            if let Some(time) =
+                followed.and_then(|own| own.first_pole).filter(|_| measure.statistic != Statistic::Final)
+            {
+                let (name, output, when) = (quoted(measure), excerpt(&measure.output), at_time(time));
+                let message = format!("{name} has no value: `{output}` grows without bound at {when}");
+                run.diagnostics.push(Diagnostic::error(Code::NotFinite, message));
+                run.measures.push(None);
+                continue;
+            }
             let ends = ends(*output);
             let value =
                 followed.map_or(Some(ends[1]), |own| own.trace.measure(measure.statistic, ends, duration, self.rtol));
             run.diagnostics.extend(match value {
                 None => Some(no_change(measure, ends[0])),
-                Some(value) if value.is_finite() => followed.and_then(|own| own.doubt(measure, value, duration)),
-                Some(_) => Some(Diagnostic::error(Code::NotFinite, format!("{} is above 1.8e308", quoted(measure)))),
+                Some(value) if value.is_finite() => {
+                    followed.and_then(|own| own.doubt(measure, value, duration, has_switched))
+                }
+                Some(_) => {
+                    Some(Diagnostic::error(Code::NotFinite, format!("the sums for {} pass 1.8e308", quoted(measure))))
+                }
             });
             // Adding zero turns −0 into 0.
             run.measures.push(value.filter(|value| value.is_finite()).map(|value| value + 0.0));
@@ -111,11 +136,14 @@ impl Follower {
                 followed.trace.note(followed.samples[node]);
             }
         }
+        for followed in self.followed.iter_mut().filter(|_| depth == DEPTH) {
+            followed.usual_size = followed.trace.size();
+        }
         if to <= from {
             return Ok(());
         }
         let fits = |followed: &Followed| followed.piece(from, to).1 <= followed.trace.tolerance(self.rtol.min(1e-7));
-        // What is this narrow and does not fit is a jump.
+        // What is this narrow and does not fit is a jump, or a pole.
         let is_narrow = depth == 0 || to - from < 8.0 * resolution(to);
         let is_fit = self.followed.iter().all(fits);
         if !is_fit && !is_narrow && self.halvings_left > 0 {
@@ -135,6 +163,9 @@ impl Follower {
                     followed.samples[..TERMS].iter().sum::<f64>() / TERMS as f64,
                 ));
                 followed.misfit = followed.misfit.max(if is_narrow { 0.0 } else { error });
+                if depth < DEPTH / 2 && followed.trace.size() > 1e4 * followed.usual_size {
+                    followed.first_pole.get_or_insert(from);
+                }
             }
         }
         Ok(())
@@ -149,7 +180,7 @@ impl Followed {
         (piece, misses.fold(0.0, f64::max).max(0.1 * piece.error()))
     }
 
-    fn doubt(&self, measure: &Measure, value: f64, duration: f64) -> Option<Diagnostic> {
+    fn doubt(&self, measure: &Measure, value: f64, duration: f64, has_switched: bool) -> Option<Diagnostic> {
         let (name, output) = (quoted(measure), excerpt(&measure.output));
         let is_counted =
             self.impulses.own.is_some() && matches!(measure.statistic, Statistic::Integral | Statistic::Mean);
@@ -158,6 +189,9 @@ impl Followed {
         } else if let Some(time) = self.first_impulse.filter(|_| !is_counted) {
             let message = format!("{name} leaves out the impulse that goes through `{output}` at {}", at_time(time));
             (message, "a resistance in its path, or a ramp in place of the step, makes it finite")
+        } else if self.impulses.has_rate && has_switched {
+            let message = format!("{name} leaves out the impulses of `der()`, if its argument jumps");
+            (message, "the integral of `der(x)` with its impulses is the change in x")
         } else if self.misfit > self.trace.tolerance(1e-4) {
             let message =
                 format!("{name} is rough: `{output}` changes faster than it can be followed within the steps");

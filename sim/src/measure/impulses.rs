@@ -11,6 +11,8 @@ pub struct Impulses {
     /// If the output is just one effort or flow: the impulse that belongs in its integral.
     pub own: Option<usize>,
     pub read: Vec<usize>,
+    /// Whether it has a `der()`, whose impulses are not in that list.
+    pub has_rate: bool,
 }
 
 impl Impulses {
@@ -19,6 +21,7 @@ impl Impulses {
         let mut is_plain = true;
         while let Some(formula) = open.pop() {
             is_plain &= matches!(formula, Tree::Leaf(_));
+            found.has_rate |= has_rate(formula);
             for term in formula.leaves() {
                 if let Term::Signal(signal) = *term
                     && let Block::Expression(formula) = &graph[signal].block
@@ -38,6 +41,10 @@ impl Impulses {
         }
         Self { own: found.read.first().copied().filter(|_| is_plain && found.read.len() == 1), ..found }
     }
+}
+
+fn has_rate(formula: &Formula) -> bool {
+    matches!(formula, Tree::Rate(_)) || formula.children().iter().any(has_rate)
 }
 
 fn on_bond(graph: &Graph, term: &Term) -> Option<(BondId, Role)> {

@@ -5,8 +5,8 @@ use crate::numeric::chebyshev::Piece;
 
 #[derive(Clone)]
 pub struct Trace {
-    pub low: f64,
-    pub high: f64,
+    low: f64,
+    high: f64,
     pub integral: f64,
     squares: f64,
     /// Each piece with its least and greatest value, if a measure needs the final value to know what to look for.
@@ -25,7 +25,11 @@ impl Trace {
 
     /// An error of `rtol` in the range, or rounding where that is more.
     pub fn tolerance(&self, rtol: f64) -> f64 {
-        rtol * (self.high - self.low) + 1e-13 * self.high.abs().max(self.low.abs())
+        rtol * (self.high - self.low) + 1e-13 * self.size()
+    }
+
+    pub fn size(&self) -> f64 {
+        self.high.abs().max(self.low.abs())
     }
 
     pub fn add(&mut self, piece: Piece) {

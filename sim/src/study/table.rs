@@ -9,8 +9,8 @@ use halfarrow_symbolic::normal_name;
 use super::values::unit_text;
 use super::{Cases, Faults, Label};
 
-/// Columns with these titles, in any letter case, are for people, unless the model has such a name.
-const REMARKS: [&str; 9] = ["", "case", "run", "id", "name", "label", "note", "notes", "comment"];
+/// Columns with these titles, in any letter case, are for people, as are those of text, unless the model has such a name.
+const REMARKS: [&str; 7] = ["", "case", "run", "id", "name", "label", "note"];
 
 impl Cases {
     /// `file` is what messages call it.
@@ -28,8 +28,20 @@ impl Cases {
             let (exact, lower) = (known.iter().find(|&&name| name == title), title.to_lowercase());
             let alike = known.iter().filter(|name| name.to_lowercase() == lower);
             match Vec::from_iter(alike.filter(|name| exact.is_none_or(|exact| exact == *name)))[..] {
+                [name] if exact.is_none() && may_be_milli(sheet.title(column)) => {
+                    let predicate = format!(
+                        "has the title `{}` in capitals, where M may be mega or milli",
+                        excerpt(sheet.title(column))
+                    );
+                    return Err(fault(
+                        Code::Syntax,
+                        predicate,
+                        &format!("write `{name}` and its unit in their own letter case"),
+                    ));
+                }
                 [name] => wanted.push((column, name)),
                 [] if REMARKS.contains(&&*lower) => {}
+                [] if sheet.is_text(column) && nearest(&title, known.iter().copied()).is_none() => {}
                 [] => {
                     let (title, meant) = (excerpt(&title), did_you_mean(nearest(&title, known.iter().copied())));
                     let hint = format!("the model has {}. A column titled `case` or `note` is skipped", listed(&known));
@@ -58,4 +70,10 @@ impl Cases {
         }
         Self::new(factors, lines.len(), |case, factor| columns[factor].values[case].unwrap_or(f64::NAN))
     }
+}
+
+fn may_be_milli(title: &str) -> bool {
+    let unit = title.split_once(['[', '(', '/']).map_or("", |pair| pair.1.trim());
+    !title.contains(char::is_lowercase)
+        && unit.strip_prefix('M').is_some_and(|rest| rest.starts_with(char::is_alphabetic))
 }

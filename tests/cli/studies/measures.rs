@@ -87,6 +87,17 @@ fn an_impulse_is_in_the_integral_and_other_measures_say_that_they_miss_it() {
 }
 
 #[test]
+fn a_pole_is_told_from_a_jump_and_from_a_narrow_peak() {
+    let lab = Lab::new(json!({"signals": {"x": {"type": "integrator", "input": 1}}, "simulation": {"stop": 4}}));
+    lab.refuses(1, "simulate --measure max(tan(x))", "`tan(x)` grows without bound at t = 1.5708 s");
+    lab.refuses(1, "simulate --measure integral(1/(x^2-2))", "grows without bound at t = 1.41421 s");
+    lab.refuses(1, "simulate --measure max(1/(exp(-x)-0.5))", "grows without bound at t = 0.693147 s");
+    lab.refuses(0, "simulate --measure integral(der(step(t-1)))", "leaves out the impulses of `der()`");
+    let wanted = [("max(atan2(sin(x),cos(x)))", PI), ("max(1/(1e-8+(x^2-2)^2))", 1e8)];
+    assert_measures(&lab, "--rtol 1e-8", 1e-6, &wanted);
+}
+
+#[test]
 fn a_measure_with_no_meaning_says_why_and_spoils_no_other() {
     let lab = Lab::rc();
     let reply = lab.json(1, "simulate --stop 100 --measure overshoot(C.power) --measure max(C.power)");

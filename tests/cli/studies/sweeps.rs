@@ -97,17 +97,22 @@ fn a_table_of_cases_gives_the_same_however_it_was_saved() {
         ("R\n1500\n2500\n", "--vary V=7.5", &crossed),
         (",R,V\n0,1500,7.5\n1,2500,7.5\n", "", &crossed),
         ("Parts\nR (kΩ);V\n1,5;7,5\n;\n2,5;7,5\n", "", &crossed),
-        ("R\tV\tNote\n1500\t7.5\tcold\n2500\t7.5\t\n", "", &crossed),
+        ("R\tV\tRemarks\n1500\t7.5\tcold\n2500\t7.5\t\n", "", &crossed),
     ] {
         lab.write("cases.csv", text);
         assert_eq!(&lab.text(&format!("sweep --cases cases.csv {more} {flags}")), wanted, "{text:?}");
     }
+    let motor = lab.0.path().join("motor.csv").display().to_string();
+    lab.write("motor.csv", "RA [MOHM]\n800\n");
+    let words = ["sweep", "--measure", "max(speed)", "--cases", &motor];
+    assert!(crate::product::succeed("dc-motor".as_ref(), &words).unwrap_err().contains("mega or milli"));
     for (text, cause) in [
         ("R,V\n1,2\n3,\n", "no value for `V` on line 3"),
         ("R,V\n1,\n3,4\n", "no value for `V` on line 2"),
         ("R,L\n1,2\n", "a column `L`, which is not"),
         ("R,r\n1,2\n", "`R` is varied twice"),
         ("R [F]\n1\n", "`R` is in Ω, but its values are given in F"),
+        ("V,RES\n1,2 ohm\n3,4 ohm\n", "a column `RES`, which is not"),
         ("1,2\n3,4\n", "no column that names"),
         ("R\n1\nmany\n2\n", "`many` on line 3"),
         ("R,V\n", "no row with"),
