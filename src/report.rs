@@ -1,6 +1,7 @@
 //! Where a command's result and diagnostics go, and the exit status that follows from them.
 
 use std::io::{self, BufWriter, ErrorKind, StdoutLock, Write};
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use halfarrow_core::diagnostic::{Code, Diagnostic};
@@ -20,6 +21,9 @@ pub struct Report {
     /// The `--set` flags.
     pub(crate) settings: Vec<(String, String)>,
     pub(crate) source: Option<Source>,
+    /// The data files that were read, and the files that were written.
+    pub(crate) protected: Vec<PathBuf>,
+    pub(crate) written: Vec<String>,
 }
 
 pub type Outcome<T = ()> = Result<T, Stop>;
@@ -62,7 +66,8 @@ struct Located<'a> {
 impl Report {
     pub fn new(is_json: bool, settings: Vec<(String, String)>) -> Self {
         let out = BufWriter::with_capacity(1 << 16, io::stdout().lock());
-        Self { out, is_json, has_fields: false, diagnostics: Vec::new(), settings, source: None }
+        let (diagnostics, protected, written) = Default::default();
+        Self { out, is_json, has_fields: false, diagnostics, settings, source: None, protected, written }
     }
 
     pub fn is_json(&self) -> bool {
@@ -77,6 +82,11 @@ impl Report {
     pub fn add_new(&mut self, diagnostics: impl IntoIterator<Item = Diagnostic>) {
         let new = Vec::from_iter(diagnostics.into_iter().filter(|own| !self.diagnostics.contains(own)));
         self.add(new);
+    }
+
+    /// No result will be written over this file.
+    pub fn protect(&mut self, path: &Path) {
+        self.protected.extend(path.canonicalize());
     }
 
     /// Writes one key of the JSON object, at once, so that a large result is never held twice.
@@ -132,6 +142,10 @@ impl Report {
             let (line, column) = place.as_ref().map(|place| (place.line, place.column)).unzip();
             Located { diagnostic, line, column }
         });
+        let written = std::mem::take(&mut self.written);
+        if !written.is_empty() {
+            self.field("written", written)?;
+        }
         self.field("diagnostics", located.collect::<Vec<_>>())?;
         writeln!(self.out, "\n}}")
     }

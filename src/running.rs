@@ -18,7 +18,7 @@ use crate::report::{Outcome, Report};
 pub struct RunArguments {
     /// When to stop, such as 3 or 20ms [default: chosen from the model's time constants]
     #[arg(long, value_name = "T", value_parser = parse_duration, allow_hyphen_values = true)]
-    stop: Option<f64>,
+    pub stop: Option<f64>,
     /// How many rows, equally spaced, both ends included [default: 501]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(2..))]
     points: Option<u64>,

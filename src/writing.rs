@@ -23,11 +23,13 @@ pub fn write_file(path: &Path, bytes: Result<Vec<u8>, String>, report: &mut Repo
         .and_then(|source| Path::new(&source.name).canonicalize().ok());
     let written = match model.is_some() && model == path.canonicalize().ok() {
         true => Err("it is the model's own file".into()),
+        false if path.canonicalize().is_ok_and(|path| report.protected.contains(&path)) => {
+            Err("it holds the data".into())
+        }
         false => bytes.and_then(|bytes| std::fs::write(path, bytes).map_err(|error| error.to_string())),
     };
     match &written {
-        Ok(()) if report.is_json() => report.field("written", [path.to_string_lossy()])?,
-        Ok(()) => {}
+        Ok(()) => report.written.push(path.to_string_lossy().into()),
         Err(why) => {
             report.add([Diagnostic::error(Code::File, format!("`{}` cannot be written: {why}", path.display()))])
         }

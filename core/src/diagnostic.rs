@@ -87,6 +87,9 @@ codes! {
     EnergyImbalance "energy-imbalance",
     ActiveResistor "active-resistor",
     Different "different",
+    Unidentifiable "unidentifiable",
+    AtBound "at-bound",
+    PoorFit "poor-fit",
     Limit "limit",
     Unsupported "unsupported",
 }

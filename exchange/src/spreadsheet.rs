@@ -4,6 +4,7 @@ use std::io::{self, Write};
 
 use halfarrow_core::graph::Graph;
 use halfarrow_sim::study::{Label, Sweep};
+use halfarrow_sim::fit::Agreement;
 use halfarrow_sim::{Audit, Run};
 
 /// The columns are of one length. Numbers are written with as many digits as read back exactly.
@@ -75,6 +76,37 @@ pub fn write_measures(out: impl Write, measures: &[Label], values: &[Option<f64>
     for (Label { name, unit }, value) in measures.iter().zip(values) {
         let unit = unit.as_deref().filter(|&unit| unit != "1").map(as_text);
         writer.serialize((as_text(name), value, unit)).map_err(unwrapped)?;
+    }
+    writer.flush()
+}
+
+/// The time, and each output's measured value, model and residual, which are empty where it was not measured. The rows
+/// of several files follow each other, and a last column names the file.
+pub fn write_agreements(out: impl Write, agreements: &[Agreement]) -> io::Result<()> {
+    let mut names: Vec<&str> = Vec::new();
+    for output in agreements.iter().flat_map(|agreement| &agreement.outputs) {
+        names.extend(Some(&output.measured.name[..]).filter(|name| !names.contains(name)));
+    }
+    let (mut writer, are_several) = (csv::Writer::from_writer(out), agreements.len() > 1);
+    let parts =
+        names.iter().flat_map(|name| ["measured", "model", "residual"].map(|part| as_text(&format!("{name} {part}"))));
+    writer
+        .write_record(["t".into()].into_iter().chain(parts).chain(are_several.then(|| "file".into())))
+        .map_err(unwrapped)?;
+    for agreement in agreements {
+        let outputs = names.iter().map(|name| agreement.outputs.iter().find(|own| own.measured.name == *name));
+        let mut columns = Vec::from_iter(outputs.map(|output| {
+            let rows =
+                output.into_iter().flat_map(|own| own.measured.time.iter().zip(&own.measured.values).zip(&own.model));
+            rows.map(|((&time, &measured), &model)| (time, [measured, model, measured - model])).peekable()
+        }));
+        let file = Vec::from_iter(are_several.then(|| as_text(&agreement.file)));
+        while let Some(time) = columns.iter_mut().filter_map(|own| Some(own.peek()?.0)).reduce(f64::min) {
+            let cells = columns
+                .iter_mut()
+                .flat_map(|own| own.next_if(|row| row.0 == time).map_or([None; 3], |row| row.1.map(Some)));
+            writer.serialize((time, Vec::from_iter(cells), &file)).map_err(unwrapped)?;
+        }
     }
     writer.flush()
 }

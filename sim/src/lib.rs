@@ -4,6 +4,7 @@ mod audit;
 mod compare;
 mod converge;
 mod driver;
+pub mod fit;
 mod machine;
 mod measure;
 mod methods;

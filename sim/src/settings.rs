@@ -14,6 +14,9 @@ pub struct Settings {
     pub stop: Option<f64>,
     /// Rows, equally spaced, both ends included.
     pub points: usize,
+    /// The rows' times, in place of equal spacing. They rise from 0, and the one for the last row is `stop`.
+    #[serde(skip)]
+    pub times: Option<std::sync::Arc<[f64]>>,
     pub from: StartFrom,
     pub solver: Solver,
     /// For the fixed-step methods.
@@ -47,6 +50,7 @@ impl Default for Settings {
         Self {
             stop: None,
             points: 501,
+            times: None,
             from: StartFrom::Initial,
             solver: Solver::Auto,
             step: None,

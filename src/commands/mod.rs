@@ -8,6 +8,7 @@ mod edit;
 mod energy;
 mod equations;
 mod examples;
+mod fit;
 mod linearize;
 mod report;
 mod schema;
@@ -31,6 +32,7 @@ pub enum Command {
     Sweep(study::sweep::Arguments),
     MonteCarlo(study::monte_carlo::Arguments),
     Sensitivity(study::sensitivity::Arguments),
+    Fit(fit::Arguments),
     Compare(compare::Arguments),
     Report(report::Arguments),
     Examples(examples::Arguments),
@@ -52,6 +54,7 @@ impl Command {
             Self::Sweep(arguments) => study::sweep::run(arguments, report),
             Self::MonteCarlo(arguments) => study::monte_carlo::run(arguments, report),
             Self::Sensitivity(arguments) => study::sensitivity::run(arguments, report),
+            Self::Fit(arguments) => fit::run(arguments, report),
             Self::Compare(arguments) => compare::run(arguments, report),
             Self::Report(arguments) => report::run(arguments, report),
             Self::Examples(arguments) => examples::run(arguments, report),

@@ -35,7 +35,11 @@ fn judge(model: &Path, check: &Value, random: &mut Random) -> Verdict {
     if check["exact"] == true {
         return (0..3).try_for_each(|_| check_linear(model, true, random).map(drop));
     }
-    let (status, reply) = run(model, &texts(&check["run"]))?;
+    let beside = |word: &str| {
+        if word.ends_with(".csv") { model.with_file_name(word).display().to_string() } else { word.into() }
+    };
+    let words: Vec<String> = texts(&check["run"]).into_iter().map(beside).collect();
+    let (status, reply) = run(model, &Vec::from_iter(words.iter().map(String::as_str)))?;
     let statuses: Vec<i64> = leaves(&check["exit"]).iter().map(|exit| exit.as_i64().unwrap_or(0)).collect();
     require!(statuses.contains(&status.into()), "exit {status}: {}", reply["diagnostics"]);
     let may_refuse = statuses.len() > 1;

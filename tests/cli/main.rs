@@ -9,6 +9,7 @@ mod corners;
 mod diagnostics;
 mod energy;
 mod exact;
+mod fit;
 mod generated;
 mod labs;
 mod linear;

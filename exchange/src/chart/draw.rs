@@ -188,7 +188,8 @@ impl Sheet {
     fn series(&mut self, series: &Series, frame: &Frame) {
         let path = if symbol(series.style, Point::ZERO).is_some() {
             let places = series.points.iter().map(|&point| frame.place(point));
-            places.filter(|&at| frame.rect.contains(at)).filter_map(|at| symbol(series.style, at)).flatten().collect()
+            let frame = frame.rect.inflate(1e-6, 1e-6);
+            places.filter(|&at| frame.contains(at)).filter_map(|at| symbol(series.style, at)).flatten().collect()
         } else {
             frame.curve(&series.points)
         };
@@ -212,6 +213,7 @@ fn symbol(style: Style, at: Point) -> Option<BezPath> {
             Some([4.5, -4.5].into_iter().flat_map(|up| polyline([at - (4.5, up), at + (4.5, up)])).collect())
         }
         Style::Circles => Some(Circle::new(at, 5.0).to_path(0.05)),
+        Style::Dots => Some(Circle::new(at, 0.9).to_path(0.05)),
         Style::Solid | Style::Dashed | Style::Dotted | Style::Layer => None,
     }
 }

@@ -3,6 +3,7 @@
 mod axis;
 mod control;
 mod draw;
+mod fit;
 mod marks;
 mod runs;
 mod studies;
@@ -14,6 +15,7 @@ mod viewing;
 
 pub use axis::Ruler;
 pub use control::{bode_chart, margin_chart, nyquist_chart, pole_zero_panel, step_panel};
+pub use fit::agreement_chart;
 pub use marks::clearest;
 pub(crate) use runs::{against_time, caption};
 pub use runs::{output_units, rows_to_draw, run_chart};
@@ -86,6 +88,8 @@ pub enum Style {
     Dotted,
     Crosses,
     Circles,
+    /// Small enough for thousands of measured values.
+    Dots,
     /// An area as thick as its values, on top of the layers before it. A panel's layers have the same x.
     Layer,
 }

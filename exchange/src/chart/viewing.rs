@@ -88,7 +88,7 @@ impl Panel {
 impl Series {
     /// Whether its points stand alone, with no line between them.
     pub fn is_scattered(&self) -> bool {
-        matches!(self.style, Style::Crosses | Style::Circles)
+        matches!(self.style, Style::Crosses | Style::Circles | Style::Dots)
     }
 }
 

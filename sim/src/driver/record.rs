@@ -17,6 +17,7 @@ pub struct Recorder<'a, 'p> {
     powers: Option<Powers>,
     excursions: Vec<Excursion>,
     points: usize,
+    times: Option<std::sync::Arc<[f64]>>,
     next_row: f64,
     states: Vec<f64>,
     outputs: Vec<f64>,
@@ -38,6 +39,7 @@ impl<'a, 'p> Recorder<'a, 'p> {
             follower: (!program.measures.is_empty()).then(|| Follower::new(program, settings.rtol)),
             excursions: vec![Excursion::default(); program.system.ranges.len()],
             points: settings.points,
+            times: settings.times.clone(),
             next_row: 0.0,
             states: vec![0.0; program.system.order],
             outputs: vec![0.0; run.outputs.len()],
@@ -101,6 +103,9 @@ impl<'a, 'p> Recorder<'a, 'p> {
 
     /// Rounded to 15 figures, so that the times read 0.3 and not 0.30000000000000004.
     fn row_time(&self, row: usize) -> f64 {
+        if let Some(times) = &self.times {
+            return times.get(row).copied().unwrap_or(self.run.stop);
+        }
         let time = self.run.stop * row as f64 / (self.points - 1) as f64;
         let scale = 10_f64.powi(14 - time.log10().floor() as i32);
         if (1.0..=1e22).contains(&scale) { (time * scale).round() / scale } else { time }

@@ -1,0 +1,123 @@
+//! How well the data fix each estimate: standard errors from the curvature at the fit, and what is in doubt.
+
+use halfarrow_core::diagnostic::{Code, Diagnostic, listed};
+use nalgebra::DMatrix;
+
+use super::Experiment;
+use super::descent::{End, NULL, modes};
+use super::free::Unknown;
+use crate::numeric::rounded;
+
+pub struct Certainty {
+    pub errors: Vec<Option<f64>>,
+    pub correlations: Vec<Vec<Option<f64>>>,
+    pub warnings: Vec<Diagnostic>,
+}
+
+const MORE_DATA: &str = "fix one of them, measure another output, or use an input that stirs more of the model";
+
+impl Certainty {
+    pub fn unknown(count: usize) -> Self {
+        Self { errors: vec![None; count], correlations: vec![vec![None; count]; count], warnings: Vec::new() }
+    }
+
+    fn warn(&mut self, code: Code, about: &[&Unknown], message: String, hint: &str) {
+        self.warnings
+            .push(Diagnostic::warning(code, message).naming(about.iter().map(|own| &own.name)).with_hint(hint));
+    }
+}
+
+/// A parameter on a bound counts as fixed there.
+pub fn judge(experiment: &Experiment, unknowns: &[Unknown], end: &End) -> Certainty {
+    let (count, values, matrix) = (unknowns.len(), &end.point.values, &end.normal.matrix);
+    let (mut result, mut scales) = (Certainty::unknown(count), vec![0.0; count]);
+    for (index, own) in unknowns.iter().enumerate() {
+        let (name, value) = (&own.name, values[index]);
+        if matrix[(index, index)] == 0.0 {
+            let message = format!("the data say nothing of `{name}`: near {}, it changes no output", rounded(value, 6));
+            let hint = "fix it, start it elsewhere, or measure an output that depends on it";
+            result.warn(Code::Unidentifiable, &[own], message, hint);
+        } else if value <= own.low || value >= own.high {
+            let side = if value <= own.low { "lower" } else { "upper" };
+            let message = format!("`{name}` ends on its {side} bound, {}", rounded(value, 6));
+            let hint = format!("the data ask for more: check the model, or widen it with `--free {name}=LOW:HIGH`");
+            result.warn(Code::AtBound, &[own], message, &hint);
+        } else {
+            scales[index] = matrix[(index, index)].sqrt().recip();
+        }
+    }
+    judge_residuals(experiment, end, &mut result);
+    let Some(modes) = modes(matrix, &scales) else { return result };
+
+    // The inverse where the matrix has one, and the projection onto the changes that the data cannot see.
+    let (mut inverse, mut unseen) = (DMatrix::<f64>::zeros(count, count), DMatrix::<f64>::zeros(count, count));
+    for (way, &curvature) in modes.eigenvectors.column_iter().zip(&modes.eigenvalues) {
+        let (sum, factor) = if curvature > NULL { (&mut inverse, curvature.recip()) } else { (&mut unseen, 1.0) };
+        sum.ger(factor, &way, &way, 1.0);
+    }
+    let is_fixed = |index: usize| scales[index] > 0.0 && unseen[(index, index)] < 1e-6;
+    let loose: Vec<usize> = (0..count).filter(|&index| scales[index] > 0.0 && !is_fixed(index)).collect();
+    let are_tied = |a: usize, b: usize| unseen[(a, b)].abs() > 0.05 * (unseen[(a, a)] * unseen[(b, b)]).sqrt();
+    for group in groups(loose, are_tied) {
+        let about: Vec<&Unknown> = group.iter().map(|&index| &unknowns[index]).collect();
+        let names = listed(about.iter().map(|own| &own.name));
+        let message = format!("the data cannot tell {names} apart: other values of them fit just as well");
+        result.warn(Code::Unidentifiable, &about, message, MORE_DATA);
+    }
+
+    let variance = end.cost / (end.point.count() - scales.iter().filter(|&&scale| scale > 0.0).count()) as f64;
+    let fixed: Vec<usize> = (0..count).filter(|&index| is_fixed(index)).collect();
+    let error = |index: usize| scales[index] * (variance * inverse[(index, index)]).sqrt();
+    let correlation =
+        |a: usize, b: usize| (inverse[(a, b)] / (inverse[(a, a)] * inverse[(b, b)]).sqrt()).clamp(-1.0, 1.0);
+    for &a in &fixed {
+        result.errors[a] = Some(error(a));
+        fixed.iter().for_each(|&b| result.correlations[a][b] = Some(correlation(a, b)));
+    }
+    let share = |index: usize| error(index) / values[index].abs();
+    let are_close = |a: usize, b: usize| {
+        let closeness = correlation(a, b).abs();
+        closeness > 0.9999 || (closeness > 0.99 && share(a).max(share(b)) > 0.1)
+    };
+    for group in groups(fixed, are_close) {
+        let about: Vec<&Unknown> = group.iter().map(|&index| &unknowns[index]).collect();
+        let names = listed(about.iter().map(|own| &own.name));
+        if let [first, second, ..] = group[..] {
+            let correlation = correlation(first, second);
+            let message = format!("the data can hardly tell {names} apart: their correlation is {correlation:.4}");
+            result.warn(Code::Unidentifiable, &about, message, MORE_DATA);
+        } else if share(group[0]) > 1.0 && !about[0].may_change_sign() {
+            let message = format!("the data say little of {names}: its standard error is larger than its value");
+            result.warn(Code::Unidentifiable, &about, message, "fix it, or measure an output that depends more on it");
+        }
+    }
+    result
+}
+
+fn judge_residuals(experiment: &Experiment, end: &End, result: &mut Certainty) {
+    if !end.has_converged {
+        let message = "the fit was still improving when it reached its limit of steps".into();
+        result.warn(Code::PoorFit, &[], message, "start again from these values, or free fewer parameters");
+    }
+    let missed = experiment.outputs.iter().enumerate().filter(|(output, _)| end.point.misses(experiment, *output));
+    let names = listed(missed.map(|(_, output)| &output.measured.name));
+    if !names.is_empty() {
+        let message = format!("the residuals of {names} are more than noise, so the standard errors may be too small");
+        let hint = "look at them with `--plot`. The model may lack an effect, a fixed value may be wrong, or the start too far off";
+        result.warn(Code::PoorFit, &[], message, hint);
+    }
+}
+
+/// The members, parted into the sets that links join.
+fn groups(mut members: Vec<usize>, are_linked: impl Fn(usize, usize) -> bool) -> Vec<Vec<usize>> {
+    let mut groups = Vec::new();
+    while !members.is_empty() {
+        let (mut group, mut done) = (vec![members.remove(0)], 0);
+        while let Some(&member) = group.get(done) {
+            group.extend(members.extract_if(.., |other| are_linked(member, *other)));
+            done += 1;
+        }
+        groups.push(group);
+    }
+    groups
+}

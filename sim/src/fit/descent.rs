@@ -1,0 +1,164 @@
+//! The Levenberg–Marquardt method, within bounds. A trial that fails counts as a step that was too long.
+
+use nalgebra::{DMatrix, DVector, Dyn, SymmetricEigen};
+
+use super::Experiment;
+use super::free::Unknown;
+use super::slopes::{Difference, Normal, normal_equations};
+use super::trials::{Point, Trials};
+
+/// With unit columns, a smaller eigenvalue of the normal matrix is lost in the error of the differences.
+pub const NULL: f64 = 1e-8;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Stage {
+    /// Far from the answer. A parameter moves by factors and keeps its sign, and the outputs count alike.
+    Rough,
+    /// Near it. A parameter may reach or cross zero, and each output counts by the inverse of its noise.
+    Fine,
+}
+
+/// Where a descent ended.
+pub struct End {
+    pub point: Point,
+    pub normal: Normal,
+    pub cost: f64,
+    pub has_converged: bool,
+}
+
+pub fn descend(trials: &Trials, unknowns: &[Unknown], mut point: Point, stage: Stage, mut steps_left: usize) -> End {
+    let (experiment, is_fine) = (trials.experiment, stage == Stage::Fine);
+    let (mut differences, mut damping) = (vec![None; unknowns.len()], if is_fine { 1e-6 } else { 1e-2 });
+    let mut is_stalled = false;
+    loop {
+        let (weights, difference) = match stage {
+            Stage::Rough => (vec![1.0; experiment.outputs.len()], Difference::Forward),
+            Stage::Fine => (noise_weights(experiment, &point), Difference::Central),
+        };
+        let cost = point.cost(experiment, &weights);
+        let normal = normal_equations(trials, (unknowns, &mut differences), &point, &weights, difference);
+        // In the fine stage, this is a step of a hundredth of a standard error.
+        let negligible = if is_fine { 1e-4 * cost / point.count() as f64 } else { 1e-4 * cost };
+        let model = Quadratic::new(unknowns, &point.values, &normal, stage);
+        let Some(model) = model.filter(|model| !is_stalled && model.gain(0.0) > negligible) else {
+            return End { point, normal, cost, has_converged: true };
+        };
+        if steps_left == 0 {
+            return End { point, normal, cost, has_converged: false };
+        }
+        steps_left -= 1;
+        loop {
+            while !is_fine && model.step(damping).amax() > 1.0 {
+                damping *= 2.0;
+            }
+            let (values, hoped) = (model.moved(unknowns, &point.values, damping), model.gain(damping));
+            if values == point.values || hoped < 0.01 * negligible || damping > 1e12 {
+                return End { point, normal, cost, has_converged: true };
+            }
+            let trial = trials.point(values, point.rows).map(|trial| (cost - trial.cost(experiment, &weights), trial));
+            let Some((gain, trial)) = trial.filter(|trial| trial.0 > 0.0) else {
+                damping = (10.0 * damping).max(0.1 * model.softest());
+                continue;
+            };
+            // Where the data are as exact as the solver, its error is all that is left to fit.
+            let is_still = |(new, old): (&f64, &f64)| (new - old).abs() <= trials.settings.rtol * old.abs();
+            is_stalled = trial.values.iter().zip(&point.values).all(is_still) || gain < 0.1 * negligible;
+            damping *= match gain / hoped {
+                0.75.. => 0.1,
+                0.25.. => 0.5,
+                _ => 2.0,
+            };
+            (point, damping) = (trial, damping.max(1e-12));
+            break;
+        }
+    }
+}
+
+/// By output, the inverse of its residuals' variance. Weighing anew at each step leads to the greatest likelihood.
+pub fn noise_weights(experiment: &Experiment, point: &Point) -> Vec<f64> {
+    let pooled = point.cost(experiment, &vec![1.0; experiment.outputs.len()]) / point.count() as f64;
+    let weight = |output: usize| {
+        // So few values could be met exactly, and would then outweigh all the others.
+        let is_scarce = point.predicted[output].len() <= 2 * point.values.len() + 2;
+        1.0 / if is_scarce { pooled } else { point.misfit(experiment, output).powi(2) }.max(1e-12)
+    };
+    (0..experiment.outputs.len()).map(weight).collect()
+}
+
+/// The normal matrix with each parameter in units of its scale, taken apart. `None` if it is not finite.
+pub fn modes(matrix: &DMatrix<f64>, scales: &[f64]) -> Option<SymmetricEigen<f64, Dyn>> {
+    let scaled = matrix.map_with_location(|row, column, entry| scales[row] * entry * scales[column]);
+    scaled.iter().all(|entry| entry.is_finite()).then(|| scaled.try_symmetric_eigen(f64::EPSILON, 100_000))?
+}
+
+/// The cost near a point, along the directions in which the data have a say.
+struct Quadratic {
+    /// By parameter: its change for a step of one, which is zero if it is held; and whether it moves by factors.
+    scales: Vec<f64>,
+    is_logarithmic: Vec<bool>,
+    /// Each direction, its curvature, and the pull along it.
+    directions: Vec<(DVector<f64>, f64, f64)>,
+    stiffest: f64,
+}
+
+impl Quadratic {
+    fn new(unknowns: &[Unknown], values: &[f64], Normal { matrix, pull }: &Normal, stage: Stage) -> Option<Self> {
+        let of_parameter = |(index, (own, &value)): (usize, (&Unknown, &f64))| {
+            let is_pressed = if pull[index] > 0.0 { value >= own.high } else { value <= own.low };
+            let is_logarithmic = stage == Stage::Rough && value != 0.0 && !own.may_change_sign();
+            let scale = match matrix[(index, index)] {
+                curvature if is_pressed || curvature == 0.0 => 0.0,
+                _ if is_logarithmic => value,
+                curvature if stage == Stage::Fine => curvature.sqrt().recip(),
+                // As far as it would go if it were alone, and some way further.
+                curvature => (3.0 * pull[index].abs() / curvature).max(value.abs()),
+            };
+            (scale, is_logarithmic)
+        };
+        let (scales, is_logarithmic): (Vec<f64>, _) = unknowns.iter().zip(values).enumerate().map(of_parameter).unzip();
+        let modes = modes(matrix, &scales)?;
+        let (pull, stiffest) = (pull.component_mul(&DVector::from_column_slice(&scales)), modes.eigenvalues.max());
+        let least = if stage == Stage::Fine { NULL } else { NULL * stiffest };
+        let directions = modes.eigenvectors.column_iter().zip(&modes.eigenvalues).filter(|mode| *mode.1 > least);
+        let directions = directions.map(|(way, &curvature)| (way.into_owned(), curvature, way.dot(&pull))).collect();
+        Some(Self { scales, is_logarithmic, directions, stiffest })
+    }
+
+    /// `damping` is a part of the greatest curvature.
+    fn step(&self, damping: f64) -> DVector<f64> {
+        self.directions.iter().fold(DVector::zeros(self.scales.len()), |step, (way, curvature, pull)| {
+            step + way * (pull / (curvature + damping * self.stiffest))
+        })
+    }
+
+    /// By how much that step should lower the cost.
+    fn gain(&self, damping: f64) -> f64 {
+        let gains = self.directions.iter().map(|(_, curvature, pull)| {
+            let length = pull / (curvature + damping * self.stiffest);
+            length * (2.0 * pull - curvature * length)
+        });
+        gains.sum()
+    }
+
+    /// Less damping than this changes no step.
+    fn softest(&self) -> f64 {
+        self.directions.iter().map(|direction| direction.1 / self.stiffest).fold(1.0, f64::min)
+    }
+
+    fn moved(&self, unknowns: &[Unknown], values: &[f64], damping: f64) -> Vec<f64> {
+        let step = self.step(damping);
+        let moved = |(index, own): (usize, &Unknown)| {
+            let (value, scale) = (values[index], self.scales[index]);
+            let length = if self.is_logarithmic[index] { step[index].exp_m1() } else { step[index] };
+            (value + scale * length).clamp(own.low, own.high)
+        };
+        unknowns.iter().enumerate().map(moved).collect()
+    }
+}
+
+impl Unknown {
+    /// Whether its start or its bounds say that either sign is to be expected.
+    pub fn may_change_sign(&self) -> bool {
+        self.start == 0.0 || (self.low < 0.0 && self.high > 0.0 && (self.high - self.low).is_finite())
+    }
+}

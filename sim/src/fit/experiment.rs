@@ -1,0 +1,205 @@
+//! A model's equations, driven by the inputs of one data file.
+
+use std::sync::Arc;
+
+use halfarrow_core::data::{Interpolation, Sheet, Spline};
+use halfarrow_core::diagnostic::{Code, Diagnostic, Severity, excerpt};
+use halfarrow_core::graph::{self, Block, Formula, Graph, InputId, ParameterId, Term, build_graph, set_values};
+use halfarrow_core::model::Model;
+use halfarrow_core::system::{self, System};
+use halfarrow_core::tuning::{Knob, knobs};
+use halfarrow_core::units::{Quantity, Unit, Units};
+use halfarrow_core::{Analysis, analyse};
+use halfarrow_symbolic::{Rational, Tree};
+use num_traits::One;
+
+use super::free::dimension_of;
+use super::record::{self, Channel, Reading, Record};
+use super::{columns, slopes};
+use crate::numeric::{largest, rounded};
+
+/// It is derived once, and serves any number of fits.
+pub struct Experiment {
+    /// Those of the model, and of the way the file was read.
+    pub warnings: Vec<Diagnostic>,
+    pub(super) file: String,
+    /// Here and in the system, each constant input is also a parameter, so that it can be free.
+    pub(super) graph: Graph,
+    pub(super) system: System,
+    pub(super) units: Units,
+    pub(super) knobs: Vec<Knob>,
+    /// The file's time at which the run starts.
+    pub(super) start: f64,
+    /// The rows of a run, on its own clock: 0, and each later time at which an output was measured.
+    pub(super) times: Arc<[f64]>,
+    pub(super) inputs: Vec<Channel>,
+    /// By output of the graph.
+    pub(super) outputs: Vec<Output>,
+}
+
+pub(super) struct Output {
+    pub measured: Channel,
+    /// By value: its place in the times.
+    pub rows: Vec<usize>,
+    /// The measured values' standard deviation, or if they are all the same, their size.
+    pub spread: f64,
+}
+
+impl Experiment {
+    /// `file` is what messages call the `text`.
+    pub fn new(model: &Model, file: &str, text: &str, reading: &Reading) -> Result<Self, Vec<Diagnostic>> {
+        let (graph, faults) = build_graph(model, &[]);
+        if faults.iter().any(Diagnostic::is_error) {
+            return Err(analyse(model, &[]).diagnostics);
+        }
+        let mut warnings = Vec::new();
+        let record = Sheet::parse(file, text).and_then(|sheet| {
+            let columns = columns::assign((model, &graph), (file, &sheet), reading, &mut warnings)?;
+            record::read((file, &sheet), &columns, reading, &mut warnings)
+        });
+        let Record { start, mut inputs, mut outputs } = record.map_err(|fault| vec![*fault])?;
+
+        // A waveform that is replaced still gives its unit, but its impulses would stay in the equations.
+        let impulsive = graph.inputs.iter().filter(|input| input.waveform.as_ref().is_some_and(has_rate));
+        let impulsive = impulsive.filter(|input| inputs.iter().any(|own| own.0.name == input.name));
+        let mut model = model.clone();
+        set_values(&mut model, &Vec::from_iter(impulsive.map(|input| (input.name.clone(), "0".into()))));
+        let names: Vec<String> = outputs.iter().map(|output| output.0.name.clone()).collect();
+        let Analysis { mut graph, units, system, mut diagnostics, .. } = analyse(&model, &names);
+        diagnostics.append(&mut warnings);
+        let Some(mut system) = system.map(|system| system.for_runs().clone()) else { return Err(diagnostics) };
+        let knobs = knobs(&model, &graph);
+
+        let place = |name: &str| graph.inputs.iter().position(|input| input.name == name);
+        let places: Vec<usize> = inputs.iter().map(|input| place(&input.0.name).expect("it is an input")).collect();
+        for (input, &place) in inputs.iter_mut().zip(&places) {
+            let (unit, is_sure) =
+                (units.of_term(&graph, &Term::Input(InputId(place))), graph.inputs[place].source.is_some());
+            diagnostics.extend(label(file, input, unit, is_sure, (&graph, &units)));
+            system.inputs[place].waveform = None;
+        }
+        for (index, output) in outputs.iter_mut().enumerate() {
+            let is_sure = is_variable(&graph, &graph.outputs[index].formula);
+            diagnostics.extend(label(file, output, units.of_output(index), is_sure, (&graph, &units)));
+        }
+        if diagnostics.iter().any(Diagnostic::is_error) {
+            return Err(diagnostics);
+        }
+        if reading.start.is_none() && start != 0.0 && reads_time(&system) {
+            let message =
+                format!("the model's own `t` counts from the first row of `{file}`, at {} s", rounded(start, 12));
+            let hint = "if the model and the file have the same clock, give `--start 0`";
+            diagnostics.push(Diagnostic::warning(Code::OutOfRange, message).with_hint(hint));
+        }
+        let inputs: Vec<Channel> = inputs.into_iter().map(|input| input.0).collect();
+        for (input, place) in inputs.iter().zip(places) {
+            let curve = Arc::new(replay(input, start));
+            system.inputs[place].waveform = Some(system.arena.look_up(curve, system.time.expr()));
+        }
+        make_constants_parameters(&mut graph, &mut system);
+        let (times, outputs) = place_rows(outputs.into_iter().map(|output| output.0).collect(), start);
+        Ok(Self {
+            warnings: diagnostics,
+            file: file.into(),
+            graph,
+            system,
+            units,
+            knobs,
+            start,
+            times,
+            inputs,
+            outputs,
+        })
+    }
+
+    /// What can be free: the parameters, and the constant inputs that were not measured.
+    pub fn parameters(&self) -> impl Iterator<Item = &str> + Clone {
+        self.graph.parameters.iter().map(|parameter| parameter.name.as_str())
+    }
+
+    pub(super) fn parameter(&self, name: &str) -> Option<ParameterId> {
+        self.parameters().position(|own| own == name).map(ParameterId)
+    }
+}
+
+fn has_rate(formula: &Formula) -> bool {
+    matches!(formula, Tree::Rate(_)) || formula.children().iter().any(has_rate)
+}
+
+/// The unit of anything else may rest on a bare number, which can stand for any unit.
+fn is_variable(graph: &Graph, formula: &Formula) -> bool {
+    let is_plain = |formula: &Formula| matches!(formula, Tree::Leaf(Term::Variable(_) | Term::Bond(..)));
+    match formula {
+        Tree::Leaf(Term::Signal(id)) => matches!(&graph[*id].block, Block::Expression(own) if is_plain(own)),
+        _ => is_plain(formula),
+    }
+}
+
+/// Gives a channel the model's unit or else its title's, and says if the two differ.
+fn label(
+    file: &str,
+    (channel, titled): &mut (Channel, Option<Unit>),
+    due: Option<String>,
+    is_sure: bool,
+    (graph, units): (&Graph, &Units),
+) -> Option<Diagnostic> {
+    let one = Term::Quantity(Quantity { value: Rational::one(), pi_power: 0, unit: titled.clone() });
+    let given = units.of_term(graph, &one);
+    channel.unit = due.clone().or(given.clone());
+    let (due, given) = (due?, given?);
+    if dimension_of(&due)? == titled.as_ref()?.dimension {
+        return None;
+    }
+    let message = format!("`{}` is in {due}, but its column in `{file}` measures {given}", excerpt(&channel.name));
+    let hint = "correct the unit in the title, or compare the column with a signal that converts to it";
+    let severity = if is_sure { Severity::Error } else { Severity::Warning };
+    channel.unit = Some(given);
+    Some(Diagnostic { severity, ..Diagnostic::error(Code::UnitMismatch, message).with_hint(hint) })
+}
+
+fn reads_time(system: &System) -> bool {
+    let mut roots: Vec<_> = system.inputs.iter().filter_map(|input| input.waveform).collect();
+    roots.extend(system.bonds.iter().flat_map(|pair| [pair.effort, pair.flow]));
+    roots.extend(system.integrals.iter().map(|integral| integral.rate));
+    roots.extend(system.implicit.iter().flat_map(|block| &block.residuals));
+    roots.extend(system.events.iter().map(|event| event.when));
+    roots.extend(system.signals.iter().chain(&system.outputs));
+    system.arena.symbols(&roots).contains(&system.time)
+}
+
+/// Outside its rows an input keeps its first or last value.
+fn replay(input: &Channel, start: f64) -> Spline {
+    let (mut time, mut values) = (Vec::from_iter(input.time.iter().map(|time| time - start)), input.values.clone());
+    if time[0] == time[time.len() - 1] {
+        time.push(2.0 * time[0].abs() + 1.0);
+        values.push(values[values.len() - 1]);
+    }
+    Spline::new(&input.name, time, values, Interpolation::Linear)
+}
+
+fn make_constants_parameters(graph: &mut Graph, system: &mut System) {
+    for (input, solved) in graph.inputs.iter().zip(&mut system.inputs) {
+        if solved.waveform.is_none_or(|waveform| !system.arena.varies(waveform)) {
+            let symbol = system.arena.parameter(&input.name);
+            let value = solved.waveform.replace(symbol.expr());
+            system.parameters.push(system::Parameter { symbol, value, is_plain: false });
+            let (name, value) = (input.name.clone(), input.waveform.clone());
+            graph.parameters.push(graph::Parameter { name, value, element: input.source });
+        }
+    }
+}
+
+fn place_rows(channels: Vec<Channel>, start: f64) -> (Arc<[f64]>, Vec<Output>) {
+    let mut times: Vec<f64> = channels.iter().flat_map(|own| &own.time).map(|time| time - start).chain([0.0]).collect();
+    times.sort_by(f64::total_cmp);
+    // A run cannot tell such times apart.
+    times.dedup_by(|later, earlier| *later - *earlier <= 1e-13 * *later);
+    let output = |measured: Channel| {
+        let rows = measured.time.iter().map(|time| times.partition_point(|&own| own <= time - start) - 1).collect();
+        let size = largest(measured.values.iter().copied());
+        let spread = [slopes::deviation(&measured.values), size].into_iter().find(|&own| own > 1e-12 * size);
+        Output { measured, rows, spread: spread.unwrap_or(1.0) }
+    };
+    let outputs = channels.into_iter().map(output).collect();
+    (times.into(), outputs)
+}

@@ -1,0 +1,153 @@
+//! The parameters that a fit may change: their names, bounds and starting values.
+
+use std::f64::consts::PI;
+use std::str::FromStr;
+
+use halfarrow_core::diagnostic::{Code, Diagnostic, did_you_mean, excerpt, listed, nearest};
+use halfarrow_core::graph::{InputId, Kind, ParameterId, Term};
+use halfarrow_core::tuning::Knob;
+use halfarrow_core::units::{Dimension, Quantity, parse_quantity, quantity};
+use halfarrow_symbolic::{Rational, normal_name};
+use num_traits::{One, ToPrimitive, Zero};
+
+use super::Experiment;
+use crate::machine::Machine;
+use crate::numeric::rounded;
+use crate::{Failure, Program};
+
+/// A parameter or constant input, read from `NAME` or `NAME=LOW:HIGH`. Either bound may be left out.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Free {
+    name: String,
+    bounds: [Option<Quantity>; 2],
+}
+
+pub struct Unknown {
+    pub name: String,
+    pub id: ParameterId,
+    pub unit: Option<String>,
+    pub start: f64,
+    /// They may be infinite.
+    pub low: f64,
+    pub high: f64,
+}
+
+impl FromStr for Free {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let (name, range) = text.split_once('=').unwrap_or((text, ":"));
+        let Some((low, high)) = range.split_once(':').filter(|_| !name.trim().is_empty()) else {
+            return Err("write NAME or NAME=LOW:HIGH, as in k=10:200 or b=0:; --set gives a starting value".into());
+        };
+        let bound = |text: &str| {
+            let read = parse_quantity(text).transpose()?.filter(|bound| in_si(bound).is_finite());
+            match read.is_some() || text.trim().is_empty() {
+                true => Ok(read),
+                false => Err(format!("the bound `{}` is not a number or a quantity", excerpt(text))),
+            }
+        };
+        match [bound(low)?, bound(high)?] {
+            [Some(low), Some(high)] if in_si(&low) >= in_si(&high) => Err("LOW must be less than HIGH".into()),
+            bounds => Ok(Self { name: normal_name(name).into_owned(), bounds }),
+        }
+    }
+}
+
+pub fn unknowns(experiment: &Experiment, program: &Program, free: &[Free]) -> Result<Vec<Unknown>, Vec<Diagnostic>> {
+    let (mut unknowns, mut faults) = (Vec::<Unknown>::new(), Vec::new());
+    for own in free {
+        match resolve(experiment, own) {
+            Ok(unknown) if unknowns.iter().any(|other| other.id == unknown.id) => {
+                faults.push(Diagnostic::error(Code::DuplicateName, format!("`{}` is freed twice", own.name)));
+            }
+            Ok(unknown) => unknowns.push(unknown),
+            Err(fault) => faults.push(*fault),
+        }
+    }
+    if !faults.is_empty() {
+        return Err(faults);
+    }
+    let given = Vec::from_iter(unknowns.iter().filter(|own| !own.start.is_nan()).map(|own| (own.id, own.start)));
+    let machine = Machine::new(program, &given).map_err(|fault| vec![*fault])?;
+    for unknown in &mut unknowns {
+        unknown.start = machine.symbol(experiment.system.parameters[unknown.id.0].symbol);
+        if !unknown.start.is_finite() {
+            return Err(vec![no_start(&unknown.name)]);
+        }
+        unknown.start = unknown.start.clamp(unknown.low, unknown.high);
+        // A passive element stays passive unless its bounds say otherwise, and a store's law divides by its value.
+        let least = match experiment.graph[unknown.id].element.map(|element| experiment.graph[element].kind) {
+            Some(Kind::R | Kind::RS) => 0.0,
+            Some(Kind::C | Kind::I) => 1e-9 * unknown.start,
+            _ => continue,
+        };
+        if unknown.start >= 0.0 && unknown.high > 0.0 && (unknown.low == f64::NEG_INFINITY || unknown.low == 0.0) {
+            unknown.low = least;
+        }
+    }
+    Ok(unknowns)
+}
+
+/// Its start is NaN where the model has a value for it.
+fn resolve(experiment: &Experiment, Free { name, bounds }: &Free) -> Result<Unknown, Failure> {
+    let Experiment { graph, units, .. } = experiment;
+    let input = graph.inputs.iter().position(|input| input.name == *name);
+    let id = experiment.parameter(name).ok_or_else(|| not_a_parameter(experiment, name, input.is_some()))?;
+    let unit = units.of_term(graph, &input.map_or(Term::Parameter(id), |input| Term::Input(InputId(input))));
+    let mut given = bounds.iter().flatten().filter_map(|bound| bound.unit.as_ref());
+    if let Some(unit) = &unit
+        && dimension_of(unit).is_some_and(|due| given.any(|own| own.dimension != due))
+    {
+        let message = format!("`{name}` is in {unit}, but a bound for it measures something else");
+        return Err(Diagnostic::error(Code::UnitMismatch, message).into());
+    }
+    let [low, high] =
+        [(0, f64::NEG_INFINITY), (1, f64::INFINITY)].map(|(at, none)| bounds[at].as_ref().map_or(none, in_si));
+    let start = match graph[id].value {
+        Some(_) => f64::NAN,
+        None if !(high - low).is_finite() => return Err(no_start(name).into()),
+        None if low > 0.0 => low.sqrt() * high.sqrt(),
+        None => low.midpoint(high),
+    };
+    Ok(Unknown { name: name.clone(), id, unit, start, low, high })
+}
+
+fn no_start(name: &str) -> Diagnostic {
+    Diagnostic::error(Code::MissingValue, format!("`{name}` has no value for the fit to start from"))
+        .with_hint(format!("give a guess with `--set {name}=VALUE`, or both bounds with `--free {name}=LOW:HIGH`"))
+}
+
+fn not_a_parameter(experiment: &Experiment, name: &str, is_input: bool) -> Diagnostic {
+    let is_element = experiment.graph.elements.iter().any(|own| own.name == name && !own.kind.is_junction());
+    let meant = nearest(name, experiment.parameters()).filter(|_| !is_input && !is_element);
+    let hint = if experiment.inputs.iter().any(|input| input.name == name) {
+        format!("it is an input that `{}` gives; `--ignore` leaves its column out", experiment.file)
+    } else if is_input || is_element {
+        "its value is an expression: free one of the parameters that it reads".into()
+    } else if experiment.parameters().next().is_none() {
+        "the model has none".into()
+    } else {
+        format!("the model has {}", listed(experiment.parameters()))
+    };
+    let message = format!("`{}` is not a parameter, so it cannot be fitted{}", excerpt(name), did_you_mean(meant));
+    Diagnostic::error(Code::UnknownName, message).with_hint(hint)
+}
+
+/// A value in the unit and with the prefix that the model has for it.
+pub fn as_written(experiment: &Experiment, name: &str, value: f64) -> String {
+    let in_own_unit = |knob: &Knob| {
+        let [zero, one] = [Rational::zero(), Rational::one()].map(|number| quantity(number, &knob.unit).ok());
+        let (zero, one) = (in_si(&zero?), in_si(&one?));
+        Some(format!("{} {}", rounded((value - zero) / (one - zero), 10), knob.unit))
+    };
+    experiment.knobs.iter().find(|knob| knob.name == name).and_then(in_own_unit).unwrap_or_else(|| rounded(value, 10))
+}
+
+pub fn dimension_of(unit: &str) -> Option<Dimension> {
+    Some(quantity(Rational::one(), unit).ok()?.unit?.dimension)
+}
+
+fn in_si(quantity: &Quantity) -> f64 {
+    quantity.value.to_f64().unwrap_or(f64::NAN) * PI.powi(quantity.pi_power)
+}

@@ -1,0 +1,115 @@
+//! Fits a model's parameters to measured data.
+//!
+//! model + data file → [`Experiment`] → [`Fit`], or with nothing free an [`Agreement`]
+
+mod agreement;
+mod certainty;
+mod columns;
+mod descent;
+mod experiment;
+mod free;
+mod record;
+mod search;
+mod slopes;
+mod trials;
+
+use halfarrow_core::diagnostic::{Code, Diagnostic};
+use serde::Serialize;
+
+pub use self::agreement::{Agreement, Compared};
+pub use self::experiment::Experiment;
+pub use self::free::Free;
+pub use self::record::{Channel, Reading};
+use self::trials::Trials;
+use crate::{Program, Settings};
+
+/// Is told now and then, from any thread, how many runs have begun, and says whether to go on.
+pub type Watcher<'a> = &'a (dyn Fn(usize) -> bool + Sync);
+
+#[derive(Clone, Debug, Default)]
+pub struct Fit {
+    /// In the order in which they were freed.
+    pub estimates: Vec<Estimate>,
+    /// By estimate, each way. `None` where either has no standard error.
+    pub correlations: Vec<Vec<Option<f64>>>,
+    /// `None` if the fit was cancelled. The estimates are then as far as it had got.
+    pub agreement: Option<Agreement>,
+    pub runs: usize,
+    pub warnings: Vec<Diagnostic>,
+}
+
+/// The numbers are in SI.
+#[derive(Clone, Debug, Serialize)]
+pub struct Estimate {
+    #[serde(skip)]
+    pub name: String,
+    pub value: f64,
+    /// `None` on a bound, and where the data do not fix the value.
+    pub stderr: Option<f64>,
+    pub start: f64,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub unit: Option<String>,
+    /// The value for `set_values`, in the unit that the model wrote it in.
+    #[serde(skip)]
+    pub text: String,
+}
+
+impl Experiment {
+    /// The most likely values, if each output has Gaussian noise of its own unknown size. The data decide where the
+    /// runs stop, and not the settings.
+    pub fn fit(&self, free: &[Free], settings: &Settings, watcher: Watcher) -> Result<Fit, Vec<Diagnostic>> {
+        let program = Program::compile(&self.graph, &self.system);
+        let unknowns = free::unknowns(self, &program, free)?;
+        let count: usize = self.outputs.iter().map(|output| output.rows.len()).sum();
+        if count <= unknowns.len() {
+            let message = format!("`{}` has {count} measured values, too few to fit {}", self.file, unknowns.len());
+            let hint = "a fit needs more values than it has free parameters";
+            return Err(vec![Diagnostic::error(Code::MissingValue, message).with_hint(hint)]);
+        }
+        let mut trials = Trials::new(self, &program, unknowns.iter().map(|own| own.id).collect(), settings, watcher);
+        let mut values: Vec<f64> = unknowns.iter().map(|unknown| unknown.start).collect();
+        let mut certainty = certainty::Certainty::unknown(unknowns.len());
+        if !unknowns.is_empty()
+            && let Some(end) = search::search(&mut trials, &unknowns)?
+        {
+            if !trials.is_cancelled() {
+                certainty = certainty::judge(self, &unknowns, &end);
+            }
+            values = end.point.values;
+        }
+        let mut agreement = agreement::measure(&trials, &values)?;
+        let mut warnings = agreement.as_mut().map(|own| std::mem::take(&mut own.warnings)).unwrap_or_default();
+        warnings.extend(certainty.warnings);
+        let estimates = unknowns.into_iter().zip(values).zip(certainty.errors).map(|((own, value), stderr)| Estimate {
+            text: free::as_written(self, &own.name, value),
+            name: own.name,
+            value,
+            stderr,
+            start: own.start,
+            unit: own.unit,
+        });
+        let (estimates, runs) = (estimates.collect(), trials.count());
+        Ok(Fit { estimates, correlations: certainty.correlations, agreement, runs, warnings })
+    }
+
+    /// How well values that were fitted to other data predict these. `None` if it was cancelled.
+    pub fn validate(
+        &self,
+        estimates: &[Estimate],
+        settings: &Settings,
+        watcher: Watcher,
+    ) -> Result<Option<Agreement>, Vec<Diagnostic>> {
+        let program = Program::compile(&self.graph, &self.system);
+        // A constant input that was fitted there may be measured here, and is then no parameter.
+        let (ids, values): (_, Vec<f64>) =
+            estimates.iter().filter_map(|own| Some((self.parameter(&own.name)?, own.value))).unzip();
+        agreement::measure(&Trials::new(self, &program, ids, settings, watcher), &values)
+    }
+}
+
+impl Fit {
+    /// The estimates as `set_values` takes them.
+    pub fn settings(&self) -> Vec<(String, String)> {
+        self.estimates.iter().map(|estimate| (estimate.name.clone(), estimate.text.clone())).collect()
+    }
+}

@@ -1,0 +1,102 @@
+//! Looks for the best fit, and not only the nearest.
+//!
+//! An oscillation at the wrong frequency is a local minimum, but not over its first cycle. So where a plain descent
+//! leaves more than noise, the fit starts again on the beginning of the data and takes in ever more of it, from the
+//! given values and then from others around them.
+
+use halfarrow_core::diagnostic::{Code, Diagnostic};
+use rayon::prelude::*;
+
+use super::Experiment;
+use super::descent::{End, Stage, descend};
+use super::free::Unknown;
+use super::trials::{Point, Trials};
+
+const MOST_STEPS: usize = 60;
+const RESTARTS: usize = 8;
+/// Other starts lie within this factor of the given one.
+const REACH: f64 = 20.0;
+
+/// `None` if it was cancelled before any run finished.
+pub fn search(trials: &mut Trials, unknowns: &[Unknown]) -> Result<Option<End>, Vec<Diagnostic>> {
+    let (experiment, rows) = (trials.experiment, trials.experiment.times.len());
+    let start: Vec<f64> = unknowns.iter().map(|unknown| unknown.start).collect();
+    let first = trials.run(&start, trials.at_rows(rows));
+    let usual = if first.has_failed() { 0 } else { first.stats.accepted_steps };
+    trials.most_steps = trials.most_steps.min(20 * usual + 100 * rows + 20_000);
+    let trials = &*trials;
+
+    let rough = |point| descend(trials, unknowns, point, Stage::Rough, MOST_STEPS).point;
+    let fine = |point| descend(trials, unknowns, point, Stage::Fine, MOST_STEPS);
+    let is_good = |point: &Point| !(0..experiment.outputs.len()).any(|output| point.misses(experiment, output));
+    let mut best = trials.point_of(&first, start.clone(), rows).map(rough).map(fine);
+    let windows = windows(experiment, unknowns.len());
+    let others = std::iter::once_with(|| scattered(trials, unknowns, windows[0])).flatten();
+    let mut starts = std::iter::once(start).chain(others).take(RESTARTS);
+    let mut confirmations = 0;
+    while confirmations < 2 && !trials.is_cancelled() && !best.as_ref().is_some_and(|best| is_good(&best.point)) {
+        let Some(start) = starts.next() else { break };
+        let early = windows[..windows.len() - 1].iter().fold(start, |values, &rows| {
+            let point = trials.point(values.clone(), rows);
+            point.map_or(values, |point| descend(trials, unknowns, point, Stage::Rough, 8).point.values)
+        });
+        let Some(point) = trials.point(early, rows).map(rough) else { continue };
+        let (own, old) = (misfit(experiment, &point), best.as_ref().map(|best| misfit(experiment, &best.point)));
+        // No model meets real data to within their noise. A close fit that other starts lead to as well is the best.
+        confirmations += usize::from(old.is_some_and(|old| old < 0.2 && (own / old - 1.0).abs() < 0.05));
+        if old.is_none_or(|old| own < 0.98 * old) {
+            let end = fine(point);
+            if old.is_none_or(|old| misfit(experiment, &end.point) < old) {
+                (best, confirmations) = (Some(end), 0);
+            }
+        }
+    }
+    match best {
+        None if !trials.is_cancelled() => Err(first.diagnostics),
+        Some(best) if !best.cost.is_finite() => {
+            let message = "the model is so far from the data that the squares of its residuals are not finite";
+            Err(vec![Diagnostic::error(Code::NotFinite, message).with_hint("check the units and the starting values")])
+        }
+        best => Ok(best),
+    }
+}
+
+/// The geometric mean over all measured values of their output's misfit. The less it is, the more likely the point.
+fn misfit(experiment: &Experiment, point: &Point) -> f64 {
+    let outputs = point.predicted.iter().enumerate().filter(|(_, values)| !values.is_empty());
+    let logs = outputs.map(|(output, values)| values.len() as f64 * point.misfit(experiment, output).max(1e-6).ln());
+    (logs.sum::<f64>() / point.count() as f64).exp()
+}
+
+/// Numbers of rows, the last of them all. Each takes in twice as many from where the data first move.
+fn windows(experiment: &Experiment, unknowns: usize) -> Vec<usize> {
+    let onsets = experiment.outputs.iter().filter_map(|output| {
+        let values = &output.measured.values;
+        Some(output.rows[values.iter().position(|value| (value - values[0]).abs() > output.spread)?])
+    });
+    let (onset, rows) = (onsets.min().unwrap_or(0), experiment.times.len());
+    let lengths = (1..=7).rev().map(|halvings| (rows - onset) >> halvings).filter(|&length| length >= 2 * unknowns + 4);
+    lengths.map(|length| onset + length).chain([rows]).collect()
+}
+
+/// Values spread evenly around the start or between the bounds, those that suit the first rows best coming first.
+fn scattered(trials: &Trials, unknowns: &[Unknown], rows: usize) -> Vec<Vec<f64>> {
+    // Roberts's sequence: the multiples of the inverse powers of the root of x^(d+1) = x + 1.
+    let root = (0..30).fold(2.0_f64, |root, _| (1.0 + root).powf(1.0 / (unknowns.len() + 1) as f64));
+    let values = |number: usize| {
+        let value = |(own, power): (&Unknown, i32)| {
+            let (part, width) = ((0.5 + number as f64 / root.powi(power)).fract(), own.high - own.low);
+            let value = match width.is_finite() {
+                true if own.may_change_sign() => own.low + part * width,
+                true if own.low > 1e-6 * own.start.abs() => own.low * (own.high / own.low).powf(part),
+                _ => own.start * REACH.powf(2.0 * part - 1.0),
+            };
+            value.clamp(own.low, own.high)
+        };
+        unknowns.iter().zip(1..).map(value).collect()
+    };
+    let judged = |number| trials.point(values(number), rows).map(|own| (misfit(trials.experiment, &own), own.values));
+    let mut found: Vec<_> = (1..=(24 * unknowns.len()).min(200)).into_par_iter().filter_map(judged).collect();
+    found.sort_by(|a, b| a.0.total_cmp(&b.0));
+    found.into_iter().map(|found| found.1).collect()
+}

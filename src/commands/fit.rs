@@ -1,0 +1,213 @@
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
+
+use halfarrow_core::diagnostic::{Code, Diagnostic};
+use halfarrow_core::graph::set_values;
+use halfarrow_core::model::{Model, write_model};
+use halfarrow_core::units::parse_quantity;
+use halfarrow_exchange::chart::agreement_chart;
+use halfarrow_exchange::files::read_text;
+use halfarrow_exchange::picture::Picture;
+use halfarrow_exchange::plain::{harmless, table};
+use halfarrow_exchange::scene::Theme;
+use halfarrow_exchange::spreadsheet::write_agreements;
+use halfarrow_sim::fit::{Agreement, Compared, Estimate, Experiment, Fit, Free, Reading};
+use halfarrow_sim::{Settings, parse_time, rounded};
+use indicatif::ProgressBar;
+use serde_json::{Map, Value, json};
+
+use super::simulate::Object;
+use crate::load::ModelArgument;
+use crate::plotting::PlotArgument;
+use crate::report::{Outcome, Report};
+use crate::running::{RunArguments, record_settings};
+use crate::writing::{title, write_file};
+
+/// Fit parameters to measured data, or compare the model with the data
+#[derive(clap::Args)]
+#[command(
+    after_help = "Examples:\n  halfarrow fit mass-spring-damper bench.csv --free m b k=10:200 --plot fit.svg\n  \
+                        halfarrow fit dc-motor log.csv --column speed=CH2 --free J --validate second.csv"
+)]
+pub struct Arguments {
+    #[command(flatten)]
+    model: ModelArgument,
+    /// A file whose columns are named for t, inputs and outputs. The inputs are replayed, and the run ends at its last row
+    data: PathBuf,
+    /// Parameters to fit, from the model's values, each perhaps with one or both bounds; may be repeated
+    #[arg(long, value_name = "NAME[=LOW:HIGH]", num_args = 1..)]
+    free: Vec<Free>,
+    /// The title or number of the column that holds t, an input or an output; may be repeated
+    #[arg(long = "column", value_name = "NAME=COLUMN", value_parser = column, allow_hyphen_values = true)]
+    columns: Vec<(String, String)>,
+    /// Leave a column out; may be repeated
+    #[arg(long, value_name = "COLUMN")]
+    ignore: Vec<String>,
+    /// The time in the data at which the run starts [default: the first row if an input is measured, and otherwise 0]
+    #[arg(long, value_name = "T", value_parser = signed_time, allow_hyphen_values = true)]
+    start: Option<f64>,
+    /// Also compare the fitted model with a second file
+    #[arg(long, value_name = "DATA")]
+    validate: Option<PathBuf>,
+    #[command(flatten)]
+    plot: PlotArgument,
+    /// Also write the data, the model and the residuals as CSV
+    #[arg(long, value_name = "FILE")]
+    csv: Option<PathBuf>,
+    /// Also write a copy of the model with the fitted values
+    #[arg(long, value_name = "FILE")]
+    save: Option<PathBuf>,
+    #[command(flatten)]
+    run: RunArguments,
+}
+
+pub fn run(arguments: Arguments, report: &mut Report) -> Outcome {
+    let model = arguments.model.load(report)?;
+    report.stop_on_errors()?;
+    let settings = Settings { stop: arguments.run.stop, ..arguments.run.settings(&model, report)? };
+    let (columns, ignored) = (arguments.columns.clone(), arguments.ignore.clone());
+    let reading = Reading { columns, ignored, start: arguments.start, stop: settings.stop };
+    let experiment = prepare(&model, &arguments.data, &reading, report)?;
+    // Before the fit, so that a fault in the second file does not cost the wait.
+    let whole = Reading { start: None, stop: None, ..reading };
+    let second = arguments.validate.as_ref().map(|path| prepare(&model, path, &whole, report)).transpose()?;
+
+    let (started, spinner) = (Instant::now(), ProgressBar::new_spinner());
+    let watcher = |runs: usize| {
+        if started.elapsed() > Duration::from_millis(500) {
+            spinner.set_message(format!("{runs} runs"));
+        }
+        true
+    };
+    let outcome = experiment.fit(&arguments.free, &settings, &watcher).map(|fit| {
+        let validation = second.map(|second| second.validate(&fit.estimates, &settings, &watcher));
+        (fit, validation.unwrap_or(Ok(None)))
+    });
+    spinner.finish_and_clear();
+    let (mut fit, validation) = outcome?;
+    let mut agreements = vec![fit.agreement.take().expect("nothing cancels it")];
+    report.add(std::mem::take(&mut fit.warnings));
+    // The fit is still worth printing if the run on the second file fails.
+    let remarks = validation.map_or_else(
+        |faults| faults,
+        |agreement| {
+            let warnings = agreement.iter().flat_map(|own| own.warnings.clone()).collect();
+            agreements.extend(agreement);
+            warnings
+        },
+    );
+    report.add(
+        remarks.into_iter().map(|own| Diagnostic { message: format!("in the validation, {}", own.message), ..own }),
+    );
+
+    write_files(&arguments, &model, &fit, &agreements, report)?;
+    if !report.is_json() {
+        return print_text(&fit, &agreements, report);
+    }
+    let (stop, estimates) = (agreements[0].span[1] - agreements[0].span[0], fit.estimates.iter());
+    record_settings(&settings, stop, report)?;
+    report.field("parameters", Object(&Vec::from_iter(estimates.map(|own| (&own.name[..], own)))))?;
+    report.field("correlations", &fit.correlations)?;
+    summary(&agreements[0]).iter().try_for_each(|(key, value)| report.field(key, value))?;
+    agreements[1..].iter().try_for_each(|second| report.field("validation", Object(&summary(second))))?;
+    Ok(report.field("runs", fit.runs)?)
+}
+
+fn prepare(model: &Model, path: &Path, reading: &Reading, report: &mut Report) -> Outcome<Experiment> {
+    let name = path.display().to_string();
+    let text =
+        read_text(path).map_err(|why| Diagnostic::error(Code::File, format!("`{name}` cannot be read: {why}")))?;
+    report.protect(path);
+    let mut experiment = Experiment::new(model, &name, &text, reading)?;
+    report.add_new(std::mem::take(&mut experiment.warnings));
+    Ok(experiment)
+}
+
+fn write_files(
+    arguments: &Arguments,
+    model: &Model,
+    fit: &Fit,
+    agreements: &[Agreement],
+    report: &mut Report,
+) -> Outcome {
+    let (name, roles) = (title(model, report), roles(fit));
+    arguments.plot.draw(model, report, |title| {
+        let titles = [title, " "].into_iter().zip(roles).zip(agreements);
+        let pictures = titles.map(|((title, role), own)| agreement_chart(title, role, own).picture(Theme::Light));
+        Ok(Picture::in_rows(&name, [&Vec::from_iter(pictures)[..]], Theme::Light.paper()))
+    })?;
+    if let Some(path) = &arguments.csv {
+        let mut bytes = Vec::new();
+        write_agreements(&mut bytes, agreements)?;
+        write_file(path, Ok(bytes), report)?;
+    }
+    if let Some(path) = &arguments.save {
+        let mut fitted = model.clone();
+        let placed: Result<Vec<_>, _> = set_values(&mut fitted, &fit.settings()).into_iter().collect();
+        write_file(path, placed.map(|_| write_model(&fitted).into_bytes()).map_err(|fault| fault.message), report)?;
+    }
+    Ok(())
+}
+
+/// What each file served for.
+fn roles(fit: &Fit) -> [&'static str; 2] {
+    if fit.estimates.is_empty() { ["Compared with"; 2] } else { ["Fitted to", "Validated on"] }
+}
+
+fn summary(agreement: &Agreement) -> [(&'static str, Value); 6] {
+    let by_output = |figure: fn(&Compared) -> Value| {
+        Value::Object(Map::from_iter(agreement.outputs.iter().map(|own| (own.measured.name.clone(), figure(own)))))
+    };
+    [
+        ("rmse", by_output(|own| json!(own.rmse()))),
+        ("largest_residual", by_output(|own| json!(own.largest_residual()))),
+        ("r_squared", by_output(|own| json!(own.r_squared()))),
+        ("count", by_output(|own| json!(own.model.len()))),
+        ("inputs", agreement.inputs.iter().map(|input| input.name.clone()).collect()),
+        ("start", json!(agreement.span[0])),
+    ]
+}
+
+fn print_text(fit: &Fit, agreements: &[Agreement], report: &mut Report) -> Outcome {
+    let unit = |unit: &Option<String>| unit.clone().filter(|unit| unit != "1").unwrap_or_default();
+    let estimate = |own: &Estimate| {
+        let share = own.stderr.map(|error| 100.0 * error / own.value.abs()).filter(|share| share.is_finite());
+        let share = share.map(|share| format!(" ({} %)", rounded(share, 2))).unwrap_or_default();
+        let error = own.stderr.map_or("–".into(), |error| rounded(error, 2) + &share);
+        [own.name.clone(), rounded(own.value, 6), unit(&own.unit), error, rounded(own.start, 6)]
+    };
+    if !fit.estimates.is_empty() {
+        let header = ["parameter", "value", "", "standard error", "start"].map(String::from);
+        let rows = Vec::from_iter([header].into_iter().chain(fit.estimates.iter().map(estimate)));
+        writeln!(report, "Estimates, after {} runs\n{}", fit.runs, table(&rows))?;
+    }
+    let output = |own: &Compared| {
+        let explained = own.r_squared().map_or("–".into(), |part| rounded(part, 5));
+        let ([rmse, largest], count) =
+            ([own.rmse(), own.largest_residual()].map(|size| rounded(size, 3)), own.model.len());
+        [harmless(&own.measured.name), rmse, unit(&own.measured.unit), largest, explained, count.to_string()]
+    };
+    let part = |(role, own): (&str, &Agreement)| {
+        let inputs = Vec::from_iter(own.inputs.iter().map(|input| input.name.as_str())).join(", ");
+        let inputs = if inputs.is_empty() { inputs } else { format!(", with {inputs} replayed") };
+        let [start, stop] = own.span.map(|time| rounded(time, 12));
+        let header = ["output", "RMSE", "", "largest residual", "R²", "values"].map(String::from);
+        let rows = Vec::from_iter([header].into_iter().chain(own.outputs.iter().map(output)));
+        format!("{role} {}, from {start} s to {stop} s{inputs}\n{}", harmless(&own.file), table(&rows))
+    };
+    Ok(write!(report, "{}", Vec::from_iter(roles(fit).into_iter().zip(agreements).map(part)).join("\n"))?)
+}
+
+fn column(text: &str) -> Result<(String, String), &'static str> {
+    let pair = text.split_once('=').filter(|(name, column)| !name.trim().is_empty() && !column.trim().is_empty());
+    pair.map(|(name, column)| (name.into(), column.into())).ok_or("write NAME=COLUMN, as in shaft.f=CH2 or t=1")
+}
+
+/// An oscilloscope's record begins before its trigger.
+fn signed_time(text: &str) -> Result<f64, String> {
+    match text.trim().strip_prefix(['-', '−']).filter(|_| parse_quantity(text).is_some()) {
+        Some(size) => Ok(0.0 - parse_time(size)?),
+        None => parse_time(text),
+    }
+}
