@@ -2,6 +2,7 @@
 
 mod audit;
 mod events;
+mod fit;
 mod laws;
 mod solvers;
 mod studies;
