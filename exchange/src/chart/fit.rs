@@ -31,7 +31,10 @@ pub fn agreement_chart(title: &str, role: &str, agreement: &Agreement) -> Chart 
             ..Series::curve(name, 1, thinned(&measured.time, values))
         };
         let model = Series::curve("model", 0, thinned(&agreement.curve_time, &output.curve));
-        let both = panel(measured, "", vec![model, dots("measured", &measured.values)]);
+        let mut series = vec![dots("measured", &measured.values), model];
+        // The first lies on top, and dots that crowd would hide the line.
+        series.rotate_left(usize::from(measured.values.len() > 300));
+        let both = panel(measured, "", series);
         let residuals = panel(measured, "", vec![dots("", &Vec::from_iter(output.residuals()))]);
         let unit = both.y.unit.as_ref().map(|unit| format!(" {unit}")).unwrap_or_default();
         let title = format!("Measured − model, RMSE {}{unit}", rounded(output.rmse(), 3));

@@ -45,7 +45,7 @@ impl Panel {
 
     /// Whether it shows a plane, and not functions of x.
     pub fn is_map(&self) -> bool {
-        self.is_to_scale || self.series.iter().any(Series::is_scattered)
+        self.is_to_scale || self.series.iter().any(|series| series.is_scattered() && series.style != Style::Dots)
     }
 
     pub fn stretch(&self, point: Point) -> Point {

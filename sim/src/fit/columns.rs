@@ -2,7 +2,7 @@
 
 use halfarrow_core::data::Sheet;
 use halfarrow_core::diagnostic::{Code, Diagnostic, did_you_mean, excerpt, listed, nearest};
-use halfarrow_core::graph::{Graph, Named, Role, Term, build_graph};
+use halfarrow_core::graph::{Graph, Named, Role, Term, Variable, build_graph};
 use halfarrow_core::model::Model;
 use halfarrow_symbolic::normal_name;
 
@@ -39,8 +39,9 @@ pub fn assign(
         named.push((at, normal_name(name).into_owned()));
     }
     let (given, known) = (named.len(), known_names(graph));
-    let has_time = named.iter().map(|own| &own.1[..]).chain(titles.iter().copied()).any(|name| name == "t");
-    for (at, title) in titles.iter().enumerate().filter(|&(at, title)| !is_taken[at] && !title.is_empty()) {
+    let left = || titles.iter().enumerate().filter(|&(at, title)| !is_taken[at] && !title.is_empty());
+    let has_time = named.iter().any(|own| own.1 == "t") || left().any(|own| *own.1 == "t");
+    for (at, title) in left() {
         let name = spelling(file, &normal_name(title), &known, has_time)?;
         if !named[..given].iter().any(|own| own.1 == name) {
             named.push((at, name));
@@ -79,8 +80,7 @@ pub fn assign(
     let (strangers, meant) = (Vec::from_iter(strangers.iter().map(|name| excerpt(name))), did_you_mean(meant));
     if outputs.is_empty() {
         let message = format!("no column of `{file}` is a variable or a signal of the model{meant}");
-        let example = known.get(graph.inputs.len()).map_or("NAME", String::as_str);
-        let hint = format!("{}. Say what one measures, as in `--column {example}=2`", sheet.choices());
+        let hint = format!("{}. Say what one measures, with `--column NAME=COLUMN`", sheet.choices());
         return Err(Diagnostic::error(Code::UnknownName, message).with_hint(hint).into());
     }
     if !strangers.is_empty() {
@@ -98,7 +98,7 @@ fn known_names(graph: &Graph) -> Vec<String> {
     for element in graph.element_ids() {
         let ports = if graph[element].kind.is_junction() { 1 } else { graph[element].ports.len() };
         for (port, role) in (0..ports).flat_map(|port| Role::ALL.map(|role| (port, role))) {
-            names.push(graph.variable_name(halfarrow_core::graph::Variable { element, role, port }));
+            names.push(graph.variable_name(Variable { element, role, port }));
         }
     }
     for bond in graph.bonds.iter().filter_map(|bond| bond.name.as_ref()) {

@@ -1,7 +1,7 @@
 //! The numbers of a data file, channel by channel, on the file's own clock.
 
 use halfarrow_core::data::{Column, Sheet};
-use halfarrow_core::diagnostic::{Code, Diagnostic, excerpt};
+use halfarrow_core::diagnostic::{Code, Diagnostic, excerpt, listed};
 use halfarrow_core::units::Unit;
 
 use super::columns::Columns;
@@ -65,6 +65,11 @@ pub fn read(
         let message = format!("the column of the input `{}` in `{file}` is empty", empty.name);
         let hint = "fill it in, or leave it out with `--ignore` to use the model's waveform";
         return Err(Diagnostic::error(Code::MissingValue, message).with_hint(hint).into());
+    }
+    if outputs.iter().all(|output| output.0.time.is_empty()) {
+        let names = listed(outputs.iter().map(|output| excerpt(&output.0.name)));
+        let message = format!("`{file}` has no measured output: every cell under {names} is empty");
+        return Err(Diagnostic::error(Code::MissingValue, message).into());
     }
 
     let (first, last) = (rows[0].1, rows[rows.len() - 1].1);

@@ -42,8 +42,12 @@ pub fn search(trials: &mut Trials, unknowns: &[Unknown]) -> Result<Option<End>, 
         });
         let Some(point) = trials.point(early, rows).map(rough) else { continue };
         let (own, old) = (misfit(experiment, &point), best.as_ref().map(|best| misfit(experiment, &best.point)));
-        // No model meets real data to within their noise. A close fit that other starts lead to as well is the best.
-        confirmations += usize::from(old.is_some_and(|old| old < 0.2 && (own / old - 1.0).abs() < 0.05));
+        // Few models meet real data to within their noise. A close fit that other starts lead to as well will do.
+        confirmations += match old.filter(|old| (own / old - 1.0).abs() < 0.05) {
+            Some(..0.1) => 2,
+            Some(..0.5) => 1,
+            _ => 0,
+        };
         if old.is_none_or(|old| own < 0.98 * old) {
             let end = fine(point);
             if old.is_none_or(|old| misfit(experiment, &end.point) < old) {

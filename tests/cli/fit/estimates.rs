@@ -109,7 +109,7 @@ fn twenty_cycles_are_found_from_starts_that_are_far_off() {
         },
         "bonds": [["F", "body"], ["body", "m"], ["body", "b"], ["body", "spring"]]
     }));
-    let lab = lab.with_rows("data.csv", "t,spring.q", times(400, 25.0).map(|t| [t, position(t) + 0.002 * noise(t)]));
+    let lab = lab.with_rows("data.csv", "t,spring.q", times(300, 25.0).map(|t| [t, position(t) + 0.002 * noise(t)]));
     for [m0, b0, k0] in [[10.0, 0.1, 10.0], [0.4, 3.0, 250.0], [6.0, 0.05, 300.0]] {
         let reply = lab.fit(&format!("--free m b k --set m={m0} --set b={b0} --set k={k0}"));
         [("m", m), ("b", b), ("k", k)]
@@ -119,7 +119,7 @@ fn twenty_cycles_are_found_from_starts_that_are_far_off() {
 
 #[test]
 fn runs_that_fail_do_not_end_the_fit() {
-    // Below a = 4 the root has no value before the last row. The answer is just above, and so is no start here.
+    // Below a = 4 the root has no value before the last row. The answer is just above, and the second start below.
     let lab = Lab::new(json!({"parameters": {"a": 40}, "signals": {"y": "sqrt(a - t)"}}));
     let lab =
         lab.with_rows("data.csv", "t,y", (0..=20).map(|row| 0.2 * f64::from(row)).map(|t| [t, (4.01 - t).sqrt()]));

@@ -5,7 +5,7 @@ use crate::product::read_json;
 
 #[test]
 fn every_way_of_saving_gives_the_same_residuals() {
-    // With a ramp of 1 V/s the current is C·(1 − exp(−t/τ)) and here nothing was measured, so that is the residual.
+    // With a ramp of 1 V/s the current is C·(1 − exp(−t/τ)) where the file has 0, so that is the residual.
     let squares = [0.5_f64, 1.5].map(|t| (250e-6 * (1.0 - (-t / 0.5).exp())).powi(2));
     for (text, flags) in [
         ("t,V,n.f\n0,0,0\n0.5,0.5,0\n1.5,1.5,0\n", ""),
@@ -37,6 +37,7 @@ fn what_is_in_doubt_has_a_message() {
         ("t,C.e\n0,1\n,2\n1,3\n", 1, "missing-value", "no time on line 3"),
         ("t,C.e\n1,1\n1,2\n", 1, "missing-value", "two different times"),
         ("t,V,C.e\n0,,1\n1,,2\n", 1, "missing-value", "input `V`"),
+        ("t,V,C.e\n0,1,\n1,2,\n", 1, "missing-value", "every cell under `C.e`"),
         ("t,Volts,C.e\n0,1,1\n1,2,2\n", 0, "unknown-name", "`Volts`"),
         ("t,C.e\n-1,0\n0,0\n1,2\n", 0, "out-of-range", "left out: 1 in all"),
         ("t,C.e\n100,0\n101,2\n", 0, "out-of-range", "long before"),
