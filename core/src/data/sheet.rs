@@ -191,7 +191,8 @@ impl<'a> Sheet<'a> {
         let is_bracketed = own().all(|cell| cell.is_empty() || unbracketed(cell).is_some());
         let is_bare = own().all(|cell| ["", "-"].contains(&cell) || (is_unit(cell) && cell != "t"));
         let Some(names) = names.filter(|_| is_bracketed || is_bare) else { return Ok(own().map(Title::new).collect()) };
-        if is_bare && !is_bracketed && !own().any(|cell| ["s", "ms", "us", "µs", "ns"].contains(&cell)) {
+        let is_blank = own().all(|cell| ["", "-"].contains(&cell));
+        if is_bare && !is_bracketed && !is_blank && !own().any(|cell| ["s", "ms", "us", "µs", "ns"].contains(&cell)) {
             let hint = "put units in brackets, as `[mm]`, or remove the line above if these are names";
             return Err(self.fault(format!("may have names or units on line {}", header.line), hint));
         }

@@ -20,6 +20,7 @@ fn every_way_of_saving_gives_the_same_numbers() {
         "t (ms),x/km\n0,-1.5e-3\n300,1.2\n",
         "TIME [MS],X\n0,-1.5\n300,1200\n",
         "t,x\nms,km\n0,-0.0015\n300,1.2\n",
+        "t,x\n-,-\n0,-1.5\n0.3,1200\n",
         "t_ms|x\n0|-1.5\n# a pause\nt_ms|x\n300|1200\n",
         "# t x\n  0    -1.5\n  0.3  1200\n",
         "# made by a script\n# t,x\n0, -1.5\n0.3, 1200\n",
