@@ -3,8 +3,8 @@
 use std::io::{self, Write};
 
 use halfarrow_core::graph::Graph;
-use halfarrow_sim::study::{Label, Sweep};
 use halfarrow_sim::fit::Agreement;
+use halfarrow_sim::study::{Label, Sweep};
 use halfarrow_sim::{Audit, Run};
 
 /// The columns are of one length. Numbers are written with as many digits as read back exactly.

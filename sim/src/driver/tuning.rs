@@ -96,7 +96,9 @@ impl<'a> Tuner<'a> {
             self.note_negligible(machine);
             let usual = self.last_step.unwrap_or_else(|| moment.min(0.01 / self.pace()));
             let usual = usual.min(delays::first_step(machine, from));
-            step = step.min(to - from).min(if self.method == Solver::Bdf { 0.01 * usual } else { 1.5 * usual });
+            // A leg between two rows of a log is tried whole. Split, its short remainder would split the next one too.
+            let growth = if to - from <= 3.0 * usual { 3.0 } else { 1.5 };
+            step = step.min(to - from).min(if self.method == Solver::Bdf { 0.01 * usual } else { growth * usual });
         }
         machine.trouble = None;
         Ok(Leg { method: self.method, from, to, states: states.to_vec(), step, limits: self.limits.clone() })
