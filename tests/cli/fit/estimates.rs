@@ -112,8 +112,9 @@ fn twenty_cycles_are_found_from_starts_that_are_far_off() {
     let lab = lab.with_rows("data.csv", "t,spring.q", times(300, 25.0).map(|t| [t, position(t) + 0.002 * noise(t)]));
     for [m0, b0, k0] in [[10.0, 0.1, 10.0], [0.4, 3.0, 250.0], [6.0, 0.05, 300.0]] {
         let reply = lab.fit(&format!("--free m b k --set m={m0} --set b={b0} --set k={k0}"));
-        [("m", m), ("b", b), ("k", k)]
-            .map(|(name, value)| assert_near(&reply["parameters"][name]["value"], value, 0.01));
+        for (name, value) in [("m", m), ("b", b), ("k", k)] {
+            assert_near(&reply["parameters"][name]["value"], value, 0.01);
+        }
     }
 }
 
