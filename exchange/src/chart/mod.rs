@@ -88,10 +88,10 @@ pub enum Style {
     Dotted,
     Crosses,
     Circles,
-    /// Small enough for thousands of measured values.
-    Dots,
     /// An area as thick as its values, on top of the layers before it. A panel's layers have the same x.
     Layer,
+    /// Small enough for thousands of measured values.
+    Dots,
 }
 
 #[derive(Clone, Debug)]
