@@ -50,6 +50,9 @@ fn run_stages(model: &Model, outputs: &[String]) -> Analysis {
     {
         diagnostics.extend(derive_system(&skeleton).err().into_iter().flatten().filter(is_structural));
     }
+    if let Some(expansion) = &graph.expansion {
+        diagnostics.iter_mut().for_each(|diagnostic| expansion.relocate(diagnostic));
+    }
     let causality = assign_causality(&graph, system.as_ref());
     let system = system.filter(|_| !diagnostics.iter().any(Diagnostic::is_error));
     Analysis { graph, units, causality, system, diagnostics }

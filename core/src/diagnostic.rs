@@ -66,6 +66,7 @@ codes! {
     UnknownName "unknown-name",
     DuplicateName "duplicate-name",
     ParameterCycle "parameter-cycle",
+    ComponentCycle "component-cycle",
     PortCount "port-count",
     BondDirection "bond-direction",
     BondTurned "bond-turned",

@@ -28,6 +28,15 @@ pub fn all() -> &'static [Example] {
         "draining-tank",
         "pendulum",
         "solenoid",
+        "bouncing-ball",
+        "thermostat",
+        "radiative-cooling",
+        "geared-drive",
+        "hydraulic-cylinder",
+        "pneumatic-chamber",
+        "servo-axis",
+        "conveyor",
+        "belt-stage",
     ]
 }
 

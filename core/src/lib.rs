@@ -2,6 +2,7 @@
 
 mod analysis;
 pub mod causality;
+pub mod components;
 pub mod data;
 pub mod derive;
 pub mod diagnostic;

@@ -19,6 +19,7 @@ pub struct Knob {
 
 /// The parameters, and then the inputs.
 pub fn knobs(model: &Model, graph: &Graph) -> Vec<Knob> {
+    let model = graph.flat(model);
     let of_element = |element: crate::graph::ElementId| model.elements.get_index(element.0)?.1.value.as_ref();
     let parameters = graph.parameters.iter().map(|parameter| {
         let listed = model.parameters.get(&parameter.name).and_then(|listed| listed.value.as_ref());

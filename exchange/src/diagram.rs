@@ -3,7 +3,8 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use halfarrow_core::graph::Kind;
+use halfarrow_core::components::{drawn_as, within};
+use halfarrow_core::graph::{Graph, Kind};
 use halfarrow_core::model::{Bond, Element, Model};
 use halfarrow_core::units::Domain;
 use kurbo::{Point, Size};
@@ -162,7 +163,7 @@ impl Diagram {
                 stroke: found.stroke,
                 flag: found.flag,
                 domain: found.domain,
-                label: model.bonds[bond].name.clone().unwrap_or_default(),
+                label: bond_label(model, &model.bonds[bond]),
                 flow: None,
             };
             // The half arrow must show the sign that the equations use.
@@ -204,6 +205,33 @@ impl Diagram {
     }
 }
 
+impl Dressing {
+    /// It is made for the flat graph. This is the part for what is drawn in the instance `scope`, or for "" in the model.
+    pub fn seen_from(&self, graph: &Graph, scope: &str) -> Self {
+        fn bonds<T: Clone>(all: &HashMap<usize, T>, graph: &Graph, scope: &str) -> HashMap<usize, T> {
+            all.iter().filter_map(|(index, own)| Some((graph.bond_within(index + 1, scope)?, own.clone()))).collect()
+        }
+        let elements = self.elements.iter().filter_map(|(name, own)| Some((within(name, scope)?.into(), own.clone())));
+        Self {
+            bonds: bonds(&self.bonds, graph, scope),
+            elements: elements.collect(),
+            unbalanced: self.unbalanced.iter().filter_map(|name| Some(drawn_as(name, scope)?.into())).collect(),
+            strokes: self.strokes.as_ref().map(|strokes| bonds(strokes, graph, scope)),
+        }
+    }
+}
+
+/// Its name, or else those of the instances' ports that it is on. `in` and `out` are plain from the half arrow.
+fn bond_label(model: &Model, bond: &Bond) -> String {
+    let ports = [&bond.from, &bond.to].into_iter().filter_map(|end| {
+        let (element, port) = Bond::split_end(end);
+        port.filter(|port| {
+            !matches!(*port, "in" | "out") && model.elements.get(element).is_some_and(|own| own.kind == Kind::Component)
+        })
+    });
+    bond.name.clone().unwrap_or_else(|| Vec::from_iter(ports).join(" – "))
+}
+
 impl Node {
     pub fn label_size(&self) -> Size {
         Size::new((self.label.size.width * LABEL_SIZE + 12.0).max(26.0), 30.0)
@@ -223,7 +251,13 @@ pub fn symbol(kind: Kind, is_modulated: bool) -> String {
 
 fn label(name: &str, kind: Kind, is_modulated: bool, typesetter: &mut Typesetter) -> Arc<Typeset> {
     let symbol = symbol(kind, is_modulated);
-    let named = (!kind.is_junction()).then(|| format!(r"{symbol}\,{{:}}\,{}", halfarrow_symbolic::latex_name(name)));
+    let own = halfarrow_symbolic::latex_name(name);
+    let named = match kind {
+        Kind::Zero | Kind::One => None,
+        Kind::Component => Some(format!(r"\;{own}\;")),
+        Kind::Port => Some(own),
+        _ => Some(format!(r"{symbol}\,{{:}}\,{own}")),
+    };
     named.and_then(|latex| typesetter.set(&latex)).or_else(|| typesetter.set(&symbol)).unwrap_or_default()
 }
 
@@ -231,6 +265,8 @@ fn caption(name: &str, element: &Element) -> String {
     const LONGEST: usize = 30;
     let text = match (&element.value, &element.energy) {
         _ if element.kind.is_junction() => name.to_owned(),
+        _ if element.kind == Kind::Component => element.component().to_owned(),
+        _ if element.kind == Kind::Port => "port".to_owned(),
         (Some(value), _) => value.text().to_owned(),
         (None, Some(energy)) => format!("E = {energy}"),
         (None, None) => element.law.join("; "),

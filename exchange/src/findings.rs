@@ -4,6 +4,7 @@
 use std::collections::{BTreeSet, HashMap, HashSet};
 
 use halfarrow_core::Analysis;
+use halfarrow_core::components::{drawn_as, qualified, within};
 use halfarrow_core::diagnostic::{Code, Diagnostic};
 use halfarrow_core::graph::{ElementId, Formula, Graph, Kind, Law, Term};
 use halfarrow_core::model::{Bond, Model};
@@ -32,24 +33,39 @@ pub struct BondFinding {
 
 impl Findings {
     pub fn new(model: &Model, analysis: &Analysis) -> Self {
+        Self::within(model, analysis, "")
+    }
+
+    /// Of the instance `scope`, whose component is `model`. What is within a further instance is put down to that.
+    pub fn within(model: &Model, analysis: &Analysis, scope: &str) -> Self {
         let graph = &analysis.graph;
-        let flags = flags(model, analysis);
+        let (own_flags, mut flags) = (flags(model, analysis, scope), HashMap::<String, Flag>::new());
+        for (name, &flag) in own_flags.iter().filter_map(|(name, flag)| Some((drawn_as(name, scope)?, flag))) {
+            flags.entry(name.into()).and_modify(|known| *known = flag.max(*known)).or_insert(flag);
+        }
         let keys = bond_keys(model);
         let bonds = graph.bonds.iter().enumerate().filter_map(|(id, bond)| {
-            let key = keys.get(bond.number - 1)?;
+            let key = keys.get(graph.bond_within(bond.number, scope)?)?;
             let stroke = analysis.causality.strokes.get(id).copied().flatten();
-            let ends = [bond.from, bond.to].into_iter().filter_map(|end| flags.get(&graph[end].name).copied());
+            let ends = [bond.from, bond.to].into_iter().filter_map(|end| own_flags.get(&graph[end].name).copied());
             let finding = BondFinding {
                 id,
-                is_turned: Bond::split_end(&key.from).0 != graph[bond.from].name,
+                is_turned: bond.is_turned,
                 stroke: stroke.map(|end| if end == bond.to { End::To } else { End::From }),
                 flag: ends.filter(|flag| matches!(flag, Flag::Derivative | Flag::Conflict)).max(),
                 domain: bond.domain,
             };
             Some((key.clone(), finding))
         });
-        let modulators = graph.element_ids().filter_map(|id| Some((graph[id].name.clone(), modulators(graph, id)?)));
-        Self { bonds: bonds.collect(), modulators: modulators.collect(), flags }
+        let mut all: HashMap<String, Vec<String>> = HashMap::new();
+        for id in graph.element_ids() {
+            let Some((name, read)) = drawn_as(&graph[id].name, scope).zip(modulators(graph, id)) else { continue };
+            let known = all.entry(name.into()).or_default();
+            for other in read.iter().filter_map(|other| drawn_as(other, scope)).filter(|other| *other != name) {
+                known.extend((!known.iter().any(|own| own == other)).then(|| other.into()));
+            }
+        }
+        Self { bonds: bonds.collect(), modulators: all, flags }
     }
 
     /// Whether a diagnostic says no more than that the drawing is not finished.
@@ -64,7 +80,8 @@ fn is_unfinished(diagnostic: &Diagnostic, lacks_bonds: impl Fn(&str) -> bool) ->
     is_structural && diagnostic.elements.iter().any(|name| lacks_bonds(name))
 }
 
-fn flags(model: &Model, analysis: &Analysis) -> HashMap<String, Flag> {
+/// By full name.
+fn flags(model: &Model, analysis: &Analysis, scope: &str) -> HashMap<String, Flag> {
     let graph = &analysis.graph;
     let mut flags: HashMap<String, Flag> = HashMap::new();
     let mut raise = |name: &str, flag: Flag| {
@@ -74,9 +91,14 @@ fn flags(model: &Model, analysis: &Analysis) -> HashMap<String, Flag> {
     for end in model.bonds.iter().flat_map(|bond| [&bond.from, &bond.to]) {
         *bond_counts.entry(Bond::split_end(end).0).or_default() += 1;
     }
-    let lacks_bonds = |name: &str| {
+    let lacks_bonds = |full: &str| {
+        let Some(name) = within(full, scope) else { return false };
         let least = model.elements.get(name).map_or(0, |element| match element.kind {
-            Kind::Se | Kind::Sf | Kind::C | Kind::I => 1,
+            Kind::Se | Kind::Sf | Kind::C | Kind::I | Kind::Port => 1,
+            Kind::Component => {
+                let instance = graph.expansion.as_ref().and_then(|expansion| expansion.instances.get(full));
+                instance.map_or(0, |own| own.definition.ports().iter().filter(|port| !port.is_optional).count())
+            }
             Kind::R => element.law.len().max(1),
             _ => 2,
         });
@@ -84,7 +106,8 @@ fn flags(model: &Model, analysis: &Analysis) -> HashMap<String, Flag> {
     };
 
     if analysis.system.is_none() {
-        model.elements.keys().filter(|name| lacks_bonds(name)).for_each(|name| raise(name, Flag::Unfinished));
+        let names = model.elements.keys().map(|name| qualified(scope, name));
+        names.filter(|name| lacks_bonds(name)).for_each(|name| raise(&name, Flag::Unfinished));
     }
     let errors = analysis.diagnostics.iter().filter(|diagnostic| diagnostic.is_error());
     for error in errors.filter(|error| !is_unfinished(error, lacks_bonds)) {
@@ -108,6 +131,8 @@ fn modulators(graph: &Graph, element: ElementId) -> Option<Vec<String>> {
         Law::Value(formula) | Law::Energy(formula) => vec![formula],
         Law::Equations(equations) => equations.iter().flatten().collect(),
     };
+    let instance = graph[element].name.rsplit_once('.').map(|parts| parts.0);
+    let is_in_same_instance = |other: ElementId| instance.is_some_and(|own| within(&graph[other].name, own).is_some());
     let mut is_modulated = false;
     let mut read = BTreeSet::new();
     let mut signals = HashSet::new();
@@ -115,6 +140,8 @@ fn modulators(graph: &Graph, element: ElementId) -> Option<Vec<String>> {
         for term in formula.leaves() {
             match *term {
                 Term::Variable(variable) if variable.element != element => read.extend([variable.element]),
+                // A part that reads its own port is not modulated by what is beyond it.
+                Term::Bond(bond, _) if [graph[bond].from, graph[bond].to].into_iter().any(is_in_same_instance) => {}
                 Term::Bond(bond, _) => read.extend([graph[bond].to].into_iter().filter(|&end| end != element)),
                 Term::Input(input) => is_modulated |= graph[input].source != Some(element),
                 Term::Signal(signal) if signals.insert(signal) => unread.extend(graph[signal].block.formulas()),

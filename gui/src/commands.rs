@@ -44,6 +44,13 @@ pub enum Command {
     Play,
     Learn(Lesson),
     Report,
+    /// Shows the library's window, or hides it.
+    Library,
+    /// Opens the instance that is selected.
+    Enter,
+    /// Goes back out of so many instances.
+    Leave(usize),
+    CopyComponent,
     Canvas(Action),
 }
 
@@ -52,7 +59,7 @@ const COMMAND: Modifiers = Modifiers::COMMAND;
 const COMMAND_SHIFT: Modifiers = Modifiers::COMMAND.plus(Modifiers::SHIFT);
 
 /// A menu shows a command's first shortcut. egui ignores an extra Shift, so those with Shift come before the rest.
-const SHORTCUTS: [(Command, Modifiers, Key); 23] = [
+const SHORTCUTS: [(Command, Modifiers, Key); 25] = [
     (Command::SaveAs, COMMAND_SHIFT, Key::S),
     (Command::Redo, COMMAND_SHIFT, Key::Z),
     (Command::New, COMMAND, Key::N),
@@ -75,6 +82,8 @@ const SHORTCUTS: [(Command, Modifiers, Key); 23] = [
     (Command::ZoomOut, PLAIN, Key::Minus),
     (Command::Inspector, PLAIN, Key::F8),
     (Command::Play, PLAIN, Key::Space),
+    (Command::Library, PLAIN, Key::L),
+    (Command::Enter, PLAIN, Key::O),
     (Command::Help, PLAIN, Key::F1),
 ];
 
@@ -114,6 +123,10 @@ impl Command {
             Self::Play => "Play or pause the run",
             Self::Learn(lesson) => lesson.title(),
             Self::Report => "Write a report…",
+            Self::Library => "Library",
+            Self::Enter => "Open the component",
+            Self::Leave(_) => "Close the component",
+            Self::CopyComponent => "Change a copy",
             Self::Canvas(action) => action.title(),
         }
     }
@@ -179,7 +192,9 @@ pub fn menus(ui: &mut Ui, document: &Document, selection: &Selection, commands: 
         context_menu(ui, selection, commands);
     });
     ui.menu_button("View", |ui| {
-        for command in [Command::Fit, Command::ZoomIn, Command::ZoomOut, Command::Inspector, Command::Play] {
+        for command in
+            [Command::Fit, Command::ZoomIn, Command::ZoomOut, Command::Inspector, Command::Library, Command::Play]
+        {
             command.button(ui, true, commands);
         }
         ui.separator();
@@ -200,6 +215,7 @@ pub fn context_menu(ui: &mut Ui, selection: &Selection, commands: &mut Vec<Comma
     Command::Delete.button(ui, !selection.is_empty(), commands);
     ui.separator();
     Action::selection_menu(ui, selection, commands);
+    Command::Canvas(Action::Group).button(ui, selection.iter().any(|part| matches!(part, Part::Element(_))), commands);
     ui.separator();
     Command::SelectAll.button(ui, true, commands);
     Command::Canvas(Action::Find).button(ui, true, commands);
@@ -210,7 +226,8 @@ pub fn context_menu(ui: &mut Ui, selection: &Selection, commands: &mut Vec<Comma
 
 pub fn example_menu(ui: &mut Ui, commands: &mut Vec<Command>) {
     ui.style_mut().wrap_mode = Some(egui::TextWrapMode::Extend);
-    egui::ScrollArea::vertical().show(ui, |ui| {
+    ui.spacing_mut().item_spacing.y = 2.0;
+    egui::ScrollArea::vertical().min_scrolled_height(0.8 * ui.ctx().content_rect().height()).show(ui, |ui| {
         for example in examples::all() {
             if ui.button(example.title()).clicked() {
                 commands.push(Command::OpenExample(example.name));
@@ -221,8 +238,10 @@ pub fn example_menu(ui: &mut Ui, commands: &mut Vec<Command>) {
 
 /// Returns whether it was closed.
 pub fn help(context: &Context) -> bool {
-    const ROWS: [(&str, &str); 18] = [
+    const ROWS: [(&str, &str); 20] = [
         ("Place an element", "Point and press 0, 1, E, F, R, C, I, T, G, H or M, or use the palette"),
+        ("Place a component", "Press L, and drag one from the library"),
+        ("Make, open a component", "Select and press Ctrl+G; double-click it, and Esc to go back"),
         ("Draw a bond", "Drag from one element to another"),
         ("Add a bonded element", "Drag from an element to empty canvas, and press the new one's key"),
         ("Insert into a bond", "Point at the bond and press an element's key"),

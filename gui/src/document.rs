@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
+use halfarrow_core::components::{Definition, names_a_file};
 use halfarrow_core::model::{Layout, Model};
 use halfarrow_exchange::diagram::{Diagram, given_positions};
 use halfarrow_exchange::findings::Findings;
@@ -12,9 +13,14 @@ use halfarrow_exchange::layout::{lay_out, lay_out_roughly};
 use halfarrow_exchange::math::Typesetter;
 use kurbo::Point;
 
+use crate::inside::Inside;
+
 const MOST_UNDO_STEPS: usize = 1000;
 
 pub struct Document {
+    root: Arc<Model>,
+    inside: Inside,
+    /// What is drawn: `root`, or the component of the instance that is open.
     model: Arc<Model>,
     /// By element: the file's position, or else an automatic one.
     positions: Vec<Point>,
@@ -54,11 +60,13 @@ impl Document {
             path,
             saved: model.clone(),
             is_modified: false,
+            root: model.clone(),
+            inside: Inside::default(),
             model,
         }
     }
 
-    /// One step of the history, unless it changes nothing.
+    /// Changes what is drawn. It is one step of the history, unless it changes nothing.
     pub fn edit<T>(&mut self, change: impl FnOnce(&mut Model) -> T) -> T {
         // Automatic positions are written down first, or the edit would shift them.
         let mut pinned = Model::clone(&self.model);
@@ -66,16 +74,45 @@ impl Document {
         pinned.layout.positions.extend(placed.map(|(name, at)| (name.clone(), [at.x, at.y])));
         let mut edited = pinned.clone();
         let result = change(&mut edited);
-        if edited != pinned {
-            self.replace(edited);
+        if edited != pinned && self.inside.can_edit() {
+            self.replace(self.inside.written_back(&self.root, edited));
         }
         result
     }
 
-    /// One step of the history too, unless the model is the same.
+    /// The same for the whole model, whatever is open.
+    pub fn edit_root(&mut self, change: impl FnOnce(&mut Model)) {
+        if self.inside.definition().is_none() {
+            return self.edit(change);
+        }
+        let mut root = Model::clone(&self.root);
+        change(&mut root);
+        self.replace(root);
+    }
+
+    /// Draws the instance at the end of these names, or with none the whole model.
+    pub fn open(&mut self, names: &[String]) {
+        self.inside = Inside::find(&self.root, &self.physics.1.files, names.iter().map(String::as_str));
+        self.show(self.root.clone());
+    }
+
+    pub fn inside(&self) -> &Inside {
+        &self.inside
+    }
+
+    /// Whether a file with an instance of it, in what is drawn, could be read again.
+    pub fn knows_component(&self, name: &str) -> bool {
+        names_a_file(name.trim()) || self.definition().find(name).is_ok()
+    }
+
+    fn definition(&self) -> Arc<Definition> {
+        self.inside.definition().cloned().unwrap_or_else(|| Definition::root(&self.root, &self.physics.1.files))
+    }
+
+    /// Of the whole model. One step of the history too, unless the model is the same.
     pub fn replace(&mut self, model: Model) {
         let before = self.show(Arc::new(model));
-        if before != self.model {
+        if before != self.root {
             if self.past.len() == MOST_UNDO_STEPS {
                 self.past.pop_front();
             }
@@ -103,10 +140,12 @@ impl Document {
         if physics != *self.physics.1 {
             self.physics = (Revision::next(), Arc::new(physics));
         }
-        (self.positions, self.is_rough) = prompt_positions(&model);
+        self.inside = Inside::find(&model, &self.physics.1.files, self.inside.names());
+        self.model = self.inside.definition().map_or(&model, |open| &open.model).clone();
+        (self.positions, self.is_rough) = prompt_positions(&self.model);
         self.revision = Revision::next();
         self.is_modified = model != self.saved;
-        std::mem::replace(&mut self.model, model)
+        std::mem::replace(&mut self.root, model)
     }
 
     /// Whether the automatic positions only stand in for those of [`positions`], which take too long for a frame.
@@ -122,20 +161,27 @@ impl Document {
     }
 
     pub fn mark_saved(&mut self, path: PathBuf) {
-        if self.path().map(Path::parent) != Some(path.parent()) && self.model.names_files() {
-            self.physics = (Revision::next(), Arc::new(physics(&self.model, Some(&path))));
+        if self.path().map(Path::parent) != Some(path.parent()) && !self.root.files_named().is_empty() {
+            self.physics = (Revision::next(), Arc::new(physics(&self.root, Some(&path))));
         }
-        (self.path, self.saved, self.is_modified) = (Some(path), self.model.clone(), false);
+        (self.path, self.saved, self.is_modified) = (Some(path), self.root.clone(), false);
     }
 
     /// Another program has written this to the document's file.
     pub fn set_saved(&mut self, model: Model) {
-        (self.is_modified, self.saved) = (model != *self.model, Arc::new(model));
+        (self.is_modified, self.saved) = (model != *self.root, Arc::new(model));
     }
 
     /// A data file has changed, so every result is out of date.
     pub fn read_data_again(&mut self) {
         self.physics.0 = Revision::next();
+        if self.inside.definition().is_some() {
+            self.show(self.root.clone());
+        }
+    }
+
+    pub fn root(&self) -> &Arc<Model> {
+        &self.root
     }
 
     pub fn model(&self) -> &Arc<Model> {
@@ -172,13 +218,14 @@ impl Document {
 
     pub fn title(&self) -> String {
         let file = self.path().and_then(Path::file_name).map(|name| name.to_string_lossy().into_owned());
-        file.or_else(|| self.model.name.clone()).unwrap_or_else(|| "Untitled".into())
+        file.or_else(|| self.root.name.clone()).unwrap_or_else(|| "Untitled".into())
     }
 }
 
 fn physics(model: &Model, path: Option<&Path>) -> Model {
     Model {
         layout: Layout::default(),
+        components: model.components.iter().map(|(name, own)| (name.clone(), Arc::new(physics(own, None)))).collect(),
         files: path.map(halfarrow_exchange::files::beside).unwrap_or_default(),
         ..model.clone()
     }

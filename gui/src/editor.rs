@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use egui::{Align, CentralPanel, Context, Frame, Layout, Panel, Ui, ViewportCommand};
+use halfarrow_core::components::drawn_as;
 use halfarrow_core::model::Model;
 use halfarrow_exchange::math::Typesetter;
 
@@ -19,7 +20,7 @@ use crate::preferences::{self, Preferences};
 use crate::results::Results;
 use crate::start::StartPage;
 use crate::study::Study;
-use crate::{palette, shares, theme};
+use crate::{inside, library, palette, shares, theme};
 
 pub struct Editor {
     document: Document,
@@ -37,6 +38,7 @@ pub struct Editor {
     /// While it is shown, in place of the panels.
     start_page: Option<StartPage>,
     shows_help: bool,
+    shows_library: bool,
     /// As the last frame ended. By the start of this one, Esc has already taken the focus from a field.
     keys_were_free: bool,
     window_title: String,
@@ -54,7 +56,7 @@ impl eframe::App for Editor {
 
     fn ui(&mut self, ui: &mut Ui, _: &mut eframe::Frame) {
         let context = &ui.ctx().clone();
-        let revision = self.document.revision();
+        let (revision, scope) = (self.document.revision(), self.document.inside().scope());
         let mut commands = match self.files.is_asking() || self.shows_help {
             true => vec![],
             false => commands::pressed(context, self.keys_were_free && self.start_page.is_none()),
@@ -83,6 +85,10 @@ impl eframe::App for Editor {
         self.preferences.follow(context, self.files.saved_path(&self.document));
         if is_closing && !self.files.allows_closing(&self.document) {
             context.send_viewport_cmd(ViewportCommand::CancelClose);
+        }
+        if self.document.inside().scope() != scope {
+            (self.canvas, self.selection) = Default::default();
+            self.canvas.is_fitted = true;
         }
         if std::mem::take(&mut self.files.has_replaced) {
             self.start_afresh();
@@ -125,6 +131,7 @@ impl Editor {
             preferences: Preferences::default(),
             start_page: None,
             shows_help: false,
+            shows_library: false,
             keys_were_free: true,
             window_title: String::new(),
             scale: 1.0,
@@ -150,7 +157,7 @@ impl Editor {
     }
 
     pub fn model(&self) -> &Model {
-        self.document.model()
+        self.document.root()
     }
 
     pub fn practise(&mut self) {
@@ -173,6 +180,9 @@ impl Editor {
     fn start_afresh(&mut self) {
         self.start_page = None;
         self.inspector.start_afresh();
+        if self.document.inside().definition().is_some() {
+            self.document.open(&[]);
+        }
         // The next model's answers must not show either.
         let practice = self.lessons.open.filter(|&lesson| lesson == Lesson::Practice);
         (self.study, self.results, self.lessons, self.canvas, self.selection, self.link) = Default::default();
@@ -180,6 +190,7 @@ impl Editor {
     }
 
     fn panels(&mut self, ui: &mut Ui, commands: &mut Vec<Command>) {
+        let revision = self.document.revision();
         let padded = Frame::side_top_panel(ui.style()).inner_margin(10);
         Panel::top("menus").show(ui, |ui| {
             egui::MenuBar::new().ui(ui, |ui| {
@@ -217,13 +228,25 @@ impl Editor {
             });
         }
         if let Some(selection) = clicked {
-            self.selection = selection;
+            // The results go by the whole model's names and bonds.
+            let scope = self.document.inside().scope();
+            let drawn = |part: Part| match part {
+                Part::Element(name) => Some(Part::Element(drawn_as(&name, &scope)?.into())),
+                other => scope.is_empty().then_some(other),
+            };
+            self.selection = selection.into_iter().filter_map(drawn).collect();
             ui.ctx().request_repaint();
         }
         Panel::left("palette").frame(padded.inner_margin(5)).resizable(false).exact_size(68.0).show(ui, |ui| {
             egui::ScrollArea::vertical()
-                .show(ui, |ui| palette::show(ui, &mut self.canvas.in_hand, &mut self.typesetter));
+                .show(ui, |ui| palette::show(ui, &mut self.canvas.in_hand, &mut self.typesetter, commands));
         });
+        library::show(ui.ctx(), &mut self.shows_library, &self.document, &mut self.canvas);
+        if self.document.inside().definition().is_some() {
+            let frame = padded.inner_margin(egui::vec2(10.0, 4.0));
+            Panel::top("inside").frame(frame).show(ui, |ui| inside::bar(ui, &self.document, commands));
+        }
+        self.canvas.is_fitted &= self.document.revision() == revision;
         let lesson = self.lessons.overlay();
         if lesson.is_none() {
             let frame = padded.inner_margin(egui::vec2(10.0, 4.0));
@@ -257,6 +280,7 @@ impl Editor {
         let pointed = self.canvas.hovered.iter().filter(|part| part.is_in(self.document.model())).cloned().collect();
         let target: Selection = if self.selection.is_empty() { pointed } else { self.selection.clone() };
         let document = &mut self.document;
+        let was_idle = self.canvas.is_idle();
         self.canvas.cancel();
         match command {
             Command::New => self.files.leave(context, document, Departure::New),
@@ -305,6 +329,7 @@ impl Editor {
                 self.selection = document.model().elements.keys().cloned().map(Part::Element).chain(notes).collect();
             }
             Command::Deselect if self.link.wanted.take().is_some() => {}
+            Command::Deselect if self.selection.is_empty() && was_idle => self.go(1, None),
             Command::Deselect => self.selection.clear(),
             Command::Canvas(action) => {
                 let checked = self.study.checked().map(|checked| &**checked);
@@ -325,7 +350,27 @@ impl Editor {
                     .checked()
                     .inspect(|checked| self.results.report(checked, document.path().and_then(Path::parent)));
             }
+            Command::Library => self.shows_library ^= true,
+            Command::Enter => {
+                if let (Some(Part::Element(name)), 1) = (target.first(), target.len()) {
+                    self.go(0, Some(name));
+                }
+            }
+            Command::Leave(count) => self.go(count, None),
+            Command::CopyComponent => {
+                document.inside().with_copy(document.root()).into_iter().for_each(|model| document.replace(model));
+            }
             Command::Help => self.shows_help = true,
+        }
+    }
+
+    /// Out of so many instances, and then into one.
+    fn go(&mut self, out: usize, into: Option<&String>) {
+        let (before, names) = (self.document.inside().scope(), self.document.inside().names());
+        let kept = names.len().saturating_sub(out);
+        let names = Vec::from_iter(names.take(kept).map(String::from).chain(into.cloned()));
+        if names.join(".") != before {
+            self.document.open(&names);
         }
     }
 }

@@ -6,6 +6,7 @@ use halfarrow_exchange::diagram::symbol;
 use halfarrow_exchange::math::Typesetter;
 use halfarrow_exchange::scene::Ink;
 
+use crate::commands::Command;
 use crate::{paint, theme};
 
 pub struct Entry {
@@ -30,15 +31,11 @@ pub const ENTRIES: [Entry; 11] = [
     Entry { kind: Kind::IC, key: Key::M, title: "Multiport store", law: "given by its energy" },
 ];
 
-pub fn entry(kind: Kind) -> &'static Entry {
-    ENTRIES.iter().find(|entry| entry.kind == kind).unwrap_or(&ENTRIES[0])
-}
-
 /// A click takes up an element, to be put down by a click on the canvas; one can also be dragged there.
-pub fn show(ui: &mut Ui, in_hand: &mut Option<Kind>, typesetter: &mut Typesetter) {
+pub fn show(ui: &mut Ui, in_hand: &mut Option<Kind>, typesetter: &mut Typesetter, commands: &mut Vec<Command>) {
     const EM: f32 = 16.0;
     ui.spacing_mut().item_spacing.y = 2.0;
-    let height = (ui.available_height() / ENTRIES.len() as f32 - 2.0).clamp(16.0, 32.0);
+    let height = (ui.available_height() / (ENTRIES.len() + 1) as f32 - 2.0).clamp(16.0, 32.0);
     for entry in &ENTRIES {
         let (rect, response) = ui.allocate_exact_size(vec2(ui.available_width(), height), Sense::click_and_drag());
         let is_in_hand = *in_hand == Some(entry.kind);
@@ -59,4 +56,6 @@ pub fn show(ui: &mut Ui, in_hand: &mut Option<Kind>, typesetter: &mut Typesetter
         ui.painter().text(at, Align2::RIGHT_CENTER, key, font, theme::colour(ui, Ink::Caption));
         response.on_hover_text(format!("{}: {}\nPress {key} to place one at the pointer.", entry.title, entry.law));
     }
+    let library = ui.add_sized([ui.available_width(), height], egui::Button::new("Library").small());
+    commands.extend(library.on_hover_text("Motors, gears, valves and more (L)").clicked().then_some(Command::Library));
 }

@@ -9,6 +9,7 @@ mod energy;
 mod equations;
 mod examples;
 mod fit;
+mod library;
 mod linearize;
 mod report;
 mod schema;
@@ -36,6 +37,7 @@ pub enum Command {
     Compare(compare::Arguments),
     Report(report::Arguments),
     Examples(examples::Arguments),
+    Library(library::Arguments),
     Schema(schema::Arguments),
 }
 
@@ -58,6 +60,7 @@ impl Command {
             Self::Compare(arguments) => compare::run(arguments, report),
             Self::Report(arguments) => report::run(arguments, report),
             Self::Examples(arguments) => examples::run(arguments, report),
+            Self::Library(arguments) => library::run(arguments, report),
             Self::Schema(arguments) => schema::run(arguments, report),
         }
     }

@@ -9,6 +9,7 @@ mod corners;
 mod diagnostics;
 mod energy;
 mod exact;
+mod examples;
 mod fit;
 mod generated;
 mod labs;

@@ -10,19 +10,37 @@ use super::parameters::Declaration;
 use super::resolve::Scope;
 use super::site::Site;
 use super::*;
+use crate::components::expand;
 use crate::diagnostic::{Code, Diagnostic, MAX_DIAGNOSTICS};
-use crate::model::{MAX_ELEMENTS, Model};
+use crate::model::MAX_ELEMENTS;
 
-/// The graph has every element and signal of the model, at the same index, and every bond that joins two elements.
+/// The graph has every element and signal of the flat model, at the same index, and every bond that joins two elements.
 /// Whatever could not be read is left out of it, and has an error.
 pub fn build_graph(model: &Model, outputs: &[String]) -> (Graph, Vec<Diagnostic>) {
     if model.elements.len() > MAX_ELEMENTS {
         return (Graph::default(), vec![Diagnostic::too_many_elements()]);
     }
+    let Some((expansion, faults)) = expand(model) else { return build(model, None, Vec::new(), outputs) };
+    if faults.iter().any(|fault| fault.code == Code::Limit) {
+        return (Graph::default(), faults);
+    }
+    let (mut graph, mut diagnostics) = build(&expansion.model, Some(&expansion), faults, outputs);
+    diagnostics.iter_mut().for_each(|diagnostic| expansion.relocate(diagnostic));
+    graph.expansion = Some(Arc::new(expansion));
+    (graph, diagnostics)
+}
+
+fn build(
+    model: &Model,
+    expansion: Option<&Expansion>,
+    faults: Vec<Diagnostic>,
+    outputs: &[String],
+) -> (Graph, Vec<Diagnostic>) {
     let mut builder = Builder {
         model,
+        expansion,
         graph: Graph::default(),
-        diagnostics: Vec::new(),
+        diagnostics: faults,
         values: IndexMap::default(),
         owners: IndexMap::default(),
         declarations: Vec::new(),
@@ -30,10 +48,6 @@ pub fn build_graph(model: &Model, outputs: &[String]) -> (Graph, Vec<Diagnostic>
         port_states: IndexMap::default(),
         comparisons_left: Cell::new(2_000_000),
     };
-    if model.components.as_ref().is_some_and(|components| !components.is_empty()) {
-        let diagnostic = Diagnostic::error(Code::Unsupported, "this version of Halfarrow cannot expand `components`");
-        builder.report(diagnostic.at(["components"]).with_hint("write their elements and bonds into the model"));
-    }
     builder.declare_elements();
     builder.wire();
     builder.declare_values();
@@ -48,6 +62,8 @@ pub fn build_graph(model: &Model, outputs: &[String]) -> (Graph, Vec<Diagnostic>
 
 pub(super) struct Builder<'a> {
     pub model: &'a Model,
+    /// Where the model is one that was written out, and so has dots in its names.
+    pub expansion: Option<&'a Expansion>,
     pub graph: Graph,
     pub diagnostics: Vec<Diagnostic>,
     /// Parameters, inputs and signals, which share one namespace.

@@ -28,7 +28,7 @@ impl Builder<'_> {
             Kind::C | Kind::I => (&["value", "law", "energy"], ""),
             Kind::TF | Kind::GY => (&["value"], "give its modulus as `value`, which may read variables and signals"),
             Kind::IC => (&["energy"], "give its `energy`, in `q1` or `p1`, `q2` or `p2` and so on"),
-            Kind::Zero | Kind::One => (&[], "put the law on an element that is bonded to the junction"),
+            _ => (&[], "put the law on an element that is bonded to the junction"),
         };
         let keys = [
             ("value", element.value.is_some()),

@@ -18,11 +18,17 @@ mod wiring;
 pub use blocks::{Block, Pid};
 pub use build::build_graph;
 pub use formula::{Formula, Role, Term, Variable};
-pub use names::names_read;
+pub(crate) use names::is_quantity;
+pub use names::{is_own_variable, names_read};
+pub use parameters::has_plain_value;
 pub use set::set_values;
 pub(crate) use skeleton::skeleton;
 pub use table::Table;
 
+use std::sync::Arc;
+
+use crate::components::Expansion;
+use crate::model::Model;
 use crate::units::Domain;
 
 /// Elements, bonds, signals and events are in file order.
@@ -40,6 +46,8 @@ pub struct Graph {
     pub assumptions: Vec<Named>,
     /// What the caller asked to see, each under the text that was typed.
     pub outputs: Vec<Named>,
+    /// Where the model has components.
+    pub expansion: Option<Arc<Expansion>>,
 }
 
 macro_rules! ids {
@@ -100,6 +108,9 @@ pub enum Kind {
     IC,
     Zero,
     One,
+    /// This and the next are only in a model, and never in a graph.
+    Port,
+    Component,
 }
 
 #[derive(Clone, Debug)]
@@ -119,8 +130,9 @@ pub struct Bond {
     pub from: ElementId,
     pub to: ElementId,
     pub name: Option<String>,
-    /// Its place in the file's list, counted from 1.
+    /// Its place in the file's list, counted from 1. Those within instances follow.
     pub number: usize,
+    pub is_turned: bool,
     /// Declared, spread through junctions, or inferred from units.
     pub domain: Option<Domain>,
 }
@@ -156,6 +168,22 @@ impl Graph {
         (0..self.bonds.len()).map(BondId)
     }
 
+    /// The model that has this graph's elements at the same indices: `model`, with its components written out.
+    pub fn flat<'a>(&'a self, model: &'a Model) -> &'a Model {
+        self.expansion.as_ref().map_or(model, |expansion| &expansion.model)
+    }
+
+    /// A bond's index among those that are written in the instance `scope`, or for "" in the model itself.
+    pub fn bond_within(&self, number: usize, scope: &str) -> Option<usize> {
+        let Some(expansion) = &self.expansion else { return scope.is_empty().then_some(number - 1) };
+        expansion.routes.get(number - 1)?.origins.iter().find(|origin| origin.0 == scope).map(|origin| origin.1)
+    }
+
+    /// The other way round.
+    pub fn written_bond(&self, index: usize, scope: &str) -> Option<BondId> {
+        self.bond_ids().find(|&id| self.bond_within(self[id].number, scope) == Some(index))
+    }
+
     /// The variable as a user writes it: `J.p`, `K.e2`, `shaft.f`.
     pub fn variable_name(&self, variable: Variable) -> String {
         let element = &self[variable.element];
@@ -185,14 +213,14 @@ impl Kind {
 
     /// The type as a file writes it.
     pub fn name(self) -> &'static str {
-        ["Se", "Sf", "R", "C", "I", "TF", "GY", "RS", "IC", "0", "1"][self as usize]
+        ["Se", "Sf", "R", "C", "I", "TF", "GY", "RS", "IC", "0", "1", "port", "component"][self as usize]
     }
 
     /// "a C", "an Se", "a 1-junction".
     pub fn with_article(self) -> String {
         match self {
             Self::Zero | Self::One => format!("a {}-junction", self.name()),
-            Self::C | Self::TF | Self::GY => format!("a {}", self.name()),
+            Self::C | Self::TF | Self::GY | Self::Port | Self::Component => format!("a {}", self.name()),
             _ => format!("an {}", self.name()),
         }
     }
@@ -204,7 +232,8 @@ impl Kind {
             Some(plain) => (plain, &[Self::Se, Self::Sf, Self::R, Self::TF, Self::GY][..]),
             None => (name, &Self::ALL[..]),
         };
-        kinds.iter().copied().find(|kind| kind.name().eq_ignore_ascii_case(plain))
+        let port = name.eq_ignore_ascii_case("port").then_some(Self::Port);
+        kinds.iter().copied().find(|kind| kind.name().eq_ignore_ascii_case(plain)).or(port)
     }
 
     pub fn is_junction(self) -> bool {

@@ -17,8 +17,13 @@ pub fn names_read(text: &str) -> Vec<(String, Range<usize>)> {
 }
 
 /// Also one with a faulty unit, which is reported when it is read.
-pub(super) fn is_quantity(text: &str) -> bool {
+pub fn is_quantity(text: &str) -> bool {
     !text.contains(['=', '<', '>']) && parse_quantity(text).is_some()
+}
+
+/// Whether a law could mean its element's own variable by this name, as by `e` or `q2`.
+pub fn is_own_variable(name: &str) -> bool {
+    matches!(name.trim_end_matches(|character: char| character.is_ascii_digit()), "e" | "f" | "p" | "q")
 }
 
 impl Builder<'_> {
@@ -62,7 +67,7 @@ impl Builder<'_> {
             let (site, element) = self.written(id);
             let is_modulated = element.value.iter().flat_map(|value| names_read(value.text())).any(|(name, _)| {
                 let is_parameter = matches!(self.values.get(&name), Some(Term::Parameter(_)));
-                name.contains('.') || (varying.contains(name.as_str()) && !is_parameter)
+                !is_parameter && (name.contains('.') || varying.contains(name.as_str()))
             });
             if !is_modulated && element.law.is_empty() {
                 let input = Term::Input(InputId(self.graph.inputs.len()));
@@ -83,7 +88,7 @@ impl Builder<'_> {
         if !site.is_element() {
             self.check_spelling(&name, site);
         }
-        let meaning = match name.as_str() {
+        let meaning = match self.local(&name) {
             "t" => Some("time"),
             "s" => Some("the Laplace variable"),
             "pi" => Some("the number π"),
@@ -126,7 +131,13 @@ impl Builder<'_> {
         }
     }
 
+    /// The name as its component has it.
+    fn local<'n>(&self, name: &'n str) -> &'n str {
+        name.rsplit_once('.').filter(|_| self.expansion.is_some()).map_or(name, |parts| parts.1)
+    }
+
     pub(super) fn check_spelling(&mut self, name: &str, site: Site) {
+        let name = self.local(name);
         if is_name(name) {
             return;
         }

@@ -105,7 +105,7 @@ impl<'a> Builder<'a> {
 }
 
 /// Whether the element's value is the parameter of its own name.
-pub(super) fn has_plain_value(element: &crate::model::Element) -> bool {
+pub fn has_plain_value(element: &crate::model::Element) -> bool {
     matches!(element.kind, Kind::R | Kind::C | Kind::I | Kind::TF | Kind::GY | Kind::RS)
         && element.law.is_empty()
         && element.energy.is_none()

@@ -9,7 +9,8 @@ use super::names::is_quantity;
 use super::site::Site;
 use super::variables::split_member;
 use super::*;
-use crate::diagnostic::{Code, Diagnostic, did_you_mean, excerpt, nearest};
+use crate::components::within;
+use crate::diagnostic::{Code, Diagnostic, did_you_mean, excerpt, listed, nearest};
 use crate::model::Value;
 use crate::units::{Quantity, TOO_MANY_DIGITS, parse_quantity, quantity};
 
@@ -115,14 +116,23 @@ impl Builder<'_> {
     }
 
     fn look_up(&self, name: &str, site: Site, scope: Scope) -> Result<Term, Unresolved> {
-        if let Some((owner, member)) = name.split_once('.') {
-            return self.look_up_member(name, owner, member);
+        if let Some((owner, member)) = name.rsplit_once('.').filter(|_| !self.values.contains_key(name)) {
+            return match self.expansion {
+                Some(expansion) if expansion.is_lost(name) => Err(None),
+                Some(expansion) if expansion.instances.contains_key(owner) => {
+                    Err(Some(self.unknown_within(name, owner, site)))
+                }
+                _ => self.look_up_member(name, owner, member),
+            };
         }
-        if let Scope::Law(element) = scope
-            && let Some(variable) = self.variable(element, name)
-            && !matches!(variable.role, Role::Power | Role::Energy)
-        {
-            return Ok(Term::Variable(variable));
+        if let (Scope::Law(element), true) = (scope, is_own_variable(name)) {
+            if let Some(variable) = self.variable(element, name) {
+                return Ok(Term::Variable(variable));
+            }
+            // Only here is it known that the name is no variable, and so is one of the instance's.
+            if let Some((instance, _)) = self.expansion.and(self.graph[element].name.rsplit_once('.')) {
+                return self.look_up(&format!("{instance}.{name}"), site, scope);
+            }
         }
         match (name, self.values.get(name)) {
             (_, Some(term)) => Ok(term.clone()),
@@ -159,6 +169,21 @@ impl Builder<'_> {
                 Err(Some((cause, hint)))
             }
         }
+    }
+
+    fn unknown_within(&self, name: &str, instance: &str, site: Site) -> (String, String) {
+        let (cause, hint) = self.unknown(name, site, Scope::Constant);
+        let own = self.values.keys().filter_map(|known| within(known, instance)).filter(|own| !own.contains('.'));
+        let hint = match own.clone().next() {
+            _ if self.owners.contains_key(name) => hint,
+            _ if within(site.name, instance).is_some() => {
+                "a component reads only its own names: declare it there, and give it a value in the instance's `set`"
+                    .into()
+            }
+            Some(_) => format!("`{instance}` has {}, and its elements' variables after another dot", listed(own)),
+            None => format!("a variable within an instance is written `{instance}.element.variable`"),
+        };
+        (cause, hint)
     }
 
     /// The cause and the hint for a bare name that means nothing.

@@ -29,10 +29,18 @@ fn set_value(model: &mut Model, graph: &Graph, name: &str, value: Value) -> Opti
         *waveform = Some(value);
         return Some(vec!["inputs".into(), key.clone()]);
     }
+    if let Some((instance, within)) = name.split_once('.') {
+        let inputs = graph.inputs.iter().map(|input| &input.name);
+        graph.parameters.iter().map(|parameter| &parameter.name).chain(inputs).find(|known| *known == name)?;
+        let (key, element) = model.elements.iter_mut().find(|(key, _)| normal_name(key) == instance)?;
+        element.set.insert(within.into(), value);
+        return Some(vec!["elements".into(), key.clone(), "set".into(), within.into()]);
+    }
     let plain =
         graph.parameters.iter().find(|parameter| parameter.name == name).and_then(|parameter| parameter.element);
     let source = || graph.inputs.iter().find(|input| input.name == name)?.source;
-    let (key, element) = model.elements.get_index_mut(plain.or_else(source)?.0)?;
+    let written = graph.flat(model).elements.get_index(plain.or_else(source)?.0)?.0.clone();
+    let (_, key, element) = model.elements.get_full_mut(&written)?;
     if plain.is_some() && !is_quantity(value.text()) {
         // As the element's value, an expression would declare no parameter, and whatever reads it would break.
         element.value = None;

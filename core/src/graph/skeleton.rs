@@ -9,6 +9,7 @@ use crate::model::Model;
 /// a resistance on each of its bonds, which takes either causality. So a conflict here is one that no mending of a law
 /// can remove. `None` where a bond is missing, since that bond might remove it.
 pub(crate) fn skeleton(model: &Model, graph: &Graph) -> Option<Graph> {
+    let model = graph.flat(model);
     if graph.bonds.len() != model.bonds.len() {
         return None;
     }

@@ -29,7 +29,14 @@ impl Builder<'_> {
                     let bond = BondId(self.graph.bonds.len());
                     ends[from.0].push(End { bond, port: from_port });
                     ends[to.0].push(End { bond, port: to_port });
-                    self.graph.bonds.push(Bond { from, to, name: name.clone(), number, domain: None });
+                    self.graph.bonds.push(Bond {
+                        from,
+                        to,
+                        name: name.clone(),
+                        number,
+                        is_turned: false,
+                        domain: None,
+                    });
                     Owner::Bond(bond)
                 }
                 _ => {
@@ -44,7 +51,8 @@ impl Builder<'_> {
                     Owner::LostBond
                 }
             };
-            if let Some(name) = name {
+            let others = self.expansion.into_iter().flat_map(|expansion| expansion.routes[index].names.clone());
+            for name in name.into_iter().chain(others) {
                 self.declare_bond(name, bond, site.key("name"));
             }
         }
@@ -66,7 +74,11 @@ impl Builder<'_> {
     }
 
     fn end(&mut self, written: &str, site: Site, number: usize) -> Option<(ElementId, Option<usize>)> {
-        let (name, port) = crate::model::Bond::split_end(written);
+        let (name, port) = match written.rsplit_once('.').filter(|_| self.expansion.is_some()) {
+            Some((name, port)) if self.owners.contains_key(name) => (name, Some(port.trim())),
+            Some(_) => (written, None),
+            None => crate::model::Bond::split_end(written),
+        };
         let name = normal_name(name);
         // An element whose name has a dot is refused for that, and not again at each of its bonds.
         let whole = port.and_then(|_| self.owners.get(&*normal_name(written)));
@@ -119,7 +131,8 @@ impl Builder<'_> {
         let (element, other) = (self.graph[from].name.clone(), self.graph[to].name.clone());
         let (kind, path) = (self.graph[from].kind.name(), ["bonds".into(), (number - 1).to_string()]);
         if self.graph[to].kind.is_junction() {
-            (self.graph.bonds[id.0].from, self.graph.bonds[id.0].to) = (to, from);
+            let bond = &mut self.graph.bonds[id.0];
+            (bond.from, bond.to, bond.is_turned) = (to, from, true);
             let message = format!("bond {number} points out of the {kind} `{element}`, so it was turned round");
             let hint = format!("power is positive into an R, C or I: write [\"{other}\", \"{element}\"]");
             self.report(Diagnostic::warning(Code::BondTurned, message).at(path).naming([element]).with_hint(hint));
@@ -153,7 +166,7 @@ impl Builder<'_> {
             Kind::Se | Kind::Sf | Kind::C | Kind::I => Some(1),
             Kind::R => Some(self.written(id).1.law.len().max(1)),
             Kind::TF | Kind::GY | Kind::RS => Some(2),
-            Kind::IC | Kind::Zero | Kind::One => None,
+            Kind::IC | Kind::Zero | Kind::One | Kind::Port | Kind::Component => None,
         }
     }
 

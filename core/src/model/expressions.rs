@@ -29,7 +29,7 @@ impl Model {
         for element in self.elements.values_mut() {
             element.law.iter_mut().for_each(|law| *law = rewrite(law, Scope::Law));
             energies.extend(&mut element.energy);
-            values.extend(element.value.iter_mut().chain(element.initial.values_mut()));
+            values.extend(element.value.iter_mut().chain(element.initial.values_mut()).chain(element.set.values_mut()));
         }
         values.extend(self.parameters.values_mut().filter_map(|parameter| parameter.value.as_mut()));
         values.extend(self.inputs.values_mut().flatten().chain(self.assumptions.values_mut()));

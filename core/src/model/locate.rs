@@ -65,6 +65,11 @@ impl<'a> Index<'a> {
                 let table = self.child(root, table)?;
                 self.child(table.value, name)
             });
+            // What is within an instance is placed at the instance.
+            let entry = entry.or_else(|| {
+                let elements = self.child(root, "elements")?;
+                self.child(elements.value, name.split_once('.')?.0)
+            });
             return Some(entry?.key.span(self.file));
         };
         let mut entry = self.child(root, first)?;

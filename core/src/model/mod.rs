@@ -11,6 +11,8 @@ mod schema;
 mod value;
 mod write;
 
+use std::sync::Arc;
+
 use indexmap::IndexMap;
 
 pub use block::{Block, BlockKey, BlockKind, Holds};
@@ -42,7 +44,7 @@ pub struct Model {
     pub signals: IndexMap<String, Signal>,
     pub events: IndexMap<String, Event>,
     pub assumptions: IndexMap<String, Value>,
-    pub components: Option<RawJson>,
+    pub components: IndexMap<String, Arc<Self>>,
     pub simulation: Simulation,
     pub layout: Layout,
     /// The `$schema` key.
@@ -74,7 +76,7 @@ pub struct Parameter {
 pub struct Element {
     pub kind: Kind,
     /// The type as the file has it, where that is not the usual name: `"MTF"`, `"se"`, the number 1.
-    /// It is saved for as long as it still means `kind`.
+    /// It is saved for as long as it still means `kind`. An instance's names its component.
     pub spelling: Option<Value>,
     pub value: Option<Value>,
     /// One equation, or one for each port of a resistor.
@@ -83,10 +85,12 @@ pub struct Element {
     /// By variable: `q`, `e`, `p2`.
     pub initial: IndexMap<String, Value>,
     pub domain: Option<Domain>,
+    /// An instance's values for its component's parameters and inputs.
+    pub set: IndexMap<String, Value>,
     pub notes: Option<String>,
 }
 
-/// Each end is an element's name, with a port number where it needs one: `"coil.1"`.
+/// Each end is an element's name, with a port where it needs one: `"coil.1"`, `"motor.shaft"`.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Bond {
     pub from: String,
@@ -131,8 +135,19 @@ pub enum Tolerance {
 }
 
 impl Model {
-    pub fn names_files(&self) -> bool {
-        self.signals.values().any(|signal| matches!(signal, Signal::Block(block) if block.values.contains_key("file")))
+    /// Its data files and components' files, without those that the latter name in turn.
+    pub fn files_named(&self) -> Vec<&str> {
+        let tables = self.signals.values().filter_map(|signal| match signal {
+            Signal::Block(block) => block.values.get("file").map(Value::text),
+            Signal::Expression(_) => None,
+        });
+        let components =
+            self.elements.values().map(Element::component).filter(|name| crate::components::names_a_file(name));
+        tables
+            .chain(components)
+            .map(str::trim)
+            .chain(self.components.values().flat_map(|own| own.files_named()))
+            .collect()
     }
 }
 
@@ -143,8 +158,17 @@ impl Simulation {
 
 impl Element {
     pub fn new(kind: Kind) -> Self {
-        let (law, initial) = Default::default();
-        Self { kind, spelling: None, value: None, law, energy: None, initial, domain: None, notes: None }
+        let (law, initial, set) = Default::default();
+        Self { kind, spelling: None, value: None, law, energy: None, initial, domain: None, set, notes: None }
+    }
+
+    pub fn instance_of(component: &str) -> Self {
+        Self { spelling: Some(Value::quoted(component.into())), ..Self::new(Kind::Component) }
+    }
+
+    /// What an instance is of. It is empty for other elements.
+    pub fn component(&self) -> &str {
+        self.spelling.as_ref().filter(|_| self.kind == Kind::Component).map_or("", Value::text)
     }
 }
 
@@ -153,7 +177,7 @@ impl Bond {
         Self { from: from.into(), to: to.into(), name: None }
     }
 
-    /// The element's name and the text of the port number in one end of a bond.
+    /// The element's name and the text of the port in one end of a bond.
     pub fn split_end(end: &str) -> (&str, Option<&str>) {
         match end.split_once('.') {
             Some((element, port)) => (element.trim(), Some(port.trim())),

@@ -5,10 +5,12 @@ use indexmap::IndexSet;
 use super::json::{Json, tidy};
 use super::reader::{Fields, Reader, raw, whole_number};
 use super::*;
-use crate::diagnostic::{Code, Diagnostic, excerpt};
+use crate::components::{library, names_a_file};
+use crate::diagnostic::{Code, Diagnostic, did_you_mean, excerpt, nearest};
 
 pub const MAX_FILE_BYTES: usize = 256 << 20;
 pub const MAX_ELEMENTS: usize = 1_000_000;
+const MOST_NESTED_DEFINITIONS: usize = 32;
 
 /// In the order in which a new file has them.
 pub(super) const MODEL_KEYS: &[&str] = &[
@@ -28,11 +30,26 @@ pub(super) const MODEL_KEYS: &[&str] = &[
     "layout",
     "meta",
 ];
+pub(super) const COMPONENT_KEYS: &[&str] = &[
+    "name",
+    "notes",
+    "parameters",
+    "inputs",
+    "components",
+    "elements",
+    "bonds",
+    "signals",
+    "events",
+    "assumptions",
+    "layout",
+];
+const INSTANCE_KEYS: &[&str] = &["type", "set", "notes"];
+const PORT_KEYS: &[&str] = &["type", "law", "domain", "notes"];
 pub(super) const ELEMENT_KEYS: &[&str] = &["type", "value", "law", "energy", "initial", "domain", "notes"];
 pub(super) const EVENT_KEYS: &[&str] = &["when", "set", "stop", "dwell", "notes"];
 pub(super) const SIMULATION_KEYS: &[&str] = &["stop", "points", "from", "solver", "step", "rtol", "atol", "outputs"];
 pub(super) const TYPES: &[&str] =
-    &["Se", "Sf", "R", "C", "I", "TF", "GY", "RS", "IC", "0", "1", "MSe", "MSf", "MR", "MTF", "MGY"];
+    &["Se", "Sf", "R", "C", "I", "TF", "GY", "RS", "IC", "0", "1", "MSe", "MSf", "MR", "MTF", "MGY", "port"];
 pub(super) const DOMAINS: &[&str] = &[
     "electrical",
     "translation",
@@ -59,7 +76,7 @@ pub fn parse_model_leniently(text: &str) -> (Option<Model>, Vec<Diagnostic>) {
         return (None, vec![Diagnostic::file_too_large()]);
     }
     let file = tidy(text);
-    let mut reader = Reader { file: &file, diagnostics: Vec::new(), element: None };
+    let mut reader = Reader { file: &file, diagnostics: Vec::new(), element: None, components: Vec::new() };
     let model = match Json::parse(&file) {
         Ok(json) => reader.model(json),
         Err(diagnostic) => return (None, vec![*diagnostic]),
@@ -79,9 +96,30 @@ impl<'a> Reader<'a> {
             self.report(Json(&json.0[..1]), Diagnostic::too_many_elements());
             return None;
         }
-        Some(Model {
-            name: self.text_at(&fields, "name", what),
-            notes: self.text_at(&fields, "notes", what),
+        Some(self.contents(&fields, [elements, bonds], what))
+    }
+
+    fn component(&mut self, name: &str, json: Json<'a>) -> Option<Arc<Model>> {
+        let (what, start) = (&format!("component `{name}`"), Json(&json.0[..1]));
+        if Kind::from_name(name).is_some() || names_a_file(name) {
+            let message = format!("a component cannot be named `{}`, which is a type or a file", excerpt(name));
+            self.report(start, Diagnostic::error(Code::DuplicateName, message).with_hint("rename it"));
+        }
+        if self.components.len() > MOST_NESTED_DEFINITIONS {
+            let message = format!("components are nested more than {MOST_NESTED_DEFINITIONS} deep");
+            self.report(start, Diagnostic::error(Code::Limit, message));
+            return None;
+        }
+        let fields = self.fields(json, what, COMPONENT_KEYS)?;
+        Some(Arc::new(self.contents(&fields, ["elements", "bonds"].map(|key| fields.get(key)), what)))
+    }
+
+    fn contents(&mut self, fields: &Fields<'a>, [elements, bonds]: [Option<Json<'a>>; 2], what: &str) -> Model {
+        let components = fields.get("components").and_then(|json| json.entries(usize::MAX)).unwrap_or_default();
+        self.components.push(components.iter().filter_map(|(key, _)| Some(key.string()?.trim().into())).collect());
+        let model = Model {
+            name: self.text_at(fields, "name", what),
+            notes: self.text_at(fields, "notes", what),
             parameters: self.map(fields.get("parameters"), "`parameters`", Self::parameter),
             inputs: self.map(fields.get("inputs"), "`inputs`", |reader, name, json| match json.is_null() {
                 true => Some(None),
@@ -97,14 +135,16 @@ impl<'a> Reader<'a> {
             signals: self.map(fields.get("signals"), "`signals`", Self::signal),
             events: self.map(fields.get("events"), "`events`", Self::event),
             assumptions: self.values(fields.get("assumptions"), "`assumptions`"),
-            components: fields.get("components").map(raw),
+            components: self.map(fields.get("components"), "`components`", Self::component),
             simulation: fields.get("simulation").and_then(|json| self.simulation(json)).unwrap_or_default(),
             layout: fields.get("layout").and_then(|json| self.layout(json)).unwrap_or_default(),
             schema: fields.get("$schema").map(raw),
             meta: fields.get("meta").map(raw),
             key_order: KeyOrder(fields.0.iter().map(|&(key, _)| key).collect()),
             files: Files::default(),
-        })
+        };
+        self.components.pop();
+        model
     }
 
     /// `None` for a newer format, of which nothing else can be judged.
@@ -142,7 +182,22 @@ impl<'a> Reader<'a> {
     fn element(&mut self, name: &str, json: Json<'a>) -> Option<Element> {
         let what = &format!("element `{name}`");
         self.expect(json.is_object().then_some(()), json, what, r#"an object such as {"type": "R", "value": 2}"#)?;
-        let fields = self.fields(json, what, ELEMENT_KEYS)?;
+        let entries = json.entries(usize::MAX).unwrap_or_default();
+        let named =
+            entries.iter().find(|(key, _)| key.0 == "\"type\"").and_then(|&(_, json)| Some((json, json.string()?)));
+        let known = named.as_ref().and_then(|named| Kind::from_name(&named.1));
+        if let Some((written, component)) = named.filter(|_| known.is_none())
+            && self.is_component(component.trim(), written, what)?
+        {
+            let fields = self.fields(json, what, INSTANCE_KEYS)?;
+            let set = self.values(fields.get("set"), &format!("the `set` of {what}"));
+            return Some(Element {
+                set,
+                notes: self.text_at(&fields, "notes", what),
+                ..Element::instance_of(&component)
+            });
+        }
+        let fields = self.fields(json, what, if known == Some(Kind::Port) { PORT_KEYS } else { ELEMENT_KEYS })?;
         let written = self.required(&fields, "type", json, what, r#""R", or another of Se Sf C I TF GY RS IC 0 1"#);
         let kind = written.and_then(|json| self.word(json, "type", what, TYPES)).and_then(Kind::from_name);
         let of_initial = &format!("the `initial` of {what}");
@@ -167,12 +222,31 @@ impl<'a> Reader<'a> {
             initial,
             domain: domain.and_then(|word| serde_json::from_value(word.into()).ok()),
             notes: self.text_at(&fields, "notes", what),
+            set: IndexMap::new(),
             kind: kind?,
             spelling: written
                 .filter(|json| json.0.get(1..json.0.len() - 1) != kind.map(Kind::name))
                 .and_then(|json| self.value(json, what))
                 .filter(|spelling| Kind::from_name(spelling.text()) == kind),
         })
+    }
+
+    /// `None` after reporting what is a slip for one.
+    fn is_component(&mut self, name: &str, written: Json, what: &str) -> Option<bool> {
+        let own = self.components.iter().flatten().map(String::as_str);
+        if own.clone().any(|own| own == name) || names_a_file(name) || library::find(name).is_some() {
+            return Some(true);
+        }
+        if name.chars().count() <= 3 || self.diagnostics.len() > crate::diagnostic::MAX_DIAGNOSTICS {
+            return Some(false);
+        }
+        let Some(meant) = nearest(name, own.chain(library::all().iter().map(|part| part.name))) else {
+            return Some(false);
+        };
+        let message = format!("{what} has an unknown type `{}`{}", excerpt(name), did_you_mean(Some(meant)));
+        let hint = "a type may be a key of `components`, a file that ends in .json, or a part in `halfarrow library`";
+        self.report(written, Diagnostic::error(Code::UnknownName, message).with_hint(hint));
+        None
     }
 
     fn bond(&mut self, number: usize, json: Json<'a>) -> Option<Bond> {

@@ -11,6 +11,8 @@ pub(super) struct Reader<'a> {
     pub diagnostics: Vec<Diagnostic>,
     /// The element being read, which its diagnostics name.
     pub element: Option<String>,
+    /// The names of the components of each model that is being read, the outermost first.
+    pub components: Vec<Vec<String>>,
 }
 
 /// The known keys of one object.

@@ -2,7 +2,7 @@
 
 use serde_json::{Map, Value as Json, json};
 
-use super::read::{DOMAINS, TYPES};
+use super::read::{COMPONENT_KEYS, DOMAINS, TYPES};
 use super::{BlockKind, FORMAT_VERSION, Holds, Simulation};
 
 /// Draft 7, which editors support best.
@@ -16,8 +16,8 @@ pub fn schema() -> Json {
             ("notes", text(), "Assumptions, sources and range of validity."),
             ("parameters", table(parameter()), "Constants. Each may read the others; null is a symbol with no value."),
             ("inputs", table(value_or_null()), "Signals from outside, as expressions of t and parameters."),
-            ("components", json!({"type": "object"}), "Reusable submodels, which this version cannot expand."),
-            ("elements", table(element()), "The elements and junctions, by name."),
+            ("components", table(json!({"$ref": "#/definitions/component"})), "Submodels. Each one's name is a type."),
+            ("elements", table(json!({"anyOf": [element(), instance()]})), "The elements and junctions, by name."),
             ("bonds", list(bond()), "Each is [from, to]. The half arrow, positive power, points at `to`."),
             ("signals", table(signal()), "Named expressions and blocks."),
             ("events", table(event()), "What happens when a condition turns from false to true."),
@@ -27,7 +27,11 @@ pub fn schema() -> Json {
             ("meta", json!({}), "Anything, for other programs. It is kept as it is."),
         ],
     );
-    let mut schema = json!({"$schema": "http://json-schema.org/draft-07/schema#", "title": "Halfarrow model"});
+    let shared = COMPONENT_KEYS.iter().map(|&key| (key.to_owned(), json!({"$ref": format!("#/properties/{key}")})));
+    let component =
+        json!({"type": "object", "properties": shared.collect::<Map<_, _>>(), "additionalProperties": false});
+    let mut schema = json!({"$schema": "http://json-schema.org/draft-07/schema#", "title": "Halfarrow model",
+        "definitions": {"component": component}});
     if let (Some(schema), Json::Object(model)) = (schema.as_object_mut(), model) {
         schema.extend(model);
     }
@@ -64,11 +68,24 @@ fn element() -> Json {
     )
 }
 
+fn instance() -> Json {
+    let parts = Vec::from_iter(crate::components::library::all().iter().map(|part| part.name));
+    let component = json!({"anyOf": [{"enum": parts}, text()], "not": word(TYPES)});
+    object(
+        &["type"],
+        [
+            ("type", component, "A key of `components`, a model file, or a part of the library."),
+            ("set", table(value()), "Values for its parameters, and signals for its inputs."),
+            notes(),
+        ],
+    )
+}
+
 fn bond() -> Json {
     let named = object(
         &["from", "to"],
         [
-            ("from", text(), "An element, or a port such as coil.1."),
+            ("from", text(), "An element, or a port such as coil.1 or motor.shaft."),
             ("to", text(), "The end that the half arrow points at."),
             ("name", text(), "Gives the variables name.e, name.f and name.power."),
         ],

@@ -86,7 +86,7 @@ fn the_schema_has_the_keys_that_are_read() {
     let schema = schema();
     for (object, keys) in [
         ("", MODEL_KEYS),
-        ("/properties/elements/additionalProperties", ELEMENT_KEYS),
+        ("/properties/elements/additionalProperties/anyOf/0", ELEMENT_KEYS),
         ("/properties/signals/additionalProperties/anyOf/1", &["type", "input", "initial", "notes"]),
         ("/properties/events/additionalProperties", EVENT_KEYS),
         ("/properties/simulation", SIMULATION_KEYS),

@@ -57,9 +57,4 @@ impl RawJson {
     pub fn text(&self) -> &str {
         &self.0
     }
-
-    /// Whether it is `null`, or an object or list with nothing in it.
-    pub fn is_empty(&self) -> bool {
-        self.0 == "null" || self.0.chars().all(|character| "{}[]".contains(character) || character.is_whitespace())
-    }
 }

@@ -1,15 +1,19 @@
 //! From a [`Model`] to a file's text, with one element, bond or signal to a line so that diffs are small.
 
 use super::json::quote;
-use super::read::MODEL_KEYS;
+use super::read::{COMPONENT_KEYS, MODEL_KEYS};
 use super::*;
 
 pub fn write_model(model: &Model) -> String {
+    sections(model, MODEL_KEYS) + "\n"
+}
+
+fn sections(model: &Model, known: &[&'static str]) -> String {
     // A key that the file did not have goes after the one that it follows in a new file.
-    let mut keys = model.key_order.0.clone();
+    let mut keys = Vec::from_iter(model.key_order.0.iter().copied().filter(|key| known.contains(key)));
     let mut next = 0;
-    for key in MODEL_KEYS {
-        match keys.iter().position(|known| known == key) {
+    for key in known {
+        match keys.iter().position(|written| written == key) {
             Some(place) => next = place + 1,
             None => {
                 keys.insert(next, key);
@@ -18,7 +22,7 @@ pub fn write_model(model: &Model) -> String {
         }
     }
     let entries = keys.into_iter().filter_map(|key| Some(entry(key, section(model, key)?)));
-    lines('{', entries, '}', 0) + "\n"
+    lines('{', entries, '}', 0)
 }
 
 fn section(model: &Model, key: &str) -> Option<String> {
@@ -29,7 +33,7 @@ fn section(model: &Model, key: &str) -> Option<String> {
         "notes" => text(&model.notes),
         "parameters" => table(&model.parameters, 1, parameter),
         "inputs" => table(&model.inputs, 1, |waveform| value(waveform).unwrap_or("null".into())),
-        "components" => model.components.as_ref().map(|json| json.0.clone()),
+        "components" => table(&model.components, 1, |own| sections(own, COMPONENT_KEYS).replace('\n', "\n    ")),
         "elements" => table(&model.elements, 1, element).or(Some("{}".into())),
         "bonds" => list(&model.bonds, 1, bond).or(Some("[]".into())),
         "signals" => table(&model.signals, 1, signal),
@@ -48,7 +52,8 @@ fn parameter(parameter: &Parameter) -> String {
 }
 
 fn element(element: &Element) -> String {
-    let spelling = element.spelling.as_ref().filter(|spelling| Kind::from_name(spelling.text()) == Some(element.kind));
+    let is_true = |spelling: &&Value| Kind::from_name(spelling.text()).unwrap_or(Kind::Component) == element.kind;
+    let spelling = element.spelling.as_ref().filter(is_true);
     let law = match &element.law[..] {
         [only] => Some(quote(only)),
         laws => texts(laws),
@@ -60,6 +65,7 @@ fn element(element: &Element) -> String {
         ("energy", value(&element.energy)),
         ("initial", values(&element.initial)),
         ("domain", element.domain.and_then(|domain| serde_json::to_string(&domain).ok())),
+        ("set", values(&element.set)),
         ("notes", text(&element.notes)),
     ])
 }

@@ -25,6 +25,7 @@ fn described(graph: &Graph, id: ElementId) -> String {
         Kind::GY => "gyrator",
         Kind::Zero => "0-junction",
         Kind::One => "1-junction",
+        other @ (Kind::Port | Kind::Component) => other.name(),
     };
     format!("the {noun} `{}`", graph[id].name)
 }

@@ -58,11 +58,34 @@ const BY_HAND: &[(&str, &str, &str)] = &[
          m.p' = coil.p1^2/(2*L0*d*(1 + coil.q2/d)^2) |- k*spring.q - b*m.p/m",
         "coil.f1' = (V - R*coil.f1 |- coil.f1*L0*m.f/d)/(L0*(1 + coil.q2/d)); coil.q2' = m.f; spring.e' = k*m.f
          m.f' = (coil.f1^2*L0/(2*d) - spring.e - b*m.f)/m"),
+    ("bouncing-ball", "m.p' = 0 |- m*g; ball.q' = m.p/m", "m.f' = 0 |- g; height' = m.f"),
+    ("thermostat",
+        "block.q' = P*(1 - hot.y) |- (block.q/block - room)/loss",
+        "temperature' = (P - P*hot.y |- (temperature - room)/loss)/block"),
+    ("radiative-cooling",
+        "ball.C.q' = glow.eps*glow.sigma*glow.A*(walls^4 |- (ball.C.q/ball.C)^4)",
+        "ball.T' = glow.eps*glow.sigma*glow.A*(walls^4 |- ball.T^4)/ball.C"),
+];
+
+/// Of the larger examples, one equation by hand.
+#[rustfmt::skip]
+const ONE_BY_HAND: &[(&str, &str)] = &[
+    ("geared-drive", "motor.L.p' = V - motor.R*motor.L.p/motor.L |- motor.K*motor.J.p/motor.J"),
+    ("hydraulic-cylinder", "end.spring.q' = 2*m.p/m |- m.p/m"),
+    ("pneumatic-chamber", "spring.q' = 2*m.p/m |- m.p/m"),
+    ("servo-axis", "motor.L.p' = drive |- motor.R*motor.L.p/motor.L - motor.K*motor.J.p/motor.J"),
+    ("conveyor", "m.p' = belt.k*belt.spring.q + belt.b*(belt.r*J.p/J - m.p/m) |- b*m.p/m"),
+    ("belt-stage", "copper.C.q' = motor.R*(motor.L.p/motor.L)^2 |- air.h*air.A*(copper.C.q/copper.C - air.Ta)"),
 ];
 
 #[test]
 fn state_equations_by_hand_pass_on_every_example_and_a_wrong_sign_does_not() {
-    assert!(examples::all().iter().all(|example| BY_HAND.iter().any(|row| row.0 == example.name)));
+    assert_eq!(BY_HAND.len() + ONE_BY_HAND.len(), examples::all().len());
+    for &(name, answer) in ONE_BY_HAND {
+        let verdicts =
+            [answer.replace('|', ""), answer.replace("|-", "+")].map(|text| equations(&example(name), &text));
+        assert!(verdicts[0].0 == Verdict::Unfinished && verdicts[1].0 == Verdict::Wrong, "{name}: {verdicts:?}");
+    }
     for &(name, energy, power) in BY_HAND {
         let model = example(name);
         for answer in [energy, power] {
@@ -138,9 +161,13 @@ fn transfer_functions_by_hand_pass_on_every_linear_example_and_a_wrong_sign_does
     }
     for other in examples::all().iter().filter(|example| by_hand.iter().all(|row| row.0 != example.name)) {
         let model = example(other.name);
-        let input = analyse(&model, &[]).graph.inputs[0].name.clone();
+        let Some(input) = analyse(&model, &[]).graph.inputs.first().map(|input| input.name.clone()) else { continue };
         let (verdict, text) = function(&model, [&input, &model.simulation.outputs[0]], "1/s");
-        assert!(verdict == Verdict::Unmarked && text.contains("linear"), "{}: {text}", other.name);
+        assert!(
+            verdict == Verdict::Unmarked && ["linear", "switches"].iter().any(|word| text.contains(word)),
+            "{}: {text}",
+            other.name
+        );
     }
 }
 
@@ -165,13 +192,16 @@ fn a_wrong_transfer_function_is_told_where_it_fails() {
     }
 }
 
-/// Every assignment is tried. Those that pass are the ones that a plain count of each element's strokes allows.
+/// Every assignment is tried, or in a large graph all within two strokes of ours. Those that pass are the ones that a plain count of each element's strokes allows.
 #[test]
 fn just_the_valid_strokes_pass_on_every_example() {
     for example in examples::all() {
         let Analysis { graph, system, causality, .. } = analyse(&parse_model(example.text).0.unwrap(), &[]);
         let (system, mut preferred) = (system.unwrap(), 0);
-        for choice in 0..1_u32 << graph.bonds.len() {
+        let (count, all) = (graph.bonds.len(), 1_u32 << graph.bonds.len());
+        let ours: u32 =
+            graph.bond_ids().map(|id| u32::from(causality.strokes[id.0] == Some(graph[id].to)) << id.0).sum();
+        for choice in (0..all).filter(|choice| count <= 13 || (choice ^ ours).count_ones() <= 2) {
             let end = |bond: BondId| if choice >> bond.0 & 1 == 1 { graph[bond].to } else { graph[bond].from };
             let strokes = Vec::from_iter(graph.bond_ids().map(|bond| Some(end(bond))));
             let is_lawful = |id: ElementId| {
@@ -182,6 +212,7 @@ fn just_the_valid_strokes_pass_on_every_example() {
                     Kind::Sf | Kind::Zero | Kind::TF => near == 1,
                     Kind::One => near == all - 1,
                     Kind::GY => near != 1,
+                    Kind::RS => end(graph[id].ports[1]) == id,
                     _ => true,
                 }
             };

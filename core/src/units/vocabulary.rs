@@ -24,7 +24,7 @@ impl Aspect {
             Kind::R | Kind::RS => Some(Self::Resistance),
             Kind::C => Some(Self::Compliance),
             Kind::I => Some(Self::Inertance),
-            Kind::TF | Kind::GY | Kind::IC | Kind::Zero | Kind::One => None,
+            _ => None,
         }
     }
 

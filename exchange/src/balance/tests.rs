@@ -68,7 +68,8 @@ fn the_stack_ends_on_the_supply_line_but_for_the_residual() {
             assert!((gap - audit.history[row].residual).abs() <= 1e-12 * audit.scale);
             assert_eq!(chart.panels[1].series[0].points[row].y, audit.history[row].residual);
         }
-        assert_eq!(chart.panels[1].marks.len(), usize::from(text == OSCILLATOR));
+        let faults = chart.panels[1].marks.iter().filter(|mark| matches!(mark, crate::chart::Mark::Dot(..)));
+        assert_eq!(faults.count(), usize::from(text == OSCILLATOR));
     }
 }
 

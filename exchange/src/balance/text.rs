@@ -4,6 +4,7 @@ use halfarrow_core::diagnostic::listed;
 use halfarrow_core::graph::{ElementId, Graph};
 use halfarrow_sim::{Account, Audit, Part, Run, rounded};
 
+use super::{INSTANCE_HEADINGS, instance_rows};
 use crate::plain::table;
 
 /// Of each total, the table shows this many elements.
@@ -13,6 +14,10 @@ const MOST_ROWS: usize = 25;
 pub fn audit_text(graph: &Graph, run: &Run, audit: &Audit, efficiency: Option<([ElementId; 2], f64)>) -> String {
     let end = run.time.last().copied().unwrap_or(run.stop);
     let mut text = format!("Energy from t = 0 to {} s\n\n{}\n", rounded(end, 6), table(&balance_rows(graph, audit)));
+    let instances = instance_rows(graph, audit);
+    if !instances.is_empty() {
+        text += &format!("{}\n", table(&[vec![INSTANCE_HEADINGS.map(String::from)], instances].concat()));
+    }
     if !audit.left_out.is_empty() {
         let names = listed(audit.left_out.iter().map(|&id| &graph[id].name));
         text += &format!("Left out, since effort times flow is not a power on pneumatic and pseudo bonds: {names}.\n");

@@ -72,10 +72,8 @@ impl Owners {
             text.split(|next: char| !next.is_alphanumeric() && !"._".contains(next)).filter(|_| !is_of_matrices);
         let symbol = |name: &str| {
             // A name with `_0` is a value at the operating point.
-            let elements = match name.split_once('.') {
-                Some((owner, _)) => self.of_variables.get(owner),
-                None => self.of_names.get(name).or_else(|| self.of_names.get(name.strip_suffix("_0")?)),
-            };
+            let named = self.of_names.get(name).or_else(|| self.of_names.get(name.strip_suffix("_0")?));
+            let elements = named.or_else(|| self.of_variables.get(name.rsplit_once('.')?.0));
             let spellings = [name.into(), format!("der({name})"), format!("der(der({name}))")];
             Some(Symbol {
                 name: name.into(),

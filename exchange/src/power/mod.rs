@@ -5,6 +5,7 @@ mod reading;
 #[cfg(test)]
 mod tests;
 
+use std::collections::HashMap;
 use std::sync::Arc;
 
 use halfarrow_core::Analysis;
@@ -16,7 +17,7 @@ use halfarrow_sim::{Account, Part, Run};
 pub use legend::Legend;
 pub use reading::Reading;
 
-use crate::balance::{Activity, empty_level, ranking};
+use crate::balance::{Activity, accounts_by_instance, empty_level, percent, ranking};
 use crate::diagram::{Dressing, Flow, Gauge};
 use crate::figures::with_prefix;
 
@@ -111,6 +112,23 @@ impl Playback {
             };
             dressing.elements.insert(graph[account.element].name.clone(), gauge);
         }
+        for (name, accounts) in accounts_by_instance(graph, audit) {
+            let of = |part| accounts.iter().filter(move |own| own.part == part);
+            let sum = |part| of(part).map(|own| own.initial + own.history[row]).sum::<f64>();
+            let joules = |energy: f64| with_prefix(if energy.abs() < 1e-12 * audit.scale { 0.0 } else { energy }, "J");
+            let gauge = match of(Part::Resistor).any(|own| own.activity > 0.0) {
+                true => {
+                    let loses = of(Part::Resistor).any(|own| own.activity > 0.0 && !self.passes_heat(own));
+                    let words =
+                        if loses { format!("lost {}", joules(sum(Part::Resistor))) } else { "passes heat on".into() };
+                    let glow = self.width(of(Part::Resistor).map(|own| self.loss(own, row).max(0.0)).sum()) / WIDEST;
+                    (Gauge::Loss(glow.min(1.0)), words)
+                }
+                false if of(Part::Store).next().is_some() => (Gauge::Level(0.0), joules(sum(Part::Store))),
+                false => continue,
+            };
+            dressing.elements.insert(name.into(), gauge);
+        }
         dressing.unbalanced = audit.culprits.iter().map(|&id| graph[id].name.clone()).collect();
         dressing
     }
@@ -120,7 +138,15 @@ impl Playback {
             let words = format!("#{}: {}", own.rank, own.percent());
             (self.analysis.graph[own.element].name.clone(), (Gauge::Tint(own.ink()), words))
         };
-        Dressing { elements: self.ranking.iter().map(gauge).collect(), ..Dressing::default() }
+        let mut shares: HashMap<&str, f64> = HashMap::new();
+        for own in &self.ranking {
+            let name = &self.analysis.graph[own.element].name;
+            name.match_indices('.').for_each(|(at, _)| *shares.entry(&name[..at]).or_default() += own.share);
+        }
+        let instances = shares
+            .into_iter()
+            .map(|(name, share)| (name.into(), (Gauge::Tint(Activity::ink_of(share)), percent(share))));
+        Dressing { elements: self.ranking.iter().map(gauge).chain(instances).collect(), ..Dressing::default() }
     }
 
     fn passes_heat(&self, resistor: &Account) -> bool {

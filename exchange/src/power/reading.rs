@@ -1,11 +1,13 @@
 //! The figures of one bond or element at one time.
 
+use halfarrow_core::components::within;
 use halfarrow_core::graph::{BondId, ElementId, Kind, Role, Term, Variable};
 use halfarrow_core::power::inward;
 use halfarrow_core::units::Domain;
 use halfarrow_sim::Part;
 
 use super::{FLOOR, Playback};
+use crate::balance::accounts_by_instance;
 use crate::figures::{rounded, with_prefix};
 
 #[derive(Clone, Debug, Default)]
@@ -19,7 +21,7 @@ pub struct Reading {
 }
 
 impl Playback {
-    /// Of the bond at this index of the model's.
+    /// Of the bond at this index of the flat model's.
     pub fn bond_reading(&self, index: usize, time: f64) -> Option<Reading> {
         let (graph, units, row) = (&self.analysis.graph, &self.analysis.units, self.row_at(time));
         let id = graph.bond_ids().find(|&id| graph[id].number == index + 1)?;
@@ -47,7 +49,9 @@ impl Playback {
 
     pub fn element_reading(&self, name: &str, time: f64) -> Option<Reading> {
         let (graph, row) = (&self.analysis.graph, self.row_at(time));
-        let id = graph.element_ids().find(|&id| graph[id].name == name)?;
+        let Some(id) = graph.element_ids().find(|&id| graph[id].name == name) else {
+            return self.instance_reading(name, row);
+        };
         let (powers, mut reading) = (self.powers_into(id, time), Reading::default());
         reading.title = format!("Power into {name} {}", self.when(row));
         let from =
@@ -75,6 +79,30 @@ impl Playback {
             None => String::new(),
         };
         (!powers.is_empty()).then_some(reading)
+    }
+
+    fn instance_reading(&self, name: &str, row: usize) -> Option<Reading> {
+        let (graph, powers) = (&self.analysis.graph, self.shown_powers(row));
+        let accounts = accounts_by_instance(graph, self.run.audit.as_ref()?).swap_remove(name)?;
+        let rows = graph.bond_ids().filter_map(|id| {
+            let ends = [graph[id].from, graph[id].to].map(|end| &graph[end].name);
+            match ends.map(|end| within(end, name).is_some()) {
+                [false, true] => Some([format!("from {}", ends[0]), signed(powers[id.0]?)]),
+                [true, false] => Some([format!("from {}", ends[1]), signed(0.0 - powers[id.0]?)]),
+                _ => None,
+            }
+        });
+        let [held, lost] = [Part::Store, Part::Resistor].map(|part| {
+            let own = accounts.iter().filter(|own| own.part == part);
+            with_prefix(own.map(|own| own.initial + own.history[row]).sum::<f64>() + 0.0, "J")
+        });
+        let remark = format!("It holds {held}, and has dissipated {lost}.");
+        Some(Reading {
+            title: format!("Power into {name} {}", self.when(row)),
+            rows: rows.collect(),
+            sum: None,
+            remark,
+        })
     }
 
     /// By each of its bonds that has a power.

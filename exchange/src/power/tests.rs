@@ -61,7 +61,10 @@ fn on_every_example_the_junctions_sum_to_zero_and_the_losses_are_the_audits() {
         let dressing = playback.power_dressing(playback.end());
         for resistor in audit.accounts.iter().filter(|account| account.part == Part::Resistor) {
             let words = &dressing.elements[&graph[resistor.element].name].1;
-            assert_eq!(*words, format!("lost {}", with_prefix(resistor.energy, "J")));
+            let is_thermal =
+                graph[resistor.element].ports.iter().any(|&bond| graph[bond].domain == Some(Domain::Thermal));
+            let lost = format!("lost {}", with_prefix(resistor.energy, "J"));
+            assert_eq!(words, if is_thermal { "passes heat on" } else { &lost });
         }
     }
 }

@@ -61,8 +61,8 @@ pub fn lab_report(model: &Model, request: &Request, progress: Progress) -> (Stri
                     None => p { "The graph has " (model.elements.len()) " elements, which is too many to draw on a page." },
                 }
                 @if let Some((structure, _)) = &results { (structure) }
-                (tables::parameters(model, &analysis))
-                (tables::laws(model))
+                (tables::parameters(analysis.graph.flat(model), &analysis))
+                (tables::laws(analysis.graph.flat(model)))
                 @for part in results.iter().flat_map(|results| &results.1) { (part) }
                 footer { "Written by Halfarrow " (env!("CARGO_PKG_VERSION")) "." }
             }

@@ -14,7 +14,9 @@ use maud::{Markup, html};
 
 use super::Request;
 use super::parts::{figure, formulas, problems, prose, table};
-use crate::balance::{Sankey, Standing, activity_picture, balance_rows, energy_chart, ranking};
+use crate::balance::{
+    INSTANCE_HEADINGS, Sankey, Standing, activity_picture, balance_rows, energy_chart, instance_rows, ranking,
+};
 use crate::chart::{Chart, bode_chart, end_units, output_units, rows_to_draw, run_chart};
 use crate::figures::{rounded, with_prefix};
 use crate::scene::Theme;
@@ -185,6 +187,7 @@ fn function(function: &TransferFunction) -> Markup {
 fn audit(graph: &Graph, run: &Run, audit: &Audit) -> Markup {
     let sankey = Sankey::new(graph, audit, &Standing::at_start(audit), &Standing::at_end(run, audit));
     let chart = Chart { title: String::new(), caption: String::new(), ..energy_chart("", graph, run, audit) };
+    let instances = instance_rows(graph, audit);
     let left_out = halfarrow_core::diagnostic::listed(audit.left_out.iter().map(|&id| &graph[id].name));
     html! {
         section {
@@ -192,6 +195,7 @@ fn audit(graph: &Graph, run: &Run, audit: &Audit) -> Markup {
             @if audit.has_failed() { p.problem.error { b { "The audit fails." } } } @else { p { b { (prose(&audit.verdict)) } } }
             (problems(&audit.diagnostics))
             (table(["", ">Energy", ">Share"], &balance_rows(graph, audit).into_iter().map(|row| row.map(|cell| cell.trim_end().replace('-', "−"))).collect::<Vec<_>>()))
+            @if !instances.is_empty() { (table(INSTANCE_HEADINGS, &instances)) }
             @if !left_out.is_empty() { p { "Left out, since their effort times flow is not a power: " (prose(&left_out)) "." } }
         }
         (figure(&chart.picture(Theme::Light), "Stored energy is computed from the states, and supply and loss are integrated from the bonds. The residual is what they leave unexplained."))

@@ -13,6 +13,7 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use halfarrow_core::Analysis;
+use halfarrow_core::graph::Kind;
 use halfarrow_core::model::Model;
 use kurbo::{Line, Point, Rect, Size, Vec2};
 
@@ -95,7 +96,7 @@ pub fn draw_model(model: &Model, analysis: &Analysis, dressing: &Dressing, has_n
     if has_numbers {
         diagram.number_bonds();
     }
-    diagram.dress(dressing);
+    diagram.dress(&dressing.seen_from(&analysis.graph, ""));
     draw(&diagram, &positions)
 }
 
@@ -185,6 +186,11 @@ fn draw_node(index: usize, node: &Node, rect: Rect, clutter: &mut Clutter, items
             Ink::Flag(flag),
             Shape::Halo { rect: rect.inflate(-1.5, -1.5), dashed: matches!(flag, Flag::Unfinished | Flag::Loop) },
         );
+    }
+    if node.kind == Kind::Component {
+        let Rect { x0, y0, x1, y1 } = rect.inflate(-1.5, -1.5);
+        let points = [(x0, y0), (x1, y0), (x1, y1), (x0, y1), (x0, y0)].map(Point::from).into();
+        push(Ink::Label, Shape::Line { points, width: 1.2, dashed: false });
     }
     // Labels share a baseline, whatever their ascenders and subscripts.
     let baseline = rect.center().y + 0.34 * LABEL_SIZE;

@@ -1,6 +1,7 @@
 //! The commands that work on the drawing.
 
 use egui::{Context, Event, Key, Modifiers, Ui, ViewportCommand};
+use halfarrow_core::components::drawn_as;
 use halfarrow_core::simplify;
 use halfarrow_exchange::layout::GRID;
 use kurbo::{Point, Vec2};
@@ -28,12 +29,13 @@ pub enum Action {
     Note,
     Find,
     Simplify,
+    Group,
     Check,
 }
 
 impl Action {
     /// egui ignores an extra Shift, so those with Shift come first.
-    pub const SHORTCUTS: [(Self, Modifiers, Key); 17] = [
+    pub const SHORTCUTS: [(Self, Modifiers, Key); 18] = [
         (Self::Nudge(-5, 0), Modifiers::SHIFT, Key::ArrowLeft),
         (Self::Nudge(5, 0), Modifiers::SHIFT, Key::ArrowRight),
         (Self::Nudge(0, -5), Modifiers::SHIFT, Key::ArrowUp),
@@ -48,6 +50,7 @@ impl Action {
         (Self::Duplicate, Modifiers::COMMAND, Key::D),
         (Self::Find, Modifiers::COMMAND, Key::F),
         (Self::Simplify, Modifiers::COMMAND, Key::J),
+        (Self::Group, Modifiers::COMMAND, Key::G),
         (Self::Align(None), Modifiers::NONE, Key::A),
         (Self::Note, Modifiers::NONE, Key::N),
         (Self::Check, Modifiers::NONE, Key::F7),
@@ -68,6 +71,7 @@ impl Action {
             Self::Note => "Write a note",
             Self::Find => "Find…",
             Self::Simplify => "Simplify",
+            Self::Group => "Group into a component",
             Self::Check => "Check",
         }
     }
@@ -161,6 +165,10 @@ impl Canvas {
                 };
                 self.say(document, text);
             }
+            Action::Group => match document.edit(|model| edit::group(model, &target)) {
+                Ok(name) => (*selection, self.hovered) = ([Part::Element(name)].into(), None),
+                Err(reason) => self.say(document, reason),
+            },
             Action::Check => self.check(document, selection, checked),
         }
         self.is_fitted &= document.revision() == revision;
@@ -172,7 +180,9 @@ impl Canvas {
             return self.say(document, "The last edit is still being checked.");
         };
         let named = checked.problems().flat_map(|problem| &problem.elements);
-        *selection = named.chain(checked.findings.flags.keys()).cloned().map(Part::Element).collect();
+        let scope = document.inside().scope();
+        let drawn = named.chain(checked.findings.flags.keys()).filter_map(|name| drawn_as(name, &scope));
+        *selection = drawn.map(|name| Part::Element(name.into())).collect();
         let is_sound = checked.is_solved() && checked.problems().next().is_none();
         let text = match checked.summary() {
             _ if checked.model.elements.is_empty() => "Nothing is drawn yet.".into(),

@@ -59,8 +59,13 @@ impl Drawing {
     }
 
     fn read(&mut self, subject: &Subject, options: Options) {
-        let nothing = Findings::default();
-        let findings = subject.checked.map_or(&nothing, |checked| &checked.findings);
+        let scope = subject.document.inside().scope();
+        let instance = subject.checked.and_then(|checked| {
+            let definition = &checked.analysis.graph.expansion.as_ref()?.instances.get(&scope)?.definition;
+            Some(Findings::within(&definition.model, &checked.analysis, &scope))
+        });
+        let instance = instance.unwrap_or_default();
+        let findings = subject.checked.filter(|_| scope.is_empty()).map_or(&instance, |checked| &checked.findings);
         let mut diagram = Diagram::new(subject.document.model(), findings, &mut self.typesetter);
         if options.shows_numbers {
             diagram.number_bonds();

@@ -1,6 +1,7 @@
 //! What the canvas says in words: the legend of its colours and marks, why an element is marked, and notices.
 
 use egui::{Align, Align2, Area, Button, Frame, Id, Layout, Rect, Response, RichText, Ui, UiBuilder, vec2};
+use halfarrow_core::components::drawn_as;
 use halfarrow_exchange::diagram::Flag;
 use halfarrow_exchange::scene::Ink;
 
@@ -66,7 +67,7 @@ impl Canvas {
             _ => None,
         };
         let marked = marked.and_then(|node| Some((&node.name, node.flag.filter(|&flag| flag != Flag::Unfinished)?)));
-        let reading = subject.overlay.reading(part);
+        let reading = subject.in_graph(part).and_then(|part| subject.overlay.reading(&part));
         if marked.is_none() && reading.is_none() {
             return;
         }
@@ -75,7 +76,12 @@ impl Canvas {
             reading.inspect(|reading| show_reading(ui, reading));
             let Some((name, flag)) = marked else { return };
             let audit = subject.overlay.moment.as_ref().and_then(|moment| moment.0.run.audit.as_ref());
-            let words = match (flag, checked.problems().find(|problem| problem.elements.contains(name))) {
+            let words = match (
+                flag,
+                checked.problems().find(|problem| {
+                    problem.elements.iter().any(|own| drawn_as(own, &subject.document.inside().scope()) == Some(name))
+                }),
+            ) {
                 (Flag::Derivative, _) => {
                     "Other stores or sources fix this one's state, so it adds nothing to the order."
                 }

@@ -15,6 +15,7 @@ mod search;
 mod view;
 
 use egui::{Rect, Role, Sense, Ui, WidgetInfo};
+use halfarrow_core::components::{drawn_as, qualified};
 use halfarrow_core::graph::Kind;
 use kurbo::{Point, Vec2};
 
@@ -42,6 +43,8 @@ pub struct Canvas {
     pub is_fitted: bool,
     /// The element that the next click will place.
     pub in_hand: Option<Kind>,
+    /// What that is an instance of, if it is one.
+    pub component: String,
     drawing: Drawing,
     gesture: Option<Gesture>,
     motion: Option<Motion>,
@@ -66,6 +69,30 @@ pub struct Subject<'a> {
     pub link: &'a mut Link,
 }
 
+impl Subject<'_> {
+    /// Results and lessons go by the flat graph, of which the canvas shows one level.
+    fn localize(&mut self) {
+        let Some(graph) = self.checked.map(|checked| &checked.analysis.graph).filter(|graph| graph.expansion.is_some())
+        else {
+            return;
+        };
+        let (scope, link) = (self.document.inside().scope(), &mut *self.link);
+        self.overlay.dressing = self.overlay.dressing.seen_from(graph, &scope).into();
+        link.lit = link.lit.iter().filter_map(|name| Some(drawn_as(name, &scope)?.into())).collect();
+        link.lit_bonds = link.lit_bonds.iter().filter_map(|index| graph.bond_within(index + 1, &scope)).collect();
+    }
+
+    /// The same part under its name or index in the flat graph.
+    fn in_graph(&self, part: &Part) -> Option<Part> {
+        let (graph, scope) = (&self.checked?.analysis.graph, self.document.inside().scope());
+        match *part {
+            Part::Element(ref name) => Some(Part::Element(qualified(&scope, name))),
+            Part::Bond(index) => graph.written_bond(index, &scope).map(|id| Part::Bond(graph[id].number - 1)),
+            Part::Note(_) => None,
+        }
+    }
+}
+
 impl Canvas {
     pub fn show(&mut self, ui: &mut Ui, mut subject: Subject) {
         let (response, painter) = ui.allocate_painter(ui.available_size(), Sense::CLICK | Sense::DRAG);
@@ -73,6 +100,7 @@ impl Canvas {
         let rect = response.rect;
         self.rect = Some(rect);
 
+        subject.localize();
         self.follow_document(ui, &subject);
         if self.is_fitted {
             self.view = self.drawing.extent.map_or_else(View::default, |extent| View::fitting(extent, rect));
@@ -84,7 +112,11 @@ impl Canvas {
         self.show_prompt(ui, rect, &mut subject);
         self.follow_document(ui, &subject);
         self.follow_gesture(subject.selection);
-        subject.link.pointed = if let Some(Part::Element(name)) = &self.hovered { Some(name.clone()) } else { None };
+        subject.link.pointed = if let Some(Part::Element(name)) = &self.hovered {
+            Some(qualified(&subject.document.inside().scope(), name))
+        } else {
+            None
+        };
 
         let transform = self.view.transform(rect);
         let shown = Shown { drawing: &self.drawing, motion: self.motion.as_ref() };
@@ -142,6 +174,10 @@ impl Canvas {
 
     pub fn zoom(&self) -> f64 {
         self.view.zoom
+    }
+
+    pub fn is_idle(&self) -> bool {
+        self.in_hand.is_none() && self.gesture.is_none() && self.prompt.is_none()
     }
 
     /// Drops whatever is in hand or half done.

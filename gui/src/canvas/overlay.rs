@@ -135,7 +135,13 @@ pub(super) fn gesture(
             let font =
                 FontId::new(transform.length(LABEL_SIZE).max(8.0).round(), egui::FontFamily::Name("Main-Bold".into()));
             let at = transform.point(Options::of(ui.ctx()).snap(pointer));
-            painter.text(at, Align2::CENTER_CENTER, kind.name(), font, accent);
+            painter.text(
+                at,
+                Align2::CENTER_CENTER,
+                if kind == Kind::Component { &canvas.component } else { kind.name() },
+                font,
+                accent,
+            );
         }
         _ if subject.link.wanted == Some(Pick::Stroke) && response.contains_pointer() => {
             if let Some((link, end)) = canvas.stroke_at(pointer) {

@@ -1,5 +1,6 @@
 //! Picks a result's input or output on the canvas.
 
+use halfarrow_core::components::within;
 use halfarrow_core::graph::{BondId, ElementId, Graph, Kind, Role, Variable};
 use halfarrow_exchange::diagram::End;
 use halfarrow_symbolic::names_in;
@@ -14,12 +15,21 @@ use crate::study::Checked;
 impl Canvas {
     pub(super) fn pick(&mut self, pick: Pick, at: Point, subject: &mut Subject) {
         if pick == Pick::Stroke {
-            let clicked = self.stroke_at(at).map(|(link, end)| (self.drawing.diagram.links[link].bond, end));
+            let clicked = self.stroke_at(at).and_then(|(link, end)| {
+                let Part::Bond(bond) = subject.in_graph(&Part::Bond(self.drawing.diagram.links[link].bond))? else {
+                    return None;
+                };
+                Some((bond, end))
+            });
             return subject.link.stroked = clicked;
         }
-        let (Some(checked), Some(part)) = (subject.checked, self.hovered.clone()) else { return };
+        let (Some(checked), Some(part)) =
+            (subject.checked, self.hovered.as_ref().and_then(|part| subject.in_graph(part)))
+        else {
+            return;
+        };
         let graph = &checked.analysis.graph;
-        let element = |name: &str| checked.model.elements.get_index_of(name).map(ElementId);
+        let element = |name: &str| graph.flat(&checked.model).elements.get_index_of(name).map(ElementId);
         let names = match (pick, &part) {
             (Pick::Input, Part::Element(name)) if inputs(checked).any(|input| input == name) => {
                 return (subject.link.wanted, subject.link.picked) = (None, Some((pick, name.clone())));
@@ -28,7 +38,8 @@ impl Canvas {
                 return self.say(subject.document, "An input is a source whose value depends on time alone.");
             }
             (_, Part::Element(name)) => {
-                element(name).filter(|id| id.0 < graph.elements.len()).map(|id| of_element(checked, id))
+                let own = element(name).filter(|id| id.0 < graph.elements.len()).map(|id| of_element(checked, id));
+                own.or_else(|| Some(of_instance(graph, name)).filter(|names| !names.is_empty()))
             }
             (_, Part::Bond(index)) => {
                 graph.bond_ids().find(|&id| graph[id].number == index + 1).map(|id| of_bond(graph, id))
@@ -63,7 +74,7 @@ fn of_element(checked: &Checked, element: ElementId) -> Vec<String> {
         _ => (&[Effort, Flow, Power], 1),
     };
     // Each port of an IC has the one state that its energy reads.
-    let energy = checked.model.elements[element.0].energy.as_ref().map_or("", |energy| energy.text());
+    let energy = graph.flat(&checked.model).elements[element.0].energy.as_ref().map_or("", |energy| energy.text());
     let is_read =
         |name: &str| names_in(energy).iter().any(|(read, _)| read.rsplit('.').next() == name.rsplit('.').next());
     let variables = (0..ports).flat_map(|port| roles.iter().map(move |&role| Variable { element, role, port }));
@@ -71,6 +82,15 @@ fn of_element(checked: &Checked, element: ElementId) -> Vec<String> {
     let held = named.filter(|(role, name)| kind != Kind::IC || matches!(role, Effort | Flow) || is_read(name));
     let whole = (kind == Kind::IC).then(|| graph.variable_name(Variable { element, role: Energy, port: 0 }));
     held.map(|(_, name)| name).chain(whole).collect()
+}
+
+/// Its signals, and the efforts and flows at its ports.
+fn of_instance(graph: &Graph, name: &str) -> Vec<String> {
+    let signals = graph.signals.iter().map(|signal| signal.name.clone());
+    let signals = signals.filter(|signal| within(signal, name).is_some_and(|own| !own.contains('.')));
+    let instance = graph.expansion.as_ref().and_then(|expansion| expansion.instances.get(name));
+    let ports = instance.into_iter().flat_map(|instance| instance.definition.ports()).filter(|port| !port.is_optional);
+    signals.chain(ports.flat_map(|port| ["e", "f", "power"].map(|own| format!("{name}.{}.{own}", port.name)))).collect()
 }
 
 /// A bond with no name has its effort and flow under the names of its ends.

@@ -82,8 +82,11 @@ impl Canvas {
             if self.drawing.node_at(at, None).is_none() {
                 let splice = self.drawing.splice_at(at, self.reach(), subject.document);
                 subject.document.edit(|model| {
+                    if kind == Kind::Component {
+                        return edit::add_instance(model, &self.component, Options::of(ui.ctx()).snap(at));
+                    }
                     let name = edit::add_element(model, kind, Options::of(ui.ctx()).snap(at));
-                    splice.inspect(|&splice| edit::insert(model, &name, splice));
+                    splice.filter(|_| kind != Kind::Port).inspect(|&splice| edit::insert(model, &name, splice));
                 });
                 subject.selection.clear();
                 self.in_hand = self.in_hand.filter(|_| extends);
@@ -101,7 +104,9 @@ impl Canvas {
                 part => subject.selection.extend(part.clone()),
             }
             if response.double_clicked() && self.hovered.is_some() {
-                subject.commands.push(Command::EditValue);
+                let element = |name| subject.document.model().elements.get(name);
+                let is_instance = matches!(&self.hovered, Some(Part::Element(name)) if element(name).is_some_and(|own| own.kind == Kind::Component));
+                subject.commands.push(if is_instance { Command::Enter } else { Command::EditValue });
             }
             ui.ctx().request_repaint();
         }

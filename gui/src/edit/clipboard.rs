@@ -19,6 +19,9 @@ pub fn copy(model: &Model, positions: &[Point], parts: &Selection) -> Option<Str
         piece.elements.insert(name.clone(), element.clone());
         piece.layout.positions.insert(name.clone(), [at.x, at.y]);
     }
+    if piece.elements.values().any(|element| model.components.contains_key(element.component())) {
+        piece.components = model.components.clone();
+    }
     piece.layout.bends = model.layout.bends.clone();
     edit_bonds(&mut piece, |_, bond, _| has_end(parts, &bond.from) && has_end(parts, &bond.to));
     let notes = model.layout.notes.iter().enumerate().filter(|(index, _)| parts.contains(&Part::Note(*index)));
@@ -76,6 +79,7 @@ pub fn paste(model: &mut Model, text: &str, at: Point) -> Result<Selection, Stri
     edit_bonds(&mut piece, |_, bond, _| {
         [&bond.from, &bond.to].iter().all(|end| names.contains(Bond::split_end(end).0))
     });
+    model.components.extend(piece.components);
     model.parameters.extend(piece.parameters);
     model.inputs.extend(piece.inputs);
     model.signals.extend(piece.signals);
@@ -112,9 +116,21 @@ fn rename_apart(piece: &mut Model, model: &Model) -> Result<(), String> {
         let Some(old) = symbols.filter(|name| is_taken(model, name)).find(differs).cloned() else { break };
         rename_symbol(piece, &old, &fresh(piece, &old))?;
     }
+    let differs = |name: &&String| model.components.get(*name).is_some_and(|own| *own != piece.components[*name]);
+    for old in Vec::from_iter(piece.components.keys().filter(differs).cloned()) {
+        let new = successor(&old, |name| model.components.contains_key(name) || piece.components.contains_key(name));
+        super::rename_key(&mut piece.components, &old, &new);
+        retype(piece, &old, &new);
+    }
     rekey_apart(&mut piece.events, &model.events);
     rekey_apart(&mut piece.assumptions, &model.assumptions);
     Ok(())
+}
+
+fn retype(model: &mut Model, old: &str, new: &str) {
+    model.elements.values_mut().filter(|own| own.component() == old).for_each(|own| own.spelling = Some(new.into()));
+    let readers = model.components.values_mut().filter(|inner| !inner.components.contains_key(old));
+    readers.for_each(|inner| retype(std::sync::Arc::make_mut(inner), old, new));
 }
 
 fn rekey_apart<T>(table: &mut indexmap::IndexMap<String, T>, taken: &indexmap::IndexMap<String, T>) {

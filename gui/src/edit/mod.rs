@@ -2,19 +2,24 @@
 
 mod arrange;
 mod clipboard;
+mod group;
 mod insert;
 mod rename;
 
 use std::collections::BTreeSet;
 
+use halfarrow_core::components::Definition;
 use halfarrow_core::graph::Kind;
 use halfarrow_core::model::{Bond, Element, Model};
 use kurbo::Point;
 
 pub use arrange::{Axis, align, lay_out_afresh, nearest_axis, set_bends, space_evenly, straighten, translate};
 pub use clipboard::{copy, paste};
+pub use group::group;
 pub use insert::{Splice, insert};
-pub use rename::{check_name, follow_renaming, name_bond, rename_element, rename_key, rename_symbol};
+pub use rename::{
+    check_name, follow_renaming, follow_renaming_within, name_bond, rename_element, rename_key, rename_symbol,
+};
 
 /// Something on the canvas that can be selected.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -46,6 +51,32 @@ pub fn add_element(model: &mut Model, kind: Kind, at: Point) -> String {
     name
 }
 
+pub fn add_instance(model: &mut Model, component: &str, at: Point) {
+    let stem = component
+        .rsplit('-')
+        .next()
+        .unwrap_or_default()
+        .trim_end_matches(|last: char| last.is_ascii_digit())
+        .to_lowercase();
+    let name = free_name(model, if check_name(&stem).is_ok() { &stem } else { "part" });
+    model.elements.insert(name.clone(), Element::instance_of(component));
+    model.layout.positions.insert(name, [at.x, at.y]);
+}
+
+/// The first port of an instance that has no bond and points that way. `None` if it is no instance, or if its
+/// component is not at hand, which leaves the choice to the analysis.
+fn free_port(model: &Model, name: &str, is_inward: bool) -> Option<Option<String>> {
+    let instance = model.elements.get(name).filter(|element| element.kind == Kind::Component)?;
+    let definition = Definition::root(model, &model.files).find(instance.component()).ok()?;
+    let ports = definition.ports().into_iter().filter(|port| port.is_inward == is_inward);
+    let mut ends = Vec::from_iter(ports.map(|port| (port.is_optional, format!("{name}.{}", port.name))));
+    ends.sort_by_key(|end| end.0);
+    let written = || model.bonds.iter().map(|bond| if is_inward { &bond.to } else { &bond.from });
+    // Bonds that name no port have the first ones.
+    let mut free = ends.into_iter().map(|end| end.1).filter(|end| written().all(|taken| taken != end));
+    Some(free.nth(written().filter(|end| *end == name).count()))
+}
+
 /// `stem` with the first number that makes a name not yet in use.
 pub fn free_name(model: &Model, stem: &str) -> String {
     let mut names = (1_u64..).map(|number| format!("{stem}{number}"));
@@ -62,7 +93,8 @@ pub fn has_symbol(model: &Model, name: &str) -> bool {
     model.parameters.contains_key(name) || model.inputs.contains_key(name) || model.signals.contains_key(name)
 }
 
-/// Points as it was drawn, except that power goes into a one-port store or resistor, and through a two-port.
+/// Points as it was drawn, except that power goes into a one-port store or resistor, and through a two-port,
+/// and that an instance's ports have their directions.
 pub fn add_bond(model: &mut Model, from: &str, to: &str) {
     let is_passive = |name: &str| {
         let element = model.elements.get(name);
@@ -73,8 +105,11 @@ pub fn add_bond(model: &mut Model, from: &str, to: &str) {
         let mut ends = model.bonds.iter().map(|bond| if as_tip { &bond.to } else { &bond.from });
         model.elements.get(name).is_some_and(is_two_port) && ends.any(|end| Bond::split_end(end).0 == name)
     };
-    let is_wrong = |from: &str, to: &str| is_passive(from) || is_taken(from, false) || is_taken(to, true);
-    let bond = if is_wrong(from, to) && !is_wrong(to, from) { Bond::new(to, from) } else { Bond::new(from, to) };
+    let is_full = |name: &str, as_tip: bool| is_taken(name, as_tip) || free_port(model, name, as_tip) == Some(None);
+    let is_wrong = |from: &str, to: &str| is_passive(from) || is_full(from, false) || is_full(to, true);
+    let (from, to) = if is_wrong(from, to) && !is_wrong(to, from) { (to, from) } else { (from, to) };
+    let end = |name: &str, as_tip| free_port(model, name, as_tip).flatten().unwrap_or_else(|| name.into());
+    let bond = Bond::new(end(from, false), end(to, true));
     model.bonds.push(bond);
 }
 

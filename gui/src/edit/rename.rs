@@ -1,5 +1,6 @@
 //! Renaming, which follows a name into every expression that uses it.
 
+use halfarrow_core::graph::{Kind, is_own_variable};
 use halfarrow_core::model::{Bond, Model, Scope, Value};
 use halfarrow_symbolic::{is_name, names_in, normal_name};
 use indexmap::IndexMap;
@@ -71,8 +72,41 @@ pub fn name_bond(model: &mut Model, index: usize, new: Option<String>) -> Result
     Ok(())
 }
 
-/// Renames in `texts` whatever one edit, or its undoing, has renamed: that is the one name that differs in its table.
+/// Renames in `texts` whatever one edit, or its undoing, has renamed.
 pub fn follow_renaming<'a>(before: &Model, after: &Model, texts: impl Iterator<Item = &'a mut String>) {
+    if let Some(renaming) = renaming_between(before, after) {
+        texts.for_each(|text| *text = renaming.apply(text));
+    }
+}
+
+/// The same in a model that reads a component's names after these prefixes, such as `motor.`.
+pub fn follow_renaming_within(model: &mut Model, prefixes: &[String], [before, after]: [&Model; 2]) {
+    let Some(renaming) = renaming_between(before, after) else { return };
+    let renamed = |name: &str, renaming: Renaming| {
+        let mut within = prefixes.iter().filter_map(|prefix| Some((prefix, name.strip_prefix(prefix)?)));
+        within.next().map_or(name.into(), |(prefix, rest)| format!("{prefix}{}", renaming.apply(rest)))
+    };
+    model.rewrite_expressions(|text, _| {
+        let mut text = text.to_owned();
+        names_in(&text).into_iter().rev().for_each(|(name, span)| {
+            Some(renamed(&name, renaming)).filter(|new| *new != name).inspect(|new| text.replace_range(span, new));
+        });
+        text
+    });
+    for (name, instance) in &mut model.elements {
+        let key = |key: &str| renamed(&format!("{name}.{key}"), renaming)[name.len() + 1..].to_owned();
+        instance.set = std::mem::take(&mut instance.set).into_iter().map(|(old, value)| (key(&old), value)).collect();
+    }
+    // A port is an element that is named with no dot after it.
+    let of_ports = Renaming { symbol: renaming.element, ..renaming };
+    edit_bonds(model, |_, bond, _| {
+        (bond.from, bond.to) = (renamed(&bond.from, of_ports), renamed(&bond.to, of_ports));
+        true
+    });
+}
+
+/// The one name that differs in its table.
+fn renaming_between<'a>(before: &'a Model, after: &'a Model) -> Option<Renaming<'a>> {
     fn tables(model: &Model) -> [Vec<&String>; 5] {
         let bonds = model.bonds.iter().filter_map(|bond| bond.name.as_ref()).collect();
         let Model { elements, parameters, inputs, signals, .. } = model;
@@ -84,14 +118,11 @@ pub fn follow_renaming<'a>(before: &Model, after: &Model, texts: impl Iterator<I
             signals.keys().collect(),
         ]
     }
-    let renaming = tables(before).into_iter().zip(tables(after)).zip(0..).find_map(|((olds, news), table)| {
+    tables(before).into_iter().zip(tables(after)).zip(0..).find_map(|((olds, news), table)| {
         let changes = Vec::from_iter(olds.iter().zip(&news).filter(|(old, new)| old != new));
         let (&[(&old, &new)], true) = (&changes[..], olds.len() == news.len()) else { return None };
         Some(Renaming { old, new, element: table < 2, symbol: table > 1 || (table == 0 && !has_symbol(before, old)) })
-    });
-    if let Some(renaming) = renaming {
-        texts.for_each(|text| *text = renaming.apply(text));
-    }
+    })
 }
 
 fn check_owner(model: &Model, name: &str) -> Result<(), String> {
@@ -100,7 +131,10 @@ fn check_owner(model: &Model, name: &str) -> Result<(), String> {
 
 /// Such an element takes the parameter of its own name.
 pub(super) fn has_no_law(element: &halfarrow_core::model::Element) -> bool {
-    !element.kind.is_junction() && element.value.is_none() && element.energy.is_none() && element.law.is_empty()
+    !matches!(element.kind, Kind::Zero | Kind::One | Kind::Port | Kind::Component)
+        && element.value.is_none()
+        && element.energy.is_none()
+        && element.law.is_empty()
 }
 
 pub fn check_name(name: &str) -> Result<(), String> {
@@ -133,10 +167,6 @@ fn rewrite(model: &mut Model, renaming: Renaming) -> Result<(), String> {
 
     model.rewrite_expressions(|text, scope| if scope == Scope::Law { in_laws } else { renaming }.apply(text));
     Ok(())
-}
-
-fn is_own_variable(name: &str) -> bool {
-    matches!(name.trim_end_matches(|character: char| character.is_ascii_digit()), "e" | "f" | "p" | "q")
 }
 
 impl Renaming<'_> {

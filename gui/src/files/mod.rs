@@ -113,7 +113,7 @@ impl Files {
     }
 
     pub fn save_as(&mut self, document: &Document) {
-        let path = document.path().map_or_else(|| folder(document).join(file_name(document.model())), Path::to_owned);
+        let path = document.path().map_or_else(|| folder(document).join(file_name(document.root())), Path::to_owned);
         self.step = Some(Step::Path(PathPrompt::new(Purpose::Save, &path, None)));
     }
 
@@ -133,7 +133,7 @@ impl Files {
             path: document.path().and_then(|path| std::path::absolute(path).ok()),
             version: self.original.version,
         };
-        let work = self.has_unsaved(document).then(|| (document.model().clone(), origin()));
+        let work = self.has_unsaved(document).then(|| (document.root().clone(), origin()));
         if let Some(recovery) = &mut self.recovery {
             recovery.keep(work);
         }
@@ -243,7 +243,7 @@ impl Files {
     }
 
     fn save_to(&mut self, context: &Context, path: PathBuf, document: &mut Document) {
-        let text = write_model(document.model());
+        let text = write_model(document.root());
         match disk::write(&path, &text) {
             Ok(()) => {
                 document.mark_saved(path);

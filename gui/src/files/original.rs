@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use egui::{Context, Event, Ui};
-use halfarrow_core::model::{Model, Signal};
+use halfarrow_core::model::Model;
 
 use super::dialog::notice;
 use super::disk::{self, Version};
@@ -53,7 +53,7 @@ impl Original {
                 return;
             }
             Ok((version, text)) => match disk::parse(&text) {
-                Ok(model) if model == **document.model() => return self.load(document, model, version),
+                Ok(model) if model == **document.root() => return self.load(document, model, version),
                 Ok(model) if document.is_modified() => Some(Change::Edited(model.into(), version)),
                 Ok(model) => {
                     self.load(document, model, version);
@@ -110,9 +110,5 @@ impl Original {
 
 fn data_files(document: &Document) -> Vec<PathBuf> {
     let Some(folder) = document.path().and_then(Path::parent) else { return vec![] };
-    let names = document.model().signals.values().filter_map(|signal| match signal {
-        Signal::Block(block) => block.values.get("file"),
-        Signal::Expression(_) => None,
-    });
-    names.map(|name| folder.join(name.text().trim())).collect()
+    document.root().files_named().into_iter().map(|name| folder.join(name)).collect()
 }

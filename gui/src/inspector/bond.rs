@@ -45,7 +45,8 @@ impl Form<'_> {
     /// `None` while the bond's domain is not known.
     fn meaning_on_bond(&self, index: usize, role: Role) -> Option<String> {
         let (graph, units) = self.analysis()?;
-        let bond = graph.bond_ids().find(|&id| graph[id].number == index + 1 && graph[id].domain.is_some())?;
+        let bond =
+            graph.written_bond(index, &self.document.inside().scope()).filter(|&id| graph[id].domain.is_some())?;
         let element = graph[bond].to;
         let variable = Variable { element, role, port: graph[element].ports.iter().position(|&port| port == bond)? };
         Some(meaning(units.describe_variable(graph, variable), units.due_to_variable(graph, variable)))

@@ -18,10 +18,12 @@ impl Form<'_> {
     pub(super) fn element(&mut self, ui: &mut Ui, name: &str) {
         let Some(before) = self.model.elements.get(name).cloned() else { return };
         let mut element = before.clone();
-        let entry = palette::entry(element.kind);
+        let entry = palette::ENTRIES.iter().find(|entry| entry.kind == element.kind);
         ui.horizontal_wrapped(|ui| {
-            ui.heading(entry.title);
-            ui.weak(entry.law);
+            ui.heading(
+                entry.map_or(if element.kind == Kind::Port { "Port" } else { "Component" }, |entry| entry.title),
+            );
+            ui.weak(entry.map_or("", |entry| entry.law));
         });
 
         let has_value = !element.kind.is_junction();
@@ -29,10 +31,16 @@ impl Form<'_> {
         let name_path = ["names", "elements", name];
         let field = Field::new(ui, "Name", name).focused_if(is_focused);
         let new_name = self.row(ui, "Name", &name_path, Scope::Text, field);
-        self.law(ui, name, &mut element);
+        match element.kind {
+            Kind::Component => self.instance(ui, name, &mut element),
+            Kind::Port => self.port(ui, name, &mut element),
+            _ => self.law(ui, name, &mut element),
+        }
         self.initial_values(ui, name, &mut element);
         self.faults_where(ui, |fault| fault.elements.iter().any(|named| named == name));
-        self.kind_and_domain(ui, name, &mut element);
+        if element.kind != Kind::Component {
+            self.kind_and_domain(ui, name, &mut element);
+        }
         self.notes(ui, &["elements", name], &mut element.notes);
 
         if element != before {
@@ -150,7 +158,9 @@ impl Form<'_> {
         let kinds =
             palette::ENTRIES.iter().map(|entry| (entry.kind, format!("{}  {}", entry.kind.name(), entry.title)));
         let label = ("Type", "Changes the element and keeps its bonds.");
-        if let Some(kind) = choice(ui, label, (element.kind, element.kind.name()), kinds) {
+        if element.kind != Kind::Port
+            && let Some(kind) = choice(ui, label, (element.kind, element.kind.name()), kinds)
+        {
             edit::set_kind(element, kind);
         }
         let mut found: Vec<&str> = self.analysed(name).map_or(vec![], |(graph, _, id)| {
@@ -171,7 +181,11 @@ impl Form<'_> {
         let current = (shared, shared.map_or("several", |domain| domain.map_or("inferred", Domain::name)));
         if let Some(Some(domain)) = choice(ui, DOMAIN, current, domains().map(|(domain, name)| (Some(domain), name))) {
             self.document.edit(|model| {
-                model.elements.iter_mut().filter(|(name, _)| is_selected(name)).for_each(|(_, it)| it.domain = domain)
+                model
+                    .elements
+                    .iter_mut()
+                    .filter(|(name, it)| is_selected(name) && it.kind != Kind::Component)
+                    .for_each(|(_, it)| it.domain = domain)
             });
         }
     }

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use egui::{Align, ComboBox, Layout, Ui, vec2};
+use halfarrow_core::components::qualified;
 use halfarrow_core::diagnostic::{Code, Diagnostic, Span};
 use halfarrow_core::graph::{ElementId, Graph};
 use halfarrow_core::model::{Model, Value};
@@ -62,7 +63,8 @@ impl<'a> Form<'a> {
     /// The new text, when the field is left with a change.
     pub fn field(&mut self, ui: &mut Ui, path: &[&str], scope: Scope, field: Field) -> Option<String> {
         let (model, analysis) = (self.model.clone(), self.analysis());
-        let suggest = |query: &egui::CompletionQuery| suggestions(query, scope, &model, analysis);
+        let instance = self.document.inside().scope();
+        let suggest = |query: &egui::CompletionQuery| suggestions(query, scope, (&model, &instance), analysis);
         let refusal = self.inspector.refusal.clone().filter(|refusal| refusal.path == path);
         let is_wanted = |focus: &mut Focus| matches!(focus, Focus::Path(wanted) if is_within(wanted, path) || is_within(path, wanted));
         let mut field = field.focused_if(self.focus.take_if(is_wanted).is_some());
@@ -156,9 +158,14 @@ impl<'a> Form<'a> {
         self.checked.map(|checked| (&checked.analysis.graph, &checked.analysis.units))
     }
 
+    /// The graph's name for something that is drawn.
+    pub fn full_name(&self, name: &str) -> String {
+        qualified(&self.document.inside().scope(), &normal_name(name))
+    }
+
     pub fn analysed(&self, element: &str) -> Option<(&'a Graph, &'a Units, ElementId)> {
         let (graph, units) = self.analysis()?;
-        let name = normal_name(element);
+        let name = self.full_name(element);
         Some((graph, units, graph.element_ids().find(|&id| graph[id].name == name)?))
     }
 }

@@ -4,6 +4,7 @@ mod bond;
 mod element;
 mod events;
 mod form;
+mod instance;
 mod names;
 mod points;
 mod run;
@@ -99,7 +100,10 @@ impl Inspector {
         }
         let model = document.model().clone();
         let wrong_settings = run::faults(&model.simulation);
-        let faults: Vec<&Diagnostic> = checked.into_iter().flat_map(Checked::problems).chain(&wrong_settings).collect();
+        let problems = checked.into_iter().flat_map(Checked::problems);
+        let problems = Vec::from_iter(problems.filter_map(|fault| document.inside().localized(fault)));
+        let faults: Vec<&Diagnostic> = problems.iter().chain(&wrong_settings).collect();
+        let (is_inside, can_edit) = (document.inside().definition().is_some(), document.inside().can_edit());
         let page = selection.is_empty().then_some(self.page);
         let chosen = tabs(ui, page, &faults);
 
@@ -107,13 +111,7 @@ impl Inspector {
         let mut form =
             Form { model, document, selection, checked, commands, focus, faults, typed_in: 0, inspector: self };
         ScrollArea::vertical().id_salt(page).auto_shrink(false).show(ui, |ui| {
-            ui.push_id(generation, |ui| match page {
-                Some(Page::Model) => form.whole_model(ui),
-                Some(Page::Signals) => form.signal_page(ui),
-                Some(Page::Events) => form.event_page(ui),
-                Some(Page::Run) => form.run_settings(ui),
-                None => form.selected(ui),
-            })
+            ui.push_id(generation, |ui| ui.add_enabled_ui(can_edit, |ui| form.page(ui, page, is_inside)))
         });
         self.shown.0 = selection.clone();
 
@@ -156,6 +154,19 @@ fn tabs(ui: &mut Ui, shown: Option<Page>, faults: &[&Diagnostic]) -> Option<Page
 }
 
 impl Form<'_> {
+    fn page(&mut self, ui: &mut Ui, page: Option<Page>, is_inside: bool) {
+        match page {
+            Some(Page::Model) => self.whole_model(ui),
+            Some(Page::Signals) => self.signal_page(ui),
+            Some(Page::Events) => self.event_page(ui),
+            Some(Page::Run) if is_inside => {
+                _ = ui.weak("A run is of the whole model. Close the component to set it up.")
+            }
+            Some(Page::Run) => self.run_settings(ui),
+            None => self.selected(ui),
+        }
+    }
+
     fn selected(&mut self, ui: &mut Ui) {
         match self.selection.first().cloned() {
             Some(Part::Element(name)) if self.selection.len() == 1 => self.element(ui, &name),
@@ -164,6 +175,7 @@ impl Form<'_> {
             _ => {
                 ui.heading(format!("{} selected", self.selection.len()));
                 self.shared_domain(ui);
+                Command::Canvas(crate::canvas::Action::Group).button(ui, true, self.commands);
                 Command::Delete.button(ui, true, self.commands);
                 let names = Vec::from_iter(self.selection.iter().filter_map(|part| match part {
                     Part::Element(name) => Some(name.clone()),

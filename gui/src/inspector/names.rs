@@ -1,6 +1,7 @@
 //! The names that a field offers to complete.
 
 use egui::CompletionQuery;
+use halfarrow_core::components::{qualified, within};
 use halfarrow_core::graph::{Block, ElementId, Graph, InputId, Kind, ParameterId, Role, SignalId, Term};
 use halfarrow_core::model::Model;
 use halfarrow_core::units::Units;
@@ -28,7 +29,7 @@ type Name = (String, String);
 pub fn suggestions(
     query: &CompletionQuery,
     scope: Scope,
-    model: &Model,
+    (model, instance): (&Model, &str),
     analysis: Option<(&Graph, &Units)>,
 ) -> Vec<Name> {
     let word = query.word;
@@ -37,18 +38,17 @@ pub fn suggestions(
         return vec![];
     };
     let typed = word.to_lowercase();
-    let (head, has_dot) = typed.split_once('.').map_or((typed.as_str(), false), |(head, _)| (head, true));
-    let fits = |name: &str| if has_dot { name.to_lowercase() == head } else { name.to_lowercase().starts_with(head) };
+    let fits = |name: &str| name.to_lowercase().starts_with(&typed) || typed.starts_with(&(name.to_lowercase() + "."));
 
     let mut names = match scope {
         Scope::Elements => {
             let elements = model.elements.iter().filter(|(name, _)| fits(name));
-            elements.map(|(name, element)| (name.clone(), element.kind.name().to_owned())).collect()
+            elements.map(|(name, element)| (qualified(instance, name), element.kind.name().to_owned())).collect()
         }
         _ => symbols(graph, units, scope),
     };
     if matches!(scope, Scope::Anything | Scope::States) {
-        let elements = graph.element_ids().filter(|&id| fits(&graph[id].name)).take(MOST);
+        let elements = graph.element_ids().filter(|&id| within(&graph[id].name, instance).is_some_and(fits)).take(MOST);
         names.extend(elements.flat_map(|id| variables(graph, units, id, scope)));
     }
     if scope == Scope::Anything {
@@ -62,6 +62,7 @@ pub fn suggestions(
             );
         }
     }
+    names = names.into_iter().filter_map(|(name, words)| Some((within(&name, instance)?.into(), words))).collect();
     // A single letter is more often a symbol than the start of a function.
     if matches!(scope, Scope::Anything | Scope::Parameters) && word.chars().count() > 1 {
         names.extend(function_names().map(|name| (format!("{name}("), "function".to_owned())));

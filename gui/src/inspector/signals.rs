@@ -79,7 +79,7 @@ impl Form<'_> {
         for (index, (name, waveform)) in model.inputs.iter().enumerate() {
             self.entry(ui, Entry { table: "inputs", index, name, has_details: false }, |form, ui, width| {
                 let unit = form.analysis().and_then(|(graph, units)| {
-                    let id = graph.inputs.iter().position(|known| known.name == *name)?;
+                    let id = graph.inputs.iter().position(|known| known.name == form.full_name(name))?;
                     units.of_term(graph, &Term::Input(InputId(id)))
                 });
                 let field = Field::new(ui, "Value", text_of(waveform.as_ref())).of(name).hint("e.g. step(t - 1)");
@@ -95,7 +95,7 @@ impl Form<'_> {
         match signal {
             Signal::Expression(value) => {
                 let unit = self.analysis().and_then(|(graph, units)| {
-                    let id = graph.signals.iter().position(|known| known.name == name)?;
+                    let id = graph.signals.iter().position(|known| known.name == self.full_name(name))?;
                     units.of_term(graph, &Term::Signal(SignalId(id)))
                 });
                 let field = Field::new(ui, "Value", value.text()).of(name).hint("e.g. shaft.f").unit(unit).width(width);

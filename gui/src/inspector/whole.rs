@@ -27,6 +27,9 @@ impl Form<'_> {
         self.faults_at(ui, &["components"]);
         self.parameters(ui);
         self.element_values(ui, model.elements.keys());
+        if self.document.inside().definition().is_some() {
+            return;
+        }
         ui.separator();
         CollapsingHeader::new("For other programs").show(ui, |ui| {
             remark(ui, "Halfarrow keeps these in the file and does not read them.");
@@ -46,7 +49,7 @@ impl Form<'_> {
                 let mut edited = parameter.clone();
                 if let Some(width) = width {
                     let unit = form.analysis().and_then(|(graph, units)| {
-                        let id = graph.parameters.iter().position(|known| known.name == *name)?;
+                        let id = graph.parameters.iter().position(|known| known.name == form.full_name(name))?;
                         units.of_term(graph, &Term::Parameter(ParameterId(id)))
                     });
                     let field = Field::new(ui, "Value", text_of(parameter.value.as_ref())).of(name).hint("a symbol");
@@ -72,7 +75,7 @@ impl Form<'_> {
             !element.kind.is_junction()
                 && element.law.is_empty()
                 && element.energy.is_none()
-                && element.kind != Kind::IC
+                && !matches!(element.kind, Kind::IC | Kind::Port | Kind::Component)
         });
         for (count, (index, name, element)) in valued.enumerate() {
             if count == 0 {

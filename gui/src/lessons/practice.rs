@@ -40,8 +40,9 @@ struct Marker<Answer> {
 impl Practice {
     /// Returns the student's strokes, by bond of the graph.
     pub fn show(&mut self, ui: &mut Ui, checked: &Arc<Checked>, link: &mut Link) -> Vec<Option<ElementId>> {
-        if self.bonds != checked.model.bonds {
-            (self.bonds, self.strokes) = (checked.model.bonds.clone(), vec![None; checked.model.bonds.len()]);
+        let bonds = &checked.analysis.graph.flat(&checked.model).bonds;
+        if self.bonds != *bonds {
+            (self.bonds, self.strokes) = (bonds.clone(), vec![None; bonds.len()]);
         }
         link.wanted = Some(Pick::Stroke);
         if let Some((stroke, end)) =

@@ -76,7 +76,13 @@ fn light(ui: &Ui, id: egui::Id, symbol: &Symbol, spot: Rect, link: &mut Link) ->
     if is_pointed_at {
         link.lit.extend(symbol.elements.iter().cloned());
     }
-    let is_lit = is_pointed_at || link.pointed.as_ref().is_some_and(|element| symbol.elements.contains(element));
+    let is_lit = is_pointed_at
+        || link.pointed.as_ref().is_some_and(|element| {
+            symbol
+                .elements
+                .iter()
+                .any(|own| own == element || halfarrow_core::components::within(own, element).is_some())
+        });
     if is_lit {
         ui.painter().rect_filled(spot, 3.0, theme::accent(ui).gamma_multiply(0.25));
     }

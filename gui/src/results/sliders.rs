@@ -48,7 +48,7 @@ impl Sliders {
                 if checked.knobs.contains(knob) && document.physics().0 == checked.revision {
                     self.trial = None;
                 } else {
-                    document.edit(|model| set_values(model, &[(knob.name.clone(), knob.text())]));
+                    document.edit_root(|model| _ = set_values(model, &[(knob.name.clone(), knob.text())]));
                 }
             }
         }

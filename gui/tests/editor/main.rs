@@ -2,6 +2,7 @@
 
 mod analysis;
 mod arranging;
+mod components;
 mod drawing;
 mod files;
 mod gestures;

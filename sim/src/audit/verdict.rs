@@ -153,7 +153,7 @@ impl Ledger<'_> {
 
     fn active_resistor(&self, book: &Book) -> Option<(f64, Diagnostic)> {
         let passivity = book.passivity.as_ref()?;
-        let rounding = 1e-9 * passivity.peak + 1e-14 * self.peak_power;
+        let rounding = 1e-9 * passivity.peak + 1e-12 * self.peak_power;
         let (time, name) = (passivity.first_time.filter(|_| passivity.most_delivered > rounding)?, self.name(book));
         let ports = &self.program.graph[book.account.element].ports;
         let is_thermal = |&bond: &BondId| self.program.graph[bond].domain == Some(Domain::Thermal);

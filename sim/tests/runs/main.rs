@@ -4,6 +4,7 @@ mod audit;
 mod events;
 mod fit;
 mod laws;
+mod library;
 mod solvers;
 mod studies;
 

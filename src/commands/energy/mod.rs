@@ -4,7 +4,9 @@ use std::io::Write;
 
 use halfarrow_core::diagnostic::{Code, Diagnostic, did_you_mean, nearest};
 use halfarrow_core::graph::{ElementId, Graph};
-use halfarrow_exchange::balance::{Sankey, Standing, activity_rows, audit_text, method_rows, ranking};
+use halfarrow_exchange::balance::{
+    Sankey, Standing, activity_rows, audit_text, instance_balances, method_rows, ranking,
+};
 use halfarrow_exchange::plain::table;
 use halfarrow_exchange::spreadsheet::write_audit;
 use halfarrow_sim::{Account, Audit, MethodComparison, Program, Run, Settings, parse_positive, parse_time, rounded};
@@ -94,6 +96,7 @@ pub fn run(arguments: Arguments, report: &mut Report) -> Outcome {
             (name(account), entry)
         });
         report.field("elements", Object(&accounts.collect::<Vec<_>>()))?;
+        report.field("components", Object(&instance_balances(graph, audit)))?;
         report.field("left_out", audit.left_out.iter().map(|&id| &graph[id].name).collect::<Vec<_>>())?;
         efficiency.map_or(Ok(()), |efficiency| report.field("efficiency", efficiency))?;
         (arguments.between.len() == 2).then(|| report.field("between", &sankey)).transpose()?;

@@ -101,7 +101,9 @@ impl Answer {
             names.iter().find(|own| own.1 == [variable]).map_or(arena.name(variable), |own| own.0).to_owned()
         };
         let hints = [due, driven].map(|due| hints(arena, &system, [due, given], name_of));
-        Ok(marked(Verdict::Wrong, &hints[usize::from(hints[1].len() < hints[0].len())][0]))
+        // A weight written with the wrong sign would otherwise be called missing.
+        let is_nearer = hints[1].len() < hints[0].len() || hints[1][0].contains("sign");
+        Ok(marked(Verdict::Wrong, &hints[usize::from(is_nearer)][0]))
     }
 }
 

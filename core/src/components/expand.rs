@@ -1,0 +1,262 @@
+//! Writes every instance out into one flat model.
+
+use std::sync::Arc;
+
+use halfarrow_symbolic::{LOGIC_WORDS, names_in, normal_name};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::ports::{End, Socket};
+use super::{Definition, Expansion, Instance, Route, qualified};
+use crate::diagnostic::{Code, Diagnostic, MAX_DIAGNOSTICS, did_you_mean, excerpt, listed, nearest};
+use crate::graph::{Kind, has_plain_value, is_own_variable, is_quantity, names_read};
+use crate::model::{Bond, Element, MAX_ELEMENTS, Model, Parameter, Scope, Signal, Value};
+
+const MOST_DEPTH: usize = 32;
+
+#[derive(Default)]
+pub(super) struct Expander {
+    pub flat: Expansion,
+    diagnostics: Vec<Diagnostic>,
+    /// The bonds that have become part of another.
+    pub merged: FxHashSet<usize>,
+    /// The RS elements whose heat port is open, and which have become an R.
+    pub cooled: FxHashSet<String>,
+    /// The inputs that a `set` has given a value.
+    bound: Vec<String>,
+    /// The definitions being written out: each one's identity and the type that named it.
+    open: Vec<(String, String)>,
+    found: FxHashMap<(String, String), Arc<Definition>>,
+}
+
+/// The model itself, or an instance in it.
+pub(super) struct Level<'a> {
+    pub scope: &'a str,
+    definition: &'a Arc<Definition>,
+    /// In the model's file, the innermost instance on the way here.
+    entry: &'a [String],
+}
+
+/// `None` for a model that is flat already.
+pub(crate) fn expand(model: &Model) -> Option<(Expansion, Vec<Diagnostic>)> {
+    model.elements.values().find(|element| matches!(element.kind, Kind::Component | Kind::Port))?;
+    let mut expander = Expander::default();
+    let (name, simulation, files) = (model.name.clone(), model.simulation.clone(), model.files.clone());
+    expander.flat.model = Model { name, simulation, files, ..Model::default() };
+    let level = Level { scope: "", definition: &Definition::root(model, &model.files), entry: &[] };
+    for socket in expander.add(model, &level) {
+        let message = format!("`{}` is a port, so this model is a component and has no equations alone", socket.name);
+        let hint = "use it from another model, with this file's name as an element's `type`";
+        expander.report(&level, &socket.name, &[], Diagnostic::error(Code::PortCount, message).with_hint(hint));
+        expander.stop_up(socket.end, socket.name, None);
+    }
+    if expander.is_full() {
+        return Some((Expansion::default(), vec![Diagnostic::too_many_elements()]));
+    }
+    expander.bind_inputs();
+    expander.finish_bonds();
+    Some((expander.flat, expander.diagnostics))
+}
+
+impl Expander {
+    /// Gives the model's ports, which are still to be joined.
+    fn add(&mut self, written: &Model, level: &Level) -> Vec<Socket> {
+        self.refuse_dots(written, level);
+        let (mut model, full) = (written.clone(), |name: &str| qualified(level.scope, &normal_name(name)));
+        if !level.scope.is_empty() {
+            model.rewrite_expressions(|text, scope| qualify(text, scope, level.scope));
+        }
+        for signal in model.signals.values_mut() {
+            if let Signal::Block(block) = signal
+                && let Some(file) = block.values.get_mut("file")
+            {
+                *file = Value::typed(&level.definition.beside(file.text()));
+            }
+        }
+        // Keys stay as written, so that the graph's builder still finds two that look alike.
+        let (flat, key) = (&mut self.flat.model, |name: String| qualified(level.scope, name.trim_start()));
+        flat.parameters.extend(model.parameters.into_iter().map(|(name, own)| (key(name), own)));
+        flat.inputs.extend(model.inputs.into_iter().map(|(name, own)| (key(name), own)));
+        flat.signals.extend(model.signals.into_iter().map(|(name, own)| (key(name), own)));
+        flat.events.extend(model.events.into_iter().map(|(name, own)| (key(name), own)));
+        flat.assumptions.extend(model.assumptions.into_iter().map(|(name, own)| (key(name), own)));
+
+        let mut ends: FxHashMap<String, Vec<End>> = FxHashMap::default();
+        for (index, bond) in model.bonds.iter().enumerate() {
+            for (end, is_tip) in [(&bond.from, false), (&bond.to, true)] {
+                let (element, port) = Bond::split_end(end);
+                let end =
+                    End { bond: flat.bonds.len(), index, is_tip, port: port.map(|port| normal_name(port).into()) };
+                ends.entry(normal_name(element).into()).or_default().push(end);
+            }
+            flat.bonds.push(Bond { from: full(&bond.from), to: full(&bond.to), name: bond.name.as_deref().map(full) });
+            self.flat.routes.push(Route { names: vec![], origins: vec![(level.scope.into(), index)] });
+        }
+        let mut sockets = Vec::new();
+        for (name, element) in model.elements {
+            let mut ends = || ends.remove(&*normal_name(&name)).unwrap_or_default();
+            match element.kind {
+                Kind::Port => sockets.extend(self.socket(level, &name, element, ends(), &sockets)),
+                Kind::Component => {
+                    let inner = self.instance(level, &name, element);
+                    self.join(level, &name, ends(), inner);
+                }
+                _ => _ = self.flat.model.elements.insert(key(name), element),
+            }
+        }
+        sockets
+    }
+
+    /// Gives its ports, or `None` after a fault.
+    fn instance(&mut self, level: &Level, name: &str, element: Element) -> Option<Vec<Socket>> {
+        let (scope, component) = (qualified(level.scope, &normal_name(name)), element.component());
+        let definition = match self.definition(level, component, &scope) {
+            Ok(definition) => definition,
+            Err(fault) => {
+                self.report(level, name, &["type"], fault);
+                self.flat.lost.push(scope);
+                return None;
+            }
+        };
+        let place =
+            level.definition.place.as_ref().map(|place| [place, &["elements".into(), name.into()][..]].concat());
+        let given = element.set.keys().map(|key| normal_name(key).into()).collect();
+        let instance = Instance { definition: definition.clone(), given, place: place.clone() };
+        self.flat.instances.insert(scope.clone(), instance);
+        self.open.push((definition.identity.clone(), component.into()));
+        let entry = place.as_deref().unwrap_or(level.entry);
+        let sockets = self.add(&definition.model, &Level { scope: &scope, definition: &definition, entry });
+        self.open.pop();
+        for (key, value) in element.set {
+            let full = qualified(&scope, &normal_name(&key));
+            if self.set(&full, value).is_none() && !self.flat.is_lost(&full) {
+                let names = Vec::from_iter(definition.settings().into_iter().map(|setting| setting.name));
+                let meant = did_you_mean(nearest(&key, names.iter().copied()));
+                let message = format!("`{scope}` has no parameter or input `{}`{meant}", excerpt(&key));
+                let hint = if names.is_empty() { "it has none".into() } else { format!("it has {}", listed(names)) };
+                self.report(
+                    level,
+                    name,
+                    &["set", &key],
+                    Diagnostic::error(Code::UnknownName, message).at_key().with_hint(hint),
+                );
+            }
+        }
+        Some(sockets)
+    }
+
+    fn definition(&mut self, level: &Level, component: &str, scope: &str) -> Result<Arc<Definition>, Diagnostic> {
+        if self.flat.instances.contains_key(scope) {
+            return Err(Diagnostic::error(Code::DuplicateName, format!("two elements are named `{scope}`")));
+        }
+        let key = (level.definition.identity.clone(), component.to_owned());
+        let definition = self.found.get(&key).cloned().map_or_else(|| level.definition.find(component), Ok)?;
+        self.found.insert(key, definition.clone());
+        if let Some(first) = self.open.iter().position(|open| open.0 == definition.identity) {
+            let chain = Vec::from_iter(self.open[first..].iter().map(|open| open.1.as_str()).chain([component]));
+            let message = format!("the component `{component}` contains itself: {}", chain.join(" → "));
+            return Err(Diagnostic::error(Code::ComponentCycle, message).with_hint("take one of these instances out"));
+        }
+        if self.open.len() >= MOST_DEPTH || self.is_full() {
+            return Err(Diagnostic::error(Code::Limit, format!("components are nested more than {MOST_DEPTH} deep")));
+        }
+        Ok(definition)
+    }
+
+    fn is_full(&self) -> bool {
+        let Model { elements, bonds, signals, parameters, inputs, events, assumptions, .. } = &self.flat.model;
+        let others = signals.len() + parameters.len() + inputs.len() + events.len() + assumptions.len();
+        let counts = [elements.len(), bonds.len() / 2, others, self.flat.instances.len() + self.flat.lost.len()];
+        counts.into_iter().any(|count| count > MAX_ELEMENTS)
+    }
+
+    fn set(&mut self, name: &str, value: Value) -> Option<()> {
+        let flat = &mut self.flat.model;
+        if let Some(parameter) = flat.parameters.get_mut(name) {
+            parameter.value = Some(value);
+        } else if let Some(waveform) = flat.inputs.get_mut(name) {
+            *waveform = Some(value);
+            self.bound.push(name.into());
+        } else {
+            let element = flat.elements.get_mut(name)?;
+            let is_source = element.kind.is_source() && element.law.is_empty();
+            if is_source || (has_plain_value(element) && is_quantity(value.text())) {
+                element.value = Some(value);
+            } else if has_plain_value(element) {
+                // As the element's value, an expression would declare no parameter, and whatever reads it would break.
+                element.value = None;
+                flat.parameters.insert(name.into(), Parameter { value: Some(value), notes: None });
+            } else {
+                return None;
+            }
+        }
+        Some(())
+    }
+
+    /// An input that is set to more than time and parameters is a signal.
+    fn bind_inputs(&mut self) {
+        let flat = &mut self.flat.model;
+        let is_fixed = |name: &String| {
+            let is_plain = flat.elements.get(name).is_some_and(has_plain_value);
+            let varies = flat.signals.contains_key(name) || flat.inputs.contains_key(name);
+            !varies && (is_plain || flat.parameters.contains_key(name) || is_universal(name))
+        };
+        let varies = |name: &String| {
+            flat.inputs[name].iter().flat_map(|own| names_read(own.text())).any(|read| !is_fixed(&read.0))
+        };
+        let signals = FxHashSet::from_iter(std::mem::take(&mut self.bound).into_iter().filter(varies));
+        let moved = flat.inputs.extract_if(.., |name, _| signals.contains(name));
+        flat.signals.extend(moved.filter_map(|(name, value)| Some((name, Signal::Expression(value?)))));
+    }
+
+    /// A dot would make a name that of something in an instance.
+    fn refuse_dots(&mut self, model: &Model, level: &Level) {
+        let symbols = model.parameters.keys().chain(model.inputs.keys()).chain(model.signals.keys());
+        let owners = model.elements.keys().chain(model.bonds.iter().filter_map(|bond| bond.name.as_ref()));
+        let instances = model.elements.iter().filter(|pair| matches!(pair.1.kind, Kind::Component | Kind::Port));
+        let odd = instances.map(|pair| pair.0).filter(|name| !halfarrow_symbolic::is_name(&normal_name(name)));
+        for name in symbols.chain(owners).filter(|name| name.contains('.')).chain(odd) {
+            let fault = Diagnostic::error(Code::Syntax, format!("`{}` cannot be a name", excerpt(name)));
+            self.report(
+                level,
+                name,
+                &[],
+                fault.with_hint("a name starts with a letter or `_`, and goes on with letters, digits and `_`"),
+            );
+        }
+    }
+
+    /// A fault of an element, at `keys` within it.
+    pub fn report(&mut self, level: &Level, element: &str, keys: &[&str], fault: Diagnostic) {
+        self.report_at(level, element, &[&["elements", element], keys].concat(), fault);
+    }
+
+    pub fn report_at(&mut self, level: &Level, element: &str, keys: &[&str], fault: Diagnostic) {
+        let mut fault = fault.naming([qualified(level.scope, &normal_name(element))]);
+        fault.path = match &level.definition.place {
+            Some(place) => place.iter().cloned().chain(keys.iter().map(|&key| key.into())).collect(),
+            None => level.entry.into(),
+        };
+        if let Some(file) = &level.definition.file {
+            fault.message = format!("in `{}`, {}", excerpt(file), fault.message);
+        }
+        let is_known = self.diagnostics.iter().any(|known| known.path == fault.path && known.message == fault.message);
+        if !is_known && self.diagnostics.len() < MAX_DIAGNOSTICS {
+            self.diagnostics.push(fault);
+        }
+    }
+}
+
+/// A component reads nothing of the model around it, so every other name is its own.
+fn is_universal(name: &str) -> bool {
+    matches!(name, "t" | "s" | "pi" | "π") || LOGIC_WORDS.contains(&name)
+}
+
+fn qualify(text: &str, scope: Scope, instance: &str) -> String {
+    let mut text = text.to_owned();
+    for (name, span) in names_in(&text).into_iter().rev() {
+        if !(is_universal(&name) || (scope == Scope::Law && is_own_variable(&name))) {
+            text.replace_range(span, &qualified(instance, &name));
+        }
+    }
+    text
+}

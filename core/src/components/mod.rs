@@ -1,0 +1,102 @@
+//! Submodels. Each instance is written out under its name, as `motor.J`, and the graph is built from that flat model.
+
+mod definition;
+mod expand;
+pub mod library;
+mod ports;
+#[cfg(test)]
+mod tests;
+
+use std::sync::Arc;
+
+use indexmap::IndexMap;
+
+pub use self::definition::{Definition, Port, Setting, names_a_file};
+pub(crate) use self::expand::expand;
+use crate::diagnostic::{Diagnostic, Span};
+use crate::model::Model;
+
+#[derive(Debug, Default)]
+pub struct Expansion {
+    /// With no instance and no port. The bonds of the model itself come first, and keep their numbers.
+    pub model: Model,
+    /// By full name, each before those within it.
+    pub instances: IndexMap<String, Instance>,
+    /// By bond of `model`.
+    pub(crate) routes: Vec<Route>,
+    /// The instances that could not be written out, because of a fault that is reported.
+    lost: Vec<String>,
+}
+
+#[derive(Debug)]
+pub struct Instance {
+    pub definition: Arc<Definition>,
+    /// The keys of its `set`.
+    given: Vec<String>,
+    /// Where it is in the model's file, if it is there.
+    place: Option<Vec<String>>,
+}
+
+/// A bond that goes through ports is one bond, though it is written once on each side.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Route {
+    /// Its other names: those of the ports, and those that it has beyond them.
+    pub names: Vec<String>,
+    /// Each instance that writes it, the outermost first, and its index there. The model itself is "".
+    pub origins: Vec<(String, usize)>,
+}
+
+/// What `name` is called in the instance `scope`, if it is within that: `J.p` for `motor.J.p` in `motor`.
+pub fn within<'a>(name: &'a str, scope: &str) -> Option<&'a str> {
+    if scope.is_empty() { Some(name) } else { name.strip_prefix(scope)?.strip_prefix('.') }
+}
+
+/// The element that is drawn for `name` in the instance `scope`: itself, or the instance that holds it.
+pub fn drawn_as<'a>(name: &'a str, scope: &str) -> Option<&'a str> {
+    within(name, scope)?.split('.').next()
+}
+
+pub fn qualified(scope: &str, name: &str) -> String {
+    if scope.is_empty() { name.into() } else { format!("{scope}.{name}") }
+}
+
+impl Expansion {
+    /// The instances that hold `name`, the outermost first, each with what it is called there.
+    fn holders<'a>(&'a self, name: &'a str) -> impl Iterator<Item = (&'a Instance, &'a str)> {
+        name.match_indices('.').filter_map(|(at, _)| Some((self.instances.get(&name[..at])?, &name[at + 1..])))
+    }
+
+    pub(crate) fn is_lost(&self, name: &str) -> bool {
+        self.lost.iter().any(|lost| within(name, lost).is_some())
+    }
+
+    /// Turns a place in the flat model into the one in the file that the user would mend.
+    pub(crate) fn relocate(&self, diagnostic: &mut Diagnostic) {
+        let [section, key, rest @ ..] = &diagnostic.path[..] else { return };
+        let (name, own) = match key.parse().ok().filter(|_| section == "bonds") {
+            Some(index) => match self.routes.get::<usize>(index).map(|route| &route.origins[0]) {
+                Some((scope, index)) if !scope.is_empty() => (qualified(scope, &index.to_string()), false),
+                _ => return,
+            },
+            None => (key.clone(), section != "elements" || rest.first().is_some_and(|key| key == "value")),
+        };
+        let holders = Vec::from_iter(self.holders(&name));
+        let Some(&(innermost, local)) = holders.last() else { return };
+        let setter = holders.iter().position(|(holder, local)| own && holder.given.iter().any(|key| key == local));
+        let exact = match setter.map(|depth| holders[depth]) {
+            Some((holder, local)) => {
+                holder.place.as_ref().map(|place| [place, &["set".into(), local.into()][..]].concat())
+            }
+            None => innermost
+                .definition
+                .place
+                .as_ref()
+                .map(|place| [place, &[section.clone(), local.into()][..], rest].concat()),
+        };
+        // Names have grown by their instance's, except in a `set` of the model itself.
+        let is_as_written = setter == Some(0) || (exact.is_some() && diagnostic.span == Some(Span::Key));
+        diagnostic.span = diagnostic.span.take().filter(|_| is_as_written);
+        diagnostic.path =
+            exact.or_else(|| holders.iter().rev().find_map(|holder| holder.0.place.clone())).unwrap_or_default();
+    }
+}

@@ -1,0 +1,220 @@
+//! Joins the bonds outside an instance to those inside, through its ports.
+
+use halfarrow_symbolic::{names_in, normal_name};
+
+use super::expand::{Expander, Level};
+use super::qualified;
+use crate::diagnostic::{Code, Diagnostic, did_you_mean, excerpt, listed, nearest};
+use crate::graph::Kind;
+use crate::model::{Bond, Element};
+
+/// The end of a bond that is on a port or an instance.
+#[derive(Clone)]
+pub(super) struct End {
+    /// Its index in the flat model.
+    pub bond: usize,
+    /// Its index where it is written.
+    pub index: usize,
+    pub is_tip: bool,
+    pub port: Option<String>,
+}
+
+/// A port as it is from inside.
+pub(super) struct Socket {
+    pub name: String,
+    pub end: End,
+    port: Element,
+}
+
+impl Socket {
+    fn is_inward(&self) -> bool {
+        !self.end.is_tip
+    }
+}
+
+impl Expander {
+    pub(super) fn socket(
+        &mut self,
+        level: &Level,
+        name: &str,
+        port: Element,
+        ends: Vec<End>,
+        earlier: &[Socket],
+    ) -> Option<Socket> {
+        let own = normal_name(name).into_owned();
+        let (problem, hint) = match &ends[..] {
+            [] => ("has no bond", "bond it to the graph, or remove it"),
+            [end] if earlier.iter().all(|other| other.end.bond != end.bond) => {
+                return Some(Socket { name: own, end: end.clone(), port });
+            }
+            [_] => ("is bonded straight to another port", "put a junction between them"),
+            _ => ("has more than one bond", "bond it to a junction, and the others to that"),
+        };
+        let fault = Diagnostic::error(Code::PortCount, format!("the port `{own}` {problem}")).with_hint(hint);
+        self.report(level, name, &[], fault);
+        self.abandon(&qualified(level.scope, &own), ends);
+        None
+    }
+
+    /// `sockets` is `None` for an instance that could not be written out.
+    pub(super) fn join(&mut self, level: &Level, name: &str, mut ends: Vec<End>, sockets: Option<Vec<Socket>>) {
+        let scope = qualified(level.scope, &normal_name(name));
+        let Some(sockets) = sockets else { return self.abandon(&scope, ends) };
+        let (mut is_taken, mut strays) = (vec![false; sockets.len()], Vec::new());
+        // Those that name their port go first, and leave the others less to choose from.
+        ends.sort_by_key(|end| end.port.is_none());
+        for end in ends {
+            match self.choose(&scope, &end, &sockets, &is_taken) {
+                Ok(chosen) => {
+                    is_taken[chosen] = true;
+                    self.merge(&end, &sockets[chosen], &scope);
+                }
+                Err(fault) => {
+                    let (index, key) = (end.index.to_string(), if end.is_tip { "to" } else { "from" });
+                    self.report_at(level, name, &["bonds", &index, key], fault);
+                    strays.push(end);
+                }
+            }
+        }
+        let mut lacking = Vec::new();
+        for (socket, _) in sockets.into_iter().zip(is_taken).filter(|pair| !pair.1) {
+            lacking.extend((!self.is_optional(&socket)).then(|| socket.name.clone()));
+            match self.heater(&socket).filter(|_| socket.port.law.is_empty()) {
+                Some(heater) => {
+                    self.merged.insert(socket.end.bond);
+                    self.cooled.insert(heater);
+                }
+                None => self.stop_up(socket.end, qualified(&scope, &socket.name), Some(socket.port)),
+            }
+        }
+        if !lacking.is_empty() && strays.is_empty() {
+            let message = format!("`{scope}` has no bond on {}", listed(&lacking));
+            let hint = format!("add a bond with the end \"{name}.{}\"", lacking[0]);
+            self.report(level, name, &[], Diagnostic::error(Code::PortCount, message).with_hint(hint));
+        }
+        self.abandon(&scope, strays);
+    }
+
+    fn choose(&self, scope: &str, end: &End, sockets: &[Socket], is_taken: &[bool]) -> Result<usize, Diagnostic> {
+        let (number, names) = (end.index + 1, sockets.iter().map(|socket| socket.name.as_str()));
+        let fault = |code, message: String| {
+            let hint = if sockets.is_empty() {
+                "it has none".into()
+            } else {
+                format!("its ports are {}", listed(names.clone()))
+            };
+            Err(Diagnostic::error(code, message).with_hint(hint))
+        };
+        let free = (0..sockets.len()).filter(|&at| !is_taken[at]);
+        let chosen = match &end.port {
+            Some(port) => match sockets.iter().position(|socket| socket.name == *port) {
+                Some(at) if is_taken[at] => {
+                    return fault(Code::PortCount, format!("two bonds are on `{scope}.{port}`"));
+                }
+                Some(at) => at,
+                None => {
+                    let meant = did_you_mean(nearest(port, names.clone()));
+                    return fault(Code::UnknownName, format!("`{scope}` has no port `{}`{meant}", excerpt(port)));
+                }
+            },
+            None => {
+                let rank = |&at: &usize| (sockets[at].is_inward() != end.is_tip, self.is_optional(&sockets[at]));
+                let best = free.clone().map(|at| rank(&at)).min();
+                match Vec::from_iter(free.filter(|at| Some(rank(at)) == best))[..] {
+                    [only] => only,
+                    [] => return fault(Code::PortCount, format!("`{scope}` has no port left for bond {number}")),
+                    [first, ..] => {
+                        let example = &sockets[first].name;
+                        return fault(
+                            Code::PortCount,
+                            format!("bond {number} must name its port, as in `{scope}.{example}`"),
+                        );
+                    }
+                }
+            }
+        };
+        let socket = &sockets[chosen];
+        if socket.is_inward() == end.is_tip {
+            return Ok(chosen);
+        }
+        let (does, must) = if end.is_tip { ("into", "out") } else { ("out of", "in") };
+        let message = format!("bond {number} points {does} `{scope}.{}`, and that port points {must}", socket.name);
+        let hint = "turn the bond round. Where the signs must stay as they are, put a junction between";
+        Err(Diagnostic::error(Code::BondDirection, message).with_hint(hint))
+    }
+
+    fn is_optional(&self, socket: &Socket) -> bool {
+        !socket.port.law.is_empty() || self.heater(socket).is_some()
+    }
+
+    /// The RS whose heat the port gives off.
+    fn heater(&self, socket: &Socket) -> Option<String> {
+        let tail = &self.flat.model.bonds[socket.end.bond].from;
+        let name = tail.strip_suffix(".2").unwrap_or(tail);
+        (socket.end.is_tip && self.flat.model.elements.get(name)?.kind == Kind::RS).then(|| name.into())
+    }
+
+    fn merge(&mut self, outer: &End, socket: &Socket, scope: &str) {
+        let Bond { from, to, name } = self.flat.model.bonds[socket.end.bond].clone();
+        let far = if socket.is_inward() { to } else { from };
+        let is_one_domain =
+            |far: &&mut Element| far.law.len() < 2 && !matches!(far.kind, Kind::TF | Kind::GY | Kind::RS | Kind::IC);
+        if let Some(element) = self.flat.model.elements.get_mut(&far).filter(is_one_domain) {
+            element.domain = element.domain.or(socket.port.domain);
+        }
+        *self.end_mut(outer) = far;
+        let inner = std::mem::take(&mut self.flat.routes[socket.end.bond]);
+        let route = &mut self.flat.routes[outer.bond];
+        route.names.extend([qualified(scope, &socket.name)].into_iter().chain(name).chain(inner.names));
+        route.origins.extend(inner.origins);
+        self.merged.insert(socket.end.bond);
+    }
+
+    fn end_mut(&mut self, end: &End) -> &mut String {
+        let bond = &mut self.flat.model.bonds[end.bond];
+        if end.is_tip { &mut bond.to } else { &mut bond.from }
+    }
+
+    /// Ends a bond in a source with an open port's law. With no law it only spares the far end a fault of its own.
+    pub(super) fn stop_up(&mut self, end: End, name: String, port: Option<Element>) {
+        let mut source = port
+            .filter(|port| !port.law.is_empty())
+            .unwrap_or_else(|| Element { law: vec!["e = 0".into()], ..Element::new(Kind::Se) });
+        source.kind = if names_in(&source.law[0]).iter().any(|read| read.0 == "e") { Kind::Se } else { Kind::Sf };
+        self.end_mut(&end).clone_from(&name);
+        self.flat.model.elements.insert(name, source);
+    }
+
+    fn abandon(&mut self, scope: &str, ends: Vec<End>) {
+        for end in ends {
+            let name = format!("{scope}.{}_{}", if end.is_tip { "to" } else { "from" }, end.index + 1);
+            self.stop_up(end, name, None);
+        }
+    }
+
+    pub(super) fn finish_bonds(&mut self) {
+        let (mut bonds, mut routes) = (0.., 0..);
+        self.flat.model.bonds.retain(|_| bonds.next().is_some_and(|index| !self.merged.contains(&index)));
+        self.flat.routes.retain(|_| routes.next().is_some_and(|index| !self.merged.contains(&index)));
+        if self.cooled.is_empty() {
+            return;
+        }
+        // An R's variables have no port number.
+        let unnumbered = |text: &str, is_cooled: &dyn Fn(&str) -> bool| {
+            let mut text = text.to_owned();
+            for (name, span) in names_in(&text).into_iter().rev() {
+                let (owner, member) = name.rsplit_once('.').unwrap_or(("", &name));
+                if matches!(member, "e1" | "f1") && is_cooled(owner) {
+                    text.replace_range(span, &name[..name.len() - 1]);
+                }
+            }
+            text
+        };
+        for name in &self.cooled {
+            let heater = &mut self.flat.model.elements[name];
+            heater.kind = Kind::R;
+            heater.law.iter_mut().for_each(|law| *law = unnumbered(law, &str::is_empty));
+        }
+        self.flat.model.rewrite_expressions(|text, _| unnumbered(text, &|owner| self.cooled.contains(owner)));
+    }
+}

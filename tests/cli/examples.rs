@@ -1,0 +1,101 @@
+//! The figure that each example's notes give, against a closed form.
+
+use std::f64::consts::{PI, TAU};
+use std::path::Path;
+
+use crate::product::{items, succeed};
+
+fn overshoot(damping: f64) -> f64 {
+    (-PI * damping / (1.0 - damping * damping).sqrt()).exp()
+}
+
+/// By example: a measure, the flags of its run, and its value.
+fn figures() -> Vec<(&'static str, &'static str, String, f64)> {
+    let stop = |time: f64| format!("--stop {time}");
+    let speaker = {
+        let omega = TAU * 50.0;
+        let reactance = omega * 0.015 - 1.0 / (omega * 0.7e-3);
+        4.0 * 7.0
+            / omega
+            / (6.0 * 1.5 - omega * 0.6e-3 * reactance + 49.0).hypot(6.0 * reactance + omega * 0.6e-3 * 1.5)
+    };
+    let bridge = {
+        let (open, inner) = (10.0 * (353.5 / 703.5 - 0.5), 175.0 + 350.0 * 353.5 / 703.5);
+        open * 1e4 / (1e4 + inner)
+    };
+    let cooling = |kelvin: f64| {
+        let rate = 0.8 * 5.670_374_419e-8 * 0.0125 / 450.0;
+        (((kelvin + 300.0) / (kelvin - 300.0)).ln() + 2.0 * (kelvin / 300.0).atan()) / (4.0 * rate * 300_f64.powi(3))
+    };
+    // Saturated all the way, the table ends up on a ramp that lags by the sum of the time constants.
+    let impact = {
+        let (push, mass) = (0.1 * TAU / 0.01, 10.0 + 4e-5 * (TAU / 0.01).powi(2));
+        let drag = 2.0 * 50.0 + push * push;
+        0.1 * drag / (24.0 * push) + (2.0 * mass + 2e-3 * 50.0) / drag
+    };
+    vec![
+        ("mass-spring-damper", "max(x)", String::new(), 0.2 * (1.0 + overshoot(0.6))),
+        ("series-rlc", "max(vC)", String::new(), 5.0 * (1.0 + overshoot(0.2))),
+        ("dc-motor", "final(speed)", stop(10.0), 0.12 / 0.1001),
+        ("quarter-car", "final(body.q)", stop(10.0), 0.05),
+        ("loudspeaker", "max(excursion*step(t - 0.2[s]))", stop(0.25), speaker),
+        ("geared-inertias", "final(speed)", stop(1.0), 4.0 * (1.0 - (-1.0_f64).exp())),
+        ("wheatstone-bridge", "max(abs(reading))", String::new(), bridge),
+        ("draining-tank", "final(level)", stop(5000.0), (0.5e-3 / (0.62 * 5e-4_f64)).powi(2) / (2.0 * 9.81)),
+        ("pendulum", "max(pivot.f)", "--set b=0 --stop 2".into(), (3.0 * 9.81 / 0.5_f64).sqrt()),
+        ("solenoid", "final(x)", stop(0.5), 0.003),
+        ("bouncing-ball", "max(height*step(t - 0.5[s]))", String::new(), 0.64),
+        // The first heating to 30 K, then three whole cycles, and then half of the next cooling.
+        ("thermostat", "final(temperature - Ta)", stop(20.0 * (2.5_f64.ln() + 6.5 * 1.5_f64.ln())), 600_f64.sqrt()),
+        ("radiative-cooling", "final(temperature)", stop(cooling(600.0) - cooling(1200.0)), 600.0),
+        ("geared-drive", "final(speed)", String::new(), -10.8 / 0.92),
+        ("hydraulic-cylinder", "final(pressure)", String::new(), 105e5),
+        ("pneumatic-chamber", "final(x)", String::new(), 1e-3 * (6e5 - 101_325.0) / 1e4),
+        ("servo-axis", "integral(x < limit)", String::new(), impact),
+        ("conveyor", "final(torque)", String::new(), 100.0 * 0.1),
+        ("belt-stage", "final(x)", "--set cycle=4 --stop 1.9".into(), 0.1),
+    ]
+}
+
+#[test]
+fn every_example_has_its_key_figure_and_passes_the_audit() {
+    let figures = figures();
+    assert_eq!(figures.len(), halfarrow_core::examples::all().len());
+    for (name, measure, flags, due) in figures {
+        let words = Vec::from_iter(["simulate", "--measure", measure].into_iter().chain(flags.split_whitespace()));
+        let found = succeed(Path::new(name), &words).unwrap()["measures"][measure].as_f64().unwrap();
+        assert!((found / due - 1.0).abs() < 1e-5, "{name}: {found} for {due}");
+        assert_eq!(succeed(Path::new(name), &["energy"]).unwrap()["balanced"], true, "{name}");
+    }
+}
+
+#[test]
+fn the_tank_is_linearised_about_its_steady_level() {
+    // The time constant is twice the volume over the flow.
+    let level = (0.5e-3 / (0.62 * 5e-4_f64)).powi(2) / (2.0 * 9.81);
+    let reply = succeed(Path::new("draining-tank"), &["linearize", "--at", "steady", "--set", "Q=0.5 L/s"]).unwrap();
+    let pole = items(&items(&reply["A"])[0])[0].as_f64().unwrap();
+    assert!((pole * 2.0 * 0.2 * level / 0.5e-3 + 1.0).abs() < 1e-6, "{pole}");
+}
+
+#[test]
+fn the_audit_adds_up_each_instance() {
+    // At rest against the stop, with the oil and the stop both compressed by 105 bar.
+    let reply = succeed(Path::new("hydraulic-cylinder"), &["energy"]).unwrap();
+    for (name, due) in [("oil", 2e-3 * 105e5_f64.powi(2) / 2.8e9), ("end", (105e5 * 2e-3_f64).powi(2) / 2e8)] {
+        assert!((reply["components"][name]["stored"].as_f64().unwrap() / due - 1.0).abs() < 1e-5, "{name}");
+    }
+    assert_eq!(reply["components"]["relief"]["dissipated"], reply["elements"]["relief.seat"]["energy"]);
+}
+
+#[test]
+fn the_manuals_component_runs() {
+    let page = include_str!("../../docs/components.md");
+    let file = tempfile::NamedTempFile::new().unwrap();
+    std::fs::write(&file, page.split("```json").nth(1).unwrap().split("```").next().unwrap()).unwrap();
+    let reply =
+        succeed(file.path(), &["simulate", "--measure", "integral(5[V] - second.v)", "--stop", "0.05"]).unwrap();
+    // Elmore's delay: R1·(C1 + C2) + R2·C2.
+    let delay = reply["measures"]["integral(5[V] - second.v)"].as_f64().unwrap() / 5.0;
+    assert!((delay / 2.1e-3 - 1.0).abs() < 1e-5, "{delay}");
+}
