@@ -20,5 +20,6 @@ pub mod power;
 pub mod report;
 pub mod scene;
 pub mod spreadsheet;
+pub mod studies;
 #[cfg(test)]
 mod testing;

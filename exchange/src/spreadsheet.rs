@@ -80,6 +80,19 @@ pub fn write_measures(out: impl Write, measures: &[Label], values: &[Option<f64>
     writer.flush()
 }
 
+/// A row for each measure and parameter.
+pub fn write_sensitivity(out: impl Write, found: &halfarrow_sim::study::Sensitivity) -> io::Result<()> {
+    let mut writer = csv::WriterBuilder::new().has_headers(false).from_writer(out);
+    writer.write_record(["measure", "parameter", "value", "relative", "slope"]).map_err(unwrapped)?;
+    for (measure, ranking) in found.sweep.measures.iter().zip(&found.rankings) {
+        for own in &ranking.influences {
+            let row = (as_text(&measure.name), as_text(&own.name), own.value, own.relative, own.slope);
+            writer.serialize(row).map_err(unwrapped)?;
+        }
+    }
+    writer.flush()
+}
+
 /// The time, and each output's measured value, model and residual, which are empty where it was not measured. The rows
 /// of several files follow each other, and a last column names the file.
 pub fn write_agreements(out: impl Write, agreements: &[Agreement]) -> io::Result<()> {

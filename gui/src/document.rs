@@ -80,8 +80,14 @@ impl Document {
         result
     }
 
-    /// The same for the whole model, whatever is open.
-    pub fn edit_root(&mut self, change: impl FnOnce(&mut Model)) {
+    /// Sets parameters and inputs by their full names, whatever is open.
+    pub fn set_values(&mut self, values: &[(String, String)]) {
+        let files = self.physics.1.files.clone();
+        let change = |model: &mut Model| {
+            model.files = files;
+            halfarrow_core::graph::set_values(model, values);
+            model.files = Default::default();
+        };
         if self.inside.definition().is_none() {
             return self.edit(change);
         }

@@ -9,11 +9,12 @@ use halfarrow_core::units::parse_quantity;
 use halfarrow_exchange::chart::agreement_chart;
 use halfarrow_exchange::files::read_text;
 use halfarrow_exchange::picture::Picture;
-use halfarrow_exchange::plain::{harmless, table};
+use halfarrow_exchange::plain::table;
 use halfarrow_exchange::scene::Theme;
 use halfarrow_exchange::spreadsheet::write_agreements;
-use halfarrow_sim::fit::{Agreement, Compared, Estimate, Experiment, Fit, Free, Reading};
-use halfarrow_sim::{Settings, parse_time, rounded};
+use halfarrow_exchange::studies::{agreement_table, estimate_rows, fit_roles};
+use halfarrow_sim::fit::{Agreement, Compared, Experiment, Fit, Free, Reading};
+use halfarrow_sim::{Settings, parse_time};
 use indicatif::ProgressBar;
 use serde_json::{Map, Value, json};
 
@@ -131,7 +132,7 @@ fn write_files(
     agreements: &[Agreement],
     report: &mut Report,
 ) -> Outcome {
-    let (name, roles) = (title(model, report), roles(fit));
+    let (name, roles) = (title(model, report), fit_roles(fit));
     arguments.plot.draw(model, report, |title| {
         let titles = [title, " "].into_iter().zip(roles).zip(agreements);
         let pictures = titles.map(|((title, role), own)| agreement_chart(title, role, own).picture(Theme::Light));
@@ -150,11 +151,6 @@ fn write_files(
     Ok(())
 }
 
-/// What each file served for.
-fn roles(fit: &Fit) -> [&'static str; 2] {
-    if fit.estimates.is_empty() { ["Compared with"; 2] } else { ["Fitted to", "Validated on"] }
-}
-
 fn summary(agreement: &Agreement) -> [(&'static str, Value); 6] {
     let by_output = |figure: fn(&Compared) -> Value| {
         Value::Object(Map::from_iter(agreement.outputs.iter().map(|own| (own.measured.name.clone(), figure(own)))))
@@ -170,33 +166,15 @@ fn summary(agreement: &Agreement) -> [(&'static str, Value); 6] {
 }
 
 fn print_text(fit: &Fit, agreements: &[Agreement], report: &mut Report) -> Outcome {
-    let unit = |unit: &Option<String>| unit.clone().filter(|unit| unit != "1").unwrap_or_default();
-    let estimate = |own: &Estimate| {
-        let share = own.stderr.map(|error| 100.0 * error / own.value.abs()).filter(|share| share.is_finite());
-        let share = share.map(|share| format!(" ({} %)", rounded(share, 2))).unwrap_or_default();
-        let error = own.stderr.map_or("–".into(), |error| rounded(error, 2) + &share);
-        [own.name.clone(), rounded(own.value, 6), unit(&own.unit), error, rounded(own.start, 6)]
-    };
     if !fit.estimates.is_empty() {
-        let header = ["parameter", "value", "", "standard error", "start"].map(String::from);
-        let rows = Vec::from_iter([header].into_iter().chain(fit.estimates.iter().map(estimate)));
-        writeln!(report, "Estimates, after {} runs\n{}", fit.runs, table(&rows))?;
+        writeln!(report, "Estimates, after {} runs\n{}", fit.runs, table(&estimate_rows(fit)))?;
     }
-    let output = |own: &Compared| {
-        let explained = own.r_squared().map_or("–".into(), |part| rounded(part, 5));
-        let ([rmse, largest], count) =
-            ([own.rmse(), own.largest_residual()].map(|size| rounded(size, 3)), own.model.len());
-        [harmless(&own.measured.name), rmse, unit(&own.measured.unit), largest, explained, count.to_string()]
-    };
-    let part = |(role, own): (&str, &Agreement)| {
-        let inputs = Vec::from_iter(own.inputs.iter().map(|input| input.name.as_str())).join(", ");
-        let inputs = if inputs.is_empty() { inputs } else { format!(", with {inputs} replayed") };
-        let [start, stop] = own.span.map(|time| rounded(time, 12));
-        let header = ["output", "RMSE", "", "largest residual", "R²", "values"].map(String::from);
-        let rows = Vec::from_iter([header].into_iter().chain(own.outputs.iter().map(output)));
-        format!("{role} {}, from {start} s to {stop} s{inputs}\n{}", harmless(&own.file), table(&rows))
-    };
-    Ok(write!(report, "{}", Vec::from_iter(roles(fit).into_iter().zip(agreements).map(part)).join("\n"))?)
+    let tables = fit_roles(fit).into_iter().zip(agreements).map(|(role, own)| agreement_table(role, own));
+    Ok(write!(
+        report,
+        "{}",
+        Vec::from_iter(tables.map(|(heading, rows)| format!("{heading}\n{}", table(&rows)))).join("\n")
+    )?)
 }
 
 fn column(text: &str) -> Result<(String, String), &'static str> {

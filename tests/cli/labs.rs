@@ -1,4 +1,4 @@
-//! The labs' pages: each command runs as it is printed, and says what the page says that it does.
+//! The labs and the case studies: each command runs as it is printed, and says what the page says that it does.
 
 use std::path::Path;
 
@@ -9,10 +9,9 @@ fn labs() -> std::path::PathBuf {
 }
 
 /// In a `console` block, a line that starts with `$` is a command, and the others are lines that it prints.
-#[test]
-fn each_command_prints_what_its_page_shows() {
+fn follow(pages: &Path) {
     let (folder, mut count) = (tempfile::tempdir().unwrap(), 0);
-    let paths = Vec::from_iter(labs().read_dir().unwrap().map(|entry| entry.unwrap().path()));
+    let paths = Vec::from_iter(pages.read_dir().unwrap().map(|entry| entry.unwrap().path()));
     paths.iter().for_each(|path| _ = std::fs::copy(path, folder.path().join(path.file_name().unwrap())));
     for page in paths.iter().filter(|path| path.extension().is_some_and(|ending| ending == "md")) {
         let text = std::fs::read_to_string(page).unwrap();
@@ -32,6 +31,16 @@ fn each_command_prints_what_its_page_shows() {
         }
     }
     assert!(count >= 12);
+}
+
+#[test]
+fn each_command_prints_what_its_lab_shows() {
+    follow(&labs());
+}
+
+#[test]
+fn each_command_prints_what_its_case_study_shows() {
+    follow(&labs().with_file_name("cases"));
 }
 
 #[test]

@@ -28,11 +28,13 @@ impl Panel {
     /// Each with its inner and outer edge. What is negative is stacked downward, so that it covers nothing.
     pub fn layers(&self) -> Vec<(&Series, [Vec<Point>; 2])> {
         let (mut layers, mut heights) = (Vec::new(), Vec::<[f64; 2]>::new());
+        let points = self.series.iter().flat_map(|series| &series.points);
+        let rounding = 1e-9 * points.fold(0.0, |most: f64, point| most.max(point.y.abs()));
         for series in self.series.iter().filter(|series| series.style == Style::Layer) {
             heights.resize(series.points.len(), [0.0; 2]);
             let reach = |sign: f64| series.points.iter().fold(0.0, |most: f64, point| most.max(sign * point.y));
             // An edge that changed sides at every zero would be a zigzag.
-            let side = usize::from(reach(-1.0) > reach(1.0));
+            let side = usize::from(reach(-1.0) > reach(1.0).max(rounding));
             let edges = series.points.iter().zip(&mut heights).map(|(own, height)| {
                 height[side] += own.y;
                 (Point::new(own.x, height[side] - own.y), Point::new(own.x, height[side]))

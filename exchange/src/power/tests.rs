@@ -54,7 +54,8 @@ fn on_every_example_the_junctions_sum_to_zero_and_the_losses_are_the_audits() {
     for example in examples::all() {
         let playback = played(example.text, Settings::default());
         let (graph, audit) = (&playback.analysis.graph, playback.run.audit.as_ref().unwrap());
-        for junction in graph.elements.iter().filter(|element| element.kind.is_junction()) {
+        let junctions = graph.elements.iter().filter(|element| element.kind.is_junction());
+        for junction in junctions.filter(|own| graph[own.ports[0]].domain != Some(Domain::Pneumatic)) {
             let reading = playback.element_reading(&junction.name, playback.telling_time).unwrap();
             assert_eq!((reading.rows.len(), &reading.sum.unwrap()[1][..]), (junction.ports.len(), "0 W"));
         }

@@ -61,6 +61,8 @@ pub struct Desk<'a> {
     enlarged: &'a mut Option<Column>,
     picker: &'a mut Option<Column>,
     shows_sliders: &'a mut bool,
+    /// For the model, at the end of the frame.
+    new_values: Vec<(String, String)>,
     /// The model's, where it has one.
     folder: Option<&'a Path>,
 }
@@ -95,8 +97,18 @@ impl Results {
         let shown = self.enlarged;
         let Self { equations, transfer, runner, sliders, export, enlarged, picker, .. } = self;
         let (shows_sliders, folder) = (&mut sliders.is_open, document.path().and_then(Path::parent));
-        let desk =
-            &mut Desk { case, study: study.status(), selection, link, export, enlarged, picker, shows_sliders, folder };
+        let desk = &mut Desk {
+            case,
+            study: study.status(),
+            selection,
+            link,
+            export,
+            enlarged,
+            picker,
+            shows_sliders,
+            new_values: vec![],
+            folder,
+        };
         runner.follow(ui.ctx(), &desk.case);
         let mut contents = |ui: &mut Ui, column: Column| match column {
             Column::Equations => equations.show(ui, desk),
@@ -111,6 +123,10 @@ impl Results {
             }
         }
         CentralPanel::no_frame().frame(frame).show(ui, |ui| contents(ui, shown.unwrap_or(Column::Run)));
+        let new_values = std::mem::take(&mut desk.new_values);
+        if !new_values.is_empty() {
+            document.set_values(&new_values);
+        }
         if self.enlarged != shown {
             self.rest_hidden_panels();
         }

@@ -4,7 +4,6 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use egui::{Align2, Label, ScrollArea, Slider, SliderClamping, Ui, Window, vec2};
-use halfarrow_core::graph::set_values;
 use halfarrow_core::tuning::Knob;
 
 use crate::document::{Document, Revision};
@@ -48,7 +47,7 @@ impl Sliders {
                 if checked.knobs.contains(knob) && document.physics().0 == checked.revision {
                     self.trial = None;
                 } else {
-                    document.edit_root(|model| _ = set_values(model, &[(knob.name.clone(), knob.text())]));
+                    document.set_values(&[(knob.name.clone(), knob.text())]);
                 }
             }
         }

@@ -15,5 +15,6 @@ mod recovery;
 mod results;
 mod simplifying;
 mod start;
+mod studies;
 mod typing;
 mod user;

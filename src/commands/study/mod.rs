@@ -98,12 +98,3 @@ impl Serialize for Runs<'_> {
         }))
     }
 }
-
-/// For a table that people read.
-fn shown(value: Option<f64>, digits: usize) -> String {
-    value.map_or("none".into(), |value| halfarrow_sim::rounded(value, digits))
-}
-
-fn unit_of(label: &Label) -> &str {
-    label.unit.as_deref().filter(|&unit| unit != "1").unwrap_or_default()
-}

@@ -1,12 +1,13 @@
 use std::io::Write;
 
 use halfarrow_exchange::chart::scatter_chart;
-use halfarrow_exchange::plain::{harmless, table};
+use halfarrow_exchange::plain::table;
 use halfarrow_exchange::spreadsheet::write_sweep;
-use halfarrow_sim::study::{Distribution, Label, MonteCarlo, PERCENTILES, Tolerance};
+use halfarrow_exchange::studies::scatter_rows;
+use halfarrow_sim::study::{Distribution, PERCENTILES, Tolerance};
 use serde_json::{Map, Value, json};
 
-use super::{Labelled, Runs, StudyArguments, shown, unit_of};
+use super::{Labelled, Runs, StudyArguments};
 use crate::plotting::PlotArgument;
 use crate::report::{Outcome, Report};
 
@@ -43,7 +44,8 @@ pub fn run(Arguments { tolerances, runs, seed, samples, plot, study }: Arguments
         plot.write(&prepared.model, report, |title| Ok(scatter_chart(title, &found)))?;
     }
     if !report.is_json() {
-        return if samples { Ok(write_sweep(report, &found.sweep)?) } else { print_text(&found, seed, report) };
+        let summary = || format!("The scatter with seed {seed}\n{}", table(&scatter_rows(&found)));
+        return Ok(if samples { write_sweep(report, &found.sweep) } else { write!(report, "{}", summary()) }?);
     }
     let summaries = Vec::from_iter(found.distributions.iter().map(|own| own.as_ref().map(summary)));
     report.field("seed", seed)?;
@@ -61,18 +63,4 @@ fn summary(own: &Distribution) -> Value {
         "count": own.sorted.len(), "mean": own.mean, "std": own.deviation,
         "min": own.percentile(0), "max": own.percentile(100), "percentiles": percentiles,
     })
-}
-
-fn print_text(found: &MonteCarlo, seed: u64, report: &mut Report) -> Outcome {
-    let header = ["measure", "unit", "runs", "mean", "std", "min", "5 %", "median", "95 %", "max"].map(String::from);
-    let row = |(label, own): (&Label, &Option<Distribution>)| {
-        let own = own.as_ref();
-        let [min, low, median, high, max] = [0, 5, 50, 95, 100].map(|at| shown(own.map(|own| own.percentile(at)), 5));
-        let (mean, deviation) = (shown(own.map(|own| own.mean), 5), shown(own.and_then(|own| own.deviation), 3));
-        let count = own.map_or(0, |own| own.sorted.len()).to_string();
-        [harmless(&label.name), unit_of(label).into(), count, mean, deviation, min, low, median, high, max]
-    };
-    let rows =
-        Vec::from_iter([header].into_iter().chain(found.sweep.measures.iter().zip(&found.distributions).map(row)));
-    Ok(write!(report, "The scatter with seed {seed}\n{}", table(&rows))?)
 }

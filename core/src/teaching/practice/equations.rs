@@ -178,7 +178,7 @@ fn hints(
 ) -> Vec<String> {
     let opposite = arena.neg(sides[1]);
     let mut variables = arena.variables(&sides);
-    if variables.len() > 1 && are_equal(arena, sides[0], opposite) {
+    if variables.len() != 1 && are_equal(arena, sides[0], opposite) {
         return vec!["every term has the wrong sign".into()];
     }
     variables.sort_by_key(|&variable| !system.states().iter().any(|state| state.symbol == variable));

@@ -158,7 +158,7 @@ fn legend(ui: &mut Ui, panel: &Panel, y_title: &str, cursors: [Option<f64>; 2]) 
                     words += &format!(", Δ {}", quantity(&panel.y, second - first));
                 }
                 if !words.is_empty() {
-                    let sample = ["—", "--", "···", "×", "o", "    "][series.style as usize];
+                    let sample = ["—", "--", "···", "×", "o", "    ", "·"][series.style as usize];
                     let mut job = LayoutJob::default();
                     job.append(
                         sample,

@@ -3,6 +3,7 @@
 mod clock;
 mod details;
 mod energy;
+mod studies;
 mod work;
 
 use std::sync::Arc;
@@ -35,6 +36,7 @@ pub struct Runner {
     plot: Viewer,
     energy: energy::Energy,
     details: details::Details,
+    studies: studies::Studies,
 }
 
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -43,6 +45,7 @@ enum View {
     Plot,
     Energy,
     Details,
+    Study,
 }
 
 impl Runner {
@@ -72,16 +75,24 @@ impl Runner {
     }
 
     pub fn show(&mut self, ui: &mut Ui, desk: &mut Desk) {
-        let tabs = &[(View::Plot, "Plot"), (View::Energy, "Energy"), (View::Details, "Details")];
+        let tabs =
+            &[(View::Plot, "Plot"), (View::Energy, "Energy"), (View::Details, "Details"), (View::Study, "Study")];
         let mut view = self.view;
-        let button = Header { column: Column::Run, tabs, width: 365.0 }
+        let button = Header { column: Column::Run, tabs, width: 410.0 }
             .show(ui, desk, &mut view, |ui, desk| self.buttons(ui, desk));
         if view != self.view {
+            // A form and its plot need the whole width.
+            if [view, self.view].contains(&View::Study) {
+                *desk.enlarged = (view == View::Study).then_some(Column::Run);
+            }
             self.view = view;
             self.rest();
         }
         menu(&button, |ui| self.menu(ui, desk));
         self.details.follow(ui.ctx(), &desk.case, self.outputs(&desk.case), &self.options);
+        if view == View::Study {
+            return self.studies.show(ui, desk, &self.options);
+        }
         progress::show(ui, &mut self.task, desk.study, |ui, outcome| {
             faults(ui, &outcome.run.diagnostics, desk);
             match view {
@@ -93,7 +104,7 @@ impl Runner {
                     self.clock.time = self.plot.cursors[0];
                 }
                 View::Energy => self.energy.show(ui, desk, outcome, &self.options, &mut self.clock),
-                View::Details => self.details.show(ui, desk, outcome, &mut self.clock.time),
+                View::Details | View::Study => self.details.show(ui, desk, outcome, &mut self.clock.time),
             }
         });
     }
@@ -106,7 +117,7 @@ impl Runner {
         {
             *desk.shows_sliders ^= true;
         }
-        if self.view != View::Energy {
+        if matches!(self.view, View::Plot | View::Details) {
             menu(&ui.button("Variables…"), |ui| {
                 desk.offer_pick(ui, Column::Run, Pick::Output);
                 if let Some(picked) = variables::picker(ui, &desk.case.checked, &self.outputs(&desk.case)) {
@@ -118,6 +129,9 @@ impl Runner {
 
     fn menu(&mut self, ui: &mut Ui, desk: &mut Desk) {
         submenu(ui, "Solver and audit", |ui| self.options.menu(ui));
+        if self.view == View::Study {
+            return self.studies.menu(ui, desk);
+        }
         let Some(outcome) = self.task.answer().filter(|outcome| !outcome.run.time.is_empty()).cloned() else { return };
         ui.separator();
         if self.view == View::Energy {
@@ -135,6 +149,7 @@ impl Runner {
     /// Drops all work but the run itself.
     pub fn rest(&mut self) {
         (self.details, self.energy.methods.task) = Default::default();
+        self.studies.rest();
     }
 
     pub fn set_aside(&mut self) {
@@ -143,7 +158,10 @@ impl Runner {
     }
 
     pub fn is_busy(&self) -> bool {
-        self.task.is_busy() || self.details.is_busy() || self.energy.methods.task.is_busy()
+        self.task.is_busy()
+            || self.details.is_busy()
+            || self.energy.methods.task.is_busy()
+            || self.studies.task.is_busy()
     }
 
     pub fn time_bar(&mut self, ui: &mut Ui) {

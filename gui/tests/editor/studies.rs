@@ -1,0 +1,47 @@
+//! Studies from their form, on the mass, spring and damper, which settles at F/k.
+
+use halfarrow_core::examples;
+use halfarrow_core::model::parse_model;
+
+use crate::user::User;
+
+fn run(user: &mut User, kind: &str, fields: &[(&str, &str)]) {
+    user.click(kind);
+    fields.iter().for_each(|(name, text)| user.start_filling(name, text));
+    user.click("Run the study");
+}
+
+#[test]
+fn a_sweep_a_scatter_and_a_ranking() {
+    let mut user = User::with_example("mass-spring-damper");
+    user.click("Study");
+    run(&mut user, "Sweep", &[]);
+    user.read("is empty");
+    run(&mut user, "Sweep", &[("Vary", "F = 20 N : 40 N : 3"), ("Measures", "max(x)")]);
+    // With 9.478 % of overshoot.
+    user.read("0.65687");
+    user.read("Plot of the study");
+    run(&mut user, "Monte Carlo", &[("Tolerances", "k = 10 %"), ("Runs", "37")]);
+    user.read("median");
+    run(&mut user, "Sensitivity", &[("Parameters", "F")]);
+    user.read("1.0000");
+    run(&mut user, "Sweep", &[("Vary", "F = 1:2")]);
+    user.read("cannot take");
+}
+
+#[test]
+fn a_fit_is_put_into_the_model() {
+    let folder = tempfile::tempdir().unwrap();
+    // The response to 25 N.
+    let row = |t: f64| format!("{t},{}\n", 0.5 * (1.0 - (-3.0 * t).exp() * ((4.0 * t).cos() + 0.75 * (4.0 * t).sin())));
+    let rows = String::from_iter((0..20).map(|index| row(f64::from(index) / 8.0)));
+    std::fs::write(folder.path().join("log.csv"), format!("t,CH1\n{rows}")).unwrap();
+    let model = parse_model(examples::find("mass-spring-damper").unwrap().text).0.unwrap();
+    let mut user = User::with(model, Some(folder.path().join("model.bg.json")));
+    user.click("Study");
+    run(&mut user, "Fit", &[("Data", "log.csv"), ("Free", "F"), ("Columns", "x = CH1")]);
+    user.click("Put these values in the model");
+    let force = user.model().elements["F"].value.clone().unwrap();
+    assert!((force.text().trim_end_matches(" N").parse::<f64>().unwrap() - 25.0).abs() < 1e-4, "{force}");
+    user.read("Out of date");
+}
