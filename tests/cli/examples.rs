@@ -99,3 +99,18 @@ fn the_manuals_component_runs() {
     let delay = reply["measures"]["integral(5[V] - second.v)"].as_f64().unwrap() / 5.0;
     assert!((delay / 2.1e-3 - 1.0).abs() < 1e-5, "{delay}");
 }
+
+#[test]
+fn a_sensor_closes_a_loop_of_small_signals_unless_it_rounds() {
+    let text = r#"{"halfarrow": 1, "inputs": {"r": 0}, "bonds": [["F", "b"]], "elements": {"b": {"type": "R", "value": 1},
+        "F": {"type": "Se", "value": "3*(r - meter.y)"}, "meter": {"type": "sensor", "set": {"u": "b.f", "tau": 2}}}}"#;
+    let file = tempfile::NamedTempFile::new().unwrap();
+    std::fs::write(&file, text).unwrap();
+    for (resolution, pole, warns) in [("meter.resolution=0", -2.0, false), ("meter.resolution=0.1", -0.5, true)] {
+        let reply = succeed(file.path(), &["linearize", "--set", resolution]).unwrap();
+        assert_eq!(
+            (reply["A"][0][0].as_f64(), reply["diagnostics"].to_string().contains("staircase")),
+            (Some(pole), warns)
+        );
+    }
+}

@@ -96,8 +96,16 @@ impl Definition {
     /// From the model's folder, a file that this names.
     pub fn beside(&self, name: &str) -> String {
         let folder = self.file.as_deref().and_then(|file| Path::new(file).parent()).unwrap_or(Path::new(""));
-        let path = folder.join(name);
-        PathBuf::from_iter(path.components().filter(|step| *step != Component::CurDir)).to_string_lossy().into()
+        // One file must have one name, or a cycle would not be seen.
+        let mut path = PathBuf::new();
+        for step in folder.join(name).components() {
+            match step {
+                Component::CurDir => {}
+                Component::ParentDir if path.file_name().is_some() => _ = path.pop(),
+                step => path.push(step),
+            }
+        }
+        path.to_string_lossy().into()
     }
 
     /// Those that have their bond.

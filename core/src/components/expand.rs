@@ -156,7 +156,9 @@ impl Expander {
             let message = format!("the component `{component}` contains itself: {}", chain.join(" → "));
             return Err(Diagnostic::error(Code::ComponentCycle, message).with_hint("take one of these instances out"));
         }
-        if self.open.len() >= MOST_DEPTH || self.is_full() {
+        // Past one limit nothing more is written out, since the instances may double at each level.
+        let is_over = self.is_full() || self.diagnostics.last().is_some_and(|fault| fault.code == Code::Limit);
+        if self.open.len() >= MOST_DEPTH || is_over {
             return Err(Diagnostic::error(Code::Limit, format!("components are nested more than {MOST_DEPTH} deep")));
         }
         Ok(definition)
@@ -240,7 +242,8 @@ impl Expander {
             fault.message = format!("in `{}`, {}", excerpt(file), fault.message);
         }
         let is_known = self.diagnostics.iter().any(|known| known.path == fault.path && known.message == fault.message);
-        if !is_known && self.diagnostics.len() < MAX_DIAGNOSTICS {
+        let is_over = self.diagnostics.last().is_some_and(|last| last.code == Code::Limit);
+        if !is_known && !is_over && (self.diagnostics.len() < MAX_DIAGNOSTICS || fault.code == Code::Limit) {
             self.diagnostics.push(fault);
         }
     }

@@ -106,7 +106,10 @@ fn files_are_named_from_the_file_that_uses_them_and_may_not_contain_themselves()
         analyse(&model, &[])
     };
     assert_eq!(rates(&with("R")), ["der(C.q) = -C.q/(x.y.y*C)"]);
-    assert_eq!(Vec::from_iter(with("outer.json").diagnostics.iter().map(|fault| fault.code)), [Code::ComponentCycle]);
+    assert_eq!(
+        Vec::from_iter(with("../parts/outer.json").diagnostics.iter().map(|fault| fault.code)),
+        [Code::ComponentCycle]
+    );
     assert!(with("Resistor").diagnostics[0].message.contains("inner.json`, line 1, element `y` has an unknown type"));
 }
 

@@ -3,7 +3,7 @@
 use halfarrow_symbolic::{Arena, Derivative, Expr, Probe, Residue, Symbol};
 use rustc_hash::FxHashMap;
 
-use super::{Obstacle, SYMBOLIC_BUDGET, generic_probe, solve_linear_loops};
+use super::{Obstacle, SYMBOLIC_BUDGET, Values, generic_probe, solve_linear_loops};
 use crate::diagnostic::{Code, Diagnostic, listed};
 use crate::graph::Graph;
 use crate::system::{Delay, Implicit, Integral, Origin, System, Update};
@@ -133,8 +133,17 @@ fn replaced(graph: &Graph, mut system: System, orders: &[Option<usize>], why: &s
     (system.implicit, system.arena) = (unsolved.into_iter().map(|(block, _)| block.clone()).collect(), arena);
     system.rewrite(|arena, expr| loops.apply(arena, expr));
 
+    // The approximant divides by the time.
+    let mut arena = system.arena.clone();
+    let mut numbers = Values::new(&mut arena, &system);
+    let mut left_out = Vec::new();
+    let orders = Vec::from_iter(system.delays.iter().zip(orders).map(|(delay, &order)| {
+        let is_nothing = order > Some(0) && numbers.number(&mut arena, delay.time) == 0.0;
+        left_out.extend(is_nothing.then(|| &graph[delay.signal].name));
+        if is_nothing { Some(0) } else { order }
+    }));
     let (mut delays, mut states, mut approximated) = (std::mem::take(&mut system.delays), Vec::new(), Vec::new());
-    let values = Vec::from_iter(delays.iter().zip(orders).map(|(delay, order)| {
+    let values = Vec::from_iter(delays.iter().zip(&orders).map(|(delay, order)| {
         approximated.extend(order.filter(|&order| order > 0).map(|_| graph[delay.signal].name.clone()));
         order.map_or(Expr::ZERO, |order| approximant(&mut system.arena, delay, order, &mut states))
     }));
@@ -182,6 +191,10 @@ fn replaced(graph: &Graph, mut system: System, orders: &[Option<usize>], why: &s
         let hint =
             "it holds while the frequency in rad/s times the delay is below about the order; `--pade` raises that";
         Diagnostic::warning(Code::Approximate, message).naming(&approximated).with_hint(hint)
+    });
+    let warning = warning.or_else(|| {
+        let message = format!("the delay in {} has the value 0, and is left out", listed(&left_out));
+        (!left_out.is_empty()).then(|| Diagnostic::warning(Code::Approximate, message).naming(left_out))
     });
     Ok(Undelayed { system, factor: None, approximated, warning })
 }

@@ -19,6 +19,8 @@ pub(super) struct Pieces {
     pub met_switching_point: bool,
     /// The calls of `clamp`, `min` and `max` that give a constant in place of a variable.
     pub limited: FxHashSet<Expr>,
+    /// Whether a variable goes through `round` or `floor`.
+    pub met_staircase: bool,
 }
 
 impl Pieces {
@@ -45,6 +47,7 @@ impl Pieces {
             change: Derivative::new(arena, rates),
             met_switching_point: false,
             limited: FxHashSet::default(),
+            met_staircase: false,
         }
     }
 
@@ -75,6 +78,9 @@ impl Pieces {
             {
                 self.limited.insert(expr);
             }
+            self.met_staircase |= matches!(arena.node(expr), Node::Call(Function::Round | Function::Floor, _))
+                && piece.is_some()
+                && arena.symbols(&[self.frozen(own[0])]).iter().any(|read| self.of_point.contains(read));
             let operands = Vec::from_iter(own.iter().map(|&operand| self.frozen(operand)));
             self.frozen.insert(expr, piece.unwrap_or_else(|| arena.with_operands(expr, &operands)));
         }

@@ -62,6 +62,11 @@ fn about(
     let falling = pieces.met_switching_point.then(|| Pieces::new(&linear.arena, &symbols, &whole, -1.0));
     warnings.extend(unsound_slopes(&mut linear.arena, &laws, &mut pieces, falling, at_corner));
     warnings.extend(limits_that_hold(graph, system, &laws, pieces.limited.clone()));
+    warnings.extend(pieces.met_staircase.then(|| {
+        let message = "a variable is rounded, and small signals do not pass a staircase, so a loop through it is open";
+        Diagnostic::warning(Code::Approximate, message)
+            .with_hint("take the rounding out, or set a sensor's `resolution` to 0")
+    }));
     let mut followers = Substitution::default();
     for area in linear.quadratures.clone() {
         let arena = &mut linear.arena;

@@ -49,7 +49,7 @@ impl Follower {
             let own = || program.measures.iter().filter(|pair| pair.1 == output).map(|pair| pair.0.statistic);
             own().any(|statistic| statistic != Statistic::Final).then(|| Followed {
                 output,
-                trace: Trace::new(own().any(|own| matches!(own, Statistic::RiseTime | Statistic::SettlingTime))),
+                trace: Trace::new(own().any(Statistic::is_of_the_change)),
                 samples: [0.0; TERMS + 2],
                 misfit: 0.0,
                 usual_size: 0.0,
@@ -115,7 +115,7 @@ impl Follower {
             run.diagnostics.extend(match value {
                 None => Some(no_change(measure, ends[0])),
                 Some(value) if value.is_finite() => {
-                    followed.and_then(|own| own.doubt(measure, value, duration, has_switched))
+                    followed.and_then(|own| own.doubt(measure, ends, duration, has_switched))
                 }
                 Some(_) => {
                     Some(Diagnostic::error(Code::NotFinite, format!("the sums for {} pass 1.8e308", quoted(measure))))
@@ -180,7 +180,7 @@ impl Followed {
         (piece, misses.fold(0.0, f64::max).max(0.1 * piece.error()))
     }
 
-    fn doubt(&self, measure: &Measure, value: f64, duration: f64, has_switched: bool) -> Option<Diagnostic> {
+    fn doubt(&self, measure: &Measure, ends: [f64; 2], duration: f64, has_switched: bool) -> Option<Diagnostic> {
         let (name, output) = (quoted(measure), excerpt(&measure.output));
         let is_counted =
             self.impulses.own.is_some() && matches!(measure.statistic, Statistic::Integral | Statistic::Mean);
@@ -196,8 +196,9 @@ impl Followed {
             let message =
                 format!("{name} is rough: `{output}` changes faster than it can be followed within the steps");
             (message, "unless it is only rounding noise, use a shorter `--max-step`")
-        } else if measure.statistic == Statistic::SettlingTime && value > 0.9 * duration {
-            let message = format!("{name} is in the last tenth of the run, so `{output}` may not have settled at all");
+        } else if measure.statistic.is_of_the_change() && self.trace.settling_time(ends) > 0.9 * duration {
+            let message =
+                format!("{name} rests on the final value, but `{output}` has not settled by the last tenth of the run");
             (message, "use a later `--stop`")
         } else {
             return None;

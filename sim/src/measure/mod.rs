@@ -79,6 +79,12 @@ fn is_one_argument(text: &str) -> bool {
     text.chars().try_fold(0, deeper).is_some()
 }
 
+impl Statistic {
+    fn is_of_the_change(self) -> bool {
+        matches!(self, Self::Overshoot | Self::RiseTime | Self::SettlingTime)
+    }
+}
+
 impl Measure {
     /// From that of its output.
     pub fn unit(&self, of_output: Option<String>) -> Option<String> {

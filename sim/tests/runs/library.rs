@@ -2,9 +2,10 @@
 
 use std::f64::consts::{PI, TAU};
 
+use halfarrow_core::diagnostic::Code;
 use halfarrow_sim::{Run, Settings};
 
-use crate::{assert_follows, model, run, until};
+use crate::{assert_follows, model, only, run, until};
 
 fn audited(elements: &str, bonds: &str, output: &str, stop: f64) -> Run {
     let analysis = model(elements, bonds, "", &[output]);
@@ -46,7 +47,8 @@ fn a_gear_loses_its_share_whichever_side_drives() {
     let gear = "w Sf 20*cos(t); x gear 'set': {'n': 4, 'eta': 0.8}; load Se 8";
     check([gear, "w>x>load", "w.e"], 3.0, |t| if t.cos() > 0.0 { 2.0 / 0.8 } else { 2.0 * 0.8 });
     // 1 N·m on 0.01 kg·m², and through the screw on 100 kg.
-    let screw = "T Se 1; w 1; J I 0.01; x lead-screw 'set': {'lead': 0.02, 'eta': 0.9, 'thread.w0': 1e-6}; m I 100";
+    let screw =
+        "T Se 1; w 1; J I 0.01; x lead-screw 'set': {'travel': '20 mm/rev', 'eta': 0.9, 'thread.w0': 1e-6}; m I 100";
     let radius = 0.02 / TAU;
     check([screw, "T>w>J w>x>m", "m.f"], 1.0, |t| radius * t / (0.01 + 100.0 * radius * radius / 0.9));
 }
@@ -158,6 +160,12 @@ fn heat() {
     check([&space, "T>x T>y", "x.T"], 300.0, |t| {
         (393.15_f64.powi(-3) + 3.0 * 5.670_374_419e-8 * t / 200.0).powf(-1.0 / 3.0)
     });
+}
+
+#[test]
+fn a_value_out_of_a_parts_range_gets_a_warning() {
+    let gear = model("w Sf 1; x gear 'set': {'n': 4, 'eta': 90}; load R 8", "w>x>load", "", &["w.e"]);
+    assert!(only(&run(&gear, &until(1.0)).diagnostics, Code::OutOfRange).message.contains("x.efficiency"));
 }
 
 #[test]

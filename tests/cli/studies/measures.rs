@@ -105,7 +105,8 @@ fn a_measure_with_no_meaning_says_why_and_spoils_no_other() {
     assert_near(&reply["measures"]["max(C.power)"], 0.0125, 1e-6);
     assert_eq!(reply["units"]["max(C.power)"], "W");
     lab.refuses(1, "simulate --measure rise_time(V.e)", "`V.e` ends where it began, at 10");
-    lab.refuses(0, "simulate --stop 0.5 --measure settling_time(C.e)", "may not have settled");
+    lab.refuses(0, "simulate --stop 0.5 --measure settling_time(C.e)", "has not settled");
+    lab.refuses(0, "simulate --stop 0.5 --measure rise_time(C.e)", "has not settled");
     lab.refuses(1, "simulate --measure max(C.x)", "unknown-name");
     lab.refuses(2, "simulate --measure overshot(C.e)", "did you mean `overshoot`?");
     lab.refuses(2, "simulate --measure max(C.e)-min(C.e)", "one measure of one expression");
