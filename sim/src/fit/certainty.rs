@@ -103,7 +103,8 @@ fn judge_residuals(experiment: &Experiment, end: &End, result: &mut Certainty) {
     let names = listed(missed.map(|(_, output)| &output.measured.name));
     if !names.is_empty() {
         let message = format!("the residuals of {names} are more than noise, so the standard errors may be too small");
-        let hint = "look at them with `--plot`. The model may lack an effect, a fixed value may be wrong, or the start too far off";
+        let hint =
+            "look at their plot. The model may lack an effect, a fixed value may be wrong, or the start too far off";
         result.warn(Code::PoorFit, &[], message, hint);
     }
 }

@@ -99,7 +99,8 @@ fn add(plot: &mut PlotUi, panel: &Panel, series: &Series, colour: Color32, near:
         let points = series.points.iter().map(|&point| panel.stretch(point)).filter(|&point| near.contains(point));
         let shape = if series.style == Style::Crosses { MarkerShape::Cross } else { MarkerShape::Circle };
         let points = Points::new(&series.name, Vec::from_iter(points.map(pair)));
-        return plot.points(points.shape(shape).filled(false).radius(6.5).color(colour));
+        let is_dot = series.style == Style::Dots;
+        return plot.points(points.shape(shape).filled(is_dot).radius(if is_dot { 1.6 } else { 6.5 }).color(colour));
     }
     let style = match series.style {
         Style::Layer => return,
