@@ -2,13 +2,13 @@
 
 use std::sync::Arc;
 
-use halfarrow_symbolic::{LOGIC_WORDS, names_in, normal_name};
+use halfarrow_symbolic::{LOGIC_WORDS, normal_name};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::ports::{End, Socket};
 use super::{Definition, Expansion, Instance, Route, qualified};
 use crate::diagnostic::{Code, Diagnostic, MAX_DIAGNOSTICS, did_you_mean, excerpt, listed, nearest};
-use crate::graph::{Kind, has_plain_value, is_own_variable, is_quantity, names_read};
+use crate::graph::{Kind, has_plain_value, is_own_variable, is_quantity, names_read, with_names_replaced};
 use crate::model::{Bond, Element, MAX_ELEMENTS, Model, Parameter, Scope, Signal, Value};
 
 const MOST_DEPTH: usize = 32;
@@ -255,11 +255,6 @@ fn is_universal(name: &str) -> bool {
 }
 
 fn qualify(text: &str, scope: Scope, instance: &str) -> String {
-    let mut text = text.to_owned();
-    for (name, span) in names_in(&text).into_iter().rev() {
-        if !(is_universal(&name) || (scope == Scope::Law && is_own_variable(&name))) {
-            text.replace_range(span, &qualified(instance, &name));
-        }
-    }
-    text
+    let stays = |name: &str| is_universal(name) || (scope == Scope::Law && is_own_variable(name));
+    with_names_replaced(text, |name| (!stays(name)).then(|| qualified(instance, name)))
 }

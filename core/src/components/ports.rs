@@ -5,7 +5,7 @@ use halfarrow_symbolic::{names_in, normal_name};
 use super::expand::{Expander, Level};
 use super::qualified;
 use crate::diagnostic::{Code, Diagnostic, did_you_mean, excerpt, listed, nearest};
-use crate::graph::Kind;
+use crate::graph::{Kind, with_names_replaced};
 use crate::model::{Bond, Element};
 
 /// The end of a bond that is on a port or an instance.
@@ -201,14 +201,10 @@ impl Expander {
         }
         // An R's variables have no port number.
         let unnumbered = |text: &str, is_cooled: &dyn Fn(&str) -> bool| {
-            let mut text = text.to_owned();
-            for (name, span) in names_in(&text).into_iter().rev() {
-                let (owner, member) = name.rsplit_once('.').unwrap_or(("", &name));
-                if matches!(member, "e1" | "f1") && is_cooled(owner) {
-                    text.replace_range(span, &name[..name.len() - 1]);
-                }
-            }
-            text
+            with_names_replaced(text, |name| {
+                let (owner, member) = name.rsplit_once('.').unwrap_or(("", name));
+                (matches!(member, "e1" | "f1") && is_cooled(owner)).then(|| name[..name.len() - 1].into())
+            })
         };
         for name in &self.cooled {
             let heater = &mut self.flat.model.elements[name];

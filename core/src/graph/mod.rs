@@ -19,7 +19,7 @@ pub use blocks::{Block, Pid};
 pub use build::build_graph;
 pub use formula::{Formula, Role, Term, Variable};
 pub(crate) use names::is_quantity;
-pub use names::{is_own_variable, names_read};
+pub use names::{is_own_variable, names_read, with_names_replaced};
 pub use parameters::has_plain_value;
 pub use set::set_values;
 pub(crate) use skeleton::skeleton;

@@ -16,6 +16,15 @@ pub fn names_read(text: &str) -> Vec<(String, Range<usize>)> {
     if is_quantity(text) { Vec::new() } else { names_in(text) }
 }
 
+/// The text with each name that `new` has another for replaced. Spacing stays, and the text need not be well formed.
+pub fn with_names_replaced(text: &str, new: impl Fn(&str) -> Option<String>) -> String {
+    let mut text = text.to_owned();
+    for (name, span) in names_in(&text).into_iter().rev() {
+        new(&name).inspect(|new| text.replace_range(span, new));
+    }
+    text
+}
+
 /// Also one with a faulty unit, which is reported when it is read.
 pub fn is_quantity(text: &str) -> bool {
     !text.contains(['=', '<', '>']) && parse_quantity(text).is_some()

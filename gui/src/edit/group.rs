@@ -3,10 +3,9 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use halfarrow_core::graph::{Kind, has_plain_value, is_own_variable};
+use halfarrow_core::graph::{Kind, has_plain_value, is_own_variable, with_names_replaced};
 use halfarrow_core::model::{Bond, Element, Model, Parameter, Scope};
 use halfarrow_exchange::layout::snap;
-use halfarrow_symbolic::names_in;
 use kurbo::{Point, Rect};
 
 use super::rename::has_no_law;
@@ -110,7 +109,7 @@ fn pass_names_in(model: &Model, inner: &mut Model, instance: &mut Element) {
             None if is_plain => _ = inner.parameters.insert(local.clone(), Parameter::default()),
             None => _ = inner.inputs.insert(local.clone(), None),
         }
-        inner.rewrite_expressions(|text, _| replaced(text, |read| (read == name).then(|| local.clone())));
+        inner.rewrite_expressions(|text, _| with_names_replaced(text, |read| (read == name).then(|| local.clone())));
         instance.set.insert(local, name.as_str().into());
     }
 }
@@ -118,17 +117,9 @@ fn pass_names_in(model: &Model, inner: &mut Model, instance: &mut Element) {
 fn follow_names_in(model: &mut Model, inner: &Model, instance: &str) {
     let outer = model.clone();
     model.rewrite_expressions(|text, scope| {
-        replaced(text, |name| {
+        with_names_replaced(text, |name| {
             let is_own = scope == Scope::Law && is_own_variable(name);
             (!is_own && is_within(&outer, inner, name)).then(|| format!("{instance}.{name}"))
         })
     });
-}
-
-fn replaced(text: &str, new: impl Fn(&str) -> Option<String>) -> String {
-    let mut text = text.to_owned();
-    for (name, span) in names_in(&text).into_iter().rev() {
-        new(&name).inspect(|new| text.replace_range(span, new));
-    }
-    text
 }

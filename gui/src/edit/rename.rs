@@ -1,8 +1,8 @@
 //! Renaming, which follows a name into every expression that uses it.
 
-use halfarrow_core::graph::{Kind, is_own_variable};
+use halfarrow_core::graph::{Kind, is_own_variable, with_names_replaced};
 use halfarrow_core::model::{Bond, Model, Scope, Value};
-use halfarrow_symbolic::{is_name, names_in, normal_name};
+use halfarrow_symbolic::{is_name, normal_name};
 use indexmap::IndexMap;
 
 use super::{edit_bonds, has_owner, has_symbol};
@@ -87,11 +87,7 @@ pub fn follow_renaming_within(model: &mut Model, prefixes: &[String], [before, a
         within.next().map_or(name.into(), |(prefix, rest)| format!("{prefix}{}", renaming.apply(rest)))
     };
     model.rewrite_expressions(|text, _| {
-        let mut text = text.to_owned();
-        names_in(&text).into_iter().rev().for_each(|(name, span)| {
-            Some(renamed(&name, renaming)).filter(|new| *new != name).inspect(|new| text.replace_range(span, new));
-        });
-        text
+        with_names_replaced(text, |name| Some(renamed(name, renaming)).filter(|new| new != name))
     });
     for (name, instance) in &mut model.elements {
         let key = |key: &str| renamed(&format!("{name}.{key}"), renaming)[name.len() + 1..].to_owned();
@@ -172,16 +168,9 @@ fn rewrite(model: &mut Model, renaming: Renaming) -> Result<(), String> {
 impl Renaming<'_> {
     /// Works on the text, so that the user's spacing stays and a half-typed expression is renamed too.
     fn apply(self, text: &str) -> String {
-        let mut result = text.to_owned();
-        for (name, span) in names_in(text).into_iter().rev() {
-            let (head, is_meant) = match name.split_once('.') {
-                Some((element, _)) => (element, self.element),
-                None => (name.as_str(), self.symbol),
-            };
-            if is_meant && head == normal_name(self.old) {
-                result.replace_range(span, &format!("{}{}", self.new, &name[head.len()..]));
-            }
-        }
-        result
+        with_names_replaced(text, |name| {
+            let (head, is_meant) = name.split_once('.').map_or((name, self.symbol), |parts| (parts.0, self.element));
+            (is_meant && head == normal_name(self.old)).then(|| format!("{}{}", self.new, &name[head.len()..]))
+        })
     }
 }

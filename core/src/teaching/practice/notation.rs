@@ -2,7 +2,7 @@
 
 use halfarrow_symbolic::names_in;
 
-use crate::graph::{Graph, Kind, Role, Variable};
+use crate::graph::{Graph, Kind, Role, Variable, with_names_replaced};
 
 /// The `x` of `der(x)`, `x'`, `dx/dt`, `d(x)/dt`, `d/dt x` or `x_dot`.
 pub fn differentiated(left: &str) -> Option<String> {
@@ -18,13 +18,7 @@ pub fn differentiated(left: &str) -> Option<String> {
 
 /// With `m.p` for the textbook's `p_m`, and for `p3` if the store is on bond 3. The model's own names go first.
 pub fn in_model_names(graph: &Graph, text: &str) -> String {
-    let mut text = text.replace('−', "-");
-    for (name, span) in names_in(&text).into_iter().rev() {
-        if let Some(variable) = textbook_variable(graph, &name) {
-            text.replace_range(span, &graph.variable_name(variable));
-        }
-    }
-    text
+    with_names_replaced(&text.replace('−', "-"), |name| Some(graph.variable_name(textbook_variable(graph, name)?)))
 }
 
 fn textbook_variable(graph: &Graph, name: &str) -> Option<Variable> {
