@@ -34,6 +34,9 @@ pub struct Settings {
     /// Values in place of the model's. The parameters that read them follow.
     #[serde(skip)]
     pub parameters: Vec<(ParameterId, f64)>,
+    /// Whether a linear model may go from edge to edge by its exact solution, where only final values are measured.
+    #[serde(skip)]
+    pub may_leap: bool,
     /// Whether to fill [`crate::Run::bonds`].
     #[serde(skip)]
     pub record_bonds: bool,
@@ -62,6 +65,7 @@ impl Default for Settings {
             max_steps: 5_000_000,
             max_events: 200_000,
             parameters: vec![],
+            may_leap: false,
             record_bonds: false,
             audit: false,
             audit_tolerance: 1e-3,

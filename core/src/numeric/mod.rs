@@ -1,6 +1,7 @@
 //! Linear analysis at the file's values: matrices, modes, poles and zeros, and responses to sines and steps.
 //! The matrices stay exact fractions until a result is asked of them, and every result knows if it is in doubt.
 
+mod exponential;
 mod factored;
 mod float;
 mod frequency;
@@ -11,6 +12,7 @@ mod scalar;
 mod step;
 mod values;
 
+pub use exponential::exponential;
 pub use factored::Factored;
 pub(crate) use factored::factor_channel;
 pub use frequency::{Band, Features, Margin, Response, Sample, frequency_response};

@@ -28,6 +28,7 @@ pub struct Tuner<'a> {
     held_back: (usize, usize),
     next_review: usize,
     has_warned: bool,
+    may_leap: bool,
 }
 
 impl<'a> Tuner<'a> {
@@ -51,6 +52,11 @@ impl<'a> Tuner<'a> {
             held_back: (0, 6),
             next_review: if settings.solver.fixed_order().is_some() { 1 } else { 4 },
             has_warned: false,
+            may_leap: settings.may_leap
+                && settings.solver == Solver::Auto
+                && settings.max_step.is_none()
+                && settings.locate_events
+                && program.suits_exact_solution(),
         }
     }
 
@@ -101,7 +107,9 @@ impl<'a> Tuner<'a> {
             step = step.min(to - from).min(if self.method == Solver::Bdf { 0.01 * usual } else { growth * usual });
         }
         machine.trouble = None;
-        Ok(Leg { method: self.method, from, to, states: states.to_vec(), step, limits: self.limits.clone() })
+        // Rounding in the exact solution grows with the number of the fastest time constants that a leg spans.
+        let may_leap = self.may_leap && self.pace() * (to - from) < 1e6;
+        Ok(Leg { method: self.method, from, to, states: states.to_vec(), step, limits: self.limits.clone(), may_leap })
     }
 
     /// The inverse of the shortest time in which any state answers.

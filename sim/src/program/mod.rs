@@ -208,6 +208,15 @@ impl<'a> Program<'a> {
         Self { blocks: builder.blocks, compiler: builder.compiler, ..program }
     }
 
+    /// Whether the rates are linear between edges in time, and nothing between those edges is wanted. The exponential
+    /// costs more than steps do where there are many states, or the many short legs of a sampled model.
+    pub(crate) fn suits_exact_solution(&self) -> bool {
+        let System { order, delays, ranges, .. } = self.system;
+        (self.jacobian.is_constant && !self.is_driven && delays.is_empty() && ranges.is_empty())
+            && (*order <= 12 && self.discrete.samples.is_empty())
+            && self.measures.iter().all(|(measure, _)| measure.statistic == Statistic::Final)
+    }
+
     /// Those of [`Self::inputs`].
     pub(crate) fn input_symbols(&self) -> impl Iterator<Item = Symbol> {
         let inputs = self.system.inputs.iter().flat_map(|input| input.symbols.iter().copied());

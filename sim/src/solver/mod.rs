@@ -1,13 +1,18 @@
 //! The integrators. Each goes from one discontinuity towards the next, and shows every step to the caller.
 
-mod adaptive;
+mod exact;
+mod explicit;
 pub mod fixed;
+mod stiff;
 pub mod tolerance;
 
 use std::cell::RefCell;
 
 use crate::Solver;
 use crate::machine::Machine;
+
+/// In a shorter step, a huge rate could pass the error test.
+const LEAST_STEP: f64 = 1e-110;
 
 /// A stretch of time over which the equations are smooth.
 pub struct Leg {
@@ -18,6 +23,8 @@ pub struct Leg {
     /// The fixed step, or the first one to try.
     pub step: f64,
     pub limits: Limits,
+    /// Whether to try the exact solution, in one step, before `method`.
+    pub may_leap: bool,
 }
 
 /// What the caller may change during a leg.
@@ -55,12 +62,16 @@ pub fn integrate(machine: &RefCell<Machine>, leg: &Leg, visit: Visit) -> Result<
         pass_time(leg, visit);
         return Ok(());
     }
+    if leg.may_leap && exact::leap(machine, leg, visit).is_some() {
+        return Ok(());
+    }
     if !machine.borrow().stats.methods.contains(&leg.method) {
         machine.borrow_mut().stats.methods.push(leg.method);
     }
     match leg.method.fixed_order() {
         Some(_) => fixed::integrate(machine, leg, visit),
-        None => adaptive::integrate(machine, leg, visit),
+        None if leg.method == Solver::Rk45 => explicit::integrate(machine, leg, visit),
+        None => stiff::integrate(machine, leg, visit),
     }
 }
 

@@ -68,7 +68,8 @@ impl Study<'_> {
     pub fn sweep(&self, mut cases: Cases, progress: Progress) -> Result<Sweep, Faults> {
         let shared = Shared::derive(self, &mut cases)?;
         let runner = shared.compile();
-        let mut settings = Settings { points: 2, record_bonds: false, audit: false, ..self.settings.clone() };
+        let mut settings =
+            Settings { points: 2, may_leap: true, record_bonds: false, audit: false, ..self.settings.clone() };
         let longest = || {
             // A run that is cancelled at once has already chosen its stop time.
             let some = (0..cases.len()).step_by(cases.len().div_ceil(100)).chain([cases.len() - 1]);

@@ -147,3 +147,21 @@ fn the_plot_names_its_axes_and_curves() {
     let picture = std::fs::read_to_string(lab.0.path().join("sweep.svg")).unwrap();
     assert!(["V = 5 V", "R (Ω)", "final(C.e) (V)", "18 runs"].iter().all(|text| picture.contains(text)), "{picture}");
 }
+
+#[test]
+fn a_linear_model_s_final_value_is_exact_through_steps_and_ramps_at_any_scale() {
+    let lab = Lab::rc();
+    // After a step of 3 V at t = 0.5, and a ramp of 2 V/s from t = 1.
+    let exact = |tau: f64| 3.0 * (1.0 - (-2.5 / tau).exp()) + 2.0 * (2.0 - tau * (1.0 - (-2.0 / tau).exp()));
+    for (c, resistances) in [(1e-3, "1,1e3,1e4"), (1e-15, "1e12,1e15,1e16")] {
+        let flags = format!("--set V=3*step(t-0.5)+2*ramp(t-1) --set C={c:e} --vary R={resistances}");
+        let reply = lab.json(0, &format!("sweep --stop 3 --rtol 1e-3 {flags} --measure final(C.e)"));
+        for (run, tau) in items(&reply["runs"]).iter().zip([1e-3, 1.0, 10.0]) {
+            assert_near(&run["measures"]["final(C.e)"], exact(tau), 1e-12);
+        }
+    }
+    // What overflows is left to a solver, which says when.
+    let reply = lab.json(0, "sweep --stop 3 --vary R=-1,1000 --measure final(C.e)");
+    let said = reply["runs"][0]["diagnostics"].to_string();
+    assert!(said.contains("grows without bound at t = 0.28"), "{said}");
+}

@@ -1,17 +1,17 @@
-//! The one place that knows diffsol: Tsitouras's 5(4) pair, variable-order BDF, and ESDIRK 3(4).
+//! diffsol's implicit methods: variable-order BDF, and ESDIRK 3(4).
 //!
 //! Its time counts from the start of the leg, so that a fast transient late in a long run can be resolved.
 
 use std::cell::RefCell;
 
 use diffsol::{
-    Bdf, BdfState, ConstantOp, ExplicitRk, FaerContext, FaerMat, FaerSparseLU, FaerSparseMat, FaerVec, Matrix,
-    NonLinearOp, NonLinearOpJacobian, OdeBuilder, OdeEquations, OdeEquationsRef, OdeSolverMethod, OdeSolverState,
+    Bdf, BdfState, ConstantOp, FaerContext, FaerMat, FaerSparseLU, FaerSparseMat, FaerVec, Matrix, NonLinearOp,
+    NonLinearOpJacobian, OdeBuilder, OdeEquations, OdeEquationsRef, OdeSolverMethod, OdeSolverState,
     OdeSolverStopReason, Op, RkState, Sdirk, Tableau, UnitCallable, Vector, VectorCommon,
 };
 use faer::sparse::SymbolicSparseColMat;
 
-use super::{Leg, Limits, Next, Stall, Step, Visit};
+use super::{LEAST_STEP, Leg, Limits, Next, Stall, Step, Visit};
 use crate::Solver;
 use crate::machine::Machine;
 use crate::numeric::{Pattern, are_finite};
@@ -21,13 +21,10 @@ type M = FaerSparseMat<f64>;
 
 /// diffsol's error norm takes NaN for zero and would accept the step, so a rate with no value is given as this.
 const HUGE: f64 = 1e150;
-/// In a shorter step, a huge rate could pass the error test.
-const LEAST_STEP: f64 = 1e-110;
 
 pub fn integrate(machine: &RefCell<Machine>, leg: &Leg, visit: Visit) -> Result<(), Stall> {
-    let is_explicit = leg.method == Solver::Rk45;
-    let columns = (!is_explicit).then(|| Columns::new(&machine.borrow().program.jacobian.pattern));
-    let equations = Equations { machine, leg, columns: columns.as_ref(), context: FaerContext::default() };
+    let columns = Columns::new(&machine.borrow().program.jacobian.pattern);
+    let equations = Equations { machine, leg, columns: &columns, context: FaerContext::default() };
     let mut problem = OdeBuilder::<M>::new().h0(leg.step).build_from_eqn(equations).map_err(|_| Stall)?;
     let options = &mut problem.ode_options;
     options.max_number_timesteps = usize::MAX;
@@ -36,7 +33,7 @@ pub fn integrate(machine: &RefCell<Machine>, leg: &Leg, visit: Visit) -> Result<
     options.max_nonlinear_solver_failures = 100;
     options.min_timestep_shrink = Some(0.1);
     options.max_timestep_growth = Some(5.0);
-    options.min_timestep_growth = Some(if is_explicit { 1.0 } else { 1.5 });
+    options.min_timestep_growth = Some(1.5);
 
     // A solver borrows its tolerances, so new ones take a new solver, which goes on from the old one's state.
     let (mut limits, mut rk_state, mut bdf_state) = (leg.limits.clone(), None, None);
@@ -51,15 +48,10 @@ pub fn integrate(machine: &RefCell<Machine>, leg: &Leg, visit: Visit) -> Result<
             outcome
         } else {
             let state = rk_state.map_or_else(|| RkState::<V, FaerMat<f64>>::new_without_initialise(&problem), Ok);
-            let state = state.map_err(|_| Stall)?;
-            let (outcome, state) = if is_explicit {
-                let mut method = ExplicitRk::<_>::new(&problem, state, Tableau::tsit45()).map_err(|_| Stall)?;
-                (drive(&mut method, equations, max_step, visit), method.into_state())
-            } else {
-                let mut method = Sdirk::<_, _>::new(&problem, state, Tableau::esdirk34(), solver).map_err(|_| Stall)?;
-                (drive(&mut method, equations, max_step, visit), method.into_state())
-            };
-            rk_state = Some(state);
+            let method = state.and_then(|state| Sdirk::<_, _>::new(&problem, state, Tableau::esdirk34(), solver));
+            let mut method = method.map_err(|_| Stall)?;
+            let outcome = drive(&mut method, equations, max_step, visit);
+            rk_state = Some(method.into_state());
             outcome
         };
         match outcome? {
@@ -139,7 +131,7 @@ impl Columns {
 struct Equations<'a, 'b> {
     machine: &'a RefCell<Machine<'b>>,
     leg: &'a Leg,
-    columns: Option<&'a Columns>,
+    columns: &'a Columns,
     context: FaerContext,
 }
 
@@ -195,7 +187,7 @@ impl NonLinearOpJacobian for Equations<'_, '_> {
     }
 
     fn jacobian_inplace(&self, states: &V, time: f64, matrix: &mut M) {
-        let columns = self.columns.expect("only implicit methods ask for the Jacobian");
+        let columns = self.columns;
         let by_rows = &mut *columns.by_rows.borrow_mut();
         self.jacobian_by_rows(states, time, by_rows);
         for (value, &place) in matrix.inner_mut()[0].val_mut().iter_mut().zip(&columns.places) {
@@ -204,7 +196,7 @@ impl NonLinearOpJacobian for Equations<'_, '_> {
     }
 
     fn jacobian_sparsity(&self) -> Option<SymbolicSparseColMat<usize>> {
-        self.columns.map(|columns| columns.sparsity.clone())
+        Some(self.columns.sparsity.clone())
     }
 }
 
