@@ -7,6 +7,8 @@ use halfarrow_core::units::parse_quantity;
 use num_traits::ToPrimitive;
 use serde::Serialize;
 
+use crate::Measure;
+
 /// A run starts at t = 0. Times are in seconds.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Settings {
@@ -34,6 +36,9 @@ pub struct Settings {
     /// Values in place of the model's. The parameters that read them follow.
     #[serde(skip)]
     pub parameters: Vec<(ParameterId, f64)>,
+    /// Whether a stop time that is chosen must leave the final value good enough to measure a change against.
+    #[serde(skip)]
+    pub must_settle: bool,
     /// Whether a linear model may go from edge to edge by its exact solution, where only final values are measured.
     #[serde(skip)]
     pub may_leap: bool,
@@ -65,6 +70,7 @@ impl Default for Settings {
             max_steps: 5_000_000,
             max_events: 200_000,
             parameters: vec![],
+            must_settle: false,
             may_leap: false,
             record_bonds: false,
             audit: false,
@@ -74,6 +80,10 @@ impl Default for Settings {
 }
 
 impl Settings {
+    pub fn for_measures(self, measures: &[Measure]) -> Self {
+        Self { must_settle: measures.iter().any(|measure| measure.statistic.is_of_the_change()), ..self }
+    }
+
     /// The defaults, with those of a model's `simulation` in their place.
     pub fn from_model(simulation: &Simulation) -> Result<Self, Vec<Diagnostic>> {
         let (usual, mut faults) = (Self::default(), Vec::new());

@@ -61,7 +61,7 @@ pub fn run(arguments: Arguments, report: &mut Report) -> Outcome {
         return Ok(write_measures(report, &own.measures, &own.runs[0].values)?);
     }
     let solved = solve(&model, &asked_outputs(&model, &arguments.outputs), report)?;
-    let settings = arguments.run.settings(&model, report)?;
+    let settings = arguments.run.settings(&model, report)?.for_measures(&arguments.measures);
     let started = Instant::now();
     let program = compile(&solved);
     let compiled = started.elapsed();

@@ -1,7 +1,9 @@
 //! Numbers that come as rows and not as formulas: data files, interpolation, and noise.
 
+mod header;
 mod noise;
 mod number;
+mod rows;
 mod sheet;
 mod spline;
 #[cfg(test)]

@@ -46,3 +46,7 @@ impl Mark {
 pub(super) fn is_number(cell: &str) -> bool {
     Mark::Point.read(cell).or_else(|| Mark::Comma.read(cell)).is_some()
 }
+
+pub(super) fn looks_numeric(cell: &str) -> bool {
+    cell.trim_start_matches(['-', '+', '−', '.']).starts_with(char::is_numeric)
+}

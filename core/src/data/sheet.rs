@@ -1,9 +1,9 @@
 //! A file of columns, as spreadsheets and loggers save them.
 
-use csv::StringRecord;
-
-use super::number::{Mark, is_number};
-use super::title::{Title, is_unit, unbracketed};
+use super::header::{Header, find_header};
+use super::number::{Mark, is_number, looks_numeric};
+use super::rows::{Row, rows};
+use super::title::{Title, unbracketed};
 use crate::diagnostic::{Code, Diagnostic, did_you_mean, excerpt, listed, nearest};
 use crate::units::Unit;
 
@@ -14,7 +14,8 @@ pub struct Sheet<'a> {
     separator: u8,
     /// By column. A file with no header has empty ones.
     titles: Vec<Title>,
-    header: Option<Row>,
+    /// The rows of names and of units, as far as there are any.
+    header: Vec<Row>,
     /// The line on which the numbers begin.
     first_line: u64,
 }
@@ -43,7 +44,7 @@ impl<'a> Sheet<'a> {
         let narrow = Self::parse_with(name, text, 1, b",|;\t");
         // One column with decimal commas passes for two with no header.
         match (wide, narrow) {
-            (Ok(wide), _) if wide.header.is_some() => Ok(wide),
+            (Ok(wide), _) if !wide.header.is_empty() => Ok(wide),
             (Err(fault), Ok(narrow)) if narrow.titles.len() > 1 && narrow.data().any(|row| row.numbers() > 1) => {
                 Err(fault)
             }
@@ -61,35 +62,27 @@ impl<'a> Sheet<'a> {
         // Of equals the last wins, and a comma or a space may be part of a number.
         let separator = separators.iter().copied().max_by_key(merit).unwrap_or(b',');
         let head: Vec<Row> = rows(text, separator).take(SAMPLE).collect();
-        let mut sheet = Self { name, text, separator, titles: Vec::new(), header: None, first_line: 0 };
-        let is_full = |at: usize| head.get(at).is_some_and(|row| row.numbers() >= least && !row.is_comment());
-        let is_data = |&at: &usize| is_full(at) && (head[at].starts_with_number() || is_full(at + 1));
-        let Some(first) = (0..head.len()).find(is_data) else {
+        let mut sheet = Self { name, text, separator, titles: Vec::new(), header: Vec::new(), first_line: 0 };
+        let Some(Header { names, units, start, first_full, is_in_doubt }) = find_header(&head, least, separator) else {
             let hint = "it needs columns of plain numbers, parted by commas, semicolons, tabs or spaces";
             return Err(
                 sheet.fault(format!("has no row with {}", if least > 1 { "two numbers" } else { "a number" }), hint)
             );
         };
-        let width = head[first].width();
-        let is_header =
-            |row: &Row| row.numbers() == 0 && row.words() >= least && (separator != b' ' || row.width() == width);
-        let header = head[..first].iter().rposition(|row| is_header(row) && !row.is_comment());
-        let header =
-            header.or_else(|| first.checked_sub(1).filter(|&at| is_header(&head[at]) && head[at].width() == width));
-        let start = match header {
-            Some(at) => at + 1,
-            None => head[..first].iter().rposition(|row| !row.starts_with_number()).map_or(0, |at| at + 1),
-        };
         sheet.first_line = head[start].line;
-        sheet.titles = match header {
-            Some(at) => sheet.read_titles(at.checked_sub(1).map(|above| &head[above]), &head[at])?,
+        sheet.titles = match names {
+            Some(at) if is_in_doubt => {
+                let hint = "put units in brackets, as `[mm]`, or remove the line above if these are names";
+                return Err(sheet.fault(format!("may have names or units on line {}", head[at].line), hint));
+            }
+            Some(at) => sheet.read_titles(&head[at], units.map(|at| &head[at]))?,
             None if head[..start].last().is_some_and(|row| separator == b' ' && row.has_brackets()) => {
                 let hint = "part the columns by tabs, commas or semicolons, or write titles without spaces, as `t[ms]`";
                 return Err(sheet.fault("has titles that do not match its columns".into(), hint));
             }
-            None => vec![Title::default(); width],
+            None => vec![Title::default(); head[first_full].width()],
         };
-        sheet.header = header.map(|at| head[at].clone());
+        sheet.header = [names, units].into_iter().flatten().map(|at| head[at].clone()).collect();
         Ok(sheet)
     }
 
@@ -105,8 +98,13 @@ impl<'a> Sheet<'a> {
 
     /// Whether no cell of the column begins as a number does.
     pub fn is_text(&self, column: usize) -> bool {
-        let is_numeric = |cell: &str| cell.trim_start_matches(['-', '+', '−', '.']).starts_with(char::is_numeric);
-        !self.data().any(|row| row.cells().nth(column).is_some_and(is_numeric))
+        !self.data().any(|row| row.cells().nth(column).is_some_and(looks_numeric))
+    }
+
+    /// The first line of data that has one of these cells, in any letter case.
+    pub fn line_with(&self, words: &[&str]) -> Option<u64> {
+        let is_one = |cell: &str| words.iter().any(|word| cell.trim_end_matches(':').eq_ignore_ascii_case(word));
+        self.data().find(|row| row.numbers() > 0 && row.cells().any(is_one)).map(|row| row.line)
     }
 
     /// The column with this name or whole title, if need be in another letter case, or with this number from 1 on.
@@ -136,7 +134,7 @@ impl<'a> Sheet<'a> {
 
     /// A hint that says which columns there are.
     pub fn choices(&self) -> String {
-        match self.header {
+        match self.header.first() {
             Some(_) => format!("its columns are {}", listed(self.names().map(excerpt))),
             None => format!("it has no header, so its columns go by the numbers 1 to {}", self.titles.len()),
         }
@@ -144,6 +142,7 @@ impl<'a> Sheet<'a> {
 
     /// The line of each row, and the columns that are `wanted`.
     pub fn read(&self, wanted: &[usize]) -> Result<(Vec<u64>, Vec<Column>), Fault> {
+        self.refuse_numbered_rows(wanted)?;
         let mark = self.decimal_mark(wanted)?;
         let scales = wanted.iter().map(|&at| {
             let hint = "correct the unit, or take the brackets off if they hold none";
@@ -156,7 +155,9 @@ impl<'a> Sheet<'a> {
         // Words below the last number are a footer, and words between numbers may stand for a lost row.
         let mut remark = None;
         for row in self.data() {
-            if !row.cells().any(is_number) {
+            let cells = || wanted.iter().map(|&at| row.cells().nth(at).unwrap_or_default());
+            let is_meant = cells().all(|cell| !cell.is_empty()) && cells().any(looks_numeric);
+            if !row.cells().any(is_number) && !is_meant {
                 remark = remark.or(Some(row));
                 continue;
             }
@@ -170,7 +171,10 @@ impl<'a> Sheet<'a> {
             for ((&at, scale), column) in wanted.iter().zip(&scales).zip(&mut columns) {
                 let cell = row.cells().nth(at).unwrap_or_default();
                 let value = mark.read(cell).map(|value| scale.apply(value)).filter(|value| value.is_finite());
-                if value.is_none() && !cell.is_empty() {
+                if value.is_none() && !cell.is_empty() && cell == self.titles[at].text {
+                    let hint = "keep each record in a file of its own";
+                    return Err(self.fault(format!("has a second header on line {}, unlike the first", row.line), hint));
+                } else if value.is_none() && !cell.is_empty() {
                     let (cell, line, column) = (excerpt(cell), row.line, self.label(at));
                     let hint = "write a plain number, with its unit in the column's title, or leave the cell empty";
                     return Err(
@@ -184,23 +188,25 @@ impl<'a> Sheet<'a> {
         Ok((lines, columns))
     }
 
-    /// A row of units may stand below the names.
-    fn read_titles(&self, above: Option<&Row>, header: &Row) -> Result<Vec<Title>, Fault> {
-        let own = || header.cells().take(header.width()).map(|cell| cell.trim_start_matches(['#', '\'', ' ']));
-        let names = above.filter(|row| row.numbers() == 0 && row.words() >= 2 && row.width() >= header.width());
-        let is_bracketed = own().all(|cell| cell.is_empty() || unbracketed(cell).is_some());
-        let is_bare = own().all(|cell| ["", "-"].contains(&cell) || (is_unit(cell) && cell != "t"));
-        let Some(names) = names.filter(|_| is_bracketed || is_bare) else { return Ok(own().map(Title::new).collect()) };
-        let is_blank = own().all(|cell| ["", "-"].contains(&cell));
-        if is_bare && !is_bracketed && !is_blank && !own().any(|cell| ["s", "ms", "us", "µs", "ns"].contains(&cell)) {
-            let hint = "put units in brackets, as `[mm]`, or remove the line above if these are names";
-            return Err(self.fault(format!("may have names or units on line {}", header.line), hint));
-        }
-        let units = own().map(|cell| unbracketed(cell).unwrap_or(cell)).chain(std::iter::repeat(""));
-        let titles = names.cells().take(names.width()).map(Title::new).zip(units).map(|(own, unit)| {
+    /// In a column of labels, `#1` may number a row or switch it off.
+    fn refuse_numbered_rows(&self, wanted: &[usize]) -> Result<(), Fault> {
+        let is_numbered = |row: &Row| {
+            let mut cells = row.cells();
+            cells.next().and_then(|cell| cell.strip_prefix('#')).is_some_and(is_number) && cells.any(is_number)
+        };
+        let mut data = rows(self.text, self.separator).filter(|row| row.line >= self.first_line);
+        let Some(row) = (!wanted.contains(&0)).then(|| data.find(is_numbered)).flatten() else { return Ok(()) };
+        let predicate = format!("has a `#` on line {}, which may number the row or make it a comment", row.line);
+        Err(self.fault(predicate, "take the `#` off, or remove the row"))
+    }
+
+    fn read_titles(&self, names: &Row, units: Option<&Row>) -> Result<Vec<Title>, Fault> {
+        let line = units.map_or(0, |row| row.line);
+        let units = units.into_iter().flat_map(Row::titles).map(|cell| unbracketed(cell).unwrap_or(cell));
+        let titles = names.titles().map(Title::new).zip(units.chain(std::iter::repeat(""))).map(|(own, unit)| {
             let below = own.clone().with_unit(unit);
             if own.unit.is_some() && below.unit.is_some() && own.unit != below.unit {
-                let predicate = format!("gives column `{}` a second unit on line {}", excerpt(&own.text), header.line);
+                let predicate = format!("gives column `{}` a second unit on line {line}", excerpt(&own.text));
                 return Err(self.fault(predicate, "remove one of the two"));
             }
             Ok(if own.unit.is_some() { own } else { below })
@@ -232,7 +238,7 @@ impl<'a> Sheet<'a> {
     }
 
     fn data(&self) -> impl Iterator<Item = Row> {
-        let is_header = |row: &Row| self.header.as_ref().is_some_and(|header| header.cells().eq(row.cells()));
+        let is_header = |row: &Row| self.header.iter().any(|header| header.cells().eq(row.cells()));
         rows(self.text, self.separator)
             .filter(move |row| row.line >= self.first_line && !row.is_comment() && !is_header(row))
     }
@@ -246,68 +252,5 @@ impl<'a> Sheet<'a> {
 
     fn fault(&self, predicate: String, hint: &str) -> Fault {
         Diagnostic::error(Code::Syntax, format!("`{}` {predicate}", excerpt(self.name))).with_hint(hint).into()
-    }
-}
-
-/// A line that is not blank.
-#[derive(Clone)]
-struct Row {
-    line: u64,
-    record: StringRecord,
-}
-
-fn rows(text: &str, separator: u8) -> impl Iterator<Item = Row> {
-    let text = text.trim_start_matches('\u{feff}');
-    let reader =
-        csv::ReaderBuilder::new().has_headers(false).flexible(true).delimiter(separator).from_reader(text.as_bytes());
-    let (mut counted, mut line) = (0, 1);
-    // Text in memory, with rows of any length, cannot fail to be read.
-    let rows = reader.into_records().flatten().map(move |mut record| {
-        // The reader's own position is before any empty lines that it skipped.
-        let before = record.position().map_or(counted, |position| position.byte() as usize);
-        let start = text.len() - text[before..].trim_start_matches(['\r', '\n']).len();
-        let passed = &text[counted..start];
-        line += (passed.matches(['\r', '\n']).count() - passed.matches("\r\n").count()) as u64;
-        counted = start;
-        if separator == b' ' {
-            record = record
-                .iter()
-                .filter(|cell| !["", "#"].contains(cell) || (*cell == "#" && record.iter().any(is_number)))
-                .collect();
-        }
-        Row { line, record }
-    });
-    rows.filter(|row| row.width() > 0)
-}
-
-impl Row {
-    fn cells(&self) -> impl DoubleEndedIterator<Item = &str> {
-        self.record.iter().map(|cell| cell.trim().trim_matches('"'))
-    }
-
-    /// Without the empty cells at the end.
-    fn width(&self) -> usize {
-        self.record.len() - self.cells().rev().take_while(|cell| cell.is_empty()).count()
-    }
-
-    fn numbers(&self) -> usize {
-        self.cells().filter(|cell| is_number(cell)).count()
-    }
-
-    fn words(&self) -> usize {
-        self.cells().filter(|cell| !cell.is_empty()).count() - self.numbers()
-    }
-
-    fn starts_with_number(&self) -> bool {
-        self.cells().find(|cell| !cell.is_empty()).is_some_and(is_number)
-    }
-
-    fn has_brackets(&self) -> bool {
-        self.cells().any(|cell| cell.contains(['[', '(']))
-    }
-
-    /// A spreadsheet's `#N/A` and `#DIV/0!` are lost values, and no comments.
-    fn is_comment(&self) -> bool {
-        self.cells().next().is_some_and(|cell| cell.starts_with('#') && cell != "#N/A" && !cell.ends_with(['!', '?']))
     }
 }

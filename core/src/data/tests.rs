@@ -25,6 +25,13 @@ fn every_way_of_saving_gives_the_same_numbers() {
         "# t x\n  0    -1.5\n  0.3  1200\n",
         "# made by a script\n# t,x\n0, -1.5\n0.3, 1200\n",
         "0 -1,5\n0,3 1200\n",
+        "t,x\nms,km\nSmp,Avg\n0,-0.0015\n300,1.2\n",
+        "ms,km\nt,x\n0,-0.0015\n300,1.2\n",
+        "t,x\n# ms,km\n0,-0.0015\n300,1.2\n",
+        "t,x\n,km\n0,-0.0015\n0.3,1.2\n",
+        "t in ms,x in km\n0,-0.0015\n300,1.2\n",
+        "Gain,Rate\n1,50\n\nt,x\n0,-1.5\n0.3,1200\n2 rows\n",
+        "Bench,two,runs\nt,x,25 °C\n0,-1.5,1\n0.3,1200,1\n",
         ",t,x\n0,0,-1.5\n1,0.3,1200\n",
     ] {
         assert_eq!(read(text), Ok(vec![vec![0.0, 0.3], vec![-1.5, 1200.0]]), "{text:?}");
@@ -44,6 +51,10 @@ fn what_is_in_doubt_is_refused() {
         ("t (jiffies),x\n0,1\n", "column `t (jiffies)`"),
         ("Operator,Ann\nh,V\n0,1\n", "names or units on line 2"),
         ("t [ms] x [m]\n0 1\n", "titles that do not match"),
+        ("t,x\n0,1\n1,2\n3k,2u\n", "`3k` on line 4"),
+        ("t,x\n1k,1u\n1,2\n2,3\n", "`1k` on line 2"),
+        ("id,t,x\n#1,0,1\n2,1,2\n3,2,3\n", "`#` on line 2"),
+        ("t,x [m]\n0,1\n1,2\nt,x [mm]\n2,3\n", "second header on line 4"),
         ("t,x\n", "no row with two numbers"),
     ] {
         assert!(read(text).as_ref().is_err_and(|message| message.contains(cause)), "{text:?}: {:?}", read(text));

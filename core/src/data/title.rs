@@ -22,13 +22,14 @@ pub(super) struct Scale {
 }
 
 impl Title {
-    /// Reads `t [ms]`, `t (ms)`, `t/ms` and `t_ms`.
+    /// Reads `t [ms]`, `t (ms)`, `t/ms`, `t in ms` and `t_ms`.
     pub fn new(text: &str) -> Self {
         let within = |open, close| text.strip_suffix(close)?.split_once(open);
         let is_plain_time = |unit: &str| ["ms", "us", "µs", "μs", "ns"].contains(&unit);
         let parts = within('[', ']')
             .or_else(|| within('(', ')').filter(|(name, unit)| name.ends_with(' ') || is_unit(unit)))
             .or_else(|| text.split_once('/').filter(|(_, unit)| is_unit(unit)))
+            .or_else(|| text.rsplit_once(" in ").filter(|(_, unit)| is_unit(unit)))
             .or_else(|| text.rsplit_once('_').filter(|(_, unit)| is_plain_time(unit)));
         let title =
             Self { text: text.to_owned(), name: parts.map_or(text, |parts| parts.0).trim().to_owned(), unit: None };
@@ -38,8 +39,7 @@ impl Title {
     /// In `TIME [MS]` the capitals are no megasiemens.
     pub fn with_unit(self, unit: &str) -> Self {
         let (unit, lower) = (unit.trim(), unit.trim().to_lowercase());
-        let is_time = ["t", "time"].contains(&&*self.name.to_lowercase())
-            && ["s", "ms", "us", "ns", "min", "h"].contains(&&*lower);
+        let is_time = is_time(&self.name) && ["s", "ms", "us", "ns", "min", "h"].contains(&&*lower);
         Self {
             unit: (!["", "-", "–"].contains(&unit)).then(|| if is_time { lower } else { unit.to_owned() }), ..self
         }
@@ -62,6 +62,10 @@ impl Scale {
     pub fn apply(&self, value: f64) -> f64 {
         value * self.factor[0] / self.factor[1] + self.offset
     }
+}
+
+pub(super) fn is_time(title: &str) -> bool {
+    title.split([' ', '[', '(', '/']).next().is_some_and(|name| ["t", "time"].contains(&&*name.to_lowercase()))
 }
 
 pub(super) fn is_unit(text: &str) -> bool {

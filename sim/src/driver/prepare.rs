@@ -50,13 +50,14 @@ pub fn check_settings(program: &Program, settings: &Settings) -> Result<(), Fail
 
 /// Long enough for the slowest mode at the start to settle after the last known edge, or for several periods of what
 /// does not settle. The machine holds the start.
-pub fn choose_stop(machine: &mut Machine, sample_periods: &[f64]) -> f64 {
+pub fn choose_stop(machine: &mut Machine, sample_periods: &[f64], must_settle: bool) -> f64 {
     let program = machine.program;
     let mut jacobian = vec![0.0; program.jacobian.pattern.columns.len()];
     machine.jacobian(&program.jacobian, &mut jacobian);
     let modes = spectrum::modes(&program.jacobian.pattern, &jacobian);
     let settling = largest(modes.iter().map(|mode| match mode.re {
         rate if rate.abs() < 1e-9 * mode.norm() => 5.0 * TAU / mode.norm(),
+        rate if must_settle && rate < 0.0 => (-16.0 / rate).min(1000.0 * TAU / mode.im.abs()),
         rate => (6.0 / rate.abs()).min(30.0 * TAU / mode.im.abs()),
     }));
     let periods = machine.values(&program.frequencies).into_iter().map(|frequency| 5.0 * TAU / frequency);

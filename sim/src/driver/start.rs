@@ -48,7 +48,9 @@ impl<'a, 'p> Driver<'a, 'p> {
             milestone: 0.0,
         };
         driver.settle_instant(&mut machine, true)?;
-        driver.stop = settings.stop.unwrap_or_else(|| prepare::choose_stop(&mut machine, &driver.calendar.periods()));
+        driver.stop = settings
+            .stop
+            .unwrap_or_else(|| prepare::choose_stop(&mut machine, &driver.calendar.periods(), settings.must_settle));
         driver.recorder.run.stop = driver.stop;
         driver.tuner.plan(&mut machine, driver.stop, &driver.calendar.periods())?;
         Ok(driver)

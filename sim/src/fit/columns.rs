@@ -4,7 +4,9 @@ use halfarrow_core::data::Sheet;
 use halfarrow_core::diagnostic::{Code, Diagnostic, did_you_mean, excerpt, listed, nearest};
 use halfarrow_core::graph::{Graph, Named, Role, Term, Variable, build_graph};
 use halfarrow_core::model::Model;
-use halfarrow_symbolic::normal_name;
+use halfarrow_core::units::quantity;
+use halfarrow_symbolic::{Rational, normal_name};
+use num_traits::One;
 
 use super::Reading;
 use crate::Failure;
@@ -36,6 +38,7 @@ pub fn assign(
     for (name, label) in &reading.columns {
         let at = sheet.find(label)?;
         is_taken[at] = true;
+        warnings.extend(unread_unit(file, titles[at], name));
         named.push((at, normal_name(name).into_owned()));
     }
     let (given, known) = (named.len(), known_names(graph));
@@ -89,6 +92,15 @@ pub fn assign(
         warnings.push(Diagnostic::warning(Code::UnknownName, message).with_hint(hint));
     }
     Ok(Columns { time, inputs, outputs })
+}
+
+/// The end of `x_mm` is not read as a unit, since a model may have such a name.
+fn unread_unit(file: &str, title: &str, name: &str) -> Option<Diagnostic> {
+    let (stem, unit) = title.rsplit_once('_').filter(|_| title != name)?;
+    let one = quantity(Rational::one(), unit).ok()?;
+    let message = format!("the column `{}` of `{file}` is taken to be in SI, and not in {unit}", excerpt(title));
+    let hint = format!("if {unit} is its unit, title it `{} [{unit}]`", excerpt(stem));
+    (!one.value.is_one() || one.pi_power != 0).then(|| Diagnostic::warning(Code::UnitMismatch, message).with_hint(hint))
 }
 
 /// The inputs, the signals, and what may be a variable.

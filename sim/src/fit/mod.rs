@@ -103,7 +103,17 @@ impl Experiment {
         // A constant input that was fitted there may be measured here, and is then no parameter.
         let (ids, values): (_, Vec<f64>) =
             estimates.iter().filter_map(|own| Some((self.parameter(&own.name)?, own.value))).unzip();
-        agreement::measure(&Trials::new(self, &program, ids, settings, watcher), &values)
+        let mut agreement = agreement::measure(&Trials::new(self, &program, ids, settings, watcher), &values)?;
+        if let Some(Agreement { outputs, warnings, .. }) = &mut agreement {
+            let poor = outputs.iter().filter(|own| own.r_squared().is_some_and(|explained| explained < 0.5));
+            warnings.extend(poor.map(|own| {
+                let message =
+                    format!("the model explains less than half of `{}` in `{}`", own.measured.name, self.file);
+                let hint = "look at the plot, and check that the file has a column for each input that was applied";
+                Diagnostic::warning(Code::PoorFit, message).with_hint(hint)
+            }));
+        }
+        Ok(agreement)
     }
 }
 

@@ -93,6 +93,8 @@ fn scattered(trials: &Trials, unknowns: &[Unknown], rows: usize) -> Vec<Vec<f64>
             let value = match width.is_finite() {
                 true if own.may_change_sign() => own.low + part * width,
                 true if own.low > 1e-6 * own.start.abs() => own.low * (own.high / own.low).powf(part),
+                // A start next to a bound of zero says nothing of the scale.
+                true if number.is_multiple_of(2) && own.high > 0.0 => own.high * 1e-4_f64.powf(part),
                 _ => own.start * REACH.powf(2.0 * part - 1.0),
             };
             value.clamp(own.low, own.high)

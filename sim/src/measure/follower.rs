@@ -196,9 +196,10 @@ impl Followed {
             let message =
                 format!("{name} is rough: `{output}` changes faster than it can be followed within the steps");
             (message, "unless it is only rounding noise, use a shorter `--max-step`")
-        } else if measure.statistic.is_of_the_change() && self.trace.settling_time(ends) > 0.9 * duration {
-            let message =
-                format!("{name} rests on the final value, but `{output}` has not settled by the last tenth of the run");
+        } else if measure.statistic.is_of_the_change() && self.trace.settling_time(ends, 0.001) > 0.9 * duration {
+            let message = format!(
+                "{name} rests on the final value, but `{output}` has not settled to 0.1 % by the last tenth of the run"
+            );
             (message, "use a later `--stop`")
         } else {
             return None;

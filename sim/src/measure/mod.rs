@@ -80,7 +80,7 @@ fn is_one_argument(text: &str) -> bool {
 }
 
 impl Statistic {
-    fn is_of_the_change(self) -> bool {
+    pub(crate) fn is_of_the_change(self) -> bool {
         matches!(self, Self::Overshoot | Self::RiseTime | Self::SettlingTime)
     }
 }

@@ -59,12 +59,13 @@ impl Trace {
                 let reached = |part: f64| self.first_past(first + part * change, change > 0.0).unwrap_or(duration);
                 reached(0.9) - reached(0.1)
             }
-            Statistic::SettlingTime => self.settling_time([first, last]),
+            Statistic::SettlingTime => self.settling_time([first, last], 0.02),
         })
     }
 
-    pub fn settling_time(&self, [first, last]: [f64; 2]) -> f64 {
-        self.last_outside(last, 0.02 * (last - first).abs()).unwrap_or(0.0)
+    /// To within `band`, a part of the change.
+    pub fn settling_time(&self, [first, last]: [f64; 2], band: f64) -> f64 {
+        self.last_outside(last, band * (last - first).abs()).unwrap_or(0.0)
     }
 
     fn first_past(&self, level: f64, is_rising: bool) -> Option<f64> {

@@ -68,8 +68,13 @@ impl Study<'_> {
     pub fn sweep(&self, mut cases: Cases, progress: Progress) -> Result<Sweep, Faults> {
         let shared = Shared::derive(self, &mut cases)?;
         let runner = shared.compile();
-        let mut settings =
-            Settings { points: 2, may_leap: true, record_bonds: false, audit: false, ..self.settings.clone() };
+        let mut settings = Settings {
+            points: 2,
+            may_leap: true,
+            record_bonds: false,
+            audit: false,
+            ..self.settings.clone().for_measures(self.measures)
+        };
         let longest = || {
             // A run that is cancelled at once has already chosen its stop time.
             let some = (0..cases.len()).step_by(cases.len().div_ceil(100)).chain([cases.len() - 1]);
@@ -81,7 +86,7 @@ impl Study<'_> {
             let (run, is_own) = runner.run(cases.row(case), &settings, progress);
             (self.measured(run), is_own)
         });
-        Ok(Sweep {
+        let mut sweep = Sweep {
             measures: shared.labels(),
             derived_again: runs.iter().flatten().filter(|run| run.1).count(),
             runs: runs.into_iter().map(|run| run.map_or_else(|| self.measured(Run::default()), |run| run.0)).collect(),
@@ -89,7 +94,28 @@ impl Study<'_> {
             diagnostics: shared.warnings().to_vec(),
             is_cancelled,
             cases,
-        })
+        };
+        if self.outputs().len() > 1 && !is_cancelled {
+            Study { settings: &settings, ..*self }.measure_apart(&mut sweep, progress);
+        }
+        Ok(sweep)
+    }
+
+    /// An output with no value ends its run. The other measures of such runs are taken again, each on its own.
+    fn measure_apart(&self, sweep: &mut Sweep, progress: Progress) {
+        let is_lost = |run: &Measured| {
+            run.values.iter().all(Option::is_none)
+                && run.error().is_some_and(|error| error.code == Code::NotFinite && error.elements.is_empty())
+        };
+        let lost = Vec::from_iter((0..sweep.runs.len()).filter(|&case| is_lost(&sweep.runs[case])));
+        let value = |case: usize, factor: usize| sweep.cases.row(lost[case])[factor];
+        let Ok(cases) = Cases::new(sweep.cases.factors.clone(), lost.len(), value) else { return };
+        for at in 0..self.measures.len() {
+            let Ok(own) = Study { measures: &self.measures[at..=at], ..*self }.sweep(cases.clone(), progress) else {
+                continue;
+            };
+            lost.iter().zip(own.runs).for_each(|(&case, run)| sweep.runs[case].values[at] = run.values[0]);
+        }
     }
 
     fn measured(&self, Run { mut measures, diagnostics, .. }: Run) -> Measured {

@@ -69,7 +69,15 @@ impl Study<'_> {
             };
             nominal[factor] + draw * width * if is_relative { nominal[factor].abs() } else { 1.0 }
         })?;
-        let sweep = self.sweep(cases, progress)?;
+        let mut sweep = self.sweep(cases, progress)?;
+        for (at, (own, nominal)) in tolerances.iter().zip(&nominal).enumerate() {
+            let count = (0..runs).filter(|&run| sweep.cases.row(run)[at] * nominal < 0.0).count();
+            let message = format!("in {count} of {runs} runs, `{}` is drawn with the opposite sign", own.factor.name);
+            let hint = "those runs count in the statistics. If the value cannot change sign, narrow its tolerance";
+            sweep
+                .diagnostics
+                .extend((count > 0).then(|| Diagnostic::warning(Code::OutOfRange, message).with_hint(hint)));
+        }
         let of_measure = |at: usize| Distribution::new(sweep.runs.iter().filter_map(|run| run.values[at]).collect());
         Ok(MonteCarlo { distributions: (0..self.measures.len()).map(of_measure).collect(), sweep })
     }

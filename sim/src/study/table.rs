@@ -60,6 +60,10 @@ impl Cases {
         }
         let (lines, columns) =
             sheet.read(&Vec::from_iter(wanted.iter().map(|pair| pair.0))).map_err(|fault| vec![*fault])?;
+        if let Some(line) = sheet.line_with(&["total", "sum", "mean", "average"]) {
+            let predicate = format!("has a row on line {line} that seems to sum up the others");
+            return Err(fault(Code::Syntax, predicate, "remove the row, or give the case another name"));
+        }
         let mut factors = Vec::new();
         for (&(_, name), column) in wanted.iter().zip(&columns) {
             if let Some(row) = column.values.iter().position(Option::is_none) {

@@ -76,3 +76,21 @@ fn wrong_flags_name_the_cause() {
         assert_eq!(lab.output(flags).status.code(), Some(2), "{flags}");
     }
 }
+
+#[test]
+fn a_start_beside_a_bound_of_zero_is_left() {
+    let reply = charging().fit("--set V=4 --set R2=0 --set R1=0.001 --free R1=0:100kohm");
+    assert_near(&reply["parameters"]["R1"]["value"], 0.8 / 250e-6, 0.01);
+}
+
+#[test]
+fn a_failed_validation_and_a_unit_that_is_not_read_are_told() {
+    let lab = charging().with_rows("other.csv", "t,C.e", times(20, 3.0).map(|t| [t, -t]));
+    assert_says(
+        &lab.reply("--free V R1 --validate other.csv", 0),
+        "poor-fit",
+        "less than half of `C.e` in `other.csv`",
+    );
+    let lab = Lab::circuit().with_rows("data.csv", "t,u_mV", times(20, 3.0).map(|t| [t, t]));
+    assert_says(&lab.reply("--column C.e=2", 0), "unit-mismatch", "in SI, and not in mV");
+}

@@ -119,3 +119,12 @@ fn the_standard_output_is_one_table() {
     let rows = "simulate --stop 2 --output C.e";
     assert_eq!(lab.text(&format!("{rows} --measure max(abs(C.e-1))")), lab.text(rows));
 }
+
+#[test]
+fn a_chosen_stop_time_is_long_enough_for_the_measures_of_a_change() {
+    let lab = Lab::rc();
+    let reply = lab.json(0, "simulate --measure settling_time(C.e)");
+    assert_near(&reply["measures"]["settling_time(C.e)"], 2.0 * 50_f64.ln(), 1e-5);
+    assert_eq!(reply["diagnostics"], serde_json::json!([]));
+    lab.refuses(0, "simulate --stop 7.4 --measure settling_time(C.e)", "has not settled");
+}

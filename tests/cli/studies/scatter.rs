@@ -92,3 +92,12 @@ fn zeros_and_corners_are_not_given_a_relative_change_in_silence() {
     lab.refuses(0, "sensitivity --measure final(a)", "leaves out `none`");
     lab.refuses(1, "sensitivity --measure final(a) --parameter c", "unknown-name");
 }
+
+#[test]
+fn draws_that_change_a_sign_are_counted() {
+    Lab::rc().refuses(
+        0,
+        "monte-carlo --tolerance V=150% --runs 50 --measure final(C.e)",
+        "`V` is drawn with the opposite sign",
+    );
+}

@@ -165,3 +165,17 @@ fn a_linear_model_s_final_value_is_exact_through_steps_and_ramps_at_any_scale() 
     let said = reply["runs"][0]["diagnostics"].to_string();
     assert!(said.contains("grows without bound at t = 0.28"), "{said}");
 }
+
+#[test]
+fn an_output_with_no_value_costs_only_its_own_measures() {
+    let reply = Lab::rc().json(0, "sweep --stop 2 --vary V=1,10 --measure max(sqrt(2-C.e)) --measure max(C.e)");
+    assert_eq!(column(&reply, "measures", "max(sqrt(2-C.e))")[1], json!(null));
+    assert_near(&column(&reply, "measures", "max(C.e)")[1], 10.0 * (1.0 - (-1_f64).exp()), 1e-6);
+}
+
+#[test]
+fn a_total_is_not_run_as_a_case() {
+    let lab = Lab::rc();
+    lab.write("cases.csv", "case,R\na,100\nb,200\nTotal,300\n");
+    lab.refuses(1, "sweep --cases cases.csv --measure final(C.e)", "line 4 that seems to sum up");
+}
