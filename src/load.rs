@@ -96,6 +96,11 @@ fn read(path: &Path) -> Result<Source, Diagnostic> {
     if let Some(example) = example {
         return Ok(Source { name, text: example.text.to_owned(), is_file: false, settings: Vec::new() });
     }
+    if halfarrow_exchange::import::is_foreign(path) && path.is_file() {
+        let hint = format!("make one of it with `halfarrow import {name} -o MODEL.bg.json`");
+        return Err(Diagnostic::error(Code::File, format!("`{name}` is another program's file, and not a model"))
+            .with_hint(hint));
+    }
     let bytes =
         read_within_limit(path).map_err(|error| unreadable(path, &error))?.ok_or_else(Diagnostic::file_too_large)?;
     let text = String::from_utf8(bytes).map_err(|error| {
@@ -104,7 +109,7 @@ fn read(path: &Path) -> Result<Source, Diagnostic> {
         Diagnostic::error(Code::Syntax, format!("`{name}` is not UTF-8 text, from line {line} on"))
             .with_hint("save it again with the encoding UTF-8")
     })?;
-    Ok(Source { name, text, is_file: true, settings: Vec::new() })
+    Ok(Source::of_file(name, text))
 }
 
 fn read_within_limit(path: &Path) -> io::Result<Option<Vec<u8>>> {
@@ -135,6 +140,10 @@ fn unreadable(path: &Path, error: &io::Error) -> Diagnostic {
 }
 
 impl Source {
+    pub fn of_file(name: String, text: String) -> Self {
+        Self { name, text, is_file: true, settings: Vec::new() }
+    }
+
     /// A fault in a value that a flag gave is not at the value that the file has.
     pub fn disown_settings(&self, diagnostics: &mut [Diagnostic], places: &mut [Option<Place>]) {
         for (diagnostic, place) in diagnostics.iter_mut().zip(places) {

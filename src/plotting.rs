@@ -3,7 +3,6 @@
 use std::borrow::Cow;
 use std::path::PathBuf;
 
-use halfarrow_core::diagnostic::{Code, Diagnostic, listed};
 use halfarrow_core::model::Model;
 use halfarrow_exchange::chart::{Chart, rows_to_draw};
 use halfarrow_exchange::picture::{Format, Picture};
@@ -16,7 +15,7 @@ use crate::writing::{title, write_file};
 
 #[derive(clap::Args)]
 pub struct PlotArgument {
-    /// Also draw the result, in a file that ends in .svg or .png
+    /// Also draw the result, in a file that ends in .svg, .png or .pdf
     #[arg(long, value_name = "FILE", value_parser = target)]
     plot: Option<(PathBuf, Format)>,
 }
@@ -36,11 +35,7 @@ impl PlotArgument {
     pub fn draw(&self, model: &Model, report: &mut Report, picture: impl FnOnce(&str) -> Outcome<Picture>) -> Outcome {
         let Some((path, format)) = &self.plot else { return Ok(()) };
         let picture = picture(&title(model, report))?;
-        let unprintable: Vec<&str> = picture.unprintable_texts().filter(|_| *format == Format::Png).collect();
-        if !unprintable.is_empty() {
-            let message = format!("the font for PNG lacks characters of {}, and has `?` for them", listed(unprintable));
-            report.add([Diagnostic::warning(Code::Unsupported, message).with_hint("an SVG keeps every character")]);
-        }
+        report.add(picture.misprints(*format));
         write_file(path, picture.encode(*format), report).map(drop)
     }
 }
@@ -57,5 +52,5 @@ pub fn in_detail<'a>(Solved { graph, system, .. }: &Solved, settings: &Settings,
 
 fn target(text: &str) -> Result<(PathBuf, Format), &'static str> {
     let path = PathBuf::from(text);
-    Format::of(&path).map(|format| (path, format)).ok_or("the file's name must end in .svg or .png")
+    Format::of(&path).map(|format| (path, format)).ok_or("the file's name must end in .svg, .png or .pdf")
 }

@@ -1,5 +1,6 @@
 //! The files that commands write.
 
+use std::io::Write;
 use std::path::Path;
 
 use halfarrow_core::diagnostic::{Code, Diagnostic};
@@ -12,6 +13,14 @@ pub fn title(model: &Model, report: &Report) -> String {
     let file = report.source.as_ref().and_then(|source| Path::new(&source.name).file_name()?.to_str());
     let title = model.name.as_deref().filter(|name| !name.trim().is_empty()).or(file).unwrap_or_default();
     title.trim_end_matches(".bg.json").into()
+}
+
+/// For a command whose whole result is the file.
+pub fn write_and_say(path: &Path, bytes: Vec<u8>, report: &mut Report) -> Outcome {
+    if write_file(path, Ok(bytes), report)? && !report.is_json() {
+        writeln!(report, "Wrote {}", path.display())?;
+    }
+    Ok(())
 }
 
 /// Returns whether it was written. If not, the report has an error, and the command may go on to print its result.

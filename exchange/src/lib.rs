@@ -2,16 +2,18 @@
 //!
 //! `Model` + [`findings::Findings`] → [`diagram::Diagram`] → positions ([`layout`]) → [`scene::Scene`]
 //!
-//! [`scene::Scene`] or [`chart::Chart`] → [`picture::Picture`] → SVG or PNG
+//! [`scene::Scene`] or [`chart::Chart`] → [`picture::Picture`] → SVG, PNG or PDF
 
 pub mod balance;
 pub mod chart;
 pub mod diagram;
+pub mod export;
 pub mod figures;
 pub mod files;
 pub mod findings;
 pub mod formula;
 pub mod geometry;
+pub mod import;
 pub mod layout;
 pub mod math;
 pub mod picture;

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use egui::{Button, Context, Key, KeyboardShortcut, Modifiers, Ui};
 use halfarrow_core::examples;
+use halfarrow_exchange::export::Target;
 
 use crate::canvas::{Action, Options};
 use crate::document::Document;
@@ -44,6 +45,7 @@ pub enum Command {
     Play,
     Learn(Lesson),
     Report,
+    Export(Target),
     /// Shows the library's window, or hides it.
     Library,
     /// Opens the instance that is selected.
@@ -123,6 +125,7 @@ impl Command {
             Self::Play => "Play or pause the run",
             Self::Learn(lesson) => lesson.title(),
             Self::Report => "Write a report…",
+            Self::Export(target) => target.title(),
             Self::Library => "Library",
             Self::Enter => "Open the component",
             Self::Leave(_) => "Close the component",
@@ -178,6 +181,9 @@ pub fn file_menu(ui: &mut Ui, recent: &[PathBuf], has_model: bool, commands: &mu
         Command::Save.button(ui, has_model, commands);
         Command::SaveAs.button(ui, has_model, commands);
         Command::Report.button(ui, has_model, commands);
+        ui.menu_button("Export as", |ui| {
+            Target::ALL.into_iter().for_each(|own| Command::Export(own).button(ui, has_model, commands))
+        });
         ui.separator();
         Command::Quit.button(ui, true, commands);
     });

@@ -206,6 +206,11 @@ impl Document {
         self.physics.clone()
     }
 
+    /// The whole model with its present layout, able to read the files that it names.
+    pub fn as_drawn(&self) -> Model {
+        Model { files: self.physics().1.files.clone(), ..Model::clone(self.root()) }
+    }
+
     pub fn path(&self) -> Option<&Path> {
         self.path.as_deref()
     }

@@ -345,10 +345,9 @@ impl Editor {
             Command::Inspector => self.inspector.is_hidden ^= true,
             Command::Play => self.results.play_or_pause(),
             Command::Learn(lesson) => self.lessons.open = Some(lesson),
-            Command::Report => {
-                self.study
-                    .checked()
-                    .inspect(|checked| self.results.report(checked, document.path().and_then(Path::parent)));
+            Command::Report => _ = self.study.checked().inspect(|checked| self.results.report(checked, document)),
+            Command::Export(target) => {
+                _ = self.study.checked().inspect(|checked| self.results.export(checked, document, target))
             }
             Command::Library => self.shows_library ^= true,
             Command::Enter => {

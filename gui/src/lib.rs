@@ -47,6 +47,7 @@ pub fn run(model: Option<Model>, path: Option<PathBuf>, is_practice: bool) -> Re
     }
     let viewport = egui::ViewportBuilder::default()
         .with_app_id("halfarrow")
+        .with_icon(icon())
         .with_inner_size([1360.0, 820.0])
         .with_min_inner_size([820.0, 520.0]);
     let options = eframe::NativeOptions { viewport, ..Default::default() };
@@ -71,6 +72,10 @@ pub fn run(model: Option<Model>, path: Option<PathBuf>, is_practice: bool) -> Re
         let cause = error.rsplit(": ").next().unwrap_or_default();
         format!("the editor could not open a window on this display ({cause}), but {ADVICE}")
     })
+}
+
+fn icon() -> egui::IconData {
+    eframe::icon_data::from_png_bytes(include_bytes!("../../packaging/halfarrow.png")).unwrap_or_default()
 }
 
 /// On a laptop the window's usual size would leave its foot under the task bar.

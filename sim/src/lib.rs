@@ -16,6 +16,7 @@ mod small_signal;
 mod solver;
 mod steady;
 pub mod study;
+mod survey;
 
 use halfarrow_core::diagnostic::Diagnostic;
 use halfarrow_core::graph::Graph;
@@ -33,6 +34,7 @@ pub use run::{BondSeries, Firing, Run, Series, Stats};
 pub use settings::{Settings, Solver, StartFrom, parse_duration, parse_frequency, parse_positive, parse_time};
 pub use small_signal::system_for_analysis;
 pub use steady::OperatingPoint;
+pub use survey::{Course, Survey, survey};
 
 /// Is told now and then what fraction of a run is done, and says whether to go on.
 pub type Progress<'a> = &'a mut dyn FnMut(f64) -> bool;

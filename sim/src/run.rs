@@ -3,7 +3,7 @@
 use halfarrow_core::diagnostic::Diagnostic;
 use serde::Serialize;
 
-use crate::{Audit, Solver};
+use crate::{Audit, Course, Solver};
 
 /// A run that failed or was cancelled holds the rows so far. Every number in it is finite.
 #[derive(Clone, Debug, Default)]
@@ -17,6 +17,8 @@ pub struct Run {
     pub events: Vec<Firing>,
     /// If the settings ask for it and the run finished. Its faults are in its own diagnostics.
     pub audit: Option<Audit>,
+    /// If the settings ask for it.
+    pub course: Option<Course>,
     /// By measure of the program, if the run finished. Where one has no meaning, an error says why.
     pub measures: Vec<Option<f64>>,
     /// The stop time that was given or chosen. An event may have ended the run sooner.

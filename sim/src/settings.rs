@@ -45,6 +45,9 @@ pub struct Settings {
     /// Whether to fill [`crate::Run::bonds`].
     #[serde(skip)]
     pub record_bonds: bool,
+    /// Whether to fill [`crate::Run::course`].
+    #[serde(skip)]
+    pub record_course: bool,
     /// Whether to fill [`crate::Run::audit`].
     #[serde(skip)]
     pub audit: bool,
@@ -73,6 +76,7 @@ impl Default for Settings {
             must_settle: false,
             may_leap: false,
             record_bonds: false,
+            record_course: false,
             audit: false,
             audit_tolerance: 1e-3,
         }

@@ -11,7 +11,7 @@ use crate::report::{Outcome, Report};
 #[derive(clap::Args, Default)]
 #[command(after_help = "Examples:\n  halfarrow edit quarter-car\n  halfarrow edit my-model.bg.json")]
 pub struct Arguments {
-    /// A model file, the name of a built-in example, or a new file that ends in .json
+    /// A model file, the name of a built-in example, a file to import, or a new file that ends in .json
     model: Option<PathBuf>,
     /// Start in practice, with the strokes and equations hidden
     #[arg(long)]
@@ -23,6 +23,7 @@ pub fn run(arguments: Arguments, report: &mut Report) -> Outcome {
         path.extension().is_some_and(|ending| ending == "json") && path.try_exists().is_ok_and(|exists| !exists)
     };
     let (model, path) = match arguments.model {
+        Some(path) if halfarrow_exchange::import::is_foreign(&path) && path.is_file() => (None, Some(path)),
         Some(path) if !is_new(&path) => {
             // Saving would drop a key that could not be read.
             let loaded = load(&path, report).and_then(|model| report.stop_on_errors().map(|()| model));

@@ -3,14 +3,18 @@
 mod bode;
 mod check;
 mod compare;
+mod completions;
 mod converge;
 mod edit;
 mod energy;
 mod equations;
 mod examples;
+mod export;
 mod fit;
+mod import;
 mod library;
 mod linearize;
+mod manual;
 mod report;
 mod schema;
 mod simulate;
@@ -36,9 +40,14 @@ pub enum Command {
     Fit(fit::Arguments),
     Compare(compare::Arguments),
     Report(report::Arguments),
+    Export(export::Arguments),
+    Import(import::Arguments),
     Examples(examples::Arguments),
     Library(library::Arguments),
     Schema(schema::Arguments),
+    Completions(completions::Arguments),
+    #[command(hide = true)]
+    ManualPages(manual::Arguments),
 }
 
 impl Command {
@@ -59,8 +68,12 @@ impl Command {
             Self::Fit(arguments) => fit::run(arguments, report),
             Self::Compare(arguments) => compare::run(arguments, report),
             Self::Report(arguments) => report::run(arguments, report),
+            Self::Export(arguments) => export::run(arguments, report),
+            Self::Import(arguments) => import::run(arguments, report),
             Self::Examples(arguments) => examples::run(arguments, report),
             Self::Library(arguments) => library::run(arguments, report),
+            Self::Completions(arguments) => completions::run(arguments, report),
+            Self::ManualPages(arguments) => manual::run(arguments),
             Self::Schema(arguments) => schema::run(arguments, report),
         }
     }

@@ -1,4 +1,3 @@
-use std::io::Write;
 use std::path::PathBuf;
 
 use halfarrow_exchange::report::{Request, lab_report};
@@ -6,7 +5,7 @@ use halfarrow_exchange::report::{Request, lab_report};
 use crate::load::ModelArgument;
 use crate::report::{Outcome, Report};
 use crate::running::{RunArguments, with_progress};
-use crate::writing::{title, write_file};
+use crate::writing::{title, write_and_say};
 
 /// Write one page with the causal graph, parameters, equations, transfer functions, plots and energy audit
 #[derive(clap::Args)]
@@ -37,8 +36,5 @@ pub fn run(arguments: Arguments, report: &mut Report) -> Outcome {
         Request { title: &title(&model, report), inputs: &arguments.inputs, outputs: &outputs, settings: &settings };
     let (page, diagnostics) = with_progress(|progress| lab_report(&model, &request, progress));
     report.add(diagnostics);
-    if write_file(&arguments.file, Ok(page.into_bytes()), report)? && !report.is_json() {
-        writeln!(report, "Wrote {}", arguments.file.display())?;
-    }
-    Ok(())
+    write_and_say(&arguments.file, page.into_bytes(), report)
 }

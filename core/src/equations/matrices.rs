@@ -6,7 +6,7 @@ use serde_json::{Map, Value, json};
 use super::{Line, Section, WIDTH, Writer};
 use crate::diagnostic::{Code, Diagnostic};
 use crate::graph::Graph;
-use crate::linear::{Row, Rows};
+use crate::linear::{Row, Rows, SYMBOLIC_BUDGET};
 use crate::system::System;
 
 /// A matrix with more rows or columns is listed entry by entry.
@@ -29,6 +29,23 @@ struct Matrix {
     operand: Option<String>,
     width: usize,
     rows: Vec<SparseRow>,
+}
+
+/// A, B, C and D, and the names of the outputs that C and D give.
+#[derive(Clone, Debug)]
+pub struct StateSpace {
+    pub matrices: [Vec<SparseRow>; 4],
+    pub outputs: Vec<String>,
+}
+
+impl StateSpace {
+    /// `None` unless those four are the whole of the equations. With no linear output or signal, C is empty.
+    pub fn find(arena: &mut Arena, graph: &Graph, system: &System) -> Option<Self> {
+        let Matrices { vectors: [.., outputs], equations } =
+            Matrices::find(arena, graph, system, SYMBOLIC_BUDGET).ok()?;
+        let matrices = Vec::from_iter(equations.into_iter().flatten().map(|matrix| matrix.rows));
+        Some(Self { matrices: matrices.try_into().ok()?, outputs })
+    }
 }
 
 impl Matrices {

@@ -13,6 +13,7 @@ mod tests;
 pub use halfarrow_symbolic::Notation;
 pub use lines::{Line, Section};
 pub(crate) use lines::{WIDTH, counted, latex_text, plain_text, rounded};
+pub use matrices::StateSpace;
 pub(crate) use page::{Naming, Page, Writer, taken_names};
 
 use characteristic::Characteristic;
@@ -23,7 +24,7 @@ use rustc_hash::FxHashSet;
 
 use crate::diagnostic::Diagnostic;
 use crate::graph::{Graph, Kind, Role, Variable};
-use crate::linear::{SYMBOLIC_BUDGET, approximate_delays, solve_linear_loops};
+use crate::linear::{approximate_delays, close_linear_loops};
 use crate::system::{Delay, Implicit, Origin, Quadrature, System, Update};
 
 /// Up to this order, the matrices come with their characteristic polynomial.
@@ -197,8 +198,7 @@ pub(crate) fn in_closed_form(arena: &mut Arena, system: &System, readers: &mut [
 
 /// Returns the solution of the linear loops, and the other blocks.
 fn close_loops(arena: &mut Arena, system: &System, mut readers: Vec<&mut Expr>) -> (Substitution, Vec<Implicit>) {
-    let (mut loops, unsolved) = solve_linear_loops(arena, system, SYMBOLIC_BUDGET);
-    let mut unsolved = Vec::from_iter(unsolved.into_iter().map(|(block, _)| block.clone()));
+    let (mut loops, mut unsolved) = close_linear_loops(arena, system);
     let residuals = unsolved.iter_mut().flat_map(|block| &mut block.residuals);
     readers.iter_mut().map(|reader| &mut **reader).chain(residuals).for_each(|expr| *expr = loops.apply(arena, *expr));
     if !unsolved.is_empty() {

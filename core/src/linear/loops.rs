@@ -6,7 +6,13 @@ use rustc_hash::FxHashSet;
 use super::{Obstacle, Values, generic_probe};
 use crate::system::{Implicit, System};
 
-/// What replaces the unknowns of the blocks with constant matrices, and the other blocks with the reason for each.
+/// What replaces the unknowns of the blocks with constant matrices, and the other blocks.
+pub fn close_linear_loops(arena: &mut Arena, system: &System) -> (Substitution, Vec<Implicit>) {
+    let (solved, unsolved) = solve_linear_loops(arena, system, super::SYMBOLIC_BUDGET);
+    (solved, unsolved.into_iter().map(|(block, _)| block.clone()).collect())
+}
+
+/// The same, with the reason for each.
 pub(crate) fn solve_linear_loops<'a>(
     arena: &mut Arena,
     system: &'a System,

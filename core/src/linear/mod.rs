@@ -17,6 +17,7 @@ pub(crate) use delays::separate_delays;
 pub use delays::{MAX_PADE_ORDER, PADE_ORDER, Undelayed, approximate_delays};
 pub use keep::keep_symbols;
 pub(crate) use keep::parameter;
+pub use loops::close_linear_loops;
 pub(crate) use loops::solve_linear_loops;
 pub(crate) use sampling::slow_sampling;
 pub(crate) use signs::Signs;

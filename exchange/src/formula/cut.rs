@@ -1,13 +1,13 @@
 //! Where the printer's LaTeX can be cut into parts that are each whole.
 
-pub(super) enum Cut<'a> {
+pub(crate) enum Cut<'a> {
     Row(Vec<String>),
     /// The numerator and the denominator.
     Fraction([&'a str; 2]),
 }
 
 /// At the loosest joints: between terms, else between factors, else inside a fraction, bracket or root.
-pub(super) fn cut(latex: &str) -> Option<Cut<'_>> {
+pub(crate) fn cut(latex: &str) -> Option<Cut<'_>> {
     let row =
         |parts: Vec<&str>| Cut::Row(parts.into_iter().filter(|part| !part.is_empty()).map(String::from).collect());
     for joints in [&SIGNS[..], &["\\,", " \\cdot "]] {

@@ -1,6 +1,6 @@
 //! A displayed equation that breaks into lines at any width, and knows which elements its symbols belong to.
 
-mod cut;
+pub(crate) mod cut;
 mod flow;
 mod symbols;
 #[cfg(test)]

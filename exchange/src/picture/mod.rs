@@ -2,12 +2,14 @@
 //! [`Picture`], and each file format is written from that alone. Lengths are in points, with y downward.
 
 pub mod font;
+mod pdf;
 mod png;
 mod scene;
 mod svg;
 
 use std::path::Path;
 
+use halfarrow_core::diagnostic::{Code, Diagnostic, listed};
 use kurbo::{Affine, BezPath, Point, Size, Vec2};
 
 /// In sRGB.
@@ -63,6 +65,7 @@ pub enum Anchor {
 pub enum Format {
     Svg,
     Png,
+    Pdf,
 }
 
 impl Format {
@@ -70,6 +73,7 @@ impl Format {
         match path.extension()?.to_str()?.to_ascii_lowercase().as_str() {
             "svg" => Some(Self::Svg),
             "png" => Some(Self::Png),
+            "pdf" => Some(Self::Pdf),
             _ => None,
         }
     }
@@ -99,15 +103,19 @@ impl Picture {
         match format {
             Format::Svg => Ok(self.svg().into_bytes()),
             Format::Png => self.png(),
+            Format::Pdf => Ok(self.pdf()),
         }
     }
 
-    /// The texts with a character that the bundled font lacks. In an SVG the reader's own fonts show it.
-    pub fn unprintable_texts(&self) -> impl Iterator<Item = &str> {
-        self.items.iter().filter_map(|item| match item {
-            Item::Text(text) if !font::covers(&text.text) => Some(text.text.as_str()),
+    /// A warning if the bundled font lacks a character. In an SVG the reader's own fonts show it.
+    pub fn misprints(&self, format: Format) -> Option<Diagnostic> {
+        let texts = Vec::from_iter(self.items.iter().filter_map(|item| match item {
+            Item::Text(text) if format != Format::Svg && !font::covers(&text.text) => Some(text.text.as_str()),
             _ => None,
-        })
+        }));
+        let message = format!("the font for PNG and PDF lacks characters of {}, and has `?` for them", listed(&texts));
+        (!texts.is_empty())
+            .then(|| Diagnostic::warning(Code::Unsupported, message).with_hint("an SVG keeps every character"))
     }
 }
 

@@ -73,7 +73,7 @@ impl Formula {
 
 impl Picture {
     /// Mathematics becomes outlines, since few readers have its fonts.
-    fn add_formula(&mut self, formula: &Typeset, corner: Point, em: f64, colour: Colour) {
+    pub(crate) fn add_formula(&mut self, formula: &Typeset, corner: Point, em: f64, colour: Colour) {
         let (place, mut path) = (Affine::translate(corner.to_vec2()) * Affine::scale(em), BezPath::new());
         for mark in &formula.marks {
             match *mark {

@@ -88,16 +88,25 @@ pub enum Shape {
     },
 }
 
-/// At the file's positions, or automatic ones.
 pub fn draw_model(model: &Model, analysis: &Analysis, dressing: &Dressing, has_numbers: bool) -> Scene {
-    let (typesetter, findings) = (&mut Typesetter::default(), Findings::new(model, analysis));
-    let positions = lay_out(&Diagram::new(model, &Findings::default(), typesetter), &given_positions(model));
-    let mut diagram = Diagram::new(model, &findings, typesetter);
+    let (mut diagram, positions) = placed_diagram(model, analysis, has_numbers);
+    diagram.dress(&dressing.seen_from(&analysis.graph, ""));
+    draw(&diagram, &positions)
+}
+
+/// With the file's positions, or automatic ones.
+pub fn placed_diagram(model: &Model, analysis: &Analysis, has_numbers: bool) -> (Diagram, Vec<Point>) {
+    let typesetter = &mut Typesetter::default();
+    let mut diagram = Diagram::new(model, &Findings::new(model, analysis), typesetter);
     if has_numbers {
         diagram.number_bonds();
     }
-    diagram.dress(&dressing.seen_from(&analysis.graph, ""));
-    draw(&diagram, &positions)
+    (diagram, positions(model, typesetter))
+}
+
+/// By element: where the file puts it, or else the automatic layout.
+pub fn positions(model: &Model, typesetter: &mut Typesetter) -> Vec<Point> {
+    lay_out(&Diagram::new(model, &Findings::default(), typesetter), &given_positions(model))
 }
 
 /// Draws the diagram with each node at its position.

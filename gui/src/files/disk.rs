@@ -7,6 +7,7 @@ use std::path::Path;
 
 use halfarrow_core::diagnostic::{Diagnostic, Span};
 use halfarrow_core::model::{MAX_FILE_BYTES, Model, parse_model};
+use halfarrow_exchange::files::read_foreign_text;
 use serde::{Deserialize, Serialize};
 
 /// Tells one text of a file from another. Times of change would not: some disks keep them to two seconds.
@@ -45,17 +46,28 @@ pub fn read_text(path: &Path) -> Result<String, String> {
 pub fn parse(text: &str) -> Result<Model, String> {
     const MOST_FAULTS: usize = 5;
     let (model, diagnostics) = parse_model(text);
-    let line = |fault: &Diagnostic| {
-        let hint = fault.hint.as_ref().map(|hint| format!(" ({hint})")).unwrap_or_default();
-        match &fault.span {
-            Some(Span::File(bytes)) if !fault.message.contains("line ") => {
-                let number = 1 + text.bytes().take(bytes.start).filter(|&byte| byte == b'\n').count();
-                format!("Line {number}: {}{hint}", fault.message)
-            }
-            _ => format!("{}{hint}", fault.message),
+    let line = |fault: &Diagnostic| match &fault.span {
+        Some(Span::File(bytes)) if !fault.message.contains("line ") => {
+            let number = 1 + text.bytes().take(bytes.start).filter(|&byte| byte == b'\n').count();
+            format!("Line {number}: {}", sentence(fault))
         }
+        _ => sentence(fault),
     };
     model.ok_or_else(|| diagnostics.iter().take(MOST_FAULTS).map(line).collect::<Vec<_>>().join("\n"))
+}
+
+/// The model in another program's file, and the warnings of reading it.
+pub fn import(path: &Path) -> Result<(Model, Vec<String>), String> {
+    let (model, diagnostics) = halfarrow_exchange::import::import(path, &read_foreign_text(path)?);
+    let said = diagnostics.iter().filter(|own| own.is_error() || model.is_some()).take(5).map(sentence).collect();
+    match model {
+        Some(model) => Ok((model, said)),
+        None => Err(said.join("\n")),
+    }
+}
+
+pub fn sentence(fault: &Diagnostic) -> String {
+    format!("{}{}", fault.message, fault.hint.as_ref().map(|hint| format!(" ({hint})")).unwrap_or_default())
 }
 
 /// The old file stays whole until the new one is on the disk.

@@ -11,16 +11,20 @@ use super::disk;
 use super::prompt::{PathPrompt, Purpose};
 use crate::task::{Status, Task};
 
+/// The bytes and what must be said of them, or why there are none.
+type Contents = Result<(Vec<u8>, Vec<String>), String>;
+
 pub struct Export {
     purpose: Purpose,
-    contents: Arc<dyn Fn() -> Result<Vec<u8>, String> + Send + Sync>,
+    contents: Arc<dyn Fn(&Path) -> Contents + Send + Sync>,
     step: Step,
 }
 
 enum Step {
     Path(Box<PathPrompt>),
     Replace(PathBuf),
-    Write(PathBuf, Task<(), Result<(), String>>),
+    Write(PathBuf, Task<(), Result<Vec<String>, String>>),
+    Tell(Vec<String>),
 }
 
 impl Export {
@@ -31,9 +35,21 @@ impl Export {
         ending: &'static str,
         contents: impl Fn() -> Result<Vec<u8>, String> + Send + Sync + 'static,
     ) -> Self {
+        Self::with_remarks(folder, title, ending, move |_| Ok((contents()?, vec![])))
+    }
+
+    /// The same for contents that depend on their path.
+    pub fn with_remarks(
+        folder: Option<&Path>,
+        title: &str,
+        ending: &'static str,
+        contents: impl Fn(&Path) -> Contents + Send + Sync + 'static,
+    ) -> Self {
+        // Code is called by its file's name, which can have no hyphen.
+        let joint = if ["py", "m", "c", "mo"].contains(&ending) { "_" } else { "-" };
         let words =
             Vec::from_iter(title.split(|letter: char| !letter.is_alphanumeric()).filter(|word| !word.is_empty()));
-        let path = folder.unwrap_or(Path::new("")).join(format!("{}.{ending}", words.join("-").to_lowercase()));
+        let path = folder.unwrap_or(Path::new("")).join(format!("{}.{ending}", words.join(joint).to_lowercase()));
         let purpose = Purpose::Export(ending);
         let prompt = PathPrompt::new(purpose, &std::path::absolute(&path).unwrap_or(path), None);
         Self { purpose, contents: Arc::new(contents), step: Step::Path(Box::new(prompt)) }
@@ -55,11 +71,23 @@ impl Export {
             },
             Step::Write(path, task) => {
                 let (target, contents) = (path.clone(), self.contents.clone());
-                task.ask(context, (), move |_| disk::write(&target, &contents()?).map_err(|error| error.to_string()));
-                match task.failure().map(String::from).or_else(|| task.answer()?.as_ref().clone().err()) {
-                    Some(error) => ask_again(path, Some(error)),
+                task.ask(context, (), move |_| {
+                    let (bytes, remarks) = contents(&target)?;
+                    disk::write(&target, &bytes).map(|()| remarks).map_err(|error| error.to_string())
+                });
+                match task.failure().map(|why| Err(why.into())).or_else(|| Some(task.answer()?.as_ref().clone())) {
+                    Some(Err(error)) => ask_again(path, Some(error)),
+                    Some(Ok(remarks)) if remarks.is_empty() => return false,
+                    Some(Ok(remarks)) => Step::Tell(remarks),
                     None => return task.is_busy() && !is_cancelled(context, task.status()),
                 }
+            }
+            Step::Tell(remarks) => {
+                let contents = |ui: &mut egui::Ui| {
+                    remarks.iter().take(8).for_each(|remark| _ = ui.label(remark));
+                    buttons(ui, &[("Close", Choice::Yes)])
+                };
+                return ask(context, "The file is written", contents).is_none();
             }
         };
         context.request_repaint();

@@ -13,6 +13,7 @@ use std::path::{Path, PathBuf};
 use egui::{Align2, Context, FontId, Id, LayerId, Order, Ui, ViewportCommand};
 use halfarrow_core::examples;
 use halfarrow_core::model::{Model, write_model};
+use halfarrow_exchange::import::is_foreign;
 
 use crate::document::Document;
 use dialog::Choice;
@@ -42,6 +43,8 @@ pub struct Files {
     /// Set when another document has taken the place of the last.
     pub has_replaced: bool,
     original: Original,
+    /// What there is to say of an import, until it is dismissed or saved.
+    imported: Option<String>,
     /// `None` if there is no folder for it.
     recovery: Option<Recovery>,
 }
@@ -121,6 +124,8 @@ impl Files {
     pub fn notices(&mut self, ui: &mut Ui, document: &mut Document) {
         self.original.follow(ui.ctx(), document);
         self.original.notice(ui, document);
+        self.imported
+            .take_if(|text| document.path().is_some() || dialog::notice(ui, "import", text, &["Dismiss"]).is_some());
         if let Some(why) = self.recovery.as_mut().and_then(Recovery::failure) {
             let text = format!("Your changes would not survive a crash, since no copy can be kept in {why}");
             dialog::notice(ui, "recovery", &text, &[]);
@@ -209,9 +214,20 @@ impl Files {
     }
 
     fn open(&mut self, path: PathBuf, document: &mut Document) {
-        match disk::read(&path) {
-            Ok((model, version)) => self.replace(document, Document::new(model, Some(path)), Some(version)),
-            Err(error) => self.step = Some(Step::Path(PathPrompt::new(Purpose::Open, &path, Some(error)))),
+        let opened = match is_foreign(&path) {
+            // It has no file of its own yet, so that saving cannot write over the other program's.
+            true => disk::import(&path).map(|(model, remarks)| {
+                self.replace(document, Document::new(Model::default(), None), None);
+                document.replace(model);
+                let news = format!("{} was imported. Saving makes a model file of it.", path.display());
+                self.imported = Some([vec![news], remarks].concat().join("\n"));
+            }),
+            false => disk::read(&path).map(|(model, version)| {
+                self.replace(document, Document::new(model, Some(path.clone())), Some(version))
+            }),
+        };
+        if let Err(error) = opened {
+            self.step = Some(Step::Path(PathPrompt::new(Purpose::Open, &path, Some(error))));
         }
     }
 
@@ -230,7 +246,7 @@ impl Files {
     }
 
     fn replace(&mut self, document: &mut Document, new: Document, version: Option<Version>) {
-        (*document, self.has_replaced) = (new, true);
+        (*document, self.has_replaced, self.imported) = (new, true, None);
         self.original.reset(version);
     }
 

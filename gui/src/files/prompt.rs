@@ -5,6 +5,7 @@ use std::path::{MAIN_SEPARATOR, Path, PathBuf};
 use std::sync::mpsc;
 
 use egui::{Button, Context, Id, Key, ScrollArea, TextEdit, Ui};
+use halfarrow_exchange::import::{ENDINGS, is_foreign};
 
 use super::dialog::{Choice, ask, buttons};
 
@@ -19,6 +20,11 @@ pub(super) enum Purpose {
 impl Purpose {
     fn ending(self) -> &'static str {
         if let Self::Export(ending) = self { ending } else { "json" }
+    }
+
+    /// Those of the files that are listed.
+    fn endings(self) -> Vec<&'static str> {
+        [vec![self.ending()], if self == Self::Open { ENDINGS.concat() } else { vec![] }].concat()
     }
 }
 
@@ -49,7 +55,8 @@ impl PathPrompt {
         let lacking = match self.purpose {
             purpose if ends_in(purpose.ending()) => None,
             Purpose::Export(ending) => Some(ending),
-            _ if path.exists() => None,
+            Purpose::Open if path.exists() => None,
+            _ if path.exists() && !is_foreign(&path) => None,
             _ => Some(if ends_in("bg") { "json" } else { "bg.json" }),
         };
         lacking.inspect(|ending| _ = path.add_extension(ending));
@@ -115,7 +122,7 @@ impl PathPrompt {
             false => (typed.parent().unwrap_or(&typed), typed.file_name().unwrap_or_default()),
         };
         if self.listing.0 != folder {
-            self.listing = (folder.to_owned(), entries(folder, self.purpose.ending()));
+            self.listing = (folder.to_owned(), entries(folder, &self.purpose.endings()));
         }
         let mut picked = None;
         ui.spacing_mut().item_spacing.y = 0.0;
@@ -159,7 +166,7 @@ impl PathPrompt {
         std::thread::spawn(move || {
             let folder = if path.is_dir() { &path } else { path.parent().unwrap_or(&path) };
             let kind = if let Purpose::Export(ending) = purpose { ending } else { "Bond graphs" };
-            let dialog = rfd::FileDialog::new().add_filter(kind, &[purpose.ending()]).set_directory(folder);
+            let dialog = rfd::FileDialog::new().add_filter(kind, &purpose.endings()).set_directory(folder);
             let chosen = match purpose {
                 Purpose::Open => dialog.pick_file(),
                 Purpose::Save | Purpose::Export(_) => {
@@ -174,12 +181,12 @@ impl PathPrompt {
 }
 
 /// Folders first, each with a separator after its name.
-fn entries(folder: &Path, ending: &str) -> Vec<String> {
+fn entries(folder: &Path, endings: &[&str]) -> Vec<String> {
     let named = fs::read_dir(folder).into_iter().flatten().flatten().filter_map(|entry| {
         let name = entry.file_name().into_string().ok().filter(|name| !name.starts_with('.'))?;
         match entry.path().is_dir() {
             true => Some(format!("{name}{MAIN_SEPARATOR}")),
-            false => name.to_lowercase().ends_with(&format!(".{ending}")).then_some(name),
+            false => endings.iter().any(|ending| name.to_lowercase().ends_with(&format!(".{ending}"))).then_some(name),
         }
     });
     let mut names: Vec<String> = folder.parent().map(|_| format!("..{MAIN_SEPARATOR}")).into_iter().collect();

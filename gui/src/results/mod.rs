@@ -16,7 +16,9 @@ use std::path::Path;
 use std::sync::Arc;
 
 use egui::{CentralPanel, Frame, Panel, ScrollArea, Ui};
+use halfarrow_core::diagnostic::Code;
 use halfarrow_core::model::Model;
+use halfarrow_exchange::export::{self, Target};
 use halfarrow_exchange::report::{Request, lab_report};
 use halfarrow_symbolic::interrupt::checkpoint;
 
@@ -24,6 +26,7 @@ use crate::canvas::Overlay;
 use crate::document::{Document, Revision};
 use crate::edit::{self, Selection};
 use crate::files::Export;
+use crate::files::disk::sentence;
 use crate::link::{Link, Pick};
 use crate::study::{Case, Checked, Study};
 use crate::task::Status;
@@ -165,18 +168,48 @@ impl Results {
     }
 
     /// Asks where to write the report.
-    pub fn report(&mut self, checked: &Arc<Checked>, folder: Option<&Path>) {
+    pub fn report(&mut self, checked: &Arc<Checked>, document: &Document) {
+        let (model, folder) = (document.as_drawn(), document.path().and_then(Path::parent));
         let case = Case { checked: checked.clone(), trial: None };
         let outputs = self.runner.outputs(&case);
         let (settings, title) = (self.runner.settings(&case), case.title().to_owned());
         self.export = Some(Export::new(folder, &title, "html", move || {
             let settings = settings.clone().map_err(|fault| fault.message)?;
             let request = Request { title: case.title(), inputs: &[], outputs: &outputs, settings: &settings };
-            let (page, _) = lab_report(&case.checked.model, &request, &mut |_| {
+            let (page, _) = lab_report(&model, &request, &mut |_| {
                 checkpoint(usize::MAX);
                 true
             });
             Ok(page.into_bytes())
+        }));
+    }
+
+    /// Asks where to write the model in another program's format.
+    pub fn export(&mut self, checked: &Arc<Checked>, document: &Document, target: Target) {
+        let (model, folder) = (document.as_drawn(), document.path().and_then(Path::parent));
+        let case = Case { checked: checked.clone(), trial: None };
+        let (outputs, settings, title) =
+            (self.runner.outputs(&case), self.runner.settings(&case), case.title().to_owned());
+        self.export = Some(Export::with_remarks(folder, &title, target.ending(), move |path| {
+            let (settings, stem) =
+                (settings.clone().map_err(|fault| fault.message)?, path.file_stem().unwrap_or_default());
+            let request = export::Request {
+                title: case.title(),
+                stem: &stem.to_string_lossy(),
+                outputs: &outputs,
+                settings: &settings,
+                has_numbers: false,
+            };
+            let (bytes, faults) = export::export(&model, target, &request, &mut |_| {
+                checkpoint(usize::MAX);
+                true
+            });
+            // The list of problems has the model's own.
+            let news = faults
+                .iter()
+                .filter(|own| own.is_error() || own.code == Code::Unsupported || own.code == Code::UnstableStep);
+            let said = Vec::from_iter(news.map(sentence));
+            bytes.map(|bytes| (bytes, said.clone())).ok_or_else(|| said.join("\n"))
         }));
     }
 

@@ -4,6 +4,7 @@ mod analysis;
 mod arranging;
 mod components;
 mod drawing;
+mod exchange;
 mod files;
 mod gestures;
 mod history;

@@ -164,6 +164,9 @@ impl<'p> Driver<'_, 'p> {
                 continue;
             }
             self.states = machine.states().to_vec();
+            if flipped.first().is_some_and(|&first| first < program.timed_count) {
+                self.recorder.run.course.iter_mut().for_each(|course| course.edges.push(self.time));
+            }
             let is_new = is_start || has_sampled || last_event.is_some() || !flipped.is_empty();
             if let Some(generation) = if is_new { Some(0) } else { echo.map(|generation| generation.saturating_add(1)) }
             {
@@ -276,6 +279,9 @@ impl<'p> Driver<'_, 'p> {
         let (after, impulses) = values.split_at(jump.after.len());
         jump.after.iter().zip(after).for_each(|(&(index, _), &value)| machine.set_integral(index, value));
         machine.while_live(program.timed_count, Machine::follow_states);
+        if let Some(course) = self.recorder.run.course.as_mut().filter(|_| event.is_none()) {
+            course.note_jump(machine, before, &self.tuner.sizes.peaks);
+        }
         self.recorder.follower.iter_mut().for_each(|follower| follower.jump(machine, before, impulses));
         match &mut self.recorder.ledger {
             Some(ledger) if !impulses.is_empty() || machine.integrals() != before => {

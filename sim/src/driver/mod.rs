@@ -117,6 +117,7 @@ impl Driver<'_, '_> {
         if self.program.measures.is_empty() {
             self.tuner.note_stiffness(machine);
         }
+        self.recorder.run.course.iter_mut().for_each(|course| course.peaks.clone_from(&self.tuner.sizes.peaks));
         self.recorder.finish(machine, self.settings)
     }
 
@@ -141,6 +142,7 @@ impl Driver<'_, '_> {
         self.recorder.record(machine, step, self.time).map_err(Interruption::Failed)?;
         let has_new_edge = delays::remember(machine, step, self.time, self.settings).map_err(Interruption::Failed)?;
         self.tuner.observe(step.length, &self.states);
+        self.recorder.run.course.iter_mut().for_each(|course| course.note_step(machine, self.tuner.pace()));
         machine.load(self.time, &self.states);
 
         if count >= self.settings.max_steps && self.time < self.stop {

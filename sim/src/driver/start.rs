@@ -15,7 +15,7 @@ use crate::machine::Machine;
 use crate::machine::blame::Suspect;
 use crate::machine::latch::resolution;
 use crate::numeric::{are_finite, largest};
-use crate::{Failure, Run, Settings, StartFrom, steady};
+use crate::{Course, Failure, Run, Settings, StartFrom, steady};
 
 impl<'a, 'p> Driver<'a, 'p> {
     pub(super) fn start(
@@ -52,6 +52,8 @@ impl<'a, 'p> Driver<'a, 'p> {
             .stop
             .unwrap_or_else(|| prepare::choose_stop(&mut machine, &driver.calendar.periods(), settings.must_settle));
         driver.recorder.run.stop = driver.stop;
+        driver.recorder.run.course =
+            settings.record_course.then(|| Course { start: driver.states.clone(), ..Course::default() });
         driver.tuner.plan(&mut machine, driver.stop, &driver.calendar.periods())?;
         Ok(driver)
     }

@@ -104,7 +104,7 @@ impl Viewer {
 
 /// A menu's entries.
 pub fn offer_picture(ui: &mut Ui, desk: &mut Desk, picture: impl Fn() -> Picture) {
-    for (format, ending) in [(Format::Svg, "svg"), (Format::Png, "png")] {
+    for (format, ending) in [(Format::Svg, "svg"), (Format::Png, "png"), (Format::Pdf, "pdf")] {
         if is_chosen(ui, &format!("Export as {}…", ending.to_uppercase())) {
             let picture = picture();
             *desk.export = Some(Export::new(desk.folder, desk.case.title(), ending, move || picture.encode(format)));

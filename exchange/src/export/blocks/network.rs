@@ -1,0 +1,229 @@
+//! The blocks, and what each one reads. They come from the solved equations, so dependent stores and linear loops need no
+//! blocks of their own.
+
+use std::collections::HashMap;
+
+use halfarrow_core::graph::{Graph, Kind, Role, Variable};
+use halfarrow_core::linear::close_linear_loops;
+use halfarrow_core::system::{Implicit, Origin, System, Update};
+use halfarrow_symbolic::{Arena, Definitions, Expr, Node, Notation, Printer, Symbol, latex_name};
+
+pub struct Network {
+    pub blocks: Vec<Block>,
+    /// In LaTeX: what was too long for a block.
+    pub legend: Vec<String>,
+}
+
+#[derive(Clone)]
+pub struct Block {
+    pub form: Form,
+    /// Each with whether it is subtracted.
+    pub inputs: Vec<(usize, bool)>,
+    /// In LaTeX: the name of the signal that leaves it.
+    pub name: Option<String>,
+}
+
+#[derive(Clone, PartialEq)]
+pub enum Form {
+    /// An input, a constant or an output, in LaTeX.
+    Terminal(String),
+    Sum,
+    Integrator,
+    Gain(String),
+    /// Of the signals that its formula names.
+    Function(String),
+}
+
+/// Formulas with more characters of LaTeX than this go into the legend.
+const LONGEST: usize = 110;
+
+struct Builder<'a> {
+    system: &'a System,
+    arena: Arena,
+    printer: Printer,
+    network: Network,
+    known: HashMap<Expr, usize>,
+    /// The blocks whose inputs are still to be made.
+    open: Vec<(usize, Vec<(Expr, bool)>)>,
+    names: HashMap<Expr, String>,
+    /// By state: the effort or flow that its store gives, where that is a multiple of it.
+    conjugates: HashMap<Expr, Expr>,
+    loops: Vec<Implicit>,
+    /// What each state, held value, delay and named part reads.
+    sources: HashMap<Expr, Expr>,
+}
+
+impl Network {
+    /// `None` if it has more than `most` blocks.
+    pub fn new(graph: &Graph, system: &System, most: usize) -> Option<Self> {
+        let mut arena = system.arena.clone();
+        let (mut solved, mut loops) = close_linear_loops(&mut arena, system);
+        let mut closed = |expr: Expr| solved.apply(&mut arena, expr);
+        loops.iter_mut().flat_map(|block| &mut block.residuals).for_each(|residual| *residual = closed(*residual));
+        let held = system.discretes.iter().filter_map(|own| match own.update {
+            Update::Sample { input, .. } => Some((own.symbol, input)),
+            Update::Mode { .. } => None,
+        });
+        let sources = (system.states().iter().map(|own| (own.symbol, own.rate)).chain(held))
+            .chain(system.delays.iter().map(|own| (own.symbol, own.input)));
+        let sources = sources.map(|(symbol, value)| (symbol.expr(), closed(value))).collect();
+        let signals =
+            Vec::from_iter(graph.signals.iter().zip(&system.signals).map(|(own, &value)| (&own.name, closed(value))));
+        let outputs = match &graph.outputs[..] {
+            [] => signals.iter().filter(|own| !own.0.contains('.')).copied().collect(),
+            asked => Vec::from_iter(asked.iter().zip(&system.outputs).map(|(own, &value)| (&own.name, closed(value)))),
+        };
+        let mut printer = Printer::default();
+        printer.digits = Some(5);
+        let (known, open, names, conjugates) = Default::default();
+        let network = Self { blocks: vec![], legend: vec![] };
+        let mut builder = Builder { system, arena, printer, network, known, open, names, conjugates, loops, sources };
+        builder.name_conjugates(graph);
+        for (name, value) in signals.into_iter().filter(|own| !outputs.contains(own)) {
+            builder.names.entry(value).or_insert_with(|| latex_name(name));
+        }
+        for (name, value) in outputs {
+            builder.add(Form::Terminal(latex_name(name)), vec![(value, false)]);
+        }
+        system.states().iter().for_each(|state| _ = builder.block(state.symbol.expr()));
+        while let Some((block, inputs)) = builder.open.pop() {
+            builder.network.blocks[block].inputs =
+                inputs.into_iter().map(|(expr, sign)| (builder.block(expr), sign)).collect();
+            if builder.network.blocks.len() > most {
+                return None;
+            }
+        }
+        // An output says its own name.
+        for at in 0..builder.network.blocks.len() {
+            if let Block { form: Form::Terminal(name), inputs, .. } = builder.network.blocks[at].clone() {
+                inputs.iter().for_each(|own| _ = builder.network.blocks[own.0].name.take_if(|label| *label == name));
+            }
+        }
+        Some(builder.network)
+    }
+}
+
+impl Builder<'_> {
+    fn name_conjugates(&mut self, graph: &Graph) {
+        for state in self.system.states() {
+            let Origin::Store(variable) = state.origin else { continue };
+            let pair = self.system.bonds[graph[variable.element].ports[variable.port].0];
+            let (role, value) =
+                if variable.role == Role::Momentum { (Role::Flow, pair.flow) } else { (Role::Effort, pair.effort) };
+            if graph[variable.element].kind != Kind::IC && value != state.symbol.expr() {
+                self.names.insert(value, latex_name(&graph.variable_name(Variable { role, ..variable })));
+            }
+            if self.parts(value).1 == state.symbol.expr() {
+                self.conjugates.insert(state.symbol.expr(), value);
+            }
+        }
+    }
+
+    /// A term's constant part, and the rest.
+    fn parts(&mut self, term: Expr) -> (Expr, Expr) {
+        let factors = self.arena.split_term(&term).1.iter().copied();
+        let varying = Vec::from_iter(factors.filter(|&factor| self.arena.varies(factor)));
+        let rest = self.arena.product(&varying);
+        (self.arena.div(term, rest), rest)
+    }
+
+    fn add(&mut self, form: Form, inputs: Vec<(Expr, bool)>) -> usize {
+        self.network.blocks.push(Block { form, inputs: vec![], name: None });
+        self.open.push((self.network.blocks.len() - 1, inputs));
+        self.network.blocks.len() - 1
+    }
+
+    fn block(&mut self, expr: Expr) -> usize {
+        if let Some(&block) = self.known.get(&expr) {
+            return block;
+        }
+        let (form, inputs) = self.take_apart(expr);
+        let is_terminal = matches!(form, Form::Terminal(_));
+        let block = self.add(form, inputs);
+        let own = self.arena.as_symbol(expr).map(|symbol| latex_name(self.arena.name(symbol)));
+        self.network.blocks[block].name = own.or_else(|| self.names.get(&expr).cloned()).filter(|_| !is_terminal);
+        self.known.insert(expr, block);
+        block
+    }
+
+    fn take_apart(&mut self, expr: Expr) -> (Form, Vec<(Expr, bool)>) {
+        if let Some(symbol) = self.arena.as_symbol(expr).filter(|_| self.arena.varies(expr)) {
+            return self.of_symbol(symbol);
+        } else if self.read(&[expr]).is_empty() {
+            return (Form::Terminal(self.formula(expr)), vec![]);
+        } else if let Node::Sum(terms) = self.arena.node(expr).clone() {
+            let signed =
+                |term: Expr| if self.arena.has_minus(term) { (self.arena.neg(term), true) } else { (term, false) };
+            return (Form::Sum, Vec::from_iter(terms.into_iter().map(signed)));
+        }
+        let (mut gain, mut rest) = self.parts(expr);
+        if gain == Expr::ONE {
+            let mut operands = self.arena.node(expr).operands().to_vec();
+            let varying = Vec::from_iter((0..operands.len()).filter(|&at| self.arena.varies(operands[at])));
+            if let &[only] = &varying[..] {
+                let input = std::mem::replace(&mut operands[only], self.arena.variable("·").expr());
+                let function = self.arena.with_operands(expr, &operands);
+                return (Form::Function(self.formula(function).replace("\\text{·}", "\\cdot")), vec![(input, false)]);
+            }
+            return (Form::Function(self.formula(expr)), self.read(&[expr]));
+        }
+        // R·p/L is R times the current.
+        if let Some(conjugate) = self.conjugates.get(&rest).copied().filter(|&own| own != expr) {
+            let shorter = self.arena.div(expr, conjugate);
+            if self.arena.symbols(&[shorter]).len() < self.arena.symbols(&[gain]).len() {
+                (gain, rest) = (shorter, conjugate);
+            }
+        }
+        (Form::Gain(self.formula(gain)), vec![(rest, false)])
+    }
+
+    fn of_symbol(&mut self, symbol: Symbol) -> (Form, Vec<(Expr, bool)>) {
+        let (system, source) = (self.system, self.sources.get(&symbol.expr()).map(|&source| vec![(source, false)]));
+        if let Some(delay) = system.delays.iter().find(|own| own.symbol == symbol) {
+            return (Form::Gain(format!("\\text{{delay }}{}", self.formula(delay.time))), source.unwrap_or_default());
+        } else if let Some(block) = self.loops.iter().find(|block| block.unknowns.contains(&symbol)).cloned() {
+            let equations = Vec::from_iter(block.residuals.iter().map(|&own| format!("0 = {}", self.formula(own))));
+            let mut read = self.read(&block.residuals);
+            read.retain(|own| !block.unknowns.iter().any(|unknown| unknown.expr() == own.0));
+            return (Form::Function(format!("\\text{{solve }}{}", equations.join(",\\ "))), read);
+        }
+        match (system.discretes.iter().find(|own| own.symbol == symbol).map(|own| &own.update), source) {
+            (Some(&Update::Sample { period, .. }), Some(source)) => {
+                (Form::Gain(format!("\\text{{hold }}{}", self.formula(period))), source)
+            }
+            (None, Some(source)) => (Form::Integrator, source),
+            _ => (Form::Terminal(latex_name(self.arena.name(symbol))), vec![]),
+        }
+    }
+
+    /// Time needs no wire.
+    fn read(&self, roots: &[Expr]) -> Vec<(Expr, bool)> {
+        self.arena
+            .variables(roots)
+            .into_iter()
+            .filter(|&own| own != self.system.time)
+            .map(|own| (own.expr(), false))
+            .collect()
+    }
+
+    fn formula(&mut self, expr: Expr) -> String {
+        let (mut roots, mut parts) = ([expr], vec![]);
+        if Definitions::are_needed(&self.arena, &roots) {
+            parts = Definitions::extract(&mut self.arena, &mut roots, []).entries;
+        }
+        let latex = self.printer.print(&self.arena, roots[0], Notation::Latex);
+        if latex.len() <= LONGEST && parts.is_empty() && !latex.contains("\\begin") {
+            return latex;
+        }
+        let name = format!(
+            "\\mathcal{{F}}_{{{}}}",
+            1 + self.network.legend.iter().filter(|own| own.starts_with("\\mathcal")).count()
+        );
+        self.network.legend.push(format!("{name} = {latex}"));
+        for (symbol, value) in parts {
+            let value = self.printer.print(&self.arena, value, Notation::Latex);
+            self.network.legend.push(format!("\\quad {} = {value}", latex_name(self.arena.name(symbol))));
+        }
+        name
+    }
+}

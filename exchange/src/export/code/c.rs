@@ -1,0 +1,261 @@
+//! One file of C99 with a fixed step, which allocates nothing and keeps all that changes in one struct.
+
+use halfarrow_core::diagnostic::{Code, Diagnostic};
+use halfarrow_sim::rounded;
+
+use super::names::identifier;
+use super::plan::Named;
+use super::writer::{Routine, Writer};
+use super::{Language, joined, lines};
+
+const C: Language = Language::C;
+
+pub fn write(writer: &Writer, warnings: &mut Vec<Diagnostic>) -> String {
+    let (plan, tuning) = (writer.plan, &writer.plan.tuning);
+    let name = identifier(writer.request.stem);
+    let (upper, kind) = (name.to_uppercase(), format!("{name}_model"));
+    // Only our own text passes through here.
+    let own = |text: &str| text.replace("MODEL_", &format!("{name}_")).replace("MODEL", &kind);
+    if tuning.stop / tuning.fixed_step > 1e7 {
+        let message =
+            format!("the model is stiff, and a fixed step must be as short as {} s", rounded(tuning.fixed_step, 1));
+        warnings.push(Diagnostic::warning(Code::UnstableStep, message).with_hint("soften or remove its fastest mode"));
+    }
+    let heading = writer.heading(&[
+        "Written by Halfarrow, in C99. It allocates nothing. All values are in SI units.",
+        &format!("To try it: cc -D{upper}_MAIN FILE.c -lm. To use it as a header, define {upper}_HEADER first."),
+    ]);
+    let counts = format!(
+        "enum {{ STATES = {}, EVENTS = {}, PERIODS = {} }};\n",
+        plan.states.len(),
+        plan.events.len(),
+        plan.periods.len()
+    );
+    let mut parts = vec![
+        heading,
+        declarations(writer, &name),
+        format!("#ifndef {upper}_HEADER\n#include <math.h>\n#include <stddef.h>\n\n{counts}"),
+    ];
+
+    let rates = writer.routine(plan.rates.clone(), false);
+    let titles = plan.states.iter().map(|own| format!("der({})", writer.title(own.symbol)));
+    let head = own("static void rates(const MODEL *m, double t, const double x[], double dx[])");
+    let mut body = vec![function(&head, "m t x", [statements(writer, &rates), entries("dx", &rates, titles)].concat())];
+    body.extend(plan.is_hybrid().then(|| discrete(writer, &kind)).into_iter().flatten());
+    body.extend(starting(writer, &own));
+    let outputs = writer.routine(plan.outputs.iter().map(|own| own.value), false);
+    let now = vec!["const double t = m->t, *const x = m->x;\n(void)t, (void)x, (void)y;".into()];
+    let results = entries("y", &outputs, writer.labels());
+    body.push(function(
+        &own("void MODEL_outputs(const MODEL *m, double y[])"),
+        "",
+        [now, statements(writer, &outputs), results].concat(),
+    ));
+
+    parts.extend(helpers(writer, &body.concat()));
+    parts.extend(body);
+    parts.push(own(include_str!("runtime/advance.c.txt")));
+    parts.push(own(if plan.is_hybrid() {
+        include_str!("runtime/hybrid.c.txt")
+    } else {
+        include_str!("runtime/smooth.c.txt")
+    }));
+    parts.push(format!("#ifdef {upper}_MAIN\n#include <stdio.h>\n\n{}#endif\n#endif\n", trial(writer, &name)));
+    parts.join("\n")
+}
+
+fn declarations(writer: &Writer, name: &str) -> String {
+    let (plan, upper) = (writer.plan, name.to_uppercase());
+    let group = |list: &[Named], title: &str, remark: &str| {
+        let fields = list.iter().map(|own| format!("double {};{}", writer.name(own.symbol), C.remark(&own.remark)));
+        (!list.is_empty()).then(|| format!("struct {{\n{}}} {title};{}", lines(4, fields), C.remark(remark)))
+    };
+    let states = joined(plan.states.iter().map(|own| writer.title(own.symbol)), ", ");
+    let [events, periods] = [plan.events.len(), plan.periods.len()].map(|count| count + 1);
+    let fields = [
+        group(&plan.parameters, "p", "The parameters."),
+        group(&plan.inputs, "u", "The inputs, while follows_waveforms is 0."),
+        Some(
+            "int follows_waveforms;  /* While it is 1, the inputs are the model's own functions of time. */\ndouble t;"
+                .into(),
+        ),
+        Some(format!("double x[{}];{}", plan.states.len(), C.remark(&states))),
+        group(&plan.held, "held", "What only samples and events change."),
+        plan.is_hybrid().then(|| format!("double periods[{periods}], taken[{periods}];\nint was_true[{events}];")),
+    ];
+    format!(
+        "#define {upper}_OUTPUTS {}\n#define {upper}_STEP {:?}  /* A step that follows the model's own run closely. */\n\n\
+         typedef struct {{\n{}}} {name}_model;\n\n\
+         /* Sets the parameters to the model's values, and starts. */\nvoid {name}_init({name}_model *m);\n\
+         /* Goes back to t = 0. Call it after changing a parameter, since others and the start may follow from it. */\n\
+         void {name}_start({name}_model *m);\n\
+         /* Returns 0; 1 if an event has ended the run; or -1 if the states have no finite value. */\n\
+         int {name}_step({name}_model *m, double dt);\n{}\nvoid {name}_outputs(const {name}_model *m, double y[]);\n",
+        plan.outputs.len(),
+        plan.tuning.fixed_step,
+        lines(4, fields.into_iter().flatten()),
+        C.comment(&joined(writer.labels(), ", ")),
+    )
+}
+
+/// A compiler warns of a helper that is not used.
+fn helpers(writer: &Writer, body: &str) -> Vec<String> {
+    let words =
+        std::collections::HashSet::<&str>::from_iter(body.split(|own: char| !own.is_alphanumeric() && own != '_'));
+    let most = writer.plan.loops.iter().map(|own| own.0.unknowns.len()).max();
+    let mut parts = Vec::from_iter(words.contains("PI").then(|| "#define PI 3.14159265358979323846\n".to_owned()));
+    parts.extend(
+        words
+            .contains("sign")
+            .then(|| "static inline double sign(double x) {\n    return (x > 0.0) - (x < 0.0);\n}\n".into()),
+    );
+    parts.extend(
+        most.map(|most| format!("enum {{ MOST_UNKNOWNS = {most} }};\n\n{}", include_str!("runtime/loop.c.txt"))),
+    );
+    parts.extend((!writer.tables.is_empty()).then(|| include_str!("runtime/table.c.txt").into()));
+    parts.extend(writer.tables.iter().map(|(name, rows)| {
+        let rows = rows.iter().map(|row| format!("{{{}}},", joined(row.map(|value| format!("{value:?}")), ", ")));
+        format!("static const double {name}[][5] = {{\n{}}};\n", lines(4, rows))
+    }));
+    parts
+}
+
+/// `idle` are the arguments that it may not read.
+fn function(head: &str, idle: &str, body: impl IntoIterator<Item = String>) -> String {
+    let idle = (!idle.is_empty()).then(|| joined(idle.split(' ').map(|name| format!("(void){name}")), ", ") + ";");
+    format!("{head} {{\n{}}}\n", lines(4, idle.into_iter().chain(body)))
+}
+
+fn entries(name: &str, routine: &Routine, remarks: impl Iterator<Item = String>) -> Vec<String> {
+    let each = routine.results.iter().zip(remarks).enumerate();
+    each.map(|(at, (value, remark))| format!("{name}[{at}] = {value};{}", C.remark(&remark))).collect()
+}
+
+fn statements(writer: &Writer, routine: &Routine) -> Vec<String> {
+    let states = routine
+        .states
+        .iter()
+        .map(|&at| format!("const double {} = x[{at}];", writer.name(writer.plan.states[at].symbol)));
+    let inputs = writer.valued(routine.inputs.iter().copied());
+    let inputs = inputs.map(|(own, value)| {
+        format!("const double {0} = m->follows_waveforms ? {value} : m->u.{0};", writer.name(own.symbol))
+    });
+    let loops = routine.loops.iter().map(|own| {
+        let taken = lines(0, own.unknowns.iter().enumerate().map(|(at, name)| format!("{name} = newton.z[{at}];")));
+        let residuals =
+            own.residuals.iter().enumerate().map(|(at, value)| format!("newton.residuals[{at}] = {value};"));
+        let slopes = own.slopes.iter().enumerate().flat_map(|(row, entries)| {
+            entries.iter().enumerate().map(move |(column, value)| format!("newton.slopes[{row}][{column}] = {value};"))
+        });
+        let (count, guesses, sizes) = (own.unknowns.len(), own.guesses.join(", "), own.sizes.join(", "));
+        let block = [
+            format!("Newton newton = {{.count = {count}, .z = {{{guesses}}}, .sizes = {{{sizes}}}}};"),
+            format!(
+                "do {{\n{}}} while (newton_goes_on(&newton));",
+                lines(4, [taken.clone()].into_iter().chain(residuals).chain(slopes))
+            ),
+            taken,
+        ];
+        format!("double {};\n{{\n{}}}", own.unknowns.join(", "), lines(4, block))
+    });
+    let definitions = routine.definitions.iter().map(|(name, value)| format!("const double {name} = {value};"));
+    states.chain(inputs).chain(loops).chain(definitions).collect()
+}
+
+/// Statements in a scope of their own, which work out all the new values and then do something with them.
+fn changing(writer: &Writer, routine: &Routine, changes: impl Iterator<Item = String>) -> String {
+    let new = (!routine.results.is_empty()).then(|| {
+        format!("const double y[] = {{\n{}}};", lines(4, routine.results.iter().map(|own| format!("{own},"))))
+    });
+    format!("{{\n{}}}", lines(4, statements(writer, routine).into_iter().chain(new).chain(changes)))
+}
+
+fn discrete(writer: &Writer, kind: &str) -> [String; 3] {
+    let plan = writer.plan;
+    let is_due = |period: &dyn std::fmt::Display| format!("m->taken[{period}]*m->periods[{period}] <= t");
+    let groups = plan.samples.iter().map(|group| {
+        let taken = group
+            .iter()
+            .enumerate()
+            .map(|(at, own)| format!("if ({}) {} = y[{at}];", is_due(&own.period), writer.reference(own.target)));
+        let any = joined(std::collections::BTreeSet::from_iter(group.iter().map(|own| is_due(&own.period))), " || ");
+        format!("if ({any}) {}", changing(writer, &writer.routine(group.iter().map(|own| own.value), false), taken))
+    });
+    let counting = format!("for (int k = 0; k < PERIODS; k++) m->taken[k] += {};", is_due(&'k'));
+    let conditions = writer.routine(plan.events.iter().map(|own| own.when), true);
+    let truths = entries("is_true", &conditions, plan.events.iter().map(|own| own.name.clone()));
+    let cases = plan.events.iter().enumerate().map(|(number, event)| {
+        let set = event.set.iter().enumerate().map(|(at, &(symbol, _))| match writer.state_index(symbol) {
+            Some(state) => format!("m->x[{state}] = y[{at}];"),
+            None => format!("{} = y[{at}];", writer.reference(symbol)),
+        });
+        let routine = writer.routine(event.set.iter().map(|pair| pair.1), false);
+        let block = changing(writer, &routine, set.chain(event.stops.then(|| "return 1;".into())));
+        format!("{}\nif (event == {number}) {block}", C.comment(&event.name))
+    });
+    let now = "const double t = m->t, *const x = m->x;\n(void)t, (void)x;".to_owned();
+    [
+        function(
+            &format!("static void take_samples({kind} *m, double t, const double x[])"),
+            "x",
+            groups.chain([counting]),
+        ),
+        function(
+            &format!("static void conditions(const {kind} *m, double t, const double x[], int is_true[])"),
+            "m t x is_true",
+            [statements(writer, &conditions), truths].concat(),
+        ),
+        function(
+            &format!("static int fire({kind} *m, int event)"),
+            "event",
+            [now].into_iter().chain(cases).chain(["return 0;".into()]),
+        ),
+    ]
+}
+
+fn starting(writer: &Writer, own: &dyn Fn(&str) -> String) -> [String; 2] {
+    let plan = writer.plan;
+    let (plain, derived): (Vec<&Named>, Vec<&Named>) =
+        plan.parameters.iter().partition(|own| plan.arena.symbols(&[own.value]).is_empty());
+    let set = |list: Vec<&Named>| {
+        Vec::from_iter(writer.valued(list).map(|(own, value)| format!("{} = {value};", writer.reference(own.symbol))))
+    };
+    let states = writer
+        .valued(&plan.states)
+        .enumerate()
+        .map(|(at, (own, value))| format!("m->x[{at}] = {value};{}", C.remark(&writer.describe(own))));
+    let periods = writer.numbers(plan.periods.clone()).into_iter().enumerate();
+    let periods = periods.map(|(at, period)| format!("m->periods[{at}] = {period};\nm->taken[{at}] = 0.0;"));
+    let first =
+        plan.is_hybrid().then(|| "take_samples(m, 0.0, m->x);\nconditions(m, 0.0, m->x, m->was_true);".to_owned());
+    let start = [
+        set(derived),
+        vec!["m->t = 0.0;".into()],
+        states.collect(),
+        set(plan.held.iter().collect()),
+        periods.chain(first).collect(),
+    ];
+    let inputs = writer.valued(&plan.inputs).map(|(own, value)| format!("m->u.{} = {value};", writer.name(own.symbol)));
+    let begin = ["m->follows_waveforms = 1;".into(), own("MODEL_start(m);"), "const double t = 0.0;\n(void)t;".into()];
+    [
+        function(&own("void MODEL_start(MODEL *m)"), "", start.concat()),
+        function(&own("void MODEL_init(MODEL *m)"), "", set(plain).into_iter().chain(begin).chain(inputs)),
+    ]
+}
+
+/// A `main` that makes the model's own run.
+fn trial(writer: &Writer, name: &str) -> String {
+    let (upper, stop) = (name.to_uppercase(), writer.plan.tuning.stop);
+    let states =
+        writer.shown_states().iter().enumerate().map(|(at, own)| (writer.title(own.symbol), format!("m.x[{at}]")));
+    let outputs = writer.plan.outputs.iter().enumerate().map(|(at, own)| (&own.name[..], format!("y[{at}]")));
+    let mut seen = std::collections::HashSet::new();
+    let printed = states.chain(outputs).filter(|own| seen.insert(own.0));
+    let printed = printed.map(|(title, value)| format!("printf(\"%s = %.10g\\n\", {}, {value});", C.string(title)));
+    let run = format!(
+        "{name}_model m;\ndouble y[{upper}_OUTPUTS + 1];\nconst double steps = ceil({stop:?}/{upper}_STEP - 1e-6);\nint status = 0;\n\
+         {name}_init(&m);\nfor (double k = 0.0; k < steps && status == 0; k++) status = {name}_step(&m, {stop:?}/steps);\n\
+         {name}_outputs(&m, y);\nprintf(\"%s t = %.10g\\n\", status < 0 ? \"The step failed at\" : \"At\", m.t);"
+    );
+    function("int main(void)", "", [run].into_iter().chain(printed).chain(["return status < 0;".into()]))
+}

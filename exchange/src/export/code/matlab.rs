@@ -1,0 +1,186 @@
+//! One function file, which both MATLAB and Octave run. The two disagree on where a script may have its functions.
+
+use halfarrow_core::diagnostic::{Code, Diagnostic};
+
+use super::names::Names;
+use super::writer::{Routine, Writer, dense};
+use super::{Language, joined, lines};
+
+const M: Language = Language::Matlab;
+
+pub fn write(writer: &Writer, warnings: &mut Vec<Diagnostic>) -> String {
+    let (plan, tuning, stem) = (writer.plan, &writer.plan.tuning, writer.request.stem);
+    let mut taken = Names::new(M);
+    for own in ["parameters", "start", "rates", "outputs", "simulate", "show", "integrate", "conditions", "locate"] {
+        taken.claim(own);
+    }
+    let name = taken.claim(stem);
+    if name != stem {
+        let message = format!("MATLAB cannot call a function whose file is named `{stem}.m`");
+        warnings.push(Diagnostic::warning(Code::Unsupported, message).with_hint(format!("name it `{name}.m`")));
+    }
+    let (more, matrices) =
+        if plan.linear.is_some() { (", A, B, C, D", "    [A, B, C, D] = state_space(p);\n") } else { ("", "") };
+    let heading = writer.heading(&[
+        "Written by Halfarrow, for MATLAB and Octave. All values are in SI units.",
+        &format!("{name} alone prints the final values and plots the run. [t, x, y{more}] = {name} returns it."),
+    ]);
+    let mut parts = vec![
+        format!(
+            "function [t, x, y{more}] = {name}()\n{}  p = parameters();\n  [times, states, values] = simulate(p);\n  \
+             if nargout == 0\n    show(times, states, values, p);\n  else\n    [t, x, y] = deal(times, states, values);\n{matrices}  end\nend\n",
+            lines(2, [heading]),
+        ),
+        parameters(writer),
+    ];
+    let held = writer.valued(&plan.held).map(|(own, value)| format!("{} = {value};", writer.reference(own.symbol)));
+    let starts = writer.valued(&plan.states).map(|(own, value)| (value, writer.describe(own)));
+    parts.push(function("[x, p] = start(p)", held.chain(column("x", starts))));
+    let rates = writer.routine(plan.rates.clone(), false);
+    let titles = plan.states.iter().map(|own| format!("der({})", writer.title(own.symbol)));
+    parts.push(computing(writer, "dx", "rates", &rates, titles));
+    let outputs = writer.routine(plan.outputs.iter().map(|own| own.value), false);
+    parts.push(computing(writer, "y", "outputs", &outputs, writer.labels()));
+    parts.extend(plan.is_hybrid().then(|| discrete(writer)).into_iter().flatten());
+    parts.extend(state_space(writer));
+    let (solver, slope) = if tuning.is_stiff { ("ode15s", ", 'InitialSlope', inside(from, x)") } else { ("ode45", "") };
+    let (atol, steps) = (tuning.atol.join("; "), tuning.least_steps);
+    let options =
+        format!("options = odeset('RelTol', 1e-8, 'AbsTol', [{atol}], 'MaxStep', p.STOP/{steps}, 'Refine', 1{slope});");
+    let inside = "% Time is kept a hair inside, so that an input that jumps at either end is seen from within.\n\
+                  inside = @(t, x) rates(min(max(t, from*(1 + 1e-12) + 1e-100), to*(1 - 1e-12)), x, p);";
+    let why = tuning.is_stiff.then(|| "% The model is stiff, so ode45 would be very slow.".to_owned());
+    let call = format!("[t, x] = {solver}(inside, [from, to], x, options);");
+    parts.push(function(
+        "[t, x] = integrate(from, to, x, p)",
+        [inside.into(), options].into_iter().chain(why).chain([call]),
+    ));
+    let runtime = [
+        (parts.iter().any(|part| part.contains("choose(")), include_str!("runtime/choose.m.txt")),
+        (!plan.loops.is_empty(), include_str!("runtime/loop.m.txt")),
+        (!writer.tables.is_empty(), include_str!("runtime/table.m.txt")),
+        (plan.is_hybrid(), include_str!("runtime/hybrid.m.txt")),
+        (!plan.is_hybrid(), include_str!("runtime/smooth.m.txt")),
+        (true, include_str!("runtime/show.m.txt")),
+    ];
+    parts.extend(runtime.into_iter().filter(|own| own.0).map(|own| own.1.to_owned()));
+    parts.join("\n")
+}
+
+fn parameters(writer: &Writer) -> String {
+    let (plan, tuning) = (writer.plan, &writer.plan.tuning);
+    let values = writer
+        .valued(&plan.parameters)
+        .map(|(own, value)| format!("{} = {value};{}", writer.reference(own.symbol), M.remark(&own.remark)));
+    let numbers = |values: &[f64]| joined(values.iter().map(|value| format!("{value:?}")), ", ");
+    let tables = writer
+        .tables
+        .iter()
+        .map(|(name, rows)| format!("p.{name} = [\n{}];", lines(2, rows.iter().map(|row| numbers(row)))));
+    let strings = |texts: &mut dyn Iterator<Item = String>| joined(texts.map(|text| M.string(&text)), ", ");
+    let run = [
+        " ".into(),
+        format!("p.TITLE = {};", M.string(writer.request.title)),
+        format!(
+            "p.STATES = {{{}}};",
+            strings(&mut writer.shown_states().iter().map(|own| writer.title(own.symbol).into()))
+        ),
+        format!("p.OUTPUTS = {{{}}};", strings(&mut plan.outputs.iter().map(|own| own.name.clone()))),
+        format!("p.LABELS = {{{}}};", strings(&mut writer.labels())),
+        format!("p.STOP = {:?};", tuning.stop),
+        format!(
+            "p.EDGES = [{}];  % The times at which an input jumps or bends. No step crosses them.",
+            numbers(&tuning.edges)
+        ),
+    ];
+    let discrete = plan.is_hybrid().then(|| {
+        let events = joined(writer.event_names.iter().map(|name| format!("@{name}")), ", ");
+        format!("p.PERIODS = [{}];\np.EVENTS = {{{events}}};", writer.numbers(plan.periods.clone()).join(", "))
+    });
+    function("p = parameters()", values.chain(tables).chain(run).chain(discrete))
+}
+
+fn function(head: &str, body: impl IntoIterator<Item = String>) -> String {
+    format!("function {head}\n{}end\n", lines(2, body).replace("   \n", "\n"))
+}
+
+/// One statement for each entry, since a space within brackets can part two of them.
+fn column(name: &str, entries: impl Iterator<Item = (String, String)>) -> Vec<String> {
+    let entries = entries.zip(1..).map(|((value, remark), at)| format!("{name}({at}) = {value};{}", M.remark(&remark)));
+    let mut statements = Vec::from_iter(entries);
+    statements.insert(0, format!("{name} = zeros({}, 1);", statements.len()));
+    statements
+}
+
+fn computing(
+    writer: &Writer,
+    result: &str,
+    name: &str,
+    routine: &Routine,
+    remarks: impl Iterator<Item = String>,
+) -> String {
+    let results = column(result, routine.results.iter().cloned().zip(remarks));
+    function(&format!("{result} = {name}(t, x, p)"), [statements(writer, routine), results].concat())
+}
+
+fn statements(writer: &Writer, routine: &Routine) -> Vec<String> {
+    let states =
+        routine.states.iter().map(|&at| format!("{} = x({});", writer.name(writer.plan.states[at].symbol), at + 1));
+    let inputs = writer.valued(routine.inputs.iter().copied());
+    let inputs = inputs.map(|(own, value)| format!("{} = {value};{}", writer.name(own.symbol), M.remark(&own.remark)));
+    let loops = routine.loops.iter().map(|own| {
+        let (unknowns, slopes) = (own.unknowns.join(", "), joined(own.slopes.iter().map(|row| row.join(", ")), "; "));
+        let [residuals, guesses, sizes] = [&own.residuals, &own.guesses, &own.sizes].map(|entries| entries.join("; "));
+        let taken = lines(0, own.unknowns.iter().zip(1..).map(|(name, at)| format!("{name} = z({at});")));
+        format!("z = solve_loop(@({unknowns}) [{residuals}], ...\n  @({unknowns}) [{slopes}], ...\n  [{guesses}], [{sizes}]);\n{taken}")
+    });
+    states
+        .chain(inputs)
+        .chain(loops)
+        .chain(routine.definitions.iter().map(|(name, value)| format!("{name} = {value};")))
+        .collect()
+}
+
+/// The samples and the events.
+fn discrete(writer: &Writer) -> Vec<String> {
+    let plan = writer.plan;
+    let groups = plan.samples.iter().flat_map(|group| {
+        let routine = writer.routine(group.iter().map(|own| own.value), false);
+        let taken = group.iter().zip(1..).map(|(own, at)| {
+            format!("if is_due(t, p.PERIODS({}))\n  {} = new({at});\nend", own.period + 1, writer.reference(own.target))
+        });
+        let new = column("new", routine.results.iter().map(|value| (value.clone(), String::new())));
+        [statements(writer, &routine), new, taken.collect()].concat()
+    });
+    let conditions = writer.routine(plan.events.iter().map(|own| own.when), true);
+    let mut parts = vec![
+        function("p = take_samples(t, x, p)", groups),
+        computing(writer, "is_true", "conditions", &conditions, plan.events.iter().map(|own| own.name.clone())),
+    ];
+    for (event, name) in plan.events.iter().zip(&writer.event_names) {
+        let routine = writer.routine(event.set.iter().map(|pair| pair.1), false);
+        let new = column("new", routine.results.iter().map(|value| (value.clone(), String::new())));
+        let set = event.set.iter().zip(1..).map(|(&(symbol, _), at)| match writer.state_index(symbol) {
+            Some(state) => format!("x({}) = new({at});", state + 1),
+            None => format!("{} = new({at});", writer.reference(symbol)),
+        });
+        let body = [statements(writer, &routine), new, set.collect(), vec![format!("stops = {};", event.stops)]];
+        parts.push(function(&format!("[x, p, stops] = {name}(t, x, p)"), body.concat()));
+    }
+    parts
+}
+
+fn state_space(writer: &Writer) -> Option<String> {
+    let ((space, inputs), order) = (writer.plan.linear.as_ref()?, writer.plan.states.len());
+    let matrices =
+        ["A", "B", "C", "D"].into_iter().zip(&space.matrices).zip([order, inputs.len(), order, inputs.len()]);
+    let matrices = matrices.map(|((name, rows), width)| match rows.len() * width {
+        0 => format!("{name} = zeros({}, {width});", rows.len()),
+        _ => {
+            let entries = writer.numbers(rows.iter().flat_map(|row| dense(row, width)));
+            format!("{name} = [\n{}];", lines(2, entries.chunks(width).map(|row| row.join(", "))))
+        }
+    });
+    let vectors = writer.vectors().into_iter().flatten().map(|line| M.comment(&line));
+    Some(function("[A, B, C, D] = state_space(p)", vectors.chain(matrices)))
+}

@@ -1,0 +1,91 @@
+//! A model as code that runs without Halfarrow.
+//!
+//! system + a survey of one run → [`plan::Plan`] → [`writer::Writer`] → one file for each language
+//!
+//! What does not depend on the model stands in `runtime`, as the text that goes into the file.
+
+mod c;
+mod expression;
+mod matlab;
+mod modelica;
+mod names;
+mod plan;
+mod python;
+mod start;
+mod tuning;
+mod writer;
+
+use halfarrow_core::Analysis;
+use halfarrow_core::diagnostic::{Code, Diagnostic};
+use halfarrow_core::model::Model;
+use halfarrow_core::system::System;
+use halfarrow_sim::{Progress, survey};
+
+use self::plan::Plan;
+use self::writer::Writer;
+use super::Request;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Language {
+    Python,
+    /// Python whose values are SymPy's.
+    SymPy,
+    Matlab,
+    C,
+    Modelica,
+}
+
+pub fn write(
+    (model, analysis, system): (&Model, &Analysis, &System),
+    language: Language,
+    request: &Request,
+    warnings: &mut Vec<Diagnostic>,
+    progress: Progress,
+) -> Result<String, Vec<Diagnostic>> {
+    let system = system.for_runs();
+    let survey = survey(&analysis.graph, system, request.settings, progress)?;
+    let plan = Plan::new(model, analysis, system, &survey, request.settings.from, language == Language::Modelica);
+    let refuse = |what: &String| {
+        let message = format!("{} cannot express {what}", language.title());
+        Diagnostic::error(Code::Unsupported, message)
+            .with_hint("take that out of a copy of the model, and export the copy")
+    };
+    let delays = plan.delays.iter().filter(|_| language != Language::Modelica);
+    let delays = Vec::from_iter(delays.map(|delay| format!("the delay `{}`", plan.arena.name(delay.symbol))));
+    if !(plan.obstacles.is_empty() && delays.is_empty()) {
+        return Err(plan.obstacles.iter().chain(&delays).map(refuse).collect());
+    }
+    let writer = Writer::new(&plan, language, model, request);
+    let text = match language {
+        Language::Python | Language::SymPy => python::write(&writer),
+        Language::Matlab => matlab::write(&writer, warnings),
+        Language::C => c::write(&writer, warnings),
+        Language::Modelica => modelica::write(&writer),
+    };
+    if writer.is_too_long.get() {
+        let message = "an equation that is solved numerically is too long to be written out";
+        return Err(vec![Diagnostic::error(Code::Limit, message).with_hint("a small store in the loop would part it")]);
+    }
+    Ok(text)
+}
+
+impl Language {
+    fn title(self) -> &'static str {
+        match self {
+            Self::Python | Self::SymPy => "the Python script",
+            Self::Matlab => "the MATLAB function",
+            Self::C => "the C code",
+            Self::Modelica => "the Modelica model",
+        }
+    }
+}
+
+/// Each item as lines of its own, with so many spaces before them.
+fn lines(indent: usize, items: impl IntoIterator<Item = impl AsRef<str>>) -> String {
+    let indented = |item: &str| String::from_iter(item.lines().map(|line| format!("{:indent$}{line}\n", "")));
+    items.into_iter().map(|item| indented(item.as_ref())).collect()
+}
+
+fn joined(items: impl IntoIterator<Item = impl AsRef<str>>, between: &str) -> String {
+    Vec::from_iter(items.into_iter().map(|item| item.as_ref().to_owned())).join(between)
+}

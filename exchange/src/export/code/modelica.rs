@@ -1,0 +1,139 @@
+//! One flat Modelica model, which needs no library.
+
+use halfarrow_symbolic::Symbol;
+use indexmap::IndexMap;
+
+use super::expression::Spelling;
+use super::names::Names;
+use super::plan::Named;
+use super::writer::Writer;
+use super::{Language, joined, lines};
+
+const MO: Language = Language::Modelica;
+
+const LOOK_UP: &str = "function look_up \"A row holds where its piece starts, and a cubic in the distance from there\"
+  input Real table[:, 5];
+  input Real x;
+  output Real y;
+protected
+  Integer row = 1;
+  Real along;
+algorithm
+  for next in 2:size(table, 1) loop
+    row := if table[next, 1] <= x then next else row;
+  end for;
+  along := x - table[row, 1];
+  y := table[row, 2] + along*(table[row, 3] + along*(table[row, 4] + along*table[row, 5]));
+end look_up;";
+
+pub fn write(writer: &Writer) -> String {
+    let (plan, name) = (writer.plan, Names::new(MO).claim(writer.request.stem));
+    let unknowns = plan.loops.iter().flat_map(|own| own.0.residuals.iter().copied());
+    let delayed = plan.delays.iter().map(|own| own.input);
+    let roots =
+        plan.rates.iter().copied().chain(plan.outputs.iter().map(|own| own.value)).chain(delayed).chain(unknowns);
+    let routine = writer.routine(roots, false);
+    let mut results = routine.results.iter();
+
+    let described = |kind: &str, own: &Named, rest: String| {
+        format!("{kind} {}{rest} {};", writer.name(own.symbol), MO.string(&writer.describe(own)))
+    };
+    let mut declarations = Vec::from_iter(
+        writer.valued(&plan.parameters).map(|(own, value)| described("parameter Real", own, format!(" = {value}"))),
+    );
+    declarations.extend(writer.tables.iter().map(|(name, rows)| {
+        let rows = rows.iter().map(|row| joined(row.map(|value| format!("{value:?}")), ", "));
+        format!("parameter Real {name}[:, 5] = [\n  {}];", joined(rows, ";\n  "))
+    }));
+    declarations.extend(writer.valued(&plan.states).zip(&plan.tuning.atol).map(|((own, value), atol)| {
+        let nominal = halfarrow_sim::rounded(1e10 * atol.parse().unwrap_or(1e-10), 1);
+        described("Real", own, format!("(start = {value}, fixed = true, nominal = {nominal})"))
+    }));
+    declarations.extend(
+        writer
+            .valued(&plan.held)
+            .map(|(own, value)| described("discrete Real", own, format!("(start = {value}, fixed = true)"))),
+    );
+    declarations.extend(writer.valued(&plan.inputs).map(|(own, value)| described("Real", own, format!(" = {value}"))));
+    declarations.extend(routine.loops.iter().flat_map(|own| {
+        own.unknowns.iter().zip(&own.sizes).map(|(name, size)| format!("Real {name}(start = 0, nominal = {size});"))
+    }));
+    declarations.extend(plan.delays.iter().map(|own| format!("Real {};", writer.name(own.symbol))));
+    declarations.extend(routine.definitions.iter().map(|(name, value)| format!("Real {name} = {value};")));
+
+    let mut equations = Vec::from_iter(
+        plan.states.iter().zip(&mut results).map(|(own, rate)| format!("der({}) = {rate};", writer.name(own.symbol))),
+    );
+    for ((name, label), value) in writer.output_names.iter().zip(writer.labels()).zip(&mut results) {
+        // One that is a state or a named part is there already.
+        declarations.extend((name != value).then(|| format!("output Real {name} = {value} {};", MO.string(&label))));
+    }
+    for (delay, input) in plan.delays.iter().zip(&mut results) {
+        let [time, initial] = writer.spelling(|spelling| [delay.time, delay.initial].map(|own| spelling.number(own)));
+        equations.push(format!(
+            "{} = if time < {time} then {initial} else delay({input}, {time});",
+            writer.name(delay.symbol)
+        ));
+    }
+    equations.extend(results.map(|residual| format!("0 = {residual};")));
+    let (conditions, clauses) = writer.spelling(|spelling| discrete(writer, spelling));
+    let body = lines(2, declarations.into_iter().chain(conditions))
+        + "equation\n"
+        + &lines(2, equations.into_iter().chain(clauses));
+    let has_pi = body.split(|own: char| !own.is_alphanumeric() && own != '_').any(|word| word == "pi");
+    let helpers = [(!writer.tables.is_empty(), LOOK_UP), (has_pi, "constant Real pi = 3.14159265358979323846;")];
+    format!(
+        "{}model {name} {}\n{}{body}  annotation(experiment(StopTime = {:?}, Tolerance = 1e-8, Interval = {:?}));\nend {name};\n",
+        writer.heading(&["Written by Halfarrow. All values are in SI units."]),
+        MO.string(writer.request.title),
+        lines(2, helpers.into_iter().filter(|own| own.0).map(|own| own.1)),
+        plan.tuning.stop,
+        plan.tuning.stop / plan.tuning.least_steps as f64,
+    )
+}
+
+/// The declarations of the events' conditions, and the `when` clauses.
+fn discrete(writer: &Writer, spelling: &mut Spelling) -> (Vec<String>, Vec<String>) {
+    let plan = writer.plan;
+    let read_before = |spelling: &mut Spelling, symbol: Symbol| {
+        spelling.names.insert(symbol.expr(), format!("pre({})", writer.name(symbol)));
+    };
+    let held = plan.held.iter().map(|own| own.symbol);
+    held.for_each(|symbol| read_before(spelling, symbol));
+    let events = plan.events.iter().zip(&writer.event_names);
+    let conditions =
+        events.clone().map(|(event, name)| format!("Boolean {name} = {};", spelling.truth(event.when))).collect();
+
+    // These may depend on what a clause sets, and Modelica has no loops through a `when`.
+    let unknowns = plan.loops.iter().flat_map(|own| own.0.unknowns.iter().copied());
+    plan.states.iter().map(|own| own.symbol).chain(unknowns).for_each(|symbol| read_before(spelling, symbol));
+    // A variable may be set in only one clause, whose first branch wins. Among events, it is the last that does.
+    let (mut branches, mut clauses) = (IndexMap::<Symbol, Vec<String>>::new(), Vec::new());
+    for (event, name) in events.rev() {
+        for &(symbol, value) in &event.set {
+            let (target, value) = (writer.name(symbol), spelling.number(value));
+            let change = if writer.state_index(symbol).is_some() {
+                format!("reinit({target}, {value})")
+            } else {
+                format!("{target} = {value}")
+            };
+            branches.entry(symbol).or_default().push(format!("when {name} then\n  {change};\n"));
+        }
+        clauses.extend(
+            event.stops.then(|| format!("when {name} then\n  terminate({});\nend when;", MO.string(&event.name))),
+        );
+    }
+    for group in &plan.samples {
+        for sample in group {
+            let [period, value] = [plan.periods[sample.period], sample.value].map(|own| spelling.number(own));
+            let branch = format!("when sample(0, {period}) then\n  {} = {value};\n", writer.name(sample.target));
+            branches.entry(sample.target).or_default().push(branch);
+        }
+        group.iter().for_each(|own| _ = spelling.names.insert(own.target.expr(), writer.name(own.target).into()));
+    }
+    for own in plan.held.iter().filter(|own| !branches.contains_key(&own.symbol)) {
+        clauses.push(format!("when false then\n  {0} = pre({0});\nend when;", writer.name(own.symbol)));
+    }
+    clauses.extend(branches.values().map(|own| own.join("else") + "end when;"));
+    (conditions, clauses)
+}

@@ -1,0 +1,404 @@
+//! What exported code has to compute, in no language yet.
+
+use std::collections::{HashMap, HashSet};
+
+use halfarrow_core::Analysis;
+use halfarrow_core::equations::StateSpace;
+use halfarrow_core::graph::{Block, InputId, ParameterId, Term};
+use halfarrow_core::linear::close_linear_loops;
+use halfarrow_core::model::Model;
+use halfarrow_core::system::{self, Delay, Implicit, Origin, System, Update};
+use halfarrow_sim::{StartFrom, Survey, rounded};
+use halfarrow_symbolic::{Arena, Derivative, Evaluator, Expr, Function, Node, Substitution, Symbol};
+
+use super::start::starting_values;
+use super::tuning::Tuning;
+use crate::chart::output_units;
+
+pub struct Plan {
+    pub arena: Arena,
+    pub time: Symbol,
+    /// Those that are read, each after those that it reads.
+    pub parameters: Vec<Named>,
+    /// With the rates of them that are read. Their values are the waveforms.
+    pub inputs: Vec<Named>,
+    /// Their values are those at the start. A model with no state has a clock, so that a solver has something to do.
+    pub states: Vec<Named>,
+    pub has_only_a_clock: bool,
+    pub rates: Vec<Expr>,
+    /// Their values are those before the first sample.
+    pub held: Vec<Named>,
+    /// Each group is read together.
+    pub samples: Vec<Vec<Sample>>,
+    pub periods: Vec<Expr>,
+    pub events: Vec<Event>,
+    pub delays: Vec<Delay>,
+    /// Each with the greatest size of each unknown.
+    pub loops: Vec<(Implicit, Vec<f64>)>,
+    pub outputs: Vec<Output>,
+    /// Names for parts of the other expressions.
+    pub signals: Vec<(String, Expr)>,
+    /// With the names of its inputs.
+    pub linear: Option<(StateSpace, Vec<Symbol>)>,
+    pub tuning: Tuning,
+    /// What no exported code can do, each to follow "cannot express".
+    pub obstacles: Vec<String>,
+}
+
+pub struct Named {
+    pub symbol: Symbol,
+    pub value: Expr,
+    /// Its unit and notes.
+    pub remark: String,
+}
+
+pub struct Output {
+    pub name: String,
+    pub value: Expr,
+    pub unit: Option<String>,
+}
+
+pub struct Sample {
+    pub target: Symbol,
+    pub value: Expr,
+    /// A place in [`Plan::periods`].
+    pub period: usize,
+}
+
+/// It fires when `when` turns true.
+pub struct Event {
+    pub name: String,
+    pub when: Expr,
+    /// States and held values. What a jump makes of them is included.
+    pub set: Vec<(Symbol, Expr)>,
+    pub stops: bool,
+}
+
+impl Plan {
+    /// `locates_switches` says whether the language itself holds a comparison until its switching point is found.
+    pub fn new(
+        model: &Model,
+        analysis: &Analysis,
+        system: &System,
+        survey: &Survey,
+        from: StartFrom,
+        locates_switches: bool,
+    ) -> Self {
+        let (Analysis { graph, units, .. }, mut arena) = (analysis, system.arena.clone());
+        let mut numbers = Evaluator::default();
+        for parameter in &system.parameters {
+            let value = parameter.value.map_or(f64::NAN, |value| numbers.value(&arena, value));
+            numbers.set(parameter.symbol, value);
+        }
+        let remark = |term: Option<Term>, notes: Option<&String>| {
+            let unit = term.and_then(|term| units.of_term(graph, &term)).filter(|unit| unit != "1");
+            Vec::from_iter(unit.into_iter().chain(notes.cloned())).join(". ")
+        };
+        let flat = graph.flat(model);
+        let of_element = |id: Option<halfarrow_core::graph::ElementId>| flat.elements[id?.0].notes.as_ref();
+        let parameters =
+            graph.parameters.iter().zip(&system.parameters).enumerate().filter_map(|(at, (own, solved))| {
+                let notes =
+                    flat.parameters.get(&own.name).and_then(|own| own.notes.as_ref()).or(of_element(own.element));
+                Some(Named {
+                    symbol: solved.symbol,
+                    value: solved.value?,
+                    remark: remark(Some(Term::Parameter(ParameterId(at))), notes),
+                })
+            });
+        let (mut inputs, mut by_time) = (Vec::new(), Derivative::new(&arena, [(system.time, Expr::ONE)]));
+        for (at, input) in system.inputs.iter().enumerate() {
+            let (Some(mut value), mut remark) = (input.waveform, remark(Some(Term::Input(InputId(at))), None)) else {
+                continue;
+            };
+            for &symbol in &input.symbols {
+                inputs.push(Named { symbol, value, remark: std::mem::take(&mut remark) });
+                value = by_time.apply(&mut arena, value);
+            }
+        }
+        let starts = starting_values(&mut arena, system, &inputs, &mut numbers, survey);
+        let states = system.states().iter().zip(starts).map(|(state, (value, note))| {
+            let term = match state.origin {
+                Origin::Store(variable) | Origin::Junction(variable) => Some(Term::Variable(variable)),
+                Origin::Signal(_) | Origin::Differentiated => None,
+            };
+            Named { symbol: state.symbol, value, remark: remark(term, note.map(String::from).as_ref()) }
+        });
+        let held = system.discretes.iter().map(|own| {
+            let value = if let Update::Mode { initial } = own.update { initial } else { Expr::ZERO };
+            Named { symbol: own.symbol, value, remark: String::new() }
+        });
+        let outputs = survey.outputs.iter().cloned().zip(output_units(graph, units, system));
+        let mut plan = Self {
+            time: system.time,
+            parameters: parameters.collect(),
+            states: states.collect(),
+            has_only_a_clock: system.order == 0,
+            rates: system.states().iter().map(|state| state.rate).collect(),
+            held: held.collect(),
+            outputs: outputs.map(|((name, value), unit)| Output { name, value, unit }).collect(),
+            signals: graph.signals.iter().map(|own| own.name.clone()).zip(system.signals.clone()).collect(),
+            linear: StateSpace::find(&mut arena, graph, system)
+                .filter(|_| system.order > 0 && system.events.is_empty())
+                .map(|space| (space, system.inputs.iter().map(|input| input.symbols[0]).collect())),
+            delays: system.delays.clone(),
+            tuning: Tuning::default(),
+            samples: vec![],
+            periods: vec![],
+            events: vec![],
+            loops: vec![],
+            obstacles: vec![],
+            inputs,
+            arena,
+        };
+        if plan.has_only_a_clock {
+            plan.states.push(Named { symbol: plan.arena.variable("clock"), value: Expr::ZERO, remark: "s".into() });
+            plan.rates.push(Expr::ONE);
+        }
+        plan.add_samples(system, survey);
+        graph.events.iter().zip(&system.events).for_each(|(own, event)| plan.add_event(system, own, event));
+        plan.close_loops(system, survey);
+        plan.drop_idle_blocks(analysis, system, &mut numbers);
+        if !locates_switches {
+            plan.hold_switches_of_events();
+        }
+        plan.drop_unread();
+        plan.find_obstacles(system, survey, from);
+        let periods = Vec::from_iter(plan.periods.iter().map(|&period| numbers.value(&plan.arena, period)));
+        plan.tuning = Tuning::new(survey, &periods);
+        plan
+    }
+
+    pub fn is_hybrid(&self) -> bool {
+        !self.held.is_empty() || !self.events.is_empty()
+    }
+
+    fn add_samples(&mut self, system: &System, survey: &Survey) {
+        for group in &survey.sample_groups {
+            let sample = |&at: &usize| {
+                let system::Discrete { symbol, update: Update::Sample { input, period }, .. } = system.discretes[at]
+                else {
+                    return None;
+                };
+                self.periods.extend((!self.periods.contains(&period)).then_some(period));
+                Some(Sample {
+                    target: symbol,
+                    value: input,
+                    period: self.periods.iter().position(|&own| own == period)?,
+                })
+            };
+            let group = group.iter().filter_map(sample).collect();
+            self.samples.push(group);
+        }
+    }
+
+    fn add_event(&mut self, system: &System, written: &halfarrow_core::graph::Event, event: &system::Event) {
+        let (arena, name) = (&mut self.arena, written.name.clone());
+        let given: HashMap<Symbol, Expr> = event.set.iter().copied().collect();
+        let before = system.integrals.iter().map(|own| (own.symbol, own.value));
+        let mut as_set = Substitution::new(arena, before.chain(event.set.iter().copied()));
+        let is_dependent = |symbol: Symbol| system.integrals[system.order..].iter().any(|own| own.symbol == symbol);
+        let mut set = Vec::from_iter(event.set.iter().copied().filter(|pair| !is_dependent(pair.0)));
+        for &(index, after) in system.jump.after.iter().filter(|pair| pair.0 < system.order && !given.is_empty()) {
+            let read = arena.variables(&[after]);
+            if system.implicit.iter().flat_map(|block| &block.unknowns).any(|unknown| read.contains(unknown)) {
+                self.obstacles.push(format!("the event `{name}`, whose jump is solved numerically"));
+                break;
+            } else if read.iter().any(|symbol| given.contains_key(symbol)) {
+                let state = system.integrals[index].symbol;
+                set.retain(|pair| pair.0 != state);
+                set.push((state, as_set.apply(arena, after)));
+            }
+        }
+        let mut when = event.when;
+        if let Some(dwell) = event.dwell {
+            // It is spent until its condition has been false again, so the end of the dwell alone does not fire it.
+            let [ready, spent] = ["ready_at", "is_spent"].map(|part| arena.variable(&format!("{name}.{part}")));
+            self.held.extend([ready, spent].map(|symbol| Named { symbol, value: Expr::ZERO, remark: String::new() }));
+            set.extend([(ready, arena.add(system.time.expr(), dwell)), (spent, Expr::ONE)]);
+            let [is_false, is_fresh] = [when, spent.expr()].map(|truth| arena.call(Function::Not, &[truth]));
+            let is_ready = arena.call(Function::GreaterEqual, &[system.time.expr(), ready.expr()]);
+            when = [is_ready, is_fresh].into_iter().fold(when, |all, next| arena.call(Function::And, &[all, next]));
+            let rearm = vec![(spent, Expr::ZERO)];
+            self.events.push(Event { name: format!("{name}.rearm"), when: is_false, set: rearm, stops: false });
+        }
+        self.events.push(Event { name, when, set, stops: written.stop });
+    }
+
+    /// Where an event watches a threshold at which the rates jump, as in a relay, a solver could slide along it for ever
+    /// and never be seen to cross. So that comparison is held, and two more events change it.
+    fn hold_switches_of_events(&mut self) {
+        let thresholds = |roots: &[Expr]| {
+            let nodes = self.arena.pending(roots, |expr| !self.arena.varies(expr)).into_iter();
+            Vec::from_iter(nodes.filter_map(|expr| match self.arena.node(expr) {
+                Node::Call(function, sides) if (Function::Less..=Function::GreaterEqual).contains(function) => {
+                    Some((expr, [sides[0].min(sides[1]), sides[0].max(sides[1])]))
+                }
+                _ => None,
+            }))
+        };
+        let (watched, in_rates) =
+            (thresholds(&Vec::from_iter(self.events.iter().map(|own| own.when))), thresholds(&self.rates));
+        let (arena, mut holding) = (&mut self.arena, Substitution::default());
+        let mut at_start = Substitution::new(arena, [(self.time, Expr::ZERO)]);
+        for own in self.inputs.iter().chain(&self.states).chain(&self.held) {
+            let value = at_start.apply(arena, own.value);
+            at_start.insert(arena, own.symbol, value);
+        }
+        for (truth, _) in in_rates.into_iter().filter(|own| watched.iter().any(|other| other.1 == own.1)) {
+            let value = at_start.apply(arena, truth);
+            if arena.varies(value) {
+                continue;
+            }
+            let name = format!("switch{}", self.held.len());
+            let (symbol, falsehood) = (arena.variable(&name), arena.call(Function::Not, &[truth]));
+            self.held.push(Named { symbol, value, remark: arena.text(truth) });
+            for (word, when, value) in [("closes", truth, Expr::ONE), ("opens", falsehood, Expr::ZERO)] {
+                self.events.push(Event {
+                    name: format!("{name}.{word}"),
+                    when,
+                    set: vec![(symbol, value)],
+                    stops: false,
+                });
+            }
+            holding.replace(truth, symbol.expr());
+        }
+        self.rates.iter_mut().for_each(|rate| *rate = holding.apply(arena, *rate));
+    }
+
+    fn close_loops(&mut self, system: &System, survey: &Survey) {
+        let unknowns = system.implicit.iter().flat_map(|block| block.unknowns.iter().copied());
+        let peaks: HashMap<Symbol, f64> = unknowns.zip(survey.course.unknown_peaks.iter().copied()).collect();
+        let size = |unknown| peaks.get(unknown).copied().filter(|peak| peak.is_normal()).unwrap_or(1.0);
+        let (solved, blocks) = close_linear_loops(&mut self.arena, system);
+        self.loops = blocks.iter().map(|block| (block.clone(), block.unknowns.iter().map(size).collect())).collect();
+        self.substitute(solved);
+    }
+
+    /// A sensor has a delay and noise whether it uses them or not.
+    fn drop_idle_blocks(&mut self, Analysis { graph, .. }: &Analysis, system: &System, numbers: &mut Evaluator) {
+        for (signal, &value) in graph.signals.iter().zip(&system.signals) {
+            let factors = system.arena.split_term(&value).1.iter().copied();
+            let (draws, amplitude): (Vec<Expr>, Vec<Expr>) = factors.partition(|&factor| system.arena.varies(factor));
+            if matches!(signal.block, Block::Noise { .. })
+                && amplitude.iter().any(|&own| numbers.value(&self.arena, own) == 0.0)
+            {
+                let mut quiet = Substitution::default();
+                draws.into_iter().for_each(|draw| quiet.replace(draw, Expr::ZERO));
+                self.substitute(quiet);
+            }
+        }
+        let is_idle = |arena: &Arena, delay: &Delay, numbers: &mut Evaluator| {
+            let reads_itself = arena.variables(&[delay.input]).contains(&delay.symbol);
+            numbers.value(arena, delay.time) == 0.0 && delay.rates.is_empty() && !reads_itself
+        };
+        while let Some(at) = self.delays.iter().position(|delay| is_idle(&self.arena, delay, numbers)) {
+            let Delay { symbol, input, .. } = self.delays.remove(at);
+            self.substitute(Substitution::new(&self.arena, [(symbol, input)]));
+        }
+    }
+
+    fn substitute(&mut self, mut substitution: Substitution) {
+        let mut arena = std::mem::take(&mut self.arena);
+        self.roots().for_each(|expr| *expr = substitution.apply(&mut arena, *expr));
+        let in_loops =
+            self.loops.iter_mut().flat_map(|(block, _)| block.residuals.iter_mut().chain(&mut block.guesses));
+        in_loops
+            .chain(self.signals.iter_mut().map(|own| &mut own.1))
+            .for_each(|expr| *expr = substitution.apply(&mut arena, *expr));
+        self.arena = arena;
+    }
+
+    /// What the code computes for its own sake.
+    fn roots(&mut self) -> impl Iterator<Item = &mut Expr> {
+        let events =
+            self.events.iter_mut().flat_map(|own| own.set.iter_mut().map(|pair| &mut pair.1).chain([&mut own.when]));
+        (self.rates.iter_mut().chain(&mut self.periods).chain(events))
+            .chain(self.states.iter_mut().chain(&mut self.held).map(|own| &mut own.value))
+            .chain(self.samples.iter_mut().flatten().map(|own| &mut own.value))
+            .chain(self.outputs.iter_mut().map(|own| &mut own.value))
+            .chain(self.delays.iter_mut().flat_map(|own| [&mut own.input, &mut own.time, &mut own.initial]))
+    }
+
+    /// Every node that `roots` read, also by way of loops, inputs and parameters.
+    pub fn reach(&self, roots: &[Expr]) -> HashSet<Expr> {
+        let mut read = HashSet::new();
+        let add = |read: &mut HashSet<Expr>, roots: &[Expr]| {
+            let new = self.arena.pending(roots, |expr| read.contains(&expr));
+            read.extend(new);
+        };
+        add(&mut read, roots);
+        for (block, _) in self.loops.iter().rev() {
+            if block.unknowns.iter().any(|unknown| read.contains(&unknown.expr())) {
+                add(&mut read, &[&block.residuals[..], &block.guesses].concat());
+            }
+        }
+        for own in self.inputs.iter().chain(self.parameters.iter().rev()) {
+            if read.contains(&own.symbol.expr()) {
+                add(&mut read, &[own.value]);
+            }
+        }
+        read
+    }
+
+    /// In the arena's order.
+    pub fn all_read(&self) -> Vec<Expr> {
+        let given =
+            self.parameters.iter().chain(&self.inputs).chain(&self.states).chain(&self.held).map(|own| own.value);
+        let events = self.events.iter().flat_map(|own| own.set.iter().map(|pair| pair.1).chain([own.when]));
+        let roots = (given.chain(events).chain(self.rates.iter().chain(&self.periods).copied()))
+            .chain(self.samples.iter().flatten().map(|own| own.value))
+            .chain(self.outputs.iter().map(|own| own.value))
+            .chain(self.delays.iter().map(|own| own.input))
+            .chain(self.loops.iter().flat_map(|own| own.0.residuals.iter().chain(&own.0.guesses).copied()));
+        self.arena.pending(&Vec::from_iter(roots), |_| false)
+    }
+
+    fn drop_unread(&mut self) {
+        let mut roots = Vec::from_iter(self.roots().map(|expr| *expr));
+        roots.extend(self.linear.iter().flat_map(|own| own.0.matrices.iter().flatten().flatten().map(|entry| entry.1)));
+        let read = self.reach(&roots);
+        self.parameters.retain(|own| read.contains(&own.symbol.expr()));
+        self.inputs.retain(|own| read.contains(&own.symbol.expr()));
+        self.loops.retain(|(block, _)| block.unknowns.iter().any(|unknown| read.contains(&unknown.expr())));
+    }
+
+    fn find_obstacles(&mut self, system: &System, survey: &Survey, from: StartFrom) {
+        let (arena, mut found) = (&self.arena, Vec::new());
+        let continuous =
+            |expr: Expr| arena.variables(&[expr]).iter().any(|read| !self.held.iter().any(|own| own.symbol == *read));
+        for expr in self.all_read() {
+            match arena.node(expr) {
+                Node::Call(Function::Table, arguments) if arena.curve(arguments).0.knots().is_empty() => {
+                    let name = arena.curve(arguments).0.name();
+                    found.push(format!("the noise `{}`", name.split_once('_').map_or(name, |pair| pair.1)));
+                }
+                _ if system.quadratures.iter().any(|own| own.symbol.expr() == expr) => {
+                    found.push("the energy of a store whose law has no closed integral".into());
+                }
+                _ => {}
+            }
+        }
+        for event in &self.events {
+            let is_equation =
+                |&expr: &Expr| matches!(arena.node(expr), Node::Call(Function::Equal, _)) && continuous(expr);
+            if arena.pending(&[event.when], |_| false).iter().any(is_equation) {
+                found.push(format!("the `==` in the event `{}`, which holds only for an instant", event.name));
+            }
+        }
+        let differentiated = self.delays.iter().filter(|delay| !delay.rates.is_empty());
+        found.extend(differentiated.map(|delay| format!("the rate of the delay `{}`", arena.name(delay.symbol))));
+        found.extend(
+            survey
+                .course
+                .first_impulse
+                .map(|time| format!("the impulse that moves its states at t = {} s", rounded(time, 6))),
+        );
+        found.extend(survey.has_event_at_start.then(|| "an event that fires at t = 0".into()));
+        if from == StartFrom::Steady && !(self.samples.is_empty() && self.delays.is_empty()) {
+            found.push("a start from the steady state of a model with samples or delays".into());
+        }
+        found.dedup();
+        self.obstacles.extend(found);
+    }
+}

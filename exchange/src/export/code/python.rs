@@ -1,0 +1,175 @@
+//! A script for SciPy, with the matrices of a linear model for SymPy and python-control.
+
+use halfarrow_symbolic::{Expr, Symbol};
+
+use super::expression::Spelling;
+use super::writer::{Routine, Writer, dense};
+use super::{Language, joined, lines};
+
+const PY: Language = Language::Python;
+
+pub fn write(writer: &Writer) -> String {
+    let plan = writer.plan;
+    let imports = if plan.is_hybrid() { "from types import SimpleNamespace\n\n" } else { "" };
+    let heading = writer.heading(&[
+        "Written by Halfarrow. It needs NumPy and SciPy, and Matplotlib for the plot.",
+        "All values are in SI units.",
+    ]);
+    let mut parts = vec![format!(
+        "{heading}\n{imports}import numpy as np\nfrom scipy.integrate import solve_ivp\n\n{}",
+        constants(writer)
+    )];
+    let held = writer.valued(&plan.held).map(|(own, value)| format!("{} = {value}", writer.reference(own.symbol)));
+    let starts = writer.valued(&plan.states).map(|(own, value)| (value, writer.describe(own)));
+    parts.push(format!("def start():\n    \"\"\"The states at t = 0.\"\"\"\n{}{}", lines(4, held), returned(starts)));
+    let rates = writer.routine(plan.rates.clone(), false);
+    let titles = plan.states.iter().map(|own| format!("der({})", writer.title(own.symbol)));
+    parts.push(function(writer, "rates", &rates) + &returned(rates.results.iter().cloned().zip(titles)));
+    let outputs = writer.routine(plan.outputs.iter().map(|own| own.value), false);
+    parts.push(function(writer, "outputs", &outputs) + &returned(outputs.results.iter().cloned().zip(writer.labels())));
+    parts.extend(plan.is_hybrid().then(|| discrete(writer)).into_iter().flatten());
+    parts.extend(linear(writer));
+    let runtime = [
+        (!plan.loops.is_empty(), include_str!("runtime/loop.py.txt")),
+        (!writer.tables.is_empty(), include_str!("runtime/table.py.txt")),
+        (true, include_str!("runtime/integrate.py.txt")),
+        (plan.is_hybrid(), include_str!("runtime/hybrid.py.txt")),
+        (!plan.is_hybrid(), include_str!("runtime/smooth.py.txt")),
+        (true, include_str!("runtime/main.py.txt")),
+    ];
+    parts.extend(runtime.into_iter().filter(|own| own.0).map(|own| own.1.to_owned()));
+    parts.join("\n\n")
+}
+
+fn constants(writer: &Writer) -> String {
+    let (plan, tuning) = (writer.plan, &writer.plan.tuning);
+    let parameters = writer
+        .valued(&plan.parameters)
+        .map(|(own, value)| format!("{} = {value}{}", writer.name(own.symbol), PY.remark(&own.remark)));
+    let tables = writer
+        .tables
+        .iter()
+        .map(|(name, rows)| format!("{name} = np.array([\n{}])", lines(4, rows.iter().map(|row| format!("{row:?},")))));
+    let strings = |texts: &mut dyn Iterator<Item = String>| joined(texts.map(|text| PY.string(&text)), ", ");
+    // Matplotlib sets what stands between dollar signs as mathematics.
+    let plain = |text: &str| text.replace('$', "\\$");
+    let periods = format!(
+        "PERIODS = [{}]\nheld = SimpleNamespace()  # What only samples and events change.\n",
+        writer.numbers(plan.periods.clone()).join(", ")
+    );
+    format!(
+        "# Parameters\n{}\nTITLE = {}\nSTATES = [{}]\nOUTPUTS = [{}]\nLABELS = [{}]\nSTOP = {:?}\n\
+         EDGES = {:?}  # The times at which an input jumps or bends. No step crosses them.\n\
+         OPTIONS = dict(method=\"{}\", rtol=1e-9, atol=[{}], max_step=STOP/{})\n{}",
+        lines(0, parameters.chain(tables)),
+        PY.string(&plain(writer.request.title)),
+        strings(&mut writer.shown_states().iter().map(|own| writer.title(own.symbol).into())),
+        strings(&mut plan.outputs.iter().map(|own| own.name.clone())),
+        strings(&mut writer.labels().map(|label| plain(&label))),
+        tuning.stop,
+        tuning.edges,
+        if tuning.needs_implicit { "BDF" } else { "RK45" },
+        tuning.atol.join(", "),
+        tuning.least_steps,
+        if plan.is_hybrid() { &periods } else { "" },
+    )
+}
+
+fn returned(items: impl Iterator<Item = (String, String)>) -> String {
+    format!("    return [\n{}    ]\n", lines(8, items.map(|(value, remark)| format!("{value},{}", PY.remark(&remark)))))
+}
+
+fn function(writer: &Writer, name: &str, routine: &Routine) -> String {
+    format!("def {name}(t, x):\n{}", lines(4, statements(writer, routine)))
+}
+
+fn statements(writer: &Writer, routine: &Routine) -> Vec<String> {
+    let states = routine.states.iter().map(|&at| format!("{} = x[{at}]", writer.name(writer.plan.states[at].symbol)));
+    let inputs = writer.valued(routine.inputs.iter().copied());
+    let inputs = inputs.map(|(own, value)| format!("{} = {value}{}", writer.name(own.symbol), PY.remark(&own.remark)));
+    let loops = routine.loops.iter().map(|own| {
+        let (unknowns, slopes) =
+            (own.unknowns.join(", "), own.slopes.iter().map(|row| format!("[{}]", row.join(", "))));
+        let arguments = [
+            format!("lambda {unknowns}: [{}],", own.residuals.join(", ")),
+            format!("lambda {unknowns}: [{}],", joined(slopes, ", ")),
+            format!("guess=[{}],\nsizes=[{}],", own.guesses.join(", "), own.sizes.join(", ")),
+        ];
+        format!("[{unknowns}] = solve_loop(\n{})", lines(4, arguments))
+    });
+    states
+        .chain(inputs)
+        .chain(loops)
+        .chain(routine.definitions.iter().map(|(name, value)| format!("{name} = {value}")))
+        .collect()
+}
+
+/// The samples and the events.
+fn discrete(writer: &Writer) -> Vec<String> {
+    let plan = writer.plan;
+    let groups = plan.samples.iter().map(|group| {
+        let routine = writer.routine(group.iter().map(|own| own.value), false);
+        let taken = group.iter().zip(&routine.results).map(|(own, value)| {
+            format!("{value} if is_due(t, PERIODS[{}]) else {},", own.period, writer.reference(own.target))
+        });
+        let targets = joined(group.iter().map(|own| writer.reference(own.target)), ", ");
+        lines(4, statements(writer, &routine).into_iter().chain([format!("[{targets}] = [\n{}]", lines(4, taken))]))
+    });
+    let groups = String::from_iter(groups);
+    let mut parts = vec![format!("def take_samples(t, x):\n    \"\"\"Reads the samples that are due.\"\"\"\n{groups}")];
+    let conditions = writer.routine(plan.events.iter().map(|own| own.when), true);
+    let names = plan.events.iter().map(|own| own.name.clone());
+    parts.push(function(writer, "conditions", &conditions) + &returned(conditions.results.iter().cloned().zip(names)));
+    for (event, name) in plan.events.iter().zip(&writer.event_names) {
+        let routine = writer.routine(event.set.iter().map(|pair| pair.1), false);
+        let target = |symbol: Symbol| {
+            writer.state_index(symbol).map_or_else(|| writer.reference(symbol).into(), |at| format!("x[{at}]"))
+        };
+        let targets = joined(event.set.iter().map(|pair| target(pair.0)), ", ");
+        let set = (!event.set.is_empty()).then(|| format!("{targets} = {}", routine.results.join(", ")));
+        let end = if event.stops { "return True  # It stops the run." } else { "return False" };
+        parts.push(function(writer, name, &routine) + &lines(4, set.into_iter().chain([end.into()])));
+    }
+    parts.push(format!("EVENTS = [{}]\n", writer.event_names.join(", ")));
+    parts
+}
+
+fn linear(writer: &Writer) -> Vec<String> {
+    let Some((space, inputs)) = &writer.plan.linear else { return vec![] };
+    let (order, states) = (writer.plan.states.len(), writer.plan.states.iter().map(|own| own.symbol));
+    let matrices = |spelling: &mut Spelling, kind: &str| {
+        let matrix = |(rows, width): (&Vec<Vec<(usize, Expr)>>, usize)| {
+            let mut row =
+                |row| format!("[{}],", joined(dense(row, width).into_iter().map(|entry| spelling.number(entry)), ", "));
+            match (rows.len() * width, kind) {
+                (0, "np.array") => format!("np.zeros(({}, {width})),", rows.len()),
+                (0, _) => format!("sp.zeros({}, {width}),", rows.len()),
+                _ => format!("{kind}([\n{}]),", lines(4, rows.iter().map(|own| row(own)))),
+            }
+        };
+        lines(8, space.matrices.iter().zip([order, inputs.len(), order, inputs.len()]).map(matrix))
+    };
+    let numeric = format!(
+        "def state_space():\n    \"\"\"A, B, C and D. For python-control: control.ss(*state_space()).\"\"\"\n{}    return (\n{}    )\n",
+        lines(4, writer.vectors().into_iter().flatten().map(|line| PY.comment(&line))),
+        writer.spelling(|spelling| matrices(spelling, "np.array")),
+    );
+    let symbolic = writer.spelling(|spelling| {
+        spelling.language = Language::SymPy;
+        let symbol = |own: Symbol| format!("sp.Symbol(\"{}\")", writer.name(own));
+        let parameters = Vec::from_iter(writer.plan.parameters.iter().map(|own| {
+            let is_plain = spelling.arena.symbols(&[own.value]).is_empty();
+            format!("{} = {}", writer.name(own.symbol), if is_plain { symbol(own.symbol) } else { spelling.number(own.value) })
+        }));
+        let column = |symbols: Vec<Symbol>| format!("sp.Matrix({}, 1, [{}])", symbols.len(), joined(symbols.iter().map(|&own| symbol(own)), ", "));
+        format!(
+            "def symbolic():\n    \"\"\"The same in SymPy, with the rates, the outputs and the transfer matrix G(s).\"\"\"\n    \
+             import sympy as sp\n\n{}    return in_symbols(\n        {},\n        {},\n{}    )\n",
+            lines(4, parameters),
+            column(states.collect()),
+            column(inputs.clone()),
+            matrices(spelling, "sp.Matrix"),
+        )
+    });
+    vec![numeric, symbolic, include_str!("runtime/symbols.py.txt").into()]
+}

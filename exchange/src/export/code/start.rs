@@ -1,0 +1,52 @@
+//! The states at t = 0, as expressions of the parameters where that can be done.
+
+use halfarrow_core::system::{System, Update};
+use halfarrow_sim::Survey;
+use halfarrow_symbolic::{Arena, Definitions, Evaluator, Expr, Rational, Substitution};
+use num_traits::{FromPrimitive, ToPrimitive};
+
+use super::plan::Named;
+
+/// By state. A run's own start is the judge: where the expression gives anything else, as after a steady state, its
+/// number stands in, with a note that says so.
+pub fn starting_values(
+    arena: &mut Arena,
+    system: &System,
+    inputs: &[Named],
+    numbers: &mut Evaluator,
+    survey: &Survey,
+) -> Vec<(Expr, Option<&'static str>)> {
+    let just_before = arena.number(Rational::new((-1).into(), Rational::from_integer(10.into()).pow(100).to_integer()));
+    let at = |arena: &mut Arena, time: Expr, integrals: &[Expr]| {
+        let mut known =
+            Vec::from_iter(inputs.iter().map(|own| (own.symbol, arena.substitute(own.value, system.time, time))));
+        known.extend(system.integrals.iter().map(|own| own.symbol).zip(integrals.iter().copied()));
+        known.extend(system.discretes.iter().filter_map(|own| match own.update {
+            Update::Mode { initial } => Some((own.symbol, initial)),
+            Update::Sample { .. } => None,
+        }));
+        Substitution::new(arena, known.into_iter().chain([(system.time, time)]))
+    };
+    let mut before = at(arena, just_before, &[]);
+    let mut values = Vec::from_iter(system.start.given.iter().map(|&value| before.apply(arena, value)));
+    let followers = Vec::from_iter(system.start.ties.iter().flat_map(|tie| tie.followers.iter().copied()));
+    for (time, changes) in [(just_before, &followers), (Expr::ZERO, &system.jump.after)] {
+        let mut known = at(arena, time, &values);
+        changes.iter().for_each(|&(index, value)| values[index] = known.apply(arena, value));
+    }
+    let judged =
+        values.into_iter().zip(&survey.course.start).zip(&survey.course.peaks).map(|((value, &real), peak)| {
+            if (numbers.value(arena, value) - real).abs() <= 1e-10 * peak && !Definitions::are_needed(arena, &[value]) {
+                return (value, None);
+            }
+            (decimal(arena, real), Some("It was worked out at the parameters' first values, and does not follow them"))
+        });
+    judged.collect()
+}
+
+/// To 15 figures, which print as a decimal.
+fn decimal(arena: &mut Arena, value: f64) -> Expr {
+    let shift = if value == 0.0 { 0 } else { 14 - value.abs().log10().floor().to_i32().unwrap_or(0) };
+    let scale = Rational::from_integer(10.into()).pow(shift);
+    arena.number((Rational::from_f64(value).unwrap_or_default() * &scale).round() / scale)
+}

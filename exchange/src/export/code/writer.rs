@@ -1,0 +1,338 @@
+//! A plan's parts as text in one language, for that language's file to arrange.
+
+use std::cell::Cell;
+use std::collections::{HashMap, HashSet};
+
+use halfarrow_core::model::Model;
+use halfarrow_sim::rounded;
+use halfarrow_symbolic::{Arena, Curve, Definitions, Expr, Function, Node, Substitution, Symbol};
+
+use super::expression::Spelling;
+use super::names::Names;
+use super::plan::{Named, Plan};
+use super::{Language, joined, lines};
+use crate::export::Request;
+
+pub struct Writer<'a> {
+    pub plan: &'a Plan,
+    pub language: Language,
+    pub request: &'a Request<'a>,
+    /// By table: its name, and for each piece where it starts and its polynomial in the distance from there. The first
+    /// piece is the one before the rows.
+    pub tables: Vec<(String, Vec<[f64; 5]>)>,
+    /// By event and by output.
+    pub event_names: Vec<String>,
+    pub output_names: Vec<String>,
+    pub is_too_long: Cell<bool>,
+    notes: Option<&'a str>,
+    free: Names,
+    /// By symbol: its identifier, and how an expression reads it.
+    identifiers: HashMap<Expr, String>,
+    references: HashMap<Expr, String>,
+    table_references: HashMap<[i64; 2], String>,
+    signal_names: Vec<String>,
+}
+
+/// The statements that compute some expressions, in order.
+pub struct Routine<'a> {
+    /// The places of the states that it reads.
+    pub states: Vec<usize>,
+    pub inputs: Vec<&'a Named>,
+    pub loops: Vec<Loop>,
+    pub definitions: Vec<(String, String)>,
+    pub results: Vec<String>,
+}
+
+pub struct Loop {
+    pub unknowns: Vec<String>,
+    pub residuals: Vec<String>,
+    pub slopes: Vec<Vec<String>>,
+    pub guesses: Vec<String>,
+    pub sizes: Vec<String>,
+}
+
+impl<'a> Writer<'a> {
+    pub fn new(plan: &'a Plan, language: Language, model: &'a Model, request: &'a Request) -> Self {
+        let (mut free, arena) = (Names::new(language), &plan.arena);
+        let (mut identifiers, mut references) = (HashMap::new(), HashMap::new());
+        let (of_parameters, of_held) = match language {
+            Language::Python | Language::SymPy => ("", "held."),
+            Language::Matlab => ("p.", "p."),
+            Language::C => ("m->p.", "m->held."),
+            Language::Modelica => ("", ""),
+        };
+        let symbols = |list: &'a [Named], before: &'static str| list.iter().map(move |own| (own.symbol, before));
+        let others = (plan.loops.iter().flat_map(|own| own.0.unknowns.iter().copied()))
+            .chain(plan.delays.iter().map(|delay| delay.symbol))
+            .chain(plan.linear.iter().flat_map(|own| own.1.iter().copied()));
+        let all = (symbols(&plan.parameters, of_parameters).chain(symbols(&plan.states, ""))).chain(
+            symbols(&plan.inputs, "").chain(symbols(&plan.held, of_held)).chain(others.map(|symbol| (symbol, ""))),
+        );
+        for (symbol, before) in all {
+            let name = identifiers.entry(symbol.expr()).or_insert_with(|| free.claim(arena.name(symbol)));
+            references.insert(symbol.expr(), format!("{before}{name}"));
+        }
+        references.insert(plan.time.expr(), if language == Language::Modelica { "time" } else { "t" }.into());
+        let mut writer = Self {
+            signal_names: plan.signals.iter().map(|own| free.claim(&own.0)).collect(),
+            event_names: plan.events.iter().map(|own| free.claim(&format!("on_{}", own.name))).collect(),
+            output_names: vec![],
+            tables: vec![],
+            table_references: HashMap::new(),
+            is_too_long: Cell::new(false),
+            notes: model.notes.as_deref(),
+            plan,
+            language,
+            request,
+            free,
+            identifiers,
+            references,
+        };
+        writer.name_outputs();
+        writer.gather_tables(of_parameters);
+        writer
+    }
+
+    /// An output that is a signal or a symbol has that one's name.
+    fn name_outputs(&mut self) {
+        for output in &self.plan.outputs {
+            let signal = self.plan.signals.iter().position(|own| own.0 == output.name);
+            let is_itself =
+                self.plan.arena.as_symbol(output.value).is_some_and(|own| self.plan.arena.name(own) == output.name);
+            self.output_names.push(match signal {
+                _ if is_itself && output.value != self.plan.time.expr() => self.identifiers[&output.value].clone(),
+                Some(at) => self.signal_names[at].clone(),
+                None => self.free.claim(&output.name),
+            });
+        }
+    }
+
+    /// A loop's slopes read the next derivative of its tables.
+    fn gather_tables(&mut self, before: &str) {
+        let mut arena = self.plan.arena.clone();
+        let mut read = self.plan.all_read();
+        for (block, _) in &self.plan.loops {
+            let slopes = Vec::from_iter(
+                arena.jacobian(&block.residuals, &block.unknowns).into_iter().flatten().map(|own| own.1),
+            );
+            read.extend(arena.pending(&slopes, |_| false));
+        }
+        for expr in read {
+            let Node::Call(Function::Table, arguments) = arena.node(expr) else { continue };
+            let ((curve, order), key) = (arena.curve(arguments), table_key(&arena, arguments));
+            if !self.table_references.contains_key(&key) {
+                let name = self.free.claim(&format!("{}_{}table", curve.name(), "slope_".repeat(order.into())));
+                let before = if self.language == Language::Matlab { before } else { "" };
+                self.table_references.insert(key, format!("{before}{name}"));
+                self.tables.push((name, pieces(&**curve, order)));
+            }
+        }
+    }
+
+    pub fn name(&self, symbol: Symbol) -> &str {
+        &self.identifiers[&symbol.expr()]
+    }
+
+    /// How code reads or sets it.
+    pub fn reference(&self, symbol: Symbol) -> &str {
+        &self.references[&symbol.expr()]
+    }
+
+    /// As the model has it.
+    pub fn title(&self, symbol: Symbol) -> &str {
+        self.plan.arena.name(symbol)
+    }
+
+    pub fn describe(&self, own: &Named) -> String {
+        joined([self.title(own.symbol), &own.remark].into_iter().filter(|part| !part.is_empty()), ": ")
+    }
+
+    /// What the vectors of a linear model hold.
+    pub fn vectors(&self) -> Option<[String; 3]> {
+        let (space, inputs) = self.plan.linear.as_ref()?;
+        Some([
+            format!("x = ({})", joined(self.plan.states.iter().map(|own| self.title(own.symbol)), ", ")),
+            format!("u = ({})", joined(inputs.iter().map(|&own| self.title(own)), ", ")),
+            format!("y = ({})", space.outputs.join(", ")),
+        ])
+    }
+
+    /// The states that people see.
+    pub fn shown_states(&self) -> &[Named] {
+        if self.plan.has_only_a_clock { &[] } else { &self.plan.states }
+    }
+
+    pub fn state_index(&self, symbol: Symbol) -> Option<usize> {
+        self.plan.states.iter().position(|own| own.symbol == symbol)
+    }
+
+    /// By output: its name, with its unit.
+    pub fn labels(&self) -> impl Iterator<Item = String> {
+        let label = |own: &super::plan::Output| {
+            own.unit.as_ref().filter(|unit| *unit != "1").map(|unit| format!("{} [{unit}]", own.name))
+        };
+        self.plan.outputs.iter().map(move |own| label(own).unwrap_or_else(|| own.name.clone()))
+    }
+
+    /// Our own words, and then the model's title and notes. Python reads a setting from the first two lines of a file.
+    pub fn heading(&self, words: &[&str]) -> String {
+        let mut text =
+            Vec::from_iter(words.iter().map(|line| line.to_string()).chain([String::new(), self.request.title.into()]));
+        for paragraph in self.notes.iter().flat_map(|notes| notes.lines()) {
+            text.push(String::new());
+            for word in paragraph.split_whitespace() {
+                match text.last_mut().filter(|line| line.len() + word.len() < 100) {
+                    Some(line) => *line += &format!("{}{word}", if line.is_empty() { "" } else { " " }),
+                    None => text.push(word.into()),
+                }
+            }
+        }
+        lines(
+            0,
+            text.iter()
+                .filter(|line| !line.is_empty() || self.language != Language::C)
+                .map(|line| self.language.comment(line)),
+        )
+    }
+
+    /// Does some work with the means to spell expressions, in which some symbols may be read in another way.
+    pub fn spelling<T>(&self, work: impl FnOnce(&mut Spelling) -> T) -> T {
+        let mut spelling = Spelling {
+            arena: self.plan.arena.clone(),
+            language: self.language,
+            names: self.references.clone(),
+            tables: &self.table_references,
+            is_too_long: false,
+        };
+        let result = work(&mut spelling);
+        self.is_too_long.set(self.is_too_long.get() || spelling.is_too_long);
+        result
+    }
+
+    pub fn numbers(&self, exprs: impl IntoIterator<Item = Expr>) -> Vec<String> {
+        self.spelling(|spelling| exprs.into_iter().map(|expr| spelling.number(expr)).collect())
+    }
+
+    /// Each with the text of its value.
+    pub fn valued<'b>(
+        &self,
+        list: impl IntoIterator<Item = &'b Named> + Clone,
+    ) -> impl Iterator<Item = (&'b Named, String)> {
+        list.clone().into_iter().zip(self.numbers(list.into_iter().map(|own| own.value)))
+    }
+
+    pub fn routine(&self, roots: impl IntoIterator<Item = Expr>, are_truths: bool) -> Routine<'a> {
+        let (plan, mut roots) = (self.plan, Vec::from_iter(roots));
+        let read = plan.reach(&roots);
+        let is_read = |symbol: &Symbol| read.contains(&symbol.expr());
+        self.spelling(|spelling| {
+            let loops = plan.loops.iter().filter(|own| own.0.unknowns.iter().any(is_read));
+            let loops = loops.map(|(block, sizes)| {
+                let slopes = spelling.arena.jacobian(&block.residuals, &block.unknowns);
+                let mut all = |exprs: &[Expr]| Vec::from_iter(exprs.iter().map(|&expr| spelling.number(expr)));
+                Loop {
+                    unknowns: block.unknowns.iter().map(|&unknown| self.name(unknown).into()).collect(),
+                    residuals: all(&block.residuals),
+                    guesses: all(&block.guesses),
+                    slopes: slopes.iter().map(|row| all(&dense(row, block.unknowns.len()))).collect(),
+                    sizes: sizes.iter().map(|&size| rounded(size, 2)).collect(),
+                }
+            });
+            let loops = loops.collect();
+            let definitions = self.name_parts(spelling, &mut roots);
+            Routine {
+                states: (0..plan.states.len()).filter(|&at| is_read(&plan.states[at].symbol)).collect(),
+                inputs: plan.inputs.iter().filter(|own| is_read(&own.symbol)).collect(),
+                definitions: definitions
+                    .iter()
+                    .map(|&(symbol, value)| (spelling.names[&symbol.expr()].clone(), spelling.number(value)))
+                    .collect(),
+                results: roots
+                    .iter()
+                    .map(|&root| if are_truths { spelling.truth(root) } else { spelling.number(root) })
+                    .collect(),
+                loops,
+            }
+        })
+    }
+
+    /// Gives the model's own names to the parts of `roots` that are signals, and short ones to other parts that are long
+    /// and shared. Each definition comes after those that it reads.
+    fn name_parts(&self, Spelling { arena, names, .. }: &mut Spelling, roots: &mut [Expr]) -> Vec<(Symbol, Expr)> {
+        let mut within: HashSet<Expr> = arena.pending(roots, |expr| !arena.varies(expr)).into_iter().collect();
+        let signals = self.plan.signals.iter().zip(&self.signal_names).map(|(own, name)| (own.1, name.clone()));
+        let mut signals =
+            Vec::from_iter(signals.filter(|own| arena.as_symbol(own.0).is_none() && within.remove(&own.0)));
+        // A choice is hard to read within a sum.
+        let is_choice = |expr: &Expr| matches!(arena.node(*expr), Node::Call(Function::If, _));
+        let inner = HashSet::<Expr>::from_iter(
+            within.iter().copied().filter(is_choice).flat_map(|own| arena.node(own).operands().to_vec()),
+        );
+        let mut choices = Vec::from_iter(
+            within.into_iter().filter(|own| is_choice(own) && !inner.contains(own) && !roots.contains(own)),
+        );
+        choices.sort();
+        let mut free = self.free.clone();
+        signals
+            .extend(choices.into_iter().zip(1..).map(|(value, number)| (value, free.claim(&format!("piece{number}")))));
+        signals.sort();
+        let (mut named, mut definitions) = (Substitution::default(), Vec::new());
+        for (value, name) in signals {
+            let symbol = arena.variable(&name);
+            names.insert(symbol.expr(), name);
+            definitions.push((symbol, named.apply(arena, value)));
+            named.replace(value, symbol.expr());
+        }
+        let mut all = Vec::from_iter(
+            roots.iter().map(|&root| named.apply(arena, root)).chain(definitions.iter().map(|own| own.1)),
+        );
+        if Definitions::are_needed(arena, &all) {
+            definitions.extend(Definitions::extract(arena, &mut all, []).entries.into_iter().inspect(
+                |&(symbol, _)| {
+                    names.insert(symbol.expr(), free.claim(arena.name(symbol)));
+                },
+            ));
+        }
+        roots
+            .iter_mut()
+            .chain(definitions.iter_mut().map(|own| &mut own.1))
+            .zip(all)
+            .for_each(|(place, value)| *place = value);
+        in_reading_order(arena, &definitions)
+    }
+}
+
+fn in_reading_order(arena: &Arena, definitions: &[(Symbol, Expr)]) -> Vec<(Symbol, Expr)> {
+    let (mut left, mut ordered) = (HashMap::<Symbol, Expr>::from_iter(definitions.iter().copied()), Vec::new());
+    let mut stack = Vec::from_iter(definitions.iter().rev().map(|own| own.0));
+    while let Some(symbol) = stack.pop() {
+        let Some(&value) = left.get(&symbol) else { continue };
+        let needed = Vec::from_iter(arena.symbols(&[value]).into_iter().filter(|read| left.contains_key(read)));
+        if needed.is_empty() {
+            ordered.extend(left.remove_entry(&symbol));
+        } else {
+            stack.extend([symbol].into_iter().chain(needed));
+        }
+    }
+    ordered
+}
+
+pub fn dense(row: &[(usize, Expr)], width: usize) -> Vec<Expr> {
+    let mut entries = vec![Expr::ZERO; width];
+    row.iter().for_each(|&(column, entry)| entries[column] = entry);
+    entries
+}
+
+/// The curve's number and the order of its derivative, which are the same in every copy of the arena.
+pub fn table_key(arena: &Arena, arguments: &[Expr]) -> [i64; 2] {
+    [1, 2].map(|at| arena.as_integer(arguments[at]).unwrap_or_default())
+}
+
+fn pieces(curve: &dyn Curve, order: u8) -> Vec<[f64; 5]> {
+    let piece = |number: isize| {
+        let from = curve.knots()[number.max(0) as usize];
+        let term = |power: u8| if order + power > 3 { 0.0 } else { curve.value(from, number, order + power) };
+        [from, term(0), term(1), term(2) / 2.0, term(3) / 6.0]
+    };
+    (-1..curve.knots().len() as isize).map(piece).collect()
+}

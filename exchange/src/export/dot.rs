@@ -1,0 +1,47 @@
+//! The graph for Graphviz. `dot` lays it out afresh, and `neato -n` keeps the positions.
+
+use std::fmt::Write;
+
+use halfarrow_core::Analysis;
+use halfarrow_core::graph::Kind;
+use halfarrow_core::model::Model;
+
+use super::{Request, one_line};
+use crate::diagram::End;
+use crate::scene::placed_diagram;
+
+pub fn write(model: &Model, analysis: &Analysis, request: &Request) -> String {
+    let (diagram, positions) = placed_diagram(model, analysis, request.has_numbers);
+    let mut text =
+        format!("digraph {} {{\n  rankdir=LR;\n  node [shape=plaintext];\n  edge [dir=both];\n", quoted(request.title));
+    for (index, (node, position)) in diagram.nodes.iter().zip(positions).enumerate() {
+        let is_modulated = diagram.modulations.iter().any(|pair| pair.1 == index);
+        let (label, more) = match node.kind {
+            Kind::Zero | Kind::One => (node.kind.name().into(), format!(", xlabel={}", quoted(&node.name))),
+            Kind::Component => (node.name.clone(), ", shape=box".into()),
+            kind => (format!("{}{} : {}", if is_modulated { "M" } else { "" }, kind.name(), node.name), String::new()),
+        };
+        let (name, label, [x, y]) = (quoted(&node.name), quoted(&label), [position.x, 0.0 - position.y]);
+        let _ = writeln!(text, "  {name} [label={label}, pos=\"{x},{y}\"{more}];");
+    }
+    let name = |node: usize| quoted(&diagram.nodes[node].name);
+    for link in &diagram.links {
+        let (head, tail) = match link.stroke {
+            Some(End::To) => ("teelvee", "none"),
+            Some(End::From) => ("lvee", "tee"),
+            None => ("lvee", "none"),
+        };
+        let label = if link.label.is_empty() { String::new() } else { format!(", label={}", quoted(&link.label)) };
+        let _ =
+            writeln!(text, "  {} -> {} [arrowhead={head}, arrowtail={tail}{label}];", name(link.from), name(link.to));
+    }
+    for &(from, to) in &diagram.modulations {
+        let _ = writeln!(text, "  {} -> {} [dir=forward, style=dashed, constraint=false];", name(from), name(to));
+    }
+    text + "}\n"
+}
+
+/// Graphviz reads entities and backslashes in a label.
+fn quoted(text: &str) -> String {
+    format!("\"{}\"", one_line(text).replace('&', "&amp;").replace('\\', "\\\\").replace('"', "\\\""))
+}

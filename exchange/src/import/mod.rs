@@ -1,0 +1,57 @@
+//! Other programs' files as bond graphs.
+
+mod bondgraphtools;
+mod names;
+mod spice;
+
+use std::path::Path;
+
+use halfarrow_core::diagnostic::{Code, Diagnostic, Severity};
+use halfarrow_core::model::Model;
+use halfarrow_core::{analyse, simplify};
+
+use crate::math::Typesetter;
+use crate::scene::positions;
+
+type Fault = Box<Diagnostic>;
+
+const NETLISTS: [&str; 7] = ["cir", "net", "sp", "spi", "spice", "ckt", "sch"];
+const BOND_GRAPHS: [&str; 3] = ["bg", "yaml", "yml"];
+/// The endings of the files that the editor opens by importing them.
+pub const ENDINGS: [&[&str]; 2] = [&NETLISTS, &BOND_GRAPHS];
+
+pub fn is_foreign(path: &Path) -> bool {
+    ENDINGS.concat().contains(&&*ending(path))
+}
+
+/// `text` is that of the file at `path`, which is a netlist unless its ending says otherwise. The graph is simplified and
+/// laid out. Faults of the model that comes out are warnings, and its notes keep those of the reading.
+pub fn import(path: &Path, text: &str) -> (Option<Model>, Vec<Diagnostic>) {
+    let (mut warnings, name) = (Vec::new(), path.file_name().unwrap_or_default().to_string_lossy());
+    let refuse = |what: &str, hint: &str| {
+        Err(Diagnostic::error(Code::Unsupported, format!("`{name}` is {what}")).with_hint(hint).into())
+    };
+    let read = match &*ending(path) {
+        "json" => refuse("a model file already", "use it as it is"),
+        "asc" => {
+            refuse("an LTspice drawing, and not a netlist", "in LTspice, choose View, SPICE Netlist, and import that")
+        }
+        own if BOND_GRAPHS.contains(&own) => bondgraphtools::read(text, &mut warnings),
+        _ => spice::read(path, text, &mut warnings),
+    };
+    let mut model = match read {
+        Ok(model) => simplify(&model),
+        Err(fault) => return (None, warnings.into_iter().chain([*fault]).collect()),
+    };
+    let remarks = warnings.iter().map(|warning| format!("\nOn reading it: {}.", warning.message));
+    model.notes = Some(format!("Imported from {name}.{}", String::from_iter(remarks)));
+    let placed = model.elements.keys().cloned().zip(positions(&model, &mut Typesetter::default()));
+    model.layout.positions = placed.map(|(name, point)| (name, [point.x, point.y])).collect();
+    let faults = analyse(&model, &[]).diagnostics.into_iter();
+    warnings.extend(faults.map(|own| Diagnostic { severity: Severity::Warning, path: vec![], span: None, ..own }));
+    (Some(model), warnings)
+}
+
+fn ending(path: &Path) -> String {
+    path.extension().unwrap_or_default().to_string_lossy().to_lowercase()
+}

@@ -1,0 +1,115 @@
+//! Coupled inductors as inertances and transformers.
+//!
+//! The matrix of couplings is factored as T·D·Tᵀ. Each entry of D is one inertance, which the windings reach through
+//! transformers: for two, the magnetising and the leakage inductance. A perfect coupling just has no leakage, where the
+//! inverse of the inductance matrix would not exist.
+
+use halfarrow_core::diagnostic::{Code, excerpt};
+use halfarrow_core::graph::Kind;
+use halfarrow_core::model::{Bond, Element, Parameter, Value};
+use halfarrow_symbolic::{Arena, Expr};
+
+use super::Fault;
+use super::circuit::Circuit;
+use super::devices::valued;
+use super::expression::operand;
+use super::graph::Builder;
+
+/// The branches that couplings join, in groups.
+pub fn groups(circuit: &Circuit) -> Result<Vec<Vec<usize>>, Fault> {
+    let mut groups: Vec<Vec<usize>> = Vec::new();
+    for coupling in &circuit.couplings {
+        let find = |key: &String| {
+            let place = circuit.branches.iter().position(|own| own.key == *key && own.element.kind == Kind::I);
+            let name = key.rsplit(' ').next().unwrap_or_default().to_uppercase();
+            place.ok_or_else(|| {
+                coupling.card.error(Code::UnknownName, &format!("there is no inductor `{}`", excerpt(&name)))
+            })
+        };
+        let mut group = coupling.inductors.iter().map(find).collect::<Result<Vec<_>, _>>()?;
+        if (1..group.len()).any(|at| group[..at].contains(&group[at])) {
+            return Err(coupling.card.error(Code::DuplicateName, "it couples an inductor to itself"));
+        }
+        let touched = Vec::from_iter(groups.extract_if(.., |other| other.iter().any(|own| group.contains(own))));
+        group.extend(touched.concat());
+        group.sort_unstable();
+        group.dedup();
+        if group.len() > 12 {
+            return Err(coupling.card.error(Code::Limit, "more than 12 inductors are coupled together"));
+        }
+        groups.push(group);
+    }
+    Ok(groups)
+}
+
+impl Builder<'_> {
+    /// `windings` are the 1-junctions that carry the currents of the group's branches.
+    pub fn couple(&mut self, circuit: &Circuit, group: &[usize], windings: &[String]) -> Result<(), Fault> {
+        let (mut arena, branches) = (Arena::default(), Vec::from_iter(group.iter().map(|&at| &circuit.branches[at])));
+        let factors = Vec::from_iter(circuit.couplings.iter().map(|own| match own.factor.parse() {
+            Ok(whole) => arena.integer(whole),
+            Err(_) => arena.parameter(&own.factor).expr(),
+        }));
+        let of_pair = |a: usize, b: usize| {
+            circuit.couplings.iter().rposition(|own| [a, b].iter().all(|&at| own.inductors.contains(&branches[at].key)))
+        };
+        let entry = |row: usize, column: usize| {
+            if row == column { Expr::ONE } else { of_pair(row, column).map_or(Expr::ZERO, |at| factors[at]) }
+        };
+        let mut matrix = Vec::from_iter(
+            (0..group.len()).map(|row| Vec::from_iter((0..group.len()).map(|column| entry(row, column)))),
+        );
+        let sizes = Vec::from_iter(branches.iter().map(|own| {
+            let value = own.element.value.clone();
+            if value.as_ref().is_none_or(|value| value.text() != own.name) {
+                self.model.parameters.insert(own.name.clone(), Parameter { value, notes: None });
+            }
+            arena.parameter(&own.name).expr()
+        }));
+        for mode in 0..group.len() {
+            let pivot = matrix[mode][mode];
+            if pivot == Expr::ZERO && matrix[mode..].iter().all(|row| row[mode] == Expr::ZERO) {
+                continue;
+            } else if pivot == Expr::ZERO || arena.as_number(pivot).is_some_and(|_| arena.has_minus(pivot)) {
+                let at = (0..mode).find_map(|other| of_pair(other, mode)).unwrap_or(0);
+                return Err(circuit.couplings[at]
+                    .card
+                    .error(Code::OutOfRange, "no windings can have all of these couplings at once"));
+            }
+            let own = &branches[mode].name;
+            let (sum, mut start) = (self.add(&format!("{own}_sum"), Element::new(Kind::Zero)), Vec::new());
+            for winding in mode..group.len() {
+                let (share, ratio, half) = (
+                    arena.div(matrix[winding][mode], pivot),
+                    arena.div(sizes[winding], sizes[mode]),
+                    arena.ratio(1, 2),
+                );
+                let root = arena.pow(ratio, half);
+                let turns = arena.mul(share, root);
+                start.extend(
+                    branches[winding]
+                        .initial
+                        .as_ref()
+                        .map(|current| format!("{}*{}", operand(&arena.text(turns)), operand(current))),
+                );
+                if turns == Expr::ONE {
+                    self.model.bonds.push(Bond::new(&windings[winding], &sum));
+                } else if turns != Expr::ZERO {
+                    let name = self
+                        .add(&format!("n_{}_{own}", branches[winding].name), valued(Kind::TF, Some(arena.text(turns))));
+                    self.model.bonds.extend([Bond::new(&windings[winding], &name), Bond::new(name, &sum)]);
+                }
+                for column in (mode + 1..group.len()).filter(|_| winding > mode) {
+                    let taken = arena.mul(share, matrix[mode][column]);
+                    matrix[winding][column] = arena.sub(matrix[winding][column], taken);
+                }
+            }
+            let inertance = arena.mul(sizes[mode], pivot);
+            let mut element = valued(Kind::I, Some(arena.text(inertance)));
+            element.initial.extend((!start.is_empty()).then(|| ("f".into(), Value::typed(&start.join(" + ")))));
+            let name = self.add(&format!("{own}_{}", if mode == 0 { "main" } else { "leak" }), element);
+            self.model.bonds.push(Bond::new(sum, name));
+        }
+        Ok(())
+    }
+}

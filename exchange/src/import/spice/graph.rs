@@ -1,0 +1,195 @@
+//! The textbook's construction: a 0-junction for each node but the ground, and a 1-junction for each branch.
+//!
+//! A node's voltage is written as a sum of its branches' efforts on the way from the ground. So no signal reads a
+//! junction, and all that are needless can go.
+
+use std::collections::{HashMap, VecDeque};
+
+use halfarrow_core::diagnostic::{Code, Diagnostic, excerpt};
+use halfarrow_core::graph::Kind;
+use halfarrow_core::model::{Bond, Element, Model, Signal, Value};
+use petgraph::unionfind::UnionFind;
+
+use super::circuit::{Branch, Circuit, GROUND};
+use super::{Fault, coupling};
+use crate::import::names::Names;
+
+pub struct Builder<'a> {
+    pub model: Model,
+    names: Names,
+    branches: Vec<&'a Branch>,
+    /// By branch.
+    probes: Vec<Probe>,
+}
+
+/// A branch's variables, each with whether it counts against the netlist's direction.
+pub struct Probe {
+    pub voltage: (String, bool),
+    pub current: (String, bool),
+}
+
+pub struct Built {
+    /// Its outputs are the nodes' voltages.
+    pub model: Model,
+    pub probes: Vec<Probe>,
+    pub warnings: Vec<Diagnostic>,
+}
+
+/// With some more branches.
+pub fn build(circuit: &Circuit, more: &[Branch]) -> Result<Built, Fault> {
+    let branches = Vec::from_iter(circuit.branches.iter().chain(more));
+    let mut builder = Builder { model: circuit.model.clone(), names: circuit.names.clone(), branches, probes: vec![] };
+    let mut joined = UnionFind::new(circuit.nodes.len());
+    circuit.wires.iter().for_each(|&[a, b]| _ = joined.union(a, b));
+    let (mut firsts, labels) = (HashMap::new(), joined.into_labeling());
+    let same = Vec::from_iter(labels.iter().enumerate().map(|(node, label)| *firsts.entry(label).or_insert(node)));
+    let ends = Vec::from_iter(builder.branches.iter().map(|own| own.nodes.map(|node| same[node])));
+    let mut at_node = vec![Vec::new(); same.len()];
+    ends.iter()
+        .enumerate()
+        .filter(|own| own.1[0] != own.1[1])
+        .for_each(|(branch, nodes)| nodes.iter().for_each(|&node| at_node[node].push(branch)));
+
+    let (ways, references) = ways_from_ground(&builder.branches, &ends, &at_node);
+    let is_live = |node: usize| ways[node].is_some();
+    let junction = |node: usize| {
+        is_live(node).then(|| builder.add(&format!("n_{}", circuit.nodes[node].name), Element::new(Kind::Zero)))
+    };
+    let junctions = Vec::from_iter((0..same.len()).map(junction));
+    let groups = coupling::groups(circuit)?;
+    let add = |(at, nodes): (usize, &[usize; 2])| {
+        let sides = nodes.map(|node| junctions[node].as_deref().filter(|_| nodes[0] != nodes[1]));
+        builder.add_branch(at, sides, groups.iter().any(|group| group.contains(&at)))
+    };
+    let windings = Vec::from_iter(ends.iter().enumerate().map(add));
+    for group in &groups {
+        builder.couple(circuit, group, &Vec::from_iter(group.iter().map(|&at| windings[at].clone())))?;
+    }
+    for (junction, _) in junctions.iter().zip(&at_node).filter(|own| own.1.len() == 1) {
+        junction.iter().for_each(|junction| builder.close(junction, "open", "f = 0"));
+    }
+
+    for (node, own) in circuit.nodes.values().enumerate().skip(1) {
+        let voltage = match ways[node] {
+            _ if same[node] != node => circuit.nodes[same[node]].signal.clone(),
+            Some(branch) => {
+                let (is_plus, (effort, is_against)) = (ends[branch][0] == node, &builder.probes[branch].voltage);
+                match (ends[branch][usize::from(is_plus)], if is_plus != *is_against { "+" } else { "-" }) {
+                    (GROUND, sign) => format!("{}{effort}", sign.trim_matches('+')),
+                    (other, sign) => format!("{} {sign} {effort}", circuit.nodes[other].signal),
+                }
+            }
+            None if references.contains(&node) => "0".into(),
+            None => {
+                let Some(reader) = &own.reader else { continue };
+                return Err(reader.error(
+                    Code::UnknownName,
+                    &format!("no device is connected to the node `{}`", excerpt(&own.name)),
+                ));
+            }
+        };
+        if same[node] == node || same[node] == GROUND || !at_node[same[node]].is_empty() {
+            builder.model.signals.insert(own.signal.clone(), Signal::Expression(Value::typed(&voltage)));
+            builder.model.simulation.outputs.extend((!own.name.contains('#')).then(|| own.signal.clone()));
+        }
+    }
+    for (key, (signal, card)) in &circuit.currents {
+        let Some(branch) = builder.branches.iter().position(|own| own.key == *key) else {
+            return Err(card.error(Code::UnknownName, "the device whose current it reads is not there"));
+        };
+        let (flow, is_against) = &builder.probes[branch].current;
+        let current = Value::typed(&format!("{}{flow}", if *is_against { "-" } else { "" }));
+        builder.model.signals.insert(signal.clone(), Signal::Expression(current));
+    }
+    let warnings = references.iter().map(|&node| {
+        let name = excerpt(&circuit.nodes[node].name);
+        Diagnostic::warning(
+            Code::Singular,
+            format!("a part of the circuit has no way to node 0, so its voltages count from node `{name}`"),
+        )
+    });
+    Ok(Built { warnings: warnings.collect(), model: builder.model, probes: builder.probes })
+}
+
+/// By node, the branch that leads to it from the ground. Then the nodes that stand for the ground in the other parts.
+fn ways_from_ground(
+    branches: &[&Branch],
+    ends: &[[usize; 2]],
+    at_node: &[Vec<usize>],
+) -> (Vec<Option<usize>>, Vec<usize>) {
+    let (mut ways, mut is_reached, mut references) =
+        (vec![None; at_node.len()], vec![false; at_node.len()], Vec::new());
+    for start in [GROUND].into_iter().chain(ends.iter().filter(|own| own[0] != own[1]).map(|own| own[1])) {
+        if std::mem::replace(&mut is_reached[start], true) {
+            continue;
+        }
+        references.extend((start != GROUND).then_some(start));
+        let mut waiting = VecDeque::from([start]);
+        while let Some(node) = waiting.pop_front() {
+            // These know their own voltages.
+            let mut near = at_node[node].clone();
+            near.sort_by_key(|&branch| !matches!(branches[branch].element.kind, Kind::Se | Kind::C));
+            for branch in near {
+                let other = ends[branch][usize::from(ends[branch][0] == node)];
+                if !std::mem::replace(&mut is_reached[other], true) {
+                    ways[other] = Some(branch);
+                    waiting.push_back(other);
+                }
+            }
+        }
+    }
+    (ways, references)
+}
+
+impl Builder<'_> {
+    pub fn add(&mut self, wish: &str, element: Element) -> String {
+        let name = self.names.claim(wish);
+        self.model.elements.insert(name.clone(), element);
+        name
+    }
+
+    /// Gives a junction with one bond a second, on which nothing moves.
+    fn close(&mut self, junction: &str, word: &str, law: &str) {
+        let name = self.add(&format!("{junction}_{word}"), Element { law: vec![law.into()], ..Element::new(Kind::R) });
+        self.model.bonds.push(Bond::new(junction, name));
+    }
+
+    /// `sides` are the junctions of its nodes. Returns the junction that carries a winding's current.
+    fn add_branch(&mut self, at: usize, sides: [Option<&str>; 2], is_coupled: bool) -> String {
+        let Branch { name, element, initial, .. } = self.branches[at];
+        let junction = self.add(&format!("j_{name}"), Element::new(Kind::One));
+        // A source is drawn giving power, where that needs no junction of its own.
+        let gives_voltage = element.kind == Kind::Se && sides[0].is_some();
+        let [from, to] = if gives_voltage { [sides[1], sides[0]] } else { sides };
+        self.model.bonds.extend(
+            from.map(|node| Bond::new(node, &junction)).into_iter().chain(to.map(|node| Bond::new(&junction, node))),
+        );
+        if sides == [None, None] {
+            self.close(&junction, "short", "e = 0");
+        }
+        if is_coupled {
+            let (winding, bond) =
+                (self.add(&format!("w_{name}"), Element::new(Kind::One)), self.names.claim(&format!("{name}_winding")));
+            self.model.bonds.push(Bond { name: Some(bond.clone()), ..Bond::new(junction, &winding) });
+            self.probes.push(Probe { voltage: (format!("{bond}.e"), false), current: (format!("{bond}.f"), false) });
+            return winding;
+        }
+        let mut element = element.clone();
+        let variable = if element.kind == Kind::C { "e" } else { "f" };
+        element
+            .initial
+            .extend(initial.iter().filter(|_| element.kind.is_store()).map(|own| (variable.into(), Value::typed(own))));
+        let gives_current = element.kind == Kind::Sf && sides[0].is_none() && sides[1].is_some();
+        self.model.elements.insert(name.clone(), element);
+        self.model.bonds.push(if gives_voltage || gives_current {
+            Bond::new(name, &junction)
+        } else {
+            Bond::new(&junction, name)
+        });
+        self.probes.push(Probe {
+            voltage: (format!("{name}.e"), gives_current),
+            current: (format!("{name}.f"), gives_voltage),
+        });
+        junction
+    }
+}

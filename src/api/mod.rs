@@ -1,0 +1,7 @@
+//! The library. No type of an internal crate shows through it, so those are free to change.
+
+pub mod element;
+pub mod error;
+pub mod model;
+pub mod run;
+pub mod symbols;

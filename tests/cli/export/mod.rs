@@ -1,0 +1,108 @@
+//! `export`: what it refuses and how it treats text, and what other programs make of its files.
+
+mod code;
+mod pictures;
+
+use std::path::{Path, PathBuf};
+
+use serde_json::{Value, json};
+use tempfile::TempDir;
+
+use crate::product::{Verdict, items, run, succeed};
+
+fn awkward() -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/exports/awkward-names.bg.json")
+}
+
+/// Exports every example, and every model that is written to strain an export, and has each file checked.
+fn check_all(format: &str, ending: &str, check: impl Fn(&Path, &Path, &str) -> Verdict) {
+    let folders = ["examples", "tests/exports"].map(|name| Path::new(env!("CARGO_MANIFEST_DIR")).join(name));
+    let paths = folders.iter().flat_map(|folder| folder.read_dir().unwrap()).map(|entry| entry.unwrap().path());
+    let models = Vec::from_iter(paths.filter(|path| path.to_str().unwrap().ends_with(".bg.json")));
+    assert!(models.len() >= 24);
+    let complaints = Vec::from_iter(models.iter().filter_map(|model| {
+        let (folder, file) = (TempDir::new().unwrap(), format!("exported.{ending}"));
+        let written = succeed(model, &["export", "--to", format, "-o", folder.path().join(&file).to_str().unwrap()]);
+        Some(format!("{}: {}", model.display(), written.and_then(|_| check(model, folder.path(), &file)).err()?))
+    }));
+    assert!(complaints.is_empty(), "{}", complaints.join("\n"));
+}
+
+/// The exit status, the messages, and the file if there is one.
+fn export(keys: Value, format: &str) -> (i32, String, Option<String>) {
+    let (folder, mut model) = (TempDir::new().unwrap(), json!({"halfarrow": 1, "elements": {}, "bonds": []}));
+    model.as_object_mut().unwrap().extend(keys.as_object().unwrap().clone());
+    let [path, file] = ["model.bg.json", "out"].map(|name| folder.path().join(name));
+    std::fs::write(&path, model.to_string()).unwrap();
+    let (status, reply) = run(&path, &["export", "--to", format, "-o", file.to_str().unwrap()]).unwrap();
+    let said =
+        items(&reply["diagnostics"]).iter().map(|own| format!("{}: {}\n", own["code"], own["message"])).collect();
+    (status, said, std::fs::read_to_string(file).ok())
+}
+
+#[test]
+fn what_code_cannot_express_is_refused_by_name() {
+    let divider = json!({
+        "elements": {"V": {"type": "Se", "value": "step(t - 0.5)"}, "n": {"type": "1"}, "A": {"type": "C", "value": 1}, "B": {"type": "C", "value": 2}},
+        "bonds": [["V", "n"], ["n", "A"], ["n", "B"]],
+    });
+    let delayed = json!({"signals": {"late": {"type": "delay", "input": "t", "time": 0.1}}});
+    for (model, words) in [
+        (delayed.clone(), "cannot express the delay `late`"),
+        (
+            json!({"signals": {"hiss": {"type": "noise", "amplitude": 1, "period": 0.1}}}),
+            "cannot express the noise `hiss`",
+        ),
+        (json!({"signals": {"x": "t"}, "events": {"hit": {"when": "x^2 == 0.5"}}}), "the `==` in the event `hit`"),
+        (divider, "the impulse that moves its states at t = 0.5 s"),
+        (json!({"parameters": {"k": null}, "signals": {"x": "k*t"}}), "`k` has no value"),
+    ] {
+        for format in ["python", "matlab", "c"] {
+            let (status, said, file) = export(model.clone(), format);
+            assert!(status == 1 && said.contains(words) && file.is_none(), "{format}: {said}");
+        }
+    }
+    assert!(export(delayed, "modelica").2.unwrap().contains("delay(time, 0.1)"));
+}
+
+#[test]
+fn a_sensor_with_no_delay_or_noise_is_exported() {
+    let model = json!({"elements": {"probe": {"type": "sensor", "set": {"u": "sin(t)", "tau": 0.1}}}});
+    let (status, said, _) = export(model, "c");
+    assert_eq!((status, &*said), (0, ""));
+}
+
+#[test]
+fn a_faulty_graph_is_still_drawn_but_has_no_equations() {
+    let model = json!({"elements": {"A": {"type": "Se"}, "B": {"type": "Se"}, "n": {"type": "0"}}, "bonds": [["A", "n"], ["B", "n"]]});
+    for (format, status) in [("svg", 0), ("tikz", 0), ("dot", 0), ("latex", 1), ("blocks", 1), ("python", 1)] {
+        let found = export(model.clone(), format);
+        assert!(
+            found.0 == status && found.1.contains("causal-conflict") && found.2.is_some() == (status == 0),
+            "{format}: {found:?}"
+        );
+    }
+}
+
+#[test]
+fn the_equations_read_as_they_were_derived() {
+    let motor: Value = serde_json::from_str(include_str!("../../../examples/dc-motor.bg.json")).unwrap();
+    for (format, line) in [
+        ("python", "V - K*J_p/J - Ra*La_p/La,  # der(La.p)"),
+        ("matlab", "dx(2) = p.K*La_p/p.La - p.b*J_p/p.J;"),
+        ("c", "dx[1] = m->p.K*La_p/m->p.La - m->p.b*J_p/m->p.J;"),
+        ("modelica", "parameter Real La = 0.5"),
+        ("latex", r"\dot{p}_{J} &= \frac{K}{L_{a}}\,p_{L_{a}} - \frac{b}{J}\,p_{J}"),
+    ] {
+        let text = export(motor.clone(), format).2.unwrap();
+        assert!(text.contains(line), "{text}");
+    }
+}
+
+#[test]
+fn a_title_is_no_markup_in_a_picture() {
+    for format in ["svg", "blocks"] {
+        let text = export(crate::product::read_json(&awkward()), format).2.unwrap();
+        assert!(text.contains("&lt;b&gt;&amp;amp;") && !text.contains("<b>"));
+    }
+}

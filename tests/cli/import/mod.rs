@@ -1,0 +1,138 @@
+//! `import`, against closed forms and against the programs whose files it reads.
+
+mod peers;
+
+use std::path::PathBuf;
+
+use serde_json::{Value, json};
+use tempfile::TempDir;
+
+use crate::product::{items, read_json, run, succeed};
+
+struct Imported {
+    _folder: TempDir,
+    model: PathBuf,
+    status: i32,
+    said: String,
+}
+
+fn import(name: &str, bytes: impl AsRef<[u8]>) -> Imported {
+    let folder = TempDir::new().unwrap();
+    let [file, model] = [name, "model.bg.json"].map(|name| folder.path().join(name));
+    std::fs::write(&file, bytes).unwrap();
+    let (status, reply) = run(&file, &["import", "-o", model.to_str().unwrap()]).unwrap();
+    let said =
+        items(&reply["diagnostics"]).iter().map(|own| format!("{}\n", own["message"].as_str().unwrap())).collect();
+    Imported { _folder: folder, model, status, said }
+}
+
+impl Imported {
+    #[track_caller]
+    fn ask(&self, command: &str) -> Value {
+        assert_eq!(self.status, 0, "{}", self.said);
+        succeed(&self.model, &Vec::from_iter(command.split(' '))).unwrap()
+    }
+
+    #[track_caller]
+    fn assert_ends_at(&self, output: &str, due: f64) {
+        let found = self.ask(&format!("simulate --points 2 --output {output}"))["values"][output][1].as_f64().unwrap();
+        assert!((found - due).abs() <= 1e-6 * due.abs(), "{found} is not {due}");
+    }
+}
+
+#[test]
+fn a_series_circuit_becomes_one_junction_and_keeps_every_node_s_voltage() {
+    let circuit = import("rlc.cir", "RLC series circuit\nV1 a 0 SIN(0 1 1k)\nR1 a b 2.2k\nL1 b c 10mH\nC1 c 0 1u\n");
+    let model = read_json(&circuit.model);
+    assert_eq!((items(&model["bonds"]).len(), model["layout"]["positions"].as_object().unwrap().len()), (4, 5));
+    assert_eq!([&model["name"], &model["elements"]["R1"]["value"]], ["RLC series circuit", "2.2 kohm"]);
+    let function = circuit.ask("tf --input V1 --output v_b");
+    assert_eq!(
+        [&function["numerator"], &function["denominator"]],
+        [&json!(["L1*C1", "0", "1"]), &json!(["L1*C1", "R1*C1", "1"])]
+    );
+}
+
+#[test]
+fn each_way_of_writing_a_netlist_gives_the_same_run() {
+    let ltspice =
+        b"* C:\\work\\rc.asc\r\nV1 N001 0 PULSE(0 2 0) Rser=400\r\nR1 N001 out 1k6\r\nC1 out 0 1\xb5 V=16 Irms=1\r\n\
+                    .tran 2m\r\n.lib C:\\lib\\standard.dio\r\n.backanno\r\n.end\r\n";
+    let lcapy =
+        "V1 1 0_1 step 2; down\nR1 1 2 2e3; right\nW 2 out; right\nC1 2 0_2 1e-6; down\nW 0_1 0_2\nW 0_2 0\nP1 out 0\n";
+    let scripted = "\u{feff}rc\n\nv1 IN 0 dc 2\nr1 in OUT .002MEG\nc1 out gnd 1000NF ic = 0\n.control\ntran 1u 2m uic\nplot v(out)\n.endc\n.END\nQ1 a b c\n";
+    for (circuit, output) in
+        [(import("rc.net", ltspice), "v_out"), (import("rc.sch", lcapy), "v_out"), (import("rc.sp", scripted), "v_OUT")]
+    {
+        let found = &circuit.ask(&format!("simulate --stop 2ms --points 2 --output {output}"))["values"][output][1];
+        assert!((found.as_f64().unwrap() - 2.0 * (1.0 - (-1_f64).exp())).abs() < 1e-6, "{found}");
+    }
+}
+
+#[test]
+fn values_that_are_left_as_symbols_stay_so() {
+    let circuit = import("amplifier.sch", "V1 1 0\nR1 1 2\nC1 2 0 C\nE1 3 0 2 0 A\nR2 3 0 {2*R1}\n");
+    let function = circuit.ask("tf --input V1 --output v_3");
+    assert_eq!([&function["numerator"], &function["denominator"]], [&json!(["A"]), &json!(["R1*C", "1"])]);
+}
+
+#[test]
+fn a_run_starts_as_spice_starts_it() {
+    let divider =
+        |more: &str| import("divider.cir", format!("* d\nV1 1 0 10\nR1 1 2 1k\nR2 2 0 1k\nC1 2 0 2u {more}\n"));
+    let from = |start: f64| 5.0 + (start - 5.0) / 1_f64.exp();
+    divider("\n.tran 1u 1m").assert_ends_at("v_2", 5.0);
+    divider("\n.tran 1u 1m uic").assert_ends_at("v_2", from(0.0));
+    divider("IC=3\n.param T=1m\n.tran 1u {T} uic").assert_ends_at("v_2", from(3.0));
+    divider("\n.ic v(2)=7\n.tran 1u 1m").assert_ends_at("v_2", from(7.0));
+    let ignored = divider("IC=3\n.tran 1u 1m");
+    ignored.assert_ends_at("v_2", 5.0);
+    assert!(ignored.said.contains("`IC=` are left out"));
+}
+
+#[test]
+fn what_cannot_be_read_is_refused_with_its_line() {
+    for (line, cause) in [
+        ("Q1 1 2 0 npn", "a transistor cannot be imported"),
+        ("R2 1 0 1,5k", "one value"),
+        ("R2 1 0 1k tc1=0.01", "`tc1`"),
+        ("C2 1 0 {2*}", "not a whole expression"),
+        ("r1 1 0 5", "another device has this name"),
+        ("D1 1 0 none", "no `.model none D`"),
+        ("X1 1 0 none", "no subcircuit `none`"),
+        ("K1 L1 L2 0.5", "no inductor `L1`"),
+        ("E1 2 0 9 0 5", "the node `9`"),
+        ("F1 2 0 Vnone 5", "is not there"),
+        ("V2 2 0 PWL(1 1 0 2)", "turn back"),
+        ("V2 2 0 SFFM(0 1 1k 5 100)", "SFFM cannot"),
+        (".func f(x) {x}", "this command"),
+        (".subckt a 1 2", "no `.ends`"),
+        (".include none.lib", "no such file"),
+    ] {
+        let circuit = import("bad.cir", format!("title\nV1 1 0 1\nR1 1 0 1k\n{line}\n"));
+        assert!(circuit.status == 1 && !circuit.model.exists(), "{line}");
+        assert!(circuit.said.starts_with("line 4,") && circuit.said.contains(cause), "{line}: {}", circuit.said);
+    }
+    assert!(import("loop.cir", "t\nX1 1 0 a\n.subckt a p q\nX1 p q a\n.ends\n").said.contains("contains itself"));
+    assert!(import("self.cir", "t\n.include self.cir\n").status == 1);
+    assert!(import("empty.cir", "").said.contains("no device"));
+}
+
+const GEARED: &str = "version: '0.1'\nroot: geared\nmodels:\n  /:\n    components: [V base/Se, N base/TF r=4, K base/GY R=7, b base/R r=2]\n    netlist: [V N.0, N.1 K.0, K.1 b]\n";
+
+#[test]
+fn bondgraphtools_has_the_reciprocal_modulus_and_the_opposite_gyrator() {
+    // Its laws are e₁ = r·e₀ and e₀ = R·f₁, with f₁ counted into the gyrator.
+    let gain = &import("geared.bg", GEARED).ask("tf --input V --output b.f")["numeric"]["dc_gain"];
+    assert!((gain.as_f64().unwrap() + 4.0 / 7.0).abs() < 1e-12, "{gain}");
+    for (from, to, cause) in [
+        ("base/GY", "elec/BJT", "`K` is a `elec/BJT`"),
+        ("K.1 b", "K.2 b", "`K.2` in the netlist names no port"),
+        ("'0.1'", "0.2", "version 0.2"),
+        ("b base/R r=2", "b /", "contains itself"),
+        ("models", "things", "no BondGraphTools file"),
+    ] {
+        let graph = import("geared.bg", GEARED.replace(from, to));
+        assert!(graph.status == 1 && graph.said.contains(cause), "{}", graph.said);
+    }
+}
