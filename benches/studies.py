@@ -13,16 +13,19 @@ def sweep(bench: Bench, side: int = 100) -> None:
     seconds, lines = bench.peer("scipy", "motor-sweep", side)
     peer = json.loads(lines[-1])
     grid = [f"--vary=Ra=0.5:2:{side}", f"--vary=J=0.005:0.05:{side}"]
-    for rtol in TOLERANCES:
-        command = [str(bench.binary), "sweep", "dc-motor", *grid, "--stop=3", "--measure=final(speed)", "--rtol", rtol]
-        ours = min((run(command) for _ in range(bench.repeats)), key=lambda outcome: outcome.seconds)
-        speeds = [float(row["final(speed)"]) for row in csv.DictReader(ours.printed.splitlines())]
-        error = max(abs(found / exact - 1) for found, exact in zip(speeds, peer["reference"], strict=True))
-        if error <= peer["error"]:
-            break
-    else:
-        sys.exit(f"no tolerance reaches the error of SciPy, {peer['error']:.1e}")
-    theirs = [peer["method"], f"{seconds:.2f}", f"{peer['error']:.1e}"]
-    figures = [rtol, f"{ours.seconds:.3f}", f"{error:.1e}", f"{ours.megabytes:.0f}", f"{seconds / ours.seconds:.1f}"]
-    header = ["SciPy's fastest", "s", "error", "Halfarrow's rtol", "s", "error", "MB", "ratio"]
-    print_table(f"{side * side:,} runs of the DC motor", header, [[*theirs, *figures]])
+    rows = []
+    for solver in ("auto", "rk45"):
+        command = [str(bench.binary), "sweep", "dc-motor", *grid, "--stop=3", "--measure=final(speed)"]
+        for rtol in TOLERANCES:
+            runs = (run([*command, "--solver", solver, "--rtol", rtol]) for _ in range(bench.repeats))
+            ours = min(runs, key=lambda outcome: outcome.seconds)
+            speeds = [float(row["final(speed)"]) for row in csv.DictReader(ours.printed.splitlines())]
+            error = max(abs(found / exact - 1) for found, exact in zip(speeds, peer["reference"], strict=True))
+            if error <= peer["error"]:
+                break
+        else:
+            sys.exit(f"no tolerance reaches the error of SciPy, {peer['error']:.1e}")
+        figures = [f"{ours.seconds:.3f}", f"{error:.1e}", f"{ours.megabytes:.0f}", f"{seconds / ours.seconds:.1f}"]
+        rows.append([peer["method"], f"{seconds:.2f}", f"{peer['error']:.1e}", solver, rtol, *figures])
+    header = ["SciPy's fastest", "s", "error", "Halfarrow's solver", "rtol", "s", "error", "MB", "ratio"]
+    print_table(f"{side * side:,} runs of the DC motor", header, rows)
