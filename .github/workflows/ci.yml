@@ -19,6 +19,7 @@ jobs:
       - uses: actions/checkout@v4
       - run: rustup toolchain install 1.95 --profile minimal --component clippy,rustfmt
       - uses: Swatinem/rust-cache@v2
+      - uses: mamba-org/setup-micromamba@v2
       - run: .ci/run
 
   build:
