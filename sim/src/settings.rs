@@ -135,6 +135,14 @@ pub fn parse_time(text: &str) -> Result<f64, String> {
     if is_zero { Ok(0.0) } else { parse_duration(text) }
 }
 
+/// An oscilloscope's record begins before its trigger.
+pub fn parse_signed_time(text: &str) -> Result<f64, String> {
+    match text.trim().strip_prefix(['-', '−']).filter(|_| parse_quantity(text).is_some()) {
+        Some(size) => Ok(0.0 - parse_time(size)?),
+        None => parse_time(text),
+    }
+}
+
 /// In rad/s. A hertz is a turn each second.
 pub fn parse_frequency(text: &str) -> Result<f64, String> {
     let unit = parse_quantity(text).transpose()?.and_then(|quantity| quantity.unit);

@@ -164,8 +164,8 @@ impl<'p> Driver<'_, 'p> {
                 continue;
             }
             self.states = machine.states().to_vec();
-            if flipped.first().is_some_and(|&first| first < program.timed_count) {
-                self.recorder.run.course.iter_mut().for_each(|course| course.edges.push(self.time));
+            if !flipped.is_empty() {
+                self.recorder.run.course.iter_mut().for_each(|course| course.note_edge(self.time));
             }
             let is_new = is_start || has_sampled || last_event.is_some() || !flipped.is_empty();
             if let Some(generation) = if is_new { Some(0) } else { echo.map(|generation| generation.saturating_add(1)) }

@@ -85,7 +85,7 @@ impl Driver<'_, '_> {
             }
             let mut interruption = None;
             let outcome = solver::integrate(self.machine, &leg, &mut |step| {
-                self.visit(step, progress).unwrap_or_else(|reason| {
+                self.visit(step, end, progress).unwrap_or_else(|reason| {
                     interruption = Some(reason);
                     Next::Leave
                 })
@@ -121,7 +121,8 @@ impl Driver<'_, '_> {
         self.recorder.finish(machine, self.settings)
     }
 
-    fn visit(&mut self, step: &mut Step, progress: Progress) -> Result<Next, Interruption> {
+    /// The leg goes as far as `end`.
+    fn visit(&mut self, step: &mut Step, end: f64, progress: Progress) -> Result<Next, Interruption> {
         let machine = &mut *self.machine.borrow_mut();
         let stats = &mut machine.stats;
         stats.accepted_steps += 1;
@@ -142,7 +143,11 @@ impl Driver<'_, '_> {
         self.recorder.record(machine, step, self.time).map_err(Interruption::Failed)?;
         let has_new_edge = delays::remember(machine, step, self.time, self.settings).map_err(Interruption::Failed)?;
         self.tuner.observe(step.length, &self.states);
-        self.recorder.run.course.iter_mut().for_each(|course| course.note_step(machine, self.tuner.pace()));
+        self.recorder
+            .run
+            .course
+            .iter_mut()
+            .for_each(|course| course.note_step(machine, step, self.tuner.pace(), [end, self.stop]));
         machine.load(self.time, &self.states);
 
         if count >= self.settings.max_steps && self.time < self.stop {

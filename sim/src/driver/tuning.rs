@@ -29,6 +29,8 @@ pub struct Tuner<'a> {
     next_review: usize,
     has_warned: bool,
     may_leap: bool,
+    /// The states whose rates read a law that is inverted numerically, each with the steepest slope that its rate has had.
+    steepest: Vec<(usize, f64)>,
 }
 
 impl<'a> Tuner<'a> {
@@ -52,6 +54,7 @@ impl<'a> Tuner<'a> {
             held_back: (0, 6),
             next_review: if settings.solver.fixed_order().is_some() { 1 } else { 4 },
             has_warned: false,
+            steepest: program.jacobian.rows_through_loops().map(|state| (state, 0.0)).collect(),
             may_leap: settings.may_leap
                 && settings.solver == Solver::Auto
                 && settings.max_step.is_none()
@@ -135,7 +138,8 @@ impl<'a> Tuner<'a> {
     /// `Next::Leave` asks for a new leg with another method. The machine holds the end of the last step.
     pub fn review(&mut self, machine: &mut Machine, states: &[f64], warnings: &mut Vec<Diagnostic>) -> Next {
         let count = machine.stats.accepted_steps;
-        if count < self.next_review {
+        let is_long = !self.steepest.is_empty() && self.method != Solver::Rk45 && self.last_step() > self.stop / 1000.0;
+        if count < self.next_review && !(is_long && self.method.fixed_order().is_none()) {
             return Next::Continue;
         }
         if self.method.fixed_order().is_some() {
@@ -261,6 +265,11 @@ impl<'a> Tuner<'a> {
             |state: usize| asked * self.given_atol[state].map_or_else(|| self.sizes.fineness(state, asked), |_| 1.0);
         let rtol = (0..states.len()).map(own).fold(asked, f64::min);
         let mut atol = self.sizes.tolerances(&self.jacobian, states, asked, self.stop);
+        // A diode that is off turns the least error in a coil's current into a large voltage, and Newton's method would
+        // take the step that keeps it off for converged.
+        for &(state, slope) in self.steepest.iter().filter(|own| own.1 > 0.0 && self.peak_rates[own.0] > 0.0) {
+            atol[state] = atol[state].min((1e-4 * self.peak_rates[state] / slope).max(1e-12 * atol[state]));
+        }
         for (state, atol) in atol.iter_mut().enumerate() {
             *atol = self.given_atol[state].unwrap_or(*atol) + 0.5 * (own(state) - rtol) * states[state].abs();
         }
@@ -272,6 +281,11 @@ impl<'a> Tuner<'a> {
         if !(self.has_jacobian && machine.program.jacobian.is_constant) {
             machine.jacobian(&machine.program.jacobian, &mut self.jacobian);
             (self.has_jacobian, self.radius) = (true, None);
+            for (state, steepest) in &mut self.steepest {
+                let slope =
+                    machine.program.jacobian.pattern.place(*state, *state).map(|place| self.jacobian[place].abs());
+                *steepest = steepest.max(slope.filter(|slope| slope.is_finite()).unwrap_or(0.0));
+            }
         }
     }
 

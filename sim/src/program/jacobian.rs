@@ -38,6 +38,12 @@ pub struct Loop {
 }
 
 impl Jacobian {
+    /// Those that read the unknowns of a block, if the slopes vary.
+    pub fn rows_through_loops(&self) -> impl Iterator<Item = usize> {
+        let reads_loop = |row: &usize| self.rows[*row].iter().any(|partial| matches!(partial.by, By::Unknown { .. }));
+        (0..self.rows.len()).filter(|_| !self.is_constant).filter(reads_loop)
+    }
+
     /// Whether the diagonal entry is more than a place in the pattern.
     pub fn reads_itself(&self, row: usize) -> bool {
         reach(&self.rows[row], &self.loops, None).contains(&row)

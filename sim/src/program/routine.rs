@@ -149,11 +149,8 @@ impl Builder {
         let Implicit { unknowns, residuals, guesses, .. } = self.implicit[index].clone();
         let rows = self.arena.jacobian(&residuals, &unknowns);
         let slopes: Vec<Expr> = rows.iter().flatten().map(|&(_, slope)| slope).collect();
-        let terms_of = |residual: &Expr| match self.arena.node(*residual) {
-            Node::Sum(terms) => terms.to_vec(),
-            _ => vec![*residual],
-        };
-        let terms: Vec<Vec<Expr>> = residuals.iter().map(terms_of).collect();
+        let terms: Vec<Vec<Expr>> =
+            residuals.iter().map(|&residual| rounded_terms(&mut self.arena, residual)).collect();
         let roots = [&residuals[..], &slopes, &terms.concat()].concat();
         let inside = self.levels.inside(&self.arena, &roots, index);
         let is_outside = |expr: &Expr| self.levels.of(*expr) <= index;
@@ -175,4 +172,18 @@ impl Builder {
             reads,
         }
     }
+}
+
+/// The terms whose rounding a residual suffers. Those of `Is*(exp(x) - 1)` are not small where it is.
+fn rounded_terms(arena: &mut Arena, residual: Expr) -> Vec<Expr> {
+    let mut terms = arena.terms_of(&residual).to_vec();
+    for term in terms.clone() {
+        let factors = arena.split_term(&term).1.to_vec();
+        if let [sum] = Vec::from_iter(factors.into_iter().filter(|&factor| arena.varies(factor)))[..] {
+            let scale = arena.div(term, sum);
+            let constants = Vec::from_iter(arena.terms_of(&sum).iter().copied().filter(|&own| !arena.varies(own)));
+            terms.extend(constants.into_iter().map(|own| arena.mul(scale, own)));
+        }
+    }
+    terms
 }

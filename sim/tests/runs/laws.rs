@@ -76,3 +76,14 @@ fn a_law_that_was_inverted_warns_outside_its_range() {
     assert_eq!(run(&model, &until(1.0)).diagnostics, []);
     assert_eq!(only(&run(&model, &until(2.0)).diagnostics, Code::OutOfRange).elements, ["out"]);
 }
+
+#[test]
+fn a_diode_that_a_coil_has_turned_off_turns_on_again() {
+    // Its drop is under a thousandth of the source, so each period is that of an ideal diode.
+    let elements = "V Se 1000*sin(t); loop 1; D R 'law': 'f = 1e-14*(exp(e/0.026) - 1) + 1e-12*e'; L I 1; R R 1";
+    let model = model(elements, "V>loop>D loop>L loop>R", "", &["loop.f"]);
+    assert_follows(&run(&model, &until(20.0)), 2e-3, |t| {
+        let t = t % std::f64::consts::TAU;
+        (500.0 * (t.sin() - t.cos() + (-t).exp())).max(0.0)
+    });
+}
