@@ -7,7 +7,8 @@ use halfarrow_symbolic::Expr;
 
 use crate::machine::Machine;
 use crate::program::outputs::defaults;
-use crate::{Program, Progress, Settings, Solver};
+use crate::solver::Step;
+use crate::{Firing, Program, Progress, Settings, Solver};
 
 #[derive(Clone, Debug, Default)]
 pub struct Survey {
@@ -19,7 +20,7 @@ pub struct Survey {
     /// Places among the system's discretes. Each group is read together, after those before it.
     pub sample_groups: Vec<Vec<usize>>,
     pub outputs: Vec<(String, Expr)>,
-    pub has_event_at_start: bool,
+    pub firings: Vec<Firing>,
 }
 
 /// What is noted as the run goes on.
@@ -30,8 +31,12 @@ pub struct Course {
     pub peaks: Vec<f64>,
     /// The greatest size of each unknown, block after block.
     pub unknown_peaks: Vec<f64>,
-    /// The later times at which a function of time alone jumps or bends.
+    /// The times at which something switches, other than a sample, and those at which the steps had to shrink sharply.
     pub edges: Vec<f64>,
+    /// The shortest step after such a shrinking.
+    pub narrowest: Option<f64>,
+    /// The longest step since the last edge.
+    pub(crate) longest: f64,
     /// The inverse of the shortest time in which a state answered.
     pub pace: f64,
     /// When the states first jumped after the start, other than at an event.
@@ -64,17 +69,28 @@ pub fn survey(
             [] => defaults(graph, system).into_iter().map(|(name, _, value)| (name, value)).collect(),
             asked => asked.iter().map(|output| output.name.clone()).zip(system.outputs.clone()).collect(),
         },
-        has_event_at_start: run.events.first().is_some_and(|firing| firing.time == 0.0),
+        firings: run.events,
         course: run.course.unwrap_or_default(),
     })
 }
 
 impl Course {
-    pub(crate) fn note_step(&mut self, machine: &Machine, pace: f64) {
+    pub(crate) fn note_step(&mut self, machine: &Machine, step: &Step, pace: f64, [leg_end, stop]: [f64; 2]) {
+        // The last step of a leg is only what is left of it.
+        if step.to < leg_end && 20.0 * step.length < self.longest && 2000.0 * step.length < stop {
+            self.narrowest = Some(self.narrowest.map_or(step.length, |least| least.min(step.length)));
+            self.note_edge(step.from);
+        }
+        self.longest = self.longest.max(step.length);
         let unknowns = machine.program.blocks.iter().flat_map(|block| &block.unknowns);
         self.unknown_peaks.resize(unknowns.clone().count(), 0.0);
         self.unknown_peaks.iter_mut().zip(unknowns).for_each(|(peak, &slot)| *peak = peak.max(machine.get(slot).abs()));
         self.pace = self.pace.max(pace);
+    }
+
+    pub(crate) fn note_edge(&mut self, time: f64) {
+        self.edges.push(time);
+        self.longest = 0.0;
     }
 
     /// Rounding moves the states a little at every instant.

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 use halfarrow_core::diagnostic::{Code, Diagnostic};
 use halfarrow_exchange::export::{Request, Target, export};
+use halfarrow_exchange::picture::Format;
 use halfarrow_sim::{Settings, parse_duration};
 
 use crate::load::ModelArgument;
@@ -52,6 +53,11 @@ pub fn run(arguments: Arguments, report: &mut Report) -> Outcome {
         settings: &Settings { stop: arguments.stop.or(settings.stop), ..settings },
         has_numbers: arguments.number_bonds,
     };
+    let named = arguments.file.as_deref().filter(|file| Format::of(file).is_some());
+    if named.is_some_and(|file| !file.extension().is_some_and(|own| own.eq_ignore_ascii_case(arguments.to.ending()))) {
+        let message = format!("the file's name has another format's ending, and not `.{}`", arguments.to.ending());
+        report.add([Diagnostic::warning(Code::File, message)]);
+    }
     let (bytes, diagnostics) = with_progress(|progress| export(&model, arguments.to, &request, progress));
     report.add(diagnostics);
     match (bytes, &arguments.file) {

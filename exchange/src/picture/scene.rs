@@ -77,14 +77,17 @@ impl Picture {
         let (place, mut path) = (Affine::translate(corner.to_vec2()) * Affine::scale(em), BezPath::new());
         for mark in &formula.marks {
             match *mark {
-                Mark::Glyph { at, size, font, character } => match font.and_then(|name| FACES.get(name)) {
-                    Some(face) => path
-                        .extend(Affine::translate(at.to_vec2()) * Affine::scale(size) * font::glyph(face, character)),
-                    None => {
-                        let text = Text::new(&character.to_string(), place * at, em * size, colour, Anchor::Start);
-                        self.items.push(Item::Text(text));
+                Mark::Glyph { at, size, font, character } => {
+                    match font.and_then(|name| FACES.get(name)).filter(|face| face.glyph_index(character).is_some()) {
+                        Some(face) => path.extend(
+                            Affine::translate(at.to_vec2()) * Affine::scale(size) * font::glyph(face, character),
+                        ),
+                        None => {
+                            let text = Text::new(&character.to_string(), place * at, em * size, colour, Anchor::Start);
+                            self.items.push(Item::Text(text));
+                        }
                     }
-                },
+                }
                 Mark::Rule(rule) => path.extend(rule.path_elements(0.0)),
                 Mark::Outline(ref outline) => path.extend(outline),
             }

@@ -62,6 +62,9 @@ fn what_code_cannot_express_is_refused_by_name() {
             assert!(status == 1 && said.contains(words) && file.is_none(), "{format}: {said}");
         }
     }
+    let counted = |by: u8| json!({"when": "t > 0.5", "set": {"n": format!("n + {by}")}});
+    let twice = json!({"signals": {"n": {"type": "mode"}}, "events": {"one": counted(1), "ten": counted(10)}});
+    assert!(export(twice, "modelica").1.contains("the order of the events `one` and `ten`"));
     assert!(export(delayed, "modelica").2.unwrap().contains("delay(time, 0.1)"));
 }
 
@@ -97,6 +100,12 @@ fn the_equations_read_as_they_were_derived() {
         let text = export(motor.clone(), format).2.unwrap();
         assert!(text.contains(line), "{text}");
     }
+}
+
+#[test]
+fn a_name_that_the_fonts_for_mathematics_lack_is_still_text() {
+    let model = json!({"elements": {"Сила": {"type": "Se"}, "b": {"type": "R"}}, "bonds": [["Сила", "b"]]});
+    assert!(export(model, "svg").2.unwrap().contains(">л</text>"));
 }
 
 #[test]

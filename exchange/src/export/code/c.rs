@@ -67,7 +67,8 @@ pub fn write(writer: &Writer, warnings: &mut Vec<Diagnostic>) -> String {
 fn declarations(writer: &Writer, name: &str) -> String {
     let (plan, upper) = (writer.plan, name.to_uppercase());
     let group = |list: &[Named], title: &str, remark: &str| {
-        let fields = list.iter().map(|own| format!("double {};{}", writer.name(own.symbol), C.remark(&own.remark)));
+        let fields =
+            list.iter().map(|own| format!("double {};{}", writer.name(own.symbol), C.remark(&writer.remark(own))));
         (!list.is_empty()).then(|| format!("struct {{\n{}}} {title};{}", lines(4, fields), C.remark(remark)))
     };
     let states = joined(plan.states.iter().map(|own| writer.title(own.symbol)), ", ");

@@ -109,7 +109,8 @@ impl Spelling<'_> {
     fn finished(&self, plain: Expr) -> String {
         let text = self.arena.text(plain);
         match self.language {
-            Language::Python | Language::SymPy => text.replace('^', "**"),
+            Language::Python => with_points(&text, 10).replace('^', "**"),
+            Language::SymPy => text.replace('^', "**"),
             Language::Matlab => text,
             Language::C => with_points(&text, 1),
             // An Integer may have only 32 bits.

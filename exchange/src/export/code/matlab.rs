@@ -45,8 +45,9 @@ pub fn write(writer: &Writer, warnings: &mut Vec<Diagnostic>) -> String {
     parts.extend(state_space(writer));
     let (solver, slope) = if tuning.is_stiff { ("ode15s", ", 'InitialSlope', inside(from, x)") } else { ("ode45", "") };
     let (atol, steps) = (tuning.atol.join("; "), tuning.least_steps);
-    let options =
-        format!("options = odeset('RelTol', 1e-8, 'AbsTol', [{atol}], 'MaxStep', p.STOP/{steps}, 'Refine', 1{slope});");
+    let options = format!(
+        "options = odeset('RelTol', 1e-8, 'AbsTol', [{atol}], 'MaxStep', min(p.STOP/{steps}, to - from), 'Refine', 1{slope});"
+    );
     let inside = "% Time is kept a hair inside, so that an input that jumps at either end is seen from within.\n\
                   inside = @(t, x) rates(min(max(t, from*(1 + 1e-12) + 1e-100), to*(1 - 1e-12)), x, p);";
     let why = tuning.is_stiff.then(|| "% The model is stiff, so ode45 would be very slow.".to_owned());
@@ -71,7 +72,7 @@ fn parameters(writer: &Writer) -> String {
     let (plan, tuning) = (writer.plan, &writer.plan.tuning);
     let values = writer
         .valued(&plan.parameters)
-        .map(|(own, value)| format!("{} = {value};{}", writer.reference(own.symbol), M.remark(&own.remark)));
+        .map(|(own, value)| format!("{} = {value};{}", writer.reference(own.symbol), M.remark(&writer.remark(own))));
     let numbers = |values: &[f64]| joined(values.iter().map(|value| format!("{value:?}")), ", ");
     let tables = writer
         .tables
@@ -89,8 +90,8 @@ fn parameters(writer: &Writer) -> String {
         format!("p.LABELS = {{{}}};", strings(&mut writer.labels())),
         format!("p.STOP = {:?};", tuning.stop),
         format!(
-            "p.EDGES = [{}];  % The times at which an input jumps or bends. No step crosses them.",
-            numbers(&tuning.edges)
+            "% No step crosses these times, at which something switches. Plain numbers among them do not follow the parameters.\np.EDGES = [{}];",
+            writer.edges().join(", ")
         ),
     ];
     let discrete = plan.is_hybrid().then(|| {

@@ -50,10 +50,22 @@ pub fn write(
         Diagnostic::error(Code::Unsupported, message)
             .with_hint("take that out of a copy of the model, and export the copy")
     };
-    let delays = plan.delays.iter().filter(|_| language != Language::Modelica);
-    let delays = Vec::from_iter(delays.map(|delay| format!("the delay `{}`", plan.arena.name(delay.symbol))));
-    if !(plan.obstacles.is_empty() && delays.is_empty()) {
-        return Err(plan.obstacles.iter().chain(&delays).map(refuse).collect());
+    let own: Vec<String> = match language {
+        Language::Modelica => plan
+            .events_in_turn(&survey)
+            .map(|[a, b]| format!("the order of the events `{a}` and `{b}` at one instant"))
+            .into_iter()
+            .collect(),
+        _ => plan.delays.iter().map(|delay| format!("the delay `{}`", plan.arena.name(delay.symbol))).collect(),
+    };
+    if !(plan.obstacles.is_empty() && own.is_empty()) {
+        return Err(plan.obstacles.iter().chain(&own).map(refuse).collect());
+    }
+    if plan.tuning.may_miss && language != Language::C {
+        let message = format!("the model switches so briefly that {} may step over it", language.title());
+        warnings.push(
+            Diagnostic::warning(Code::UnstableStep, message).with_hint("compare its result with that of `simulate`"),
+        );
     }
     let writer = Writer::new(&plan, language, model, request);
     let text = match language {

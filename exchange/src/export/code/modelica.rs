@@ -76,6 +76,12 @@ pub fn write(writer: &Writer) -> String {
         ));
     }
     equations.extend(results.map(|residual| format!("0 = {residual};")));
+    let edges = writer.edges();
+    if !edges.is_empty() {
+        declarations.push("discrete Real edges_passed(start = 0, fixed = true) \"Keeps a step from crossing a time at which something switches\";".into());
+        let passed = joined(edges.iter().map(|edge| format!("time >= {edge}")), ", ");
+        equations.push(format!("when {{{passed}}} then\n  edges_passed = pre(edges_passed) + 1;\nend when;"));
+    }
     let (conditions, clauses) = writer.spelling(|spelling| discrete(writer, spelling));
     let body = lines(2, declarations.into_iter().chain(conditions))
         + "equation\n"

@@ -8,7 +8,7 @@ use crate::export::one_line;
 /// Each language's keywords, and every name that the code around the equations uses.
 const PYTHON: &str = "False None True and as assert async await break class continue def del elif else except finally \
     for from global if import in is lambda nonlocal not or pass raise return try while with yield np sp plt t x held \
-    abs min max float range len zip print enumerate dict list bool any all map ImportError RuntimeError \
+    abs min max float sorted range len zip print enumerate dict list bool any all map ImportError RuntimeError \
     SimpleNamespace solve_ivp start rates outputs simulate main conditions take_samples is_due fire_events locate integrate \
     solve_loop look_up state_space symbolic in_symbols STATES OUTPUTS LABELS TITLE STOP EDGES OPTIONS PERIODS EVENTS";
 const MATLAB: &str = "break case catch classdef continue do else elseif end end_try_catch end_unwind_protect endfor \
@@ -29,7 +29,7 @@ const MODELICA: &str = "algorithm and annotation block break class connect conne
     flow for function if import impure in initial inner input loop model not operator or outer output package \
     parameter partial protected public pure record redeclare replaceable return stream then true type when while \
     within time Real Integer Boolean String pi sin cos tan asin acos atan atan2 sinh cosh tanh exp log log10 sqrt abs \
-    sign floor min max pre sample reinit delay terminate look_up StateSelect";
+    sign floor min max pre sample reinit delay terminate look_up edges_passed StateSelect";
 
 const GREEK: [&str; 25] = [
     "alpha", "beta", "gamma", "delta", "epsilon", "zeta", "eta", "theta", "iota", "kappa", "lambda", "mu", "nu", "xi",

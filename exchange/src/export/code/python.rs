@@ -43,9 +43,9 @@ pub fn write(writer: &Writer) -> String {
 
 fn constants(writer: &Writer) -> String {
     let (plan, tuning) = (writer.plan, &writer.plan.tuning);
-    let parameters = writer
-        .valued(&plan.parameters)
-        .map(|(own, value)| format!("{} = {value}{}", writer.name(own.symbol), PY.remark(&own.remark)));
+    let parameters = writer.valued(&plan.parameters).map(|(own, value)| {
+        format!("{} = {}{}", writer.name(own.symbol), with_point(value), PY.remark(&writer.remark(own)))
+    });
     let tables = writer
         .tables
         .iter()
@@ -59,7 +59,7 @@ fn constants(writer: &Writer) -> String {
     );
     format!(
         "# Parameters\n{}\nTITLE = {}\nSTATES = [{}]\nOUTPUTS = [{}]\nLABELS = [{}]\nSTOP = {:?}\n\
-         EDGES = {:?}  # The times at which an input jumps or bends. No step crosses them.\n\
+         # No step crosses these times, at which something switches. Plain numbers among them do not follow the parameters.\nEDGES = [{}]\n\
          OPTIONS = dict(method=\"{}\", rtol=1e-9, atol=[{}], max_step=STOP/{})\n{}",
         lines(0, parameters.chain(tables)),
         PY.string(&plain(writer.request.title)),
@@ -67,12 +67,17 @@ fn constants(writer: &Writer) -> String {
         strings(&mut plan.outputs.iter().map(|own| own.name.clone())),
         strings(&mut writer.labels().map(|label| plain(&label))),
         tuning.stop,
-        tuning.edges,
+        writer.edges().join(", "),
         if tuning.needs_implicit { "BDF" } else { "RK45" },
         tuning.atol.join(", "),
         tuning.least_steps,
         if plan.is_hybrid() { &periods } else { "" },
     )
+}
+
+/// Python's whole numbers grow past what NumPy takes.
+fn with_point(value: String) -> String {
+    if value.parse::<i128>().is_ok() { value + ".0" } else { value }
 }
 
 fn returned(items: impl Iterator<Item = (String, String)>) -> String {

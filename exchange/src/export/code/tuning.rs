@@ -1,18 +1,24 @@
 //! Tolerances and steps for another solver, from what our own run met.
 
 use halfarrow_sim::{Survey, rounded};
+use halfarrow_symbolic::{Arena, Expr, Function, Node, Symbol};
 
 /// More edges than this are not listed. The steps are kept shorter than the gaps between them instead.
 const MOST_EDGES: usize = 100;
+/// A script would take minutes over more.
+const MOST_STEPS: f64 = 200_000.0;
 
 #[derive(Default)]
 pub struct Tuning {
     pub stop: f64,
     /// By state.
     pub atol: Vec<String>,
+    /// Those that are known only as numbers.
     pub edges: Vec<f64>,
     /// How many steps a solver that chooses its own should take at least.
     pub least_steps: usize,
+    /// Whether even those could step over a short stretch between two edges.
+    pub may_miss: bool,
     /// Whether an explicit method would be held back by stability for most of the run.
     pub is_stiff: bool,
     /// Whether our own run took to an implicit method at all.
@@ -22,31 +28,75 @@ pub struct Tuning {
 }
 
 impl Tuning {
-    pub fn new(Survey { stop, steps, switchings, was_implicit, course, .. }: &Survey, periods: &[f64]) -> Self {
+    /// `known` are the times of the edges that are written in terms of the parameters.
+    pub fn new(survey: &Survey, periods: &[f64], known: &[f64]) -> Self {
+        let Survey { stop, steps, switchings, was_implicit, course, .. } = survey;
         let mut edges = Vec::from_iter(course.edges.iter().copied().filter(|&time| time > 0.0 && time < *stop));
-        edges.dedup_by(|later, earlier| *later - *earlier < 1e-10 * *later);
+        // Another solver puts a switching point a little to one side, and one that is undone at once is no stretch.
+        edges.dedup_by(|later, earlier| *later - *earlier < 1e-9 * *later);
         let gap = edges.windows(2).map(|pair| pair[1] - pair[0]).fold(f64::INFINITY, f64::min);
         let are_listed = edges.len() <= MOST_EDGES;
+        let for_gaps = (2.0 * stop / gap).ceil();
+        let least_steps = for_gaps.clamp(500.0, if are_listed { 2000.0 } else { MOST_STEPS });
+        // So that some step ends within each short stretch.
+        let middles = edges
+            .windows(2)
+            .filter(|pair| pair[1] - pair[0] < 2.0 * stop / least_steps)
+            .map(|pair| pair[0].midpoint(pair[1]));
+        let mut edges = [middles.collect(), edges].concat();
+        edges.retain(|edge| are_listed && !known.iter().any(|time| (time - edge).abs() < 1e-9 * edge));
+        edges.sort_by(f64::total_cmp);
+
         let peaks = if course.peaks.is_empty() { &[*stop][..] } else { &course.peaks };
+        let bounds = [stop / 1000.0, stop / (4 * steps) as f64, 0.2 / course.pace];
         // A corner within a fixed step costs an error of the step's own order.
-        let bounds = [stop / 1000.0, stop / (4 * steps) as f64, 0.2 / course.pace, gap / 200.0];
-        let at_edges = (*switchings > 0).then_some(stop / 20_000.0);
-        let fixed_step =
-            bounds.into_iter().chain(at_edges).chain(periods.iter().copied()).fold(f64::INFINITY, f64::min);
+        let at_edges = (*switchings > 0).then(|| (gap / 1000.0).clamp(stop / 2e6, stop / 20_000.0).min(gap / 10.0));
+        let others =
+            at_edges.into_iter().chain(course.narrowest.map(|own| own.max(stop / 2e6))).chain(periods.iter().copied());
+        let fixed_step = bounds.into_iter().chain(others).fold(f64::INFINITY, f64::min);
         let decade = fixed_step.log10().floor();
         let round = [5.0, 2.0].into_iter().find(|first| first * 10_f64.powf(decade) <= fixed_step).unwrap_or(1.0);
         Self {
             stop: *stop,
             atol: peaks.iter().map(|&peak| rounded(1e-10 * if peak.is_normal() { peak } else { 1e-3 }, 1)).collect(),
-            least_steps: if are_listed { 500 } else { (2.0 * stop / gap).ceil().max(500.0) as usize },
+            least_steps: least_steps as usize,
+            may_miss: !are_listed && for_gaps > MOST_STEPS,
             is_stiff: course.pace * stop > 30_000_f64.max(30.0 * *steps as f64),
             needs_implicit: *was_implicit,
             fixed_step: format!("{round}e{decade}").parse().unwrap_or(fixed_step),
-            edges: if are_listed {
-                edges.iter().map(|edge| format!("{edge:.13e}").parse().unwrap_or(*edge)).collect()
-            } else {
-                vec![]
-            },
+            edges: edges.iter().map(|edge| format!("{edge:.13e}").parse().unwrap_or(*edge)).collect(),
         }
     }
+}
+
+/// The times at which the piecewise functions among `nodes` switch, where their arguments are linear in time.
+pub fn edges_in_time(arena: &mut Arena, nodes: &[Expr], time: Symbol) -> Vec<Expr> {
+    use Function::*;
+    let mut edges = Vec::new();
+    for &node in nodes {
+        let Node::Call(function, arguments) = arena.node(node).clone() else { continue };
+        let levels = match function {
+            Step | Ramp | Abs | Sign => vec![Expr::ZERO],
+            Pulse => vec![Expr::ZERO, arguments[1]],
+            Min | Max | Clamp | Less | LessEqual | Greater | GreaterEqual => arguments[1..].to_vec(),
+            _ => continue,
+        };
+        for level in levels {
+            let guard = arena.sub(arguments[0], level);
+            let has_call = arena
+                .pending(&[guard], |expr| !arena.varies(expr))
+                .iter()
+                .any(|&own| matches!(arena.node(own), Node::Call(..)));
+            let slope = arena.derivative(guard, time);
+            if !has_call && arena.variables(&[guard]) == [time] && !arena.varies(slope) {
+                let offset = arena.substitute(guard, time, Expr::ZERO);
+                let ratio = arena.div(offset, slope);
+                edges.push(arena.neg(ratio));
+            }
+        }
+    }
+    edges.sort();
+    edges.dedup();
+    edges.retain(|&edge| edge != Expr::ZERO);
+    edges
 }

@@ -68,6 +68,9 @@ impl<'a> Writer<'a> {
         let all = (symbols(&plan.parameters, of_parameters).chain(symbols(&plan.states, ""))).chain(
             symbols(&plan.inputs, "").chain(symbols(&plan.held, of_held)).chain(others.map(|symbol| (symbol, ""))),
         );
+        // A name that needs no change goes before one that becomes like it.
+        let mut all = Vec::from_iter(all);
+        all.sort_by_key(|own| !arena.name(own.0).is_ascii());
         for (symbol, before) in all {
             let name = identifiers.entry(symbol.expr()).or_insert_with(|| free.claim(arena.name(symbol)));
             references.insert(symbol.expr(), format!("{before}{name}"));
@@ -145,6 +148,21 @@ impl<'a> Writer<'a> {
 
     pub fn describe(&self, own: &Named) -> String {
         joined([self.title(own.symbol), &own.remark].into_iter().filter(|part| !part.is_empty()), ": ")
+    }
+
+    /// A parameter's unit and notes, after its own name if the code has another for it.
+    pub fn remark(&self, own: &Named) -> String {
+        if self.title(own.symbol).replace('.', "_") == self.name(own.symbol) {
+            own.remark.clone()
+        } else {
+            self.describe(own)
+        }
+    }
+
+    /// The times that no step may cross.
+    pub fn edges(&self) -> Vec<String> {
+        let numbers = self.plan.tuning.edges.iter().map(|time| format!("{time:?}"));
+        self.numbers(self.plan.edges.clone()).into_iter().chain(numbers).collect()
     }
 
     /// What the vectors of a linear model hold.

@@ -1,5 +1,8 @@
 //! What exported code has to compute, in no language yet.
 
+mod hybrid;
+mod obstacles;
+
 use std::collections::{HashMap, HashSet};
 
 use halfarrow_core::Analysis;
@@ -7,12 +10,12 @@ use halfarrow_core::equations::StateSpace;
 use halfarrow_core::graph::{Block, InputId, ParameterId, Term};
 use halfarrow_core::linear::close_linear_loops;
 use halfarrow_core::model::Model;
-use halfarrow_core::system::{self, Delay, Implicit, Origin, System, Update};
-use halfarrow_sim::{StartFrom, Survey, rounded};
-use halfarrow_symbolic::{Arena, Derivative, Evaluator, Expr, Function, Node, Substitution, Symbol};
+use halfarrow_core::system::{Delay, Implicit, Origin, System, Update};
+use halfarrow_sim::{StartFrom, Survey};
+use halfarrow_symbolic::{Arena, Derivative, Evaluator, Expr, Substitution, Symbol};
 
 use super::start::starting_values;
-use super::tuning::Tuning;
+use super::tuning::{Tuning, edges_in_time};
 use crate::chart::output_units;
 
 pub struct Plan {
@@ -40,6 +43,8 @@ pub struct Plan {
     pub signals: Vec<(String, Expr)>,
     /// With the names of its inputs.
     pub linear: Option<(StateSpace, Vec<Symbol>)>,
+    /// The times of the edges that follow from the parameters.
+    pub edges: Vec<Expr>,
     pub tuning: Tuning,
     /// What no exported code can do, each to follow "cannot express".
     pub obstacles: Vec<String>,
@@ -143,6 +148,7 @@ impl Plan {
                 .map(|space| (space, system.inputs.iter().map(|input| input.symbols[0]).collect())),
             delays: system.delays.clone(),
             tuning: Tuning::default(),
+            edges: vec![],
             samples: vec![],
             periods: vec![],
             events: vec![],
@@ -165,105 +171,16 @@ impl Plan {
         plan.drop_unread();
         plan.find_obstacles(system, survey, from);
         let periods = Vec::from_iter(plan.periods.iter().map(|&period| numbers.value(&plan.arena, period)));
-        plan.tuning = Tuning::new(survey, &periods);
+        let read = plan.all_read();
+        plan.edges = edges_in_time(&mut plan.arena, &read, system.time);
+        plan.edges.retain(|&edge| numbers.value(&plan.arena, edge).is_finite());
+        let known = Vec::from_iter(plan.edges.iter().map(|&edge| numbers.value(&plan.arena, edge)));
+        plan.tuning = Tuning::new(survey, &periods, &known);
         plan
     }
 
     pub fn is_hybrid(&self) -> bool {
         !self.held.is_empty() || !self.events.is_empty()
-    }
-
-    fn add_samples(&mut self, system: &System, survey: &Survey) {
-        for group in &survey.sample_groups {
-            let sample = |&at: &usize| {
-                let system::Discrete { symbol, update: Update::Sample { input, period }, .. } = system.discretes[at]
-                else {
-                    return None;
-                };
-                self.periods.extend((!self.periods.contains(&period)).then_some(period));
-                Some(Sample {
-                    target: symbol,
-                    value: input,
-                    period: self.periods.iter().position(|&own| own == period)?,
-                })
-            };
-            let group = group.iter().filter_map(sample).collect();
-            self.samples.push(group);
-        }
-    }
-
-    fn add_event(&mut self, system: &System, written: &halfarrow_core::graph::Event, event: &system::Event) {
-        let (arena, name) = (&mut self.arena, written.name.clone());
-        let given: HashMap<Symbol, Expr> = event.set.iter().copied().collect();
-        let before = system.integrals.iter().map(|own| (own.symbol, own.value));
-        let mut as_set = Substitution::new(arena, before.chain(event.set.iter().copied()));
-        let is_dependent = |symbol: Symbol| system.integrals[system.order..].iter().any(|own| own.symbol == symbol);
-        let mut set = Vec::from_iter(event.set.iter().copied().filter(|pair| !is_dependent(pair.0)));
-        for &(index, after) in system.jump.after.iter().filter(|pair| pair.0 < system.order && !given.is_empty()) {
-            let read = arena.variables(&[after]);
-            if system.implicit.iter().flat_map(|block| &block.unknowns).any(|unknown| read.contains(unknown)) {
-                self.obstacles.push(format!("the event `{name}`, whose jump is solved numerically"));
-                break;
-            } else if read.iter().any(|symbol| given.contains_key(symbol)) {
-                let state = system.integrals[index].symbol;
-                set.retain(|pair| pair.0 != state);
-                set.push((state, as_set.apply(arena, after)));
-            }
-        }
-        let mut when = event.when;
-        if let Some(dwell) = event.dwell {
-            // It is spent until its condition has been false again, so the end of the dwell alone does not fire it.
-            let [ready, spent] = ["ready_at", "is_spent"].map(|part| arena.variable(&format!("{name}.{part}")));
-            self.held.extend([ready, spent].map(|symbol| Named { symbol, value: Expr::ZERO, remark: String::new() }));
-            set.extend([(ready, arena.add(system.time.expr(), dwell)), (spent, Expr::ONE)]);
-            let [is_false, is_fresh] = [when, spent.expr()].map(|truth| arena.call(Function::Not, &[truth]));
-            let is_ready = arena.call(Function::GreaterEqual, &[system.time.expr(), ready.expr()]);
-            when = [is_ready, is_fresh].into_iter().fold(when, |all, next| arena.call(Function::And, &[all, next]));
-            let rearm = vec![(spent, Expr::ZERO)];
-            self.events.push(Event { name: format!("{name}.rearm"), when: is_false, set: rearm, stops: false });
-        }
-        self.events.push(Event { name, when, set, stops: written.stop });
-    }
-
-    /// Where an event watches a threshold at which the rates jump, as in a relay, a solver could slide along it for ever
-    /// and never be seen to cross. So that comparison is held, and two more events change it.
-    fn hold_switches_of_events(&mut self) {
-        let thresholds = |roots: &[Expr]| {
-            let nodes = self.arena.pending(roots, |expr| !self.arena.varies(expr)).into_iter();
-            Vec::from_iter(nodes.filter_map(|expr| match self.arena.node(expr) {
-                Node::Call(function, sides) if (Function::Less..=Function::GreaterEqual).contains(function) => {
-                    Some((expr, [sides[0].min(sides[1]), sides[0].max(sides[1])]))
-                }
-                _ => None,
-            }))
-        };
-        let (watched, in_rates) =
-            (thresholds(&Vec::from_iter(self.events.iter().map(|own| own.when))), thresholds(&self.rates));
-        let (arena, mut holding) = (&mut self.arena, Substitution::default());
-        let mut at_start = Substitution::new(arena, [(self.time, Expr::ZERO)]);
-        for own in self.inputs.iter().chain(&self.states).chain(&self.held) {
-            let value = at_start.apply(arena, own.value);
-            at_start.insert(arena, own.symbol, value);
-        }
-        for (truth, _) in in_rates.into_iter().filter(|own| watched.iter().any(|other| other.1 == own.1)) {
-            let value = at_start.apply(arena, truth);
-            if arena.varies(value) {
-                continue;
-            }
-            let name = format!("switch{}", self.held.len());
-            let (symbol, falsehood) = (arena.variable(&name), arena.call(Function::Not, &[truth]));
-            self.held.push(Named { symbol, value, remark: arena.text(truth) });
-            for (word, when, value) in [("closes", truth, Expr::ONE), ("opens", falsehood, Expr::ZERO)] {
-                self.events.push(Event {
-                    name: format!("{name}.{word}"),
-                    when,
-                    set: vec![(symbol, value)],
-                    stops: false,
-                });
-            }
-            holding.replace(truth, symbol.expr());
-        }
-        self.rates.iter_mut().for_each(|rate| *rate = holding.apply(arena, *rate));
     }
 
     fn close_loops(&mut self, system: &System, survey: &Survey) {
@@ -361,44 +278,5 @@ impl Plan {
         self.parameters.retain(|own| read.contains(&own.symbol.expr()));
         self.inputs.retain(|own| read.contains(&own.symbol.expr()));
         self.loops.retain(|(block, _)| block.unknowns.iter().any(|unknown| read.contains(&unknown.expr())));
-    }
-
-    fn find_obstacles(&mut self, system: &System, survey: &Survey, from: StartFrom) {
-        let (arena, mut found) = (&self.arena, Vec::new());
-        let continuous =
-            |expr: Expr| arena.variables(&[expr]).iter().any(|read| !self.held.iter().any(|own| own.symbol == *read));
-        for expr in self.all_read() {
-            match arena.node(expr) {
-                Node::Call(Function::Table, arguments) if arena.curve(arguments).0.knots().is_empty() => {
-                    let name = arena.curve(arguments).0.name();
-                    found.push(format!("the noise `{}`", name.split_once('_').map_or(name, |pair| pair.1)));
-                }
-                _ if system.quadratures.iter().any(|own| own.symbol.expr() == expr) => {
-                    found.push("the energy of a store whose law has no closed integral".into());
-                }
-                _ => {}
-            }
-        }
-        for event in &self.events {
-            let is_equation =
-                |&expr: &Expr| matches!(arena.node(expr), Node::Call(Function::Equal, _)) && continuous(expr);
-            if arena.pending(&[event.when], |_| false).iter().any(is_equation) {
-                found.push(format!("the `==` in the event `{}`, which holds only for an instant", event.name));
-            }
-        }
-        let differentiated = self.delays.iter().filter(|delay| !delay.rates.is_empty());
-        found.extend(differentiated.map(|delay| format!("the rate of the delay `{}`", arena.name(delay.symbol))));
-        found.extend(
-            survey
-                .course
-                .first_impulse
-                .map(|time| format!("the impulse that moves its states at t = {} s", rounded(time, 6))),
-        );
-        found.extend(survey.has_event_at_start.then(|| "an event that fires at t = 0".into()));
-        if from == StartFrom::Steady && !(self.samples.is_empty() && self.delays.is_empty()) {
-            found.push("a start from the steady state of a model with samples or delays".into());
-        }
-        found.dedup();
-        self.obstacles.extend(found);
     }
 }

@@ -1,0 +1,104 @@
+//! Samples and events, in the few terms that every language's loop has.
+
+use std::collections::HashMap;
+
+use halfarrow_core::system::{self, System, Update};
+use halfarrow_sim::Survey;
+use halfarrow_symbolic::{Expr, Function, Node, Substitution, Symbol};
+
+use super::{Event, Named, Plan, Sample};
+
+impl Plan {
+    pub(super) fn add_samples(&mut self, system: &System, survey: &Survey) {
+        for group in &survey.sample_groups {
+            let sample = |&at: &usize| {
+                let system::Discrete { symbol, update: Update::Sample { input, period }, .. } = system.discretes[at]
+                else {
+                    return None;
+                };
+                self.periods.extend((!self.periods.contains(&period)).then_some(period));
+                Some(Sample {
+                    target: symbol,
+                    value: input,
+                    period: self.periods.iter().position(|&own| own == period)?,
+                })
+            };
+            let group = group.iter().filter_map(sample).collect();
+            self.samples.push(group);
+        }
+    }
+
+    pub(super) fn add_event(&mut self, system: &System, written: &halfarrow_core::graph::Event, event: &system::Event) {
+        let (arena, name) = (&mut self.arena, written.name.clone());
+        let given: HashMap<Symbol, Expr> = event.set.iter().copied().collect();
+        let before = system.integrals.iter().map(|own| (own.symbol, own.value));
+        let mut as_set = Substitution::new(arena, before.chain(event.set.iter().copied()));
+        let is_dependent = |symbol: Symbol| system.integrals[system.order..].iter().any(|own| own.symbol == symbol);
+        let mut set = Vec::from_iter(event.set.iter().copied().filter(|pair| !is_dependent(pair.0)));
+        for &(index, after) in system.jump.after.iter().filter(|pair| pair.0 < system.order && !given.is_empty()) {
+            let read = arena.variables(&[after]);
+            if system.implicit.iter().flat_map(|block| &block.unknowns).any(|unknown| read.contains(unknown)) {
+                self.obstacles.push(format!("the event `{name}`, whose jump is solved numerically"));
+                break;
+            } else if read.iter().any(|symbol| given.contains_key(symbol)) {
+                let state = system.integrals[index].symbol;
+                set.retain(|pair| pair.0 != state);
+                set.push((state, as_set.apply(arena, after)));
+            }
+        }
+        let mut when = event.when;
+        if let Some(dwell) = event.dwell {
+            // It is spent until its condition has been false again, so the end of the dwell alone does not fire it.
+            let [ready, spent] = ["ready_at", "is_spent"].map(|part| arena.variable(&format!("{name}.{part}")));
+            self.held.extend([ready, spent].map(|symbol| Named { symbol, value: Expr::ZERO, remark: String::new() }));
+            set.extend([(ready, arena.add(system.time.expr(), dwell)), (spent, Expr::ONE)]);
+            let [is_false, is_fresh] = [when, spent.expr()].map(|truth| arena.call(Function::Not, &[truth]));
+            let is_ready = arena.call(Function::GreaterEqual, &[system.time.expr(), ready.expr()]);
+            when = [is_ready, is_fresh].into_iter().fold(when, |all, next| arena.call(Function::And, &[all, next]));
+            let rearm = vec![(spent, Expr::ZERO)];
+            self.events.push(Event { name: format!("{name}.rearm"), when: is_false, set: rearm, stops: false });
+        }
+        self.events.push(Event { name, when, set, stops: written.stop });
+    }
+
+    /// Where an event watches a threshold at which the rates jump, as in a relay, a solver could slide along it for ever
+    /// and never be seen to cross. So that comparison is held, and two more events change it.
+    pub(super) fn hold_switches_of_events(&mut self) {
+        let thresholds = |roots: &[Expr]| {
+            let nodes = self.arena.pending(roots, |expr| !self.arena.varies(expr)).into_iter();
+            Vec::from_iter(nodes.filter_map(|expr| match self.arena.node(expr) {
+                Node::Call(function, sides) if (Function::Less..=Function::GreaterEqual).contains(function) => {
+                    Some((expr, [sides[0].min(sides[1]), sides[0].max(sides[1])]))
+                }
+                _ => None,
+            }))
+        };
+        let (watched, in_rates) =
+            (thresholds(&Vec::from_iter(self.events.iter().map(|own| own.when))), thresholds(&self.rates));
+        let (arena, mut holding) = (&mut self.arena, Substitution::default());
+        let mut at_start = Substitution::new(arena, [(self.time, Expr::ZERO)]);
+        for own in self.inputs.iter().chain(&self.states).chain(&self.held) {
+            let value = at_start.apply(arena, own.value);
+            at_start.insert(arena, own.symbol, value);
+        }
+        for (truth, _) in in_rates.into_iter().filter(|own| watched.iter().any(|other| other.1 == own.1)) {
+            let value = at_start.apply(arena, truth);
+            if arena.varies(value) {
+                continue;
+            }
+            let name = format!("switch{}", self.held.len());
+            let (symbol, falsehood) = (arena.variable(&name), arena.call(Function::Not, &[truth]));
+            self.held.push(Named { symbol, value, remark: arena.text(truth) });
+            for (word, when, value) in [("closes", truth, Expr::ONE), ("opens", falsehood, Expr::ZERO)] {
+                self.events.push(Event {
+                    name: format!("{name}.{word}"),
+                    when,
+                    set: vec![(symbol, value)],
+                    stops: false,
+                });
+            }
+            holding.replace(truth, symbol.expr());
+        }
+        self.rates.iter_mut().for_each(|rate| *rate = holding.apply(arena, *rate));
+    }
+}
