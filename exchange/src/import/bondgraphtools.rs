@@ -5,7 +5,7 @@
 
 use std::collections::HashMap;
 
-use halfarrow_core::diagnostic::{Code, Diagnostic, excerpt};
+use halfarrow_core::diagnostic::{Code, Diagnostic, excerpt, listed};
 use halfarrow_core::graph::Kind;
 use halfarrow_core::model::{Bond, Element, MAX_ELEMENTS, Model, Parameter, Value};
 use halfarrow_symbolic::{is_name, names_in};
@@ -65,6 +65,11 @@ pub fn read(text: &str, warnings: &mut Vec<Diagnostic>) -> Result<Model, Fault> 
         warnings.push(Diagnostic::warning(Code::PortCount, message));
         reader.model.elements[&junction].kind = Kind::Se;
     }
+    let species =
+        reader.model.elements.iter().filter(|own| own.1.kind == Kind::C && !own.1.law.is_empty()).map(|own| own.0);
+    let species = Vec::from_iter(species);
+    let message = format!("the file has no amounts for {}, so give each an `initial` q before a run", listed(&species));
+    warnings.extend((!species.is_empty()).then(|| Diagnostic::warning(Code::MissingValue, message)));
     Ok(reader.model)
 }
 

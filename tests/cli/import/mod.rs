@@ -70,6 +70,22 @@ fn each_way_of_writing_a_netlist_gives_the_same_run() {
 }
 
 #[test]
+fn lcapy_s_own_conventions_hold_in_its_files() {
+    let circuit = import("lcapy.net", "I1 1 0 step 2\nRa 1 2 R\nRb 2 0 r\nG1 3 0 2 0 5\nRc 3 0 2M\n");
+    assert_eq!(circuit.ask("tf --input I1 --output v_2")["numerator"], json!(["r"]));
+    assert_eq!(circuit.ask("tf --input I1 --output v_3 --set r=1 --set R=1")["numeric"]["dc_gain"], 1e7);
+    assert!(import("bare.net", "I1 1 0 2\nR1 1 0 3\n").said.contains("in Lcapy it would enter it"));
+}
+
+#[test]
+fn tied_stores_share_what_one_of_them_is_given() {
+    let netlist = "*\n.param v_b={pow(2, 1)}\nC1 b 0 1 IC={v_b}\nC2 b 0 1 m=3\nR1 b 0 1\n.tran 1m 4 uic\n";
+    import("shared.cir", netlist).assert_ends_at("v_b", 0.5 / 1_f64.exp());
+    import("coil.net", "*\nL1 a 0 2\nR1 a 0 2\n.ic I(L1)=3\n.tran 1\n").assert_ends_at("v_a", -6.0 / 1_f64.exp());
+    import("ramps.net", "*\nV1 a 0 PWL(0 0 1 1 +2 5)\nR1 a 0 2\n.tran 2\n").assert_ends_at("v_a", 3.0);
+}
+
+#[test]
 fn values_that_are_left_as_symbols_stay_so() {
     let circuit = import("amplifier.sch", "V1 1 0\nR1 1 2\nC1 2 0 C\nE1 3 0 2 0 A\nR2 3 0 {2*R1}\n");
     let function = circuit.ask("tf --input V1 --output v_3");
@@ -105,6 +121,7 @@ fn what_cannot_be_read_is_refused_with_its_line() {
         ("F1 2 0 Vnone 5", "is not there"),
         ("V2 2 0 PWL(1 1 0 2)", "turn back"),
         ("V2 2 0 SFFM(0 1 1k 5 100)", "SFFM cannot"),
+        ("R2 1 0 {2^3^2}", "a power of a power"),
         (".func f(x) {x}", "this command"),
         (".subckt a 1 2", "no `.ends`"),
         (".include none.lib", "no such file"),

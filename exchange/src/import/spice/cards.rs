@@ -22,10 +22,21 @@ pub struct Card {
     place: Result<Range<usize>, String>,
 }
 
+/// Lcapy turns current sources round, minds the letter case of symbols, and has `M` for mega.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub enum Dialect {
+    #[default]
+    Spice,
+    Lcapy,
+    /// It has neither a title nor a command, nor anything that only Lcapy has. It is read as SPICE.
+    Unknown,
+}
+
 #[derive(Default)]
 pub struct Deck {
     pub title: Option<String>,
     pub cards: Vec<Card>,
+    pub dialect: Dialect,
     /// By name in lower case: the `.subckt` card, and those in it.
     pub subcircuits: HashMap<String, (Card, Vec<Card>)>,
 }
@@ -60,6 +71,18 @@ impl Deck {
                 cards.drain(..usize::from(own.is_some()));
             }
         }
+        let is_lcapy = |card: &Card| {
+            let is_wire = card.words.len() == 3 && card.keyword().starts_with(['w', 'p', 'o']);
+            is_wire || card.words.get(3).is_some_and(|word| ["step", "opamp"].contains(&&**word))
+        };
+        let hints =
+            text.lines().filter_map(|line| line.split_once(';')).flat_map(|pair| pair.1.split([',', '=']).next());
+        let is_drawn = hints.into_iter().any(|hint| ["right", "left", "up", "down"].contains(&hint.trim()));
+        deck.dialect = match cards.iter().any(|card| card.keyword().starts_with('.')) {
+            false if is_drawn || cards.iter().any(is_lcapy) => Dialect::Lcapy,
+            false if deck.title.is_none() || text.starts_with('#') => Dialect::Unknown,
+            _ => Dialect::Spice,
+        };
         let (mut open, mut files, mut is_script) = (Vec::<(Card, Vec<Card>)>::new(), 0, false);
         cards.reverse();
         while let Some(card) = cards.pop() {

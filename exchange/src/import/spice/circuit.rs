@@ -7,7 +7,7 @@ use halfarrow_core::model::{Element, MAX_ELEMENTS, Model, Parameter, Value};
 use indexmap::IndexMap;
 
 use super::Fault;
-use super::cards::{Card, Deck};
+use super::cards::{Card, Deck, Dialect};
 use crate::import::names::Names;
 
 const DEEPEST: usize = 32;
@@ -17,7 +17,7 @@ pub const GROUND: usize = 0;
 const PASSED_OVER: &str = ".op .ac .dc .tf .noise .pz .sens .disto .four .print .plot .probe .save .meas .measure .backanno .nodeset .width .endl";
 
 pub struct Circuit<'a> {
-    deck: &'a Deck,
+    pub deck: &'a Deck,
     /// With the parameters, the tables and the settings of the run.
     pub model: Model,
     pub names: Names,
@@ -31,8 +31,10 @@ pub struct Circuit<'a> {
     pub currents: IndexMap<String, (String, Card)>,
     /// The nodes' voltages from `.ic`.
     pub starts: Vec<(usize, String)>,
+    /// The same for inductors' currents, by their full names.
+    pub start_currents: Vec<(String, String, Card)>,
     pub transient: Option<Transient>,
-    /// Parameters that the netlist reads and never gives, by name in lower case.
+    /// Parameters that the netlist reads and never gives.
     symbols: HashMap<String, String>,
     globals: HashSet<String>,
     /// The full names of the devices so far.
@@ -103,6 +105,7 @@ impl<'a> Circuit<'a> {
             currents,
             starts,
             transient: None,
+            start_currents: vec![],
             symbols,
             globals,
             devices,
@@ -130,7 +133,12 @@ impl<'a> Circuit<'a> {
         // A parameter may be read before its line, and the last value holds.
         let given = IndexMap::<String, _>::from_iter(given.into_iter().map(|own| (own.0.to_lowercase(), own)));
         for (key, (name, ..)) in &given {
-            scope.parameters.insert(key.clone(), self.names.claim(&format!("{}{name}", scope.prefix)));
+            // The node has the first claim to `v_NODE`.
+            let is_node = |node: &str| {
+                cards.iter().flat_map(|card| card.words.iter().take(3)).any(|word| word.eq_ignore_ascii_case(node))
+            };
+            let mark = if name.strip_prefix("v_").is_some_and(is_node) { "_value" } else { "" };
+            scope.parameters.insert(key.clone(), self.names.claim(&format!("{}{name}{mark}", scope.prefix)));
         }
         for (key, (_, value, card)) in given {
             let value = card.map_or(Ok(value.clone()), |card| self.expression(&value, (&card, &scope)))?;
@@ -226,33 +234,38 @@ impl<'a> Circuit<'a> {
         Ok(())
     }
 
-    /// Its words are `v` and `node=value` in turn.
+    /// Its words are `v` and `node=value` in turn, or for LTspice `i` and `inductor=value`.
     fn read_starts(&mut self, card: &Card, scope: &Scope) -> Result<(), Fault> {
         for pair in card.words[1..].chunks(2) {
-            let (true, Some((node, value))) =
-                (pair[0].eq_ignore_ascii_case("v"), pair.get(1).and_then(|own| own.split_once('=')))
+            let (kind @ ("v" | "i"), Some((name, value))) =
+                (&*pair[0].to_lowercase(), pair.get(1).and_then(|own| own.split_once('=')))
             else {
-                return Err(card.error(
-                    Code::Unsupported,
-                    "write `.ic V(node)=value`, and for a current `IC=value` on its inductor",
-                ));
+                return Err(card.error(Code::Syntax, "write `.ic V(node)=value`"));
             };
-            let start = (self.read_node(node, (card, scope)), self.expression(value, (card, scope))?);
-            self.starts.push(start);
+            let value = self.expression(value, (card, scope))?;
+            if kind == "v" {
+                let node = self.read_node(name, (card, scope));
+                self.starts.push((node, value));
+            } else {
+                self.start_currents.push((scope.key(name), value, card.clone()));
+            }
         }
         Ok(())
     }
 
     pub fn node(&mut self, word: &str, scope: &Scope) -> usize {
         let lower = word.to_lowercase();
-        let name = match &*lower {
-            "0" | "gnd" => return GROUND,
-            _ if let Some(&outer) = scope.ports.get(&lower) => return outer,
-            _ if self.globals.contains(&lower) => word.to_owned(),
-            _ => format!("{}{word}", scope.prefix),
-        };
         // With a space, the node of an instance cannot be taken for one that is only named like it.
-        let key = if name == word { lower } else { format!("{} {lower}", scope.prefix) };
+        let (name, key) = match (&*lower, word.rsplit_once(['.', ':']).filter(|_| lower.starts_with('x'))) {
+            ("0" | "gnd", _) => return GROUND,
+            _ if let Some(&outer) = scope.ports.get(&lower) => return outer,
+            _ if self.globals.contains(&lower) => (word.to_owned(), format!(" {lower}")),
+            (_, Some((instance, own))) => {
+                let prefix = format!("{}{}_", scope.prefix, instance.replace(['.', ':'], "_"));
+                (format!("{prefix}{own}"), format!("{prefix} {own}").to_lowercase())
+            }
+            _ => (format!("{}{word}", scope.prefix), format!("{} {lower}", scope.prefix.to_lowercase())),
+        };
         if !self.nodes.contains_key(&key) {
             self.nodes.insert(key.clone(), Node { signal: self.names.claim(&format!("v_{name}")), name, reader: None });
         }
@@ -286,7 +299,10 @@ impl<'a> Circuit<'a> {
             _ if word == "t" => "t".into(),
             (_, "pi") => "pi".into(),
             _ => {
-                let name = self.symbols.entry(lower).or_insert_with(|| self.names.claim(word));
+                let name = self
+                    .symbols
+                    .entry(if self.deck.dialect == Dialect::Spice { lower } else { word.into() })
+                    .or_insert_with(|| self.names.claim(word));
                 self.model.parameters.entry(name.clone()).or_default();
                 name.clone()
             }

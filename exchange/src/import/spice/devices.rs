@@ -6,13 +6,15 @@ use halfarrow_core::model::{Element, Parameter, Value};
 use halfarrow_core::units::Domain;
 
 use super::Fault;
-use super::cards::Card;
+use super::cards::{Card, Dialect};
 use super::circuit::{Circuit, Coupling, Scope};
 use super::expression::{Number, number, operand};
 
 /// kT/q at SPICE's 27 °C, and the conductance that it puts across every junction.
 const THERMAL_VOLTAGE: &str = "0.025864917";
 const LEAST_CONDUCTANCE: &str = "1e-12";
+/// Past this exponent, and so past any real current, the law goes on straight. The search for an operating point starts there.
+const STEEPEST: u8 = 60;
 /// Ratings and labels, which change no equation.
 const LABELS: &str = "mfg pn type tol pwr v irms ipk iave vpk diss noisy";
 
@@ -41,6 +43,14 @@ impl Circuit<'_> {
         }
         let mut nodes =
             [self.node(card.word(1, "its nodes")?, scope), self.node(card.word(2, "its second node")?, scope)];
+        match self.deck.dialect {
+            Dialect::Lcapy if "ig".contains(letter) => nodes.reverse(),
+            Dialect::Unknown if "ig".contains(letter) => {
+                self.warnings
+                    .push(card.warning("its current leaves the first node, as in SPICE; in Lcapy it would enter it"));
+            }
+            _ => {}
+        }
         let (words, mut options) = card.arguments(3);
         let mut take = |key: &str| options.extract_if(.., |own| own.0 == key).last().map(|own| own.1);
         let name = format!("{}{}", scope.prefix, card.words[0]);
@@ -74,10 +84,27 @@ impl Circuit<'_> {
                     return Err(card.error(Code::Syntax, &format!("`{}` stands apart from the value", excerpt(extra))));
                 }
                 initial = take("ic").or(words.get(1).copied()).map(|own| self.expression(own, at)).transpose()?;
-                valued(kind, value.map(|own| self.quantity(own, unit, at)).transpose()?)
+                let copies = take("m").map(|own| self.expression(own, at)).transpose()?;
+                valued(
+                    kind,
+                    match (value, copies) {
+                        (Some(own), Some(count)) => Some(format!(
+                            "{}{}{}",
+                            operand(&self.expression(own, at)?),
+                            if letter == 'c' { '*' } else { '/' },
+                            operand(&count)
+                        )),
+                        _ => value.map(|own| self.quantity(own, unit, at)).transpose()?,
+                    },
+                )
             }
-            'v' => valued(Kind::Se, self.waveform(&[Vec::from_iter(take("dc")), words].concat(), "V", at)?),
-            'i' => valued(Kind::Sf, self.waveform(&[Vec::from_iter(take("dc")), words].concat(), "A", at)?),
+            'v' | 'i' => {
+                let (kind, unit) = if letter == 'v' { (Kind::Se, "V") } else { (Kind::Sf, "A") };
+                // Its waveform reads this one from the card.
+                options.retain(|own| own.0 != "r" || !is_zero(own.1));
+                let constant = Vec::from_iter(options.extract_if(.., |own| own.0 == "dc").map(|own| own.1));
+                valued(kind, self.waveform(&[constant, words].concat(), unit, at)?)
+            }
             'd' => {
                 let area = take("area").or(words.get(1).copied().filter(|own| !own.eq_ignore_ascii_case("off")));
                 let (law, resistance) = self.diode(words.first().copied(), area, at)?;
@@ -86,7 +113,7 @@ impl Circuit<'_> {
             }
             _ => {
                 let (kind, value) = self.controlled(letter, &words, at)?;
-                options.clear();
+                options.retain(|own| own.0 == "m");
                 valued(kind, Some(value))
             }
         };
@@ -206,10 +233,13 @@ impl Circuit<'_> {
         });
         let (times, over) =
             area.map(|own| (format!("{}*", operand(&own)), format!("/{}", operand(&own)))).unwrap_or_default();
+        let x = format!("e/({b}*{THERMAL_VOLTAGE})");
         Ok(match is_ideal {
             true => (format!("f = {times}(e/{b} + ramp(e - {})/{a})", operand(&read[2])), None),
             false => (
-                format!("f = {times}{a}*(exp(e/({b}*{THERMAL_VOLTAGE})) - 1) + {LEAST_CONDUCTANCE}*e"),
+                format!(
+                    "f = {times}{a}*(exp(min({x}, {STEEPEST}))*max({x} - {STEEPEST} + 1, 1) - 1) + {LEAST_CONDUCTANCE}*e"
+                ),
                 (number(&read[2]) != Some(0.0)).then(|| format!("{}{over}", operand(&read[2]))),
             ),
         })

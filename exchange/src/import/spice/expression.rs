@@ -3,7 +3,7 @@
 use halfarrow_core::diagnostic::{Code, excerpt};
 
 use super::Fault;
-use super::cards::Card;
+use super::cards::{Card, Dialect};
 use super::circuit::{Circuit, Scope};
 
 /// Longest first, each with its power of ten and our prefix for it.
@@ -111,10 +111,17 @@ pub fn operand(text: &str) -> String {
 }
 
 impl Circuit<'_> {
+    fn number(&self, word: &str) -> Option<Number> {
+        match word.strip_suffix('M').filter(|_| self.deck.dialect == Dialect::Lcapy) {
+            Some(digits) => Number::read(&format!("{digits}meg")),
+            None => Number::read(word),
+        }
+    }
+
     /// A number gets the unit.
     pub fn quantity(&mut self, word: &str, unit: &str, at: (&Card, &Scope)) -> Result<String, Fault> {
         let bare = self.expression(word, at)?;
-        Ok(Number::read(word).map_or(bare, |own| own.with_unit(unit)))
+        Ok(self.number(word).map_or(bare, |own| own.with_unit(unit)))
     }
 
     /// A name that no `.param` gives is a symbol with no value.
@@ -127,20 +134,21 @@ impl Circuit<'_> {
             .unwrap_or(word);
         // By open bracket: whether it is that of `pow`.
         let (mut text, mut rest, mut brackets) = (String::new(), whole.trim(), Vec::new());
+        let mut reads_circuit = false;
         while let Some(first) = rest.chars().next() {
             let (token, after) = rest.split_at(token_length(rest, first));
             let (lower, call) = (token.to_lowercase(), after.trim_start().strip_prefix('('));
             rest = after.trim_start();
             text += &match (&*lower, call) {
                 _ if first.is_ascii_digit() || first == '.' => {
-                    let number = Number::read(token).ok_or_else(|| refuse("is not a number"))?;
+                    let number = self.number(token).ok_or_else(|| refuse("is not a number"))?;
                     self.warnings
                         .extend(number.doubt.map(|doubt| card.warning(&format!("`{}` {doubt}", excerpt(token)))));
                     number.bare()
                 }
                 ("v" | "i", Some(inside)) => {
                     let (names, after) = inside.split_once(')').ok_or_else(|| refuse("lacks a `)`"))?;
-                    rest = after.trim_start();
+                    (rest, reads_circuit) = (after.trim_start(), true);
                     match (&*lower, &Vec::from_iter(names.split(',').map(str::trim))[..]) {
                         ("v", [only]) => self.voltage([only, "0"], (card, scope)),
                         ("v", [plus, minus]) => self.voltage([plus, minus], (card, scope)),
@@ -181,6 +189,7 @@ impl Circuit<'_> {
             };
             // Two values in a row must not run together into one.
             if (first.is_alphanumeric() || first == '_')
+                && call.is_none()
                 && rest.starts_with(|next: char| next.is_alphanumeric() || next == '.')
             {
                 return Err(refuse("has two values with no operator between them"));
@@ -188,6 +197,22 @@ impl Circuit<'_> {
         }
         if text.is_empty() || !brackets.is_empty() || text.ends_with(['+', '-', '*', '/', '^']) {
             return Err(refuse("is not a whole expression"));
+        }
+        let is_plain = |piece: &str| piece.chars().all(|own| own.is_alphanumeric() || "_.".contains(own));
+        let exponents = Vec::from_iter(text.split('^').skip(1));
+        if exponents.iter().rev().skip(1).any(|own| is_plain(own)) {
+            return Err(refuse("has a power of a power, which programs group in different ways; add brackets"));
+        }
+        let is_even = |rest: &str| {
+            rest.trim_start_matches('(')
+                .split(|own: char| !own.is_ascii_digit() && own != '.')
+                .next()
+                .and_then(number)
+                .is_some_and(|own| own % 2.0 == 0.0)
+        };
+        if reads_circuit && !exponents.into_iter().all(is_even) {
+            self.warnings
+                .push(card.warning("a power keeps the sign of its base, as in LTspice; ngspice takes the base's size"));
         }
         Ok(text)
     }

@@ -2,9 +2,10 @@
 
 use halfarrow_core::diagnostic::{Code, excerpt};
 use halfarrow_core::model::{Block, BlockKind, Signal, Value};
+use halfarrow_sim::rounded;
 
 use super::Fault;
-use super::cards::Card;
+use super::cards::{Card, Dialect};
 use super::circuit::{Circuit, Scope};
 use super::expression::{number, operand};
 
@@ -27,7 +28,7 @@ impl Circuit<'_> {
             let (keyword, words) =
                 if is_keyword(part[0]) { (part[0].to_lowercase(), &part[1..]) } else { ("dc".into(), part) };
             match (&*keyword, words) {
-                ("ac", _) => constant = constant.or_else(|| Some("0".into())),
+                ("ac", _) if self.deck.dialect != Dialect::Lcapy => constant = constant.or_else(|| Some("0".into())),
                 ("dc", []) => {}
                 ("dc", [value]) => constant = Some(self.quantity(value, unit, at)?),
                 ("dc", [_, extra, ..]) => {
@@ -35,7 +36,19 @@ impl Circuit<'_> {
                         .error(Code::Syntax, &format!("`{}` follows the value, and is no waveform", excerpt(extra))));
                 }
                 _ => {
-                    let values = words.iter().map(|word| self.expression(word, at)).collect::<Result<Vec<_>, _>>()?;
+                    let mut values =
+                        words.iter().map(|word| self.expression(word, at)).collect::<Result<Vec<_>, _>>()?;
+                    // To LTspice, a `+` counts from the time before.
+                    for place in
+                        (2..words.len()).step_by(2).filter(|&place| keyword == "pwl" && words[place].starts_with('+'))
+                    {
+                        let sum =
+                            number(&values[place - 2]).zip(number(&values[place])).map(|(a, b)| rounded(a + b, 15));
+                        values[place] = sum.unwrap_or_else(|| format!("{} + {}", values[place - 2], values[place]));
+                        self.warnings.push(card.warning(
+                            "a time with a `+` counts from the one before, as in LTspice; in ngspice it does not",
+                        ));
+                    }
                     varying = Some(self.shape(&keyword, &values, at)?);
                 }
             }
@@ -66,10 +79,20 @@ impl Circuit<'_> {
                 format!("{}*step(t)", self.parameter(&format!("{}{}_size", scope.prefix, card.words[0]), None))
             }
             ("step", 1) => format!("{}*step(t)", operand(&values[0])),
-            ("sin" | "sine", 2..=6) => {
+            ("ac", 1..=3) => {
+                let speed = values.get(2).map_or_else(|| self.symbol("omega_0", scope), |own| operand(own));
+                format!(
+                    "{}*cos({speed}*t{})",
+                    operand(&values[0]),
+                    given(1).map(|phase| format!(" + {phase}")).unwrap_or_default()
+                )
+            }
+            ("sin" | "sine", 2..=7) => {
                 let frequency =
                     given(2).or_else(|| Some(format!("(1/{})", stop?))).ok_or_else(|| lacks("a frequency"))?;
                 let time = given(3).map_or("t".into(), |delay| format!("ramp(t - {delay})"));
+                // LTspice's count of cycles.
+                let time = given(6).map_or(time.clone(), |count| format!("min({time}, {count}/{frequency})"));
                 let decay = given(4).map(|rate| format!("exp(-{rate}*{time})*")).unwrap_or_default();
                 let phase = given(5).map(|degrees| format!(" + {degrees}*pi/180")).unwrap_or_default();
                 let offset = given(0).map(|offset| offset + " + ").unwrap_or_default();
@@ -98,6 +121,7 @@ impl Circuit<'_> {
                     (None, _) => shape,
                 })
             }
+            // With no time to fall, the two programs would differ.
             ("exp", 6) => {
                 let lag = |place: usize| {
                     Some(format!("exp(-ramp({})/{})", since(given(place)), given(place + 1).or(step.clone())?))
@@ -119,27 +143,29 @@ impl Circuit<'_> {
     /// A formula keeps the source an input, which a transfer function needs.
     fn corners(&mut self, values: &[String], (card, scope): (&Card, &Scope)) -> Result<String, Fault> {
         let pairs = || values.chunks(2).zip(values.chunks(2).skip(1));
-        if card.rest().split([' ', '(', ',']).any(|word| word.starts_with('+'))
-            && card.rest().to_lowercase().contains("pwl")
-        {
-            return Err(
-                card.error(Code::Unsupported, "a `+` may mean a time after the last one; write each time in full")
-            );
+        let repeats = card.arguments(3).1.iter().any(|own| own.0 == "r");
+        let time = if repeats { format!("mod(ramp(t), {})", operand(&values[values.len() - 2])) } else { "t".into() };
+        if repeats && number(&values[0]) != Some(0.0) {
+            return Err(card.error(Code::Unsupported, "a PWL that repeats must begin at the time 0"));
         } else if pairs().any(|(a, b)| number(&a[0]).zip(number(&b[0])).is_some_and(|(first, second)| second < first)) {
             return Err(card.error(Code::Syntax, "the times of its PWL turn back"));
         } else if values.len() > 2 * MOST_CORNERS && values.iter().all(|own| number(own).is_some()) {
             let name = self.names.claim(&format!("{}{}_table", scope.prefix, card.words[0]));
+            let ends = repeats.then(|| ("ends", "repeat".into()));
             let points = values.chunks(2).map(|own| [Value::typed(&own[0]), Value::typed(&own[1])]).collect();
-            self.model.signals.insert(name.clone(), Signal::Block(Block { points, ..Block::new(BlockKind::Table) }));
+            self.model.signals.insert(
+                name.clone(),
+                Signal::Block(Block { points, values: ends.into_iter().collect(), ..Block::new(BlockKind::Table) }),
+            );
             return Ok(name);
         }
         let changes = pairs().filter(|(a, b)| a[1] != b[1]).map(|(a, b)| {
             let ([from, low], [to, high]) = ([0, 1].map(|at| operand(&a[at])), [0, 1].map(|at| operand(&b[at])));
             let is_jump = from == to || number(&from).is_some_and(|own| Some(own) == number(&to));
             let shape = if is_jump {
-                format!("step(t - {from})")
+                format!("step({time} - {from})")
             } else {
-                format!("clamp((t - {from})/({to} - {from}), 0, 1)")
+                format!("clamp(({time} - {from})/({to} - {from}), 0, 1)")
             };
             format!(" + ({high} - {low})*{shape}")
         });

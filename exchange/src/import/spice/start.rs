@@ -34,9 +34,17 @@ pub fn settle(circuit: &mut Circuit) -> Result<(), Fault> {
             circuit.branches.iter_mut().for_each(|own| own.initial = None);
         }
     }
-    if !is_from_given && circuit.starts.is_empty() {
+    let mut currents = Vec::new();
+    for (key, value, card) in &circuit.start_currents {
+        let inductor = circuit.branches.iter().position(|own| own.key == *key && own.element.kind == Kind::I);
+        let inductor = inductor
+            .ok_or_else(|| card.error(Code::UnknownName, "it gives a current to something that is no inductor"))?;
+        circuit.branches[inductor].initial = Some(value.clone());
+        currents.push(inductor);
+    }
+    if !is_from_given && circuit.starts.is_empty() && currents.is_empty() {
         circuit.model.simulation.from = Some("steady".into());
-    } else if is_from_given || !hold_nodes(circuit)? {
+    } else if is_from_given || !hold(circuit, &currents)? {
         let starts = &circuit.starts;
         let voltage = |node: usize| starts.iter().rfind(|own| own.0 == node).map(|own| operand(&own.1));
         for branch in circuit.branches.iter_mut().filter(|own| own.element.kind == Kind::C && own.initial.is_none()) {
@@ -45,12 +53,18 @@ pub fn settle(circuit: &mut Circuit) -> Result<(), Fault> {
                 [plus, Some(minus)] => Some(format!("{} - {minus}", plus.unwrap_or("0".into()))),
             };
         }
+        // Left without a value, a store would follow one that it is tied to.
+        if circuit.branches.iter().any(|own| own.initial.is_some()) {
+            let stores = circuit.branches.iter_mut().filter(|own| own.element.kind.is_store());
+            stores.for_each(|own| _ = own.initial.get_or_insert("0".into()));
+        }
     }
     Ok(())
 }
 
-/// Gives each store its value at the operating point, and says whether there is one.
-fn hold_nodes(circuit: &mut Circuit) -> Result<bool, Fault> {
+/// Gives each store its value at the operating point, and says whether there is one. The inductors among the branches that
+/// are `held` keep their initial currents.
+fn hold(circuit: &mut Circuit, held: &[usize]) -> Result<bool, Fault> {
     let mut holders: Vec<Branch> = Vec::new();
     for (node, value) in circuit.starts.iter().rev() {
         if !holders.iter().any(|own| own.nodes[0] == *node) {
@@ -58,7 +72,13 @@ fn hold_nodes(circuit: &mut Circuit) -> Result<bool, Fault> {
             holders.push(Branch { key: String::new(), name, nodes: [*node, GROUND], element, initial: None });
         }
     }
-    let built = graph::build(circuit, &holders)?;
+    let inductors = Vec::from_iter(held.iter().map(|&at| {
+        let branch = &mut circuit.branches[at];
+        std::mem::replace(&mut branch.element, valued(Kind::Sf, branch.initial.clone()))
+    }));
+    let built = graph::build(circuit, &holders);
+    held.iter().zip(inductors).rev().for_each(|(&at, element)| circuit.branches[at].element = element);
+    let built = built?;
     let mut stores =
         Vec::from_iter(circuit.branches.iter_mut().zip(built.probes).filter(|own| own.0.element.kind.is_store()));
     let outputs = stores
@@ -69,7 +89,7 @@ fn hold_nodes(circuit: &mut Circuit) -> Result<bool, Fault> {
         circuit.warnings.push(Diagnostic::warning(Code::NoSteadyState, message));
         return Ok(false);
     };
-    stores.iter_mut().zip(values).for_each(|(own, value)| own.0.initial = (value != 0.0).then(|| rounded(value, 12)));
+    stores.iter_mut().zip(values).for_each(|(own, value)| own.0.initial = Some(rounded(value, 12)));
     Ok(true)
 }
 
