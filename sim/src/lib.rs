@@ -31,7 +31,9 @@ pub use numeric::rounded;
 pub use program::Program;
 pub use program::outputs::default_outputs;
 pub use run::{BondSeries, Firing, Run, Series, Stats};
-pub use settings::{Settings, Solver, StartFrom, parse_duration, parse_frequency, parse_positive, parse_time};
+pub use settings::{
+    Settings, Solver, StartFrom, parse_duration, parse_frequency, parse_positive, parse_signed_time, parse_time,
+};
 pub use small_signal::system_for_analysis;
 pub use steady::OperatingPoint;
 pub use survey::{Course, Survey, survey};

@@ -5,7 +5,6 @@ use std::time::{Duration, Instant};
 use halfarrow_core::diagnostic::{Code, Diagnostic};
 use halfarrow_core::graph::set_values;
 use halfarrow_core::model::{Model, write_model};
-use halfarrow_core::units::parse_quantity;
 use halfarrow_exchange::chart::agreement_chart;
 use halfarrow_exchange::files::read_text;
 use halfarrow_exchange::picture::Picture;
@@ -14,7 +13,7 @@ use halfarrow_exchange::scene::Theme;
 use halfarrow_exchange::spreadsheet::write_agreements;
 use halfarrow_exchange::studies::{agreement_table, estimate_rows, fit_roles};
 use halfarrow_sim::fit::{Agreement, Compared, Experiment, Fit, Free, Reading};
-use halfarrow_sim::{Settings, parse_time};
+use halfarrow_sim::{Settings, parse_signed_time};
 use indicatif::ProgressBar;
 use serde_json::{Map, Value, json};
 
@@ -46,7 +45,7 @@ pub struct Arguments {
     #[arg(long, value_name = "COLUMN")]
     ignore: Vec<String>,
     /// The time in the data at which the run starts [default: the first row if an input is measured, and otherwise 0]
-    #[arg(long, value_name = "T", value_parser = signed_time, allow_hyphen_values = true)]
+    #[arg(long, value_name = "T", value_parser = parse_signed_time, allow_hyphen_values = true)]
     start: Option<f64>,
     /// Also compare the fitted model with a second file
     #[arg(long, value_name = "DATA")]
@@ -81,26 +80,10 @@ pub fn run(arguments: Arguments, report: &mut Report) -> Outcome {
         }
         true
     };
-    let outcome = experiment.fit(&arguments.free, &settings, &watcher).map(|fit| {
-        let validation = second.map(|second| second.validate(&fit.estimates, &settings, &watcher));
-        (fit, validation.unwrap_or(Ok(None)))
-    });
+    let outcome = experiment.fit_and_validate(&arguments.free, second.as_ref(), &settings, &watcher);
     spinner.finish_and_clear();
-    let (mut fit, validation) = outcome?;
-    let mut agreements = vec![fit.agreement.take().expect("nothing cancels it")];
+    let (mut fit, agreements) = outcome?;
     report.add(std::mem::take(&mut fit.warnings));
-    // The fit is still worth printing if the run on the second file fails.
-    let remarks = validation.map_or_else(
-        |faults| faults,
-        |agreement| {
-            let warnings = agreement.iter().flat_map(|own| own.warnings.clone()).collect();
-            agreements.extend(agreement);
-            warnings
-        },
-    );
-    report.add(
-        remarks.into_iter().map(|own| Diagnostic { message: format!("in the validation, {}", own.message), ..own }),
-    );
 
     write_files(&arguments, &model, &fit, &agreements, report)?;
     if !report.is_json() {
@@ -180,12 +163,4 @@ fn print_text(fit: &Fit, agreements: &[Agreement], report: &mut Report) -> Outco
 fn column(text: &str) -> Result<(String, String), &'static str> {
     let pair = text.split_once('=').filter(|(name, column)| !name.trim().is_empty() && !column.trim().is_empty());
     pair.map(|(name, column)| (name.into(), column.into())).ok_or("write NAME=COLUMN, as in shaft.f=CH2 or t=1")
-}
-
-/// An oscilloscope's record begins before its trigger.
-fn signed_time(text: &str) -> Result<f64, String> {
-    match text.trim().strip_prefix(['-', '−']).filter(|_| parse_quantity(text).is_some()) {
-        Some(size) => Ok(0.0 - parse_time(size)?),
-        None => parse_time(text),
-    }
 }

@@ -17,6 +17,8 @@ fn a_sweep_a_scatter_and_a_ranking() {
     user.click("Study");
     run(&mut user, "Sweep", &[]);
     user.read("is empty");
+    run(&mut user, "Sweep", &[("Measures", "overshoot(x)")]);
+    user.read("0.094");
     run(&mut user, "Sweep", &[("Vary", "F = 20 N : 40 N : 3"), ("Measures", "max(x)")]);
     // With 9.478 % of overshoot.
     user.read("0.65687");
@@ -39,7 +41,12 @@ fn a_fit_is_put_into_the_model() {
     let model = parse_model(examples::find("mass-spring-damper").unwrap().text).0.unwrap();
     let mut user = User::with(model, Some(folder.path().join("model.bg.json")));
     user.click("Study");
-    run(&mut user, "Fit", &[("Data", "log.csv"), ("Free", "F"), ("Columns", "x = CH1")]);
+    run(
+        &mut user,
+        "Fit",
+        &[("Data", "log.csv"), ("Free", "F"), ("Columns", "x = CH1"), ("Start", "0 s"), ("Validate on", "log.csv")],
+    );
+    user.click("Plot the validation");
     user.click("Put these values in the model");
     let force = user.model().elements["F"].value.clone().unwrap();
     assert!((force.text().trim_end_matches(" N").parse::<f64>().unwrap() - 25.0).abs() < 1e-4, "{force}");

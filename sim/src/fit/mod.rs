@@ -92,8 +92,32 @@ impl Experiment {
         Ok(Fit { estimates, correlations: certainty.correlations, agreement, runs, warnings })
     }
 
-    /// How well values that were fitted to other data predict these. `None` if it was cancelled.
-    pub fn validate(
+    /// The same, and then how well the estimates predict the `second` data. The agreements are taken out of the fit: none if
+    /// it was cancelled. A fit is worth having though its validation fails, so those faults are among its warnings.
+    pub fn fit_and_validate(
+        &self,
+        free: &[Free],
+        second: Option<&Self>,
+        settings: &Settings,
+        watcher: Watcher,
+    ) -> Result<(Fit, Vec<Agreement>), Vec<Diagnostic>> {
+        let mut fit = self.fit(free, settings, watcher)?;
+        let mut agreements = Vec::from_iter(fit.agreement.take());
+        let remarks = match second
+            .filter(|_| !agreements.is_empty())
+            .map(|own| own.validate(&fit.estimates, settings, watcher))
+        {
+            Some(Ok(Some(agreement))) => agreements.push_mut(agreement).warnings.clone(),
+            Some(Err(faults)) => faults,
+            _ => vec![],
+        };
+        let placed = |own: Diagnostic| Diagnostic { message: format!("in the validation, {}", own.message), ..own };
+        fit.warnings.extend(remarks.into_iter().map(placed));
+        Ok((fit, agreements))
+    }
+
+    /// `None` if it was cancelled.
+    fn validate(
         &self,
         estimates: &[Estimate],
         settings: &Settings,

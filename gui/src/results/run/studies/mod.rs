@@ -22,6 +22,7 @@ pub struct Studies {
     pub task: Task<u64, Found>,
     asked: Option<(u64, Case, Question)>,
     viewer: Viewer,
+    shows_validation: bool,
 }
 
 impl Studies {
@@ -56,7 +57,7 @@ impl Studies {
         match question.kind {
             Kind::Sweep => {
                 let hint = format!("{name} = {} {unit} : {} {unit} : 11", number / 2.0, number * 2.0);
-                let tip = "One to a line: NAME = LOW : HIGH : COUNT, the same with : log, or a list A, B, C.";
+                let tip = "One to a line: NAME = LOW : HIGH : COUNT, the same with : log, or a list A, B, C. With none, one run is measured.";
                 field(ui, ["Vary", &hint, tip], &mut question.ranges, 2);
                 field(
                     ui,
@@ -80,6 +81,9 @@ impl Studies {
                 field(ui, ["Free", name, tip], &mut question.free, 2);
                 let tip = "One to a line, for a column that is not named as in the model.";
                 field(ui, ["Columns", "as they are named, or x = CH2", tip], &mut question.columns, 1);
+                field(ui, ["Ignore", "no column", "One to a line, by title or number."], &mut question.ignored, 1);
+                let tip = "The time in the data at which the run starts.";
+                field(ui, ["Start", "the first row, or 0 with no input", tip], &mut question.start, 1);
                 field(
                     ui,
                     ["Validate on", "none, or a second file", "Data that the fit has not seen."],
@@ -116,13 +120,16 @@ impl Studies {
         }
         progress::show(ui, &mut self.task, desk.study, |ui, found| {
             faults(ui, &found.page.diagnostics, desk);
+            if found.validation.is_some() {
+                ui.checkbox(&mut self.shows_validation, "Plot the validation");
+            }
             let words = |ui: &mut Ui, desk: &mut Desk| {
                 found.page.show_blocks(ui, desk);
                 if !found.fitted.is_empty() && ui.button("Put these values in the model").clicked() {
                     desk.new_values.clone_from(&found.fitted);
                 }
             };
-            match &found.page.chart {
+            match found.chart(self.shows_validation) {
                 Some(chart) => {
                     let plot = |ui: &mut Ui, desk: &mut Desk, height| {
                         self.viewer.show(ui, desk, chart, "Plot of the study", height)
@@ -137,7 +144,7 @@ impl Studies {
     pub fn menu(&mut self, ui: &mut Ui, desk: &mut Desk) {
         let Some(found) = self.task.answer().filter(|found| !found.csv.is_empty()).map(Arc::clone) else { return };
         ui.separator();
-        found.page.chart.iter().for_each(|chart| self.viewer.menu(ui, desk, chart));
+        found.chart(self.shows_validation).into_iter().for_each(|chart| self.viewer.menu(ui, desk, chart));
         offer_copy(ui, "text", || found.page.text());
         offer_csv(ui, desk, move |out| std::io::Write::write_all(out, &found.csv));
     }
@@ -154,7 +161,11 @@ fn field(ui: &mut Ui, [name, hint, tip]: [&str; 3], text: &mut String, rows: usi
     ui.horizontal_top(|ui| {
         let label = ui.weak(name);
         ui.add_space((72.0 - label.rect.width()).max(0.0));
-        let field = if rows > 1 || name == "Columns" { TextEdit::multiline(text) } else { TextEdit::singleline(text) };
+        let field = if rows > 1 || ["Columns", "Ignore"].contains(&name) {
+            TextEdit::multiline(text)
+        } else {
+            TextEdit::singleline(text)
+        };
         let field =
             field.hint_text(egui::RichText::new(hint).italics()).desired_rows(rows).desired_width(f32::INFINITY);
         ui.add(field).accessible_name(name).on_hover_text(tip);

@@ -6,13 +6,13 @@ use std::sync::Arc;
 
 use halfarrow_core::diagnostic::{Code, Diagnostic, excerpt};
 use halfarrow_core::model::Model;
-use halfarrow_exchange::chart::{agreement_chart, scatter_chart, sweep_chart};
+use halfarrow_exchange::chart::{Chart, agreement_chart, scatter_chart, sweep_chart};
 use halfarrow_exchange::files::read_text;
 use halfarrow_exchange::spreadsheet::{write_agreements, write_sensitivity, write_sweep};
 use halfarrow_exchange::studies::{agreement_table, estimate_rows, fit_roles, ranking_table, scatter_rows, sweep_rows};
-use halfarrow_sim::Settings;
 use halfarrow_sim::fit::{Experiment, Reading};
 use halfarrow_sim::study::{Cases, Faults, Range, Study, Sweep};
+use halfarrow_sim::{Settings, parse_signed_time};
 
 use crate::results::page::Page;
 use crate::results::run::work::Options;
@@ -42,6 +42,8 @@ pub struct Question {
     pub data: String,
     pub free: String,
     pub columns: String,
+    pub ignored: String,
+    pub start: String,
     pub second: String,
 }
 
@@ -51,6 +53,8 @@ pub struct Found {
     pub csv: Vec<u8>,
     /// A fit's estimates, as the model takes them.
     pub fitted: Vec<(String, String)>,
+    /// The same as the page's chart, for a fit's second file.
+    pub validation: Option<Arc<Chart>>,
 }
 
 /// What a study is of.
@@ -60,6 +64,12 @@ struct Subject<'a> {
     settings: Settings,
     folder: Option<PathBuf>,
     control: &'a Control,
+}
+
+impl Found {
+    pub fn chart(&self, is_validation: bool) -> Option<&Arc<Chart>> {
+        self.validation.as_ref().filter(|_| is_validation).or(self.page.chart.as_ref())
+    }
 }
 
 impl Kind {
@@ -111,14 +121,15 @@ impl Question {
             }
             _ => {
                 let ranges: Vec<Range> = entries("Vary", &self.ranges)?;
-                let (listed, ranges) = match self.cases.trim() {
-                    "" => (Cases::single(), needed("Vary", ranges)?),
-                    file => (Cases::from_table(model, file, &subject.read(file)?)?, ranges),
+                let listed = match self.cases.trim() {
+                    "" => Cases::single(),
+                    file => Cases::from_table(model, file, &subject.read(file)?)?,
                 };
                 let sweep =
                     study.sweep(ranges.iter().try_fold(listed, |cases, range| cases.across(range))?, progress)?;
-                (page.diagnostics, page.chart) =
-                    (remarks(&sweep), Some(Arc::new(sweep_chart(title, &sweep, ranges.last()))));
+                page.diagnostics = remarks(&sweep);
+                page.chart =
+                    (!sweep.cases.factors.is_empty()).then(|| Arc::new(sweep_chart(title, &sweep, ranges.last())));
                 page.table(true, sweep_rows(&sweep));
                 write_sweep(csv, &sweep)
             }
@@ -126,30 +137,33 @@ impl Question {
         written.map_err(unwritten)
     }
 
-    fn fit(&self, subject: &Subject, Found { page, csv, fitted }: &mut Found) -> Result<(), Faults> {
+    fn fit(&self, subject: &Subject, Found { page, csv, fitted, validation }: &mut Found) -> Result<(), Faults> {
         let pair = |line: String| match line.split_once('=') {
             Some((name, column)) => Ok((name.trim().into(), column.trim().into())),
             None => Err(refused("Columns", &line, "write NAME = COLUMN, as in x = CH2")),
         };
         let columns = entries("Columns", &self.columns)?.into_iter().map(pair).collect::<Result<_, _>>()?;
-        let (reading, free) = (Reading { columns, ..Reading::default() }, entries("Free", &self.free)?);
+        let start = entries::<String>("Start", &self.start)?.pop();
+        let start =
+            start.map(|text| parse_signed_time(&text).map_err(|why| refused("Start", &text, &why))).transpose()?;
+        let (ignored, free) = (entries("Ignore", &self.ignored)?, entries("Free", &self.free)?);
         let files =
             [needed("Data", entries("Data", &self.data)?)?, entries::<String>("Validate on", &self.second)?].concat();
-        let prepare = |file: &String| Experiment::new(subject.model, file, &subject.read(file)?, &reading);
-        let mut experiments = files.iter().map(prepare).collect::<Result<Vec<_>, _>>()?;
+        let whole = Reading { columns, ignored, ..Reading::default() };
+        let readings = [Reading { start, ..whole.clone() }, whole];
+        let prepare =
+            |(file, reading): (&String, _)| Experiment::new(subject.model, file, &subject.read(file)?, reading);
+        let mut experiments = files.iter().zip(&readings).map(prepare).collect::<Result<Vec<_>, _>>()?;
         page.diagnostics = experiments.iter_mut().flat_map(|own| std::mem::take(&mut own.warnings)).collect();
         // How many runs it will take is not known, so the bar only nears its end.
         let (settings, control) = (&subject.settings, subject.control);
         let watcher = |runs: usize| control.report(1.0 - 100.0 / (100.0 + runs as f64));
-        let mut fit = experiments[0].fit(&free, settings, &watcher)?;
+        let (mut fit, agreements) = experiments[0].fit_and_validate(&free, experiments.get(1), settings, &watcher)?;
         page.diagnostics.append(&mut fit.warnings);
-        let Some(first) = fit.agreement.take() else { return Ok(()) };
-        let (mut agreements, roles) = (vec![first], fit_roles(&fit));
-        match experiments.get(1).map(|second| second.validate(&fit.estimates, settings, &watcher)) {
-            Some(Ok(second)) => agreements.extend(second.inspect(|own| page.diagnostics.extend(own.warnings.clone()))),
-            Some(Err(faults)) => page.diagnostics.extend(faults),
-            None => {}
+        if agreements.is_empty() {
+            return Ok(());
         }
+        let roles = fit_roles(&fit);
         if !fit.estimates.is_empty() {
             page.table(true, estimate_rows(&fit));
         }
@@ -158,8 +172,8 @@ impl Question {
             page.prose(&heading);
             page.table(true, rows);
         }
-        (page.chart, *fitted) =
-            (Some(Arc::new(agreement_chart(subject.title, roles[0], &agreements[0]))), fit.settings());
+        let chart = |at: usize| Some(Arc::new(agreement_chart(subject.title, roles[at], agreements.get(at)?)));
+        (page.chart, *validation, *fitted) = (chart(0), chart(1), fit.settings());
         write_agreements(csv, &agreements).map_err(unwritten)
     }
 }
