@@ -51,6 +51,8 @@ macro_rules! codes {
         pub enum Code { $(#[serde(rename = $name)] $variant),* }
 
         impl Code {
+            pub const ALL: &[Self] = &[$(Self::$variant),*];
+
             pub fn name(self) -> &'static str {
                 match self { $(Self::$variant => $name),* }
             }

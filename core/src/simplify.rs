@@ -3,9 +3,9 @@
 
 use std::collections::{BTreeSet, HashMap};
 
-use halfarrow_symbolic::{names_in, normal_name};
+use halfarrow_symbolic::normal_name;
 
-use crate::graph::Kind;
+use crate::graph::{Kind, with_names_replaced};
 use crate::model::{Bond, Model, Point};
 
 /// Applies these until none applies:
@@ -241,15 +241,9 @@ impl Net {
             heirs.insert(normal_name(&lost).into_owned(), heir);
         }
         model.rewrite_expressions(|text, _| {
-            let mut result = text.to_owned();
-            for (name, span) in names_in(text).into_iter().rev() {
-                if let Some((heir, member)) =
-                    name.split_once('.').and_then(|(head, rest)| Some((heirs.get(head)?, rest)))
-                {
-                    result.replace_range(span, &format!("{heir}.{member}"));
-                }
-            }
-            result
+            with_names_replaced(text, |name| {
+                name.split_once('.').and_then(|(head, member)| Some(format!("{}.{member}", heirs.get(head)?)))
+            })
         });
         model
     }

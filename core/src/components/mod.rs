@@ -13,7 +13,7 @@ use indexmap::IndexMap;
 
 pub use self::definition::{Definition, Port, Setting, names_a_file};
 pub(crate) use self::expand::expand;
-use crate::diagnostic::{Diagnostic, Span};
+use crate::diagnostic::{Diagnostic, Span, excerpt};
 use crate::model::Model;
 
 #[derive(Debug, Default)]
@@ -93,6 +93,9 @@ impl Expansion {
                 .as_ref()
                 .map(|place| [place, &[section.clone(), local.into()][..], rest].concat()),
         };
+        if let Some(file) = innermost.definition.file.as_ref().filter(|_| exact.is_none() && setter.is_none()) {
+            diagnostic.message = format!("in `{}`, {}", excerpt(file), diagnostic.message);
+        }
         // Names have grown by their instance's, except in a `set` of the model itself.
         let is_as_written = setter == Some(0) || (exact.is_some() && diagnostic.span == Some(Span::Key));
         diagnostic.span = diagnostic.span.take().filter(|_| is_as_written);

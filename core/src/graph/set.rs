@@ -55,11 +55,13 @@ fn not_settable(graph: &Graph, name: &str) -> Diagnostic {
     let inputs = graph.inputs.iter().map(|input| &input.name);
     let names = graph.parameters.iter().map(|parameter| &parameter.name).chain(inputs);
     let element = graph.elements.iter().find(|element| element.name == name && !element.kind.is_junction());
-    let meant = nearest(name, names.clone().map(String::as_str)).filter(|_| element.is_none());
+    let is_signal = graph.signals.iter().any(|signal| signal.name == name);
+    let meant = nearest(name, names.clone().map(String::as_str)).filter(|_| element.is_none() && !is_signal);
     let message =
         format!("`{}` is not a parameter or an input, so it cannot be set{}", excerpt(name), did_you_mean(meant));
     let hint = match element {
         Some(_) => format!("the law of `{name}` is an expression: set one of the parameters that it reads"),
+        None if is_signal => "it is a signal, or a signal port that follows one: set a parameter that it reads".into(),
         None if names.clone().next().is_none() => "the model has none".into(),
         None => format!("the model has {}", crate::diagnostic::listed(names)),
     };

@@ -65,30 +65,50 @@ const BY_HAND: &[(&str, &str, &str)] = &[
     ("radiative-cooling",
         "ball.C.q' = glow.eps*glow.sigma*glow.A*(walls^4 |- (ball.C.q/ball.C)^4)",
         "ball.T' = glow.eps*glow.sigma*glow.A*(walls^4 |- ball.T^4)/ball.C"),
+    ("hydraulic-cylinder",
+        "oil.fluid.q' = Q - ram.A*m.p/m |- relief.leak*pressure - relief.Q*ramp(pressure - relief.p0)/(relief.rise*relief.p0)
+         m.p' = ram.A*oil.beta/oil.V*oil.fluid.q - b*m.p/m - end.force; end.spring.q' = m.p/m; ram.piston.q' = m.p/m",
+        ""),
+    ("pneumatic-chamber",
+        "chamber.gas.q' = ramp(valve.opening)*valve.C*valve.rho0*sqrt(293.15/valve.T)*clamp(1000*(supply - pressure), -valve.high, valve.high)*sqrt(1 - (clamp(valve.r - valve.b, 0, 0.999 - valve.b)/(1 - valve.b))^2)
+         m.p' = chamber.A*(pressure - chamber.pa) |- k*spring.q - b*m.p/m; spring.q' = m.p/m; chamber.piston.q' = m.p/m",
+        ""),
+    ("servo-axis",
+        "motor.L.p' = drive |- motor.R*motor.L.p/motor.L - motor.K*motor.J.p/motor.J
+         motor.J.p' = (motor.K*motor.L.p/motor.L - (motor.b + b*(lead/(2*pi))^2)*motor.J.p/motor.J - force*lead/(2*pi))/(1 + m*(lead/(2*pi))^2/motor.J)
+         buffer.spring.q' = lead/(2*pi)*motor.J.p/motor.J; table.q' = lead/(2*pi)*motor.J.p/motor.J",
+        ""),
+    ("belt-stage",
+        "motor.L.p' = drive - motor.R*current - motor.K*motor.speed; motor.rotor.q' = motor.J.p/motor.J; carriage.q' = m.p/m
+         motor.J.p' = motor.K*current - motor.b*motor.speed - belt.r*(k*belt.spring.q + belt.b*(belt.r*motor.speed - m.p/m))
+         belt.spring.q' = belt.r*motor.speed - m.p/m; m.p' = k*belt.spring.q + belt.b*(belt.r*motor.speed - m.p/m) - b*m.p/m
+         copper.C.q' = motor.R*(motor.L.p/motor.L)^2 |- air.h*air.A*(copper.C.q/copper.C - air.Ta)",
+        ""),
 ];
 
-/// Of the larger examples, one equation by hand.
+/// The gear's loss is solved numerically, so the motor's speed has no equation that could be written down. The state of
+/// the conveyor's controller has no name in expressions.
 #[rustfmt::skip]
-const ONE_BY_HAND: &[(&str, &str)] = &[
-    ("geared-drive", "motor.L.p' = V - motor.R*motor.L.p/motor.L |- motor.K*motor.J.p/motor.J"),
-    ("hydraulic-cylinder", "end.spring.q' = 2*m.p/m |- m.p/m"),
-    ("pneumatic-chamber", "spring.q' = 2*m.p/m |- m.p/m"),
-    ("servo-axis", "motor.L.p' = drive |- motor.R*motor.L.p/motor.L - motor.K*motor.J.p/motor.J"),
-    ("conveyor", "m.p' = belt.k*belt.spring.q + belt.b*(belt.r*J.p/J - m.p/m) |- b*m.p/m"),
-    ("belt-stage", "copper.C.q' = motor.R*(motor.L.p/motor.L)^2 |- air.h*air.A*(copper.C.q/copper.C - air.Ta)"),
+const IN_PART: &[(&str, &str)] = &[
+    ("geared-drive",
+        "motor.L.p' = V - motor.R*motor.L.p/motor.L |- motor.K*motor.J.p/motor.J
+         play.faces.spring.q' = motor.J.p/(motor.J*gear.n) - J.p/J; J.p' = play.faces.force - b*J.p/J"),
+    ("conveyor",
+        "J.p' = torque - belt.r*(belt.k*belt.spring.q + belt.b*(belt.r*J.p/J - m.p/m)); belt.spring.q' = belt.r*J.p/J - m.p/m
+         m.p' = belt.k*belt.spring.q + belt.b*(belt.r*J.p/J - m.p/m) |- b*m.p/m"),
 ];
 
 #[test]
 fn state_equations_by_hand_pass_on_every_example_and_a_wrong_sign_does_not() {
-    assert_eq!(BY_HAND.len() + ONE_BY_HAND.len(), examples::all().len());
-    for &(name, answer) in ONE_BY_HAND {
+    assert_eq!(BY_HAND.len() + IN_PART.len(), examples::all().len());
+    for &(name, answer) in IN_PART {
         let verdicts =
             [answer.replace('|', ""), answer.replace("|-", "+")].map(|text| equations(&example(name), &text));
         assert!(verdicts[0].0 == Verdict::Unfinished && verdicts[1].0 == Verdict::Wrong, "{name}: {verdicts:?}");
     }
     for &(name, energy, power) in BY_HAND {
         let model = example(name);
-        for answer in [energy, power] {
+        for answer in [energy, power].into_iter().filter(|answer| answer.is_empty() == energy.is_empty()) {
             let (verdict, text) = equations(&model, &answer.replace('|', ""));
             assert_eq!(verdict, Verdict::Right, "{name}: {text}");
             if !answer.is_empty() {

@@ -39,7 +39,9 @@ use standard::Figure;
 use crate::diagnostic::{Code, Diagnostic, listed};
 use crate::equations::{Naming, Page};
 use crate::graph::Graph;
-use crate::linear::{Obstacle, PADE_ORDER, SYMBOLIC_BUDGET, Values, parameter, separate_delays, slow_sampling};
+use crate::linear::{
+    Obstacle, PADE_ORDER, SYMBOLIC_BUDGET, Values, keep_symbols, parameter, separate_delays, slow_sampling,
+};
 use crate::system::System;
 
 const WANTED: &str = "transfer function";
@@ -132,7 +134,15 @@ pub fn transfer_function_with(
     options: &Options,
 ) -> Result<TransferFunction, Diagnostic> {
     let (input, output) = find_ends(graph, input, output)?;
-    find(graph, system, input, output, Way::Forward, options)
+    find(graph, system, input, output, Way::Forward, options).map_err(|fault| {
+        let is_linear = |(own, _): (System, _)| {
+            Channel::find(&mut own.arena.clone(), graph, &own, input, output, options.budget).is_ok()
+        };
+        match fault.code == Code::Nonlinear && keep_symbols(graph, system, &[]).is_ok_and(is_linear) {
+            true => fault.with_hint("it is linear at the model's own values: put them in with `--numbers` or `--keep`"),
+            false => fault,
+        }
+    })
 }
 
 impl TransferFunction {

@@ -6,6 +6,7 @@ const NAMES: &[(&str, &str)] = &[
     (", which `--json` gives", ""),
     ("with `--set NAME=VALUE`", "in the panel on the right"),
     ("`--set`", "a parameter"),
+    ("with `--numbers` or `--keep`", "with `Keep as symbols`"),
     ("`--keep NAME`", "`Keep as symbols`"),
     ("`--keep`", "`Keep as symbols`"),
     ("`--budget`", "`Budget`"),

@@ -136,3 +136,10 @@ fn step_responses_have_their_closed_forms() {
         }
     }
 }
+
+#[test]
+fn a_gear_with_no_loss_has_a_response() {
+    let mut model = graph("u Se 1; gear gear; shaft 1; J I 2; b R 6", "u>gear>shaft>J shaft>b");
+    (model["elements"]["gear"]["set"], model["signals"]) = (json!({"n": 5}), json!({"y": "shaft.f"}));
+    assert_close(&bode(&model, &[4.0])["magnitude"], &[5.0 / 10.0]);
+}

@@ -18,7 +18,7 @@ use super::values::{Entries, to_f64};
 use super::{Factored, PADE_ORDER, doubt, factor_channel, figure};
 use crate::diagnostic::{Code, Diagnostic, listed};
 use crate::graph::Graph;
-use crate::linear::{approximate_delays, separate_delays};
+use crate::linear::{approximate_delays, keep_symbols, separate_delays};
 use crate::system::System;
 use crate::transfer::{Channel, TransferFunction, find_ends};
 
@@ -49,6 +49,19 @@ pub fn frequency_response(
     system: &System,
     input: &str,
     output: &str,
+    budget: usize,
+) -> Result<Response, Diagnostic> {
+    // A law may be linear at the model's own values only, as a gear's loss is at an efficiency of 1.
+    response_of(graph, system, [input, output], budget).or_else(|fault| {
+        let in_numbers = (fault.code == Code::Nonlinear).then(|| keep_symbols(graph, system, &[]).ok()).flatten();
+        in_numbers.and_then(|(system, _)| response_of(graph, &system, [input, output], budget).ok()).ok_or(fault)
+    })
+}
+
+fn response_of(
+    graph: &Graph,
+    system: &System,
+    [input, output]: [&str; 2],
     budget: usize,
 ) -> Result<Response, Diagnostic> {
     let (from, to) = find_ends(graph, input, output)?;
