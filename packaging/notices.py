@@ -25,10 +25,14 @@ def notices(metadata: dict[str, Any]) -> str:
                 f"the fonts of {name}" if path in beside_fonts else name
             )
         if not is_ours:
-            source = package["repository"] or ", ".join(package["authors"])
-            listing.append(f"{name}: {package['license']}. {source}".strip())
+            authors = ", ".join(package["authors"]) or f"the authors of {package['name']}"
+            listing.append(f"{name}: {package['license']}. By {authors}. {package['repository'] or ''}".strip())
     texts = [f"{RULE}\nFrom {', '.join(dict.fromkeys(names))}\n\n{text}\n" for text, names in users.items()]
-    heading = "Halfarrow contains these libraries, and the fonts in them. Their licences follow the list.\n"
+    heading = (
+        "Halfarrow contains these libraries, and the fonts in them. Their licences follow the list.\n"
+        "One that comes without a licence file is its authors' copyright, under the standard text of the licence\n"
+        "that it names, which stands below as other libraries give it.\n"
+    )
     return "\n".join([heading, *listing, "", *texts])
 
 
