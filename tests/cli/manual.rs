@@ -69,8 +69,8 @@ fn follow(pages_folder: &Path, folder: &Path) -> usize {
             type_in(folder, line);
             count += 1;
         }
-        for session in blocks(&text, "console").iter().flat_map(|block| block.1.split("$ halfarrow ").skip(1)) {
-            let mut lines = session.lines();
+        for exchange in blocks(&text, "console").iter().flat_map(|block| block.1.split("$ halfarrow ").skip(1)) {
+            let mut lines = exchange.lines();
             let said = squeezed(&type_in(folder, lines.next().unwrap()));
             lines.for_each(|line| assert!(said.contains(&squeezed(line)), "{line:?} is not in {said}"));
             count += 1;
