@@ -27,8 +27,8 @@ fn main() -> ExitCode {
 
 fn audit(model: &Model) -> Result<bool, Error> {
     let audit = model.audit(&RunOptions::new())?;
-    for (element, energy) in &audit.elements {
-        println!("  {energy:12.4e} J into {element}");
+    for element in &audit.elements {
+        println!("  {:12.4e} J into {}", element.energy, element.name);
     }
     println!("  {:12.4e} J are not accounted for", audit.residual);
     audit.faults.iter().for_each(|fault| println!("  {fault}"));

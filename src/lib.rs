@@ -33,5 +33,5 @@ mod api;
 pub use api::element::Element;
 pub use api::error::{Diagnostic, Error, ErrorKind};
 pub use api::model::Model;
-pub use api::run::{Audit, Run, RunOptions};
-pub use api::symbols::{Equations, TransferFunction};
+pub use api::run::{Account, Audit, Firing, Run, RunOptions, Series};
+pub use api::symbols::{Auxiliary, Equations, TransferFunction};

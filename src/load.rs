@@ -5,6 +5,7 @@ use std::io::{self, ErrorKind, Read};
 use std::path::{Path, PathBuf};
 
 use halfarrow_core::causality::Causality;
+use halfarrow_core::data::Files;
 use halfarrow_core::diagnostic::{Code, Diagnostic, did_you_mean, excerpt, nearest};
 use halfarrow_core::graph::{Graph, set_values};
 use halfarrow_core::model::{MAX_FILE_BYTES, Model, Place, parse_model, parse_model_leniently};
@@ -27,6 +28,8 @@ pub struct Source {
     pub name: String,
     pub text: String,
     pub is_file: bool,
+    /// Those that its model reads.
+    pub files: Files,
     /// Where in the model each `--set` went, and the flag's own text.
     settings: Vec<(Vec<String>, String)>,
 }
@@ -53,6 +56,7 @@ pub fn load(path: &Path, report: &mut Report) -> Outcome<Model> {
     report.add(diagnostics);
     if let Some(model) = &mut model {
         model.files = halfarrow_exchange::files::beside(path);
+        source.files = model.files.clone();
         let settings = report.settings.clone();
         for (outcome, (name, value)) in set_values(model, &settings).into_iter().zip(&settings) {
             match outcome {
@@ -94,7 +98,7 @@ fn read(path: &Path) -> Result<Source, Diagnostic> {
     let name = path.display().to_string();
     let example = examples::find(&name).filter(|example| !path.is_file() && name.len() == example.name.len());
     if let Some(example) = example {
-        return Ok(Source { name, text: example.text.to_owned(), is_file: false, settings: Vec::new() });
+        return Ok(Source { is_file: false, ..Source::of_file(name, example.text.into()) });
     }
     if halfarrow_exchange::import::is_foreign(path) && path.is_file() {
         let hint = format!("make one of it with `halfarrow import {name} -o MODEL.bg.json`");
@@ -141,7 +145,7 @@ fn unreadable(path: &Path, error: &io::Error) -> Diagnostic {
 
 impl Source {
     pub fn of_file(name: String, text: String) -> Self {
-        Self { name, text, is_file: true, settings: Vec::new() }
+        Self { name, text, is_file: true, files: Files::default(), settings: Vec::new() }
     }
 
     /// A fault in a value that a flag gave is not at the value that the file has.

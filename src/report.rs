@@ -22,7 +22,7 @@ pub struct Report {
     pub(crate) settings: Vec<(String, String)>,
     pub(crate) source: Option<Source>,
     /// The data files that were read, and the files that were written.
-    pub(crate) protected: Vec<PathBuf>,
+    protected: Vec<PathBuf>,
     pub(crate) written: Vec<String>,
 }
 
@@ -87,6 +87,21 @@ impl Report {
     /// No result will be written over this file.
     pub fn protect(&mut self, path: &Path) {
         self.protected.extend(path.canonicalize());
+    }
+
+    /// Why nothing may be written at this path, if the command has read it.
+    pub fn reason_to_keep(&self, path: &Path) -> Option<&'static str> {
+        let path = path.canonicalize().ok()?;
+        let is_it = |other: &Path| other.canonicalize().is_ok_and(|other| other == path);
+        if let Some(source) = self.source.as_ref().filter(|source| source.is_file) {
+            let own = Path::new(&source.name);
+            if is_it(own) {
+                return Some("it is the model's own file");
+            } else if source.files.asked().iter().any(|name| is_it(&own.with_file_name(name))) {
+                return Some("the model reads it");
+            }
+        }
+        self.protected.contains(&path).then_some("it holds the data")
     }
 
     /// Writes one key of the JSON object, at once, so that a large result is never held twice.

@@ -96,7 +96,7 @@ impl RunArguments {
 }
 
 pub fn compile(Solved { graph, system, .. }: &Solved) -> Program<'_> {
-    Program::compile(graph, system.for_runs())
+    Program::compile(graph, system)
 }
 
 /// The run's diagnostics go to the report. A run that has no row stops the command.

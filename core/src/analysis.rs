@@ -1,12 +1,11 @@
 //! Every stage from a model to its equations, in one call.
 
-use halfarrow_symbolic::interrupt::inheriting;
-
 use crate::causality::{Causality, assign_causality};
 use crate::derive::derive_system;
 use crate::diagnostic::{Code, Diagnostic};
 use crate::graph::{Graph, build_graph, skeleton};
 use crate::model::Model;
+use crate::stack::on_deep_stack;
 use crate::system::System;
 use crate::units::{Units, infer_units};
 
@@ -23,16 +22,7 @@ pub struct Analysis {
 /// `outputs` are expressions whose values the system must also give. Each stage goes as far as it can, so that one
 /// fault does not hide another, and a half-drawn graph has its strokes.
 pub fn analyse(model: &Model, outputs: &[String]) -> Analysis {
-    // Formulas are walked by recursion. One at the limit of nesting is some 1,800 levels deep, which is more than
-    // the stack of the caller's thread can be trusted to hold.
-    const STACK_BYTES: usize = 32 << 20;
-    std::thread::scope(|scope| {
-        let work = inheriting(|| run_stages(model, outputs));
-        match std::thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, work) {
-            Ok(thread) => thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)),
-            Err(_) => run_stages(model, outputs),
-        }
-    })
+    on_deep_stack(|| run_stages(model, outputs))
 }
 
 fn run_stages(model: &Model, outputs: &[String]) -> Analysis {

@@ -5,10 +5,10 @@ use serde::Serialize;
 
 use crate::derive::{Passivity, judge_passivity};
 use crate::diagnostic::listed;
-use crate::equations::counted;
 use crate::graph::{Block, ElementId, Graph, InputId, Kind, Role, Term, Variable};
 use crate::system::{Integral, Origin, System};
 use crate::units::Units;
+use crate::words::counted;
 
 /// Explaining a dependent store walks its expression, which in a chain of them is as long as the chain.
 const MOST_EXPLAINED: usize = 100;

@@ -15,11 +15,13 @@ pub mod model;
 pub mod numeric;
 pub mod power;
 mod simplify;
+mod stack;
 pub mod system;
 pub mod teaching;
 pub mod transfer;
 pub mod tuning;
 pub mod units;
+pub mod words;
 
 pub use analysis::{Analysis, analyse};
 pub use simplify::simplify;

@@ -262,7 +262,6 @@ fn label(name: &str, kind: Kind, is_modulated: bool, typesetter: &mut Typesetter
 }
 
 fn caption(name: &str, element: &Element) -> String {
-    const LONGEST: usize = 30;
     let text = match (&element.value, &element.energy) {
         _ if element.kind.is_junction() => name.to_owned(),
         _ if element.kind == Kind::Component => element.component().to_owned(),
@@ -271,6 +270,11 @@ fn caption(name: &str, element: &Element) -> String {
         (None, Some(energy)) => format!("E = {energy}"),
         (None, None) => element.law.join("; "),
     };
+    typeset_caption(&text)
+}
+
+pub fn typeset_caption(text: &str) -> String {
+    const LONGEST: usize = 30;
     let text = text.replace("**", "^").replace('*', "·").replace(char::is_control, " ");
     shortened(&with_superscripts(&text), LONGEST)
 }

@@ -12,14 +12,7 @@ pub fn with_prefix(value: f64, unit: &str) -> String {
 
 /// At most this many significant figures, with an exponent only where the zeros would be hard to count.
 pub fn rounded(value: f64, figures: usize) -> String {
-    let text = match scientific(value, figures) {
-        None => (value + 0.0).to_string(),
-        Some((mantissa, exponent @ -3..=5)) => {
-            format!("{mantissa}e{exponent}").parse::<f64>().unwrap_or(value).to_string()
-        }
-        Some((mantissa, exponent)) => format!("{mantissa}e{exponent}"),
-    };
-    text.replace('-', "−")
+    halfarrow_core::words::rounded(value, figures).replace('-', "−")
 }
 
 /// Rounded before the exponent is taken, so that 999.9 becomes 1.00e3.

@@ -144,7 +144,9 @@ fn modulators(graph: &Graph, element: ElementId) -> Option<Vec<String>> {
                 Term::Bond(bond, _) if [graph[bond].from, graph[bond].to].into_iter().any(is_in_same_instance) => {}
                 Term::Bond(bond, _) => read.extend([graph[bond].to].into_iter().filter(|&end| end != element)),
                 Term::Input(input) => is_modulated |= graph[input].source != Some(element),
-                Term::Signal(signal) if signals.insert(signal) => unread.extend(graph[signal].block.formulas()),
+                Term::Signal(signal) | Term::Memory(signal, _) if signals.insert(signal) => {
+                    unread.extend(graph[signal].block.formulas())
+                }
                 _ => {}
             }
         }

@@ -6,8 +6,10 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use halfarrow_core::components::{Definition, names_a_file};
+use halfarrow_core::data::Files;
 use halfarrow_core::model::{Layout, Model};
 use halfarrow_exchange::diagram::{Diagram, given_positions};
+use halfarrow_exchange::files::beside;
 use halfarrow_exchange::findings::Findings;
 use halfarrow_exchange::layout::{lay_out, lay_out_roughly};
 use halfarrow_exchange::math::Typesetter;
@@ -54,7 +56,7 @@ impl Document {
             positions,
             is_rough,
             revision: Revision::next(),
-            physics: (Revision::next(), Arc::new(physics(&model, path.as_deref()))),
+            physics: (Revision::next(), Arc::new(physics(&model, path.as_deref().map(beside).unwrap_or_default()))),
             past: VecDeque::new(),
             future: vec![],
             path,
@@ -111,7 +113,8 @@ impl Document {
         names_a_file(name.trim()) || self.definition().find(name).is_ok()
     }
 
-    fn definition(&self) -> Arc<Definition> {
+    /// Of what is drawn.
+    pub fn definition(&self) -> Arc<Definition> {
         self.inside.definition().cloned().unwrap_or_else(|| Definition::root(&self.root, &self.physics.1.files))
     }
 
@@ -142,7 +145,7 @@ impl Document {
     }
 
     fn show(&mut self, model: Arc<Model>) -> Arc<Model> {
-        let physics = physics(&model, self.path());
+        let physics = physics(&model, self.physics.1.files.clone());
         if physics != *self.physics.1 {
             self.physics = (Revision::next(), Arc::new(physics));
         }
@@ -167,8 +170,11 @@ impl Document {
     }
 
     pub fn mark_saved(&mut self, path: PathBuf) {
-        if self.path().map(Path::parent) != Some(path.parent()) && !self.root.files_named().is_empty() {
-            self.physics = (Revision::next(), Arc::new(physics(&self.root, Some(&path))));
+        if self.path().map(Path::parent) != Some(path.parent()) {
+            self.physics.1 = Arc::new(physics(&self.root, beside(&path)));
+            if !self.root.files_named().is_empty() {
+                self.read_data_again();
+            }
         }
         (self.path, self.saved, self.is_modified) = (Some(path), self.root.clone(), false);
     }
@@ -176,6 +182,14 @@ impl Document {
     /// Another program has written this to the document's file.
     pub fn set_saved(&mut self, model: Model) {
         (self.is_modified, self.saved) = (model != *self.root, Arc::new(model));
+    }
+
+    /// The data files and components that the results may depend on.
+    pub fn files_read(&self) -> Vec<PathBuf> {
+        let Some(folder) = self.path().and_then(Path::parent) else { return vec![] };
+        let mut names = self.physics.1.files.asked();
+        names.extend(self.root.files_named().into_iter().map(String::from));
+        names.into_iter().map(|name| folder.join(name)).collect()
     }
 
     /// A data file has changed, so every result is out of date.
@@ -233,13 +247,10 @@ impl Document {
     }
 }
 
-fn physics(model: &Model, path: Option<&Path>) -> Model {
-    Model {
-        layout: Layout::default(),
-        components: model.components.iter().map(|(name, own)| (name.clone(), Arc::new(physics(own, None)))).collect(),
-        files: path.map(halfarrow_exchange::files::beside).unwrap_or_default(),
-        ..model.clone()
-    }
+fn physics(model: &Model, files: Files) -> Model {
+    let components =
+        model.components.iter().map(|(name, own)| (name.clone(), Arc::new(physics(own, Files::default()))));
+    Model { layout: Layout::default(), components: components.collect(), files, ..model.clone() }
 }
 
 /// Whether a layout is a matter of a moment.

@@ -8,7 +8,7 @@ use halfarrow_core::model::Model;
 use halfarrow_exchange::math::Typesetter;
 
 use crate::arranger::Arranger;
-use crate::canvas::{Action, Canvas, Subject};
+use crate::canvas::{Action, Canvas, Options, Subject};
 use crate::commands::{self, Command};
 use crate::document::Document;
 use crate::edit::{self, Part, Selection};
@@ -347,7 +347,8 @@ impl Editor {
             Command::Learn(lesson) => self.lessons.open = Some(lesson),
             Command::Report => _ = self.study.checked().inspect(|checked| self.results.report(checked, document)),
             Command::Export(target) => {
-                _ = self.study.checked().inspect(|checked| self.results.export(checked, document, target))
+                let has_numbers = Options::of(context).shows_numbers;
+                self.study.checked().inspect(|checked| self.results.export(checked, document, target, has_numbers));
             }
             Command::Library => self.shows_library ^= true,
             Command::Enter => {

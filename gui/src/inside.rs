@@ -2,12 +2,13 @@
 
 use std::sync::Arc;
 
-use egui::{Button, Ui};
-use halfarrow_core::components::{Definition, drawn_as};
+use egui::{Button, Label, Ui};
+use halfarrow_core::components::{Definition, drawn_as, within};
 use halfarrow_core::data::Files;
 use halfarrow_core::diagnostic::Diagnostic;
 use halfarrow_core::graph::Kind;
-use halfarrow_core::model::Model;
+use halfarrow_core::model::{Model, Value};
+use indexmap::IndexMap;
 
 use crate::commands::Command;
 use crate::document::Document;
@@ -15,24 +16,31 @@ use crate::{edit, theme};
 
 /// The instances on the way in, the outermost first.
 #[derive(Clone, Default)]
-pub struct Inside(Vec<(String, Arc<Definition>)>);
+pub struct Inside(Vec<Step>);
+
+#[derive(Clone)]
+struct Step {
+    name: String,
+    definition: Arc<Definition>,
+    set: IndexMap<String, Value>,
+}
 
 impl Inside {
     /// As far as the names still lead.
     pub fn find<'a>(root: &Model, files: &Files, names: impl IntoIterator<Item = &'a str>) -> Self {
-        let mut steps: Vec<(String, Arc<Definition>)> = Vec::new();
+        let mut steps: Vec<Step> = Vec::new();
         for name in names {
-            let outer = steps.last().map_or_else(|| Definition::root(root, files), |step| step.1.clone());
+            let outer = steps.last().map_or_else(|| Definition::root(root, files), |step| step.definition.clone());
             let holder = if steps.is_empty() { root } else { &outer.model };
-            let instance = holder.elements.get(name).filter(|element| element.kind == Kind::Component);
-            let Some(definition) = instance.and_then(|instance| outer.find(instance.component()).ok()) else { break };
-            steps.push((name.into(), definition));
+            let Some(instance) = holder.elements.get(name).filter(|own| own.kind == Kind::Component) else { break };
+            let Ok(definition) = outer.find(instance.component()) else { break };
+            steps.push(Step { name: name.into(), definition, set: instance.set.clone() });
         }
         Self(steps)
     }
 
     pub fn names(&self) -> impl ExactSizeIterator<Item = &str> {
-        self.0.iter().map(|step| step.0.as_str())
+        self.0.iter().map(|step| step.name.as_str())
     }
 
     /// The instance's full name, or "" for the model itself.
@@ -41,7 +49,21 @@ impl Inside {
     }
 
     pub fn definition(&self) -> Option<&Arc<Definition>> {
-        self.0.last().map(|step| &step.1)
+        self.0.last().map(|step| &step.definition)
+    }
+
+    /// What the instances on the way set in the open one, by its own names. The outermost has the last word.
+    pub fn given(&self) -> IndexMap<&str, &Value> {
+        let mut given = IndexMap::new();
+        for (depth, step) in self.0.iter().enumerate().rev() {
+            let scope = Vec::from_iter(self.names().skip(depth + 1)).join(".");
+            given.extend(step.set.iter().filter_map(|(key, value)| Some((within(key, &scope)?, value))));
+        }
+        given
+    }
+
+    pub fn is_within(&self, component: &Arc<Model>) -> bool {
+        self.0.iter().any(|step| Arc::ptr_eq(&step.definition.model, component))
     }
 
     /// A library part and another file are only shown.
@@ -52,36 +74,29 @@ impl Inside {
     /// The model with the open component replaced.
     pub fn written_back(&self, root: &Model, edited: Model) -> Model {
         let Some(open) = self.definition() else { return edited };
-        let (mut root, mut prefixes) = (root.clone(), vec![String::new()]);
-        // A name that has changed is followed outward, through each instance of the components on the way.
-        for depth in (0..self.0.len()).rev() {
-            let outer = depth.checked_sub(1).map_or(Some(&[][..]), |outer| self.0[outer].1.place.as_deref());
-            let Some(holder) = outer.and_then(|place| written_at(&mut root, place)) else { break };
-            let component = holder.elements.get(&self.0[depth].0).map_or("", |own| own.component());
-            let instances = holder.elements.iter().filter(|pair| pair.1.component() == component);
-            prefixes =
-                instances.flat_map(|(name, _)| prefixes.iter().map(move |rest| format!("{name}.{rest}"))).collect();
-            edit::follow_renaming_within(holder, &prefixes, [&open.model, &edited]);
-        }
-        if let Some(component) = open.place.as_deref().and_then(|place| written_at(&mut root, place)) {
-            *component = edited;
+        let (mut root, place) = (root.clone(), open.place.as_deref().unwrap_or_default());
+        if let Some(component) = written_at(&mut root, place).filter(|_| !place.is_empty()) {
+            *component = edited.clone();
+            edit::follow_outward(&mut root, place, [&open.model, &edited]);
         }
         root
     }
 
     /// The model with a copy of the open library part or file in its place, if its instance can be changed.
     pub fn with_copy(&self, root: &Model) -> Option<Model> {
-        let ((name, definition), outer) = self.0.split_last()?;
+        let (Step { name, definition, .. }, outer) = self.0.split_last()?;
         let mut root = root.clone();
-        let holder = written_at(&mut root, outer.last().map_or(Some(&[][..]), |outer| outer.1.place.as_deref())?)?;
+        let holder =
+            written_at(&mut root, outer.last().map_or(Some(&[][..]), |outer| outer.definition.place.as_deref())?)?;
         let stem = format!(
             "My{}",
             name.chars().take(1).flat_map(char::to_uppercase).chain(name.chars().skip(1)).collect::<String>()
         );
         let mut names = [stem.clone()].into_iter().chain((2..).map(|number| format!("{stem}{number}")));
-        let component = names.find(|name| !holder.components.contains_key(name))?;
-        let copy =
+        let component = names.find(|name| !edit::mentions(holder, name))?;
+        let mut copy =
             Model { simulation: Default::default(), schema: None, meta: None, ..Model::clone(&definition.model) };
+        copy.rename_files(&|file| definition.beside(file));
         holder.elements.get_mut(name)?.spelling = Some(component.as_str().into());
         holder.components.insert(component, Arc::new(copy));
         Some(root)
@@ -127,8 +142,12 @@ pub fn bar(ui: &mut Ui, document: &Document, commands: &mut Vec<Command>) {
             (None, Some(file)) => format!("It is in {file}, and cannot be changed here."),
             (None, None) => "It is a part of the library, and cannot be changed.".into(),
         });
-        if component.is_none() && inside.0.iter().rev().nth(1).is_none_or(|outer| outer.1.place.is_some()) {
+        if component.is_none() && inside.0.iter().rev().nth(1).is_none_or(|outer| outer.definition.place.is_some()) {
             Command::CopyComponent.button(ui, true, commands);
         }
     });
+    let given = Vec::from_iter(inside.given().iter().map(|(name, value)| format!("{name} = {value}")));
+    if !given.is_empty() {
+        ui.add(Label::new(format!("This instance has {}.", given.join(",  "))).truncate());
+    }
 }

@@ -16,12 +16,9 @@ pub fn show(context: &Context, is_open: &mut bool, document: &Document, canvas: 
             if document.inside().definition().is_some() {
                 item(ui, canvas, (Kind::Port, ""), "Port", "Where a bond enters or leaves this component.");
             }
-            let own = document
-                .root()
-                .components
-                .iter()
-                .chain(document.inside().definition().into_iter().flat_map(|open| &open.model.components));
-            for (name, component) in own {
+            let known = document.definition();
+            // One that is open cannot contain itself.
+            for (name, component) in known.in_reach().iter().filter(|pair| !document.inside().is_within(pair.1)) {
                 item(
                     ui,
                     canvas,

@@ -19,13 +19,14 @@ const MOST_KEPT: usize = 3;
 
 #[derive(Default)]
 pub struct Study {
-    task: Task<Revision, Checked>,
+    task: Task<(Revision, String), Checked>,
 }
 
 pub struct Checked {
     /// Of the document's physics.
     pub revision: Revision,
     pub model: Arc<Model>,
+    title: String,
     pub analysis: Analysis,
     pub findings: Findings,
     pub knobs: Vec<Knob>,
@@ -42,10 +43,11 @@ pub struct Case {
 impl Study {
     pub fn follow(&mut self, context: &egui::Context, document: &Document) {
         let (revision, model) = document.physics();
-        self.task.ask(context, revision, move |_| {
+        let title = model.title(document.path());
+        self.task.ask(context, (revision, title.clone()), move |_| {
             let analysis = analyse(&model, &[]);
             let (findings, knobs) = (Findings::new(&model, &analysis), knobs(&model, &analysis.graph));
-            Checked { revision, model, analysis, findings, knobs, with_outputs: Mutex::default() }
+            Checked { revision, model, title, analysis, findings, knobs, with_outputs: Mutex::default() }
         });
     }
 
@@ -89,9 +91,8 @@ impl Case {
             .map(|knob| self.trial.as_ref().filter(|trial| trial.name == knob.name).unwrap_or(knob))
     }
 
-    /// The model's name, for the titles of pictures.
     pub fn title(&self) -> &str {
-        self.checked.model.name.as_deref().filter(|name| !name.trim().is_empty()).unwrap_or("Untitled")
+        &self.checked.title
     }
 }
 

@@ -1,5 +1,6 @@
 //! Internal to Halfarrow: simulation and the energy audit. This crate knows nothing of files or screens.
 
+mod amounts;
 mod audit;
 mod compare;
 mod converge;
@@ -22,6 +23,7 @@ use halfarrow_core::diagnostic::Diagnostic;
 use halfarrow_core::graph::Graph;
 use halfarrow_core::system::System;
 
+pub use amounts::{parse_duration, parse_frequency, parse_positive, parse_signed_time, parse_time};
 pub use audit::{Account, Audit, Balance, Part};
 pub use compare::{Comparison, Method, Reference};
 pub use converge::{Convergence, Level, OutputChange};
@@ -31,9 +33,7 @@ pub use numeric::rounded;
 pub use program::Program;
 pub use program::outputs::default_outputs;
 pub use run::{BondSeries, Firing, Run, Series, Stats};
-pub use settings::{
-    Settings, Solver, StartFrom, parse_duration, parse_frequency, parse_positive, parse_signed_time, parse_time,
-};
+pub use settings::{Settings, Solver, StartFrom};
 pub use small_signal::system_for_analysis;
 pub use steady::OperatingPoint;
 pub use survey::{Course, Survey, survey};
@@ -45,5 +45,5 @@ type Failure = Box<Diagnostic>;
 
 /// One run. For many with other parameter values, compile a [`Program`] once.
 pub fn simulate(graph: &Graph, system: &System, settings: &Settings, progress: Progress) -> Run {
-    Program::compile(graph, system.for_runs()).run(settings, progress)
+    Program::compile(graph, system).run(settings, progress)
 }

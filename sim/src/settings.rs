@@ -1,13 +1,11 @@
 //! What to run, and how.
 
-use halfarrow_core::diagnostic::{Code, Diagnostic, excerpt};
+use halfarrow_core::diagnostic::{Code, Diagnostic};
 use halfarrow_core::graph::ParameterId;
 use halfarrow_core::model::{Simulation, Tolerance, Value};
-use halfarrow_core::units::parse_quantity;
-use num_traits::ToPrimitive;
 use serde::Serialize;
 
-use crate::Measure;
+use crate::{Measure, parse_duration, parse_positive};
 
 /// A run starts at t = 0. Times are in seconds.
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -117,51 +115,6 @@ impl Settings {
     }
 }
 
-/// A number of seconds, or a time with its unit.
-pub fn parse_duration(text: &str) -> Result<f64, String> {
-    let unit = parse_quantity(text).transpose()?.and_then(|quantity| quantity.unit);
-    match unit {
-        Some(unit) if unit.dimension.0 != [0.0, 0.0, 1.0, 0.0, 0.0, 0.0, 0.0] => {
-            Err(format!("`{}` is not a time; write one such as `0.5` or `20 ms`", excerpt(text)))
-        }
-        _ => parse_positive(text),
-    }
-}
-
-/// The same, or zero.
-pub fn parse_time(text: &str) -> Result<f64, String> {
-    let is_zero =
-        parse_quantity(text).is_some_and(|quantity| quantity.is_ok_and(|own| own.value.to_f64() == Some(0.0)));
-    if is_zero { Ok(0.0) } else { parse_duration(text) }
-}
-
-/// An oscilloscope's record begins before its trigger.
-pub fn parse_signed_time(text: &str) -> Result<f64, String> {
-    match text.trim().strip_prefix(['-', '−']).filter(|_| parse_quantity(text).is_some()) {
-        Some(size) => Ok(0.0 - parse_time(size)?),
-        None => parse_time(text),
-    }
-}
-
-/// In rad/s. A hertz is a turn each second.
-pub fn parse_frequency(text: &str) -> Result<f64, String> {
-    let unit = parse_quantity(text).transpose()?.and_then(|quantity| quantity.unit);
-    if unit.is_some_and(|unit| unit.dimension.0 != [0.0, 0.0, -1.0, 0.0, 0.0, 0.0, 0.0]) {
-        return Err(format!("`{}` is not a frequency; write one such as `10` or `50 Hz`", excerpt(text)));
-    }
-    let value = if text.trim().parse() == Ok(0.0) { 0.0 } else { parse_positive(text)? };
-    Ok(if text.trim().ends_with("Hz") { std::f64::consts::TAU * value } else { value })
-}
-
-/// A number or quantity, in SI units.
-pub fn parse_positive(text: &str) -> Result<f64, String> {
-    let quantity =
-        parse_quantity(text).ok_or_else(|| format!("`{}` is not a number or a quantity", excerpt(text)))??;
-    let value = quantity.value.to_f64().map(|value| value * std::f64::consts::PI.powi(quantity.pi_power));
-    let value = value.filter(|value| (1e-90..=1e90).contains(value));
-    value.ok_or_else(|| format!("`{}` must be positive, from 1e-90 to 1e90", excerpt(text)))
-}
-
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum StartFrom {
@@ -169,6 +122,7 @@ pub enum StartFrom {
     Steady,
 }
 
+/// In the order of [`Simulation::SOLVERS`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Solver {
@@ -183,20 +137,11 @@ pub enum Solver {
 }
 
 impl Solver {
-    pub const ALL: [Self; 8] =
+    pub const ALL: [Self; Simulation::SOLVERS.len()] =
         [Self::Auto, Self::Rk45, Self::Bdf, Self::Sdirk, Self::Euler, Self::BackwardEuler, Self::Trapezoid, Self::Rk4];
 
     pub fn name(self) -> &'static str {
-        match self {
-            Self::Auto => "auto",
-            Self::Rk45 => "rk45",
-            Self::Bdf => "bdf",
-            Self::Sdirk => "sdirk",
-            Self::Euler => "euler",
-            Self::BackwardEuler => "backward-euler",
-            Self::Trapezoid => "trapezoid",
-            Self::Rk4 => "rk4",
-        }
+        Simulation::SOLVERS[self as usize]
     }
 
     pub fn from_name(name: &str) -> Option<Self> {

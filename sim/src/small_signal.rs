@@ -19,7 +19,8 @@ pub fn system_for_analysis(
     let (mut values, mut warnings) = (Vec::new(), Vec::new());
     if let Some(at) = at {
         let from = if at == At::Steady { StartFrom::Steady } else { StartFrom::Initial };
-        match Program::compile(graph, &system).operating_point(&Settings { from, ..Settings::default() }) {
+        // In the states of the analysis, and not those that a run would take.
+        match Program::measuring(graph, &system, &[]).operating_point(&Settings { from, ..Settings::default() }) {
             Ok(point) => (values, warnings) = (point.values, point.warnings),
             Err(fault) if fault.code == Code::MissingValue => {}
             Err(fault) => return Err(*fault),

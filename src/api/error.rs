@@ -1,6 +1,7 @@
 use std::fmt;
 
 use halfarrow_core::diagnostic::{self, Code};
+use halfarrow_core::model::locate;
 
 /// Why there is no result.
 #[derive(Clone, Debug, PartialEq)]
@@ -17,7 +18,7 @@ pub enum ErrorKind {
     File,
     /// Something is written wrongly: a key, an expression, a unit, a name or a bond.
     Invalid,
-    /// The graph has no unique solution, as with two ideal sources in parallel.
+    /// The graph has no unique and finite solution, as with two ideal sources in parallel.
     IllPosed,
     /// A number is needed, and a parameter or input has none.
     MissingValue,
@@ -31,7 +32,7 @@ pub enum ErrorKind {
     Unsupported,
 }
 
-/// One fault or warning, as the command line prints it.
+/// One fault or warning.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Diagnostic {
@@ -39,10 +40,16 @@ pub struct Diagnostic {
     pub code: &'static str,
     /// The problem, in one sentence.
     pub message: String,
-    /// How to mend it.
+    /// How to mend it. It may name a flag of the command line, such as `--set` for [`Model::set`](crate::Model::set).
     pub hint: Option<String>,
     /// The elements at fault.
     pub elements: Vec<String>,
+    /// For a conflict, the bonds from one culprit to another: `V1 → bus ← V2`.
+    pub chain: Option<String>,
+    /// Counted from 1, in the text that the model was read from. A model that has been changed since has none.
+    pub line: Option<usize>,
+    /// The same, in characters.
+    pub column: Option<usize>,
 }
 
 impl Error {
@@ -57,39 +64,56 @@ impl Error {
     }
 
     pub(crate) fn one(fault: diagnostic::Diagnostic) -> Self {
-        let kind = match fault.code {
+        Self::of(vec![fault], "")
+    }
+
+    /// `text` is the model's, or empty.
+    pub(crate) fn of(faults: Vec<diagnostic::Diagnostic>, text: &str) -> Self {
+        let kind = match faults[0].code {
             Code::File => ErrorKind::File,
-            Code::CausalConflict | Code::Singular => ErrorKind::IllPosed,
+            Code::CausalConflict | Code::Singular | Code::NotFinite => ErrorKind::IllPosed,
             Code::MissingValue => ErrorKind::MissingValue,
             Code::Nonlinear => ErrorKind::Nonlinear,
-            Code::NotFinite | Code::Chatter | Code::NoSteadyState => ErrorKind::Run,
+            Code::Chatter | Code::NoSteadyState => ErrorKind::Run,
             Code::Limit => ErrorKind::Limit,
             Code::Unsupported | Code::NewerFormat => ErrorKind::Unsupported,
             _ => ErrorKind::Invalid,
         };
-        Self { kind, diagnostics: vec![Diagnostic::of(fault)] }
+        Self { kind, diagnostics: placed(faults, text) }
+    }
+
+    /// The model was sound, so it is the run that has come to a point with no solution.
+    pub(crate) fn in_run(self) -> Self {
+        Self { kind: if self.kind == ErrorKind::IllPosed { ErrorKind::Run } else { self.kind }, ..self }
     }
 }
 
 /// The value and the warnings. A stage that gives no value has said why.
-pub fn sort<T>(value: Option<T>, diagnostics: Vec<diagnostic::Diagnostic>) -> Result<(T, Vec<Diagnostic>), Error> {
+pub fn sort<T>(
+    value: Option<T>,
+    diagnostics: Vec<diagnostic::Diagnostic>,
+    text: &str,
+) -> Result<(T, Vec<Diagnostic>), Error> {
     let (errors, warnings): (Vec<_>, Vec<_>) = diagnostics.into_iter().partition(diagnostic::Diagnostic::is_error);
-    let mut errors = errors.into_iter();
-    let Some(mut error) = errors.next().map(Error::one) else {
-        return Ok((value.expect("there is a value or an error"), warnings.into_iter().map(Diagnostic::of).collect()));
-    };
-    error.diagnostics.extend(errors.map(Diagnostic::of));
-    Err(error)
+    value
+        .filter(|_| errors.is_empty())
+        .map(|value| (value, placed(warnings, text)))
+        .ok_or_else(|| Error::of(errors, text))
 }
 
-impl Diagnostic {
-    pub(crate) fn of(own: diagnostic::Diagnostic) -> Self {
-        Self { code: own.code.name(), message: own.message, hint: own.hint, elements: own.elements }
-    }
+pub fn placed(diagnostics: Vec<diagnostic::Diagnostic>, text: &str) -> Vec<Diagnostic> {
+    let places = locate(text, &diagnostics);
+    let told = diagnostics.into_iter().zip(places).map(|(own, place)| {
+        let diagnostic::Diagnostic { code, message, hint, elements, chain, .. } = own;
+        let (line, column) = place.map(|place| (place.line, place.column)).unzip();
+        Diagnostic { code: code.name(), message, hint, elements, chain, line, column }
+    });
+    told.collect()
 }
 
 impl fmt::Display for Diagnostic {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        self.line.iter().try_for_each(|line| write!(formatter, "line {line}: "))?;
         write!(formatter, "{}: {}", self.code, self.message)?;
         self.hint.iter().try_for_each(|hint| write!(formatter, " ({hint})"))
     }

@@ -11,11 +11,20 @@ use super::element::{Element, given};
 use super::error::{Diagnostic, Error, sort};
 
 /// A bond graph with its parameters and signals. Building one cannot fail: faults are found when a result is asked for.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default)]
 pub struct Model {
     pub(crate) inner: model::Model,
     /// The names that were given twice.
     repeated: Vec<String>,
+    /// What it was read from, until it is changed.
+    pub(crate) text: String,
+}
+
+/// How its file was spaced is no part of its value.
+impl PartialEq for Model {
+    fn eq(&self, other: &Self) -> bool {
+        (&self.inner, &self.repeated) == (&other.inner, &other.repeated)
+    }
 }
 
 impl Model {
@@ -27,57 +36,61 @@ impl Model {
     /// From a `.bg.json` file. The files that it names are found beside it.
     pub fn load(path: impl AsRef<Path>) -> Result<Self, Error> {
         let path = path.as_ref();
-        let text = read_text(path).map_err(|why| file_error(format!("`{}` cannot be read: {why}", path.display())))?;
+        let text = read_text(path).map_err(|why| Error::one(why.fault(path.display())))?;
         let mut model = Self::from_json(&text)?;
         model.inner.files = beside(path);
         Ok(model)
     }
 
-    /// From the text of a model file.
+    /// From the text of a model file. One that names other files needs [`Model::load`].
     pub fn from_json(text: &str) -> Result<Self, Error> {
         let (model, diagnostics) = parse_model(text);
-        Ok(Self { inner: sort(model, diagnostics)?.0, repeated: vec![] })
+        Ok(Self { inner: sort(model, diagnostics, text)?.0, repeated: vec![], text: text.into() })
     }
 
     /// One of those that `halfarrow examples` lists, such as `"dc-motor"`.
     pub fn example(name: &str) -> Result<Self, Error> {
-        Self::from_json(examples::find(name).ok_or_else(|| file_error(format!("there is no example `{name}`")))?.text)
+        let missing = || Error::one(diagnostic::Diagnostic::error(Code::File, format!("there is no example `{name}`")));
+        Self::from_json(examples::find(name).ok_or_else(missing)?.text)
     }
 
-    /// The text of its model file.
-    pub fn to_json(&self) -> String {
-        write_model(&self.inner)
+    /// The text of its model file. It fails only where a name was added twice, which no file can hold.
+    pub fn to_json(&self) -> Result<String, Error> {
+        self.whole().map(write_model)
     }
 
     /// Adds an element.
     pub fn add(&mut self, name: &str, element: Element) -> &mut Self {
-        self.repeated.extend(self.inner.elements.insert(name.into(), element.0).map(|_| name.into()));
+        let known = self.changed().elements.insert(name.into(), element.0);
+        self.repeated.extend(known.map(|_| name.into()));
         self
     }
 
     /// Adds a bond. Its half arrow, the direction of positive power, points at `to`.
     pub fn bond(&mut self, from: &str, to: &str) -> &mut Self {
-        self.inner.bonds.push(Bond::new(from, to));
+        self.changed().bonds.push(Bond::new(from, to));
         self
     }
 
     /// Adds a parameter that expressions can read. With an empty value it stays a symbol.
     pub fn parameter(&mut self, name: &str, value: impl ToString) -> &mut Self {
         let parameter = Parameter { value: given(value), notes: None };
-        self.repeated.extend(self.inner.parameters.insert(name.into(), parameter).map(|_| name.into()));
+        let known = self.changed().parameters.insert(name.into(), parameter);
+        self.repeated.extend(known.map(|_| name.into()));
         self
     }
 
     /// Adds a name for an expression of variables, such as `"shaft.f"`.
     pub fn signal(&mut self, name: &str, expression: &str) -> &mut Self {
         let signal = Signal::Expression(Value::typed(expression));
-        self.repeated.extend(self.inner.signals.insert(name.into(), signal).map(|_| name.into()));
+        let known = self.changed().signals.insert(name.into(), signal);
+        self.repeated.extend(known.map(|_| name.into()));
         self
     }
 
     /// Replaces a parameter's value or an input's waveform, as `--set` does.
     pub fn set(&mut self, name: &str, value: impl ToString) -> Result<&mut Self, Error> {
-        let outcomes = set_values(&mut self.inner, &[(name.into(), value.to_string())]);
+        let outcomes = set_values(self.changed(), &[(name.into(), value.to_string())]);
         outcomes.into_iter().find_map(Result::err).map_or(Ok(self), |fault| Err(Error::one(fault)))
     }
 
@@ -87,16 +100,18 @@ impl Model {
     }
 
     pub(crate) fn solve(&self, outputs: &[&str]) -> Result<((Graph, System), Vec<Diagnostic>), Error> {
-        if let Some(name) = self.repeated.first() {
-            return Err(Error::one(
-                diagnostic::Diagnostic::error(Code::DuplicateName, format!("`{name}` is added twice")).naming([name]),
-            ));
-        }
-        let analysis = analyse(&self.inner, &Vec::from_iter(outputs.iter().map(ToString::to_string)));
-        sort(analysis.system.map(|system| (analysis.graph, system)), analysis.diagnostics)
+        let analysis = analyse(self.whole()?, &Vec::from_iter(outputs.iter().map(ToString::to_string)));
+        sort(analysis.system.map(|system| (analysis.graph, system)), analysis.diagnostics, &self.text)
     }
-}
 
-fn file_error(message: String) -> Error {
-    Error::one(diagnostic::Diagnostic::error(Code::File, message))
+    fn whole(&self) -> Result<&model::Model, Error> {
+        let Some(name) = self.repeated.first() else { return Ok(&self.inner) };
+        let fault = diagnostic::Diagnostic::error(Code::DuplicateName, format!("`{name}` is added twice"));
+        Err(Error::one(fault.naming([name])))
+    }
+
+    fn changed(&mut self) -> &mut model::Model {
+        self.text.clear();
+        &mut self.inner
+    }
 }

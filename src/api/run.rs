@@ -1,7 +1,7 @@
-use halfarrow_core::graph::Graph;
+use halfarrow_core::graph::{ElementId, Graph};
 use halfarrow_sim::{Balance, Settings, StartFrom, simulate};
 
-use super::error::{Diagnostic, Error, sort};
+use super::error::{Diagnostic, Error, placed, sort};
 use super::model::Model;
 
 /// What is not set here comes from the model's `simulation`, or else is chosen as the command line chooses it.
@@ -20,12 +20,42 @@ pub struct RunOptions {
 pub struct Run {
     /// In seconds, from 0.
     pub time: Vec<f64>,
-    /// Each output's name, and its value at each time.
-    pub outputs: Vec<(String, Vec<f64>)>,
-    /// Each event that fired, and when.
-    pub events: Vec<(String, f64)>,
+    /// In the order in which they were asked for.
+    pub outputs: Vec<Series>,
+    /// In the order in which they fired.
+    pub events: Vec<Firing>,
     /// Those of the model and of the run.
     pub warnings: Vec<Diagnostic>,
+}
+
+/// One output of a run.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Series {
+    /// The text that asked for it.
+    pub name: String,
+    /// By time.
+    pub values: Vec<f64>,
+}
+
+/// One firing of an event.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Firing {
+    /// The event's.
+    pub name: String,
+    /// In seconds.
+    pub time: f64,
+}
+
+/// One element's part in an audit.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Account {
+    /// The element's.
+    pub name: String,
+    /// What went into it, in joules.
+    pub energy: f64,
 }
 
 /// Where the energy of a run came from and went, in joules.
@@ -44,8 +74,10 @@ pub struct Audit {
     pub residual: f64,
     /// The residual over the largest swing in any one element's energy.
     pub relative_residual: f64,
-    /// Each element's name, and what went into it.
-    pub elements: Vec<(String, f64)>,
+    /// The sources, stores and resistors.
+    pub elements: Vec<Account>,
+    /// The elements on pneumatic and pseudo bonds, where e·f is no power. They are in none of the figures.
+    pub left_out: Vec<String>,
     /// Why the audit fails: a residual over 0.001, an event that adds energy, or a resistor that gives some.
     pub faults: Vec<Diagnostic>,
     /// Those of the model, the run and the audit.
@@ -60,8 +92,8 @@ impl Model {
         let (_, run, warnings) = self.simulate(if outputs.is_empty() { &own } else { outputs }, options, false)?;
         Ok(Run {
             time: run.time,
-            outputs: run.outputs.into_iter().map(|series| (series.name, series.values)).collect(),
-            events: run.events.into_iter().map(|firing| (firing.name, firing.time)).collect(),
+            outputs: run.outputs.into_iter().map(|own| Series { name: own.name, values: own.values }).collect(),
+            events: run.events.into_iter().map(|own| Firing { name: own.name, time: own.time }).collect(),
             warnings,
         })
     }
@@ -72,7 +104,8 @@ impl Model {
         let audit = run.audit.expect("a finished run has the audit that it was asked for");
         let Balance { supplied, stored, dissipated, jumps, residual } = audit.totals;
         let (faults, remarks): (Vec<_>, Vec<_>) = audit.diagnostics.into_iter().partition(|own| own.is_error());
-        warnings.extend(remarks.into_iter().map(Diagnostic::of));
+        warnings.extend(placed(remarks, &self.text));
+        let name = |element: &ElementId| graph[*element].name.clone();
         Ok(Audit {
             supplied,
             stored,
@@ -80,8 +113,13 @@ impl Model {
             jumps,
             residual,
             relative_residual: audit.relative_residual,
-            elements: audit.accounts.iter().map(|own| (graph[own.element].name.clone(), own.energy)).collect(),
-            faults: faults.into_iter().map(Diagnostic::of).collect(),
+            elements: audit
+                .accounts
+                .iter()
+                .map(|own| Account { name: name(&own.element), energy: own.energy })
+                .collect(),
+            left_out: audit.left_out.iter().map(name).collect(),
+            faults: placed(faults, &self.text),
             warnings,
         })
     }
@@ -93,8 +131,7 @@ impl Model {
         audit: bool,
     ) -> Result<(Graph, halfarrow_sim::Run, Vec<Diagnostic>), Error> {
         let ((graph, system), warnings) = self.solve(outputs)?;
-        let file =
-            Settings::from_model(&self.inner.simulation).or_else(|faults| sort(None, faults).map(|own| own.0))?;
+        let file = Settings::from_model(&self.inner.simulation).map_err(|faults| Error::of(faults, &self.text))?;
         let settings = Settings {
             stop: options.stop.or(file.stop),
             points: options.points.unwrap_or(file.points),
@@ -105,7 +142,7 @@ impl Model {
         };
         let mut run = simulate(&graph, &system, &settings, &mut |_| true);
         let diagnostics = std::mem::take(&mut run.diagnostics);
-        let (run, later) = sort(Some(run), diagnostics)?;
+        let (run, later) = sort(Some(run), diagnostics, &self.text).map_err(Error::in_run)?;
         Ok((graph, run, [warnings, later].concat()))
     }
 }
@@ -140,7 +177,7 @@ impl RunOptions {
 impl Run {
     /// Those of one output, by the text that asked for it.
     pub fn values(&self, output: &str) -> Option<&[f64]> {
-        self.outputs.iter().find(|own| own.0 == output).map(|own| &own.1[..])
+        self.outputs.iter().find(|own| own.name == output).map(|own| &own.values[..])
     }
 }
 

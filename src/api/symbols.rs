@@ -6,10 +6,10 @@ use halfarrow_core::transfer::transfer_function;
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 
-use super::error::{Diagnostic, Error};
+use super::error::{Diagnostic, Error, placed};
 use super::model::Model;
 
-/// A model's state equations. `Display` gives all of them as the command line does, with signals and held values.
+/// A model's state equations. `Display` gives them as the command line does.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Equations {
@@ -21,10 +21,72 @@ pub struct Equations {
     pub definitions: Vec<(String, String)>,
     /// By state, the expression of its rate.
     pub derivatives: Vec<String>,
+    /// The names and expressions of the stores' variables that are no states, as they follow from those.
+    pub dependent: Vec<(String, String)>,
+    /// The signals' names and expressions.
+    pub signals: Vec<(String, String)>,
+    /// What else the expressions read. With none, the rates are explicit in the states, inputs and time.
+    pub auxiliaries: Vec<Auxiliary>,
     /// Those of the model.
     pub warnings: Vec<Diagnostic>,
     text: String,
     latex: String,
+}
+
+/// A value that the equations read, and that has no formula in the states.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum Auxiliary {
+    /// Values that must be solved for numerically.
+    #[non_exhaustive]
+    Implicit {
+        /// Their names.
+        unknowns: Vec<String>,
+        /// As many expressions, which are zero at the solution.
+        residuals: Vec<String>,
+    },
+    /// A value that only events change.
+    #[non_exhaustive]
+    Mode {
+        /// As the expressions have it.
+        name: String,
+        /// Its value until the first.
+        initial: String,
+    },
+    /// A value that is read now and then, and held in between.
+    #[non_exhaustive]
+    Sample {
+        /// As the expressions have it.
+        name: String,
+        /// What is read.
+        input: String,
+        /// The time between two readings.
+        period: String,
+    },
+    /// A value of the past.
+    #[non_exhaustive]
+    Delay {
+        /// As the expressions have it.
+        name: String,
+        /// What is delayed.
+        input: String,
+        /// By how long.
+        time: String,
+        /// Its value until then.
+        initial: String,
+    },
+    /// An integral that has no closed form.
+    #[non_exhaustive]
+    Integral {
+        /// As the expressions have it.
+        name: String,
+        /// An expression in `variable`.
+        integrand: String,
+        /// The variable of integration.
+        variable: String,
+        /// The upper limit.
+        upper: String,
+    },
 }
 
 /// In lowest terms. `Display` gives it as the command line does.
@@ -62,6 +124,9 @@ impl Model {
             inputs: take(fields, "inputs"),
             definitions: take(fields, "definitions"),
             derivatives: take(fields, "derivatives"),
+            dependent: entries(fields, "dependent").collect(),
+            signals: entries(fields, "signals").collect(),
+            auxiliaries: auxiliaries(fields),
             warnings,
             text: equations.text(),
             latex: equations.latex(),
@@ -72,8 +137,8 @@ impl Model {
     pub fn transfer_function(&self, input: &str, output: &str) -> Result<TransferFunction, Error> {
         let ((graph, system), mut warnings) = self.solve(&[output])?;
         let function =
-            transfer_function(&graph, &system, &halfarrow_symbolic::normal_name(input), output).map_err(Error::one)?;
-        warnings.extend(function.warnings.iter().cloned().map(Diagnostic::of));
+            transfer_function(&graph, &system, input, output).map_err(|fault| Error::of(vec![fault], &self.text))?;
+        warnings.extend(placed(function.warnings.clone(), &self.text));
         let (fields, numeric) = (&mut function.json(Notation::Text), function.numeric.as_ref());
         let pairs = |roots: &[Complex64]| roots.iter().map(|root| [root.re, root.im]).collect();
         Ok(TransferFunction {
@@ -91,9 +156,39 @@ impl Model {
     }
 }
 
+fn auxiliaries(fields: &mut Fields) -> Vec<Auxiliary> {
+    let implicit = take::<Vec<Fields>>(fields, "implicit").into_iter().map(|mut own| Auxiliary::Implicit {
+        unknowns: take(&mut own, "unknowns"),
+        residuals: take(&mut own, "residuals"),
+    });
+    let held = entries(fields, "held").map(|(name, mut own)| match take(&mut own, "initial") {
+        Some(initial) => Auxiliary::Mode { name, initial },
+        None => Auxiliary::Sample { name, input: take(&mut own, "input"), period: take(&mut own, "period") },
+    });
+    let delays = entries(fields, "delayed").map(|(name, mut own)| {
+        let [input, time, initial] = ["input", "time", "initial"].map(|key| take(&mut own, key));
+        Auxiliary::Delay { name, input, time, initial }
+    });
+    let integrals = entries(fields, "integrals").map(|(name, mut own)| {
+        let [integrand, variable, upper] = ["integrand", "variable", "upper"].map(|key| take(&mut own, key));
+        Auxiliary::Integral { name, integrand, variable, upper }
+    });
+    implicit.chain(held).chain(delays).chain(integrals).collect()
+}
+
 /// The fields are those of the command line's JSON, so the two cannot drift apart.
-fn take<T: DeserializeOwned>(fields: &mut Map<String, Value>, key: &str) -> T {
-    serde_json::from_value(fields.remove(key).unwrap_or_default()).expect("the JSON has this shape")
+type Fields = Map<String, Value>;
+
+fn take<T: DeserializeOwned>(fields: &mut Fields, key: &str) -> T {
+    shaped(fields.remove(key).unwrap_or_default())
+}
+
+fn entries<T: DeserializeOwned>(fields: &mut Fields, key: &str) -> impl Iterator<Item = (String, T)> + use<T> {
+    take::<Fields>(fields, key).into_iter().map(|(name, value)| (name, shaped(value)))
+}
+
+fn shaped<T: DeserializeOwned>(value: Value) -> T {
+    serde_json::from_value(value).expect("the JSON has this shape")
 }
 
 impl Equations {

@@ -3,7 +3,7 @@ use std::io::Write;
 use halfarrow_exchange::plain::{harmless, table};
 use halfarrow_sim::{Convergence, rounded};
 
-use super::simulate::{Object, asked_outputs};
+use crate::json::Object;
 use crate::load::{ModelArgument, solve};
 use crate::report::{Outcome, Report};
 use crate::running::{RunArguments, compile, record_settings, with_progress};
@@ -15,7 +15,7 @@ use crate::running::{RunArguments, compile, record_settings, with_progress};
 pub struct Arguments {
     #[command(flatten)]
     model: ModelArgument,
-    /// A variable, a signal or an expression of them; may be repeated [default: the stores' variables and the signals]
+    /// A variable, a signal or an expression of them; may be repeated [default: the model's outputs, or else its stores' variables and signals]
     #[arg(long = "output", value_name = "Y", allow_hyphen_values = true)]
     outputs: Vec<String>,
     #[command(flatten)]
@@ -24,7 +24,7 @@ pub struct Arguments {
 
 pub fn run(arguments: Arguments, report: &mut Report) -> Outcome {
     let model = arguments.model.load(report)?;
-    let solved = solve(&model, &asked_outputs(&model, &arguments.outputs), report)?;
+    let solved = solve(&model, &model.outputs(&arguments.outputs), report)?;
     let settings = arguments.run.settings(&model, report)?;
     let program = compile(&solved);
     let mut convergence = with_progress(|progress| program.converge(&settings, progress));

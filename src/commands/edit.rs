@@ -22,8 +22,13 @@ pub fn run(arguments: Arguments, report: &mut Report) -> Outcome {
     let is_new = |path: &PathBuf| {
         path.extension().is_some_and(|ending| ending == "json") && path.try_exists().is_ok_and(|exists| !exists)
     };
+    let is_imported = |path: &PathBuf| halfarrow_exchange::import::is_foreign(path) && path.is_file();
+    if !report.settings.is_empty() && arguments.model.as_ref().is_none_or(|path| is_new(path) || is_imported(path)) {
+        let fault = Diagnostic::error(Code::Unsupported, "`--set` needs a model file that exists, or an example");
+        return Err(fault.with_hint("for another program's file, give it to `halfarrow import`").into());
+    }
     let (model, path) = match arguments.model {
-        Some(path) if halfarrow_exchange::import::is_foreign(&path) && path.is_file() => (None, Some(path)),
+        Some(path) if is_imported(&path) => (None, Some(path)),
         Some(path) if !is_new(&path) => {
             // Saving would drop a key that could not be read.
             let loaded = load(&path, report).and_then(|model| report.stop_on_errors().map(|()| model));

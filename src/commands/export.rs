@@ -49,7 +49,7 @@ pub fn run(arguments: Arguments, report: &mut Report) -> Outcome {
     let request = Request {
         title: &title,
         stem: stem.unwrap_or("bond_graph"),
-        outputs: &super::simulate::asked_outputs(&model, &arguments.outputs),
+        outputs: &model.outputs(&arguments.outputs),
         settings: &Settings { stop: arguments.stop.or(settings.stop), ..settings },
         has_numbers: arguments.number_bonds,
     };

@@ -2,7 +2,6 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
-use halfarrow_core::diagnostic::{Code, Diagnostic};
 use halfarrow_core::graph::set_values;
 use halfarrow_core::model::{Model, write_model};
 use halfarrow_exchange::chart::agreement_chart;
@@ -17,7 +16,7 @@ use halfarrow_sim::{Settings, parse_signed_time};
 use indicatif::ProgressBar;
 use serde_json::{Map, Value, json};
 
-use super::simulate::Object;
+use crate::json::Object;
 use crate::load::ModelArgument;
 use crate::plotting::PlotArgument;
 use crate::report::{Outcome, Report};
@@ -27,6 +26,7 @@ use crate::writing::{title, write_file};
 /// Fit parameters to measured data, or compare the model with the data
 #[derive(clap::Args)]
 #[command(
+    mut_arg("stop", |stop| stop.help("The time in the data at which the run stops [default: the last measured output]")),
     after_help = "Examples:\n  halfarrow fit mass-spring-damper bench.csv --free m b k=10:200 --plot fit.svg\n  \
                         halfarrow fit dc-motor log.csv --column speed=CH2 --free J --validate second.csv"
 )]
@@ -39,7 +39,7 @@ pub struct Arguments {
     #[arg(long, value_name = "NAME[=LOW:HIGH]", num_args = 1..)]
     free: Vec<Free>,
     /// The title or number of the column that holds t, an input or an output; may be repeated
-    #[arg(long = "column", value_name = "NAME=COLUMN", value_parser = column, allow_hyphen_values = true)]
+    #[arg(long = "column", value_name = "NAME=COLUMN", value_parser = Reading::parse_column, allow_hyphen_values = true)]
     columns: Vec<(String, String)>,
     /// Leave a column out; may be repeated
     #[arg(long, value_name = "COLUMN")]
@@ -100,8 +100,7 @@ pub fn run(arguments: Arguments, report: &mut Report) -> Outcome {
 
 fn prepare(model: &Model, path: &Path, reading: &Reading, report: &mut Report) -> Outcome<Experiment> {
     let name = path.display().to_string();
-    let text =
-        read_text(path).map_err(|why| Diagnostic::error(Code::File, format!("`{name}` cannot be read: {why}")))?;
+    let text = read_text(path).map_err(|why| why.fault(&name))?;
     report.protect(path);
     let mut experiment = Experiment::new(model, &name, &text, reading)?;
     report.add_new(std::mem::take(&mut experiment.warnings));
@@ -158,9 +157,4 @@ fn print_text(fit: &Fit, agreements: &[Agreement], report: &mut Report) -> Outco
         "{}",
         Vec::from_iter(tables.map(|(heading, rows)| format!("{heading}\n{}", table(&rows)))).join("\n")
     )?)
-}
-
-fn column(text: &str) -> Result<(String, String), &'static str> {
-    let pair = text.split_once('=').filter(|(name, column)| !name.trim().is_empty() && !column.trim().is_empty());
-    pair.map(|(name, column)| (name.into(), column.into())).ok_or("write NAME=COLUMN, as in shaft.f=CH2 or t=1")
 }

@@ -26,8 +26,7 @@ pub struct Arguments {
 
 pub fn run(arguments: Arguments, report: &mut Report) -> Outcome {
     let name = arguments.file.display().to_string();
-    let text = read_foreign_text(&arguments.file)
-        .map_err(|why| Diagnostic::error(Code::File, format!("`{name}` cannot be read: {why}")))?;
+    let text = read_foreign_text(&arguments.file).map_err(|why| why.fault(&name))?;
     let (model, diagnostics) = import(&arguments.file, &text);
     report.add(diagnostics);
     report.source = Some(Source::of_file(name, text));

@@ -4,7 +4,6 @@ use clap::builder::RangedU64ValueParser;
 use halfarrow_core::linear::{MAX_PADE_ORDER, SYMBOLIC_BUDGET};
 use halfarrow_core::numeric::{LinearizeOptions, PADE_ORDER, linearize};
 use halfarrow_sim::parse_duration;
-use halfarrow_symbolic::normal_name;
 
 use crate::load::{ModelArgument, Solved, solve};
 use crate::report::{Outcome, Report};
@@ -46,7 +45,6 @@ pub fn run(
     let Solved { graph, system, .. } = solve(&model, &outputs, report)?;
     view.at.get_or_insert(Point::Initial);
     let system = view.system(&graph, system, report)?;
-    let inputs: Vec<String> = inputs.iter().map(|input| normal_name(input.trim()).to_string()).collect();
     let linear = linearize(&graph, &system, &LinearizeOptions { inputs, period: sample, pade_order: pade, budget })?;
     report.add(linear.warnings.clone());
     if report.is_json() {

@@ -1,15 +1,14 @@
-use std::collections::HashSet;
 use std::io::{self, Write};
 use std::time::Instant;
 
 use halfarrow_core::model::Model;
 use halfarrow_exchange::chart::{output_units, run_chart};
 use halfarrow_exchange::spreadsheet::{write_measures, write_run};
-use halfarrow_sim::study::{Cases, Study, Sweep};
+use halfarrow_sim::study::{Cases, Study, Sweep, distinct};
 use halfarrow_sim::{Measure, Settings};
-use serde::{Serialize, Serializer};
 
-use super::study::{self, Labelled, distinct};
+use super::study;
+use crate::json::{Labelled, Object};
 use crate::load::{ModelArgument, Solved, solve};
 use crate::plotting::{PlotArgument, in_detail};
 use crate::report::{Outcome, Report};
@@ -19,11 +18,11 @@ use crate::running::{RunArguments, compile, record_settings, simulate, with_prog
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  halfarrow simulate dc-motor --stop 3 --output shaft.f > speed.csv\n  \
                         halfarrow simulate dc-motor --solver euler --step 10ms\n  \
-                        halfarrow simulate dc-motor --measure \"rise_time(speed)\" --measure \"max(current)\"")]
+                        halfarrow simulate dc-motor --stop 10 --measure \"rise_time(speed)\" --measure \"max(current)\"")]
 pub struct Arguments {
     #[command(flatten)]
     model: ModelArgument,
-    /// A variable, a signal or an expression of them; may be repeated [default: the stores' variables and the signals]
+    /// A variable, a signal or an expression of them; may be repeated [default: the model's outputs, or else its stores' variables and signals]
     #[arg(long = "output", value_name = "Y", allow_hyphen_values = true)]
     outputs: Vec<String>,
     /// final, max, min, mean, rms, integral, overshoot, rise_time or settling_time of an expression, such as
@@ -39,15 +38,6 @@ pub struct Arguments {
     time: bool,
 }
 
-/// Pairs, written as a JSON object in their own order.
-pub struct Object<'a, T>(pub &'a [(&'a str, T)]);
-
-impl<T: Serialize> Serialize for Object<'_, T> {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.collect_map(self.0.iter().map(|(key, value)| (key, value)))
-    }
-}
-
 pub fn run(arguments: Arguments, report: &mut Report) -> Outcome {
     let model = arguments.model.load(report)?;
     let wants_rows = report.is_json() || !arguments.outputs.is_empty() || arguments.plot.is_given() || arguments.time;
@@ -60,7 +50,7 @@ pub fn run(arguments: Arguments, report: &mut Report) -> Outcome {
         }
         return Ok(write_measures(report, &own.measures, &own.runs[0].values)?);
     }
-    let solved = solve(&model, &asked_outputs(&model, &arguments.outputs), report)?;
+    let solved = solve(&model, &model.outputs(&arguments.outputs), report)?;
     let settings = arguments.run.settings(&model, report)?.for_measures(&arguments.measures);
     let started = Instant::now();
     let program = compile(&solved);
@@ -109,12 +99,6 @@ fn measure(model: &Model, measures: &[Measure], settings: &Settings, report: &mu
     let sweep = with_progress(|progress| study.sweep(Cases::single(), progress))?;
     report.add_new(sweep.diagnostics.iter().chain(&sweep.runs[0].diagnostics).cloned());
     Ok(sweep)
-}
-
-/// Those of the flags, or else the model's, each once.
-pub fn asked_outputs(model: &Model, flags: &[String]) -> Vec<String> {
-    let (asked, mut seen) = (if flags.is_empty() { &model.simulation.outputs } else { flags }, HashSet::new());
-    asked.iter().filter(|&output| seen.insert(output)).cloned().collect()
 }
 
 fn units(Solved { graph, units, system, .. }: &Solved) -> Vec<Option<String>> {

@@ -31,8 +31,8 @@ pub use interval::Interval;
 pub use matrix::{Coefficients, SparseRow, characteristic, determinant, moved_modes, resolvent, solve_sparse};
 pub use num_rational::BigRational as Rational;
 pub use parse::{
-    Atom, LOGIC_WORDS, MAX_NESTING, ParseError, ParseErrorKind, function_names, is_name, names_in, normal_name,
-    parse_equation, parse_expression,
+    Atom, LOGIC_WORDS, MAX_NESTING, ParseError, ParseErrorKind, decimal, function_names, is_invisible, is_name,
+    names_in, normal_name, parse_equation, parse_expression,
 };
 pub use print::{Definitions, Notation, Printer, latex_name};
 pub use probe::Probe;

@@ -28,6 +28,10 @@ impl<Leaf> Tree<Leaf> {
         }
     }
 
+    pub fn has_rate(&self) -> bool {
+        matches!(self, Self::Rate(_)) || self.children().iter().any(Self::has_rate)
+    }
+
     /// The leaves from left to right.
     pub fn leaves(&self) -> impl Iterator<Item = &Leaf> {
         let mut stack = vec![self];

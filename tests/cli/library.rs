@@ -1,6 +1,6 @@
 //! The Rust API, as a program would use it.
 
-use halfarrow::{Element, ErrorKind, Model, RunOptions};
+use halfarrow::{Auxiliary, Element, ErrorKind, Model, RunOptions};
 
 fn oscillator() -> Model {
     let mut model = Model::new();
@@ -21,7 +21,7 @@ fn oscillator() -> Model {
 
 #[test]
 fn a_built_model_gives_the_textbook_s_results_and_survives_its_file() {
-    let model = Model::from_json(&oscillator().to_json()).unwrap();
+    let model = Model::from_json(&oscillator().to_json().unwrap()).unwrap();
     assert_eq!(model, oscillator());
     let equations = model.equations().unwrap();
     assert_eq!((equations.states.join(" "), &*equations.derivatives[1]), ("m.p spring.q".into(), "m.p/m"));
@@ -48,11 +48,16 @@ fn an_audit_that_fails_is_a_result() {
 fn each_fault_has_its_kind() {
     let with = |name: &str, element| oscillator().add(name, element).bond("body", name).clone();
     let options = RunOptions::new().stop(1.0);
+    let huge = tempfile::NamedTempFile::new().unwrap();
+    huge.as_file().set_len(1 << 30).unwrap();
     let errors = [
         (Model::load("no such file").err(), ErrorKind::File),
         (Model::from_json("{").err(), ErrorKind::Invalid),
         (oscillator().set("nothing", 1).err(), ErrorKind::Invalid),
         (with("m", Element::inertia(1)).check().err(), ErrorKind::Invalid),
+        (with("m", Element::inertia(1)).to_json().err(), ErrorKind::Invalid),
+        (with("R", Element::resistor("log(-1)")).check().err(), ErrorKind::IllPosed),
+        (Model::load(huge.path()).err(), ErrorKind::Limit),
         (oscillator().run(&[], &RunOptions::new().stop(f64::NAN)).err(), ErrorKind::Invalid),
         (
             with("A", Element::flow_source(1)).add("B", Element::flow_source(2)).bond("B", "body").check().err(),
@@ -65,4 +70,41 @@ fn each_fault_has_its_kind() {
     for (error, kind) in errors {
         assert_eq!(error.as_ref().map(|own| own.kind()), Some(kind), "{error:?}");
     }
+}
+
+#[test]
+fn a_fault_has_its_line_until_the_model_is_changed() {
+    let text = "{\"halfarrow\": 1,\n\"elements\": {\n  \"R\": {\"type\": \"R\"}}, \"bonds\": []}";
+    let place = |model: &Model| {
+        let error = model.check().unwrap_err();
+        (error.diagnostics()[0].code, error.diagnostics()[0].line.zip(error.diagnostics()[0].column))
+    };
+    let mut model = Model::from_json(text).unwrap();
+    assert_eq!(place(&model), ("port-count", Some((3, 3))));
+    assert_eq!(place(model.parameter("k", 1)), ("port-count", None));
+}
+
+#[test]
+fn the_equations_say_what_they_read_besides_the_states() {
+    let model = Model::from_json(
+        r#"{"halfarrow": 1,
+            "elements": {"V": {"type": "Se", "value": "late"}, "n": {"type": 1}, "C": {"type": "C"},
+                         "R": {"type": "R", "law": "e = f + sinh(f)"}},
+            "bonds": [["V", "n"], ["n", "C"], ["n", "R"]],
+            "signals": {"late": {"type": "delay", "input": "C.q", "time": 2}, "twice": "2*C.q"}}"#,
+    );
+    let equations = model.unwrap().equations().unwrap();
+    assert!(equations.signals.contains(&("twice".into(), "2*C.q".into())));
+    let [Auxiliary::Implicit { unknowns, .. }, Auxiliary::Delay { input, time, .. }] = &equations.auxiliaries[..]
+    else {
+        panic!("{equations:?}")
+    };
+    assert_eq!((unknowns, &**input, &**time), (&equations.derivatives, "C.q", "2"));
+}
+
+#[test]
+fn the_deepest_nesting_fits_a_thread_of_the_usual_size() {
+    let deep = format!("{}k{}", "1 - 2/sin(".repeat(200), ")^2".repeat(200));
+    let work = move || oscillator().signal("deep", &deep).set("b", 2).unwrap().equations().unwrap().signals.len();
+    assert_eq!(std::thread::Builder::new().stack_size(2 << 20).spawn(work).unwrap().join().unwrap(), 2);
 }

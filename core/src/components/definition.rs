@@ -4,6 +4,7 @@ use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
 
 use halfarrow_symbolic::normal_name;
+use indexmap::IndexMap;
 
 use super::library;
 use crate::data::Files;
@@ -46,6 +47,10 @@ pub struct Setting<'a> {
 
 pub fn names_a_file(component: &str) -> bool {
     component.to_lowercase().ends_with(".json")
+}
+
+pub fn may_name_a_component(name: &str) -> bool {
+    Kind::from_name(name).is_none() && !names_a_file(name)
 }
 
 impl Definition {
@@ -91,6 +96,15 @@ impl Definition {
         };
         let identity = file.clone().unwrap_or_else(|| name.to_lowercase());
         Ok(Arc::new(Self { model, place: None, file, identity, outer: None, files }))
+    }
+
+    /// The components that an instance in it can name, the nearest first.
+    pub fn in_reach(&self) -> IndexMap<String, Arc<Model>> {
+        let mut all = IndexMap::new();
+        for outer in std::iter::successors(Some(self), |inner| inner.outer.as_deref()) {
+            outer.model.components.iter().for_each(|(name, own)| _ = all.entry(name.clone()).or_insert(own.clone()));
+        }
+        all
     }
 
     /// From the model's folder, a file that this names.
@@ -139,7 +153,7 @@ impl Definition {
 
 fn read(file: &str, files: &Files) -> Result<Model, Diagnostic> {
     let text = files.read(file).map_err(|why| {
-        let fault = Diagnostic::error(Code::File, format!("the component `{}` cannot be read: {why}", excerpt(file)));
+        let fault = Diagnostic::error(why.code(), format!("the component `{}` cannot be read: {why}", excerpt(file)));
         fault.with_hint("a component's file is named from the folder of the model that uses it")
     })?;
     let (model, faults) = parse_model(&text);

@@ -11,7 +11,7 @@ use std::sync::Arc;
 
 use indexmap::IndexMap;
 
-pub use self::definition::{Definition, Port, Setting, names_a_file};
+pub use self::definition::{Definition, Port, Setting, may_name_a_component, names_a_file};
 pub(crate) use self::expand::expand;
 use crate::diagnostic::{Diagnostic, Span, excerpt};
 use crate::model::Model;

@@ -97,7 +97,7 @@ fn files_are_named_from_the_file_that_uses_them_and_may_not_contain_themselves()
             let inner = match name.replace('\\', "/").as_str() {
                 "parts/outer.json" => "./inner.json",
                 "parts/inner.json" => leak,
-                other => return Err(format!("there is no {other}")),
+                other => return Err(crate::data::Unreadable::Other(format!("there is no {other}"))),
             };
             Ok(format!(
                 r#"{{"halfarrow": 1, "elements": {{"in": {{"type": "port"}}, "y": {{"type": "{inner}"}}}}, "bonds": [["in", "y"]]}}"#

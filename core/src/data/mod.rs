@@ -10,26 +10,65 @@ mod spline;
 mod tests;
 mod title;
 
+use std::collections::BTreeSet;
 use std::fmt;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, PoisonError};
 
 pub use noise::{Noise, SEQUENCE_BITS};
 pub use sheet::{Column, Sheet};
 pub use spline::{Interpolation, Spline};
 
-/// Gives the text of a file that a model names, or else why there is none, to follow "cannot be read: ".
-#[derive(Clone, Default)]
-pub struct Files(Option<Arc<Resolver>>);
+use crate::diagnostic::{Code, Diagnostic};
 
-type Resolver = dyn Fn(&str) -> Result<String, String> + Send + Sync;
+/// Gives the text of a file that a model names.
+#[derive(Clone, Default)]
+pub struct Files {
+    resolver: Option<Arc<Resolver>>,
+    asked: Arc<Mutex<BTreeSet<String>>>,
+}
+
+type Resolver = dyn Fn(&str) -> Result<String, Unreadable> + Send + Sync;
+
+/// Why a file has no text to give. It is written to follow "cannot be read: ".
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Unreadable {
+    TooLarge,
+    Other(String),
+}
 
 impl Files {
-    pub fn new(resolver: impl Fn(&str) -> Result<String, String> + Send + Sync + 'static) -> Self {
-        Self(Some(Arc::new(resolver)))
+    pub fn new(resolver: impl Fn(&str) -> Result<String, Unreadable> + Send + Sync + 'static) -> Self {
+        Self { resolver: Some(Arc::new(resolver)), asked: Arc::default() }
     }
 
-    pub fn read(&self, name: &str) -> Result<String, String> {
-        self.0.as_ref().ok_or("the model has no folder until it is saved")?(name)
+    pub fn read(&self, name: &str) -> Result<String, Unreadable> {
+        let no_folder = || Unreadable::Other("the model is not in a file, so it has no folder to look in".into());
+        self.asked.lock().unwrap_or_else(PoisonError::into_inner).insert(name.into());
+        self.resolver.as_ref().ok_or_else(no_folder)?(name)
+    }
+
+    /// Every name that this or a clone of it was asked for. They include the files that a component's file names.
+    pub fn asked(&self) -> BTreeSet<String> {
+        self.asked.lock().unwrap_or_else(PoisonError::into_inner).clone()
+    }
+}
+
+impl Unreadable {
+    pub fn code(&self) -> Code {
+        if *self == Self::TooLarge { Code::Limit } else { Code::File }
+    }
+
+    pub fn fault(&self, name: impl fmt::Display) -> Diagnostic {
+        Diagnostic::error(self.code(), format!("`{name}` cannot be read: {self}"))
+    }
+}
+
+impl fmt::Display for Unreadable {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        formatter.write_str(match self {
+            Self::TooLarge => "it is past the limit of 256 MB",
+            Self::Other(why) => why,
+        })
     }
 }
 

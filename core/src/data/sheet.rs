@@ -176,7 +176,7 @@ impl<'a> Sheet<'a> {
                     return Err(self.fault(format!("has a second header on line {}, unlike the first", row.line), hint));
                 } else if value.is_none() && !cell.is_empty() {
                     let (cell, line, column) = (excerpt(cell), row.line, self.label(at));
-                    let hint = "write a plain number, with its unit in the column's title, or leave the cell empty";
+                    let hint = "write a plain number, with its unit in the column's title";
                     return Err(
                         self.fault(format!("has `{cell}` on line {line}, where column {column} needs a number"), hint)
                     );

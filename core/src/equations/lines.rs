@@ -108,13 +108,3 @@ fn broken(piece: &str, width: usize) -> Vec<&str> {
     let mut start = 0;
     ends.flat_map(|end| broken(&piece[std::mem::replace(&mut start, end)..end], width)).collect()
 }
-
-/// To six significant digits.
-pub(crate) fn rounded(value: f64) -> String {
-    let value: f64 = format!("{value:.5e}").parse().unwrap_or(value) + 0.0;
-    if value == 0.0 || (1e-4..1e7).contains(&value.abs()) { value.to_string() } else { format!("{value:e}") }
-}
-
-pub(crate) fn counted(count: usize, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
-}

@@ -12,7 +12,7 @@ mod tests;
 
 pub use halfarrow_symbolic::Notation;
 pub use lines::{Line, Section};
-pub(crate) use lines::{WIDTH, counted, latex_text, plain_text, rounded};
+pub(crate) use lines::{WIDTH, latex_text, plain_text};
 pub use matrices::StateSpace;
 pub(crate) use page::{Naming, Page, Writer, taken_names};
 

@@ -3,10 +3,11 @@
 use halfarrow_symbolic::{Arena, Definitions, Expr, Notation, Printer, Symbol, Tree};
 use serde_json::{Map, Value};
 
-use super::{Line, Section, rounded};
+use super::{Line, Section};
 use crate::diagnostic::listed;
 use crate::graph::{Graph, Kind, Law, Term};
 use crate::system::{At, System};
+use crate::words::figure;
 
 /// Where numbers were put in, people are shown this many digits of them.
 const DIGITS: u32 = 6;
@@ -144,7 +145,7 @@ impl Writer<'_> {
     }
 
     fn quantity(&self, value: f64, unit: &str) -> String {
-        let digits = rounded(value);
+        let digits = figure(value);
         let number = match (self.notation, digits.split_once('e')) {
             (Notation::Latex, Some((mantissa, exponent))) => format!("{mantissa} \\times 10^{{{exponent}}}"),
             _ => digits,

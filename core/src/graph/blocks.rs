@@ -42,6 +42,11 @@ pub struct Pid {
 }
 
 impl Block {
+    /// Whether the state of this number is a controller's I, and so has the unit of its output.
+    pub fn is_integral_term(&self, number: usize) -> bool {
+        number == 1 && matches!(self, Self::Pid(pid) if pid.ki.is_some())
+    }
+
     /// Every formula in it.
     pub fn formulas(&self) -> Vec<&Formula> {
         match self {

@@ -13,10 +13,15 @@ use super::*;
 use crate::components::expand;
 use crate::diagnostic::{Code, Diagnostic, MAX_DIAGNOSTICS};
 use crate::model::MAX_ELEMENTS;
+use crate::stack::on_deep_stack;
 
 /// The graph has every element and signal of the flat model, at the same index, and every bond that joins two elements.
 /// Whatever could not be read is left out of it, and has an error.
 pub fn build_graph(model: &Model, outputs: &[String]) -> (Graph, Vec<Diagnostic>) {
+    on_deep_stack(|| expand_and_build(model, outputs))
+}
+
+fn expand_and_build(model: &Model, outputs: &[String]) -> (Graph, Vec<Diagnostic>) {
     if model.elements.len() > MAX_ELEMENTS {
         return (Graph::default(), vec![Diagnostic::too_many_elements()]);
     }

@@ -17,6 +17,8 @@ pub enum Term {
     Parameter(ParameterId),
     Input(InputId),
     Signal(SignalId),
+    /// `control.x1`: a state of a `pid` or a `transfer`, counted from 1.
+    Memory(SignalId, usize),
     Variable(Variable),
     /// The effort, flow or power of a named bond.
     Bond(BondId, Role),

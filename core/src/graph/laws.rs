@@ -87,7 +87,9 @@ impl Builder<'_> {
             Kind::Se => (terms().any(|term| *term == sets(Role::Effort)), "its effort, `e`"),
             Kind::Sf => (terms().any(|term| *term == sets(Role::Flow)), "its flow, `f`"),
             _ => (
-                terms().any(|term| matches!(term, Term::Variable(_) | Term::Bond(..) | Term::Signal(_))),
+                terms().any(|term| {
+                    matches!(term, Term::Variable(_) | Term::Bond(..) | Term::Signal(_) | Term::Memory(..))
+                }),
                 "any of its variables",
             ),
         };

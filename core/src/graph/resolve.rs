@@ -11,7 +11,7 @@ use super::variables::split_member;
 use super::*;
 use crate::components::within;
 use crate::diagnostic::{Code, Diagnostic, did_you_mean, excerpt, listed, nearest};
-use crate::model::Value;
+use crate::model::{BlockKind, Value};
 use crate::units::{Quantity, TOO_MANY_DIGITS, parse_quantity, quantity};
 
 /// What an expression may read.
@@ -147,6 +147,12 @@ impl Builder<'_> {
         let (name, owner_name) = (excerpt(name), excerpt(owner));
         let lacking =
             |what: String, list: String| Some((format!("`{name}` is not a variable"), format!("{what} has {list}")));
+        let number = member.strip_prefix('x').and_then(|digits| digits.parse().ok());
+        if let (Some(&Term::Signal(id)), Some(number)) = (self.values.get(owner), number)
+            && matches!(self.block_kind(id), Some(BlockKind::Pid | BlockKind::Transfer))
+        {
+            return Ok(Term::Memory(id, number));
+        }
         match self.owners.get(owner) {
             Some(&Owner::Element(id)) => self.variable(id, member).map(Term::Variable).ok_or_else(|| {
                 lacking(

@@ -86,7 +86,7 @@ impl Builder<'_> {
         None
     }
 
-    fn block_kind(&self, id: SignalId) -> Option<BlockKind> {
+    pub(super) fn block_kind(&self, id: SignalId) -> Option<BlockKind> {
         match &self.model.signals[id.0] {
             model::Signal::Block(block) => Some(block.kind),
             _ => None,
@@ -113,7 +113,7 @@ impl Builder<'_> {
             Tree::Leaf(Term::Signal(id)) => {
                 !matches!(self.block_kind(*id), Some(BlockKind::Integrator | BlockKind::Transfer | BlockKind::Pid))
             }
-            Tree::Leaf(term) => !matches!(term, Term::Time | Term::Variable(_) | Term::Bond(..)),
+            Tree::Leaf(term) => !matches!(term, Term::Time | Term::Memory(..) | Term::Variable(_) | Term::Bond(..)),
             Tree::Call(function, _) if function.is_stepwise() || *function == Function::If => true,
             _ => formula.children().iter().all(|child| self.is_stepwise(child)),
         }

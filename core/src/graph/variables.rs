@@ -114,3 +114,30 @@ pub(super) fn split_member(member: &str) -> Option<(Role, Option<usize>)> {
         _ => Some((role, Some(digits.parse().ok()?))),
     }
 }
+
+impl Graph {
+    /// Those that are worth offering as outputs.
+    pub fn variables_of(&self, element: ElementId) -> Vec<Variable> {
+        use Role::{Displacement, Effort, Energy, Flow, Momentum, Power};
+        let (kind, ports) = (self[element].kind, self[element].ports.len());
+        let roles: &[Role] = match kind {
+            Kind::Zero => &[Effort, Momentum],
+            Kind::One => &[Flow, Displacement],
+            Kind::C => &[Effort, Flow, Displacement, Power, Energy],
+            Kind::I => &[Effort, Flow, Momentum, Power, Energy],
+            Kind::IC => &[Effort, Flow, Displacement, Momentum],
+            Kind::Se | Kind::Sf | Kind::R if ports < 2 => &[Effort, Flow, Power],
+            _ => &[Effort, Flow],
+        };
+        // A port of a multiport store has the one state that its energy reads.
+        let exists = |variable: &Variable| match (kind, variable.role, &self[element].law) {
+            (Kind::IC, Displacement | Momentum, Law::Energy(energy)) => {
+                energy.leaves().into_iter().any(|term| matches!(term, Term::Variable(read) if read == variable))
+            }
+            (Kind::IC, Displacement | Momentum, _) => false,
+            _ => true,
+        };
+        let ports = 0..if kind.is_junction() { 1 } else { ports.max(1) };
+        ports.flat_map(|port| roles.iter().map(move |&role| Variable { element, role, port })).filter(exists).collect()
+    }
+}

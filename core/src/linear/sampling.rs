@@ -206,7 +206,7 @@ pub(crate) fn slow_sampling(system: &System, poles: &[Complex64]) -> Option<Diag
     let message = format!(
         "the period of {} is not short beside the fastest mode (|λ|·T = {}), so the verdict on stability may not hold",
         listed(&names),
-        crate::equations::rounded(product)
+        crate::words::figure(product)
     );
     let hint = "the sampled loop may diverge where the continuous one decays: `simulate` it, or shorten the period";
     Some(Diagnostic::warning(Code::Approximate, message).naming(names).with_hint(hint))

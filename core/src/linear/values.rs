@@ -1,6 +1,6 @@
 //! The two points at which coefficients are judged: any values at all, and the file's own.
 
-use halfarrow_symbolic::{Arena, Evaluator, Expr, Node, Probe, Rational, Substitution};
+use halfarrow_symbolic::{Arena, Evaluator, Expr, Node, Probe, Substitution};
 
 use crate::system::System;
 
@@ -67,8 +67,5 @@ pub(crate) fn exact_decimal(arena: &mut Arena, value: f64) -> Option<Expr> {
     let short = format!("{value:.7e}");
     let text =
         if (short.parse::<f64>().ok()? - value).abs() <= 1e-11 * value.abs() { short } else { format!("{value:e}") };
-    let (digits, exponent) = text.split_once('e')?;
-    let places = digits.split_once('.').map_or(0, |(_, fraction)| fraction.len() as i32);
-    let whole = Rational::from_integer(digits.replace('.', "").parse().ok()?);
-    Some(arena.number(whole * Rational::from_integer(10.into()).pow(exponent.parse::<i32>().ok()? - places)))
+    Some(arena.number(halfarrow_symbolic::decimal(&text)?))
 }

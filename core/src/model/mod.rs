@@ -149,6 +149,31 @@ impl Model {
             .chain(self.components.values().flat_map(|own| own.files_named()))
             .collect()
     }
+
+    /// For results: its name, or else that of its file.
+    pub fn title(&self, path: Option<&std::path::Path>) -> String {
+        let file = path.and_then(|path| path.file_name()?.to_str()).map(|file| file.trim_end_matches(".bg.json"));
+        self.name.as_deref().filter(|name| !name.trim().is_empty()).or(file).unwrap_or("Untitled").into()
+    }
+
+    /// Those that are chosen, or else its own, each once.
+    pub fn outputs(&self, chosen: &[String]) -> Vec<String> {
+        let asked = if chosen.is_empty() { &self.simulation.outputs } else { chosen };
+        indexmap::IndexSet::<&String>::from_iter(asked).into_iter().cloned().collect()
+    }
+
+    /// Replaces each of [`Self::files_named`].
+    pub fn rename_files(&mut self, renamed: &dyn Fn(&str) -> String) {
+        let tables = self.signals.values_mut().filter_map(|signal| match signal {
+            Signal::Block(block) => block.values.get_mut("file"),
+            Signal::Expression(_) => None,
+        });
+        let instances = self.elements.values_mut().filter(|own| crate::components::names_a_file(own.component()));
+        for file in tables.chain(instances.filter_map(|own| own.spelling.as_mut())) {
+            *file = Value::quoted(renamed(file.text().trim()));
+        }
+        self.components.values_mut().for_each(|own| Arc::make_mut(own).rename_files(renamed));
+    }
 }
 
 impl Simulation {

@@ -5,7 +5,7 @@ use indexmap::IndexSet;
 use super::json::{Json, tidy};
 use super::reader::{Fields, Reader, raw, whole_number};
 use super::*;
-use crate::components::{library, names_a_file};
+use crate::components::{library, may_name_a_component, names_a_file};
 use crate::diagnostic::{Code, Diagnostic, did_you_mean, excerpt, nearest};
 
 pub const MAX_FILE_BYTES: usize = 256 << 20;
@@ -101,7 +101,7 @@ impl<'a> Reader<'a> {
 
     fn component(&mut self, name: &str, json: Json<'a>) -> Option<Arc<Model>> {
         let (what, start) = (&format!("component `{name}`"), Json(&json.0[..1]));
-        if Kind::from_name(name).is_some() || names_a_file(name) {
+        if !may_name_a_component(name) {
             let message = format!("a component cannot be named `{}`, which is a type or a file", excerpt(name));
             self.report(start, Diagnostic::error(Code::DuplicateName, message).with_hint("rename it"));
         }

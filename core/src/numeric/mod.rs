@@ -44,16 +44,6 @@ fn doubt(what: &str, error: f64) -> Option<Diagnostic> {
     })
 }
 
-/// To six significant digits.
-fn figure(value: f64) -> String {
-    figure_to(value, 6)
-}
-
-fn figure_to(value: f64, digits: usize) -> String {
-    let value: f64 = format!("{value:.*e}", digits - 1).parse().unwrap_or(value) + 0.0;
-    if value == 0.0 || (1e-4..1e7).contains(&value.abs()) { value.to_string() } else { format!("{value:e}") }
-}
-
 /// Indented rows with their columns aligned.
 fn table(rows: &[Vec<String>], flush_right: std::ops::Range<usize>) -> String {
     let width = |column: usize| rows.iter().map(|row| row[column].chars().count()).max().unwrap_or_default();

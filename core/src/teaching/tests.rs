@@ -84,18 +84,19 @@ const BY_HAND: &[(&str, &str, &str)] = &[
          belt.spring.q' = belt.r*motor.speed - m.p/m; m.p' = k*belt.spring.q + belt.b*(belt.r*motor.speed - m.p/m) - b*m.p/m
          copper.C.q' = motor.R*(motor.L.p/motor.L)^2 |- air.h*air.A*(copper.C.q/copper.C - air.Ta)",
         ""),
+    ("conveyor",
+        "J.p' = torque - belt.r*(belt.k*belt.spring.q + belt.b*(belt.r*J.p/J - m.p/m)); belt.spring.q' = belt.r*J.p/J - m.p/m
+         m.p' = belt.k*belt.spring.q + belt.b*(belt.r*J.p/J - m.p/m) |- b*m.p/m
+         torque.x1' = 20*(wanted/belt.r - J.p/J) + (torque - 15*(wanted/belt.r - J.p/J) - torque.x1)/Tt",
+        ""),
 ];
 
-/// The gear's loss is solved numerically, so the motor's speed has no equation that could be written down. The state of
-/// the conveyor's controller has no name in expressions.
+/// The gear's loss is solved numerically, so the motor's speed has no equation that could be written down.
 #[rustfmt::skip]
 const IN_PART: &[(&str, &str)] = &[
     ("geared-drive",
         "motor.L.p' = V - motor.R*motor.L.p/motor.L |- motor.K*motor.J.p/motor.J
          play.faces.spring.q' = motor.J.p/(motor.J*gear.n) - J.p/J; J.p' = play.faces.force - b*J.p/J"),
-    ("conveyor",
-        "J.p' = torque - belt.r*(belt.k*belt.spring.q + belt.b*(belt.r*J.p/J - m.p/m)); belt.spring.q' = belt.r*J.p/J - m.p/m
-         m.p' = belt.k*belt.spring.q + belt.b*(belt.r*J.p/J - m.p/m) |- b*m.p/m"),
 ];
 
 #[test]

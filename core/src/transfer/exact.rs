@@ -4,10 +4,10 @@ use halfarrow_symbolic::{Arena, Expr, Node, Rational};
 use num_traits::{Signed, ToPrimitive, Zero};
 
 use super::{Form, Options, transfer_function_with};
-use crate::equations::rounded;
 use crate::graph::Graph;
 use crate::linear::{Values, keep_symbols};
 use crate::system::System;
+use crate::words::figure;
 
 /// Where π or a root had to be rounded, two ways to draw one system differ by less than this.
 const ROUNDING: f64 = 1e-10;
@@ -117,12 +117,12 @@ fn ratio(a: &Rational, b: &Rational) -> f64 {
 
 fn exactly(own: &Rational, due: &Rational) -> String {
     let [a, b] = [own, due].map(|number| number.to_f64().unwrap_or(f64::NAN));
-    match rounded(a) == rounded(b) && !due.is_zero() {
-        true => format!("off by {:.0e} of its {}", ratio(&(own - due).abs(), &due.abs()), rounded(b)),
+    match figure(a) == figure(b) && !due.is_zero() {
+        true => format!("off by {:.0e} of its {}", ratio(&(own - due).abs(), &due.abs()), figure(b)),
         false => instead(a, b),
     }
 }
 
 fn instead(own: f64, due: f64) -> String {
-    format!("{}, not {}", rounded(own), rounded(due))
+    format!("{}, not {}", figure(own), figure(due))
 }

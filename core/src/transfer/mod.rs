@@ -8,7 +8,6 @@ mod impedance;
 mod lowest;
 mod matrix;
 mod modular;
-mod numeric;
 mod quotient;
 mod routh;
 mod sensitivity;
@@ -26,7 +25,6 @@ pub use hidden::{Hidden, HiddenFrom};
 pub use impedance::{admittance, impedance};
 pub use matrix::{TransferMatrix, add_usual_outputs, transfer_matrix};
 pub use num_complex::Complex64;
-pub use numeric::Numeric;
 pub(crate) use quotient::highest_first;
 pub(crate) use routh::Routh;
 pub(crate) use workspace::{Workspace, in_s};
@@ -42,6 +40,7 @@ use crate::graph::Graph;
 use crate::linear::{
     Obstacle, PADE_ORDER, SYMBOLIC_BUDGET, Values, keep_symbols, parameter, separate_delays, slow_sampling,
 };
+use crate::numeric::{Factored, Failure, factor_channel};
 use crate::system::System;
 
 const WANTED: &str = "transfer function";
@@ -82,7 +81,7 @@ pub struct TransferFunction {
     pub hidden_modes: usize,
     pub hidden: Vec<Hidden>,
     /// Where every parameter that matters has a value. It lacks the factor of a delay.
-    pub numeric: Option<Numeric>,
+    pub numeric: Option<Factored>,
     /// The time in that factor, in seconds, or 0.
     pub delay: f64,
     /// The parameters that matter and have none.
@@ -209,7 +208,7 @@ fn find(
     }
     if way == Way::Inverse {
         ratio = work.inverse(ratio);
-        (numeric, delay) = (numeric.and_then(Numeric::reciprocal), delay.map(|time| work.arena.neg(time)));
+        (numeric, delay) = (numeric.and_then(Factored::reciprocal), delay.map(|time| work.arena.neg(time)));
     }
 
     work.turn_differences(&mut ratio);
@@ -299,25 +298,25 @@ fn in_numbers(
     system: &System,
     channel: &Channel,
     warnings: &mut Vec<Diagnostic>,
-) -> (Option<Numeric>, Vec<String>) {
-    match numeric::analyse(arena, system, channel) {
+) -> (Option<Factored>, Vec<String>) {
+    match factor_channel(arena, system, &channel.a, [&channel.b, &channel.c, &channel.d]) {
         Ok(found) => {
             warnings.extend(found.warning());
             warnings.extend(slow_sampling(system, &found.poles));
             (Some(found), Vec::new())
         }
-        Err(numeric::Failure::Missing(names))
+        Err(Failure::Missing(names))
             if names.iter().all(|name| graph.parameters.iter().any(|own| own.name == *name)) =>
         {
             (None, names)
         }
         // The operating point needs every value.
-        Err(numeric::Failure::Missing(_)) => {
+        Err(Failure::Missing(_)) => {
             let parameters = graph.parameters.iter().filter(|own| own.value.is_none()).map(|own| &own.name);
             let inputs = graph.inputs.iter().filter(|own| own.waveform.is_none()).map(|own| &own.name);
             (None, parameters.chain(inputs).cloned().collect())
         }
-        Err(numeric::Failure::NotFinite) => {
+        Err(Failure::NotFinite) => {
             warnings.push(
                 Diagnostic::warning(Code::NotFinite, "the poles and zeros cannot be computed at the model's values")
                     .with_hint("look for a value of zero that the equations divide by, or one of extreme size"),
@@ -335,6 +334,7 @@ pub(crate) fn find_ends(graph: &Graph, input: &str, output: &str) -> Result<(usi
 }
 
 pub(crate) fn find_input(graph: &Graph, name: &str) -> Result<usize, Diagnostic> {
+    let name = &*halfarrow_symbolic::normal_name(name);
     graph.inputs.iter().position(|known| known.name == name).ok_or_else(|| unknown_input(graph, name))
 }
 

@@ -7,8 +7,9 @@ use serde_json::{Value, json};
 
 use super::workspace::Workspace;
 use crate::diagnostic::{Code, Diagnostic, listed};
-use crate::equations::{Line, Section, Writer, counted};
+use crate::equations::{Line, Section, Writer};
 use crate::linear::Values;
+use crate::words::counted;
 
 const MOST_ORDER: usize = 5;
 /// The most terms to which a minor is expanded in search of its sign.

@@ -8,7 +8,8 @@ use super::quotient::{fraction, product_json};
 use super::standard::{self, Kind};
 use super::{Hidden, HiddenFrom, TITLE, TransferFunction};
 use crate::diagnostic::listed;
-use crate::equations::{Line, Section, WIDTH, Writer, counted, latex_text, plain_text, rounded};
+use crate::equations::{Line, Section, WIDTH, Writer, latex_text, plain_text};
+use crate::words::{counted, figure};
 
 impl TransferFunction {
     /// The function itself comes first, and the coefficients and subexpressions that anything names come last.
@@ -47,7 +48,9 @@ impl TransferFunction {
         if let Some(numeric) = &self.numeric {
             facts.push(("Poles", roots_text(&numeric.poles)));
             facts.push(("Zeros", roots_text(&numeric.zeros)));
-            facts.push(("DC gain", numeric.dc_gain.map_or("infinite".into(), rounded)));
+            // A standard form has it already.
+            let has_gain = self.figures.iter().any(|figure| figure.kind == Kind::DcGain && figure.value.is_some());
+            facts.extend((!has_gain).then(|| ("DC gain", numeric.dc_gain.map_or("infinite".into(), figure))));
             match (self.function.ratio.denominator.len() - 1).saturating_sub(numeric.poles.len()) {
                 0 => {}
                 count => facts.push(("Cancelled", format!("{} at the model's values", counted(count, "pole")))),
@@ -76,8 +79,7 @@ impl TransferFunction {
             None => plain_text(&sections),
         };
         text.push('\n');
-        let has_gain = self.figures.iter().any(|figure| figure.kind == Kind::DcGain && figure.value.is_some());
-        for (label, words) in self.facts().into_iter().filter(|fact| fact.0 != "DC gain" || !has_gain) {
+        for (label, words) in self.facts() {
             let mut column = 10;
             text += &format!("{label:column$}");
             for item in words.split_inclusive(", ") {
@@ -188,9 +190,9 @@ fn stacked(start: &str, left: [String; 2], right: [String; 2]) -> String {
 
 fn roots_text(roots: &[Complex64]) -> String {
     let written = |root: &Complex64| match (root.re == 0.0, root.im == 0.0) {
-        (_, true) => rounded(root.re),
-        (true, false) => format!("±{}j", rounded(root.im)),
-        (false, false) => format!("{} ± {}j", rounded(root.re), rounded(root.im)),
+        (_, true) => figure(root.re),
+        (true, false) => format!("±{}j", figure(root.im)),
+        (false, false) => format!("{} ± {}j", figure(root.re), figure(root.im)),
     };
     let upper: Vec<String> = roots.iter().filter(|root| root.im >= 0.0).map(written).collect();
     if upper.is_empty() { "none".into() } else { upper.join(", ") + " rad/s" }

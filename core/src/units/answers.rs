@@ -48,6 +48,7 @@ impl Units {
                 }
                 _ => text(&self.signals, id.0),
             },
+            Term::Memory(id, number) => text(&self.signals, id.0).filter(|_| graph[id].block.is_integral_term(number)),
             Term::Variable(variable) => self.on_bond(graph, bond_of(graph, variable)?, variable.role),
             Term::Bond(bond, role) => self.on_bond(graph, bond, role),
         }

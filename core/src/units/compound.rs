@@ -198,7 +198,7 @@ fn raised(scale: Scale, power: f64) -> Result<Scale, String> {
     }
     // A root, such as that of a bar, is seldom rational. Fifteen digits keep those that are exact.
     let size = scale.factor.to_f64().unwrap_or(f64::NAN) * std::f64::consts::PI.powi(scale.pi_power);
-    let factor = super::quantity::exact_decimal(&format!("{:.14e}", size.powf(power)));
+    let factor = halfarrow_symbolic::decimal(&format!("{:.14e}", size.powf(power)));
     let factor = factor.filter(|factor| factor.numer().bits() > 0).ok_or_else(too_large)?;
     Ok(Scale { factor, pi_power: 0, dimension })
 }

@@ -1,10 +1,9 @@
 //! A number and a unit, as people type them.
 
-use halfarrow_symbolic::{MAX_DIGITS, Rational};
-use num_bigint::BigInt;
+use halfarrow_symbolic::{Rational, decimal, is_invisible};
 
 use super::Dimension;
-use super::catalogue::{look_up, power_of_ten, prefix_power};
+use super::catalogue::{look_up, prefix_power};
 use super::compound::{is_letter, parse_unit};
 
 /// An exact value in SI units: `value·π^pi_power`, the power being there for `deg` and `rpm`.
@@ -55,7 +54,7 @@ pub fn parse_quantity(text: &str) -> Option<Result<Quantity, String>> {
     if !rest.is_empty() && !starts_unit(rest) {
         return None;
     }
-    let Some(magnitude) = exact_decimal(&digits) else { return Some(Err(TOO_MANY_DIGITS.into())) };
+    let Some(magnitude) = decimal(&digits) else { return Some(Err(TOO_MANY_DIGITS.into())) };
     let value = if is_negative { -magnitude } else { magnitude };
     Some(match rest {
         "" => Ok(Quantity { value, pi_power: 0, unit: None }),
@@ -144,10 +143,6 @@ fn is_minus(character: char) -> bool {
     matches!(character, '-' | '−' | '–' | '‐' | '‑')
 }
 
-fn is_invisible(character: char) -> bool {
-    matches!(character, '\u{200b}' | '\u{2060}' | '\u{feff}')
-}
-
 fn split_digits(text: &str) -> (&str, &str) {
     text.split_at(text.find(|next: char| !next.is_ascii_digit()).unwrap_or(text.len()))
 }
@@ -205,19 +200,6 @@ fn starts_unit(rest: &str) -> bool {
         || rest.starts_with("1/")
         || is_bracketed
         || is_group.is_some_and(|name| look_up(name).is_some() && rest.contains(")/"))
-}
-
-/// The value of `12.5e-3`, unless it has too many digits.
-pub(super) fn exact_decimal(number: &str) -> Option<Rational> {
-    let (mantissa, power) = number.split_once('e').unwrap_or((number, "0"));
-    let (whole, fraction) = mantissa.split_once('.').unwrap_or((mantissa, ""));
-    let power = i64::from(power.parse::<i32>().ok()?) - fraction.len() as i64;
-    let length = (whole.len() + fraction.len()) as u64;
-    if length + power.max(0).unsigned_abs() > MAX_DIGITS || power.unsigned_abs() >= MAX_DIGITS {
-        return None;
-    }
-    let digits: BigInt = format!("{whole}{fraction}").parse().ok()?;
-    Some(Rational::from_integer(digits) * power_of_ten(power as i32))
 }
 
 fn comma_message(text: &str) -> String {

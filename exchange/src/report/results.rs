@@ -104,7 +104,7 @@ impl Writer<'_> {
 
     pub fn run_and_audit(&mut self, progress: Progress) -> Markup {
         let (graph, settings) = (&self.analysis.graph, Settings { audit: true, ..self.request.settings.clone() });
-        let program = Program::compile(graph, self.system.for_runs());
+        let program = Program::compile(graph, self.system);
         let first = program.run(&settings, &mut |fraction| progress(0.5 * fraction));
         let detailed = Settings { points: rows_to_draw(&first), stop: Some(first.stop), ..settings.clone() };
         let run = if first.time.is_empty() {
@@ -174,9 +174,7 @@ fn linear_enough(
 
 fn function(function: &TransferFunction) -> Markup {
     let sections = |notation: Notation| function.sections(notation);
-    let has_gain =
-        sections(Notation::Text).iter().flat_map(|section| &section.lines).any(|line| line.left == "DC gain");
-    let facts = function.facts().into_iter().filter(|fact| fact.0 != "DC gain" || !has_gain);
+    let facts = function.facts().into_iter();
     html! {
         (formulas(|notation| sections(notation)[..1].into(), "Transfer function"))
         (table([""; 2], &Vec::from_iter(facts.map(|(label, words)| [label.into(), words.replace('`', "").replace('-', "−")]))))

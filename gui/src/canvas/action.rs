@@ -3,6 +3,7 @@
 use egui::{Context, Event, Key, Modifiers, Ui, ViewportCommand};
 use halfarrow_core::components::drawn_as;
 use halfarrow_core::simplify;
+use halfarrow_core::words::counted;
 use halfarrow_exchange::layout::GRID;
 use kurbo::{Point, Vec2};
 
@@ -108,7 +109,8 @@ impl Canvas {
         let revision = document.revision();
         let pointed: Selection = self.hovered.iter().filter(|part| part.is_in(document.model())).cloned().collect();
         let target = if selection.is_empty() { pointed } else { selection.clone() };
-        let copied = |document: &Document| edit::copy(document.model(), document.positions(), &target);
+        let copied =
+            |document: &Document| edit::copy(document.model(), &document.definition(), document.positions(), &target);
         match action {
             Action::Copy => _ = copied(document).map(|text| context.copy_text(text)),
             Action::Cut => {
@@ -165,10 +167,13 @@ impl Canvas {
                 };
                 self.say(document, text);
             }
-            Action::Group => match document.edit(|model| edit::group(model, &target)) {
-                Ok(name) => (*selection, self.hovered) = ([Part::Element(name)].into(), None),
-                Err(reason) => self.say(document, reason),
-            },
+            Action::Group => {
+                let root = document.root().clone();
+                match document.edit(|model| edit::group(model, &root, &target)) {
+                    Ok(name) => (*selection, self.hovered) = ([Part::Element(name)].into(), None),
+                    Err(reason) => self.say(document, reason),
+                }
+            }
             Action::Check => self.check(document, selection, checked),
         }
         self.is_fitted &= document.revision() == revision;
@@ -208,7 +213,8 @@ impl Canvas {
     }
 
     fn paste(&mut self, text: &str, at: Point, document: &mut Document, selection: &mut Selection) {
-        match document.edit(|model| edit::paste(model, text, at)) {
+        let known = document.definition();
+        match document.edit(|model| edit::paste(model, &known, text, at)) {
             Ok(added) => *selection = added,
             Err(reason) => self.say(document, reason),
         }
@@ -218,8 +224,4 @@ impl Canvas {
     fn place(&self) -> Point {
         self.pointed.unwrap_or(self.view.centre)
     }
-}
-
-fn counted(count: usize, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }

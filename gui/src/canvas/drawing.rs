@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use halfarrow_core::model::Bond;
 use halfarrow_core::units::Domain;
-use halfarrow_exchange::diagram::{Diagram, Dressing, End, Flag};
+use halfarrow_exchange::diagram::{Diagram, Dressing, End, Flag, typeset_caption};
 use halfarrow_exchange::findings::Findings;
 use halfarrow_exchange::layout::snap;
 use halfarrow_exchange::math::Typesetter;
@@ -14,7 +14,7 @@ use kurbo::{Line, ParamCurve, ParamCurveNearest, Point, Rect};
 use super::Subject;
 use super::options::Options;
 use crate::document::{Document, Revision};
-use crate::edit::{Part, Splice};
+use crate::edit::{Part, Splice, has_symbol};
 
 #[derive(Default)]
 pub struct Drawing {
@@ -67,6 +67,13 @@ impl Drawing {
         let instance = instance.unwrap_or_default();
         let findings = subject.checked.filter(|_| scope.is_empty()).map_or(&instance, |checked| &checked.findings);
         let mut diagram = Diagram::new(subject.document.model(), findings, &mut self.typesetter);
+        // The component's own values are only defaults.
+        for (name, value) in subject.document.inside().given() {
+            let model = subject.document.model();
+            if let Some((index, ..)) = model.elements.get_full(name).filter(|_| !has_symbol(model, name)) {
+                diagram.nodes[index].caption = typeset_caption(value.text());
+            }
+        }
         if options.shows_numbers {
             diagram.number_bonds();
         }

@@ -104,7 +104,8 @@ impl Canvas {
             Gesture::Bond { from } | Gesture::Move { alone: Some((from, _)), .. }
                 if let Some(to) = drawing.node_at(pointer, Some(from)) =>
             {
-                subject.document.edit(|model| edit::add_bond(model, drawing.name(from), drawing.name(to)));
+                let known = subject.document.definition();
+                subject.document.edit(|model| edit::add_bond(model, &known, drawing.name(from), drawing.name(to)));
                 subject.selection.clear();
             }
             Gesture::Bond { from } => {

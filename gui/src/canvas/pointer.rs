@@ -51,7 +51,8 @@ impl Canvas {
         } else if let (Some(Gesture::Bond { from }), Some(kind), Some(pointer)) = (&self.gesture, typed, over) {
             if self.is_clear_of(*from, pointer) && self.drawing.node_at(pointer, None).is_none() {
                 let at = self.place_for_bonded(ui, *from, pointer);
-                subject.document.edit(|model| edit::add_bonded(model, self.drawing.name(*from), kind, at));
+                let known = subject.document.definition();
+                subject.document.edit(|model| edit::add_bonded(model, &known, self.drawing.name(*from), kind, at));
             }
         } else if let Some(at) = over.filter(|_| self.gesture.is_none()) {
             self.follow_clicks(ui, response, at, typed, subject);
@@ -79,7 +80,9 @@ impl Canvas {
         let dropped = response.dnd_release_payload::<Kind>().map(|kind| *kind);
         let extends = ui.input(|input| input.modifiers.shift || input.modifiers.command);
         if let Some(kind) = dropped.or(self.in_hand.filter(|_| response.clicked())).or(typed) {
-            if self.drawing.node_at(at, None).is_none() {
+            // An undo may have taken away the component that is in hand.
+            let is_known = kind != Kind::Component || subject.document.knows_component(&self.component);
+            if is_known && self.drawing.node_at(at, None).is_none() {
                 let splice = self.drawing.splice_at(at, self.reach(), subject.document);
                 subject.document.edit(|model| {
                     if kind == Kind::Component {

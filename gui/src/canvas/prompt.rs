@@ -49,7 +49,8 @@ impl Canvas {
                     }
                 });
                 if let Some(kind) = kind.filter(|_| subject.document.model().elements.contains_key(from)) {
-                    subject.document.edit(|model| edit::add_bonded(model, from, kind, *at));
+                    let known = subject.document.definition();
+                    subject.document.edit(|model| edit::add_bonded(model, &known, from, kind, *at));
                 }
                 is_open && kind.is_none()
             }

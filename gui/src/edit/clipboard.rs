@@ -2,25 +2,28 @@
 
 use std::collections::HashSet;
 
+use halfarrow_core::components::Definition;
 use halfarrow_core::model::{Bond, Model, Parameter, parse_model, write_model};
 use halfarrow_core::units::parse_quantity;
 use halfarrow_exchange::layout::snap;
 use kurbo::{Point, Rect};
 
+use super::definitions::{mentions, retype, types_needed};
 use super::rename::has_no_law;
 use super::{Part, Selection, edit_bonds, has_end, has_owner, has_symbol, translate};
 use super::{name_bond, rename_element, rename_symbol};
 
-/// The selected elements and notes, the bonds between those elements, and the parameters, inputs and signals that
-/// they read. `positions` are by element.
-pub fn copy(model: &Model, positions: &[Point], parts: &Selection) -> Option<String> {
+/// The selected elements and notes, the bonds between those elements, and the parameters, inputs, signals and
+/// components that they need. `known` is the model's own definition, and `positions` are by element.
+pub fn copy(model: &Model, known: &Definition, positions: &[Point], parts: &Selection) -> Option<String> {
     let mut piece = Model { bonds: model.bonds.clone(), ..Model::default() };
     for ((name, element), at) in model.elements.iter().zip(positions).filter(|((name, _), _)| has_end(parts, name)) {
         piece.elements.insert(name.clone(), element.clone());
         piece.layout.positions.insert(name.clone(), [at.x, at.y]);
     }
-    if piece.elements.values().any(|element| model.components.contains_key(element.component())) {
-        piece.components = model.components.clone();
+    let in_reach = known.in_reach();
+    while let Some((name, component)) = types_needed(&piece).into_iter().find_map(|name| in_reach.get_key_value(name)) {
+        piece.components.insert(name.clone(), component.clone());
     }
     piece.layout.bends = model.layout.bends.clone();
     edit_bonds(&mut piece, |_, bond, _| has_end(parts, &bond.from) && has_end(parts, &bond.to));
@@ -37,6 +40,7 @@ pub fn copy(model: &Model, positions: &[Point], parts: &Selection) -> Option<Str
         let count = used.len();
         used.extend(piece.names_used());
         if used.len() == count {
+            piece.rename_files(&|file| known.beside(file));
             return (!piece.elements.is_empty() || !piece.layout.notes.is_empty()).then(|| write_model(&piece));
         }
     }
@@ -55,8 +59,8 @@ fn only<T: Clone>(table: &indexmap::IndexMap<String, T>, names: &HashSet<String>
 }
 
 /// Adds a model's text with its middle at `at`, and returns what was added. A name that is taken is changed, but a
-/// parameter, input or signal that the model has with the same definition is shared.
-pub fn paste(model: &mut Model, text: &str, at: Point) -> Result<Selection, String> {
+/// parameter, input, signal or component that the model has with the same definition is shared.
+pub fn paste(model: &mut Model, known: &Definition, text: &str, at: Point) -> Result<Selection, String> {
     let (piece, faults) = parse_model(text);
     let mut piece = piece.ok_or_else(|| {
         let fault = faults.iter().find(|fault| fault.is_error()).map(|fault| format!(": {}", fault.message));
@@ -66,6 +70,7 @@ pub fn paste(model: &mut Model, text: &str, at: Point) -> Result<Selection, Stri
     piece.layout.positions = piece.elements.keys().cloned().zip(positions).collect();
     piece.parameters.retain(|name, parameter| plain_value(model, name).as_ref() != Some(parameter));
     rename_apart(&mut piece, model)?;
+    share_components(&mut piece, model, known);
 
     let elements = piece.elements.keys().cloned().map(Part::Element);
     let first_note = model.layout.notes.len();
@@ -116,21 +121,23 @@ fn rename_apart(piece: &mut Model, model: &Model) -> Result<(), String> {
         let Some(old) = symbols.filter(|name| is_taken(model, name)).find(differs).cloned() else { break };
         rename_symbol(piece, &old, &fresh(piece, &old))?;
     }
-    let differs = |name: &&String| model.components.get(*name).is_some_and(|own| *own != piece.components[*name]);
-    for old in Vec::from_iter(piece.components.keys().filter(differs).cloned()) {
-        let new = successor(&old, |name| model.components.contains_key(name) || piece.components.contains_key(name));
-        super::rename_key(&mut piece.components, &old, &new);
-        retype(piece, &old, &new);
-    }
     rekey_apart(&mut piece.events, &model.events);
     rekey_apart(&mut piece.assumptions, &model.assumptions);
     Ok(())
 }
 
-fn retype(model: &mut Model, old: &str, new: &str) {
-    model.elements.values_mut().filter(|own| own.component() == old).for_each(|own| own.spelling = Some(new.into()));
-    let readers = model.components.values_mut().filter(|inner| !inner.components.contains_key(old));
-    readers.for_each(|inner| retype(std::sync::Arc::make_mut(inner), old, new));
+fn share_components(piece: &mut Model, model: &Model, known: &Definition) {
+    let in_reach = known.in_reach();
+    // One that the model only names is a part of the library there.
+    let clashes =
+        |(name, own): &(&String, &_)| in_reach.get(*name).map_or(mentions(model, name), |other| other != *own);
+    // One renaming changes the components that use it, so the search starts again after each.
+    while let Some(old) = piece.components.iter().find(clashes).map(|pair| pair.0.clone()) {
+        let new = successor(&old, |name| in_reach.contains_key(name) || mentions(model, name) || mentions(piece, name));
+        super::rename_key(&mut piece.components, &old, &new);
+        retype(piece, &old, &new);
+    }
+    piece.components.retain(|name, _| !in_reach.contains_key(name));
 }
 
 fn rekey_apart<T>(table: &mut indexmap::IndexMap<String, T>, taken: &indexmap::IndexMap<String, T>) {

@@ -8,19 +8,19 @@ use halfarrow_core::model::{Bond, Element, Model, Parameter, Scope};
 use halfarrow_exchange::layout::snap;
 use kurbo::{Point, Rect};
 
+use super::definitions::mentions;
 use super::rename::has_no_law;
 use super::{Selection, edit_bonds, free_name, has_end, has_owner, has_symbol};
 
-/// Gives the instance's name. Every element must have its position.
-pub fn group(model: &mut Model, parts: &Selection) -> Result<String, String> {
+/// Gives the instance's name. Every element must have its position. `root` is the whole model.
+pub fn group(model: &mut Model, root: &Model, parts: &Selection) -> Result<String, String> {
     let chosen = model.elements.iter().filter(|(name, element)| has_end(parts, name) && element.kind != Kind::Port);
     let mut inner =
         Model { elements: chosen.map(|(name, own)| (name.clone(), own.clone())).collect(), ..Model::default() };
     let first = inner.elements.keys().next().and_then(|name| model.elements.get_index_of(name));
     let first = first.ok_or("Select the elements that are to become a component.")?;
     let instance = free_name(model, "part");
-    let component =
-        (1..).map(|number| format!("Part{number}")).find(|name| !names_component(model, name)).unwrap_or_default();
+    let component = (1..).map(|number| format!("Part{number}")).find(|name| !mentions(root, name)).unwrap_or_default();
 
     let placed = model.layout.positions.iter().filter(|pair| inner.elements.contains_key(pair.0));
     inner.layout.positions = placed.map(|(name, at)| (name.clone(), *at)).collect();
@@ -43,9 +43,16 @@ fn is_moved(inner: &Model, name: &str) -> bool {
     inner.elements.get(name).is_some_and(|element| element.kind != Kind::Port)
 }
 
-/// Also where it is a component of a model further out, which a new one would hide.
-fn names_component(model: &Model, name: &str) -> bool {
-    model.components.contains_key(name) || model.elements.values().any(|element| element.component() == name)
+/// If one edit has made a group, the new name of whatever has moved into it.
+pub(super) fn grouping_between<'a>(
+    before: &'a Model,
+    after: &'a Model,
+) -> Option<impl Fn(&str) -> Option<String> + 'a> {
+    let (component, inner) = after.components.iter().find(|pair| !before.components.contains_key(pair.0))?;
+    let (instance, _) = after.elements.iter().find(|pair| pair.1.component() == component)?;
+    let has_left = |name: &String| before.elements.contains_key(name) && !after.elements.contains_key(name);
+    let moved = move |name: &str| is_within(before, inner, name).then(|| format!("{instance}.{name}"));
+    inner.elements.keys().any(has_left).then_some(moved)
 }
 
 /// A bond that crosses the edge is cut at a port, which is drawn where the far end was.

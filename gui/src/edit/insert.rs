@@ -5,7 +5,7 @@ use halfarrow_core::model::{Bond, Model};
 use halfarrow_exchange::layout::{GRID, snap};
 use kurbo::{Line, Point, Vec2};
 
-use super::{add_bond, add_element};
+use super::add_element;
 
 /// A place on a bond.
 #[derive(Clone, Copy, Debug)]
@@ -53,7 +53,7 @@ pub fn insert(model: &mut Model, name: &str, splice: Splice) {
     if junction.is_some() {
         let at = free_side(model, name, splice);
         model.layout.positions.insert(name.to_owned(), [at.x, at.y]);
-        if kind.is_source() { add_bond(model, name, &middle) } else { add_bond(model, &middle, name) }
+        model.bonds.push(if kind.is_source() { Bond::new(name, &middle) } else { Bond::new(&middle, name) });
     }
 }
 

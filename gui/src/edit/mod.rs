@@ -2,11 +2,14 @@
 
 mod arrange;
 mod clipboard;
+mod definitions;
 mod group;
 mod insert;
+mod outward;
 mod rename;
 
 use std::collections::BTreeSet;
+use std::sync::Arc;
 
 use halfarrow_core::components::Definition;
 use halfarrow_core::graph::Kind;
@@ -15,11 +18,11 @@ use kurbo::Point;
 
 pub use arrange::{Axis, align, lay_out_afresh, nearest_axis, set_bends, space_evenly, straighten, translate};
 pub use clipboard::{copy, paste};
+pub use definitions::{mentions, remove_component, rename_component, types_used};
 pub use group::group;
 pub use insert::{Splice, insert};
-pub use rename::{
-    check_name, follow_renaming, follow_renaming_within, name_bond, rename_element, rename_key, rename_symbol,
-};
+pub use outward::follow_outward;
+pub use rename::{check_name, follow_renaming, name_bond, rename_element, rename_key, rename_symbol};
 
 /// Something on the canvas that can be selected.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -65,9 +68,9 @@ pub fn add_instance(model: &mut Model, component: &str, at: Point) {
 
 /// The first port of an instance that has no bond and points that way. `None` if it is no instance, or if its
 /// component is not at hand, which leaves the choice to the analysis.
-fn free_port(model: &Model, name: &str, is_inward: bool) -> Option<Option<String>> {
+fn free_port(model: &Model, known: &Arc<Definition>, name: &str, is_inward: bool) -> Option<Option<String>> {
     let instance = model.elements.get(name).filter(|element| element.kind == Kind::Component)?;
-    let definition = Definition::root(model, &model.files).find(instance.component()).ok()?;
+    let definition = known.find(instance.component()).ok()?;
     let ports = definition.ports().into_iter().filter(|port| port.is_inward == is_inward);
     let mut ends = Vec::from_iter(ports.map(|port| (port.is_optional, format!("{name}.{}", port.name))));
     ends.sort_by_key(|end| end.0);
@@ -94,8 +97,8 @@ pub fn has_symbol(model: &Model, name: &str) -> bool {
 }
 
 /// Points as it was drawn, except that power goes into a one-port store or resistor, and through a two-port,
-/// and that an instance's ports have their directions.
-pub fn add_bond(model: &mut Model, from: &str, to: &str) {
+/// and that an instance's ports have their directions. `known` is the model's own definition.
+pub fn add_bond(model: &mut Model, known: &Arc<Definition>, from: &str, to: &str) {
     let is_passive = |name: &str| {
         let element = model.elements.get(name);
         element.is_some_and(|element| matches!(element.kind, Kind::R | Kind::C | Kind::I) && element.law.len() < 2)
@@ -105,18 +108,19 @@ pub fn add_bond(model: &mut Model, from: &str, to: &str) {
         let mut ends = model.bonds.iter().map(|bond| if as_tip { &bond.to } else { &bond.from });
         model.elements.get(name).is_some_and(is_two_port) && ends.any(|end| Bond::split_end(end).0 == name)
     };
-    let is_full = |name: &str, as_tip: bool| is_taken(name, as_tip) || free_port(model, name, as_tip) == Some(None);
+    let is_full =
+        |name: &str, as_tip: bool| is_taken(name, as_tip) || free_port(model, known, name, as_tip) == Some(None);
     let is_wrong = |from: &str, to: &str| is_passive(from) || is_full(from, false) || is_full(to, true);
     let (from, to) = if is_wrong(from, to) && !is_wrong(to, from) { (to, from) } else { (from, to) };
-    let end = |name: &str, as_tip| free_port(model, name, as_tip).flatten().unwrap_or_else(|| name.into());
+    let end = |name: &str, as_tip| free_port(model, known, name, as_tip).flatten().unwrap_or_else(|| name.into());
     let bond = Bond::new(end(from, false), end(to, true));
     model.bonds.push(bond);
 }
 
 /// A new element with a bond to an old one. Power comes out of a new source.
-pub fn add_bonded(model: &mut Model, old: &str, kind: Kind, at: Point) {
+pub fn add_bonded(model: &mut Model, known: &Arc<Definition>, old: &str, kind: Kind, at: Point) {
     let new = add_element(model, kind, at);
-    if kind.is_source() { add_bond(model, &new, old) } else { add_bond(model, old, &new) }
+    if kind.is_source() { add_bond(model, known, &new, old) } else { add_bond(model, known, old, &new) }
 }
 
 /// Reverses the selected bonds.

@@ -9,7 +9,7 @@ use super::{edit_bonds, has_owner, has_symbol};
 
 /// The two namespaces: `J.p` reads an element, and a bare `J` a parameter, input or signal.
 #[derive(Clone, Copy)]
-struct Renaming<'a> {
+pub(super) struct Renaming<'a> {
     old: &'a str,
     new: &'a str,
     element: bool,
@@ -79,30 +79,8 @@ pub fn follow_renaming<'a>(before: &Model, after: &Model, texts: impl Iterator<I
     }
 }
 
-/// The same in a model that reads a component's names after these prefixes, such as `motor.`.
-pub fn follow_renaming_within(model: &mut Model, prefixes: &[String], [before, after]: [&Model; 2]) {
-    let Some(renaming) = renaming_between(before, after) else { return };
-    let renamed = |name: &str, renaming: Renaming| {
-        let mut within = prefixes.iter().filter_map(|prefix| Some((prefix, name.strip_prefix(prefix)?)));
-        within.next().map_or(name.into(), |(prefix, rest)| format!("{prefix}{}", renaming.apply(rest)))
-    };
-    model.rewrite_expressions(|text, _| {
-        with_names_replaced(text, |name| Some(renamed(name, renaming)).filter(|new| new != name))
-    });
-    for (name, instance) in &mut model.elements {
-        let key = |key: &str| renamed(&format!("{name}.{key}"), renaming)[name.len() + 1..].to_owned();
-        instance.set = std::mem::take(&mut instance.set).into_iter().map(|(old, value)| (key(&old), value)).collect();
-    }
-    // A port is an element that is named with no dot after it.
-    let of_ports = Renaming { symbol: renaming.element, ..renaming };
-    edit_bonds(model, |_, bond, _| {
-        (bond.from, bond.to) = (renamed(&bond.from, of_ports), renamed(&bond.to, of_ports));
-        true
-    });
-}
-
 /// The one name that differs in its table.
-fn renaming_between<'a>(before: &'a Model, after: &'a Model) -> Option<Renaming<'a>> {
+pub(super) fn renaming_between<'a>(before: &'a Model, after: &'a Model) -> Option<Renaming<'a>> {
     fn tables(model: &Model) -> [Vec<&String>; 5] {
         let bonds = model.bonds.iter().filter_map(|bond| bond.name.as_ref()).collect();
         let Model { elements, parameters, inputs, signals, .. } = model;
@@ -166,8 +144,13 @@ fn rewrite(model: &mut Model, renaming: Renaming) -> Result<(), String> {
 }
 
 impl Renaming<'_> {
+    /// A port is an element that is named with no dot after it.
+    pub fn of_ports(self) -> Self {
+        Self { symbol: self.element, ..self }
+    }
+
     /// Works on the text, so that the user's spacing stays and a half-typed expression is renamed too.
-    fn apply(self, text: &str) -> String {
+    pub fn apply(self, text: &str) -> String {
         with_names_replaced(text, |name| {
             let (head, is_meant) = name.split_once('.').map_or((name, self.symbol), |parts| (parts.0, self.element));
             (is_meant && head == normal_name(self.old)).then(|| format!("{}{}", self.new, &name[head.len()..]))

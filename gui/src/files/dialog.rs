@@ -4,6 +4,7 @@ use std::path::Path;
 use std::time::SystemTime;
 
 use egui::{Align, Button, Context, Frame, Id, Key, Label, Layout, Modal, Panel, ScrollArea, Ui};
+use halfarrow_core::words::counted;
 
 use super::recovery::Orphan;
 use crate::theme;
@@ -64,7 +65,7 @@ fn orphan_row(ui: &mut Ui, orphan: &Orphan) -> Option<Choice> {
     let title = path.or_else(|| orphan.contents.as_ref().ok()?.0.clone()).unwrap_or_else(|| "Untitled".into());
     ui.add(Label::new(theme::strong(title)).wrap());
     match &orphan.contents {
-        Ok((_, count)) => ui.weak(format!("{}, {}", counted(*count as u64, "element"), age(orphan.written))),
+        Ok((_, count)) => ui.weak(format!("{}, {}", counted(*count, "element"), age(orphan.written))),
         Err(why) => ui.weak(format!("Its copy, {}, cannot be read.\n{why}", orphan.copy.display())),
     };
     buttons(ui, &[("Recover", Choice::Yes), ("Discard", Choice::No)][usize::from(orphan.contents.is_err())..])
@@ -73,11 +74,7 @@ fn orphan_row(ui: &mut Ui, orphan: &Orphan) -> Option<Choice> {
 fn age(time: SystemTime) -> String {
     let seconds = time.elapsed().unwrap_or_default().as_secs();
     let unit = [(86_400, "day"), (3600, "hour"), (60, "minute")].into_iter().find(|&(length, _)| seconds >= length);
-    unit.map_or("a moment ago".into(), |(length, name)| format!("{} ago", counted(seconds / length, name)))
-}
-
-fn counted(count: u64, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+    unit.map_or("a moment ago".into(), |(length, name)| format!("{} ago", counted((seconds / length) as usize, name)))
 }
 
 /// A strip under the menus, which does not stop the work. Returns the index of the button that was clicked.

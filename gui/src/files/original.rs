@@ -1,6 +1,6 @@
 //! The document's file on the disk, which other programs may change.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use egui::{Context, Event, Ui};
 use halfarrow_core::model::Model;
@@ -40,7 +40,7 @@ impl Original {
         if self.model_watch.follow(context, document.path().map(Path::to_owned).into_iter().collect()) || is_back {
             self.compare(document);
         }
-        if self.data_watch.follow(context, data_files(document)) {
+        if self.data_watch.follow(context, document.files_read()) {
             document.read_data_again();
         }
     }
@@ -106,9 +106,4 @@ impl Original {
             (None, _) => {}
         }
     }
-}
-
-fn data_files(document: &Document) -> Vec<PathBuf> {
-    let Some(folder) = document.path().and_then(Path::parent) else { return vec![] };
-    document.root().files_named().into_iter().map(|name| folder.join(name)).collect()
 }

@@ -104,7 +104,7 @@ fn variables(graph: &Graph, units: &Units, element: ElementId, scope: Scope) -> 
     let is_state = |role| {
         matches!((graph[element].kind, role), (_, Displacement | Momentum) | (Kind::C, Effort) | (Kind::I, Flow))
     };
-    let all = crate::results::variables::of(graph, element).into_iter();
+    let all = graph.variables_of(element).into_iter();
     let wanted = all.filter(|variable| scope != Scope::States || is_state(variable.role));
     let described =
         |variable| meaning(units.describe_variable(graph, variable), units.due_to_variable(graph, variable));

@@ -56,7 +56,8 @@ impl Form<'_> {
             let row = ui.horizontal(|ui| {
                 ui.spacing_mut().item_spacing.x = GAP;
                 let is_turned = fold_button(ui, name, entry.has_details.then_some(is_unfolded));
-                let field = Field::new(ui, "Name", name).of(name).width(NAME_WIDTH);
+                let field = Field::new(ui, "Name", name).of(name);
+                let field = field.width(if table == "components" { 2.0 * NAME_WIDTH } else { NAME_WIDTH });
                 let new_name = form.field(ui, &["names", table, name], Scope::Text, field);
                 let width = value_width(ui);
                 contents(form, ui, Some(width));
@@ -73,7 +74,7 @@ impl Form<'_> {
                 form.inspector.unfolded.insert(key);
             }
             if is_removed {
-                form.document.edit(|model| remove(model, table, name));
+                form.attempt(&["names", table, name], name, |model| remove(model, table, name));
             } else if let Some(new) = new_name.filter(|new| new != name)
                 && form.attempt(&["names", table, name], &new, |model| rename(model, table, name, &new))
                 && is_unfolded
@@ -190,14 +191,16 @@ fn is_taken(model: &Model, table: &str, name: &str) -> bool {
     }
 }
 
-fn remove(model: &mut Model, table: &str, name: &str) {
+fn remove(model: &mut Model, table: &str, name: &str) -> Result<(), String> {
     match table {
+        "components" => edit::remove_component(model, name)?,
         "parameters" => _ = model.parameters.shift_remove(name),
         "inputs" => _ = model.inputs.shift_remove(name),
         "signals" => _ = model.signals.shift_remove(name),
         "events" => _ = model.events.shift_remove(name),
         _ => _ = model.assumptions.shift_remove(name),
     }
+    Ok(())
 }
 
 /// No expression reads an event or an assumption, so their names may be any text.
@@ -207,6 +210,7 @@ fn rename(model: &mut Model, table: &str, old: &str, new: &str) -> Result<(), St
         "events" | "assumptions" if is_taken(model, table, new) => return Err(format!("Another is named {new}.")),
         "events" => edit::rename_key(&mut model.events, old, new),
         "assumptions" => edit::rename_key(&mut model.assumptions, old, new),
+        "components" => edit::rename_component(model, old, new)?,
         _ => edit::rename_symbol(model, old, new)?,
     }
     Ok(())

@@ -1,13 +1,13 @@
-//! The model's title, notes and parameters, and what it keeps for other programs.
+//! The model's title, notes, parameters and components, and what it keeps for other programs.
 
-use egui::{CollapsingHeader, ScrollArea, Ui};
+use egui::{CollapsingHeader, Label, RichText, ScrollArea, Ui};
 use halfarrow_core::graph::{Kind, ParameterId, Term};
 use halfarrow_core::model::{Model, Parameter, RawJson};
 
 use super::form::{Form, filled, or_empty, remark, section, text_of, typed};
 use super::names::Scope;
 use super::table::{Entry, name_button, value_width};
-use crate::edit::Part;
+use crate::edit::{self, Part};
 use crate::field::Field;
 
 impl Form<'_> {
@@ -24,9 +24,9 @@ impl Form<'_> {
         if let Some(text) = area.show(ui, |ui| self.field(ui, &["notes"], Scope::Text, notes)).inner {
             self.document.edit(|model| model.notes = filled(text));
         }
-        self.faults_at(ui, &["components"]);
         self.parameters(ui);
         self.element_values(ui, model.elements.keys());
+        self.components(ui);
         if self.document.inside().definition().is_some() {
             return;
         }
@@ -65,6 +65,25 @@ impl Form<'_> {
                 }
             });
         }
+    }
+
+    fn components(&mut self, ui: &mut Ui) {
+        let model = self.model.clone();
+        if !model.components.is_empty() {
+            ui.separator();
+            section(ui, "Components", |_| {});
+            let used = edit::types_used(&model);
+            for (index, name) in model.components.keys().enumerate() {
+                let count = used.iter().filter(|own| *own == name).count();
+                let words =
+                    ["not used", "used once"].get(count).map_or(format!("used {count} times"), |&own| own.into());
+                self.entry(ui, Entry { table: "components", index, name, has_details: false }, |_, ui, width| {
+                    let size = [width.unwrap_or_default(), ui.spacing().interact_size.y];
+                    ui.add_sized(size, Label::new(RichText::new(&words).weak()));
+                });
+            }
+        }
+        self.faults_at(ui, &["components"]);
     }
 
     /// The values of these elements side by side, to be typed down the list.

@@ -15,7 +15,7 @@ const NAMES: &[(&str, &str)] = &[
     ("`--at steady`", "`Operating point: Steady state`"),
     ("`--at initial`", "`Operating point: Initial values`"),
     ("`--at`", "`Operating point`"),
-    ("`--states energy`", "`States: Energy`"),
+    ("`--states energy`", "`Kind of states: Displacements and momenta`"),
     ("`--input` and `--output`", "the input and output"),
     ("with `--output`", "as the output"),
     ("`--max-steps`", "`Most steps`"),
@@ -27,6 +27,18 @@ const NAMES: &[(&str, &str)] = &[
     ("`--step`", "step"),
     ("`--solver ", "the solver `"),
     ("`--step ", "the step `"),
+    ("`--stop` leaves", "an earlier stop time leaves"),
+    ("`--stop`", "stop time"),
+    ("`--chart poles`", "the chart of poles"),
+    ("give `--start ", "set `Start` to `"),
+    ("`--ignore COLUMN`", "`Ignore`"),
+    ("with `--ignore ", "under `Ignore`, as `"),
+    ("`--ignore`", "`Ignore`"),
+    ("`--column NAME=COLUMN`", "`NAME=COLUMN` under `Columns`"),
+    ("`--column ", "the `Columns` entry `"),
+    ("`--free ", "the `Free` entry `"),
+    ("a guess with `--set ", "it a value, `"),
+    (", or with `--set ", ", as `"),
     (r#""when": "height < 0""#, "`height < 0`"),
     (r#"add "kind": "prbs""#, "choose the kind `prbs`"),
     (r#"as "points": [[0, 0], [1, 2.5]]"#, "one point to a line"),
@@ -68,5 +80,31 @@ mod tests {
         let is_foreign = |hint: &String| hint.contains("`--") || hint.contains("\":");
         assert!(hints.iter().any(is_foreign));
         assert_eq!(Vec::from_iter(hints.iter().map(|hint| reworded(hint)).filter(is_foreign)), [""; 0]);
+    }
+
+    /// Most come only from a run or a fit that goes wrong in its own way, so they are taken from the source.
+    #[test]
+    fn every_flag_that_a_message_names_has_its_words() {
+        let top = Path::new(env!("CARGO_MANIFEST_DIR")).join("..");
+        let (mut unread, mut lines) =
+            (Vec::from(["core/src", "sim/src", "exchange/src"].map(|own| top.join(own))), vec![]);
+        while let Some(path) = unread.pop() {
+            match path.read_dir() {
+                // The editor has no `compare`.
+                Ok(entries) => {
+                    unread.extend(entries.map(|own| own.unwrap().path()).filter(|own| !own.ends_with("compare")))
+                }
+                Err(_) => lines.extend(std::fs::read_to_string(path).unwrap_or_default().lines().map(String::from)),
+            }
+        }
+        // Nor does it write JSON.
+        lines.retain(|line| {
+            line.contains("`--") && !line.contains("without `--json`") && !line.trim_start().starts_with("//")
+        });
+        assert!(lines.len() > 30);
+        assert_eq!(
+            Vec::from_iter(lines.iter().map(|line| reworded(line)).filter(|line| line.contains("`--"))),
+            [""; 0]
+        );
     }
 }

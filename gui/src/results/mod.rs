@@ -171,7 +171,7 @@ impl Results {
     pub fn report(&mut self, checked: &Arc<Checked>, document: &Document) {
         let (model, folder) = (document.as_drawn(), document.path().and_then(Path::parent));
         let case = Case { checked: checked.clone(), trial: None };
-        let outputs = self.runner.outputs(&case);
+        let outputs = self.runner.chosen_outputs(&case);
         let (settings, title) = (self.runner.settings(&case), case.title().to_owned());
         self.export = Some(Export::new(folder, &title, "html", move || {
             let settings = settings.clone().map_err(|fault| fault.message)?;
@@ -185,11 +185,11 @@ impl Results {
     }
 
     /// Asks where to write the model in another program's format.
-    pub fn export(&mut self, checked: &Arc<Checked>, document: &Document, target: Target) {
+    pub fn export(&mut self, checked: &Arc<Checked>, document: &Document, target: Target, has_numbers: bool) {
         let (model, folder) = (document.as_drawn(), document.path().and_then(Path::parent));
         let case = Case { checked: checked.clone(), trial: None };
         let (outputs, settings, title) =
-            (self.runner.outputs(&case), self.runner.settings(&case), case.title().to_owned());
+            (self.runner.chosen_outputs(&case), self.runner.settings(&case), case.title().to_owned());
         self.export = Some(Export::with_remarks(folder, &title, target.ending(), move |path| {
             let (settings, stem) =
                 (settings.clone().map_err(|fault| fault.message)?, path.file_stem().unwrap_or_default());
@@ -198,7 +198,7 @@ impl Results {
                 stem: &stem.to_string_lossy(),
                 outputs: &outputs,
                 settings: &settings,
-                has_numbers: false,
+                has_numbers,
             };
             let (bytes, faults) = export::export(&model, target, &request, &mut |_| {
                 checkpoint(usize::MAX);

@@ -2,40 +2,16 @@
 
 use egui::{Key, ScrollArea, TextEdit, Ui};
 use halfarrow_core::diagnostic::{did_you_mean, nearest};
-use halfarrow_core::graph::{ElementId, Graph, Kind, Law, Role, Term, Variable};
+use halfarrow_core::graph::{ElementId, Graph, Kind, Role, Variable};
 use halfarrow_symbolic::is_name;
 
 use crate::study::Checked;
 
 /// The signals, and then each element's variables.
 pub fn all(graph: &Graph) -> Vec<String> {
-    let variables = graph.element_ids().flat_map(|element| of(graph, element));
+    let variables = graph.element_ids().flat_map(|element| graph.variables_of(element));
     let signals = graph.signals.iter().map(|signal| signal.name.clone());
     signals.chain(variables.map(|variable| graph.variable_name(variable))).collect()
-}
-
-pub fn of(graph: &Graph, element: ElementId) -> Vec<Variable> {
-    use Role::{Displacement, Effort, Energy, Flow, Momentum, Power};
-    let (kind, ports) = (graph[element].kind, graph[element].ports.len());
-    let roles: &[Role] = match kind {
-        Kind::Zero => &[Effort, Momentum],
-        Kind::One => &[Flow, Displacement],
-        Kind::C => &[Effort, Flow, Displacement, Power, Energy],
-        Kind::I => &[Effort, Flow, Momentum, Power, Energy],
-        Kind::IC => &[Effort, Flow, Displacement, Momentum],
-        Kind::Se | Kind::Sf | Kind::R if ports < 2 => &[Effort, Flow, Power],
-        _ => &[Effort, Flow],
-    };
-    // A port of a multiport store has the one state that its energy reads.
-    let exists = |variable: &Variable| match (kind, variable.role, &graph[element].law) {
-        (Kind::IC, Displacement | Momentum, Law::Energy(energy)) => {
-            energy.leaves().into_iter().any(|term| matches!(term, Term::Variable(read) if read == variable))
-        }
-        (Kind::IC, Displacement | Momentum, _) => false,
-        _ => true,
-    };
-    let ports = 0..if kind.is_junction() { 1 } else { ports.max(1) };
-    ports.flat_map(|port| roles.iter().map(move |&role| Variable { element, role, port })).filter(exists).collect()
 }
 
 /// What a reader would look at first: the file's outputs, or else its signals and what its stores show.

@@ -5,6 +5,7 @@ use halfarrow_core::model::{Model, parse_model, write_model};
 use halfarrow_core::{analyse, examples};
 use halfarrow_sim::{Settings, simulate};
 
+use crate::files::on_disk;
 use crate::user::{User, spot};
 
 fn group(user: &mut User, labels: &[&str]) {
@@ -99,4 +100,96 @@ fn a_library_part_is_dragged_in_bonded_set_and_copied_to_be_changed() {
     assert!(!user.model().components["MyMotor1"].elements.contains_key("b"));
     user.press(Key::Escape);
     user.place_of("component motor1");
+}
+
+/// `Leak` is used by the model and by `Pair`, each of which sets its resistance.
+const LEAKS: &str = r#"{"halfarrow": 1,
+  "components": {
+    "Leak": {"elements": {"in": {"type": "port"}, "n": {"type": 1}, "R": {"type": "R", "value": 1}},
+             "bonds": [["in", "n"], ["n", "R"]]},
+    "Pair": {"elements": {"in": {"type": "port"}, "n": {"type": 0}, "a": {"type": "Leak", "set": {"R": 2}},
+                          "b": {"type": "Leak", "set": {"R": 3}}},
+             "bonds": [["in", "n"], ["n", "a.in"], ["n", "b.in"]], "signals": {"first": "a.R.f"}}},
+  "elements": {"V": {"type": "Se", "value": 12}, "n": {"type": 0}, "one": {"type": "Leak"},
+               "two": {"type": "Pair", "set": {"b.R": 4}}},
+  "bonds": [["V", "n"], ["n", "one.in"], ["n", "two.in"]],
+  "simulation": {"stop": 1, "outputs": ["one.R.f", "two.first", "two.b.R.f"]}}"#;
+
+#[test]
+fn renaming_and_grouping_inside_are_followed_into_every_user_of_the_component() {
+    let mut user = User::with_text(LEAKS);
+    open(&mut user, "component one");
+    user.name(user.place_of("R R"), "hole", "");
+    user.name(user.place_of("port in"), "feed", "");
+    assert_eq!(ends(user.model()), [12.0, 6.0, 3.0]);
+    group(&mut user, &["R hole"]);
+    assert_eq!(user.model().simulation.outputs[2], "two.b.part1.hole.f");
+    assert_eq!(ends(user.model()), [12.0, 6.0, 3.0]);
+}
+
+#[test]
+fn an_open_instance_shows_its_own_values() {
+    let mut user = User::with_text(LEAKS);
+    open(&mut user, "component two");
+    user.place(Key::O, user.place_of("component b"));
+    user.read("This instance has R = 4.");
+}
+
+#[test]
+fn a_component_is_renamed_everywhere_and_removed_only_when_it_is_unused() {
+    let mut user = User::with_text(LEAKS);
+    user.fill("Name of Leak", "R");
+    user.read("no element's type");
+    user.fill("Name of Leak", "Drain");
+    assert!(!write_model(user.model()).contains("Leak"));
+    assert_eq!(ends(user.model()), [12.0, 6.0, 3.0]);
+    user.click("Remove Pair");
+    user.read("Pair is in use");
+    user.point_at(user.place_of("component two"));
+    user.press(Key::Delete);
+    user.click("Remove Pair");
+    assert_eq!(Vec::from_iter(user.model().components.keys()), ["Drain"]);
+}
+
+#[test]
+fn a_copied_instance_takes_its_components_along_and_changes_none_that_are_there() {
+    let mut user = User::with_text(LEAKS);
+    user.point_at(user.place_of("component two"));
+    let pair = user.clip(Event::Copy).unwrap();
+    open(&mut user, "component two");
+    user.point_at(user.place_of("component a"));
+    let leak = user.clip(Event::Copy).unwrap();
+    user.paste(&leak, spot(0, 0));
+    let inner = &user.model().components["Pair"];
+    assert_eq!((inner.elements["a2"].component(), inner.components.len()), ("Leak", 0));
+
+    // Its `Pair` reads the same, but is made of another `Leak`.
+    let mut other = User::with_text(&LEAKS.replace(r#""R", "value": 1"#, r#""R", "value": 5"#));
+    let before = other.model().components.clone();
+    other.paste(&pair, spot(0, 0));
+    let after = &other.model().components;
+    assert!(before.iter().all(|(name, own)| after[name] == *own));
+    let pasted = &after[other.model().elements["two2"].component()];
+    assert_eq!(after[pasted.elements["a"].component()].elements["R"].value.as_ref().unwrap().text(), "1");
+}
+
+#[test]
+fn a_file_s_own_files_are_watched_and_go_with_a_copy_of_it() {
+    let folder = tempfile::tempdir().unwrap();
+    let write = |name: &str, elements: &str, bond: &str| {
+        let text = format!(r#"{{"halfarrow": 1, "elements": {{{elements}}}, "bonds": [[{bond}]]}}"#);
+        std::fs::write(folder.path().join(name), text).unwrap();
+    };
+    std::fs::create_dir(folder.path().join("parts")).unwrap();
+    write("top.json", r#""V": {"type": "Se"}, "x": {"type": "parts/outer.json"}"#, r#""V", "x""#);
+    write("parts/outer.json", r#""in": {"type": "port"}, "y": {"type": "inner.json"}"#, r#""in", "y""#);
+    let path = folder.path().join("top.json");
+    let mut user = User::with(on_disk(&path), Some(path));
+    user.read("there is no such file");
+    write("parts/inner.json", r#""in": {"type": "port"}, "m": {"type": "I"}"#, r#""in", "m""#);
+    user.wait_until(|user| user.can_see("1 state"));
+    open(&mut user, "component x");
+    user.click("Change a copy");
+    assert_eq!(user.model().components["MyX"].elements["y"].component().replace('\\', "/"), "parts/inner.json");
+    user.read("1 state");
 }

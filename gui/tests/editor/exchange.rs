@@ -23,6 +23,18 @@ fn the_graph_is_exported_where_it_was_last_moved_to() {
 }
 
 #[test]
+fn bond_numbers_are_exported_while_they_are_shown() {
+    let (folder, mut user) = (tempfile::tempdir().unwrap(), User::with_example("dc-motor"));
+    let has_last_number = |user: &mut User, name: &str| {
+        export(user, "The graph as TikZ", &folder.path().join(name));
+        std::fs::read_to_string(folder.path().join(name)).unwrap().contains("{7}")
+    };
+    assert!(!has_last_number(&mut user, "plain.tikz"));
+    user.set_options("View", &["Bond numbers"]);
+    assert!(has_last_number(&mut user, "numbered.tikz"));
+}
+
+#[test]
 fn what_an_export_has_to_say_is_shown() {
     let (folder, mut user) = (tempfile::tempdir().unwrap(), User::with_example("dc-motor"));
     export(&mut user, "A MATLAB or Octave function", &folder.path().join("my-motor"));

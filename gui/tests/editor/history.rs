@@ -32,8 +32,8 @@ fn gesture() -> impl Strategy<Value = Gesture> {
     let modifiers = select(vec![Modifiers::NONE, Modifiers::SHIFT]);
     prop_oneof![
         3 => (element(), target()).prop_map(|(key, at)| Gesture::Key(key, at)),
-        3 => (select(vec![X, Delete, A, ArrowLeft, ArrowDown]), target()).prop_map(|(key, at)| Gesture::Key(key, at)),
-        3 => select(vec![A, D, J, L, Z, Y]).prop_map(Gesture::Command),
+        3 => (select(vec![X, Delete, A, O, ArrowLeft, ArrowDown]), target()).prop_map(|(key, at)| Gesture::Key(key, at)),
+        3 => select(vec![A, D, G, J, L, Z, Y]).prop_map(Gesture::Command),
         2 => target().prop_map(Gesture::Click),
         5 => (target(), target(), modifiers, element()).prop_map(|(from, to, held, key)| Gesture::Drag(from, to, held, key)),
         2 => (target(), texts(), texts()).prop_map(|(at, name, value)| Gesture::Name(at, name, value)),
@@ -86,7 +86,7 @@ proptest! {
 
     #[test]
     fn any_edits_undo_to_the_first_file_and_survive_saving_and_opening(
-        example in select(vec!["dc-motor", "geared-inertias", "wheatstone-bridge", "mass-spring-damper"]),
+        example in select(vec!["dc-motor", "geared-inertias", "wheatstone-bridge", "mass-spring-damper", "geared-drive"]),
         gestures in prop::collection::vec(gesture(), 4..14),
     ) {
         let folder = tempfile::tempdir().unwrap();

@@ -40,7 +40,7 @@ fn the_files_of_every_window_are_listed_latest_first() {
     assert!(user.place_of("copy.bg.json").y < user.place_of("motor.bg.json").y);
     fs::remove_file(&copy).unwrap();
     user.click("copy.bg.json");
-    user.read("There is no such file");
+    user.read("there is no such file");
     user.press(Key::Escape);
     user.click("motor.bg.json");
     assert_eq!(*user.model(), on_disk(&motor));

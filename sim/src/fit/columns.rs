@@ -143,7 +143,8 @@ fn spelling(file: &str, title: &str, known: &[String], has_time: bool) -> Result
 
 /// A column that notes a parameter's value is no measurement of the run.
 fn varies(output: &Named) -> bool {
-    let is_varying =
-        |term: &Term| matches!(term, Term::Input(_) | Term::Signal(_) | Term::Variable(_) | Term::Bond(..));
+    let is_varying = |term: &Term| {
+        matches!(term, Term::Input(_) | Term::Signal(_) | Term::Memory(..) | Term::Variable(_) | Term::Bond(..))
+    };
     output.formula.leaves().into_iter().any(is_varying)
 }

@@ -60,7 +60,7 @@ impl Experiment {
         let Record { start, mut inputs, mut outputs } = record.map_err(|fault| vec![*fault])?;
 
         // A waveform that is replaced still gives its unit, but its impulses would stay in the equations.
-        let impulsive = graph.inputs.iter().filter(|input| input.waveform.as_ref().is_some_and(has_rate));
+        let impulsive = graph.inputs.iter().filter(|input| input.waveform.as_ref().is_some_and(Formula::has_rate));
         let impulsive = impulsive.filter(|input| inputs.iter().any(|own| own.0.name == input.name));
         let mut model = model.clone();
         set_values(&mut model, &Vec::from_iter(impulsive.map(|input| (input.name.clone(), "0".into()))));
@@ -120,10 +120,6 @@ impl Experiment {
     pub(super) fn parameter(&self, name: &str) -> Option<ParameterId> {
         self.parameters().position(|own| own == name).map(ParameterId)
     }
-}
-
-fn has_rate(formula: &Formula) -> bool {
-    matches!(formula, Tree::Rate(_)) || formula.children().iter().any(has_rate)
 }
 
 /// The unit of anything else may rest on a bare number, which can stand for any unit.

@@ -22,6 +22,15 @@ pub struct Reading {
     pub stop: Option<f64>,
 }
 
+impl Reading {
+    /// One of `columns`.
+    pub fn parse_column(text: &str) -> Result<(String, String), &'static str> {
+        let pair = text.split_once('=').map(|(name, column)| (name.trim().to_owned(), column.trim().to_owned()));
+        pair.filter(|(name, column)| !name.is_empty() && !column.is_empty())
+            .ok_or("write NAME=COLUMN, as in shaft.f=CH2 or t=1")
+    }
+}
+
 /// The cells of a column that are not empty, in SI.
 #[derive(Clone, Debug, Default)]
 pub struct Channel {

@@ -21,7 +21,7 @@ impl Impulses {
         let mut is_plain = true;
         while let Some(formula) = open.pop() {
             is_plain &= matches!(formula, Tree::Leaf(_));
-            found.has_rate |= has_rate(formula);
+            found.has_rate |= formula.has_rate();
             for term in formula.leaves() {
                 if let Term::Signal(signal) = *term
                     && let Block::Expression(formula) = &graph[signal].block
@@ -41,10 +41,6 @@ impl Impulses {
         }
         Self { own: found.read.first().copied().filter(|_| is_plain && found.read.len() == 1), ..found }
     }
-}
-
-fn has_rate(formula: &Formula) -> bool {
-    matches!(formula, Tree::Rate(_)) || formula.children().iter().any(has_rate)
 }
 
 fn on_bond(graph: &Graph, term: &Term) -> Option<(BondId, Role)> {

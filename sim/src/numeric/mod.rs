@@ -7,6 +7,8 @@ pub mod newton;
 pub mod scalar;
 pub mod spectrum;
 
+pub use halfarrow_core::words::rounded;
+
 /// Where a square sparse matrix has entries, row by row. Its values are kept apart, in the same order.
 #[derive(Clone, Debug)]
 pub struct Pattern {
@@ -61,12 +63,6 @@ pub fn are_finite(values: &[f64]) -> bool {
 
 pub fn largest(values: impl IntoIterator<Item = f64>) -> f64 {
     values.into_iter().fold(0.0, |most, value| most.max(value.abs()))
-}
-
-/// A number to `digits` significant figures, without trailing zeros.
-pub fn rounded(value: f64, digits: usize) -> String {
-    let short: f64 = format!("{value:.*e}", digits - 1).parse().unwrap_or(value);
-    if short == 0.0 || (1e-3..1e6).contains(&short.abs()) { (short + 0.0).to_string() } else { format!("{short:e}") }
 }
 
 /// A time as messages give it.

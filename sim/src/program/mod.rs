@@ -85,7 +85,7 @@ pub(crate) struct Switch {
 
 impl<'a> Program<'a> {
     pub fn compile(graph: &'a Graph, system: &'a System) -> Self {
-        Self::measuring(graph, system, &[])
+        Self::measuring(graph, system.for_runs(), &[])
     }
 
     /// What each measure reads must be one of the graph's outputs. Its switching points are located, as the rates' are.

@@ -179,3 +179,9 @@ impl Measured {
         self.diagnostics.iter().find(|diagnostic| diagnostic.is_error())
     }
 }
+
+/// Each once, as a study takes them.
+pub fn distinct(measures: &[Measure]) -> Vec<Measure> {
+    let first = measures.iter().enumerate().filter(|(at, measure)| !measures[..*at].contains(measure));
+    first.map(|pair| pair.1.clone()).collect()
+}

@@ -10,10 +10,11 @@ use halfarrow_exchange::balance::{
 use halfarrow_exchange::plain::table;
 use halfarrow_exchange::spreadsheet::write_audit;
 use halfarrow_sim::{Account, Audit, MethodComparison, Program, Run, Settings, parse_positive, parse_time, rounded};
+use halfarrow_symbolic::normal_name;
 use serde_json::json;
 
 use self::pictures::{Kind, Material};
-use super::simulate::Object;
+use crate::json::Object;
 use crate::load::{ModelArgument, solve};
 use crate::plotting::PlotArgument;
 use crate::report::{Outcome, Report};
@@ -107,17 +108,20 @@ pub fn run(arguments: Arguments, report: &mut Report) -> Outcome {
         }
         return Ok(report.field("stats", &run.stats)?);
     }
-    if arguments.history {
-        return Ok(write_audit(report, graph, &run.time, audit)?);
-    }
     let efficiency = efficiency.map(|share| ([ends[0], ends[1]], share));
     let parts = [
-        Some(audit_text(graph, &run, audit, efficiency)),
+        (!arguments.history || efficiency.is_some()).then(|| audit_text(graph, &run, audit, efficiency)),
         (arguments.between.len() == 2).then(|| sankey.text()),
         arguments.activity.then(|| format!("Activity\n{}", table(&activity_rows(graph, &ranking(audit))))),
         methods.map(|methods| format!("Under each method\n{}", table(&method_rows(methods)))),
     ];
-    Ok(write!(report, "{}", Vec::from_iter(parts.into_iter().flatten()).join("\n").replace('−', "-"))?)
+    let text = Vec::from_iter(parts.into_iter().flatten()).join("\n").replace('−', "-");
+    if arguments.history {
+        // The standard output stays one table.
+        _ = write!(std::io::stderr(), "{text}");
+        return Ok(write_audit(report, graph, &run.time, audit)?);
+    }
+    Ok(write!(report, "{text}")?)
 }
 
 impl Arguments {
@@ -172,7 +176,7 @@ fn method_objects(methods: &MethodComparison) -> Vec<serde_json::Value> {
 }
 
 fn element(graph: &Graph, name: &str) -> Outcome<ElementId> {
-    graph.element_ids().find(|&id| graph[id].name == name.trim()).ok_or_else(|| {
+    graph.element_ids().find(|&id| graph[id].name == normal_name(name)).ok_or_else(|| {
         let meant = did_you_mean(nearest(name, graph.elements.iter().map(|element| element.name.as_str())));
         Diagnostic::error(Code::UnknownName, format!("`--efficiency` names `{name}`, which is not an element{meant}"))
             .into()

@@ -5,11 +5,11 @@ pub mod sensitivity;
 pub mod sweep;
 
 use halfarrow_core::model::Model;
-use halfarrow_sim::study::{Faults, Label, Study, Sweep};
+use halfarrow_sim::study::{Faults, Label, Study, Sweep, distinct};
 use halfarrow_sim::{Measure, Progress, Settings};
 use serde::{Serialize, Serializer};
 
-use super::simulate::Object;
+use crate::json::{Labelled, Object};
 use crate::load::ModelArgument;
 use crate::report::{Outcome, Report};
 use crate::running::{RunArguments, record_settings, with_progress};
@@ -60,22 +60,8 @@ impl Prepared {
     }
 }
 
-pub fn distinct(measures: &[Measure]) -> Vec<Measure> {
-    let first = measures.iter().enumerate().filter(|(at, measure)| !measures[..*at].contains(measure));
-    first.map(|pair| pair.1.clone()).collect()
-}
-
 pub fn units<'a>(labels: impl IntoIterator<Item = &'a Label>) -> Vec<(&'a str, String)> {
     labels.into_iter().filter_map(|label| Some((&label.name[..], label.unit.clone()?))).collect()
-}
-
-/// Values by the names of their labels, as a JSON object.
-pub struct Labelled<'a, T>(pub &'a [Label], pub &'a [T]);
-
-impl<T: Serialize> Serialize for Labelled<'_, T> {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.collect_map(self.0.iter().map(|label| &label.name).zip(self.1))
-    }
 }
 
 /// The runs, as a JSON list.

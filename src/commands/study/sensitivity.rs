@@ -11,7 +11,7 @@ use crate::report::{Outcome, Report};
 /// Rank the parameters by how many percent a measure changes for one percent of each
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  \
-    halfarrow sensitivity dc-motor --measure \"final(speed)\" --measure \"rise_time(speed)\"\n  \
+    halfarrow sensitivity dc-motor --stop 10 --measure \"final(speed)\" --measure \"rise_time(speed)\"\n  \
     halfarrow sensitivity dc-motor --measure \"max(current)\" --parameter Ra --parameter La")]
 pub struct Arguments {
     /// A parameter or constant input; may be repeated [default: all that are written as numbers]

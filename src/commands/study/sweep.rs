@@ -1,6 +1,5 @@
 use std::path::{Path, PathBuf};
 
-use halfarrow_core::diagnostic::{Code, Diagnostic};
 use halfarrow_core::model::Model;
 use halfarrow_exchange::chart::sweep_chart;
 use halfarrow_exchange::files::read_text;
@@ -15,7 +14,7 @@ use crate::report::{Outcome, Report};
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  \
     halfarrow sweep dc-motor --vary Ra=0.5:2:16 --vary V=6V,12V --measure \"final(speed)\" --plot speed.svg\n  \
-    halfarrow sweep dc-motor --vary La=1mH:1H:31:log --measure \"rise_time(speed)\"\n  \
+    halfarrow sweep dc-motor --stop 10 --vary La=1mH:1H:31:log --measure \"rise_time(speed)\"\n  \
     halfarrow sweep dc-motor --cases motors.csv --measure \"max(current)\"")]
 pub struct Arguments {
     /// A parameter or constant input, and its values: LOW:HIGH:COUNT, the same with :log, or a list A,B,C; may be
@@ -33,7 +32,7 @@ pub struct Arguments {
 
 pub fn run(arguments: Arguments, report: &mut Report) -> Outcome {
     let prepared = arguments.study.prepare(report)?;
-    let listed = arguments.cases.map_or(Ok(Cases::single()), |path| read_cases(&prepared.model, &path))?;
+    let listed = arguments.cases.map_or(Ok(Cases::single()), |path| read_cases(&prepared.model, &path, report))?;
     let cases = arguments.vary.iter().try_fold(listed, |cases, range| cases.across(range))?;
     let sweep = prepared.study(|study, progress| study.sweep(cases, progress))?;
     prepared.record(&sweep, report)?;
@@ -45,9 +44,9 @@ pub fn run(arguments: Arguments, report: &mut Report) -> Outcome {
     Ok(report.field("runs", Runs(&sweep))?)
 }
 
-fn read_cases(model: &Model, path: &Path) -> Outcome<Cases> {
+fn read_cases(model: &Model, path: &Path, report: &mut Report) -> Outcome<Cases> {
+    report.protect(path);
     let name = path.display().to_string();
-    let text =
-        read_text(path).map_err(|why| Diagnostic::error(Code::File, format!("`{name}` cannot be read: {why}")))?;
+    let text = read_text(path).map_err(|why| why.fault(&name))?;
     Ok(Cases::from_table(model, &name, &text)?)
 }

@@ -12,7 +12,7 @@ use num_bigint::BigInt;
 use chain::{Chain, Level};
 pub use error::{ParseError, ParseErrorKind};
 use lexer::{Token, next_token, plain_digits};
-pub use name::{LOGIC_WORDS, is_name, normal_name};
+pub use name::{LOGIC_WORDS, is_invisible, is_name, normal_name};
 
 use crate::{Function, MAX_DIGITS, Rational, Tree};
 
@@ -241,7 +241,7 @@ impl<'a> Parser<'a> {
 }
 
 /// The exact value of `12.5e-3`, unless it has too many digits.
-fn decimal(number: &str) -> Option<Rational> {
+pub fn decimal(number: &str) -> Option<Rational> {
     let (mantissa, exponent) = number.split_once('e').unwrap_or((number, "0"));
     let (whole, fraction) = mantissa.split_once('.').unwrap_or((mantissa, ""));
     let shift = i64::from(exponent.parse::<i32>().ok()?) - fraction.len() as i64;

@@ -40,6 +40,6 @@ pub(super) fn is_space(character: char) -> bool {
     character.is_whitespace() || is_invisible(character)
 }
 
-fn is_invisible(character: char) -> bool {
+pub fn is_invisible(character: char) -> bool {
     matches!(character, '\u{200b}' | '\u{2060}' | '\u{feff}')
 }

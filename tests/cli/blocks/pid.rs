@@ -33,6 +33,7 @@ fn the_output_leaves_its_limit_as_soon_as_the_error_turns() {
     // At the limit the integral term is 1 − exp(−t). Wound up, it would be 10.
     let exact = |t: f64| if t < 5.0 { 1.0 } else { (0.9 - (-5_f64).exp() - 0.1 * (t - 5.0)).max(-1.0) };
     assert_follows(&bench.run("simulate --stop 30"), "u", 1e-6, exact);
+    assert_follows(&bench.run("simulate --stop 4 --output u.x1"), "u.x1", 1e-6, |t| 1.0 - (-t).exp());
 }
 
 #[test]

@@ -81,5 +81,5 @@ fn the_plot_and_the_fitted_model_are_written() {
     assert_near(&json!(number.parse::<f64>().unwrap()), 400.0, 1e-5);
     assert_eq!((&fitted["elements"]["V"]["value"], &fitted["simulation"]["stop"]), (&json!("5 V"), &json!(0.1)));
     let text = String::from_utf8(lab.output("--free C").stdout).unwrap();
-    assert!(text.contains("4e-4") && text.contains("with V replayed"), "{text}");
+    assert!(text.contains("0.0004 ") && text.contains("with V replayed"), "{text}");
 }

@@ -97,6 +97,28 @@ impl Laws<'_> {
         }
     }
 
+    /// A formula may read it before its block is written.
+    pub(super) fn memory(&mut self, signal: SignalId, number: usize) -> Symbol {
+        let declare = || (self.algebra.arena.variable(&format!("{}.x{number}", self.graph[signal].name)), false);
+        self.memories.entry((signal, number)).or_insert_with(declare).0
+    }
+
+    /// Only a block that is written shows how many states it has.
+    pub(super) fn check_memories_read(&mut self) {
+        let read = Vec::from_iter(self.memories.iter().filter(|pair| pair.1.1).map(|(&key, own)| (key, own.0)));
+        for ((signal, number), symbol) in read {
+            let exists = self.integrals.iter().any(|own| own.symbol == symbol)
+                || self.discretes.iter().any(|own| own.symbol == symbol);
+            if !exists {
+                let name = &self.graph[signal].name;
+                let message = format!("`{name}.x{number}` is read, but `{name}` has no such state");
+                let fault =
+                    Diagnostic::error(Code::UnknownName, message).with_hint("the state equations show its states");
+                self.report(fault, Owner::Signal(signal));
+            }
+        }
+    }
+
     fn proper_ratio(&mut self, function: &Formula, owner: Owner) -> Option<Ratio> {
         let (function, name) = (self.lower(function, owner), owner.name(self.graph));
         let ratio = as_ratio(&mut self.algebra.arena, function, self.laplace).map(|mut ratio| {
@@ -129,9 +151,9 @@ impl Laws<'_> {
 
     /// Controllable canonical form: x1 is the input over the denominator, and each later state the rate of the last.
     fn realise(&mut self, signal: SignalId, ratio: &Ratio, input: Expr) -> Expr {
-        let (order, owner, name) = (ratio.bottom.len() - 1, Owner::Signal(signal), &self.graph[signal].name);
+        let (order, owner) = (ratio.bottom.len() - 1, Owner::Signal(signal));
+        let states: Vec<Symbol> = (1..=order).map(|number| self.memory(signal, number)).collect();
         let arena = &mut self.algebra.arena;
-        let states: Vec<Symbol> = (1..=order).map(|number| arena.variable(&format!("{name}.x{number}"))).collect();
         let mut rates: Vec<Expr> = states.iter().map(|state| state.expr()).collect();
         let mut weighted = |weights: &[Expr], values: &[Expr]| {
             let terms: Vec<Expr> =

@@ -46,6 +46,11 @@ impl Laws<'_> {
             Term::Parameter(id) => self.parameters[id.0].symbol.expr(),
             Term::Input(id) => self.inputs[id.0].symbols[0].expr(),
             Term::Signal(id) => self.signals[id.0],
+            Term::Memory(id, number) => {
+                let symbol = self.memory(id, number);
+                self.memories[&(id, number)].1 = true;
+                symbol.expr()
+            }
             Term::Bond(bond, role) => self.bond_variable(bond, role),
             Term::Variable(variable) => self.variable(variable),
         }

@@ -9,12 +9,13 @@ mod ratio;
 mod values;
 
 use halfarrow_symbolic::{Expr, Symbol};
+use indexmap::IndexMap;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::algebra::Algebra;
 use super::equation::{Equation, Owner};
 use crate::diagnostic::Diagnostic;
-use crate::graph::{ElementId, Graph, Term, Variable};
+use crate::graph::{ElementId, Graph, SignalId, Term, Variable};
 use crate::system::{Delay, Discrete, Input, Origin, Parameter};
 
 pub use energy::Energy;
@@ -49,6 +50,8 @@ pub struct Laws<'a> {
     pub energy_symbols: FxHashMap<ElementId, Symbol>,
     integral_of: FxHashMap<Variable, Symbol>,
     rate_of: FxHashMap<Expr, Symbol>,
+    /// The blocks' states by number, each with whether a formula reads it.
+    memories: IndexMap<(SignalId, usize), (Symbol, bool)>,
     laplace: Symbol,
     diagnostics: Vec<Diagnostic>,
 }
@@ -99,6 +102,7 @@ pub fn write_laws(graph: &Graph) -> Result<Laws<'_>, Vec<Diagnostic>> {
     laws.write_signals();
     graph.element_ids().for_each(|id| laws.write_element(id));
     laws.write_observers();
+    laws.check_memories_read();
     laws.define_energies_in_use();
     if laws.diagnostics.is_empty() { Ok(laws) } else { Err(laws.diagnostics) }
 }
@@ -135,6 +139,7 @@ impl<'a> Laws<'a> {
             energy_symbols: FxHashMap::default(),
             integral_of: FxHashMap::default(),
             rate_of: FxHashMap::default(),
+            memories: IndexMap::new(),
             diagnostics: Vec::new(),
         }
     }

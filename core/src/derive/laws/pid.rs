@@ -124,9 +124,7 @@ impl Laws<'_> {
 
     /// The integral term and the derivative's filter, numbered as far as there are any.
     fn memories(&mut self, controller: Controller) -> [Symbol; 2] {
-        let name = &self.graph[controller.signal].name;
-        [1, 1 + usize::from(controller.ki.is_some())]
-            .map(|number| self.algebra.arena.variable(&format!("{name}.x{number}")))
+        [1, 1 + usize::from(controller.ki.is_some())].map(|number| self.memory(controller.signal, number))
     }
 
     /// The output, and what the limits have added to it.

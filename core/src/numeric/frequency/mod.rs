@@ -15,12 +15,13 @@ use num_complex::Complex64;
 
 use self::network::Network;
 use super::values::{Entries, to_f64};
-use super::{Factored, PADE_ORDER, doubt, factor_channel, figure};
+use super::{Factored, PADE_ORDER, doubt, factor_channel};
 use crate::diagnostic::{Code, Diagnostic, listed};
 use crate::graph::Graph;
 use crate::linear::{approximate_delays, keep_symbols, separate_delays};
 use crate::system::System;
 use crate::transfer::{Channel, TransferFunction, find_ends};
+use crate::words::figure;
 
 const WANTED: &str = "frequency response";
 

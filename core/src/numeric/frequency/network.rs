@@ -9,10 +9,11 @@ use num_complex::Complex64;
 use super::Sample;
 use crate::diagnostic::{Code, Diagnostic};
 use crate::graph::{self, Graph, Named, Term};
+use crate::numeric::Factored;
 use crate::numeric::lu::Lu;
 use crate::numeric::scalar::Effort;
-use crate::numeric::{Factored, figure};
 use crate::system::{Input, System};
+use crate::words::figure;
 
 /// The most radians of delay through which the phase is followed.
 const MOST_LAG: f64 = 1e5;

@@ -5,12 +5,13 @@ use std::f64::consts::TAU;
 use serde_json::{Map, Value, json};
 
 use super::{Band, Features, Margin, Response, Sample};
-use crate::numeric::{figure, figure_to, table};
+use crate::numeric::table;
+use crate::words::{figure, rounded};
 
 impl Features {
     /// Each figure under its label, in plain words.
     pub fn facts(&self) -> Vec<(&'static str, String)> {
-        let short = |value: f64| figure_to(value, 4);
+        let short = |value: f64| rounded(value, 4);
         let frequency = |at: Sample| format!("{} rad/s ({} Hz)", short(at.omega), short(at.omega / TAU));
         let gain = |gain: f64| match gain {
             0.0 => "0".into(),

@@ -7,8 +7,9 @@ use serde_json::{Map, Value, json};
 
 use super::{Linearization, Matrix, Mode, Reach, Stability};
 use crate::diagnostic::listed;
-use crate::numeric::{figure, figure_to, table};
+use crate::numeric::table;
 use crate::system::At;
+use crate::words::{figure, rounded};
 
 /// Text shows no more states than this in a matrix, and no more modes.
 const MOST_STATES: usize = 12;
@@ -31,7 +32,7 @@ impl Linearization {
     /// The table of modes, with its header first.
     pub fn mode_rows(&self) -> Vec<Vec<String>> {
         let header = ["eigenvalue (1/s)", "ω (rad/s)", "f (Hz)", "damping", "τ (s)", "energy in"];
-        let short = |value: Option<f64>| value.map_or("-".into(), |value| figure_to(value, 4));
+        let short = |value: Option<f64>| value.map_or("-".into(), |value| rounded(value, 4));
         let row = |mode: &Mode| {
             let times = if mode.multiplicity > 1 { format!(" (×{})", mode.multiplicity) } else { String::new() };
             let figures = [Some(mode.frequency()), Some(mode.frequency() / TAU), mode.damping(), mode.time_constant()];

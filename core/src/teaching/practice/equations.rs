@@ -8,10 +8,11 @@ use super::notation::{differentiated, in_model_names};
 use super::{Mark, Verdict};
 use crate::derive::derive_system;
 use crate::diagnostic::{Code, excerpt, listed};
-use crate::equations::{counted, in_closed_form};
+use crate::equations::in_closed_form;
 use crate::graph::{Block, ElementId, Formula, Graph, Kind, Role, SignalId, Term};
 use crate::model::Model;
 use crate::system::System;
+use crate::words::counted;
 use crate::{Analysis, analyse};
 
 /// Each line takes an analysis of the model.
@@ -161,7 +162,9 @@ fn stray(
             _ => None,
         },
         Tree::Rate(inner)
-            if inner.leaves().any(|term| matches!(term, Term::Variable(_) | Term::Bond(..) | Term::Signal(_))) =>
+            if inner.leaves().any(|term| {
+                matches!(term, Term::Variable(_) | Term::Bond(..) | Term::Signal(_) | Term::Memory(..))
+            }) =>
         {
             Some("der(…)".into())
         }

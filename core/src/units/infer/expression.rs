@@ -91,6 +91,12 @@ impl Inference<'_> {
             Term::Parameter(id) => self.parameters.get(id.0).cloned().unwrap_or_default(),
             Term::Input(id) => self.inputs.get(id.0).cloned().unwrap_or_default(),
             Term::Signal(id) => self.signals.get(id.0).cloned().unwrap_or_default(),
+            Term::Memory(id, number) => self
+                .signals
+                .get(id.0)
+                .filter(|_| self.graph[id].block.is_integral_term(number))
+                .cloned()
+                .unwrap_or_default(),
             Term::Variable(variable) => {
                 let bond = self.graph[variable.element].ports.get(variable.port);
                 bond.map_or_else(Measure::default, |&bond| self.variable(bond, variable.role))

@@ -104,7 +104,7 @@ impl<'a> Inference<'a> {
     fn is_fixed(&self, formula: &Formula) -> bool {
         formula.leaves().all(|term| match *term {
             Term::Input(id) => self.graph[id].source.is_none(),
-            Term::Signal(_) | Term::Variable(_) | Term::Bond(..) => false,
+            Term::Signal(_) | Term::Memory(..) | Term::Variable(_) | Term::Bond(..) => false,
             _ => true,
         })
     }

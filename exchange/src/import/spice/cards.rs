@@ -113,7 +113,7 @@ impl Deck {
                             warnings.push(card.warning(&format!("the library is left out, since {why}")))
                         }
                         Err(why) => {
-                            return Err(card.error(Code::File, &format!("`{}` cannot be read: {why}", excerpt(name))));
+                            return Err(card.error(why.code(), &format!("`{}` cannot be read: {why}", excerpt(name))));
                         }
                     }
                 }

@@ -13,6 +13,7 @@ use halfarrow_exchange::scene::Theme;
 
 use super::Desk;
 use crate::files::Export;
+use crate::files::disk::sentence;
 use crate::study::Case;
 
 const LEAST_HEIGHT: f32 = 48.0;
@@ -107,7 +108,9 @@ pub fn offer_picture(ui: &mut Ui, desk: &mut Desk, picture: impl Fn() -> Picture
     for (format, ending) in [(Format::Svg, "svg"), (Format::Png, "png"), (Format::Pdf, "pdf")] {
         if is_chosen(ui, &format!("Export as {}…", ending.to_uppercase())) {
             let picture = picture();
-            *desk.export = Some(Export::new(desk.folder, desk.case.title(), ending, move || picture.encode(format)));
+            *desk.export = Some(Export::with_remarks(desk.folder, desk.case.title(), ending, move |_| {
+                Ok((picture.encode(format)?, picture.misprints(format).iter().map(sentence).collect()))
+            }));
         }
     }
 }

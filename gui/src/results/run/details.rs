@@ -100,7 +100,7 @@ fn converge(
     control: &Control,
 ) -> Result<(), Diagnostic> {
     let analysis = case.analyse(outputs);
-    let program = Program::compile(&analysis.graph, solved(&analysis)?.for_runs());
+    let program = Program::compile(&analysis.graph, solved(&analysis)?);
     let convergence = program.converge(&options.settings(case)?, &mut |fraction| control.report(fraction));
     if !convergence.outputs.is_empty() {
         page.prose(&convergence.verdict());

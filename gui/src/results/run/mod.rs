@@ -65,6 +65,11 @@ impl Runner {
         if chosen.is_empty() { variables::usual(&case.checked) } else { chosen }
     }
 
+    /// For a report or an export, which with no choice made has the same outputs as on the command line.
+    pub fn chosen_outputs(&self, case: &Case) -> Vec<String> {
+        case.checked.model.outputs(&variables::surviving(&self.outputs, &case.checked))
+    }
+
     pub fn choices(&mut self) -> impl Iterator<Item = &mut String> {
         self.outputs.iter_mut()
     }

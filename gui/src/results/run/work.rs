@@ -98,7 +98,7 @@ fn simulate(
     options: &Options,
     control: &Control,
 ) -> Result<(Run, Option<Run>), Diagnostic> {
-    let program = Program::compile(&analysis.graph, solved(analysis)?.for_runs());
+    let program = Program::compile(&analysis.graph, solved(analysis)?);
     let settings = Settings { record_bonds: true, audit: !options.skips_audit, ..options.settings(case)? };
     let run = program.run(&settings, &mut |fraction| control.report(0.5 * fraction));
     // While a slider moves, speed goes before the time bar's resolution.

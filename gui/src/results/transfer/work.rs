@@ -231,7 +231,6 @@ fn write_function(page: &mut Page, function: &TransferFunction, owners: &Owners)
     let [latex, text] = [Notation::Latex, Notation::Text].map(|notation| function.sections(notation));
     let sections = |notation| if notation == Notation::Latex { &latex } else { &text };
     page.sections(|notation| sections(notation)[..1].into(), TITLE, owners);
-    let has_gain = text.iter().flat_map(|section| &section.lines).any(|line| line.left == "DC gain");
-    page.facts(function.facts().into_iter().filter(|fact| fact.0 != "DC gain" || !has_gain));
+    page.facts(function.facts());
     page.sections(|notation| sections(notation)[1..].into(), TITLE, owners);
 }

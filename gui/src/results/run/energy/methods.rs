@@ -87,7 +87,7 @@ fn column(ui: &mut Ui, desk: &mut Desk, chart: &Arc<Chart>, viewer: &mut Viewer,
 fn compare(case: &Case, options: &Options, step: &str, control: &Control) -> Result<Compared, Diagnostic> {
     let (analysis, settings) = (case.analyse(&["t".into()]), options.settings(case)?);
     let settings = Settings { step: read("Step", step, parse_duration)?.or(settings.step), ..settings };
-    let program = Program::compile(&analysis.graph, solved(&analysis)?.for_runs());
+    let program = Program::compile(&analysis.graph, solved(&analysis)?);
     let comparison = program.compare_methods(&settings, &mut |fraction| control.report(fraction));
     match comparison.reference.diagnostics.iter().find(|fault| fault.is_error()) {
         Some(fault) => Err(fault.clone()),

@@ -94,7 +94,7 @@ impl Question {
 
     fn study(&self, subject: &Subject, Found { page, csv, .. }: &mut Found) -> Result<(), Faults> {
         let Subject { model, title, settings, control, .. } = subject;
-        let measures = needed("Measures", entries("Measures", &self.measures)?)?;
+        let measures = halfarrow_sim::study::distinct(&needed("Measures", entries("Measures", &self.measures)?)?);
         let (study, progress) = (Study { model, measures: &measures, settings }, &mut |done| control.report(done));
         let remarks = |sweep: &Sweep| Vec::from_iter(sweep.diagnostics.iter().cloned().chain(sweep.summary()));
         let written = match self.kind {
@@ -138,10 +138,7 @@ impl Question {
     }
 
     fn fit(&self, subject: &Subject, Found { page, csv, fitted, validation }: &mut Found) -> Result<(), Faults> {
-        let pair = |line: String| match line.split_once('=') {
-            Some((name, column)) => Ok((name.trim().into(), column.trim().into())),
-            None => Err(refused("Columns", &line, "write NAME = COLUMN, as in x = CH2")),
-        };
+        let pair = |line: String| Reading::parse_column(&line).map_err(|why| refused("Columns", &line, why));
         let columns = entries("Columns", &self.columns)?.into_iter().map(pair).collect::<Result<_, _>>()?;
         let start = entries::<String>("Start", &self.start)?.pop();
         let start =
@@ -180,8 +177,7 @@ impl Question {
 
 impl Subject<'_> {
     fn read(&self, file: &str) -> Result<String, Faults> {
-        read_text(&self.folder.clone().unwrap_or_default().join(file))
-            .map_err(|why| vec![Diagnostic::error(Code::File, format!("`{}` cannot be read: {why}", excerpt(file)))])
+        read_text(&self.folder.clone().unwrap_or_default().join(file)).map_err(|why| vec![why.fault(excerpt(file))])
     }
 }
 
