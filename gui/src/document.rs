@@ -8,6 +8,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use halfarrow_core::components::{Definition, names_a_file};
 use halfarrow_core::data::Files;
 use halfarrow_core::model::{Layout, Model};
+use halfarrow_core::simplify;
 use halfarrow_exchange::diagram::{Diagram, given_positions};
 use halfarrow_exchange::files::beside;
 use halfarrow_exchange::findings::Findings;
@@ -15,6 +16,7 @@ use halfarrow_exchange::layout::{lay_out, lay_out_roughly};
 use halfarrow_exchange::math::Typesetter;
 use kurbo::Point;
 
+use crate::edit;
 use crate::inside::Inside;
 
 const MOST_UNDO_STEPS: usize = 1000;
@@ -70,16 +72,38 @@ impl Document {
 
     /// Changes what is drawn. It is one step of the history, unless it changes nothing.
     pub fn edit<T>(&mut self, change: impl FnOnce(&mut Model) -> T) -> T {
-        // Automatic positions are written down first, or the edit would shift them.
-        let mut pinned = Model::clone(&self.model);
-        let placed = self.model.elements.keys().zip(&self.positions);
-        pinned.layout.positions.extend(placed.map(|(name, at)| (name.clone(), [at.x, at.y])));
+        let pinned = self.pinned();
         let mut edited = pinned.clone();
         let result = change(&mut edited);
         if edited != pinned && self.inside.can_edit() {
             self.replace(self.inside.written_back(&self.root, edited));
         }
         result
+    }
+
+    /// Removes the needless junctions of what is drawn. Whatever reads one, also from outside, reads what stays.
+    pub fn simplify(&mut self) {
+        let Some(place) = self.inside.definition().and_then(|open| open.place.clone()) else {
+            return self.edit(|model| *model = simplify(model));
+        };
+        let (mut model, read) = (self.pinned(), edit::read_from_outside(&self.root, &place));
+        model.simulation.outputs = read.clone();
+        let mut simple = simplify(&model);
+        if simple != model {
+            let successors = std::mem::take(&mut simple.simulation.outputs);
+            let mut root = self.inside.written_back(&self.root, simple);
+            let successor = |name: &str, _| Some(successors[read.iter().position(|own| own == name)?].clone());
+            edit::rename_from_outside(&mut root, &place, &successor);
+            self.replace(root);
+        }
+    }
+
+    /// With its automatic positions written down, or an edit would shift them.
+    fn pinned(&self) -> Model {
+        let mut pinned = Model::clone(&self.model);
+        let placed = self.model.elements.keys().zip(&self.positions);
+        pinned.layout.positions.extend(placed.map(|(name, at)| (name.clone(), [at.x, at.y])));
+        pinned
     }
 
     /// Sets parameters and inputs by their full names, whatever is open.

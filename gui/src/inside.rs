@@ -85,9 +85,10 @@ impl Inside {
     /// The model with a copy of the open library part or file in its place, if its instance can be changed.
     pub fn with_copy(&self, root: &Model) -> Option<Model> {
         let (Step { name, definition, .. }, outer) = self.0.split_last()?;
+        let known =
+            outer.last().map_or_else(|| Definition::root(root, &Files::default()), |own| own.definition.clone());
         let mut root = root.clone();
-        let holder =
-            written_at(&mut root, outer.last().map_or(Some(&[][..]), |outer| outer.definition.place.as_deref())?)?;
+        let holder = written_at(&mut root, known.place.as_deref()?)?;
         let stem = format!(
             "My{}",
             name.chars().take(1).flat_map(char::to_uppercase).chain(name.chars().skip(1)).collect::<String>()
@@ -96,6 +97,7 @@ impl Inside {
         let component = names.find(|name| !edit::mentions(holder, name))?;
         let mut copy =
             Model { simulation: Default::default(), schema: None, meta: None, ..Model::clone(&definition.model) };
+        edit::keep_library_types(&mut copy, &known);
         copy.rename_files(&|file| definition.beside(file));
         holder.elements.get_mut(name)?.spelling = Some(component.as_str().into());
         holder.components.insert(component, Arc::new(copy));

@@ -6,6 +6,7 @@ use halfarrow_core::graph::Kind;
 
 use crate::canvas::Canvas;
 use crate::document::Document;
+use crate::edit;
 
 /// A click takes a part up, to be put down by a click on the canvas; one can also be dragged there.
 pub fn show(context: &Context, is_open: &mut bool, document: &Document, canvas: &mut Canvas) {
@@ -34,7 +35,7 @@ pub fn show(context: &Context, is_open: &mut bool, document: &Document, canvas: 
                         item(
                             ui,
                             canvas,
-                            (Kind::Component, part.name),
+                            (Kind::Component, &edit::library_type(&known, part.name)),
                             &part.title(),
                             part.model().notes.as_deref().unwrap_or_default(),
                         );

@@ -199,7 +199,9 @@ impl Builder<'_> {
         let is_like_variable = split_member(name).is_some_and(|(role, _)| !matches!(role, Role::Power | Role::Energy));
         if let Some(&Owner::Element(id)) = self.owners.get(name) {
             let variables = self.variable_list(id);
-            let hint = format!("declare `{shown}` under `parameters`, or read a variable after a dot: {variables}");
+            // In a component it is written without its instance.
+            let own = excerpt(name.rsplit('.').next().unwrap_or(name));
+            let hint = format!("declare `{own}` under `parameters`, or read a variable after a dot: {variables}");
             return (format!("`{shown}` is an element, and names no value"), hint);
         }
         match scope {

@@ -2,7 +2,6 @@
 
 use egui::{Context, Event, Key, Modifiers, Ui, ViewportCommand};
 use halfarrow_core::components::drawn_as;
-use halfarrow_core::simplify;
 use halfarrow_core::words::counted;
 use halfarrow_exchange::layout::GRID;
 use kurbo::{Point, Vec2};
@@ -153,7 +152,7 @@ impl Canvas {
             Action::Simplify => {
                 let counts = |document: &Document| [document.model().elements.len(), document.model().bonds.len()];
                 let before = counts(document);
-                document.edit(|model| *model = simplify(model));
+                document.simplify();
                 selection.retain(|part| !matches!(part, Part::Bond(_)));
                 let text = match [0, 1].map(|which| before[which] - counts(document)[which]) {
                     [_, 0] => "No junction is needless.".into(),
@@ -168,8 +167,8 @@ impl Canvas {
                 self.say(document, text);
             }
             Action::Group => {
-                let root = document.root().clone();
-                match document.edit(|model| edit::group(model, &root, &target)) {
+                let (root, known) = (document.root().clone(), document.definition());
+                match document.edit(|model| edit::group(model, (&root, &known), &target)) {
                     Ok(name) => (*selection, self.hovered) = ([Part::Element(name)].into(), None),
                     Err(reason) => self.say(document, reason),
                 }
@@ -214,7 +213,8 @@ impl Canvas {
 
     fn paste(&mut self, text: &str, at: Point, document: &mut Document, selection: &mut Selection) {
         let known = document.definition();
-        match document.edit(|model| edit::paste(model, &known, text, at)) {
+        let given = Vec::from_iter(document.inside().given().into_keys().map(String::from));
+        match document.edit(|model| edit::paste(model, (&known, &given), text, at)) {
             Ok(added) => *selection = added,
             Err(reason) => self.say(document, reason),
         }

@@ -133,7 +133,7 @@ impl Canvas {
         (subject.link.lit, subject.link.lit_bonds) = Default::default();
         self.show_margins(ui, &response, &mut subject);
         if self.drawing.extent.is_none() && self.in_hand.is_none() && self.prompt.is_none() {
-            overlay::welcome(ui, rect, subject.commands);
+            overlay::welcome(ui, rect, subject.document.model(), subject.commands);
         }
         self.is_fitted &= subject.document.revision() == revision;
         if subject.document.revision() != revision || subject.selection.len() != selection {

@@ -3,6 +3,7 @@
 use egui::{Align, Align2, DragAndDrop, FontId, Layout, Painter, Rect, Response, Role, Sense, Stroke, StrokeKind};
 use egui::{Ui, UiBuilder, WidgetInfo, vec2};
 use halfarrow_core::graph::Kind;
+use halfarrow_core::model::Model;
 use halfarrow_exchange::diagram::{End, Flag};
 use halfarrow_exchange::geometry::exit;
 use halfarrow_exchange::layout::GRID;
@@ -195,10 +196,15 @@ pub(super) fn describe(ui: &Ui, canvas: &Response, transform: Transform, shown: 
     }
 }
 
-pub(super) fn welcome(ui: &mut Ui, canvas: Rect, commands: &mut Vec<Command>) {
+pub(super) fn welcome(ui: &mut Ui, canvas: Rect, model: &Model, commands: &mut Vec<Command>) {
     let rect = Rect::from_center_size(canvas.center(), vec2(460.0, 130.0)).intersect(canvas);
     ui.scope_builder(UiBuilder::new().max_rect(rect).layout(Layout::top_down(Align::Center)), |ui| {
         ui.style_mut().interaction.selectable_labels = false;
+        if !model.signals.is_empty() {
+            ui.heading("No bonds, only signals");
+            ui.weak("They are on the inspector's Signals page.");
+            return;
+        }
         ui.heading("Draw a bond graph");
         ui.weak("Point anywhere and press 0, 1, E, F, R, C, I, T or G to place an element.");
         ui.weak("Drag from it to another element, or to empty canvas to add the next.");

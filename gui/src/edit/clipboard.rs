@@ -3,12 +3,12 @@
 use std::collections::HashSet;
 
 use halfarrow_core::components::Definition;
-use halfarrow_core::model::{Bond, Model, Parameter, parse_model, write_model};
+use halfarrow_core::model::{Bond, Model, Parameter, Value, parse_model, write_model};
 use halfarrow_core::units::parse_quantity;
 use halfarrow_exchange::layout::snap;
 use kurbo::{Point, Rect};
 
-use super::definitions::{mentions, retype, types_needed};
+use super::definitions::{keep_library_types, mentions, retype, types_needed};
 use super::rename::has_no_law;
 use super::{Part, Selection, edit_bonds, has_end, has_owner, has_symbol, translate};
 use super::{name_bond, rename_element, rename_symbol};
@@ -59,8 +59,14 @@ fn only<T: Clone>(table: &indexmap::IndexMap<String, T>, names: &HashSet<String>
 }
 
 /// Adds a model's text with its middle at `at`, and returns what was added. A name that is taken is changed, but a
-/// parameter, input, signal or component that the model has with the same definition is shared.
-pub fn paste(model: &mut Model, known: &Definition, text: &str, at: Point) -> Result<Selection, String> {
+/// parameter, input, signal or component that the model has with the same definition is shared. So is one that is a
+/// bare symbol in the text, or is among those that are `given` to the model from outside.
+pub fn paste(
+    model: &mut Model,
+    (known, given): (&Definition, &[String]),
+    text: &str,
+    at: Point,
+) -> Result<Selection, String> {
     let (piece, faults) = parse_model(text);
     let mut piece = piece.ok_or_else(|| {
         let fault = faults.iter().find(|fault| fault.is_error()).map(|fault| format!(": {}", fault.message));
@@ -69,7 +75,8 @@ pub fn paste(model: &mut Model, known: &Definition, text: &str, at: Point) -> Re
     let positions = crate::document::positions(&piece).into_iter().map(|at| [at.x, at.y]);
     piece.layout.positions = piece.elements.keys().cloned().zip(positions).collect();
     piece.parameters.retain(|name, parameter| plain_value(model, name).as_ref() != Some(parameter));
-    rename_apart(&mut piece, model)?;
+    rename_apart(&mut piece, model, given)?;
+    keep_library_types(&mut piece, known);
     share_components(&mut piece, model, known);
 
     let elements = piece.elements.keys().cloned().map(Part::Element);
@@ -99,7 +106,7 @@ pub fn paste(model: &mut Model, known: &Definition, text: &str, at: Point) -> Re
     Ok(added)
 }
 
-fn rename_apart(piece: &mut Model, model: &Model) -> Result<(), String> {
+fn rename_apart(piece: &mut Model, model: &Model, given: &[String]) -> Result<(), String> {
     let is_taken = |model: &Model, name: &str| has_symbol(model, name) || has_owner(model, name);
     let fresh = |piece: &Model, old: &str| successor(old, |name| is_taken(model, name) || is_taken(piece, name));
     for old in piece.elements.keys().filter(|name| is_taken(model, name)).cloned().collect::<Vec<_>>() {
@@ -110,6 +117,10 @@ fn rename_apart(piece: &mut Model, model: &Model) -> Result<(), String> {
             name_bond(piece, index, Some(fresh(piece, &old)))?;
         }
     }
+    let is_bound = |name: &String, value: &Option<Value>| value.is_none() || given.contains(name);
+    piece.parameters.retain(|name, own| !(model.parameters.contains_key(name) && is_bound(name, &own.value)));
+    piece.inputs.retain(|name, own| !(has_symbol(model, name) && is_bound(name, own)));
+    piece.signals.retain(|name, _| !(model.inputs.contains_key(name) && given.contains(name)));
     // One renaming changes the definitions that read the name, so the search starts again after each.
     loop {
         let differs = |name: &&String| {

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use halfarrow_core::components::may_name_a_component;
+use halfarrow_core::components::{Definition, library, may_name_a_component};
 use halfarrow_core::model::{Element, Model};
 
 use super::rename_key;
@@ -10,6 +10,8 @@ use super::rename_key;
 pub fn rename_component(model: &mut Model, old: &str, new: &str) -> Result<(), String> {
     if new.is_empty() || !may_name_a_component(new) {
         return Err("A component needs a name that is no element's type and no file's.".into());
+    } else if library::all().iter().any(|part| part.name == new) {
+        return Err(format!("A part of the library is named {new}."));
     } else if mentions(model, new) {
         return Err(format!("Another component is named {new}."));
     }
@@ -42,6 +44,21 @@ pub fn types_needed(model: &Model) -> Vec<&str> {
 pub fn mentions(model: &Model, name: &str) -> bool {
     model.elements.values().any(|element| element.component() == name)
         || model.components.iter().any(|(key, inner)| key == name || mentions(inner, name))
+}
+
+/// The type that means a part of the library in `known`. A component may hide its name, but only in one letter case.
+pub fn library_type(known: &Definition, part: &str) -> String {
+    let (in_reach, part) = (known.in_reach(), part.to_lowercase());
+    let mut spellings = part.char_indices().map(|(at, _)| part[..at].to_uppercase() + &part[at..]);
+    spellings.find(|name| !in_reach.contains_key(name)).unwrap_or_else(|| part.to_uppercase())
+}
+
+/// For a piece that is about to go into `known`, so that its parts of the library stay that.
+pub fn keep_library_types(piece: &mut Model, known: &Definition) {
+    let in_reach = known.in_reach();
+    let hidden =
+        Vec::from_iter(types_needed(piece).into_iter().filter(|name| in_reach.contains_key(*name)).map(String::from));
+    hidden.iter().for_each(|name| retype(piece, name, &library_type(known, name)));
 }
 
 pub fn retype(model: &mut Model, old: &str, new: &str) {

@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
+use halfarrow_core::components::Definition;
 use halfarrow_core::graph::{Kind, has_plain_value, is_own_variable, with_names_replaced};
 use halfarrow_core::model::{Bond, Element, Model, Parameter, Scope};
 use halfarrow_exchange::layout::snap;
@@ -12,8 +13,13 @@ use super::definitions::mentions;
 use super::rename::has_no_law;
 use super::{Selection, edit_bonds, free_name, has_end, has_owner, has_symbol};
 
-/// Gives the instance's name. Every element must have its position. `root` is the whole model.
-pub fn group(model: &mut Model, root: &Model, parts: &Selection) -> Result<String, String> {
+/// Gives the instance's name. Every element must have its position. `root` is the whole model, and `known` the
+/// definition of this one.
+pub fn group(
+    model: &mut Model,
+    (root, known): (&Model, &Arc<Definition>),
+    parts: &Selection,
+) -> Result<String, String> {
     let chosen = model.elements.iter().filter(|(name, element)| has_end(parts, name) && element.kind != Kind::Port);
     let mut inner =
         Model { elements: chosen.map(|(name, own)| (name.clone(), own.clone())).collect(), ..Model::default() };
@@ -28,7 +34,7 @@ pub fn group(model: &mut Model, root: &Model, parts: &Selection) -> Result<Strin
     let centre = snap(extent.unwrap_or_default().center());
     move_bonds(model, &mut inner, &instance);
     let mut element = Element::instance_of(&component);
-    pass_names_in(model, &mut inner, &mut element);
+    pass_names_in(model, known, &mut inner, &mut element);
 
     model.elements.retain(|name, _| !is_moved(&inner, name));
     model.layout.positions.retain(|name, _| !is_moved(&inner, name));
@@ -99,7 +105,7 @@ fn is_within(model: &Model, inner: &Model, name: &str) -> bool {
 }
 
 /// What the elements read from outside becomes a parameter or an input, which the instance sets.
-fn pass_names_in(model: &Model, inner: &mut Model, instance: &mut Element) {
+fn pass_names_in(model: &Model, known: &Arc<Definition>, inner: &mut Model, instance: &mut Element) {
     let borrowers = inner.elements.iter().filter(|(_, element)| has_no_law(element) && !element.kind.is_source());
     let read = BTreeSet::from_iter(borrowers.map(|(name, _)| name.clone()).chain(inner.names_used()));
     let is_known = |name: &&String| name.contains('.') || has_symbol(model, name) || model.elements.contains_key(*name);
@@ -108,17 +114,24 @@ fn pass_names_in(model: &Model, inner: &mut Model, instance: &mut Element) {
         while local != *name && (has_symbol(model, &local) || has_owner(model, &local) || has_symbol(inner, &local)) {
             local.push('_');
         }
-        let is_plain = !has_symbol(model, name) && model.elements.get(name).is_some_and(has_plain_value);
-        match model.parameters.get(name) {
-            Some(own) => {
-                _ = inner.parameters.insert(local.clone(), Parameter { value: None, notes: own.notes.clone() })
-            }
-            None if is_plain => _ = inner.parameters.insert(local.clone(), Parameter::default()),
-            None => _ = inner.inputs.insert(local.clone(), None),
+        if is_parameter(model, known, name) {
+            let notes = model.parameters.get(name).and_then(|own| own.notes.clone());
+            inner.parameters.insert(local.clone(), Parameter { value: None, notes });
+        } else {
+            inner.inputs.insert(local.clone(), None);
         }
         inner.rewrite_expressions(|text, _| with_names_replaced(text, |read| (read == name).then(|| local.clone())));
         instance.set.insert(local, name.as_str().into());
     }
+}
+
+fn is_parameter(model: &Model, known: &Arc<Definition>, name: &str) -> bool {
+    let Some((instance, rest)) = name.split_once('.') else {
+        let is_plain = !has_symbol(model, name) && model.elements.get(name).is_some_and(has_plain_value);
+        return is_plain || model.parameters.contains_key(name);
+    };
+    let inner = model.elements.get(instance).and_then(|element| known.find(element.component()).ok());
+    inner.is_some_and(|inner| is_parameter(&inner.model, &inner, rest))
 }
 
 fn follow_names_in(model: &mut Model, inner: &Model, instance: &str) {

@@ -18,11 +18,11 @@ use kurbo::Point;
 
 pub use arrange::{Axis, align, lay_out_afresh, nearest_axis, set_bends, space_evenly, straighten, translate};
 pub use clipboard::{copy, paste};
-pub use definitions::{mentions, remove_component, rename_component, types_used};
+pub use definitions::{keep_library_types, library_type, mentions, remove_component, rename_component, types_used};
 pub use group::group;
 pub use insert::{Splice, insert};
-pub use outward::follow_outward;
-pub use rename::{check_name, follow_renaming, name_bond, rename_element, rename_key, rename_symbol};
+pub use outward::{follow_edit, follow_outward, read_from_outside, rename_from_outside};
+pub use rename::{check_name, name_bond, rename_element, rename_key, rename_symbol};
 
 /// Something on the canvas that can be selected.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]

@@ -1,7 +1,8 @@
 //! Renaming, which follows a name into every expression that uses it.
 
-use halfarrow_core::graph::{Kind, is_own_variable, with_names_replaced};
-use halfarrow_core::model::{Bond, Model, Scope, Value};
+use halfarrow_core::graph::{Kind, has_plain_value, is_own_variable, with_names_replaced};
+use halfarrow_core::model::{Bond, Element, Model, Scope, Value};
+use halfarrow_core::units::parse_quantity;
 use halfarrow_symbolic::{is_name, normal_name};
 use indexmap::IndexMap;
 
@@ -20,6 +21,9 @@ pub fn rename_element(model: &mut Model, old: &str, new: &str) -> Result<(), Str
     check_owner(model, new)?;
     let is_declared_apart = has_symbol(model, old);
     let Some(element) = model.elements.get(old) else { return Ok(()) };
+    if has_symbol(model, new) && !is_declared_apart && declares_a_value(element) {
+        return Err(format!("A parameter, input or signal is named {new}, and this element's value goes by its name."));
+    }
     let borrows_parameter = model.parameters.contains_key(old) && has_no_law(element);
     rewrite(model, Renaming { old, new, element: true, symbol: !is_declared_apart })?;
     if borrows_parameter {
@@ -47,6 +51,9 @@ pub fn rename_symbol(model: &mut Model, old: &str, new: &str) -> Result<(), Stri
     if has_symbol(model, new) {
         return Err(format!("Another parameter, input or signal is named {new}."));
     }
+    if model.elements.get(new).is_some_and(declares_a_value) {
+        return Err(format!("The value of the element {new} has that name."));
+    }
     rewrite(model, Renaming { old, new, element: false, symbol: true })?;
     if model.parameters.contains_key(old)
         && let Some(element) = model.elements.get_mut(old).filter(|element| has_no_law(element))
@@ -70,13 +77,6 @@ pub fn name_bond(model: &mut Model, index: usize, new: Option<String>) -> Result
     }
     model.bonds[index].name = new;
     Ok(())
-}
-
-/// Renames in `texts` whatever one edit, or its undoing, has renamed.
-pub fn follow_renaming<'a>(before: &Model, after: &Model, texts: impl Iterator<Item = &'a mut String>) {
-    if let Some(renaming) = renaming_between(before, after) {
-        texts.for_each(|text| *text = renaming.apply(text));
-    }
 }
 
 /// The one name that differs in its table.
@@ -103,8 +103,14 @@ fn check_owner(model: &Model, name: &str) -> Result<(), String> {
     if has_owner(model, name) { Err(format!("Another element or bond is named {name}.")) } else { check_name(name) }
 }
 
+/// As a parameter or an input of the element's name. One with no value may take one that is declared apart.
+fn declares_a_value(element: &Element) -> bool {
+    let is_number = element.value.as_ref().is_some_and(|value| parse_quantity(value.text()).is_some());
+    is_number && (has_plain_value(element) || element.kind.is_source())
+}
+
 /// Such an element takes the parameter of its own name.
-pub(super) fn has_no_law(element: &halfarrow_core::model::Element) -> bool {
+pub(super) fn has_no_law(element: &Element) -> bool {
     !matches!(element.kind, Kind::Zero | Kind::One | Kind::Port | Kind::Component)
         && element.value.is_none()
         && element.energy.is_none()

@@ -259,9 +259,11 @@ impl Files {
     }
 
     fn save_to(&mut self, context: &Context, path: PathBuf, document: &mut Document) {
-        let text = write_model(document.root());
+        let moved = document.path().and_then(|old| disk::moved(document.root(), old, &path));
+        let text = write_model(moved.as_ref().unwrap_or(document.root()));
         match disk::write(&path, &text) {
             Ok(()) => {
+                moved.into_iter().for_each(|model| document.replace(model));
                 document.mark_saved(path);
                 self.original.reset(Some(Version::of(&text)));
                 if let Some(departure) = self.after_saving.take() {

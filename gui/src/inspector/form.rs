@@ -106,6 +106,14 @@ impl<'a> Form<'a> {
         if let Some(refusal) = self.inspector.refusal.as_ref().filter(|refusal| refusal.path == path) {
             ui.colored_label(ui.visuals().error_fg_color, &refusal.why);
         }
+        let name = match path {
+            ["parameters" | "inputs", name] => Some(name),
+            ["elements", name, "value"] if !edit::has_symbol(&self.model, name) => Some(name),
+            _ => None,
+        };
+        if let Some(value) = name.and_then(|name| self.document.inside().given().get(name).map(|own| own.text())) {
+            remark(ui, format!("The open instance has {value} in place of this default."));
+        }
         self.faults_where(ui, |fault| is_within(&fault.path, path));
     }
 

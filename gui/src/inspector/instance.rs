@@ -62,6 +62,21 @@ impl Form<'_> {
         }
     }
 
+    /// For an open instance whose component cannot be changed.
+    pub(super) fn data_sheet(&self, ui: &mut Ui) {
+        let (definition, given) = (self.document.definition(), self.document.inside().given());
+        self.model.name.iter().for_each(|name| _ = ui.heading(name));
+        self.model.notes.iter().for_each(|notes| _ = ui.label(notes.replace('`', "")));
+        for (index, setting) in definition.settings().into_iter().enumerate() {
+            if index == 0 {
+                section(ui, "Values of this instance", |_| {});
+            }
+            let value = given.get(setting.name).copied().or(setting.default).map_or("no value", |own| own.text());
+            titled(ui, setting.name, |ui| ui.label(value)).on_hover_text(setting.notes.unwrap_or(value));
+        }
+        ports(ui, &definition);
+    }
+
     pub(super) fn port(&mut self, ui: &mut Ui, name: &str, element: &mut Element) {
         let law = element.law.join("; ");
         let field = Field::new(ui, "If open", &law).hint("e = 0, or f = 0");

@@ -111,7 +111,11 @@ impl Inspector {
         let mut form =
             Form { model, document, selection, checked, commands, focus, faults, typed_in: 0, inspector: self };
         ScrollArea::vertical().id_salt(page).auto_shrink(false).show(ui, |ui| {
-            ui.push_id(generation, |ui| ui.add_enabled_ui(can_edit, |ui| form.page(ui, page, is_inside)))
+            if page == Some(Page::Model) && !can_edit {
+                form.data_sheet(ui);
+            } else {
+                ui.push_id(generation, |ui| ui.add_enabled_ui(can_edit, |ui| form.page(ui, page, is_inside)));
+            }
         });
         self.shown.0 = selection.clone();
 

@@ -89,7 +89,7 @@ impl Results {
         if !Arc::ptr_eq(&self.model, &checked.model) {
             let before = std::mem::replace(&mut self.model, checked.model.clone());
             let choices = self.equations.choices().chain(self.transfer.choices()).chain(self.runner.choices());
-            edit::follow_renaming(&before, &self.model, choices);
+            edit::follow_edit(&before, &self.model, choices);
         }
         let case = self.sliders.show(ui, document, checked);
         match (link.picked.take(), self.picker) {

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use egui::{Align2, Label, ScrollArea, Slider, SliderClamping, Ui, Window, vec2};
+use egui::{Align, Align2, Label, Layout, ScrollArea, Slider, SliderClamping, Ui, Window, vec2};
 use halfarrow_core::tuning::Knob;
 
 use crate::document::{Document, Revision};
@@ -13,6 +13,7 @@ use crate::study::{Case, Checked};
 const REACH: f64 = 10.0;
 /// It fits over the inspector, and leaves the graph in view.
 const WIDTH: f32 = 268.0;
+const NAME_HEIGHT: f32 = 17.0;
 
 #[derive(Default)]
 pub struct Sliders {
@@ -61,15 +62,29 @@ impl Sliders {
         if knobs.is_empty() {
             ui.weak("No parameter or source has a plain number as its value.");
         }
-        ui.spacing_mut().slider_width = 110.0;
-        let (height, list) =
-            (ui.spacing().interact_size.y, ScrollArea::vertical().max_height(250.0).auto_shrink([false, true]));
+        // A long name, such as that of an instance's parameter, takes a line of its own.
+        let is_stacked = knobs.iter().any(|knob| knob.name.chars().count() > 6);
+        let (name_width, line) = (if is_stacked { 0.0 } else { 44.0 }, ui.spacing().interact_size.y);
+        ui.spacing_mut().slider_width = 154.0 - name_width;
+        let height = if is_stacked { line + NAME_HEIGHT } else { line };
+        let list = ScrollArea::vertical().max_height(250.0).auto_shrink([false, true]);
         list.show_rows(ui, height, knobs.len(), |ui, rows| {
             for &knob in &knobs[rows] {
                 ui.push_id(&knob.name, |ui| {
+                    let name = |ui: &mut Ui, size| {
+                        ui.allocate_ui_with_layout(size, Layout::left_to_right(Align::Center), |ui| {
+                            ui.set_min_size(size);
+                            ui.add(Label::new(&knob.name).truncate());
+                        });
+                    };
+                    ui.spacing_mut().item_spacing.y = 0.0;
+                    if is_stacked {
+                        name(ui, vec2(ui.available_width(), NAME_HEIGHT));
+                    }
                     ui.horizontal(|ui| {
-                        let name = ui.allocate_ui(vec2(44.0, height), |ui| ui.add(Label::new(&knob.name).truncate()));
-                        ui.add_space((44.0 - name.response.rect.width()).max(0.0));
+                        if !is_stacked {
+                            name(ui, vec2(name_width, line));
+                        }
                         moved = self.slider(ui, knob).map(|number| Knob { number, ..knob.clone() }).or(moved.take());
                         ui.add(Label::new(knob.text()).truncate());
                     });

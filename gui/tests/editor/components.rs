@@ -133,6 +133,7 @@ fn an_open_instance_shows_its_own_values() {
     open(&mut user, "component two");
     user.place(Key::O, user.place_of("component b"));
     user.read("This instance has R = 4.");
+    user.read("The open instance has 4 in place of this default.");
 }
 
 #[test]
@@ -192,4 +193,92 @@ fn a_file_s_own_files_are_watched_and_go_with_a_copy_of_it() {
     user.click("Change a copy");
     assert_eq!(user.model().components["MyX"].elements["y"].component().replace('\\', "/"), "parts/inner.json");
     user.read("1 state");
+
+    user.press_with(Modifiers::COMMAND | Modifiers::SHIFT, Key::S);
+    user.fill("Path", folder.path().join("parts/moved.bg.json").to_str().unwrap());
+    let saved = on_disk(&folder.path().join("parts/moved.bg.json"));
+    assert_eq!(saved.components["MyX"].elements["y"].component(), "inner.json");
+    user.read("1 state");
+}
+
+#[test]
+fn a_component_does_not_stand_in_for_the_part_of_the_library_that_it_hides() {
+    let mut user = User::with_text(&LEAKS.replace("Leak", "gear"));
+    user.press(Key::L);
+    user.click("Mechanical");
+    user.drag(user.place_of("Gear with efficiency"), spot(4, 0));
+    let text = r#"{"halfarrow": 1, "elements": {"pasted": {"type": "gear"}}, "bonds": []}"#;
+    user.paste(text, spot(4, 2));
+    let expansion = analyse(user.model(), &[]).graph.expansion.unwrap();
+    let is_own = |name: &str| expansion.instances[name].definition.place.is_some();
+    assert_eq!(["one", "gear1", "pasted"].map(is_own), [true, false, false]);
+}
+
+#[test]
+fn no_renaming_makes_one_name_of_two_values() {
+    let mut user = User::with_text(&LEAKS.replace(r#""Leak": {"#, r#""Leak": {"parameters": {"k": 7}, "#));
+    open(&mut user, "component one");
+    let before = user.model().clone();
+    user.fill("Name of k", "R");
+    user.read("The value of the element R has that name.");
+    user.name(user.place_of("R R"), "k", "");
+    assert_eq!(*user.model(), before);
+}
+
+#[test]
+fn an_instance_s_parameter_is_still_one_in_a_group() {
+    let mut user = User::with_text(
+        r#"{"halfarrow": 1, "elements": {"V": {"type": "Se"}, "n": {"type": 1}, "R": {"type": "R"}, "C": {"type": "C", "value": "1/R"}},
+            "bonds": [["V", "n"], ["n", "R"], ["n", "C"]]}"#,
+    );
+    group(&mut user, &["R R"]);
+    group(&mut user, &["C C"]);
+    assert_eq!(Vec::from_iter(user.model().components["Part2"].parameters.keys()), ["part1_R"]);
+}
+
+#[test]
+fn a_parameter_that_is_passed_in_is_shared_by_what_is_pasted_across() {
+    let mut user = User::with_text(
+        r#"{"halfarrow": 1, "parameters": {"k": 2}, "bonds": [["n", "R"], ["n", "G"]],
+            "elements": {"n": {"type": 1}, "R": {"type": "R", "value": "k"}, "G": {"type": "R", "value": "1/k"}}}"#,
+    );
+    user.point_at(user.place_of("R R"));
+    let resistor = user.clip(Event::Cut).unwrap();
+    group(&mut user, &["R G"]);
+    open(&mut user, "component part1");
+    user.point_at(user.place_of("R G"));
+    let other = user.clip(Event::Copy).unwrap();
+    user.paste(&resistor, spot(0, 0));
+    user.click("Whole model");
+    user.paste(&other, spot(0, 0));
+    assert!(!write_model(user.model()).contains("k2") && user.model().elements.contains_key("G"));
+}
+
+#[test]
+fn simplifying_inside_keeps_what_is_read_from_outside() {
+    let spare = LEAKS.replace(r#"["in", "n"], ["n", "R"]"#, r#"["in", "m"], ["m", "n"], ["n", "R"]"#);
+    let spare = spare.replace(r#""n": {"type": 1},"#, r#""n": {"type": 1}, "m": {"type": 1},"#);
+    let mut user = User::with_text(&spare.replace("one.R.f", "one.m.f").replace("two.b.R.f", "two.b.n.f"));
+    open(&mut user, "component one");
+    user.press_with(Modifiers::COMMAND, Key::J);
+    assert_eq!(user.model().components["Leak"].elements.len(), 2);
+    assert_eq!(ends(user.model()), [12.0, 6.0, 3.0]);
+}
+
+#[test]
+fn a_chosen_output_follows_a_grouping_its_undoing_and_a_renaming_inside() {
+    let mut user = User::with_example("dc-motor");
+    user.click("Variables…");
+    user.fill("Variable or expression", "J.p");
+    user.press(Key::Escape);
+    let shows =
+        |user: &User, name: &str| user.texts().iter().any(|text| text.split([' ', ',']).any(|word| word == name));
+    group(&mut user, &["I J"]);
+    assert!(shows(&user, "part1.J.p"), "{:?}", user.texts());
+    user.undo();
+    assert!(shows(&user, "J.p") && !shows(&user, "part1.J.p"));
+    group(&mut user, &["I J"]);
+    open(&mut user, "component part1");
+    user.name(user.place_of("I J"), "rotor", "");
+    assert!(shows(&user, "part1.rotor.p") && !shows(&user, "part1.J.p"));
 }

@@ -1,8 +1,9 @@
 //! Where the run's energy came from and went.
 
-use egui::{Align, ComboBox, Label, Layout, Rect, Response, RichText, Sense, Ui, vec2};
+use egui::{Align, ComboBox, Grid, Label, Layout, Rect, Response, RichText, Sense, Ui, vec2};
 use halfarrow_core::diagnostic::listed;
 use halfarrow_core::graph::Graph;
+use halfarrow_exchange::balance::{INSTANCE_HEADINGS, instance_balances};
 use halfarrow_exchange::figures::{rounded, with_prefix};
 use halfarrow_exchange::scene::Ink;
 use halfarrow_sim::{Audit, Part};
@@ -49,6 +50,7 @@ impl Balance {
             ui.spacing_mut().interact_size.y = 18.0;
             table(ui, outcome, audit, desk);
         });
+        instances(ui, graph, audit);
         if !audit.left_out.is_empty() {
             let names = listed(audit.left_out.iter().map(|&id| &graph[id].name)).replace('`', "");
             ui.weak(format!("Left out, since their effort times flow is not a power: {names}."));
@@ -76,6 +78,23 @@ impl Balance {
             };
         }
     }
+}
+
+fn instances(ui: &mut Ui, graph: &Graph, audit: &Audit) {
+    let balances = instance_balances(graph, audit);
+    if balances.is_empty() {
+        return;
+    }
+    Grid::new("instances").min_row_height(18.0).spacing([14.0, 0.0]).show(ui, |ui| {
+        INSTANCE_HEADINGS.into_iter().for_each(|heading| _ = ui.label(theme::strong(heading)));
+        for (name, own) in balances.into_iter().take(MOST_LISTED) {
+            ui.end_row();
+            ui.label(name);
+            [own.supplied, own.stored, own.dissipated]
+                .into_iter()
+                .for_each(|energy| _ = ui.label(with_prefix(energy, "J")));
+        }
+    });
 }
 
 fn table(ui: &mut Ui, outcome: &Outcome, audit: &Audit, desk: &mut Desk) {
@@ -113,6 +132,7 @@ fn table(ui: &mut Ui, outcome: &Outcome, audit: &Audit, desk: &mut Desk) {
 }
 
 fn row(ui: &mut Ui, title: RichText, energy: f64, largest: f64, colour: egui::Color32) -> Response {
+    let name_width = (0.36 * ui.available_width()).clamp(96.0, 220.0);
     let row = ui.horizontal(|ui| {
         let mut cell = |width: f32, layout: Layout, label: Label| {
             let cell = ui.allocate_ui_with_layout(vec2(width, 18.0), layout, |ui| {
@@ -121,7 +141,7 @@ fn row(ui: &mut Ui, title: RichText, energy: f64, largest: f64, colour: egui::Co
             });
             cell.inner
         };
-        let title = cell(96.0, Layout::left_to_right(Align::Center), Label::new(title).sense(Sense::CLICK));
+        let title = cell(name_width, Layout::left_to_right(Align::Center), Label::new(title).sense(Sense::CLICK));
         cell(72.0, Layout::right_to_left(Align::Center), Label::new(with_prefix(energy, "J")));
         let (_, room) = ui.allocate_space(vec2((ui.available_width() - 8.0).max(0.0), 10.0));
         let bar =
