@@ -36,7 +36,7 @@ pub use run::{BondSeries, Firing, Run, Series, Stats};
 pub use settings::{Settings, Solver, StartFrom};
 pub use small_signal::system_for_analysis;
 pub use steady::OperatingPoint;
-pub use survey::{Course, Survey, survey};
+pub use survey::{Course, Extent, Survey, survey};
 
 /// Is told now and then what fraction of a run is done, and says whether to go on.
 pub type Progress<'a> = &'a mut dyn FnMut(f64) -> bool;

@@ -160,7 +160,10 @@ fn continue_to_rest(machine: &mut Machine, follows_growth: bool) -> Result<Vec<u
         let mut correction: Vec<f64> =
             rates_at(machine, &trial).iter().zip(&change).map(|(rate, x)| *length * rate - x).collect();
         let floor = 1e-12 * largest(trial.iter().copied()) + f64::MIN_POSITIVE;
-        let size = |vector: &[f64]| largest((0..count).map(|at| vector[at] / (sizes[at] + change[at].abs() + floor)));
+        let pace = |at: usize| pattern.place(at, at).map_or(0.0, |place| slopes[place].abs()).max(1.0 / moment);
+        // A state that is zero because its terms cancel, as a balanced amplifier's is, has their rounding.
+        let scale = |at: usize| sizes[at].max(terms[at] / pace(at)) + change[at].abs() + floor;
+        let size = |vector: &[f64]| largest((0..count).map(|at| vector[at] / scale(at)));
         if is_solved && lu.solve(&mut correction) && size(&correction) <= 0.5 * size(&change) + 1e-12 {
             calm = if size(&change) <= 1e-11 { calm + 1 } else { 0 };
             last_growth = if size(&change) > 0.1 { elapsed } else { last_growth };

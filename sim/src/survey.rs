@@ -29,10 +29,12 @@ pub struct Course {
     /// By state: its value after any jump at t = 0, and its greatest size.
     pub start: Vec<f64>,
     pub peaks: Vec<f64>,
-    /// The greatest size of each unknown, block after block.
-    pub unknown_peaks: Vec<f64>,
+    /// By unknown, block after block.
+    pub unknowns: Vec<Extent>,
     /// The times at which something switches, other than a sample, and those at which the steps had to shrink sharply.
     pub edges: Vec<f64>,
+    /// Those of them that the clock alone decides.
+    pub timed_edges: Vec<f64>,
     /// The shortest step after such a shrinking.
     pub narrowest: Option<f64>,
     /// The longest step since the last edge.
@@ -41,6 +43,14 @@ pub struct Course {
     pub pace: f64,
     /// When the states first jumped after the start, other than at an event.
     pub first_impulse: Option<f64>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Extent {
+    /// In the first step.
+    pub first: f64,
+    /// The greatest size.
+    pub peak: f64,
 }
 
 /// The system is the form for runs. The errors are those of the run.
@@ -83,8 +93,11 @@ impl Course {
         }
         self.longest = self.longest.max(step.length);
         let unknowns = machine.program.blocks.iter().flat_map(|block| &block.unknowns);
-        self.unknown_peaks.resize(unknowns.clone().count(), 0.0);
-        self.unknown_peaks.iter_mut().zip(unknowns).for_each(|(peak, &slot)| *peak = peak.max(machine.get(slot).abs()));
+        let values = unknowns.map(|&slot| Some(machine.get(slot)).filter(|value| value.is_finite()).unwrap_or(0.0));
+        if self.unknowns.is_empty() {
+            self.unknowns.extend(values.clone().map(|first| Extent { first, peak: 0.0 }));
+        }
+        self.unknowns.iter_mut().zip(values).for_each(|(own, value)| own.peak = own.peak.max(value.abs()));
         self.pace = self.pace.max(pace);
     }
 

@@ -133,3 +133,16 @@ fn every_part_states_its_assumptions_and_range() {
         assert!(notes.contains("\nAssumes: ") && notes.contains("\nValid: "), "{}", part.name);
     }
 }
+
+#[test]
+fn friction_on_a_shaft_is_a_torque() {
+    let Analysis { graph, units, .. } = analyse(
+        &parsed(
+            r#"{"halfarrow": 1, "bonds": [["w", "J"], ["w", "dry"]], "elements": {"w": {"type": 1},
+                "J": {"type": "I", "value": "1 kg*m^2"}, "dry": {"type": "coulomb-friction", "set": {"Fc": 2, "give": 0.001}}}}"#,
+        ),
+        &[],
+    );
+    let id = graph.parameters.iter().position(|own| own.name == "dry.Fc").unwrap();
+    assert_eq!(units.of_term(&graph, &crate::graph::Term::Parameter(crate::graph::ParameterId(id))).unwrap(), "N·m");
+}

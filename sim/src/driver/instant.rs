@@ -164,8 +164,9 @@ impl<'p> Driver<'_, 'p> {
                 continue;
             }
             self.states = machine.states().to_vec();
-            if !flipped.is_empty() {
-                self.recorder.run.course.iter_mut().for_each(|course| course.note_edge(self.time));
+            if let Some((course, &first)) = self.recorder.run.course.as_mut().zip(flipped.first()) {
+                course.note_edge(self.time);
+                course.timed_edges.extend((first < program.timed_count).then_some(self.time));
             }
             let is_new = is_start || has_sampled || last_event.is_some() || !flipped.is_empty();
             if let Some(generation) = if is_new { Some(0) } else { echo.map(|generation| generation.saturating_add(1)) }

@@ -24,6 +24,7 @@ use crate::machine::Machine;
 use crate::machine::latch::resolution;
 use crate::numeric::{are_finite, at_time, rounded};
 use crate::program::Program;
+use crate::solver::defect::Defect;
 use crate::solver::{self, Next, Stall, Step};
 use crate::{Failure, Progress, Run, Settings, Solver};
 
@@ -52,6 +53,7 @@ struct Driver<'a, 'p> {
     locator: Locator,
     calendar: Calendar,
     watch: Watch,
+    defect: Defect<'p>,
     stop: f64,
     /// How far the run has got.
     time: f64,
@@ -140,6 +142,12 @@ impl Driver<'_, '_> {
         }
         self.time = crossing.unwrap_or(step.to);
         (step.interpolate)(self.time, &mut self.states);
+        let is_implicit = matches!(self.tuner.method, Solver::Bdf | Solver::Sdirk);
+        machine.is_step_stiff = is_implicit && self.tuner.pace() * step.length > 100.0;
+        if machine.is_step_stiff && crossing.is_none() && self.time >= self.stop {
+            self.defect.load(machine, step, self.time);
+            self.states.copy_from_slice(machine.states());
+        }
         self.recorder.record(machine, step, self.time).map_err(Interruption::Failed)?;
         let has_new_edge = delays::remember(machine, step, self.time, self.settings).map_err(Interruption::Failed)?;
         self.tuner.observe(step.length, &self.states);

@@ -8,18 +8,19 @@ use crate::machine::Machine;
 use crate::machine::latch::resolution;
 use crate::measure::Follower;
 use crate::solver::Step;
+use crate::solver::defect::Defect;
 use crate::{BondSeries, Failure, Run, Series, Settings};
 
 pub struct Recorder<'a, 'p> {
     pub run: &'a mut Run,
     pub ledger: Option<Ledger<'p>>,
-    pub follower: Option<Follower>,
+    pub follower: Option<Follower<'p>>,
     powers: Option<Powers>,
     excursions: Vec<Excursion>,
     points: usize,
     times: Option<std::sync::Arc<[f64]>>,
     next_row: f64,
-    states: Vec<f64>,
+    defect: Defect<'p>,
     outputs: Vec<f64>,
     bonds: Vec<f64>,
 }
@@ -41,7 +42,7 @@ impl<'a, 'p> Recorder<'a, 'p> {
             points: settings.points,
             times: settings.times.clone(),
             next_row: 0.0,
-            states: vec![0.0; program.system.order],
+            defect: Defect::default(),
             outputs: vec![0.0; run.outputs.len()],
             bonds: vec![0.0; 2 * run.bonds.len()],
             powers,
@@ -60,8 +61,7 @@ impl<'a, 'p> Recorder<'a, 'p> {
                 ledger.advance(machine, step, reached, next)?;
             }
             if !is_due && !self.excursions.is_empty() {
-                (step.interpolate)(until, &mut self.states);
-                machine.load(until, &self.states);
+                self.defect.load(machine, step, until);
                 ranges::watch(machine, &mut self.excursions);
             }
             if !is_due {
@@ -69,8 +69,7 @@ impl<'a, 'p> Recorder<'a, 'p> {
                 return self.follower.iter_mut().try_for_each(|follower| follower.advance(machine, step, until, stop));
             }
             reached = next;
-            (step.interpolate)(reached, &mut self.states);
-            machine.load(reached, &self.states);
+            self.defect.load(machine, step, reached);
             self.row(machine, time)?;
         }
     }

@@ -46,6 +46,7 @@ impl<'a, 'p> Driver<'a, 'p> {
             located_count: 0,
             trouble: None,
             milestone: 0.0,
+            defect: Default::default(),
         };
         driver.settle_instant(&mut machine, true)?;
         driver.stop = settings

@@ -27,6 +27,8 @@ pub struct Machine<'a> {
     pub trouble: Option<(f64, Vec<f64>)>,
     /// By state: the solver cannot tell less than this from zero. Empty for a fixed-step method.
     pub negligible: Vec<f64>,
+    /// Whether the last step was one of an implicit method, and far longer than the fastest mode.
+    pub is_step_stiff: bool,
     /// The first implicit block that had no solution since this was cleared.
     unsolved: Option<usize>,
     solutions: Vec<Solution<'a>>,
@@ -47,6 +49,7 @@ impl<'a> Machine<'a> {
             histories: vec![],
             trouble: None,
             negligible: vec![],
+            is_step_stiff: false,
             unsolved: None,
             solutions: program.blocks.iter().map(Solution::new).collect(),
             areas: vec![AreaSoFar::default(); program.areas.len()],

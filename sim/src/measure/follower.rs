@@ -11,6 +11,7 @@ use crate::numeric::chebyshev::{Piece, TERMS};
 use crate::numeric::{at_time, rounded};
 use crate::program::Program;
 use crate::solver::Step;
+use crate::solver::defect::Defect;
 use crate::{Failure, Run};
 
 /// Rounding noise would be halved for ever, and is all that some outputs have at first. So the halvings are rationed:
@@ -21,11 +22,11 @@ const PER_RUN: f64 = 20_000.0;
 /// How often one step may be halved in a row.
 const DEPTH: u8 = 50;
 
-pub struct Follower {
+pub struct Follower<'p> {
     followed: Vec<Followed>,
     rtol: f64,
     halvings_left: usize,
-    states: Vec<f64>,
+    defect: Defect<'p>,
     outputs: Vec<f64>,
 }
 
@@ -43,7 +44,7 @@ struct Followed {
     first_impulse: Option<f64>,
 }
 
-impl Follower {
+impl<'p> Follower<'p> {
     pub fn new(program: &Program, rtol: f64) -> Self {
         let follow = |output: usize| {
             let own = || program.measures.iter().filter(|pair| pair.1 == output).map(|pair| pair.0.statistic);
@@ -62,12 +63,18 @@ impl Follower {
             followed: (0..program.graph.outputs.len()).filter_map(follow).collect(),
             rtol,
             halvings_left: MOST_SAVED,
-            states: vec![0.0; program.system.order],
+            defect: Defect::default(),
             outputs: vec![0.0; program.output_names.len()],
         }
     }
 
-    pub fn advance(&mut self, machine: &mut Machine, step: &mut Step, until: f64, stop: f64) -> Result<(), Failure> {
+    pub fn advance(
+        &mut self,
+        machine: &mut Machine<'p>,
+        step: &mut Step,
+        until: f64,
+        stop: f64,
+    ) -> Result<(), Failure> {
         if self.followed.is_empty() {
             return Ok(());
         }
@@ -126,10 +133,16 @@ impl Follower {
         }
     }
 
-    fn fit(&mut self, machine: &mut Machine, step: &mut Step, from: f64, to: f64, depth: u8) -> Result<(), Failure> {
+    fn fit(
+        &mut self,
+        machine: &mut Machine<'p>,
+        step: &mut Step,
+        from: f64,
+        to: f64,
+        depth: u8,
+    ) -> Result<(), Failure> {
         for (node, time) in Piece::nodes(from, to).into_iter().chain([from, to]).enumerate() {
-            (step.interpolate)(time, &mut self.states);
-            machine.load(time, &self.states);
+            self.defect.load(machine, step, time);
             machine.evaluate_outputs(&mut self.outputs)?;
             for followed in &mut self.followed {
                 followed.samples[node] = self.outputs[followed.output];

@@ -1,7 +1,7 @@
 //! The sparse Jacobian. Partial derivatives are symbolic, and the implicit function theorem carries them through the
 //! implicit blocks at run time.
 
-use halfarrow_symbolic::{Expr, Slot, Symbol};
+use halfarrow_symbolic::{Expr, Node, Slot, Symbol};
 
 use super::routine::{Builder, Routine};
 use crate::numeric::Pattern;
@@ -14,6 +14,8 @@ pub struct Jacobian {
     /// Each comes after those that it reads.
     pub loops: Vec<Loop>,
     pub is_constant: bool,
+    /// Whether the rates are more than polynomials, so that a slope can change by decades within a step.
+    pub can_be_steep: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -66,6 +68,13 @@ impl Builder {
         let partials = self.arena.jacobian(&all_roots, &symbols);
         let mut wanted: Vec<Expr> = partials.iter().flatten().map(|&(_, partial)| partial).collect();
         let is_constant = !wanted.iter().any(|&partial| self.arena.varies(partial));
+        let is_beyond_polynomials = |&node: &Expr| match self.arena.node(node) {
+            Node::Call(..) => true,
+            Node::Power([_, exponent]) => self.arena.as_integer(*exponent).is_none_or(|power| power < 0),
+            _ => false,
+        };
+        let varying = || self.arena.pending(&wanted, |node| !self.arena.varies(node));
+        let can_be_steep = !is_constant && (!blocks.is_empty() || varying().iter().any(is_beyond_polynomials));
         wanted.extend(symbols[columns.len()..].iter().map(|unknown| unknown.expr()));
         let routine = self.routine(&wanted);
 
@@ -83,7 +92,7 @@ impl Builder {
             loops.push(Loop { block, columns: reach(&rows.concat(), &loops, None), rows });
         }
         let pattern = Pattern::new(rows.iter().enumerate().map(|(index, row)| reach(row, &loops, Some(index))));
-        Jacobian { pattern, routine, rows, loops, is_constant }
+        Jacobian { pattern, routine, rows, loops, is_constant, can_be_steep }
     }
 }
 

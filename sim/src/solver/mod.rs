@@ -1,5 +1,6 @@
 //! The integrators. Each goes from one discontinuity towards the next, and shows every step to the caller.
 
+pub mod defect;
 mod exact;
 mod explicit;
 pub mod fixed;

@@ -34,6 +34,10 @@ pub fn integrate(machine: &RefCell<Machine>, leg: &Leg, visit: Visit) -> Result<
     options.min_timestep_shrink = Some(0.1);
     options.max_timestep_growth = Some(5.0);
     options.min_timestep_growth = Some(1.5);
+    // An old Jacobian that is far too steep would let a diode stay off for good.
+    if machine.borrow().program.jacobian.can_be_steep {
+        options.update_rhs_jacobian_after_steps = 1;
+    }
 
     // A solver borrows its tolerances, so new ones take a new solver, which goes on from the old one's state.
     let (mut limits, mut rk_state, mut bdf_state) = (leg.limits.clone(), None, None);

@@ -24,7 +24,9 @@ use super::answers::{Label, Units};
 use super::vocabulary::Aspect;
 use super::{Domain, Unit};
 use crate::diagnostic::Diagnostic;
-use crate::graph::{ElementId, Formula, Graph, InputId, Kind, Law, ParameterId, Role, SignalId, Term, Variable};
+use crate::graph::{
+    BondId, ElementId, Formula, Graph, InputId, Kind, Law, ParameterId, Role, SignalId, Term, Variable,
+};
 
 /// Fills in each bond's domain, and checks every unit that is given. The graph may be incomplete.
 pub fn infer_units(graph: &mut Graph) -> (Units, Vec<Diagnostic>) {
@@ -178,6 +180,23 @@ impl<'a> Inference<'a> {
         self.solver.require(a.clone().times(b, -1.0), usize::MAX);
     }
 
+    /// In an instance whose bonds all turn, what has the dimension of energy is a torque.
+    fn with_torques(&self, mut parameters: Vec<Option<Label>>) -> Vec<Option<Label>> {
+        let mut turns = rustc_hash::FxHashMap::default();
+        for (element, (instance, _)) in
+            self.graph.elements.iter().filter_map(|own| Some((own, own.name.rsplit_once('.')?)))
+        {
+            let is_rotary = |&bond: &BondId| self.domains[self.groups.group(bond)] == Some(Domain::Rotation);
+            *turns.entry(instance).or_insert(true) &= element.ports.iter().all(is_rotary);
+        }
+        for (label, own) in parameters.iter_mut().zip(&self.graph.parameters) {
+            if let Some((label, (instance, _))) = label.as_mut().zip(own.name.rsplit_once('.')) {
+                label.is_rotary |= label.dimension == super::dimension::JOULE && turns.get(instance) == Some(&true);
+            }
+        }
+        parameters
+    }
+
     fn labels(&self) -> Units {
         let label = |measure: &Measure| {
             let dimension = self.solver.resolve(measure.firm()?)?;
@@ -192,7 +211,7 @@ impl<'a> Inference<'a> {
             efforts: side(Aspect::Effort),
             flows: side(Aspect::Flow),
             values: self.graph.element_ids().map(value).collect(),
-            parameters: labels(&self.parameters),
+            parameters: self.with_torques(labels(&self.parameters)),
             inputs: labels(&self.inputs),
             signals: labels(&self.signals),
             outputs: labels(&self.outputs),

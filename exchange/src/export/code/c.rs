@@ -40,7 +40,10 @@ pub fn write(writer: &Writer, warnings: &mut Vec<Diagnostic>) -> String {
     let rates = writer.routine(plan.rates.clone(), false);
     let titles = plan.states.iter().map(|own| format!("der({})", writer.title(own.symbol)));
     let head = own("static void rates(const MODEL *m, double t, const double x[], double dx[])");
-    let mut body = vec![function(&head, "m t x", [statements(writer, &rates), entries("dx", &rates, titles)].concat())];
+    // `fmax` and comparisons would hide a loop that has failed.
+    let checks = Vec::from_iter(rates.loops.iter().map(|own| format!("if (isnan({})) dx[0] = NAN;", own.unknowns[0])));
+    let mut body =
+        vec![function(&head, "m t x", [statements(writer, &rates), entries("dx", &rates, titles), checks].concat())];
     body.extend(plan.is_hybrid().then(|| discrete(writer, &kind)).into_iter().flatten());
     body.extend(starting(writer, &own));
     let outputs = writer.routine(plan.outputs.iter().map(|own| own.value), false);

@@ -189,7 +189,7 @@ impl Language {
 }
 
 /// With only the functions that every language has, and means the same by.
-fn in_basic_functions(arena: &mut Arena, root: Expr) -> Expr {
+pub fn in_basic_functions(arena: &mut Arena, root: Expr) -> Expr {
     use Function::*;
     let mut results: HashMap<Expr, Expr> = HashMap::new();
     for expr in arena.pending(&[root], |_| false) {

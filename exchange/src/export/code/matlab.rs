@@ -19,6 +19,10 @@ pub fn write(writer: &Writer, warnings: &mut Vec<Diagnostic>) -> String {
         let message = format!("MATLAB cannot call a function whose file is named `{stem}.m`");
         warnings.push(Diagnostic::warning(Code::Unsupported, message).with_hint(format!("name it `{name}.m`")));
     }
+    if tuning.is_extreme {
+        let fault = Diagnostic::warning(Code::UnstableStep, "the model is so stiff that `ode15s` may stall on it");
+        warnings.push(fault.with_hint("soften its fastest mode, as with a larger `leak` in a valve or a diode"));
+    }
     let (more, matrices) =
         if plan.linear.is_some() { (", A, B, C, D", "    [A, B, C, D] = state_space(p);\n") } else { ("", "") };
     let heading = writer.heading(&[

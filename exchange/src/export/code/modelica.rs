@@ -1,6 +1,6 @@
 //! One flat Modelica model, which needs no library.
 
-use halfarrow_symbolic::Symbol;
+use halfarrow_symbolic::{Function, Node, Symbol};
 use indexmap::IndexMap;
 
 use super::expression::Spelling;
@@ -38,9 +38,15 @@ pub fn write(writer: &Writer) -> String {
     let described = |kind: &str, own: &Named, rest: String| {
         format!("{kind} {}{rest} {};", writer.name(own.symbol), MO.string(&writer.describe(own)))
     };
-    let mut declarations = Vec::from_iter(
-        writer.valued(&plan.parameters).map(|(own, value)| described("parameter Real", own, format!(" = {value}"))),
-    );
+    let deciding = deciding_parameters(writer);
+    let mut declarations = Vec::from_iter(writer.valued(&plan.parameters).map(|(own, value)| {
+        let line = described("parameter Real", own, format!(" = {value}"));
+        if deciding.contains(&own.symbol) {
+            format!("{} annotation(Evaluate = true);", line.trim_end_matches(';'))
+        } else {
+            line
+        }
+    }));
     declarations.extend(writer.tables.iter().map(|(name, rows)| {
         let rows = rows.iter().map(|row| joined(row.map(|value| format!("{value:?}")), ", "));
         format!("parameter Real {name}[:, 5] = [\n  {}];", joined(rows, ";\n  "))
@@ -56,7 +62,8 @@ pub fn write(writer: &Writer) -> String {
     );
     declarations.extend(writer.valued(&plan.inputs).map(|(own, value)| described("Real", own, format!(" = {value}"))));
     declarations.extend(routine.loops.iter().flat_map(|own| {
-        own.unknowns.iter().zip(&own.sizes).map(|(name, size)| format!("Real {name}(start = 0, nominal = {size});"))
+        let each = own.unknowns.iter().zip(&own.starts).zip(&own.sizes);
+        each.map(|((name, start), size)| format!("Real {name}(start = {start}, nominal = {size});"))
     }));
     declarations.extend(plan.delays.iter().map(|own| format!("Real {};", writer.name(own.symbol))));
     declarations.extend(routine.definitions.iter().map(|(name, value)| format!("Real {name} = {value};")));
@@ -96,6 +103,16 @@ pub fn write(writer: &Writer) -> String {
         plan.tuning.stop,
         plan.tuning.stop / plan.tuning.least_steps as f64,
     )
+}
+
+/// Those that alone choose a branch. Unless the compiler chooses, it watches for events in both, and may divide by zero there.
+fn deciding_parameters(writer: &Writer) -> Vec<Symbol> {
+    let arena = &writer.plan.arena;
+    let conditions = writer.plan.all_read().into_iter().filter_map(|node| match arena.node(node) {
+        Node::Call(Function::If, parts) if arena.varies(node) && !arena.varies(parts[0]) => Some(parts[0]),
+        _ => None,
+    });
+    arena.symbols(&Vec::from_iter(conditions))
 }
 
 /// The declarations of the events' conditions, and the `when` clauses.

@@ -10,19 +10,19 @@ const PYTHON: &str = "False None True and as assert async await break class cont
     for from global if import in is lambda nonlocal not or pass raise return try while with yield np sp plt t x held \
     abs min max float sorted range len zip print enumerate dict list bool any all map ImportError RuntimeError \
     SimpleNamespace solve_ivp start rates outputs simulate main conditions take_samples is_due fire_events locate integrate \
-    solve_loop look_up state_space symbolic in_symbols STATES OUTPUTS LABELS TITLE STOP EDGES OPTIONS PERIODS EVENTS";
+    solve_loop solve_one look_up state_space symbolic in_symbols STATES OUTPUTS LABELS TITLE STOP EDGES OPTIONS PERIODS EVENTS";
 const MATLAB: &str = "break case catch classdef continue do else elseif end end_try_catch end_unwind_protect endfor \
     endfunction endif endparfor endswitch endwhile endclassdef endenumeration endevents endmethods endproperties \
     endspmd endarguments for function global if otherwise parfor persistent return spmd switch try until \
     unwind_protect unwind_protect_cleanup while arguments t x p z y dx stops is_true new pi sin cos tan asin acos atan \
-    atan2 sinh cosh tanh exp log log10 sqrt abs sign floor min max double true false zeros choose look_up solve_loop \
+    atan2 sinh cosh tanh exp log log10 sqrt abs sign floor min max double true false zeros choose look_up solve_loop solve_one \
     is_due TITLE STATES OUTPUTS LABELS STOP EDGES PERIODS EVENTS nargin nargout varargin varargout ans";
 const C: &str = "alignas alignof asm auto bool break case char const constexpr continue default do double else enum \
     extern false float for goto if inline int long nullptr register restrict return short signed sizeof static \
     static_assert struct switch thread_local true typedef typeof union unsigned void volatile while class new delete \
     this template typename namespace operator private public protected friend virtual using try catch throw and or not \
     xor event t x m y dx is_true newton sin cos tan asin acos atan atan2 sinh cosh tanh exp log log10 sqrt fabs floor fmin \
-    fmax pow sign look_up newton_goes_on Newton NAN INFINITY NULL EOF BUFSIZ errno stdin stdout stderr linux unix \
+    fmax pow sign look_up newton_goes_on search_goes_on Newton NAN INFINITY NULL EOF BUFSIZ errno stdin stdout stderr linux unix \
     i386 math_errhandling MAXFLOAT HUGE DOMAIN SING OVERFLOW UNDERFLOW PI STATES EVENTS PERIODS MOST_UNKNOWNS";
 const MODELICA: &str = "algorithm and annotation block break class connect connector constant constrainedby der \
     discrete each else elseif elsewhen encapsulated end enumeration equation expandable extends external false final \

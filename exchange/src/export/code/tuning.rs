@@ -3,7 +3,7 @@
 use halfarrow_sim::{Survey, rounded};
 use halfarrow_symbolic::{Arena, Expr, Function, Node, Symbol};
 
-/// More edges than this are not listed. The steps are kept shorter than the gaps between them instead.
+/// More edges than this are not listed. The steps are kept shorter than the gaps between them instead, but for as many of the shortest.
 const MOST_EDGES: usize = 100;
 /// A script would take minutes over more.
 const MOST_STEPS: f64 = 200_000.0;
@@ -21,6 +21,8 @@ pub struct Tuning {
     pub may_miss: bool,
     /// Whether an explicit method would be held back by stability for most of the run.
     pub is_stiff: bool,
+    /// Whether its fastest mode is so fast that a numerical Jacobian may not serve.
+    pub is_extreme: bool,
     /// Whether our own run took to an implicit method at all.
     pub needs_implicit: bool,
     /// For the classical Runge–Kutta method.
@@ -31,29 +33,33 @@ impl Tuning {
     /// `known` are the times of the edges that are written in terms of the parameters.
     pub fn new(survey: &Survey, periods: &[f64], known: &[f64]) -> Self {
         let Survey { stop, steps, switchings, was_implicit, course, .. } = survey;
-        let mut edges = Vec::from_iter(course.edges.iter().copied().filter(|&time| time > 0.0 && time < *stop));
-        // Another solver puts a switching point a little to one side, and one that is undone at once is no stretch.
-        edges.dedup_by(|later, earlier| *later - *earlier < 1e-9 * *later);
-        let gap = edges.windows(2).map(|pair| pair[1] - pair[0]).fold(f64::INFINITY, f64::min);
+        let [edges, timed] = [&course.edges, &course.timed_edges].map(|all| {
+            let mut edges = Vec::from_iter(all.iter().copied().filter(|&time| time > 1e-12 * stop && time < *stop));
+            // Another solver puts a switching point a little to one side, and one that is undone at once is no stretch.
+            edges.dedup_by(|later, earlier| *later - *earlier < 1e-9 * *later);
+            edges
+        });
+        let mut stretches = Vec::from_iter(edges.windows(2).map(|pair| (pair[1] - pair[0], pair[0].midpoint(pair[1]))));
+        stretches.sort_by(|a, b| a.0.total_cmp(&b.0));
+        let width = |rank: usize| stretches.get(rank).map_or(f64::INFINITY, |own| own.0);
         let are_listed = edges.len() <= MOST_EDGES;
-        let for_gaps = (2.0 * stop / gap).ceil();
+        let for_gaps = (2.0 * stop / width(if are_listed { 0 } else { MOST_EDGES })).ceil();
         let least_steps = for_gaps.clamp(500.0, if are_listed { 2000.0 } else { MOST_STEPS });
         // So that some step ends within each short stretch.
-        let middles = edges
-            .windows(2)
-            .filter(|pair| pair[1] - pair[0] < 2.0 * stop / least_steps)
-            .map(|pair| pair[0].midpoint(pair[1]));
-        let mut edges = [middles.collect(), edges].concat();
-        edges.retain(|edge| are_listed && !known.iter().any(|time| (time - edge).abs() < 1e-9 * edge));
+        let short = stretches.iter().take(MOST_EDGES).filter(|own| own.0 < 2.0 * stop / least_steps);
+        let mut edges = Vec::from_iter(short.map(|own| own.1).chain(edges.into_iter().filter(|_| are_listed)));
+        edges.retain(|edge| !known.iter().any(|time| (time - edge).abs() < 1e-9 * edge));
         edges.sort_by(f64::total_cmp);
 
         let peaks = if course.peaks.is_empty() { &[*stop][..] } else { &course.peaks };
         let bounds = [stop / 1000.0, stop / (4 * steps) as f64, 0.2 / course.pace];
         // A corner within a fixed step costs an error of the step's own order.
-        let at_edges = (*switchings > 0).then(|| (gap / 1000.0).clamp(stop / 2e6, stop / 20_000.0).min(gap / 10.0));
+        let at_edges = (*switchings > 0).then(|| (width(0) / 1000.0).clamp(stop / 2e6, stop / 20_000.0));
+        // No error control would find a pulse that a step has passed over.
+        let pulses = timed.windows(2).map(|pair| (pair[1] - pair[0]) / 10.0);
         let others =
             at_edges.into_iter().chain(course.narrowest.map(|own| own.max(stop / 2e6))).chain(periods.iter().copied());
-        let fixed_step = bounds.into_iter().chain(others).fold(f64::INFINITY, f64::min);
+        let fixed_step = bounds.into_iter().chain(others).chain(pulses).fold(f64::INFINITY, f64::min);
         let decade = fixed_step.log10().floor();
         let round = [5.0, 2.0].into_iter().find(|first| first * 10_f64.powf(decade) <= fixed_step).unwrap_or(1.0);
         Self {
@@ -62,6 +68,7 @@ impl Tuning {
             least_steps: least_steps as usize,
             may_miss: !are_listed && for_gaps > MOST_STEPS,
             is_stiff: course.pace * stop > 30_000_f64.max(30.0 * *steps as f64),
+            is_extreme: course.pace * stop > 1e9,
             needs_implicit: *was_implicit,
             fixed_step: format!("{round}e{decade}").parse().unwrap_or(fixed_step),
             edges: edges.iter().map(|edge| format!("{edge:.13e}").parse().unwrap_or(*edge)).collect(),

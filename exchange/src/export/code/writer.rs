@@ -49,6 +49,8 @@ pub struct Loop {
     pub slopes: Vec<Vec<String>>,
     pub guesses: Vec<String>,
     pub sizes: Vec<String>,
+    /// The solution as the run begins.
+    pub starts: Vec<String>,
 }
 
 impl<'a> Writer<'a> {
@@ -253,7 +255,8 @@ impl<'a> Writer<'a> {
                     residuals: all(&block.residuals),
                     guesses: all(&block.guesses),
                     slopes: slopes.iter().map(|row| all(&dense(row, block.unknowns.len()))).collect(),
-                    sizes: sizes.iter().map(|&size| rounded(size, 2)).collect(),
+                    sizes: sizes.iter().map(|own| rounded(own.peak, 2)).collect(),
+                    starts: sizes.iter().map(|own| rounded(own.first, 6)).collect(),
                 }
             });
             let loops = loops.collect();

@@ -1,5 +1,6 @@
 //! What exported code has to compute, in no language yet.
 
+mod corners;
 mod hybrid;
 mod obstacles;
 
@@ -11,7 +12,7 @@ use halfarrow_core::graph::{Block, InputId, ParameterId, Term};
 use halfarrow_core::linear::close_linear_loops;
 use halfarrow_core::model::Model;
 use halfarrow_core::system::{Delay, Implicit, Origin, System, Update};
-use halfarrow_sim::{StartFrom, Survey};
+use halfarrow_sim::{Extent, StartFrom, Survey};
 use halfarrow_symbolic::{Arena, Derivative, Evaluator, Expr, Substitution, Symbol};
 
 use super::start::starting_values;
@@ -36,8 +37,8 @@ pub struct Plan {
     pub periods: Vec<Expr>,
     pub events: Vec<Event>,
     pub delays: Vec<Delay>,
-    /// Each with the greatest size of each unknown.
-    pub loops: Vec<(Implicit, Vec<f64>)>,
+    /// Each with the sizes of its unknowns.
+    pub loops: Vec<(Implicit, Vec<Extent>)>,
     pub outputs: Vec<Output>,
     /// Names for parts of the other expressions.
     pub signals: Vec<(String, Expr)>,
@@ -164,6 +165,7 @@ impl Plan {
         plan.add_samples(system, survey);
         graph.events.iter().zip(&system.events).for_each(|(own, event)| plan.add_event(system, own, event));
         plan.close_loops(system, survey);
+        plan.solve_cornered_loops(&mut numbers);
         plan.drop_idle_blocks(analysis, system, &mut numbers);
         if !locates_switches {
             plan.hold_switches_of_events();
@@ -185,8 +187,10 @@ impl Plan {
 
     fn close_loops(&mut self, system: &System, survey: &Survey) {
         let unknowns = system.implicit.iter().flat_map(|block| block.unknowns.iter().copied());
-        let peaks: HashMap<Symbol, f64> = unknowns.zip(survey.course.unknown_peaks.iter().copied()).collect();
-        let size = |unknown| peaks.get(unknown).copied().filter(|peak| peak.is_normal()).unwrap_or(1.0);
+        let met: HashMap<Symbol, Extent> = unknowns.zip(survey.course.unknowns.iter().copied()).collect();
+        let size = |unknown| {
+            met.get(unknown).copied().filter(|own| own.peak.is_normal()).unwrap_or(Extent { first: 0.0, peak: 1.0 })
+        };
         let (solved, blocks) = close_linear_loops(&mut self.arena, system);
         self.loops = blocks.iter().map(|block| (block.clone(), block.unknowns.iter().map(size).collect())).collect();
         self.substitute(solved);
