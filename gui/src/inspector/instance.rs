@@ -72,7 +72,8 @@ impl Form<'_> {
                 section(ui, "Values of this instance", |_| {});
             }
             let value = given.get(setting.name).copied().or(setting.default).map_or("no value", |own| own.text());
-            titled(ui, setting.name, |ui| ui.label(value)).on_hover_text(setting.notes.unwrap_or(value));
+            titled(ui, setting.name, |ui| ui.horizontal(|ui| ui.label(value)).inner)
+                .on_hover_text(setting.notes.unwrap_or(value));
         }
         ports(ui, &definition);
     }

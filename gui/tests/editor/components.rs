@@ -239,8 +239,8 @@ fn an_instance_s_parameter_is_still_one_in_a_group() {
 #[test]
 fn a_parameter_that_is_passed_in_is_shared_by_what_is_pasted_across() {
     let mut user = User::with_text(
-        r#"{"halfarrow": 1, "parameters": {"k": 2}, "bonds": [["n", "R"], ["n", "G"]],
-            "elements": {"n": {"type": 1}, "R": {"type": "R", "value": "k"}, "G": {"type": "R", "value": "1/k"}}}"#,
+        r#"{"halfarrow": 1, "parameters": {"k": 2}, "bonds": [["Q", "n"], ["n", "R"], ["n", "G"]],
+            "elements": {"Q": {"type": "Sf"}, "n": {"type": 1}, "R": {"type": "R", "value": "k"}, "G": {"type": "R", "value": "1/k"}}}"#,
     );
     user.point_at(user.place_of("R R"));
     let resistor = user.clip(Event::Cut).unwrap();
