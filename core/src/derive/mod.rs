@@ -51,7 +51,7 @@ pub fn derive_system(graph: &Graph) -> Result<System, Vec<Diagnostic>> {
     Ok(system)
 }
 
-/// Also gives better coordinates, if these states can turn singular. The laws' symbols are the same at each writing.
+/// Also gives better coordinates, if these states can turn singular or are badly scaled. The laws' symbols are the same at each writing.
 fn derive_with(graph: &Graph, coordinates: Vec<Symbol>) -> Result<(System, Vec<Symbol>), Vec<Diagnostic>> {
     let (mut deriver, better) = Deriver::new(graph, coordinates)?;
     let system = deriver.system().map_err(|failures| faults::explain_failures(&mut deriver.laws, failures))?;
@@ -74,7 +74,11 @@ impl<'a> Deriver<'a> {
         laws.coordinates = coordinates;
         let constraints = constraints::find_constraints(&mut laws)?;
         let states::Choice { order, divides } = states::choose_states(&mut laws, &constraints)?;
-        let better = if divides { states::regular_coordinates(&laws, &constraints) } else { Vec::new() };
+        let better = if divides {
+            states::regular_coordinates(&laws, &constraints)
+        } else {
+            states::steadier_coordinates(&mut laws, &constraints, order)
+        };
         let ports = laws.stores.iter().flat_map(|store| &store.ports);
         let deriver = Self {
             port_by_response: ports.map(|&port| (port.response, port)).collect(),

@@ -1,10 +1,11 @@
 //! Choosing which integrals are the states.
 
 use halfarrow_symbolic::{Expr, Residue, Symbol};
+use rustc_hash::FxHashMap;
 
 use super::constraints::Constraints;
 use super::divisors::grade_entries;
-use super::equation::{Columns, Entry};
+use super::equation::{Columns, Entry, Equation};
 use super::faults;
 use super::laws::Laws;
 use super::structure::{Field, Grade, Sparse};
@@ -87,6 +88,41 @@ pub fn regular_coordinates(laws: &Laws, constraints: &Constraints) -> Vec<Symbol
     let read = Columns::new(equations().flat_map(|equation| &equation.entries).map(|entry| entry.symbol));
     let free = matrix.free_columns().into_iter().filter(|&column| column < laws.unknowns.len());
     free.map(|column| columns.symbols[column]).filter(|&unknown| read.has(unknown)).collect()
+}
+
+/// Where a dependent store is a huge multiple of a difference of states, as an op-amp's feedback capacitor is, it would
+/// magnify their error. Its own effort or flow is then the better state.
+pub fn steadier_coordinates(laws: &mut Laws, constraints: &Constraints, order: usize) -> Vec<Symbol> {
+    const MOST_MAGNIFICATION: f64 = 1e3;
+    let sums = Vec::from_iter(constraints.found.iter().map(|own| &own.equation).filter(|own| own.entries.len() > 2));
+    if sums.is_empty() {
+        return Vec::new();
+    }
+    let states = Columns::new(laws.integrals[..order].iter().map(|integral| integral.symbol));
+    let ports =
+        FxHashMap::from_iter(laws.stores.iter().flat_map(|store| &store.ports).map(|port| (port.integral, *port)));
+    let (algebra, mut better) = (&mut laws.algebra, Vec::new());
+    let mut slope = |equation: &Equation, by: Symbol| {
+        let partial = equation.entries.iter().find(|entry| entry.symbol == by)?.partial;
+        (!algebra.arena.varies(partial)).then(|| algebra.nominal(partial).abs())
+    };
+    for equation in sums {
+        // Per root of energy, so that stores of any kind and size can be compared.
+        let weights = equation.entries.iter().filter_map(|entry| {
+            let port = ports.get(&entry.symbol)?;
+            let law = &laws.equations[port.equation];
+            let stiffness = slope(law, port.integral)? / slope(law, port.response)?;
+            Some((port, slope(equation, port.integral)? / stiffness.sqrt()))
+        });
+        let (free, tied): (Vec<_>, Vec<_>) = weights.partition(|own| states.has(own.0.integral));
+        if let [(port, weight)] = tied[..]
+            && free.iter().any(|own| own.1 > MOST_MAGNIFICATION * weight)
+            && !better.contains(&port.response)
+        {
+            better.push(port.response);
+        }
+    }
+    better
 }
 
 /// The integrals of the ports whose laws take part in a constraint.

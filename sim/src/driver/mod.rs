@@ -4,6 +4,7 @@ mod chatter;
 mod delays;
 mod instant;
 mod locate;
+mod magnification;
 mod prepare;
 mod ranges;
 mod record;

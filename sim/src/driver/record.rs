@@ -2,6 +2,7 @@
 
 use halfarrow_core::power::Powers;
 
+use super::magnification::Magnification;
 use super::ranges::{self, Excursion};
 use crate::audit::Ledger;
 use crate::machine::Machine;
@@ -21,6 +22,7 @@ pub struct Recorder<'a, 'p> {
     times: Option<std::sync::Arc<[f64]>>,
     next_row: f64,
     defect: Defect<'p>,
+    magnification: Magnification,
     outputs: Vec<f64>,
     bonds: Vec<f64>,
 }
@@ -43,6 +45,7 @@ impl<'a, 'p> Recorder<'a, 'p> {
             times: settings.times.clone(),
             next_row: 0.0,
             defect: Defect::default(),
+            magnification: Magnification::default(),
             outputs: vec![0.0; run.outputs.len()],
             bonds: vec![0.0; 2 * run.bonds.len()],
             powers,
@@ -65,12 +68,19 @@ impl<'a, 'p> Recorder<'a, 'p> {
                 ranges::watch(machine, &mut self.excursions);
             }
             if !is_due {
+                if self.follower.as_ref().is_some_and(Follower::is_following) {
+                    machine.load(step.to, step.states);
+                    self.magnification.watch(machine);
+                }
                 let stop = self.run.stop;
                 return self.follower.iter_mut().try_for_each(|follower| follower.advance(machine, step, until, stop));
             }
             reached = next;
             self.defect.load(machine, step, reached);
             self.row(machine, time)?;
+            if time > 0.0 {
+                self.magnification.watch(machine);
+            }
         }
     }
 
@@ -93,6 +103,7 @@ impl<'a, 'p> Recorder<'a, 'p> {
     pub fn finish(&mut self, machine: &mut Machine<'p>, settings: &Settings) -> Result<(), Failure> {
         self.row(machine, machine.time())?;
         self.run.diagnostics.extend(ranges::warnings(machine.program, &self.excursions));
+        self.run.diagnostics.extend(self.magnification.warnings(self.run));
         self.run.audit = self.ledger.take().map(|ledger| ledger.close(settings));
         if let Some(follower) = self.follower.take() {
             follower.close(machine, self.run);

@@ -94,6 +94,7 @@ impl<'a> Tuner<'a> {
             self.refresh_jacobian(machine);
             let moment = 1e-3 * self.limits.max_step.min(to - from);
             machine.rates(from + moment, states, &mut ahead);
+            self.temper(machine, (from, states, &rates), &mut ahead, moment);
             let pushes: Vec<f64> = rates
                 .iter()
                 .zip(ahead)
@@ -113,6 +114,34 @@ impl<'a> Tuner<'a> {
         // Rounding in the exact solution grows with the number of the fastest time constants that a leg spans.
         let may_leap = self.may_leap && self.pace() * (to - from) < 1e6;
         Ok(Leg { method: self.method, from, to, states: states.to_vec(), step, limits: self.limits.clone(), may_leap })
+    }
+
+    /// A diode's current a `moment` ahead may be astronomical, but the state moves only until that has died down. So each
+    /// rate in `ahead` is cut until a hundredth of its step leaves some of it.
+    fn temper(
+        &self,
+        machine: &mut Machine,
+        (from, states, rates): (f64, &[f64], &[f64]),
+        ahead: &mut [f64],
+        moment: f64,
+    ) {
+        let has_grown = |state: &usize| ahead[*state].is_finite() && ahead[*state].abs() > 10.0 * rates[*state].abs();
+        let mut doubtful =
+            Vec::from_iter((0..states.len()).filter(|_| machine.program.jacobian.can_be_steep).filter(has_grown));
+        if doubtful.is_empty() {
+            return;
+        }
+        let (first, mut found) = (ahead.to_vec(), ahead.to_vec());
+        for _ in 0..160 {
+            let mut moved = states.to_vec();
+            doubtful.iter().for_each(|&state| moved[state] += 0.01 * moment * ahead[state]);
+            machine.rates(from + moment, &moved, &mut found);
+            doubtful.retain(|&state| found[state] / first[state] < 1e-3);
+            doubtful.iter().for_each(|&state| ahead[state] *= 0.01);
+            if doubtful.is_empty() {
+                break;
+            }
+        }
     }
 
     /// The inverse of the shortest time in which any state answers.

@@ -68,6 +68,11 @@ impl<'p> Follower<'p> {
         }
     }
 
+    /// Final values need no following.
+    pub fn is_following(&self) -> bool {
+        !self.followed.is_empty()
+    }
+
     pub fn advance(
         &mut self,
         machine: &mut Machine<'p>,

@@ -73,8 +73,9 @@ impl Plan {
                 _ => None,
             }))
         };
-        let (watched, in_rates) =
-            (thresholds(&Vec::from_iter(self.events.iter().map(|own| own.when))), thresholds(&self.rates));
+        let residuals = self.loops.iter().flat_map(|own| &own.0.residuals);
+        let in_rates = thresholds(&Vec::from_iter(self.rates.iter().chain(residuals).copied()));
+        let watched = thresholds(&Vec::from_iter(self.events.iter().map(|own| own.when)));
         let (arena, mut holding) = (&mut self.arena, Substitution::default());
         let mut at_start = Substitution::new(arena, [(self.time, Expr::ZERO)]);
         for own in self.inputs.iter().chain(&self.states).chain(&self.held) {
@@ -99,6 +100,7 @@ impl Plan {
             }
             holding.replace(truth, symbol.expr());
         }
-        self.rates.iter_mut().for_each(|rate| *rate = holding.apply(arena, *rate));
+        let residuals = self.loops.iter_mut().flat_map(|own| &mut own.0.residuals);
+        self.rates.iter_mut().chain(residuals).for_each(|expr| *expr = holding.apply(arena, *expr));
     }
 }
