@@ -21,7 +21,7 @@ impl Magnification {
     pub fn watch(&mut self, machine: &mut Machine) {
         let (count, program) = (machine.stats.accepted_steps, machine.program);
         // A stiff step's states are mended, and a fixed step has no tolerance.
-        if count < self.next || machine.is_step_stiff || machine.negligible.is_empty() {
+        if count < self.next || program.has_plain_outputs || machine.is_step_stiff || machine.negligible.is_empty() {
             return;
         }
         self.next = count + (count / 2).clamp(6, 50);

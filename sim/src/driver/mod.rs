@@ -144,7 +144,8 @@ impl Driver<'_, '_> {
         self.time = crossing.unwrap_or(step.to);
         (step.interpolate)(self.time, &mut self.states);
         let is_implicit = matches!(self.tuner.method, Solver::Bdf | Solver::Sdirk);
-        machine.is_step_stiff = is_implicit && self.tuner.pace() * step.length > 100.0;
+        let can_show = !self.program.has_plain_outputs || self.settings.record_bonds;
+        machine.is_step_stiff = is_implicit && can_show && self.tuner.pace() * step.length > 100.0;
         if machine.is_step_stiff && crossing.is_none() && self.time >= self.stop {
             self.defect.load(machine, step, self.time);
             self.states.copy_from_slice(machine.states());

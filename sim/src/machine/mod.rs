@@ -27,7 +27,8 @@ pub struct Machine<'a> {
     pub trouble: Option<(f64, Vec<f64>)>,
     /// By state: the solver cannot tell less than this from zero. Empty for a fixed-step method.
     pub negligible: Vec<f64>,
-    /// Whether the last step was one of an implicit method, and far longer than the fastest mode.
+    /// Whether the last step was one of an implicit method, so much longer than the fastest mode that a result
+    /// could magnify its error.
     pub is_step_stiff: bool,
     /// The first implicit block that had no solution since this was cleared.
     unsolved: Option<usize>,

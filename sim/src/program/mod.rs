@@ -54,6 +54,8 @@ pub struct Program<'a> {
     pub(crate) inputs: Routine,
     pub(crate) outputs: Routine,
     pub(crate) output_names: Vec<String>,
+    /// Whether each output is a multiple of one variable, and so cannot magnify the states' error.
+    pub(crate) has_plain_outputs: bool,
     /// Each with its output.
     pub(crate) measures: Vec<(Measure, usize)>,
     /// The timed ones come first.
@@ -136,6 +138,14 @@ impl<'a> Program<'a> {
             [] => outputs::defaults(graph, system).into_iter().map(|(name, _, value)| (name, value)).unzip(),
             asked => (asked.iter().map(|output| output.name.clone()).collect(), system.outputs.clone()),
         };
+        let is_plain = |output: &Expr| {
+            let arena = &builder.arena;
+            let varying = Vec::from_iter(arena.split_term(output).1.iter().filter(|&&factor| arena.varies(factor)));
+            varying.len() < 2
+                && varying.iter().all(|&&factor| arena.as_symbol(factor).is_some())
+                && system.implicit.is_empty()
+        };
+        let has_plain_outputs = outputs.iter().all(is_plain);
         let outputs = builder.rewritten(&mut rewriter, outputs);
         let energies = builder.rewritten(&mut rewriter, system.stores.iter().map(|store| store.energy));
         let ranges = builder.rewritten(&mut rewriter, system.ranges.iter().map(|range| range.margin));
@@ -188,6 +198,7 @@ impl<'a> Program<'a> {
             ranges,
             outputs,
             output_names,
+            has_plain_outputs,
             measures,
             switches,
             timed_count,

@@ -94,6 +94,14 @@ pub fn integrate(machine: &RefCell<Machine>, leg: &Leg, visit: Visit) -> Result<
 #[inline]
 fn combine(states: &[f64], h: f64, weights: &[f64], slopes: &[f64], result: &mut [f64]) {
     let count = states.len();
+    // Stage by stage the loops become vector code, which only pays where they are long.
+    if count >= 16 {
+        result.fill(0.0);
+        for (weight, stage) in weights.iter().zip(slopes.chunks_exact(count)) {
+            result.iter_mut().zip(stage).for_each(|(sum, slope)| *sum += weight * slope);
+        }
+        return result.iter_mut().zip(states).for_each(|(result, state)| *result = state + h * *result);
+    }
     for (at, (result, state)) in result.iter_mut().zip(states).enumerate() {
         let slope: f64 = weights.iter().enumerate().map(|(stage, weight)| weight * slopes[stage * count + at]).sum();
         *result = state + h * slope;
