@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::path::PathBuf;
 
 use halfarrow_core::model::Model;
-use halfarrow_exchange::chart::{Chart, rows_to_draw};
+use halfarrow_exchange::chart::{Chart, settings_to_draw};
 use halfarrow_exchange::picture::{Format, Picture};
 use halfarrow_exchange::scene::Theme;
 use halfarrow_sim::{Run, Settings};
@@ -42,12 +42,11 @@ impl PlotArgument {
 
 /// The run with rows enough to draw all that the solver saw. That takes a second run, unless the first has them.
 pub fn in_detail<'a>(Solved { graph, system, .. }: &Solved, settings: &Settings, run: &'a Run) -> Cow<'a, Run> {
-    let rows = rows_to_draw(run);
-    if rows <= settings.points && (!settings.record_bonds || !run.bonds.is_empty()) {
+    let detailed = settings_to_draw(run, settings);
+    if detailed.points <= settings.points && (!settings.record_bonds || !run.bonds.is_empty()) {
         return Cow::Borrowed(run);
     }
-    let settings = Settings { points: rows, stop: Some(run.stop), ..settings.clone() };
-    Cow::Owned(halfarrow_sim::simulate(graph, system, &settings, &mut |_| true))
+    Cow::Owned(halfarrow_sim::simulate(graph, system, &detailed, &mut |_| true))
 }
 
 fn target(text: &str) -> Result<(PathBuf, Format), &'static str> {

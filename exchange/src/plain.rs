@@ -7,14 +7,7 @@ pub fn harmless(text: &str) -> String {
 
 /// Indented rows, with their columns aligned.
 pub fn table<const COLUMNS: usize>(rows: &[[String; COLUMNS]]) -> String {
-    const WIDEST: usize = 60;
-    let widths: [usize; COLUMNS] =
-        std::array::from_fn(|column| rows.iter().map(|row| row[column].chars().count().min(WIDEST)).max().unwrap_or(0));
-    let line = |row: &[String; COLUMNS]| {
-        let cells: String = row.iter().zip(widths).map(|(cell, width)| format!("  {cell:width$}")).collect();
-        format!("{}\n", cells.trim_end())
-    };
-    rows.iter().map(line).collect()
+    halfarrow_core::words::aligned(rows, 0..0)
 }
 
 /// At most so many characters, the last of them an ellipsis if any are left out.

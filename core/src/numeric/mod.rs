@@ -43,16 +43,3 @@ fn doubt(what: &str, error: f64) -> Option<Diagnostic> {
         )
     })
 }
-
-/// Indented rows with their columns aligned.
-fn table(rows: &[Vec<String>], flush_right: std::ops::Range<usize>) -> String {
-    let width = |column: usize| rows.iter().map(|row| row[column].chars().count()).max().unwrap_or_default();
-    let widths: Vec<usize> = (0..rows.first().map_or(0, Vec::len)).map(width).collect();
-    let line = |row: &Vec<String>| {
-        let cell = |(column, (cell, &width)): (usize, (&String, &usize))| {
-            if flush_right.contains(&column) { format!("  {cell:>width$}") } else { format!("  {cell:width$}") }
-        };
-        row.iter().zip(&widths).enumerate().map(cell).collect::<String>().trim_end().to_owned() + "\n"
-    };
-    rows.iter().map(line).collect()
-}

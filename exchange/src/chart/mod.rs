@@ -18,7 +18,7 @@ pub use control::{bode_chart, margin_chart, nyquist_chart, pole_zero_panel, step
 pub use fit::agreement_chart;
 pub use marks::clearest;
 pub(crate) use runs::{against_time, caption};
-pub use runs::{output_units, rows_to_draw, run_chart};
+pub use runs::{output_units, run_chart, settings_to_draw};
 pub use studies::{scatter_chart, sweep_chart};
 pub use thin::{thinned, thinned_rows};
 pub use transfer::{TransferPanel, end_units, source_units, transfer_chart};

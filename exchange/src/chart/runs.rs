@@ -3,7 +3,7 @@
 use halfarrow_core::graph::Graph;
 use halfarrow_core::system::System;
 use halfarrow_core::units::Units;
-use halfarrow_sim::{Run, default_outputs};
+use halfarrow_sim::{Run, Settings, default_outputs};
 
 use super::{Axis, Chart, Mark, Panel, Series, thinned};
 
@@ -47,17 +47,12 @@ pub fn output_units(graph: &Graph, units: &Units, system: &System) -> Vec<Option
     }
 }
 
-/// How many rows show all that the solver saw. Round times fall on them.
-pub fn rows_to_draw(run: &Run) -> usize {
+/// For a second run, with rows enough to show all that the solver saw in the first. Round times fall on them.
+pub fn settings_to_draw(run: &Run, settings: &Settings) -> Settings {
     const MOST_VALUES: usize = 10_000_000;
     let columns = 1 + run.outputs.len() + run.audit.as_ref().map_or(0, |audit| 5 + audit.accounts.len());
-    run.stats
-        .accepted_steps
-        .saturating_mul(8)
-        .clamp(2000, MOST_VALUES)
-        .next_multiple_of(1000)
-        .min(MOST_VALUES / columns)
-        + 1
+    let wanted = run.stats.accepted_steps.saturating_mul(8).clamp(2000, MOST_VALUES).next_multiple_of(1000);
+    Settings { points: wanted.min(MOST_VALUES / columns) + 1, stop: Some(run.stop), ..settings.clone() }
 }
 
 pub(crate) fn against_time(

@@ -17,7 +17,7 @@ use super::parts::{figure, formulas, problems, prose, table};
 use crate::balance::{
     INSTANCE_HEADINGS, Sankey, Standing, activity_picture, balance_rows, energy_chart, instance_rows, ranking,
 };
-use crate::chart::{Chart, bode_chart, end_units, output_units, rows_to_draw, run_chart};
+use crate::chart::{Chart, bode_chart, end_units, output_units, run_chart, settings_to_draw};
 use crate::figures::{rounded, with_prefix};
 use crate::scene::Theme;
 
@@ -106,7 +106,7 @@ impl Writer<'_> {
         let (graph, settings) = (&self.analysis.graph, Settings { audit: true, ..self.request.settings.clone() });
         let program = Program::compile(graph, self.system);
         let first = program.run(&settings, &mut |fraction| progress(0.5 * fraction));
-        let detailed = Settings { points: rows_to_draw(&first), stop: Some(first.stop), ..settings.clone() };
+        let detailed = settings_to_draw(&first, &settings);
         let run = if first.time.is_empty() {
             first
         } else {

@@ -11,7 +11,6 @@ use crate::derive::equation::Owner;
 use crate::diagnostic::{Code, Diagnostic};
 use crate::graph::{Block, Formula, Graph, SignalId, Term};
 use crate::system::{Delay, Discrete, Origin, Update};
-use crate::units::parse_quantity;
 
 impl Laws<'_> {
     /// A signal is its expression, put in wherever it is read. Only a block with a memory, or a signal in a cycle,
@@ -176,7 +175,7 @@ impl Laws<'_> {
 
 /// The shortest decimal that rounds to `value`, so that 0.1 prints as it was written.
 fn decimal(value: f64) -> Rational {
-    parse_quantity(&format!("{value:e}")).and_then(Result::ok).map(|quantity| quantity.value).unwrap_or_default()
+    halfarrow_symbolic::decimal(&format!("{value:e}")).unwrap_or_default()
 }
 
 /// The signals, each after those that its expression reads, and whether it is part of a cycle.

@@ -5,8 +5,7 @@ use std::f64::consts::TAU;
 use serde_json::{Map, Value, json};
 
 use super::{Band, Features, Margin, Response, Sample};
-use crate::numeric::table;
-use crate::words::{figure, rounded};
+use crate::words::{aligned, figure, rounded};
 
 impl Features {
     /// Each figure under its label, in plain words.
@@ -72,8 +71,8 @@ impl Response {
              The margins are those of this response as the open loop of a unity negative feedback.\n",
             self.input,
             self.output,
-            table(&Sample::rows(samples), 0..5),
-            table(&facts, 0..0),
+            aligned(&Sample::rows(samples), 0..5),
+            aligned(&facts, 0..0),
         )
     }
 

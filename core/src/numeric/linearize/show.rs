@@ -7,9 +7,8 @@ use serde_json::{Map, Value, json};
 
 use super::{Linearization, Matrix, Mode, Reach, Stability};
 use crate::diagnostic::listed;
-use crate::numeric::table;
 use crate::system::At;
-use crate::words::{figure, rounded};
+use crate::words::{aligned, figure, rounded};
 
 /// Text shows no more states than this in a matrix, and no more modes.
 const MOST_STATES: usize = 12;
@@ -90,7 +89,7 @@ impl Linearization {
         let point = Vec::from_iter(known.map(|(name, value)| vec![name.clone(), format!("= {}", figure(value))]));
         if is_small && !point.is_empty() && (self.depends_on_point || self.at == Some(At::Steady)) {
             let place = if self.at == Some(At::Steady) { "the steady state" } else { "the initial values" };
-            parts.push(format!("Small signals about {place}\n{}", table(&point, 0..0)));
+            parts.push(format!("Small signals about {place}\n{}", aligned(&point, 0..0)));
         }
         parts.push(self.form());
         if is_small {
@@ -103,7 +102,7 @@ impl Linearization {
                 };
                 let cells =
                     Vec::from_iter([[&[name], columns].concat()].into_iter().chain(rows.iter().zip(matrix).map(row)));
-                parts.push(table(&cells, 1..usize::MAX));
+                parts.push(aligned(&cells, 1..usize::MAX));
             }
         } else {
             parts.push(format!("There are {} states; `--json` gives the matrices.\n", self.states.len()));
@@ -113,7 +112,7 @@ impl Linearization {
             let rest = rows.split_off(rows.len().min(1 + MOST_MODES)).len();
             let rest = if rest > 0 { format!("  and {rest} faster, which `--json` gives\n") } else { String::new() };
             let title = if self.period.is_some() { "Modes, in continuous time" } else { "Modes" };
-            parts.push(format!("{title}\n{}{rest}", table(&rows, 1..5)));
+            parts.push(format!("{title}\n{}{rest}", aligned(&rows, 1..5)));
         }
         parts.push(self.verdicts().join("\n") + "\n");
         parts.join("\n")

@@ -2,8 +2,7 @@
 
 use halfarrow_core::system::{System, Update};
 use halfarrow_sim::Survey;
-use halfarrow_symbolic::{Arena, Definitions, Evaluator, Expr, Rational, Substitution};
-use num_traits::{FromPrimitive, ToPrimitive};
+use halfarrow_symbolic::{Arena, Definitions, Evaluator, Expr, Rational, Substitution, decimal};
 
 use super::plan::Named;
 
@@ -39,14 +38,8 @@ pub fn starting_values(
             if (numbers.value(arena, value) - real).abs() <= 1e-10 * peak && !Definitions::are_needed(arena, &[value]) {
                 return (value, None);
             }
-            (decimal(arena, real), Some("It was worked out at the parameters' first values, and does not follow them"))
+            let rounded = arena.number(decimal(&format!("{real:.14e}")).unwrap_or_default());
+            (rounded, Some("It was worked out at the parameters' first values, and does not follow them"))
         });
     judged.collect()
-}
-
-/// To 15 figures, which print as a decimal.
-fn decimal(arena: &mut Arena, value: f64) -> Expr {
-    let shift = if value == 0.0 { 0 } else { 14 - value.abs().log10().floor().to_i32().unwrap_or(0) };
-    let scale = Rational::from_integer(10.into()).pow(shift);
-    arena.number((Rational::from_f64(value).unwrap_or_default() * &scale).round() / scale)
 }

@@ -6,7 +6,7 @@ use egui::Ui;
 use halfarrow_core::Analysis;
 use halfarrow_core::diagnostic::Diagnostic;
 use halfarrow_exchange::balance::energy_chart;
-use halfarrow_exchange::chart::{Chart, rows_to_draw, run_chart};
+use halfarrow_exchange::chart::{Chart, run_chart, settings_to_draw};
 use halfarrow_exchange::power::Playback;
 use halfarrow_sim::{Program, Run, Settings, parse_duration, parse_positive};
 
@@ -103,11 +103,12 @@ fn simulate(
     let run = program.run(&settings, &mut |fraction| control.report(0.5 * fraction));
     // While a slider moves, speed goes before the time bar's resolution.
     let is_coarse = case.trial.is_none() || settings.points < run.stats.accepted_steps.max(200);
-    let points = rows_to_draw(&run);
-    let detailed = (is_coarse && points > settings.points && !run.is_cancelled && !run.time.is_empty()).then(|| {
-        let record_bonds = points * run.bonds.len() <= MOST_BOND_ROWS;
-        let settings = Settings { points, stop: Some(run.stop), record_bonds, ..settings };
-        program.run(&settings, &mut |fraction| control.report(0.5 + 0.5 * fraction))
-    });
+    let second = settings_to_draw(&run, &settings);
+    let detailed =
+        (is_coarse && second.points > settings.points && !run.is_cancelled && !run.time.is_empty()).then(|| {
+            let record_bonds = second.points * run.bonds.len() <= MOST_BOND_ROWS;
+            let settings = Settings { record_bonds, ..second };
+            program.run(&settings, &mut |fraction| control.report(0.5 + 0.5 * fraction))
+        });
     Ok((run, detailed.filter(|detailed| !detailed.is_cancelled)))
 }
