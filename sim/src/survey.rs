@@ -17,8 +17,6 @@ pub struct Survey {
     pub switchings: usize,
     pub was_implicit: bool,
     pub course: Course,
-    /// Places among the system's discretes. Each group is read together, after those before it.
-    pub sample_groups: Vec<Vec<usize>>,
     pub outputs: Vec<(String, Expr)>,
     pub firings: Vec<Firing>,
 }
@@ -66,15 +64,11 @@ pub fn survey(
     if run.has_failed() || run.is_cancelled {
         return Err(run.diagnostics);
     }
-    let place = |slot| system.discretes.iter().position(|own| program.compiler.find(own.symbol.expr()) == Some(slot));
-    let groups =
-        program.discrete.samples.iter().map(|group| group.update.targets.iter().copied().filter_map(place).collect());
     Ok(Survey {
         stop: run.stop,
         steps: run.stats.accepted_steps,
         switchings: run.stats.discontinuities,
         was_implicit: run.stats.methods.iter().any(|&method| method != Solver::Rk45),
-        sample_groups: groups.collect(),
         outputs: match &graph.outputs[..] {
             [] => defaults(graph, system).into_iter().map(|(name, _, value)| (name, value)).collect(),
             asked => asked.iter().map(|output| output.name.clone()).zip(system.outputs.clone()).collect(),

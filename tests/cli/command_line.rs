@@ -75,6 +75,18 @@ fn format_1_is_still_read() {
 }
 
 #[test]
+fn format_2_is_read_and_its_events_wait_for_their_conditions_to_turn() {
+    let (status, result) = run(&["simulate", "tests/samples/format-2.bg.json"]);
+    assert_eq!((status, &result["diagnostics"]), (0, &json!([])));
+    // The voltage is cos(t), which rises through 0 and then through a half.
+    let events = result["events"].as_array().unwrap();
+    assert_eq!(Vec::from_iter(events.iter().map(|event| &event["name"])), ["cycles.rise", "back"]);
+    for (event, turns) in events.iter().zip([3.0 / 4.0, 5.0 / 6.0]) {
+        assert!((event["time"].as_f64().unwrap() - turns * std::f64::consts::TAU).abs() < 1e-5, "{event}");
+    }
+}
+
+#[test]
 fn a_fault_has_its_line_and_its_column_in_characters() {
     let (status, result) =
         check("\u{feff}{\"halfarrow\": 1, \"elements\": {}, \"bonds\": [],\r\n \"signals\": {\"ω\": \"2·x\"}}");

@@ -215,10 +215,17 @@ impl<'a> Deriver<'a> {
 
     fn events(&mut self) -> Result<Vec<Event>, Vec<Failure>> {
         let mut events = Vec::new();
-        for index in 0..self.laws.events.len() {
+        for (index, written) in self.laws.graph.events.iter().enumerate() {
             let laws::Event { when, ref set, dwell } = self.laws.events[index];
             let set = self.assigned_integrals(&set.clone(), Others::AsTheyAre)?;
-            events.push(Event { when: self.solved(when), set, dwell: dwell.map(|dwell| self.solved(dwell)) });
+            events.push(Event {
+                name: written.name.clone(),
+                when: self.solved(when),
+                set,
+                dwell: dwell.map(|dwell| self.solved(dwell)),
+                stops: written.stop,
+                at_start: written.at_start,
+            });
         }
         Ok(events)
     }

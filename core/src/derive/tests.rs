@@ -152,3 +152,22 @@ fn a_divider_of_very_unequal_resistors_keeps_its_digits() {
     let system = sketch.derive(&[format!("{small}.e")]);
     assert_close(value(&system, system.outputs[0]), 1e-18);
 }
+
+#[test]
+fn a_sample_is_taken_after_those_that_it_reads() {
+    let sample = |input: &str| json!({"type": "sample", "input": input, "period": 1});
+    let signals = json!({
+        "late": sample("root"), "root": "first - root^3 - sin(root)", "first": sample("t"),
+        "held": {"type": "mode"}, "ping": sample("pong + late"), "pong": sample("ping"),
+    });
+    let text = json!({"halfarrow": 1, "elements": {}, "bonds": [], "signals": signals}).to_string();
+    let system = analyse(&parse_model(&text).0.unwrap(), &[]).system.unwrap();
+    assert_eq!(system.implicit.len(), 1, "`late` reads `first` only through a loop");
+    let names = |group: Vec<usize>| {
+        std::collections::BTreeSet::from_iter(
+            group.iter().map(|&place| system.arena.name(system.discretes[place].symbol)),
+        )
+    };
+    let groups = Vec::from_iter(system.sample_groups().into_iter().map(names));
+    assert_eq!(groups, [["first"].into(), ["late"].into(), ["ping", "pong"].into()]);
+}

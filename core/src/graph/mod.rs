@@ -151,6 +151,7 @@ pub struct Event {
     pub set: Vec<(Term, Formula)>,
     pub stop: bool,
     pub dwell: Option<Formula>,
+    pub at_start: bool,
 }
 
 #[derive(Clone, Debug)]

@@ -51,7 +51,14 @@ impl Builder<'_> {
             });
             let set = set.collect();
             let dwell = self.optional(event.dwell.as_ref(), site.key("dwell"), Scope::Constant);
-            self.graph.events.extend(when.map(|when| Event { name: name.clone(), when, set, stop: event.stop, dwell }));
+            self.graph.events.extend(when.map(|when| Event {
+                name: name.clone(),
+                when,
+                set,
+                stop: event.stop,
+                dwell,
+                at_start: event.at_start,
+            }));
         }
         for (name, condition) in &self.model.assumptions {
             let formula = self.condition(condition.text(), Site::new("assumptions", name));

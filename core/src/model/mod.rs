@@ -9,6 +9,7 @@ mod read;
 mod reader;
 mod schema;
 mod value;
+mod version;
 mod write;
 
 use std::sync::Arc;
@@ -22,14 +23,12 @@ pub use locate::{Place, locate};
 pub use read::{MAX_ELEMENTS, MAX_FILE_BYTES, parse_model, parse_model_leniently};
 pub use schema::schema;
 pub use value::{RawJson, Value};
+pub use version::FORMAT_VERSION;
 pub use write::write_model;
 
 use crate::data::Files;
 use crate::graph::Kind;
 use crate::units::Domain;
-
-/// The version of the format that is read and written.
-pub const FORMAT_VERSION: u64 = 1;
 
 /// Every map is in file order, which `==` does not compare.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -104,13 +103,21 @@ pub enum Signal {
     Block(Block),
 }
 
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Event {
     pub when: Option<Value>,
     pub set: IndexMap<String, Value>,
     pub stop: bool,
     pub dwell: Option<Value>,
+    /// Whether a condition that holds from the start fires it at t = 0.
+    pub at_start: bool,
     pub notes: Option<String>,
+}
+
+impl Default for Event {
+    fn default() -> Self {
+        Self { when: None, set: IndexMap::new(), stop: false, dwell: None, at_start: true, notes: None }
+    }
 }
 
 /// Defaults for a run.

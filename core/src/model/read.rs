@@ -46,7 +46,7 @@ pub(super) const COMPONENT_KEYS: &[&str] = &[
 const INSTANCE_KEYS: &[&str] = &["type", "set", "notes"];
 const PORT_KEYS: &[&str] = &["type", "law", "domain", "notes"];
 pub(super) const ELEMENT_KEYS: &[&str] = &["type", "value", "law", "energy", "initial", "domain", "notes"];
-pub(super) const EVENT_KEYS: &[&str] = &["when", "set", "stop", "dwell", "notes"];
+pub(super) const EVENT_KEYS: &[&str] = &["when", "set", "stop", "dwell", "at_start", "notes"];
 pub(super) const SIMULATION_KEYS: &[&str] = &["stop", "points", "from", "solver", "step", "rtol", "atol", "outputs"];
 pub(super) const TYPES: &[&str] =
     &["Se", "Sf", "R", "C", "I", "TF", "GY", "RS", "IC", "0", "1", "MSe", "MSf", "MR", "MTF", "MGY", "port"];
@@ -154,15 +154,15 @@ impl<'a> Reader<'a> {
         };
         if json.0.trim_matches('"').parse().is_ok_and(|version: f64| version > FORMAT_VERSION as f64) {
             let message = format!(
-                "the file is in format {}, and this version of Halfarrow reads only format {FORMAT_VERSION}",
+                "the file is in format {}, and this version of Halfarrow reads formats up to {FORMAT_VERSION}",
                 excerpt(json.0)
             );
             self.diagnostics.clear();
             self.report(json, Diagnostic::error(Code::NewerFormat, message).with_hint("install a newer Halfarrow"));
             return None;
         }
-        let version = whole_number(json).filter(|&version| version == FORMAT_VERSION);
-        self.expect(version, json, "`halfarrow`", "the format's version, 1");
+        let version = whole_number(json).filter(|version| (1..=FORMAT_VERSION).contains(version));
+        self.expect(version, json, "`halfarrow`", &format!("the format's version, from 1 to {FORMAT_VERSION}"));
         Some(())
     }
 
@@ -300,14 +300,12 @@ impl<'a> Reader<'a> {
     fn event(&mut self, name: &str, json: Json<'a>) -> Option<Event> {
         let what = &format!("event `{name}`");
         let fields = self.fields(json, what, EVENT_KEYS)?;
-        let stop = fields.get("stop").and_then(|json| {
-            self.expect(json.0.parse().ok(), json, &format!("the `stop` of {what}"), "true or false, without quotes")
-        });
         Some(Event {
             when: self.value_at(&fields, "when", what),
             set: self.values(fields.get("set"), &format!("the `set` of {what}")),
-            stop: stop.unwrap_or(false),
+            stop: self.flag_at(&fields, "stop", what).unwrap_or(false),
             dwell: self.value_at(&fields, "dwell", what),
+            at_start: self.flag_at(&fields, "at_start", what).unwrap_or(true),
             notes: self.text_at(&fields, "notes", what),
         })
     }

@@ -148,6 +148,11 @@ impl<'a> Reader<'a> {
         self.value(fields.get(key)?, &format!("the `{key}` of {what}"))
     }
 
+    pub fn flag_at(&mut self, fields: &Fields, key: &str, what: &str) -> Option<bool> {
+        let json = fields.get(key)?;
+        self.expect(json.0.parse().ok(), json, &format!("the `{key}` of {what}"), "true or false, without quotes")
+    }
+
     pub fn count_at(&mut self, fields: &Fields, key: &str, what: &str) -> Option<u64> {
         let json = fields.get(key)?;
         self.expect(whole_number(json), json, &format!("the `{key}` of {what}"), "a whole number")

@@ -11,7 +11,7 @@ pub fn schema() -> Json {
         &["halfarrow", "elements", "bonds"],
         [
             ("$schema", json!({}), "Where this schema is. It is kept as it is."),
-            ("halfarrow", json!({"const": FORMAT_VERSION}), "The format's version."),
+            ("halfarrow", json!({"enum": Vec::from_iter(1..=FORMAT_VERSION)}), "The format's version."),
             ("name", text(), "A title."),
             ("notes", text(), "Assumptions, sources and range of validity."),
             ("parameters", table(parameter()), "Constants. Each may read the others; null is a symbol with no value."),
@@ -120,6 +120,11 @@ fn event() -> Json {
             ("set", table(value()), "New values for states and modes, all read from just before the event."),
             ("stop", json!({"type": "boolean"}), "Whether it ends the run."),
             ("dwell", value(), "The least time between two firings."),
+            (
+                "at_start",
+                json!({"type": "boolean", "default": true}),
+                "Whether a condition that holds from the start fires it at t = 0.",
+            ),
             notes(),
         ],
     )

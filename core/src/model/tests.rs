@@ -5,6 +5,7 @@ use super::*;
 use crate::diagnostic::Code;
 
 const EVERY_KEY: &str = include_str!("../../../tests/samples/format-1.bg.json");
+const NEW_KEYS: &str = include_str!("../../../tests/samples/format-2.bg.json");
 
 fn read(text: &str) -> Model {
     let (model, diagnostics) = parse_model(text);
@@ -14,9 +15,20 @@ fn read(text: &str) -> Model {
 
 #[test]
 fn a_file_survives_load_and_save_byte_for_byte() {
-    for text in crate::examples::all().iter().map(|example| example.text).chain([EVERY_KEY]) {
+    for text in crate::examples::all().iter().map(|example| example.text).chain([EVERY_KEY, NEW_KEYS]) {
         assert_eq!(write_model(&read(text)), text.replace('\r', ""));
     }
+}
+
+#[test]
+fn a_model_is_saved_in_the_oldest_format_that_holds_it() {
+    let mut model = read(&NEW_KEYS.replace(r#""halfarrow": 2"#, r#""halfarrow": 1"#));
+    assert_eq!(write_model(&model), NEW_KEYS.replace('\r', ""));
+    model.events["back"].at_start = true;
+    assert_eq!(model.format_version(), 2, "its component still has the key");
+    Arc::make_mut(&mut model.components["Counter"]).events["rise"].at_start = true;
+    let saved = write_model(&model);
+    assert!(saved.contains(r#""halfarrow": 1,"#) && !saved.contains("at_start"), "{saved}");
 }
 
 #[test]

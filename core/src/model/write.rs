@@ -28,7 +28,7 @@ fn sections(model: &Model, known: &[&'static str]) -> String {
 fn section(model: &Model, key: &str) -> Option<String> {
     match key {
         "$schema" => model.schema.as_ref().map(|json| json.0.clone()),
-        "halfarrow" => Some(FORMAT_VERSION.to_string()),
+        "halfarrow" => Some(model.format_version().to_string()),
         "name" => text(&model.name),
         "notes" => text(&model.notes),
         "parameters" => table(&model.parameters, 1, parameter),
@@ -100,6 +100,7 @@ fn event(event: &Event) -> String {
         ("set", values(&event.set)),
         ("stop", event.stop.then(|| "true".into())),
         ("dwell", value(&event.dwell)),
+        ("at_start", (!event.at_start).then(|| "false".into())),
         ("notes", text(&event.notes)),
     ])
 }

@@ -1,6 +1,7 @@
 //! The solved equations of a graph.
 
 mod rewrite;
+mod samples;
 
 use halfarrow_symbolic::{Arena, Expr, Symbol};
 
@@ -35,7 +36,7 @@ pub struct System {
     pub outputs: Vec<Expr>,
     /// By assumption of the graph.
     pub assumptions: Vec<Expr>,
-    /// By event of the graph.
+    /// In file order.
     pub events: Vec<Event>,
     pub stores: Vec<Store>,
     /// The elements of each algebraic loop.
@@ -185,12 +186,25 @@ pub struct Pair {
     pub flow: Expr,
 }
 
+/// The simulator and all exported code follow these rules.
+///
+/// - An event fires when `when` turns from false to true, and again only after `when` has been false.
+/// - At one instant the switches change, the integrals jump, and samples are taken by [`System::sample_groups`]. Then
+///   the events that are due fire in order. Each reads what the one before it left, and may make others due.
+/// - If `when` turns true within `dwell` of the last firing, the event fires as the dwell ends, if `when` still holds.
+/// - If `when` is false at t = 0 and true just after, the event fires at t = 0.
+/// - If `when` holds at t = 0 and just after, the event fires at t = 0 where it has `at_start`, unless it does not stop
+///   the run and `set` would change nothing. Otherwise it waits until `when` has been false.
 #[derive(Clone, Debug)]
 pub struct Event {
+    pub name: String,
     pub when: Expr,
-    /// New values for the symbols of integrals and discretes. The jump follows.
+    /// New values for the symbols of integrals and discretes, all read from before the firing. The jump follows.
     pub set: Vec<(Symbol, Expr)>,
     pub dwell: Option<Expr>,
+    /// The run ends after `set`, and no later event fires.
+    pub stops: bool,
+    pub at_start: bool,
 }
 
 #[derive(Clone, Debug)]

@@ -65,6 +65,7 @@ pub fn laws(model: &Model) -> Markup {
         let mut parts = Vec::from_iter(event.when.iter().map(|when| format!("when {when}")));
         parts.extend(pairs(&mut event.set.iter().map(|(key, value)| (&key[..], value))));
         parts.extend(event.dwell.iter().map(|dwell| format!("dwell {dwell}")).chain(event.stop.then(|| "stop".into())));
+        parts.extend((!event.at_start).then(|| "not at the start".into()));
         [name.clone(), "event".into(), parts.join("; "), notes(&event.notes)]
     });
     let assumptions =

@@ -44,6 +44,8 @@ impl Form<'_> {
         ui.weak("Sets").on_hover_text("Every new value is worked out from just before the event.");
         self.pairs(ui, &["events", name, "set"], "New value", Scope::Anything, &mut event.set);
         ui.checkbox(&mut event.stop, "Ends the run");
+        ui.checkbox(&mut event.at_start, "Can fire at the start")
+            .on_hover_text("If the condition holds from the start, the event fires at t = 0.");
         let field = Field::new(ui, "Dwell", text_of(event.dwell.as_ref())).of(name).hint("none").unit(Some("s".into()));
         let field = field.tip("The least time between two firings.");
         if let Some(text) = self.row(ui, "Dwell", &["events", name, "dwell"], Scope::Parameters, field) {

@@ -2,7 +2,6 @@
 
 use halfarrow_core::system::{Check, System, Update};
 use halfarrow_symbolic::{Expr, Function, Slot, Symbol};
-use petgraph::graph::DiGraph;
 
 use super::jacobian::Jacobian;
 use super::routine::{Builder, Routine};
@@ -52,20 +51,21 @@ impl Discrete {
         let ties = system.start.ties.iter();
         let ties = ties.flat_map(|tie| terms(&tie.checks).into_iter().chain(tie.followers.iter().map(|pair| pair.1)));
         let impulses = system.jump.impulses.iter().flat_map(|(_, pair)| [pair.effort, pair.flow]);
-        let (mut modes, mut samples) = (Vec::new(), Vec::new());
-        for block in system.discretes.chunk_by(|a, b| a.signal == b.signal) {
-            let mut own = Vec::new();
-            for discrete in block {
-                match discrete.update {
-                    Update::Mode { initial } => modes.push((discrete.symbol, initial)),
-                    Update::Sample { input, period } => {
-                        own.push((discrete.symbol, rewriter.apply(&mut builder.arena, input), period));
-                    }
-                }
+        let modes = Vec::from_iter(system.discretes.iter().filter_map(|held| match held.update {
+            Update::Mode { initial } => Some((held.symbol, initial)),
+            Update::Sample { .. } => None,
+        }));
+        let mut sample = |place: usize| match system.discretes[place].update {
+            Update::Sample { input, period } => {
+                Some((system.discretes[place].symbol, rewriter.apply(&mut builder.arena, input), period))
             }
-            samples.extend((!own.is_empty()).then_some(own));
-        }
-        let groups = in_reading_order(builder, &samples);
+            Update::Mode { .. } => None,
+        };
+        let groups: Vec<Vec<Sample>> = system
+            .sample_groups()
+            .into_iter()
+            .map(|group| group.into_iter().filter_map(&mut sample).collect())
+            .collect();
         Self {
             given: builder.rewritten(rewriter, system.start.given.clone()),
             ties: builder.rewritten(rewriter, ties),
@@ -112,20 +112,4 @@ fn sample_group(builder: &mut Builder, rewriter: &mut Rewriter, group: &[Sample]
         periods: builder.rewritten(rewriter, group.iter().map(|sample| sample.2)),
         names: group.iter().map(|sample| builder.arena.name(sample.0).into()).collect(),
     }
-}
-
-/// The values that one block holds are read together, so each gets the others' old values.
-fn in_reading_order(builder: &mut Builder, blocks: &[Vec<Sample>]) -> Vec<Vec<Sample>> {
-    let mut reading = DiGraph::<&[Sample], ()>::new();
-    let nodes: Vec<_> = blocks.iter().map(|samples| reading.add_node(samples)).collect();
-    for &reader in &nodes {
-        let (needed, _) = builder.gather(&Vec::from_iter(reading[reader].iter().map(|sample| sample.1)));
-        for (samples, &read) in blocks.iter().zip(&nodes) {
-            if samples.iter().any(|sample| needed.contains(&sample.0.expr())) {
-                reading.add_edge(reader, read, ());
-            }
-        }
-    }
-    let groups = petgraph::algo::kosaraju_scc(&reading);
-    groups.iter().map(|group| group.iter().flat_map(|&node| reading[node]).copied().collect()).collect()
 }

@@ -3,14 +3,13 @@
 use std::collections::HashMap;
 
 use halfarrow_core::system::{self, System, Update};
-use halfarrow_sim::Survey;
 use halfarrow_symbolic::{Expr, Function, Node, Substitution, Symbol};
 
 use super::{Event, Named, Plan, Sample};
 
 impl Plan {
-    pub(super) fn add_samples(&mut self, system: &System, survey: &Survey) {
-        for group in &survey.sample_groups {
+    pub(super) fn add_samples(&mut self, system: &System) {
+        for group in system.sample_groups() {
             let sample = |&at: &usize| {
                 let system::Discrete { symbol, update: Update::Sample { input, period }, .. } = system.discretes[at]
                 else {
@@ -28,8 +27,8 @@ impl Plan {
         }
     }
 
-    pub(super) fn add_event(&mut self, system: &System, written: &halfarrow_core::graph::Event, event: &system::Event) {
-        let (arena, name) = (&mut self.arena, written.name.clone());
+    pub(super) fn add_event(&mut self, system: &System, event: &system::Event) {
+        let (arena, name) = (&mut self.arena, event.name.clone());
         let given: HashMap<Symbol, Expr> = event.set.iter().copied().collect();
         let before = system.integrals.iter().map(|own| (own.symbol, own.value));
         let mut as_set = Substitution::new(arena, before.chain(event.set.iter().copied()));
@@ -58,7 +57,7 @@ impl Plan {
             let rearm = vec![(spent, Expr::ZERO)];
             self.events.push(Event { name: format!("{name}.rearm"), when: is_false, set: rearm, stops: false });
         }
-        self.events.push(Event { name, when, set, stops: written.stop });
+        self.events.push(Event { name, when, set, stops: event.stops });
     }
 
     /// Where an event watches a threshold at which the rates jump, as in a relay, a solver could slide along it for ever

@@ -162,8 +162,8 @@ impl Plan {
             plan.states.push(Named { symbol: plan.arena.variable("clock"), value: Expr::ZERO, remark: "s".into() });
             plan.rates.push(Expr::ONE);
         }
-        plan.add_samples(system, survey);
-        graph.events.iter().zip(&system.events).for_each(|(own, event)| plan.add_event(system, own, event));
+        plan.add_samples(system);
+        system.events.iter().for_each(|event| plan.add_event(system, event));
         plan.close_loops(system, survey);
         plan.solve_cornered_loops(&mut numbers);
         plan.drop_idle_blocks(analysis, system, &mut numbers);

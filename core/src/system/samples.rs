@@ -1,0 +1,59 @@
+//! The order in which samples are taken at one instant.
+
+use halfarrow_symbolic::{Expr, Symbol};
+use petgraph::graph::DiGraph;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::{System, Update};
+
+impl System {
+    /// Places among [`Self::discretes`]. A group is taken after every group that it reads, so it gets their new values.
+    /// Its own members, which are one block's or read each other in a ring, all read the old values.
+    pub fn sample_groups(&self) -> Vec<Vec<usize>> {
+        let samples = self.discretes.iter().enumerate().filter_map(|(place, held)| match held.update {
+            Update::Sample { input, .. } => Some((place, input)),
+            Update::Mode { .. } => None,
+        });
+        let samples = Vec::from_iter(samples);
+        let mut reading = DiGraph::<&[(usize, Expr)], ()>::new();
+        let mut block_of = FxHashMap::default();
+        for block in samples.chunk_by(|a, b| self.discretes[a.0].signal == self.discretes[b.0].signal) {
+            let node = reading.add_node(block);
+            block_of.extend(block.iter().map(|&(place, _)| (self.discretes[place].symbol, node)));
+        }
+        for reader in reading.node_indices() {
+            let inputs = Vec::from_iter(reading[reader].iter().map(|&(_, input)| input));
+            for &read in self.variables_read(&inputs).iter().filter_map(|symbol| block_of.get(symbol)) {
+                reading.update_edge(reader, read, ());
+            }
+        }
+        let groups = petgraph::algo::kosaraju_scc(&reading);
+        groups
+            .iter()
+            .map(|group| group.iter().flat_map(|&node| reading[node]).map(|&(place, _)| place).collect())
+            .collect()
+    }
+
+    /// The variables that `roots` read, also by way of implicit blocks and quadratures, oldest first.
+    pub fn variables_read(&self, roots: &[Expr]) -> Vec<Symbol> {
+        let mut read = FxHashSet::default();
+        let add = |read: &mut FxHashSet<Expr>, roots: &[Expr]| {
+            let new = self.arena.pending(roots, |node| !self.arena.varies(node) || read.contains(&node));
+            read.extend(new);
+        };
+        add(&mut read, roots);
+        for quadrature in &self.quadratures {
+            if read.contains(&quadrature.symbol.expr()) {
+                add(&mut read, &[quadrature.integrand, quadrature.upper]);
+            }
+        }
+        for block in self.implicit.iter().rev() {
+            if block.unknowns.iter().any(|unknown| read.contains(&unknown.expr())) {
+                add(&mut read, &block.residuals);
+            }
+        }
+        let mut symbols = Vec::from_iter(read.into_iter().filter_map(|node| self.arena.as_symbol(node)));
+        symbols.sort_unstable();
+        symbols
+    }
+}
