@@ -23,5 +23,5 @@ pub mod tuning;
 pub mod units;
 pub mod words;
 
-pub use analysis::{Analysis, analyse};
+pub use analysis::{Analysis, Observed, analyse, with_outputs};
 pub use simplify::simplify;

@@ -18,6 +18,7 @@ mod library;
 mod linear;
 mod manual;
 mod oracle;
+mod outputs;
 mod outside;
 mod product;
 mod report;

@@ -28,6 +28,13 @@ impl Default for Algebra {
 }
 
 impl Algebra {
+    /// For more work on the expressions of a system.
+    pub fn resume(arena: Arena, parameters: &[crate::system::Parameter]) -> Self {
+        let mut algebra = Self { arena, ..Self::default() };
+        parameters.iter().for_each(|parameter| algebra.bind(parameter));
+        algebra
+    }
+
     pub fn bind(&mut self, parameter: &crate::system::Parameter) {
         let symbol = parameter.symbol;
         let Some(value) = parameter.value else {

@@ -4,7 +4,7 @@
 
 use std::collections::BTreeSet;
 
-use halfarrow_symbolic::{Derivative, Expr, Symbol};
+use halfarrow_symbolic::{Arena, Derivative, Expr, Symbol};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::algebra::{Pivoting, Symbolic};
@@ -13,7 +13,7 @@ use super::faults;
 use super::laws::{Energy, Integral, Laws};
 use super::structure::{Grade, Sparse};
 use crate::diagnostic::Diagnostic;
-use crate::system::Origin;
+use crate::system::{Delay, Input, Origin};
 
 pub struct Constraints {
     pub found: Vec<Constraint>,
@@ -118,20 +118,9 @@ fn time_derivative<'a>(laws: &mut Laws, constraints: impl Iterator<Item = &'a Eq
     let read: FxHashSet<Symbol> =
         constraints.flat_map(|equation| &equation.entries).map(|entry| entry.symbol).collect();
     let arena = &mut laws.algebra.arena;
-    let mut rates: FxHashMap<Symbol, Expr> =
-        laws.integrals.iter().map(|integral| (integral.symbol, integral.rate.expr())).collect();
+    let mut rates = rates_of_inputs(arena, &mut laws.inputs, &mut laws.delays, |symbol| read.contains(symbol));
+    rates.extend(laws.integrals.iter().map(|integral| (integral.symbol, integral.rate.expr())));
     rates.insert(laws.time, Expr::ONE);
-    for input in &mut laws.inputs {
-        if let Some(&last) = input.symbols.last().filter(|last| read.contains(last)) {
-            input.symbols.push(arena.variable(&format!("der({})", arena.name(last))));
-        }
-        rates.extend(input.symbols.windows(2).map(|pair| (pair[0], pair[1].expr())));
-    }
-    for delay in &mut laws.delays {
-        let last = delay.rates.last().copied().unwrap_or(delay.symbol);
-        delay.rates.extend(read.contains(&last).then(|| arena.variable(&format!("der({})", arena.name(last)))));
-        rates.extend(delay.symbols().zip(delay.rates.iter().map(|rate| rate.expr())));
-    }
     for store in &laws.stores {
         if let Energy::Numeric(symbol) = store.energy {
             let power = arena.mul(store.ports[0].response.expr(), rates[&store.ports[0].integral]);
@@ -139,4 +128,24 @@ fn time_derivative<'a>(laws: &mut Laws, constraints: impl Iterator<Item = &'a Eq
         }
     }
     Derivative::new(arena, rates)
+}
+
+/// The rate of each input and delay is its next symbol. One whose last symbol is read gets another.
+pub fn rates_of_inputs(
+    arena: &mut Arena,
+    inputs: &mut [Input],
+    delays: &mut [Delay],
+    is_read: impl Fn(&Symbol) -> bool,
+) -> FxHashMap<Symbol, Expr> {
+    let mut rates = FxHashMap::default();
+    let mut next = |last: Symbol| is_read(&last).then(|| arena.variable(&format!("der({})", arena.name(last))));
+    for input in inputs {
+        input.symbols.extend(input.symbols.last().copied().and_then(&mut next));
+        rates.extend(input.symbols.windows(2).map(|pair| (pair[0], pair[1].expr())));
+    }
+    for delay in delays {
+        delay.rates.extend(delay.symbols().last().and_then(&mut next));
+        rates.extend(delay.symbols().zip(delay.rates.iter().map(|rate| rate.expr())));
+    }
+    rates
 }

@@ -4,7 +4,8 @@
 //! 2. find the constraints among the integrals, and differentiate them (`constraints`);
 //! 3. choose the states (`states`);
 //! 4. match, sort into blocks, and solve each block (`solve`);
-//! 5. solve in the same way for initial values and jumps (`jump`, `impulse`).
+//! 5. solve in the same way for initial values and jumps (`jump`, `impulse`);
+//! 6. read the outputs from the solution (`outputs`).
 
 mod algebra;
 mod constraints;
@@ -14,6 +15,7 @@ mod faults;
 mod impulse;
 mod jump;
 mod laws;
+mod outputs;
 mod passivity;
 mod power_states;
 mod solve;
@@ -27,6 +29,7 @@ use halfarrow_symbolic::{Expr, Node, Substitution, Symbol};
 use rustc_hash::FxHashMap;
 
 pub(crate) use self::equation::Owner;
+pub(crate) use self::outputs::set_outputs;
 pub use self::passivity::{Passivity, judge_passivity};
 pub use self::power_states::{PowerStates, power_states};
 pub(crate) use self::structure::{sort_into_blocks, tied_rows};
@@ -48,6 +51,7 @@ pub fn derive_system(graph: &Graph) -> Result<System, Vec<Diagnostic>> {
         let regular = derive_with(graph, coordinates).ok().map(|derived| derived.0);
         system.regular = regular.filter(|regular| regular.order == system.order).map(Box::new);
     }
+    set_outputs(graph, &mut system)?;
     Ok(system)
 }
 
@@ -114,8 +118,8 @@ impl<'a> Deriver<'a> {
             }
         }
         laws.delays.iter_mut().for_each(|delay| delay.input = solved(delay.input));
-        let [signals, outputs, assumptions] =
-            [&laws.signals, &laws.outputs, &laws.assumptions].map(|list| list.iter().map(|&raw| solved(raw)).collect());
+        let [signals, assumptions] =
+            [&laws.signals, &laws.assumptions].map(|list| list.iter().map(|&raw| solved(raw)).collect());
         Ok(System {
             arena: std::mem::take(&mut laws.algebra.arena),
             time: laws.time,
@@ -130,7 +134,7 @@ impl<'a> Deriver<'a> {
             ranges,
             bonds,
             signals,
-            outputs,
+            outputs: Vec::new(),
             assumptions,
             events,
             stores,
@@ -139,6 +143,7 @@ impl<'a> Deriver<'a> {
             start,
             jump,
             regular: None,
+            before_outputs: None,
             point: None,
             kept: None,
         })

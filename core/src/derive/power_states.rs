@@ -29,9 +29,7 @@ struct Change {
 /// Where a law has no closed inverse, the old state stays as an unknown that is solved numerically.
 pub fn power_states(graph: &Graph, system: &System) -> Result<PowerStates, Diagnostic> {
     let mut system = system.for_analysis();
-    let mut algebra = Algebra::default();
-    algebra.arena = std::mem::take(&mut system.arena);
-    system.parameters.iter().for_each(|parameter| algebra.bind(parameter));
+    let mut algebra = Algebra::resume(std::mem::take(&mut system.arena), &system.parameters);
     let mut solver = Solver { graph, implicit: Vec::new(), ranges: Vec::new() };
     let (old, changes) = (system.integrals.clone(), choose(graph, &mut system, &mut algebra));
 

@@ -3,9 +3,10 @@
 use halfarrow_symbolic::{Evaluator, Expr};
 use serde_json::{Map, Value, json};
 
-use crate::analyse;
+use crate::diagnostic::Code;
 use crate::model::parse_model;
 use crate::system::System;
+use crate::{Analysis, analyse, with_outputs};
 
 #[derive(Default)]
 struct Sketch {
@@ -170,4 +171,58 @@ fn a_sample_is_taken_after_those_that_it_reads() {
     };
     let groups = Vec::from_iter(system.sample_groups().into_iter().map(names));
     assert_eq!(groups, [["first"].into(), ["late"].into(), ["ping", "pong"].into()]);
+}
+
+/// All that a run reads, as text.
+fn written_out(system: &System) -> Vec<String> {
+    let text = |expr: Expr| system.arena.text(expr);
+    let integrals = system.integrals.iter().zip(&system.start.given);
+    let mut lines =
+        Vec::from_iter(integrals.map(|(integral, &given)| {
+            [integral.symbol.expr(), integral.value, integral.rate, given].map(text).join("; ")
+        }));
+    let changes = system.start.ties.iter().flat_map(|tie| &tie.followers).chain(&system.jump.after);
+    lines.extend(
+        changes.map(|&(index, value)| format!("{} := {}", text(system.integrals[index].symbol.expr()), text(value))),
+    );
+    lines.extend(system.inputs.iter().flat_map(|input| &input.symbols).map(|symbol| text(symbol.expr())));
+    lines
+}
+
+#[test]
+fn outputs_only_append_to_a_system_and_can_be_replaced() {
+    let text = include_str!("../../../tests/cases/derivation/point-mass-pendulum.bg.json");
+    let Analysis { graph, system, .. } = analyse(&parse_model(text).0.unwrap(), &[]);
+    let plain = system.unwrap();
+    let outputs = ["der(vx.f)", "vx.q", "der(der(vy.q))"].map(String::from);
+    let observed = with_outputs(&graph, &plain, &outputs).unwrap();
+    let restored = with_outputs(&observed.graph, &observed.system, &["t".into()]).unwrap();
+    assert_eq!(restored.graph.outputs.len(), 1);
+    assert!(plain.regular.is_some());
+    for form in [(|system| system) as fn(&System) -> &System, System::for_runs] {
+        let [plain, observed, restored] = [&plain, &observed.system, &restored.system].map(form);
+        let appended = observed.states()[plain.order..].iter().map(|state| observed.arena.name(state.symbol));
+        assert_eq!(Vec::from_iter(appended), ["vx.q", "vy.q"]);
+        let lines = written_out(observed);
+        assert!(written_out(plain).iter().all(|line| lines.contains(line)), "{lines:#?}");
+        assert_eq!((restored.order, written_out(restored)), (plain.order, written_out(plain)));
+        assert_eq!(restored.outputs, [plain.time.expr()]);
+    }
+}
+
+#[test]
+fn outputs_that_are_chosen_later_have_the_same_faults() {
+    let example = crate::examples::all().iter().find(|example| example.name == "dc-motor").unwrap();
+    let model = parse_model(example.text).0.unwrap();
+    let Analysis { graph, system, .. } = analyse(&model, &[]);
+    for (output, code) in [
+        ("J.x", Code::UnknownName),
+        ("2*(J.f", Code::Syntax),
+        ("J.f + La.f", Code::UnitMismatch),
+        ("J.f/(1 - 1)", Code::Singular),
+    ] {
+        let faults = with_outputs(&graph, system.as_ref().unwrap(), &[output.into()]).unwrap_err();
+        assert_eq!(Vec::from_iter(faults.iter().map(|fault| fault.code)), [code], "{output}");
+        assert_eq!(faults, analyse(&model, &[output.into()]).diagnostics);
+    }
 }

@@ -2,57 +2,43 @@
 
 use std::cell::Cell;
 
-use halfarrow_symbolic::normal_name;
 use indexmap::IndexMap;
 use rustc_hash::FxBuildHasher;
 
 use super::parameters::Declaration;
-use super::resolve::Scope;
 use super::site::Site;
 use super::*;
 use crate::components::expand;
 use crate::diagnostic::{Code, Diagnostic, MAX_DIAGNOSTICS};
-use crate::model::MAX_ELEMENTS;
+use crate::model::{BlockKind, MAX_ELEMENTS};
 use crate::stack::on_deep_stack;
 
 /// The graph has every element and signal of the flat model, at the same index, and every bond that joins two elements.
 /// Whatever could not be read is left out of it, and has an error.
 pub fn build_graph(model: &Model, outputs: &[String]) -> (Graph, Vec<Diagnostic>) {
-    on_deep_stack(|| expand_and_build(model, outputs))
+    on_deep_stack(|| {
+        let (mut graph, mut diagnostics) = expand_and_build(model);
+        diagnostics.extend(graph.read_outputs(outputs));
+        (graph, diagnostics)
+    })
 }
 
-fn expand_and_build(model: &Model, outputs: &[String]) -> (Graph, Vec<Diagnostic>) {
+fn expand_and_build(model: &Model) -> (Graph, Vec<Diagnostic>) {
     if model.elements.len() > MAX_ELEMENTS {
         return (Graph::default(), vec![Diagnostic::too_many_elements()]);
     }
-    let Some((expansion, faults)) = expand(model) else { return build(model, None, Vec::new(), outputs) };
+    let Some((expansion, faults)) = expand(model) else { return build(model, None, Vec::new()) };
     if faults.iter().any(|fault| fault.code == Code::Limit) {
         return (Graph::default(), faults);
     }
-    let (mut graph, mut diagnostics) = build(&expansion.model, Some(&expansion), faults, outputs);
+    let (mut graph, mut diagnostics) = build(&expansion.model, Some(&expansion), faults);
     diagnostics.iter_mut().for_each(|diagnostic| expansion.relocate(diagnostic));
     graph.expansion = Some(Arc::new(expansion));
     (graph, diagnostics)
 }
 
-fn build(
-    model: &Model,
-    expansion: Option<&Expansion>,
-    faults: Vec<Diagnostic>,
-    outputs: &[String],
-) -> (Graph, Vec<Diagnostic>) {
-    let mut builder = Builder {
-        model,
-        expansion,
-        graph: Graph::default(),
-        diagnostics: faults,
-        values: IndexMap::default(),
-        owners: IndexMap::default(),
-        declarations: Vec::new(),
-        is_wired: Vec::new(),
-        port_states: IndexMap::default(),
-        comparisons_left: Cell::new(2_000_000),
-    };
+fn build(model: &Model, expansion: Option<&Expansion>, faults: Vec<Diagnostic>) -> (Graph, Vec<Diagnostic>) {
+    let mut builder = Builder::new(model, expansion, faults);
     builder.declare_elements();
     builder.wire();
     builder.declare_values();
@@ -61,8 +47,8 @@ fn build(
     builder.read_laws();
     builder.read_signals();
     builder.read_events();
-    builder.read_outputs(outputs);
-    (builder.graph, builder.diagnostics)
+    builder.check_default_outputs();
+    builder.finish()
 }
 
 pub(super) struct Builder<'a> {
@@ -71,21 +57,33 @@ pub(super) struct Builder<'a> {
     pub expansion: Option<&'a Expansion>,
     pub graph: Graph,
     pub diagnostics: Vec<Diagnostic>,
-    /// Parameters, inputs and signals, which share one namespace.
-    pub values: IndexMap<String, Term, FxBuildHasher>,
-    /// What may stand before a dot.
-    pub owners: IndexMap<String, Owner, FxBuildHasher>,
+    pub names: Names,
     /// By parameter.
     pub declarations: Vec<Declaration<'a>>,
-    /// By element: whether it has the bonds that it needs. No formula in the graph reads one that has not.
-    pub is_wired: Vec<bool>,
-    /// For each port of an `IC`, whether it holds a displacement or a momentum, where its energy makes that clear.
-    pub port_states: IndexMap<ElementId, Vec<Option<Role>>, FxBuildHasher>,
     /// Suggesting a name looks at all names, so many faults in a large model would take quadratic time.
     pub comparisons_left: Cell<usize>,
 }
 
-#[derive(Clone, Copy)]
+/// All that it takes, beside the graph, to resolve the names in an expression.
+#[derive(Clone, Debug, Default)]
+pub(super) struct Names {
+    /// Parameters, inputs and signals, which share one namespace.
+    pub values: IndexMap<String, Term, FxBuildHasher>,
+    /// What may stand before a dot.
+    pub owners: IndexMap<String, Owner, FxBuildHasher>,
+    /// By element: whether it has the bonds that it needs. No formula in the graph reads one that has not.
+    pub is_wired: Vec<bool>,
+    /// By element: how many laws the file gives it.
+    pub law_counts: Vec<usize>,
+    /// For each port of an `IC`, whether it holds a displacement or a momentum, where its energy makes that clear.
+    pub port_states: IndexMap<ElementId, Vec<Option<Role>>, FxBuildHasher>,
+    /// By signal, as the file has it.
+    pub block_kinds: Vec<Option<BlockKind>>,
+    /// The model's own outputs whose faults are reported already.
+    pub faulty_outputs: Vec<String>,
+}
+
+#[derive(Clone, Copy, Debug)]
 pub(super) enum Owner {
     Element(ElementId),
     Bond(BondId),
@@ -94,6 +92,22 @@ pub(super) enum Owner {
 }
 
 impl<'a> Builder<'a> {
+    pub fn new(model: &'a Model, expansion: Option<&'a Expansion>, diagnostics: Vec<Diagnostic>) -> Self {
+        Self {
+            model,
+            expansion,
+            graph: Graph::default(),
+            diagnostics,
+            names: Names::default(),
+            declarations: Vec::new(),
+            comparisons_left: Cell::new(2_000_000),
+        }
+    }
+
+    pub fn finish(self) -> (Graph, Vec<Diagnostic>) {
+        (Graph { names: Some(Arc::new(self.names)), ..self.graph }, self.diagnostics)
+    }
+
     pub fn report(&mut self, diagnostic: Diagnostic) {
         // Warnings must never crowd out the error that says the graph is incomplete.
         let most = if diagnostic.is_error() { MAX_DIAGNOSTICS } else { MAX_DIAGNOSTICS / 2 };
@@ -106,21 +120,5 @@ impl<'a> Builder<'a> {
     pub fn written(&self, id: ElementId) -> (Site<'a>, &'a crate::model::Element) {
         let (name, element) = self.model.elements.get_index(id.0).expect("ids are the model's indices");
         (Site::new("elements", name), element)
-    }
-
-    fn read_outputs(&mut self, outputs: &[String]) {
-        let defaults = &self.model.simulation.outputs;
-        let mut faulty = Vec::new();
-        for (index, text) in defaults.iter().enumerate() {
-            let index = index.to_string();
-            if self.formula(text, Site::new("simulation", "outputs").key(&index), Scope::Anything).is_none() {
-                faulty.push(normal_name(text));
-            }
-        }
-        for text in outputs.iter().filter(|text| !faulty.contains(&normal_name(text))) {
-            if let Some(formula) = self.formula(text, Site::output(text), Scope::Anything) {
-                self.graph.outputs.push(Named { name: text.clone(), formula });
-            }
-        }
     }
 }

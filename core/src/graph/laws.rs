@@ -61,7 +61,8 @@ impl Builder<'_> {
     fn law(&mut self, id: ElementId) -> Option<Law> {
         let (site, element) = self.written(id);
         if has_plain_value(element) {
-            let parameter = self.values.get(&self.graph[id].name).filter(|term| matches!(term, Term::Parameter(_)));
+            let parameter =
+                self.names.values.get(&self.graph[id].name).filter(|term| matches!(term, Term::Parameter(_)));
             Some(Law::Value(Formula::Leaf(parameter?.clone())))
         } else if let Some(energy) = &element.energy {
             self.energy(id, energy.text()).map(Law::Energy)
@@ -163,7 +164,7 @@ impl Builder<'_> {
                     site.error(Code::Syntax, message).at_key().with_hint("the law fixes one from the other: keep one"),
                 );
             } else if let Some(formula) = self.formula(value.text(), site, Scope::Constant)
-                && self.is_wired[id.0]
+                && self.names.is_wired[id.0]
             {
                 initial.push((variable, formula));
             }

@@ -5,6 +5,7 @@ mod build;
 mod formula;
 mod laws;
 mod names;
+mod outputs;
 mod parameters;
 mod resolve;
 mod set;
@@ -48,6 +49,8 @@ pub struct Graph {
     pub outputs: Vec<Named>,
     /// Where the model has components.
     pub expansion: Option<Arc<Expansion>>,
+    /// Kept so that outputs can be read later.
+    names: Option<Arc<build::Names>>,
 }
 
 macro_rules! ids {

@@ -37,20 +37,21 @@ pub fn is_own_variable(name: &str) -> bool {
 
 impl Builder<'_> {
     pub(super) fn declare_elements(&mut self) {
-        self.is_wired = vec![true; self.model.elements.len()];
+        self.names.is_wired = vec![true; self.model.elements.len()];
         for (index, (written, element)) in self.model.elements.iter().enumerate() {
             let site = Site::new("elements", written);
             let name = normal_name(written).into_owned();
             self.check_spelling(&name, site);
-            if let Some(&Owner::Element(first)) = self.owners.get(&name) {
-                (self.is_wired[first.0], self.is_wired[index]) = (false, false);
+            if let Some(&Owner::Element(first)) = self.names.owners.get(&name) {
+                (self.names.is_wired[first.0], self.names.is_wired[index]) = (false, false);
                 let hint = "spaces around a name, and letters that look alike, make no difference";
                 self.report(
                     site.error(Code::DuplicateName, format!("two elements are named `{name}`")).with_hint(hint),
                 );
             } else {
-                self.owners.insert(name.clone(), Owner::Element(ElementId(index)));
+                self.names.owners.insert(name.clone(), Owner::Element(ElementId(index)));
             }
+            self.names.law_counts.push(element.law.len());
             let (kind, domain) = (element.kind, element.domain);
             self.graph.elements.push(Element { name, kind, ports: vec![], law: Law::None, initial: vec![], domain });
         }
@@ -59,7 +60,11 @@ impl Builder<'_> {
     pub(super) fn declare_values(&mut self) {
         self.declare_parameters();
         self.declare_inputs();
-        for (index, written) in self.model.signals.keys().enumerate() {
+        for (index, (written, signal)) in self.model.signals.iter().enumerate() {
+            self.names.block_kinds.push(match signal {
+                crate::model::Signal::Block(block) => Some(block.kind),
+                crate::model::Signal::Expression(_) => None,
+            });
             let name = self.declare(Site::new("signals", written), Term::Signal(SignalId(index)));
             // A mode has no formula, so it also stands for a block that cannot be read.
             self.graph.signals.push(Signal { name, block: Block::Mode { initial: None } });
@@ -75,7 +80,7 @@ impl Builder<'_> {
         for id in sources {
             let (site, element) = self.written(id);
             let is_modulated = element.value.iter().flat_map(|value| names_read(value.text())).any(|(name, _)| {
-                let is_parameter = matches!(self.values.get(&name), Some(Term::Parameter(_)));
+                let is_parameter = matches!(self.names.values.get(&name), Some(Term::Parameter(_)));
                 !is_parameter && (name.contains('.') || varying.contains(name.as_str()))
             });
             if !is_modulated && element.law.is_empty() {
@@ -106,7 +111,7 @@ impl Builder<'_> {
         if let Some(meaning) = meaning {
             let message = format!("the name `{name}` is reserved for {meaning}");
             self.report(site.error(Code::Syntax, message).with_hint(format!("rename it, for instance to `{name}1`")));
-        } else if let Some(earlier) = self.values.get(&name) {
+        } else if let Some(earlier) = self.names.values.get(&name) {
             let (first, element) = self.describe(earlier);
             // Two elements of one name are reported as such.
             if !(site.is_element() && element.is_some()) {
@@ -124,7 +129,7 @@ impl Builder<'_> {
                 self.report(diagnostic.naming(element.map(|_| name.clone())).with_hint(hint));
             }
         } else {
-            self.values.insert(name.clone(), term);
+            self.names.values.insert(name.clone(), term);
         }
         name
     }

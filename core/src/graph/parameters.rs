@@ -21,7 +21,7 @@ impl<'a> Builder<'a> {
         }
         for id in self.graph.element_ids() {
             let (site, element) = self.written(id);
-            let is_declared = element.value.is_none() && self.values.contains_key(&self.graph[id].name);
+            let is_declared = element.value.is_none() && self.names.values.contains_key(&self.graph[id].name);
             if has_plain_value(element) && !is_declared {
                 let site = if element.value.is_some() { site.key("value") } else { site };
                 self.declare_parameter((site, element.value.as_ref()), Some(id));
@@ -43,7 +43,7 @@ impl<'a> Builder<'a> {
         let nodes: Vec<NodeIndex> = (0..count).map(|_| reads.add_node(())).collect();
         for (&node, (_, value)) in nodes.iter().zip(&self.declarations).take(self.model.parameters.len()) {
             for (name, _) in value.iter().flat_map(|value| names_read(value.text())) {
-                if let Some(Term::Parameter(read)) = self.values.get(&name) {
+                if let Some(Term::Parameter(read)) = self.names.values.get(&name) {
                     reads.add_edge(node, nodes[read.0], ());
                 }
             }
@@ -68,7 +68,7 @@ impl<'a> Builder<'a> {
         for (place, &old) in order.iter().enumerate() {
             places[old] = place;
         }
-        for term in self.values.values_mut() {
+        for term in self.names.values.values_mut() {
             if let Term::Parameter(id) = term {
                 id.0 = places[id.0];
             }

@@ -116,7 +116,7 @@ impl Builder<'_> {
     }
 
     fn look_up(&self, name: &str, site: Site, scope: Scope) -> Result<Term, Unresolved> {
-        if let Some((owner, member)) = name.rsplit_once('.').filter(|_| !self.values.contains_key(name)) {
+        if let Some((owner, member)) = name.rsplit_once('.').filter(|_| !self.names.values.contains_key(name)) {
             return match self.expansion {
                 Some(expansion) if expansion.is_lost(name) => Err(None),
                 Some(expansion) if expansion.instances.contains_key(owner) => {
@@ -134,7 +134,7 @@ impl Builder<'_> {
                 return self.look_up(&format!("{instance}.{name}"), site, scope);
             }
         }
-        match (name, self.values.get(name)) {
+        match (name, self.names.values.get(name)) {
             (_, Some(term)) => Ok(term.clone()),
             ("t", _) => Ok(Term::Time),
             ("s", _) => Ok(Term::Laplace),
@@ -148,12 +148,12 @@ impl Builder<'_> {
         let lacking =
             |what: String, list: String| Some((format!("`{name}` is not a variable"), format!("{what} has {list}")));
         let number = member.strip_prefix('x').and_then(|digits| digits.parse().ok());
-        if let (Some(&Term::Signal(id)), Some(number)) = (self.values.get(owner), number)
-            && matches!(self.block_kind(id), Some(BlockKind::Pid | BlockKind::Transfer))
+        if let (Some(&Term::Signal(id)), Some(number)) = (self.names.values.get(owner), number)
+            && matches!(self.names.block_kinds[id.0], Some(BlockKind::Pid | BlockKind::Transfer))
         {
             return Ok(Term::Memory(id, number));
         }
-        match self.owners.get(owner) {
+        match self.names.owners.get(owner) {
             Some(&Owner::Element(id)) => self.variable(id, member).map(Term::Variable).ok_or_else(|| {
                 lacking(
                     format!("`{owner_name}` is {}, and", self.graph[id].kind.with_article()),
@@ -166,9 +166,10 @@ impl Builder<'_> {
             },
             Some(Owner::LostBond) => Err(None),
             None => {
-                let meant = self.suggest(owner, self.owners.keys()).map(|meant| format!("{meant}.{}", excerpt(member)));
+                let meant =
+                    self.suggest(owner, self.names.owners.keys()).map(|meant| format!("{meant}.{}", excerpt(member)));
                 let cause = format!("`{name}` names no element or bond{}", did_you_mean(meant.as_deref()));
-                let hint = match self.values.get(owner) {
+                let hint = match self.names.values.get(owner) {
                     Some(term) => format!("`{owner_name}` is {}, which is read with no dot", self.describe(term).0),
                     None => "a variable is written `element.variable`, as in `J.p`".into(),
                 };
@@ -179,9 +180,9 @@ impl Builder<'_> {
 
     fn unknown_within(&self, name: &str, instance: &str, site: Site) -> (String, String) {
         let (cause, hint) = self.unknown(name, site, Scope::Constant);
-        let own = self.values.keys().filter_map(|known| within(known, instance)).filter(|own| !own.contains('.'));
+        let own = self.names.values.keys().filter_map(|known| within(known, instance)).filter(|own| !own.contains('.'));
         let hint = match own.clone().next() {
-            _ if self.owners.contains_key(name) => hint,
+            _ if self.names.owners.contains_key(name) => hint,
             _ if within(site.name, instance).is_some() => {
                 "a component reads only its own names: declare it there, and give it a value in the instance's `set`"
                     .into()
@@ -197,7 +198,7 @@ impl Builder<'_> {
         let shown = excerpt(name);
         let undefined = format!("`{shown}` is not defined");
         let is_like_variable = split_member(name).is_some_and(|(role, _)| !matches!(role, Role::Power | Role::Energy));
-        if let Some(&Owner::Element(id)) = self.owners.get(name) {
+        if let Some(&Owner::Element(id)) = self.names.owners.get(name) {
             let variables = self.variable_list(id);
             // In a component it is written without its instance.
             let own = excerpt(name.rsplit('.').next().unwrap_or(name));
@@ -218,7 +219,8 @@ impl Builder<'_> {
             }
             _ => {}
         }
-        let meant = if name.eq_ignore_ascii_case("pi") { Some("pi") } else { self.suggest(name, self.values.keys()) };
+        let meant =
+            if name.eq_ignore_ascii_case("pi") { Some("pi") } else { self.suggest(name, self.names.values.keys()) };
         let hint = match name {
             "e" => "write `exp(x)` for a power of Euler's number".into(),
             "time" => "time is `t`".into(),
@@ -245,7 +247,7 @@ impl Builder<'_> {
                     hint.into(),
                 )));
             }
-            (Term::Variable(variable), Scope::Anything | Scope::Law(_)) if !self.is_wired[variable.element.0] => {
+            (Term::Variable(variable), Scope::Anything | Scope::Law(_)) if !self.names.is_wired[variable.element.0] => {
                 return Err(None);
             }
             (_, Scope::Anything | Scope::Law(_)) => return Ok(term),

@@ -75,7 +75,7 @@ impl Builder<'_> {
                 return Some(Term::Variable(variable));
             }
             Tree::Leaf(Term::Signal(id))
-                if matches!(self.block_kind(id), Some(BlockKind::Integrator | BlockKind::Mode)) =>
+                if matches!(self.names.block_kinds[id.0], Some(BlockKind::Integrator | BlockKind::Mode)) =>
             {
                 return Some(Term::Signal(id));
             }
@@ -91,13 +91,6 @@ impl Builder<'_> {
         let message = format!("event `{}` sets `{}`, which is not a state or a mode", site.name, excerpt(text));
         self.report(site.error(Code::UnknownName, message).at_key().with_hint(hint));
         None
-    }
-
-    pub(super) fn block_kind(&self, id: SignalId) -> Option<BlockKind> {
-        match &self.model.signals[id.0] {
-            model::Signal::Block(block) => Some(block.kind),
-            _ => None,
-        }
     }
 
     /// Other tools fire an event where an expression crosses zero. Here that would be true nearly always, and would
@@ -117,9 +110,10 @@ impl Builder<'_> {
     /// Whether the formula may rest at zero, as far as its own text shows.
     fn is_stepwise(&self, formula: &Formula) -> bool {
         match formula {
-            Tree::Leaf(Term::Signal(id)) => {
-                !matches!(self.block_kind(*id), Some(BlockKind::Integrator | BlockKind::Transfer | BlockKind::Pid))
-            }
+            Tree::Leaf(Term::Signal(id)) => !matches!(
+                self.names.block_kinds[id.0],
+                Some(BlockKind::Integrator | BlockKind::Transfer | BlockKind::Pid)
+            ),
             Tree::Leaf(term) => !matches!(term, Term::Time | Term::Memory(..) | Term::Variable(_) | Term::Bond(..)),
             Tree::Call(function, _) if function.is_stepwise() || *function == Function::If => true,
             _ => formula.children().iter().all(|child| self.is_stepwise(child)),

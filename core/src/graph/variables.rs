@@ -52,7 +52,7 @@ impl Builder<'_> {
     pub(super) fn numbered_ports(&self, element: ElementId) -> Option<usize> {
         match self.graph[element].kind {
             // Until its bonds are right, there is no telling how many ports it is meant to have.
-            Kind::IC if !self.is_wired[element.0] => Some(usize::MAX),
+            Kind::IC if !self.names.is_wired[element.0] => Some(usize::MAX),
             Kind::IC => Some(self.graph[element].ports.len()),
             _ => self.port_count(element).filter(|&count| count > 1),
         }
@@ -63,7 +63,7 @@ impl Builder<'_> {
         match self.graph[element].kind {
             Kind::C | Kind::One => Some(Role::Displacement),
             Kind::I | Kind::Zero => Some(Role::Momentum),
-            _ => *self.port_states.get(&element)?.get(port)?,
+            _ => *self.names.port_states.get(&element)?.get(port)?,
         }
     }
 
@@ -71,7 +71,9 @@ impl Builder<'_> {
     pub(super) fn find_port_states(&mut self) {
         for id in self.graph.element_ids() {
             let (site, element) = self.written(id);
-            let (Kind::IC, true, Some(energy)) = (element.kind, self.is_wired[id.0], &element.energy) else { continue };
+            let (Kind::IC, true, Some(energy)) = (element.kind, self.names.is_wired[id.0], &element.energy) else {
+                continue;
+            };
             let (site, name) = (site.key("energy"), self.graph[id].name.clone());
             let mut reads = vec![[false; 2]; self.graph[id].ports.len()];
             for (read, span) in names_read(energy.text()) {
@@ -81,11 +83,11 @@ impl Builder<'_> {
                 };
                 if let Some(port) = reads.get_mut(number - 1) {
                     port[usize::from(role == Role::Momentum)] = true;
-                } else if !self.values.contains_key(&read) && self.is_wired[id.0] {
+                } else if !self.names.values.contains_key(&read) && self.names.is_wired[id.0] {
                     let message = format!("the `energy` of `{name}` reads `{member}`, but port {number} has no bond");
                     let hint = format!("add a bond that ends at \"{name}.{number}\"");
                     self.report(site.error(Code::PortCount, message).in_text(span).with_hint(hint));
-                    self.is_wired[id.0] = false;
+                    self.names.is_wired[id.0] = false;
                 }
             }
             let states = reads.iter().zip(1..).map(|(&[q, p], number)| {
@@ -99,7 +101,7 @@ impl Builder<'_> {
                 None
             });
             let states = states.collect();
-            self.port_states.insert(id, states);
+            self.names.port_states.insert(id, states);
         }
     }
 }

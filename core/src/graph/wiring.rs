@@ -46,7 +46,7 @@ impl Builder<'_> {
                         self.report(diagnostic.naming([name]).with_hint("a bond joins two different elements"));
                     }
                     for (id, _) in from.into_iter().chain(to) {
-                        self.is_wired[id.0] = false;
+                        self.names.is_wired[id.0] = false;
                     }
                     Owner::LostBond
                 }
@@ -63,7 +63,8 @@ impl Builder<'_> {
             let id = ElementId(index);
             let ports = self.ports(id, &ends);
             // An IC takes any number of bonds, so its count does not show that it has lost one.
-            self.is_wired[index] = ports.is_ok() && (self.is_wired[index] || self.graph[id].kind != Kind::IC);
+            self.names.is_wired[index] =
+                ports.is_ok() && (self.names.is_wired[index] || self.graph[id].kind != Kind::IC);
             self.graph.elements[index].ports = ports.unwrap_or_else(|fault| {
                 fault.into_iter().for_each(|fault| self.report(*fault));
                 let mut ports: Vec<BondId> = ends.iter().map(|end| end.bond).collect();
@@ -75,20 +76,20 @@ impl Builder<'_> {
 
     fn end(&mut self, written: &str, site: Site, number: usize) -> Option<(ElementId, Option<usize>)> {
         let (name, port) = match written.rsplit_once('.').filter(|_| self.expansion.is_some()) {
-            Some((name, port)) if self.owners.contains_key(name) => (name, Some(port.trim())),
+            Some((name, port)) if self.names.owners.contains_key(name) => (name, Some(port.trim())),
             Some(_) => (written, None),
             None => crate::model::Bond::split_end(written),
         };
         let name = normal_name(name);
         // An element whose name has a dot is refused for that, and not again at each of its bonds.
-        let whole = port.and_then(|_| self.owners.get(&*normal_name(written)));
+        let whole = port.and_then(|_| self.names.owners.get(&*normal_name(written)));
         let port = port.filter(|_| whole.is_none());
-        let Some(&Owner::Element(id)) = whole.or(self.owners.get(&*name)) else {
+        let Some(&Owner::Element(id)) = whole.or(self.names.owners.get(&*name)) else {
             let meant = self.suggest(&name, self.graph.elements.iter().map(|element| &element.name));
             let message =
                 format!("bond {number} names `{}`, which is not an element{}", excerpt(&name), did_you_mean(meant));
-            if let Some(&Owner::Element(meant)) = meant.and_then(|meant| self.owners.get(meant)) {
-                self.is_wired[meant.0] = false;
+            if let Some(&Owner::Element(meant)) = meant.and_then(|meant| self.names.owners.get(meant)) {
+                self.names.is_wired[meant.0] = false;
             }
             self.report(site.error(Code::UnknownName, message).with_hint("each end of a bond is a key of `elements`"));
             return None;
@@ -102,16 +103,16 @@ impl Builder<'_> {
             };
             let message = format!("bond {number} names `{}`, which is not a port of `{name}`", excerpt(written));
             self.report(site.error(Code::UnknownName, message).naming([name]).with_hint(hint));
-            self.is_wired[id.0] = false;
+            self.names.is_wired[id.0] = false;
         }
         Some((id, parsed))
     }
 
     fn declare_bond(&mut self, name: String, bond: Owner, site: Site) {
         self.check_spelling(&name, site);
-        let other = match self.owners.get(&name) {
+        let other = match self.names.owners.get(&name) {
             None => {
-                self.owners.insert(name, bond);
+                self.names.owners.insert(name, bond);
                 return;
             }
             Some(Owner::Element(_)) => "an element",
@@ -164,7 +165,7 @@ impl Builder<'_> {
     pub(super) fn port_count(&self, id: ElementId) -> Option<usize> {
         match self.graph[id].kind {
             Kind::Se | Kind::Sf | Kind::C | Kind::I => Some(1),
-            Kind::R => Some(self.written(id).1.law.len().max(1)),
+            Kind::R => Some(self.names.law_counts[id.0].max(1)),
             Kind::TF | Kind::GY | Kind::RS => Some(2),
             Kind::IC | Kind::Zero | Kind::One | Kind::Port | Kind::Component => None,
         }
@@ -175,7 +176,7 @@ impl Builder<'_> {
     fn ports(&self, id: ElementId, ends: &[End]) -> Result<Vec<BondId>, Option<Box<Diagnostic>>> {
         let Element { name, kind, .. } = &self.graph[id];
         let fault = |code, message: String, hint: &str| {
-            Err(self.is_wired[id.0].then(|| Box::new(self.written(id).0.error(code, message).with_hint(hint))))
+            Err(self.names.is_wired[id.0].then(|| Box::new(self.written(id).0.error(code, message).with_hint(hint))))
         };
         let count = self.port_count(id).unwrap_or(ends.len());
         let neighbours = || listed(ends.iter().map(|end| &self.graph[self.graph[end.bond].other_end(id)].name));

@@ -1,10 +1,12 @@
 //! The solved equations of a graph.
 
+mod outputs;
 mod rewrite;
 mod samples;
 
 use halfarrow_symbolic::{Arena, Expr, Symbol};
 
+pub(crate) use self::samples::variables_read;
 use crate::graph::{BondId, ElementId, Variable};
 
 /// Unless it says otherwise, every expression here is *solved*: it reads only time, parameters, inputs and their
@@ -18,7 +20,8 @@ pub struct System {
     pub parameters: Vec<Parameter>,
     /// As in the graph.
     pub inputs: Vec<Input>,
-    /// The states, in the order that users see, and then the dependent integrals.
+    /// The states, in the order that users see, and then the dependent integrals. What only outputs read comes last in
+    /// each part, and feeds nothing back.
     pub integrals: Vec<Integral>,
     /// How many of `integrals` are states.
     pub order: usize,
@@ -47,6 +50,8 @@ pub struct System {
     pub jump: Jump,
     /// Where these states turn singular at some position, the same model in states that do not.
     pub(crate) regular: Option<Box<System>>,
+    /// Where it has outputs.
+    pub(crate) before_outputs: Option<outputs::Sizes>,
     /// Where the system is the small-signal model of another.
     pub point: Option<Point>,
     /// Where numbers were put in for the other parameters.

@@ -1,10 +1,10 @@
 //! The order in which samples are taken at one instant.
 
-use halfarrow_symbolic::{Expr, Symbol};
+use halfarrow_symbolic::{Arena, Expr, Symbol};
 use petgraph::graph::DiGraph;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{System, Update};
+use super::{Implicit, Quadrature, System, Update};
 
 impl System {
     /// Places among [`Self::discretes`]. A group is taken after every group that it reads, so it gets their new values.
@@ -23,7 +23,10 @@ impl System {
         }
         for reader in reading.node_indices() {
             let inputs = Vec::from_iter(reading[reader].iter().map(|&(_, input)| input));
-            for &read in self.variables_read(&inputs).iter().filter_map(|symbol| block_of.get(symbol)) {
+            for &read in variables_read(&self.arena, &self.implicit, &self.quadratures, &inputs)
+                .iter()
+                .filter_map(|symbol| block_of.get(symbol))
+            {
                 reading.update_edge(reader, read, ());
             }
         }
@@ -33,27 +36,32 @@ impl System {
             .map(|group| group.iter().flat_map(|&node| reading[node]).map(|&(place, _)| place).collect())
             .collect()
     }
+}
 
-    /// The variables that `roots` read, also by way of implicit blocks and quadratures, oldest first.
-    pub fn variables_read(&self, roots: &[Expr]) -> Vec<Symbol> {
-        let mut read = FxHashSet::default();
-        let add = |read: &mut FxHashSet<Expr>, roots: &[Expr]| {
-            let new = self.arena.pending(roots, |node| !self.arena.varies(node) || read.contains(&node));
-            read.extend(new);
-        };
-        add(&mut read, roots);
-        for quadrature in &self.quadratures {
-            if read.contains(&quadrature.symbol.expr()) {
-                add(&mut read, &[quadrature.integrand, quadrature.upper]);
-            }
+/// The variables that `roots` read, also by way of implicit blocks and quadratures, oldest first.
+pub(crate) fn variables_read(
+    arena: &Arena,
+    implicit: &[Implicit],
+    quadratures: &[Quadrature],
+    roots: &[Expr],
+) -> Vec<Symbol> {
+    let mut read = FxHashSet::default();
+    let add = |read: &mut FxHashSet<Expr>, roots: &[Expr]| {
+        let new = arena.pending(roots, |node| !arena.varies(node) || read.contains(&node));
+        read.extend(new);
+    };
+    add(&mut read, roots);
+    for quadrature in quadratures {
+        if read.contains(&quadrature.symbol.expr()) {
+            add(&mut read, &[quadrature.integrand, quadrature.upper]);
         }
-        for block in self.implicit.iter().rev() {
-            if block.unknowns.iter().any(|unknown| read.contains(&unknown.expr())) {
-                add(&mut read, &block.residuals);
-            }
-        }
-        let mut symbols = Vec::from_iter(read.into_iter().filter_map(|node| self.arena.as_symbol(node)));
-        symbols.sort_unstable();
-        symbols
     }
+    for block in implicit.iter().rev() {
+        if block.unknowns.iter().any(|unknown| read.contains(&unknown.expr())) {
+            add(&mut read, &block.residuals);
+        }
+    }
+    let mut symbols = Vec::from_iter(read.into_iter().filter_map(|node| arena.as_symbol(node)));
+    symbols.sort_unstable();
+    symbols
 }

@@ -109,11 +109,7 @@ impl Laws<'_> {
             let exists = self.integrals.iter().any(|own| own.symbol == symbol)
                 || self.discretes.iter().any(|own| own.symbol == symbol);
             if !exists {
-                let name = &self.graph[signal].name;
-                let message = format!("`{name}.x{number}` is read, but `{name}` has no such state");
-                let fault =
-                    Diagnostic::error(Code::UnknownName, message).with_hint("the state equations show its states");
-                self.report(fault, Owner::Signal(signal));
+                self.report(missing_memory(&self.graph[signal].name, number), Owner::Signal(signal));
             }
         }
     }
@@ -200,4 +196,9 @@ fn reading_order(graph: &Graph) -> Vec<(SignalId, bool)> {
         order.extend(component.into_iter().map(|node| (SignalId(node.index()), is_cyclic)));
     }
     order
+}
+
+pub fn missing_memory(name: &str, number: usize) -> Diagnostic {
+    let message = format!("`{name}.x{number}` is read, but `{name}` has no such state");
+    Diagnostic::error(Code::UnknownName, message).with_hint("the state equations show its states")
 }

@@ -1,24 +1,22 @@
 //! From formulas to expressions.
 
-use halfarrow_symbolic::{Expr, Symbol, Tree};
+use halfarrow_symbolic::{Arena, Expr, Symbol, Tree};
 
 use super::{Integral, Laws};
 use crate::derive::equation::Owner;
-use crate::graph::{BondId, Formula, Role, Term, Variable};
-use crate::system::Origin;
-use crate::units::Domain;
+use crate::graph::{Bond, BondId, Formula, Role, Term, Variable};
+use crate::system::{Origin, Pair};
+use crate::units::{Domain, Quantity};
 
-impl Laws<'_> {
-    /// Reports a formula that has no value.
-    pub(super) fn lower(&mut self, formula: &Formula, owner: Owner) -> Expr {
-        let expr = self.build(formula, &mut |laws, argument| laws.rate(argument, owner).expr());
-        self.check_values(expr, owner);
-        expr
-    }
+/// Formulas are lowered in one way, whether their terms are the laws' unknowns or values that are solved.
+pub trait Lower: Sized {
+    fn arena(&mut self) -> &mut Arena;
 
-    pub(super) fn build(&mut self, formula: &Formula, rate: &mut dyn FnMut(&mut Self, Expr) -> Expr) -> Expr {
+    fn term(&mut self, term: &Term) -> Expr;
+
+    fn build(&mut self, formula: &Formula, rate: &mut dyn FnMut(&mut Self, Expr) -> Expr) -> Expr {
         let operands: Vec<Expr> = formula.children().iter().map(|child| self.build(child, rate)).collect();
-        let arena = &mut self.algebra.arena;
+        let arena = self.arena();
         match formula {
             Tree::Leaf(term) => self.term(term),
             Tree::Sum(_) => arena.sum(&operands),
@@ -31,15 +29,31 @@ impl Laws<'_> {
             Tree::Rate(_) => rate(self, operands[0]),
         }
     }
+}
 
-    pub(super) fn term(&mut self, term: &Term) -> Expr {
-        let arena = &mut self.algebra.arena;
+pub fn quantity_value(arena: &mut Arena, quantity: &Quantity) -> Expr {
+    let value = arena.number(quantity.value.clone());
+    let angle = arena.powi(Expr::PI, quantity.pi_power.into());
+    arena.mul(value, angle)
+}
+
+/// A bond's effort, flow or power. On a thermal bond the power is the flow.
+pub fn bond_value(arena: &mut Arena, bond: &Bond, Pair { effort, flow }: Pair, role: Role) -> Expr {
+    match role {
+        Role::Effort => effort,
+        Role::Power if bond.domain != Some(Domain::Thermal) => arena.mul(effort, flow),
+        _ => flow,
+    }
+}
+
+impl Lower for Laws<'_> {
+    fn arena(&mut self) -> &mut Arena {
+        &mut self.algebra.arena
+    }
+
+    fn term(&mut self, term: &Term) -> Expr {
         match *term {
-            Term::Quantity(ref quantity) => {
-                let (value, angle) =
-                    (arena.number(quantity.value.clone()), arena.powi(Expr::PI, quantity.pi_power.into()));
-                arena.mul(value, angle)
-            }
+            Term::Quantity(ref quantity) => quantity_value(&mut self.algebra.arena, quantity),
             Term::Pi => Expr::PI,
             Term::Time => self.time.expr(),
             Term::Laplace => self.laplace.expr(),
@@ -54,6 +68,15 @@ impl Laws<'_> {
             Term::Bond(bond, role) => self.bond_variable(bond, role),
             Term::Variable(variable) => self.variable(variable),
         }
+    }
+}
+
+impl Laws<'_> {
+    /// Reports a formula that has no value.
+    pub(super) fn lower(&mut self, formula: &Formula, owner: Owner) -> Expr {
+        let expr = self.build(formula, &mut |laws, argument| laws.rate(argument, owner).expr());
+        self.check_values(expr, owner);
+        expr
     }
 
     fn variable(&mut self, variable: Variable) -> Expr {
@@ -84,11 +107,7 @@ impl Laws<'_> {
 
     fn bond_variable(&mut self, bond: BondId, role: Role) -> Expr {
         let [effort, flow] = self.bonds[bond.0].map(Symbol::expr);
-        match role {
-            Role::Effort => effort,
-            Role::Power if self.graph[bond].domain != Some(Domain::Thermal) => self.algebra.arena.mul(effort, flow),
-            _ => flow,
-        }
+        bond_value(&mut self.algebra.arena, &self.graph[bond], Pair { effort, flow }, role)
     }
 
     /// `der(x)` is a store with no choice: an integral that is constrained to equal x.

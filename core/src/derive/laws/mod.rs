@@ -18,7 +18,10 @@ use crate::diagnostic::Diagnostic;
 use crate::graph::{ElementId, Graph, SignalId, Term, Variable};
 use crate::system::{Delay, Discrete, Input, Origin, Parameter};
 
+pub use blocks::missing_memory;
 pub use energy::Energy;
+pub use lower::{Lower, bond_value, quantity_value};
+pub use values::value_fault;
 
 /// As many equations as unknowns, given time, parameters, inputs, discretes, delays and integrals.
 /// Expressions here are *raw*: they may read any unknown.
@@ -43,7 +46,6 @@ pub struct Laws<'a> {
     pub stores: Vec<Store>,
     pub events: Vec<Event>,
     pub assumptions: Vec<Expr>,
-    pub outputs: Vec<Expr>,
     /// The initial value of each variable that has one. A key is an integral, or a store's effort or flow.
     pub initial: Vec<Assignment>,
     /// The symbols that stand for `store.energy` where no equation defines them.
@@ -134,7 +136,6 @@ impl<'a> Laws<'a> {
             stores: Vec::new(),
             events: Vec::new(),
             assumptions: Vec::new(),
-            outputs: Vec::new(),
             initial: Vec::new(),
             energy_symbols: FxHashMap::default(),
             integral_of: FxHashMap::default(),
@@ -144,7 +145,7 @@ impl<'a> Laws<'a> {
         }
     }
 
-    /// Events, assumptions and outputs read the model, and add equations only through `der()` and junction integrals.
+    /// Events and assumptions read the model, and add equations only through `der()` and junction integrals.
     fn write_observers(&mut self) {
         let graph = self.graph;
         for (index, event) in graph.events.iter().enumerate() {
@@ -157,10 +158,6 @@ impl<'a> Laws<'a> {
         for (index, assumption) in graph.assumptions.iter().enumerate() {
             let condition = self.lower(&assumption.formula, Owner::Assumption(index));
             self.assumptions.push(condition);
-        }
-        for (index, output) in graph.outputs.iter().enumerate() {
-            let value = self.lower(&output.formula, Owner::Output(index));
-            self.outputs.push(value);
         }
         // A junction's initial value matters only if something has read its integral.
         for id in graph.element_ids() {
@@ -178,7 +175,7 @@ impl<'a> Laws<'a> {
         Some(Assignment { target: self.algebra.arena.as_symbol(target)?, value: self.lower(value, owner), owner })
     }
 
-    /// An energy that only an output reads stays out of the equations, where it would make a linear model nonlinear.
+    /// An energy that only an event or an assumption reads stays out of the equations, where it would make a linear model nonlinear.
     fn define_energies_in_use(&mut self) {
         while !self.energy_symbols.is_empty() {
             let entries = self.equations.iter().flat_map(|equation| &equation.entries);

@@ -2,7 +2,7 @@
 
 use halfarrow_symbolic::{Expr, Function, Symbol};
 
-use super::values::Sign;
+use super::values::{Sign, lacks_values};
 use super::{Assignment, Laws};
 use crate::derive::equation::Owner;
 use crate::diagnostic::{Code, Diagnostic};
@@ -49,7 +49,7 @@ impl Laws<'_> {
         period.inspect(|&time| self.require_sign(time, Sign::Positive, "period", owner));
         if let [Some(min), Some(max)] = controller.limits
             && self.algebra.nominal(min) > self.algebra.nominal(max)
-            && !(self.lacks_values(min) || self.lacks_values(max))
+            && ![min, max].iter().any(|&limit| lacks_values(&self.algebra.arena, &self.parameters, limit))
         {
             let message = format!("the `min` of `{}` is above its `max`", owner.name(self.graph));
             self.report(Diagnostic::error(Code::OutOfRange, message), owner);

@@ -1,8 +1,9 @@
 //! Parameters and inputs, and the check that what is written has a value.
 
-use halfarrow_symbolic::{Expr, MAX_DIGITS, Node, Tree};
+use halfarrow_symbolic::{Arena, Expr, Function, MAX_DIGITS, Node, Tree};
 
-use super::Laws;
+use super::{Laws, Lower};
+use crate::derive::algebra::Algebra;
 use crate::derive::equation::Owner;
 use crate::derive::faults::blame;
 use crate::diagnostic::{Code, Diagnostic};
@@ -44,69 +45,22 @@ impl Laws<'_> {
         }
     }
 
-    /// Reports the first constant part of `expr` that is too long, divides by zero, or is not a finite real number.
     pub(super) fn check_values(&mut self, expr: Expr, owner: Owner) {
-        let name = owner.name(self.graph);
-        if self.algebra.arena.take_overflow() {
-            let message = format!("`{name}` holds a number of more than {MAX_DIGITS} digits, which is the limit");
-            return self.report(Diagnostic::error(Code::Limit, message), owner);
-        }
-        for part in self.algebra.arena.pending(&[expr], |_| false) {
-            if self.algebra.arena.varies(part) || self.algebra.nominal(part).is_finite() {
-                continue;
-            }
-            let text = self.algebra.arena.text(part);
-            let diagnostic = match self.algebra.arena.node(part).clone() {
-                Node::Symbol(_) => return,
-                Node::Power([base, _]) if self.algebra.nominal(base) == 0.0 => self.zero_divisor(base, name),
-                _ if self.lacks_values(part) => return,
-                Node::Number(_) => Diagnostic::error(Code::NotFinite, format!("`{name}` holds a number above 1.8e308"))
-                    .with_hint("simulation is in floating point; choose other units or scales"),
-                _ => Diagnostic::error(Code::NotFinite, format!("in `{name}`, `{text}` is not a finite real number")),
-            };
-            // A branch of `if` may be meaningless so long as it is not taken.
-            if !self.has_branches(expr) {
-                self.report(diagnostic, owner);
-            }
-            return;
+        if let Some(fault) = value_fault(&mut self.algebra, &self.parameters, expr, 0, owner.name(self.graph)) {
+            self.report(fault, owner);
         }
     }
 
     /// Reports a block's constant that is on the wrong side of zero at the file's values.
     pub(super) fn require_sign(&mut self, constant: Expr, sign: Sign, key: &str, owner: Owner) {
         let value = self.algebra.nominal(constant);
-        if (value < 0.0 || (value == 0.0 && sign == Sign::Positive)) && !self.lacks_values(constant) {
+        if (value < 0.0 || (value == 0.0 && sign == Sign::Positive))
+            && !lacks_values(&self.algebra.arena, &self.parameters, constant)
+        {
             let need = if sign == Sign::Positive { "must be above zero" } else { "cannot be negative" };
             let message = format!("the `{key}` of `{}` {need}, but it is {value}", owner.name(self.graph));
             self.report(Diagnostic::error(Code::OutOfRange, message), owner);
         }
-    }
-
-    fn zero_divisor(&self, divisor: Expr, name: &str) -> Diagnostic {
-        let message = match self.algebra.arena.as_number(divisor) {
-            Some(_) => format!("`{name}` divides by zero"),
-            None => match self.algebra.arena.text(divisor) {
-                text if text == name => format!("the value of `{name}` is zero, and its law divides by it"),
-                text => format!("`{name}` divides by `{text}`, which is zero"),
-            },
-        };
-        Diagnostic::error(Code::Singular, message).with_hint("make the divisor other than zero, or remove the part")
-    }
-
-    fn has_branches(&self, expr: Expr) -> bool {
-        let arena = &self.algebra.arena;
-        let is_branch = |part: Expr| matches!(arena.node(part), Node::Call(halfarrow_symbolic::Function::If, _));
-        arena.pending(&[expr], |_| false).into_iter().any(is_branch)
-    }
-
-    /// Whether it reads, perhaps through others, a parameter that has no value.
-    pub(super) fn lacks_values(&self, expr: Expr) -> bool {
-        let arena = &self.algebra.arena;
-        let mut read: rustc_hash::FxHashSet<_> = arena.symbols(&[expr]).into_iter().collect();
-        self.parameters.iter().rev().any(|parameter| {
-            read.contains(&parameter.symbol)
-                && parameter.value.map(|value| read.extend(arena.symbols(&[value]))).is_none()
-        })
     }
 
     pub(super) fn report(&mut self, diagnostic: Diagnostic, owner: Owner) {
@@ -115,4 +69,53 @@ impl Laws<'_> {
             self.diagnostics.push(diagnostic);
         }
     }
+}
+
+/// The first constant part of `expr` that is too long, divides by zero, or is not a finite real number. The nodes that
+/// vary and are older than `first_new` are taken as sound.
+pub fn value_fault(
+    algebra: &mut Algebra,
+    parameters: &[Parameter],
+    expr: Expr,
+    first_new: usize,
+    name: &str,
+) -> Option<Diagnostic> {
+    if algebra.arena.take_overflow() {
+        let message = format!("`{name}` holds a number of more than {MAX_DIGITS} digits, which is the limit");
+        return Some(Diagnostic::error(Code::Limit, message));
+    }
+    let parts = algebra.arena.pending(&[expr], |part| part.index() < first_new && algebra.arena.varies(part));
+    let &part = parts.iter().find(|&&part| !algebra.arena.varies(part) && !algebra.nominal(part).is_finite())?;
+    // A branch of `if` may be meaningless so long as it is not taken.
+    if parts.iter().any(|&part| matches!(algebra.arena.node(part), Node::Call(Function::If, _))) {
+        return None;
+    }
+    let text = algebra.arena.text(part);
+    Some(match algebra.arena.node(part).clone() {
+        Node::Symbol(_) => return None,
+        Node::Power([base, _]) if algebra.nominal(base) == 0.0 => zero_divisor(&algebra.arena, base, name),
+        _ if lacks_values(&algebra.arena, parameters, part) => return None,
+        Node::Number(_) => Diagnostic::error(Code::NotFinite, format!("`{name}` holds a number above 1.8e308"))
+            .with_hint("simulation is in floating point; choose other units or scales"),
+        _ => Diagnostic::error(Code::NotFinite, format!("in `{name}`, `{text}` is not a finite real number")),
+    })
+}
+
+fn zero_divisor(arena: &Arena, divisor: Expr, name: &str) -> Diagnostic {
+    let message = match arena.as_number(divisor) {
+        Some(_) => format!("`{name}` divides by zero"),
+        None => match arena.text(divisor) {
+            text if text == name => format!("the value of `{name}` is zero, and its law divides by it"),
+            text => format!("`{name}` divides by `{text}`, which is zero"),
+        },
+    };
+    Diagnostic::error(Code::Singular, message).with_hint("make the divisor other than zero, or remove the part")
+}
+
+/// Whether it reads, perhaps through others, a parameter that has no value.
+pub(super) fn lacks_values(arena: &Arena, parameters: &[Parameter], expr: Expr) -> bool {
+    let mut read: rustc_hash::FxHashSet<_> = arena.symbols(&[expr]).into_iter().collect();
+    parameters.iter().rev().any(|parameter| {
+        read.contains(&parameter.symbol) && parameter.value.map(|value| read.extend(arena.symbols(&[value]))).is_none()
+    })
 }

@@ -30,9 +30,22 @@ use crate::graph::{
 
 /// Fills in each bond's domain, and checks every unit that is given. The graph may be incomplete.
 pub fn infer_units(graph: &mut Graph) -> (Units, Vec<Diagnostic>) {
+    let (units, diagnostics, domains) = infer(graph);
+    graph.bonds.iter_mut().zip(domains).for_each(|(bond, domain)| bond.domain = domain);
+    (units, diagnostics)
+}
+
+/// The same for a graph that has gained outputs. Its domains stay, since the equations depend on them.
+pub(crate) fn check_units(graph: &Graph) -> (Units, Vec<Diagnostic>) {
+    let (units, diagnostics, _) = infer(graph);
+    (units, diagnostics)
+}
+
+/// The domains are by bond.
+fn infer(graph: &Graph) -> (Units, Vec<Diagnostic>, Vec<Option<Domain>>) {
     let has_units = given_units(graph).next().is_some();
     if !has_units && graph.elements.iter().all(|element| element.domain.is_none() && element.kind != Kind::RS) {
-        return (Units::default(), Vec::new());
+        return Default::default();
     }
     let mut inference = Inference::new(graph);
     if has_units {
@@ -46,10 +59,7 @@ pub fn infer_units(graph: &mut Graph) -> (Units, Vec<Diagnostic>) {
     inference.check_initial_temperatures();
     let units = inference.labels();
     let Inference { groups, domains, diagnostics, .. } = inference;
-    for id in graph.bond_ids() {
-        graph.bonds[id.0].domain = domains[groups.group(id)];
-    }
-    (units, diagnostics)
+    (units, diagnostics, graph.bond_ids().map(|id| domains[groups.group(id)]).collect())
 }
 
 struct Inference<'a> {
