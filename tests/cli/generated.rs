@@ -6,7 +6,7 @@ use serde_json::{Map, Value, json};
 
 use crate::exact::{Transfer, check_linear, random_channel};
 use crate::oracle::{Network, Random, Values, random_parameters};
-use crate::product::{Verdict, items, require, succeed, texts};
+use crate::product::{Verdict, items, require, seeds, succeed, texts};
 
 #[test]
 fn trees_of_junctions() {
@@ -38,11 +38,9 @@ fn parameters_shared_between_elements() {
 }
 
 fn judge_family(family: &str, generate: fn(&mut Random) -> Draft) {
-    let seeds = std::env::var("HALFARROW_SEEDS").unwrap_or("0..60".into());
-    let (first, end) = seeds.split_once("..").expect("a range of seeds");
     let folder = Path::new(env!("CARGO_TARGET_TMPDIR"));
     let (mut complaints, mut solved) = (Vec::new(), 0);
-    for seed in first.parse().unwrap()..end.parse().unwrap() {
+    for seed in seeds(0..60) {
         let mut random = Random(seed);
         let draft = generate(&mut random);
         let paths = ["", "-disguised"].map(|suffix| folder.join(format!("{family}-{seed}{suffix}.bg.json")));

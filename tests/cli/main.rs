@@ -17,6 +17,7 @@ mod import;
 mod library;
 mod linear;
 mod manual;
+mod networks;
 mod oracle;
 mod outputs;
 mod outside;

@@ -1,6 +1,7 @@
 //! Running the product, and complaining about what it says.
 
-use std::path::Path;
+use std::ops::Range;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use serde_json::Value;
@@ -21,9 +22,23 @@ pub(crate) use require;
 /// Only ends a hang: speed is for the benchmarks.
 const PATIENCE: Duration = Duration::from_secs(300);
 
+/// The binary that was built with the tests, unless `HALFARROW_BINARY` names another.
+pub fn binary() -> PathBuf {
+    std::env::var_os("HALFARROW_BINARY").unwrap_or(env!("CARGO_BIN_EXE_halfarrow").into()).into()
+}
+
+/// The seeds of a random test: its `usual` ones, unless `HALFARROW_SEEDS` gives a range such as `0..2000`.
+pub fn seeds(usual: Range<u64>) -> Range<u64> {
+    let Ok(seeds) = std::env::var("HALFARROW_SEEDS") else { return usual };
+    let (first, end) = seeds.split_once("..").expect("a range of seeds");
+    let seeds = first.parse().unwrap()..end.parse().unwrap();
+    assert!(!seeds.is_empty(), "there are no seeds in {seeds:?}");
+    seeds
+}
+
 /// The exit status and JSON of a command. `words` are the command and its flags.
 pub fn run(model: &Path, words: &[&str]) -> Verdict<(i32, Value)> {
-    let mut command = assert_cmd::Command::new(env!("CARGO_BIN_EXE_halfarrow"));
+    let mut command = assert_cmd::Command::new(binary());
     let output = command.arg(words[0]).arg(model).args(&words[1..]).arg("--json").timeout(PATIENCE).output().unwrap();
     let reply = output.status.code().zip(serde_json::from_slice(&output.stdout).ok());
     reply.ok_or_else(|| format!("{}, and no JSON: {:?}", output.status, String::from_utf8_lossy(&output.stderr)))
