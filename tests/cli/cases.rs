@@ -51,7 +51,7 @@ fn judge(model: &Path, check: &Value, random: &mut Random) -> Verdict {
     }
     for (path, wanted) in check["expect"].as_object().into_iter().flatten() {
         let found = follow(&reply, &path.split('/').collect::<Vec<_>>()).ok_or(format!("there is no {path}"))?;
-        let tolerance = check["tolerance"].as_f64().unwrap_or(1e-4);
+        let tolerance = check["tolerance"].get(path).unwrap_or(&check["tolerance"]).as_f64().unwrap_or(1e-4);
         require!(fits(&found, wanted, tolerance), "{path} is {found}, not {wanted}");
     }
     if let Some(wanted) = check["transfer"].as_str() {
