@@ -1,11 +1,14 @@
 """What every benchmark shares: running a whole process, and printing a table."""
 
 import json
+import resource
 import subprocess
 import sys
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from models import Model
@@ -36,15 +39,17 @@ class Bench:
     peer_python: Path | None
     sizes: Sequence[int]
     repeats: int
+    # Another build of Halfarrow, to compare with.
+    against: Path | None
+    # Text that the name of a case or workload must hold.
+    match: str
 
     def halfarrow(self, command: str, model: Model, *flags: str) -> Outcome:
         """The cheapest of the repeated runs."""
         return min(self.runs(command, model, *flags), key=lambda run: run.seconds)
 
     def runs(self, command: str, model: Model, *flags: str) -> list[Outcome]:
-        with tempfile.TemporaryDirectory() as folder:
-            path = Path(folder, "model.bg.json")
-            path.write_text(json.dumps(model.as_json()))
+        with saved(model) as path:
             return [run([str(self.binary), command, str(path), *flags]) for _ in range(self.repeats)]
 
     def peer(self, tool: str, workload: str, size: int) -> tuple[float, list[str]]:
@@ -58,10 +63,32 @@ class Bench:
         return float(seconds), lines
 
 
-def run(command: list[str]) -> Outcome:
-    done = subprocess.run([sys.executable, "-S", "-c", LAUNCHER, *command], capture_output=True, encoding="utf-8")
+class Failure(SystemExit):
+    """A process did not succeed. Unless that is caught, it ends the benchmark with its message."""
+
+
+@contextmanager
+def saved(model: Model) -> Iterator[Path]:
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "model.bg.json")
+        path.write_text(json.dumps(model.as_json()))
+        yield path
+
+
+def attempt(command: list[str], repeats: int, cpu_seconds: int) -> Outcome | None:
+    """The cheapest of the repeated runs, or None if one fails or takes longer than `cpu_seconds`."""
+    try:
+        return min((run(command, cpu_seconds) for _ in range(repeats)), key=lambda outcome: outcome.seconds)
+    except Failure:
+        return None
+
+
+def run(command: list[str], cpu_seconds: int | None = None) -> Outcome:
+    limit = partial(resource.setrlimit, resource.RLIMIT_CPU, (cpu_seconds, cpu_seconds)) if cpu_seconds else None
+    launch = [sys.executable, "-S", "-c", LAUNCHER, *command]
+    done = subprocess.run(launch, capture_output=True, encoding="utf-8", preexec_fn=limit)
     if done.returncode:
-        sys.exit(f"{' '.join(command)} failed:\n{done.stderr[-2000:]}{done.stdout[-2000:]}")
+        raise Failure(f"{' '.join(command)} failed:\n{done.stderr[-2000:]}{done.stdout[-2000:]}")
     *remarks, usage = done.stderr.splitlines()
     seconds, peak = map(float, usage.split())
     return Outcome(seconds, peak / 1e6 if sys.platform == "darwin" else peak * 1024 / 1e6, done.stdout, remarks)

@@ -100,3 +100,45 @@ def robertson() -> Model:
         reaction = model.add(f"{tail}_to_{head}", "1", after=f"pool_{tail}")
         model.bonds += [(reaction, f"pool_{head}"), (model.add(f"rate_{tail}", "Sf", rate), reaction)]
     return model
+
+
+def buck(load: float) -> Model:
+    """From 24 V at 100 kHz and half duty. With a light load, the coil's current stops in each cycle."""
+    model = Model(order=2)
+    feed = model.add("feed", "1", after=model.add("V", "Se", 24))
+    model.elements[model.add("S", "switch", after=feed)]["set"] = {"Ron": 1e-3, "on": "square(t, 1e-5, 0.5)"}
+    pole = model.add("pole", "0", after=feed)
+    add_diode(model, "D", None, pole)
+    coil = model.add("coil", "1", after=pole)
+    model.add("L", "I", 47e-6, after=coil)
+    output = model.add("output", "0", after=coil)
+    model.add("C", "C", 1e-4, after=output)
+    model.add("R", "R", load, after=output)
+    return model
+
+
+def bridge() -> Model:
+    """Six diodes between three-phase mains and a smoothed load."""
+    model = Model(order=4)
+    positive = model.add("positive", "0")
+    link = model.add("link", "1", after=positive)
+    negative = model.add("negative", "0", after=link)
+    model.add("tie", "R", 1e6, after=negative)
+    output = model.add("output", "0", after=link)
+    model.add("C", "C", 1e-3, after=output)
+    model.add("R", "R", 20, after=output)
+    for k in range(3):
+        line = model.add(f"line{k}", "1", after=model.add(f"V{k}", "Se", f"325*sin(100*pi*t - {k}*2*pi/3)"))
+        model.add(f"L{k}", "I", 1e-3, after=line)
+        model.add(f"R{k}", "R", 0.05, after=line)
+        leg = model.add(f"leg{k}", "0", after=line)
+        add_diode(model, f"U{k}", leg, positive)
+        add_diode(model, f"D{k}", negative, leg)
+    return model
+
+
+def add_diode(model: Model, name: str, anode: str | None, cathode: str) -> None:
+    """With no anode, it conducts from ground."""
+    arm = model.add(f"arm_{name}", "1", after=anode)
+    model.bonds.append((arm, cathode))
+    model.elements[model.add(name, "diode", after=arm)]["set"] = {"Vf": 0, "Ron": 1e-3}

@@ -13,6 +13,7 @@ import equations
 import simulation
 import studies
 import transfer
+import work
 from measure import Bench
 
 BENCHMARKS: dict[str, Callable[[Bench], None]] = {
@@ -20,6 +21,8 @@ BENCHMARKS: dict[str, Callable[[Bench], None]] = {
     "equations-peer": equations.against_bondgraphtools,
     "solve": simulation.solve,
     "ngspice": simulation.against_ngspice,
+    "race": simulation.against_pulsim,
+    "work": work.work,
     "latency": simulation.latency,
     "sweep": studies.sweep,
     "transfer": transfer.against_lcapy,
@@ -33,8 +36,12 @@ def main() -> None:
     parser.add_argument("--peer-python", type=Path, help="a Python that has the peers")
     parser.add_argument("--sizes", type=int, nargs="+", default=[1000, 3000, 10_000], help="numbers of sections")
     parser.add_argument("--repeats", type=int, default=5, help="the cheapest run counts")
+    parser.add_argument("--against", type=Path, help="another binary, with which `work` compares")
+    parser.add_argument("--match", default="", help="only the rows of `work` and `race` whose names hold this")
     options = parser.parse_args()
-    bench = Bench(options.binary.resolve(), options.peer_python, options.sizes, options.repeats)
+    # A path that is wrong would otherwise show as runs that fail.
+    binary, against = (path and path.resolve(strict=True) for path in (options.binary, options.against))
+    bench = Bench(binary, options.peer_python, options.sizes, options.repeats, against, options.match)
     for name in options.only or BENCHMARKS:
         BENCHMARKS[name](bench)
 

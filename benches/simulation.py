@@ -9,12 +9,15 @@ from dataclasses import dataclass
 from typing import Any
 
 import models
-from measure import Bench, Outcome, print_table
+from measure import Bench, Outcome, attempt, print_table, saved
 
 LADDER_PEERS = ["scipy-rk45", "scipy-dop853", "scipy-bdf", "scipy-lsoda", "cvodes"]
 STIFF_PEERS = ["scipy-lsoda", "scipy-bdf", "scipy-radau", "cvodes"]
 # The peers' own tolerance comes first.
 TOLERANCES = ["1e-6", "3e-7", "1e-7", "3e-8", "1e-8", "3e-9", "1e-9"]
+# What the manual promises for a model that is linear between its switchings.
+PIECEWISE_LINEAR_ERROR = 1e-6
+RACE_SECONDS = 60
 
 Columns = list[list[float]]
 
@@ -24,10 +27,13 @@ class Problem:
     workload: str
     size: int
     model: models.Model
-    stop: int
+    stop: float
     outputs: list[str]
     # From the outputs' values and the peer's reference solution.
     error: Callable[[Columns, Any], float]
+
+    def flags(self, points: int) -> list[str]:
+        return [f"--points={points}", f"--stop={self.stop}", *(f"--output={name}" for name in self.outputs)]
 
 
 @dataclass(frozen=True)
@@ -73,6 +79,27 @@ def against_ngspice(bench: Bench) -> None:
     print_table("A ladder of 5,000 sections, file to CSV", header, [[*row, f"{peer.seconds / ours.seconds:.1f}"]])
 
 
+def against_pulsim(bench: Bench) -> None:
+    """Switched circuits, as whole processes with the default settings. A wrong answer has no speed."""
+    races = [("buck-ccm", 50, models.buck(3)), ("buck-dcm", 50, models.buck(50)), ("bridge", 1000, models.bridge())]
+    rows = []
+    for workload, milliseconds, model in races:
+        if bench.match not in workload:
+            continue
+        problem = Problem(workload, milliseconds, model, milliseconds / 1000, ["C.e"], final_error)
+        peer = rival(bench, "pulsim", problem)
+        with saved(model) as path:
+            command = [str(bench.binary), "simulate", str(path), *problem.flags(points=2)]
+            ours = attempt(command, bench.repeats, RACE_SECONDS)
+        figures = ["fails", "", ""]
+        if ours:
+            error = problem.error(read_outputs(ours), peer.reference)
+            ratio = f"{peer.seconds / ours.seconds:.3g}" if error <= PIECEWISE_LINEAR_ERROR else "wrong"
+            figures = [f"{1e3 * ours.seconds:.1f}", f"{error:.1e}", ratio]
+        rows.append([workload, f"{1e3 * peer.seconds:.1f}", f"{peer.error:.1e}", *figures])
+    print_table("Switched circuits", ["circuit", "pulsim, ms", "error", "Halfarrow, ms", "error", "ratio"], rows)
+
+
 def latency(bench: Bench) -> None:
     """Whole processes with the default settings and outputs."""
     rows = []
@@ -85,6 +112,12 @@ def latency(bench: Bench) -> None:
 
 def ladder(sections: int) -> Problem:
     return Problem("sim-ladder", sections, models.ladder(sections), 100, ["C10.e", f"C{sections}.e"], largest_error)
+
+
+def read_outputs(run: Outcome) -> Columns:
+    """The outputs in a run's CSV."""
+    _, *outputs = zip(*csv.reader(run.printed.splitlines()), strict=True)
+    return [list(map(float, column[1:])) for column in outputs]
 
 
 def largest_error(columns: Columns, reference: Columns) -> float:
@@ -103,11 +136,9 @@ def rival(bench: Bench, tool: str, problem: Problem) -> Rival:
 
 def as_accurate_as(bench: Bench, peer: Rival, problem: Problem) -> tuple[list[Outcome], str, float]:
     """The runs at the first tolerance that matches the peer's error, that tolerance, and the error."""
-    flags = ["--time", "--points=1001", f"--stop={problem.stop}", *(f"--output={name}" for name in problem.outputs)]
     for rtol in TOLERANCES:
-        runs = bench.runs("simulate", problem.model, *flags, "--rtol", rtol)
-        _, *columns = zip(*csv.reader(runs[0].printed.splitlines()), strict=True)
-        error = problem.error([list(map(float, column[1:])) for column in columns], peer.reference)
+        runs = bench.runs("simulate", problem.model, "--time", *problem.flags(points=1001), "--rtol", rtol)
+        error = problem.error(read_outputs(runs[0]), peer.reference)
         if error <= peer.error:
             return runs, rtol, error
     sys.exit(f"{problem.workload}: no tolerance reaches the error of {peer.tool}, {peer.error:.1e}")

@@ -8,6 +8,9 @@
     vanderpol      mu         scipy-lsoda scipy-bdf scipy-radau cvodes
     robertson      end time   (as vanderpol)
     motor-sweep    side       scipy
+    buck-ccm       ms         pulsim
+    buck-dcm       ms         pulsim
+    bridge         ms         pulsim
 
 Building the model is timed; imports and the check of the answer are not. ngspice is timed as a whole process.
 """
@@ -18,6 +21,7 @@ import warnings
 from collections.abc import Callable
 from functools import partial
 
+from converters import SETTINGS, converter
 from numeric import robertson, sim_casadi, sim_ladder, sim_ngspice, sim_scipy, stiff, vanderpol
 from sweeps import motor_sweep
 from symbolic import states_bondgraphtools, tf_lcapy
@@ -39,6 +43,8 @@ def jobs() -> dict[tuple[str, str], Callable[[int], float]]:
         table["cvodes", define.__name__] = partial(stiff, define, "CVODES")
         for method in ("LSODA", "BDF", "Radau"):
             table[f"scipy-{method.lower()}", define.__name__] = partial(stiff, define, method)
+    for workload in SETTINGS:
+        table["pulsim", workload] = partial(converter, workload)
     return table
 
 
