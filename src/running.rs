@@ -16,7 +16,7 @@ use crate::report::{Outcome, Report};
 #[derive(clap::Args)]
 #[command(next_help_heading = "The run")]
 pub struct RunArguments {
-    /// When to stop, such as 3 or 20ms [default: chosen from the model's time constants]
+    /// When to stop, such as 3 or 20ms [default: once the model has settled or repeats itself]
     #[arg(long, value_name = "T", value_parser = parse_duration, allow_hyphen_values = true)]
     pub stop: Option<f64>,
     /// How many rows, equally spaced, both ends included [default: 501]

@@ -10,7 +10,7 @@ use crate::{Measure, parse_duration, parse_positive};
 /// A run starts at t = 0. Times are in seconds.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Settings {
-    /// If `None`, it is chosen from the model's time constants.
+    /// If `None`, the run goes on until the model has settled or repeats itself.
     pub stop: Option<f64>,
     /// Rows, equally spaced, both ends included.
     pub points: usize,

@@ -208,7 +208,7 @@ fn setting_rows(settings: &Settings, run: &Run) -> Vec<[String; 2]> {
     let is_fixed = settings.solver.fixed_order().is_some();
     let by_state = settings.state_atol.iter().map(|(name, atol)| format!("{name}: {atol:e}"));
     let atol = Vec::from_iter(settings.atol.map(|atol| format!("{atol:e}")).into_iter().chain(by_state)).join(", ");
-    let chosen = if settings.stop.is_none() { ", chosen from the time constants" } else { "" };
+    let chosen = if settings.stop.is_none() { ", chosen to suit the model" } else { "" };
     let rows = [
         ("Halfarrow", Some(env!("CARGO_PKG_VERSION").into())),
         ("Stop time", (run.stop > 0.0).then(|| seconds(run.stop) + chosen)),

@@ -1,6 +1,7 @@
 //! One run: smooth legs, with an instant of discrete changes between each two.
 
 mod chatter;
+pub mod coast;
 mod delays;
 mod instant;
 mod locate;
@@ -65,6 +66,7 @@ struct Driver<'a, 'p> {
     trouble: Option<(usize, (f64, Vec<f64>))>,
     /// Where the run was when its headway was last judged.
     milestone: f64,
+    viewer: Option<coast::Viewer<'a, 'p>>,
 }
 
 /// Why a leg ended early.
@@ -77,7 +79,7 @@ enum Interruption {
 }
 
 impl Driver<'_, '_> {
-    fn finish(mut self, progress: Progress) -> Result<(), Failure> {
+    fn advance(&mut self, progress: Progress) -> Result<(), Failure> {
         let (mut least_advance, mut stalls, mut last_stall) = (0.0_f64, 0, f64::NEG_INFINITY);
         while self.time < self.stop && !self.is_over {
             let edge = self.next_edge().max(self.time + least_advance.max(4.0 * resolution(self.time)));
@@ -113,6 +115,14 @@ impl Driver<'_, '_> {
                     least_advance = if has_changed { 0.0 } else { (2.0 * least_advance).max(1e-16 * self.stop) };
                 }
             }
+        }
+        Ok(())
+    }
+
+    fn finish(mut self, progress: Progress) -> Result<(), Failure> {
+        self.advance(progress)?;
+        if self.recorder.run.is_cancelled {
+            return Ok(());
         }
         let machine = &mut *self.machine.borrow_mut();
         machine.load(self.time, &self.states);
@@ -151,6 +161,9 @@ impl Driver<'_, '_> {
             self.states.copy_from_slice(machine.states());
         }
         self.recorder.record(machine, step, self.time).map_err(Interruption::Failed)?;
+        if self.viewer.as_mut().is_some_and(|viewer| !viewer.show(machine, step, self.time)) {
+            return Err(Interruption::Cancelled);
+        }
         let has_new_edge = delays::remember(machine, step, self.time, self.settings).map_err(Interruption::Failed)?;
         self.tuner.observe(step.length, &self.states);
         self.recorder

@@ -1,11 +1,7 @@
-//! Checks the settings, and chooses a stop time where there is none.
-
-use std::f64::consts::TAU;
+//! Checks the settings.
 
 use halfarrow_core::diagnostic::{Code, Diagnostic, listed};
 
-use crate::machine::Machine;
-use crate::numeric::{largest, spectrum};
 use crate::program::Program;
 use crate::{Failure, Settings};
 
@@ -46,32 +42,4 @@ pub fn check_settings(program: &Program, settings: &Settings) -> Result<(), Fail
         return Err(Diagnostic::error(Code::Limit, message).with_hint("ask for fewer points or outputs").into());
     }
     Ok(())
-}
-
-/// Long enough for the slowest mode at the start to settle after the last known edge, or for several periods of what
-/// does not settle. The machine holds the start.
-pub fn choose_stop(machine: &mut Machine, sample_periods: &[f64], must_settle: bool) -> f64 {
-    let program = machine.program;
-    let mut jacobian = vec![0.0; program.jacobian.pattern.columns.len()];
-    machine.jacobian(&program.jacobian, &mut jacobian);
-    let modes = spectrum::modes(&program.jacobian.pattern, &jacobian);
-    let settling = largest(modes.iter().map(|mode| match mode.re {
-        rate if rate.abs() < 1e-9 * mode.norm() => 5.0 * TAU / mode.norm(),
-        rate if must_settle && rate < 0.0 => (-16.0 / rate).min(1000.0 * TAU / mode.im.abs()),
-        rate => (6.0 / rate.abs()).min(30.0 * TAU / mode.im.abs()),
-    }));
-    let periods = machine.values(&program.frequencies).into_iter().map(|frequency| 5.0 * TAU / frequency);
-    let repeating =
-        largest(periods.filter(|time| time.is_finite()).chain(sample_periods.iter().map(|period| 20.0 * period)));
-    let last_edge = largest(machine.edges().iter().map(|&(time, repeats)| if repeats { 4.0 * time } else { time }));
-    let lag: f64 = machine.histories.iter().map(|history| history.time).sum();
-    let wanted = (last_edge + 10.0 * lag + settling.max(0.25 * last_edge)).max(repeating);
-    if !(1e-80..1e80).contains(&wanted) {
-        // Nothing in the model sets a time, as with a mass under a constant force.
-        return 10.0;
-    }
-    let decade = wanted.log10().floor();
-    let round =
-        [1.0, 1.5, 2.0, 3.0, 4.0, 5.0, 6.0, 8.0].into_iter().find(|step| step * 10_f64.powf(decade) >= 0.999 * wanted);
-    format!("{}e{decade}", round.unwrap_or(10.0)).parse().unwrap_or(wanted)
 }

@@ -10,12 +10,12 @@ use super::instant::Calendar;
 use super::locate::Locator;
 use super::record::Recorder;
 use super::tuning::Tuner;
-use super::{Driver, delays, prepare};
+use super::{Driver, delays};
 use crate::machine::Machine;
 use crate::machine::blame::Suspect;
 use crate::machine::latch::resolution;
 use crate::numeric::{are_finite, largest};
-use crate::{Course, Failure, Run, Settings, StartFrom, steady};
+use crate::{Course, Failure, Run, Settings, StartFrom, horizon, steady};
 
 impl<'a, 'p> Driver<'a, 'p> {
     pub(super) fn start(
@@ -24,11 +24,30 @@ impl<'a, 'p> Driver<'a, 'p> {
         run: &'a mut Run,
     ) -> Result<Self, Failure> {
         let mut machine = cell.borrow_mut();
-        let program = machine.program;
         set_initial_values(&mut machine, &mut run.diagnostics)?;
         if settings.from == StartFrom::Steady {
-            steady::settle(&mut machine)?;
+            steady::settle(&mut machine, &mut run.diagnostics)?;
         }
+        let stop =
+            settings.stop.unwrap_or_else(|| horizon::choose_stop(&machine, settings.must_settle, &mut run.diagnostics));
+        drop(machine);
+        let mut driver = Self::from_loaded(cell, settings, run)?;
+        driver.stop = stop;
+        driver.recorder.run.stop = stop;
+        driver.recorder.run.course =
+            settings.record_course.then(|| Course { start: driver.states.clone(), ..Course::default() });
+        driver.tuner.plan(&mut cell.borrow_mut(), stop, &driver.calendar.periods())?;
+        Ok(driver)
+    }
+
+    /// The machine holds the values from just before t = 0.
+    pub(super) fn from_loaded(
+        cell: &'a RefCell<Machine<'p>>,
+        settings: &'a Settings,
+        run: &'a mut Run,
+    ) -> Result<Self, Failure> {
+        let mut machine = cell.borrow_mut();
+        let program = machine.program;
         delays::plan(&mut machine, settings)?;
         let mut driver = Self {
             machine: cell,
@@ -46,16 +65,10 @@ impl<'a, 'p> Driver<'a, 'p> {
             located_count: 0,
             trouble: None,
             milestone: 0.0,
+            viewer: None,
             defect: Default::default(),
         };
         driver.settle_instant(&mut machine, true)?;
-        driver.stop = settings
-            .stop
-            .unwrap_or_else(|| prepare::choose_stop(&mut machine, &driver.calendar.periods(), settings.must_settle));
-        driver.recorder.run.stop = driver.stop;
-        driver.recorder.run.course =
-            settings.record_course.then(|| Course { start: driver.states.clone(), ..Course::default() });
-        driver.tuner.plan(&mut machine, driver.stop, &driver.calendar.periods())?;
         Ok(driver)
     }
 }

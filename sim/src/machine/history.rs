@@ -5,6 +5,7 @@ use std::collections::VecDeque;
 use super::Machine;
 use crate::numeric::chebyshev::Piece;
 
+#[derive(Clone)]
 pub struct History {
     /// The delay. At zero the input goes straight through, and nothing is kept.
     pub time: f64,

@@ -20,6 +20,12 @@ impl<'a> Solution<'a> {
     }
 }
 
+impl Clone for Solution<'_> {
+    fn clone(&self) -> Self {
+        Self { newton: Newton::new(self.newton.lu.pattern), last: self.last.clone(), unknowns: self.unknowns.clone() }
+    }
+}
+
 #[derive(Clone, Copy, Default)]
 pub struct AreaSoFar {
     lower: Option<f64>,

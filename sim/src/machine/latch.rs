@@ -26,7 +26,8 @@ impl Machine<'_> {
 
     /// Holds every switch at what its guard now gives, and lists those that changed. The timed ones are read at `clock`.
     pub fn latch(&mut self, clock: f64) -> Vec<(usize, f64)> {
-        let (program, time, mut changes) = (self.program, self.time(), Vec::new());
+        let (program, time, mut changes) = (self.program, self.get(self.program.time), Vec::new());
+        let clock = if self.held_clock.is_some() { -resolution(0.0) } else { clock };
         let mut hold = |machine: &mut Self, range: std::ops::Range<usize>| {
             for index in range {
                 let switch = &program.switches[index];
@@ -60,6 +61,9 @@ impl Machine<'_> {
 
     /// When each timed switch will next change, if it will, and whether it does so again and again.
     pub fn edges(&mut self) -> Vec<(f64, bool)> {
+        if self.held_clock.is_some() {
+            return Vec::new();
+        }
         let (program, time) = (self.program, self.time());
         let clock = time + resolution(time);
         self.set(program.time, clock);

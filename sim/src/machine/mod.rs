@@ -17,10 +17,13 @@ use crate::program::Program;
 use crate::program::routine::Routine;
 use crate::{Failure, Stats};
 
+#[derive(Clone)]
 pub struct Machine<'a> {
     pub program: &'a Program<'a>,
     pub memory: Vec<f64>,
     pub stats: Stats,
+    /// While the inputs are held as they are just before t = 0: the time of the motion, which no formula reads.
+    pub held_clock: Option<f64>,
     /// By delay.
     pub histories: Vec<History>,
     /// The last time and state at which the rates had no value.
@@ -47,6 +50,7 @@ impl<'a> Machine<'a> {
             program,
             memory: program.compiler.memory(),
             stats: Stats::default(),
+            held_clock: None,
             histories: vec![],
             trouble: None,
             negligible: vec![],
@@ -97,7 +101,7 @@ impl<'a> Machine<'a> {
 
     /// Sets the time, and the states or all the integrals.
     pub fn load(&mut self, time: f64, integrals: &[f64]) {
-        self.set(self.program.time, time);
+        *self.held_clock.as_mut().unwrap_or(&mut self.memory[self.program.time.index()]) = time;
         self.memory[self.program.first_integral..][..integrals.len()].copy_from_slice(integrals);
         if !self.histories.is_empty() {
             self.recall();
@@ -105,7 +109,7 @@ impl<'a> Machine<'a> {
     }
 
     pub fn time(&self) -> f64 {
-        self.get(self.program.time)
+        self.held_clock.unwrap_or(self.get(self.program.time))
     }
 
     pub fn integrals(&self) -> &[f64] {
@@ -211,7 +215,10 @@ impl<'a> Machine<'a> {
     /// The highest angular frequency among the sines and cosines of time.
     pub fn top_frequency(&mut self) -> f64 {
         self.run(&self.program.frequencies);
-        largest(self.results(&self.program.frequencies).filter(|frequency| frequency.is_finite()))
+        largest(
+            self.results(&self.program.frequencies)
+                .filter(|frequency| frequency.is_finite() && self.held_clock.is_none()),
+        )
     }
 
     fn require_values(&self) -> Result<(), Failure> {

@@ -21,7 +21,10 @@ pub use self::monte_carlo::{Distribution, MonteCarlo, PERCENTILES, Tolerance};
 pub use self::range::Range;
 pub use self::sensitivity::{Influence, Ranking, Sensitivity};
 use self::shared::Shared;
-use crate::{Measure, Progress, Run, Settings, rounded};
+use crate::{Measure, Progress, Run, Settings, horizon, rounded};
+
+/// With no stop time, about this many cases choose one, and the longest serves all.
+const MOST_SCOUTED: usize = 100;
 
 /// What every run of a study has in common.
 #[derive(Clone, Copy)]
@@ -75,13 +78,18 @@ impl Study<'_> {
             audit: false,
             ..self.settings.clone().for_measures(self.measures)
         };
-        let longest = || {
+        let mut diagnostics = shared.warnings().to_vec();
+        if settings.stop.is_none() {
+            let some =
+                Vec::from_iter((0..cases.len()).step_by(cases.len().div_ceil(MOST_SCOUTED)).chain([cases.len() - 1]));
             // A run that is cancelled at once has already chosen its stop time.
-            let some = (0..cases.len()).step_by(cases.len().div_ceil(100)).chain([cases.len() - 1]);
-            let stops = some.map(|case| runner.run(cases.row(case), &settings, &mut |_| false).0.stop);
-            stops.reduce(f64::max).filter(|&stop| stop > 0.0)
-        };
-        settings.stop = settings.stop.or_else(longest);
+            let choose = |at: usize, _: Progress| runner.run(cases.row(some[at]), &settings, &mut |_| false).0;
+            let starts =
+                Vec::from_iter(parallel::map(some.len(), &mut |_| progress(0.0), choose).0.into_iter().flatten());
+            settings.stop = starts.iter().map(|run| run.stop).reduce(f64::max).filter(|&stop| stop > 0.0);
+            let warnings = starts.into_iter().flat_map(|run| run.diagnostics);
+            diagnostics.extend(warnings.filter(horizon::is_unsettled).take(1));
+        }
         let (runs, is_cancelled) = parallel::map(cases.len(), progress, |case, progress| {
             let (run, is_own) = runner.run(cases.row(case), &settings, progress);
             (self.measured(run), is_own)
@@ -91,7 +99,7 @@ impl Study<'_> {
             derived_again: runs.iter().flatten().filter(|run| run.1).count(),
             runs: runs.into_iter().map(|run| run.map_or_else(|| self.measured(Run::default()), |run| run.0)).collect(),
             stop: settings.stop.unwrap_or(0.0),
-            diagnostics: shared.warnings().to_vec(),
+            diagnostics,
             is_cancelled,
             cases,
         };

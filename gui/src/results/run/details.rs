@@ -75,7 +75,7 @@ fn figures(Outcome { run, is_stop_chosen, .. }: &Outcome) -> Page {
     let methods = Vec::from_iter(stats.methods.iter().map(|method| method.name()));
     let steps = stats.least_step.zip(stats.greatest_step);
     let rows = [
-        ("Stop time", Some(seconds(run.stop) + if *is_stop_chosen { ", chosen from the time constants" } else { "" })),
+        ("Stop time", Some(seconds(run.stop) + if *is_stop_chosen { ", chosen to suit the model" } else { "" })),
         ("Method", Some(if methods.is_empty() { "none, with no state".into() } else { methods.join(", ") })),
         ("Steps", Some(format!("{}, and {} rejected", stats.accepted_steps, stats.rejected_steps))),
         ("Step size", steps.map(|(least, greatest)| format!("{} to {}", seconds(least), seconds(greatest)))),

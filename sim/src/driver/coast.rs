@@ -1,0 +1,99 @@
+//! The model's motion with no rows, for those who must know where it leads.
+
+use std::cell::RefCell;
+
+use super::Driver;
+use crate::machine::Machine;
+use crate::numeric::largest;
+use crate::solver::Step;
+use crate::{Failure, Run, Settings};
+
+/// Straight lines between the points that are shown stray by about this part of each state's range.
+const CHORD_ERROR: f64 = 2e-4;
+/// A step's curvature is read at this many parts, which is enough for one of several radians.
+const PROBES: usize = 4;
+/// A state that is only rounding would ask for any number of points in a step.
+const MOST_POINTS: f64 = 64.0;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Inputs {
+    /// As they are just before t = 0. Samples, delays and dwells still take their time.
+    Held,
+    Moving,
+}
+
+/// An observer may run routines on the machine, and must clone it to load anything else.
+pub trait Observer<'p> {
+    /// The machine holds a point of the motion. Says whether to go on.
+    fn see(&mut self, machine: &mut Machine<'p>, steps: usize) -> bool;
+    /// The machine holds the start, or else the time that was last asked for, after all that happens then. `firings`
+    /// counts the events so far. Gives the next time to arrive at, if any.
+    fn arrive(&mut self, machine: &mut Machine<'p>, firings: usize) -> Option<f64>;
+}
+
+/// Follows a copy of a machine that holds the values from just before t = 0. Gives the time at which an event stopped
+/// the motion, if one did.
+pub fn coast<'p>(
+    machine: &Machine<'p>,
+    inputs: Inputs,
+    rtol: f64,
+    observer: &mut dyn Observer<'p>,
+) -> Result<Option<f64>, Failure> {
+    let mut copy = machine.clone();
+    copy.stats = Default::default();
+    copy.held_clock = (inputs == Inputs::Held).then_some(0.0);
+    copy.set(copy.program.moving, f64::from(inputs == Inputs::Moving));
+    let settings = Settings { rtol, points: 1, max_steps: usize::MAX, max_events: usize::MAX, ..Settings::default() };
+    let (cell, mut run) = (RefCell::new(copy), Run::default());
+    let mut driver = Driver::from_loaded(&cell, &settings, &mut run)?;
+    driver.recorder.follower = None;
+    let ranges = driver.states.iter().map(|&state| (state, state)).collect();
+    driver.viewer = Some(Viewer { observer, ranges, probes: vec![driver.states.clone(); PROBES + 1] });
+    while !driver.is_over && !driver.recorder.run.is_cancelled {
+        cell.borrow_mut().load(driver.time, &driver.states);
+        let firings = driver.recorder.run.events.len();
+        let next = driver.viewer.as_mut().and_then(|viewer| viewer.observer.arrive(&mut cell.borrow_mut(), firings));
+        let Some(next) = next else { break };
+        (driver.stop, driver.tuner.stop) = (next, next);
+        driver.advance(&mut |_| true)?;
+    }
+    Ok(driver.is_over.then_some(driver.time))
+}
+
+/// Gives `machine` the values of a copy that has coasted with its inputs held, as those from just before t = 0.
+pub fn adopt<'p>(machine: &mut Machine<'p>, copy: Machine<'p>) {
+    let stats = std::mem::take(&mut machine.stats);
+    *machine = copy;
+    (machine.stats, machine.held_clock, machine.trouble) = (stats, None, None);
+}
+
+pub(super) struct Viewer<'a, 'p> {
+    observer: &'a mut dyn Observer<'p>,
+    /// By state, its least and greatest value.
+    ranges: Vec<(f64, f64)>,
+    probes: Vec<Vec<f64>>,
+}
+
+impl<'p> Viewer<'_, 'p> {
+    /// Shows a step as far as `until`, both ends included. Says whether to go on.
+    pub(super) fn show(&mut self, machine: &mut Machine<'p>, step: &mut Step, until: f64) -> bool {
+        let from = step.from;
+        let time = |part: usize, parts: usize| until - (until - from) * (parts - part) as f64 / parts as f64;
+        for (part, probe) in self.probes.iter_mut().enumerate() {
+            (step.interpolate)(time(part, PROBES), probe);
+            self.ranges.iter_mut().zip(&*probe).for_each(|(range, &x)| *range = (range.0.min(x), range.1.max(x)));
+        }
+        let bends = self.probes.windows(3).flat_map(|three| {
+            let ranges = self.ranges.iter().enumerate();
+            ranges.map(|(at, range)| (three[0][at] - 2.0 * three[1][at] + three[2][at]) / (range.1 - range.0))
+        });
+        // A chord misses a parabola by an eighth of the second difference.
+        let wanted = PROBES as f64 * (largest(bends) / (8.0 * CHORD_ERROR)).sqrt();
+        let (parts, steps) = (wanted.ceil().clamp(1.0, MOST_POINTS) as usize, machine.stats.accepted_steps);
+        (0..=parts).all(|part| {
+            (step.interpolate)(time(part, parts), &mut self.probes[0]);
+            machine.load(time(part, parts), &self.probes[0]);
+            self.observer.see(machine, steps)
+        })
+    }
+}

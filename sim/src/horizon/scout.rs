@@ -1,0 +1,278 @@
+//! Runs ahead from one round time to the next. A time will do if the motion up to twice that time shows nothing new.
+
+use super::{AFTERMATH, ANY_STOP, Standard, TO_THE_EYE, first_guess, round_up};
+use crate::driver::coast::Observer;
+use crate::machine::Machine;
+use crate::motion::{self, Envelope};
+use crate::numeric::largest;
+use crate::program::Program;
+
+/// Some thousands of cycles, in a fraction of a second.
+const MOST_STEPS: usize = 100_000;
+/// A ramp costs few steps, so this many first guesses end the search for its end.
+const FARTHEST: f64 = 1e9;
+/// A variable that moves by under this many tolerances of its size may only be showing the solver's error.
+const NOISE: f64 = 10.0;
+/// An envelope that moves by under this part of the swing has shown all that an irregular motion will.
+const ROUGHLY: f64 = 0.05;
+/// A steady envelope around a motion that has not repeated for this many round times, a decade, ends the search.
+const PATIENCE: usize = 8;
+/// Chaos comes back near a point too, but not this many times after the same interval.
+const RETURNS: usize = 3;
+/// Intervals within this part of each other are one period.
+const SAME_PERIOD: f64 = 0.02;
+/// A guard that a steady drift brings nearer gains twice as much in twice the time, and one that levels off gains less.
+const KEEPS_COMING: f64 = 1.2;
+
+/// It watches a point that has the states, their rates, the inputs and then the guards.
+pub struct Scout<'p> {
+    program: &'p Program<'p>,
+    standard: Standard,
+    pub first_guess: f64,
+    is_idle: Vec<bool>,
+    has_integrals: bool,
+    inputs: std::ops::Range<usize>,
+    whole: Envelope,
+    windows: Vec<Window>,
+    /// The first window whose start has yet to be judged as a stop time.
+    next: usize,
+    last: (f64, Vec<f64>),
+    point: Vec<f64>,
+    /// How many events have fired, and by when.
+    firings: (usize, f64),
+    /// The time since which the envelope has been roughly steady, and for how many round times it has been quite so.
+    level: Option<(f64, usize)>,
+    /// The states that last stood in the way.
+    restless: Vec<usize>,
+    found: Option<f64>,
+}
+
+struct Window {
+    from: f64,
+    /// The latest edge that was known at its start, but for the periods of waveforms.
+    last_edge: f64,
+    envelope: Envelope,
+    start: Vec<f64>,
+    /// When the motion came back to `start`.
+    returns: Vec<f64>,
+    is_at_start: bool,
+}
+
+impl<'p> Observer<'p> for Scout<'p> {
+    fn see(&mut self, machine: &mut Machine<'p>, steps: usize) -> bool {
+        self.read(machine);
+        self.whole.include(&self.point);
+        for at in self.next..self.windows.len() {
+            let is_at_start = self.passes(&self.windows[at].start);
+            let window = &mut self.windows[at];
+            if is_at_start && !window.is_at_start {
+                window.returns.push(self.last.0);
+            }
+            window.is_at_start = is_at_start;
+        }
+        self.windows.last_mut().into_iter().for_each(|window| window.envelope.include(&self.point));
+        self.last.0 = machine.time();
+        self.last.1.clone_from(&self.point);
+        steps < motion::step_budget(self.program, MOST_STEPS)
+    }
+
+    fn arrive(&mut self, machine: &mut Machine<'p>, firings: usize) -> Option<f64> {
+        let time = machine.time();
+        self.read(machine);
+        if self.windows.is_empty() {
+            let guess = first_guess(machine, self.standard);
+            self.first_guess = guess.stop;
+            self.found = guess.is_sure.then_some(guess.stop);
+            self.whole = Envelope::at(&self.point);
+        }
+        if firings > self.firings.0 {
+            self.firings = (firings, time);
+        }
+        while self.found.is_none()
+            && self
+                .windows
+                .get(self.next)
+                .is_some_and(|window| round_up(2.0 * window.from) <= time || window.from == 0.0)
+        {
+            if self.windows[self.next].from >= self.first_guess {
+                self.judge(machine);
+            }
+            self.next += 1;
+        }
+        let (envelope, start) = (Envelope::at(&self.point), self.point.clone());
+        self.last = (time, start.clone());
+        let last_edge = largest(machine.edges().iter().filter(|edge| !edge.1).map(|edge| edge.0));
+        self.windows.push(Window { from: time, last_edge, envelope, start, returns: vec![], is_at_start: true });
+        let is_irregular = self.level.is_some_and(|level| level.1 >= PATIENCE);
+        let goes_on = self.found.is_none() && !is_irregular && time < FARTHEST * self.first_guess;
+        // Round times are at least a fifth apart.
+        goes_on.then(|| round_up((1.1 * time).max(0.5 * self.first_guess)))
+    }
+}
+
+impl<'p> Scout<'p> {
+    pub fn new(program: &'p Program<'p>, standard: Standard) -> Self {
+        let order = program.system.order;
+        let rest = program.discrete.sampled_rest.as_ref().map_or(&program.jacobian, |pair| &pair.1);
+        let inputs: usize = program.system.inputs.iter().map(|input| input.symbols.len()).sum();
+        Self {
+            program,
+            standard,
+            first_guess: ANY_STOP,
+            is_idle: motion::idle_integrals(program, &rest.pattern),
+            has_integrals: (0..order).any(|state| motion::is_plain_integral(program, state)),
+            inputs: 2 * order..2 * order + inputs,
+            whole: Envelope::at(&[]),
+            windows: vec![],
+            next: 0,
+            last: (0.0, vec![]),
+            point: vec![],
+            firings: (0, 0.0),
+            level: None,
+            restless: vec![],
+            found: None,
+        }
+    }
+
+    /// The stop time and, unless the model has settled or repeats by then, the states that do neither.
+    pub fn choice(self) -> (f64, Option<Vec<usize>>) {
+        if self.found.is_some() || self.windows.is_empty() {
+            return (self.found.unwrap_or(self.first_guess), None);
+        }
+        let mut stop = self.first_guess;
+        if !motion::is_linear(self.program) {
+            stop = self.level.map_or(stop, |level| level.0);
+        }
+        let (count, last_firing) = self.firings;
+        if count > 0 && last_firing > 0.0 && self.last.0 > 2.0 * last_firing {
+            stop = stop.max(round_up((1.0 + AFTERMATH) * last_firing));
+        }
+        (stop, Some(self.restless))
+    }
+
+    fn read(&mut self, machine: &mut Machine) {
+        let program = self.program;
+        self.point.clear();
+        self.point.extend(machine.states());
+        if self.has_integrals {
+            machine.run(&program.rates);
+            self.point.extend(machine.results(&program.rates));
+        }
+        self.point.resize(self.inputs.start, 0.0);
+        machine.run(&program.inputs);
+        self.point.extend(machine.results(&program.inputs).take(self.inputs.len()));
+        machine.run(&program.guards);
+        self.point.extend(machine.results(&program.guards));
+        // An input that nothing reads may have no value.
+        self.point.iter_mut().filter(|value| !value.is_finite()).for_each(|value| *value = 0.0);
+    }
+
+    /// Whether the line from the last point to this one passes through `target`. An angle that turns does not come back,
+    /// so a plain integral's rate stands for it.
+    fn passes(&self, target: &[f64]) -> bool {
+        let (order, mut from, mut to) = (self.program.system.order, 0.0_f64, 1.0_f64);
+        let turns = |state: usize| self.has_integrals && self.is_turning(state, &self.windows[self.next].envelope);
+        let states = (0..order).map(|state| if turns(state) { order + state } else { state });
+        states.chain(self.inputs.clone()).all(|at| {
+            let reach = TO_THE_EYE.remainder * self.whole.width(at) + NOISE * self.standard.rtol * self.whole.size(at);
+            let (offset, slope) = (self.last.1[at] - target[at], self.point[at] - self.last.1[at]);
+            if slope == 0.0 {
+                return offset.abs() <= reach;
+            }
+            let [first, second] = [(-reach - offset) / slope, (reach - offset) / slope];
+            (from, to) = (from.max(first.min(second)), to.min(first.max(second)));
+            from <= to
+        })
+    }
+
+    /// Whether a state is a plain integral that is idle, or whose rate has kept one sign.
+    fn is_turning(&self, state: usize, envelope: &Envelope) -> bool {
+        let rate = self.program.system.order + state;
+        self.is_idle[state]
+            || (envelope.low[rate] * envelope.high[rate] > 0.0 && motion::is_plain_integral(self.program, state))
+    }
+
+    /// Judges the start of the next window as a stop time. The machine holds the motion at twice that time.
+    fn judge(&mut self, machine: &mut Machine) {
+        let (order, stop) = (self.program.system.order, self.windows[self.next].from);
+        let half = self.windows.partition_point(|window| window.from < 0.5 * stop).min(self.next - 1);
+        let [before, after] = [&self.windows[half..self.next], &self.windows[self.next..]]
+            .map(|windows| windows.iter().fold(windows[0].envelope.clone(), |all, next| all.joined(&next.envelope)));
+        let noise = self.noise(machine, stop);
+        let allowed = |at: usize, part: f64| part * self.whole.width(at) + noise[at];
+        // What is small but still gathers pace has yet to happen.
+        let is_still = |at: usize| {
+            after.width(at) <= allowed(at, self.standard.remainder)
+                && after.width(at) <= KEEPS_COMING * before.width(at) + noise[at]
+        };
+        let is_level = |at: usize, part: f64| after.shift(&before, at) <= allowed(at, part);
+
+        let at_rest = |state: usize| if self.is_idle[state] { order + state } else { state };
+        let in_a_cycle = |state: usize| if self.is_turning(state, &after) { order + state } else { state };
+        let has_settled = (0..order).map(at_rest).chain(self.inputs.clone()).all(is_still);
+        let cycling = || (0..order).map(in_a_cycle).chain(self.inputs.clone());
+        // Points on a cycle are too far apart to show its envelope to a finer standard.
+        let is_steady = cycling().all(|at| is_level(at, TO_THE_EYE.remainder));
+        let repeats = is_steady && is_periodic(stop, &self.windows[self.next].returns);
+        // The fall of a square wave is always ahead too, but never for a whole window.
+        let is_awaiting = self.windows[self.next..].iter().any(|window| window.last_edge > machine.time())
+            || (self.inputs.end..self.point.len()).any(|guard| self.is_coming(guard, &before, &after, noise[guard]))
+            || (has_settled && self.will_inputs_move(&mut machine.clone(), &|at| allowed(at, self.standard.remainder)));
+
+        let is_roughly_steady = !is_awaiting && cycling().all(|at| is_level(at, ROUGHLY));
+        let swings = cycling().any(|at| after.width(at) > allowed(at, ROUGHLY));
+        let (since, count) = self.level.unwrap_or((stop, 0));
+        let restless =
+            (0..order).filter(|&state| !is_still(at_rest(state)) && !is_level(in_a_cycle(state), TO_THE_EYE.remainder));
+        self.restless = restless.collect();
+        self.level = is_roughly_steady.then_some((since, count + usize::from(is_steady && swings)));
+        self.found = ((has_settled || repeats) && !is_awaiting).then_some(stop);
+    }
+
+    /// By variable, how far the solver's error alone could move it. One whose terms cancel has their error.
+    fn noise(&self, machine: &mut Machine, span: f64) -> Vec<f64> {
+        let (pattern, order) = (&self.program.jacobian.pattern, self.program.system.order);
+        let mut slopes = vec![0.0; pattern.columns.len()];
+        machine.jacobian(&self.program.jacobian, &mut slopes);
+        let mut noise =
+            Vec::from_iter((0..self.point.len()).map(|at| NOISE * self.standard.rtol * self.whole.size(at)));
+        for state in 0..order {
+            let terms = largest(pattern.row(state).map(|(place, column)| slopes[place] * self.point[column]));
+            let own_rate = pattern.place(state, state).map_or(0.0, |place| slopes[place].abs());
+            noise[order + state] += NOISE * self.standard.rtol * terms;
+            noise[state] += self.standard.rtol * terms / own_rate.max(1.0 / span);
+        }
+        noise
+    }
+
+    /// Whether a guard is on its way to zero, as that of a far end stop is.
+    fn is_coming(&self, guard: usize, before: &Envelope, after: &Envelope, noise: f64) -> bool {
+        let gain = match (after.low[guard] > 0.0, after.high[guard] < 0.0) {
+            (true, _) => before.low[guard] - after.low[guard],
+            (_, true) => after.high[guard] - before.high[guard],
+            _ => return false,
+        };
+        // The solver's error scales with the states, and not with a far threshold.
+        gain > noise * self.standard.rtol && after.width(guard) > KEEPS_COMING * before.width(guard)
+    }
+
+    /// Whether a smooth waveform that has been flat so far changes later, as `tanh(t - 100)` does.
+    fn will_inputs_move(&self, machine: &mut Machine, allowed: &dyn Fn(usize) -> f64) -> bool {
+        let states = machine.states().to_vec();
+        let times = std::iter::successors(Some(machine.time()), |time| Some(round_up(1.1 * time)));
+        times.take_while(|&time| time < FARTHEST * self.first_guess).any(|time| {
+            machine.load(time, &states);
+            machine.latch(time);
+            let values = machine.values(&self.program.inputs);
+            self.inputs.clone().zip(values).any(|(at, value)| (value - self.point[at]).abs() > allowed(at))
+        })
+    }
+}
+
+/// Whether a motion keeps coming back, after one interval, to where it was at `from`. It may pass there in between too.
+fn is_periodic(from: f64, returns: &[f64]) -> bool {
+    let intervals = Vec::from_iter(returns.windows(2).map(|pair| pair[1] - pair[0]));
+    let longest = largest(intervals.iter().copied());
+    let count = intervals.iter().filter(|&&interval| interval >= (1.0 - SAME_PERIOD) * longest).count();
+    count >= RETURNS && count as f64 * longest >= from / RETURNS as f64
+}

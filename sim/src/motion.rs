@@ -1,0 +1,82 @@
+//! What the searches for a steady state and for a stop time both need to know of a motion.
+
+use halfarrow_core::system::Origin;
+
+use crate::numeric::Pattern;
+use crate::program::Program;
+
+/// The least and greatest value of each of some variables, over a stretch of time.
+#[derive(Clone)]
+pub struct Envelope {
+    pub low: Vec<f64>,
+    pub high: Vec<f64>,
+}
+
+impl Envelope {
+    pub fn at(point: &[f64]) -> Self {
+        Self { low: point.to_vec(), high: point.to_vec() }
+    }
+
+    pub fn include(&mut self, point: &[f64]) {
+        for ((low, high), &value) in self.low.iter_mut().zip(&mut self.high).zip(point) {
+            (*low, *high) = (low.min(value), high.max(value));
+        }
+    }
+
+    pub fn joined(mut self, other: &Self) -> Self {
+        self.include(&other.low);
+        self.include(&other.high);
+        self
+    }
+
+    pub fn width(&self, variable: usize) -> f64 {
+        self.high[variable] - self.low[variable]
+    }
+
+    pub fn size(&self, variable: usize) -> f64 {
+        self.high[variable].abs().max(self.low[variable].abs())
+    }
+
+    /// How far either bound is from that of another envelope.
+    pub fn shift(&self, other: &Self, variable: usize) -> f64 {
+        (self.low[variable] - other.low[variable]).abs().max((self.high[variable] - other.high[variable]).abs())
+    }
+}
+
+/// The steps that a search may take, if it may take `most` in a small model. A step costs about as much as ten states do,
+/// and a large model still gets enough of them for a smooth decay.
+pub fn step_budget(program: &Program, most: usize) -> usize {
+    (10 * most / (10 + program.system.order)).max(most / 50)
+}
+
+/// Whether the rates are one linear function of the states for the whole of a run.
+pub fn is_linear(program: &Program) -> bool {
+    program.jacobian.is_constant
+        && program.guards.results.is_empty()
+        && program.system.events.is_empty()
+        && program.discrete.sampled_rest.is_none()
+}
+
+/// Whether a row is an integral that is not a store and does not read itself, as a position or an angle is.
+pub fn is_plain_integral(program: &Program, row: usize) -> bool {
+    program.system.states().get(row).is_some_and(|state| !matches!(state.origin, Origin::Store(_)))
+        && !program.jacobian.reads_itself(row)
+}
+
+/// By row, whether it is a plain integral that feeds nothing back, such as a turning shaft's angle.
+pub fn idle_integrals(program: &Program, pattern: &Pattern) -> Vec<bool> {
+    let mut feedback = petgraph::graph::DiGraph::<(), ()>::new();
+    let nodes: Vec<_> = (0..pattern.size()).map(|_| feedback.add_node(())).collect();
+    for (row, &node) in nodes.iter().enumerate() {
+        pattern.row(row).for_each(|(_, column)| _ = feedback.add_edge(node, nodes[column], ()));
+    }
+    let mut is_idle = vec![true; nodes.len()];
+    // A group comes after those that it reads, so in reverse each is settled before what it reads.
+    for group in petgraph::algo::kosaraju_scc(&feedback).iter().rev() {
+        let first = group[0].index();
+        if group.len() > 1 || !is_plain_integral(program, first) || !is_idle[first] {
+            group.iter().flat_map(|node| pattern.row(node.index())).for_each(|(_, column)| is_idle[column] = false);
+        }
+    }
+    is_idle
+}

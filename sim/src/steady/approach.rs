@@ -1,0 +1,229 @@
+//! Follows the real motion, over windows that double in length, until the path can no longer change where it ends.
+
+use halfarrow_core::diagnostic::{Code, Diagnostic, listed};
+
+use super::continuation::{Past, Rest, equilibrium};
+use super::descent::descend;
+use super::equations::Equations;
+use crate::Failure;
+use crate::driver::coast::{self, Inputs, Observer};
+use crate::machine::Machine;
+use crate::motion::{Envelope, step_budget};
+
+/// An invariant that is not linear is kept only as well as the motion is followed.
+const RTOL: f64 = 1e-11;
+/// A thousand swings or so, in a fraction of a second.
+const MOST_STEPS: usize = 200_000;
+/// The last one ends 1e15 of the fastest time constants after the start, where the clock can no longer resolve one.
+const MOST_WINDOWS: usize = 54;
+/// Two equilibria are the same within this part of their scales. The later of two is by far the better.
+const SAME: f64 = 1e-9;
+/// The motion is at an equilibrium within this part of its travel, or as near as its own envelope.
+const NEAR: f64 = 1e-3;
+/// A width that changes by less than this factor from one window to the next neither grows nor shrinks.
+const LEVEL: f64 = 1.05;
+/// An envelope that moves by less than this part of its width in a window would outlast the budget many times over.
+const UNCHANGED: f64 = 1e-4;
+/// A window of this many steps holds several swings.
+const MANY_STEPS: usize = 2000;
+/// The turning points of at most this many rows are tried, since each costs a search.
+const MOST_TRIED: usize = 8;
+
+/// Leaves the machine with the modes that it comes to rest in.
+pub fn come_to_rest<'p>(
+    equations: &Equations<'p>,
+    machine: &mut Machine<'p>,
+    warnings: &mut Vec<Diagnostic>,
+) -> Result<Rest, Failure> {
+    let start = equations.read(machine);
+    let rates = equations.rates(machine, &start);
+    let first = equilibrium(equations, &mut machine.clone(), &start, &Past::none(&start));
+    if equations.program.system.events.is_empty()
+        && equations.program.guards.results.is_empty()
+        && equations.active().all(|row| rates[row] == 0.0)
+    {
+        return first;
+    }
+    let mut approach = Approach {
+        equations,
+        moment: equations.moment(&equations.slopes(machine)),
+        scales: first.as_ref().map_or_else(|_| vec![0.0; start.len()], |rest| rest.scales.clone()),
+        whole: Envelope::at(&start),
+        window: Window::at(&start, 0, 0),
+        earlier: None,
+        windows: 0,
+        steps: 0,
+        estimate: None,
+        mark: (machine.clone(), Past::none(&start)),
+        is_unbounded: vec![false; start.len()],
+        is_dying: false,
+        found: None,
+    };
+    // A motion that runs away, or that no solver can follow, may still have an equilibrium.
+    let _ = coast::coast(machine, Inputs::Held, RTOL, &mut approach);
+    if let Some((copy, rest)) = approach.found {
+        coast::adopt(machine, copy);
+        return Ok(rest);
+    }
+    let (mut copy, past) = approach.mark.clone();
+    let from = equations.read(&copy);
+    let Ok(mut rest) = descend(equations, &mut copy, &from, &past) else { return first };
+    if approach.is_dying {
+        warnings.extend(approach.doubt(&copy, &rest));
+    }
+    rest.is_drifting.iter_mut().zip(&approach.is_unbounded).for_each(|(drifts, is_unbounded)| *drifts |= is_unbounded);
+    coast::adopt(machine, copy);
+    Ok(rest)
+}
+
+struct Approach<'a, 'p> {
+    equations: &'a Equations<'p>,
+    moment: f64,
+    scales: Vec<f64>,
+    whole: Envelope,
+    window: Window,
+    earlier: Option<Window>,
+    windows: usize,
+    steps: usize,
+    /// The equilibrium that the last window lay around, if it did.
+    estimate: Option<Rest>,
+    /// The start, or the last point by which the motion had lost something for good: some of its swing, or its events.
+    mark: (Machine<'p>, Past),
+    /// By row: whether it is an idle integral that goes on while the others swing for ever.
+    is_unbounded: Vec<bool>,
+    /// Whether the swing shrank in the last window.
+    is_dying: bool,
+    found: Option<(Machine<'p>, Rest)>,
+}
+
+struct Window {
+    envelope: Envelope,
+    /// For some rows, the points at which each was least and greatest.
+    turning_points: Vec<(usize, [Vec<f64>; 2])>,
+    /// The counts at its start.
+    steps: usize,
+    firings: usize,
+}
+
+impl Window {
+    fn at(point: &[f64], steps: usize, firings: usize) -> Self {
+        let rows = (0..point.len()).step_by(point.len().div_ceil(MOST_TRIED).max(1));
+        let turning_points = rows.map(|row| (row, [point.to_vec(), point.to_vec()])).collect();
+        Self { envelope: Envelope::at(point), turning_points, steps, firings }
+    }
+}
+
+impl<'p> Observer<'p> for Approach<'_, 'p> {
+    fn see(&mut self, machine: &mut Machine<'p>, steps: usize) -> bool {
+        let point = self.equations.read(machine);
+        self.window.envelope.include(&point);
+        for (row, [least, greatest]) in &mut self.window.turning_points {
+            if point[*row] < least[*row] {
+                least.clone_from(&point);
+            } else if point[*row] > greatest[*row] {
+                greatest.clone_from(&point);
+            }
+        }
+        self.steps = steps;
+        steps < step_budget(machine.program, MOST_STEPS)
+    }
+
+    fn arrive(&mut self, machine: &mut Machine<'p>, firings: usize) -> Option<f64> {
+        let point = self.equations.read(machine);
+        let window = std::mem::replace(&mut self.window, Window::at(&point, self.steps, firings));
+        self.whole = self.whole.clone().joined(&window.envelope);
+        let is_over = self.earlier.take().is_some_and(|earlier| self.judge(machine, &earlier, &window));
+        self.earlier = Some(window);
+        self.windows += 1;
+        (!is_over && self.windows <= MOST_WINDOWS).then(|| (2.0 * machine.time()).max(self.moment))
+    }
+}
+
+impl<'p> Approach<'_, 'p> {
+    /// Says whether there is no more to learn from the motion.
+    fn judge(&mut self, machine: &Machine<'p>, earlier: &Window, window: &Window) -> bool {
+        let (equations, before, now) = (self.equations, &earlier.envelope, &window.envelope);
+        let noise = Vec::from_iter((0..self.scales.len()).map(|row| SAME * self.scales[row].max(self.whole.size(row))));
+        let is_growing = equations.active().any(|row| now.width(row) > LEVEL * before.width(row) + noise[row]);
+        let is_shrinking = equations.active().any(|row| before.width(row) > LEVEL * now.width(row) + noise[row]);
+        let is_quiet = self.window.firings == window.firings;
+        self.is_dying = is_shrinking && !is_growing;
+        if self.is_dying || (is_quiet && window.firings > earlier.firings) {
+            self.mark = (machine.clone(), self.past(machine));
+        }
+        let last_estimate = self.estimate.take();
+        if is_growing {
+            return false;
+        }
+        let (mut copy, past) = (machine.clone(), self.past(machine));
+        if is_quiet && let Ok(rest) = equilibrium(equations, &mut copy, &equations.read(machine), &past) {
+            self.scales.clone_from(&rest.scales);
+            let margin = |row: usize| NEAR * past.travels[row] + SAME * rest.scales[row];
+            let is_around =
+                |row: usize| (now.low[row] - margin(row)..=now.high[row] + margin(row)).contains(&rest.point[row]);
+            if equations.active().all(is_around) {
+                let has_arrived = equations.active().all(|row| now.width(row) <= margin(row));
+                if last_estimate.is_some_and(|last| differences(&last, &rest, SAME).next().is_none())
+                    && (has_arrived
+                        || self
+                            .other_ends(machine, window)
+                            .all(|end| end.is_ok_and(|end| differences(&end, &rest, SAME).next().is_none())))
+                {
+                    self.found = Some((copy, rest));
+                    return true;
+                }
+                self.estimate = Some(rest);
+            }
+        }
+        let repeats = self.steps - window.steps >= MANY_STEPS
+            && equations.active().all(|row| now.shift(before, row) <= UNCHANGED * now.width(row) + noise[row])
+            && equations.active().any(|row| now.width(row) > noise[row]);
+        if repeats {
+            let goes_on =
+                |row: usize| equations.is_idle[row] && now.width(row) > LEVEL * before.width(row) + noise[row];
+            self.is_unbounded = (0..noise.len()).map(goes_on).collect();
+        }
+        repeats
+    }
+
+    fn past(&self, machine: &Machine) -> Past {
+        let rows = || 0..self.scales.len();
+        Past {
+            time: machine.time(),
+            sizes: rows().map(|row| self.whole.size(row)).collect(),
+            travels: rows().map(|row| self.whole.width(row)).collect(),
+        }
+    }
+
+    /// Where the model would come to rest from each turning point of a window.
+    fn other_ends(&self, machine: &Machine<'p>, window: &Window) -> impl Iterator<Item = Result<Rest, Failure>> {
+        let (mut copy, past) = (machine.clone(), self.past(machine));
+        let points = window.turning_points.iter().flat_map(|pair| &pair.1);
+        points.map(move |point| equilibrium(self.equations, &mut copy, point, &past))
+    }
+
+    /// A warning, if the motion still passed through several wells when the budget ran out.
+    fn doubt(&self, machine: &Machine<'p>, rest: &Rest) -> Option<Diagnostic> {
+        let (program, mut copy) = (self.equations.program, machine.clone());
+        let points = self.earlier.iter().flat_map(|window| &window.turning_points).flat_map(|pair| &pair.1);
+        let mut ends = points.filter_map(|point| descend(self.equations, &mut copy, point, &self.mark.1).ok());
+        let rows = ends.find_map(|end| {
+            let rows = Vec::from_iter(differences(&end, rest, NEAR).filter(|&row| row < program.system.order));
+            (!rows.is_empty()).then_some(rows)
+        })?;
+        let names = listed(rows.iter().map(|&row| program.state_name(row)));
+        let message =
+            format!("the model swings for too long to tell at which of its steady states {names} would come to rest");
+        let warning =
+            Diagnostic::warning(Code::Approximate, message).naming(rows.iter().filter_map(|&row| program.owner(row)));
+        Some(warning.with_hint("give initial values near the one that you want"))
+    }
+}
+
+/// The rows in which two equilibria differ by more than a part of their scales.
+fn differences(first: &Rest, second: &Rest, part: f64) -> impl Iterator<Item = usize> {
+    (0..first.point.len()).filter(move |&row| match (first.is_drifting[row], second.is_drifting[row]) {
+        (true, true) => false,
+        _ => (first.point[row] - second.point[row]).abs() > part * first.scales[row].max(second.scales[row]),
+    })
+}

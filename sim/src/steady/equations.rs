@@ -1,0 +1,76 @@
+//! The equations of rest: every rate is zero, and each sample and delay equals its input.
+
+use halfarrow_symbolic::Slot;
+
+use crate::machine::Machine;
+use crate::machine::latch::resolution;
+use crate::motion::idle_integrals;
+use crate::numeric::{Pattern, spectrum};
+use crate::program::Program;
+use crate::program::jacobian::Jacobian;
+use crate::program::routine::Routine;
+
+/// A mode whose real part is a smaller part of it than this only swings.
+const LEAST_GROWTH: f64 = 1e-6;
+/// The first step of a model in which nothing sets a time. Steps grow fast, so any short one serves.
+const ANY_MOMENT: f64 = 1e-6;
+
+/// A point has the states, then the samples, then the delays.
+pub struct Equations<'p> {
+    pub program: &'p Program<'p>,
+    pub pattern: &'p Pattern,
+    /// By row: whether it feeds nothing back, and so need not come to rest.
+    pub is_idle: Vec<bool>,
+    routine: &'p Routine,
+    jacobian: &'p Jacobian,
+    slots: Vec<Slot>,
+}
+
+impl<'p> Equations<'p> {
+    pub fn new(program: &'p Program<'p>) -> Self {
+        let with_memories = program.discrete.sampled_rest.as_ref();
+        let (routine, jacobian) = with_memories.map_or((&program.rates, &program.jacobian), |pair| (&pair.0, &pair.1));
+        let states = program.system.states().iter().filter_map(|state| program.compiler.find(state.symbol.expr()));
+        let samples = program.discrete.samples.iter().flat_map(|group| group.update.targets.clone());
+        let slots = states.chain(samples).chain(program.delays.slots.iter().map(|slots| slots[0])).collect();
+        let pattern = &jacobian.pattern;
+        Self { program, pattern, is_idle: idle_integrals(program, pattern), routine, jacobian, slots }
+    }
+
+    /// The rows that must come to rest.
+    pub fn active(&self) -> impl Iterator<Item = usize> {
+        (0..self.slots.len()).filter(|&row| !self.is_idle[row])
+    }
+
+    pub fn read(&self, machine: &Machine) -> Vec<f64> {
+        self.slots.iter().map(|&slot| machine.get(slot)).collect()
+    }
+
+    /// Loads a point, with every switch on the piece that its guard gives there.
+    pub fn rates(&self, machine: &mut Machine, point: &[f64]) -> Vec<f64> {
+        self.slots.iter().zip(point).for_each(|(&slot, &value)| machine.set(slot, value));
+        machine.latch(-resolution(0.0));
+        // An idle integral whose rate has no value must not hide the others' rest.
+        let rates = machine.values(self.routine).into_iter().zip(&self.is_idle);
+        rates.map(|(rate, &is_idle)| if is_idle && !rate.is_finite() { 0.0 } else { rate }).collect()
+    }
+
+    /// At the point that is loaded.
+    pub fn slopes(&self, machine: &mut Machine) -> Vec<f64> {
+        let mut slopes = vec![0.0; self.pattern.columns.len()];
+        machine.jacobian(self.jacobian, &mut slopes);
+        slopes
+    }
+
+    /// A time that is short beside the fastest mode.
+    pub fn moment(&self, slopes: &[f64]) -> f64 {
+        Some(0.1 / spectrum::radius(self.pattern, slopes)).filter(|length| length.is_finite()).unwrap_or(ANY_MOMENT)
+    }
+
+    /// Half the length at which an implicit Euler step would begin to turn a growing mode round.
+    pub fn longest_growing_step(&self, slopes: &[f64]) -> f64 {
+        let modes = spectrum::modes(self.pattern, slopes);
+        let growing = modes.iter().filter(|mode| mode.re > LEAST_GROWTH * mode.norm());
+        growing.map(|mode| 0.5 * mode.re / mode.norm_sqr()).fold(f64::INFINITY, f64::min)
+    }
+}

@@ -1,0 +1,89 @@
+//! Operating points: the start, and the steady state.
+//!
+//! The steady state is where the model would come to rest. `continuation` finds an equilibrium and keeps every linear
+//! invariant, which is all that a linear model needs. Any other is first followed in time, by `approach`, until its path
+//! can no longer change the answer. One that goes on swinging is eased to rest along its constraints, by `descent`.
+
+mod approach;
+mod continuation;
+mod descent;
+mod equations;
+
+use halfarrow_core::diagnostic::{Code, Diagnostic, listed};
+use halfarrow_symbolic::Symbol;
+
+use self::equations::Equations;
+use crate::driver::set_initial_values;
+use crate::machine::Machine;
+use crate::machine::history::History;
+use crate::machine::latch::resolution;
+use crate::program::Program;
+use crate::{Failure, Settings, StartFrom, motion};
+
+/// A point at which a system's expressions can be evaluated.
+#[derive(Clone, Debug)]
+pub struct OperatingPoint {
+    /// By state.
+    pub states: Vec<f64>,
+    /// Time, and the parameters, inputs, integrals, held values, delays and implicit unknowns that have a value.
+    pub values: Vec<(Symbol, f64)>,
+    pub warnings: Vec<Diagnostic>,
+}
+
+impl Program<'_> {
+    /// The steady state, with the inputs held as they are just before t = 0, or the first row of a run from the initial
+    /// values. Only `from` and `parameters` are read from the settings.
+    pub fn operating_point(&self, settings: &Settings) -> Result<OperatingPoint, Box<Diagnostic>> {
+        let (mut machine, mut warnings) = (Machine::new(self, &settings.parameters)?, Vec::new());
+        if settings.from == StartFrom::Steady {
+            set_initial_values(&mut machine, &mut warnings)?;
+            let upright = settle(&mut machine, &mut warnings)?;
+            if !upright.is_empty() {
+                let names = listed(upright.iter().map(|&row| self.state_name(row)));
+                let message = format!("at the steady state, the rate of {names} has an infinite slope");
+                let hint = "a square-root law has no linearisation at no flow: give the model a steady flow";
+                let owners = upright.iter().filter_map(|&row| self.owner(row));
+                return Err(Diagnostic::error(Code::NotFinite, message).naming(owners).with_hint(hint).into());
+            }
+            machine.set(self.moving, 0.0);
+        } else {
+            (machine, warnings) = crate::driver::after_start(machine)?;
+        }
+        for routine in [&self.rates, &self.bonds, &self.outputs, &self.inputs] {
+            machine.run(routine);
+        }
+        let mut values = machine.symbols();
+        values.extend(self.input_symbols().zip(machine.results(&self.inputs)));
+        values.retain(|pair| pair.1.is_finite());
+        Ok(OperatingPoint { states: machine.states().to_vec(), values, warnings })
+    }
+}
+
+/// Takes a machine from its initial values to the steady state. Gives the states that rest where a law is vertical.
+pub fn settle(machine: &mut Machine, warnings: &mut Vec<Diagnostic>) -> Result<Vec<usize>, Failure> {
+    let (program, before) = (machine.program, -resolution(0.0));
+    machine.set(program.moving, 0.0);
+    machine.latch(before);
+    // Tied stores that were given different values first share their charge or momentum.
+    let after = machine.values(&program.discrete.jump);
+    program.system.jump.after.iter().zip(after).for_each(|(&(index, _), value)| machine.set_integral(index, value));
+    machine.latch(before);
+    machine.follow_states();
+
+    let equations = Equations::new(program);
+    let start = equations.read(machine);
+    let mut rest = match motion::is_linear(program) {
+        true => continuation::equilibrium(&equations, machine, &start, &continuation::Past::none(&start))?,
+        false => approach::come_to_rest(&equations, machine, warnings)?,
+    };
+    for row in (0..start.len()).filter(|&row| rest.is_drifting[row]) {
+        rest.point[row] = start[row];
+    }
+    equations.rates(machine, &rest.point);
+    machine.follow_states();
+    for (index, slots) in program.delays.slots.iter().enumerate() {
+        machine.histories[index] = History::new(machine.histories[index].time, machine.get(slots[0]));
+    }
+    machine.set(program.moving, 1.0);
+    Ok(rest.upright)
+}
