@@ -17,7 +17,7 @@ fn every_linear_case_balances_to_five_figures() {
         let is_linear = run(&model, &["equations", "--matrices"]).unwrap().0 == 0;
         let (_, audit) = run(&model, &["energy"]).unwrap();
         let cannot_run = ["missing-value", "no-steady-state"].map(|code| audit["diagnostics"][0]["code"] == code);
-        if is_linear && !cannot_run.contains(&true) {
+        if is_linear && !(cannot_run.contains(&true) && audit["diagnostics"][0]["severity"] == "error") {
             assert!(audit["relative_residual"].as_f64().is_some_and(|residual| residual < 1e-5), "{model:?}: {audit}");
             audited += 1;
         }

@@ -25,7 +25,7 @@ pub(super) fn faults(simulation: &Simulation) -> Vec<Diagnostic> {
 impl Form<'_> {
     pub(super) fn run_settings(&mut self, ui: &mut Ui) {
         let (mut run, usual) = (self.model.simulation.clone(), Settings::default());
-        let tip = "Left empty, it is chosen from the model's time constants.";
+        let tip = "Left empty, the run goes on until the model has settled or repeats itself.";
         self.setting(ui, ["Stop time", "stop", "automatic", tip], Some("s"), &mut run.stop);
 
         let (path, points) =

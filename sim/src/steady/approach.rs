@@ -61,7 +61,12 @@ pub fn come_to_rest<'p>(
     };
     // A motion that runs away, or that no solver can follow, may still have an equilibrium.
     let _ = coast::coast(machine, Inputs::Held, RTOL, &mut approach);
-    if let Some((copy, rest)) = approach.found {
+    if let Some((copy, mut rest)) = approach.found {
+        // A vertical law shows only in the steps that lead up to it, and the motion may have arrived there exactly.
+        let same = first
+            .into_iter()
+            .filter(|first| rest.upright.is_empty() && differences(first, &rest, SAME).next().is_none());
+        rest.upright.extend(Vec::from_iter(same.flat_map(|first| first.upright)));
         coast::adopt(machine, copy);
         return Ok(rest);
     }
