@@ -37,6 +37,7 @@ pub fn run(arguments: Arguments, report: &mut Report) -> Outcome {
     let outputs: Vec<_> = convergence.outputs.iter().map(|output| (&output.name[..], output)).collect();
     report.field("runs", &convergence.levels)?;
     report.field("outputs", Object(&outputs))?;
+    report.field("doubts", &convergence.doubts)?;
     Ok(report.field("converged", convergence.has_converged())?)
 }
 

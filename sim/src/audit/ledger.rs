@@ -18,6 +18,7 @@ pub struct Ledger<'a> {
     pub(super) history: Vec<Balance>,
     /// The times at which the residual reached a new height, and that height.
     pub(super) residual_records: Vec<(f64, f64)>,
+    pub(super) growth: super::growth::Growth,
     /// By event: the energy that it added, and when it first added any.
     pub(super) added: Vec<(f64, Option<f64>)>,
     /// The first time that an impulse went through a resistor, and that resistor's bond.
@@ -81,6 +82,7 @@ impl<'a> Ledger<'a> {
             program,
             history: vec![],
             residual_records: vec![],
+            growth: Default::default(),
             added: vec![(0.0, None); graph.events.len()],
             most_stored: books.iter().filter_map(|book| book.store).map(|store| store.1.abs()).sum(),
             first_shock: None,
@@ -191,7 +193,9 @@ impl<'a> Ledger<'a> {
             stored += book.store.map_or(0.0, |(index, _)| self.energies[index].abs());
         }
         self.most_stored = self.most_stored.max(stored);
-        let residual = self.balance().residual.abs();
+        let residual = self.balance().residual;
+        self.growth.note(machine.time(), self.scale(), residual);
+        let residual = residual.abs();
         if !residual.is_finite() {
             return Err(super::verdict::overflow(machine.time()));
         }

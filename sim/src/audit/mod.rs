@@ -1,5 +1,6 @@
 //! The energy audit. Stored energy comes from the states and every other term from the bonds, so it can fail.
 
+mod growth;
 mod ledger;
 mod verdict;
 
@@ -20,6 +21,7 @@ pub struct Audit {
     pub accounts: Vec<Account>,
     /// The largest swing in any one element's energy, and at least a millionth of the energy stored.
     pub scale: f64,
+    /// At the end, or at a worse time that a blow-up would hide.
     pub relative_residual: f64,
     /// Whether the residual is within the tolerance and no event added energy.
     pub is_balanced: bool,

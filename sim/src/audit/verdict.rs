@@ -4,21 +4,37 @@ use halfarrow_core::diagnostic::{Code, Diagnostic, listed};
 use halfarrow_core::graph::{BondId, ElementId, Term};
 use halfarrow_core::units::Domain;
 
+use super::Audit;
+use super::growth::Reading;
 use super::ledger::{Book, Ledger};
-use super::{Audit, Balance};
 use crate::numeric::{at_time, largest, rounded};
 use crate::{Failure, Settings, Solver};
 
+/// A smaller swing, as a part of the energy stored, would be compared with the rounding in that energy.
+const LEAST_SWING: f64 = 1e-6;
+/// An event that adds less than this part of the scale adds only rounding.
+const ROUNDING: f64 = 1e-9;
 const PORT_HINT: &str = "give the store a port for what changes it, as an `IC` with an `energy`";
 
 impl Ledger<'_> {
     pub fn close(self, settings: &Settings) -> Audit {
         let (graph, totals) = (self.program.graph, self.balance());
-        let scale = largest(self.books.iter().map(|book| book.range.1 - book.range.0)).max(1e-6 * self.most_stored);
-        let relative_residual = if scale == 0.0 { 0.0 } else { totals.residual.abs() / scale };
-        let mut faults = self.generous_events(scale);
+        let scale = self.scale();
+        let mut judged = Reading { time: f64::INFINITY, scale, residual: totals.residual };
+        let calm = self.growth.before_blow_up();
+        let mut faults =
+            self.generous_events(|time| calm.filter(|calm| time <= calm.time).map_or(scale, |calm| calm.scale));
+        // A modulated store may borrow any amount for a while.
+        let is_modulated = self.program.system.stores.iter().any(|store| store.is_modulated);
+        let hidden = calm.into_iter().chain(self.growth.spike().filter(|_| !is_modulated));
+        for reading in hidden {
+            if judged.share() <= settings.audit_tolerance && reading.share() > settings.audit_tolerance {
+                judged = reading;
+            }
+        }
+        let relative_residual = judged.share();
         if relative_residual > settings.audit_tolerance {
-            faults.push(self.imbalance(totals, scale, settings));
+            faults.push(self.imbalance(judged, settings));
         }
         let is_balanced = faults.is_empty();
         faults.extend(self.books.iter().filter_map(|book| self.active_resistor(book)));
@@ -50,6 +66,11 @@ impl Ledger<'_> {
         }
     }
 
+    /// The largest swing in any element's energy so far.
+    pub(super) fn scale(&self) -> f64 {
+        largest(self.books.iter().map(|book| book.range.1 - book.range.0)).max(LEAST_SWING * self.most_stored)
+    }
+
     fn culprits(&self, faults: &[(f64, Diagnostic)]) -> Vec<ElementId> {
         let graph = self.program.graph;
         let gap = |book: &Book| (book.account.energy - book.received).abs();
@@ -69,8 +90,9 @@ impl Ledger<'_> {
         self.books.iter().filter(is_culprit).map(|book| book.account.element).collect()
     }
 
-    fn generous_events(&self, scale: f64) -> Vec<(f64, Diagnostic)> {
-        let events = self.added.iter().zip(&self.program.graph.events).filter(|(added, _)| added.0 > 1e-9 * scale);
+    fn generous_events(&self, scale_at: impl Fn(f64) -> f64) -> Vec<(f64, Diagnostic)> {
+        let events = self.added.iter().zip(&self.program.graph.events);
+        let events = events.filter(|(added, _)| added.1.is_some_and(|time| added.0 > ROUNDING * scale_at(time)));
         let faults = events.filter_map(|(&(energy, time), event)| {
             let (name, when) = (&event.name, at_time(time?));
             let message = format!("the event `{name}` adds {} J of energy, starting at {when}", rounded(energy, 4));
@@ -83,7 +105,7 @@ impl Ledger<'_> {
         faults.collect()
     }
 
-    fn imbalance(&self, totals: Balance, scale: f64, settings: &Settings) -> (f64, Diagnostic) {
+    fn imbalance(&self, Reading { time: until, scale, residual }: Reading, settings: &Settings) -> (f64, Diagnostic) {
         let (allowed, system) = (settings.audit_tolerance * scale, self.program.system);
         let records = &self.residual_records;
         let time = records.iter().find(|record| record.1 > allowed).or(records.last()).map_or(0.0, |record| record.0);
@@ -91,15 +113,16 @@ impl Ledger<'_> {
         let step = settings.solver.fixed_order().and(settings.step);
         let time = step.map_or(time, |step| (time / step - 1e-7).ceil() * step);
         let amount = format!(
-            "{} {} J, which is {} % of the largest swing in energy, and is over the tolerance from {}",
-            if totals.residual < 0.0 { "makes" } else { "loses" },
-            rounded(totals.residual.abs(), 4),
-            rounded(100.0 * totals.residual.abs() / scale, 3),
+            "{} {} J, which is {} % of the largest swing in energy{}, and is over the tolerance from {}",
+            if residual < 0.0 { "makes" } else { "loses" },
+            rounded(residual.abs(), 4),
+            rounded(100.0 * residual.abs() / scale, 3),
+            if until.is_finite() { format!(" up to {}", at_time(until)) } else { String::new() },
             at_time(time)
         );
         let hides_work = |book: &&Book| {
             book.store.is_some_and(|(index, _)| system.stores[index].is_modulated)
-                && (book.account.energy - book.received).abs() > 0.01 * totals.residual.abs()
+                && (book.account.energy - book.received).abs() > 0.01 * residual.abs()
         };
         let names: Vec<&String> = self.books.iter().filter(hides_work).map(|book| self.name(book)).collect();
         if !names.is_empty() {
@@ -108,7 +131,7 @@ impl Ledger<'_> {
         }
         let (method, hint) = match settings.solver.fixed_order().zip(settings.step) {
             Some((order, step)) => {
-                let mended = step * (0.5 * allowed / totals.residual.abs()).powf(1.0 / f64::from(order));
+                let mended = step * (0.5 * allowed / residual.abs()).powf(1.0 / f64::from(order));
                 let other = if order == 1 { "`trapezoid`, `rk4` or `auto`" } else { "`auto`" };
                 let method = format!("`{}` with a step of {} s", settings.solver.name(), rounded(step, 4));
                 (method, format!("use a step of about {} s, or the solver {other}", rounded(mended, 1)))

@@ -1,10 +1,16 @@
 //! Whether a run's results hold when it is done more finely.
+//!
+//! Three runs of one method can agree and all be wrong. So each has shorter steps than the last, they are compared
+//! between the rows too, and a run by another method must bear them out.
+
+mod rows;
 
 use halfarrow_core::diagnostic::{Code, Diagnostic, listed};
 use serde::Serialize;
 
+use self::rows::Rows;
 use crate::numeric::{largest, rounded};
-use crate::{Program, Progress, Run, Settings, Stats};
+use crate::{Program, Progress, Run, Settings, Solver, Stats};
 
 /// The part of an output's range to which the first run must be right.
 const WANTED: f64 = 1e-4;
@@ -12,6 +18,14 @@ const WANTED: f64 = 1e-4;
 const ROUNDING: f64 = 1e-12;
 /// Up to this many steps, the runs are compared at every one.
 const MOST_ROWS: f64 = 20_000.0;
+/// A change under this part of the range is so far below what matters that it need not shrink.
+const NEGLIGIBLE: f64 = 0.01 * WANTED;
+/// Changes that shrink by less than this factor cannot be extrapolated.
+const LEAST_SHRINKING: f64 = 1.2;
+/// Past this many of its fastest time constants, a run is too stiff for an explicit method to check.
+const STIFF: f64 = 1e5;
+/// The parts of the work that are done before the three runs, before the check, and in the end.
+const STAGES: [f64; 5] = [0.1, 0.2, 0.4, 0.8, 1.0];
 
 /// It has no outputs if a run failed or was cancelled.
 #[derive(Clone, Debug, Default)]
@@ -19,6 +33,8 @@ pub struct Convergence {
     /// The run that was asked for, and then two finer ones.
     pub levels: Vec<Level>,
     pub outputs: Vec<OutputChange>,
+    /// Why the runs cannot be trusted, however well their outputs agree. Each is a sentence.
+    pub doubts: Vec<String>,
     /// The stop time that was given or chosen.
     pub stop: f64,
     pub diagnostics: Vec<Diagnostic>,
@@ -43,8 +59,12 @@ pub struct OutputChange {
     pub changes: [f64; 2],
     /// The power of the step with which the change shrinks. For a method that chooses its steps, of the mean step.
     pub order: Option<f64>,
-    /// The first run's, if the changes go on shrinking as they do. `None` where they do not shrink.
+    /// The first run's, if the changes go on shrinking as they do. `None` where they do not shrink. It is at least
+    /// the first run's distance at any row from the best run that there is.
     pub error: Option<f64>,
+    /// That distance between the rows too.
+    #[serde(skip)]
+    pub between_rows: f64,
 }
 
 impl Program<'_> {
@@ -57,36 +77,73 @@ impl Program<'_> {
             result.diagnostics.push(Diagnostic::error(Code::Limit, message).with_hint("start from 1e-12 or more"));
             return result;
         }
-        // Rows at the ends of steps show the method's error, and not that of its interpolant.
-        if let (true, Some(stop), Some(step)) = (is_fixed, settings.stop, settings.step)
-            && (1.0..=MOST_ROWS).contains(&(stop / step).round())
-            && (stop / step - (stop / step).round()).abs() < 1e-6
-        {
-            settings.points = (stop / step).round() as usize + 1;
+        // A run that is cancelled at once has already checked the settings and chosen its stop time.
+        let start = self.run(&settings, &mut |_| false);
+        (result.stop, settings.stop) = (start.stop, Some(start.stop));
+        if start.stop == 0.0 {
+            result.diagnostics = start.diagnostics;
+            return result;
         }
-        for (done, share) in [(0.0, 1.0 / 7.0), (1.0 / 7.0, 2.0 / 7.0), (3.0 / 7.0, 4.0 / 7.0)] {
-            let run = self.run(&settings, &mut |fraction| progress(done + share * fraction));
-            let news = run.diagnostics.iter().filter(|diagnostic| runs.is_empty() || diagnostic.is_error());
-            result.diagnostics.extend(news.cloned());
+        result.diagnostics.extend(start.diagnostics.into_iter().filter(crate::horizon::is_unsettled));
+        // Rows at the ends of steps show the method's error, and not that of its interpolant.
+        if let Some(count) = settings.step.filter(|_| is_fixed).map(|step| result.stop / step)
+            && (1.0..=MOST_ROWS).contains(&count.round())
+            && (count - count.round()).abs() < 1e-6
+        {
+            settings.points = count.round() as usize + 1;
+        }
+        let rows =
+            rows::choose(self, &settings, result.stop, WANTED * result.stop, &mut |part| progress(STAGES[0] * part));
+        (settings.points, settings.times) = (rows.times.len(), Some(rows.times[..].into()));
+        let mut run_stage = |settings: &Settings, stage: usize| {
+            self.run(settings, &mut |part| progress(STAGES[stage] + (STAGES[stage + 1] - STAGES[stage]) * part))
+        };
+        for level in 0..3 {
+            if let Some(last) = runs.last() {
+                settings = finer(settings, last);
+            }
+            let run = run_stage(&settings, level);
+            let is_new = |new: &&Diagnostic| {
+                level == 0 || new.is_error() || !result.diagnostics.iter().any(|old| old.code == new.code)
+            };
+            result.diagnostics.extend(Vec::from_iter(run.diagnostics.iter().filter(is_new).cloned()));
             let (step, rtol) = (settings.step.filter(|_| is_fixed), (!is_fixed).then_some(settings.rtol));
             result.levels.push(Level { step, rtol, stats: run.stats.clone() });
-            result.stop = run.stop;
             if run.has_failed() || run.is_cancelled {
                 return result;
             }
-            settings = finer(Settings { stop: Some(run.stop), ..settings });
             runs.push(run);
         }
+        if let Some(settings) = independent(&settings, &runs[2]) {
+            let check = run_stage(&settings, 3);
+            if check.is_cancelled {
+                return result;
+            }
+            match check.diagnostics.iter().find(|diagnostic| diagnostic.is_error()) {
+                Some(error) => {
+                    result.doubts.push(format!("A check by `{}` fails: {}.", settings.solver.name(), error.message))
+                }
+                None => runs.push(check),
+            }
+        }
+        result.doubts.extend(doubts(&runs));
         let steps = |level: usize| runs[level].stats.accepted_steps as f64;
         let refinement = if is_fixed { 2.0 } else { steps(1) / steps(0) };
-        result.outputs = (0..runs[0].outputs.len()).map(|output| compare(&runs, output, refinement)).collect();
+        result.outputs = (0..runs[0].outputs.len()).map(|output| compare(&runs, &rows, output, refinement)).collect();
+        let stray =
+            result.outputs.iter().find(|output| output.is_right() && output.between_rows > WANTED * output.range);
+        result.doubts.extend(stray.map(|output| {
+            let percent = rounded(100.0 * output.between_rows / output.range, 2);
+            let places = if is_fixed { "steps or rows" } else { "rows" };
+            format!("Between its {places}, the first run is off by {percent} % of the range of `{}`.", output.name)
+        }));
         result
     }
 }
 
 impl Convergence {
     pub fn has_converged(&self) -> bool {
-        !self.outputs.is_empty() && self.outputs.iter().all(OutputChange::is_right)
+        self.doubts.is_empty() && !self.outputs.is_empty() && self.outputs.iter().all(OutputChange::is_right)
     }
 
     /// A table of the runs: each one's number, method, setting and steps.
@@ -117,12 +174,17 @@ impl Convergence {
         if self.has_converged() {
             return "The first run is right to 0.01 % of each output's range.".into();
         }
+        let changes = (!self.outputs.iter().all(OutputChange::is_right)).then(|| self.verdict_on_changes());
+        Vec::from_iter(changes.into_iter().chain(self.doubts.iter().cloned())).join(" ")
+    }
+
+    fn verdict_on_changes(&self) -> String {
         let unsettled: Vec<&String> =
             self.outputs.iter().filter(|own| own.error.is_none()).map(|own| &own.name).collect();
         if !unsettled.is_empty() {
             return format!(
                 "The changes in {} do not shrink. The runs are still too coarse, or the motion is chaotic, or a jump \
-                 falls on either side of a row.",
+                 falls on either side of a row, or the output is only rounding.",
                 listed(unsettled)
             );
         }
@@ -154,7 +216,7 @@ impl OutputChange {
     }
 }
 
-fn finer(mut settings: Settings) -> Settings {
+fn finer(mut settings: Settings, last: &Run) -> Settings {
     if settings.solver.fixed_order().is_some() {
         settings.step = settings.step.map(|step| 0.5 * step);
     } else {
@@ -162,33 +224,93 @@ fn finer(mut settings: Settings) -> Settings {
         // Through its digits, so that a tenth of 1e-7 reads 1e-8.
         let tenth = |value: f64| format!("{:.12e}", 0.1 * value).parse().unwrap_or(0.1 * value);
         tolerances.chain([&mut settings.rtol]).for_each(|tolerance| *tolerance = tenth(*tolerance));
+        // Where a cap or an edge set the steps, a tighter tolerance alone would repeat the run.
+        settings.max_step = last.stats.greatest_step.map(|step| 0.5 * step).or(settings.max_step);
+        settings.max_steps = settings.max_steps.saturating_mul(2);
     }
     settings
 }
 
-fn compare(runs: &[Run], output: usize, refinement: f64) -> OutputChange {
-    let changes = [0, 1].map(|level| {
-        let [coarse, fine] = [level, level + 1].map(|level| &runs[level].outputs[output].values);
+/// The settings of a run that does not share the blind spots of the finest one, if it has any. A named method is checked
+/// by `auto`, and a solution that took no steps of a stepping method, and so has no tolerance to tighten, by one that does.
+fn independent(finest: &Settings, run: &Run) -> Option<Settings> {
+    let usual = Settings::default();
+    let steppers = [Solver::Rk45, Solver::Bdf, Solver::Sdirk].map(Solver::name);
+    let is_stepped = run.stats.methods.iter().all(|method| steppers.contains(&method.name()));
+    let solver = match finest.solver {
+        Solver::Auto if is_stepped && finest.locate_events && finest.atol.is_none() && finest.state_atol.is_empty() => {
+            return None;
+        }
+        Solver::Auto if !is_stepped && run.stats.fastest_rate.is_some_and(|rate| rate * run.stop > STIFF) => {
+            Solver::Sdirk
+        }
+        Solver::Auto if !is_stepped => Solver::Rk45,
+        _ => Solver::Auto,
+    };
+    Some(Settings {
+        solver,
+        rtol: finest.rtol.min(0.01 * usual.rtol),
+        stop: finest.stop,
+        points: finest.points,
+        times: finest.times.clone(),
+        from: finest.from,
+        parameters: finest.parameters.clone(),
+        max_steps: finest.max_steps.max(usual.max_steps),
+        max_events: finest.max_events.max(usual.max_events),
+        ..usual
+    })
+}
+
+/// What the outputs alone may not show. The last run is the best.
+fn doubts(runs: &[Run]) -> Vec<String> {
+    let mut doubts = Vec::new();
+    let (first, best) = (&runs[0], &runs[runs.len() - 1]);
+    let counts = Vec::from_iter(runs.iter().map(|run| run.events.len()));
+    let mut firings = first.events.iter().zip(&best.events);
+    if counts.iter().any(|&count| count != counts[0]) {
+        let counts = Vec::from_iter(counts.iter().map(usize::to_string)).join(", ");
+        doubts.push(format!("The runs differ in how many events fire: {counts}."));
+    } else if let Some((own, due)) = firings.find(|(own, due)| (own.time - due.time).abs() > WANTED * best.stop) {
+        let [found, due] = [own.time, due.time].map(|time| rounded(time, 6));
+        doubts
+            .push(format!("The event `{}` fires at {found} s in the first run, and at {due} s in the best.", own.name));
+    }
+    // These are about the model, and no finer run would mend them.
+    let is_harmless = |code: Code| matches!(code, Code::InitialJump | Code::OutOfRange | Code::NoSteadyState);
+    let warning = runs.iter().flat_map(|run| &run.diagnostics).find(|warning| !is_harmless(warning.code));
+    doubts.extend(warning.map(|warning| format!("A run has a warning: {}.", warning.message)));
+    doubts
+}
+
+/// The last run is the best.
+fn compare(runs: &[Run], rows: &Rows, output: usize, refinement: f64) -> OutputChange {
+    let distance = |coarse: usize, fine: usize, counts: &dyn Fn(usize) -> bool| {
+        let [coarse, fine] = [coarse, fine].map(|level| &runs[level].outputs[output].values);
         // An event may stop each run at a time of its own, so the last rows go together.
-        let shared = coarse.len().min(fine.len()) - 1;
-        let pairs = coarse.iter().zip(fine).take(shared).chain(coarse.last().zip(fine.last()));
+        let shared = (0..coarse.len().min(fine.len()) - 1).filter(|&row| counts(row));
+        let pairs = shared.map(|row| (&coarse[row], &fine[row])).chain(coarse.last().zip(fine.last()));
         largest(pairs.map(|(coarse, fine)| coarse - fine))
-    });
-    let values = runs[2].outputs[output].values.iter().copied();
+    };
+    let changes = [0, 1].map(|level| distance(level, level + 1, &|row| rows.is_asked[row]));
+    let from_best = distance(0, runs.len() - 1, &|row| rows.is_asked[row]);
+    let values = runs[runs.len() - 1].outputs[output].values.iter().copied();
     let size = largest(values.clone());
     let swing = values.clone().fold(f64::MIN, f64::max) - values.fold(f64::MAX, f64::min);
     let range = if swing > 1e3 * ROUNDING * size { swing } else { size };
     let (shrinking, total) = (changes[0] / changes[1], changes[0] + changes[1]);
     let is_clear = changes.iter().all(|&change| change > ROUNDING * size);
+    // The sum of a geometric series.
+    let extrapolated = match shrinking {
+        LEAST_SHRINKING.. => Some(changes[0] / (1.0 - shrinking.recip())),
+        _ => (total <= NEGLIGIBLE * range).then_some(total),
+    };
     OutputChange {
         name: runs[0].outputs[output].name.clone(),
         range,
         changes,
+        between_rows: distance(0, runs.len() - 1, &|_| true),
         order: (is_clear && refinement > 1.1).then(|| shrinking.ln() / refinement.ln()),
-        // The sum of a geometric series. Changes far below what matters need not be regular.
-        error: match shrinking {
-            1.2.. => Some(changes[0] / (1.0 - shrinking.recip())),
-            _ => (total <= 0.01 * WANTED * range).then_some(total),
-        },
+        // The best run has an error of its own, which must not pass for that of a good first one.
+        error: extrapolated.map(|error| if from_best > NEGLIGIBLE * range { error.max(from_best) } else { error }),
     }
 }

@@ -58,6 +58,33 @@ fn work_from_a_pneumatic_part_counts_as_supplied() {
     assert!(audit.is_balanced && (audit.totals.supplied - 18.0).abs() < 1e-9 && audit.left_out.len() == 1);
 }
 
+#[test]
+fn a_blow_up_does_not_hide_an_earlier_fault() {
+    // From t = 3 the source feeds the mass in proportion to its speed, which multiplies its energy by e^40.
+    let elements = "F MSe 10*step(t - 3)*m.f; j 1; m I 'value': 1, 'initial': {'f': 1}; k C";
+    let with =
+        |spring: &str, rest: &str| audit(&model(&format!("{elements} {spring}"), "F>j>m j>k", rest, &[]), until(5.0));
+    let sound = with("1", "");
+    assert!(sound.is_balanced && sound.scale > 1e15, "{sound:?}");
+    // At t = 1 the spring's energy, sin²(1)/2, is doubled.
+    let stiffened = with("1/(1 + step(t - 1))", "");
+    assert_eq!(only(&stiffened.diagnostics, Code::EnergyImbalance).elements, ["k"]);
+    assert!(!stiffened.is_balanced && (stiffened.fault_time.unwrap() - 1.0).abs() < 1e-9, "{stiffened:?}");
+    let kicked = with("1", "'events': {'kick': {'when': 't > 1', 'set': {'m.f': '2*m.f'}}}");
+    assert_eq!(only(&kicked.diagnostics, Code::EnergyImbalance).elements, ["kick"]);
+}
+
+#[test]
+fn the_first_steps_from_rest_do_not_fail_a_sound_run() {
+    for source in ["1", "t^3", "step(t - 1.9)", "exp(-(4*(t - 1))^2)", "exp(5*t)"] {
+        let model = model(&format!("F Se {source}; j 1; m I 1; b R 1"), "F>j>m j>b", "", &[]);
+        for (solver, step) in [(Solver::Auto, None), (Solver::Euler, Some(5e-5))] {
+            let audit = audit(&model, Settings { solver, step, ..until(2.0) });
+            assert!(audit.is_balanced, "{source}: {}", audit.verdict);
+        }
+    }
+}
+
 proptest! {
     #![proptest_config(ProptestConfig { cases: 60, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
 

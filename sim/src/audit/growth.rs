@@ -1,0 +1,88 @@
+//! How the scale of an audit grew, so that a blow-up cannot excuse a residual.
+//!
+//! A residual is not judged against the swing so far at every time, because any method's first steps from rest have
+//! errors as large as their own tiny energies.
+
+/// A new level begins when the scale has grown by this factor.
+const LEVEL: f64 = 1.05;
+/// A run ends in a blow-up if its scale still doubles after this part of its length. It takes more than t⁶ to do so.
+const LATE: f64 = 0.9;
+/// In twice the time, ordinary growth gains at most this factor, as a mass's energy does under a ramp of force.
+const ORDINARY: f64 = 16.0;
+/// A residual of this part of the final scale is no error in following a swing: it made the swing.
+const SPIKE: f64 = 0.5;
+
+#[derive(Clone, Copy, Default)]
+pub struct Reading {
+    pub time: f64,
+    /// The largest swing up to then.
+    pub scale: f64,
+    pub residual: f64,
+}
+
+#[derive(Default)]
+pub struct Growth {
+    levels: Vec<Level>,
+    /// The reading with the largest residual.
+    worst: Reading,
+}
+
+/// A stretch of time in which the scale hardly grew.
+struct Level {
+    first: Reading,
+    last: Reading,
+}
+
+impl Reading {
+    pub fn share(&self) -> f64 {
+        if self.scale == 0.0 { 0.0 } else { self.residual.abs() / self.scale }
+    }
+}
+
+impl Growth {
+    pub fn note(&mut self, time: f64, scale: f64, residual: f64) {
+        let reading = Reading { time, scale, residual };
+        match self.levels.last_mut() {
+            Some(level) if scale <= LEVEL * level.first.scale => level.last = reading,
+            _ => self.levels.push(Level { first: reading, last: reading }),
+        }
+        if residual.abs() > self.worst.residual.abs() {
+            self.worst = reading;
+        }
+    }
+
+    /// If the run ends in a blow-up, the last reading before it. The run up to there must balance on its own.
+    pub fn before_blow_up(&self) -> Option<Reading> {
+        let end = self.levels.last()?.last;
+        let is_ordinary = |reading: &Reading| reading.scale <= ORDINARY * self.scale_at(0.5 * reading.time);
+        let has_blown_up = end.scale > 2.0 * self.scale_at(LATE * end.time);
+        self.levels.iter().map(|level| level.last).filter(|_| has_blown_up).rfind(is_ordinary)
+    }
+
+    /// A residual that enlarged the scale itself, and may have gone again by the end.
+    pub fn spike(&self) -> Option<Reading> {
+        (self.worst.residual.abs() > SPIKE * self.levels.last()?.last.scale).then_some(self.worst)
+    }
+
+    /// To within a level, and never more than had been seen by then.
+    fn scale_at(&self, time: f64) -> f64 {
+        self.levels[..self.levels.partition_point(|level| level.first.time <= time)]
+            .last()
+            .map_or(0.0, |level| level.first.scale)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_residual_that_made_the_scale_is_remembered_after_it_has_gone() {
+        let mut growth = Growth::default();
+        growth.note(1.0, 1.0, 1e-4);
+        assert!(growth.spike().is_none());
+        growth.note(2.0, 1e6, -1e6);
+        growth.note(9.0, 1e6, 10.0);
+        assert_eq!(growth.spike().map(|spike| (spike.time, spike.share())), Some((2.0, 1.0)));
+    }
+}

@@ -1,0 +1,102 @@
+//! The times at which runs are compared: the rows that were asked for, and more wherever the motion changes quickly.
+
+use crate::driver::coast::{Inputs, Observer, coast};
+use crate::driver::set_initial_values;
+use crate::machine::Machine;
+use crate::{Failure, Program, Progress, Settings, StartFrom, steady};
+
+/// At most about this many rows are added, and fewer where they would hold more values than this.
+const MOST_ROWS: usize = 20_000;
+const MOST_VALUES: usize = 2_000_000;
+/// The least number that is added, for outputs that change while the states do not.
+const EVEN_ROWS: usize = 1000;
+/// Where an added row lies between its neighbours. No waveform has an edge there, or keeps in step with it.
+const GOLDEN: f64 = 0.381_966_011_250_105;
+/// At most this part of a run is left without added rows for being next to a switching point.
+const MOST_LEFT_OUT: f64 = 0.1;
+
+pub struct Rows {
+    pub times: Vec<f64>,
+    pub is_asked: Vec<bool>,
+}
+
+/// A jump that the states cause may come early or late by `slack`, so no row is added that near one.
+pub fn choose(program: &Program, settings: &Settings, stop: f64, slack: f64, progress: Progress) -> Rows {
+    let most = MOST_ROWS.min(MOST_VALUES / (1 + program.output_names.len())).max(2);
+    let mut pilot = Pilot {
+        stop,
+        most,
+        most_steps: settings.max_steps,
+        progress,
+        last: 0.0,
+        seen: 0,
+        stride: 1,
+        times: vec![],
+        instants: vec![],
+    };
+    // The runs themselves report a failure.
+    let _ = follow(program, settings, &mut pilot);
+    let even = EVEN_ROWS.min(most);
+    let mut added = pilot.times;
+    added.extend((0..even).map(|row| stop * (row as f64 + (row as f64 * GOLDEN).fract()) / even as f64));
+    if !program.guards.results.is_empty() {
+        let instants = pilot.instants;
+        let slack = slack.min(0.5 * MOST_LEFT_OUT * stop / instants.len() as f64);
+        added.retain(|&time| {
+            let next = instants.partition_point(|&instant| instant < time - slack);
+            instants.get(next).is_none_or(|&instant| instant > time + slack)
+        });
+    }
+    let last = settings.points - 1;
+    let asked = (0..last).map(|row| (stop * row as f64 / last as f64, true)).chain([(stop, true)]);
+    let mut rows = Vec::from_iter(asked.chain(added.into_iter().filter(|&time| time < stop).map(|time| (time, false))));
+    rows.sort_by(|a, b| a.0.total_cmp(&b.0));
+    rows.dedup_by_key(|row| row.0);
+    let (times, is_asked) = rows.into_iter().unzip();
+    Rows { times, is_asked }
+}
+
+fn follow(program: &Program, settings: &Settings, pilot: &mut Pilot) -> Result<Option<f64>, Failure> {
+    let mut machine = Machine::new(program, &settings.parameters)?;
+    set_initial_values(&mut machine, &mut vec![])?;
+    if settings.from == StartFrom::Steady {
+        steady::settle(&mut machine, &mut vec![])?;
+    }
+    coast(&machine, Inputs::Moving, Settings::default().rtol, pilot)
+}
+
+/// Keeps a time between each two points of the motion, or every so many of those.
+struct Pilot<'a> {
+    stop: f64,
+    most: usize,
+    most_steps: usize,
+    progress: Progress<'a>,
+    last: f64,
+    seen: usize,
+    stride: usize,
+    times: Vec<f64>,
+    instants: Vec<f64>,
+}
+
+impl Observer<'_> for Pilot<'_> {
+    fn see(&mut self, machine: &mut Machine, steps: usize) -> bool {
+        let time = machine.time();
+        self.instants.resize(machine.stats.discontinuities, time);
+        if time > self.last {
+            self.seen += 1;
+            if self.seen.is_multiple_of(self.stride) {
+                self.times.push(self.last + GOLDEN * (time - self.last));
+            }
+            if self.times.len() > self.most {
+                self.times = self.times.iter().copied().step_by(2).collect();
+                self.stride *= 2;
+            }
+            self.last = time;
+        }
+        steps < self.most_steps && (!self.seen.is_multiple_of(EVEN_ROWS) || (self.progress)(time / self.stop))
+    }
+
+    fn arrive(&mut self, machine: &mut Machine, _: usize) -> Option<f64> {
+        (machine.time() < self.stop).then_some(self.stop)
+    }
+}
