@@ -171,12 +171,13 @@ fn events_and_assumptions() {
     assert!(user.is_under("State 3", "has a row already"));
     user.click("Remove new value 3");
     user.click("Ends the run");
+    user.click("Can fire at the start");
     user.fill_lines("Notes", "Hard.");
     user.add(&["Add an assumption"], "small");
     user.fill("Condition of small", "abs(spring.q) < 1");
     user.has_typed(oscillator(
         r#""events": {"end stop": {"when": "spring.q > 0.05", "set": {"m.f": "-m.f", "spring.q": 0.05}, "stop": true,
-           "dwell": "1 ms", "notes": "Hard."}}, "assumptions": {"small": "abs(spring.q) < 1"}"#,
+           "dwell": "1 ms", "at_start": false, "notes": "Hard."}}, "assumptions": {"small": "abs(spring.q) < 1"}"#,
     ));
 }
 

@@ -2,6 +2,7 @@
 
 mod code;
 mod pictures;
+mod reference;
 
 use std::path::{Path, PathBuf};
 

@@ -26,16 +26,23 @@ pub fn write(writer: &Writer, warnings: &mut Vec<Diagnostic>) -> String {
         &format!("To try it: cc -D{upper}_MAIN FILE.c -lm. To use it as a header, define {upper}_HEADER first."),
     ]);
     let counts = format!(
-        "enum {{ STATES = {}, EVENTS = {}, PERIODS = {} }};\n",
+        "enum {{ STATES = {}, EVENTS = {}, PERIODS = {}, EDGES = {} }};\n",
         plan.states.len(),
         plan.events.len(),
-        plan.periods.len()
+        plan.periods.len(),
+        edges(writer).len()
+    );
+    let just_after = format!(
+        "/* A condition that starts on its threshold is read at this time. */\nstatic const double JUST_AFTER = {:?};\n",
+        tuning.just_after
     );
     let mut parts = vec![
         heading,
         declarations(writer, &name),
         format!("#ifndef {upper}_HEADER\n#include <math.h>\n#include <stddef.h>\n\n{counts}"),
     ];
+
+    parts.extend(plan.is_hybrid().then_some(just_after));
 
     let rates = writer.routine(plan.rates.clone(), false);
     let titles = plan.states.iter().map(|own| format!("der({})", writer.title(own.symbol)));
@@ -45,7 +52,7 @@ pub fn write(writer: &Writer, warnings: &mut Vec<Diagnostic>) -> String {
     let mut body =
         vec![function(&head, "m t x", [statements(writer, &rates), entries("dx", &rates, titles), checks].concat())];
     body.extend(plan.is_hybrid().then(|| discrete(writer, &kind)).into_iter().flatten());
-    body.extend(starting(writer, &own));
+    let starting = starting(writer, &own);
     let outputs = writer.routine(plan.outputs.iter().map(|own| own.value), false);
     let now = vec!["const double t = m->t, *const x = m->x;\n(void)t, (void)x, (void)y;".into()];
     let results = entries("y", &outputs, writer.labels());
@@ -55,7 +62,7 @@ pub fn write(writer: &Writer, warnings: &mut Vec<Diagnostic>) -> String {
         [now, statements(writer, &outputs), results].concat(),
     ));
 
-    parts.extend(helpers(writer, &body.concat()));
+    parts.extend(helpers(writer, &(body.concat() + &starting.concat())));
     parts.extend(body);
     parts.push(own(include_str!("runtime/advance.c.txt")));
     parts.push(own(if plan.is_hybrid() {
@@ -63,6 +70,7 @@ pub fn write(writer: &Writer, warnings: &mut Vec<Diagnostic>) -> String {
     } else {
         include_str!("runtime/smooth.c.txt")
     }));
+    parts.extend(starting);
     parts.push(format!("#ifdef {upper}_MAIN\n#include <stdio.h>\n\n{}#endif\n#endif\n", trial(writer, &name)));
     parts.join("\n")
 }
@@ -84,8 +92,18 @@ fn declarations(writer: &Writer, name: &str) -> String {
                 .into(),
         ),
         Some(format!("double x[{}];{}", plan.states.len(), C.remark(&states))),
+        Some(format!(
+            "double edges[{}], next_edge;  /* Times at which something switches. */",
+            edges(writer).len() + 1
+        )),
         group(&plan.held, "held", "What only samples and events change."),
-        plan.is_hybrid().then(|| format!("double periods[{periods}], taken[{periods}];\nint was_true[{events}];")),
+        plan.is_hybrid()
+            .then(|| format!("double periods[{periods}], taken[{periods}];\nint was_true[{events}], start_status;")),
+        plan.is_hybrid().then(|| {
+            let names = joined(plan.events[..plan.own_events].iter().map(|event| &event.name), ", ");
+            let remark = C.comment(&format!("How often each event has fired, and when it last did: {names}"));
+            format!("{remark}\nunsigned long fired[{events}];\ndouble fired_at[{events}];")
+        }),
     ];
     format!(
         "#define {upper}_OUTPUTS {}\n#define {upper}_STEP {:?}  /* A step that follows the model's own run closely. */\n\n\
@@ -100,6 +118,14 @@ fn declarations(writer: &Writer, name: &str) -> String {
         lines(4, fields.into_iter().flatten()),
         C.comment(&joined(writer.labels(), ", ")),
     )
+}
+
+/// A step that begins or ends where the states switch may read the wrong side, which costs an error of the order of its
+/// length. So an edge that is known only as a number has a short step on each side.
+fn edges(writer: &Writer) -> Vec<String> {
+    let tuning = &writer.plan.tuning;
+    let around = tuning.edges.iter().flat_map(|time| [-0.01, 0.01].map(|side| time + side * tuning.fixed_step));
+    writer.edges().into_iter().chain(around.map(|time| format!("{time:.13e}"))).collect()
 }
 
 /// A compiler warns of a helper that is not used.
@@ -174,7 +200,7 @@ fn changing(writer: &Writer, routine: &Routine, changes: impl Iterator<Item = St
     format!("{{\n{}}}", lines(4, statements(writer, routine).into_iter().chain(new).chain(changes)))
 }
 
-fn discrete(writer: &Writer, kind: &str) -> [String; 3] {
+fn discrete(writer: &Writer, kind: &str) -> [String; 5] {
     let plan = writer.plan;
     let is_due = |period: &dyn std::fmt::Display| format!("m->taken[{period}]*m->periods[{period}] <= t");
     let groups = plan.samples.iter().map(|group| {
@@ -186,8 +212,11 @@ fn discrete(writer: &Writer, kind: &str) -> [String; 3] {
         format!("if ({any}) {}", changing(writer, &writer.routine(group.iter().map(|own| own.value), false), taken))
     });
     let counting = format!("for (int k = 0; k < PERIODS; k++) m->taken[k] += {};", is_due(&'k'));
-    let conditions = writer.routine(plan.events.iter().map(|own| own.when), true);
-    let truths = entries("is_true", &conditions, plan.events.iter().map(|own| own.name.clone()));
+    let [conditions, on_threshold, fires_at_start] = writer.event_truths().map(|(name, truths)| {
+        let results = entries("is_true", &truths, plan.events.iter().map(|own| own.name.clone()));
+        let head = format!("static void {name}(const {kind} *m, double t, const double x[], int is_true[])");
+        function(&head, "m t x is_true", [statements(writer, &truths), results].concat())
+    });
     let cases = plan.events.iter().enumerate().map(|(number, event)| {
         let set = event.set.iter().enumerate().map(|(at, &(symbol, _))| match writer.state_index(symbol) {
             Some(state) => format!("m->x[{state}] = y[{at}];"),
@@ -204,11 +233,9 @@ fn discrete(writer: &Writer, kind: &str) -> [String; 3] {
             "x",
             groups.chain([counting]),
         ),
-        function(
-            &format!("static void conditions(const {kind} *m, double t, const double x[], int is_true[])"),
-            "m t x is_true",
-            [statements(writer, &conditions), truths].concat(),
-        ),
+        conditions,
+        on_threshold,
+        fires_at_start,
         function(
             &format!("static int fire({kind} *m, int event)"),
             "event",
@@ -230,11 +257,11 @@ fn starting(writer: &Writer, own: &dyn Fn(&str) -> String) -> [String; 2] {
         .map(|(at, (own, value))| format!("m->x[{at}] = {value};{}", C.remark(&writer.describe(own))));
     let periods = writer.numbers(plan.periods.clone()).into_iter().enumerate();
     let periods = periods.map(|(at, period)| format!("m->periods[{at}] = {period};\nm->taken[{at}] = 0.0;"));
-    let first =
-        plan.is_hybrid().then(|| "take_samples(m, 0.0, m->x);\nconditions(m, 0.0, m->x, m->was_true);".to_owned());
+    let first = plan.is_hybrid().then(|| "take_samples(m, 0.0, m->x);\nstart_events(m);".to_owned());
     let start = [
         set(derived),
-        vec!["m->t = 0.0;".into()],
+        vec!["m->t = m->next_edge = 0.0;".into()],
+        edges(writer).iter().enumerate().map(|(at, edge)| format!("m->edges[{at}] = {edge};")).collect(),
         states.collect(),
         set(plan.held.iter().collect()),
         periods.chain(first).collect(),
@@ -261,5 +288,8 @@ fn trial(writer: &Writer, name: &str) -> String {
          {name}_init(&m);\nfor (double k = 0.0; k < steps && status == 0; k++) status = {name}_step(&m, {stop:?}/steps);\n\
          {name}_outputs(&m, y);\nprintf(\"%s t = %.10g\\n\", status < 0 ? \"The step failed at\" : \"At\", m.t);"
     );
-    function("int main(void)", "", [run].into_iter().chain(printed).chain(["return status < 0;".into()]))
+    let firings = writer.event_titles().into_iter().enumerate().map(|(at, title)| {
+        format!("if (m.fired[{at}]) printf(\"%s last fired at %.10g\\n\", {title}, m.fired_at[{at}]);")
+    });
+    function("int main(void)", "", [run].into_iter().chain(printed).chain(firings).chain(["return status < 0;".into()]))
 }

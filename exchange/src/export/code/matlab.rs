@@ -11,7 +11,9 @@ const M: Language = Language::Matlab;
 pub fn write(writer: &Writer, warnings: &mut Vec<Diagnostic>) -> String {
     let (plan, tuning, stem) = (writer.plan, &writer.plan.tuning, writer.request.stem);
     let mut taken = Names::new(M);
-    for own in ["parameters", "start", "rates", "outputs", "simulate", "show", "integrate", "conditions", "locate"] {
+    let functions = "parameters start rates outputs simulate show integrate conditions on_threshold fires_at_start truths has_risen \
+                     locate fire_events take_samples state_space";
+    for own in functions.split(' ') {
         taken.claim(own);
     }
     let name = taken.claim(stem);
@@ -23,16 +25,19 @@ pub fn write(writer: &Writer, warnings: &mut Vec<Diagnostic>) -> String {
         let fault = Diagnostic::warning(Code::UnstableStep, "the model is so stiff that `ode15s` may stall on it");
         warnings.push(fault.with_hint("soften its fastest mode, as with a larger `leak` in a valve or a diode"));
     }
-    let (more, matrices) =
-        if plan.linear.is_some() { (", A, B, C, D", "    [A, B, C, D] = state_space(p);\n") } else { ("", "") };
+    let (more, returned) = if plan.linear.is_some() {
+        (", A, B, C, D", "    [A, B, C, D] = state_space(p);\n")
+    } else {
+        (", fired", "    fired = firings;\n")
+    };
     let heading = writer.heading(&[
         "Written by Halfarrow, for MATLAB and Octave. All values are in SI units.",
         &format!("{name} alone prints the final values and plots the run. [t, x, y{more}] = {name} returns it."),
     ]);
     let mut parts = vec![
         format!(
-            "function [t, x, y{more}] = {name}()\n{}  p = parameters();\n  [times, states, values] = simulate(p);\n  \
-             if nargout == 0\n    show(times, states, values, p);\n  else\n    [t, x, y] = deal(times, states, values);\n{matrices}  end\nend\n",
+            "function [t, x, y{more}] = {name}()\n{}  p = parameters();\n  [times, states, values, firings] = simulate(p);\n  \
+             if nargout == 0\n    show(times, states, values, firings, p);\n  else\n    [t, x, y] = deal(times, states, values);\n{returned}  end\nend\n",
             lines(2, [heading]),
         ),
         parameters(writer),
@@ -100,7 +105,13 @@ fn parameters(writer: &Writer) -> String {
     ];
     let discrete = plan.is_hybrid().then(|| {
         let events = joined(writer.event_names.iter().map(|name| format!("@{name}")), ", ");
-        format!("p.PERIODS = [{}];\np.EVENTS = {{{events}}};", writer.numbers(plan.periods.clone()).join(", "))
+        format!(
+            "p.PERIODS = [{}];\np.EVENTS = {{{events}}};\np.EVENT_NAMES = {{{}}};\n\
+             p.JUST_AFTER = {:?};  % A condition that starts on its threshold is read at this time.",
+            writer.numbers(plan.periods.clone()).join(", "),
+            writer.event_titles().join(", "),
+            tuning.just_after,
+        )
     });
     function("p = parameters()", values.chain(tables).chain(run).chain(discrete))
 }
@@ -157,11 +168,10 @@ fn discrete(writer: &Writer) -> Vec<String> {
         let new = column("new", routine.results.iter().map(|value| (value.clone(), String::new())));
         [statements(writer, &routine), new, taken.collect()].concat()
     });
-    let conditions = writer.routine(plan.events.iter().map(|own| own.when), true);
-    let mut parts = vec![
-        function("p = take_samples(t, x, p)", groups),
-        computing(writer, "is_true", "conditions", &conditions, plan.events.iter().map(|own| own.name.clone())),
-    ];
+    let mut parts = vec![function("p = take_samples(t, x, p)", groups)];
+    for (name, truths) in writer.event_truths() {
+        parts.push(computing(writer, "is_true", name, &truths, plan.events.iter().map(|own| own.name.clone())));
+    }
     for (event, name) in plan.events.iter().zip(&writer.event_names) {
         let routine = writer.routine(event.set.iter().map(|pair| pair.1), false);
         let new = column("new", routine.results.iter().map(|value| (value.clone(), String::new())));

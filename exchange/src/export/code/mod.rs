@@ -19,9 +19,10 @@ use halfarrow_core::Analysis;
 use halfarrow_core::diagnostic::{Code, Diagnostic};
 use halfarrow_core::model::Model;
 use halfarrow_core::system::System;
-use halfarrow_sim::{Progress, survey};
+use halfarrow_sim::Progress;
 
 use self::plan::Plan;
+use self::start::survey_for_code;
 use self::writer::Writer;
 use super::Request;
 
@@ -43,7 +44,7 @@ pub fn write(
     progress: Progress,
 ) -> Result<String, Vec<Diagnostic>> {
     let system = system.for_runs();
-    let survey = survey(&analysis.graph, system, request.settings, progress)?;
+    let survey = survey_for_code(&analysis.graph, system, request.settings, progress)?;
     let plan = Plan::new(model, analysis, system, &survey, request.settings.from, language == Language::Modelica);
     let refuse = |what: &String| {
         let message = format!("{} cannot express {what}", language.title());

@@ -10,13 +10,14 @@ const PYTHON: &str = "False None True and as assert async await break class cont
     for from global if import in is lambda nonlocal not or pass raise return try while with yield np sp plt t x held \
     abs min max float sorted range len zip print enumerate dict list bool any all map ImportError RuntimeError \
     SimpleNamespace solve_ivp start rates outputs simulate main conditions take_samples is_due fire_events locate integrate \
-    solve_loop solve_one look_up state_space symbolic in_symbols STATES OUTPUTS LABELS TITLE STOP EDGES OPTIONS PERIODS EVENTS";
+    solve_loop solve_one look_up state_space symbolic in_symbols STATES OUTPUTS LABELS TITLE STOP EDGES OPTIONS PERIODS EVENTS \
+    EVENT_NAMES FIRINGS JUST_AFTER on_threshold fires_at_start truths has_risen";
 const MATLAB: &str = "break case catch classdef continue do else elseif end end_try_catch end_unwind_protect endfor \
     endfunction endif endparfor endswitch endwhile endclassdef endenumeration endevents endmethods endproperties \
     endspmd endarguments for function global if otherwise parfor persistent return spmd switch try until \
     unwind_protect unwind_protect_cleanup while arguments t x p z y dx stops is_true new pi sin cos tan asin acos atan \
     atan2 sinh cosh tanh exp log log10 sqrt abs sign floor min max double true false zeros choose look_up solve_loop solve_one \
-    is_due TITLE STATES OUTPUTS LABELS STOP EDGES PERIODS EVENTS nargin nargout varargin varargout ans";
+    is_due on_threshold TITLE STATES OUTPUTS LABELS STOP EDGES PERIODS EVENTS EVENT_NAMES JUST_AFTER nargin nargout varargin varargout ans";
 const C: &str = "alignas alignof asm auto bool break case char const constexpr continue default do double else enum \
     extern false float for goto if inline int long nullptr register restrict return short signed sizeof static \
     static_assert struct switch thread_local true typedef typeof union unsigned void volatile while class new delete \

@@ -54,13 +54,16 @@ fn constants(writer: &Writer) -> String {
     // Matplotlib sets what stands between dollar signs as mathematics.
     let plain = |text: &str| text.replace('$', "\\$");
     let periods = format!(
-        "PERIODS = [{}]\nheld = SimpleNamespace()  # What only samples and events change.\n",
-        writer.numbers(plan.periods.clone()).join(", ")
+        "PERIODS = [{}]\nheld = SimpleNamespace()  # What only samples and events change.\n\
+         JUST_AFTER = {:?}  # A condition that starts on its threshold is read at this time.\n",
+        writer.numbers(plan.periods.clone()).join(", "),
+        tuning.just_after,
     );
     format!(
         "# Parameters\n{}\nTITLE = {}\nSTATES = [{}]\nOUTPUTS = [{}]\nLABELS = [{}]\nSTOP = {:?}\n\
          # No step crosses these times, at which something switches. Plain numbers among them do not follow the parameters.\nEDGES = [{}]\n\
-         OPTIONS = dict(method=\"{}\", rtol=1e-9, atol=[{}], max_step=STOP/{})\n{}",
+         OPTIONS = dict(method=\"{}\", rtol=1e-9, atol=[{}], max_step=STOP/{})\n\
+         FIRINGS = []  # The name and time of each event that fired in the last run.\n{}",
         lines(0, parameters.chain(tables)),
         PY.string(&plain(writer.request.title)),
         strings(&mut writer.shown_states().iter().map(|own| writer.title(own.symbol).into())),
@@ -122,9 +125,10 @@ fn discrete(writer: &Writer) -> Vec<String> {
     });
     let groups = String::from_iter(groups);
     let mut parts = vec![format!("def take_samples(t, x):\n    \"\"\"Reads the samples that are due.\"\"\"\n{groups}")];
-    let conditions = writer.routine(plan.events.iter().map(|own| own.when), true);
-    let names = plan.events.iter().map(|own| own.name.clone());
-    parts.push(function(writer, "conditions", &conditions) + &returned(conditions.results.iter().cloned().zip(names)));
+    for (name, truths) in writer.event_truths() {
+        let names = plan.events.iter().map(|own| own.name.clone());
+        parts.push(function(writer, name, &truths) + &returned(truths.results.iter().cloned().zip(names)));
+    }
     for (event, name) in plan.events.iter().zip(&writer.event_names) {
         let routine = writer.routine(event.set.iter().map(|pair| pair.1), false);
         let target = |symbol: Symbol| {
@@ -135,7 +139,11 @@ fn discrete(writer: &Writer) -> Vec<String> {
         let end = if event.stops { "return True  # It stops the run." } else { "return False" };
         parts.push(function(writer, name, &routine) + &lines(4, set.into_iter().chain([end.into()])));
     }
-    parts.push(format!("EVENTS = [{}]\n", writer.event_names.join(", ")));
+    parts.push(format!(
+        "EVENTS = [{}]\nEVENT_NAMES = [{}]\n",
+        writer.event_names.join(", "),
+        writer.event_titles().join(", ")
+    ));
     parts
 }
 

@@ -1,10 +1,32 @@
 //! The states at t = 0, as expressions of the parameters where that can be done.
 
+use halfarrow_core::diagnostic::Diagnostic;
+use halfarrow_core::graph::Graph;
 use halfarrow_core::system::{System, Update};
-use halfarrow_sim::Survey;
+use halfarrow_sim::{Progress, Settings, Survey, survey};
 use halfarrow_symbolic::{Arena, Definitions, Evaluator, Expr, Rational, Substitution, decimal};
 
 use super::plan::Named;
+
+/// The code fires the events at t = 0 for itself, so its start is that from before them.
+pub fn survey_for_code(
+    graph: &Graph,
+    system: &System,
+    settings: &Settings,
+    progress: Progress,
+) -> Result<Survey, Vec<Diagnostic>> {
+    let mut whole = survey(graph, system, settings, progress)?;
+    if whole.firings.first().is_some_and(|firing| firing.time == 0.0) {
+        let mut uneventful = system.clone();
+        uneventful.events.clear();
+        let instant = Settings { stop: Some(1e-12 * whole.stop), ..settings.clone() };
+        let start = survey(graph, &uneventful, &instant, progress)?.course.start;
+        whole.course.peaks.resize(start.len(), 0.0);
+        whole.course.peaks.iter_mut().zip(&start).for_each(|(peak, value)| *peak = peak.max(value.abs()));
+        whole.course.start = start;
+    }
+    Ok(whole)
+}
 
 /// By state. A run's own start is the judge: where the expression gives anything else, as after a steady state, its
 /// number stands in, with a note that says so.

@@ -27,6 +27,11 @@ pub struct Tuning {
     pub needs_implicit: bool,
     /// For the classical Runge–Kutta method.
     pub fixed_step: f64,
+    /// When a condition that starts on its threshold is read. By then a body that starts from rest has moved by more
+    /// than rounding, no waveform has switched, and one explicit step is still stable.
+    pub just_after: f64,
+    /// A time by which not even the fastest state has moved by much.
+    pub at_once: f64,
 }
 
 impl Tuning {
@@ -39,6 +44,8 @@ impl Tuning {
             edges.dedup_by(|later, earlier| *later - *earlier < 1e-9 * *later);
             edges
         });
+        let first_edge = timed.first().unwrap_or(stop);
+        let just_after = (1e-6 * stop).min(first_edge / 4.0).min(1.0 / course.pace);
         let mut stretches = Vec::from_iter(edges.windows(2).map(|pair| (pair[1] - pair[0], pair[0].midpoint(pair[1]))));
         stretches.sort_by(|a, b| a.0.total_cmp(&b.0));
         let width = |rank: usize| stretches.get(rank).map_or(f64::INFINITY, |own| own.0);
@@ -71,9 +78,15 @@ impl Tuning {
             is_extreme: course.pace * stop > 1e9,
             needs_implicit: *was_implicit,
             fixed_step: format!("{round}e{decade}").parse().unwrap_or(fixed_step),
+            just_after: power_of_ten_below(just_after),
+            at_once: power_of_ten_below(just_after.min(1e-4 / course.pace)),
             edges: edges.iter().map(|edge| format!("{edge:.13e}").parse().unwrap_or(*edge)).collect(),
         }
     }
+}
+
+fn power_of_ten_below(time: f64) -> f64 {
+    format!("1e{}", time.log10().floor()).parse().unwrap_or(time)
 }
 
 /// The times at which the piecewise functions among `nodes` switch, where their arguments are linear in time.

@@ -167,6 +167,21 @@ impl<'a> Writer<'a> {
         self.numbers(self.plan.edges.clone()).into_iter().chain(numbers).collect()
     }
 
+    /// The functions that give a truth for each event, by name.
+    pub fn event_truths(&self) -> [(&'static str, Routine<'a>); 3] {
+        let events = self.plan.events.iter();
+        [
+            ("conditions", self.routine(events.clone().map(|event| event.when), true)),
+            ("on_threshold", self.routine(events.clone().map(|event| event.on_threshold), true)),
+            ("fires_at_start", self.routine(events.map(|event| event.fires_at_start), true)),
+        ]
+    }
+
+    /// The names of the model's own events, as strings.
+    pub fn event_titles(&self) -> Vec<String> {
+        self.plan.events[..self.plan.own_events].iter().map(|event| self.language.string(&event.name)).collect()
+    }
+
     /// What the vectors of a linear model hold.
     pub fn vectors(&self) -> Option<[String; 3]> {
         let (space, inputs) = self.plan.linear.as_ref()?;

@@ -3,8 +3,9 @@
 use std::collections::HashMap;
 
 use halfarrow_core::system::{self, System, Update};
-use halfarrow_symbolic::{Expr, Function, Node, Substitution, Symbol};
+use halfarrow_symbolic::{Arena, Expr, Function, Node, Substitution, Symbol};
 
+use super::at_start::{fires_at_start, on_threshold};
 use super::{Event, Named, Plan, Sample};
 
 impl Plan {
@@ -27,7 +28,13 @@ impl Plan {
         }
     }
 
-    pub(super) fn add_event(&mut self, system: &System, event: &system::Event) {
+    pub(super) fn add_events(&mut self, system: &System) {
+        let helpers = Vec::from_iter(system.events.iter().filter_map(|event| self.add_event(system, event)));
+        self.events.extend(helpers);
+    }
+
+    /// Gives the helper that its dwell needs.
+    fn add_event(&mut self, system: &System, event: &system::Event) -> Option<Event> {
         let (arena, name) = (&mut self.arena, event.name.clone());
         let given: HashMap<Symbol, Expr> = event.set.iter().copied().collect();
         let before = system.integrals.iter().map(|own| (own.symbol, own.value));
@@ -45,7 +52,7 @@ impl Plan {
                 set.push((state, as_set.apply(arena, after)));
             }
         }
-        let mut when = event.when;
+        let (mut when, mut helper) = (event.when, None);
         if let Some(dwell) = event.dwell {
             // It is spent until its condition has been false again, so the end of the dwell alone does not fire it.
             let [ready, spent] = ["ready_at", "is_spent"].map(|part| arena.variable(&format!("{name}.{part}")));
@@ -54,10 +61,21 @@ impl Plan {
             let [is_false, is_fresh] = [when, spent.expr()].map(|truth| arena.call(Function::Not, &[truth]));
             let is_ready = arena.call(Function::GreaterEqual, &[system.time.expr(), ready.expr()]);
             when = [is_ready, is_fresh].into_iter().fold(when, |all, next| arena.call(Function::And, &[all, next]));
-            let rearm = vec![(spent, Expr::ZERO)];
-            self.events.push(Event { name: format!("{name}.rearm"), when: is_false, set: rearm, stops: false });
+            helper = Some(Event::helper(arena, format!("{name}.rearm"), is_false, (spent, Expr::ZERO)));
         }
-        self.events.push(Event { name, when, set, stops: event.stops });
+        let on_threshold = on_threshold(arena, event.when);
+        let fires_at_start = fires_at_start(arena, system, event);
+        self.events.push(Event { name, when, set, stops: event.stops, on_threshold, fires_at_start });
+        helper
+    }
+
+    /// For a language with no runtime of ours to list them.
+    pub(super) fn count_firings(&mut self) {
+        for event in &mut self.events[..self.own_events] {
+            let symbol = self.arena.variable(&format!("{}.fired", event.name));
+            self.held.push(Named { symbol, value: Expr::ZERO, remark: "How often it has fired".into() });
+            event.set.push((symbol, self.arena.add(symbol.expr(), Expr::ONE)));
+        }
     }
 
     /// Where an event watches a threshold at which the rates jump, as in a relay, a solver could slide along it for ever
@@ -90,16 +108,18 @@ impl Plan {
             let (symbol, falsehood) = (arena.variable(&name), arena.call(Function::Not, &[truth]));
             self.held.push(Named { symbol, value, remark: arena.text(truth) });
             for (word, when, value) in [("closes", truth, Expr::ONE), ("opens", falsehood, Expr::ZERO)] {
-                self.events.push(Event {
-                    name: format!("{name}.{word}"),
-                    when,
-                    set: vec![(symbol, value)],
-                    stops: false,
-                });
+                self.events.push(Event::helper(arena, format!("{name}.{word}"), when, (symbol, value)));
             }
             holding.replace(truth, symbol.expr());
         }
         let residuals = self.loops.iter_mut().flat_map(|own| &mut own.0.residuals);
         self.rates.iter_mut().chain(residuals).for_each(|expr| *expr = holding.apply(arena, *expr));
+    }
+}
+
+impl Event {
+    pub(super) fn helper(arena: &mut Arena, name: String, when: Expr, set: (Symbol, Expr)) -> Self {
+        let on_threshold = on_threshold(arena, when);
+        Self { name, when, set: vec![set], stops: false, on_threshold, fires_at_start: Expr::ZERO }
     }
 }

@@ -1,5 +1,6 @@
 //! What exported code has to compute, in no language yet.
 
+mod at_start;
 mod corners;
 mod hybrid;
 mod obstacles;
@@ -35,7 +36,9 @@ pub struct Plan {
     /// Each group is read together.
     pub samples: Vec<Vec<Sample>>,
     pub periods: Vec<Expr>,
+    /// The model's own, in order, and then those that the code needs for itself.
     pub events: Vec<Event>,
+    pub own_events: usize,
     pub delays: Vec<Delay>,
     /// Each with the sizes of its unknowns.
     pub loops: Vec<(Implicit, Vec<Extent>)>,
@@ -78,6 +81,10 @@ pub struct Event {
     /// States and held values. What a jump makes of them is included.
     pub set: Vec<(Symbol, Expr)>,
     pub stops: bool,
+    /// Whether a comparison in `when` is at its threshold, so that only the motion shows what holds just after.
+    pub on_threshold: Expr,
+    /// Whether it fires at t = 0, given that `when` holds then and just after.
+    pub fires_at_start: Expr,
 }
 
 impl Plan {
@@ -153,6 +160,7 @@ impl Plan {
             samples: vec![],
             periods: vec![],
             events: vec![],
+            own_events: system.events.len(),
             loops: vec![],
             obstacles: vec![],
             inputs,
@@ -163,7 +171,7 @@ impl Plan {
             plan.rates.push(Expr::ONE);
         }
         plan.add_samples(system);
-        system.events.iter().for_each(|event| plan.add_event(system, event));
+        plan.add_events(system);
         plan.close_loops(system, survey);
         plan.solve_cornered_loops(&mut numbers);
         plan.drop_idle_blocks(analysis, system, &mut numbers);
@@ -178,6 +186,10 @@ impl Plan {
         plan.edges.retain(|&edge| numbers.value(&plan.arena, edge).is_finite());
         let known = Vec::from_iter(plan.edges.iter().map(|&edge| numbers.value(&plan.arena, edge)));
         plan.tuning = Tuning::new(survey, &periods, &known);
+        if locates_switches {
+            plan.count_firings();
+            plan.arm_events_after_start();
+        }
         plan
     }
 
@@ -232,8 +244,13 @@ impl Plan {
 
     /// What the code computes for its own sake.
     fn roots(&mut self) -> impl Iterator<Item = &mut Expr> {
-        let events =
-            self.events.iter_mut().flat_map(|own| own.set.iter_mut().map(|pair| &mut pair.1).chain([&mut own.when]));
+        let events = self.events.iter_mut().flat_map(|own| {
+            own.set.iter_mut().map(|pair| &mut pair.1).chain([
+                &mut own.when,
+                &mut own.on_threshold,
+                &mut own.fires_at_start,
+            ])
+        });
         (self.rates.iter_mut().chain(&mut self.periods).chain(events))
             .chain(self.states.iter_mut().chain(&mut self.held).map(|own| &mut own.value))
             .chain(self.samples.iter_mut().flatten().map(|own| &mut own.value))
@@ -266,7 +283,10 @@ impl Plan {
     pub fn all_read(&self) -> Vec<Expr> {
         let given =
             self.parameters.iter().chain(&self.inputs).chain(&self.states).chain(&self.held).map(|own| own.value);
-        let events = self.events.iter().flat_map(|own| own.set.iter().map(|pair| pair.1).chain([own.when]));
+        let events = self
+            .events
+            .iter()
+            .flat_map(|own| own.set.iter().map(|pair| pair.1).chain([own.when, own.on_threshold, own.fires_at_start]));
         let roots = (given.chain(events).chain(self.rates.iter().chain(&self.periods).copied()))
             .chain(self.samples.iter().flatten().map(|own| own.value))
             .chain(self.outputs.iter().map(|own| own.value))

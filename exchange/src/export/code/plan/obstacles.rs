@@ -55,9 +55,6 @@ impl Plan {
                 .first_impulse
                 .map(|time| format!("the impulse that moves its states at t = {} s", rounded(time, 6))),
         );
-        found.extend(
-            survey.firings.first().is_some_and(|own| own.time == 0.0).then(|| "an event that fires at t = 0".into()),
-        );
         if from == StartFrom::Steady && !(self.samples.is_empty() && self.delays.is_empty()) {
             found.push("a start from the steady state of a model with samples or delays".into());
         }
