@@ -2,8 +2,11 @@
 
 use halfarrow_core::system::Origin;
 
-use crate::numeric::Pattern;
+use crate::numeric::{Pattern, spectrum};
 use crate::program::Program;
+
+/// A mode whose real part is a smaller part of it than this only swings.
+const LEAST_GROWTH: f64 = 1e-6;
 
 /// The least and greatest value of each of some variables, over a stretch of time.
 #[derive(Clone)]
@@ -47,6 +50,10 @@ impl Envelope {
 /// and a large model still gets enough of them for a smooth decay.
 pub fn step_budget(program: &Program, most: usize) -> usize {
     (10 * most / (10 + program.system.order)).max(most / 50)
+}
+
+pub fn growing_modes(pattern: &Pattern, slopes: &[f64]) -> impl Iterator<Item = faer::c64> {
+    spectrum::modes(pattern, slopes).into_iter().filter(|mode| mode.re > LEAST_GROWTH * mode.norm())
 }
 
 /// Whether the rates are one linear function of the states for the whole of a run.

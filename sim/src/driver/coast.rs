@@ -8,7 +8,7 @@ use crate::numeric::largest;
 use crate::solver::Step;
 use crate::{Failure, Run, Settings};
 
-/// Straight lines between the points that are shown stray by about this part of each state's range.
+/// Straight lines between the points that are shown stray by about this part of each state's range, or a sine's.
 const CHORD_ERROR: f64 = 2e-4;
 /// A step's curvature is read at this many parts, which is enough for one of several radians.
 const PROBES: usize = 4;
@@ -88,7 +88,11 @@ impl<'p> Viewer<'_, 'p> {
             ranges.map(|(at, range)| (three[0][at] - 2.0 * three[1][at] + three[2][at]) / (range.1 - range.0))
         });
         // A chord misses a parabola by an eighth of the second difference.
-        let wanted = PROBES as f64 * (largest(bends) / (8.0 * CHORD_ERROR)).sqrt();
+        let frequencies = machine.values(&machine.program.frequencies);
+        let is_moving = machine.get(machine.program.moving) != 0.0;
+        let radians =
+            (until - from) * largest(frequencies.into_iter().filter(|frequency| is_moving && frequency.is_finite()));
+        let wanted = radians.max(PROBES as f64 * largest(bends).sqrt()) / (8.0 * CHORD_ERROR).sqrt();
         let (parts, steps) = (wanted.ceil().clamp(1.0, MOST_POINTS) as usize, machine.stats.accepted_steps);
         (0..=parts).all(|part| {
             (step.interpolate)(time(part, parts), &mut self.probes[0]);

@@ -52,12 +52,14 @@ pub fn choose_stop(machine: &Machine, must_settle: bool, warnings: &mut Vec<Diag
     let program = machine.program;
     let standard = if must_settle { TO_MEASURE } else { TO_THE_EYE };
     let mut scout = Scout::new(program, standard);
-    // A failure is the run's to report, if it gets that far.
-    if let Ok(Some(stopped)) = coast(machine, Inputs::Moving, standard.rtol, &mut scout) {
+    let outcome = coast(machine, Inputs::Moving, standard.rtol, &mut scout);
+    if let Ok(Some(stopped)) = outcome {
         return round_up(stopped * (1.0 + standard.remainder)).max(scout.first_guess);
     }
+    let reached = scout.time();
     let (stop, restless) = scout.choice();
-    warnings.extend(restless.map(|states| {
+    // A failure is the run's to report, if it gets that far.
+    warnings.extend(restless.filter(|_| outcome.is_ok() || reached >= stop).map(|states| {
         let names = match &states[..] {
             [] => "the model".into(),
             _ => listed(states.iter().map(|&state| program.state_name(state))),

@@ -63,12 +63,12 @@ impl<'p> Observer<'p> for Scout<'p> {
         self.read(machine);
         self.whole.include(&self.point);
         for at in self.next..self.windows.len() {
-            let is_at_start = self.passes(&self.windows[at].start);
+            let arrival = self.passes(&self.windows[at].start);
             let window = &mut self.windows[at];
-            if is_at_start && !window.is_at_start {
-                window.returns.push(self.last.0);
+            if let Some(part) = arrival.filter(|_| !window.is_at_start) {
+                window.returns.push(self.last.0 + part * (machine.time() - self.last.0));
             }
-            window.is_at_start = is_at_start;
+            window.is_at_start = arrival.is_some();
         }
         self.windows.last_mut().into_iter().for_each(|window| window.envelope.include(&self.point));
         self.last.0 = machine.time();
@@ -134,6 +134,11 @@ impl<'p> Scout<'p> {
         }
     }
 
+    /// How far the motion was followed.
+    pub fn time(&self) -> f64 {
+        self.last.0
+    }
+
     /// The stop time and, unless the model has settled or repeats by then, the states that do neither.
     pub fn choice(self) -> (f64, Option<Vec<usize>>) {
         if self.found.is_some() || self.windows.is_empty() {
@@ -167,13 +172,13 @@ impl<'p> Scout<'p> {
         self.point.iter_mut().filter(|value| !value.is_finite()).for_each(|value| *value = 0.0);
     }
 
-    /// Whether the line from the last point to this one passes through `target`. An angle that turns does not come back,
-    /// so a plain integral's rate stands for it.
-    fn passes(&self, target: &[f64]) -> bool {
+    /// How far along the line from the last point to this one it reaches `target`, if it does. An angle that turns does
+    /// not come back, so its rate stands for it.
+    fn passes(&self, target: &[f64]) -> Option<f64> {
         let (order, mut from, mut to) = (self.program.system.order, 0.0_f64, 1.0_f64);
         let turns = |state: usize| self.has_integrals && self.is_turning(state, &self.windows[self.next].envelope);
         let states = (0..order).map(|state| if turns(state) { order + state } else { state });
-        states.chain(self.inputs.clone()).all(|at| {
+        let is_reached = states.chain(self.inputs.clone()).all(|at| {
             let reach = TO_THE_EYE.remainder * self.whole.width(at) + NOISE * self.standard.rtol * self.whole.size(at);
             let (offset, slope) = (self.last.1[at] - target[at], self.point[at] - self.last.1[at]);
             if slope == 0.0 {
@@ -182,7 +187,8 @@ impl<'p> Scout<'p> {
             let [first, second] = [(-reach - offset) / slope, (reach - offset) / slope];
             (from, to) = (from.max(first.min(second)), to.min(first.max(second)));
             from <= to
-        })
+        });
+        is_reached.then_some(from)
     }
 
     /// Whether a state is a plain integral that is idle, or whose rate has kept one sign.
@@ -198,7 +204,9 @@ impl<'p> Scout<'p> {
         let half = self.windows.partition_point(|window| window.from < 0.5 * stop).min(self.next - 1);
         let [before, after] = [&self.windows[half..self.next], &self.windows[self.next..]]
             .map(|windows| windows.iter().fold(windows[0].envelope.clone(), |all, next| all.joined(&next.envelope)));
-        let noise = self.noise(machine, stop);
+        let mut slopes = vec![0.0; self.program.jacobian.pattern.columns.len()];
+        machine.jacobian(&self.program.jacobian, &mut slopes);
+        let noise = self.noise(&slopes, stop);
         let allowed = |at: usize, part: f64| part * self.whole.width(at) + noise[at];
         // What is small but still gathers pace has yet to happen.
         let is_still = |at: usize| {
@@ -209,7 +217,12 @@ impl<'p> Scout<'p> {
 
         let at_rest = |state: usize| if self.is_idle[state] { order + state } else { state };
         let in_a_cycle = |state: usize| if self.is_turning(state, &after) { order + state } else { state };
-        let has_settled = (0..order).map(at_rest).chain(self.inputs.clone()).all(is_still);
+        // Near an unstable point, as where a population has all but died out, even the least growth is real.
+        let is_leaving = || {
+            (0..order).map(at_rest).any(|at| after.width(at) > KEEPS_COMING * before.width(at))
+                && motion::growing_modes(&self.program.jacobian.pattern, &slopes).next().is_some()
+        };
+        let has_settled = (0..order).map(at_rest).chain(self.inputs.clone()).all(is_still) && !is_leaving();
         let cycling = || (0..order).map(in_a_cycle).chain(self.inputs.clone());
         // Points on a cycle are too far apart to show its envelope to a finer standard.
         let is_steady = cycling().all(|at| is_level(at, TO_THE_EYE.remainder));
@@ -230,10 +243,8 @@ impl<'p> Scout<'p> {
     }
 
     /// By variable, how far the solver's error alone could move it. One whose terms cancel has their error.
-    fn noise(&self, machine: &mut Machine, span: f64) -> Vec<f64> {
+    fn noise(&self, slopes: &[f64], span: f64) -> Vec<f64> {
         let (pattern, order) = (&self.program.jacobian.pattern, self.program.system.order);
-        let mut slopes = vec![0.0; pattern.columns.len()];
-        machine.jacobian(&self.program.jacobian, &mut slopes);
         let mut noise =
             Vec::from_iter((0..self.point.len()).map(|at| NOISE * self.standard.rtol * self.whole.size(at)));
         for state in 0..order {

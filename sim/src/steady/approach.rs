@@ -8,7 +8,7 @@ use super::equations::Equations;
 use crate::Failure;
 use crate::driver::coast::{self, Inputs, Observer};
 use crate::machine::Machine;
-use crate::motion::{Envelope, step_budget};
+use crate::motion::{Envelope, growing_modes, step_budget};
 
 /// An invariant that is not linear is kept only as well as the motion is followed.
 const RTOL: f64 = 1e-11;
@@ -70,9 +70,19 @@ pub fn come_to_rest<'p>(
         coast::adopt(machine, copy);
         return Ok(rest);
     }
-    let (mut copy, past) = approach.mark.clone();
-    let from = equations.read(&copy);
-    let Ok(mut rest) = descend(equations, &mut copy, &from, &past) else { return first };
+    let descend_from = |(mark, past): &(Machine<'p>, Past)| {
+        let mut copy = mark.clone();
+        descend(equations, &mut copy, &equations.read(mark), past).ok().map(|rest| (copy, rest))
+    };
+    // The initial values choose, unless the motion has left their equilibrium behind for good.
+    let last = &approach.earlier.as_ref().unwrap_or(&approach.window).envelope;
+    let is_circled = |(copy, rest): &(Machine, Rest)| {
+        let is_within = |row: usize| (last.low[row]..=last.high[row]).contains(&rest.point[row]);
+        !approach.is_dying && equations.active().all(is_within) && !approach.has_new_modes(copy)
+    };
+    let origin = (machine.clone(), Past::none(&start));
+    let chosen = descend_from(&origin).filter(is_circled).or_else(|| descend_from(&approach.mark));
+    let Some((copy, mut rest)) = chosen else { return first };
     if approach.is_dying {
         warnings.extend(approach.doubt(&copy, &rest));
     }
@@ -166,7 +176,10 @@ impl<'p> Approach<'_, 'p> {
             let margin = |row: usize| NEAR * past.travels[row] + SAME * rest.scales[row];
             let is_around =
                 |row: usize| (now.low[row] - margin(row)..=now.high[row] + margin(row)).contains(&rest.point[row]);
-            if equations.active().all(is_around) {
+            // Near an unstable point, as where a population has all but died out, even the least growth is real.
+            let is_leaving = equations.active().any(|row| now.width(row) > LEVEL * before.width(row))
+                && growing_modes(equations.pattern, &equations.slopes(&mut copy)).next().is_some();
+            if !is_leaving && equations.active().all(is_around) {
                 let has_arrived = equations.active().all(|row| now.width(row) <= margin(row));
                 if last_estimate.is_some_and(|last| differences(&last, &rest, SAME).next().is_none())
                     && (has_arrived
@@ -189,6 +202,13 @@ impl<'p> Approach<'_, 'p> {
             self.is_unbounded = (0..noise.len()).map(goes_on).collect();
         }
         repeats
+    }
+
+    /// Whether events that have since ceased left the modes other than a machine has them.
+    fn has_new_modes(&self, machine: &Machine) -> bool {
+        let is_quiet = self.earlier.as_ref().is_some_and(|window| window.firings == self.window.firings);
+        is_quiet
+            && machine.program.discrete.modes.targets.iter().any(|&mode| machine.get(mode) != self.mark.0.get(mode))
     }
 
     fn past(&self, machine: &Machine) -> Past {

@@ -4,14 +4,12 @@ use halfarrow_symbolic::Slot;
 
 use crate::machine::Machine;
 use crate::machine::latch::resolution;
-use crate::motion::idle_integrals;
+use crate::motion::{growing_modes, idle_integrals};
 use crate::numeric::{Pattern, spectrum};
 use crate::program::Program;
 use crate::program::jacobian::Jacobian;
 use crate::program::routine::Routine;
 
-/// A mode whose real part is a smaller part of it than this only swings.
-const LEAST_GROWTH: f64 = 1e-6;
 /// The first step of a model in which nothing sets a time. Steps grow fast, so any short one serves.
 const ANY_MOMENT: f64 = 1e-6;
 
@@ -69,8 +67,6 @@ impl<'p> Equations<'p> {
 
     /// Half the length at which an implicit Euler step would begin to turn a growing mode round.
     pub fn longest_growing_step(&self, slopes: &[f64]) -> f64 {
-        let modes = spectrum::modes(self.pattern, slopes);
-        let growing = modes.iter().filter(|mode| mode.re > LEAST_GROWTH * mode.norm());
-        growing.map(|mode| 0.5 * mode.re / mode.norm_sqr()).fold(f64::INFINITY, f64::min)
+        growing_modes(self.pattern, slopes).map(|mode| 0.5 * mode.re / mode.norm_sqr()).fold(f64::INFINITY, f64::min)
     }
 }
