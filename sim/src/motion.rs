@@ -46,8 +46,8 @@ impl Envelope {
     }
 }
 
-/// The steps that a search may take, if it may take `most` in a small model. A step costs about as much as ten states do,
-/// and a large model still gets enough of them for a smooth decay.
+/// The steps that a search may take, if it may take `most` in a small model. A step costs about as much as ten states
+/// do, and a large model still gets enough of them for a smooth decay.
 pub fn step_budget(program: &Program, most: usize) -> usize {
     (10 * most / (10 + program.system.order)).max(most / 50)
 }

@@ -73,10 +73,9 @@ fn steps_that_a_cap_sets_are_refined_too() {
 fn events_must_agree_though_no_output_shows_them() {
     // x = 1 − exp(−t) reaches 0.86 at t = 1.97, and Euler's method takes it to 0.8715 by t = 2, where it is 0.8647.
     let bench = |level: f64| {
-        Bench::new(
-            json!({"signals": {"x": {"type": "integrator", "input": "1 - x"}, "fixed": 3, "seen": {"type": "mode", "initial": 0}},
-            "events": {"full": {"when": format!("x > {level}"), "set": {"seen": "1"}}}}),
-        )
+        Bench::new(json!({"signals": {"x": {"type": "integrator", "input": "1 - x"}, "fixed": 3,
+                "seen": {"type": "mode", "initial": 0}},
+            "events": {"full": {"when": format!("x > {level}"), "set": {"seen": "1"}}}}))
     };
     for (level, doubt) in [(0.87, "how many events"), (0.86, "`full` fires at")] {
         let found = bench(level).run("converge --stop 2 --solver euler --step 0.05 --output fixed");

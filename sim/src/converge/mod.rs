@@ -231,8 +231,9 @@ fn finer(mut settings: Settings, last: &Run) -> Settings {
     settings
 }
 
-/// The settings of a run that does not share the blind spots of the finest one, if it has any. A named method is checked
-/// by `auto`, and a solution that took no steps of a stepping method, and so has no tolerance to tighten, by one that does.
+/// The settings of a run that does not share the blind spots of the finest one, if it has any. A named method is
+/// checked by `auto`, and a solution that took no steps of a stepping method, and so has no tolerance to tighten, by
+/// one that does.
 fn independent(finest: &Settings, run: &Run) -> Option<Settings> {
     let usual = Settings::default();
     let steppers = [Solver::Rk45, Solver::Bdf, Solver::Sdirk].map(Solver::name);

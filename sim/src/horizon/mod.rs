@@ -37,7 +37,8 @@ struct Standard {
     time_constants: f64,
     /// The first guess spans no more periods of a mode than this.
     most_periods: f64,
-    /// The part of its swing by which a variable may still move. It allows a little more than those time constants leave.
+    /// The part of its swing by which a variable may still move. It allows a little more than those time constants
+    /// leave.
     remainder: f64,
     /// For the run ahead, whose error must be well under the remainder.
     rtol: f64,

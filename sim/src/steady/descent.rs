@@ -1,7 +1,7 @@
 //! Eases a model that does not come to rest to an equilibrium, along its constraints.
 //!
-//! With the momenta that vanish at rest held at zero, an implicit Euler step is a motion that the junctions allow, so it is
-//! tangent to every constraint on the positions. The continuation takes such steps as chords, and leaves a curved
+//! With the momenta that vanish at rest held at zero, an implicit Euler step is a motion that the junctions allow, so
+//! it is tangent to every constraint on the positions. The continuation takes such steps as chords, and leaves a curved
 //! constraint. Here they are a field of directions, which is integrated accurately.
 
 use halfarrow_core::graph::Role;
@@ -90,8 +90,8 @@ impl Field<'_, '_, '_> {
         None
     }
 
-    /// Brings the momenta to zero, and moves along the equilibria as far as linear invariants then require. Repeated long
-    /// steps leave just that part of a displacement.
+    /// Brings the momenta to zero, and moves along the equilibria as far as linear invariants then require. Repeated
+    /// long steps leave just that part of a displacement.
     fn repaid(&mut self, point: &[f64]) -> Option<Vec<f64>> {
         let at_rest = self.at_rest(point);
         let mut owed = Vec::from_iter(point.iter().zip(&at_rest).map(|(value, rest)| value - rest));

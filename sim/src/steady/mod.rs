@@ -1,8 +1,9 @@
 //! Operating points: the start, and the steady state.
 //!
 //! The steady state is where the model would come to rest. `continuation` finds an equilibrium and keeps every linear
-//! invariant, which is all that a linear model needs. Any other is first followed in time, by `approach`, until its path
-//! can no longer change the answer. One that goes on swinging is eased to rest along its constraints, by `descent`.
+//! invariant, which is all that a linear model needs. Any other is first followed in time, by `approach`, until its
+//! path can no longer change the answer. One that goes on swinging is eased to rest along its constraints, by
+//! `descent`.
 
 mod approach;
 mod continuation;
