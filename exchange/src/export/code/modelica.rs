@@ -95,13 +95,15 @@ pub fn write(writer: &Writer) -> String {
         + &lines(2, equations.into_iter().chain(clauses));
     let has_pi = body.split(|own: char| !own.is_alphanumeric() && own != '_').any(|word| word == "pi");
     let helpers = [(!writer.tables.is_empty(), LOOK_UP), (has_pi, "constant Real pi = 3.14159265358979323846;")];
+    // `Interval` only spaces the rows, and the standard has no limit on a step, which could pass over a narrow bump.
+    let step = plan.tuning.stop / plan.tuning.least_steps as f64;
     format!(
-        "{}model {name} {}\n{}{body}  annotation(experiment(StopTime = {:?}, Tolerance = 1e-8, Interval = {:?}));\nend {name};\n",
+        "{}model {name} {}\n{}{body}  annotation(experiment(StopTime = {:?}, Tolerance = 1e-8, Interval = {step:?}),\n    \
+         __OpenModelica_simulationFlags(maxStepSize = \"{step:?}\"));\nend {name};\n",
         writer.heading(&["Written by Halfarrow. All values are in SI units."]),
         MO.string(writer.request.title),
         lines(2, helpers.into_iter().filter(|own| own.0).map(|own| own.1)),
         plan.tuning.stop,
-        plan.tuning.stop / plan.tuning.least_steps as f64,
     )
 }
 
