@@ -34,4 +34,5 @@ pub use api::element::Element;
 pub use api::error::{Diagnostic, Error, ErrorKind};
 pub use api::model::Model;
 pub use api::run::{Account, Audit, Firing, Run, RunOptions, Series};
+pub use api::simulator::Simulator;
 pub use api::symbols::{Auxiliary, Equations, TransferFunction};

@@ -43,7 +43,7 @@ impl PlotArgument {
 /// The run with rows enough to draw all that the solver saw. That takes a second run, unless the first has them.
 pub fn in_detail<'a>(Solved { graph, system, .. }: &Solved, settings: &Settings, run: &'a Run) -> Cow<'a, Run> {
     let detailed = settings_to_draw(run, settings);
-    if detailed.points <= settings.points && (!settings.record_bonds || !run.bonds.is_empty()) {
+    if detailed.points <= settings.points && settings.adds_rows && (!settings.record_bonds || !run.bonds.is_empty()) {
         return Cow::Borrowed(run);
     }
     Cow::Owned(halfarrow_sim::simulate(graph, system, &detailed, &mut |_| true))

@@ -19,13 +19,13 @@ pub struct RunArguments {
     /// When to stop, such as 3 or 20ms [default: once the model has settled or repeats itself]
     #[arg(long, value_name = "T", value_parser = parse_duration, allow_hyphen_values = true)]
     pub stop: Option<f64>,
-    /// How many rows, equally spaced, both ends included [default: 501]
+    /// How many rows, equally spaced, both ends included [default: 501, and more where those would misrepresent a waveform]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(2..))]
     points: Option<u64>,
     /// Start from the initial values, or from the steady state before t = 0
     #[arg(long, value_parser = PossibleValuesParser::new(Simulation::STARTS), ignore_case = true)]
     from: Option<String>,
-    /// The method; the last four need --step [default: auto]
+    /// The method; euler, backward-euler, trapezoid and rk4 need --step [default: auto]
     #[arg(long, value_parser = PossibleValuesParser::new(Simulation::SOLVERS), ignore_case = true)]
     solver: Option<String>,
     /// The step of a fixed-step method
@@ -43,10 +43,10 @@ pub struct RunArguments {
     /// Do not locate events and switching points, to show what location is for
     #[arg(long)]
     no_events: bool,
-    /// The most steps to take [default: 5000000]
+    /// The most steps to take [default: 500000000]
     #[arg(long, value_name = "N")]
     max_steps: Option<usize>,
-    /// The most events and switching points to locate [default: 200000]
+    /// The most events and switching points to locate [default: 100000000]
     #[arg(long, value_name = "N")]
     max_events: Option<usize>,
 }
@@ -58,6 +58,7 @@ impl RunArguments {
         let mut settings = Settings {
             stop: self.stop.or(file.stop),
             points: self.points.map_or(file.points, |points| points.try_into().unwrap_or(usize::MAX)),
+            adds_rows: self.points.is_none() && file.adds_rows,
             from: match &self.from {
                 Some(word) if word.eq_ignore_ascii_case("steady") => StartFrom::Steady,
                 Some(_) => StartFrom::Initial,

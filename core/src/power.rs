@@ -30,6 +30,7 @@ enum Carries {
     Pseudo,
 }
 
+#[derive(Clone)]
 pub struct Powers(Vec<Carries>);
 
 impl Powers {

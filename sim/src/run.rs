@@ -64,6 +64,9 @@ pub struct Stats {
     pub newton_iterations: usize,
     /// Switching points, samples and events after the start.
     pub discontinuities: usize,
+    /// The tolerance at which a run that was checked proved right, and the steps of the other runs that showed it.
+    pub rtol: Option<f64>,
+    pub checking_steps: usize,
     /// The fastest mode's rate over that of the slowest one that moves, at the end of the run.
     pub stiffness_ratio: Option<f64>,
     /// That fastest rate.

@@ -14,6 +14,9 @@ pub struct Settings {
     pub stop: Option<f64>,
     /// Rows, equally spaced, both ends included.
     pub points: usize,
+    /// Whether rows are added between those, where they would misrepresent a waveform.
+    #[serde(skip)]
+    pub adds_rows: bool,
     /// The rows' times, in place of equal spacing. They rise from 0, and the one for the last row is `stop`.
     #[serde(skip)]
     pub times: Option<std::sync::Arc<[f64]>>,
@@ -37,9 +40,9 @@ pub struct Settings {
     /// Whether a stop time that is chosen must leave the final value good enough to measure a change against.
     #[serde(skip)]
     pub must_settle: bool,
-    /// Whether a linear model may go from edge to edge by its exact solution, where only final values are measured.
+    /// Whether a run by `auto`, at the default tolerance or a finer one, is checked against a second run.
     #[serde(skip)]
-    pub may_leap: bool,
+    pub is_checked: bool,
     /// Whether to fill [`crate::Run::bonds`].
     #[serde(skip)]
     pub record_bonds: bool,
@@ -59,20 +62,21 @@ impl Default for Settings {
         Self {
             stop: None,
             points: 501,
+            adds_rows: false,
             times: None,
             from: StartFrom::Initial,
             solver: Solver::Auto,
             step: None,
             max_step: None,
-            rtol: 1e-7,
+            rtol: Self::RTOL,
             atol: None,
             state_atol: vec![],
             locate_events: true,
-            max_steps: 5_000_000,
-            max_events: 200_000,
+            max_steps: 500_000_000,
+            max_events: 100_000_000,
             parameters: vec![],
             must_settle: false,
-            may_leap: false,
+            is_checked: true,
             record_bonds: false,
             record_course: false,
             audit: false,
@@ -82,6 +86,8 @@ impl Default for Settings {
 }
 
 impl Settings {
+    pub const RTOL: f64 = 1e-7;
+
     pub fn for_measures(self, measures: &[Measure]) -> Self {
         Self { must_settle: measures.iter().any(|measure| measure.statistic.is_of_the_change()), ..self }
     }
@@ -101,6 +107,7 @@ impl Settings {
         let settings = Self {
             stop: read("stop", simulation.stop.as_ref(), parse_duration),
             points: simulation.points.map_or(usual.points, |points| points.try_into().unwrap_or(usize::MAX)),
+            adds_rows: simulation.points.is_none(),
             from: if simulation.from.as_deref() == Some("steady") { StartFrom::Steady } else { usual.from },
             solver: simulation.solver.as_deref().and_then(Solver::from_name).unwrap_or(usual.solver),
             step: read("step", simulation.step.as_ref(), parse_duration),
@@ -134,14 +141,26 @@ pub enum Solver {
     BackwardEuler,
     Trapezoid,
     Rk4,
+    Radau,
+    /// Only `auto` chooses it.
+    Exact,
 }
 
 impl Solver {
-    pub const ALL: [Self; Simulation::SOLVERS.len()] =
-        [Self::Auto, Self::Rk45, Self::Bdf, Self::Sdirk, Self::Euler, Self::BackwardEuler, Self::Trapezoid, Self::Rk4];
+    pub const ALL: [Self; Simulation::SOLVERS.len()] = [
+        Self::Auto,
+        Self::Rk45,
+        Self::Bdf,
+        Self::Sdirk,
+        Self::Euler,
+        Self::BackwardEuler,
+        Self::Trapezoid,
+        Self::Rk4,
+        Self::Radau,
+    ];
 
     pub fn name(self) -> &'static str {
-        Simulation::SOLVERS[self as usize]
+        Simulation::SOLVERS.get(self as usize).unwrap_or(&"exact")
     }
 
     pub fn from_name(name: &str) -> Option<Self> {
@@ -151,7 +170,7 @@ impl Solver {
     /// The order of a fixed-step method, and `None` for one that chooses its steps.
     pub fn fixed_order(self) -> Option<u8> {
         match self {
-            Self::Auto | Self::Rk45 | Self::Bdf | Self::Sdirk => None,
+            Self::Auto | Self::Rk45 | Self::Bdf | Self::Sdirk | Self::Radau | Self::Exact => None,
             Self::Euler | Self::BackwardEuler => Some(1),
             Self::Trapezoid => Some(2),
             Self::Rk4 => Some(4),

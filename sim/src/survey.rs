@@ -7,7 +7,7 @@ use halfarrow_symbolic::Expr;
 
 use crate::machine::Machine;
 use crate::program::outputs::defaults;
-use crate::solver::Step;
+use crate::solver::Integrator;
 use crate::{Firing, Program, Progress, Settings, Solver};
 
 #[derive(Clone, Debug, Default)]
@@ -68,7 +68,7 @@ pub fn survey(
         stop: run.stop,
         steps: run.stats.accepted_steps,
         switchings: run.stats.discontinuities,
-        was_implicit: run.stats.methods.iter().any(|&method| method != Solver::Rk45),
+        was_implicit: run.stats.methods.iter().any(|&method| method == Solver::Radau),
         outputs: match &graph.outputs[..] {
             [] => defaults(graph, system).into_iter().map(|(name, _, value)| (name, value)).collect(),
             asked => asked.iter().map(|output| output.name.clone()).zip(system.outputs.clone()).collect(),
@@ -79,9 +79,10 @@ pub fn survey(
 }
 
 impl Course {
-    pub(crate) fn note_step(&mut self, machine: &Machine, step: &Step, pace: f64, [leg_end, stop]: [f64; 2]) {
-        // The last step of a leg is only what is left of it.
-        if step.to < leg_end && 20.0 * step.length < self.longest && 2000.0 * step.length < stop {
+    pub(crate) fn note_step(&mut self, machine: &Machine, integrator: &Integrator, [edge, stop]: [f64; 2]) {
+        let step = integrator.step;
+        // The last step of a segment is only what is left of it.
+        if step.to < edge.min(stop) && 20.0 * step.length < self.longest && 2000.0 * step.length < stop {
             self.narrowest = Some(self.narrowest.map_or(step.length, |least| least.min(step.length)));
             self.note_edge(step.from);
         }
@@ -92,7 +93,7 @@ impl Course {
             self.unknowns.extend(values.clone().map(|first| Extent { first, peak: 0.0 }));
         }
         self.unknowns.iter_mut().zip(values).for_each(|(own, value)| own.peak = own.peak.max(value.abs()));
-        self.pace = self.pace.max(pace);
+        self.pace = self.pace.max(integrator.fastest_rate());
     }
 
     pub(crate) fn note_edge(&mut self, time: f64) {
@@ -101,8 +102,8 @@ impl Course {
     }
 
     /// Rounding moves the states a little at every instant.
-    pub(crate) fn note_jump(&mut self, machine: &Machine, before: &[f64], peaks: &[f64]) {
-        let mut changes = machine.states().iter().zip(before).zip(peaks);
+    pub(crate) fn note_jump(&mut self, machine: &Machine, before: &[f64], peak: impl Fn(usize) -> f64) {
+        let mut changes = machine.states().iter().zip(before).zip((0..).map(peak));
         if machine.time() > 0.0 && changes.any(|((new, old), peak)| (new - old).abs() > 1e-9 * peak) {
             self.first_impulse.get_or_insert(machine.time());
         }

@@ -4,4 +4,5 @@ pub mod element;
 pub mod error;
 pub mod model;
 pub mod run;
+pub mod simulator;
 pub mod symbols;

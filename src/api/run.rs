@@ -124,6 +124,18 @@ impl Model {
         })
     }
 
+    pub(super) fn settings(&self, options: &RunOptions) -> Result<Settings, Error> {
+        let file = Settings::from_model(&self.inner.simulation).map_err(|faults| Error::of(faults, &self.text))?;
+        Ok(Settings {
+            stop: options.stop.or(file.stop),
+            points: options.points.unwrap_or(file.points),
+            adds_rows: options.points.is_none() && file.adds_rows,
+            rtol: options.rtol.unwrap_or(file.rtol),
+            from: options.from.unwrap_or(file.from),
+            ..file
+        })
+    }
+
     fn simulate(
         &self,
         outputs: &[&str],
@@ -131,15 +143,7 @@ impl Model {
         audit: bool,
     ) -> Result<(Graph, halfarrow_sim::Run, Vec<Diagnostic>), Error> {
         let ((graph, system), warnings) = self.solve(outputs)?;
-        let file = Settings::from_model(&self.inner.simulation).map_err(|faults| Error::of(faults, &self.text))?;
-        let settings = Settings {
-            stop: options.stop.or(file.stop),
-            points: options.points.unwrap_or(file.points),
-            rtol: options.rtol.unwrap_or(file.rtol),
-            from: options.from.unwrap_or(file.from),
-            audit,
-            ..file
-        };
+        let settings = Settings { audit, ..self.settings(options)? };
         let mut run = simulate(&graph, &system, &settings, &mut |_| true);
         let diagnostics = std::mem::take(&mut run.diagnostics);
         let (run, later) = sort(Some(run), diagnostics, &self.text).map_err(Error::in_run)?;
@@ -158,7 +162,8 @@ impl RunOptions {
         Self { stop: Some(seconds), ..self }
     }
 
-    /// How many rows, equally spaced, with both ends included.
+    /// How many rows, equally spaced, with both ends included. Otherwise there are 501, and more where those would
+    /// misrepresent a waveform.
     pub fn points(self, count: usize) -> Self {
         Self { points: Some(count), ..self }
     }

@@ -66,7 +66,7 @@ pub fn run(arguments: Arguments, report: &mut Report) -> Outcome {
         .write(&model, report, |title| Ok(run_chart(title, &in_detail(&solved, &settings, &run), &units(&solved))))?;
     let measured = match arguments.measures.is_empty() || run_has_failed {
         true => None,
-        false => Some(measure(&model, &arguments.measures, &Settings { stop: Some(run.stop), ..settings }, report)?),
+        false => Some(measure(&model, &arguments.measures, &settings, report)?),
     };
     let columns: Vec<(&str, &[f64])> =
         run.outputs.iter().map(|series| (&series.name[..], &series.values[..])).collect();

@@ -39,9 +39,14 @@ impl Arena {
 
     /// The sparse Jacobian: for each root, its partial derivatives that are not plainly zero, by index in `symbols`.
     pub fn jacobian(&mut self, roots: &[Expr], symbols: &[Symbol]) -> Vec<Vec<(usize, Expr)>> {
+        self.jacobian_by(roots, &Vec::from_iter(symbols.iter().map(|symbol| symbol.expr())))
+    }
+
+    /// The same by any subexpressions, each of which is taken as independent of all else.
+    pub fn jacobian_by(&mut self, roots: &[Expr], columns: &[Expr]) -> Vec<Vec<(usize, Expr)>> {
         let mut gradients: FxHashMap<Expr, Vec<(usize, Expr)>> =
-            symbols.iter().enumerate().map(|(column, symbol)| (symbol.expr(), vec![(column, Expr::ONE)])).collect();
-        let moves_parameters = symbols.iter().any(|symbol| !self.varies(symbol.expr()));
+            columns.iter().enumerate().map(|(column, &expr)| (expr, vec![(column, Expr::ONE)])).collect();
+        let moves_parameters = columns.iter().any(|&expr| !self.varies(expr));
         for expr in
             self.pending(roots, |expr| gradients.contains_key(&expr) || !(moves_parameters || self.varies(expr)))
         {

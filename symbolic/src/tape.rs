@@ -28,6 +28,8 @@ enum Operation {
     SquareRoot(Slot),
     WholePower(Slot, i32),
     Power([Slot; 2]),
+    /// `if`, which is most of a switched model's calls.
+    Select([Slot; 3]),
     Call(Function, [Slot; 3]),
     /// Reads one of the tape's curves at `x`, on the given piece unless that is `x` again.
     Curve {
@@ -53,28 +55,92 @@ impl Slot {
 }
 
 impl Tape {
+    #[inline]
     pub fn run(&self, memory: &mut [f64]) {
         let mut done = 0;
         for &(before, result, operation) in &self.operations {
             run_products(&self.products[done..before], memory);
             done = before;
-            memory[result.index()] = match operation {
-                Operation::Reciprocal(a) => memory[a.index()].recip(),
-                Operation::SquareRoot(a) => memory[a.index()].sqrt(),
-                Operation::WholePower(a, exponent) => memory[a.index()].powi(exponent),
-                Operation::Power([a, b]) => memory[a.index()].powf(memory[b.index()]),
-                Operation::Call(function, [a, b, c]) => {
-                    function.apply(&[memory[a.index()], memory[b.index()], memory[c.index()]])
-                }
-                Operation::Curve { function, order, curve, x, piece } => {
-                    let piece = (piece != x).then(|| memory[piece.index()]);
-                    crate::curve::read(&*self.curves[curve as usize], function, order, memory[x.index()], piece)
-                }
-                Operation::Default(a) if memory[result.index()].is_nan() => memory[a.index()],
-                Operation::Default(_) => continue,
-            };
+            memory[result.index()] = self.apply(operation, result, |slot| memory[slot.index()]);
         }
         run_products(&self.products[done..], memory);
+    }
+
+    /// Runs the tape, and carries a first-order bound on each value's error beside it: Wilkinson's running error
+    /// analysis. `errors` is laid out as `memory` is. Each operation adds `rounding` times the size of its terms.
+    pub fn run_with_errors(&self, memory: &mut [f64], errors: &mut [f64], rounding: f64) {
+        let products = |products: &[[Slot; 5]], memory: &mut [f64], errors: &mut [f64]| {
+            for &[result, ref operands @ ..] in products {
+                let [a, b, c, d] = operands.map(|slot| memory[slot.index()]);
+                let [da, db, dc, dd] = operands.map(|slot| errors[slot.index()]);
+                memory[result.index()] = a * b + c * d;
+                let carried = a.abs() * db + b.abs() * da + c.abs() * dd + d.abs() * dc;
+                errors[result.index()] = carried + rounding * ((a * b).abs() + (c * d).abs());
+            }
+        };
+        let mut done = 0;
+        for &(before, result, operation) in &self.operations {
+            products(&self.products[done..before], memory, errors);
+            done = before;
+            let value = self.apply(operation, result, |slot| memory[slot.index()]);
+            errors[result.index()] = self.error(operation, result, value, (memory, errors), rounding);
+            memory[result.index()] = value;
+        }
+        products(&self.products[done..], memory, errors);
+    }
+
+    #[inline(always)]
+    fn apply(&self, operation: Operation, result: Slot, read: impl Fn(Slot) -> f64) -> f64 {
+        match operation {
+            Operation::Reciprocal(a) => read(a).recip(),
+            Operation::SquareRoot(a) => read(a).sqrt(),
+            Operation::WholePower(a, exponent) => read(a).powi(exponent),
+            Operation::Power([a, b]) => read(a).powf(read(b)),
+            Operation::Select([condition, a, b]) => match read(condition) {
+                0.0 => read(b),
+                truth if truth.is_nan() => truth,
+                _ => read(a),
+            },
+            Operation::Call(function, [a, b, c]) => function.apply(&[read(a), read(b), read(c)]),
+            Operation::Curve { function, order, curve, x, piece } => {
+                let piece = (piece != x).then(|| read(piece));
+                crate::curve::read(&*self.curves[curve as usize], function, order, read(x), piece)
+            }
+            Operation::Default(a) if read(result).is_nan() => read(a),
+            Operation::Default(_) => read(result),
+        }
+    }
+
+    fn error(&self, operation: Operation, result: Slot, value: f64, known: (&[f64], &[f64]), rounding: f64) -> f64 {
+        /// An exponential's natural size is 1. Far down its tail nothing is gained by telling it from zero.
+        const LEAST_EXPONENTIAL: f64 = 1e-30;
+        /// The relative change by which a slope is taken.
+        const NUDGE: f64 = 1e-8;
+        let (memory, errors) = known;
+        let operands = match operation {
+            Operation::Select([condition, a, b]) => {
+                return errors[if memory[condition.index()] == 0.0 { b } else { a }.index()];
+            }
+            Operation::Call(Function::Exp, [a, ..]) => {
+                return value * errors[a.index()] + rounding * (value + LEAST_EXPONENTIAL);
+            }
+            Operation::Call(function, _) if function.is_stepwise() => return 0.0,
+            Operation::Call(_, operands) => operands,
+            Operation::Power([a, b]) => [a, b, Slot::ONE],
+            Operation::Reciprocal(a)
+            | Operation::SquareRoot(a)
+            | Operation::WholePower(a, _)
+            | Operation::Default(a)
+            | Operation::Curve { x: a, .. } => [a, Slot::ONE, Slot::ONE],
+        };
+        let through = |operand: Slot| {
+            let error = errors[operand.index()];
+            let change = if memory[operand.index()] == 0.0 { error } else { NUDGE * memory[operand.index()].abs() };
+            let nudged = |slot: Slot| memory[slot.index()] + if slot == operand { change } else { 0.0 };
+            (self.apply(operation, result, nudged) - value).abs() * (error / change)
+        };
+        let uncertain = operands.into_iter().filter(|operand| errors[operand.index()] > 0.0);
+        uncertain.map(through).filter(|error| error.is_finite()).sum::<f64>() + rounding * value.abs()
     }
 
     pub fn len(&self) -> usize {
@@ -90,6 +156,7 @@ impl Tape {
     }
 }
 
+#[inline(always)]
 fn run_products(products: &[[Slot; 5]], memory: &mut [f64]) {
     for &[result, a, b, c, d] in products {
         memory[result.index()] = memory[a.index()] * memory[b.index()] + memory[c.index()] * memory[d.index()];
@@ -243,6 +310,9 @@ impl Compiler {
                 let x = self.slot(arena, arguments[0]);
                 let piece = arguments.get(3).map_or(x, |&piece| self.slot(arena, piece));
                 Operation::Curve { function, order: arena.curve(arguments).1, curve, x, piece }
+            }
+            Node::Call(Function::If, ref arguments) => {
+                Operation::Select(std::array::from_fn(|at| self.slot(arena, arguments[at])))
             }
             Node::Call(function, ref arguments) => Operation::Call(
                 function,

@@ -185,7 +185,8 @@ impl Model {
 
 impl Simulation {
     pub const STARTS: &[&str] = &["initial", "steady"];
-    pub const SOLVERS: &[&str] = &["auto", "rk45", "bdf", "sdirk", "euler", "backward-euler", "trapezoid", "rk4"];
+    pub const SOLVERS: &[&str] =
+        &["auto", "rk45", "bdf", "sdirk", "euler", "backward-euler", "trapezoid", "rk4", "radau"];
 }
 
 impl Element {

@@ -10,7 +10,10 @@ impl Model {
     /// program opens it where it can, and otherwise refuses it by name.
     pub fn format_version(&self) -> u64 {
         // Each key that format 1 lacks: the version that brought it, and whether the model uses it.
-        let keys = [(2, self.events.values().any(|event| !event.at_start))];
+        let keys = [
+            (2, self.events.values().any(|event| !event.at_start)),
+            (2, self.simulation.solver.as_deref() == Some("radau")),
+        ];
         let own = keys.into_iter().filter_map(|(version, is_used)| is_used.then_some(version));
         own.chain(self.components.values().map(|component| component.format_version())).fold(1, u64::max)
     }

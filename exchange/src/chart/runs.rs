@@ -49,10 +49,17 @@ pub fn output_units(graph: &Graph, units: &Units, system: &System) -> Vec<Option
 
 /// For a second run, with rows enough to show all that the solver saw in the first. Round times fall on them.
 pub fn settings_to_draw(run: &Run, settings: &Settings) -> Settings {
-    const MOST_VALUES: usize = 10_000_000;
+    const MOST_VALUES: usize = 5_000_000;
+    /// More than any picture has pixels across. The rows that are added between them keep the envelope.
+    const MOST_EVEN_ROWS: usize = 10_000;
     let columns = 1 + run.outputs.len() + run.audit.as_ref().map_or(0, |audit| 5 + audit.accounts.len());
-    let wanted = run.stats.accepted_steps.saturating_mul(8).clamp(2000, MOST_VALUES).next_multiple_of(1000);
-    Settings { points: wanted.min(MOST_VALUES / columns) + 1, stop: Some(run.stop), ..settings.clone() }
+    let wanted = run.stats.accepted_steps.saturating_mul(8).clamp(2000, MOST_EVEN_ROWS).next_multiple_of(1000);
+    Settings {
+        points: wanted.min(MOST_VALUES / columns) + 1,
+        adds_rows: true,
+        stop: Some(run.stop),
+        ..settings.clone()
+    }
 }
 
 pub(crate) fn against_time(

@@ -20,7 +20,7 @@ pub struct Reading {
     pub residual: f64,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Growth {
     levels: Vec<Level>,
     /// The reading with the largest residual.
@@ -28,6 +28,7 @@ pub struct Growth {
 }
 
 /// A stretch of time in which the scale hardly grew.
+#[derive(Clone)]
 struct Level {
     first: Reading,
     last: Reading,

@@ -7,17 +7,23 @@ use super::{Account, Balance, Part};
 use crate::Failure;
 use crate::machine::Machine;
 use crate::machine::blame::Suspect;
+use crate::machine::latch::resolution;
 use crate::numeric::kronrod::RULE;
 use crate::program::Program;
-use crate::solver::Step;
+use crate::solver::{Detail, Integrator};
 
+/// A residual is noted again when it has grown by this factor.
+const NEW_HEIGHT: f64 = 1.1;
+
+#[derive(Clone)]
 pub struct Ledger<'a> {
     pub(super) program: &'a Program<'a>,
     pub(super) powers: Powers,
     pub(super) books: Vec<Book>,
     pub(super) history: Vec<Balance>,
-    /// The times at which the residual reached a new height, and that height.
-    pub(super) residual_records: Vec<(f64, f64)>,
+    /// Each reading at which the residual reached a new height, after the reading before it. Both are a time and a size.
+    residual_records: Vec<[(f64, f64); 2]>,
+    last_residual: (f64, f64),
     pub(super) growth: super::growth::Growth,
     /// By event: the energy that it added, and when it first added any.
     pub(super) added: Vec<(f64, Option<f64>)>,
@@ -26,13 +32,13 @@ pub struct Ledger<'a> {
     pub(super) most_stored: f64,
     pub(super) peak_power: f64,
     jumps: f64,
-    states: Vec<f64>,
     bonds: Vec<f64>,
     energies: Vec<f64>,
     /// By book, over one interval: energy, its error, and activity.
     sums: Vec<[f64; 3]>,
 }
 
+#[derive(Clone)]
 pub(super) struct Book {
     pub account: Account,
     /// The bonds, each with 1 if it points in and −1 if it points out.
@@ -47,7 +53,7 @@ pub(super) struct Book {
 }
 
 /// A resistor's record.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Passivity {
     is_uniform: bool,
     pub peak: f64,
@@ -82,13 +88,13 @@ impl<'a> Ledger<'a> {
             program,
             history: vec![],
             residual_records: vec![],
+            last_residual: (0.0, 0.0),
             growth: Default::default(),
             added: vec![(0.0, None); graph.events.len()],
             most_stored: books.iter().filter_map(|book| book.store).map(|store| store.1.abs()).sum(),
             first_shock: None,
             peak_power: 0.0,
             jumps: 0.0,
-            states: vec![0.0; program.system.order],
             bonds: vec![0.0; 2 * graph.bonds.len()],
             sums: vec![[0.0; 3]; books.len()],
             energies,
@@ -97,17 +103,22 @@ impl<'a> Ledger<'a> {
         })
     }
 
-    pub fn advance(&mut self, machine: &mut Machine, step: &mut Step, from: f64, to: f64) -> Result<(), Failure> {
+    /// From one part of the last step to another.
+    pub fn advance(
+        &mut self,
+        machine: &mut Machine<'a>,
+        integrator: &mut Integrator<'a>,
+        from: f64,
+        to: f64,
+    ) -> Result<(), Failure> {
         if to > from
-            && let Err(failure) = self.integrate(machine, step, from, to, 10)
+            && let Err(failure) = self.integrate(machine, integrator, from, to, 10)
         {
             // The rule never reads the ends, so the fault may have begun earlier than it says.
-            (step.interpolate)(from, &mut self.states);
-            machine.load(from, &self.states);
+            integrator.load(machine, from, Detail::Full);
             return machine.evaluate_bonds(&mut self.bonds).and(Err(failure));
         }
-        (step.interpolate)(to, &mut self.states);
-        machine.load(to, &self.states);
+        integrator.load(machine, to, Detail::Full);
         machine.follow_states();
         self.take_stock(machine)
     }
@@ -124,12 +135,13 @@ impl<'a> Ledger<'a> {
         // Both energies are taken under the new modulation, whose own work is not a jump's and must stay hidden.
         let mut earlier = self.energies.clone();
         machine.load(time, before);
-        stored_energies(machine, &mut earlier)?;
+        let clock = time + resolution(time);
+        machine.on_own_pieces(clock, |machine| stored_energies(machine, &mut earlier))?;
         machine.load(time, &after);
-        stored_energies(machine, &mut self.energies)?;
+        machine.on_own_pieces(clock, |machine| stored_energies(machine, &mut self.energies))?;
         let mut carried = vec![0.0; program.graph.bonds.len()];
         if !impulses.is_empty() {
-            machine.while_live(program.timed_count, |machine| machine.evaluate_bonds(&mut self.bonds))?;
+            machine.on_own_pieces(clock, |machine| machine.evaluate_bonds(&mut self.bonds))?;
         }
         for (&(bond, _), impulse) in program.system.jump.impulses.iter().zip(impulses.chunks(2)) {
             carried[bond.0] = self.powers.of_impulse(bond, impulse, &self.bonds);
@@ -151,7 +163,7 @@ impl<'a> Ledger<'a> {
             lost -= energy;
         }
         self.jumps += lost;
-        self.take_stock(machine)?;
+        machine.on_own_pieces(clock, |machine| self.take_stock(machine))?;
         if let Some(event) = event.filter(|_| -lost > 1e-10 * self.most_stored) {
             self.added[event].0 -= lost;
             self.added[event].1.get_or_insert(time);
@@ -164,6 +176,12 @@ impl<'a> Ledger<'a> {
         machine.evaluate_bonds(&mut self.bonds)?;
         self.judge_resistors(machine.time());
         self.take_stock(machine)
+    }
+
+    /// When the residual first passed this size, if it did.
+    pub(super) fn first_over(&self, size: f64) -> Option<f64> {
+        let &[(from, low), (to, high)] = self.residual_records.iter().find(|record| record[1].1 > size)?;
+        Some(from + (to - from) * ((size - low) / (high - low)).max(0.0))
     }
 
     pub fn note_row(&mut self) {
@@ -199,8 +217,9 @@ impl<'a> Ledger<'a> {
         if !residual.is_finite() {
             return Err(super::verdict::overflow(machine.time()));
         }
-        if residual > self.residual_records.last().map_or(0.0, |record| 1.1 * record.1) {
-            self.residual_records.push((machine.time(), residual));
+        let before = std::mem::replace(&mut self.last_residual, (machine.time(), residual));
+        if residual > self.residual_records.last().map_or(0.0, |record| NEW_HEIGHT * record[1].1) {
+            self.residual_records.push([before, self.last_residual]);
         }
         Ok(())
     }
@@ -223,36 +242,35 @@ impl<'a> Ledger<'a> {
     /// Halves the interval where a power changes faster than the states do, as a diode's can.
     fn integrate(
         &mut self,
-        machine: &mut Machine,
-        step: &mut Step,
+        machine: &mut Machine<'a>,
+        integrator: &mut Integrator<'a>,
         from: f64,
         to: f64,
         depth: u8,
     ) -> Result<(), Failure> {
+        let length = (to - from) * integrator.step.length;
         self.sums.fill([0.0; 3]);
         for (node, weight, error_weight) in RULE {
-            let time = from + node * (to - from);
-            (step.interpolate)(time, &mut self.states);
-            machine.load(time, &self.states);
+            integrator.load(machine, from + node * (to - from), Detail::Full);
             machine.evaluate_bonds(&mut self.bonds)?;
             for (book, sums) in self.books.iter_mut().zip(&mut self.sums) {
                 let power: f64 = book.ports.iter().map(|&(bond, sign)| sign * self.powers.of(bond, &self.bonds)).sum();
-                sums[0] += weight * power * (to - from);
-                sums[1] += error_weight * power * (to - from);
+                sums[0] += weight * power * length;
+                sums[1] += error_weight * power * length;
                 let passing = book
                     .passivity
                     .as_ref()
                     .map_or(0.0, |_| self.powers.passing(self.program.graph, book.account.element, &self.bonds));
-                sums[2] += weight * power.abs().max(passing) * (to - from);
+                sums[2] += weight * power.abs().max(passing) * length;
                 self.peak_power = self.peak_power.max(power.abs());
             }
-            self.judge_resistors(time);
+            self.judge_resistors(machine.time());
         }
         let size =
             self.books.iter().zip(&self.sums).map(|(book, sums)| book.account.activity + sums[2]).fold(0.0, f64::max);
         if depth > 0 && self.sums.iter().any(|sums| sums[1].abs() > 1e-8 * size + 1e-14 * self.most_stored) {
-            self.integrate(machine, step, from, 0.5 * (from + to), depth - 1)?;
-            return self.integrate(machine, step, 0.5 * (from + to), to, depth - 1);
+            self.integrate(machine, integrator, from, 0.5 * (from + to), depth - 1)?;
+            return self.integrate(machine, integrator, 0.5 * (from + to), to, depth - 1);
         }
         for (book, sums) in self.books.iter_mut().zip(&self.sums) {
             book.received += sums[0];
@@ -274,7 +292,7 @@ impl Passivity {
 
 fn stored_energies(machine: &mut Machine, energies: &mut [f64]) -> Result<(), Failure> {
     let program = machine.program;
-    if machine.while_live(program.timed_count, |machine| machine.evaluate(&program.energies, energies)) {
+    if machine.evaluate(&program.energies, energies) {
         return Ok(());
     }
     let suspects = program.system.stores.iter().map(|store| {

@@ -107,8 +107,7 @@ impl Ledger<'_> {
 
     fn imbalance(&self, Reading { time: until, scale, residual }: Reading, settings: &Settings) -> (f64, Diagnostic) {
         let (allowed, system) = (settings.audit_tolerance * scale, self.program.system);
-        let records = &self.residual_records;
-        let time = records.iter().find(|record| record.1 > allowed).or(records.last()).map_or(0.0, |record| record.0);
+        let time = self.first_over(allowed).unwrap_or(until);
         // Rows fall inside steps, and their number must not move the time.
         let step = settings.solver.fixed_order().and(settings.step);
         let time = step.map_or(time, |step| (time / step - 1e-7).ceil() * step);
@@ -162,12 +161,12 @@ impl Ledger<'_> {
 
     /// Over whole cycles a modulated store can give back the work that it hid, and leave no residual.
     fn borrowed_work(&self, allowed: f64) -> Option<Diagnostic> {
-        let (time, _) = self.residual_records.iter().find(|record| record.1 > allowed)?;
+        let time = self.first_over(allowed)?;
         let stores = self.program.system.stores.iter().filter(|store| store.is_modulated);
         let names: Vec<&String> = stores.map(|store| &self.program.graph[store.element].name).collect();
         let message = format!(
             "the energy balances at the end, but not at {}: the modulation of {} does work that no bond carries",
-            at_time(*time),
+            at_time(time),
             listed(&names)
         );
         let warning = Diagnostic::warning(Code::EnergyImbalance, message).with_hint(PORT_HINT);

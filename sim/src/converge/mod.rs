@@ -236,14 +236,13 @@ fn finer(mut settings: Settings, last: &Run) -> Settings {
 /// one that does.
 fn independent(finest: &Settings, run: &Run) -> Option<Settings> {
     let usual = Settings::default();
-    let steppers = [Solver::Rk45, Solver::Bdf, Solver::Sdirk].map(Solver::name);
-    let is_stepped = run.stats.methods.iter().all(|method| steppers.contains(&method.name()));
+    let is_stepped = !run.stats.methods.contains(&Solver::Exact);
     let solver = match finest.solver {
         Solver::Auto if is_stepped && finest.locate_events && finest.atol.is_none() && finest.state_atol.is_empty() => {
             return None;
         }
         Solver::Auto if !is_stepped && run.stats.fastest_rate.is_some_and(|rate| rate * run.stop > STIFF) => {
-            Solver::Sdirk
+            Solver::Radau
         }
         Solver::Auto if !is_stepped => Solver::Rk45,
         _ => Solver::Auto,

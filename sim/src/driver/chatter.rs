@@ -1,38 +1,47 @@
 //! Notices switching points that pile up. They end the run, unless they change nothing.
 
-use std::collections::BTreeSet;
-
 use halfarrow_core::diagnostic::{Code, Diagnostic, listed};
 use halfarrow_core::graph::Kind;
 use halfarrow_symbolic::Expr;
 
-use super::tuning::Tuner;
 use crate::Failure;
 use crate::machine::Machine;
+use crate::machine::errors::ROUNDING;
 use crate::numeric::{at_time, largest};
-use crate::program::{Program, Switch};
+use crate::program::Program;
+use crate::solver::{Detail, Integrator};
 
-/// For this many steps a switch that changes nothing is left to the solver's error control.
-const RELEASE_STEPS: usize = 200;
+/// A flip is sudden if the last was less long ago than these parts of the time and of the run.
+const SUDDEN: [f64; 2] = [1e-9, 1e-13];
+/// So many sudden flips in a row will never end.
+const MOST_SUDDEN: i32 = 12;
+/// Each sudden flip of a switch that changes nothing widens its band by this factor.
+const WIDENING: f64 = 4.0;
 
-pub struct Watch {
+#[derive(Clone)]
+pub struct ChatterDetector {
     /// By switch.
     flips: Vec<Flips>,
     rebounds: Vec<Rebound>,
-    rearm_at: Option<usize>,
+    /// The most sudden flips in a row, among the switches of the last instant.
+    haste: i32,
+    /// The length of the run.
+    pub span: f64,
 }
 
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy)]
 struct Flips {
     time: f64,
-    step: usize,
-    /// How many in a row came in next to no time.
-    sudden: usize,
-    /// How many in a row came so, or within a few steps in which the guard moved by no more than the solver's error.
-    crowded: usize,
+    /// How many in a row were sudden.
+    sudden: i32,
+    /// Whether the rates are the same on both sides, so that it may lag behind its guard by the solver's noise.
+    is_harmless: bool,
+    /// If its guard went no further before it last flipped than the solver's error could take it: that far.
+    blur: f64,
 }
 
 /// An event that stopped or turned round the motion that set it off, as a floor does. Its guard must not go on.
+#[derive(Clone)]
 pub struct Rebound {
     switch: usize,
     event: usize,
@@ -42,125 +51,151 @@ pub struct Rebound {
     moment: f64,
     advance: f64,
     depth: f64,
-    steps_left: usize,
 }
 
-impl Watch {
-    pub fn new(program: &Program) -> Self {
-        Self { flips: vec![Flips::default(); program.switches.len()], rebounds: vec![], rearm_at: None }
+impl ChatterDetector {
+    pub fn new(program: &Program, span: f64) -> Self {
+        let flips = program.switches.iter().map(|switch| Flips {
+            time: f64::NEG_INFINITY,
+            sudden: 0,
+            blur: 0.0,
+            is_harmless: switch.only_bends && switch.events.is_empty(),
+        });
+        Self { flips: flips.collect(), rebounds: vec![], haste: 0, span }
     }
 
-    pub fn rates_before(&self, machine: &mut Machine, is_start: bool) -> Option<Vec<f64>> {
-        let program = machine.program;
-        (!is_start && program.timed_count < program.switches.len()).then(|| machine.values(&program.rates))
-    }
-
+    /// `before` has the held values from before the instant, and `reaches` how far each guard has been from flipping.
+    #[inline]
     pub fn note_flips(
         &mut self,
         machine: &mut Machine,
-        flipped: &BTreeSet<usize>,
-        rates_before: Option<Vec<f64>>,
-        reaches: &mut [f64],
-        tuner: &Tuner,
+        flipped: &[usize],
+        (before, reaches): (&[f64], &mut [f64]),
+        integrator: &Integrator,
     ) -> Result<(), Failure> {
-        let (program, time, step) = (machine.program, machine.time(), machine.stats.accepted_steps);
-        self.rebounds.retain(|own| own.time == time && machine.get(program.switches[own.switch].held) == own.held);
-        for &index in flipped.range(program.timed_count..) {
-            let flips = &mut self.flips[index];
-            flips.sudden = if time - flips.time < 1e-9 * time + 1e-13 * tuner.stop { flips.sudden + 1 } else { 0 };
-            let reach = std::mem::take(&mut reaches[index - program.timed_count]);
-            let is_noise = flips.sudden > 0 || (step - flips.step <= 12 && reach <= uncertainty(machine, index, tuner));
-            flips.crowded = if is_noise { flips.crowded + 1 } else { 0 };
-            (flips.time, flips.step) = (time, step);
-            let Switch { events, only_bends, .. } = &program.switches[index];
-            if flips.crowded >= 4
-                && events.is_empty()
-                && (*only_bends || rates_before.as_ref().is_some_and(|rates| is_smooth(machine, rates, tuner)))
-            {
-                flips.sudden = 0;
-                machine.is_released[index] = true;
-                machine.apply_releases();
-                self.rearm_at = Some(step + RELEASE_STEPS);
-            } else if flips.sudden >= 12 {
-                return Err(pile_up(machine, Some(index), events.first().copied()));
+        let (program, time) = (machine.program, machine.time());
+        self.rebounds.retain(|rebound| machine.get(program.switches[rebound.switch].held) == rebound.held);
+        self.haste = 0;
+        for &index in flipped.iter().filter(|&&index| index >= program.timed_count) {
+            let (flips, switch) = (&mut self.flips[index], &program.switches[index]);
+            let is_sudden = time - std::mem::replace(&mut flips.time, time) < SUDDEN[0] * time + SUDDEN[1] * self.span;
+            flips.sudden = if is_sudden { flips.sudden + 1 } else { 0 };
+            self.haste = self.haste.max(flips.sudden);
+            if !integrator.is_exact() && switch.events.is_empty() {
+                let reach = std::mem::take(&mut reaches[index - program.timed_count]);
+                let blur = blur(machine, index, before, integrator);
+                flips.blur = if reach <= blur { blur } else { 0.0 };
+            }
+            if !switch.only_bends && switch.events.is_empty() {
+                flips.is_harmless =
+                    (flips.sudden > 0 || flips.blur > 0.0) && is_smooth(machine, before, integrator, self.span);
+            }
+            if flips.sudden >= if flips.is_harmless { 3 * MOST_SUDDEN } else { MOST_SUDDEN } {
+                return Err(pile_up(machine, Some(index), switch.events.first().copied()));
             }
         }
         Ok(())
     }
 
-    /// Locates the released switches again when their time is up.
-    pub fn rearm(&mut self, machine: &mut Machine) {
-        if self.rearm_at.take_if(|step| *step <= machine.stats.accepted_steps).is_none() {
-            return;
-        }
-        machine.run(&machine.program.guards);
-        for (index, switch) in machine.program.switches.iter().enumerate() {
-            if std::mem::take(&mut machine.is_released[index]) {
-                machine.set(switch.held, switch.test.value(machine.get(switch.guard)));
+    /// At the start of a segment. An exact step allows for its own rounding.
+    #[inline]
+    pub fn set_bands<'p>(&self, machine: &mut Machine<'p>, integrator: &Integrator<'p>) {
+        if (self.haste > 0 || !integrator.is_exact()) && !machine.program.guards.results.is_empty() {
+            integrator.note_uncertainty(machine);
+            machine.widen_bands(WIDENING.powi(self.haste), |switch| self.flips[switch].is_harmless);
+            for (switch, flips) in self.flips.iter().enumerate().filter(|(_, flips)| flips.is_harmless) {
+                machine.widen_band(switch, flips.blur);
             }
         }
-        machine.apply_releases();
     }
 
-    /// How the guard that sets an event off is moving, just before the event.
+    /// How the guards that set an event off are moving, just before the event.
     pub fn approach(
         &self,
         machine: &mut Machine,
         event: usize,
-        flipped: &BTreeSet<usize>,
-        tuner: &Tuner,
-    ) -> Option<Rebound> {
+        flipped: &[usize],
+        integrator: &Integrator,
+    ) -> Vec<Rebound> {
+        /// The part of its range that the fastest state moves in a moment.
+        const MOMENT: f64 = 1e-5;
         let program = machine.program;
-        let switch = *flipped.range(program.timed_count..).find(|&&at| program.switches[at].events.contains(&event))?;
-        let rates = machine.values(&program.rates);
+        let rates = machine.values(&program.rates).into_iter().enumerate();
         let haste =
-            largest(rates.iter().zip(&tuner.sizes.peaks).map(|(rate, peak)| rate / peak).filter(|x| x.is_finite()));
-        let moment = 1e-5 / haste.max(1.0 / tuner.stop);
-        let (depth, advance) = motion(machine, switch, moment);
-        let held = machine.get(program.switches[switch].held);
-        Some(Rebound { switch, event, time: machine.time(), held, moment, advance, depth, steps_left: 30 })
+            largest(rates.map(|(state, rate)| rate / integrator.tolerances.peak(state)).filter(|x| x.is_finite()));
+        let (moment, time) = (MOMENT / haste.max(1.0 / self.span), machine.time());
+        // After a dwell, the guard crossed some time ago.
+        let own = (program.timed_count..program.switches.len())
+            .filter(|&index| program.switches[index].events.contains(&event));
+        let flipped_at = |index: usize| if flipped.contains(&index) { time } else { self.flips[index].time };
+        let latest = own.clone().map(flipped_at).fold(f64::NEG_INFINITY, f64::max);
+        let rebound = |switch: usize| {
+            let (depth, advance) = motion(machine, switch, moment);
+            Rebound { switch, event, time, held: machine.get(program.switches[switch].held), moment, advance, depth }
+        };
+        own.filter(|&index| flipped_at(index) == latest).map(rebound).filter(|rebound| rebound.advance > 0.0).collect()
     }
 
-    pub fn note_rebound(&mut self, machine: &mut Machine, approach: Option<Rebound>) {
-        let Some(approach) = approach.filter(|approach| approach.advance > 0.0) else { return };
-        let (depth, advance) = motion(machine, approach.switch, approach.moment);
-        if advance <= 1e-6 * approach.advance {
-            self.rebounds.push(Rebound { depth, ..approach });
+    /// Just after the event.
+    pub fn note_rebounds(&mut self, machine: &mut Machine, approaches: Vec<Rebound>) {
+        /// What is left of the motion, if it has been stopped.
+        const STOPPED: f64 = 1e-6;
+        for approach in approaches {
+            let (depth, advance) = motion(machine, approach.switch, approach.moment);
+            if advance <= STOPPED * approach.advance {
+                self.rebounds.push(Rebound { depth, ..approach });
+            }
         }
     }
 
-    pub fn is_expecting_return(&self) -> bool {
+    #[inline]
+    pub fn expects_return(&self) -> bool {
         !self.rebounds.is_empty()
     }
 
-    /// The machine holds the guards at the end of a step in which none crossed.
-    pub fn check_return(&mut self, machine: &mut Machine) -> Result<(), Failure> {
-        for rebound in &mut self.rebounds {
+    /// After a step in which no guard crossed.
+    #[inline]
+    pub fn check_return<'p>(
+        &mut self,
+        machine: &mut Machine<'p>,
+        integrator: &mut Integrator<'p>,
+    ) -> Result<(), Failure> {
+        for rebound in &self.rebounds {
+            integrator.load(machine, 1.0, Detail::Quick);
+            machine.run(&machine.program.guards);
             if machine.margin(&machine.program.switches[rebound.switch]) > rebound.depth + rebound.advance {
-                machine.set(machine.program.time, rebound.time);
+                machine.load(rebound.time, &[]);
                 return Err(pile_up(machine, None, Some(rebound.event)));
             }
-            rebound.steps_left -= 1;
         }
-        self.rebounds.retain(|rebound| rebound.steps_left > 0);
         Ok(())
     }
 }
 
-/// How far the solver's error in the states can move a guard, with room to spare.
-fn uncertainty(machine: &mut Machine, switch: usize, tuner: &Tuner) -> f64 {
-    let program = machine.program;
-    let error = |state: usize| 100.0 * tuner.rtol() * tuner.sizes.peaks[state];
-    machine.spreads(&program.guards, error)[switch - program.timed_count]
+/// How far the errors that the last step was allowed can move a guard, on the pieces `before` or on those of now,
+/// whichever is less.
+fn blur(machine: &mut Machine, switch: usize, before: &[f64], integrator: &Integrator) -> f64 {
+    let (program, after) = (machine.program, Vec::from_iter(machine.held()));
+    let [old, new] = [before, &after].map(|held| {
+        machine.hold(held);
+        machine.run_with_errors(&program.guards, ROUNDING, |variable, _| integrator.tolerances.allowed[variable]);
+        machine.error(program.switches[switch].guard)
+    });
+    old.min(new)
 }
 
-/// Whether the rates are what they were before the switches changed, as with `sign(e)*sqrt(abs(e))`.
-fn is_smooth(machine: &mut Machine, before: &[f64], tuner: &Tuner) -> bool {
-    let after = machine.values(&machine.program.rates);
-    (0..after.len()).all(|state| {
-        (after[state] - before[state]).abs()
-            <= 1e-4 * tuner.peak_rates[state] + 1e-6 * tuner.sizes.peaks[state] / tuner.stop
-    })
+/// Whether the rates are what they were on the pieces `before`, as with `sign(e)*sqrt(abs(e))`.
+fn is_smooth(machine: &mut Machine, before: &[f64], integrator: &Integrator, span: f64) -> bool {
+    /// A change in the rates is none if it is that of this part of each state's peak, or adds no more over the run.
+    const NEGLIGIBLE: f64 = 1e-8;
+    let (rates, after) = (&machine.program.rates, Vec::from_iter(machine.held()));
+    let slack = |variable: usize| NEGLIGIBLE * integrator.tolerances.peak(variable);
+    let [old, new] = [before, &after].map(|held| {
+        machine.hold(held);
+        machine.run_with_errors(rates, ROUNDING, |variable, _| slack(variable));
+        Vec::from_iter(rates.results.iter().map(|&rate| (machine.get(rate), machine.error(rate))))
+    });
+    (0..new.len()).all(|state| (new[state].0 - old[state].0).abs() <= old[state].1 + new[state].1 + slack(state) / span)
 }
 
 /// A guard's margin, and what the present rates add to it in a `moment`.
@@ -179,7 +214,7 @@ fn motion(machine: &mut Machine, switch: usize, moment: f64) -> (f64, f64) {
 pub fn pile_up(machine: &Machine, switch: Option<usize>, event: Option<usize>) -> Failure {
     let (program, when) = (machine.program, at_time(machine.time()));
     if let Some(event) = event {
-        let name = &program.graph.events[event].name;
+        let name = &program.system.events[event].name;
         let message = format!("the event `{name}` would have to fire without end at {when}");
         let hint = "a body that comes to rest on a stop needs a force to hold it: use a stiff contact spring and \
                     damper, or a mode. A relay needs hysteresis or a `dwell`";

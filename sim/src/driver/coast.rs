@@ -1,11 +1,9 @@
 //! The model's motion with no rows, for those who must know where it leads.
 
-use std::cell::RefCell;
-
 use super::Driver;
 use crate::machine::Machine;
 use crate::numeric::largest;
-use crate::solver::Step;
+use crate::solver::{Detail, Integrator};
 use crate::{Failure, Run, Settings};
 
 /// Straight lines between the points that are shown stray by about this part of each state's range, or a sine's.
@@ -43,19 +41,26 @@ pub fn coast<'p>(
     copy.stats = Default::default();
     copy.held_clock = (inputs == Inputs::Held).then_some(0.0);
     copy.set(copy.program.moving, f64::from(inputs == Inputs::Moving));
-    let settings = Settings { rtol, points: 1, max_steps: usize::MAX, max_events: usize::MAX, ..Settings::default() };
-    let (cell, mut run) = (RefCell::new(copy), Run::default());
-    let mut driver = Driver::from_loaded(&cell, &settings, &mut run)?;
-    driver.recorder.follower = None;
-    let ranges = driver.states.iter().map(|&state| (state, state)).collect();
-    driver.viewer = Some(Viewer { observer, ranges, probes: vec![driver.states.clone(); PROBES + 1] });
-    while !driver.is_over && !driver.recorder.run.is_cancelled {
-        cell.borrow_mut().load(driver.time, &driver.states);
-        let firings = driver.recorder.run.events.len();
-        let next = driver.viewer.as_mut().and_then(|viewer| viewer.observer.arrive(&mut cell.borrow_mut(), firings));
-        let Some(next) = next else { break };
-        (driver.stop, driver.tuner.stop) = (next, next);
-        driver.advance(&mut |_| true)?;
+    let unlimited = Settings { max_steps: usize::MAX, max_events: usize::MAX, ..Settings::default() };
+    let settings = Settings { rtol, points: 1, is_checked: false, ..unlimited };
+    let mut driver = Driver::new(copy, &settings, Run { stop: 1.0, ..Run::default() })?;
+    driver.integrator.options.is_followed = true;
+    let states = driver.machine.states();
+    let mut viewer = Viewer {
+        ranges: states.iter().map(|&state| (state, state)).collect(),
+        probes: vec![states.to_vec(); PROBES + 1],
+        observer,
+    };
+    let mut goes_on = true;
+    while goes_on && !driver.is_over {
+        driver.machine.solve_algebraic();
+        let Some(next) = viewer.observer.arrive(&mut driver.machine, driver.recorder.run.events.len()) else { break };
+        driver.set_span(next);
+        while goes_on && driver.time < next && !driver.is_over {
+            driver.step(next, |driver, reach| {
+                goes_on = viewer.show(&mut driver.machine, &mut driver.integrator, reach)
+            })?;
+        }
     }
     Ok(driver.is_over.then_some(driver.time))
 }
@@ -64,10 +69,11 @@ pub fn coast<'p>(
 pub fn adopt<'p>(machine: &mut Machine<'p>, copy: Machine<'p>) {
     let stats = std::mem::take(&mut machine.stats);
     *machine = copy;
+    machine.solve_algebraic();
     (machine.stats, machine.held_clock, machine.trouble) = (stats, None, None);
 }
 
-pub(super) struct Viewer<'a, 'p> {
+struct Viewer<'a, 'p> {
     observer: &'a mut dyn Observer<'p>,
     /// By state, its least and greatest value.
     ranges: Vec<(f64, f64)>,
@@ -75,12 +81,12 @@ pub(super) struct Viewer<'a, 'p> {
 }
 
 impl<'p> Viewer<'_, 'p> {
-    /// Shows a step as far as `until`, both ends included. Says whether to go on.
-    pub(super) fn show(&mut self, machine: &mut Machine<'p>, step: &mut Step, until: f64) -> bool {
-        let from = step.from;
-        let time = |part: usize, parts: usize| until - (until - from) * (parts - part) as f64 / parts as f64;
+    /// Shows the last step as far as `reach`, both ends included. Says whether to go on.
+    fn show(&mut self, machine: &mut Machine<'p>, integrator: &mut Integrator<'p>, reach: f64) -> bool {
+        let along = |part: usize, parts: usize| reach * (part as f64 / parts as f64);
         for (part, probe) in self.probes.iter_mut().enumerate() {
-            (step.interpolate)(time(part, PROBES), probe);
+            integrator.load(machine, along(part, PROBES), Detail::Quick);
+            probe.copy_from_slice(machine.states());
             self.ranges.iter_mut().zip(&*probe).for_each(|(range, &x)| *range = (range.0.min(x), range.1.max(x)));
         }
         let bends = self.probes.windows(3).flat_map(|three| {
@@ -90,13 +96,13 @@ impl<'p> Viewer<'_, 'p> {
         // A chord misses a parabola by an eighth of the second difference.
         let frequencies = machine.values(&machine.program.frequencies);
         let is_moving = machine.get(machine.program.moving) != 0.0;
-        let radians =
-            (until - from) * largest(frequencies.into_iter().filter(|frequency| is_moving && frequency.is_finite()));
+        let radians = reach
+            * integrator.step.length
+            * largest(frequencies.into_iter().filter(|frequency| is_moving && frequency.is_finite()));
         let wanted = radians.max(PROBES as f64 * largest(bends).sqrt()) / (8.0 * CHORD_ERROR).sqrt();
         let (parts, steps) = (wanted.ceil().clamp(1.0, MOST_POINTS) as usize, machine.stats.accepted_steps);
         (0..=parts).all(|part| {
-            (step.interpolate)(time(part, parts), &mut self.probes[0]);
-            machine.load(time(part, parts), &self.probes[0]);
+            integrator.load(machine, along(part, parts), Detail::Quick);
             self.observer.see(machine, steps)
         })
     }

@@ -7,12 +7,12 @@ use crate::machine::Machine;
 use crate::machine::history::History;
 use crate::numeric::chebyshev::{Piece, TERMS};
 use crate::numeric::rounded;
-use crate::solver::Step;
+use crate::solver::{Detail, Integrator};
 use crate::{Failure, Settings};
 
 /// A step is halved at most this often where an input is not smooth within it.
 const MOST_SPLITS: usize = 40;
-/// Steps stay a little under a delay, since a solver may stretch one to reach the end of its leg.
+/// Steps stay a little under a delay, since a solver may stretch one to reach the end of its segment.
 const SLACK: f64 = 1.002;
 
 /// Fills each history with its initial value.
@@ -63,19 +63,25 @@ pub fn first_step(machine: &Machine, now: f64) -> f64 {
 }
 
 /// Adds a step, as far as `until`, to the histories. Says whether that has made a new edge to step to.
-pub fn remember(machine: &mut Machine, step: &mut Step, until: f64, settings: &Settings) -> Result<bool, Failure> {
+#[inline]
+pub fn remember<'p>(
+    machine: &mut Machine<'p>,
+    integrator: &mut Integrator<'p>,
+    until: f64,
+    settings: &Settings,
+) -> Result<bool, Failure> {
+    let step = integrator.step;
     if active(machine).next().is_none() || until <= step.from {
         return Ok(false);
     }
     machine.histories.iter_mut().for_each(|history| history.forget(step.from));
-    let (count, mut states) = (machine.histories.len(), step.states.to_vec());
+    let count = machine.histories.len();
     let (mut readings, mut spans, mut splits) = (vec![0.0; TERMS * count], vec![(step.from, until)], 0);
     let (wants_onsets, mut has_onset) = (settings.solver.fixed_order().is_none() && settings.locate_events, false);
     while let Some((from, to)) = spans.pop() {
         for (time, inputs) in Piece::nodes(from, to).into_iter().zip(readings.chunks_mut(count)) {
-            (step.interpolate)(time, &mut states);
-            machine.load(time, &states);
-            machine.evaluate_between(&machine.program.delays.inputs, inputs);
+            integrator.load(machine, step.along(time), Detail::Full);
+            machine.evaluate(&machine.program.delays.inputs, inputs);
         }
         let piece = |index: usize| Piece::through(from, to, std::array::from_fn(|node| readings[node * count + index]));
         let pieces: Vec<Piece> = (0..count).map(piece).collect();
@@ -109,6 +115,9 @@ pub fn pass_corners(machine: &mut Machine, clock: f64) -> Option<u8> {
 /// Marks the end of an instant in the histories. A jump always comes out again. Any other corner is smoother each time
 /// round, and is left to the error control once it is too smooth for the solvers to notice.
 pub fn mark_corners(machine: &mut Machine, generation: u8, rtol: f64) {
+    if machine.histories.is_empty() {
+        return;
+    }
     // The corners of several delays multiply with each generation.
     let oldest = if machine.histories.len() <= 3 { 3 } else { 1 };
     let (inputs, now) = (machine.values(&machine.program.delays.inputs), machine.time());

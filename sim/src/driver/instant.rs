@@ -4,18 +4,32 @@ use std::collections::BTreeSet;
 
 use halfarrow_core::diagnostic::{Code, Diagnostic, listed};
 
+use super::chatter::pile_up;
 use super::start::misfits;
 use super::{Driver, delays};
 use crate::machine::Machine;
 use crate::machine::blame::Suspect;
+use crate::machine::errors::ROUNDING;
 use crate::machine::history::History;
 use crate::machine::latch::resolution;
-use crate::numeric::{are_finite, at_time};
+use crate::numeric::{are_finite, at_time, largest, spectrum};
 use crate::program::switches::Test;
-use crate::solver::Step;
+use crate::solver::{Detail, Integrator};
 use crate::{Failure, Firing};
 
+/// The most named events that a run lists.
+const MOST_FIRINGS: usize = 10_000_000;
+
+#[derive(Clone, Default)]
+pub struct Scratch {
+    /// The held values before the instant, and before the latest round of it.
+    before: Vec<f64>,
+    latest: Vec<f64>,
+    flipped: Vec<usize>,
+}
+
 /// When samples are due, and which events and assumptions are spent.
+#[derive(Clone)]
 pub struct Calendar {
     /// By group and sample: its period, and how many have been taken.
     samples: Vec<Vec<(f64, f64)>>,
@@ -23,6 +37,8 @@ pub struct Calendar {
     is_spent: Vec<bool>,
     /// By event: when its dwell is over.
     ready_at: Vec<f64>,
+    /// By event: whether it is due only because its condition held at the start, and so is dropped if it changes nothing.
+    may_be_idle: Vec<bool>,
     has_warned: Vec<bool>,
 }
 
@@ -44,6 +60,7 @@ impl Calendar {
             samples,
             is_spent: vec![true; events],
             ready_at: vec![0.0; events],
+            may_be_idle: vec![false; events],
             has_warned: vec![false; assumptions],
         })
     }
@@ -52,153 +69,220 @@ impl Calendar {
         self.samples.iter().flatten().map(|sample| sample.0).collect()
     }
 
+    /// Whether anything happened during a step in which nothing is located.
+    pub fn is_overdue<'p>(&self, machine: &mut Machine<'p>, integrator: &mut Integrator<'p>) -> bool {
+        let (program, step) = (machine.program, integrator.step);
+        integrator.load(machine, 1.0, Detail::Quick);
+        let clock = step.to + resolution(step.to);
+        machine.load(clock, &[]);
+        machine.run(&program.clocks);
+        machine.run(&program.guards);
+        self.next(step.from) <= clock
+            || machine.histories.iter().filter_map(History::next_edge).any(|edge| edge <= clock)
+            || (0..program.switches.len()).any(|switch| machine.is_violated(switch))
+    }
+
+    #[inline]
     fn next(&self, after: f64) -> f64 {
         let dwells = self.ready_at.iter().copied().filter(|&time| time > after + resolution(after));
         self.samples.iter().flatten().map(|(period, taken)| period * taken).chain(dwells).fold(f64::INFINITY, f64::min)
     }
 }
 
-impl<'p> Driver<'_, 'p> {
+impl Driver<'_> {
     /// The next time at which something is known to change.
+    #[inline]
     pub(super) fn next_edge(&mut self) -> f64 {
         if !self.settings.locate_events {
             return f64::INFINITY;
         }
-        let machine = &mut *self.machine.borrow_mut();
-        machine.load(self.time, &self.states);
-        let edges = machine.edges().into_iter().map(|edge| edge.0);
-        edges
-            .chain(machine.histories.iter().filter_map(History::next_edge))
-            .fold(self.calendar.next(self.time), f64::min)
+        let timed = self.machine.edges().fold(self.calendar.next(self.time), |first, edge| first.min(edge.0));
+        let first = self.machine.histories.iter().filter_map(History::next_edge).fold(timed, f64::min);
+        first.max(self.time + 4.0 * resolution(self.time))
     }
 
-    /// Whether anything happened during a step in which nothing is located.
-    pub(super) fn is_overdue(&self, machine: &mut Machine<'p>, step: &Step) -> bool {
-        machine.load(step.to + resolution(step.to), step.states);
-        machine.run(&self.program.clocks);
-        machine.run(&self.program.guards);
-        self.calendar.next(step.from) <= machine.time()
-            || machine.histories.iter().filter_map(History::next_edge).any(|edge| edge <= machine.time())
-            || self.program.switches.iter().any(|own| machine.is_violated(own))
-    }
-
-    /// Says whether anything changed.
-    pub(super) fn instant(&mut self) -> Result<bool, Failure> {
-        let machine = &mut *self.machine.borrow_mut();
+    /// The machine holds the states just before.
+    #[inline]
+    pub fn instant(&mut self) -> Result<(), Failure> {
+        /// The first blind stretch, as a part of the run.
+        const LEAST_BLIND: f64 = 1e-16;
+        /// A step of fewer such stretches has got nowhere.
+        const STUCK: f64 = 1000.0;
+        self.machine.solve_algebraic();
+        self.integrator.note_uncertainty(&mut self.machine);
         if self.settings.locate_events && self.program.system.events.len() > 1 {
-            self.gather_events(machine);
+            self.gather_events();
         }
-        machine.load(self.time, &self.states);
-        if !self.settings.locate_events {
-            machine.is_released.fill(false);
-            machine.apply_releases();
+        if !self.has_new_inputs {
+            self.machine.follow_states();
         }
-        machine.follow_states();
-        let has_changed = self.settle_instant(machine, false)?;
-        self.recorder.note_instant(machine)?;
-        machine.stats.discontinuities += usize::from(has_changed);
-        Ok(has_changed)
+        let has_changed = self.settle_instant(false)?;
+        self.recorder.note_instant(&mut self.machine)?;
+        self.machine.stats.discontinuities += usize::from(has_changed);
+        // Each blind stretch is twice the last, and between two the guards are looked at again.
+        let least = (LEAST_BLIND * self.span).max(self.time.next_up() - self.time);
+        let is_stuck = !has_changed && self.integrator.step.from >= self.time - STUCK * least.max(self.last_blind);
+        self.last_blind = if is_stuck { least.max(2.0 * self.last_blind) } else { 0.0 };
+        self.blind = if self.blind > 0.0 || !self.settings.locate_events { 0.0 } else { self.last_blind };
+        self.edge = None;
+        Ok(())
     }
 
     /// Moves on by a hair if another event is that near, so that rounding does not decide which of them is first.
-    fn gather_events(&mut self, machine: &mut Machine<'p>) {
-        let (program, hair) = (self.program, (1e-11 * self.time).min(1e-6 * self.tuner.last_step()));
-        let mut later = self.states.clone();
-        machine.rates(self.time, &self.states, &mut later);
-        later.iter_mut().zip(&self.states).for_each(|(value, state)| *value = state + hair * *value);
-        let [now, then] = [(self.time, &self.states), (self.time + hair, &later)].map(|(time, states)| {
+    fn gather_events(&mut self) {
+        /// A hair is at most these parts of the time and of the last step.
+        const HAIR: [f64; 2] = [1e-11, 1e-6];
+        let (machine, program) = (&mut self.machine, self.program);
+        let (hair, states) =
+            ((HAIR[0] * self.time).min(HAIR[1] * self.integrator.step.length), machine.states().to_vec());
+        let rates = machine.values(&program.rates);
+        let later = Vec::from_iter(states.iter().zip(rates).map(|(state, rate)| state + hair * rate));
+        let [now, then] = [(self.time, &states), (self.time + hair, &later)].map(|(time, states)| {
             machine.load(time + resolution(time), states);
             machine.run(&program.clocks);
             machine.run(&program.guards);
-            program.switches.iter().filter(|own| !own.events.is_empty() && machine.is_violated(own)).count()
+            (0..program.switches.len())
+                .filter(|&at| !program.switches[at].events.is_empty() && machine.is_violated(at))
+                .count()
         });
-        if now > 0 && then > now && self.time + hair < self.stop {
-            (self.time, self.states) = (self.time + hair, later);
+        if now > 0 && then > now && self.time + hair < self.span {
+            self.time += hair;
+            machine.load(self.time, &later);
+        } else {
+            machine.load(self.time, &states);
         }
     }
 
-    /// The machine holds every integral as it is just before.
-    pub(super) fn settle_instant(&mut self, machine: &mut Machine<'p>, is_start: bool) -> Result<bool, Failure> {
+    /// The machine holds every integral as it is just before. Says whether anything changed.
+    #[inline]
+    pub(super) fn settle_instant(&mut self, is_start: bool) -> Result<bool, Failure> {
         let (program, clock) = (self.program, self.time + resolution(self.time));
-        let rates_before = self.watch.rates_before(machine, is_start);
-        let (mut flipped, mut passing, mut queue) = (BTreeSet::new(), Vec::new(), BTreeSet::new());
-        let echo = delays::pass_corners(machine, clock);
-        let (mut needs_jump, mut has_changed) = (is_start || echo.is_some(), false);
-        let (mut last_event, mut has_sampled) = (None, false);
+        self.machine.follows_guards = false;
+        let Scratch { before, latest, flipped } = &mut self.scratch;
+        before.clear();
+        before.extend(self.machine.held());
+        latest.clone_from(before);
+        flipped.clear();
+        let (mut passing, mut queue) = (Vec::new(), BTreeSet::new());
+        let echo =
+            if self.machine.histories.is_empty() { None } else { delays::pass_corners(&mut self.machine, clock) };
+        let (mut needs_jump, mut has_changed) = (is_start || echo.is_some() || self.has_new_inputs, false);
+        let (mut last_event, mut has_sampled, mut is_first_reading) =
+            (None, std::mem::take(&mut self.has_new_inputs), is_start);
         for _ in 0..100 + 10 * (program.switches.len() + program.discrete.events.len() + program.discrete.samples.len())
         {
-            for (index, before) in machine.latch(clock) {
-                let switch = &program.switches[index];
-                if switch.test == Test::Crossing && before * machine.get(switch.held) < 0.0 && !is_start {
-                    passing.push(index);
+            let is_latched = self.machine.latch(clock);
+            for ((index, held), latest) in self.machine.held().enumerate().zip(&mut self.scratch.latest) {
+                if held != *latest {
+                    if program.switches[index].test == Test::Crossing && held * *latest < 0.0 && !is_start {
+                        passing.push(index);
+                    }
+                    if !self.scratch.flipped.contains(&index) {
+                        self.scratch.flipped.push(index);
+                    }
+                    (*latest, needs_jump) = (held, true);
                 }
-                needs_jump = true;
-                flipped.insert(index);
+            }
+            if !is_latched {
+                let violated = (0..program.switches.len()).find(|&index| self.machine.is_violated(index));
+                let in_loop = program.switches.iter().position(|switch| switch.block.is_some());
+                return Err(pile_up(
+                    &self.machine,
+                    violated.or(self.scratch.flipped.last().copied()).or(in_loop),
+                    None,
+                ));
             }
             if std::mem::take(&mut needs_jump) {
                 has_changed = true;
-                let before = machine.integrals().to_vec();
-                self.jump(machine, &before, None)?;
-                continue;
+                if program.can_jump() {
+                    let before = self.machine.integrals().to_vec();
+                    self.jump(&before, None)?;
+                    if self.machine.integrals() != before {
+                        continue;
+                    }
+                }
             }
-            if self.take_samples(machine)? {
+            if self.take_samples()? {
                 (needs_jump, has_sampled) = (true, true);
                 continue;
             }
-            if is_start && last_event.is_none() {
-                // The switches of time are held as they are just after the start, where `t > 0` is already true.
-                let truths = machine.while_live(0, |machine| machine.values(&program.discrete.conditions));
-                self.calendar.is_spent.iter_mut().zip(truths).for_each(|(is_spent, truth)| *is_spent &= truth != 0.0);
+            if !program.discrete.conditions.results.is_empty() {
+                if std::mem::take(&mut is_first_reading) {
+                    self.read_first_conditions(&mut queue);
+                }
+                if !passing.is_empty() {
+                    let sides = Vec::from_iter(self.machine.held());
+                    passing.drain(..).for_each(|index| self.machine.set(program.switches[index].held, 0.0));
+                    self.read_conditions(&mut queue);
+                    self.machine.hold(&sides);
+                }
+                self.read_conditions(&mut queue);
             }
-            if !passing.is_empty() {
-                let held: Vec<_> = passing.drain(..).map(|index| program.switches[index].held).collect();
-                let sides: Vec<f64> =
-                    held.iter().map(|&slot| std::mem::take(&mut machine.memory[slot.index()])).collect();
-                self.read_conditions(machine, &mut queue);
-                held.iter().zip(sides).for_each(|(&slot, side)| machine.set(slot, side));
-            }
-            self.read_conditions(machine, &mut queue);
             if let Some(event) = queue.pop_first().filter(|_| !self.is_over) {
-                self.fire(machine, event, &flipped)?;
+                self.fire(event)?;
                 (has_changed, last_event) = (true, Some(event));
                 continue;
             }
-            self.states = machine.states().to_vec();
-            if let Some((course, &first)) = self.recorder.run.course.as_mut().zip(flipped.first()) {
-                course.note_edge(self.time);
-                course.timed_edges.extend((first < program.timed_count).then_some(self.time));
-            }
+            let (machine, flipped) = (&mut self.machine, &self.scratch.flipped);
             let is_new = is_start || has_sampled || last_event.is_some() || !flipped.is_empty();
             if let Some(generation) = if is_new { Some(0) } else { echo.map(|generation| generation.saturating_add(1)) }
             {
                 delays::mark_corners(machine, generation, self.settings.rtol);
             }
-            if !self.settings.locate_events {
-                machine.is_released.fill(true);
-                machine.apply_releases();
-            } else if !is_start {
-                self.count_located(flipped.last().is_some_and(|&last| last >= program.timed_count))?;
-                self.watch.note_flips(machine, &flipped, rates_before, &mut self.locator.reaches, &self.tuner)?;
+            machine.follows_guards = !self.settings.locate_events;
+            if let Some(course) = self.recorder.run.course.as_mut().filter(|_| !flipped.is_empty()) {
+                course.note_edge(self.time);
+                course
+                    .timed_edges
+                    .extend(flipped.iter().any(|&index| index < program.timed_count).then_some(self.time));
+            }
+            if self.settings.locate_events && !is_start {
+                self.chatter.note_flips(
+                    machine,
+                    flipped,
+                    (&self.scratch.before, &mut self.locator.reaches),
+                    &self.integrator,
+                )?;
+                self.count_located(self.scratch.flipped.iter().any(|&index| index >= program.timed_count))?;
             }
             return Ok(has_changed);
         }
-        Err(super::chatter::pile_up(machine, flipped.last().copied(), last_event))
+        Err(pile_up(&self.machine, self.scratch.flipped.last().copied(), last_event))
     }
 
+    /// Decides which events are due at t = 0, by [`halfarrow_core::system::Event`]'s rules. The switches of time are
+    /// held as they are just after the start, where `t > 0` is already true.
+    fn read_first_conditions(&mut self, queue: &mut BTreeSet<usize>) {
+        let (machine, program) = (&mut self.machine, self.program);
+        let at_zero = machine.on_own_pieces(0.0, |machine| machine.values(&program.discrete.conditions));
+        let just_after = conditions_just_after(machine, self.span);
+        for (index, event) in program.system.events.iter().enumerate() {
+            self.calendar.is_spent[index] = at_zero[index] != 0.0;
+            if event.at_start && at_zero[index].abs() > 0.0 && just_after[index].abs() > 0.0 {
+                queue.insert(index);
+                self.calendar.may_be_idle[index] = !event.stops;
+            }
+        }
+    }
+
+    #[inline]
     fn count_located(&mut self, is_located: bool) -> Result<(), Failure> {
         self.located_count += usize::from(is_located);
-        if self.located_count <= self.settings.max_events {
-            return Ok(());
-        }
-        let (most, when) = (self.settings.max_events, at_time(self.time));
+        let most = match self.located_count > self.settings.max_events {
+            true => self.settings.max_events,
+            false if self.recorder.run.events.len() > MOST_FIRINGS => MOST_FIRINGS,
+            false => return Ok(()),
+        };
+        let when = at_time(self.time);
         let message = format!("the run reached its limit of {most} events and switching points at {when}");
         let hint = "smooth the switch that is at work or give it hysteresis, or raise `--max-events`";
         Err(Diagnostic::error(Code::Limit, message).with_hint(hint).into())
     }
 
     /// Takes those of the first group that has any due.
-    fn take_samples(&mut self, machine: &mut Machine<'p>) -> Result<bool, Failure> {
-        let clock = self.time + resolution(self.time);
+    #[inline]
+    fn take_samples(&mut self) -> Result<bool, Failure> {
+        let (machine, clock) = (&mut self.machine, self.time + resolution(self.time));
         for (group, samples) in self.program.discrete.samples.iter().zip(&mut self.calendar.samples) {
             if samples.iter().all(|(period, taken)| period * taken > clock) {
                 continue;
@@ -220,8 +304,8 @@ impl<'p> Driver<'_, 'p> {
         Ok(false)
     }
 
-    fn read_conditions(&mut self, machine: &mut Machine<'p>, queue: &mut BTreeSet<usize>) {
-        let (truths, calendar) = (machine.values(&self.program.discrete.conditions), &mut self.calendar);
+    fn read_conditions(&mut self, queue: &mut BTreeSet<usize>) {
+        let (truths, calendar) = (self.machine.values(&self.program.discrete.conditions), &mut self.calendar);
         let (events, assumptions) = truths.split_at(calendar.is_spent.len());
         for (event, &truth) in events.iter().enumerate() {
             if truth == 0.0 || truth.is_nan() {
@@ -244,44 +328,59 @@ impl<'p> Driver<'_, 'p> {
         }
     }
 
-    fn fire(&mut self, machine: &mut Machine<'p>, event: usize, flipped: &BTreeSet<usize>) -> Result<(), Failure> {
-        let (program, written) = (self.program, &self.program.graph.events[event]);
-        let (assignment, before) = (&program.discrete.events[event], machine.integrals().to_vec());
-        let values = machine.values(&assignment.values);
+    fn fire(&mut self, event: usize) -> Result<(), Failure> {
+        let (machine, program) = (&mut self.machine, self.program);
+        let (lowered, assignment) = (&program.system.events[event], &program.discrete.events[event]);
+        let (values, before) = (machine.values(&assignment.values), machine.integrals().to_vec());
         let dwell = machine.values(&program.discrete.dwells)[event];
         if !are_finite(&values) || !dwell.is_finite() {
-            return Err(no_value(self.time, &format!("what the event `{}` sets", written.name), &written.name));
+            return Err(no_value(self.time, &format!("what the event `{}` sets", lowered.name), &lowered.name));
         }
-        let approach = self.watch.approach(machine, event, flipped, &self.tuner);
+        let is_kept = |(&target, value): (&_, &f64)| (machine.get(target) - value).abs() <= ROUNDING * value.abs();
+        if std::mem::take(&mut self.calendar.may_be_idle[event]) && assignment.targets.iter().zip(&values).all(is_kept)
+        {
+            return Ok(());
+        }
+        self.integrator.tolerances.note_values(machine.states());
+        let approaches = self.chatter.approach(machine, event, &self.scratch.flipped, &self.integrator);
         assignment.targets.iter().zip(values).for_each(|(&target, value)| machine.set(target, value));
         let has_moved = machine.integrals() != before;
-        self.jump(machine, &before, Some(event))?;
-        self.watch.note_rebound(machine, approach.filter(|_| has_moved && self.settings.locate_events));
+        self.jump(&before, Some(event))?;
+        if has_moved && self.settings.locate_events {
+            self.chatter.note_rebounds(&mut self.machine, approaches);
+        }
         self.calendar.ready_at[event] = self.time + dwell;
-        self.recorder.run.events.push(Firing { name: written.name.clone(), time: self.time });
-        self.is_over = written.stop;
+        self.recorder.run.events.push(Firing { name: lowered.name.clone(), time: self.time });
+        self.is_over = lowered.stops;
         Ok(())
     }
 
     /// Brings the loaded integrals back to their constraints. They were `before` until an event set some of them.
-    fn jump(&mut self, machine: &mut Machine<'p>, before: &[f64], event: Option<usize>) -> Result<(), Failure> {
-        let (program, jump) = (self.program, &self.program.system.jump);
-        self.check_jump(machine)?;
-        // An event may have moved the states off the pieces that are held.
-        let values = machine.while_live(program.timed_count, |machine| machine.values(&program.discrete.jump));
-        if !are_finite(&values) {
-            let suspects = jump.after.iter().map(|&(index, value)| Suspect {
-                value,
-                owner: program.owner(index),
-                title: format!("`{}` after the jump", program.state_name(index)),
-            });
-            return Err(machine.blame(&program.discrete.jump, suspects.collect()));
+    fn jump(&mut self, before: &[f64], event: Option<usize>) -> Result<(), Failure> {
+        let (program, jump, clock) = (self.program, &self.program.system.jump, self.time + resolution(self.time));
+        let mut values = Vec::new();
+        if program.can_jump() {
+            self.check_jump()?;
+            let machine = &mut self.machine;
+            values = match event {
+                // It may have moved the states off the pieces that are held.
+                Some(_) => machine.on_own_pieces(clock, |machine| machine.values(&program.discrete.jump)),
+                None => machine.values(&program.discrete.jump),
+            };
+            if !are_finite(&values) {
+                let suspects = jump.after.iter().map(|&(index, value)| Suspect {
+                    value,
+                    owner: program.owner(index),
+                    title: format!("`{}` after the jump", program.state_name(index)),
+                });
+                return Err(machine.blame(&program.discrete.jump, suspects.collect()));
+            }
+            jump.after.iter().zip(&values).for_each(|(&(index, _), &value)| machine.set_integral(index, value));
+            machine.on_own_pieces(clock, Machine::follow_states);
         }
-        let (after, impulses) = values.split_at(jump.after.len());
-        jump.after.iter().zip(after).for_each(|(&(index, _), &value)| machine.set_integral(index, value));
-        machine.while_live(program.timed_count, Machine::follow_states);
+        let (machine, impulses) = (&mut self.machine, &values[jump.after.len()..]);
         if let Some(course) = self.recorder.run.course.as_mut().filter(|_| event.is_none()) {
-            course.note_jump(machine, before, &self.tuner.sizes.peaks);
+            course.note_jump(machine, before, |state| self.integrator.tolerances.peak(state));
         }
         self.recorder.follower.iter_mut().for_each(|follower| follower.jump(machine, before, impulses));
         match &mut self.recorder.ledger {
@@ -292,20 +391,22 @@ impl<'p> Driver<'_, 'p> {
         }
     }
 
-    fn check_jump(&self, machine: &mut Machine<'p>) -> Result<(), Failure> {
+    fn check_jump(&mut self) -> Result<(), Failure> {
+        /// A sum is zero if it is under this part of its terms, or what this part of each state's peak would make.
+        const NEGLIGIBLE: f64 = 1e-9;
+        /// An instant is as wide as this many roundings of the time.
+        const WIDTH: f64 = 100.0;
         let (checks, routine) = (&self.program.system.jump.checks, &self.program.discrete.jump_checks);
-        let here = misfits(checks, &mut machine.values(routine).into_iter());
-        if here.iter().all(|&(sum, size)| sum.abs() <= 1e-9 * size) {
+        if checks.is_empty() {
             return Ok(());
         }
-        // At the foot of a ramp every term is zero but for rounding, so the terms' sizes are also taken nearby.
-        let integrals = machine.integrals().to_vec();
-        let peaks = self.tuner.sizes.peaks.iter().chain(std::iter::repeat(&0.0));
-        let nudged: Vec<f64> = integrals.iter().zip(peaks).map(|(value, peak)| value + 1e-3 * peak).collect();
-        machine.load(1.001 * self.time + 1e-80, &nudged);
-        let nearby = misfits(checks, &mut machine.values(routine).into_iter());
-        machine.load(self.time, &integrals);
-        let failed = (0..checks.len()).find(|&at| here[at].0.abs() > 1e-8 * here[at].1.max(nearby[at].1));
+        let machine = &mut self.machine;
+        machine.run_with_errors(routine, WIDTH * ROUNDING, |variable, _| {
+            NEGLIGIBLE * self.integrator.tolerances.peak(variable)
+        });
+        let sums = misfits(checks, &mut machine.results(routine));
+        let errors = misfits(checks, &mut routine.results.iter().map(|&term| machine.error(term)));
+        let failed = (0..checks.len()).find(|&at| sums[at].0.abs() > NEGLIGIBLE * sums[at].1 + errors[at].0);
         let Some(check) = failed.map(|at| &checks[at]) else { return Ok(()) };
         let message = format!(
             "the jump at {} has no meaning at {}: it needs an impulse in a nonlinear law, or the rate of an impulse",
@@ -315,6 +416,38 @@ impl<'p> Driver<'_, 'p> {
         let hint = "replace the step by a ramp, or give initial values that agree with the sources";
         Err(Diagnostic::error(Code::NotFinite, message).naming(&check.owners).with_hint(hint).into())
     }
+}
+
+/// The conditions a moment on. Only a guard that is on its switching point takes its side from then, so a condition
+/// that holds for however short a time still holds just after the start.
+fn conditions_just_after(machine: &mut Machine, span: f64) -> Vec<f64> {
+    /// The moment, as a part of the run or of the fastest time constant.
+    const MOMENT: f64 = 1e-4;
+    /// Euler's steps, of which each shows one more derivative.
+    const STEPS: usize = 4;
+    let (program, mut probe) = (machine.program, machine.clone());
+    probe.run_with_rounding(&program.guards);
+    let is_undecided =
+        |&index: &usize| probe.margin(&program.switches[index]) <= probe.error(program.switches[index].guard);
+    let undecided = Vec::from_iter((program.timed_count..program.switches.len()).filter(is_undecided));
+    if !undecided.is_empty() {
+        let mut slopes = vec![0.0; program.jacobian.pattern.columns.len()];
+        probe.jacobian(&program.jacobian, &mut slopes);
+        let step = MOMENT
+            / largest([span.recip(), spectrum::radius(&program.jacobian.pattern, &slopes), probe.top_frequency()]);
+        for count in 1..=STEPS {
+            let rates = probe.values(&program.rates);
+            let states = Vec::from_iter(probe.states().iter().zip(rates).map(|(state, rate)| state + step * rate));
+            probe.load(count as f64 * step, &states);
+        }
+        probe.run(&program.guards);
+    }
+    let mut sides = Vec::from_iter(machine.held());
+    for index in undecided {
+        sides[index] = program.switches[index].test.value(probe.get(program.switches[index].guard));
+    }
+    probe.hold(&sides);
+    probe.values(&program.discrete.conditions)
 }
 
 pub fn no_value(time: f64, what: &str, owner: &str) -> Failure {

@@ -1,257 +1,253 @@
-//! One run: smooth legs, with an instant of discrete changes between each two.
+//! One run: smooth segments, with an instant of discrete changes between each two.
 
+mod accuracy;
 mod chatter;
 pub mod coast;
 mod delays;
+mod envelope;
 mod instant;
+mod limits;
 mod locate;
-mod magnification;
 mod prepare;
 mod ranges;
 mod record;
+mod stability;
 mod start;
-mod tuning;
 
-use std::cell::RefCell;
-
-use halfarrow_core::diagnostic::{Code, Diagnostic};
-
-use self::chatter::Watch;
+use self::accuracy::Checkpoints;
+use self::chatter::ChatterDetector;
 use self::instant::Calendar;
+use self::limits::Pace;
 use self::locate::Locator;
+pub use self::prepare::check_settings;
 use self::record::Recorder;
-pub use self::start::{after_start, set_initial_values};
-use self::tuning::Tuner;
+use self::stability::StabilityCheck;
+pub use self::start::{Start, after_start, set_initial_values};
 use crate::machine::Machine;
 use crate::machine::latch::resolution;
-use crate::numeric::{are_finite, at_time, rounded};
+use crate::numeric::{are_finite, largest, spectrum};
 use crate::program::Program;
-use crate::solver::defect::Defect;
-use crate::solver::{self, Next, Stall, Step};
-use crate::{Failure, Progress, Run, Settings, Solver};
+use crate::solver::{Detail, Guards, Integrator, StepFailure};
+use crate::{Failure, Progress, Run, Settings};
 
-impl Program<'_> {
-    pub fn run(&self, settings: &Settings, progress: Progress) -> Run {
-        let mut run = Run::default();
-        let prepared = prepare::check_settings(self, settings).and_then(|()| Machine::new(self, &settings.parameters));
-        let outcome = prepared.and_then(|machine| {
-            let machine = RefCell::new(machine);
-            let outcome = Driver::start(&machine, settings, &mut run).and_then(|driver| driver.finish(progress));
-            run.stats = machine.into_inner().stats;
-            outcome
-        });
-        run.diagnostics.extend(outcome.err().map(|failure| *failure));
-        run
-    }
-}
+/// A state of this size has no bound.
+const RUNAWAY: f64 = 1e120;
 
-struct Driver<'a, 'p> {
-    /// The solver borrows it too, between the steps that it shows.
-    machine: &'a RefCell<Machine<'p>>,
+#[derive(Clone)]
+pub struct Driver<'p> {
+    /// Between steps it holds the point that the run has got to.
+    pub machine: Machine<'p>,
+    pub time: f64,
+    /// Whether an event has ended the run.
+    pub is_over: bool,
+    pub recorder: Recorder<'p>,
     program: &'p Program<'p>,
-    settings: &'a Settings,
-    recorder: Recorder<'a, 'p>,
-    tuner: Tuner<'p>,
+    settings: Settings,
+    integrator: Integrator<'p>,
     locator: Locator,
     calendar: Calendar,
-    watch: Watch,
-    defect: Defect<'p>,
-    stop: f64,
-    /// How far the run has got.
-    time: f64,
-    states: Vec<f64>,
-    is_over: bool,
+    chatter: ChatterDetector,
+    checkpoints: Option<Checkpoints>,
+    stability: StabilityCheck,
+    pace: Pace,
+    /// The length of the run, which sets the scale of time.
+    span: f64,
+    /// The next time at which something is known to change, once the segment has begun.
+    edge: Option<f64>,
+    /// For so long after an instant that changed nothing, no guard is watched. Rounding can keep a guard just short of
+    /// where it was found to cross.
+    blind: f64,
+    last_blind: f64,
+    /// Whether an input has been set from outside since the last instant.
+    has_new_inputs: bool,
     located_count: usize,
     /// The number of the last step that met rates with no value, and where it met them.
     trouble: Option<(usize, (f64, Vec<f64>))>,
-    /// Where the run was when its headway was last judged.
-    milestone: f64,
-    viewer: Option<coast::Viewer<'a, 'p>>,
+    /// When the method last failed, and how often it has there.
+    failures: (f64, i32),
+    /// Room for the work of an instant.
+    scratch: instant::Scratch,
 }
 
-/// Why a leg ended early.
-enum Interruption {
-    Switch,
-    /// The method has changed, or there is an earlier edge.
-    NewLeg,
-    Cancelled,
-    Failed(Failure),
-}
-
-impl Driver<'_, '_> {
-    fn advance(&mut self, progress: Progress) -> Result<(), Failure> {
-        let (mut least_advance, mut stalls, mut last_stall) = (0.0_f64, 0, f64::NEG_INFINITY);
-        while self.time < self.stop && !self.is_over {
-            let edge = self.next_edge().max(self.time + least_advance.max(4.0 * resolution(self.time)));
-            let end = if edge < self.stop - resolution(self.stop) { edge } else { self.stop };
-            let leg = self.tuner.leg(&mut self.machine.borrow_mut(), self.time, &self.states, end)?;
-            if self.tuner.pace() * self.time > 1e7 {
-                self.recorder.catch_up(&mut self.machine.borrow_mut(), self.time, &self.states)?;
-            }
-            let mut interruption = None;
-            let outcome = solver::integrate(self.machine, &leg, &mut |step| {
-                self.visit(step, end, progress).unwrap_or_else(|reason| {
-                    interruption = Some(reason);
-                    Next::Leave
-                })
-            });
-            match (outcome, interruption) {
-                (Err(Stall), _) => {
-                    stalls = if self.time - last_stall > 1e-6 * self.time { 1 } else { stalls + 1 };
-                    last_stall = self.time;
-                    if stalls > 4 || !self.tuner.recover(&mut self.states) {
-                        return Err(self.explain_stall());
-                    }
-                }
-                (_, Some(Interruption::Failed(failure))) => return Err(failure),
-                (_, Some(Interruption::Cancelled)) => {
-                    self.recorder.run.is_cancelled = true;
-                    return Ok(());
-                }
-                (_, Some(Interruption::NewLeg)) if self.time < end => {}
-                _ => {
-                    // Rounding in a guard can leave a known edge just ahead of where it was expected.
-                    let has_changed = self.instant()?;
-                    least_advance = if has_changed { 0.0 } else { (2.0 * least_advance).max(1e-16 * self.stop) };
+impl<'p> Driver<'p> {
+    /// Goes on to `target`, and through all that happens then. False if it was cancelled.
+    pub fn advance(&mut self, target: f64, progress: Progress) -> Result<bool, Failure> {
+        /// The progress is told after this many steps, or this part of the run.
+        const BETWEEN_REPORTS: (usize, f64) = (32, 0.02);
+        let mut reported = (0, f64::NEG_INFINITY);
+        while self.time < target && !self.is_over {
+            self.step(target, |_, _| ())?;
+            let (count, done) = (self.machine.stats.accepted_steps, self.time / self.span);
+            if count >= reported.0 + BETWEEN_REPORTS.0 || done >= reported.1 + BETWEEN_REPORTS.1 {
+                reported = (count, done);
+                if !progress(done) {
+                    return Ok(false);
                 }
             }
         }
+        Ok(true)
+    }
+
+    pub fn span(&self) -> f64 {
+        self.span
+    }
+
+    /// Before an input is set from outside: notes the dependent integrals as they are, for the jump that may follow.
+    pub fn prepare_for_new_inputs(&mut self) {
+        if !std::mem::replace(&mut self.has_new_inputs, true) {
+            self.machine.follow_states();
+        }
+    }
+
+    /// Goes through the instant in which inputs were set, if any were.
+    pub fn take_new_inputs(&mut self) -> Result<(), Failure> {
+        if self.has_new_inputs && !self.is_over { self.instant() } else { Ok(()) }
+    }
+
+    /// Makes the run this long, for one whose end is not known beforehand.
+    pub fn set_span(&mut self, span: f64) {
+        (self.span, self.chatter.span, self.integrator.options.span, self.edge) = (span, span, span, None);
+    }
+
+    /// One step towards `target`, and the instant that may end it. `observe` is shown the step before that instant,
+    /// with the part of it that counts.
+    #[inline]
+    fn step(&mut self, target: f64, observe: impl FnOnce(&mut Self, f64)) -> Result<(), Failure> {
+        let edge = match self.edge {
+            Some(edge) => edge,
+            None => self.begin_segment()?,
+        };
+        let is_blind = self.blind > 0.0;
+        let edge = if is_blind { self.time + self.blind } else { edge };
+        let ends_at_edge = edge <= target + resolution(target);
+        let limit = if edge < target - resolution(target) { edge } else { target };
+        let guards = match self.integrator.advance(&mut self.machine, limit, is_blind) {
+            Ok(guards) => guards,
+            Err(StepFailure) => return self.recover(limit),
+        };
+        let (machine, integrator) = (&mut self.machine, &mut self.integrator);
+        if let Some(point) = machine.trouble.take() {
+            self.trouble = Some((machine.stats.accepted_steps, point));
+        }
+        let crossing = match guards {
+            _ if !self.settings.locate_events => self.calendar.is_overdue(machine, integrator).then_some(1.0),
+            Guards::Crossed => Some(1.0),
+            Guards::Unsearched if !is_blind => {
+                self.locator.first_crossing(machine, integrator, self.chatter.expects_return())
+            }
+            Guards::Unsearched | Guards::Clear => None,
+        };
+        if crossing.is_none() {
+            self.chatter.check_return(machine, integrator)?;
+        }
+        let reach = crossing.unwrap_or(1.0);
+        self.time = integrator.step.time(reach);
+        self.recorder.record(machine, integrator, reach)?;
+        self.checkpoints.iter_mut().for_each(|checkpoints| checkpoints.record(machine, integrator, reach));
+        let has_new_edge = delays::remember(machine, integrator, self.time, &self.settings)?;
+        observe(self, reach);
+        self.integrator.load(&mut self.machine, reach, Detail::Quick);
+        self.check_step(edge)?;
+        if crossing.is_some() || (self.time >= limit && ends_at_edge) {
+            self.instant()
+        } else {
+            if has_new_edge {
+                self.edge = Some(self.next_edge());
+            }
+            Ok(())
+        }
+    }
+
+    /// Starts the integrator from the point that the machine holds, and gives the segment's edge.
+    #[inline]
+    fn begin_segment(&mut self) -> Result<f64, Failure> {
+        let edge = self.next_edge();
+        self.integrator.restart(&mut self.machine)?;
+        if !self.machine.histories.is_empty() {
+            self.integrator.shorten_next_step(delays::first_step(&self.machine, self.time));
+        }
+        self.chatter.set_bands(&mut self.machine, &self.integrator);
+        self.edge = Some(edge);
+        Ok(edge)
+    }
+
+    /// The machine holds the end of a step.
+    #[inline]
+    fn check_step(&mut self, edge: f64) -> Result<(), Failure> {
+        let machine = &mut self.machine;
+        if let Some(course) = &mut self.recorder.run.course {
+            course.note_step(machine, &self.integrator, [edge, self.span]);
+        }
+        if self.settings.solver.fixed_order().is_some() {
+            self.recorder.run.diagnostics.extend(self.stability.check(machine, &self.settings));
+        } else if largest(machine.states().iter().copied()) > RUNAWAY {
+            return Err(self.runaway());
+        }
+        self.check_pace()
+    }
+
+    /// Where the branch of an algebraic loop ends, the steps shrink to nothing. A moment later the loop has jumped.
+    fn recover(&mut self, limit: f64) -> Result<(), Failure> {
+        /// The first moment, as a part of the time. Each of a few more is a hundred times longer.
+        const MOMENT: f64 = 1e-12;
+        const MOST_TRIES: i32 = 3;
+        let (machine, program) = (&mut self.machine, self.program);
+        self.integrator.load(machine, 1.0, Detail::Quick);
+        let moment = |tries: i32| MOMENT * 100_f64.powi(tries) * self.time.max(MOMENT * self.span);
+        let tries = if self.time - self.failures.0 > moment(MOST_TRIES) { 0 } else { self.failures.1 + 1 };
+        self.failures = (self.time, tries);
+        if program.dae.is_none() || self.settings.solver.fixed_order().is_some() || tries >= MOST_TRIES {
+            return Err(self.explain_failure());
+        }
+        let (later, before) = ((self.time + moment(tries)).min(limit), machine.states().to_vec());
+        let rates = machine.values(&program.rates);
+        let states = Vec::from_iter(before.iter().zip(rates).map(|(state, rate)| state + (later - self.time) * rate));
+        let is_near =
+            |state: usize| (states[state] - before[state]).abs() <= 1e-6 * self.integrator.tolerances.peak(state);
+        let is_stable = (later - self.time) * self.integrator.fastest_rate() < 1.0;
+        if !are_finite(&states) || !(is_stable || (0..states.len()).all(is_near)) {
+            return Err(self.explain_failure());
+        }
+        program.slacks.iter().filter(|slack| slack.1.is_none()).for_each(|slack| machine.set(slack.0, 0.0));
+        machine.load(later, &states);
+        self.time = later;
+        self.instant()?;
+        self.blind = 0.0;
         Ok(())
     }
 
-    fn finish(mut self, progress: Progress) -> Result<(), Failure> {
-        self.advance(progress)?;
-        if self.recorder.run.is_cancelled {
-            return Ok(());
-        }
-        let machine = &mut *self.machine.borrow_mut();
-        machine.load(self.time, &self.states);
+    /// Writes the last row, and all that is known only at the end.
+    fn finish(&mut self) -> Result<(), Failure> {
+        let (machine, program) = (&mut self.machine, self.program);
+        self.checkpoints.iter_mut().for_each(|checkpoints| checkpoints.finish(machine, &self.integrator));
         // A study keeps no statistics, and the modes can cost as much as a short run.
-        if self.program.measures.is_empty() {
-            self.tuner.note_stiffness(machine);
+        if program.measures.is_empty() && self.settings.points > 1 {
+            let mut jacobian = vec![0.0; program.jacobian.pattern.columns.len()];
+            machine.state_jacobian(&mut jacobian);
+            let modes = spectrum::modes(&program.jacobian.pattern, &jacobian);
+            let fastest = largest(modes.iter().map(|mode| mode.norm()));
+            let ratio = fastest * largest(modes.iter().map(|mode| 1.0 / mode.norm()));
+            machine.stats.fastest_rate = fastest.is_normal().then_some(fastest);
+            machine.stats.stiffness_ratio = ratio.is_normal().then_some(ratio.max(1.0));
         }
-        self.recorder.run.course.iter_mut().for_each(|course| course.peaks.clone_from(&self.tuner.sizes.peaks));
-        self.recorder.finish(machine, self.settings)
+        if let Some(course) = &mut self.recorder.run.course {
+            course.peaks = (0..program.system.order).map(|state| self.integrator.tolerances.peak(state)).collect();
+        }
+        self.recorder.finish(machine, &self.integrator, &self.settings)
     }
 
-    /// The leg goes as far as `end`.
-    fn visit(&mut self, step: &mut Step, end: f64, progress: Progress) -> Result<Next, Interruption> {
-        let machine = &mut *self.machine.borrow_mut();
-        let stats = &mut machine.stats;
-        stats.accepted_steps += 1;
-        stats.least_step = Some(stats.least_step.map_or(step.length, |least| least.min(step.length)));
-        stats.greatest_step = Some(stats.greatest_step.map_or(step.length, |most| most.max(step.length)));
-        let count = stats.accepted_steps;
-        self.trouble = machine.trouble.take().map(|point| (count, point)).or(self.trouble.take());
-
-        let crossing = match self.settings.locate_events {
-            true => self.locator.first_crossing(machine, step, self.watch.is_expecting_return()),
-            false => self.is_overdue(machine, step).then_some(step.to),
-        };
-        if crossing.is_none() {
-            self.watch.check_return(machine).map_err(Interruption::Failed)?;
-        }
-        self.time = crossing.unwrap_or(step.to);
-        (step.interpolate)(self.time, &mut self.states);
-        let is_implicit = matches!(self.tuner.method, Solver::Bdf | Solver::Sdirk);
-        let can_show = !self.program.has_plain_outputs || self.settings.record_bonds;
-        machine.is_step_stiff = is_implicit && can_show && self.tuner.pace() * step.length > 100.0;
-        if machine.is_step_stiff && crossing.is_none() && self.time >= self.stop {
-            self.defect.load(machine, step, self.time);
-            self.states.copy_from_slice(machine.states());
-        }
-        self.recorder.record(machine, step, self.time).map_err(Interruption::Failed)?;
-        if self.viewer.as_mut().is_some_and(|viewer| !viewer.show(machine, step, self.time)) {
-            return Err(Interruption::Cancelled);
-        }
-        let has_new_edge = delays::remember(machine, step, self.time, self.settings).map_err(Interruption::Failed)?;
-        self.tuner.observe(step.length, &self.states);
-        self.recorder
-            .run
-            .course
-            .iter_mut()
-            .for_each(|course| course.note_step(machine, step, self.tuner.pace(), [end, self.stop]));
-        machine.load(self.time, &self.states);
-
-        if count >= self.settings.max_steps && self.time < self.stop {
-            return Err(Interruption::Failed(self.too_many_steps(step.length)));
-        }
-        if self.tuner.method.fixed_order().is_none() && self.states.iter().any(|state| state.abs() > 1e120) {
-            return Err(Interruption::Failed(self.runaway(machine)));
-        }
-        if count.is_multiple_of(2000) {
-            let headway = self.time - std::mem::replace(&mut self.milestone, self.time);
-            if let Some((_, (time, states))) = self.trouble.as_ref().filter(|(step, _)| step + 20 > count)
-                && headway < 1e-4 * self.stop
-            {
-                // The run is creeping along the edge of a law's domain.
-                machine.load(*time, states);
-                return Err(Interruption::Failed(machine.blame_rates()));
+    /// Goes on to the stop time, and gives what came of it.
+    fn complete(&mut self, progress: Progress) -> Run {
+        let outcome = match self.advance(self.span, progress) {
+            Ok(true) => self.finish(),
+            Ok(false) => {
+                self.recorder.run.is_cancelled = true;
+                Ok(())
             }
-        }
-        if count % 32 == 1 && !progress(self.time / self.stop) {
-            return Err(Interruption::Cancelled);
-        }
-        if crossing.is_some() {
-            return Err(Interruption::Switch);
-        }
-        self.watch.rearm(machine);
-        match self.tuner.review(machine, &self.states, &mut self.recorder.run.diagnostics) {
-            Next::Leave => Err(Interruption::NewLeg),
-            _ if has_new_edge => Err(Interruption::NewLeg),
-            next => Ok(next),
-        }
-    }
-
-    fn too_many_steps(&self, length: f64) -> Failure {
-        let (most, when, length) = (self.settings.max_steps, at_time(self.time), rounded(length, 3));
-        let message = format!("the run reached its limit of {most} steps at {when}, with steps of {length} s");
-        let hint = match self.settings.solver {
-            Solver::Rk45 => "if the model is stiff, use `--solver auto`. Otherwise raise `--max-steps`",
-            _ => "shorten the run, damp or remove the fastest mode, or raise `--max-steps`",
+            Err(failure) => Err(failure),
         };
-        Diagnostic::error(Code::Limit, message).with_hint(hint).into()
-    }
-
-    fn explain_stall(&mut self) -> Failure {
-        let machine = &mut *self.machine.borrow_mut();
-        let recent = self.trouble.take().filter(|(step, _)| step + 50 > machine.stats.accepted_steps);
-        let is_moderate = |states: &[f64]| are_finite(states) && states.iter().all(|state| state.abs() < 1e120);
-        if let Some((time, states)) = machine.trouble.take().or(recent.map(|trouble| trouble.1))
-            && is_moderate(&states)
-        {
-            machine.load(time, &states);
-            return machine.blame_rates();
-        }
-        self.runaway(machine)
-    }
-
-    /// Names the state that changes fastest for its size.
-    fn runaway(&self, machine: &mut Machine) -> Failure {
-        let mut rates = self.states.clone();
-        machine.rates(self.time, &self.states, &mut rates);
-        let peaks = &self.tuner.sizes.peaks;
-        let haste = |state: usize| (rates[state] / (peaks[state] + f64::MIN_POSITIVE)).abs();
-        let is_huge = |state: usize| peaks[state] > 1e120;
-        let states = 0..rates.len();
-        let state =
-            states.max_by(|&a, &b| is_huge(a).cmp(&is_huge(b)).then(haste(a).total_cmp(&haste(b)))).unwrap_or(0);
-        let (name, value, when) = (self.program.state_name(state), self.states[state], at_time(self.time));
-        let is_fixed = self.tuner.method.fixed_order().is_some();
-        let (message, hint) = if is_huge(state)
-            || (!is_fixed && value * rates[state] > 0.0 && value.abs() >= peaks[state])
-        {
-            let hint = match is_fixed {
-                true => "the model is unstable, or the step is too long for it",
-                false => "look for a sign that turns a loss into a gain, or for positive feedback",
-            };
-            (format!("`{name}` grows without bound at {when}"), hint)
-        } else if is_fixed {
-            (format!("the step from {when} has no solution; `{name}` changes fastest there"), "use a shorter `--step`")
-        } else {
-            let message = format!("the steps shrink to nothing at {when}, where `{name}` changes fastest");
-            (message, "look for a law that has a pole or a gap at this point")
-        };
-        Diagnostic::error(Code::NotFinite, message).naming(self.program.owner(state)).with_hint(hint).into()
+        let mut run = std::mem::take(&mut self.recorder.run);
+        run.diagnostics.extend(outcome.err().map(|failure| *failure));
+        Run { stats: std::mem::take(&mut self.machine.stats), ..run }
     }
 }

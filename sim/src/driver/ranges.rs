@@ -18,6 +18,7 @@ pub struct Excursion {
 const NOISE: f64 = 1e-6;
 
 /// Reads the margins at the point that is loaded.
+#[inline]
 pub fn watch(machine: &mut Machine, excursions: &mut [Excursion]) {
     machine.run(&machine.program.ranges);
     for (excursion, margin) in excursions.iter_mut().zip(machine.results(&machine.program.ranges)) {

@@ -1,51 +1,70 @@
 //! Writes the rows of a run, and keeps its ledger.
 
+use halfarrow_core::diagnostic::{Code, Diagnostic, excerpt};
 use halfarrow_core::power::Powers;
 
-use super::magnification::Magnification;
+use super::envelope::Envelope;
 use super::ranges::{self, Excursion};
 use crate::audit::Ledger;
 use crate::machine::Machine;
 use crate::machine::latch::resolution;
 use crate::measure::Follower;
-use crate::solver::Step;
-use crate::solver::defect::Defect;
+use crate::numeric::{at_time, largest};
+use crate::solver::{Detail, Integrator};
 use crate::{BondSeries, Failure, Run, Series, Settings};
 
-pub struct Recorder<'a, 'p> {
-    pub run: &'a mut Run,
+pub const FLAT_HINT: &str = "a law is nearly flat there, as that of a diode which is off is. Give it the leak that the real part has, \
+                             such as `+ e/Roff`";
+
+/// The part of a run under which a step is too brief to show whether the laws decide an unknown.
+const BRIEF: f64 = 1e-6;
+
+#[derive(Clone)]
+pub struct Recorder<'p> {
+    pub run: Run,
     pub ledger: Option<Ledger<'p>>,
-    pub follower: Option<Follower<'p>>,
+    pub follower: Option<Follower>,
+    pub envelope: Option<Envelope>,
     powers: Option<Powers>,
     excursions: Vec<Excursion>,
     points: usize,
     times: Option<std::sync::Arc<[f64]>>,
     next_row: f64,
-    defect: Defect<'p>,
-    magnification: Magnification,
+    /// The number of the segment's first step.
+    first_step: usize,
+    /// By output: the most that the unknowns of a flat law have left it open, and when.
+    doubts: Vec<(f64, f64)>,
+    /// By output: its greatest size at those times.
+    sizes: Vec<f64>,
     outputs: Vec<f64>,
     bonds: Vec<f64>,
 }
 
-impl<'a, 'p> Recorder<'a, 'p> {
-    /// The machine holds the integrals from before any jump at the start.
-    pub fn new(machine: &mut Machine<'p>, settings: &Settings, run: &'a mut Run) -> Result<Self, Failure> {
-        let program = machine.program;
+impl<'p> Recorder<'p> {
+    /// The machine holds the integrals from before any jump at the start. With one point, nothing is recorded.
+    pub fn new(machine: &mut Machine<'p>, settings: &Settings, mut run: Run) -> Result<Self, Failure> {
+        let (program, has_rows) = (machine.program, settings.points > 1);
         let powers = settings.record_bonds.then(|| Powers::new(program.graph));
-        run.outputs = program.output_names.iter().map(|name| Series { name: name.clone(), values: vec![] }).collect();
+        let names = program.output_names.iter().filter(|_| has_rows);
+        run.outputs = names.map(|name| Series { name: name.clone(), values: vec![] }).collect();
         let series = |has_power: bool| BondSeries { power: has_power.then(Vec::new), ..BondSeries::default() };
         if let Some(powers) = &powers {
             run.bonds = program.graph.bond_ids().map(|bond| series(powers.is_audited(bond))).collect();
         }
+        let columns =
+            1 + run.outputs.len() + 3 * run.bonds.len() + usize::from(settings.audit) * program.graph.elements.len();
+        let may_add = settings.adds_rows && settings.times.is_none() && settings.points > 2;
         Ok(Self {
             ledger: settings.audit.then(|| Ledger::new(machine)).transpose()?,
-            follower: (!program.measures.is_empty()).then(|| Follower::new(program, settings.rtol)),
+            follower: (has_rows && !program.measures.is_empty()).then(|| Follower::new(machine, settings.rtol)),
+            envelope: may_add.then(|| Envelope::new(run.outputs.len(), columns, settings.points)),
             excursions: vec![Excursion::default(); program.system.ranges.len()],
             points: settings.points,
             times: settings.times.clone(),
             next_row: 0.0,
-            defect: Defect::default(),
-            magnification: Magnification::default(),
+            first_step: 1,
+            doubts: vec![],
+            sizes: vec![],
             outputs: vec![0.0; run.outputs.len()],
             bonds: vec![0.0; 2 * run.bonds.len()],
             powers,
@@ -53,60 +72,135 @@ impl<'a, 'p> Recorder<'a, 'p> {
         })
     }
 
-    /// Follows a step as far as `until`. A row at that very time waits, since it shows the values after any jump.
-    pub fn record(&mut self, machine: &mut Machine<'p>, step: &mut Step, until: f64) -> Result<(), Failure> {
-        let mut reached = step.from;
-        loop {
-            let time = self.next_row;
-            let is_due = self.run.time.len() + 1 < self.points && time < until - resolution(until);
-            let next = if is_due { time.max(reached) } else { until };
-            if let Some(ledger) = &mut self.ledger {
-                ledger.advance(machine, step, reached, next)?;
-            }
-            if !is_due && !self.excursions.is_empty() {
-                self.defect.load(machine, step, until);
-                ranges::watch(machine, &mut self.excursions);
-            }
-            if !is_due {
-                if self.follower.as_ref().is_some_and(Follower::is_following) {
-                    machine.load(step.to, step.states);
-                    self.magnification.watch(machine);
-                }
-                let stop = self.run.stop;
-                return self.follower.iter_mut().try_for_each(|follower| follower.advance(machine, step, until, stop));
-            }
-            reached = next;
-            self.defect.load(machine, step, reached);
-            self.row(machine, time)?;
-            if time > 0.0 {
-                self.magnification.watch(machine);
-            }
-        }
+    /// Whether anything reads the waveform between the rows.
+    pub fn is_following(&self) -> bool {
+        self.ledger.is_some()
+            || !self.excursions.is_empty()
+            || self.follower.as_ref().is_some_and(Follower::is_following)
     }
 
-    /// Writes a row that is waiting at `time`, before a transient too quick for the clock can move the states.
-    pub fn catch_up(&mut self, machine: &mut Machine<'p>, time: f64, states: &[f64]) -> Result<(), Failure> {
-        if self.run.time.len() + 1 >= self.points || self.next_row > time + resolution(time) {
-            return Ok(());
+    /// Follows the last step as far as `reach`. A row at that very time waits, since it shows the values after any jump.
+    #[inline]
+    pub fn record(
+        &mut self,
+        machine: &mut Machine<'p>,
+        integrator: &mut Integrator<'p>,
+        reach: f64,
+    ) -> Result<(), Failure> {
+        let (step, mut reached) = (integrator.step, 0.0);
+        let until = step.time(reach);
+        // A row at the start of a segment shows that start, and not the end of a transient too quick for the clock.
+        while self.run.time.len() + 1 < self.points
+            && (self.next_row < until - resolution(until)
+                || (self.next_row <= step.from && machine.stats.accepted_steps == self.first_step))
+        {
+            let along = if self.next_row <= step.from { 0.0 } else { step.along(self.next_row) }.max(reached);
+            self.follow(machine, integrator, [reached, along])?;
+            reached = along;
+            match &machine.program.output_states {
+                Some(states) if self.powers.is_none() && self.excursions.is_empty() => {
+                    integrator.load_states(machine, along, states)
+                }
+                _ => integrator.load(machine, along, Detail::Full),
+            }
+            machine.load(self.next_row, &[]);
+            self.row(machine, self.next_row)?;
+            self.note_doubts(machine, integrator);
         }
-        machine.load(time, states);
-        self.row(machine, self.next_row)
+        self.follow(machine, integrator, [reached, reach])?;
+        if !self.excursions.is_empty() {
+            integrator.load(machine, reach, Detail::Full);
+            ranges::watch(machine, &mut self.excursions);
+        }
+        if let Some(follower) = self.follower.as_mut().filter(|follower| follower.is_following()) {
+            follower.advance(machine, integrator, until, self.run.stop)?;
+            // In a very short step, only the states' own rounding is left to tell a stiff unknown by.
+            if step.length > BRIEF * self.run.stop {
+                self.note_doubts(machine, integrator);
+            }
+        }
+        Ok(())
     }
 
     /// The machine holds every integral after a discontinuity.
+    #[inline]
     pub fn note_instant(&mut self, machine: &mut Machine<'p>) -> Result<(), Failure> {
+        self.first_step = machine.stats.accepted_steps + 1;
         ranges::watch(machine, &mut self.excursions);
+        self.envelope.iter_mut().for_each(|envelope| envelope.note_instant(machine));
         self.ledger.iter_mut().try_for_each(|ledger| ledger.note_instant(machine))
     }
 
     /// The machine holds the end of the run.
-    pub fn finish(&mut self, machine: &mut Machine<'p>, settings: &Settings) -> Result<(), Failure> {
+    pub fn finish(
+        &mut self,
+        machine: &mut Machine<'p>,
+        integrator: &Integrator<'p>,
+        settings: &Settings,
+    ) -> Result<(), Failure> {
+        if self.points < 2 {
+            return Ok(());
+        }
         self.row(machine, machine.time())?;
+        self.note_doubts(machine, integrator);
         self.run.diagnostics.extend(ranges::warnings(machine.program, &self.excursions));
-        self.run.diagnostics.extend(self.magnification.warnings(self.run));
+        self.check_doubts()?;
         self.run.audit = self.ledger.take().map(|ledger| ledger.close(settings));
         if let Some(follower) = self.follower.take() {
-            follower.close(machine, self.run);
+            follower.close(machine, &mut self.run);
+        }
+        Ok(())
+    }
+
+    #[inline]
+    fn follow(
+        &mut self,
+        machine: &mut Machine<'p>,
+        integrator: &mut Integrator<'p>,
+        [from, to]: [f64; 2],
+    ) -> Result<(), Failure> {
+        self.envelope.iter_mut().for_each(|envelope| envelope.follow(machine, integrator, [from, to]));
+        self.ledger.iter_mut().try_for_each(|ledger| ledger.advance(machine, integrator, from, to))
+    }
+
+    /// Where rounding leaves a loop's unknowns open, notes what that does to the outputs at the loaded point.
+    fn note_doubts(&mut self, machine: &mut Machine<'p>, integrator: &Integrator<'p>) {
+        /// With less noise than this, a function's argument is decided.
+        const DECIDED: f64 = 1e-4;
+        /// An unknown that is mostly noise is zero because its terms cancel.
+        const CANCELLED: f64 = 0.3;
+        let (program, tolerances) = (machine.program, &integrator.tolerances);
+        let mut auxiliaries = tolerances.first_auxiliary..tolerances.noise.len();
+        if auxiliaries.all(|variable| tolerances.noise[variable] <= DECIDED * tolerances.peak(variable).max(1.0)) {
+            return;
+        }
+        machine.run_with_errors(&program.outputs, 0.0, |variable, _| match tolerances.noise[variable] {
+            noise if variable >= program.system.order && noise < CANCELLED * tolerances.peak(variable) => noise,
+            _ => 0.0,
+        });
+        self.doubts.resize(self.outputs.len(), (0.0, 0.0));
+        self.sizes.resize(self.outputs.len(), 0.0);
+        for ((doubt, size), &output) in self.doubts.iter_mut().zip(&mut self.sizes).zip(&program.outputs.results) {
+            *size = size.max(machine.get(output).abs());
+            if machine.error(output) > doubt.0 {
+                *doubt = (machine.error(output), machine.time());
+            }
+        }
+    }
+
+    fn check_doubts(&self) -> Result<(), Failure> {
+        /// The noise is a bound with a wide margin, so this part of an output's size still keeps it right to 0.01 %.
+        const ALLOWED: f64 = 1e-3;
+        for (output, (series, &(doubt, time))) in self.run.outputs.iter().zip(&self.doubts).enumerate() {
+            let followed = self.follower.as_ref().map_or(0.0, |follower| follower.size(output));
+            if doubt > ALLOWED * largest(series.values.iter().copied()).max(self.sizes[output]).max(followed) {
+                let message = format!(
+                    "at {}, the laws leave `{}` open, to within rounding",
+                    at_time(time),
+                    excerpt(&series.name)
+                );
+                return Err(Diagnostic::error(Code::IllConditioned, message).with_hint(FLAT_HINT).into());
+            }
         }
         Ok(())
     }
@@ -134,6 +228,7 @@ impl<'a, 'p> Recorder<'a, 'p> {
         }
         ranges::watch(machine, &mut self.excursions);
         self.ledger.iter_mut().for_each(Ledger::note_row);
+        self.envelope.iter_mut().for_each(|envelope| envelope.note_row(machine, time, &self.outputs));
         self.run.time.push(time);
         self.next_row = self.row_time(self.run.time.len());
         // Adding zero turns −0 into 0.

@@ -1,83 +1,137 @@
 //! The start of a run.
 
-use std::cell::RefCell;
-
 use halfarrow_core::diagnostic::{Code, Diagnostic, listed};
 use halfarrow_core::system::{Check, Origin};
 
-use super::chatter::Watch;
+use super::accuracy::Checkpoints;
+use super::chatter::ChatterDetector;
 use super::instant::Calendar;
 use super::locate::Locator;
 use super::record::Recorder;
-use super::tuning::Tuner;
-use super::{Driver, delays};
+use super::{Driver, delays, prepare};
 use crate::machine::Machine;
 use crate::machine::blame::Suspect;
 use crate::machine::latch::resolution;
 use crate::numeric::{are_finite, largest};
-use crate::{Course, Failure, Run, Settings, StartFrom, horizon, steady};
+use crate::program::Program;
+use crate::solver::{Integrator, Options};
+use crate::{Course, Failure, Progress, Run, Settings, StartFrom, horizon, steady};
 
-impl<'a, 'p> Driver<'a, 'p> {
-    pub(super) fn start(
-        cell: &'a RefCell<Machine<'p>>,
-        settings: &'a Settings,
-        run: &'a mut Run,
-    ) -> Result<Self, Failure> {
-        let mut machine = cell.borrow_mut();
-        set_initial_values(&mut machine, &mut run.diagnostics)?;
-        if settings.from == StartFrom::Steady {
-            steady::settle(&mut machine, &mut run.diagnostics)?;
-        }
-        let stop =
-            settings.stop.unwrap_or_else(|| horizon::choose_stop(&machine, settings.must_settle, &mut run.diagnostics));
-        drop(machine);
-        let mut driver = Self::from_loaded(cell, settings, run)?;
-        driver.stop = stop;
-        driver.recorder.run.stop = stop;
-        driver.recorder.run.course =
-            settings.record_course.then(|| Course { start: driver.states.clone(), ..Course::default() });
-        driver.tuner.plan(&mut cell.borrow_mut(), stop, &driver.calendar.periods())?;
-        Ok(driver)
+/// What every run from the same values begins with.
+pub struct Start<'p> {
+    /// It holds the values from just before t = 0.
+    pub machine: Machine<'p>,
+    /// The stop time that was given or chosen.
+    pub stop: f64,
+    pub warnings: Vec<Diagnostic>,
+}
+
+/// A run that may have to be made again.
+pub struct Trial {
+    pub run: Run,
+    /// If it is to be checked.
+    pub checkpoints: Option<Checkpoints>,
+    /// The times of the rows that it should have had, if it needs more.
+    pub rows: Option<Vec<f64>>,
+}
+
+impl Trial {
+    pub fn is_sound(&self) -> bool {
+        !self.run.has_failed() && !self.run.is_cancelled
+    }
+}
+
+impl<'p> Start<'p> {
+    pub fn new(program: &'p Program<'p>, settings: &Settings) -> Result<Self, Vec<Diagnostic>> {
+        let machine =
+            prepare::check_settings(program, settings).and_then(|()| Machine::new(program, &settings.parameters));
+        Self::of(machine.map_err(|failure| vec![*failure])?, settings)
     }
 
-    /// The machine holds the values from just before t = 0.
-    pub(super) fn from_loaded(
-        cell: &'a RefCell<Machine<'p>>,
-        settings: &'a Settings,
-        run: &'a mut Run,
-    ) -> Result<Self, Failure> {
-        let mut machine = cell.borrow_mut();
-        let program = machine.program;
+    pub fn of(mut machine: Machine<'p>, settings: &Settings) -> Result<Self, Vec<Diagnostic>> {
+        let mut warnings = Vec::new();
+        let outcome = set_initial_values(&mut machine, &mut warnings).and_then(|()| match settings.from {
+            StartFrom::Steady => steady::settle(&mut machine, &mut warnings).map(drop),
+            StartFrom::Initial => Ok(()),
+        });
+        if let Err(failure) = outcome {
+            warnings.push(*failure);
+            return Err(warnings);
+        }
+        let stop = settings.stop.unwrap_or_else(|| horizon::choose_stop(&machine, settings.must_settle, &mut warnings));
+        Ok(Self { machine, stop, warnings })
+    }
+
+    pub fn run(&self, settings: &Settings, progress: Progress) -> Trial {
+        let run = Run { stop: self.stop, diagnostics: self.warnings.clone(), ..Run::default() };
+        match Driver::new(self.machine.clone(), settings, run) {
+            Ok(mut driver) => {
+                let run = driver.complete(progress);
+                let checkpoints = driver.checkpoints.filter(|_| !driver.integrator.is_exact());
+                Trial { rows: driver.recorder.envelope.and_then(|envelope| envelope.times(&run)), checkpoints, run }
+            }
+            Err(failure) => {
+                let diagnostics = self.warnings.iter().cloned().chain([*failure]).collect();
+                Trial { run: Run { stop: self.stop, diagnostics, ..Run::default() }, checkpoints: None, rows: None }
+            }
+        }
+    }
+}
+
+impl<'p> Driver<'p> {
+    /// Goes through the first instant. The machine holds the values from just before it, and `run` has the stop time.
+    pub fn new(mut machine: Machine<'p>, settings: &Settings, run: Run) -> Result<Self, Failure> {
+        let (program, span) = (machine.program, run.stop);
         delays::plan(&mut machine, settings)?;
+        let longest = match settings.step {
+            Some(step) if settings.solver.fixed_order().is_some() => step,
+            _ => delays::longest_step(&machine).min(settings.max_step.unwrap_or(f64::INFINITY)),
+        };
+        let recorder = Recorder::new(&mut machine, settings, run)?;
+        let is_followed = recorder.is_following() || settings.adds_rows || settings.record_course;
         let mut driver = Self {
-            machine: cell,
+            time: 0.0,
+            is_over: false,
+            recorder,
             program,
-            settings,
-            recorder: Recorder::new(&mut machine, settings, run)?,
-            tuner: Tuner::new(&mut machine, settings),
+            settings: settings.clone(),
+            integrator: Integrator::new(
+                program,
+                settings,
+                Options { solver: settings.solver, longest, span, is_followed },
+            ),
             locator: Locator::new(program),
             calendar: Calendar::new(&mut machine)?,
-            watch: Watch::new(program),
-            stop: settings.stop.unwrap_or(1.0),
-            time: 0.0,
-            states: vec![],
-            is_over: false,
+            chatter: ChatterDetector::new(program, span),
+            checkpoints: settings.is_checked.then(|| Checkpoints::new(program, span)),
+            stability: Default::default(),
+            pace: Default::default(),
+            span,
+            edge: None,
+            blind: 0.0,
+            last_blind: 0.0,
+            has_new_inputs: false,
             located_count: 0,
             trouble: None,
-            milestone: 0.0,
-            viewer: None,
-            defect: Default::default(),
+            failures: (f64::NEG_INFINITY, 0),
+            scratch: Default::default(),
+            machine,
         };
-        driver.settle_instant(&mut machine, true)?;
+        driver.settle_instant(true)?;
+        let start = driver.machine.states();
+        driver.recorder.run.course =
+            settings.record_course.then(|| Course { start: start.to_vec(), ..Course::default() });
+        driver.plan(longest)?;
         Ok(driver)
     }
 }
 
 /// The machine as a run's first row finds it, and the warnings so far.
-pub fn after_start(machine: Machine) -> Result<(Machine, Vec<Diagnostic>), Failure> {
-    let (machine, mut run) = (RefCell::new(machine), Run::default());
-    Driver::start(&machine, &Settings { stop: Some(1.0), max_steps: usize::MAX, ..Settings::default() }, &mut run)?;
-    Ok((machine.into_inner(), run.diagnostics))
+pub fn after_start(mut machine: Machine) -> Result<(Machine, Vec<Diagnostic>), Failure> {
+    let mut run = Run { stop: 1.0, ..Run::default() };
+    set_initial_values(&mut machine, &mut run.diagnostics)?;
+    let driver = Driver::new(machine, &Settings { max_steps: usize::MAX, ..Settings::default() }, run)?;
+    Ok((driver.machine, driver.recorder.run.diagnostics))
 }
 
 /// Loads every integral and held value as it is just before t = 0.
@@ -91,7 +145,7 @@ pub fn set_initial_values(machine: &mut Machine, warnings: &mut Vec<Diagnostic>)
     discrete.modes.targets.iter().zip(modes).for_each(|(&mode, value)| machine.set(mode, value));
     machine.latch(before);
 
-    let given = machine.while_live(program.timed_count, |machine| machine.values(&discrete.given));
+    let given = machine.values(&discrete.given);
     if !are_finite(&given) {
         let suspects = system.start.given.iter().enumerate().map(|(index, &value)| Suspect {
             value,
@@ -101,7 +155,8 @@ pub fn set_initial_values(machine: &mut Machine, warnings: &mut Vec<Diagnostic>)
         return Err(machine.blame(&discrete.given, suspects.collect()));
     }
     machine.load(0.0, &given);
-    let mut values = machine.while_live(program.timed_count, |machine| machine.values(&discrete.ties)).into_iter();
+    machine.latch(before);
+    let mut values = machine.values(&discrete.ties).into_iter();
     for tie in &system.start.ties {
         let is_consistent =
             misfits(&tie.checks, &mut values).iter().all(|&(sum, size)| sum.is_nan() || sum.abs() <= 1e-9 * size);

@@ -103,7 +103,7 @@ fn first_guess(machine: &mut Machine, standard: Standard) -> Guess {
         spans.extend(machine.values(&group.periods).iter().map(|period| SAMPLES * period));
     }
     let repeating = largest(spans.into_iter().filter(|span| span.is_finite()));
-    let last_edge = largest(machine.edges().iter().map(|&(time, repeats)| if repeats { EDGES * time } else { time }));
+    let last_edge = largest(machine.edges().map(|(time, repeats)| if repeats { EDGES * time } else { time }));
     let lag: f64 = machine.histories.iter().map(|history| history.time).sum();
     let wanted = (last_edge + ECHOES * lag + settling.max(AFTERMATH * last_edge)).max(repeating);
     // The range of the settings' own times, with room to run ahead.
@@ -136,9 +136,10 @@ fn are_inputs_constant(machine: &mut Machine, last_edge: f64, stop: f64) -> bool
     let [soon, late] = [last_edge + UNDAMPED * stop, stop].map(|time| {
         machine.load(time, &states);
         machine.latch(time);
-        machine.edges().is_empty().then(|| machine.values(&program.rates))
+        let is_last = machine.edges().next().is_none();
+        is_last.then(|| machine.values(&program.rates))
     });
-    !program.is_driven && soon.is_some() && soon == late
+    program.shapes.is_empty() && soon.is_some() && soon == late
 }
 
 /// The first round time that is not short of `time` by more than rounding in the modes.

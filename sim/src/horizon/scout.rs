@@ -101,7 +101,7 @@ impl<'p> Observer<'p> for Scout<'p> {
         }
         let (envelope, start) = (Envelope::at(&self.point), self.point.clone());
         self.last = (time, start.clone());
-        let last_edge = largest(machine.edges().iter().filter(|edge| !edge.1).map(|edge| edge.0));
+        let last_edge = largest(machine.edges().filter(|edge| !edge.1).map(|edge| edge.0));
         self.windows.push(Window { from: time, last_edge, envelope, start, returns: vec![], is_at_start: true });
         let is_irregular = self.level.is_some_and(|level| level.1 >= PATIENCE);
         let goes_on = self.found.is_none() && !is_irregular && time < FARTHEST * self.first_guess;

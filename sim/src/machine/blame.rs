@@ -2,7 +2,7 @@
 
 use halfarrow_core::diagnostic::{Code, Diagnostic, listed};
 use halfarrow_core::graph::{Kind, Role, Variable};
-use halfarrow_core::system::Origin;
+use halfarrow_core::system::{Origin, System};
 use halfarrow_symbolic::{Arena, Derivative, Evaluator, Expr, Function, Node};
 
 use super::Machine;
@@ -31,9 +31,21 @@ impl<'a> Machine<'a> {
         self.blame(&program.rates, rates.collect())
     }
 
+    /// Why the algebraic variables have no value at the point that is loaded.
+    pub fn blame_algebraic(&mut self) -> Failure {
+        let program = self.program;
+        let (mut rates, mut bonds) = (vec![0.0; program.system.order], vec![0.0; program.bonds.results.len()]);
+        match &program.dae {
+            Some(dae) if self.evaluate(&program.rates, &mut rates) => {
+                self.evaluate_bonds(&mut bonds).err().unwrap_or_else(|| self.blame(&dae.values, vec![]))
+            }
+            _ => self.blame_rates(),
+        }
+    }
+
     pub fn evaluate_outputs(&mut self, outputs: &mut [f64]) -> Result<(), Failure> {
         let program = self.program;
-        if self.evaluate_between(&program.outputs, outputs) {
+        if self.evaluate(&program.outputs, outputs) {
             return Ok(());
         }
         let values = match &program.system.outputs[..] {
@@ -50,7 +62,7 @@ impl<'a> Machine<'a> {
     /// Writes effort and flow, bond after bond.
     pub fn evaluate_bonds(&mut self, values: &mut [f64]) -> Result<(), Failure> {
         let program = self.program;
-        if self.evaluate_between(&program.bonds, values) {
+        if self.evaluate(&program.bonds, values) {
             return Ok(());
         }
         let suspects = program.system.bonds.iter().zip(&program.graph.bonds).flat_map(|(pair, bond)| {
@@ -67,11 +79,14 @@ impl<'a> Machine<'a> {
     /// Why a routine fails at the point that is loaded. Its `results` are blamed if nothing that they read is.
     pub fn blame(&mut self, routine: &Routine, results: Vec<Suspect<'a>>) -> Failure {
         let (program, when) = (self.program, at_time(self.time().max(0.0)));
+        self.solve_algebraic();
+        self.latch(self.time());
         self.unsolved = None;
-        self.while_live(0, |machine| machine.run(routine));
+        self.run(routine);
         let unsolved = self.unsolved;
-        self.while_live(0, |machine| [&program.bonds, routine].map(|routine| machine.run(routine)));
-        let (arena, mut point) = self.evaluator();
+        self.run(&program.bonds);
+        self.run(routine);
+        let (arena, mut point) = self.evaluator(program.system);
         let mut is_broken = |expr: Expr| !point.value(&arena, expr).is_finite();
         let mut results: Vec<Suspect> = results.into_iter().filter(|result| is_broken(result.value)).collect();
         let mut roots: Vec<Expr> = results.iter().map(|result| result.value).collect();
@@ -103,9 +118,23 @@ impl<'a> Machine<'a> {
             .into()
     }
 
+    /// At the loaded point, the first output of the machine's system after other outputs have been chosen for it.
+    pub fn output_of(&mut self, system: &System) -> f64 {
+        let program = self.program;
+        [&program.bonds, &program.signal_loops, &program.energies].into_iter().for_each(|routine| self.run(routine));
+        let (arena, mut point) = self.evaluator(system);
+        for state in system.states() {
+            let is_same = |&known: &usize| program.state_name(known) == system.arena.name(state.symbol);
+            point.set(
+                state.symbol,
+                (0..program.system.order).find(is_same).map_or(f64::NAN, |known| self.states()[known]),
+            );
+        }
+        point.value(&arena, system.outputs[0])
+    }
+
     /// The loaded point, for the system's own expressions.
-    fn evaluator(&self) -> (Arena, Evaluator) {
-        let system = self.program.system;
+    fn evaluator(&self, system: &System) -> (Arena, Evaluator) {
         let (mut arena, mut point) = (system.arena.clone(), Evaluator::default());
         self.symbols().into_iter().for_each(|(symbol, value)| point.set(symbol, value));
         system.delays.iter().flat_map(|delay| delay.symbols()).for_each(|own| point.set(own, self.symbol(own)));

@@ -1,11 +1,17 @@
 //! Solving implicit blocks, and integrating the laws whose energy has no closed form.
 
+use halfarrow_symbolic::Function;
+
 use super::Machine;
 use crate::numeric::newton::{Equations, Newton};
 use crate::numeric::scalar::{self, Point};
-use crate::numeric::{are_finite, kronrod};
+use crate::numeric::{are_finite, irregular_sign, kronrod};
 use crate::program::routine::Block;
 
+/// A residual that is this small beside its terms is what Newton's method and rounding leave.
+const SATISFIED: f64 = 1e-11;
+
+#[derive(Clone)]
 pub struct Solution<'a> {
     pub newton: Newton<'a>,
     /// The last solution, from which the next search starts.
@@ -17,12 +23,6 @@ impl<'a> Solution<'a> {
     pub fn new(block: &'a Block) -> Self {
         let unknown = vec![f64::NAN; block.unknowns.len()];
         Self { newton: Newton::new(&block.pattern), last: unknown.clone(), unknowns: unknown }
-    }
-}
-
-impl Clone for Solution<'_> {
-    fn clone(&self) -> Self {
-        Self { newton: Newton::new(self.newton.lu.pattern), last: self.last.clone(), unknowns: self.unknowns.clone() }
     }
 }
 
@@ -46,12 +46,19 @@ impl Machine<'_> {
         let is_solved = if block.is_linear {
             newton.solve_linear(&mut equations, unknowns)
         } else {
-            for ((unknown, &last), guess) in unknowns.iter_mut().zip(&*last).zip(&block.guesses) {
-                *unknown = [last, equations.memory[guess.index()]].into_iter().find(|x| x.is_finite()).unwrap_or(0.0);
+            for (at, unknown) in unknowns.iter_mut().enumerate() {
+                let [present, guess] =
+                    [block.unknowns[at], block.guesses[at]].map(|slot| equations.memory[slot.index()]);
+                *unknown = [present, last[at], guess].into_iter().find(|x| x.is_finite()).unwrap_or(0.0);
             }
             match unknowns.len() {
+                _ if self.trusts_unknowns && equations.is_satisfied(unknowns) => true,
                 1 => equations.solve_one(0, 0, unknowns),
-                _ => newton.solve(&mut equations, unknowns) || equations.solve_from_cold(newton, unknowns),
+                _ => {
+                    newton.solve(&mut equations, unknowns)
+                        || equations.solve_lifted(newton, unknowns)
+                        || equations.solve_from_cold(newton, unknowns)
+                }
             }
         };
         if is_solved {
@@ -66,7 +73,9 @@ impl Machine<'_> {
     /// Factors the Jacobian of a block that has just been solved.
     pub(super) fn linearise_block(&mut self, index: usize) {
         let Solution { newton, unknowns, .. } = &mut self.solutions[index];
-        newton.linearise(&mut InMemory { block: &self.program.blocks[index], memory: &mut self.memory }, unknowns);
+        let block = &self.program.blocks[index];
+        unknowns.iter_mut().zip(&block.unknowns).for_each(|(unknown, slot)| *unknown = self.memory[slot.index()]);
+        newton.linearise(&mut InMemory { block, memory: &mut self.memory }, unknowns);
     }
 
     pub(super) fn integrate_area(&mut self, index: usize) {
@@ -100,6 +109,14 @@ impl InMemory<'_> {
         (self.memory[self.block.residuals[row].index()], size)
     }
 
+    fn is_satisfied(&mut self, unknowns: &[f64]) -> bool {
+        self.write(unknowns);
+        self.block.tape.run(self.memory);
+        (0..unknowns.len())
+            .map(|row| self.residual(row))
+            .all(|(residual, size)| residual.abs() <= SATISFIED * size && size.is_finite())
+    }
+
     /// Solves one equation for one unknown, with the others held.
     fn solve_one(&mut self, row: usize, column: usize, unknowns: &mut [f64]) -> bool {
         let (block, place) = (self.block, self.block.pattern.place(row, column));
@@ -111,6 +128,49 @@ impl InMemory<'_> {
             Point { at, residual, slope: place.map_or(0.0, |place| self.memory[block.slopes[place].index()]), size }
         };
         scalar::solve(&mut equation, unknowns[column]).map(|root| unknowns[column] = root).is_some()
+    }
+
+    /// An exponential overflows at a poor guess, and Newton's method comes down it by 1 in each iteration. So this
+    /// solves for the arguments too, from zero, and lets each rise only by the logarithm of its step, as SPICE does.
+    fn solve_lifted(&mut self, newton: &mut Newton, unknowns: &mut [f64]) -> bool {
+        const MOST_ITERATIONS: usize = 300;
+        /// After this many, steps are halved, since full ones go back and forth across a square root.
+        const UNDAMPED: usize = 40;
+        /// The change in an argument that needs no limit, and one that is as good as none.
+        const SMALL: [f64; 2] = [1.0, 1e-9];
+        let Some((block, functions)) = self.block.lifted.as_deref() else { return false };
+        let (count, mut lifted) = (unknowns.len(), Newton::new(&block.pattern));
+        let mut point = vec![0.0; block.unknowns.len()];
+        point.iter_mut().zip(&self.block.guesses).for_each(|(value, guess)| *value = self.memory[guess.index()]);
+        for iteration in 0..MOST_ITERATIONS {
+            let Some(steps) = lifted.step(&mut InMemory { block, memory: self.memory }, &point) else {
+                // Some law is flat at this very point.
+                (0..).zip(&mut point).for_each(|(at, value)| *value = 0.5 * *value + 1e-6 * irregular_sign(at, 1));
+                continue;
+            };
+            let damping = if iteration < UNDAMPED { 1.0 } else { 0.5 };
+            point[..count].iter_mut().zip(steps).for_each(|(value, step)| *value -= damping * step);
+            let mut is_settled = iteration > 0;
+            for ((old, step), &function) in point[count..].iter_mut().zip(&steps[count..]).zip(functions) {
+                let new = *old - damping * step;
+                let limited = |old: f64, new: f64| old.max(0.0) + (new - old.max(0.0)).ln_1p();
+                is_settled &= step.abs() <= SMALL[1] * old.abs().max(1.0);
+                *old = match function {
+                    Function::Exp if new > old.max(0.0) + SMALL[0] => limited(*old, new),
+                    Function::Exp => new,
+                    _ if *old * new < 0.0 && old.abs() > SMALL[0] => 0.0,
+                    _ if new.abs() > old.abs() + SMALL[0] => limited(old.abs(), new.abs()).copysign(new),
+                    _ => new,
+                };
+            }
+            if is_settled || iteration % UNDAMPED == UNDAMPED - 1 {
+                unknowns.copy_from_slice(&point[..count]);
+                if newton.solve(self, unknowns) {
+                    return true;
+                }
+            }
+        }
+        false
     }
 
     /// Newton's method cannot leave a point where a law is flat or vertical, as an orifice's is at no flow. So this

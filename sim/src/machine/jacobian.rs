@@ -6,9 +6,14 @@ use crate::program::jacobian::{By, Jacobian, Partial};
 impl Machine<'_> {
     /// At the point that is loaded. Where a law is vertical, as a square root is at zero, the entry is left at zero.
     pub fn jacobian(&mut self, jacobian: &Jacobian, values: &mut [f64]) {
+        if std::mem::take(&mut self.follows_guards) {
+            self.on_own_pieces(self.time(), |machine| machine.jacobian(jacobian, values));
+            self.follows_guards = true;
+            return;
+        }
         self.stats.jacobians += 1;
         self.run(&jacobian.routine);
-        self.gradient.resize(jacobian.rows.len(), 0.0);
+        self.gradient.resize(jacobian.column_count, 0.0);
         self.sensitivities.resize(jacobian.loops.len(), vec![]);
         for (index, each) in jacobian.loops.iter().enumerate() {
             let (count, mut matrix) = (each.rows.len(), std::mem::take(&mut self.sensitivities[index]));
@@ -34,6 +39,16 @@ impl Machine<'_> {
                 values[place] = if value.is_finite() { value } else { 0.0 };
             }
         }
+    }
+
+    /// That of the rates by the states, with the algebraic variables eliminated at the values that they have.
+    pub fn state_jacobian(&mut self, values: &mut [f64]) {
+        let (program, was_given) = (self.program, self.get(self.program.is_given));
+        self.skips_loops = was_given != 0.0;
+        self.set(program.is_given, 0.0);
+        self.jacobian(&program.jacobian, values);
+        self.set(program.is_given, was_given);
+        self.skips_loops = false;
     }
 
     fn accumulate(&mut self, jacobian: &Jacobian, partials: &[Partial]) {

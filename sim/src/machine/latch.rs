@@ -1,82 +1,228 @@
 //! The switches' held values, and when they next change.
+//!
+//! Switches inside an algebraic loop decide each other's guards, so their pieces are a complementarity problem. It is
+//! solved from the pieces that are held, which keeps a loop with several solutions on its branch.
+
+use std::hash::Hasher;
+
+use rustc_hash::FxHasher;
 
 use super::Machine;
 use crate::program::Switch;
 use crate::program::switches::Test;
 
+/// Flipping every violated switch at once nearly always ends within this many rounds, but can cycle.
+const QUICK_ROUNDS: usize = 4;
+/// How many sets of pieces are tried where a loop's branch has ended.
+const MOST_TRIALS: usize = 5000;
+/// How many rows of a table a loop may then jump over.
+const MOST_ROWS: i32 = 100;
+
 /// Times closer than this are one instant: 3·0.1 and 0.3 differ in floating point.
+#[inline]
 pub fn resolution(time: f64) -> f64 {
     1e-14 * time.abs() + 1e-100
 }
 
 impl Machine<'_> {
-    /// Does some work with the switches from `first` on following their guards.
-    pub fn while_live<T>(&mut self, first: usize, work: impl FnOnce(&mut Self) -> T) -> T {
-        self.program.switches[first..].iter().for_each(|switch| self.set(switch.is_live, 1.0));
+    /// Puts every switch on the piece that its guard gives, with the timed ones read at `clock`. False if there are no
+    /// such pieces.
+    pub fn latch(&mut self, clock: f64) -> bool {
+        let program = self.program;
+        self.latch_timed(clock);
+        if program.timed_count == program.switches.len() {
+            return true;
+        }
+        self.bands.fill(0.0);
+        let (mut tried, mut cycles) = (Vec::new(), 0);
+        for round in 0..100 + 50 * program.switches.len() {
+            self.unsolved = None;
+            self.run(&program.guards);
+            if cycles > 0 {
+                self.bands.fill(0.0);
+                self.widen_bands(0.5, |_| true);
+            }
+            let is_careful = round >= QUICK_ROUNDS;
+            let (has_changed, in_loop) = self.flip_violated(is_careful);
+            let unsolved = self.unsolved.filter(|_| !has_changed);
+            if !has_changed && unsolved.is_none() {
+                return true;
+            }
+            if program.clocks_read_switches {
+                self.latch_timed(clock);
+            }
+            if unsolved.is_none() && !(is_careful && self.has_tried(&mut tried)) {
+                continue;
+            }
+            // A tie, in which rounding finds each piece just wrong, is settled by the bands.
+            cycles += 1;
+            tried.clear();
+            match unsolved.or(in_loop) {
+                _ if cycles == 1 && unsolved.is_none() => {}
+                Some(block) if cycles < program.switches.len() + 3 && self.search_pieces(block) => {}
+                _ => return unsolved.is_some(),
+            }
+        }
+        false
+    }
+
+    /// Does some work on the pieces that the guards give here, and then holds the old ones again.
+    pub fn on_own_pieces<T>(&mut self, clock: f64, work: impl FnOnce(&mut Self) -> T) -> T {
+        let (held, bands) = (Vec::from_iter(self.held()), self.bands.clone());
+        self.latch(clock);
         let result = work(self);
-        self.apply_releases();
+        self.hold(&held);
+        self.bands = bands;
         result
     }
 
-    pub fn apply_releases(&mut self) {
-        for (index, switch) in self.program.switches.iter().enumerate() {
-            self.set(switch.is_live, f64::from(self.is_released[index]));
-        }
+    /// By switch.
+    pub fn held(&self) -> impl Iterator<Item = f64> {
+        self.program.switches.iter().map(|switch| self.get(switch.held))
     }
 
-    /// Holds every switch at what its guard now gives, and lists those that changed. The timed ones are read at `clock`.
-    pub fn latch(&mut self, clock: f64) -> Vec<(usize, f64)> {
-        let (program, time, mut changes) = (self.program, self.get(self.program.time), Vec::new());
-        let clock = if self.held_clock.is_some() { -resolution(0.0) } else { clock };
-        let mut hold = |machine: &mut Self, range: std::ops::Range<usize>| {
-            for index in range {
-                let switch = &program.switches[index];
-                let before = machine.get(switch.held);
-                if machine.is_violated(switch) || before.is_nan() {
-                    machine.set(switch.held, switch.test.value(machine.get(switch.guard)));
-                    changes.extend((!machine.get(switch.held).is_nan()).then_some((index, before)));
-                }
-            }
-        };
-        self.set(program.time, clock);
-        self.while_live(0, |machine| machine.run(&program.clocks));
-        hold(self, 0..program.timed_count);
-        self.set(program.time, time);
-        self.while_live(program.timed_count, |machine| machine.run(&program.guards));
-        hold(self, program.timed_count..program.switches.len());
-        changes
+    pub fn hold(&mut self, values: &[f64]) {
+        self.program.switches.iter().zip(values).for_each(|(switch, &value)| self.set(switch.held, value));
     }
 
-    /// Whether the guard, as last computed, disagrees with the held value.
-    pub fn is_violated(&self, switch: &Switch) -> bool {
+    /// Whether the guard, as last computed, disagrees with the held value by more than its band.
+    #[inline]
+    pub fn is_violated(&self, index: usize) -> bool {
+        let switch = &self.program.switches[index];
         let value = switch.test.value(self.get(switch.guard));
-        value != self.get(switch.held) && !value.is_nan()
+        value != self.get(switch.held) && !value.is_nan() && -self.margin(switch) >= self.bands[index]
     }
 
     /// How far the guard, as last computed, is inside the range of the held value.
+    #[inline]
     pub fn margin(&self, switch: &Switch) -> f64 {
         let ((low, high), guard) = (switch.test.range(self.get(switch.held)), self.get(switch.guard));
         (guard - low).min(high - guard)
     }
 
-    /// When each timed switch will next change, if it will, and whether it does so again and again.
-    pub fn edges(&mut self) -> Vec<(f64, bool)> {
-        if self.held_clock.is_some() {
-            return Vec::new();
+    #[inline]
+    pub fn band(&self, index: usize) -> f64 {
+        self.bands[index]
+    }
+
+    /// Lets the chosen switches stay as they are while their guards are wrong by this `part` of their uncertainty.
+    pub fn widen_bands(&mut self, part: f64, is_chosen: impl Fn(usize) -> bool) {
+        let program = self.program;
+        self.run_with_uncertainty(&program.guards);
+        for (index, switch) in program.switches.iter().enumerate().skip(program.timed_count) {
+            if is_chosen(index) {
+                self.widen_band(index, part * self.error(switch.guard));
+            }
         }
-        let (program, time) = (self.program, self.time());
-        let clock = time + resolution(time);
+    }
+
+    pub fn widen_band(&mut self, index: usize, band: f64) {
+        if band.is_finite() {
+            self.bands[index] = self.bands[index].max(band);
+        }
+    }
+
+    /// When each timed switch will next change, if it will, and whether it does so again and again.
+    pub fn edges(&mut self) -> impl Iterator<Item = (f64, bool)> {
+        let (program, time) = (self.program, self.get(self.program.time));
+        let (clock, is_moving) = (time + resolution(time), self.held_clock.is_none());
         self.set(program.time, clock);
         self.run(&program.clocks);
         self.set(program.time, time);
         let timed = program.switches.iter().zip(&program.clocks.results[program.timed_count..]);
-        let edges = timed.map(|(switch, &slope)| {
+        let edges = timed.map(move |(switch, &slope)| {
             let ((low, high), slope) = (switch.test.range(self.get(switch.held)), self.get(slope));
-            (
-                clock + (if slope > 0.0 { high } else { low } - self.get(switch.guard)) / slope,
-                switch.test == Test::Floor,
-            )
+            let distance = if slope > 0.0 { high } else { low } - self.get(switch.guard);
+            (clock + distance / slope, switch.test == Test::Floor)
         });
-        edges.filter(|edge| edge.0.is_finite()).collect()
+        edges.filter(move |edge| edge.0.is_finite() && is_moving)
+    }
+
+    /// The shortest period of the timed switches that repeat for ever, as those of a square wave do.
+    pub fn shortest_period(&mut self) -> f64 {
+        let program = self.program;
+        self.run(&program.clocks);
+        let timed = program.switches.iter().zip(&program.clocks.results[program.timed_count..]);
+        let repeating = timed.filter(|(switch, _)| switch.repeats);
+        repeating.map(|(_, &slope)| self.get(slope).abs().recip()).fold(f64::INFINITY, f64::min)
+    }
+
+    /// A timed guard reads only the switches before it, so this ends.
+    fn latch_timed(&mut self, clock: f64) {
+        let (program, time) = (self.program, self.get(self.program.time));
+        self.set(program.time, if self.held_clock.is_some() { -resolution(0.0) } else { clock });
+        let mut has_changed = program.timed_count > 0;
+        while std::mem::take(&mut has_changed) {
+            self.run(&program.clocks);
+            for switch in &program.switches[..program.timed_count] {
+                let value = switch.test.value(self.get(switch.guard));
+                if value != self.get(switch.held) && !value.is_nan() {
+                    self.set(switch.held, value);
+                    has_changed = true;
+                }
+            }
+        }
+        self.set(program.time, time);
+    }
+
+    /// Says whether any was violated, and gives the loop of the first that is in one. With `is_careful` only that one
+    /// is flipped in any loop, which is Murty's rule and cannot cycle in a passive network.
+    fn flip_violated(&mut self, is_careful: bool) -> (bool, Option<usize>) {
+        let (program, mut has_changed, mut in_loop) = (self.program, false, None);
+        for (index, switch) in program.switches.iter().enumerate().skip(program.timed_count) {
+            if !self.is_violated(index) || (is_careful && switch.block.is_some() && in_loop.is_some()) {
+                continue;
+            }
+            let (held, value) = (self.get(switch.held), switch.test.value(self.get(switch.guard)));
+            let is_walking = is_careful && switch.block.is_some() && switch.test == Test::Floor;
+            self.set(switch.held, if is_walking { held + (value - held).signum() } else { value });
+            has_changed = true;
+            in_loop = in_loop.or(switch.block);
+        }
+        (has_changed, in_loop)
+    }
+
+    fn has_tried(&self, tried: &mut Vec<u64>) -> bool {
+        let mut hasher = FxHasher::default();
+        self.held().for_each(|value| hasher.write_u64(value.to_bits()));
+        let is_known = tried.contains(&hasher.finish());
+        tried.push(hasher.finish());
+        is_known
+    }
+
+    /// Looks for pieces on which a loop has a solution, with the fewest changes first.
+    fn search_pieces(&mut self, block: usize) -> bool {
+        let (program, start) = (self.program, Vec::from_iter(self.held()));
+        let members = Vec::from_iter((0..start.len()).filter(|&index| program.switches[index].block == Some(block)));
+        let mut moves: Vec<(usize, f64)> = Vec::new();
+        for &index in &members {
+            let values = match program.switches[index].test {
+                Test::AtLeastZero | Test::AboveZero => vec![0.0, 1.0],
+                Test::Sign | Test::Crossing => vec![-1.0, 1.0, 0.0],
+                Test::Floor => {
+                    (1..=MOST_ROWS).flat_map(|rows| [rows, -rows]).map(|rows| start[index] + f64::from(rows)).collect()
+                }
+            };
+            moves.extend(values.into_iter().filter(|&value| value != start[index]).map(|value| (index, value)));
+        }
+        let mut trials = std::collections::VecDeque::from_iter((0..moves.len()).map(|first| vec![first]));
+        for count in 0..MOST_TRIALS {
+            let Some(chosen) = trials.pop_front() else { break };
+            self.hold(&start);
+            chosen.iter().for_each(|&at| self.set(program.switches[moves[at].0].held, moves[at].1));
+            self.unsolved = None;
+            self.run(&program.guards);
+            self.bands.fill(0.0);
+            self.widen_bands(0.5, |_| true);
+            if self.unsolved != Some(block) && !members.iter().any(|&index| self.is_violated(index)) {
+                return true;
+            }
+            let last = chosen[chosen.len() - 1];
+            let later = (last + 1..moves.len()).filter(|&next| moves[next].0 != moves[last].0);
+            let room = MOST_TRIALS.saturating_sub(count + trials.len());
+            trials.extend(later.take(room).map(|next| [&chosen[..], &[next]].concat()));
+        }
+        self.hold(&start);
+        false
     }
 }

@@ -1,6 +1,7 @@
 //! A program with its memory: evaluates the model at a time and a state.
 
 pub mod blame;
+pub mod errors;
 pub mod history;
 mod implicit;
 mod jacobian;
@@ -17,6 +18,9 @@ use crate::program::Program;
 use crate::program::routine::Routine;
 use crate::{Failure, Stats};
 
+/// The least width of a root's straight stretch, at which its slope does not overflow.
+pub const NARROWEST: f64 = 1e-80;
+
 #[derive(Clone)]
 pub struct Machine<'a> {
     pub program: &'a Program<'a>,
@@ -28,17 +32,23 @@ pub struct Machine<'a> {
     pub histories: Vec<History>,
     /// The last time and state at which the rates had no value.
     pub trouble: Option<(f64, Vec<f64>)>,
-    /// By state: the solver cannot tell less than this from zero. Empty for a fixed-step method.
-    pub negligible: Vec<f64>,
-    /// Whether the last step was one of an implicit method, so much longer than the fastest mode that a result
-    /// could magnify its error.
-    pub is_step_stiff: bool,
+    /// By state and algebraic variable: a change that the solver cannot tell from rounding.
+    pub uncertainty: Vec<f64>,
+    /// Whether a block's unknowns stay as they are while they satisfy it to rounding. An implicit method may know
+    /// them better than a flat law can tell.
+    pub trusts_unknowns: bool,
+    /// Whether every evaluation takes the pieces that its own guards give, as when events are not located.
+    pub follows_guards: bool,
+    /// By switch: how far its guard may be past the switching point before that counts.
+    bands: Vec<f64>,
+    /// Laid out as the memory is.
+    errors: Vec<f64>,
     /// The first implicit block that had no solution since this was cleared.
     unsolved: Option<usize>,
+    /// Whether the loops keep their given unknowns, although the auxiliaries are computed.
+    skips_loops: bool,
     solutions: Vec<Solution<'a>>,
     areas: Vec<AreaSoFar>,
-    /// By switch: whether it follows its guard at once, with no switching point located.
-    pub is_released: Vec<bool>,
     /// By loop of the Jacobian that was last computed: its unknowns' derivatives, column after column.
     sensitivities: Vec<Vec<f64>>,
     gradient: Vec<f64>,
@@ -53,12 +63,15 @@ impl<'a> Machine<'a> {
             held_clock: None,
             histories: vec![],
             trouble: None,
-            negligible: vec![],
-            is_step_stiff: false,
+            uncertainty: vec![0.0; program.variable_count()],
+            trusts_unknowns: false,
+            follows_guards: false,
+            bands: vec![0.0; program.switches.len()],
+            errors: vec![],
             unsolved: None,
+            skips_loops: false,
             solutions: program.blocks.iter().map(Solution::new).collect(),
             areas: vec![AreaSoFar::default(); program.areas.len()],
-            is_released: vec![false; program.switches.len()],
             sensitivities: vec![],
             gradient: vec![],
         };
@@ -69,7 +82,12 @@ impl<'a> Machine<'a> {
         machine.require_values()?;
         program.compiler.setup().run(&mut machine.memory);
         machine.set(program.moving, 1.0);
-        program.slacks.iter().for_each(|&slack| machine.set(slack, 0.0));
+        machine.set(program.is_given, 0.0);
+        program.switches.iter().for_each(|switch| machine.set(switch.held, 0.0));
+        for &(slack, width) in &program.slacks {
+            machine.set(slack, 0.0);
+            width.into_iter().for_each(|width| machine.set(width, NARROWEST));
+        }
         Ok(machine)
     }
 
@@ -78,6 +96,7 @@ impl<'a> Machine<'a> {
         self.memory[slot.index()]
     }
 
+    #[inline(always)]
     pub fn set(&mut self, slot: Slot, value: f64) {
         self.memory[slot.index()] = value;
     }
@@ -85,6 +104,11 @@ impl<'a> Machine<'a> {
     /// NaN if no routine reads the symbol.
     pub fn symbol(&self, symbol: Symbol) -> f64 {
         self.program.compiler.find(symbol.expr()).map_or(f64::NAN, |slot| self.get(slot))
+    }
+
+    /// It has no effect if no routine reads the symbol.
+    pub fn set_symbol(&mut self, symbol: Symbol, value: f64) {
+        self.program.compiler.find(symbol.expr()).into_iter().for_each(|slot| self.set(slot, value));
     }
 
     /// Every symbol of the system but the inputs and delays, as last computed.
@@ -100,6 +124,7 @@ impl<'a> Machine<'a> {
     }
 
     /// Sets the time, and the states or all the integrals.
+    #[inline]
     pub fn load(&mut self, time: f64, integrals: &[f64]) {
         *self.held_clock.as_mut().unwrap_or(&mut self.memory[self.program.time.index()]) = time;
         self.memory[self.program.first_integral..][..integrals.len()].copy_from_slice(integrals);
@@ -108,6 +133,28 @@ impl<'a> Machine<'a> {
         }
     }
 
+    /// Sets the time and the states, and the algebraic variables if they follow. Otherwise those will be solved for.
+    #[inline]
+    pub fn load_variables(&mut self, time: f64, variables: &[f64]) {
+        let (states, algebraic) = variables.split_at(self.program.system.order);
+        self.load(time, states);
+        if let Some(dae) = &self.program.dae {
+            dae.slots.iter().zip(algebraic).for_each(|(&slot, &value)| self.set(slot, value));
+            self.set(self.program.is_given, f64::from(!algebraic.is_empty()));
+        }
+    }
+
+    /// From now on the algebraic variables follow from the states, starting from the values that they have.
+    pub fn solve_algebraic(&mut self) {
+        self.set(self.program.is_given, 0.0);
+    }
+
+    #[inline]
+    fn is_given(&self, block: usize) -> bool {
+        self.program.blocks[block].is_in_dae && (self.get(self.program.is_given) != 0.0 || self.skips_loops)
+    }
+
+    #[inline]
     pub fn time(&self) -> f64 {
         self.held_clock.unwrap_or(self.get(self.program.time))
     }
@@ -133,12 +180,13 @@ impl<'a> Machine<'a> {
         }
     }
 
+    #[inline]
     pub fn run(&mut self, routine: &Routine) {
         for &index in &routine.quadratures {
             self.integrate_area(index);
         }
         for (block, tape) in &routine.stages {
-            if let Some(index) = *block {
+            if let Some(index) = block.filter(|&index| !self.is_given(index)) {
                 self.solve_block(index);
             }
             tape.run(&mut self.memory);
@@ -156,60 +204,27 @@ impl<'a> Machine<'a> {
 
     /// Writes a routine's results, and says whether they are finite. A piece that is held past its switching point may
     /// have no value there, as in `if(x > 0, sqrt(x), 0)`; then the piece that the guard chooses stands in.
+    #[inline]
     pub fn evaluate(&mut self, routine: &Routine, values: &mut [f64]) -> bool {
         let mut attempt = |machine: &mut Self| {
             machine.run(routine);
             values.iter_mut().zip(machine.results(routine)).for_each(|(value, result)| *value = result);
             are_finite(values)
         };
-        attempt(self) || (!self.program.switches.is_empty() && self.while_live(0, attempt))
+        (!self.follows_guards && attempt(self))
+            || (!self.program.switches.is_empty() && self.on_own_pieces(self.time(), attempt))
     }
 
-    /// The same for a point between steps. As a tank runs empty, the solver's error can leave its level just below
-    /// zero, where its laws have no value; then zero stands in.
-    pub fn evaluate_between(&mut self, routine: &Routine, values: &mut [f64]) -> bool {
-        if self.evaluate(routine, values) {
-            return true;
-        }
-        let (time, states) = (self.time(), self.states().to_vec());
-        let cleared = states.iter().zip(&self.negligible).map(|(&x, &least)| if x.abs() <= least { 0.0 } else { x });
-        let attempts = [cleared.collect(), states];
-        attempts.iter().any(|states| {
-            self.load(time, states);
-            self.evaluate(routine, values)
-        })
-    }
-
-    pub fn rates(&mut self, time: f64, states: &[f64], rates: &mut [f64]) -> bool {
+    /// The rates, and then the algebraic residuals if `variables` has more than the states.
+    #[inline]
+    pub fn rates(&mut self, time: f64, variables: &[f64], rates: &mut [f64]) -> bool {
         self.stats.evaluations += 1;
-        self.load(time, states);
-        let is_finite = self.evaluate(&self.program.rates, rates);
+        self.load_variables(time, variables);
+        let is_finite = self.evaluate(self.program.equations(variables.len()).0, rates);
         if !is_finite && self.trouble.is_none() {
-            self.trouble = Some((time, states.to_vec()));
+            self.trouble = Some((time, self.states().to_vec()));
         }
         is_finite
-    }
-
-    /// Lets the base of each root stray below zero by what the states' errors could move it, with room to spare.
-    pub fn forgive_roots(&mut self, error: impl Fn(usize) -> f64) {
-        let program = self.program;
-        if !program.slacks.is_empty() {
-            for (spread, &slack) in self.spreads(&program.roots, error).into_iter().zip(&program.slacks) {
-                self.set(slack, self.get(slack).max(30.0 * spread));
-            }
-        }
-    }
-
-    /// How far errors of this size in the loaded states can move each result of a routine.
-    pub fn spreads(&mut self, routine: &Routine, error: impl Fn(usize) -> f64) -> Vec<f64> {
-        let (time, states) = (self.time(), self.states().to_vec());
-        // Two irregular nudges, so that those of a difference of states cannot cancel in both.
-        let [first, second, own] = [1.0_f64, 2.3, 0.0].map(|pace| {
-            let nudged = |state: usize| states[state] + error(state) * (pace * (state + 1) as f64).sin();
-            self.load(time, &Vec::from_iter((0..states.len()).map(nudged)));
-            self.values(routine)
-        });
-        (0..own.len()).map(|at| (first[at] - own[at]).abs().max((second[at] - own[at]).abs())).collect()
     }
 
     /// The highest angular frequency among the sines and cosines of time.

@@ -9,9 +9,7 @@ use crate::machine::Machine;
 use crate::machine::latch::resolution;
 use crate::numeric::chebyshev::{Piece, TERMS};
 use crate::numeric::{at_time, rounded};
-use crate::program::Program;
-use crate::solver::Step;
-use crate::solver::defect::Defect;
+use crate::solver::{Detail, Integrator};
 use crate::{Failure, Run};
 
 /// Rounding noise would be halved for ever, and is all that some outputs have at first. So the halvings are rationed:
@@ -21,36 +19,46 @@ const MOST_SAVED: usize = 400;
 const PER_RUN: f64 = 20_000.0;
 /// How often one step may be halved in a row.
 const DEPTH: u8 = 50;
+/// Steps that are a smaller part of the time than this may be closing in on a pole,
+const NEAR_A_POLE: f64 = 1e-6;
+/// which makes an output this many times what it was before them.
+const POLE_GROWTH: f64 = 1e4;
 
-pub struct Follower<'p> {
+#[derive(Clone)]
+pub struct Follower {
     followed: Vec<Followed>,
     rtol: f64,
     halvings_left: usize,
-    defect: Defect<'p>,
     outputs: Vec<f64>,
 }
 
+#[derive(Clone)]
 struct Followed {
     output: usize,
     trace: Trace,
+    /// Its value just before the start, from which a change is counted.
+    before: Option<f64>,
     /// At the nodes of the piece in hand, and then at its ends.
     samples: [f64; TERMS + 2],
     /// The largest error that was let pass for want of halvings.
     misfit: f64,
-    /// Its greatest size up to the first look at this step.
+    /// Its greatest size up to the first look at the last step of an ordinary length.
     usual_size: f64,
     first_pole: Option<f64>,
     impulses: Impulses,
     first_impulse: Option<f64>,
 }
 
-impl<'p> Follower<'p> {
-    pub fn new(program: &Program, rtol: f64) -> Self {
+impl Follower {
+    /// The machine holds the values from just before the start.
+    pub fn new(machine: &mut Machine, rtol: f64) -> Self {
+        let (program, outputs) = (machine.program, machine.values(&machine.program.outputs));
         let follow = |output: usize| {
             let own = || program.measures.iter().filter(|pair| pair.1 == output).map(|pair| pair.0.statistic);
             own().any(|statistic| statistic != Statistic::Final).then(|| Followed {
                 output,
                 trace: Trace::new(own().any(Statistic::is_of_the_change)),
+                before: Some(outputs[output]).filter(|value| value.is_finite()),
                 samples: [0.0; TERMS + 2],
                 misfit: 0.0,
                 usual_size: 0.0,
@@ -63,8 +71,7 @@ impl<'p> Follower<'p> {
             followed: (0..program.graph.outputs.len()).filter_map(follow).collect(),
             rtol,
             halvings_left: MOST_SAVED,
-            defect: Defect::default(),
-            outputs: vec![0.0; program.output_names.len()],
+            outputs,
         }
     }
 
@@ -73,10 +80,15 @@ impl<'p> Follower<'p> {
         !self.followed.is_empty()
     }
 
-    pub fn advance(
+    /// An output's greatest size so far, if it is followed.
+    pub fn size(&self, output: usize) -> f64 {
+        self.followed.iter().find(|followed| followed.output == output).map_or(0.0, |followed| followed.trace.size())
+    }
+
+    pub fn advance<'p>(
         &mut self,
         machine: &mut Machine<'p>,
-        step: &mut Step,
+        integrator: &mut Integrator<'p>,
         until: f64,
         stop: f64,
     ) -> Result<(), Failure> {
@@ -84,8 +96,8 @@ impl<'p> Follower<'p> {
             return Ok(());
         }
         self.halvings_left =
-            MOST_SAVED.min(self.halvings_left + PER_STEP) + (PER_RUN * (until - step.from) / stop) as usize;
-        self.fit(machine, step, step.from, until, DEPTH)
+            MOST_SAVED.min(self.halvings_left + PER_STEP) + (PER_RUN * (until - integrator.step.from) / stop) as usize;
+        self.fit(machine, integrator, integrator.step.from, until, DEPTH)
     }
 
     /// `impulses` has effort and flow for each of the jump's bonds.
@@ -121,7 +133,8 @@ impl<'p> Follower<'p> {
                 run.measures.push(None);
                 continue;
             }
-            let ends = ends(*output);
+            let [first, last] = ends(*output);
+            let ends = [followed.and_then(|followed| followed.before).unwrap_or(first), last];
             let value =
                 followed.map_or(Some(ends[1]), |own| own.trace.measure(measure.statistic, ends, duration, self.rtol));
             run.diagnostics.extend(match value {
@@ -138,23 +151,23 @@ impl<'p> Follower<'p> {
         }
     }
 
-    fn fit(
+    fn fit<'p>(
         &mut self,
         machine: &mut Machine<'p>,
-        step: &mut Step,
+        integrator: &mut Integrator<'p>,
         from: f64,
         to: f64,
         depth: u8,
     ) -> Result<(), Failure> {
         for (node, time) in Piece::nodes(from, to).into_iter().chain([from, to]).enumerate() {
-            self.defect.load(machine, step, time);
+            integrator.load(machine, integrator.step.along(time), Detail::Full);
             machine.evaluate_outputs(&mut self.outputs)?;
             for followed in &mut self.followed {
                 followed.samples[node] = self.outputs[followed.output];
                 followed.trace.note(followed.samples[node]);
             }
         }
-        for followed in self.followed.iter_mut().filter(|_| depth == DEPTH) {
+        for followed in self.followed.iter_mut().filter(|_| depth == DEPTH && to - from > NEAR_A_POLE * to) {
             followed.usual_size = followed.trace.size();
         }
         if to <= from {
@@ -166,8 +179,8 @@ impl<'p> Follower<'p> {
         let is_fit = self.followed.iter().all(fits);
         if !is_fit && !is_narrow && self.halvings_left > 0 {
             self.halvings_left -= 1;
-            self.fit(machine, step, from, from.midpoint(to), depth - 1)?;
-            return self.fit(machine, step, from.midpoint(to), to, depth - 1);
+            self.fit(machine, integrator, from, from.midpoint(to), depth - 1)?;
+            return self.fit(machine, integrator, from.midpoint(to), to, depth - 1);
         }
         for followed in &mut self.followed {
             let (piece, error) = followed.piece(from, to);
@@ -181,7 +194,9 @@ impl<'p> Follower<'p> {
                     followed.samples[..TERMS].iter().sum::<f64>() / TERMS as f64,
                 ));
                 followed.misfit = followed.misfit.max(if is_narrow { 0.0 } else { error });
-                if depth < DEPTH / 2 && followed.trace.size() > 1e4 * followed.usual_size {
+                if to - from < NEAR_A_POLE * NEAR_A_POLE * to
+                    && followed.trace.size() > POLE_GROWTH * followed.usual_size
+                {
                     followed.first_pole.get_or_insert(from);
                 }
             }

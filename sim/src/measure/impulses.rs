@@ -6,7 +6,7 @@ use halfarrow_symbolic::Tree;
 use rustc_hash::FxHashSet;
 
 /// Places in the list that has the integrals of effort and flow for each of the jump's bonds.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Impulses {
     /// If the output is just one effort or flow: the impulse that belongs in its integral.
     pub own: Option<usize>,

@@ -1,69 +1,103 @@
 //! LU factors for one pattern, made again for each set of values without allocating.
 
+use std::ops::{Mul, SubAssign};
+
 use faer::dyn_stack::{MemBuffer, MemStack};
 use faer::sparse::linalg::lu::{LuRef, NumericLu, SymbolicLu, factorize_symbolic_lu};
 use faer::sparse::{SparseColMatRef, SymbolicSparseColMatRef};
-use faer::{Conj, MatMut, Par};
+use faer::traits::ComplexField;
+use faer::{Conj, MatMut, Par, c64};
 
-use super::{Pattern, are_finite, largest};
+use super::Pattern;
 
 /// Up to this size, elimination in a dense array costs less than the sparse method's bookkeeping.
-const DENSE_LIMIT: usize = 16;
+const DENSE_LIMIT: usize = 32;
 
-pub struct Lu<'a> {
+pub trait Scalar: ComplexField + Copy + From<f64> + SubAssign + Mul<f64, Output = Self> {
+    /// Within a factor of √2 of the magnitude.
+    fn size(self) -> f64;
+    fn inverse(self) -> Self;
+}
+
+impl Scalar for f64 {
+    fn size(self) -> f64 {
+        self.abs()
+    }
+
+    fn inverse(self) -> Self {
+        self.recip()
+    }
+}
+
+impl Scalar for c64 {
+    fn size(self) -> f64 {
+        self.re.abs() + self.im.abs()
+    }
+
+    fn inverse(self) -> Self {
+        let shrink = self.size().recip();
+        (self * shrink).inv() * shrink
+    }
+}
+
+pub struct Lu<'a, T = f64> {
     pub pattern: &'a Pattern,
     /// The values that were last factored, so that a constant matrix is factored once.
-    values: Vec<f64>,
+    values: Vec<T>,
+    /// By row, the factor that makes its largest entry 1, so that units do not choose the pivots.
+    row_scales: Vec<f64>,
     is_regular: bool,
-    factors: Factors,
+    /// Dense, these are the factors, with the pivots inverted. Sparse, they are the scaled values.
+    entries: Vec<T>,
+    factors: Factors<T>,
 }
 
-enum Factors {
+enum Factors<T> {
     Dense {
-        entries: Vec<f64>,
         pivots: Vec<usize>,
-        row_sizes: Vec<f64>,
     },
     /// Of the transpose, since faer stores columns.
-    Sparse(Box<(SymbolicLu<usize>, NumericLu<usize, f64>, MemBuffer)>),
+    Sparse(Box<(SymbolicLu<usize>, NumericLu<usize, T>, MemBuffer)>),
 }
 
-impl<'a> Lu<'a> {
+impl<'a, T: Scalar> Lu<'a, T> {
     pub fn new(pattern: &'a Pattern) -> Self {
         let size = pattern.size();
-        let factors = if size <= DENSE_LIMIT {
-            Factors::Dense { entries: vec![0.0; size * size], pivots: vec![0; size], row_sizes: vec![0.0; size] }
+        let (count, factors) = if size <= DENSE_LIMIT {
+            (size * size, Factors::Dense { pivots: vec![0; size] })
         } else {
             let symbolic = factorize_symbolic_lu(transpose(pattern), Default::default()).expect("memory for LU");
-            let factoring = symbolic.factorize_numeric_lu_scratch::<f64>(Par::Seq, Default::default());
-            let scratch = MemBuffer::new(factoring.or(symbolic.solve_transpose_in_place_scratch::<f64>(1, Par::Seq)));
-            Factors::Sparse(Box::new((symbolic, NumericLu::new(), scratch)))
+            let factoring = symbolic.factorize_numeric_lu_scratch::<T>(Par::Seq, Default::default());
+            let scratch = MemBuffer::new(factoring.or(symbolic.solve_transpose_in_place_scratch::<T>(1, Par::Seq)));
+            (pattern.columns.len(), Factors::Sparse(Box::new((symbolic, NumericLu::new(), scratch))))
         };
-        Self { pattern, values: vec![], is_regular: false, factors }
+        let entries = vec![T::from(0.0); count];
+        Self { pattern, values: vec![], row_scales: vec![0.0; size], is_regular: size == 0, entries, factors }
     }
 
     /// False if the matrix is plainly singular. Otherwise a singular one shows in the solutions.
-    pub fn factor(&mut self, values: &[f64]) -> bool {
+    pub fn factor(&mut self, values: &[T]) -> bool {
         if self.values == values {
             return self.is_regular;
         }
         values.clone_into(&mut self.values);
         let (pattern, size) = (self.pattern, self.pattern.size());
+        let is_dense = matches!(self.factors, Factors::Dense { .. });
+        self.entries.fill(T::from(0.0));
+        for row in 0..size {
+            let scale = pattern.row(row).fold(0.0, |most, (place, _)| values[place].size().max(most)).recip();
+            self.row_scales[row] = scale;
+            for (place, column) in pattern.row(row) {
+                self.entries[if is_dense { row * size + column } else { place }] = values[place] * scale;
+            }
+        }
         self.is_regular = are_finite(values)
+            && super::are_finite(&self.row_scales)
             && match &mut self.factors {
-                Factors::Dense { entries, pivots, row_sizes } => {
-                    entries.fill(0.0);
-                    for row in 0..size {
-                        row_sizes[row] = largest(pattern.row(row).map(|(place, _)| values[place]));
-                        for (place, column) in pattern.row(row) {
-                            entries[row * size + column] = values[place] / row_sizes[row];
-                        }
-                    }
-                    eliminate(entries, pivots)
-                }
+                Factors::Dense { pivots } => eliminate(&mut self.entries, pivots),
                 Factors::Sparse(parts) => {
                     let (symbolic, numeric, scratch) = &mut **parts;
-                    let matrix = SparseColMatRef::new(transpose(pattern), values);
+                    let matrix = SparseColMatRef::new(transpose(pattern), &self.entries);
                     let stack = MemStack::new(scratch);
                     symbolic.factorize_numeric_lu(numeric, matrix, Par::Seq, stack, Default::default()).is_ok()
                 }
@@ -72,19 +106,19 @@ impl<'a> Lu<'a> {
     }
 
     /// Replaces the right-hand side by the solution, and says whether that is finite.
-    pub fn solve(&mut self, x: &mut [f64]) -> bool {
+    pub fn solve(&mut self, x: &mut [T]) -> bool {
         let size = x.len();
+        x.iter_mut().zip(&self.row_scales).for_each(|(entry, &scale)| *entry = *entry * scale);
         match &mut self.factors {
-            _ if !self.is_regular => x.fill(f64::NAN),
-            Factors::Dense { entries, pivots, row_sizes } => {
-                x.iter_mut().zip(&*row_sizes).for_each(|(entry, row_size)| *entry /= row_size);
-                for row in 0..size {
-                    x.swap(row, pivots[row]);
-                    x[row] -= (0..row).map(|column| entries[row * size + column] * x[column]).sum::<f64>();
+            _ if !self.is_regular => x.fill(T::from(f64::NAN)),
+            Factors::Dense { pivots } => {
+                for (row, &pivot) in pivots.iter().enumerate() {
+                    x.swap(row, pivot);
+                    x[row] = less_product(x[row], &self.entries[row * size..][..row], x);
                 }
                 for row in (0..size).rev() {
-                    let known: f64 = (row + 1..size).map(|column| entries[row * size + column] * x[column]).sum();
-                    x[row] = (x[row] - known) / entries[row * size + row];
+                    let entries = &self.entries[row * size..][row..size];
+                    x[row] = less_product(x[row], &entries[1..], &x[row + 1..]) * entries[0];
                 }
             }
             Factors::Sparse(parts) => {
@@ -102,27 +136,48 @@ impl<'a> Lu<'a> {
     }
 }
 
+impl<T: Scalar> Clone for Lu<'_, T> {
+    fn clone(&self) -> Self {
+        let mut copy = Self::new(self.pattern);
+        copy.factor(&self.values);
+        copy
+    }
+}
+
+#[inline]
+fn less_product<T: Scalar>(mut value: T, row: &[T], vector: &[T]) -> T {
+    row.iter().zip(vector).for_each(|(&entry, &other)| value -= entry * other);
+    value
+}
+
+fn are_finite<T: Scalar>(values: &[T]) -> bool {
+    values.iter().fold(true, |all, value| all & value.size().is_finite())
+}
+
 fn transpose(pattern: &Pattern) -> SymbolicSparseColMatRef<'_, usize> {
     SymbolicSparseColMatRef::new_checked(pattern.size(), pattern.size(), &pattern.starts, None, &pattern.columns)
 }
 
 /// Gaussian elimination with partial pivoting.
-fn eliminate(entries: &mut [f64], pivots: &mut [usize]) -> bool {
+fn eliminate<T: Scalar>(entries: &mut [T], pivots: &mut [usize]) -> bool {
     let size = pivots.len();
     for stage in 0..size {
-        let height = |row: usize| entries[row * size + stage].abs();
-        let pivot = (stage..size).max_by(|&a, &b| height(a).total_cmp(&height(b))).unwrap_or(stage);
+        let height = |row: usize| entries[row * size + stage].size();
+        let pivot = (stage + 1..size).fold(stage, |best, row| if height(row) > height(best) { row } else { best });
         if !height(pivot).is_normal() {
             return false;
         }
         pivots[stage] = pivot;
-        (0..size).for_each(|column| entries.swap(stage * size + column, pivot * size + column));
-        for row in stage + 1..size {
-            let factor = entries[row * size + stage] / entries[stage * size + stage];
-            entries[row * size + stage] = factor;
-            for column in stage + 1..size {
-                entries[row * size + column] -= factor * entries[stage * size + column];
-            }
+        if pivot != stage {
+            (0..size).for_each(|column| entries.swap(stage * size + column, pivot * size + column));
+        }
+        let (above, below) = entries.split_at_mut((stage + 1) * size);
+        let pivot_row = &mut above[stage * size + stage..];
+        pivot_row[0] = pivot_row[0].inverse();
+        for row in below.chunks_exact_mut(size).map(|row| &mut row[stage..]).filter(|row| row[0].size() != 0.0) {
+            let factor = row[0] * pivot_row[0];
+            row[0] = factor;
+            row[1..].iter_mut().zip(&pivot_row[1..]).for_each(|(entry, &above)| *entry -= factor * above);
         }
     }
     true
@@ -131,6 +186,7 @@ fn eliminate(entries: &mut [f64], pivots: &mut [usize]) -> bool {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::numeric::largest;
 
     #[test]
     fn solves_with_an_empty_diagonal_and_refuses_a_singular_matrix() {

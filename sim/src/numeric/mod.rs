@@ -4,12 +4,13 @@ pub mod chebyshev;
 pub mod kronrod;
 pub mod lu;
 pub mod newton;
+pub mod polynomial;
 pub mod scalar;
 pub mod spectrum;
 
 pub use halfarrow_core::words::rounded;
 
-/// Where a square sparse matrix has entries, row by row. Its values are kept apart, in the same order.
+/// Where a sparse matrix has entries, row by row. Its values are kept apart, in the same order.
 #[derive(Clone, Debug)]
 pub struct Pattern {
     pub starts: Vec<usize>,
@@ -32,6 +33,7 @@ impl Pattern {
     }
 
     /// Each entry's place among the values, and its column.
+    #[inline]
     pub fn row(&self, row: usize) -> impl Iterator<Item = (usize, usize)> {
         (self.starts[row]..self.starts[row + 1]).map(|place| (place, self.columns[place]))
     }
@@ -41,9 +43,12 @@ impl Pattern {
         self.columns[start..self.starts[row + 1]].binary_search(&column).ok().map(|offset| start + offset)
     }
 
+    #[inline]
     pub fn multiply(&self, values: &[f64], vector: &[f64], product: &mut [f64]) {
         for (row, entry) in product.iter_mut().enumerate() {
-            *entry = self.row(row).map(|(place, column)| values[place] * vector[column]).sum();
+            let places = self.starts[row]..self.starts[row + 1];
+            let terms = values[places.clone()].iter().zip(&self.columns[places]);
+            *entry = terms.fold(0.0, |sum, (value, &column)| sum + value * vector[column]);
         }
     }
 
@@ -57,12 +62,21 @@ impl Pattern {
     }
 }
 
+#[inline]
 pub fn are_finite(values: &[f64]) -> bool {
     values.iter().fold(true, |all, value| all & value.is_finite())
 }
 
 pub fn largest(values: impl IntoIterator<Item = f64>) -> f64 {
     values.into_iter().fold(0.0, |most, value| most.max(value.abs()))
+}
+
+/// A weight of size 0.5 to 1 whose sign follows no pattern that a model's symmetry could cancel.
+pub fn irregular_sign(index: usize, pattern: usize) -> f64 {
+    const GOLDEN: u64 = 0x9e37_79b9_7f4a_7c15;
+    let bits = (index as u64 + 1).wrapping_mul(GOLDEN);
+    let size = 0.5 + (bits >> 54) as f64 / 2048.0;
+    if pattern > 0 && bits >> 63 == 1 { -size } else { size }
 }
 
 /// A time as messages give it.

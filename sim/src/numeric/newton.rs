@@ -11,6 +11,7 @@ pub trait Equations {
     fn slopes(&mut self, values: &mut [f64]);
 }
 
+#[derive(Clone)]
 pub struct Newton<'a> {
     pub lu: Lu<'a>,
     pub iterations: usize,
@@ -35,6 +36,11 @@ impl<'a> Newton<'a> {
         equations.evaluate(unknowns, &mut self.residuals, &mut self.sizes);
         equations.slopes(&mut self.slopes);
         self.lu.factor(&self.slopes)
+    }
+
+    /// What a full step would take from the unknowns.
+    pub fn step(&mut self, equations: &mut dyn Equations, unknowns: &[f64]) -> Option<&[f64]> {
+        (self.linearise(equations, unknowns) && self.lu.solve(&mut self.residuals)).then_some(&self.residuals)
     }
 
     pub fn solve_linear(&mut self, equations: &mut dyn Equations, unknowns: &mut [f64]) -> bool {

@@ -27,11 +27,26 @@ pub fn radius(pattern: &Pattern, values: &[f64]) -> f64 {
     growth(pattern.size(), |vector, product| pattern.multiply(values, vector, product))
 }
 
-fn eigenvalues(pattern: &Pattern, values: &[f64]) -> Vec<c64> {
+/// All of them, whatever the size. Empty if they cannot be found.
+pub fn eigenvalues(pattern: &Pattern, values: &[f64]) -> Vec<c64> {
     let size = pattern.size();
+    if size == 2 {
+        let [a, b, c, d] = [(0, 0), (0, 1), (1, 0), (1, 1)]
+            .map(|(row, column)| pattern.place(row, column).map_or(0.0, |at| values[at]));
+        let (mean, spread) = (0.5 * (a + d), c64::from(0.25 * (a - d) * (a - d) + b * c).sqrt());
+        let greater = mean + if mean < 0.0 { -spread } else { spread };
+        return vec![
+            greater,
+            if greater == c64::ZERO {
+                greater
+            } else {
+                (a * d - b * c) / greater.norm() * (greater.conj() / greater.norm())
+            },
+        ];
+    }
     let mut matrix = Mat::from_fn(size, size, |row, column| pattern.place(row, column).map_or(0.0, |at| values[at]));
     // Osborne's balancing, since states differ in size by many orders.
-    for index in (0..10).flat_map(|_| 0..size) {
+    for index in (0..6).flat_map(|_| 0..size) {
         let others = || (0..size).filter(|&other| other != index);
         let row = largest(others().map(|other| matrix[(index, other)]));
         let column = largest(others().map(|other| matrix[(other, index)]));

@@ -4,8 +4,8 @@ use halfarrow_core::system::System;
 use halfarrow_symbolic::{Arena, Expr, Function, Slot};
 use rustc_hash::FxHashSet;
 
+use super::rewrite::Rewriter;
 use super::routine::{Builder, Routine};
-use super::switches::Rewriter;
 
 /// Each list is by delay.
 pub struct Delays {

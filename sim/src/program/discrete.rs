@@ -4,8 +4,8 @@ use halfarrow_core::system::{Check, System, Update};
 use halfarrow_symbolic::{Expr, Function, Slot, Symbol};
 
 use super::jacobian::Jacobian;
+use super::rewrite::Rewriter;
 use super::routine::{Builder, Routine};
-use super::switches::Rewriter;
 
 pub struct Discrete {
     pub given: Routine,

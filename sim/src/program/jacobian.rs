@@ -1,7 +1,8 @@
 //! The sparse Jacobian. Partial derivatives are symbolic, and the implicit function theorem carries them through the
 //! implicit blocks at run time.
 
-use halfarrow_symbolic::{Expr, Node, Slot, Symbol};
+use halfarrow_symbolic::{Expr, Slot, Symbol};
+use rustc_hash::FxHashSet;
 
 use super::routine::{Builder, Routine};
 use crate::numeric::Pattern;
@@ -14,8 +15,7 @@ pub struct Jacobian {
     /// Each comes after those that it reads.
     pub loops: Vec<Loop>,
     pub is_constant: bool,
-    /// Whether the rates are more than polynomials, so that a slope can change by decades within a step.
-    pub can_be_steep: bool,
+    pub column_count: usize,
 }
 
 #[derive(Clone, Copy)]
@@ -40,12 +40,6 @@ pub struct Loop {
 }
 
 impl Jacobian {
-    /// Those that read the unknowns of a block, if the slopes vary.
-    pub fn rows_through_loops(&self) -> impl Iterator<Item = usize> {
-        let reads_loop = |row: &usize| self.rows[*row].iter().any(|partial| matches!(partial.by, By::Unknown { .. }));
-        (0..self.rows.len()).filter(|_| !self.is_constant).filter(reads_loop)
-    }
-
     /// Whether the diagonal entry is more than a place in the pattern.
     pub fn reads_itself(&self, row: usize) -> bool {
         reach(&self.rows[row], &self.loops, None).contains(&row)
@@ -55,27 +49,29 @@ impl Jacobian {
 impl Builder {
     /// There must be as many `roots` as `columns`.
     pub fn jacobian(&mut self, roots: &[Expr], columns: &[Symbol]) -> Jacobian {
-        let (_, mut blocks) = self.gather(roots);
-        blocks.sort_unstable();
+        self.jacobian_by(roots, &Vec::from_iter(columns.iter().map(|column| column.expr())))
+    }
+
+    /// By any subexpressions. A block whose unknowns are among them is not looked through.
+    pub fn jacobian_by(&mut self, roots: &[Expr], columns: &[Expr]) -> Jacobian {
+        let mut blocks = if self.implicit.is_empty() { vec![] } else { self.gather(roots).1 };
+        if !blocks.is_empty() {
+            let independent = FxHashSet::from_iter(columns.iter().copied());
+            blocks.retain(|&block| !independent.contains(&self.implicit[block].unknowns[0].expr()));
+            blocks.sort_unstable();
+        }
         let (mut all_roots, mut symbols) = (roots.to_vec(), columns.to_vec());
         let mut meanings: Vec<By> = (0..columns.len()).map(By::Column).collect();
         for (of_loop, &block) in blocks.iter().enumerate() {
             let block = &self.implicit[block];
             all_roots.extend(&block.residuals);
-            symbols.extend(&block.unknowns);
+            symbols.extend(block.unknowns.iter().map(|unknown| unknown.expr()));
             meanings.extend((0..block.unknowns.len()).map(|index| By::Unknown { of_loop, index }));
         }
-        let partials = self.arena.jacobian(&all_roots, &symbols);
+        let partials = self.arena.jacobian_by(&all_roots, &symbols);
         let mut wanted: Vec<Expr> = partials.iter().flatten().map(|&(_, partial)| partial).collect();
         let is_constant = !wanted.iter().any(|&partial| self.arena.varies(partial));
-        let is_beyond_polynomials = |&node: &Expr| match self.arena.node(node) {
-            Node::Call(..) => true,
-            Node::Power([_, exponent]) => self.arena.as_integer(*exponent).is_none_or(|power| power < 0),
-            _ => false,
-        };
-        let varying = || self.arena.pending(&wanted, |node| !self.arena.varies(node));
-        let can_be_steep = !is_constant && (!blocks.is_empty() || varying().iter().any(is_beyond_polynomials));
-        wanted.extend(symbols[columns.len()..].iter().map(|unknown| unknown.expr()));
+        wanted.extend(&symbols[columns.len()..]);
         let routine = self.routine(&wanted);
 
         let mut slots = routine.results.iter();
@@ -91,8 +87,9 @@ impl Builder {
             }
             loops.push(Loop { block, columns: reach(&rows.concat(), &loops, None), rows });
         }
-        let pattern = Pattern::new(rows.iter().enumerate().map(|(index, row)| reach(row, &loops, Some(index))));
-        Jacobian { pattern, routine, rows, loops, is_constant, can_be_steep }
+        let diagonal = |row: usize| (row < columns.len()).then_some(row);
+        let pattern = Pattern::new(rows.iter().enumerate().map(|(index, row)| reach(row, &loops, diagonal(index))));
+        Jacobian { pattern, routine, rows, loops, is_constant, column_count: columns.len() }
     }
 }
 

@@ -1,22 +1,30 @@
 //! A system compiled once, to be run any number of times.
 
+pub mod dae;
 mod delays;
 mod discrete;
+pub mod features;
 pub mod jacobian;
+pub mod linear;
 pub mod outputs;
+mod rewrite;
 pub mod routine;
 pub mod switches;
 
 use halfarrow_core::graph::Graph;
 use halfarrow_core::system::{Origin, System};
-use halfarrow_symbolic::{Arena, Compiler, Derivative, Expr, Slot, Symbol};
+use halfarrow_symbolic::{Compiler, Derivative, Expr, Function, Node, Slot, Symbol};
 use rustc_hash::FxHashSet;
 
+use self::dae::Dae;
 use self::delays::Delays;
 pub use self::discrete::Discrete;
+use self::features::Shape;
 use self::jacobian::Jacobian;
-use self::routine::{Area, Block, Builder, Levels, Routine};
-use self::switches::{Rewriter, Test};
+use self::linear::{Classifier, Linear};
+use self::rewrite::{Flags, Rewriter};
+use self::routine::{Area, Block, Builder, Routine};
+use self::switches::Test;
 use crate::{Measure, Statistic};
 
 /// It holds no state of a run, so threads can share it.
@@ -31,31 +39,39 @@ pub struct Program<'a> {
     pub(crate) first_integral: usize,
     /// 0 while the inputs are held for a steady state, and otherwise 1.
     pub(crate) moving: Slot,
+    /// 1 while the algebraic variables of the [`Dae`] are given, and 0 while they are computed from the states.
+    pub(crate) is_given: Slot,
     pub(crate) blocks: Vec<Block>,
     pub(crate) areas: Vec<Area>,
     pub(crate) rates: Routine,
     pub(crate) jacobian: Jacobian,
-    /// By state: the stiffness or inverse inertance of a linear store, and otherwise zero.
-    pub(crate) stiffnesses: Routine,
-    /// By state: whether its rate is itself times something that varies, as a population's is.
-    pub(crate) regrows: Vec<bool>,
+    pub(crate) dae: Option<Dae>,
+    /// Whether the rates are affine in the states between switchings.
+    pub(crate) is_piecewise_linear: bool,
+    /// If they are, and their forcing allows an exact solution.
+    pub(crate) linear: Option<Linear>,
+    /// The arguments of the functions that could hide a feature within a step, and those functions' shapes.
+    pub(crate) arguments: Routine,
+    pub(crate) shapes: Vec<Shape>,
     /// The values of the dependent integrals.
     pub(crate) dependents: Routine,
     /// Effort and flow, bond after bond.
     pub(crate) bonds: Routine,
+    /// The unknowns of the loops that signals read.
+    pub(crate) signal_loops: Routine,
     /// By store.
     pub(crate) energies: Routine,
     /// The margins of the system's ranges.
     pub(crate) ranges: Routine,
-    /// The bases of roots, and for each how far below zero it may stray.
-    pub(crate) roots: Routine,
-    pub(crate) slacks: Vec<Slot>,
+    /// The arguments of roots and logarithms, and for each the slots of its slack and its width.
+    pub(crate) verticals: Routine,
+    pub(crate) slacks: Vec<(Slot, Option<Slot>)>,
     /// The inputs and then the delays, each with its rates.
     pub(crate) inputs: Routine,
     pub(crate) outputs: Routine,
     pub(crate) output_names: Vec<String>,
-    /// Whether each output is a multiple of one variable, and so cannot magnify the states' error.
-    pub(crate) has_plain_outputs: bool,
+    /// If each output is a multiple of one state, and so cannot magnify the states' error: those states.
+    pub(crate) output_states: Option<Vec<usize>>,
     /// Each with its output.
     pub(crate) measures: Vec<(Measure, usize)>,
     /// The timed ones come first.
@@ -63,13 +79,12 @@ pub struct Program<'a> {
     pub(crate) timed_count: usize,
     /// The guards of the timed switches, and then their slopes.
     pub(crate) clocks: Routine,
+    /// Whether a timed guard reads one of the other switches.
+    pub(crate) clocks_read_switches: bool,
     /// The guards of the other switches.
     pub(crate) guards: Routine,
-    /// The angles whose sines, cosines or tangents those guards read.
-    pub(crate) guard_angles: Routine,
     /// The angular frequencies of what drives the model.
     pub(crate) frequencies: Routine,
-    pub(crate) is_driven: bool,
     pub(crate) discrete: Discrete,
     pub(crate) delays: Delays,
 }
@@ -78,8 +93,11 @@ pub(crate) struct Switch {
     pub test: Test,
     pub guard: Slot,
     pub held: Slot,
-    pub is_live: Slot,
     pub only_bends: bool,
+    /// Whether it has pieces without end, as a square wave has and a table has not.
+    pub repeats: bool,
+    /// The piecewise-linear loop that it is part of.
+    pub block: Option<usize>,
     pub origin: Expr,
     /// The events whose conditions read it.
     pub events: Vec<usize>,
@@ -95,12 +113,10 @@ impl<'a> Program<'a> {
         let place = |measure: &Measure| graph.outputs.iter().position(|output| output.name == measure.output);
         let measures = Vec::from_iter(measures.iter().map(|own| (own.clone(), place(own).expect("it is an output"))));
         let mut arena = system.arena.clone();
-        let moving = arena.variable("moving");
-        let (mut levels, blocks) = (Levels::new(&system.implicit), system.implicit.iter().enumerate());
-        let in_loops = blocks.flat_map(|(index, block)| levels.inside(&arena, &block.residuals, index)).collect();
-        let mut rewriter = Rewriter::new(&mut arena, system, moving, in_loops);
+        let flags = Flags { moving: arena.variable("moving"), is_given: arena.variable("is_given") };
+        let mut rewriter = Rewriter::new(&mut arena, system, flags);
         let can_vanish = delays::let_vanish(&mut arena, &mut rewriter, system);
-        system.delays.iter().for_each(|delay| _ = rewriter.apply(&mut arena, delay.input));
+        let mut watched = Vec::from_iter(system.delays.iter().map(|delay| rewriter.apply(&mut arena, delay.input)));
 
         let rates: Vec<Expr> = system.states().iter().map(|state| rewriter.apply(&mut arena, state.rate)).collect();
         let dependents = system.integrals[system.order..].iter().map(|integral| integral.value);
@@ -111,6 +127,14 @@ impl<'a> Program<'a> {
         let conditions: Vec<Expr> = conditions.map(|condition| rewriter.condition(&mut arena, condition)).collect();
         for (_, output) in measures.iter().filter(|pair| pair.0.statistic != Statistic::Final) {
             rewriter.apply(&mut arena, system.outputs[*output]);
+        }
+        let mut signal_loops = Vec::new();
+        if !system.implicit.is_empty() {
+            // A loop with several solutions has a memory, so it is followed even if only a signal reads it.
+            let unknowns = FxHashSet::from_iter(system.implicit.iter().flat_map(|block| &block.unknowns));
+            let read = arena.variables(&system.signals).into_iter().filter(|symbol| unknowns.contains(symbol));
+            signal_loops
+                .extend(Vec::from_iter(read).into_iter().map(|symbol| rewriter.apply(&mut arena, symbol.expr())));
         }
         for block in system.implicit.iter().rev() {
             if block.unknowns.iter().any(|&unknown| rewriter.has_met(unknown)) {
@@ -138,14 +162,8 @@ impl<'a> Program<'a> {
             [] => outputs::defaults(graph, system).into_iter().map(|(name, _, value)| (name, value)).unzip(),
             asked => (asked.iter().map(|output| output.name.clone()).collect(), system.outputs.clone()),
         };
-        let is_plain = |output: &Expr| {
-            let arena = &builder.arena;
-            let varying = Vec::from_iter(arena.split_term(output).1.iter().filter(|&&factor| arena.varies(factor)));
-            varying.len() < 2
-                && varying.iter().all(|&&factor| arena.as_symbol(factor).is_some())
-                && system.implicit.is_empty()
-        };
-        let has_plain_outputs = outputs.iter().all(is_plain);
+        let states: Vec<Symbol> = system.states().iter().map(|state| state.symbol).collect();
+        let output_states = scaled_states(&builder, &outputs, time, system.order);
         let outputs = builder.rewritten(&mut rewriter, outputs);
         let energies = builder.rewritten(&mut rewriter, system.stores.iter().map(|store| store.energy));
         let ranges = builder.rewritten(&mut rewriter, system.ranges.iter().map(|range| range.margin));
@@ -163,50 +181,80 @@ impl<'a> Program<'a> {
         };
         let clocks = [&guards[..timed_count], &slopes(&guards[..timed_count])].concat();
         let frequencies = slopes(&rewriter.phases);
-        let angles = switches::angles(&builder.arena, &guards[timed_count..]);
-        let read_by_event = conditions[..system.events.len()].iter().map(|&condition| builder.gather(&[condition]).0);
-        let read_by_event: Vec<FxHashSet<Expr>> = read_by_event.map(FxHashSet::from_iter).collect();
+        let read_by = |&condition: &Expr| {
+            let mut read = FxHashSet::from_iter(builder.gather(&[condition]).0);
+            for switch in found.iter().rev() {
+                if read.contains(&switch.held.expr()) {
+                    read.extend(builder.gather(&[switch.guard]).0);
+                }
+            }
+            read
+        };
+        let read_by_event = Vec::from_iter(conditions[..system.events.len()].iter().map(read_by));
         let switches = found.iter().map(|switch| Switch {
             test: switch.test,
             guard: builder.slot(switch.guard),
             held: builder.slot(switch.held.expr()),
-            is_live: builder.slot(switch.is_live.expr()),
+            block: switch.block,
+            repeats: switch.test == Test::Floor
+                && !matches!(builder.arena.node(switch.guard), Node::Call(Function::Place, _)),
             only_bends: switch.only_bends,
             origin: switch.origin,
-            events: (0..system.events.len()).filter(|&at| read_by_event[at].contains(&switch.guard)).collect(),
+            events: (0..system.events.len()).filter(|&at| read_by_event[at].contains(&switch.held.expr())).collect(),
         });
         let switches = switches.collect();
 
-        let states: Vec<Symbol> = system.states().iter().map(|state| state.symbol).collect();
-        let stiffnesses = stiffnesses(graph, system, &mut builder);
+        let read_by_clocks = builder.arena.variables(&guards[..timed_count]);
+        let clocks_read_switches =
+            found[timed_count..].iter().any(|switch| read_by_clocks.binary_search(&switch.held).is_ok());
+        let guards = &guards[timed_count..];
+        watched.extend(rates.iter().chain(&bonds).chain(guards).chain(&signal_loops));
+        let dae = Dae::compile(&mut builder, (&states, &rates), &watched, &rewriter.auxiliaries, flags);
+        let jacobian = builder.jacobian(&rates, &states);
+        let held = found.iter().map(|switch| switch.held).chain(system.discretes.iter().map(|held| held.symbol));
+        let held = Vec::from_iter(held.chain([flags.moving]));
+        let delayed = Vec::from_iter(system.delays.iter().flat_map(|delay| delay.symbols()));
+        let mut classifier = Classifier::new(&builder, system.time, &held, &states, &delayed);
+        let linear = (dae.is_none() && delayed.is_empty())
+            .then(|| Linear::compile(&mut builder, &mut classifier, (&states, &rates), guards, &jacobian));
+        let linear = linear.flatten();
+        let (arguments, shapes): (Vec<Expr>, Vec<Shape>) = std::mem::take(&mut rewriter.features).into_iter().unzip();
+        let slacks = rewriter.verticals.iter().map(|vertical| {
+            (builder.slot(vertical.slack.expr()), vertical.width.map(|width| builder.slot(width.expr())))
+        });
+        let slacks = slacks.collect();
         let mut program = Self {
             graph,
             system,
             time,
             first_integral: time.index() + 1,
-            moving: builder.slot(moving.expr()),
+            moving: builder.slot(flags.moving.expr()),
+            is_given: builder.slot(flags.is_given.expr()),
             areas: quadratures.iter().map(|quadrature| builder.area(quadrature)).collect(),
             rates: builder.routine(&rates),
-            jacobian: builder.jacobian(&rates, &states),
-            stiffnesses: builder.routine(&stiffnesses),
-            regrows: regrowing(&mut builder.arena, &rates, &states),
-            roots: builder.routine(&Vec::from_iter(rewriter.roots.iter().map(|root| root.0))),
-            slacks: rewriter.roots.iter().map(|root| builder.slot(root.1.expr())).collect(),
+            jacobian,
+            dae,
+            is_piecewise_linear: linear.is_some() || classifier.forcings(&mut builder, &rates).is_some(),
+            linear,
+            arguments: builder.routine(&arguments),
+            shapes,
+            verticals: builder.routine(&Vec::from_iter(rewriter.verticals.iter().map(|vertical| vertical.argument))),
+            slacks,
             dependents: builder.routine(&dependents),
             bonds: builder.routine(&bonds),
+            signal_loops: builder.routine(&signal_loops),
             energies,
             ranges,
             outputs,
             output_names,
-            has_plain_outputs,
+            output_states,
             measures,
             switches,
             timed_count,
+            clocks_read_switches,
             clocks: builder.routine(&clocks),
-            guards: builder.routine(&guards[timed_count..]),
-            guard_angles: builder.routine(&angles),
+            guards: builder.routine(guards),
             frequencies: builder.routine(&frequencies),
-            is_driven: rewriter.is_driven || timed_count < guards.len(),
             discrete,
             delays,
             missing: missing(system, &builder),
@@ -219,13 +267,25 @@ impl<'a> Program<'a> {
         Self { blocks: builder.blocks, compiler: builder.compiler, ..program }
     }
 
-    /// Whether the rates are linear between edges in time, and nothing between those edges is wanted. The exponential
-    /// costs more than steps do where there are many states, or the many short legs of a sampled model.
-    pub(crate) fn suits_exact_solution(&self) -> bool {
-        let System { order, delays, ranges, .. } = self.system;
-        (self.jacobian.is_constant && !self.is_driven && delays.is_empty() && ranges.is_empty())
-            && (*order <= 12 && self.discrete.samples.is_empty())
-            && self.measures.iter().all(|(measure, _)| measure.statistic == Statistic::Final)
+    /// Whether a switching can move any integral, or be impossible.
+    #[inline]
+    pub(crate) fn can_jump(&self) -> bool {
+        let System { integrals, order, jump, .. } = self.system;
+        integrals.len() > *order || !(jump.after.is_empty() && jump.impulses.is_empty() && jump.checks.is_empty())
+    }
+
+    /// How many variables the implicit methods solve for.
+    pub(crate) fn variable_count(&self) -> usize {
+        self.system.order + self.dae.as_ref().map_or(0, |dae| dae.slots.len())
+    }
+
+    /// The residuals and their Jacobian, for a method that solves for so many variables.
+    #[inline]
+    pub(crate) fn equations(&self, count: usize) -> (&Routine, &Jacobian) {
+        match &self.dae {
+            Some(dae) if count > self.system.order => (&dae.residuals, &dae.jacobian),
+            _ => (&self.rates, &self.jacobian),
+        }
     }
 
     /// Those of [`Self::inputs`].
@@ -255,32 +315,14 @@ impl Builder {
     }
 }
 
-fn stiffnesses(graph: &Graph, system: &System, builder: &mut Builder) -> Vec<Expr> {
-    let arena = &builder.arena;
-    let of_state = |state: &halfarrow_core::system::Integral| {
-        let Origin::Store(variable) = state.origin else { return Expr::ZERO };
-        let law = outputs::on_bond(graph, system, outputs::conjugate(variable)).1;
-        let factors = arena.split_term(&law).1;
-        let is_linear = factors.iter().copied().filter(|&factor| arena.varies(factor)).eq([state.symbol.expr()]);
-        if is_linear { law } else { Expr::ZERO }
+/// By output, the state that it is a multiple of. The states' slots follow that of `time`.
+fn scaled_states(builder: &Builder, outputs: &[Expr], time: Slot, order: usize) -> Option<Vec<usize>> {
+    let state = |output: &Expr| {
+        let mut varying = builder.arena.split_term(output).1.iter().filter(|&&factor| builder.arena.varies(factor));
+        let only = *varying.next().filter(|_| varying.next().is_none())?;
+        builder.compiler.find(only)?.index().checked_sub(time.index() + 1).filter(|&state| state < order)
     };
-    let laws: Vec<Expr> = system.states().iter().map(of_state).collect();
-    laws.iter().zip(system.states()).map(|(&law, state)| builder.arena.div(law, state.symbol.expr())).collect()
-}
-
-fn regrowing(arena: &mut Arena, rates: &[Expr], states: &[Symbol]) -> Vec<bool> {
-    // Each test walks a whole rate, and in a large model the rates can share most of their nodes.
-    const MOST_STATES: usize = 50;
-    let regrows = |(&rate, &state): (&Expr, &Symbol)| {
-        if states.len() > MOST_STATES || arena.substitute(rate, state, Expr::ZERO) != Expr::ZERO {
-            return false;
-        }
-        let slope = arena.derivative(rate, state);
-        let growth = arena.substitute(slope, state, Expr::ZERO);
-        let is_upright = |&node: &Expr| arena.split_factor(node).0 == Expr::ZERO && node != Expr::ZERO;
-        arena.varies(growth) && !arena.pending(&[growth], |_| false).iter().any(is_upright)
-    };
-    rates.iter().zip(states).map(regrows).collect()
+    outputs.iter().map(state).collect()
 }
 
 fn missing(system: &System, builder: &Builder) -> FxHashSet<Symbol> {

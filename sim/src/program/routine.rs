@@ -1,7 +1,7 @@
 //! Routines: tapes with implicit blocks solved between them.
 
 use halfarrow_core::system::{Implicit, Quadrature};
-use halfarrow_symbolic::{Arena, Compiler, Expr, Node, Slot, Symbol, Tape};
+use halfarrow_symbolic::{Arena, Compiler, Expr, Function, Node, Slot, Substitution, Symbol, Tape};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::numeric::Pattern;
@@ -25,7 +25,12 @@ pub struct Block {
     pub terms: Vec<Vec<Slot>>,
     pub pattern: Pattern,
     pub slopes: Vec<Slot>,
+    /// On the pieces that are held.
     pub is_linear: bool,
+    /// Whether its unknowns are among the variables of the [`super::dae::Dae`].
+    pub is_in_dae: bool,
+    /// The same equations with the arguments of its steep functions as further unknowns, and those functions.
+    pub lifted: Option<Box<(Block, Vec<Function>)>>,
     /// What must be known before it is solved.
     reads: Vec<Expr>,
 }
@@ -101,7 +106,8 @@ impl Builder {
         for block in std::iter::once(None).chain(blocks.iter().copied().map(Some)) {
             let level = block.map_or(0, |index| index + 1);
             let (own, later) = rest.split_at(rest.partition_point(|&expr| self.levels.of(expr) <= level));
-            stages.push((block, self.compiler.tape(&self.arena, own)));
+            let tape = self.compiler.tape(&self.arena, own);
+            stages.extend((block.is_some() || !tape.is_empty()).then_some((block, tape)));
             rest = later;
         }
         self.roots.extend(roots.iter().chain(blocks.iter().flat_map(|&index| &self.implicit[index].residuals)));
@@ -123,6 +129,9 @@ impl Builder {
 
     /// The nodes and blocks that `roots` need.
     pub fn gather(&mut self, roots: &[Expr]) -> (Vec<Expr>, Vec<usize>) {
+        if roots.is_empty() {
+            return Default::default();
+        }
         let (mut seen, mut entered) = (vec![false; self.arena.node_count()], FxHashSet::default());
         let (mut nodes, mut blocks, mut open) = (Vec::new(), Vec::new(), roots.to_vec());
         while !open.is_empty() {
@@ -141,34 +150,67 @@ impl Builder {
         (nodes, blocks)
     }
 
-    fn block_of(&self, symbol: Symbol) -> Option<usize> {
+    pub fn block_of(&self, symbol: Symbol) -> Option<usize> {
         self.levels.of(symbol.expr()).checked_sub(1)
     }
 
     fn block(&mut self, index: usize) -> Block {
-        let Implicit { unknowns, residuals, guesses, .. } = self.implicit[index].clone();
-        let rows = self.arena.jacobian(&residuals, &unknowns);
+        let Implicit { mut unknowns, mut residuals, guesses, .. } = self.implicit[index].clone();
+        let mut block = self.equations(index, &unknowns, &residuals, &guesses);
+        let (mut lifting, mut functions, mut definitions) = (Substitution::default(), Vec::new(), Vec::new());
+        for expr in self.levels.inside(&self.arena, &residuals, index) {
+            let Node::Call(
+                function @ (Function::Exp | Function::Sinh | Function::Cosh | Function::Tanh),
+                ref arguments,
+            ) = *self.arena.node(expr)
+            else {
+                continue;
+            };
+            let (argument, symbol) = (arguments[0], self.arena.variable("argument"));
+            self.levels.0.insert(symbol.expr(), index + 1);
+            let argument = lifting.apply(&mut self.arena, argument);
+            definitions.push(self.arena.sub(argument, symbol.expr()));
+            lifting.replace(expr, self.arena.call(function, &[symbol.expr()]));
+            unknowns.push(symbol);
+            functions.push(function);
+        }
+        if !functions.is_empty() && block.unknowns.len() > 1 {
+            residuals.iter_mut().for_each(|residual| *residual = lifting.apply(&mut self.arena, *residual));
+            let lifted = self.equations(index, &unknowns, &[residuals, definitions].concat(), &[]);
+            block.reads.extend(&lifted.reads);
+            block.lifted = Some(Box::new((lifted, functions)));
+        }
+        block
+    }
+
+    fn equations(&mut self, index: usize, unknowns: &[Symbol], residuals: &[Expr], guesses: &[Expr]) -> Block {
+        let rows = self.arena.jacobian(residuals, unknowns);
         let slopes: Vec<Expr> = rows.iter().flatten().map(|&(_, slope)| slope).collect();
         let terms: Vec<Vec<Expr>> =
             residuals.iter().map(|&residual| rounded_terms(&mut self.arena, residual)).collect();
-        let roots = [&residuals[..], &slopes, &terms.concat()].concat();
+        let roots = [residuals, &slopes, &terms.concat()].concat();
         let inside = self.levels.inside(&self.arena, &roots, index);
         let is_outside = |expr: &Expr| self.levels.of(*expr) <= index;
         let operands = inside.iter().flat_map(|&expr| self.arena.node(expr).operands());
-        let reads = operands.chain(&roots).chain(&guesses).copied().filter(is_outside).collect();
-        let is_linear = slopes.iter().all(is_outside)
-            && !inside.iter().any(|&expr| matches!(self.arena.node(expr), Node::Call(..)));
+        let reads = operands.chain(&roots).chain(guesses).copied().filter(is_outside).collect();
+        let is_curved = |&expr: &Expr| match self.arena.node(expr) {
+            Node::Call(Function::If, parts) => !is_outside(&parts[0]),
+            node => matches!(node, Node::Call(..)),
+        };
+        let is_linear = slopes.iter().all(is_outside) && !inside.iter().any(is_curved);
         let tape = self.compiler.tape(&self.arena, &inside);
         let mut slots = |exprs: &[Expr]| exprs.iter().map(|&expr| self.slot(expr)).collect::<Vec<Slot>>();
         Block {
             unknowns: slots(&unknowns.iter().map(|unknown| unknown.expr()).collect::<Vec<_>>()),
-            guesses: slots(&guesses),
-            residuals: slots(&residuals),
+            guesses: slots(guesses),
+            residuals: slots(residuals),
             terms: terms.iter().map(|terms| slots(terms)).collect(),
             slopes: slots(&slopes),
             pattern: Pattern::new(rows.iter().map(|row| row.iter().map(|&(column, _)| column))),
             tape,
             is_linear,
+            is_in_dae: false,
+            lifted: None,
             reads,
         }
     }

@@ -1,11 +1,15 @@
-//! Finds the switching points of piecewise functions, and puts the inputs' waveforms in place.
+//! Finds the switching points of piecewise functions.
 //!
 //! A function that jumps or bends is held on one piece between switching points, so that a solver sees only smooth
 //! equations, and no step is rejected for crossing a corner.
 
 use halfarrow_core::system::System;
-use halfarrow_symbolic::{Arena, Derivative, Expr, Function, Node, Rational, Symbol};
+use halfarrow_symbolic::{Arena, Expr, Function, Node, Rational, Symbol};
 use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::features::Shape;
+use super::rewrite::{Motion, Rewriter};
+use super::routine::Levels;
 
 /// What a switch makes of its guard.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -19,6 +23,7 @@ pub enum Test {
 }
 
 impl Test {
+    #[inline]
     pub fn value(self, guard: f64) -> f64 {
         match self {
             _ if guard.is_nan() => guard,
@@ -30,6 +35,7 @@ impl Test {
     }
 
     /// The ends of the range in which the guard gives `held`.
+    #[inline]
     pub fn range(self, held: f64) -> (f64, f64) {
         match self {
             Self::Floor => (held, held + 1.0),
@@ -40,147 +46,30 @@ impl Test {
     }
 }
 
+#[derive(Clone, Copy)]
+pub struct InLoop {
+    pub block: usize,
+    /// On each of its pieces.
+    pub is_linear: bool,
+}
+
 pub struct Found {
     pub test: Test,
     pub guard: Expr,
     pub held: Symbol,
-    /// While this is not zero, the function follows its guard and ignores `held`.
-    pub is_live: Symbol,
     /// Whether the guard is piecewise linear in time, so that its edges are known beforehand.
     pub is_timed: bool,
     /// Whether all the functions that it serves are continuous at it.
     pub only_bends: bool,
+    /// The piecewise-linear loop that it is part of.
+    pub block: Option<usize>,
     /// The function, as the system has it.
     pub origin: Expr,
 }
 
-/// How an expression changes between switching points.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-enum Motion {
-    Held,
-    Linear,
-    Curved,
-    State,
-}
-
-pub struct Rewriter {
-    pub switches: Vec<Found>,
-    /// The arguments of sines and the like that read time alone.
-    pub phases: Vec<Expr>,
-    /// The base of each root that reads a state, and how far below zero it may be and still count as zero.
-    pub roots: Vec<(Expr, Symbol)>,
-    /// Whether time enters in a way that a long step could miss.
-    pub is_driven: bool,
-    /// Whether guards that read states make switches. Those that only outputs read must not change the steps.
-    pub is_watching: bool,
-    results: FxHashMap<Expr, (Expr, Motion)>,
-    known: FxHashMap<(Test, Expr), usize>,
-    /// Nodes inside an algebraic loop: held at a wrong value, they could leave it with no solution.
-    in_loops: FxHashSet<Expr>,
-}
-
 impl Rewriter {
-    /// The inputs' rates are multiplied by `moving`, which is 0 in a steady state.
-    pub fn new(arena: &mut Arena, system: &System, moving: Symbol, in_loops: FxHashSet<Expr>) -> Self {
-        let mut results = FxHashMap::default();
-        results.insert(system.time.expr(), (system.time.expr(), Motion::Linear));
-        results.extend(system.discretes.iter().map(|held| (held.symbol.expr(), (held.symbol.expr(), Motion::Held))));
-        let known = FxHashMap::default();
-        let mut rewriter = Self {
-            switches: vec![],
-            phases: vec![],
-            roots: vec![],
-            is_driven: false,
-            is_watching: true,
-            results,
-            known,
-            in_loops,
-        };
-        let mut rate = Derivative::new(arena, [(system.time, Expr::ONE)]);
-        for input in &system.inputs {
-            let Some(mut waveform) = input.waveform else { continue };
-            for (order, symbol) in input.symbols.iter().enumerate() {
-                if order > 0 {
-                    waveform = rate.apply(arena, waveform);
-                }
-                let value = rewriter.apply(arena, waveform);
-                let value = if order > 0 { arena.mul(moving.expr(), value) } else { value };
-                rewriter.results.insert(symbol.expr(), (value, rewriter.result(waveform).1));
-            }
-        }
-        rewriter
-    }
-
-    /// `value` is rewritten already.
-    pub fn replace(&mut self, symbol: Symbol, value: Expr) {
-        self.results.insert(symbol.expr(), (value, Motion::State));
-    }
-
-    pub fn has_met(&self, symbol: Symbol) -> bool {
-        self.results.contains_key(&symbol.expr())
-    }
-
-    pub fn apply(&mut self, arena: &mut Arena, root: Expr) -> Expr {
-        for expr in arena.pending(&[root], |expr| !arena.varies(expr) || self.results.contains_key(&expr)) {
-            let (operands, motions): (Vec<Expr>, Vec<Motion>) =
-                arena.node(expr).operands().iter().map(|&operand| self.result(operand)).unzip();
-            let most = motions.iter().copied().max().unwrap_or(Motion::State);
-            let curved = if most == Motion::Held { most } else { most.max(Motion::Curved) };
-            let plain = arena.with_operands(expr, &operands);
-            let result = match *arena.node(expr) {
-                Node::Sum(_) => (plain, most),
-                Node::Product(_) if motions.iter().filter(|&&motion| motion != Motion::Held).count() == 1 => {
-                    (plain, most)
-                }
-                Node::Call(function, _) if function.is_piecewise() && most != Motion::Held => {
-                    self.piecewise(arena, expr, function, &operands, &motions).unwrap_or((plain, most))
-                }
-                Node::Call(Function::Table, _) if most != Motion::Held => {
-                    self.table(arena, expr, &operands, most).unwrap_or((plain, curved))
-                }
-                Node::Call(Function::Sin | Function::Cos | Function::Tan, _) if curved == Motion::Curved => {
-                    self.phases.extend(self.is_watching.then_some(operands[0]));
-                    (plain, curved)
-                }
-                Node::Power(_) if most == Motion::State && self.is_watching && !self.in_loops.contains(&expr) => {
-                    (self.forgiving_root(arena, operands[0], operands[1]).unwrap_or(plain), most)
-                }
-                _ => (plain, curved),
-            };
-            self.is_driven |= self.is_watching && result.1 == Motion::Curved;
-            self.results.insert(expr, result);
-        }
-        self.result(root).0
-    }
-
-    /// Whether a condition that need not be a comparison holds.
-    pub fn condition(&mut self, arena: &mut Arena, root: Expr) -> Expr {
-        let is_truth = matches!(arena.node(root), Node::Call(function, _) if function.is_stepwise());
-        let truth = if is_truth { root } else { arena.call(Function::NotEqual, &[root, Expr::ZERO]) };
-        self.apply(arena, truth)
-    }
-
-    /// A solver strays a little past zero where a tank starts empty or comes level, and the root must go on there.
-    fn forgiving_root(&mut self, arena: &mut Arena, base: Expr, exponent: Expr) -> Option<Expr> {
-        let is_root = arena.as_number(exponent).is_some_and(|power| !power.is_integer()) && !arena.has_minus(exponent);
-        if !is_root || matches!(arena.node(base), Node::Call(Function::Abs, _)) {
-            return None;
-        }
-        let slack = arena.variable("slack");
-        self.roots.push((base, slack));
-        let least = arena.neg(slack.expr());
-        let (is_near, raised) =
-            (arena.call(Function::GreaterEqual, &[base, least]), arena.call(Function::Ramp, &[base]));
-        let rest = arena.call(Function::If, &[is_near, raised, base]);
-        Some(arena.pow(rest, exponent))
-    }
-
-    fn result(&self, expr: Expr) -> (Expr, Motion) {
-        self.results.get(&expr).copied().unwrap_or((expr, Motion::Held))
-    }
-
     /// Makes the function's switches, and gives what replaces it, if anything does.
-    fn piecewise(
+    pub(super) fn piecewise(
         &mut self,
         arena: &mut Arena,
         origin: Expr,
@@ -194,6 +83,7 @@ impl Rewriter {
             motion = motion.max(Motion::Curved);
         }
         let is_timed = motion == Motion::Linear;
+        let is_held = is_timed || (self.is_watching && self.in_loops.get(&origin).is_none_or(|place| place.is_linear));
         let mut switch = |arena: &mut Arena, test, a, b| {
             let guard = arena.sub(a, b);
             self.switch(arena, test, guard, is_timed, origin)
@@ -223,7 +113,7 @@ impl Rewriter {
                 let whole = switch(arena, Test::Floor, cycles, Expr::ZERO);
                 if function == Mod {
                     let passed = arena.mul(whole, y);
-                    return Some((arena.sub(x, passed), motion));
+                    return Some((arena.sub(x, passed), if is_held { motion } else { Motion::State }));
                 }
                 let fall = arena.add(whole, arguments[2]);
                 let is_on =
@@ -233,8 +123,7 @@ impl Rewriter {
             Abs | Ramp | Min | Max | Clamp => {
                 let is_above = switch(arena, Test::AtLeastZero, x, y);
                 let is_over = (function == Clamp).then(|| switch(arena, Test::AtLeastZero, x, arguments[2]));
-                // No step crosses a timed corner, and one that is not watched is never held.
-                if is_timed || !self.is_watching || self.in_loops.contains(&origin) {
+                if !(is_timed || self.is_watching) {
                     return None;
                 }
                 let [above, below] = match function {
@@ -253,16 +142,23 @@ impl Rewriter {
             }
             _ => return None,
         };
-        Some((value, if is_timed { Motion::Held } else { Motion::State }))
+        Some((value, if is_held { Motion::Held } else { Motion::State }))
     }
 
     /// Holds a table on one piece between its knots, unless they are too many and too slight to be worth a search.
-    fn table(&mut self, arena: &mut Arena, origin: Expr, arguments: &[Expr], motion: Motion) -> Option<(Expr, Motion)> {
-        const MOST_LOCATED: usize = 100;
+    pub(super) fn table(
+        &mut self,
+        arena: &mut Arena,
+        origin: Expr,
+        arguments: &[Expr],
+        motion: Motion,
+    ) -> Option<(Expr, Motion)> {
         let (curve, order) = arena.curve(arguments);
         let (knots, degree, is_timed) = (curve.knots(), curve.degree() - order, motion == Motion::Linear);
         let ends = [*knots.first()?, *knots.last()?];
-        if !is_timed && is_continuous(arena, origin) && knots.len() > MOST_LOCATED {
+        if !is_timed && !is_held_table(arena, origin) {
+            let shape = Shape::Table(curve.clone(), order);
+            self.note_feature(arguments[0], shape);
             return None;
         }
         // Far outside the rows the place stands still, and would not show that an edge is coming.
@@ -293,27 +189,54 @@ impl Rewriter {
             return live;
         }
         let index = *self.known.entry((test, guard)).or_insert_with(|| {
-            let (held, is_live) = (arena.variable("held"), arena.variable("is_live"));
-            self.switches.push(Found { test, guard, held, is_live, is_timed, only_bends: true, origin });
+            let held = arena.variable("held");
+            self.switches.push(Found { test, guard, held, is_timed, only_bends: true, block: None, origin });
             self.switches.len() - 1
         });
-        self.switches[index].only_bends &= is_continuous(arena, origin);
-        let Found { held, is_live, .. } = self.switches[index];
-        if self.in_loops.contains(&origin) {
-            live
-        } else {
-            arena.call(Function::If, &[is_live.expr(), live, held.expr()])
+        let switch = &mut self.switches[index];
+        switch.only_bends &= is_continuous(arena, origin);
+        match self.in_loops.get(&origin) {
+            // Held on a wrong piece, a curved law can have no solution, or a false one.
+            Some(InLoop { is_linear: false, .. }) => {
+                return arena.call(Function::If, &[self.flags.is_given.expr(), switch.held.expr(), live]);
+            }
+            Some(place) => switch.block = switch.block.or(Some(place.block)),
+            None => {}
         }
+        switch.held.expr()
     }
 }
 
-/// The arguments of the sines, cosines and tangents in `roots`.
-pub fn angles(arena: &Arena, roots: &[Expr]) -> Vec<Expr> {
-    let angle = |expr: Expr| match arena.node(expr) {
-        Node::Call(Function::Sin | Function::Cos | Function::Tan, arguments) => Some(arguments[0]),
-        _ => None,
-    };
-    arena.pending(roots, |expr| !arena.varies(expr)).into_iter().filter_map(angle).collect()
+/// The nodes that read the unknowns of the loop that they are part of.
+pub fn in_loops(arena: &Arena, system: &System) -> FxHashMap<Expr, InLoop> {
+    let (mut levels, mut found) = (Levels::new(&system.implicit), FxHashMap::default());
+    for (index, block) in system.implicit.iter().enumerate() {
+        let (inside, mut moving) = (levels.inside(arena, &block.residuals, index), FxHashSet::default());
+        let mut is_linear = true;
+        for &expr in &inside {
+            let node = arena.node(expr);
+            let count = node.operands().iter().filter(|operand| moving.contains(*operand)).count();
+            let is_stepwise = matches!(node, Node::Call(function, _) if function.is_stepwise());
+            moving.extend((matches!(node, Node::Symbol(_)) || (count > 0 && !is_stepwise)).then_some(expr));
+            is_linear &= match node {
+                Node::Call(Function::Table, arguments) => {
+                    is_held_table(arena, expr) && arena.curve(arguments).0.degree() <= 1
+                }
+                Node::Call(function, _) => count == 0 || function.is_piecewise(),
+                Node::Product(_) => count <= 1,
+                Node::Power(_) => count == 0,
+                _ => true,
+            };
+        }
+        found.extend(inside.into_iter().map(|expr| (expr, InLoop { block: index, is_linear })));
+    }
+    found
+}
+
+/// Whether its rows are few or sharp enough to be worth a search each.
+fn is_held_table(arena: &Arena, call: Expr) -> bool {
+    const MOST_LOCATED: usize = 100;
+    !is_continuous(arena, call) || arena.curve(arena.node(call).operands()).0.knots().len() <= MOST_LOCATED
 }
 
 fn is_continuous(arena: &Arena, call: Expr) -> bool {

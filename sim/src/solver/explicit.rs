@@ -1,109 +1,116 @@
-//! Tsitouras's explicit 5(4) pair. The coefficients are diffsol's; its own loop spends most of a small model's run in
-//! general vector code.
+//! Tsitouras's explicit 5(4) pair.
 
-use std::cell::RefCell;
-use std::sync::LazyLock;
+use super::tolerance::{NOISE_MARGIN, find_roundings};
+use super::{Attempt, Outcome};
 
-use diffsol::Tableau;
-
-use super::{LEAST_STEP, Leg, Next, Stall, Step, Visit};
-use crate::machine::Machine;
-use crate::numeric::are_finite;
-
+/// The rates' rounding is found again after this many steps, and when one seems to fail.
+const STEPS_PER_ROUNDING: usize = 32;
 const STAGES: usize = 7;
+const NODES: [f64; STAGES] = [0.0, 0.161, 0.327, 0.9, 0.9800255409045097, 1.0, 1.0];
+/// By stage, the weights of the earlier ones. The last stage is at the step's result.
+const WEIGHTS: [&[f64]; STAGES] = [
+    &[],
+    &[0.161],
+    &[0.327 - 0.335480655492357, 0.335480655492357],
+    &[0.9 + 6.359448489975075 - 4.362295432869581, -6.359448489975075, 4.362295432869581],
+    &[
+        0.9800255409045097 + 11.74888356406283 - 7.495539342889836 + 0.09249506636175525,
+        -11.74888356406283,
+        7.495539342889836,
+        -0.09249506636175525,
+    ],
+    &[
+        1.0 + 12.92096931784711 - 8.159367898576159 + 0.071584973281401 + 0.02826905039406838,
+        -12.92096931784711,
+        8.159367898576159,
+        -0.071584973281401,
+        -0.02826905039406838,
+    ],
+    &[0.09646076681806523, 0.01, 0.4798896504144996, 1.379008574103742, -3.290069515436081, 2.324710524099774],
+];
+const ERROR: [f64; STAGES] = [
+    -0.001780011052225777,
+    -0.0008164344596567469,
+    0.007880878010261995,
+    -0.1447110071732629,
+    0.5823571654525552,
+    -0.45808210592918697,
+    0.015151515151515152,
+];
+/// By power from the second up, the stages' weights within a step. The first power has only the first stage.
+const DENSE: [[f64; STAGES]; 3] = [
+    [-2.763706197274826, 0.1317, 3.9302962368947516, -12.411077166933676, 37.50931341651104, -27.896526289197286, 1.5],
+    [2.9132554618219126, -0.2234, -5.941033872131505, 30.33818863028232, -88.1789048947664, 65.09189467479366, -4.0],
+    [-1.0530884977290216, 0.1017, 2.490627285651253, -16.548102889244902, 47.37952196281928, -34.87065786149661, 2.5],
+];
 
-struct Pair {
-    /// By stage and earlier stage. The last stage is at the step's result.
-    a: [[f64; STAGES]; STAGES],
-    c: [f64; STAGES],
-    error: [f64; STAGES],
-    /// By stage, the polynomial that weights it within a step, from the first power up.
-    dense: [[f64; 4]; STAGES],
+#[derive(Clone)]
+pub struct Tsitouras {
+    /// Stage after stage.
+    slopes: Vec<f64>,
+    errors: Vec<f64>,
+    /// That of each rate.
+    roundings: Vec<f64>,
 }
 
-static PAIR: LazyLock<Pair> = LazyLock::new(|| {
-    let tableau = Tableau::<f64>::tsit45();
-    let dense = tableau.beta_t().expect("the pair has an interpolant");
-    Pair {
-        a: std::array::from_fn(|stage| std::array::from_fn(|earlier| tableau.a(stage, earlier))),
-        c: std::array::from_fn(|stage| tableau.c()[stage]),
-        error: std::array::from_fn(|stage| tableau.d()[stage]),
-        dense: std::array::from_fn(|stage| std::array::from_fn(|power| dense[(power, stage)])),
+impl Tsitouras {
+    pub fn new(count: usize) -> Self {
+        Self { slopes: vec![0.0; STAGES * count], errors: vec![0.0; count], roundings: vec![0.0; count] }
     }
-});
 
-/// Its time counts from the start of the leg, so that a fast transient late in a long run can be resolved.
-pub fn integrate(machine: &RefCell<Machine>, leg: &Leg, visit: Visit) -> Result<(), Stall> {
-    let (pair, count, span) = (&*PAIR, leg.states.len(), leg.to - leg.from);
-    let (mut limits, mut start, mut wanted) = (leg.limits.clone(), 0.0, leg.step);
-    let (mut old, mut new, mut slopes) = (leg.states.clone(), leg.states.clone(), vec![0.0; STAGES * count]);
-    let (zeros, mut errors) = (vec![0.0; count], vec![0.0; count]);
-    if !machine.borrow_mut().rates(leg.from, &old, &mut slopes[..count]) {
-        return Err(Stall);
+    pub fn attempt(&mut self, attempt: &mut Attempt) -> Option<Outcome> {
+        let (count, h) = (attempt.old.len(), attempt.length);
+        self.slopes[..count].copy_from_slice(attempt.rates);
+        for stage in 1..STAGES {
+            let (known, next) = self.slopes.split_at_mut(stage * count);
+            combine(h, WEIGHTS[stage], known, attempt.new);
+            attempt.new.iter_mut().zip(attempt.old).for_each(|(new, old)| *new += old);
+            attempt.machine.rates(attempt.time(NODES[stage]), attempt.new, &mut next[..count]).then_some(())?;
+        }
+        combine(h, &ERROR, &self.slopes, &mut self.errors);
+        let mut error = self.judge(attempt);
+        if error > 1.0 || attempt.machine.stats.accepted_steps.is_multiple_of(STEPS_PER_ROUNDING) {
+            find_roundings(attempt.machine, &attempt.machine.program.rates, &mut self.roundings);
+            error = self.judge(attempt);
+        }
+        if error <= 1.0 || attempt.is_shortest {
+            attempt.dense.reset(attempt.old, 4);
+            attempt.dense.add(&[h], attempt.rates);
+            for (power, weights) in (2..).zip(&DENSE) {
+                combine(h, weights, &self.slopes, &mut attempt.dense.coefficients[power * count..][..count]);
+            }
+        }
+        Some(Outcome { error, order: 5 })
     }
-    loop {
-        let mut model = machine.borrow_mut();
-        let (h, is_last) = loop {
-            let allowed = wanted.min(limits.max_step);
-            let is_last = span - start <= 1.001 * allowed;
-            let h = if is_last { span - start } else { allowed };
-            if h <= (4.0 * f64::EPSILON * (start + h)).max(LEAST_STEP) {
-                return Err(Stall);
-            }
-            let is_sound = (1..STAGES).all(|stage| {
-                let (known, next) = slopes.split_at_mut(stage * count);
-                combine(&old, h, &pair.a[stage][..stage], known, &mut new);
-                model.rates(leg.from + (start + pair.c[stage] * h), &new, &mut next[..count])
-            });
-            combine(&zeros, h, &pair.error, &slopes, &mut errors);
-            let scaled = errors.iter().zip(&old).zip(&limits.atol);
-            let squares = scaled.map(|((error, state), atol)| (error / (atol + limits.rtol * state.abs())).powi(2));
-            let squared = if is_sound { squares.sum::<f64>() / count as f64 } else { f64::INFINITY };
-            wanted = h * if squared.is_nan() { 0.1 } else { (0.9 * squared.powf(-0.1)).clamp(0.1, 5.0) };
-            if squared < 1.0 {
-                break (h, is_last);
-            }
-            model.stats.rejected_steps += 1;
-        };
-        drop(model);
-        if !are_finite(&new) {
-            return Err(Stall);
-        }
-        let (from, to) = (leg.from + start, if is_last { leg.to } else { leg.to.min(leg.from + (start + h)) });
-        let mut interpolate = |time: f64, result: &mut [f64]| {
-            if time >= to {
-                return result.copy_from_slice(&new);
-            }
-            let along = ((time - leg.from - start) / h).clamp(0.0, 1.0);
-            let weights = pair.dense.map(|terms| terms.iter().rfold(0.0, |sum, term| along * (sum + term)));
-            combine(&old, h, &weights, &slopes, result);
-        };
-        match visit(&mut Step { from, to, length: h, states: &new, interpolate: &mut interpolate }) {
-            _ if to == leg.to => return Ok(()),
-            Next::Continue => {}
-            Next::Retune(tuned) => limits = tuned,
-            Next::Leave => return Ok(()),
-        }
-        start += h;
-        std::mem::swap(&mut old, &mut new);
-        slopes.copy_within((STAGES - 1) * count.., 0);
+
+    #[inline]
+    fn judge(&self, attempt: &mut Attempt) -> f64 {
+        let noise = attempt.tolerances.noise.iter_mut().zip(&self.roundings);
+        noise.for_each(|(noise, rounding)| *noise = NOISE_MARGIN * attempt.length * rounding);
+        attempt.tolerances.allow(attempt.old, attempt.new, 1.0);
+        attempt.tolerances.norm(&self.errors)
+    }
+
+    /// The rates at the end of the last attempt.
+    pub fn last_rates(&self) -> &[f64] {
+        &self.slopes[(STAGES - 1) * self.errors.len()..]
     }
 }
 
-/// The change is summed first, so that a state which hardly moves is rounded once.
 #[inline]
-fn combine(states: &[f64], h: f64, weights: &[f64], slopes: &[f64], result: &mut [f64]) {
-    let count = states.len();
-    // Stage by stage the loops become vector code, which only pays where they are long.
-    if count >= 16 {
+fn combine(h: f64, weights: &[f64], slopes: &[f64], result: &mut [f64]) {
+    /// Stage by stage the loops become vector code, which only pays where they are this long.
+    const LONG: usize = 16;
+    let count = result.len();
+    if count >= LONG {
         result.fill(0.0);
         for (weight, stage) in weights.iter().zip(slopes.chunks_exact(count)) {
-            result.iter_mut().zip(stage).for_each(|(sum, slope)| *sum += weight * slope);
+            result.iter_mut().zip(stage).for_each(|(sum, slope)| *sum += h * weight * slope);
         }
-        return result.iter_mut().zip(states).for_each(|(result, state)| *result = state + h * *result);
+        return;
     }
-    for (at, (result, state)) in result.iter_mut().zip(states).enumerate() {
-        let slope: f64 = weights.iter().enumerate().map(|(stage, weight)| weight * slopes[stage * count + at]).sum();
-        *result = state + h * slope;
+    for (at, result) in result.iter_mut().enumerate() {
+        *result =
+            h * weights.iter().enumerate().map(|(stage, weight)| weight * slopes[stage * count + at]).sum::<f64>();
     }
 }

@@ -1,70 +1,77 @@
 //! The textbook's fixed-step methods. Steps end on multiples of the step, also after one was split at an event.
 
-use std::cell::RefCell;
-
 use faer::c64;
 
-use super::{Leg, Next, Stall, Step, Visit};
+use super::Attempt;
 use crate::Solver;
 use crate::machine::Machine;
 use crate::numeric::are_finite;
 use crate::numeric::newton::{Equations, Newton};
+use crate::program::Program;
 
-pub fn integrate(machine: &RefCell<Machine>, leg: &Leg, visit: Visit) -> Result<(), Stall> {
-    let program = machine.borrow().program;
-    let (pattern, count) = (&program.jacobian.pattern, leg.states.len());
-    let mut implicit = matches!(leg.method, Solver::BackwardEuler | Solver::Trapezoid)
-        .then(|| (Newton::new(pattern), vec![0.0; pattern.columns.len()]));
-    let [mut k1, mut k2, mut k3, mut k4, mut known, mut new] = [(); 6].map(|()| vec![0.0; count]);
-    let (mut from, mut old) = (leg.from, leg.states.clone());
-    while from < leg.to {
-        let on_grid = ((from / leg.step + 1e-7).floor() + 1.0) * leg.step;
-        let to = if on_grid > leg.to - 1e-7 * leg.step { leg.to } else { on_grid };
-        let (h, mut model) = (to - from, machine.borrow_mut());
-        let mut is_sound = leg.method == Solver::BackwardEuler || model.rates(from, &old, &mut k1);
-        if let Some((newton, jacobian)) = &mut implicit {
-            let weight = if leg.method == Solver::Trapezoid { 0.5 * h } else { h };
-            advance(&old, h - weight, &k1, &mut known);
-            new.copy_from_slice(&old);
-            let mut stage = Stage { machine: &mut model, time: to, known: &known, weight, jacobian };
-            is_sound = is_sound && newton.solve(&mut stage, &mut new);
-            model.stats.newton_iterations += std::mem::take(&mut newton.iterations);
-        } else if leg.method == Solver::Euler {
-            advance(&old, h, &k1, &mut new);
+#[derive(Clone)]
+pub struct Fixed<'p> {
+    method: Solver,
+    /// With room for the Jacobian.
+    newton: Option<(Newton<'p>, Vec<f64>)>,
+    slopes: [Vec<f64>; 4],
+    known: Vec<f64>,
+}
+
+impl<'p> Fixed<'p> {
+    pub fn new(program: &'p Program<'p>, method: Solver) -> Self {
+        let (pattern, zeros) = (&program.jacobian.pattern, vec![0.0; program.system.order]);
+        let newton = matches!(method, Solver::BackwardEuler | Solver::Trapezoid)
+            .then(|| (Newton::new(pattern), vec![0.0; pattern.columns.len()]));
+        Self { method, newton, slopes: std::array::from_fn(|_| zeros.clone()), known: zeros }
+    }
+
+    pub(super) fn attempt(&mut self, attempt: &mut Attempt) -> Option<()> {
+        let Attempt { old, length: h, .. } = *attempt;
+        let ([k1, k2, k3, k4], known) = (&mut self.slopes, &mut self.known);
+        (self.method == Solver::BackwardEuler || attempt.machine.rates(attempt.time(0.0), old, k1)).then_some(())?;
+        if let Some((newton, jacobian)) = &mut self.newton {
+            let weight = if self.method == Solver::Trapezoid { 0.5 * h } else { h };
+            advance(old, h - weight, k1, known);
+            attempt.new.copy_from_slice(old);
+            let mut stage = Stage { time: attempt.time(1.0), machine: attempt.machine, known, weight, jacobian };
+            let is_solved = newton.solve(&mut stage, attempt.new);
+            attempt.machine.stats.newton_iterations += std::mem::take(&mut newton.iterations);
+            is_solved.then_some(())?;
+        } else if self.method == Solver::Euler {
+            advance(old, h, k1, attempt.new);
         } else {
             let mut stage = |fraction: f64, slope: &[f64], rates: &mut [f64]| {
-                advance(&old, fraction * h, slope, &mut known);
-                model.rates(from + fraction * h, &known, rates)
+                advance(old, fraction * h, slope, known);
+                attempt.machine.rates(attempt.time(fraction), known, rates)
             };
-            is_sound = is_sound && stage(0.5, &k1, &mut k2) && stage(0.5, &k2, &mut k3) && stage(1.0, &k3, &mut k4);
-            for (at, new) in new.iter_mut().enumerate() {
+            (stage(0.5, k1, k2) && stage(0.5, k2, k3) && stage(1.0, k3, k4)).then_some(())?;
+            for (at, new) in attempt.new.iter_mut().enumerate() {
                 *new = old[at] + h / 6.0 * (k1[at] + 2.0 * k2[at] + 2.0 * k3[at] + k4[at]);
             }
         }
-        drop(model);
-        if !is_sound || !are_finite(&new) {
-            return Err(Stall);
-        }
         // Each method's natural continuous extension. That of the trapezoid rule would magnify a ringing stiff mode
         // by h times its rate, and the chord is of the same order.
-        let mut interpolate = |time: f64, result: &mut [f64]| {
-            let along = ((time - from) / h).clamp(0.0, 1.0);
-            for (at, result) in result.iter_mut().enumerate() {
-                let change = new[at] - old[at];
-                let bulge = match leg.method {
-                    Solver::Rk4 => (1.0 - along) * (h * k1[at] - change) + along * (change - h * k4[at]),
-                    _ => 0.0,
-                };
-                *result = if along == 1.0 { new[at] } else { old[at] + along * (change + (1.0 - along) * bulge) };
-            }
-        };
-        if let Next::Leave = visit(&mut Step { from, to, length: h, states: &new, interpolate: &mut interpolate }) {
-            break;
+        known.iter_mut().zip(&*attempt.new).zip(old).for_each(|((change, new), old)| *change = new - old);
+        if self.method == Solver::Rk4 {
+            attempt.dense.reset(old, 3);
+            attempt.dense.add(&[0.0, 3.0, -2.0], known);
+            attempt.dense.add(&[h, -2.0 * h, h], k1);
+            attempt.dense.add(&[0.0, -h, h], k4);
+        } else {
+            attempt.dense.reset(old, 1);
+            attempt.dense.add(&[1.0], known);
         }
-        std::mem::swap(&mut old, &mut new);
-        from = to;
+        are_finite(attempt.new).then_some(())
     }
-    Ok(())
+}
+
+/// The next multiple of `step`, or `limit` if that is first or as good as the same.
+pub fn next_time(from: f64, step: f64, limit: f64) -> f64 {
+    /// The part of a step by which times may differ through rounding.
+    const SAME: f64 = 1e-7;
+    let on_grid = ((from / step + SAME).floor() + 1.0) * step;
+    if on_grid > limit - SAME * step { limit } else { on_grid }
 }
 
 /// The largest step at which an explicit method lets none of the `modes` grow that do not grow of themselves.

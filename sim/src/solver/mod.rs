@@ -1,91 +1,246 @@
-//! The integrators. Each goes from one discontinuity towards the next, and shows every step to the caller.
+//! The integrator: it takes one step at a time by the method that suits, and gives the variables anywhere within it.
 
-pub mod defect;
+mod bdf;
+mod controller;
 mod exact;
 mod explicit;
 pub mod fixed;
-mod stiff;
+mod implicit;
+mod modes;
+mod radau;
+mod resolution;
+mod sdirk;
 pub mod tolerance;
+mod verticals;
 
-use std::cell::RefCell;
-
-use crate::Solver;
+use self::controller::StepController;
+use self::exact::Exact;
+use self::resolution::Resolution;
+use self::tolerance::Tolerances;
 use crate::machine::Machine;
+use crate::machine::errors::ROUNDING;
+use crate::numeric::polynomial::Polynomials;
+use crate::program::Program;
+use crate::{Failure, Settings, Solver};
 
-/// In a shorter step, a huge rate could pass the error test.
-const LEAST_STEP: f64 = 1e-110;
-
-/// A stretch of time over which the equations are smooth.
-pub struct Leg {
-    pub method: Solver,
-    pub from: f64,
-    pub to: f64,
-    pub states: Vec<f64>,
-    /// The fixed step, or the first one to try.
-    pub step: f64,
-    pub limits: Limits,
-    /// Whether to try the exact solution, in one step, before `method`.
-    pub may_leap: bool,
-}
-
-/// What the caller may change during a leg.
 #[derive(Clone)]
-pub struct Limits {
-    pub rtol: f64,
-    pub atol: Vec<f64>,
-    pub max_step: f64,
+pub struct Integrator<'p> {
+    pub tolerances: Tolerances,
+    /// The last step.
+    pub step: Step,
+    /// While the model is solved exactly.
+    exact: Option<Exact<'p>>,
+    /// Made when it is first needed.
+    controller: Option<StepController<'p>>,
+    resolution: Resolution,
+    pub options: Options,
 }
 
-pub struct Step<'a> {
+#[derive(Clone, Copy)]
+pub struct Options {
+    pub solver: Solver,
+    /// The step of a fixed-step method, or the longest of another.
+    pub longest: f64,
+    /// The length of the run.
+    pub span: f64,
+    /// Whether something reads the waveform within the steps, so that even exact steps must be short beside it.
+    pub is_followed: bool,
+}
+
+/// Its `length` can be less than `from` and `to` are able to differ by. So a point within it is given by the part of
+/// the step that has gone, and is called `along`.
+#[derive(Clone, Copy, Default)]
+pub struct Step {
     pub from: f64,
     pub to: f64,
-    /// It can be less than `to` and `from` are able to differ by.
     pub length: f64,
-    /// At `to`.
-    pub states: &'a [f64],
-    /// Writes the states at a time within the step.
-    pub interpolate: &'a mut dyn FnMut(f64, &mut [f64]),
 }
 
-pub enum Next {
-    Continue,
-    Retune(Limits),
-    Leave,
+/// How well a point within a step is to be read.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Detail {
+    /// For guards and the like, which are read many times in each step.
+    Quick,
+    /// For results, which may magnify the states' error.
+    Full,
 }
 
-pub type Visit<'a> = &'a mut dyn FnMut(&mut Step) -> Next;
+/// What is known of the guards within a step.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Guards {
+    Unsearched,
+    /// None has passed its switching point.
+    Clear,
+    /// The step ends just past a switching point.
+    Crossed,
+}
 
 /// The method could not take another step.
-pub struct Stall;
+pub struct StepFailure;
 
-pub fn integrate(machine: &RefCell<Machine>, leg: &Leg, visit: Visit) -> Result<(), Stall> {
-    if leg.states.is_empty() {
-        pass_time(leg, visit);
-        return Ok(());
-    }
-    if leg.may_leap && exact::leap(machine, leg, visit).is_some() {
-        return Ok(());
-    }
-    if !machine.borrow().stats.methods.contains(&leg.method) {
-        machine.borrow_mut().stats.methods.push(leg.method);
-    }
-    match leg.method.fixed_order() {
-        Some(_) => fixed::integrate(machine, leg, visit),
-        None if leg.method == Solver::Rk45 => explicit::integrate(machine, leg, visit),
-        None => stiff::integrate(machine, leg, visit),
+/// What a method is given to try one step.
+struct Attempt<'a, 'p> {
+    machine: &'a mut Machine<'p>,
+    tolerances: &'a mut Tolerances,
+    /// The start, as a sum of two numbers.
+    start: [f64; 2],
+    length: f64,
+    old: &'a [f64],
+    /// The rates at the start, for the methods that keep them.
+    rates: &'a [f64],
+    new: &'a mut [f64],
+    dense: &'a mut Polynomials,
+    /// How many attempts at this step have found no solution.
+    failures: usize,
+    /// Whether it will be accepted whatever its error.
+    is_shortest: bool,
+}
+
+#[derive(Clone, Copy)]
+struct Outcome {
+    /// As a part of the tolerance.
+    error: f64,
+    /// The power of the step that it grows with.
+    order: i32,
+}
+
+impl Attempt<'_, '_> {
+    #[inline]
+    fn time(&self, along: f64) -> f64 {
+        self.start[0] + (self.start[1] + along * self.length)
     }
 }
 
-/// With no state there is nothing to solve, but guards and powers are still followed step by step.
-fn pass_time(leg: &Leg, visit: Visit) {
-    let (mut from, mut max_step) = (leg.from, leg.limits.max_step);
-    while from < leg.to {
-        let to = if leg.to - from < 1.001 * max_step { leg.to } else { from + max_step };
-        match visit(&mut Step { from, to, length: to - from, states: &[], interpolate: &mut |_, _| {} }) {
-            Next::Continue => {}
-            Next::Retune(limits) => max_step = limits.max_step,
-            Next::Leave => return,
+impl Outcome {
+    /// The factor on the step that would just meet the tolerance.
+    fn growth(self) -> f64 {
+        self.error.powf(-1.0 / f64::from(self.order))
+    }
+}
+
+impl Step {
+    #[inline]
+    pub fn time(&self, along: f64) -> f64 {
+        if along >= 1.0 { self.to } else { (self.from + along * self.length).min(self.to) }
+    }
+
+    #[inline]
+    pub fn along(&self, time: f64) -> f64 {
+        if time >= self.to { 1.0 } else { ((time - self.from) / self.length).clamp(0.0, 1.0) }
+    }
+}
+
+impl<'p> Integrator<'p> {
+    pub fn new(program: &'p Program<'p>, settings: &Settings, options: Options) -> Self {
+        let linear = program.linear.as_ref().filter(|_| options.solver == Solver::Auto && settings.locate_events);
+        Self {
+            tolerances: Tolerances::new(program, settings),
+            step: Step::default(),
+            exact: linear.map(|linear| Exact::new(program, linear)),
+            controller: None,
+            resolution: Resolution::default(),
+            options,
         }
-        from = to;
+    }
+
+    /// Starts again from the point that the machine holds, after anything has jumped.
+    pub fn restart(&mut self, machine: &mut Machine<'p>) -> Result<(), Failure> {
+        self.tolerances.note_values(machine.states());
+        if let Some(exact) = &mut self.exact {
+            if exact.restart(machine, &self.options)? {
+                if exact.needs_resolution(&self.options) {
+                    self.resolution.restart(machine);
+                }
+                return Ok(());
+            }
+            self.exact = None;
+        }
+        let controller = self.controller.get_or_insert_with(|| StepController::new(machine, &self.options));
+        controller.restart(machine, &mut self.tolerances, self.options.span)?;
+        self.resolution.restart(machine);
+        Ok(())
+    }
+
+    /// Takes one step, to `limit` at the most. With `ignores_guards` it does not end at a switching point.
+    pub fn advance(
+        &mut self,
+        machine: &mut Machine<'p>,
+        limit: f64,
+        ignores_guards: bool,
+    ) -> Result<Guards, StepFailure> {
+        let Self { tolerances, resolution, options, .. } = self;
+        let (method, guards) = match (&mut self.exact, &mut self.controller) {
+            (Some(exact), _) => {
+                let guards = exact.advance(machine, limit, ignores_guards, (options, tolerances, resolution))?;
+                self.step = exact.step;
+                (Solver::Exact, guards)
+            }
+            (None, Some(controller)) => {
+                self.step = controller.advance(machine, limit, (options, tolerances, resolution))?;
+                (controller.solver(), Guards::Unsearched)
+            }
+            (None, None) => unreachable!("a run starts with `restart`"),
+        };
+        let stats = &mut machine.stats;
+        if !stats.methods.contains(&method) && machine.program.system.order > 0 {
+            stats.methods.push(method);
+        }
+        stats.accepted_steps += 1;
+        stats.least_step = Some(stats.least_step.map_or(self.step.length, |least| least.min(self.step.length)));
+        stats.greatest_step = Some(stats.greatest_step.map_or(self.step.length, |most| most.max(self.step.length)));
+        Ok(guards)
+    }
+
+    /// Gives the machine a point of the last step.
+    #[inline]
+    pub fn load(&mut self, machine: &mut Machine<'p>, along: f64, detail: Detail) {
+        let time = self.step.time(along);
+        match (&mut self.exact, &mut self.controller) {
+            (Some(exact), _) => machine.load(time, exact.states(along)),
+            (None, Some(controller)) => controller.load(machine, time, along, (detail, &self.tolerances)),
+            (None, None) => {}
+        }
+    }
+
+    /// The same for only these states, which in a large model saves most of the work of a row.
+    pub fn load_states(&mut self, machine: &mut Machine<'p>, along: f64, states: &[usize]) {
+        let dense = match (&self.exact, &self.controller) {
+            (Some(exact), _) => exact.polynomials(along),
+            (None, controller) => controller.as_ref().map(|controller| (&controller.dense, along)),
+        };
+        match dense {
+            Some((dense, at)) if 2 * states.len() <= dense.width || self.exact.is_none() => {
+                machine.load(self.step.time(along), &[]);
+                states.iter().for_each(|&state| machine.set_integral(state, dense.evaluate_one(at, state)));
+            }
+            _ => self.load(machine, along, Detail::Quick),
+        }
+    }
+
+    /// Tells the machine which changes in the variables that it holds are beneath notice.
+    pub fn note_uncertainty(&self, machine: &mut Machine<'p>) {
+        match &self.controller {
+            Some(controller) => self.tolerances.write_uncertainty(&controller.new, &mut machine.uncertainty),
+            None => (0..)
+                .zip(&mut machine.uncertainty)
+                .for_each(|(state, size)| *size = ROUNDING * self.tolerances.peak(state)),
+        }
+    }
+
+    pub fn is_exact(&self) -> bool {
+        self.exact.is_some()
+    }
+
+    /// The inverse of the shortest time in which a state answers.
+    pub fn fastest_rate(&self) -> f64 {
+        match (&self.exact, &self.controller) {
+            (Some(exact), _) => exact.fastest_rate(),
+            (None, controller) => controller.as_ref().map_or(0.0, |controller| controller.modes.fastest_rate),
+        }
+    }
+
+    /// The next step is to be no longer than this.
+    pub fn shorten_next_step(&mut self, length: f64) {
+        self.controller.iter_mut().for_each(|controller| controller.wanted = controller.wanted.min(length));
     }
 }

@@ -1,120 +1,214 @@
-//! Absolute tolerances from the states' own sizes.
+//! What error each variable is allowed in a step.
 //!
-//! A state's size is the largest value that it has had. While that is next to nothing, a floor stands in: a small part
-//! of what its neighbours, the energy around it or a source could bring it to. A state that hardly moves, such as the heat
-//! in a warm mass, is measured by its swing instead.
+//! The tolerance follows how much a variable changes, and not its size. So a mass at 300 K that warms by 1 K, a ripple
+//! on 400 V and a population in a dip of twenty decades are all right relative to what they do. Under that lie two
+//! floors: rounding, and for a variable that is only starting to move, a millionth of what its neighbours will bring it to.
 
-use petgraph::unionfind::UnionFind;
-
+use crate::Settings;
 use crate::machine::Machine;
+use crate::machine::errors::ROUNDING;
 use crate::numeric::{Pattern, largest};
+use crate::program::Program;
+use crate::program::routine::Routine;
 
-/// The part of a plausible size that is taken as a floor.
-const FLOOR: f64 = 1e-6;
+/// `rtol` applies to at most this many times the change in a step.
+const STEPS_OF_CHANGE: f64 = 100.0;
+/// A change is not followed below this part of the value,
+const LEAST_CHANGE: f64 = 1e-4;
+/// nor a value below this part of its peak,
+const LEAST_VALUE: f64 = 1e-22;
+/// nor below this part of what its neighbours can bring it to.
+const LEAST_REACH: f64 = 1e-6;
+/// An estimate of error combines several values, each with its own rounding.
+pub const NOISE_MARGIN: f64 = 16.0;
+/// Nothing is told from zero near the end of floating point.
+const LEAST: f64 = 1e-200;
 
-pub struct Sizes<'a> {
-    pattern: &'a Pattern,
-    /// By entry of the pattern, the entry across the diagonal.
-    mirrors: Vec<Option<usize>>,
-    /// By state, one of the states with which it exchanges energy.
-    groups: Vec<usize>,
-    /// By state, 1/√C or 1/√I for a linear store, whose size at energy E is √(2E) over this. Otherwise zero.
-    weights: Vec<f64>,
-    /// By state, whether it can die down and grow again from however little is left.
-    regrows: &'a [bool],
-    pub peaks: Vec<f64>,
-    /// By state, its least and greatest value.
-    ranges: Vec<(f64, f64)>,
-    /// By state, how far its present rate is about to move it.
-    seeds: Vec<f64>,
+#[derive(Clone)]
+pub struct Tolerances {
+    pub rtol: f64,
+    /// By variable, as are the rest: what the last attempt was allowed.
+    pub allowed: Vec<f64>,
+    /// What rounding alone can do in a step.
+    pub noise: Vec<f64>,
+    /// The least and greatest value so far.
+    pub ranges: Vec<[f64; 2]>,
+    changes: Vec<f64>,
+    floors: Vec<f64>,
+    highest_floors: Vec<f64>,
+    /// For a variable that is starting from rest, what a first long step showed that it will come to.
+    prospects: Vec<f64>,
+    /// The greatest size when the floors were last found.
+    old_peaks: Vec<f64>,
+    /// An `atol` from the settings, which replaces all this.
+    given: Vec<Option<f64>>,
+    /// From here on the variables are arguments of functions, whose natural size is 1.
+    pub first_auxiliary: usize,
 }
 
-impl<'a> Sizes<'a> {
-    pub fn new(machine: &mut Machine<'a>) -> Self {
-        let (program, pattern) = (machine.program, &machine.program.jacobian.pattern);
-        let (count, mut mirrors) = (pattern.size(), Vec::new());
-        let mut coupled = UnionFind::new(count);
-        for row in 0..count {
-            for (_, column) in pattern.row(row) {
-                mirrors.push(pattern.place(column, row));
-                if pattern.place(column, row).is_some() {
-                    coupled.union(row, column);
-                }
-            }
-        }
-        let weights = machine.values(&program.stiffnesses).iter().map(|stiffness| stiffness.abs().sqrt()).collect();
-        let [peaks, seeds] = [(); 2].map(|()| vec![0.0; count]);
-        let ranges = vec![(f64::INFINITY, f64::NEG_INFINITY); count];
+impl Tolerances {
+    pub fn new(program: &Program, settings: &Settings) -> Self {
+        let (order, count) = (program.system.order, program.variable_count());
+        let given = |variable: usize| {
+            let name = (variable < order).then(|| program.state_name(variable))?;
+            settings.state_atol.iter().rfind(|pair| pair.0 == name).map(|pair| pair.1).or(settings.atol)
+        };
         Self {
-            regrows: &program.regrows,
-            pattern,
-            mirrors,
-            ranges,
-            groups: coupled.into_labeling(),
-            weights,
-            peaks,
-            seeds,
+            rtol: settings.rtol,
+            allowed: vec![0.0; count],
+            noise: vec![0.0; count],
+            ranges: vec![[f64::INFINITY, f64::NEG_INFINITY]; count],
+            changes: vec![0.0; count],
+            floors: vec![0.0; count],
+            highest_floors: vec![0.0; count],
+            prospects: vec![0.0; count],
+            old_peaks: vec![0.0; count],
+            given: (0..count).map(given).collect(),
+            first_auxiliary: order + program.dae.as_ref().map_or(0, |dae| dae.blocks.len()),
         }
     }
 
-    pub fn observe(&mut self, states: &[f64]) {
-        for ((peak, range), &state) in self.peaks.iter_mut().zip(&mut self.ranges).zip(states) {
-            (*peak, *range) = (peak.max(state.abs()), (range.0.min(state), range.1.max(state)));
+    /// The greatest size so far.
+    #[inline]
+    pub fn peak(&self, variable: usize) -> f64 {
+        let [low, high] = self.ranges[variable];
+        0_f64.max(-low).max(high)
+    }
+
+    /// A variable's range, or the floor that it has had if that is more.
+    pub fn swing(&self, variable: usize) -> f64 {
+        let [low, high] = self.ranges[variable];
+        (high - low).max(self.highest_floors[variable]).max(LEAST_CHANGE * self.peak(variable))
+    }
+
+    /// The change that matters in a variable whose value is now `value`.
+    pub fn natural_size(&self, variable: usize, value: f64) -> f64 {
+        if variable >= self.first_auxiliary { value.abs().max(1.0) } else { self.peak(variable).max(value.abs()) }
+    }
+
+    /// Fills [`Self::allowed`] for a step from `old` to `new`, for a method whose estimate may be `leeway` times the
+    /// tolerance.
+    #[inline]
+    pub fn allow(&mut self, old: &[f64], new: &[f64], leeway: f64) {
+        for (variable, (&old, &new)) in old.iter().zip(new).enumerate() {
+            let size = old.abs().max(new.abs());
+            let scale = if variable >= self.first_auxiliary {
+                old.abs().min(new.abs()).max(1.0)
+            } else {
+                let (peak, change) = (self.peak(variable).max(size), self.changes[variable].max((new - old).abs()));
+                let least = self.least(variable, size, peak);
+                peak.min(STEPS_OF_CHANGE * change).max(least)
+            };
+            let wanted = self.given[variable].map_or(self.rtol * scale, |atol| atol + self.rtol * size);
+            self.allowed[variable] = leeway * wanted + self.noise[variable] + ROUNDING * size + LEAST;
         }
     }
 
-    /// The factor that tightens the tolerance of a state whose swing is under a hundredth of its value.
-    pub fn fineness(&self, state: usize, rtol: f64) -> f64 {
-        let swing = (self.ranges[state].1 - self.ranges[state].0).max(100.0 * self.seeds[state]);
-        if 100.0 * swing >= self.peaks[state] {
-            return 1.0;
-        }
-        (100.0 * swing / self.peaks[state]).max(1e-4).max(1e-12 / rtol).min(1.0)
+    #[inline]
+    fn least(&self, variable: usize, size: f64, peak: f64) -> f64 {
+        let prospect = if peak < self.prospects[variable] { self.prospects[variable] } else { 0.0 };
+        self.floors[variable].max(prospect).max(LEAST_CHANGE * size).max(LEAST_VALUE * peak)
     }
 
-    /// The inverse of the time in which a state answers to itself and its neighbours.
-    pub fn pace(&self, jacobian: &[f64], row: usize) -> f64 {
-        let loops = self.pattern.row(row).filter_map(|(place, _)| Some((place, self.mirrors[place]?)));
-        largest(loops.map(|(place, mirror)| jacobian[place].abs().sqrt() * jacobian[mirror].abs().sqrt()))
-    }
-
-    /// Notes where `rates`, the largest in the next `moment`, will take the states.
-    pub fn sow(&mut self, jacobian: &[f64], rates: &[f64], moment: f64) {
-        for (row, rate) in rates.iter().enumerate() {
-            self.seeds[row] = 0.01 * rate / self.pace(jacobian, row).max(1.0 / moment);
+    /// From a step of an implicit method that was too long to be accurate, but still gives the size of things.
+    pub fn note_prospects(&mut self, values: &[f64]) {
+        for (variable, value) in values.iter().enumerate() {
+            self.prospects[variable] = self.prospects[variable].max(LEAST_REACH * value.abs());
         }
     }
 
-    /// No state answers more slowly than `span`, since the run is over by then.
-    pub fn tolerances(&self, jacobian: &[f64], states: &[f64], rtol: f64, span: f64) -> Vec<f64> {
-        let count = states.len();
-        let own = |state: usize| self.peaks[state].max(self.seeds[state]);
-        let mut root_energies = vec![0.0_f64; count];
-        for (state, &group) in self.groups.iter().enumerate() {
-            root_energies[group] = root_energies[group].max(own(state) * self.weights[state]);
+    /// The largest of the errors, each as a part of what it is allowed. Noise does not count, or it would keep the steps
+    /// from growing.
+    #[inline]
+    pub fn norm(&self, errors: &[f64]) -> f64 {
+        let shares = errors
+            .iter()
+            .zip(&self.noise)
+            .zip(&self.allowed)
+            .map(|((error, noise), allowed)| (error.abs() - noise) / allowed);
+        shares.fold(0.0, |most, share| if share <= most { most } else { share.min(f64::MAX) })
+    }
+
+    #[inline]
+    pub fn note_values(&mut self, values: &[f64]) {
+        for ([low, high], &value) in self.ranges.iter_mut().zip(values) {
+            (*low, *high) = (low.min(value), high.max(value));
         }
-        let driven = |row: usize, sizes: &[f64]| {
-            let others = self.pattern.row(row).filter(|&(_, column)| column != row);
-            largest(others.map(|(place, column)| jacobian[place] * sizes[column]))
-                / self.pace(jacobian, row).max(1.0 / span)
-        };
-        let size = |state: usize| {
-            let shared = root_energies[self.groups[state]] / self.weights[state];
-            let rounding = 1e-13 / rtol;
-            (self.fineness(state, rtol) * own(state))
-                .max(FLOOR.max(rounding) * driven(state, states))
-                .max(if shared.is_finite() { FLOOR * shared } else { 0.0 })
-        };
-        let mut sizes: Vec<f64> = (0..count).map(size).collect();
-        // What is still at rest takes its size from whatever will move it.
-        for state in (0..count).chain((0..count).rev()).chain(0..count) {
-            if sizes[state] == 0.0 {
-                sizes[state] = 1e-3 * driven(state, &sizes);
-            }
+    }
+
+    /// `memory` is what is left after a step of the earlier changes. It carries the scale past a turning point.
+    #[inline]
+    pub fn note_step(&mut self, old: &[f64], new: &[f64], memory: f64) {
+        self.note_values(new);
+        for ((change, old), new) in self.changes.iter_mut().zip(old).zip(new) {
+            *change = (memory * *change).max((new - old).abs());
         }
-        for state in (0..count).filter(|&state| self.regrows[state] && self.peaks[state] > 0.0) {
-            sizes[state] = 1e-25 * self.peaks[state];
+    }
+
+    /// After a switching the old changes say nothing: a coil's amperes may have become a leak's microamperes.
+    pub fn forget_changes(&mut self) {
+        self.changes.fill(0.0);
+    }
+
+    /// By variable, the change below which the solver follows nothing.
+    pub fn write_uncertainty(&self, values: &[f64], uncertainty: &mut [f64]) {
+        for (variable, (uncertainty, value)) in uncertainty.iter_mut().zip(values).enumerate() {
+            let least = self.least(variable, value.abs(), self.peak(variable));
+            *uncertainty = self.rtol * least + self.noise[variable];
         }
-        sizes.iter().map(|size| (0.1 * rtol * size).max(1e-130)).collect()
+    }
+
+    /// Finds how far each state can be brought by the others, whose `sizes` are given. A state at the far end of a
+    /// chain starts as a high power of time, which no method follows to a relative accuracy. `rates` are the states'
+    /// [`response_rates`], and none is taken to answer more slowly than `horizon`.
+    pub fn find_floors(
+        &mut self,
+        (pattern, jacobian): (&Pattern, &[f64]),
+        rates: &[f64],
+        sizes: &mut [f64],
+        horizon: f64,
+    ) {
+        let count = pattern.size();
+        self.floors.fill(0.0);
+        for row in (0..count).chain((0..count).rev()) {
+            let is_starting = self.peak(row) >= 2.0 * self.old_peaks[row];
+            let through = |(place, column): (usize, usize)| {
+                let push = jacobian[place].abs() * sizes[column];
+                match pattern.place(column, row) {
+                    _ if column == row => 0.0,
+                    // Two stores that exchange energy: this is the size at which they would hold the same.
+                    Some(mirror) if jacobian[mirror] != 0.0 => push / rates[row],
+                    _ if is_starting => push / rates[row].max(horizon.recip()),
+                    _ => self.peak(row).min(push / rates[row].max(horizon.recip())),
+                }
+            };
+            let reach = largest(pattern.row(row).map(through).filter(|reach| reach.is_finite()));
+            self.floors[row] = self.floors[row].max(LEAST_REACH * reach);
+            sizes[row] = sizes[row].max(reach);
+        }
+    }
+
+    /// Ends the time over which a state is judged to be starting.
+    pub fn note_peaks(&mut self) {
+        for variable in 0..self.ranges.len() {
+            self.old_peaks[variable] = self.peak(variable);
+            self.highest_floors[variable] = self.highest_floors[variable].max(self.floors[variable]);
+        }
+    }
+}
+
+/// By result of a routine, its rounding at the point that is loaded.
+pub fn find_roundings(machine: &mut Machine, routine: &Routine, roundings: &mut [f64]) {
+    machine.run_with_rounding(routine);
+    for (rounding, &slot) in roundings.iter_mut().zip(&routine.results) {
+        *rounding = Some(machine.error(slot)).filter(|error| error.is_finite()).unwrap_or(0.0);
+    }
+}
+
+/// By state, the inverse of the time in which it answers to itself and its neighbours.
+pub fn response_rates(pattern: &Pattern, jacobian: &[f64], rates: &mut [f64]) {
+    for (row, rate) in rates.iter_mut().enumerate() {
+        let loops = pattern.row(row).filter_map(|(place, column)| Some((place, pattern.place(column, row)?)));
+        *rate = largest(loops.map(|(place, mirror)| jacobian[place].abs().sqrt() * jacobian[mirror].abs().sqrt()));
     }
 }

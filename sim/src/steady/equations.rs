@@ -47,6 +47,7 @@ impl<'p> Equations<'p> {
     /// Loads a point, with every switch on the piece that its guard gives there.
     pub fn rates(&self, machine: &mut Machine, point: &[f64]) -> Vec<f64> {
         self.slots.iter().zip(point).for_each(|(&slot, &value)| machine.set(slot, value));
+        machine.solve_algebraic();
         machine.latch(-resolution(0.0));
         // An idle integral whose rate has no value must not hide the others' rest.
         let rates = machine.values(self.routine).into_iter().zip(&self.is_idle);

@@ -50,7 +50,7 @@ pub struct Sweep {
     pub measures: Vec<Label>,
     /// By case. Those that a cancelled study did not finish have no values and no diagnostics.
     pub runs: Vec<Measured>,
-    /// The same for all runs, so that their measures can be compared.
+    /// The same for all runs, so that their measures can be compared. If measures chose two, it is the later.
     pub stop: f64,
     /// How many runs needed equations of their own.
     pub derived_again: usize,
@@ -69,11 +69,17 @@ pub struct Measured {
 impl Study<'_> {
     /// Runs every case, on all cores. A run that fails stops no other.
     pub fn sweep(&self, mut cases: Cases, progress: Progress) -> Result<Sweep, Faults> {
+        let is_of_the_change = |measure: &Measure| measure.statistic.is_of_the_change();
+        if self.settings.stop.is_none()
+            && self.measures.iter().any(is_of_the_change)
+            && !self.measures.iter().all(is_of_the_change)
+        {
+            return self.sweep_to_two_stops(cases, progress);
+        }
         let shared = Shared::derive(self, &mut cases)?;
         let runner = shared.compile();
         let mut settings = Settings {
             points: 2,
-            may_leap: true,
             record_bonds: false,
             audit: false,
             ..self.settings.clone().for_measures(self.measures)
@@ -107,6 +113,27 @@ impl Study<'_> {
             Study { settings: &settings, ..*self }.measure_apart(&mut sweep, progress);
         }
         Ok(sweep)
+    }
+
+    /// A measure of the change gets a later stop time than the others do, and must not change them by it.
+    fn sweep_to_two_stops(&self, cases: Cases, progress: Progress) -> Result<Sweep, Faults> {
+        let (changes, others): (Vec<Measure>, Vec<Measure>) =
+            self.measures.iter().cloned().partition(|measure| measure.statistic.is_of_the_change());
+        let short = Study { measures: &others, ..*self }.sweep(cases.clone(), &mut |done| progress(0.5 * done))?;
+        let mut long = Study { measures: &changes, ..*self }.sweep(cases, &mut |done| progress(0.5 + 0.5 * done))?;
+        // For each measure, where it is among those of the long runs and then the short ones.
+        let places =
+            self.measures.iter().filter_map(|measure| changes.iter().chain(&others).position(|other| other == measure));
+        let places = Vec::from_iter(places);
+        long.measures.extend(short.measures);
+        long.measures = places.iter().map(|&place| long.measures[place].clone()).collect();
+        for (run, other) in long.runs.iter_mut().zip(short.runs) {
+            run.values.extend(other.values);
+            run.values = places.iter().map(|&place| run.values[place]).collect();
+            let news = Vec::from_iter(other.diagnostics.into_iter().filter(|fault| !run.diagnostics.contains(fault)));
+            run.diagnostics.extend(news);
+        }
+        Ok(Sweep { is_cancelled: long.is_cancelled || short.is_cancelled, ..long })
     }
 
     /// An output with no value ends its run. The other measures of such runs are taken again, each on its own.

@@ -55,7 +55,7 @@ fn a_grazing_guard_is_caught() {
 fn simultaneous_events_fire_in_file_order_and_a_row_shows_the_values_after() {
     let rest = "'signals': {'x': {'type': 'mode', 'initial': 1}}, 'events': {
         'double': {'when': 't >= 3*0.1', 'set': {'x': '2*x'}}, 'raise': {'when': 't == 0.3', 'set': {'x': 'x + 1'}},
-        'never': {'when': 't >= 0', 'set': {'x': 0}}}";
+        'never': {'when': 't >= 0', 'set': {'x': 0}, 'at_start': false}}";
     let model = model("V Se x; R R 1", "V>R", rest, &["R.f"]);
     assert_follows(&run(&model, &until(2.0)), 0.0, |t| if t < 0.3 { 1.0 } else { 3.0 });
 }

@@ -5,6 +5,7 @@ mod events;
 mod fit;
 mod laws;
 mod library;
+mod simulator;
 mod solvers;
 mod studies;
 

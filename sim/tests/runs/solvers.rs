@@ -33,10 +33,11 @@ fn an_unstable_step_is_told_the_largest_stable_one() {
 
 #[test]
 fn auto_turns_implicit_when_stiffness_sets_in() {
-    let model = model("V Se sin(t); loop 1; R R if(t < 5, 1, 1e-8); C C 1", SERIES, "", &["C.e"]);
+    // The cubic term is beneath the tolerance, and only keeps the model from being solved exactly.
+    let model = model("V Se sin(t) + 1e-12*C.q^3; loop 1; R R if(t < 5, 1, 1e-8); C C 1", SERIES, "", &["C.e"]);
     let run = run(&model, &until(9.0));
     assert_follows(&run, 1e-5, |t| if t < 5.0 { (t.sin() - t.cos() + (-t).exp()) / 2.0 } else { t.sin() });
-    assert_eq!(run.stats.methods, [Solver::Rk45, Solver::Bdf]);
+    assert_eq!(run.stats.methods, [Solver::Rk45, Solver::Radau]);
     assert!(run.stats.accepted_steps < 1500, "{:?}", run.stats);
 }
 
@@ -44,7 +45,7 @@ fn auto_turns_implicit_when_stiffness_sets_in() {
 fn a_femtocoulomb_is_as_exact_as_a_gigajoule_beside_it() {
     let elements = "V Se 1e-3*step(t - 1); loop 1; R R 1e12; C C 1e-12; F Se 1e8; m I 1e4";
     let model = model(elements, "V>loop>R loop>C F>m", "", &["C.q"]);
-    for solver in [Solver::Auto, Solver::Bdf, Solver::Sdirk] {
+    for solver in [Solver::Auto, Solver::Radau, Solver::Bdf, Solver::Sdirk] {
         let run = run(&model, &Settings { solver, ..until(8.0) });
         assert_follows(&run, 1e-5, |t| -1e-15 * (1.0 - t).min(0.0).exp_m1());
     }

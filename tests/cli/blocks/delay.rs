@@ -40,7 +40,7 @@ fn a_short_pulse_comes_out_whole_and_on_time() {
     let bench = Bench::signals(json!({
         "late": {"type": "delay", "input": "1e6*pulse(t - 0.25, 1e-6)", "time": 2},
         "area": {"type": "integrator", "input": "late"}}));
-    assert_follows(&bench.run("simulate --stop 7"), "area", 1e-8, |t| f64::from(t > 2.25));
+    assert_follows(&bench.run("simulate --stop 7 --points 501"), "area", 1e-8, |t| f64::from(t > 2.25));
 }
 
 #[test]

@@ -29,7 +29,7 @@ fn a_spike_between_two_rows_is_not_missed() {
     let points = json!([["7 s", 0], ["7000.001 ms", 1e6], ["7000.002 ms", 0]]);
     let bench =
         Bench::signals(json!({"y": {"type": "table", "points": points}, "area": {"type": "integrator", "input": "y"}}));
-    assert_follows(&bench.run("simulate --stop 100"), "area", 1e-8, |t| f64::from(t > 7.0));
+    assert_follows(&bench.run("simulate --stop 100 --points 501"), "area", 1e-8, |t| f64::from(t > 7.0));
 }
 
 #[test]

@@ -74,10 +74,12 @@ fn a_peak_detector_stays_below_its_input() {
 }
 
 #[test]
-fn an_error_that_stays_magnified_is_warned_of() {
+fn an_offset_under_an_op_amp_s_gain_does_not_spoil_its_peaks() {
     let netlist = "Differentiator\nV1 in 0 SIN(2 1 1k)\nC1 in m 100n\nR1 m out 1k\nE1 out 0 0 m 1e9\n.tran 1u 5m\n";
-    let circuit = import("offset.cir", netlist);
-    // Only a measure sees the first picoseconds, in which the steps are not stiff.
-    assert_eq!(circuit.ask("simulate --measure max(v_out)")["diagnostics"][0]["code"], "ill-conditioned");
-    assert!(items(&circuit.ask("simulate --output v_out")["diagnostics"]).is_empty());
+    let reply = import("offset.cir", netlist).ask("simulate --measure max(v_out) --measure min(v_out)");
+    for (measure, sign) in [("max(v_out)", 1.0), ("min(v_out)", -1.0)] {
+        let error = reply["measures"][measure].as_f64().unwrap() - sign * 0.2 * std::f64::consts::PI;
+        assert!(error.abs() < 1e-5, "{}", reply["measures"]);
+    }
+    assert!(items(&reply["diagnostics"]).is_empty());
 }

@@ -1,0 +1,144 @@
+//! Why a run cannot go on: it would never end, or its equations have no solution.
+
+use halfarrow_core::diagnostic::{Code, Diagnostic};
+
+use super::{Driver, RUNAWAY, delays};
+use crate::numeric::{are_finite, at_time, rounded};
+use crate::{Failure, Solver};
+
+/// The pace of a run is judged after each this many steps,
+const STEPS_PER_CHECK: usize = 2000;
+/// and from this many on it must promise an end within the limit on steps.
+const GRACE: usize = 3_000_000;
+
+/// Where the run was at the last check, and halfway through its steps so far.
+#[derive(Clone, Default)]
+pub struct Pace {
+    checked: (usize, f64),
+    halfway: [(usize, f64); 2],
+}
+
+impl Driver<'_> {
+    /// Refuses at once a run that could only end at the limit on steps.
+    pub(super) fn plan(&mut self, longest_step: f64) -> Result<(), Failure> {
+        /// No step spans more radians of a waveform.
+        const RADIANS: f64 = 2.0;
+        let mut step = longest_step;
+        if self.settings.locate_events {
+            step = self.calendar.periods().into_iter().fold(step, f64::min).min(0.5 * self.machine.shortest_period());
+        }
+        if self.settings.solver.fixed_order().is_none() {
+            step = step.min(RADIANS / self.machine.top_frequency());
+        }
+        if self.span / step <= self.settings.max_steps as f64 || self.can_stop_early() {
+            return Ok(());
+        }
+        let delay = delays::limiting(&self.machine, step);
+        let (count, step, most) = (rounded(self.span / step, 3), rounded(step, 3), self.settings.max_steps);
+        let message = format!("the run would take {count} steps of {step} s or less, and the limit is {most}");
+        let hint = match delay {
+            Some(name) => format!("no step can be longer than the delay `{name}`: make it a lag, or shorten the run"),
+            None => "shorten the run, or raise `--max-steps`".into(),
+        };
+        Err(Diagnostic::error(Code::Limit, message).naming(delay).with_hint(hint).into())
+    }
+
+    #[inline]
+    pub(super) fn check_pace(&mut self) -> Result<(), Failure> {
+        let count = self.machine.stats.accepted_steps;
+        if count >= self.settings.max_steps && self.time < self.span {
+            let message = format!("the run reached its limit of {} steps", self.settings.max_steps);
+            return Err(self.too_slow(&message, self.integrator.step.length));
+        }
+        if count < self.pace.checked.0 + STEPS_PER_CHECK { Ok(()) } else { self.judge_pace(count) }
+    }
+
+    fn judge_pace(&mut self, count: usize) -> Result<(), Failure> {
+        /// A run that gains less of its length than this between two checks, and meets no value, is at the edge of a law.
+        const CREEP: f64 = 1e-4;
+        let headway = self.time - std::mem::replace(&mut self.pace.checked, (count, self.time)).1;
+        if let Some((_, (time, states))) = self.trouble.as_ref().filter(|(step, _)| step + 20 > count)
+            && headway < CREEP * self.span
+        {
+            self.machine.load(*time, states);
+            return Err(self.machine.blame_rates());
+        }
+        if count >= 2 * self.pace.halfway[1].0 {
+            self.pace.halfway = [self.pace.halfway[1], (count, self.time)];
+        }
+        let (earlier, then) = self.pace.halfway[0];
+        let step = (self.time - then) / (count - earlier) as f64;
+        let needed = (self.span - self.time) / step;
+        if count < GRACE || needed <= self.settings.max_steps as f64 || (self.can_stop_early() && headway > 0.0) {
+            return Ok(());
+        }
+        let message = format!(
+            "the run would take {} more steps, and so pass its limit of {}",
+            rounded(needed.min(f64::MAX), 2),
+            self.settings.max_steps
+        );
+        Err(self.too_slow(&message, step))
+    }
+
+    fn can_stop_early(&self) -> bool {
+        self.program.system.events.iter().any(|event| event.stops)
+    }
+
+    fn too_slow(&self, what: &str, step: f64) -> Failure {
+        let message = format!("{what} at {}, with steps of {} s", at_time(self.time), rounded(step, 3));
+        let hint = match self.settings.solver {
+            Solver::Rk45 => "if the model is stiff, use `--solver auto`. Otherwise raise `--max-steps`",
+            _ => "shorten the run, damp or remove the fastest mode, or raise `--max-steps`",
+        };
+        Diagnostic::error(Code::Limit, message).with_hint(hint).into()
+    }
+
+    /// The machine holds the last point that was reached.
+    pub(super) fn explain_failure(&mut self) -> Failure {
+        /// Rates with no value that were met more steps ago than this are not the cause.
+        const RECENT: usize = 50;
+        let machine = &mut self.machine;
+        let recent = self.trouble.take().filter(|(step, _)| step + RECENT > machine.stats.accepted_steps);
+        let is_moderate = |states: &[f64]| are_finite(states) && states.iter().all(|state| state.abs() < RUNAWAY);
+        let (mut probe, mut rates) = (machine.clone(), machine.states().to_vec());
+        if let Some((time, states)) = machine.trouble.take().or(recent.map(|trouble| trouble.1))
+            && is_moderate(&states)
+            && !probe.rates(time, &states, &mut rates)
+        {
+            return probe.blame_rates();
+        }
+        self.runaway()
+    }
+
+    /// Names the state that changes fastest for its size.
+    pub(super) fn runaway(&mut self) -> Failure {
+        let (states, when) = (self.machine.states().to_vec(), at_time(self.time));
+        let rates = self.machine.values(&self.program.rates);
+        let peak = |state: usize| self.integrator.tolerances.peak(state);
+        let haste = |state: usize| (rates[state] / (peak(state) + f64::MIN_POSITIVE)).abs();
+        let is_huge = |state: usize| peak(state) > RUNAWAY;
+        let Some(state) =
+            (0..rates.len()).max_by(|&a, &b| is_huge(a).cmp(&is_huge(b)).then(haste(a).total_cmp(&haste(b))))
+        else {
+            let error = Diagnostic::error(Code::NotFinite, format!("the steps shrink to nothing at {when}"));
+            return error.with_hint("look for a law that has a pole or a gap at this point").into();
+        };
+        let (name, value) = (self.program.state_name(state), states[state]);
+        let is_fixed = self.settings.solver.fixed_order().is_some();
+        let (message, hint) = if is_huge(state)
+            || (!is_fixed && value * rates[state] > 0.0 && value.abs() >= peak(state))
+        {
+            let hint = match is_fixed {
+                true => "the model is unstable, or the step is too long for it",
+                false => "look for a sign that turns a loss into a gain, or for positive feedback",
+            };
+            (format!("`{name}` grows without bound at {when}"), hint)
+        } else if is_fixed {
+            (format!("the step from {when} has no solution; `{name}` changes fastest there"), "use a shorter `--step`")
+        } else {
+            let message = format!("the steps shrink to nothing at {when}, where `{name}` changes fastest");
+            (message, "look for a law that has a pole or a gap at this point")
+        };
+        Diagnostic::error(Code::NotFinite, message).naming(self.program.owner(state)).with_hint(hint).into()
+    }
+}

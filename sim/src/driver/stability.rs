@@ -1,0 +1,41 @@
+//! Warns of a fixed step that is outside its method's region of stability.
+
+use halfarrow_core::diagnostic::{Code, Diagnostic};
+
+use crate::machine::Machine;
+use crate::numeric::{at_time, rounded, spectrum};
+use crate::solver::fixed::largest_stable_step;
+use crate::{Settings, Solver};
+
+/// It looks ever less often as the run goes on.
+#[derive(Clone, Default)]
+pub struct StabilityCheck {
+    next_step: usize,
+}
+
+impl StabilityCheck {
+    /// The machine holds the end of a step.
+    pub fn check(&mut self, machine: &mut Machine, settings: &Settings) -> Option<Diagnostic> {
+        let (jacobian, count) = (&machine.program.jacobian, machine.stats.accepted_steps);
+        if count < self.next_step || !matches!(settings.solver, Solver::Euler | Solver::Rk4) {
+            return None;
+        }
+        let mut slopes = vec![0.0; jacobian.pattern.columns.len()];
+        machine.jacobian(jacobian, &mut slopes);
+        let (most, step) =
+            (largest_stable_step(settings.solver, &spectrum::modes(&jacobian.pattern, &slopes)), settings.step?);
+        let is_unstable = step > most * (1.0 + 1e-9);
+        self.next_step = if is_unstable || jacobian.is_constant { usize::MAX } else { 2 * count };
+        let (name, step) = (settings.solver.name(), rounded(step, 4));
+        let when = if jacobian.is_constant { String::new() } else { format!(" at {}", at_time(machine.time())) };
+        let limit = match most {
+            0.0 => "an undamped oscillation grows at any step".into(),
+            _ => format!("the largest stable step is {} s", rounded(most, 4)),
+        };
+        let warning = Diagnostic::warning(
+            Code::UnstableStep,
+            format!("`{name}` is unstable with a step of {step} s{when}: {limit}"),
+        );
+        is_unstable.then(|| warning.with_hint("`trapezoid` and `backward-euler` are stable at any step"))
+    }
+}

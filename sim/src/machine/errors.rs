@@ -1,0 +1,74 @@
+//! How far rounding, or an error in the variables, can move any result.
+//!
+//! This is the one source of every floor under a tolerance: a sum whose terms cancel is never asked for more than its
+//! terms can give.
+
+use halfarrow_symbolic::Slot;
+
+use super::Machine;
+use crate::numeric::irregular_sign;
+use crate::program::routine::Routine;
+
+/// The relative error of one operation, with a margin for the constants that it reads.
+pub const ROUNDING: f64 = 4.0 * f64::EPSILON;
+
+impl Machine<'_> {
+    /// Runs a routine at the loaded point, from variables that are as right as floating point can hold them.
+    pub fn run_with_rounding(&mut self, routine: &Routine) {
+        self.run_with_errors(routine, ROUNDING, |_, value| ROUNDING * value.abs());
+    }
+
+    /// The same from variables that are only as right as [`Self::uncertainty`] says.
+    pub fn run_with_uncertainty(&mut self, routine: &Routine) {
+        let uncertainty = std::mem::take(&mut self.uncertainty);
+        self.run_with_errors(routine, ROUNDING, |variable, value| uncertainty[variable] + ROUNDING * value.abs());
+        self.uncertainty = uncertainty;
+    }
+
+    /// `error` gives that of each state and algebraic variable, from its number and its value.
+    pub fn run_with_errors(&mut self, routine: &Routine, rounding: f64, error: impl Fn(usize, f64) -> f64) {
+        let (program, order) = (self.program, self.program.system.order);
+        if self.errors.is_empty() {
+            // The coefficients of a balanced bridge are themselves what is left of a cancellation.
+            self.errors.resize(self.memory.len(), 0.0);
+            program.compiler.setup().run_with_errors(&mut self.memory, &mut self.errors, f64::EPSILON);
+        }
+        self.errors[program.time.index()] = rounding * self.time().abs();
+        let algebraic = program.dae.iter().flat_map(|dae| &dae.slots).map(|slot| slot.index());
+        for (variable, place) in (program.first_integral..).take(order).chain(algebraic).enumerate() {
+            self.errors[place] = error(variable, self.memory[place]);
+        }
+        routine.quadratures.iter().for_each(|&index| self.integrate_area(index));
+        for (block, tape) in &routine.stages {
+            if let Some(index) = block.filter(|&index| !self.is_given(index)) {
+                self.solve_block(index);
+                self.carry_errors_through(index, rounding);
+            }
+            tape.run_with_errors(&mut self.memory, &mut self.errors, rounding);
+        }
+    }
+
+    /// Of a value that was last computed with its error.
+    #[inline]
+    pub fn error(&self, slot: Slot) -> f64 {
+        self.errors[slot.index()]
+    }
+
+    /// By the implicit function theorem, with two patterns of sign so that the errors cannot cancel in both.
+    fn carry_errors_through(&mut self, index: usize, rounding: f64) {
+        let block = &self.program.blocks[index];
+        self.linearise_block(index);
+        block.unknowns.iter().for_each(|unknown| self.errors[unknown.index()] = 0.0);
+        block.tape.run_with_errors(&mut self.memory, &mut self.errors, rounding);
+        let residuals = Vec::from_iter(block.residuals.iter().map(|&residual| self.error(residual)));
+        for pattern in 0..2 {
+            let mut moves =
+                Vec::from_iter((0..).zip(&residuals).map(|(row, error)| irregular_sign(row, pattern) * error));
+            if self.solutions[index].newton.lu.solve(&mut moves) {
+                for (unknown, change) in block.unknowns.iter().zip(moves) {
+                    self.errors[unknown.index()] = self.error(*unknown).max(change.abs());
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,71 @@
+//! The equations as the implicit methods see them: x' = f(t, x, z) and 0 = g(t, x, z).
+//!
+//! z has the unknowns of the nonlinear loops and inverted laws, and the auxiliaries. They stand under the same error
+//! test as the states, so whatever a flat or steep law makes of the states' error is controlled too.
+
+use halfarrow_symbolic::{Expr, Slot, Substitution, Symbol};
+
+use super::jacobian::Jacobian;
+use super::rewrite::{Auxiliary, Flags};
+use super::routine::{Builder, Routine};
+
+pub struct Dae {
+    /// Where z is kept: the blocks' unknowns, and then the auxiliaries.
+    pub slots: Vec<Slot>,
+    /// By unknown of a block, that block.
+    pub blocks: Vec<usize>,
+    /// By auxiliary, the values between which its function has a slope in floating point.
+    pub sloping: Vec<[f64; 2]>,
+    /// z, computed from the states.
+    pub values: Routine,
+    /// f and then g.
+    pub residuals: Routine,
+    pub jacobian: Jacobian,
+}
+
+impl Dae {
+    /// `None` if there is no z. `watched` is all that a run follows.
+    pub fn compile(
+        builder: &mut Builder,
+        (states, rates): (&[Symbol], &[Expr]),
+        watched: &[Expr],
+        auxiliaries: &[Auxiliary],
+        flags: Flags,
+    ) -> Option<Self> {
+        let mut curved = if builder.blocks.is_empty() { vec![] } else { builder.gather(watched).1 };
+        curved.retain(|&block| !builder.blocks[block].is_linear);
+        curved.sort_unstable();
+        if curved.is_empty() && auxiliaries.is_empty() {
+            return None;
+        }
+        let (mut residuals, mut unknowns, mut blocks) = (rates.to_vec(), Vec::new(), Vec::new());
+        for block in curved {
+            builder.blocks[block].is_in_dae = true;
+            residuals.extend(&builder.implicit[block].residuals);
+            unknowns.extend(builder.implicit[block].unknowns.iter().map(|unknown| unknown.expr()));
+            blocks.resize(unknowns.len(), block);
+        }
+        let mut auxiliaries = Vec::from_iter(auxiliaries);
+        auxiliaries.sort_by_key(|auxiliary| auxiliary.block.is_none());
+        blocks.extend(auxiliaries.iter().filter_map(|auxiliary| auxiliary.block));
+        let values =
+            Vec::from_iter(unknowns.iter().copied().chain(auxiliaries.iter().map(|auxiliary| auxiliary.value)));
+        residuals.extend(auxiliaries.iter().map(|auxiliary| auxiliary.residual));
+        unknowns.extend(auxiliaries.iter().map(|auxiliary| auxiliary.symbol.expr()));
+        let mut as_given = Substitution::new(&builder.arena, [(flags.is_given, Expr::ONE)]);
+        residuals.iter_mut().for_each(|residual| *residual = as_given.apply(&mut builder.arena, *residual));
+        let columns = Vec::from_iter(states.iter().map(|state| state.expr()).chain(unknowns.iter().copied()));
+        Some(Self {
+            slots: unknowns.iter().map(|&unknown| builder.slot(unknown)).collect(),
+            blocks,
+            sloping: auxiliaries
+                .iter()
+                .filter(|auxiliary| auxiliary.block.is_none())
+                .map(|auxiliary| auxiliary.sloping)
+                .collect(),
+            values: builder.routine(&values),
+            residuals: builder.routine(&residuals),
+            jacobian: builder.jacobian_by(&residuals, &columns),
+        })
+    }
+}

@@ -1,0 +1,271 @@
+//! Recognises a model that is linear between its switchings: x' = A·x + B·u(t), with A and B held.
+//!
+//! Its exact solution also needs the forcing u to come from a linear system. So u' is written as C·m, where the
+//! *generators* m are products of sines, exponentials and powers of time, and m' = G·m.
+
+use halfarrow_symbolic::{Arena, Derivative, Expr, Function, Node, Slot, Symbol};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::jacobian::Jacobian;
+use super::routine::{Builder, Routine};
+
+/// A waveform that needs more, such as a chirp, has no end of them.
+const MOST_GENERATORS: usize = 40;
+/// The highest power of a sum that is multiplied out.
+const HIGHEST_POWER: i64 = 9;
+
+pub struct Linear {
+    /// Of the rates and then the guards, by the states and then the forcings. `None` if the program's own serves.
+    pub jacobian: Option<Jacobian>,
+    /// Whether the guards are linear too, and so are among the rows.
+    pub has_guards: bool,
+    /// The rates, the generators, and the guards if it has them.
+    pub values: Routine,
+    pub forcing_count: usize,
+    pub generator_count: usize,
+    /// The entries of C and then of G, and for each its row and its generator. G's rows follow those of C.
+    pub coefficients: Routine,
+    pub places: Vec<(usize, usize)>,
+    /// The held values that the matrices read. Together they name a mode.
+    pub key: Vec<Slot>,
+}
+
+/// How a rewritten expression depends on time and the states.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Class {
+    Held,
+    Forcing,
+    Affine,
+    Nonlinear,
+}
+
+pub struct Classifier {
+    time: Symbol,
+    /// By node. What does not vary is held.
+    classes: Vec<Option<Class>>,
+}
+
+/// Each generator with its coefficient.
+type Combination = Vec<(Expr, Expr)>;
+
+impl Classifier {
+    /// `inputs` are symbols that change with time in ways that are not known, as a delay's output does.
+    pub fn new(builder: &Builder, time: Symbol, held: &[Symbol], states: &[Symbol], inputs: &[Symbol]) -> Self {
+        let mut classes = vec![None; builder.arena.node_count()];
+        let unknowns = builder.implicit.iter().flat_map(|block| &block.unknowns);
+        let known = (held.iter().map(|symbol| (symbol, Class::Held)))
+            .chain(states.iter().chain(unknowns).map(|symbol| (symbol, Class::Affine)))
+            .chain(inputs.iter().chain([&time]).map(|symbol| (symbol, Class::Forcing)));
+        known.for_each(|(symbol, class)| classes[symbol.expr().index()] = Some(class));
+        Self { time, classes }
+    }
+
+    /// If `roots` are affine in the states, the largest parts of them that read only time.
+    pub fn forcings(&mut self, builder: &mut Builder, roots: &[Expr]) -> Option<Vec<Expr>> {
+        let blocks = if builder.blocks.is_empty() { vec![] } else { builder.gather(roots).1 };
+        let residuals = blocks.iter().flat_map(|&block| &builder.implicit[block].residuals);
+        let (roots, arena) = (Vec::from_iter(roots.iter().chain(residuals).copied()), &builder.arena);
+        let mut is_met = vec![false; arena.node_count()];
+        let mut nodes = Vec::from_iter(roots.iter().copied().filter(|&root| arena.varies(root)));
+        let mut next = 0;
+        while let Some(&expr) = nodes.get(next) {
+            next += 1;
+            let is_new = |part: &&Expr| arena.varies(**part) && !std::mem::replace(&mut is_met[part.index()], true);
+            nodes.extend(arena.node(expr).operands().iter().filter(is_new));
+        }
+        nodes.sort_unstable();
+        self.classes.resize(arena.node_count(), None);
+        for &expr in &nodes {
+            self.classes[expr.index()] = self.classes[expr.index()].or_else(|| Some(self.classify(arena, expr)));
+        }
+        if roots.iter().any(|&root| self.class(arena, root) == Class::Nonlinear) {
+            return None;
+        }
+        let affine = nodes.iter().filter(|&&expr| self.class(arena, expr) == Class::Affine);
+        let parts = affine.flat_map(|&expr| arena.node(expr).operands()).chain(&roots).copied();
+        let mut forcings = Vec::from_iter(parts.filter(|&part| self.class(arena, part) == Class::Forcing));
+        forcings.sort_unstable();
+        forcings.dedup();
+        Some(forcings)
+    }
+
+    fn class(&self, arena: &Arena, expr: Expr) -> Class {
+        match self.classes.get(expr.index()) {
+            _ if !arena.varies(expr) => Class::Held,
+            Some(&Some(class)) => class,
+            _ => Class::Nonlinear,
+        }
+    }
+
+    fn classify(&self, arena: &Arena, expr: Expr) -> Class {
+        let node = arena.node(expr);
+        let classes = || node.operands().iter().map(|&operand| self.class(arena, operand));
+        let most = classes().max().unwrap_or(Class::Nonlinear);
+        let is_linear = match node {
+            Node::Sum(_) => true,
+            Node::Product(_) => classes().filter(|&class| class != Class::Held).count() == 1,
+            Node::Call(Function::If, parts) => self.class(arena, parts[0]) == Class::Held,
+            // A straight piece of a table.
+            Node::Call(Function::Table, parts) if parts.len() > 3 => {
+                let (curve, order) = arena.curve(parts);
+                if curve.degree() == order {
+                    return self.class(arena, parts[3]);
+                }
+                curve.degree() == order + 1
+            }
+            _ => false,
+        };
+        if most <= Class::Forcing || is_linear { most } else { Class::Nonlinear }
+    }
+
+    fn classify_all(&mut self, arena: &Arena, root: Expr) {
+        self.classes.resize(arena.node_count(), None);
+        for expr in arena.pending(&[root], |expr| !arena.varies(expr) || self.classes[expr.index()].is_some()) {
+            self.classes[expr.index()] = Some(self.classify(arena, expr));
+        }
+    }
+
+    /// A forcing's rate, multiplied out.
+    fn rate(&mut self, arena: &mut Arena, forcing: Expr) -> Option<Combination> {
+        let root = Derivative::new(arena, [(self.time, Expr::ONE)]).apply(arena, forcing);
+        self.classify_all(arena, root);
+        let mut known: FxHashMap<Expr, Combination> = FxHashMap::default();
+        let of =
+            |known: &FxHashMap<Expr, Combination>, expr| known.get(&expr).cloned().unwrap_or(vec![(Expr::ONE, expr)]);
+        for expr in arena.pending(&[root], |expr| self.class(arena, expr) == Class::Held) {
+            let combination = match arena.node(expr).clone() {
+                Node::Sum(terms) => collect(arena, terms.iter().flat_map(|&term| of(&known, term)).collect())?,
+                Node::Product(factors) => multiply(arena, factors.iter().map(|&factor| of(&known, factor)).collect())?,
+                Node::Power([base, exponent]) if let Some(power @ 2..=HIGHEST_POWER) = arena.as_integer(exponent) => {
+                    multiply(arena, vec![of(&known, base); power as usize])?
+                }
+                Node::Call(Function::If, parts) if self.class(arena, parts[0]) == Class::Held => {
+                    let mut terms = Vec::new();
+                    for (generator, coefficient) in of(&known, parts[1]) {
+                        terms.push((generator, arena.call(Function::If, &[parts[0], coefficient, Expr::ZERO])));
+                    }
+                    for (generator, coefficient) in of(&known, parts[2]) {
+                        terms.push((generator, arena.call(Function::If, &[parts[0], Expr::ZERO, coefficient])));
+                    }
+                    collect(arena, terms)?
+                }
+                Node::Call(function @ (Function::Sin | Function::Cos), angle) => {
+                    split_phase(arena, function, &of(&known, angle[0]))
+                }
+                _ => vec![(expr, Expr::ONE)],
+            };
+            known.insert(expr, combination);
+        }
+        collect(arena, of(&known, root))
+    }
+}
+
+impl Linear {
+    /// `None` if the rates are not affine, or their forcing has no generators.
+    pub fn compile(
+        builder: &mut Builder,
+        classifier: &mut Classifier,
+        (states, rates): (&[Symbol], &[Expr]),
+        guards: &[Expr],
+        own_jacobian: &Jacobian,
+    ) -> Option<Self> {
+        let mut attempt = |rows: Vec<Expr>| {
+            let forcings = classifier.forcings(builder, &rows)?;
+            let (generators, entries) = generators(&mut builder.arena, classifier, &forcings)?;
+            Some((rows, forcings, generators, entries))
+        };
+        let with_guards = attempt([rates, guards].concat());
+        let has_guards = with_guards.is_some();
+        let (rows, forcings, generators, entries) =
+            with_guards.or_else(|| attempt(Some(rates).filter(|_| !guards.is_empty())?.to_vec()))?;
+        let columns = Vec::from_iter(states.iter().map(|state| state.expr()).chain(forcings.iter().copied()));
+        let first_root = builder.roots.len();
+        let is_plain = forcings.is_empty() && rows.len() == rates.len() && own_jacobian.is_constant;
+        let jacobian = (!is_plain).then(|| builder.jacobian_by(&rows, &columns));
+        let coefficients = builder.routine(&Vec::from_iter(entries.iter().map(|entry| entry.2)));
+        let key = key(builder, classifier, first_root, jacobian.as_ref());
+        Some(Self {
+            values: builder.routine(&[rates, &generators, &rows[rates.len()..]].concat()),
+            jacobian,
+            has_guards,
+            forcing_count: forcings.len(),
+            generator_count: generators.len(),
+            coefficients,
+            places: entries.iter().map(|entry| (entry.0, entry.1)).collect(),
+            key,
+        })
+    }
+}
+
+/// The held values that the slopes and coefficients read, which are the builder's roots from `first` on.
+fn key(builder: &mut Builder, classifier: &mut Classifier, first: usize, jacobian: Option<&Jacobian>) -> Vec<Slot> {
+    let mut entries = builder.roots[first..].to_vec();
+    for each in jacobian.iter().flat_map(|jacobian| &jacobian.loops) {
+        let block = builder.implicit[each.block].clone();
+        entries.extend(builder.arena.jacobian(&block.residuals, &block.unknowns).iter().flatten().map(|pair| pair.1));
+        entries.retain(|entry| !block.residuals.contains(entry));
+    }
+    let arena = &builder.arena;
+    let symbols = arena.variables(&entries).into_iter().map(Symbol::expr);
+    let held = Vec::from_iter(symbols.filter(|&symbol| classifier.class(arena, symbol) == Class::Held));
+    held.into_iter().map(|symbol| builder.slot(symbol)).collect()
+}
+
+/// The generators, and the entries of C and G: each a row, a generator and a coefficient.
+#[expect(clippy::type_complexity)]
+fn generators(
+    arena: &mut Arena,
+    classifier: &mut Classifier,
+    forcings: &[Expr],
+) -> Option<(Vec<Expr>, Vec<(usize, usize, Expr)>)> {
+    let (mut rows, mut entries, mut known) = (forcings.to_vec(), Vec::new(), FxHashSet::default());
+    let mut row = 0;
+    while let Some(&expr) = rows.get(row) {
+        for (generator, coefficient) in classifier.rate(arena, expr)? {
+            if known.insert(generator) {
+                rows.push(generator);
+            }
+            entries.push((row, rows[forcings.len()..].iter().position(|&other| other == generator)?, coefficient));
+        }
+        if known.len() > MOST_GENERATORS {
+            return None;
+        }
+        row += 1;
+    }
+    Some((rows.split_off(forcings.len()), entries))
+}
+
+/// With each generator once.
+fn collect(arena: &mut Arena, mut terms: Combination) -> Option<Combination> {
+    terms.sort_unstable();
+    let alike = terms.chunk_by(|a, b| a.0 == b.0);
+    let sums = alike.map(|same| (same[0].0, arena.sum(&Vec::from_iter(same.iter().map(|term| term.1)))));
+    Some(Vec::from_iter(sums.filter(|term| term.1 != Expr::ZERO))).filter(|terms| terms.len() <= MOST_GENERATORS)
+}
+
+fn multiply(arena: &mut Arena, factors: Vec<Combination>) -> Option<Combination> {
+    factors.into_iter().try_fold(vec![(Expr::ONE, Expr::ONE)], |left, right| {
+        let pairs = left.iter().flat_map(|a| right.iter().map(move |b| (a, b)));
+        let terms = pairs.map(|(a, b)| (arena.mul(a.0, b.0), arena.mul(a.1, b.1))).collect();
+        collect(arena, terms)
+    })
+}
+
+/// sin(ωt + φ) by the sine and cosine of ωt, so that three phases share two generators.
+fn split_phase(arena: &mut Arena, function: Function, angle: &Combination) -> Combination {
+    let (mut moving, mut phase) = (Vec::new(), Expr::ZERO);
+    for &(generator, coefficient) in angle {
+        match generator {
+            Expr::ONE => phase = coefficient,
+            _ => moving.push(arena.mul(generator, coefficient)),
+        }
+    }
+    let moving = arena.sum(&moving);
+    let [sine, cosine] = [Function::Sin, Function::Cos].map(|function| arena.call(function, &[moving]));
+    let [across, along] = [Function::Sin, Function::Cos].map(|function| arena.call(function, &[phase]));
+    let terms = match function {
+        Function::Sin => [(sine, along), (cosine, across)],
+        _ => [(cosine, along), (sine, arena.neg(across))],
+    };
+    terms.into_iter().filter(|term| term.1 != Expr::ZERO).collect()
+}

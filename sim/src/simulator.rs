@@ -1,0 +1,239 @@
+//! A run as an owned value, which its holder steps, pauses, gives new inputs and asks for any variable.
+
+use std::sync::Arc;
+
+use halfarrow_core::diagnostic::{Code, Diagnostic, did_you_mean, excerpt, nearest};
+use halfarrow_core::graph::{Graph, SignalId};
+use halfarrow_core::system::{Discrete, System, Update};
+use halfarrow_core::with_outputs;
+use halfarrow_symbolic::{Function, Symbol};
+use self_cell::self_cell;
+
+use crate::driver::{Driver, Start, check_settings};
+use crate::machine::Machine;
+use crate::numeric::at_time;
+use crate::{Firing, Program, Progress, Run, Settings};
+
+type Faults = Vec<Diagnostic>;
+
+struct Equations {
+    graph: Graph,
+    system: System,
+    /// By input: whether it is set from outside, and to what.
+    overrides: Vec<[Symbol; 2]>,
+}
+
+self_cell!(
+    struct Compiled {
+        owner: Equations,
+        #[covariant]
+        dependent: Program,
+    }
+);
+
+struct Drivers<'p> {
+    current: Driver<'p>,
+    saved: Vec<Driver<'p>>,
+}
+
+self_cell!(
+    struct Running {
+        owner: Arc<Compiled>,
+        #[not_covariant]
+        dependent: Drivers,
+    }
+);
+
+/// Compiled once, for any number of simulators on any threads.
+#[derive(Clone)]
+pub struct CompiledModel(Arc<Compiled>);
+
+/// Its steps are those of any run, but it cannot go back to check them against a second one.
+pub struct Simulator {
+    running: Running,
+    /// The settings' stop time, which only tells the scale of time.
+    span: f64,
+}
+
+/// An expression of the model's variables, ready to be read.
+pub struct Probe {
+    name: String,
+    system: System,
+}
+
+/// A point that a simulator can return to.
+#[derive(Clone, Copy, Debug)]
+pub struct Checkpoint(usize);
+
+impl CompiledModel {
+    pub fn new(graph: Graph, system: &System) -> Self {
+        let (mut system, mut overrides) = (system.for_runs().clone(), Vec::new());
+        for (input, written) in system.inputs.iter_mut().zip(&graph.inputs) {
+            let [is_set, value] = ["is_set", &written.name].map(|name| system.arena.variable(name));
+            let choose = |waveform| system.arena.call(Function::If, &[is_set.expr(), value.expr(), waveform]);
+            input.waveform = Some(input.waveform.map_or(value.expr(), choose));
+            // They belong to no signal, and start as they are set.
+            let held = |symbol: Symbol| Discrete {
+                symbol,
+                signal: SignalId(usize::MAX),
+                update: Update::Mode { initial: symbol.expr() },
+            };
+            system.discretes.extend([is_set, value].map(held));
+            overrides.push([is_set, value]);
+        }
+        let equations = Equations { graph, system, overrides };
+        Self(Arc::new(Compiled::new(equations, |equations| Program::compile(&equations.graph, &equations.system))))
+    }
+
+    /// A simulator at t = 0. `inputs` are held from before the start, and the others follow their waveforms.
+    pub fn start(&self, settings: &Settings, inputs: &[(&str, f64)]) -> Result<Simulator, Faults> {
+        let span = settings.stop.unwrap_or(0.0);
+        let settings = Settings { stop: Some(settings.stop.unwrap_or(1.0)), max_steps: usize::MAX, ..settings.clone() };
+        let running = Running::try_new(self.0.clone(), |compiled| {
+            let (equations, program) = (compiled.borrow_owner(), compiled.borrow_dependent());
+            let mut machine = check_settings(program, &settings)
+                .and_then(|()| Machine::new(program, &settings.parameters))
+                .map_err(single)?;
+            equations.overrides.iter().for_each(|&[is_set, _]| machine.set_symbol(is_set, 0.0));
+            inputs.iter().try_for_each(|&(name, value)| equations.set_input(&mut machine, name, value))?;
+            let mut unset = equations.graph.inputs.iter().zip(&equations.overrides);
+            if let Some((input, _)) =
+                unset.find(|(input, symbols)| input.waveform.is_none() && machine.symbol(symbols[0]) == 0.0)
+            {
+                return Err(vec![Diagnostic::error(
+                    Code::MissingValue,
+                    format!("a run needs numbers, and `{}` has no value", input.name),
+                )]);
+            }
+            let Start { machine, stop, warnings } = Start::of(machine, &settings)?;
+            let settings = Settings {
+                points: 1,
+                is_checked: false,
+                adds_rows: false,
+                audit: false,
+                record_bonds: false,
+                ..settings
+            };
+            let current = Driver::new(machine, &settings, Run { stop, diagnostics: warnings, ..Run::default() })
+                .map_err(single)?;
+            Ok(Drivers { current, saved: vec![] })
+        })?;
+        Ok(Simulator { running, span })
+    }
+}
+
+impl Equations {
+    fn set_input(&self, machine: &mut Machine, name: &str, value: f64) -> Result<(), Faults> {
+        let names = || self.graph.inputs.iter().map(|input| &input.name[..]);
+        let Some(input) = names().position(|input| input == name) else {
+            let message = format!("`{}` is not an input{}", excerpt(name), did_you_mean(nearest(name, names())));
+            return Err(vec![Diagnostic::error(Code::UnknownName, message)]);
+        };
+        if !value.is_finite() {
+            return Err(vec![Diagnostic::error(
+                Code::NotFinite,
+                format!("`{name}` must be a finite number, not {value}"),
+            )]);
+        }
+        self.overrides[input]
+            .into_iter()
+            .zip([1.0, value])
+            .for_each(|(symbol, value)| machine.set_symbol(symbol, value));
+        Ok(())
+    }
+}
+
+impl Simulator {
+    pub fn time(&self) -> f64 {
+        self.running.with_dependent(|_, drivers| drivers.current.time)
+    }
+
+    /// Whether an event has stopped the run.
+    pub fn is_over(&self) -> bool {
+        self.running.with_dependent(|_, drivers| drivers.current.is_over)
+    }
+
+    /// Goes on to `time`, and through all that happens then. It pauses sooner if `progress` says so, or an event stops it.
+    pub fn advance_to(&mut self, time: f64, progress: Progress) -> Result<(), Faults> {
+        if !(self.time()..=1e90).contains(&time) {
+            let message = format!("a run that is at {} cannot go on to t = {time} s", at_time(self.time()));
+            return Err(vec![Diagnostic::error(Code::OutOfRange, message)]);
+        }
+        let longer = (time > self.span).then_some(2.0 * time);
+        self.span = longer.unwrap_or(self.span);
+        self.running
+            .with_dependent_mut(|_, Drivers { current, .. }| {
+                current.take_new_inputs()?;
+                longer.into_iter().for_each(|span| current.set_span(span));
+                current.advance(time, progress).map(drop)
+            })
+            .map_err(single)
+    }
+
+    /// From now on the input holds this value. Inputs that are set together jump together.
+    pub fn set_input(&mut self, name: &str, value: f64) -> Result<(), Faults> {
+        self.running.with_dependent_mut(|compiled, Drivers { current, .. }| {
+            current.prepare_for_new_inputs();
+            compiled.borrow_owner().set_input(&mut current.machine, name, value)
+        })
+    }
+
+    /// Any variable, signal or expression. A junction's position has a memory, so it must be among the model's outputs.
+    pub fn probe(&self, expression: &str) -> Result<Probe, Faults> {
+        let Equations { graph, system, .. } = self.running.borrow_owner().borrow_owner();
+        let observed = with_outputs(graph, system, &[expression.into()])?.system;
+        let state_name = |system: &System, state: usize| system.arena.name(system.integrals[state].symbol).to_owned();
+        let known = Vec::from_iter((0..system.order).map(|state| state_name(system, state)));
+        if let Some(name) =
+            (0..observed.order).map(|state| state_name(&observed, state)).find(|name| !known.contains(name))
+        {
+            let error =
+                Diagnostic::error(Code::UnknownName, format!("`{name}` has not been integrated since the start"));
+            return Err(vec![error.with_hint("make it an output before the run starts")]);
+        }
+        Ok(Probe { name: expression.into(), system: observed })
+    }
+
+    pub fn read(&mut self, probe: &Probe) -> Result<f64, Faults> {
+        let value = self.running.with_dependent_mut(|_, Drivers { current, .. }| {
+            current.take_new_inputs().map(|()| current.machine.output_of(&probe.system))
+        });
+        let fault = || {
+            Diagnostic::error(
+                Code::NotFinite,
+                format!("at {}, `{}` has no finite value", at_time(self.time()), excerpt(&probe.name)),
+            )
+        };
+        Some(value.map_err(single)?).filter(|value| value.is_finite()).ok_or_else(|| vec![fault()])
+    }
+
+    /// The events and warnings since this was last asked.
+    pub fn take_news(&mut self) -> (Vec<Firing>, Vec<Diagnostic>) {
+        self.running.with_dependent_mut(|_, drivers| {
+            let run = &mut drivers.current.recorder.run;
+            (std::mem::take(&mut run.events), std::mem::take(&mut run.diagnostics))
+        })
+    }
+
+    pub fn save(&mut self) -> Checkpoint {
+        self.running.with_dependent_mut(|_, Drivers { current, saved }| {
+            saved.push(current.clone());
+            Checkpoint(saved.len() - 1)
+        })
+    }
+
+    /// Also forgets the checkpoints that were saved after that one. False if it is among those.
+    pub fn restore(&mut self, Checkpoint(index): Checkpoint) -> bool {
+        self.span = 0.0_f64
+            .max(self.running.with_dependent(|_, drivers| drivers.saved.get(index).map_or(self.span, Driver::span)));
+        self.running.with_dependent_mut(|_, Drivers { current, saved }| {
+            saved.truncate(index + 1);
+            saved.get(index).map(|driver| current.clone_from(driver)).is_some()
+        })
+    }
+}
+
+#[expect(clippy::boxed_local)]
+fn single(failure: Box<Diagnostic>) -> Faults {
+    vec![*failure]
+}

@@ -1,0 +1,108 @@
+//! The guards of an exact step, each of which is linear in the integral of w.
+
+use super::mode::Sparse;
+use crate::machine::Machine;
+use crate::machine::errors::ROUNDING;
+use crate::numeric::polynomial::{MOST_TERMS, Polynomials, first_negative};
+use crate::solver::tolerance::Tolerances;
+
+#[derive(Clone, Default)]
+pub struct Margins(Vec<Margin>);
+
+/// How far a guard is from one end of its range.
+#[derive(Clone, Copy)]
+struct Margin {
+    guard: usize,
+    sign: f64,
+    /// Each is the margin and its rate: at the start of the step, where the strides have got to, and at the end of
+    /// the one in hand.
+    start: [f64; 2],
+    reached: [f64; 2],
+    trial: [f64; 2],
+}
+
+impl Margins {
+    /// `values` are the guards at `time`, and `rates` is w there. A guard must pass its switching point by more than
+    /// rounding, or one that rests on it would never let the run go on.
+    #[inline]
+    pub fn start(
+        &mut self,
+        machine: &Machine,
+        (guards, values): (&Sparse, &[f64]),
+        (rates, time): (&[f64], f64),
+        tolerances: &Tolerances,
+    ) {
+        let (program, order) = (machine.program, machine.program.system.order);
+        self.0.clear();
+        for (guard, &value) in values.iter().enumerate().filter(|pair| pair.1.is_finite()) {
+            let (mut rate, mut terms) = (0.0, value.abs());
+            for (column, slope) in guards.row(guard) {
+                rate += slope * rates[column];
+                terms +=
+                    slope.abs() * if column < order { tolerances.peak(column) } else { rates[column].abs() * time };
+            }
+            let index = program.timed_count + guard;
+            let switch = &program.switches[index];
+            let (low, high) = switch.test.range(machine.get(switch.held));
+            for (sign, distance) in [(1.0, value - low), (-1.0, high - value)] {
+                if distance.is_finite() {
+                    let start = [distance.max(0.0) + ROUNDING * terms + machine.band(index), sign * rate];
+                    self.0.push(Margin { guard, sign, start, reached: start, trial: start });
+                }
+            }
+        }
+    }
+
+    #[inline]
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    #[inline]
+    pub fn rewind(&mut self) {
+        self.0.iter_mut().for_each(|margin| margin.reached = margin.start);
+    }
+
+    /// Whether no guard can cross in a stride that ends with this integral and w, by the hull of Hermite's cubic.
+    /// `None` if one has crossed by its end.
+    #[inline]
+    pub fn stride(&mut self, guards: &Sparse, end: &[f64], interval: f64) -> Option<bool> {
+        let ((change, rates), third) = (end.split_at(end.len() / 2), interval / 3.0);
+        let mut is_clear = true;
+        for margin in &mut self.0 {
+            let sums = |(moved, rate), (column, slope): (usize, f64)| {
+                (moved + slope * change[column], rate + slope * rates[column])
+            };
+            let (moved, rate) = guards.row(margin.guard).fold((0.0, 0.0), sums);
+            margin.trial = [margin.start[0] + margin.sign * moved, margin.sign * rate];
+            (margin.trial[0] >= 0.0).then_some(())?;
+            is_clear &=
+                margin.reached[0] + third * margin.reached[1] >= 0.0 && margin.trial[0] >= third * margin.trial[1];
+        }
+        Some(is_clear)
+    }
+
+    #[inline]
+    pub fn accept(&mut self) {
+        self.0.iter_mut().for_each(|margin| margin.reached = margin.trial);
+    }
+
+    /// Within a series that begins where the strides have got to.
+    #[inline]
+    pub fn first_crossing(&self, guards: &Sparse, series: &Polynomials) -> Option<f64> {
+        let mut first: Option<f64> = None;
+        for margin in &self.0 {
+            let (mut polynomial, count) = ([0.0; MOST_TERMS], series.coefficients.len() / series.width.max(1));
+            polynomial[0] = margin.reached[0];
+            for (column, slope) in guards.row(margin.guard) {
+                let terms =
+                    polynomial[1..].iter_mut().zip(series.coefficients[series.width..].chunks_exact(series.width));
+                terms.for_each(|(sum, power)| *sum += margin.sign * slope * power[column]);
+            }
+            if let Some(along) = first_negative(&polynomial[..count.max(2)]) {
+                first = Some(first.map_or(along, |first| first.min(along)));
+            }
+        }
+        first
+    }
+}

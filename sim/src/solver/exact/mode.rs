@@ -1,0 +1,248 @@
+//! One mode of a piecewise-linear model: w' = A·w, where w has the states' rates and then the generators.
+
+use faer::linalg::matmul::matmul;
+use faer::{Accum, MatMut, MatRef, Par, c64};
+
+use crate::machine::Machine;
+use crate::numeric::polynomial::{MOST_TERMS, Polynomials};
+use crate::numeric::{Pattern, spectrum};
+use crate::program::linear::Linear;
+
+/// The most of the fastest time constants that one Taylor series spans. It is then right to about 1e-11.
+pub const TAYLOR_REACH: f64 = 5.0;
+/// The shortest interval in the table is at most this part of the fastest time constant,
+const BASE: f64 = 0.25;
+/// over which this many terms are right to rounding.
+const BASE_TERMS: usize = 13;
+
+#[derive(Clone)]
+pub struct Mode {
+    pub matrix: Sparse,
+    /// From w to the guards' rates.
+    pub guards: Sparse,
+    /// Those that are in use. The others may have no value in this mode.
+    pub generators: Vec<usize>,
+    /// A bound on the modes' rates.
+    pub fastest_rate: f64,
+    /// The shortest interval in the table, a power of two.
+    pub base: f64,
+    /// For the intervals base·2^k: the integral of the exponential, and then the exponential less the identity, so
+    /// that a slow mode is not rounded away against 1.
+    table: Vec<Vec<f64>>,
+    eigenvalues: Option<Vec<TimeScale>>,
+}
+
+#[derive(Clone)]
+pub struct Sparse {
+    pub pattern: Pattern,
+    pub values: Vec<f64>,
+}
+
+#[derive(Clone, Copy)]
+struct TimeScale {
+    /// How long after a switching it has died away.
+    lifetime: f64,
+    /// The interval that resolves it, and the one that resolves its ringing.
+    interval: f64,
+    ringing: f64,
+}
+
+impl Mode {
+    /// That of the pieces which the machine holds.
+    pub fn new(machine: &mut Machine, linear: &Linear) -> Self {
+        let order = machine.program.system.order;
+        let jacobian = linear.jacobian.as_ref().unwrap_or(&machine.program.jacobian);
+        let mut slopes = vec![0.0; jacobian.pattern.columns.len()];
+        machine.jacobian(jacobian, &mut slopes);
+        let mut laws = vec![Vec::new(); linear.forcing_count + linear.generator_count];
+        for (&(row, generator), value) in linear.places.iter().zip(machine.values(&linear.coefficients)) {
+            laws[row].extend((value != 0.0 && machine.held_clock.is_none()).then_some((generator, value)));
+        }
+        let mut generators = Vec::new();
+        let column_of = |generators: &mut Vec<usize>, generator: usize| {
+            let known = generators.iter().position(|&other| other == generator);
+            generators.extend(known.is_none().then_some(generator));
+            order + known.unwrap_or(generators.len() - 1)
+        };
+        let mut rows: Vec<Vec<(usize, f64)>> = Vec::new();
+        for row in 0..jacobian.pattern.size() {
+            let mut entries = Vec::new();
+            for (place, column) in jacobian.pattern.row(row).filter(|&(place, _)| slopes[place] != 0.0) {
+                match column.checked_sub(order) {
+                    None => entries.push((column, slopes[place])),
+                    Some(forcing) => entries.extend(
+                        laws[forcing]
+                            .iter()
+                            .map(|&(generator, value)| (column_of(&mut generators, generator), slopes[place] * value)),
+                    ),
+                }
+            }
+            rows.push(entries);
+        }
+        let guards = Sparse::new(rows.split_off(order));
+        while let Some(&generator) = generators.get(rows.len() - order) {
+            let law = laws[linear.forcing_count + generator].iter();
+            rows.push(law.map(|&(other, value)| (column_of(&mut generators, other), value)).collect());
+        }
+        let matrix = Sparse::new(rows);
+        let sizes = Vec::from_iter(matrix.values.iter().map(|value| value.abs()));
+        let fastest_rate = spectrum::radius(&matrix.pattern, &sizes);
+        let base = (BASE / fastest_rate).log2().floor().exp2();
+        Self { matrix, guards, generators, fastest_rate, base, table: vec![], eigenvalues: None }
+    }
+
+    #[inline]
+    pub fn size(&self) -> usize {
+        self.matrix.pattern.size()
+    }
+
+    /// The Taylor series of the integral of w over `length`, added to `start`. `end` gets its sum.
+    #[inline]
+    pub fn taylor(&self, start: &[f64], rates: &[f64], length: f64, series: &mut Polynomials, end: &mut [f64]) {
+        const NEGLIGIBLE: f64 = 1e-15;
+        /// A chain of integrators needs a term for each, however slow the modes are.
+        const FEWEST_TERMS: f64 = 14.0;
+        let size = rates.len();
+        let most = (MOST_TERMS - 2).min((FEWEST_TERMS + 3.5 * self.fastest_rate * length) as usize);
+        series.width = size;
+        let terms = &mut series.coefficients;
+        terms.clear();
+        terms.extend_from_slice(start);
+        terms.extend(rates.iter().map(|rate| length * rate));
+        end.copy_from_slice(&terms[size..]);
+        for power in 2..most {
+            terms.resize((power + 1) * size, 0.0);
+            let (last, next) = terms[(power - 1) * size..].split_at_mut(size);
+            self.matrix.multiply(last, next);
+            let (factor, mut is_done) = (length / power as f64, true);
+            for (term, sum) in next.iter_mut().zip(&mut *end) {
+                *term *= factor;
+                *sum += *term;
+                is_done &= term.abs() <= NEGLIGIBLE * sum.abs();
+            }
+            if is_done {
+                break;
+            }
+        }
+        end.iter_mut().zip(start).for_each(|(sum, start)| *sum += start);
+    }
+
+    /// The highest level of the table whose interval is at most `length`.
+    #[inline]
+    pub fn level_within(&self, length: f64) -> Option<usize> {
+        let exponent = |value: f64| (value.to_bits() >> 52) as usize;
+        (length >= self.base).then(|| exponent(length) - exponent(self.base))
+    }
+
+    #[inline]
+    pub fn interval(&self, level: usize) -> f64 {
+        f64::from_bits(self.base.to_bits() + ((level as u64) << 52))
+    }
+
+    /// Goes on by one interval of the table, from the integral of w and w to the same two.
+    #[inline]
+    pub fn propagate(&mut self, level: usize, old: &[f64], new: &mut [f64]) {
+        if level >= self.table.len() {
+            self.extend_table(level);
+        }
+        let rates = &old[self.size()..];
+        for ((new, old), row) in new.iter_mut().zip(old).zip(self.table[level].chunks_exact(rates.len())) {
+            *new = old + row.iter().zip(rates).fold(0.0, |sum, (entry, rate)| sum + entry * rate);
+        }
+    }
+
+    /// The longest interval that resolves every mode that is alive, `age` after a switching.
+    #[inline]
+    pub fn resolving_interval(&mut self, age: f64) -> f64 {
+        let scales = self.eigenvalues.get_or_insert_with(|| time_scales(&self.matrix));
+        let alive = scales.iter().filter(|scale| age < scale.lifetime);
+        alive.fold(f64::INFINITY, |least, scale| least.min(scale.interval.max(age.min(scale.ringing))))
+    }
+
+    /// Whether some mode rings for so many cycles within `span` that rounding would move its phase by a millionth.
+    pub fn rings_too_long(&mut self, span: f64) -> bool {
+        const MOST_INTERVALS: f64 = 4e9;
+        let scales = self.eigenvalues.get_or_insert_with(|| time_scales(&self.matrix));
+        scales.iter().any(|scale| scale.lifetime.min(span) > MOST_INTERVALS * scale.ringing)
+    }
+
+    pub fn table_size(&self) -> usize {
+        self.table.len() * 2 * self.size() * self.size()
+    }
+
+    /// Scaling and squaring, with every square kept.
+    fn extend_table(&mut self, level: usize) {
+        let size = self.size();
+        if self.table.is_empty() {
+            // Horner's rule for base·(1 + A·base/2 + …), and A times that.
+            let (mut integral, mut product) = (vec![0.0; size * size], vec![0.0; size * size]);
+            for power in (1..=BASE_TERMS).rev() {
+                integral
+                    .iter_mut()
+                    .zip(&product)
+                    .for_each(|(entry, product)| *entry = product * self.base / power as f64);
+                (0..size).for_each(|at| integral[at * size + at] += self.base / power as f64);
+                self.matrix.multiply_dense(&integral, &mut product);
+            }
+            self.table.push([integral, product].concat());
+        }
+        while self.table.len() <= level {
+            let last = &self.table[self.table.len() - 1];
+            let mut next = Vec::from_iter(last.iter().map(|entry| 2.0 * entry));
+            let both = MatRef::from_row_major_slice(last, 2 * size, size);
+            let doubled = MatMut::from_row_major_slice_mut(&mut next, 2 * size, size);
+            matmul(doubled, Accum::Add, both, both.subrows(size, size), 1.0, Par::Seq);
+            self.table.push(next);
+        }
+    }
+}
+
+fn time_scales(matrix: &Sparse) -> Vec<TimeScale> {
+    /// After this many time constants a mode is beneath rounding, even behind a gain of a billion.
+    const LIFETIME: f64 = 56.0;
+    /// Over this many radians a cubic follows a mode to 2e-4.
+    const REACH: f64 = 0.5;
+    let scale = |mode: c64| {
+        let interval = REACH / mode.norm();
+        match mode.re < 0.0 {
+            true => TimeScale { lifetime: -LIFETIME / mode.re, interval, ringing: REACH / mode.im.abs() },
+            false => TimeScale { lifetime: f64::INFINITY, interval, ringing: interval },
+        }
+    };
+    spectrum::eigenvalues(&matrix.pattern, &matrix.values).into_iter().map(scale).collect()
+}
+
+impl Sparse {
+    /// Entries of a row in one column are added up.
+    fn new(rows: Vec<Vec<(usize, f64)>>) -> Self {
+        let mut values = Vec::new();
+        let columns = rows.into_iter().map(|mut row| {
+            row.sort_by_key(|entry| entry.0);
+            values.extend(row.chunk_by(|a, b| a.0 == b.0).map(|same| same.iter().map(|entry| entry.1).sum::<f64>()));
+            row.dedup_by_key(|entry| entry.0);
+            row.into_iter().map(|entry| entry.0)
+        });
+        Self { pattern: Pattern::new(columns), values }
+    }
+
+    #[inline]
+    pub fn multiply(&self, vector: &[f64], product: &mut [f64]) {
+        self.pattern.multiply(&self.values, vector, product);
+    }
+
+    #[inline]
+    pub fn row(&self, row: usize) -> impl Iterator<Item = (usize, f64)> {
+        let places = self.pattern.starts[row]..self.pattern.starts[row + 1];
+        self.pattern.columns[places.clone()].iter().copied().zip(self.values[places].iter().copied())
+    }
+
+    fn multiply_dense(&self, matrix: &[f64], product: &mut [f64]) {
+        let size = self.pattern.size();
+        for (row, sums) in product.chunks_exact_mut(size).enumerate() {
+            sums.fill(0.0);
+            for (column, value) in self.row(row) {
+                sums.iter_mut().zip(&matrix[column * size..]).for_each(|(sum, entry)| *sum += value * entry);
+            }
+        }
+    }
+}
