@@ -18,6 +18,8 @@ pub struct Reading {
     /// The largest swing up to then.
     pub scale: f64,
     pub residual: f64,
+    /// A residual up to this is beneath what the states and powers can tell.
+    pub noise: f64,
 }
 
 #[derive(Clone, Default)]
@@ -38,16 +40,19 @@ impl Reading {
     pub fn share(&self) -> f64 {
         if self.scale == 0.0 { 0.0 } else { self.residual.abs() / self.scale }
     }
+
+    pub fn exceeds(&self, tolerance: f64) -> bool {
+        self.share() > tolerance && self.residual.abs() > self.noise
+    }
 }
 
 impl Growth {
-    pub fn note(&mut self, time: f64, scale: f64, residual: f64) {
-        let reading = Reading { time, scale, residual };
+    pub fn note(&mut self, reading: Reading) {
         match self.levels.last_mut() {
-            Some(level) if scale <= LEVEL * level.first.scale => level.last = reading,
+            Some(level) if reading.scale <= LEVEL * level.first.scale => level.last = reading,
             _ => self.levels.push(Level { first: reading, last: reading }),
         }
-        if residual.abs() > self.worst.residual.abs() {
+        if reading.residual.abs() > self.worst.residual.abs() {
             self.worst = reading;
         }
     }
@@ -80,10 +85,11 @@ mod tests {
     #[test]
     fn a_residual_that_made_the_scale_is_remembered_after_it_has_gone() {
         let mut growth = Growth::default();
-        growth.note(1.0, 1.0, 1e-4);
+        let reading = |time, scale, residual| Reading { time, scale, residual, noise: 0.0 };
+        growth.note(reading(1.0, 1.0, 1e-4));
         assert!(growth.spike().is_none());
-        growth.note(2.0, 1e6, -1e6);
-        growth.note(9.0, 1e6, 10.0);
+        growth.note(reading(2.0, 1e6, -1e6));
+        growth.note(reading(9.0, 1e6, 10.0));
         assert_eq!(growth.spike().map(|spike| (spike.time, spike.share())), Some((2.0, 1.0)));
     }
 }

@@ -3,17 +3,24 @@
 use halfarrow_core::graph::{BondId, Kind};
 use halfarrow_core::power::{Powers, inward};
 
+use super::growth::{Growth, Reading};
+use super::noise::{Noise, power_error, product_error};
 use super::{Account, Balance, Part};
 use crate::Failure;
 use crate::machine::Machine;
 use crate::machine::blame::Suspect;
 use crate::machine::latch::resolution;
 use crate::numeric::kronrod::RULE;
+use crate::numeric::largest;
 use crate::program::Program;
 use crate::solver::{Detail, Integrator};
 
 /// A residual is noted again when it has grown by this factor.
 const NEW_HEIGHT: f64 = 1.1;
+/// Energy that comes and goes within an interval is no swing to speak of under this part of the largest activity.
+const HIDDEN: f64 = 1e-6;
+/// A resistor that delivers under this part of its peak power delivers only rounding.
+pub(super) const LEAST_DELIVERY: f64 = 1e-9;
 
 #[derive(Clone)]
 pub struct Ledger<'a> {
@@ -24,7 +31,8 @@ pub struct Ledger<'a> {
     /// Each reading at which the residual reached a new height, after the reading before it. Both are a time and a size.
     residual_records: Vec<[(f64, f64); 2]>,
     last_residual: (f64, f64),
-    pub(super) growth: super::growth::Growth,
+    pub(super) growth: Growth,
+    pub(super) noise: Noise,
     /// By event: the energy that it added, and when it first added any.
     pub(super) added: Vec<(f64, Option<f64>)>,
     /// The first time that an impulse went through a resistor, and that resistor's bond.
@@ -90,6 +98,7 @@ impl<'a> Ledger<'a> {
             residual_records: vec![],
             last_residual: (0.0, 0.0),
             growth: Default::default(),
+            noise: Noise::new(program),
             added: vec![(0.0, None); graph.events.len()],
             most_stored: books.iter().filter_map(|book| book.store).map(|store| store.1.abs()).sum(),
             first_shock: None,
@@ -111,6 +120,7 @@ impl<'a> Ledger<'a> {
         from: f64,
         to: f64,
     ) -> Result<(), Failure> {
+        self.noise.note_tolerances(&integrator.tolerances);
         if to > from
             && let Err(failure) = self.integrate(machine, integrator, from, to, 10)
         {
@@ -118,9 +128,7 @@ impl<'a> Ledger<'a> {
             integrator.load(machine, from, Detail::Full);
             return machine.evaluate_bonds(&mut self.bonds).and(Err(failure));
         }
-        integrator.load(machine, to, Detail::Full);
-        machine.follow_states();
-        self.take_stock(machine)
+        self.take_stock_at(machine, integrator, to)
     }
 
     /// The machine holds the integrals after the jump. `impulses` has effort and flow for each of the system's.
@@ -174,7 +182,7 @@ impl<'a> Ledger<'a> {
     /// Dates a fault that begins with a discontinuity. The machine holds every integral after it.
     pub fn note_instant(&mut self, machine: &mut Machine) -> Result<(), Failure> {
         machine.evaluate_bonds(&mut self.bonds)?;
-        self.judge_resistors(machine.time());
+        self.judge_resistors(machine);
         self.take_stock(machine)
     }
 
@@ -201,6 +209,19 @@ impl<'a> Ledger<'a> {
         Balance { residual: balance.supplied - balance.stored - balance.dissipated - balance.jumps, ..balance }
     }
 
+    fn take_stock_at(
+        &mut self,
+        machine: &mut Machine<'a>,
+        integrator: &mut Integrator<'a>,
+        along: f64,
+    ) -> Result<(), Failure> {
+        integrator.load(machine, along, Detail::Full);
+        machine.follow_states();
+        integrator.note_uncertainty(machine);
+        self.noise.note_point(machine, &self.powers);
+        self.take_stock(machine)
+    }
+
     /// The machine holds every integral.
     fn take_stock(&mut self, machine: &mut Machine) -> Result<(), Failure> {
         stored_energies(machine, &mut self.energies)?;
@@ -212,7 +233,7 @@ impl<'a> Ledger<'a> {
         }
         self.most_stored = self.most_stored.max(stored);
         let residual = self.balance().residual;
-        self.growth.note(machine.time(), self.scale(), residual);
+        self.growth.note(Reading { time: machine.time(), scale: self.scale(), residual, noise: self.noise.energy() });
         let residual = residual.abs();
         if !residual.is_finite() {
             return Err(super::verdict::overflow(machine.time()));
@@ -224,7 +245,8 @@ impl<'a> Ledger<'a> {
         Ok(())
     }
 
-    fn judge_resistors(&mut self, time: f64) {
+    fn judge_resistors(&mut self, machine: &mut Machine) {
+        let mut errors = None;
         for book in &mut self.books {
             if let Some(passivity) = &mut book.passivity {
                 let is_heater = self.program.graph[book.account.element].kind == Kind::RS;
@@ -234,12 +256,25 @@ impl<'a> Ledger<'a> {
                     false => sign * self.powers.of(bond, &self.bonds),
                 });
                 let (net, gross) = terms.fold((0.0, 0.0), |(net, gross), term| (net + term, gross + term.abs()));
-                passivity.note(time, net, gross);
+                passivity.peak = passivity.peak.max(gross);
+                if -net <= passivity.most_delivered.max(LEAST_DELIVERY * passivity.peak) {
+                    continue;
+                }
+                let errors = errors.get_or_insert_with(|| self.noise.bond_errors(machine));
+                let doubts = own.iter().map(|&(bond, _)| match passivity.is_uniform {
+                    true => product_error(bond, &self.bonds, errors),
+                    false => power_error(&self.powers, bond, &self.bonds, errors),
+                });
+                if -net > doubts.sum() {
+                    passivity.first_time.get_or_insert(machine.time());
+                    passivity.most_delivered = -net;
+                }
             }
         }
     }
 
-    /// Halves the interval where a power changes faster than the states do, as a diode's can.
+    /// Halves the interval where a power changes faster than the states do, as a diode's can, or where more energy
+    /// comes and goes within it than the scale has yet seen.
     fn integrate(
         &mut self,
         machine: &mut Machine<'a>,
@@ -264,29 +299,27 @@ impl<'a> Ledger<'a> {
                 sums[2] += weight * power.abs().max(passing) * length;
                 self.peak_power = self.peak_power.max(power.abs());
             }
-            self.judge_resistors(machine.time());
+            self.judge_resistors(machine);
         }
         let size =
             self.books.iter().zip(&self.sums).map(|(book, sums)| book.account.activity + sums[2]).fold(0.0, f64::max);
-        if depth > 0 && self.sums.iter().any(|sums| sums[1].abs() > 1e-8 * size + 1e-14 * self.most_stored) {
-            self.integrate(machine, integrator, from, 0.5 * (from + to), depth - 1)?;
-            return self.integrate(machine, integrator, 0.5 * (from + to), to, depth - 1);
+        let is_rough = self.sums.iter().any(|sums| sums[1].abs() > 1e-8 * size + 1e-14 * self.most_stored);
+        let keeps_energy = self.books.iter().zip(&self.sums).filter(|(book, _)| book.passivity.is_none());
+        let returned = largest(keeps_energy.map(|(_, sums)| sums[2] - sums[0].abs()));
+        let hides_swing = returned > self.scale().max(self.noise.energy()).max(HIDDEN * size);
+        if depth > 0 && (is_rough || hides_swing) {
+            let middle = 0.5 * (from + to);
+            self.integrate(machine, integrator, from, middle, depth - 1)?;
+            if hides_swing {
+                self.take_stock_at(machine, integrator, middle)?;
+            }
+            return self.integrate(machine, integrator, middle, to, depth - 1);
         }
         for (book, sums) in self.books.iter_mut().zip(&self.sums) {
             book.received += sums[0];
             book.account.activity += sums[2];
         }
         Ok(())
-    }
-}
-
-impl Passivity {
-    fn note(&mut self, time: f64, net: f64, gross: f64) {
-        self.peak = self.peak.max(gross);
-        if -net > 1e-9 * self.peak {
-            self.first_time.get_or_insert(time);
-            self.most_delivered = self.most_delivered.max(-net);
-        }
     }
 }
 

@@ -2,6 +2,7 @@
 
 mod growth;
 mod ledger;
+mod noise;
 mod verdict;
 
 use halfarrow_core::diagnostic::Diagnostic;

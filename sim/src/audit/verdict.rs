@@ -6,7 +6,7 @@ use halfarrow_core::units::Domain;
 
 use super::Audit;
 use super::growth::Reading;
-use super::ledger::{Book, Ledger};
+use super::ledger::{Book, LEAST_DELIVERY, Ledger};
 use crate::numeric::{at_time, largest, rounded};
 use crate::{Failure, Settings, Solver};
 
@@ -20,7 +20,7 @@ impl Ledger<'_> {
     pub fn close(self, settings: &Settings) -> Audit {
         let (graph, totals) = (self.program.graph, self.balance());
         let scale = self.scale();
-        let mut judged = Reading { time: f64::INFINITY, scale, residual: totals.residual };
+        let mut judged = Reading { time: f64::INFINITY, scale, residual: totals.residual, noise: self.noise.energy() };
         let calm = self.growth.before_blow_up();
         let mut faults =
             self.generous_events(|time| calm.filter(|calm| time <= calm.time).map_or(scale, |calm| calm.scale));
@@ -28,17 +28,20 @@ impl Ledger<'_> {
         let is_modulated = self.program.system.stores.iter().any(|store| store.is_modulated);
         let hidden = calm.into_iter().chain(self.growth.spike().filter(|_| !is_modulated));
         for reading in hidden {
-            if judged.share() <= settings.audit_tolerance && reading.share() > settings.audit_tolerance {
+            if !judged.exceeds(settings.audit_tolerance) && reading.exceeds(settings.audit_tolerance) {
                 judged = reading;
             }
         }
-        let relative_residual = judged.share();
-        if relative_residual > settings.audit_tolerance {
+        if judged.exceeds(settings.audit_tolerance) {
             faults.push(self.imbalance(judged, settings));
+        } else if judged.share() > settings.audit_tolerance {
+            // The swing is only noise too, and their ratio means nothing.
+            judged.residual = 0.0;
         }
+        let relative_residual = judged.share();
         let is_balanced = faults.is_empty();
         faults.extend(self.books.iter().filter_map(|book| self.active_resistor(book)));
-        let warning = self.borrowed_work(scale * settings.audit_tolerance).filter(|_| is_balanced);
+        let warning = self.borrowed_work(judged.noise.max(scale * settings.audit_tolerance)).filter(|_| is_balanced);
         let shock = self.shock();
         let residual = match relative_residual {
             0.0 => "zero".into(),
@@ -105,7 +108,11 @@ impl Ledger<'_> {
         faults.collect()
     }
 
-    fn imbalance(&self, Reading { time: until, scale, residual }: Reading, settings: &Settings) -> (f64, Diagnostic) {
+    fn imbalance(
+        &self,
+        Reading { time: until, scale, residual, .. }: Reading,
+        settings: &Settings,
+    ) -> (f64, Diagnostic) {
         let (allowed, system) = (settings.audit_tolerance * scale, self.program.system);
         let time = self.first_over(allowed).unwrap_or(until);
         // Rows fall inside steps, and their number must not move the time.
@@ -175,7 +182,7 @@ impl Ledger<'_> {
 
     fn active_resistor(&self, book: &Book) -> Option<(f64, Diagnostic)> {
         let passivity = book.passivity.as_ref()?;
-        let rounding = 1e-9 * passivity.peak + 1e-12 * self.peak_power;
+        let rounding = LEAST_DELIVERY * passivity.peak + 1e-12 * self.peak_power;
         let (time, name) = (passivity.first_time.filter(|_| passivity.most_delivered > rounding)?, self.name(book));
         let ports = &self.program.graph[book.account.element].ports;
         let is_thermal = |&bond: &BondId| self.program.graph[bond].domain == Some(Domain::Thermal);

@@ -2,6 +2,7 @@
 //!
 //! The modes at the start give a first guess, which is the answer for a plain linear model. Any other is run ahead.
 
+mod inputs;
 mod scout;
 
 use std::f64::consts::TAU;
@@ -81,6 +82,8 @@ struct Guess {
     stop: f64,
     /// Whether the model is known to have settled by then.
     is_sure: bool,
+    /// Whether it is known to repeat itself by then, though its cycles may be too many to follow.
+    will_repeat: bool,
 }
 
 /// Long enough for the slowest mode at the start to settle after the last known edge, or for several periods of what
@@ -108,10 +111,10 @@ fn first_guess(machine: &mut Machine, standard: Standard) -> Guess {
     let wanted = (last_edge + ECHOES * lag + settling.max(AFTERMATH * last_edge)).max(repeating);
     // The range of the settings' own times, with room to run ahead.
     let stop = if (1e-80..1e80).contains(&wanted) { round_up(wanted) } else { ANY_STOP };
-    let is_sure = motion::is_linear(program)
-        && modes_tell_all(machine, &modes, settling, standard)
-        && are_inputs_constant(&mut machine.clone(), last_edge, stop);
-    Guess { stop, is_sure }
+    let dies_down = motion::is_linear(program) && modes_tell_all(machine, &modes, settling, standard);
+    let is_sure = dies_down && inputs::are_constant(&mut machine.clone(), last_edge, stop);
+    let will_repeat = dies_down && !is_sure && inputs::repeat(&mut machine.clone(), last_edge);
+    Guess { stop, is_sure, will_repeat }
 }
 
 /// Whether every state of a linear model has died down after `settling`.
@@ -128,18 +131,6 @@ fn modes_tell_all(machine: &Machine, modes: &[c64], settling: f64, standard: Sta
         || (modes.len() == moving
             && slow_lags <= MOST_SLOW_LAGS
             && modes.iter().all(|mode| decays(mode) > 1.0 - UNDAMPED))
-}
-
-/// Whether time has no more effect on the rates after `last_edge`.
-fn are_inputs_constant(machine: &mut Machine, last_edge: f64, stop: f64) -> bool {
-    let (program, states) = (machine.program, machine.states().to_vec());
-    let [soon, late] = [last_edge + UNDAMPED * stop, stop].map(|time| {
-        machine.load(time, &states);
-        machine.latch(time);
-        let is_last = machine.edges().next().is_none();
-        is_last.then(|| machine.values(&program.rates))
-    });
-    program.shapes.is_empty() && soon.is_some() && soon == late
 }
 
 /// The first round time that is not short of `time` by more than rounding in the modes.

@@ -29,6 +29,7 @@ pub struct Scout<'p> {
     program: &'p Program<'p>,
     standard: Standard,
     pub first_guess: f64,
+    will_repeat: bool,
     is_idle: Vec<bool>,
     has_integrals: bool,
     inputs: std::ops::Range<usize>,
@@ -81,7 +82,7 @@ impl<'p> Observer<'p> for Scout<'p> {
         self.read(machine);
         if self.windows.is_empty() {
             let guess = first_guess(machine, self.standard);
-            self.first_guess = guess.stop;
+            (self.first_guess, self.will_repeat) = (guess.stop, guess.will_repeat);
             self.found = guess.is_sure.then_some(guess.stop);
             self.whole = Envelope::at(&self.point);
         }
@@ -119,6 +120,7 @@ impl<'p> Scout<'p> {
             program,
             standard,
             first_guess: ANY_STOP,
+            will_repeat: false,
             is_idle: motion::idle_integrals(program, &rest.pattern),
             has_integrals: (0..order).any(|state| motion::is_plain_integral(program, state)),
             inputs: 2 * order..2 * order + inputs,
@@ -141,7 +143,7 @@ impl<'p> Scout<'p> {
 
     /// The stop time and, unless the model has settled or repeats by then, the states that do neither.
     pub fn choice(self) -> (f64, Option<Vec<usize>>) {
-        if self.found.is_some() || self.windows.is_empty() {
+        if self.found.is_some() || self.will_repeat || self.windows.is_empty() {
             return (self.found.unwrap_or(self.first_guess), None);
         }
         let mut stop = self.first_guess;

@@ -51,6 +51,7 @@ pub fn come_to_rest<'p>(
         whole: Envelope::at(&start),
         window: Window::at(&start, 0, 0),
         earlier: None,
+        latest: start.clone(),
         windows: 0,
         steps: 0,
         estimate: None,
@@ -59,8 +60,7 @@ pub fn come_to_rest<'p>(
         is_dying: false,
         found: None,
     };
-    // A motion that runs away, or that no solver can follow, may still have an equilibrium.
-    let _ = coast::coast(machine, Inputs::Held, RTOL, &mut approach);
+    let outcome = coast::coast(machine, Inputs::Held, RTOL, &mut approach);
     if let Some((copy, mut rest)) = approach.found {
         // A vertical law shows only in the steps that lead up to it, and the motion may have arrived there exactly.
         let same = first
@@ -69,6 +69,18 @@ pub fn come_to_rest<'p>(
         rest.upright.extend(Vec::from_iter(same.flat_map(|first| first.upright)));
         coast::adopt(machine, copy);
         return Ok(rest);
+    }
+    // A motion that runs away may still have an equilibrium. One that is lost at a switch has a rest that depends on
+    // the switch, so no other than the point where it was lost will do.
+    if let Err(failure) = outcome
+        && matches!(failure.code, Code::Chatter | Code::Singular)
+        && !equations.program.guards.results.is_empty()
+    {
+        let whole = approach.whole.joined(&approach.window.envelope);
+        let is_there = |rest: &Rest| {
+            equations.active().all(|row| (rest.point[row] - approach.latest[row]).abs() <= NEAR * whole.width(row))
+        };
+        return first.ok().filter(is_there).ok_or_else(|| lost_on_the_way(failure));
     }
     let descend_from = |(mark, past): &(Machine<'p>, Past)| {
         let mut copy = mark.clone();
@@ -91,6 +103,11 @@ pub fn come_to_rest<'p>(
     Ok(rest)
 }
 
+fn lost_on_the_way(mut failure: Failure) -> Failure {
+    failure.message = format!("on the way to the steady state, {}", failure.message);
+    failure
+}
+
 struct Approach<'a, 'p> {
     equations: &'a Equations<'p>,
     moment: f64,
@@ -98,6 +115,8 @@ struct Approach<'a, 'p> {
     whole: Envelope,
     window: Window,
     earlier: Option<Window>,
+    /// The last point that was seen.
+    latest: Vec<f64>,
     windows: usize,
     steps: usize,
     /// The equilibrium that the last window lay around, if it did.
@@ -139,7 +158,7 @@ impl<'p> Observer<'p> for Approach<'_, 'p> {
                 greatest.clone_from(&point);
             }
         }
-        self.steps = steps;
+        (self.latest, self.steps) = (point, steps);
         steps < step_budget(machine.program, MOST_STEPS)
     }
 

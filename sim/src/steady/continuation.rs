@@ -7,7 +7,7 @@ use super::equations::Equations;
 use crate::Failure;
 use crate::machine::Machine;
 use crate::numeric::lu::Lu;
-use crate::numeric::{are_finite, largest};
+use crate::numeric::{are_finite, irregular_sign, largest};
 
 /// Enough to cross the range of floating point, with a rejection for each step.
 const MOST_STEPS: usize = 1000;
@@ -124,13 +124,29 @@ fn search(
         if is_solved {
             last_rates = change.iter().map(|change| change / length).collect();
         }
-        let is_restless = |&row: &usize| {
-            // What drifts for ever also ends with rates that are small beside their terms, but it does not stay put.
+        // What drifts for ever also ends with rates that are small beside their terms, but it does not stay put.
+        let is_still = |row: usize| {
             let drift = change[row].abs() * (elapsed / length).max(1.0);
-            let is_still = is_solved && drift <= STILL * sizes[row].max(terms[row] * moment);
-            rates[row].abs() > ROUNDING * terms[row] || !is_still
+            is_solved && drift <= STILL * sizes[row].max(terms[row] * moment)
         };
-        restless = equations.active().filter(is_restless).collect();
+        restless =
+            equations.active().filter(|&row| rates[row].abs() > ROUNDING * terms[row] || !is_still(row)).collect();
+        let mut is_creeping = vec![false; count];
+        if !restless.is_empty() && equations.active().all(is_still) {
+            // Where rest is a range of points, as under friction, ever longer steps would follow rounding to its end.
+            // No law undoes such a move, so it is left over after a second step.
+            let mut left = change.clone();
+            if lu.solve(&mut left) && equations.active().any(|row| left[row].abs() > ROUNDING * scales[row]) {
+                let roundings = equations.roundings(machine);
+                let creep = creep(&mut lu, length, &roundings);
+                // A vertical law moves nothing either, but its rate is more than rounding.
+                let is_rounding = |row: usize| rates[row].abs() <= roundings[row].max(creep[row] / length);
+                is_creeping = (0..count).map(|row| change[row].abs() <= creep[row] && is_rounding(row)).collect();
+                if restless.iter().all(|&row| is_creeping[row]) {
+                    restless.clear();
+                }
+            }
+        }
         if restless.is_empty() && last_large_change > AGES * moment {
             // A drift ends by itself once its cause is lost in rounding, but no law then holds the states there.
             let mut left: Vec<f64> = point.iter().zip(start).map(|(value, start)| value - start).collect();
@@ -143,6 +159,7 @@ fn search(
         }
         if restless.is_empty() {
             elapsed += length;
+            (0..count).filter(|&row| is_creeping[row]).for_each(|row| last_rates[row] = 0.0);
             let at_zero = equations.rates(machine, &cleaned(&point, &sizes));
             let is_no_worse = |row: usize| at_zero[row].abs() <= rates[row].abs().max(4.0 * f64::EPSILON * terms[row]);
             if equations.active().all(is_no_worse) {
@@ -184,6 +201,20 @@ fn search(
     let drifts = |row: usize| last_rates[row].abs() * (past.time + elapsed) > DRIFT * travels[row];
     let is_drifting = (0..count).map(|row| equations.is_idle[row] && drifts(row)).collect();
     Ok(Rest { point, scales, is_drifting, upright: restless })
+}
+
+/// By row, how far the rounding in the rates could move it in the step that is factored.
+fn creep(lu: &mut Lu, length: f64, roundings: &[f64]) -> Vec<f64> {
+    let mut creep = vec![0.0_f64; roundings.len()];
+    // Two patterns of sign, so that the roundings cannot cancel in both.
+    for pattern in 0..2 {
+        let pushes = (0..).zip(roundings).map(|(row, rounding)| irregular_sign(row, pattern) * length * rounding);
+        let mut moves = Vec::from_iter(pushes);
+        if lu.solve(&mut moves) {
+            creep.iter_mut().zip(moves).for_each(|(most, moved)| *most = most.max(moved.abs()));
+        }
+    }
+    creep
 }
 
 /// What is left of a decay to zero would pass for a slope in a linearisation.

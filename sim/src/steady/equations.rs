@@ -9,6 +9,7 @@ use crate::numeric::{Pattern, spectrum};
 use crate::program::Program;
 use crate::program::jacobian::Jacobian;
 use crate::program::routine::Routine;
+use crate::solver::tolerance::find_roundings;
 
 /// The first step of a model in which nothing sets a time. Steps grow fast, so any short one serves.
 const ANY_MOMENT: f64 = 1e-6;
@@ -59,6 +60,13 @@ impl<'p> Equations<'p> {
         let mut slopes = vec![0.0; self.pattern.columns.len()];
         machine.jacobian(self.jacobian, &mut slopes);
         slopes
+    }
+
+    /// By row, the rounding in its rate at the point that is loaded.
+    pub fn roundings(&self, machine: &mut Machine) -> Vec<f64> {
+        let mut roundings = vec![0.0; self.slots.len()];
+        find_roundings(machine, self.routine, &mut roundings);
+        roundings
     }
 
     /// A time that is short beside the fastest mode.

@@ -1,0 +1,57 @@
+//! What time alone does to a linear model's rates.
+
+use std::f64::consts::TAU;
+
+use super::UNDAMPED;
+use crate::machine::Machine;
+use crate::motion::Envelope;
+
+/// Cycles are compared at this many phases, which the golden ratio spreads clear of round duties.
+const PHASES: u32 = 32;
+const GOLDEN: f64 = 0.618_033_988_749_895;
+/// The first cycle is compared with those that are up to this power of three later. Rounding then blurs the phase.
+const FARTHEST: i32 = 18;
+/// Two cycles are alike within this part of their swing.
+const ALIKE: f64 = 1e-5;
+
+/// Whether time has no more effect on the rates after `last_edge`.
+pub fn are_constant(machine: &mut Machine, last_edge: f64, stop: f64) -> bool {
+    let (program, states) = (machine.program, machine.states().to_vec());
+    let [soon, late] = [last_edge + UNDAMPED * stop, stop].map(|time| {
+        machine.load(time, &states);
+        machine.latch(time);
+        let is_last = machine.edges().next().is_none();
+        is_last.then(|| machine.values(&program.rates))
+    });
+    program.shapes.is_empty() && soon.is_some() && soon == late
+}
+
+/// Whether, after `last_edge`, time moves the rates only in cycles of one of the model's waveforms.
+pub fn repeat(machine: &mut Machine, last_edge: f64) -> bool {
+    let mut periods = vec![machine.shortest_period()];
+    periods.extend(machine.values(&machine.program.frequencies).iter().map(|frequency| TAU / frequency.abs()));
+    periods.extend(machine.edges().filter(|edge| edge.1).map(|edge| edge.0));
+    periods.into_iter().filter(|period| period.is_normal()).any(|period| has_period(machine, last_edge, period))
+}
+
+fn has_period(machine: &mut Machine, from: f64, period: f64) -> bool {
+    let (program, states) = (machine.program, machine.states().to_vec());
+    let mut rates_in = |cycle: f64| {
+        let times = (1..=PHASES).map(|phase| from + period * (cycle + (f64::from(phase) * GOLDEN).fract()));
+        Vec::from_iter(times.map(|time| {
+            machine.load(time, &states);
+            machine.latch(time);
+            machine.values(&program.rates)
+        }))
+    };
+    let first = rates_in(0.0);
+    let mut swing = Envelope::at(&first[0]);
+    first.iter().for_each(|rates| swing.include(rates));
+    // A pulse that falls between the phases shows no swing, and could do anything later.
+    (0..states.len()).any(|row| swing.width(row) > 0.0)
+        && (0..=FARTHEST).all(|power| {
+            let later = rates_in(3_f64.powi(power));
+            let mut pairs = first.iter().zip(&later);
+            pairs.all(|(old, new)| (0..states.len()).all(|row| (new[row] - old[row]).abs() <= ALIKE * swing.width(row)))
+        })
+}
