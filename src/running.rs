@@ -37,7 +37,7 @@ pub struct RunArguments {
     /// The relative tolerance [default: 1e-7]
     #[arg(long, value_parser = parse_positive, allow_hyphen_values = true)]
     rtol: Option<f64>,
-    /// The absolute tolerance of all states, or of one; may be repeated [default: from each state's size]
+    /// The absolute tolerance of all states, or of one; may be repeated [default: from each state's change]
     #[arg(long, value_name = "[STATE=]VALUE", value_parser = tolerance, allow_hyphen_values = true)]
     atol: Vec<(Option<String>, f64)>,
     /// Do not locate events and switching points, to show what location is for

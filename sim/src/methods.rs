@@ -34,7 +34,8 @@ pub struct Trial {
 impl Program<'_> {
     /// The longer step is that of the settings, or else a tenth of a radian of the fastest mode.
     pub fn compare_methods(&self, settings: &Settings, progress: Progress) -> MethodComparison {
-        let audited = Settings { audit: true, record_bonds: false, max_step: None, ..settings.clone() };
+        let audited =
+            Settings { adds_rows: false, audit: true, record_bonds: false, max_step: None, ..settings.clone() };
         let precise = Settings { solver: Solver::Auto, points: MOST_ROWS as usize + 1, ..audited.clone() };
         let reference = self.run(&precise, &mut |fraction| progress(0.1 * fraction));
         let Some(audit) = &reference.audit else { return MethodComparison { reference, trials: Vec::new() } };

@@ -68,7 +68,7 @@ pub fn survey(
         stop: run.stop,
         steps: run.stats.accepted_steps,
         switchings: run.stats.discontinuities,
-        was_implicit: run.stats.methods.iter().any(|&method| method == Solver::Radau),
+        was_implicit: run.stats.methods.contains(&Solver::Radau),
         outputs: match &graph.outputs[..] {
             [] => defaults(graph, system).into_iter().map(|(name, _, value)| (name, value)).collect(),
             asked => asked.iter().map(|output| output.name.clone()).zip(system.outputs.clone()).collect(),

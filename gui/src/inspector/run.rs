@@ -90,7 +90,7 @@ impl Form<'_> {
             None => Default::default(),
         };
         let (mut new_all, mut new_by_state) = (all.clone(), by_state.clone());
-        let hint = if by_state.is_empty() { "from each state's size" } else { "by state, below" };
+        let hint = if by_state.is_empty() { "from each state's change" } else { "by state, below" };
         self.setting(
             ui,
             ["Absolute", "atol", hint, "One for all states. Or give them by state, below."],

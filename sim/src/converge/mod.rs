@@ -70,7 +70,8 @@ pub struct OutputChange {
 impl Program<'_> {
     /// Runs at steps of h, h/2 and h/4, or at tolerances that are ten and a hundred times tighter.
     pub fn converge(&self, settings: &Settings, progress: Progress) -> Convergence {
-        let (mut result, mut runs, mut settings) = (Convergence::default(), Vec::new(), settings.clone());
+        let (mut result, mut runs, mut settings) =
+            (Convergence::default(), Vec::new(), Settings { adds_rows: false, ..settings.clone() });
         let is_fixed = settings.solver.fixed_order().is_some();
         if !is_fixed && settings.rtol < 1e-12 {
             let message = format!("`rtol` is {:?}, which cannot be made a hundred times tighter", settings.rtol);

@@ -97,11 +97,15 @@ impl ChatterDetector {
         Ok(())
     }
 
-    /// At the start of a segment. An exact step allows for its own rounding.
+    /// At the start of a segment, and again whenever one is in use, since the noise that it allowed for may have
+    /// passed. An exact step allows for its own rounding.
     #[inline]
     pub fn set_bands<'p>(&self, machine: &mut Machine<'p>, integrator: &Integrator<'p>) {
         if (self.haste > 0 || !integrator.is_exact()) && !machine.program.guards.results.is_empty() {
             integrator.note_uncertainty(machine);
+            (0..self.flips.len())
+                .filter(|&switch| self.flips[switch].is_harmless)
+                .for_each(|switch| machine.clear_band(switch));
             machine.widen_bands(WIDENING.powi(self.haste), |switch| self.flips[switch].is_harmless);
             for (switch, flips) in self.flips.iter().enumerate().filter(|(_, flips)| flips.is_harmless) {
                 machine.widen_band(switch, flips.blur);

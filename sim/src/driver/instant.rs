@@ -268,14 +268,15 @@ impl Driver<'_> {
     #[inline]
     fn count_located(&mut self, is_located: bool) -> Result<(), Failure> {
         self.located_count += usize::from(is_located);
-        let most = match self.located_count > self.settings.max_events {
-            true => self.settings.max_events,
-            false if self.recorder.run.events.len() > MOST_FIRINGS => MOST_FIRINGS,
-            false => return Ok(()),
+        let (most, what, hint) = if self.located_count > self.settings.max_events {
+            let hint = "smooth the switch that is at work or give it hysteresis, or raise `--max-events`";
+            (self.settings.max_events, "events and switching points", hint)
+        } else if self.recorder.run.events.len() > MOST_FIRINGS {
+            (MOST_FIRINGS, "listed firings", "use an earlier `--stop`, or a piecewise function in place of the event")
+        } else {
+            return Ok(());
         };
-        let when = at_time(self.time);
-        let message = format!("the run reached its limit of {most} events and switching points at {when}");
-        let hint = "smooth the switch that is at work or give it hysteresis, or raise `--max-events`";
+        let message = format!("the run reached its limit of {most} {what} at {}", at_time(self.time));
         Err(Diagnostic::error(Code::Limit, message).with_hint(hint).into())
     }
 

@@ -40,6 +40,15 @@ impl Locator {
         if self.margins[0].is_empty() { None } else { self.search(Probe { machine, integrator }, may_hop) }
     }
 
+    /// Whether some guard ended the last step past its switching point, and its band is wide beside how far.
+    #[inline]
+    pub fn has_used_a_band(&self, machine: &Machine) -> bool {
+        /// A narrower band has hardly put the crossing off.
+        const WIDE: f64 = 1e-6;
+        let bands = (machine.program.timed_count..).map(|switch| machine.band(switch));
+        self.margins[PARTS].iter().zip(bands).any(|(&margin, band)| margin < band && band > -WIDE * margin)
+    }
+
     fn search(&mut self, mut probe: Probe, may_hop: bool) -> Option<f64> {
         let along = |part: usize| part as f64 / PARTS as f64;
         if let Some(violated) = HOPS.into_iter().find(|&along| may_hop && probe.is_violated(along)) {

@@ -133,7 +133,15 @@ impl<'p> Driver<'p> {
             _ if !self.settings.locate_events => self.calendar.is_overdue(machine, integrator).then_some(1.0),
             Guards::Crossed => Some(1.0),
             Guards::Unsearched if !is_blind => {
-                self.locator.first_crossing(machine, integrator, self.chatter.expects_return())
+                let may_hop = self.chatter.expects_return();
+                let crossing = self.locator.first_crossing(machine, integrator, may_hop);
+                if self.locator.has_used_a_band(machine) && !integrator.is_exact() {
+                    integrator.load(machine, 1.0, Detail::Quick);
+                    self.chatter.set_bands(machine, integrator);
+                    self.locator.first_crossing(machine, integrator, may_hop)
+                } else {
+                    crossing
+                }
             }
             Guards::Unsearched | Guards::Clear => None,
         };
@@ -232,6 +240,10 @@ impl<'p> Driver<'p> {
         }
         if let Some(course) = &mut self.recorder.run.course {
             course.peaks = (0..program.system.order).map(|state| self.integrator.tolerances.peak(state)).collect();
+        }
+        if self.edge.is_some() && program.dae.is_some() && machine.stats.accepted_steps > 0 {
+            // Nothing has jumped since the last step, so its end can be read as closely as any other row.
+            self.integrator.load(machine, 1.0, Detail::Full);
         }
         self.recorder.finish(machine, &self.integrator, &self.settings)
     }

@@ -113,7 +113,7 @@ impl<'p> Recorder<'p> {
             ranges::watch(machine, &mut self.excursions);
         }
         if let Some(follower) = self.follower.as_mut().filter(|follower| follower.is_following()) {
-            follower.advance(machine, integrator, until, self.run.stop)?;
+            follower.advance(machine, integrator, reach, self.run.stop)?;
             // In a very short step, only the states' own rounding is left to tell a stiff unknown by.
             if step.length > BRIEF * self.run.stop {
                 self.note_doubts(machine, integrator);

@@ -69,7 +69,7 @@ pub fn measure(trials: &Trials, values: &[f64]) -> Result<Option<Agreement>, Vec
         warnings.push(Diagnostic::warning(Code::OutOfRange, message).with_hint("`--stop` leaves those rows out"));
     }
     let points = (8 * run.stats.accepted_steps).clamp(2001, 50_001).max(trials.settings.points);
-    let fine = trials.run(values, Settings { points, times: None, ..trials.at_rows(rows) });
+    let fine = trials.run(values, Settings { points, times: None, adds_rows: false, ..trials.at_rows(rows) });
     let outputs = experiment.outputs.iter().zip(point.predicted).zip(fine.outputs);
     let outputs =
         outputs.map(|((own, model), curve)| Compared { measured: own.measured.clone(), model, curve: curve.values });

@@ -116,6 +116,10 @@ impl Machine<'_> {
         }
     }
 
+    pub fn clear_band(&mut self, index: usize) {
+        self.bands[index] = 0.0;
+    }
+
     pub fn widen_band(&mut self, index: usize, band: f64) {
         if band.is_finite() {
             self.bands[index] = self.bands[index].max(band);

@@ -8,7 +8,7 @@ use super::{Measure, Statistic};
 use crate::machine::Machine;
 use crate::machine::latch::resolution;
 use crate::numeric::chebyshev::{Piece, TERMS};
-use crate::numeric::{at_time, rounded};
+use crate::numeric::{at_time, largest, rounded};
 use crate::solver::{Detail, Integrator};
 use crate::{Failure, Run};
 
@@ -44,7 +44,10 @@ struct Followed {
     misfit: f64,
     /// Its greatest size up to the first look at the last step of an ordinary length.
     usual_size: f64,
-    first_pole: Option<f64>,
+    /// Where it has shot up further than it could be followed, and to what size.
+    poles: Vec<(f64, f64)>,
+    /// What rounding can do to it in the piece in hand.
+    noise: f64,
     impulses: Impulses,
     first_impulse: Option<f64>,
 }
@@ -62,7 +65,8 @@ impl Follower {
                 samples: [0.0; TERMS + 2],
                 misfit: 0.0,
                 usual_size: 0.0,
-                first_pole: None,
+                poles: vec![],
+                noise: 0.0,
                 impulses: Impulses::of(program.graph, program.system, &program.graph.outputs[output].formula),
                 first_impulse: None,
             })
@@ -89,15 +93,15 @@ impl Follower {
         &mut self,
         machine: &mut Machine<'p>,
         integrator: &mut Integrator<'p>,
-        until: f64,
+        reach: f64,
         stop: f64,
     ) -> Result<(), Failure> {
         if self.followed.is_empty() {
             return Ok(());
         }
         self.halvings_left =
-            MOST_SAVED.min(self.halvings_left + PER_STEP) + (PER_RUN * (until - integrator.step.from) / stop) as usize;
-        self.fit(machine, integrator, integrator.step.from, until, DEPTH)
+            MOST_SAVED.min(self.halvings_left + PER_STEP) + (PER_RUN * reach * integrator.step.length / stop) as usize;
+        self.fit(machine, integrator, 0.0, reach, DEPTH)
     }
 
     /// `impulses` has effort and flow for each of the jump's bonds.
@@ -125,7 +129,7 @@ impl Follower {
         for (measure, output) in &program.measures {
             let followed = self.followed.iter().find(|followed| followed.output == *output);
             if let Some(time) =
-                followed.and_then(|own| own.first_pole).filter(|_| measure.statistic != Statistic::Final)
+                followed.and_then(Followed::first_pole).filter(|_| measure.statistic != Statistic::Final)
             {
                 let (name, output, when) = (quoted(measure), excerpt(&measure.output), at_time(time));
                 let message = format!("{name} has no value: `{output}` grows without bound at {when}");
@@ -151,6 +155,7 @@ impl Follower {
         }
     }
 
+    /// From one part of the last step to another.
     fn fit<'p>(
         &mut self,
         machine: &mut Machine<'p>,
@@ -159,58 +164,79 @@ impl Follower {
         to: f64,
         depth: u8,
     ) -> Result<(), Failure> {
-        for (node, time) in Piece::nodes(from, to).into_iter().chain([from, to]).enumerate() {
-            integrator.load(machine, integrator.step.along(time), Detail::Full);
+        /// A step that is too quick for the clock can still be cut into this many parts.
+        const PARTS: f64 = 64.0;
+        let step = integrator.step;
+        let (times, length) = ([step.time(from), step.time(to)], (to - from) * step.length);
+        for (node, along) in Piece::nodes(from, to).into_iter().chain([from, to]).enumerate() {
+            integrator.load(machine, along, Detail::Full);
             machine.evaluate_outputs(&mut self.outputs)?;
             for followed in &mut self.followed {
-                followed.samples[node] = self.outputs[followed.output];
+                (followed.samples[node], followed.noise) = (self.outputs[followed.output], 0.0);
                 followed.trace.note(followed.samples[node]);
             }
         }
-        for followed in self.followed.iter_mut().filter(|_| depth == DEPTH && to - from > NEAR_A_POLE * to) {
+        for followed in self.followed.iter_mut().filter(|_| depth == DEPTH && length > NEAR_A_POLE * times[1]) {
             followed.usual_size = followed.trace.size();
         }
-        if to <= from {
-            return Ok(());
-        }
-        let fits = |followed: &Followed| followed.piece(from, to).1 <= followed.trace.tolerance(self.rtol.min(1e-7));
+        let is_fit = self.fits() || {
+            self.find_noise(machine, integrator);
+            self.fits()
+        };
         // What is this narrow and does not fit is a jump, or a pole.
-        let is_narrow = depth == 0 || to - from < 8.0 * resolution(to);
-        let is_fit = self.followed.iter().all(fits);
+        let is_narrow = depth == 0 || (length < 8.0 * resolution(times[1]) && to - from < PARTS.recip());
         if !is_fit && !is_narrow && self.halvings_left > 0 {
             self.halvings_left -= 1;
             self.fit(machine, integrator, from, from.midpoint(to), depth - 1)?;
             return self.fit(machine, integrator, from.midpoint(to), to, depth - 1);
         }
         for followed in &mut self.followed {
-            let (piece, error) = followed.piece(from, to);
-            if is_fit || error <= followed.trace.tolerance(1e-5) {
-                followed.trace.add(piece);
-            } else {
-                // A polynomial through a jump would ring, and make peaks that are not there.
-                followed.trace.add(Piece::constant(
-                    from,
-                    to,
-                    followed.samples[..TERMS].iter().sum::<f64>() / TERMS as f64,
-                ));
-                followed.misfit = followed.misfit.max(if is_narrow { 0.0 } else { error });
-                if to - from < NEAR_A_POLE * NEAR_A_POLE * to
-                    && followed.trace.size() > POLE_GROWTH * followed.usual_size
-                {
-                    followed.first_pole.get_or_insert(from);
-                }
+            let (piece, error) = followed.piece();
+            if is_fit || error <= followed.trace.tolerance(1e-5) + followed.noise {
+                followed.trace.add(piece, times, length);
+                continue;
+            }
+            // A polynomial through a jump would ring, and make peaks that are not there.
+            let mean = followed.samples[..TERMS].iter().sum::<f64>() / TERMS as f64;
+            followed.trace.add(Piece::constant(0.0, 1.0, mean), times, length);
+            followed.misfit = followed.misfit.max(if is_narrow { 0.0 } else { error });
+            let size = largest(followed.samples.into_iter());
+            let is_record = followed.poles.last().is_none_or(|pole| size > pole.1);
+            if length < NEAR_A_POLE * NEAR_A_POLE * times[1] && size > POLE_GROWTH * followed.usual_size && is_record {
+                followed.poles.push((times[0], size));
             }
         }
         Ok(())
     }
+
+    fn fits(&self) -> bool {
+        self.followed.iter().all(|own| own.piece().1 <= own.trace.tolerance(self.rtol.min(1e-7)) + own.noise)
+    }
+
+    /// The star point of a balanced load is nothing but this.
+    fn find_noise<'p>(&mut self, machine: &mut Machine<'p>, integrator: &Integrator<'p>) {
+        const MARGIN: f64 = 4.0;
+        let outputs = &machine.program.outputs;
+        integrator.note_uncertainty(machine);
+        machine.run_with_uncertainty(outputs);
+        // Next to a pole, too, rounding is a large part of the value.
+        for followed in self.followed.iter_mut().filter(|own| own.trace.size() <= POLE_GROWTH * own.usual_size) {
+            followed.noise = 0_f64.max(MARGIN * machine.error(outputs.results[followed.output]));
+        }
+    }
 }
 
 impl Followed {
-    /// With its error. The ends show a corner that lies beyond the last node.
-    fn piece(&self, from: f64, to: f64) -> (Piece, f64) {
-        let piece = Piece::through(from, to, std::array::from_fn(|node| self.samples[node]));
-        let misses = [from, to].into_iter().zip(&self.samples[TERMS..]).map(|(end, y)| (piece.value(end) - y).abs());
+    /// From 0 to 1, with its error. The ends show a corner that lies beyond the last node.
+    fn piece(&self) -> (Piece, f64) {
+        let piece = Piece::through(0.0, 1.0, std::array::from_fn(|node| self.samples[node]));
+        let misses = [0.0, 1.0].into_iter().zip(&self.samples[TERMS..]).map(|(end, y)| (piece.value(end) - y).abs());
         (piece, misses.fold(0.0, f64::max).max(0.1 * piece.error()))
+    }
+
+    /// What only shot up from nothing, as the foot of a pulse does, stays far below the sizes to come.
+    fn first_pole(&self) -> Option<f64> {
+        self.poles.iter().find(|pole| POLE_GROWTH * pole.1 > self.trace.size()).map(|pole| pole.0)
     }
 
     fn doubt(&self, measure: &Measure, ends: [f64; 2], duration: f64, has_switched: bool) -> Option<Diagnostic> {

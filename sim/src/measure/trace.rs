@@ -32,12 +32,14 @@ impl Trace {
         self.high.abs().max(self.low.abs())
     }
 
-    pub fn add(&mut self, piece: Piece) {
-        self.integral += piece.integral();
-        self.squares += piece.integral_of_square();
+    /// The piece runs from 0 to 1. It lasts `length`, which may be too short for the two `times` to tell.
+    pub fn add(&mut self, mut piece: Piece, times: [f64; 2], length: f64) {
+        self.integral += length * piece.integral();
+        self.squares += length * piece.integral_of_square();
         let values = piece.monotone_stretches().map(|time| piece.value(time));
         let range = values.fold([f64::INFINITY, f64::NEG_INFINITY], |[low, high], y| [low.min(y), high.max(y)]);
         range.into_iter().for_each(|value| self.note(value));
+        (piece.from, piece.to) = (times[0], times[1].max(times[0].next_up()));
         self.pieces.iter_mut().for_each(|pieces| pieces.push((piece, range)));
     }
 

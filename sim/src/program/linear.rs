@@ -1,7 +1,8 @@
 //! Recognises a model that is linear between its switchings: x' = A·x + B·u(t), with A and B held.
 //!
 //! Its exact solution also needs the forcing u to come from a linear system. So u' is written as C·m, where the
-//! *generators* m are products of sines, exponentials and powers of time, and m' = G·m.
+//! *generators* m are products of sines, exponentials and polynomials in time, and m' = G·m. A polynomial stays as it
+//! is written: multiplied out, (t − 60)^7 would be lost in the rounding of its terms.
 
 use halfarrow_symbolic::{Arena, Derivative, Expr, Function, Node, Slot, Symbol};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -11,8 +12,10 @@ use super::routine::{Builder, Routine};
 
 /// A waveform that needs more, such as a chirp, has no end of them.
 const MOST_GENERATORS: usize = 40;
-/// The highest power of a sum that is multiplied out.
+/// The highest power of a sum of waves that is multiplied out.
 const HIGHEST_POWER: i64 = 9;
+/// The highest degree of a polynomial that a step's series holds, and of one that cannot hide a crossing in a stride.
+const HIGHEST_DEGREES: [i64; 2] = [12, 2];
 
 pub struct Linear {
     /// Of the rates and then the guards, by the states and then the forcings. `None` if the program's own serves.
@@ -125,15 +128,43 @@ impl Classifier {
         }
     }
 
-    /// A forcing's rate, multiplied out.
-    fn rate(&mut self, arena: &mut Arena, forcing: Expr) -> Option<Combination> {
+    /// The degrees of those parts of a forcing that are polynomials in time.
+    fn degrees(&self, arena: &Arena, root: Expr) -> FxHashMap<Expr, i64> {
+        let mut degrees: FxHashMap<Expr, i64> = FxHashMap::default();
+        for expr in arena.pending(&[root], |expr| self.class(arena, expr) == Class::Held) {
+            let of =
+                |&part: &Expr| degrees.get(&part).copied().or((self.class(arena, part) == Class::Held).then_some(0));
+            let highest = |parts: &[Expr]| parts.iter().try_fold(0, |most, part| Some(of(part)?.max(most)));
+            let degree = match arena.node(expr) {
+                Node::Symbol(_) => (expr == self.time.expr()).then_some(1),
+                Node::Sum(terms) => highest(terms),
+                Node::Product(factors) => {
+                    factors.iter().try_fold(0, |sum, factor| Some(of(factor)?.saturating_add(sum)))
+                }
+                Node::Power([base, exponent]) => {
+                    let power = arena.as_integer(*exponent).filter(|&power| power > 0);
+                    of(base).zip(power).map(|(degree, power)| degree.saturating_mul(power))
+                }
+                Node::Call(Function::If, parts) if of(&parts[0]) == Some(0) => highest(parts),
+                _ => None,
+            };
+            degrees.extend(degree.map(|degree| (expr, degree)));
+        }
+        degrees
+    }
+
+    /// A forcing's rate, multiplied out. `None` if it has a polynomial of more than the `highest` degree.
+    fn rate(&mut self, arena: &mut Arena, forcing: Expr, highest: i64) -> Option<Combination> {
         let root = Derivative::new(arena, [(self.time, Expr::ONE)]).apply(arena, forcing);
         self.classify_all(arena, root);
+        let degrees = self.degrees(arena, root);
+        degrees.values().all(|&degree| degree < highest).then_some(())?;
         let mut known: FxHashMap<Expr, Combination> = FxHashMap::default();
         let of =
             |known: &FxHashMap<Expr, Combination>, expr| known.get(&expr).cloned().unwrap_or(vec![(Expr::ONE, expr)]);
         for expr in arena.pending(&[root], |expr| self.class(arena, expr) == Class::Held) {
             let combination = match arena.node(expr).clone() {
+                Node::Sum(_) if degrees.contains_key(&expr) => vec![(expr, Expr::ONE)],
                 Node::Sum(terms) => collect(arena, terms.iter().flat_map(|&term| of(&known, term)).collect())?,
                 Node::Product(factors) => multiply(arena, factors.iter().map(|&factor| of(&known, factor)).collect())?,
                 Node::Power([base, exponent]) if let Some(power @ 2..=HIGHEST_POWER) = arena.as_integer(exponent) => {
@@ -150,13 +181,28 @@ impl Classifier {
                     collect(arena, terms)?
                 }
                 Node::Call(function @ (Function::Sin | Function::Cos), angle) => {
-                    split_phase(arena, function, &of(&known, angle[0]))
+                    self.split_phase(arena, function, angle[0])
                 }
                 _ => vec![(expr, Expr::ONE)],
             };
             known.insert(expr, combination);
         }
         collect(arena, of(&known, root))
+    }
+
+    /// sin(ωt + φ) by the sine and cosine of ωt, so that three phases share two generators.
+    fn split_phase(&self, arena: &mut Arena, function: Function, angle: Expr) -> Combination {
+        let terms = if let Node::Sum(terms) = arena.node(angle) { terms.to_vec() } else { vec![angle] };
+        let (held, moving): (Vec<Expr>, Vec<Expr>) =
+            terms.iter().partition(|&&term| self.class(arena, term) == Class::Held);
+        let (phase, moving) = (arena.sum(&held), arena.sum(&moving));
+        let [sine, cosine] = [Function::Sin, Function::Cos].map(|function| arena.call(function, &[moving]));
+        let [across, along] = [Function::Sin, Function::Cos].map(|function| arena.call(function, &[phase]));
+        let terms = match function {
+            Function::Sin => [(sine, along), (cosine, across)],
+            _ => [(cosine, along), (sine, arena.neg(across))],
+        };
+        terms.into_iter().filter(|term| term.1 != Expr::ZERO).collect()
     }
 }
 
@@ -171,7 +217,8 @@ impl Linear {
     ) -> Option<Self> {
         let mut attempt = |rows: Vec<Expr>| {
             let forcings = classifier.forcings(builder, &rows)?;
-            let (generators, entries) = generators(&mut builder.arena, classifier, &forcings)?;
+            let highest = HIGHEST_DEGREES[usize::from(rows.len() > rates.len())];
+            let (generators, entries) = generators(&mut builder.arena, classifier, &forcings, highest)?;
             Some((rows, forcings, generators, entries))
         };
         let with_guards = attempt([rates, guards].concat());
@@ -217,11 +264,12 @@ fn generators(
     arena: &mut Arena,
     classifier: &mut Classifier,
     forcings: &[Expr],
+    highest_degree: i64,
 ) -> Option<(Vec<Expr>, Vec<(usize, usize, Expr)>)> {
     let (mut rows, mut entries, mut known) = (forcings.to_vec(), Vec::new(), FxHashSet::default());
     let mut row = 0;
     while let Some(&expr) = rows.get(row) {
-        for (generator, coefficient) in classifier.rate(arena, expr)? {
+        for (generator, coefficient) in classifier.rate(arena, expr, highest_degree)? {
             if known.insert(generator) {
                 rows.push(generator);
             }
@@ -249,23 +297,4 @@ fn multiply(arena: &mut Arena, factors: Vec<Combination>) -> Option<Combination>
         let terms = pairs.map(|(a, b)| (arena.mul(a.0, b.0), arena.mul(a.1, b.1))).collect();
         collect(arena, terms)
     })
-}
-
-/// sin(ωt + φ) by the sine and cosine of ωt, so that three phases share two generators.
-fn split_phase(arena: &mut Arena, function: Function, angle: &Combination) -> Combination {
-    let (mut moving, mut phase) = (Vec::new(), Expr::ZERO);
-    for &(generator, coefficient) in angle {
-        match generator {
-            Expr::ONE => phase = coefficient,
-            _ => moving.push(arena.mul(generator, coefficient)),
-        }
-    }
-    let moving = arena.sum(&moving);
-    let [sine, cosine] = [Function::Sin, Function::Cos].map(|function| arena.call(function, &[moving]));
-    let [across, along] = [Function::Sin, Function::Cos].map(|function| arena.call(function, &[phase]));
-    let terms = match function {
-        Function::Sin => [(sine, along), (cosine, across)],
-        _ => [(cosine, along), (sine, arena.neg(across))],
-    };
-    terms.into_iter().filter(|term| term.1 != Expr::ZERO).collect()
 }

@@ -233,8 +233,9 @@ impl<'a> Program<'a> {
             areas: quadratures.iter().map(|quadrature| builder.area(quadrature)).collect(),
             rates: builder.routine(&rates),
             jacobian,
+            is_piecewise_linear: linear.is_some()
+                || (dae.is_none() && classifier.forcings(&mut builder, &rates).is_some()),
             dae,
-            is_piecewise_linear: linear.is_some() || classifier.forcings(&mut builder, &rates).is_some(),
             linear,
             arguments: builder.routine(&arguments),
             shapes,

@@ -3,7 +3,7 @@
 
 use halfarrow_core::system::System;
 use halfarrow_symbolic::{Arena, Derivative, Expr, Function, Node, Symbol};
-use num_traits::Signed;
+use num_traits::{Signed, ToPrimitive};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::features::Shape;
@@ -58,6 +58,8 @@ pub struct Rewriter {
     pub phases: Vec<Expr>,
     /// Whether guards that read states make switches. Those that only outputs read must not change the steps.
     pub is_watching: bool,
+    /// Of the function in hand. A pulse in time is followed even if only an output reads it, or the rows would miss it.
+    reads_only_time: bool,
     pub(super) known: FxHashMap<(Test, Expr), usize>,
     pub(super) in_loops: FxHashMap<Expr, InLoop>,
     pub(super) flags: Flags,
@@ -80,6 +82,7 @@ impl Rewriter {
             features: vec![],
             phases: vec![],
             is_watching: true,
+            reads_only_time: false,
             known: FxHashMap::default(),
             in_loops: in_loops(arena, system),
             flags,
@@ -143,8 +146,9 @@ impl Rewriter {
 
     pub(super) fn note_feature(&mut self, argument: Expr, shape: Shape) {
         let is_known = |known: &(Expr, Shape)| known.0 == argument && known.1.is_same(&shape);
+        let is_watched = self.is_watching || (self.reads_only_time && !matches!(shape, Shape::Wave));
         // A sine and its cosine come close together.
-        if self.is_watching && !self.features.iter().rev().take(4).any(is_known) {
+        if is_watched && !self.features.iter().rev().take(4).any(is_known) {
             self.features.push((argument, shape));
         }
     }
@@ -157,6 +161,7 @@ impl Rewriter {
         let most = motions.iter().copied().max().unwrap_or(Motion::State);
         let curved = if most == Motion::Held { most } else { most.max(Motion::Curved) };
         let plain = arena.with_operands(expr, operands);
+        self.reads_only_time = most != Motion::State;
         match *arena.node(expr) {
             _ if most == Motion::Held => (plain, most),
             Node::Sum(_) => (plain, most),
@@ -218,12 +223,21 @@ impl Rewriter {
     }
 
     fn power(&mut self, arena: &mut Arena, origin: Expr, operands: &[Expr], motions: &[Motion]) -> Option<Expr> {
+        /// A lower power has no feature that is narrow beside those of its base.
+        const STEEP_POWER: f64 = 10.0;
         let (base, exponent) = (operands[0], operands[1]);
         if motions[1] != Motion::Held {
             let logarithm = arena.call(Function::Log, &[base]);
             let argument = arena.mul(exponent, logarithm);
             self.note_feature(argument, Shape::Exponential);
             return None;
+        }
+        if arena.as_number(exponent).is_none_or(|power| power.abs().to_f64().is_none_or(|size| size >= STEEP_POWER)) {
+            // Near 1 a high power is the exponential of this, so `sin(t)^400` is a train of narrow pulses.
+            let (square, half) = (arena.powi(base, 2), arena.ratio(1, 2));
+            let excess = arena.add(square, Expr::MINUS_ONE);
+            let argument = arena.product(&[half, exponent, excess]);
+            self.note_feature(argument, Shape::Knee);
         }
         let number = arena.as_number(exponent);
         if number.is_none_or(Signed::is_negative) {

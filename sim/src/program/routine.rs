@@ -223,8 +223,8 @@ fn rounded_terms(arena: &mut Arena, residual: Expr) -> Vec<Expr> {
         let factors = arena.split_term(&term).1.to_vec();
         if let [sum] = Vec::from_iter(factors.into_iter().filter(|&factor| arena.varies(factor)))[..] {
             let scale = arena.div(term, sum);
-            let constants = Vec::from_iter(arena.terms_of(&sum).iter().copied().filter(|&own| !arena.varies(own)));
-            terms.extend(constants.into_iter().map(|own| arena.mul(scale, own)));
+            let inner = arena.terms_of(&sum).to_vec();
+            terms.extend(inner.into_iter().filter(|&own| own != sum).map(|own| arena.mul(scale, own)));
         }
     }
     terms

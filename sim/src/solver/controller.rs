@@ -74,8 +74,17 @@ pub struct StepController<'p> {
     /// How many looks in a row have favoured the other method, and how many it takes to leave the implicit one.
     votes: usize,
     patience: usize,
-    /// The time when the clock last moved, and the steps since.
-    last_headway: (f64, usize),
+    headway: Headway,
+    /// A step this short is accepted whatever its error.
+    shortest: f64,
+}
+
+/// When the clock last moved or the steps last doubled.
+#[derive(Clone, Copy, Default)]
+struct Headway {
+    time: f64,
+    length: f64,
+    steps_since: usize,
 }
 
 type Context<'a> = (&'a Options, &'a mut Tolerances, &'a mut Resolution);
@@ -129,7 +138,8 @@ impl<'p> StepController<'p> {
             next_look: (0, 0.0),
             votes: 0,
             patience: 4,
-            last_headway: (0.0, 0),
+            headway: Headway::default(),
+            shortest: f64::INFINITY,
             point: [zeros.clone(), zeros.clone()],
             old: zeros.clone(),
             rates: zeros.clone(),
@@ -171,7 +181,7 @@ impl<'p> StepController<'p> {
         machine.trouble = None;
         tolerances.note_values(&self.new);
         tolerances.forget_changes();
-        self.time = [time, 0.0];
+        (self.time, self.headway.length) = ([time, 0.0], 0.0);
         self.forget_past();
         Ok(())
     }
@@ -182,7 +192,8 @@ impl<'p> StepController<'p> {
         match &mut self.method {
             Method::Radau(radau) => radau.restart(),
             Method::Bdf(bdf) => bdf.restart(),
-            Method::Explicit(_) | Method::Sdirk(_) | Method::Fixed(..) => {}
+            Method::Explicit(pair) => pair.forget_roundings(),
+            Method::Sdirk(_) | Method::Fixed(..) => {}
         }
     }
 
@@ -225,8 +236,13 @@ impl<'p> StepController<'p> {
             tolerances.write_uncertainty(&self.new, &mut machine.uncertainty);
             self.verticals.fit(machine, &tolerances.allowed[..self.new.len()]);
         }
-        let has_moved = to - self.last_headway.0 > 100.0 * self::resolution(to);
-        self.last_headway = if has_moved { (to, 0) } else { (self.last_headway.0, self.last_headway.1 + 1) };
+        self.headway.steps_since += 1;
+        if to - self.headway.time > 100.0 * self::resolution(to) || self.length > 2.0 * self.headway.length {
+            self.headway = Headway { time: to, length: self.length, steps_since: 0 };
+        }
+        if self.length > SHORTEST * options.span {
+            self.shortest = f64::INFINITY;
+        }
         Ok(Step { from, to, length: self.length })
     }
 
@@ -240,7 +256,8 @@ impl<'p> StepController<'p> {
     ) {
         /// In steps of fewer of the fastest time constants than this, the interpolant serves a guard as it is.
         const VERY_STIFF: f64 = 100.0;
-        if along >= 1.0 {
+        if along >= 1.0 && (detail == Detail::Quick || machine.program.dae.is_none() || self.method.matrix().is_none())
+        {
             return machine.load_variables(time, &self.new);
         }
         let [values, slopes] = &mut self.point;
@@ -269,19 +286,30 @@ impl<'p> StepController<'p> {
     /// Shortens the step until it is accepted, and says whether it reaches the limit.
     fn find_step(&mut self, machine: &mut Machine<'p>, limit: f64, context: Context) -> Result<bool, StepFailure> {
         let (options, tolerances, resolution) = context;
-        if self.last_headway.1 > MOST_STEPS_AT_ONE_TIME {
-            self.last_headway.1 = 0;
+        if self.headway.steps_since > MOST_STEPS_AT_ONE_TIME {
+            self.headway.steps_since = 0;
             return Err(StepFailure);
         }
-        let (left, shortest) = ((limit - self.time[0]) - self.time[1], SHORTEST * options.span);
+        let left = (limit - self.time[0]) - self.time[1];
         let (mut rejections, mut failures, mut has_guessed_floors) = (0, 0, false);
         loop {
+            let shortest = self.shortest.min(SHORTEST * options.span);
             let wanted = self.wanted.min(self.modes.longest_step).max(shortest).min(options.longest);
             let is_last = left <= 1.001 * wanted;
             self.length = if is_last { left } else { wanted.min(0.5 * left) };
             let is_shortest = wanted <= shortest;
             let shrink = match self.attempt(machine, tolerances, failures, is_shortest) {
-                None if is_shortest => return Err(StepFailure),
+                None if is_shortest => {
+                    // A diode across 5 V and an empty capacitor begins with a time constant of 1e-74 s.
+                    machine.load_variables(self.time[0], &self.old);
+                    self.modes.linearise(machine);
+                    let first = FIRST[1] / self.modes.fastest_rate;
+                    if !(self.headway.length == 0.0 && first.is_normal() && first < shortest) {
+                        return Err(StepFailure);
+                    }
+                    (self.shortest, failures) = (FIRST[0] * first, 0);
+                    first / self.length
+                }
                 None => {
                     failures += 1;
                     0.5_f64.powi(failures.min(6) as i32)
@@ -364,6 +392,9 @@ impl<'p> StepController<'p> {
         if crowding > 1.0 && length > self::resolution(start) {
             return crowding;
         }
+        if self.runs_off_its_piece(machine, options, tolerances) {
+            return GROWTH[1];
+        }
         let (count, end) = (machine.stats.accepted_steps, start + length);
         let is_implicit = self.method.matrix().is_some();
         if count < self.next_look.0 && !(is_implicit && end > self.next_look.1) {
@@ -387,6 +418,26 @@ impl<'p> StepController<'p> {
             self.vote(machine, options.span - end);
         }
         0.0
+    }
+
+    /// A law that is held past its switching point can carry a state far beyond any true value. The tolerance would grow
+    /// with it, and the part of the step that counts be left without control.
+    fn runs_off_its_piece(&mut self, machine: &mut Machine<'p>, options: &Options, tolerances: &Tolerances) -> bool {
+        /// As a multiple of the state's greatest size so far.
+        const FAR: f64 = 30.0;
+        /// What happens within this part of the run is too brief to be split.
+        const BRIEF: f64 = 1e-12;
+        let program = machine.program;
+        let is_far = |state: usize| self.new[state].abs() > FAR * tolerances.peak(state).max(tolerances.swing(state));
+        if program.guards.results.is_empty()
+            || self.length < BRIEF * options.span
+            || !(0..program.system.order).any(is_far)
+        {
+            return false;
+        }
+        machine.load_variables(self.time[0] + self.length, &self.new);
+        machine.run(&program.guards);
+        (program.timed_count..program.switches.len()).any(|switch| machine.is_violated(switch))
     }
 
     fn vote(&mut self, machine: &Machine, left: f64) {

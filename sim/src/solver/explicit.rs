@@ -73,6 +73,10 @@ impl Tsitouras {
             find_roundings(attempt.machine, &attempt.machine.program.rates, &mut self.roundings);
             error = self.judge(attempt);
         }
+        if error > 1.0 {
+            // Those of a step that has blown up would excuse any error in the next.
+            self.forget_roundings();
+        }
         if error <= 1.0 || attempt.is_shortest {
             attempt.dense.reset(attempt.old, 4);
             attempt.dense.add(&[h], attempt.rates);
@@ -81,6 +85,10 @@ impl Tsitouras {
             }
         }
         Some(Outcome { error, order: 5 })
+    }
+
+    pub fn forget_roundings(&mut self) {
+        self.roundings.fill(0.0);
     }
 
     #[inline]

@@ -2,9 +2,11 @@
 
 mod audit;
 mod events;
+mod features;
 mod fit;
 mod laws;
 mod library;
+mod rows;
 mod simulator;
 mod solvers;
 mod studies;

@@ -33,11 +33,14 @@ enum Failure {
     Unjudged,
 }
 
+/// Two orifices in parallel whose flow reverses, and a diode that turns off after a surge.
+const RARE: [u64; 2] = [2159, 2619];
+
 #[test]
 fn random_networks_run_right() {
     let seeds = seeds(0..20);
     let mut failures = Vec::new();
-    for seed in seeds.clone() {
+    for seed in seeds.clone().chain(RARE) {
         let path = Path::new(env!("CARGO_TARGET_TMPDIR")).join(format!("network-{seed}.bg.json"));
         if let Err((failure, complaint)) = judge(&generate::generate(seed), &path) {
             println!("seed {seed}: {failure:?}: {complaint}\n    {} simulate {}", binary().display(), path.display());

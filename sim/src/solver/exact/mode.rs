@@ -103,7 +103,8 @@ impl Mode {
         /// A chain of integrators needs a term for each, however slow the modes are.
         const FEWEST_TERMS: f64 = 14.0;
         let size = rates.len();
-        let most = (MOST_TERMS - 2).min((FEWEST_TERMS + 3.5 * self.fastest_rate * length) as usize);
+        let most =
+            (MOST_TERMS - 2).min((FEWEST_TERMS + 3.5 * self.fastest_rate * length) as usize + self.generators.len());
         series.width = size;
         let terms = &mut series.coefficients;
         terms.clear();
