@@ -44,6 +44,12 @@ impl<'a> Newton<'a> {
     }
 
     pub fn solve_linear(&mut self, equations: &mut dyn Equations, unknowns: &mut [f64]) -> bool {
+        if let [unknown] = unknowns {
+            equations.evaluate(&[0.0], &mut self.residuals, &mut self.sizes);
+            equations.slopes(&mut self.slopes);
+            *unknown = -self.residuals[0] / self.slopes.first().unwrap_or(&0.0);
+            return unknown.is_finite();
+        }
         unknowns.fill(0.0);
         self.linearise(equations, unknowns);
         unknowns.iter_mut().zip(&self.residuals).for_each(|(unknown, residual)| *unknown = -residual);

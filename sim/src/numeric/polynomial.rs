@@ -31,8 +31,14 @@ impl Polynomials {
 
     #[inline]
     pub fn evaluate(&self, at: f64, values: &mut [f64]) {
+        /// Fewer entries are quicker one by one, in registers.
+        const WIDE: usize = 5;
+        if self.width < WIDE {
+            let entries = values.iter_mut().enumerate().take(self.width);
+            return entries.for_each(|(entry, value)| *value = self.evaluate_one(at, entry));
+        }
         values.fill(0.0);
-        for power in self.coefficients.rchunks_exact(self.width.max(1)) {
+        for power in self.coefficients.rchunks_exact(self.width) {
             values.iter_mut().zip(power).for_each(|(value, coefficient)| *value = *value * at + coefficient);
         }
     }

@@ -14,6 +14,8 @@ pub const TAYLOR_REACH: f64 = 5.0;
 const BASE: f64 = 0.25;
 /// over which this many terms are right to rounding.
 const BASE_TERMS: usize = 13;
+/// The table is by columns, padded to a multiple of this many rows, whose sums then stay in registers.
+const ROWS: usize = 8;
 
 #[derive(Clone)]
 pub struct Mode {
@@ -107,24 +109,25 @@ impl Mode {
             (MOST_TERMS - 2).min((FEWEST_TERMS + 3.5 * self.fastest_rate * length) as usize + self.generators.len());
         series.width = size;
         let terms = &mut series.coefficients;
-        terms.clear();
-        terms.extend_from_slice(start);
-        terms.extend(rates.iter().map(|rate| length * rate));
-        end.copy_from_slice(&terms[size..]);
-        for power in 2..most {
-            terms.resize((power + 1) * size, 0.0);
-            let (last, next) = terms[(power - 1) * size..].split_at_mut(size);
-            self.matrix.multiply(last, next);
-            let (factor, mut is_done) = (length / power as f64, true);
-            for (term, sum) in next.iter_mut().zip(&mut *end) {
-                *term *= factor;
+        terms.resize(most * size, 0.0);
+        let mut count = 2;
+        for (at, (&start, rate)) in start.iter().zip(rates).enumerate() {
+            (terms[at], terms[size + at], end[at]) = (start, length * rate, length * rate);
+        }
+        while count < most {
+            let (last, next) = terms[(count - 1) * size..].split_at_mut(size);
+            let (factor, mut is_done) = (length / count as f64, true);
+            for (row, (term, sum)) in next.iter_mut().zip(&mut *end).enumerate() {
+                *term = factor * self.matrix.row(row).fold(0.0, |sum, (column, value)| sum + value * last[column]);
                 *sum += *term;
                 is_done &= term.abs() <= NEGLIGIBLE * sum.abs();
             }
+            count += 1;
             if is_done {
                 break;
             }
         }
+        terms.truncate(count * size);
         end.iter_mut().zip(start).for_each(|(sum, start)| *sum += start);
     }
 
@@ -146,9 +149,13 @@ impl Mode {
         if level >= self.table.len() {
             self.extend_table(level);
         }
-        let rates = &old[self.size()..];
-        for ((new, old), row) in new.iter_mut().zip(old).zip(self.table[level].chunks_exact(rates.len())) {
-            *new = old + row.iter().zip(rates).fold(0.0, |sum, (entry, rate)| sum + entry * rate);
+        let (rates, height) = (&old[self.size()..], (2 * self.size()).next_multiple_of(ROWS));
+        for (block, (new, old)) in new.chunks_mut(ROWS).zip(old.chunks(ROWS)).enumerate() {
+            let mut sums = [0.0; ROWS];
+            for (column, rate) in self.table[level].chunks_exact(height).zip(rates) {
+                sums.iter_mut().zip(&column[block * ROWS..][..ROWS]).for_each(|(sum, entry)| *sum += entry * rate);
+            }
+            new.iter_mut().zip(old).zip(sums).for_each(|((new, old), sum)| *new = old + sum);
         }
     }
 
@@ -168,12 +175,12 @@ impl Mode {
     }
 
     pub fn table_size(&self) -> usize {
-        self.table.len() * 2 * self.size() * self.size()
+        self.table.iter().map(Vec::len).sum()
     }
 
     /// Scaling and squaring, with every square kept.
     fn extend_table(&mut self, level: usize) {
-        let size = self.size();
+        let (size, height) = (self.size(), (2 * self.size()).next_multiple_of(ROWS));
         if self.table.is_empty() {
             // Horner's rule for base·(1 + A·base/2 + …), and A times that.
             let (mut integral, mut product) = (vec![0.0; size * size], vec![0.0; size * size]);
@@ -185,13 +192,15 @@ impl Mode {
                 (0..size).for_each(|at| integral[at * size + at] += self.base / power as f64);
                 self.matrix.multiply_dense(&integral, &mut product);
             }
-            self.table.push([integral, product].concat());
+            let rows = [integral, product].concat();
+            let entry = |at: usize| rows.get(at % height * size + at / height).copied().unwrap_or(0.0);
+            self.table.push((0..height * size).map(entry).collect());
         }
         while self.table.len() <= level {
             let last = &self.table[self.table.len() - 1];
             let mut next = Vec::from_iter(last.iter().map(|entry| 2.0 * entry));
-            let both = MatRef::from_row_major_slice(last, 2 * size, size);
-            let doubled = MatMut::from_row_major_slice_mut(&mut next, 2 * size, size);
+            let both = MatRef::from_column_major_slice(last, height, size);
+            let doubled = MatMut::from_column_major_slice_mut(&mut next, height, size);
             matmul(doubled, Accum::Add, both, both.subrows(size, size), 1.0, Par::Seq);
             self.table.push(next);
         }
@@ -224,11 +233,6 @@ impl Sparse {
             row.into_iter().map(|entry| entry.0)
         });
         Self { pattern: Pattern::new(columns), values }
-    }
-
-    #[inline]
-    pub fn multiply(&self, vector: &[f64], product: &mut [f64]) {
-        self.pattern.multiply(&self.values, vector, product);
     }
 
     #[inline]
