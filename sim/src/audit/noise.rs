@@ -27,7 +27,9 @@ impl Noise {
 
     /// The residual that a right run could have by now, even if nothing had moved.
     pub fn energy(&self) -> f64 {
-        self.in_stores + self.in_bonds
+        /// The bound on the powers is far too high for a stiff pair of stores, and must not excuse a part of their energy.
+        const MOST_IN_BONDS: f64 = 1e3;
+        self.in_stores + self.in_bonds.min(MOST_IN_BONDS * self.in_stores)
     }
 
     pub fn note_tolerances(&mut self, tolerances: &Tolerances) {

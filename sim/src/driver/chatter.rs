@@ -4,6 +4,7 @@ use halfarrow_core::diagnostic::{Code, Diagnostic, listed};
 use halfarrow_core::graph::Kind;
 use halfarrow_symbolic::Expr;
 
+use super::locate::Locator;
 use crate::Failure;
 use crate::machine::Machine;
 use crate::machine::errors::ROUNDING;
@@ -111,6 +112,29 @@ impl ChatterDetector {
                 machine.widen_band(switch, flips.blur);
             }
         }
+    }
+
+    /// A motion that only tends to a switching point is carried across it by the solver's error. So a guard that has
+    /// come to rest there must go further than that. Says whether any has, in the step whose end the machine holds.
+    pub fn excuse_asymptotes(&self, machine: &mut Machine, integrator: &Integrator, locator: &Locator) -> bool {
+        /// The errors of this many steps can add up.
+        const STEPS: f64 = 30.0;
+        /// A guard rests if it does so for a step of this part of the run.
+        const LONG: f64 = 1e-4;
+        let (program, mut is_any) = (machine.program, false);
+        if integrator.step.length < LONG * self.span || integrator.options.solver.fixed_order().is_some() {
+            return false;
+        }
+        machine.run_with_errors(&program.guards, ROUNDING, |variable, _| integrator.tolerances.allowed[variable]);
+        for (guard, index) in (program.timed_count..program.switches.len()).enumerate() {
+            let (flips, doubt) = (self.flips[index], STEPS * machine.error(program.switches[index].guard));
+            let is_old = flips.time < integrator.step.from && integrator.step.from > 0.0;
+            if is_old && !flips.is_harmless && machine.band(index) < doubt && locator.has_rested_within(guard, doubt) {
+                machine.widen_band(index, doubt);
+                is_any = true;
+            }
+        }
+        is_any
     }
 
     /// How the guards that set an event off are moving, just before the event.

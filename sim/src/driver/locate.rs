@@ -2,12 +2,15 @@
 
 use crate::machine::Machine;
 use crate::machine::latch::resolution;
+use crate::numeric::largest;
 use crate::program::Program;
 use crate::solver::{Detail, Integrator};
 
 /// The guards are read at this many equal parts of a step, and wherever three readings suggest a dip between them.
-/// That is enough, since a step resolves every function that a guard reads.
+/// A step resolves every function that a guard reads, but not a polynomial of smooth states. So where the readings are
+/// too far from a cubic to rule out a crossing, each half of the step is searched in the same way, this many times over.
 const PARTS: usize = 4;
+const MOST_HALVINGS: u8 = 6;
 /// Where a guard that has just been turned round is read besides, since it may soon cross back.
 const HOPS: [f64; 4] = [1e-6, 1e-4, 1e-2, 0.1];
 
@@ -37,7 +40,14 @@ impl Locator {
         integrator: &mut Integrator<'p>,
         may_hop: bool,
     ) -> Option<f64> {
-        if self.margins[0].is_empty() { None } else { self.search(Probe { machine, integrator }, may_hop) }
+        if self.margins[0].is_empty() {
+            return None;
+        }
+        let probe = &mut Probe { machine, integrator };
+        match HOPS.into_iter().find(|&along| may_hop && probe.is_violated(along)) {
+            Some(violated) => Some(probe.narrow(0.0, violated)),
+            None => self.search(probe, [0.0, 1.0], MOST_HALVINGS),
+        }
     }
 
     /// Whether some guard ended the last step past its switching point, and its band is wide beside how far.
@@ -49,11 +59,24 @@ impl Locator {
         self.margins[PARTS].iter().zip(bands).any(|(&margin, band)| margin < band && band > -WIDE * margin)
     }
 
-    fn search(&mut self, mut probe: Probe, may_hop: bool) -> Option<f64> {
-        let along = |part: usize| part as f64 / PARTS as f64;
-        if let Some(violated) = HOPS.into_iter().find(|&along| may_hop && probe.is_violated(along)) {
-            return Some(probe.narrow(0.0, violated));
-        }
+    /// Whether a guard has stayed this close to its switching point all through the stretch that was last read.
+    pub fn has_rested_within(&self, guard: usize, distance: f64) -> bool {
+        self.margins.iter().all(|margins| margins[guard].abs() <= distance)
+    }
+
+    /// Whether the readings of a guard wind enough to hide a crossing, by their fourth difference.
+    fn winds(&self, machine: &Machine, guard: usize) -> bool {
+        /// Less than this part of the readings is rounding, or hides no more than the solver's error does.
+        const NEGLIGIBLE: f64 = 1e-6;
+        let readings: [f64; PARTS + 1] = std::array::from_fn(|part| self.margins[part][guard]);
+        let difference: f64 = readings.iter().zip([1.0, -4.0, 6.0, -4.0, 1.0]).map(|(y, weight)| y * weight).sum();
+        let nearest = readings.iter().fold(f64::INFINITY, |least, y| least.min(y.abs()));
+        let noise = NEGLIGIBLE * largest(readings) + 16.0 * machine.band(machine.program.timed_count + guard);
+        difference.abs() > noise.max(0.5 * nearest)
+    }
+
+    fn search(&mut self, probe: &mut Probe, [from, to]: [f64; 2], halvings: u8) -> Option<f64> {
+        let along = |part: usize| from + (to - from) * part as f64 / PARTS as f64;
         let mut end = None;
         for (part, margins) in self.margins.iter_mut().enumerate() {
             if probe.is_violated(along(part)) && part > 0 {
@@ -61,12 +84,18 @@ impl Locator {
             }
             probe.margins(margins);
         }
+        if halvings > 0 && (0..self.reaches.len()).any(|guard| self.winds(probe.machine, guard)) {
+            let middle = from.midpoint(to);
+            return self
+                .search(probe, [from, middle], halvings - 1)
+                .or_else(|| self.search(probe, [middle, to], halvings - 1));
+        }
         for (middle, guard) in
             (1..PARTS).flat_map(|middle| (0..self.margins[0].len()).map(move |guard| (middle, guard)))
         {
             let [a, b, c] = [middle - 1, middle, middle + 1].map(|part| self.margins[part][guard]);
             let (slope, curvature) = (0.5 * (c - a), a - 2.0 * b + c);
-            let (left, right) = (along(middle - 1), along(middle + 1).min(end.unwrap_or(1.0)));
+            let (left, right) = (along(middle - 1), along(middle + 1).min(end.unwrap_or(to)));
             let is_dip = slope.abs() < curvature && b - 0.5 * slope * slope / curvature < 0.5 * curvature;
             if is_dip && left < right {
                 end = probe.descend(guard, left, right).or(end);
@@ -76,7 +105,7 @@ impl Locator {
             self.reaches.iter_mut().zip(margins).for_each(|(reach, margin)| *reach = reach.max(*margin));
         }
         let end = end?;
-        let sound = (0..PARTS).map(along).rfind(|&along| along < end).unwrap_or(0.0);
+        let sound = (0..PARTS).map(along).rfind(|&along| along < end).unwrap_or(from);
         let crossing = probe.narrow(sound, end);
         probe.is_violated(0.5 * crossing);
         self.reaches.iter_mut().enumerate().for_each(|(guard, reach)| *reach = reach.max(probe.margin(guard)));

@@ -125,26 +125,18 @@ impl<'p> Driver<'p> {
             Ok(guards) => guards,
             Err(StepFailure) => return self.recover(limit),
         };
-        let (machine, integrator) = (&mut self.machine, &mut self.integrator);
-        if let Some(point) = machine.trouble.take() {
-            self.trouble = Some((machine.stats.accepted_steps, point));
+        if let Some(point) = self.machine.trouble.take() {
+            self.trouble = Some((self.machine.stats.accepted_steps, point));
         }
         let crossing = match guards {
-            _ if !self.settings.locate_events => self.calendar.is_overdue(machine, integrator).then_some(1.0),
-            Guards::Crossed => Some(1.0),
-            Guards::Unsearched if !is_blind => {
-                let may_hop = self.chatter.expects_return();
-                let crossing = self.locator.first_crossing(machine, integrator, may_hop);
-                if self.locator.has_used_a_band(machine) && !integrator.is_exact() {
-                    integrator.load(machine, 1.0, Detail::Quick);
-                    self.chatter.set_bands(machine, integrator);
-                    self.locator.first_crossing(machine, integrator, may_hop)
-                } else {
-                    crossing
-                }
+            _ if !self.settings.locate_events => {
+                self.calendar.is_overdue(&mut self.machine, &mut self.integrator).then_some(1.0)
             }
+            Guards::Crossed => Some(1.0),
+            Guards::Unsearched if !is_blind => self.find_crossing(),
             Guards::Unsearched | Guards::Clear => None,
         };
+        let (machine, integrator) = (&mut self.machine, &mut self.integrator);
         if crossing.is_none() {
             self.chatter.check_return(machine, integrator)?;
         }
@@ -163,6 +155,28 @@ impl<'p> Driver<'p> {
                 self.edge = Some(self.next_edge());
             }
             Ok(())
+        }
+    }
+
+    /// The part of the last step at which a guard first crosses by more than the solver's noise.
+    #[inline]
+    fn find_crossing(&mut self) -> Option<f64> {
+        let Self { machine, integrator, locator, chatter, .. } = self;
+        let crossing = locator.first_crossing(machine, integrator, chatter.expects_return());
+        let is_stale = locator.has_used_a_band(machine);
+        if integrator.is_exact() || !(is_stale || crossing.is_some()) {
+            return crossing;
+        }
+        integrator.load(machine, 1.0, Detail::Quick);
+        if is_stale {
+            chatter.set_bands(machine, integrator);
+        }
+        let is_excused =
+            crossing.is_some() && !chatter.expects_return() && chatter.excuse_asymptotes(machine, integrator, locator);
+        if is_stale || is_excused {
+            locator.first_crossing(machine, integrator, chatter.expects_return())
+        } else {
+            crossing
         }
     }
 

@@ -200,7 +200,7 @@ impl Follower {
             let mean = followed.samples[..TERMS].iter().sum::<f64>() / TERMS as f64;
             followed.trace.add(Piece::constant(0.0, 1.0, mean), times, length);
             followed.misfit = followed.misfit.max(if is_narrow { 0.0 } else { error });
-            let size = largest(followed.samples.into_iter());
+            let size = largest(followed.samples);
             let is_record = followed.poles.last().is_none_or(|pole| size > pole.1);
             if length < NEAR_A_POLE * NEAR_A_POLE * times[1] && size > POLE_GROWTH * followed.usual_size && is_record {
                 followed.poles.push((times[0], size));
@@ -236,6 +236,7 @@ impl Followed {
 
     /// What only shot up from nothing, as the foot of a pulse does, stays far below the sizes to come.
     fn first_pole(&self) -> Option<f64> {
+        self.poles.last().filter(|highest| 2.0 * highest.1 > self.trace.size())?;
         self.poles.iter().find(|pole| POLE_GROWTH * pole.1 > self.trace.size()).map(|pole| pole.0)
     }
 

@@ -91,6 +91,7 @@ impl<'p> IterationMatrix<'p> {
                     .for_each(|(noise, entry)| *noise = noise.max(NOISE_MARGIN * entry.abs()));
             }
         }
+        tolerances.limit_noise();
         true
     }
 

@@ -21,6 +21,10 @@ const LEAST_VALUE: f64 = 1e-22;
 const LEAST_REACH: f64 = 1e-6;
 /// An estimate of error combines several values, each with its own rounding.
 pub const NOISE_MARGIN: f64 = 16.0;
+/// A state that has been this many times all the noise so far is more than noise,
+const DISTINCT: f64 = 1e4;
+/// and the noise that it is allowed in a step is at most `rtol` of its peak, or this part if that is more.
+const MOST_NOISE: f64 = 1e-8;
 /// Nothing is told from zero near the end of floating point.
 const LEAST: f64 = 1e-200;
 
@@ -33,6 +37,9 @@ pub struct Tolerances {
     pub noise: Vec<f64>,
     /// The least and greatest value so far.
     pub ranges: Vec<[f64; 2]>,
+    /// By state: the sum of the steps' noise, and its peak when that was last small beside it.
+    noise_sums: Vec<f64>,
+    distinct_sizes: Vec<f64>,
     changes: Vec<f64>,
     floors: Vec<f64>,
     highest_floors: Vec<f64>,
@@ -58,6 +65,8 @@ impl Tolerances {
             allowed: vec![0.0; count],
             noise: vec![0.0; count],
             ranges: vec![[f64::INFINITY, f64::NEG_INFINITY]; count],
+            noise_sums: vec![0.0; order],
+            distinct_sizes: vec![0.0; order],
             changes: vec![0.0; count],
             floors: vec![0.0; count],
             highest_floors: vec![0.0; count],
@@ -140,8 +149,24 @@ impl Tolerances {
     #[inline]
     pub fn note_step(&mut self, old: &[f64], new: &[f64], memory: f64) {
         self.note_values(new);
+        for state in 0..self.noise_sums.len() {
+            self.noise_sums[state] += self.noise[state];
+            if self.peak(state) > DISTINCT * self.noise_sums[state] {
+                self.distinct_sizes[state] = self.peak(state);
+            }
+        }
         for ((change, old), new) in self.changes.iter_mut().zip(old).zip(new) {
             *change = (memory * *change).max((new - old).abs());
+        }
+    }
+
+    /// The noise is a bound. For the slow decay of a fast equilibrium it is far too high, and in a long step it would
+    /// excuse any error. A state that has since outgrown its size may have done so by noise, and is left alone.
+    pub fn limit_noise(&mut self) {
+        for (state, &size) in self.distinct_sizes.iter().enumerate() {
+            if size > 0.0 && self.peak(state) < DISTINCT.sqrt() * size {
+                self.noise[state] = self.noise[state].min(self.rtol.max(MOST_NOISE) * self.peak(state));
+            }
         }
     }
 

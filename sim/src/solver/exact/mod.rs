@@ -91,7 +91,7 @@ impl<'p> Exact<'p> {
         }
     }
 
-    /// False if the mode that the machine holds is too large and stiff, or rings too long.
+    /// False if the mode that the machine holds is too large and stiff, or rounding would spoil it.
     #[inline]
     pub fn restart(&mut self, machine: &mut Machine, options: &Options) -> Result<bool, Failure> {
         self.key.clear();
@@ -110,7 +110,7 @@ impl<'p> Exact<'p> {
         let is_cheaper = stiffness * mode.matrix.values.len() as f64 > 10.0 * size * size * (size + 10.0);
         self.uses_table = is_small && (is_cheaper || stiffness > MOST_TAYLOR);
         Ok(if self.uses_table {
-            known.is_some() || !mode.rings_too_long(options.span)
+            known.is_some() || !(mode.rings_too_long(options.span) || mode.loses_a_slow_mode(options.span))
         } else {
             stiffness <= MOST_TAYLOR
         })

@@ -1,7 +1,8 @@
 //! One mode of a piecewise-linear model: w' = A·w, where w has the states' rates and then the generators.
 
 use faer::linalg::matmul::matmul;
-use faer::{Accum, MatMut, MatRef, Par, c64};
+use faer::linalg::solvers::DenseSolveCore;
+use faer::{Accum, Mat, MatMut, MatRef, Par, c64};
 
 use crate::machine::Machine;
 use crate::numeric::polynomial::{MOST_TERMS, Polynomials};
@@ -172,6 +173,23 @@ impl Mode {
         const MOST_INTERVALS: f64 = 4e9;
         let scales = self.eigenvalues.get_or_insert_with(|| time_scales(&self.matrix));
         scales.iter().any(|scale| scale.lifetime.min(span) > MOST_INTERVALS * scale.ringing)
+    }
+
+    /// Whether rounding in the fast terms would move a slow mode by a millionth within `span`, as it does the leak of two
+    /// capacitors that are all but shorted together. The trace of |(1/span − A)⁻¹|·|A| is Skeel's condition number.
+    pub fn loses_a_slow_mode(&self, span: f64) -> bool {
+        const MOST_CONDITION: f64 = 1e-6 / f64::EPSILON;
+        if self.fastest_rate * span < MOST_CONDITION {
+            return false;
+        }
+        let size = self.size();
+        let entries =
+            || (0..size).flat_map(|row| self.matrix.row(row).map(move |(column, value)| (row, column, value)));
+        let mut shifted = Mat::from_fn(size, size, |row, column| f64::from(row == column) / span);
+        entries().for_each(|(row, column, value)| shifted[(row, column)] -= value);
+        let inverse = shifted.partial_piv_lu().inverse();
+        let condition: f64 = entries().map(|(row, column, value)| (inverse[(column, row)] * value).abs()).sum();
+        condition > MOST_CONDITION || condition.is_nan()
     }
 
     pub fn table_size(&self) -> usize {
