@@ -2,6 +2,7 @@
 //!
 //! The modes at the start give a first guess, which is the answer for a plain linear model. Any other is run ahead.
 
+mod future;
 mod inputs;
 mod scout;
 

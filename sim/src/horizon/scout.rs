@@ -1,5 +1,6 @@
 //! Runs ahead from one round time to the next. A time will do if the motion up to twice that time shows nothing new.
 
+use super::future::Future;
 use super::{AFTERMATH, ANY_STOP, Standard, TO_THE_EYE, first_guess, round_up};
 use crate::driver::coast::Observer;
 use crate::machine::Machine;
@@ -232,7 +233,8 @@ impl<'p> Scout<'p> {
         // The fall of a square wave is always ahead too, but never for a whole window.
         let is_awaiting = self.windows[self.next..].iter().any(|window| window.last_edge > machine.time())
             || (self.inputs.end..self.point.len()).any(|guard| self.is_coming(guard, &before, &after, noise[guard]))
-            || (has_settled && self.will_inputs_move(&mut machine.clone(), &|at| allowed(at, self.standard.remainder)));
+            || ((has_settled || repeats)
+                && self.will_be_moved(machine, stop, &|at| allowed(at, self.standard.remainder)));
 
         let is_roughly_steady = !is_awaiting && cycling().all(|at| is_level(at, ROUGHLY));
         let swings = cycling().any(|at| after.width(at) > allowed(at, ROUGHLY));
@@ -258,9 +260,9 @@ impl<'p> Scout<'p> {
         noise
     }
 
-    /// Whether a guard is on its way to zero, as that of a far end stop is.
+    /// Whether a guard is on its way to zero, as that of a far end stop is, or has only just got there.
     fn is_coming(&self, guard: usize, before: &Envelope, after: &Envelope, noise: f64) -> bool {
-        let gain = match (after.low[guard] > 0.0, after.high[guard] < 0.0) {
+        let gain = match (before.low[guard] > 0.0, before.high[guard] < 0.0) {
             (true, _) => before.low[guard] - after.low[guard],
             (_, true) => after.high[guard] - before.high[guard],
             _ => return false,
@@ -269,15 +271,28 @@ impl<'p> Scout<'p> {
         gain > noise * self.standard.rtol && after.width(guard) > KEEPS_COMING * before.width(guard)
     }
 
-    /// Whether a smooth waveform that has been flat so far changes later, as `tanh(t - 100)` does.
-    fn will_inputs_move(&self, machine: &mut Machine, allowed: &dyn Fn(usize) -> f64) -> bool {
-        let states = machine.states().to_vec();
-        let times = std::iter::successors(Some(machine.time()), |time| Some(round_up(1.1 * time)));
-        times.take_while(|&time| time < FARTHEST * self.first_guess).any(|time| {
-            machine.load(time, &states);
-            machine.latch(time);
-            let values = machine.values(&self.program.inputs);
-            self.inputs.clone().zip(values).any(|(at, value)| (value - self.point[at]).abs() > allowed(at))
+    /// Whether time alone will do far more to an input or a rate than it has since `stop`, as `tanh(t - 100)` does
+    /// wherever it is written.
+    fn will_be_moved(&self, machine: &Machine, stop: f64, allowed: &dyn Fn(usize) -> f64) -> bool {
+        let (program, order, now) = (self.program, self.program.system.order, machine.time());
+        let read = |machine: &mut Machine| [machine.values(&program.rates), machine.values(&program.inputs)].concat();
+        let (mut future, mut seen) = (Future::new(machine), Envelope::at(&read(&mut machine.clone())));
+        future.any(stop, now, |machine| {
+            seen.include(&read(machine));
+            false
+        });
+        let mut slopes = vec![0.0; program.jacobian.pattern.columns.len()];
+        future.any(now, FARTHEST * self.first_guess, |machine| {
+            let values = read(machine);
+            // A few readings may show only half the range of a waveform.
+            let excess = |at: usize| (values[at] - seen.high[at]).max(seen.low[at] - values[at]) - seen.width(at);
+            let pushed = Vec::from_iter((0..order).filter(|&state| excess(state) * now > allowed(state)));
+            if !pushed.is_empty() {
+                machine.jacobian(&program.jacobian, &mut slopes);
+            }
+            let own_rate = |state| program.jacobian.pattern.place(state, state).map_or(0.0, |at| slopes[at].abs());
+            self.inputs.clone().zip(order..).any(|(input, at)| excess(at) > allowed(input))
+                || pushed.into_iter().any(|state| excess(state) > own_rate(state) * allowed(state))
         })
     }
 }

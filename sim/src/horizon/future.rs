@@ -1,0 +1,67 @@
+//! A model at other times, with its states held, in strides that pass over no feature of its functions.
+
+use crate::machine::Machine;
+use crate::motion::Envelope;
+use crate::numeric::largest;
+
+/// No stride is a longer part of the time than this.
+const LONGEST: f64 = 0.25;
+/// A stride is read at its start and here. They are uneven, so that no symmetry can hide a pulse.
+const READINGS: [f64; 3] = [0.29, 0.67, 1.0];
+/// A waveform would keep the strides short for ever, so a walk shortens them only this often.
+const MOST_CUTS: usize = 2000;
+/// A stride ends this part of the time after an edge, to be sure of its far side.
+const PAST_AN_EDGE: f64 = 1e-12;
+
+pub struct Future<'p> {
+    machine: Machine<'p>,
+    states: Vec<f64>,
+}
+
+impl<'p> Future<'p> {
+    pub fn new(machine: &Machine<'p>) -> Self {
+        let (states, mut machine) = (machine.states().to_vec(), machine.clone());
+        // With no histories, the delays' outputs are held too.
+        machine.histories.clear();
+        Self { machine, states }
+    }
+
+    fn visit(&mut self, time: f64) -> &mut Machine<'p> {
+        self.machine.load(time, &self.states);
+        self.machine.latch(time);
+        &mut self.machine
+    }
+
+    /// Whether a test holds anywhere on a walk between two times after the start.
+    pub fn any(&mut self, from: f64, to: f64, mut test: impl FnMut(&mut Machine<'p>) -> bool) -> bool {
+        let (mut time, mut stride, mut cuts) = (from, LONGEST * from, 0);
+        while time < to {
+            let edge = self.visit(time).edges().map(|edge| edge.0).fold(f64::INFINITY, f64::min);
+            let to_edge = (edge - time).max(0.0) + PAST_AN_EDGE * time;
+            if cuts < MOST_CUTS && to_edge < stride {
+                (stride, cuts) = (to_edge, cuts + 1);
+            }
+            while cuts < MOST_CUTS && self.crowding(time, stride) > 1.0 {
+                (stride, cuts) = (0.5 * stride, cuts + 1);
+            }
+            stride = stride.min(to - time);
+            if READINGS.into_iter().any(|along| test(self.visit(time + along * stride))) {
+                return true;
+            }
+            time += stride;
+            stride = (2.0 * stride).min(LONGEST * time);
+        }
+        false
+    }
+
+    /// How many times too long a stride is, by the rule in [`crate::program::features`].
+    fn crowding(&mut self, time: f64, stride: f64) -> f64 {
+        let program = self.machine.program;
+        let mut read = |along: f64| self.visit(time + along * stride).values(&program.arguments);
+        let mut range = Envelope::at(&read(0.0));
+        READINGS.into_iter().for_each(|along| range.include(&read(along)));
+        let shapes = program.shapes.iter().enumerate();
+        let each = shapes.map(|(at, shape)| shape.crowding(range.low[at], range.high[at], range.size(at)));
+        largest(each.filter(|crowding| crowding.is_finite()))
+    }
+}
