@@ -5,6 +5,7 @@ use halfarrow_core::diagnostic::{Code, Diagnostic};
 use super::instant::no_value;
 use crate::machine::Machine;
 use crate::machine::history::History;
+use crate::machine::latch::resolution;
 use crate::numeric::chebyshev::{Piece, TERMS};
 use crate::numeric::rounded;
 use crate::solver::{Detail, Integrator};
@@ -14,6 +15,8 @@ use crate::{Failure, Settings};
 const MOST_SPLITS: usize = 40;
 /// Steps stay a little under a delay, since a solver may stretch one to reach the end of its segment.
 const SLACK: f64 = 1.002;
+/// A history's pieces meet only to its tolerance, so a step may pass over anything under this many.
+const SEAMS: f64 = 10.0;
 
 /// Fills each history with its initial value.
 pub fn start(machine: &mut Machine) -> Result<(), Failure> {
@@ -56,37 +59,42 @@ pub fn limiting<'p>(machine: &Machine<'p>, step: f64) -> Option<&'p str> {
     machine.histories.iter().position(|history| history.time / SLACK == step).map(|index| name(machine, index))
 }
 
-/// What comes out next may be as brief as the steps that it went in with, and a longer step could miss it.
-pub fn first_step(machine: &Machine, now: f64) -> f64 {
-    let lengths = active(machine).map(|history| history.piece(now)).map(|piece| piece.to - piece.from);
-    lengths.fold(f64::INFINITY, f64::min).max(1e-13 * now) * 5.0
+/// Error control sees a step only at its stages, and something brief could come out of a delay between two of them.
+#[inline]
+pub fn limit_next_step(machine: &Machine, integrator: &mut Integrator, now: f64, settings: &Settings) {
+    for history in active(machine).filter(|_| settings.solver.fixed_order().is_none()) {
+        let length = history.resolving_step(now, integrator.next_step(), SEAMS * tolerance(settings.rtol));
+        integrator.shorten_next_step(length.max(resolution(now)));
+    }
 }
 
-/// Adds a step, as far as `until`, to the histories. Says whether that has made a new edge to step to.
+/// Adds a step, as far as `until`, to the histories.
 #[inline]
 pub fn remember<'p>(
     machine: &mut Machine<'p>,
     integrator: &mut Integrator<'p>,
     until: f64,
     settings: &Settings,
-) -> Result<bool, Failure> {
+) -> Result<(), Failure> {
     let step = integrator.step;
     if active(machine).next().is_none() || until <= step.from {
-        return Ok(false);
+        return Ok(());
     }
     machine.histories.iter_mut().for_each(|history| history.forget(step.from));
     let count = machine.histories.len();
     let (mut readings, mut spans, mut splits) = (vec![0.0; TERMS * count], vec![(step.from, until)], 0);
-    let (wants_onsets, mut has_onset) = (settings.solver.fixed_order().is_none() && settings.locate_events, false);
     while let Some((from, to)) = spans.pop() {
         for (time, inputs) in Piece::nodes(from, to).into_iter().zip(readings.chunks_mut(count)) {
             integrator.load(machine, step.along(time), Detail::Full);
             machine.evaluate(&machine.program.delays.inputs, inputs);
+            for (history, input) in machine.histories.iter_mut().zip(inputs).filter(|pair| pair.1.is_finite()) {
+                history.peak = history.peak.max(input.abs());
+            }
         }
         let piece = |index: usize| Piece::through(from, to, std::array::from_fn(|node| readings[node * count + index]));
         let pieces: Vec<Piece> = (0..count).map(piece).collect();
         let is_smooth = |(piece, history): (&Piece, &History)| {
-            piece.size().is_finite() && piece.error() <= tolerance(settings.rtol) * history.peak.max(piece.size())
+            piece.size().is_finite() && piece.error() <= history.allowed_error(piece, tolerance(settings.rtol))
         };
         let has_room = splits < MOST_SPLITS && to - from > (1e-4 * (until - step.from)).max(1e-10 * to);
         if has_room && !pieces.iter().zip(&machine.histories).all(is_smooth) {
@@ -97,12 +105,9 @@ pub fn remember<'p>(
         if let Some(name) = pieces.iter().position(|piece| !piece.size().is_finite()).map(|at| name(machine, at)) {
             return Err(no_value(to, &format!("the input of `{name}`"), name));
         }
-        for (history, piece) in machine.histories.iter_mut().zip(pieces) {
-            history.extend(piece);
-            has_onset |= wants_onsets && history.mark_onset();
-        }
+        machine.histories.iter_mut().zip(pieces).for_each(|(history, piece)| history.extend(piece));
     }
-    Ok(has_onset)
+    Ok(())
 }
 
 /// Lets out the corners that are due, and gives the youngest generation among them.

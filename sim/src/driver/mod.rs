@@ -121,6 +121,7 @@ impl<'p> Driver<'p> {
         let edge = if is_blind { self.time + self.blind } else { edge };
         let ends_at_edge = edge <= target + resolution(target);
         let limit = if edge < target - resolution(target) { edge } else { target };
+        delays::limit_next_step(&self.machine, &mut self.integrator, self.time, &self.settings);
         let guards = match self.integrator.advance(&mut self.machine, limit, is_blind) {
             Ok(guards) => guards,
             Err(StepFailure) => return self.recover(limit),
@@ -144,18 +145,11 @@ impl<'p> Driver<'p> {
         self.time = integrator.step.time(reach);
         self.recorder.record(machine, integrator, reach)?;
         self.checkpoints.iter_mut().for_each(|checkpoints| checkpoints.record(machine, integrator, reach));
-        let has_new_edge = delays::remember(machine, integrator, self.time, &self.settings)?;
+        delays::remember(machine, integrator, self.time, &self.settings)?;
         observe(self, reach);
         self.integrator.load(&mut self.machine, reach, Detail::Quick);
         self.check_step(edge)?;
-        if crossing.is_some() || (self.time >= limit && ends_at_edge) {
-            self.instant()
-        } else {
-            if has_new_edge {
-                self.edge = Some(self.next_edge());
-            }
-            Ok(())
-        }
+        if crossing.is_some() || (self.time >= limit && ends_at_edge) { self.instant() } else { Ok(()) }
     }
 
     /// The part of the last step at which a guard first crosses by more than the solver's noise.
@@ -185,9 +179,6 @@ impl<'p> Driver<'p> {
     fn begin_segment(&mut self) -> Result<f64, Failure> {
         let edge = self.next_edge();
         self.integrator.restart(&mut self.machine)?;
-        if !self.machine.histories.is_empty() {
-            self.integrator.shorten_next_step(delays::first_step(&self.machine, self.time));
-        }
         self.chatter.set_bands(&mut self.machine, &self.integrator);
         self.edge = Some(edge);
         Ok(edge)

@@ -17,8 +17,6 @@ pub struct History {
     corners: VecDeque<Corner>,
     /// The time of the last corner that has come out.
     passed: f64,
-    /// The end of the last steep piece.
-    steep_until: f64,
 }
 
 /// A time at which the input or one of its rates may jump.
@@ -33,23 +31,54 @@ impl History {
     /// The input has always been `value`.
     pub fn new(time: f64, value: f64) -> Self {
         let pieces = VecDeque::from([Piece::constant(-time - 1.0, 0.0, value)]);
-        Self {
-            time,
-            peak: value.abs(),
-            keeps_sides: true,
-            pieces,
-            corners: VecDeque::new(),
-            passed: f64::NEG_INFINITY,
-            steep_until: f64::NEG_INFINITY,
-        }
+        Self { time, peak: value.abs(), keeps_sides: true, pieces, corners: VecDeque::new(), passed: f64::NEG_INFINITY }
     }
 
     /// The piece that comes out at `now`.
-    pub fn piece(&self, now: f64) -> &Piece {
-        let next = self.corners.front().filter(|_| self.keeps_sides).map_or(f64::INFINITY, |corner| corner.time);
+    fn piece(&self, now: f64) -> &Piece {
+        &self.pieces[self.place(now - self.time)]
+    }
+
+    /// Which piece holds the input at `then`, between the corners on either side.
+    fn place(&self, then: f64) -> usize {
+        let (then, next) = (then.max(self.passed), self.next_corner());
+        self.pieces.partition_point(|piece| piece.from <= then && piece.from < next).saturating_sub(1)
+    }
+
+    fn next_corner(&self) -> f64 {
+        self.corners.front().filter(|_| self.keeps_sides).map_or(f64::INFINITY, |corner| corner.time)
+    }
+
+    /// The longest step from `now`, up to `wanted`, whose stages show all that comes out during it. A step may always
+    /// be as long as those that the input went in with, so the steps do not shrink from one pass to the next.
+    pub fn resolving_step(&self, now: f64, wanted: f64, tolerance: f64) -> f64 {
         let then = (now - self.time).max(self.passed);
-        let later = self.pieces.partition_point(|piece| piece.from <= then && piece.from < next);
-        &self.pieces[later.saturating_sub(1)]
+        let first = self.place(then);
+        let (piece, Some(next)) = (&self.pieces[first], self.pieces.get(first + 1)) else { return wanted };
+        let least = (piece.to - then).max((piece.to - piece.from).min(next.to - next.from));
+        let reach = wanted.min(self.next_corner().min(now) - then);
+        let mut length = reach;
+        while length > least && !self.is_smooth(then, then + length, tolerance) {
+            length *= 0.5;
+        }
+        if length < reach { length.max(least) } else { wanted }
+    }
+
+    /// Whether one polynomial passes near every piece between two times.
+    fn is_smooth(&self, from: f64, to: f64, tolerance: f64) -> bool {
+        let values = Piece::nodes(from, to).map(|time| self.pieces[self.place(time)].value(time));
+        let whole = Piece::through(from, to, values);
+        let allowed = self.allowed_error(&whole, tolerance);
+        let is_near = |piece: &Piece| {
+            let (from, to) = (piece.from.max(from), piece.to.min(to));
+            [from, from.midpoint(to), to].iter().all(|&time| (piece.value(time) - whole.value(time)).abs() <= allowed)
+        };
+        whole.error() <= allowed && self.pieces.range(self.place(from)..=self.place(to)).all(is_near)
+    }
+
+    /// How far a piece may be from the input. Where it is steep, the rounding of the time blurs it.
+    pub fn allowed_error(&self, piece: &Piece, tolerance: f64) -> f64 {
+        tolerance * self.peak + piece.rate().size() * f64::EPSILON * (piece.to + self.time)
     }
 
     /// The input at the end of what is kept.
@@ -58,22 +87,7 @@ impl History {
     }
 
     pub fn extend(&mut self, piece: Piece) {
-        self.peak = self.peak.max(piece.size());
         self.pieces.push_back(piece);
-    }
-
-    /// Marks a corner if the last piece is steep after a quiet spell, and says whether it did. A model at rest takes
-    /// steps as long as the delay, and would step over a brief spike however smooth it is.
-    pub fn mark_onset(&mut self) -> bool {
-        let Some(&piece) = self.pieces.back().filter(|_| self.time > 0.0) else { return false };
-        let slope = piece.rate().size();
-        if slope * self.time <= 30.0 * self.peak || slope * (piece.to - piece.from) <= 1e-9 * self.peak {
-            return false;
-        }
-        let is_onset = piece.from - std::mem::replace(&mut self.steep_until, piece.to) > 0.01 * self.time
-            && self.corners.back().is_none_or(|corner| corner.time < piece.from);
-        self.corners.extend(is_onset.then_some(Corner { time: piece.from, generation: u8::MAX }));
-        is_onset
     }
 
     /// Drops what will not come out at `now` or later.

@@ -239,6 +239,11 @@ impl<'p> Integrator<'p> {
         }
     }
 
+    /// The length that the next step will try.
+    pub fn next_step(&self) -> f64 {
+        self.controller.as_ref().map_or(f64::INFINITY, |controller| controller.wanted)
+    }
+
     /// The next step is to be no longer than this.
     pub fn shorten_next_step(&mut self, length: f64) {
         self.controller.iter_mut().for_each(|controller| controller.wanted = controller.wanted.min(length));
