@@ -435,9 +435,13 @@ impl<'p> StepController<'p> {
         {
             return false;
         }
-        machine.load_variables(self.time[0] + self.length, &self.new);
-        machine.run(&program.guards);
-        (program.timed_count..program.switches.len()).any(|switch| machine.is_violated(switch))
+        let mut has_crossed = |along: f64| {
+            self.dense.evaluate(along, &mut self.point[0]);
+            machine.load_variables(self.time[0] + along * self.length, &self.point[0]);
+            machine.run(&program.guards);
+            (program.timed_count..program.switches.len()).any(|switch| machine.is_violated(switch))
+        };
+        has_crossed(1.0) && !has_crossed(BRIEF * options.span / self.length)
     }
 
     fn vote(&mut self, machine: &Machine, left: f64) {

@@ -33,8 +33,8 @@ enum Failure {
     Unjudged,
 }
 
-/// Two orifices in parallel whose flow reverses, and a diode that turns off after a surge.
-const RARE: [u64; 2] = [2159, 2619];
+/// A root that starts late, two orifices in parallel whose flow reverses, and a diode that turns off after a surge.
+const RARE: [u64; 3] = [1066, 2159, 2619];
 
 #[test]
 fn random_networks_run_right() {
