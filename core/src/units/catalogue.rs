@@ -1,6 +1,9 @@
 //! The units that have a name, with their exact sizes in SI.
 
+use std::sync::LazyLock;
+
 use halfarrow_symbolic::Rational;
+use rustc_hash::FxHashMap;
 
 use super::dimension::*;
 
@@ -149,7 +152,10 @@ pub(super) fn look_up(name: &str) -> Option<Scale> {
 
 /// Words, unlike symbols, may have capitals and a plural.
 fn entry(name: &str) -> Option<&'static Entry> {
-    let named = |name: &str| ENTRIES.iter().find(|entry| entry.names.split(' ').any(|known| known == name));
+    static BY_NAME: LazyLock<FxHashMap<&str, &Entry>> = LazyLock::new(|| {
+        ENTRIES.iter().rev().flat_map(|entry| entry.names.split(' ').map(move |name| (name, entry))).collect()
+    });
+    let named = |name: &str| BY_NAME.get(name).copied();
     named(name).or_else(|| {
         let word = name.to_ascii_lowercase();
         let is_word = |word: &&str| word.len() > 3 || ["ohm", "amp", "bar", "psi", "day", "sec", "rev"].contains(word);

@@ -186,18 +186,24 @@ impl Builder {
     fn equations(&mut self, index: usize, unknowns: &[Symbol], residuals: &[Expr], guesses: &[Expr]) -> Block {
         let rows = self.arena.jacobian(residuals, unknowns);
         let slopes: Vec<Expr> = rows.iter().flatten().map(|&(_, slope)| slope).collect();
-        let terms: Vec<Vec<Expr>> =
-            residuals.iter().map(|&residual| rounded_terms(&mut self.arena, residual)).collect();
-        let roots = [residuals, &slopes, &terms.concat()].concat();
-        let inside = self.levels.inside(&self.arena, &roots, index);
+        let mut roots = [residuals, &slopes].concat();
+        let mut inside = self.levels.inside(&self.arena, &roots, index);
         let is_outside = |expr: &Expr| self.levels.of(*expr) <= index;
-        let operands = inside.iter().flat_map(|&expr| self.arena.node(expr).operands());
-        let reads = operands.chain(&roots).chain(guesses).copied().filter(is_outside).collect();
         let is_curved = |&expr: &Expr| match self.arena.node(expr) {
             Node::Call(Function::If, parts) => !is_outside(&parts[0]),
             node => matches!(node, Node::Call(..)),
         };
         let is_linear = slopes.iter().all(is_outside) && !inside.iter().any(is_curved);
+        // Only an iteration needs to know when it has reached rounding.
+        let mut terms = vec![vec![]; residuals.len()];
+        if !is_linear {
+            terms = residuals.iter().map(|&residual| rounded_terms(&mut self.arena, residual)).collect();
+            roots.extend(terms.iter().flatten());
+            inside = self.levels.inside(&self.arena, &roots, index);
+        }
+        let is_outside = |expr: &Expr| self.levels.of(*expr) <= index;
+        let operands = inside.iter().flat_map(|&expr| self.arena.node(expr).operands());
+        let reads = operands.chain(&roots).chain(guesses).copied().filter(is_outside).collect();
         let tape = self.compiler.tape(&self.arena, &inside);
         let mut slots = |exprs: &[Expr]| exprs.iter().map(|&expr| self.slot(expr)).collect::<Vec<Slot>>();
         Block {

@@ -17,10 +17,13 @@ const BASE: f64 = 0.25;
 const BASE_TERMS: usize = 13;
 /// The table is by columns, padded to a multiple of this many rows, whose sums then stay in registers.
 const ROWS: usize = 8;
+const SMALL: usize = 4;
 
 #[derive(Clone)]
 pub struct Mode {
     pub matrix: Sparse,
+    /// The same by columns, if it is small enough for a series to be summed in registers.
+    small: Option<[[f64; SMALL]; SMALL]>,
     /// From w to the guards' rates.
     pub guards: Sparse,
     /// Those that are in use. The others may have no value in this mode.
@@ -91,7 +94,12 @@ impl Mode {
         let sizes = Vec::from_iter(matrix.values.iter().map(|value| value.abs()));
         let fastest_rate = spectrum::radius(&matrix.pattern, &sizes);
         let base = (BASE / fastest_rate).log2().floor().exp2();
-        Self { matrix, guards, generators, fastest_rate, base, table: vec![], eigenvalues: None }
+        let entry =
+            |row: usize, column: usize| matrix.row(row).find(|entry| entry.0 == column).map_or(0.0, |entry| entry.1);
+        let size = matrix.pattern.size();
+        let column = |column: usize| std::array::from_fn(|row| if row < size { entry(row, column) } else { 0.0 });
+        let small = (size <= SMALL).then(|| std::array::from_fn(column));
+        Self { matrix, small, guards, generators, fastest_rate, base, table: vec![], eigenvalues: None }
     }
 
     #[inline]
@@ -110,12 +118,27 @@ impl Mode {
             (MOST_TERMS - 2).min((FEWEST_TERMS + 3.5 * self.fastest_rate * length) as usize + self.generators.len());
         series.width = size;
         let terms = &mut series.coefficients;
-        terms.resize(most * size, 0.0);
+        terms.resize(most * size + SMALL, 0.0);
         let mut count = 2;
         for (at, (&start, rate)) in start.iter().zip(rates).enumerate() {
             (terms[at], terms[size + at], end[at]) = (start, length * rate, length * rate);
         }
-        while count < most {
+        if let Some(columns) = &self.small {
+            let mut term: [f64; SMALL] = std::array::from_fn(|row| end.get(row).copied().unwrap_or(0.0));
+            let mut sums = term;
+            while count < most
+                && (0..SMALL).fold(false, |any, row| any | (term[row].abs() > NEGLIGIBLE * sums[row].abs()))
+            {
+                let (factor, last) = (length / count as f64, term);
+                term =
+                    std::array::from_fn(|row| factor * (0..SMALL).map(|at| columns[at][row] * last[at]).sum::<f64>());
+                sums = std::array::from_fn(|row| sums[row] + term[row]);
+                terms[count * size..][..SMALL].copy_from_slice(&term);
+                count += 1;
+            }
+            end.iter_mut().zip(sums).for_each(|(end, sum)| *end = sum);
+        }
+        while count < most && self.small.is_none() {
             let (last, next) = terms[(count - 1) * size..].split_at_mut(size);
             let (factor, mut is_done) = (length / count as f64, true);
             for (row, (term, sum)) in next.iter_mut().zip(&mut *end).enumerate() {
