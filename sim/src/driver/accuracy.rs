@@ -8,6 +8,7 @@ use halfarrow_core::diagnostic::{Code, Diagnostic, listed};
 use super::record::FLAT_HINT;
 use super::start::{Start, Trial};
 use crate::machine::Machine;
+use crate::machine::errors::ROUNDING;
 use crate::numeric::at_time;
 use crate::program::Program;
 use crate::solver::{Detail, Integrator};
@@ -128,6 +129,14 @@ impl Difference {
     }
 }
 
+/// No tolerance finds this, since every run has lost the motion that should grow.
+pub fn unstable_rest(time: f64) -> Diagnostic {
+    let message =
+        format!("the model has settled to within rounding, and from about {} that rest is unstable", at_time(time));
+    let hint = "the run stays there, where the model would move away. Add a small disturbance, such as `1e-9*sin(t)`";
+    Diagnostic::warning(Code::Approximate, message).with_hint(hint)
+}
+
 impl Checkpoints {
     pub fn new(program: &Program, stop: f64) -> Self {
         Self { stop, noise: vec![0.0; program.variable_count()], ..Self::default() }
@@ -137,7 +146,9 @@ impl Checkpoints {
     pub fn record<'p>(&mut self, machine: &mut Machine<'p>, integrator: &mut Integrator<'p>, reach: f64) {
         /// Its multiples fall on no edge and keep to no period.
         const GOLDEN: f64 = 0.618_033_988_749_895;
-        self.noise.iter_mut().zip(&integrator.tolerances.noise).for_each(|(sum, noise)| *sum += noise);
+        for (variable, sum) in self.noise.iter_mut().enumerate() {
+            *sum += integrator.tolerances.noise[variable] + ROUNDING * integrator.tolerances.peak(variable);
+        }
         while self.times.len() < CHECKPOINTS {
             let count = self.times.len() as f64;
             let time = self.stop * (count + ((count + 1.0) * GOLDEN).fract()) / CHECKPOINTS as f64;

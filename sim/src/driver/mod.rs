@@ -233,6 +233,7 @@ impl<'p> Driver<'p> {
     fn finish(&mut self) -> Result<(), Failure> {
         let (machine, program) = (&mut self.machine, self.program);
         self.checkpoints.iter_mut().for_each(|checkpoints| checkpoints.finish(machine, &self.integrator));
+        self.recorder.run.diagnostics.extend(self.integrator.unstable_rest().map(accuracy::unstable_rest));
         // A study keeps no statistics, and the modes can cost as much as a short run.
         if program.measures.is_empty() && self.settings.points > 1 {
             let mut jacobian = vec![0.0; program.jacobian.pattern.columns.len()];

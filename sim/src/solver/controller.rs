@@ -37,6 +37,8 @@ const LOOKS_PER_RUN: f64 = 32.0;
 const STIFF: f64 = 0.9;
 /// Implicit steps that are under this many gain nothing for their cost.
 const NOT_STIFF: f64 = 2.0;
+/// A motion that was just beneath rounding shows after growing for this many time constants.
+const GROWN: f64 = 25.0;
 /// A transient that is too quick for the clock is over within this many steps. More mean a pole, or the end of a law.
 const MOST_STEPS_AT_ONE_TIME: usize = 600;
 
@@ -57,6 +59,8 @@ pub struct StepController<'p> {
     /// The length to try next.
     pub wanted: f64,
     pub modes: Modes,
+    /// When a rest that rounding had made exact was first seen to be unstable.
+    pub unstable_rest: Option<f64>,
     method: Method<'p>,
     /// The one to change to before the next step.
     next_method: Option<Solver>,
@@ -129,6 +133,7 @@ impl<'p> StepController<'p> {
             dense: Polynomials::default(),
             wanted: (FIRST[0] * options.span).min(FIRST[1] / modes.fastest_rate),
             modes,
+            unstable_rest: None,
             method,
             next_method: None,
             time: [0.0; 2],
@@ -410,6 +415,10 @@ impl<'p> StepController<'p> {
                 return length / self.modes.longest_step;
             }
         } else {
+            if self.old == self.new && self.unstable_rest.is_none() && tolerances.has_moved() {
+                self.modes.find_growth(machine, options.span);
+                self.unstable_rest = (self.modes.fastest_growth * (options.span - start) > GROWN).then_some(start);
+            }
             self.modes.longest_step = f64::INFINITY;
         }
         tolerances.note_peaks();

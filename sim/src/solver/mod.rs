@@ -227,6 +227,11 @@ impl<'p> Integrator<'p> {
         }
     }
 
+    /// When the model, having settled to within rounding, was found to have turned unstable.
+    pub fn unstable_rest(&self) -> Option<f64> {
+        self.controller.as_ref()?.unstable_rest
+    }
+
     pub fn is_exact(&self) -> bool {
         self.exact.is_some()
     }

@@ -13,6 +13,8 @@ pub struct Modes {
     pub fastest_rate: f64,
     /// The longest step that follows every mode that grows. An implicit method would damp it instead.
     pub longest_step: f64,
+    /// The greatest real part among those modes.
+    pub fastest_growth: f64,
     jacobian: Vec<f64>,
     has_jacobian: bool,
     rates: Vec<f64>,
@@ -27,6 +29,7 @@ impl Modes {
         Self {
             fastest_rate: 0.0,
             longest_step: f64::INFINITY,
+            fastest_growth: 0.0,
             jacobian: vec![0.0; pattern.columns.len()],
             has_jacobian: false,
             rates: vec![0.0; order],
@@ -59,7 +62,9 @@ impl Modes {
         horizon: f64,
         tolerances: &mut Tolerances,
     ) {
-        self.sizes.iter_mut().zip(old).zip(new).for_each(|((size, old), new)| *size = old.abs().max(new.abs()));
+        for (state, size) in self.sizes.iter_mut().enumerate() {
+            *size = tolerances.moving_size(state, old[state]).max(tolerances.moving_size(state, new[state]));
+        }
         tolerances.find_floors(
             (&machine.program.jacobian.pattern, &self.jacobian),
             &self.rates,
@@ -86,6 +91,7 @@ impl Modes {
         let modes = spectrum::eigenvalues(&jacobian.pattern, &self.jacobian);
         let least = (NEUTRAL[1] * largest(modes.iter().map(|mode| mode.norm()))).max(span.recip());
         let growing = modes.iter().filter(|mode| mode.re > least.max(NEUTRAL[0] * mode.norm()));
+        self.fastest_growth = largest(growing.clone().map(|mode| mode.re));
         self.longest_step = REACH / largest(growing.map(|mode| mode.norm()));
     }
 }

@@ -13,7 +13,7 @@ use crate::program::routine::Routine;
 
 /// `rtol` applies to at most this many times the change in a step.
 const STEPS_OF_CHANGE: f64 = 100.0;
-/// A change is not followed below this part of the value,
+/// A change is not followed below this part of the value, or of the range if that is less, as it is on a large offset,
 const LEAST_CHANGE: f64 = 1e-4;
 /// nor a value below this part of its peak,
 const LEAST_VALUE: f64 = 1e-22;
@@ -87,7 +87,19 @@ impl Tolerances {
     /// A variable's range, or the floor that it has had if that is more.
     pub fn swing(&self, variable: usize) -> f64 {
         let [low, high] = self.ranges[variable];
-        (high - low).max(self.highest_floors[variable]).max(LEAST_CHANGE * self.peak(variable))
+        (high - low).max(self.highest_floors[variable])
+    }
+
+    /// Whether any state has.
+    pub fn has_moved(&self) -> bool {
+        self.ranges[..self.noise_sums.len()].iter().any(|[low, high]| high > low)
+    }
+
+    /// The size of a value, less any offset that the variable has always had.
+    #[inline]
+    pub fn moving_size(&self, variable: usize, value: f64) -> f64 {
+        let [low, high] = self.ranges[variable];
+        value.abs().min(high.max(value) - low.min(value))
     }
 
     /// The change that matters in a variable whose value is now `value`.
@@ -105,7 +117,7 @@ impl Tolerances {
                 old.abs().min(new.abs()).max(1.0)
             } else {
                 let (peak, change) = (self.peak(variable).max(size), self.changes[variable].max((new - old).abs()));
-                let least = self.least(variable, size, peak);
+                let least = self.least(variable, if old.abs() > new.abs() { old } else { new }, peak);
                 peak.min(STEPS_OF_CHANGE * change).max(least)
             };
             let wanted = self.given[variable].map_or(self.rtol * scale, |atol| atol + self.rtol * size);
@@ -114,15 +126,18 @@ impl Tolerances {
     }
 
     #[inline]
-    fn least(&self, variable: usize, size: f64, peak: f64) -> f64 {
+    fn least(&self, variable: usize, value: f64, peak: f64) -> f64 {
         let prospect = if peak < self.prospects[variable] { self.prospects[variable] } else { 0.0 };
-        self.floors[variable].max(prospect).max(LEAST_CHANGE * size).max(LEAST_VALUE * peak)
+        self.floors[variable]
+            .max(prospect)
+            .max(LEAST_CHANGE * self.moving_size(variable, value))
+            .max(LEAST_VALUE * peak)
     }
 
     /// From a step of an implicit method that was too long to be accurate, but still gives the size of things.
     pub fn note_prospects(&mut self, values: &[f64]) {
         for (variable, value) in values.iter().enumerate() {
-            self.prospects[variable] = self.prospects[variable].max(LEAST_REACH * value.abs());
+            self.prospects[variable] = self.prospects[variable].max(LEAST_REACH * self.moving_size(variable, *value));
         }
     }
 
@@ -178,7 +193,7 @@ impl Tolerances {
     /// By variable, the change below which the solver follows nothing.
     pub fn write_uncertainty(&self, values: &[f64], uncertainty: &mut [f64]) {
         for (variable, (uncertainty, value)) in uncertainty.iter_mut().zip(values).enumerate() {
-            let least = self.least(variable, value.abs(), self.peak(variable));
+            let least = self.least(variable, *value, self.peak(variable));
             *uncertainty = self.rtol * least + self.noise[variable];
         }
     }

@@ -65,6 +65,27 @@ fn a_long_run_of_a_fast_square_wave_is_made_and_a_hopeless_one_refused() {
 }
 
 #[test]
+fn a_rest_that_turns_unstable_after_rounding_has_made_it_exact_is_named() {
+    let spring =
+        model("F Se 1; v 1; m I 1; k C 1; b R 'law': 'e = (1 - t/300)*f + f^3'", "F>v>m v>k v>b", "", &["k.q"]);
+    only(&run(&spring, &until(780.0)).diagnostics, Code::Approximate);
+    assert_eq!(run(&spring, &until(290.0)).diagnostics, []);
+}
+
+#[test]
+fn a_large_offset_does_not_change_a_small_motion() {
+    let [near, far] = [0.0, 1e5].map(|offset| {
+        let law = format!("'law': 'f = 1000*(e - {offset})*abs(e - {offset})'");
+        let elements = format!("Q Sf 1e-3*sin(t); n 0; C C 'value': 1, 'initial': {{'e': {offset}}}; R R {law}");
+        run(&model(&elements, "Q>n>C n>R", "", &["R.f"]), &until(30.0))
+    });
+    assert_eq!(far.diagnostics, []);
+    for (near, far) in near.outputs[0].values.iter().zip(&far.outputs[0].values) {
+        assert!((near - far).abs() < 1e-7, "{far} for {near}");
+    }
+}
+
+#[test]
 fn chaos_is_named_and_a_motion_that_settles_is_not() {
     let lorenz = |rho: f64| {
         let integrator = |input: &str| format!("{{'type': 'integrator', 'input': '{input}', 'initial': 1}}");
