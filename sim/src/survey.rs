@@ -15,7 +15,8 @@ pub struct Survey {
     pub stop: f64,
     pub steps: usize,
     pub switchings: usize,
-    pub was_implicit: bool,
+    /// Whether an explicit method would be held back by stability.
+    pub is_stiff: bool,
     pub course: Course,
     pub outputs: Vec<(String, Expr)>,
     pub firings: Vec<Firing>,
@@ -58,23 +59,29 @@ pub fn survey(
     settings: &Settings,
     progress: Progress,
 ) -> Result<Survey, Vec<Diagnostic>> {
+    /// The mean step of a stiff run spans more of the fastest time constants than this.
+    const STIFF: f64 = 20.0;
     let program = Program::compile(graph, system);
     let settings = Settings { solver: Solver::Auto, points: 2, record_course: true, ..settings.clone() };
     let run = program.run(&settings, progress);
     if run.has_failed() || run.is_cancelled {
         return Err(run.diagnostics);
     }
+    let course = run.course.unwrap_or_default();
+    // Exact steps follow the waveform here, and stride over the modes that have died away.
+    let has_strides = course.pace * run.stop > STIFF * run.stats.accepted_steps as f64;
+    let has_used = |method: Solver| run.stats.methods.contains(&method);
     Ok(Survey {
         stop: run.stop,
         steps: run.stats.accepted_steps,
         switchings: run.stats.discontinuities,
-        was_implicit: run.stats.methods.contains(&Solver::Radau),
+        is_stiff: has_used(Solver::Radau) || (has_used(Solver::Exact) && has_strides),
         outputs: match &graph.outputs[..] {
             [] => defaults(graph, system).into_iter().map(|(name, _, value)| (name, value)).collect(),
             asked => asked.iter().map(|output| output.name.clone()).zip(system.outputs.clone()).collect(),
         },
         firings: run.events,
-        course: run.course.unwrap_or_default(),
+        course,
     })
 }
 

@@ -37,7 +37,7 @@ pub struct Tuning {
 impl Tuning {
     /// `known` are the times of the edges that are written in terms of the parameters.
     pub fn new(survey: &Survey, periods: &[f64], known: &[f64]) -> Self {
-        let Survey { stop, steps, switchings, was_implicit, course, .. } = survey;
+        let Survey { stop, steps, switchings, is_stiff, course, .. } = survey;
         let [edges, timed] = [&course.edges, &course.timed_edges].map(|all| {
             let mut edges = Vec::from_iter(all.iter().copied().filter(|&time| time > 1e-12 * stop && time < *stop));
             // Another solver puts a switching point a little to one side, and one that is undone at once is no stretch.
@@ -76,7 +76,7 @@ impl Tuning {
             may_miss: !are_listed && for_gaps > MOST_STEPS,
             is_stiff: course.pace * stop > 30_000_f64.max(30.0 * *steps as f64),
             is_extreme: course.pace * stop > 1e9,
-            needs_implicit: *was_implicit,
+            needs_implicit: *is_stiff,
             fixed_step: format!("{round}e{decade}").parse().unwrap_or(fixed_step),
             just_after: power_of_ten_below(just_after),
             at_once: power_of_ten_below(just_after.min(1e-4 / course.pace)),
