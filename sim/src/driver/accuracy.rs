@@ -29,6 +29,8 @@ const FIRST_SHARE: f64 = 0.7;
 #[derive(Clone, Default)]
 pub struct Checkpoints {
     stop: f64,
+    /// How many of the times have gone by. Those in exact steps, which every run has alike, are not read.
+    passed: usize,
     times: Vec<f64>,
     /// By time and then quantity: a value, and the change in it that would matter.
     readings: Vec<[f64; 2]>,
@@ -149,14 +151,17 @@ impl Checkpoints {
         for (variable, sum) in self.noise.iter_mut().enumerate() {
             *sum += integrator.tolerances.noise[variable] + ROUNDING * integrator.tolerances.peak(variable);
         }
-        while self.times.len() < CHECKPOINTS {
-            let count = self.times.len() as f64;
+        while self.passed < CHECKPOINTS {
+            let count = self.passed as f64;
             let time = self.stop * (count + ((count + 1.0) * GOLDEN).fract()) / CHECKPOINTS as f64;
             if time >= integrator.step.time(reach) {
                 break;
             }
-            integrator.load(machine, integrator.step.along(time), Detail::Quick);
-            self.read(machine, integrator);
+            self.passed += 1;
+            if !integrator.is_exact() {
+                integrator.load(machine, integrator.step.along(time), Detail::Quick);
+                self.read(machine, integrator);
+            }
         }
     }
 

@@ -88,7 +88,7 @@ impl<'p> Driver<'p> {
             _ => delays::longest_step(&machine).min(settings.max_step.unwrap_or(f64::INFINITY)),
         };
         let recorder = Recorder::new(&mut machine, settings, run)?;
-        let is_followed = recorder.is_following() || settings.adds_rows || settings.record_course;
+        let is_followed = recorder.is_following() || recorder.envelope.is_some() || settings.record_course;
         let mut driver = Self {
             time: 0.0,
             is_over: false,

@@ -24,6 +24,8 @@ use crate::program::linear::Linear;
 /// A step's rounding is relative to where it began, so a long decay is taken in several. It also keeps a run's progress.
 /// Where the waveform is followed, the steps also date what the audit finds.
 const FEWEST_STEPS: [f64; 2] = [32.0, 100.0];
+/// Otherwise a step may always span this many of the fastest time constants.
+const SHORT: f64 = 3.0;
 /// The most strides in a step, and the same where the waveform is followed: two radians.
 const MOST_STRIDES: [usize; 2] = [512, 4];
 /// The most states for a table, where the states decide the modes and where they do not.
@@ -150,8 +152,9 @@ impl<'p> Exact<'p> {
         self.margins.start(machine, (&mode.guards, guards), (&self.start[mode.size()..], from), tolerances);
 
         let is_resolved = self.needs_resolution(options);
-        let longest =
-            options.longest.min(options.span / FEWEST_STEPS[usize::from(is_resolved)]).max(from.next_up() - from);
+        let part = options.span / FEWEST_STEPS[usize::from(is_resolved)];
+        let part = if is_resolved { part } else { part.max(SHORT / self.fastest_rate()) };
+        let longest = options.longest.min(part).max(from.next_up() - from);
         let mut most = if limit - from <= 1.001 * longest { limit - from } else { longest };
         let is_crossed = loop {
             let (length, is_crossed) = self.solve(most, is_resolved);
