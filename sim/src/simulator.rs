@@ -105,7 +105,7 @@ impl CompiledModel {
                     format!("a run needs numbers, and `{}` has no value", input.name),
                 )]);
             }
-            let Start { machine, stop, warnings } = Start::of(machine, &settings)?;
+            let Start { machine, stop, warnings, .. } = Start::of(machine, &settings)?;
             let settings = Settings {
                 points: 1,
                 is_checked: false,

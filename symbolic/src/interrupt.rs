@@ -30,15 +30,6 @@ pub fn interruptible<T>(hook: Hook, work: impl FnOnce() -> T) -> Option<T> {
     }
 }
 
-/// Makes work for another thread heed this one's hook. Whoever joins that thread must resume its unwinding.
-pub fn inheriting<T>(work: impl FnOnce() -> T) -> impl FnOnce() -> T {
-    let hook = HOOK.with_borrow(Clone::clone);
-    move || {
-        HOOK.set(hook);
-        work()
-    }
-}
-
 /// Notes that about so many small steps of work are about to be done.
 #[inline]
 pub fn checkpoint(steps: usize) {
@@ -69,10 +60,8 @@ mod tests {
     }
 
     #[test]
-    fn endless_algebra_stops_on_this_thread_and_on_one_that_inherits() {
+    fn endless_algebra_stops_when_the_hook_says_so() {
         assert_eq!(interruptible(Arc::new(|| true), || count_up_to(i64::MAX)), None);
-        let elsewhere = || std::thread::spawn(inheriting(|| count_up_to(i64::MAX))).join().map_err(resume_unwind);
-        assert!(interruptible(Arc::new(|| true), elsewhere).is_none());
         assert_eq!(count_up_to(10_000), 10_003, "the hook is gone afterwards");
         assert_eq!(interruptible(Arc::new(|| false), || count_up_to(10_000)), Some(10_003));
     }

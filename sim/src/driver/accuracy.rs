@@ -22,10 +22,13 @@ const PROMISED: [f64; 2] = [1e-4, 1e-6];
 /// The finer run is at least this many times nearer the truth than the coarser, with a wide margin.
 const GAIN: f64 = 10.0;
 const CHECKPOINTS: usize = 32;
+/// The states are kept at no more rows than make this many numbers.
+const MOST_ROW_READINGS: usize = 1_000_000;
 /// The part of the work that the first run is taken to be.
 const FIRST_SHARE: f64 = 0.7;
 
-/// The variables and the functions' arguments at fixed times. These do not depend on the rows or the outputs.
+/// The variables and the functions' arguments at fixed times, and the states at the rows, since a row may fall within
+/// a brief front. None of this depends on the outputs.
 #[derive(Clone, Default)]
 pub struct Checkpoints {
     stop: f64,
@@ -34,6 +37,13 @@ pub struct Checkpoints {
     times: Vec<f64>,
     /// By time and then quantity: a value, and the change in it that would matter.
     readings: Vec<[f64; 2]>,
+    /// The number of even intervals between the rows, and how many of them lie between two that are read.
+    intervals: usize,
+    stride: usize,
+    next_row: usize,
+    /// Each row that was read, with the count of switchings before it, and the states row after row.
+    rows: Vec<(f64, usize)>,
+    row_states: Vec<f64>,
     /// By variable, the sum of every step's rounding.
     noise: Vec<f64>,
     /// By variable: its range, or what its tolerance rested on if that is more.
@@ -140,8 +150,12 @@ pub fn unstable_rest(time: f64) -> Diagnostic {
 }
 
 impl Checkpoints {
-    pub fn new(program: &Program, stop: f64) -> Self {
-        Self { stop, noise: vec![0.0; program.variable_count()], ..Self::default() }
+    pub fn new(program: &Program, stop: f64, points: usize) -> Self {
+        let intervals = points.saturating_sub(1);
+        let stride = (intervals * program.system.order).div_ceil(MOST_ROW_READINGS).max(1);
+        // The last row is always among those that are read.
+        let next_row = intervals % stride + stride;
+        Self { stop, intervals, stride, next_row, noise: vec![0.0; program.variable_count()], ..Self::default() }
     }
 
     #[inline]
@@ -161,6 +175,18 @@ impl Checkpoints {
             if !integrator.is_exact() {
                 integrator.load(machine, integrator.step.along(time), Detail::Quick);
                 self.read(machine, integrator);
+            }
+        }
+        while self.next_row <= self.intervals && !integrator.is_exact() {
+            let time = self.stop * (self.next_row as f64 / self.intervals as f64);
+            if time > integrator.step.time(reach) {
+                break;
+            }
+            self.next_row += self.stride;
+            if time >= integrator.step.from {
+                integrator.load(machine, integrator.step.along(time), Detail::Quick);
+                self.rows.push((time, machine.stats.discontinuities));
+                self.row_states.extend(machine.states());
             }
         }
     }
@@ -214,6 +240,17 @@ impl Checkpoints {
                 None => {}
             }
         }
-        in_loop
+        in_loop.or_else(|| self.compare_rows(coarse, order, allowed))
+    }
+
+    fn compare_rows(&self, coarse: &Self, order: usize, allowed: f64) -> Option<Difference> {
+        let differs = |row: usize, state: usize| {
+            let [value, other] = [self, coarse].map(|run| run.row_states[row * order + state]);
+            (value - other).abs() > allowed * self.scales[state] + self.noise[state] + coarse.noise[state]
+        };
+        // A row on a switching point may have it behind in one run and ahead in the other.
+        let mut alike = self.rows.iter().zip(&coarse.rows).enumerate().filter(|(_, (own, other))| own == other);
+        let (_, (&(time, _), _)) = alike.find(|&(row, _)| (0..order).any(|state| differs(row, state)))?;
+        Some(Difference { time, block: None })
     }
 }

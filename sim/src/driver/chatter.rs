@@ -60,7 +60,7 @@ impl ChatterDetector {
             time: f64::NEG_INFINITY,
             sudden: 0,
             blur: 0.0,
-            is_harmless: switch.only_bends && switch.events.is_empty(),
+            is_harmless: !switch.is_abrupt(),
         });
         Self { flips: flips.collect(), rebounds: vec![], haste: 0, span }
     }

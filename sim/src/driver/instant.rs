@@ -110,8 +110,8 @@ impl Driver<'_> {
         const STUCK: f64 = 1000.0;
         self.machine.solve_algebraic();
         self.integrator.note_uncertainty(&mut self.machine);
-        if self.settings.locate_events && self.program.system.events.len() > 1 {
-            self.gather_events();
+        if self.settings.locate_events && self.program.has_coincidences {
+            self.gather_edges();
         }
         if !self.has_new_inputs {
             self.machine.follow_states();
@@ -128,8 +128,9 @@ impl Driver<'_> {
         Ok(())
     }
 
-    /// Moves on by a hair if another event is that near, so that rounding does not decide which of them is first.
-    fn gather_events(&mut self) {
+    /// Moves on by a hair if another jump or event is that near. Otherwise rounding would decide which is first, and
+    /// leave a sliver between them in which only one has happened.
+    fn gather_edges(&mut self) {
         /// A hair is at most these parts of the time and of the last step.
         const HAIR: [f64; 2] = [1e-11, 1e-6];
         let (machine, program) = (&mut self.machine, self.program);
@@ -140,12 +141,13 @@ impl Driver<'_> {
         let [now, then] = [(self.time, &states), (self.time + hair, &later)].map(|(time, states)| {
             machine.load(time + resolution(time), states);
             machine.run(&program.clocks);
+            machine.load(time, &[]);
             machine.run(&program.guards);
             (0..program.switches.len())
-                .filter(|&at| !program.switches[at].events.is_empty() && machine.is_violated(at))
+                .filter(|&at| program.switches[at].is_abrupt() && machine.is_violated(at))
                 .count()
         });
-        if now > 0 && then > now && self.time + hair < self.span {
+        if now > 0 && then > now {
             self.time += hair;
             machine.load(self.time, &later);
         } else {

@@ -141,7 +141,8 @@ impl<'p> Recorder<'p> {
         if self.points < 2 {
             return Ok(());
         }
-        self.row(machine, machine.time())?;
+        // The last instant may have gathered an edge from a hair past the stop time.
+        self.row(machine, machine.time().min(self.run.stop))?;
         self.note_doubts(machine, integrator);
         self.run.diagnostics.extend(ranges::warnings(machine.program, &self.excursions));
         self.check_doubts()?;

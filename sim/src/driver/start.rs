@@ -24,6 +24,8 @@ pub struct Start<'p> {
     /// The stop time that was given or chosen.
     pub stop: f64,
     pub warnings: Vec<Diagnostic>,
+    /// How many even rows a checking run compares, although it writes none.
+    points: usize,
 }
 
 /// A run that may have to be made again.
@@ -59,13 +61,15 @@ impl<'p> Start<'p> {
             return Err(warnings);
         }
         let stop = settings.stop.unwrap_or_else(|| horizon::choose_stop(&machine, settings.must_settle, &mut warnings));
-        Ok(Self { machine, stop, warnings })
+        Ok(Self { machine, stop, warnings, points: settings.points })
     }
 
     pub fn run(&self, settings: &Settings, progress: Progress) -> Trial {
         let run = Run { stop: self.stop, diagnostics: self.warnings.clone(), ..Run::default() };
         match Driver::new(self.machine.clone(), settings, run) {
             Ok(mut driver) => {
+                driver.checkpoints =
+                    settings.is_checked.then(|| Checkpoints::new(driver.program, self.stop, self.points));
                 let run = driver.complete(progress);
                 let checkpoints = driver.checkpoints.filter(|_| !driver.integrator.is_exact());
                 Trial { rows: driver.recorder.envelope.and_then(|envelope| envelope.times(&run)), checkpoints, run }
@@ -103,7 +107,7 @@ impl<'p> Driver<'p> {
             locator: Locator::new(program),
             calendar: Calendar::new(&mut machine)?,
             chatter: ChatterDetector::new(program, span),
-            checkpoints: settings.is_checked.then(|| Checkpoints::new(program, span)),
+            checkpoints: None,
             stability: Default::default(),
             pace: Default::default(),
             span,

@@ -24,6 +24,8 @@ const RETURNS: usize = 3;
 const SAME_PERIOD: f64 = 0.02;
 /// A guard that a steady drift brings nearer gains twice as much in twice the time, and one that levels off gains less.
 const KEEPS_COMING: f64 = 1.2;
+/// A motion that moves by over this part of what it did in half the time is slowing as a power of time, and not dying down.
+const CREEPS: f64 = 0.3;
 
 /// It watches a point that has the states, their rates, the inputs and then the guards.
 pub struct Scout<'p> {
@@ -46,6 +48,8 @@ pub struct Scout<'p> {
     level: Option<(f64, usize)>,
     /// The states that last stood in the way.
     restless: Vec<usize>,
+    /// The time since which it has seemed settled, but has crept on as if through a bottleneck.
+    creeping: Option<f64>,
     found: Option<f64>,
 }
 
@@ -133,6 +137,7 @@ impl<'p> Scout<'p> {
             firings: (0, 0.0),
             level: None,
             restless: vec![],
+            creeping: None,
             found: None,
         }
     }
@@ -144,8 +149,9 @@ impl<'p> Scout<'p> {
 
     /// The stop time and, unless the model has settled or repeats by then, the states that do neither.
     pub fn choice(self) -> (f64, Option<Vec<usize>>) {
-        if self.found.is_some() || self.will_repeat || self.windows.is_empty() {
-            return (self.found.unwrap_or(self.first_guess), None);
+        let found = self.found.or(self.creeping);
+        if found.is_some() || self.will_repeat || self.windows.is_empty() {
+            return (found.unwrap_or(self.first_guess), None);
         }
         let mut stop = self.first_guess;
         if !motion::is_linear(self.program) {
@@ -241,9 +247,11 @@ impl<'p> Scout<'p> {
         let (since, count) = self.level.unwrap_or((stop, 0));
         let restless =
             (0..order).filter(|&state| !is_still(at_rest(state)) && !is_level(in_a_cycle(state), TO_THE_EYE.remainder));
+        let creeps = (0..order).map(at_rest).any(|at| after.width(at) > CREEPS * before.width(at) + noise[at]);
         self.restless = restless.collect();
         self.level = is_roughly_steady.then_some((since, count + usize::from(is_steady && swings)));
-        self.found = ((has_settled || repeats) && !is_awaiting).then_some(stop);
+        let since = ((has_settled || repeats) && !is_awaiting).then(|| self.creeping.unwrap_or(stop));
+        (self.creeping, self.found) = if has_settled && creeps { (since, None) } else { (None, since) };
     }
 
     /// By variable, how far the solver's error alone could move it. One whose terms cancel has their error.

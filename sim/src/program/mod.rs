@@ -77,6 +77,8 @@ pub struct Program<'a> {
     /// The timed ones come first.
     pub(crate) switches: Vec<Switch>,
     pub(crate) timed_count: usize,
+    /// Whether two jumps or events can fall together, one of which has to be located.
+    pub(crate) has_coincidences: bool,
     /// The guards of the timed switches, and then their slopes.
     pub(crate) clocks: Routine,
     /// Whether a timed guard reads one of the other switches.
@@ -101,6 +103,12 @@ pub(crate) struct Switch {
     pub origin: Expr,
     /// The events whose conditions read it.
     pub events: Vec<usize>,
+}
+
+impl Switch {
+    pub fn is_abrupt(&self) -> bool {
+        !self.only_bends || !self.events.is_empty()
+    }
 }
 
 impl<'a> Program<'a> {
@@ -202,7 +210,9 @@ impl<'a> Program<'a> {
             origin: switch.origin,
             events: (0..system.events.len()).filter(|&at| read_by_event[at].contains(&switch.held.expr())).collect(),
         });
-        let switches = switches.collect();
+        let switches = Vec::from_iter(switches);
+        let has_coincidences = switches[timed_count..].iter().any(Switch::is_abrupt)
+            && switches.iter().filter(|switch| switch.is_abrupt()).count() > 1;
 
         let read_by_clocks = builder.arena.variables(&guards[..timed_count]);
         let clocks_read_switches =
@@ -252,6 +262,7 @@ impl<'a> Program<'a> {
             measures,
             switches,
             timed_count,
+            has_coincidences,
             clocks_read_switches,
             clocks: builder.routine(&clocks),
             guards: builder.routine(guards),

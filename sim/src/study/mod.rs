@@ -69,11 +69,7 @@ pub struct Measured {
 impl Study<'_> {
     /// Runs every case, on all cores. A run that fails stops no other.
     pub fn sweep(&self, mut cases: Cases, progress: Progress) -> Result<Sweep, Faults> {
-        let is_of_the_change = |measure: &Measure| measure.statistic.is_of_the_change();
-        if self.settings.stop.is_none()
-            && self.measures.iter().any(is_of_the_change)
-            && !self.measures.iter().all(is_of_the_change)
-        {
+        if self.needs_two_stops() {
             return self.sweep_to_two_stops(cases, progress);
         }
         let shared = Shared::derive(self, &mut cases)?;
@@ -116,6 +112,11 @@ impl Study<'_> {
     }
 
     /// A measure of the change gets a later stop time than the others do, and must not change them by it.
+    fn needs_two_stops(&self) -> bool {
+        let changes = self.measures.iter().filter(|measure| measure.statistic.is_of_the_change()).count();
+        self.settings.stop.is_none() && (1..self.measures.len()).contains(&changes)
+    }
+
     fn sweep_to_two_stops(&self, cases: Cases, progress: Progress) -> Result<Sweep, Faults> {
         let (changes, others): (Vec<Measure>, Vec<Measure>) =
             self.measures.iter().cloned().partition(|measure| measure.statistic.is_of_the_change());

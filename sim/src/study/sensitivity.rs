@@ -8,13 +8,16 @@ use super::values::nominal_values;
 use super::{Cases, Faults, Label, Study, Sweep};
 use crate::{Progress, Settings};
 
-/// The relative step, and the loosest tolerance of the runs. Each costs a relative sensitivity about a millionth.
-const STEP: f64 = 1e-3;
+/// The relative steps, of which a factor takes the first that the next bears out. A sharp resonance needs a short one.
+const STEPS: [f64; 4] = [1e-3, 1e-4, 1e-5, 1e-6];
+/// The loosest tolerance of the runs.
 const RTOL: f64 = 1e-9;
+/// Two slopes agree within this part of themselves, or within what this many tolerances in the measure would make.
+const AGREEMENT: (f64, f64) = (1e-4, 10.0);
 
 #[derive(Clone, Debug)]
 pub struct Sensitivity {
-    /// The model's own values first, and then each factor a step down and a step up.
+    /// The model's own values first, and then each factor the longest step down and up.
     pub sweep: Sweep,
     /// By measure.
     pub rankings: Vec<Ranking>,
@@ -67,35 +70,97 @@ impl Study<'_> {
             let error = Diagnostic::error(Code::MissingValue, "there is no parameter with a value to change");
             return Err(left_out.into_iter().chain([error]).collect());
         }
-        let cases = Cases::new(factors, 1 + 2 * nominal.len(), |case, factor| match case.checked_sub(2 * factor) {
-            Some(1) => nominal[factor] * (1.0 - STEP),
-            Some(2) => nominal[factor] * (1.0 + STEP),
-            _ => nominal[factor],
-        })?;
         let settings = Settings { rtol: self.settings.rtol.min(RTOL), ..self.settings.clone() };
-        let mut sweep = Study { settings: &settings, ..*self }.sweep(cases, progress)?;
+        let mut doubtful = Vec::from_iter(0..factors.len());
+        let about = |moved: &[usize], step: f64| {
+            Cases::new(factors.clone(), 1 + 2 * moved.len(), |case, factor| match case.checked_sub(1) {
+                Some(at) if moved[at / 2] == factor => nominal[factor] * (1.0 + [-step, step][at % 2]),
+                _ => nominal[factor],
+            })
+        };
+        let study = Study { settings: &settings, ..*self };
+        let mut sweep = study.sweep(about(&doubtful, STEPS[0])?, &mut |done| progress(0.5 * done))?;
+        let settings = Settings { stop: (!study.needs_two_stops()).then_some(sweep.stop), ..settings.clone() };
+        let study = Study { settings: &settings, ..*self };
         sweep.diagnostics.extend(left_out);
-        let rankings = (0..self.measures.len()).map(|measure| rank(&sweep, measure)).collect();
+        // By factor and measure.
+        let mut ladders = Vec::from_iter(doubtful.iter().map(|&factor| {
+            Vec::from_iter((0..self.measures.len()).map(|measure| vec![Slopes::of(&sweep, factor, measure, STEPS[0])]))
+        }));
+        for &step in &STEPS[1..] {
+            if doubtful.is_empty() || sweep.is_cancelled {
+                break;
+            }
+            let finer = study.sweep(about(&doubtful, step)?, &mut |done| progress(0.5 + 0.5 * done))?;
+            sweep.is_cancelled = finer.is_cancelled;
+            for (at, &factor) in doubtful.iter().enumerate() {
+                for (measure, ladder) in ladders[factor].iter_mut().enumerate() {
+                    ladder.push(Slopes::of(&finer, at, measure, step));
+                }
+            }
+            doubtful.retain(|&factor| ladders[factor].iter().any(|ladder| borne_out(ladder, settings.rtol).is_none()));
+        }
+        let rank = |measure: usize| {
+            let influence = |factor: usize| {
+                Influence::new(&factors[factor].name, nominal[factor], &ladders[factor][measure], settings.rtol)
+            };
+            let mut influences = Vec::from_iter((0..factors.len()).map(influence));
+            let strength =
+                |influence: &Influence| influence.slope.map_or(-1.0, |slope| (slope * influence.value).abs());
+            influences.sort_by(|a, b| strength(b).total_cmp(&strength(a)));
+            Ranking { value: sweep.runs[0].values[measure], influences }
+        };
+        let rankings = (0..self.measures.len()).map(rank).collect();
         Ok(Sensitivity { sweep, rankings, rtol: settings.rtol })
     }
 }
 
-fn rank(sweep: &Sweep, measure: usize) -> Ranking {
-    let at = |case: usize| sweep.runs[case].values[measure];
-    let influence = |(factor, (label, &value)): (usize, (&Label, &f64))| {
-        let sides = || Some([at(0)? - at(2 * factor + 1)?, at(2 * factor + 2)? - at(0)?].map(|change| change / STEP));
-        let (change, own) = (sides().map(|[down, up]| down.midpoint(up)), at(0).unwrap_or(0.0));
+/// A measure, and its changes for a relative change in a factor, over one step down and one up.
+#[derive(Clone, Copy)]
+struct Slopes {
+    measure: f64,
+    down: f64,
+    up: f64,
+    step: f64,
+}
+
+impl Slopes {
+    /// `None` if a run failed.
+    fn of(sweep: &Sweep, factor: usize, measure: usize, step: f64) -> Option<Self> {
+        let at = |case: usize| sweep.runs[case].values[measure];
+        let (low, middle, high) = (at(2 * factor + 1)?, at(0)?, at(2 * factor + 2)?);
+        Some(Self { measure: middle, down: (middle - low) / step, up: (high - middle) / step, step })
+    }
+
+    fn mean(self) -> f64 {
+        self.down.midpoint(self.up)
+    }
+
+    fn is_smooth(self) -> bool {
+        (self.up - self.down).abs() <= 0.1 * (self.up + self.down).abs() + 0.02 * self.measure.abs()
+    }
+}
+
+/// The slopes at the longest step that the next one agrees with.
+fn borne_out(ladder: &[Option<Slopes>], rtol: f64) -> Option<Slopes> {
+    ladder.windows(2).find_map(|pair| {
+        let (long, short) = pair[0].zip(pair[1])?;
+        let allowed = AGREEMENT.0 * short.mean().abs() + AGREEMENT.1 * rtol * short.measure.abs() / short.step;
+        ((long.mean() - short.mean()).abs() <= allowed && long.is_smooth() == short.is_smooth()).then_some(long)
+    })
+}
+
+impl Influence {
+    fn new(name: &str, value: f64, ladder: &[Option<Slopes>], rtol: f64) -> Self {
+        let agreed = borne_out(ladder, rtol);
+        let slopes = agreed.or(ladder[0]);
         let finite = |ratio: f64| ratio.is_finite().then_some(ratio + 0.0);
-        Influence {
-            name: label.name.clone(),
+        Self {
+            name: name.into(),
             value,
-            relative: change.and_then(|change| finite(change / own)),
-            slope: change.and_then(|change| finite(change / value)),
-            is_smooth: sides().is_none_or(|[down, up]| (up - down).abs() <= 0.1 * (up + down).abs() + 0.02 * own.abs()),
+            relative: slopes.and_then(|slopes| finite(slopes.mean() / slopes.measure)),
+            slope: slopes.and_then(|slopes| finite(slopes.mean() / value)),
+            is_smooth: slopes.is_none() || agreed.is_some_and(Slopes::is_smooth),
         }
-    };
-    let mut influences = Vec::from_iter(sweep.cases.factors.iter().zip(sweep.cases.row(0)).enumerate().map(influence));
-    let strength = |own: &Influence| own.slope.map_or(-1.0, |slope| (slope * own.value).abs());
-    influences.sort_by(|a, b| strength(b).total_cmp(&strength(a)));
-    Ranking { value: at(0), influences }
+    }
 }

@@ -83,6 +83,19 @@ fn the_motor_has_the_sensitivities_of_its_steady_speed() {
 }
 
 #[test]
+fn a_sharp_resonance_gets_a_shorter_step() {
+    // The gain of a resonance with Q = 500, just above its peak.
+    let gain = "1/sqrt((1-w^2)^2+(w/500)^2)";
+    let lab = Lab::new(json!({"parameters": {"w": 1.001}, "simulation": {"stop": 1}}));
+    let reply = lab.json(0, &format!("sensitivity --measure final({gain})"));
+    let square = 1.001_f64.powi(2);
+    let wanted = square * (2.0 * (1.0 - square) - 4e-6) / ((1.0 - square).powi(2) + 4e-6 * square);
+    let row = &reply["measures"][format!("final({gain})")]["parameters"][0];
+    assert_near(&row["relative"], wanted, 2e-4);
+    assert_eq!(row["smooth"], true);
+}
+
+#[test]
 fn zeros_and_corners_are_not_given_a_relative_change_in_silence() {
     let lab = constants();
     let reply = lab.json(0, "sensitivity --measure final(a-10) --measure final(max(a,10))");

@@ -82,6 +82,13 @@ impl Margins {
         Some(is_clear)
     }
 
+    /// Newton's estimate of the time from where the strides have got to until the first crossing.
+    #[inline]
+    pub fn time_left(&self) -> f64 {
+        let falling = self.0.iter().filter(|margin| margin.reached[1] < 0.0);
+        falling.map(|margin| -margin.reached[0] / margin.reached[1]).fold(f64::INFINITY, f64::min)
+    }
+
     #[inline]
     pub fn accept(&mut self) {
         self.0.iter_mut().for_each(|margin| margin.reached = margin.trial);

@@ -237,7 +237,11 @@ impl<'p> Exact<'p> {
         let mut gone = 0.0;
         if self.uses_table && most > 0.4 * reach {
             let needs_series;
-            (gone, needs_series) = self.stride(most, is_resolved);
+            // This compiles the strides for the widest vectors that the processor has. The results are the same.
+            (gone, needs_series) = pulp::Arch::new().dispatch(
+                #[inline(always)]
+                || self.stride(most, is_resolved),
+            );
             reach = if needs_series { self.modes[self.current].base } else { 0.0 };
         }
         let length = reach.min(most - gone);
@@ -256,6 +260,7 @@ impl<'p> Exact<'p> {
 
     /// Strides along the table while no guard can cross, and leaves where it got to in `reached`. Gives how far that
     /// is, and whether the series must go on from there.
+    #[inline(always)]
     fn stride(&mut self, most: f64, is_resolved: bool) -> (f64, bool) {
         let (mode, age) = (&mut self.modes[self.current], self.step.from - self.switched_at);
         let (size, is_watched) = (mode.size(), is_resolved || !self.margins.is_empty());
@@ -264,8 +269,9 @@ impl<'p> Exact<'p> {
         let mut strides = 0;
         while strides < MOST_STRIDES[usize::from(is_resolved)] {
             let resolving = if is_watched { mode.resolving_interval(age + gone).max(mode.base) } else { f64::INFINITY };
-            let Some(level) = mode.level_within(resolving.min(ceiling).min(most - gone).min(0.75 * (bracket - gone)))
-            else {
+            let to_crossing =
+                if bracket.is_finite() { self.margins.time_left().min(0.75 * (bracket - gone)) } else { bracket };
+            let Some(level) = mode.level_within(resolving.min(ceiling).min(most - gone).min(to_crossing)) else {
                 return (gone, true);
             };
             let interval = mode.interval(level);

@@ -126,13 +126,20 @@ impl Mode {
         if let Some(columns) = &self.small {
             let mut term: [f64; SMALL] = std::array::from_fn(|row| end.get(row).copied().unwrap_or(0.0));
             let mut sums = term;
-            while count < most
-                && (0..SMALL).fold(false, |any, row| any | (term[row].abs() > NEGLIGIBLE * sums[row].abs()))
-            {
-                let (factor, last) = (length / count as f64, term);
-                term =
-                    std::array::from_fn(|row| factor * (0..SMALL).map(|at| columns[at][row] * last[at]).sum::<f64>());
-                sums = std::array::from_fn(|row| sums[row] + term[row]);
+            let mut matters = true;
+            while count < most && matters {
+                let (factor, last) = (length / count as f64, std::mem::take(&mut term));
+                for (column, last) in columns.iter().zip(last) {
+                    for row in 0..SMALL {
+                        term[row] += column[row] * last;
+                    }
+                }
+                matters = false;
+                for row in 0..SMALL {
+                    term[row] *= factor;
+                    sums[row] += term[row];
+                    matters |= term[row].abs() > NEGLIGIBLE * sums[row].abs();
+                }
                 terms[count * size..][..SMALL].copy_from_slice(&term);
                 count += 1;
             }
@@ -168,7 +175,7 @@ impl Mode {
     }
 
     /// Goes on by one interval of the table, from the integral of w and w to the same two.
-    #[inline]
+    #[inline(always)]
     pub fn propagate(&mut self, level: usize, old: &[f64], new: &mut [f64]) {
         if level >= self.table.len() {
             self.extend_table(level);
