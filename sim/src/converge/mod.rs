@@ -22,8 +22,8 @@ const MOST_ROWS: f64 = 20_000.0;
 const NEGLIGIBLE: f64 = 0.01 * WANTED;
 /// Changes that shrink by less than this factor cannot be extrapolated.
 const LEAST_SHRINKING: f64 = 1.2;
-/// Past this many of its fastest time constants, a run is too stiff for an explicit method to check.
-const STIFF: f64 = 1e5;
+/// The tolerance of the run that checks an exact one, whose own error must not pass for the other's.
+const BESIDE_EXACT: f64 = 1e-11;
 /// The parts of the work that are done before the three runs, before the check, and in the end.
 const STAGES: [f64; 5] = [0.1, 0.2, 0.4, 0.8, 1.0];
 
@@ -71,7 +71,7 @@ impl Program<'_> {
     /// Runs at steps of h, h/2 and h/4, or at tolerances that are ten and a hundred times tighter.
     pub fn converge(&self, settings: &Settings, progress: Progress) -> Convergence {
         let (mut result, mut runs, mut settings) =
-            (Convergence::default(), Vec::new(), Settings { adds_rows: false, ..settings.clone() });
+            (Convergence::default(), Vec::<Run>::new(), Settings { adds_rows: false, ..settings.clone() });
         let is_fixed = settings.solver.fixed_order().is_some();
         if !is_fixed && settings.rtol < 1e-12 {
             let message = format!("`rtol` is {:?}, which cannot be made a hundred times tighter", settings.rtol);
@@ -101,6 +101,8 @@ impl Program<'_> {
         };
         for level in 0..3 {
             if let Some(last) = runs.last() {
+                // The first may have been refined beyond what was asked.
+                settings.rtol = last.stats.rtol.map_or(settings.rtol, |used| used.max(1e-12).min(settings.rtol));
                 settings = finer(settings, last);
             }
             let run = run_stage(&settings, level);
@@ -108,7 +110,8 @@ impl Program<'_> {
                 level == 0 || new.is_error() || !result.diagnostics.iter().any(|old| old.code == new.code)
             };
             result.diagnostics.extend(Vec::from_iter(run.diagnostics.iter().filter(is_new).cloned()));
-            let (step, rtol) = (settings.step.filter(|_| is_fixed), (!is_fixed).then_some(settings.rtol));
+            let (step, rtol) =
+                (settings.step.filter(|_| is_fixed), (!is_fixed).then_some(run.stats.rtol.unwrap_or(settings.rtol)));
             result.levels.push(Level { step, rtol, stats: run.stats.clone() });
             if run.has_failed() || run.is_cancelled {
                 return result;
@@ -242,15 +245,13 @@ fn independent(finest: &Settings, run: &Run) -> Option<Settings> {
         Solver::Auto if is_stepped && finest.locate_events && finest.atol.is_none() && finest.state_atol.is_empty() => {
             return None;
         }
-        Solver::Auto if !is_stepped && run.stats.fastest_rate.is_some_and(|rate| rate * run.stop > STIFF) => {
-            Solver::Radau
-        }
-        Solver::Auto if !is_stepped => Solver::Rk45,
+        // It takes stiff modes and gentle ones alike, and a run may have had both.
+        Solver::Auto if !is_stepped => Solver::Radau,
         _ => Solver::Auto,
     };
     Some(Settings {
         solver,
-        rtol: finest.rtol.min(0.01 * usual.rtol),
+        rtol: finest.rtol.min(if is_stepped { 0.01 * usual.rtol } else { BESIDE_EXACT }),
         stop: finest.stop,
         points: finest.points,
         times: finest.times.clone(),

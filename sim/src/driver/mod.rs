@@ -2,6 +2,7 @@
 
 mod accuracy;
 mod chatter;
+mod checkpoints;
 pub mod coast;
 mod delays;
 mod envelope;
@@ -14,7 +15,9 @@ mod record;
 mod stability;
 mod start;
 
-use self::accuracy::Checkpoints;
+use self::checkpoints::{Checkpoints, PROMISED};
+use halfarrow_core::diagnostic::Code;
+
 use self::chatter::ChatterDetector;
 use self::instant::Calendar;
 use self::limits::Pace;
@@ -28,10 +31,12 @@ use crate::machine::latch::resolution;
 use crate::numeric::{are_finite, largest, spectrum};
 use crate::program::Program;
 use crate::solver::{Detail, Guards, Integrator, StepFailure};
-use crate::{Failure, Progress, Run, Settings};
+use crate::{Failure, Progress, Run, Settings, Solver};
 
 /// A state of this size has no bound.
 const RUNAWAY: f64 = 1e120;
+/// Rounding in the time can matter to a segment that is a smaller part of it than this.
+const BRIEF: f64 = 1e-9;
 
 #[derive(Clone)]
 pub struct Driver<'p> {
@@ -54,6 +59,7 @@ pub struct Driver<'p> {
     span: f64,
     /// The next time at which something is known to change, once the segment has begun.
     edge: Option<f64>,
+    segment_start: f64,
     /// For so long after an instant that changed nothing, no guard is watched. Rounding can keep a guard just short of
     /// where it was found to cross.
     blind: f64,
@@ -149,6 +155,9 @@ impl<'p> Driver<'p> {
         observe(self, reach);
         self.integrator.load(&mut self.machine, reach, Detail::Quick);
         self.check_step(edge)?;
+        if edge - self.segment_start < BRIEF * edge && self.time >= edge && !is_blind {
+            self.check_brief_segment();
+        }
         if crossing.is_some() || (self.time >= limit && ends_at_edge) { self.instant() } else { Ok(()) }
     }
 
@@ -180,8 +189,25 @@ impl<'p> Driver<'p> {
         let edge = self.next_edge();
         self.integrator.restart(&mut self.machine)?;
         self.chatter.set_bands(&mut self.machine, &self.integrator);
-        self.edge = Some(edge);
+        (self.edge, self.segment_start) = (Some(edge), self.time);
         Ok(edge)
+    }
+
+    /// The machine holds the end of a segment between two edges, whose length is only as good as the time's last digit.
+    #[cold]
+    fn check_brief_segment(&mut self) {
+        let (machine, program) = (&mut self.machine, self.program);
+        let (rates, rounding) = (machine.values(&program.rates), 0.5 * (self.time.next_up() - self.time));
+        let promised = PROMISED[usize::from(program.is_piecewise_linear)];
+        let is_moved =
+            |(state, rate): (usize, &f64)| rate.abs() * rounding > promised * self.integrator.tolerances.swing(state);
+        let (length, diagnostics) = (self.time - self.segment_start, &mut self.recorder.run.diagnostics);
+        if self.settings.solver == Solver::Auto
+            && rates.iter().enumerate().any(is_moved)
+            && diagnostics.iter().all(|earlier| earlier.code != Code::Approximate)
+        {
+            diagnostics.push(accuracy::brief_pulse(self.time, length, rounding));
+        }
     }
 
     /// The machine holds the end of a step.

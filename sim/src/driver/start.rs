@@ -3,8 +3,8 @@
 use halfarrow_core::diagnostic::{Code, Diagnostic, listed};
 use halfarrow_core::system::{Check, Origin};
 
-use super::accuracy::Checkpoints;
 use super::chatter::ChatterDetector;
+use super::checkpoints::Checkpoints;
 use super::instant::Calendar;
 use super::locate::Locator;
 use super::record::Recorder;
@@ -13,7 +13,7 @@ use crate::machine::Machine;
 use crate::machine::blame::Suspect;
 use crate::machine::latch::resolution;
 use crate::numeric::{are_finite, largest};
-use crate::program::Program;
+use crate::program::{Program, Switch};
 use crate::solver::{Integrator, Options};
 use crate::{Course, Failure, Progress, Run, Settings, StartFrom, horizon, steady};
 
@@ -24,15 +24,14 @@ pub struct Start<'p> {
     /// The stop time that was given or chosen.
     pub stop: f64,
     pub warnings: Vec<Diagnostic>,
-    /// How many even rows a checking run compares, although it writes none.
-    points: usize,
 }
 
 /// A run that may have to be made again.
 pub struct Trial {
     pub run: Run,
-    /// If it is to be checked.
+    /// If it needs checking.
     pub checkpoints: Option<Checkpoints>,
+    pub is_exact: bool,
     /// The times of the rows that it should have had, if it needs more.
     pub rows: Option<Vec<f64>>,
 }
@@ -61,22 +60,29 @@ impl<'p> Start<'p> {
             return Err(warnings);
         }
         let stop = settings.stop.unwrap_or_else(|| horizon::choose_stop(&machine, settings.must_settle, &mut warnings));
-        Ok(Self { machine, stop, warnings, points: settings.points })
+        Ok(Self { machine, stop, warnings })
     }
 
-    pub fn run(&self, settings: &Settings, progress: Progress) -> Trial {
+    /// With `checked_rows`, it keeps what a comparison needs.
+    pub fn run(&self, settings: &Settings, checked_rows: Option<&[f64]>, progress: Progress) -> Trial {
         let run = Run { stop: self.stop, diagnostics: self.warnings.clone(), ..Run::default() };
         match Driver::new(self.machine.clone(), settings, run) {
             Ok(mut driver) => {
-                driver.checkpoints =
-                    settings.is_checked.then(|| Checkpoints::new(driver.program, self.stop, self.points));
+                driver.checkpoints = checked_rows.map(|rows| Checkpoints::new(driver.program, self.stop, rows));
                 let run = driver.complete(progress);
-                let checkpoints = driver.checkpoints.filter(|_| !driver.integrator.is_exact());
-                Trial { rows: driver.recorder.envelope.and_then(|envelope| envelope.times(&run)), checkpoints, run }
+                let is_exact = driver.integrator.is_exact();
+                let checkpoints = driver.checkpoints.take().filter(|_| !is_exact || driver.may_be_chaotic());
+                let rows = driver.recorder.envelope.and_then(|envelope| envelope.times(&run));
+                Trial { run, checkpoints, is_exact, rows }
             }
             Err(failure) => {
                 let diagnostics = self.warnings.iter().cloned().chain([*failure]).collect();
-                Trial { run: Run { stop: self.stop, diagnostics, ..Run::default() }, checkpoints: None, rows: None }
+                Trial {
+                    run: Run { stop: self.stop, diagnostics, ..Run::default() },
+                    checkpoints: None,
+                    is_exact: false,
+                    rows: None,
+                }
             }
         }
     }
@@ -112,6 +118,7 @@ impl<'p> Driver<'p> {
             pace: Default::default(),
             span,
             edge: None,
+            segment_start: 0.0,
             blind: 0.0,
             last_blind: 0.0,
             has_new_inputs: false,
@@ -127,6 +134,15 @@ impl<'p> Driver<'p> {
             settings.record_course.then(|| Course { start: start.to_vec(), ..Course::default() });
         driver.plan(longest)?;
         Ok(driver)
+    }
+
+    /// After an exact run. Chaos needs the states to decide something again and again, and a mode that parts them.
+    fn may_be_chaotic(&mut self) -> bool {
+        const FEW_DECISIONS: usize = 4;
+        let program = self.program;
+        let is_continuous = !program.switches[program.timed_count..].iter().any(Switch::is_abrupt);
+        !program.discrete.samples.is_empty()
+            || (self.located_count > FEW_DECISIONS && !(is_continuous && self.integrator.contracts(&mut self.machine)))
     }
 }
 

@@ -26,8 +26,12 @@ const SAME_PERIOD: f64 = 0.02;
 const KEEPS_COMING: f64 = 1.2;
 /// A motion that moves by over this part of what it did in half the time is slowing as a power of time, and not dying down.
 const CREEPS: f64 = 0.3;
+/// A first guess of fewer seconds comes from a law's infinite slope, such as that of a square root at zero.
+const SINGULAR: f64 = 1e-18;
+/// What moves on by this part of its whole range, as time doubles, is drifting.
+const DRIFTS: f64 = 0.25;
 
-/// It watches a point that has the states, their rates, the inputs and then the guards.
+/// It watches a point that has the states, their rates, the inputs, the held values and then the guards.
 pub struct Scout<'p> {
     program: &'p Program<'p>,
     standard: Standard,
@@ -36,6 +40,9 @@ pub struct Scout<'p> {
     is_idle: Vec<bool>,
     has_integrals: bool,
     inputs: std::ops::Range<usize>,
+    first_guard: usize,
+    /// Whether the modes at the start are those of a vertical law, and tell nothing of what follows.
+    is_start_singular: bool,
     whole: Envelope,
     windows: Vec<Window>,
     /// The first window whose start has yet to be judged as a stop time.
@@ -48,8 +55,8 @@ pub struct Scout<'p> {
     level: Option<(f64, usize)>,
     /// The states that last stood in the way.
     restless: Vec<usize>,
-    /// The time since which it has seemed settled, but has crept on as if through a bottleneck.
-    creeping: Option<f64>,
+    /// The time since which it has seemed to settle or repeat, while something goes on that may yet end that.
+    provisional: Option<f64>,
     found: Option<f64>,
 }
 
@@ -89,7 +96,12 @@ impl<'p> Observer<'p> for Scout<'p> {
             let guess = first_guess(machine, self.standard);
             (self.first_guess, self.will_repeat) = (guess.stop, guess.will_repeat);
             self.found = guess.is_sure.then_some(guess.stop);
+            self.is_start_singular = guess.stop < SINGULAR;
             self.whole = Envelope::at(&self.point);
+        } else if self.is_start_singular {
+            let guess = first_guess(machine, self.standard).stop;
+            self.is_start_singular = guess > 2.0 * self.first_guess;
+            self.first_guess = self.first_guess.max(guess);
         }
         if firings > self.firings.0 {
             self.firings = (firings, time);
@@ -109,7 +121,7 @@ impl<'p> Observer<'p> for Scout<'p> {
         self.last = (time, start.clone());
         let last_edge = largest(machine.edges().filter(|edge| !edge.1).map(|edge| edge.0));
         self.windows.push(Window { from: time, last_edge, envelope, start, returns: vec![], is_at_start: true });
-        let is_irregular = self.level.is_some_and(|level| level.1 >= PATIENCE);
+        let is_irregular = self.provisional.is_none() && self.level.is_some_and(|level| level.1 >= PATIENCE);
         let goes_on = self.found.is_none() && !is_irregular && time < FARTHEST * self.first_guess;
         // Round times are at least a fifth apart.
         goes_on.then(|| round_up((1.1 * time).max(0.5 * self.first_guess)))
@@ -129,6 +141,8 @@ impl<'p> Scout<'p> {
             is_idle: motion::idle_integrals(program, &rest.pattern),
             has_integrals: (0..order).any(|state| motion::is_plain_integral(program, state)),
             inputs: 2 * order..2 * order + inputs,
+            first_guard: 2 * order + inputs + program.system.discretes.len(),
+            is_start_singular: false,
             whole: Envelope::at(&[]),
             windows: vec![],
             next: 0,
@@ -137,7 +151,7 @@ impl<'p> Scout<'p> {
             firings: (0, 0.0),
             level: None,
             restless: vec![],
-            creeping: None,
+            provisional: None,
             found: None,
         }
     }
@@ -149,7 +163,7 @@ impl<'p> Scout<'p> {
 
     /// The stop time and, unless the model has settled or repeats by then, the states that do neither.
     pub fn choice(self) -> (f64, Option<Vec<usize>>) {
-        let found = self.found.or(self.creeping);
+        let found = self.found.or(self.provisional);
         if found.is_some() || self.will_repeat || self.windows.is_empty() {
             return (found.unwrap_or(self.first_guess), None);
         }
@@ -175,6 +189,7 @@ impl<'p> Scout<'p> {
         self.point.resize(self.inputs.start, 0.0);
         machine.run(&program.inputs);
         self.point.extend(machine.results(&program.inputs).take(self.inputs.len()));
+        self.point.extend(program.system.discretes.iter().map(|held| machine.symbol(held.symbol)));
         machine.run(&program.guards);
         self.point.extend(machine.results(&program.guards));
         // An input that nothing reads may have no value.
@@ -238,7 +253,7 @@ impl<'p> Scout<'p> {
         let repeats = is_steady && is_periodic(stop, &self.windows[self.next].returns);
         // The fall of a square wave is always ahead too, but never for a whole window.
         let is_awaiting = self.windows[self.next..].iter().any(|window| window.last_edge > machine.time())
-            || (self.inputs.end..self.point.len()).any(|guard| self.is_coming(guard, &before, &after, noise[guard]))
+            || (self.first_guard..self.point.len()).any(|guard| self.is_coming(guard, &before, &after, noise[guard]))
             || ((has_settled || repeats)
                 && self.will_be_moved(machine, stop, &|at| allowed(at, self.standard.remainder)));
 
@@ -247,11 +262,19 @@ impl<'p> Scout<'p> {
         let (since, count) = self.level.unwrap_or((stop, 0));
         let restless =
             (0..order).filter(|&state| !is_still(at_rest(state)) && !is_level(in_a_cycle(state), TO_THE_EYE.remainder));
-        let creeps = (0..order).map(at_rest).any(|at| after.width(at) > CREEPS * before.width(at) + noise[at]);
+        // A bottleneck, a saddle, a timer and a counter all look like rest for a while.
+        let is_moving =
+            |part: f64| (0..order).map(at_rest).any(|at| after.width(at) > part * before.width(at) + part * noise[at]);
+        let is_unstable = || motion::growing_modes(&self.program.jacobian.pattern, &slopes).next().is_some();
+        let mut deciders =
+            (0..order).filter(|&state| self.program.is_decisive[state]).chain(self.inputs.end..self.first_guard);
+        let may_change = (has_settled && (is_moving(CREEPS) || (is_moving(0.0) && is_unstable())))
+            || deciders.any(|at| !is_level(at, DRIFTS));
         self.restless = restless.collect();
         self.level = is_roughly_steady.then_some((since, count + usize::from(is_steady && swings)));
-        let since = ((has_settled || repeats) && !is_awaiting).then(|| self.creeping.unwrap_or(stop));
-        (self.creeping, self.found) = if has_settled && creeps { (since, None) } else { (None, since) };
+        let holds = has_settled || repeats || (is_steady && self.provisional.is_some());
+        let since = (holds && !is_awaiting).then(|| self.provisional.unwrap_or(stop));
+        (self.provisional, self.found) = if may_change || !(has_settled || repeats) { (since, None) } else { (None, since) };
     }
 
     /// By variable, how far the solver's error alone could move it. One whose terms cancel has their error.

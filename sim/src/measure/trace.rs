@@ -36,6 +36,11 @@ impl Trace {
     pub fn add(&mut self, mut piece: Piece, times: [f64; 2], length: f64) {
         self.integral += length * piece.integral();
         self.squares += length * piece.integral_of_square();
+        // Turning points are costly to find, and most pieces set no record.
+        let ([least, greatest], slack) = (piece.bounds(), self.tolerance(1e-10));
+        if self.pieces.is_none() && least >= self.low - slack && greatest <= self.high + slack {
+            return;
+        }
         let values = piece.monotone_stretches().map(|time| piece.value(time));
         let range = values.fold([f64::INFINITY, f64::NEG_INFINITY], |[low, high], y| [low.min(y), high.max(y)]);
         range.into_iter().for_each(|value| self.note(value));

@@ -82,6 +82,8 @@ impl Piece {
 
     /// Where a series of at most this degree changes sign. It does so once at most between two zeros of its rate.
     fn zeros(&self, degree: usize) -> Vec<f64> {
+        /// The error in an extreme is the square of that in its place.
+        const HALVINGS: usize = 20;
         if degree == 0 || 2.0 * self.terms[0].abs() >= self.size() {
             return vec![];
         }
@@ -91,18 +93,28 @@ impl Piece {
         let ends = Vec::from_iter(std::iter::once(self.from).chain(turns).chain([self.to]));
         let crossing = |pair: &[f64]| {
             let [before, after] = [pair[0], pair[1]].map(|time| self.value(time) > 0.0);
-            (before != after).then(|| self.bisect(pair[0], pair[1], |value| (value > 0.0) == after))
+            (before != after).then(|| self.halve([pair[0], pair[1]], HALVINGS, |value| (value > 0.0) == after))
         };
         ends.windows(2).filter_map(crossing).collect()
     }
 
     /// Where a test of the value turns true, between a time at which it fails and one at which it holds.
-    pub fn bisect(&self, mut fails: f64, mut holds: f64, test: impl Fn(f64) -> bool) -> f64 {
-        for _ in 0..48 {
+    pub fn bisect(&self, fails: f64, holds: f64, test: impl Fn(f64) -> bool) -> f64 {
+        self.halve([fails, holds], 48, test)
+    }
+
+    fn halve(&self, [mut fails, mut holds]: [f64; 2], count: usize, test: impl Fn(f64) -> bool) -> f64 {
+        for _ in 0..count {
             let middle = fails.midpoint(holds);
             *(if test(self.value(middle)) { &mut holds } else { &mut fails }) = middle;
         }
         holds
+    }
+
+    /// No value is outside them.
+    pub fn bounds(&self) -> [f64; 2] {
+        let swing: f64 = self.terms[1..].iter().map(|term| term.abs()).sum();
+        [self.terms[0] - swing, self.terms[0] + swing]
     }
 
     /// No value is larger.

@@ -12,7 +12,7 @@ pub mod routine;
 pub mod switches;
 
 use halfarrow_core::graph::Graph;
-use halfarrow_core::system::{Origin, System};
+use halfarrow_core::system::{Origin, System, Update};
 use halfarrow_symbolic::{Compiler, Derivative, Expr, Function, Node, Slot, Symbol};
 use rustc_hash::FxHashSet;
 
@@ -79,6 +79,8 @@ pub struct Program<'a> {
     pub(crate) timed_count: usize,
     /// Whether two jumps or events can fall together, one of which has to be located.
     pub(crate) has_coincidences: bool,
+    /// By state: whether a guard or a sample reads it.
+    pub(crate) is_decisive: Vec<bool>,
     /// The guards of the timed switches, and then their slopes.
     pub(crate) clocks: Routine,
     /// Whether a timed guard reads one of the other switches.
@@ -218,6 +220,12 @@ impl<'a> Program<'a> {
         let clocks_read_switches =
             found[timed_count..].iter().any(|switch| read_by_clocks.binary_search(&switch.held).is_ok());
         let guards = &guards[timed_count..];
+        let sampled = system.discretes.iter().filter_map(|held| match held.update {
+            Update::Sample { input, .. } => Some(input),
+            Update::Mode { .. } => None,
+        });
+        let read = FxHashSet::from_iter(builder.gather(&Vec::from_iter(sampled.chain(guards.iter().copied()))).0);
+        let is_decisive = states.iter().map(|state| read.contains(&state.expr())).collect();
         watched.extend(rates.iter().chain(&bonds).chain(guards).chain(&signal_loops));
         let dae = Dae::compile(&mut builder, (&states, &rates), &watched, &rewriter.auxiliaries, flags);
         let jacobian = builder.jacobian(&rates, &states);
@@ -263,6 +271,7 @@ impl<'a> Program<'a> {
             switches,
             timed_count,
             has_coincidences,
+            is_decisive,
             clocks_read_switches,
             clocks: builder.routine(&clocks),
             guards: builder.routine(guards),
@@ -277,6 +286,11 @@ impl<'a> Program<'a> {
         // After `missing`, since an input that nothing reads needs no value.
         program.inputs = builder.rewritten(&mut rewriter, program.input_symbols().map(Symbol::expr));
         Self { blocks: builder.blocks, compiler: builder.compiler, ..program }
+    }
+
+    /// Whether anything but the clock changes the equations.
+    pub(crate) fn has_decisions(&self) -> bool {
+        !self.guards.results.is_empty() || !self.discrete.samples.is_empty()
     }
 
     /// Whether a switching can move any integral, or be impossible.

@@ -232,6 +232,11 @@ impl<'p> Integrator<'p> {
         self.controller.as_ref()?.unstable_rest
     }
 
+    /// Whether no mode that was solved exactly can make the energy of a difference between two motions grow.
+    pub fn contracts(&self, machine: &mut Machine) -> bool {
+        self.exact.as_ref().is_some_and(|exact| exact.contracts(machine, self.options.span))
+    }
+
     pub fn is_exact(&self) -> bool {
         self.exact.is_some()
     }

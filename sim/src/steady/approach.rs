@@ -176,6 +176,11 @@ impl<'p> Observer<'p> for Approach<'_, 'p> {
 impl<'p> Approach<'_, 'p> {
     /// Says whether there is no more to learn from the motion.
     fn judge(&mut self, machine: &Machine<'p>, earlier: &Window, window: &Window) -> bool {
+        // A rest that waits on a drifting integral stands until something switches.
+        self.found.take_if(|(copy, _)| copy.stats.discontinuities != machine.stats.discontinuities);
+        if self.found.is_some() {
+            return false;
+        }
         let (equations, before, now) = (self.equations, &earlier.envelope, &window.envelope);
         let noise = Vec::from_iter((0..self.scales.len()).map(|row| SAME * self.scales[row].max(self.whole.size(row))));
         let is_growing = equations.active().any(|row| now.width(row) > LEVEL * before.width(row) + noise[row]);
@@ -206,8 +211,11 @@ impl<'p> Approach<'_, 'p> {
                             .other_ends(machine, window)
                             .all(|end| end.is_ok_and(|end| differences(&end, &rest, SAME).next().is_none())))
                 {
+                    let mut rows = rest.is_drifting.iter().zip(&equations.program.is_decisive);
+                    let may_switch = rows.any(|(&drifts, &decides)| drifts && decides);
+                    self.estimate = Some(rest.clone());
                     self.found = Some((copy, rest));
-                    return true;
+                    return !may_switch;
                 }
                 self.estimate = Some(rest);
             }

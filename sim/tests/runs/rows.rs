@@ -28,6 +28,20 @@ fn the_rows_show_a_peak_that_only_an_output_has() {
 }
 
 #[test]
+fn the_rows_that_are_added_within_a_front_are_right() {
+    let signals = "'signals': {'y': {'type': 'integrator', 'input': 'y^2-y^3', 'initial': 1e-6}}";
+    let flame = model("V Se 1; R R 1", "V>R", signals, &["y", "y^2-y^3"]);
+    let run = run(&flame, &Settings { adds_rows: true, rtol: Settings::RTOL, ..until(1.9e6) });
+    let primitive = |y: f64| (y / (1.0 - y)).ln() - y.recip();
+    let rows = Vec::from_iter(run.time.iter().zip(&run.outputs[0].values).filter(|row| (0.05..0.95).contains(row.1)));
+    assert!(rows.len() > 5);
+    for (time, &y) in rows {
+        let error = (time - (primitive(y) - primitive(1e-6))) * y * y * (1.0 - y);
+        assert!(error.abs() < 1e-4, "{y} at {time} is off by {error}");
+    }
+}
+
+#[test]
 fn a_smooth_waveform_keeps_its_even_rows() {
     let filter = model("V Se 1; loop 1; R R 1; C C 1", "V>loop>R loop>C", "", &["C.e"]);
     assert_eq!(run(&filter, &Settings { adds_rows: true, ..until(5.0) }).time.len(), 21);

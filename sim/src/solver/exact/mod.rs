@@ -124,6 +124,21 @@ impl<'p> Exact<'p> {
         options.is_followed || !self.linear.has_guards
     }
 
+    /// It leaves the machine at another point.
+    pub fn contracts(&self, machine: &mut Machine, span: f64) -> bool {
+        let (program, order) = (machine.program, self.first.len());
+        let mut energy = |state: usize, value: f64| {
+            (0..order).for_each(|other| machine.set_integral(other, if other == state { value } else { 0.0 }));
+            machine.run(&program.energies);
+            machine.results(&program.energies).sum::<f64>()
+        };
+        let curvature = |state: usize| energy(state, 1.0) - 2.0 * energy(state, 0.0) + energy(state, -1.0);
+        order <= MOST_TABULATED[1] && {
+            let weights = Vec::from_iter((0..order).map(curvature));
+            self.modes.iter().all(|mode| mode.contracts(&weights, span))
+        }
+    }
+
     pub fn fastest_rate(&self) -> f64 {
         self.modes.get(self.current).map_or(0.0, |mode| mode.fastest_rate)
     }

@@ -2,7 +2,7 @@
 
 use faer::linalg::matmul::matmul;
 use faer::linalg::solvers::DenseSolveCore;
-use faer::{Accum, Mat, MatMut, MatRef, Par, c64};
+use faer::{Accum, Mat, MatMut, MatRef, Par, Side, c64};
 
 use crate::machine::Machine;
 use crate::numeric::polynomial::{MOST_TERMS, Polynomials};
@@ -220,6 +220,23 @@ impl Mode {
         let inverse = shifted.partial_piv_lu().inverse();
         let condition: f64 = entries().map(|(row, column, value)| (inverse[(column, row)] * value).abs()).sum();
         condition > MOST_CONDITION || condition.is_nan()
+    }
+
+    /// Whether the sum of the states' squares, with these weights, grows too slowly to matter within `span`. A state with
+    /// no weight must feed nothing back.
+    pub fn contracts(&self, weights: &[f64], span: f64) -> bool {
+        /// Of the fastest rate.
+        const ROUNDING: f64 = 1e-13;
+        let (order, shift) = (weights.len(), span.recip() + ROUNDING * self.fastest_rate);
+        let mut losses = Mat::from_fn(order, order, |row, column| if row == column { shift } else { 0.0 });
+        for row in (0..order).filter(|&row| weights[row] > 0.0) {
+            for (column, value) in self.matrix.row(row).filter(|entry| entry.0 < order) {
+                let half = 0.5 * value * (weights[row] / weights[column]).sqrt();
+                losses[(row, column)] -= half;
+                losses[(column, row)] -= half;
+            }
+        }
+        losses.is_all_finite() && losses.llt(Side::Lower).is_ok()
     }
 
     pub fn table_size(&self) -> usize {

@@ -1,0 +1,140 @@
+//! What is kept of a run, so that it can be compared with another.
+
+use crate::machine::Machine;
+use crate::machine::errors::ROUNDING;
+use crate::program::Program;
+use crate::solver::{Detail, Integrator};
+
+/// The part of its range to which each variable must be right, and the same in a piecewise-linear model.
+pub const PROMISED: [f64; 2] = [1e-4, 1e-6];
+const CHECKPOINTS: usize = 32;
+/// The states are kept at no more rows than make this many numbers.
+const MOST_ROW_READINGS: usize = 2_000_000;
+
+/// The variables and the functions' arguments at fixed times, and the states at the rows, since a row may fall within
+/// a brief front. None of this depends on the outputs.
+#[derive(Clone, Default)]
+pub struct Checkpoints {
+    stop: f64,
+    /// How many of the times have gone by.
+    passed: usize,
+    times: Vec<f64>,
+    /// By time and then quantity: a value, and the change in it that would matter.
+    readings: Vec<[f64; 2]>,
+    /// The rows that are still to be read, the next one last.
+    pending_rows: Vec<f64>,
+    /// Each row that was read, with the count of switchings before it, and the states row after row.
+    rows: Vec<(f64, usize)>,
+    row_states: Vec<f64>,
+    /// By variable, the sum of every step's rounding.
+    noise: Vec<f64>,
+    /// By variable: its range, or what its tolerance rested on if that is more.
+    scales: Vec<f64>,
+}
+
+/// Where two runs first differ.
+pub struct Difference {
+    pub time: f64,
+    /// The algebraic loop whose unknowns differ, if nothing else does.
+    pub block: Option<usize>,
+}
+
+impl Checkpoints {
+    pub fn new(program: &Program, stop: f64, rows: &[f64]) -> Self {
+        let stride = (rows.len() * program.system.order).div_ceil(MOST_ROW_READINGS).max(1);
+        let pending_rows = rows.iter().copied().rev().step_by(stride).collect();
+        Self { stop, pending_rows, noise: vec![0.0; program.variable_count()], ..Self::default() }
+    }
+
+    #[inline]
+    pub fn record<'p>(&mut self, machine: &mut Machine<'p>, integrator: &mut Integrator<'p>, reach: f64) {
+        /// Its multiples fall on no edge and keep to no period.
+        const GOLDEN: f64 = 0.618_033_988_749_895;
+        for (variable, sum) in self.noise.iter_mut().enumerate() {
+            *sum += integrator.tolerances.noise[variable] + ROUNDING * integrator.tolerances.peak(variable);
+        }
+        while self.passed < CHECKPOINTS {
+            let count = self.passed as f64;
+            let time = self.stop * (count + ((count + 1.0) * GOLDEN).fract()) / CHECKPOINTS as f64;
+            if time >= integrator.step.time(reach) {
+                break;
+            }
+            self.passed += 1;
+            if !integrator.is_exact() || machine.program.has_decisions() {
+                integrator.load(machine, integrator.step.along(time), Detail::Quick);
+                self.read(machine, integrator);
+            }
+        }
+        while let Some(time) = self.pending_rows.pop_if(|time| *time <= integrator.step.time(reach)) {
+            if !integrator.is_exact() {
+                integrator.load(machine, integrator.step.along(time), Detail::Quick);
+                self.rows.push((time, machine.stats.discontinuities));
+                self.row_states.extend(machine.states());
+            }
+        }
+    }
+
+    /// The machine holds the end of the run.
+    pub fn finish<'p>(&mut self, machine: &mut Machine<'p>, integrator: &Integrator<'p>) {
+        // An event that ends the run may set the states anew, and one at the stop time may fall on either side of it.
+        if machine.time() < self.stop {
+            self.read(machine, integrator);
+        }
+        self.scales = (0..self.noise.len()).map(|variable| integrator.tolerances.swing(variable)).collect();
+    }
+
+    fn read<'p>(&mut self, machine: &mut Machine<'p>, integrator: &Integrator<'p>) {
+        let program = machine.program;
+        self.times.push(machine.time());
+        let unknowns = program.dae.iter().flat_map(|dae| &dae.slots[..dae.blocks.len()]).map(|&slot| machine.get(slot));
+        self.readings.extend(machine.states().iter().copied().chain(unknowns).map(|value| [value, 0.0]));
+        integrator.note_uncertainty(machine);
+        machine.run_with_uncertainty(&program.arguments);
+        for (&argument, shape) in program.arguments.results.iter().zip(&program.shapes) {
+            let value = machine.get(argument);
+            self.readings.push([value, shape.scale(value, value, f64::NAN) + machine.error(argument) / PROMISED[1]]);
+        }
+    }
+
+    /// This run is taken to be `gain` times nearer the truth than the other.
+    pub fn compare(&self, coarse: &Self, program: &Program, gain: f64) -> Option<Difference> {
+        let (order, blocks) = (program.system.order, program.dae.as_ref().map_or(&[][..], |dae| &dae.blocks));
+        let (width, allowed) =
+            (order + blocks.len() + program.shapes.len(), gain * PROMISED[usize::from(program.is_piecewise_linear)]);
+        let mut in_loop = None;
+        for (point, &time) in self.times.iter().enumerate() {
+            // The last may be where an event ended each run.
+            if coarse.times.get(point).is_none_or(|other| (other - time).abs() > allowed * time) {
+                return Some(Difference { time, block: None });
+            }
+            let differs = |&at: &usize| {
+                let [[value, size], [other, _]] = [self, coarse].map(|run| run.readings[point * width + at]);
+                let limit = if at < order + blocks.len() {
+                    allowed * self.scales[at] + self.noise[at] + coarse.noise[at]
+                } else {
+                    allowed * size
+                };
+                (value - other).abs() > limit
+            };
+            match (0..width).find(differs) {
+                Some(at) if (order..order + blocks.len()).contains(&at) => {
+                    in_loop = in_loop.or(Some(Difference { time, block: Some(blocks[at - order]) }));
+                }
+                Some(_) => return Some(Difference { time: in_loop.map_or(time, |first| first.time), block: None }),
+                None => {}
+            }
+        }
+        in_loop.or_else(|| self.compare_rows(coarse, order, allowed))
+    }
+
+    fn compare_rows(&self, coarse: &Self, order: usize, allowed: f64) -> Option<Difference> {
+        let differs = |row: usize, state: usize| {
+            let [value, other] = [self, coarse].map(|run| run.row_states[row * order + state]);
+            (value - other).abs() > allowed * self.scales[state] + self.noise[state] + coarse.noise[state]
+        };
+        // A row on a switching point may have it behind in one run and ahead in the other.
+        let mut alike = self.rows.iter().zip(&coarse.rows).enumerate().filter(|(_, (own, other))| own == other);
+        let (_, (&(time, _), _)) = alike.find(|&(row, _)| (0..order).any(|state| differs(row, state)))?;
+        Some(Difference { time, block: None })
+    }
+}
