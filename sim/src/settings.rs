@@ -43,6 +43,9 @@ pub struct Settings {
     /// Whether a run by `auto`, at the default tolerance or a finer one, is checked against a second run.
     #[serde(skip)]
     pub is_checked: bool,
+    /// Whether a state is followed however far it decays. `auto` sets this where such a state grows again.
+    #[serde(skip)]
+    pub follows_deep_decays: bool,
     /// Whether to fill [`crate::Run::bonds`].
     #[serde(skip)]
     pub record_bonds: bool,
@@ -77,6 +80,7 @@ impl Default for Settings {
             parameters: vec![],
             must_settle: false,
             is_checked: true,
+            follows_deep_decays: false,
             record_bonds: false,
             record_course: false,
             audit: false,

@@ -28,19 +28,33 @@ impl Program<'_> {
         };
         let is_default = settings.solver == Solver::Auto && settings.locate_events && settings.rtol <= Settings::RTOL;
         let is_checked = settings.is_checked && is_default && settings.atol.is_none() && settings.state_atol.is_empty();
-        let mut settings = Settings { stop: Some(start.stop), ..settings.clone() };
+        let settings = Settings { stop: Some(start.stop), ..settings.clone() };
         let rows = is_checked.then(|| row_times(&settings, start.stop));
         let share = if is_checked && self.linear.is_none() { FIRST_SHARE } else { 1.0 };
         let mut trial = start.run(&settings, rows.as_deref(), &mut |done| progress(share * done));
         let progress = &mut |done: f64| progress(share + (1.0 - share) * done);
-        match &rows {
-            _ if trial.checkpoints.is_none() || !trial.is_sound() => {}
-            Some(_) if trial.is_exact => check_for_chaos(&start, &settings, &mut trial, progress),
-            Some(rows) => trial = verify(&start, &mut settings, rows, trial, progress),
-            None => {}
+        let mut refined = settings.clone();
+        if let Some(rows) = &rows {
+            trial = check(&start, &mut refined, rows, trial, progress);
+            if trial.has_lost_a_decay && !trial.run.is_cancelled {
+                refined = Settings { follows_deep_decays: true, ..settings };
+                trial = start.run(&refined, Some(rows), progress);
+                trial = check(&start, &mut refined, rows, trial, progress);
+            }
         }
-        add_rows(&start, settings, trial, progress)
+        add_rows(&start, refined, trial, progress)
     }
+}
+
+fn check(start: &Start, settings: &mut Settings, rows: &[f64], mut trial: Trial, progress: Progress) -> Trial {
+    if trial.checkpoints.is_none() || !trial.is_sound() || trial.has_lost_a_decay {
+        return trial;
+    }
+    if trial.is_exact {
+        check_for_chaos(start, settings, &mut trial, progress);
+        return trial;
+    }
+    verify(start, settings, rows, trial, progress)
 }
 
 fn row_times(settings: &Settings, stop: f64) -> Vec<f64> {
@@ -78,7 +92,11 @@ fn verify(start: &Start, settings: &mut Settings, rows: &[f64], mut fine: Trial,
             .replace(difference.time)
             .map(|earlier| difference.time * (difference.time / earlier).powi(refinements));
         if refinements < 1 || reach.is_some_and(|reach| reach < 0.5 * start.stop) {
-            fine.run.diagnostics.push(difference.diagnostic(program));
+            let found = difference.diagnostic(program);
+            // A warning that the run already has gives the cause.
+            if fine.run.diagnostics.iter().all(|known| known.code != found.code) {
+                fine.run.diagnostics.push(found);
+            }
             fine.checkpoints = None;
             return fine;
         }

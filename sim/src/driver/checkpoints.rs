@@ -23,7 +23,7 @@ pub struct Checkpoints {
     readings: Vec<[f64; 2]>,
     /// The rows that are still to be read, the next one last.
     pending_rows: Vec<f64>,
-    /// Each row that was read, with the count of switchings before it, and the states row after row.
+    /// Each row that was read, with the count of jumps before it, and the states row after row.
     rows: Vec<(f64, usize)>,
     row_states: Vec<f64>,
     /// By variable, the sum of every step's rounding.
@@ -47,7 +47,7 @@ impl Checkpoints {
     }
 
     #[inline]
-    pub fn record<'p>(&mut self, machine: &mut Machine<'p>, integrator: &mut Integrator<'p>, reach: f64) {
+    pub fn record<'p>(&mut self, machine: &mut Machine<'p>, integrator: &mut Integrator<'p>, reach: f64, jumps: usize) {
         /// Its multiples fall on no edge and keep to no period.
         const GOLDEN: f64 = 0.618_033_988_749_895;
         for (variable, sum) in self.noise.iter_mut().enumerate() {
@@ -68,7 +68,7 @@ impl Checkpoints {
         while let Some(time) = self.pending_rows.pop_if(|time| *time <= integrator.step.time(reach)) {
             if !integrator.is_exact() {
                 integrator.load(machine, integrator.step.along(time), Detail::Quick);
-                self.rows.push((time, machine.stats.discontinuities));
+                self.rows.push((time, jumps));
                 self.row_states.extend(machine.states());
             }
         }
@@ -132,7 +132,7 @@ impl Checkpoints {
             let [value, other] = [self, coarse].map(|run| run.row_states[row * order + state]);
             (value - other).abs() > allowed * self.scales[state] + self.noise[state] + coarse.noise[state]
         };
-        // A row on a switching point may have it behind in one run and ahead in the other.
+        // A row at a jump may have it behind in one run and ahead in the other.
         let mut alike = self.rows.iter().zip(&coarse.rows).enumerate().filter(|(_, (own, other))| own == other);
         let (_, (&(time, _), _)) = alike.find(|&(row, _)| (0..order).any(|state| differs(row, state)))?;
         Some(Difference { time, block: None })

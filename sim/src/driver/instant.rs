@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use halfarrow_core::diagnostic::{Code, Diagnostic, listed};
 
 use super::chatter::pile_up;
+use super::checkpoints::PROMISED;
 use super::start::misfits;
 use super::{Driver, delays};
 use crate::machine::Machine;
@@ -133,25 +134,28 @@ impl Driver<'_> {
     fn gather_edges(&mut self) {
         /// A hair is at most these parts of the time and of the last step.
         const HAIR: [f64; 2] = [1e-11, 1e-6];
-        let (machine, program) = (&mut self.machine, self.program);
-        let (hair, states) =
-            ((HAIR[0] * self.time).min(HAIR[1] * self.integrator.step.length), machine.states().to_vec());
-        let rates = machine.values(&program.rates);
-        let later = Vec::from_iter(states.iter().zip(rates).map(|(state, rate)| state + hair * rate));
-        let [now, then] = [(self.time, &states), (self.time + hair, &later)].map(|(time, states)| {
-            machine.load(time + resolution(time), states);
+        /// Moving on delays the first edge, which adds up over a run. So shorter hairs are tried, each this part of the last.
+        const SHORTER: f64 = 0.1;
+        let (machine, program, start) = (&mut self.machine, self.program, self.time);
+        let (states, rates) = (machine.states().to_vec(), machine.values(&program.rates));
+        let mut count_after = |hair: f64| {
+            let later = Vec::from_iter(states.iter().zip(&rates).map(|(state, rate)| state + hair * rate));
+            machine.load(start + hair + resolution(start), &later);
             machine.run(&program.clocks);
-            machine.load(time, &[]);
+            machine.load(start + hair, &[]);
             machine.run(&program.guards);
             (0..program.switches.len())
                 .filter(|&at| program.switches[at].is_abrupt() && machine.is_violated(at))
                 .count()
-        });
+        };
+        let mut hair = (HAIR[0] * start).min(HAIR[1] * self.integrator.step.length);
+        let (then, now) = (count_after(hair), count_after(0.0));
         if now > 0 && then > now {
+            while count_after(SHORTER * hair) == then {
+                hair *= SHORTER;
+            }
+            count_after(hair);
             self.time += hair;
-            machine.load(self.time, &later);
-        } else {
-            machine.load(self.time, &states);
         }
     }
 
@@ -382,6 +386,10 @@ impl Driver<'_> {
             machine.on_own_pieces(clock, Machine::follow_states);
         }
         let (machine, impulses) = (&mut self.machine, &values[jump.after.len()..]);
+        let has_jumped = |(state, (new, old)): (usize, (&f64, &f64))| {
+            (new - old).abs() > PROMISED[1] * self.integrator.tolerances.swing(state)
+        };
+        self.jump_count += usize::from(machine.states().iter().zip(before).enumerate().any(has_jumped));
         if let Some(course) = self.recorder.run.course.as_mut().filter(|_| event.is_none()) {
             course.note_jump(machine, before, |state| self.integrator.tolerances.peak(state));
         }

@@ -67,6 +67,8 @@ pub struct Driver<'p> {
     /// Whether an input has been set from outside since the last instant.
     has_new_inputs: bool,
     located_count: usize,
+    /// How often the states have jumped.
+    jump_count: usize,
     /// The number of the last step that met rates with no value, and where it met them.
     trouble: Option<(usize, (f64, Vec<f64>))>,
     /// When the method last failed, and how often it has there.
@@ -150,7 +152,9 @@ impl<'p> Driver<'p> {
         let reach = crossing.unwrap_or(1.0);
         self.time = integrator.step.time(reach);
         self.recorder.record(machine, integrator, reach)?;
-        self.checkpoints.iter_mut().for_each(|checkpoints| checkpoints.record(machine, integrator, reach));
+        self.checkpoints
+            .iter_mut()
+            .for_each(|checkpoints| checkpoints.record(machine, integrator, reach, self.jump_count));
         delays::remember(machine, integrator, self.time, &self.settings)?;
         observe(self, reach);
         self.integrator.load(&mut self.machine, reach, Detail::Quick);

@@ -27,11 +27,13 @@ pub struct Start<'p> {
 }
 
 /// A run that may have to be made again.
+#[derive(Default)]
 pub struct Trial {
     pub run: Run,
     /// If it needs checking.
     pub checkpoints: Option<Checkpoints>,
     pub is_exact: bool,
+    pub has_lost_a_decay: bool,
     /// The times of the rows that it should have had, if it needs more.
     pub rows: Option<Vec<f64>>,
 }
@@ -71,18 +73,14 @@ impl<'p> Start<'p> {
                 driver.checkpoints = checked_rows.map(|rows| Checkpoints::new(driver.program, self.stop, rows));
                 let run = driver.complete(progress);
                 let is_exact = driver.integrator.is_exact();
+                let has_lost_a_decay = driver.integrator.has_lost_a_decay(driver.program);
                 let checkpoints = driver.checkpoints.take().filter(|_| !is_exact || driver.may_be_chaotic());
                 let rows = driver.recorder.envelope.and_then(|envelope| envelope.times(&run));
-                Trial { run, checkpoints, is_exact, rows }
+                Trial { run, checkpoints, is_exact, has_lost_a_decay, rows }
             }
             Err(failure) => {
                 let diagnostics = self.warnings.iter().cloned().chain([*failure]).collect();
-                Trial {
-                    run: Run { stop: self.stop, diagnostics, ..Run::default() },
-                    checkpoints: None,
-                    is_exact: false,
-                    rows: None,
-                }
+                Trial { run: Run { stop: self.stop, diagnostics, ..Run::default() }, ..Trial::default() }
             }
         }
     }
@@ -123,6 +121,7 @@ impl<'p> Driver<'p> {
             last_blind: 0.0,
             has_new_inputs: false,
             located_count: 0,
+            jump_count: 0,
             trouble: None,
             failures: (f64::NEG_INFINITY, 0),
             scratch: Default::default(),

@@ -274,7 +274,8 @@ impl<'p> Scout<'p> {
         self.level = is_roughly_steady.then_some((since, count + usize::from(is_steady && swings)));
         let holds = has_settled || repeats || (is_steady && self.provisional.is_some());
         let since = (holds && !is_awaiting).then(|| self.provisional.unwrap_or(stop));
-        (self.provisional, self.found) = if may_change || !(has_settled || repeats) { (since, None) } else { (None, since) };
+        (self.provisional, self.found) =
+            if may_change || !(has_settled || repeats) { (since, None) } else { (None, since) };
     }
 
     /// By variable, how far the solver's error alone could move it. One whose terms cancel has their error.

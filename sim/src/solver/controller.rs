@@ -61,6 +61,9 @@ pub struct StepController<'p> {
     pub modes: Modes,
     /// When a rest that rounding had made exact was first seen to be unstable.
     pub unstable_rest: Option<f64>,
+    /// Whether a state has sunk out of sight, and whether a mode has grown since.
+    pub has_sunk: bool,
+    pub has_regrowth: bool,
     method: Method<'p>,
     /// The one to change to before the next step.
     next_method: Option<Solver>,
@@ -134,6 +137,8 @@ impl<'p> StepController<'p> {
             wanted: (FIRST[0] * options.span).min(FIRST[1] / modes.fastest_rate),
             modes,
             unstable_rest: None,
+            has_sunk: false,
+            has_regrowth: false,
             method,
             next_method: None,
             time: [0.0; 2],
@@ -408,6 +413,7 @@ impl<'p> StepController<'p> {
         machine.load_variables(end, &self.new);
         self.modes.linearise(machine);
         self.find_floors(machine, options, tolerances);
+        self.has_sunk |= tolerances.has_sunk(&self.new);
         // What is exactly at rest stays so.
         if is_implicit && self.old != self.new {
             self.modes.find_growth(machine, options.span);
@@ -419,8 +425,12 @@ impl<'p> StepController<'p> {
                 self.modes.find_growth(machine, options.span);
                 self.unstable_rest = (self.modes.fastest_growth * (options.span - start) > GROWN).then_some(start);
             }
+            if self.has_sunk {
+                self.modes.find_growth(machine, options.span);
+            }
             self.modes.longest_step = f64::INFINITY;
         }
+        self.has_regrowth |= self.has_sunk && self.modes.fastest_growth > 0.0;
         tolerances.note_peaks();
         self.next_look = (count + (count + 1).min(STEPS_PER_LOOK), end + options.span / LOOKS_PER_RUN);
         if options.solver == Solver::Auto && machine.program.dae.is_none() {

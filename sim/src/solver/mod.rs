@@ -132,7 +132,10 @@ impl Step {
 
 impl<'p> Integrator<'p> {
     pub fn new(program: &'p Program<'p>, settings: &Settings, options: Options) -> Self {
-        let linear = program.linear.as_ref().filter(|_| options.solver == Solver::Auto && settings.locate_events);
+        let linear = program
+            .linear
+            .as_ref()
+            .filter(|_| options.solver == Solver::Auto && settings.locate_events && !settings.follows_deep_decays);
         Self {
             tolerances: Tolerances::new(program, settings),
             step: Step::default(),
@@ -230,6 +233,15 @@ impl<'p> Integrator<'p> {
     /// When the model, having settled to within rounding, was found to have turned unstable.
     pub fn unstable_rest(&self) -> Option<f64> {
         self.controller.as_ref()?.unstable_rest
+    }
+
+    /// Whether a state has decayed further than it was followed, and that could show: by growing again, or in a logarithm.
+    pub fn has_lost_a_decay(&self, program: &Program) -> bool {
+        match (&self.exact, &self.controller) {
+            (Some(exact), _) => exact.has_sunk && (program.shows_logarithms || exact.can_grow(self.options.span)),
+            (None, Some(controller)) => controller.has_regrowth || (controller.has_sunk && program.shows_logarithms),
+            (None, None) => false,
+        }
     }
 
     /// Whether no mode that was solved exactly can make the energy of a difference between two motions grow.

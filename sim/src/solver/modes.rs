@@ -6,6 +6,8 @@ use crate::numeric::{largest, spectrum};
 
 /// Past this many states, all the eigenvalues cost more than the steps between two looks.
 const MOST_STATES: usize = 400;
+/// The parts of a mode's own rate, and of the fastest, that are rounding in its real part.
+pub const NEUTRAL: [f64; 2] = [1e-7, 1e-13];
 
 #[derive(Clone)]
 pub struct Modes {
@@ -77,8 +79,6 @@ impl Modes {
     pub fn find_growth(&mut self, machine: &Machine, span: f64) {
         /// Radians of a growing mode in one step.
         const REACH: f64 = 1.5;
-        /// The parts of a mode's own rate, and of the fastest, that are rounding in its real part.
-        const NEUTRAL: [f64; 2] = [1e-7, 1e-13];
         /// The eigenvalues of this many states cost about as much as the steps between two looks.
         const AFFORDABLE: usize = 12;
         let jacobian = &machine.program.jacobian;

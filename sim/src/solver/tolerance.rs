@@ -15,10 +15,12 @@ use crate::program::routine::Routine;
 const STEPS_OF_CHANGE: f64 = 100.0;
 /// A change is not followed below this part of the value, or of the range if that is less, as it is on a large offset,
 const LEAST_CHANGE: f64 = 1e-4;
-/// nor a value below this part of its peak,
+/// nor a value below this part of its peak, unless the settings say so,
 const LEAST_VALUE: f64 = 1e-22;
 /// nor below this part of what its neighbours can bring it to.
 const LEAST_REACH: f64 = 1e-6;
+/// Below this part of its peak, the memory of a state's earlier changes begins to cost it accuracy.
+const SUNK: f64 = 1e-12;
 /// An estimate of error combines several values, each with its own rounding.
 pub const NOISE_MARGIN: f64 = 16.0;
 /// A state that has been this many times all the noise so far is more than noise,
@@ -26,11 +28,12 @@ const DISTINCT: f64 = 1e4;
 /// and the noise that it is allowed in a step is at most `rtol` of its peak, or this part if that is more.
 const MOST_NOISE: f64 = 1e-8;
 /// Nothing is told from zero near the end of floating point.
-const LEAST: f64 = 1e-200;
+const LEAST: f64 = 1e-290;
 
 #[derive(Clone)]
 pub struct Tolerances {
     pub rtol: f64,
+    follows_deep_decays: bool,
     /// By variable, as are the rest: what the last attempt was allowed.
     pub allowed: Vec<f64>,
     /// What rounding alone can do in a step.
@@ -62,6 +65,7 @@ impl Tolerances {
         };
         Self {
             rtol: settings.rtol,
+            follows_deep_decays: settings.follows_deep_decays,
             allowed: vec![0.0; count],
             noise: vec![0.0; count],
             ranges: vec![[f64::INFINITY, f64::NEG_INFINITY]; count],
@@ -88,6 +92,12 @@ impl Tolerances {
     pub fn swing(&self, variable: usize) -> f64 {
         let [low, high] = self.ranges[variable];
         (high - low).max(self.highest_floors[variable])
+    }
+
+    /// Whether some state has decayed to where it is no longer followed to the tolerance.
+    pub fn has_sunk(&self, values: &[f64]) -> bool {
+        !self.follows_deep_decays
+            && (0..self.noise_sums.len()).any(|state| values[state].abs() < SUNK * self.peak(state))
     }
 
     /// Whether any state has.
@@ -118,7 +128,8 @@ impl Tolerances {
             } else {
                 let (peak, change) = (self.peak(variable).max(size), self.changes[variable].max((new - old).abs()));
                 let least = self.least(variable, if old.abs() > new.abs() { old } else { new }, peak);
-                peak.min(STEPS_OF_CHANGE * change).max(least)
+                let most = if self.follows_deep_decays { size } else { peak };
+                most.min(STEPS_OF_CHANGE * change).max(least)
             };
             let wanted = self.given[variable].map_or(self.rtol * scale, |atol| atol + self.rtol * size);
             self.allowed[variable] = leeway * wanted + self.noise[variable] + ROUNDING * size + LEAST;
@@ -131,7 +142,7 @@ impl Tolerances {
         self.floors[variable]
             .max(prospect)
             .max(LEAST_CHANGE * self.moving_size(variable, value))
-            .max(LEAST_VALUE * peak)
+            .max(if self.follows_deep_decays { 0.0 } else { LEAST_VALUE * peak })
     }
 
     /// From a step of an implicit method that was too long to be accurate, but still gives the size of things.

@@ -11,13 +11,14 @@ use rustc_hash::FxHashMap;
 
 use self::guards::Margins;
 use self::mode::{Mode, TAYLOR_REACH};
+use super::modes::NEUTRAL;
 use super::resolution::Resolution;
 use super::tolerance::Tolerances;
 use super::{Guards, Options, Step, StepFailure};
 use crate::Failure;
 use crate::machine::Machine;
-use crate::numeric::are_finite;
 use crate::numeric::polynomial::Polynomials;
+use crate::numeric::{are_finite, spectrum};
 use crate::program::Program;
 use crate::program::linear::Linear;
 
@@ -34,12 +35,16 @@ const MOST_TABULATED: [usize; 2] = [64, 200];
 const MOST_TAYLOR: f64 = 2e4;
 /// The modes that are kept have at most about this many numbers.
 const MOST_KEPT: usize = 20_000_000;
+/// Rounding is a billionth of what is left, where this part of a state remains.
+const SUNK: f64 = 1e-7;
 /// Just past where the driver ends a run that grows without bound.
 const HUGE: f64 = 1e121;
 
 #[derive(Clone)]
 pub struct Exact<'p> {
     pub step: Step,
+    /// Whether a state has shrunk so far that the rounding of a long step, which is that of its start, could show.
+    pub has_sunk: bool,
     linear: &'p Linear,
     modes: Vec<Mode>,
     known: FxHashMap<Vec<u64>, usize>,
@@ -71,6 +76,7 @@ impl<'p> Exact<'p> {
         let zeros = vec![0.0; program.system.order];
         Self {
             step: Step::default(),
+            has_sunk: false,
             linear,
             modes: vec![],
             known: FxHashMap::default(),
@@ -122,6 +128,15 @@ impl<'p> Exact<'p> {
     #[inline]
     pub fn needs_resolution(&self, options: &Options) -> bool {
         options.is_followed || !self.linear.has_guards
+    }
+
+    /// Whether one of several modes grows within `span`.
+    pub fn can_grow(&self, span: f64) -> bool {
+        let grows = |mode: &Mode| {
+            let modes = spectrum::modes(&mode.matrix.pattern, &mode.matrix.values);
+            modes.iter().any(|root| root.re > span.recip() + NEUTRAL[0] * root.norm() + NEUTRAL[1] * mode.fastest_rate)
+        };
+        self.modes.len() > 1 && self.modes.iter().any(grows)
     }
 
     /// It leaves the machine at another point.
@@ -197,6 +212,9 @@ impl<'p> Exact<'p> {
             return Err(StepFailure);
         }
         tolerances.note_values(&self.last);
+        let has_sunk =
+            |state: usize| self.last[state].abs() < self.first[state].abs().min(SUNK * tolerances.peak(state));
+        self.has_sunk = self.has_sunk || (!is_crossed && (0..order).any(has_sunk));
         Ok(match is_crossed {
             true => Guards::Crossed,
             false if self.linear.has_guards => Guards::Clear,
