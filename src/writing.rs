@@ -5,7 +5,7 @@ use std::path::Path;
 
 use halfarrow_core::diagnostic::{Code, Diagnostic};
 use halfarrow_core::model::Model;
-use halfarrow_exchange::files::write_whole;
+use halfarrow_exchange::saving::write_whole;
 
 use crate::report::{Outcome, Report};
 

@@ -20,6 +20,7 @@ pub mod picture;
 pub mod plain;
 pub mod power;
 pub mod report;
+pub mod saving;
 pub mod scene;
 pub mod spreadsheet;
 pub mod studies;

@@ -78,5 +78,6 @@ pub fn moved(model: &Model, old: &Path, new: &Path) -> Option<Model> {
 }
 
 pub fn write(path: &Path, contents: &(impl AsRef<[u8]> + ?Sized)) -> io::Result<()> {
-    files::write_whole(path, contents.as_ref()).map_err(|why| io::Error::other(format!("It cannot be written: {why}.")))
+    halfarrow_exchange::saving::write_whole(path, contents.as_ref())
+        .map_err(|why| io::Error::other(format!("It cannot be written: {why}.")))
 }
