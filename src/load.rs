@@ -1,17 +1,17 @@
 //! Reads the model that a command is given, and derives its equations.
 
-use std::fs::File;
-use std::io::{self, ErrorKind, Read};
+use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 
 use halfarrow_core::causality::Causality;
-use halfarrow_core::data::Files;
+use halfarrow_core::data::{Files, decode};
 use halfarrow_core::diagnostic::{Code, Diagnostic, did_you_mean, excerpt, nearest};
 use halfarrow_core::graph::{Graph, set_values};
-use halfarrow_core::model::{MAX_FILE_BYTES, Model, Place, parse_model, parse_model_leniently};
+use halfarrow_core::model::{Model, Place, parse_model, parse_model_leniently};
 use halfarrow_core::system::System;
 use halfarrow_core::units::Units;
 use halfarrow_core::{Analysis, analyse, examples};
+use halfarrow_exchange::files::{beside, read_within_limit};
 
 use crate::report::{Outcome, Report, Stop};
 
@@ -55,7 +55,7 @@ pub fn load(path: &Path, report: &mut Report) -> Outcome<Model> {
     let (mut model, diagnostics) = parse_model_leniently(&source.text);
     report.add(diagnostics);
     if let Some(model) = &mut model {
-        model.files = halfarrow_exchange::files::beside(path);
+        model.files = beside(path);
         source.files = model.files.clone();
         let settings = report.settings.clone();
         for (outcome, (name, value)) in set_values(model, &settings).into_iter().zip(&settings) {
@@ -74,7 +74,7 @@ pub fn load_another(path: &Path, settings: &[(String, String)]) -> Result<Model,
     let (model, diagnostics) = parse_model(&read(path)?.text);
     let mut model =
         model.ok_or_else(|| diagnostics.into_iter().find(Diagnostic::is_error).expect("no model is an error"))?;
-    model.files = halfarrow_exchange::files::beside(path);
+    model.files = beside(path);
     set_values(&mut model, settings);
     Ok(model)
 }
@@ -107,25 +107,7 @@ fn read(path: &Path) -> Result<Source, Diagnostic> {
     }
     let bytes =
         read_within_limit(path).map_err(|error| unreadable(path, &error))?.ok_or_else(Diagnostic::file_too_large)?;
-    let text = String::from_utf8(bytes).map_err(|error| {
-        let good = &error.as_bytes()[..error.utf8_error().valid_up_to()];
-        let line = good.iter().filter(|&&byte| byte == b'\n').count() + 1;
-        Diagnostic::error(Code::Syntax, format!("`{name}` is not UTF-8 text, from line {line} on"))
-            .with_hint("save it again with the encoding UTF-8")
-    })?;
-    Ok(Source::of_file(name, text))
-}
-
-fn read_within_limit(path: &Path) -> io::Result<Option<Vec<u8>>> {
-    let (file, most) = (File::open(path)?, MAX_FILE_BYTES as u64);
-    let length = file.metadata()?.len();
-    if length > most {
-        return Ok(None);
-    }
-    // A pipe has no length, so the reading is bounded too.
-    let mut bytes = Vec::with_capacity(length as usize + 1);
-    file.take(most + 1).read_to_end(&mut bytes)?;
-    Ok((bytes.len() <= MAX_FILE_BYTES).then_some(bytes))
+    Ok(Source::of_file(name, decode(&bytes).into_owned()))
 }
 
 fn unreadable(path: &Path, error: &io::Error) -> Diagnostic {

@@ -31,8 +31,7 @@ fn group<'a>(diagnostic: &'a Diagnostic, place: Option<(&'a Source, &Place)>) ->
     let mut group = Group::with_title(level.primary_title(harmless(&diagnostic.message)).id(diagnostic.code.name()));
     if let Some((source, place)) = place {
         let (text, bytes) = (source.text.as_str(), &place.bytes);
-        let mark = text.len() - text.trim_start_matches('\u{feff}').len();
-        let start = text[..bytes.start].rfind('\n').map_or(mark.min(bytes.start), |newline| newline + 1);
+        let start = text[..bytes.start].rfind('\n').map_or(0, |newline| newline + 1);
         let line = text[start..].lines().next().unwrap_or_default();
         let span = (bytes.start - start).min(line.len())..(bytes.end - start).min(line.len());
         group = if line.len() > LONGEST_LINE {

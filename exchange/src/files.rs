@@ -1,45 +1,43 @@
 //! Reading files from the disk.
 
-use std::fs;
-use std::io::ErrorKind;
+use std::fs::{self, File};
+use std::io::{self, ErrorKind, Read};
 use std::path::Path;
 
-use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
-use halfarrow_core::data::{Files, Unreadable};
+use halfarrow_core::data::{Files, Unreadable, decode};
 use halfarrow_core::model::MAX_FILE_BYTES;
 
 /// Names are taken from the folder of the model file at `path`.
 pub fn beside(path: &Path) -> Files {
     let folder = path.parent().unwrap_or(path).to_owned();
-    Files::new(move |name| read_text(&folder.join(name)))
+    Files::new(move |name| read_bytes(&folder.join(name)))
 }
 
 pub fn read_text(path: &Path) -> Result<String, Unreadable> {
-    // A spreadsheet's menu has its own name for it.
-    let format = if path.extension().is_some_and(|ending| ending == "json") { "UTF-8" } else { "CSV UTF-8" };
-    String::from_utf8(read_bytes(path)?)
-        .map_err(|_| Unreadable::Other(format!("it is not UTF-8 text; save it again as {format}")))
+    Ok(decode(&read_bytes(path)?).into_owned())
 }
 
-/// The same for a file from a program that has its own encoding, as LTspice has for `µ`.
-pub fn read_foreign_text(path: &Path) -> Result<String, Unreadable> {
-    let (bytes, mut detector) = (read_bytes(path)?, EncodingDetector::new(Iso2022JpDetection::Deny));
-    detector.feed(&bytes, true);
-    // The hint is a country, whose encoding is that of LTspice. One `µ` is too little to tell by.
-    Ok(detector.guess(Some(b"uk"), Utf8Detection::Allow).decode(&bytes).0.into_owned())
-}
-
-fn read_bytes(path: &Path) -> Result<Vec<u8>, Unreadable> {
-    let explain = |error: std::io::Error| match error.kind() {
+/// A pipe or a device is refused, since it may never answer.
+pub fn read_bytes(path: &Path) -> Result<Vec<u8>, Unreadable> {
+    let explain = |error: io::Error| match error.kind() {
         ErrorKind::NotFound => Unreadable::Other("there is no such file".into()),
         _ => Unreadable::Other(error.to_string()),
     };
-    let metadata = fs::metadata(path).map_err(explain)?;
-    if !metadata.is_file() {
-        Err(Unreadable::Other("it is not a file".into()))
-    } else if metadata.len() > MAX_FILE_BYTES as u64 {
-        Err(Unreadable::TooLarge)
-    } else {
-        fs::read(path).map_err(explain)
+    if !fs::metadata(path).map_err(explain)?.is_file() {
+        return Err(Unreadable::Other("it is not a file".into()));
     }
+    read_within_limit(path).map_err(explain)?.ok_or(Unreadable::TooLarge)
+}
+
+/// Reads a file or a pipe. `None` if it is too large.
+pub fn read_within_limit(path: &Path) -> io::Result<Option<Vec<u8>>> {
+    let (file, most) = (File::open(path)?, MAX_FILE_BYTES as u64);
+    let length = file.metadata()?.len();
+    if length > most {
+        return Ok(None);
+    }
+    // A pipe has no length, so the reading is bounded too.
+    let mut bytes = Vec::with_capacity(length as usize + 1);
+    file.take(most + 1).read_to_end(&mut bytes)?;
+    Ok((bytes.len() <= MAX_FILE_BYTES).then_some(bytes))
 }

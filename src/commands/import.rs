@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use halfarrow_core::diagnostic::{Code, Diagnostic};
 use halfarrow_core::graph::set_values;
 use halfarrow_core::model::write_model;
-use halfarrow_exchange::files::read_foreign_text;
+use halfarrow_exchange::files::read_text;
 use halfarrow_exchange::import::import;
 
 use crate::load::Source;
@@ -26,7 +26,7 @@ pub struct Arguments {
 
 pub fn run(arguments: Arguments, report: &mut Report) -> Outcome {
     let name = arguments.file.display().to_string();
-    let text = read_foreign_text(&arguments.file).map_err(|why| why.fault(&name))?;
+    let text = read_text(&arguments.file).map_err(|why| why.fault(&name))?;
     let (model, diagnostics) = import(&arguments.file, &text);
     report.add(diagnostics);
     report.source = Some(Source::of_file(name, text));

@@ -101,7 +101,8 @@ fn files_are_named_from_the_file_that_uses_them_and_may_not_contain_themselves()
             };
             Ok(format!(
                 r#"{{"halfarrow": 1, "elements": {{"in": {{"type": "port"}}, "y": {{"type": "{inner}"}}}}, "bonds": [["in", "y"]]}}"#
-            ))
+            )
+            .into())
         });
         analyse(&model, &[])
     };

@@ -8,6 +8,7 @@ mod sheet;
 mod spline;
 #[cfg(test)]
 mod tests;
+mod text;
 mod title;
 
 use std::collections::BTreeSet;
@@ -17,19 +18,20 @@ use std::sync::{Arc, Mutex, PoisonError};
 pub use noise::{Noise, SEQUENCE_BITS};
 pub use sheet::{Column, Sheet};
 pub use spline::{Interpolation, Spline};
+pub use text::decode;
 
 use crate::diagnostic::{Code, Diagnostic};
 
-/// Gives the text of a file that a model names.
+/// Gives the bytes of a file that a model names.
 #[derive(Clone, Default)]
 pub struct Files {
     resolver: Option<Arc<Resolver>>,
     asked: Arc<Mutex<BTreeSet<String>>>,
 }
 
-type Resolver = dyn Fn(&str) -> Result<String, Unreadable> + Send + Sync;
+type Resolver = dyn Fn(&str) -> Result<Vec<u8>, Unreadable> + Send + Sync;
 
-/// Why a file has no text to give. It is written to follow "cannot be read: ".
+/// Why a file has nothing to give. It is written to follow "cannot be read: ".
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Unreadable {
     TooLarge,
@@ -37,11 +39,15 @@ pub enum Unreadable {
 }
 
 impl Files {
-    pub fn new(resolver: impl Fn(&str) -> Result<String, Unreadable> + Send + Sync + 'static) -> Self {
+    pub fn new(resolver: impl Fn(&str) -> Result<Vec<u8>, Unreadable> + Send + Sync + 'static) -> Self {
         Self { resolver: Some(Arc::new(resolver)), asked: Arc::default() }
     }
 
     pub fn read(&self, name: &str) -> Result<String, Unreadable> {
+        Ok(decode(&self.read_bytes(name)?).into_owned())
+    }
+
+    pub fn read_bytes(&self, name: &str) -> Result<Vec<u8>, Unreadable> {
         let no_folder = || Unreadable::Other("the model is not in a file, so it has no folder to look in".into());
         self.asked.lock().unwrap_or_else(PoisonError::into_inner).insert(name.into());
         self.resolver.as_ref().ok_or_else(no_folder)?(name)

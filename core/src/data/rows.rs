@@ -12,7 +12,6 @@ pub struct Row {
 }
 
 pub fn rows(text: &str, separator: u8) -> impl Iterator<Item = Row> {
-    let text = text.trim_start_matches('\u{feff}');
     let reader =
         csv::ReaderBuilder::new().has_headers(false).flexible(true).delimiter(separator).from_reader(text.as_bytes());
     let (mut counted, mut line) = (0, 1);

@@ -13,7 +13,7 @@ fn read(text: &str) -> Result<Vec<Vec<f64>>, String> {
 fn every_way_of_saving_gives_the_same_numbers() {
     for text in [
         "t,x\n0,-1.5\n0.3,1200\n",
-        "\u{feff}T;X\r\n0;-1,5\r\n0,3;1.200,0\r\n",
+        "T;X\r\n0;-1,5\r\n0,3;1.200,0\r\n",
         "t\tx\r0\t−1,5\r0,3\t1 200\r",
         "Bench 3, run 2\nRate,1000\n\nt,x,note\n\n0,-1.5,start\n,,\n0.3,\"1,200\",\nEnd of log\n",
         "sep=;\nx [km];t [ms]\n-0,0015;0\n1,2;300\n",

@@ -74,7 +74,7 @@ impl Builder<'_> {
         let file = block.values["file"].text().trim();
         let text = self.model.files.read(file).map_err(|why| {
             let fault = site.key("file").error(why.code(), format!("`{}` cannot be read: {why}", excerpt(file)));
-            fault.with_hint("a data file is UTF-8 text, and is named from the folder that the model is in")
+            fault.with_hint("a data file is named from the folder that the model is in")
         })?;
         let at = |key: &'static str| move |fault: Fault| Box::new(fault.at(["signals", site.name, key]));
         let sheet = Sheet::parse(file, &text).map_err(at("file"))?;

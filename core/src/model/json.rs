@@ -4,6 +4,7 @@ use std::borrow::Cow;
 use std::fmt;
 use std::ops::Range;
 
+use halfarrow_symbolic::is_invisible;
 use serde::de::{Deserializer, Error, MapAccess, Visitor};
 use serde_json::value::RawValue;
 
@@ -86,7 +87,7 @@ pub(super) fn quote(text: &str) -> String {
     serde_json::Value::from(text).to_string()
 }
 
-/// Outside strings, makes plain what pasting brings in: a byte-order mark, no-break spaces and the typeset minus.
+/// Outside strings, makes plain what pasting brings in: invisible characters, no-break spaces and the typeset minus.
 /// Padding keeps the length in bytes, so that a place in the result is the same place in the file.
 pub(super) fn tidy(file: &str) -> Cow<'_, str> {
     if file.is_ascii() {
@@ -103,8 +104,7 @@ pub(super) fn tidy(file: &str) -> Cow<'_, str> {
         if !(character.is_ascii_digit() || ".eE+-".contains(character)) {
             tidied.extend(std::iter::repeat_n(' ', std::mem::take(&mut owed)));
         }
-        if !in_string && !character.is_ascii() && (character.is_whitespace() || "\u{feff}\u{200b}".contains(character))
-        {
+        if !in_string && !character.is_ascii() && (character.is_whitespace() || is_invisible(character)) {
             tidied.extend(std::iter::repeat_n(' ', character.len_utf8()));
             continue;
         }

@@ -30,7 +30,7 @@ pub fn locate(file: &str, diagnostics: &[Diagnostic]) -> Vec<Option<Place>> {
     let (mut at, mut line, mut column) = (0, 1, 1);
     for place in in_order {
         let start = file.floor_char_boundary(place.bytes.start);
-        for character in file[at..start].chars().filter(|&character| character != '\u{feff}') {
+        for character in file[at..start].chars() {
             (line, column) = if character == '\n' { (line + 1, 1) } else { (line, column + 1) };
         }
         at = start;

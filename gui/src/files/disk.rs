@@ -51,8 +51,7 @@ pub fn parse(text: &str) -> Result<Model, String> {
 
 /// The model in another program's file, and the warnings of reading it.
 pub fn import(path: &Path) -> Result<(Model, Vec<String>), String> {
-    let (model, diagnostics) =
-        halfarrow_exchange::import::import(path, &files::read_foreign_text(path).map_err(explained)?);
+    let (model, diagnostics) = halfarrow_exchange::import::import(path, &files::read_text(path).map_err(explained)?);
     let said = diagnostics.iter().filter(|own| own.is_error() || model.is_some()).take(5).map(sentence).collect();
     match model {
         Some(model) => Ok((model, said)),

@@ -297,7 +297,7 @@ fn a_dropped_file_is_opened_once_the_changes_are_settled() {
         user.wait();
     };
     drop(&mut user, &picture);
-    user.read("not UTF-8 text");
+    user.read("not valid JSON");
     user.press(Key::Escape);
     user.start_filling("Title", "Half typed");
     drop(&mut user, &path);

@@ -7,7 +7,7 @@ use std::path::Path;
 use halfarrow_core::diagnostic::{Code, Diagnostic, Severity, excerpt};
 
 use super::Fault;
-use crate::files::read_foreign_text;
+use crate::files::read_text;
 
 /// A file that includes itself would never end.
 const MOST_FILES: usize = 100;
@@ -101,7 +101,7 @@ impl Deck {
                 word @ (".include" | ".inc" | ".lib") => {
                     let name = card.rest().trim_matches(['"', '\'']);
                     files += 1;
-                    match read_foreign_text(&path.with_file_name(name)) {
+                    match read_text(&path.with_file_name(name)) {
                         _ if files > MOST_FILES => {
                             return Err(
                                 card.error(Code::Limit, "more than 100 files are included, or one includes itself")
