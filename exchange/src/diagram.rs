@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use halfarrow_core::components::{drawn_as, within};
+use halfarrow_core::graph::has_plain_value;
 use halfarrow_core::graph::{Graph, Kind};
 use halfarrow_core::model::{Bond, Element, Model};
 use halfarrow_core::units::Domain;
@@ -141,7 +142,7 @@ impl Diagram {
             Node {
                 name: name.clone(),
                 kind: element.kind,
-                label: label(name, element.kind, is_modulated, typesetter),
+                label: label(name, element, is_modulated, typesetter),
                 caption: caption(name, element),
                 flag: findings.flags.get(name).copied(),
                 gauge: None,
@@ -249,13 +250,15 @@ pub fn symbol(kind: Kind, is_modulated: bool) -> String {
     format!(r"\mathbf{{{}{}}}", if is_modulated { "M" } else { "" }, kind.name())
 }
 
-fn label(name: &str, kind: Kind, is_modulated: bool, typesetter: &mut Typesetter) -> Arc<Typeset> {
+fn label(name: &str, element: &Element, is_modulated: bool, typesetter: &mut Typesetter) -> Arc<Typeset> {
+    let kind = element.kind;
     let symbol = symbol(kind, is_modulated);
     let own = halfarrow_symbolic::latex_name(name);
     let named = match kind {
         Kind::Zero | Kind::One => None,
         Kind::Component => Some(format!(r"\;{own}\;")),
         Kind::Port => Some(own),
+        _ if element.is_inverse && has_plain_value(element) => Some(format!(r"{symbol}\,{{:}}\,1/{own}")),
         _ => Some(format!(r"{symbol}\,{{:}}\,{own}")),
     };
     named.and_then(|latex| typesetter.set(&latex)).or_else(|| typesetter.set(&symbol)).unwrap_or_default()
@@ -266,11 +269,16 @@ fn caption(name: &str, element: &Element) -> String {
         _ if element.kind.is_junction() => name.to_owned(),
         _ if element.kind == Kind::Component => element.component().to_owned(),
         _ if element.kind == Kind::Port => "port".to_owned(),
+        (Some(value), _) if element.is_inverse && !has_plain_value(element) => reciprocal(value.text()),
         (Some(value), _) => value.text().to_owned(),
         (None, Some(energy)) => format!("E = {energy}"),
         (None, None) => element.law.join("; "),
     };
     typeset_caption(&text)
+}
+
+pub(crate) fn reciprocal(text: &str) -> String {
+    if halfarrow_symbolic::is_name(text) { format!("1/{text}") } else { format!("1/({text})") }
 }
 
 pub fn typeset_caption(text: &str) -> String {

@@ -23,7 +23,7 @@ impl Element {
         Self::new(Kind::R, value)
     }
 
-    /// C: e = q/value. A spring has the value `"1/k"`.
+    /// C: e = q/value. For a spring, give its stiffness and call [`Self::inverse`].
     pub fn capacitor(value: impl ToString) -> Self {
         Self::new(Kind::C, value)
     }
@@ -58,9 +58,15 @@ impl Element {
         Self(model::Element::instance_of(name))
     }
 
+    /// Makes the value the reciprocal of what the law takes: `Element::capacitor("180 kN/m").inverse()` is a spring.
+    pub fn inverse(mut self) -> Self {
+        self.0.is_inverse = true;
+        self
+    }
+
     /// An equation in its own variables, such as `"f = k*sqrt(e)"`, in place of the value.
     pub fn law(mut self, equation: &str) -> Self {
-        (self.0.value, self.0.law) = (None, vec![equation.into()]);
+        (self.0.value, self.0.is_inverse, self.0.law) = (None, false, vec![equation.into()]);
         self
     }
 

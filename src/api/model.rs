@@ -74,7 +74,7 @@ impl Model {
 
     /// Adds a parameter that expressions can read. With an empty value it stays a symbol.
     pub fn parameter(&mut self, name: &str, value: impl ToString) -> &mut Self {
-        let parameter = Parameter { value: given(value), notes: None };
+        let parameter = Parameter::new(given(value));
         let known = self.changed().parameters.insert(name.into(), parameter);
         self.repeated.extend(known.map(|_| name.into()));
         self

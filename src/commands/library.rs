@@ -54,15 +54,15 @@ fn described(part: &Part, definition: &Arc<Definition>) -> String {
             if port.is_inward { "in" } else { "out" },
             if port.is_optional { ", optional" } else { "" }
         );
-        [format!("  {}", port.name), way, notes(port.notes)]
+        [format!("  {}", port.name), way, String::new(), notes(port.notes)]
     });
-    let settings =
-        |is_input: bool| {
-            let own = definition.settings().into_iter().filter(|setting| setting.is_input == is_input);
-            Vec::from_iter(own.map(|own| {
-                [format!("  {}", own.name), own.default.map_or("needed", Value::text).into(), notes(own.notes)]
-            }))
-        };
+    let settings = |is_input: bool| {
+        let own = definition.settings().into_iter().filter(|setting| setting.is_input == is_input);
+        Vec::from_iter(own.map(|own| {
+            let unit = own.unit.filter(|&unit| unit != "1").map(|unit| format!("[{unit}]")).unwrap_or_default();
+            [format!("  {}", own.name), own.default.map_or("needed", Value::text).into(), unit, notes(own.notes)]
+        }))
+    };
     let signals = Vec::from_iter(definition.model.signals.keys().map(String::as_str)).join(", ");
     let tables = [("Ports", Vec::from_iter(ports)), ("Inputs", settings(true)), ("Parameters", settings(false))];
     let tables =

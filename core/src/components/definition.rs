@@ -42,6 +42,8 @@ pub struct Setting<'a> {
     pub default: Option<&'a Value>,
     /// Whether it is a signal port or a source, and so may vary.
     pub is_input: bool,
+    /// Its declared unit, if that is the same in every domain.
+    pub unit: Option<&'a str>,
     pub notes: Option<&'a str>,
 }
 
@@ -146,8 +148,11 @@ impl Definition {
         let valued = valued.map(|(name, own)| (name, &own.value, own.kind.is_source(), own.notes.as_deref()));
         let inputs = model.inputs.iter().map(|(name, waveform)| (name, waveform, true, None));
         let all = inputs.chain(parameters).chain(valued);
-        all.map(|(name, default, is_input, notes)| Setting { name, default: default.as_ref(), is_input, notes })
-            .collect()
+        all.map(|(name, default, is_input, notes)| {
+            let unit = model.parameters.get(name).and_then(|parameter| parameter.unit.as_deref());
+            Setting { name, default: default.as_ref(), is_input, unit, notes }
+        })
+        .collect()
     }
 }
 

@@ -21,6 +21,8 @@ pub(super) struct Expander {
     pub merged: FxHashSet<usize>,
     /// The RS elements whose heat port is open, and which have become an R.
     pub cooled: FxHashSet<String>,
+    /// By parameter that no `set` has given a value: the port at whose position it starts.
+    pub positions: FxHashMap<String, String>,
     /// The inputs that a `set` has given a value.
     bound: Vec<String>,
     /// The definitions being written out: each one's identity and the type that named it.
@@ -54,6 +56,7 @@ pub(crate) fn expand(model: &Model) -> Option<(Expansion, Vec<Diagnostic>)> {
     }
     expander.bind_inputs();
     expander.finish_bonds();
+    expander.take_positions();
     Some((expander.flat, expander.diagnostics))
 }
 
@@ -175,6 +178,7 @@ impl Expander {
         let flat = &mut self.flat.model;
         if let Some(parameter) = flat.parameters.get_mut(name) {
             parameter.value = Some(value);
+            self.positions.remove(name);
         } else if let Some(waveform) = flat.inputs.get_mut(name) {
             *waveform = Some(value);
             self.bound.push(name.into());
@@ -186,7 +190,7 @@ impl Expander {
             } else if has_plain_value(element) {
                 // As the element's value, an expression would declare no parameter, and whatever reads it would break.
                 element.value = None;
-                flat.parameters.insert(name.into(), Parameter { value: Some(value), notes: None });
+                flat.parameters.insert(name.into(), Parameter::new(Some(value)));
             } else {
                 return None;
             }

@@ -78,7 +78,10 @@ impl Expansion {
                 Some((scope, index)) if !scope.is_empty() => (qualified(scope, &index.to_string()), false),
                 _ => return,
             },
-            None => (key.clone(), section != "elements" || rest.first().is_some_and(|key| key == "value")),
+            None => (
+                key.clone(),
+                section != "elements" || rest.first().is_some_and(|key| key == "value" || key == "inverse"),
+            ),
         };
         let holders = Vec::from_iter(self.holders(&name));
         let Some(&(innermost, local)) = holders.last() else { return };

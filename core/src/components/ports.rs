@@ -1,9 +1,10 @@
 //! Joins the bonds outside an instance to those inside, through its ports.
 
 use halfarrow_symbolic::{names_in, normal_name};
+use rustc_hash::FxHashMap;
 
 use super::expand::{Expander, Level};
-use super::qualified;
+use super::{Expansion, qualified, within};
 use crate::diagnostic::{Code, Diagnostic, did_you_mean, excerpt, listed, nearest};
 use crate::graph::{Kind, with_names_replaced};
 use crate::model::{Bond, Element};
@@ -37,11 +38,20 @@ impl Expander {
         &mut self,
         level: &Level,
         name: &str,
-        port: Element,
+        mut port: Element,
         ends: Vec<End>,
         earlier: &[Socket],
     ) -> Option<Socket> {
         let own = normal_name(name).into_owned();
+        for (key, parameter) in std::mem::take(&mut port.initial) {
+            if key == "q" && self.flat.model.parameters.contains_key(parameter.text()) {
+                self.positions.insert(parameter.text().into(), qualified(level.scope, &own));
+            } else {
+                let message = format!("the `initial` of the port `{own}` must name a parameter as its `q`");
+                let hint = "unless it is set, that parameter is the initial position of the 1-junction outside";
+                self.report(level, name, &["initial"], Diagnostic::error(Code::Syntax, message).with_hint(hint));
+            }
+        }
         let (problem, hint) = match &ends[..] {
             [] => ("has no bond", "bond it to the graph, or remove it"),
             [end] if earlier.iter().all(|other| other.end.bond != end.bond) => {
@@ -189,6 +199,22 @@ impl Expander {
         for end in ends {
             let name = format!("{scope}.{}_{}", if end.is_tip { "to" } else { "from" }, end.index + 1);
             self.stop_up(end, name, None);
+        }
+    }
+
+    /// Gives each parameter that a port's `initial` names the position of the 1-junction outside that port.
+    pub(super) fn take_positions(&mut self) {
+        let Expansion { model, routes, .. } = &mut self.flat;
+        let by_port = FxHashMap::from_iter(self.positions.iter().map(|(parameter, port)| (port, parameter)));
+        for (bond, route) in model.bonds.iter().zip(routes) {
+            for (port, &parameter) in route.names.iter().filter_map(|name| by_port.get_key_value(name)) {
+                let scope = port.rsplit_once('.').map_or("", |pair| pair.0);
+                let outside = if within(&bond.to, scope).is_some() { &bond.from } else { &bond.to };
+                let junction = model.elements.get(outside).filter(|element| element.kind == Kind::One);
+                if let Some(position) = junction.and_then(|junction| junction.initial.get("q")) {
+                    model.parameters[parameter].value = Some(position.clone());
+                }
+            }
         }
     }
 

@@ -1,9 +1,12 @@
-use super::library;
+use serde_json::{Map, json};
+
+use super::{Definition, library};
 use crate::data::Files;
 use crate::diagnostic::Code;
 use crate::equations::{Notation, state_equations};
 use crate::graph::set_values;
 use crate::model::{Model, locate, parse_model, write_model};
+use crate::units::Domain;
 use crate::{Analysis, analyse};
 
 /// An RC section, and two of them in a row as a component of their own.
@@ -146,4 +149,60 @@ fn friction_on_a_shaft_is_a_torque() {
     );
     let id = graph.parameters.iter().position(|own| own.name == "dry.Fc").unwrap();
     assert_eq!(units.of_term(&graph, &crate::graph::Term::Parameter(crate::graph::ParameterId(id))).unwrap(), "N·m");
+}
+
+/// The part as `x`, with a source on each port in the port's own domain, or else a moving body's.
+fn on_a_bench(part: &str, set: &[(&str, &str)]) -> Analysis {
+    let empty = Model::default();
+    let definition = Definition::root(&empty, &empty.files).find(part).unwrap();
+    let signals = definition.settings().into_iter().filter(|setting| setting.is_input && setting.name == "u");
+    let sizes = [("distance", "1 m"), ("speed", "1 m/s"), ("accel", "1 m/s^2")]
+        .into_iter()
+        .filter(|_| part == "motion-profile");
+    let set = Map::from_iter(
+        (signals.map(|signal| (signal.name, "1 m")).chain(sizes).chain(set.iter().copied()))
+            .map(|(key, value)| (key.into(), value.into())),
+    );
+    let bench = |efforts: &dyn Fn(usize) -> &'static str| {
+        let (mut elements, mut bonds) = (json!({"x": {"type": part, "set": set}}), vec![]);
+        for (at, port) in definition.ports().into_iter().enumerate() {
+            let [source, junction] = ["S", "j"].map(|letter| format!("{letter}{at}"));
+            (elements[&source], elements[&junction]) =
+                (json!({"type": "Se", "value": efforts(at)}), json!({"type": 1}));
+            let mut ends = [junction.clone(), format!("x.{}", port.name)];
+            ends.rotate_left(usize::from(!port.is_inward));
+            bonds.extend([[source, junction], ends]);
+        }
+        analyse(&parsed(&json!({"halfarrow": 2, "elements": elements, "bonds": bonds}).to_string()), &[])
+    };
+    let bare = bench(&|_| "1").graph;
+    bench(&|at| match bare.bonds[2 * at].domain {
+        Some(Domain::Electrical) => "1 V",
+        Some(Domain::Rotation) => "1 N*m",
+        Some(Domain::Hydraulic | Domain::Pneumatic) => "1 bar",
+        Some(Domain::Thermal) => "300 K",
+        _ if part == "gear" || (at == 0 && matches!(part, "lead-screw" | "pump")) => "1 N*m",
+        _ => "1 N",
+    })
+}
+
+#[test]
+fn every_parameter_of_every_part_refuses_a_wrong_dimension() {
+    let mismatches = |analysis: Analysis| {
+        let faults =
+            analysis.diagnostics.into_iter().filter(|fault| fault.code == Code::UnitMismatch && fault.is_error());
+        Vec::from_iter(faults.map(|fault| fault.message))
+    };
+    let (empty, mut count) = (Model::default(), 0);
+    for part in library::all() {
+        assert_eq!(mismatches(on_a_bench(part.name, &[])), [""; 0], "{}", part.name);
+        let definition = Definition::root(&empty, &empty.files).find(part.name).unwrap();
+        for setting in definition.settings().into_iter().filter(|setting| !setting.is_input) {
+            let found = mismatches(on_a_bench(part.name, &[(setting.name, "3 cd")]));
+            let wanted = format!("parameter `x.{}` is in cd", setting.name);
+            assert!(found.iter().any(|message| message.starts_with(&wanted)), "{}: {wanted}: {found:?}", part.name);
+            count += 1;
+        }
+    }
+    assert!(count > 100);
 }

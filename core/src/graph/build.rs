@@ -44,6 +44,7 @@ fn build(model: &Model, expansion: Option<&Expansion>, faults: Vec<Diagnostic>) 
     builder.declare_values();
     builder.find_port_states();
     builder.read_parameters_and_inputs();
+    builder.read_declared_units();
     builder.read_laws();
     builder.read_signals();
     builder.read_events();

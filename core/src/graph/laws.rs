@@ -20,18 +20,21 @@ impl Builder<'_> {
         }
     }
 
-    /// Whether the element has at most one of `value`, `law` and `energy`, and one that its type takes.
+    /// Whether the element has at most one of `value`, `inverse`, `law` and `energy`, and one that its type takes.
     fn keys_fit(&mut self, id: ElementId) -> bool {
         let (site, element) = self.written(id);
         let (takes, advice): (&[&str], _) = match element.kind {
-            Kind::Se | Kind::Sf | Kind::R | Kind::RS => (&["value", "law"], "give it a `value` or a `law`"),
-            Kind::C | Kind::I => (&["value", "law", "energy"], ""),
-            Kind::TF | Kind::GY => (&["value"], "give its modulus as `value`, which may read variables and signals"),
+            Kind::Se | Kind::Sf => (&["value", "law"], "give it a `value` or a `law`"),
+            Kind::R | Kind::RS => (&["value", "inverse", "law"], "give it a `value` or a `law`"),
+            Kind::C | Kind::I => (&["value", "inverse", "law", "energy"], ""),
+            Kind::TF | Kind::GY => {
+                (&["value", "inverse"], "give its modulus as `value`, which may read variables and signals")
+            }
             Kind::IC => (&["energy"], "give its `energy`, in `q1` or `p1`, `q2` or `p2` and so on"),
             _ => (&[], "put the law on an element that is bonded to the junction"),
         };
         let keys = [
-            ("value", element.value.is_some()),
+            (element.value_key(), element.value.is_some() || element.is_inverse),
             ("law", !element.law.is_empty()),
             ("energy", element.energy.is_some()),
         ];
@@ -60,17 +63,18 @@ impl Builder<'_> {
 
     fn law(&mut self, id: ElementId) -> Option<Law> {
         let (site, element) = self.written(id);
+        let valued = |value| Law::Value(if element.is_inverse { Formula::Reciprocal(Box::new(value)) } else { value });
         if has_plain_value(element) {
             let parameter =
                 self.names.values.get(&self.graph[id].name).filter(|term| matches!(term, Term::Parameter(_)));
-            Some(Law::Value(Formula::Leaf(parameter?.clone())))
+            Some(valued(Formula::Leaf(parameter?.clone())))
         } else if let Some(energy) = &element.energy {
             self.energy(id, energy.text()).map(Law::Energy)
         } else if !element.law.is_empty() {
             let laws: Vec<_> = (0..element.law.len()).map(|index| self.one_law(id, index)).collect();
             laws.into_iter().collect::<Option<_>>().map(Law::Equations)
         } else if matches!(self.graph[id].law, Law::None) {
-            self.optional(element.value.as_ref(), site.key("value"), Scope::Anything).map(Law::Value)
+            self.optional(element.value.as_ref(), site.key(element.value_key()), Scope::Anything).map(valued)
         } else {
             // A source that is an input got its law when the input was declared.
             None

@@ -38,6 +38,8 @@ use crate::units::Domain;
 pub struct Graph {
     /// Each comes after those that it reads.
     pub parameters: Vec<Parameter>,
+    /// In the order of the parameters.
+    pub declared_units: Vec<DeclaredUnit>,
     /// The sources that are inputs, then the entries of `inputs`.
     pub inputs: Vec<Input>,
     pub elements: Vec<Element>,
@@ -76,6 +78,19 @@ pub struct Parameter {
     pub value: Option<Formula>,
     /// The element whose plain value this is.
     pub element: Option<ElementId>,
+}
+
+#[derive(Clone, Debug)]
+pub struct DeclaredUnit {
+    pub parameter: ParameterId,
+    /// Something that has the unit.
+    pub like: Formula,
+}
+
+impl DeclaredUnit {
+    pub fn is_fixed(&self) -> bool {
+        matches!(self.like, Formula::Leaf(Term::Quantity(_)))
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -120,7 +135,7 @@ pub enum Kind {
 pub enum Law {
     /// A junction's, or one that could not be read.
     None,
-    /// For a plain value, its parameter; for a source that is an input, that input.
+    /// For a plain value, its parameter; for a source that is an input, that input. An `inverse` is a reciprocal.
     Value(Formula),
     /// The two sides of each `law`.
     Equations(Vec<[Formula; 2]>),
@@ -205,6 +220,12 @@ impl Graph {
     }
 }
 
+impl Element {
+    pub fn is_inverse(&self) -> bool {
+        matches!(self.law, Law::Value(Formula::Reciprocal(_)))
+    }
+}
+
 impl Bond {
     pub fn other_end(&self, end: ElementId) -> ElementId {
         if self.from == end { self.to } else { self.from }
@@ -242,6 +263,10 @@ impl Kind {
 
     pub fn is_junction(self) -> bool {
         matches!(self, Self::Zero | Self::One)
+    }
+
+    pub fn takes_inverse(self) -> bool {
+        matches!(self, Self::R | Self::C | Self::I | Self::TF | Self::GY | Self::RS)
     }
 
     pub fn is_source(self) -> bool {

@@ -1,5 +1,7 @@
 //! Parameters, in an order in which each can be worked out, and the waveforms of inputs.
 
+use halfarrow_symbolic::{Rational, normal_name};
+use num_traits::One;
 use petgraph::graph::{DiGraph, NodeIndex};
 use petgraph::visit::DfsPostOrder;
 
@@ -10,6 +12,7 @@ use super::site::Site;
 use super::*;
 use crate::diagnostic::{Code, listed};
 use crate::model::Value;
+use crate::units::quantity;
 
 /// Where a parameter is declared, and the value that it has there.
 pub(super) type Declaration<'a> = (Site<'a>, Option<&'a Value>);
@@ -23,7 +26,7 @@ impl<'a> Builder<'a> {
             let (site, element) = self.written(id);
             let is_declared = element.value.is_none() && self.names.values.contains_key(&self.graph[id].name);
             if has_plain_value(element) && !is_declared {
-                let site = if element.value.is_some() { site.key("value") } else { site };
+                let site = if element.value.is_some() { site.key(element.value_key()) } else { site };
                 self.declare_parameter((site, element.value.as_ref()), Some(id));
             }
         }
@@ -89,6 +92,30 @@ impl<'a> Builder<'a> {
         }
     }
 
+    pub(super) fn read_declared_units(&mut self) {
+        for (name, parameter) in &self.model.parameters {
+            let site = Site::new("parameters", name);
+            let like = match (&parameter.unit, &parameter.like) {
+                (Some(unit), None) => quantity(Rational::one(), unit)
+                    .map_err(|why| self.report(site.key("unit").error_within(Code::Syntax, why)))
+                    .ok()
+                    .map(|one| Formula::Leaf(Term::Quantity(one))),
+                (None, like) => self.optional(like.as_ref(), site.key("like"), Scope::Anything),
+                (Some(_), Some(_)) => {
+                    let message = format!("{} has both `unit` and `like`", site.describe());
+                    self.report(site.key("like").error(Code::Syntax, message).with_hint("keep one"));
+                    None
+                }
+            };
+            if let Some(like) = like
+                && let Some(&Term::Parameter(parameter)) = self.names.values.get(&*normal_name(name))
+            {
+                self.graph.declared_units.push(DeclaredUnit { parameter, like });
+            }
+        }
+        self.graph.declared_units.sort_by_key(|declared| declared.parameter);
+    }
+
     pub(super) fn read_parameters_and_inputs(&mut self) {
         for (index, (site, value)) in std::mem::take(&mut self.declarations).into_iter().enumerate() {
             self.graph.parameters[index].value = self.optional(value, site, Scope::Constant);
@@ -106,7 +133,7 @@ impl<'a> Builder<'a> {
 
 /// Whether the element's value is the parameter of its own name.
 pub fn has_plain_value(element: &crate::model::Element) -> bool {
-    matches!(element.kind, Kind::R | Kind::C | Kind::I | Kind::TF | Kind::GY | Kind::RS)
+    element.kind.takes_inverse()
         && element.law.is_empty()
         && element.energy.is_none()
         && element.value.as_ref().is_none_or(|value| is_quantity(value.text()))

@@ -44,11 +44,11 @@ fn set_value(model: &mut Model, graph: &Graph, name: &str, value: Value) -> Opti
     if plain.is_some() && !is_quantity(value.text()) {
         // As the element's value, an expression would declare no parameter, and whatever reads it would break.
         element.value = None;
-        model.parameters.insert(key.clone(), model::Parameter { value: Some(value), notes: None });
+        model.parameters.insert(key.clone(), model::Parameter::new(Some(value)));
         return Some(vec!["parameters".into(), key.clone()]);
     }
     element.value = Some(value);
-    Some(vec!["elements".into(), key.clone(), "value".into()])
+    Some(vec!["elements".into(), key.clone(), element.value_key().into()])
 }
 
 fn not_settable(graph: &Graph, name: &str) -> Diagnostic {

@@ -31,7 +31,9 @@ impl Model {
             energies.extend(&mut element.energy);
             values.extend(element.value.iter_mut().chain(element.initial.values_mut()).chain(element.set.values_mut()));
         }
-        values.extend(self.parameters.values_mut().filter_map(|parameter| parameter.value.as_mut()));
+        values.extend(
+            self.parameters.values_mut().flat_map(|parameter| parameter.value.iter_mut().chain(&mut parameter.like)),
+        );
         values.extend(self.inputs.values_mut().flatten().chain(self.assumptions.values_mut()));
         for signal in self.signals.values_mut() {
             match signal {

@@ -68,7 +68,16 @@ impl PartialEq for KeyOrder {
 pub struct Parameter {
     /// `None` is a symbol with no value.
     pub value: Option<Value>,
+    /// A value that has a unit must have this one's dimension, or else that of the expression `like`.
+    pub unit: Option<String>,
+    pub like: Option<Value>,
     pub notes: Option<String>,
+}
+
+impl Parameter {
+    pub fn new(value: Option<Value>) -> Self {
+        Self { value, ..Self::default() }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -78,10 +87,12 @@ pub struct Element {
     /// It is saved for as long as it still means `kind`. An instance's names its component.
     pub spelling: Option<Value>,
     pub value: Option<Value>,
+    /// Whether `value` is written as `inverse`, and so is the reciprocal of what the element's law takes.
+    pub is_inverse: bool,
     /// One equation, or one for each port of a resistor.
     pub law: Vec<String>,
     pub energy: Option<Value>,
-    /// By variable: `q`, `e`, `p2`.
+    /// By variable: `q`, `e`, `p2`. A port's `q` names the parameter that takes the position outside it.
     pub initial: IndexMap<String, Value>,
     pub domain: Option<Domain>,
     /// An instance's values for its component's parameters and inputs.
@@ -192,7 +203,22 @@ impl Simulation {
 impl Element {
     pub fn new(kind: Kind) -> Self {
         let (law, initial, set) = Default::default();
-        Self { kind, spelling: None, value: None, law, energy: None, initial, domain: None, set, notes: None }
+        Self {
+            kind,
+            spelling: None,
+            value: None,
+            is_inverse: false,
+            law,
+            energy: None,
+            initial,
+            domain: None,
+            set,
+            notes: None,
+        }
+    }
+
+    pub fn value_key(&self) -> &'static str {
+        if self.is_inverse { "inverse" } else { "value" }
     }
 
     pub fn instance_of(component: &str) -> Self {

@@ -44,8 +44,8 @@ pub(super) const COMPONENT_KEYS: &[&str] = &[
     "layout",
 ];
 const INSTANCE_KEYS: &[&str] = &["type", "set", "notes"];
-const PORT_KEYS: &[&str] = &["type", "law", "domain", "notes"];
-pub(super) const ELEMENT_KEYS: &[&str] = &["type", "value", "law", "energy", "initial", "domain", "notes"];
+const PORT_KEYS: &[&str] = &["type", "law", "initial", "domain", "notes"];
+pub(super) const ELEMENT_KEYS: &[&str] = &["type", "value", "inverse", "law", "energy", "initial", "domain", "notes"];
 pub(super) const EVENT_KEYS: &[&str] = &["when", "set", "stop", "dwell", "at_start", "notes"];
 pub(super) const SIMULATION_KEYS: &[&str] = &["stop", "points", "from", "solver", "step", "rtol", "atol", "outputs"];
 pub(super) const TYPES: &[&str] =
@@ -173,10 +173,15 @@ impl<'a> Reader<'a> {
     fn parameter(&mut self, name: &str, json: Json<'a>) -> Option<Parameter> {
         let what = &format!("parameter `{name}`");
         if !json.is_object() {
-            return Some(Parameter { value: if json.is_null() { None } else { self.value(json, what) }, notes: None });
+            return Some(Parameter::new(if json.is_null() { None } else { self.value(json, what) }));
         }
-        let fields = self.fields(json, what, &["value", "notes"])?;
-        Some(Parameter { value: self.value_at(&fields, "value", what), notes: self.text_at(&fields, "notes", what) })
+        let fields = self.fields(json, what, &["value", "unit", "like", "notes"])?;
+        Some(Parameter {
+            value: self.value_at(&fields, "value", what),
+            unit: self.text_at(&fields, "unit", what),
+            like: self.value_at(&fields, "like", what),
+            notes: self.text_at(&fields, "notes", what),
+        })
     }
 
     fn element(&mut self, name: &str, json: Json<'a>) -> Option<Element> {
@@ -215,8 +220,15 @@ impl<'a> Reader<'a> {
             }
         };
         let domain = fields.get("domain").and_then(|json| self.word(json, "domain", what, DOMAINS));
+        // As null, it leaves a symbol that is the inverse.
+        let inverse = entries.iter().find(|(key, _)| key.0 == "\"inverse\"").filter(|_| known != Some(Kind::Port));
+        if let Some(&(key, _)) = inverse.filter(|_| fields.get("value").is_some()) {
+            let fault = Diagnostic::error(Code::Syntax, format!("{what} has both `value` and `inverse`"));
+            self.report(key, fault.with_hint("each is the reciprocal of the other: keep one"));
+        }
         Some(Element {
-            value: self.value_at(&fields, "value", what),
+            value: self.value_at(&fields, if inverse.is_some() { "inverse" } else { "value" }, what),
+            is_inverse: inverse.is_some(),
             law: fields.get("law").map_or(vec![], |json| self.texts(Some(json), &format!("the `law` of {what}"))),
             energy: self.value_at(&fields, "energy", what),
             initial,

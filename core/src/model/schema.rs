@@ -39,7 +39,15 @@ pub fn schema() -> Json {
 }
 
 fn parameter() -> Json {
-    let noted = object(&[], [("value", value_or_null(), "A number, quantity or expression."), notes()]);
+    let noted = object(
+        &[],
+        [
+            ("value", value_or_null(), "A number, quantity or expression."),
+            ("unit", text(), "The unit that a value must be convertible to, if it has any."),
+            ("like", value(), "In place of `unit`: an expression that has the same unit, such as in.e/in.f."),
+            notes(),
+        ],
+    );
     json!({"anyOf": [value_or_null(), noted]})
 }
 
@@ -55,6 +63,7 @@ fn element() -> Json {
                 value_or_null(),
                 "A number or quantity declares a parameter of the element's name. A C takes a compliance.",
             ),
+            ("inverse", value_or_null(), "In place of `value`: its reciprocal, such as a spring's stiffness."),
             ("law", texts(), "In place of `value`: an equation in e, f, q and p, or for an R one for each port."),
             ("energy", value(), "In place of `value` on a store: its energy, in q or p, or q1, p2… on an IC."),
             (

@@ -25,6 +25,13 @@ fn a_model_is_saved_in_the_oldest_format_that_holds_it() {
     let mut model = read(&NEW_KEYS.replace(r#""halfarrow": 2"#, r#""halfarrow": 1"#));
     assert_eq!(write_model(&model), NEW_KEYS.replace('\r', ""));
     model.events["back"].at_start = true;
+    let spring = model.components.shift_remove("Spring").unwrap();
+    let mut each = [Model::default(), Model::default(), Model::default()];
+    each[0].parameters = spring.parameters.clone();
+    each[1].elements.insert("in".into(), spring.elements["in"].clone());
+    each[2].elements.insert("C".into(), spring.elements["C"].clone());
+    assert_eq!(each.map(|model| model.format_version()), [2; 3]);
+    model.elements["C"].is_inverse = false;
     assert_eq!(model.format_version(), 2, "its component still has the key");
     Arc::make_mut(&mut model.components["Counter"]).events["rise"].at_start = true;
     let saved = write_model(&model);

@@ -47,8 +47,12 @@ fn section(model: &Model, key: &str) -> Option<String> {
 }
 
 fn parameter(parameter: &Parameter) -> String {
-    let value = value(&parameter.value).unwrap_or("null".into());
-    if parameter.notes.is_some() { object([("value", Some(value)), ("notes", text(&parameter.notes))]) } else { value }
+    let own = value(&parameter.value).unwrap_or("null".into());
+    let [unit, like, notes] = [text(&parameter.unit), value(&parameter.like), text(&parameter.notes)];
+    if unit.is_none() && like.is_none() && notes.is_none() {
+        return own;
+    }
+    object([("value", Some(own)), ("unit", unit), ("like", like), ("notes", notes)])
 }
 
 fn element(element: &Element) -> String {
@@ -60,7 +64,7 @@ fn element(element: &Element) -> String {
     };
     object([
         ("type", Some(spelling.map_or_else(|| quote(element.kind.name()), Value::to_json))),
-        ("value", value(&element.value)),
+        (element.value_key(), value(&element.value).or(element.is_inverse.then(|| "null".into()))),
         ("law", law),
         ("energy", value(&element.energy)),
         ("initial", values(&element.initial)),

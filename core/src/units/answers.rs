@@ -54,16 +54,21 @@ impl Units {
         }
     }
 
-    /// The unit of an element's `value`.
+    /// The unit of an element's `value`, or of its `inverse` if it has that.
     pub fn of_value(&self, graph: &Graph, element: ElementId) -> Option<String> {
         let dimension = (*self.values.get(element.0)?)?;
         let element = &graph[element];
         let domains = || element.ports.iter().map(|&bond| graph[bond].domain);
+        let written = if element.is_inverse() { dimension.pow(-1.0) } else { dimension };
         Some(match Aspect::of_value(element.kind) {
+            Some(aspect) if element.is_inverse() => domains()
+                .next()?
+                .filter(|&domain| aspect.dimension(domain) == Some(dimension))
+                .map_or_else(|| unit_text(written, false), |domain| aspect.reciprocal_unit(domain)),
             Some(aspect) => in_domain(aspect, domains().next()?, dimension),
             None => {
                 let turns = domains().any(|domain| domain == Some(Domain::Rotation));
-                unit_text(dimension, turns && dimension != Dimension::NONE)
+                unit_text(written, turns && dimension != Dimension::NONE)
             }
         })
     }
@@ -71,7 +76,12 @@ impl Units {
     /// The unit that an element's `value` should have: its domain's, even if it has been given another or none.
     pub fn due_to_value(&self, graph: &Graph, element: ElementId) -> Option<String> {
         let bond = graph[element].ports.first().copied();
-        domain_unit(graph, bond, Aspect::of_value(graph[element].kind)).or_else(|| self.of_value(graph, element))
+        let usual = Aspect::of_value(graph[element].kind).zip(bond.and_then(|bond| graph[bond].domain));
+        let usual = usual.map(|(aspect, domain)| match graph[element].is_inverse() {
+            true => aspect.reciprocal_unit(domain),
+            false => aspect.unit(domain).into(),
+        });
+        usual.filter(|unit| !unit.is_empty()).or_else(|| self.of_value(graph, element))
     }
 
     /// The same for a variable.
@@ -100,8 +110,13 @@ impl Units {
     /// "moment of inertia", or just "inertance" where the domain is not known.
     pub fn describe_value(&self, graph: &Graph, element: ElementId) -> &'static str {
         let element = &graph[element];
+        let domain = element.ports.first().and_then(|&bond| graph[bond].domain);
         match Aspect::of_value(element.kind) {
-            Some(aspect) => aspect.word(element.ports.first().and_then(|&bond| graph[bond].domain)),
+            Some(aspect) if element.is_inverse() => {
+                aspect.reciprocal_word(domain.unwrap_or(Domain::Pseudo)).unwrap_or("inverse")
+            }
+            Some(aspect) => aspect.word(domain),
+            None if element.is_inverse() => "inverse ratio",
             None if element.kind == Kind::TF => "transformer ratio",
             None if element.kind == Kind::GY => "gyrator ratio",
             None => "value",

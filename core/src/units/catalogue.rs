@@ -13,6 +13,9 @@ pub(super) struct Scale {
     pub factor: Rational,
     pub pi_power: i32,
     pub dimension: Dimension,
+    /// The powers of the angles that are written in it, and of `Hz`.
+    pub angle: f64,
+    pub cycles: f64,
 }
 
 struct Entry {
@@ -52,8 +55,10 @@ const ENTRIES: &[Entry] = &[
     metric("K kelvin", ONE, KELVIN),
     metric("mol mole", ONE, MOLE),
     metric("cd candela lm lumen", ONE, CANDELA),
-    metric("rad radian sr steradian", ONE, Dimension::NONE),
-    metric("Hz hertz Bq becquerel", ONE, HERTZ),
+    metric("rad radian", ONE, Dimension::NONE),
+    metric("sr steradian", ONE, Dimension::NONE),
+    metric("Hz hertz", ONE, HERTZ),
+    metric("Bq becquerel", ONE, HERTZ),
     metric("N newton", ONE, NEWTON),
     metric("Pa pascal", ONE, PASCAL),
     metric("J joule", ONE, JOULE),
@@ -77,7 +82,7 @@ const ENTRIES: &[Entry] = &[
     metric("cal calorie", (4184, 1000), JOULE),
     metric("eV", (1_602_176_634, 10_i128.pow(28)), JOULE),
     turning("deg ° degree", (1, 180), Dimension::NONE),
-    turning("rev revolution", (2, 1), Dimension::NONE),
+    turning("rev revolution turn", (2, 1), Dimension::NONE),
     turning("rpm RPM", (1, 30), HERTZ),
     turning("rps", (2, 1), HERTZ),
     other("% percent", (1, 100), Dimension::NONE),
@@ -147,7 +152,9 @@ pub(super) fn look_up(name: &str) -> Option<Scale> {
     };
     let (entry, power) = entry(name).map(|entry| (entry, 0)).or_else(prefixed)?;
     let factor = Rational::new(entry.size.0.into(), entry.size.1.into()) * power_of_ten(power);
-    Some(Scale { factor, pi_power: entry.pi_power, dimension: entry.dimension })
+    let angle = f64::from(entry.pi_power != 0 || entry.names.starts_with("rad "));
+    let cycles = f64::from(entry.names.starts_with("Hz "));
+    Some(Scale { factor, pi_power: entry.pi_power, dimension: entry.dimension, angle, cycles })
 }
 
 /// Words, unlike symbols, may have capitals and a plural.

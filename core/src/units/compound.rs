@@ -177,16 +177,23 @@ fn joined(name: &str, power: f64) -> Option<Result<Scale, String>> {
 }
 
 fn unity() -> Scale {
-    Scale { factor: Rational::one(), pi_power: 0, dimension: Dimension::NONE }
+    Scale { factor: Rational::one(), pi_power: 0, dimension: Dimension::NONE, angle: 0.0, cycles: 0.0 }
 }
 
 fn times(a: Scale, b: Scale) -> Scale {
-    Scale { factor: a.factor * b.factor, pi_power: a.pi_power + b.pi_power, dimension: a.dimension * b.dimension }
+    Scale {
+        factor: a.factor * b.factor,
+        pi_power: a.pi_power + b.pi_power,
+        dimension: a.dimension * b.dimension,
+        angle: a.angle + b.angle,
+        cycles: a.cycles + b.cycles,
+    }
 }
 
 fn raised(scale: Scale, power: f64) -> Result<Scale, String> {
     let too_large = || format!("a unit's power is at most {LARGEST_POWER}");
     let dimension = scale.dimension.pow(power);
+    let [angle, cycles] = [scale.angle * power, scale.cycles * power];
     let bits = scale.factor.numer().bits().max(scale.factor.denom().bits());
     let powers = dimension.0.into_iter().chain([power, f64::from(scale.pi_power) * power]);
     if !powers.into_iter().all(|power| power.abs() <= LARGEST_POWER) || bits as f64 * power.abs() > MOST_BITS as f64 {
@@ -194,11 +201,17 @@ fn raised(scale: Scale, power: f64) -> Result<Scale, String> {
     }
     if power.fract() == 0.0 {
         let power = power as i32;
-        return Ok(Scale { factor: scale.factor.pow(power), pi_power: scale.pi_power * power, dimension });
+        return Ok(Scale {
+            factor: scale.factor.pow(power),
+            pi_power: scale.pi_power * power,
+            dimension,
+            angle,
+            cycles,
+        });
     }
     // A root, such as that of a bar, is seldom rational. Fifteen digits keep those that are exact.
     let size = scale.factor.to_f64().unwrap_or(f64::NAN) * std::f64::consts::PI.powi(scale.pi_power);
     let factor = halfarrow_symbolic::decimal(&format!("{:.14e}", size.powf(power)));
     let factor = factor.filter(|factor| factor.numer().bits() > 0).ok_or_else(too_large)?;
-    Ok(Scale { factor, pi_power: 0, dimension })
+    Ok(Scale { factor, pi_power: 0, dimension, angle, cycles })
 }

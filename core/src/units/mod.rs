@@ -6,6 +6,7 @@ mod compound;
 mod dimension;
 mod domain;
 mod infer;
+mod inverse;
 mod quantity;
 mod text;
 mod vocabulary;

@@ -23,6 +23,9 @@ pub struct Unit {
     pub is_absolute: bool,
     /// Whether it was written with an angle or a torque, so that 1/s is shown as rad/s and J as N·m.
     pub is_rotary: bool,
+    /// The powers of the angles that were written in it, as `rpm` has one, and of `Hz`.
+    pub angle: f64,
+    pub cycles: f64,
 }
 
 /// The one error of this module that is a `limit` and not a fault of syntax.
@@ -89,17 +92,20 @@ pub fn quantity(value: Rational, unit: &str) -> Result<Quantity, String> {
         "°f" | "degf" | "fahrenheit" => Some(Rational::new(45_967.into(), 100.into())),
         _ => None,
     };
-    let unit = Unit { dimension: scale.dimension, is_absolute: zero.is_some(), is_rotary: is_rotary(unit) };
+    let unit = Unit {
+        dimension: scale.dimension,
+        is_absolute: zero.is_some(),
+        is_rotary: is_rotary(unit),
+        angle: scale.angle,
+        cycles: scale.cycles,
+    };
     let value = zero.map_or_else(|| value.clone(), |zero| &value + zero) * scale.factor;
     Ok(Quantity { value, pi_power: scale.pi_power, unit: Some(unit) })
 }
 
 fn is_rotary(unit: &str) -> bool {
     let names: Vec<&str> = unit.split(|next| !is_letter(next)).filter(|name| !name.is_empty()).collect();
-    let is_angle = |name: &&str| {
-        look_up(name)
-            .is_some_and(|scale| scale.pi_power != 0 || scale.dimension == Dimension::NONE && name.contains("rad"))
-    };
+    let is_angle = |name: &&str| look_up(name).is_some_and(|scale| scale.angle != 0.0);
     let numerator = unit.split('/').next().unwrap_or_default().replace(['*', ' ', '.', '-'], "");
     names.iter().any(is_angle) || ["Nm", "Ncm", "lbfin", "lbfft", "ftlbf"].iter().any(|name| numerator.contains(name))
 }

@@ -1,12 +1,16 @@
 //! Dimensions written as engineers write them.
 
-use super::Dimension;
 use super::dimension::*;
 use super::vocabulary::Aspect;
+use super::{Dimension, Domain};
 
 /// As [`unit_text`], but in the habit of the domain, if any, where `aspect` has this dimension.
 pub(super) fn aspect_text(aspect: Aspect, dimension: Dimension) -> String {
-    aspect.domains(dimension).next().map_or_else(|| unit_text(dimension, false), |domain| aspect.unit(domain).into())
+    // A volt is far more often a slip for a flow than it is a rate of flux.
+    aspect
+        .domains(dimension)
+        .find(|&domain| domain != Domain::Magnetic)
+        .map_or_else(|| unit_text(dimension, false), |domain| aspect.unit(domain).into())
 }
 
 /// The shortest spelling with at most one derived unit. `is_rotary` tells N·m from J, and rad/s from 1/s.

@@ -28,6 +28,11 @@ impl Aspect {
         }
     }
 
+    pub const ALL: [Self; 7] = {
+        use Aspect::*;
+        [Effort, Flow, Displacement, Momentum, Resistance, Compliance, Inertance]
+    };
+
     /// The powers of effort, flow and time that it is made of.
     pub fn powers(self) -> [f64; 3] {
         match self {
@@ -69,6 +74,18 @@ impl Aspect {
     /// Its SI unit as that domain's engineers write it.
     pub fn unit(self, domain: Domain) -> &'static str {
         entries(domain)[self as usize].1
+    }
+
+    /// The unit of its reciprocal: `N·m/rad` for `rad/(N·m)`.
+    pub fn reciprocal_unit(self, domain: Domain) -> String {
+        let (above, below) = match self.unit(domain) {
+            "Ω" => return "S".into(),
+            "S" => return "Ω".into(),
+            "" => return String::new(),
+            unit => unit.split_once('/').unwrap_or((unit, "1")),
+        };
+        let below = below.trim_matches(['(', ')']);
+        if above.contains('·') { format!("{below}/({above})") } else { format!("{below}/{above}") }
     }
 
     /// The word for its reciprocal, where people mistake one for the other.
@@ -140,14 +157,18 @@ fn entries(domain: Domain) -> &'static [(&'static str, &'static str); 7] {
 
 #[cfg(test)]
 mod tests {
-    use super::Aspect::*;
     use super::*;
 
     #[test]
     fn every_unit_reads_back_as_its_dimension() {
         for domain in Domain::ALL.into_iter().filter(|&domain| domain != Domain::Pseudo) {
-            for aspect in [Effort, Flow, Displacement, Momentum, Resistance, Compliance, Inertance] {
+            for aspect in Aspect::ALL {
                 let read = crate::units::parse_quantity(&format!("1 {}", aspect.unit(domain))).unwrap().unwrap();
+                let inverse = crate::units::parse_quantity(&format!("1 {}", aspect.reciprocal_unit(domain)));
+                assert_eq!(
+                    inverse.unwrap().unwrap().unit.map(|unit| unit.dimension.pow(-1.0)),
+                    aspect.dimension(domain)
+                );
                 assert_eq!(read.unit.map(|unit| unit.dimension), aspect.dimension(domain), "{domain:?} {aspect:?}");
             }
         }

@@ -3,7 +3,7 @@
 use std::fmt::Write;
 
 use halfarrow_core::Analysis;
-use halfarrow_core::graph::Kind;
+use halfarrow_core::graph::{Kind, has_plain_value};
 use halfarrow_core::model::Model;
 
 use super::{Request, one_line};
@@ -19,7 +19,13 @@ pub fn write(model: &Model, analysis: &Analysis, request: &Request) -> String {
         let (label, more) = match node.kind {
             Kind::Zero | Kind::One => (node.kind.name().into(), format!(", xlabel={}", quoted(&node.name))),
             Kind::Component => (node.name.clone(), ", shape=box".into()),
-            kind => (format!("{}{} : {}", if is_modulated { "M" } else { "" }, kind.name(), node.name), String::new()),
+            kind => {
+                let is_inverse =
+                    model.elements.get(&node.name).is_some_and(|own| own.is_inverse && has_plain_value(own));
+                let [modulated, inverse] =
+                    [(is_modulated, "M"), (is_inverse, "1/")].map(|(is, mark)| if is { mark } else { "" });
+                (format!("{modulated}{} : {inverse}{}", kind.name(), node.name), String::new())
+            }
         };
         let (name, label, [x, y]) = (quoted(&node.name), quoted(&label), [position.x, 0.0 - position.y]);
         let _ = writeln!(text, "  {name} [label={label}, pos=\"{x},{y}\"{more}];");

@@ -157,7 +157,7 @@ impl Reader<'_> {
         }
         let mut element = Element::new(kind);
         let mut parameter = |name: String, value| {
-            self.model.parameters.insert(name.clone(), Parameter { value, notes: None });
+            self.model.parameters.insert(name.clone(), Parameter::new(value));
             name
         };
         match (kind, &given[..]) {

@@ -38,7 +38,10 @@ pub fn laws(model: &Model) -> Markup {
     let elements = model.elements.iter().filter_map(|(name, element)| {
         let is_plain = !element.kind.is_source()
             && element.value.as_ref().is_none_or(|value| halfarrow_core::units::parse_quantity(value.text()).is_some());
-        let value = element.value.iter().filter(|_| !is_plain).map(Value::to_string);
+        let value =
+            element.value.iter().filter(|_| !is_plain).map(|value| {
+                if element.is_inverse { crate::diagram::reciprocal(value.text()) } else { value.to_string() }
+            });
         let energy = element.energy.iter().map(|energy| format!("energy = {energy}"));
         let initial = pairs(&mut element.initial.iter().map(|(key, value)| (&key[..], value))).into_iter();
         let law =

@@ -116,7 +116,7 @@ fn pass_names_in(model: &Model, known: &Arc<Definition>, inner: &mut Model, inst
         }
         if is_parameter(model, known, name) {
             let notes = model.parameters.get(name).and_then(|own| own.notes.clone());
-            inner.parameters.insert(local.clone(), Parameter { value: None, notes });
+            inner.parameters.insert(local.clone(), Parameter { notes, ..Parameter::default() });
         } else {
             inner.inputs.insert(local.clone(), None);
         }

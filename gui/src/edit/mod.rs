@@ -149,6 +149,7 @@ pub fn delete(model: &mut Model, parts: &Selection) {
 pub fn set_kind(element: &mut Element, kind: Kind) {
     if kind != element.kind {
         element.initial.clear();
+        element.is_inverse &= kind.takes_inverse();
     }
     if kind.is_junction() || kind == Kind::IC {
         (element.value, element.law) = (None, vec![]);

@@ -58,26 +58,33 @@ impl Form<'_> {
     fn law(&mut self, ui: &mut Ui, name: &str, element: &mut Element) {
         let (wants_focus, kind) = (self.focus == Some(Focus::Value), element.kind);
         if !(kind == Kind::IC || kind.is_junction()) || element.value.is_some() {
-            let hint = if kind.is_source() { "an input, or 12 V, sin(t)" } else { "a symbol, or 2.5, 1/k" };
+            let hint = if kind.is_source() { "an input, or 12 V, sin(t)" } else { "a symbol, or 2.5, 180 kN/m" };
             let field = Field::new(ui, "Value", text_of(element.value.as_ref())).hint(hint).focused_if(wants_focus);
             let field =
                 field.tip("A number, a quantity or an expression. One that reads variables modulates the element.");
-            let path = ["elements", name, "value"];
+            let path = ["elements", name, element.value_key()];
             let new = titled(ui, "Value", |ui| {
                 let column = ui.vertical(|ui| {
                     ui.spacing_mut().item_spacing.y = 2.0;
                     let new = self.field(ui, &path, Scope::Anything, field);
                     let (word, unit) = self.meaning_of_value(name);
-                    remark(ui, meaning(word, unit));
+                    ui.horizontal_wrapped(|ui| {
+                        if kind.takes_inverse() && element.law.is_empty() && element.energy.is_none() {
+                            let tip = "The value is the reciprocal of what the law takes, as a spring's stiffness is.";
+                            ui.checkbox(&mut element.is_inverse, "Inverse").on_hover_text(tip);
+                        }
+                        remark(ui, meaning(word, unit));
+                    });
                     new
                 });
                 column.inner
             });
             self.faults_at(ui, &path);
-            match new.map(typed) {
-                Some(None) => element.value = None,
-                Some(value) => (element.value, element.law, element.energy) = (value, vec![], None),
-                None => {}
+            if let Some(text) = new {
+                element.type_value(name, &text, &self.domains_of(name));
+                if element.value.is_some() || element.is_inverse {
+                    (element.law, element.energy) = (vec![], None);
+                }
             }
         }
         let example = match kind {
@@ -97,7 +104,7 @@ impl Form<'_> {
             if let Some(text) = self.row(ui, "or law", &["elements", name, "law"], Scope::Anything, field) {
                 element.law = text.split(';').filter_map(|law| filled(law.trim().to_owned())).collect();
                 if !element.law.is_empty() {
-                    (element.value, element.energy) = (None, None);
+                    (element.value, element.is_inverse, element.energy) = (None, false, None);
                 }
             }
         }
@@ -113,10 +120,16 @@ impl Form<'_> {
             if let Some(text) = self.row(ui, title, &["elements", name, "energy"], Scope::Anything, field) {
                 element.energy = typed(text);
                 if element.energy.is_some() {
-                    (element.value, element.law) = (None, vec![]);
+                    (element.value, element.is_inverse, element.law) = (None, false, vec![]);
                 }
             }
         }
+    }
+
+    /// By port.
+    pub(super) fn domains_of(&self, name: &str) -> Vec<Option<Domain>> {
+        self.analysed(name)
+            .map_or(vec![], |(graph, _, id)| graph[id].ports.iter().map(|&bond| graph[bond].domain).collect())
     }
 
     /// The word for it in the element's domain, and its unit there.
@@ -163,9 +176,7 @@ impl Form<'_> {
         {
             edit::set_kind(element, kind);
         }
-        let mut found: Vec<&str> = self.analysed(name).map_or(vec![], |(graph, _, id)| {
-            graph[id].ports.iter().filter_map(|&bond| graph[bond].domain.map(Domain::name)).collect()
-        });
+        let mut found = Vec::from_iter(self.domains_of(name).into_iter().flatten().map(Domain::name));
         found.dedup();
         let inferred = if found.is_empty() { "inferred".into() } else { format!("inferred: {}", found.join(", ")) };
         let current = (element.domain, element.domain.map_or(inferred.as_str(), |domain| domain.name()));

@@ -108,7 +108,7 @@ impl<'a> Form<'a> {
         }
         let name = match path {
             ["parameters" | "inputs", name] => Some(name),
-            ["elements", name, "value"] if !edit::has_symbol(&self.model, name) => Some(name),
+            ["elements", name, "value" | "inverse"] if !edit::has_symbol(&self.model, name) => Some(name),
             _ => None,
         };
         if let Some(value) = name.and_then(|name| self.document.inside().given().get(name).map(|own| own.text())) {
@@ -141,7 +141,7 @@ impl<'a> Form<'a> {
         let [table, name, key, ..] = &fault.path[..] else { return None };
         let element = self.model.elements.get(name).filter(|_| table == "elements")?;
         let text = match (key.as_str(), fault.path.get(3)) {
-            ("value", _) => element.value.as_ref()?.text(),
+            ("value" | "inverse", _) => element.value.as_ref()?.text(),
             ("energy", _) => element.energy.as_ref()?.text(),
             ("law", index) => element.law.get(index.map_or(Some(0), |index| index.parse().ok())?)?,
             (_, variable) => element.initial.get(variable?)?.text(),

@@ -48,6 +48,7 @@ impl Form<'_> {
                 let id = graph.parameters.iter().position(|known| known.name == qualified(scope, &key))?;
                 units.of_term(graph, &Term::Parameter(ParameterId(id)))
             });
+            let unit = setting.and_then(|own| own.unit).map(halfarrow_exchange::diagram::typeset_caption).or(unit);
             let default = setting.and_then(|own| own.default).map(|own| own.text());
             let field = Field::new(ui, &key, text_of(element.set.get(&key))).unit(unit);
             let field = field.hint(default.unwrap_or(if is_input { "an input, or a signal" } else { "a symbol" }));

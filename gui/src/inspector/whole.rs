@@ -58,6 +58,18 @@ impl Form<'_> {
                         edited.value = typed(text);
                     }
                 } else {
+                    let field = Field::new(ui, "Unit", or_empty(&parameter.unit)).of(name).hint("any");
+                    let field = field.tip("A value with a unit of another kind is then refused.");
+                    if let Some(text) = form.row(ui, "Unit", &["parameters", name, "unit"], Scope::Text, field) {
+                        (edited.unit, edited.like) = (filled(text), None);
+                    }
+                    let field =
+                        Field::new(ui, "Unit like", text_of(parameter.like.as_ref())).of(name).hint("in.e/in.f");
+                    let field =
+                        field.tip("An expression whose unit it has, for a component that serves several domains.");
+                    if let Some(text) = form.row(ui, "or like", &["parameters", name, "like"], Scope::Anything, field) {
+                        (edited.unit, edited.like) = (None, typed(text));
+                    }
                     form.notes(ui, &["parameters", name], &mut edited.notes);
                 }
                 if edited != *parameter {
@@ -102,14 +114,15 @@ impl Form<'_> {
                 section(ui, "Values of elements", |_| {});
             }
             self.if_near(ui, ("elements", index), name, |form, ui| {
-                let path = ["elements", name, "value"];
+                let path = ["elements", name, element.value_key()];
                 ui.horizontal(|ui| {
                     let is_chosen = name_button(ui, name).accessible_name(format!("Select {name}")).clicked();
                     let (meaning, unit) = form.meaning_of_value(name);
                     let field = Field::new(ui, "Value", text_of(element.value.as_ref())).of(&format!("element {name}"));
                     let field = field.hint(meaning).tip(meaning).unit(unit).width(value_width(ui));
                     if let Some(text) = form.field(ui, &path, Scope::Anything, field) {
-                        form.document.edit(|model| model.elements[index].value = typed(text));
+                        let domains = form.domains_of(name);
+                        form.document.edit(|model| model.elements[index].type_value(name, &text, &domains));
                     }
                     if is_chosen {
                         *form.selection = [Part::Element(name.clone())].into();

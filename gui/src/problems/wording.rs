@@ -5,6 +5,8 @@ const NAMES: &[(&str, &str)] = &[
     ("; `--json` gives the matrices", ", too many to show the matrices"),
     (", which `--json` gives", ""),
     ("with `--set NAME=VALUE`", "in the panel on the right"),
+    ("write `inverse` in place of `value`", "tick Inverse"),
+    ("write `value` in place of `inverse`", "untick Inverse"),
     ("`--set`", "a parameter"),
     ("with `--numbers` or `--keep`", "with `Keep as symbols`"),
     ("`--keep NAME`", "`Keep as symbols`"),
@@ -51,13 +53,10 @@ const ENDINGS: &[(&str, &str)] =
     &[(", or for one run with `--set ", ""), ("; \"", ""), ("a number with `--set ", "it a number")];
 
 pub fn reworded(text: &str) -> String {
-    if !text.contains("`--") && !text.contains('"') {
+    if !text.contains("`--") && !text.contains('"') && !text.contains("`inverse`") {
         return text.into();
     }
-    let mut text = NAMES.iter().fold(text.to_owned(), |text, (phrase, words)| text.replace(phrase, words));
-    if let Some((before, rest)) = text.split_once(r#"`"value": ""#) {
-        text = format!("{before}the value `{}", rest.replacen("\"`", "`", 1));
-    }
+    let text = NAMES.iter().fold(text.to_owned(), |text, (phrase, words)| text.replace(phrase, words));
     let ended = ENDINGS.iter().find_map(|(phrase, ending)| Some(format!("{}{ending}", text.split_once(phrase)?.0)));
     ended.unwrap_or(text)
 }

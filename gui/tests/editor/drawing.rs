@@ -11,7 +11,7 @@ fn a_mass_spring_and_damper_drawn_from_nothing_has_its_transfer_function() {
     let parts = [
         (Key::E, spot(0, 1), "F", "1 N"),
         (Key::I, spot(1, 0), "m", "2 kg"),
-        (Key::C, spot(2, 1), "spring", "1/k"),
+        (Key::C, spot(2, 1), "k", "0.05 kN/m"),
         (Key::R, spot(1, 2), "b", "12 N*s/m"),
     ];
     for (key, at, ..) in parts {
@@ -21,11 +21,6 @@ fn a_mass_spring_and_damper_drawn_from_nothing_has_its_transfer_function() {
     for (_, at, name, value) in parts {
         user.name(at, name, value);
     }
-    user.click("Add a parameter");
-    user.write("k");
-    user.press(Key::Tab);
-    user.write("50 N/m");
-    user.press(Key::Enter);
 
     assert_eq!(user.read("(s)"), "m.f(s)/F(s) = s/(m*s^2 + b*s + k)");
     user.click("Output");
@@ -35,7 +30,9 @@ fn a_mass_spring_and_damper_drawn_from_nothing_has_its_transfer_function() {
     assert_eq!(user.read("±"), "−3 ± 4j rad/s");
     assert_eq!(user.read("DC gain"), "DC gain = 1/k = 0.02");
     user.read("Bond from j1 to m, stroke at m");
-    user.read("Bond from j1 to spring, stroke at j1");
+    user.read("Bond from j1 to k, stroke at j1");
+    user.click("Sliders");
+    user.place_of("Slider of k");
 }
 
 #[test]

@@ -25,6 +25,8 @@ pub struct Recorder<'p> {
     pub ledger: Option<Ledger<'p>>,
     pub follower: Option<Follower>,
     pub envelope: Option<Envelope>,
+    /// Whether an output has rested on a state that had decayed further than it was followed.
+    pub shows_a_decay: bool,
     powers: Option<Powers>,
     excursions: Vec<Excursion>,
     points: usize,
@@ -58,6 +60,7 @@ impl<'p> Recorder<'p> {
             ledger: settings.audit.then(|| Ledger::new(machine)).transpose()?,
             follower: (has_rows && !program.measures.is_empty()).then(|| Follower::new(machine, settings.rtol)),
             envelope: may_add.then(|| Envelope::new(run.outputs.len(), columns, settings.points)),
+            shows_a_decay: false,
             excursions: vec![Excursion::default(); program.system.ranges.len()],
             points: settings.points,
             times: settings.times.clone(),
@@ -106,6 +109,7 @@ impl<'p> Recorder<'p> {
             machine.load(self.next_row, &[]);
             self.row(machine, self.next_row)?;
             self.note_doubts(machine, integrator);
+            self.note_decays(machine, integrator);
         }
         self.follow(machine, integrator, [reached, reach])?;
         if !self.excursions.is_empty() {
@@ -144,6 +148,7 @@ impl<'p> Recorder<'p> {
         // The last instant may have gathered an edge from a hair past the stop time.
         self.row(machine, machine.time().min(self.run.stop))?;
         self.note_doubts(machine, integrator);
+        self.note_decays(machine, integrator);
         self.run.diagnostics.extend(ranges::warnings(machine.program, &self.excursions));
         self.check_doubts()?;
         self.run.audit = self.ledger.take().map(|ledger| ledger.close(settings));
@@ -187,6 +192,34 @@ impl<'p> Recorder<'p> {
                 *doubt = (machine.error(output), machine.time());
             }
         }
+    }
+
+    /// A logarithm, a ratio or a sign does not shrink with the state that it reads. The machine holds a row.
+    fn note_decays(&mut self, machine: &mut Machine<'p>, integrator: &Integrator<'p>) {
+        /// The part of what the states' whole decay does to an output, by which what is left of them may move it.
+        const NEGLIGIBLE: f64 = 1e-5;
+        let (program, tolerances) = (machine.program, &integrator.tolerances);
+        if self.shows_a_decay || program.output_states.is_some() || !integrator.has_sunk() {
+            return;
+        }
+        let (time, states) = (machine.time(), machine.states().to_vec());
+        let sunk = Vec::from_iter(tolerances.sunk_states(&states));
+        if sunk.is_empty() {
+            return;
+        }
+        let mut probe = machine.clone();
+        let mut outputs_with = |value: &dyn Fn(usize) -> f64| {
+            probe.load_variables(time, &states);
+            sunk.iter().for_each(|&state| probe.set_integral(state, value(state)));
+            probe.values(&program.outputs)
+        };
+        // Each gets a factor of its own, so that a ratio of two changes.
+        let nudged = outputs_with(&|state| -states[state] * (2.0 + (state as f64).sin()));
+        let [here, risen] = [outputs_with(&|state| states[state]), outputs_with(&|state| tolerances.peak(state))];
+        self.shows_a_decay = (0..here.len()).any(|at| {
+            let allowed = NEGLIGIBLE * 0_f64.max((risen[at] - here[at]).abs()).max(here[at].abs());
+            nudged[at].is_nan() || (nudged[at] - here[at]).abs() > allowed
+        });
     }
 
     fn check_doubts(&self) -> Result<(), Failure> {

@@ -73,7 +73,7 @@ impl<'p> Start<'p> {
                 driver.checkpoints = checked_rows.map(|rows| Checkpoints::new(driver.program, self.stop, rows));
                 let run = driver.complete(progress);
                 let is_exact = driver.integrator.is_exact();
-                let has_lost_a_decay = driver.integrator.has_lost_a_decay(driver.program);
+                let has_lost_a_decay = driver.recorder.shows_a_decay || driver.integrator.has_regrowth();
                 let checkpoints = driver.checkpoints.take().filter(|_| !is_exact || driver.may_be_chaotic());
                 let rows = driver.recorder.envelope.and_then(|envelope| envelope.times(&run));
                 Trial { run, checkpoints, is_exact, has_lost_a_decay, rows }

@@ -72,7 +72,6 @@ pub struct Program<'a> {
     pub(crate) output_names: Vec<String>,
     /// If each output is a multiple of one state, and so cannot magnify the states' error: those states.
     pub(crate) output_states: Option<Vec<usize>>,
-    pub(crate) shows_logarithms: bool,
     /// Each with its output.
     pub(crate) measures: Vec<(Measure, usize)>,
     /// The timed ones come first.
@@ -175,10 +174,6 @@ impl<'a> Program<'a> {
         };
         let states: Vec<Symbol> = system.states().iter().map(|state| state.symbol).collect();
         let output_states = scaled_states(&builder, &outputs, time, system.order);
-        let is_logarithm =
-            |&expr: &Expr| matches!(builder.arena.node(expr), Node::Call(Function::Log | Function::Log10, _));
-        let shows_logarithms =
-            builder.arena.pending(&outputs, |expr| !builder.arena.varies(expr)).iter().any(is_logarithm);
         let outputs = builder.rewritten(&mut rewriter, outputs);
         let energies = builder.rewritten(&mut rewriter, system.stores.iter().map(|store| store.energy));
         let ranges = builder.rewritten(&mut rewriter, system.ranges.iter().map(|range| range.margin));
@@ -272,7 +267,6 @@ impl<'a> Program<'a> {
             outputs,
             output_names,
             output_states,
-            shows_logarithms,
             measures,
             switches,
             timed_count,

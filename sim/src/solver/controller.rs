@@ -413,7 +413,7 @@ impl<'p> StepController<'p> {
         machine.load_variables(end, &self.new);
         self.modes.linearise(machine);
         self.find_floors(machine, options, tolerances);
-        self.has_sunk |= tolerances.has_sunk(&self.new);
+        self.has_sunk |= tolerances.sunk_states(&self.new).next().is_some();
         // What is exactly at rest stays so.
         if is_implicit && self.old != self.new {
             self.modes.find_growth(machine, options.span);

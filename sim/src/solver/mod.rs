@@ -235,13 +235,16 @@ impl<'p> Integrator<'p> {
         self.controller.as_ref()?.unstable_rest
     }
 
-    /// Whether a state has decayed further than it was followed, and that could show: by growing again, or in a logarithm.
-    pub fn has_lost_a_decay(&self, program: &Program) -> bool {
-        match (&self.exact, &self.controller) {
-            (Some(exact), _) => exact.has_sunk && (program.shows_logarithms || exact.can_grow(self.options.span)),
-            (None, Some(controller)) => controller.has_regrowth || (controller.has_sunk && program.shows_logarithms),
-            (None, None) => false,
-        }
+    /// Whether a state has decayed further than it was followed.
+    pub fn has_sunk(&self) -> bool {
+        self.exact.as_ref().is_some_and(|exact| exact.has_sunk)
+            || self.controller.as_ref().is_some_and(|controller| controller.has_sunk)
+    }
+
+    /// Whether such a state may have grown again.
+    pub fn has_regrowth(&self) -> bool {
+        self.exact.as_ref().is_some_and(|exact| exact.has_sunk && exact.can_grow(self.options.span))
+            || self.controller.as_ref().is_some_and(|controller| controller.has_regrowth)
     }
 
     /// Whether no mode that was solved exactly can make the energy of a difference between two motions grow.

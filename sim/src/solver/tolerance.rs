@@ -94,10 +94,10 @@ impl Tolerances {
         (high - low).max(self.highest_floors[variable])
     }
 
-    /// Whether some state has decayed to where it is no longer followed to the tolerance.
-    pub fn has_sunk(&self, values: &[f64]) -> bool {
-        !self.follows_deep_decays
-            && (0..self.noise_sums.len()).any(|state| values[state].abs() < SUNK * self.peak(state))
+    /// The states that have decayed to where they are no longer followed to the tolerance.
+    pub fn sunk_states(&self, values: &[f64]) -> impl Iterator<Item = usize> {
+        let count = if self.follows_deep_decays { 0 } else { self.noise_sums.len() };
+        (0..count).filter(|&state| values[state].abs() < SUNK * self.peak(state))
     }
 
     /// Whether any state has.

@@ -1,6 +1,9 @@
 //! Each group's domain, and the checks that need one.
 
+use std::collections::VecDeque;
+
 use halfarrow_symbolic::Tree;
+use rustc_hash::FxHashMap;
 
 use super::Inference;
 use super::solver::Monomial;
@@ -66,7 +69,31 @@ impl Inference<'_> {
                 }
             }
         }
+        self.spread_through_resistors();
         self.assume_domains();
+    }
+
+    /// The ports of a multiport R share a domain, where nothing else gives them one.
+    fn spread_through_resistors(&mut self) {
+        let graph = self.graph;
+        let resistors =
+            self.order.iter().map(|&id| &graph[id]).filter(|own| own.kind == Kind::R && own.ports.len() > 1);
+        let mut open = VecDeque::from_iter(resistors);
+        let mut by_group = FxHashMap::<usize, Vec<_>>::default();
+        for &resistor in &open {
+            resistor.ports.iter().for_each(|&bond| by_group.entry(self.groups.group(bond)).or_default().push(resistor));
+        }
+        while let Some(resistor) = open.pop_front() {
+            let mut known = resistor.ports.iter().filter_map(|&bond| self.domains[self.groups.group(bond)]);
+            let Some(domain) = known.next().filter(|&first| known.all(|other| other == first)) else { continue };
+            for &bond in &resistor.ports {
+                let group = self.groups.group(bond);
+                if self.domains[group].is_none() && self.suits(bond, domain) {
+                    self.domains[group] = Some(domain);
+                    open.extend(&by_group[&group]);
+                }
+            }
+        }
     }
 
     pub fn check_initial_temperatures(&mut self) {

@@ -6,21 +6,26 @@ use rustc_hash::FxHashSet;
 use super::{Claim, Demand, Inference, Place, aspect_of};
 use crate::diagnostic::{Code, Diagnostic};
 use crate::graph::{ElementId, Kind, Law, Term};
-use crate::units::Dimension;
 use crate::units::text::{aspect_text, unit_text};
 use crate::units::vocabulary::Aspect;
+use crate::units::{Dimension, Domain};
 
 impl Inference<'_> {
     /// The first conflict of each place, if it rests on a unit that was given.
     pub fn report_conflicts(&mut self) {
-        let mut reported = FxHashSet::default();
-        for tag in std::mem::take(&mut self.solver.conflicts) {
-            let Some(claim) = self.claims.get(tag) else { continue };
-            let is_given = [&claim.found, &claim.needed].iter().any(|side| self.solver.reduce(side).is_given);
-            if is_given && reported.insert(claim.place) {
-                self.diagnostics.push(self.conflict(claim));
-            }
+        let conflicts = std::mem::take(&mut self.solver.conflicts).into_iter().filter_map(|tag| self.claims.get(tag));
+        let is_given =
+            |claim: &&Claim| [&claim.found, &claim.needed].iter().any(|side| self.solver.reduce(side).is_given);
+        let (mut reported, mut faults) = (FxHashSet::default(), Vec::new());
+        for claim in conflicts.filter(is_given).filter(|claim| reported.insert(claim.place)) {
+            faults.push((matches!(claim.demand, Demand::Declared), self.conflict(claim)));
         }
+        // A wrong parameter says all that there is to say of the laws inside its instance.
+        let instance = |fault: &Diagnostic| Some(fault.elements.first()?.rsplit_once('.')?.0.to_owned());
+        let blamed = FxHashSet::from_iter(faults.iter().filter(|fault| fault.0).filter_map(|fault| instance(&fault.1)));
+        let is_within = |name: &String| name.match_indices('.').any(|(at, _)| blamed.contains(&name[..at]));
+        faults.retain(|(is_declared, fault)| *is_declared || !fault.elements.first().is_some_and(is_within));
+        self.diagnostics.extend(faults.into_iter().map(|fault| fault.1));
         self.claims = Vec::new();
     }
 
@@ -40,17 +45,19 @@ impl Inference<'_> {
         let domain = aspect.domains(needed).next()?;
         let found = with_article(aspect.reciprocal_word(domain)?);
         let takes = format!("{} takes {}", kind_with_article(element.kind), with_article(aspect.word(Some(domain))));
-        let parameter = match self.value_formula(id)? {
-            Tree::Leaf(Term::Parameter(parameter)) => Some(&self.graph[*parameter]),
-            _ => None,
-        };
-        let message = match parameter.map(|parameter| &parameter.name) {
-            Some(name) => format!("`{name}` is {found}; {takes}: write 1/{name}"),
-            None => format!("the value of `{}` is {found}; {takes}: write 1/(…) around it", element.name),
-        };
-        let hint = match parameter.filter(|parameter| parameter.element == Some(id)).map(|parameter| &parameter.name) {
-            Some(name) => format!(r#"move the quantity to `parameters` as `{name}`, and write `"value": "1/{name}"`."#),
-            None => format!("the value of `{}` must be in {}.", element.name, aspect.unit(domain)),
+        let name = &element.name;
+        let (message, hint) = if element.is_inverse() {
+            let word = with_article(aspect.word(Some(domain)));
+            (
+                format!("`{name}` has {word}, which is no inverse"),
+                format!("write `value` in place of `inverse`, or give {found}."),
+            )
+        } else {
+            let message = match self.value_formula(id)? {
+                Tree::Leaf(Term::Parameter(id)) => format!("`{0}` is {found}; {takes}, 1/{0}", self.graph[*id].name),
+                _ => format!("the value of `{name}` is {found}; {takes}"),
+            };
+            (message, format!("write `inverse` in place of `value` on `{name}`."))
         };
         Some(self.mismatch(Place::Element(id), message).with_hint(hint))
     }
@@ -75,6 +82,11 @@ impl Inference<'_> {
         });
         let (message, hint) = match (claim.demand, claim.place) {
             (Demand::Value, Place::Element(id)) => return self.wrong_value(id, found, needed),
+            (Demand::Declared, _) => {
+                let hint = "correct its unit. A bare number is taken in SI.";
+                let [a, b] = [a, b].map(|unit| if unit == "a pure number" { unit } else { format!("in {unit}") });
+                (format!("{subject} is {a}, but must be {b}"), hint)
+            }
             (Demand::Sum, _) => (format!("{subject} adds {a} and {b}"), MISSING_FACTOR),
             (Demand::Exponent, _) => (format!("{subject} has an exponent in {a}"), MAKE_PURE),
             (Demand::Argument(function), _) => (
@@ -112,27 +124,41 @@ impl Inference<'_> {
         if let Some(repair) = self.reciprocal_message(id, needed).filter(|_| is_reciprocal) {
             return repair;
         }
+        let (key, other_key, power) =
+            if element.is_inverse() { ("inverse", "value", -1.0) } else { ("value", "inverse", 1.0) };
+        let [a, b] = [found, needed].map(|dimension| unit_text(dimension.pow(power), false));
         let Some(aspect) = Aspect::of_value(element.kind) else {
-            let [a, b] = [found, needed].map(|dimension| unit_text(dimension, false));
-            let repair = if is_reciprocal { ": write its reciprocal, 1/(…)" } else { "" };
+            let repair =
+                if is_reciprocal { format!(": write `{other_key}` in place of `{key}`") } else { String::new() };
             let law = if element.kind == Kind::TF { "e1 = value·e2" } else { "e1 = value·f2" };
-            let message = format!("the value of `{name}` is in {a}, but its bonds need {b}{repair}");
+            let message = format!("the {key} of `{name}` is in {a}, but its bonds need {b}{repair}");
             let hint = format!("{kind} has {law}, where port 1 is the bond that points in.");
             return self.mismatch(Place::Element(id), message).with_hint(hint);
         };
-        let described = |dimension| match aspect.domains(dimension).next() {
-            Some(domain) => format!("{} ({})", with_article(aspect.word(Some(domain))), aspect.unit(domain)),
-            None => format!("a value in {}", unit_text(dimension, false)),
+        let domain = aspect.domains(needed).next();
+        let described =
+            |aspect: Aspect, domain| format!("{} ({})", with_article(aspect.word(Some(domain))), aspect.unit(domain));
+        // A volt is a voltage, and not a magnetic circuit's rate of flux.
+        let usual = aspect.domains(found).find(|&own| own != Domain::Magnetic).map(|own| (aspect, own));
+        let electrical = Aspect::ALL.into_iter().find(|other| other.dimension(Domain::Electrical) == Some(found));
+        let has = match usual.or(electrical.map(|other| (other, Domain::Electrical))) {
+            Some((aspect, domain)) if !element.is_inverse() => described(aspect, domain),
+            _ => format!("{} in {a}", with_article(key)),
+        };
+        let takes = match domain {
+            Some(domain) if !element.is_inverse() => described(aspect, domain),
+            Some(domain) => format!("an inverse in {}", aspect.reciprocal_unit(domain)),
+            None => format!("{} in {b}", with_article(key)),
         };
         let witness = self.witnesses[self.groups.group(element.ports[0])].map(|witness| &self.graph[witness].name);
         let beside = witness.map_or_else(|| "here".into(), |witness| format!("joined to `{witness}`"));
-        let message = format!("`{name}` has {}, but {kind} {beside} takes {}", described(found), described(needed));
-        let domain = aspect.domains(needed).next();
+        let message = format!("`{name}` has {has}, but {kind} {beside} takes {takes}");
         let fits = |kind| Aspect::of_value(kind).zip(domain).and_then(|(a, b)| a.dimension(b)) == Some(found);
         let hint = match [Kind::Se, Kind::Sf, Kind::R, Kind::C, Kind::I].into_iter().find(|&kind| fits(kind)) {
             Some(other) => {
                 format!("that is the unit of {} here. Change the type or the unit.", kind_with_article(other))
             }
+            None if element.is_inverse() => "correct the unit.".into(),
             None if aspect.domains(found).next().is_some() => {
                 "junctions keep to one domain. Join two domains with a TF or a GY, or correct the unit.".into()
             }
@@ -145,7 +171,7 @@ impl Inference<'_> {
         self.mismatch(Place::Element(id), message).naming(witness).with_hint(hint)
     }
 
-    fn subject(&self, place: Place) -> String {
+    pub fn subject(&self, place: Place) -> String {
         let graph = self.graph;
         match place {
             Place::Parameter(id) => format!("parameter `{}`", graph[id].name),
@@ -159,7 +185,7 @@ impl Inference<'_> {
         }
     }
 
-    fn mismatch(&self, place: Place, message: String) -> Diagnostic {
+    pub fn mismatch(&self, place: Place, message: String) -> Diagnostic {
         let graph = self.graph;
         let error = Diagnostic::error(Code::UnitMismatch, message);
         let (section, name, key) = match place {
@@ -181,6 +207,7 @@ const MAKE_PURE: &str = "divide it by a quantity in the same unit.";
 
 fn law_key(law: &Law) -> &'static str {
     match law {
+        Law::Value(Tree::Reciprocal(_)) => "inverse",
         Law::None | Law::Value(_) => "value",
         Law::Equations(_) => "law",
         Law::Energy(_) => "energy",

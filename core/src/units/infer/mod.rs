@@ -13,6 +13,7 @@ mod signals;
 mod solver;
 #[cfg(test)]
 mod tests;
+mod turns;
 mod vote;
 
 use halfarrow_symbolic::Function;
@@ -54,6 +55,9 @@ fn infer(graph: &Graph) -> (Units, Vec<Diagnostic>, Vec<Option<Domain>>) {
         inference.check_power();
     }
     inference.settle_domains();
+    if has_units {
+        inference.check_turns();
+    }
     inference.is_labelling = true;
     inference.read_graph();
     inference.check_initial_temperatures();
@@ -126,6 +130,8 @@ enum Demand {
     Energy,
     /// A two-port passes on what it is given.
     Power,
+    /// A parameter has the unit that is declared for it.
+    Declared,
     /// A key's value suits what it is for.
     Key(&'static str),
 }
@@ -173,6 +179,7 @@ impl<'a> Inference<'a> {
         self.read_fixed_values();
         self.read_initials();
         self.read_signals();
+        self.read_relative_units();
         self.read_laws();
         self.read_events_and_outputs();
     }

@@ -18,9 +18,18 @@ impl Inference<'_> {
         self.values.clear();
         self.parameters.clear();
         self.inputs.clear();
+        let mut fixed_units = graph.declared_units.iter().filter(|declared| declared.is_fixed()).peekable();
         for (index, parameter) in graph.parameters.iter().enumerate() {
             self.place = Place::Parameter(ParameterId(index));
             let mut measure = self.definition(parameter.value.as_ref());
+            if let Some(declared) = fixed_units.next_if(|declared| declared.parameter.0 == index) {
+                let needed = self.measure(&declared.like);
+                if let (Some(found), Some(dimension)) = (measure.firm(), needed.firm()) {
+                    self.demand(found, dimension, Demand::Declared);
+                    // What reads it is then not blamed too.
+                    measure = Measure { celsius: measure.celsius, ..needed };
+                }
+            }
             // A motor's constant has the dimension of Wb, and is written N·m/A.
             let turns = |&bond: &BondId| self.domains[self.groups.group(bond)] == Some(Domain::Rotation);
             let owner = parameter.element.map(|id| &graph[id]);
@@ -38,6 +47,17 @@ impl Inference<'_> {
                 None => self.definition(input.waveform.as_ref()),
             };
             self.inputs.push(measure);
+        }
+    }
+
+    /// The parameters whose unit is declared as that of an expression, since their component serves several domains.
+    pub fn read_relative_units(&mut self) {
+        for declared in self.graph.declared_units.iter().filter(|declared| !declared.is_fixed()) {
+            self.place = Place::Parameter(declared.parameter);
+            let (found, needed) = (self.parameters[declared.parameter.0].clone(), self.measure(&declared.like));
+            if let (Some(found), Some(needed)) = (found.firm(), needed.firm()) {
+                self.demand(found, needed, Demand::Declared);
+            }
         }
     }
 
@@ -171,7 +191,7 @@ impl Inference<'_> {
     }
 
     /// Each after those that it reads, as far as cycles allow.
-    fn signals_in_order(&self) -> Vec<SignalId> {
+    pub fn signals_in_order(&self) -> Vec<SignalId> {
         let signals = &self.graph.signals;
         let mut reads = DiGraph::<SignalId, (), usize>::default();
         let mut nodes = vec![NodeIndex::end(); signals.len()];

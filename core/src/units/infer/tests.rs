@@ -90,7 +90,7 @@ fn the_odd_one_out_is_named_whatever_the_names() {
     for names in [["a", "b", "c"], ["c", "b", "a"], ["b", "a", "c"], ["b", "c", "a"]] {
         let [source, other, odd] = names;
         let spring = series(json!({source: part("Se", "1 N"), other: part("I", "2 kg"), odd: part("C", "50 N/m")}));
-        assert_eq!(messages(&spring), [format!("`{odd}` is a stiffness; a C takes a compliance: write 1/{odd}")]);
+        assert_eq!(messages(&spring), [format!("`{odd}` is a stiffness; a C takes a compliance, 1/{odd}")]);
         let mass = series(json!({odd: part("I", "2 kg"), source: part("Se", "5 V"), other: part("R", "1 ohm")}));
         let diagnostics = inferred(&mass, &[]).2;
         assert_eq!(diagnostics.iter().map(|fault| &fault.elements[0]).collect::<Vec<_>>(), [odd]);
@@ -101,7 +101,7 @@ fn the_odd_one_out_is_named_whatever_the_names() {
 fn wrong_units_are_caught_wherever_they_are() {
     let force = part("Se", "1 N");
     for (model, says) in [
-        (series(json!({"k": part("C", "ks"), "m": part("I", "1")})), "write 1/ks"),
+        (series(json!({"k": part("C", "ks"), "m": part("I", "1")})), "`ks` is a stiffness"),
         (series(json!({"V": part("Se", "5 V"), "m": part("I", "2 kg")})), "takes an inductance (H)"),
         (series(json!({"V": part("Se", "5 V"), "G": part("R", "2 mS")})), "is a conductance"),
         (series(json!({"F": force, "c": {"type": "C", "law": "e = ks*q^2"}})), "on the left"),
@@ -145,4 +145,50 @@ fn a_unit_crosses_a_long_train_of_gears() {
     }
     let (_, units, diagnostics) = inferred(&json!({"halfarrow": 1, "elements": elements, "bonds": bonds}), &["load.p"]);
     assert_eq!((diagnostics, units.of_output(0)), (vec![], Some("N·m·s".into())));
+}
+
+#[test]
+fn turns_are_not_taken_for_radians() {
+    let driven = |speed: &str, torque: &str| {
+        let mut model =
+            series(json!({"drive": part("Sf", speed), "load": part("Se", torque), "J": part("I", "1 kg*m^2")}));
+        model["parameters"] =
+            json!({"f": "50 Hz", "n": "15 rpm", "w": "2*pi*f", "pitch": 0.1, "a": "30 deg", "tau": 6.28});
+        messages(&model).len()
+    };
+    for speed in ["f", "f/2", "2*pi*n", "2*pi*n/60", "f*step(t - 1)", "if(t > 1, f, 0)"] {
+        assert_eq!(driven(speed, "0"), 1, "{speed}");
+    }
+    for speed in ["n", "w", "2*pi*f", "tau*f", "50 rev/s", "50", "f*1[rev]", "f*(a - j.q)"] {
+        assert_eq!(driven(speed, "0"), 0, "{speed}");
+    }
+    for torque in
+        ["sin(f*t)", "cos(2*pi*n*t + a)", "2*(f - j.f)", "step(j.f > f)", "square(t, 1/n, 0.5)", "sin(a*pi/180)"]
+    {
+        assert_eq!(driven("n", torque), 1, "{torque}");
+    }
+    for torque in [
+        "sin(w*t + a)",
+        "sin(n*t - pi/2)",
+        "sin(2*pi*j.q/pitch)",
+        "sin(pi*j.q/a)",
+        "square(t, 1/f, 0.5)",
+        "square(t, 2*pi/n, 0.5)",
+    ] {
+        assert_eq!(driven("n", torque), 0, "{torque}");
+    }
+}
+
+#[test]
+fn an_inverse_has_its_own_unit_and_word() {
+    let model = series(json!({"k": {"type": "C", "inverse": null}, "J": part("I", "1 kg*m^2")}));
+    let (graph, units, _) = inferred(&model, &[]);
+    assert_eq!(units.of_value(&graph, ElementId(0)).as_deref(), Some("N·m/rad"));
+    assert_eq!(units.describe_value(&graph, ElementId(0)), "stiffness");
+}
+
+#[test]
+fn a_volt_is_called_a_volt() {
+    let found = messages(&series(json!({"B": part("Sf", "5 V"), "R": part("R", "1 ohm"), "C": part("C", "1 uF")})));
+    assert_eq!(found, ["`B` has a voltage (V), but an Sf joined to `C` takes a current (A)"]);
 }

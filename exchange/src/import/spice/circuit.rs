@@ -142,9 +142,7 @@ impl<'a> Circuit<'a> {
         }
         for (key, (_, value, card)) in given {
             let value = card.map_or(Ok(value.clone()), |card| self.expression(&value, (&card, &scope)))?;
-            self.model
-                .parameters
-                .insert(scope.parameters[&key].clone(), Parameter { value: Some(Value::typed(&value)), notes: None });
+            self.model.parameters.insert(scope.parameters[&key].clone(), Parameter::new(Some(Value::typed(&value))));
         }
         for card in of_kind(".model") {
             scope.models.insert(card.word(1, "a name")?.to_lowercase(), card.clone());

@@ -62,7 +62,7 @@ impl Builder<'_> {
         let sizes = Vec::from_iter(branches.iter().map(|own| {
             let value = own.element.value.clone();
             if value.as_ref().is_none_or(|value| value.text() != own.name) {
-                self.model.parameters.insert(own.name.clone(), Parameter { value, notes: None });
+                self.model.parameters.insert(own.name.clone(), Parameter::new(value));
             }
             arena.parameter(&own.name).expr()
         }));

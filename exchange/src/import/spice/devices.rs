@@ -163,9 +163,7 @@ impl Circuit<'_> {
             return name;
         }
         let name = self.names.claim(wish);
-        self.model
-            .parameters
-            .insert(name.clone(), Parameter { value: value.as_deref().map(Value::typed), notes: None });
+        self.model.parameters.insert(name.clone(), Parameter::new(value.as_deref().map(Value::typed)));
         name
     }
 
