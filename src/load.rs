@@ -4,7 +4,7 @@ use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 
 use halfarrow_core::causality::Causality;
-use halfarrow_core::data::{Files, decode};
+use halfarrow_core::data::decode;
 use halfarrow_core::diagnostic::{Code, Diagnostic, did_you_mean, excerpt, nearest};
 use halfarrow_core::graph::{Graph, set_values};
 use halfarrow_core::model::{Model, Place, parse_model, parse_model_leniently};
@@ -28,8 +28,6 @@ pub struct Source {
     pub name: String,
     pub text: String,
     pub is_file: bool,
-    /// Those that its model reads.
-    pub files: Files,
     /// Where in the model each `--set` went, and the flag's own text.
     settings: Vec<(Vec<String>, String)>,
 }
@@ -56,7 +54,6 @@ pub fn load(path: &Path, report: &mut Report) -> Outcome<Model> {
     report.add(diagnostics);
     if let Some(model) = &mut model {
         model.files = beside(path);
-        source.files = model.files.clone();
         let settings = report.settings.clone();
         for (outcome, (name, value)) in set_values(model, &settings).into_iter().zip(&settings) {
             match outcome {
@@ -127,7 +124,7 @@ fn unreadable(path: &Path, error: &io::Error) -> Diagnostic {
 
 impl Source {
     pub fn of_file(name: String, text: String) -> Self {
-        Self { name, text, is_file: true, files: Files::default(), settings: Vec::new() }
+        Self { name, text, is_file: true, settings: Vec::new() }
     }
 
     /// A fault in a value that a flag gave is not at the value that the file has.

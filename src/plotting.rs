@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use halfarrow_core::model::Model;
 use halfarrow_exchange::chart::{Chart, settings_to_draw};
 use halfarrow_exchange::picture::{Format, Picture};
+use halfarrow_exchange::saving::Kind;
 use halfarrow_exchange::scene::Theme;
 use halfarrow_sim::{Run, Settings};
 
@@ -36,7 +37,7 @@ impl PlotArgument {
         let Some((path, format)) = &self.plot else { return Ok(()) };
         let picture = picture(&title(model, report))?;
         report.add(picture.misprints(*format));
-        write_file(path, picture.encode(*format), report).map(drop)
+        write_file(path, Kind::Other, picture.encode(*format), report).map(drop)
     }
 }
 

@@ -1,7 +1,6 @@
 //! Where a command's result and diagnostics go, and the exit status that follows from them.
 
 use std::io::{self, BufWriter, ErrorKind, StdoutLock, Write};
-use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use halfarrow_core::diagnostic::{Code, Diagnostic};
@@ -21,8 +20,7 @@ pub struct Report {
     /// The `--set` flags.
     pub(crate) settings: Vec<(String, String)>,
     pub(crate) source: Option<Source>,
-    /// The data files that were read, and the files that were written.
-    protected: Vec<PathBuf>,
+    /// The paths that results were written to.
     pub(crate) written: Vec<String>,
 }
 
@@ -66,8 +64,8 @@ struct Located<'a> {
 impl Report {
     pub fn new(is_json: bool, settings: Vec<(String, String)>) -> Self {
         let out = BufWriter::with_capacity(1 << 16, io::stdout().lock());
-        let (diagnostics, protected, written) = Default::default();
-        Self { out, is_json, has_fields: false, diagnostics, settings, source: None, protected, written }
+        let (diagnostics, written) = Default::default();
+        Self { out, is_json, has_fields: false, diagnostics, settings, source: None, written }
     }
 
     pub fn is_json(&self) -> bool {
@@ -82,26 +80,6 @@ impl Report {
     pub fn add_new(&mut self, diagnostics: impl IntoIterator<Item = Diagnostic>) {
         let new = Vec::from_iter(diagnostics.into_iter().filter(|own| !self.diagnostics.contains(own)));
         self.add(new);
-    }
-
-    /// No result will be written over this file.
-    pub fn protect(&mut self, path: &Path) {
-        self.protected.extend(path.canonicalize());
-    }
-
-    /// Why nothing may be written at this path, if the command has read it.
-    pub fn reason_to_keep(&self, path: &Path) -> Option<&'static str> {
-        let path = path.canonicalize().ok()?;
-        let is_it = |other: &Path| other.canonicalize().is_ok_and(|other| other == path);
-        if let Some(source) = self.source.as_ref().filter(|source| source.is_file) {
-            let own = Path::new(&source.name);
-            if is_it(own) {
-                return Some("it is the model's own file");
-            } else if source.files.asked().iter().any(|name| is_it(&own.with_file_name(name))) {
-                return Some("the model reads it");
-            }
-        }
-        self.protected.contains(&path).then_some("it holds the data")
     }
 
     /// Writes one key of the JSON object, at once, so that a large result is never held twice.

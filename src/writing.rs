@@ -5,7 +5,7 @@ use std::path::Path;
 
 use halfarrow_core::diagnostic::{Code, Diagnostic};
 use halfarrow_core::model::Model;
-use halfarrow_exchange::saving::write_whole;
+use halfarrow_exchange::saving::{Destination, Kind, is_same_file, moved, was_read, write_whole};
 
 use crate::report::{Outcome, Report};
 
@@ -14,19 +14,32 @@ pub fn title(model: &Model, report: &Report) -> String {
     model.title(report.source.as_ref().map(|source| Path::new(&source.name)))
 }
 
+/// Whether the path leads to a file, and not to a pipe or the like.
+pub fn is_file(path: &Path) -> bool {
+    matches!(destination(path), Ok(Destination::File(_)))
+}
+
+/// The command's model as it is to be written at `path`, where it must find the same files.
+pub fn for_path(model: Model, path: &Path, report: &Report) -> Model {
+    let source = report.source.as_ref().filter(|_| is_file(path));
+    source.and_then(|source| moved(&model, Path::new(&source.name), path)).unwrap_or(model)
+}
+
 /// For a command whose whole result is the file.
-pub fn write_and_say(path: &Path, bytes: Vec<u8>, report: &mut Report) -> Outcome {
-    if write_file(path, Ok(bytes), report)? && !report.is_json() {
+pub fn write_and_say(path: &Path, kind: Kind, bytes: Vec<u8>, report: &mut Report) -> Outcome {
+    if write_file(path, kind, Ok(bytes), report)? && !report.is_json() && is_file(path) {
         writeln!(report, "Wrote {}", path.display())?;
     }
     Ok(())
 }
 
 /// Returns whether it was written. If not, the report has an error, and the command may go on to print its result.
-pub fn write_file(path: &Path, bytes: Result<Vec<u8>, String>, report: &mut Report) -> Outcome<bool> {
-    let written = match report.reason_to_keep(path) {
-        Some(why) => Err(why.into()),
-        None => bytes.and_then(|bytes| write_whole(path, &bytes).map_err(|error| error.to_string())),
+pub fn write_file(path: &Path, kind: Kind, bytes: Result<Vec<u8>, String>, report: &mut Report) -> Outcome<bool> {
+    let written = match (check(path, kind, report), bytes) {
+        (Err(why), _) | (_, Err(why)) => Err(why),
+        // Through the report, so that it keeps its place among what else is printed.
+        (Ok(Destination::StandardOutput), Ok(bytes)) => Ok(report.write_all(&bytes)?),
+        (_, Ok(bytes)) => write_whole(path, &bytes).map_err(|error| error.to_string()),
     };
     match &written {
         Ok(()) => report.written.push(path.to_string_lossy().into()),
@@ -35,4 +48,23 @@ pub fn write_file(path: &Path, bytes: Result<Vec<u8>, String>, report: &mut Repo
         }
     }
     Ok(written.is_ok())
+}
+
+fn destination(path: &Path) -> std::io::Result<Destination> {
+    if path == Path::new("-") { Ok(Destination::StandardOutput) } else { Destination::of(path) }
+}
+
+/// The error says why nothing of this kind may be written there.
+fn check(path: &Path, kind: Kind, report: &Report) -> Result<Destination, String> {
+    let destination = destination(path).map_err(|error| error.to_string())?;
+    match &destination {
+        _ if was_read(path) => Err("this command reads it"),
+        Destination::StandardOutput if report.is_json() => Err("with `--json`, the standard output holds only JSON"),
+        Destination::File(_) if report.written.iter().any(|other| is_same_file(path, other.as_ref())) => {
+            Err("this command has written another result to it")
+        }
+        Destination::File(file) => kind.may_replace(file),
+        _ => Ok(()),
+    }?;
+    Ok(destination)
 }

@@ -5,12 +5,13 @@ use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 use halfarrow_core::diagnostic::{Code, Diagnostic};
 use halfarrow_exchange::export::{Request, Target, export};
 use halfarrow_exchange::picture::Format;
+use halfarrow_exchange::saving::Kind;
 use halfarrow_sim::{Settings, parse_duration};
 
 use crate::load::ModelArgument;
 use crate::report::{Outcome, Report};
 use crate::running::with_progress;
-use crate::writing::{title, write_and_say};
+use crate::writing::{is_file, title, write_and_say};
 
 /// Write the graph as a picture, the equations as a document, or the model as code
 #[derive(clap::Args)]
@@ -45,7 +46,7 @@ pub fn run(arguments: Arguments, report: &mut Report) -> Outcome {
             .into());
     }
     let (settings, title) = (Settings::from_model(&model.simulation)?, title(&model, report));
-    let stem = arguments.file.as_deref().and_then(|file| file.file_stem()?.to_str());
+    let stem = arguments.file.as_deref().filter(|file| is_file(file)).and_then(|file| file.file_stem()?.to_str());
     let request = Request {
         title: &title,
         stem: stem.unwrap_or("bond_graph"),
@@ -61,7 +62,7 @@ pub fn run(arguments: Arguments, report: &mut Report) -> Outcome {
     let (bytes, diagnostics) = with_progress(|progress| export(&model, arguments.to, &request, progress));
     report.add(diagnostics);
     match (bytes, &arguments.file) {
-        (Some(bytes), Some(file)) => write_and_say(file, bytes, report),
+        (Some(bytes), Some(file)) => write_and_say(file, Kind::Other, bytes, report),
         (Some(bytes), None) => Ok(report.write_all(&bytes)?),
         (None, _) => Ok(()),
     }

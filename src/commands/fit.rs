@@ -8,6 +8,7 @@ use halfarrow_exchange::chart::agreement_chart;
 use halfarrow_exchange::files::read_text;
 use halfarrow_exchange::picture::Picture;
 use halfarrow_exchange::plain::table;
+use halfarrow_exchange::saving::Kind;
 use halfarrow_exchange::scene::Theme;
 use halfarrow_exchange::spreadsheet::write_agreements;
 use halfarrow_exchange::studies::{agreement_table, estimate_rows, fit_roles};
@@ -21,7 +22,7 @@ use crate::load::ModelArgument;
 use crate::plotting::PlotArgument;
 use crate::report::{Outcome, Report};
 use crate::running::{RunArguments, record_settings};
-use crate::writing::{title, write_file};
+use crate::writing::{for_path, title, write_file};
 
 /// Fit parameters to measured data, or compare the model with the data
 #[derive(clap::Args)]
@@ -101,7 +102,6 @@ pub fn run(arguments: Arguments, report: &mut Report) -> Outcome {
 fn prepare(model: &Model, path: &Path, reading: &Reading, report: &mut Report) -> Outcome<Experiment> {
     let name = path.display().to_string();
     let text = read_text(path).map_err(|why| why.fault(&name))?;
-    report.protect(path);
     let mut experiment = Experiment::new(model, &name, &text, reading)?;
     report.add_new(std::mem::take(&mut experiment.warnings));
     Ok(experiment)
@@ -123,12 +123,17 @@ fn write_files(
     if let Some(path) = &arguments.csv {
         let mut bytes = Vec::new();
         write_agreements(&mut bytes, agreements)?;
-        write_file(path, Ok(bytes), report)?;
+        write_file(path, Kind::Table, Ok(bytes), report)?;
     }
     if let Some(path) = &arguments.save {
-        let mut fitted = model.clone();
+        let mut fitted = for_path(model.clone(), path, report);
         let placed: Result<Vec<_>, _> = set_values(&mut fitted, &fit.settings()).into_iter().collect();
-        write_file(path, placed.map(|_| write_model(&fitted).into_bytes()).map_err(|fault| fault.message), report)?;
+        write_file(
+            path,
+            Kind::Model,
+            placed.map(|_| write_model(&fitted).into_bytes()).map_err(|fault| fault.message),
+            report,
+        )?;
     }
     Ok(())
 }

@@ -6,6 +6,7 @@ use halfarrow_core::graph::set_values;
 use halfarrow_core::model::write_model;
 use halfarrow_exchange::files::read_text;
 use halfarrow_exchange::import::import;
+use halfarrow_exchange::saving::Kind;
 
 use crate::load::Source;
 use crate::report::{Outcome, Report};
@@ -35,7 +36,7 @@ pub fn run(arguments: Arguments, report: &mut Report) -> Outcome {
     report.add(faults);
     report.stop_on_errors()?;
     match arguments.model {
-        Some(path) => write_and_say(&path, write_model(&model).into_bytes(), report),
+        Some(path) => write_and_say(&path, Kind::Model, write_model(&model).into_bytes(), report),
         None if report.is_json() => {
             Err(Diagnostic::error(Code::File, "with `--json`, name the model's file with `-o`").into())
         }

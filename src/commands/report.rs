@@ -1,6 +1,7 @@
 use std::path::PathBuf;
 
 use halfarrow_exchange::report::{Request, lab_report};
+use halfarrow_exchange::saving::Kind;
 
 use crate::load::ModelArgument;
 use crate::report::{Outcome, Report};
@@ -35,5 +36,5 @@ pub fn run(arguments: Arguments, report: &mut Report) -> Outcome {
         Request { title: &title(&model, report), inputs: &arguments.inputs, outputs: &outputs, settings: &settings };
     let (page, diagnostics) = with_progress(|progress| lab_report(&model, &request, progress));
     report.add(diagnostics);
-    write_and_say(&arguments.file, page.into_bytes(), report)
+    write_and_say(&arguments.file, Kind::Other, page.into_bytes(), report)
 }

@@ -165,30 +165,6 @@ fn with_no_display_the_editor_points_to_the_commands() {
 }
 
 #[test]
-fn no_result_is_written_over_a_file_that_the_command_reads() {
-    let folder = tempfile::tempdir().unwrap();
-    let files = [
-        (
-            "top.json",
-            r#"{"halfarrow": 1, "elements": {"V": {"type": "Se", "value": 1}, "x": {"type": "part.json"}}, "bonds": [["V", "x"]]}"#,
-        ),
-        (
-            "part.json",
-            r#"{"halfarrow": 1, "elements": {"in": {"type": "port"}, "R": {"type": "R", "value": "r"}}, "bonds": [["in", "R"]],
-                          "signals": {"r": {"type": "table", "file": "r.csv"}}}"#,
-        ),
-        ("r.csv", "0,1\n1,2\n"),
-    ];
-    files.iter().for_each(|(name, text)| std::fs::write(folder.path().join(name), text).unwrap());
-    for (name, text) in files {
-        let output =
-            halfarrow(&["export", "top.json", "--to", "dot", "-o", name]).current_dir(&folder).output().unwrap();
-        assert!(String::from_utf8_lossy(&output.stderr).contains("cannot be written"), "{output:?}");
-        assert_eq!(std::fs::read_to_string(folder.path().join(name)).unwrap(), text);
-    }
-}
-
-#[test]
 fn what_is_asked_beside_a_history_goes_to_the_standard_error() {
     let output = halfarrow(&["energy", "dc-motor", "--history", "--points", "3", "--activity"]).output().unwrap();
     assert_eq!(String::from_utf8_lossy(&output.stdout).lines().count(), 4);

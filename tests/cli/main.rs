@@ -27,3 +27,4 @@ mod runs;
 mod strokes;
 mod studies;
 mod symbolic;
+mod writing;

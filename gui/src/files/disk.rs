@@ -63,20 +63,10 @@ pub fn sentence(fault: &Diagnostic) -> String {
     format!("{}{}", fault.message, fault.hint.as_ref().map(|hint| format!(" ({hint})")).unwrap_or_default())
 }
 
-/// The model for a file in another folder, naming the same files from there. `None` if it needs no change.
-pub fn moved(model: &Model, old: &Path, new: &Path) -> Option<Model> {
-    let folder = |file: &Path| std::path::absolute(file).ok()?.parent()?.canonicalize().ok();
-    let (old, new) = (folder(old)?, folder(new)?);
-    let mut model = (old != new && !model.files_named().is_empty()).then(|| model.clone())?;
-    model.rename_files(&|name| {
-        let file = old.join(name).canonicalize().unwrap_or_else(|_| old.join(name));
-        let way = pathdiff::diff_paths(&file, &new).filter(|_| Path::new(name).is_relative());
-        way.map_or(name.into(), |way| way.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/"))
-    });
-    Some(model)
+pub fn write(path: &Path, contents: &(impl AsRef<[u8]> + ?Sized)) -> io::Result<()> {
+    halfarrow_exchange::saving::write_whole(path, contents.as_ref()).map_err(|why| io::Error::other(unwritable(why)))
 }
 
-pub fn write(path: &Path, contents: &(impl AsRef<[u8]> + ?Sized)) -> io::Result<()> {
-    halfarrow_exchange::saving::write_whole(path, contents.as_ref())
-        .map_err(|why| io::Error::other(format!("It cannot be written: {why}.")))
+pub fn unwritable(why: impl std::fmt::Display) -> String {
+    format!("It cannot be written: {why}.")
 }

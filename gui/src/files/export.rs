@@ -5,6 +5,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use egui::Context;
+use halfarrow_exchange::saving::{Kind, was_read};
 
 use super::dialog::{Choice, ask, ask_to_replace, buttons};
 use super::disk;
@@ -60,8 +61,11 @@ impl Export {
         let ask_again = |path, error| Step::Path(Box::new(PathPrompt::new(self.purpose, path, error)));
         self.step = match &mut self.step {
             Step::Path(prompt) => match prompt.show(context) {
-                Some(Choice::Yes) if prompt.path().exists() && !prompt.is_confirmed() => Step::Replace(prompt.path()),
-                Some(Choice::Yes) => Step::Write(prompt.path(), Task::default()),
+                Some(Choice::Yes) => match (prompt.path(), check(&prompt.path(), self.purpose)) {
+                    (path, Err(why)) => Step::Path(Box::new(PathPrompt::new(self.purpose, &path, Some(why)))),
+                    (path, _) if path.exists() && !prompt.is_confirmed() => Step::Replace(path),
+                    (path, _) => Step::Write(path, Task::default()),
+                },
                 choice => return choice.is_none(),
             },
             Step::Replace(path) => match ask_to_replace(context, path) {
@@ -97,6 +101,14 @@ impl Export {
     pub fn is_busy(&self) -> bool {
         matches!(self.step, Step::Write(..))
     }
+}
+
+/// The error says why the result may not be written there, whatever the user would answer.
+fn check(path: &Path, purpose: Purpose) -> Result<(), String> {
+    let kind = if purpose == Purpose::Export("csv") { Kind::Table } else { Kind::Other };
+    let allowed =
+        if was_read(path) { Err("the editor has read it as a model or as data") } else { kind.may_replace(path) };
+    allowed.map_err(disk::unwritable)
 }
 
 /// Work that takes more than a moment says so.

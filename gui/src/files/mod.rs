@@ -14,6 +14,7 @@ use egui::{Align2, Context, FontId, Id, LayerId, Order, Ui, ViewportCommand};
 use halfarrow_core::examples;
 use halfarrow_core::model::{Model, write_model};
 use halfarrow_exchange::import::is_foreign;
+use halfarrow_exchange::saving::{self, Kind};
 
 use crate::document::Document;
 use dialog::Choice;
@@ -61,6 +62,7 @@ enum Step {
 impl Files {
     /// Where the model is not what its file holds, as after `--set`, the difference is an unsaved change.
     pub fn open_with(model: Model, path: Option<PathBuf>) -> (Self, Document) {
+        saving::record_reads();
         let mut files = Self::default();
         let saved = path.as_deref().and_then(|path| disk::read(path).ok());
         files.original.reset(saved.as_ref().map(|saved| saved.1));
@@ -170,10 +172,11 @@ impl Files {
             }
             (Step::AskToSave(departure), Choice::No) => self.depart(context, document, departure),
             (Step::Path(prompt), Choice::Yes) if prompt.purpose == Purpose::Open => self.open(prompt.path(), document),
-            (Step::Path(prompt), Choice::Yes) => match prompt.path() {
-                path if Some(&*path) == document.path() => self.save_unless_changed(context, path, document),
-                path if path.is_file() && !prompt.is_confirmed() => self.step = Some(Step::AskToReplace(path)),
-                path => self.save_to(context, path, document),
+            (Step::Path(prompt), Choice::Yes) => match (prompt.path(), check(&prompt.path(), document)) {
+                (path, _) if Some(&*path) == document.path() => self.save_unless_changed(context, path, document),
+                (path, Err(why)) => self.step = Some(Step::Path(PathPrompt::new(Purpose::Save, &path, Some(why)))),
+                (path, _) if path.is_file() && !prompt.is_confirmed() => self.step = Some(Step::AskToReplace(path)),
+                (path, _) => self.save_to(context, path, document),
             },
             (Step::AskToReplace(path), Choice::Yes) | (Step::AskToOverwrite(path), Choice::No) => {
                 self.save_to(context, path, document)
@@ -259,7 +262,7 @@ impl Files {
     }
 
     fn save_to(&mut self, context: &Context, path: PathBuf, document: &mut Document) {
-        let moved = document.path().and_then(|old| disk::moved(document.root(), old, &path));
+        let moved = document.path().and_then(|old| saving::moved(document.root(), old, &path));
         let text = write_model(moved.as_ref().unwrap_or(document.root()));
         match disk::write(&path, &text) {
             Ok(()) => {
@@ -273,6 +276,17 @@ impl Files {
             Err(error) => self.step = Some(Step::Path(PathPrompt::new(Purpose::Save, &path, Some(error.to_string())))),
         }
     }
+}
+
+/// The error says why the model may not be saved there, whatever the user would answer.
+fn check(path: &Path, document: &Document) -> Result<(), String> {
+    let mut read = document.files_read();
+    if document.path().is_none() {
+        read.extend(document.root().files_named().into_iter().map(|name| path.with_file_name(name)));
+    }
+    let is_read = read.iter().any(|other| saving::is_same_file(path, other));
+    let allowed = if is_read { Err("the model reads it") } else { Kind::Model.may_replace(path) };
+    allowed.map_err(disk::unwritable)
 }
 
 /// While a file is held over the window, says what letting go will do.

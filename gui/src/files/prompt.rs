@@ -4,6 +4,7 @@ use std::fs;
 use std::path::{MAIN_SEPARATOR, Path, PathBuf};
 use std::sync::mpsc;
 
+use egui::text::CCursorRange;
 use egui::{Button, Context, Id, Key, ScrollArea, TextEdit, Ui};
 use halfarrow_exchange::import::{ENDINGS, is_foreign};
 
@@ -31,6 +32,8 @@ impl Purpose {
 pub(super) struct PathPrompt {
     pub purpose: Purpose,
     text: String,
+    /// The folder that was put before the name, for as long as the text begins with it.
+    offered: String,
     error: Option<String>,
     needs_focus: bool,
     browsing: Option<mpsc::Receiver<Option<PathBuf>>>,
@@ -45,8 +48,18 @@ impl PathPrompt {
         let verb = if purpose == Purpose::Open { "opened" } else { "saved" };
         let error = error.map(|error| format!("{} could not be {verb}.\n{error}", path.display()));
         let text = path.display().to_string();
-        let (browsing, browsed, listing) = Default::default();
-        Self { purpose, text, error, needs_focus: true, browsing, browsed, has_browsed_in_vain: false, listing }
+        let (offered, browsing, browsed, listing) = Default::default();
+        Self {
+            purpose,
+            text,
+            offered,
+            error,
+            needs_focus: true,
+            browsing,
+            browsed,
+            has_browsed_in_vain: false,
+            listing,
+        }
     }
 
     pub fn path(&self) -> PathBuf {
@@ -64,8 +77,7 @@ impl PathPrompt {
     }
 
     fn typed(&self) -> PathBuf {
-        // Windows copies a path with quotes around it.
-        let typed = Path::new(self.text.trim().trim_matches('"'));
+        let typed = Path::new(unquoted(&self.text));
         match (typed.strip_prefix("~"), std::env::home_dir()) {
             (Ok(rest), Some(home)) => home.join(rest),
             _ => typed.to_owned(),
@@ -149,14 +161,34 @@ impl PathPrompt {
     fn path_row(&mut self, ui: &mut Ui) -> bool {
         let id = Id::unique("path");
         if !ui.is_sizing_pass() && std::mem::take(&mut self.needs_focus) {
-            let name = self.text.rfind(std::path::is_separator).map_or(0, |slash| self.text[..=slash].chars().count());
-            crate::field::focus(ui.ctx(), id, name..self.text.chars().count());
+            self.offered = self.text.trim_end_matches(|letter| !std::path::is_separator(letter)).into();
+            crate::field::focus(ui.ctx(), id, self.offered.chars().count()..self.text.chars().count());
         }
         let field = ui.add(TextEdit::singleline(&mut self.text).id(id).desired_width(390.0)).accessible_name("Path");
+        if field.changed() {
+            self.drop_offered_folder(ui.ctx(), id);
+        }
         if ui.add_enabled(self.browsing.is_none(), Button::new("Browse…")).clicked() {
             self.browse(ui.ctx().clone());
         }
         field.lost_focus() && ui.input(|input| input.key_pressed(Key::Enter))
+    }
+
+    /// A full path that is typed or pasted over the name takes the place of the folder too.
+    fn drop_offered_folder(&mut self, context: &Context, field: Id) {
+        match self.text.strip_prefix(&self.offered) {
+            Some(name) if is_full_path(name) && !self.offered.is_empty() => {
+                let Some(mut state) = TextEdit::load_state(context, field) else { return };
+                let dropped = std::mem::take(&mut self.offered).chars().count();
+                let caret = state.cursor.char_range().map(|range| CCursorRange::one(range.primary - dropped));
+                state.cursor.set_char_range(caret);
+                state.store(context, field);
+                self.text = name.into();
+                context.request_repaint();
+            }
+            Some(_) => {}
+            None => self.offered.clear(),
+        }
     }
 
     fn browse(&mut self, context: Context) {
@@ -178,6 +210,17 @@ impl PathPrompt {
             }
         });
     }
+}
+
+/// Windows and terminals copy a path with quotes around it.
+fn unquoted(text: &str) -> &str {
+    let text = text.trim().trim_matches('"');
+    text.strip_prefix('\'').and_then(|text| text.strip_suffix('\'')).unwrap_or(text)
+}
+
+fn is_full_path(text: &str) -> bool {
+    let text = text.trim_start_matches([' ', '"', '\'']);
+    Path::new(text.strip_prefix('~').unwrap_or(text)).has_root()
 }
 
 /// Folders first, each with a separator after its name.

@@ -10,6 +10,7 @@ mod gestures;
 mod history;
 mod inspector;
 mod learning;
+mod paths;
 mod plots;
 mod power;
 mod recovery;

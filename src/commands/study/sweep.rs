@@ -32,7 +32,7 @@ pub struct Arguments {
 
 pub fn run(arguments: Arguments, report: &mut Report) -> Outcome {
     let prepared = arguments.study.prepare(report)?;
-    let listed = arguments.cases.map_or(Ok(Cases::single()), |path| read_cases(&prepared.model, &path, report))?;
+    let listed = arguments.cases.map_or(Ok(Cases::single()), |path| read_cases(&prepared.model, &path))?;
     let cases = arguments.vary.iter().try_fold(listed, |cases, range| cases.across(range))?;
     let sweep = prepared.study(|study, progress| study.sweep(cases, progress))?;
     prepared.record(&sweep, report)?;
@@ -44,8 +44,7 @@ pub fn run(arguments: Arguments, report: &mut Report) -> Outcome {
     Ok(report.field("runs", Runs(&sweep))?)
 }
 
-fn read_cases(model: &Model, path: &Path, report: &mut Report) -> Outcome<Cases> {
-    report.protect(path);
+fn read_cases(model: &Model, path: &Path) -> Outcome<Cases> {
     let name = path.display().to_string();
     let text = read_text(path).map_err(|why| why.fault(&name))?;
     Ok(Cases::from_table(model, &name, &text)?)

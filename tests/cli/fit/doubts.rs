@@ -68,7 +68,7 @@ fn wrong_flags_name_the_cause() {
         ("--free V C --stop 0.07", "missing-value", "2 measured values"),
         ("--start 9", "out-of-range", "no measured output"),
         ("--validate none.csv", "file", "no such file"),
-        ("--csv data.csv", "file", "it holds the data"),
+        ("--csv data.csv", "file", "this command reads it"),
     ] {
         assert_says(&lab.reply(flags, 1), code, words);
     }
