@@ -13,7 +13,6 @@ pub struct Entry {
     pub kind: Kind,
     pub key: Key,
     pub title: &'static str,
-    /// With v for its value.
     pub law: &'static str,
 }
 
@@ -30,6 +29,21 @@ pub const ENTRIES: [Entry; 11] = [
     Entry { kind: Kind::RS, key: Key::H, title: "Heating resistor", law: "e₁ = value · f₁,  f₂ = e₁ · f₁" },
     Entry { kind: Kind::IC, key: Key::M, title: "Multiport store", law: "given by its energy" },
 ];
+
+impl Entry {
+    /// The law where the value is an `inverse`.
+    pub fn inverse_law(&self) -> &'static str {
+        match self.kind {
+            Kind::R => "f = value · e",
+            Kind::C => "e = value · q",
+            Kind::I => "f = value · p",
+            Kind::TF => "e₂ = value · e₁,  f₁ = value · f₂",
+            Kind::GY => "f₂ = value · e₁,  f₁ = value · e₂",
+            Kind::RS => "f₁ = value · e₁,  f₂ = e₁ · f₁",
+            _ => self.law,
+        }
+    }
+}
 
 /// A click takes up an element, to be put down by a click on the canvas; one can also be dragged there.
 pub fn show(ui: &mut Ui, in_hand: &mut Option<Kind>, typesetter: &mut Typesetter, commands: &mut Vec<Command>) {

@@ -23,7 +23,7 @@ impl Form<'_> {
             ui.heading(
                 entry.map_or(if element.kind == Kind::Port { "Port" } else { "Component" }, |entry| entry.title),
             );
-            ui.weak(entry.map_or("", |entry| entry.law));
+            ui.weak(entry.map_or("", |entry| if element.is_inverse { entry.inverse_law() } else { entry.law }));
         });
 
         let has_value = !element.kind.is_junction();

@@ -15,6 +15,8 @@ pub struct Noise {
     errors: Vec<f64>,
     /// The most that the stored energy has been in doubt.
     in_stores: f64,
+    /// The sum of those doubts.
+    in_all_steps: f64,
     /// The integral of the rounding in the powers, and the time that it runs to.
     in_bonds: f64,
     time: f64,
@@ -22,7 +24,13 @@ pub struct Noise {
 
 impl Noise {
     pub fn new(program: &Program) -> Self {
-        Self { errors: vec![0.0; program.variable_count()], in_stores: 0.0, in_bonds: 0.0, time: 0.0 }
+        Self {
+            errors: vec![0.0; program.variable_count()],
+            in_stores: 0.0,
+            in_all_steps: 0.0,
+            in_bonds: 0.0,
+            time: 0.0,
+        }
     }
 
     /// The residual that a right run could have by now, even if nothing had moved.
@@ -30,6 +38,11 @@ impl Noise {
         /// The bound on the powers is far too high for a stiff pair of stores, and must not excuse a part of their energy.
         const MOST_IN_BONDS: f64 = 1e3;
         self.in_stores + self.in_bonds.min(MOST_IN_BONDS * self.in_stores)
+    }
+
+    /// The most that it could have, which may be so much that the audit can tell nothing.
+    pub fn most_energy(&self) -> f64 {
+        self.in_all_steps + self.in_bonds
     }
 
     pub fn note_tolerances(&mut self, tolerances: &Tolerances) {
@@ -44,6 +57,7 @@ impl Noise {
         machine.run_with_uncertainty(&program.energies);
         let in_stores = program.energies.results.iter().map(|&energy| error(machine, energy)).sum();
         self.in_stores = self.in_stores.max(in_stores);
+        self.in_all_steps += in_stores;
         machine.run_with_rounding(&program.bonds);
         let (bonds, errors) = (Vec::from_iter(machine.results(&program.bonds)), last_bond_errors(machine));
         let doubts = program.graph.bond_ids().map(|bond| power_error(powers, bond, &bonds, &errors));

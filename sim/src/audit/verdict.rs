@@ -32,9 +32,20 @@ impl Ledger<'_> {
                 judged = reading;
             }
         }
-        if judged.exceeds(settings.audit_tolerance) {
+        // A milliohm turns the last digit of a voltage into a current, and a long run turns that into an energy.
+        let may_be_rounding =
+            settings.solver == Solver::Auto && !is_modulated && judged.residual.abs() <= self.noise.most_energy();
+        let has_moved = scale > LEAST_SWING * self.most_stored;
+        let doubt = (judged.exceeds(settings.audit_tolerance) && may_be_rounding && has_moved).then(|| {
+            let message = format!(
+                "rounding in the powers can account for the residual of {} J, so the audit can tell nothing finer",
+                rounded(judged.residual.abs(), 2)
+            );
+            Diagnostic::warning(Code::Approximate, message).with_hint("audit a shorter run, around what happens")
+        });
+        if judged.exceeds(settings.audit_tolerance) && !may_be_rounding {
             faults.push(self.imbalance(judged, settings));
-        } else if judged.share() > settings.audit_tolerance {
+        } else if judged.share() > settings.audit_tolerance && doubt.is_none() {
             // The swing is only noise too, and their ratio means nothing.
             judged.residual = 0.0;
         }
@@ -44,6 +55,7 @@ impl Ledger<'_> {
         let warning = self.borrowed_work(judged.noise.max(scale * settings.audit_tolerance)).filter(|_| is_balanced);
         let shock = self.shock();
         let residual = match relative_residual {
+            _ if doubt.is_some() => "within rounding".into(),
             0.0 => "zero".into(),
             part => format!("{} of the largest swing in energy", rounded(part, 2)),
         };
@@ -63,7 +75,7 @@ impl Ledger<'_> {
             verdict,
             fault_time: faults.iter().map(|fault| fault.0).reduce(f64::min),
             culprits: self.culprits(&faults),
-            diagnostics: faults.into_iter().map(|fault| fault.1).chain(warning).chain(shock).collect(),
+            diagnostics: faults.into_iter().map(|fault| fault.1).chain(warning).chain(shock).chain(doubt).collect(),
             history: self.history,
             accounts: self.books.into_iter().map(|book| book.account).collect(),
         }

@@ -38,7 +38,19 @@ impl Machine<'_> {
         for (variable, place) in (program.first_integral..).take(order).chain(algebraic).enumerate() {
             self.errors[place] = error(variable, self.memory[place]);
         }
-        routine.quadratures.iter().for_each(|&index| self.integrate_area(index));
+        self.carry_errors(routine, rounding);
+    }
+
+    fn carry_errors(&mut self, routine: &Routine, rounding: f64) {
+        for &index in &routine.quadratures {
+            let area = &self.program.areas[index];
+            self.integrate_area(index);
+            self.carry_errors(&area.upper, rounding);
+            let upper = area.upper.results[0];
+            self.set(area.variable, self.get(upper));
+            self.run(&area.integrand);
+            self.errors[area.result.index()] = self.get(area.integrand.results[0]).abs() * self.error(upper);
+        }
         for (block, tape) in &routine.stages {
             if let Some(index) = block.filter(|&index| !self.is_given(index)) {
                 self.solve_block(index);
