@@ -4,13 +4,18 @@ use std::fs::{self, File};
 use std::io::{self, ErrorKind, Read};
 use std::path::Path;
 
-use halfarrow_core::data::{Files, Unreadable, decode};
+use halfarrow_core::data::{Files, Unreadable, decode, split_sheet};
 use halfarrow_core::model::MAX_FILE_BYTES;
 
 /// Names are taken from the folder of the model file at `path`.
 pub fn beside(path: &Path) -> Files {
     let folder = path.parent().unwrap_or(path).to_owned();
     Files::new(move |name| read_bytes(&folder.join(name)))
+}
+
+/// The file of a name that may also choose a sheet, as `log.xlsx#Run 2` does.
+pub fn data_file(name: &Path) -> &Path {
+    name.to_str().map_or(name, |name| Path::new(split_sheet(name).0))
 }
 
 pub fn read_text(path: &Path) -> Result<String, Unreadable> {

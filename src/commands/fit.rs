@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 use halfarrow_core::graph::set_values;
 use halfarrow_core::model::{Model, write_model};
 use halfarrow_exchange::chart::agreement_chart;
-use halfarrow_exchange::files::read_text;
+use halfarrow_exchange::files::{data_file, read_bytes};
 use halfarrow_exchange::picture::Picture;
 use halfarrow_exchange::plain::table;
 use halfarrow_exchange::saving::Kind;
@@ -101,8 +101,8 @@ pub fn run(arguments: Arguments, report: &mut Report) -> Outcome {
 
 fn prepare(model: &Model, path: &Path, reading: &Reading, report: &mut Report) -> Outcome<Experiment> {
     let name = path.display().to_string();
-    let text = read_text(path).map_err(|why| why.fault(&name))?;
-    let mut experiment = Experiment::new(model, &name, &text, reading)?;
+    let bytes = read_bytes(data_file(path)).map_err(|why| why.fault(&name))?;
+    let mut experiment = Experiment::new(model, &name, &bytes, reading)?;
     report.add_new(std::mem::take(&mut experiment.warnings));
     Ok(experiment)
 }

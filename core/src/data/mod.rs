@@ -1,24 +1,31 @@
 //! Numbers that come as rows and not as formulas: data files, interpolation, and noise.
 
+mod clock;
+mod columns;
+mod footer;
 mod header;
 mod noise;
 mod number;
 mod rows;
 mod sheet;
+mod spelling;
 mod spline;
 #[cfg(test)]
 mod tests;
 mod text;
 mod title;
+mod workbook;
 
 use std::collections::BTreeSet;
 use std::fmt;
 use std::sync::{Arc, Mutex, PoisonError};
 
+pub use columns::Column;
 pub use noise::{Noise, SEQUENCE_BITS};
-pub use sheet::{Column, Sheet};
+pub use sheet::{Layout, Sheet};
 pub use spline::{Interpolation, Spline};
 pub use text::decode;
+pub use workbook::split_sheet;
 
 use crate::diagnostic::{Code, Diagnostic};
 

@@ -2,7 +2,9 @@
 
 use csv::StringRecord;
 
-use super::number::{is_number, looks_numeric};
+use super::clock::is_stamp;
+use super::number::{is_error, is_number, looks_numeric, split_unit};
+use super::title::Title;
 
 /// A line that is not blank.
 #[derive(Clone)]
@@ -34,9 +36,28 @@ pub fn rows(text: &str, separator: u8) -> impl Iterator<Item = Row> {
     rows.filter(|row| row.width() > 0)
 }
 
+/// A number, with or without a unit, or a time.
+pub fn is_value(cell: &str) -> bool {
+    is_number(cell) || split_unit(cell).is_some() || is_stamp(cell)
+}
+
+fn trimmed(cell: &str) -> &str {
+    cell.trim_matches(|sign: char| sign.is_whitespace() || sign.is_control() || sign == '"')
+}
+
 impl Row {
     pub fn cells(&self) -> impl DoubleEndedIterator<Item = &str> {
-        self.record.iter().map(|cell| cell.trim().trim_matches('"'))
+        self.record.iter().map(trimmed)
+    }
+
+    /// Empty past the end.
+    pub fn cell(&self, column: usize) -> &str {
+        self.record.get(column).map_or("", trimmed)
+    }
+
+    /// The first cell that is not empty, and its column.
+    pub fn first(&self) -> (usize, &str) {
+        self.cells().enumerate().find(|(_, cell)| !cell.is_empty()).unwrap_or_default()
     }
 
     /// Without the empty cells at the end.
@@ -44,20 +65,28 @@ impl Row {
         self.record.len() - self.cells().rev().take_while(|cell| cell.is_empty()).count()
     }
 
+    pub fn has_no_separator(&self) -> bool {
+        self.record.len() == 1
+    }
+
+    pub fn filled(&self) -> usize {
+        self.cells().filter(|cell| !cell.is_empty()).count()
+    }
+
     pub fn numbers(&self) -> usize {
         self.cells().filter(|cell| is_number(cell)).count()
     }
 
-    pub fn words(&self) -> usize {
-        self.cells().filter(|cell| !cell.is_empty()).count() - self.numbers()
+    pub fn values(&self) -> usize {
+        self.cells().filter(|cell| is_value(cell)).count()
     }
 
-    pub fn starts_with_number(&self) -> bool {
-        self.cells().find(|cell| !cell.is_empty()).is_some_and(is_number)
+    pub fn starts_with_value(&self) -> bool {
+        is_value(self.first().1)
     }
 
     /// Whether some cell looks like a value, also one that cannot be read, such as `4k7`.
-    pub fn has_values(&self) -> bool {
+    pub fn looks_numeric(&self) -> bool {
         self.cells().any(looks_numeric)
     }
 
@@ -66,12 +95,15 @@ impl Row {
         self.cells().take(self.width()).map(|cell| cell.trim_start_matches(['#', '\'', ' ']))
     }
 
-    pub fn has_brackets(&self) -> bool {
-        self.cells().any(|cell| cell.contains(['[', '(']))
+    /// Whether a title has a unit, or is one.
+    pub fn has_unit(&self) -> bool {
+        self.titles().any(|title| title.contains(['[', '(']) || Title::new(title, &|_| false).scale != Ok(None))
     }
 
-    /// A spreadsheet's `#N/A` and `#DIV/0!` are lost values, and no comments.
+    /// A code fence is one too. A spreadsheet's `#REF!` is not, nor the `####` of a number that did not fit its cell.
     pub fn is_comment(&self) -> bool {
-        self.cells().next().is_some_and(|cell| cell.starts_with('#') && cell != "#N/A" && !cell.ends_with(['!', '?']))
+        let cell = self.cell(0);
+        let is_overflow = || cell.len() > 2 && cell.bytes().all(|sign| sign == b'#') && self.numbers() > 0;
+        (cell.starts_with('#') && !is_error(cell) && !is_overflow()) || cell.starts_with("```")
     }
 }

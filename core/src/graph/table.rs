@@ -8,7 +8,7 @@ use num_traits::{One, ToPrimitive};
 use super::build::Builder;
 use super::site::Site;
 use super::{Formula, Term};
-use crate::data::{Interpolation, Sheet, Spline};
+use crate::data::{Interpolation, Layout, Sheet, Spline, split_sheet};
 use crate::diagnostic::{Code, Diagnostic, excerpt};
 use crate::model::{self, Value};
 use crate::units::{Quantity, Unit, parse_quantity};
@@ -72,28 +72,17 @@ impl Builder<'_> {
 
     fn file_rows(&self, block: &model::Block, site: Site) -> Result<Rows, Fault> {
         let file = block.values["file"].text().trim();
-        let text = self.model.files.read(file).map_err(|why| {
+        let bytes = self.model.files.read_bytes(split_sheet(file).0).map_err(|why| {
             let fault = site.key("file").error(why.code(), format!("`{}` cannot be read: {why}", excerpt(file)));
             fault.with_hint("a data file is named from the folder that the model is in")
         })?;
-        let at = |key: &'static str| move |fault: Fault| Box::new(fault.at(["signals", site.name, key]));
-        let sheet = Sheet::parse(file, &text).map_err(at("file"))?;
-        let given = |key| block.values.get(key).map(|label| sheet.find(label.text()).map_err(at(key))).transpose();
-        let (x, y) = (given("x")?, given("y")?);
-        // A column with no title beside others that have one is a row count, or empty.
-        let has_names = sheet.names().any(|name| !name.is_empty());
-        let columns = sheet.names().enumerate().filter(|(_, name)| !has_names || !name.is_empty());
-        let columns: Vec<(usize, &str)> = columns.filter(|&(at, _)| Some(at) != y).collect();
-        let is_time = |name: &str| name == "t" || name.eq_ignore_ascii_case("time");
-        let time = columns.iter().find(|column| is_time(column.1)).filter(|_| !block.values.contains_key("input"));
-        let x = x.or(time.or(columns.first()).map(|column| column.0)).unwrap_or(0);
-        let others: Vec<usize> = columns.iter().map(|column| column.0).filter(|&at| at != x).collect();
-        let Some(y) = y.or(others.first().copied().filter(|_| others.len() == 1)) else {
-            let message =
-                format!("the table `{}` needs a `y`, to say which column of `{}` it gives", site.name, excerpt(file));
-            return Err(site.error(Code::MissingValue, message).with_hint(sheet.choices()).into());
-        };
-        let (lines, read) = sheet.read(&[x, y]).map_err(at("file"))?;
+        let in_file = |fault: Fault| Box::new(fault.at(["signals", site.name, "file"]));
+        let choose = |sheet: &Sheet| choose_columns(sheet, block, site, file);
+        let sheet = Sheet::open(file, &bytes, Layout::Series, &[], |sheet| choose(sheet).is_ok()).map_err(in_file)?;
+        let columns = choose(&sheet)?;
+        let read =
+            if block.values.contains_key("input") { sheet.read_series(&columns) } else { sheet.read_history(&columns) };
+        let (lines, read) = read.map_err(in_file)?;
         let mut rows = Rows { units: [0, 1].map(|at| read[at].unit.clone()), ..Rows::default() };
         for (row, line) in lines.into_iter().enumerate() {
             // A logger leaves a cell empty where that channel had no new value.
@@ -107,6 +96,34 @@ impl Builder<'_> {
         }
         Ok(rows)
     }
+}
+
+/// Those of the inputs and of the outputs.
+fn choose_columns(sheet: &Sheet, block: &model::Block, site: Site, file: &str) -> Result<[usize; 2], Fault> {
+    let given = |key: &'static str| {
+        let found = block.values.get(key).map(|label| sheet.find(label.text())).transpose();
+        found.map_err(|fault| Box::new(fault.at(["signals", site.name, key])))
+    };
+    let (x, y) = (given("x")?, given("y")?);
+    // A column with no title beside others that have one is a row count, or empty.
+    let has_names = sheet.names().any(|name| !name.is_empty());
+    let columns = sheet.names().enumerate().filter(|&(at, name)| (!has_names || !name.is_empty()) && Some(at) != y);
+    let columns = Vec::from_iter(columns.map(|column| column.0));
+    let time = || sheet.time_column().filter(|&at| !block.values.contains_key("input") && Some(at) != y);
+    let x = x.or_else(time).or(columns.first().copied()).unwrap_or(0);
+    let only_other = || {
+        let mut others = Vec::from_iter(columns.iter().copied().filter(|&at| at != x));
+        if others.len() > 1 {
+            others.retain(|&at| !sheet.is_text(at));
+        }
+        others.pop().filter(|_| others.is_empty())
+    };
+    let y = y.or_else(only_other).ok_or_else(|| {
+        let message =
+            format!("the table `{}` needs a `y`, to say which column of `{}` it gives", site.name, excerpt(file));
+        site.error(Code::MissingValue, message).with_hint(sheet.choices())
+    })?;
+    Ok([x, y])
 }
 
 fn written_rows(points: &[[Value; 2]], site: Site) -> Result<Rows, Fault> {

@@ -4,9 +4,7 @@ use halfarrow_core::data::Sheet;
 use halfarrow_core::diagnostic::{Code, Diagnostic, did_you_mean, excerpt, listed, nearest};
 use halfarrow_core::graph::{Graph, Named, Role, Term, Variable, build_graph};
 use halfarrow_core::model::Model;
-use halfarrow_core::units::quantity;
-use halfarrow_symbolic::{Rational, normal_name};
-use num_traits::One;
+use halfarrow_symbolic::normal_name;
 
 use super::Reading;
 use crate::Failure;
@@ -38,14 +36,19 @@ pub fn assign(
     for (name, label) in &reading.columns {
         let at = sheet.find(label)?;
         is_taken[at] = true;
-        warnings.extend(unread_unit(file, titles[at], name));
         named.push((at, normal_name(name).into_owned()));
     }
     let (given, known) = (named.len(), known_names(graph));
     let left = || titles.iter().enumerate().filter(|&(at, title)| !is_taken[at] && !title.is_empty());
-    let has_time = named.iter().any(|own| own.1 == "t") || left().any(|own| *own.1 == "t");
-    for (at, title) in left() {
-        let name = spelling(file, &normal_name(title), &known, has_time)?;
+    let is_free = |&at: &usize| !is_taken[at] && !known.iter().any(|name| name == titles[at]);
+    let named_time = |name| left().map(|own| own.0).filter(is_free).find(|&at| titles[at].eq_ignore_ascii_case(name));
+    let time = left().find(|own| *own.1 == "t").map(|own| own.0).or_else(|| named_time("time"));
+    let time = time.or_else(|| sheet.time_column().filter(is_free)).or_else(|| named_time("t"));
+    let time = time.filter(|_| !named.iter().any(|own| own.1 == "t"));
+    named.extend(time.map(|at| (at, "t".into())));
+    // A column of dates goes with the clock times beside it.
+    for (at, title) in left().filter(|own| Some(own.0) != time && !sheet.has_stamps(own.0)) {
+        let name = spelling(file, &normal_name(title), &known)?;
         if !named[..given].iter().any(|own| own.1 == name) {
             named.push((at, name));
         }
@@ -94,17 +97,8 @@ pub fn assign(
     Ok(Columns { time, inputs, outputs })
 }
 
-/// The end of `x_mm` is not read as a unit, since a model may have such a name.
-fn unread_unit(file: &str, title: &str, name: &str) -> Option<Diagnostic> {
-    let (stem, unit) = title.rsplit_once('_').filter(|_| title != name)?;
-    let one = quantity(Rational::one(), unit).ok()?;
-    let message = format!("the column `{}` of `{file}` is taken to be in SI, and not in {unit}", excerpt(title));
-    let hint = format!("if {unit} is its unit, title it `{} [{unit}]`", excerpt(stem));
-    (!one.value.is_one() || one.pi_power != 0).then(|| Diagnostic::warning(Code::UnitMismatch, message).with_hint(hint))
-}
-
 /// The inputs, the signals, and what may be a variable.
-fn known_names(graph: &Graph) -> Vec<String> {
+pub fn known_names(graph: &Graph) -> Vec<String> {
     let mut names: Vec<String> = graph.inputs.iter().map(|input| input.name.clone()).collect();
     names.extend(graph.signals.iter().map(|signal| signal.name.clone()));
     for element in graph.element_ids() {
@@ -120,13 +114,10 @@ fn known_names(graph: &Graph) -> Vec<String> {
 }
 
 /// A title as the model spells it. Its letter case counts only where that decides between two names.
-fn spelling(file: &str, title: &str, known: &[String], has_time: bool) -> Result<String, Failure> {
+fn spelling(file: &str, title: &str, known: &[String]) -> Result<String, Failure> {
     let lower = title.to_lowercase();
     if title == "t" || known.iter().any(|name| name == title) {
         return Ok(title.into());
-    }
-    if !has_time && ["t", "time"].contains(&&*lower) {
-        return Ok("t".into());
     }
     let mut alike: Vec<&String> = known.iter().filter(|name| name.to_lowercase() == lower).collect();
     alike.sort();

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use halfarrow_core::data::{Interpolation, Sheet, Spline};
+use halfarrow_core::data::{Interpolation, Layout, Sheet, Spline};
 use halfarrow_core::diagnostic::{Code, Diagnostic, Severity, excerpt};
 use halfarrow_core::graph::{self, Block, Formula, Graph, InputId, ParameterId, Term, build_graph, set_values};
 use halfarrow_core::model::Model;
@@ -46,15 +46,20 @@ pub(super) struct Output {
 }
 
 impl Experiment {
-    /// `file` is what messages call the `text`.
-    pub fn new(model: &Model, file: &str, text: &str, reading: &Reading) -> Result<Self, Vec<Diagnostic>> {
+    /// `file` is what messages call the `bytes`.
+    pub fn new(model: &Model, file: &str, bytes: &[u8], reading: &Reading) -> Result<Self, Vec<Diagnostic>> {
         let (graph, faults) = build_graph(model, &[]);
         if faults.iter().any(Diagnostic::is_error) {
             return Err(analyse(model, &[]).diagnostics);
         }
         let mut warnings = Vec::new();
-        let record = Sheet::parse(file, text).and_then(|sheet| {
-            let columns = columns::assign((model, &graph), (file, &sheet), reading, &mut warnings)?;
+        let known = columns::known_names(&graph);
+        let known = Vec::from_iter(known.iter().map(String::as_str));
+        let assign =
+            |sheet: &Sheet, warnings: &mut _| columns::assign((model, &graph), (file, sheet), reading, warnings);
+        let suits = |sheet: &Sheet| assign(sheet, &mut Vec::new()).is_ok();
+        let record = Sheet::open(file, bytes, Layout::Series, &known, suits).and_then(|sheet| {
+            let columns = assign(&sheet, &mut warnings)?;
             record::read((file, &sheet), &columns, reading, &mut warnings)
         });
         let Record { start, mut inputs, mut outputs } = record.map_err(|fault| vec![*fault])?;

@@ -56,8 +56,9 @@ pub fn read(
     warnings: &mut Vec<Diagnostic>,
 ) -> Result<Record, Failure> {
     let named = || columns.inputs.iter().chain(&columns.outputs);
-    let (lines, mut read) = sheet.read(&Vec::from_iter(named().map(|own| own.0).chain([columns.time])))?;
-    let clock = read.pop().expect("the times were asked for");
+    let (lines, mut read) =
+        sheet.read_history(&Vec::from_iter([columns.time].into_iter().chain(named().map(|own| own.0))))?;
+    let clock = read.remove(0);
     if clock.unit.as_ref().is_some_and(|unit| Some(unit.dimension) != dimension_of("s")) {
         let message = format!("the times of `{file}`, in column {}, have a unit that is no time", columns.time + 1);
         let hint = "correct the unit, or name the column of times with `--column t=COLUMN`";
@@ -82,8 +83,10 @@ pub fn read(
     }
 
     let (first, last) = (rows[0].1, rows[rows.len() - 1].1);
-    let start = reading.start.unwrap_or(if inputs.is_empty() { 0.0 } else { first });
-    let (stop, early) = (reading.stop.unwrap_or(last), rows.partition_point(|row| row.1 < start));
+    // Unix times count from the first row, and a start or a stop may be given either way.
+    let counted = |time: f64| if time > clock.origin / 2.0 { time - clock.origin } else { time };
+    let start = reading.start.map(counted).unwrap_or(if inputs.is_empty() { 0.0 } else { first });
+    let (stop, early) = (reading.stop.map_or(last, counted), rows.partition_point(|row| row.1 < start));
     for (output, _) in &mut outputs {
         let kept = output.time.iter().zip(&output.values).filter(|(time, _)| (start..=stop).contains(time));
         (output.time, output.values) = kept.unzip();

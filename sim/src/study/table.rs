@@ -1,6 +1,6 @@
 //! Cases from a data file: a column for each name, and a row for each run.
 
-use halfarrow_core::data::Sheet;
+use halfarrow_core::data::{Layout, Sheet};
 use halfarrow_core::diagnostic::{Code, Diagnostic, did_you_mean, excerpt, listed, nearest};
 use halfarrow_core::graph::build_graph;
 use halfarrow_core::model::Model;
@@ -14,31 +14,22 @@ const REMARKS: [&str; 7] = ["", "case", "run", "id", "name", "label", "note"];
 
 impl Cases {
     /// `file` is what messages call it.
-    pub fn from_table(model: &Model, file: &str, text: &str) -> Result<Self, Faults> {
+    pub fn from_table(model: &Model, file: &str, bytes: &[u8]) -> Result<Self, Faults> {
         let fault = |code, predicate: String, hint: &str| {
             vec![Diagnostic::error(code, format!("`{}` {predicate}", excerpt(file))).with_hint(hint)]
         };
         let (graph, _) = build_graph(model, &[]);
         let inputs = graph.inputs.iter().map(|input| input.name.as_str());
         let known: Vec<&str> = graph.parameters.iter().map(|parameter| parameter.name.as_str()).chain(inputs).collect();
-        let sheet = Sheet::parse_narrow(file, text).map_err(|fault| vec![*fault])?;
+        let suits =
+            |sheet: &Sheet| sheet.names().any(|name| known.iter().any(|known| known.eq_ignore_ascii_case(name)));
+        let sheet = Sheet::open(file, bytes, Layout::Cases, &known, suits).map_err(|fault| vec![*fault])?;
         let mut wanted: Vec<(usize, &str)> = Vec::new();
         for (column, title) in sheet.names().enumerate() {
             let title = normal_name(title);
             let (exact, lower) = (known.iter().find(|&&name| name == title), title.to_lowercase());
             let alike = known.iter().filter(|name| name.to_lowercase() == lower);
             match Vec::from_iter(alike.filter(|name| exact.is_none_or(|exact| exact == *name)))[..] {
-                [name] if exact.is_none() && may_be_milli(sheet.title(column)) => {
-                    let predicate = format!(
-                        "has the title `{}` in capitals, where M may be mega or milli",
-                        excerpt(sheet.title(column))
-                    );
-                    return Err(fault(
-                        Code::Syntax,
-                        predicate,
-                        &format!("write `{name}` and its unit in their own letter case"),
-                    ));
-                }
                 [name] => wanted.push((column, name)),
                 [] if REMARKS.contains(&&*lower) => {}
                 [] if sheet.is_text(column) && nearest(&title, known.iter().copied()).is_none() => {}
@@ -59,11 +50,7 @@ impl Cases {
             return Err(fault(Code::Syntax, "has no column that names a parameter or an input".into(), &hint));
         }
         let (lines, columns) =
-            sheet.read(&Vec::from_iter(wanted.iter().map(|pair| pair.0))).map_err(|fault| vec![*fault])?;
-        if let Some(line) = sheet.line_with(&["total", "sum", "mean", "average"]) {
-            let predicate = format!("has a row on line {line} that seems to sum up the others");
-            return Err(fault(Code::Syntax, predicate, "remove the row, or give the case another name"));
-        }
+            sheet.read_cases(&Vec::from_iter(wanted.iter().map(|pair| pair.0))).map_err(|fault| vec![*fault])?;
         let mut factors = Vec::new();
         for (&(_, name), column) in wanted.iter().zip(&columns) {
             if let Some(row) = column.values.iter().position(Option::is_none) {
@@ -74,10 +61,4 @@ impl Cases {
         }
         Self::new(factors, lines.len(), |case, factor| columns[factor].values[case].unwrap_or(f64::NAN))
     }
-}
-
-fn may_be_milli(title: &str) -> bool {
-    let unit = title.split_once(['[', '(', '/']).map_or("", |pair| pair.1.trim());
-    !title.contains(char::is_lowercase)
-        && unit.strip_prefix('M').is_some_and(|rest| rest.starts_with(char::is_alphabetic))
 }

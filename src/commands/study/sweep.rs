@@ -2,7 +2,7 @@ use std::path::{Path, PathBuf};
 
 use halfarrow_core::model::Model;
 use halfarrow_exchange::chart::sweep_chart;
-use halfarrow_exchange::files::read_text;
+use halfarrow_exchange::files::{data_file, read_bytes};
 use halfarrow_exchange::spreadsheet::write_sweep;
 use halfarrow_sim::study::{Cases, Range};
 
@@ -46,6 +46,6 @@ pub fn run(arguments: Arguments, report: &mut Report) -> Outcome {
 
 fn read_cases(model: &Model, path: &Path) -> Outcome<Cases> {
     let name = path.display().to_string();
-    let text = read_text(path).map_err(|why| why.fault(&name))?;
-    Ok(Cases::from_table(model, &name, &text)?)
+    let bytes = read_bytes(data_file(path)).map_err(|why| why.fault(&name))?;
+    Ok(Cases::from_table(model, &name, &bytes)?)
 }

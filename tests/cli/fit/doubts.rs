@@ -84,13 +84,11 @@ fn a_start_beside_a_bound_of_zero_is_left() {
 }
 
 #[test]
-fn a_failed_validation_and_a_unit_that_is_not_read_are_told() {
+fn a_failed_validation_is_told() {
     let lab = charging().with_rows("other.csv", "t,C.e", times(20, 3.0).map(|t| [t, -t]));
     assert_says(
         &lab.reply("--free V R1 --validate other.csv", 0),
         "poor-fit",
         "less than half of `C.e` in `other.csv`",
     );
-    let lab = Lab::circuit().with_rows("data.csv", "t,u_mV", times(20, 3.0).map(|t| [t, t]));
-    assert_says(&lab.reply("--column C.e=2", 0), "unit-mismatch", "in SI, and not in mV");
 }

@@ -17,10 +17,27 @@ fn every_way_of_saving_gives_the_same_residuals() {
             "Zeit,CH1,CH2,note\n0,0,0,on\n0.5,0.5,0,\n1.5,1.5,0,\n",
             "--column t=Zeit --column V=ch1 --column n.f=3 --ignore note",
         ),
+        ("time ms,V_mV,n.f mA\n0,0,0\n500,500,0\n900,NaN,NaN\n1500,1500,0\nMean,666.7,0\n", ""),
+        ("Date,Time,V,n.f\n2024-01-31,23:59:59,0,0\n2024-01-31,23:59:59.5,0.5,0\n2024-02-01,00:00:00.5,1.5,0\n", ""),
+        ("timestamp,V,n.f\n1706709779000,0,0\n1706709779500,0.5,0\n1706709780500,1.5,0\n", ""),
+        ("t,V,n.f\n1706709778,0,9\n1706709779,0,0\n1706709779.5,0.5,0\n1706709780.5,1.5,0\n", "--start 1706709779"),
         ("0 0 0\n0.5 0.5 0\n1.5 1.5 0\n", "--column t=1 --column V=2 --column n.f=3"),
     ] {
         let reply = Lab::circuit().with("data.csv", text).fit(flags);
         assert_near(&reply["rmse"]["n.f"], ((squares[0] + squares[1]) / 3.0).sqrt(), 1e-5);
+    }
+}
+
+#[test]
+fn a_unit_after_a_title_s_name_scales_the_estimate() {
+    // 4 N moves 2 kg by t² metres.
+    for (title, flags) in [("x mm", ""), ("x_mm", ""), ("travel mm", "--column x=travel"), ("X_MM", "--column x=2")] {
+        let lab = Lab::new(json!({
+            "elements": {"F": {"type": "Se", "value": "4 N"}, "v": {"type": "1"}, "m": {"type": "I", "value": "1 kg"}},
+            "bonds": [["F", "v"], ["v", "m"]], "signals": {"x": "v.q"}
+        }));
+        let lab = lab.with_rows("data.csv", &format!("t,{title}"), times(20, 2.0).map(|t| [t, 1000.0 * t * t]));
+        assert_near(&lab.fit(&format!("--free m {flags}"))["parameters"]["m"]["value"], 2.0, 1e-6);
     }
 }
 

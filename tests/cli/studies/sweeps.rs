@@ -95,6 +95,7 @@ fn a_table_of_cases_gives_the_same_however_it_was_saved() {
         ("\u{feff}Study 2\r\n\r\nr [kohm]\r\n1,5\r\n\r\n2,5\r\n", "", &listed),
         ("Case,R\nsoft,1500\nhard,2500\n", "", &listed),
         ("R\n1500\n2500\n", "--vary V=7.5", &crossed),
+        ("case,R_kohm,V\nsoft,1.5,7.5 V\nhard,2.5,7500 mV\n\nMean,2,7.5\n", "", &crossed),
         (",R,V\n0,1500,7.5\n1,2500,7.5\n", "", &crossed),
         ("Parts\nR (kΩ);V\n1,5;7,5\n;\n2,5;7,5\n", "", &crossed),
         ("R\tV\tRemarks\n1500\t7.5\tcold\n2500\t7.5\t\n", "", &crossed),
@@ -114,6 +115,8 @@ fn a_table_of_cases_gives_the_same_however_it_was_saved() {
         ("R [F]\n1\n", "`R` is in Ω, but its values are given in F"),
         ("V,RES\n1,2 ohm\n3,4 ohm\n", "a column `RES`, which is not"),
         ("1,2\n3,4\n", "no column that names"),
+        ("R,V\n1,2\n#REF!,#REF!\n", "`#REF!` on line 3"),
+        ("case,R\nlow,1\nhigh,TBD\n", "`TBD` on line 3"),
         ("R\n1\nmany\n2\n", "`many` on line 3"),
         ("R,V\n", "no row with"),
     ] {

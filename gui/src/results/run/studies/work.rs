@@ -7,7 +7,7 @@ use std::sync::Arc;
 use halfarrow_core::diagnostic::{Code, Diagnostic, excerpt};
 use halfarrow_core::model::Model;
 use halfarrow_exchange::chart::{Chart, agreement_chart, scatter_chart, sweep_chart};
-use halfarrow_exchange::files::read_text;
+use halfarrow_exchange::files::{data_file, read_bytes};
 use halfarrow_exchange::spreadsheet::{write_agreements, write_sensitivity, write_sweep};
 use halfarrow_exchange::studies::{agreement_table, estimate_rows, fit_roles, ranking_table, scatter_rows, sweep_rows};
 use halfarrow_sim::fit::{Experiment, Reading};
@@ -176,8 +176,9 @@ impl Question {
 }
 
 impl Subject<'_> {
-    fn read(&self, file: &str) -> Result<String, Faults> {
-        read_text(&self.folder.clone().unwrap_or_default().join(file)).map_err(|why| vec![why.fault(excerpt(file))])
+    fn read(&self, file: &str) -> Result<Vec<u8>, Faults> {
+        let path = self.folder.clone().unwrap_or_default().join(file);
+        read_bytes(data_file(&path)).map_err(|why| vec![why.fault(excerpt(file))])
     }
 }
 
