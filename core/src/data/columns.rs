@@ -1,7 +1,7 @@
 //! The numbers in a sheet's columns, in SI.
 
 use super::clock::{count_from_start, elapsed, is_stamp};
-use super::footer::{Place, ends_cases, ends_series, is_summary};
+use super::footer::{Place, ends_cases, ends_series, is_sum_or_mean, is_summary};
 use super::number::{Mark, is_error, is_missing, is_number, split_unit};
 use super::rows::Row;
 use super::sheet::{Fault, Sheet};
@@ -59,7 +59,15 @@ impl Sheet<'_> {
     /// Rows of which none may be lost, so that only an empty cell is `None`.
     pub fn read_cases(&self, wanted: &[usize]) -> Read {
         let mut readers = self.readers(wanted)?;
-        let ends = |row: &Row, place: &Place| ends_cases(row, place, wanted, self.titles.len());
+        let mark = self.decimal_mark(wanted)?;
+        let adds_up = |row: &Row| {
+            let above = |at| {
+                self.data().take_while(|above| above.line < row.line).filter_map(move |above| mark.read(above.cell(at)))
+            };
+            let mut values = wanted.iter().filter_map(|&at| Some((at, mark.read(row.cell(at))?)));
+            values.all(|(at, value)| is_sum_or_mean(value, &Vec::from_iter(above(at))))
+        };
+        let ends = |row: &Row, place: &Place| ends_cases(row, place, wanted, self.titles.len(), || adds_up(row));
         let lines = self.each_row(wanted, ends, |row| {
             if is_summary(row) && row.numbers() > 0 {
                 let predicate = format!("has a row on line {} that seems to sum up the others", row.line);
@@ -81,13 +89,15 @@ impl Sheet<'_> {
         let (mut lines, mut held, mut last) = (Vec::new(), Vec::<Row>::new(), None::<Row>);
         let mut line_above = 0;
         for row in self.rows() {
-            let is_set_off = !held.is_empty() || row.line > line_above + 1;
+            let is_below_footer = !held.is_empty();
+            let is_set_off = is_below_footer || row.line > line_above + 1;
             line_above = row.line;
             if row.is_comment() {
                 self.refuse_numbered_row(&row, wanted)?;
                 continue;
             }
-            if held.len() < LONGEST_FOOTER && last.as_ref().is_some_and(|last| ends(&row, &Place { last, is_set_off }))
+            if held.len() < LONGEST_FOOTER
+                && last.as_ref().is_some_and(|last| ends(&row, &Place { last, is_set_off, is_below_footer }))
             {
                 held.push(row);
                 continue;

@@ -16,13 +16,15 @@ pub struct Place<'a> {
     pub last: &'a Row,
     /// Whether it is below a blank line, or below another row of the footer.
     pub is_set_off: bool,
+    pub is_below_footer: bool,
 }
 
 /// For readings against the column `key`. All of `wanted` are read.
 pub fn ends_series(row: &Row, place: &Place, key: usize, wanted: &[usize]) -> bool {
     let ((column, label), input) = (row.first(), row.cell(key));
     let is_alone = || row.filled() == 1 && !is_number(label);
-    if is_value(input) && !is_alone() {
+    let is_reading = looks_numeric(input) && row.cells().any(is_number);
+    if is_reading || (is_value(input) && !is_alone()) {
         let is_summary = || has_word(label, SUMMARIES) || (place.is_set_off && has_word(label, EXTREMES));
         return column < key && is_summary() && place.last.cell(column) != label;
     }
@@ -35,14 +37,15 @@ pub fn ends_series(row: &Row, place: &Place, key: usize, wanted: &[usize]) -> bo
     is_remark || (is_labelled && !looks_numeric(input) && !is_error(input))
 }
 
-/// For cases, where words in place of numbers are a case that is not filled in. `width` is the table's.
-pub fn ends_cases(row: &Row, place: &Place, wanted: &[usize], width: usize) -> bool {
+/// For cases, where words in place of numbers are a case that is not filled in. `width` is the table's. A case may be
+/// called `mean`, so that word is not enough, unless the row `adds_up`.
+pub fn ends_cases(row: &Row, place: &Place, wanted: &[usize], width: usize, adds_up: impl Fn() -> bool) -> bool {
     let (column, label) = row.first();
     let is_sentence = label.contains(' ') && !looks_numeric(label) && row.width() == column + 1 && !is_unfilled(label);
     let is_in_place_of_number = wanted.contains(&column);
-    let sums_up = match place.is_set_off {
-        true => is_summary(row) || (is_in_place_of_number && has_word(label, EXTREMES)),
-        false => is_summary(row) && is_in_place_of_number,
+    let sums_up = match is_summary(row) {
+        true => place.is_set_off || is_in_place_of_number || adds_up(),
+        false => has_word(label, EXTREMES) && (place.is_below_footer || (place.is_set_off && is_in_place_of_number)),
     };
     (is_sentence && (place.is_set_off || (row.has_no_separator() && width > 1))) || (sums_up && row.numbers() > 0)
 }
@@ -50,6 +53,14 @@ pub fn ends_cases(row: &Row, place: &Place, wanted: &[usize], width: usize) -> b
 /// Whether the row's label says that it sums up the others.
 pub fn is_summary(row: &Row) -> bool {
     is_among(SUMMARIES, row.first().1.trim_end_matches([':', '.']))
+}
+
+/// Whether `value` is the sum or the mean of the values `above`, as a spreadsheet rounds it. The mean of two is not
+/// counted, since it is a likely third case.
+pub fn is_sum_or_mean(value: f64, above: &[f64]) -> bool {
+    let sum: f64 = above.iter().sum();
+    let is_near = |exact: f64| (value - exact).abs() <= 0.005 * exact.abs();
+    (above.len() > 1 && is_near(sum)) || (above.len() > 2 && is_near(sum / above.len() as f64))
 }
 
 fn is_unfilled(label: &str) -> bool {

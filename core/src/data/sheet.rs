@@ -94,10 +94,10 @@ impl<'a> Sheet<'a> {
         layout: Layout,
         is_name: IsName,
     ) -> Result<Self, Fault> {
-        let least = if layout == Layout::Cases { 1 } else { 2 };
         let cut = |&separator: &u8| {
             let head: Vec<Row> = rows(&text, separator).take(SAMPLE).collect();
             let named = (layout == Layout::Cases).then(|| find_named_header(&head, separator, is_name)).flatten();
+            let least = if named.is_some() { 1 } else { 2 };
             let data = &head[named.as_ref().map_or(0, |named| named.1.start)..];
             let full = data.iter().map(|row| (row.values(), row.filled())).filter(|counts| counts.0 >= least);
             let merit = full.fold((0, 0), |(count, words), (values, all)| (count + 1, words - (all - values) as isize));
@@ -106,11 +106,12 @@ impl<'a> Sheet<'a> {
         let (_, separator, mut head, named) = separators.iter().map(cut).max_by_key(|cut| cut.0).expect("there is one");
         let (titles, header, sample) = Default::default();
         let mut sheet = Self { name, text, separator, titles, header, sample, first_line: 0 };
-        let Some(Header { names, units, start, first_full, is_in_doubt }) =
-            named.or_else(|| find_header(&head, separator))
-        else {
+        // Cases under a wrong name still have a header, so that their reader can say which name was meant.
+        let misnamed = || find_named_header(&head, separator, &|_| layout == Layout::Cases).map(|named| named.1);
+        let found = named.or_else(|| find_header(&head, separator)).or_else(misnamed);
+        let Some(Header { names, units, start, first_full, is_in_doubt }) = found else {
             let hint = "it needs columns of plain numbers, parted by commas, semicolons, tabs or spaces";
-            let lacking = if least > 1 { "two numbers" } else { "a number below a name that the model has" };
+            let lacking = if layout == Layout::Series { "two numbers" } else { "a number" };
             return Err(sheet.fault(format!("has no row with {lacking}"), hint));
         };
         sheet.first_line = head[start].line;

@@ -168,7 +168,7 @@ fn a_unit_is_read_wherever_the_title_has_it() {
 
 #[test]
 fn a_title_that_may_hold_a_unit_is_refused() {
-    let titles = "x_in|stroke_in|oil_C|T_f|T_min|m_g|thrust_g|fuel_L|p_atm|gain_dB|p_bar_raw|q_ml_h|power_mw|VOLTAGE_MV|\
+    let titles = "x_in|stroke_in|oil_C|T_f|T_min|m_g|thrust_g|fuel_L|p_atm|gain_dB|p_bar_raw|q_ml_h|power_mw|Pressure K Pa|Travel Mm|VOLTAGE_MV|\
                   CURRENT [MA]|pressure(furlongs)|pressure/furlongs";
     assert_all(
         titles.split('|'),
@@ -186,6 +186,7 @@ fn no_case_is_dropped() {
         "case,R,V\nlow,1.5 kohm,5 V\nhigh,2500ohm,7.5\n",
         "Version,3\nR,V\n1500,5\n# 2000,6\n2500,7.5\nEnd of list\n",
         "R,V\n1500,5\n2500,7.5\nMean,6.25\n",
+        "case,R,V\na,1500,5\nb,2500,7.5\nTotal,4000,12.5\nMax,2500,7.5\n",
         "case,R,V\nmin,1500,5\nmax,2500,7.5\n,,\nMean,2000,6.25\nMade on bench 3,,\n",
     ];
     let both = Ok(vec![vec![Some(1500.0), Some(2500.0)], vec![Some(5.0), Some(7.5)]]);
@@ -221,6 +222,8 @@ fn no_case_is_dropped() {
         let texts = layouts.map(|(text, line)| (text.replace('@', cell), format!("`{cell}` on line {line}")));
         assert_all(texts, |text| cases(&text.0), |text, found| says(found, &text.1));
     }
+    assert_eq!(cases("case,R\na,1\nb,2\nc,4\nMean,2.33\n"), Ok(vec![vec![Some(1.0), Some(2.0), Some(4.0)]]));
+    assert!(says(&cases("case,R\na,1\nb,2\ntotal,9\n"), "line 4 that seems to sum up"));
     assert!(says(&cases("case,R\nlow,1\nhigh,3\nmean,2\n"), "line 4 that seems to sum up"));
 }
 

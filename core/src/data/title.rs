@@ -155,6 +155,10 @@ fn suffix(name: &str, gap: &str, tail: &str, is_name: IsName) -> Option<Reading>
         Err(Unread::Ambiguous(why)) => return Some(Err(why)),
         _ => return None,
     };
+    let parted = name.rsplit_once(' ').map(|parts| parts.1).filter(|word| is_among("k m", word) && gap == " ");
+    if let Some(prefix) = parted.filter(|prefix| is_common(&format!("{prefix}{tail}"))) {
+        return Some(Err(doubt(&format!("{prefix} {tail}"))));
+    }
     let fits = measured.contains(&scale.unit.dimension);
     // The word before may be the first half of a unit, as in `h_W_m2`.
     let half = words(name).skip(1).last().filter(|word| is_telling(word) || ["W", "J", "N", "l"].contains(word));

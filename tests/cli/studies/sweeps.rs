@@ -111,6 +111,7 @@ fn a_table_of_cases_gives_the_same_however_it_was_saved() {
         ("R,V\n1,2\n3,\n", "no value for `V` on line 3"),
         ("R,V\n1,\n3,4\n", "no value for `V` on line 2"),
         ("R,L\n1,2\n", "a column `L`, which is not"),
+        ("Rr\n1\n2\n", "did you mean `R`"),
         ("R,r\n1,2\n", "`R` is varied twice"),
         ("R [F]\n1\n", "`R` is in Ω, but its values are given in F"),
         ("V,RES\n1,2 ohm\n3,4 ohm\n", "a column `RES`, which is not"),
@@ -180,5 +181,8 @@ fn an_output_with_no_value_costs_only_its_own_measures() {
 fn a_total_is_not_run_as_a_case() {
     let lab = Lab::rc();
     lab.write("cases.csv", "case,R\na,100\nb,200\nTotal,300\n");
+    let reply = lab.json(0, "sweep --cases cases.csv --measure final(C.e)");
+    assert_eq!(Vec::from_iter(items(&reply["runs"]).iter().map(|run| &run["set"]["R"])), [100.0, 200.0]);
+    lab.write("cases.csv", "case,R\na,100\nb,200\nTotal,500\n");
     lab.refuses(1, "sweep --cases cases.csv --measure final(C.e)", "line 4 that seems to sum up");
 }

@@ -74,7 +74,7 @@ impl Studies {
             }
             Kind::Sensitivity => field(ui, ["Parameters", "all", "One to a line."], &mut question.parameters, 2),
             Kind::Fit => {
-                let tip = "From the model's folder. Its columns are named for t, inputs and outputs.";
+                let tip = "Text or .xlsx, from the model's folder. Its columns are named for t, inputs and outputs.";
                 field(ui, ["Data", "measured.csv", tip], &mut question.data, 1);
                 let tip =
                     "One to a line, perhaps with bounds: NAME = LOW : HIGH. With none, the model is only compared.";
