@@ -20,6 +20,8 @@ pub struct Survey {
     pub course: Course,
     pub outputs: Vec<(String, Expr)>,
     pub firings: Vec<Firing>,
+    /// When an impulse moves the states after the start, other than at an event.
+    pub impulse: Option<f64>,
 }
 
 /// What is noted as the run goes on.
@@ -40,8 +42,17 @@ pub struct Course {
     pub(crate) longest: f64,
     /// The inverse of the shortest time in which a state answered.
     pub pace: f64,
-    /// When the states first jumped after the start, other than at an event.
-    pub first_impulse: Option<f64>,
+    /// By state: the width of its range.
+    pub(crate) swings: Vec<f64>,
+    /// By state: how it has jumped after the start, other than at an event.
+    pub(crate) jumps: Vec<Jumps>,
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Jumps {
+    total: f64,
+    /// The size and time of the first that is at least half as large as any.
+    chief: (f64, f64),
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -61,6 +72,7 @@ pub fn survey(
 ) -> Result<Survey, Vec<Diagnostic>> {
     /// The mean step of a stiff run spans more of the fastest time constants than this.
     const STIFF: f64 = 20.0;
+    const FINER_RTOLS: [f64; 2] = [1e-9, 1e-11];
     let program = Program::compile(graph, system);
     let settings = Settings { solver: Solver::Auto, points: 2, record_course: true, ..settings.clone() };
     let run = program.run(&settings, progress);
@@ -68,6 +80,19 @@ pub fn survey(
         return Err(run.diagnostics);
     }
     let course = run.course.unwrap_or_default();
+    let mut impulse = course.impulse();
+    // At a corner of a continuous law, the states also jump by the solver's error. That shrinks with the tolerance.
+    for rtol in FINER_RTOLS.into_iter().filter(|&rtol| rtol < settings.rtol) {
+        if impulse.is_none() {
+            break;
+        }
+        let finer = program.run(&Settings { rtol, atol: None, state_atol: vec![], ..settings.clone() }, progress);
+        if finer.is_cancelled {
+            return Err(finer.diagnostics);
+        } else if !finer.has_failed() {
+            impulse = finer.course.and_then(|course| course.impulse());
+        }
+    }
     // Exact steps follow the waveform here, and stride over the modes that have died away.
     let has_strides = course.pace * run.stop > STIFF * run.stats.accepted_steps as f64;
     let has_used = |method: Solver| run.stats.methods.contains(&method);
@@ -81,6 +106,7 @@ pub fn survey(
             asked => asked.iter().map(|output| output.name.clone()).zip(system.outputs.clone()).collect(),
         },
         firings: run.events,
+        impulse,
         course,
     })
 }
@@ -110,9 +136,23 @@ impl Course {
 
     /// Rounding moves the states a little at every instant.
     pub(crate) fn note_jump(&mut self, machine: &Machine, before: &[f64], peak: impl Fn(usize) -> f64) {
-        let mut changes = machine.states().iter().zip(before).zip((0..).map(peak));
-        if machine.time() > 0.0 && changes.any(|((new, old), peak)| (new - old).abs() > 1e-9 * peak) {
-            self.first_impulse.get_or_insert(machine.time());
+        self.jumps.resize(machine.states().len(), Jumps::default());
+        for (state, (new, old)) in machine.states().iter().zip(before).enumerate() {
+            let (size, jumps) = ((new - old).abs(), &mut self.jumps[state]);
+            if machine.time() > 0.0 && size > 1e-9 * peak(state) {
+                jumps.total += size;
+                if size > 2.0 * jumps.chief.0 {
+                    jumps.chief = (size, machine.time());
+                }
+            }
         }
+    }
+
+    /// The time of a jump, if those of some state add up to too much to be left out.
+    fn impulse(&self) -> Option<f64> {
+        /// As a part of the state's range. It is a hundredth of the error that exported code may have.
+        const NEGLIGIBLE: f64 = 1e-6;
+        let moved = self.jumps.iter().zip(&self.swings).filter(|(jumps, swing)| jumps.total > NEGLIGIBLE * **swing);
+        moved.map(|(jumps, _)| jumps.chief.1).min_by(f64::total_cmp)
     }
 }

@@ -276,6 +276,7 @@ impl<'p> Driver<'p> {
         }
         if let Some(course) = &mut self.recorder.run.course {
             course.peaks = (0..program.system.order).map(|state| self.integrator.tolerances.peak(state)).collect();
+            course.swings = (0..program.system.order).map(|state| self.integrator.tolerances.swing(state)).collect();
         }
         if self.edge.is_some() && program.dae.is_some() && machine.stats.accepted_steps > 0 {
             // Nothing has jumped since the last step, so its end can be read as closely as any other row.

@@ -1,6 +1,8 @@
 //! `export`: what it refuses and how it treats text, and what other programs make of its files.
 
 mod code;
+mod grids;
+mod names;
 mod pictures;
 mod reference;
 
@@ -19,7 +21,11 @@ fn awkward() -> PathBuf {
 fn check_all(format: &str, ending: &str, check: impl Fn(&Path, &Path, &str) -> Verdict) {
     let folders = ["examples", "tests/exports"].map(|name| Path::new(env!("CARGO_MANIFEST_DIR")).join(name));
     let paths = folders.iter().flat_map(|folder| folder.read_dir().unwrap()).map(|entry| entry.unwrap().path());
-    let models = Vec::from_iter(paths.filter(|path| path.to_str().unwrap().ends_with(".bg.json")));
+    let mut models = Vec::from_iter(paths.filter(|path| path.to_str().unwrap().ends_with(".bg.json")));
+    let scratch = TempDir::new().unwrap();
+    if ["python", "matlab", "c", "modelica"].contains(&format) {
+        models.extend(grids::written_in(scratch.path()));
+    }
     assert!(models.len() >= 24);
     let complaints = Vec::from_iter(models.iter().filter_map(|model| {
         let (folder, file) = (TempDir::new().unwrap(), format!("exported.{ending}"));
@@ -67,6 +73,41 @@ fn what_code_cannot_express_is_refused_by_name() {
     let twice = json!({"signals": {"n": {"type": "mode"}}, "events": {"one": counted(1), "ten": counted(10)}});
     assert!(export(twice, "modelica").1.contains("the order of the events `one` and `ten`"));
     assert!(export(delayed, "modelica").2.unwrap().contains("delay(time, 0.1)"));
+}
+
+#[test]
+fn a_corner_in_a_law_is_no_impulse_but_a_small_jump_is() {
+    let capacitors = |first: &str, rtol: f64| {
+        json!({
+            "elements": {
+                "S": {"type": "Sf", "value": "2*cos(t)"}, "n": {"type": "0"}, "R": {"type": "R", "value": 10},
+                "A": {"type": "C", "law": format!("e = {first}")},
+                "B": {"type": "C", "law": "e = 2*q + abs(q)*q + 3*min(q + 0.2, 0)"},
+            },
+            "bonds": [["S", "n"], ["n", "A"], ["n", "B"], ["n", "R"]],
+            "simulation": {"stop": 40, "rtol": rtol},
+        })
+    };
+    for rtol in [1e-4, 1e-7] {
+        for law in ["q + q^3 + 20*max(q - 0.5, 0)", "if(q < 0.5, q, 3*q - 1)", "q + clamp(q, -0.1, 0.1)"] {
+            let (status, said, _) = export(capacitors(law, rtol), "python");
+            assert_eq!(status, 0, "{law}: {said}");
+        }
+        // The last is a staircase, of which no one step would matter.
+        for law in ["q + 0.001*step(t - 2)", "if(q < 0.5, q, q - 0.001)", "q + 1e-7*floor(20*t)"] {
+            assert!(export(capacitors(law, rtol), "python").1.contains("the impulse"), "{law}");
+        }
+    }
+}
+
+#[test]
+fn in_modelica_only_the_guards_of_limited_functions_make_no_event() {
+    let signals = json!({"x": "2*sin(t)", "arc": "if(abs(x) < 1, asin(x), 0)", "plain": "if(x < 1, x, 0)"});
+    let text = export(json!({"signals": signals}), "modelica").2.unwrap();
+    assert!(
+        text.contains("arc = noEvent(if abs(x) < 1 then asin(x) else 0)") && text.contains("plain = (if x < 1"),
+        "{text}"
+    );
 }
 
 #[test]

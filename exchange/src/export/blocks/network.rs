@@ -7,6 +7,7 @@ use halfarrow_core::graph::{Graph, Kind, Role, Variable};
 use halfarrow_core::linear::close_linear_loops;
 use halfarrow_core::system::{Implicit, Origin, System, Update};
 use halfarrow_symbolic::{Arena, Definitions, Expr, Node, Notation, Printer, Symbol, latex_name};
+use indexmap::IndexSet;
 
 pub struct Network {
     pub blocks: Vec<Block>,
@@ -51,6 +52,8 @@ struct Builder<'a> {
     loops: Vec<Implicit>,
     /// What each state, held value, delay and named part reads.
     sources: HashMap<Expr, Expr>,
+    /// The formulas that go into the legend.
+    long: IndexSet<Expr>,
 }
 
 impl Network {
@@ -75,9 +78,10 @@ impl Network {
         };
         let mut printer = Printer::default();
         printer.digits = Some(5);
-        let (known, open, names, conjugates) = Default::default();
+        let (known, open, names, conjugates, long) = Default::default();
         let network = Self { blocks: vec![], legend: vec![] };
-        let mut builder = Builder { system, arena, printer, network, known, open, names, conjugates, loops, sources };
+        let mut builder =
+            Builder { system, arena, printer, network, known, open, names, conjugates, loops, sources, long };
         builder.name_conjugates(graph);
         for (name, value) in signals.into_iter().filter(|own| !outputs.contains(own)) {
             builder.names.entry(value).or_insert_with(|| latex_name(name));
@@ -99,6 +103,7 @@ impl Network {
                 inputs.iter().for_each(|own| _ = builder.network.blocks[own.0].name.take_if(|label| *label == name));
             }
         }
+        builder.write_legend();
         Some(builder.network)
     }
 }
@@ -207,23 +212,28 @@ impl Builder<'_> {
     }
 
     fn formula(&mut self, expr: Expr) -> String {
-        let (mut roots, mut parts) = ([expr], vec![]);
-        if Definitions::are_needed(&self.arena, &roots) {
-            parts = Definitions::extract(&mut self.arena, &mut roots, []).entries;
+        if !Definitions::are_needed(&self.arena, &[expr]) {
+            let latex = self.printer.print(&self.arena, expr, Notation::Latex);
+            if latex.len() <= LONGEST && !latex.contains("\\begin") {
+                return latex;
+            }
         }
-        let latex = self.printer.print(&self.arena, roots[0], Notation::Latex);
-        if latex.len() <= LONGEST && parts.is_empty() && !latex.contains("\\begin") {
-            return latex;
-        }
-        let name = format!(
-            "\\mathcal{{F}}_{{{}}}",
-            1 + self.network.legend.iter().filter(|own| own.starts_with("\\mathcal")).count()
-        );
-        self.network.legend.push(format!("{name} = {latex}"));
-        for (symbol, value) in parts {
-            let value = self.printer.print(&self.arena, value, Notation::Latex);
-            self.network.legend.push(format!("\\quad {} = {value}", latex_name(self.arena.name(symbol))));
-        }
-        name
+        legend_name(self.long.insert_full(expr).0)
     }
+
+    /// The formulas share their parts, as the gains of one linear loop do nearly all of them.
+    fn write_legend(&mut self) {
+        let (mut formulas, mut parts) = (Vec::from_iter(self.long.iter().copied()), vec![]);
+        if Definitions::are_needed(&self.arena, &formulas) {
+            parts = Definitions::extract(&mut self.arena, &mut formulas, []).entries;
+        }
+        let parts = parts.into_iter().map(|(symbol, value)| (latex_name(self.arena.name(symbol)), value));
+        for (name, value) in (0..).map(legend_name).zip(formulas).chain(parts) {
+            self.network.legend.push(format!("{name} = {}", self.printer.print(&self.arena, value, Notation::Latex)));
+        }
+    }
+}
+
+fn legend_name(index: usize) -> String {
+    format!("\\mathcal{{F}}_{{{}}}", index + 1)
 }

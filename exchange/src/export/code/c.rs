@@ -15,7 +15,7 @@ pub fn write(writer: &Writer, warnings: &mut Vec<Diagnostic>) -> String {
     let name = identifier(writer.request.stem);
     let (upper, kind) = (name.to_uppercase(), format!("{name}_model"));
     // Only our own text passes through here.
-    let own = |text: &str| text.replace("MODEL_", &format!("{name}_")).replace("MODEL", &kind);
+    let own = |text: &str| joined(text.split("MODEL_").map(|piece| piece.replace("MODEL", &kind)), &format!("{name}_"));
     if tuning.stop / tuning.fixed_step > 1e7 {
         let message =
             format!("the model is stiff, and a fixed step must be as short as {} s", rounded(tuning.fixed_step, 1));
@@ -48,7 +48,9 @@ pub fn write(writer: &Writer, warnings: &mut Vec<Diagnostic>) -> String {
     let titles = plan.states.iter().map(|own| format!("der({})", writer.title(own.symbol)));
     let head = own("static void rates(const MODEL *m, double t, const double x[], double dx[])");
     // `fmax` and comparisons would hide a loop that has failed.
-    let checks = Vec::from_iter(rates.loops.iter().map(|own| format!("if (isnan({})) dx[0] = NAN;", own.unknowns[0])));
+    let checks = Vec::from_iter(
+        rates.loops.iter().map(|&at| format!("if (isnan({})) dx[0] = NAN;", writer.loops()[at].unknowns[0])),
+    );
     let mut body =
         vec![function(&head, "m t x", [statements(writer, &rates), entries("dx", &rates, titles), checks].concat())];
     body.extend(plan.is_hybrid().then(|| discrete(writer, &kind)).into_iter().flatten());
@@ -170,7 +172,8 @@ fn statements(writer: &Writer, routine: &Routine) -> Vec<String> {
     let inputs = inputs.map(|(own, value)| {
         format!("const double {0} = m->follows_waveforms ? {value} : m->u.{0};", writer.name(own.symbol))
     });
-    let loops = routine.loops.iter().map(|own| {
+    let loops = routine.loops.iter().map(|&at| {
+        let own = &writer.loops()[at];
         let taken = lines(0, own.unknowns.iter().enumerate().map(|(at, name)| format!("{name} = newton.z[{at}];")));
         let residuals =
             own.residuals.iter().enumerate().map(|(at, value)| format!("newton.residuals[{at}] = {value};"));
@@ -182,14 +185,17 @@ fn statements(writer: &Writer, routine: &Routine) -> Vec<String> {
             format!("Newton newton = {{.count = {count}, .z = {{{guesses}}}, .sizes = {{{sizes}}}}};"),
             format!(
                 "do {{\n{}}} while (newton_goes_on(&newton));",
-                lines(4, [taken.clone()].into_iter().chain(residuals).chain(slopes))
+                lines(4, [taken.clone()].into_iter().chain(defined(&own.within)).chain(residuals).chain(slopes))
             ),
             taken,
         ];
-        format!("double {};\n{{\n{}}}", own.unknowns.join(", "), lines(4, block))
+        format!("double {};\n{{\n{}}}", own.unknowns.join(", "), lines(4, defined(&own.before).chain(block)))
     });
-    let definitions = routine.definitions.iter().map(|(name, value)| format!("const double {name} = {value};"));
-    states.chain(inputs).chain(loops).chain(definitions).collect()
+    states.chain(inputs).chain(loops).chain(defined(&routine.definitions)).collect()
+}
+
+fn defined(definitions: &[(String, String)]) -> impl Iterator<Item = String> {
+    definitions.iter().map(|(name, value)| format!("const double {name} = {value};"))
 }
 
 /// Statements in a scope of their own, which work out all the new values and then do something with them.
@@ -212,7 +218,7 @@ fn discrete(writer: &Writer, kind: &str) -> [String; 5] {
         format!("if ({any}) {}", changing(writer, &writer.routine(group.iter().map(|own| own.value), false), taken))
     });
     let counting = format!("for (int k = 0; k < PERIODS; k++) m->taken[k] += {};", is_due(&'k'));
-    let [conditions, on_threshold, fires_at_start] = writer.event_truths().map(|(name, truths)| {
+    let [conditions, on_threshold, fires_initially] = writer.event_truths().map(|(name, truths)| {
         let results = entries("is_true", &truths, plan.events.iter().map(|own| own.name.clone()));
         let head = format!("static void {name}(const {kind} *m, double t, const double x[], int is_true[])");
         function(&head, "m t x is_true", [statements(writer, &truths), results].concat())
@@ -235,7 +241,7 @@ fn discrete(writer: &Writer, kind: &str) -> [String; 5] {
         ),
         conditions,
         on_threshold,
-        fires_at_start,
+        fires_initially,
         function(
             &format!("static int fire({kind} *m, int event)"),
             "event",

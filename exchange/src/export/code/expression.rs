@@ -5,6 +5,8 @@ use std::collections::HashMap;
 
 use halfarrow_symbolic::{Arena, Expr, Function, Node};
 
+use super::names::Names;
+use super::relations::{Relations, without_events};
 use super::{Language, joined};
 
 /// In names and numbers, written out.
@@ -16,6 +18,11 @@ pub struct Spelling<'a> {
     /// For symbols, and for tables by the call's curve and order.
     pub names: HashMap<Expr, String>,
     pub tables: &'a HashMap<[i64; 2], String>,
+    /// For the parts that are given names.
+    pub free: Names,
+    /// How many shared parts have one.
+    pub part_count: usize,
+    pub relations: Relations,
     pub is_too_long: bool,
 }
 
@@ -40,7 +47,13 @@ impl Spelling<'_> {
                 self.is_too_long = true;
                 return String::new();
             }
-            let plain = self.node(expr, &operands, &mut done);
+            let mut plain = self.node(expr, &operands, &mut done);
+            if self.language == Language::Modelica {
+                self.relations.note(&self.arena, expr);
+                if self.relations.must_not_lag(&self.arena, expr) {
+                    plain = self.atom(expr, &without_events(&self.finished(plain)));
+                }
+            }
             done.plain.insert(expr, plain);
         }
         if is_truth { self.condition(root, &done) } else { self.text(root, &done) }
@@ -132,6 +145,11 @@ impl Spelling<'_> {
             }
             _ => format!("({})", self.condition(operands[at], done)),
         };
+        if language == Modelica
+            && let Some(text) = self.relations.between_whole_numbers(&self.arena, function, operands, side)
+        {
+            return text;
+        }
         match (function, language) {
             (And, _) => format!("{} {} {}", part(0), language.choose(["and", "&", "&&", "&&", "and"]), part(1)),
             (Or, _) => format!("{} {} {}", part(0), language.choose(["or", "|", "||", "||", "or"]), part(1)),

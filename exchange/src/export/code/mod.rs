@@ -5,12 +5,15 @@
 //! What does not depend on the model stands in `runtime`, as the text that goes into the file.
 
 mod c;
+mod domain;
 mod expression;
 mod matlab;
 mod modelica;
 mod names;
+mod parts;
 mod plan;
 mod python;
+mod relations;
 mod start;
 mod tuning;
 mod writer;
@@ -71,13 +74,13 @@ pub fn write(
     let writer = Writer::new(&plan, language, model, request);
     let text = match language {
         Language::Python | Language::SymPy => python::write(&writer),
-        Language::Matlab => matlab::write(&writer, warnings),
+        Language::Matlab => matlab::write(&writer, warnings).map_err(|fault| vec![*fault])?,
         Language::C => c::write(&writer, warnings),
         Language::Modelica => modelica::write(&writer),
     };
     if writer.is_too_long.get() {
-        let message = "an equation that is solved numerically is too long to be written out";
-        return Err(vec![Diagnostic::error(Code::Limit, message).with_hint("a small store in the loop would part it")]);
+        let message = "a parameter's value or an input's waveform is too long to be written out";
+        return Err(vec![Diagnostic::error(Code::Limit, message).with_hint("give parts of it names of their own")]);
     }
     Ok(text)
 }

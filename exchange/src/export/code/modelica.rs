@@ -1,6 +1,7 @@
 //! One flat Modelica model, which needs no library.
 
-use halfarrow_symbolic::{Function, Node, Symbol};
+use halfarrow_sim::rounded;
+use halfarrow_symbolic::{Expr, Function, Node, Symbol};
 use indexmap::IndexMap;
 
 use super::expression::Spelling;
@@ -32,7 +33,9 @@ pub fn write(writer: &Writer) -> String {
     let delayed = plan.delays.iter().map(|own| own.input);
     let roots =
         plan.rates.iter().copied().chain(plan.outputs.iter().map(|own| own.value)).chain(delayed).chain(unknowns);
-    let routine = writer.routine(roots, false);
+    // One spelling serves both, since all their names share one scope.
+    let (routine, (conditions, clauses)) =
+        writer.spelling(|spelling| (writer.routine_in(spelling, roots.collect(), false), discrete(writer, spelling)));
     let mut results = routine.results.iter();
 
     let described = |kind: &str, own: &Named, rest: String| {
@@ -52,7 +55,7 @@ pub fn write(writer: &Writer) -> String {
         format!("parameter Real {name}[:, 5] = [\n  {}];", joined(rows, ";\n  "))
     }));
     declarations.extend(writer.valued(&plan.states).zip(&plan.tuning.atol).map(|((own, value), atol)| {
-        let nominal = halfarrow_sim::rounded(1e10 * atol.parse().unwrap_or(1e-10), 1);
+        let nominal = rounded(1e10 * atol.parse().unwrap_or(1e-10), 1);
         described("Real", own, format!("(start = {value}, fixed = true, nominal = {nominal})"))
     }));
     declarations.extend(
@@ -61,9 +64,10 @@ pub fn write(writer: &Writer) -> String {
             .map(|(own, value)| described("discrete Real", own, format!("(start = {value}, fixed = true)"))),
     );
     declarations.extend(writer.valued(&plan.inputs).map(|(own, value)| described("Real", own, format!(" = {value}"))));
-    declarations.extend(routine.loops.iter().flat_map(|own| {
-        let each = own.unknowns.iter().zip(&own.starts).zip(&own.sizes);
-        each.map(|((name, start), size)| format!("Real {name}(start = {start}, nominal = {size});"))
+    let unknowns = plan.loops.iter().flat_map(|(block, sizes)| block.unknowns.iter().zip(sizes));
+    declarations.extend(unknowns.map(|(&unknown, extent)| {
+        let (start, nominal) = (rounded(extent.first, 6), rounded(extent.peak, 2));
+        format!("Real {}(start = {start}, nominal = {nominal});", writer.name(unknown))
     }));
     declarations.extend(plan.delays.iter().map(|own| format!("Real {};", writer.name(own.symbol))));
     declarations.extend(routine.definitions.iter().map(|(name, value)| format!("Real {name} = {value};")));
@@ -89,7 +93,6 @@ pub fn write(writer: &Writer) -> String {
         let passed = joined(edges.iter().map(|edge| format!("time >= {edge}")), ", ");
         equations.push(format!("when {{{passed}}} then\n  edges_passed = pre(edges_passed) + 1;\nend when;"));
     }
-    let (conditions, clauses) = writer.spelling(|spelling| discrete(writer, spelling));
     let body = lines(2, declarations.into_iter().chain(conditions))
         + "equation\n"
         + &lines(2, equations.into_iter().chain(clauses));
@@ -117,7 +120,7 @@ fn deciding_parameters(writer: &Writer) -> Vec<Symbol> {
     arena.symbols(&Vec::from_iter(conditions))
 }
 
-/// The declarations of the events' conditions, and the `when` clauses.
+/// The declarations of the events' conditions and of named parts, and the `when` clauses.
 fn discrete(writer: &Writer, spelling: &mut Spelling) -> (Vec<String>, Vec<String>) {
     let plan = writer.plan;
     let read_before = |spelling: &mut Spelling, symbol: Symbol| {
@@ -126,8 +129,22 @@ fn discrete(writer: &Writer, spelling: &mut Spelling) -> (Vec<String>, Vec<Strin
     let held = plan.held.iter().map(|own| own.symbol);
     held.for_each(|symbol| read_before(spelling, symbol));
     let events = plan.events.iter().zip(&writer.event_names);
-    let conditions =
-        events.clone().map(|(event, name)| format!("Boolean {name} = {};", spelling.truth(event.when))).collect();
+    let mut truths = Vec::from_iter(plan.events.iter().map(|event| event.when));
+    let parts = spelling.name_parts(&mut truths, vec![]);
+    let parts = spelling.definitions(&parts).into_iter().map(|(name, value)| format!("Real {name} = {value};"));
+    let conditions = writer.event_names.iter().zip(truths);
+    let conditions = conditions.map(|(name, truth)| format!("Boolean {name} = {};", spelling.truth(truth)));
+    let mut declarations = Vec::from_iter(parts.chain(conditions));
+    // The parts of a new value are worked out at the same instant, in a clause of their own.
+    let mut value_when = |spelling: &mut Spelling, clauses: &mut Vec<String>, condition: &str, value: Expr| {
+        let mut root = [value];
+        let parts = spelling.name_parts(&mut root, vec![]);
+        let parts = spelling.definitions(&parts);
+        declarations.extend(parts.iter().map(|(name, _)| format!("discrete Real {name}(start = 0, fixed = true);")));
+        let equations = lines(2, parts.iter().map(|(name, value)| format!("{name} = {value};")));
+        clauses.extend((!parts.is_empty()).then(|| format!("when {condition} then\n{equations}end when;")));
+        spelling.number(root[0])
+    };
 
     // These may depend on what a clause sets, and Modelica has no loops through a `when`.
     let unknowns = plan.loops.iter().flat_map(|own| own.0.unknowns.iter().copied());
@@ -136,7 +153,7 @@ fn discrete(writer: &Writer, spelling: &mut Spelling) -> (Vec<String>, Vec<Strin
     let (mut branches, mut clauses) = (IndexMap::<Symbol, Vec<String>>::new(), Vec::new());
     for (event, name) in events.rev() {
         for &(symbol, value) in &event.set {
-            let (target, value) = (writer.name(symbol), spelling.number(value));
+            let (target, value) = (writer.name(symbol), value_when(spelling, &mut clauses, name, value));
             let change = if writer.state_index(symbol).is_some() {
                 format!("reinit({target}, {value})")
             } else {
@@ -150,8 +167,9 @@ fn discrete(writer: &Writer, spelling: &mut Spelling) -> (Vec<String>, Vec<Strin
     }
     for group in &plan.samples {
         for sample in group {
-            let [period, value] = [plan.periods[sample.period], sample.value].map(|own| spelling.number(own));
-            let branch = format!("when sample(0, {period}) then\n  {} = {value};\n", writer.name(sample.target));
+            let is_due = format!("sample(0, {})", spelling.number(plan.periods[sample.period]));
+            let value = value_when(spelling, &mut clauses, &is_due, sample.value);
+            let branch = format!("when {is_due} then\n  {} = {value};\n", writer.name(sample.target));
             branches.entry(sample.target).or_default().push(branch);
         }
         group.iter().for_each(|own| _ = spelling.names.insert(own.target.expr(), writer.name(own.target).into()));
@@ -160,5 +178,5 @@ fn discrete(writer: &Writer, spelling: &mut Spelling) -> (Vec<String>, Vec<Strin
         clauses.push(format!("when false then\n  {0} = pre({0});\nend when;", writer.name(own.symbol)));
     }
     clauses.extend(branches.values().map(|own| own.join("else") + "end when;"));
-    (conditions, clauses)
+    (declarations, clauses)
 }

@@ -11,26 +11,27 @@ const PYTHON: &str = "False None True and as assert async await break class cont
     abs min max float sorted range len zip print enumerate dict list bool any all map ImportError RuntimeError \
     SimpleNamespace solve_ivp start rates outputs simulate main conditions take_samples is_due fire_events locate integrate \
     solve_loop solve_one look_up state_space symbolic in_symbols STATES OUTPUTS LABELS TITLE STOP EDGES OPTIONS PERIODS EVENTS \
-    EVENT_NAMES FIRINGS JUST_AFTER on_threshold fires_at_start truths has_risen";
-const MATLAB: &str = "break case catch classdef continue do else elseif end end_try_catch end_unwind_protect endfor \
+    EVENT_NAMES FIRINGS JUST_AFTER on_threshold fires_initially truths equations has_risen";
+pub const MATLAB_KEYWORDS: &str = "break case catch classdef continue do else elseif end end_try_catch end_unwind_protect endfor \
     endfunction endif endparfor endswitch endwhile endclassdef endenumeration endevents endmethods endproperties \
     endspmd endarguments for function global if otherwise parfor persistent return spmd switch try until \
-    unwind_protect unwind_protect_cleanup while arguments t x p z y dx stops is_true new pi sin cos tan asin acos atan \
+    unwind_protect unwind_protect_cleanup while";
+const MATLAB: &str = "arguments t x p z y dx stops is_true new pi sin cos tan asin acos atan \
     atan2 sinh cosh tanh exp log log10 sqrt abs sign floor min max double true false zeros choose look_up solve_loop solve_one \
-    is_due on_threshold TITLE STATES OUTPUTS LABELS STOP EDGES PERIODS EVENTS EVENT_NAMES JUST_AFTER nargin nargout varargin varargout ans";
+    is_due on_threshold residuals slopes TITLE STATES OUTPUTS LABELS STOP EDGES PERIODS EVENTS EVENT_NAMES JUST_AFTER nargin nargout varargin varargout ans";
 const C: &str = "alignas alignof asm auto bool break case char const constexpr continue default do double else enum \
     extern false float for goto if inline int long nullptr register restrict return short signed sizeof static \
     static_assert struct switch thread_local true typedef typeof union unsigned void volatile while class new delete \
     this template typename namespace operator private public protected friend virtual using try catch throw and or not \
     xor event t x m y dx is_true newton sin cos tan asin acos atan atan2 sinh cosh tanh exp log log10 sqrt fabs floor fmin \
     fmax pow sign look_up newton_goes_on search_goes_on Newton NAN INFINITY NULL EOF BUFSIZ errno stdin stdout stderr linux unix \
-    i386 math_errhandling MAXFLOAT HUGE DOMAIN SING OVERFLOW UNDERFLOW PI STATES EVENTS PERIODS MOST_UNKNOWNS";
+    i386 math_errhandling MAXFLOAT HUGE DOMAIN SING OVERFLOW UNDERFLOW PI STATES EVENTS PERIODS MOST_UNKNOWNS isnan";
 const MODELICA: &str = "algorithm and annotation block break class connect connector constant constrainedby der \
     discrete each else elseif elsewhen encapsulated end enumeration equation expandable extends external false final \
     flow for function if import impure in initial inner input loop model not operator or outer output package \
     parameter partial protected public pure record redeclare replaceable return stream then true type when while \
     within time Real Integer Boolean String pi sin cos tan asin acos atan atan2 sinh cosh tanh exp log log10 sqrt abs \
-    sign floor min max pre sample reinit delay terminate look_up edges_passed StateSelect";
+    sign floor min max pre sample reinit delay terminate look_up edges_passed StateSelect noEvent size";
 
 const GREEK: [&str; 25] = [
     "alpha", "beta", "gamma", "delta", "epsilon", "zeta", "eta", "theta", "iota", "kappa", "lambda", "mu", "nu", "xi",
@@ -51,7 +52,21 @@ impl Names {
             Language::C => C,
             Language::Modelica => MODELICA,
         };
-        Self { language, taken: reserved.split_whitespace().map(String::from).collect() }
+        let keywords = if language == Language::Matlab { MATLAB_KEYWORDS } else { "" };
+        Self {
+            language,
+            taken: reserved.split_whitespace().chain(keywords.split_whitespace()).map(String::from).collect(),
+        }
+    }
+
+    /// Without the names that the code makes from its file's.
+    pub fn in_file(language: Language, stem: &str) -> Self {
+        let mut names = Self::new(language);
+        if language == Language::C {
+            let upper = identifier(stem).to_uppercase();
+            names.taken.extend(["OUTPUTS", "STEP", "HEADER", "MAIN"].map(|word| format!("{upper}_{word}")));
+        }
+        names
     }
 
     /// An identifier in ASCII, as like the name as it can be, that nothing else has.

@@ -1,12 +1,16 @@
 //! A script for SciPy, with the matrices of a linear model for SymPy and python-control.
 
-use halfarrow_symbolic::{Expr, Symbol};
+use halfarrow_symbolic::Symbol;
 
 use super::expression::Spelling;
-use super::writer::{Routine, Writer, dense};
+use super::writer::{Matrix, Routine, Writer};
 use super::{Language, joined, lines};
 
 const PY: Language = Language::Python;
+
+const OWN_FOLDER_LAST: &str = "if __name__ == \"__main__\":
+    sys.path.append(sys.path.pop(0))  # Or a script named signal.py, say, would hide the module that SciPy needs.
+";
 
 pub fn write(writer: &Writer) -> String {
     let plan = writer.plan;
@@ -16,7 +20,7 @@ pub fn write(writer: &Writer) -> String {
         "All values are in SI units.",
     ]);
     let mut parts = vec![format!(
-        "{heading}\n{imports}import numpy as np\nfrom scipy.integrate import solve_ivp\n\n{}",
+        "{heading}\nimport sys\n\n{OWN_FOLDER_LAST}\n{imports}import numpy as np\nfrom scipy.integrate import solve_ivp\n\n{}",
         constants(writer)
     )];
     let held = writer.valued(&plan.held).map(|(own, value)| format!("{} = {value}", writer.reference(own.symbol)));
@@ -95,21 +99,22 @@ fn statements(writer: &Writer, routine: &Routine) -> Vec<String> {
     let states = routine.states.iter().map(|&at| format!("{} = x[{at}]", writer.name(writer.plan.states[at].symbol)));
     let inputs = writer.valued(routine.inputs.iter().copied());
     let inputs = inputs.map(|(own, value)| format!("{} = {value}{}", writer.name(own.symbol), PY.remark(&own.remark)));
-    let loops = routine.loops.iter().map(|own| {
+    let loops = routine.loops.iter().flat_map(|&at| {
+        let own = &writer.loops()[at];
         let (unknowns, slopes) =
             (own.unknowns.join(", "), own.slopes.iter().map(|row| format!("[{}]", row.join(", "))));
-        let arguments = [
-            format!("lambda {unknowns}: [{}],", own.residuals.join(", ")),
-            format!("lambda {unknowns}: [{}],", joined(slopes, ", ")),
-            format!("guess=[{}],\nsizes=[{}],", own.guesses.join(", "), own.sizes.join(", ")),
-        ];
-        format!("[{unknowns}] = solve_loop(\n{})", lines(4, arguments))
+        let result = format!("return (\n    [{}],\n    [{}],\n)", own.residuals.join(", "), joined(slopes, ", "));
+        let (guesses, sizes) = (own.guesses.join(", "), own.sizes.join(", "));
+        defined(&own.before).chain([
+            format!("def equations({unknowns}):\n{}", lines(4, defined(&own.within).chain([result]))),
+            format!("[{unknowns}] = solve_loop(equations, guess=[{guesses}], sizes=[{sizes}])"),
+        ])
     });
-    states
-        .chain(inputs)
-        .chain(loops)
-        .chain(routine.definitions.iter().map(|(name, value)| format!("{name} = {value}")))
-        .collect()
+    states.chain(inputs).chain(loops).chain(defined(&routine.definitions)).collect()
+}
+
+fn defined(definitions: &[(String, String)]) -> impl Iterator<Item = String> {
+    definitions.iter().map(|(name, value)| format!("{name} = {value}"))
 }
 
 /// The samples and the events.
@@ -148,24 +153,22 @@ fn discrete(writer: &Writer) -> Vec<String> {
 }
 
 fn linear(writer: &Writer) -> Vec<String> {
-    let Some((space, inputs)) = &writer.plan.linear else { return vec![] };
-    let (order, states) = (writer.plan.states.len(), writer.plan.states.iter().map(|own| own.symbol));
+    let Some((_, inputs)) = &writer.plan.linear else { return vec![] };
+    let states = writer.plan.states.iter().map(|own| own.symbol);
+    // The statements that come first, and the arguments.
     let matrices = |spelling: &mut Spelling, kind: &str| {
-        let matrix = |(rows, width): (&Vec<Vec<(usize, Expr)>>, usize)| {
-            let mut row =
-                |row| format!("[{}],", joined(dense(row, width).into_iter().map(|entry| spelling.number(entry)), ", "));
-            match (rows.len() * width, kind) {
-                (0, "np.array") => format!("np.zeros(({}, {width})),", rows.len()),
-                (0, _) => format!("sp.zeros({}, {width}),", rows.len()),
-                _ => format!("{kind}([\n{}]),", lines(4, rows.iter().map(|own| row(own)))),
-            }
+        let matrix = |Matrix { rows, width }| match (rows.len() * width, kind) {
+            (0, "np.array") => format!("np.zeros(({}, {width})),", rows.len()),
+            (0, _) => format!("sp.zeros({}, {width}),", rows.len()),
+            _ => format!("{kind}([\n{}]),", lines(4, rows.iter().map(|row| format!("[{row}],")))),
         };
-        lines(8, space.matrices.iter().zip([order, inputs.len(), order, inputs.len()]).map(matrix))
+        let spelt = writer.matrices(spelling);
+        spelt.map(|(parts, matrices)| (lines(4, defined(&parts)), lines(8, matrices.map(matrix)))).unwrap_or_default()
     };
+    let (parts, arrays) = writer.spelling(|spelling| matrices(spelling, "np.array"));
     let numeric = format!(
-        "def state_space():\n    \"\"\"A, B, C and D. For python-control: control.ss(*state_space()).\"\"\"\n{}    return (\n{}    )\n",
+        "def state_space():\n    \"\"\"A, B, C and D. For python-control: control.ss(*state_space()).\"\"\"\n{}{parts}    return (\n{arrays}    )\n",
         lines(4, writer.vectors().into_iter().flatten().map(|line| PY.comment(&line))),
-        writer.spelling(|spelling| matrices(spelling, "np.array")),
     );
     let symbolic = writer.spelling(|spelling| {
         spelling.language = Language::SymPy;
@@ -175,13 +178,13 @@ fn linear(writer: &Writer) -> Vec<String> {
             format!("{} = {}", writer.name(own.symbol), if is_plain { symbol(own.symbol) } else { spelling.number(own.value) })
         }));
         let column = |symbols: Vec<Symbol>| format!("sp.Matrix({}, 1, [{}])", symbols.len(), joined(symbols.iter().map(|&own| symbol(own)), ", "));
+        let (parts, matrices) = matrices(spelling, "sp.Matrix");
         format!(
             "def symbolic():\n    \"\"\"The same in SymPy, with the rates, the outputs and the transfer matrix G(s).\"\"\"\n    \
-             import sympy as sp\n\n{}    return in_symbols(\n        {},\n        {},\n{}    )\n",
+             import sympy as sp\n\n{}{parts}    return in_symbols(\n        {},\n        {},\n{matrices}    )\n",
             lines(4, parameters),
             column(states.collect()),
             column(inputs.clone()),
-            matrices(spelling, "sp.Matrix"),
         )
     });
     vec![numeric, symbolic, include_str!("runtime/symbols.py.txt").into()]

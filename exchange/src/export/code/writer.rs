@@ -1,15 +1,17 @@
 //! A plan's parts as text in one language, for that language's file to arrange.
 
-use std::cell::Cell;
+use std::cell::{Cell, OnceCell};
 use std::collections::{HashMap, HashSet};
 
 use halfarrow_core::model::Model;
-use halfarrow_sim::rounded;
-use halfarrow_symbolic::{Arena, Curve, Definitions, Expr, Function, Node, Substitution, Symbol};
+use halfarrow_core::system::Implicit;
+use halfarrow_sim::{Extent, rounded};
+use halfarrow_symbolic::{Arena, Curve, Expr, Function, Node, Substitution, Symbol};
 
 use super::expression::Spelling;
 use super::names::Names;
 use super::plan::{Named, Plan};
+use super::relations::Relations;
 use super::{Language, joined, lines};
 use crate::export::Request;
 
@@ -31,6 +33,7 @@ pub struct Writer<'a> {
     references: HashMap<Expr, String>,
     table_references: HashMap<[i64; 2], String>,
     signal_names: Vec<String>,
+    loops: OnceCell<Vec<Loop>>,
 }
 
 /// The statements that compute some expressions, in order.
@@ -38,24 +41,34 @@ pub struct Routine<'a> {
     /// The places of the states that it reads.
     pub states: Vec<usize>,
     pub inputs: Vec<&'a Named>,
-    pub loops: Vec<Loop>,
+    /// Places in [`Writer::loops`].
+    pub loops: Vec<usize>,
     pub definitions: Vec<(String, String)>,
     pub results: Vec<String>,
 }
 
+pub struct Matrix {
+    /// Each with commas between its entries.
+    pub rows: Vec<String>,
+    pub width: usize,
+}
+
 pub struct Loop {
     pub unknowns: Vec<String>,
+    /// The named parts that read no unknown, and those that do.
+    pub before: Vec<(String, String)>,
+    pub within: Vec<(String, String)>,
+    /// The names that the residuals and slopes take from outside, but for time, parameters and held values.
+    pub known: Vec<String>,
     pub residuals: Vec<String>,
     pub slopes: Vec<Vec<String>>,
     pub guesses: Vec<String>,
     pub sizes: Vec<String>,
-    /// The solution as the run begins.
-    pub starts: Vec<String>,
 }
 
 impl<'a> Writer<'a> {
     pub fn new(plan: &'a Plan, language: Language, model: &'a Model, request: &'a Request) -> Self {
-        let (mut free, arena) = (Names::new(language), &plan.arena);
+        let (mut free, arena) = (Names::in_file(language, request.stem), &plan.arena);
         let (mut identifiers, mut references) = (HashMap::new(), HashMap::new());
         let (of_parameters, of_held) = match language {
             Language::Python | Language::SymPy => ("", "held."),
@@ -82,6 +95,7 @@ impl<'a> Writer<'a> {
             signal_names: plan.signals.iter().map(|own| free.claim(&own.0)).collect(),
             event_names: plan.events.iter().map(|own| free.claim(&format!("on_{}", own.name))).collect(),
             output_names: vec![],
+            loops: OnceCell::new(),
             tables: vec![],
             table_references: HashMap::new(),
             is_too_long: Cell::new(false),
@@ -173,7 +187,7 @@ impl<'a> Writer<'a> {
         [
             ("conditions", self.routine(events.clone().map(|event| event.when), true)),
             ("on_threshold", self.routine(events.clone().map(|event| event.on_threshold), true)),
-            ("fires_at_start", self.routine(events.map(|event| event.fires_at_start), true)),
+            ("fires_initially", self.routine(events.map(|event| event.fires_at_start), true)),
         ]
     }
 
@@ -237,6 +251,9 @@ impl<'a> Writer<'a> {
             language: self.language,
             names: self.references.clone(),
             tables: &self.table_references,
+            free: self.free.clone(),
+            part_count: 0,
+            relations: Relations::default(),
             is_too_long: false,
         };
         let result = work(&mut spelling);
@@ -256,45 +273,99 @@ impl<'a> Writer<'a> {
         list.clone().into_iter().zip(self.numbers(list.into_iter().map(|own| own.value)))
     }
 
-    pub fn routine(&self, roots: impl IntoIterator<Item = Expr>, are_truths: bool) -> Routine<'a> {
-        let (plan, mut roots) = (self.plan, Vec::from_iter(roots));
-        let read = plan.reach(&roots);
-        let is_read = |symbol: &Symbol| read.contains(&symbol.expr());
-        self.spelling(|spelling| {
-            let loops = plan.loops.iter().filter(|own| own.0.unknowns.iter().any(is_read));
-            let loops = loops.map(|(block, sizes)| {
-                let slopes = spelling.arena.jacobian(&block.residuals, &block.unknowns);
-                let mut all = |exprs: &[Expr]| Vec::from_iter(exprs.iter().map(|&expr| spelling.number(expr)));
-                Loop {
-                    unknowns: block.unknowns.iter().map(|&unknown| self.name(unknown).into()).collect(),
-                    residuals: all(&block.residuals),
-                    guesses: all(&block.guesses),
-                    slopes: slopes.iter().map(|row| all(&dense(row, block.unknowns.len()))).collect(),
-                    sizes: sizes.iter().map(|own| rounded(own.peak, 2)).collect(),
-                    starts: sizes.iter().map(|own| rounded(own.first, 6)).collect(),
-                }
-            });
-            let loops = loops.collect();
-            let definitions = self.name_parts(spelling, &mut roots);
-            Routine {
-                states: (0..plan.states.len()).filter(|&at| is_read(&plan.states[at].symbol)).collect(),
-                inputs: plan.inputs.iter().filter(|own| is_read(&own.symbol)).collect(),
-                definitions: definitions
-                    .iter()
-                    .map(|&(symbol, value)| (spelling.names[&symbol.expr()].clone(), spelling.number(value)))
-                    .collect(),
-                results: roots
-                    .iter()
-                    .map(|&root| if are_truths { spelling.truth(root) } else { spelling.number(root) })
-                    .collect(),
-                loops,
-            }
-        })
+    /// An identifier that nothing of the model has.
+    pub fn unused(&self, wish: &str) -> String {
+        self.free.clone().claim(wish)
     }
 
-    /// Gives the model's own names to the parts of `roots` that are signals, and short ones to other parts that are long
-    /// and shared. Each definition comes after those that it reads.
-    fn name_parts(&self, Spelling { arena, names, .. }: &mut Spelling, roots: &mut [Expr]) -> Vec<(Symbol, Expr)> {
+    pub fn routine(&self, roots: impl IntoIterator<Item = Expr>, are_truths: bool) -> Routine<'a> {
+        self.spelling(|spelling| self.routine_in(spelling, roots.into_iter().collect(), are_truths))
+    }
+
+    pub fn routine_in(&self, spelling: &mut Spelling, mut roots: Vec<Expr>, are_truths: bool) -> Routine<'a> {
+        let plan = self.plan;
+        let read = plan.reach(&roots);
+        let is_read = |symbol: &Symbol| read.contains(&symbol.expr());
+        let signals = self.name_signals(spelling, &mut roots);
+        let parts = spelling.name_parts(&mut roots, signals);
+        Routine {
+            states: (0..plan.states.len()).filter(|&at| is_read(&plan.states[at].symbol)).collect(),
+            inputs: plan.inputs.iter().filter(|own| is_read(&own.symbol)).collect(),
+            loops: (0..plan.loops.len()).filter(|&at| plan.loops[at].0.unknowns.iter().any(is_read)).collect(),
+            definitions: spelling.definitions(&parts),
+            results: roots
+                .iter()
+                .map(|&root| if are_truths { spelling.truth(root) } else { spelling.number(root) })
+                .collect(),
+        }
+    }
+
+    /// For Newton's method.
+    pub fn loops(&self) -> &[Loop] {
+        let spell = |(block, sizes): &(Implicit, Vec<Extent>)| {
+            self.spelling(|spelling| self.spell_loop(spelling, block, sizes))
+        };
+        self.loops.get_or_init(|| self.plan.loops.iter().map(spell).collect())
+    }
+
+    fn spell_loop(&self, spelling: &mut Spelling, block: &Implicit, sizes: &[Extent]) -> Loop {
+        let count = block.unknowns.len();
+        let slopes = spelling.arena.jacobian(&block.residuals, &block.unknowns);
+        let mut roots = [&block.guesses[..], &block.residuals].concat();
+        roots.extend(slopes.iter().flat_map(|row| dense(row, count)));
+        let mut inner = HashSet::<Symbol>::from_iter(block.unknowns.iter().copied());
+        let (mut before, mut within) = (Vec::new(), Vec::new());
+        for (symbol, value) in spelling.name_parts(&mut roots, vec![]) {
+            if spelling.arena.variables(&[value]).iter().any(|read| inner.contains(read)) {
+                inner.insert(symbol);
+                within.push((symbol, value));
+            } else {
+                before.push((symbol, value));
+            }
+        }
+        let equations = Vec::from_iter(roots[count..].iter().copied().chain(within.iter().map(|part| part.1)));
+        let is_known = |symbol: &Symbol| !inner.contains(symbol) && *symbol != self.plan.time;
+        let known = spelling.arena.symbols(&equations).into_iter().filter(is_known);
+        let known =
+            known.map(|symbol| spelling.names[&symbol.expr()].clone()).filter(|name| !name.contains('.')).collect();
+        let texts = Vec::from_iter(roots.iter().map(|&root| spelling.number(root)));
+        Loop {
+            unknowns: block.unknowns.iter().map(|&unknown| self.name(unknown).into()).collect(),
+            before: spelling.definitions(&before),
+            within: spelling.definitions(&within),
+            known,
+            guesses: texts[..count].to_vec(),
+            residuals: texts[count..2 * count].to_vec(),
+            slopes: texts[2 * count..].chunks(count).map(<[String]>::to_vec).collect(),
+            sizes: sizes.iter().map(|extent| rounded(extent.peak, 2)).collect(),
+        }
+    }
+
+    /// A, B, C and D of a linear model, after the named parts that they read.
+    pub fn matrices(&self, spelling: &mut Spelling) -> Option<(Vec<(String, String)>, [Matrix; 4])> {
+        let (space, inputs) = self.plan.linear.as_ref()?;
+        let mut entries = Vec::from_iter(space.matrices.iter().flatten().flatten().map(|entry| entry.1));
+        let parts = spelling.name_parts(&mut entries, vec![]);
+        let definitions = spelling.definitions(&parts);
+        let mut entries = entries.into_iter();
+        let matrices = std::array::from_fn(|at| {
+            let width = [self.plan.states.len(), inputs.len()][at % 2];
+            let rows = space.matrices[at].iter().map(|row| {
+                let mut texts = vec!["0".to_owned(); width];
+                row.iter().zip(&mut entries).for_each(|(&(column, _), entry)| texts[column] = spelling.number(entry));
+                texts.join(", ")
+            });
+            Matrix { rows: rows.collect(), width }
+        });
+        Some((definitions, matrices))
+    }
+
+    /// Gives the model's own names to the parts of `roots` that are signals, and names to the choices among the rest.
+    fn name_signals(
+        &self,
+        Spelling { arena, names, free, .. }: &mut Spelling,
+        roots: &mut [Expr],
+    ) -> Vec<(Symbol, Expr)> {
         let mut within: HashSet<Expr> = arena.pending(roots, |expr| !arena.varies(expr)).into_iter().collect();
         let signals = self.plan.signals.iter().zip(&self.signal_names).map(|(own, name)| (own.1, name.clone()));
         let mut signals =
@@ -308,7 +379,6 @@ impl<'a> Writer<'a> {
             within.into_iter().filter(|own| is_choice(own) && !inner.contains(own) && !roots.contains(own)),
         );
         choices.sort();
-        let mut free = self.free.clone();
         signals
             .extend(choices.into_iter().zip(1..).map(|(value, number)| (value, free.claim(&format!("piece{number}")))));
         signals.sort();
@@ -319,41 +389,12 @@ impl<'a> Writer<'a> {
             definitions.push((symbol, named.apply(arena, value)));
             named.replace(value, symbol.expr());
         }
-        let mut all = Vec::from_iter(
-            roots.iter().map(|&root| named.apply(arena, root)).chain(definitions.iter().map(|own| own.1)),
-        );
-        if Definitions::are_needed(arena, &all) {
-            definitions.extend(Definitions::extract(arena, &mut all, []).entries.into_iter().inspect(
-                |&(symbol, _)| {
-                    names.insert(symbol.expr(), free.claim(arena.name(symbol)));
-                },
-            ));
-        }
-        roots
-            .iter_mut()
-            .chain(definitions.iter_mut().map(|own| &mut own.1))
-            .zip(all)
-            .for_each(|(place, value)| *place = value);
-        in_reading_order(arena, &definitions)
+        roots.iter_mut().for_each(|root| *root = named.apply(arena, *root));
+        definitions
     }
 }
 
-fn in_reading_order(arena: &Arena, definitions: &[(Symbol, Expr)]) -> Vec<(Symbol, Expr)> {
-    let (mut left, mut ordered) = (HashMap::<Symbol, Expr>::from_iter(definitions.iter().copied()), Vec::new());
-    let mut stack = Vec::from_iter(definitions.iter().rev().map(|own| own.0));
-    while let Some(symbol) = stack.pop() {
-        let Some(&value) = left.get(&symbol) else { continue };
-        let needed = Vec::from_iter(arena.symbols(&[value]).into_iter().filter(|read| left.contains_key(read)));
-        if needed.is_empty() {
-            ordered.extend(left.remove_entry(&symbol));
-        } else {
-            stack.extend([symbol].into_iter().chain(needed));
-        }
-    }
-    ordered
-}
-
-pub fn dense(row: &[(usize, Expr)], width: usize) -> Vec<Expr> {
+fn dense(row: &[(usize, Expr)], width: usize) -> Vec<Expr> {
     let mut entries = vec![Expr::ZERO; width];
     row.iter().for_each(|&(column, entry)| entries[column] = entry);
     entries

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use halfarrow_core::system::{self, System, Update};
-use halfarrow_symbolic::{Arena, Expr, Function, Node, Substitution, Symbol};
+use halfarrow_symbolic::{Arena, Definitions, Evaluator, Expr, Function, Node, Substitution, Symbol};
 
 use super::at_start::{fires_at_start, on_threshold};
 use super::{Event, Named, Plan, Sample};
@@ -42,11 +42,18 @@ impl Plan {
         let is_dependent = |symbol: Symbol| system.integrals[system.order..].iter().any(|own| own.symbol == symbol);
         let mut set = Vec::from_iter(event.set.iter().copied().filter(|pair| !is_dependent(pair.0)));
         for &(index, after) in system.jump.after.iter().filter(|pair| pair.0 < system.order && !given.is_empty()) {
-            let read = arena.variables(&[after]);
-            if system.implicit.iter().flat_map(|block| &block.unknowns).any(|unknown| read.contains(unknown)) {
+            let (mut read, mut is_numeric) = (arena.variables(&[after]), false);
+            for block in system.implicit.iter().rev() {
+                if block.unknowns.iter().any(|unknown| read.contains(unknown)) {
+                    read.extend(arena.variables(&block.residuals));
+                    is_numeric = true;
+                }
+            }
+            let is_moved = read.iter().any(|symbol| given.contains_key(symbol));
+            if is_moved && is_numeric {
                 self.obstacles.push(format!("the event `{name}`, whose jump is solved numerically"));
                 break;
-            } else if read.iter().any(|symbol| given.contains_key(symbol)) {
+            } else if is_moved {
                 let state = system.integrals[index].symbol;
                 set.retain(|pair| pair.0 != state);
                 set.push((state, as_set.apply(arena, after)));
@@ -80,7 +87,7 @@ impl Plan {
 
     /// Where an event watches a threshold at which the rates jump, as in a relay, a solver could slide along it for ever
     /// and never be seen to cross. So that comparison is held, and two more events change it.
-    pub(super) fn hold_switches_of_events(&mut self) {
+    pub(super) fn hold_switches_of_events(&mut self, numbers: &mut Evaluator) {
         let thresholds = |roots: &[Expr]| {
             let nodes = self.arena.pending(roots, |expr| !self.arena.varies(expr)).into_iter();
             Vec::from_iter(nodes.filter_map(|expr| match self.arena.node(expr) {
@@ -106,7 +113,12 @@ impl Plan {
             }
             let name = format!("switch{}", self.held.len());
             let (symbol, falsehood) = (arena.variable(&name), arena.call(Function::Not, &[truth]));
-            self.held.push(Named { symbol, value, remark: arena.text(truth) });
+            self.held.push(match Definitions::are_needed(arena, &[truth, value]) {
+                true => {
+                    Named { symbol, value: arena.ratio(numbers.value(arena, value) as i64, 1), remark: String::new() }
+                }
+                false => Named { symbol, value, remark: arena.text(truth) },
+            });
             for (word, when, value) in [("closes", truth, Expr::ONE), ("opens", falsehood, Expr::ZERO)] {
                 self.events.push(Event::helper(arena, format!("{name}.{word}"), when, (symbol, value)));
             }

@@ -14,7 +14,7 @@ use halfarrow_core::linear::close_linear_loops;
 use halfarrow_core::model::Model;
 use halfarrow_core::system::{Delay, Implicit, Origin, System, Update};
 use halfarrow_sim::{Extent, StartFrom, Survey};
-use halfarrow_symbolic::{Arena, Derivative, Evaluator, Expr, Substitution, Symbol};
+use halfarrow_symbolic::{Arena, Definitions, Derivative, Evaluator, Expr, Substitution, Symbol};
 
 use super::start::starting_values;
 use super::tuning::{Tuning, edges_in_time};
@@ -176,7 +176,7 @@ impl Plan {
         plan.solve_cornered_loops(&mut numbers);
         plan.drop_idle_blocks(analysis, system, &mut numbers);
         if !locates_switches {
-            plan.hold_switches_of_events();
+            plan.hold_switches_of_events(&mut numbers);
         }
         plan.drop_unread();
         plan.find_obstacles(system, survey, from);
@@ -184,6 +184,8 @@ impl Plan {
         let read = plan.all_read();
         plan.edges = edges_in_time(&mut plan.arena, &read, system.time);
         plan.edges.retain(|&edge| numbers.value(&plan.arena, edge).is_finite());
+        // The survey gives these as numbers.
+        plan.edges.retain(|&edge| !Definitions::are_needed(&plan.arena, &[edge]));
         let known = Vec::from_iter(plan.edges.iter().map(|&edge| numbers.value(&plan.arena, edge)));
         plan.tuning = Tuning::new(survey, &periods, &known);
         if locates_switches {

@@ -50,10 +50,7 @@ impl Plan {
         let differentiated = self.delays.iter().filter(|delay| !delay.rates.is_empty());
         found.extend(differentiated.map(|delay| format!("the rate of the delay `{}`", arena.name(delay.symbol))));
         found.extend(
-            survey
-                .course
-                .first_impulse
-                .map(|time| format!("the impulse that moves its states at t = {} s", rounded(time, 6))),
+            survey.impulse.map(|time| format!("the impulse that moves its states at t = {} s", rounded(time, 6))),
         );
         if from == StartFrom::Steady && !(self.samples.is_empty() && self.delays.is_empty()) {
             found.push("a start from the steady state of a model with samples or delays".into());

@@ -1,26 +1,17 @@
 //! One function file, which both MATLAB and Octave run. The two disagree on where a script may have its functions.
 
+mod naming;
+
 use halfarrow_core::diagnostic::{Code, Diagnostic};
 
-use super::names::Names;
-use super::writer::{Routine, Writer, dense};
+use super::writer::{Matrix, Routine, Writer};
 use super::{Language, joined, lines};
 
 const M: Language = Language::Matlab;
 
-pub fn write(writer: &Writer, warnings: &mut Vec<Diagnostic>) -> String {
+pub fn write(writer: &Writer, warnings: &mut Vec<Diagnostic>) -> Result<String, Box<Diagnostic>> {
     let (plan, tuning, stem) = (writer.plan, &writer.plan.tuning, writer.request.stem);
-    let mut taken = Names::new(M);
-    let functions = "parameters start rates outputs simulate show integrate conditions on_threshold fires_at_start truths has_risen \
-                     locate fire_events take_samples state_space";
-    for own in functions.split(' ') {
-        taken.claim(own);
-    }
-    let name = taken.claim(stem);
-    if name != stem {
-        let message = format!("MATLAB cannot call a function whose file is named `{stem}.m`");
-        warnings.push(Diagnostic::warning(Code::Unsupported, message).with_hint(format!("name it `{name}.m`")));
-    }
+    let name = naming::function_name(stem, warnings)?;
     if tuning.is_extreme {
         let fault = Diagnostic::warning(Code::UnstableStep, "the model is so stiff that `ode15s` may stall on it");
         warnings.push(fault.with_hint("soften its fastest mode, as with a larger `leak` in a valve or a diode"));
@@ -36,8 +27,9 @@ pub fn write(writer: &Writer, warnings: &mut Vec<Diagnostic>) -> String {
     ]);
     let mut parts = vec![
         format!(
-            "function [t, x, y{more}] = {name}()\n{}  p = parameters();\n  [times, states, values, firings] = simulate(p);\n  \
+            "function [t, x, y{more}] = {}()\n{}  p = parameters();\n  [times, states, values, firings] = simulate(p);\n  \
              if nargout == 0\n    show(times, states, values, firings, p);\n  else\n    [t, x, y] = deal(times, states, values);\n{returned}  end\nend\n",
+            naming::MAIN,
             lines(2, [heading]),
         ),
         parameters(writer),
@@ -51,6 +43,7 @@ pub fn write(writer: &Writer, warnings: &mut Vec<Diagnostic>) -> String {
     let outputs = writer.routine(plan.outputs.iter().map(|own| own.value), false);
     parts.push(computing(writer, "y", "outputs", &outputs, writer.labels()));
     parts.extend(plan.is_hybrid().then(|| discrete(writer)).into_iter().flatten());
+    parts.extend(loop_functions(writer));
     parts.extend(state_space(writer));
     let (solver, slope) = if tuning.is_stiff { ("ode15s", ", 'InitialSlope', inside(from, x)") } else { ("ode45", "") };
     let (atol, steps) = (tuning.atol.join("; "), tuning.least_steps);
@@ -66,15 +59,15 @@ pub fn write(writer: &Writer, warnings: &mut Vec<Diagnostic>) -> String {
         [inside.into(), options].into_iter().chain(why).chain([call]),
     ));
     let runtime = [
-        (parts.iter().any(|part| part.contains("choose(")), include_str!("runtime/choose.m.txt")),
-        (!plan.loops.is_empty(), include_str!("runtime/loop.m.txt")),
-        (!writer.tables.is_empty(), include_str!("runtime/table.m.txt")),
-        (plan.is_hybrid(), include_str!("runtime/hybrid.m.txt")),
-        (!plan.is_hybrid(), include_str!("runtime/smooth.m.txt")),
-        (true, include_str!("runtime/show.m.txt")),
+        (parts.iter().any(|part| part.contains("choose(")), include_str!("../runtime/choose.m.txt")),
+        (!plan.loops.is_empty(), include_str!("../runtime/loop.m.txt")),
+        (!writer.tables.is_empty(), include_str!("../runtime/table.m.txt")),
+        (plan.is_hybrid(), include_str!("../runtime/hybrid.m.txt")),
+        (!plan.is_hybrid(), include_str!("../runtime/smooth.m.txt")),
+        (true, include_str!("../runtime/show.m.txt")),
     ];
     parts.extend(runtime.into_iter().filter(|own| own.0).map(|own| own.1.to_owned()));
-    parts.join("\n")
+    Ok(naming::with_main_named(&parts.join("\n"), &name))
 }
 
 fn parameters(writer: &Writer) -> String {
@@ -144,17 +137,35 @@ fn statements(writer: &Writer, routine: &Routine) -> Vec<String> {
         routine.states.iter().map(|&at| format!("{} = x({});", writer.name(writer.plan.states[at].symbol), at + 1));
     let inputs = writer.valued(routine.inputs.iter().copied());
     let inputs = inputs.map(|(own, value)| format!("{} = {value};{}", writer.name(own.symbol), M.remark(&own.remark)));
-    let loops = routine.loops.iter().map(|own| {
-        let (unknowns, slopes) = (own.unknowns.join(", "), joined(own.slopes.iter().map(|row| row.join(", ")), "; "));
-        let [residuals, guesses, sizes] = [&own.residuals, &own.guesses, &own.sizes].map(|entries| entries.join("; "));
-        let taken = lines(0, own.unknowns.iter().zip(1..).map(|(name, at)| format!("{name} = z({at});")));
-        format!("z = solve_loop(@({unknowns}) [{residuals}], ...\n  @({unknowns}) [{slopes}], ...\n  [{guesses}], [{sizes}]);\n{taken}")
+    let loops = routine.loops.iter().flat_map(|&at| {
+        let own = &writer.loops()[at];
+        let [guesses, sizes] = [&own.guesses, &own.sizes].map(|entries| entries.join("; "));
+        let call = format!("z = solve_loop(@(z) {}, [{guesses}], [{sizes}]);", loop_call(writer, at));
+        defined(&own.before).chain([call]).chain(unpacked(&own.unknowns))
     });
-    states
-        .chain(inputs)
-        .chain(loops)
-        .chain(routine.definitions.iter().map(|(name, value)| format!("{name} = {value};")))
-        .collect()
+    states.chain(inputs).chain(loops).chain(defined(&routine.definitions)).collect()
+}
+
+fn defined(definitions: &[(String, String)]) -> impl Iterator<Item = String> {
+    definitions.iter().map(|(name, value)| format!("{name} = {value};"))
+}
+
+fn unpacked(unknowns: &[String]) -> impl Iterator<Item = String> {
+    unknowns.iter().zip(1..).map(|(name, at)| format!("{name} = z({at});"))
+}
+
+fn loop_call(writer: &Writer, at: usize) -> String {
+    let arguments = ["z", "t", "p"].into_iter().chain(writer.loops()[at].known.iter().map(String::as_str));
+    format!("{}({})", writer.unused(&format!("loop{}", at + 1)), joined(arguments, ", "))
+}
+
+fn loop_functions(writer: &Writer) -> impl Iterator<Item = String> {
+    writer.loops().iter().enumerate().map(|(at, own)| {
+        let residuals = column("residuals", own.residuals.iter().map(|value| (value.clone(), String::new())));
+        let slopes = format!("slopes = [\n{}];", lines(2, own.slopes.iter().map(|row| row.join(", "))));
+        let body = unpacked(&own.unknowns).chain(defined(&own.within)).chain(residuals).chain([slopes]);
+        function(&format!("[residuals, slopes] = {}", loop_call(writer, at)), body)
+    })
 }
 
 /// The samples and the events.
@@ -186,16 +197,12 @@ fn discrete(writer: &Writer) -> Vec<String> {
 }
 
 fn state_space(writer: &Writer) -> Option<String> {
-    let ((space, inputs), order) = (writer.plan.linear.as_ref()?, writer.plan.states.len());
+    let (parts, matrices) = writer.spelling(|spelling| writer.matrices(spelling))?;
     let matrices =
-        ["A", "B", "C", "D"].into_iter().zip(&space.matrices).zip([order, inputs.len(), order, inputs.len()]);
-    let matrices = matrices.map(|((name, rows), width)| match rows.len() * width {
-        0 => format!("{name} = zeros({}, {width});", rows.len()),
-        _ => {
-            let entries = writer.numbers(rows.iter().flat_map(|row| dense(row, width)));
-            format!("{name} = [\n{}];", lines(2, entries.chunks(width).map(|row| row.join(", "))))
-        }
-    });
+        ["A", "B", "C", "D"].into_iter().zip(matrices).map(|(name, Matrix { rows, width })| match rows.len() * width {
+            0 => format!("{name} = zeros({}, {width});", rows.len()),
+            _ => format!("{name} = [\n{}];", lines(2, rows)),
+        });
     let vectors = writer.vectors().into_iter().flatten().map(|line| M.comment(&line));
-    Some(function("[A, B, C, D] = state_space(p)", vectors.chain(matrices)))
+    Some(function("[A, B, C, D] = state_space(p)", vectors.chain(defined(&parts)).chain(matrices)))
 }
