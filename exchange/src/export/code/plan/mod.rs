@@ -4,6 +4,7 @@ mod at_start;
 mod corners;
 mod hybrid;
 mod obstacles;
+mod plateaus;
 
 use std::collections::{HashMap, HashSet};
 
@@ -191,6 +192,7 @@ impl Plan {
         if locates_switches {
             plan.count_firings();
             plan.arm_events_after_start();
+            plan.compare_off_plateaus();
         }
         plan
     }
