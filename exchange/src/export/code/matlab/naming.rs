@@ -12,14 +12,19 @@ const CALLED: &str = "NaN abs acos all any asin atan atan2 available_graphics_to
     exist exp false find floor fprintf have_window_system isempty isfinite isnan isreal isscalar linspace log log10 max \
     min nargout norm numel ode15s ode45 odeset pi plot round sign sin sinh size sort sqrt strcmp struct subplot sum tan \
     tanh title true vertcat xlabel ylabel zeros";
+/// Those that Octave's solvers call in turn.
+const CALLED_BY_SOLVERS: &str = "cell columns disp eps feval fieldnames inputParser interp1 is_function_handle \
+    isnumeric issparse issquare isstruct isvector nargin print_usage printf rmfield rows speye str2func strcmpi sumsq \
+    validateattributes validatestring warning";
 
 pub fn function_name(stem: &str, warnings: &mut Vec<Diagnostic>) -> Result<String, Box<Diagnostic>> {
     let mut name = identifier(stem);
     let is_in = |words: &str, name: &str| words.split_whitespace().any(|word| word == name);
-    if is_in(CALLED, stem) {
-        let message = format!("a file named `{stem}.m` would hide MATLAB's own `{stem}`, which the code calls");
+    let is_called = |name: &str| is_in(CALLED, name) || is_in(CALLED_BY_SOLVERS, name);
+    if is_called(stem) {
+        let message = format!("a file named `{stem}.m` would hide the function `{stem}`, which the code needs");
         return Err(Diagnostic::error(Code::File, message).with_hint(format!("name it `{stem}_model.m`")).into());
-    } else if is_in(CALLED, &name) || is_in(MATLAB_KEYWORDS, &name) {
+    } else if is_called(&name) || is_in(MATLAB_KEYWORDS, &name) {
         name += "_model";
     }
     // MATLAB takes more names than `identifier` makes, such as those that end in `_`.
