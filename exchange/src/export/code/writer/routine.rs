@@ -10,6 +10,9 @@ use super::Writer;
 use crate::export::code::expression::Spelling;
 use crate::export::code::plan::Named;
 
+/// A name, and the text of its value.
+pub type Definition = (String, String);
+
 /// The statements that compute some expressions, in order.
 pub struct Routine<'a> {
     /// The places of the states that it reads.
@@ -17,7 +20,7 @@ pub struct Routine<'a> {
     pub inputs: Vec<&'a Named>,
     /// Places in [`Writer::loops`].
     pub loops: Vec<usize>,
-    pub definitions: Vec<(String, String)>,
+    pub definitions: Vec<Definition>,
     pub results: Vec<String>,
 }
 
@@ -30,8 +33,8 @@ pub struct Matrix {
 pub struct Loop {
     pub unknowns: Vec<String>,
     /// The named parts that read no unknown, and those that do.
-    pub before: Vec<(String, String)>,
-    pub within: Vec<(String, String)>,
+    pub before: Vec<Definition>,
+    pub within: Vec<Definition>,
     /// The names that the residuals and slopes take from outside, but for time, parameters and held values.
     pub known: Vec<String>,
     pub residuals: Vec<String>,
@@ -105,7 +108,7 @@ impl<'a> Writer<'a> {
     }
 
     /// A, B, C and D of a linear model, after the named parts that they read.
-    pub fn matrices(&self, spelling: &mut Spelling) -> Option<(Vec<(String, String)>, [Matrix; 4])> {
+    pub fn matrices(&self, spelling: &mut Spelling) -> Option<(Vec<Definition>, [Matrix; 4])> {
         let (space, inputs) = self.plan.linear.as_ref()?;
         let mut entries = Vec::from_iter(space.matrices.iter().flatten().flatten().map(|entry| entry.1));
         let parts = spelling.name_parts(&mut entries, vec![]);
