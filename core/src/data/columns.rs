@@ -49,6 +49,10 @@ impl Sheet<'_> {
         let (lines, mut columns) = self.read_series(wanted)?;
         let clock = &mut columns[0];
         let name = &self.titles[wanted[0]].name;
+        // Only here is a title of `min` sure to be no minimum.
+        if clock.unit.is_none() && name == "min" {
+            clock.values.iter_mut().flatten().for_each(|time| *time *= 60.0);
+        }
         clock.origin = count_from_start(&mut clock.values, name, clock.unit.is_none()).map_err(|doubt| {
             let hint = "title the column `t [s]` if they are seconds, or `date` if they are dates";
             self.fault(format!("has numbers in column {} that {doubt}", self.label(wanted[0])), hint)

@@ -116,14 +116,15 @@ fn may_be_unit(cell: &str) -> bool {
     means_no_unit(cell) || is_form || (cell != "t" && is_unit(cell))
 }
 
-/// Single letters, such as `h,V`, could be names. Below the names, up to half may be units that are not known.
+/// Single letters, such as `h,V`, could be names. Below the names, a few may be units that are not known.
 fn holds_units(row: &Row, is_below: bool) -> bool {
     let is_bracketed = row.titles().all(|cell| cell.is_empty() || unbracketed(cell).is_some());
     let (units, others): (Vec<&str>, Vec<&str>) = row.titles().partition(|cell| may_be_unit(cell));
     let is_telling = |cell: &&str| *cell == "s" || cell.chars().count() > 1;
+    let starts_with_time = is_among("s ms us µs sec min seconds ts", row.cell(0));
     let is_mostly = is_below
         && !others.iter().any(|cell| is_time(cell) || cell.contains(['[', '(']))
-        && units.iter().filter(|cell| !cell.is_empty()).count() >= others.len()
+        && units.iter().filter(|cell| !cell.is_empty()).count() + usize::from(starts_with_time) > others.len()
         && units.iter().any(is_telling);
     let is_wholly = others.is_empty() && units.iter().any(|cell| is_telling(cell) || means_no_unit(cell));
     is_bracketed || is_wholly || is_mostly

@@ -23,7 +23,7 @@ pub enum Unread {
 
 /// These are known without their letter case and signs. What stands before a `=` is another word for the unit.
 const COMMON: &str = "mm cm km um nm ft mm^2 cm^2 mm^3 cm^3 m^2 m^3 ml ms us ns s min hr kg mg Pa hPa kPa MPa GPa \
-    mbar bar psi N kN mN MN lbf V mV kV uV A mA uA kA W kW mW MW J kJ mJ MJ Wh kWh Ah mAh Hz kHz MHz ohm kohm mohm \
+    mbar bar psi N daN kN mN MN lbf V mV kV uV A mA uA kA W kW mW MW J kJ mJ MJ Wh kWh Ah mAh Hz kHz MHz ohm kohm mohm \
     Mohm mF uF nF pF mH uH nH deg rad mrad rpm m/s mm/s cm/s km/h ft/s in/s mph m/s^2 mm/s^2 rad/s deg/s rad/s^2 \
     l/min l/s l/h ml/min ml/s m^3/h m^3/s gpm kg/s kg/h g/s N/m N/mm kN/m N*m kN*m mN*m N*mm N*s/m N*m/rad kg*m^2 \
     kg/m^3 lbf*in lbf*ft in*lbf ft*lbf degC degF °C °F oC=°C degreesC=°C degreesF=°F mps=m/s mps2=m/s^2 kmph=km/h \

@@ -70,6 +70,8 @@ fn every_way_of_saving_gives_the_same_numbers() {
         "t,x\n0 ms,-1.5 m\n300 ms,1.2 km\n",
         "t;x\n0;-1,5m/s\n0,3;1200m/s\n",
         "| t | x |\n|---|---|\n| 0 | -1.5 |\n| 0.3 | 1200 |\n",
+        "Rig,north\nstroke,Volts\n0,-1.5\n0.3,1200\n",
+        "min,x\n0,-1.5\n0.005,1200\n",
         // Drop-outs.
         "t,x\n0,-1.5\n0.1,NaN\n0.15,n/a\n#N/A,#N/A\n0.2,--\n0.3,1200\n0.4,nan\n",
         "t,x\nms,km\n-100,NaN\n0,-0.0015\n300,1.2\n",
@@ -142,6 +144,7 @@ fn a_unit_is_read_wherever_the_title_has_it() {
         (1e5, "p [bar] raw|p (bar) raw|p（bar）|p {bar}|p (in bar)|p in bar|V(out) (bar)|torsion_bar [bar]"),
         (1e3, "p kPa|p_kpa|P_KPA|P [KPA]|pressurekPa|force_kN|k_kN_m|stiffness_N_per_mm|k N/mm|k/(N/mm)|R_kohm"),
         (1e6, "p_MPa|p_mpa|P [MPA]|P [MW]"),
+        (10.0, "F_daN"),
         (100.0, "p_mbar|P [MBAR]|p_hPa"),
         (1e-3, "x mm|x_mm|X_MM|X [MM]|x/mm|timeMs|t_msec|millis|current_ma|i_L/mA|mass_g|volume_l|v_mm_s|Channel A mV"),
         (1e-6, "t_us|x_µm|x_microns|area_mm2|C_uF"),
@@ -155,7 +158,7 @@ fn a_unit_is_read_wherever_the_title_has_it() {
         (4.4482216152605, "force_lbf|force_lb"),
         (1.0, "speed_m_s|speed_ms|torque_Nm|torque_nm|torque_N_m|force_N|time_s|p_Pa|P [PA]|m/s|T_K"),
         // These have none.
-        (1.0, "T_in|p_in|flow_in|p_min|x_max|i_L|v_C|p_A|phase_C|i_ds|x_fl|v_rms|V_sec|flow_meter|V(in)|abs(x)"),
+        (1.0, "T_in|p_in|flow_in|p_min|x_max|i_L|v_C|p_A|phase_C|i_ds|x_fl|v_rms|V_sec|flow_meter|V(in)|I(L)|abs(x)"),
         (1.0, "x_in [-]|x_ref|dx/dt|bar_force|x - L|CH2|times|Remarks"),
     ];
     let cases = sizes.into_iter().flat_map(|(size, titles)| titles.split('|').map(move |title| (title, size)));
@@ -168,7 +171,7 @@ fn a_unit_is_read_wherever_the_title_has_it() {
 
 #[test]
 fn a_title_that_may_hold_a_unit_is_refused() {
-    let titles = "x_in|stroke_in|oil_C|T_f|T_min|m_g|thrust_g|fuel_L|p_atm|gain_dB|p_bar_raw|q_ml_h|power_mw|Pressure K Pa|Travel Mm|VOLTAGE_MV|\
+    let titles = "x_in|stroke_in|oil_C|T_f|T_min|m_g|thrust_g|fuel_L|p_atm|gain_dB|p_bar_raw|q_ml_h|power_mw|x:mm|Pressure K Pa|Travel Mm|VOLTAGE_MV|\
                   CURRENT [MA]|pressure(furlongs)|pressure/furlongs";
     assert_all(
         titles.split('|'),

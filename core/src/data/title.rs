@@ -78,7 +78,7 @@ fn bracketed(text: &str) -> Option<(String, &str)> {
         })?;
         let (name, unit, after) = (&text[..start], &text[start + 1..end], &text[end + 1..]);
         // `V(in)` is a node's voltage, `abs(x)` an expression, and `k/(N/m)` has its unit after the slash.
-        let is_node = ["V", "I"].contains(&&*name.to_uppercase()) && unit.eq_ignore_ascii_case("in");
+        let is_node = (is_among("v", name) && is_among("in", unit)) || (is_among("i", name) && is_among("l c", unit));
         let is_set_off = after.is_empty() && (name.ends_with(' ') || ends_in_measure(name));
         let is_unit = || !is_node && !matches!(read_unit(unit, name), Err(Unread::Unknown(_)));
         (!name.trim_end().ends_with('/') && (is_set_off || is_unit()))
@@ -191,7 +191,7 @@ fn doubt(word: &str) -> String {
 }
 
 fn words(text: &str) -> impl Iterator<Item = &str> {
-    text.split(|sign| is_gap(sign) || "./()<>".contains(sign)).filter(|word| !word.is_empty())
+    text.split(|sign| is_gap(sign) || "./:()<>".contains(sign)).filter(|word| !word.is_empty())
 }
 
 fn is_gap(sign: char) -> bool {
