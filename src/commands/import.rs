@@ -1,12 +1,12 @@
 use std::io::Write;
 use std::path::PathBuf;
 
+use clap::builder::{PossibleValuesParser, TypedValueParser};
 use halfarrow_core::diagnostic::{Code, Diagnostic};
 use halfarrow_core::graph::set_values;
 use halfarrow_core::model::write_model;
-use halfarrow_exchange::files::read_text;
-use halfarrow_exchange::import::import;
-use halfarrow_exchange::saving::Kind;
+use halfarrow_exchange::files::read_foreign_text;
+use halfarrow_exchange::import::{Dialect, Imported, import_as};
 
 use crate::load::Source;
 use crate::report::{Outcome, Report};
@@ -23,12 +23,20 @@ pub struct Arguments {
     /// The model file to write [default: the standard output]
     #[arg(short = 'o', long = "out", value_name = "MODEL")]
     model: Option<PathBuf>,
+    /// The program whose rules a netlist is read by [default: found from the file]
+    #[arg(long, value_parser = dialects(), ignore_case = true)]
+    dialect: Option<Dialect>,
+}
+
+fn dialects() -> impl TypedValueParser<Value = Dialect> {
+    let named = |name: String| Dialect::ALL.into_iter().find(|dialect| dialect.name().eq_ignore_ascii_case(&name));
+    PossibleValuesParser::new(Dialect::ALL.map(Dialect::name)).try_map(move |name| named(name).ok_or("no such dialect"))
 }
 
 pub fn run(arguments: Arguments, report: &mut Report) -> Outcome {
     let name = arguments.file.display().to_string();
-    let text = read_text(&arguments.file).map_err(|why| why.fault(&name))?;
-    let (model, diagnostics) = import(&arguments.file, &text);
+    let text = read_foreign_text(&arguments.file).map_err(|why| why.fault(&name))?;
+    let Imported { model, dialect, diagnostics } = import_as(&arguments.file, &text, arguments.dialect);
     report.add(diagnostics);
     report.source = Some(Source::of_file(name, text));
     let Some(mut model) = model else { return Ok(()) };
@@ -36,7 +44,14 @@ pub fn run(arguments: Arguments, report: &mut Report) -> Outcome {
     report.add(faults);
     report.stop_on_errors()?;
     match arguments.model {
-        Some(path) => write_and_say(&path, Kind::Model, write_model(&model).into_bytes(), report),
+        Some(path) => {
+            match dialect.map(Dialect::name) {
+                Some(name) if report.is_json() => report.field("dialect", name)?,
+                Some(name) => writeln!(report, "Read in the dialect of {name}")?,
+                None => {}
+            }
+            write_and_say(&path, write_model(&model).into_bytes(), report)
+        }
         None if report.is_json() => {
             Err(Diagnostic::error(Code::File, "with `--json`, name the model's file with `-o`").into())
         }

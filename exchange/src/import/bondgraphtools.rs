@@ -39,6 +39,16 @@ enum Part {
     Submodel(Vec<(String, String)>),
 }
 
+/// The parts of one name. In a saved reaction network, a species shares its name with its 0-junction and its flowstat, and
+/// a complex's 1-junction is named after its species.
+#[derive(Default)]
+struct Namesakes {
+    parts: Vec<Part>,
+    /// How many of the one-ports have been bonded to the 0-junction, and how many of the 1-junctions to their reactions.
+    one_ports: usize,
+    complexes: usize,
+}
+
 struct Reader<'a> {
     file: &'a File,
     model: Model,
@@ -77,6 +87,10 @@ fn fault(code: Code, message: String) -> Fault {
     Diagnostic::error(code, message).into()
 }
 
+fn ambiguous(name: &str) -> Fault {
+    fault(Code::DuplicateName, format!("several components are named `{}`, and the bonds do not tell them apart", excerpt(name)))
+}
+
 impl Reader<'_> {
     /// Adds one of the file's models with `prefix` before its names, and returns its ports.
     fn submodel(&mut self, key: &str, prefix: &str, depth: usize) -> Result<Vec<(String, String)>, Fault> {
@@ -94,7 +108,7 @@ impl Reader<'_> {
             return Err(Diagnostic::too_many_elements().into());
         }
         let exposed = definition.ports.iter().map(|line| pair(line)).collect::<Result<Vec<_>, _>>()?;
-        let mut parts = HashMap::new();
+        let mut parts = HashMap::<&str, Namesakes>::new();
         for line in &definition.components {
             let [name, template, ref values @ ..] = Vec::from_iter(line.split_whitespace())[..] else {
                 return Err(fault(Code::Syntax, format!("the component `{}` needs a name and a type", excerpt(line))));
@@ -108,16 +122,48 @@ impl Reader<'_> {
                 }
                 _ => Part::Element(self.element(&format!("{prefix}{name}"), template, values)?),
             };
-            if parts.insert(name, part).is_some() {
-                return Err(fault(Code::DuplicateName, format!("two components are named `{}`", excerpt(name))));
-            }
+            parts.entry(name).or_default().parts.push(part);
         }
         for line in &definition.netlist {
             let [tail, head] = pair(line)?;
-            let ends = [self.end(&parts, tail, false)?, self.end(&parts, head, true)?];
+            let ends = [self.end(&mut parts, tail, false, false)?, self.end(&mut parts, head, true, tail == head)?];
             self.bond(ends);
         }
-        exposed.iter().map(|[name, label]| Ok((label.to_string(), self.end(&parts, name, true)?.0))).collect()
+        for line in &definition.components {
+            let name = line.split_whitespace().next().unwrap_or_default();
+            let is_bonded = |part: &Part| matches!(part, Part::Element(name) if self.model.bonds.iter().any(|bond| bond.from == *name || bond.to == *name));
+            if parts[name].parts.len() > 1 && !parts[name].parts.iter().all(is_bonded) {
+                return Err(ambiguous(name));
+            }
+        }
+        exposed.iter().map(|[name, label]| Ok((label.to_string(), self.end(&mut parts, name, true, false)?.0))).collect()
+    }
+
+    /// A bare name is the 0-junction's, except in the bond from that to a namesake. A complex's bonds follow its reaction's.
+    fn choose<'p>(&self, namesakes: &'p mut Namesakes, port: Option<&str>, is_to_namesake: bool) -> Option<&'p Part> {
+        let Namesakes { parts, one_ports, complexes } = namesakes;
+        if parts.len() == 1 {
+            return parts.first();
+        }
+        let of_kind = |kinds: &[Kind]| {
+            let is_it = |part: &&Part| matches!(part, Part::Element(name) if kinds.contains(&self.model.elements[name].kind));
+            Vec::from_iter(parts.iter().filter(is_it))
+        };
+        let species = of_kind(&[Kind::C, Kind::Se, Kind::Sf]);
+        let candidates = match port {
+            None if is_to_namesake => {
+                *one_ports += 1;
+                return species.get(*one_ports - 1).copied();
+            }
+            None => Some(of_kind(&[Kind::Zero])).filter(|found| !found.is_empty()).unwrap_or(species),
+            Some(side @ ("inverting" | "non_inverting")) if of_kind(&[Kind::One]).len() > 1 => {
+                *complexes += usize::from(side == "inverting");
+                return of_kind(&[Kind::One]).get(complexes.checked_sub(1)?).copied();
+            }
+            Some("inverting" | "non_inverting") => of_kind(&[Kind::One]),
+            Some(_) => of_kind(&[Kind::R, Kind::TF, Kind::GY]),
+        };
+        candidates.first().copied().filter(|_| candidates.len() == 1)
     }
 
     fn element(&mut self, written: &str, template: &str, values: &[&str]) -> Result<String, Fault> {
@@ -198,11 +244,12 @@ impl Reader<'_> {
     }
 
     /// The element at one end of a bond, and whether the bond must point into it, where that matters.
-    fn end(&self, parts: &HashMap<&str, Part>, text: &str, is_head: bool) -> Result<(String, Option<bool>), Fault> {
+    fn end(&self, parts: &mut HashMap<&str, Namesakes>, text: &str, is_head: bool, is_to_namesake: bool) -> Result<(String, Option<bool>), Fault> {
         let (name, port) = text.split_once('.').map_or((text, None), |(name, port)| (name, Some(port)));
         let unknown =
             |what: &str| fault(Code::UnknownName, format!("`{}` in the netlist names no {what}", excerpt(text)));
-        let name = match parts.get(name).ok_or_else(|| unknown("component"))? {
+        let namesakes = parts.get_mut(name).ok_or_else(|| unknown("component"))?;
+        let name = match self.choose(namesakes, port, is_to_namesake).ok_or_else(|| ambiguous(name))? {
             Part::Element(name) => name,
             Part::Submodel(ports) => {
                 let by_place = || ports.get(port.map_or((ports.len() == 1).then_some(0), |port| port.parse().ok())?);

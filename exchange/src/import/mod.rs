@@ -10,6 +10,7 @@ use halfarrow_core::diagnostic::{Code, Diagnostic, Severity};
 use halfarrow_core::model::Model;
 use halfarrow_core::{analyse, simplify};
 
+pub use self::spice::Dialect;
 use crate::math::Typesetter;
 use crate::scene::positions;
 
@@ -24,9 +25,23 @@ pub fn is_foreign(path: &Path) -> bool {
     ENDINGS.concat().contains(&&*ending(path))
 }
 
-/// `text` is that of the file at `path`, which is a netlist unless its ending says otherwise. The graph is simplified and
-/// laid out. Faults of the model that comes out are warnings, and its notes keep those of the reading.
+/// [`import_as`] in the file's own dialect.
 pub fn import(path: &Path, text: &str) -> (Option<Model>, Vec<Diagnostic>) {
+    let imported = import_as(path, text, None);
+    (imported.model, imported.diagnostics)
+}
+
+pub struct Imported {
+    pub model: Option<Model>,
+    /// That in which a netlist was read.
+    pub dialect: Option<Dialect>,
+    pub diagnostics: Vec<Diagnostic>,
+}
+
+/// `text` is that of the file at `path`, which is a netlist unless its ending says otherwise. With no `dialect`, a netlist's
+/// own is found. The graph is simplified and laid out. Faults of the model that comes out are warnings, and its notes keep
+/// those of the reading.
+pub fn import_as(path: &Path, text: &str, dialect: Option<Dialect>) -> Imported {
     let (mut warnings, name) = (Vec::new(), path.file_name().unwrap_or_default().to_string_lossy());
     let refuse = |what: &str, hint: &str| {
         Err(Diagnostic::error(Code::Unsupported, format!("`{name}` is {what}")).with_hint(hint).into())
@@ -36,20 +51,21 @@ pub fn import(path: &Path, text: &str) -> (Option<Model>, Vec<Diagnostic>) {
         "asc" => {
             refuse("an LTspice drawing, and not a netlist", "in LTspice, choose View, SPICE Netlist, and import that")
         }
-        own if BOND_GRAPHS.contains(&own) => bondgraphtools::read(text, &mut warnings),
-        _ => spice::read(path, text, &mut warnings),
+        own if BOND_GRAPHS.contains(&own) => bondgraphtools::read(text, &mut warnings).map(|model| (model, None)),
+        _ => spice::read(path, text, dialect, &mut warnings).map(|(model, dialect)| (model, Some(dialect))),
     };
-    let mut model = match read {
-        Ok(model) => simplify(&model),
-        Err(fault) => return (None, warnings.into_iter().chain([*fault]).collect()),
+    let (mut model, dialect) = match read {
+        Ok((model, dialect)) => (simplify(&model), dialect),
+        Err(fault) => return Imported { model: None, dialect: None, diagnostics: [warnings, vec![*fault]].concat() },
     };
     let remarks = warnings.iter().map(|warning| format!("\nOn reading it: {}.", warning.message));
-    model.notes = Some(format!("Imported from {name}.{}", String::from_iter(remarks)));
+    let reading = dialect.map(|dialect| format!(", as {} reads it", dialect.name())).unwrap_or_default();
+    model.notes = Some(format!("Imported from {name}{reading}.{}", String::from_iter(remarks)));
     let placed = model.elements.keys().cloned().zip(positions(&model, &mut Typesetter::default()));
     model.layout.positions = placed.map(|(name, point)| (name, [point.x, point.y])).collect();
     let faults = analyse(&model, &[]).diagnostics.into_iter();
     warnings.extend(faults.map(|own| Diagnostic { severity: Severity::Warning, path: vec![], span: None, ..own }));
-    (Some(model), warnings)
+    Imported { model: Some(model), dialect, diagnostics: warnings }
 }
 
 fn ending(path: &Path) -> String {

@@ -10,9 +10,7 @@ use halfarrow_core::model::{Bond, Element, Parameter, Value};
 use halfarrow_symbolic::{Arena, Expr};
 
 use super::Fault;
-use super::circuit::Circuit;
-use super::devices::valued;
-use super::expression::operand;
+use super::circuit::{Circuit, valued};
 use super::graph::Builder;
 
 /// The branches that couplings join, in groups.
@@ -46,9 +44,9 @@ impl Builder<'_> {
     /// `windings` are the 1-junctions that carry the currents of the group's branches.
     pub fn couple(&mut self, circuit: &Circuit, group: &[usize], windings: &[String]) -> Result<(), Fault> {
         let (mut arena, branches) = (Arena::default(), Vec::from_iter(group.iter().map(|&at| &circuit.branches[at])));
-        let factors = Vec::from_iter(circuit.couplings.iter().map(|own| match own.factor.parse() {
+        let factors = Vec::from_iter(circuit.couplings.iter().map(|own| match own.factor.text().parse() {
             Ok(whole) => arena.integer(whole),
-            Err(_) => arena.parameter(&own.factor).expr(),
+            Err(_) => arena.parameter(own.factor.text()).expr(),
         }));
         let of_pair = |a: usize, b: usize| {
             circuit.couplings.iter().rposition(|own| [a, b].iter().all(|&at| own.inductors.contains(&branches[at].key)))
@@ -90,13 +88,13 @@ impl Builder<'_> {
                     branches[winding]
                         .initial
                         .as_ref()
-                        .map(|current| format!("{}*{}", operand(&arena.text(turns)), operand(current))),
+                        .map(|current| format!("({})*({current})", arena.text(turns))),
                 );
                 if turns == Expr::ONE {
                     self.model.bonds.push(Bond::new(&windings[winding], &sum));
                 } else if turns != Expr::ZERO {
                     let name = self
-                        .add(&format!("n_{}_{own}", branches[winding].name), valued(Kind::TF, Some(arena.text(turns))));
+                        .add(&format!("n_{}_{own}", branches[winding].name), valued(Kind::TF, Some(Value::typed(&arena.text(turns)))));
                     self.model.bonds.extend([Bond::new(&windings[winding], &name), Bond::new(name, &sum)]);
                 }
                 for column in (mode + 1..group.len()).filter(|_| winding > mode) {
@@ -105,7 +103,7 @@ impl Builder<'_> {
                 }
             }
             let inertance = arena.mul(sizes[mode], pivot);
-            let mut element = valued(Kind::I, Some(arena.text(inertance)));
+            let mut element = valued(Kind::I, Some(Value::typed(&arena.text(inertance))));
             element.initial.extend((!start.is_empty()).then(|| ("f".into(), Value::typed(&start.join(" + ")))));
             let name = self.add(&format!("{own}_{}", if mode == 0 { "main" } else { "leak" }), element);
             self.model.bonds.push(Bond::new(sum, name));

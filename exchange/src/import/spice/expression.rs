@@ -1,220 +1,271 @@
-//! SPICE's numbers and expressions, in our language.
+//! SPICE's formulas, by precedence climbing, with each dialect's meanings for the operators.
+
+use std::collections::HashMap;
 
 use halfarrow_core::diagnostic::{Code, excerpt};
+use halfarrow_symbolic::Function;
 
-use super::Fault;
-use super::cards::{Card, Dialect};
-use super::circuit::{Circuit, Scope};
+use super::circuit::Circuit;
+use super::number::Number;
+use super::scope::At;
+use super::term::Term;
+use super::{Dialect, Fault, dialect};
 
-/// Longest first, each with its power of ten and our prefix for it.
-const SCALES: [(&str, i32, &str); 11] = [
-    ("meg", 6, "M"),
-    ("t", 12, "T"),
-    ("g", 9, "G"),
-    ("k", 3, "k"),
-    ("m", -3, "m"),
-    ("u", -6, "u"),
-    ("µ", -6, "u"),
-    ("μ", -6, "u"),
-    ("n", -9, "n"),
-    ("p", -12, "p"),
-    ("f", -15, "f"),
-];
+/// Functions that call each other can make a short file stand for an endless formula.
+const DEEPEST: usize = 100;
+const LONGEST: usize = 1_000_000;
+const MOST_CALLS: usize = 100_000;
 
-const SAME_FUNCTIONS: &str =
-    "sin cos tan asin acos atan atan2 sinh cosh tanh exp ln log log10 sqrt abs sign floor min max if";
-const OTHER_FUNCTIONS: [(&str, &str); 6] = [
-    ("u", "step"),
-    ("heaviside", "step"),
-    ("uramp", "ramp"),
-    ("sgn", "sign"),
-    ("limit", "clamp"),
-    ("ternary_fcn", "if"),
-];
+/// Longest first.
+const SIGNS: [&str; 8] = ["**", "<=", ">=", "==", "!=", "<>", "&&", "||"];
+const SIGN_LEVEL: u8 = 7;
 
-pub struct Number {
-    digits: String,
-    power: i32,
-    prefix: &'static str,
-    /// How another program would read it.
-    doubt: Option<&'static str>,
+pub struct Parser<'c, 'a> {
+    pub circuit: &'c mut Circuit<'a>,
+    pub at: At<'a>,
+    /// ngspice has one reader for parameters and another for behavioural sources.
+    pub is_behavioural: bool,
+    /// The arguments of the function that is being read.
+    bound: HashMap<String, Term>,
+    whole: &'c str,
+    rest: &'c str,
 }
 
-impl Number {
-    /// Letters after the scale are a unit, and mean nothing.
-    pub fn read(word: &str) -> Option<Self> {
-        let (sign, word) = word.strip_prefix('-').map_or(("", word.trim_start_matches('+')), |rest| ("-", rest));
-        let (mantissa, rest) =
-            word.split_at(word.find(|own: char| !own.is_ascii_digit() && own != '.').unwrap_or(word.len()));
-        mantissa.parse::<f64>().ok()?;
-        let exponent = rest.strip_prefix(['e', 'E']).map(|own| {
-            let unsigned = own.strip_prefix(['+', '-']).unwrap_or(own);
-            own.split_at(own.len() - unsigned.trim_start_matches(|own: char| own.is_ascii_digit()).len())
-        });
-        let (own_power, suffix) = exponent
-            .and_then(|(power, suffix)| Some((i32::from(power.parse::<i16>().ok()?), suffix)))
-            .unwrap_or((0, rest));
-        let lower = suffix.to_lowercase();
-        let (scale, power, prefix) = SCALES.into_iter().find(|own| lower.starts_with(own.0)).unwrap_or(("", 0, ""));
-        let after = lower[scale.len()..].trim_start_matches(|own| scale.is_empty() && own == 'r');
-        let unit = after.trim_start_matches(|own: char| own.is_ascii_digit());
-        let decimals = &after[..after.len() - unit.len()];
-        if !unit.chars().all(|own| own.is_ascii_alphabetic() || own == 'ω')
-            || (!decimals.is_empty() && mantissa.contains('.'))
-        {
-            return None;
-        }
-        let point = if decimals.is_empty() { "" } else { "." };
-        let zero = if mantissa.starts_with('.') { "0" } else { "" };
-        let digits = format!("{sign}{zero}{}{point}{decimals}", mantissa.trim_end_matches('.'));
-        if lower.starts_with("mil") {
-            return Some(Self {
-                digits: format!("{}", digits.parse::<f64>().ok()? * 254.0),
-                power: own_power - 7,
-                prefix: "",
-                doubt: None,
-            });
-        }
-        let doubt = match suffix {
-            _ if !decimals.is_empty() => {
-                Some("has its scale for a decimal point, as in LTspice; ngspice would drop the digits after it")
-            }
-            "M" => Some("is in thousandths, as in SPICE; for millions, write `meg`"),
-            "F" => Some("is in femto, as in SPICE; for farads, leave the `F` off"),
-            _ => None,
-        };
-        Some(Self { digits, power: own_power + power, prefix: if own_power == 0 { prefix } else { "" }, doubt })
-    }
-
-    pub fn bare(&self) -> String {
-        if self.power == 0 { self.digits.clone() } else { format!("{}e{}", self.digits, self.power) }
-    }
-
-    fn with_unit(&self, unit: &str) -> String {
-        if self.prefix.is_empty() {
-            format!("{} {unit}", self.bare())
-        } else {
-            format!("{} {}{unit}", self.digits, self.prefix)
-        }
-    }
-}
-
-/// The value of a translated expression that is only a number.
-pub fn number(text: &str) -> Option<f64> {
-    text.parse().ok().filter(|value: &f64| value.is_finite() && !text.starts_with(char::is_alphabetic))
-}
-
-/// In brackets, unless it is a name or a number with no sign.
-pub fn operand(text: &str) -> String {
-    let is_whole = halfarrow_symbolic::is_name(text) || number(text).is_some_and(|value| value >= 0.0);
-    if is_whole { text.into() } else { format!("({text})") }
-}
-
-impl Circuit<'_> {
-    fn number(&self, word: &str) -> Option<Number> {
-        match word.strip_suffix('M').filter(|_| self.deck.dialect == Dialect::Lcapy) {
-            Some(digits) => Number::read(&format!("{digits}meg")),
-            None => Number::read(word),
-        }
-    }
-
-    /// A number gets the unit.
-    pub fn quantity(&mut self, word: &str, unit: &str, at: (&Card, &Scope)) -> Result<String, Fault> {
-        let bare = self.expression(word, at)?;
-        Ok(self.number(word).map_or(bare, |own| own.with_unit(unit)))
-    }
-
+impl<'a> Circuit<'a> {
     /// A name that no `.param` gives is a symbol with no value.
-    pub fn expression(&mut self, word: &str, (card, scope): (&Card, &Scope)) -> Result<String, Fault> {
-        let refuse = |why: &str| card.error(Code::Syntax, &format!("`{}` {why}", excerpt(word)));
-        let whole = word
-            .strip_prefix('{')
-            .and_then(|own| own.strip_suffix('}'))
-            .filter(|own| !own.contains('{'))
-            .unwrap_or(word);
-        // By open bracket: whether it is that of `pow`.
-        let (mut text, mut rest, mut brackets) = (String::new(), whole.trim(), Vec::new());
-        let mut reads_circuit = false;
-        while let Some(first) = rest.chars().next() {
-            let (token, after) = rest.split_at(token_length(rest, first));
-            let (lower, call) = (token.to_lowercase(), after.trim_start().strip_prefix('('));
-            rest = after.trim_start();
-            text += &match (&*lower, call) {
-                _ if first.is_ascii_digit() || first == '.' => {
-                    let number = self.number(token).ok_or_else(|| refuse("is not a number"))?;
-                    self.warnings
-                        .extend(number.doubt.map(|doubt| card.warning(&format!("`{}` {doubt}", excerpt(token)))));
-                    number.bare()
+    pub fn expression(&mut self, text: &str, at: At<'a>) -> Result<Term, Fault> {
+        self.parse(text, at, false, HashMap::new())
+    }
+
+    pub fn constant(&mut self, text: &str, at: At<'a>) -> Result<Term, Fault> {
+        match self.expression(text, at)? {
+            term if term.varies() => Err(at.card.error(Code::Unsupported, &format!("`{}` varies, where a constant is needed", excerpt(text)))),
+            term => Ok(term),
+        }
+    }
+
+    /// A pure number, as are the voltages, currents and times that it reads. `bound` are further names.
+    pub fn behaviour(&mut self, text: &str, at: At<'a>, bound: &[(&str, Term)]) -> Result<Term, Fault> {
+        self.parse(text, at, true, bound.iter().map(|(name, term)| (name.to_string(), term.clone())).collect())
+    }
+
+    fn parse(&mut self, text: &str, at: At<'a>, is_behavioural: bool, bound: HashMap<String, Term>) -> Result<Term, Fault> {
+        if self.nesting == 0 {
+            self.formulas = 0;
+        }
+        self.formulas += 1;
+        let mut parser = Parser { circuit: self, at, is_behavioural, bound, whole: text, rest: text.trim() };
+        let term = parser.expression(0)?;
+        match parser.peek() {
+            "" if term.value.is_some_and(|value| !value.is_finite()) && parser.circuit.nesting == 0 => Err(parser.refuse("has no finite value")),
+            "" => Ok(term),
+            token if token.starts_with(char::is_alphanumeric) => Err(parser.refuse("has two values with no operator between them")),
+            token => Err(parser.refuse(&format!("has a stray `{}`", excerpt(token)))),
+        }
+    }
+}
+
+impl<'c> Parser<'c, '_> {
+    pub fn refuse(&self, why: &str) -> Fault {
+        self.at.card.error(Code::Syntax, &format!("`{}` {why}", excerpt(self.whole)))
+    }
+
+    pub fn dialect(&self) -> Dialect {
+        self.circuit.deck.dialect
+    }
+
+    fn peek(&self) -> &'c str {
+        &self.rest[..token_length(self.rest)]
+    }
+
+    fn next(&mut self) -> &'c str {
+        let token = self.peek();
+        self.rest = self.rest[token.len()..].trim_start();
+        token
+    }
+
+    fn accept(&mut self, token: &str) -> bool {
+        self.peek() == token && !self.next().is_empty()
+    }
+
+    fn expect(&mut self, token: &str) -> Result<(), Fault> {
+        if self.accept(token) { Ok(()) } else { Err(self.refuse(&format!("lacks a `{token}`"))) }
+    }
+
+    /// Of the operators that bind at least as tightly as `level`.
+    fn expression(&mut self, level: u8) -> Result<Term, Fault> {
+        if self.circuit.nesting >= DEEPEST || self.circuit.formulas > MOST_CALLS {
+            return Err(self.at.card.error(Code::Limit, "a function calls itself, or a formula is nested too deeply"));
+        }
+        self.circuit.nesting += 1;
+        let term = self.operations(level);
+        self.circuit.nesting -= 1;
+        term
+    }
+
+    fn operations(&mut self, level: u8) -> Result<Term, Fault> {
+        let mut left = self.operand()?;
+        while let Some(binding) = self.binding().filter(|&binding| binding >= level) {
+            left = match self.next() {
+                "?" => {
+                    let then = self.expression(0)?;
+                    self.expect(":")?;
+                    self.truth(&left).choose(then, self.expression(0)?)
                 }
-                ("v" | "i", Some(inside)) => {
-                    let (names, after) = inside.split_once(')').ok_or_else(|| refuse("lacks a `)`"))?;
-                    (rest, reads_circuit) = (after.trim_start(), true);
-                    match (&*lower, &Vec::from_iter(names.split(',').map(str::trim))[..]) {
-                        ("v", [only]) => self.voltage([only, "0"], (card, scope)),
-                        ("v", [plus, minus]) => self.voltage([plus, minus], (card, scope)),
-                        ("i", [device]) => self.current(device, (card, scope)),
-                        _ => return Err(refuse("has too many names in its brackets")),
-                    }
+                sign => {
+                    let right = self.expression(binding + 1)?;
+                    self.combine(left, sign, right)?
                 }
-                ("pow", Some(inside)) => {
-                    rest = inside.trim_start();
-                    brackets.push(true);
-                    "((".into()
-                }
-                (_, Some(_)) if is_letter(first) => {
-                    let renamed = OTHER_FUNCTIONS.into_iter().find(|own| own.0 == lower).map(|own| own.1);
-                    let known = renamed.or_else(|| SAME_FUNCTIONS.split(' ').find(|own| *own == lower));
-                    known
-                        .ok_or_else(|| {
-                            card.error(Code::Unsupported, &format!("the function `{}` is not known", excerpt(token)))
-                        })?
-                        .into()
-                }
-                _ if is_letter(first) => self.symbol(token, scope),
-                ("(" | "{", _) => {
-                    brackets.push(false);
-                    "(".into()
-                }
-                (")" | "}", _) => {
-                    if brackets.pop().ok_or_else(|| refuse("closes a bracket that is not open"))? { "))" } else { ")" }
-                        .into()
-                }
-                (",", _) => if brackets.last() == Some(&true) { ")^(" } else { ", " }.into(),
-                ("**", _) => "^".into(),
-                ("&&", _) => " and ".into(),
-                ("||", _) => " or ".into(),
-                ("+", _) if text.is_empty() => String::new(),
-                ("+" | "-" | "*" | "/" | "^" | "<" | ">" | "<=" | ">=" | "==" | "!=", _) => token.into(),
-                _ => return Err(refuse(&format!("has `{}`, which is not known", excerpt(token)))),
             };
-            // Two values in a row must not run together into one.
-            if (first.is_alphanumeric() || first == '_')
-                && call.is_none()
-                && rest.starts_with(|next: char| next.is_alphanumeric() || next == '.')
-            {
-                return Err(refuse("has two values with no operator between them"));
+            self.check_length(&left)?;
+        }
+        Ok(left)
+    }
+
+    fn check_length(&self, term: &Term) -> Result<(), Fault> {
+        if term.text().len() > LONGEST { Err(self.at.card.error(Code::Limit, "its formula is too long")) } else { Ok(()) }
+    }
+
+    fn binding(&self) -> Option<u8> {
+        Some(match self.peek() {
+            "?" => 0,
+            "^" if self.is_caret_xor() => 1,
+            "||" | "|" => 1,
+            "&&" | "&" => 2,
+            "==" | "=" | "!=" | "<>" => 3,
+            "<" | "<=" | ">" | ">=" => 4,
+            "+" | "-" => 5,
+            "*" | "/" | "%" => 6,
+            "**" | "^" => SIGN_LEVEL + 1,
+            _ => return None,
+        })
+    }
+
+    /// It is a power even to LTspice in a transfer function.
+    fn is_caret_xor(&self) -> bool {
+        self.dialect() == Dialect::Ltspice && !self.bound.contains_key("s")
+    }
+
+    fn combine(&mut self, left: Term, sign: &str, right: Term) -> Result<Term, Fault> {
+        let compare = |function| left.with(function, &right);
+        let logic = |function| self.truth(&left).with(function, self.truth(&right));
+        Ok(match sign {
+            "+" => left + right,
+            "-" => left - right,
+            "*" => left * right,
+            "/" => left / right,
+            "%" => left.apply(Function::Sign) * left.apply(Function::Abs).with(Function::Mod, right.apply(Function::Abs)),
+            "<" => compare(Function::Less),
+            "<=" => compare(Function::LessEqual),
+            ">" => compare(Function::Greater),
+            ">=" => compare(Function::GreaterEqual),
+            "==" | "=" => compare(Function::Equal),
+            "!=" | "<>" => compare(Function::NotEqual),
+            "&&" | "&" => logic(Function::And),
+            "||" | "|" => logic(Function::Or),
+            "^" if self.is_caret_xor() => {
+                if !(self.circuit.deck.is_dialect_sure || (left.is_condition() && right.is_condition())) {
+                    let fault = self.refuse("has a `^`, which is a power to ngspice and an exclusive or to LTspice");
+                    return Err(fault.with_hint(format!("write `**` for a power, or {}", dialect::HINT)).into());
+                } else if right.number().is_some() {
+                    self.circuit.warn(self.at.card, "`^` is an exclusive or, as in LTspice; for a power, write `**`");
+                }
+                self.truth(&left).with(Function::NotEqual, self.truth(&right))
             }
-        }
-        if text.is_empty() || !brackets.is_empty() || text.ends_with(['+', '-', '*', '/', '^']) {
-            return Err(refuse("is not a whole expression"));
-        }
-        let is_plain = |piece: &str| piece.chars().all(|own| own.is_alphanumeric() || "_.".contains(own));
-        let exponents = Vec::from_iter(text.split('^').skip(1));
-        if exponents.iter().rev().skip(1).any(|own| is_plain(own)) {
-            return Err(refuse("has a power of a power, which programs group in different ways; add brackets"));
-        }
-        let is_even = |rest: &str| {
-            rest.trim_start_matches('(')
-                .split(|own: char| !own.is_ascii_digit() && own != '.')
-                .next()
-                .and_then(number)
-                .is_some_and(|own| own % 2.0 == 0.0)
+            _ if self.bound.contains_key("s") => left.pow(right),
+            _ if self.dialect() != Dialect::Ngspice && self.binding() == Some(SIGN_LEVEL + 1) => {
+                return Err(self.refuse("has a power of a power, which programs group in different ways; add brackets"));
+            }
+            _ => self.power(&left, &right),
+        })
+    }
+
+    fn operand(&mut self) -> Result<Term, Fault> {
+        let token = self.next();
+        let closing = match token {
+            "+" => return self.expression(SIGN_LEVEL),
+            "-" => return Ok(-self.expression(SIGN_LEVEL)?),
+            "!" | "~" => return self.expression(SIGN_LEVEL).map(|term| self.truth(&term).apply(Function::Not)),
+            "(" => ")",
+            "{" => "}",
+            "'" | "\"" => token,
+            _ if token.starts_with(|c: char| c.is_ascii_digit() || c == '.') => return self.number(token),
+            _ if token.starts_with(is_letter) && self.accept("(") => return self.call(token),
+            _ if token.starts_with(is_letter) => return self.name(token),
+            _ => return Err(self.refuse("is not a whole expression")),
         };
-        if reads_circuit && !exponents.into_iter().all(is_even) {
-            self.warnings
-                .push(card.warning("a power keeps the sign of its base, as in LTspice; ngspice takes the base's size"));
+        let term = self.expression(0)?;
+        self.expect(closing).map(|()| term)
+    }
+
+    fn number(&mut self, token: &str) -> Result<Term, Fault> {
+        let number = Number::read(token, self.dialect()).ok_or_else(|| self.refuse("is not a number"))?;
+        if number.has_scale_for_point && self.dialect() != Dialect::Ltspice {
+            let fault = self.refuse("has its scale for a decimal point, and only LTspice reads the digits after that");
+            return Err(fault.with_hint("write `4.7k` for `4k7`").into());
+        } else if let Some(doubt) = number.doubt {
+            self.circuit.warn(self.at.card, &format!("`{}` {doubt}", excerpt(token)));
         }
-        Ok(text)
+        Ok(number.value.into())
+    }
+
+    fn name(&mut self, name: &str) -> Result<Term, Fault> {
+        if let Some(term) = self.bound.get(&name.to_lowercase()) {
+            return Ok(term.clone());
+        } else if let Some(term) = self.circuit.find_parameter(name, self.at)? {
+            return Ok(term);
+        }
+        let circuit = &mut *self.circuit;
+        let key = circuit.folded(name);
+        Ok(match (&*key, circuit.deck.dialect) {
+            ("pi", _) => Term::pi(),
+            ("t", _) if name == "t" => Term::variable("t") / Term::unit("s"),
+            ("s" | "j" | "omega" | "f", Dialect::Lcapy) | ("hertz", Dialect::Ngspice) => {
+                return Err(self.at.card.unsupported("a value that depends on frequency"));
+            }
+            ("time", Dialect::Ngspice | Dialect::Ltspice) => Term::variable("t") / Term::unit("s"),
+            ("temper" | "temp", Dialect::Ngspice | Dialect::Ltspice) => circuit.settings.temperature.clone(),
+            ("e", _) if self.is_behavioural => std::f64::consts::E.into(),
+            _ if let Some(symbol) = circuit.symbols.get(&key) => symbol.clone(),
+            _ => {
+                let symbol = circuit.new_parameter(name, None);
+                circuit.symbols.insert(key, symbol.clone());
+                symbol
+            }
+        })
+    }
+
+    /// From just after its opening bracket.
+    fn call(&mut self, name: &str) -> Result<Term, Fault> {
+        let name = name.to_lowercase();
+        if name == "v" || name == "i" {
+            let (inside, after) = self.rest.split_once(')').ok_or_else(|| self.refuse("lacks a `)`"))?;
+            self.rest = after.trim_start();
+            return match (&*name, &Vec::from_iter(inside.split([',', ' ']).filter(|name| !name.is_empty()))[..]) {
+                ("v", [only]) => Ok(self.circuit.voltage([only, "0"], self.at) / Term::unit("V")),
+                ("v", [plus, minus]) => Ok(self.circuit.voltage([plus, minus], self.at) / Term::unit("V")),
+                ("i", [device]) => Ok(self.circuit.current(device, self.at) / Term::unit("A")),
+                _ => Err(self.refuse("has the wrong number of names in its brackets")),
+            };
+        }
+        let mut arguments = Vec::new();
+        while !self.accept(")") {
+            if !arguments.is_empty() && !self.accept(",") {
+                return Err(self.refuse("lacks a `)`"));
+            }
+            arguments.push(self.expression(0)?);
+        }
+        let term = match self.circuit.find_function(&name, self.at.scope) {
+            Some(function) if function.arguments.len() != arguments.len() => {
+                return Err(self.refuse(&format!("gives `{}` the wrong number of values", excerpt(&name))));
+            }
+            Some(function) => {
+                let bound = function.arguments.into_iter().zip(arguments).collect();
+                self.circuit.parse(function.formula, At { card: function.card, ..self.at }, self.is_behavioural, bound)?
+            }
+            None => self.built_in(&name, &arguments)?,
+        };
+        self.check_length(&term).map(|()| term)
     }
 }
 
@@ -222,19 +273,13 @@ fn is_letter(character: char) -> bool {
     character.is_alphabetic() || character == '_'
 }
 
-fn token_length(text: &str, first: char) -> usize {
-    if !(first.is_alphanumeric() || "_.".contains(first)) {
-        return if ["**", "<=", ">=", "==", "!=", "&&", "||"].iter().any(|own| text.starts_with(own)) {
-            2
-        } else {
-            first.len_utf8()
-        };
+fn token_length(text: &str) -> usize {
+    let is_in_word = |c: char| c.is_alphanumeric() || "_.".contains(c);
+    let Some(first) = text.chars().next() else { return 0 };
+    if !is_in_word(first) {
+        return if SIGNS.iter().any(|sign| text.starts_with(sign)) { 2 } else { first.len_utf8() };
     }
-    let is_exponent = |at: usize| {
-        !is_letter(first) && text[..at].strip_suffix(['e', 'E']).is_some_and(|digits| digits.parse::<f64>().is_ok())
-    };
-    let ends = |&(at, own): &(usize, char)| {
-        !(own.is_alphanumeric() || "_.".contains(own) || ("+-".contains(own) && is_exponent(at)))
-    };
+    let is_exponent = |at: usize| !is_letter(first) && text[..at].strip_suffix(['e', 'E']).is_some_and(|digits| digits.parse::<f64>().is_ok());
+    let ends = |&(at, c): &(usize, char)| !(is_in_word(c) || ("+-".contains(c) && is_exponent(at)));
     text.char_indices().find(ends).map_or(text.len(), |pair| pair.0)
 }

@@ -3,14 +3,15 @@
 //! A node's voltage is written as a sum of its branches' efforts on the way from the ground. So no signal reads a
 //! junction, and all that are needless can go.
 
-use std::collections::{HashMap, VecDeque};
+use std::collections::{HashMap, HashSet, VecDeque};
 
 use halfarrow_core::diagnostic::{Code, Diagnostic, excerpt};
 use halfarrow_core::graph::Kind;
 use halfarrow_core::model::{Bond, Element, Model, Signal, Value};
 use petgraph::unionfind::UnionFind;
 
-use super::circuit::{Branch, Circuit, GROUND};
+use super::circuit::{Branch, Circuit, GROUND, TwoPort};
+use super::term::Term;
 use super::{Fault, coupling};
 use crate::import::names::Names;
 
@@ -57,13 +58,18 @@ pub fn build(circuit: &Circuit, more: &[Branch]) -> Result<Built, Fault> {
     };
     let junctions = Vec::from_iter((0..same.len()).map(junction));
     let groups = coupling::groups(circuit)?;
+    let shared = HashSet::<usize>::from_iter(groups.concat().into_iter().chain(circuit.two_ports.iter().flat_map(|part| part.branches)));
     let add = |(at, nodes): (usize, &[usize; 2])| {
         let sides = nodes.map(|node| junctions[node].as_deref().filter(|_| nodes[0] != nodes[1]));
-        builder.add_branch(at, sides, groups.iter().any(|group| group.contains(&at)))
+        builder.add_branch(at, sides, shared.contains(&at))
     };
     let windings = Vec::from_iter(ends.iter().enumerate().map(add));
     for group in &groups {
         builder.couple(circuit, group, &Vec::from_iter(group.iter().map(|&at| windings[at].clone())))?;
+    }
+    for TwoPort { name, branches: [input, output], element } in &circuit.two_ports {
+        let name = builder.add(name, element.clone());
+        builder.model.bonds.extend([Bond::new(&windings[*input], &name), Bond::new(name, &windings[*output])]);
     }
     for (junction, _) in junctions.iter().zip(&at_node).filter(|own| own.1.len() == 1) {
         junction.iter().for_each(|junction| builder.close(junction, "open", "f = 0"));
@@ -90,16 +96,18 @@ pub fn build(circuit: &Circuit, more: &[Branch]) -> Result<Built, Fault> {
         };
         if same[node] == node || same[node] == GROUND || !at_node[same[node]].is_empty() {
             builder.model.signals.insert(own.signal.clone(), Signal::Expression(Value::typed(&voltage)));
-            builder.model.simulation.outputs.extend((!own.name.contains('#')).then(|| own.signal.clone()));
+            builder.model.simulation.outputs.extend(own.terminal.is_none().then(|| own.signal.clone()));
         }
     }
     for (key, (signal, card)) in &circuit.currents {
-        let Some(branch) = builder.branches.iter().position(|own| own.key == *key) else {
+        if !circuit.devices.contains(key) {
             return Err(card.error(Code::UnknownName, "the device whose current it reads is not there"));
-        };
-        let (flow, is_against) = &builder.probes[branch].current;
-        let current = Value::typed(&format!("{}{flow}", if *is_against { "-" } else { "" }));
-        builder.model.signals.insert(signal.clone(), Signal::Expression(current));
+        }
+        let flows = builder.branches.iter().zip(&builder.probes).filter(|pair| pair.0.key == *key).map(|pair| &pair.1.current);
+        let current = flows.fold(Term::from(0.0), |sum, (flow, is_against)| {
+            if *is_against { sum - Term::variable(flow) } else { sum + Term::variable(flow) }
+        });
+        builder.model.signals.insert(signal.clone(), Signal::Expression(current.written()));
     }
     let warnings = references.iter().map(|&node| {
         let name = excerpt(&circuit.nodes[node].name);
@@ -178,7 +186,7 @@ impl Builder<'_> {
         let variable = if element.kind == Kind::C { "e" } else { "f" };
         element
             .initial
-            .extend(initial.iter().filter(|_| element.kind.is_store()).map(|own| (variable.into(), Value::typed(own))));
+            .extend(initial.iter().filter(|_| element.kind.is_store()).map(|own| (variable.into(), own.written())));
         let gives_current = element.kind == Kind::Sf && sides[0].is_none() && sides[1].is_some();
         self.model.elements.insert(name.clone(), element);
         self.model.bonds.push(if gives_voltage || gives_current {

@@ -1,28 +1,54 @@
 //! SPICE netlists, as ngspice, LTspice and Lcapy have them.
 //!
-//! text → [`cards`] → [`circuit::Circuit`], with its subcircuits written out → a junction for each node and branch
+//! text → [`cards`] → [`deck`] → [`circuit::Circuit`], with its subcircuits written out → a junction for each node and branch
+//!
+//! Only what a fixed list names is passed over. Every other word of a card is modelled, or refused with its line.
 
+mod arguments;
 mod cards;
 mod circuit;
+mod commands;
+mod controlled;
 mod coupling;
+mod deck;
 mod devices;
+mod dialect;
+mod diode;
 mod expression;
+mod functions;
 mod graph;
+mod lcapy;
+mod number;
+mod passive;
+mod scope;
+mod script;
 mod sources;
 mod start;
+mod switch;
+mod term;
 
 use std::path::Path;
 
 use halfarrow_core::diagnostic::Diagnostic;
 use halfarrow_core::model::Model;
 
+pub use self::dialect::Dialect;
 use super::Fault;
 
-pub fn read(path: &Path, text: &str, warnings: &mut Vec<Diagnostic>) -> Result<Model, Fault> {
-    let deck = cards::Deck::read(path, text, warnings)?;
+/// Of subcircuits, and of included files.
+const DEEPEST: usize = 32;
+
+/// With no `dialect`, the file's own is found.
+pub fn read(path: &Path, text: &str, dialect: Option<Dialect>, warnings: &mut Vec<Diagnostic>) -> Result<(Model, Dialect), Fault> {
+    let deck = deck::Deck::read(path, text, dialect, warnings)?;
     let mut circuit = circuit::Circuit::new(&deck, warnings)?;
     start::settle(&mut circuit)?;
     let built = graph::build(&circuit, &[])?;
     circuit.warnings.extend(built.warnings);
-    Ok(Model { name: deck.title.clone(), ..built.model })
+    Ok((Model { name: deck.title.clone(), ..built.model }, deck.dialect))
+}
+
+/// The `list` is of words with spaces between them.
+fn is_among(list: &str, word: &str) -> bool {
+    list.split_whitespace().any(|listed| listed.eq_ignore_ascii_case(word))
 }

@@ -1,174 +1,205 @@
-//! The waveforms of independent sources.
+//! Independent sources and their waveforms.
 
 use halfarrow_core::diagnostic::{Code, excerpt};
-use halfarrow_core::model::{Block, BlockKind, Signal, Value};
-use halfarrow_sim::rounded;
+use halfarrow_core::graph::Kind;
+use halfarrow_symbolic::Function::{Exp, Min, Mod, Pulse, Ramp, Sin, Step};
 
-use super::Fault;
-use super::cards::{Card, Dialect};
-use super::circuit::{Circuit, Scope};
-use super::expression::{number, operand};
+use super::arguments::Arguments;
+use super::circuit::{Circuit, element};
+use super::scope::At;
+use super::term::Term;
+use super::{Dialect, Fault, is_among};
 
-const KEYWORDS: [&str; 13] =
-    ["dc", "ac", "step", "sin", "sine", "pulse", "pwl", "exp", "sffm", "am", "trnoise", "trrandom", "noise"];
-/// A longer PWL becomes a table.
-const MOST_CORNERS: usize = 8;
+const KEYWORDS: &str = "dc ac distof1 distof2 sin sine pulse pwl exp sffm am trnoise trrandom";
+/// How long LTspice's `startup` takes to turn the sources on.
+const STARTUP_TIME: f64 = 20e-6;
 
-impl Circuit<'_> {
-    /// `None` for a source with no value, as Lcapy allows. Its AC part is for another analysis.
-    pub fn waveform(
-        &mut self,
-        words: &[&str],
-        unit: &str,
-        at @ (card, _): (&Card, &Scope),
-    ) -> Result<Option<String>, Fault> {
-        let is_keyword = |word: &str| KEYWORDS.contains(&&*word.to_lowercase());
-        let (mut constant, mut varying) = (None, None);
-        for part in words.chunk_by(|_, next| !is_keyword(next)) {
-            let (keyword, words) =
-                if is_keyword(part[0]) { (part[0].to_lowercase(), &part[1..]) } else { ("dc".into(), part) };
+/// The values in a waveform's brackets.
+struct Shape<'a> {
+    at: At<'a>,
+    keyword: String,
+    values: Vec<Term>,
+}
+
+impl<'a> Circuit<'a> {
+    pub fn add_source(&mut self, letter: char, arguments: &mut Arguments<'a>) -> Result<(), Fault> {
+        let at = arguments.at;
+        let kind = if letter == 'v' { Kind::Se } else { Kind::Sf };
+        let nodes = self.two_nodes(arguments)?;
+        let copies = self.copies(arguments)?;
+        let nodes = self.add_parasitics(kind, nodes, &copies, arguments)?;
+        // Its small signal is for another analysis.
+        let mut has_small_signal = arguments.take("ac acmag acphase").is_some();
+        let mut constant = self.take(arguments, "dc")?;
+        let mut waveform = None;
+        let words = Vec::from(std::mem::take(&mut arguments.words));
+        for part in words.chunk_by(|_, next| !is_among(KEYWORDS, next)) {
+            let (keyword, words) = if is_among(KEYWORDS, part[0]) { (part[0].to_lowercase(), &part[1..]) } else { ("dc".into(), part) };
             match (&*keyword, words) {
-                ("ac", _) if self.deck.dialect != Dialect::Lcapy => constant = constant.or_else(|| Some("0".into())),
+                ("ac" | "distof1" | "distof2", [] | [_] | [_, _]) => has_small_signal = true,
                 ("dc", []) => {}
-                ("dc", [value]) => constant = Some(self.quantity(value, unit, at)?),
-                ("dc", [_, extra, ..]) => {
-                    return Err(card
-                        .error(Code::Syntax, &format!("`{}` follows the value, and is no waveform", excerpt(extra))));
+                ("dc", [value]) => constant = Some(self.expression(value, at)?),
+                ("dc", [_, extra, ..]) | ("ac" | "distof1" | "distof2", [_, _, extra, ..]) => {
+                    return Err(at.card.error(Code::Syntax, &format!("`{}` follows the value, and is no waveform", excerpt(extra))));
                 }
-                _ => {
-                    let mut values =
-                        words.iter().map(|word| self.expression(word, at)).collect::<Result<Vec<_>, _>>()?;
-                    // To LTspice, a `+` counts from the time before.
-                    for place in
-                        (2..words.len()).step_by(2).filter(|&place| keyword == "pwl" && words[place].starts_with('+'))
-                    {
-                        let sum =
-                            number(&values[place - 2]).zip(number(&values[place])).map(|(a, b)| rounded(a + b, 15));
-                        values[place] = sum.unwrap_or_else(|| format!("{} + {}", values[place - 2], values[place]));
-                        self.warnings.push(card.warning(
-                            "a time with a `+` counts from the one before, as in LTspice; in ngspice it does not",
-                        ));
-                    }
-                    varying = Some(self.shape(&keyword, &values, at)?);
-                }
+                _ if waveform.is_some() => return Err(at.card.error(Code::Syntax, "it has two waveforms")),
+                _ => waveform = Some(self.waveform(keyword, words, arguments)?),
             }
         }
-        Ok(varying.or(constant))
-    }
-
-    fn shape(
-        &mut self,
-        keyword: &str,
-        values: &[String],
-        at @ (card, scope): (&Card, &Scope),
-    ) -> Result<String, Fault> {
-        // To SPICE, most times that are zero are as good as left out.
-        let given = |place: usize| values.get(place).filter(|own| number(own) != Some(0.0)).map(|own| operand(own));
-        let (step, stop) =
-            self.transient.as_ref().map(|own| (own.step.as_deref().map(operand), operand(&own.stop))).unzip();
-        let (step, lacks) = (step.flatten(), |what: &str| {
-            card.error(Code::Syntax, &format!("its {} lacks {what}", keyword.to_uppercase()))
-        });
-        let since = |delay: Option<String>| delay.map_or("t".into(), |delay| format!("(t - {delay})"));
-        let between = |shape: String| match given(0) {
-            Some(low) => format!("{low} + ({} - {low})*{shape}", operand(&values[1])),
-            None => format!("{}*{shape}", operand(&values[1])),
+        let transient = self.settings.transient.as_ref();
+        let mut value = match (constant, waveform) {
+            // Every analysis but the transient one is about the DC value.
+            (Some(bias), Some((_, start))) if transient.is_none() && (bias.value.is_none() || bias.value != start.value) => Some(bias),
+            (_, Some((waveform, _))) => Some(waveform),
+            (Some(value), None) if value.varies() => Some(value * Term::unit(if letter == 'v' { "V" } else { "A" })),
+            (constant, None) => constant.or_else(|| (has_small_signal || transient.is_some()).then(|| 0.0.into())),
         };
-        Ok(match (keyword, values.len()) {
-            ("step", 0) => {
-                format!("{}*step(t)", self.parameter(&format!("{}{}_size", scope.prefix, card.words[0]), None))
-            }
-            ("step", 1) => format!("{}*step(t)", operand(&values[0])),
-            ("ac", 1..=3) => {
-                let speed = values.get(2).map_or_else(|| self.symbol("omega_0", scope), |own| operand(own));
-                format!(
-                    "{}*cos({speed}*t{})",
-                    operand(&values[0]),
-                    given(1).map(|phase| format!(" + {phase}")).unwrap_or_default()
-                )
-            }
-            ("sin" | "sine", 2..=7) => {
-                let frequency =
-                    given(2).or_else(|| Some(format!("(1/{})", stop?))).ok_or_else(|| lacks("a frequency"))?;
-                let time = given(3).map_or("t".into(), |delay| format!("ramp(t - {delay})"));
-                // LTspice's count of cycles.
-                let time = given(6).map_or(time.clone(), |count| format!("min({time}, {count}/{frequency})"));
-                let decay = given(4).map(|rate| format!("exp(-{rate}*{time})*")).unwrap_or_default();
-                let phase = given(5).map(|degrees| format!(" + {degrees}*pi/180")).unwrap_or_default();
-                let offset = given(0).map(|offset| offset + " + ").unwrap_or_default();
-                format!("{offset}{}*{decay}sin(2*pi*{frequency}*{time}{phase})", operand(&values[1]))
-            }
-            ("pulse", 2..=8) => {
-                let ([rise, fall], elapsed) = ([3, 4].map(|place| given(place).or(step.clone())), since(given(2)));
-                let time = given(6).map_or(elapsed.clone(), |period| format!("mod({elapsed}, {period})"));
-                let edge = |time: &str, length: &Option<String>| {
-                    length.as_ref().map_or(format!("step({time})"), |own| format!("clamp({time}/{own}, 0, 1)"))
-                };
-                let mut shape = edge(&time, &rise);
-                if let Some(width) = values.get(5) {
-                    let warning = "its width of zero makes a triangle, as in LTspice; some versions of ngspice would hold the top";
-                    self.warnings.extend(given(5).is_none().then(|| card.warning(warning)));
-                    let later = format!(
-                        "({time}{} - {})",
-                        rise.map(|own| format!(" - {own}")).unwrap_or_default(),
-                        operand(width)
-                    );
-                    shape = format!("({shape} - {})", edge(&later, &fall));
-                }
-                between(match (given(6), given(7)) {
-                    (Some(period), Some(count)) => format!("pulse({elapsed}, {count}*{period})*{shape}"),
-                    (Some(_), None) => format!("step({elapsed})*{shape}"),
-                    (None, _) => shape,
-                })
-            }
-            // With no time to fall, the two programs would differ.
-            ("exp", 6) => {
-                let lag = |place: usize| {
-                    Some(format!("exp(-ramp({})/{})", since(given(place)), given(place + 1).or(step.clone())?))
-                };
-                let (rise, fall) = lag(2).zip(lag(4)).ok_or_else(|| lacks("a time constant"))?;
-                between(format!("({fall} - {rise})"))
-            }
-            ("pwl", count) if count > 0 && count.is_multiple_of(2) => self.corners(values, at)?,
-            ("pwl" | "exp" | "pulse" | "sin" | "sine" | "step", count) => {
-                return Err(card.error(
-                    Code::Unsupported,
-                    &format!("{} with {count} values cannot be imported", keyword.to_uppercase()),
-                ));
-            }
-            _ => return Err(card.error(Code::Unsupported, &format!("{} cannot be imported", keyword.to_uppercase()))),
-        })
+        if transient.is_some_and(|transient| transient.ramps_sources) {
+            value = value.map(|value| value * (Term::variable("t") / STARTUP_TIME).clamp(0.0, 1.0));
+        }
+        let value = value.map(|value| if kind == Kind::Sf { value * copies } else { value });
+        self.add_whole(at, nodes, element(kind, value.as_ref()));
+        Ok(())
     }
 
-    /// A formula keeps the source an input, which a transfer function needs.
-    fn corners(&mut self, values: &[String], (card, scope): (&Card, &Scope)) -> Result<String, Fault> {
-        let pairs = || values.chunks(2).zip(values.chunks(2).skip(1));
-        let repeats = card.arguments(3).1.iter().any(|own| own.0 == "r");
-        let time = if repeats { format!("mod(ramp(t), {})", operand(&values[values.len() - 2])) } else { "t".into() };
-        if repeats && number(&values[0]) != Some(0.0) {
-            return Err(card.error(Code::Unsupported, "a PWL that repeats must begin at the time 0"));
-        } else if pairs().any(|(a, b)| number(&a[0]).zip(number(&b[0])).is_some_and(|(first, second)| second < first)) {
-            return Err(card.error(Code::Syntax, "the times of its PWL turn back"));
-        } else if values.len() > 2 * MOST_CORNERS && values.iter().all(|own| number(own).is_some()) {
-            let name = self.names.claim(&format!("{}{}_table", scope.prefix, card.words[0]));
-            let ends = repeats.then(|| ("ends", "repeat".into()));
-            let points = values.chunks(2).map(|own| [Value::typed(&own[0]), Value::typed(&own[1])]).collect();
-            self.model.signals.insert(
-                name.clone(),
-                Signal::Block(Block { points, values: ends.into_iter().collect(), ..Block::new(BlockKind::Table) }),
-            );
-            return Ok(name);
+    /// The waveform, and its value before it begins.
+    pub fn waveform(&mut self, keyword: String, words: &[&str], arguments: &mut Arguments<'a>) -> Result<(Term, Term), Fault> {
+        let at = arguments.at;
+        if arguments.has("file") || words.iter().any(|word| is_among("file repeat trigger", word)) {
+            return Err(at.card.unsupported("a waveform with `FILE`, `REPEAT` or `TRIGGER`"));
         }
-        let changes = pairs().filter(|(a, b)| a[1] != b[1]).map(|(a, b)| {
-            let ([from, low], [to, high]) = ([0, 1].map(|at| operand(&a[at])), [0, 1].map(|at| operand(&b[at])));
-            let is_jump = from == to || number(&from).is_some_and(|own| Some(own) == number(&to));
-            let shape = if is_jump {
-                format!("step({time} - {from})")
-            } else {
-                format!("clamp(({time} - {from})/({to} - {from}), 0, 1)")
-            };
-            format!(" + ({high} - {low})*{shape}")
-        });
-        Ok(values[1].clone() + &String::from_iter(changes))
+        let mut values = words.iter().map(|word| self.constant(word, at)).collect::<Result<Vec<_>, _>>()?;
+        // To LTspice, a `+` counts from the time before.
+        if keyword == "pwl" && self.deck.dialect == Dialect::Ltspice {
+            for place in (2..words.len()).step_by(2).filter(|&place| words[place].starts_with('+')) {
+                values[place] = &values[place - 2] + &values[place];
+            }
+        }
+        let shape = Shape { at, keyword, values };
+        let waveform = match (&*shape.keyword, shape.values.len()) {
+            ("sin" | "sine", 2..=7) => self.sine(&shape)?,
+            ("pulse", 2..=8) => self.pulse(&shape),
+            ("exp", 2..=6) => self.exponential(&shape)?,
+            ("sffm", 2..=5) => {
+                let index = self.given(&shape, 3).unwrap_or(0.0.into());
+                let [carrier, signal] = [self.frequency(&shape, 2)?, self.frequency(&shape, 4)?].map(|frequency| angle(&frequency, &Term::variable("t")));
+                &shape.values[0] + &shape.values[1] * (carrier + index * signal.apply(Sin)).apply(Sin)
+            }
+            ("am", 4..=5) => {
+                let time = self.since(&shape, 4).apply(Ramp);
+                let [signal, carrier] = [&self.frequency(&shape, 2)?, &shape.values[3]].map(|frequency| angle(frequency, &time).apply(Sin));
+                return Ok((&shape.values[0] * (&shape.values[1] + signal) * carrier, 0.0.into()));
+            }
+            ("pwl", _) => return Ok((self.corners(&shape, arguments)?, shape.values[1].clone())),
+            ("trnoise" | "trrandom", _) => return Err(at.card.unsupported("a random source")),
+            (keyword, count) => return Err(at.card.unsupported(&format!("{} with {count} values", keyword.to_uppercase()))),
+        };
+        let phase = shape.values.get(5).filter(|_| shape.keyword.starts_with("sin"));
+        Ok((waveform, &shape.values[0] + phase.map_or(0.0.into(), |degrees| &shape.values[1] * radians(degrees).apply(Sin))))
     }
+
+    /// To SPICE, most times that are zero are as good as left out.
+    fn given(&mut self, shape: &Shape, place: usize) -> Option<Term> {
+        shape.values.get(place).filter(|value| !self.rely_on(value, 0.0)).cloned()
+    }
+
+    fn since(&self, shape: &Shape, place: usize) -> Term {
+        Term::variable("t") - shape.values.get(place).unwrap_or(&0.0.into())
+    }
+
+    fn print_step(&self) -> Option<Term> {
+        self.settings.transient.as_ref()?.step.clone()
+    }
+
+    fn frequency(&mut self, shape: &Shape, place: usize) -> Result<Term, Fault> {
+        let given = self.given(shape, place).or_else(|| Some(1.0 / self.settings.transient.as_ref()?.stop.clone()));
+        given.ok_or_else(|| shape.lacks("a frequency"))
+    }
+
+    fn sine(&mut self, shape: &Shape) -> Result<Term, Fault> {
+        let frequency = self.frequency(shape, 2)?;
+        let value = |place: usize| shape.values.get(place).cloned().unwrap_or(0.0.into());
+        let mut time = if value(3).number() == Some(0.0) { Term::variable("t") } else { self.since(shape, 3).apply(Ramp) };
+        if let Some(cycles) = self.given(shape, 6) {
+            if self.deck.dialect != Dialect::Ltspice {
+                return Err(shape.at.card.error(Code::Unsupported, "only LTspice counts a sine's cycles").with_hint(super::dialect::HINT).into());
+            }
+            time = time.with(Min, cycles / &frequency);
+        }
+        Ok(value(0) + value(1) * (-(value(4) * &time)).apply(Exp) * (angle(&frequency, &time) + radians(&value(5))).apply(Sin))
+    }
+
+    fn pulse(&mut self, shape: &Shape) -> Term {
+        let elapsed = self.since(shape, 2);
+        let period = self.given(shape, 6);
+        // A width of zero is a triangle to LTspice. To ngspice it is no width, and the top is held.
+        let width = if self.deck.dialect == Dialect::Ltspice { shape.values.get(5).cloned() } else { self.given(shape, 5) };
+        // An edge of zero takes a print step, or in LTspice a tenth of the time on or off, whichever is shorter.
+        let default = match width.as_ref().filter(|width| self.deck.is_surely_ltspice() && width.value != Some(0.0)) {
+            Some(width) => Some(period.as_ref().map_or(width.clone(), |period| width.with(Min, period - width)) / 10.0).filter(|edge| edge.value.is_none_or(|edge| edge > 0.0)),
+            None => self.print_step(),
+        };
+        let [rise, fall] = [3, 4].map(|place| self.given(shape, place).or(default.clone()));
+        let time = period.as_ref().map_or(elapsed.clone(), |period| elapsed.with(Mod, period));
+        let edge = |time: Term, length: &Option<Term>| length.as_ref().map_or(time.apply(Step), |length| (&time / length).clamp(0.0, 1.0));
+        let mut level = edge(time.clone(), &rise);
+        if let Some(width) = width {
+            level = level - edge(time - (rise.unwrap_or(0.0.into()) + width), &fall);
+        }
+        let level = match (period, self.given(shape, 7)) {
+            (Some(period), Some(count)) => elapsed.with(Pulse, count * period) * level,
+            (Some(_), None) => elapsed.apply(Step) * level,
+            (None, _) => level,
+        };
+        shape.between(level)
+    }
+
+    fn exponential(&mut self, shape: &Shape) -> Result<Term, Fault> {
+        let step = self.print_step();
+        let or_step = |circuit: &mut Self, place| circuit.given(shape, place).or(step.clone()).ok_or_else(|| shape.lacks("a time"));
+        let is_ngspice = self.deck.dialect == Dialect::Ngspice;
+        let start = if is_ngspice && step.is_some() { or_step(self, 2)? } else { shape.values.get(2).cloned().unwrap_or(0.0.into()) };
+        let lag = |start: &Term, constant: Term| (-((Term::variable("t") - start).apply(Ramp) / constant)).apply(Exp);
+        let rise = lag(&start, or_step(self, 3)?);
+        // With no time to fall, ngspice falls after one print step, and LTspice never does.
+        let end = self.given(shape, 4).or(step.as_ref().filter(|_| is_ngspice).map(|step| &start + step));
+        let fall = match end {
+            Some(end) => lag(&end, or_step(self, 5)?),
+            None => 1.0.into(),
+        };
+        Ok(shape.between(fall - rise))
+    }
+
+    /// `td` delays it, and from the time `r` on it repeats.
+    fn corners(&mut self, shape: &Shape, arguments: &mut Arguments<'a>) -> Result<Term, Fault> {
+        let points = self.points(&shape.values, shape.at)?;
+        let mut time = Term::variable("t") - self.take_or(arguments, "td", 0.0)?;
+        if let Some(from) = self.take(arguments, "r")?.filter(|from| !self.rely_on(from, -1.0)) {
+            let period = &points[points.len() - 1][0] - &from;
+            if period.value.is_some_and(|period| period <= 0.0) {
+                return Err(shape.at.card.error(Code::OutOfRange, "it would repeat from after its last point"));
+            }
+            time = time.with(Min, &from) + (time - from).apply(Ramp).with(Mod, period);
+        }
+        Ok(self.interpolate(&time, &points, shape.at))
+    }
+}
+
+impl Shape<'_> {
+    fn lacks(&self, what: &str) -> Fault {
+        self.at.card.error(Code::Syntax, &format!("its {} lacks {what}", self.keyword.to_uppercase()))
+    }
+
+    /// The first value where `level` is 0, and the second where it is 1.
+    fn between(&self, level: Term) -> Term {
+        &self.values[0] + (&self.values[1] - &self.values[0]) * level
+    }
+}
+
+fn angle(frequency: &Term, time: &Term) -> Term {
+    2.0 * Term::pi() * frequency * time
+}
+
+fn radians(degrees: &Term) -> Term {
+    degrees * Term::pi() / 180.0
 }

@@ -3,98 +3,129 @@
 use halfarrow_core::analyse;
 use halfarrow_core::diagnostic::{Code, Diagnostic};
 use halfarrow_core::graph::Kind;
-use halfarrow_core::model::{Model, Value};
+use halfarrow_core::model::Model;
 use halfarrow_sim::{Settings, StartFrom, rounded, simulate};
+use petgraph::unionfind::UnionFind;
 
-use super::circuit::{Branch, Circuit, GROUND};
-use super::devices::valued;
-use super::expression::{number, operand};
-use super::{Fault, graph};
+use super::circuit::{Branch, Circuit, GROUND, element};
+use super::term::Term;
+use super::{Dialect, Fault, graph};
 
 /// SPICE starts from the operating point, with the nodes of `.ic` held. With `uic` it starts from the given values, as
 /// Lcapy does where there are any.
 pub fn settle(circuit: &mut Circuit) -> Result<(), Fault> {
-    let has_given = circuit.branches.iter().any(|own| own.initial.is_some());
-    let mut is_from_given = has_given;
-    if let Some(transient) = &circuit.transient {
-        let constants = Model { parameters: circuit.model.parameters.clone(), ..Model::default() };
-        let stop =
-            number(&transient.stop).or_else(|| Some(first_row(&constants, std::slice::from_ref(&transient.stop))?[0]));
-        let stop = stop
-            .filter(|&stop| stop > 0.0)
-            .ok_or_else(|| transient.card.error(Code::Syntax, "its stop time is not a positive number"))?;
-        circuit.model.simulation.stop = Some(Value::typed(&rounded(stop, 15)));
+    let has_given = |circuit: &Circuit| circuit.branches.iter().any(|branch| branch.initial.is_some());
+    let mut is_from_given = has_given(circuit) && !circuit.settings.has_other_analysis;
+    if let Some(transient) = &circuit.settings.transient {
+        let stop = transient.stop.value.filter(|&stop| stop > 0.0);
+        let stop = stop.ok_or_else(|| transient.card.error(Code::Syntax, "its stop time is not a positive number"))?;
+        circuit.model.simulation.stop = Some(Term::from(stop).written());
         is_from_given = transient.is_from_given;
-        if has_given && !is_from_given {
-            circuit.warnings.push(
-                transient
-                    .card
-                    .warning("with no `uic`, the values of `IC=` are left out, as in ngspice; LTspice would use them"),
-            );
-            circuit.branches.iter_mut().for_each(|own| own.initial = None);
+        if circuit.branches.iter().any(|branch| branch.initial.as_ref().is_some_and(|value| value.value != Some(0.0))) && !is_from_given && circuit.deck.dialect == Dialect::Ngspice {
+            circuit.warnings.push(transient.card.warning("with no `uic`, ngspice does not use the values of `IC=`"));
         }
+    } else if circuit.settings.has_other_analysis && circuit.deck.dialect == Dialect::Ngspice {
+        // It holds the nodes only for a transient run.
+        circuit.settings.voltages.clear();
     }
-    let mut currents = Vec::new();
-    for (key, value, card) in &circuit.start_currents {
-        let inductor = circuit.branches.iter().position(|own| own.key == *key && own.element.kind == Kind::I);
-        let inductor = inductor
-            .ok_or_else(|| card.error(Code::UnknownName, "it gives a current to something that is no inductor"))?;
-        circuit.branches[inductor].initial = Some(value.clone());
-        currents.push(inductor);
+    if !is_from_given && circuit.deck.dialect == Dialect::Ngspice {
+        circuit.branches.iter_mut().for_each(|branch| branch.initial = None);
     }
-    if !is_from_given && circuit.starts.is_empty() && currents.is_empty() {
-        circuit.model.simulation.from = Some("steady".into());
-    } else if is_from_given || !hold(circuit, &currents)? {
-        let starts = &circuit.starts;
-        let voltage = |node: usize| starts.iter().rfind(|own| own.0 == node).map(|own| operand(&own.1));
-        for branch in circuit.branches.iter_mut().filter(|own| own.element.kind == Kind::C && own.initial.is_none()) {
-            branch.initial = match branch.nodes.map(voltage) {
-                [plus, None] => plus,
-                [plus, Some(minus)] => Some(format!("{} - {minus}", plus.unwrap_or("0".into()))),
-            };
+    for (key, value, card) in &circuit.settings.currents {
+        let inductor = circuit.branches.iter_mut().find(|branch| branch.key == *key && branch.element.kind == Kind::I);
+        let missing = || card.error(Code::UnknownName, "it gives a current to something that is no inductor");
+        inductor.ok_or_else(missing)?.initial = Some(value.clone());
+    }
+    if is_from_given {
+        start_from_given(circuit);
+        return Ok(());
+    }
+    let is_held = has_given(circuit) || !circuit.settings.voltages.is_empty();
+    if is_held || !circuit.settings.guesses.is_empty() {
+        hold(circuit)?;
+    }
+    circuit.model.simulation.from = (!is_held).then(|| "steady".into());
+    Ok(())
+}
+
+fn start_from_given(circuit: &mut Circuit) {
+    let Circuit { settings, nodes, branches, .. } = circuit;
+    let voltage = |node: usize| {
+        let outer = std::iter::successors(Some(node), |&node| nodes[node].terminal).last();
+        settings.guesses.iter().chain(&settings.voltages).rfind(|start| Some(start.0) == outer).map(|start| start.1.clone())
+    };
+    for branch in branches.iter_mut().filter(|branch| branch.element.kind == Kind::C && branch.initial.is_none()) {
+        branch.initial = match branch.nodes.map(voltage) {
+            [plus, None] => plus,
+            [plus, Some(minus)] => Some(plus.unwrap_or(0.0.into()) - minus),
+        };
+    }
+    // Left without a value, a store would follow one that it is tied to.
+    if branches.iter().any(|branch| branch.initial.is_some()) {
+        let stores = branches.iter_mut().filter(|branch| branch.element.kind.is_store());
+        stores.for_each(|store| _ = store.initial.get_or_insert(0.0.into()));
+    }
+}
+
+/// Gives each store its value at the operating point that has the given voltages and currents held. The nodes of `.nodeset`
+/// are held first, and then let go.
+fn hold(circuit: &mut Circuit) -> Result<(), Fault> {
+    let given = Vec::from_iter(circuit.branches.iter_mut().map(|branch| branch.initial.take()));
+    let Some(card) = circuit.settings.start_card.or(circuit.settings.transient.as_ref().map(|transient| transient.card)) else {
+        return solve_held(circuit, &given, &[]).map_err(|why| why.unwrap_or_else(|| Diagnostic::error(Code::NoSteadyState, NO_POINT).into()));
+    };
+    let explained = |why: Option<Fault>| why.unwrap_or_else(|| card.error(Code::NoSteadyState, NO_POINT).with_hint("add `uic` to `.tran`").into());
+    let (guesses, voltages) = (circuit.settings.guesses.clone(), circuit.settings.voltages.clone());
+    if !guesses.is_empty() {
+        let is_controlled = |branch: &Branch| branch.element.value.as_ref().is_some_and(|value| value.text().contains("1[V]"));
+        if !circuit.branches.iter().any(|branch| branch.element.kind.is_store()) && circuit.branches.iter().any(is_controlled) {
+            return Err(card.unsupported("a choice of operating point in a circuit with no capacitor or inductor"));
         }
-        // Left without a value, a store would follow one that it is tied to.
-        if circuit.branches.iter().any(|own| own.initial.is_some()) {
-            let stores = circuit.branches.iter_mut().filter(|own| own.element.kind.is_store());
-            stores.for_each(|own| _ = own.initial.get_or_insert("0".into()));
-        }
+        solve_held(circuit, &given, &[guesses, voltages.clone()].concat()).map_err(explained)?;
+    }
+    if !voltages.is_empty() || given.iter().any(Option::is_some) {
+        solve_held(circuit, &given, &voltages).map_err(explained)?;
     }
     Ok(())
 }
 
-/// Gives each store its value at the operating point, and says whether there is one. The inductors among the branches that
-/// are `held` keep their initial currents.
-fn hold(circuit: &mut Circuit, held: &[usize]) -> Result<bool, Fault> {
-    let mut holders: Vec<Branch> = Vec::new();
-    for (node, value) in circuit.starts.iter().rev() {
-        if !holders.iter().any(|own| own.nodes[0] == *node) {
-            let (name, element) = (circuit.names.claim("holder"), valued(Kind::Se, Some(value.clone())));
-            holders.push(Branch { key: String::new(), name, nodes: [*node, GROUND], element, initial: None });
+const NO_POINT: &str = "no operating point is found with the given voltages and currents held";
+
+/// `given` is by branch. The error is `None` if the graph is sound.
+fn solve_held(circuit: &mut Circuit, given: &[Option<Term>], voltages: &[(usize, Term)]) -> Result<(), Option<Fault>> {
+    let original = circuit.branches.clone();
+    // What sources and inductors fix already cannot be held.
+    let mut fixed = UnionFind::new(circuit.nodes.len());
+    for (branch, given) in original.iter().zip(given) {
+        if branch.element.kind == Kind::Se || (branch.element.kind == Kind::I && given.is_none()) {
+            fixed.union(branch.nodes[0], branch.nodes[1]);
         }
     }
-    let inductors = Vec::from_iter(held.iter().map(|&at| {
-        let branch = &mut circuit.branches[at];
-        std::mem::replace(&mut branch.element, valued(Kind::Sf, branch.initial.clone()))
-    }));
+    let mut holders = Vec::new();
+    for (node, value) in voltages.iter().rev().filter(|start| fixed.union(start.0, GROUND)) {
+        let name = circuit.names.claim("holder");
+        holders.push(Branch { key: String::new(), name, nodes: [*node, GROUND], element: element(Kind::Se, Some(value)), initial: None });
+    }
+    for (branch, value) in circuit.branches.iter_mut().zip(given).filter(|pair| pair.1.is_some()) {
+        if branch.element.kind == Kind::I {
+            branch.element = element(Kind::Sf, value.as_ref());
+        } else if fixed.union(branch.nodes[0], branch.nodes[1]) {
+            branch.element = element(Kind::Se, value.as_ref());
+        }
+    }
     let built = graph::build(circuit, &holders);
-    held.iter().zip(inductors).rev().for_each(|(&at, element)| circuit.branches[at].element = element);
+    circuit.branches = original;
     let built = built?;
-    let mut stores =
-        Vec::from_iter(circuit.branches.iter_mut().zip(built.probes).filter(|own| own.0.element.kind.is_store()));
-    let outputs = stores
-        .iter()
-        .map(|(own, probe)| if own.element.kind == Kind::C { &probe.voltage } else { &probe.current }.0.clone());
-    let Some(values) = first_row(&built.model, &Vec::from_iter(outputs)) else {
-        let message = "the circuit has no operating point with the nodes of `.ic` held, so it starts as with `uic`";
-        circuit.warnings.push(Diagnostic::warning(Code::NoSteadyState, message));
-        return Ok(false);
-    };
-    stores.iter_mut().zip(values).for_each(|(own, value)| own.0.initial = Some(rounded(value, 12)));
-    Ok(true)
+    let stores = Vec::from_iter(circuit.branches.iter_mut().zip(built.probes).filter(|pair| pair.0.element.kind.is_store()));
+    let outputs = stores.iter().map(|(store, probe)| if store.element.kind == Kind::C { &probe.voltage } else { &probe.current }.0.clone());
+    let values = steady_values(&built.model, &Vec::from_iter(outputs)).ok_or(None)?;
+    for ((store, _), value) in stores.into_iter().zip(values) {
+        store.initial = rounded(value, 12).parse::<f64>().ok().map(Term::from);
+    }
+    Ok(())
 }
 
-/// From the steady state.
-fn first_row(model: &Model, outputs: &[String]) -> Option<Vec<f64>> {
+fn steady_values(model: &Model, outputs: &[String]) -> Option<Vec<f64>> {
     let analysis = analyse(model, outputs);
     let settings = Settings { stop: Some(1e-30), points: 2, from: StartFrom::Steady, ..Settings::default() };
     let run = simulate(&analysis.graph, analysis.system.as_ref()?, &settings, &mut |_| true);
