@@ -5,8 +5,9 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use halfarrow_core::diagnostic::{Code, Diagnostic};
 use halfarrow_core::graph::set_values;
 use halfarrow_core::model::write_model;
-use halfarrow_exchange::files::read_foreign_text;
+use halfarrow_exchange::files::read_text;
 use halfarrow_exchange::import::{Dialect, Imported, import_as};
+use halfarrow_exchange::saving::Kind;
 
 use crate::load::Source;
 use crate::report::{Outcome, Report};
@@ -35,7 +36,7 @@ fn dialects() -> impl TypedValueParser<Value = Dialect> {
 
 pub fn run(arguments: Arguments, report: &mut Report) -> Outcome {
     let name = arguments.file.display().to_string();
-    let text = read_foreign_text(&arguments.file).map_err(|why| why.fault(&name))?;
+    let text = read_text(&arguments.file).map_err(|why| why.fault(&name))?;
     let Imported { model, dialect, diagnostics } = import_as(&arguments.file, &text, arguments.dialect);
     report.add(diagnostics);
     report.source = Some(Source::of_file(name, text));
@@ -50,7 +51,7 @@ pub fn run(arguments: Arguments, report: &mut Report) -> Outcome {
                 Some(name) => writeln!(report, "Read in the dialect of {name}")?,
                 None => {}
             }
-            write_and_say(&path, write_model(&model).into_bytes(), report)
+            write_and_say(&path, Kind::Model, write_model(&model).into_bytes(), report)
         }
         None if report.is_json() => {
             Err(Diagnostic::error(Code::File, "with `--json`, name the model's file with `-o`").into())

@@ -27,7 +27,7 @@ fn every_written_case_holds() {
     assert!(complaints.is_empty(), "{}", complaints.join("\n"));
 }
 
-fn judge(model: &Path, check: &Value, random: &mut Random) -> Verdict {
+pub fn judge(model: &Path, check: &Value, random: &mut Random) -> Verdict {
     const KEYS: &[&str] =
         &["run", "exit", "code", "names", "says", "expect", "tolerance", "transfer", "degree", "exact"];
     let unknown = check.as_object().unwrap().keys().find(|key| !KEYS.contains(&key.as_str()));

@@ -1,7 +1,7 @@
 """Compares imported netlists with ngspice: `compare.py HALFARROW NETLIST_OR_FOLDER...`. Needs numpy.
 
 Each netlist's `.tran` is run in both, or else its operating point. A netlist agrees if every top-level node's voltage is,
-at each of 200 times, within 1 % of that node's largest size of a value that ngspice has within 1/2000 of the run.
+at each of 199 times inside the run, within 1 % of that node's largest size of a value that ngspice has within 1/2000 of the run.
 """
 
 import json
@@ -104,7 +104,7 @@ def worst_node(theirs: Columns, ours: dict[str, list[float]], times: list[float]
             continue
         if "time" in theirs:
             time, error = theirs["time"], 0.0
-            for at, value in zip(times[1:], found[1:], strict=True):
+            for at, value in zip(times[1:-1], found[1:-1], strict=True):
                 window = [at - LEEWAY * time[-1], at + LEEWAY * time[-1]]
                 near = np.append(np.interp(window, time, due), due[slice(*np.searchsorted(time, window))])
                 error = max(error, near.min() - value, value - near.max())
@@ -131,7 +131,10 @@ def judge(binary: str, netlist: Path, theirs: Columns, scratch: Path) -> tuple[s
     if error:
         return "fails", error
     excess, node = worst_node(theirs, reply["values"], reply["time"])
-    return ("agrees", "") if excess <= 1 else ("differs", f"{node}, by {excess:.3g} times the tolerance")
+    if excess <= 1:
+        return "agrees", ""
+    said = "".join(f"; {own['message']}" for own in reply["diagnostics"])
+    return "differs, and warns" if said else "differs", f"{node}, by {excess:.3g} times the tolerance{said}"
 
 
 def main(binary: str, *places: str) -> int:

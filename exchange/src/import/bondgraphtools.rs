@@ -58,7 +58,7 @@ struct Reader<'a> {
 }
 
 pub fn read(text: &str, warnings: &mut Vec<Diagnostic>) -> Result<Model, Fault> {
-    let file: File = serde_saphyr::from_str(text.trim_start_matches('\u{feff}')).map_err(|error| {
+    let file: File = serde_saphyr::from_str(text).map_err(|error| {
         let why = error.to_string();
         fault(Code::Syntax, format!("this is no BondGraphTools file: {}", why.lines().next().unwrap_or_default()))
     })?;
@@ -88,7 +88,10 @@ fn fault(code: Code, message: String) -> Fault {
 }
 
 fn ambiguous(name: &str) -> Fault {
-    fault(Code::DuplicateName, format!("several components are named `{}`, and the bonds do not tell them apart", excerpt(name)))
+    fault(
+        Code::DuplicateName,
+        format!("several components are named `{}`, and the bonds do not tell them apart", excerpt(name)),
+    )
 }
 
 impl Reader<'_> {
@@ -136,7 +139,10 @@ impl Reader<'_> {
                 return Err(ambiguous(name));
             }
         }
-        exposed.iter().map(|[name, label]| Ok((label.to_string(), self.end(&mut parts, name, true, false)?.0))).collect()
+        exposed
+            .iter()
+            .map(|[name, label]| Ok((label.to_string(), self.end(&mut parts, name, true, false)?.0)))
+            .collect()
     }
 
     /// A bare name is the 0-junction's, except in the bond from that to a namesake. A complex's bonds follow its reaction's.
@@ -146,7 +152,8 @@ impl Reader<'_> {
             return parts.first();
         }
         let of_kind = |kinds: &[Kind]| {
-            let is_it = |part: &&Part| matches!(part, Part::Element(name) if kinds.contains(&self.model.elements[name].kind));
+            let is_it =
+                |part: &&Part| matches!(part, Part::Element(name) if kinds.contains(&self.model.elements[name].kind));
             Vec::from_iter(parts.iter().filter(is_it))
         };
         let species = of_kind(&[Kind::C, Kind::Se, Kind::Sf]);
@@ -244,7 +251,13 @@ impl Reader<'_> {
     }
 
     /// The element at one end of a bond, and whether the bond must point into it, where that matters.
-    fn end(&self, parts: &mut HashMap<&str, Namesakes>, text: &str, is_head: bool, is_to_namesake: bool) -> Result<(String, Option<bool>), Fault> {
+    fn end(
+        &self,
+        parts: &mut HashMap<&str, Namesakes>,
+        text: &str,
+        is_head: bool,
+        is_to_namesake: bool,
+    ) -> Result<(String, Option<bool>), Fault> {
         let (name, port) = text.split_once('.').map_or((text, None), |(name, port)| (name, Some(port)));
         let unknown =
             |what: &str| fault(Code::UnknownName, format!("`{}` in the netlist names no {what}", excerpt(text)));

@@ -1,13 +1,17 @@
 //! `import`, against closed forms and against the programs whose files it reads.
 
+mod devices;
+mod dialects;
 mod peers;
 mod steep;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
+use crate::cases::judge;
+use crate::oracle::Random;
 use crate::product::{items, read_json, run, succeed};
 
 struct Imported {
@@ -15,16 +19,23 @@ struct Imported {
     model: PathBuf,
     status: i32,
     said: String,
+    dialect: Value,
 }
 
 fn import(name: &str, bytes: impl AsRef<[u8]>) -> Imported {
     let folder = TempDir::new().unwrap();
-    let [file, model] = [name, "model.bg.json"].map(|name| folder.path().join(name));
+    let file = folder.path().join(name);
     std::fs::write(&file, bytes).unwrap();
-    let (status, reply) = run(&file, &["import", "-o", model.to_str().unwrap()]).unwrap();
+    import_file(&file, &[])
+}
+
+fn import_file(file: &Path, flags: &[&str]) -> Imported {
+    let folder = TempDir::new().unwrap();
+    let model = folder.path().join("model.bg.json");
+    let (status, reply) = run(file, &[&["import", "-o", model.to_str().unwrap()], flags].concat()).unwrap();
     let said =
         items(&reply["diagnostics"]).iter().map(|own| format!("{}\n", own["message"].as_str().unwrap())).collect();
-    Imported { _folder: folder, model, status, said }
+    Imported { _folder: folder, model, status, said, dialect: reply["dialect"].clone() }
 }
 
 impl Imported {
@@ -38,6 +49,22 @@ impl Imported {
     fn assert_ends_at(&self, output: &str, due: f64) {
         let found = self.ask(&format!("simulate --points 2 --output {output}"))["values"][output][1].as_f64().unwrap();
         assert!((found - due).abs() <= 1e-6 * due.abs(), "{found} is not {due}");
+    }
+}
+
+#[test]
+fn every_written_netlist_holds() {
+    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/cases/netlists");
+    let paths = folder.read_dir().unwrap().map(|entry| entry.unwrap().path());
+    let cases = Vec::from_iter(paths.filter(|path| path.to_string_lossy().ends_with(".expect.json")));
+    assert!(!cases.is_empty());
+    for case in cases.iter().map(|path| read_json(path)) {
+        let name = case["netlist"].as_str().unwrap();
+        let circuit = import_file(&folder.join(name), &[]);
+        assert_eq!(circuit.status, i32::from(case["is_refused"] == true), "{name}: {}", circuit.said);
+        for check in items(&case["checks"]).iter().filter(|_| circuit.status == 0) {
+            assert_eq!(judge(&circuit.model, check, &mut Random(1)), Ok(()), "{name}");
+        }
     }
 }
 
@@ -75,7 +102,7 @@ fn lcapy_s_own_conventions_hold_in_its_files() {
     let circuit = import("lcapy.net", "I1 1 0 step 2\nRa 1 2 R\nRb 2 0 r\nG1 3 0 2 0 5\nRc 3 0 2M\n");
     assert_eq!(circuit.ask("tf --input I1 --output v_2")["numerator"], json!(["r"]));
     assert_eq!(circuit.ask("tf --input I1 --output v_3 --set r=1 --set R=1")["numeric"]["dc_gain"], 1e7);
-    assert!(import("bare.net", "I1 1 0 2\nR1 1 0 3\n").said.contains("in Lcapy it would enter it"));
+    assert!(import("bare.net", "I1 1 0 2\nR1 1 0 3\n").said.contains("SPICE and Lcapy read this line differently"));
 }
 
 #[test]
@@ -104,15 +131,16 @@ fn a_run_starts_as_spice_starts_it() {
     divider("\n.ic v(2)=7\n.tran 1u 1m").assert_ends_at("v_2", from(7.0));
     let ignored = divider("IC=3\n.tran 1u 1m");
     ignored.assert_ends_at("v_2", 5.0);
-    assert!(ignored.said.contains("`IC=` are left out"));
+    assert!(ignored.said.contains("does not use the values of `IC=`"));
 }
 
 #[test]
 fn what_cannot_be_read_is_refused_with_its_line() {
     for (line, cause) in [
-        ("Q1 1 2 0 npn", "a transistor cannot be imported"),
+        ("M1 1 2 0 0 nmos", "a MOSFET"),
         ("R2 1 0 1,5k", "one value"),
-        ("R2 1 0 1k tc1=0.01", "`tc1`"),
+        ("R2 1 0 1k heat=0.01", "`heat`"),
+        ("R2 1 0 1k ac=2k", "`ac`"),
         ("C2 1 0 {2*}", "not a whole expression"),
         ("r1 1 0 5", "another device has this name"),
         ("D1 1 0 none", "no `.model none D`"),
@@ -121,9 +149,18 @@ fn what_cannot_be_read_is_refused_with_its_line() {
         ("E1 2 0 9 0 5", "the node `9`"),
         ("F1 2 0 Vnone 5", "is not there"),
         ("V2 2 0 PWL(1 1 0 2)", "turn back"),
-        ("V2 2 0 SFFM(0 1 1k 5 100)", "SFFM cannot"),
-        ("R2 1 0 {2^3^2}", "a power of a power"),
-        (".func f(x) {x}", "this command"),
+        ("V2 2 0 TRNOISE(1 1n)", "a random source"),
+        ("R2 1 0 {agauss(1, 1, 1)}", "the function `agauss`"),
+        ("C2 1 0 {1u*V(1)}", "that varies"),
+        ("R2 1 0 {1/0}", "no finite value"),
+        (".step param r 1 2 1", "several circuits"),
+        (".temp 0 50", "several circuits"),
+        (".options rseries=1", "`rseries`"),
+        (".alter", "this command"),
+        (".model d D(JTUN=1n)\nD1 1 0 d", "`JTUN`"),
+        (".func f(x) {f(x)}\nR2 1 0 {f(1)}", "calls itself"),
+        (".param a={2*a}\nR2 1 0 {a}", "depends on itself"),
+        (".if (1)", "no `.endif`"),
         (".subckt a 1 2", "no `.ends`"),
         (".include none.lib", "no such file"),
     ] {
@@ -133,6 +170,7 @@ fn what_cannot_be_read_is_refused_with_its_line() {
     }
     assert!(import("loop.cir", "t\nX1 1 0 a\n.subckt a p q\nX1 p q a\n.ends\n").said.contains("contains itself"));
     assert!(import("self.cir", "t\n.include self.cir\n").status == 1);
+    assert!(import("alter.cir", "t\nR1 1 0 1\n.control\nalter R1=2\nop\n.endc\n").said.starts_with("line 4,"));
     assert!(import("empty.cir", "").said.contains("no device"));
 }
 
@@ -153,4 +191,27 @@ fn bondgraphtools_has_the_reciprocal_modulus_and_the_opposite_gyrator() {
         let graph = import("geared.bg", GEARED.replace(from, to));
         assert!(graph.status == 1 && graph.said.contains(cause), "{}", graph.said);
     }
+}
+
+/// As BondGraphTools saves `A + B = C` twice over, with a chemostat on A and a flowstat on C.
+const REACTIONS: &str = "version: '0.1'\nmodels:\n  /:
+    components: [A base/Se e=0, A base/0, B BioChem/Ce k=1 R=1 T=1, B base/0, C BioChem/Ce k=2 R=1 T=1, C base/0, C base/Sf f=0,
+      r1 BioChem/Re r=1 R=1 T=1, AB base/1, r2 BioChem/Re r=3 R=1 T=1, AB base/1]
+    netlist: [A A, B B, C C, C C, AB.inverting r1.0, A AB.non_inverting, B AB.non_inverting, r1.1 C,
+      AB.inverting r2.0, A AB.non_inverting, B AB.non_inverting, r2.1 C]\n";
+
+#[test]
+fn a_saved_reaction_network_repeats_its_names() {
+    let network = import("reactions.bg", REACTIONS);
+    assert_eq!(network.status, 0, "{}", network.said);
+    let mut model = read_json(&network.model);
+    for species in ["B", "C"] {
+        model["elements"][species]["initial"] = json!({"q": 3});
+    }
+    model["simulation"] = json!({"stop": 0.1});
+    std::fs::write(&network.model, model.to_string()).unwrap();
+    // B' = −4·(B − 2·C), with B + C = 6.
+    network.assert_ends_at("B.q", 4.0 - (-1.2_f64).exp());
+    let unclear = import("twins.bg", GEARED.replace("b base/R r=2", "b base/R r=2, b base/R r=3"));
+    assert!(unclear.status == 1 && unclear.said.contains("do not tell them apart"), "{}", unclear.said);
 }

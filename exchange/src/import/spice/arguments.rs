@@ -30,7 +30,9 @@ impl<'a> Arguments<'a> {
     /// `what` is what the word should be.
     pub fn word(&mut self, what: &str) -> Result<&'a str, Fault> {
         let card = self.at.card;
-        self.words.pop_front().ok_or_else(|| card.error(Code::Syntax, &format!("`{}` lacks {what}", excerpt(&card.words[0]))))
+        self.words
+            .pop_front()
+            .ok_or_else(|| card.error(Code::Syntax, &format!("`{}` lacks {what}", excerpt(&card.words[0]))))
     }
 
     /// `keys` are the spellings of one key. The last value holds.
@@ -69,7 +71,12 @@ impl<'a> Circuit<'a> {
         arguments.take(keys).map(|text| self.constant(text, arguments.at)).transpose()
     }
 
-    pub fn take_or(&mut self, arguments: &mut Arguments<'a>, keys: &str, default: impl Into<Term>) -> Result<Term, Fault> {
+    pub fn take_or(
+        &mut self,
+        arguments: &mut Arguments<'a>,
+        keys: &str,
+        default: impl Into<Term>,
+    ) -> Result<Term, Fault> {
         Ok(self.take(arguments, keys)?.unwrap_or_else(|| default.into()))
     }
 

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use halfarrow_core::diagnostic::{Code, Diagnostic, Severity, excerpt};
 
-use super::Fault;
+use super::{Fault, is_among};
 
 #[derive(Clone)]
 pub struct Card {
@@ -35,14 +35,14 @@ pub fn cards(text: &str, file: Option<&str>) -> Vec<Card> {
         let bytes = start..start + whole.trim_end().len();
         start += whole.len();
         let (content, comment) = whole.split_once(';').unwrap_or((whole, ""));
-        let content = without_comment(content, is_script).trim_start_matches('\u{feff}').trim();
+        let content = without_comment(content, is_script).trim();
         match content.to_lowercase().split_whitespace().next() {
             Some(".control") => is_script = true,
             Some(".endc") => is_script = false,
             _ => {}
         }
         match (content.strip_prefix('+'), cards.last_mut()) {
-            _ if content.is_empty() || content.starts_with(['*', '#', '%']) => {}
+            _ if content.is_empty() || content == ")" || content.starts_with(['*', '#', '%']) => {}
             (_, Some(last)) if last.text.ends_with("\\\\") => {
                 last.text.replace_range(last.text.len() - 2.., &format!(" {content}"));
             }
@@ -78,7 +78,11 @@ impl Card {
         while !rest.is_empty() {
             let (word, after) = rest.split_at(length(rest, false, |_, next| next.starts_with(is_separator)));
             rest = after;
-            let is_key = !self.words.is_empty() && word.chars().all(|c| c.is_alphanumeric() || c == '_');
+            // A source's `AC=1 90` is `AC 1 90`.
+            let is_waveform =
+                self.text.starts_with(['v', 'V', 'i', 'I']) && is_among("dc ac sin sine pulse pwl exp", word);
+            let is_key =
+                !self.words.is_empty() && !is_waveform && word.chars().all(|c| c.is_alphanumeric() || c == '_');
             if let Some(value) = after.trim_start().strip_prefix('=').filter(|_| is_key).map(str::trim_start) {
                 let size = length(value, true, if word.eq_ignore_ascii_case("tc") { ends_list } else { ends_formula });
                 self.keyed.push((word.into(), value[..size].into()));
@@ -116,7 +120,8 @@ impl Card {
     }
 
     pub fn error(&self, code: Code, cause: &str) -> Fault {
-        let fault = |of: &str| Diagnostic::error(code, format!("line {}{of}, `{}`: {cause}", self.line, excerpt(&self.text)));
+        let fault =
+            |of: &str| Diagnostic::error(code, format!("line {}{of}, `{}`: {cause}", self.line, excerpt(&self.text)));
         Box::new(match &self.place {
             Place::Netlist(bytes) => fault("").in_file(bytes.clone()),
             Place::Included(file) => fault(&format!(" of `{}`", excerpt(file))),

@@ -37,6 +37,8 @@ pub struct Circuit<'a> {
     pub currents: IndexMap<String, (String, &'a Card)>,
     /// The keys of the devices so far.
     pub devices: HashSet<String>,
+    /// Whether a source follows a formula, which may give the circuit several operating points.
+    pub has_formula: bool,
     /// Parameters that the netlist reads and never gives.
     pub symbols: HashMap<String, Term>,
     /// How deep the formula being read lies in brackets, functions and parameters, and how many have been read.
@@ -96,6 +98,7 @@ impl<'a> Circuit<'a> {
             two_ports: vec![],
             currents: IndexMap::new(),
             devices: HashSet::new(),
+            has_formula: false,
             symbols: HashMap::new(),
             nesting: 0,
             formulas: 0,
@@ -116,8 +119,10 @@ impl<'a> Circuit<'a> {
         if scope == TOP {
             self.read_parameters();
         }
-        let (commands, devices): (Vec<_>, Vec<_>) = cards.into_iter().partition(|at| at.card.keyword().starts_with('.'));
-        let (starts, others): (Vec<_>, Vec<_>) = commands.into_iter().partition(|at| [".ic", ".nodeset"].contains(&&*at.card.keyword()));
+        let (commands, devices): (Vec<_>, Vec<_>) =
+            cards.into_iter().partition(|at| at.card.keyword().starts_with('.'));
+        let (starts, others): (Vec<_>, Vec<_>) =
+            commands.into_iter().partition(|at| [".ic", ".nodeset"].contains(&&*at.card.keyword()));
         others.into_iter().try_for_each(|at| self.read_command(at))?;
         devices.into_iter().try_for_each(|at| self.add_device(at))?;
         starts.into_iter().try_for_each(|at| self.read_starts(at))
@@ -144,12 +149,16 @@ impl<'a> Circuit<'a> {
     pub fn node(&mut self, word: &str, scope: usize) -> usize {
         let lower = word.to_lowercase();
         let prefix = &self.scopes[scope].prefix;
-        let (name, key) = match (&*lower, word.rsplit_once(['.', ':']).filter(|_| lower.starts_with('x'))) {
+        // Between the name of an instance and that of a node in it.
+        let separator = if self.deck.dialect == Dialect::Ltspice { ':' } else { '.' };
+        let (name, key) = match (&*lower, word.rsplit_once(separator).filter(|_| lower.starts_with('x'))) {
             ("0" | "gnd", _) => return GROUND,
-            _ if self.settings.globals.contains(&lower) || lower.starts_with("$g_") => (word.to_owned(), self.key(word, TOP)),
+            _ if self.settings.globals.contains(&lower) || lower.starts_with("$g_") => {
+                (word.to_owned(), self.key(word, TOP))
+            }
             _ if let Some(&outer) = self.scopes[scope].ports.get(&lower) => return outer,
             (_, Some((instance, inner))) => {
-                let prefix = format!("{prefix}{}_", instance.replace(['.', ':'], "_"));
+                let prefix = format!("{prefix}{}_", instance.replace(separator, "_"));
                 (format!("{prefix}{inner}"), self.folded(&format!("{prefix} {inner}")))
             }
             _ => (format!("{prefix}{word}"), self.key(word, scope)),
@@ -177,14 +186,18 @@ impl<'a> Circuit<'a> {
 
     pub fn voltage(&mut self, words: [&str; 2], at: At<'a>) -> Term {
         let nodes = words.map(|word| self.read_node(word, at));
-        let [plus, minus] = nodes.map(|node| if node == GROUND { 0.0.into() } else { Term::variable(&self.nodes[node].signal) });
+        let [plus, minus] =
+            nodes.map(|node| if node == GROUND { 0.0.into() } else { Term::variable(&self.nodes[node].signal) });
         plus - minus
     }
 
     /// In one copy of the instance.
     pub fn current(&mut self, device: &str, at: At<'a>) -> Term {
         let (key, scope) = (self.key(device, at.scope), &self.scopes[at.scope]);
-        let entry = self.currents.entry(key).or_insert_with(|| (self.names.claim(&format!("i_{}{device}", scope.prefix)), at.card));
+        let entry = self
+            .currents
+            .entry(key)
+            .or_insert_with(|| (self.names.claim(&format!("i_{}{device}", scope.prefix)), at.card));
         Term::variable(&entry.0) / &scope.copies
     }
 
@@ -234,7 +247,9 @@ pub fn element(kind: Kind, value: Option<&Term>) -> Element {
         _ => "ohm",
     };
     match value {
-        Some(term) if term.number().is_some() && kind != Kind::TF => Element { value: Some(term.with_unit(unit)), ..Element::new(kind) },
+        Some(term) if term.number().is_some() && kind != Kind::TF => {
+            Element { value: Some(term.with_unit(unit)), ..Element::new(kind) }
+        }
         _ => valued(kind, value.map(Term::written)),
     }
 }

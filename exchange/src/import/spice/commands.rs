@@ -12,7 +12,7 @@ use super::scope::At;
 use super::term::Term;
 use super::{Fault, is_among};
 
-pub const ANALYSES: &str = "op ac dc tf noise pz sens disto";
+pub const ANALYSES: &str = "op ac dc tf noise pz sens disto sp pss hb lin";
 /// Requests for output, and marks for other programs.
 const PASSED_OVER: &str = ".four .fourier .fft .net .print .plot .probe .save .meas .measure \
     .wave .watch .width .backanno .title .csparam .savebias .protect .unprotect .prot .unprot";
@@ -22,7 +22,10 @@ const PASSED_OVER_OPTIONS: &str = "abstol reltol vntol chgtol trtol pivrel pivto
     gminsteps srcsteps noopiter noopac maxstep minbreak trap trapezoidal gear klu sparse interp keepopinfo convlimit convstep convabsstep \
     stepgmin acct noacct list nolist node nomod nopage noecho noinit norefvalue opts post probe brief ingold numdgt measdgt plotwinsize \
     plotreltol plotvntol plotabstol savecurrents filetype width limpts limtim lvlcod lvltim cptime warn maxwarns seed seedinfo \
-    defl defw defad defas scale topologycheck";
+    autostop fastaccess debuglevel defl defw defad defas scale topologycheck";
+
+/// The first words of Xyce's options for its solvers and its output.
+const PASSED_OVER_PACKAGES: &str = "timeint nonlin linsol output measure sensitivity diagnostic fft hbint restart";
 
 pub struct Settings<'a> {
     pub transient: Option<Transient<'a>>,
@@ -132,9 +135,9 @@ impl<'a> Circuit<'a> {
             ".option" | ".options" | ".opt" => self.read_options(&mut arguments)?,
             ".step" => return Err(several_runs(at.card)),
             keyword if is_among(ANALYSES, &keyword[1..]) => {
- self.settings.has_other_analysis = true;
- return Ok(());
- }
+                self.settings.has_other_analysis = true;
+                return Ok(());
+            }
             keyword if is_among(PASSED_OVER, keyword) => return Ok(()),
             _ => return Err(at.card.unsupported("this command")),
         }
@@ -142,6 +145,15 @@ impl<'a> Circuit<'a> {
     }
 
     fn read_options(&mut self, options: &mut Arguments<'a>) -> Result<(), Fault> {
+        if options
+            .words
+            .front()
+            .is_some_and(|word| word.split('-').next().is_some_and(|package| is_among(PASSED_OVER_PACKAGES, package)))
+        {
+            options.words.clear();
+            options.keyed.clear();
+        }
+        options.flag("device");
         self.settings.temperature = self.take_or(options, "temp", self.settings.temperature.clone())?;
         self.settings.nominal_temperature = self.take_or(options, "tnom", self.settings.nominal_temperature.clone())?;
         self.settings.least_conductance = self.take_or(options, "gmin", self.settings.least_conductance.clone())?;

@@ -15,23 +15,34 @@ impl<'a> Circuit<'a> {
         let at = arguments.at;
         let nodes = self.two_nodes(arguments)?;
         let copies = self.copies(arguments)?;
-        if letter == 'b' && let Some(formula) = arguments.take("r") {
+        if letter == 'b'
+            && let Some(formula) = arguments.take("r")
+        {
             let resistance = self.behaviour(formula, at, &[])? / copies;
             return self.add_linear(Kind::R, nodes, Some(resistance), None, at);
         }
         let is_voltage = "eh".contains(letter) || (letter == 'b' && arguments.has("v"));
-        let (kind, unit, keys) = if is_voltage { (Kind::Se, "V", "v value vol") } else { (Kind::Sf, "A", "i value cur") };
+        let (kind, unit, keys) =
+            if is_voltage { (Kind::Se, "V", "v value vol") } else { (Kind::Sf, "A", "i value cur") };
         let nodes = self.add_parasitics(kind, nodes, &copies, arguments)?;
         let form = arguments.words.front().filter(|word| is_among("value poly table laplace freq chebyshev", word));
         let form = form.map(|word| word.to_lowercase()).inspect(|_| _ = arguments.words.pop_front());
         let mut value = match (arguments.take(keys), form.as_deref()) {
             (Some(formula), None) => self.behaviour(formula, at, &[])?,
-            (None, _) if letter == 'b' => return Err(at.card.error(Code::Syntax, "it needs `V=` or `I=`, and a formula")),
+            (None, _) if letter == 'b' => {
+                return Err(at.card.error(Code::Syntax, "it needs `V=` or `I=`, and a formula"));
+            }
             (None, Some("value")) => self.behaviour(arguments.word("a formula")?, at, &[])?,
             (None, Some("poly")) => {
-                let count = arguments.word("the number of its controls")?.parse().ok().filter(|count| (1..=arguments.words.len()).contains(count));
-                let count = count.ok_or_else(|| at.card.error(Code::Syntax, "write `POLY(n)`, and then the n controls"))?;
-                let controls = (0..count).map(|_| self.pure_control(letter, arguments)).collect::<Result<Vec<_>, _>>()?;
+                let count = arguments
+                    .word("the number of its controls")?
+                    .parse()
+                    .ok()
+                    .filter(|count| (1..=arguments.words.len()).contains(count));
+                let count =
+                    count.ok_or_else(|| at.card.error(Code::Syntax, "write `POLY(n)`, and then the n controls"))?;
+                let controls =
+                    (0..count).map(|_| self.pure_control(letter, arguments)).collect::<Result<Vec<_>, _>>()?;
                 self.polynomial(&controls, arguments)?
             }
             (None, Some("table")) => {
@@ -48,7 +59,11 @@ impl<'a> Circuit<'a> {
                 let is_linear = arguments.words.len() <= if "eg".contains(letter) { 3 } else { 2 };
                 if is_linear && !arguments.has("laplace table tbl") {
                     let control = self.control(letter, arguments)?;
-                    let gain = arguments.take("gain").or(arguments.words.pop_front()).map(|text| self.constant(text, at)).transpose()?;
+                    let gain = arguments
+                        .take("gain")
+                        .or(arguments.words.pop_front())
+                        .map(|text| self.constant(text, at))
+                        .transpose()?;
                     let value = self.device_parameter(at, "_gain", gain) * control;
                     self.add_whole(at, nodes, element(kind, Some(&if is_voltage { value } else { value * copies })));
                     return Ok(());
@@ -66,6 +81,7 @@ impl<'a> Circuit<'a> {
             value = self.filter(&value, formula, arguments)?;
         }
         value = value * self.temperature_factor(arguments, None)? * if is_voltage { 1.0.into() } else { copies };
+        self.has_formula |= value.varies();
         let value = if value.varies() { value * Term::unit(unit) } else { value };
         self.add_whole(at, nodes, element(kind, Some(&value)));
         Ok(())
@@ -107,7 +123,10 @@ impl<'a> Circuit<'a> {
         let mut factors = Vec::<usize>::new();
         let mut sum = Term::from(0.0);
         for coefficient in coefficients {
-            sum = sum + factors.chunk_by(|a, b| a == b).fold(coefficient, |product, same| product * controls[same[0]].pow(same.len() as f64));
+            sum = sum
+                + factors
+                    .chunk_by(|a, b| a == b)
+                    .fold(coefficient, |product, same| product * controls[same[0]].pow(same.len() as f64));
             match factors.iter().rposition(|&factor| factor + 1 < controls.len()) {
                 Some(place) => {
                     let next = factors[place] + 1;

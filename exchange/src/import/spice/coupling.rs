@@ -85,16 +85,15 @@ impl Builder<'_> {
                 let root = arena.pow(ratio, half);
                 let turns = arena.mul(share, root);
                 start.extend(
-                    branches[winding]
-                        .initial
-                        .as_ref()
-                        .map(|current| format!("({})*({current})", arena.text(turns))),
+                    branches[winding].initial.as_ref().map(|current| format!("({})*({current})", arena.text(turns))),
                 );
                 if turns == Expr::ONE {
                     self.model.bonds.push(Bond::new(&windings[winding], &sum));
                 } else if turns != Expr::ZERO {
-                    let name = self
-                        .add(&format!("n_{}_{own}", branches[winding].name), valued(Kind::TF, Some(Value::typed(&arena.text(turns)))));
+                    let name = self.add(
+                        &format!("n_{}_{own}", branches[winding].name),
+                        valued(Kind::TF, Some(Value::typed(&arena.text(turns)))),
+                    );
                     self.model.bonds.extend([Bond::new(&windings[winding], &name), Bond::new(name, &sum)]);
                 }
                 for column in (mode + 1..group.len()).filter(|_| winding > mode) {

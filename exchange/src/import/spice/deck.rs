@@ -8,7 +8,7 @@ use halfarrow_core::diagnostic::{Code, Diagnostic, excerpt};
 use super::cards::{Card, cards};
 use super::dialect::{Dialect, begins_with_device, detect};
 use super::{DEEPEST, Fault, script};
-use crate::files::read_foreign_text;
+use crate::files::read_text;
 use crate::import::ending;
 
 const MOST_FILES: usize = 1000;
@@ -29,9 +29,15 @@ pub struct Body {
 }
 
 impl Deck {
-    pub fn read(path: &Path, text: &str, dialect: Option<Dialect>, warnings: &mut Vec<Diagnostic>) -> Result<Self, Fault> {
+    pub fn read(
+        path: &Path,
+        text: &str,
+        dialect: Option<Dialect>,
+        warnings: &mut Vec<Diagnostic>,
+    ) -> Result<Self, Fault> {
         let mut cards = cards(text, None);
-        let (dialect, is_dialect_sure) = dialect.map_or_else(|| detect(&ending(path), text, &cards), |named| Ok((named, true)))?;
+        let (dialect, is_dialect_sure) =
+            dialect.map_or_else(|| detect(&ending(path), text, &cards), |named| Ok((named, true)))?;
         let mut title = take_title(text, &mut cards, dialect)?;
         if let Some(end) = cards.iter().position(|card| card.keyword() == ".end") {
             // People put their script after `.end`, and ngspice runs it.
@@ -62,12 +68,13 @@ fn take_title(text: &str, cards: &mut Vec<Card>, dialect: Dialect) -> Result<Opt
             if !cards.iter().any(|card| card.keyword() == ".end") {
                 return Ok(None);
             }
-            let fault = first.error(Code::Syntax, "this looks like a device, but SPICE takes a first line for the title");
+            let fault =
+                first.error(Code::Syntax, "this looks like a device, but SPICE takes a first line for the title");
             return Err(fault.with_hint("put a title above it, or a `*` before it").into());
         }
         cards.remove(0);
     }
-    let first = text.split(['\n', '\r']).next().unwrap_or_default().trim_matches(['\u{feff}', '*', '#', ' ', '\t']);
+    let first = text.split(['\n', '\r']).next().unwrap_or_default().trim_matches(['*', '#', ' ', '\t']);
     Ok(Some(first.to_owned()).filter(|title| !title.is_empty() && !title.contains(":\\")))
 }
 
@@ -105,11 +112,13 @@ impl Includer<'_> {
         let is_library = card.keyword() == ".lib";
         let unquoted = |name: &str| name.trim_matches(['"', '\'']).to_owned();
         let (name, section) = match card.rest().rsplit_once(char::is_whitespace) {
-            Some((file, section)) if is_library && !section.contains(['.', '\\', '/']) => (unquoted(file.trim()), Some(unquoted(section))),
+            Some((file, section)) if is_library && !section.contains(['.', '\\', '/']) => {
+                (unquoted(file.trim()), Some(unquoted(section)))
+            }
             _ => (unquoted(card.rest()), None),
         };
         let path = find(from, &name);
-        let mut cards = match read_foreign_text(&path) {
+        let mut cards = match read_text(&path) {
             Ok(text) => cards(&text, Some(&name)),
             // LTspice names its own libraries, needed or not. What a device lacks from one is an error on that device's line.
             Err(why) if is_library && section.is_none() => {
@@ -120,7 +129,8 @@ impl Includer<'_> {
         };
         if let Some(section) = section {
             let is_head = |card: &Card| card.keyword() == ".lib" && card.rest().eq_ignore_ascii_case(&section);
-            let missing = || card.error(Code::UnknownName, &format!("the library has no section `{}`", excerpt(&section)));
+            let missing =
+                || card.error(Code::UnknownName, &format!("the library has no section `{}`", excerpt(&section)));
             let start = cards.iter().position(is_head).ok_or_else(missing)?;
             cards = cards.into_iter().skip(start + 1).take_while(|card| card.keyword() != ".endl").collect();
         } else if is_library && self.dialect == Dialect::Ltspice {
@@ -159,7 +169,11 @@ fn sort_into_subcircuits(cards: Vec<Card>) -> Result<Body, Fault> {
                 let name = head.word(1, "a name")?.to_lowercase();
                 // A library is often included twice.
                 let texts = |body: &Body| Vec::from_iter(body.cards.iter().map(|card| card.text.clone()));
-                if body.subcircuits.get(&name).is_some_and(|first| first.0.text != head.text || texts(&first.1) != texts(&inner)) {
+                if body
+                    .subcircuits
+                    .get(&name)
+                    .is_some_and(|first| first.0.text != head.text || texts(&first.1) != texts(&inner))
+                {
                     return Err(head.error(Code::DuplicateName, "another subcircuit has this name too"));
                 }
                 body.subcircuits.insert(name, (head, inner));

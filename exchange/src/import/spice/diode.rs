@@ -2,20 +2,16 @@
 
 use halfarrow_core::diagnostic::Code;
 use halfarrow_core::graph::Kind;
-use halfarrow_symbolic::Function::{Exp, Log, Max, Min, Ramp, Sqrt};
+use halfarrow_symbolic::Function::{Exp, Log, Min, Ramp, Sqrt, Tanh};
 
 use super::arguments::Arguments;
 use super::circuit::{Circuit, element, with_law};
+use super::junction::{Depletion, Exponential, VOLTS_PER_KELVIN, ZERO_CELSIUS};
 use super::scope::At;
 use super::term::Term;
 use super::{Dialect, Fault};
 
-/// k/q in V/K, with ngspice's constants.
-const VOLTS_PER_KELVIN: f64 = 1.380_648_52e-23 / 1.602_176_620_8e-19;
-const ZERO_CELSIUS: f64 = 273.15;
 const REFERENCE_TEMPERATURE: f64 = 300.15;
-/// Past this current, far above any real one, an exponential goes on straight, so that a search cannot overflow.
-const LARGEST_CURRENT: f64 = 1e12;
 
 /// One diode's model at its temperature. Temperatures are in kelvin.
 struct Junction<'a> {
@@ -40,7 +36,8 @@ impl<'a> Circuit<'a> {
         let copies = self.copies(arguments)?;
         let size = self.take_or(arguments, "area", area)? * &copies;
         let temperature = self.temperature(arguments)? + ZERO_CELSIUS;
-        let nominal = self.take_or(&mut model, "tnom tref t_measured", self.settings.nominal_temperature.clone())? + ZERO_CELSIUS;
+        let nominal =
+            self.take_or(&mut model, "tnom tref t_measured", self.settings.nominal_temperature.clone())? + ZERO_CELSIUS;
         let initial = self.take(arguments, "ic")?;
         let mut junction = Junction { at, model, size, copies, temperature, nominal };
         if junction.model.has("ron roff vfwd vrev rrev") {
@@ -55,35 +52,63 @@ impl<'a> Circuit<'a> {
             nodes[0] = self.behind(nodes[0], &format!("{name}_rs"), String::new(), resistor);
         }
         let depletion = self.depletion(&mut junction)?;
-        let current = self.junction_current(&mut junction, &depletion)?;
+        let transit_time = self.take_nonzero(&mut junction.model, "tt")?.unwrap_or(0.0.into())
+            * self.drift(&mut junction, "ttt1", "ttt2")?;
+        let has_charge = [&transit_time, &depletion.capacitance].iter().any(|term| term.number() != Some(0.0));
+        let exponential = if has_charge { Exponential::Plain } else { Exponential::Limited };
+        let current = self.junction_current(&mut junction, &depletion, exponential)?;
         self.add_whole(at, nodes, with_law(Kind::R, format!("f = {current}")));
-        let transit_time = self.take_nonzero(&mut junction.model, "tt")?.unwrap_or(0.0.into()) * self.drift(&mut junction, "ttt1", "ttt2")?;
         let charge = depletion.charge() + transit_time * current;
-        if charge.varies() {
-            self.add_branch(&format!("{name}_charge"), self.device_key(at), nodes, with_law(Kind::C, format!("q = {charge}"))).initial = initial;
+        if has_charge {
+            self.add_branch(
+                &format!("{name}_charge"),
+                self.device_key(at),
+                nodes,
+                with_law(Kind::C, format!("q = {charge}")),
+            )
+            .initial = initial;
         }
         junction.model.allow("level", 1.0);
-        junction.model.allow("tlev tlevc jsw cjp cjsw pj ibvl tbv2 tikf", 0.0);
+        // This differs from the first only in keys that are read or refused by name.
+        junction.model.allow("level", 2.0);
+        junction.model.allow("tlev tlevc jsw cjp cjsw pj tbv2 tikf", 0.0);
         // These shape only the parts that are zero.
-        junction.model.take("php mjsw fcs ns nbvl");
+        junction.model.take("php mjsw fcs ns");
         junction.model.finish()
     }
 
     /// A quadratic in the rise of temperature.
     fn drift(&mut self, junction: &mut Junction<'a>, linear: &str, quadratic: &str) -> Result<Term, Fault> {
         let rise = &junction.temperature - &junction.nominal;
-        Ok(1.0 + self.take_or(&mut junction.model, linear, 0.0)? * &rise + self.take_or(&mut junction.model, quadratic, 0.0)? * rise.pow(2.0))
+        Ok(1.0
+            + self.take_or(&mut junction.model, linear, 0.0)? * &rise
+            + self.take_or(&mut junction.model, quadratic, 0.0)? * rise.pow(2.0))
     }
 
-    fn named(&mut self, junction: &mut Junction<'a>, suffix: &str, keys: &str, default: impl Into<Term>) -> Result<Term, Fault> {
+    fn named(
+        &mut self,
+        junction: &mut Junction<'a>,
+        suffix: &str,
+        keys: &str,
+        default: impl Into<Term>,
+    ) -> Result<Term, Fault> {
         let value = self.take_or(&mut junction.model, keys, default)?;
         if value.value.is_some_and(|value| value <= 0.0) {
-            return Err(junction.model.at.card.error(Code::OutOfRange, &format!("its `{}` must be positive", &suffix[1..])));
+            return Err(junction
+                .model
+                .at
+                .card
+                .error(Code::OutOfRange, &format!("its `{}` must be positive", &suffix[1..])));
         }
         Ok(self.device_parameter(junction.at, suffix, value))
     }
 
-    fn junction_current(&mut self, junction: &mut Junction<'a>, depletion: &Depletion) -> Result<Term, Fault> {
+    fn junction_current(
+        &mut self,
+        junction: &mut Junction<'a>,
+        depletion: &Depletion,
+        exponential: Exponential,
+    ) -> Result<Term, Fault> {
         let is_ngspice = self.deck.dialect == Dialect::Ngspice;
         let voltage = Term::variable("e");
         let thermal = &junction.temperature * VOLTS_PER_KELVIN;
@@ -91,21 +116,30 @@ impl<'a> Circuit<'a> {
         let emission = self.named(junction, "_N", "n", 1.0)?;
         let model = &mut junction.model;
         let ratio = &junction.temperature / &junction.nominal;
-        let growth = (&ratio - 1.0) * self.take_or(model, "eg", 1.11)? / &thermal + self.take_or(model, "xti", 3.0)? * ratio.apply(Log);
+        let growth = (&ratio - 1.0) * self.take_or(model, "eg", 1.11)? / &thermal
+            + self.take_or(model, "xti", 3.0)? * ratio.apply(Log);
         let heated = |current: Term, emission: &Term| current * &junction.size * (&growth / emission).apply(Exp);
         let saturation = heated(saturation, &emission);
-        let mut current = &saturation * (exponential(&voltage / (&emission * &thermal), &saturation) - 1.0);
+        let mut current = exponential.shockley(&saturation, &voltage, &(&emission * &thermal));
 
         let recombination_emission = self.take_or(model, "nr", if is_ngspice { 1.0 } else { 2.0 })?;
         let recombination = self.take_nonzero(model, "isr")?.map_or(0.0.into(), |scale| {
             let scale = heated(scale, &recombination_emission);
-            // ngspice has none in reverse.
-            let drive = if is_ngspice { voltage.apply(Ramp) } else { voltage.clone() };
+            // ngspice cuts it off at three slopes in reverse. A smooth cut keeps the law of the charge easy to invert.
+            let share = if is_ngspice {
+                ((&voltage / (&emission * &thermal) + 3.0).apply(Tanh) + 1.0) / 2.0
+            } else {
+                1.0.into()
+            };
             let generation = ((1.0 - &voltage / &depletion.potential).pow(2.0) + 0.005).pow(&depletion.grading / 2.0);
-            &scale * (exponential(drive / (recombination_emission * &thermal), &scale) - 1.0) * generation
+            exponential.shockley(&scale, &voltage, &(recombination_emission * &thermal)) * generation * share
         });
-        // The tiny current keeps the root's slope finite.
-        let past_knee = |current: Term, knee: Term| &current / (1.0 + ((current.apply(Ramp) + 1e-18) / (knee * &junction.size)).apply(Sqrt));
+        // The root is that of the current's size, rounded off below the leak or a nanoampere.
+        let past_knee = |current: Term, knee: Term| {
+            let knee = knee * &junction.size;
+            let rounding = (saturation.value.unwrap_or(1e-14).max(1e-9) / knee.value.unwrap_or(1.0)).powi(2);
+            &current / (1.0 + ((&current / knee).pow(2.0) + rounding).pow(0.25))
+        };
         current = match self.take_nonzero(model, "ikf ik")? {
             Some(knee) if is_ngspice => past_knee(current + recombination, knee),
             Some(knee) => &current / (1.0 + &current / (knee * &junction.size)).apply(Sqrt) + recombination,
@@ -115,11 +149,16 @@ impl<'a> Circuit<'a> {
         let rise = &junction.temperature - &junction.nominal;
         let slope = self.take_or(model, "nbv", if is_ngspice { emission } else { 1.0.into() })? * &thermal;
         let test_current = self.take_or(model, "ibv ib", if is_ngspice { 1e-3 } else { 1e-10 })? * &junction.copies;
+        // PSpice's keys, which ngspice does not read.
+        model.take(if is_ngspice { "ibvl nbvl tbv1 tbv2 tikf" } else { "" });
+        let low_current = self.take_or(model, "ibvl", 0.0)? * &junction.size;
+        let low_slope = self.take_or(model, "nbvl", 1.0)? * &thermal;
         let shift = self.take_or(model, "tcv", 0.0)? * &rise;
         let stretch = 1.0 + self.take_or(model, "tbv1", 0.0)? * rise;
         let reverse_knee = self.take_nonzero(model, "ikr")?;
         if let Some(rating) = self.take(model, "bv")? {
             let rating = self.device_parameter(junction.at, "_BV", rating) * stretch - shift;
+            current = current - &low_current * exponential.of(-(&voltage + &rating) / low_slope, &low_current);
             // SPICE moves the knee so that the test current flows at the rated voltage, unless the leak alone is more.
             let excess = |knee: &Term| &test_current / &saturation + 1.0 - knee / &thermal;
             let knee = match excess(&rating).value {
@@ -127,7 +166,7 @@ impl<'a> Circuit<'a> {
                 _ => &rating - &slope * excess(&(&rating - &slope * excess(&rating).apply(Log))).apply(Log),
             };
             let knee = self.device_parameter(junction.at, "_knee", knee);
-            let breakdown = &saturation * exponential(-(&voltage + knee) / slope, &saturation);
+            let breakdown = &saturation * exponential.of(-(&voltage + knee) / slope, &saturation);
             current = current - reverse_knee.map_or(breakdown.clone(), |knee| past_knee(breakdown, knee));
         }
         Ok(current + &self.settings.least_conductance * voltage)
@@ -135,16 +174,22 @@ impl<'a> Circuit<'a> {
 
     fn depletion(&mut self, junction: &mut Junction<'a>) -> Result<Depletion, Fault> {
         // The limits on the grading and the potential are ngspice's.
-        let grading = (self.take_or(&mut junction.model, "m mj", 0.5)? * self.drift(junction, "tm1", "tm2")?).with(Min, 0.9);
+        let grading =
+            (self.take_or(&mut junction.model, "m mj", 0.5)? * self.drift(junction, "tm1", "tm2")?).with(Min, 0.9);
         let model = &mut junction.model;
         let limit = self.take_or(model, "fc", 0.5)?;
         let mut potential = self.take_or(model, "vj pb", 1.0)?;
         let capacitance = self.take_nonzero(model, "cjo cj0 cj")?;
-        let mut capacitance = capacitance.map_or(0.0.into(), |value| self.device_parameter(junction.at, "_Cjo", value)) * &junction.size;
+        let mut capacitance =
+            capacitance.map_or(0.0.into(), |value| self.device_parameter(junction.at, "_Cjo", value)) * &junction.size;
         if junction.temperature != junction.nominal {
-            let reference = (&potential - band_gap_shift(&junction.nominal)) * REFERENCE_TEMPERATURE / &junction.nominal;
-            let heated = band_gap_shift(&junction.temperature) + &reference * &junction.temperature / REFERENCE_TEMPERATURE;
-            let factor = |temperature: &Term, potential: &Term| 1.0 + &grading * ((temperature - REFERENCE_TEMPERATURE) * 4e-4 - potential / &reference + 1.0);
+            let reference =
+                (&potential - band_gap_shift(&junction.nominal)) * REFERENCE_TEMPERATURE / &junction.nominal;
+            let heated =
+                band_gap_shift(&junction.temperature) + &reference * &junction.temperature / REFERENCE_TEMPERATURE;
+            let factor = |temperature: &Term, potential: &Term| {
+                1.0 + &grading * ((temperature - REFERENCE_TEMPERATURE) * 4e-4 - potential / &reference + 1.0)
+            };
             capacitance = capacitance * factor(&junction.temperature, &heated) / factor(&junction.nominal, &potential);
             potential = heated;
         }
@@ -156,7 +201,11 @@ impl<'a> Circuit<'a> {
 
     fn straight_current(&mut self, junction: &mut Junction<'a>) -> Result<Term, Fault> {
         if self.deck.dialect != Dialect::Ltspice {
-            let fault = junction.model.at.card.error(Code::Unsupported, "this is LTspice's diode, whose values ngspice would not read");
+            let fault = junction
+                .model
+                .at
+                .card
+                .error(Code::Unsupported, "this is LTspice's diode, whose values ngspice would not read");
             return Err(fault.with_hint(super::dialect::HINT).into());
         }
         let voltage = Term::variable("e");
@@ -177,34 +226,9 @@ impl<'a> Circuit<'a> {
     }
 }
 
-struct Depletion {
-    capacitance: Term,
-    potential: Term,
-    grading: Term,
-    /// The share of the potential above which the capacitance goes on straight.
-    limit: Term,
-}
-
-impl Depletion {
-    fn charge(&self) -> Term {
-        let Self { capacitance, potential, grading, limit } = self;
-        let (voltage, corner) = (Term::variable("e"), limit * potential);
-        let (power, room) = (1.0 - grading.clone(), 1.0 - limit.clone());
-        let below = potential / &power * (1.0 - (1.0 - voltage.with(Min, &corner) / potential).pow(&power));
-        let excess = (voltage - corner).apply(Ramp);
-        capacitance * (below + &excess * (&room + grading / (potential * 2.0) * &excess) / room.pow(grading + 1.0))
-    }
-}
-
 /// How far silicon's band gap moves a junction's potential, from the reference temperature.
 fn band_gap_shift(temperature: &Term) -> Term {
     let ratio = temperature / REFERENCE_TEMPERATURE;
     let gap = 1.16 - temperature.pow(2.0) * 7.02e-4 / (temperature + 1108.0);
     gap - &ratio * 1.115_087_7 - temperature * (3.0 * VOLTS_PER_KELVIN) * ratio.apply(Log)
-}
-
-/// `scale` is the current that it multiplies.
-fn exponential(exponent: Term, scale: &Term) -> Term {
-    let steepest = (LARGEST_CURRENT / scale.value.unwrap_or(1e-14)).ln().round();
-    exponent.with(Min, steepest).apply(Exp) * (exponent - (steepest - 1.0)).with(Max, 1.0)
 }

@@ -5,6 +5,7 @@ use std::collections::HashMap;
 use halfarrow_core::diagnostic::{Code, excerpt};
 use halfarrow_symbolic::Function;
 
+use super::cards::Place;
 use super::circuit::Circuit;
 use super::number::Number;
 use super::scope::At;
@@ -39,7 +40,9 @@ impl<'a> Circuit<'a> {
 
     pub fn constant(&mut self, text: &str, at: At<'a>) -> Result<Term, Fault> {
         match self.expression(text, at)? {
-            term if term.varies() => Err(at.card.error(Code::Unsupported, &format!("`{}` varies, where a constant is needed", excerpt(text)))),
+            term if term.varies() => Err(at
+                .card
+                .error(Code::Unsupported, &format!("`{}` varies, where a constant is needed", excerpt(text)))),
             term => Ok(term),
         }
     }
@@ -49,7 +52,13 @@ impl<'a> Circuit<'a> {
         self.parse(text, at, true, bound.iter().map(|(name, term)| (name.to_string(), term.clone())).collect())
     }
 
-    fn parse(&mut self, text: &str, at: At<'a>, is_behavioural: bool, bound: HashMap<String, Term>) -> Result<Term, Fault> {
+    fn parse(
+        &mut self,
+        text: &str,
+        at: At<'a>,
+        is_behavioural: bool,
+        bound: HashMap<String, Term>,
+    ) -> Result<Term, Fault> {
         if self.nesting == 0 {
             self.formulas = 0;
         }
@@ -57,9 +66,13 @@ impl<'a> Circuit<'a> {
         let mut parser = Parser { circuit: self, at, is_behavioural, bound, whole: text, rest: text.trim() };
         let term = parser.expression(0)?;
         match parser.peek() {
-            "" if term.value.is_some_and(|value| !value.is_finite()) && parser.circuit.nesting == 0 => Err(parser.refuse("has no finite value")),
+            "" if term.value.is_some_and(|value| !value.is_finite()) && parser.circuit.nesting == 0 => {
+                Err(parser.refuse("has no finite value"))
+            }
             "" => Ok(term),
-            token if token.starts_with(char::is_alphanumeric) => Err(parser.refuse("has two values with no operator between them")),
+            token if token.starts_with(char::is_alphanumeric) => {
+                Err(parser.refuse("has two values with no operator between them"))
+            }
             token => Err(parser.refuse(&format!("has a stray `{}`", excerpt(token)))),
         }
     }
@@ -123,7 +136,11 @@ impl<'c> Parser<'c, '_> {
     }
 
     fn check_length(&self, term: &Term) -> Result<(), Fault> {
-        if term.text().len() > LONGEST { Err(self.at.card.error(Code::Limit, "its formula is too long")) } else { Ok(()) }
+        if term.text().len() > LONGEST {
+            Err(self.at.card.error(Code::Limit, "its formula is too long"))
+        } else {
+            Ok(())
+        }
     }
 
     fn binding(&self) -> Option<u8> {
@@ -154,7 +171,9 @@ impl<'c> Parser<'c, '_> {
             "-" => left - right,
             "*" => left * right,
             "/" => left / right,
-            "%" => left.apply(Function::Sign) * left.apply(Function::Abs).with(Function::Mod, right.apply(Function::Abs)),
+            "%" => {
+                left.apply(Function::Sign) * left.apply(Function::Abs).with(Function::Mod, right.apply(Function::Abs))
+            }
             "<" => compare(Function::Less),
             "<=" => compare(Function::LessEqual),
             ">" => compare(Function::Greater),
@@ -203,7 +222,7 @@ impl<'c> Parser<'c, '_> {
         if number.has_scale_for_point && self.dialect() != Dialect::Ltspice {
             let fault = self.refuse("has its scale for a decimal point, and only LTspice reads the digits after that");
             return Err(fault.with_hint("write `4.7k` for `4k7`").into());
-        } else if let Some(doubt) = number.doubt {
+        } else if let (Some(doubt), Place::Netlist(_)) = (number.doubt, &self.at.card.place) {
             self.circuit.warn(self.at.card, &format!("`{}` {doubt}", excerpt(token)));
         }
         Ok(number.value.into())
@@ -261,7 +280,12 @@ impl<'c> Parser<'c, '_> {
             }
             Some(function) => {
                 let bound = function.arguments.into_iter().zip(arguments).collect();
-                self.circuit.parse(function.formula, At { card: function.card, ..self.at }, self.is_behavioural, bound)?
+                self.circuit.parse(
+                    function.formula,
+                    At { card: function.card, ..self.at },
+                    self.is_behavioural,
+                    bound,
+                )?
             }
             None => self.built_in(&name, &arguments)?,
         };
@@ -279,7 +303,9 @@ fn token_length(text: &str) -> usize {
     if !is_in_word(first) {
         return if SIGNS.iter().any(|sign| text.starts_with(sign)) { 2 } else { first.len_utf8() };
     }
-    let is_exponent = |at: usize| !is_letter(first) && text[..at].strip_suffix(['e', 'E']).is_some_and(|digits| digits.parse::<f64>().is_ok());
+    let is_exponent = |at: usize| {
+        !is_letter(first) && text[..at].strip_suffix(['e', 'E']).is_some_and(|digits| digits.parse::<f64>().is_ok())
+    };
     let ends = |&(at, c): &(usize, char)| !(is_in_word(c) || ("+-".contains(c) && is_exponent(at)));
     text.char_indices().find(ends).map_or(text.len(), |pair| pair.0)
 }

@@ -10,7 +10,8 @@ use super::scope::At;
 use super::term::Term;
 use super::{Dialect, Fault, is_among};
 
-const SAME_AS_OURS: &str = "sin cos tan asin acos atan atan2 sinh cosh tanh exp log log10 sqrt abs sign floor round min max";
+const SAME_AS_OURS: &str =
+    "sin cos tan asin acos atan atan2 sinh cosh tanh exp log log10 sqrt abs sign floor round min max";
 /// A curve with more becomes a table.
 const MOST_CORNERS: usize = 8;
 
@@ -88,7 +89,9 @@ impl Parser<'_, '_> {
                 let points = self.circuit.points(values, self.at)?;
                 let held = self.circuit.interpolate(x, &points, self.at);
                 match (name, &points[..], &points[..]) {
-                    ("pwl", [a, b, ..], [.., c, d]) => held - slope(a, b) * (&a[0] - x).apply(Ramp) + slope(c, d) * (x - &d[0]).apply(Ramp),
+                    ("pwl", [a, b, ..], [.., c, d]) => {
+                        held - slope(a, b) * (&a[0] - x).apply(Ramp) + slope(c, d) * (x - &d[0]).apply(Ramp)
+                    }
                     _ => held,
                 }
             }
@@ -97,15 +100,22 @@ impl Parser<'_, '_> {
             ("idt" | "sdt", [x, start @ ..]) if start.len() < 2 => {
                 // The integral is held at the operating point.
                 let rate = x * Term::variable("t").apply(Step) / Term::unit("s");
-                let integral = block(BlockKind::Integrator, [("input", &rate), ("initial", start.first().unwrap_or(&0.0.into()))]);
+                let integral =
+                    block(BlockKind::Integrator, [("input", &rate), ("initial", start.first().unwrap_or(&0.0.into()))]);
                 self.circuit.add_signal(self.at, "integral", Signal::Block(integral))
             }
-            ("delay" | "absdelay", [x, time, ..]) if !time.varies() && arguments.len() < 4 => {
-                self.circuit.add_signal(self.at, "delay", Signal::Block(block(BlockKind::Delay, [("input", x), ("time", time)])))
-            }
+            ("delay" | "absdelay", [x, time, ..]) if !time.varies() && arguments.len() < 4 => self.circuit.add_signal(
+                self.at,
+                "delay",
+                Signal::Block(block(BlockKind::Delay, [("input", x), ("time", time)])),
+            ),
             _ => {
-                let is_it = |function: &&Function| function.name() == name && function.arity() == arguments.len() && is_among(SAME_AS_OURS, name);
-                let unknown = || self.at.card.unsupported(&format!("the function `{}` of {} values", excerpt(name), arguments.len()));
+                let is_it = |function: &&Function| {
+                    function.name() == name && function.arity() == arguments.len() && is_among(SAME_AS_OURS, name)
+                };
+                let unknown = || {
+                    self.at.card.unsupported(&format!("the function `{}` of {} values", excerpt(name), arguments.len()))
+                };
                 Term::call(*Function::ALL.iter().find(is_it).ok_or_else(unknown)?, &Vec::from_iter(arguments))
             }
         })
@@ -119,7 +129,8 @@ fn slope(from: &[Term; 2], to: &[Term; 2]) -> Term {
 impl Circuit<'_> {
     pub fn points(&self, values: &[Term], at: At) -> Result<Vec<[Term; 2]>, Fault> {
         let (points, odd) = values.as_chunks::<2>();
-        let turns_back = |pair: &[[Term; 2]]| pair[0][0].value.zip(pair[1][0].value).is_some_and(|(first, second)| second < first);
+        let turns_back =
+            |pair: &[[Term; 2]]| pair[0][0].value.zip(pair[1][0].value).is_some_and(|(first, second)| second < first);
         if points.is_empty() || !odd.is_empty() {
             Err(at.card.error(Code::Syntax, "its points do not come in pairs"))
         } else if points.windows(2).any(turns_back) {
@@ -133,7 +144,8 @@ impl Circuit<'_> {
     pub fn interpolate(&mut self, x: &Term, points: &[[Term; 2]], at: At) -> Term {
         if x.varies() && points.len() > MOST_CORNERS && points.iter().flatten().all(|term| term.number().is_some()) {
             let points = points.iter().map(|point| point.each_ref().map(Term::written)).collect();
-            let table = if x.text() == "t" { Block::new(BlockKind::Table) } else { block(BlockKind::Table, [("input", x)]) };
+            let table =
+                if x.text() == "t" { Block::new(BlockKind::Table) } else { block(BlockKind::Table, [("input", x)]) };
             return self.add_signal(at, "table", Signal::Block(Block { points, ..table }));
         }
         points.iter().zip(&points[1..]).fold(points[0][1].clone(), |sum, ([from, low], [to, high])| {

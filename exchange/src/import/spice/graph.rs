@@ -53,14 +53,22 @@ pub fn build(circuit: &Circuit, more: &[Branch]) -> Result<Built, Fault> {
 
     let (ways, references) = ways_from_ground(&builder.branches, &ends, &at_node);
     let is_live = |node: usize| ways[node].is_some();
+    let blocks = blocks(&ends, &ways);
+    let is_bonded = |branch: usize, node: usize| {
+        ways[node].is_some_and(|way| {
+            ends[branch][0] != ends[branch][1] && (blocks[branch].is_none() || blocks[branch] == blocks[way])
+        })
+    };
     let junction = |node: usize| {
         is_live(node).then(|| builder.add(&format!("n_{}", circuit.nodes[node].name), Element::new(Kind::Zero)))
     };
     let junctions = Vec::from_iter((0..same.len()).map(junction));
     let groups = coupling::groups(circuit)?;
-    let shared = HashSet::<usize>::from_iter(groups.concat().into_iter().chain(circuit.two_ports.iter().flat_map(|part| part.branches)));
+    let shared = HashSet::<usize>::from_iter(
+        groups.concat().into_iter().chain(circuit.two_ports.iter().flat_map(|part| part.branches)),
+    );
     let add = |(at, nodes): (usize, &[usize; 2])| {
-        let sides = nodes.map(|node| junctions[node].as_deref().filter(|_| nodes[0] != nodes[1]));
+        let sides = nodes.map(|node| junctions[node].as_deref().filter(|_| is_bonded(at, node)));
         builder.add_branch(at, sides, shared.contains(&at))
     };
     let windings = Vec::from_iter(ends.iter().enumerate().map(add));
@@ -71,8 +79,12 @@ pub fn build(circuit: &Circuit, more: &[Branch]) -> Result<Built, Fault> {
         let name = builder.add(name, element.clone());
         builder.model.bonds.extend([Bond::new(&windings[*input], &name), Bond::new(name, &windings[*output])]);
     }
-    for (junction, _) in junctions.iter().zip(&at_node).filter(|own| own.1.len() == 1) {
-        junction.iter().for_each(|junction| builder.close(junction, "open", "f = 0"));
+    for (node, junction) in junctions.iter().enumerate() {
+        if let Some(junction) = junction
+            && at_node[node].iter().filter(|&&branch| is_bonded(branch, node)).count() == 1
+        {
+            builder.close(junction, "open", "f = 0");
+        }
     }
 
     for (node, own) in circuit.nodes.values().enumerate().skip(1) {
@@ -103,7 +115,8 @@ pub fn build(circuit: &Circuit, more: &[Branch]) -> Result<Built, Fault> {
         if !circuit.devices.contains(key) {
             return Err(card.error(Code::UnknownName, "the device whose current it reads is not there"));
         }
-        let flows = builder.branches.iter().zip(&builder.probes).filter(|pair| pair.0.key == *key).map(|pair| &pair.1.current);
+        let flows =
+            builder.branches.iter().zip(&builder.probes).filter(|pair| pair.0.key == *key).map(|pair| &pair.1.current);
         let current = flows.fold(Term::from(0.0), |sum, (flow, is_against)| {
             if *is_against { sum - Term::variable(flow) } else { sum + Term::variable(flow) }
         });
@@ -117,6 +130,36 @@ pub fn build(circuit: &Circuit, more: &[Branch]) -> Result<Built, Fault> {
         )
     });
     Ok(Built { warnings: warnings.collect(), model: builder.model, probes: builder.probes })
+}
+
+/// By branch, its biconnected component, or `None` if it lies on no loop. A component meets the way to the ground at one node,
+/// and no net current passes there. So that node is its reference, and no sum is left that cancels only to rounding.
+fn blocks(ends: &[[usize; 2]], ways: &[Option<usize>]) -> Vec<Option<usize>> {
+    let mut joined = UnionFind::new(ends.len());
+    let mut is_on_loop = vec![false; ends.len()];
+    // By node, the last branch whose loop has reached it.
+    let mut marks = vec![None; ways.len()];
+    let above = |node: usize| ways[node].map(|way| ends[way][usize::from(ends[way][0] == node)]);
+    for (branch, &[a, b]) in
+        ends.iter().enumerate().filter(|(branch, [a, b])| a != b && ![ways[*a], ways[*b]].contains(&Some(*branch)))
+    {
+        // The two ends climb in turn, until one comes where the other has been.
+        let mut climbers = [Some(a), Some(b)];
+        let mut meeting = None;
+        while meeting.is_none() && climbers != [None, None] {
+            for climber in &mut climbers {
+                meeting = meeting.or(climber.filter(|&node| marks[node].replace(branch) == Some(branch)));
+                *climber = climber.and_then(above);
+            }
+        }
+        let path =
+            |end| std::iter::successors(Some(end), |&node| above(node)).take_while(|&node| Some(node) != meeting);
+        for member in path(a).chain(path(b)).filter_map(|node| ways[node]).chain([branch]) {
+            joined.union(branch, member);
+            is_on_loop[member] = true;
+        }
+    }
+    joined.into_labeling().into_iter().zip(is_on_loop).map(|(label, is_on_loop)| is_on_loop.then_some(label)).collect()
 }
 
 /// By node, the branch that leads to it from the ground. Then the nodes that stand for the ground in the other parts.

@@ -10,7 +10,8 @@ use super::scope::At;
 use super::term::Term;
 
 /// All of Lcapy's kinds that begin like one that is imported, each before those that it begins with.
-const KINDS: &str = "ADC AM ANT A BAT CCCS CCVS CPE Cable C E FB FS F GY G H I K L NR O P REL RV R SW TF VCCS VCVS VM V W Y Z";
+const KINDS: &str =
+    "ADC AM ANT A BAT CCCS CCVS CPE Cable C E FB FS F GY G H I K L NR O P REL RV R SW TF VCCS VCVS VM V W Y Z";
 /// Causality is fixed, so an ideal switch has these resistances.
 const CLOSED: f64 = 1e-9;
 const OPEN: f64 = 1e12;
@@ -26,7 +27,10 @@ impl<'a> Circuit<'a> {
         } else if kind == "K" {
             return self.add_coupling(arguments);
         } else if ["", "ADC", "ANT", "Cable", "FB", "FS", "REL", "RV"].contains(&kind) {
-            return Err(card.unsupported("a part of this kind").with_hint("the file is read as Lcapy's; if it is SPICE's, say so with `--dialect`").into());
+            return Err(card
+                .unsupported("a part of this kind")
+                .with_hint("the file is read as Lcapy's; if it is SPICE's, say so with `--dialect`")
+                .into());
         }
         let nodes @ [plus, minus] = self.two_nodes(arguments)?;
         match kind {
@@ -34,9 +38,14 @@ impl<'a> Circuit<'a> {
             "O" | "P" | "VM" => {}
             "AM" => _ = self.add_whole(at, nodes, with_law(Kind::R, "e = 0".into())),
             "R" | "NR" | "Z" | "C" | "L" => {
-                let kind = match kind { "C" => Kind::C, "L" => Kind::I, _ => Kind::R };
+                let kind = match kind {
+                    "C" => Kind::C,
+                    "L" => Kind::I,
+                    _ => Kind::R,
+                };
                 let value = self.next(arguments)?;
-                let initial = if kind == Kind::R { None } else { self.next(arguments)?.or(self.take(arguments, "ic")?) };
+                let initial =
+                    if kind == Kind::R { None } else { self.next(arguments)?.or(self.take(arguments, "ic")?) };
                 self.add_linear(kind, nodes, value, initial, at)?;
             }
             "Y" => {
@@ -54,7 +63,8 @@ impl<'a> Circuit<'a> {
                 }
             }
             "V" | "BAT" | "I" => {
-                let (kind, unit, nodes) = if kind == "I" { (Kind::Sf, "A", [minus, plus]) } else { (Kind::Se, "V", nodes) };
+                let (kind, unit, nodes) =
+                    if kind == "I" { (Kind::Sf, "A", [minus, plus]) } else { (Kind::Se, "V", nodes) };
                 let value = self.lcapy_waveform(unit, arguments)?;
                 self.add_whole(at, nodes, element(kind, value.as_ref()));
             }
@@ -96,23 +106,36 @@ impl<'a> Circuit<'a> {
                 let words = Vec::from(std::mem::take(&mut arguments.words));
                 Some(self.waveform("sin".into(), &words, arguments)?.0)
             }
-            "s" | "noise" if word.starts_with(char::is_lowercase) => return Err(at.card.unsupported("a source of noise, or one given in `s`,")),
-            _ => Some(self.expression(word, at)?).map(|value| if value.varies() { value * Term::unit(unit) } else { value }),
+            "s" | "noise" if word.starts_with(char::is_lowercase) => {
+                return Err(at.card.unsupported("a source of noise, or one given in `s`,"));
+            }
+            _ => Some(self.expression(word, at)?)
+                .map(|value| if value.varies() { value * Term::unit(unit) } else { value }),
         })
     }
 
     /// After the gain come that of the common mode, and an op-amp's output resistance.
     fn add_amplifier(&mut self, mut nodes: [usize; 2], arguments: &mut Arguments<'a>) -> Result<(), Fault> {
         let at = arguments.at;
-        if let Some(word) = arguments.words.front().filter(|word| ["fdopamp", "inamp", "noisyopamp", "amp"].contains(word)) {
+        if let Some(word) =
+            arguments.words.front().filter(|word| ["fdopamp", "inamp", "noisyopamp", "amp"].contains(word))
+        {
             return Err(at.card.unsupported(&format!("`{word}`")));
         }
         let is_op_amp = arguments.flag("opamp");
         let inputs = [arguments.word("what controls it")?, arguments.word("its second controlling node")?];
         let gain = self.next(arguments)?.or(self.take(arguments, "ad")?);
         let common_gain = self.next(arguments)?.or(self.take(arguments, "ac")?).unwrap_or(0.0.into());
-        if is_op_amp && let Some(resistance) = self.next(arguments)?.or(self.take(arguments, "ro")?).filter(|value| value.number() != Some(0.0)) {
-            nodes[0] = self.behind(nodes[0], &format!("{}_Ro", self.device_name(at)), String::new(), element(Kind::R, Some(&resistance)));
+        if is_op_amp
+            && let Some(resistance) =
+                self.next(arguments)?.or(self.take(arguments, "ro")?).filter(|value| value.number() != Some(0.0))
+        {
+            nodes[0] = self.behind(
+                nodes[0],
+                &format!("{}_Ro", self.device_name(at)),
+                String::new(),
+                element(Kind::R, Some(&resistance)),
+            );
         }
         let [plus, minus] = inputs.map(|node| self.voltage([node, "0"], at));
         let value = self.device_parameter(at, "_gain", gain) * (&plus - &minus) + common_gain * (plus + minus) / 2.0;
@@ -122,10 +145,17 @@ impl<'a> Circuit<'a> {
 
     /// The output's nodes come first. A transformer's values are the output's turns and the input's, and a gyrator has
     /// v₂ = −R·i₁.
-    fn add_two_port(&mut self, is_transformer: bool, [plus, minus]: [usize; 2], arguments: &mut Arguments<'a>) -> Result<(), Fault> {
+    fn add_two_port(
+        &mut self,
+        is_transformer: bool,
+        [plus, minus]: [usize; 2],
+        arguments: &mut Arguments<'a>,
+    ) -> Result<(), Fault> {
         let input = self.two_nodes(arguments)?;
         arguments.flag("core");
-        if let Some(word) = arguments.words.front().filter(|word| ["tap", "tapcore", "scs", "scss", "sscss"].contains(word)) {
+        if let Some(word) =
+            arguments.words.front().filter(|word| ["tap", "tapcore", "scs", "scss", "sscss"].contains(word))
+        {
             return Err(arguments.at.card.unsupported(&format!("a transformer with `{word}`")));
         } else if is_transformer && arguments.words.len() > 2 {
             return Err(arguments.at.card.unsupported("a transformer with more than two windings"));
@@ -147,11 +177,14 @@ impl<'a> Circuit<'a> {
     /// It is thrown at the given time, or at 0. A changeover switch goes from its second node to its third.
     fn add_timed_switch(&mut self, nodes: [usize; 2], arguments: &mut Arguments<'a>) -> Result<(), Fault> {
         let at = arguments.at;
-        let third = if arguments.flag("spdt") { Some(self.node(arguments.word("its third node")?, at.scope)) } else { None };
+        let third =
+            if arguments.flag("spdt") { Some(self.node(arguments.word("its third node")?, at.scope)) } else { None };
         let opens = arguments.flag("nc") || third.is_some();
         arguments.flag("no push");
         let is_thrown = Term::variable("t").with(GreaterEqual, self.next(arguments)?.unwrap_or(0.0.into()));
-        let contact = |opens| element(Kind::R, Some(&if opens { is_thrown.choose(OPEN, CLOSED) } else { is_thrown.choose(CLOSED, OPEN) }));
+        let contact = |opens| {
+            element(Kind::R, Some(&if opens { is_thrown.choose(OPEN, CLOSED) } else { is_thrown.choose(CLOSED, OPEN) }))
+        };
         self.add_whole(at, nodes, contact(opens));
         if let Some(third) = third {
             self.add_whole(at, [nodes[0], third], contact(false));

@@ -17,6 +17,7 @@ mod diode;
 mod expression;
 mod functions;
 mod graph;
+mod junction;
 mod lcapy;
 mod number;
 mod passive;
@@ -26,6 +27,7 @@ mod sources;
 mod start;
 mod switch;
 mod term;
+mod transistor;
 
 use std::path::Path;
 
@@ -39,7 +41,12 @@ use super::Fault;
 const DEEPEST: usize = 32;
 
 /// With no `dialect`, the file's own is found.
-pub fn read(path: &Path, text: &str, dialect: Option<Dialect>, warnings: &mut Vec<Diagnostic>) -> Result<(Model, Dialect), Fault> {
+pub fn read(
+    path: &Path,
+    text: &str,
+    dialect: Option<Dialect>,
+    warnings: &mut Vec<Diagnostic>,
+) -> Result<(Model, Dialect), Fault> {
     let deck = deck::Deck::read(path, text, dialect, warnings)?;
     let mut circuit = circuit::Circuit::new(&deck, warnings)?;
     start::settle(&mut circuit)?;

@@ -30,7 +30,8 @@ impl Number {
     /// Letters after the scale are a unit, and mean nothing.
     pub fn read(word: &str, dialect: Dialect) -> Option<Self> {
         let (sign, word) = word.strip_prefix('-').map_or(("", word.trim_start_matches('+')), |rest| ("-", rest));
-        let (mantissa, rest) = word.split_at(word.find(|c: char| !c.is_ascii_digit() && c != '.').unwrap_or(word.len()));
+        let (mantissa, rest) =
+            word.split_at(word.find(|c: char| !c.is_ascii_digit() && c != '.').unwrap_or(word.len()));
         mantissa.parse::<f64>().ok()?;
         let exponent = rest.strip_prefix(['e', 'E']).and_then(|rest| {
             let unsigned = rest.strip_prefix(['+', '-']).unwrap_or(rest);

@@ -30,7 +30,11 @@ impl<'a> Circuit<'a> {
         // A capacitor's rated voltage.
         arguments.take(if kind == Kind::C { "v" } else { "" });
         arguments.flag("noiseless");
-        if let Some(formula) = arguments.take(match kind { Kind::C => "q", Kind::I => "flux", _ => "" }) {
+        if let Some(formula) = arguments.take(match kind {
+            Kind::C => "q",
+            Kind::I => "flux",
+            _ => "",
+        }) {
             let law = match kind {
                 Kind::C => {
                     let charge = self.behaviour(formula, at, &[("x", Term::variable("e") / Term::unit("V"))])?;
@@ -51,7 +55,10 @@ impl<'a> Circuit<'a> {
         };
         let given = arguments.take(keys).or_else(|| arguments.words.pop_front());
         if let Some(extra) = arguments.words.front() {
-            let cause = format!("`{}` is no model, and it may have only one value. An expression goes in braces", excerpt(extra));
+            let cause = format!(
+                "`{}` is no model, and it may have only one value. An expression goes in braces",
+                excerpt(extra)
+            );
             return Err(at.card.error(Code::Syntax, &cause));
         }
         let mut value = given.map(|text| self.expression(text, at)).transpose()?;
@@ -66,7 +73,8 @@ impl<'a> Circuit<'a> {
         let factor = self.temperature_factor(arguments, model.as_mut())? * self.take_or(arguments, "scale", 1.0)?;
         if let Some(mut model) = model {
             // The sizes count only where there is no value.
-            model.take(if value.is_some() { "rsh defw narrow short cj cjsw" } else { "" });
+            arguments.take(if value.is_some() { "l w" } else { "" });
+            model.take(if value.is_some() { "rsh defw defl narrow short dw dlr cj cjsw" } else { "" });
             model.finish()?;
         }
         let factor = if kind == Kind::C { factor * copies } else { factor / copies };
@@ -74,16 +82,27 @@ impl<'a> Circuit<'a> {
             value = Some(self.device_parameter(at, "_value", None));
         }
         let value = match value.map(|value| value * factor) {
-            Some(value) if kind == Kind::R && self.deck.dialect == Dialect::Ngspice && self.rely_on(&value, 0.0) => Some(MILLIOHM.into()),
+            Some(value) if kind == Kind::R && self.deck.dialect == Dialect::Ngspice && self.rely_on(&value, 0.0) => {
+                Some(MILLIOHM.into())
+            }
             value => value,
         };
         self.add_linear(kind, nodes, value, initial, at)
     }
 
     /// A capacitor of zero is an open circuit, and an inductor of zero is a short one.
-    pub fn add_linear(&mut self, kind: Kind, nodes: [usize; 2], value: Option<Term>, initial: Option<Term>, at: At) -> Result<(), Fault> {
+    pub fn add_linear(
+        &mut self,
+        kind: Kind,
+        nodes: [usize; 2],
+        value: Option<Term>,
+        initial: Option<Term>,
+        at: At,
+    ) -> Result<(), Fault> {
         match value {
-            Some(value) if value.varies() && kind == Kind::R => _ = self.add_whole(at, nodes, element(kind, Some(&(value * Term::unit("ohm"))))),
+            Some(value) if value.varies() && kind == Kind::R => {
+                _ = self.add_whole(at, nodes, element(kind, Some(&(value * Term::unit("ohm")))))
+            }
             Some(value) if value.varies() => {
                 let hint = "give a capacitor's charge with `Q=`, or an inductor's flux with `Flux=`";
                 return Err(at.card.unsupported("a capacitance or inductance that varies").with_hint(hint).into());
@@ -99,12 +118,19 @@ impl<'a> Circuit<'a> {
     }
 
     fn is_coupled(&self, at: At) -> bool {
-        let mut couplings = self.scopes[at.scope].body.cards.iter().filter(|card| card.words[0].starts_with(['k', 'K']));
+        let mut couplings =
+            self.scopes[at.scope].body.cards.iter().filter(|card| card.words[0].starts_with(['k', 'K']));
         couplings.any(|card| card.words.iter().any(|word| word.eq_ignore_ascii_case(&at.card.words[0])))
     }
 
     /// Returns the nodes between which the device itself lies.
-    pub fn add_parasitics(&mut self, kind: Kind, mut nodes: [usize; 2], copies: &Term, arguments: &mut Arguments<'a>) -> Result<[usize; 2], Fault> {
+    pub fn add_parasitics(
+        &mut self,
+        kind: Kind,
+        mut nodes: [usize; 2],
+        copies: &Term,
+        arguments: &mut Arguments<'a>,
+    ) -> Result<[usize; 2], Fault> {
         let name = self.device_name(arguments.at);
         let mut part = |circuit: &mut Self, key: &str, kind: Kind| {
             let value = circuit.take_nonzero(arguments, key)?;
@@ -117,7 +143,11 @@ impl<'a> Circuit<'a> {
             }
         }
         let series = [("rser", "rs", Kind::R), ("lser", "ls", Kind::I)];
-        for &(key, suffix, part_kind) in &series[..match kind { Kind::C => 2, Kind::Sf => 0, _ => 1 }] {
+        for &(key, suffix, part_kind) in &series[..match kind {
+            Kind::C => 2,
+            Kind::Sf => 0,
+            _ => 1,
+        }] {
             if let Some(element) = part(self, key, part_kind)? {
                 nodes[0] = self.behind(nodes[0], &format!("{name}_{suffix}"), String::new(), element);
             }
@@ -132,7 +162,11 @@ impl<'a> Circuit<'a> {
     }
 
     /// 1 + tc1·ΔT + tc2·ΔT², where the device's coefficients come before its model's.
-    pub fn temperature_factor(&mut self, arguments: &mut Arguments<'a>, mut model: Option<&mut Arguments<'a>>) -> Result<Term, Fault> {
+    pub fn temperature_factor(
+        &mut self,
+        arguments: &mut Arguments<'a>,
+        mut model: Option<&mut Arguments<'a>>,
+    ) -> Result<Term, Fault> {
         let mut nominal = self.settings.nominal_temperature.clone();
         if let Some(model) = &mut model {
             nominal = self.take_or(model, "tnom t_measured", nominal)?;
@@ -141,7 +175,8 @@ impl<'a> Circuit<'a> {
         let mut coefficients = [Term::from(0.0), Term::from(0.0)];
         let mut exponential = None;
         for values in model.into_iter().chain([arguments]) {
-            let listed = values.take("tc").unwrap_or_default().split([',', ' ', '\t', '(', ')']).filter(|word| !word.is_empty());
+            let listed =
+                values.take("tc").unwrap_or_default().split([',', ' ', '\t', '(', ')']).filter(|word| !word.is_empty());
             for (place, word) in listed.enumerate() {
                 values.keyed.push((["tc1", "tc2"].get(place).unwrap_or(&"tc3"), word));
             }
@@ -151,6 +186,9 @@ impl<'a> Circuit<'a> {
             exponential = self.take_nonzero(values, "tce")?.or(exponential);
         }
         let [linear, quadratic] = coefficients;
-        Ok(exponential.map_or_else(|| 1.0 + linear * &rise + quadratic * rise.pow(2.0), |rate| Term::from(1.01).pow(rate * &rise)))
+        Ok(exponential.map_or_else(
+            || 1.0 + linear * &rise + quadratic * rise.pow(2.0),
+            |rate| Term::from(1.01).pow(rate * &rise),
+        ))
     }
 }

@@ -89,7 +89,8 @@ impl<'a> Circuit<'a> {
                 let malformed = || card.error(Code::Syntax, "write `.func name(x, y) {formula}`");
                 let (head, formula) = card.rest().split_once(')').ok_or_else(malformed)?;
                 let (name, arguments) = head.split_once('(').ok_or_else(malformed)?;
-                let arguments = arguments.split([',', ' ']).filter(|name| !name.is_empty()).map(str::to_lowercase).collect();
+                let arguments =
+                    arguments.split([',', ' ']).filter(|name| !name.is_empty()).map(str::to_lowercase).collect();
                 let function = UserFunction { arguments, formula: formula.trim_start().trim_start_matches('='), card };
                 self.scopes[scope].functions.insert(name.trim().to_lowercase(), function);
             }
@@ -102,7 +103,9 @@ impl<'a> Circuit<'a> {
                     let definitions = &mut self.scopes[scope].parameters;
                     match definitions.get(&name.to_lowercase()) {
                         Some(Definition::Unread { at: given, .. }) if given.scope != scope => {}
-                        Some(Definition::Read(_)) => return Err(card.unsupported("a new value for a parameter that `.if` has read")),
+                        Some(Definition::Read(_)) => {
+                            return Err(card.unsupported("a new value for a parameter that `.if` has read"));
+                        }
                         _ => _ = definitions.insert(name.to_lowercase(), Definition::Unread { name, formula, at }),
                     }
                 }
@@ -138,7 +141,10 @@ impl<'a> Circuit<'a> {
             Definition::Read(term) => return Ok(term),
             Definition::BeingRead => {
                 let cause = format!("the parameter `{}` depends on itself", excerpt(key));
-                return Err(reader.map_or_else(|| Diagnostic::error(Code::ParameterCycle, &cause).into(), |card| card.error(Code::ParameterCycle, &cause)));
+                return Err(reader.map_or_else(
+                    || Diagnostic::error(Code::ParameterCycle, &cause).into(),
+                    |card| card.error(Code::ParameterCycle, &cause),
+                ));
             }
         };
         self.scopes[scope].parameters[key] = Definition::BeingRead;
@@ -157,7 +163,7 @@ impl<'a> Circuit<'a> {
 
     pub fn new_parameter(&mut self, wish: &str, term: Option<Term>) -> Term {
         let name = self.names.claim(wish);
-        self.model.parameters.insert(name.clone(), Parameter { value: term.as_ref().map(Term::written), notes: None });
+        self.model.parameters.insert(name.clone(), Parameter::new(term.as_ref().map(Term::written)));
         Term::parameter(&name, term.and_then(|term| term.value))
     }
 
@@ -179,12 +185,16 @@ impl<'a> Circuit<'a> {
 
     /// Its type, which is one of `kinds`, and its values. They are read in the scope where it is written.
     pub fn find_model(&self, name: &str, kinds: &str, at: At<'a>) -> Result<(String, Arguments<'a>), Fault> {
-        let found = self.surroundings(at.scope).find_map(|scope| Some((scope, self.scopes[scope].models.get(&name.to_lowercase())?)));
+        let found = self
+            .surroundings(at.scope)
+            .find_map(|scope| Some((scope, self.scopes[scope].models.get(&name.to_lowercase())?)));
         let kind = kinds.split(' ').next().unwrap_or_default().to_uppercase();
         let missing = || at.card.error(Code::UnknownName, &format!("there is no `.model {} {kind}`", excerpt(name)));
         let (scope, cards) = found.ok_or_else(missing)?;
         // ngspice takes the first.
-        if let Some(other) = cards.iter().find(|card| self.deck.dialect != Dialect::Ngspice && card.text != cards[0].text) {
+        if let Some(other) =
+            cards.iter().find(|card| self.deck.dialect != Dialect::Ngspice && card.text != cards[0].text)
+        {
             return Err(other.error(Code::DuplicateName, "another model has this name too"));
         }
         let mut values = Arguments::new(At { card: cards[0], scope }, 2);
@@ -219,7 +229,9 @@ impl<'a> Circuit<'a> {
         let scope = self.scopes.len();
         let mut instance = Scope { caller: Some(caller), home: Some(home), ..Scope::new(body) };
         for (name, formula) in &head.keyed {
-            instance.parameters.insert(name.to_lowercase(), Definition::Unread { name, formula, at: At { card: head, scope } });
+            instance
+                .parameters
+                .insert(name.to_lowercase(), Definition::Unread { name, formula, at: At { card: head, scope } });
         }
         instance.copies = match instance.parameters.contains_key("m") {
             true => self.scopes[caller].copies.clone(),
@@ -227,11 +239,17 @@ impl<'a> Circuit<'a> {
         };
         let is_used = |name: &str| {
             let lower = name.to_lowercase();
-            body.cards.iter().any(|card| card.text.to_lowercase().split(|c: char| !c.is_alphanumeric() && c != '_').any(|word| word == lower))
+            body.cards.iter().any(|card| {
+                card.text.to_lowercase().split(|c: char| !c.is_alphanumeric() && c != '_').any(|word| word == lower)
+            })
         };
         for (name, formula) in arguments.keyed {
-            if instance.parameters.insert(name.to_lowercase(), Definition::Unread { name, formula, at }).is_none() && !is_used(name) {
-                return Err(card.error(Code::UnknownKey, &format!("the subcircuit has no parameter `{}`", excerpt(name))));
+            if instance.parameters.insert(name.to_lowercase(), Definition::Unread { name, formula, at }).is_none()
+                && !is_used(name)
+            {
+                return Err(
+                    card.error(Code::UnknownKey, &format!("the subcircuit has no parameter `{}`", excerpt(name)))
+                );
             }
         }
         for (port, node) in ports.iter().zip(nodes) {
@@ -246,9 +264,15 @@ impl<'a> Circuit<'a> {
     /// How many of a device lie in parallel.
     pub fn copies(&mut self, arguments: &mut Arguments<'a>) -> Result<Term, Fault> {
         let count = self.take_or(arguments, "m", 1.0)?;
+        let outer = &self.scopes[arguments.at.scope].copies;
+        if self.deck.dialect == Dialect::Ngspice && count.value != Some(1.0) && outer.value != Some(1.0) {
+            let cause =
+                "it has an `m` inside an instance with an `m`, and only some versions of ngspice multiply the two";
+            return Err(arguments.at.card.error(Code::Unsupported, cause));
+        }
         if count.value.is_some_and(|count| count <= 0.0) {
             return Err(arguments.at.card.error(Code::OutOfRange, "its `m` is not positive"));
         }
-        Ok(count * &self.scopes[arguments.at.scope].copies)
+        Ok(count * outer)
     }
 }

@@ -7,7 +7,7 @@ use super::{Fault, is_among};
 /// These only compute with results, show them, or steer the script.
 const PASSED_OVER: &str = "set unset setcs let unlet echo print plot gnuplot asciiplot hardcopy save write wrdata meas fourier fft spec \
     linearize setplot setscale settype destroy display show showmod listing rusage version define compose reset delete cd shell \
-    if else end while dowhile repeat foreach break continue quit exit strcmp setseed status help iplot";
+    if else end while dowhile repeat foreach break continue quit exit strcmp setseed stop trace status help iplot";
 
 /// A script's analyses and options become the commands of those names.
 pub fn without_scripts(cards: Vec<Card>) -> Result<Vec<Card>, Fault> {

@@ -29,18 +29,21 @@ impl<'a> Circuit<'a> {
         let copies = self.copies(arguments)?;
         let nodes = self.add_parasitics(kind, nodes, &copies, arguments)?;
         // Its small signal is for another analysis.
-        let mut has_small_signal = arguments.take("ac acmag acphase").is_some();
-        let mut constant = self.take(arguments, "dc")?;
+        let mut has_small_signal = arguments.take("acmag acphase").is_some();
+        let mut constant = None;
         let mut waveform = None;
         let words = Vec::from(std::mem::take(&mut arguments.words));
         for part in words.chunk_by(|_, next| !is_among(KEYWORDS, next)) {
-            let (keyword, words) = if is_among(KEYWORDS, part[0]) { (part[0].to_lowercase(), &part[1..]) } else { ("dc".into(), part) };
+            let (keyword, words) =
+                if is_among(KEYWORDS, part[0]) { (part[0].to_lowercase(), &part[1..]) } else { ("dc".into(), part) };
             match (&*keyword, words) {
                 ("ac" | "distof1" | "distof2", [] | [_] | [_, _]) => has_small_signal = true,
                 ("dc", []) => {}
                 ("dc", [value]) => constant = Some(self.expression(value, at)?),
                 ("dc", [_, extra, ..]) | ("ac" | "distof1" | "distof2", [_, _, extra, ..]) => {
-                    return Err(at.card.error(Code::Syntax, &format!("`{}` follows the value, and is no waveform", excerpt(extra))));
+                    return Err(at
+                        .card
+                        .error(Code::Syntax, &format!("`{}` follows the value, and is no waveform", excerpt(extra))));
                 }
                 _ if waveform.is_some() => return Err(at.card.error(Code::Syntax, "it has two waveforms")),
                 _ => waveform = Some(self.waveform(keyword, words, arguments)?),
@@ -49,10 +52,16 @@ impl<'a> Circuit<'a> {
         let transient = self.settings.transient.as_ref();
         let mut value = match (constant, waveform) {
             // Every analysis but the transient one is about the DC value.
-            (Some(bias), Some((_, start))) if transient.is_none() && (bias.value.is_none() || bias.value != start.value) => Some(bias),
+            (Some(bias), Some((_, start)))
+                if transient.is_none() && (bias.value.is_none() || bias.value != start.value) =>
+            {
+                Some(bias)
+            }
             (_, Some((waveform, _))) => Some(waveform),
             (Some(value), None) if value.varies() => Some(value * Term::unit(if letter == 'v' { "V" } else { "A" })),
-            (constant, None) => constant.or_else(|| (has_small_signal || transient.is_some()).then(|| 0.0.into())),
+            (constant, None) => constant.or_else(|| {
+                (has_small_signal || transient.is_some() || self.settings.has_other_analysis).then(|| 0.0.into())
+            }),
         };
         if transient.is_some_and(|transient| transient.ramps_sources) {
             value = value.map(|value| value * (Term::variable("t") / STARTUP_TIME).clamp(0.0, 1.0));
@@ -63,7 +72,12 @@ impl<'a> Circuit<'a> {
     }
 
     /// The waveform, and its value before it begins.
-    pub fn waveform(&mut self, keyword: String, words: &[&str], arguments: &mut Arguments<'a>) -> Result<(Term, Term), Fault> {
+    pub fn waveform(
+        &mut self,
+        keyword: String,
+        words: &[&str],
+        arguments: &mut Arguments<'a>,
+    ) -> Result<(Term, Term), Fault> {
         let at = arguments.at;
         if arguments.has("file") || words.iter().any(|word| is_among("file repeat trigger", word)) {
             return Err(at.card.unsupported("a waveform with `FILE`, `REPEAT` or `TRIGGER`"));
@@ -78,24 +92,36 @@ impl<'a> Circuit<'a> {
         let shape = Shape { at, keyword, values };
         let waveform = match (&*shape.keyword, shape.values.len()) {
             ("sin" | "sine", 2..=7) => self.sine(&shape)?,
+            ("pulse", _) if shape.values.iter().skip(3).any(|time| time.value.is_some_and(|value| value < 0.0)) => {
+                return Err(at
+                    .card
+                    .error(Code::OutOfRange, "an edge, the width or the period of its PULSE is negative"));
+            }
             ("pulse", 2..=8) => self.pulse(&shape),
             ("exp", 2..=6) => self.exponential(&shape)?,
             ("sffm", 2..=5) => {
                 let index = self.given(&shape, 3).unwrap_or(0.0.into());
-                let [carrier, signal] = [self.frequency(&shape, 2)?, self.frequency(&shape, 4)?].map(|frequency| angle(&frequency, &Term::variable("t")));
+                let [carrier, signal] = [self.frequency(&shape, 2)?, self.frequency(&shape, 4)?]
+                    .map(|frequency| angle(&frequency, &Term::variable("t")));
                 &shape.values[0] + &shape.values[1] * (carrier + index * signal.apply(Sin)).apply(Sin)
             }
             ("am", 4..=5) => {
                 let time = self.since(&shape, 4).apply(Ramp);
-                let [signal, carrier] = [&self.frequency(&shape, 2)?, &shape.values[3]].map(|frequency| angle(frequency, &time).apply(Sin));
+                let [signal, carrier] =
+                    [&self.frequency(&shape, 2)?, &shape.values[3]].map(|frequency| angle(frequency, &time).apply(Sin));
                 return Ok((&shape.values[0] * (&shape.values[1] + signal) * carrier, 0.0.into()));
             }
             ("pwl", _) => return Ok((self.corners(&shape, arguments)?, shape.values[1].clone())),
             ("trnoise" | "trrandom", _) => return Err(at.card.unsupported("a random source")),
-            (keyword, count) => return Err(at.card.unsupported(&format!("{} with {count} values", keyword.to_uppercase()))),
+            (keyword, count) => {
+                return Err(at.card.unsupported(&format!("{} with {count} values", keyword.to_uppercase())));
+            }
         };
         let phase = shape.values.get(5).filter(|_| shape.keyword.starts_with("sin"));
-        Ok((waveform, &shape.values[0] + phase.map_or(0.0.into(), |degrees| &shape.values[1] * radians(degrees).apply(Sin))))
+        Ok((
+            waveform,
+            &shape.values[0] + phase.map_or(0.0.into(), |degrees| &shape.values[1] * radians(degrees).apply(Sin)),
+        ))
     }
 
     /// To SPICE, most times that are zero are as good as left out.
@@ -119,29 +145,40 @@ impl<'a> Circuit<'a> {
     fn sine(&mut self, shape: &Shape) -> Result<Term, Fault> {
         let frequency = self.frequency(shape, 2)?;
         let value = |place: usize| shape.values.get(place).cloned().unwrap_or(0.0.into());
-        let mut time = if value(3).number() == Some(0.0) { Term::variable("t") } else { self.since(shape, 3).apply(Ramp) };
+        let mut time =
+            if value(3).number() == Some(0.0) { Term::variable("t") } else { self.since(shape, 3).apply(Ramp) };
         if let Some(cycles) = self.given(shape, 6) {
             if self.deck.dialect != Dialect::Ltspice {
-                return Err(shape.at.card.error(Code::Unsupported, "only LTspice counts a sine's cycles").with_hint(super::dialect::HINT).into());
+                return Err(shape
+                    .at
+                    .card
+                    .error(Code::Unsupported, "only LTspice counts a sine's cycles")
+                    .with_hint(super::dialect::HINT)
+                    .into());
             }
             time = time.with(Min, cycles / &frequency);
         }
-        Ok(value(0) + value(1) * (-(value(4) * &time)).apply(Exp) * (angle(&frequency, &time) + radians(&value(5))).apply(Sin))
+        Ok(value(0)
+            + value(1) * (-(value(4) * &time)).apply(Exp) * (angle(&frequency, &time) + radians(&value(5))).apply(Sin))
     }
 
     fn pulse(&mut self, shape: &Shape) -> Term {
         let elapsed = self.since(shape, 2);
         let period = self.given(shape, 6);
         // A width of zero is a triangle to LTspice. To ngspice it is no width, and the top is held.
-        let width = if self.deck.dialect == Dialect::Ltspice { shape.values.get(5).cloned() } else { self.given(shape, 5) };
+        let width =
+            if self.deck.dialect == Dialect::Ltspice { shape.values.get(5).cloned() } else { self.given(shape, 5) };
         // An edge of zero takes a print step, or in LTspice a tenth of the time on or off, whichever is shorter.
         let default = match width.as_ref().filter(|width| self.deck.is_surely_ltspice() && width.value != Some(0.0)) {
-            Some(width) => Some(period.as_ref().map_or(width.clone(), |period| width.with(Min, period - width)) / 10.0).filter(|edge| edge.value.is_none_or(|edge| edge > 0.0)),
+            Some(width) => Some(period.as_ref().map_or(width.clone(), |period| width.with(Min, period - width)) / 10.0)
+                .filter(|edge| edge.value.is_none_or(|edge| edge > 0.0)),
             None => self.print_step(),
         };
         let [rise, fall] = [3, 4].map(|place| self.given(shape, place).or(default.clone()));
         let time = period.as_ref().map_or(elapsed.clone(), |period| elapsed.with(Mod, period));
-        let edge = |time: Term, length: &Option<Term>| length.as_ref().map_or(time.apply(Step), |length| (&time / length).clamp(0.0, 1.0));
+        let edge = |time: Term, length: &Option<Term>| {
+            length.as_ref().map_or(time.apply(Step), |length| (&time / length).clamp(0.0, 1.0))
+        };
         let mut level = edge(time.clone(), &rise);
         if let Some(width) = width {
             level = level - edge(time - (rise.unwrap_or(0.0.into()) + width), &fall);
@@ -156,9 +193,15 @@ impl<'a> Circuit<'a> {
 
     fn exponential(&mut self, shape: &Shape) -> Result<Term, Fault> {
         let step = self.print_step();
-        let or_step = |circuit: &mut Self, place| circuit.given(shape, place).or(step.clone()).ok_or_else(|| shape.lacks("a time"));
+        let or_step = |circuit: &mut Self, place| {
+            circuit.given(shape, place).or(step.clone()).ok_or_else(|| shape.lacks("a time"))
+        };
         let is_ngspice = self.deck.dialect == Dialect::Ngspice;
-        let start = if is_ngspice && step.is_some() { or_step(self, 2)? } else { shape.values.get(2).cloned().unwrap_or(0.0.into()) };
+        let start = if is_ngspice && step.is_some() {
+            or_step(self, 2)?
+        } else {
+            shape.values.get(2).cloned().unwrap_or(0.0.into())
+        };
         let lag = |start: &Term, constant: Term| (-((Term::variable("t") - start).apply(Ramp) / constant)).apply(Exp);
         let rise = lag(&start, or_step(self, 3)?);
         // With no time to fall, ngspice falls after one print step, and LTspice never does.

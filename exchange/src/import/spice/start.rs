@@ -21,7 +21,10 @@ pub fn settle(circuit: &mut Circuit) -> Result<(), Fault> {
         let stop = stop.ok_or_else(|| transient.card.error(Code::Syntax, "its stop time is not a positive number"))?;
         circuit.model.simulation.stop = Some(Term::from(stop).written());
         is_from_given = transient.is_from_given;
-        if circuit.branches.iter().any(|branch| branch.initial.as_ref().is_some_and(|value| value.value != Some(0.0))) && !is_from_given && circuit.deck.dialect == Dialect::Ngspice {
+        if circuit.branches.iter().any(|branch| branch.initial.as_ref().is_some_and(|value| value.value != Some(0.0)))
+            && !is_from_given
+            && circuit.deck.dialect == Dialect::Ngspice
+        {
             circuit.warnings.push(transient.card.warning("with no `uic`, ngspice does not use the values of `IC=`"));
         }
     } else if circuit.settings.has_other_analysis && circuit.deck.dialect == Dialect::Ngspice {
@@ -52,7 +55,12 @@ fn start_from_given(circuit: &mut Circuit) {
     let Circuit { settings, nodes, branches, .. } = circuit;
     let voltage = |node: usize| {
         let outer = std::iter::successors(Some(node), |&node| nodes[node].terminal).last();
-        settings.guesses.iter().chain(&settings.voltages).rfind(|start| Some(start.0) == outer).map(|start| start.1.clone())
+        settings
+            .guesses
+            .iter()
+            .chain(&settings.voltages)
+            .rfind(|start| Some(start.0) == outer)
+            .map(|start| start.1.clone())
     };
     for branch in branches.iter_mut().filter(|branch| branch.element.kind == Kind::C && branch.initial.is_none()) {
         branch.initial = match branch.nodes.map(voltage) {
@@ -71,14 +79,18 @@ fn start_from_given(circuit: &mut Circuit) {
 /// are held first, and then let go.
 fn hold(circuit: &mut Circuit) -> Result<(), Fault> {
     let given = Vec::from_iter(circuit.branches.iter_mut().map(|branch| branch.initial.take()));
-    let Some(card) = circuit.settings.start_card.or(circuit.settings.transient.as_ref().map(|transient| transient.card)) else {
-        return solve_held(circuit, &given, &[]).map_err(|why| why.unwrap_or_else(|| Diagnostic::error(Code::NoSteadyState, NO_POINT).into()));
+    let Some(card) =
+        circuit.settings.start_card.or(circuit.settings.transient.as_ref().map(|transient| transient.card))
+    else {
+        return solve_held(circuit, &given, &[])
+            .map_err(|why| why.unwrap_or_else(|| Diagnostic::error(Code::NoSteadyState, NO_POINT).into()));
     };
-    let explained = |why: Option<Fault>| why.unwrap_or_else(|| card.error(Code::NoSteadyState, NO_POINT).with_hint("add `uic` to `.tran`").into());
+    let explained = |why: Option<Fault>| {
+        why.unwrap_or_else(|| card.error(Code::NoSteadyState, NO_POINT).with_hint("add `uic` to `.tran`").into())
+    };
     let (guesses, voltages) = (circuit.settings.guesses.clone(), circuit.settings.voltages.clone());
     if !guesses.is_empty() {
-        let is_controlled = |branch: &Branch| branch.element.value.as_ref().is_some_and(|value| value.text().contains("1[V]"));
-        if !circuit.branches.iter().any(|branch| branch.element.kind.is_store()) && circuit.branches.iter().any(is_controlled) {
+        if !circuit.branches.iter().any(|branch| branch.element.kind.is_store()) && circuit.has_formula {
             return Err(card.unsupported("a choice of operating point in a circuit with no capacitor or inductor"));
         }
         solve_held(circuit, &given, &[guesses, voltages.clone()].concat()).map_err(explained)?;
@@ -104,7 +116,13 @@ fn solve_held(circuit: &mut Circuit, given: &[Option<Term>], voltages: &[(usize,
     let mut holders = Vec::new();
     for (node, value) in voltages.iter().rev().filter(|start| fixed.union(start.0, GROUND)) {
         let name = circuit.names.claim("holder");
-        holders.push(Branch { key: String::new(), name, nodes: [*node, GROUND], element: element(Kind::Se, Some(value)), initial: None });
+        holders.push(Branch {
+            key: String::new(),
+            name,
+            nodes: [*node, GROUND],
+            element: element(Kind::Se, Some(value)),
+            initial: None,
+        });
     }
     for (branch, value) in circuit.branches.iter_mut().zip(given).filter(|pair| pair.1.is_some()) {
         if branch.element.kind == Kind::I {
@@ -116,8 +134,11 @@ fn solve_held(circuit: &mut Circuit, given: &[Option<Term>], voltages: &[(usize,
     let built = graph::build(circuit, &holders);
     circuit.branches = original;
     let built = built?;
-    let stores = Vec::from_iter(circuit.branches.iter_mut().zip(built.probes).filter(|pair| pair.0.element.kind.is_store()));
-    let outputs = stores.iter().map(|(store, probe)| if store.element.kind == Kind::C { &probe.voltage } else { &probe.current }.0.clone());
+    let stores =
+        Vec::from_iter(circuit.branches.iter_mut().zip(built.probes).filter(|pair| pair.0.element.kind.is_store()));
+    let outputs = stores
+        .iter()
+        .map(|(store, probe)| if store.element.kind == Kind::C { &probe.voltage } else { &probe.current }.0.clone());
     let values = steady_values(&built.model, &Vec::from_iter(outputs)).ok_or(None)?;
     for ((store, _), value) in stores.into_iter().zip(values) {
         store.initial = rounded(value, 12).parse::<f64>().ok().map(Term::from);

@@ -24,7 +24,9 @@ impl<'a> Circuit<'a> {
         let starts_on = arguments.flag("on");
         arguments.flag("off");
         // PSpice's switch passes smoothly from one resistance to the other, unless it is given a threshold.
-        let is_smooth = model.has(on) || model.has(off) || (kind.ends_with("switch") && !model.has(threshold) && !model.has(hysteresis));
+        let is_smooth = model.has(on)
+            || model.has(off)
+            || (kind.ends_with("switch") && !model.has(threshold) && !model.has(hysteresis));
         let leak = if kind.ends_with("switch") { 1e6.into() } else { 1.0 / self.settings.least_conductance.clone() };
         let [closed, open] = [self.take_or(&mut model, "ron", 1.0)?, self.take_or(&mut model, "roff", leak)?];
         if [&closed, &open].iter().any(|resistance| resistance.value.is_some_and(|value| value <= 0.0)) {
@@ -37,7 +39,10 @@ impl<'a> Circuit<'a> {
             &open * (&closed / &open).pow(share.pow(2.0) * (3.0 - 2.0 * share))
         };
         let resistance = if is_smooth {
-            between(self.take_or(&mut model, off, 0.0)?, self.take_or(&mut model, on, if letter == 's' { 1.0 } else { 1e-3 })?)
+            between(
+                self.take_or(&mut model, off, 0.0)?,
+                self.take_or(&mut model, on, if letter == 's' { 1.0 } else { 1e-3 })?,
+            )
         } else {
             let threshold = self.take_or(&mut model, threshold, 0.0)?;
             let threshold = self.device_parameter(at, "_threshold", threshold);
@@ -45,10 +50,18 @@ impl<'a> Circuit<'a> {
                 None => control.with(Greater, threshold).choose(&closed, &open),
                 Some(width) if width.value.is_some_and(|value| value < 0.0) => match self.deck.dialect {
                     Dialect::Ltspice => between(&threshold + &width, &threshold - &width),
-                    _ => return Err(model.at.card.unsupported("a negative hysteresis in ngspice").with_hint(super::dialect::HINT).into()),
+                    _ => {
+                        return Err(model
+                            .at
+                            .card
+                            .unsupported("a negative hysteresis in ngspice")
+                            .with_hint(super::dialect::HINT)
+                            .into());
+                    }
                 },
                 Some(width) => {
-                    let conditions = [control.with(Less, &threshold - &width), control.with(Greater, threshold + width)];
+                    let conditions =
+                        [control.with(Less, &threshold - &width), control.with(Greater, threshold + width)];
                     self.latch(at, conditions, starts_on).with(Greater, 0.5).choose(&closed, &open)
                 }
             }

@@ -140,7 +140,11 @@ impl Term {
 
     pub fn pow(&self, exponent: impl Into<Self>) -> Self {
         let exponent = exponent.into();
-        if exponent.number() == Some(1.0) { self.clone() } else { self.infix("^", &exponent, [Level::Atom; 2], f64::powf) }
+        if exponent.number() == Some(1.0) {
+            self.clone()
+        } else {
+            self.infix("^", &exponent, [Level::Atom; 2], f64::powf)
+        }
     }
 
     /// `ramp`, with a parabola for its corner from `-width` to `width`.
