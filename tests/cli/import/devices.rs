@@ -62,6 +62,11 @@ fn a_current_throws_a_switch_that_holds_within_its_hysteresis() {
 }
 
 #[test]
+fn one_line_defines_several_functions_and_parameters() {
+    ngspice(".param f(x, y)={2*x + y}, b = 3 * 2 g(x)='x/b'\nV1 a 0 {g(f(b, 6))}").assert_ends_at("v_a", 3.0);
+}
+
+#[test]
 fn waveforms_repeat_and_modulate() {
     ngspice("V1 a 0 PWL(0 0 0.2 1 0.5 4) r=0.2 td=0.1").assert_ends_at("v_a", 2.0);
     let angle = std::f64::consts::TAU;

@@ -160,6 +160,7 @@ fn what_cannot_be_read_is_refused_with_its_line() {
         (".model d D(JTUN=1n)\nD1 1 0 d", "`JTUN`"),
         (".func f(x) {f(x)}\nR2 1 0 {f(1)}", "calls itself"),
         (".param a={2*a}\nR2 1 0 {a}", "depends on itself"),
+        (".ic v(2)=0\nL1 2 0 1\nR2 1 2 1", "an inductor shorts the node `2`"),
         (".if (1)", "no `.endif`"),
         (".subckt a 1 2", "no `.ends`"),
         (".include none.lib", "no such file"),

@@ -108,6 +108,11 @@ impl Card {
         self.words[0].to_lowercase()
     }
 
+    /// The formula that `text` begins with, and what follows it.
+    pub fn split_formula(text: &str) -> (&str, &str) {
+        text.split_at(length(text, true, ends_formula))
+    }
+
     /// All that follows the first word, as it was written.
     pub fn rest(&self) -> &str {
         self.text.get(self.words[0].len()..).unwrap_or_default().trim()

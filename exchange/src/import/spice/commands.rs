@@ -22,7 +22,7 @@ const PASSED_OVER_OPTIONS: &str = "abstol reltol vntol chgtol trtol pivrel pivto
     gminsteps srcsteps noopiter noopac maxstep minbreak trap trapezoidal gear klu sparse interp keepopinfo convlimit convstep convabsstep \
     stepgmin acct noacct list nolist node nomod nopage noecho noinit norefvalue opts post probe brief ingold numdgt measdgt plotwinsize \
     plotreltol plotvntol plotabstol savecurrents filetype width limpts limtim lvlcod lvltim cptime warn maxwarns seed seedinfo \
-    autostop fastaccess debuglevel defl defw defad defas scale topologycheck";
+    autostop trans fastaccess debuglevel defl defw defad defas scale topologycheck";
 
 /// The first words of Xyce's options for its solvers and its output.
 const PASSED_OVER_PACKAGES: &str = "timeint nonlin linsol output measure sensitivity diagnostic fft hbint restart";

@@ -97,6 +97,7 @@ impl<'a> Circuit<'a> {
             "dc" => self.next(arguments)?,
             "step" => Some(self.value_or_symbol(arguments, "_size")? * time.apply(Step)),
             "ac" => {
+                self.warn(at.card, "a run turns this cosine on at t = 0, where to Lcapy it has always been on; `bode` gives the phasor");
                 let size = self.value_or_symbol(arguments, "_size")?;
                 let phase = self.next(arguments)?.unwrap_or(0.0.into());
                 let speed = self.constant(arguments.words.pop_front().unwrap_or("omega_0"), at)?;

@@ -82,37 +82,58 @@ impl<'a> Circuit<'a> {
 
     /// Takes note of a `.param`, `.func` or `.model`, and says whether the card is one.
     pub fn define(&mut self, at @ At { card, scope }: At<'a>) -> Result<bool, Fault> {
-        let head = card.rest().split(['=', '{', '\'']).next().unwrap_or_default();
         match &*card.keyword() {
             ".model" => self.scopes[scope].models.entry(card.word(1, "a name")?.to_lowercase()).or_default().push(card),
-            ".func" | ".param" if head.contains('(') => {
-                let malformed = || card.error(Code::Syntax, "write `.func name(x, y) {formula}`");
-                let (head, formula) = card.rest().split_once(')').ok_or_else(malformed)?;
-                let (name, arguments) = head.split_once('(').ok_or_else(malformed)?;
-                let arguments =
-                    arguments.split([',', ' ']).filter(|name| !name.is_empty()).map(str::to_lowercase).collect();
-                let function = UserFunction { arguments, formula: formula.trim_start().trim_start_matches('='), card };
-                self.scopes[scope].functions.insert(name.trim().to_lowercase(), function);
-            }
-            ".param" | ".params" => {
-                let plain = card.words[1..].chunks(2).map(|pair| (&pair[0], pair.get(1)));
-                for (name, formula) in plain.chain(card.keyed.iter().map(|pair| (&pair.0, Some(&pair.1)))) {
-                    let formula = formula.filter(|_| is_name(&format!("{name}_")));
-                    let formula = formula.ok_or_else(|| card.error(Code::Syntax, "write `.param name=value`"))?;
-                    // The last holds, but an instance's own value comes before all.
-                    let definitions = &mut self.scopes[scope].parameters;
-                    match definitions.get(&name.to_lowercase()) {
-                        Some(Definition::Unread { at: given, .. }) if given.scope != scope => {}
-                        Some(Definition::Read(_)) => {
-                            return Err(card.unsupported("a new value for a parameter that `.if` has read"));
+            ".func" | ".param" | ".params" => {
+                let malformed =
+                    || card.error(Code::Syntax, "write `.param name=value`, or `.func name(x, y) {formula}`");
+                let is_separator = |c: char| c.is_whitespace() || ",=".contains(c);
+                let mut rest = card.rest();
+                while !rest.is_empty() {
+                    let (name, after) =
+                        rest.split_at(rest.find(|c| is_separator(c) || c == '(').ok_or_else(malformed)?);
+                    let (arguments, after) = match after.trim_start().strip_prefix('(') {
+                        Some(inside) => {
+                            inside.split_once(')').map(|(names, after)| (Some(names), after)).ok_or_else(malformed)?
                         }
-                        _ => _ = definitions.insert(name.to_lowercase(), Definition::Unread { name, formula, at }),
+                        None => (None, after),
+                    };
+                    let (formula, after) = Card::split_formula(after.trim_start_matches(is_separator));
+                    rest = after.trim_start_matches(is_separator);
+                    if name.is_empty() || formula.is_empty() || !is_name(&format!("{name}_")) {
+                        return Err(malformed());
+                    }
+                    match arguments {
+                        Some(names) => {
+                            let arguments = names
+                                .split(is_separator)
+                                .filter(|name| !name.is_empty())
+                                .map(str::to_lowercase)
+                                .collect();
+                            self.scopes[scope]
+                                .functions
+                                .insert(name.to_lowercase(), UserFunction { arguments, formula, card });
+                        }
+                        None => self.define_parameter(name, formula, at)?,
                     }
                 }
             }
             _ => return Ok(false),
         }
         Ok(true)
+    }
+
+    /// The last value holds, but an instance's own comes before all.
+    fn define_parameter(&mut self, name: &'a str, formula: &'a str, at: At<'a>) -> Result<(), Fault> {
+        let definitions = &mut self.scopes[at.scope].parameters;
+        match definitions.get(&name.to_lowercase()) {
+            Some(Definition::Unread { at: given, .. }) if given.scope != at.scope => {}
+            Some(Definition::Read(_)) => {
+                return Err(at.card.unsupported("a new value for a parameter that `.if` has read"));
+            }
+            _ => _ = definitions.insert(name.to_lowercase(), Definition::Unread { name, formula, at }),
+        }
+        Ok(())
     }
 
     /// Those of the netlist itself are all kept. One that nothing uses cannot change the answer, so its faults do not count.

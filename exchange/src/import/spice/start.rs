@@ -1,7 +1,7 @@
 //! How the run starts and when it stops, by SPICE's rules.
 
 use halfarrow_core::analyse;
-use halfarrow_core::diagnostic::{Code, Diagnostic};
+use halfarrow_core::diagnostic::{Code, Diagnostic, excerpt};
 use halfarrow_core::graph::Kind;
 use halfarrow_core::model::Model;
 use halfarrow_sim::{Settings, StartFrom, rounded, simulate};
@@ -89,6 +89,16 @@ fn hold(circuit: &mut Circuit) -> Result<(), Fault> {
         why.unwrap_or_else(|| card.error(Code::NoSteadyState, NO_POINT).with_hint("add `uic` to `.tran`").into())
     };
     let (guesses, voltages) = (circuit.settings.guesses.clone(), circuit.settings.voltages.clone());
+    let [sources, shorts] = [false, true].map(|has_inductors| fixed_nodes(circuit, &given, has_inductors));
+    if let Some((node, _)) =
+        voltages.iter().find(|start| shorts.equiv(start.0, GROUND) && !sources.equiv(start.0, GROUND))
+    {
+        let name = excerpt(&circuit.nodes[*node].name);
+        let cause = format!(
+            "an inductor shorts the node `{name}` at the operating point, so holding it leaves the current undecided"
+        );
+        return Err(card.error(Code::Singular, &cause).with_hint("add `uic` to `.tran`, or leave the node out").into());
+    }
     if !guesses.is_empty() {
         if !circuit.branches.iter().any(|branch| branch.element.kind.is_store()) && circuit.has_formula {
             return Err(card.unsupported("a choice of operating point in a circuit with no capacitor or inductor"));
@@ -106,13 +116,7 @@ const NO_POINT: &str = "no operating point is found with the given voltages and 
 /// `given` is by branch. The error is `None` if the graph is sound.
 fn solve_held(circuit: &mut Circuit, given: &[Option<Term>], voltages: &[(usize, Term)]) -> Result<(), Option<Fault>> {
     let original = circuit.branches.clone();
-    // What sources and inductors fix already cannot be held.
-    let mut fixed = UnionFind::new(circuit.nodes.len());
-    for (branch, given) in original.iter().zip(given) {
-        if branch.element.kind == Kind::Se || (branch.element.kind == Kind::I && given.is_none()) {
-            fixed.union(branch.nodes[0], branch.nodes[1]);
-        }
-    }
+    let mut fixed = fixed_nodes(circuit, given, true);
     let mut holders = Vec::new();
     for (node, value) in voltages.iter().rev().filter(|start| fixed.union(start.0, GROUND)) {
         let name = circuit.names.claim("holder");
@@ -144,6 +148,17 @@ fn solve_held(circuit: &mut Circuit, given: &[Option<Term>], voltages: &[(usize,
         store.initial = rounded(value, 12).parse::<f64>().ok().map(Term::from);
     }
     Ok(())
+}
+
+/// The sets of nodes whose differences are fixed at the operating point, and so cannot be held.
+fn fixed_nodes(circuit: &Circuit, given: &[Option<Term>], has_inductors: bool) -> UnionFind<usize> {
+    let mut fixed = UnionFind::new(circuit.nodes.len());
+    for (branch, given) in circuit.branches.iter().zip(given) {
+        if branch.element.kind == Kind::Se || (has_inductors && branch.element.kind == Kind::I && given.is_none()) {
+            fixed.union(branch.nodes[0], branch.nodes[1]);
+        }
+    }
+    fixed
 }
 
 fn steady_values(model: &Model, outputs: &[String]) -> Option<Vec<f64>> {

@@ -77,7 +77,9 @@ impl<'a> Circuit<'a> {
         model.take(RATINGS);
         model.take("vjs mjs");
         model.allow("level xcjc b", 1.0);
-        model.allow("cjs ccs ptf irb", 0.0);
+        model.allow("cjs ccs ptf irb xtf", 0.0);
+        // These shape only the term of `XTF`.
+        model.take("itf vtf");
         model.finish()
     }
 
