@@ -1,7 +1,8 @@
 """Compares imported netlists with ngspice: `compare.py HALFARROW NETLIST_OR_FOLDER...`. Needs numpy.
 
-Each netlist's `.tran` is run in both, or else its operating point. A netlist agrees if every top-level node's voltage is,
-at each of 199 times inside the run, within 1 % of that node's largest size of a value that ngspice has within 1/2000 of the run.
+Each netlist's `.tran` is run in both, or else its operating point. A netlist agrees if every top-level node's
+voltage is, at each of 199 times inside the run, within 1 % of that node's largest size of a value that ngspice has
+within 1/2000 of the run.
 """
 
 import json
@@ -11,6 +12,7 @@ import sys
 import tempfile
 from collections import Counter
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -114,7 +116,7 @@ def worst_node(theirs: Columns, ours: dict[str, list[float]], times: list[float]
     return max(errors, default=(np.inf, "no node in common"))
 
 
-def ask(binary: str, words: list[str], scratch: Path) -> tuple[dict, str]:
+def ask(binary: str, words: list[str], scratch: Path) -> tuple[dict[str, Any], str]:
     """The reply, and its first error."""
     done = call([binary, *words, "--json"], scratch)
     if not done or not done.stdout:
