@@ -153,7 +153,7 @@ fn turns_are_not_taken_for_radians() {
         let mut model =
             series(json!({"drive": part("Sf", speed), "load": part("Se", torque), "J": part("I", "1 kg*m^2")}));
         model["parameters"] =
-            json!({"f": "50 Hz", "n": "15 rpm", "w": "2*pi*f", "pitch": 0.1, "a": "30 deg", "tau": 6.28});
+            json!({"f": "50 Hz", "n": "15 rpm", "w": "2*pi*f", "pitch": 0.1, "a": "30 deg", "tau": "6.28"});
         messages(&model).len()
     };
     for speed in ["f", "f/2", "2*pi*n", "2*pi*n/60", "f*step(t - 1)", "if(t > 1, f, 0)"] {
