@@ -137,7 +137,10 @@ impl Driver<'_> {
         /// Moving on delays the first edge, which adds up over a run. So shorter hairs are tried, each this part of the last.
         const SHORTER: f64 = 0.1;
         let (machine, program, start) = (&mut self.machine, self.program, self.time);
-        let (states, rates) = (machine.states().to_vec(), machine.values(&program.rates));
+        let (states, mut rates) = (machine.states().to_vec(), machine.states().to_vec());
+        if !machine.evaluate(&program.rates, &mut rates) {
+            return;
+        }
         let mut count_after = |hair: f64| {
             let later = Vec::from_iter(states.iter().zip(&rates).map(|(state, rate)| state + hair * rate));
             machine.load(start + hair + resolution(start), &later);
