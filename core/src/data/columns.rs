@@ -123,7 +123,8 @@ impl Sheet<'_> {
 
     /// In a column of labels, `#1` may number a row or switch it off.
     fn refuse_numbered_row(&self, row: &Row, wanted: &[usize]) -> Result<(), Fault> {
-        if wanted.contains(&0) || !row.cell(0).strip_prefix('#').is_some_and(is_number) || row.numbers() == 0 {
+        let is_numbered = row.cell(0).strip_prefix('#').is_some_and(|rest| rest.starts_with(char::is_numeric));
+        if wanted.contains(&0) || !is_numbered || row.numbers() == 0 {
             return Ok(());
         }
         let predicate = format!("has a `#` on line {}, which may number the row or make it a comment", row.line);

@@ -28,7 +28,8 @@ const COMMON: &str = "mm cm km um nm ft mm^2 cm^2 mm^3 cm^3 m^2 m^3 ml ms us ns 
     l/min l/s l/h ml/min ml/s m^3/h m^3/s gpm kg/s kg/h g/s N/m N/mm kN/m N*m kN*m mN*m N*mm N*s/m N*m/rad kg*m^2 \
     kg/m^3 lbf*in lbf*ft in*lbf ft*lbf degC degF °C °F oC=°C degreesC=°C degreesF=°F mps=m/s mps2=m/s^2 kmph=km/h \
     lps=l/s lph=l/h dps=deg/s U/min=rpm r/min=rpm bara=bar barg=bar psia=psi psig=psi pct=% micron=um microns=um \
-    millis=ms micros=us mins=min hrs=h Vdc=V Vac=V Vrms=V Arms=A";
+    millis=ms micros=us mins=min hrs=h Vdc=V Vac=V Vrms=V Arms=A fps=ft/s ips=in/s fpm=ft/min mmps=mm/s cmps=cm/s \
+    ftlb=ft*lbf lbft=lbf*ft inlb=in*lbf lbin=lbf*in ozin=ozf*in inoz=in*ozf";
 
 /// These hold only under a name that says what is measured, as `C` does under `temperature`.
 const BY_NAME: &str = "m K h l g C=°C F=°F g=gravity lb=lbf lbs=lbf";

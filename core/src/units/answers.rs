@@ -6,8 +6,8 @@ use super::dimension::SECOND;
 use super::infer::aspect_of;
 use super::text::unit_text;
 use super::vocabulary::Aspect;
-use super::{Dimension, Domain};
-use crate::graph::{BondId, ElementId, Graph, Kind, Role, Term, Variable};
+use super::{Dimension, Domain, Unit};
+use crate::graph::{BondId, ElementId, Formula, Graph, Kind, Role, Term, Variable};
 
 /// Every method takes the graph that was inferred from, and gives `None` where nothing is known.
 /// A unit is in SI, as engineers write it; that of a pure number is `1`.
@@ -35,12 +35,15 @@ impl Units {
     pub fn of_term(&self, graph: &Graph, term: &Term) -> Option<String> {
         let own = |element: Option<ElementId>| element.and_then(|element| self.of_value(graph, element));
         match *term {
-            Term::Quantity(ref quantity) => {
-                quantity.unit.as_ref().map(|unit| unit_text(unit.dimension, unit.is_rotary))
-            }
+            Term::Quantity(ref quantity) => quantity.unit.as_ref().map(Unit::text),
             Term::Pi | Term::Laplace => None,
             Term::Time => Some("s".into()),
-            Term::Parameter(id) => own(graph[id].element).or_else(|| text(&self.parameters, id.0)),
+            Term::Parameter(id) => {
+                let declared = graph.declared_units.binary_search_by_key(&id, |declared| declared.parameter);
+                let written = graph[id].value.iter().chain(declared.ok().map(|at| &graph.declared_units[at].like));
+                let per_angle = written.filter_map(written_unit).find(|unit| unit.is_per_angle());
+                per_angle.map(Unit::text).or_else(|| own(graph[id].element)).or_else(|| text(&self.parameters, id.0))
+            }
             Term::Input(id) => own(graph[id].source).or_else(|| text(&self.inputs, id.0)),
             Term::Signal(id) => match &graph[id].block {
                 crate::graph::Block::Expression(Tree::Leaf(variable @ Term::Variable(_))) => {
@@ -135,6 +138,13 @@ impl Units {
             Role::Energy => power()? * SECOND,
         };
         Some(aspect_of(role).map_or_else(|| unit_text(dimension, false), |aspect| in_domain(aspect, domain, dimension)))
+    }
+}
+
+fn written_unit(formula: &Formula) -> Option<&Unit> {
+    match formula {
+        Tree::Leaf(Term::Quantity(quantity)) => quantity.unit.as_ref(),
+        _ => None,
     }
 }
 

@@ -144,8 +144,10 @@ const PREFIXES: &[(&str, &str, i32)] = &[
 pub(super) fn look_up(name: &str) -> Option<Scale> {
     let prefixed = || {
         PREFIXES.iter().find_map(|&(symbol, word, power)| {
-            [symbol, word].iter().find_map(|prefix| {
-                let entry = entry(name.strip_prefix(prefix)?)?;
+            // A word, unlike a symbol, may have capitals.
+            let after_word = name.split_at_checked(word.len()).filter(|parts| parts.0.eq_ignore_ascii_case(word));
+            [name.strip_prefix(symbol), after_word.map(|parts| parts.1)].into_iter().find_map(|rest| {
+                let entry = entry(rest?)?;
                 entry.takes_prefix.then_some((entry, power))
             })
         })

@@ -5,6 +5,7 @@ use halfarrow_symbolic::{Rational, decimal, is_invisible};
 use super::Dimension;
 use super::catalogue::{look_up, prefix_power};
 use super::compound::{is_letter, parse_unit};
+use super::dimension::{HERTZ, METRE, VOLUME};
 
 /// An exact value in SI units: `value·π^pi_power`, the power being there for `deg` and `rpm`.
 #[derive(Clone, Debug, PartialEq)]
@@ -26,6 +27,31 @@ pub struct Unit {
     /// The powers of the angles that were written in it, as `rpm` has one, and of `Hz`.
     pub angle: f64,
     pub cycles: f64,
+}
+
+impl Unit {
+    /// Whether it is a lead or a displacement, for a turn or a radian.
+    pub(super) fn is_per_angle(&self) -> bool {
+        self.angle == -1.0 && [METRE, VOLUME].contains(&self.dimension)
+    }
+
+    /// Whether a value in this unit could be 2π out, where one in `due` is needed.
+    pub fn mistakes_turns_for(&self, due: &str) -> bool {
+        let Ok(Quantity { unit: Some(due), .. }) = quantity(Rational::from_integer(1.into()), due) else {
+            return false;
+        };
+        let clash = |first: &Self, second: &Self| first.cycles == 1.0 && first.angle == 0.0 && second.angle == 1.0;
+        clash(self, &due) || clash(&due, self) || (due.is_per_angle() && self.angle == 0.0)
+    }
+
+    /// The SI unit of the same kind, which still tells turns from radians.
+    pub(super) fn text(&self) -> String {
+        match super::text::unit_text(self.dimension, self.is_rotary) {
+            text if self.is_per_angle() => format!("{text}/rad"),
+            _ if self.dimension == HERTZ && self.cycles == 1.0 && self.angle == 0.0 => "Hz".into(),
+            text => text,
+        }
+    }
 }
 
 /// The one error of this module that is a `limit` and not a fault of syntax.
@@ -86,7 +112,12 @@ pub fn quantity(value: Rational, unit: &str) -> Result<Quantity, String> {
         return Err("the brackets hold no unit".into());
     }
     // `[1]` says that a number has no dimension, where a bare one may have any.
-    let scale = parse_unit(if unit == "1" { "m/m" } else { unit })?;
+    let unit = if ["r/min", "U/min", "tr/min"].contains(&unit) { "rpm" } else { unit };
+    let mut scale = parse_unit(if unit == "1" { "m/m" } else { unit })?;
+    // A nameplate's `1/min` counts turns, as `Hz` does.
+    if scale.dimension == HERTZ && scale.angle == 0.0 && scale.factor == Rational::new(1.into(), 60.into()) {
+        scale.cycles = 1.0;
+    }
     let zero = match &*unit.to_lowercase() {
         "°c" | "degc" | "celsius" => Some(Rational::new(27_315.into(), 100.into())),
         "°f" | "degf" | "fahrenheit" => Some(Rational::new(45_967.into(), 100.into())),

@@ -13,7 +13,7 @@ use halfarrow_core::{Analysis, analyse};
 use halfarrow_symbolic::{Rational, Tree};
 use num_traits::One;
 
-use super::free::dimension_of;
+use super::free::{TURNS_HINT, dimension_of};
 use super::record::{self, Channel, Reading, Record};
 use super::{columns, slopes};
 use crate::numeric::{largest, rounded};
@@ -148,6 +148,11 @@ fn label(
     let given = units.of_term(graph, &one);
     channel.unit = due.clone().or(given.clone());
     let (due, given) = (due?, given?);
+    if titled.as_ref()?.mistakes_turns_for(&due) {
+        let name = excerpt(&channel.name);
+        let message = format!("`{name}` is in {due}, and its column in `{file}` may count turns or radians");
+        return Some(Diagnostic::error(Code::UnitMismatch, message).with_hint(TURNS_HINT));
+    }
     if dimension_of(&due)? == titled.as_ref()?.dimension {
         return None;
     }

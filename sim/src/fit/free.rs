@@ -89,6 +89,8 @@ pub fn unknowns(experiment: &Experiment, program: &Program, free: &[Free]) -> Re
     Ok(unknowns)
 }
 
+pub const TURNS_HINT: &str = "write the angle in its unit, as in `rev/s` or `rad/s`, and `mm/rev` or `mm/rad`";
+
 /// Its start is NaN where the model has a value for it.
 fn resolve(experiment: &Experiment, Free { name, bounds }: &Free) -> Result<Unknown, Failure> {
     let Experiment { graph, units, .. } = experiment;
@@ -101,6 +103,11 @@ fn resolve(experiment: &Experiment, Free { name, bounds }: &Free) -> Result<Unkn
     {
         let message = format!("`{name}` is in {unit}, but a bound for it measures something else");
         return Err(Diagnostic::error(Code::UnitMismatch, message).into());
+    }
+    let mut given = bounds.iter().flatten().filter_map(|bound| bound.unit.as_ref());
+    if let Some(unit) = unit.as_ref().filter(|due| given.any(|own| own.mistakes_turns_for(due))) {
+        let message = format!("`{name}` is in {unit}, and a bound for it may count turns or radians");
+        return Err(Diagnostic::error(Code::UnitMismatch, message).with_hint(TURNS_HINT).into());
     }
     let [low, high] =
         [(0, f64::NEG_INFINITY), (1, f64::INFINITY)].map(|(at, none)| bounds[at].as_ref().map_or(none, in_si));

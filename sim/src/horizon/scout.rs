@@ -299,8 +299,9 @@ impl<'p> Scout<'p> {
             (_, true) => after.high[guard] - before.high[guard],
             _ => return false,
         };
+        let has_crossed = after.low[guard] < -noise && after.high[guard] > noise;
         // The solver's error scales with the states, and not with a far threshold.
-        gain > noise * self.standard.rtol && after.width(guard) > KEEPS_COMING * before.width(guard)
+        has_crossed || (gain > noise * self.standard.rtol && after.width(guard) > KEEPS_COMING * before.width(guard))
     }
 
     /// Whether time alone will do far more to an input or a rate than it has since `stop`, as `tanh(t - 100)` does

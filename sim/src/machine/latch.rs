@@ -136,7 +136,9 @@ impl Machine<'_> {
         let timed = program.switches.iter().zip(&program.clocks.results[program.timed_count..]);
         let edges = timed.map(move |(switch, &slope)| {
             let ((low, high), slope) = (switch.test.range(self.get(switch.held)), self.get(slope));
-            let distance = if slope > 0.0 { high } else { low } - self.get(switch.guard);
+            // The guard of `floor(t)` is the time itself, which has been put back.
+            let guard = if switch.guard == program.time { clock } else { self.get(switch.guard) };
+            let distance = if slope > 0.0 { high } else { low } - guard;
             (clock + distance / slope, switch.test == Test::Floor)
         });
         edges.filter(move |edge| edge.0.is_finite() && is_moving)

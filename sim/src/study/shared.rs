@@ -42,11 +42,14 @@ impl<'a> Shared<'a> {
             return Err(faults);
         }
         let (units, _) = infer_units(&mut graph);
+        let mut written = Vec::new();
         for factor in &mut cases.factors {
-            factor.unit = Target::find(study.model, &graph, &factor.name)?.unit(&graph, &units, factor)?;
+            let target = Target::find(study.model, &graph, &factor.name)?;
+            written.push(Label { unit: target.written_unit(&graph, factor), ..factor.clone() });
+            factor.unit = target.unit(&graph, &units, factor)?;
         }
         // The file's own values may be missing, or special. So may the typical ones, by chance.
-        let factors = &cases.factors;
+        let factors = &written;
         let others = [0, cases.len() / 3, cases.len() - 1].into_iter().filter(|_| cases.len() > 1);
         let mut first_faults = None;
         for base in [cases.typical()].into_iter().chain(others.map(|case| cases.row(case).to_vec())) {

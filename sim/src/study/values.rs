@@ -5,7 +5,7 @@ use halfarrow_core::graph::{Graph, InputId, ParameterId, Term, set_values};
 use halfarrow_core::model::Model;
 use halfarrow_core::system::System;
 use halfarrow_core::units::{Dimension, Quantity, Unit, Units, parse_quantity, quantity};
-use halfarrow_symbolic::{Evaluator, Rational};
+use halfarrow_symbolic::{Evaluator, Rational, Tree};
 use num_traits::{One, ToPrimitive};
 
 use super::{Faults, Label};
@@ -34,6 +34,19 @@ impl Target {
             return Err(vec![Diagnostic::error(Code::Unsupported, message).with_hint(hint)]);
         }
         Ok(Self::Input(InputId(at)))
+    }
+
+    /// The unit in which its values are put into the model: the factor's, so that the model's checks see it, or else
+    /// the one that the model's own value is written in.
+    pub fn written_unit(self, graph: &Graph, factor: &Label) -> Option<String> {
+        let value = match self {
+            Self::Parameter(id) => &graph[id].value,
+            Self::Input(id) => &graph[id].waveform,
+        };
+        factor.unit.clone().or_else(|| match value {
+            Some(Tree::Leaf(Term::Quantity(quantity))) => unit_text(quantity.unit.clone()?),
+            _ => None,
+        })
     }
 
     /// The unit that the model gives it, which must be of the same kind as the factor's; or else the factor's.

@@ -156,10 +156,10 @@ fn turns_are_not_taken_for_radians() {
             json!({"f": "50 Hz", "n": "15 rpm", "w": "2*pi*f", "pitch": 0.1, "a": "30 deg", "tau": "6.28"});
         messages(&model).len()
     };
-    for speed in ["f", "f/2", "2*pi*n", "2*pi*n/60", "f*step(t - 1)", "if(t > 1, f, 0)"] {
+    for speed in ["3000 1/min", "f", "f/2", "2*pi*n", "2*pi*n/60", "f*step(t - 1)", "if(t > 1, f, 0)"] {
         assert_eq!(driven(speed, "0"), 1, "{speed}");
     }
-    for speed in ["n", "w", "2*pi*f", "tau*f", "50 rev/s", "50", "f*1[rev]", "f*(a - j.q)"] {
+    for speed in ["3000 r/min", "n", "w", "2*pi*f", "tau*f", "50 rev/s", "50", "f*1[rev]", "f*(a - j.q)"] {
         assert_eq!(driven(speed, "0"), 0, "{speed}");
     }
     for torque in

@@ -8,7 +8,7 @@ use super::{Inference, Place};
 use crate::graph::{Block, BondId, Formula, InputId, Kind, Law, ParameterId, Role, SignalId, Term};
 use crate::units::dimension::VOLUME;
 use crate::units::text::unit_text;
-use crate::units::{Domain, Unit};
+use crate::units::{Dimension, Domain, Unit};
 use crate::words::rounded;
 
 /// The powers of what an expression has that bears on angles.
@@ -23,6 +23,8 @@ struct Turning {
     is_scaled: bool,
     /// Whether it is a shaft's angle or speed.
     is_shaft: bool,
+    /// Whether it reads a quantity with any unit.
+    is_dimensioned: bool,
     /// In SI, the quantity that gave it its angle or cycles.
     written: f64,
 }
@@ -57,12 +59,14 @@ impl Turning {
             pi: self.pi + other.pi,
             is_scaled: [self, other].iter().any(|factor| factor.is_scaled || factor.is_shaft),
             is_shaft: false,
+            is_dimensioned: self.is_dimensioned || other.is_dimensioned,
             written: if self.has_unit() { self.written } else { other.written },
         }
     }
 }
 
-const UNKNOWN: Turning = Turning { angle: 0.0, cycles: 0.0, pi: 0.0, is_scaled: true, is_shaft: false, written: 0.0 };
+const UNKNOWN: Turning =
+    Turning { angle: 0.0, cycles: 0.0, pi: 0.0, is_scaled: true, is_shaft: false, is_dimensioned: false, written: 0.0 };
 
 struct TurnCheck<'i, 'a> {
     inference: &'i mut Inference<'a>,
@@ -135,7 +139,7 @@ impl TurnCheck<'_, '_> {
             let turns = element.ports.iter().any(|&bond| self.is_shaft(bond));
             match (&element.law, element.kind) {
                 (Law::Value(value), Kind::Sf) if turns => self.need_radians(value),
-                (Law::Value(value), Kind::TF) if turns => self.displacement(value),
+                (Law::Value(value), Kind::TF | Kind::GY) if turns => self.modulus(value),
                 (Law::Value(formula) | Law::Energy(formula), _) => _ = self.turning(formula),
                 (Law::Equations(equations), _) => equations.iter().for_each(|sides| _ = self.alike(sides)),
                 (Law::None, _) => {}
@@ -156,34 +160,39 @@ impl TurnCheck<'_, '_> {
         let (needed, found) = (self.read(Place::Parameter(id), Some(like)), self.parameters[id.0]);
         if needed.is_in_radians() {
             self.judge(found);
-        } else if needed.angle == -1.0 {
-            self.need_per_radian(&Tree::Leaf(Term::Parameter(id)));
+        } else if let Some(unit) = self.written_unit(like).filter(Unit::is_per_angle) {
+            self.need_per_radian(&Tree::Leaf(Term::Parameter(id)), unit.dimension);
             self.parameters[id.0] = UNKNOWN;
         }
     }
 
-    /// A pump's displacement is quoted for a turn, where a pulley's radius is for a radian.
-    fn displacement(&mut self, value: &Formula) {
-        self.turning(value);
+    /// That of a two-port on a shaft. A pump's displacement is quoted for a turn, where a pulley's radius is for a radian.
+    fn modulus(&mut self, value: &Formula) {
+        let turning = self.turning(value);
+        for way in [turning, turning.raised(-1.0)] {
+            if way.is_converted_twice() {
+                self.report_second_conversion();
+            } else if way.counts_cycles() {
+                self.report("has `Hz` for a shaft's speed", "write `rps` for turns a second, or `rad/s`.".into());
+            }
+        }
         let volume = match value {
             Tree::Reciprocal(inner) => &**inner,
             Tree::Product(factors) if let [Tree::Leaf(_), Tree::Reciprocal(inner)] = &factors[..] => inner,
             _ => value,
         };
         if self.written_unit(volume).is_some_and(|unit| unit.dimension == VOLUME) {
-            self.need_per_radian(volume);
+            self.need_per_radian(volume, VOLUME);
         }
     }
 
-    fn need_per_radian(&mut self, formula: &Formula) {
+    fn need_per_radian(&mut self, formula: &Formula, dimension: Dimension) {
         let turning = self.turning(formula);
         if turning.raised(-1.0).is_converted_twice() {
-            let hint =
-                "what is written for a `rev` is turned into that for a radian when it is read. Leave out `2*pi`.";
-            self.report("divides by `pi` what is for a radian already", hint.into());
-        } else if let Some(unit) = self.written_unit(formula).filter(|unit| unit.angle == 0.0 && !turning.is_scaled) {
+            self.report_second_conversion();
+        } else if turning.is_dimensioned && !turning.is_scaled && !turning.has_unit() && turning.pi == 0.0 {
             let value = rounded(self.inference.constant(formula).unwrap_or(f64::NAN), 6);
-            let written = format!("{value} {}", unit_text(unit.dimension, false));
+            let written = format!("{value} {}", unit_text(dimension, false));
             let hint = format!("write `{written}/rev`, as data sheets do, or `{written}/rad`.");
             self.report("does not say whether it is for a turn or for a radian", hint);
         }
@@ -255,7 +264,13 @@ impl TurnCheck<'_, '_> {
             Term::Quantity(ref quantity) => match &quantity.unit {
                 Some(unit) => {
                     let written = self.inference.constant(&Tree::Leaf(term.clone())).unwrap_or(0.0);
-                    Turning { angle: unit.angle, cycles: unit.cycles, written, ..Turning::default() }
+                    Turning {
+                        angle: unit.angle,
+                        cycles: unit.cycles,
+                        written,
+                        is_dimensioned: true,
+                        ..Turning::default()
+                    }
                 }
                 None => Turning { is_scaled: !quantity.value.is_integer(), ..Turning::default() },
             },
@@ -308,6 +323,11 @@ impl TurnCheck<'_, '_> {
             );
             self.report("multiplies by `pi` what is in radians already", hint);
         }
+    }
+
+    fn report_second_conversion(&mut self) {
+        let hint = "what is written for a `rev` is turned into that for a radian when it is read. Leave out `2*pi`.";
+        self.report("divides by `pi` what is for a radian already", hint.into());
     }
 
     fn report(&mut self, problem: &str, hint: String) {

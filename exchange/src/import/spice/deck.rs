@@ -42,7 +42,21 @@ impl Deck {
         if let Some(end) = cards.iter().position(|card| card.keyword() == ".end") {
             // People put their script after `.end`, and ngspice runs it.
             let script = cards[end..].iter().position(|card| card.keyword() == ".control");
-            cards.drain(end..script.map_or(cards.len(), |start| end + start));
+            let after = Vec::from_iter(cards.drain(end..script.map_or(cards.len(), |start| end + start)));
+            let is_node = |word: &String| {
+                cards
+                    .iter()
+                    .flat_map(|card| card.words.iter().skip(1).take(2))
+                    .any(|node| node.eq_ignore_ascii_case(word))
+            };
+            let is_device = |card: &&Card| card.words.len() > 3 && card.words[1..3].iter().any(is_node);
+            let counts =
+                |card: &&Card| is_device(card) || [".param", ".model", ".ic", ".temp"].contains(&&*card.keyword());
+            if let Some(card) = after.iter().find(counts).filter(|_| dialect == Dialect::Ngspice) {
+                let fault =
+                    card.error(Code::Syntax, "it comes after `.end`, and ngspice reads on where other programs stop");
+                return Err(fault.with_hint("move it above `.end`, or put a `*` before it").into());
+            }
         }
         let mut includer = Includer { dialect, files: 0, cards: vec![], warnings };
         includer.add(cards, path, 0)?;
