@@ -172,6 +172,7 @@ fn what_cannot_be_read_is_refused_with_its_line() {
     assert!(import("loop.cir", "t\nX1 1 0 a\n.subckt a p q\nX1 p q a\n.ends\n").said.contains("contains itself"));
     assert!(import("self.cir", "t\n.include self.cir\n").status == 1);
     assert!(import("alter.cir", "t\nR1 1 0 1\n.control\nalter R1=2\nop\n.endc\n").said.starts_with("line 4,"));
+    assert!(import("late.cir", "t\nV1 a 0 1\nR1 a 0 1\n.op\n.end\nR2 a 0 1\n").said.starts_with("line 6,"));
     assert!(import("empty.cir", "").said.contains("no device"));
 }
 

@@ -63,17 +63,14 @@ impl Margins {
         self.0.iter_mut().for_each(|margin| margin.reached = margin.start);
     }
 
-    /// Whether no guard can cross in a stride that ends with this integral and w, by the hull of Hermite's cubic.
+    /// Whether no guard can cross in a stride by whose end each has moved so far and has this rate, by the hull of Hermite's cubic.
     /// `None` if one has crossed by its end.
     #[inline]
-    pub fn stride(&mut self, guards: &Sparse, end: &[f64], interval: f64) -> Option<bool> {
-        let ((change, rates), third) = (end.split_at(end.len() / 2), interval / 3.0);
+    pub fn stride(&mut self, readings: &[[f64; 2]], interval: f64) -> Option<bool> {
+        let third = interval / 3.0;
         let mut is_clear = true;
         for margin in &mut self.0 {
-            let sums = |(moved, rate), (column, slope): (usize, f64)| {
-                (moved + slope * change[column], rate + slope * rates[column])
-            };
-            let (moved, rate) = guards.row(margin.guard).fold((0.0, 0.0), sums);
+            let [moved, rate] = readings[margin.guard];
             margin.trial = [margin.start[0] + margin.sign * moved, margin.sign * rate];
             (margin.trial[0] >= 0.0).then_some(())?;
             is_clear &=

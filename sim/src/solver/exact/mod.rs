@@ -11,14 +11,13 @@ use rustc_hash::FxHashMap;
 
 use self::guards::Margins;
 use self::mode::{Mode, TAYLOR_REACH};
-use super::modes::NEUTRAL;
 use super::resolution::Resolution;
 use super::tolerance::Tolerances;
 use super::{Guards, Options, Step, StepFailure};
 use crate::Failure;
 use crate::machine::Machine;
+use crate::numeric::are_finite;
 use crate::numeric::polynomial::Polynomials;
-use crate::numeric::{are_finite, spectrum};
 use crate::program::Program;
 use crate::program::linear::Linear;
 
@@ -57,6 +56,7 @@ pub struct Exact<'p> {
     values: Vec<f64>,
     has_values: bool,
     margins: Margins,
+    readings: Vec<[f64; 2]>,
     /// The states at the two ends of the step, and at a point within it.
     first: Vec<f64>,
     last: Vec<f64>,
@@ -87,6 +87,7 @@ impl<'p> Exact<'p> {
             values: vec![0.0; linear.values.results.len()],
             has_values: false,
             margins: Margins::default(),
+            readings: vec![],
             first: zeros.clone(),
             point: zeros.clone(),
             last: zeros,
@@ -132,11 +133,7 @@ impl<'p> Exact<'p> {
 
     /// Whether one of several modes grows within `span`.
     pub fn can_grow(&self, span: f64) -> bool {
-        let grows = |mode: &Mode| {
-            let modes = spectrum::modes(&mode.matrix.pattern, &mode.matrix.values);
-            modes.iter().any(|root| root.re > span.recip() + NEUTRAL[0] * root.norm() + NEUTRAL[1] * mode.fastest_rate)
-        };
-        self.modes.len() > 1 && self.modes.iter().any(grows)
+        self.modes.len() > 1 && self.modes.iter().any(|mode| mode.grows(span))
     }
 
     /// It leaves the machine at another point.
@@ -314,7 +311,8 @@ impl<'p> Exact<'p> {
             }
             mode.propagate(level, &self.reached, &mut self.trial);
             let is_moderate = self.trial[..size].iter().all(|change| change.abs() < HUGE);
-            match self.margins.stride(&mode.guards, &self.trial, interval).filter(|_| is_moderate) {
+            mode.read_guards(&self.trial, &mut self.readings);
+            match self.margins.stride(&self.readings, interval).filter(|_| is_moderate) {
                 Some(true) => {
                     std::mem::swap(&mut self.reached, &mut self.trial);
                     self.margins.accept();

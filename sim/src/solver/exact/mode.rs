@@ -8,6 +8,7 @@ use crate::machine::Machine;
 use crate::numeric::polynomial::{MOST_TERMS, Polynomials};
 use crate::numeric::{Pattern, spectrum};
 use crate::program::linear::Linear;
+use crate::solver::modes::NEUTRAL;
 
 /// The most of the fastest time constants that one Taylor series spans. It is then right to about 1e-11.
 pub const TAYLOR_REACH: f64 = 5.0;
@@ -35,6 +36,8 @@ pub struct Mode {
     /// For the intervals base·2^k: the integral of the exponential, and then the exponential less the identity, so
     /// that a slow mode is not rounded away against 1.
     table: Vec<Vec<f64>>,
+    /// [`Self::guards`], laid out as the table is.
+    dense_guards: Vec<f64>,
     eigenvalues: Option<Vec<TimeScale>>,
 }
 
@@ -46,6 +49,7 @@ pub struct Sparse {
 
 #[derive(Clone, Copy)]
 struct TimeScale {
+    mode: c64,
     /// How long after a switching it has died away.
     lifetime: f64,
     /// The interval that resolves it, and the one that resolves its ringing.
@@ -99,7 +103,17 @@ impl Mode {
         let size = matrix.pattern.size();
         let column = |column: usize| std::array::from_fn(|row| if row < size { entry(row, column) } else { 0.0 });
         let small = (size <= SMALL).then(|| std::array::from_fn(column));
-        Self { matrix, small, guards, generators, fastest_rate, base, table: vec![], eigenvalues: None }
+        Self {
+            matrix,
+            small,
+            guards,
+            generators,
+            fastest_rate,
+            base,
+            table: vec![],
+            dense_guards: vec![],
+            eigenvalues: None,
+        }
     }
 
     #[inline]
@@ -190,6 +204,34 @@ impl Mode {
         }
     }
 
+    /// By guard, how far it has moved and its rate, from what [`Self::propagate`] gave.
+    #[inline(always)]
+    pub fn read_guards(&self, point: &[f64], readings: &mut Vec<[f64; 2]>) {
+        let (change, rates) = point.split_at(self.size());
+        let height = self.guards.pattern.size().next_multiple_of(ROWS);
+        readings.clear();
+        for first in (0..height).step_by(ROWS) {
+            let (mut moves, mut slopes) = ([0.0; ROWS], [0.0; ROWS]);
+            for ((column, change), rate) in self.dense_guards.chunks_exact(height).zip(change).zip(rates) {
+                for (row, entry) in column[first..][..ROWS].iter().enumerate() {
+                    moves[row] += entry * change;
+                    slopes[row] += entry * rate;
+                }
+            }
+            readings.extend(moves.into_iter().zip(slopes).map(<[f64; 2]>::from));
+        }
+    }
+
+    /// Whether one of its modes grows within `span`.
+    pub fn grows(&self, span: f64) -> bool {
+        let least = span.recip() + NEUTRAL[1] * self.fastest_rate;
+        let grows = |mode: c64| mode.re > least + NEUTRAL[0] * mode.norm();
+        match &self.eigenvalues {
+            Some(scales) => scales.iter().any(|scale| grows(scale.mode)),
+            None => spectrum::modes(&self.matrix.pattern, &self.matrix.values).into_iter().any(grows),
+        }
+    }
+
     /// The longest interval that resolves every mode that is alive, `age` after a switching.
     #[inline]
     pub fn resolving_interval(&mut self, age: f64) -> f64 {
@@ -247,6 +289,13 @@ impl Mode {
     fn extend_table(&mut self, level: usize) {
         let (size, height) = (self.size(), (2 * self.size()).next_multiple_of(ROWS));
         if self.table.is_empty() {
+            let count = self.guards.pattern.size();
+            self.dense_guards = vec![0.0; count.next_multiple_of(ROWS) * size];
+            for guard in 0..count {
+                for (column, slope) in self.guards.row(guard) {
+                    self.dense_guards[column * count.next_multiple_of(ROWS) + guard] = slope;
+                }
+            }
             // Horner's rule for base·(1 + A·base/2 + …), and A times that.
             let (mut integral, mut product) = (vec![0.0; size * size], vec![0.0; size * size]);
             for power in (1..=BASE_TERMS).rev() {
@@ -280,8 +329,8 @@ fn time_scales(matrix: &Sparse) -> Vec<TimeScale> {
     let scale = |mode: c64| {
         let interval = REACH / mode.norm();
         match mode.re < 0.0 {
-            true => TimeScale { lifetime: -LIFETIME / mode.re, interval, ringing: REACH / mode.im.abs() },
-            false => TimeScale { lifetime: f64::INFINITY, interval, ringing: interval },
+            true => TimeScale { mode, lifetime: -LIFETIME / mode.re, interval, ringing: REACH / mode.im.abs() },
+            false => TimeScale { mode, lifetime: f64::INFINITY, interval, ringing: interval },
         }
     };
     spectrum::eigenvalues(&matrix.pattern, &matrix.values).into_iter().map(scale).collect()
