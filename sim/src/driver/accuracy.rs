@@ -135,8 +135,10 @@ fn add_rows(start: &Start, mut settings: Settings, mut trial: Trial, progress: P
         if is_checked {
             let coarse = start.run(&Settings { rtol: REFINEMENT * settings.rtol, ..plain(&settings) }, rows, progress);
             let checking_steps = trial.run.stats.checking_steps + coarse.run.stats.accepted_steps;
-            let found = difference(program, &detailed, &coarse, GAIN);
-            let is_refined = found.is_some() && settings.rtol / REFINEMENT > FINEST;
+            let can_refine = settings.rtol / REFINEMENT > FINEST;
+            // An output such as a reaction's rate is steeper still than the states, so the margin is kept while it can be.
+            let found = difference(program, &detailed, &coarse, if can_refine { 1.0 } else { GAIN });
+            let is_refined = found.is_some() && can_refine;
             if is_refined {
                 settings.rtol /= REFINEMENT;
                 trial = start.run(&settings, None, progress);

@@ -5,12 +5,12 @@ use super::{AFTERMATH, ANY_STOP, Standard, TO_THE_EYE, first_guess, round_up};
 use crate::driver::coast::Observer;
 use crate::machine::Machine;
 use crate::motion::{self, Envelope};
-use crate::numeric::largest;
+use crate::numeric::{largest, spectrum};
 use crate::program::Program;
 
 /// Some thousands of cycles, in a fraction of a second.
 const MOST_STEPS: usize = 100_000;
-/// A ramp costs few steps, so this many first guesses end the search for its end.
+/// A creep costs few steps, so it is followed to this many times its start, and a ramp to the square of that.
 const FARTHEST: f64 = 1e9;
 /// A variable that moves by under this many tolerances of its size may only be showing the solver's error.
 const NOISE: f64 = 10.0;
@@ -122,7 +122,9 @@ impl<'p> Observer<'p> for Scout<'p> {
         let last_edge = largest(machine.edges().filter(|edge| !edge.1).map(|edge| edge.0));
         self.windows.push(Window { from: time, last_edge, envelope, start, returns: vec![], is_at_start: true });
         let is_irregular = self.provisional.is_none() && self.level.is_some_and(|level| level.1 >= PATIENCE);
-        let goes_on = self.found.is_none() && !is_irregular && time < FARTHEST * self.first_guess;
+        // What seems at rest is followed less far, since in the end rounding would move it.
+        let farthest = FARTHEST * self.provisional.unwrap_or(FARTHEST * self.first_guess);
+        let goes_on = self.found.is_none() && !is_irregular && time < farthest;
         // Round times are at least a fifth apart.
         goes_on.then(|| round_up((1.1 * time).max(0.5 * self.first_guess)))
     }
@@ -265,10 +267,16 @@ impl<'p> Scout<'p> {
         // A bottleneck, a saddle, a timer and a counter all look like rest for a while.
         let is_moving =
             |part: f64| (0..order).map(at_rest).any(|at| after.width(at) > part * before.width(at) + part * noise[at]);
+        // A leak can be too slow to show beside a parasitic mode.
+        let has_hidden_mode = || {
+            let moving = self.is_idle[..order].iter().filter(|&&is_idle| !is_idle).count();
+            spectrum::modes(&self.program.jacobian.pattern, &slopes).len() < moving
+        };
         let is_unstable = || motion::growing_modes(&self.program.jacobian.pattern, &slopes).next().is_some();
         let mut deciders =
             (0..order).filter(|&state| self.program.is_decisive[state]).chain(self.inputs.end..self.first_guard);
-        let may_change = (has_settled && (is_moving(CREEPS) || (is_moving(0.0) && is_unstable())))
+        let may_change = (has_settled
+            && (is_moving(CREEPS) || (is_moving(0.0) && (is_unstable() || has_hidden_mode()))))
             || deciders.any(|at| !is_level(at, DRIFTS));
         self.restless = restless.collect();
         self.level = is_roughly_steady.then_some((since, count + usize::from(is_steady && swings)));
