@@ -109,6 +109,8 @@ impl Driver<'_> {
         const LEAST_BLIND: f64 = 1e-16;
         /// A step of fewer such stretches has got nowhere.
         const STUCK: f64 = 1000.0;
+        /// A step that is cut within this part of itself is as good as lost.
+        const EARLY: f64 = 1e-3;
         self.machine.solve_algebraic();
         self.integrator.note_uncertainty(&mut self.machine);
         if self.settings.locate_events && self.program.has_coincidences {
@@ -123,6 +125,11 @@ impl Driver<'_> {
         // Each blind stretch is twice the last, and between two the guards are looked at again.
         let least = (LEAST_BLIND * self.span).max(self.time.next_up() - self.time);
         let is_stuck = !has_changed && self.integrator.step.from >= self.time - STUCK * least.max(self.last_blind);
+        let step = self.integrator.step;
+        if !has_changed && !is_stuck && self.time - step.from < EARLY * step.length {
+            // The crossing was only a wiggle of the interpolant, which a step as long would show again.
+            self.integrator.shorten_next_step(0.25 * step.length);
+        }
         self.last_blind = if is_stuck { least.max(2.0 * self.last_blind) } else { 0.0 };
         self.blind = if self.blind > 0.0 || !self.settings.locate_events { 0.0 } else { self.last_blind };
         self.edge = None;

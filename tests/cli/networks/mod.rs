@@ -34,7 +34,7 @@ enum Failure {
 }
 
 /// A root that starts late, two orifices in parallel whose flow reverses, and a diode that turns off after a surge.
-const RARE: [u64; 3] = [1066, 2159, 2619];
+const RARE: [u64; 4] = [1066, 2159, 2619, 10_346];
 
 #[test]
 fn random_networks_run_right() {
