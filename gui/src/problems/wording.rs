@@ -7,6 +7,7 @@ const NAMES: &[(&str, &str)] = &[
     ("with `--set NAME=VALUE`", "in the panel on the right"),
     ("write `inverse` in place of `value`", "tick Inverse"),
     ("write `value` in place of `inverse`", "untick Inverse"),
+    ("with `--dialect`", "as the dialect of the command `halfarrow import`"),
     ("`--set`", "a parameter"),
     ("with `--numbers` or `--keep`", "with `Keep as symbols`"),
     ("`--keep NAME`", "`Keep as symbols`"),
