@@ -25,12 +25,6 @@ pub fn is_foreign(path: &Path) -> bool {
     ENDINGS.concat().contains(&&*ending(path))
 }
 
-/// [`import_as`] in the file's own dialect.
-pub fn import(path: &Path, text: &str) -> (Option<Model>, Vec<Diagnostic>) {
-    let imported = import_as(path, text, None);
-    (imported.model, imported.diagnostics)
-}
-
 pub struct Imported {
     pub model: Option<Model>,
     /// That in which a netlist was read.

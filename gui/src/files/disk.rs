@@ -8,6 +8,7 @@ use halfarrow_core::data::Unreadable;
 use halfarrow_core::diagnostic::{Diagnostic, Span};
 use halfarrow_core::model::{Model, parse_model};
 use halfarrow_exchange::files;
+use halfarrow_exchange::import::{Imported, import_as};
 use serde::{Deserialize, Serialize};
 
 /// Tells one text of a file from another. Times of change would not: some disks keep them to two seconds.
@@ -51,10 +52,14 @@ pub fn parse(text: &str) -> Result<Model, String> {
 
 /// The model in another program's file, and the warnings of reading it.
 pub fn import(path: &Path) -> Result<(Model, Vec<String>), String> {
-    let (model, diagnostics) = halfarrow_exchange::import::import(path, &files::read_text(path).map_err(explained)?);
-    let said = diagnostics.iter().filter(|own| own.is_error() || model.is_some()).take(5).map(sentence).collect();
+    let Imported { model, dialect, diagnostics } = import_as(path, &files::read_text(path).map_err(explained)?, None);
+    let said: Vec<String> =
+        diagnostics.iter().filter(|own| own.is_error() || model.is_some()).take(5).map(sentence).collect();
     match model {
-        Some(model) => Ok((model, said)),
+        Some(model) => {
+            let reading = dialect.map(|dialect| format!("It was read as in {}.", dialect.name()));
+            Ok((model, reading.into_iter().chain(said).collect()))
+        }
         None => Err(said.join("\n")),
     }
 }

@@ -28,6 +28,8 @@ const KEEPS_COMING: f64 = 1.2;
 const CREEPS: f64 = 0.3;
 /// A first guess of fewer seconds comes from a law's infinite slope, such as that of a square root at zero.
 const SINGULAR: f64 = 1e-18;
+/// The part of its size by which rounding alone may move a state from one window to the next.
+const ROUNDING: f64 = 1e-14;
 /// What moves on by this part of its whole range, as time doubles, is drifting.
 const DRIFTS: f64 = 0.25;
 
@@ -268,15 +270,16 @@ impl<'p> Scout<'p> {
         let is_moving =
             |part: f64| (0..order).map(at_rest).any(|at| after.width(at) > part * before.width(at) + part * noise[at]);
         // A leak can be too slow to show beside a parasitic mode.
-        let has_hidden_mode = || {
+        let is_leaking = || {
+            let goes_on = |at: usize| after.width(at) > ROUNDING * self.whole.size(at);
             let moving = self.is_idle[..order].iter().filter(|&&is_idle| !is_idle).count();
-            spectrum::modes(&self.program.jacobian.pattern, &slopes).len() < moving
+            (0..order).map(at_rest).any(goes_on)
+                && spectrum::modes(&self.program.jacobian.pattern, &slopes).len() < moving
         };
         let is_unstable = || motion::growing_modes(&self.program.jacobian.pattern, &slopes).next().is_some();
         let mut deciders =
             (0..order).filter(|&state| self.program.is_decisive[state]).chain(self.inputs.end..self.first_guard);
-        let may_change = (has_settled
-            && (is_moving(CREEPS) || (is_moving(0.0) && (is_unstable() || has_hidden_mode()))))
+        let may_change = (has_settled && (is_moving(CREEPS) || (is_moving(0.0) && is_unstable()) || is_leaking()))
             || deciders.any(|at| !is_level(at, DRIFTS));
         self.restless = restless.collect();
         self.level = is_roughly_steady.then_some((since, count + usize::from(is_steady && swings)));
