@@ -4,14 +4,14 @@ use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 
 use halfarrow_core::causality::Causality;
-use halfarrow_core::data::decode;
-use halfarrow_core::diagnostic::{Code, Diagnostic, did_you_mean, excerpt, nearest};
 use halfarrow_core::graph::{Graph, set_values};
-use halfarrow_core::model::{Model, Place, parse_model, parse_model_leniently};
 use halfarrow_core::system::System;
 use halfarrow_core::units::Units;
-use halfarrow_core::{Analysis, analyse, examples};
+use halfarrow_core::{Analysis, analyse};
 use halfarrow_exchange::files::{beside, read_within_limit};
+use halfarrow_model::data::decode;
+use halfarrow_model::diagnostic::{Code, Diagnostic, did_you_mean, excerpt, nearest};
+use halfarrow_model::{Model, Place, examples, parse_model, parse_model_leniently};
 
 use crate::report::{Outcome, Report, Stop};
 

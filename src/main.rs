@@ -36,7 +36,7 @@ struct Arguments {
 
 fn main() -> ExitCode {
     let Arguments { command, json, set } = Arguments::parse();
-    halfarrow_exchange::saving::record_reads();
+    halfarrow_exchange::files::record_reads();
     let mut report = Report::new(json, set);
     let outcome = command.unwrap_or(Command::Edit(Default::default())).run(&mut report);
     report.finish(outcome)

@@ -3,12 +3,13 @@
 use std::borrow::Cow;
 use std::path::PathBuf;
 
-use halfarrow_core::model::Model;
-use halfarrow_exchange::chart::{Chart, settings_to_draw};
-use halfarrow_exchange::picture::{Format, Picture};
+use halfarrow_draw::chart::Chart;
+use halfarrow_draw::ink::Theme;
+use halfarrow_draw::picture::{Format, Picture};
 use halfarrow_exchange::saving::Kind;
-use halfarrow_exchange::scene::Theme;
+use halfarrow_model::Model;
 use halfarrow_sim::{Run, Settings};
+use halfarrow_workbench::charts::settings_to_draw;
 
 use crate::load::Solved;
 use crate::report::{Outcome, Report};

@@ -1,9 +1,9 @@
 //! Diagnostics for people, each with the line of the file that it is about.
 
 use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
-use halfarrow_core::diagnostic::Diagnostic;
-use halfarrow_core::model::Place;
-use halfarrow_exchange::plain::harmless;
+use halfarrow_draw::plain::harmless;
+use halfarrow_model::Place;
+use halfarrow_model::diagnostic::Diagnostic;
 
 use crate::load::Source;
 

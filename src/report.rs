@@ -3,8 +3,8 @@
 use std::io::{self, BufWriter, ErrorKind, StdoutLock, Write};
 use std::process::ExitCode;
 
-use halfarrow_core::diagnostic::{Code, Diagnostic};
-use halfarrow_core::model::{Place, locate};
+use halfarrow_model::diagnostic::{Code, Diagnostic};
+use halfarrow_model::{Place, locate};
 use serde::Serialize;
 
 use crate::load::Source;

@@ -4,8 +4,8 @@ use std::io::{self, Write};
 use std::time::{Duration, Instant};
 
 use clap::builder::PossibleValuesParser;
-use halfarrow_core::diagnostic::{Code, Diagnostic};
-use halfarrow_core::model::{Model, Simulation};
+use halfarrow_model::diagnostic::{Code, Diagnostic};
+use halfarrow_model::{Model, Simulation};
 use halfarrow_sim::{Program, Progress, Run, Settings, Solver, StartFrom, parse_duration, parse_positive, rounded};
 use indicatif::{ProgressBar, ProgressStyle};
 

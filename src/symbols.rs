@@ -1,8 +1,8 @@
 //! The flags that the symbolic commands share.
 
-use halfarrow_core::equations::Notation;
+use halfarrow_analysis::equations::Notation;
+use halfarrow_analysis::linear::{MAX_PADE_ORDER, PADE_ORDER, SYMBOLIC_BUDGET, keep_symbols};
 use halfarrow_core::graph::Graph;
-use halfarrow_core::linear::{MAX_PADE_ORDER, PADE_ORDER, SYMBOLIC_BUDGET, keep_symbols};
 use halfarrow_core::system::System;
 
 use crate::report::{Outcome, Report};

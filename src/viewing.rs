@@ -2,7 +2,7 @@
 
 use halfarrow_core::graph::Graph;
 use halfarrow_core::system::{At, States, System};
-use halfarrow_sim::system_for_analysis;
+use halfarrow_workbench::small_signal::system_for_analysis;
 
 use crate::report::{Outcome, Report};
 

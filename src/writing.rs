@@ -3,9 +3,10 @@
 use std::io::Write;
 use std::path::Path;
 
-use halfarrow_core::diagnostic::{Code, Diagnostic};
-use halfarrow_core::model::Model;
-use halfarrow_exchange::saving::{Destination, Kind, is_same_file, moved, was_read, write_whole};
+use halfarrow_exchange::files::{is_same_file, was_read};
+use halfarrow_exchange::saving::{Destination, Kind, moved, write_whole};
+use halfarrow_model::Model;
+use halfarrow_model::diagnostic::{Code, Diagnostic};
 
 use crate::report::{Outcome, Report};
 

@@ -1,12 +1,13 @@
 //! What power each bond carries, and which total each element's energy counts in.
 
+use halfarrow_model::Kind;
+use halfarrow_model::units::Domain;
 use halfarrow_symbolic::{Arena, Expr};
 use rustc_hash::FxHashSet;
 use serde::Serialize;
 
-use crate::graph::{BondId, ElementId, Graph, Kind};
+use crate::graph::{BondId, ElementId, Graph};
 use crate::system::Pair;
-use crate::units::Domain;
 
 /// The total that an element's energy counts in.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]

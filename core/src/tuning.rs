@@ -1,12 +1,12 @@
 //! The numbers of a model that can be varied smoothly, and its equations at another of their values.
 
+use halfarrow_model::units::{parse_quantity, split_quantity};
+use halfarrow_model::{Model, Value};
 use num_traits::Zero;
 
 use crate::Analysis;
 use crate::graph::{Graph, Term};
-use crate::model::{Model, Value};
 use crate::system::System;
-use crate::units::{parse_quantity, split_quantity};
 
 /// A parameter or a constant input, whose value is written as a number.
 #[derive(Clone, Debug, PartialEq)]

@@ -2,7 +2,9 @@
 #![no_main]
 
 use halfarrow_core::graph::build_graph;
-use halfarrow_core::model::{locate, parse_model_leniently, write_model};
+use halfarrow_model::locate;
+use halfarrow_model::parse_model_leniently;
+use halfarrow_model::write_model;
 use halfarrow_core::{causality::assign_causality, units::infer_units};
 
 libfuzzer_sys::fuzz_target!(|text: &str| {

@@ -1,7 +1,8 @@
 //! The unit parser never panics, and spaces around a quantity change nothing.
 #![no_main]
 
-use halfarrow_core::units::{parse_quantity, quantity};
+use halfarrow_model::units::parse_quantity;
+use halfarrow_model::units::quantity;
 use halfarrow_symbolic::Rational;
 
 libfuzzer_sys::fuzz_target!(|text: &str| {

@@ -5,9 +5,8 @@ use std::time::{Duration, Instant};
 
 use eframe::App;
 use egui::{Context, Event, Key, Modifiers, PointerButton, Pos2, RawInput, Rect, vec2};
-use halfarrow_core::graph::Kind;
-use halfarrow_core::model::{Bond, Element, Model};
 use halfarrow_gui::Editor;
+use halfarrow_model::{Bond, Element, Kind, Model};
 
 const ELEMENTS: usize = 2000;
 const FRAMES: usize = 200;

@@ -1,11 +1,10 @@
 //! Automatic layout of large graphs, off the UI thread. A small one is laid out at once.
 
 use egui::{Context, Ui};
-use halfarrow_core::model::Layout;
+use halfarrow_model::{Layout, edit};
 use kurbo::Point;
 
 use crate::document::{self, Document, Revision};
-use crate::edit;
 use crate::results::progress;
 use crate::task::Task;
 
@@ -21,7 +20,7 @@ pub struct Arranger {
 impl Arranger {
     pub fn lay_out_afresh(&mut self, document: &mut Document) {
         match document::is_small(document.model()) {
-            true => document.edit(edit::lay_out_afresh),
+            true => document.edit(|model| edit::lay_out_afresh(model, document::positions)),
             false => (self.asked, self.afresh) = (Some(document.revision()), Task::default()),
         }
     }
@@ -32,7 +31,7 @@ impl Arranger {
         if self.asked == Some(revision) {
             self.afresh.ask(context, revision, move |_| {
                 let mut model = (*model).clone();
-                edit::lay_out_afresh(&mut model);
+                edit::lay_out_afresh(&mut model, document::positions);
                 model.layout
             });
             let Some(layout) = self.afresh.current() else { return false };

@@ -3,12 +3,12 @@
 use std::path::PathBuf;
 
 use egui::{Button, Context, Key, KeyboardShortcut, Modifiers, Ui};
-use halfarrow_core::examples;
 use halfarrow_exchange::export::Target;
+use halfarrow_model::edit::{Part, Selection};
+use halfarrow_model::examples;
 
 use crate::canvas::{Action, Options};
 use crate::document::Document;
-use crate::edit::{Part, Selection};
 use crate::lessons::Lesson;
 use crate::preferences;
 

@@ -5,18 +5,16 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use halfarrow_core::components::{Definition, names_a_file};
-use halfarrow_core::data::Files;
-use halfarrow_core::model::{Layout, Model};
-use halfarrow_core::simplify;
-use halfarrow_exchange::diagram::{Diagram, given_positions};
+use halfarrow_draw::diagram::{Diagram, Findings, given_positions};
+use halfarrow_draw::layout::{lay_out, lay_out_roughly};
+use halfarrow_draw::math::Typesetter;
 use halfarrow_exchange::files::beside;
-use halfarrow_exchange::findings::Findings;
-use halfarrow_exchange::layout::{lay_out, lay_out_roughly};
-use halfarrow_exchange::math::Typesetter;
+use halfarrow_model::data::Files;
+use halfarrow_model::definition::Definition;
+use halfarrow_model::edit::simplify;
+use halfarrow_model::{Layout, Model, edit, names_a_file};
 use kurbo::Point;
 
-use crate::edit;
 use crate::inside::Inside;
 
 const MOST_UNDO_STEPS: usize = 1000;

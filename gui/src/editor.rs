@@ -3,15 +3,15 @@
 use std::path::{Path, PathBuf};
 
 use egui::{Align, CentralPanel, Context, Frame, Layout, Panel, Ui, ViewportCommand};
-use halfarrow_core::components::drawn_as;
-use halfarrow_core::model::Model;
-use halfarrow_exchange::math::Typesetter;
+use halfarrow_draw::math::Typesetter;
+use halfarrow_model::edit::{Part, Selection};
+use halfarrow_model::names::drawn_as;
+use halfarrow_model::{Model, edit};
 
 use crate::arranger::Arranger;
 use crate::canvas::{Action, Canvas, Options, Subject};
 use crate::commands::{self, Command};
 use crate::document::Document;
-use crate::edit::{self, Part, Selection};
 use crate::files::{Departure, Files};
 use crate::inspector::{Focus, Inspector};
 use crate::lessons::{Lesson, Lessons};

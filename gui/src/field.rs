@@ -4,8 +4,10 @@ use std::ops::Range;
 
 use egui::text::{CCursor, CCursorRange};
 use egui::text_edit::TextEditOutput;
-use egui::{Atom, Suggestion, TextEdit, TextStyle, Ui, WidgetText};
-use egui::{Color32, CompletionPopup, CompletionQuery, Context, Id, Key, RectAlign, RichText, StrokeKind};
+use egui::{
+    Atom, Color32, CompletionPopup, CompletionQuery, Context, Id, Key, RectAlign, RichText, StrokeKind, Suggestion,
+    TextEdit, TextStyle, Ui, WidgetText,
+};
 
 pub struct Field<'a> {
     pub id: Id,
@@ -107,7 +109,7 @@ impl<'a> Field<'a> {
     }
 
     fn edit(&self, ui: &mut Ui, draft: &mut Draft) -> TextEditOutput {
-        let quantity = (!self.unit.is_empty()).then(|| halfarrow_core::units::parse_quantity(&draft.text));
+        let quantity = (!self.unit.is_empty()).then(|| halfarrow_model::units::parse_quantity(&draft.text));
         let shows_unit =
             quantity.is_some_and(|quantity| quantity.is_none_or(|read| read.is_ok_and(|it| it.unit.is_none())));
         let mut edit = match self.rows {

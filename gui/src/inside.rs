@@ -3,16 +3,16 @@
 use std::sync::Arc;
 
 use egui::{Button, Label, Ui};
-use halfarrow_core::components::{Definition, drawn_as, within};
-use halfarrow_core::data::Files;
-use halfarrow_core::diagnostic::Diagnostic;
-use halfarrow_core::graph::Kind;
-use halfarrow_core::model::{Model, Value};
+use halfarrow_model::data::Files;
+use halfarrow_model::definition::Definition;
+use halfarrow_model::diagnostic::Diagnostic;
+use halfarrow_model::names::{drawn_as, within};
+use halfarrow_model::{Kind, Model, Value, edit};
 use indexmap::IndexMap;
 
 use crate::commands::Command;
 use crate::document::Document;
-use crate::{edit, theme};
+use crate::theme;
 
 /// The instances on the way in, the outermost first.
 #[derive(Clone, Default)]

@@ -7,7 +7,6 @@ mod arranger;
 mod canvas;
 mod commands;
 mod document;
-mod edit;
 mod editor;
 mod field;
 mod files;
@@ -29,10 +28,8 @@ mod theme;
 
 use std::path::PathBuf;
 
-use halfarrow_core::model::Model;
-
 pub use editor::Editor;
-
+use halfarrow_model::Model;
 pub use link::{Link, Pick};
 
 /// Opens the editor's window and returns when it is closed. `path` is where the model will be saved. With no

@@ -1,12 +1,10 @@
 //! The window from which instances and ports are placed.
 
 use egui::{Button, CollapsingHeader, Context, ScrollArea, Sense, Ui, Window};
-use halfarrow_core::components::library;
-use halfarrow_core::graph::Kind;
+use halfarrow_model::{Kind, edit, library};
 
 use crate::canvas::Canvas;
 use crate::document::Document;
-use crate::edit;
 
 /// A click takes a part up, to be put down by a click on the canvas; one can also be dragged there.
 pub fn show(context: &Context, is_open: &mut bool, document: &Document, canvas: &mut Canvas) {

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use halfarrow_exchange::diagram::End;
+use halfarrow_draw::diagram::End;
 
 #[derive(Debug, Default)]
 pub struct Link {

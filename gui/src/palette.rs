@@ -1,10 +1,10 @@
 //! The elements that can be placed, and the strip of buttons for them.
 
 use egui::{Align2, FontId, Key, Role, Sense, Ui, WidgetInfo, vec2};
-use halfarrow_core::graph::Kind;
-use halfarrow_exchange::diagram::symbol;
-use halfarrow_exchange::math::Typesetter;
-use halfarrow_exchange::scene::Ink;
+use halfarrow_draw::diagram::symbol;
+use halfarrow_draw::ink::Ink;
+use halfarrow_draw::math::Typesetter;
+use halfarrow_model::Kind;
 
 use crate::commands::Command;
 use crate::{paint, theme};

@@ -2,13 +2,15 @@
 
 use std::path::PathBuf;
 
-use egui::{Align2, Button, CentralPanel, FontId, Frame, Panel, Role, ScrollArea, Sense, StrokeKind, Ui};
-use egui::{WidgetInfo, vec2};
-use halfarrow_core::{analyse, examples};
-use halfarrow_exchange::diagram::Diagram;
-use halfarrow_exchange::findings::Findings;
-use halfarrow_exchange::math::Typesetter;
-use halfarrow_exchange::scene::{self, Scene};
+use egui::{
+    Align2, Button, CentralPanel, FontId, Frame, Panel, Role, ScrollArea, Sense, StrokeKind, Ui, WidgetInfo, vec2,
+};
+use halfarrow_core::analyse;
+use halfarrow_draw::diagram::{Diagram, Findings};
+use halfarrow_draw::math::Typesetter;
+use halfarrow_draw::scene;
+use halfarrow_draw::scene::Scene;
+use halfarrow_model::examples;
 
 use crate::commands::Command;
 use crate::files::disk;

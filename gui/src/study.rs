@@ -2,13 +2,13 @@
 
 use std::sync::{Arc, Mutex};
 
-use halfarrow_core::diagnostic::Diagnostic;
 use halfarrow_core::graph::set_values;
-use halfarrow_core::model::Model;
 use halfarrow_core::tuning::{Knob, knobs};
 use halfarrow_core::{Analysis, analyse};
-use halfarrow_exchange::diagram::Flag;
-use halfarrow_exchange::findings::Findings;
+use halfarrow_draw::diagram::Findings;
+use halfarrow_draw::ink::Flag;
+use halfarrow_model::Model;
+use halfarrow_model::diagnostic::Diagnostic;
 
 use crate::document::{Document, Revision};
 use crate::results::progress;

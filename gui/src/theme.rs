@@ -3,10 +3,8 @@
 use std::sync::Arc;
 
 use egui::{Color32, FontData, FontDefinitions, FontFamily, FontId, RichText, TextStyle, Ui, vec2};
-use halfarrow_exchange::diagram::Flag;
-use halfarrow_exchange::math;
-use halfarrow_exchange::picture::font;
-use halfarrow_exchange::scene::{Ink, Theme};
+use halfarrow_draw::ink::{Flag, Ink, Theme};
+use halfarrow_draw::{font, math};
 
 const REGULAR: &str = "Inter";
 const STRONG: &str = "Inter SemiBold";

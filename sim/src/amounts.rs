@@ -1,7 +1,7 @@
 //! Times, frequencies and tolerances as flags and fields take them.
 
-use halfarrow_core::diagnostic::excerpt;
-use halfarrow_core::units::parse_quantity;
+use halfarrow_model::diagnostic::excerpt;
+use halfarrow_model::units::parse_quantity;
 use num_traits::ToPrimitive;
 
 /// A number of seconds, or a time with its unit.

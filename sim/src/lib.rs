@@ -2,7 +2,6 @@
 
 mod amounts;
 mod audit;
-mod compare;
 mod converge;
 mod driver;
 pub mod fit;
@@ -16,29 +15,25 @@ mod program;
 mod run;
 mod settings;
 mod simulator;
-mod small_signal;
 mod solver;
 mod steady;
 pub mod study;
 mod survey;
 
-use halfarrow_core::diagnostic::Diagnostic;
-use halfarrow_core::graph::Graph;
-use halfarrow_core::system::System;
-
 pub use amounts::{parse_duration, parse_frequency, parse_positive, parse_signed_time, parse_time};
 pub use audit::{Account, Audit, Balance, Part};
-pub use compare::{Comparison, Method, Reference};
 pub use converge::{Convergence, Level, OutputChange};
+use halfarrow_core::graph::Graph;
+use halfarrow_core::system::System;
+use halfarrow_model::diagnostic::Diagnostic;
 pub use measure::{Measure, Statistic};
 pub use methods::{MethodComparison, Trial};
-pub use numeric::rounded;
+pub use numeric::{at_time, largest, rounded};
 pub use program::Program;
-pub use program::outputs::default_outputs;
+pub use program::outputs::{default_outputs, output_units};
 pub use run::{BondSeries, Firing, Run, Series, Stats};
 pub use settings::{Settings, Solver, StartFrom};
 pub use simulator::{Checkpoint, CompiledModel, Probe, Simulator};
-pub use small_signal::system_for_analysis;
 pub use steady::OperatingPoint;
 pub use survey::{Course, Extent, Survey, survey};
 

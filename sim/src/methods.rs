@@ -1,6 +1,6 @@
 //! One model under each of the textbook's methods, to show what they do to its energy.
 
-use halfarrow_core::diagnostic::Diagnostic;
+use halfarrow_model::diagnostic::Diagnostic;
 
 use crate::{Program, Progress, Run, Settings, Solver};
 

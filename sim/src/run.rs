@@ -1,6 +1,6 @@
 //! What a run gives back.
 
-use halfarrow_core::diagnostic::Diagnostic;
+use halfarrow_model::diagnostic::Diagnostic;
 use serde::Serialize;
 
 use crate::{Audit, Course, Solver};

@@ -1,8 +1,8 @@
 //! What to run, and how.
 
-use halfarrow_core::diagnostic::{Code, Diagnostic};
 use halfarrow_core::graph::ParameterId;
-use halfarrow_core::model::{Simulation, Tolerance, Value};
+use halfarrow_model::diagnostic::{Code, Diagnostic};
+use halfarrow_model::{Simulation, Tolerance, Value};
 use serde::Serialize;
 
 use crate::{Measure, parse_duration, parse_positive};

@@ -2,10 +2,10 @@
 
 use std::sync::Arc;
 
-use halfarrow_core::diagnostic::{Code, Diagnostic, did_you_mean, excerpt, nearest};
 use halfarrow_core::graph::{Graph, SignalId};
 use halfarrow_core::system::{Discrete, System, Update};
 use halfarrow_core::with_outputs;
+use halfarrow_model::diagnostic::{Code, Diagnostic, did_you_mean, excerpt, nearest};
 use halfarrow_symbolic::{Function, Symbol};
 use self_cell::self_cell;
 

@@ -1,8 +1,8 @@
 //! What a program that is to repeat a run needs to know of it: its scales, its edges and its start.
 
-use halfarrow_core::diagnostic::Diagnostic;
 use halfarrow_core::graph::Graph;
 use halfarrow_core::system::System;
+use halfarrow_model::diagnostic::Diagnostic;
 use halfarrow_symbolic::Expr;
 
 use crate::machine::Machine;

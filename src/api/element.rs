@@ -1,11 +1,10 @@
-use halfarrow_core::graph::Kind;
-use halfarrow_core::model::{self, Value};
+use halfarrow_model::{Kind, Value};
 
 /// One node of a graph. A value is a number, a quantity such as `"2 kohm"`, or an expression. An empty one leaves a symbol
 /// with the element's name.
 #[derive(Clone, Debug, PartialEq)]
 #[must_use]
-pub struct Element(pub(crate) model::Element);
+pub struct Element(pub(crate) halfarrow_model::Element);
 
 impl Element {
     /// Se: e = value.
@@ -55,7 +54,7 @@ impl Element {
 
     /// An instance of a library part, such as `"dc-motor"`. [`Model::set`](crate::Model::set) gives its values.
     pub fn component(name: &str) -> Self {
-        Self(model::Element::instance_of(name))
+        Self(halfarrow_model::Element::instance_of(name))
     }
 
     /// Makes the value the reciprocal of what the law takes: `Element::capacitor("180 kN/m").inverse()` is a spring.
@@ -77,7 +76,7 @@ impl Element {
     }
 
     fn new(kind: Kind, value: impl ToString) -> Self {
-        Self(model::Element { value: given(value), ..model::Element::new(kind) })
+        Self(halfarrow_model::Element { value: given(value), ..halfarrow_model::Element::new(kind) })
     }
 }
 

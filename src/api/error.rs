@@ -1,7 +1,7 @@
 use std::fmt;
 
-use halfarrow_core::diagnostic::{self, Code};
-use halfarrow_core::model::locate;
+use halfarrow_model::diagnostic::Code;
+use halfarrow_model::{diagnostic, locate};
 
 /// Why there is no result.
 #[derive(Clone, Debug, PartialEq)]

@@ -1,11 +1,11 @@
 use std::path::Path;
 
-use halfarrow_core::diagnostic::{self, Code};
+use halfarrow_core::analyse;
 use halfarrow_core::graph::{Graph, set_values};
-use halfarrow_core::model::{self, Bond, Parameter, Signal, Value, parse_model, write_model};
 use halfarrow_core::system::System;
-use halfarrow_core::{analyse, examples};
 use halfarrow_exchange::files::{beside, read_text};
+use halfarrow_model::diagnostic::Code;
+use halfarrow_model::{Bond, Parameter, Signal, Value, diagnostic, examples, parse_model, write_model};
 
 use super::element::{Element, given};
 use super::error::{Diagnostic, Error, sort};
@@ -13,7 +13,7 @@ use super::error::{Diagnostic, Error, sort};
 /// A bond graph with its parameters and signals. Building one cannot fail: faults are found when a result is asked for.
 #[derive(Clone, Debug, Default)]
 pub struct Model {
-    pub(crate) inner: model::Model,
+    pub(crate) inner: halfarrow_model::Model,
     /// The names that were given twice.
     repeated: Vec<String>,
     /// What it was read from, until it is changed.
@@ -104,13 +104,13 @@ impl Model {
         sort(analysis.system.map(|system| (analysis.graph, system)), analysis.diagnostics, &self.text)
     }
 
-    fn whole(&self) -> Result<&model::Model, Error> {
+    fn whole(&self) -> Result<&halfarrow_model::Model, Error> {
         let Some(name) = self.repeated.first() else { return Ok(&self.inner) };
         let fault = diagnostic::Diagnostic::error(Code::DuplicateName, format!("`{name}` is added twice"));
         Err(Error::one(fault.naming([name])))
     }
 
-    fn changed(&mut self) -> &mut model::Model {
+    fn changed(&mut self) -> &mut halfarrow_model::Model {
         self.text.clear();
         &mut self.inner
     }

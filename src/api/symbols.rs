@@ -1,8 +1,8 @@
 use std::fmt;
 
-use halfarrow_core::equations::{Notation, state_equations};
-use halfarrow_core::numeric::Complex64;
-use halfarrow_core::transfer::transfer_function;
+use halfarrow_analysis::equations::{Notation, state_equations};
+use halfarrow_analysis::numeric::Complex64;
+use halfarrow_analysis::transfer::transfer_function;
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 

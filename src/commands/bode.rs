@@ -1,8 +1,8 @@
 use std::io::Write;
 
-use halfarrow_core::linear::SYMBOLIC_BUDGET;
-use halfarrow_core::numeric::{Sample, frequency_response};
-use halfarrow_exchange::chart::{bode_chart, end_units, margin_chart, nyquist_chart};
+use halfarrow_analysis::frequency::{Sample, frequency_response};
+use halfarrow_analysis::linear::SYMBOLIC_BUDGET;
+use halfarrow_draw::chart::{bode_chart, end_units, margin_chart, nyquist_chart};
 use halfarrow_sim::parse_frequency;
 use halfarrow_symbolic::normal_name;
 

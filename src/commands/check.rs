@@ -1,12 +1,12 @@
 use std::io::Write;
 
+use halfarrow_analysis::explanation::{Explanation, NO_STATE, Passivities, explain};
 use halfarrow_core::analyse;
-use halfarrow_core::explanation::{Explanation, NO_STATE, Passivities, explain};
 use halfarrow_core::graph::{ElementId, Graph};
-use halfarrow_core::model::Model;
 use halfarrow_core::system::Integral;
-use halfarrow_core::teaching::{StrokeStep, stroke_steps};
-use halfarrow_exchange::plain::{harmless, table};
+use halfarrow_draw::plain::{harmless, table};
+use halfarrow_model::Model;
+use halfarrow_workbench::teaching::{StrokeStep, stroke_steps};
 use serde::Serialize;
 use serde_json::json;
 

@@ -2,10 +2,11 @@ use std::io::Write;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::{Path, PathBuf};
 
-use halfarrow_core::diagnostic::{Code, Diagnostic, listed};
-use halfarrow_exchange::plain::{harmless, table};
+use halfarrow_draw::plain::{harmless, table};
 use halfarrow_exchange::spreadsheet::write_table;
-use halfarrow_sim::{Comparison, Method, Reference, Settings, parse_duration, parse_positive};
+use halfarrow_model::diagnostic::{Code, Diagnostic, listed};
+use halfarrow_sim::{Settings, parse_duration, parse_positive};
+use halfarrow_workbench::compare::{Comparison, Method, Reference};
 use rayon::prelude::*;
 use serde::Serialize;
 

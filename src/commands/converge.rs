@@ -1,6 +1,6 @@
 use std::io::Write;
 
-use halfarrow_exchange::plain::{harmless, table};
+use halfarrow_draw::plain::{harmless, table};
 use halfarrow_sim::{Convergence, rounded};
 
 use crate::json::Object;

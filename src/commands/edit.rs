@@ -1,8 +1,8 @@
 use std::io::IsTerminal;
 use std::path::PathBuf;
 
-use halfarrow_core::diagnostic::{Code, Diagnostic};
-use halfarrow_core::model::Model;
+use halfarrow_model::Model;
+use halfarrow_model::diagnostic::{Code, Diagnostic};
 
 use crate::load::load;
 use crate::report::{Outcome, Report};

@@ -1,8 +1,9 @@
 use std::io::Write;
 
-use halfarrow_core::equations::{Extras, Line, Notation, equations_as_asked};
+use halfarrow_analysis::equations::{Extras, Notation, equations_as_asked};
+use halfarrow_analysis::printing::Line;
 use halfarrow_core::graph::Graph;
-use halfarrow_core::teaching::{Derivation, DerivationStep, derivations};
+use halfarrow_workbench::teaching::{Derivation, DerivationStep, derivations};
 use serde_json::json;
 
 use crate::load::{ModelArgument, Solved, solve};

@@ -1,8 +1,8 @@
 use std::io::Write;
 
-use halfarrow_core::diagnostic::{Code, Diagnostic, did_you_mean, nearest};
-use halfarrow_core::examples;
-use halfarrow_exchange::plain::table;
+use halfarrow_draw::plain::table;
+use halfarrow_model::diagnostic::{Code, Diagnostic, did_you_mean, nearest};
+use halfarrow_model::examples;
 use serde_json::json;
 
 use crate::report::{Outcome, Report};

@@ -2,10 +2,10 @@ use std::io::Write;
 use std::path::PathBuf;
 
 use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
-use halfarrow_core::diagnostic::{Code, Diagnostic};
+use halfarrow_draw::picture::Format;
 use halfarrow_exchange::export::{Request, Target, export};
-use halfarrow_exchange::picture::Format;
 use halfarrow_exchange::saving::Kind;
+use halfarrow_model::diagnostic::{Code, Diagnostic};
 use halfarrow_sim::{Settings, parse_duration};
 
 use crate::load::ModelArgument;

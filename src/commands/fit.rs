@@ -3,17 +3,17 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use halfarrow_core::graph::set_values;
-use halfarrow_core::model::{Model, write_model};
-use halfarrow_exchange::chart::agreement_chart;
+use halfarrow_draw::ink::Theme;
+use halfarrow_draw::picture::Picture;
+use halfarrow_draw::plain::table;
 use halfarrow_exchange::files::{data_file, read_bytes};
-use halfarrow_exchange::picture::Picture;
-use halfarrow_exchange::plain::table;
 use halfarrow_exchange::saving::Kind;
-use halfarrow_exchange::scene::Theme;
 use halfarrow_exchange::spreadsheet::write_agreements;
-use halfarrow_exchange::studies::{agreement_table, estimate_rows, fit_roles};
+use halfarrow_model::{Model, write_model};
 use halfarrow_sim::fit::{Agreement, Compared, Experiment, Fit, Free, Reading};
 use halfarrow_sim::{Settings, parse_signed_time};
+use halfarrow_workbench::charts::agreement_chart;
+use halfarrow_workbench::studies::{agreement_table, estimate_rows, fit_roles};
 use indicatif::ProgressBar;
 use serde_json::{Map, Value, json};
 

@@ -2,12 +2,12 @@ use std::io::Write;
 use std::path::PathBuf;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use halfarrow_core::diagnostic::{Code, Diagnostic};
 use halfarrow_core::graph::set_values;
-use halfarrow_core::model::write_model;
 use halfarrow_exchange::files::read_text;
 use halfarrow_exchange::import::{Dialect, Imported, import_as};
 use halfarrow_exchange::saving::Kind;
+use halfarrow_model::diagnostic::{Code, Diagnostic};
+use halfarrow_model::write_model;
 
 use crate::load::Source;
 use crate::report::{Outcome, Report};

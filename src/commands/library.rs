@@ -1,11 +1,11 @@
 use std::io::Write;
 use std::sync::Arc;
 
-use halfarrow_core::components::Definition;
-use halfarrow_core::components::library::{self, Part};
-use halfarrow_core::diagnostic::{Code, Diagnostic, did_you_mean, nearest};
-use halfarrow_core::model::{Model, Value};
-use halfarrow_exchange::plain::table;
+use halfarrow_draw::plain::table;
+use halfarrow_model::definition::Definition;
+use halfarrow_model::diagnostic::{Code, Diagnostic, did_you_mean, nearest};
+use halfarrow_model::library::Part;
+use halfarrow_model::{Model, Value, library};
 use serde_json::json;
 
 use crate::report::{Outcome, Report};

@@ -1,8 +1,9 @@
 use std::io::Write;
 
 use clap::builder::RangedU64ValueParser;
-use halfarrow_core::linear::{MAX_PADE_ORDER, SYMBOLIC_BUDGET};
-use halfarrow_core::numeric::{LinearizeOptions, PADE_ORDER, linearize};
+use halfarrow_analysis::linear::{MAX_PADE_ORDER, SYMBOLIC_BUDGET};
+use halfarrow_analysis::linearize::{LinearizeOptions, linearize};
+use halfarrow_analysis::numeric::PADE_ORDER;
 use halfarrow_sim::parse_duration;
 
 use crate::load::{ModelArgument, Solved, solve};

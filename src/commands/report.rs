@@ -1,7 +1,7 @@
 use std::path::PathBuf;
 
-use halfarrow_exchange::report::{Request, lab_report};
 use halfarrow_exchange::saving::Kind;
+use halfarrow_workbench::report::{Request, lab_report};
 
 use crate::load::ModelArgument;
 use crate::report::{Outcome, Report};

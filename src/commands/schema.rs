@@ -1,6 +1,6 @@
 use std::io::Write;
 
-use halfarrow_core::model::schema;
+use halfarrow_model::schema;
 
 use crate::report::{Outcome, Report};
 

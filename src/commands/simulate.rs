@@ -1,11 +1,11 @@
 use std::io::{self, Write};
 use std::time::Instant;
 
-use halfarrow_core::model::Model;
-use halfarrow_exchange::chart::{output_units, run_chart};
 use halfarrow_exchange::spreadsheet::{write_measures, write_run};
+use halfarrow_model::Model;
 use halfarrow_sim::study::{Cases, Study, Sweep, distinct};
-use halfarrow_sim::{Measure, Settings};
+use halfarrow_sim::{Measure, Settings, output_units};
+use halfarrow_workbench::charts::run_chart;
 
 use super::study;
 use crate::json::{Labelled, Object};

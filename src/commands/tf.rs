@@ -1,11 +1,11 @@
 use std::io::Write;
 
-use halfarrow_core::diagnostic::{Code, Diagnostic};
-use halfarrow_core::graph::Role;
-use halfarrow_core::transfer::{
+use halfarrow_analysis::transfer::{
     Form, Options, add_usual_outputs, admittance, impedance, transfer_function_with, transfer_matrix,
 };
-use halfarrow_exchange::chart::{TransferPanel, end_units, source_units, transfer_chart};
+use halfarrow_core::graph::Role;
+use halfarrow_draw::chart::{TransferPanel, end_units, source_units, transfer_chart};
+use halfarrow_model::diagnostic::{Code, Diagnostic};
 use halfarrow_symbolic::normal_name;
 use serde_json::{Map, Value};
 

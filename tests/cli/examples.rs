@@ -60,7 +60,7 @@ fn figures() -> Vec<(&'static str, &'static str, String, f64)> {
 #[test]
 fn every_example_has_its_key_figure_and_passes_the_audit() {
     let figures = figures();
-    assert_eq!(figures.len(), halfarrow_core::examples::all().len());
+    assert_eq!(figures.len(), halfarrow_model::examples::all().len());
     for (name, measure, flags, due) in figures {
         let words = Vec::from_iter(["simulate", "--measure", measure].into_iter().chain(flags.split_whitespace()));
         let found = succeed(Path::new(name), &words).unwrap()["measures"][measure].as_f64().unwrap();

@@ -3,7 +3,7 @@
 
 use std::path::{Path, PathBuf};
 
-use halfarrow_core::diagnostic::Code;
+use halfarrow_model::diagnostic::Code;
 use tempfile::TempDir;
 
 use crate::product::succeed;

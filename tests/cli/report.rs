@@ -22,7 +22,7 @@ fn model(path: &str) -> Value {
 
 #[test]
 fn every_example_has_a_whole_page_that_needs_no_other_file() {
-    for example in halfarrow_core::examples::all() {
+    for example in halfarrow_model::examples::all() {
         let (status, page) = report(&serde_json::from_str(example.text).unwrap(), &[]);
         assert_eq!(status, 0, "{}", example.name);
         let headings = [

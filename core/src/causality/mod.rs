@@ -6,11 +6,12 @@
 mod matching;
 mod propagation;
 
+use halfarrow_model::Kind;
 use halfarrow_symbolic::Tree;
 use rustc_hash::FxHashSet;
 
 use self::propagation::Strokes;
-use crate::graph::{BondId, ElementId, Graph, Kind, Law, Role, Term, Variable};
+use crate::graph::{BondId, ElementId, Graph, Law, Role, Term, Variable};
 use crate::system::{Origin, System};
 
 #[derive(Clone, Debug, Default)]
@@ -135,7 +136,7 @@ fn wishes(graph: &Graph, system: Option<&System>) -> Vec<Wish> {
 }
 
 /// Whether a store's port holds a momentum, and not a displacement.
-pub(crate) fn is_inertial(graph: &Graph, element: ElementId, port: usize) -> bool {
+pub fn is_inertial(graph: &Graph, element: ElementId, port: usize) -> bool {
     let momentum = Term::Variable(Variable { element, role: Role::Momentum, port });
     match (graph[element].kind, &graph[element].law) {
         (Kind::IC, Law::Energy(energy)) => energy.leaves().any(|term| *term == momentum),
@@ -145,7 +146,7 @@ pub(crate) fn is_inertial(graph: &Graph, element: ElementId, port: usize) -> boo
 
 /// What a junction or two-port asks of its strokes.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Rule {
+pub enum Rule {
     /// Exactly one bond gives it the effort: a 0-junction, or a transformer.
     OneEffortIn,
     /// It gives the effort to exactly one bond: a 1-junction.
@@ -154,7 +155,7 @@ pub(crate) enum Rule {
     Alike,
 }
 
-pub(crate) fn rule(graph: &Graph, id: ElementId) -> Option<Rule> {
+pub fn rule(graph: &Graph, id: ElementId) -> Option<Rule> {
     let is_complete = graph[id].ports.len() == 2 && !matches!(graph[id].law, Law::Equations(_));
     match graph[id].kind {
         Kind::Zero => Some(Rule::OneEffortIn),
@@ -167,7 +168,7 @@ pub(crate) fn rule(graph: &Graph, id: ElementId) -> Option<Rule> {
 
 impl Rule {
     /// Whether a bond with this stroke is the one that decides for the element `id`.
-    pub(crate) fn is_strong(self, id: ElementId, stroke: ElementId) -> bool {
+    pub fn is_strong(self, id: ElementId, stroke: ElementId) -> bool {
         (stroke == id) != (self == Self::OneEffortOut)
     }
 

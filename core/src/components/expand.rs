@@ -2,14 +2,15 @@
 
 use std::sync::Arc;
 
+use halfarrow_model::definition::Definition;
+use halfarrow_model::diagnostic::{Code, Diagnostic, MAX_DIAGNOSTICS, did_you_mean, excerpt, listed, nearest};
+use halfarrow_model::names::{is_own_variable, is_quantity, names_read, qualified, with_names_replaced};
+use halfarrow_model::{Bond, Element, Kind, MAX_ELEMENTS, Model, Parameter, Scope, Signal, Value, has_plain_value};
 use halfarrow_symbolic::{LOGIC_WORDS, normal_name};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::ports::{End, Socket};
-use super::{Definition, Expansion, Instance, Route, qualified};
-use crate::diagnostic::{Code, Diagnostic, MAX_DIAGNOSTICS, did_you_mean, excerpt, listed, nearest};
-use crate::graph::{Kind, has_plain_value, is_own_variable, is_quantity, names_read, with_names_replaced};
-use crate::model::{Bond, Element, MAX_ELEMENTS, Model, Parameter, Scope, Signal, Value};
+use super::{Expansion, Instance, Route};
 
 const MOST_DEPTH: usize = 32;
 

@@ -1,20 +1,17 @@
 //! Submodels. Each instance is written out under its name, as `motor.J`, and the graph is built from that flat model.
 
-mod definition;
 mod expand;
-pub mod library;
 mod ports;
-#[cfg(test)]
-mod tests;
 
 use std::sync::Arc;
 
+use halfarrow_model::Model;
+use halfarrow_model::definition::Definition;
+use halfarrow_model::diagnostic::{Diagnostic, Span, excerpt};
+use halfarrow_model::names::{qualified, within};
 use indexmap::IndexMap;
 
-pub use self::definition::{Definition, Port, Setting, may_name_a_component, names_a_file};
 pub(crate) use self::expand::expand;
-use crate::diagnostic::{Diagnostic, Span, excerpt};
-use crate::model::Model;
 
 #[derive(Debug, Default)]
 pub struct Expansion {
@@ -44,20 +41,6 @@ pub(crate) struct Route {
     pub names: Vec<String>,
     /// Each instance that writes it, the outermost first, and its index there. The model itself is "".
     pub origins: Vec<(String, usize)>,
-}
-
-/// What `name` is called in the instance `scope`, if it is within that: `J.p` for `motor.J.p` in `motor`.
-pub fn within<'a>(name: &'a str, scope: &str) -> Option<&'a str> {
-    if scope.is_empty() { Some(name) } else { name.strip_prefix(scope)?.strip_prefix('.') }
-}
-
-/// The element that is drawn for `name` in the instance `scope`: itself, or the instance that holds it.
-pub fn drawn_as<'a>(name: &'a str, scope: &str) -> Option<&'a str> {
-    within(name, scope)?.split('.').next()
-}
-
-pub fn qualified(scope: &str, name: &str) -> String {
-    if scope.is_empty() { name.into() } else { format!("{scope}.{name}") }
 }
 
 impl Expansion {

@@ -1,13 +1,13 @@
 //! Joins the bonds outside an instance to those inside, through its ports.
 
+use halfarrow_model::diagnostic::{Code, Diagnostic, did_you_mean, excerpt, listed, nearest};
+use halfarrow_model::names::{qualified, with_names_replaced, within};
+use halfarrow_model::{Bond, Element, Kind};
 use halfarrow_symbolic::{names_in, normal_name};
 use rustc_hash::FxHashMap;
 
+use super::Expansion;
 use super::expand::{Expander, Level};
-use super::{Expansion, qualified, within};
-use crate::diagnostic::{Code, Diagnostic, did_you_mean, excerpt, listed, nearest};
-use crate::graph::{Kind, with_names_replaced};
-use crate::model::{Bond, Element};
 
 /// The end of a bond that is on a port or an instance.
 #[derive(Clone)]

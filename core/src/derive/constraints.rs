@@ -4,6 +4,7 @@
 
 use std::collections::BTreeSet;
 
+use halfarrow_model::diagnostic::Diagnostic;
 use halfarrow_symbolic::{Arena, Derivative, Expr, Symbol};
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -12,7 +13,6 @@ use super::equation::{Columns, Equation, Owner, nonlinear_unknowns};
 use super::faults;
 use super::laws::{Energy, Integral, Laws};
 use super::structure::{Grade, Sparse};
-use crate::diagnostic::Diagnostic;
 use crate::system::{Delay, Input, Origin};
 
 pub struct Constraints {

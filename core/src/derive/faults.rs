@@ -2,6 +2,8 @@
 
 use std::collections::VecDeque;
 
+use halfarrow_model::Kind;
+use halfarrow_model::diagnostic::{Code, Diagnostic, listed};
 use halfarrow_symbolic::{Expr, Residue, Symbol};
 use indexmap::IndexMap;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -10,8 +12,7 @@ use super::equation::{Columns, Equation, Owner, principal_owners};
 use super::laws::Laws;
 use super::solve::Failure;
 use super::structure::Sparse;
-use crate::diagnostic::{Code, Diagnostic, listed};
-use crate::graph::{BondId, ElementId, Graph, Kind};
+use crate::graph::{BondId, ElementId, Graph};
 
 /// Each fault takes a pass over the whole system.
 const MAX_FAULTS: usize = 50;

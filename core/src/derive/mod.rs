@@ -25,22 +25,21 @@ mod structure;
 mod tests;
 mod trace;
 
+use halfarrow_model::diagnostic::Diagnostic;
 use halfarrow_symbolic::{Expr, Node, Substitution, Symbol};
 use rustc_hash::FxHashMap;
 
-pub(crate) use self::equation::Owner;
-pub(crate) use self::outputs::set_outputs;
-pub use self::passivity::{Passivity, judge_passivity};
-pub use self::power_states::{PowerStates, power_states};
-pub(crate) use self::structure::{sort_into_blocks, tied_rows};
-pub(crate) use self::trace::{Cause, Move, trace};
-
 use self::constraints::Constraint;
+pub use self::equation::Owner;
 use self::equation::{Columns, Equation, principal_names, principal_owners};
 use self::jump::Others;
 use self::laws::{Energy, Laws, StorePort};
+pub(crate) use self::outputs::set_outputs;
+pub use self::passivity::{Passivity, judge_passivity};
+pub use self::power_states::{PowerStates, power_states};
 use self::solve::{Failure, Solver};
-use crate::diagnostic::Diagnostic;
+pub use self::structure::{sort_into_blocks, tied_rows};
+pub use self::trace::{Cause, Move, trace};
 use crate::graph::{ElementId, Graph};
 use crate::system::{Event, Integral, Pair, Quadrature, Store, System, Update};
 

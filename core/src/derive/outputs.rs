@@ -1,5 +1,6 @@
 //! Outputs, found from equations that are already solved. They change neither the states chosen nor any equation.
 
+use halfarrow_model::diagnostic::{Code, Diagnostic, excerpt};
 use halfarrow_symbolic::{Arena, Derivative, Expr, Substitution, Symbol};
 use indexmap::IndexMap;
 use rustc_hash::FxHashMap;
@@ -10,7 +11,6 @@ use super::equation::{Columns, Equation, Owner};
 use super::faults::blame;
 use super::laws::{Lower, bond_value, missing_memory, quantity_value, value_fault};
 use super::solve::Solver;
-use crate::diagnostic::{Code, Diagnostic, excerpt};
 use crate::graph::{ElementId, Graph, Role, SignalId, Term, Variable};
 use crate::system::{Integral, Origin, Quadrature, System, Tie};
 

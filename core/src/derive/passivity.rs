@@ -3,14 +3,15 @@
 //! The test is interval arithmetic with every free parameter positive, one orthant of the port variables at a time.
 //! It proves passivity or gives up; it never proves that an element is active.
 
+use halfarrow_model::Kind;
+use halfarrow_model::units::Domain;
 use halfarrow_symbolic::{Expr, Interval, Substitution, Symbol};
 use rustc_hash::FxHashMap;
 
 use super::equation::{Equation, Owner};
 use super::laws::{Energy, Laws, Store, write_laws};
 use super::solve::isolate_linear;
-use crate::graph::{BondId, ElementId, Graph, Kind, Law};
-use crate::units::Domain;
+use crate::graph::{BondId, ElementId, Graph, Law};
 
 /// Orthants double with each variable.
 const MAX_SPLIT: usize = 6;
@@ -172,8 +173,9 @@ impl Judge<'_> {
 
 #[cfg(test)]
 mod tests {
+    use halfarrow_model::parse_model;
+
     use super::*;
-    use crate::model::parse_model;
 
     fn verdict(element: &str, bonds: &str) -> Passivity {
         let text = format!(

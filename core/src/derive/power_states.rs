@@ -1,13 +1,14 @@
 //! A change of states, from displacements and momenta to efforts and flows.
 
+use halfarrow_model::Kind;
+use halfarrow_model::diagnostic::{Code, Diagnostic, listed};
 use halfarrow_symbolic::{Derivative, Evaluator, Expr, Node, Substitution, Symbol};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::algebra::Algebra;
 use super::equation::{Columns, Equation, Owner};
 use super::solve::{Failure, Solver};
-use crate::diagnostic::{Code, Diagnostic, listed};
-use crate::graph::{Graph, Kind, Role, Variable};
+use crate::graph::{Graph, Role, Variable};
 use crate::system::{Implicit, Integral, Origin, System};
 
 /// A system whose states are `C.e` and `I.f`. It serves equations and linear analysis, and cannot be simulated.

@@ -1,5 +1,6 @@
 //! Choosing which integrals are the states.
 
+use halfarrow_model::diagnostic::Diagnostic;
 use halfarrow_symbolic::{Expr, Residue, Symbol};
 use rustc_hash::FxHashMap;
 
@@ -9,7 +10,6 @@ use super::equation::{Columns, Entry, Equation};
 use super::faults;
 use super::laws::Laws;
 use super::structure::{Field, Grade, Sparse};
-use crate::diagnostic::Diagnostic;
 use crate::system::Origin;
 
 pub struct Choice {

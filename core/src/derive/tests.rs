@@ -1,10 +1,10 @@
 //! Large graphs: the right answer, in a number of nodes that grows with the graph.
 
+use halfarrow_model::diagnostic::Code;
+use halfarrow_model::parse_model;
 use halfarrow_symbolic::{Evaluator, Expr};
 use serde_json::{Map, Value, json};
 
-use crate::diagnostic::Code;
-use crate::model::parse_model;
 use crate::system::System;
 use crate::{Analysis, analyse, with_outputs};
 
@@ -212,7 +212,7 @@ fn outputs_only_append_to_a_system_and_can_be_replaced() {
 
 #[test]
 fn outputs_that_are_chosen_later_have_the_same_faults() {
-    let example = crate::examples::all().iter().find(|example| example.name == "dc-motor").unwrap();
+    let example = halfarrow_model::examples::all().iter().find(|example| example.name == "dc-motor").unwrap();
     let model = parse_model(example.text).0.unwrap();
     let Analysis { graph, system, .. } = analyse(&model, &[]);
     for (output, code) in [

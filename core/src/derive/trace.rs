@@ -15,7 +15,7 @@ use crate::system::System;
 const MOST_STEPS: usize = 60;
 const MOST_LAWS_SHOWN: usize = 18;
 
-pub(crate) struct Move {
+pub struct Move {
     pub cause: Cause,
     /// The two sides of each law that is used.
     pub laws: Vec<[Expr; 2]>,
@@ -25,7 +25,7 @@ pub(crate) struct Move {
     pub bonds: Vec<BondId>,
 }
 
-pub(crate) enum Cause {
+pub enum Cause {
     /// What the state is the integral of.
     Rate,
     Law(Owner),
@@ -41,7 +41,7 @@ pub(crate) enum Cause {
 }
 
 /// The moves for each state. Bond variables go by their numbers, as `e3`. `None` if the graph has no equations.
-pub(crate) fn trace(graph: &Graph) -> Option<(System, Vec<Vec<Move>>)> {
+pub fn trace(graph: &Graph) -> Option<(System, Vec<Vec<Move>>)> {
     let (mut deriver, _) = Deriver::new(graph, Vec::new()).ok()?;
     let mut system = deriver.system().ok()?;
     deriver.laws.algebra.arena = std::mem::take(&mut system.arena);
@@ -181,7 +181,7 @@ impl<'a> Tracer<'a> {
 
     fn is_shared_by(&self, junction: ElementId, unknown: Symbol) -> bool {
         let laws = &self.deriver.laws;
-        let shared = usize::from(laws.graph[junction].kind == crate::graph::Kind::One);
+        let shared = usize::from(laws.graph[junction].kind == halfarrow_model::Kind::One);
         self.bond_of.get(&unknown).is_some_and(|bond| laws.bonds[bond.0][shared] == unknown)
     }
 

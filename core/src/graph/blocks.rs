@@ -2,15 +2,15 @@
 
 use std::sync::Arc;
 
+use halfarrow_model::data::{Noise, SEQUENCE_BITS};
+use halfarrow_model::diagnostic::{Code, did_you_mean, excerpt, listed, nearest};
+use halfarrow_model::{BlockKind, Holds};
 use rustc_hash::FxHashMap;
 
 use super::build::Builder;
 use super::resolve::Scope;
 use super::site::Site;
 use super::{Formula, Table};
-use crate::data::{Noise, SEQUENCE_BITS};
-use crate::diagnostic::{Code, did_you_mean, excerpt, listed, nearest};
-use crate::model::{self, BlockKind, Holds};
 
 #[derive(Clone, Debug)]
 pub enum Block {
@@ -67,7 +67,7 @@ impl Block {
 }
 
 impl Builder<'_> {
-    pub(super) fn block(&mut self, block: &model::Block, site: Site) -> Option<Block> {
+    pub(super) fn block(&mut self, block: &halfarrow_model::Block, site: Site) -> Option<Block> {
         let mut formulas = self.block_formulas(block, site);
         let mut take = |key: &str| formulas.remove(key);
         Some(match block.kind {
@@ -100,7 +100,7 @@ impl Builder<'_> {
         })
     }
 
-    fn check_pid(&mut self, block: &model::Block, site: Site) {
+    fn check_pid(&mut self, block: &halfarrow_model::Block, site: Site) {
         let has = |keys: &[&str]| keys.iter().any(|key| block.values.contains_key(key));
         let (name, is_limited) = (site.name, has(&["min", "max"]));
         let (message, hint) = if !has(&["kp", "ki", "kd"]) {
@@ -115,7 +115,7 @@ impl Builder<'_> {
         self.report(site.error(Code::MissingValue, message).with_hint(hint));
     }
 
-    fn noise(&mut self, block: &model::Block, site: Site) -> Option<Noise> {
+    fn noise(&mut self, block: &halfarrow_model::Block, site: Site) -> Option<Noise> {
         let kind = self.word(block, site, "kind");
         let [seed, bits] = [("seed", 0..=u64::MAX), ("bits", SEQUENCE_BITS)].map(|(key, range)| {
             let Some(text) = block.values.get(key).map(|value| value.text().trim()) else { return Some(None) };
@@ -139,7 +139,7 @@ impl Builder<'_> {
     }
 
     /// The word that a key holds, or else its default.
-    pub(super) fn word(&mut self, block: &model::Block, site: Site, key: &str) -> Option<&'static str> {
+    pub(super) fn word(&mut self, block: &halfarrow_model::Block, site: Site, key: &str) -> Option<&'static str> {
         let Holds::Word(words) = block.kind.keys().iter().find(|known| known.name == key)?.holds else { return None };
         let written = block.values.get(key).map_or(words[0], |value| value.text().trim());
         let word = words.iter().copied().find(|word| word.eq_ignore_ascii_case(written));
@@ -153,7 +153,7 @@ impl Builder<'_> {
     }
 
     /// By key, those that are given and can be read.
-    fn block_formulas(&mut self, block: &model::Block, site: Site) -> FxHashMap<&'static str, Formula> {
+    fn block_formulas(&mut self, block: &halfarrow_model::Block, site: Site) -> FxHashMap<&'static str, Formula> {
         let mut formulas = FxHashMap::default();
         for key in block.kind.keys() {
             let value = block.values.get(key.name);

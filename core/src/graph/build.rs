@@ -2,6 +2,8 @@
 
 use std::cell::Cell;
 
+use halfarrow_model::diagnostic::{Code, Diagnostic, MAX_DIAGNOSTICS};
+use halfarrow_model::{BlockKind, MAX_ELEMENTS};
 use indexmap::IndexMap;
 use rustc_hash::FxBuildHasher;
 
@@ -9,8 +11,6 @@ use super::parameters::Declaration;
 use super::site::Site;
 use super::*;
 use crate::components::expand;
-use crate::diagnostic::{Code, Diagnostic, MAX_DIAGNOSTICS};
-use crate::model::{BlockKind, MAX_ELEMENTS};
 use crate::stack::on_deep_stack;
 
 /// The graph has every element and signal of the flat model, at the same index, and every bond that joins two elements.
@@ -118,7 +118,7 @@ impl<'a> Builder<'a> {
     }
 
     /// An element as the file has it, and its place there.
-    pub fn written(&self, id: ElementId) -> (Site<'a>, &'a crate::model::Element) {
+    pub fn written(&self, id: ElementId) -> (Site<'a>, &'a halfarrow_model::Element) {
         let (name, element) = self.model.elements.get_index(id.0).expect("ids are the model's indices");
         (Site::new("elements", name), element)
     }

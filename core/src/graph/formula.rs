@@ -1,9 +1,9 @@
 //! Expressions whose names are resolved.
 
+use halfarrow_model::units::Quantity;
 use halfarrow_symbolic::Tree;
 
 use super::{BondId, ElementId, InputId, ParameterId, SignalId};
-use crate::units::Quantity;
 
 pub type Formula = Tree<Term>;
 

@@ -1,12 +1,12 @@
 //! Each element's law and initial values.
 
+use halfarrow_model::diagnostic::{Code, excerpt};
+use halfarrow_model::has_plain_value;
 use halfarrow_symbolic::normal_name;
 
 use super::build::Builder;
-use super::parameters::has_plain_value;
 use super::resolve::Scope;
 use super::*;
-use crate::diagnostic::{Code, excerpt};
 
 impl Builder<'_> {
     pub(super) fn read_laws(&mut self) {

@@ -1,39 +1,13 @@
 //! Declares every name, and finds the elements that name a parameter or an input.
 
-use std::ops::Range;
-
-use halfarrow_symbolic::{LOGIC_WORDS, is_name, names_in, normal_name};
+use halfarrow_model::diagnostic::{Code, excerpt, nearest};
+use halfarrow_model::names::names_read;
+use halfarrow_symbolic::{LOGIC_WORDS, is_name, normal_name};
 use rustc_hash::FxHashSet;
 
 use super::build::{Builder, Owner};
 use super::site::Site;
 use super::*;
-use crate::diagnostic::{Code, excerpt, nearest};
-use crate::units::parse_quantity;
-
-/// The names that a value or law reads, with their bytes. The `V` of the quantity `12 V` is no name.
-pub fn names_read(text: &str) -> Vec<(String, Range<usize>)> {
-    if is_quantity(text) { Vec::new() } else { names_in(text) }
-}
-
-/// The text with each name that `new` has another for replaced. Spacing stays, and the text need not be well formed.
-pub fn with_names_replaced(text: &str, new: impl Fn(&str) -> Option<String>) -> String {
-    let mut text = text.to_owned();
-    for (name, span) in names_in(&text).into_iter().rev() {
-        new(&name).inspect(|new| text.replace_range(span, new));
-    }
-    text
-}
-
-/// Also one with a faulty unit, which is reported when it is read.
-pub fn is_quantity(text: &str) -> bool {
-    !text.contains(['=', '<', '>']) && parse_quantity(text).is_some()
-}
-
-/// Whether a law could mean its element's own variable by this name, as by `e` or `q2`.
-pub fn is_own_variable(name: &str) -> bool {
-    matches!(name.trim_end_matches(|character: char| character.is_ascii_digit()), "e" | "f" | "p" | "q")
-}
 
 impl Builder<'_> {
     pub(super) fn declare_elements(&mut self) {
@@ -62,8 +36,8 @@ impl Builder<'_> {
         self.declare_inputs();
         for (index, (written, signal)) in self.model.signals.iter().enumerate() {
             self.names.block_kinds.push(match signal {
-                crate::model::Signal::Block(block) => Some(block.kind),
-                crate::model::Signal::Expression(_) => None,
+                halfarrow_model::Signal::Block(block) => Some(block.kind),
+                halfarrow_model::Signal::Expression(_) => None,
             });
             let name = self.declare(Site::new("signals", written), Term::Signal(SignalId(index)));
             // A mode has no formula, so it also stands for a block that cannot be read.

@@ -1,12 +1,12 @@
 //! Outputs, which are read once the graph is built.
 
+use halfarrow_model::diagnostic::Diagnostic;
 use halfarrow_symbolic::normal_name;
 
 use super::build::Builder;
 use super::resolve::Scope;
 use super::site::Site;
 use super::*;
-use crate::diagnostic::Diagnostic;
 
 impl Graph {
     /// Replaces `outputs`. One that cannot be read is left out, and has an error here or among the graph's own.

@@ -1,18 +1,18 @@
 //! Parameters, in an order in which each can be worked out, and the waveforms of inputs.
 
+use halfarrow_model::diagnostic::{Code, listed};
+use halfarrow_model::names::names_read;
+use halfarrow_model::units::quantity;
+use halfarrow_model::{Value, has_plain_value};
 use halfarrow_symbolic::{Rational, normal_name};
 use num_traits::One;
 use petgraph::graph::{DiGraph, NodeIndex};
 use petgraph::visit::DfsPostOrder;
 
 use super::build::Builder;
-use super::names::is_quantity;
 use super::resolve::Scope;
 use super::site::Site;
 use super::*;
-use crate::diagnostic::{Code, listed};
-use crate::model::Value;
-use crate::units::quantity;
 
 /// Where a parameter is declared, and the value that it has there.
 pub(super) type Declaration<'a> = (Site<'a>, Option<&'a Value>);
@@ -129,12 +129,4 @@ impl<'a> Builder<'a> {
             }
         }
     }
-}
-
-/// Whether the element's value is the parameter of its own name.
-pub fn has_plain_value(element: &crate::model::Element) -> bool {
-    element.kind.takes_inverse()
-        && element.law.is_empty()
-        && element.energy.is_none()
-        && element.value.as_ref().is_none_or(|value| is_quantity(value.text()))
 }

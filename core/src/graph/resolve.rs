@@ -2,17 +2,16 @@
 
 use std::ops::Range;
 
+use halfarrow_model::diagnostic::{Code, Diagnostic, did_you_mean, excerpt, listed, nearest};
+use halfarrow_model::names::{is_own_variable, is_quantity, within};
+use halfarrow_model::units::{Quantity, TOO_MANY_DIGITS, parse_quantity, quantity};
+use halfarrow_model::{BlockKind, Value};
 use halfarrow_symbolic::{Atom, ParseError, ParseErrorKind, Tree, function_names, parse_equation, parse_expression};
 
 use super::build::{Builder, Owner};
-use super::names::is_quantity;
 use super::site::Site;
 use super::variables::split_member;
 use super::*;
-use crate::components::within;
-use crate::diagnostic::{Code, Diagnostic, did_you_mean, excerpt, listed, nearest};
-use crate::model::{BlockKind, Value};
-use crate::units::{Quantity, TOO_MANY_DIGITS, parse_quantity, quantity};
 
 /// What an expression may read.
 #[derive(Clone, Copy, PartialEq)]

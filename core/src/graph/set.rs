@@ -1,11 +1,11 @@
 //! Replaces the values of parameters and the waveforms of inputs, as if the file said so.
 
+use halfarrow_model::diagnostic::{Code, Diagnostic, did_you_mean, excerpt, nearest};
+use halfarrow_model::names::is_quantity;
+use halfarrow_model::{Model, Value};
 use halfarrow_symbolic::normal_name;
 
-use super::names::is_quantity;
 use super::*;
-use crate::diagnostic::{Code, Diagnostic, did_you_mean, excerpt, nearest};
-use crate::model::{self, Model, Value};
 
 /// Applies each `(name, value)` in turn. Gives the path in the model of each new value, or why it has no place.
 pub fn set_values(model: &mut Model, settings: &[(String, String)]) -> Vec<Result<Vec<String>, Diagnostic>> {
@@ -44,7 +44,7 @@ fn set_value(model: &mut Model, graph: &Graph, name: &str, value: Value) -> Opti
     if plain.is_some() && !is_quantity(value.text()) {
         // As the element's value, an expression would declare no parameter, and whatever reads it would break.
         element.value = None;
-        model.parameters.insert(key.clone(), model::Parameter::new(Some(value)));
+        model.parameters.insert(key.clone(), halfarrow_model::Parameter::new(Some(value)));
         return Some(vec!["parameters".into(), key.clone()]);
     }
     element.value = Some(value);
@@ -63,7 +63,7 @@ fn not_settable(graph: &Graph, name: &str) -> Diagnostic {
         Some(_) => format!("the law of `{name}` is an expression: set one of the parameters that it reads"),
         None if is_signal => "it is a signal, or a signal port that follows one: set a parameter that it reads".into(),
         None if names.clone().next().is_none() => "the model has none".into(),
-        None => format!("the model has {}", crate::diagnostic::listed(names)),
+        None => format!("the model has {}", halfarrow_model::diagnostic::listed(names)),
     };
     Diagnostic::error(Code::UnknownName, message).with_hint(hint)
 }

@@ -1,5 +1,7 @@
 //! Signals, events and assumptions.
 
+use halfarrow_model::BlockKind;
+use halfarrow_model::diagnostic::{Code, Span, excerpt};
 use halfarrow_symbolic::{Function, Tree};
 use rustc_hash::FxHashMap;
 
@@ -7,18 +9,16 @@ use super::build::Builder;
 use super::resolve::Scope;
 use super::site::Site;
 use super::*;
-use crate::diagnostic::{Code, Span, excerpt};
-use crate::model::{self, BlockKind};
 
 impl Builder<'_> {
     pub(super) fn read_signals(&mut self) {
         for (index, (name, signal)) in self.model.signals.iter().enumerate() {
             let site = Site::new("signals", name);
             let block = match signal {
-                model::Signal::Expression(value) => {
+                halfarrow_model::Signal::Expression(value) => {
                     self.formula(value.text(), site, Scope::Anything).map(Block::Expression)
                 }
-                model::Signal::Block(block) => self.block(block, site),
+                halfarrow_model::Signal::Block(block) => self.block(block, site),
             };
             if let Some(block) = block {
                 self.graph.signals[index].block = block;

@@ -1,8 +1,7 @@
 //! A place in the model, from which a diagnostic gets its path, its element and the words for where it is.
 
+use halfarrow_model::diagnostic::{Code, Diagnostic, excerpt};
 use halfarrow_symbolic::normal_name;
-
-use crate::diagnostic::{Code, Diagnostic, excerpt};
 
 #[derive(Clone, Copy)]
 pub(super) struct Site<'a> {

@@ -1,9 +1,9 @@
 //! The bare structure of a graph that has errors, in which causal conflicts can still be looked for.
 
+use halfarrow_model::Model;
 use halfarrow_symbolic::Tree;
 
 use super::*;
-use crate::model::Model;
 
 /// Keeps the junctions, two-ports and sources that are inputs, with symbols for their values. Everything else becomes
 /// a resistance on each of its bonds, which takes either causality. So a conflict here is one that no mending of a law

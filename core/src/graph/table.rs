@@ -2,16 +2,16 @@
 
 use std::sync::Arc;
 
+use halfarrow_model::Value;
+use halfarrow_model::data::{Interpolation, Layout, Sheet, Spline, split_sheet};
+use halfarrow_model::diagnostic::{Code, Diagnostic, excerpt};
+use halfarrow_model::units::{Quantity, Unit, parse_quantity};
 use halfarrow_symbolic::{Rational, Tree};
 use num_traits::{One, ToPrimitive};
 
 use super::build::Builder;
 use super::site::Site;
 use super::{Formula, Term};
-use crate::data::{Interpolation, Layout, Sheet, Spline, split_sheet};
-use crate::diagnostic::{Code, Diagnostic, excerpt};
-use crate::model::{self, Value};
-use crate::units::{Quantity, Unit, parse_quantity};
 
 #[derive(Clone, Debug)]
 pub struct Table {
@@ -34,7 +34,12 @@ struct Rows {
 type Fault = Box<Diagnostic>;
 
 impl Builder<'_> {
-    pub(super) fn table(&mut self, block: &model::Block, site: Site, input: Option<Formula>) -> Option<Table> {
+    pub(super) fn table(
+        &mut self,
+        block: &halfarrow_model::Block,
+        site: Site,
+        input: Option<Formula>,
+    ) -> Option<Table> {
         let [interpolation, ends] = ["interpolation", "ends"].map(|key| self.word(block, site, key));
         let rows = self.rows(block, site).and_then(|rows| in_order(rows, block, site));
         let Rows { columns: [x, y], units, .. } = rows.map_err(|fault| self.report(*fault)).ok()?;
@@ -53,7 +58,7 @@ impl Builder<'_> {
         })
     }
 
-    fn rows(&self, block: &model::Block, site: Site) -> Result<Rows, Fault> {
+    fn rows(&self, block: &halfarrow_model::Block, site: Site) -> Result<Rows, Fault> {
         let name = site.name;
         match (&block.points[..], ["file", "x", "y"].into_iter().find(|key| block.values.contains_key(key))) {
             ([], Some("file")) => self.file_rows(block, site),
@@ -70,7 +75,7 @@ impl Builder<'_> {
         }
     }
 
-    fn file_rows(&self, block: &model::Block, site: Site) -> Result<Rows, Fault> {
+    fn file_rows(&self, block: &halfarrow_model::Block, site: Site) -> Result<Rows, Fault> {
         let file = block.values["file"].text().trim();
         let bytes = self.model.files.read_bytes(split_sheet(file).0).map_err(|why| {
             let fault = site.key("file").error(why.code(), format!("`{}` cannot be read: {why}", excerpt(file)));
@@ -99,7 +104,7 @@ impl Builder<'_> {
 }
 
 /// Those of the inputs and of the outputs.
-fn choose_columns(sheet: &Sheet, block: &model::Block, site: Site, file: &str) -> Result<[usize; 2], Fault> {
+fn choose_columns(sheet: &Sheet, block: &halfarrow_model::Block, site: Site, file: &str) -> Result<[usize; 2], Fault> {
     let given = |key: &'static str| {
         let found = block.values.get(key).map(|label| sheet.find(label.text())).transpose();
         found.map_err(|fault| Box::new(fault.at(["signals", site.name, key])))
@@ -151,7 +156,7 @@ fn written_rows(points: &[[Value; 2]], site: Site) -> Result<Rows, Fault> {
 }
 
 /// Rows that fall throughout are turned round. Others are not sorted, since they may be a loop or two records.
-fn in_order(mut rows: Rows, block: &model::Block, site: Site) -> Result<Rows, Fault> {
+fn in_order(mut rows: Rows, block: &halfarrow_model::Block, site: Site) -> Result<Rows, Fault> {
     let (x, name) = (&rows.columns[0], site.name);
     let site = site.key(if block.points.is_empty() { "file" } else { "points" });
     let Some(first_move) = x.windows(2).find(|pair| pair[0] != pair[1]) else {

@@ -1,10 +1,10 @@
+use halfarrow_model::diagnostic::{Code, MAX_DIAGNOSTICS};
+use halfarrow_model::{Model, parse_model};
 use halfarrow_symbolic::{Rational, Tree};
 use serde_json::{Value as Json, json};
 
 use super::*;
 use crate::analyse;
-use crate::diagnostic::{Code, MAX_DIAGNOSTICS};
-use crate::model::{Model, parse_model};
 
 /// `bonds` is written `a>b b>c`.
 fn model(parameters: Json, elements: Json, bonds: &str) -> Model {

@@ -1,8 +1,10 @@
 //! The variables that each element has.
 
+use halfarrow_model::diagnostic::Code;
+use halfarrow_model::names::names_read;
+
 use super::build::Builder;
 use super::*;
-use crate::diagnostic::Code;
 
 impl Builder<'_> {
     /// The variable written `member` after the element's name, if it has one.

@@ -1,11 +1,11 @@
 //! Joins bonds to elements, and gives each bond its port.
 
+use halfarrow_model::diagnostic::{Code, Diagnostic, did_you_mean, excerpt, listed};
 use halfarrow_symbolic::normal_name;
 
 use super::build::{Builder, Owner};
 use super::site::Site;
 use super::*;
-use crate::diagnostic::{Code, Diagnostic, did_you_mean, excerpt, listed};
 
 /// One end of a bond, and the port number that it was written with, counted from 1.
 #[derive(Clone, Copy)]
@@ -78,7 +78,7 @@ impl Builder<'_> {
         let (name, port) = match written.rsplit_once('.').filter(|_| self.expansion.is_some()) {
             Some((name, port)) if self.names.owners.contains_key(name) => (name, Some(port.trim())),
             Some(_) => (written, None),
-            None => crate::model::Bond::split_end(written),
+            None => halfarrow_model::Bond::split_end(written),
         };
         let name = normal_name(name);
         // An element whose name has a dot is refused for that, and not again at each of its bonds.

@@ -49,9 +49,9 @@ pub struct System {
     pub start: Start,
     pub jump: Jump,
     /// Where these states turn singular at some position, the same model in states that do not.
-    pub(crate) regular: Option<Box<System>>,
+    pub regular: Option<Box<System>>,
     /// Where it has outputs.
-    pub(crate) before_outputs: Option<outputs::Sizes>,
+    pub before_outputs: Option<outputs::Sizes>,
     /// Where the system is the small-signal model of another.
     pub point: Option<Point>,
     /// Where numbers were put in for the other parameters.

@@ -6,7 +6,7 @@ use super::{Integral, System};
 
 /// The lengths of the lists that outputs can add to.
 #[derive(Clone, Debug)]
-pub(crate) struct Sizes {
+pub struct Sizes {
     order: usize,
     integrals: usize,
     ties: usize,

@@ -7,7 +7,7 @@ use super::{Jump, Start, System, Update};
 
 impl System {
     /// A copy for equations and linear analysis. It lacks what only a run reads, so it cannot be simulated.
-    pub(crate) fn for_analysis(&self) -> Self {
+    pub fn for_analysis(&self) -> Self {
         let mut copy =
             Self { start: Start::default(), jump: Jump::default(), ranges: Vec::new(), regular: None, ..self.clone() };
         let mut roots: Vec<Expr> = copy.stores.iter().map(|store| store.energy).collect();
@@ -28,7 +28,7 @@ impl System {
     }
 
     /// The solved expressions that say how the system moves and what is seen of it.
-    pub(crate) fn expressions(&mut self) -> impl Iterator<Item = &mut Expr> {
+    pub fn expressions(&mut self) -> impl Iterator<Item = &mut Expr> {
         let samples = self.discretes.iter_mut().filter_map(|held| match &mut held.update {
             Update::Sample { input, .. } => Some(input),
             Update::Mode { .. } => None,
@@ -42,14 +42,14 @@ impl System {
     }
 
     /// Changes each of [`Self::expressions`].
-    pub(crate) fn rewrite(&mut self, mut change: impl FnMut(&mut Arena, Expr) -> Expr) {
+    pub fn rewrite(&mut self, mut change: impl FnMut(&mut Arena, Expr) -> Expr) {
         let mut arena = std::mem::take(&mut self.arena);
         self.expressions().for_each(|expr| *expr = change(&mut arena, *expr));
         self.arena = arena;
     }
 
     /// Changes the stores' energies, which are not solved.
-    pub(crate) fn rewrite_energies(&mut self, mut change: impl FnMut(&mut Arena, Expr) -> Expr) {
+    pub fn rewrite_energies(&mut self, mut change: impl FnMut(&mut Arena, Expr) -> Expr) {
         let integrals = self.quadratures.iter_mut().flat_map(|area| [&mut area.integrand, &mut area.upper]);
         let energies = self.stores.iter_mut().map(|store| &mut store.energy);
         energies.chain(integrals).for_each(|expr| *expr = change(&mut self.arena, *expr));

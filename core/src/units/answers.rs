@@ -1,13 +1,14 @@
 //! What is known of each quantity's unit, for labelling results.
 
+use halfarrow_model::Kind;
+use halfarrow_model::units::dimension::SECOND;
+use halfarrow_model::units::text::unit_text;
+use halfarrow_model::units::vocabulary::Aspect;
+use halfarrow_model::units::{Dimension, Domain, Unit};
 use halfarrow_symbolic::Tree;
 
-use super::dimension::SECOND;
 use super::infer::aspect_of;
-use super::text::unit_text;
-use super::vocabulary::Aspect;
-use super::{Dimension, Domain, Unit};
-use crate::graph::{BondId, ElementId, Formula, Graph, Kind, Role, Term, Variable};
+use crate::graph::{BondId, ElementId, Formula, Graph, Role, Term, Variable};
 
 /// Every method takes the graph that was inferred from, and gives `None` where nothing is known.
 /// A unit is in SI, as engineers write it; that of a pure number is `1`.

@@ -3,12 +3,11 @@
 use std::fmt::Write;
 
 use halfarrow_core::Analysis;
-use halfarrow_core::graph::{Kind, has_plain_value};
-use halfarrow_core::model::Model;
+use halfarrow_draw::diagram::End;
+use halfarrow_draw::scene::placed_diagram;
+use halfarrow_model::{Kind, Model, has_plain_value};
 
 use super::{Request, one_line};
-use crate::diagram::End;
-use crate::scene::placed_diagram;
 
 pub fn write(model: &Model, analysis: &Analysis, request: &Request) -> String {
     let (diagram, positions) = placed_diagram(model, analysis, request.has_numbers);

@@ -1,16 +1,17 @@
 //! A LaTeX document of a model's parameters and equations.
 
+use halfarrow_analysis::equations::{Extras, Notation, equations_with, state_equations};
+use halfarrow_analysis::linear::SYMBOLIC_BUDGET;
+use halfarrow_analysis::printing::{Line, Section};
 use halfarrow_core::Analysis;
-use halfarrow_core::equations::{Extras, Line, Notation, Section, equations_with, state_equations};
 use halfarrow_core::graph::{ParameterId, Term};
-use halfarrow_core::linear::SYMBOLIC_BUDGET;
-use halfarrow_core::model::Model;
 use halfarrow_core::system::System;
+use halfarrow_draw::formula::cut::{Cut, cut};
+use halfarrow_draw::math::typeset;
+use halfarrow_model::Model;
 use halfarrow_symbolic::latex_name;
 
 use super::tex::escaped;
-use crate::formula::cut::{Cut, cut};
-use crate::math::typeset;
 
 /// The width of the page's text, in ems.
 const WIDTH: f64 = 45.0;

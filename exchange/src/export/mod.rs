@@ -7,15 +7,16 @@ mod latex;
 mod tex;
 mod tikz;
 
-use halfarrow_core::diagnostic::{Code, Diagnostic};
-use halfarrow_core::model::Model;
 use halfarrow_core::{Analysis, analyse};
+use halfarrow_draw::diagram::Dressing;
+use halfarrow_draw::ink::Theme;
+use halfarrow_draw::picture::{Format, Picture};
+use halfarrow_draw::scene::draw_model;
+use halfarrow_model::Model;
+use halfarrow_model::diagnostic::{Code, Diagnostic};
 use halfarrow_sim::{Progress, Settings};
 
 use self::code::Language;
-use crate::diagram::Dressing;
-use crate::picture::{Format, Picture};
-use crate::scene::{Theme, draw_model};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Target {
@@ -54,7 +55,7 @@ pub fn export(
     let analysis = analyse(model, request.outputs);
     let mut diagnostics = analysis.diagnostics.clone();
     if target.is_the_graph() {
-        diagnostics.iter_mut().for_each(|fault| fault.severity = halfarrow_core::diagnostic::Severity::Warning);
+        diagnostics.iter_mut().for_each(|fault| fault.severity = halfarrow_model::diagnostic::Severity::Warning);
     }
     let bytes = write(model, &analysis, (target, request), &mut diagnostics, progress);
     (bytes.map_err(|faults| diagnostics.extend(faults)).ok(), diagnostics)

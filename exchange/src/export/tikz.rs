@@ -2,10 +2,12 @@
 
 use std::fmt::Write;
 
+use halfarrow_draw::diagram::TEXT_SIZE;
+use halfarrow_draw::ink::{Ink, Theme};
+use halfarrow_draw::scene::{Scene, Shape};
 use kurbo::{Point, Rect};
 
 use super::tex::escaped;
-use crate::scene::{Ink, Scene, Shape, TEXT_SIZE, Theme};
 
 /// Printed points for each of the scene's. It brings the labels to the size of a paper's text.
 const SCALE: f64 = 0.57;

@@ -5,9 +5,8 @@
 
 use std::collections::HashMap;
 
-use halfarrow_core::diagnostic::{Code, Diagnostic, excerpt, listed};
-use halfarrow_core::graph::Kind;
-use halfarrow_core::model::{Bond, Element, MAX_ELEMENTS, Model, Parameter, Value};
+use halfarrow_model::diagnostic::{Code, Diagnostic, excerpt, listed};
+use halfarrow_model::{Bond, Element, Kind, MAX_ELEMENTS, Model, Parameter, Value};
 use halfarrow_symbolic::{is_name, names_in};
 use indexmap::IndexMap;
 use serde::Deserialize;

@@ -6,13 +6,14 @@ mod spice;
 
 use std::path::Path;
 
-use halfarrow_core::diagnostic::{Code, Diagnostic, Severity};
-use halfarrow_core::model::Model;
-use halfarrow_core::{analyse, simplify};
+use halfarrow_core::analyse;
+use halfarrow_draw::math::Typesetter;
+use halfarrow_draw::scene::positions;
+use halfarrow_model::Model;
+use halfarrow_model::diagnostic::{Code, Diagnostic, Severity};
+use halfarrow_model::edit::simplify;
 
 pub use self::spice::Dialect;
-use crate::math::Typesetter;
-use crate::scene::positions;
 
 type Fault = Box<Diagnostic>;
 

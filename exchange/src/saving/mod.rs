@@ -1,18 +1,15 @@
 //! Writing files on the disk.
 
 mod kind;
-mod reads;
 mod replace;
 
 use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-use halfarrow_core::model::Model;
-use same_file::Handle;
-
+use halfarrow_model::Model;
 pub use kind::Kind;
-pub use reads::{note_read, record_reads, was_read};
+use same_file::Handle;
 
 /// What a path leads to.
 #[derive(Debug, PartialEq, Eq)]
@@ -73,12 +70,6 @@ pub fn write_whole(path: &Path, contents: &[u8]) -> io::Result<()> {
         Destination::Stream => File::options().append(true).open(path)?.write_all(contents),
         Destination::File(path) => replace::replace(&path, contents),
     }
-}
-
-/// By whatever names and links.
-pub fn is_same_file(first: &Path, second: &Path) -> bool {
-    // The comparison opens them, which would wait for ever on a pipe.
-    first.is_file() && second.is_file() && same_file::is_same_file(first, second).unwrap_or(false)
 }
 
 /// The model for a file in another folder, naming the same files from there. `None` if it needs no change.

@@ -1,16 +1,16 @@
 //! The commands that work on the drawing.
 
 use egui::{Context, Event, Key, Modifiers, Ui, ViewportCommand};
-use halfarrow_core::components::drawn_as;
-use halfarrow_core::words::counted;
-use halfarrow_exchange::layout::GRID;
+use halfarrow_model::edit::{Axis, Part, Selection};
+use halfarrow_model::names::drawn_as;
+use halfarrow_model::words::counted;
+use halfarrow_model::{GRID, edit};
 use kurbo::{Point, Vec2};
 
 use super::prompt::Prompt;
 use super::{Canvas, Options, Subject};
 use crate::commands::Command;
 use crate::document::Document;
-use crate::edit::{self, Axis, Part, Selection};
 use crate::study::Checked;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -214,7 +214,7 @@ impl Canvas {
     fn paste(&mut self, text: &str, at: Point, document: &mut Document, selection: &mut Selection) {
         let known = document.definition();
         let given = Vec::from_iter(document.inside().given().into_keys().map(String::from));
-        match document.edit(|model| edit::paste(model, (&known, &given), text, at)) {
+        match document.edit(|model| edit::paste(model, (&known, &given), text, at, crate::document::positions)) {
             Ok(added) => *selection = added,
             Err(reason) => self.say(document, reason),
         }

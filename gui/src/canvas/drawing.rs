@@ -2,19 +2,19 @@
 
 use std::sync::Arc;
 
-use halfarrow_core::model::Bond;
-use halfarrow_core::units::Domain;
-use halfarrow_exchange::diagram::{Diagram, Dressing, End, Flag, typeset_caption};
-use halfarrow_exchange::findings::Findings;
-use halfarrow_exchange::layout::snap;
-use halfarrow_exchange::math::Typesetter;
-use halfarrow_exchange::scene::{self, Scene};
+use halfarrow_draw::diagram::{Diagram, Dressing, End, Findings, typeset_caption};
+use halfarrow_draw::ink::Flag;
+use halfarrow_draw::math::Typesetter;
+use halfarrow_draw::scene;
+use halfarrow_draw::scene::Scene;
+use halfarrow_model::edit::{Part, Splice, has_symbol};
+use halfarrow_model::units::Domain;
+use halfarrow_model::{Bond, snap};
 use kurbo::{Line, ParamCurve, ParamCurveNearest, Point, Rect};
 
 use super::Subject;
 use super::options::Options;
 use crate::document::{Document, Revision};
-use crate::edit::{Part, Splice, has_symbol};
 
 #[derive(Default)]
 pub struct Drawing {

@@ -1,11 +1,12 @@
 //! Drags on the canvas. A gesture changes the document once, when it ends.
 
 use egui::{PointerButton, Response, Ui};
+use halfarrow_model::edit;
+use halfarrow_model::edit::{Part, Splice};
 use kurbo::{Line, ParamCurveNearest, Point, Rect, Vec2};
 
 use super::prompt::Prompt;
 use super::{Canvas, Options, Subject};
-use crate::edit::{self, Part, Splice};
 
 #[derive(Clone, Debug)]
 pub(super) enum Gesture {

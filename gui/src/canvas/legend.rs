@@ -1,13 +1,12 @@
 //! What the canvas says in words: the legend of its colours and marks, why an element is marked, and notices.
 
 use egui::{Align, Align2, Area, Button, Frame, Id, Layout, Rect, Response, RichText, Ui, UiBuilder, vec2};
-use halfarrow_core::components::drawn_as;
-use halfarrow_exchange::diagram::Flag;
-use halfarrow_exchange::scene::Ink;
+use halfarrow_draw::ink::{Flag, Ink};
+use halfarrow_model::edit::Part;
+use halfarrow_model::names::drawn_as;
 
 use super::readings::show_reading;
 use super::{Canvas, Subject};
-use crate::edit::Part;
 use crate::{problems, theme};
 
 impl Canvas {

@@ -14,25 +14,25 @@ mod readings;
 mod search;
 mod view;
 
-use egui::{Rect, Role, Sense, Ui, WidgetInfo};
-use halfarrow_core::components::{drawn_as, qualified};
-use halfarrow_core::graph::Kind;
-use kurbo::{Point, Vec2};
-
-use crate::commands::Command;
-use crate::document::{Document, Revision};
-use crate::edit::{Part, Selection};
-use crate::link::Link;
-use crate::paint;
-use crate::study::Checked;
 pub use action::Action;
 use drawing::Drawing;
+use egui::{Rect, Role, Sense, Ui, WidgetInfo};
 use gesture::Gesture;
+use halfarrow_model::Kind;
+use halfarrow_model::edit::{Part, Selection};
+use halfarrow_model::names::{drawn_as, qualified};
+use kurbo::{Point, Vec2};
 use motion::{Motion, Shown};
 pub use options::Options;
 use prompt::Prompt;
 pub use readings::Overlay;
 use view::View;
+
+use crate::commands::Command;
+use crate::document::{Document, Revision};
+use crate::link::Link;
+use crate::paint;
+use crate::study::Checked;
 
 /// How the document is viewed and what the pointer is doing to it.
 #[derive(Default)]

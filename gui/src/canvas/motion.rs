@@ -1,12 +1,13 @@
 //! The drawing while part of it is dragged. What moves rigidly is painted from the kept scene with an offset, and
 //! only the seam between that and the rest is drawn again in each frame.
 
-use halfarrow_exchange::diagram::{Diagram, Link};
-use halfarrow_exchange::scene::{self, Item, Owner, Scene};
+use halfarrow_draw::diagram::{Diagram, Link};
+use halfarrow_draw::scene;
+use halfarrow_draw::scene::{Item, Owner, Scene};
+use halfarrow_model::edit::{Part, Selection};
 use kurbo::{Point, Rect, Vec2};
 
 use super::drawing::Drawing;
-use crate::edit::{Part, Selection};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Fate {

@@ -40,6 +40,6 @@ impl Options {
 
     pub(super) fn snap(self, point: Point) -> Point {
         // Adding zero turns −0 into 0, which would otherwise be saved with its sign.
-        if self.snaps { halfarrow_exchange::layout::snap(point) } else { point.round() + kurbo::Vec2::ZERO }
+        if self.snaps { halfarrow_model::snap(point) } else { point.round() + kurbo::Vec2::ZERO }
     }
 }

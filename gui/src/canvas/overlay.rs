@@ -1,13 +1,15 @@
 //! What the canvas draws besides the graph, and what it tells a screen reader.
 
-use egui::{Align, Align2, DragAndDrop, FontId, Layout, Painter, Rect, Response, Role, Sense, Stroke, StrokeKind};
-use egui::{Ui, UiBuilder, WidgetInfo, vec2};
-use halfarrow_core::graph::Kind;
-use halfarrow_core::model::Model;
-use halfarrow_exchange::diagram::{End, Flag};
-use halfarrow_exchange::geometry::exit;
-use halfarrow_exchange::layout::GRID;
-use halfarrow_exchange::scene::{Ink, LABEL_SIZE, causal_stroke, half_arrow};
+use egui::{
+    Align, Align2, DragAndDrop, FontId, Layout, Painter, Rect, Response, Role, Sense, Stroke, StrokeKind, Ui,
+    UiBuilder, WidgetInfo, vec2,
+};
+use halfarrow_draw::diagram::{End, LABEL_SIZE};
+use halfarrow_draw::geometry::exit;
+use halfarrow_draw::ink::{Flag, Ink};
+use halfarrow_draw::scene::{causal_stroke, half_arrow};
+use halfarrow_model::edit::Part;
+use halfarrow_model::{GRID, Kind, Model};
 use kurbo::Point;
 
 use super::gesture::Gesture;
@@ -15,7 +17,6 @@ use super::motion::Shown;
 use super::prompt::Prompt;
 use super::{Canvas, Options, Subject, pick};
 use crate::commands::{self, Command};
-use crate::edit::Part;
 use crate::link::Pick;
 use crate::paint::Transform;
 use crate::theme;

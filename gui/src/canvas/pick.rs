@@ -1,14 +1,15 @@
 //! Picks a result's input or output on the canvas.
 
-use halfarrow_core::components::within;
-use halfarrow_core::graph::{BondId, ElementId, Graph, Kind, Role, Variable};
-use halfarrow_exchange::diagram::End;
+use halfarrow_core::graph::{BondId, ElementId, Graph, Role, Variable};
+use halfarrow_draw::diagram::End;
+use halfarrow_model::Kind;
+use halfarrow_model::edit::Part;
+use halfarrow_model::names::within;
 use halfarrow_symbolic::names_in;
 use kurbo::Point;
 
 use super::prompt::Prompt;
 use super::{Canvas, Subject};
-use crate::edit::Part;
 use crate::link::Pick;
 use crate::study::Checked;
 

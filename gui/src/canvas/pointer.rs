@@ -1,14 +1,14 @@
 //! Follows the pointer over the canvas, and the keys that act where it is.
 
 use egui::{CursorIcon, Event, Response, Ui};
-use halfarrow_core::graph::Kind;
+use halfarrow_model::edit::Part;
+use halfarrow_model::{Kind, edit};
 use kurbo::Point;
 
 use super::gesture::Gesture;
 use super::prompt::Prompt;
 use super::{Canvas, Options, Subject};
 use crate::commands::{self, Command};
-use crate::edit::{self, Part};
 use crate::link::Pick;
 use crate::palette;
 

@@ -1,14 +1,16 @@
 //! The small menus and fields that open on the canvas.
 
-use egui::{Area, Button, Event, Frame, Id, Key, KeyboardShortcut, Modifiers, Order, Popup, PopupCloseBehavior};
-use egui::{PopupKind, Pos2, Rect, TextEdit, Ui};
-use halfarrow_core::model::Note;
+use egui::{
+    Area, Button, Event, Frame, Id, Key, KeyboardShortcut, Modifiers, Order, Popup, PopupCloseBehavior, PopupKind,
+    Pos2, Rect, TextEdit, Ui,
+};
+use halfarrow_model::edit::Part;
+use halfarrow_model::{Note, edit};
 use kurbo::Point;
 
 use super::pointer::typed_kind;
 use super::search::Search;
 use super::{Canvas, Subject};
-use crate::edit::{self, Part};
 use crate::link::Pick;
 use crate::palette;
 
@@ -121,7 +123,7 @@ fn note_field(ui: &Ui, at: Pos2, text: &mut String, has_begun: &mut bool) -> boo
 }
 
 /// A note with no text is no note.
-fn write_note(model: &mut halfarrow_core::model::Model, index: Option<usize>, at: Point, text: &str) {
+fn write_note(model: &mut halfarrow_model::Model, index: Option<usize>, at: Point, text: &str) {
     let notes = &mut model.layout.notes;
     match index.filter(|&index| index < notes.len()) {
         Some(index) if text.is_empty() => _ = notes.remove(index),

@@ -3,10 +3,10 @@
 use std::sync::Arc;
 
 use egui::{Align, Grid, Layout, Rect, RichText, Ui, vec2};
-use halfarrow_exchange::diagram::Dressing;
-use halfarrow_exchange::power::{Legend, Playback, Reading};
+use halfarrow_draw::diagram::Dressing;
+use halfarrow_model::edit::Part;
+use halfarrow_workbench::power::{Legend, Playback, Reading};
 
-use crate::edit::Part;
 use crate::theme;
 
 #[derive(Clone, Default)]

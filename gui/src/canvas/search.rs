@@ -1,10 +1,10 @@
 //! Finds an element or a bond by its name.
 
 use egui::{Align2, Area, Frame, Id, Key, Modifiers, Order, Rect, TextEdit, Ui, vec2};
-use halfarrow_core::model::Model;
+use halfarrow_model::Model;
+use halfarrow_model::edit::Part;
 
 use super::{Canvas, Subject};
-use crate::edit::Part;
 
 #[derive(Default)]
 pub(super) struct Search {

@@ -4,7 +4,7 @@ use std::path::Path;
 use std::time::SystemTime;
 
 use egui::{Align, Button, Context, Frame, Id, Key, Label, Layout, Modal, Panel, ScrollArea, Ui};
-use halfarrow_core::words::counted;
+use halfarrow_model::words::counted;
 
 use super::recovery::Orphan;
 use crate::theme;

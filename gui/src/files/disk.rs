@@ -4,11 +4,11 @@ use std::hash::{DefaultHasher, Hasher};
 use std::io;
 use std::path::Path;
 
-use halfarrow_core::data::Unreadable;
-use halfarrow_core::diagnostic::{Diagnostic, Span};
-use halfarrow_core::model::{Model, parse_model};
 use halfarrow_exchange::files;
 use halfarrow_exchange::import::{Imported, import_as};
+use halfarrow_model::data::Unreadable;
+use halfarrow_model::diagnostic::{Diagnostic, Span};
+use halfarrow_model::{Model, parse_model};
 use serde::{Deserialize, Serialize};
 
 /// Tells one text of a file from another. Times of change would not: some disks keep them to two seconds.

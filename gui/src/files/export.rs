@@ -5,7 +5,8 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use egui::Context;
-use halfarrow_exchange::saving::{Kind, was_read};
+use halfarrow_exchange::files::was_read;
+use halfarrow_exchange::saving::Kind;
 
 use super::dialog::{Choice, ask, ask_to_replace, buttons};
 use super::disk;

@@ -10,19 +10,18 @@ mod watch;
 
 use std::path::{Path, PathBuf};
 
-use egui::{Align2, Context, FontId, Id, LayerId, Order, Ui, ViewportCommand};
-use halfarrow_core::examples;
-use halfarrow_core::model::{Model, write_model};
-use halfarrow_exchange::import::is_foreign;
-use halfarrow_exchange::saving::{self, Kind};
-
-use crate::document::Document;
 use dialog::Choice;
 use disk::Version;
+use egui::{Align2, Context, FontId, Id, LayerId, Order, Ui, ViewportCommand};
 pub use export::Export;
+use halfarrow_exchange::import::is_foreign;
+use halfarrow_exchange::saving::{self, Kind};
+use halfarrow_model::{Model, examples, write_model};
 use original::Original;
 use prompt::{PathPrompt, Purpose};
 use recovery::{Origin, Orphan, Recovery};
+
+use crate::document::Document;
 
 /// What would replace the document.
 #[derive(Clone, Debug)]
@@ -62,7 +61,7 @@ enum Step {
 impl Files {
     /// Where the model is not what its file holds, as after `--set`, the difference is an unsaved change.
     pub fn open_with(model: Model, path: Option<PathBuf>) -> (Self, Document) {
-        saving::record_reads();
+        halfarrow_exchange::files::record_reads();
         let mut files = Self::default();
         let saved = path.as_deref().and_then(|path| disk::read(path).ok());
         files.original.reset(saved.as_ref().map(|saved| saved.1));
@@ -284,7 +283,7 @@ fn check(path: &Path, document: &Document) -> Result<(), String> {
     if document.path().is_none() {
         read.extend(document.root().files_named().into_iter().map(|name| path.with_file_name(name)));
     }
-    let is_read = read.iter().any(|other| saving::is_same_file(path, other));
+    let is_read = read.iter().any(|other| halfarrow_exchange::files::is_same_file(path, other));
     let allowed = if is_read { Err("the model reads it") } else { Kind::Model.may_replace(path) };
     allowed.map_err(disk::unwritable)
 }

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use egui::{Context, Event, Ui};
-use halfarrow_core::model::Model;
+use halfarrow_model::Model;
 
 use super::dialog::notice;
 use super::disk::{self, Version};

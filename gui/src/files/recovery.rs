@@ -11,7 +11,7 @@ use std::sync::{Arc, mpsc};
 use std::thread::JoinHandle;
 use std::time::SystemTime;
 
-use halfarrow_core::model::{Model, write_model};
+use halfarrow_model::{Model, write_model};
 use serde::{Deserialize, Serialize};
 
 use super::disk::{self, Version};

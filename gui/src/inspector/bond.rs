@@ -2,11 +2,11 @@
 
 use egui::Ui;
 use halfarrow_core::graph::{Role, Variable};
+use halfarrow_model::edit;
 
 use super::form::{Form, filled, meaning, or_empty, remark, titled};
 use super::names::Scope;
 use crate::commands::Command;
-use crate::edit;
 use crate::field::Field;
 
 impl Form<'_> {

@@ -1,14 +1,15 @@
 //! The form for one element.
 
 use egui::Ui;
-use halfarrow_core::graph::{Kind, Role, Variable, names_read};
-use halfarrow_core::model::{Element, Value};
-use halfarrow_core::units::Domain;
+use halfarrow_core::graph::{Role, Variable};
+use halfarrow_model::edit::Part;
+use halfarrow_model::names::names_read;
+use halfarrow_model::units::Domain;
+use halfarrow_model::{Element, Kind, Value, edit};
 
 use super::Focus;
 use super::form::{Form, choice, filled, meaning, remark, text_of, titled, typed};
 use super::names::Scope;
-use crate::edit::{self, Part};
 use crate::field::Field;
 use crate::palette;
 

@@ -1,7 +1,7 @@
 //! Events and assumptions.
 
 use egui::Ui;
-use halfarrow_core::model::{Event, Value};
+use halfarrow_model::{Event, Value};
 
 use super::form::{Form, or_empty, remark, text_of, typed};
 use super::names::Scope;

@@ -3,18 +3,18 @@
 use std::sync::Arc;
 
 use egui::{Align, ComboBox, Layout, Ui, vec2};
-use halfarrow_core::components::qualified;
-use halfarrow_core::diagnostic::{Code, Diagnostic, Span};
 use halfarrow_core::graph::{ElementId, Graph};
-use halfarrow_core::model::{Model, Value};
 use halfarrow_core::units::Units;
+use halfarrow_model::diagnostic::{Code, Diagnostic, Span};
+use halfarrow_model::edit::Selection;
+use halfarrow_model::names::qualified;
+use halfarrow_model::{Model, Value, edit};
 use halfarrow_symbolic::normal_name;
 
 use super::names::{Scope, suggestions};
 use super::{Focus, Inspector};
 use crate::commands::Command;
 use crate::document::Document;
-use crate::edit::{self, Selection};
 use crate::field::Field;
 use crate::study::Checked;
 use crate::{problems, theme};

@@ -1,9 +1,10 @@
 //! The forms for an instance of a component, and for a port.
 
 use egui::Ui;
-use halfarrow_core::components::{Definition, qualified};
 use halfarrow_core::graph::{ParameterId, Term};
-use halfarrow_core::model::Element;
+use halfarrow_model::Element;
+use halfarrow_model::definition::Definition;
+use halfarrow_model::names::qualified;
 
 use super::Focus;
 use super::form::{Form, filled, remark, section, text_of, titled, typed};
@@ -48,7 +49,7 @@ impl Form<'_> {
                 let id = graph.parameters.iter().position(|known| known.name == qualified(scope, &key))?;
                 units.of_term(graph, &Term::Parameter(ParameterId(id)))
             });
-            let unit = setting.and_then(|own| own.unit).map(halfarrow_exchange::diagram::typeset_caption).or(unit);
+            let unit = setting.and_then(|own| own.unit).map(halfarrow_draw::diagram::typeset_caption).or(unit);
             let default = setting.and_then(|own| own.default).map(|own| own.text());
             let field = Field::new(ui, &key, text_of(element.set.get(&key))).unit(unit);
             let field = field.hint(default.unwrap_or(if is_input { "an input, or a signal" } else { "a symbol" }));

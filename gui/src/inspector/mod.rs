@@ -15,15 +15,15 @@ mod whole;
 use std::collections::HashSet;
 
 use egui::{Button, ScrollArea, Ui};
-use halfarrow_core::diagnostic::Diagnostic;
+use form::{Form, Refusal};
+use halfarrow_model::diagnostic::Diagnostic;
+use halfarrow_model::edit::{Part, Selection};
 
 use crate::commands::Command;
 use crate::document::Document;
-use crate::edit::{Part, Selection};
 use crate::field::Field;
 use crate::study::Checked;
 use crate::{problems, theme};
-use form::{Form, Refusal};
 
 #[derive(Default)]
 pub struct Inspector {

@@ -1,10 +1,10 @@
 //! The names that a field offers to complete.
 
 use egui::CompletionQuery;
-use halfarrow_core::components::{qualified, within};
-use halfarrow_core::graph::{Block, ElementId, Graph, InputId, Kind, ParameterId, Role, SignalId, Term};
-use halfarrow_core::model::Model;
+use halfarrow_core::graph::{Block, ElementId, Graph, InputId, ParameterId, Role, SignalId, Term};
 use halfarrow_core::units::Units;
+use halfarrow_model::names::{qualified, within};
+use halfarrow_model::{Kind, Model};
 use halfarrow_symbolic::function_names;
 
 use super::form::meaning;

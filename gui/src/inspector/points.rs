@@ -3,7 +3,7 @@
 use egui::{ScrollArea, Ui};
 use egui_plot::{Line, Plot, Points};
 use halfarrow_core::graph::Block;
-use halfarrow_core::model::Value;
+use halfarrow_model::Value;
 use halfarrow_symbolic::Curve;
 
 use super::form::Form;

@@ -1,8 +1,8 @@
 //! The settings of a run.
 
 use egui::Ui;
-use halfarrow_core::diagnostic::{Code, Diagnostic};
-use halfarrow_core::model::{Simulation, Tolerance, Value};
+use halfarrow_model::diagnostic::{Code, Diagnostic};
+use halfarrow_model::{Simulation, Tolerance, Value};
 use halfarrow_sim::{Settings, Solver};
 
 use super::form::{Form, section, text_of, typed, word_choice};

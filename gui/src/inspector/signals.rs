@@ -2,7 +2,7 @@
 
 use egui::{Button, Ui};
 use halfarrow_core::graph::{InputId, SignalId, Term};
-use halfarrow_core::model::{Block, BlockKey, BlockKind, Holds, Signal, Value};
+use halfarrow_model::{Block, BlockKey, BlockKind, Holds, Signal, Value};
 
 use super::form::{Form, choice, remark, section, text_of, titled, typed, word_choice};
 use super::names::Scope;

@@ -2,13 +2,12 @@
 
 use egui::collapsing_header::paint_default_icon;
 use egui::{Button, Rect, Role, Sense, Ui, WidgetInfo, vec2};
-use halfarrow_core::model::{Model, Value};
+use halfarrow_model::{Model, Value, edit};
 use indexmap::IndexMap;
 
 use super::Focus;
 use super::form::{Form, section};
 use super::names::Scope;
-use crate::edit;
 use crate::field::Field;
 
 const ICON_WIDTH: f32 = 14.0;

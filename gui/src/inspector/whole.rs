@@ -1,13 +1,13 @@
 //! The model's title, notes, parameters and components, and what it keeps for other programs.
 
 use egui::{CollapsingHeader, Label, RichText, ScrollArea, Ui};
-use halfarrow_core::graph::{Kind, ParameterId, Term};
-use halfarrow_core::model::{Model, Parameter, RawJson};
+use halfarrow_core::graph::{ParameterId, Term};
+use halfarrow_model::edit::Part;
+use halfarrow_model::{Kind, Model, Parameter, RawJson, edit};
 
 use super::form::{Form, filled, or_empty, remark, section, text_of, typed};
 use super::names::Scope;
 use super::table::{Entry, name_button, value_width};
-use crate::edit::{self, Part};
 use crate::field::Field;
 
 impl Form<'_> {

@@ -3,14 +3,15 @@
 use std::sync::Arc;
 
 use egui::{ComboBox, Ui};
-use halfarrow_core::equations::{Line, Notation};
-use halfarrow_core::teaching::{Derivation, DerivationStep, derivations};
-use halfarrow_exchange::formula::{Formula, Owners};
+use halfarrow_analysis::equations::Notation;
+use halfarrow_analysis::printing::Line;
+use halfarrow_draw::formula::{Formula, Owners};
+use halfarrow_model::edit::Selection;
+use halfarrow_workbench::teaching::{Derivation, DerivationStep, derivations};
 
 use super::light;
 use super::stepper::{Stepper, say};
 use crate::document::Revision;
-use crate::edit::Selection;
 use crate::link::Link;
 use crate::results::{formula, progress, scrolled};
 use crate::study::Checked;

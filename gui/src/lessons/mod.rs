@@ -10,10 +10,10 @@ use std::sync::Arc;
 
 use egui::{Align, Button, CentralPanel, Frame, Layout, Ui};
 use halfarrow_core::graph::{BondId, ElementId, Graph};
-use halfarrow_exchange::diagram::{Dressing, End};
+use halfarrow_draw::diagram::{Dressing, End};
+use halfarrow_model::edit::Selection;
 
 use crate::canvas::Overlay;
-use crate::edit::Selection;
 use crate::link::{Link, Pick};
 use crate::study::Checked;
 use crate::theme;

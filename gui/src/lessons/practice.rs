@@ -5,9 +5,9 @@ use std::sync::Arc;
 use egui::{ComboBox, Key, Label, Modifiers, TextEdit, Ui};
 use halfarrow_core::analyse;
 use halfarrow_core::graph::ElementId;
-use halfarrow_core::model::Bond;
-use halfarrow_core::teaching::{Mark, Verdict, mark_equations, mark_strokes, mark_transfer_function};
-use halfarrow_exchange::diagram::End;
+use halfarrow_draw::diagram::End;
+use halfarrow_model::Bond;
+use halfarrow_workbench::teaching::{Mark, Verdict, mark_equations, mark_strokes, mark_transfer_function};
 
 use super::light;
 use crate::document::Revision;

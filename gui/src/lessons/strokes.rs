@@ -2,12 +2,12 @@
 
 use egui::Ui;
 use halfarrow_core::graph::ElementId;
-use halfarrow_core::teaching::{StrokeStep, stroke_steps};
+use halfarrow_model::edit::Selection;
+use halfarrow_workbench::teaching::{StrokeStep, stroke_steps};
 
 use super::light;
 use super::stepper::{Stepper, say};
 use crate::document::Revision;
-use crate::edit::Selection;
 use crate::link::Link;
 use crate::problems;
 use crate::study::Checked;

@@ -2,7 +2,7 @@
 
 use egui::text::LayoutJob;
 use egui::{Color32, ColorImage, FontFamily, FontId, Id, Painter, Pos2, Rect, TextFormat, TextureHandle, pos2, vec2};
-use halfarrow_exchange::math::{Mark, Typeset};
+use halfarrow_draw::math::{Mark, Typeset};
 use kurbo::{Affine, BezPath, Shape as _};
 
 /// `corner` is the top left, and `em` the size of the font.

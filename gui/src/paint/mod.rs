@@ -3,11 +3,12 @@
 mod math;
 
 use egui::{Align2, FontId, Painter, Pos2, Stroke, StrokeKind, Ui, pos2};
-use halfarrow_exchange::scene::{Item, Shape, TEXT_SIZE};
+use halfarrow_draw::diagram::TEXT_SIZE;
+use halfarrow_draw::scene::{Item, Shape};
 use kurbo::Point;
+pub use math::formula;
 
 use crate::theme;
-pub use math::formula;
 
 /// From the scene's coordinates to the screen's. Text is set at its size on the screen, so it is sharp at any zoom.
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -4,9 +4,8 @@ mod wording;
 
 use egui::text::LayoutJob;
 use egui::{Response, Sense, TextFormat, TextStyle, Ui};
-use halfarrow_core::diagnostic::Diagnostic;
-
-use crate::edit::{Part, Selection};
+use halfarrow_model::diagnostic::Diagnostic;
+use halfarrow_model::edit::{Part, Selection};
 pub use wording::reworded;
 
 /// A click on one selects its elements, or shows its field.

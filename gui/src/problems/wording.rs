@@ -67,7 +67,7 @@ mod tests {
     use std::path::Path;
 
     use halfarrow_core::analyse;
-    use halfarrow_core::model::parse_model;
+    use halfarrow_model::parse_model;
 
     use super::reworded;
 
@@ -86,8 +86,10 @@ mod tests {
     #[test]
     fn every_flag_that_a_message_names_has_its_words() {
         let top = Path::new(env!("CARGO_MANIFEST_DIR")).join("..");
-        let (mut unread, mut lines) =
-            (Vec::from(["core/src", "sim/src", "exchange/src"].map(|own| top.join(own))), vec![]);
+        let (mut unread, mut lines) = (
+            Vec::from(["core/src", "analysis/src", "sim/src", "draw/src", "exchange/src"].map(|own| top.join(own))),
+            vec![],
+        );
         while let Some(path) = unread.pop() {
             match path.read_dir() {
                 // The editor has no `compare`.

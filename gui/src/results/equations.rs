@@ -1,11 +1,11 @@
 //! The state equations, and the model's structure in words.
 
 use egui::Ui;
-use halfarrow_core::diagnostic::Diagnostic;
-use halfarrow_core::equations::{Extras, Notation, equations_as_asked};
-use halfarrow_core::explanation::{Explanation, NO_STATE, explain};
-use halfarrow_core::linear::PADE_ORDER;
-use halfarrow_exchange::formula::Owners;
+use halfarrow_analysis::equations::{Extras, Notation, equations_as_asked};
+use halfarrow_analysis::explanation::{Explanation, NO_STATE, explain};
+use halfarrow_analysis::linear::PADE_ORDER;
+use halfarrow_draw::formula::Owners;
+use halfarrow_model::diagnostic::Diagnostic;
 
 use super::controls::{Header, menu, submenu, toggle};
 use super::options::{Options, solved};

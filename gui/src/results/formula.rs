@@ -1,11 +1,11 @@
 //! A formula on the screen: sized to its panel, with symbols that light their elements and are lit by them.
 
 use egui::{Rect, Role, Sense, Ui, WidgetInfo, vec2};
-use halfarrow_exchange::formula::{Formula, Layout, Symbol};
-use halfarrow_exchange::scene::Ink;
+use halfarrow_draw::formula::{Formula, Layout, Symbol};
+use halfarrow_draw::ink::Ink;
+use halfarrow_model::edit::{Part, Selection};
 use kurbo::Point;
 
-use crate::edit::{Part, Selection};
 use crate::link::Link;
 use crate::paint::{self, Transform};
 use crate::theme;
@@ -78,10 +78,7 @@ fn light(ui: &Ui, id: egui::Id, symbol: &Symbol, spot: Rect, link: &mut Link) ->
     }
     let is_lit = is_pointed_at
         || link.pointed.as_ref().is_some_and(|element| {
-            symbol
-                .elements
-                .iter()
-                .any(|own| own == element || halfarrow_core::components::within(own, element).is_some())
+            symbol.elements.iter().any(|own| own == element || halfarrow_model::names::within(own, element).is_some())
         });
     if is_lit {
         ui.painter().rect_filled(spot, 3.0, theme::accent(ui).gamma_multiply(0.25));

@@ -16,15 +16,15 @@ use std::path::Path;
 use std::sync::Arc;
 
 use egui::{CentralPanel, Frame, Panel, ScrollArea, Ui};
-use halfarrow_core::diagnostic::Code;
-use halfarrow_core::model::Model;
 use halfarrow_exchange::export::{self, Target};
-use halfarrow_exchange::report::{Request, lab_report};
+use halfarrow_model::diagnostic::Code;
+use halfarrow_model::edit::Selection;
+use halfarrow_model::{Model, edit};
 use halfarrow_symbolic::interrupt::checkpoint;
+use halfarrow_workbench::report::{Request, lab_report};
 
 use crate::canvas::Overlay;
 use crate::document::{Document, Revision};
-use crate::edit::{self, Selection};
 use crate::files::Export;
 use crate::files::disk::sentence;
 use crate::link::{Link, Pick};
@@ -256,7 +256,7 @@ fn unsolved(ui: &mut Ui, study: &Study, selection: &mut Selection) {
         problems::list(ui, checked.problems(), selection);
         let unfinished = checked.unfinished();
         if !unfinished.is_empty() {
-            let names = halfarrow_core::diagnostic::listed(&unfinished).replace('`', "");
+            let names = halfarrow_model::diagnostic::listed(&unfinished).replace('`', "");
             ui.label(format!("{names} still {} a bond.", if unfinished.len() == 1 { "needs" } else { "need" }));
         }
         if !has_problems {

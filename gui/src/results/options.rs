@@ -1,12 +1,13 @@
 //! The options that the equations and the linear analysis share.
 
 use egui::{DragValue, Ui};
+use halfarrow_analysis::linear::{MAX_PADE_ORDER, SYMBOLIC_BUDGET, keep_symbols};
 use halfarrow_core::Analysis;
-use halfarrow_core::diagnostic::{Code, Diagnostic};
 use halfarrow_core::graph::Graph;
-use halfarrow_core::linear::{MAX_PADE_ORDER, SYMBOLIC_BUDGET, keep_symbols};
 use halfarrow_core::system::{At, States, System};
-use halfarrow_sim::{parse_positive, system_for_analysis};
+use halfarrow_model::diagnostic::{Code, Diagnostic};
+use halfarrow_sim::parse_positive;
+use halfarrow_workbench::small_signal::system_for_analysis;
 
 use super::controls::{choice, setting, submenu, ticks};
 

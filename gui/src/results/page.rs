@@ -3,11 +3,12 @@
 use std::sync::Arc;
 
 use egui::{Grid, Label, Panel, ScrollArea, TextWrapMode, Ui};
-use halfarrow_core::diagnostic::{Code, Diagnostic};
-use halfarrow_core::equations::{Notation, Section};
+use halfarrow_analysis::equations::Notation;
+use halfarrow_analysis::printing::Section;
 use halfarrow_core::system::At;
-use halfarrow_exchange::chart::Chart;
-use halfarrow_exchange::formula::{Formula, Owners};
+use halfarrow_draw::chart::Chart;
+use halfarrow_draw::formula::{Formula, Owners};
+use halfarrow_model::diagnostic::{Code, Diagnostic};
 use serde_json::{Map, Value};
 
 use super::{Desk, formula, scrolled};

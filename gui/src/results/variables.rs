@@ -1,8 +1,9 @@
 //! The variables that can be picked as outputs.
 
 use egui::{Key, ScrollArea, TextEdit, Ui};
-use halfarrow_core::diagnostic::{did_you_mean, nearest};
-use halfarrow_core::graph::{ElementId, Graph, Kind, Role, Variable};
+use halfarrow_core::graph::{ElementId, Graph, Role, Variable};
+use halfarrow_model::Kind;
+use halfarrow_model::diagnostic::{did_you_mean, nearest};
 use halfarrow_symbolic::is_name;
 
 use crate::study::Checked;
@@ -56,7 +57,7 @@ pub fn picker(ui: &mut Ui, checked: &Checked, chosen: &[String]) -> Option<Strin
     let is_meaningful = !surviving(std::slice::from_ref(&text), checked).is_empty();
     let mut picked = match names[..] {
         _ if !is_entered || text.is_empty() => None,
-        [only] if !crate::edit::has_symbol(&checked.model, &text) => Some(only.clone()),
+        [only] if !halfarrow_model::edit::has_symbol(&checked.model, &text) => Some(only.clone()),
         _ => is_meaningful.then(|| text.clone()),
     };
     if names.is_empty() && !is_meaningful {
@@ -85,7 +86,9 @@ pub fn surviving(chosen: &[String], checked: &Checked) -> Vec<String> {
         Some((element, variable)) if is_name(element) && is_name(variable) => {
             model.elements.contains_key(element) || model.bonds.iter().any(|bond| bond.name.as_deref() == Some(element))
         }
-        None if is_name(choice) => crate::edit::has_symbol(model, choice) || model.elements.contains_key(*choice),
+        None if is_name(choice) => {
+            halfarrow_model::edit::has_symbol(model, choice) || model.elements.contains_key(*choice)
+        }
         _ => true,
     };
     chosen.iter().filter(survives).cloned().collect()

@@ -1,8 +1,7 @@
 use egui::{Key, Modifiers};
-use halfarrow_core::graph::Kind;
-use halfarrow_core::model::{Bond, Element, Model};
-use halfarrow_exchange::diagram::Diagram;
-use halfarrow_exchange::layout::{lay_out, lay_out_roughly};
+use halfarrow_draw::diagram::Diagram;
+use halfarrow_draw::layout::{lay_out, lay_out_roughly};
+use halfarrow_model::{Bond, Element, Kind, Model};
 use kurbo::Point;
 
 use crate::user::User;

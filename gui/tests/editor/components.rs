@@ -1,8 +1,8 @@
 //! Making, placing and opening components.
 
 use egui::{Event, Key, Modifiers};
-use halfarrow_core::model::{Model, parse_model, write_model};
-use halfarrow_core::{analyse, examples};
+use halfarrow_core::analyse;
+use halfarrow_model::{Model, examples, parse_model, write_model};
 use halfarrow_sim::{Settings, simulate};
 
 use crate::files::on_disk;

@@ -1,5 +1,5 @@
 use egui::{Event, Key, Modifiers, MouseWheelUnit, TouchPhase, vec2};
-use halfarrow_core::model::{Bond, Model};
+use halfarrow_model::{Bond, Model};
 
 use crate::user::{User, spot};
 

@@ -3,8 +3,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use egui::{Key, Modifiers, ViewportCommand, ViewportEvent, ViewportId};
-use halfarrow_core::examples;
-use halfarrow_core::model::{Model, parse_model, write_model};
+use halfarrow_model::{Model, examples, parse_model, write_model};
 
 use crate::user::{User, spot};
 

@@ -1,8 +1,6 @@
 use egui::{Event, Key, Modifiers, OutputCommand, Pos2, vec2};
-use halfarrow_core::examples;
-use halfarrow_core::graph::Kind;
-use halfarrow_core::model::{Bond, Model, parse_model, write_model};
 use halfarrow_gui::Pick;
+use halfarrow_model::{Bond, Kind, Model, examples, parse_model, write_model};
 
 use crate::user::{User, spot};
 

@@ -1,6 +1,6 @@
 use egui::{Event, Key, Modifiers, Pos2};
 use egui_kittest::kittest::Queryable;
-use halfarrow_core::model::{parse_model, write_model};
+use halfarrow_model::{parse_model, write_model};
 use proptest::prelude::*;
 use proptest::sample::{Index, select};
 
@@ -91,7 +91,7 @@ proptest! {
     ) {
         let folder = tempfile::tempdir().unwrap();
         let path = folder.path().join("model.bg.json");
-        let first = write_model(&parse_model(halfarrow_core::examples::find(example).unwrap().text).0.unwrap());
+        let first = write_model(&parse_model(halfarrow_model::examples::find(example).unwrap().text).0.unwrap());
         std::fs::write(&path, &first).unwrap();
         let mut user = User::with(parse_model(&first).0.unwrap(), Some(path.clone()));
         let save = |user: &mut User| {

@@ -2,7 +2,7 @@
 
 use egui::{Key, Role};
 use egui_kittest::kittest::Queryable;
-use halfarrow_core::model::{Model, parse_model};
+use halfarrow_model::{Model, parse_model};
 
 use crate::user::User;
 

@@ -1,6 +1,6 @@
 use egui::{Key, vec2};
 use egui_kittest::kittest::Queryable;
-use halfarrow_core::examples;
+use halfarrow_model::examples;
 
 use crate::user::User;
 

@@ -1,7 +1,7 @@
 use egui::{Key, Modifiers};
-use halfarrow_core::graph::Kind;
-use halfarrow_core::model::{Bond, Element, Model, Signal, parse_model};
-use halfarrow_core::{analyse, examples, simplify};
+use halfarrow_core::analyse;
+use halfarrow_model::edit::simplify;
+use halfarrow_model::{Bond, Element, Kind, Model, Signal, examples, parse_model};
 use halfarrow_sim::{Settings, Solver, simulate};
 use proptest::prelude::*;
 use proptest::sample::{Index, select};

@@ -4,7 +4,7 @@ use std::fs;
 
 use egui::{Key, Modifiers, Theme};
 use egui_kittest::kittest::{NodeT, Queryable};
-use halfarrow_core::examples;
+use halfarrow_model::examples;
 
 use crate::files::{motor_in, on_disk, type_path};
 use crate::user::User;

@@ -1,7 +1,6 @@
 //! Studies from their form, on the mass, spring and damper, which settles at F/k.
 
-use halfarrow_core::examples;
-use halfarrow_core::model::parse_model;
+use halfarrow_model::{examples, parse_model};
 
 use crate::user::User;
 

@@ -1,5 +1,5 @@
 use egui::Key;
-use halfarrow_core::model::{Signal, Value};
+use halfarrow_model::{Signal, Value};
 
 use crate::user::User;
 

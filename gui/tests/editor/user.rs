@@ -4,9 +4,8 @@ use std::time::Duration;
 use egui::{Event, Key, Modifiers, PointerButton, Pos2, Role, pos2};
 use egui_kittest::Harness;
 use egui_kittest::kittest::{NodeT, Queryable};
-use halfarrow_core::examples;
-use halfarrow_core::model::{Model, parse_model};
 use halfarrow_gui::Editor;
+use halfarrow_model::{Model, examples, parse_model};
 
 use crate::files::on_disk;
 

@@ -1,7 +1,8 @@
 //! Keeps the accounts during a run. Powers are integrated on each step's interpolant, whatever the rows are.
 
-use halfarrow_core::graph::{BondId, Kind};
+use halfarrow_core::graph::BondId;
 use halfarrow_core::power::{Powers, inward};
+use halfarrow_model::Kind;
 
 use super::growth::{Growth, Reading};
 use super::noise::{Noise, power_error, product_error};

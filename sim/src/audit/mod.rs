@@ -5,12 +5,12 @@ mod ledger;
 mod noise;
 mod verdict;
 
-use halfarrow_core::diagnostic::Diagnostic;
 use halfarrow_core::graph::ElementId;
+pub use halfarrow_core::power::Part;
+use halfarrow_model::diagnostic::Diagnostic;
 use serde::Serialize;
 
 pub(crate) use self::ledger::Ledger;
-pub use halfarrow_core::power::Part;
 
 /// Energies are in joules, counted from before any jump at the start.
 #[derive(Clone, Debug, Default)]

@@ -1,8 +1,8 @@
 //! Judges a finished ledger, and says why it fails.
 
-use halfarrow_core::diagnostic::{Code, Diagnostic, listed};
 use halfarrow_core::graph::{BondId, ElementId, Term};
-use halfarrow_core::units::Domain;
+use halfarrow_model::diagnostic::{Code, Diagnostic, listed};
+use halfarrow_model::units::Domain;
 
 use super::Audit;
 use super::growth::Reading;

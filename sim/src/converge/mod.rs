@@ -5,7 +5,7 @@
 
 mod rows;
 
-use halfarrow_core::diagnostic::{Code, Diagnostic, listed};
+use halfarrow_model::diagnostic::{Code, Diagnostic, listed};
 use serde::Serialize;
 
 use self::rows::Rows;

@@ -3,7 +3,7 @@
 //! Error control bounds what each step adds. Only a second run shows what the model makes of that: over ten thousand
 //! cycles, past an unstable point, or in chaos. Where the two differ, the run is made again more finely.
 
-use halfarrow_core::diagnostic::{Code, Diagnostic, listed};
+use halfarrow_model::diagnostic::{Code, Diagnostic, listed};
 
 use super::checkpoints::Difference;
 use super::record::FLAT_HINT;

@@ -1,7 +1,7 @@
 //! Notices switching points that pile up. They end the run, unless they change nothing.
 
-use halfarrow_core::diagnostic::{Code, Diagnostic, listed};
-use halfarrow_core::graph::Kind;
+use halfarrow_model::Kind;
+use halfarrow_model::diagnostic::{Code, Diagnostic, listed};
 use halfarrow_symbolic::Expr;
 
 use super::locate::Locator;

@@ -1,6 +1,6 @@
 //! Delays, by the method of steps: no step is longer than a delay, so all that it reads is already known.
 
-use halfarrow_core::diagnostic::{Code, Diagnostic};
+use halfarrow_model::diagnostic::{Code, Diagnostic};
 
 use super::instant::no_value;
 use crate::machine::Machine;

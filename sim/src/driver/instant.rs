@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use halfarrow_core::diagnostic::{Code, Diagnostic, listed};
+use halfarrow_model::diagnostic::{Code, Diagnostic, listed};
 
 use super::chatter::pile_up;
 use super::checkpoints::PROMISED;

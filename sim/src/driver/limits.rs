@@ -1,6 +1,6 @@
 //! Why a run cannot go on: it would never end, or its equations have no solution.
 
-use halfarrow_core::diagnostic::{Code, Diagnostic};
+use halfarrow_model::diagnostic::{Code, Diagnostic};
 
 use super::{Driver, RUNAWAY, delays};
 use crate::numeric::{are_finite, at_time, rounded};

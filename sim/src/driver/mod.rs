@@ -15,10 +15,10 @@ mod record;
 mod stability;
 mod start;
 
-use self::checkpoints::{Checkpoints, PROMISED};
-use halfarrow_core::diagnostic::Code;
+use halfarrow_model::diagnostic::Code;
 
 use self::chatter::ChatterDetector;
+use self::checkpoints::{Checkpoints, PROMISED};
 use self::instant::Calendar;
 use self::limits::Pace;
 use self::locate::Locator;

@@ -1,6 +1,6 @@
 //! Checks the settings.
 
-use halfarrow_core::diagnostic::{Code, Diagnostic, listed};
+use halfarrow_model::diagnostic::{Code, Diagnostic, listed};
 
 use crate::program::Program;
 use crate::{Failure, Settings};

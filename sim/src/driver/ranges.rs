@@ -1,6 +1,6 @@
 //! Watches the laws that were inverted in closed form, since the inverse goes on where the law does not.
 
-use halfarrow_core::diagnostic::{Code, Diagnostic, listed};
+use halfarrow_model::diagnostic::{Code, Diagnostic, listed};
 
 use crate::machine::Machine;
 use crate::numeric::at_time;

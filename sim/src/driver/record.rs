@@ -1,7 +1,7 @@
 //! Writes the rows of a run, and keeps its ledger.
 
-use halfarrow_core::diagnostic::{Code, Diagnostic, excerpt};
 use halfarrow_core::power::Powers;
+use halfarrow_model::diagnostic::{Code, Diagnostic, excerpt};
 
 use super::envelope::Envelope;
 use super::ranges::{self, Excursion};

@@ -1,6 +1,6 @@
 //! Warns of a fixed step that is outside its method's region of stability.
 
-use halfarrow_core::diagnostic::{Code, Diagnostic};
+use halfarrow_model::diagnostic::{Code, Diagnostic};
 
 use crate::machine::Machine;
 use crate::numeric::{at_time, rounded, spectrum};

@@ -1,7 +1,7 @@
 //! The start of a run.
 
-use halfarrow_core::diagnostic::{Code, Diagnostic, listed};
 use halfarrow_core::system::{Check, Origin};
+use halfarrow_model::diagnostic::{Code, Diagnostic, listed};
 
 use super::chatter::ChatterDetector;
 use super::checkpoints::Checkpoints;

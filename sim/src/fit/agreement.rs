@@ -1,6 +1,6 @@
 //! A model beside its data.
 
-use halfarrow_core::diagnostic::{Code, Diagnostic};
+use halfarrow_model::diagnostic::{Code, Diagnostic};
 
 use super::Channel;
 use super::slopes::{deviation, root_mean_square};

@@ -1,6 +1,6 @@
 //! How well the data fix each estimate: standard errors from the curvature at the fit, and what is in doubt.
 
-use halfarrow_core::diagnostic::{Code, Diagnostic, listed};
+use halfarrow_model::diagnostic::{Code, Diagnostic, listed};
 use nalgebra::DMatrix;
 
 use super::Experiment;

@@ -1,9 +1,9 @@
 //! What each column of a data file stands for in the model.
 
-use halfarrow_core::data::Sheet;
-use halfarrow_core::diagnostic::{Code, Diagnostic, did_you_mean, excerpt, listed, nearest};
 use halfarrow_core::graph::{Graph, Named, Role, Term, Variable, build_graph};
-use halfarrow_core::model::Model;
+use halfarrow_model::Model;
+use halfarrow_model::data::Sheet;
+use halfarrow_model::diagnostic::{Code, Diagnostic, did_you_mean, excerpt, listed, nearest};
 use halfarrow_symbolic::normal_name;
 
 use super::Reading;

@@ -2,14 +2,15 @@
 
 use std::sync::Arc;
 
-use halfarrow_core::data::{Interpolation, Layout, Sheet, Spline};
-use halfarrow_core::diagnostic::{Code, Diagnostic, Severity, excerpt};
 use halfarrow_core::graph::{self, Block, Formula, Graph, InputId, ParameterId, Term, build_graph, set_values};
-use halfarrow_core::model::Model;
 use halfarrow_core::system::{self, System};
 use halfarrow_core::tuning::{Knob, knobs};
-use halfarrow_core::units::{Quantity, Unit, Units};
+use halfarrow_core::units::Units;
 use halfarrow_core::{Analysis, analyse};
+use halfarrow_model::Model;
+use halfarrow_model::data::{Interpolation, Layout, Sheet, Spline};
+use halfarrow_model::diagnostic::{Code, Diagnostic, Severity, excerpt};
+use halfarrow_model::units::{Quantity, Unit};
 use halfarrow_symbolic::{Rational, Tree};
 use num_traits::One;
 

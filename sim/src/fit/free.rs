@@ -3,10 +3,11 @@
 use std::f64::consts::PI;
 use std::str::FromStr;
 
-use halfarrow_core::diagnostic::{Code, Diagnostic, did_you_mean, excerpt, listed, nearest};
-use halfarrow_core::graph::{InputId, Kind, ParameterId, Term};
+use halfarrow_core::graph::{InputId, ParameterId, Term};
 use halfarrow_core::tuning::Knob;
-use halfarrow_core::units::{Dimension, Quantity, parse_quantity, quantity};
+use halfarrow_model::Kind;
+use halfarrow_model::diagnostic::{Code, Diagnostic, did_you_mean, excerpt, listed, nearest};
+use halfarrow_model::units::{Dimension, Quantity, parse_quantity, quantity};
 use halfarrow_symbolic::{Rational, normal_name};
 use num_traits::{One, ToPrimitive, Zero};
 

@@ -13,7 +13,7 @@ mod search;
 mod slopes;
 mod trials;
 
-use halfarrow_core::diagnostic::{Code, Diagnostic};
+use halfarrow_model::diagnostic::{Code, Diagnostic};
 use serde::Serialize;
 
 pub use self::agreement::{Agreement, Compared};

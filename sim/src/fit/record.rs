@@ -1,8 +1,8 @@
 //! The numbers of a data file, channel by channel, on the file's own clock.
 
-use halfarrow_core::data::{Column, Sheet};
-use halfarrow_core::diagnostic::{Code, Diagnostic, excerpt, listed};
-use halfarrow_core::units::Unit;
+use halfarrow_model::data::{Column, Sheet};
+use halfarrow_model::diagnostic::{Code, Diagnostic, excerpt, listed};
+use halfarrow_model::units::Unit;
 
 use super::columns::Columns;
 use super::free::dimension_of;

@@ -4,7 +4,7 @@
 //! leaves more than noise, the fit starts again on the beginning of the data and takes in ever more of it, from the
 //! given values and then from others around them.
 
-use halfarrow_core::diagnostic::{Code, Diagnostic};
+use halfarrow_model::diagnostic::{Code, Diagnostic};
 use rayon::prelude::*;
 
 use super::Experiment;

@@ -9,7 +9,7 @@ mod scout;
 use std::f64::consts::TAU;
 
 use faer::c64;
-use halfarrow_core::diagnostic::{Code, Diagnostic, listed};
+use halfarrow_model::diagnostic::{Code, Diagnostic, listed};
 
 use self::scout::Scout;
 use crate::driver::coast::{Inputs, coast};

@@ -1,8 +1,9 @@
 //! Traces a value that is not finite to the element and the operation that made it.
 
-use halfarrow_core::diagnostic::{Code, Diagnostic, listed};
-use halfarrow_core::graph::{Kind, Role, Variable};
+use halfarrow_core::graph::{Role, Variable};
 use halfarrow_core::system::{Origin, System};
+use halfarrow_model::Kind;
+use halfarrow_model::diagnostic::{Code, Diagnostic, listed};
 use halfarrow_symbolic::{Arena, Derivative, Evaluator, Expr, Function, Node};
 
 use super::Machine;

@@ -7,8 +7,8 @@ mod implicit;
 mod jacobian;
 pub mod latch;
 
-use halfarrow_core::diagnostic::{Code, Diagnostic, listed};
 use halfarrow_core::graph::ParameterId;
+use halfarrow_model::diagnostic::{Code, Diagnostic, listed};
 use halfarrow_symbolic::{Slot, Symbol};
 
 use self::history::History;

@@ -1,6 +1,6 @@
 //! Follows the measured outputs along each step's interpolant, as Chebyshev pieces that are halved until they fit.
 
-use halfarrow_core::diagnostic::{Code, Diagnostic, excerpt};
+use halfarrow_model::diagnostic::{Code, Diagnostic, excerpt};
 
 use super::impulses::Impulses;
 use super::trace::Trace;

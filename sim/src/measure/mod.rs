@@ -6,7 +6,7 @@ mod trace;
 
 use std::str::FromStr;
 
-use halfarrow_core::diagnostic::{did_you_mean, excerpt, listed, nearest};
+use halfarrow_model::diagnostic::{did_you_mean, excerpt, listed, nearest};
 
 pub(crate) use self::follower::Follower;
 

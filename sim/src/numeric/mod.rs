@@ -8,7 +8,7 @@ pub mod polynomial;
 pub mod scalar;
 pub mod spectrum;
 
-pub use halfarrow_core::words::rounded;
+pub use halfarrow_model::words::rounded;
 
 /// Where a sparse matrix has entries, row by row. Its values are kept apart, in the same order.
 #[derive(Clone, Debug)]

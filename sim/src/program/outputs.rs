@@ -1,7 +1,9 @@
 //! What a run shows when nothing is asked for.
 
-use halfarrow_core::graph::{Graph, Kind, Role, SignalId, Term, Variable};
+use halfarrow_core::graph::{Graph, Role, SignalId, Term, Variable};
 use halfarrow_core::system::{Origin, System};
+use halfarrow_core::units::Units;
+use halfarrow_model::Kind;
 use halfarrow_symbolic::Expr;
 
 /// The names and terms of a run's outputs when the graph has none: each store's effort or flow and then its
@@ -45,4 +47,12 @@ pub fn conjugate(variable: Variable) -> Variable {
 pub fn on_bond(graph: &Graph, system: &System, variable: Variable) -> (Variable, Expr) {
     let pair = system.bonds[graph[variable.element].ports[variable.port].0];
     (variable, if variable.role == Role::Effort { pair.effort } else { pair.flow })
+}
+
+/// By output of a run.
+pub fn output_units(graph: &Graph, units: &Units, system: &System) -> Vec<Option<String>> {
+    match graph.outputs.len() {
+        0 => default_outputs(graph, system.for_runs()).iter().map(|(_, term)| units.of_term(graph, term)).collect(),
+        count => (0..count).map(|output| units.of_output(output)).collect(),
+    }
 }

@@ -1,6 +1,6 @@
 //! Follows the real motion, over windows that double in length, until the path can no longer change where it ends.
 
-use halfarrow_core::diagnostic::{Code, Diagnostic, listed};
+use halfarrow_model::diagnostic::{Code, Diagnostic, listed};
 
 use super::continuation::{Past, Rest, equilibrium};
 use super::descent::descend;

@@ -1,7 +1,7 @@
 //! Pseudo-transient continuation: linearly implicit Euler steps of growing length. They keep every linear invariant,
 //! follow the model where Newton's method would be lost, and end as Newton's method.
 
-use halfarrow_core::diagnostic::{Code, Diagnostic, listed};
+use halfarrow_model::diagnostic::{Code, Diagnostic, listed};
 
 use super::equations::Equations;
 use crate::Failure;

@@ -10,7 +10,7 @@ mod continuation;
 mod descent;
 mod equations;
 
-use halfarrow_core::diagnostic::{Code, Diagnostic, listed};
+use halfarrow_model::diagnostic::{Code, Diagnostic, listed};
 use halfarrow_symbolic::Symbol;
 
 use self::equations::Equations;

@@ -1,6 +1,6 @@
 //! The values that each run of a study is given.
 
-use halfarrow_core::diagnostic::{Code, Diagnostic, excerpt};
+use halfarrow_model::diagnostic::{Code, Diagnostic, excerpt};
 
 use super::{Faults, Label, Range};
 

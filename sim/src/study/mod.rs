@@ -10,11 +10,11 @@ mod shared;
 mod table;
 mod values;
 
-use halfarrow_core::diagnostic::{Code, Diagnostic, Severity};
 use halfarrow_core::graph::Graph;
-use halfarrow_core::model::Model;
 use halfarrow_core::system::System;
 use halfarrow_core::{Analysis, analyse};
+use halfarrow_model::Model;
+use halfarrow_model::diagnostic::{Code, Diagnostic, Severity};
 
 pub use self::cases::Cases;
 pub use self::monte_carlo::{Distribution, MonteCarlo, PERCENTILES, Tolerance};

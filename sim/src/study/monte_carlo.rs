@@ -2,9 +2,9 @@
 
 use std::str::FromStr;
 
-use halfarrow_core::data::Noise;
-use halfarrow_core::diagnostic::{Code, Diagnostic};
-use halfarrow_core::units::split_quantity;
+use halfarrow_model::data::Noise;
+use halfarrow_model::diagnostic::{Code, Diagnostic};
+use halfarrow_model::units::split_quantity;
 use halfarrow_symbolic::normal_name;
 
 use super::values::{nominal_values, read_quantity, unit_text};

@@ -2,8 +2,8 @@
 
 use std::str::FromStr;
 
-use halfarrow_core::diagnostic::excerpt;
-use halfarrow_core::units::Unit;
+use halfarrow_model::diagnostic::excerpt;
+use halfarrow_model::units::Unit;
 use halfarrow_symbolic::normal_name;
 
 use super::Label;

@@ -1,7 +1,7 @@
 //! How much each measure changes with each value, by central differences about the model's own.
 
-use halfarrow_core::diagnostic::{Code, Diagnostic, listed};
 use halfarrow_core::graph::{Formula, Term};
+use halfarrow_model::diagnostic::{Code, Diagnostic, listed};
 use halfarrow_symbolic::normal_name;
 
 use super::values::nominal_values;

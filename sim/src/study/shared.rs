@@ -1,10 +1,10 @@
 //! The equations that the runs of a study share.
 
-use halfarrow_core::diagnostic::Diagnostic;
 use halfarrow_core::graph::{self, Block, Graph, ParameterId, Term, build_graph};
 use halfarrow_core::system::{self, System};
 use halfarrow_core::units::{Units, infer_units};
 use halfarrow_core::{Analysis, analyse};
+use halfarrow_model::diagnostic::Diagnostic;
 
 use super::constants::Constants;
 use super::values::{Target, with_values};

@@ -1,9 +1,9 @@
 //! Cases from a data file: a column for each name, and a row for each run.
 
-use halfarrow_core::data::{Layout, Sheet};
-use halfarrow_core::diagnostic::{Code, Diagnostic, did_you_mean, excerpt, listed, nearest};
 use halfarrow_core::graph::build_graph;
-use halfarrow_core::model::Model;
+use halfarrow_model::Model;
+use halfarrow_model::data::{Layout, Sheet};
+use halfarrow_model::diagnostic::{Code, Diagnostic, did_you_mean, excerpt, listed, nearest};
 use halfarrow_symbolic::normal_name;
 
 use super::values::unit_text;

@@ -1,10 +1,11 @@
 //! The numbers of a model that a study can vary: its parameters, and its inputs that are constant.
 
-use halfarrow_core::diagnostic::{Code, Diagnostic, excerpt};
 use halfarrow_core::graph::{Graph, InputId, ParameterId, Term, set_values};
-use halfarrow_core::model::Model;
 use halfarrow_core::system::System;
-use halfarrow_core::units::{Dimension, Quantity, Unit, Units, parse_quantity, quantity};
+use halfarrow_core::units::Units;
+use halfarrow_model::Model;
+use halfarrow_model::diagnostic::{Code, Diagnostic, excerpt};
+use halfarrow_model::units::{Dimension, Quantity, Unit, parse_quantity, quantity};
 use halfarrow_symbolic::{Evaluator, Rational, Tree};
 use num_traits::{One, ToPrimitive};
 

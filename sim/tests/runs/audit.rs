@@ -1,5 +1,5 @@
 use halfarrow_core::Analysis;
-use halfarrow_core::diagnostic::Code;
+use halfarrow_model::diagnostic::Code;
 use halfarrow_sim::{Audit, Settings, Solver};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;

@@ -1,7 +1,7 @@
 use std::f64::consts::PI;
 
 use halfarrow_core::Analysis;
-use halfarrow_core::diagnostic::Code;
+use halfarrow_model::diagnostic::Code;
 use halfarrow_sim::{Settings, Solver};
 
 use crate::{assert_follows, model, only, run, until};

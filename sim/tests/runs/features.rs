@@ -1,6 +1,6 @@
 //! Features that are narrow beside the run, or beside the time at which they come.
 
-use halfarrow_core::diagnostic::Code;
+use halfarrow_model::diagnostic::Code;
 use halfarrow_sim::{Settings, Solver};
 
 use crate::{model, only, run, until};

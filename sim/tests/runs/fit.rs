@@ -1,6 +1,6 @@
 //! What only a caller of the library sees of a fit.
 
-use halfarrow_core::model::parse_model;
+use halfarrow_model::parse_model;
 use halfarrow_sim::Settings;
 use halfarrow_sim::fit::{Experiment, Reading};
 

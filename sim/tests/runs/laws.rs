@@ -1,4 +1,4 @@
-use halfarrow_core::diagnostic::Code;
+use halfarrow_model::diagnostic::Code;
 use halfarrow_sim::{Settings, Solver};
 
 use crate::{assert_follows, model, only, run, until};

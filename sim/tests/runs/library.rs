@@ -2,7 +2,7 @@
 
 use std::f64::consts::{PI, TAU};
 
-use halfarrow_core::diagnostic::Code;
+use halfarrow_model::diagnostic::Code;
 use halfarrow_sim::{Run, Settings};
 
 use crate::{assert_follows, model, only, run, until};

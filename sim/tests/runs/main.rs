@@ -11,9 +11,9 @@ mod simulator;
 mod solvers;
 mod studies;
 
-use halfarrow_core::diagnostic::{Code, Diagnostic};
-use halfarrow_core::model::parse_model;
 use halfarrow_core::{Analysis, analyse};
+use halfarrow_model::diagnostic::{Code, Diagnostic};
+use halfarrow_model::parse_model;
 use halfarrow_sim::{Run, Settings, simulate};
 
 /// `elements` has one to a line or between semicolons, as a name, a type, and then a value or the rest of its JSON.

@@ -1,5 +1,5 @@
 use halfarrow_core::Analysis;
-use halfarrow_core::diagnostic::Code;
+use halfarrow_model::diagnostic::Code;
 use halfarrow_sim::{CompiledModel, Settings, Simulator};
 
 use crate::{model, only};

@@ -1,5 +1,5 @@
-use halfarrow_core::diagnostic::Code;
 use halfarrow_core::graph::ParameterId;
+use halfarrow_model::diagnostic::Code;
 use halfarrow_sim::{Program, Settings, Solver, StartFrom};
 
 use crate::{assert_follows, model, only, run, until};

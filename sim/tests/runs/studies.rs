@@ -1,7 +1,6 @@
 //! What the command line does not show of a study.
 
-use halfarrow_core::examples;
-use halfarrow_core::model::parse_model;
+use halfarrow_model::{examples, parse_model};
 use halfarrow_sim::Settings;
 use halfarrow_sim::study::{Cases, Study};
 

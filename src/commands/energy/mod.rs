@@ -2,15 +2,15 @@ mod pictures;
 
 use std::io::Write;
 
-use halfarrow_core::diagnostic::{Code, Diagnostic, did_you_mean, nearest};
 use halfarrow_core::graph::{ElementId, Graph};
-use halfarrow_exchange::balance::{
-    Sankey, Standing, activity_rows, audit_text, instance_balances, method_rows, ranking,
-};
-use halfarrow_exchange::plain::table;
+use halfarrow_draw::plain::table;
 use halfarrow_exchange::spreadsheet::write_audit;
+use halfarrow_model::diagnostic::{Code, Diagnostic, did_you_mean, nearest};
 use halfarrow_sim::{Account, Audit, MethodComparison, Program, Run, Settings, parse_positive, parse_time, rounded};
 use halfarrow_symbolic::normal_name;
+use halfarrow_workbench::balance::{
+    Sankey, Standing, activity_rows, audit_text, instance_balances, method_rows, ranking,
+};
 use serde_json::json;
 
 use self::pictures::{Kind, Material};

@@ -3,13 +3,14 @@
 use std::sync::Arc;
 
 use halfarrow_core::Analysis;
-use halfarrow_core::model::Model;
-use halfarrow_exchange::balance::{Sankey, activity_picture, energy_chart, methods_picture};
-use halfarrow_exchange::figures::with_prefix;
-use halfarrow_exchange::picture::Picture;
-use halfarrow_exchange::power::{Legend, Playback};
-use halfarrow_exchange::scene::{Theme, draw_model};
+use halfarrow_draw::figures::with_prefix;
+use halfarrow_draw::ink::Theme;
+use halfarrow_draw::picture::Picture;
+use halfarrow_draw::scene::draw_model;
+use halfarrow_model::Model;
 use halfarrow_sim::{MethodComparison, Run, Settings};
+use halfarrow_workbench::balance::{Sankey, activity_picture, energy_chart, methods_picture};
+use halfarrow_workbench::power::{Legend, Playback};
 
 use crate::load::Solved;
 use crate::plotting::in_detail;

@@ -4,7 +4,7 @@ pub mod monte_carlo;
 pub mod sensitivity;
 pub mod sweep;
 
-use halfarrow_core::model::Model;
+use halfarrow_model::Model;
 use halfarrow_sim::study::{Faults, Label, Study, Sweep, distinct};
 use halfarrow_sim::{Measure, Progress, Settings};
 use serde::{Serialize, Serializer};
@@ -74,7 +74,7 @@ impl Serialize for Runs<'_> {
             set: Labelled<'a, f64>,
             measures: Labelled<'a, Option<f64>>,
             #[serde(skip_serializing_if = "<[_]>::is_empty")]
-            diagnostics: &'a [halfarrow_core::diagnostic::Diagnostic],
+            diagnostics: &'a [halfarrow_model::diagnostic::Diagnostic],
         }
         let Sweep { cases, measures, runs, .. } = self.0;
         serializer.collect_seq(runs.iter().enumerate().map(|(case, run)| Row {

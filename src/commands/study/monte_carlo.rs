@@ -1,10 +1,10 @@
 use std::io::Write;
 
-use halfarrow_exchange::chart::scatter_chart;
-use halfarrow_exchange::plain::table;
+use halfarrow_draw::plain::table;
 use halfarrow_exchange::spreadsheet::write_sweep;
-use halfarrow_exchange::studies::scatter_rows;
 use halfarrow_sim::study::{Distribution, PERCENTILES, Tolerance};
+use halfarrow_workbench::charts::scatter_chart;
+use halfarrow_workbench::studies::scatter_rows;
 use serde_json::{Map, Value, json};
 
 use super::{Labelled, Runs, StudyArguments};

@@ -1,8 +1,8 @@
 use std::io::Write;
 
-use halfarrow_exchange::plain::table;
+use halfarrow_draw::plain::table;
 use halfarrow_exchange::spreadsheet::write_sensitivity;
-use halfarrow_exchange::studies::ranking_table;
+use halfarrow_workbench::studies::ranking_table;
 use serde_json::json;
 
 use super::{Labelled, StudyArguments};

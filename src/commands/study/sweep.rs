@@ -1,10 +1,10 @@
 use std::path::{Path, PathBuf};
 
-use halfarrow_core::model::Model;
-use halfarrow_exchange::chart::sweep_chart;
 use halfarrow_exchange::files::{data_file, read_bytes};
 use halfarrow_exchange::spreadsheet::write_sweep;
+use halfarrow_model::Model;
 use halfarrow_sim::study::{Cases, Range};
+use halfarrow_workbench::charts::sweep_chart;
 
 use super::{Runs, StudyArguments};
 use crate::plotting::PlotArgument;

@@ -9,7 +9,6 @@ mod minors;
 pub use eliminate::solve_sparse;
 pub use krylov::moved_modes;
 pub(crate) use krylov::{dot, modular_ratio};
-
 use minors::Expansion;
 
 use crate::{Arena, Expr, Node};

@@ -7,12 +7,11 @@ mod name;
 
 use std::ops::Range;
 
-use num_bigint::BigInt;
-
 use chain::{Chain, Level};
 pub use error::{ParseError, ParseErrorKind};
 use lexer::{Token, next_token, plain_digits};
 pub use name::{LOGIC_WORDS, is_invisible, is_name, normal_name};
+use num_bigint::BigInt;
 
 use crate::{Function, MAX_DIGITS, Rational, Tree};
 

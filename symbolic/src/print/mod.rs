@@ -7,9 +7,8 @@ mod number;
 mod order;
 
 pub use definitions::Definitions;
-pub use name::latex_name;
-
 use layout::{Layout, Piece};
+pub use name::latex_name;
 use order::Order;
 
 use crate::{Arena, Expr, Symbol};

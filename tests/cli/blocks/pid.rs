@@ -1,4 +1,4 @@
-use halfarrow_core::numeric::Complex64;
+use halfarrow_analysis::numeric::Complex64;
 use serde_json::{Value, json};
 
 use super::{Bench, assert_follows, numbers};

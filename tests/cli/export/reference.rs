@@ -55,7 +55,7 @@ impl Reference {
         let reply = succeed(path, &["simulate", "--points", ROWS])?;
         let numbers = |list: &Value| Vec::from_iter(items(list).iter().map(|value| value.as_f64().unwrap()));
         let firing = |event: &Value| (event["name"].as_str().unwrap().to_owned(), event["time"].as_f64().unwrap());
-        let model = halfarrow_core::model::parse_model(&std::fs::read_to_string(path).unwrap()).0.unwrap();
+        let model = halfarrow_model::parse_model(&std::fs::read_to_string(path).unwrap()).0.unwrap();
         let times = numbers(&reply["time"]);
         Ok(Self {
             stop: halfarrow_sim::Settings::from_model(&model.simulation)

@@ -2,7 +2,7 @@
 
 use std::f64::consts::PI;
 
-use halfarrow_core::numeric::Complex64;
+use halfarrow_analysis::numeric::Complex64;
 use serde_json::{Value, json};
 
 use super::{ask, assert_close, assert_roots, codes, function, graph, numbers};

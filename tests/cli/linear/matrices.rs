@@ -1,6 +1,6 @@
 //! `linearize`.
 
-use halfarrow_core::numeric::Complex64;
+use halfarrow_analysis::numeric::Complex64;
 use serde_json::json;
 
 use super::{ask, assert_close, assert_roots, blocks, codes, function, graph, numbers};

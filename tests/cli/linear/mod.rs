@@ -8,7 +8,7 @@ mod response;
 use std::path::Path;
 use std::process::Command;
 
-use halfarrow_core::numeric::Complex64;
+use halfarrow_analysis::numeric::Complex64;
 use serde_json::{Map, Value, json};
 
 use crate::product::{items, leaves, succeed};

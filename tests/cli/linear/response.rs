@@ -2,7 +2,7 @@
 
 use std::f64::consts::{FRAC_PI_2, PI, SQRT_2, TAU};
 
-use halfarrow_core::numeric::{Complex64, step_response};
+use halfarrow_analysis::numeric::{Complex64, step_response};
 use serde_json::{Value, json};
 
 use super::{ask, assert_close, blocks, codes, function, graph, numbers};
@@ -126,9 +126,10 @@ fn step_responses_have_their_closed_forms() {
         ("s/(s - 1)", f64::exp),
     ];
     for (text, form) in forms {
-        let model = halfarrow_core::model::parse_model(&function(text).to_string()).0.unwrap();
+        let model = halfarrow_model::parse_model(&function(text).to_string()).0.unwrap();
         let analysis = halfarrow_core::analyse(&model, &["y".into()]);
-        let found = halfarrow_core::transfer::transfer_function(&analysis.graph, &analysis.system.unwrap(), "u", "y");
+        let found =
+            halfarrow_analysis::transfer::transfer_function(&analysis.graph, &analysis.system.unwrap(), "u", "y");
         let step = step_response(&found.unwrap().numeric.unwrap()).unwrap();
         assert!(step.time[step.time.len() - 1] > 3.9, "{text}");
         for (&time, value) in step.time.iter().zip(step.values) {

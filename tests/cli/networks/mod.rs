@@ -14,11 +14,11 @@ mod reference;
 
 use std::path::Path;
 
+use network::Network;
+use reference::{Output, reference};
 use serde_json::{Map, Value};
 
 use crate::product::{binary, leaves, seeds, succeed};
-use network::Network;
-use reference::{Output, reference};
 
 /// In each run, at equal intervals.
 const ROWS: usize = 101;

@@ -1,5 +1,6 @@
 //! Signals and their blocks.
 
+use halfarrow_model::diagnostic::{Code, Diagnostic};
 use halfarrow_symbolic::{Curve, Expr, Function, Rational, Symbol};
 use petgraph::algo::kosaraju_scc;
 use petgraph::graph::{DiGraph, NodeIndex};
@@ -8,7 +9,6 @@ use super::ratio::{MAX_DEGREE, NoRatio, Ratio, as_ratio};
 use super::values::Sign;
 use super::{Assignment, Laws};
 use crate::derive::equation::Owner;
-use crate::diagnostic::{Code, Diagnostic};
 use crate::graph::{Block, Formula, Graph, SignalId, Term};
 use crate::system::{Delay, Discrete, Origin, Update};
 

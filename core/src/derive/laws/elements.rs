@@ -1,11 +1,12 @@
 //! Each element's law, written once and with no causality.
 
+use halfarrow_model::Kind;
 use halfarrow_symbolic::{Expr, Symbol};
 
 use super::{Laws, Store, StorePort};
 use crate::causality::is_inertial;
 use crate::derive::equation::Owner;
-use crate::graph::{BondId, ElementId, Formula, Graph, Kind, Law, Role, Variable};
+use crate::graph::{BondId, ElementId, Formula, Graph, Law, Role, Variable};
 use crate::system::Origin;
 
 impl Laws<'_> {

@@ -1,12 +1,13 @@
 //! The energy of a store, as a function of its displacement or momentum.
 
+use halfarrow_model::Kind;
+use halfarrow_model::units::Domain;
 use halfarrow_symbolic::{Arena, Expr, Function, Node, Symbol};
 use num_traits::Signed;
 
 use super::{Laws, StorePort};
 use crate::derive::solve::isolate_linear;
-use crate::graph::{ElementId, Kind, Law};
-use crate::units::Domain;
+use crate::graph::{ElementId, Law};
 
 #[derive(Clone, Copy)]
 pub enum Energy {

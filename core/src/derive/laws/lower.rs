@@ -1,12 +1,12 @@
 //! From formulas to expressions.
 
+use halfarrow_model::units::{Domain, Quantity};
 use halfarrow_symbolic::{Arena, Expr, Symbol, Tree};
 
 use super::{Integral, Laws};
 use crate::derive::equation::Owner;
 use crate::graph::{Bond, BondId, Formula, Role, Term, Variable};
 use crate::system::{Origin, Pair};
-use crate::units::{Domain, Quantity};
 
 /// Formulas are lowered in one way, whether their terms are the laws' unknowns or values that are solved.
 pub trait Lower: Sized {

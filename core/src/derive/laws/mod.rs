@@ -8,20 +8,19 @@ mod pid;
 mod ratio;
 mod values;
 
+pub use blocks::missing_memory;
+pub use energy::Energy;
+use halfarrow_model::diagnostic::Diagnostic;
 use halfarrow_symbolic::{Expr, Symbol};
 use indexmap::IndexMap;
+pub use lower::{Lower, bond_value, quantity_value};
 use rustc_hash::{FxHashMap, FxHashSet};
+pub use values::value_fault;
 
 use super::algebra::Algebra;
 use super::equation::{Equation, Owner};
-use crate::diagnostic::Diagnostic;
 use crate::graph::{ElementId, Graph, SignalId, Term, Variable};
 use crate::system::{Delay, Discrete, Input, Origin, Parameter};
-
-pub use blocks::missing_memory;
-pub use energy::Energy;
-pub use lower::{Lower, bond_value, quantity_value};
-pub use values::value_fault;
 
 /// As many equations as unknowns, given time, parameters, inputs, discretes, delays and integrals.
 /// Expressions here are *raw*: they may read any unknown.

@@ -1,11 +1,11 @@
 //! The PID controller in parallel form, with anti-windup by back-calculation.
 
+use halfarrow_model::diagnostic::{Code, Diagnostic};
 use halfarrow_symbolic::{Expr, Function, Symbol};
 
 use super::values::{Sign, lacks_values};
 use super::{Assignment, Laws};
 use crate::derive::equation::Owner;
-use crate::diagnostic::{Code, Diagnostic};
 use crate::graph::{Formula, Pid, SignalId};
 use crate::system::{Discrete, Origin, Update};
 

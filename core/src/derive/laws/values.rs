@@ -1,12 +1,12 @@
 //! Parameters and inputs, and the check that what is written has a value.
 
+use halfarrow_model::diagnostic::{Code, Diagnostic};
 use halfarrow_symbolic::{Arena, Expr, Function, MAX_DIGITS, Node, Tree};
 
 use super::{Laws, Lower};
 use crate::derive::algebra::Algebra;
 use crate::derive::equation::Owner;
 use crate::derive::faults::blame;
-use crate::diagnostic::{Code, Diagnostic};
 use crate::graph::Term;
 use crate::system::{Input, Parameter};
 

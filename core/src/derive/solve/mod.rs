@@ -4,14 +4,13 @@ mod invert;
 mod linear;
 
 use halfarrow_symbolic::{Expr, Substitution, Symbol};
+pub use invert::isolate_linear;
 
 use super::algebra::Algebra;
 use super::equation::{Columns, Equation, Owner, nonlinear_unknowns, principal_names};
 use super::structure::{Block, sort_into_blocks};
 use crate::graph::Graph;
 use crate::system::{Implicit, Range};
-
-pub use invert::isolate_linear;
 
 /// Above this, looking for unknowns to substitute costs more than Newton's method saves.
 const MAX_SUBSTITUTED: usize = 24;

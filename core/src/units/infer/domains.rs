@@ -2,17 +2,18 @@
 
 use std::collections::VecDeque;
 
+use halfarrow_model::Kind;
+use halfarrow_model::diagnostic::{Code, Diagnostic, listed};
+use halfarrow_model::units::dimension::WATT;
+use halfarrow_model::units::text::{aspect_text, unit_text};
+use halfarrow_model::units::vocabulary::Aspect;
+use halfarrow_model::units::{Dimension, Domain};
 use halfarrow_symbolic::Tree;
 use rustc_hash::FxHashMap;
 
 use super::Inference;
 use super::solver::Monomial;
-use crate::diagnostic::{Code, Diagnostic, listed};
-use crate::graph::{BondId, ElementId, Kind, Role, Term};
-use crate::units::dimension::WATT;
-use crate::units::text::{aspect_text, unit_text};
-use crate::units::vocabulary::Aspect;
-use crate::units::{Dimension, Domain};
+use crate::graph::{BondId, ElementId, Role, Term};
 
 /// In kelvin. A temperature above this is taken for an absolute one, and one below for a rise.
 const COLDEST_ABSOLUTE: f64 = 200.0;

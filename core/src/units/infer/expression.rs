@@ -1,14 +1,14 @@
 //! The dimension of an expression, and what its parts require of each other.
 
+use halfarrow_model::units::dimension::{SECOND, WATT};
+use halfarrow_model::units::vocabulary::Aspect;
+use halfarrow_model::units::{Dimension, Domain};
 use halfarrow_symbolic::{Function, Tree};
 use num_traits::{One, ToPrimitive};
 
 use super::solver::Monomial;
 use super::{Demand, Inference};
 use crate::graph::{BondId, Formula, Role, Term};
-use crate::units::dimension::{SECOND, WATT};
-use crate::units::vocabulary::Aspect;
-use crate::units::{Dimension, Domain};
 
 /// What an expression measures.
 #[derive(Clone, Debug, Default)]

@@ -1,13 +1,14 @@
 //! The sets of bonds that share units, and the domains that the file declares for them.
 
+use halfarrow_model::Kind;
+use halfarrow_model::diagnostic::{Code, Diagnostic};
+use halfarrow_model::units::Domain;
+use halfarrow_model::units::dimension::SECOND;
+use halfarrow_model::units::vocabulary::Aspect;
 use petgraph::unionfind::UnionFind;
 
 use super::solver::Monomial;
-use crate::diagnostic::{Code, Diagnostic};
-use crate::graph::{BondId, Element, ElementId, Graph, Kind};
-use crate::units::Domain;
-use crate::units::dimension::SECOND;
-use crate::units::vocabulary::Aspect;
+use crate::graph::{BondId, Element, ElementId, Graph};
 
 /// A *group* is the bonds joined by junctions, which share their units of effort and flow. A *region* is the groups
 /// joined by transformers and gyrators, which share the unit of effort times flow. Each is known by one of its bonds.

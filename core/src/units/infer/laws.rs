@@ -1,12 +1,13 @@
 //! What each element requires of the units on its bonds.
 
+use halfarrow_model::Kind;
+use halfarrow_model::units::dimension::SECOND;
+use halfarrow_model::units::vocabulary::Aspect;
 use halfarrow_symbolic::Tree;
 
 use super::solver::Monomial;
 use super::{Demand, Inference, Place};
-use crate::graph::{ElementId, Formula, Kind, Law, Term};
-use crate::units::dimension::SECOND;
-use crate::units::vocabulary::Aspect;
+use crate::graph::{ElementId, Formula, Law, Term};
 
 impl<'a> Inference<'a> {
     /// The values that read nothing of the graph, and so show a domain by themselves.

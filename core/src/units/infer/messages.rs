@@ -1,14 +1,15 @@
 //! Mismatches in words, each with its repair.
 
+use halfarrow_model::Kind;
+use halfarrow_model::diagnostic::{Code, Diagnostic};
+use halfarrow_model::units::text::{aspect_text, unit_text};
+use halfarrow_model::units::vocabulary::Aspect;
+use halfarrow_model::units::{Dimension, Domain};
 use halfarrow_symbolic::{Function, Tree};
 use rustc_hash::FxHashSet;
 
 use super::{Claim, Demand, Inference, Place, aspect_of};
-use crate::diagnostic::{Code, Diagnostic};
-use crate::graph::{ElementId, Kind, Law, Term};
-use crate::units::text::{aspect_text, unit_text};
-use crate::units::vocabulary::Aspect;
-use crate::units::{Dimension, Domain};
+use crate::graph::{ElementId, Law, Term};
 
 impl Inference<'_> {
     /// The first conflict of each place, if it rests on a unit that was given.

@@ -16,18 +16,17 @@ mod tests;
 mod turns;
 mod vote;
 
+use halfarrow_model::Kind;
+use halfarrow_model::diagnostic::Diagnostic;
+use halfarrow_model::units::vocabulary::Aspect;
+use halfarrow_model::units::{Domain, Unit};
 use halfarrow_symbolic::Function;
 
 use self::expression::Measure;
 use self::groups::{Declared, Groups, declared_domains};
 use self::solver::{Monomial, Solver};
 use super::answers::{Label, Units};
-use super::vocabulary::Aspect;
-use super::{Domain, Unit};
-use crate::diagnostic::Diagnostic;
-use crate::graph::{
-    BondId, ElementId, Formula, Graph, InputId, Kind, Law, ParameterId, Role, SignalId, Term, Variable,
-};
+use crate::graph::{BondId, ElementId, Formula, Graph, InputId, Law, ParameterId, Role, SignalId, Term, Variable};
 
 /// Fills in each bond's domain, and checks every unit that is given. The graph may be incomplete.
 pub fn infer_units(graph: &mut Graph) -> (Units, Vec<Diagnostic>) {
@@ -208,7 +207,8 @@ impl<'a> Inference<'a> {
         }
         for (label, own) in parameters.iter_mut().zip(&self.graph.parameters) {
             if let Some((label, (instance, _))) = label.as_mut().zip(own.name.rsplit_once('.')) {
-                label.is_rotary |= label.dimension == super::dimension::JOULE && turns.get(instance) == Some(&true);
+                label.is_rotary |=
+                    label.dimension == halfarrow_model::units::dimension::JOULE && turns.get(instance) == Some(&true);
             }
         }
         parameters

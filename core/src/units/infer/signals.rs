@@ -1,5 +1,8 @@
 //! The units of parameters, inputs, signals, events and outputs.
 
+use halfarrow_model::Kind;
+use halfarrow_model::units::Domain;
+use halfarrow_model::units::dimension::SECOND;
 use halfarrow_symbolic::Tree;
 use petgraph::algo::kosaraju_scc;
 use petgraph::graph::{DiGraph, NodeIndex};
@@ -7,9 +10,7 @@ use petgraph::graph::{DiGraph, NodeIndex};
 use super::expression::Measure;
 use super::solver::Monomial;
 use super::{Demand, Inference, Place, by_name};
-use crate::graph::{Block, BondId, Formula, InputId, Kind, ParameterId, Pid, Role, SignalId, Term};
-use crate::units::Domain;
-use crate::units::dimension::SECOND;
+use crate::graph::{Block, BondId, Formula, InputId, ParameterId, Pid, Role, SignalId, Term};
 
 impl Inference<'_> {
     /// The parameters and the inputs.

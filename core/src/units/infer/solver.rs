@@ -3,8 +3,8 @@
 //! A weighted union-find solves those with one or two unknowns. A longer one waits until enough of its unknowns have
 //! been solved or merged. Sets merge by size, so the whole costs n log n.
 
-use crate::units::Dimension;
-use crate::units::dimension::ROUNDING;
+use halfarrow_model::units::Dimension;
+use halfarrow_model::units::dimension::ROUNDING;
 
 /// A known dimension times powers of unknown ones.
 #[derive(Clone, Debug, Default)]

@@ -1,8 +1,8 @@
+use halfarrow_model::parse_model;
 use serde_json::{Value, json};
 
 use super::*;
 use crate::graph::build_graph;
-use crate::model::parse_model;
 
 fn inferred(model: &Value, outputs: &[&str]) -> (Graph, Units, Vec<Diagnostic>) {
     let (model, faults) = parse_model(&model.to_string());

@@ -2,14 +2,15 @@
 
 use std::f64::consts::TAU;
 
+use halfarrow_model::Kind;
+use halfarrow_model::units::dimension::VOLUME;
+use halfarrow_model::units::text::unit_text;
+use halfarrow_model::units::{Dimension, Domain, Unit};
+use halfarrow_model::words::rounded;
 use halfarrow_symbolic::{Function, Tree};
 
 use super::{Inference, Place};
-use crate::graph::{Block, BondId, Formula, InputId, Kind, Law, ParameterId, Role, SignalId, Term};
-use crate::units::dimension::VOLUME;
-use crate::units::text::unit_text;
-use crate::units::{Dimension, Domain, Unit};
-use crate::words::rounded;
+use crate::graph::{Block, BondId, Formula, InputId, Law, ParameterId, Role, SignalId, Term};
 
 /// The powers of what an expression has that bears on angles.
 #[derive(Clone, Copy, Default)]

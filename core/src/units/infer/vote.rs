@@ -1,13 +1,13 @@
 //! Deciding whom to believe. Where the values on a junction disagree, the odd one out is the one to report.
 
+use halfarrow_model::units::Domain;
+use halfarrow_model::units::dimension::WATT;
+use halfarrow_model::units::vocabulary::Aspect;
 use rustc_hash::FxHashMap;
 
 use super::Inference;
 use super::solver::Monomial;
 use crate::graph::{BondId, ElementId};
-use crate::units::Domain;
-use crate::units::dimension::WATT;
-use crate::units::vocabulary::Aspect;
 
 impl Inference<'_> {
     /// Each value votes for the domains in which it has the right unit. Takes the values that agree with the winner of

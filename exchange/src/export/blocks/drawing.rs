@@ -1,12 +1,12 @@
 //! A network as a picture.
 
+use halfarrow_draw::ink::{Ink, Theme};
+use halfarrow_draw::math::{Typeset, typeset};
+use halfarrow_draw::picture::{Anchor, Colour, Item, Pen, Picture, Text, polyline};
 use kurbo::{Circle, Point, Rect, Shape, Size, Vec2};
 
 use super::layout::{Layout, Stop};
 use super::network::{Form, Network};
-use crate::math::{Typeset, typeset};
-use crate::picture::{Anchor, Colour, Item, Pen, Picture, Text, polyline};
-use crate::scene::{Ink, Theme};
 
 const EM: f64 = 16.0;
 const ROW: f64 = 68.0;

@@ -260,8 +260,8 @@ impl Layout {
 
 #[cfg(test)]
 mod tests {
-    use halfarrow_core::model::parse_model;
-    use halfarrow_core::{analyse, examples};
+    use halfarrow_core::analyse;
+    use halfarrow_model::{examples, parse_model};
 
     use super::*;
 

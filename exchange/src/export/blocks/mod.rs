@@ -6,11 +6,10 @@ mod drawing;
 mod layout;
 mod network;
 
-use halfarrow_core::diagnostic::{Code, Diagnostic};
 use halfarrow_core::graph::Graph;
 use halfarrow_core::system::System;
-
-use crate::picture::Picture;
+use halfarrow_draw::picture::Picture;
+use halfarrow_model::diagnostic::{Code, Diagnostic};
 
 const MOST_BLOCKS: usize = 1000;
 

@@ -3,9 +3,10 @@
 
 use std::collections::HashMap;
 
-use halfarrow_core::graph::{Graph, Kind, Role, Variable};
-use halfarrow_core::linear::close_linear_loops;
+use halfarrow_analysis::linear::close_linear_loops;
+use halfarrow_core::graph::{Graph, Role, Variable};
 use halfarrow_core::system::{Implicit, Origin, System, Update};
+use halfarrow_model::Kind;
 use halfarrow_symbolic::{Arena, Definitions, Expr, Node, Notation, Printer, Symbol, latex_name};
 use indexmap::IndexSet;
 

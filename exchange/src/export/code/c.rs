@@ -1,6 +1,6 @@
 //! One file of C99 with a fixed step, which allocates nothing and keeps all that changes in one struct.
 
-use halfarrow_core::diagnostic::{Code, Diagnostic};
+use halfarrow_model::diagnostic::{Code, Diagnostic};
 use halfarrow_sim::rounded;
 
 use super::names::identifier;

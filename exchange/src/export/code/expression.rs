@@ -136,7 +136,8 @@ impl Spelling<'_> {
     }
 
     fn logic(&self, function: Function, operands: &[Expr], done: &Done) -> String {
-        use {Function::*, Language::*};
+        use Function::*;
+        use Language::*;
         let language = self.language;
         let side = |at: usize| self.finished(done.plain.get(&operands[at]).copied().unwrap_or(operands[at]));
         let part = |at: usize| match self.arena.node(operands[at]) {
@@ -178,7 +179,8 @@ impl Spelling<'_> {
     }
 
     fn function(&self, function: Function) -> String {
-        use {Function::*, Language::*};
+        use Function::*;
+        use Language::*;
         let name = function.name();
         match (self.language, function) {
             (Python, Abs | Min | Max) => name.into(),

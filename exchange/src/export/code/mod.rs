@@ -19,9 +19,9 @@ mod tuning;
 mod writer;
 
 use halfarrow_core::Analysis;
-use halfarrow_core::diagnostic::{Code, Diagnostic};
-use halfarrow_core::model::Model;
 use halfarrow_core::system::System;
+use halfarrow_model::Model;
+use halfarrow_model::diagnostic::{Code, Diagnostic};
 use halfarrow_sim::Progress;
 
 use self::plan::Plan;

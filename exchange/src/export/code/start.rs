@@ -1,8 +1,8 @@
 //! The states at t = 0, as expressions of the parameters where that can be done.
 
-use halfarrow_core::diagnostic::Diagnostic;
 use halfarrow_core::graph::Graph;
 use halfarrow_core::system::{System, Update};
+use halfarrow_model::diagnostic::Diagnostic;
 use halfarrow_sim::{Progress, Settings, Survey, survey};
 use halfarrow_symbolic::{Arena, Definitions, Evaluator, Expr, Rational, Substitution, decimal};
 

@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 
-use halfarrow_core::diagnostic::{Code, excerpt};
+use halfarrow_model::diagnostic::{Code, excerpt};
 
 use super::circuit::Circuit;
 use super::number::Number;

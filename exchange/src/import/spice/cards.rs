@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use halfarrow_core::diagnostic::{Code, Diagnostic, Severity, excerpt};
+use halfarrow_model::diagnostic::{Code, Diagnostic, Severity, excerpt};
 
 use super::{Fault, is_among};
 

@@ -2,10 +2,9 @@
 
 use std::collections::{HashMap, HashSet};
 
-use halfarrow_core::diagnostic::{Code, Diagnostic};
-use halfarrow_core::graph::Kind;
-use halfarrow_core::model::{Block, BlockKind, Element, Model, Signal, Value};
-use halfarrow_core::units::Domain;
+use halfarrow_model::diagnostic::{Code, Diagnostic};
+use halfarrow_model::units::Domain;
+use halfarrow_model::{Block, BlockKind, Element, Kind, Model, Signal, Value};
 use halfarrow_symbolic::Function;
 use indexmap::IndexMap;
 

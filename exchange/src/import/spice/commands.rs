@@ -2,8 +2,8 @@
 
 use std::collections::HashSet;
 
-use halfarrow_core::diagnostic::{Code, excerpt};
-use halfarrow_core::graph::Kind;
+use halfarrow_model::Kind;
+use halfarrow_model::diagnostic::{Code, excerpt};
 
 use super::arguments::Arguments;
 use super::cards::Card;

@@ -1,8 +1,7 @@
 //! Controlled and behavioural sources.
 
-use halfarrow_core::diagnostic::Code;
-use halfarrow_core::graph::Kind;
-use halfarrow_core::model::{BlockKind, Signal};
+use halfarrow_model::diagnostic::Code;
+use halfarrow_model::{BlockKind, Kind, Signal};
 
 use super::arguments::Arguments;
 use super::circuit::{Circuit, block, element};

@@ -4,9 +4,8 @@
 //! transformers: for two, the magnetising and the leakage inductance. A perfect coupling just has no leakage, where the
 //! inverse of the inductance matrix would not exist.
 
-use halfarrow_core::diagnostic::{Code, excerpt};
-use halfarrow_core::graph::Kind;
-use halfarrow_core::model::{Bond, Element, Parameter, Value};
+use halfarrow_model::diagnostic::{Code, excerpt};
+use halfarrow_model::{Bond, Element, Kind, Parameter, Value};
 use halfarrow_symbolic::{Arena, Expr};
 
 use super::Fault;

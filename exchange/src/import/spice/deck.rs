@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
-use halfarrow_core::diagnostic::{Code, Diagnostic, excerpt};
+use halfarrow_model::diagnostic::{Code, Diagnostic, excerpt};
 
 use super::cards::{Card, cards};
 use super::dialect::{Dialect, begins_with_device, detect};

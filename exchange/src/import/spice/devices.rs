@@ -1,6 +1,6 @@
 //! Which device a card is, and couplings.
 
-use halfarrow_core::diagnostic::{Code, excerpt};
+use halfarrow_model::diagnostic::{Code, excerpt};
 
 use super::arguments::Arguments;
 use super::circuit::{Circuit, Coupling};

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use halfarrow_core::diagnostic::Code;
+use halfarrow_model::diagnostic::Code;
 
 use super::cards::Card;
 use super::number::{Number, is_number};

@@ -1,7 +1,7 @@
 //! Diodes: SPICE's junction, with its breakdown, charge, knees and temperature, and LTspice's diode of straight lines.
 
-use halfarrow_core::diagnostic::Code;
-use halfarrow_core::graph::Kind;
+use halfarrow_model::Kind;
+use halfarrow_model::diagnostic::Code;
 use halfarrow_symbolic::Function::{Exp, Log, Min, Ramp, Sqrt, Tanh};
 
 use super::arguments::Arguments;

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use halfarrow_core::diagnostic::{Code, excerpt};
+use halfarrow_model::diagnostic::{Code, excerpt};
 use halfarrow_symbolic::Function;
 
 use super::cards::Place;

@@ -1,7 +1,7 @@
 //! The functions that SPICE's formulas have, and curves through given points.
 
-use halfarrow_core::diagnostic::{Code, excerpt};
-use halfarrow_core::model::{Block, BlockKind, Signal};
+use halfarrow_model::diagnostic::{Code, excerpt};
+use halfarrow_model::{Block, BlockKind, Signal};
 use halfarrow_symbolic::Function::{self, *};
 
 use super::circuit::{Circuit, block};

@@ -5,9 +5,8 @@
 
 use std::collections::{HashMap, HashSet, VecDeque};
 
-use halfarrow_core::diagnostic::{Code, Diagnostic, excerpt};
-use halfarrow_core::graph::Kind;
-use halfarrow_core::model::{Bond, Element, Model, Signal, Value};
+use halfarrow_model::diagnostic::{Code, Diagnostic, excerpt};
+use halfarrow_model::{Bond, Element, Kind, Model, Signal, Value};
 use petgraph::unionfind::UnionFind;
 
 use super::circuit::{Branch, Circuit, GROUND, TwoPort};

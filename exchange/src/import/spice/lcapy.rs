@@ -1,6 +1,6 @@
 //! Lcapy's parts. A name's first capitals give the kind, and a value that is left out is the symbol of that name.
 
-use halfarrow_core::graph::Kind;
+use halfarrow_model::Kind;
 use halfarrow_symbolic::Function::{Cos, GreaterEqual, Step};
 
 use super::Fault;

@@ -31,8 +31,8 @@ mod transistor;
 
 use std::path::Path;
 
-use halfarrow_core::diagnostic::Diagnostic;
-use halfarrow_core::model::Model;
+use halfarrow_model::Model;
+use halfarrow_model::diagnostic::Diagnostic;
 
 pub use self::dialect::Dialect;
 use super::Fault;

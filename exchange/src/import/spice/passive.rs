@@ -1,7 +1,7 @@
 //! Resistors, capacitors and inductors, and the parasitic parts that LTspice gives them.
 
-use halfarrow_core::diagnostic::{Code, excerpt};
-use halfarrow_core::graph::Kind;
+use halfarrow_model::Kind;
+use halfarrow_model::diagnostic::{Code, excerpt};
 
 use super::arguments::Arguments;
 use super::circuit::{Circuit, element, with_law};

@@ -2,8 +2,8 @@
 
 use std::collections::HashMap;
 
-use halfarrow_core::diagnostic::{Code, Diagnostic, excerpt};
-use halfarrow_core::model::{MAX_ELEMENTS, Parameter};
+use halfarrow_model::diagnostic::{Code, Diagnostic, excerpt};
+use halfarrow_model::{MAX_ELEMENTS, Parameter};
 use halfarrow_symbolic::is_name;
 use indexmap::IndexMap;
 

@@ -1,7 +1,7 @@
 //! Independent sources and their waveforms.
 
-use halfarrow_core::diagnostic::{Code, excerpt};
-use halfarrow_core::graph::Kind;
+use halfarrow_model::Kind;
+use halfarrow_model::diagnostic::{Code, excerpt};
 use halfarrow_symbolic::Function::{Exp, Min, Mod, Pulse, Ramp, Sin, Step};
 
 use super::arguments::Arguments;

@@ -1,9 +1,8 @@
 //! How the run starts and when it stops, by SPICE's rules.
 
 use halfarrow_core::analyse;
-use halfarrow_core::diagnostic::{Code, Diagnostic, excerpt};
-use halfarrow_core::graph::Kind;
-use halfarrow_core::model::Model;
+use halfarrow_model::diagnostic::{Code, Diagnostic, excerpt};
+use halfarrow_model::{Kind, Model};
 use halfarrow_sim::{Settings, StartFrom, rounded, simulate};
 use petgraph::unionfind::UnionFind;
 

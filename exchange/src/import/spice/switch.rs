@@ -1,8 +1,7 @@
 //! Switches, as resistors that a voltage or a current modulates.
 
-use halfarrow_core::diagnostic::Code;
-use halfarrow_core::graph::Kind;
-use halfarrow_core::model::{BlockKind, Event, Signal};
+use halfarrow_model::diagnostic::Code;
+use halfarrow_model::{BlockKind, Event, Kind, Signal};
 use halfarrow_symbolic::Function::{Greater, Less};
 
 use super::arguments::Arguments;

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::ops::{Add, Div, Mul, Neg, Sub};
 
-use halfarrow_core::model::Value;
+use halfarrow_model::Value;
 use halfarrow_sim::rounded;
 use halfarrow_symbolic::Function;
 

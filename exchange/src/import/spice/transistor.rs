@@ -2,8 +2,7 @@
 //!
 //! Each is two junctions from its controlling terminal, and a current between the other two that their voltages modulate.
 
-use halfarrow_core::graph::Kind;
-use halfarrow_core::model::Element;
+use halfarrow_model::{Element, Kind};
 use halfarrow_symbolic::Function::{Abs, Ramp, Sqrt};
 
 use super::Fault;

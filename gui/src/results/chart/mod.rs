@@ -6,10 +6,10 @@ use std::borrow::Cow;
 use std::sync::Arc;
 
 use egui::{Align, Layout, Ui, vec2};
-use halfarrow_exchange::chart::Chart;
-use halfarrow_exchange::figures::rounded;
-use halfarrow_exchange::picture::{Format, Picture};
-use halfarrow_exchange::scene::Theme;
+use halfarrow_draw::chart::Chart;
+use halfarrow_draw::figures::rounded;
+use halfarrow_draw::ink::Theme;
+use halfarrow_draw::picture::{Format, Picture};
 
 use super::Desk;
 use crate::files::Export;

@@ -9,9 +9,9 @@ use egui_plot::{
     FilledArea, GridInput, GridMark, HoverPosition, Line, LineStyle, MarkerShape, Plot, PlotMemory, PlotPoint,
     PlotTransform, PlotUi, Points,
 };
-use halfarrow_exchange::chart::{Axis, Chart, Mark, Panel, Ruler, Series, Style, clearest};
-use halfarrow_exchange::figures::rounded;
-use halfarrow_exchange::scene::series_colour;
+use halfarrow_draw::chart::{Axis, Chart, Mark, Panel, Ruler, Series, Style, clearest};
+use halfarrow_draw::figures::rounded;
+use halfarrow_draw::ink::series_colour;
 use kurbo::Point;
 
 use crate::theme;

@@ -3,9 +3,9 @@
 use std::sync::{Arc, Weak};
 
 use egui::{Button, ComboBox, DragValue, Shape, Slider, Stroke, Ui, vec2};
-use halfarrow_exchange::figures::with_prefix;
-use halfarrow_exchange::power::{Legend, Playback};
+use halfarrow_draw::figures::with_prefix;
 use halfarrow_sim::parse_duration;
+use halfarrow_workbench::power::{Legend, Playback};
 
 use crate::canvas::Overlay;
 

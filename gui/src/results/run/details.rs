@@ -1,8 +1,8 @@
 //! How the run went: the solver's figures, the events, and whether finer runs agree with it.
 
 use egui::{Panel, Ui};
-use halfarrow_core::diagnostic::Diagnostic;
-use halfarrow_exchange::figures::{rounded, with_prefix};
+use halfarrow_draw::figures::{rounded, with_prefix};
+use halfarrow_model::diagnostic::Diagnostic;
 use halfarrow_sim::Program;
 
 use super::work::{Options, Outcome};

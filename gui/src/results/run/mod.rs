@@ -9,10 +9,10 @@ mod work;
 use std::sync::Arc;
 
 use egui::Ui;
-use halfarrow_core::diagnostic::Diagnostic;
-use halfarrow_exchange::power::Playback;
 use halfarrow_exchange::spreadsheet::write_run;
+use halfarrow_model::diagnostic::Diagnostic;
 use halfarrow_sim::Settings;
+use halfarrow_workbench::power::Playback;
 
 use self::work::{Options, Outcome};
 use super::chart::{Viewer, offer_csv};

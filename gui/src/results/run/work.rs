@@ -4,11 +4,12 @@ use std::sync::Arc;
 
 use egui::Ui;
 use halfarrow_core::Analysis;
-use halfarrow_core::diagnostic::Diagnostic;
-use halfarrow_exchange::balance::energy_chart;
-use halfarrow_exchange::chart::{Chart, run_chart, settings_to_draw};
-use halfarrow_exchange::power::Playback;
+use halfarrow_draw::chart::Chart;
+use halfarrow_model::diagnostic::Diagnostic;
 use halfarrow_sim::{Program, Run, Settings, parse_duration, parse_positive};
+use halfarrow_workbench::balance::energy_chart;
+use halfarrow_workbench::charts::{run_chart, settings_to_draw};
+use halfarrow_workbench::power::Playback;
 
 use crate::document::Revision;
 use crate::results::controls::setting;

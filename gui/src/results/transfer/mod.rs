@@ -3,9 +3,9 @@
 mod work;
 
 use egui::{Button, Response, Ui};
+use halfarrow_analysis::transfer::Form;
+use halfarrow_analysis::{linear, numeric};
 use halfarrow_core::graph::Graph;
-use halfarrow_core::transfer::Form;
-use halfarrow_core::{linear, numeric};
 
 use self::work::{Ends, Question, View};
 use super::chart::Viewer;

@@ -2,20 +2,23 @@
 
 use std::sync::Arc;
 
-use halfarrow_core::diagnostic::Diagnostic;
-use halfarrow_core::equations::Notation;
-use halfarrow_core::graph::Role;
-use halfarrow_core::numeric::{self, LinearizeOptions, Response, Sample, frequency_response, linearize, step_response};
-use halfarrow_core::system::At;
-use halfarrow_core::transfer::{
-    self, Form, TransferFunction, add_usual_outputs, admittance, impedance, transfer_function_with, transfer_matrix,
+use halfarrow_analysis::equations::Notation;
+use halfarrow_analysis::frequency::{Response, Sample, frequency_response};
+use halfarrow_analysis::linearize::{LinearizeOptions, linearize};
+use halfarrow_analysis::numeric::step_response;
+use halfarrow_analysis::transfer::{
+    Form, TransferFunction, add_usual_outputs, admittance, impedance, transfer_function_with, transfer_matrix,
 };
-use halfarrow_core::{Analysis, linear};
-use halfarrow_exchange::chart::{
+use halfarrow_analysis::{linear, numeric, transfer};
+use halfarrow_core::Analysis;
+use halfarrow_core::graph::Role;
+use halfarrow_core::system::At;
+use halfarrow_draw::chart::{
     TransferPanel, bode_chart, end_units, margin_chart, nyquist_chart, source_units, transfer_chart,
 };
-use halfarrow_exchange::figures::rounded;
-use halfarrow_exchange::formula::Owners;
+use halfarrow_draw::figures::rounded;
+use halfarrow_draw::formula::Owners;
+use halfarrow_model::diagnostic::Diagnostic;
 use halfarrow_sim::{parse_duration, parse_frequency};
 
 use crate::results::options::{Options, existing, read};

@@ -2,7 +2,7 @@
 
 mod naming;
 
-use halfarrow_core::diagnostic::{Code, Diagnostic};
+use halfarrow_model::diagnostic::{Code, Diagnostic};
 
 use super::writer::{Matrix, Routine, Writer};
 use super::{Language, joined, lines};

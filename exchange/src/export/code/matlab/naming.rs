@@ -1,6 +1,6 @@
 //! The main function has its file's name, which nothing else in the file may have.
 
-use halfarrow_core::diagnostic::{Code, Diagnostic};
+use halfarrow_model::diagnostic::{Code, Diagnostic};
 
 use crate::export::code::names::{MATLAB_KEYWORDS, identifier};
 

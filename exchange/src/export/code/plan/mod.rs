@@ -8,18 +8,17 @@ mod plateaus;
 
 use std::collections::{HashMap, HashSet};
 
+use halfarrow_analysis::equations::StateSpace;
+use halfarrow_analysis::linear::close_linear_loops;
 use halfarrow_core::Analysis;
-use halfarrow_core::equations::StateSpace;
 use halfarrow_core::graph::{Block, InputId, ParameterId, Term};
-use halfarrow_core::linear::close_linear_loops;
-use halfarrow_core::model::Model;
 use halfarrow_core::system::{Delay, Implicit, Origin, System, Update};
-use halfarrow_sim::{Extent, StartFrom, Survey};
+use halfarrow_model::Model;
+use halfarrow_sim::{Extent, StartFrom, Survey, output_units};
 use halfarrow_symbolic::{Arena, Definitions, Derivative, Evaluator, Expr, Substitution, Symbol};
 
 use super::start::starting_values;
 use super::tuning::{Tuning, edges_in_time};
-use crate::chart::output_units;
 
 pub struct Plan {
     pub arena: Arena,

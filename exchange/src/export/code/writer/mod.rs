@@ -5,7 +5,7 @@ mod routine;
 use std::cell::{Cell, OnceCell};
 use std::collections::HashMap;
 
-use halfarrow_core::model::Model;
+use halfarrow_model::Model;
 use halfarrow_symbolic::{Arena, Curve, Expr, Function, Node, Symbol};
 
 use self::routine::Loop;

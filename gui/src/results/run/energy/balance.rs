@@ -1,17 +1,18 @@
 //! Where the run's energy came from and went.
 
 use egui::{Align, ComboBox, Grid, Label, Layout, Rect, Response, RichText, Sense, Ui, vec2};
-use halfarrow_core::diagnostic::listed;
 use halfarrow_core::graph::Graph;
-use halfarrow_exchange::balance::{INSTANCE_HEADINGS, instance_balances};
-use halfarrow_exchange::figures::{rounded, with_prefix};
-use halfarrow_exchange::scene::Ink;
+use halfarrow_draw::figures::{rounded, with_prefix};
+use halfarrow_draw::ink::Ink;
+use halfarrow_model::diagnostic::listed;
+use halfarrow_model::edit;
 use halfarrow_sim::{Audit, Part};
+use halfarrow_workbench::balance::{INSTANCE_HEADINGS, instance_balances};
 
 use crate::results::Desk;
 use crate::results::page::faults;
 use crate::results::run::work::Outcome;
-use crate::{edit, theme};
+use crate::theme;
 
 /// Of each kind, the elements with the most energy are listed.
 const MOST_LISTED: usize = 40;

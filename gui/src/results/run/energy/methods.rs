@@ -3,13 +3,13 @@
 use std::sync::Arc;
 
 use egui::Ui;
-use halfarrow_core::diagnostic::Diagnostic;
-use halfarrow_exchange::balance::{method_charts, method_rows, methods_picture};
-use halfarrow_exchange::chart::Chart;
-use halfarrow_exchange::figures::with_prefix;
-use halfarrow_exchange::plain::table;
-use halfarrow_exchange::scene::Theme;
+use halfarrow_draw::chart::Chart;
+use halfarrow_draw::figures::with_prefix;
+use halfarrow_draw::ink::Theme;
+use halfarrow_draw::plain::table;
+use halfarrow_model::diagnostic::Diagnostic;
 use halfarrow_sim::{MethodComparison, Program, Settings, parse_duration};
+use halfarrow_workbench::balance::{method_charts, method_rows, methods_picture};
 
 use crate::results::chart::{Viewer, offer_picture};
 use crate::results::controls::setting;

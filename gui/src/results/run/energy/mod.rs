@@ -7,17 +7,18 @@ mod sankey;
 use std::sync::Arc;
 
 use egui::{Grid, Label, Sense, Ui};
-use halfarrow_exchange::balance::{activity_picture, activity_rows, audit_text};
-use halfarrow_exchange::power::Playback;
-use halfarrow_exchange::scene::{Ink, Theme};
+use halfarrow_draw::ink::{Ink, Theme};
 use halfarrow_exchange::spreadsheet::write_audit;
+use halfarrow_model::edit;
+use halfarrow_workbench::balance::{activity_picture, activity_rows, audit_text};
+use halfarrow_workbench::power::Playback;
 
 use super::clock::{Clock, Shown};
 use super::work::{Options, Outcome};
 use crate::results::chart::{Viewer, offer_csv, offer_picture};
 use crate::results::page::{chart_and_words, offer_copy};
 use crate::results::{Column, Desk, scrolled};
-use crate::{edit, theme};
+use crate::theme;
 
 #[derive(Default)]
 pub struct Energy {
@@ -90,7 +91,7 @@ impl Energy {
             (View::Activity, Some(_), _) => {
                 offer_picture(ui, desk, || activity_picture(graph, &playback.ranking, 760.0, Theme::Light));
                 let rows = || activity_rows(graph, &playback.ranking);
-                offer_copy(ui, "text", || halfarrow_exchange::plain::table(&rows()));
+                offer_copy(ui, "text", || halfarrow_draw::plain::table(&rows()));
             }
             (View::Balance, Some(chart), Some(audit)) => {
                 self.plot.cursors[0] = clock.time;
@@ -118,7 +119,7 @@ fn activity(ui: &mut Ui, desk: &mut Desk, playback: &Playback) {
             ranking.iter().zip(activity_rows(&playback.analysis.graph, ranking))
         {
             ui.weak(rank);
-            let title = ui.add(Label::new(halfarrow_exchange::plain::shortened(&name, 14)).sense(Sense::CLICK));
+            let title = ui.add(Label::new(halfarrow_draw::plain::shortened(&name, 14)).sense(Sense::CLICK));
             desk.link.lit.extend(title.hovered().then(|| name.clone()));
             if title.clicked() {
                 *desk.selection = [edit::Part::Element(name)].into();

@@ -3,11 +3,12 @@
 use std::sync::{Arc, Weak};
 
 use egui::{Color32, ColorImage, DragValue, Pos2, Rect, Role, Sense, TextureHandle, Ui, Vec2, WidgetInfo, pos2};
-use halfarrow_exchange::balance::{Sankey, Standing};
-use halfarrow_exchange::figures::{rounded, with_prefix};
-use halfarrow_exchange::power::Playback;
-use halfarrow_exchange::scene::Theme;
+use halfarrow_draw::figures::{rounded, with_prefix};
+use halfarrow_draw::ink::Theme;
+use halfarrow_model::edit;
 use halfarrow_sim::parse_time;
+use halfarrow_workbench::balance::{Sankey, Standing};
+use halfarrow_workbench::power::Playback;
 use kurbo::Size;
 
 use crate::paint::Transform;
@@ -15,7 +16,7 @@ use crate::results::Desk;
 use crate::results::chart::offer_picture;
 use crate::results::page::offer_copy;
 use crate::results::run::clock::Clock;
-use crate::{edit, theme};
+use crate::theme;
 
 #[derive(Default)]
 pub struct SankeyView {

@@ -4,15 +4,18 @@ use std::path::PathBuf;
 use std::str::FromStr;
 use std::sync::Arc;
 
-use halfarrow_core::diagnostic::{Code, Diagnostic, excerpt};
-use halfarrow_core::model::Model;
-use halfarrow_exchange::chart::{Chart, agreement_chart, scatter_chart, sweep_chart};
+use halfarrow_draw::chart::Chart;
 use halfarrow_exchange::files::{data_file, read_bytes};
 use halfarrow_exchange::spreadsheet::{write_agreements, write_sensitivity, write_sweep};
-use halfarrow_exchange::studies::{agreement_table, estimate_rows, fit_roles, ranking_table, scatter_rows, sweep_rows};
+use halfarrow_model::Model;
+use halfarrow_model::diagnostic::{Code, Diagnostic, excerpt};
 use halfarrow_sim::fit::{Experiment, Reading};
 use halfarrow_sim::study::{Cases, Faults, Range, Study, Sweep};
 use halfarrow_sim::{Settings, parse_signed_time};
+use halfarrow_workbench::charts::{agreement_chart, scatter_chart, sweep_chart};
+use halfarrow_workbench::studies::{
+    agreement_table, estimate_rows, fit_roles, ranking_table, scatter_rows, sweep_rows,
+};
 
 use crate::results::page::Page;
 use crate::results::run::work::Options;

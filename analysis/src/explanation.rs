@@ -1,0 +1,157 @@
+//! A model's structure in words: its states and inputs, what is tied to them, and what is passive.
+
+use halfarrow_core::derive::{Passivity, judge_passivity};
+use halfarrow_core::graph::{Block, ElementId, Graph, InputId, Role, Term, Variable};
+use halfarrow_core::system::{Integral, Origin, System};
+use halfarrow_core::units::Units;
+use halfarrow_model::Kind;
+use halfarrow_model::diagnostic::listed;
+use halfarrow_model::words::counted;
+use halfarrow_symbolic::Simplifier;
+use serde::Serialize;
+
+/// Explaining a dependent store walks its expression, which in a chain of them is as long as the chain.
+const MOST_EXPLAINED: usize = 100;
+
+/// What stands in place of an empty list of states.
+pub const NO_STATE: &str = "none: every variable follows the inputs at once";
+
+pub struct Explanation {
+    pub headline: String,
+    /// Each one's name, meaning and unit.
+    pub states: Vec<[String; 3]>,
+    pub inputs: Vec<[String; 3]>,
+    /// Sentences under their headings. Some have none.
+    pub paragraphs: [(&'static str, Vec<String>); 3],
+}
+
+/// Sources are in neither list, nor are the junctions and two-ports, which only pass power on.
+#[derive(Default, Serialize)]
+pub struct Passivities<'a> {
+    passive: Vec<&'a str>,
+    doubtful: Vec<Doubt<'a>>,
+}
+
+#[derive(Serialize)]
+struct Doubt<'a> {
+    element: &'a str,
+    reason: String,
+}
+
+/// The system's arena grows by the formulas that are quoted.
+pub fn explain(graph: &Graph, units: &Units, system: &mut System) -> Explanation {
+    let dependent: Vec<Integral> = system.dependent_stores().cloned().collect();
+    let dependent = sentences(&dependent, |integral| explain_dependent(graph, units, system, integral));
+    let (elements, bonds) = (counted(graph.elements.len(), "element"), counted(graph.bonds.len(), "bond"));
+    let linearity = match &system.nonlinear[..] {
+        [] => "linear".to_owned(),
+        owners => format!("nonlinear or time-varying in {}", listed(owners)),
+    };
+    Explanation {
+        headline: format!("{elements}, {bonds}, order {}, {linearity}", system.order),
+        states: system.states().iter().map(|state| describe_state(graph, units, system, state)).collect(),
+        inputs: (0..graph.inputs.len()).map(|index| describe_input(graph, units, InputId(index))).collect(),
+        paragraphs: [
+            ("Dependent stores", dependent),
+            ("Algebraic loops", sentences(&system.loops, |members| explain_loop(graph, members))),
+            ("Passivity", Passivities::of(graph).sentences()),
+        ],
+    }
+}
+
+fn describe_state(graph: &Graph, units: &Units, system: &System, state: &Integral) -> [String; 3] {
+    let (meaning, term) = match state.origin {
+        Origin::Store(variable) | Origin::Junction(variable) => {
+            (units.describe_variable(graph, variable), Some(Term::Variable(variable)))
+        }
+        Origin::Signal(id) if matches!(graph[id].block, Block::Integrator { .. }) => {
+            ("integrator", Some(Term::Signal(id)))
+        }
+        Origin::Signal(id) if matches!(graph[id].block, Block::Pid(_)) => ("state of a PID controller", None),
+        Origin::Signal(_) => ("state of a transfer block", None),
+        Origin::Differentiated => ("a variable whose rate is read", None),
+    };
+    let unit = term.and_then(|term| units.of_term(graph, &term));
+    [system.arena.name(state.symbol).to_owned(), meaning.to_owned(), unit.unwrap_or_default()]
+}
+
+fn describe_input(graph: &Graph, units: &Units, id: InputId) -> [String; 3] {
+    let meaning = graph[id].source.map_or("signal", |element| {
+        let role = if graph[element].kind == Kind::Se { Role::Effort } else { Role::Flow };
+        units.describe_variable(graph, Variable { element, role, port: 0 })
+    });
+    [graph[id].name.clone(), meaning.to_owned(), units.of_term(graph, &Term::Input(id)).unwrap_or_default()]
+}
+
+fn explain_dependent(graph: &Graph, units: &Units, system: &mut System, integral: &Integral) -> String {
+    let meaning = match integral.origin {
+        Origin::Store(variable) => format!(
+            "`{}` is in derivative causality and adds no state: its {}",
+            graph[variable.element].name,
+            units.describe_variable(graph, variable)
+        ),
+        _ => "it".to_owned(),
+    };
+    // An unknown with no closed form stands for whatever its equations read.
+    let mut roots = vec![integral.value];
+    let mut read = system.arena.variables(&roots);
+    let is_explicit =
+        !system.implicit.iter().any(|block| block.unknowns.iter().any(|unknown| read.binary_search(unknown).is_ok()));
+    for block in system.implicit.iter().rev() {
+        if block.unknowns.iter().any(|unknown| read.binary_search(unknown).is_ok()) {
+            roots = read.iter().map(|symbol| symbol.expr()).chain(block.residuals.iter().copied()).collect();
+            read = system.arena.variables(&roots);
+            read.retain(|symbol| !block.unknowns.contains(symbol));
+        }
+    }
+    let arena = &mut system.arena;
+    let tie = match &read[..] {
+        [] => "is held constant by the junctions".to_owned(),
+        read => format!("follows from {}", listed(read.iter().map(|&symbol| arena.name(symbol)))),
+    };
+    let is_short = is_explicit && arena.pending(&[integral.value], |_| false).len() < 30;
+    let formula = is_short.then(|| {
+        let value = Simplifier::with_budget(10_000).simplify(arena, integral.value).unwrap_or(integral.value);
+        format!(", as {} = {}", arena.name(integral.symbol), arena.text(value))
+    });
+    format!("{meaning} {tie}{}.", formula.unwrap_or_default())
+}
+
+fn explain_loop(graph: &Graph, members: &[ElementId]) -> String {
+    let names = listed(members.iter().map(|&id| &graph[id].name));
+    let cause = if members.iter().all(|&id| matches!(graph[id].kind, Kind::R | Kind::RS)) && members.len() > 1 {
+        "no source or store fixes the causality of"
+    } else {
+        "efforts and flows depend on themselves, with no store between, through"
+    };
+    format!("{}{} {names}, so the equations there are solved together.", cause[..1].to_uppercase(), &cause[1..])
+}
+
+impl<'a> Passivities<'a> {
+    pub fn of(graph: &'a Graph) -> Self {
+        let mut lists = Self::default();
+        for (element, verdict) in graph.elements.iter().zip(judge_passivity(graph)) {
+            match verdict {
+                Passivity::Passive => lists.passive.push(&element.name),
+                Passivity::Doubtful(reason) => lists.doubtful.push(Doubt { element: &element.name, reason }),
+                Passivity::Lossless | Passivity::Source => {}
+            }
+        }
+        lists
+    }
+
+    fn sentences(&self) -> Vec<String> {
+        let verb = if self.passive.len() == 1 { "is" } else { "are" };
+        let passive = (!self.passive.is_empty())
+            .then(|| format!("{} {verb} passive for all positive parameter values.", listed(&self.passive)));
+        let doubts =
+            sentences(&self.doubtful, |doubt| format!("`{}` might not be passive: {}.", doubt.element, doubt.reason));
+        passive.into_iter().chain(doubts).collect()
+    }
+}
+
+fn sentences<T>(items: &[T], explain: impl FnMut(&T) -> String) -> Vec<String> {
+    let rest = (items.len() > MOST_EXPLAINED)
+        .then(|| format!("… and {} more, which --json lists.", items.len() - MOST_EXPLAINED));
+    items.iter().take(MOST_EXPLAINED).map(explain).chain(rest).collect()
+}

@@ -1,0 +1,212 @@
+//! Sampled blocks as their counterparts in continuous time, and when that is too crude.
+
+use halfarrow_core::derive::{derive_system, power_states};
+use halfarrow_core::graph::{Block, Graph, Pid, Role, SignalId};
+use halfarrow_core::system::{At, Origin, System, Update};
+use halfarrow_model::diagnostic::{Code, Diagnostic, listed};
+use halfarrow_symbolic::{Evaluator, Expr, Function, Node, Substitution, Symbol};
+use num_complex::Complex64;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+/// Beyond this |λ|·T, a hold lags the mode by more than 14°.
+const LONGEST_PERIOD: f64 = 0.5;
+
+/// A model that was derived again with no periods.
+pub(super) struct Counterpart {
+    pub system: System,
+    /// The operating point, in that system's symbols.
+    pub values: Vec<(Symbol, f64)>,
+    /// The controllers that are just at a limit, which was left out.
+    pub at_corner: Vec<String>,
+}
+
+/// Putting a sample's input in its place is not enough where a digital controller gains states, or a rate is taken of
+/// what was held. `None` if there is no such need, or the continuous model has no solution.
+pub(super) fn counterpart(graph: &Graph, system: &System, at: At, whole: &mut Evaluator) -> Option<Counterpart> {
+    let (mut continuous, mut at_corner, mut controllers) = (graph.clone(), Vec::new(), Vec::new());
+    for (index, signal) in continuous.signals.iter_mut().enumerate() {
+        if let Block::Pid(pid) = &mut signal.block
+            && pid.period.take().is_some()
+        {
+            controllers.push(Origin::Signal(SignalId(index)));
+            at_corner.extend(settle_derivative(pid, system, SignalId(index), whole).then(|| signal.name.clone()));
+        }
+    }
+    let samples = plain_samples(graph, system);
+    let takes_rates = system.integrals.iter().any(|integral| integral.origin == Origin::Differentiated);
+    if controllers.is_empty() && (samples.is_empty() || !takes_rates) {
+        return None;
+    }
+    for signal in samples {
+        if let Block::Sample { input, .. } = &graph[signal].block {
+            continuous.signals[signal.0].block = Block::Expression(input.clone());
+        }
+    }
+    let mut new = derive_system(&continuous).ok()?;
+
+    // The arguments of `der()` are numbered anew, so their names say nothing.
+    let known = whole.known().filter_map(|(expr, value)| Some((system.arena.as_symbol(expr)?, value)));
+    let mut known = Vec::from_iter(known.filter(|pair| pair.1.is_finite()));
+    known.sort_unstable_by_key(|pair| std::cmp::Reverse(pair.0));
+    let named = known.into_iter().map(|(symbol, value)| (system.arena.name(symbol), value));
+    let by_name: FxHashMap<&str, f64> = named.filter(|pair| !pair.0.starts_with("der.x")).collect();
+    let value_of = |new: &System, symbol| Some((symbol, *by_name.get(new.arena.name(symbol))?));
+    let mut constants = Evaluator::default();
+    new.parameters.iter().filter_map(|own| value_of(&new, own.symbol)).for_each(|(own, x)| constants.set(own, x));
+    // A digital controller's memories count from their initial values, and at the start have already taken one step.
+    let mut memories = Vec::new();
+    for (integral, &given) in new.integrals.iter().zip(&new.start.given) {
+        if controllers.contains(&integral.origin) {
+            let moved =
+                if at == At::Steady { value_of(&new, integral.symbol).map_or(f64::NAN, |own| own.1) } else { 0.0 };
+            memories.push((integral.symbol, constants.value(&new.arena, given) + moved));
+        }
+    }
+    let is_power = |origin| matches!(origin, Origin::Store(own) if matches!(own.role, Role::Effort | Role::Flow));
+    if system.states().iter().any(|state| is_power(state.origin)) {
+        new = power_states(&continuous, &new).ok()?.system;
+    }
+
+    let mut values = Vec::new();
+    let seen = |system: &System| {
+        let bonds = system.bonds.iter().flat_map(|pair| [pair.effort, pair.flow]);
+        Vec::from_iter(bonds.chain(system.signals.iter().copied()))
+    };
+    for (now, before) in seen(&new).into_iter().zip(seen(system)) {
+        let unknown = new.arena.as_symbol(now).filter(|_| new.arena.varies(now));
+        values.extend(unknown.map(|symbol| (symbol, whole.value(&system.arena, before))));
+    }
+    if at == At::Steady {
+        values.extend(new.inputs.iter().flat_map(|input| &input.symbols[1..]).map(|&rate| (rate, 0.0)));
+    }
+    let mut roots = Vec::from_iter(new.expressions().map(|expr| *expr));
+    roots.extend(new.states().iter().map(|state| state.symbol.expr()));
+    values.extend(new.arena.variables(&roots).into_iter().filter_map(|symbol| value_of(&new, symbol)));
+    values.extend(memories);
+    values.retain(|pair| pair.1.is_finite());
+    Some(Counterpart { system: new, values, at_corner })
+}
+
+/// With no filter, a backward difference becomes an ideal derivative. That cannot be limited, so the controller keeps
+/// either the limit that holds at the point or the derivative. Says whether it is just at a limit that it lost.
+fn settle_derivative(pid: &mut Pid, system: &System, signal: SignalId, whole: &mut Evaluator) -> bool {
+    let updates = Vec::from_iter(system.discretes.iter().filter_map(|held| match held.update {
+        Update::Sample { input, .. } if held.signal == signal => Some((held.symbol, input)),
+        _ => None,
+    }));
+    let (Some(_), &[(output, limited), .., (lagged, next)]) = (&pid.kd, &updates[..]) else { return false };
+    let mut arena = system.arena.clone();
+    let remembered = arena.derivative(next, lagged);
+    pid.filter.take_if(|_| whole.clone().value(&arena, remembered).abs() < 1e-12);
+    if pid.filter.is_some() || (pid.min.is_none() && pid.max.is_none()) {
+        return false;
+    }
+    let Node::Call(Function::Clamp | Function::Min | Function::Max, operands) = system.arena.node(limited) else {
+        return false;
+    };
+    let mut value = |expr| whole.value(&system.arena, expr);
+    let (held, wanted) = (value(output.expr()), value(operands[0]));
+    let is_near = |other: f64| (held - other).abs() <= 1e-9 * held.abs().max(other.abs());
+    let limits = [pid.min.take(), pid.max.take()].into_iter().flatten().zip(operands[1..].iter());
+    let Some((limit, _)) = limits.into_iter().find(|&(_, &limit)| is_near(value(limit))) else { return false };
+    if !is_near(wanted) {
+        (pid.min, pid.max, pid.kd) = (Some(limit.clone()), Some(limit), None);
+    }
+    is_near(wanted)
+}
+
+/// The `sample` blocks that cannot come to read themselves.
+fn plain_samples(graph: &Graph, system: &System) -> Vec<SignalId> {
+    let sampled = system.discretes.iter().filter(|held| matches!(held.update, Update::Sample { .. }));
+    let mut waiting: FxHashSet<Symbol> = sampled.map(|held| held.symbol).collect();
+    let mut found = Vec::new();
+    while !waiting.is_empty() {
+        let mut tied = waiting.clone();
+        for block in &system.implicit {
+            if system.arena.variables(&block.residuals).iter().any(|read| tied.contains(read)) {
+                tied.extend(&block.unknowns);
+            }
+        }
+        let count = found.len();
+        for held in &system.discretes {
+            if let (Update::Sample { input, .. }, Block::Sample { .. }) = (&held.update, &graph[held.signal].block)
+                && system.arena.variables(&[*input]).iter().all(|read| !tied.contains(read))
+                && waiting.remove(&held.symbol)
+            {
+                found.push(held.signal);
+            }
+        }
+        if found.len() == count {
+            break;
+        }
+    }
+    found
+}
+
+/// Modes do not change, and samples change with their inputs. One that reads itself stays held.
+pub(super) fn release_discretes(system: &mut System, mut released: Substitution) {
+    let mut waiting = FxHashMap::default();
+    for held in &system.discretes {
+        match held.update {
+            Update::Mode { .. } => released.insert(&system.arena, held.symbol, Expr::ZERO),
+            Update::Sample { input, .. } => drop(waiting.insert(held.symbol, input)),
+        }
+    }
+    // A block cannot come to read the unknowns of a later one.
+    let reads_sample = |roots: &[Expr]| system.arena.variables(roots).iter().any(|read| waiting.contains_key(read));
+    let later = system.implicit.iter().skip_while(|block| !reads_sample(&block.residuals));
+    let later: FxHashSet<Symbol> = later.flat_map(|block| block.unknowns.iter().copied()).collect();
+    while let Some(held) = system.discretes.iter().find(|held| {
+        let is_free = |read: &Symbol| !waiting.contains_key(read) && !later.contains(read);
+        // The values that one block holds read each other from a sample ago, as in a digital derivative.
+        let is_alone = || system.discretes.iter().filter(|other| other.signal == held.signal).count() == 1;
+        waiting
+            .get(&held.symbol)
+            .filter(|_| is_alone())
+            .is_some_and(|&input| system.arena.variables(&[input]).iter().all(is_free))
+    }) {
+        let Some(input) = waiting.remove(&held.symbol) else { break };
+        let input = released.apply(&mut system.arena, input);
+        released.insert(&system.arena, held.symbol, input);
+    }
+    system.discretes.retain(|held| waiting.contains_key(&held.symbol));
+    system.rewrite(|arena, expr| released.apply(arena, expr));
+}
+
+/// The blocks that `whole` samples and `linear` does not, each with its period in seconds.
+pub(super) fn lost_periods(graph: &Graph, whole: &System, linear: &System, at: &mut Evaluator) -> Vec<(String, f64)> {
+    let mut lost = Vec::from_iter(whole.discretes.iter().filter_map(|held| match held.update {
+        Update::Sample { period, .. } if linear.discretes.iter().all(|kept| kept.signal != held.signal) => {
+            Some((graph[held.signal].name.clone(), at.value(&whole.arena, period)))
+        }
+        _ => None,
+    }));
+    lost.dedup_by(|a, b| a.0 == b.0);
+    lost
+}
+
+pub(super) fn sampling_warning(periods: &[(String, f64)]) -> Option<Diagnostic> {
+    let names = Vec::from_iter(periods.iter().map(|own| &own.0));
+    (!names.is_empty()).then(|| {
+        let message = format!("the small-signal model leaves out the sampling in {}", listed(&names));
+        Diagnostic::warning(Code::Approximate, message).naming(names).with_hint(
+            "a hold lags by about half a period, so the result holds well below the sampling rate, and a verdict on \
+             stability may not hold unless the period is short beside the fastest mode",
+        )
+    })
+}
+
+/// The warning for periods that were left out of `system`, and are not short beside the fastest of its `poles`.
+pub(crate) fn slow_sampling(system: &System, poles: &[Complex64]) -> Option<Diagnostic> {
+    let fastest = poles.iter().map(|pole| pole.norm()).fold(0.0, f64::max);
+    let slow = Vec::from_iter(system.point.as_ref()?.periods.iter().filter(|own| own.1 * fastest > LONGEST_PERIOD));
+    let product = fastest * slow.iter().map(|own| own.1).reduce(f64::max)?;
+    let names = Vec::from_iter(slow.iter().map(|own| &own.0));
+    let message = format!(
+        "the period of {} is not short beside the fastest mode (|λ|·T = {}), so the verdict on stability may not hold",
+        listed(&names),
+        halfarrow_model::words::figure(product)
+    );
+    let hint = "the sampled loop may diverge where the continuous one decays: `simulate` it, or shorten the period";
+    Some(Diagnostic::warning(Code::Approximate, message).naming(names).with_hint(hint))
+}

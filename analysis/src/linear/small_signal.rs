@@ -1,0 +1,172 @@
+//! A linear system for small motions about an operating point.
+
+use halfarrow_core::graph::{Block, Graph};
+use halfarrow_core::system::{At, Parameter, Point, System};
+use halfarrow_model::diagnostic::{Code, Diagnostic, listed};
+use halfarrow_symbolic::{Arena, Evaluator, Expr, Substitution, Symbol};
+use rustc_hash::FxHashSet;
+
+use super::blame::law_variables;
+use super::pieces::Pieces;
+use super::rest::{resting_rates, use_rest};
+use super::sampling::{counterpart, lost_periods, release_discretes, sampling_warning};
+use super::values::exact_decimal;
+
+/// In the result, each variable stands for its departure from the point, and the point's own values are parameters
+/// such as `tank.q_0`. They take their numbers from `values`, which need not be complete. Events are left out, modes
+/// keep their values, time stands still, a sample follows its input at once unless it reads itself, and a digital
+/// controller is a continuous one. The stores' energies stay those of the whole values. The diagnostics are warnings.
+pub fn small_signal(graph: &Graph, system: &System, at: At, values: &[(Symbol, f64)]) -> (System, Vec<Diagnostic>) {
+    let mut whole = at_point(system, at, values);
+    let continuous = counterpart(graph, system, at, &mut whole);
+    let (mut linear, mut warnings) = match &continuous {
+        Some(own) => about(graph, &own.system, at, at_point(&own.system, at, &own.values), &own.at_corner),
+        None => about(graph, system, at, whole.clone(), &[]),
+    };
+    let periods = lost_periods(graph, system, &linear, &mut whole);
+    warnings.extend(sampling_warning(&periods));
+    if let Some(point) = &mut linear.point {
+        point.periods = periods;
+    }
+    (linear, warnings)
+}
+
+fn at_point(system: &System, at: At, values: &[(Symbol, f64)]) -> Evaluator {
+    let mut whole = Evaluator::default();
+    values.iter().for_each(|&(symbol, value)| whole.set(symbol, value));
+    whole.set(system.time, if at == At::Steady { -1e-100 } else { 1e-100 });
+    for parameter in &system.parameters {
+        if let Some(value) = parameter.value.map(|value| whole.value(&system.arena, value)) {
+            whole.set(parameter.symbol, value);
+        }
+    }
+    whole
+}
+
+fn about(
+    graph: &Graph,
+    system: &System,
+    at: At,
+    mut whole: Evaluator,
+    at_corner: &[String],
+) -> (System, Vec<Diagnostic>) {
+    let mut linear = System { events: Vec::new(), nonlinear: Vec::new(), ..system.for_analysis() };
+    let mut symbols = point_symbols(graph, &mut linear, at, &mut whole);
+    symbols.push((system.time, Expr::ZERO));
+    let mut pieces = Pieces::new(&linear.arena, &symbols, &whole, 1.0);
+    let laws = law_variables(graph, &linear, &system.nonlinear);
+    let resting = (at == At::Steady).then(|| resting_rates(&mut linear, &mut pieces));
+    linear.rewrite(|arena, expr| pieces.change(arena, expr));
+
+    let mut warnings = Vec::new();
+    let falling = pieces.met_switching_point.then(|| Pieces::new(&linear.arena, &symbols, &whole, -1.0));
+    warnings.extend(unsound_slopes(&mut linear.arena, &laws, &mut pieces, falling, at_corner));
+    warnings.extend(limits_that_hold(graph, system, &laws, pieces.limited.clone()));
+    warnings.extend(pieces.met_staircase.then(|| {
+        let message = "a variable is rounded, and small signals do not pass a staircase, so a loop through it is open";
+        Diagnostic::warning(Code::Approximate, message)
+            .with_hint("take the rounding out, or set a sensor's `resolution` to 0")
+    }));
+    let mut followers = Substitution::default();
+    for area in linear.quadratures.clone() {
+        let arena = &mut linear.arena;
+        if arena.variables(&[area.integrand]).iter().all(|&read| read == area.variable) {
+            let response = arena.substitute(area.integrand, area.variable, area.upper);
+            let (response, change) = (pieces.freeze(arena, response), pieces.change(arena, area.upper));
+            let change = arena.mul(response, change);
+            followers.insert(arena, area.symbol, change);
+        }
+    }
+    release_discretes(&mut linear, followers);
+    resting.into_iter().for_each(|rates| use_rest(&mut linear, rates));
+    (linear, warnings)
+}
+
+/// Gives each variable a parameter for its value at the point.
+fn point_symbols(graph: &Graph, system: &mut System, at: At, whole: &mut Evaluator) -> Vec<(Symbol, Expr)> {
+    let roots = Vec::from_iter(system.expressions().map(|expr| *expr));
+    let mut variables = Vec::from_iter(system.states().iter().map(|state| state.symbol));
+    variables.extend(system.arena.variables(&roots));
+    let mut seen = FxHashSet::from_iter([system.time]);
+    variables.retain(|&variable| seen.insert(variable));
+    let names = graph.parameters.iter().map(|known| &known.name).chain(graph.inputs.iter().map(|known| &known.name));
+    let mut taken: FxHashSet<String> = names.chain(graph.signals.iter().map(|known| &known.name)).cloned().collect();
+    let mut point = Point { at, symbols: Vec::new(), periods: Vec::new() };
+    for variable in variables {
+        let mut name = format!("{}_0", system.arena.name(variable).replace('(', "_").replace(')', ""));
+        while !taken.insert(name.clone()) {
+            name.push('0');
+        }
+        let (symbol, value) = (system.arena.parameter(&name), whole.value(&system.arena, variable.expr()));
+        system.parameters.push(Parameter { symbol, value: exact_decimal(&mut system.arena, value), is_plain: true });
+        point.symbols.push((variable, symbol));
+    }
+    system.point.insert(point).symbols.iter().map(|&(variable, symbol)| (variable, symbol.expr())).collect()
+}
+
+/// Names the laws that have no one finite slope at the point.
+fn unsound_slopes(
+    arena: &mut Arena,
+    laws: &[(String, Vec<Expr>)],
+    rising: &mut Pieces,
+    mut falling: Option<Pieces>,
+    at_corner: &[String],
+) -> Vec<Diagnostic> {
+    let (mut steep, mut jumping, mut bent) = (Vec::new(), Vec::new(), Vec::from_iter(at_corner));
+    let differ = |a: f64, b: f64| (a - b).abs() > 1e-9 * a.abs().max(b.abs());
+    for (name, variables) in laws {
+        let worst = variables.iter().filter_map(|&variable| {
+            let [value, slope] = rising.value_and_slope(arena, variable);
+            let [other, back] = falling.as_mut().map_or([value, -slope], |side| side.value_and_slope(arena, variable));
+            let faults = [slope.is_infinite() || back.is_infinite(), differ(value, other), differ(slope, -back)];
+            faults.iter().position(|&is_at_fault| is_at_fault)
+        });
+        if let Some(kind) = worst.min() {
+            [&mut steep, &mut jumping, &mut bent][kind].push(name);
+        }
+    }
+    let faults = [
+        (steep, Code::NotFinite, "the slope is infinite"),
+        (jumping, Code::Approximate, "there is a jump, which the small-signal model leaves out"),
+        (bent, Code::Approximate, "there is a corner, and the small-signal model has the slope of one side"),
+    ];
+    let warning = |(names, code, fault): (Vec<&String>, _, _)| {
+        Diagnostic::warning(code, format!("in {} at the operating point, {fault}", listed(&names)))
+            .naming(names)
+            .with_hint("move the point with an `initial` value or `--set`, or smooth the law there")
+    };
+    faults.into_iter().filter(|fault| !fault.0.is_empty()).map(warning).collect()
+}
+
+/// Names the signals and laws that are cut off by one of the `limited` calls.
+fn limits_that_hold(
+    graph: &Graph,
+    system: &System,
+    laws: &[(String, Vec<Expr>)],
+    mut limited: FxHashSet<Expr>,
+) -> Option<Diagnostic> {
+    let arena = &system.arena;
+    let signals = graph.signals.iter().zip(&system.signals);
+    let (controllers, others): (Vec<_>, Vec<_>) = signals.partition(|own| matches!(own.0.block, Block::Pid(_)));
+    // What reads a limited value has the same call in it, so the likeliest owners claim theirs first.
+    let mut owners =
+        Vec::from_iter(controllers.into_iter().chain(others).map(|own| (&own.0.name, std::slice::from_ref(own.1))));
+    owners.sort_by_key(|own| !limited.contains(&own.1[0]));
+    owners.extend(laws.iter().map(|(name, variables)| (name, &variables[..])));
+    let mut names = Vec::new();
+    for (name, variables) in owners {
+        let terms = variables.iter().flat_map(|variable| arena.terms_of(variable));
+        let claimed = terms.flat_map(|term| arena.split_term(term).1).filter(|factor| limited.remove(factor)).count();
+        if claimed > 0 && !names.contains(&name) {
+            names.push(name);
+        }
+    }
+    (!names.is_empty()).then(|| {
+        let subject = if names.len() == 1 { "is at its limit" } else { "are at their limits" };
+        let message =
+            format!("{} {subject} at the operating point, and small signals do not pass a limit", listed(&names));
+        Diagnostic::warning(Code::Approximate, message)
+            .naming(names)
+            .with_hint("for the response within the limits, move the point with `--at`, `--set` or an `initial` value")
+    })
+}

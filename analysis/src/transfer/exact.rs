@@ -1,0 +1,128 @@
+//! A transfer function at the model's values, in exact numbers, to be compared with another model's.
+
+use halfarrow_core::graph::Graph;
+use halfarrow_core::system::System;
+use halfarrow_model::words::figure;
+use halfarrow_symbolic::{Arena, Expr, Node, Rational};
+use num_traits::{Signed, ToPrimitive, Zero};
+
+use super::{Form, Options, transfer_function_with};
+use crate::linear::{Values, keep_symbols};
+
+/// Where π or a root had to be rounded, two ways to draw one system differ by less than this.
+const ROUNDING: f64 = 1e-10;
+
+#[derive(Clone, Debug)]
+pub struct ExactFunction {
+    /// Above and below the line, from s⁰ up. The denominator is monic.
+    sides: [Vec<Rational>; 2],
+    delay: f64,
+    is_rounded: bool,
+}
+
+impl ExactFunction {
+    /// `None` if the model is not linear, lacks a value, has a delay in a loop, or is past the budget.
+    pub fn find(graph: &Graph, system: &System, input: &str, output: &str) -> Option<Self> {
+        let (in_numbers, _) = keep_symbols(graph, system, &[]).ok()?;
+        let options = Options { form: Form::Collected, ..Options::default() };
+        let function = transfer_function_with(graph, &in_numbers, input, output, &options).ok();
+        let function = function.filter(|function| !function.is_approximate())?;
+        let delay = function.delay;
+        let (arena, sides, _) = function.into_parts();
+        let number = |&coefficient: &Expr| arena.as_number(coefficient).cloned();
+        let [above, below] = sides.map(|side| side.iter().map(number).collect::<Option<Vec<_>>>());
+        let leading = below.as_ref()?.last()?.clone();
+        let sides = [above?, below?].map(|side| side.into_iter().map(|coefficient| coefficient / &leading).collect());
+        Some(Self { sides, delay, is_rounded: has_irrationals(system) })
+    }
+
+    /// How it differs from a reference, in words, unless no coefficient is off by more than `tolerance` of itself.
+    pub fn difference(&self, reference: &Self, tolerance: f64) -> Option<String> {
+        let tolerance = if self.is_rounded || reference.is_rounded { tolerance.max(ROUNDING) } else { tolerance };
+        let is_near = |a: &Rational, b: &Rational| a == b || ratio(&(a - b).abs(), &a.abs().max(b.abs())) < tolerance;
+        // Crossed, so that a pole and a zero that rounding has kept from cancelling do no harm.
+        let [own, due] = [[self, reference], [reference, self]].map(|[a, b]| product(&a.sides[0], &b.sides[1]));
+        let agree = |a: &[Rational], b: &[Rational]| a.len() == b.len() && a.iter().zip(b).all(|(a, b)| is_near(a, b));
+        if agree(&own, &due) {
+            let is_late =
+                !own.is_empty() && (self.delay - reference.delay).abs() > tolerance.max(1e-15) * reference.delay;
+            return is_late.then(|| format!("the delay is {}", instead(self.delay, reference.delay)));
+        }
+        let [order, due_order] = [self, reference].map(|function| function.sides[1].len() - 1);
+        let gains = [self, reference]
+            .map(|own| own.sides[0].first().filter(|_| !own.sides[1][0].is_zero()).map(|top| top / &own.sides[1][0]));
+        Some(match gains {
+            _ if own.is_empty() => "the input has no effect".into(),
+            _ if due.is_empty() => "the input should have no effect".into(),
+            _ if agree(&Vec::from_iter(own.iter().map(|own| -own)), &due) => "the sign is opposite".into(),
+            _ if order != due_order => format!("the order is {order}, not {due_order}"),
+            [Some(gain), Some(due)] if !is_near(&gain, &due) => format!("the DC gain is {}", exactly(&gain, &due)),
+            _ => self.first_coefficient(reference, is_near),
+        })
+    }
+
+    fn first_coefficient(&self, reference: &Self, is_near: impl Fn(&Rational, &Rational) -> bool) -> String {
+        let powers = (0..self.sides.iter().chain(&reference.sides).map(Vec::len).max().unwrap_or(0)).rev();
+        let mut places = [(1, "denominator"), (0, "numerator")]
+            .into_iter()
+            .flat_map(|side| powers.clone().map(move |power| (side, power)));
+        let found = places.find_map(|((side, name), power)| {
+            let [own, due] =
+                [self, reference].map(|function| function.sides[side].get(power).cloned().unwrap_or_default());
+            (!is_near(&own, &due))
+                .then(|| format!("over a monic denominator, the {name} has for s^{power} {}", exactly(&own, &due)))
+        });
+        found.unwrap_or_else(|| "the coefficients are each within the tolerance, but not together".into())
+    }
+}
+
+/// Each parameter's value and each input's waveform as text that reads no parameter, where they have such a one.
+pub fn values_in_numbers(system: &System) -> Vec<(String, Option<String>)> {
+    let mut arena = system.arena.clone();
+    let mut values = Values::new(&mut arena, system);
+    let parameters = system.parameters.iter().map(|parameter| (parameter.symbol, parameter.value));
+    let inputs = system.inputs.iter().map(|input| (input.symbols[0], input.waveform));
+    let text = |(symbol, value): (_, Option<Expr>)| {
+        let exact = value.map(|value| values.exact(&mut arena, value));
+        let exact = exact.filter(|&exact| arena.symbols(&[exact]).iter().all(|&read| read == system.time));
+        (arena.name(symbol).to_owned(), exact.map(|exact| arena.text(exact)))
+    };
+    parameters.chain(inputs).map(text).collect()
+}
+
+fn has_irrationals(system: &System) -> bool {
+    let arena: &Arena = &system.arena;
+    let values = system.parameters.iter().filter_map(|parameter| parameter.value);
+    let roots = values.chain(system.integrals.iter().map(|own| own.rate)).chain(system.outputs.iter().copied());
+    let roots = roots.chain(system.implicit.iter().flat_map(|block| block.residuals.iter().copied()));
+    arena.pending(&Vec::from_iter(roots), |_| false).into_iter().any(|expr| match *arena.node(expr) {
+        Node::Power([_, exponent]) => arena.as_integer(exponent).is_none(),
+        ref node => matches!(node, Node::Pi | Node::Call(..)),
+    })
+}
+
+/// With no zeros above its degree.
+fn product(a: &[Rational], b: &[Rational]) -> Vec<Rational> {
+    let mut product = vec![Rational::zero(); a.len() + b.len()];
+    for (i, x) in a.iter().enumerate() {
+        b.iter().enumerate().for_each(|(j, y)| product[i + j] += x * y);
+    }
+    product.truncate(product.iter().rposition(|coefficient| !coefficient.is_zero()).map_or(0, |last| last + 1));
+    product
+}
+
+fn ratio(a: &Rational, b: &Rational) -> f64 {
+    (a / b).to_f64().unwrap_or(f64::INFINITY)
+}
+
+fn exactly(own: &Rational, due: &Rational) -> String {
+    let [a, b] = [own, due].map(|number| number.to_f64().unwrap_or(f64::NAN));
+    match figure(a) == figure(b) && !due.is_zero() {
+        true => format!("off by {:.0e} of its {}", ratio(&(own - due).abs(), &due.abs()), figure(b)),
+        false => instead(a, b),
+    }
+}
+
+fn instead(own: f64, due: f64) -> String {
+    format!("{}, not {}", figure(own), figure(due))
+}

@@ -1,0 +1,62 @@
+//! What a source sees: its effort over the flow that it delivers, or the inverse.
+
+use halfarrow_core::graph::{Graph, Role, Term, Variable};
+use halfarrow_core::system::System;
+use halfarrow_model::Kind;
+use halfarrow_model::diagnostic::{Code, Diagnostic, listed};
+
+use super::matrix::add_output;
+use super::{Options, TransferFunction, Way, find, find_input};
+
+/// The other inputs are zero, and the sign is that of a passive load whichever way the source's bond points.
+pub fn impedance(
+    graph: &Graph,
+    system: &System,
+    source: &str,
+    options: &Options,
+) -> Result<TransferFunction, Diagnostic> {
+    at_source(graph, system, source, Role::Effort, options)
+}
+
+pub fn admittance(
+    graph: &Graph,
+    system: &System,
+    source: &str,
+    options: &Options,
+) -> Result<TransferFunction, Diagnostic> {
+    at_source(graph, system, source, Role::Flow, options)
+}
+
+fn at_source(
+    graph: &Graph,
+    system: &System,
+    source: &str,
+    above: Role,
+    options: &Options,
+) -> Result<TransferFunction, Diagnostic> {
+    let input = find_input(graph, source)?;
+    let Some(element) = graph.inputs[input].source else {
+        let sources =
+            Vec::from_iter(graph.inputs.iter().filter(|input| input.source.is_some()).map(|input| &input.name));
+        let hint = match sources[..] {
+            [] => "name an `Se` or `Sf` whose value is left out or depends only on time".into(),
+            _ => format!("name one of the sources that are inputs: {}", listed(sources)),
+        };
+        let message = format!("`{source}` is a signal and has no bond, so it sees no impedance");
+        return Err(Diagnostic::error(Code::UnknownName, message).with_hint(hint));
+    };
+    let (mut graph, mut system) = (graph.clone(), system.clone());
+    let (bond, is_effort) = (graph[element].ports[0], graph[element].kind == Kind::Se);
+    let pair = system.bonds[bond.0];
+    let (role, mut value) = if is_effort { (Role::Flow, pair.flow) } else { (Role::Effort, pair.effort) };
+    let variable = Variable { element, role, port: 0 };
+    let mut name = graph.variable_name(variable);
+    if graph[bond].to == element {
+        (name, value) = (format!("-{name}"), system.arena.neg(value));
+    }
+    add_output(&mut graph, &mut system, name, Term::Variable(variable), value);
+    let way = if role == above { Way::Forward } else { Way::Inverse };
+    let mut function = find(&graph, &system, input, graph.outputs.len() - 1, way, options)?;
+    function.title = if above == Role::Effort { "Impedance" } else { "Admittance" };
+    Ok(function)
+}

@@ -1,0 +1,121 @@
+//! The transfer functions from several inputs to several outputs.
+
+use halfarrow_core::graph::{Graph, Named, SignalId, Term};
+use halfarrow_core::system::{Origin, System};
+use halfarrow_model::diagnostic::{Code, Diagnostic};
+use halfarrow_symbolic::{Expr, Notation, Tree};
+use serde_json::{Map, Value, json};
+
+use super::{Options, TransferFunction, no_inputs, transfer_function_with};
+use crate::linear::Rows;
+use crate::printing::{Line, Section, latex_text};
+
+const MOST_ENTRIES: usize = 400;
+/// With more rows or columns, LaTeX lists the entries.
+const MOST_SHOWN: usize = 6;
+
+#[derive(Clone, Debug)]
+pub struct TransferMatrix {
+    pub inputs: Vec<String>,
+    pub outputs: Vec<String>,
+    /// By output, and then by input.
+    pub rows: Vec<Vec<TransferFunction>>,
+}
+
+/// From these inputs, or from all if there are none, to all the graph's outputs. The entries share the budget.
+pub fn transfer_matrix(
+    graph: &Graph,
+    system: &System,
+    inputs: &[String],
+    options: &Options,
+) -> Result<TransferMatrix, Diagnostic> {
+    let all = || graph.inputs.iter().map(|input| input.name.clone()).collect();
+    let inputs: Vec<String> = if inputs.is_empty() { all() } else { inputs.to_vec() };
+    let outputs = Vec::from_iter(graph.outputs.iter().map(|output| output.name.clone()));
+    if inputs.is_empty() {
+        return Err(no_inputs());
+    }
+    if outputs.is_empty() {
+        return Err(Diagnostic::error(Code::UnknownName, "the model has no signal and no state to serve as an output")
+            .with_hint("name a variable with `--output`"));
+    }
+    let count = inputs.len() * outputs.len();
+    if count > MOST_ENTRIES {
+        let message = format!("the transfer matrix has {count} entries, and the limit is {MOST_ENTRIES}");
+        return Err(Diagnostic::error(Code::Limit, message).with_hint("choose some with `--input` and `--output`"));
+    }
+    let options = Options { budget: options.budget / count, ..options.clone() };
+    let entry = |input: &String, output: &String| {
+        transfer_function_with(graph, system, input, output, &options).map_err(|mut fault| {
+            if let (Code::Limit, Some(hint), 2..) = (fault.code, &mut fault.hint, count) {
+                *hint += &format!(". The {count} entries share the budget; `--input` and `--output` choose fewer");
+            }
+            fault
+        })
+    };
+    let row = |output| inputs.iter().map(|input| entry(input, output)).collect();
+    Ok(TransferMatrix { rows: outputs.iter().map(row).collect::<Result<_, _>>()?, inputs, outputs })
+}
+
+/// Adds what is most likely wanted: the signals that are linear in the states and inputs, or else the states.
+pub fn add_usual_outputs(graph: &mut Graph, system: &mut System) {
+    let mut arena = system.arena.clone();
+    let mut rows = Rows::new(&mut arena, system, crate::linear::SYMBOLIC_BUDGET);
+    let delayed = Vec::from_iter(system.delays.iter().map(|delay| delay.symbol.expr()));
+    let mut usual = Vec::new();
+    for (id, &value) in system.signals.iter().enumerate() {
+        if rows.split(&mut arena, value).1.iter().all(|term| delayed.contains(term)) {
+            usual.push((graph.signals[id].name.clone(), Term::Signal(SignalId(id)), value));
+        }
+    }
+    if usual.is_empty() {
+        usual.extend(system.states().iter().filter_map(|state| match state.origin {
+            Origin::Store(own) | Origin::Junction(own) => {
+                Some((graph.variable_name(own), Term::Variable(own), state.value))
+            }
+            Origin::Signal(_) | Origin::Differentiated => None,
+        }));
+    }
+    usual.into_iter().for_each(|(name, term, value)| add_output(graph, system, name, term, value));
+}
+
+pub(super) fn add_output(graph: &mut Graph, system: &mut System, name: String, term: Term, value: Expr) {
+    graph.outputs.push(Named { name, formula: Tree::Leaf(term) });
+    system.outputs.push(value);
+}
+
+impl TransferMatrix {
+    /// Each once.
+    pub fn warnings(&self) -> Vec<Diagnostic> {
+        let mut all = Vec::new();
+        for warning in self.rows.iter().flatten().flat_map(|entry| &entry.warnings) {
+            all.extend((!all.contains(warning)).then(|| warning.clone()));
+        }
+        all
+    }
+
+    pub fn text(&self) -> String {
+        Vec::from_iter(self.rows.iter().flatten().map(TransferFunction::text)).join("\n\n")
+    }
+
+    /// One matrix, where its entries are few and short and nothing else was asked of them.
+    pub fn latex(&self) -> String {
+        let cells =
+            |row: &Vec<TransferFunction>| row.iter().map(TransferFunction::latex_cell).collect::<Option<Vec<_>>>();
+        let is_small = self.inputs.len().max(self.outputs.len()) <= MOST_SHOWN;
+        let Some(rows) = self.rows.iter().map(cells).collect::<Option<Vec<_>>>().filter(|_| is_small) else {
+            return self.rows.iter().flatten().map(TransferFunction::latex).collect();
+        };
+        let matrix = |rows: Vec<String>| format!("\\begin{{bmatrix}}{}\\end{{bmatrix}}", rows.join(" \\\\[1.5ex] "));
+        let left = matrix(self.rows.iter().map(|row| row[0].labels(Notation::Latex)[0].clone()).collect());
+        let inputs = matrix(self.rows[0].iter().map(|entry| entry.labels(Notation::Latex)[1].clone()).collect());
+        let right = matrix(rows.iter().map(|row| row.join(" & ")).collect()) + &inputs;
+        latex_text(&[Section { title: "Transfer matrix".into(), lines: vec![Line { left, right: vec![right] }] }])
+    }
+
+    pub fn json(&self, notation: Notation) -> Map<String, Value> {
+        let row = |row: &Vec<TransferFunction>| Value::from_iter(row.iter().map(|entry| entry.json(notation)));
+        let fields = [json!(self.inputs), json!(self.outputs), self.rows.iter().map(row).collect()];
+        ["inputs", "outputs", "matrix"].map(String::from).into_iter().zip(fields).collect()
+    }
+}

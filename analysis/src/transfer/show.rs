@@ -1,0 +1,199 @@
+//! A transfer function in each form of output.
+
+use halfarrow_model::diagnostic::listed;
+use halfarrow_model::words::{counted, figure};
+use halfarrow_symbolic::{Expr, Notation};
+use num_complex::Complex64;
+use serde_json::{Map, Value, json};
+
+use super::quotient::{fraction, product_json};
+use super::standard::{self, Kind};
+use super::{Hidden, HiddenFrom, TITLE, TransferFunction};
+use crate::printing::{Line, Section, WIDTH, Writer, latex_text, plain_text};
+
+impl TransferFunction {
+    /// The function itself comes first, and the coefficients and subexpressions that anything names come last.
+    pub fn sections(&self, notation: Notation) -> Vec<Section> {
+        let writer = &mut self.page.writer(notation);
+        let lines = self.function.lines(&self.page, writer, self.left(notation), ["N", "D"]);
+        let mut sections = vec![Section { title: self.title.into(), lines }, standard::section(&self.figures, writer)];
+        sections.push(writer.operating_point());
+        sections.retain(|section| !section.lines.is_empty());
+        sections.extend(
+            self.hidden.iter().zip(&self.hidden_shown).map(|(own, &shown)| self.hidden_section(writer, own, shown)),
+        );
+        sections.extend(self.routh.iter().flat_map(|routh| routh.sections(writer)));
+        for (name, quotient) in &self.sensitivities {
+            let [whole, top, bottom] = ["S", "N", "D"].map(|letter| format!("{letter}_{name}"));
+            let lines = quotient.lines(&self.page, writer, format!("{}(s)", writer.name(&whole)), [&top, &bottom]);
+            let held = if self.page.has_point() { ", at a fixed operating point" } else { "" };
+            sections.push(Section { title: format!("Sensitivity to `{name}`: ({name}/G)*dG/d{name}{held}"), lines });
+        }
+        let named = [&self.function].into_iter().chain(self.sensitivities.iter().map(|own| &own.1));
+        let lines = named.flat_map(|own| &own.named).map(|(name, value)| writer.line(name, *value)).collect();
+        let last = [Section { title: "Coefficients".into(), lines }, writer.definitions()];
+        sections.extend(last.into_iter().filter(|section| !section.lines.is_empty()));
+        sections
+    }
+
+    /// The numerator and the denominator, as they are shown.
+    pub fn sides(&self, notation: Notation) -> [String; 2] {
+        let mut writer = self.page.writer(notation);
+        self.function.shown.map(|side| writer.print(side))
+    }
+
+    /// The poles, zeros and DC gain, and what is not exact, each as a label and plain words.
+    pub fn facts(&self) -> Vec<(&'static str, String)> {
+        let mut facts = Vec::new();
+        if let Some(numeric) = &self.numeric {
+            facts.push(("Poles", roots_text(&numeric.poles)));
+            facts.push(("Zeros", roots_text(&numeric.zeros)));
+            // A standard form has it already.
+            let has_gain = self.figures.iter().any(|figure| figure.kind == Kind::DcGain && figure.value.is_some());
+            facts.extend((!has_gain).then(|| ("DC gain", numeric.dc_gain.map_or("infinite".into(), figure))));
+            match (self.function.ratio.denominator.len() - 1).saturating_sub(numeric.poles.len()) {
+                0 => {}
+                count => facts.push(("Cancelled", format!("{} at the model's values", counted(count, "pole")))),
+            }
+        }
+        if !self.missing_values.is_empty() {
+            facts.push(("Poles", format!("give values to {} to see them", listed(&self.missing_values))));
+        }
+        facts.extend(self.remarks());
+        facts
+    }
+
+    fn remarks(&self) -> Vec<(&'static str, String)> {
+        let pade = (!self.approximated.is_empty()).then(|| {
+            ("Delay", format!("{} as a Padé approximant of order {}", listed(&self.approximated), self.pade_order))
+        });
+        pade.into_iter().chain(self.page.rounding().map(|words| ("Numbers", words))).collect()
+    }
+
+    pub fn text(&self) -> String {
+        let mut sections = self.sections(Notation::Text);
+        let rest = sections.split_off(1);
+        let mut text = match self.function.short_sides(&self.page).filter(|_| self.function.shown[1] != Expr::ONE) {
+            Some(sides) if self.title == TITLE => stacked("", self.labels(Notation::Text), sides),
+            Some(sides) => stacked(&format!("{}(s) = ", self.letter()), self.labels(Notation::Text), sides),
+            None => plain_text(&sections),
+        };
+        text.push('\n');
+        for (label, words) in self.facts() {
+            let mut column = 10;
+            text += &format!("{label:column$}");
+            for item in words.split_inclusive(", ") {
+                if column > 10 && column + item.chars().count() > WIDTH {
+                    text.pop();
+                    text += &format!("\n{:10}", "");
+                    column = 10;
+                }
+                column += item.chars().count();
+                text += item;
+            }
+            text.push('\n');
+        }
+        if rest.is_empty() { text } else { format!("{}\n\n{}", text.trim_end(), plain_text(&rest)) }
+    }
+
+    pub fn latex(&self) -> String {
+        let mut sections = self.sections(Notation::Latex);
+        let remark = |(label, words)| Section { title: format!("{label}: {words}"), lines: Vec::new() };
+        sections.splice(1..1, self.remarks().into_iter().map(remark));
+        latex_text(&sections)
+    }
+
+    /// The function alone, if that is short and says all that was asked.
+    pub(super) fn latex_cell(&self) -> Option<String> {
+        let is_all = self.routh.is_none() && self.sensitivities.is_empty() && self.approximated.is_empty();
+        self.function.short_sides(&self.page).filter(|_| is_all && self.page.definitions.entries.is_empty())?;
+        let line = self.function.lines(&self.page, &mut self.page.writer(Notation::Latex), String::new(), ["N", "D"]);
+        Some(line[0].right.concat().replacen("\\frac", "\\dfrac", 1))
+    }
+
+    pub fn json(&self, notation: Notation) -> Map<String, Value> {
+        let writer = &mut self.page.exact_writer(notation);
+        let mut object = Map::new();
+        let [output, input] = self.names();
+        object.extend([("input".into(), json!(input)), ("output".into(), json!(output))]);
+        object.extend(self.function.json(writer));
+        object.insert("definitions".into(), writer.definitions_json());
+        if !self.approximated.is_empty() {
+            object.insert("pade".into(), json!({"order": self.pade_order, "delays": self.approximated}));
+        }
+        object.extend(writer.point_json());
+        object.insert("symbolic".into(), standard::json(&self.figures, writer));
+        object.insert("hidden_modes".into(), json!(self.hidden_modes));
+        let hidden = self.hidden.iter().map(|hidden| {
+            let from = ["input", "output", "both"][hidden.from as usize];
+            let factors = hidden.factors.as_ref().map(|factors| product_json(writer, factors));
+            json!({"count": hidden.count, "from": from, "states": hidden.states, "factors": factors})
+        });
+        object.insert("hidden".into(), hidden.collect());
+        object.extend(self.routh.as_ref().map(|routh| ("routh".into(), routh.json(writer))));
+        if !self.sensitivities.is_empty() {
+            let each = self.sensitivities.iter().map(|(name, quotient)| (name, quotient.json(writer)));
+            object.insert("sensitivities".into(), each.collect());
+        }
+        if let Some(numeric) = &self.numeric {
+            let pairs = |roots: &[Complex64]| roots.iter().map(|root| json!([root.re, root.im])).collect::<Value>();
+            let (poles, zeros) = (pairs(&numeric.poles), pairs(&numeric.zeros));
+            object.insert("numeric".into(), json!({"poles": poles, "zeros": zeros, "dc_gain": numeric.dc_gain}));
+        }
+        object
+    }
+
+    pub(super) fn labels(&self, notation: Notation) -> [String; 2] {
+        let writer = self.page.writer(notation);
+        self.names().map(|name| {
+            let (sign, own) = name.strip_prefix('-').map_or(("", name.as_str()), |rest| ("-", rest));
+            let is_name = own.chars().all(|c| c.is_alphanumeric() || "._".contains(c));
+            if is_name { format!("{sign}{}(s)", writer.name(own)) } else { format!("({})(s)", writer.name(name)) }
+        })
+    }
+
+    fn letter(&self) -> char {
+        if self.title == "Impedance" { 'Z' } else { 'Y' }
+    }
+
+    fn left(&self, notation: Notation) -> String {
+        let ratio = fraction(notation, self.labels(notation));
+        if self.title == TITLE { ratio } else { format!("{}(s) = {ratio}", self.letter()) }
+    }
+
+    fn hidden_section(&self, writer: &mut Writer, hidden: &Hidden, polynomial: Option<Expr>) -> Section {
+        let (input, output) = (&self.input, &self.output);
+        let cause = match hidden.from {
+            HiddenFrom::Input => format!("the input `{input}` cannot move"),
+            HiddenFrom::Output => format!("the output `{output}` cannot see"),
+            HiddenFrom::Both => format!("`{input}` cannot move and `{output}` cannot see"),
+        };
+        let place = if hidden.states.is_empty() { String::new() } else { format!(", in {}", listed(&hidden.states)) };
+        let growth = if hidden.is_unstable { "; unstable at the model's values" } else { "" };
+        let line = |polynomial| {
+            let mut line: Line = writer.line("", polynomial);
+            line.right.push(" = 0".into());
+            line
+        };
+        let title = format!("Hidden: {} that {cause}{place}{growth}", counted(hidden.count, "mode"));
+        Section { title, lines: polynomial.map(line).into_iter().collect() }
+    }
+}
+
+/// Two fractions on three lines, with an equals sign between.
+fn stacked(start: &str, left: [String; 2], right: [String; 2]) -> String {
+    let [a, b] = [&left, &right].map(|sides| sides.iter().map(|side| side.chars().count()).max().unwrap_or_default());
+    let indent = " ".repeat(start.len());
+    let row = |place: usize| format!("{indent}{:^a$}   {:^b$}", left[place], right[place]).trim_end().to_string();
+    format!("{}\n{start}{} = {}\n{}\n", row(0), "-".repeat(a), "-".repeat(b), row(1))
+}
+
+fn roots_text(roots: &[Complex64]) -> String {
+    let written = |root: &Complex64| match (root.re == 0.0, root.im == 0.0) {
+        (_, true) => figure(root.re),
+        (true, false) => format!("±{}j", figure(root.im)),
+        (false, false) => format!("{} ± {}j", figure(root.re), figure(root.im)),
+    };
+    let upper: Vec<String> = roots.iter().filter(|root| root.im >= 0.0).map(written).collect();
+    if upper.is_empty() { "none".into() } else { upper.join(", ") + " rad/s" }
+}

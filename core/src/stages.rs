@@ -1,0 +1,83 @@
+//! Every stage from a model to its equations, in one call.
+
+use halfarrow_model::Model;
+use halfarrow_model::diagnostic::{Code, Diagnostic};
+
+use crate::causality::{Causality, assign_causality};
+use crate::derive::{derive_system, set_outputs};
+use crate::graph::{Graph, build_graph, skeleton};
+use crate::stack::on_deep_stack;
+use crate::system::System;
+use crate::units::{Units, check_units, infer_units};
+
+#[derive(Clone, Debug)]
+pub struct Analysis {
+    pub graph: Graph,
+    pub units: Units,
+    pub causality: Causality,
+    /// `None` exactly when there is an error among the diagnostics.
+    pub system: Option<System>,
+    pub diagnostics: Vec<Diagnostic>,
+}
+
+/// `outputs` are expressions whose values the system must also give, as in [`with_outputs`]. Each stage goes as far as it can, so that one
+/// fault does not hide another, and a half-drawn graph has its strokes.
+pub fn analyse(model: &Model, outputs: &[String]) -> Analysis {
+    on_deep_stack(|| run_stages(model, outputs))
+}
+
+fn run_stages(model: &Model, outputs: &[String]) -> Analysis {
+    let (mut graph, mut diagnostics) = build_graph(model, &[]);
+    let is_complete = !diagnostics.iter().any(Diagnostic::is_error);
+    let (mut units, mut unit_faults) = infer_units(&mut graph);
+    if !outputs.is_empty() {
+        diagnostics.extend(graph.read_outputs(outputs));
+        (units, unit_faults) = check_units(&graph);
+    }
+    diagnostics.extend(unit_faults);
+    let system = is_complete.then(|| derive_system(&graph).map_err(|faults| diagnostics.extend(faults)).ok()).flatten();
+    let is_structural = |diagnostic: &Diagnostic| matches!(diagnostic.code, Code::CausalConflict | Code::Singular);
+    let is_judged =
+        |diagnostic: &Diagnostic| diagnostic.code == Code::Limit || (is_complete && is_structural(diagnostic));
+    if system.is_none()
+        && !diagnostics.iter().any(is_judged)
+        && let Some(skeleton) = skeleton(model, &graph)
+    {
+        diagnostics.extend(derive_system(&skeleton).err().into_iter().flatten().filter(is_structural));
+    }
+    if let Some(expansion) = &graph.expansion {
+        diagnostics.iter_mut().for_each(|diagnostic| expansion.relocate(diagnostic));
+    }
+    let causality = assign_causality(&graph, system.as_ref());
+    let system = system.filter(|_| !diagnostics.iter().any(Diagnostic::is_error));
+    Analysis { graph, units, causality, system, diagnostics }
+}
+
+/// A derived model with other outputs.
+#[derive(Clone, Debug)]
+pub struct Observed {
+    pub graph: Graph,
+    pub units: Units,
+    pub system: System,
+}
+
+/// The graph and system with `outputs` in place of those that they have. Nothing is derived again, and no equation
+/// changes. The system is that of an [`Analysis`] or its [`System::for_runs`], and not one made for linear analysis.
+///
+/// A junction's `q` or `p` that only an output reads becomes one more state, after all others. The argument of a `der()`
+/// becomes one more dependent integral, and may bring in the rates of inputs and delays.
+pub fn with_outputs(graph: &Graph, system: &System, outputs: &[String]) -> Result<Observed, Vec<Diagnostic>> {
+    on_deep_stack(|| {
+        let mut graph = graph.clone();
+        let mut system = system.clone();
+        let mut faults = graph.read_outputs(outputs);
+        let (units, unit_faults) = check_units(&graph);
+        // The warnings are the model's own, and were given when it was analysed.
+        faults.extend(unit_faults.into_iter().filter(Diagnostic::is_error));
+        faults.extend(set_outputs(&graph, &mut system).err().into_iter().flatten());
+        if let Some(expansion) = &graph.expansion {
+            faults.iter_mut().for_each(|fault| expansion.relocate(fault));
+        }
+        if faults.is_empty() { Ok(Observed { graph, units, system }) } else { Err(faults) }
+    })
+}

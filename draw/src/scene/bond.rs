@@ -1,0 +1,83 @@
+//! Half arrows and causal strokes.
+
+use kurbo::{Line, Point, Rect, Vec2};
+
+use super::{Item, Owner, Shape};
+use crate::diagram::{End, Link};
+use crate::geometry::exit;
+use crate::ink::Ink;
+
+const WIDTH: f64 = 1.7;
+const STROKE_HALF_LENGTH: f64 = 9.0;
+
+/// At least two points. `lane` sets apart bonds between the same two nodes, and is 0 for a lone one.
+pub(super) fn course(link: &Link, boxes: &[Rect], lane: f64) -> Vec<Point> {
+    let (from, to) = (boxes[link.from], boxes[link.to]);
+    let mut bends = link.bends.clone();
+    if bends.is_empty() && link.from == link.to {
+        let height = from.height() + 24.0 + 12.0 * lane.abs();
+        bends = vec![from.center() + Vec2::new(-26.0, -height), from.center() + Vec2::new(26.0, -height)];
+    } else if bends.is_empty() && lane != 0.0 {
+        let aside = barb_side(direction(from.center(), to.center()));
+        bends = vec![from.center().midpoint(to.center()) + aside * (56.0 * lane)];
+    }
+    let tail = exit(from.inflate(2.0, 2.0), from.center(), bends.first().copied().unwrap_or(to.center()));
+    let tip = exit(to.inflate(2.0, 2.0), to.center(), bends.last().copied().unwrap_or(from.center()));
+    // Between labels that touch, the clipped bond would point backward.
+    if bends.is_empty() && (tip - tail).dot(to.center() - from.center()) <= 0.0 {
+        return vec![from.center(), to.center()];
+    }
+    [tail].into_iter().chain(bends).chain([tip]).collect()
+}
+
+/// Draws an end back from its node until its stroke clears those of the bonds beside it.
+/// `others` are the first stretches of all bonds at that node.
+pub(super) fn make_room(end: &mut Point, next: Point, centre: Point, others: &[Line]) {
+    let along = direction(centre, next);
+    // Among more bonds than this there is no room to be made.
+    let directions = others.iter().take(32).map(|other| direction(centre, other.p1));
+    let angles = directions.map(|other| along.cross(other).abs().atan2(along.dot(other)));
+    let nearest = angles.filter(|&angle| angle > 1e-6).fold(std::f64::consts::PI, f64::min);
+    let radius = ((STROKE_HALF_LENGTH + 3.0) / (nearest / 2.0).tan()).min(0.35 * centre.distance(next));
+    if radius > centre.distance(*end) {
+        *end = centre + along * radius;
+    }
+}
+
+pub(super) fn draw(index: usize, link: &Link, course: &[Point], items: &mut Vec<Item>) {
+    let mut push = |ink, shape| items.push(Item { owner: Owner::Link(index), ink, shape });
+    let line = |points: Vec<Point>, width| Shape::Line { points, width, dashed: false };
+    let ink = Ink::Bond(link.domain);
+    let (before_tip, tip) = (course[course.len() - 2], course[course.len() - 1]);
+    push(ink, line(course.to_vec(), WIDTH));
+    push(ink, line(half_arrow(before_tip, tip).to_vec(), WIDTH));
+
+    if let Some(end) = link.stroke {
+        push(link.flag.map_or(ink, Ink::Flag), line(causal_stroke(course, end).into(), 1.3 * WIDTH));
+    }
+}
+
+pub fn causal_stroke(course: &[Point], end: End) -> [Point; 2] {
+    let last = course.len() - 1;
+    let (at, toward) = if end == End::To { (course[last], course[last - 1]) } else { (course[0], course[1]) };
+    let across = direction(at, toward).turn_90() * STROKE_HALF_LENGTH;
+    [at - across, at + across]
+}
+
+/// The barb of a bond that arrives at `tip` from `tail`.
+pub fn half_arrow(tail: Point, tip: Point) -> [Point; 2] {
+    let along = direction(tail, tip);
+    [tip, tip - along * 14.0 + barb_side(along) * 8.0]
+}
+
+/// Below the bond, or to the right of an upright one, whichever way it points.
+pub(super) fn barb_side(along: Vec2) -> Vec2 {
+    let side = along.turn_90();
+    // The side changes at a slope that drawings seldom have, and not at the upright, which most do.
+    if side.dot(Vec2::new(0.2, 1.0)) < 0.0 { -side } else { side }
+}
+
+pub(super) fn direction(from: Point, to: Point) -> Vec2 {
+    let along = (to - from).normalize();
+    if along.is_finite() { along } else { Vec2::new(1.0, 0.0) }
+}

@@ -1,0 +1,239 @@
+//! The drawing of a bond graph as plain shapes, the same for the screen and for every file format.
+//! Lengths are in points, with y downward.
+
+mod bond;
+mod flow;
+mod picture;
+mod signal;
+#[cfg(test)]
+mod tests;
+mod text;
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+pub use bond::{causal_stroke, half_arrow};
+pub use flow::MARK_SPACING;
+use halfarrow_core::Analysis;
+use halfarrow_model::{Kind, Model};
+use kurbo::{Line, Point, Rect, Size, Vec2};
+use text::Clutter;
+
+use crate::diagram::{
+    Diagram, Dressing, Findings, Gauge, LABEL_SIZE, Node, TEXT_SIZE, WIDEST, given_positions, text_size,
+};
+use crate::font;
+use crate::ink::{Flag, Ink};
+use crate::layout::lay_out;
+use crate::math::{Typeset, Typesetter};
+
+#[derive(Clone, Debug, Default)]
+pub struct Scene {
+    /// From back to front.
+    pub items: Vec<Item>,
+    /// By node: the box of its label.
+    pub boxes: Vec<Rect>,
+    /// By link: its course, from tail to half arrow.
+    pub courses: Vec<Vec<Point>>,
+    /// By note: the box of its text.
+    pub notes: Vec<Rect>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Item {
+    pub owner: Owner,
+    pub ink: Ink,
+    pub shape: Shape,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Owner {
+    Node(usize),
+    Link(usize),
+    Modulation(usize),
+    Note(usize),
+}
+
+#[derive(Clone, Debug)]
+pub enum Shape {
+    Line {
+        points: Vec<Point>,
+        width: f64,
+        dashed: bool,
+    },
+    /// Convex and filled.
+    Polygon(Vec<Point>),
+    /// A rounded, filled box behind a label.
+    Patch(Rect),
+    /// A rounded, tinted box behind a label.
+    Halo {
+        rect: Rect,
+        dashed: bool,
+    },
+    Math {
+        corner: Point,
+        size: f64,
+        formula: Arc<Typeset>,
+    },
+    /// One line of plain text, in [`TEXT_SIZE`].
+    Text {
+        centre: Point,
+        text: String,
+    },
+}
+
+pub fn draw_model(model: &Model, analysis: &Analysis, dressing: &Dressing, has_numbers: bool) -> Scene {
+    let (mut diagram, positions) = placed_diagram(model, analysis, has_numbers);
+    diagram.dress(&dressing.seen_from(&analysis.graph, ""));
+    draw(&diagram, &positions)
+}
+
+/// With the file's positions, or automatic ones.
+pub fn placed_diagram(model: &Model, analysis: &Analysis, has_numbers: bool) -> (Diagram, Vec<Point>) {
+    let typesetter = &mut Typesetter::default();
+    let mut diagram = Diagram::new(model, &Findings::new(model, analysis), typesetter);
+    if has_numbers {
+        diagram.number_bonds();
+    }
+    (diagram, positions(model, typesetter))
+}
+
+/// By element: where the file puts it, or else the automatic layout.
+pub fn positions(model: &Model, typesetter: &mut Typesetter) -> Vec<Point> {
+    lay_out(&Diagram::new(model, &Findings::default(), typesetter), &given_positions(model))
+}
+
+/// Draws the diagram with each node at its position.
+pub fn draw(diagram: &Diagram, positions: &[Point]) -> Scene {
+    let label_box = |(node, &position): (&Node, _)| Rect::from_center_size(position, node.label_size());
+    let mut scene = Scene { boxes: diagram.nodes.iter().zip(positions).map(label_box).collect(), ..Scene::default() };
+    let mut clutter = vec![Clutter::default(); diagram.nodes.len()];
+
+    let ends = |from: usize, to: usize| (from.min(to), from.max(to));
+    let mut parallels: HashMap<_, (usize, usize)> = HashMap::new();
+    for link in &diagram.links {
+        parallels.entry(ends(link.from, link.to)).or_default().1 += 1;
+    }
+    for link in &diagram.links {
+        let (drawn, count) = parallels.entry(ends(link.from, link.to)).or_default();
+        let course = bond::course(link, &scene.boxes, *drawn as f64 - (*count - 1) as f64 / 2.0);
+        *drawn += 1;
+        clutter[link.from].lines.push(Line::new(course[0], course[1]));
+        clutter[link.to].lines.push(Line::new(course[course.len() - 1], course[course.len() - 2]));
+        scene.courses.push(course);
+    }
+    for (index, (link, course)) in diagram.links.iter().zip(&mut scene.courses).enumerate() {
+        let last = course.len() - 1;
+        for (node, end, next) in [(link.from, 0, course[1]), (link.to, last, course[last - 1])] {
+            bond::make_room(&mut course[end], next, positions[node], &clutter[node].lines);
+        }
+        if let Some((flow, _)) = link.flow {
+            flow::draw_flow(link, flow, course, |ink, shape| {
+                scene.items.push(Item { owner: Owner::Link(index), ink, shape })
+            });
+        }
+        bond::draw(index, link, course, &mut scene.items);
+    }
+    for (index, &(from, to)) in diagram.modulations.iter().enumerate() {
+        let course = signal::course(from, to, &scene.boxes);
+        clutter[from].lines.extend(course.windows(2).take(12).map(|pair| Line::new(pair[0], pair[1])));
+        clutter[to].lines.extend(course.windows(2).rev().take(12).map(|pair| Line::new(pair[1], pair[0])));
+        signal::draw(index, course, &mut scene.items);
+    }
+    for (index, node) in diagram.nodes.iter().enumerate() {
+        draw_node(index, node, scene.boxes[index], &mut clutter[index], &mut scene.items);
+        clutter[index].boxes.push(scene.boxes[index]);
+    }
+    draw_bond_texts(diagram, &mut clutter, &mut scene);
+    for (index, (corner, note)) in diagram.notes.iter().enumerate() {
+        let height = 1.3 * TEXT_SIZE;
+        let mut area = Rect::from_origin_size(*corner, (height, height));
+        for (row, text) in note.lines().enumerate() {
+            // Measured and not estimated, or the lines would not start under each other.
+            let size = Size::new(font::width(text, TEXT_SIZE), height);
+            let line = Rect::from_origin_size(*corner + Vec2::new(0.0, row as f64 * height), size);
+            area = area.union(line);
+            let shape = Shape::Text { centre: line.center(), text: text.to_owned() };
+            scene.items.push(Item { owner: Owner::Note(index), ink: Ink::Label, shape });
+        }
+        scene.notes.push(area);
+    }
+    scene
+}
+
+fn draw_bond_texts(diagram: &Diagram, clutter: &mut [Clutter], scene: &mut Scene) {
+    const WIDE_NOTE: &str = "−88.8 mW";
+    for (link, course) in diagram.links.iter().zip(&scene.courses) {
+        let [tip, barb] = half_arrow(course[course.len() - 2], course[course.len() - 1]);
+        clutter[link.to].lines.push(Line::new(tip, barb));
+    }
+    for (index, (link, course)) in diagram.links.iter().zip(&scene.courses).enumerate() {
+        let (power, band) = link.flow.as_ref().map_or(("", 0.0), |flow| (&flow.1, 0.33 * WIDEST));
+        let texts = [(power, WIDE_NOTE, -1.0, Ink::Bond(link.domain)), (&link.label, &link.label, 1.0, Ink::Label)];
+        for (text, widest, side, ink) in texts.into_iter().filter(|(text, ..)| !text.is_empty()) {
+            let centre = text::place_beside(course, (side, band), [text, widest], [link.from, link.to], clutter);
+            scene.items.push(Item {
+                owner: Owner::Link(index),
+                ink,
+                shape: Shape::Text { centre, text: text.to_owned() },
+            });
+        }
+    }
+}
+
+fn draw_node(index: usize, node: &Node, rect: Rect, clutter: &mut Clutter, items: &mut Vec<Item>) {
+    let mut push = |ink, shape| items.push(Item { owner: Owner::Node(index), ink, shape });
+    node.gauge.iter().for_each(|gauge| flow::draw_gauge(gauge.0, rect, &mut push));
+    if let Some(flag) = node.flag {
+        push(
+            Ink::Flag(flag),
+            Shape::Halo { rect: rect.inflate(-1.5, -1.5), dashed: matches!(flag, Flag::Unfinished | Flag::Loop) },
+        );
+    }
+    if node.kind == Kind::Component {
+        let Rect { x0, y0, x1, y1 } = rect.inflate(-1.5, -1.5);
+        let points = [(x0, y0), (x1, y0), (x1, y1), (x0, y1), (x0, y0)].map(Point::from).into();
+        push(Ink::Label, Shape::Line { points, width: 1.2, dashed: false });
+    }
+    // Labels share a baseline, whatever their ascenders and subscripts.
+    let baseline = rect.center().y + 0.34 * LABEL_SIZE;
+    let formula = node.label.clone();
+    let left = rect.center().x - formula.size.width * LABEL_SIZE / 2.0;
+    let corner = Point::new(left, baseline - formula.baseline * LABEL_SIZE);
+    push(Ink::Label, Shape::Math { corner, size: LABEL_SIZE, formula });
+
+    // A fault of the structure names every junction on its way, and their boxes are enough to show it.
+    let flag = node.flag.filter(|&flag| flag != Flag::Error || !node.kind.is_junction());
+    let flag = flag.and_then(|flag| Some((Ink::Flag(flag), flag.word()?)));
+    let steady = [(Ink::Caption, node.caption.as_str())].into_iter().chain(flag).map(|(ink, text)| (ink, [text; 2]));
+    let reading = node.gauge.as_ref().map(|(gauge, text)| match gauge {
+        Gauge::Level(_) => (Ink::Stored(255), [text, "88.8 mJ"]),
+        Gauge::Loss(_) => (Ink::Lost(255), [text, "lost 88.8 mJ"]),
+        Gauge::Tint(_) => (Ink::Label, [text.as_str(); 2]),
+    });
+    for (ink, [text, widest]) in steady.chain(reading).filter(|(_, texts)| !texts[0].is_empty()) {
+        push(ink, Shape::Text { centre: clutter.place_caption(rect, widest), text: text.to_owned() });
+    }
+}
+
+impl Scene {
+    /// `None` for an empty drawing.
+    pub fn bounds(&self) -> Option<Rect> {
+        self.items.iter().map(|item| item.shape.bounds()).reduce(|a, b| a.union(b))
+    }
+}
+
+impl Shape {
+    pub fn bounds(&self) -> Rect {
+        match self {
+            Self::Line { points, .. } | Self::Polygon(points) => points
+                .iter()
+                .map(|&point| Rect::from_points(point, point))
+                .reduce(|a, b| a.union(b))
+                .unwrap_or_default(),
+            Self::Patch(rect) | Self::Halo { rect, .. } => *rect,
+            Self::Math { corner, size, formula } => Rect::from_origin_size(*corner, formula.size * *size),
+            Self::Text { centre, text } => Rect::from_center_size(*centre, text_size(text)),
+        }
+    }
+}

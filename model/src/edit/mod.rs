@@ -1,0 +1,195 @@
+//! Edits, each a function on the model.
+
+mod arrange;
+mod clipboard;
+mod definitions;
+mod group;
+mod insert;
+mod outward;
+mod rename;
+mod simplify;
+mod value;
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+pub use arrange::{Axis, align, lay_out_afresh, nearest_axis, set_bends, space_evenly, straighten, translate};
+pub use clipboard::{copy, paste};
+pub use definitions::{keep_library_types, library_type, mentions, remove_component, rename_component, types_used};
+pub use group::group;
+pub use insert::{Splice, insert};
+use kurbo::Point;
+pub use outward::{follow_edit, follow_outward, read_from_outside, rename_from_outside};
+pub use rename::{check_name, name_bond, rename_element, rename_key, rename_symbol};
+pub use simplify::simplify;
+
+use crate::definition::Definition;
+use crate::file::{Bond, Element, Model};
+use crate::kind::Kind;
+
+/// Something on the canvas that can be selected.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum Part {
+    Element(String),
+    /// An index into the model's bonds.
+    Bond(usize),
+    /// An index into the notes of the model's layout.
+    Note(usize),
+}
+
+pub type Selection = BTreeSet<Part>;
+
+impl Part {
+    pub fn is_in(&self, model: &Model) -> bool {
+        match self {
+            Self::Element(name) => model.elements.contains_key(name),
+            Self::Bond(index) => *index < model.bonds.len(),
+            Self::Note(index) => *index < model.layout.notes.len(),
+        }
+    }
+}
+
+/// Returns the new element's name.
+pub fn add_element(model: &mut Model, kind: Kind, at: Point) -> String {
+    let name = free_name(model, if kind.is_junction() { "j" } else { kind.name() });
+    model.elements.insert(name.clone(), Element::new(kind));
+    model.layout.positions.insert(name.clone(), [at.x, at.y]);
+    name
+}
+
+pub fn add_instance(model: &mut Model, component: &str, at: Point) {
+    let stem = component
+        .rsplit('-')
+        .next()
+        .unwrap_or_default()
+        .trim_end_matches(|last: char| last.is_ascii_digit())
+        .to_lowercase();
+    let name = free_name(model, if check_name(&stem).is_ok() { &stem } else { "part" });
+    model.elements.insert(name.clone(), Element::instance_of(component));
+    model.layout.positions.insert(name, [at.x, at.y]);
+}
+
+/// The first port of an instance that has no bond and points that way. `None` if it is no instance, or if its
+/// component is not at hand, which leaves the choice to the analysis.
+fn free_port(model: &Model, known: &Arc<Definition>, name: &str, is_inward: bool) -> Option<Option<String>> {
+    let instance = model.elements.get(name).filter(|element| element.kind == Kind::Component)?;
+    let definition = known.find(instance.component()).ok()?;
+    let ports = definition.ports().into_iter().filter(|port| port.is_inward == is_inward);
+    let mut ends = Vec::from_iter(ports.map(|port| (port.is_optional, format!("{name}.{}", port.name))));
+    ends.sort_by_key(|end| end.0);
+    let written = || model.bonds.iter().map(|bond| if is_inward { &bond.to } else { &bond.from });
+    // Bonds that name no port have the first ones.
+    let mut free = ends.into_iter().map(|end| end.1).filter(|end| written().all(|taken| taken != end));
+    Some(free.nth(written().filter(|end| *end == name).count()))
+}
+
+/// `stem` with the first number that makes a name not yet in use.
+pub fn free_name(model: &Model, stem: &str) -> String {
+    let mut names = (1_u64..).map(|number| format!("{stem}{number}"));
+    names.find(|name| !has_symbol(model, name) && !has_owner(model, name)).unwrap_or_default()
+}
+
+/// Whether an element or a bond has this name.
+fn has_owner(model: &Model, name: &str) -> bool {
+    model.elements.contains_key(name) || model.bonds.iter().any(|bond| bond.name.as_deref() == Some(name))
+}
+
+/// Whether a parameter, input or signal has this name.
+pub fn has_symbol(model: &Model, name: &str) -> bool {
+    model.parameters.contains_key(name) || model.inputs.contains_key(name) || model.signals.contains_key(name)
+}
+
+/// Points as it was drawn, except that power goes into a one-port store or resistor, and through a two-port,
+/// and that an instance's ports have their directions. `known` is the model's own definition.
+pub fn add_bond(model: &mut Model, known: &Arc<Definition>, from: &str, to: &str) {
+    let is_passive = |name: &str| {
+        let element = model.elements.get(name);
+        element.is_some_and(|element| matches!(element.kind, Kind::R | Kind::C | Kind::I) && element.law.len() < 2)
+    };
+    let is_taken = |name: &str, as_tip: bool| {
+        let is_two_port = |element: &Element| matches!(element.kind, Kind::TF | Kind::GY | Kind::RS);
+        let mut ends = model.bonds.iter().map(|bond| if as_tip { &bond.to } else { &bond.from });
+        model.elements.get(name).is_some_and(is_two_port) && ends.any(|end| Bond::split_end(end).0 == name)
+    };
+    let is_full =
+        |name: &str, as_tip: bool| is_taken(name, as_tip) || free_port(model, known, name, as_tip) == Some(None);
+    let is_wrong = |from: &str, to: &str| is_passive(from) || is_full(from, false) || is_full(to, true);
+    let (from, to) = if is_wrong(from, to) && !is_wrong(to, from) { (to, from) } else { (from, to) };
+    let end = |name: &str, as_tip| free_port(model, known, name, as_tip).flatten().unwrap_or_else(|| name.into());
+    let bond = Bond::new(end(from, false), end(to, true));
+    model.bonds.push(bond);
+}
+
+/// A new element with a bond to an old one. Power comes out of a new source.
+pub fn add_bonded(model: &mut Model, known: &Arc<Definition>, old: &str, kind: Kind, at: Point) {
+    let new = add_element(model, kind, at);
+    if kind.is_source() { add_bond(model, known, &new, old) } else { add_bond(model, known, old, &new) }
+}
+
+/// Reverses the selected bonds.
+pub fn reverse(model: &mut Model, parts: &Selection) {
+    edit_bonds(model, |index, bond, bends| {
+        if parts.contains(&Part::Bond(index)) {
+            std::mem::swap(&mut bond.from, &mut bond.to);
+            bends.reverse();
+        }
+        true
+    });
+}
+
+/// An element's bonds go with it.
+pub fn delete(model: &mut Model, parts: &Selection) {
+    edit_bonds(model, |index, bond, _| {
+        !(parts.contains(&Part::Bond(index)) || has_end(parts, &bond.from) || has_end(parts, &bond.to))
+    });
+    model.elements.retain(|name, _| !has_end(parts, name));
+    model.layout.positions.retain(|name, _| !has_end(parts, name));
+    let mut stays = (0..).map(|index| !parts.contains(&Part::Note(index)));
+    model.layout.notes.retain(|_| stays.next() == Some(true));
+}
+
+/// Drops what the new type cannot have, since the inspector would no longer show it.
+pub fn set_kind(element: &mut Element, kind: Kind) {
+    if kind != element.kind {
+        element.initial.clear();
+        element.is_inverse &= kind.takes_inverse();
+    }
+    if kind.is_junction() || kind == Kind::IC {
+        (element.value, element.law) = (None, vec![]);
+    }
+    if !kind.is_store() {
+        element.energy = None;
+    }
+    element.kind = kind;
+}
+
+fn has_end(parts: &Selection, end: &str) -> bool {
+    parts.contains(&Part::Element(Bond::split_end(end).0.to_owned()))
+}
+
+/// Changes bonds and keeps those for which `keep` says so. Bends are filed under a bond's ends, so they follow here.
+pub fn edit_bonds(model: &mut Model, mut keep: impl FnMut(usize, &mut Bond, &mut Vec<[f64; 2]>) -> bool) {
+    let (mut bends, mut kept) = (model.take_bends(), vec![]);
+    for (index, mut bond) in std::mem::take(&mut model.bonds).into_iter().enumerate() {
+        if keep(index, &mut bond, &mut bends[index]) {
+            model.bonds.push(bond);
+            kept.push(std::mem::take(&mut bends[index]));
+        }
+    }
+    model.put_bends(kept);
+}
+
+/// Moves a bond's tail, or else its tip, to an element or to one of its ports.
+pub fn set_end(model: &mut Model, index: usize, is_tail: bool, end: &str) -> Result<(), String> {
+    let (element, _) = Bond::split_end(end);
+    if !model.elements.contains_key(element) {
+        return Err(format!("No element is named {element}."));
+    }
+    edit_bonds(model, |which, bond, _| {
+        if which == index {
+            *(if is_tail { &mut bond.from } else { &mut bond.to }) = end.to_owned();
+        }
+        true
+    });
+    Ok(())
+}

@@ -1,0 +1,54 @@
+//! The models that ship inside the program.
+
+use crate::file::parse_model;
+
+#[derive(Clone, Copy, Debug)]
+pub struct Example {
+    pub name: &'static str,
+    /// The model file.
+    pub text: &'static str,
+}
+
+macro_rules! examples {
+    ($($name:literal),* $(,)?) => {
+        &[$(Example { name: $name, text: include_str!(concat!("../../examples/", $name, ".bg.json")) }),*]
+    };
+}
+
+/// The simplest first.
+pub fn all() -> &'static [Example] {
+    examples![
+        "mass-spring-damper",
+        "series-rlc",
+        "dc-motor",
+        "quarter-car",
+        "loudspeaker",
+        "geared-inertias",
+        "wheatstone-bridge",
+        "draining-tank",
+        "pendulum",
+        "solenoid",
+        "bouncing-ball",
+        "thermostat",
+        "radiative-cooling",
+        "geared-drive",
+        "hydraulic-cylinder",
+        "pneumatic-chamber",
+        "servo-axis",
+        "conveyor",
+        "belt-stage",
+    ]
+}
+
+/// By name in any letter case, with or without the file's ending.
+pub fn find(name: &str) -> Option<&'static Example> {
+    let name = name.strip_suffix(".bg.json").unwrap_or(name);
+    all().iter().find(|example| example.name.eq_ignore_ascii_case(name))
+}
+
+impl Example {
+    /// The model's own `name`.
+    pub fn title(&self) -> String {
+        parse_model(self.text).0.and_then(|model| model.name).unwrap_or_else(|| self.name.to_owned())
+    }
+}

@@ -1,0 +1,265 @@
+//! The model file as the user wrote it. Nothing here is resolved or checked beyond the shape of the file.
+
+mod block;
+mod expressions;
+mod json;
+mod layout;
+pub mod library;
+mod locate;
+mod read;
+mod reader;
+mod schema;
+mod value;
+mod version;
+mod write;
+
+use std::sync::Arc;
+
+pub use block::{Block, BlockKey, BlockKind, Holds};
+pub use expressions::Scope;
+use indexmap::IndexMap;
+pub use layout::{Bend, GRID, Layout, Note, Point, snap};
+pub use locate::{Place, locate};
+pub use read::{MAX_ELEMENTS, parse_model, parse_model_leniently};
+pub use schema::schema;
+pub use value::{RawJson, Value};
+pub use version::FORMAT_VERSION;
+pub use write::write_model;
+
+use crate::data::Files;
+use crate::kind::Kind;
+use crate::names::is_quantity;
+use crate::units::Domain;
+
+/// Every map is in file order, which `==` does not compare.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Model {
+    pub name: Option<String>,
+    pub notes: Option<String>,
+    pub parameters: IndexMap<String, Parameter>,
+    /// Waveforms; `None` is an input that has none.
+    pub inputs: IndexMap<String, Option<Value>>,
+    pub elements: IndexMap<String, Element>,
+    pub bonds: Vec<Bond>,
+    pub signals: IndexMap<String, Signal>,
+    pub events: IndexMap<String, Event>,
+    pub assumptions: IndexMap<String, Value>,
+    pub components: IndexMap<String, Arc<Self>>,
+    pub simulation: Simulation,
+    pub layout: Layout,
+    /// The `$schema` key.
+    pub schema: Option<RawJson>,
+    pub meta: Option<RawJson>,
+    pub key_order: KeyOrder,
+    /// How to read the files that it names. Whoever knows where the model is kept sets this.
+    pub files: Files,
+}
+
+/// The order in which the file had its top-level keys. It is no part of the model's value, so all orders are equal.
+#[derive(Clone, Debug, Default)]
+pub struct KeyOrder(Vec<&'static str>);
+
+impl PartialEq for KeyOrder {
+    fn eq(&self, _: &Self) -> bool {
+        true
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Parameter {
+    /// `None` is a symbol with no value.
+    pub value: Option<Value>,
+    /// A value that has a unit must have this one's dimension, or else that of the expression `like`.
+    pub unit: Option<String>,
+    pub like: Option<Value>,
+    pub notes: Option<String>,
+}
+
+impl Parameter {
+    pub fn new(value: Option<Value>) -> Self {
+        Self { value, ..Self::default() }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Element {
+    pub kind: Kind,
+    /// The type as the file has it, where that is not the usual name: `"MTF"`, `"se"`, the number 1.
+    /// It is saved for as long as it still means `kind`. An instance's names its component.
+    pub spelling: Option<Value>,
+    pub value: Option<Value>,
+    /// Whether `value` is written as `inverse`, and so is the reciprocal of what the element's law takes.
+    pub is_inverse: bool,
+    /// One equation, or one for each port of a resistor.
+    pub law: Vec<String>,
+    pub energy: Option<Value>,
+    /// By variable: `q`, `e`, `p2`. A port's `q` names the parameter that takes the position outside it.
+    pub initial: IndexMap<String, Value>,
+    pub domain: Option<Domain>,
+    /// An instance's values for its component's parameters and inputs.
+    pub set: IndexMap<String, Value>,
+    pub notes: Option<String>,
+}
+
+/// Each end is an element's name, with a port where it needs one: `"coil.1"`, `"motor.shaft"`.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Bond {
+    pub from: String,
+    pub to: String,
+    pub name: Option<String>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Signal {
+    Expression(Value),
+    Block(Block),
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Event {
+    pub when: Option<Value>,
+    pub set: IndexMap<String, Value>,
+    pub stop: bool,
+    pub dwell: Option<Value>,
+    /// Whether a condition that holds from the start fires it at t = 0.
+    pub at_start: bool,
+    pub notes: Option<String>,
+}
+
+impl Default for Event {
+    fn default() -> Self {
+        Self { when: None, set: IndexMap::new(), stop: false, dwell: None, at_start: true, notes: None }
+    }
+}
+
+/// Defaults for a run.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Simulation {
+    pub stop: Option<Value>,
+    pub points: Option<u64>,
+    /// One of [`Simulation::STARTS`].
+    pub from: Option<String>,
+    /// One of [`Simulation::SOLVERS`].
+    pub solver: Option<String>,
+    pub step: Option<Value>,
+    pub rtol: Option<Value>,
+    pub atol: Option<Tolerance>,
+    pub outputs: Vec<String>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Tolerance {
+    All(Value),
+    ByState(IndexMap<String, Value>),
+}
+
+impl Model {
+    /// Its data files and components' files, without those that the latter name in turn.
+    pub fn files_named(&self) -> Vec<&str> {
+        let tables = self.signals.values().filter_map(|signal| match signal {
+            Signal::Block(block) => block.values.get("file").map(Value::text),
+            Signal::Expression(_) => None,
+        });
+        let components = self.elements.values().map(Element::component).filter(|name| names_a_file(name));
+        tables
+            .chain(components)
+            .map(str::trim)
+            .chain(self.components.values().flat_map(|own| own.files_named()))
+            .collect()
+    }
+
+    /// For results: its name, or else that of its file.
+    pub fn title(&self, path: Option<&std::path::Path>) -> String {
+        let file = path.and_then(|path| path.file_name()?.to_str()).map(|file| file.trim_end_matches(".bg.json"));
+        self.name.as_deref().filter(|name| !name.trim().is_empty()).or(file).unwrap_or("Untitled").into()
+    }
+
+    /// Those that are chosen, or else its own, each once.
+    pub fn outputs(&self, chosen: &[String]) -> Vec<String> {
+        let asked = if chosen.is_empty() { &self.simulation.outputs } else { chosen };
+        indexmap::IndexSet::<&String>::from_iter(asked).into_iter().cloned().collect()
+    }
+
+    /// Replaces each of [`Self::files_named`].
+    pub fn rename_files(&mut self, renamed: &dyn Fn(&str) -> String) {
+        let tables = self.signals.values_mut().filter_map(|signal| match signal {
+            Signal::Block(block) => block.values.get_mut("file"),
+            Signal::Expression(_) => None,
+        });
+        let instances = self.elements.values_mut().filter(|own| names_a_file(own.component()));
+        for file in tables.chain(instances.filter_map(|own| own.spelling.as_mut())) {
+            *file = Value::quoted(renamed(file.text().trim()));
+        }
+        self.components.values_mut().for_each(|own| Arc::make_mut(own).rename_files(renamed));
+    }
+}
+
+impl Simulation {
+    pub const STARTS: &[&str] = &["initial", "steady"];
+    pub const SOLVERS: &[&str] =
+        &["auto", "rk45", "bdf", "sdirk", "euler", "backward-euler", "trapezoid", "rk4", "radau"];
+}
+
+impl Element {
+    pub fn new(kind: Kind) -> Self {
+        let (law, initial, set) = Default::default();
+        Self {
+            kind,
+            spelling: None,
+            value: None,
+            is_inverse: false,
+            law,
+            energy: None,
+            initial,
+            domain: None,
+            set,
+            notes: None,
+        }
+    }
+
+    pub fn value_key(&self) -> &'static str {
+        if self.is_inverse { "inverse" } else { "value" }
+    }
+
+    pub fn instance_of(component: &str) -> Self {
+        Self { spelling: Some(Value::quoted(component.into())), ..Self::new(Kind::Component) }
+    }
+
+    /// What an instance is of. It is empty for other elements.
+    pub fn component(&self) -> &str {
+        self.spelling.as_ref().filter(|_| self.kind == Kind::Component).map_or("", Value::text)
+    }
+}
+
+impl Bond {
+    pub fn new(from: impl Into<String>, to: impl Into<String>) -> Self {
+        Self { from: from.into(), to: to.into(), name: None }
+    }
+
+    /// The element's name and the text of the port in one end of a bond.
+    pub fn split_end(end: &str) -> (&str, Option<&str>) {
+        match end.split_once('.') {
+            Some((element, port)) => (element.trim(), Some(port.trim())),
+            None => (end.trim(), None),
+        }
+    }
+}
+
+/// Whether the element's value is the parameter of its own name.
+pub fn has_plain_value(element: &Element) -> bool {
+    element.kind.takes_inverse()
+        && element.law.is_empty()
+        && element.energy.is_none()
+        && element.value.as_ref().is_none_or(|value| is_quantity(value.text()))
+}
+
+pub fn names_a_file(component: &str) -> bool {
+    component.to_lowercase().ends_with(".json")
+}
+
+pub fn may_name_a_component(name: &str) -> bool {
+    Kind::from_name(name).is_none() && !names_a_file(name)
+}
+
+#[cfg(test)]
+mod tests;

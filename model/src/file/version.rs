@@ -1,0 +1,24 @@
+//! Which version of the format a model needs.
+
+use super::Model;
+use crate::kind::Kind;
+
+/// The newest version. Every key is read under every version up to this one.
+pub const FORMAT_VERSION: u64 = 2;
+
+impl Model {
+    /// The oldest version that has every key which the model uses. It is saved under this number, so that an older
+    /// program opens it where it can, and otherwise refuses it by name.
+    pub fn format_version(&self) -> u64 {
+        // Each key that format 1 lacks: the version that brought it, and whether the model uses it.
+        let keys = [
+            (2, self.events.values().any(|event| !event.at_start)),
+            (2, self.elements.values().any(|element| element.is_inverse)),
+            (2, self.elements.values().any(|element| element.kind == Kind::Port && !element.initial.is_empty())),
+            (2, self.parameters.values().any(|parameter| parameter.unit.is_some() || parameter.like.is_some())),
+            (2, self.simulation.solver.as_deref() == Some("radau")),
+        ];
+        let own = keys.into_iter().filter_map(|(version, is_used)| is_used.then_some(version));
+        own.chain(self.components.values().map(|component| component.format_version())).fold(1, u64::max)
+    }
+}

@@ -1,0 +1,45 @@
+//! Names in the text of expressions, and the dotted names of what is within an instance.
+
+use std::ops::Range;
+
+use halfarrow_symbolic::names_in;
+
+use crate::units::parse_quantity;
+
+/// The names that a value or law reads, with their bytes. The `V` of the quantity `12 V` is no name.
+pub fn names_read(text: &str) -> Vec<(String, Range<usize>)> {
+    if is_quantity(text) { Vec::new() } else { names_in(text) }
+}
+
+/// The text with each name that `new` has another for replaced. Spacing stays, and the text need not be well formed.
+pub fn with_names_replaced(text: &str, new: impl Fn(&str) -> Option<String>) -> String {
+    let mut text = text.to_owned();
+    for (name, span) in names_in(&text).into_iter().rev() {
+        new(&name).inspect(|new| text.replace_range(span, new));
+    }
+    text
+}
+
+/// Also one with a faulty unit, which is reported when it is read.
+pub fn is_quantity(text: &str) -> bool {
+    !text.contains(['=', '<', '>']) && parse_quantity(text).is_some()
+}
+
+/// Whether a law could mean its element's own variable by this name, as by `e` or `q2`.
+pub fn is_own_variable(name: &str) -> bool {
+    matches!(name.trim_end_matches(|character: char| character.is_ascii_digit()), "e" | "f" | "p" | "q")
+}
+
+/// What `name` is called in the instance `scope`, if it is within that: `J.p` for `motor.J.p` in `motor`.
+pub fn within<'a>(name: &'a str, scope: &str) -> Option<&'a str> {
+    if scope.is_empty() { Some(name) } else { name.strip_prefix(scope)?.strip_prefix('.') }
+}
+
+/// The element that is drawn for `name` in the instance `scope`: itself, or the instance that holds it.
+pub fn drawn_as<'a>(name: &'a str, scope: &str) -> Option<&'a str> {
+    within(name, scope)?.split('.').next()
+}
+
+pub fn qualified(scope: &str, name: &str) -> String {
+    if scope.is_empty() { name.into() } else { format!("{scope}.{name}") }
+}

@@ -1,0 +1,12 @@
+//! Charts of runs, studies and fits.
+
+mod fit;
+mod runs;
+mod studies;
+#[cfg(test)]
+mod tests;
+
+pub use fit::agreement_chart;
+pub(crate) use runs::{against_time, caption};
+pub use runs::{run_chart, settings_to_draw};
+pub use studies::{scatter_chart, sweep_chart};

@@ -1,0 +1,13 @@
+//! Internal to Halfarrow: every job that a user can ask for, the report, and teaching.
+//! This crate knows nothing of flags, widgets or the disk.
+
+pub mod balance;
+pub mod charts;
+pub mod compare;
+pub mod power;
+pub mod report;
+pub mod small_signal;
+pub mod studies;
+pub mod teaching;
+#[cfg(test)]
+mod testing;

@@ -1,0 +1,78 @@
+use halfarrow_draw::ink::Ink;
+use halfarrow_draw::scene::{Owner, Shape, draw_model};
+use halfarrow_model::{examples, parse_model};
+use halfarrow_sim::{Settings, Solver};
+use kurbo::Point;
+
+use super::*;
+use crate::testing::{LOSSLESS, played};
+
+/// The tips of the marks on the level bond from the junction to the spring, each with the way that it points.
+fn marks(playback: &Playback, time: f64) -> Vec<(f64, f64)> {
+    let scene =
+        draw_model(&parse_model(LOSSLESS).0.unwrap(), &playback.analysis, &playback.power_dressing(time), false);
+    let own = scene.items.iter().filter(|item| item.owner == Owner::Link(1));
+    let marks = own.filter_map(|item| match &item.shape {
+        Shape::Line { points, .. } => <[Point; 3]>::try_from(&points[..]).ok(),
+        _ => None,
+    });
+    marks.map(|[tail, tip, _]| (tip.x.midpoint(tail.x), (tip.x - tail.x).signum())).collect()
+}
+
+#[test]
+fn a_bonds_marks_reverse_when_its_power_does() {
+    let playback = played(LOSSLESS, Settings { points: 1001, ..Settings::default() });
+    let history = &playback.run.audit.as_ref().unwrap().accounts[1].history;
+    // The spring's power is −5 sin(20t) W, so it changes sign every 157 ms.
+    for (row, way) in [(50, -1.0), (150, -1.0), (165, 1.0), (300, 1.0), (320, -1.0), (500, 1.0)] {
+        let time = playback.run.time[row];
+        assert_eq!((history[row + 1] - history[row - 1]).signum(), way);
+        let [now, next] = [time, time + 1e-4].map(|time| marks(&playback, time));
+        assert!(now.len() > 3 && now.iter().all(|mark| mark.1 == way), "{row}");
+        let nearest = next.iter().map(|mark| mark.0 - now[2].0).min_by(|a, b| a.abs().total_cmp(&b.abs())).unwrap();
+        assert_eq!(nearest.signum(), way, "{row}");
+    }
+}
+
+#[test]
+fn widths_and_levels_are_those_of_the_closed_form_and_the_legend() {
+    let playback = played(LOSSLESS, Settings { points: 1001, ..Settings::default() });
+    let sample = playback.power_legend().samples[0].clone();
+    assert_eq!((sample.0, &sample.2[..]), (Ink::Band(None), "5 W"));
+    for time in [0.03, 0.1, 0.2, 0.77] {
+        let dressing = playback.power_dressing(time);
+        let power = 5.0 * (dressing.bonds[&1].0.width / sample.1.unwrap()).powi(2);
+        assert!((power - 5.0 * (20.0 * time).sin().abs()).abs() < 1e-4);
+        for (name, due) in [("spring", (10.0 * time).cos().powi(2)), ("m", (10.0 * time).sin().powi(2))] {
+            assert!(matches!(dressing.elements[name].0, Gauge::Level(level) if (level - due).abs() < 1e-4), "{name}");
+        }
+    }
+}
+
+#[test]
+fn on_every_example_the_junctions_sum_to_zero_and_the_losses_are_the_audits() {
+    for example in examples::all() {
+        let playback = played(example.text, Settings::default());
+        let (graph, audit) = (&playback.analysis.graph, playback.run.audit.as_ref().unwrap());
+        let junctions = graph.elements.iter().filter(|element| element.kind.is_junction());
+        for junction in junctions.filter(|own| graph[own.ports[0]].domain != Some(Domain::Pneumatic)) {
+            let reading = playback.element_reading(&junction.name, playback.telling_time).unwrap();
+            assert_eq!((reading.rows.len(), &reading.sum.unwrap()[1][..]), (junction.ports.len(), "0 W"));
+        }
+        let dressing = playback.power_dressing(playback.end());
+        for resistor in audit.accounts.iter().filter(|account| account.part == Part::Resistor) {
+            let words = &dressing.elements[&graph[resistor.element].name].1;
+            let is_thermal =
+                graph[resistor.element].ports.iter().any(|&bond| graph[bond].domain == Some(Domain::Thermal));
+            let lost = format!("lost {}", with_prefix(resistor.energy, "J"));
+            assert_eq!(words, if is_thermal { "passes heat on" } else { &lost });
+        }
+    }
+}
+
+#[test]
+fn a_failed_audit_marks_the_stores_that_gain() {
+    let playback = played(LOSSLESS, Settings { solver: Solver::Euler, step: Some(0.01), ..Settings::default() });
+    assert_eq!(playback.power_dressing(0.5).unbalanced, ["m", "spring"]);
+    assert!(played(LOSSLESS, Settings::default()).power_dressing(0.5).unbalanced.is_empty());
+}

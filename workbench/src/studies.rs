@@ -1,0 +1,98 @@
+//! The results of studies and fits as rows for people to read. The first row of each table is its header.
+
+use halfarrow_draw::plain::harmless;
+use halfarrow_sim::fit::{Agreement, Compared, Estimate, Fit};
+use halfarrow_sim::rounded;
+use halfarrow_sim::study::{Distribution, Influence, Label, MonteCarlo, Ranking, Sweep};
+
+fn shown(value: Option<f64>, digits: usize) -> String {
+    value.map_or("none".into(), |value| rounded(value, digits))
+}
+
+fn unit_of(unit: &Option<String>) -> &str {
+    unit.as_deref().filter(|&unit| unit != "1").unwrap_or_default()
+}
+
+pub fn sweep_rows(sweep: &Sweep) -> impl Iterator<Item = Vec<String>> {
+    let title = |label: &Label| match unit_of(&label.unit) {
+        "" => label.name.clone(),
+        unit => format!("{} ({unit})", label.name),
+    };
+    let rows = sweep.runs.iter().enumerate().map(|(case, run)| {
+        let values = sweep.cases.row(case).iter().copied().map(Some).chain(run.values.iter().copied());
+        values.map(|value| shown(value, 5)).collect()
+    });
+    [sweep.cases.factors.iter().chain(&sweep.measures).map(title).collect()].into_iter().chain(rows)
+}
+
+pub fn scatter_rows(found: &MonteCarlo) -> Vec<[String; 10]> {
+    let header = ["measure", "unit", "runs", "mean", "std", "min", "5 %", "median", "95 %", "max"].map(String::from);
+    let row = |(label, own): (&Label, &Option<Distribution>)| {
+        let own = own.as_ref();
+        let [min, low, median, high, max] = [0, 5, 50, 95, 100].map(|at| shown(own.map(|own| own.percentile(at)), 5));
+        let (mean, deviation) = (shown(own.map(|own| own.mean), 5), shown(own.and_then(|own| own.deviation), 3));
+        let count = own.map_or(0, |own| own.sorted.len()).to_string();
+        [harmless(&label.name), unit_of(&label.unit).into(), count, mean, deviation, min, low, median, high, max]
+    };
+    [header].into_iter().chain(found.sweep.measures.iter().zip(&found.distributions).map(row)).collect()
+}
+
+/// With its heading. A measure that has no value has no rows.
+pub fn ranking_table(sweep: &Sweep, measure: &Label, ranking: &Ranking) -> (String, Vec<[String; 5]>) {
+    let name = harmless(&measure.name);
+    let Some(value) = ranking.value else { return (format!("{name} has no value"), Vec::new()) };
+    let with_unit =
+        |value, label: &Label| format!("{} {}", rounded(value, 6), unit_of(&label.unit)).trim_end().to_owned();
+    let header = ["parameter", "value", "% per %", "slope", ""].map(String::from);
+    let row = |own: &Influence| {
+        let factor = sweep.cases.factors.iter().find(|factor| factor.name == own.name).unwrap_or(measure);
+        // Beyond four decimals the solver's error would show.
+        let relative = own.relative.map(|relative| (relative * 1e4).round() / 1e4 + 0.0);
+        let slope = if relative == Some(0.0) { relative } else { own.slope };
+        let relative = relative.map_or("none".into(), |relative| format!("{relative:7.4}"));
+        let remark = if own.is_smooth { "" } else { "not smooth here" };
+        [own.name.clone(), with_unit(own.value, factor), relative, shown(slope, 4), remark.into()]
+    };
+    (
+        format!("{name} = {}", with_unit(value, measure)),
+        [header].into_iter().chain(ranking.influences.iter().map(row)).collect(),
+    )
+}
+
+/// What the first file and the second served for.
+pub fn fit_roles(fit: &Fit) -> [&'static str; 2] {
+    if fit.estimates.is_empty() { ["Compared with"; 2] } else { ["Fitted to", "Validated on"] }
+}
+
+pub fn estimate_rows(fit: &Fit) -> Vec<[String; 5]> {
+    let estimate = |own: &Estimate| {
+        let share = own.stderr.map(|error| 100.0 * error / own.value.abs()).filter(|share| share.is_finite());
+        let share = share.map(|share| format!(" ({} %)", rounded(share, 2))).unwrap_or_default();
+        let error = own.stderr.map_or("–".into(), |error| rounded(error, 2) + &share);
+        [own.name.clone(), rounded(own.value, 6), unit_of(&own.unit).into(), error, rounded(own.start, 6)]
+    };
+    let header = ["parameter", "value", "", "standard error", "start"].map(String::from);
+    [header].into_iter().chain(fit.estimates.iter().map(estimate)).collect()
+}
+
+/// With its heading.
+pub fn agreement_table(role: &str, agreement: &Agreement) -> (String, Vec<[String; 6]>) {
+    let output = |own: &Compared| {
+        let explained = own.r_squared().map_or("–".into(), |part| rounded(part, 5));
+        let [rmse, largest] = [own.rmse(), own.largest_residual()].map(|size| rounded(size, 3));
+        [
+            harmless(&own.measured.name),
+            rmse,
+            unit_of(&own.measured.unit).into(),
+            largest,
+            explained,
+            own.model.len().to_string(),
+        ]
+    };
+    let inputs = Vec::from_iter(agreement.inputs.iter().map(|input| input.name.as_str())).join(", ");
+    let inputs = if inputs.is_empty() { inputs } else { format!(", with {inputs} replayed") };
+    let [start, stop] = agreement.span.map(|time| rounded(time, 12));
+    let header = ["output", "RMSE", "", "largest residual", "R²", "values"].map(String::from);
+    let heading = format!("{role} {}, from {start} s to {stop} s{inputs}", harmless(&agreement.file));
+    (heading, [header].into_iter().chain(agreement.outputs.iter().map(output)).collect())
+}

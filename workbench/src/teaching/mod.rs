@@ -1,0 +1,41 @@
+//! The hand methods step by step, and the marking of a student's own answers.
+
+mod derivation;
+mod practice;
+mod strokes;
+#[cfg(test)]
+mod tests;
+
+pub use derivation::{Derivation, DerivationStep, derivations};
+use halfarrow_core::graph::{ElementId, Graph};
+use halfarrow_model::Kind;
+pub use practice::{Mark, Verdict, mark_equations, mark_strokes, mark_transfer_function};
+pub use strokes::{StrokeRule, StrokeStep, stroke_steps};
+
+/// "the 1-junction `shaft`"
+fn described(graph: &Graph, id: ElementId) -> String {
+    let noun = match graph[id].kind {
+        Kind::Se => "effort source",
+        Kind::Sf => "flow source",
+        Kind::R | Kind::RS => "resistor",
+        Kind::C => "capacitor",
+        Kind::I => "inertia",
+        Kind::IC => "store",
+        Kind::TF => "transformer",
+        Kind::GY => "gyrator",
+        Kind::Zero => "0-junction",
+        Kind::One => "1-junction",
+        other @ (Kind::Port | Kind::Component) => other.name(),
+    };
+    format!("the {noun} `{}`", graph[id].name)
+}
+
+fn capitalised(text: String) -> String {
+    text.strip_prefix("the ").map(|rest| format!("The {rest}")).unwrap_or(text)
+}
+
+/// "bond 3", or "bonds 3, 4 and 7".
+fn numbered(graph: &Graph, bonds: &[halfarrow_core::graph::BondId]) -> String {
+    let numbers = halfarrow_model::diagnostic::listed(bonds.iter().map(|&bond| graph[bond].number.to_string()));
+    format!("bond{} {}", if bonds.len() == 1 { "" } else { "s" }, numbers.replace('`', ""))
+}

@@ -1,0 +1,220 @@
+//! Marks state equations, in whatever states the student has chosen. Both sides of each become outputs of the model,
+//! which puts them in terms of its own states.
+
+use halfarrow_analysis::equations::in_closed_form;
+use halfarrow_core::derive::derive_system;
+use halfarrow_core::graph::{Block, ElementId, Formula, Graph, Role, SignalId, Term};
+use halfarrow_core::system::System;
+use halfarrow_core::{Analysis, analyse};
+use halfarrow_model::diagnostic::{Code, excerpt, listed};
+use halfarrow_model::words::counted;
+use halfarrow_model::{Kind, Model};
+use halfarrow_symbolic::{Arena, Expr, Substitution, Symbol, Tree};
+
+use super::difference::{are_equal, flaw, put_in_numbers, redundant, spell_out};
+use super::notation::{differentiated, in_model_names};
+use super::{Mark, Verdict};
+
+/// Each line takes an analysis of the model.
+const MOST_LINES: usize = 100;
+/// Signals are looked into by recursion.
+const MOST_SIGNALS: usize = 32;
+
+/// `text` has one equation to a line, or several parted by `;`. Gives a mark for each, and then one for them all.
+pub fn mark_equations(model: &Model, graph: &Graph, system: &System, text: &str) -> (Vec<Mark>, Mark) {
+    let lines = Vec::from_iter(text.split(['\n', ';']).map(str::trim).filter(|line| !line.is_empty()));
+    if lines.len() > MOST_LINES {
+        return (Vec::new(), Mark::unread(&format!("there are more than {MOST_LINES} equations"), None));
+    }
+    let answers = Vec::from_iter(lines.into_iter().map(|line| Answer::read(model, graph, line)));
+    let states = Vec::from_iter(answers.iter().flatten().map(|answer| answer.state.clone()));
+    let marks = answers.into_iter().map(|answer| answer.and_then(|answer| answer.mark(model, system, &states)));
+    let marks = Vec::from_iter(marks.map(|mark| mark.unwrap_or_else(|mark| mark)));
+    let whole = match marks.iter().map(|mark| mark.verdict).max() {
+        Some(verdict @ (Verdict::Wrong | Verdict::Unmarked)) => {
+            let right = marks.iter().filter(|mark| mark.verdict == Verdict::Right).count();
+            Mark::new(verdict, format!("Right so far: {right} of {}.", counted(marks.len(), "equation")))
+        }
+        _ => mark_states(model, system.order, &states).unwrap_or_else(|mark| mark),
+    };
+    (marks, whole)
+}
+
+struct Answer {
+    state: String,
+    right: String,
+}
+
+impl Answer {
+    fn read(model: &Model, graph: &Graph, line: &str) -> Result<Self, Mark> {
+        let sides = line.split_once('=').and_then(|(left, right)| Some((differentiated(left)?, right)));
+        let (state, right) = sides.ok_or_else(|| {
+            let message = format!("`{}` does not start with the rate of a state", excerpt(line));
+            Mark::unread(&message, Some("write `der(x) = …`, `x' = …` or `dx/dt = …`"))
+        })?;
+        let [state, right] = [&state[..], right.trim()].map(|side| in_model_names(graph, side));
+        solved(model, std::slice::from_ref(&state)).map(|_| Self { state, right })
+    }
+
+    /// `states` are all that the student has an equation for.
+    fn mark(&self, model: &Model, plain: &System, states: &[String]) -> Result<Mark, Mark> {
+        let outputs = [&[format!("der({})", self.state), self.right.clone()], states].concat();
+        let (graph, mut system) = solved(model, &outputs)?;
+        let formula = |index: usize| &graph.outputs[index].formula;
+        let place = formula(0).leaves().find_map(element_of);
+        let marked =
+            |verdict, words: &str| Mark::new(verdict, format!("`der({})`: {words}.", self.state)).at(place, []);
+        let chosen = Vec::from_iter((2..outputs.len()).flat_map(|index| formula(index).leaves()));
+        if let Some(name) = stray(&graph, plain, &chosen, formula(1), &mut Vec::new()) {
+            let words = format!("`{name}` is not a state, an input or a parameter, so there is more to put in");
+            return Err(marked(Verdict::Wrong, &words));
+        }
+
+        let (mut arena, mut values) = (std::mem::take(&mut system.arena), system.outputs.clone());
+        in_closed_form(&mut arena, &system, &mut values);
+        let (arena, mut due, mut given) = (&mut arena, values[0], values[1]);
+        let numeric = Vec::from_iter(system.implicit.iter().flat_map(|block| &block.unknowns).copied());
+        if arena.variables(&[due]).iter().any(|read| numeric.contains(read)) {
+            return Err(marked(Verdict::Unmarked, "this rate has no closed form, so it cannot be marked"));
+        }
+        // An input that the answer does not name may be there as its waveform, as a weight is as `m*g`.
+        let named = arena.variables(&[given]);
+        let unnamed = system.inputs.iter().filter(|input| !input.symbols.iter().any(|symbol| named.contains(symbol)));
+        let waveforms =
+            unnamed.filter_map(|input| Some((input.symbols[0], input.waveform.filter(|&own| own != Expr::ZERO)?)));
+        let mut driven = Substitution::new(arena, waveforms).apply(arena, due);
+        spell_out(arena, &system, &mut [&mut due, &mut driven, &mut given]);
+        if [due, driven].into_iter().any(|due| are_equal(arena, due, given)) {
+            return Ok(marked(Verdict::Right, "right"));
+        }
+        let has = |is_kind: fn(&Term) -> bool| formula(1).leaves().any(is_kind);
+        let is_numeric =
+            has(|term| matches!(term, Term::Quantity(_))) && !has(|term| matches!(term, Term::Parameter(_)));
+        if is_numeric
+            && put_in_numbers(arena, &system, &mut [&mut due, &mut driven, &mut given])
+            && [due, driven].into_iter().any(|due| are_equal(arena, due, given))
+        {
+            return Ok(marked(Verdict::Right, "right, at this model's values"));
+        }
+        let names =
+            Vec::from_iter(states.iter().zip(&values[2..]).map(|(name, &value)| (name, arena.variables(&[value]))));
+        let name_of = |arena: &Arena, variable: Symbol| {
+            names.iter().find(|own| own.1 == [variable]).map_or(arena.name(variable), |own| own.0).to_owned()
+        };
+        let hints = [due, driven].map(|due| hints(arena, &system, [due, given], name_of));
+        // A weight written with the wrong sign would otherwise be called missing.
+        let is_nearer = hints[1].len() < hints[0].len() || hints[1][0].contains("sign");
+        Ok(marked(Verdict::Wrong, &hints[usize::from(is_nearer)][0]))
+    }
+}
+
+/// Units are not held against an answer: one in numbers has none, and a wrong one gets a better hint from its terms.
+fn solved(model: &Model, outputs: &[String]) -> Result<(Graph, System), Mark> {
+    let Analysis { graph, system, diagnostics, .. } = analyse(model, outputs);
+    let system = match diagnostics.iter().find(|fault| fault.is_error() && fault.code != Code::UnitMismatch) {
+        Some(fault) => return Err(Mark::refused(fault)),
+        None => system.map_or_else(|| derive_system(&graph), Ok),
+    };
+    Ok((graph, system.map_err(|faults| Mark::refused(&faults[0]))?))
+}
+
+fn element_of(term: &Term) -> Option<ElementId> {
+    if let Term::Variable(variable) = term { Some(variable.element) } else { None }
+}
+
+/// The first thing in a right-hand side that a finished derivation would have replaced.
+fn stray(
+    graph: &Graph,
+    plain: &System,
+    chosen: &[&Term],
+    formula: &Formula,
+    seen: &mut Vec<SignalId>,
+) -> Option<String> {
+    let is_state = |name: &str| plain.states().iter().any(|state| plain.arena.name(state.symbol) == name);
+    let neighbours = |id: ElementId| graph[id].ports.iter().map(move |&bond| graph[graph[bond].other_end(id)].kind);
+    match formula {
+        Tree::Leaf(term) if chosen.contains(&term) => None,
+        &Tree::Leaf(Term::Variable(variable)) => {
+            let is_of_store = match (graph[variable.element].kind, variable.role) {
+                (Kind::C | Kind::I | Kind::IC, Role::Displacement | Role::Momentum) => true,
+                (Kind::C, Role::Effort) | (Kind::I, Role::Flow) => true,
+                (Kind::IC, Role::Effort | Role::Flow) => {
+                    halfarrow_core::causality::is_inertial(graph, variable.element, variable.port)
+                        == (variable.role == Role::Flow)
+                }
+                (Kind::Zero, Role::Effort) => neighbours(variable.element).any(|kind| kind == Kind::C),
+                (Kind::One, Role::Flow) => neighbours(variable.element).any(|kind| kind == Kind::I),
+                (Kind::Se, Role::Effort) | (Kind::Sf, Role::Flow) => {
+                    graph.inputs.iter().any(|input| input.source == Some(variable.element))
+                }
+                _ => false,
+            };
+            Some(graph.variable_name(variable)).filter(|name| !is_of_store && !is_state(name))
+        }
+        &Tree::Leaf(Term::Bond(bond, role)) => Some(format!("{}.{}", graph[bond].name.as_ref()?, role.name())),
+        // A signal is as good as what it reads. Each is looked into once, since they may read each other in a ring.
+        &Tree::Leaf(Term::Signal(id)) => match &graph[id].block {
+            Block::Expression(own) if seen.len() > MOST_SIGNALS || !seen.contains(&id) => {
+                seen.push(id);
+                let is_stray = seen.len() > MOST_SIGNALS || stray(graph, plain, chosen, own, seen).is_some();
+                is_stray.then(|| graph[id].name.clone())
+            }
+            _ => None,
+        },
+        Tree::Rate(inner)
+            if inner.leaves().any(|term| {
+                matches!(term, Term::Variable(_) | Term::Bond(..) | Term::Signal(_) | Term::Memory(..))
+            }) =>
+        {
+            Some("der(…)".into())
+        }
+        branch => branch.children().iter().find_map(|child| stray(graph, plain, chosen, child, seen)),
+    }
+}
+
+/// One for each term that differs, by the variable that it reads, and at least one.
+fn hints(
+    arena: &mut Arena,
+    system: &System,
+    sides: [Expr; 2],
+    name_of: impl Fn(&Arena, Symbol) -> String,
+) -> Vec<String> {
+    let opposite = arena.neg(sides[1]);
+    let mut variables = arena.variables(&sides);
+    if variables.len() != 1 && are_equal(arena, sides[0], opposite) {
+        return vec!["every term has the wrong sign".into()];
+    }
+    variables.sort_by_key(|&variable| !system.states().iter().any(|state| state.symbol == variable));
+    let hint = |variable: Symbol| {
+        let [due, given] = sides.map(|side| arena.derivative(side, variable));
+        flaw(arena, due, given).map(|words| format!("the term in `{}` {words}", name_of(arena, variable)))
+    };
+    let hints = Vec::from_iter(variables.into_iter().filter_map(hint));
+    if hints.is_empty() {
+        vec!["a constant term, or the point at which a law switches, is wrong".into()]
+    } else {
+        hints
+    }
+}
+
+/// The equations are each right. Are these the states of the model?
+fn mark_states(model: &Model, order: usize, states: &[String]) -> Result<Mark, Mark> {
+    let (_, mut system) = solved(model, states)?;
+    let (mut arena, mut values) = (std::mem::take(&mut system.arena), system.outputs.clone());
+    in_closed_form(&mut arena, &system, &mut values);
+    let tied = redundant(&mut arena, &system, &values);
+    let has = format!("the model has {}", counted(order, "state"));
+    Ok(match (tied.len(), states.len()) {
+        (1, _) => Mark::new(Verdict::Wrong, format!("`{}` is no state: the inputs alone fix it.", states[tied[0]])),
+        (2.., _) => {
+            let names = listed(tied.iter().map(|&index| &states[index]));
+            Mark::new(Verdict::Wrong, format!("{names} are tied to each other, so they cannot all be states."))
+        }
+        _ if system.order > order => {
+            Mark::new(Verdict::Wrong, format!("One of these is an integral that nothing reads: {has}."))
+        }
+        (_, count) if count < order => Mark::new(Verdict::Unfinished, format!("Nothing is wrong so far, but {has}.")),
+        (_, 0) => Mark::new(Verdict::Right, "Right: the model has no state, and so no state equation."),
+        _ => Mark::new(Verdict::Right, "The state equations are right."),
+    })
+}

@@ -1,0 +1,117 @@
+//! Marks causal strokes by the elements' rules, so that any valid assignment passes.
+
+use halfarrow_core::causality::{Causality, Rule, rule};
+use halfarrow_core::graph::{BondId, ElementId, Graph};
+use halfarrow_core::system::{Origin, System};
+use halfarrow_model::Kind;
+use halfarrow_model::diagnostic::listed;
+use halfarrow_symbolic::Expr;
+
+use super::difference::redundant;
+use super::{Mark, Verdict};
+use crate::teaching::strokes::is_integral;
+use crate::teaching::{capitalised, described, numbered};
+
+/// `strokes` are by bond: the end that is given the effort. A broken rule is reported before all are placed.
+pub fn mark_strokes(graph: &Graph, system: &System, known: &Causality, strokes: &[Option<ElementId>]) -> Mark {
+    let open = Vec::from_iter(graph.bond_ids().filter(|bond| strokes[bond.0].is_none()));
+    // Controlled sources can tie stores in ways that no strokes show, and then the equations' own break a rule.
+    let is_known = strokes == known.strokes;
+    let mut ids = Vec::from_iter(graph.element_ids().filter(|_| !is_known));
+    ids.sort_by_key(|&id| !graph[id].kind.is_source());
+    if let Some(mark) = ids.into_iter().find_map(|id| broken_rule(graph, id, strokes)) {
+        return mark;
+    }
+    if !open.is_empty() {
+        let verb = if open.len() == 1 { "has" } else { "have" };
+        let text = format!("No rule is broken so far, but {} {verb} no stroke yet.", numbered(graph, &open));
+        return Mark::new(Verdict::Unfinished, text).at([], open);
+    }
+    let (own, due) = (integrating(graph, system, strokes), integrating(graph, system, &known.strokes));
+    let is_tied = |stores: &[(ElementId, Expr)]| {
+        redundant(&mut system.arena.clone(), system, &Vec::from_iter(stores.iter().map(|store| store.1)))
+    };
+    let tied = is_tied(&own);
+    if !tied.is_empty() && (own.len() > due.len() || is_tied(&due).is_empty()) {
+        let stores = Vec::from_iter(tied.into_iter().map(|index| own[index].0));
+        let text = format!(
+            "Each junction's rule holds, but not all of {} can integrate: around the loop of junctions, they are tied.",
+            listed(stores.iter().map(|&id| &graph[id].name))
+        );
+        return Mark::new(Verdict::Wrong, text).at(stores, []);
+    }
+    if own.len() >= due.len() {
+        return Mark::new(Verdict::Right, "The causality is right.");
+    }
+    let missed = Vec::from_iter(due.iter().filter(|store| !own.contains(store)).map(|store| store.0));
+    let text = format!(
+        "The causality is valid, but it has derivative causality that nothing forces, and so gives no state equations. \
+         Look again at {}.",
+        listed(missed.iter().map(|&id| &graph[id].name))
+    );
+    Mark::new(Verdict::Right, text).at(missed, [])
+}
+
+/// The stores' ports in integral causality, each with its displacement or momentum in terms of the states.
+fn integrating(graph: &Graph, system: &System, strokes: &[Option<ElementId>]) -> Vec<(ElementId, Expr)> {
+    let ports = system.integrals.iter().filter_map(|integral| {
+        let Origin::Store(variable) = integral.origin else { return None };
+        let bond = graph[variable.element].ports[variable.port];
+        is_integral(graph, variable.element, bond, strokes[bond.0]?).then_some((variable.element, integral.value))
+    });
+    ports.collect()
+}
+
+fn broken_rule(graph: &Graph, id: ElementId, strokes: &[Option<ElementId>]) -> Option<Mark> {
+    let (element, subject) = (&graph[id], capitalised(described(graph, id)));
+    let wrong = |text: String, bonds: &[BondId]| Some(Mark::new(Verdict::Wrong, text).at([id], bonds.iter().copied()));
+    let is_at_element = |bond: &BondId| strokes[bond.0] == Some(id);
+    let is_away = |bond: &BondId| strokes[bond.0].is_some_and(|end| end != id);
+    let (ports, last) = (&element.ports[..], element.ports.last()?);
+    match element.kind {
+        Kind::Se if is_at_element(last) => {
+            return wrong(
+                format!("{subject} sets the effort, so it cannot be given one: its stroke goes at the far end."),
+                ports,
+            );
+        }
+        Kind::Sf if is_away(last) => {
+            return wrong(
+                format!("{subject} sets the flow and is given the effort: its stroke goes at its own end."),
+                ports,
+            );
+        }
+        Kind::RS if is_away(last) => {
+            return wrong(
+                format!("{subject} sets the heat flow on its thermal bond, so that stroke goes at its own end."),
+                &[*last],
+            );
+        }
+        _ => {}
+    }
+    let rule = rule(graph, id)?;
+    let placed = Vec::from_iter(ports.iter().filter_map(|&bond| Some((bond, strokes[bond.0]?))));
+    let strong = Vec::from_iter(placed.iter().filter(|pair| rule.is_strong(id, pair.1)).map(|pair| pair.0));
+    let shared = if rule == Rule::OneEffortOut { "flow" } else { "effort" };
+    match (element.kind, strong.len(), placed.len() == ports.len()) {
+        (Kind::GY, 1, true) => wrong(
+            format!("{subject} turns a flow into an effort, so it has both strokes at its own ends, or neither."),
+            ports,
+        ),
+        (Kind::TF, 0 | 2, true) => wrong(
+            format!("{subject} passes an effort on as an effort, so it has just one stroke at its own ends."),
+            ports,
+        ),
+        (Kind::Zero | Kind::One, count @ 2.., _) => {
+            let (count, bonds) = (if count == 2 { "two".into() } else { count.to_string() }, numbered(graph, &strong));
+            wrong(
+                format!("{subject} has {count} {shared}s imposed, by {bonds}. Just one bond sets its {shared}."),
+                &strong,
+            )
+        }
+        (Kind::Zero | Kind::One, 0, true) => {
+            wrong(format!("{subject} has no {shared} imposed. One of its bonds must set it."), ports)
+        }
+        _ => None,
+    }
+}
