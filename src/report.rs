@@ -78,7 +78,7 @@ impl Report {
 
     /// Those that it does not have yet.
     pub fn add_new(&mut self, diagnostics: impl IntoIterator<Item = Diagnostic>) {
-        let new = Vec::from_iter(diagnostics.into_iter().filter(|own| !self.diagnostics.contains(own)));
+        let new = Vec::from_iter(diagnostics.into_iter().filter(|diagnostic| !self.diagnostics.contains(diagnostic)));
         self.add(new);
     }
 

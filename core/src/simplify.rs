@@ -134,13 +134,13 @@ impl Net {
             let can_hold = |&end: &usize| {
                 let element = &self.model.elements[end];
                 (element.kind.is_junction() || self.nodes[end].links.len() == 1)
-                    && element.domain.is_none_or(|own| own == domain)
+                    && element.domain.is_none_or(|declared| declared == domain)
             };
             let heir = [tail, tip].into_iter().find(can_hold)?;
             self.model.elements[heir].domain = Some(domain);
         }
-        let own = self.nodes[node].is_read.then(|| self.name(node));
-        let names = [self.links[inward].bond.name.take(), self.links[outward].bond.name.take(), own];
+        let node_name = self.nodes[node].is_read.then(|| self.name(node));
+        let names = [self.links[inward].bond.name.take(), self.links[outward].bond.name.take(), node_name];
         let mut names = names.into_iter().flatten();
         if let Some(kept) = names.next() {
             self.successors.extend(names.map(|lost| (lost, kept.clone())));

@@ -210,9 +210,12 @@ impl Dressing {
     /// It is made for the flat graph. This is the part for what is drawn in the instance `scope`, or for "" in the model.
     pub fn seen_from(&self, graph: &Graph, scope: &str) -> Self {
         fn bonds<T: Clone>(all: &HashMap<usize, T>, graph: &Graph, scope: &str) -> HashMap<usize, T> {
-            all.iter().filter_map(|(index, own)| Some((graph.bond_within(index + 1, scope)?, own.clone()))).collect()
+            all.iter()
+                .filter_map(|(index, reading)| Some((graph.bond_within(index + 1, scope)?, reading.clone())))
+                .collect()
         }
-        let elements = self.elements.iter().filter_map(|(name, own)| Some((within(name, scope)?.into(), own.clone())));
+        let elements =
+            self.elements.iter().filter_map(|(name, reading)| Some((within(name, scope)?.into(), reading.clone())));
         Self {
             bonds: bonds(&self.bonds, graph, scope),
             elements: elements.collect(),
@@ -227,7 +230,8 @@ fn bond_label(model: &Model, bond: &Bond) -> String {
     let ports = [&bond.from, &bond.to].into_iter().filter_map(|end| {
         let (element, port) = Bond::split_end(end);
         port.filter(|port| {
-            !matches!(*port, "in" | "out") && model.elements.get(element).is_some_and(|own| own.kind == Kind::Component)
+            !matches!(*port, "in" | "out")
+                && model.elements.get(element).is_some_and(|element| element.kind == Kind::Component)
         })
     });
     bond.name.clone().unwrap_or_else(|| Vec::from_iter(ports).join(" – "))
@@ -253,13 +257,13 @@ pub fn symbol(kind: Kind, is_modulated: bool) -> String {
 fn label(name: &str, element: &Element, is_modulated: bool, typesetter: &mut Typesetter) -> Arc<Typeset> {
     let kind = element.kind;
     let symbol = symbol(kind, is_modulated);
-    let own = halfarrow_symbolic::latex_name(name);
+    let typeset_name = halfarrow_symbolic::latex_name(name);
     let named = match kind {
         Kind::Zero | Kind::One => None,
-        Kind::Component => Some(format!(r"\;{own}\;")),
-        Kind::Port => Some(own),
-        _ if element.is_inverse && has_plain_value(element) => Some(format!(r"{symbol}\,{{:}}\,1/{own}")),
-        _ => Some(format!(r"{symbol}\,{{:}}\,{own}")),
+        Kind::Component => Some(format!(r"\;{typeset_name}\;")),
+        Kind::Port => Some(typeset_name),
+        _ if element.is_inverse && has_plain_value(element) => Some(format!(r"{symbol}\,{{:}}\,1/{typeset_name}")),
+        _ => Some(format!(r"{symbol}\,{{:}}\,{typeset_name}")),
     };
     named.and_then(|latex| typesetter.set(&latex)).or_else(|| typesetter.set(&symbol)).unwrap_or_default()
 }

@@ -62,7 +62,7 @@ impl Findings {
             let Some((name, read)) = drawn_as(&graph[id].name, scope).zip(modulators(graph, id)) else { continue };
             let known = all.entry(name.into()).or_default();
             for other in read.iter().filter_map(|other| drawn_as(other, scope)).filter(|other| *other != name) {
-                known.extend((!known.iter().any(|own| own == other)).then(|| other.into()));
+                known.extend((!known.iter().any(|name| name == other)).then(|| other.into()));
             }
         }
         Self { bonds: bonds.collect(), modulators: all, flags }
@@ -97,7 +97,8 @@ fn flags(model: &Model, analysis: &Analysis, scope: &str) -> HashMap<String, Fla
             Kind::Se | Kind::Sf | Kind::C | Kind::I | Kind::Port => 1,
             Kind::Component => {
                 let instance = graph.expansion.as_ref().and_then(|expansion| expansion.instances.get(full));
-                instance.map_or(0, |own| own.definition.ports().iter().filter(|port| !port.is_optional).count())
+                instance
+                    .map_or(0, |instance| instance.definition.ports().iter().filter(|port| !port.is_optional).count())
             }
             Kind::R => element.law.len().max(1),
             _ => 2,
@@ -132,7 +133,8 @@ fn modulators(graph: &Graph, element: ElementId) -> Option<Vec<String>> {
         Law::Equations(equations) => equations.iter().flatten().collect(),
     };
     let instance = graph[element].name.rsplit_once('.').map(|parts| parts.0);
-    let is_in_same_instance = |other: ElementId| instance.is_some_and(|own| within(&graph[other].name, own).is_some());
+    let is_in_same_instance =
+        |other: ElementId| instance.is_some_and(|prefix| within(&graph[other].name, prefix).is_some());
     let mut is_modulated = false;
     let mut read = BTreeSet::new();
     let mut signals = HashSet::new();

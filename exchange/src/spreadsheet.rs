@@ -85,8 +85,14 @@ pub fn write_sensitivity(out: impl Write, found: &halfarrow_sim::study::Sensitiv
     let mut writer = csv::WriterBuilder::new().has_headers(false).from_writer(out);
     writer.write_record(["measure", "parameter", "value", "relative", "slope"]).map_err(unwrapped)?;
     for (measure, ranking) in found.sweep.measures.iter().zip(&found.rankings) {
-        for own in &ranking.influences {
-            let row = (as_text(&measure.name), as_text(&own.name), own.value, own.relative, own.slope);
+        for influence in &ranking.influences {
+            let row = (
+                as_text(&measure.name),
+                as_text(&influence.name),
+                influence.value,
+                influence.relative,
+                influence.slope,
+            );
             writer.serialize(row).map_err(unwrapped)?;
         }
     }
@@ -107,17 +113,19 @@ pub fn write_agreements(out: impl Write, agreements: &[Agreement]) -> io::Result
         .write_record(["t".into()].into_iter().chain(parts).chain(are_several.then(|| "file".into())))
         .map_err(unwrapped)?;
     for agreement in agreements {
-        let outputs = names.iter().map(|name| agreement.outputs.iter().find(|own| own.measured.name == *name));
+        let outputs =
+            names.iter().map(|name| agreement.outputs.iter().find(|compared| compared.measured.name == *name));
         let mut columns = Vec::from_iter(outputs.map(|output| {
-            let rows =
-                output.into_iter().flat_map(|own| own.measured.time.iter().zip(&own.measured.values).zip(&own.model));
+            let rows = output
+                .into_iter()
+                .flat_map(|compared| compared.measured.time.iter().zip(&compared.measured.values).zip(&compared.model));
             rows.map(|((&time, &measured), &model)| (time, [measured, model, measured - model])).peekable()
         }));
         let file = Vec::from_iter(are_several.then(|| as_text(&agreement.file)));
-        while let Some(time) = columns.iter_mut().filter_map(|own| Some(own.peek()?.0)).reduce(f64::min) {
+        while let Some(time) = columns.iter_mut().filter_map(|column| Some(column.peek()?.0)).reduce(f64::min) {
             let cells = columns
                 .iter_mut()
-                .flat_map(|own| own.next_if(|row| row.0 == time).map_or([None; 3], |row| row.1.map(Some)));
+                .flat_map(|column| column.next_if(|row| row.0 == time).map_or([None; 3], |row| row.1.map(Some)));
             writer.serialize((time, Vec::from_iter(cells), &file)).map_err(unwrapped)?;
         }
     }

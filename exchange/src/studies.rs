@@ -28,11 +28,15 @@ pub fn sweep_rows(sweep: &Sweep) -> impl Iterator<Item = Vec<String>> {
 
 pub fn scatter_rows(found: &MonteCarlo) -> Vec<[String; 10]> {
     let header = ["measure", "unit", "runs", "mean", "std", "min", "5 %", "median", "95 %", "max"].map(String::from);
-    let row = |(label, own): (&Label, &Option<Distribution>)| {
-        let own = own.as_ref();
-        let [min, low, median, high, max] = [0, 5, 50, 95, 100].map(|at| shown(own.map(|own| own.percentile(at)), 5));
-        let (mean, deviation) = (shown(own.map(|own| own.mean), 5), shown(own.and_then(|own| own.deviation), 3));
-        let count = own.map_or(0, |own| own.sorted.len()).to_string();
+    let row = |(label, distribution): (&Label, &Option<Distribution>)| {
+        let distribution = distribution.as_ref();
+        let [min, low, median, high, max] =
+            [0, 5, 50, 95, 100].map(|at| shown(distribution.map(|distribution| distribution.percentile(at)), 5));
+        let (mean, deviation) = (
+            shown(distribution.map(|distribution| distribution.mean), 5),
+            shown(distribution.and_then(|distribution| distribution.deviation), 3),
+        );
+        let count = distribution.map_or(0, |distribution| distribution.sorted.len()).to_string();
         [harmless(&label.name), unit_of(&label.unit).into(), count, mean, deviation, min, low, median, high, max]
     };
     [header].into_iter().chain(found.sweep.measures.iter().zip(&found.distributions).map(row)).collect()
@@ -45,14 +49,14 @@ pub fn ranking_table(sweep: &Sweep, measure: &Label, ranking: &Ranking) -> (Stri
     let with_unit =
         |value, label: &Label| format!("{} {}", rounded(value, 6), unit_of(&label.unit)).trim_end().to_owned();
     let header = ["parameter", "value", "% per %", "slope", ""].map(String::from);
-    let row = |own: &Influence| {
-        let factor = sweep.cases.factors.iter().find(|factor| factor.name == own.name).unwrap_or(measure);
+    let row = |influence: &Influence| {
+        let factor = sweep.cases.factors.iter().find(|factor| factor.name == influence.name).unwrap_or(measure);
         // Beyond four decimals the solver's error would show.
-        let relative = own.relative.map(|relative| (relative * 1e4).round() / 1e4 + 0.0);
-        let slope = if relative == Some(0.0) { relative } else { own.slope };
+        let relative = influence.relative.map(|relative| (relative * 1e4).round() / 1e4 + 0.0);
+        let slope = if relative == Some(0.0) { relative } else { influence.slope };
         let relative = relative.map_or("none".into(), |relative| format!("{relative:7.4}"));
-        let remark = if own.is_smooth { "" } else { "not smooth here" };
-        [own.name.clone(), with_unit(own.value, factor), relative, shown(slope, 4), remark.into()]
+        let remark = if influence.is_smooth { "" } else { "not smooth here" };
+        [influence.name.clone(), with_unit(influence.value, factor), relative, shown(slope, 4), remark.into()]
     };
     (
         format!("{name} = {}", with_unit(value, measure)),
@@ -66,11 +70,17 @@ pub fn fit_roles(fit: &Fit) -> [&'static str; 2] {
 }
 
 pub fn estimate_rows(fit: &Fit) -> Vec<[String; 5]> {
-    let estimate = |own: &Estimate| {
-        let share = own.stderr.map(|error| 100.0 * error / own.value.abs()).filter(|share| share.is_finite());
+    let estimate = |estimate: &Estimate| {
+        let share = estimate.stderr.map(|error| 100.0 * error / estimate.value.abs()).filter(|share| share.is_finite());
         let share = share.map(|share| format!(" ({} %)", rounded(share, 2))).unwrap_or_default();
-        let error = own.stderr.map_or("–".into(), |error| rounded(error, 2) + &share);
-        [own.name.clone(), rounded(own.value, 6), unit_of(&own.unit).into(), error, rounded(own.start, 6)]
+        let error = estimate.stderr.map_or("–".into(), |error| rounded(error, 2) + &share);
+        [
+            estimate.name.clone(),
+            rounded(estimate.value, 6),
+            unit_of(&estimate.unit).into(),
+            error,
+            rounded(estimate.start, 6),
+        ]
     };
     let header = ["parameter", "value", "", "standard error", "start"].map(String::from);
     [header].into_iter().chain(fit.estimates.iter().map(estimate)).collect()
@@ -78,16 +88,16 @@ pub fn estimate_rows(fit: &Fit) -> Vec<[String; 5]> {
 
 /// With its heading.
 pub fn agreement_table(role: &str, agreement: &Agreement) -> (String, Vec<[String; 6]>) {
-    let output = |own: &Compared| {
-        let explained = own.r_squared().map_or("–".into(), |part| rounded(part, 5));
-        let [rmse, largest] = [own.rmse(), own.largest_residual()].map(|size| rounded(size, 3));
+    let output = |compared: &Compared| {
+        let explained = compared.r_squared().map_or("–".into(), |part| rounded(part, 5));
+        let [rmse, largest] = [compared.rmse(), compared.largest_residual()].map(|size| rounded(size, 3));
         [
-            harmless(&own.measured.name),
+            harmless(&compared.measured.name),
             rmse,
-            unit_of(&own.measured.unit).into(),
+            unit_of(&compared.measured.unit).into(),
             largest,
             explained,
-            own.model.len().to_string(),
+            compared.model.len().to_string(),
         ]
     };
     let inputs = Vec::from_iter(agreement.inputs.iter().map(|input| input.name.as_str())).join(", ");

@@ -182,7 +182,7 @@ pub fn file_menu(ui: &mut Ui, recent: &[PathBuf], has_model: bool, commands: &mu
         Command::SaveAs.button(ui, has_model, commands);
         Command::Report.button(ui, has_model, commands);
         ui.menu_button("Export as", |ui| {
-            Target::ALL.into_iter().for_each(|own| Command::Export(own).button(ui, has_model, commands))
+            Target::ALL.into_iter().for_each(|target| Command::Export(target).button(ui, has_model, commands))
         });
         ui.separator();
         Command::Quit.button(ui, true, commands);
@@ -209,7 +209,7 @@ pub fn menus(ui: &mut Ui, document: &Document, selection: &Selection, commands: 
         preferences::look_menu(ui);
     });
     ui.menu_button("Learn", |ui| {
-        Lesson::ALL.into_iter().for_each(|own| Command::Learn(own).button(ui, true, commands))
+        Lesson::ALL.into_iter().for_each(|lesson| Command::Learn(lesson).button(ui, true, commands))
     });
     ui.menu_button("Examples", |ui| example_menu(ui, commands));
     ui.menu_button("Help", |ui| Command::Help.button(ui, true, commands));

@@ -92,7 +92,8 @@ impl Document {
         if simple != model {
             let successors = std::mem::take(&mut simple.simulation.outputs);
             let mut root = self.inside.written_back(&self.root, simple);
-            let successor = |name: &str, _| Some(successors[read.iter().position(|own| own == name)?].clone());
+            let successor =
+                |name: &str, _| Some(successors[read.iter().position(|candidate| candidate == name)?].clone());
             edit::rename_from_outside(&mut root, &place, &successor);
             self.replace(root);
         }
@@ -273,7 +274,7 @@ impl Document {
 
 fn physics(model: &Model, files: Files) -> Model {
     let components =
-        model.components.iter().map(|(name, own)| (name.clone(), Arc::new(physics(own, Files::default()))));
+        model.components.iter().map(|(name, component)| (name.clone(), Arc::new(physics(component, Files::default()))));
     Model { layout: Layout::default(), components: components.collect(), files, ..model.clone() }
 }
 

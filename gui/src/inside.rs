@@ -32,7 +32,9 @@ impl Inside {
         for name in names {
             let outer = steps.last().map_or_else(|| Definition::root(root, files), |step| step.definition.clone());
             let holder = if steps.is_empty() { root } else { &outer.model };
-            let Some(instance) = holder.elements.get(name).filter(|own| own.kind == Kind::Component) else { break };
+            let Some(instance) = holder.elements.get(name).filter(|element| element.kind == Kind::Component) else {
+                break;
+            };
             let Ok(definition) = outer.find(instance.component()) else { break };
             steps.push(Step { name: name.into(), definition, set: instance.set.clone() });
         }
@@ -86,7 +88,7 @@ impl Inside {
     pub fn with_copy(&self, root: &Model) -> Option<Model> {
         let (Step { name, definition, .. }, outer) = self.0.split_last()?;
         let known =
-            outer.last().map_or_else(|| Definition::root(root, &Files::default()), |own| own.definition.clone());
+            outer.last().map_or_else(|| Definition::root(root, &Files::default()), |level| level.definition.clone());
         let mut root = root.clone();
         let holder = written_at(&mut root, known.place.as_deref()?)?;
         let stem = format!(

@@ -18,7 +18,7 @@ pub fn parse_duration(text: &str) -> Result<f64, String> {
 /// The same, or zero.
 pub fn parse_time(text: &str) -> Result<f64, String> {
     let is_zero =
-        parse_quantity(text).is_some_and(|quantity| quantity.is_ok_and(|own| own.value.to_f64() == Some(0.0)));
+        parse_quantity(text).is_some_and(|quantity| quantity.is_ok_and(|parsed| parsed.value.to_f64() == Some(0.0)));
     if is_zero { Ok(0.0) } else { parse_duration(text) }
 }
 

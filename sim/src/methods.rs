@@ -52,8 +52,8 @@ impl Program<'_> {
             if run.is_cancelled {
                 return MethodComparison { reference, trials: Vec::new() };
             }
-            let made = run.audit.as_ref().map(|own| hidden_work - own.totals.residual);
-            let scale = run.audit.iter().fold(audit.scale, |scale, own| scale.min(own.scale));
+            let made = run.audit.as_ref().map(|run_audit| hidden_work - run_audit.totals.residual);
+            let scale = run.audit.iter().fold(audit.scale, |scale, run_audit| scale.min(run_audit.scale));
             let share = made.map(|made| if scale > 0.0 { made / scale } else { 0.0 });
             trials.push(Trial { solver, step, run, made, share: share.filter(|share| share.is_finite()) });
         }

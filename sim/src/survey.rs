@@ -125,7 +125,7 @@ impl Course {
         if self.unknowns.is_empty() {
             self.unknowns.extend(values.clone().map(|first| Extent { first, peak: 0.0 }));
         }
-        self.unknowns.iter_mut().zip(values).for_each(|(own, value)| own.peak = own.peak.max(value.abs()));
+        self.unknowns.iter_mut().zip(values).for_each(|(extent, value)| extent.peak = extent.peak.max(value.abs()));
         self.pace = self.pace.max(integrator.fastest_rate());
     }
 

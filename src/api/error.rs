@@ -103,8 +103,8 @@ pub fn sort<T>(
 
 pub fn placed(diagnostics: Vec<diagnostic::Diagnostic>, text: &str) -> Vec<Diagnostic> {
     let places = locate(text, &diagnostics);
-    let told = diagnostics.into_iter().zip(places).map(|(own, place)| {
-        let diagnostic::Diagnostic { code, message, hint, elements, chain, .. } = own;
+    let told = diagnostics.into_iter().zip(places).map(|(diagnostic, place)| {
+        let diagnostic::Diagnostic { code, message, hint, elements, chain, .. } = diagnostic;
         let (line, column) = place.map(|place| (place.line, place.column)).unzip();
         Diagnostic { code: code.name(), message, hint, elements, chain, line, column }
     });

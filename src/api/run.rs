@@ -88,12 +88,16 @@ impl Model {
     /// Integrates the model. An output is a variable, a signal or an expression of them. With none, they are the model's
     /// own, or else the stores' variables and the signals.
     pub fn run(&self, outputs: &[&str], options: &RunOptions) -> Result<Run, Error> {
-        let own = Vec::from_iter(self.inner.simulation.outputs.iter().map(String::as_str));
-        let (_, run, warnings) = self.simulate(if outputs.is_empty() { &own } else { outputs }, options, false)?;
+        let declared = Vec::from_iter(self.inner.simulation.outputs.iter().map(String::as_str));
+        let (_, run, warnings) = self.simulate(if outputs.is_empty() { &declared } else { outputs }, options, false)?;
         Ok(Run {
             time: run.time,
-            outputs: run.outputs.into_iter().map(|own| Series { name: own.name, values: own.values }).collect(),
-            events: run.events.into_iter().map(|own| Firing { name: own.name, time: own.time }).collect(),
+            outputs: run
+                .outputs
+                .into_iter()
+                .map(|output| Series { name: output.name, values: output.values })
+                .collect(),
+            events: run.events.into_iter().map(|event| Firing { name: event.name, time: event.time }).collect(),
             warnings,
         })
     }
@@ -103,7 +107,8 @@ impl Model {
         let (graph, run, mut warnings) = self.simulate(&[], options, true)?;
         let audit = run.audit.expect("a finished run has the audit that it was asked for");
         let Balance { supplied, stored, dissipated, jumps, residual } = audit.totals;
-        let (faults, remarks): (Vec<_>, Vec<_>) = audit.diagnostics.into_iter().partition(|own| own.is_error());
+        let (faults, remarks): (Vec<_>, Vec<_>) =
+            audit.diagnostics.into_iter().partition(|diagnostic| diagnostic.is_error());
         warnings.extend(placed(remarks, &self.text));
         let name = |element: &ElementId| graph[*element].name.clone();
         Ok(Audit {
@@ -116,7 +121,7 @@ impl Model {
             elements: audit
                 .accounts
                 .iter()
-                .map(|own| Account { name: name(&own.element), energy: own.energy })
+                .map(|account| Account { name: name(&account.element), energy: account.energy })
                 .collect(),
             left_out: audit.left_out.iter().map(name).collect(),
             faults: placed(faults, &self.text),
@@ -182,7 +187,7 @@ impl RunOptions {
 impl Run {
     /// Those of one output, by the text that asked for it.
     pub fn values(&self, output: &str) -> Option<&[f64]> {
-        self.outputs.iter().find(|own| own.name == output).map(|own| &own.values[..])
+        self.outputs.iter().find(|series| series.name == output).map(|series| &series.values[..])
     }
 }
 

@@ -146,9 +146,9 @@ impl Model {
             denominator: take(fields, "denominator"),
             definitions: take(fields, "definitions"),
             delay: take(fields, "delay"),
-            poles: numeric.map(|own| pairs(&own.poles)),
-            zeros: numeric.map(|own| pairs(&own.zeros)),
-            dc_gain: numeric.and_then(|own| own.dc_gain),
+            poles: numeric.map(|numbers| pairs(&numbers.poles)),
+            zeros: numeric.map(|numbers| pairs(&numbers.zeros)),
+            dc_gain: numeric.and_then(|numbers| numbers.dc_gain),
             warnings,
             text: function.text(),
             latex: function.latex(),
@@ -157,20 +157,20 @@ impl Model {
 }
 
 fn auxiliaries(fields: &mut Fields) -> Vec<Auxiliary> {
-    let implicit = take::<Vec<Fields>>(fields, "implicit").into_iter().map(|mut own| Auxiliary::Implicit {
-        unknowns: take(&mut own, "unknowns"),
-        residuals: take(&mut own, "residuals"),
+    let implicit = take::<Vec<Fields>>(fields, "implicit").into_iter().map(|mut entry| Auxiliary::Implicit {
+        unknowns: take(&mut entry, "unknowns"),
+        residuals: take(&mut entry, "residuals"),
     });
-    let held = entries(fields, "held").map(|(name, mut own)| match take(&mut own, "initial") {
+    let held = entries(fields, "held").map(|(name, mut entry)| match take(&mut entry, "initial") {
         Some(initial) => Auxiliary::Mode { name, initial },
-        None => Auxiliary::Sample { name, input: take(&mut own, "input"), period: take(&mut own, "period") },
+        None => Auxiliary::Sample { name, input: take(&mut entry, "input"), period: take(&mut entry, "period") },
     });
-    let delays = entries(fields, "delayed").map(|(name, mut own)| {
-        let [input, time, initial] = ["input", "time", "initial"].map(|key| take(&mut own, key));
+    let delays = entries(fields, "delayed").map(|(name, mut entry)| {
+        let [input, time, initial] = ["input", "time", "initial"].map(|key| take(&mut entry, key));
         Auxiliary::Delay { name, input, time, initial }
     });
-    let integrals = entries(fields, "integrals").map(|(name, mut own)| {
-        let [integrand, variable, upper] = ["integrand", "variable", "upper"].map(|key| take(&mut own, key));
+    let integrals = entries(fields, "integrals").map(|(name, mut entry)| {
+        let [integrand, variable, upper] = ["integrand", "variable", "upper"].map(|key| take(&mut entry, key));
         Auxiliary::Integral { name, integrand, variable, upper }
     });
     implicit.chain(held).chain(delays).chain(integrals).collect()

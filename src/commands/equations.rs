@@ -74,6 +74,6 @@ fn print_derivations(graph: &Graph, notation: Notation, report: &mut Report) -> 
             "bonds": Vec::from_iter(step.bonds.iter().map(|&id| graph[id].number)),
         })
     };
-    let object = |own: &Derivation| json!({"state": own.state, "steps": Vec::from_iter(own.steps.iter().map(step))});
+    let object = |derivation: &Derivation| json!({"state": derivation.state, "steps": Vec::from_iter(derivation.steps.iter().map(step))});
     Ok(report.field("derivations", Vec::from_iter(all.iter().map(object)))?)
 }

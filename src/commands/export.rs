@@ -55,7 +55,9 @@ pub fn run(arguments: Arguments, report: &mut Report) -> Outcome {
         has_numbers: arguments.number_bonds,
     };
     let named = arguments.file.as_deref().filter(|file| Format::of(file).is_some());
-    if named.is_some_and(|file| !file.extension().is_some_and(|own| own.eq_ignore_ascii_case(arguments.to.ending()))) {
+    if named.is_some_and(|file| {
+        !file.extension().is_some_and(|extension| extension.eq_ignore_ascii_case(arguments.to.ending()))
+    }) {
         let message = format!("the file's name has another format's ending, and not `.{}`", arguments.to.ending());
         report.add([Diagnostic::warning(Code::File, message)]);
     }
@@ -69,8 +71,9 @@ pub fn run(arguments: Arguments, report: &mut Report) -> Outcome {
 }
 
 fn targets() -> impl TypedValueParser<Value = Target> {
-    let names = PossibleValuesParser::new(Target::ALL.map(|own| PossibleValue::new(own.name()).help(own.title())));
+    let names =
+        PossibleValuesParser::new(Target::ALL.map(|target| PossibleValue::new(target.name()).help(target.title())));
     names.try_map(|name| {
-        Target::ALL.into_iter().find(|own| own.name().eq_ignore_ascii_case(&name)).ok_or("no such format")
+        Target::ALL.into_iter().find(|target| target.name().eq_ignore_ascii_case(&name)).ok_or("no such format")
     })
 }

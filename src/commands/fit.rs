@@ -92,7 +92,7 @@ pub fn run(arguments: Arguments, report: &mut Report) -> Outcome {
     }
     let (stop, estimates) = (agreements[0].span[1] - agreements[0].span[0], fit.estimates.iter());
     record_settings(&settings, stop, report)?;
-    report.field("parameters", Object(&Vec::from_iter(estimates.map(|own| (&own.name[..], own)))))?;
+    report.field("parameters", Object(&Vec::from_iter(estimates.map(|estimate| (&estimate.name[..], estimate)))))?;
     report.field("correlations", &fit.correlations)?;
     summary(&agreements[0]).iter().try_for_each(|(key, value)| report.field(key, value))?;
     agreements[1..].iter().try_for_each(|second| report.field("validation", Object(&summary(second))))?;
@@ -117,7 +117,8 @@ fn write_files(
     let (name, roles) = (title(model, report), fit_roles(fit));
     arguments.plot.draw(model, report, |title| {
         let titles = [title, " "].into_iter().zip(roles).zip(agreements);
-        let pictures = titles.map(|((title, role), own)| agreement_chart(title, role, own).picture(Theme::Light));
+        let pictures =
+            titles.map(|((title, role), agreement)| agreement_chart(title, role, agreement).picture(Theme::Light));
         Ok(Picture::in_rows(&name, [&Vec::from_iter(pictures)[..]], Theme::Light.paper()))
     })?;
     if let Some(path) = &arguments.csv {
@@ -140,13 +141,15 @@ fn write_files(
 
 fn summary(agreement: &Agreement) -> [(&'static str, Value); 6] {
     let by_output = |figure: fn(&Compared) -> Value| {
-        Value::Object(Map::from_iter(agreement.outputs.iter().map(|own| (own.measured.name.clone(), figure(own)))))
+        Value::Object(Map::from_iter(
+            agreement.outputs.iter().map(|output| (output.measured.name.clone(), figure(output))),
+        ))
     };
     [
-        ("rmse", by_output(|own| json!(own.rmse()))),
-        ("largest_residual", by_output(|own| json!(own.largest_residual()))),
-        ("r_squared", by_output(|own| json!(own.r_squared()))),
-        ("count", by_output(|own| json!(own.model.len()))),
+        ("rmse", by_output(|output| json!(output.rmse()))),
+        ("largest_residual", by_output(|output| json!(output.largest_residual()))),
+        ("r_squared", by_output(|output| json!(output.r_squared()))),
+        ("count", by_output(|output| json!(output.model.len()))),
         ("inputs", agreement.inputs.iter().map(|input| input.name.clone()).collect()),
         ("start", json!(agreement.span[0])),
     ]
@@ -156,7 +159,7 @@ fn print_text(fit: &Fit, agreements: &[Agreement], report: &mut Report) -> Outco
     if !fit.estimates.is_empty() {
         writeln!(report, "Estimates, after {} runs\n{}", fit.runs, table(&estimate_rows(fit)))?;
     }
-    let tables = fit_roles(fit).into_iter().zip(agreements).map(|(role, own)| agreement_table(role, own));
+    let tables = fit_roles(fit).into_iter().zip(agreements).map(|(role, agreement)| agreement_table(role, agreement));
     Ok(write!(
         report,
         "{}",

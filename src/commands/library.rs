@@ -57,16 +57,23 @@ fn described(part: &Part, definition: &Arc<Definition>) -> String {
         [format!("  {}", port.name), way, String::new(), notes(port.notes)]
     });
     let settings = |is_input: bool| {
-        let own = definition.settings().into_iter().filter(|setting| setting.is_input == is_input);
-        Vec::from_iter(own.map(|own| {
-            let unit = own.unit.filter(|&unit| unit != "1").map(|unit| format!("[{unit}]")).unwrap_or_default();
-            [format!("  {}", own.name), own.default.map_or("needed", Value::text).into(), unit, notes(own.notes)]
+        let settings = definition.settings().into_iter().filter(|setting| setting.is_input == is_input);
+        Vec::from_iter(settings.map(|setting| {
+            let unit = setting.unit.filter(|&unit| unit != "1").map(|unit| format!("[{unit}]")).unwrap_or_default();
+            [
+                format!("  {}", setting.name),
+                setting.default.map_or("needed", Value::text).into(),
+                unit,
+                notes(setting.notes),
+            ]
         }))
     };
     let signals = Vec::from_iter(definition.model.signals.keys().map(String::as_str)).join(", ");
     let tables = [("Ports", Vec::from_iter(ports)), ("Inputs", settings(true)), ("Parameters", settings(false))];
-    let tables =
-        tables.into_iter().filter(|own| !own.1.is_empty()).map(|(title, rows)| format!("{title}\n{}", table(&rows)));
+    let tables = tables
+        .into_iter()
+        .filter(|table| !table.1.is_empty())
+        .map(|(title, rows)| format!("{title}\n{}", table(&rows)));
     let opening = format!("{}\n\n{}\n", part.title(), notes(definition.model.notes.as_deref()));
     let closing = (!signals.is_empty()).then(|| format!("Signals\n  {signals}\n"));
     Vec::from_iter([opening].into_iter().chain(tables).chain(closing)).join("\n")

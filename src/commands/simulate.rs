@@ -44,11 +44,11 @@ pub fn run(arguments: Arguments, report: &mut Report) -> Outcome {
     if !arguments.measures.is_empty() && !wants_rows {
         report.stop_on_errors()?;
         let settings = arguments.run.settings(&model, report)?;
-        let own = measure(&model, &arguments.measures, &settings, report)?;
-        if own.stop > 0.0 {
-            record_settings(&settings, own.stop, report)?;
+        let sweep = measure(&model, &arguments.measures, &settings, report)?;
+        if sweep.stop > 0.0 {
+            record_settings(&settings, sweep.stop, report)?;
         }
-        return Ok(write_measures(report, &own.measures, &own.runs[0].values)?);
+        return Ok(write_measures(report, &sweep.measures, &sweep.runs[0].values)?);
     }
     let solved = solve(&model, &model.outputs(&arguments.outputs), report)?;
     let settings = arguments.run.settings(&model, report)?.for_measures(&arguments.measures);
@@ -72,22 +72,22 @@ pub fn run(arguments: Arguments, report: &mut Report) -> Outcome {
         run.outputs.iter().map(|series| (&series.name[..], &series.values[..])).collect();
     if !report.is_json() {
         match measured {
-            Some(own) if arguments.outputs.is_empty() => {
-                return Ok(write_measures(report, &own.measures, &own.runs[0].values)?);
+            Some(sweep) if arguments.outputs.is_empty() => {
+                return Ok(write_measures(report, &sweep.measures, &sweep.runs[0].values)?);
             }
             // The standard output stays one table.
-            Some(own) => _ = write_measures(io::stderr(), &own.measures, &own.runs[0].values),
+            Some(sweep) => _ = write_measures(io::stderr(), &sweep.measures, &sweep.runs[0].values),
             None => {}
         }
         return Ok(write_run(report, &run)?);
     }
     let units = columns.iter().zip(units(&solved)).filter_map(|(column, unit)| Some((column.0, unit?)));
-    let units = Vec::from_iter(units.chain(study::units(measured.iter().flat_map(|own| &own.measures))));
+    let units = Vec::from_iter(units.chain(study::units(measured.iter().flat_map(|sweep| &sweep.measures))));
     report.field("time", &run.time)?;
     report.field("values", Object(&columns))?;
     report.field("units", Object(&units))?;
-    if let Some(own) = &measured {
-        report.field("measures", Labelled(&own.measures, &own.runs[0].values))?;
+    if let Some(sweep) = &measured {
+        report.field("measures", Labelled(&sweep.measures, &sweep.runs[0].values))?;
     }
     report.field("events", &run.events)?;
     Ok(report.field("stats", &run.stats)?)

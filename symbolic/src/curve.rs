@@ -31,11 +31,15 @@ pub(crate) fn read(curve: &dyn Curve, function: Function, order: u8, x: f64, pie
         return x;
     }
     let knots = curve.knots();
-    let own = || knots.partition_point(|&knot| knot <= x) as isize - 1;
+    let interval = || knots.partition_point(|&knot| knot <= x) as isize - 1;
     if function == Function::Table {
-        return curve.value(x, piece.filter(|piece| !piece.is_nan()).map_or_else(own, |piece| piece as isize), order);
+        return curve.value(
+            x,
+            piece.filter(|piece| !piece.is_nan()).map_or_else(interval, |piece| piece as isize),
+            order,
+        );
     }
-    let (piece, last) = (own(), knots.len() as isize - 1);
+    let (piece, last) = (interval(), knots.len() as isize - 1);
     let is_outside = piece < 0 || piece == last;
     let start = knots[piece.max(0) as usize];
     let width = if is_outside { knots[last as usize] - knots[0] } else { knots[piece as usize + 1] - start };

@@ -232,7 +232,7 @@ impl Compiler {
         let before = self.setup.products.len();
         self.setup
             .operations
-            .extend(hoisted.operations.into_iter().map(|(at, result, own)| (before + at, result, own)));
+            .extend(hoisted.operations.into_iter().map(|(at, result, operation)| (before + at, result, operation)));
         self.setup.products.extend(hoisted.products);
         self.slot(arena, expr)
     }
@@ -283,8 +283,8 @@ impl Compiler {
             }
             Node::Product(ref factors) => {
                 let varies = arena.varies(expr);
-                let own = factors.iter().filter(|&&factor| arena.varies(factor) == varies);
-                let mut slots: Vec<Slot> = own.map(|&factor| self.slot(arena, factor)).collect();
+                let selected = factors.iter().filter(|&&factor| arena.varies(factor) == varies);
+                let mut slots: Vec<Slot> = selected.map(|&factor| self.slot(arena, factor)).collect();
                 if slots.len() < factors.len() {
                     slots.insert(0, self.coefficient(arena, expr));
                 }

@@ -68,7 +68,7 @@ fn each_fault_has_its_kind() {
         (oscillator().run(&["log(x - 1)"], &options).err(), ErrorKind::Run),
     ];
     for (error, kind) in errors {
-        assert_eq!(error.as_ref().map(|own| own.kind()), Some(kind), "{error:?}");
+        assert_eq!(error.as_ref().map(|error| error.kind()), Some(kind), "{error:?}");
     }
 }
 

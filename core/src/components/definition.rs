@@ -104,7 +104,11 @@ impl Definition {
     pub fn in_reach(&self) -> IndexMap<String, Arc<Model>> {
         let mut all = IndexMap::new();
         for outer in std::iter::successors(Some(self), |inner| inner.outer.as_deref()) {
-            outer.model.components.iter().for_each(|(name, own)| _ = all.entry(name.clone()).or_insert(own.clone()));
+            outer
+                .model
+                .components
+                .iter()
+                .for_each(|(name, component)| _ = all.entry(name.clone()).or_insert(component.clone()));
         }
         all
     }
@@ -140,12 +144,16 @@ impl Definition {
 
     pub fn settings(&self) -> Vec<Setting<'_>> {
         let model = &self.model;
-        let parameters = model.parameters.iter().map(|(name, own)| (name, &own.value, false, own.notes.as_deref()));
+        let parameters = model
+            .parameters
+            .iter()
+            .map(|(name, parameter)| (name, &parameter.value, false, parameter.notes.as_deref()));
         let valued = model.elements.iter().filter(|(name, element)| {
             let is_source = element.kind.is_source() && element.law.is_empty();
             (is_source || has_plain_value(element)) && !model.parameters.contains_key(*name)
         });
-        let valued = valued.map(|(name, own)| (name, &own.value, own.kind.is_source(), own.notes.as_deref()));
+        let valued =
+            valued.map(|(name, element)| (name, &element.value, element.kind.is_source(), element.notes.as_deref()));
         let inputs = model.inputs.iter().map(|(name, waveform)| (name, waveform, true, None));
         let all = inputs.chain(parameters).chain(valued);
         all.map(|(name, default, is_input, notes)| {

@@ -77,11 +77,11 @@ impl Expander {
         }
         // Keys stay as written, so that the graph's builder still finds two that look alike.
         let (flat, key) = (&mut self.flat.model, |name: String| qualified(level.scope, name.trim_start()));
-        flat.parameters.extend(model.parameters.into_iter().map(|(name, own)| (key(name), own)));
-        flat.inputs.extend(model.inputs.into_iter().map(|(name, own)| (key(name), own)));
-        flat.signals.extend(model.signals.into_iter().map(|(name, own)| (key(name), own)));
-        flat.events.extend(model.events.into_iter().map(|(name, own)| (key(name), own)));
-        flat.assumptions.extend(model.assumptions.into_iter().map(|(name, own)| (key(name), own)));
+        flat.parameters.extend(model.parameters.into_iter().map(|(name, parameter)| (key(name), parameter)));
+        flat.inputs.extend(model.inputs.into_iter().map(|(name, input)| (key(name), input)));
+        flat.signals.extend(model.signals.into_iter().map(|(name, signal)| (key(name), signal)));
+        flat.events.extend(model.events.into_iter().map(|(name, event)| (key(name), event)));
+        flat.assumptions.extend(model.assumptions.into_iter().map(|(name, assumption)| (key(name), assumption)));
 
         let mut ends: FxHashMap<String, Vec<End>> = FxHashMap::default();
         for (index, bond) in model.bonds.iter().enumerate() {
@@ -207,7 +207,7 @@ impl Expander {
             !varies && (is_plain || flat.parameters.contains_key(name) || is_universal(name))
         };
         let varies = |name: &String| {
-            flat.inputs[name].iter().flat_map(|own| names_read(own.text())).any(|read| !is_fixed(&read.0))
+            flat.inputs[name].iter().flat_map(|waveform| names_read(waveform.text())).any(|read| !is_fixed(&read.0))
         };
         let signals = FxHashSet::from_iter(std::mem::take(&mut self.bound).into_iter().filter(varies));
         let moved = flat.inputs.extract_if(.., |name, _| signals.contains(name));

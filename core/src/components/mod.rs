@@ -73,7 +73,7 @@ impl Expansion {
     /// Turns a place in the flat model into the one in the file that the user would mend.
     pub(crate) fn relocate(&self, diagnostic: &mut Diagnostic) {
         let [section, key, rest @ ..] = &diagnostic.path[..] else { return };
-        let (name, own) = match key.parse().ok().filter(|_| section == "bonds") {
+        let (name, inner_path) = match key.parse().ok().filter(|_| section == "bonds") {
             Some(index) => match self.routes.get::<usize>(index).map(|route| &route.origins[0]) {
                 Some((scope, index)) if !scope.is_empty() => (qualified(scope, &index.to_string()), false),
                 _ => return,
@@ -85,7 +85,8 @@ impl Expansion {
         };
         let holders = Vec::from_iter(self.holders(&name));
         let Some(&(innermost, local)) = holders.last() else { return };
-        let setter = holders.iter().position(|(holder, local)| own && holder.given.iter().any(|key| key == local));
+        let setter =
+            holders.iter().position(|(holder, local)| inner_path && holder.given.iter().any(|key| key == local));
         let exact = match setter.map(|depth| holders[depth]) {
             Some((holder, local)) => {
                 holder.place.as_ref().map(|place| [place, &["set".into(), local.into()][..]].concat())

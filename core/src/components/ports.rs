@@ -42,12 +42,12 @@ impl Expander {
         ends: Vec<End>,
         earlier: &[Socket],
     ) -> Option<Socket> {
-        let own = normal_name(name).into_owned();
+        let port_name = normal_name(name).into_owned();
         for (key, parameter) in std::mem::take(&mut port.initial) {
             if key == "q" && self.flat.model.parameters.contains_key(parameter.text()) {
-                self.positions.insert(parameter.text().into(), qualified(level.scope, &own));
+                self.positions.insert(parameter.text().into(), qualified(level.scope, &port_name));
             } else {
-                let message = format!("the `initial` of the port `{own}` must name a parameter as its `q`");
+                let message = format!("the `initial` of the port `{port_name}` must name a parameter as its `q`");
                 let hint = "unless it is set, that parameter is the initial position of the 1-junction outside";
                 self.report(level, name, &["initial"], Diagnostic::error(Code::Syntax, message).with_hint(hint));
             }
@@ -55,14 +55,14 @@ impl Expander {
         let (problem, hint) = match &ends[..] {
             [] => ("has no bond", "bond it to the graph, or remove it"),
             [end] if earlier.iter().all(|other| other.end.bond != end.bond) => {
-                return Some(Socket { name: own, end: end.clone(), port });
+                return Some(Socket { name: port_name, end: end.clone(), port });
             }
             [_] => ("is bonded straight to another port", "put a junction between them"),
             _ => ("has more than one bond", "bond it to a junction, and the others to that"),
         };
-        let fault = Diagnostic::error(Code::PortCount, format!("the port `{own}` {problem}")).with_hint(hint);
+        let fault = Diagnostic::error(Code::PortCount, format!("the port `{port_name}` {problem}")).with_hint(hint);
         self.report(level, name, &[], fault);
-        self.abandon(&qualified(level.scope, &own), ends);
+        self.abandon(&qualified(level.scope, &port_name), ends);
         None
     }
 

@@ -147,7 +147,7 @@ fn friction_on_a_shaft_is_a_torque() {
         ),
         &[],
     );
-    let id = graph.parameters.iter().position(|own| own.name == "dry.Fc").unwrap();
+    let id = graph.parameters.iter().position(|parameter| parameter.name == "dry.Fc").unwrap();
     assert_eq!(units.of_term(&graph, &crate::graph::Term::Parameter(crate::graph::ParameterId(id))).unwrap(), "N·m");
 }
 

@@ -200,7 +200,7 @@ impl<'a> Sheet<'a> {
         let label = normal_name(label);
         let words = |text: &str| normal_name(text).to_lowercase().replace(['_', '-'], " ");
         let tests: [&dyn Fn(&String) -> bool; 2] =
-            [&|own| normal_name(own) == label, &|own| words(own) == words(&label)];
+            [&|title| normal_name(title) == label, &|title| words(title) == words(&label)];
         for test in tests {
             let mut found =
                 (0..self.titles.len()).filter(|&at| test(&self.titles[at].name) || test(&self.titles[at].text));

@@ -56,7 +56,7 @@ impl Title {
     pub fn with_unit(self, unit: &str) -> Option<Self> {
         match (&self.scale, stated(unit, &self.name)) {
             (_, Ok(None)) => Some(self),
-            (Ok(Some(own)), Ok(Some(below))) => (*own == below).then_some(self),
+            (Ok(Some(unit)), Ok(Some(below))) => (*unit == below).then_some(self),
             (Ok(Some(_)), Err(_)) => None,
             (_, scale) => Some(Self { scale, ..self }),
         }

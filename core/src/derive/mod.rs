@@ -178,10 +178,10 @@ impl<'a> Deriver<'a> {
     }
 
     /// `raw` with the symbols in `own` replaced as it says, and all others solved.
-    fn solved_except(&mut self, raw: Expr, own: &[(Symbol, Expr)]) -> Expr {
+    fn solved_except(&mut self, raw: Expr, kept: &[(Symbol, Expr)]) -> Expr {
         let others = self.laws.algebra.arena.variables(&[raw]).into_iter();
         let mut replacements = Vec::from_iter(others.map(|symbol| (symbol, self.solved(symbol.expr()))));
-        replacements.extend(own);
+        replacements.extend(kept);
         Substitution::new(&self.laws.algebra.arena, replacements).apply(&mut self.laws.algebra.arena, raw)
     }
 
@@ -190,16 +190,20 @@ impl<'a> Deriver<'a> {
         for laws::Store { element, ports, energy, is_modulated } in std::mem::take(&mut self.laws.stores) {
             let energy = match energy {
                 Energy::Closed(raw) => {
-                    let own = Vec::from_iter(ports.iter().map(|port| (port.integral, port.integral.expr())));
-                    self.solved_except(raw, &own)
+                    let integrals = Vec::from_iter(ports.iter().map(|port| (port.integral, port.integral.expr())));
+                    self.solved_except(raw, &integrals)
                 }
                 Energy::Numeric(symbol) => {
                     let quadrature = self.quadrature(symbol, ports[0])?;
                     let upper = ports[0].integral.expr();
-                    let own = if quadrature.upper == upper { symbol } else { self.laws.algebra.twin(symbol) };
-                    quadratures.extend((own != symbol).then_some(Quadrature { symbol: own, upper, ..quadrature }));
+                    let variable = if quadrature.upper == upper { symbol } else { self.laws.algebra.twin(symbol) };
+                    quadratures.extend((variable != symbol).then_some(Quadrature {
+                        symbol: variable,
+                        upper,
+                        ..quadrature
+                    }));
                     quadratures.push(quadrature);
-                    own.expr()
+                    variable.expr()
                 }
             };
             stores.push(Store { element, energy, is_modulated });

@@ -36,15 +36,15 @@ pub fn judge_passivity(graph: &Graph) -> Vec<Passivity> {
             derived.map_or(Interval::POSITIVE, |value| Interval::of(&laws.algebra.arena, value, |read| ranges[&read]));
         ranges.insert(parameter.symbol, range);
     }
-    let mut own: Vec<Vec<Equation>> = vec![Vec::new(); graph.elements.len()];
+    let mut by_element: Vec<Vec<Equation>> = vec![Vec::new(); graph.elements.len()];
     for equation in &laws.equations {
         if let Owner::Element(id) = equation.owner {
-            own[id.0].push(equation.clone());
+            by_element[id.0].push(equation.clone());
         }
     }
     let stores: FxHashMap<ElementId, Store> = laws.stores.drain(..).map(|store| (store.element, store)).collect();
     let mut judge = Judge { laws, ranges };
-    graph.element_ids().map(|id| judge.element(id, &own[id.0], stores.get(&id))).collect()
+    graph.element_ids().map(|id| judge.element(id, &by_element[id.0], stores.get(&id))).collect()
 }
 
 struct Judge<'a> {

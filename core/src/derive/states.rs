@@ -43,8 +43,8 @@ pub fn choose_states(laws: &mut Laws, constraints: &Constraints) -> Result<Choic
         let row = equation.row(&columns).filter(|(_, entry)| entry.partial != Expr::ZERO);
         let mut graded = Vec::new();
         // What only modulates a constraint has the other laws' denominators, and must not count against them.
-        let (own, others): (Vec<_>, Vec<_>) = row.partition(|&(column, _)| classes[column] <= 1);
-        for part in [own, others] {
+        let (preferred, others): (Vec<_>, Vec<_>) = row.partition(|&(column, _)| classes[column] <= 1);
+        for part in [preferred, others] {
             let entries: Vec<&Entry> = part.iter().map(|pair| pair.1).collect();
             let grades = grade_entries(&mut laws.algebra, equation, &entries);
             graded.extend(part.iter().zip(grades).map(|(&(column, entry), grade)| (column, (entry.residue, grade))));
@@ -94,7 +94,9 @@ pub fn regular_coordinates(laws: &Laws, constraints: &Constraints) -> Vec<Symbol
 /// magnify their error. Its own effort or flow is then the better state.
 pub fn steadier_coordinates(laws: &mut Laws, constraints: &Constraints, order: usize) -> Vec<Symbol> {
     const MOST_MAGNIFICATION: f64 = 1e3;
-    let sums = Vec::from_iter(constraints.found.iter().map(|own| &own.equation).filter(|own| own.entries.len() > 2));
+    let sums = Vec::from_iter(
+        constraints.found.iter().map(|constraint| &constraint.equation).filter(|equation| equation.entries.len() > 2),
+    );
     if sums.is_empty() {
         return Vec::new();
     }
@@ -114,9 +116,9 @@ pub fn steadier_coordinates(laws: &mut Laws, constraints: &Constraints, order: u
             let stiffness = slope(law, port.integral)? / slope(law, port.response)?;
             Some((port, slope(equation, port.integral)? / stiffness.sqrt()))
         });
-        let (free, tied): (Vec<_>, Vec<_>) = weights.partition(|own| states.has(own.0.integral));
+        let (free, tied): (Vec<_>, Vec<_>) = weights.partition(|entry| states.has(entry.0.integral));
         if let [(port, weight)] = tied[..]
-            && free.iter().any(|own| own.1 > MOST_MAGNIFICATION * weight)
+            && free.iter().any(|entry| entry.1 > MOST_MAGNIFICATION * weight)
             && !better.contains(&port.response)
         {
             better.push(port.response);

@@ -93,8 +93,12 @@ impl<'a> Tracer<'a> {
         let rates = states.chain(inputs.map(|pair| (pair[0], pair[1].expr()))).chain([(system.time, Expr::ONE)]);
 
         let is_like_a_bond = |name: &String| name.strip_prefix(['e', 'f']).is_some_and(|n| n.parse::<usize>().is_ok());
-        let names = graph.parameters.iter().map(|own| &own.name).chain(graph.inputs.iter().map(|own| &own.name));
-        let is_taken = names.chain(graph.signals.iter().map(|own| &own.name)).any(is_like_a_bond);
+        let names = graph
+            .parameters
+            .iter()
+            .map(|parameter| &parameter.name)
+            .chain(graph.inputs.iter().map(|input| &input.name));
+        let is_taken = names.chain(graph.signals.iter().map(|signal| &signal.name)).any(is_like_a_bond);
         let (mut numbered, mut bond_of) = (Substitution::default(), FxHashMap::default());
         for id in graph.bond_ids() {
             for (symbol, letter) in bonds[id.0].into_iter().zip(['e', 'f']) {
@@ -146,12 +150,13 @@ impl<'a> Tracer<'a> {
 
     fn by_block(&mut self, index: usize, wanted: &[Symbol]) -> Option<Found> {
         let Block { rows, columns } = &self.blocks[index];
-        let own = Vec::from_iter(rows.iter().map(|&row| self.deriver.laws.equations[row].clone()));
+        let block_equations = Vec::from_iter(rows.iter().map(|&row| self.deriver.laws.equations[row].clone()));
         let unknowns = Columns::new(columns.iter().map(|&column| self.columns.symbols[column]));
         let Deriver { solver, laws, .. } = &mut self.deriver;
         solver.implicit.clear();
-        let mut solution = solver.solve(&mut laws.algebra, &own, &unknowns, |_| Expr::ZERO).ok()?;
-        let (arena, owners) = (&mut laws.algebra.arena, Vec::from_iter(own.iter().map(|equation| equation.owner)));
+        let mut solution = solver.solve(&mut laws.algebra, &block_equations, &unknowns, |_| Expr::ZERO).ok()?;
+        let (arena, owners) =
+            (&mut laws.algebra.arena, Vec::from_iter(block_equations.iter().map(|equation| equation.owner)));
         let mut value = |&unknown: &Symbol| {
             let value = solution.apply(arena, unknown.expr());
             (unknown, Collector::default().tidy(arena, value))
@@ -160,7 +165,7 @@ impl<'a> Tracer<'a> {
         let junction = owners[0].element().filter(|&id| laws.graph[id].kind.is_junction());
         let cause = match (junction, &mut values[..]) {
             _ if !solver.implicit.is_empty() => Cause::Numeric,
-            _ if own.len() > 1 => Cause::Loop,
+            _ if block_equations.len() > 1 => Cause::Loop,
             (Some(junction), [(unknown, value)]) if self.is_shared_by(junction, *unknown) => {
                 // Each bond's is equated to that of the junction's first bond, which is one more step to its source.
                 let first = self.arena().as_symbol(*value)?;
@@ -174,8 +179,8 @@ impl<'a> Tracer<'a> {
             }
             _ => Cause::Law(owners[0]),
         };
-        let is_listed = matches!(cause, Cause::Loop | Cause::Numeric) && own.len() <= MOST_LAWS_SHOWN;
-        let laws = own.iter().filter(|_| is_listed).map(|equation| sides(self.arena(), equation)).collect();
+        let is_listed = matches!(cause, Cause::Loop | Cause::Numeric) && block_equations.len() <= MOST_LAWS_SHOWN;
+        let laws = block_equations.iter().filter(|_| is_listed).map(|equation| sides(self.arena(), equation)).collect();
         Some(Found { cause, laws, values, owners })
     }
 

@@ -45,7 +45,8 @@ impl EnergyBalance {
         }
         let values = system.integrals.iter().map(|integral| (integral.symbol, integral.value));
         let mut in_states = Substitution::new(arena, values);
-        let mut rates: FxHashMap<Symbol, Expr> = system.integrals.iter().map(|own| (own.symbol, own.rate)).collect();
+        let mut rates: FxHashMap<Symbol, Expr> =
+            system.integrals.iter().map(|integral| (integral.symbol, integral.rate)).collect();
         rates.insert(system.time, Expr::ONE);
         for store in system.stores.iter().filter(|store| powers.part(graph, store.element) == Some(Part::Store)) {
             let name = &graph[store.element].name;
@@ -99,10 +100,10 @@ impl EnergyBalance {
 
 /// A variable whose rate the system does not have gets a symbol for it, which is added to `rates`.
 fn rate_of(arena: &mut Arena, expr: Expr, rates: &mut FxHashMap<Symbol, Expr>) -> Expr {
-    let own = Vec::from_iter(arena.variables(&[expr]).into_iter().map(|symbol| {
+    let terms = Vec::from_iter(arena.variables(&[expr]).into_iter().map(|symbol| {
         let rate =
             rates.entry(symbol).or_insert_with(|| arena.variable(&format!("der({})", arena.name(symbol))).expr());
         (symbol, *rate)
     }));
-    Derivative::new(arena, own).apply(arena, expr)
+    Derivative::new(arena, terms).apply(arena, expr)
 }

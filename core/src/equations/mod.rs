@@ -158,7 +158,9 @@ impl Content {
         }
         content.implicit.reverse();
         // One that is solved for numerically stands under that heading.
-        content.dependent.retain(|(text, value)| arena.as_symbol(*value).is_none_or(|own| arena.name(own) != text));
+        content
+            .dependent
+            .retain(|(text, value)| arena.as_symbol(*value).is_none_or(|symbol| arena.name(symbol) != text));
         for (state, (_, rate)) in system.states().iter().zip(&mut content.rates) {
             if matches!(state.origin, Origin::Store(Variable { role: Role::Effort | Role::Flow, .. })) {
                 *rate = over_shared_divisors(arena, *rate);
@@ -202,7 +204,8 @@ fn close_loops(arena: &mut Arena, system: &System, mut readers: Vec<&mut Expr>) 
     let residuals = unsolved.iter_mut().flat_map(|block| &mut block.residuals);
     readers.iter_mut().map(|reader| &mut **reader).chain(residuals).for_each(|expr| *expr = loops.apply(arena, *expr));
     if !unsolved.is_empty() {
-        let read_otherwise = Vec::from_iter(system.quadratures.iter().flat_map(|own| [own.integrand, own.upper]));
+        let read_otherwise =
+            Vec::from_iter(system.quadratures.iter().flat_map(|quadrature| [quadrature.integrand, quadrature.upper]));
         explicit::solve_on_paper(arena, &unsolved, readers, read_otherwise);
     }
     (loops, unsolved)

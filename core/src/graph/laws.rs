@@ -110,17 +110,17 @@ impl Builder<'_> {
     fn energy(&mut self, id: ElementId, text: &str) -> Option<Formula> {
         let site = self.written(id).0.key("energy");
         let energy = self.formula(text, site, Scope::Law(id))?;
-        let own = || {
+        let port_variables = || {
             energy.leaves().filter_map(|term| match *term {
                 Term::Variable(variable) if variable.element == id => Some(variable),
                 _ => None,
             })
         };
-        let stray = own().find(|variable| !matches!(variable.role, Role::Displacement | Role::Momentum));
+        let stray = port_variables().find(|variable| !matches!(variable.role, Role::Displacement | Role::Momentum));
         let cause = match (stray, self.graph[id].kind) {
             (Some(variable), _) => format!("reads `{}`", self.graph.variable_name(variable)),
-            (None, Kind::C) if own().next().is_none() => "does not read its `q`".into(),
-            (None, Kind::I) if own().next().is_none() => "does not read its `p`".into(),
+            (None, Kind::C) if port_variables().next().is_none() => "does not read its `q`".into(),
+            (None, Kind::I) if port_variables().next().is_none() => "does not read its `p`".into(),
             // A port of an IC that is neither kind has its error already.
             (None, _) => {
                 return (0..self.graph[id].ports.len())

@@ -180,14 +180,21 @@ impl Builder<'_> {
 
     fn unknown_within(&self, name: &str, instance: &str, site: Site) -> (String, String) {
         let (cause, hint) = self.unknown(name, site, Scope::Constant);
-        let own = self.names.values.keys().filter_map(|known| within(known, instance)).filter(|own| !own.contains('.'));
-        let hint = match own.clone().next() {
+        let local_names = self
+            .names
+            .values
+            .keys()
+            .filter_map(|known| within(known, instance))
+            .filter(|local_name| !local_name.contains('.'));
+        let hint = match local_names.clone().next() {
             _ if self.names.owners.contains_key(name) => hint,
             _ if within(site.name, instance).is_some() => {
                 "a component reads only its own names: declare it there, and give it a value in the instance's `set`"
                     .into()
             }
-            Some(_) => format!("`{instance}` has {}, and its elements' variables after another dot", listed(own)),
+            Some(_) => {
+                format!("`{instance}` has {}, and its elements' variables after another dot", listed(local_names))
+            }
             None => format!("a variable within an instance is written `{instance}.element.variable`"),
         };
         (cause, hint)
@@ -201,8 +208,9 @@ impl Builder<'_> {
         if let Some(&Owner::Element(id)) = self.names.owners.get(name) {
             let variables = self.variable_list(id);
             // In a component it is written without its instance.
-            let own = excerpt(name.rsplit('.').next().unwrap_or(name));
-            let hint = format!("declare `{own}` under `parameters`, or read a variable after a dot: {variables}");
+            let local_name = excerpt(name.rsplit('.').next().unwrap_or(name));
+            let hint =
+                format!("declare `{local_name}` under `parameters`, or read a variable after a dot: {variables}");
             return (format!("`{shown}` is an element, and names no value"), hint);
         }
         match scope {

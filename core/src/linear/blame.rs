@@ -11,7 +11,7 @@ use crate::system::System;
 /// solved numerically for its sake.
 pub(super) fn law_variables(graph: &Graph, system: &System, names: &[String]) -> Vec<(String, Vec<Expr>)> {
     let mut found: FxHashMap<&str, Vec<Expr>> = names.iter().map(|name| (name.as_str(), Vec::new())).collect();
-    let mut add = |name: &str, exprs: &[Expr]| found.get_mut(name).into_iter().for_each(|own| own.extend(exprs));
+    let mut add = |name: &str, exprs: &[Expr]| found.get_mut(name).into_iter().for_each(|list| list.extend(exprs));
     for element in &graph.elements {
         element.ports.iter().for_each(|at| add(&element.name, &[system.bonds[at.0].effort, system.bonds[at.0].flow]));
     }
@@ -38,11 +38,11 @@ impl Rows<'_> {
         }
         let mut laws = law_variables(graph, system, &system.nonlinear);
         laws.retain(|(_, variables)| {
-            let own = Vec::from_iter(variables.iter().flat_map(|&variable| self.split(arena, variable).1));
+            let terms = Vec::from_iter(variables.iter().flat_map(|&variable| self.split(arena, variable).1));
             // A term inside another is what the law was given, not what it made.
-            let operands = Vec::from_iter(own.iter().flat_map(|&term| arena.node(term).operands()).copied());
+            let operands = Vec::from_iter(terms.iter().flat_map(|&term| arena.node(term).operands()).copied());
             let given = arena.pending(&operands, |expr| !arena.varies(expr));
-            own.iter().any(|term| parts.contains(term) && given.binary_search(term).is_err())
+            terms.iter().any(|term| parts.contains(term) && given.binary_search(term).is_err())
         });
         laws.into_iter().map(|law| law.0).collect()
     }

@@ -78,7 +78,8 @@ impl Paths {
         }));
         nodes.extend(system.implicit.iter().map(|block| (block.unknowns.clone(), block.residuals.clone())));
         nodes.extend([(system.inputs[input].symbols.clone(), vec![]), (vec![], vec![system.outputs[output]])]);
-        let places = nodes.iter().enumerate().flat_map(|(place, node)| node.0.iter().map(move |&own| (own, place)));
+        let places =
+            nodes.iter().enumerate().flat_map(|(place, node)| node.0.iter().map(move |&symbol| (symbol, place)));
         let (places, mut readers) = (FxHashMap::from_iter(places), vec![Vec::new(); nodes.len()]);
         for (place, (_, roots)) in nodes.iter().enumerate() {
             system
@@ -234,11 +235,11 @@ fn rate(system: &mut System, delays: &mut [Delay], expr: Expr) -> Expr {
                 .inputs
                 .iter_mut()
                 .filter(|input| input.symbols.contains(&read))
-                .for_each(|own| own.symbols.push(new));
+                .for_each(|input| input.symbols.push(new));
             delays
                 .iter_mut()
-                .filter(|delay| delay.symbols().any(|own| own == read))
-                .for_each(|own| own.rates.push(new));
+                .filter(|delay| delay.symbols().any(|symbol| symbol == read))
+                .for_each(|delay| delay.rates.push(new));
             new.expr()
         });
         (read, rate)

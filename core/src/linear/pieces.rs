@@ -64,15 +64,15 @@ impl Pieces {
 
     pub fn freeze(&mut self, arena: &mut Arena, root: Expr) -> Expr {
         for expr in arena.pending(&[root], |expr| !arena.varies(expr) || self.frozen.contains_key(&expr)) {
-            let own = arena.node(expr).operands().to_vec();
+            let arguments = arena.node(expr).operands().to_vec();
             let piece = match *arena.node(expr) {
-                Node::Call(function, _) if function.is_piecewise() => self.piece(arena, expr, function, &own),
-                Node::Call(Function::Table, _) => self.table_piece(arena, &own),
+                Node::Call(function, _) if function.is_piecewise() => self.piece(arena, expr, function, &arguments),
+                Node::Call(Function::Table, _) => self.table_piece(arena, &arguments),
                 _ => None,
             };
             if matches!(arena.node(expr), Node::Call(Function::Clamp | Function::Min | Function::Max, _))
-                && piece.is_some_and(|piece| own.contains(&piece))
-                && own.iter().any(|&operand| {
+                && piece.is_some_and(|piece| arguments.contains(&piece))
+                && arguments.iter().any(|&operand| {
                     arena.symbols(&[self.frozen(operand)]).iter().any(|read| self.of_point.contains(read))
                 })
             {
@@ -80,8 +80,8 @@ impl Pieces {
             }
             self.met_staircase |= matches!(arena.node(expr), Node::Call(Function::Round | Function::Floor, _))
                 && piece.is_some()
-                && arena.symbols(&[self.frozen(own[0])]).iter().any(|read| self.of_point.contains(read));
-            let operands = Vec::from_iter(own.iter().map(|&operand| self.frozen(operand)));
+                && arena.symbols(&[self.frozen(arguments[0])]).iter().any(|read| self.of_point.contains(read));
+            let operands = Vec::from_iter(arguments.iter().map(|&operand| self.frozen(operand)));
             self.frozen.insert(expr, piece.unwrap_or_else(|| arena.with_operands(expr, &operands)));
         }
         self.frozen(root)
@@ -92,11 +92,11 @@ impl Pieces {
     }
 
     /// `None` leaves the function as it is, which its derivative can bear.
-    fn piece(&mut self, arena: &mut Arena, call: Expr, function: Function, own: &[Expr]) -> Option<Expr> {
+    fn piece(&mut self, arena: &mut Arena, call: Expr, function: Function, operands: &[Expr]) -> Option<Expr> {
         use Function::*;
-        let x = self.frozen(own[0]);
+        let x = self.frozen(operands[0]);
         let truth = |holds: bool| if holds { Expr::ONE } else { Expr::ZERO };
-        let mut against = |arena: &mut Arena, other: Expr| self.compare(arena, own[0], other);
+        let mut against = |arena: &mut Arena, other: Expr| self.compare(arena, operands[0], other);
         Some(match function {
             Abs | Sign => {
                 let sign =
@@ -108,37 +108,39 @@ impl Pieces {
                 let is_on = truth(against(arena, Expr::ZERO)?.is_ge());
                 arena.mul(is_on, x)
             }
-            Less => truth(against(arena, own[1])?.is_lt()),
-            LessEqual => truth(against(arena, own[1])?.is_le()),
-            Greater => truth(against(arena, own[1])?.is_gt()),
-            GreaterEqual => truth(against(arena, own[1])?.is_ge()),
+            Less => truth(against(arena, operands[1])?.is_lt()),
+            LessEqual => truth(against(arena, operands[1])?.is_le()),
+            Greater => truth(against(arena, operands[1])?.is_gt()),
+            GreaterEqual => truth(against(arena, operands[1])?.is_ge()),
             Min | Max => {
                 let test = if function == Min { LessEqual } else { GreaterEqual };
-                let first_wins = self.condition(arena, test, own[0], own[1]);
-                either(arena, first_wins, x, self.frozen(own[1]))
+                let first_wins = self.condition(arena, test, operands[0], operands[1]);
+                either(arena, first_wins, x, self.frozen(operands[1]))
             }
             Clamp => {
-                let (below, above) =
-                    (self.condition(arena, Less, own[0], own[1]), self.condition(arena, Greater, own[0], own[2]));
-                let not_below = either(arena, above, self.frozen(own[2]), x);
-                either(arena, below, self.frozen(own[1]), not_below)
+                let (below, above) = (
+                    self.condition(arena, Less, operands[0], operands[1]),
+                    self.condition(arena, Greater, operands[0], operands[2]),
+                );
+                let not_below = either(arena, above, self.frozen(operands[2]), x);
+                either(arena, below, self.frozen(operands[1]), not_below)
             }
-            If => either(arena, x, self.frozen(own[1]), self.frozen(own[2])),
+            If => either(arena, x, self.frozen(operands[1]), self.frozen(operands[2])),
             Mod | And | Or | Not => return None,
             _ => exact_decimal(arena, self.whole.value(arena, call))?,
         })
     }
 
     /// Only at a knot is there a piece to choose.
-    fn table_piece(&mut self, arena: &mut Arena, own: &[Expr]) -> Option<Expr> {
-        let (x, curve) = (self.whole.value(arena, own[0]), arena.curve(own).0.clone());
+    fn table_piece(&mut self, arena: &mut Arena, operands: &[Expr]) -> Option<Expr> {
+        let (x, curve) = (self.whole.value(arena, operands[0]), arena.curve(operands).0.clone());
         let [below, above] =
             [-1e-13, 1e-13].map(|near| curve.knots().partition_point(|&knot| knot <= x + near * x.abs()));
         let below = below.min(curve.knots().partition_point(|&knot| knot < x));
         let knot = exact_decimal(arena, *curve.knots()[below..above].first()?)?;
-        let next = if self.compare(arena, own[0], knot)?.is_lt() { below } else { above };
+        let next = if self.compare(arena, operands[0], knot)?.is_lt() { below } else { above };
         let piece = arena.integer(next as i64 - 1);
-        Some(arena.call(Function::Table, &[self.frozen(own[0]), own[1], own[2], piece]))
+        Some(arena.call(Function::Table, &[self.frozen(operands[0]), operands[1], operands[2], piece]))
     }
 
     fn condition(&mut self, arena: &mut Arena, test: Function, a: Expr, b: Expr) -> Expr {

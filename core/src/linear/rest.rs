@@ -22,14 +22,17 @@ pub(super) fn resting_rates(system: &mut System, pieces: &mut Pieces) -> Vec<Exp
 pub(super) fn use_rest(system: &mut System, mut rates: Vec<Expr>) {
     let pairs = system.point.iter().flat_map(|point| &point.symbols);
     let all: FxHashSet<Symbol> = pairs.clone().map(|pair| pair.1).collect();
-    let own = |variables: FxHashSet<Symbol>| {
+    let states_among = |variables: FxHashSet<Symbol>| {
         FxHashSet::from_iter(pairs.clone().filter(|pair| variables.contains(&pair.0)).map(|pair| pair.1))
     };
-    let inputs = own(system.inputs.iter().map(|input| input.symbols[0]).collect());
-    let mut zeros = own(system.inputs.iter().flat_map(|input| input.symbols[1..].iter().copied()).collect());
+    let inputs = states_among(system.inputs.iter().map(|input| input.symbols[0]).collect());
+    let mut zeros = states_among(system.inputs.iter().flat_map(|input| input.symbols[1..].iter().copied()).collect());
     let mut signs = Signs::new(&system.arena, system);
-    let vanishing = system.parameters.iter().filter(|own| own.value == Some(Expr::ZERO) && !all.contains(&own.symbol));
-    let vanishing: FxHashSet<Symbol> = vanishing.map(|own| own.symbol).collect();
+    let vanishing = system
+        .parameters
+        .iter()
+        .filter(|parameter| parameter.value == Some(Expr::ZERO) && !all.contains(&parameter.symbol));
+    let vanishing: FxHashSet<Symbol> = vanishing.map(|parameter| parameter.symbol).collect();
     let arena = &mut system.arena;
     let mut plainly_zero = |arena: &Arena, rate: Expr| {
         let (moving, held): (Vec<Expr>, Vec<Expr>) = (arena.split_term(&rate).1.iter())
@@ -47,7 +50,7 @@ pub(super) fn use_rest(system: &mut System, mut rates: Vec<Expr>) {
     let (read, mut simplifier) = (system.arena.symbols(&roots), Simplifier::default());
     let (arena, mut known) = (&mut system.arena, Vec::<(Symbol, Expr)>::new());
     for rate in rates {
-        let &[input] = &Vec::from_iter(arena.symbols(&[rate]).into_iter().filter(|own| inputs.contains(own)))[..]
+        let &[input] = &Vec::from_iter(arena.symbols(&[rate]).into_iter().filter(|symbol| inputs.contains(symbol)))[..]
         else {
             continue;
         };

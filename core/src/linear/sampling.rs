@@ -53,17 +53,21 @@ pub(super) fn counterpart(graph: &Graph, system: &System, at: At, whole: &mut Ev
     let by_name: FxHashMap<&str, f64> = named.filter(|pair| !pair.0.starts_with("der.x")).collect();
     let value_of = |new: &System, symbol| Some((symbol, *by_name.get(new.arena.name(symbol))?));
     let mut constants = Evaluator::default();
-    new.parameters.iter().filter_map(|own| value_of(&new, own.symbol)).for_each(|(own, x)| constants.set(own, x));
+    new.parameters
+        .iter()
+        .filter_map(|parameter| value_of(&new, parameter.symbol))
+        .for_each(|(symbol, x)| constants.set(symbol, x));
     // A digital controller's memories count from their initial values, and at the start have already taken one step.
     let mut memories = Vec::new();
     for (integral, &given) in new.integrals.iter().zip(&new.start.given) {
         if controllers.contains(&integral.origin) {
             let moved =
-                if at == At::Steady { value_of(&new, integral.symbol).map_or(f64::NAN, |own| own.1) } else { 0.0 };
+                if at == At::Steady { value_of(&new, integral.symbol).map_or(f64::NAN, |found| found.1) } else { 0.0 };
             memories.push((integral.symbol, constants.value(&new.arena, given) + moved));
         }
     }
-    let is_power = |origin| matches!(origin, Origin::Store(own) if matches!(own.role, Role::Effort | Role::Flow));
+    let is_power =
+        |origin| matches!(origin, Origin::Store(variable) if matches!(variable.role, Role::Effort | Role::Flow));
     if system.states().iter().any(|state| is_power(state.origin)) {
         new = power_states(&continuous, &new).ok()?.system;
     }
@@ -187,7 +191,7 @@ pub(super) fn lost_periods(graph: &Graph, whole: &System, linear: &System, at: &
 }
 
 pub(super) fn sampling_warning(periods: &[(String, f64)]) -> Option<Diagnostic> {
-    let names = Vec::from_iter(periods.iter().map(|own| &own.0));
+    let names = Vec::from_iter(periods.iter().map(|period| &period.0));
     (!names.is_empty()).then(|| {
         let message = format!("the small-signal model leaves out the sampling in {}", listed(&names));
         Diagnostic::warning(Code::Approximate, message).naming(names).with_hint(
@@ -200,9 +204,10 @@ pub(super) fn sampling_warning(periods: &[(String, f64)]) -> Option<Diagnostic> 
 /// The warning for periods that were left out of `system`, and are not short beside the fastest of its `poles`.
 pub(crate) fn slow_sampling(system: &System, poles: &[Complex64]) -> Option<Diagnostic> {
     let fastest = poles.iter().map(|pole| pole.norm()).fold(0.0, f64::max);
-    let slow = Vec::from_iter(system.point.as_ref()?.periods.iter().filter(|own| own.1 * fastest > LONGEST_PERIOD));
-    let product = fastest * slow.iter().map(|own| own.1).reduce(f64::max)?;
-    let names = Vec::from_iter(slow.iter().map(|own| &own.0));
+    let slow =
+        Vec::from_iter(system.point.as_ref()?.periods.iter().filter(|period| period.1 * fastest > LONGEST_PERIOD));
+    let product = fastest * slow.iter().map(|period| period.1).reduce(f64::max)?;
+    let names = Vec::from_iter(slow.iter().map(|period| &period.0));
     let message = format!(
         "the period of {} is not short beside the fastest mode (|λ|·T = {}), so the verdict on stability may not hold",
         listed(&names),

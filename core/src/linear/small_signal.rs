@@ -20,7 +20,9 @@ pub fn small_signal(graph: &Graph, system: &System, at: At, values: &[(Symbol, f
     let mut whole = at_point(system, at, values);
     let continuous = counterpart(graph, system, at, &mut whole);
     let (mut linear, mut warnings) = match &continuous {
-        Some(own) => about(graph, &own.system, at, at_point(&own.system, at, &own.values), &own.at_corner),
+        Some(derived) => {
+            about(graph, &derived.system, at, at_point(&derived.system, at, &derived.values), &derived.at_corner)
+        }
         None => about(graph, system, at, whole.clone(), &[]),
     };
     let periods = lost_periods(graph, system, &linear, &mut whole);
@@ -147,11 +149,12 @@ fn limits_that_hold(
 ) -> Option<Diagnostic> {
     let arena = &system.arena;
     let signals = graph.signals.iter().zip(&system.signals);
-    let (controllers, others): (Vec<_>, Vec<_>) = signals.partition(|own| matches!(own.0.block, Block::Pid(_)));
+    let (controllers, others): (Vec<_>, Vec<_>) = signals.partition(|signal| matches!(signal.0.block, Block::Pid(_)));
     // What reads a limited value has the same call in it, so the likeliest owners claim theirs first.
-    let mut owners =
-        Vec::from_iter(controllers.into_iter().chain(others).map(|own| (&own.0.name, std::slice::from_ref(own.1))));
-    owners.sort_by_key(|own| !limited.contains(&own.1[0]));
+    let mut owners = Vec::from_iter(
+        controllers.into_iter().chain(others).map(|entry| (&entry.0.name, std::slice::from_ref(entry.1))),
+    );
+    owners.sort_by_key(|entry| !limited.contains(&entry.1[0]));
     owners.extend(laws.iter().map(|(name, variables)| (name, &variables[..])));
     let mut names = Vec::new();
     for (name, variables) in owners {

@@ -164,7 +164,7 @@ impl Model {
         tables
             .chain(components)
             .map(str::trim)
-            .chain(self.components.values().flat_map(|own| own.files_named()))
+            .chain(self.components.values().flat_map(|component| component.files_named()))
             .collect()
     }
 
@@ -186,11 +186,12 @@ impl Model {
             Signal::Block(block) => block.values.get_mut("file"),
             Signal::Expression(_) => None,
         });
-        let instances = self.elements.values_mut().filter(|own| crate::components::names_a_file(own.component()));
-        for file in tables.chain(instances.filter_map(|own| own.spelling.as_mut())) {
+        let instances =
+            self.elements.values_mut().filter(|element| crate::components::names_a_file(element.component()));
+        for file in tables.chain(instances.filter_map(|instance| instance.spelling.as_mut())) {
             *file = Value::quoted(renamed(file.text().trim()));
         }
-        self.components.values_mut().for_each(|own| Arc::make_mut(own).rename_files(renamed));
+        self.components.values_mut().for_each(|component| Arc::make_mut(component).rename_files(renamed));
     }
 }
 

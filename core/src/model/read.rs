@@ -245,14 +245,14 @@ impl<'a> Reader<'a> {
 
     /// `None` after reporting what is a slip for one.
     fn is_component(&mut self, name: &str, written: Json, what: &str) -> Option<bool> {
-        let own = self.components.iter().flatten().map(String::as_str);
-        if own.clone().any(|own| own == name) || names_a_file(name) || library::find(name).is_some() {
+        let defined = self.components.iter().flatten().map(String::as_str);
+        if defined.clone().any(|candidate| candidate == name) || names_a_file(name) || library::find(name).is_some() {
             return Some(true);
         }
         if name.chars().count() <= 3 || self.diagnostics.len() > crate::diagnostic::MAX_DIAGNOSTICS {
             return Some(false);
         }
-        let Some(meant) = nearest(name, own.chain(library::all().iter().map(|part| part.name))) else {
+        let Some(meant) = nearest(name, defined.chain(library::all().iter().map(|part| part.name))) else {
             return Some(false);
         };
         let message = format!("{what} has an unknown type `{}`{}", excerpt(name), did_you_mean(Some(meant)));
@@ -285,8 +285,8 @@ impl<'a> Reader<'a> {
         // While the type is in doubt, any block's key may be right.
         let named = BlockKind::ALL.into_iter().find(|kind| kind.name() == written);
         let kinds = BlockKind::ALL.into_iter().filter(|&kind| named.is_none_or(|named| named == kind));
-        let own = kinds.flat_map(BlockKind::keys).map(|key| key.name);
-        let keys: IndexSet<&str> = ["type"].into_iter().chain(own).chain(["notes"]).collect();
+        let block_keys = kinds.flat_map(BlockKind::keys).map(|key| key.name);
+        let keys: IndexSet<&str> = ["type"].into_iter().chain(block_keys).chain(["notes"]).collect();
         let fields = self.fields(json, what, &Vec::from_iter(keys))?;
         let written =
             self.required(&fields, "type", json, what, r#""integrator", or write the signal as an expression"#);

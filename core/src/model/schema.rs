@@ -108,7 +108,7 @@ fn signal() -> Json {
 
 fn block(kind: BlockKind) -> Json {
     let required = kind.keys().iter().filter(|key| key.is_required).map(|key| key.name);
-    let own = kind.keys().iter().map(|key| {
+    let fields = kind.keys().iter().map(|key| {
         let shape = match key.holds {
             Holds::Signal | Holds::Constant | Holds::Transfer | Holds::Label => value(),
             Holds::Word(words) => word(words),
@@ -117,7 +117,7 @@ fn block(kind: BlockKind) -> Json {
         };
         (key.name, shape, key.meaning)
     });
-    let properties = [("type", word(&[kind.name()]), "The kind of block.")].into_iter().chain(own).chain([notes()]);
+    let properties = [("type", word(&[kind.name()]), "The kind of block.")].into_iter().chain(fields).chain([notes()]);
     object(&Vec::from_iter(["type"].into_iter().chain(required)), properties)
 }
 

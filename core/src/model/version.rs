@@ -18,7 +18,7 @@ impl Model {
             (2, self.parameters.values().any(|parameter| parameter.unit.is_some() || parameter.like.is_some())),
             (2, self.simulation.solver.as_deref() == Some("radau")),
         ];
-        let own = keys.into_iter().filter_map(|(version, is_used)| is_used.then_some(version));
-        own.chain(self.components.values().map(|component| component.format_version())).fold(1, u64::max)
+        let versions = keys.into_iter().filter_map(|(version, is_used)| is_used.then_some(version));
+        versions.chain(self.components.values().map(|component| component.format_version())).fold(1, u64::max)
     }
 }

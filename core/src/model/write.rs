@@ -33,7 +33,9 @@ fn section(model: &Model, key: &str) -> Option<String> {
         "notes" => text(&model.notes),
         "parameters" => table(&model.parameters, 1, parameter),
         "inputs" => table(&model.inputs, 1, |waveform| value(waveform).unwrap_or("null".into())),
-        "components" => table(&model.components, 1, |own| sections(own, COMPONENT_KEYS).replace('\n', "\n    ")),
+        "components" => {
+            table(&model.components, 1, |component| sections(component, COMPONENT_KEYS).replace('\n', "\n    "))
+        }
         "elements" => table(&model.elements, 1, element).or(Some("{}".into())),
         "bonds" => list(&model.bonds, 1, bond).or(Some("[]".into())),
         "signals" => table(&model.signals, 1, signal),
@@ -47,12 +49,12 @@ fn section(model: &Model, key: &str) -> Option<String> {
 }
 
 fn parameter(parameter: &Parameter) -> String {
-    let own = value(&parameter.value).unwrap_or("null".into());
+    let value_text = value(&parameter.value).unwrap_or("null".into());
     let [unit, like, notes] = [text(&parameter.unit), value(&parameter.like), text(&parameter.notes)];
     if unit.is_none() && like.is_none() && notes.is_none() {
-        return own;
+        return value_text;
     }
-    object([("value", Some(own)), ("unit", unit), ("like", like), ("notes", notes)])
+    object([("value", Some(value_text)), ("unit", unit), ("like", like), ("notes", notes)])
 }
 
 fn element(element: &Element) -> String {
@@ -87,13 +89,13 @@ fn signal(signal: &Signal) -> String {
         Signal::Expression(expression) => expression.to_json(),
         Signal::Block(block) => {
             let row = |[x, y]: &[Value; 2]| format!("[{}, {}]", x.to_json(), y.to_json());
-            let own = block.kind.keys().iter().map(|key| match key.holds {
+            let fields = block.kind.keys().iter().map(|key| match key.holds {
                 Holds::Points if block.points.is_empty() => (key.name, None),
                 Holds::Points => (key.name, Some(format!("[{}]", joined(block.points.iter().map(row))))),
                 _ => (key.name, block.values.get(key.name).map(Value::to_json)),
             });
             let kind = ("type", Some(quote(block.kind.name())));
-            object([kind].into_iter().chain(own).chain([("notes", text(&block.notes))]))
+            object([kind].into_iter().chain(fields).chain([("notes", text(&block.notes))]))
         }
     }
 }

@@ -129,6 +129,6 @@ fn consequence(graph: &Graph, bond: BondId, far: ElementId, stroke: ElementId) -
 
 /// Whether this stroke on a store's bond has it integrate.
 pub(super) fn is_integral(graph: &Graph, store: ElementId, bond: BondId, stroke: ElementId) -> bool {
-    let port = graph[store].ports.iter().position(|&own| own == bond).unwrap_or(0);
+    let port = graph[store].ports.iter().position(|&port| port == bond).unwrap_or(0);
     is_inertial(graph, store, port) == (stroke == store)
 }

@@ -322,20 +322,25 @@ fn every_line_of_every_derivation_is_true() {
         assert!(derivations(&graph).iter().all(|derivation| derivation.steps.len() > 1), "{text}");
         let (system, moves) = crate::derive::trace(&graph).unwrap();
         let mut arena = system.arena.clone();
-        for (state, step) in
-            system.states().iter().zip(&moves).flat_map(|(state, own)| own.iter().map(move |step| (state, step)))
+        for (state, step) in system
+            .states()
+            .iter()
+            .zip(&moves)
+            .flat_map(|(state, state_moves)| state_moves.iter().map(move |step| (state, step)))
         {
             let solved = |name: &str| -> Option<Expr> {
-                let rate = system.states().iter().find(|own| name == format!("der({})", arena.name(own.symbol)));
+                let rate = system.states().iter().find(|state| name == format!("der({})", arena.name(state.symbol)));
                 let pair = || system.bonds.get(name.strip_prefix(['e', 'f'])?.parse::<usize>().ok()? - 1);
                 let of_bond = || pair().map(|pair| if name.starts_with('e') { pair.effort } else { pair.flow });
-                rate.map(|own| own.rate).or_else(of_bond)
+                rate.map(|state| state.rate).or_else(of_bond)
             };
             let read = arena.variables(&[step.so_far]);
             let known = Vec::from_iter(read.iter().filter_map(|&symbol| Some((symbol, solved(arena.name(symbol))?))));
             let line = Substitution::new(&arena, known).apply(&mut arena, step.so_far);
             // Signals and what is solved numerically have no value to put in.
-            if system.implicit.is_empty() && arena.variables(&[line]).iter().all(|own| is_solved(&system, *own)) {
+            if system.implicit.is_empty()
+                && arena.variables(&[line]).iter().all(|variable| is_solved(&system, *variable))
+            {
                 assert!(practice::are_equal(&mut arena, line, state.rate), "{}: {text}", arena.text(step.so_far));
                 lines += 1;
             }
@@ -346,5 +351,5 @@ fn every_line_of_every_derivation_is_true() {
 
 fn is_solved(system: &crate::system::System, symbol: halfarrow_symbolic::Symbol) -> bool {
     let inputs = system.inputs.iter().flat_map(|input| input.symbols.iter().copied());
-    system.states().iter().map(|state| state.symbol).chain(inputs).chain([system.time]).any(|own| own == symbol)
+    system.states().iter().map(|state| state.symbol).chain(inputs).chain([system.time]).any(|known| known == symbol)
 }

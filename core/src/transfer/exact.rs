@@ -41,20 +41,23 @@ impl ExactFunction {
         let tolerance = if self.is_rounded || reference.is_rounded { tolerance.max(ROUNDING) } else { tolerance };
         let is_near = |a: &Rational, b: &Rational| a == b || ratio(&(a - b).abs(), &a.abs().max(b.abs())) < tolerance;
         // Crossed, so that a pole and a zero that rounding has kept from cancelling do no harm.
-        let [own, due] = [[self, reference], [reference, self]].map(|[a, b]| product(&a.sides[0], &b.sides[1]));
+        let [given, due] = [[self, reference], [reference, self]].map(|[a, b]| product(&a.sides[0], &b.sides[1]));
         let agree = |a: &[Rational], b: &[Rational]| a.len() == b.len() && a.iter().zip(b).all(|(a, b)| is_near(a, b));
-        if agree(&own, &due) {
+        if agree(&given, &due) {
             let is_late =
-                !own.is_empty() && (self.delay - reference.delay).abs() > tolerance.max(1e-15) * reference.delay;
+                !given.is_empty() && (self.delay - reference.delay).abs() > tolerance.max(1e-15) * reference.delay;
             return is_late.then(|| format!("the delay is {}", instead(self.delay, reference.delay)));
         }
         let [order, due_order] = [self, reference].map(|function| function.sides[1].len() - 1);
-        let gains = [self, reference]
-            .map(|own| own.sides[0].first().filter(|_| !own.sides[1][0].is_zero()).map(|top| top / &own.sides[1][0]));
+        let gains = [self, reference].map(|function| {
+            function.sides[0].first().filter(|_| !function.sides[1][0].is_zero()).map(|top| top / &function.sides[1][0])
+        });
         Some(match gains {
-            _ if own.is_empty() => "the input has no effect".into(),
+            _ if given.is_empty() => "the input has no effect".into(),
             _ if due.is_empty() => "the input should have no effect".into(),
-            _ if agree(&Vec::from_iter(own.iter().map(|own| -own)), &due) => "the sign is opposite".into(),
+            _ if agree(&Vec::from_iter(given.iter().map(|coefficient| -coefficient)), &due) => {
+                "the sign is opposite".into()
+            }
             _ if order != due_order => format!("the order is {order}, not {due_order}"),
             [Some(gain), Some(due)] if !is_near(&gain, &due) => format!("the DC gain is {}", exactly(&gain, &due)),
             _ => self.first_coefficient(reference, is_near),
@@ -67,10 +70,10 @@ impl ExactFunction {
             .into_iter()
             .flat_map(|side| powers.clone().map(move |power| (side, power)));
         let found = places.find_map(|((side, name), power)| {
-            let [own, due] =
+            let [given, due] =
                 [self, reference].map(|function| function.sides[side].get(power).cloned().unwrap_or_default());
-            (!is_near(&own, &due))
-                .then(|| format!("over a monic denominator, the {name} has for s^{power} {}", exactly(&own, &due)))
+            (!is_near(&given, &due))
+                .then(|| format!("over a monic denominator, the {name} has for s^{power} {}", exactly(&given, &due)))
         });
         found.unwrap_or_else(|| "the coefficients are each within the tolerance, but not together".into())
     }
@@ -93,7 +96,8 @@ pub fn values_in_numbers(system: &System) -> Vec<(String, Option<String>)> {
 fn has_irrationals(system: &System) -> bool {
     let arena: &Arena = &system.arena;
     let values = system.parameters.iter().filter_map(|parameter| parameter.value);
-    let roots = values.chain(system.integrals.iter().map(|own| own.rate)).chain(system.outputs.iter().copied());
+    let roots =
+        values.chain(system.integrals.iter().map(|integral| integral.rate)).chain(system.outputs.iter().copied());
     let roots = roots.chain(system.implicit.iter().flat_map(|block| block.residuals.iter().copied()));
     arena.pending(&Vec::from_iter(roots), |_| false).into_iter().any(|expr| match *arena.node(expr) {
         Node::Power([_, exponent]) => arena.as_integer(exponent).is_none(),
@@ -115,14 +119,14 @@ fn ratio(a: &Rational, b: &Rational) -> f64 {
     (a / b).to_f64().unwrap_or(f64::INFINITY)
 }
 
-fn exactly(own: &Rational, due: &Rational) -> String {
-    let [a, b] = [own, due].map(|number| number.to_f64().unwrap_or(f64::NAN));
+fn exactly(given: &Rational, due: &Rational) -> String {
+    let [a, b] = [given, due].map(|number| number.to_f64().unwrap_or(f64::NAN));
     match figure(a) == figure(b) && !due.is_zero() {
-        true => format!("off by {:.0e} of its {}", ratio(&(own - due).abs(), &due.abs()), figure(b)),
+        true => format!("off by {:.0e} of its {}", ratio(&(given - due).abs(), &due.abs()), figure(b)),
         false => instead(a, b),
     }
 }
 
-fn instead(own: f64, due: f64) -> String {
-    format!("{}, not {}", figure(own), figure(due))
+fn instead(given: f64, due: f64) -> String {
+    format!("{}, not {}", figure(given), figure(due))
 }

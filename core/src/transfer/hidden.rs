@@ -68,14 +68,18 @@ impl Workspace<'_> {
         }
         let (is_moved, is_seen) = (reached(&readers, driven), reached(&reads, vec![system.order]));
         let group = |(from, wanted)| {
-            let own = Vec::from_iter((0..system.order).filter(|&state| (is_moved[state], is_seen[state]) == wanted));
+            let members =
+                Vec::from_iter((0..system.order).filter(|&state| (is_moved[state], is_seen[state]) == wanted));
             let is_linear =
-                own.iter().all(|&state| linear[state].1.iter().all(|read| own.binary_search(read).is_err()));
-            let factors = (is_linear && own.len() <= MOST_STATES).then(|| {
-                self.modes(&Vec::from_iter(own.iter().map(|&state| within(&linear[state].0, &own))), &[Expr::ONE])
+                members.iter().all(|&state| linear[state].1.iter().all(|read| members.binary_search(read).is_err()));
+            let factors = (is_linear && members.len() <= MOST_STATES).then(|| {
+                self.modes(
+                    &Vec::from_iter(members.iter().map(|&state| within(&linear[state].0, &members))),
+                    &[Expr::ONE],
+                )
             });
-            let states = own.iter().map(|&state| self.arena.name(system.integrals[state].symbol).into()).collect();
-            Hidden { states, ..self.hidden(own.len(), from, factors.flatten()) }
+            let states = members.iter().map(|&state| self.arena.name(system.integrals[state].symbol).into()).collect();
+            Hidden { states, ..self.hidden(members.len(), from, factors.flatten()) }
         };
         let groups = KINDS.into_iter().zip([(false, true), (true, false), (false, false)]).map(group);
         groups.filter(|hidden| hidden.count > 0).collect()

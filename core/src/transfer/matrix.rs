@@ -70,8 +70,8 @@ pub fn add_usual_outputs(graph: &mut Graph, system: &mut System) {
     }
     if usual.is_empty() {
         usual.extend(system.states().iter().filter_map(|state| match state.origin {
-            Origin::Store(own) | Origin::Junction(own) => {
-                Some((graph.variable_name(own), Term::Variable(own), state.value))
+            Origin::Store(variable) | Origin::Junction(variable) => {
+                Some((graph.variable_name(variable), Term::Variable(variable), state.value))
             }
             Origin::Signal(_) | Origin::Differentiated => None,
         }));

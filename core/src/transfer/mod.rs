@@ -134,8 +134,8 @@ pub fn transfer_function_with(
 ) -> Result<TransferFunction, Diagnostic> {
     let (input, output) = find_ends(graph, input, output)?;
     find(graph, system, input, output, Way::Forward, options).map_err(|fault| {
-        let is_linear = |(own, _): (System, _)| {
-            Channel::find(&mut own.arena.clone(), graph, &own, input, output, options.budget).is_ok()
+        let is_linear = |(candidate, _): (System, _)| {
+            Channel::find(&mut candidate.arena.clone(), graph, &candidate, input, output, options.budget).is_ok()
         };
         match fault.code == Code::Nonlinear && keep_symbols(graph, system, &[]).is_ok_and(is_linear) {
             true => fault.with_hint("it is linear at the model's own values: put them in with `--numbers` or `--keep`"),
@@ -163,7 +163,8 @@ impl TransferFunction {
             let value = spelt_out.apply(&mut arena, value);
             spelt_out.insert(&arena, symbol, value);
         }
-        let mut side = |side: Vec<Expr>| side.into_iter().map(|own| spelt_out.apply(&mut arena, own)).collect();
+        let mut side =
+            |side: Vec<Expr>| side.into_iter().map(|coefficient| spelt_out.apply(&mut arena, coefficient)).collect();
         let sides = [side(ratio.numerator), side(ratio.denominator)];
         (arena, sides, delay)
     }
@@ -236,7 +237,8 @@ fn find(
     let (mut function, s) = (Quotient::new(ratio, factors, delay), work.s);
 
     let (mut shown, mut unshown) = (Vec::new(), Vec::new());
-    for quotient in std::iter::once(&mut function).chain(sensitivities.iter_mut().map(|own| &mut own.1)) {
+    for quotient in std::iter::once(&mut function).chain(sensitivities.iter_mut().map(|sensitivity| &mut sensitivity.1))
+    {
         let [seen, unseen] = quotient.expressions();
         shown.extend(seen);
         unshown.extend(unseen);
@@ -250,7 +252,7 @@ fn find(
     };
     let mut page = Page::with(arena, graph, system, naming, shown, unshown);
     function.arrange(&mut page, graph, s, form);
-    sensitivities.iter_mut().for_each(|own| own.1.arrange(&mut page, graph, s, form));
+    sensitivities.iter_mut().for_each(|sensitivity| sensitivity.1.arrange(&mut page, graph, s, form));
     Ok(TransferFunction {
         input,
         output,
@@ -306,14 +308,15 @@ fn in_numbers(
             (Some(found), Vec::new())
         }
         Err(Failure::Missing(names))
-            if names.iter().all(|name| graph.parameters.iter().any(|own| own.name == *name)) =>
+            if names.iter().all(|name| graph.parameters.iter().any(|parameter| parameter.name == *name)) =>
         {
             (None, names)
         }
         // The operating point needs every value.
         Err(Failure::Missing(_)) => {
-            let parameters = graph.parameters.iter().filter(|own| own.value.is_none()).map(|own| &own.name);
-            let inputs = graph.inputs.iter().filter(|own| own.waveform.is_none()).map(|own| &own.name);
+            let parameters =
+                graph.parameters.iter().filter(|parameter| parameter.value.is_none()).map(|parameter| &parameter.name);
+            let inputs = graph.inputs.iter().filter(|input| input.waveform.is_none()).map(|input| &input.name);
             (None, parameters.chain(inputs).cloned().collect())
         }
         Err(Failure::NotFinite) => {

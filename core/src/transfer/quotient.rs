@@ -46,7 +46,8 @@ impl Quotient {
         let defined: FxHashSet<_> = page.definitions.entries.iter().map(|entry| entry.0).collect();
         let arena = &mut page.arena;
         let whole = || [&self.ratio.numerator, &self.ratio.denominator].map(|side| vec![(side.clone(), 1)]);
-        let (gain, sides) = self.factors.clone().map_or_else(|| (Expr::ONE, whole()), |own| (own.gain, own.sides));
+        let (gain, sides) =
+            self.factors.clone().map_or_else(|| (Expr::ONE, whole()), |factored| (factored.gain, factored.sides));
         let mut parts = above_and_below(arena, gain);
         if let Some(time) = self.delay {
             let exponent = arena.product(&[Expr::MINUS_ONE, time, s]);

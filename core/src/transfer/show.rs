@@ -20,7 +20,7 @@ impl TransferFunction {
         sections.push(writer.operating_point());
         sections.retain(|section| !section.lines.is_empty());
         sections.extend(
-            self.hidden.iter().zip(&self.hidden_shown).map(|(own, &shown)| self.hidden_section(writer, own, shown)),
+            self.hidden.iter().zip(&self.hidden_shown).map(|(group, &shown)| self.hidden_section(writer, group, shown)),
         );
         sections.extend(self.routh.iter().flat_map(|routh| routh.sections(writer)));
         for (name, quotient) in &self.sensitivities {
@@ -29,8 +29,8 @@ impl TransferFunction {
             let held = if self.page.has_point() { ", at a fixed operating point" } else { "" };
             sections.push(Section { title: format!("Sensitivity to `{name}`: ({name}/G)*dG/d{name}{held}"), lines });
         }
-        let named = [&self.function].into_iter().chain(self.sensitivities.iter().map(|own| &own.1));
-        let lines = named.flat_map(|own| &own.named).map(|(name, value)| writer.line(name, *value)).collect();
+        let named = [&self.function].into_iter().chain(self.sensitivities.iter().map(|sensitivity| &sensitivity.1));
+        let lines = named.flat_map(|function| &function.named).map(|(name, value)| writer.line(name, *value)).collect();
         let last = [Section { title: "Coefficients".into(), lines }, writer.definitions()];
         sections.extend(last.into_iter().filter(|section| !section.lines.is_empty()));
         sections
@@ -146,9 +146,9 @@ impl TransferFunction {
     pub(super) fn labels(&self, notation: Notation) -> [String; 2] {
         let writer = self.page.writer(notation);
         self.names().map(|name| {
-            let (sign, own) = name.strip_prefix('-').map_or(("", name.as_str()), |rest| ("-", rest));
-            let is_name = own.chars().all(|c| c.is_alphanumeric() || "._".contains(c));
-            if is_name { format!("{sign}{}(s)", writer.name(own)) } else { format!("({})(s)", writer.name(name)) }
+            let (sign, unsigned) = name.strip_prefix('-').map_or(("", name.as_str()), |rest| ("-", rest));
+            let is_name = unsigned.chars().all(|c| c.is_alphanumeric() || "._".contains(c));
+            if is_name { format!("{sign}{}(s)", writer.name(unsigned)) } else { format!("({})(s)", writer.name(name)) }
         })
     }
 

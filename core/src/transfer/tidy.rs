@@ -106,7 +106,8 @@ fn divided(arena: &mut Arena, sum: Expr, number: Expr) -> Expr {
 /// one's power of ten, or all its twos and fives if that frees more terms of a number: 9.8 is cleared by 5.
 pub(super) fn decimal_scale(arena: &mut Arena, coefficients: &[Polynomial]) -> BigInt {
     let written = coefficients.last().map_or(Expr::ONE, |leading| leading.to_expr(arena));
-    let size = |arena: &Arena, term: &Expr| arena.as_number(arena.split_term(term).0).map(|own| own.to_integer().abs());
+    let size =
+        |arena: &Arena, term: &Expr| arena.as_number(arena.split_term(term).0).map(|number| number.to_integer().abs());
     let whole = decimal_part(&size(arena, &written).unwrap_or_default());
     let mut tens = BigInt::one();
     while (&whole % (&tens * 10u8)).is_zero() {

@@ -33,7 +33,7 @@ pub(super) struct Label {
 impl Units {
     /// The unit of a parameter, input, signal or variable: `N·m·s`.
     pub fn of_term(&self, graph: &Graph, term: &Term) -> Option<String> {
-        let own = |element: Option<ElementId>| element.and_then(|element| self.of_value(graph, element));
+        let unit_of = |element: Option<ElementId>| element.and_then(|element| self.of_value(graph, element));
         match *term {
             Term::Quantity(ref quantity) => quantity.unit.as_ref().map(Unit::text),
             Term::Pi | Term::Laplace => None,
@@ -42,9 +42,12 @@ impl Units {
                 let declared = graph.declared_units.binary_search_by_key(&id, |declared| declared.parameter);
                 let written = graph[id].value.iter().chain(declared.ok().map(|at| &graph.declared_units[at].like));
                 let per_angle = written.filter_map(written_unit).find(|unit| unit.is_per_angle());
-                per_angle.map(Unit::text).or_else(|| own(graph[id].element)).or_else(|| text(&self.parameters, id.0))
+                per_angle
+                    .map(Unit::text)
+                    .or_else(|| unit_of(graph[id].element))
+                    .or_else(|| text(&self.parameters, id.0))
             }
-            Term::Input(id) => own(graph[id].source).or_else(|| text(&self.inputs, id.0)),
+            Term::Input(id) => unit_of(graph[id].source).or_else(|| text(&self.inputs, id.0)),
             Term::Signal(id) => match &graph[id].block {
                 crate::graph::Block::Expression(Tree::Leaf(variable @ Term::Variable(_))) => {
                     self.of_term(graph, variable)

@@ -62,9 +62,15 @@ impl Activity {
 
 /// Each one's rank, name, activity, share and remark.
 pub fn activity_rows(graph: &Graph, ranking: &[Activity]) -> Vec<[String; 5]> {
-    let row = |own: &Activity| {
-        let name = graph[own.element].name.clone();
-        [own.rank.to_string(), name, with_prefix(own.joules, "J"), own.percent(), own.remark().into()]
+    let row = |activity: &Activity| {
+        let name = graph[activity.element].name.clone();
+        [
+            activity.rank.to_string(),
+            name,
+            with_prefix(activity.joules, "J"),
+            activity.percent(),
+            activity.remark().into(),
+        ]
     };
     ranking.iter().map(row).collect()
 }
@@ -77,18 +83,18 @@ pub fn activity_picture(graph: &Graph, ranking: &[Activity], width: f64, theme: 
         |words: &str, (x, y), ink: Ink, anchor| Text::new(words, Point::new(x, y), TEXT, ink.colour(theme), anchor);
     items.push(Item::Text(Text { is_strong: true, ..text(title, (10.0, 4.0 + TEXT), Ink::Label, Anchor::Start) }));
     let shown = &ranking[..ranking.len().min(MOST_DRAWN)];
-    let name = |own: &Activity| format!("{}. {}", own.rank, shortened(&graph[own.element].name, 20));
-    let left = 24.0 + shown.iter().map(|own| font::width(&name(own), TEXT)).fold(0.0, f64::max);
+    let name = |activity: &Activity| format!("{}. {}", activity.rank, shortened(&graph[activity.element].name, 20));
+    let left = 24.0 + shown.iter().map(|activity| font::width(&name(activity), TEXT)).fold(0.0, f64::max);
     let mut y = 26.0;
-    for own in shown {
-        let end = left + (own.share / shown[0].share * (width - left - 150.0)).max(1.0);
-        let figures = format!("{}, {}", with_prefix(own.joules, "J"), own.percent());
+    for activity in shown {
+        let end = left + (activity.share / shown[0].share * (width - left - 150.0)).max(1.0);
+        let figures = format!("{}, {}", with_prefix(activity.joules, "J"), activity.percent());
         items.push(Item::Fill(
             Rect::new(left, y + 3.0, end, y + ROW - 3.0).to_path(0.0),
             Ink::Active(255).colour(theme),
         ));
-        let words = [(name(own), 10.0, Ink::Label), (figures.clone(), end + 7.0, Ink::Label)];
-        let remark = (own.remark().into(), end + 17.0 + font::width(&figures, TEXT), Ink::Caption);
+        let words = [(name(activity), 10.0, Ink::Label), (figures.clone(), end + 7.0, Ink::Label)];
+        let remark = (activity.remark().into(), end + 17.0 + font::width(&figures, TEXT), Ink::Caption);
         let words = words.into_iter().chain([remark]).filter(|words| !words.0.is_empty());
         items.extend(words.map(|(words, x, ink)| Item::Text(text(&words, (x, y + 14.5), ink, Anchor::Start))));
         y += ROW;

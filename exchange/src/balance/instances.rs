@@ -25,7 +25,9 @@ pub fn accounts_by_instance<'a>(graph: &'a Graph, audit: &'a Audit) -> IndexMap<
 
 pub fn instance_balances<'a>(graph: &'a Graph, audit: &'a Audit) -> Vec<(&'a str, InstanceBalance)> {
     let balance = |(name, accounts): (&'a str, Vec<&Account>)| {
-        let of = |part| accounts.iter().filter(|own| own.part == part).map(|own| own.energy).sum::<f64>() + 0.0;
+        let of = |part| {
+            accounts.iter().filter(|account| account.part == part).map(|account| account.energy).sum::<f64>() + 0.0
+        };
         let supplied = 0.0 - of(Part::Source);
         (name, InstanceBalance { supplied, stored: of(Part::Store), dissipated: of(Part::Resistor) })
     };
@@ -37,8 +39,8 @@ pub const INSTANCE_HEADINGS: [&str; 4] = ["Component", "Supplied", "Stored (chan
 pub fn instance_rows(graph: &Graph, audit: &Audit) -> Vec<[String; 4]> {
     let joules =
         |energy: f64| format!("{} J", rounded(if energy.abs() < 1e-12 * audit.scale { 0.0 } else { energy }, 5));
-    let row = |(name, own): (&str, InstanceBalance)| {
-        [name.into(), joules(own.supplied), joules(own.stored), joules(own.dissipated)]
+    let row = |(name, balance): (&str, InstanceBalance)| {
+        [name.into(), joules(balance.supplied), joules(balance.stored), joules(balance.dissipated)]
     };
     instance_balances(graph, audit).into_iter().map(row).collect()
 }

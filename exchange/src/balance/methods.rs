@@ -35,11 +35,11 @@ pub fn method_charts(comparison: &MethodComparison) -> Vec<Chart> {
             series,
             ..Panel::default()
         };
-        let own = || trials.iter().enumerate();
-        let energies = own().map(|(turn, trial)| curve(&name(trial), turn, &trial.run, &stored));
+        let numbered = || trials.iter().enumerate();
+        let energies = numbered().map(|(turn, trial)| curve(&name(trial), turn, &trial.run, &stored));
         // On a scale of its own, rounding would look as wild as Euler's gain.
         let is_kept = peak > 0.0 && trials.iter().all(|trial| trial.share.is_some_and(|share| share.abs() <= KEPT));
-        let made = own().map(|(turn, trial)| curve("", turn, &trial.run, &|row| -row.residual));
+        let made = numbered().map(|(turn, trial)| curve("", turn, &trial.run, &|row| -row.residual));
         let energies =
             panel("Stored", energies.chain([reference.clone()]).collect(), (top > 0.0).then_some([0.0, top]));
         let made = Panel {

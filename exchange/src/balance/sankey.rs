@@ -90,8 +90,8 @@ impl Sankey {
         let mut all = Vec::from_iter(elements.chain(rest.map(|(role, energy)| (String::new(), role, energy))));
         all.sort_by(|a, b| a.1.cmp(&b.1).then(b.2.abs().total_cmp(&a.2.abs())));
         let side = |sign: f64| {
-            let own = all.iter().filter(|stream| sign * stream.2 > 0.0);
-            own.map(|(name, role, energy)| Stream { name: name.clone(), role: *role, energy: energy.abs() }).collect()
+            let side = all.iter().filter(|stream| sign * stream.2 > 0.0);
+            side.map(|(name, role, energy)| Stream { name: name.clone(), role: *role, energy: energy.abs() }).collect()
         };
         Self { times: [from.time, to.time], givers: side(-1.0), takers: side(1.0), negligible: 1e-6 * audit.scale }
     }

@@ -14,20 +14,20 @@ pub fn energy_chart(title: &str, graph: &Graph, run: &Run, audit: &Audit) -> Cha
     let (mut layers, mut at_start) = (Vec::new(), 0.0);
     for (part, first_colour, way) in [(Part::Store, 0, "in"), (Part::Resistor, LAYERS_OF_A_KIND, "lost in")] {
         let accounts = audit.accounts.iter().filter(|account| account.part == part);
-        let mut own = Vec::from_iter(accounts.map(|account| {
+        let mut bands = Vec::from_iter(accounts.map(|account| {
             let offset = if part == Part::Store { account.initial - empty_level(account) } else { 0.0 };
             at_start += offset;
             let values = Vec::from_iter(account.history.iter().map(|energy| energy + offset));
             (format!("{way} {}", graph[account.element].name), values)
         }));
         let reach = |values: &[f64]| values.iter().fold(0.0, |most: f64, energy| most.max(energy.abs()));
-        own.sort_by(|a, b| reach(&b.1).total_cmp(&reach(&a.1)));
-        if own.len() > LAYERS_OF_A_KIND {
-            let rest = own.split_off(LAYERS_OF_A_KIND - 1);
+        bands.sort_by(|a, b| reach(&b.1).total_cmp(&reach(&a.1)));
+        if bands.len() > LAYERS_OF_A_KIND {
+            let rest = bands.split_off(LAYERS_OF_A_KIND - 1);
             let sums = (0..run.time.len()).map(|row| rest.iter().map(|layer| layer.1[row]).sum());
-            own.push((format!("{way} {} more", rest.len()), sums.collect()));
+            bands.push((format!("{way} {} more", rest.len()), sums.collect()));
         }
-        layers.extend(own.into_iter().zip(first_colour..));
+        layers.extend(bands.into_iter().zip(first_colour..));
     }
     let jumps = Vec::from_iter(audit.history.iter().map(|row| row.jumps));
     layers.extend(jumps.iter().any(|&lost| lost != 0.0).then(|| (("lost in jumps".into(), jumps), JUMP_LAYER)));

@@ -22,7 +22,7 @@ fn a_sankeys_flows_add_up_and_are_the_audits_on_every_example() {
             assert!((sum(&sankey.givers) - sum(&sankey.takers)).abs() <= 1e-12 * audit.scale, "{}", example.name);
             let net = |role: Role| {
                 let of = |streams: &[Stream]| {
-                    streams.iter().filter(|own| own.role == role).map(|own| own.energy).sum::<f64>()
+                    streams.iter().filter(|stream| stream.role == role).map(|stream| stream.energy).sum::<f64>()
                 };
                 of(&sankey.takers) - of(&sankey.givers)
             };
@@ -77,7 +77,12 @@ fn the_stack_ends_on_the_supply_line_but_for_the_residual() {
 fn activity_is_the_integral_of_absolute_power() {
     // In one period each store is filled twice and emptied twice, with 0.5 J each time.
     let playback = played(LOSSLESS, Settings { stop: Some(std::f64::consts::TAU / 10.0), ..Settings::default() });
-    assert!(playback.ranking.iter().all(|own| (own.joules - 2.0).abs() < 1e-3 && (own.share - 0.5).abs() < 1e-4));
+    assert!(
+        playback
+            .ranking
+            .iter()
+            .all(|activity| (activity.joules - 2.0).abs() < 1e-3 && (activity.share - 0.5).abs() < 1e-4)
+    );
 
     let playback = played(examples::find("dc-motor").unwrap().text, Settings::default());
     let rows = activity_rows(&playback.analysis.graph, &playback.ranking);
@@ -95,7 +100,7 @@ fn a_resistor_that_passes_heat_on_is_ranked_by_that_heat() {
         "bonds": [["V", "coil"], ["coil", "T"], ["T", "block"], ["T", "wall"], ["wall", "leak"], ["wall", "air"]]}"#;
     let playback = played(text, Settings { stop: Some(20.0), ..Settings::default() });
     let due = [200.0, 200.0 * (1.0 - (-1.0_f64).exp()), 200.0 * (-1.0_f64).exp()];
-    assert!(playback.ranking.iter().zip(due).all(|(own, due)| (own.joules / due - 1.0).abs() < 1e-4));
+    assert!(playback.ranking.iter().zip(due).all(|(activity, due)| (activity.joules / due - 1.0).abs() < 1e-4));
     assert_eq!(playback.power_dressing(20.0).elements["coil"].1, "passes heat on");
 }
 

@@ -60,7 +60,8 @@ impl Chart {
             let (x0, x1) = (left + gutter, left + cell - 26.0);
             let y0 = top + sheet.heading(panel, x0, x1, top);
             let has_foot = columns > 1 || index + 1 == self.panels.len();
-            let usual = self.panels.iter().map(|own| own.height.unwrap_or(1.0)).sum::<f64>() / self.panels.len() as f64;
+            let usual =
+                self.panels.iter().map(|panel| panel.height.unwrap_or(1.0)).sum::<f64>() / self.panels.len() as f64;
             let frame = Frame::new(panel, Rect::new(x0, y0, x1, y0 + height * panel.height.unwrap_or(1.0) / usual));
             sheet.axes(&frame, left + EDGE + TEXT, has_foot);
             sheet.layers(panel, &frame);

@@ -35,9 +35,9 @@ impl Panel {
             let reach = |sign: f64| series.points.iter().fold(0.0, |most: f64, point| most.max(sign * point.y));
             // An edge that changed sides at every zero would be a zigzag.
             let side = usize::from(reach(-1.0) > reach(1.0).max(rounding));
-            let edges = series.points.iter().zip(&mut heights).map(|(own, height)| {
-                height[side] += own.y;
-                (Point::new(own.x, height[side] - own.y), Point::new(own.x, height[side]))
+            let edges = series.points.iter().zip(&mut heights).map(|(point, height)| {
+                height[side] += point.y;
+                (Point::new(point.x, height[side] - point.y), Point::new(point.x, height[side]))
             });
             let edges: (Vec<Point>, Vec<Point>) = edges.unzip();
             layers.push((series, edges.into()));
@@ -112,8 +112,8 @@ impl Chart {
             });
             let panel = &mut self.panels[index];
             let is_renamed = panel.y.label != old.y.label;
-            if is_renamed && let Some(own) = panel.series.iter_mut().find(|series| series.name.is_empty()) {
-                own.name = std::mem::take(&mut panel.y.label);
+            if is_renamed && let Some(unnamed) = panel.series.iter_mut().find(|series| series.name.is_empty()) {
+                unnamed.name = std::mem::take(&mut panel.y.label);
             }
             for (axis, old) in [(&mut panel.x, &old.x), (&mut panel.y, &old.y)] {
                 axis.range = axis.range.zip(old.range).map(|(new, old)| [new[0].min(old[0]), new[1].max(old[1])]);
@@ -122,10 +122,10 @@ impl Chart {
                 }
             }
             for series in old.series.iter().filter(|series| series.style != Style::Layer) {
-                let own = if series.name.is_empty() && is_renamed { &old.y.label } else { &series.name };
-                let like = panel.series.iter().find(|like| like.name == *own && turn < 2 && !like.is_scattered());
+                let old_name = if series.name.is_empty() && is_renamed { &old.y.label } else { &series.name };
+                let like = panel.series.iter().find(|like| like.name == *old_name && turn < 2 && !like.is_scattered());
                 panel.series.push(Series {
-                    name: format!("{own} ({remark})").trim_start().into(),
+                    name: format!("{old_name} ({remark})").trim_start().into(),
                     colour: like.map_or(panel.series.len(), |like| like.colour),
                     style: if series.is_scattered() { series.style } else { [Style::Dashed, Style::Dotted][turn % 2] },
                     points: series.points.clone(),

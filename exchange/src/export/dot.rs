@@ -20,8 +20,10 @@ pub fn write(model: &Model, analysis: &Analysis, request: &Request) -> String {
             Kind::Zero | Kind::One => (node.kind.name().into(), format!(", xlabel={}", quoted(&node.name))),
             Kind::Component => (node.name.clone(), ", shape=box".into()),
             kind => {
-                let is_inverse =
-                    model.elements.get(&node.name).is_some_and(|own| own.is_inverse && has_plain_value(own));
+                let is_inverse = model
+                    .elements
+                    .get(&node.name)
+                    .is_some_and(|element| element.is_inverse && has_plain_value(element));
                 let [modulated, inverse] =
                     [(is_modulated, "M"), (is_inverse, "1/")].map(|(is, mark)| if is { mark } else { "" });
                 (format!("{modulated}{} : {inverse}{}", kind.name(), node.name), String::new())

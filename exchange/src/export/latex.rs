@@ -44,15 +44,16 @@ fn givens(Analysis { graph, units, .. }: &Analysis, system: &System) -> Vec<Sect
         Line { left: latex_name(name), right }
     };
     let parameters = graph.parameters.iter().zip(&system.parameters).enumerate();
-    let parameters = parameters
-        .filter_map(|(at, (own, solved))| Some(line(&own.name, solved.value?, Term::Parameter(ParameterId(at)))));
+    let parameters = parameters.filter_map(|(at, (parameter, solved))| {
+        Some(line(&parameter.name, solved.value?, Term::Parameter(ParameterId(at))))
+    });
     let parameters = Section { title: "Parameters".into(), lines: parameters.collect() };
     let inputs = graph.inputs.iter().zip(&system.inputs).enumerate();
-    let inputs = inputs.filter_map(|(at, (own, solved))| {
-        Some(line(&own.name, solved.waveform?, Term::Input(halfarrow_core::graph::InputId(at))))
+    let inputs = inputs.filter_map(|(at, (input, solved))| {
+        Some(line(&input.name, solved.waveform?, Term::Input(halfarrow_core::graph::InputId(at))))
     });
     let inputs = Section { title: "Inputs".into(), lines: inputs.collect() };
-    [parameters, inputs].into_iter().filter(|own| !own.lines.is_empty()).collect()
+    [parameters, inputs].into_iter().filter(|section| !section.lines.is_empty()).collect()
 }
 
 fn section(section: &Section) -> String {
@@ -75,14 +76,17 @@ fn section(section: &Section) -> String {
 fn row(line: &Line, room: f64) -> String {
     let (mut text, mut used) = (format!("  {} &{}", line.left, if line.left.is_empty() { "" } else { "= " }), 0.0);
     for piece in line.right.iter().flat_map(|piece| parts(piece, room, 0)) {
-        let own = width(&piece);
-        if used > 0.0 && used + own > room {
+        let piece_width = width(&piece);
+        if used > 0.0 && used + piece_width > room {
             text += " \\\\\n    &\\quad {}";
             used = 0.0;
         }
-        used += own + 0.5;
-        text +=
-            &if own > room { format!("\\resizebox{{{room:.0}em}}{{!}}{{$\\displaystyle {piece}$}}") } else { piece };
+        used += piece_width + 0.5;
+        text += &if piece_width > room {
+            format!("\\resizebox{{{room:.0}em}}{{!}}{{$\\displaystyle {piece}$}}")
+        } else {
+            piece
+        };
     }
     text
 }

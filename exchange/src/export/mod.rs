@@ -147,6 +147,8 @@ impl Target {
 
 /// A user's text on one line, with nothing in it that any reader takes for the end of a line or a change of direction.
 fn one_line(text: &str) -> String {
-    let is_special = |own: char| own.is_control() || matches!(own, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+    let is_special = |character: char| {
+        character.is_control() || matches!(character, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+    };
     text.replace(is_special, " ")
 }

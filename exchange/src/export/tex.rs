@@ -59,8 +59,9 @@ pub fn for_any_engine(document: &str, warnings: &mut Vec<Diagnostic>) -> String 
         if character.is_ascii() || LETTERS.contains(character) {
             return character.to_string();
         }
-        let digit =
-            |digits: &str, sign| Some(format!("{{}}{sign}{}", digits.chars().position(|own| own == character)?));
+        let digit = |digits: &str, sign| {
+            Some(format!("{{}}{sign}{}", digits.chars().position(|candidate| candidate == character)?))
+        };
         let greek = Some(halfarrow_symbolic::latex_name(&character.to_string())).filter(|latex| latex.is_ascii());
         let sign = SIGNS.iter().find(|sign| sign.0.contains(character)).map(|sign| sign.1.to_owned());
         match sign.or_else(|| digit("⁰¹²³⁴⁵⁶⁷⁸⁹", '^')).or_else(|| digit("₀₁₂₃₄₅₆₇₈₉", '_')).or(greek)

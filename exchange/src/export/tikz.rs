@@ -23,7 +23,7 @@ pub fn write(scene: &Scene) -> String {
     let (mut inks, mut body) = (Vec::<Ink>::new(), String::new());
     for item in &scene.items {
         inks.extend((!inks.contains(&item.ink)).then_some(item.ink));
-        let ink = format!("ink{}", inks.iter().position(|&own| own == item.ink).unwrap_or_default());
+        let ink = format!("ink{}", inks.iter().position(|&ink| ink == item.ink).unwrap_or_default());
         let dashes = |is_dashed: bool| if is_dashed { ", dashed" } else { "" };
         let _ = match &item.shape {
             Shape::Line { points, width, dashed } => {

@@ -28,7 +28,7 @@ pub struct Owners {
 impl Owners {
     pub fn new(graph: &Graph) -> Self {
         let mut owners = Self::default();
-        let mut own = |name: &String, element: &String| {
+        let mut add_owner = |name: &String, element: &String| {
             owners.of_names.entry(name.clone()).or_default().insert(element.clone());
         };
         for element in &graph.elements {
@@ -39,9 +39,9 @@ impl Owners {
             };
             for term in formulas.into_iter().flat_map(Formula::leaves) {
                 match *term {
-                    Term::Parameter(id) => own(&graph[id].name, &element.name),
-                    Term::Input(id) => own(&graph[id].name, &element.name),
-                    Term::Signal(id) => own(&graph[id].name, &element.name),
+                    Term::Parameter(id) => add_owner(&graph[id].name, &element.name),
+                    Term::Input(id) => add_owner(&graph[id].name, &element.name),
+                    Term::Signal(id) => add_owner(&graph[id].name, &element.name),
                     _ => {}
                 }
             }
@@ -49,7 +49,7 @@ impl Owners {
         for signal in &graph.signals {
             for term in signal.block.formulas().into_iter().flat_map(Formula::leaves) {
                 if let Term::Variable(variable) = term {
-                    own(&signal.name, &graph[variable.element].name);
+                    add_owner(&signal.name, &graph[variable.element].name);
                 }
             }
         }

@@ -20,8 +20,8 @@ pub(super) fn lay_out(net: &Net, part: &[usize]) -> Vec<(usize, Point)> {
     // Widths are even multiples of the grid, so that centres fall on it.
     let mut widths = vec![0.0; visits.len()];
     for index in (spine.len()..visits.len()).rev() {
-        let own = 2.0 * round_up((net.sizes[visits[index].node].width + GAP).max(8.0 * GRID) / 2.0);
-        widths[index] = own.max(children[index].iter().map(|&child| widths[child]).sum());
+        let node_width = 2.0 * round_up((net.sizes[visits[index].node].width + GAP).max(8.0 * GRID) / 2.0);
+        widths[index] = node_width.max(children[index].iter().map(|&child| widths[child]).sum());
     }
 
     let mut x = vec![0.0; visits.len()];

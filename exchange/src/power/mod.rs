@@ -113,15 +113,16 @@ impl Playback {
             dressing.elements.insert(graph[account.element].name.clone(), gauge);
         }
         for (name, accounts) in accounts_by_instance(graph, audit) {
-            let of = |part| accounts.iter().filter(move |own| own.part == part);
-            let sum = |part| of(part).map(|own| own.initial + own.history[row]).sum::<f64>();
+            let of = |part| accounts.iter().filter(move |account| account.part == part);
+            let sum = |part| of(part).map(|account| account.initial + account.history[row]).sum::<f64>();
             let joules = |energy: f64| with_prefix(if energy.abs() < 1e-12 * audit.scale { 0.0 } else { energy }, "J");
-            let gauge = match of(Part::Resistor).any(|own| own.activity > 0.0) {
+            let gauge = match of(Part::Resistor).any(|account| account.activity > 0.0) {
                 true => {
-                    let loses = of(Part::Resistor).any(|own| own.activity > 0.0 && !self.passes_heat(own));
+                    let loses = of(Part::Resistor).any(|account| account.activity > 0.0 && !self.passes_heat(account));
                     let words =
                         if loses { format!("lost {}", joules(sum(Part::Resistor))) } else { "passes heat on".into() };
-                    let glow = self.width(of(Part::Resistor).map(|own| self.loss(own, row).max(0.0)).sum()) / WIDEST;
+                    let glow =
+                        self.width(of(Part::Resistor).map(|account| self.loss(account, row).max(0.0)).sum()) / WIDEST;
                     (Gauge::Loss(glow.min(1.0)), words)
                 }
                 false if of(Part::Store).next().is_some() => (Gauge::Level(0.0), joules(sum(Part::Store))),
@@ -134,14 +135,14 @@ impl Playback {
     }
 
     pub fn activity_dressing(&self) -> Dressing {
-        let gauge = |own: &Activity| {
-            let words = format!("#{}: {}", own.rank, own.percent());
-            (self.analysis.graph[own.element].name.clone(), (Gauge::Tint(own.ink()), words))
+        let gauge = |activity: &Activity| {
+            let words = format!("#{}: {}", activity.rank, activity.percent());
+            (self.analysis.graph[activity.element].name.clone(), (Gauge::Tint(activity.ink()), words))
         };
         let mut shares: HashMap<&str, f64> = HashMap::new();
-        for own in &self.ranking {
-            let name = &self.analysis.graph[own.element].name;
-            name.match_indices('.').for_each(|(at, _)| *shares.entry(&name[..at]).or_default() += own.share);
+        for activity in &self.ranking {
+            let name = &self.analysis.graph[activity.element].name;
+            name.match_indices('.').for_each(|(at, _)| *shares.entry(&name[..at]).or_default() += activity.share);
         }
         let instances = shares
             .into_iter()

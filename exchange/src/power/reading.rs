@@ -26,7 +26,7 @@ impl Playback {
         let (graph, units, row) = (&self.analysis.graph, &self.analysis.units, self.row_at(time));
         let id = graph.bond_ids().find(|&id| graph[id].number == index + 1)?;
         let (bond, series) = (&graph[id], self.run.bonds.get(id.0)?);
-        let port = graph[bond.to].ports.iter().position(|&own| own == id)?;
+        let port = graph[bond.to].ports.iter().position(|&port| port == id)?;
         let variable = |role: Role, value: f64| {
             let unit = units.of_term(graph, &Term::Bond(id, role)).filter(|unit| unit != "1").unwrap_or_default();
             let word = units.describe_variable(graph, Variable { element: bond.to, role, port });
@@ -69,7 +69,7 @@ impl Playback {
         reading.remark = match account.map(|account| (account.part, account.initial, account.history[row])) {
             Some((Part::Source, _, taken)) => format!("It has supplied {}.", joules(-taken)),
             Some((Part::Store, initial, change)) => format!("It holds {}.", joules(initial + change)),
-            Some((Part::Resistor, ..)) if account.is_some_and(|own| self.passes_heat(own)) => {
+            Some((Part::Resistor, ..)) if account.is_some_and(|account| self.passes_heat(account)) => {
                 "It keeps none: what it takes goes on as heat.".into()
             }
             Some((Part::Resistor, _, lost)) => format!("It has dissipated {}.", joules(lost)),
@@ -93,8 +93,8 @@ impl Playback {
             }
         });
         let [held, lost] = [Part::Store, Part::Resistor].map(|part| {
-            let own = accounts.iter().filter(|own| own.part == part);
-            with_prefix(own.map(|own| own.initial + own.history[row]).sum::<f64>() + 0.0, "J")
+            let of_part = accounts.iter().filter(|account| account.part == part);
+            with_prefix(of_part.map(|account| account.initial + account.history[row]).sum::<f64>() + 0.0, "J")
         });
         let remark = format!("It holds {held}, and has dissipated {lost}.");
         Some(Reading {

@@ -11,8 +11,8 @@ use crate::testing::{LOSSLESS, played};
 fn marks(playback: &Playback, time: f64) -> Vec<(f64, f64)> {
     let scene =
         draw_model(&parse_model(LOSSLESS).0.unwrap(), &playback.analysis, &playback.power_dressing(time), false);
-    let own = scene.items.iter().filter(|item| item.owner == Owner::Link(1));
-    let marks = own.filter_map(|item| match &item.shape {
+    let items = scene.items.iter().filter(|item| item.owner == Owner::Link(1));
+    let marks = items.filter_map(|item| match &item.shape {
         Shape::Line { points, .. } => <[Point; 3]>::try_from(&points[..]).ok(),
         _ => None,
     });
@@ -55,7 +55,7 @@ fn on_every_example_the_junctions_sum_to_zero_and_the_losses_are_the_audits() {
         let playback = played(example.text, Settings::default());
         let (graph, audit) = (&playback.analysis.graph, playback.run.audit.as_ref().unwrap());
         let junctions = graph.elements.iter().filter(|element| element.kind.is_junction());
-        for junction in junctions.filter(|own| graph[own.ports[0]].domain != Some(Domain::Pneumatic)) {
+        for junction in junctions.filter(|junction| graph[junction.ports[0]].domain != Some(Domain::Pneumatic)) {
             let reading = playback.element_reading(&junction.name, playback.telling_time).unwrap();
             assert_eq!((reading.rows.len(), &reading.sum.unwrap()[1][..]), (junction.ports.len(), "0 W"));
         }

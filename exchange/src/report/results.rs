@@ -51,11 +51,12 @@ impl Writer<'_> {
         // An output that is a signal has its line already.
         let sections = |notation| {
             let mut sections = equations.sections(notation);
-            let signals =
-                Vec::from_iter(sections.iter().filter(|own| own.title == "Signals").flat_map(|own| own.lines.clone()));
-            sections.retain_mut(|own| {
-                own.lines.retain(|line| own.title != "Outputs" || !signals.contains(line));
-                own.title != "Outputs" || !own.lines.is_empty()
+            let signals = Vec::from_iter(
+                sections.iter().filter(|section| section.title == "Signals").flat_map(|section| section.lines.clone()),
+            );
+            sections.retain_mut(|section| {
+                section.lines.retain(|line| section.title != "Outputs" || !signals.contains(line));
+                section.title != "Outputs" || !section.lines.is_empty()
             });
             sections
         };
@@ -123,7 +124,7 @@ impl Writer<'_> {
             (faults)
             @if !run.time.is_empty() { @for sheet in sheets { (figure(&sheet.picture(Theme::Light), "")) } }
             @if rest > 0 { p.remark { "And " (rest) " more plots." } }
-            @if let Some(own) = &run.audit { (audit(graph, &run, own)) }
+            @if let Some(run_audit) = &run.audit { (audit(graph, &run, run_audit)) }
             section { h2 { "Settings" } (table([""; 2], &setting_rows(&settings, &run))) }
         }
     }

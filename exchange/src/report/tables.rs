@@ -11,18 +11,18 @@ use super::parts::table;
 /// Those that are declared, and then the elements' plain values.
 pub fn parameters(model: &Model, Analysis { graph, units, .. }: &Analysis) -> Markup {
     let by_name: std::collections::HashMap<&str, usize> =
-        graph.parameters.iter().map(|own| &own.name[..]).zip(0..).collect();
+        graph.parameters.iter().map(|parameter| &parameter.name[..]).zip(0..).collect();
     let unit = |index: usize| {
         units.of_term(graph, &Term::Parameter(ParameterId(index))).filter(|unit| unit != "1").unwrap_or_default()
     };
     let value = |value: &Option<Value>| value.as_ref().map_or("a symbol", Value::text).to_owned();
-    let declared = model.parameters.iter().map(|(name, own)| {
+    let declared = model.parameters.iter().map(|(name, parameter)| {
         let unit = by_name.get(&*normal_name(name)).copied().map(unit).unwrap_or_default();
-        [name.clone(), value(&own.value), unit, String::new(), own.notes.clone().unwrap_or_default()]
+        [name.clone(), value(&parameter.value), unit, String::new(), parameter.notes.clone().unwrap_or_default()]
     });
-    let plain = graph.parameters.iter().enumerate().filter_map(|(index, own)| {
-        let (name, element) = model.elements.get_index(own.element?.0)?;
-        let meaning = units.describe_value(graph, own.element?).into();
+    let plain = graph.parameters.iter().enumerate().filter_map(|(index, parameter)| {
+        let (name, element) = model.elements.get_index(parameter.element?.0)?;
+        let meaning = units.describe_value(graph, parameter.element?).into();
         Some([name.clone(), value(&element.value), unit(index), meaning, element.notes.clone().unwrap_or_default()])
     });
     let rows = Vec::from_iter(declared.chain(plain));
@@ -44,8 +44,10 @@ pub fn laws(model: &Model) -> Markup {
             });
         let energy = element.energy.iter().map(|energy| format!("energy = {energy}"));
         let initial = pairs(&mut element.initial.iter().map(|(key, value)| (&key[..], value))).into_iter();
-        let law =
-            value.chain(element.law.iter().cloned()).chain(energy).chain(initial.map(|own| format!("initial {own}")));
+        let law = value
+            .chain(element.law.iter().cloned())
+            .chain(energy)
+            .chain(initial.map(|value| format!("initial {value}")));
         let (law, is_listed) = (
             Vec::from_iter(law).join("; "),
             is_plain && !element.kind.is_junction() && element.law.is_empty() && element.energy.is_none(),
@@ -53,8 +55,8 @@ pub fn laws(model: &Model) -> Markup {
         let notes = if is_listed { String::new() } else { notes(&element.notes) };
         (!law.is_empty() || !notes.is_empty()).then(|| [name.clone(), element.kind.name().into(), law, notes])
     });
-    let inputs = model.inputs.iter().map(|(name, own)| {
-        [name.clone(), "input".into(), own.as_ref().map(Value::to_string).unwrap_or_default(), String::new()]
+    let inputs = model.inputs.iter().map(|(name, input)| {
+        [name.clone(), "input".into(), input.as_ref().map(Value::to_string).unwrap_or_default(), String::new()]
     });
     let signals = model.signals.iter().map(|(name, signal)| match signal {
         Signal::Expression(value) => [name.clone(), "signal".into(), value.to_string(), String::new()],
@@ -71,8 +73,10 @@ pub fn laws(model: &Model) -> Markup {
         parts.extend((!event.at_start).then(|| "not at the start".into()));
         [name.clone(), "event".into(), parts.join("; "), notes(&event.notes)]
     });
-    let assumptions =
-        model.assumptions.iter().map(|(name, own)| [name.clone(), "assumption".into(), own.to_string(), String::new()]);
+    let assumptions = model
+        .assumptions
+        .iter()
+        .map(|(name, assumption)| [name.clone(), "assumption".into(), assumption.to_string(), String::new()]);
     let rows = Vec::from_iter(elements.chain(inputs).chain(signals).chain(events).chain(assumptions));
     html! { @if !rows.is_empty() { h2 { "Sources, laws and signals" } (table(["Name", "Type", "Definition", "Notes"], &rows)) } }
 }

@@ -79,7 +79,10 @@ impl Canvas {
             let words = match (
                 flag,
                 checked.problems().find(|problem| {
-                    problem.elements.iter().any(|own| drawn_as(own, &subject.document.inside().scope()) == Some(name))
+                    problem
+                        .elements
+                        .iter()
+                        .any(|element_name| drawn_as(element_name, &subject.document.inside().scope()) == Some(name))
                 }),
             ) {
                 (Flag::Derivative, _) => {

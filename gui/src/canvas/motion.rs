@@ -61,12 +61,12 @@ impl Motion {
             excerpt_nodes.push((drawing.positions[node], moves[node], seam[node]));
         }
         let links = whole.links.iter().enumerate().map(|(index, link)| {
-            let own = excerpt.links.len();
+            let link_index = excerpt.links.len();
             if near[link.from] || near[link.to] {
                 excerpt.links.push(Link { from: place[link.from], to: place[link.to], ..link.clone() });
                 excerpt_links.push(index);
             }
-            if seam[link.from] || seam[link.to] { Fate::Redrawn(own) } else { rigid(moves[link.from]) }
+            if seam[link.from] || seam[link.to] { Fate::Redrawn(link_index) } else { rigid(moves[link.from]) }
         });
         let links = links.collect();
         let modulations = whole.modulations.iter().map(|&(from, to)| {

@@ -176,7 +176,7 @@ pub(super) fn describe(ui: &Ui, canvas: &Response, transform: Transform, shown: 
         });
         if let Some((_, words)) = &node.gauge {
             let id = ui.scope_id().with(Part::Element(node.name.clone()));
-            ui.ctx().accesskit_node_builder(id, |own| own.set_value(format!("{}: {words}", node.name)));
+            ui.ctx().accesskit_node_builder(id, |builder| builder.set_value(format!("{}: {words}", node.name)));
         }
     }
     for (index, link) in diagram.links.iter().enumerate() {

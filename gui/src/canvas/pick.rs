@@ -38,8 +38,8 @@ impl Canvas {
                 return self.say(subject.document, "An input is a source whose value depends on time alone.");
             }
             (_, Part::Element(name)) => {
-                let own = element(name).filter(|id| id.0 < graph.elements.len()).map(|id| of_element(checked, id));
-                own.or_else(|| Some(of_instance(graph, name)).filter(|names| !names.is_empty()))
+                let of_store = element(name).filter(|id| id.0 < graph.elements.len()).map(|id| of_element(checked, id));
+                of_store.or_else(|| Some(of_instance(graph, name)).filter(|names| !names.is_empty()))
             }
             (_, Part::Bond(index)) => {
                 graph.bond_ids().find(|&id| graph[id].number == index + 1).map(|id| of_bond(graph, id))
@@ -87,10 +87,12 @@ fn of_element(checked: &Checked, element: ElementId) -> Vec<String> {
 /// Its signals, and the efforts and flows at its ports.
 fn of_instance(graph: &Graph, name: &str) -> Vec<String> {
     let signals = graph.signals.iter().map(|signal| signal.name.clone());
-    let signals = signals.filter(|signal| within(signal, name).is_some_and(|own| !own.contains('.')));
+    let signals = signals.filter(|signal| within(signal, name).is_some_and(|local_name| !local_name.contains('.')));
     let instance = graph.expansion.as_ref().and_then(|expansion| expansion.instances.get(name));
     let ports = instance.into_iter().flat_map(|instance| instance.definition.ports()).filter(|port| !port.is_optional);
-    signals.chain(ports.flat_map(|port| ["e", "f", "power"].map(|own| format!("{name}.{}.{own}", port.name)))).collect()
+    signals
+        .chain(ports.flat_map(|port| ["e", "f", "power"].map(|quantity| format!("{name}.{}.{quantity}", port.name))))
+        .collect()
 }
 
 /// A bond with no name has its effort and flow under the names of its ends.

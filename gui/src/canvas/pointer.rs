@@ -108,7 +108,7 @@ impl Canvas {
             }
             if response.double_clicked() && self.hovered.is_some() {
                 let element = |name| subject.document.model().elements.get(name);
-                let is_instance = matches!(&self.hovered, Some(Part::Element(name)) if element(name).is_some_and(|own| own.kind == Kind::Component));
+                let is_instance = matches!(&self.hovered, Some(Part::Element(name)) if element(name).is_some_and(|element| element.kind == Kind::Component));
                 subject.commands.push(if is_instance { Command::Enter } else { Command::EditValue });
             }
             ui.ctx().request_repaint();

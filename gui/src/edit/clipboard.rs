@@ -118,8 +118,10 @@ fn rename_apart(piece: &mut Model, model: &Model, given: &[String]) -> Result<()
         }
     }
     let is_bound = |name: &String, value: &Option<Value>| value.is_none() || given.contains(name);
-    piece.parameters.retain(|name, own| !(model.parameters.contains_key(name) && is_bound(name, &own.value)));
-    piece.inputs.retain(|name, own| !(has_symbol(model, name) && is_bound(name, own)));
+    piece
+        .parameters
+        .retain(|name, parameter| !(model.parameters.contains_key(name) && is_bound(name, &parameter.value)));
+    piece.inputs.retain(|name, input| !(has_symbol(model, name) && is_bound(name, input)));
     piece.signals.retain(|name, _| !(model.inputs.contains_key(name) && given.contains(name)));
     // One renaming changes the definitions that read the name, so the search starts again after each.
     loop {
@@ -140,8 +142,9 @@ fn rename_apart(piece: &mut Model, model: &Model, given: &[String]) -> Result<()
 fn share_components(piece: &mut Model, model: &Model, known: &Definition) {
     let in_reach = known.in_reach();
     // One that the model only names is a part of the library there.
-    let clashes =
-        |(name, own): &(&String, &_)| in_reach.get(*name).map_or(mentions(model, name), |other| other != *own);
+    let clashes = |(name, component): &(&String, &_)| {
+        in_reach.get(*name).map_or(mentions(model, name), |other| other != *component)
+    };
     // One renaming changes the components that use it, so the search starts again after each.
     while let Some(old) = piece.components.iter().find(clashes).map(|pair| pair.0.clone()) {
         let new = successor(&old, |name| in_reach.contains_key(name) || mentions(model, name) || mentions(piece, name));

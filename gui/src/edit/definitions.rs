@@ -31,8 +31,8 @@ pub fn remove_component(model: &mut Model, name: &str) -> Result<(), String> {
 
 /// By instance in the model and in its components, but for those of a component that is defined further in.
 pub fn types_used(model: &Model) -> Vec<&str> {
-    let own = model.elements.values().map(Element::component).filter(|name| !name.is_empty());
-    own.map(str::trim).chain(model.components.values().flat_map(|inner| types_needed(inner))).collect()
+    let used = model.elements.values().map(Element::component).filter(|name| !name.is_empty());
+    used.map(str::trim).chain(model.components.values().flat_map(|inner| types_needed(inner))).collect()
 }
 
 /// Those of [`types_used`] that it does not define itself.
@@ -62,8 +62,8 @@ pub fn keep_library_types(piece: &mut Model, known: &Definition) {
 }
 
 pub fn retype(model: &mut Model, old: &str, new: &str) {
-    let instances = model.elements.values_mut().filter(|own| own.component().trim() == old);
-    instances.for_each(|own| own.spelling = Element::instance_of(new).spelling);
+    let instances = model.elements.values_mut().filter(|element| element.component().trim() == old);
+    instances.for_each(|instance| instance.spelling = Element::instance_of(new).spelling);
     let readers = model.components.values_mut().filter(|inner| !inner.components.contains_key(old));
     readers.for_each(|inner| retype(Arc::make_mut(inner), old, new));
 }

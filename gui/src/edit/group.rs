@@ -22,7 +22,7 @@ pub fn group(
 ) -> Result<String, String> {
     let chosen = model.elements.iter().filter(|(name, element)| has_end(parts, name) && element.kind != Kind::Port);
     let mut inner =
-        Model { elements: chosen.map(|(name, own)| (name.clone(), own.clone())).collect(), ..Model::default() };
+        Model { elements: chosen.map(|(name, element)| (name.clone(), element.clone())).collect(), ..Model::default() };
     let first = inner.elements.keys().next().and_then(|name| model.elements.get_index_of(name));
     let first = first.ok_or("Select the elements that are to become a component.")?;
     let instance = free_name(model, "part");
@@ -115,7 +115,7 @@ fn pass_names_in(model: &Model, known: &Arc<Definition>, inner: &mut Model, inst
             local.push('_');
         }
         if is_parameter(model, known, name) {
-            let notes = model.parameters.get(name).and_then(|own| own.notes.clone());
+            let notes = model.parameters.get(name).and_then(|parameter| parameter.notes.clone());
             inner.parameters.insert(local.clone(), Parameter { notes, ..Parameter::default() });
         } else {
             inner.inputs.insert(local.clone(), None);

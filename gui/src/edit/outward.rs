@@ -93,8 +93,8 @@ fn follow(model: &mut Model, definition: &Arc<Definition>, place: &[String], cha
         true
     });
     for (name, inner) in &mut model.components {
-        if let Ok(own) = definition.find(name) {
-            follow(Arc::make_mut(inner), &own, place, change);
+        if let Ok(component) = definition.find(name) {
+            follow(Arc::make_mut(inner), &component, place, change);
         }
     }
 }

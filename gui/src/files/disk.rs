@@ -53,8 +53,12 @@ pub fn parse(text: &str) -> Result<Model, String> {
 /// The model in another program's file, and the warnings of reading it.
 pub fn import(path: &Path) -> Result<(Model, Vec<String>), String> {
     let Imported { model, dialect, diagnostics } = import_as(path, &files::read_text(path).map_err(explained)?, None);
-    let said: Vec<String> =
-        diagnostics.iter().filter(|own| own.is_error() || model.is_some()).take(5).map(sentence).collect();
+    let said: Vec<String> = diagnostics
+        .iter()
+        .filter(|diagnostic| diagnostic.is_error() || model.is_some())
+        .take(5)
+        .map(sentence)
+        .collect();
     match model {
         Some(model) => {
             let reading = dialect.map(|dialect| format!("It was read as in {}.", dialect.name()));

@@ -111,7 +111,7 @@ impl<'a> Form<'a> {
             ["elements", name, "value" | "inverse"] if !edit::has_symbol(&self.model, name) => Some(name),
             _ => None,
         };
-        if let Some(value) = name.and_then(|name| self.document.inside().given().get(name).map(|own| own.text())) {
+        if let Some(value) = name.and_then(|name| self.document.inside().given().get(name).map(|value| value.text())) {
             remark(ui, format!("The open instance has {value} in place of this default."));
         }
         self.faults_where(ui, |fault| is_within(&fault.path, path));

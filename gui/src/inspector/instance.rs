@@ -38,21 +38,22 @@ impl Form<'_> {
     fn settings(&mut self, ui: &mut Ui, name: &str, scope: &str, definition: &Definition, element: &mut Element) {
         let offered = definition.settings();
         // One of an inner instance, or one that is a slip, is shown so that it can be cleared.
-        let others = element.set.keys().filter(|key| offered.iter().all(|own| own.name != *key));
+        let others = element.set.keys().filter(|key| offered.iter().all(|setting| setting.name != *key));
         let others = Vec::from_iter(others.map(|key| (key.clone(), None)));
         for (index, (key, setting)) in
-            offered.iter().map(|own| (own.name.to_owned(), Some(own))).chain(others).enumerate()
+            offered.iter().map(|setting| (setting.name.to_owned(), Some(setting))).chain(others).enumerate()
         {
-            let is_input = setting.is_none_or(|own| own.is_input);
+            let is_input = setting.is_none_or(|setting| setting.is_input);
             let unit = self.analysis().and_then(|(graph, units)| {
                 let id = graph.parameters.iter().position(|known| known.name == qualified(scope, &key))?;
                 units.of_term(graph, &Term::Parameter(ParameterId(id)))
             });
-            let unit = setting.and_then(|own| own.unit).map(halfarrow_exchange::diagram::typeset_caption).or(unit);
-            let default = setting.and_then(|own| own.default).map(|own| own.text());
+            let unit =
+                setting.and_then(|setting| setting.unit).map(halfarrow_exchange::diagram::typeset_caption).or(unit);
+            let default = setting.and_then(|setting| setting.default).map(|value| value.text());
             let field = Field::new(ui, &key, text_of(element.set.get(&key))).unit(unit);
             let field = field.hint(default.unwrap_or(if is_input { "an input, or a signal" } else { "a symbol" }));
-            let field = field.tip(setting.and_then(|own| own.notes).unwrap_or_default());
+            let field = field.tip(setting.and_then(|setting| setting.notes).unwrap_or_default());
             let field = field.focused_if(index == 0 && self.focus == Some(Focus::Value));
             let reads = if is_input { Scope::Anything } else { Scope::Parameters };
             match self.row(ui, &key, &["elements", name, "set", &key], reads, field).map(typed) {
@@ -72,7 +73,7 @@ impl Form<'_> {
             if index == 0 {
                 section(ui, "Values of this instance", |_| {});
             }
-            let value = given.get(setting.name).copied().or(setting.default).map_or("no value", |own| own.text());
+            let value = given.get(setting.name).copied().or(setting.default).map_or("no value", |value| value.text());
             titled(ui, setting.name, |ui| ui.horizontal(|ui| ui.label(value)).inner)
                 .on_hover_text(setting.notes.unwrap_or(value));
         }

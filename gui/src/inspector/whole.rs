@@ -86,9 +86,9 @@ impl Form<'_> {
             section(ui, "Components", |_| {});
             let used = edit::types_used(&model);
             for (index, name) in model.components.keys().enumerate() {
-                let count = used.iter().filter(|own| *own == name).count();
+                let count = used.iter().filter(|used_name| *used_name == name).count();
                 let words =
-                    ["not used", "used once"].get(count).map_or(format!("used {count} times"), |&own| own.into());
+                    ["not used", "used once"].get(count).map_or(format!("used {count} times"), |&phrase| phrase.into());
                 self.entry(ui, Entry { table: "components", index, name, has_details: false }, |_, ui, width| {
                     let size = [width.unwrap_or_default(), ui.spacing().interact_size.y];
                     ui.add_sized(size, Label::new(RichText::new(&words).weak()));

@@ -87,12 +87,12 @@ mod tests {
     fn every_flag_that_a_message_names_has_its_words() {
         let top = Path::new(env!("CARGO_MANIFEST_DIR")).join("..");
         let (mut unread, mut lines) =
-            (Vec::from(["core/src", "sim/src", "exchange/src"].map(|own| top.join(own))), vec![]);
+            (Vec::from(["core/src", "sim/src", "exchange/src"].map(|folder| top.join(folder))), vec![]);
         while let Some(path) = unread.pop() {
             match path.read_dir() {
                 // The editor has no `compare`.
                 Ok(entries) => {
-                    unread.extend(entries.map(|own| own.unwrap().path()).filter(|own| !own.ends_with("compare")))
+                    unread.extend(entries.map(|entry| entry.unwrap().path()).filter(|path| !path.ends_with("compare")))
                 }
                 Err(_) => lines.extend(std::fs::read_to_string(path).unwrap_or_default().lines().map(String::from)),
             }

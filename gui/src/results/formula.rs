@@ -81,7 +81,7 @@ fn light(ui: &Ui, id: egui::Id, symbol: &Symbol, spot: Rect, link: &mut Link) ->
             symbol
                 .elements
                 .iter()
-                .any(|own| own == element || halfarrow_core::components::within(own, element).is_some())
+                .any(|name| name == element || halfarrow_core::components::within(name, element).is_some())
         });
     if is_lit {
         ui.painter().rect_filled(spot, 3.0, theme::accent(ui).gamma_multiply(0.25));

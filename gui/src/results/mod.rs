@@ -205,9 +205,9 @@ impl Results {
                 true
             });
             // The list of problems has the model's own.
-            let news = faults
-                .iter()
-                .filter(|own| own.is_error() || own.code == Code::Unsupported || own.code == Code::UnstableStep);
+            let news = faults.iter().filter(|diagnostic| {
+                diagnostic.is_error() || diagnostic.code == Code::Unsupported || diagnostic.code == Code::UnstableStep
+            });
             let said = Vec::from_iter(news.map(sentence));
             bytes.map(|bytes| (bytes, said.clone())).ok_or_else(|| said.join("\n"))
         }));

@@ -21,8 +21,8 @@ pub fn usual(checked: &Checked) -> Vec<String> {
     }
     let graph = &checked.analysis.graph;
     if !graph.signals.is_empty() {
-        let own = Some(checked.model.signals.len()).filter(|&count| count > 0).unwrap_or(4);
-        return graph.signals.iter().take(own.min(4)).map(|signal| signal.name.clone()).collect();
+        let count = Some(checked.model.signals.len()).filter(|&count| count > 0).unwrap_or(4);
+        return graph.signals.iter().take(count.min(4)).map(|signal| signal.name.clone()).collect();
     }
     let shown = |wanted: fn(Kind) -> bool| -> Vec<String> {
         let elements = graph.element_ids().filter(|&element| wanted(graph[element].kind));

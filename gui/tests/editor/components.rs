@@ -34,7 +34,7 @@ fn ends(model: &Model) -> Vec<f64> {
 #[track_caller]
 fn assert_same(model: &Model, example: &str) {
     let due = ends(&parse_model(examples::find(example).unwrap().text).0.unwrap());
-    assert!(ends(model).iter().zip(&due).all(|(own, due)| (own / due - 1.0).abs() < 1e-5), "{example}");
+    assert!(ends(model).iter().zip(&due).all(|(actual, due)| (actual / due - 1.0).abs() < 1e-5), "{example}");
 }
 
 #[test]
@@ -169,7 +169,7 @@ fn a_copied_instance_takes_its_components_along_and_changes_none_that_are_there(
     let before = other.model().components.clone();
     other.paste(&pair, spot(0, 0));
     let after = &other.model().components;
-    assert!(before.iter().all(|(name, own)| after[name] == *own));
+    assert!(before.iter().all(|(name, value)| after[name] == *value));
     let pasted = &after[other.model().elements["two2"].component()];
     assert_eq!(after[pasted.elements["a"].component()].elements["R"].value.as_ref().unwrap().text(), "1");
 }

@@ -250,8 +250,8 @@ impl<'a> Ledger<'a> {
         for book in &mut self.books {
             if let Some(passivity) = &mut book.passivity {
                 let is_heater = self.program.graph[book.account.element].kind == Kind::RS;
-                let own = if is_heater { &book.ports[..1] } else { &book.ports[..] };
-                let terms = own.iter().map(|&(bond, sign)| match passivity.is_uniform {
+                let ports = if is_heater { &book.ports[..1] } else { &book.ports[..] };
+                let terms = ports.iter().map(|&(bond, sign)| match passivity.is_uniform {
                     true => sign * self.bonds[2 * bond.0] * self.bonds[2 * bond.0 + 1],
                     false => sign * self.powers.of(bond, &self.bonds),
                 });
@@ -261,7 +261,7 @@ impl<'a> Ledger<'a> {
                     continue;
                 }
                 let errors = errors.get_or_insert_with(|| self.noise.bond_errors(machine));
-                let doubts = own.iter().map(|&(bond, _)| match passivity.is_uniform {
+                let doubts = ports.iter().map(|&(bond, _)| match passivity.is_uniform {
                     true => product_error(bond, &self.bonds, errors),
                     false => power_error(&self.powers, bond, &self.bonds, errors),
                 });

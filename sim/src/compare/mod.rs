@@ -59,10 +59,10 @@ impl Reference {
         let (graph, system) = solved(model, &[])?;
         let known = || graph.inputs.iter().map(|input| input.name.clone());
         let inputs = if inputs.is_empty() {
-            let is_constant = |(input, own): &(&Input, &system::Input)| {
+            let is_constant = |(input, solved): &(&Input, &system::Input)| {
                 let reads_time = |waveform| system.arena.symbols(&[waveform]).contains(&system.time);
                 input.source.is_some()
-                    && own.waveform.is_some_and(|waveform| waveform != Expr::ZERO && !reads_time(waveform))
+                    && solved.waveform.is_some_and(|waveform| waveform != Expr::ZERO && !reads_time(waveform))
             };
             let varied =
                 graph.inputs.iter().zip(&system.inputs).filter(|pair| graph.inputs.len() == 1 || !is_constant(pair));
@@ -70,7 +70,7 @@ impl Reference {
         } else {
             Vec::from_iter(inputs.iter().map(|name| normal_name(name).into_owned()))
         };
-        if let Some(stranger) = inputs.iter().find(|name| !known().any(|own| own == **name)) {
+        if let Some(stranger) = inputs.iter().find(|name| !known().any(|candidate| candidate == **name)) {
             let fault = Diagnostic::error(Code::UnknownName, format!("the reference has no input `{stranger}`"));
             return Err(Diagnostic { hint: known().next().map(|_| format!("it has {}", listed(known()))), ..fault });
         }
@@ -108,11 +108,16 @@ impl Reference {
     fn try_to_compare(&self, model: &Model) -> Result<Comparison, String> {
         let (graph, _) = solved(model, &[]).map_err(|fault| described(&fault))?;
         if let Some(name) = self.inputs.iter().find(|name| graph.inputs.iter().all(|input| input.name != **name)) {
-            let own = listed(graph.inputs.iter().map(|input| &input.name));
-            return Err(format!("it has no input `{name}`{}{own}", if own.is_empty() { "" } else { ", only " }));
+            let input_names = listed(graph.inputs.iter().map(|input| &input.name));
+            return Err(format!(
+                "it has no input `{name}`{}{input_names}",
+                if input_names.is_empty() { "" } else { ", only " }
+            ));
         }
-        let unvalued = Vec::from_iter(graph.parameters.iter().filter(|own| own.value.is_none()).map(|own| &own.name));
-        let is_idle = |name: &String| graph.inputs.iter().any(|own| own.name == *name && own.waveform.is_none());
+        let unvalued = Vec::from_iter(
+            graph.parameters.iter().filter(|parameter| parameter.value.is_none()).map(|parameter| &parameter.name),
+        );
+        let is_idle = |name: &String| graph.inputs.iter().any(|input| input.name == *name && input.waveform.is_none());
         let borrowed = self.values.iter().filter(|pair| unvalued.contains(&&pair.0) || is_idle(&pair.0));
         let given = Vec::from_iter(borrowed.chain(&self.symbols).cloned());
         if let Some(name) = unvalued.iter().find(|name| given.iter().all(|pair| pair.0 != ***name)) {
@@ -125,7 +130,9 @@ impl Reference {
         let tolerance = self.tolerance.unwrap_or(SIMULATION_TOLERANCE);
         let own_values = values_in_numbers(&system);
         let is_other = |(name, due): &&(String, String)| {
-            own_values.iter().any(|(own, value)| own == name && value.as_ref().is_some_and(|value| value != due))
+            own_values
+                .iter()
+                .any(|(given_name, value)| given_name == name && value.as_ref().is_some_and(|value| value != due))
         };
         let replaced = listed(self.waveforms.iter().filter(is_other).map(|pair| &pair.0));
         let verdict = |method, same: bool, mut reason: String| {
@@ -140,8 +147,9 @@ impl Reference {
             }
             Ok(Comparison { same, method: Some(method), reason })
         };
-        let own = self.functions.as_ref().and_then(|_| functions(&graph, &system, &self.inputs, &self.outputs));
-        let Some((own, due)) = own.as_ref().zip(self.functions.as_ref()) else {
+        let candidate_functions =
+            self.functions.as_ref().and_then(|_| functions(&graph, &system, &self.inputs, &self.outputs));
+        let Some((candidate_functions, due)) = candidate_functions.as_ref().zip(self.functions.as_ref()) else {
             if let Some(fault) = self.trials.fault() {
                 return Err(format!("it takes a simulation, and that of the reference fails: {}", fault.message));
             }
@@ -151,14 +159,17 @@ impl Reference {
             };
         };
         let ends = self.inputs.iter().flat_map(|input| self.outputs.iter().map(move |output| (input, output)));
-        let difference = ends.zip(own.iter().zip(due)).find_map(|((input, output), (own, due))| {
-            Some(format!("from `{input}` to `{output}`, {}", own.difference(due, self.tolerance.unwrap_or(0.0))?))
+        let difference = ends.zip(candidate_functions.iter().zip(due)).find_map(|((input, output), (actual, due))| {
+            Some(format!("from `{input}` to `{output}`, {}", actual.difference(due, self.tolerance.unwrap_or(0.0))?))
         });
         if let Some(difference) = difference {
             return verdict(Method::Exact, false, difference);
         }
-        let count =
-            if own.len() == 1 { "transfer function".into() } else { format!("{} transfer functions", own.len()) };
+        let count = if candidate_functions.len() == 1 {
+            "transfer function".into()
+        } else {
+            format!("{} transfer functions", candidate_functions.len())
+        };
         let within = self.tolerance.map(|tolerance| format!(", within {tolerance}")).unwrap_or_default();
         match self.trials.free_difference(&model, tolerance) {
             Some(Ok(())) => verdict(Method::Exact, true, format!("the same {count}{within}")),

@@ -53,7 +53,7 @@ impl Trials {
     ) -> Self {
         let waveform =
             |name: &String| waveforms.iter().find(|pair| pair.0 == *name).map_or("step(t)", |pair| &pair.1).to_owned();
-        let own = Vec::from_iter(inputs.iter().map(|name| (name.clone(), waveform(name))));
+        let waveforms = Vec::from_iter(inputs.iter().map(|name| (name.clone(), waveform(name))));
         let mut settings = Settings {
             stop: settings.stop,
             from: settings.from,
@@ -62,13 +62,13 @@ impl Trials {
             solver: Solver::Auto,
             ..Settings::default()
         };
-        let first = Trial::new(model, &[outputs, inputs].concat(), own.clone(), &settings);
+        let first = Trial::new(model, &[outputs, inputs].concat(), waveforms.clone(), &settings);
         let size = |index: usize| {
             first.as_ref().map_or(0.0, |first| {
                 largest(first.run.outputs[outputs.len() + index].values.iter().map(|value| value.abs()))
             })
         };
-        let inputs = own
+        let inputs = waveforms
             .into_iter()
             .enumerate()
             .map(|(index, (name, text))| (name, text, Some(size(index)).filter(|&size| size > 0.0).unwrap_or(1.0)));
@@ -119,7 +119,7 @@ impl Trials {
 
     fn driven(&self, drive: usize) -> Option<&Trial> {
         let (first, (_, factor, ripple)) = (self.first.as_ref().ok()?, DRIVES[drive]);
-        let waveform = |((name, own, size), index): (&(String, String, f64), u8)| {
+        let waveform = |((name, waveform, size), index): (&(String, String, f64), u8)| {
             // Turns in the run that are no multiples of each other, and other ones for each input.
             let sine = |turns: f64| {
                 format!(
@@ -128,7 +128,7 @@ impl Trials {
                 )
             };
             let sines = [0.7, 2.9, 11.3].map(sine).join(" + ");
-            (name.clone(), format!("{factor}*({own}) + {:e}*step(t)*({sines})", ripple * size / 2.0))
+            (name.clone(), format!("{factor}*({waveform}) + {:e}*step(t)*({sines})", ripple * size / 2.0))
         };
         let waveforms = || self.inputs.iter().zip((0..=u8::MAX).cycle()).map(waveform).collect();
         match drive {
@@ -145,15 +145,15 @@ impl Trials {
         // A model that takes far more steps is not the same, and must not hold up the others.
         let max_steps = (200 * due.stats.accepted_steps).clamp(200_000, self.settings.max_steps);
         let settings = Settings { max_steps, stop: Some(due.stop), ..self.settings.clone() };
-        let own = run(model, &self.outputs, &trial.waveforms, &settings);
-        let own = own.map_err(|fault| format!("its run fails: {}", fault.message))?;
-        let [end, due_end] = [&own, due].map(|run| run.time.last().copied().unwrap_or(0.0));
+        let candidate = run(model, &self.outputs, &trial.waveforms, &settings);
+        let candidate = candidate.map_err(|fault| format!("its run fails: {}", fault.message))?;
+        let [end, due_end] = [&candidate, due].map(|run| run.time.last().copied().unwrap_or(0.0));
         if (end - due_end).abs() > tolerance * due.stop {
             return Err(format!("it ends at {}, not at {}", at_time(end), at_time(due_end)));
         }
         let mut worst = 0.0_f64;
         for (index, name) in self.outputs.iter().enumerate() {
-            let (values, due_values) = (&own.outputs[index].values, &due.outputs[index].values);
+            let (values, due_values) = (&candidate.outputs[index].values, &due.outputs[index].values);
             let usual = self.first.as_ref().map_or(0.0, |first| range(&first.run.outputs[index].values));
             let scale = range(due_values).max(1e-5 * usual);
             let rows = 0..values.len().min(due_values.len()) - usize::from(values.len() != due_values.len());

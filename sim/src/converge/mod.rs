@@ -184,7 +184,7 @@ impl Convergence {
 
     fn verdict_on_changes(&self) -> String {
         let unsettled: Vec<&String> =
-            self.outputs.iter().filter(|own| own.error.is_none()).map(|own| &own.name).collect();
+            self.outputs.iter().filter(|output| output.error.is_none()).map(|output| &output.name).collect();
         if !unsettled.is_empty() {
             return format!(
                 "The changes in {} do not shrink. The runs are still too coarse, or the motion is chaotic, or a jump \
@@ -272,10 +272,14 @@ fn doubts(runs: &[Run]) -> Vec<String> {
     if counts.iter().any(|&count| count != counts[0]) {
         let counts = Vec::from_iter(counts.iter().map(usize::to_string)).join(", ");
         doubts.push(format!("The runs differ in how many events fire: {counts}."));
-    } else if let Some((own, due)) = firings.find(|(own, due)| (own.time - due.time).abs() > WANTED * best.stop) {
-        let [found, due] = [own.time, due.time].map(|time| rounded(time, 6));
-        doubts
-            .push(format!("The event `{}` fires at {found} s in the first run, and at {due} s in the best.", own.name));
+    } else if let Some((actual, due)) =
+        firings.find(|(actual, due)| (actual.time - due.time).abs() > WANTED * best.stop)
+    {
+        let [found, due] = [actual.time, due.time].map(|time| rounded(time, 6));
+        doubts.push(format!(
+            "The event `{}` fires at {found} s in the first run, and at {due} s in the best.",
+            actual.name
+        ));
     }
     // These are about the model, and no finer run would mend them.
     let is_harmless = |code: Code| matches!(code, Code::InitialJump | Code::OutOfRange | Code::NoSteadyState);

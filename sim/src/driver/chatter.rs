@@ -153,15 +153,19 @@ impl ChatterDetector {
             largest(rates.map(|(state, rate)| rate / integrator.tolerances.peak(state)).filter(|x| x.is_finite()));
         let (moment, time) = (MOMENT / haste.max(1.0 / self.span), machine.time());
         // After a dwell, the guard crossed some time ago.
-        let own = (program.timed_count..program.switches.len())
+        let switches = (program.timed_count..program.switches.len())
             .filter(|&index| program.switches[index].events.contains(&event));
         let flipped_at = |index: usize| if flipped.contains(&index) { time } else { self.flips[index].time };
-        let latest = own.clone().map(flipped_at).fold(f64::NEG_INFINITY, f64::max);
+        let latest = switches.clone().map(flipped_at).fold(f64::NEG_INFINITY, f64::max);
         let rebound = |switch: usize| {
             let (depth, advance) = motion(machine, switch, moment);
             Rebound { switch, event, time, held: machine.get(program.switches[switch].held), moment, advance, depth }
         };
-        own.filter(|&index| flipped_at(index) == latest).map(rebound).filter(|rebound| rebound.advance > 0.0).collect()
+        switches
+            .filter(|&index| flipped_at(index) == latest)
+            .map(rebound)
+            .filter(|rebound| rebound.advance > 0.0)
+            .collect()
     }
 
     /// Just after the event.
@@ -260,7 +264,7 @@ pub fn pile_up(machine: &Machine, switch: Option<usize>, event: Option<usize>) -
 fn owners<'a>(program: &Program<'a>, function: Expr) -> Vec<&'a str> {
     let (graph, system) = (program.graph, program.system);
     let mut candidates: Vec<(Expr, &str)> =
-        system.signals.iter().zip(&graph.signals).map(|(&x, own)| (x, &own.name[..])).collect();
+        system.signals.iter().zip(&graph.signals).map(|(&x, signal)| (x, &signal.name[..])).collect();
     for element in graph.elements.iter().filter(|element| system.nonlinear.contains(&element.name)) {
         for pair in element.ports.iter().map(|bond| system.bonds[bond.0]) {
             candidates.extend((element.kind != Kind::Sf).then_some((pair.effort, &element.name[..])));

@@ -133,7 +133,7 @@ impl Checkpoints {
             (value - other).abs() > allowed * self.scales[state] + self.noise[state] + coarse.noise[state]
         };
         // A row at a jump may have it behind in one run and ahead in the other.
-        let mut alike = self.rows.iter().zip(&coarse.rows).enumerate().filter(|(_, (own, other))| own == other);
+        let mut alike = self.rows.iter().zip(&coarse.rows).enumerate().filter(|(_, (fine, other))| fine == other);
         let (_, (&(time, _), _)) = alike.find(|&(row, _)| (0..order).any(|state| differs(row, state)))?;
         Some(Difference { time, block: None })
     }

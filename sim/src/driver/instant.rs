@@ -305,7 +305,9 @@ impl Driver<'_> {
                 continue;
             }
             let values = machine.values(&group.update.values);
-            for (index, (period, taken)) in samples.iter_mut().enumerate().filter(|(_, own)| own.0 * own.1 <= clock) {
+            for (index, (period, taken)) in
+                samples.iter_mut().enumerate().filter(|(_, sample)| sample.0 * sample.1 <= clock)
+            {
                 if !values[index].is_finite() {
                     return Err(no_value(
                         self.time,

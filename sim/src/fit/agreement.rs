@@ -71,8 +71,11 @@ pub fn measure(trials: &Trials, values: &[f64]) -> Result<Option<Agreement>, Vec
     let points = (8 * run.stats.accepted_steps).clamp(2001, 50_001).max(trials.settings.points);
     let fine = trials.run(values, Settings { points, times: None, adds_rows: false, ..trials.at_rows(rows) });
     let outputs = experiment.outputs.iter().zip(point.predicted).zip(fine.outputs);
-    let outputs =
-        outputs.map(|((own, model), curve)| Compared { measured: own.measured.clone(), model, curve: curve.values });
+    let outputs = outputs.map(|((output, model), curve)| Compared {
+        measured: output.measured.clone(),
+        model,
+        curve: curve.values,
+    });
     if fine.is_cancelled {
         return Ok(None);
     } else if fine.time.is_empty() {

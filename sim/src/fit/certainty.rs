@@ -23,7 +23,7 @@ impl Certainty {
 
     fn warn(&mut self, code: Code, about: &[&Unknown], message: String, hint: &str) {
         self.warnings
-            .push(Diagnostic::warning(code, message).naming(about.iter().map(|own| &own.name)).with_hint(hint));
+            .push(Diagnostic::warning(code, message).naming(about.iter().map(|unknown| &unknown.name)).with_hint(hint));
     }
 }
 
@@ -31,17 +31,17 @@ impl Certainty {
 pub fn judge(experiment: &Experiment, unknowns: &[Unknown], end: &End) -> Certainty {
     let (count, values, matrix) = (unknowns.len(), &end.point.values, &end.normal.matrix);
     let (mut result, mut scales) = (Certainty::unknown(count), vec![0.0; count]);
-    for (index, own) in unknowns.iter().enumerate() {
-        let (name, value) = (&own.name, values[index]);
+    for (index, unknown) in unknowns.iter().enumerate() {
+        let (name, value) = (&unknown.name, values[index]);
         if matrix[(index, index)] == 0.0 {
             let message = format!("the data say nothing of `{name}`: near {}, it changes no output", rounded(value, 6));
             let hint = "fix it, start it elsewhere, or measure an output that depends on it";
-            result.warn(Code::Unidentifiable, &[own], message, hint);
-        } else if value <= own.low || value >= own.high {
-            let side = if value <= own.low { "lower" } else { "upper" };
+            result.warn(Code::Unidentifiable, &[unknown], message, hint);
+        } else if value <= unknown.low || value >= unknown.high {
+            let side = if value <= unknown.low { "lower" } else { "upper" };
             let message = format!("`{name}` ends on its {side} bound, {}", rounded(value, 6));
             let hint = format!("the data ask for more: check the model, or widen it with `--free {name}=LOW:HIGH`");
-            result.warn(Code::AtBound, &[own], message, &hint);
+            result.warn(Code::AtBound, &[unknown], message, &hint);
         } else {
             scales[index] = matrix[(index, index)].sqrt().recip();
         }
@@ -60,7 +60,7 @@ pub fn judge(experiment: &Experiment, unknowns: &[Unknown], end: &End) -> Certai
     let are_tied = |a: usize, b: usize| unseen[(a, b)].abs() > 0.05 * (unseen[(a, a)] * unseen[(b, b)]).sqrt();
     for group in groups(loose, are_tied) {
         let about: Vec<&Unknown> = group.iter().map(|&index| &unknowns[index]).collect();
-        let names = listed(about.iter().map(|own| &own.name));
+        let names = listed(about.iter().map(|unknown| &unknown.name));
         let message = format!("the data cannot tell {names} apart: other values of them fit just as well");
         result.warn(Code::Unidentifiable, &about, message, MORE_DATA);
     }
@@ -81,7 +81,7 @@ pub fn judge(experiment: &Experiment, unknowns: &[Unknown], end: &End) -> Certai
     };
     for group in groups(fixed, are_close) {
         let about: Vec<&Unknown> = group.iter().map(|&index| &unknowns[index]).collect();
-        let names = listed(about.iter().map(|own| &own.name));
+        let names = listed(about.iter().map(|unknown| &unknown.name));
         if let [first, second, ..] = group[..] {
             let correlation = correlation(first, second);
             let message = format!("the data can hardly tell {names} apart: their correlation is {correlation:.4}");

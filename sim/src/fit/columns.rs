@@ -41,21 +41,22 @@ pub fn assign(
     let (given, known) = (named.len(), known_names(graph));
     let left = || titles.iter().enumerate().filter(|&(at, title)| !is_taken[at] && !title.is_empty());
     let is_free = |&at: &usize| !is_taken[at] && !known.iter().any(|name| name == titles[at]);
-    let named_time = |name| left().map(|own| own.0).filter(is_free).find(|&at| titles[at].eq_ignore_ascii_case(name));
-    let time = left().find(|own| *own.1 == "t").map(|own| own.0).or_else(|| named_time("time"));
+    let named_time =
+        |name| left().map(|column| column.0).filter(is_free).find(|&at| titles[at].eq_ignore_ascii_case(name));
+    let time = left().find(|column| *column.1 == "t").map(|column| column.0).or_else(|| named_time("time"));
     let time = time.or_else(|| sheet.time_column().filter(is_free)).or_else(|| named_time("t"));
-    let time = time.filter(|_| !named.iter().any(|own| own.1 == "t"));
+    let time = time.filter(|_| !named.iter().any(|column| column.1 == "t"));
     named.extend(time.map(|at| (at, "t".into())));
     // A column of dates goes with the clock times beside it.
-    for (at, title) in left().filter(|own| Some(own.0) != time && !sheet.has_stamps(own.0)) {
+    for (at, title) in left().filter(|column| Some(column.0) != time && !sheet.has_stamps(column.0)) {
         let name = spelling(file, &normal_name(title), &known)?;
-        if !named[..given].iter().any(|own| own.1 == name) {
+        if !named[..given].iter().any(|column| column.1 == name) {
             named.push((at, name));
         }
     }
 
     let is_input = |name: &String| graph.inputs.iter().any(|input| input.name == *name);
-    let others = named.iter().map(|own| own.1.clone()).filter(|name| name != "t" && !is_input(name));
+    let others = named.iter().map(|column| column.1.clone()).filter(|name| name != "t" && !is_input(name));
     let readable = build_graph(model, &others.collect::<Vec<_>>()).0.outputs;
     let (mut time, mut inputs, mut outputs, mut strangers) = (None, Vec::new(), Vec::new(), Vec::new());
     for (index, (at, name)) in named.iter().enumerate() {
@@ -70,7 +71,7 @@ pub fn assign(
             strangers.push(name);
             continue;
         }
-        if let Some((first, _)) = named[..index].iter().find(|own| own.1 == *name) {
+        if let Some((first, _)) = named[..index].iter().find(|column| column.1 == *name) {
             let message = format!("columns {} and {} of `{file}` are both `{}`", first + 1, at + 1, excerpt(name));
             let hint = format!("rename one, or leave it out with `--ignore {}`", at + 1);
             return Err(Diagnostic::error(Code::DuplicateName, message).with_hint(hint).into());

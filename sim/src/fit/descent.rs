@@ -103,9 +103,9 @@ struct Quadratic {
 
 impl Quadratic {
     fn new(unknowns: &[Unknown], values: &[f64], Normal { matrix, pull }: &Normal, stage: Stage) -> Option<Self> {
-        let of_parameter = |(index, (own, &value)): (usize, (&Unknown, &f64))| {
-            let is_pressed = if pull[index] > 0.0 { value >= own.high } else { value <= own.low };
-            let is_logarithmic = stage == Stage::Rough && value != 0.0 && !own.may_change_sign();
+        let of_parameter = |(index, (unknown, &value)): (usize, (&Unknown, &f64))| {
+            let is_pressed = if pull[index] > 0.0 { value >= unknown.high } else { value <= unknown.low };
+            let is_logarithmic = stage == Stage::Rough && value != 0.0 && !unknown.may_change_sign();
             let scale = match matrix[(index, index)] {
                 curvature if is_pressed || curvature == 0.0 => 0.0,
                 _ if is_logarithmic => value,
@@ -147,10 +147,10 @@ impl Quadratic {
 
     fn moved(&self, unknowns: &[Unknown], values: &[f64], damping: f64) -> Vec<f64> {
         let step = self.step(damping);
-        let moved = |(index, own): (usize, &Unknown)| {
+        let moved = |(index, unknown): (usize, &Unknown)| {
             let (value, scale) = (values[index], self.scales[index]);
             let length = if self.is_logarithmic[index] { step[index].exp_m1() } else { step[index] };
-            (value + scale * length).clamp(own.low, own.high)
+            (value + scale * length).clamp(unknown.low, unknown.high)
         };
         unknowns.iter().enumerate().map(moved).collect()
     }

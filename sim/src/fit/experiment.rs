@@ -66,7 +66,7 @@ impl Experiment {
 
         // A waveform that is replaced still gives its unit, but its impulses would stay in the equations.
         let impulsive = graph.inputs.iter().filter(|input| input.waveform.as_ref().is_some_and(Formula::has_rate));
-        let impulsive = impulsive.filter(|input| inputs.iter().any(|own| own.0.name == input.name));
+        let impulsive = impulsive.filter(|input| inputs.iter().any(|entry| entry.0.name == input.name));
         let mut model = model.clone();
         set_values(&mut model, &Vec::from_iter(impulsive.map(|input| (input.name.clone(), "0".into()))));
         let names: Vec<String> = outputs.iter().map(|output| output.0.name.clone()).collect();
@@ -123,7 +123,7 @@ impl Experiment {
     }
 
     pub(super) fn parameter(&self, name: &str) -> Option<ParameterId> {
-        self.parameters().position(|own| own == name).map(ParameterId)
+        self.parameters().position(|parameter_name| parameter_name == name).map(ParameterId)
     }
 }
 
@@ -131,7 +131,9 @@ impl Experiment {
 fn is_variable(graph: &Graph, formula: &Formula) -> bool {
     let is_plain = |formula: &Formula| matches!(formula, Tree::Leaf(Term::Variable(_) | Term::Bond(..)));
     match formula {
-        Tree::Leaf(Term::Signal(id)) => matches!(&graph[*id].block, Block::Expression(own) if is_plain(own)),
+        Tree::Leaf(Term::Signal(id)) => {
+            matches!(&graph[*id].block, Block::Expression(expression) if is_plain(expression))
+        }
         _ => is_plain(formula),
     }
 }
@@ -196,14 +198,19 @@ fn make_constants_parameters(graph: &mut Graph, system: &mut System) {
 }
 
 fn place_rows(channels: Vec<Channel>, start: f64) -> (Arc<[f64]>, Vec<Output>) {
-    let mut times: Vec<f64> = channels.iter().flat_map(|own| &own.time).map(|time| time - start).chain([0.0]).collect();
+    let mut times: Vec<f64> =
+        channels.iter().flat_map(|channel| &channel.time).map(|time| time - start).chain([0.0]).collect();
     times.sort_by(f64::total_cmp);
     // A run cannot tell such times apart.
     times.dedup_by(|later, earlier| *later - *earlier <= 1e-13 * *later);
     let output = |measured: Channel| {
-        let rows = measured.time.iter().map(|time| times.partition_point(|&own| own <= time - start) - 1).collect();
+        let rows = measured
+            .time
+            .iter()
+            .map(|time| times.partition_point(|&other_time| other_time <= time - start) - 1)
+            .collect();
         let size = largest(measured.values.iter().copied());
-        let spread = [slopes::deviation(&measured.values), size].into_iter().find(|&own| own > 1e-12 * size);
+        let spread = [slopes::deviation(&measured.values), size].into_iter().find(|&scale| scale > 1e-12 * size);
         Output { measured, rows, spread: spread.unwrap_or(1.0) }
     };
     let outputs = channels.into_iter().map(output).collect();

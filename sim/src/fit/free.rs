@@ -56,10 +56,10 @@ impl FromStr for Free {
 
 pub fn unknowns(experiment: &Experiment, program: &Program, free: &[Free]) -> Result<Vec<Unknown>, Vec<Diagnostic>> {
     let (mut unknowns, mut faults) = (Vec::<Unknown>::new(), Vec::new());
-    for own in free {
-        match resolve(experiment, own) {
+    for requested in free {
+        match resolve(experiment, requested) {
             Ok(unknown) if unknowns.iter().any(|other| other.id == unknown.id) => {
-                faults.push(Diagnostic::error(Code::DuplicateName, format!("`{}` is freed twice", own.name)));
+                faults.push(Diagnostic::error(Code::DuplicateName, format!("`{}` is freed twice", requested.name)));
             }
             Ok(unknown) => unknowns.push(unknown),
             Err(fault) => faults.push(*fault),
@@ -68,7 +68,9 @@ pub fn unknowns(experiment: &Experiment, program: &Program, free: &[Free]) -> Re
     if !faults.is_empty() {
         return Err(faults);
     }
-    let given = Vec::from_iter(unknowns.iter().filter(|own| !own.start.is_nan()).map(|own| (own.id, own.start)));
+    let given = Vec::from_iter(
+        unknowns.iter().filter(|unknown| !unknown.start.is_nan()).map(|unknown| (unknown.id, unknown.start)),
+    );
     let machine = Machine::new(program, &given).map_err(|fault| vec![*fault])?;
     for unknown in &mut unknowns {
         unknown.start = machine.symbol(experiment.system.parameters[unknown.id.0].symbol);
@@ -99,13 +101,13 @@ fn resolve(experiment: &Experiment, Free { name, bounds }: &Free) -> Result<Unkn
     let unit = units.of_term(graph, &input.map_or(Term::Parameter(id), |input| Term::Input(InputId(input))));
     let mut given = bounds.iter().flatten().filter_map(|bound| bound.unit.as_ref());
     if let Some(unit) = &unit
-        && dimension_of(unit).is_some_and(|due| given.any(|own| own.dimension != due))
+        && dimension_of(unit).is_some_and(|due| given.any(|given_unit| given_unit.dimension != due))
     {
         let message = format!("`{name}` is in {unit}, but a bound for it measures something else");
         return Err(Diagnostic::error(Code::UnitMismatch, message).into());
     }
     let mut given = bounds.iter().flatten().filter_map(|bound| bound.unit.as_ref());
-    if let Some(unit) = unit.as_ref().filter(|due| given.any(|own| own.mistakes_turns_for(due))) {
+    if let Some(unit) = unit.as_ref().filter(|due| given.any(|given_unit| given_unit.mistakes_turns_for(due))) {
         let message = format!("`{name}` is in {unit}, and a bound for it may count turns or radians");
         return Err(Diagnostic::error(Code::UnitMismatch, message).with_hint(TURNS_HINT).into());
     }
@@ -126,7 +128,8 @@ fn no_start(name: &str) -> Diagnostic {
 }
 
 fn not_a_parameter(experiment: &Experiment, name: &str, is_input: bool) -> Diagnostic {
-    let is_element = experiment.graph.elements.iter().any(|own| own.name == name && !own.kind.is_junction());
+    let is_element =
+        experiment.graph.elements.iter().any(|element| element.name == name && !element.kind.is_junction());
     let meant = nearest(name, experiment.parameters()).filter(|_| !is_input && !is_element);
     let hint = if experiment.inputs.iter().any(|input| input.name == name) {
         format!("it is an input that `{}` gives; `--ignore` leaves its column out", experiment.file)

@@ -66,7 +66,8 @@ impl Experiment {
             let hint = "a fit needs more values than it has free parameters";
             return Err(vec![Diagnostic::error(Code::MissingValue, message).with_hint(hint)]);
         }
-        let mut trials = Trials::new(self, &program, unknowns.iter().map(|own| own.id).collect(), settings, watcher);
+        let mut trials =
+            Trials::new(self, &program, unknowns.iter().map(|unknown| unknown.id).collect(), settings, watcher);
         let mut values: Vec<f64> = unknowns.iter().map(|unknown| unknown.start).collect();
         let mut certainty = certainty::Certainty::unknown(unknowns.len());
         if !unknowns.is_empty()
@@ -78,16 +79,18 @@ impl Experiment {
             values = end.point.values;
         }
         let mut agreement = agreement::measure(&trials, &values)?;
-        let mut warnings = agreement.as_mut().map(|own| std::mem::take(&mut own.warnings)).unwrap_or_default();
+        let mut warnings =
+            agreement.as_mut().map(|agreement| std::mem::take(&mut agreement.warnings)).unwrap_or_default();
         warnings.extend(certainty.warnings);
-        let estimates = unknowns.into_iter().zip(values).zip(certainty.errors).map(|((own, value), stderr)| Estimate {
-            text: free::as_written(self, &own.name, value),
-            name: own.name,
-            value,
-            stderr,
-            start: own.start,
-            unit: own.unit,
-        });
+        let estimates =
+            unknowns.into_iter().zip(values).zip(certainty.errors).map(|((unknown, value), stderr)| Estimate {
+                text: free::as_written(self, &unknown.name, value),
+                name: unknown.name,
+                value,
+                stderr,
+                start: unknown.start,
+                unit: unknown.unit,
+            });
         let (estimates, runs) = (estimates.collect(), trials.count());
         Ok(Fit { estimates, correlations: certainty.correlations, agreement, runs, warnings })
     }
@@ -105,13 +108,16 @@ impl Experiment {
         let mut agreements = Vec::from_iter(fit.agreement.take());
         let remarks = match second
             .filter(|_| !agreements.is_empty())
-            .map(|own| own.validate(&fit.estimates, settings, watcher))
+            .map(|validation| validation.validate(&fit.estimates, settings, watcher))
         {
             Some(Ok(Some(agreement))) => agreements.push_mut(agreement).warnings.clone(),
             Some(Err(faults)) => faults,
             _ => vec![],
         };
-        let placed = |own: Diagnostic| Diagnostic { message: format!("in the validation, {}", own.message), ..own };
+        let placed = |diagnostic: Diagnostic| Diagnostic {
+            message: format!("in the validation, {}", diagnostic.message),
+            ..diagnostic
+        };
         fit.warnings.extend(remarks.into_iter().map(placed));
         Ok((fit, agreements))
     }
@@ -126,13 +132,13 @@ impl Experiment {
         let program = Program::compile(&self.graph, &self.system);
         // A constant input that was fitted there may be measured here, and is then no parameter.
         let (ids, values): (_, Vec<f64>) =
-            estimates.iter().filter_map(|own| Some((self.parameter(&own.name)?, own.value))).unzip();
+            estimates.iter().filter_map(|estimate| Some((self.parameter(&estimate.name)?, estimate.value))).unzip();
         let mut agreement = agreement::measure(&Trials::new(self, &program, ids, settings, watcher), &values)?;
         if let Some(Agreement { outputs, warnings, .. }) = &mut agreement {
-            let poor = outputs.iter().filter(|own| own.r_squared().is_some_and(|explained| explained < 0.5));
-            warnings.extend(poor.map(|own| {
+            let poor = outputs.iter().filter(|output| output.r_squared().is_some_and(|explained| explained < 0.5));
+            warnings.extend(poor.map(|output| {
                 let message =
-                    format!("the model explains less than half of `{}` in `{}`", own.measured.name, self.file);
+                    format!("the model explains less than half of `{}` in `{}`", output.measured.name, self.file);
                 let hint = "look at the plot, and check that the file has a column for each input that was applied";
                 Diagnostic::warning(Code::PoorFit, message).with_hint(hint)
             }));

@@ -57,7 +57,7 @@ pub fn read(
 ) -> Result<Record, Failure> {
     let named = || columns.inputs.iter().chain(&columns.outputs);
     let (lines, mut read) =
-        sheet.read_history(&Vec::from_iter([columns.time].into_iter().chain(named().map(|own| own.0))))?;
+        sheet.read_history(&Vec::from_iter([columns.time].into_iter().chain(named().map(|column| column.0))))?;
     let clock = read.remove(0);
     if clock.unit.as_ref().is_some_and(|unit| Some(unit.dimension) != dimension_of("s")) {
         let message = format!("the times of `{file}`, in column {}, have a unit that is no time", columns.time + 1);

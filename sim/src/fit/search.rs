@@ -41,14 +41,14 @@ pub fn search(trials: &mut Trials, unknowns: &[Unknown]) -> Result<Option<End>, 
             point.map_or(values, |point| descend(trials, unknowns, point, Stage::Rough, 8).point.values)
         });
         let Some(point) = trials.point(early, rows).map(rough) else { continue };
-        let (own, old) = (misfit(experiment, &point), best.as_ref().map(|best| misfit(experiment, &best.point)));
+        let (new, old) = (misfit(experiment, &point), best.as_ref().map(|best| misfit(experiment, &best.point)));
         // Few models meet real data to within their noise. A close fit that other starts lead to as well will do.
-        confirmations += match old.filter(|old| (own / old - 1.0).abs() < 0.05) {
+        confirmations += match old.filter(|old| (new / old - 1.0).abs() < 0.05) {
             Some(..0.1) => 2,
             Some(..0.5) => 1,
             _ => 0,
         };
-        if old.is_none_or(|old| own < 0.98 * old) {
+        if old.is_none_or(|old| new < 0.98 * old) {
             let end = fine(point);
             if old.is_none_or(|old| misfit(experiment, &end.point) < old) {
                 (best, confirmations) = (Some(end), 0);
@@ -88,20 +88,23 @@ fn scattered(trials: &Trials, unknowns: &[Unknown], rows: usize) -> Vec<Vec<f64>
     // Roberts's sequence: the multiples of the inverse powers of the root of x^(d+1) = x + 1.
     let root = (0..30).fold(2.0_f64, |root, _| (1.0 + root).powf(1.0 / (unknowns.len() + 1) as f64));
     let values = |number: usize| {
-        let value = |(own, power): (&Unknown, i32)| {
-            let (part, width) = ((0.5 + number as f64 / root.powi(power)).fract(), own.high - own.low);
+        let value = |(unknown, power): (&Unknown, i32)| {
+            let (part, width) = ((0.5 + number as f64 / root.powi(power)).fract(), unknown.high - unknown.low);
             let value = match width.is_finite() {
-                true if own.may_change_sign() => own.low + part * width,
-                true if own.low > 1e-6 * own.start.abs() => own.low * (own.high / own.low).powf(part),
+                true if unknown.may_change_sign() => unknown.low + part * width,
+                true if unknown.low > 1e-6 * unknown.start.abs() => {
+                    unknown.low * (unknown.high / unknown.low).powf(part)
+                }
                 // A start next to a bound of zero says nothing of the scale.
-                true if number.is_multiple_of(2) && own.high > 0.0 => own.high * 1e-4_f64.powf(part),
-                _ => own.start * REACH.powf(2.0 * part - 1.0),
+                true if number.is_multiple_of(2) && unknown.high > 0.0 => unknown.high * 1e-4_f64.powf(part),
+                _ => unknown.start * REACH.powf(2.0 * part - 1.0),
             };
-            value.clamp(own.low, own.high)
+            value.clamp(unknown.low, unknown.high)
         };
         unknowns.iter().zip(1..).map(value).collect()
     };
-    let judged = |number| trials.point(values(number), rows).map(|own| (misfit(trials.experiment, &own), own.values));
+    let judged =
+        |number| trials.point(values(number), rows).map(|point| (misfit(trials.experiment, &point), point.values));
     let mut found: Vec<_> = (1..=(24 * unknowns.len()).min(200)).into_par_iter().filter_map(judged).collect();
     found.sort_by(|a, b| a.0.total_cmp(&b.0));
     found.into_iter().map(|found| found.1).collect()

@@ -49,9 +49,10 @@ impl<'a> Machine<'a> {
             return Ok(());
         }
         let values = match &program.system.outputs[..] {
-            [] => {
-                crate::program::outputs::defaults(program.graph, program.system).into_iter().map(|own| own.2).collect()
-            }
+            [] => crate::program::outputs::defaults(program.graph, program.system)
+                .into_iter()
+                .map(|output| output.2)
+                .collect(),
             asked => asked.to_vec(),
         };
         let suspects = values.into_iter().zip(&program.output_names);
@@ -137,7 +138,11 @@ impl<'a> Machine<'a> {
     fn evaluator(&self, system: &System) -> (Arena, Evaluator) {
         let (mut arena, mut point) = (system.arena.clone(), Evaluator::default());
         self.symbols().into_iter().for_each(|(symbol, value)| point.set(symbol, value));
-        system.delays.iter().flat_map(|delay| delay.symbols()).for_each(|own| point.set(own, self.symbol(own)));
+        system
+            .delays
+            .iter()
+            .flat_map(|delay| delay.symbols())
+            .for_each(|symbol| point.set(symbol, self.symbol(symbol)));
         let mut rate = Derivative::new(&arena, [(system.time, Expr::ONE)]);
         for input in &system.inputs {
             let Some(mut waveform) = input.waveform else { continue };
@@ -161,18 +166,20 @@ fn suspects<'a>(program: &Program<'a>, is_broken: &mut dyn FnMut(Expr) -> bool) 
     let mut variables: Vec<(Variable, Expr)> = stores.collect();
     for element in graph.element_ids().filter(|&id| !graph[id].kind.is_junction() && !graph[id].kind.is_store()) {
         let roles = (0..graph[element].ports.len()).flat_map(|port| [(port, Role::Effort), (port, Role::Flow)]);
-        let own: Vec<_> = roles.map(|(port, role)| on_bond(graph, system, Variable { element, role, port })).collect();
+        let bond_values: Vec<_> =
+            roles.map(|(port, role)| on_bond(graph, system, Variable { element, role, port })).collect();
         match graph[element].kind {
-            Kind::Se => variables.push(own[0]),
-            Kind::Sf => variables.push(own[1]),
-            _ if own.iter().any(|pair| !is_broken(pair.1)) => variables.extend(own),
+            Kind::Se => variables.push(bond_values[0]),
+            Kind::Sf => variables.push(bond_values[1]),
+            _ if bond_values.iter().any(|pair| !is_broken(pair.1)) => variables.extend(bond_values),
             _ => {}
         }
     }
     let signals = graph.signals.iter().zip(&system.signals);
     let signals = signals.map(|(signal, &value)| (value, &signal.name, signal.name.clone()));
-    let variables =
-        variables.into_iter().map(|(own, value)| (value, &graph[own.element].name, graph.variable_name(own)));
+    let variables = variables
+        .into_iter()
+        .map(|(variable, value)| (value, &graph[variable.element].name, graph.variable_name(variable)));
     let broken = signals.chain(variables).filter(|suspect| is_broken(suspect.0));
     broken.map(|(value, owner, name)| Suspect { value, owner: Some(owner), title: format!("`{name}`") }).collect()
 }
@@ -218,7 +225,7 @@ fn explain(program: &Program, arena: &Arena, point: &mut Evaluator, origin: Expr
         Node::Symbol(_) => {
             let name = arena.as_symbol(origin).map_or("", |symbol| arena.name(symbol));
             let mut inputs = program.system.inputs.iter();
-            let waveform = inputs.find(|input| input.symbols.first().is_some_and(|own| own.expr() == origin));
+            let waveform = inputs.find(|input| input.symbols.first().is_some_and(|symbol| symbol.expr() == origin));
             return match waveform.and_then(|input| input.waveform) {
                 Some(waveform) => {
                     let origin = self::origin(arena, point, waveform);

@@ -57,10 +57,10 @@ impl Follower {
     pub fn new(machine: &mut Machine, rtol: f64) -> Self {
         let (program, outputs) = (machine.program, machine.values(&machine.program.outputs));
         let follow = |output: usize| {
-            let own = || program.measures.iter().filter(|pair| pair.1 == output).map(|pair| pair.0.statistic);
-            own().any(|statistic| statistic != Statistic::Final).then(|| Followed {
+            let statistics = || program.measures.iter().filter(|pair| pair.1 == output).map(|pair| pair.0.statistic);
+            statistics().any(|statistic| statistic != Statistic::Final).then(|| Followed {
                 output,
-                trace: Trace::new(own().any(Statistic::is_of_the_change)),
+                trace: Trace::new(statistics().any(Statistic::is_of_the_change)),
                 before: Some(outputs[output]).filter(|value| value.is_finite()),
                 samples: [0.0; TERMS + 2],
                 misfit: 0.0,
@@ -111,7 +111,7 @@ impl Follower {
             return;
         }
         for followed in &mut self.followed {
-            followed.trace.integral += followed.impulses.own.map_or(0.0, |at| impulses[at]);
+            followed.trace.integral += followed.impulses.direct.map_or(0.0, |at| impulses[at]);
             if followed.impulses.read.iter().any(|&at| impulses[at] != 0.0) {
                 followed.first_impulse.get_or_insert(machine.time());
             }
@@ -139,12 +139,12 @@ impl Follower {
             }
             let [first, last] = ends(*output);
             let ends = [followed.and_then(|followed| followed.before).unwrap_or(first), last];
-            let value =
-                followed.map_or(Some(ends[1]), |own| own.trace.measure(measure.statistic, ends, duration, self.rtol));
+            let value = followed
+                .map_or(Some(ends[1]), |output| output.trace.measure(measure.statistic, ends, duration, self.rtol));
             run.diagnostics.extend(match value {
                 None => Some(no_change(measure, ends[0])),
                 Some(value) if value.is_finite() => {
-                    followed.and_then(|own| own.doubt(measure, ends, duration, has_switched))
+                    followed.and_then(|output| output.doubt(measure, ends, duration, has_switched))
                 }
                 Some(_) => {
                     Some(Diagnostic::error(Code::NotFinite, format!("the sums for {} pass 1.8e308", quoted(measure))))
@@ -210,7 +210,9 @@ impl Follower {
     }
 
     fn fits(&self) -> bool {
-        self.followed.iter().all(|own| own.piece().1 <= own.trace.tolerance(self.rtol.min(1e-7)) + own.noise)
+        self.followed
+            .iter()
+            .all(|output| output.piece().1 <= output.trace.tolerance(self.rtol.min(1e-7)) + output.noise)
     }
 
     /// The star point of a balanced load is nothing but this.
@@ -220,7 +222,8 @@ impl Follower {
         integrator.note_uncertainty(machine);
         machine.run_with_uncertainty(outputs);
         // Next to a pole, too, rounding is a large part of the value.
-        for followed in self.followed.iter_mut().filter(|own| own.trace.size() <= POLE_GROWTH * own.usual_size) {
+        for followed in self.followed.iter_mut().filter(|output| output.trace.size() <= POLE_GROWTH * output.usual_size)
+        {
             followed.noise = 0_f64.max(MARGIN * machine.error(outputs.results[followed.output]));
         }
     }
@@ -243,7 +246,7 @@ impl Followed {
     fn doubt(&self, measure: &Measure, ends: [f64; 2], duration: f64, has_switched: bool) -> Option<Diagnostic> {
         let (name, output) = (quoted(measure), excerpt(&measure.output));
         let is_counted =
-            self.impulses.own.is_some() && matches!(measure.statistic, Statistic::Integral | Statistic::Mean);
+            self.impulses.direct.is_some() && matches!(measure.statistic, Statistic::Integral | Statistic::Mean);
         let (message, hint) = if measure.statistic == Statistic::Final {
             return None;
         } else if let Some(time) = self.first_impulse.filter(|_| !is_counted) {

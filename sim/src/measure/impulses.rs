@@ -9,7 +9,7 @@ use rustc_hash::FxHashSet;
 #[derive(Clone, Default)]
 pub struct Impulses {
     /// If the output is just one effort or flow: the impulse that belongs in its integral.
-    pub own: Option<usize>,
+    pub direct: Option<usize>,
     pub read: Vec<usize>,
     /// Whether it has a `der()`, whose impulses are not in that list.
     pub has_rate: bool,
@@ -39,7 +39,7 @@ impl Impulses {
                 }
             }
         }
-        Self { own: found.read.first().copied().filter(|_| is_plain && found.read.len() == 1), ..found }
+        Self { direct: found.read.first().copied().filter(|_| is_plain && found.read.len() == 1), ..found }
     }
 }
 

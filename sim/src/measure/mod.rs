@@ -60,8 +60,8 @@ impl FromStr for Measure {
         };
         let spelt = word.trim().to_lowercase().replace([' ', '-'], "_");
         let Some(&(_, statistic)) = STATISTICS.iter().find(|pair| pair.0 == spelt) else {
-            let meant =
-                nearest(&spelt, names).map_or_else(|| format!("; {}", choices()), |own| did_you_mean(Some(own)));
+            let meant = nearest(&spelt, names)
+                .map_or_else(|| format!("; {}", choices()), |suggestion| did_you_mean(Some(suggestion)));
             return Err(format!("{} is not a measure{meant}", listed([excerpt(word.trim())])));
         };
         Ok(Self { name: text.into(), statistic, output: output.trim().into() })

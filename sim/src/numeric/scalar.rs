@@ -132,8 +132,8 @@ mod tests {
 
     fn invert(law: fn(f64) -> (f64, f64), value: f64, start: f64) -> Option<f64> {
         let mut equation = |at: f64| {
-            let (own, slope) = law(at);
-            Point { at, residual: own - value, slope, size: own.abs() + value.abs() }
+            let (actual, slope) = law(at);
+            Point { at, residual: actual - value, slope, size: actual.abs() + value.abs() }
         };
         solve(&mut equation, start)
     }

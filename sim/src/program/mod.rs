@@ -121,7 +121,8 @@ impl<'a> Program<'a> {
     /// What each measure reads must be one of the graph's outputs. Its switching points are located, as the rates' are.
     pub(crate) fn measuring(graph: &'a Graph, system: &'a System, measures: &[Measure]) -> Self {
         let place = |measure: &Measure| graph.outputs.iter().position(|output| output.name == measure.output);
-        let measures = Vec::from_iter(measures.iter().map(|own| (own.clone(), place(own).expect("it is an output"))));
+        let measures =
+            Vec::from_iter(measures.iter().map(|measure| (measure.clone(), place(measure).expect("it is an output"))));
         let mut arena = system.arena.clone();
         let flags = Flags { moving: arena.variable("moving"), is_given: arena.variable("is_given") };
         let mut rewriter = Rewriter::new(&mut arena, system, flags);

@@ -30,7 +30,8 @@ pub fn defaults(graph: &Graph, system: &System) -> Vec<(String, Term, Expr)> {
         }
     }
     variables.sort_by_key(|(variable, _)| (variable.element, variable.port));
-    let variables = variables.into_iter().map(|(own, value)| (graph.variable_name(own), Term::Variable(own), value));
+    let variables =
+        variables.into_iter().map(|(variable, value)| (graph.variable_name(variable), Term::Variable(variable), value));
     let signals = graph.signals.iter().zip(&system.signals).enumerate();
     variables
         .chain(signals.map(|(id, (signal, &value))| (signal.name.clone(), Term::Signal(SignalId(id)), value)))

@@ -105,8 +105,8 @@ impl Builder {
         let (mut stages, mut rest) = (Vec::new(), &nodes[..]);
         for block in std::iter::once(None).chain(blocks.iter().copied().map(Some)) {
             let level = block.map_or(0, |index| index + 1);
-            let (own, later) = rest.split_at(rest.partition_point(|&expr| self.levels.of(expr) <= level));
-            let tape = self.compiler.tape(&self.arena, own);
+            let (this_level, later) = rest.split_at(rest.partition_point(|&expr| self.levels.of(expr) <= level));
+            let tape = self.compiler.tape(&self.arena, this_level);
             stages.extend((block.is_some() || !tape.is_empty()).then_some((block, tape)));
             rest = later;
         }
@@ -230,7 +230,12 @@ fn rounded_terms(arena: &mut Arena, residual: Expr) -> Vec<Expr> {
         if let [sum] = Vec::from_iter(factors.into_iter().filter(|&factor| arena.varies(factor)))[..] {
             let scale = arena.div(term, sum);
             let inner = arena.terms_of(&sum).to_vec();
-            terms.extend(inner.into_iter().filter(|&own| own != sum).map(|own| arena.mul(scale, own)));
+            terms.extend(
+                inner
+                    .into_iter()
+                    .filter(|&inner_term| inner_term != sum)
+                    .map(|inner_term| arena.mul(scale, inner_term)),
+            );
         }
     }
     terms

@@ -15,11 +15,14 @@ pub struct Constants {
 
 impl Constants {
     /// The parameters from `own` on stand for inputs, whose values shape no equation.
-    pub fn new(system: &System, own: usize, factors: &[ParameterId], base: &[f64]) -> Self {
+    pub fn new(system: &System, declared_count: usize, factors: &[ParameterId], base: &[f64]) -> Self {
         let (System { arena, parameters, .. }, mut compiler) = (system, Compiler::default());
         let mut is_varied = vec![false; arena.node_count()];
-        factors.iter().filter(|id| id.0 < own).for_each(|id| is_varied[parameters[id.0].symbol.expr().index()] = true);
-        for parameter in &parameters[..own] {
+        factors
+            .iter()
+            .filter(|id| id.0 < declared_count)
+            .for_each(|id| is_varied[parameters[id.0].symbol.expr().index()] = true);
+        for parameter in &parameters[..declared_count] {
             let Some(value) = parameter.value else { continue };
             compiler.define(arena, parameter.symbol, value);
             is_varied[parameter.symbol.expr().index()] |=

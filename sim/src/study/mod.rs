@@ -147,10 +147,10 @@ impl Study<'_> {
         let value = |case: usize, factor: usize| sweep.cases.row(lost[case])[factor];
         let Ok(cases) = Cases::new(sweep.cases.factors.clone(), lost.len(), value) else { return };
         for at in 0..self.measures.len() {
-            let Ok(own) = Study { measures: &self.measures[at..=at], ..*self }.sweep(cases.clone(), progress) else {
+            let Ok(single) = Study { measures: &self.measures[at..=at], ..*self }.sweep(cases.clone(), progress) else {
                 continue;
             };
-            lost.iter().zip(own.runs).for_each(|(&case, run)| sweep.runs[case].values[at] = run.values[0]);
+            lost.iter().zip(single.runs).for_each(|(&case, run)| sweep.runs[case].values[at] = run.values[0]);
         }
     }
 

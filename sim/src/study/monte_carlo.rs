@@ -54,13 +54,16 @@ impl Study<'_> {
         let factors = Vec::from_iter(tolerances.iter().map(|tolerance| tolerance.factor.clone()));
         let (graph, system) = self.as_written()?;
         let nominal = nominal_values(self.model, &graph, &system, &factors)?;
-        if let Some((own, _)) = tolerances.iter().zip(&nominal).find(|(own, value)| own.is_relative && **value == 0.0) {
-            let message = format!("`{}` is zero, so a percentage of it is no tolerance", own.factor.name);
+        if let Some((tolerance, _)) =
+            tolerances.iter().zip(&nominal).find(|(tolerance, value)| tolerance.is_relative && **value == 0.0)
+        {
+            let message = format!("`{}` is zero, so a percentage of it is no tolerance", tolerance.factor.name);
             return Err(vec![
                 Diagnostic::error(Code::OutOfRange, message).with_hint("give it as a number or a quantity"),
             ]);
         }
-        let streams = Vec::from_iter(factors.iter().map(|own| Noise::gaussian(&format!("{seed} {}", own.name), None)));
+        let streams =
+            Vec::from_iter(factors.iter().map(|factor| Noise::gaussian(&format!("{seed} {}", factor.name), None)));
         let cases = Cases::new(factors, runs, |run, factor| {
             let Tolerance { width, is_relative, sigmas, .. } = tolerances[factor];
             let draw = match sigmas {
@@ -70,9 +73,10 @@ impl Study<'_> {
             nominal[factor] + draw * width * if is_relative { nominal[factor].abs() } else { 1.0 }
         })?;
         let mut sweep = self.sweep(cases, progress)?;
-        for (at, (own, nominal)) in tolerances.iter().zip(&nominal).enumerate() {
+        for (at, (tolerance, nominal)) in tolerances.iter().zip(&nominal).enumerate() {
             let count = (0..runs).filter(|&run| sweep.cases.row(run)[at] * nominal < 0.0).count();
-            let message = format!("in {count} of {runs} runs, `{}` is drawn with the opposite sign", own.factor.name);
+            let message =
+                format!("in {count} of {runs} runs, `{}` is drawn with the opposite sign", tolerance.factor.name);
             let hint = "those runs count in the statistics. If the value cannot change sign, narrow its tolerance";
             sweep
                 .diagnostics

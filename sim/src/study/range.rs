@@ -51,8 +51,8 @@ fn read_alike<'a>(texts: impl Iterator<Item = &'a str>) -> Result<(Vec<f64>, Opt
     let Some((first, unit)) = read.iter().find_map(|(text, (_, unit))| Some((text, unit.clone()?))) else {
         return Ok((read.iter().map(|(_, (value, _))| *value).collect(), None));
     };
-    let checked = read.iter().map(|(text, (value, own))| match own {
-        Some(own) if own.dimension == unit.dimension => Ok(*value),
+    let checked = read.iter().map(|(text, (value, given_unit))| match given_unit {
+        Some(given_unit) if given_unit.dimension == unit.dimension => Ok(*value),
         Some(_) => Err(format!("`{first}` and `{text}` are not the same kind of quantity")),
         None if *value == 0.0 && !unit.is_absolute => Ok(0.0),
         None => Err(format!("`{text}` might be in SI or in the unit of `{first}`: give each value its unit")),

@@ -55,14 +55,15 @@ impl Target {
             Self::Parameter(id) => Term::Parameter(id),
             Self::Input(id) => Term::Input(id),
         };
-        let [own, given] = [units.of_term(graph, &term), factor.unit.clone()]
+        let [expected, given] = [units.of_term(graph, &term), factor.unit.clone()]
             .map(|unit| unit.and_then(|unit| Some((dimension(&unit)?, unit))));
-        match (own, given) {
-            (Some(own), Some(given)) if own.0 != given.0 => {
-                let message = format!("`{}` is in {}, but its values are given in {}", factor.name, own.1, given.1);
+        match (expected, given) {
+            (Some(expected), Some(given)) if expected.0 != given.0 => {
+                let message =
+                    format!("`{}` is in {}, but its values are given in {}", factor.name, expected.1, given.1);
                 Err(vec![Diagnostic::error(Code::UnitMismatch, message)])
             }
-            (own, given) => Ok(own.or(given).map(|unit| unit.1)),
+            (expected, given) => Ok(expected.or(given).map(|unit| unit.1)),
         }
     }
 }

@@ -95,8 +95,8 @@ proptest! {
     ) {
         let (mut elements, mut bonds) = (Vec::new(), String::new());
         for (at, &([kind, parent, link, loss], [store, resistance, ratio], start)) in nodes.iter().enumerate() {
-            let (junction, own, state) = if kind % 2 == 0 { (0, "C", "q") } else { (1, "I", "p") };
-            elements.push(format!("j{at} {junction}; S{at} {own} 'value': {store}, 'initial': {{'{state}': {start}}}"));
+            let (junction, store_kind, state) = if kind % 2 == 0 { (0, "C", "q") } else { (1, "I", "p") };
+            elements.push(format!("j{at} {junction}; S{at} {store_kind} 'value': {store}, 'initial': {{'{state}': {start}}}"));
             let law = ["e = 0.1*f", "e = f*abs(f) + f", "f = tanh(e) + e"][usize::from(loss % 3)];
             elements.push(format!("R{at} R 'law': '{law}*{resistance}'"));
             bonds += &format!(" j{at}>S{at} j{at}>R{at}");

@@ -75,7 +75,13 @@ pub fn run(arguments: Arguments, report: &mut Report) -> Outcome {
     arguments.between.iter().chain(&arguments.at).try_for_each(|&time| within(&run, time))?;
     let sankey = interval(&program, graph, &settings, (&run, audit), &arguments.between)?;
     let methods = compares.then(|| with_progress(|progress| program.compare_methods(&settings, progress)));
-    report.add(methods.iter().flat_map(|methods| &methods.reference.diagnostics).filter(|own| own.is_error()).cloned());
+    report.add(
+        methods
+            .iter()
+            .flat_map(|methods| &methods.reference.diagnostics)
+            .filter(|diagnostic| diagnostic.is_error())
+            .cloned(),
+    );
     let (methods, at) = (methods.as_ref(), arguments.at);
     let material =
         Material { model: &model, solved: &solved, settings: &settings, run: &run, sankey: &sankey, methods, at };

@@ -47,7 +47,7 @@ pub fn run(Arguments { tolerances, runs, seed, samples, plot, study }: Arguments
         let summary = || format!("The scatter with seed {seed}\n{}", table(&scatter_rows(&found)));
         return Ok(if samples { write_sweep(report, &found.sweep) } else { write!(report, "{}", summary()) }?);
     }
-    let summaries = Vec::from_iter(found.distributions.iter().map(|own| own.as_ref().map(summary)));
+    let summaries = Vec::from_iter(found.distributions.iter().map(|distribution| distribution.as_ref().map(summary)));
     report.field("seed", seed)?;
     report.field("count", runs)?;
     report.field("measures", Labelled(&found.sweep.measures, &summaries))?;
@@ -57,10 +57,11 @@ pub fn run(Arguments { tolerances, runs, seed, samples, plot, study }: Arguments
     Ok(())
 }
 
-fn summary(own: &Distribution) -> Value {
-    let percentiles = Map::from_iter(PERCENTILES.map(|percent| (percent.to_string(), own.percentile(percent).into())));
+fn summary(distribution: &Distribution) -> Value {
+    let percentiles =
+        Map::from_iter(PERCENTILES.map(|percent| (percent.to_string(), distribution.percentile(percent).into())));
     json!({
-        "count": own.sorted.len(), "mean": own.mean, "std": own.deviation,
-        "min": own.percentile(0), "max": own.percentile(100), "percentiles": percentiles,
+        "count": distribution.sorted.len(), "mean": distribution.mean, "std": distribution.deviation,
+        "min": distribution.percentile(0), "max": distribution.percentile(100), "percentiles": percentiles,
     })
 }

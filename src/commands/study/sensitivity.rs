@@ -30,14 +30,19 @@ pub fn run(arguments: Arguments, report: &mut Report) -> Outcome {
     prepared.settings.rtol = found.rtol;
     prepared.record(&found.sweep, report)?;
     if report.is_json() {
-        let rankings = found.rankings.iter().map(|own| json!({"value": own.value, "parameters": own.influences}));
+        let rankings =
+            found.rankings.iter().map(|ranking| json!({"value": ranking.value, "parameters": ranking.influences}));
         return Ok(report.field("measures", Labelled(&found.sweep.measures, &Vec::from_iter(rankings)))?);
     }
     if arguments.csv {
         return Ok(write_sensitivity(report, &found)?);
     }
-    let tables =
-        found.sweep.measures.iter().zip(&found.rankings).map(|(label, own)| ranking_table(&found.sweep, label, own));
+    let tables = found
+        .sweep
+        .measures
+        .iter()
+        .zip(&found.rankings)
+        .map(|(label, ranking)| ranking_table(&found.sweep, label, ranking));
     let texts = tables.map(|(heading, rows)| format!("{heading}\n{}", table(&rows)));
     Ok(write!(report, "{}", Vec::from_iter(texts).join("\n"))?)
 }

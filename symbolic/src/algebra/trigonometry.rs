@@ -91,7 +91,9 @@ fn with_joined_products(arena: &mut Arena, mut polynomial: Polynomial) -> Polyno
                 (Function::Cos, [cos_a, cos_b], [sin_a, sin_b], -sign),
                 (Function::Sin, [sin_a, cos_b], [cos_a, sin_b], sign),
             ] {
-                let linear = |own: &Polynomial, atom| own.coefficients(atom).into_iter().nth(1).unwrap_or_default();
+                let linear = |polynomial: &Polynomial, atom| {
+                    polynomial.coefficients(atom).into_iter().nth(1).unwrap_or_default()
+                };
                 let (scale, joined) =
                     (linear(&linear(&polynomial, first[0]), first[1]), arena.call(function, &[angle]));
                 let written_out =

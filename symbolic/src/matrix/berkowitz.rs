@@ -17,8 +17,8 @@ pub(super) fn resolvent(arena: &mut Arena, a: &[SparseRow], b: &[Expr], c: &[Exp
         let column: Vec<Expr> = a[..k].iter().map(|row| entry(row, k)).collect();
         let across: Vec<Expr> = (0..k).map(|j| arena.neg(entry(row, j))).collect();
         let coupling = adjugate_form(arena, &a[..k], column, &across, &determinant);
-        let own = [arena.neg(entry(row, k)), Expr::ONE];
-        determinant = arena.convolve(&[(&own, &determinant), (&[Expr::ONE], &coupling)]);
+        let factor = [arena.neg(entry(row, k)), Expr::ONE];
+        determinant = arena.convolve(&[(&factor, &determinant), (&[Expr::ONE], &coupling)]);
     }
     [adjugate_form(arena, a, b.to_vec(), c, &determinant), determinant]
 }

@@ -20,9 +20,9 @@ pub fn latex_name(name: &str) -> String {
     if name.is_empty() || !name.chars().all(|c| c == '.' || unicode_ident::is_xid_continue(c)) {
         return accented(format!("\\text{{{}}}", escaped(name)), "", dots);
     }
-    let (owner, own) =
+    let (owner, local_name) =
         name.rsplit_once('.').filter(|parts| !parts.0.is_empty() && !parts.1.is_empty()).unwrap_or(("", name));
-    let (head, mut subscripts) = split(own);
+    let (head, mut subscripts) = split(local_name);
     if !owner.is_empty() {
         let (head, inner) = split(owner);
         subscripts.push(head + &subscript(&inner));

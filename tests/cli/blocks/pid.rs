@@ -88,9 +88,9 @@ fn loop_around_a_lag(keys: Value) -> Bench {
 }
 
 fn warns(reply: &Value, words: &str) -> bool {
-    let says = |own: &Value| own["message"].as_str().unwrap().contains(words);
-    let names = |own: &Value| own["elements"].as_array().unwrap().contains(&json!("u"));
-    reply["diagnostics"].as_array().unwrap().iter().any(|own| says(own) && names(own))
+    let says = |diagnostic: &Value| diagnostic["message"].as_str().unwrap().contains(words);
+    let names = |diagnostic: &Value| diagnostic["elements"].as_array().unwrap().contains(&json!("u"));
+    reply["diagnostics"].as_array().unwrap().iter().any(|diagnostic| says(diagnostic) && names(diagnostic))
 }
 
 #[test]

@@ -50,7 +50,7 @@ fn a_road_profile_has_a_rate() {
         "x": {"type": "integrator", "input": 2},
         "height": {"type": "table", "input": "x", "points": [[1.1, 0], [2.1, 3], [4.1, 2]]}, "rise": "der(height)"}));
     let exact =
-        |t: f64| [(0.55, 0.0), (1.05, 6.0), (2.05, -1.0), (9.0, 0.0)].into_iter().find(|own| t < own.0).unwrap().1;
+        |t: f64| [(0.55, 0.0), (1.05, 6.0), (2.05, -1.0), (9.0, 0.0)].into_iter().find(|piece| t < piece.0).unwrap().1;
     assert_follows(&bench.run("simulate --stop 3 --points 31"), "rise", 1e-12, exact);
 }
 

@@ -42,8 +42,10 @@ fn export(keys: Value, format: &str) -> (i32, String, Option<String>) {
     let [path, file] = ["model.bg.json", "out"].map(|name| folder.path().join(name));
     std::fs::write(&path, model.to_string()).unwrap();
     let (status, reply) = run(&path, &["export", "--to", format, "-o", file.to_str().unwrap()]).unwrap();
-    let said =
-        items(&reply["diagnostics"]).iter().map(|own| format!("{}: {}\n", own["code"], own["message"])).collect();
+    let said = items(&reply["diagnostics"])
+        .iter()
+        .map(|diagnostic| format!("{}: {}\n", diagnostic["code"], diagnostic["message"]))
+        .collect();
     (status, said, std::fs::read_to_string(file).ok())
 }
 

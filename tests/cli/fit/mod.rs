@@ -93,6 +93,7 @@ fn assert_near(found: &Value, wanted: f64, tolerance: f64) {
 
 #[track_caller]
 fn assert_says(reply: &Value, code: &str, words: &str) {
-    let says = |own: &Value| own["code"] == code && own["message"].as_str().unwrap().contains(words);
+    let says =
+        |diagnostic: &Value| diagnostic["code"] == code && diagnostic["message"].as_str().unwrap().contains(words);
     assert!(items(&reply["diagnostics"]).iter().any(says), "no {code} says {words:?}: {reply}");
 }

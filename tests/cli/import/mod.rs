@@ -33,8 +33,10 @@ fn import_file(file: &Path, flags: &[&str]) -> Imported {
     let folder = TempDir::new().unwrap();
     let model = folder.path().join("model.bg.json");
     let (status, reply) = run(file, &[&["import", "-o", model.to_str().unwrap()], flags].concat()).unwrap();
-    let said =
-        items(&reply["diagnostics"]).iter().map(|own| format!("{}\n", own["message"].as_str().unwrap())).collect();
+    let said = items(&reply["diagnostics"])
+        .iter()
+        .map(|diagnostic| format!("{}\n", diagnostic["message"].as_str().unwrap()))
+        .collect();
     Imported { _folder: folder, model, status, said, dialect: reply["dialect"].clone() }
 }
 

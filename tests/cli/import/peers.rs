@@ -37,7 +37,7 @@ fn every_node_s_voltage_is_that_of_ngspice() {
             let theirs = |row: &Vec<f64>| row[2 * column + 1];
             let size = rows.iter().map(theirs).fold(0.0, |most: f64, value| most.max(value.abs()));
             for (time, value) in items(&reply["time"]).iter().zip(items(values)).skip(1) {
-                let [time, value] = [time, value].map(|own| own.as_f64().unwrap());
+                let [time, value] = [time, value].map(|number| number.as_f64().unwrap());
                 let after = rows.partition_point(|row| row[0] < time).clamp(1, rows.len() - 1);
                 let (a, b) = (&rows[after - 1], &rows[after]);
                 let due = theirs(a) + (theirs(b) - theirs(a)) * (time - a[0]) / (b[0] - a[0]);
@@ -55,15 +55,17 @@ fn the_matrices_are_those_of_bondgraphtools() {
     let theirs: Value = serde_json::from_str(printed.lines().last().unwrap()).unwrap();
     let ours = import("motor.bg", std::fs::read(folder.path().join("motor.bg")).unwrap()).ask("linearize");
     let places = |key: &str| {
-        let place =
-            |name: &str| texts(&ours[key]).iter().position(|own| own.split(['.', '_']).next() == Some(name)).unwrap();
+        let place = |name: &str| {
+            texts(&ours[key]).iter().position(|state| state.split(['.', '_']).next() == Some(name)).unwrap()
+        };
         Vec::from_iter(texts(&theirs[key]).into_iter().map(place))
     };
     assert_eq!([places("states").len(), places("inputs").len()], [4, 2]);
     for (matrix, columns) in [("A", places("states")), ("B", places("inputs"))] {
         for (i, row) in places("states").into_iter().enumerate() {
             for (j, &column) in columns.iter().enumerate() {
-                let [found, due] = [&ours[matrix][row][column], &theirs[matrix][i][j]].map(|own| own.as_f64().unwrap());
+                let [found, due] =
+                    [&ours[matrix][row][column], &theirs[matrix][i][j]].map(|number| number.as_f64().unwrap());
                 assert!((found - due).abs() < 1e-9, "{matrix}[{i}][{j}] is {found}, not {due}");
             }
         }

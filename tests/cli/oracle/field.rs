@@ -97,7 +97,7 @@ pub fn common_degree(a: &[Field], b: &[Field]) -> usize {
     let mut rest = a.to_vec();
     while !rest.is_empty() && (rest.len() >= b.len() || rest[0] == Field::ZERO) {
         let multiple = rest[0] / b[0];
-        rest.iter_mut().zip(b).for_each(|(own, &other)| *own = *own - multiple * other);
+        rest.iter_mut().zip(b).for_each(|(entry, &other)| *entry = *entry - multiple * other);
         rest.remove(0);
     }
     if rest.is_empty() { b.len() - 1 } else { common_degree(b, &rest) }

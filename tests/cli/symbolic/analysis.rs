@@ -159,10 +159,10 @@ fn the_sensitivity_of_a_loop_to_its_gain_is_one_over_the_return_difference() {
     for (name, wanted, order) in
         [("K", format!("1/{difference}"), 2), ("A", format!("2/{difference}"), 2), ("T", "-T*s".into(), 0)]
     {
-        let mut own = reply["sensitivities"][name].clone();
-        own["definitions"] = reply["definitions"].clone();
+        let mut sensitivity = reply["sensitivities"][name].clone();
+        sensitivity["definitions"] = reply["definitions"].clone();
         let values = if name == "T" { random_values("T") } else { values.clone() };
-        assert_function(&own, &values, value(&wanted, &values), order);
+        assert_function(&sensitivity, &values, value(&wanted, &values), order);
     }
 }
 

@@ -18,11 +18,11 @@ fn kept_symbols_are_the_only_ones_and_the_numbers_are_exact() {
     for (sections, flags) in [(4, ""), (40, " --budget 1000")] {
         let reply = ask(&ladder(sections), &format!("tf --input x --output n{sections}.e --keep R2,C3{flags}"));
         let values = random_values("R2 C3");
-        let own = |name: String, otherwise: Field| values.get(&name).copied().unwrap_or(otherwise);
+        let value_of = |name: String, otherwise: Field| values.get(&name).copied().unwrap_or(otherwise);
         let (mut effort, mut flow) = (Field::ONE, Field::ZERO);
         for i in (1..=sections).rev() {
-            flow = flow + own(format!("C{i}"), Field::ONE / Field::new(10)) * values["s"] * effort;
-            effort = effort + own(format!("R{i}"), Field::new(i as u64)) * flow;
+            flow = flow + value_of(format!("C{i}"), Field::ONE / Field::new(10)) * values["s"] * effort;
+            effort = effort + value_of(format!("R{i}"), Field::new(i as u64)) * flow;
         }
         assert_function(&reply, &values, Field::ONE / effort, sections);
     }

@@ -104,10 +104,10 @@ impl Laws<'_> {
 
     /// Only a block that is written shows how many states it has.
     pub(super) fn check_memories_read(&mut self) {
-        let read = Vec::from_iter(self.memories.iter().filter(|pair| pair.1.1).map(|(&key, own)| (key, own.0)));
+        let read = Vec::from_iter(self.memories.iter().filter(|pair| pair.1.1).map(|(&key, memory)| (key, memory.0)));
         for ((signal, number), symbol) in read {
-            let exists = self.integrals.iter().any(|own| own.symbol == symbol)
-                || self.discretes.iter().any(|own| own.symbol == symbol);
+            let exists = self.integrals.iter().any(|integral| integral.symbol == symbol)
+                || self.discretes.iter().any(|discrete| discrete.symbol == symbol);
             if !exists {
                 self.report(missing_memory(&self.graph[signal].name, number), Owner::Signal(signal));
             }

@@ -62,14 +62,14 @@ impl Solver<'_> {
         let mut known = Substitution::default();
         let mut failures = Vec::new();
         for block in blocks {
-            let own: Vec<&Equation> = block.rows.iter().map(|&row| &equations[row]).collect();
+            let block_equations: Vec<&Equation> = block.rows.iter().map(|&row| &equations[row]).collect();
             let symbols = block.columns.iter().map(|&column| unknowns.symbols[column]).collect();
-            let solved = solve_block(algebra, &own, symbols).unwrap_or_else(|failure| {
+            let solved = solve_block(algebra, &block_equations, symbols).unwrap_or_else(|failure| {
                 failures.push(failure);
                 Solved::default()
             });
             let arena = &mut algebra.arena;
-            let owners = || principal_names(self.graph, own.iter().map(|equation| equation.owner));
+            let owners = || principal_names(self.graph, block_equations.iter().map(|equation| equation.owner));
             if !solved.torn.is_empty() {
                 self.implicit.push(Implicit {
                     unknowns: solved.torn.iter().map(|&(_, twin)| twin).collect(),

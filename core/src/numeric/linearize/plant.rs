@@ -70,8 +70,8 @@ impl Symbolic {
         let of_inputs = |rows: &[Row]| -> Vec<Vec<Sparse>> {
             let column = |order: usize, input: usize| {
                 let terms = rows.iter().enumerate().flat_map(|(i, row)| row.inputs.iter().map(move |term| (i, term)));
-                let own = terms.filter(|(_, term)| term.input == input && term.order == order);
-                sparse(own.map(|(i, term)| (i, term.coefficient)), values)
+                let matching = terms.filter(|(_, term)| term.input == input && term.order == order);
+                sparse(matching.map(|(i, term)| (i, term.coefficient)), values)
             };
             (0..=highest.unwrap_or(0))
                 .map(|order| self.inputs.iter().map(|&input| column(order, input)).collect())

@@ -80,8 +80,8 @@ impl Answer {
         // An input that the answer does not name may be there as its waveform, as a weight is as `m*g`.
         let named = arena.variables(&[given]);
         let unnamed = system.inputs.iter().filter(|input| !input.symbols.iter().any(|symbol| named.contains(symbol)));
-        let waveforms =
-            unnamed.filter_map(|input| Some((input.symbols[0], input.waveform.filter(|&own| own != Expr::ZERO)?)));
+        let waveforms = unnamed
+            .filter_map(|input| Some((input.symbols[0], input.waveform.filter(|&waveform| waveform != Expr::ZERO)?)));
         let mut driven = Substitution::new(arena, waveforms).apply(arena, due);
         spell_out(arena, &system, &mut [&mut due, &mut driven, &mut given]);
         if [due, driven].into_iter().any(|due| are_equal(arena, due, given)) {
@@ -99,7 +99,7 @@ impl Answer {
         let names =
             Vec::from_iter(states.iter().zip(&values[2..]).map(|(name, &value)| (name, arena.variables(&[value]))));
         let name_of = |arena: &Arena, variable: Symbol| {
-            names.iter().find(|own| own.1 == [variable]).map_or(arena.name(variable), |own| own.0).to_owned()
+            names.iter().find(|entry| entry.1 == [variable]).map_or(arena.name(variable), |entry| entry.0).to_owned()
         };
         let hints = [due, driven].map(|due| hints(arena, &system, [due, given], name_of));
         // A weight written with the wrong sign would otherwise be called missing.
@@ -154,9 +154,9 @@ fn stray(
         &Tree::Leaf(Term::Bond(bond, role)) => Some(format!("{}.{}", graph[bond].name.as_ref()?, role.name())),
         // A signal is as good as what it reads. Each is looked into once, since they may read each other in a ring.
         &Tree::Leaf(Term::Signal(id)) => match &graph[id].block {
-            Block::Expression(own) if seen.len() > MOST_SIGNALS || !seen.contains(&id) => {
+            Block::Expression(formula) if seen.len() > MOST_SIGNALS || !seen.contains(&id) => {
                 seen.push(id);
-                let is_stray = seen.len() > MOST_SIGNALS || stray(graph, plain, chosen, own, seen).is_some();
+                let is_stray = seen.len() > MOST_SIGNALS || stray(graph, plain, chosen, formula, seen).is_some();
                 is_stray.then(|| graph[id].name.clone())
             }
             _ => None,

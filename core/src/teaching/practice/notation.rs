@@ -22,8 +22,9 @@ pub fn in_model_names(graph: &Graph, text: &str) -> String {
 }
 
 fn textbook_variable(graph: &Graph, name: &str) -> Option<Variable> {
-    let symbols = graph.parameters.iter().map(|own| &own.name).chain(graph.inputs.iter().map(|own| &own.name));
-    if symbols.chain(graph.signals.iter().map(|own| &own.name)).any(|own| own == name) {
+    let symbols =
+        graph.parameters.iter().map(|parameter| &parameter.name).chain(graph.inputs.iter().map(|input| &input.name));
+    if symbols.chain(graph.signals.iter().map(|signal| &signal.name)).any(|taken| taken == name) {
         return None;
     }
     // A modulated source names no value, but stands for what it sets.

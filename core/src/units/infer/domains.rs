@@ -76,8 +76,11 @@ impl Inference<'_> {
     /// The ports of a multiport R share a domain, where nothing else gives them one.
     fn spread_through_resistors(&mut self) {
         let graph = self.graph;
-        let resistors =
-            self.order.iter().map(|&id| &graph[id]).filter(|own| own.kind == Kind::R && own.ports.len() > 1);
+        let resistors = self
+            .order
+            .iter()
+            .map(|&id| &graph[id])
+            .filter(|element| element.kind == Kind::R && element.ports.len() > 1);
         let mut open = VecDeque::from_iter(resistors);
         let mut by_group = FxHashMap::<usize, Vec<_>>::default();
         for &resistor in &open {

@@ -139,7 +139,8 @@ impl Inference<'_> {
         let described =
             |aspect: Aspect, domain| format!("{} ({})", with_article(aspect.word(Some(domain))), aspect.unit(domain));
         // A volt is a voltage, and not a magnetic circuit's rate of flux.
-        let usual = aspect.domains(found).find(|&own| own != Domain::Magnetic).map(|own| (aspect, own));
+        let usual =
+            aspect.domains(found).find(|&candidate| candidate != Domain::Magnetic).map(|candidate| (aspect, candidate));
         let electrical = Aspect::ALL.into_iter().find(|other| other.dimension(Domain::Electrical) == Some(found));
         let has = match usual.or(electrical.map(|other| (other, Domain::Electrical))) {
             Some((aspect, domain)) if !element.is_inverse() => described(aspect, domain),

@@ -201,13 +201,13 @@ impl<'a> Inference<'a> {
     fn with_torques(&self, mut parameters: Vec<Option<Label>>) -> Vec<Option<Label>> {
         let mut turns = rustc_hash::FxHashMap::default();
         for (element, (instance, _)) in
-            self.graph.elements.iter().filter_map(|own| Some((own, own.name.rsplit_once('.')?)))
+            self.graph.elements.iter().filter_map(|element| Some((element, element.name.rsplit_once('.')?)))
         {
             let is_rotary = |&bond: &BondId| self.domains[self.groups.group(bond)] == Some(Domain::Rotation);
             *turns.entry(instance).or_insert(true) &= element.ports.iter().all(is_rotary);
         }
-        for (label, own) in parameters.iter_mut().zip(&self.graph.parameters) {
-            if let Some((label, (instance, _))) = label.as_mut().zip(own.name.rsplit_once('.')) {
+        for (label, parameter) in parameters.iter_mut().zip(&self.graph.parameters) {
+            if let Some((label, (instance, _))) = label.as_mut().zip(parameter.name.rsplit_once('.')) {
                 label.is_rotary |= label.dimension == super::dimension::JOULE && turns.get(instance) == Some(&true);
             }
         }

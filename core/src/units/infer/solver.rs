@@ -32,8 +32,8 @@ impl Monomial {
     pub fn times(mut self, other: &Self, power: f64) -> Self {
         self.known = self.known * other.known.pow(power);
         self.is_given |= other.is_given;
-        for &(unknown, own) in &other.unknowns {
-            self.include(unknown, own * power);
+        for &(unknown, exponent) in &other.unknowns {
+            self.include(unknown, exponent * power);
         }
         self
     }
@@ -114,7 +114,7 @@ impl Solver {
                 };
                 reduced.known = reduced.known * solution.known.pow(power);
                 reduced.is_given |= solution.is_given;
-                next = solution.unknowns.first().map(|&(parent, own)| (parent, own * power));
+                next = solution.unknowns.first().map(|&(parent, exponent)| (parent, exponent * power));
             }
         }
         reduced

@@ -48,7 +48,7 @@ impl Turning {
 
     fn raised(self, power: f64) -> Self {
         let is_scaled = self.is_scaled || self.is_shaft;
-        let [angle, cycles, pi] = [self.angle, self.cycles, self.pi].map(|own| own * power);
+        let [angle, cycles, pi] = [self.angle, self.cycles, self.pi].map(|exponent| exponent * power);
         Self { angle, cycles, pi, is_scaled, is_shaft: false, ..self }
     }
 
@@ -293,7 +293,8 @@ impl TurnCheck<'_, '_> {
         if turnings.iter().any(|turning| turning.is_shaft) {
             turnings.iter().for_each(|&turning| self.judge(turning));
         }
-        let telling = turnings.iter().find(|turning| turning.is_shaft).or(turnings.iter().find(|own| own.has_unit()));
+        let telling =
+            turnings.iter().find(|turning| turning.is_shaft).or(turnings.iter().find(|turning| turning.has_unit()));
         telling.or(turnings.first()).copied().unwrap_or(UNKNOWN)
     }
 

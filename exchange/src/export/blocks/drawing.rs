@@ -80,7 +80,7 @@ pub fn draw(network: &Network, title: &str) -> Picture {
             if size(to) == Size::ZERO { sheet.line(&wire) } else { sheet.arrow(&wire) }
         } else if let Some(&last) = chain.stops.last().filter(|&&last| size(last) == Size::ZERO) {
             let further = if let Stop::Name(_) = layout.stops[last].0 {
-                0.4 * EM * labels[last].as_ref().map_or(0.0, |own| own.size.width)
+                0.4 * EM * labels[last].as_ref().map_or(0.0, |label| label.size.width)
             } else {
                 0.0
             };
@@ -99,7 +99,7 @@ pub fn draw(network: &Network, title: &str) -> Picture {
                 match network.blocks[block].form {
                     Form::Terminal(_) => {}
                     Form::Function(_) => {
-                        [frame, frame.inflate(-2.5, -2.5)].into_iter().for_each(|own| sheet.outline(own))
+                        [frame, frame.inflate(-2.5, -2.5)].into_iter().for_each(|rectangle| sheet.outline(rectangle))
                     }
                     _ => sheet.outline(frame),
                 }
@@ -130,8 +130,8 @@ pub fn draw(network: &Network, title: &str) -> Picture {
             _ => {}
         }
     }
-    let right =
-        (0..labels.len()).map(|stop| at(stop).x + labels[stop].as_ref().map_or(0.0, |own| own.size.width * EM / 2.0));
+    let right = (0..labels.len())
+        .map(|stop| at(stop).x + labels[stop].as_ref().map_or(0.0, |label| label.size.width * EM / 2.0));
     let mut corner =
         Point::new(right.fold(0.0, f64::max), (0..layout.chains.len()).map(level).fold(0.0, f64::max) + 0.4 * pitch);
     for line in network.legend.iter().map(|latex| set(latex)) {

@@ -49,7 +49,7 @@ pub struct Layout {
 #[derive(Clone, Copy)]
 struct Placed {
     /// Its first stop and its last.
-    own: usize,
+    stop: usize,
     last: usize,
     /// Whether the signal along its row is subtracted, once there is one.
     is_minus: Option<bool>,
@@ -64,7 +64,7 @@ impl Layout {
         let blocks = &network.blocks;
         let mut wires = vec![Vec::<Wire>::new(); blocks.len()];
         for (reader, block) in blocks.iter().enumerate() {
-            block.inputs.iter().enumerate().for_each(|(input, own)| wires[own.0].push((reader, input)));
+            block.inputs.iter().enumerate().for_each(|(input, wire)| wires[wire.0].push((reader, input)));
         }
         let mut layout = Self { placed: vec![None; blocks.len()], ..Self::default() };
         // What leads furthest comes first. A loop that no source drives is entered at an integrator.
@@ -107,22 +107,23 @@ impl Layout {
     ) {
         let number = self.chains.len();
         self.chains.push(Chain::default());
-        self.chains[number].from = from
-            .map(|(source, _)| self.beside(self.placed[source].map_or(0, |own| own.last), Stop::Branch(number), true));
-        let mut next = Some(from.map_or((start, usize::MAX), |own| own.1));
+        self.chains[number].from = from.map(|(source, _)| {
+            self.beside(self.placed[source].map_or(0, |placement| placement.last), Stop::Branch(number), true)
+        });
+        let mut next = Some(from.map_or((start, usize::MAX), |origin| origin.1));
         while let Some((block, input)) = next {
-            let is_minus = network.blocks[block].inputs.get(input).is_some_and(|own| own.1);
+            let is_minus = network.blocks[block].inputs.get(input).is_some_and(|wire| wire.1);
             if let Some(placed) = self.placed[block] {
                 self.chains[number].to = Some(self.join(block, placed, number, is_minus));
                 break;
             }
             let stops =
                 [Stop::Block(block)].into_iter().chain(network.blocks[block].name.as_ref().map(|_| Stop::Name(block)));
-            let own = self.stops.len();
+            let block_stop = self.stops.len();
             self.stops.extend(stops.map(|stop| (stop, number)));
-            self.chains[number].stops.extend(own..self.stops.len());
+            self.chains[number].stops.extend(block_stop..self.stops.len());
             self.placed[block] = Some(Placed {
-                own,
+                stop: block_stop,
                 last: self.stops.len() - 1,
                 is_minus: (input != usize::MAX).then_some(is_minus),
                 outermost_join: None,
@@ -142,7 +143,7 @@ impl Layout {
 
     /// Later chains come from further off, so they join further out, and loops nest.
     fn join(&mut self, block: usize, mut placed: Placed, chain: usize, is_minus: bool) -> usize {
-        let inner = placed.outermost_join.unwrap_or(placed.own);
+        let inner = placed.outermost_join.unwrap_or(placed.stop);
         if let Stop::Join { minus, .. } = &mut self.stops[inner].0 {
             minus[0] = false;
         }
@@ -161,7 +162,7 @@ impl Layout {
     fn only_returns(&self, network: &Network, wires: &[Vec<Wire>], mut block: usize, chain: usize) -> bool {
         for _ in 0..network.blocks.len() {
             match (self.placed[block], &wires[block][..]) {
-                (Some(placed), _) => return self.stops[placed.own].1 == chain,
+                (Some(placed), _) => return self.stops[placed.stop].1 == chain,
                 (None, [only]) if network.blocks[block].form != Form::Integrator => block = only.0,
                 _ => return false,
             }
@@ -175,7 +176,7 @@ impl Layout {
         self.stops.push((stop, number));
         let chain = &mut self.chains[number];
         let insert = |list: &mut Vec<usize>, is_later: bool| {
-            if let Some(at) = list.iter().position(|&own| own == other) {
+            if let Some(at) = list.iter().position(|&candidate| candidate == other) {
                 list.insert(at + usize::from(is_later), new);
             }
         };
@@ -185,7 +186,7 @@ impl Layout {
     }
 
     fn put_in_order(&mut self, number: usize) {
-        let place = |stop: Option<usize>| self.order.iter().position(|&own| Some(own) == stop);
+        let place = |stop: Option<usize>| self.order.iter().position(|&candidate| Some(candidate) == stop);
         let (from, to) = (place(self.chains[number].from), place(self.chains[number].to));
         let chain = &mut self.chains[number];
         chain.is_leftward = from.zip(to).is_some_and(|(from, to)| to < from);
@@ -202,8 +203,8 @@ impl Layout {
         let mut places = vec![0; self.stops.len()];
         self.order.iter().enumerate().for_each(|(place, &stop)| places[stop] = place);
         let span = |chain: &Chain| {
-            let own = chain.stops.iter().chain(&chain.from).chain(&chain.to).map(|&stop| places[stop]);
-            (own.clone().min().unwrap_or(0), own.max().unwrap_or(0))
+            let chain_places = chain.stops.iter().chain(&chain.from).chain(&chain.to).map(|&stop| places[stop]);
+            (chain_places.clone().min().unwrap_or(0), chain_places.max().unwrap_or(0))
         };
         let spans = Vec::from_iter(self.chains.iter().map(span));
         let mut by_length = Vec::from_iter(0..self.chains.len());
@@ -220,12 +221,12 @@ impl Layout {
 
     /// Those that it stands in, with its vertical wire.
     pub fn rows_of(&self, stop: usize) -> std::ops::RangeInclusive<usize> {
-        let own = self.chains[self.stops[stop].1].row;
+        let row = self.chains[self.stops[stop].1].row;
         let other = match self.stops[stop].0 {
             Stop::Branch(chain) | Stop::Corner(chain) | Stop::Join { chain, .. } => self.chains[chain].row,
-            _ => own,
+            _ => row,
         };
-        own.min(other)..=own.max(other)
+        row.min(other)..=row.max(other)
     }
 
     /// By stop, its centre: halfway between the furthest left that it can be and the furthest right.
@@ -274,7 +275,7 @@ mod tests {
                 return arriving(
                     layout,
                     other,
-                    layout.chains[other].stops.iter().position(|&own| own == from).unwrap(),
+                    layout.chains[other].stops.iter().position(|&candidate| candidate == from).unwrap(),
                 );
             };
             let whole = |other: usize| arriving(layout, other, layout.chains[other].stops.len());
@@ -285,7 +286,7 @@ mod tests {
                 Stop::Join { chain: other, minus, .. } => {
                     let sides = [arriving(layout, chain, count - 1), whole(other)].into_iter().zip(minus);
                     sides
-                        .flat_map(|(wires, is_minus)| wires.into_iter().map(move |own| (own.0, own.1 != is_minus)))
+                        .flat_map(|(wires, is_minus)| wires.into_iter().map(move |wire| (wire.0, wire.1 != is_minus)))
                         .collect()
                 }
             }

@@ -63,18 +63,21 @@ impl Network {
         let (mut solved, mut loops) = close_linear_loops(&mut arena, system);
         let mut closed = |expr: Expr| solved.apply(&mut arena, expr);
         loops.iter_mut().flat_map(|block| &mut block.residuals).for_each(|residual| *residual = closed(*residual));
-        let held = system.discretes.iter().filter_map(|own| match own.update {
-            Update::Sample { input, .. } => Some((own.symbol, input)),
+        let held = system.discretes.iter().filter_map(|discrete| match discrete.update {
+            Update::Sample { input, .. } => Some((discrete.symbol, input)),
             Update::Mode { .. } => None,
         });
-        let sources = (system.states().iter().map(|own| (own.symbol, own.rate)).chain(held))
-            .chain(system.delays.iter().map(|own| (own.symbol, own.input)));
+        let sources = (system.states().iter().map(|state| (state.symbol, state.rate)).chain(held))
+            .chain(system.delays.iter().map(|delay| (delay.symbol, delay.input)));
         let sources = sources.map(|(symbol, value)| (symbol.expr(), closed(value))).collect();
-        let signals =
-            Vec::from_iter(graph.signals.iter().zip(&system.signals).map(|(own, &value)| (&own.name, closed(value))));
+        let signals = Vec::from_iter(
+            graph.signals.iter().zip(&system.signals).map(|(signal, &value)| (&signal.name, closed(value))),
+        );
         let outputs = match &graph.outputs[..] {
-            [] => signals.iter().filter(|own| !own.0.contains('.')).copied().collect(),
-            asked => Vec::from_iter(asked.iter().zip(&system.outputs).map(|(own, &value)| (&own.name, closed(value)))),
+            [] => signals.iter().filter(|signal| !signal.0.contains('.')).copied().collect(),
+            asked => {
+                Vec::from_iter(asked.iter().zip(&system.outputs).map(|(output, &value)| (&output.name, closed(value))))
+            }
         };
         let mut printer = Printer::default();
         printer.digits = Some(5);
@@ -83,7 +86,7 @@ impl Network {
         let mut builder =
             Builder { system, arena, printer, network, known, open, names, conjugates, loops, sources, long };
         builder.name_conjugates(graph);
-        for (name, value) in signals.into_iter().filter(|own| !outputs.contains(own)) {
+        for (name, value) in signals.into_iter().filter(|signal| !outputs.contains(signal)) {
             builder.names.entry(value).or_insert_with(|| latex_name(name));
         }
         for (name, value) in outputs {
@@ -100,7 +103,9 @@ impl Network {
         // An output says its own name.
         for at in 0..builder.network.blocks.len() {
             if let Block { form: Form::Terminal(name), inputs, .. } = builder.network.blocks[at].clone() {
-                inputs.iter().for_each(|own| _ = builder.network.blocks[own.0].name.take_if(|label| *label == name));
+                inputs
+                    .iter()
+                    .for_each(|input| _ = builder.network.blocks[input.0].name.take_if(|label| *label == name));
             }
         }
         builder.write_legend();
@@ -145,8 +150,9 @@ impl Builder<'_> {
         let (form, inputs) = self.take_apart(expr);
         let is_terminal = matches!(form, Form::Terminal(_));
         let block = self.add(form, inputs);
-        let own = self.arena.as_symbol(expr).map(|symbol| latex_name(self.arena.name(symbol)));
-        self.network.blocks[block].name = own.or_else(|| self.names.get(&expr).cloned()).filter(|_| !is_terminal);
+        let symbol_name = self.arena.as_symbol(expr).map(|symbol| latex_name(self.arena.name(symbol)));
+        self.network.blocks[block].name =
+            symbol_name.or_else(|| self.names.get(&expr).cloned()).filter(|_| !is_terminal);
         self.known.insert(expr, block);
         block
     }
@@ -173,7 +179,7 @@ impl Builder<'_> {
             return (Form::Function(self.formula(expr)), self.read(&[expr]));
         }
         // R·p/L is R times the current.
-        if let Some(conjugate) = self.conjugates.get(&rest).copied().filter(|&own| own != expr) {
+        if let Some(conjugate) = self.conjugates.get(&rest).copied().filter(|&conjugate| conjugate != expr) {
             let shorter = self.arena.div(expr, conjugate);
             if self.arena.symbols(&[shorter]).len() < self.arena.symbols(&[gain]).len() {
                 (gain, rest) = (shorter, conjugate);
@@ -184,15 +190,19 @@ impl Builder<'_> {
 
     fn of_symbol(&mut self, symbol: Symbol) -> (Form, Vec<(Expr, bool)>) {
         let (system, source) = (self.system, self.sources.get(&symbol.expr()).map(|&source| vec![(source, false)]));
-        if let Some(delay) = system.delays.iter().find(|own| own.symbol == symbol) {
+        if let Some(delay) = system.delays.iter().find(|delay| delay.symbol == symbol) {
             return (Form::Gain(format!("\\text{{delay }}{}", self.formula(delay.time))), source.unwrap_or_default());
         } else if let Some(block) = self.loops.iter().find(|block| block.unknowns.contains(&symbol)).cloned() {
-            let equations = Vec::from_iter(block.residuals.iter().map(|&own| format!("0 = {}", self.formula(own))));
+            let equations =
+                Vec::from_iter(block.residuals.iter().map(|&residual| format!("0 = {}", self.formula(residual))));
             let mut read = self.read(&block.residuals);
-            read.retain(|own| !block.unknowns.iter().any(|unknown| unknown.expr() == own.0));
+            read.retain(|symbol| !block.unknowns.iter().any(|unknown| unknown.expr() == symbol.0));
             return (Form::Function(format!("\\text{{solve }}{}", equations.join(",\\ "))), read);
         }
-        match (system.discretes.iter().find(|own| own.symbol == symbol).map(|own| &own.update), source) {
+        match (
+            system.discretes.iter().find(|discrete| discrete.symbol == symbol).map(|discrete| &discrete.update),
+            source,
+        ) {
             (Some(&Update::Sample { period, .. }), Some(source)) => {
                 (Form::Gain(format!("\\text{{hold }}{}", self.formula(period))), source)
             }
@@ -206,8 +216,8 @@ impl Builder<'_> {
         self.arena
             .variables(roots)
             .into_iter()
-            .filter(|&own| own != self.system.time)
-            .map(|own| (own.expr(), false))
+            .filter(|&variable| variable != self.system.time)
+            .map(|variable| (variable.expr(), false))
             .collect()
     }
 

@@ -15,7 +15,8 @@ pub fn write(writer: &Writer, warnings: &mut Vec<Diagnostic>) -> String {
     let name = identifier(writer.request.stem);
     let (upper, kind) = (name.to_uppercase(), format!("{name}_model"));
     // Only our own text passes through here.
-    let own = |text: &str| joined(text.split("MODEL_").map(|piece| piece.replace("MODEL", &kind)), &format!("{name}_"));
+    let with_model_name =
+        |text: &str| joined(text.split("MODEL_").map(|piece| piece.replace("MODEL", &kind)), &format!("{name}_"));
     if tuning.stop / tuning.fixed_step > 1e7 {
         let message =
             format!("the model is stiff, and a fixed step must be as short as {} s", rounded(tuning.fixed_step, 1));
@@ -45,8 +46,8 @@ pub fn write(writer: &Writer, warnings: &mut Vec<Diagnostic>) -> String {
     parts.extend(plan.is_hybrid().then_some(just_after));
 
     let rates = writer.routine(plan.rates.clone(), false);
-    let titles = plan.states.iter().map(|own| format!("der({})", writer.title(own.symbol)));
-    let head = own("static void rates(const MODEL *m, double t, const double x[], double dx[])");
+    let titles = plan.states.iter().map(|state| format!("der({})", writer.title(state.symbol)));
+    let head = with_model_name("static void rates(const MODEL *m, double t, const double x[], double dx[])");
     // `fmax` and comparisons would hide a loop that has failed.
     let checks = Vec::from_iter(
         rates.loops.iter().map(|&at| format!("if (isnan({})) dx[0] = NAN;", writer.loops()[at].unknowns[0])),
@@ -54,20 +55,20 @@ pub fn write(writer: &Writer, warnings: &mut Vec<Diagnostic>) -> String {
     let mut body =
         vec![function(&head, "m t x", [statements(writer, &rates), entries("dx", &rates, titles), checks].concat())];
     body.extend(plan.is_hybrid().then(|| discrete(writer, &kind)).into_iter().flatten());
-    let starting = starting(writer, &own);
-    let outputs = writer.routine(plan.outputs.iter().map(|own| own.value), false);
+    let starting = starting(writer, &with_model_name);
+    let outputs = writer.routine(plan.outputs.iter().map(|output| output.value), false);
     let now = vec!["const double t = m->t, *const x = m->x;\n(void)t, (void)x, (void)y;".into()];
     let results = entries("y", &outputs, writer.labels());
     body.push(function(
-        &own("void MODEL_outputs(const MODEL *m, double y[])"),
+        &with_model_name("void MODEL_outputs(const MODEL *m, double y[])"),
         "",
         [now, statements(writer, &outputs), results].concat(),
     ));
 
     parts.extend(helpers(writer, &(body.concat() + &starting.concat())));
     parts.extend(body);
-    parts.push(own(include_str!("runtime/advance.c.txt")));
-    parts.push(own(if plan.is_hybrid() {
+    parts.push(with_model_name(include_str!("runtime/advance.c.txt")));
+    parts.push(with_model_name(if plan.is_hybrid() {
         include_str!("runtime/hybrid.c.txt")
     } else {
         include_str!("runtime/smooth.c.txt")
@@ -80,11 +81,12 @@ pub fn write(writer: &Writer, warnings: &mut Vec<Diagnostic>) -> String {
 fn declarations(writer: &Writer, name: &str) -> String {
     let (plan, upper) = (writer.plan, name.to_uppercase());
     let group = |list: &[Named], title: &str, remark: &str| {
-        let fields =
-            list.iter().map(|own| format!("double {};{}", writer.name(own.symbol), C.remark(&writer.remark(own))));
+        let fields = list
+            .iter()
+            .map(|variable| format!("double {};{}", writer.name(variable.symbol), C.remark(&writer.remark(variable))));
         (!list.is_empty()).then(|| format!("struct {{\n{}}} {title};{}", lines(4, fields), C.remark(remark)))
     };
-    let states = joined(plan.states.iter().map(|own| writer.title(own.symbol)), ", ");
+    let states = joined(plan.states.iter().map(|state| writer.title(state.symbol)), ", ");
     let [events, periods] = [plan.events.len(), plan.periods.len()].map(|count| count + 1);
     let fields = [
         group(&plan.parameters, "p", "The parameters."),
@@ -132,9 +134,10 @@ fn edges(writer: &Writer) -> Vec<String> {
 
 /// A compiler warns of a helper that is not used.
 fn helpers(writer: &Writer, body: &str) -> Vec<String> {
-    let words =
-        std::collections::HashSet::<&str>::from_iter(body.split(|own: char| !own.is_alphanumeric() && own != '_'));
-    let most = writer.plan.loops.iter().map(|own| own.0.unknowns.len()).max();
+    let words = std::collections::HashSet::<&str>::from_iter(
+        body.split(|character: char| !character.is_alphanumeric() && character != '_'),
+    );
+    let most = writer.plan.loops.iter().map(|entry| entry.0.unknowns.len()).max();
     let mut parts = Vec::from_iter(words.contains("PI").then(|| "#define PI 3.14159265358979323846\n".to_owned()));
     parts.extend(
         words
@@ -169,27 +172,36 @@ fn statements(writer: &Writer, routine: &Routine) -> Vec<String> {
         .iter()
         .map(|&at| format!("const double {} = x[{at}];", writer.name(writer.plan.states[at].symbol)));
     let inputs = writer.valued(routine.inputs.iter().copied());
-    let inputs = inputs.map(|(own, value)| {
-        format!("const double {0} = m->follows_waveforms ? {value} : m->u.{0};", writer.name(own.symbol))
+    let inputs = inputs.map(|(input, value)| {
+        format!("const double {0} = m->follows_waveforms ? {value} : m->u.{0};", writer.name(input.symbol))
     });
     let loops = routine.loops.iter().map(|&at| {
-        let own = &writer.loops()[at];
-        let taken = lines(0, own.unknowns.iter().enumerate().map(|(at, name)| format!("{name} = newton.z[{at}];")));
+        let algebraic_loop = &writer.loops()[at];
+        let taken =
+            lines(0, algebraic_loop.unknowns.iter().enumerate().map(|(at, name)| format!("{name} = newton.z[{at}];")));
         let residuals =
-            own.residuals.iter().enumerate().map(|(at, value)| format!("newton.residuals[{at}] = {value};"));
-        let slopes = own.slopes.iter().enumerate().flat_map(|(row, entries)| {
+            algebraic_loop.residuals.iter().enumerate().map(|(at, value)| format!("newton.residuals[{at}] = {value};"));
+        let slopes = algebraic_loop.slopes.iter().enumerate().flat_map(|(row, entries)| {
             entries.iter().enumerate().map(move |(column, value)| format!("newton.slopes[{row}][{column}] = {value};"))
         });
-        let (count, guesses, sizes) = (own.unknowns.len(), own.guesses.join(", "), own.sizes.join(", "));
+        let (count, guesses, sizes) =
+            (algebraic_loop.unknowns.len(), algebraic_loop.guesses.join(", "), algebraic_loop.sizes.join(", "));
         let block = [
             format!("Newton newton = {{.count = {count}, .z = {{{guesses}}}, .sizes = {{{sizes}}}}};"),
             format!(
                 "do {{\n{}}} while (newton_goes_on(&newton));",
-                lines(4, [taken.clone()].into_iter().chain(defined(&own.within)).chain(residuals).chain(slopes))
+                lines(
+                    4,
+                    [taken.clone()].into_iter().chain(defined(&algebraic_loop.within)).chain(residuals).chain(slopes)
+                )
             ),
             taken,
         ];
-        format!("double {};\n{{\n{}}}", own.unknowns.join(", "), lines(4, defined(&own.before).chain(block)))
+        format!(
+            "double {};\n{{\n{}}}",
+            algebraic_loop.unknowns.join(", "),
+            lines(4, defined(&algebraic_loop.before).chain(block))
+        )
     });
     states.chain(inputs).chain(loops).chain(defined(&routine.definitions)).collect()
 }
@@ -201,7 +213,7 @@ fn defined(definitions: &[(String, String)]) -> impl Iterator<Item = String> {
 /// Statements in a scope of their own, which work out all the new values and then do something with them.
 fn changing(writer: &Writer, routine: &Routine, changes: impl Iterator<Item = String>) -> String {
     let new = (!routine.results.is_empty()).then(|| {
-        format!("const double y[] = {{\n{}}};", lines(4, routine.results.iter().map(|own| format!("{own},"))))
+        format!("const double y[] = {{\n{}}};", lines(4, routine.results.iter().map(|result| format!("{result},"))))
     });
     format!("{{\n{}}}", lines(4, statements(writer, routine).into_iter().chain(new).chain(changes)))
 }
@@ -210,16 +222,19 @@ fn discrete(writer: &Writer, kind: &str) -> [String; 5] {
     let plan = writer.plan;
     let is_due = |period: &dyn std::fmt::Display| format!("m->taken[{period}]*m->periods[{period}] <= t");
     let groups = plan.samples.iter().map(|group| {
-        let taken = group
-            .iter()
-            .enumerate()
-            .map(|(at, own)| format!("if ({}) {} = y[{at}];", is_due(&own.period), writer.reference(own.target)));
-        let any = joined(std::collections::BTreeSet::from_iter(group.iter().map(|own| is_due(&own.period))), " || ");
-        format!("if ({any}) {}", changing(writer, &writer.routine(group.iter().map(|own| own.value), false), taken))
+        let taken = group.iter().enumerate().map(|(at, sample)| {
+            format!("if ({}) {} = y[{at}];", is_due(&sample.period), writer.reference(sample.target))
+        });
+        let any =
+            joined(std::collections::BTreeSet::from_iter(group.iter().map(|sample| is_due(&sample.period))), " || ");
+        format!(
+            "if ({any}) {}",
+            changing(writer, &writer.routine(group.iter().map(|sample| sample.value), false), taken)
+        )
     });
     let counting = format!("for (int k = 0; k < PERIODS; k++) m->taken[k] += {};", is_due(&'k'));
     let [conditions, on_threshold, fires_initially] = writer.event_truths().map(|(name, truths)| {
-        let results = entries("is_true", &truths, plan.events.iter().map(|own| own.name.clone()));
+        let results = entries("is_true", &truths, plan.events.iter().map(|event| event.name.clone()));
         let head = format!("static void {name}(const {kind} *m, double t, const double x[], int is_true[])");
         function(&head, "m t x is_true", [statements(writer, &truths), results].concat())
     });
@@ -250,17 +265,19 @@ fn discrete(writer: &Writer, kind: &str) -> [String; 5] {
     ]
 }
 
-fn starting(writer: &Writer, own: &dyn Fn(&str) -> String) -> [String; 2] {
+fn starting(writer: &Writer, with_model_name: &dyn Fn(&str) -> String) -> [String; 2] {
     let plan = writer.plan;
     let (plain, derived): (Vec<&Named>, Vec<&Named>) =
-        plan.parameters.iter().partition(|own| plan.arena.symbols(&[own.value]).is_empty());
+        plan.parameters.iter().partition(|parameter| plan.arena.symbols(&[parameter.value]).is_empty());
     let set = |list: Vec<&Named>| {
-        Vec::from_iter(writer.valued(list).map(|(own, value)| format!("{} = {value};", writer.reference(own.symbol))))
+        Vec::from_iter(
+            writer.valued(list).map(|(parameter, value)| format!("{} = {value};", writer.reference(parameter.symbol))),
+        )
     };
     let states = writer
         .valued(&plan.states)
         .enumerate()
-        .map(|(at, (own, value))| format!("m->x[{at}] = {value};{}", C.remark(&writer.describe(own))));
+        .map(|(at, (state, value))| format!("m->x[{at}] = {value};{}", C.remark(&writer.describe(state))));
     let periods = writer.numbers(plan.periods.clone()).into_iter().enumerate();
     let periods = periods.map(|(at, period)| format!("m->periods[{at}] = {period};\nm->taken[{at}] = 0.0;"));
     let first = plan.is_hybrid().then(|| "take_samples(m, 0.0, m->x);\nstart_events(m);".to_owned());
@@ -272,11 +289,16 @@ fn starting(writer: &Writer, own: &dyn Fn(&str) -> String) -> [String; 2] {
         set(plan.held.iter().collect()),
         periods.chain(first).collect(),
     ];
-    let inputs = writer.valued(&plan.inputs).map(|(own, value)| format!("m->u.{} = {value};", writer.name(own.symbol)));
-    let begin = ["m->follows_waveforms = 1;".into(), own("MODEL_start(m);"), "const double t = 0.0;\n(void)t;".into()];
+    let inputs =
+        writer.valued(&plan.inputs).map(|(input, value)| format!("m->u.{} = {value};", writer.name(input.symbol)));
+    let begin = [
+        "m->follows_waveforms = 1;".into(),
+        with_model_name("MODEL_start(m);"),
+        "const double t = 0.0;\n(void)t;".into(),
+    ];
     [
-        function(&own("void MODEL_start(MODEL *m)"), "", start.concat()),
-        function(&own("void MODEL_init(MODEL *m)"), "", set(plain).into_iter().chain(begin).chain(inputs)),
+        function(&with_model_name("void MODEL_start(MODEL *m)"), "", start.concat()),
+        function(&with_model_name("void MODEL_init(MODEL *m)"), "", set(plain).into_iter().chain(begin).chain(inputs)),
     ]
 }
 
@@ -284,10 +306,10 @@ fn starting(writer: &Writer, own: &dyn Fn(&str) -> String) -> [String; 2] {
 fn trial(writer: &Writer, name: &str) -> String {
     let (upper, stop) = (name.to_uppercase(), writer.plan.tuning.stop);
     let states =
-        writer.shown_states().iter().enumerate().map(|(at, own)| (writer.title(own.symbol), format!("m.x[{at}]")));
-    let outputs = writer.plan.outputs.iter().enumerate().map(|(at, own)| (&own.name[..], format!("y[{at}]")));
+        writer.shown_states().iter().enumerate().map(|(at, state)| (writer.title(state.symbol), format!("m.x[{at}]")));
+    let outputs = writer.plan.outputs.iter().enumerate().map(|(at, output)| (&output.name[..], format!("y[{at}]")));
     let mut seen = std::collections::HashSet::new();
-    let printed = states.chain(outputs).filter(|own| seen.insert(own.0));
+    let printed = states.chain(outputs).filter(|column| seen.insert(column.0));
     let printed = printed.map(|(title, value)| format!("printf(\"%s = %.10g\\n\", {}, {value});", C.string(title)));
     let run = format!(
         "{name}_model m;\ndouble y[{upper}_OUTPUTS + 1];\nconst double steps = ceil({stop:?}/{upper}_STEP - 1e-6);\nint status = 0;\n\

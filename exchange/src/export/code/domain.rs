@@ -38,8 +38,9 @@ pub fn guard_parts(arena: &mut Arena, parts: &mut [(Symbol, Expr)], roots: &[Exp
     }
     // An operation on parameters alone can only be guarded by a condition on them.
     let nodes = arena.pending(&Vec::from_iter(roots.iter().chain(values.values()).copied()), |_| false);
-    let has_fixed_guard =
-        nodes.iter().any(|&node| matches!(arena.node(node), Node::Call(Function::If, own) if !arena.varies(own[0])));
+    let has_fixed_guard = nodes
+        .iter()
+        .any(|&node| matches!(arena.node(node), Node::Call(Function::If, arguments) if !arena.varies(arguments[0])));
     let mut guarded = HashSet::new();
     for (symbol, value) in parts.iter_mut().filter(|(symbol, _)| !always_read.contains(&symbol.expr())) {
         let mut results = HashMap::<Expr, Expr>::new();

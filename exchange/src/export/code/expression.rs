@@ -103,10 +103,14 @@ impl Spelling<'_> {
                 format!(
                     "{}({})",
                     self.function(function),
-                    joined(operands.iter().map(|&own| self.text(own, done)), ", ")
+                    joined(operands.iter().map(|&operand| self.text(operand, done)), ", ")
                 )
             }
-            _ => return self.arena.with_operands(expr, &Vec::from_iter(operands.iter().map(|own| done.plain[own]))),
+            _ => {
+                return self
+                    .arena
+                    .with_operands(expr, &Vec::from_iter(operands.iter().map(|operand| done.plain[operand])));
+            }
         };
         self.atom(expr, &text)
     }
@@ -140,7 +144,9 @@ impl Spelling<'_> {
         let language = self.language;
         let side = |at: usize| self.finished(done.plain.get(&operands[at]).copied().unwrap_or(operands[at]));
         let part = |at: usize| match self.arena.node(operands[at]) {
-            Node::Call(own, _) if language != SymPy && (*own == function || (Less..=GreaterEqual).contains(own)) => {
+            Node::Call(called, _)
+                if language != SymPy && (*called == function || (Less..=GreaterEqual).contains(called)) =>
+            {
                 self.condition(operands[at], done)
             }
             _ => format!("({})", self.condition(operands[at], done)),

@@ -54,7 +54,7 @@ pub fn write(
         Diagnostic::error(Code::Unsupported, message)
             .with_hint("take that out of a copy of the model, and export the copy")
     };
-    let own: Vec<String> = match language {
+    let notes: Vec<String> = match language {
         Language::Modelica => plan
             .events_in_turn(&survey)
             .map(|[a, b]| format!("the order of the events `{a}` and `{b}` at one instant"))
@@ -62,8 +62,8 @@ pub fn write(
             .collect(),
         _ => plan.delays.iter().map(|delay| format!("the delay `{}`", plan.arena.name(delay.symbol))).collect(),
     };
-    if !(plan.obstacles.is_empty() && own.is_empty()) {
-        return Err(plan.obstacles.iter().chain(&own).map(refuse).collect());
+    if !(plan.obstacles.is_empty() && notes.is_empty()) {
+        return Err(plan.obstacles.iter().chain(&notes).map(refuse).collect());
     }
     if plan.tuning.may_miss && language != Language::C {
         let message = format!("the model switches so briefly that {} may step over it", language.title());

@@ -29,22 +29,22 @@ end look_up;";
 
 pub fn write(writer: &Writer) -> String {
     let (plan, name) = (writer.plan, Names::new(MO).claim(writer.request.stem));
-    let unknowns = plan.loops.iter().flat_map(|own| own.0.residuals.iter().copied());
-    let delayed = plan.delays.iter().map(|own| own.input);
+    let unknowns = plan.loops.iter().flat_map(|entry| entry.0.residuals.iter().copied());
+    let delayed = plan.delays.iter().map(|delay| delay.input);
     let roots =
-        plan.rates.iter().copied().chain(plan.outputs.iter().map(|own| own.value)).chain(delayed).chain(unknowns);
+        plan.rates.iter().copied().chain(plan.outputs.iter().map(|output| output.value)).chain(delayed).chain(unknowns);
     // One spelling serves both, since all their names share one scope.
     let (routine, (conditions, clauses)) =
         writer.spelling(|spelling| (writer.routine_in(spelling, roots.collect(), false), discrete(writer, spelling)));
     let mut results = routine.results.iter();
 
-    let described = |kind: &str, own: &Named, rest: String| {
-        format!("{kind} {}{rest} {};", writer.name(own.symbol), MO.string(&writer.describe(own)))
+    let described = |kind: &str, named: &Named, rest: String| {
+        format!("{kind} {}{rest} {};", writer.name(named.symbol), MO.string(&writer.describe(named)))
     };
     let deciding = deciding_parameters(writer);
-    let mut declarations = Vec::from_iter(writer.valued(&plan.parameters).map(|(own, value)| {
-        let line = described("parameter Real", own, format!(" = {value}"));
-        if deciding.contains(&own.symbol) {
+    let mut declarations = Vec::from_iter(writer.valued(&plan.parameters).map(|(parameter, value)| {
+        let line = described("parameter Real", parameter, format!(" = {value}"));
+        if deciding.contains(&parameter.symbol) {
             format!("{} annotation(Evaluate = true);", line.trim_end_matches(';'))
         } else {
             line
@@ -54,33 +54,37 @@ pub fn write(writer: &Writer) -> String {
         let rows = rows.iter().map(|row| joined(row.map(|value| format!("{value:?}")), ", "));
         format!("parameter Real {name}[:, 5] = [\n  {}];", joined(rows, ";\n  "))
     }));
-    declarations.extend(writer.valued(&plan.states).zip(&plan.tuning.atol).map(|((own, value), atol)| {
+    declarations.extend(writer.valued(&plan.states).zip(&plan.tuning.atol).map(|((state, value), atol)| {
         let nominal = rounded(1e10 * atol.parse().unwrap_or(1e-10), 1);
-        described("Real", own, format!("(start = {value}, fixed = true, nominal = {nominal})"))
+        described("Real", state, format!("(start = {value}, fixed = true, nominal = {nominal})"))
     }));
     declarations.extend(
         writer
             .valued(&plan.held)
-            .map(|(own, value)| described("discrete Real", own, format!("(start = {value}, fixed = true)"))),
+            .map(|(discrete, value)| described("discrete Real", discrete, format!("(start = {value}, fixed = true)"))),
     );
-    declarations.extend(writer.valued(&plan.inputs).map(|(own, value)| described("Real", own, format!(" = {value}"))));
+    declarations
+        .extend(writer.valued(&plan.inputs).map(|(input, value)| described("Real", input, format!(" = {value}"))));
     let unknowns = plan.loops.iter().flat_map(|(block, sizes)| block.unknowns.iter().zip(sizes));
     declarations.extend(unknowns.map(|(&unknown, extent)| {
         let (start, nominal) = (rounded(extent.first, 6), rounded(extent.peak, 2));
         format!("Real {}(start = {start}, nominal = {nominal});", writer.name(unknown))
     }));
-    declarations.extend(plan.delays.iter().map(|own| format!("Real {};", writer.name(own.symbol))));
+    declarations.extend(plan.delays.iter().map(|delay| format!("Real {};", writer.name(delay.symbol))));
     declarations.extend(routine.definitions.iter().map(|(name, value)| format!("Real {name} = {value};")));
 
     let mut equations = Vec::from_iter(
-        plan.states.iter().zip(&mut results).map(|(own, rate)| format!("der({}) = {rate};", writer.name(own.symbol))),
+        plan.states
+            .iter()
+            .zip(&mut results)
+            .map(|(state, rate)| format!("der({}) = {rate};", writer.name(state.symbol))),
     );
     for ((name, label), value) in writer.output_names.iter().zip(writer.labels()).zip(&mut results) {
         // One that is a state or a named part is there already.
         declarations.extend((name != value).then(|| format!("output Real {name} = {value} {};", MO.string(&label))));
     }
     for (delay, input) in plan.delays.iter().zip(&mut results) {
-        let [time, initial] = writer.spelling(|spelling| [delay.time, delay.initial].map(|own| spelling.number(own)));
+        let [time, initial] = writer.spelling(|spelling| [delay.time, delay.initial].map(|expr| spelling.number(expr)));
         equations.push(format!(
             "{} = if time < {time} then {initial} else delay({input}, {time});",
             writer.name(delay.symbol)
@@ -96,7 +100,8 @@ pub fn write(writer: &Writer) -> String {
     let body = lines(2, declarations.into_iter().chain(conditions))
         + "equation\n"
         + &lines(2, equations.into_iter().chain(clauses));
-    let has_pi = body.split(|own: char| !own.is_alphanumeric() && own != '_').any(|word| word == "pi");
+    let has_pi =
+        body.split(|character: char| !character.is_alphanumeric() && character != '_').any(|word| word == "pi");
     let helpers = [(!writer.tables.is_empty(), LOOK_UP), (has_pi, "constant Real pi = 3.14159265358979323846;")];
     // `Interval` only spaces the rows, and the standard has no limit on a step, which could pass over a narrow bump.
     let step = plan.tuning.stop / plan.tuning.least_steps as f64;
@@ -105,7 +110,7 @@ pub fn write(writer: &Writer) -> String {
          __OpenModelica_simulationFlags(maxStepSize = \"{step:?}\"));\nend {name};\n",
         writer.heading(&["Written by Halfarrow. All values are in SI units."]),
         MO.string(writer.request.title),
-        lines(2, helpers.into_iter().filter(|own| own.0).map(|own| own.1)),
+        lines(2, helpers.into_iter().filter(|helper| helper.0).map(|helper| helper.1)),
         plan.tuning.stop,
     )
 }
@@ -126,7 +131,7 @@ fn discrete(writer: &Writer, spelling: &mut Spelling) -> (Vec<String>, Vec<Strin
     let read_before = |spelling: &mut Spelling, symbol: Symbol| {
         spelling.names.insert(symbol.expr(), format!("pre({})", writer.name(symbol)));
     };
-    let held = plan.held.iter().map(|own| own.symbol);
+    let held = plan.held.iter().map(|discrete| discrete.symbol);
     held.for_each(|symbol| read_before(spelling, symbol));
     let events = plan.events.iter().zip(&writer.event_names);
     let mut truths = Vec::from_iter(plan.events.iter().map(|event| event.when));
@@ -147,8 +152,8 @@ fn discrete(writer: &Writer, spelling: &mut Spelling) -> (Vec<String>, Vec<Strin
     };
 
     // These may depend on what a clause sets, and Modelica has no loops through a `when`.
-    let unknowns = plan.loops.iter().flat_map(|own| own.0.unknowns.iter().copied());
-    plan.states.iter().map(|own| own.symbol).chain(unknowns).for_each(|symbol| read_before(spelling, symbol));
+    let unknowns = plan.loops.iter().flat_map(|entry| entry.0.unknowns.iter().copied());
+    plan.states.iter().map(|state| state.symbol).chain(unknowns).for_each(|symbol| read_before(spelling, symbol));
     // A variable may be set in only one clause, whose first branch wins. Among events, it is the last that does.
     let (mut branches, mut clauses) = (IndexMap::<Symbol, Vec<String>>::new(), Vec::new());
     for (event, name) in events.rev() {
@@ -172,11 +177,13 @@ fn discrete(writer: &Writer, spelling: &mut Spelling) -> (Vec<String>, Vec<Strin
             let branch = format!("when {is_due} then\n  {} = {value};\n", writer.name(sample.target));
             branches.entry(sample.target).or_default().push(branch);
         }
-        group.iter().for_each(|own| _ = spelling.names.insert(own.target.expr(), writer.name(own.target).into()));
+        group
+            .iter()
+            .for_each(|sample| _ = spelling.names.insert(sample.target.expr(), writer.name(sample.target).into()));
     }
-    for own in plan.held.iter().filter(|own| !branches.contains_key(&own.symbol)) {
-        clauses.push(format!("when false then\n  {0} = pre({0});\nend when;", writer.name(own.symbol)));
+    for discrete in plan.held.iter().filter(|discrete| !branches.contains_key(&discrete.symbol)) {
+        clauses.push(format!("when false then\n  {0} = pre({0});\nend when;", writer.name(discrete.symbol)));
     }
-    clauses.extend(branches.values().map(|own| own.join("else") + "end when;"));
+    clauses.extend(branches.values().map(|branches_of| branches_of.join("else") + "end when;"));
     (declarations, clauses)
 }

@@ -73,13 +73,13 @@ impl Names {
     pub fn claim(&mut self, name: &str) -> String {
         let mut stem = identifier(name);
         // C's headers have whole families of macros.
-        let is_macro = ["M_", "FP_", "HUGE_", "MATH_", "SEEK_"].iter().any(|own| stem.starts_with(own));
+        let is_macro = ["M_", "FP_", "HUGE_", "MATH_", "SEEK_"].iter().any(|prefix| stem.starts_with(prefix));
         if self.language == Language::C && is_macro && !stem.contains(char::is_lowercase) {
             stem.push('_');
         }
         let mut others =
             [stem.clone(), format!("{stem}_")].into_iter().chain((2..).map(|number| format!("{stem}_{number}")));
-        others.find(|own| self.taken.insert(own.clone())).unwrap_or(stem)
+        others.find(|candidate| self.taken.insert(candidate.clone())).unwrap_or(stem)
     }
 }
 

@@ -23,13 +23,14 @@ pub fn write(writer: &Writer) -> String {
         "{heading}\nimport sys\n\n{OWN_FOLDER_LAST}\n{imports}import numpy as np\nfrom scipy.integrate import solve_ivp\n\n{}",
         constants(writer)
     )];
-    let held = writer.valued(&plan.held).map(|(own, value)| format!("{} = {value}", writer.reference(own.symbol)));
-    let starts = writer.valued(&plan.states).map(|(own, value)| (value, writer.describe(own)));
+    let held =
+        writer.valued(&plan.held).map(|(discrete, value)| format!("{} = {value}", writer.reference(discrete.symbol)));
+    let starts = writer.valued(&plan.states).map(|(state, value)| (value, writer.describe(state)));
     parts.push(format!("def start():\n    \"\"\"The states at t = 0.\"\"\"\n{}{}", lines(4, held), returned(starts)));
     let rates = writer.routine(plan.rates.clone(), false);
-    let titles = plan.states.iter().map(|own| format!("der({})", writer.title(own.symbol)));
+    let titles = plan.states.iter().map(|state| format!("der({})", writer.title(state.symbol)));
     parts.push(function(writer, "rates", &rates) + &returned(rates.results.iter().cloned().zip(titles)));
-    let outputs = writer.routine(plan.outputs.iter().map(|own| own.value), false);
+    let outputs = writer.routine(plan.outputs.iter().map(|output| output.value), false);
     parts.push(function(writer, "outputs", &outputs) + &returned(outputs.results.iter().cloned().zip(writer.labels())));
     parts.extend(plan.is_hybrid().then(|| discrete(writer)).into_iter().flatten());
     parts.extend(linear(writer));
@@ -41,14 +42,14 @@ pub fn write(writer: &Writer) -> String {
         (!plan.is_hybrid(), include_str!("runtime/smooth.py.txt")),
         (true, include_str!("runtime/main.py.txt")),
     ];
-    parts.extend(runtime.into_iter().filter(|own| own.0).map(|own| own.1.to_owned()));
+    parts.extend(runtime.into_iter().filter(|helper| helper.0).map(|helper| helper.1.to_owned()));
     parts.join("\n\n")
 }
 
 fn constants(writer: &Writer) -> String {
     let (plan, tuning) = (writer.plan, &writer.plan.tuning);
-    let parameters = writer.valued(&plan.parameters).map(|(own, value)| {
-        format!("{} = {}{}", writer.name(own.symbol), with_point(value), PY.remark(&writer.remark(own)))
+    let parameters = writer.valued(&plan.parameters).map(|(parameter, value)| {
+        format!("{} = {}{}", writer.name(parameter.symbol), with_point(value), PY.remark(&writer.remark(parameter)))
     });
     let tables = writer
         .tables
@@ -70,8 +71,8 @@ fn constants(writer: &Writer) -> String {
          FIRINGS = []  # The name and time of each event that fired in the last run.\n{}",
         lines(0, parameters.chain(tables)),
         PY.string(&plain(writer.request.title)),
-        strings(&mut writer.shown_states().iter().map(|own| writer.title(own.symbol).into())),
-        strings(&mut plan.outputs.iter().map(|own| own.name.clone())),
+        strings(&mut writer.shown_states().iter().map(|state| writer.title(state.symbol).into())),
+        strings(&mut plan.outputs.iter().map(|output| output.name.clone())),
         strings(&mut writer.labels().map(|label| plain(&label))),
         tuning.stop,
         writer.edges().join(", "),
@@ -98,15 +99,19 @@ fn function(writer: &Writer, name: &str, routine: &Routine) -> String {
 fn statements(writer: &Writer, routine: &Routine) -> Vec<String> {
     let states = routine.states.iter().map(|&at| format!("{} = x[{at}]", writer.name(writer.plan.states[at].symbol)));
     let inputs = writer.valued(routine.inputs.iter().copied());
-    let inputs = inputs.map(|(own, value)| format!("{} = {value}{}", writer.name(own.symbol), PY.remark(&own.remark)));
+    let inputs =
+        inputs.map(|(input, value)| format!("{} = {value}{}", writer.name(input.symbol), PY.remark(&input.remark)));
     let loops = routine.loops.iter().flat_map(|&at| {
-        let own = &writer.loops()[at];
-        let (unknowns, slopes) =
-            (own.unknowns.join(", "), own.slopes.iter().map(|row| format!("[{}]", row.join(", "))));
-        let result = format!("return (\n    [{}],\n    [{}],\n)", own.residuals.join(", "), joined(slopes, ", "));
-        let (guesses, sizes) = (own.guesses.join(", "), own.sizes.join(", "));
-        defined(&own.before).chain([
-            format!("def equations({unknowns}):\n{}", lines(4, defined(&own.within).chain([result]))),
+        let algebraic_loop = &writer.loops()[at];
+        let (unknowns, slopes) = (
+            algebraic_loop.unknowns.join(", "),
+            algebraic_loop.slopes.iter().map(|row| format!("[{}]", row.join(", "))),
+        );
+        let result =
+            format!("return (\n    [{}],\n    [{}],\n)", algebraic_loop.residuals.join(", "), joined(slopes, ", "));
+        let (guesses, sizes) = (algebraic_loop.guesses.join(", "), algebraic_loop.sizes.join(", "));
+        defined(&algebraic_loop.before).chain([
+            format!("def equations({unknowns}):\n{}", lines(4, defined(&algebraic_loop.within).chain([result]))),
             format!("[{unknowns}] = solve_loop(equations, guess=[{guesses}], sizes=[{sizes}])"),
         ])
     });
@@ -121,17 +126,17 @@ fn defined(definitions: &[(String, String)]) -> impl Iterator<Item = String> {
 fn discrete(writer: &Writer) -> Vec<String> {
     let plan = writer.plan;
     let groups = plan.samples.iter().map(|group| {
-        let routine = writer.routine(group.iter().map(|own| own.value), false);
-        let taken = group.iter().zip(&routine.results).map(|(own, value)| {
-            format!("{value} if is_due(t, PERIODS[{}]) else {},", own.period, writer.reference(own.target))
+        let routine = writer.routine(group.iter().map(|sample| sample.value), false);
+        let taken = group.iter().zip(&routine.results).map(|(sample, value)| {
+            format!("{value} if is_due(t, PERIODS[{}]) else {},", sample.period, writer.reference(sample.target))
         });
-        let targets = joined(group.iter().map(|own| writer.reference(own.target)), ", ");
+        let targets = joined(group.iter().map(|sample| writer.reference(sample.target)), ", ");
         lines(4, statements(writer, &routine).into_iter().chain([format!("[{targets}] = [\n{}]", lines(4, taken))]))
     });
     let groups = String::from_iter(groups);
     let mut parts = vec![format!("def take_samples(t, x):\n    \"\"\"Reads the samples that are due.\"\"\"\n{groups}")];
     for (name, truths) in writer.event_truths() {
-        let names = plan.events.iter().map(|own| own.name.clone());
+        let names = plan.events.iter().map(|event| event.name.clone());
         parts.push(function(writer, name, &truths) + &returned(truths.results.iter().cloned().zip(names)));
     }
     for (event, name) in plan.events.iter().zip(&writer.event_names) {
@@ -154,7 +159,7 @@ fn discrete(writer: &Writer) -> Vec<String> {
 
 fn linear(writer: &Writer) -> Vec<String> {
     let Some((_, inputs)) = &writer.plan.linear else { return vec![] };
-    let states = writer.plan.states.iter().map(|own| own.symbol);
+    let states = writer.plan.states.iter().map(|state| state.symbol);
     // The statements that come first, and the arguments.
     let matrices = |spelling: &mut Spelling, kind: &str| {
         let matrix = |Matrix { rows, width }| match (rows.len() * width, kind) {
@@ -172,12 +177,12 @@ fn linear(writer: &Writer) -> Vec<String> {
     );
     let symbolic = writer.spelling(|spelling| {
         spelling.language = Language::SymPy;
-        let symbol = |own: Symbol| format!("sp.Symbol(\"{}\")", writer.name(own));
-        let parameters = Vec::from_iter(writer.plan.parameters.iter().map(|own| {
-            let is_plain = spelling.arena.symbols(&[own.value]).is_empty();
-            format!("{} = {}", writer.name(own.symbol), if is_plain { symbol(own.symbol) } else { spelling.number(own.value) })
+        let symbol = |variable: Symbol| format!("sp.Symbol(\"{}\")", writer.name(variable));
+        let parameters = Vec::from_iter(writer.plan.parameters.iter().map(|parameter| {
+            let is_plain = spelling.arena.symbols(&[parameter.value]).is_empty();
+            format!("{} = {}", writer.name(parameter.symbol), if is_plain { symbol(parameter.symbol) } else { spelling.number(parameter.value) })
         }));
-        let column = |symbols: Vec<Symbol>| format!("sp.Matrix({}, 1, [{}])", symbols.len(), joined(symbols.iter().map(|&own| symbol(own)), ", "));
+        let column = |symbols: Vec<Symbol>| format!("sp.Matrix({}, 1, [{}])", symbols.len(), joined(symbols.iter().map(|&variable| symbol(variable)), ", "));
         let (parts, matrices) = matrices(spelling, "sp.Matrix");
         format!(
             "def symbolic():\n    \"\"\"The same in SymPy, with the rates, the outputs and the transfer matrix G(s).\"\"\"\n    \

@@ -40,10 +40,10 @@ pub fn starting_values(
     let just_before = arena.number(Rational::new((-1).into(), Rational::from_integer(10.into()).pow(100).to_integer()));
     let at = |arena: &mut Arena, time: Expr, integrals: &[Expr]| {
         let mut known =
-            Vec::from_iter(inputs.iter().map(|own| (own.symbol, arena.substitute(own.value, system.time, time))));
-        known.extend(system.integrals.iter().map(|own| own.symbol).zip(integrals.iter().copied()));
-        known.extend(system.discretes.iter().filter_map(|own| match own.update {
-            Update::Mode { initial } => Some((own.symbol, initial)),
+            Vec::from_iter(inputs.iter().map(|input| (input.symbol, arena.substitute(input.value, system.time, time))));
+        known.extend(system.integrals.iter().map(|integral| integral.symbol).zip(integrals.iter().copied()));
+        known.extend(system.discretes.iter().filter_map(|discrete| match discrete.update {
+            Update::Mode { initial } => Some((discrete.symbol, initial)),
             Update::Sample { .. } => None,
         }));
         Substitution::new(arena, known.into_iter().chain([(system.time, time)]))

@@ -48,13 +48,13 @@ impl Tuning {
         let just_after = (1e-6 * stop).min(first_edge / 4.0).min(1.0 / course.pace);
         let mut stretches = Vec::from_iter(edges.windows(2).map(|pair| (pair[1] - pair[0], pair[0].midpoint(pair[1]))));
         stretches.sort_by(|a, b| a.0.total_cmp(&b.0));
-        let width = |rank: usize| stretches.get(rank).map_or(f64::INFINITY, |own| own.0);
+        let width = |rank: usize| stretches.get(rank).map_or(f64::INFINITY, |stretch| stretch.0);
         let are_listed = edges.len() <= MOST_EDGES;
         let for_gaps = (2.0 * stop / width(if are_listed { 0 } else { MOST_EDGES })).ceil();
         let least_steps = for_gaps.clamp(500.0, if are_listed { 2000.0 } else { MOST_STEPS });
         // So that some step ends within each short stretch.
-        let short = stretches.iter().take(MOST_EDGES).filter(|own| own.0 < 2.0 * stop / least_steps);
-        let mut edges = Vec::from_iter(short.map(|own| own.1).chain(edges.into_iter().filter(|_| are_listed)));
+        let short = stretches.iter().take(MOST_EDGES).filter(|stretch| stretch.0 < 2.0 * stop / least_steps);
+        let mut edges = Vec::from_iter(short.map(|stretch| stretch.1).chain(edges.into_iter().filter(|_| are_listed)));
         edges.retain(|edge| !known.iter().any(|time| (time - edge).abs() < 1e-9 * edge));
         edges.sort_by(f64::total_cmp);
 
@@ -64,8 +64,10 @@ impl Tuning {
         let at_edges = (*switchings > 0).then(|| (width(0) / 1000.0).clamp(stop / 2e6, stop / 20_000.0));
         // No error control would find a pulse that a step has passed over.
         let pulses = timed.windows(2).map(|pair| (pair[1] - pair[0]) / 10.0);
-        let others =
-            at_edges.into_iter().chain(course.narrowest.map(|own| own.max(stop / 2e6))).chain(periods.iter().copied());
+        let others = at_edges
+            .into_iter()
+            .chain(course.narrowest.map(|width| width.max(stop / 2e6)))
+            .chain(periods.iter().copied());
         let fixed_step = bounds.into_iter().chain(others).chain(pulses).fold(f64::INFINITY, f64::min);
         let decade = fixed_step.log10().floor();
         let round = [5.0, 2.0].into_iter().find(|first| first * 10_f64.powf(decade) <= fixed_step).unwrap_or(1.0);
@@ -106,7 +108,7 @@ pub fn edges_in_time(arena: &mut Arena, nodes: &[Expr], time: Symbol) -> Vec<Exp
             let has_call = arena
                 .pending(&[guard], |expr| !arena.varies(expr))
                 .iter()
-                .any(|&own| matches!(arena.node(own), Node::Call(..)));
+                .any(|&node| matches!(arena.node(node), Node::Call(..)));
             let slope = arena.derivative(guard, time);
             if !has_call && arena.variables(&[guard]) == [time] && !arena.varies(slope) {
                 let offset = arena.substitute(guard, time, Expr::ZERO);

@@ -80,7 +80,7 @@ impl Viewer {
                 if (1..=2).contains(&differences.len()) { differences.join(", ") } else { format!("kept {number}") };
             shown.to_mut().overlay(&kept.chart, &remark, number - 1);
         }
-        let is_new = |own: &&String| self.kept.iter().any(|kept| !kept.circumstances.contains(own));
+        let is_new = |name: &&String| self.kept.iter().any(|kept| !kept.circumstances.contains(name));
         if let Cow::Owned(shown) = &mut shown {
             let news = Vec::from_iter(now.iter().filter(is_new).take(3).cloned());
             shown.remark_on_own(if (1..=2).contains(&news.len()) { news.join(", ") } else { "now".into() });

@@ -78,7 +78,9 @@ impl Outcome {
         let energy_chart =
             drawn.audit.as_ref().map(|audit| Arc::new(energy_chart(title, &analysis.graph, drawn, audit)));
         let bonds = std::mem::take(&mut run.bonds);
-        let played = detailed.filter(|own| !own.bonds.is_empty()).unwrap_or_else(|| Run { bonds, ..run.clone() });
+        let played = detailed
+            .filter(|detailed_run| !detailed_run.bonds.is_empty())
+            .unwrap_or_else(|| Run { bonds, ..run.clone() });
         Self {
             revision: case.checked.revision,
             is_stop_chosen: case.checked.model.simulation.stop.is_none(),

@@ -138,12 +138,12 @@ impl Question {
         let (matrix, owners) = (transfer_matrix(&graph, &system, inputs, &options)?, Owners::new(&graph));
         page.diagnostics.extend(matrix.warnings());
         for function in matrix.rows.iter().flatten() {
-            let own = |notation| {
+            let sections_in = |notation| {
                 let mut sections = function.sections(notation);
                 sections.retain(|section| !section.title.ends_with("-order form"));
                 sections
             };
-            page.sections(own, TITLE, &owners);
+            page.sections(sections_in, TITLE, &owners);
         }
         page.copies = vec![("text", matrix.text()), ("LaTeX", matrix.latex())];
         page.copy_json(matrix.json(Notation::Text));

@@ -6,8 +6,8 @@ use crate::{Expr, Function, Notation};
 impl Layout<'_> {
     pub(super) fn call(&self, function: Function, arguments: &[Expr]) -> (Binding, Vec<Piece>) {
         use Function::*;
-        let infix = |own, inner, plain, latex| {
-            (own, vec![operand(arguments[0], inner), self.either(plain, latex), operand(arguments[1], inner)])
+        let infix = |precedence, inner, plain, latex| {
+            (precedence, vec![operand(arguments[0], inner), self.either(plain, latex), operand(arguments[1], inner)])
         };
         let comparison = |plain, latex| infix(Binding::Comparison, Binding::Sum, plain, latex);
         let between = |left, right| vec![text(left), operand(arguments[0], Binding::Or), text(right)];

@@ -34,13 +34,14 @@ pub fn write(writer: &Writer, warnings: &mut Vec<Diagnostic>) -> Result<String, 
         ),
         parameters(writer),
     ];
-    let held = writer.valued(&plan.held).map(|(own, value)| format!("{} = {value};", writer.reference(own.symbol)));
-    let starts = writer.valued(&plan.states).map(|(own, value)| (value, writer.describe(own)));
+    let held =
+        writer.valued(&plan.held).map(|(discrete, value)| format!("{} = {value};", writer.reference(discrete.symbol)));
+    let starts = writer.valued(&plan.states).map(|(state, value)| (value, writer.describe(state)));
     parts.push(function("[x, p] = start(p)", held.chain(column("x", starts))));
     let rates = writer.routine(plan.rates.clone(), false);
-    let titles = plan.states.iter().map(|own| format!("der({})", writer.title(own.symbol)));
+    let titles = plan.states.iter().map(|state| format!("der({})", writer.title(state.symbol)));
     parts.push(computing(writer, "dx", "rates", &rates, titles));
-    let outputs = writer.routine(plan.outputs.iter().map(|own| own.value), false);
+    let outputs = writer.routine(plan.outputs.iter().map(|output| output.value), false);
     parts.push(computing(writer, "y", "outputs", &outputs, writer.labels()));
     parts.extend(plan.is_hybrid().then(|| discrete(writer)).into_iter().flatten());
     parts.extend(loop_functions(writer));
@@ -66,15 +67,15 @@ pub fn write(writer: &Writer, warnings: &mut Vec<Diagnostic>) -> Result<String, 
         (!plan.is_hybrid(), include_str!("../runtime/smooth.m.txt")),
         (true, include_str!("../runtime/show.m.txt")),
     ];
-    parts.extend(runtime.into_iter().filter(|own| own.0).map(|own| own.1.to_owned()));
+    parts.extend(runtime.into_iter().filter(|helper| helper.0).map(|helper| helper.1.to_owned()));
     Ok(naming::with_main_named(&parts.join("\n"), &name))
 }
 
 fn parameters(writer: &Writer) -> String {
     let (plan, tuning) = (writer.plan, &writer.plan.tuning);
-    let values = writer
-        .valued(&plan.parameters)
-        .map(|(own, value)| format!("{} = {value};{}", writer.reference(own.symbol), M.remark(&writer.remark(own))));
+    let values = writer.valued(&plan.parameters).map(|(parameter, value)| {
+        format!("{} = {value};{}", writer.reference(parameter.symbol), M.remark(&writer.remark(parameter)))
+    });
     let numbers = |values: &[f64]| joined(values.iter().map(|value| format!("{value:?}")), ", ");
     let tables = writer
         .tables
@@ -86,9 +87,9 @@ fn parameters(writer: &Writer) -> String {
         format!("p.TITLE = {};", M.string(writer.request.title)),
         format!(
             "p.STATES = {{{}}};",
-            strings(&mut writer.shown_states().iter().map(|own| writer.title(own.symbol).into()))
+            strings(&mut writer.shown_states().iter().map(|state| writer.title(state.symbol).into()))
         ),
-        format!("p.OUTPUTS = {{{}}};", strings(&mut plan.outputs.iter().map(|own| own.name.clone()))),
+        format!("p.OUTPUTS = {{{}}};", strings(&mut plan.outputs.iter().map(|output| output.name.clone()))),
         format!("p.LABELS = {{{}}};", strings(&mut writer.labels())),
         format!("p.STOP = {:?};", tuning.stop),
         format!(
@@ -136,12 +137,13 @@ fn statements(writer: &Writer, routine: &Routine) -> Vec<String> {
     let states =
         routine.states.iter().map(|&at| format!("{} = x({});", writer.name(writer.plan.states[at].symbol), at + 1));
     let inputs = writer.valued(routine.inputs.iter().copied());
-    let inputs = inputs.map(|(own, value)| format!("{} = {value};{}", writer.name(own.symbol), M.remark(&own.remark)));
+    let inputs =
+        inputs.map(|(input, value)| format!("{} = {value};{}", writer.name(input.symbol), M.remark(&input.remark)));
     let loops = routine.loops.iter().flat_map(|&at| {
-        let own = &writer.loops()[at];
-        let [guesses, sizes] = [&own.guesses, &own.sizes].map(|entries| entries.join("; "));
+        let algebraic_loop = &writer.loops()[at];
+        let [guesses, sizes] = [&algebraic_loop.guesses, &algebraic_loop.sizes].map(|entries| entries.join("; "));
         let call = format!("z = solve_loop(@(z) {}, [{guesses}], [{sizes}]);", loop_call(writer, at));
-        defined(&own.before).chain([call]).chain(unpacked(&own.unknowns))
+        defined(&algebraic_loop.before).chain([call]).chain(unpacked(&algebraic_loop.unknowns))
     });
     states.chain(inputs).chain(loops).chain(defined(&routine.definitions)).collect()
 }
@@ -160,10 +162,12 @@ fn loop_call(writer: &Writer, at: usize) -> String {
 }
 
 fn loop_functions(writer: &Writer) -> impl Iterator<Item = String> {
-    writer.loops().iter().enumerate().map(|(at, own)| {
-        let residuals = column("residuals", own.residuals.iter().map(|value| (value.clone(), String::new())));
-        let slopes = format!("slopes = [\n{}];", lines(2, own.slopes.iter().map(|row| row.join(", "))));
-        let body = unpacked(&own.unknowns).chain(defined(&own.within)).chain(residuals).chain([slopes]);
+    writer.loops().iter().enumerate().map(|(at, algebraic_loop)| {
+        let residuals =
+            column("residuals", algebraic_loop.residuals.iter().map(|value| (value.clone(), String::new())));
+        let slopes = format!("slopes = [\n{}];", lines(2, algebraic_loop.slopes.iter().map(|row| row.join(", "))));
+        let body =
+            unpacked(&algebraic_loop.unknowns).chain(defined(&algebraic_loop.within)).chain(residuals).chain([slopes]);
         function(&format!("[residuals, slopes] = {}", loop_call(writer, at)), body)
     })
 }
@@ -172,16 +176,20 @@ fn loop_functions(writer: &Writer) -> impl Iterator<Item = String> {
 fn discrete(writer: &Writer) -> Vec<String> {
     let plan = writer.plan;
     let groups = plan.samples.iter().flat_map(|group| {
-        let routine = writer.routine(group.iter().map(|own| own.value), false);
-        let taken = group.iter().zip(1..).map(|(own, at)| {
-            format!("if is_due(t, p.PERIODS({}))\n  {} = new({at});\nend", own.period + 1, writer.reference(own.target))
+        let routine = writer.routine(group.iter().map(|sample| sample.value), false);
+        let taken = group.iter().zip(1..).map(|(sample, at)| {
+            format!(
+                "if is_due(t, p.PERIODS({}))\n  {} = new({at});\nend",
+                sample.period + 1,
+                writer.reference(sample.target)
+            )
         });
         let new = column("new", routine.results.iter().map(|value| (value.clone(), String::new())));
         [statements(writer, &routine), new, taken.collect()].concat()
     });
     let mut parts = vec![function("p = take_samples(t, x, p)", groups)];
     for (name, truths) in writer.event_truths() {
-        parts.push(computing(writer, "is_true", name, &truths, plan.events.iter().map(|own| own.name.clone())));
+        parts.push(computing(writer, "is_true", name, &truths, plan.events.iter().map(|event| event.name.clone())));
     }
     for (event, name) in plan.events.iter().zip(&writer.event_names) {
         let routine = writer.routine(event.set.iter().map(|pair| pair.1), false);

@@ -40,9 +40,13 @@ fn root(
     };
     // What it is where the first less the second is positive, and where that is negative.
     let (sides, [over, under]) = match arena.node(corner).clone() {
-        Node::Call(Function::Max, own) if own.len() == 2 => ([own[0], own[1]], [own[0], own[1]]),
-        Node::Call(Function::Min, own) if own.len() == 2 => ([own[0], own[1]], [own[1], own[0]]),
-        Node::Call(Function::Abs, own) => ([own[0], Expr::ZERO], [own[0], arena.neg(own[0])]),
+        Node::Call(Function::Max, arguments) if arguments.len() == 2 => {
+            ([arguments[0], arguments[1]], [arguments[0], arguments[1]])
+        }
+        Node::Call(Function::Min, arguments) if arguments.len() == 2 => {
+            ([arguments[0], arguments[1]], [arguments[1], arguments[0]])
+        }
+        Node::Call(Function::Abs, arguments) => ([arguments[0], Expr::ZERO], [arguments[0], arena.neg(arguments[0])]),
         _ => return None,
     };
     let (guard, depth) = (arena.sub(sides[0], sides[1]), depth.checked_sub(1)?);

@@ -20,7 +20,7 @@ impl Plan {
                 Some(Sample {
                     target: symbol,
                     value: input,
-                    period: self.periods.iter().position(|&own| own == period)?,
+                    period: self.periods.iter().position(|&candidate| candidate == period)?,
                 })
             };
             let group = group.iter().filter_map(sample).collect();
@@ -37,9 +37,10 @@ impl Plan {
     fn add_event(&mut self, system: &System, event: &system::Event) -> Option<Event> {
         let (arena, name) = (&mut self.arena, event.name.clone());
         let given: HashMap<Symbol, Expr> = event.set.iter().copied().collect();
-        let before = system.integrals.iter().map(|own| (own.symbol, own.value));
+        let before = system.integrals.iter().map(|integral| (integral.symbol, integral.value));
         let mut as_set = Substitution::new(arena, before.chain(event.set.iter().copied()));
-        let is_dependent = |symbol: Symbol| system.integrals[system.order..].iter().any(|own| own.symbol == symbol);
+        let is_dependent =
+            |symbol: Symbol| system.integrals[system.order..].iter().any(|integral| integral.symbol == symbol);
         let mut set = Vec::from_iter(event.set.iter().copied().filter(|pair| !is_dependent(pair.0)));
         for &(index, after) in system.jump.after.iter().filter(|pair| pair.0 < system.order && !given.is_empty()) {
             let (mut read, mut is_numeric) = (arena.variables(&[after]), false);
@@ -97,16 +98,16 @@ impl Plan {
                 _ => None,
             }))
         };
-        let residuals = self.loops.iter().flat_map(|own| &own.0.residuals);
+        let residuals = self.loops.iter().flat_map(|entry| &entry.0.residuals);
         let in_rates = thresholds(&Vec::from_iter(self.rates.iter().chain(residuals).copied()));
-        let watched = thresholds(&Vec::from_iter(self.events.iter().map(|own| own.when)));
+        let watched = thresholds(&Vec::from_iter(self.events.iter().map(|event| event.when)));
         let (arena, mut holding) = (&mut self.arena, Substitution::default());
         let mut at_start = Substitution::new(arena, [(self.time, Expr::ZERO)]);
-        for own in self.inputs.iter().chain(&self.states).chain(&self.held) {
-            let value = at_start.apply(arena, own.value);
-            at_start.insert(arena, own.symbol, value);
+        for named in self.inputs.iter().chain(&self.states).chain(&self.held) {
+            let value = at_start.apply(arena, named.value);
+            at_start.insert(arena, named.symbol, value);
         }
-        for (truth, _) in in_rates.into_iter().filter(|own| watched.iter().any(|other| other.1 == own.1)) {
+        for (truth, _) in in_rates.into_iter().filter(|threshold| watched.iter().any(|other| other.1 == threshold.1)) {
             let value = at_start.apply(arena, truth);
             if arena.varies(value) {
                 continue;
@@ -124,7 +125,7 @@ impl Plan {
             }
             holding.replace(truth, symbol.expr());
         }
-        let residuals = self.loops.iter_mut().flat_map(|own| &mut own.0.residuals);
+        let residuals = self.loops.iter_mut().flat_map(|entry| &mut entry.0.residuals);
         self.rates.iter_mut().chain(residuals).for_each(|expr| *expr = holding.apply(arena, *expr));
     }
 }

@@ -111,9 +111,12 @@ impl Plan {
         let flat = graph.flat(model);
         let of_element = |id: Option<halfarrow_core::graph::ElementId>| flat.elements[id?.0].notes.as_ref();
         let parameters =
-            graph.parameters.iter().zip(&system.parameters).enumerate().filter_map(|(at, (own, solved))| {
-                let notes =
-                    flat.parameters.get(&own.name).and_then(|own| own.notes.as_ref()).or(of_element(own.element));
+            graph.parameters.iter().zip(&system.parameters).enumerate().filter_map(|(at, (parameter, solved))| {
+                let notes = flat
+                    .parameters
+                    .get(&parameter.name)
+                    .and_then(|declared| declared.notes.as_ref())
+                    .or(of_element(parameter.element));
                 Some(Named {
                     symbol: solved.symbol,
                     value: solved.value?,
@@ -138,9 +141,9 @@ impl Plan {
             };
             Named { symbol: state.symbol, value, remark: remark(term, note.map(String::from).as_ref()) }
         });
-        let held = system.discretes.iter().map(|own| {
-            let value = if let Update::Mode { initial } = own.update { initial } else { Expr::ZERO };
-            Named { symbol: own.symbol, value, remark: String::new() }
+        let held = system.discretes.iter().map(|discrete| {
+            let value = if let Update::Mode { initial } = discrete.update { initial } else { Expr::ZERO };
+            Named { symbol: discrete.symbol, value, remark: String::new() }
         });
         let outputs = survey.outputs.iter().cloned().zip(output_units(graph, units, system));
         let mut plan = Self {
@@ -151,7 +154,7 @@ impl Plan {
             rates: system.states().iter().map(|state| state.rate).collect(),
             held: held.collect(),
             outputs: outputs.map(|((name, value), unit)| Output { name, value, unit }).collect(),
-            signals: graph.signals.iter().map(|own| own.name.clone()).zip(system.signals.clone()).collect(),
+            signals: graph.signals.iter().map(|signal| signal.name.clone()).zip(system.signals.clone()).collect(),
             linear: StateSpace::find(&mut arena, graph, system)
                 .filter(|_| system.order > 0 && system.events.is_empty())
                 .map(|space| (space, system.inputs.iter().map(|input| input.symbols[0]).collect())),
@@ -205,7 +208,10 @@ impl Plan {
         let unknowns = system.implicit.iter().flat_map(|block| block.unknowns.iter().copied());
         let met: HashMap<Symbol, Extent> = unknowns.zip(survey.course.unknowns.iter().copied()).collect();
         let size = |unknown| {
-            met.get(unknown).copied().filter(|own| own.peak.is_normal()).unwrap_or(Extent { first: 0.0, peak: 1.0 })
+            met.get(unknown)
+                .copied()
+                .filter(|extent| extent.peak.is_normal())
+                .unwrap_or(Extent { first: 0.0, peak: 1.0 })
         };
         let (solved, blocks) = close_linear_loops(&mut self.arena, system);
         self.loops = blocks.iter().map(|block| (block.clone(), block.unknowns.iter().map(size).collect())).collect();
@@ -218,7 +224,7 @@ impl Plan {
             let factors = system.arena.split_term(&value).1.iter().copied();
             let (draws, amplitude): (Vec<Expr>, Vec<Expr>) = factors.partition(|&factor| system.arena.varies(factor));
             if matches!(signal.block, Block::Noise { .. })
-                && amplitude.iter().any(|&own| numbers.value(&self.arena, own) == 0.0)
+                && amplitude.iter().any(|&factor| numbers.value(&self.arena, factor) == 0.0)
             {
                 let mut quiet = Substitution::default();
                 draws.into_iter().for_each(|draw| quiet.replace(draw, Expr::ZERO));
@@ -241,25 +247,25 @@ impl Plan {
         let in_loops =
             self.loops.iter_mut().flat_map(|(block, _)| block.residuals.iter_mut().chain(&mut block.guesses));
         in_loops
-            .chain(self.signals.iter_mut().map(|own| &mut own.1))
+            .chain(self.signals.iter_mut().map(|signal| &mut signal.1))
             .for_each(|expr| *expr = substitution.apply(&mut arena, *expr));
         self.arena = arena;
     }
 
     /// What the code computes for its own sake.
     fn roots(&mut self) -> impl Iterator<Item = &mut Expr> {
-        let events = self.events.iter_mut().flat_map(|own| {
-            own.set.iter_mut().map(|pair| &mut pair.1).chain([
-                &mut own.when,
-                &mut own.on_threshold,
-                &mut own.fires_at_start,
+        let events = self.events.iter_mut().flat_map(|event| {
+            event.set.iter_mut().map(|pair| &mut pair.1).chain([
+                &mut event.when,
+                &mut event.on_threshold,
+                &mut event.fires_at_start,
             ])
         });
         (self.rates.iter_mut().chain(&mut self.periods).chain(events))
-            .chain(self.states.iter_mut().chain(&mut self.held).map(|own| &mut own.value))
-            .chain(self.samples.iter_mut().flatten().map(|own| &mut own.value))
-            .chain(self.outputs.iter_mut().map(|own| &mut own.value))
-            .chain(self.delays.iter_mut().flat_map(|own| [&mut own.input, &mut own.time, &mut own.initial]))
+            .chain(self.states.iter_mut().chain(&mut self.held).map(|named| &mut named.value))
+            .chain(self.samples.iter_mut().flatten().map(|sample| &mut sample.value))
+            .chain(self.outputs.iter_mut().map(|output| &mut output.value))
+            .chain(self.delays.iter_mut().flat_map(|delay| [&mut delay.input, &mut delay.time, &mut delay.initial]))
     }
 
     /// Every node that `roots` read, also by way of loops, inputs and parameters.
@@ -275,9 +281,9 @@ impl Plan {
                 add(&mut read, &[&block.residuals[..], &block.guesses].concat());
             }
         }
-        for own in self.inputs.iter().chain(self.parameters.iter().rev()) {
-            if read.contains(&own.symbol.expr()) {
-                add(&mut read, &[own.value]);
+        for named in self.inputs.iter().chain(self.parameters.iter().rev()) {
+            if read.contains(&named.symbol.expr()) {
+                add(&mut read, &[named.value]);
             }
         }
         read
@@ -286,25 +292,26 @@ impl Plan {
     /// In the arena's order.
     pub fn all_read(&self) -> Vec<Expr> {
         let given =
-            self.parameters.iter().chain(&self.inputs).chain(&self.states).chain(&self.held).map(|own| own.value);
-        let events = self
-            .events
-            .iter()
-            .flat_map(|own| own.set.iter().map(|pair| pair.1).chain([own.when, own.on_threshold, own.fires_at_start]));
+            self.parameters.iter().chain(&self.inputs).chain(&self.states).chain(&self.held).map(|named| named.value);
+        let events = self.events.iter().flat_map(|event| {
+            event.set.iter().map(|pair| pair.1).chain([event.when, event.on_threshold, event.fires_at_start])
+        });
         let roots = (given.chain(events).chain(self.rates.iter().chain(&self.periods).copied()))
-            .chain(self.samples.iter().flatten().map(|own| own.value))
-            .chain(self.outputs.iter().map(|own| own.value))
-            .chain(self.delays.iter().map(|own| own.input))
-            .chain(self.loops.iter().flat_map(|own| own.0.residuals.iter().chain(&own.0.guesses).copied()));
+            .chain(self.samples.iter().flatten().map(|sample| sample.value))
+            .chain(self.outputs.iter().map(|output| output.value))
+            .chain(self.delays.iter().map(|delay| delay.input))
+            .chain(self.loops.iter().flat_map(|entry| entry.0.residuals.iter().chain(&entry.0.guesses).copied()));
         self.arena.pending(&Vec::from_iter(roots), |_| false)
     }
 
     fn drop_unread(&mut self) {
         let mut roots = Vec::from_iter(self.roots().map(|expr| *expr));
-        roots.extend(self.linear.iter().flat_map(|own| own.0.matrices.iter().flatten().flatten().map(|entry| entry.1)));
+        roots.extend(
+            self.linear.iter().flat_map(|system| system.0.matrices.iter().flatten().flatten().map(|entry| entry.1)),
+        );
         let read = self.reach(&roots);
-        self.parameters.retain(|own| read.contains(&own.symbol.expr()));
-        self.inputs.retain(|own| read.contains(&own.symbol.expr()));
+        self.parameters.retain(|parameter| read.contains(&parameter.symbol.expr()));
+        self.inputs.retain(|input| read.contains(&input.symbol.expr()));
         self.loops.retain(|(block, _)| block.unknowns.iter().any(|unknown| read.contains(&unknown.expr())));
     }
 }

@@ -9,7 +9,7 @@ use super::{Event, Plan};
 impl Plan {
     /// Two events that fired at one instant, where the later reads or sets what the earlier has set.
     pub fn events_in_turn<'a>(&self, survey: &'a Survey) -> Option<[&'a str; 2]> {
-        let event = |name: &str| self.events.iter().find(|own| own.name == name);
+        let event = |name: &str| self.events.iter().find(|event| event.name == name);
         let depends = |[first, second]: [&Event; 2]| {
             let read =
                 self.arena.variables(&Vec::from_iter(second.set.iter().flat_map(|pair| [pair.0.expr(), pair.1])));
@@ -18,23 +18,25 @@ impl Plan {
             !is_caused && first.set.iter().any(|pair| read.contains(&pair.0))
         };
         let instants = survey.firings.chunk_by(|a, b| a.time == b.time);
-        let pairs = instants.flat_map(|own| {
-            (1..own.len()).flat_map(move |at| own[..at].iter().map(move |first| [&first.name[..], &own[at].name]))
+        let pairs = instants.flat_map(|together| {
+            (1..together.len())
+                .flat_map(move |at| together[..at].iter().map(move |first| [&first.name[..], &together[at].name]))
         });
         pairs.into_iter().find(|[a, b]| event(a).zip(event(b)).is_some_and(|both| depends(both.into())))
     }
 
     pub(super) fn find_obstacles(&mut self, system: &System, survey: &Survey, from: StartFrom) {
         let (arena, mut found) = (&self.arena, Vec::new());
-        let continuous =
-            |expr: Expr| arena.variables(&[expr]).iter().any(|read| !self.held.iter().any(|own| own.symbol == *read));
+        let continuous = |expr: Expr| {
+            arena.variables(&[expr]).iter().any(|read| !self.held.iter().any(|discrete| discrete.symbol == *read))
+        };
         for expr in self.all_read() {
             match arena.node(expr) {
                 Node::Call(Function::Table, arguments) if arena.curve(arguments).0.knots().is_empty() => {
                     let name = arena.curve(arguments).0.name();
                     found.push(format!("the noise `{}`", name.split_once('_').map_or(name, |pair| pair.1)));
                 }
-                _ if system.quadratures.iter().any(|own| own.symbol.expr() == expr) => {
+                _ if system.quadratures.iter().any(|quadrature| quadrature.symbol.expr() == expr) => {
                     found.push("the energy of a store whose law has no closed integral".into());
                 }
                 _ => {}

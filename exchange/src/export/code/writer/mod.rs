@@ -48,24 +48,24 @@ impl<'a> Writer<'a> {
             Language::C => ("m->p.", "m->held."),
             Language::Modelica => ("", ""),
         };
-        let symbols = |list: &'a [Named], before: &'static str| list.iter().map(move |own| (own.symbol, before));
-        let others = (plan.loops.iter().flat_map(|own| own.0.unknowns.iter().copied()))
+        let symbols = |list: &'a [Named], before: &'static str| list.iter().map(move |named| (named.symbol, before));
+        let others = (plan.loops.iter().flat_map(|entry| entry.0.unknowns.iter().copied()))
             .chain(plan.delays.iter().map(|delay| delay.symbol))
-            .chain(plan.linear.iter().flat_map(|own| own.1.iter().copied()));
+            .chain(plan.linear.iter().flat_map(|entry| entry.1.iter().copied()));
         let all = (symbols(&plan.parameters, of_parameters).chain(symbols(&plan.states, ""))).chain(
             symbols(&plan.inputs, "").chain(symbols(&plan.held, of_held)).chain(others.map(|symbol| (symbol, ""))),
         );
         // A name that needs no change goes before one that becomes like it.
         let mut all = Vec::from_iter(all);
-        all.sort_by_key(|own| !arena.name(own.0).is_ascii());
+        all.sort_by_key(|entry| !arena.name(entry.0).is_ascii());
         for (symbol, before) in all {
             let name = identifiers.entry(symbol.expr()).or_insert_with(|| free.claim(arena.name(symbol)));
             references.insert(symbol.expr(), format!("{before}{name}"));
         }
         references.insert(plan.time.expr(), if language == Language::Modelica { "time" } else { "t" }.into());
         let mut writer = Self {
-            signal_names: plan.signals.iter().map(|own| free.claim(&own.0)).collect(),
-            event_names: plan.events.iter().map(|own| free.claim(&format!("on_{}", own.name))).collect(),
+            signal_names: plan.signals.iter().map(|signal| free.claim(&signal.0)).collect(),
+            event_names: plan.events.iter().map(|event| free.claim(&format!("on_{}", event.name))).collect(),
             output_names: vec![],
             loops: OnceCell::new(),
             tables: vec![],
@@ -87,9 +87,12 @@ impl<'a> Writer<'a> {
     /// An output that is a signal or a symbol has that one's name.
     fn name_outputs(&mut self) {
         for output in &self.plan.outputs {
-            let signal = self.plan.signals.iter().position(|own| own.0 == output.name);
-            let is_itself =
-                self.plan.arena.as_symbol(output.value).is_some_and(|own| self.plan.arena.name(own) == output.name);
+            let signal = self.plan.signals.iter().position(|signal| signal.0 == output.name);
+            let is_itself = self
+                .plan
+                .arena
+                .as_symbol(output.value)
+                .is_some_and(|variable| self.plan.arena.name(variable) == output.name);
             self.output_names.push(match signal {
                 _ if is_itself && output.value != self.plan.time.expr() => self.identifiers[&output.value].clone(),
                 Some(at) => self.signal_names[at].clone(),
@@ -104,7 +107,7 @@ impl<'a> Writer<'a> {
         let mut read = self.plan.all_read();
         for (block, _) in &self.plan.loops {
             let slopes = Vec::from_iter(
-                arena.jacobian(&block.residuals, &block.unknowns).into_iter().flatten().map(|own| own.1),
+                arena.jacobian(&block.residuals, &block.unknowns).into_iter().flatten().map(|entry| entry.1),
             );
             read.extend(arena.pending(&slopes, |_| false));
         }
@@ -134,16 +137,16 @@ impl<'a> Writer<'a> {
         self.plan.arena.name(symbol)
     }
 
-    pub fn describe(&self, own: &Named) -> String {
-        joined([self.title(own.symbol), &own.remark].into_iter().filter(|part| !part.is_empty()), ": ")
+    pub fn describe(&self, named: &Named) -> String {
+        joined([self.title(named.symbol), &named.remark].into_iter().filter(|part| !part.is_empty()), ": ")
     }
 
     /// A parameter's unit and notes, after its own name if the code has another for it.
-    pub fn remark(&self, own: &Named) -> String {
-        if self.title(own.symbol).replace('.', "_") == self.name(own.symbol) {
-            own.remark.clone()
+    pub fn remark(&self, named: &Named) -> String {
+        if self.title(named.symbol).replace('.', "_") == self.name(named.symbol) {
+            named.remark.clone()
         } else {
-            self.describe(own)
+            self.describe(named)
         }
     }
 
@@ -172,8 +175,8 @@ impl<'a> Writer<'a> {
     pub fn vectors(&self) -> Option<[String; 3]> {
         let (space, inputs) = self.plan.linear.as_ref()?;
         Some([
-            format!("x = ({})", joined(self.plan.states.iter().map(|own| self.title(own.symbol)), ", ")),
-            format!("u = ({})", joined(inputs.iter().map(|&own| self.title(own)), ", ")),
+            format!("x = ({})", joined(self.plan.states.iter().map(|state| self.title(state.symbol)), ", ")),
+            format!("u = ({})", joined(inputs.iter().map(|&input| self.title(input)), ", ")),
             format!("y = ({})", space.outputs.join(", ")),
         ])
     }
@@ -184,15 +187,15 @@ impl<'a> Writer<'a> {
     }
 
     pub fn state_index(&self, symbol: Symbol) -> Option<usize> {
-        self.plan.states.iter().position(|own| own.symbol == symbol)
+        self.plan.states.iter().position(|state| state.symbol == symbol)
     }
 
     /// By output: its name, with its unit.
     pub fn labels(&self) -> impl Iterator<Item = String> {
-        let label = |own: &super::plan::Output| {
-            own.unit.as_ref().filter(|unit| *unit != "1").map(|unit| format!("{} [{unit}]", own.name))
+        let label = |output: &super::plan::Output| {
+            output.unit.as_ref().filter(|unit| *unit != "1").map(|unit| format!("{} [{unit}]", output.name))
         };
-        self.plan.outputs.iter().map(move |own| label(own).unwrap_or_else(|| own.name.clone()))
+        self.plan.outputs.iter().map(move |output| label(output).unwrap_or_else(|| output.name.clone()))
     }
 
     /// Our own words, and then the model's title and notes. Python reads a setting from the first two lines of a file.
@@ -242,7 +245,7 @@ impl<'a> Writer<'a> {
         &self,
         list: impl IntoIterator<Item = &'b Named> + Clone,
     ) -> impl Iterator<Item = (&'b Named, String)> {
-        list.clone().into_iter().zip(self.numbers(list.into_iter().map(|own| own.value)))
+        list.clone().into_iter().zip(self.numbers(list.into_iter().map(|named| named.value)))
     }
 
     /// An identifier that nothing of the model has.

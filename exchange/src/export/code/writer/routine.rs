@@ -56,7 +56,7 @@ impl<'a> Writer<'a> {
         let parts = spelling.name_parts(&mut roots, signals);
         Routine {
             states: (0..plan.states.len()).filter(|&at| is_read(&plan.states[at].symbol)).collect(),
-            inputs: plan.inputs.iter().filter(|own| is_read(&own.symbol)).collect(),
+            inputs: plan.inputs.iter().filter(|input| is_read(&input.symbol)).collect(),
             loops: (0..plan.loops.len()).filter(|&at| plan.loops[at].0.unknowns.iter().any(is_read)).collect(),
             definitions: spelling.definitions(&parts),
             results: roots
@@ -133,16 +133,16 @@ impl<'a> Writer<'a> {
         roots: &mut [Expr],
     ) -> Vec<(Symbol, Expr)> {
         let mut within: HashSet<Expr> = arena.pending(roots, |expr| !arena.varies(expr)).into_iter().collect();
-        let signals = self.plan.signals.iter().zip(&self.signal_names).map(|(own, name)| (own.1, name.clone()));
+        let signals = self.plan.signals.iter().zip(&self.signal_names).map(|(signal, name)| (signal.1, name.clone()));
         let mut signals =
-            Vec::from_iter(signals.filter(|own| arena.as_symbol(own.0).is_none() && within.remove(&own.0)));
+            Vec::from_iter(signals.filter(|signal| arena.as_symbol(signal.0).is_none() && within.remove(&signal.0)));
         // A choice is hard to read within a sum.
         let is_choice = |expr: &Expr| matches!(arena.node(*expr), Node::Call(Function::If, _));
         let inner = HashSet::<Expr>::from_iter(
-            within.iter().copied().filter(is_choice).flat_map(|own| arena.node(own).operands().to_vec()),
+            within.iter().copied().filter(is_choice).flat_map(|choice| arena.node(choice).operands().to_vec()),
         );
         let mut choices = Vec::from_iter(
-            within.into_iter().filter(|own| is_choice(own) && !inner.contains(own) && !roots.contains(own)),
+            within.into_iter().filter(|expr| is_choice(expr) && !inner.contains(expr) && !roots.contains(expr)),
         );
         choices.sort();
         signals

@@ -87,10 +87,10 @@ fn instances(ui: &mut Ui, graph: &Graph, audit: &Audit) {
     }
     Grid::new("instances").min_row_height(18.0).spacing([14.0, 0.0]).show(ui, |ui| {
         INSTANCE_HEADINGS.into_iter().for_each(|heading| _ = ui.label(theme::strong(heading)));
-        for (name, own) in balances.into_iter().take(MOST_LISTED) {
+        for (name, balance) in balances.into_iter().take(MOST_LISTED) {
             ui.end_row();
             ui.label(name);
-            [own.supplied, own.stored, own.dissipated]
+            [balance.supplied, balance.stored, balance.dissipated]
                 .into_iter()
                 .for_each(|energy| _ = ui.label(with_prefix(energy, "J")));
         }

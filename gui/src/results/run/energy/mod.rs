@@ -114,7 +114,7 @@ fn activity(ui: &mut Ui, desk: &mut Desk, playback: &Playback) {
     ui.weak("The integral of absolute power over the run, and each one's share of the sum.");
     let bar = (ui.available_width() - 350.0).clamp(30.0, 400.0);
     Grid::new("activity").min_col_width(0.0).min_row_height(18.0).spacing([12.0, 2.0]).show(ui, |ui| {
-        for (own, [rank, name, joules, share, remark]) in
+        for (activity, [rank, name, joules, share, remark]) in
             ranking.iter().zip(activity_rows(&playback.analysis.graph, ranking))
         {
             ui.weak(rank);
@@ -126,7 +126,7 @@ fn activity(ui: &mut Ui, desk: &mut Desk, playback: &Playback) {
             ui.label(joules);
             ui.label(share);
             let (_, room) = ui.allocate_space(egui::vec2(bar, 10.0));
-            let length = (bar * (own.share / ranking[0].share) as f32).max(1.0);
+            let length = (bar * (activity.share / ranking[0].share) as f32).max(1.0);
             ui.painter().rect_filled(room.with_max_x(room.left() + length), 2.0, theme::colour(ui, Ink::Active(255)));
             ui.weak(remark);
             ui.end_row();

@@ -151,7 +151,8 @@ impl Question {
         let prepare =
             |(file, reading): (&String, _)| Experiment::new(subject.model, file, &subject.read(file)?, reading);
         let mut experiments = files.iter().zip(&readings).map(prepare).collect::<Result<Vec<_>, _>>()?;
-        page.diagnostics = experiments.iter_mut().flat_map(|own| std::mem::take(&mut own.warnings)).collect();
+        page.diagnostics =
+            experiments.iter_mut().flat_map(|experiment| std::mem::take(&mut experiment.warnings)).collect();
         // How many runs it will take is not known, so the bar only nears its end.
         let (settings, control) = (&subject.settings, subject.control);
         let watcher = |runs: usize| control.report(1.0 - 100.0 / (100.0 + runs as f64));
