@@ -30,7 +30,8 @@ fn group<'a>(diagnostic: &'a Diagnostic, place: Option<(&'a Source, &Place)>) ->
     let level = if diagnostic.is_error() { Level::ERROR } else { Level::WARNING };
     let mut group = Group::with_title(level.primary_title(harmless(&diagnostic.message)).id(diagnostic.code.name()));
     if let Some((source, place)) = place {
-        let (text, bytes) = (source.text.as_str(), &place.bytes);
+        let text = source.text.as_str();
+        let bytes = &place.bytes;
         let start = text[..bytes.start].rfind('\n').map_or(0, |newline| newline + 1);
         let line = text[start..].lines().next().unwrap_or_default();
         let span = (bytes.start - start).min(line.len())..(bytes.end - start).min(line.len());

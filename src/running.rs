@@ -82,7 +82,8 @@ impl RunArguments {
 
     pub fn settings(&self, model: &Model, report: &mut Report) -> Outcome<Settings> {
         let settings = self.as_given(model)?;
-        let (name, is_fixed) = (settings.solver.name(), settings.solver.fixed_order().is_some());
+        let name = settings.solver.name();
+        let is_fixed = settings.solver.fixed_order().is_some();
         let idle = match (is_fixed, self.step, self.max_step) {
             (false, Some(_), _) => Some(("--step", "use `--max-step`, or a fixed-step method such as `--solver rk4`")),
             (true, _, Some(_)) => Some(("--max-step", "its steps are those of `--step`")),
@@ -113,7 +114,8 @@ pub fn simulate(program: &Program, settings: &Settings, report: &mut Report) -> 
 
 /// The bar draws only on a terminal, and only once the work has proved to be long.
 pub fn with_progress<T>(work: impl FnOnce(Progress) -> T) -> T {
-    let (started, mut bar) = (Instant::now(), None);
+    let started = Instant::now();
+    let mut bar = None;
     let result = work(&mut |fraction| {
         if started.elapsed() > Duration::from_millis(500) {
             bar.get_or_insert_with(|| progress_bar(1000)).set_position((1000.0 * fraction) as u64);

@@ -42,7 +42,8 @@ struct Doubt<'a> {
 pub fn explain(graph: &Graph, units: &Units, system: &mut System) -> Explanation {
     let dependent: Vec<Integral> = system.dependent_stores().cloned().collect();
     let dependent = sentences(&dependent, |integral| explain_dependent(graph, units, system, integral));
-    let (elements, bonds) = (counted(graph.elements.len(), "element"), counted(graph.bonds.len(), "bond"));
+    let elements = counted(graph.elements.len(), "element");
+    let bonds = counted(graph.bonds.len(), "bond");
     let linearity = match &system.nonlinear[..] {
         [] => "linear".to_owned(),
         owners => format!("nonlinear or time-varying in {}", listed(owners)),

@@ -96,7 +96,8 @@ impl Powers {
 
     /// `None` for an element that passes all its power on, or that is left out.
     pub fn part(&self, graph: &Graph, element: ElementId) -> Option<Part> {
-        let (kind, ports) = (graph[element].kind, &graph[element].ports);
+        let kind = graph[element].kind;
+        let ports = &graph[element].ports;
         let count = |wanted: Carries| ports.iter().filter(|bond| self.0[bond.0] == wanted).count();
         match kind {
             _ if count(Carries::Pseudo) == ports.len() => None,
@@ -145,7 +146,8 @@ pub fn inward(graph: &Graph, bond: BondId, element: ElementId) -> f64 {
 
 /// The bonds from `first` outward, if they form a tree with only resistors and flow sources at its ends.
 fn side_branch(graph: &Graph, junction: ElementId, first: BondId) -> Option<Vec<BondId>> {
-    let (mut bonds, mut seen) = (Vec::new(), FxHashSet::from_iter([junction]));
+    let mut bonds = Vec::new();
+    let mut seen = FxHashSet::from_iter([junction]);
     let mut open = std::collections::VecDeque::from([(first, junction)]);
     while let Some((bond, from)) = open.pop_front() {
         let next = graph[bond].other_end(from);

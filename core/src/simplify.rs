@@ -76,7 +76,8 @@ impl Net {
         let mut links = vec![];
         for (bond, bends) in std::mem::take(&mut rest.bonds).into_iter().zip(bends) {
             let found = [&bond.from, &bond.to].map(|end| index.get(&normal_name(Bond::split_end(end).0)).copied());
-            let (mut ends, mut is_turned) = (None, false);
+            let mut ends = None;
+            let mut is_turned = false;
             match found {
                 [Some(from), Some(to)] if from != to => {
                     let tail = &model.elements[from];
@@ -191,7 +192,8 @@ impl Net {
     }
 
     fn junction(&self, node: usize) -> Option<Kind> {
-        let (kind, Node { is_faulty, is_gone, .. }) = (self.model.elements[node].kind, &self.nodes[node]);
+        let kind = self.model.elements[node].kind;
+        let Node { is_faulty, is_gone, .. } = &self.nodes[node];
         (kind.is_junction() && !is_faulty && !is_gone).then_some(kind)
     }
 

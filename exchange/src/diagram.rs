@@ -244,7 +244,8 @@ impl Node {
 
     /// The room to keep free for it.
     pub(crate) fn footprint(&self) -> Size {
-        let (label, caption) = (self.label_size(), text_size(&self.caption));
+        let label = self.label_size();
+        let caption = text_size(&self.caption);
         Size::new(label.width.max(caption.width), label.height + caption.height)
     }
 }

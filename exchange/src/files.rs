@@ -36,7 +36,8 @@ pub fn read_bytes(path: &Path) -> Result<Vec<u8>, Unreadable> {
 
 /// Reads a file or a pipe. `None` if it is too large.
 pub fn read_within_limit(path: &Path) -> io::Result<Option<Vec<u8>>> {
-    let (file, most) = (File::open(path)?, MAX_FILE_BYTES as u64);
+    let file = File::open(path)?;
+    let most = MAX_FILE_BYTES as u64;
     crate::saving::note_read(path);
     let length = file.metadata()?.len();
     if length > most {

@@ -39,7 +39,8 @@ impl Findings {
     /// Of the instance `scope`, whose component is `model`. What is within a further instance is put down to that.
     pub fn within(model: &Model, analysis: &Analysis, scope: &str) -> Self {
         let graph = &analysis.graph;
-        let (own_flags, mut flags) = (flags(model, analysis, scope), HashMap::<String, Flag>::new());
+        let own_flags = flags(model, analysis, scope);
+        let mut flags = HashMap::<String, Flag>::new();
         for (name, &flag) in own_flags.iter().filter_map(|(name, flag)| Some((drawn_as(name, scope)?, flag))) {
             flags.entry(name.into()).and_modify(|known| *known = flag.max(*known)).or_insert(flag);
         }

@@ -17,7 +17,8 @@ pub(crate) fn clipped(line: Line, rect: Rect) -> Option<Line> {
 
 /// The fractions of the line at which it enters and leaves the box (Liang–Barsky).
 fn inside(rect: Rect, line: Line) -> Option<(f64, f64)> {
-    let (mut enters, mut leaves) = (0.0_f64, 1.0_f64);
+    let mut enters = 0.0_f64;
+    let mut leaves = 1.0_f64;
     let along = line.p1 - line.p0;
     for (start, step, low, high) in [(line.p0.x, along.x, rect.x0, rect.x1), (line.p0.y, along.y, rect.y0, rect.y1)] {
         if step != 0.0 {

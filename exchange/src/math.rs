@@ -153,8 +153,9 @@ mod tests {
     fn a_fraction_has_its_rule_between_its_parts() {
         let formula = typeset(r"\frac{\omega}{R_1}").unwrap();
         let rule = formula.marks.iter().find_map(|mark| if let Mark::Rule(rule) = mark { Some(*rule) } else { None });
-        let ((omega, _), (r, r_size), (one, one_size)) =
-            (glyph(&formula, 'ω'), glyph(&formula, 'R'), glyph(&formula, '1'));
+        let (omega, _) = glyph(&formula, 'ω');
+        let (r, r_size) = glyph(&formula, 'R');
+        let (one, one_size) = glyph(&formula, '1');
         assert!(omega.y < rule.unwrap().y0 && rule.unwrap().y1 < r.y);
         assert!(one.y > r.y && one_size < r_size);
     }

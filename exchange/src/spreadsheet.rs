@@ -106,7 +106,8 @@ pub fn write_agreements(out: impl Write, agreements: &[Agreement]) -> io::Result
     for output in agreements.iter().flat_map(|agreement| &agreement.outputs) {
         names.extend(Some(&output.measured.name[..]).filter(|name| !names.contains(name)));
     }
-    let (mut writer, are_several) = (csv::Writer::from_writer(out), agreements.len() > 1);
+    let mut writer = csv::Writer::from_writer(out);
+    let are_several = agreements.len() > 1;
     let parts =
         names.iter().flat_map(|name| ["measured", "model", "residual"].map(|part| as_text(&format!("{name} {part}"))));
     writer

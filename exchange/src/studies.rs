@@ -32,10 +32,8 @@ pub fn scatter_rows(found: &MonteCarlo) -> Vec<[String; 10]> {
         let distribution = distribution.as_ref();
         let [min, low, median, high, max] =
             [0, 5, 50, 95, 100].map(|at| shown(distribution.map(|distribution| distribution.percentile(at)), 5));
-        let (mean, deviation) = (
-            shown(distribution.map(|distribution| distribution.mean), 5),
-            shown(distribution.and_then(|distribution| distribution.deviation), 3),
-        );
+        let mean = shown(distribution.map(|distribution| distribution.mean), 5);
+        let deviation = shown(distribution.and_then(|distribution| distribution.deviation), 3);
         let count = distribution.map_or(0, |distribution| distribution.sorted.len()).to_string();
         [harmless(&label.name), unit_of(&label.unit).into(), count, mean, deviation, min, low, median, high, max]
     };

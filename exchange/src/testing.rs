@@ -39,8 +39,8 @@ pub const LOSSLESS: &str = include_str!("../../docs/labs/lossless.bg.json");
 /// To the model's own stop time, unless the settings have one.
 pub fn played(text: &str, settings: Settings) -> Playback {
     let model = parse_model(text).0.unwrap();
-    let (analysis, stop) =
-        (analyse(&model, &[]), settings.stop.or(Settings::from_model(&model.simulation).unwrap().stop));
+    let analysis = analyse(&model, &[]);
+    let stop = settings.stop.or(Settings::from_model(&model.simulation).unwrap().stop);
     let settings = Settings { stop, audit: true, record_bonds: true, ..settings };
     let run = simulate(&analysis.graph, analysis.system.as_ref().unwrap(), &settings, &mut |_| true);
     Playback::new(analysis.into(), run)

@@ -39,7 +39,8 @@ fn ladder() -> Model {
     };
     add("j0".into(), Kind::Se, [-130.0, 0.0], None);
     for index in 1..ELEMENTS / 2 {
-        let (row, step) = ((index - 1) / PER_ROW, (index - 1) % PER_ROW);
+        let row = (index - 1) / PER_ROW;
+        let step = (index - 1) % PER_ROW;
         let [x, y] = [130.0 * if row % 2 == 0 { step } else { PER_ROW - 1 - step } as f64, 240.0 * row as f64];
         let (junction, kind) = if index % 2 == 1 { (Kind::One, Kind::R) } else { (Kind::Zero, Kind::C) };
         add(format!("j{index}"), junction, [x, y], Some(format!("j{}", index - 1)));

@@ -28,7 +28,8 @@ impl Arranger {
 
     /// Called on every frame. Returns whether the elements have moved.
     pub fn follow(&mut self, context: &Context, document: &mut Document) -> bool {
-        let (revision, model) = (document.revision(), document.model().clone());
+        let revision = document.revision();
+        let model = document.model().clone();
         if self.asked == Some(revision) {
             self.afresh.ask(context, revision, move |_| {
                 let mut model = (*model).clone();

@@ -86,7 +86,8 @@ impl Document {
         let Some(place) = self.inside.definition().and_then(|open| open.place.clone()) else {
             return self.edit(|model| *model = simplify(model));
         };
-        let (mut model, read) = (self.pinned(), edit::read_from_outside(&self.root, &place));
+        let mut model = self.pinned();
+        let read = edit::read_from_outside(&self.root, &place);
         model.simulation.outputs = read.clone();
         let mut simple = simplify(&model);
         if simple != model {

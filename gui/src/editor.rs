@@ -56,7 +56,8 @@ impl eframe::App for Editor {
 
     fn ui(&mut self, ui: &mut Ui, _: &mut eframe::Frame) {
         let context = &ui.ctx().clone();
-        let (revision, scope) = (self.document.revision(), self.document.inside().scope());
+        let revision = self.document.revision();
+        let scope = self.document.inside().scope();
         let mut commands = match self.files.is_asking() || self.shows_help {
             true => vec![],
             false => commands::pressed(context, self.keys_were_free && self.start_page.is_none()),
@@ -255,7 +256,9 @@ impl Editor {
         CentralPanel::no_frame().show(ui, |ui| {
             let checked = self.study.checked().map(|checked| &**checked);
             let overlay = lesson.unwrap_or_else(|| self.results.overlay(self.document.physics().0));
-            let (document, selection, link) = (&mut self.document, &mut self.selection, &mut self.link);
+            let document = &mut self.document;
+            let selection = &mut self.selection;
+            let link = &mut self.link;
             self.canvas.show(ui, Subject { document, selection, checked, overlay, commands, link });
         });
     }
@@ -366,7 +369,8 @@ impl Editor {
 
     /// Out of so many instances, and then into one.
     fn go(&mut self, out: usize, into: Option<&String>) {
-        let (before, names) = (self.document.inside().scope(), self.document.inside().names());
+        let before = self.document.inside().scope();
+        let names = self.document.inside().names();
         let kept = names.len().saturating_sub(out);
         let names = Vec::from_iter(names.take(kept).map(String::from).chain(into.cloned()));
         if names.join(".") != before {

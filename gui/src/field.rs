@@ -129,8 +129,9 @@ impl<'a> Field<'a> {
         let popup = CompletionPopup::new(self.id).align(RectAlign::BOTTOM_END).accept_keys(keys);
         let popup = popup.word_boundary(|letter| !(letter.is_alphanumeric() || letter == '_' || letter == '.'));
         // Laid out here, or the list would break them to the width of the field.
-        let (painter, font, weak) =
-            (ui.painter().clone(), TextStyle::Body.resolve(ui.style()), ui.visuals().weak_text_color());
+        let painter = ui.painter().clone();
+        let font = TextStyle::Body.resolve(ui.style());
+        let weak = ui.visuals().weak_text_color();
         let line = |(word, meaning): (String, String)| {
             let [name, meaning] = [(word.clone(), Color32::PLACEHOLDER), (meaning, weak)]
                 .map(|(text, colour)| WidgetText::from(painter.layout_no_wrap(text, font.clone(), colour)));

@@ -76,7 +76,8 @@ impl Inside {
     /// The model with the open component replaced.
     pub fn written_back(&self, root: &Model, edited: Model) -> Model {
         let Some(open) = self.definition() else { return edited };
-        let (mut root, place) = (root.clone(), open.place.as_deref().unwrap_or_default());
+        let mut root = root.clone();
+        let place = open.place.as_deref().unwrap_or_default();
         if let Some(component) = written_at(&mut root, place).filter(|_| !place.is_empty()) {
             *component = edited.clone();
             edit::follow_outward(&mut root, place, [&open.model, &edited]);

@@ -66,7 +66,8 @@ pub fn show(ui: &mut Ui, in_hand: &mut Option<Kind>, typesetter: &mut Typesetter
             paint::formula(ui.painter(), &formula, corner, EM, theme::colour(ui, Ink::Label));
         }
         let key = entry.key.symbol_or_name();
-        let (at, font) = (rect.right_center() - vec2(5.0, 0.0), FontId::proportional(10.5));
+        let at = rect.right_center() - vec2(5.0, 0.0);
+        let font = FontId::proportional(10.5);
         ui.painter().text(at, Align2::RIGHT_CENTER, key, font, theme::colour(ui, Ink::Caption));
         response.on_hover_text(format!("{}: {}\nPress {key} to place one at the pointer.", entry.title, entry.law));
     }

@@ -57,7 +57,8 @@ impl Preferences {
 
     /// Called on every frame, with the file that is open. Whatever has changed is stored.
     pub fn follow(&mut self, context: &Context, open: Option<&Path>) {
-        let (theme, scale) = (context.options(|options| options.theme_preference), context.zoom_factor());
+        let theme = context.options(|options| options.theme_preference);
+        let scale = context.zoom_factor();
         if self.noted.0.replace(theme).is_some_and(|last| last != theme) {
             let word = THEMES.iter().find(|(known, ..)| *known == theme).map_or("", |(_, word, _)| word);
             self.change(|stored| stored.theme = word.into());

@@ -113,12 +113,14 @@ impl Card {
         let edge = if is_lit { (1.5, theme::accent(ui)).into() } else { ui.visuals().widgets.noninteractive.bg_stroke };
         ui.painter().rect(rect, 6.0, ui.visuals().extreme_bg_color, edge, StrokeKind::Inside);
         let painter = ui.painter_at(rect.shrink(4.0));
-        let (at, font) = (rect.left_bottom() + vec2(12.0, -10.0), FontId::new(13.0, theme::strong_family()));
+        let at = rect.left_bottom() + vec2(12.0, -10.0);
+        let font = FontId::new(13.0, theme::strong_family());
         painter.text(at, Align2::LEFT_BOTTOM, &self.title, font, ui.visuals().text_color());
         if let Some((scene, bounds)) = picture.and_then(|scene| Some((scene, scene.bounds()?))) {
             let room = rect.with_max_y(rect.max.y - 26.0).shrink(10.0);
             let zoom = (f64::from(room.width()) / bounds.width()).min(f64::from(room.height()) / bounds.height());
-            let (zoom, middle) = (zoom.min(0.6), kurbo::Point::new(room.center().x.into(), room.center().y.into()));
+            let zoom = zoom.min(0.6);
+            let middle = kurbo::Point::new(room.center().x.into(), room.center().y.into());
             let transform = Transform { origin: middle - bounds.center().to_vec2() * zoom, zoom };
             scene.items.iter().for_each(|item| paint::item(ui, &painter, item, transform));
         }

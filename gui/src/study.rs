@@ -46,7 +46,8 @@ impl Study {
         let title = model.title(document.path());
         self.task.ask(context, (revision, title.clone()), move |_| {
             let analysis = analyse(&model, &[]);
-            let (findings, knobs) = (Findings::new(&model, &analysis), knobs(&model, &analysis.graph));
+            let findings = Findings::new(&model, &analysis);
+            let knobs = knobs(&model, &analysis.graph);
             Checked { revision, model, title, analysis, findings, knobs, with_outputs: Mutex::default() }
         });
     }

@@ -84,7 +84,8 @@ impl<Key: PartialEq, Answer: Send + 'static> Task<Key, Answer> {
     pub fn ask(&mut self, context: &egui::Context, key: Key, work: impl FnOnce(&Control) -> Answer + Send + 'static) {
         let is_asked_to_stop = std::mem::take(&mut self.is_asked_to_stop);
         if let Some(running) = self.running.take() {
-            let (control, is_overtaken) = (&running.control, running.key != key);
+            let control = &running.control;
+            let is_overtaken = running.key != key;
             control.is_overtaken.store(is_overtaken, Relaxed);
             control.is_cancelled.fetch_or(is_asked_to_stop, Relaxed);
             if is_asked_to_stop && (is_overtaken || control.fraction().is_none()) {
@@ -110,10 +111,12 @@ impl<Key: PartialEq, Answer: Send + 'static> Task<Key, Answer> {
 
     fn start(&mut self, context: &egui::Context, key: Key, work: impl FnOnce(&Control) -> Answer + Send + 'static) {
         let [is_cancelled, is_overtaken, has_given_up] = Default::default();
-        let (started, fraction_bits) = (Instant::now(), f32::NAN.to_bits().into());
+        let started = Instant::now();
+        let fraction_bits = f32::NAN.to_bits().into();
         let control = Arc::new(Control { started, is_cancelled, is_overtaken, has_given_up, fraction_bits });
         let (sender, answer) = mpsc::channel();
-        let (context, shared) = (context.clone(), control.clone());
+        let context = context.clone();
+        let shared = control.clone();
         // As much stack as a main thread has, so that what runs on the command line also runs here.
         let started = std::thread::Builder::new().stack_size(8 << 20).spawn(move || {
             let watched = shared.clone();
@@ -188,7 +191,8 @@ mod tests {
 
     #[test]
     fn work_that_never_reports_is_abandoned_at_once_and_not_started_again() {
-        let (context, mut task) = (egui::Context::default(), Task::<u8, ()>::default());
+        let context = egui::Context::default();
+        let mut task = Task::<u8, ()>::default();
         let (_gate, shut) = mpsc::channel::<()>();
         task.ask(&context, 1, move |_| _ = shut.recv());
         task.stop();
@@ -201,10 +205,12 @@ mod tests {
 
     #[test]
     fn stopped_algebra_gives_up_its_thread() {
-        let (context, mut task) = (egui::Context::default(), Task::<u8, ()>::default());
+        let context = egui::Context::default();
+        let mut task = Task::<u8, ()>::default();
         let (held, released) = mpsc::channel::<()>();
         task.ask(&context, 1, move |_| {
-            let (_held, mut arena) = (held, halfarrow_symbolic::Arena::default());
+            let _held = held;
+            let mut arena = halfarrow_symbolic::Arena::default();
             loop {
                 arena.integer(2);
             }

@@ -39,7 +39,8 @@ impl Program<'_> {
         let precise = Settings { solver: Solver::Auto, points: MOST_ROWS as usize + 1, ..audited.clone() };
         let reference = self.run(&precise, &mut |fraction| progress(0.1 * fraction));
         let Some(audit) = &reference.audit else { return MethodComparison { reference, trials: Vec::new() } };
-        let (stop, longer) = (reference.stop, settings.step.unwrap_or_else(|| visible_step(&reference)));
+        let stop = reference.stop;
+        let longer = settings.step.unwrap_or_else(|| visible_step(&reference));
         let cases = METHODS.into_iter().flat_map(|solver| [longer, longer / REFINEMENT].map(|step| (solver, step)));
         let hidden_work = if audit.is_balanced { 0.0 } else { audit.totals.residual };
         let mut trials = Vec::new();

@@ -98,7 +98,8 @@ impl Settings {
 
     /// The defaults, with those of a model's `simulation` in their place.
     pub fn from_model(simulation: &Simulation) -> Result<Self, Vec<Diagnostic>> {
-        let (usual, mut faults) = (Self::default(), Vec::new());
+        let usual = Self::default();
+        let mut faults = Vec::new();
         let mut read = |key: &str, value: Option<&Value>, parse: fn(&str) -> Result<f64, String>| {
             let fault = |why| Diagnostic::error(Code::Syntax, format!("in the `{key}` of `simulation`: {why}"));
             parse(value?.text()).map_err(|why| faults.push(fault(why).at(["simulation", key]))).ok()

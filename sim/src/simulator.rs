@@ -67,7 +67,8 @@ pub struct Checkpoint(usize);
 
 impl CompiledModel {
     pub fn new(graph: Graph, system: &System) -> Self {
-        let (mut system, mut overrides) = (system.for_runs().clone(), Vec::new());
+        let mut system = system.for_runs().clone();
+        let mut overrides = Vec::new();
         for (input, written) in system.inputs.iter_mut().zip(&graph.inputs) {
             let [is_set, value] = ["is_set", &written.name].map(|name| system.arena.variable(name));
             let choose = |waveform| system.arena.call(Function::If, &[is_set.expr(), value.expr(), waveform]);
@@ -90,7 +91,8 @@ impl CompiledModel {
         let span = settings.stop.unwrap_or(0.0);
         let settings = Settings { stop: Some(settings.stop.unwrap_or(1.0)), max_steps: usize::MAX, ..settings.clone() };
         let running = Running::try_new(self.0.clone(), |compiled| {
-            let (equations, program) = (compiled.borrow_owner(), compiled.borrow_dependent());
+            let equations = compiled.borrow_owner();
+            let program = compiled.borrow_dependent();
             let mut machine = check_settings(program, &settings)
                 .and_then(|()| Machine::new(program, &settings.parameters))
                 .map_err(single)?;

@@ -16,7 +16,8 @@ pub fn system_for_analysis(
     states: States,
     at: Option<At>,
 ) -> Result<(System, Vec<Diagnostic>), Diagnostic> {
-    let (mut values, mut warnings) = (Vec::new(), Vec::new());
+    let mut values = Vec::new();
+    let mut warnings = Vec::new();
     if let Some(at) = at {
         let from = if at == At::Steady { StartFrom::Steady } else { StartFrom::Initial };
         // In the states of the analysis, and not those that a run would take.

@@ -138,7 +138,8 @@ impl Course {
     pub(crate) fn note_jump(&mut self, machine: &Machine, before: &[f64], peak: impl Fn(usize) -> f64) {
         self.jumps.resize(machine.states().len(), Jumps::default());
         for (state, (new, old)) in machine.states().iter().zip(before).enumerate() {
-            let (size, jumps) = ((new - old).abs(), &mut self.jumps[state]);
+            let size = (new - old).abs();
+            let jumps = &mut self.jumps[state];
             if machine.time() > 0.0 && size > 1e-9 * peak(state) {
                 jumps.total += size;
                 if size > 2.0 * jumps.chief.0 {

@@ -139,7 +139,8 @@ impl Model {
         let function =
             transfer_function(&graph, &system, input, output).map_err(|fault| Error::of(vec![fault], &self.text))?;
         warnings.extend(placed(function.warnings.clone(), &self.text));
-        let (fields, numeric) = (&mut function.json(Notation::Text), function.numeric.as_ref());
+        let fields = &mut function.json(Notation::Text);
+        let numeric = function.numeric.as_ref();
         let pairs = |roots: &[Complex64]| roots.iter().map(|root| [root.re, root.im]).collect();
         Ok(TransferFunction {
             numerator: take(fields, "numerator"),

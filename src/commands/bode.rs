@@ -54,7 +54,8 @@ pub fn run(
     let Solved { graph, system, units, .. } = solve(&model, std::slice::from_ref(&output), report)?;
     let system = view.system(&graph, system, report)?;
     let response = frequency_response(&graph, &system, &normal_name(input.trim()), &output, budget)?;
-    let (features, sweep) = (response.features()?, response.sweep()?);
+    let features = response.features()?;
+    let sweep = response.sweep()?;
     let samples = match omega[..] {
         [] if report.is_json() => sweep.clone(),
         [] => response.at(&round_frequencies(&sweep))?.into_iter().filter(|at| at.magnitude().is_finite()).collect(),

@@ -54,7 +54,8 @@ pub fn run(arguments: Arguments, report: &mut Report) -> Outcome {
     let settings = Settings { stop: arguments.stop.or(file.stop), ..file };
     let reference = Reference::new(&model, [&arguments.inputs, &arguments.outputs], &settings, arguments.tolerance)?;
 
-    let (bar, set) = (progress_bar(arguments.files.len() as u64), &report.settings);
+    let bar = progress_bar(arguments.files.len() as u64);
+    let set = &report.settings;
     let row = |path: &PathBuf| {
         let comparison = compare(&reference, path, set);
         bar.inc(1);
@@ -63,7 +64,8 @@ pub fn run(arguments: Arguments, report: &mut Report) -> Outcome {
     let rows: Vec<Row> = arguments.files.par_iter().map(row).collect();
     bar.finish_and_clear();
 
-    let (others, count) = (rows.iter().filter(|row| !row.comparison.same).count(), rows.len());
+    let others = rows.iter().filter(|row| !row.comparison.same).count();
+    let count = rows.len();
     let message = match (others, count) {
         (1, 1) => "the model does not behave like the reference".into(),
         (1, _) => format!("1 of the {count} models does not behave like the reference"),

@@ -45,7 +45,8 @@ pub fn run(arguments: Arguments, report: &mut Report) -> Outcome {
             .with_hint("name one with `-o FILE`")
             .into());
     }
-    let (settings, title) = (Settings::from_model(&model.simulation)?, title(&model, report));
+    let settings = Settings::from_model(&model.simulation)?;
+    let title = title(&model, report);
     let stem = arguments.file.as_deref().filter(|file| is_file(file)).and_then(|file| file.file_stem()?.to_str());
     let request = Request {
         title: &title,

@@ -67,14 +67,16 @@ pub fn run(arguments: Arguments, report: &mut Report) -> Outcome {
     let model = arguments.model.load(report)?;
     report.stop_on_errors()?;
     let settings = Settings { stop: arguments.run.stop, ..arguments.run.settings(&model, report)? };
-    let (columns, ignored) = (arguments.columns.clone(), arguments.ignore.clone());
+    let columns = arguments.columns.clone();
+    let ignored = arguments.ignore.clone();
     let reading = Reading { columns, ignored, start: arguments.start, stop: settings.stop };
     let experiment = prepare(&model, &arguments.data, &reading, report)?;
     // Before the fit, so that a fault in the second file does not cost the wait.
     let whole = Reading { start: None, stop: None, ..reading };
     let second = arguments.validate.as_ref().map(|path| prepare(&model, path, &whole, report)).transpose()?;
 
-    let (started, spinner) = (Instant::now(), ProgressBar::new_spinner());
+    let started = Instant::now();
+    let spinner = ProgressBar::new_spinner();
     let watcher = |runs: usize| {
         if started.elapsed() > Duration::from_millis(500) {
             spinner.set_message(format!("{runs} runs"));
@@ -90,7 +92,8 @@ pub fn run(arguments: Arguments, report: &mut Report) -> Outcome {
     if !report.is_json() {
         return print_text(&fit, &agreements, report);
     }
-    let (stop, estimates) = (agreements[0].span[1] - agreements[0].span[0], fit.estimates.iter());
+    let stop = agreements[0].span[1] - agreements[0].span[0];
+    let estimates = fit.estimates.iter();
     record_settings(&settings, stop, report)?;
     report.field("parameters", Object(&Vec::from_iter(estimates.map(|estimate| (&estimate.name[..], estimate)))))?;
     report.field("correlations", &fit.correlations)?;
@@ -114,7 +117,8 @@ fn write_files(
     agreements: &[Agreement],
     report: &mut Report,
 ) -> Outcome {
-    let (name, roles) = (title(model, report), fit_roles(fit));
+    let name = title(model, report);
+    let roles = fit_roles(fit);
     arguments.plot.draw(model, report, |title| {
         let titles = [title, " "].into_iter().zip(roles).zip(agreements);
         let pictures =

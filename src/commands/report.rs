@@ -31,7 +31,8 @@ pub struct Arguments {
 pub fn run(arguments: Arguments, report: &mut Report) -> Outcome {
     let model = arguments.model.load(report)?;
     report.stop_on_errors()?;
-    let (settings, outputs) = (arguments.run.settings(&model, report)?, model.outputs(&arguments.outputs));
+    let settings = arguments.run.settings(&model, report)?;
+    let outputs = model.outputs(&arguments.outputs);
     let request =
         Request { title: &title(&model, report), inputs: &arguments.inputs, outputs: &outputs, settings: &settings };
     let (page, diagnostics) = with_progress(|progress| lab_report(&model, &request, progress));

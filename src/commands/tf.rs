@@ -80,7 +80,8 @@ pub fn run(arguments: Arguments, report: &mut Report) -> Outcome {
     let Solved { mut graph, system, units, .. } = solve(&model, output, report)?;
     let system = arguments.view.system(&graph, system, report)?;
     let mut system = symbols.system(&graph, system, &arguments.sensitivity, report)?;
-    let (name, options) = (|typed: &String| normal_name(typed.trim()).into_owned(), arguments.options());
+    let name = |typed: &String| normal_name(typed.trim()).into_owned();
+    let options = arguments.options();
     let panel = arguments.chart.map(|chart| match chart {
         TransferChart::Poles => TransferPanel::Poles,
         TransferChart::Step => TransferPanel::Step,

@@ -238,7 +238,8 @@ impl Arena {
     }
 
     fn raise_number(&mut self, base: Expr, exponent: Expr) -> Option<Rational> {
-        let (base, exponent) = (self.as_number(base)?, self.as_number(exponent)?);
+        let base = self.as_number(base)?;
+        let exponent = self.as_number(exponent)?;
         if base.is_zero() {
             return exponent.is_positive().then(Rational::zero);
         }

@@ -39,7 +39,8 @@ pub(crate) fn read(curve: &dyn Curve, function: Function, order: u8, x: f64, pie
             order,
         );
     }
-    let (piece, last) = (interval(), knots.len() as isize - 1);
+    let piece = interval();
+    let last = knots.len() as isize - 1;
     let is_outside = piece < 0 || piece == last;
     let start = knots[piece.max(0) as usize];
     let width = if is_outside { knots[last as usize] - knots[0] } else { knots[piece as usize + 1] - start };

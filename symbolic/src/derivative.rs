@@ -51,7 +51,8 @@ impl Arena {
             self.pending(roots, |expr| gradients.contains_key(&expr) || !(moves_parameters || self.varies(expr)))
         {
             let operands = self.node(expr).operands();
-            let (count, is_sum) = (operands.len(), matches!(self.node(expr), Node::Sum(_)));
+            let count = operands.len();
+            let is_sum = matches!(self.node(expr), Node::Sum(_));
             let mut entries = Vec::new();
             for (place, operand) in operands.iter().enumerate() {
                 entries
@@ -119,7 +120,8 @@ impl Arena {
                 self.call(If, &[first_wins, rates[0], rates[1]])
             }
             (Clamp, &[x, low, high]) => {
-                let (below, above) = (self.call(Less, &[x, low]), self.call(Greater, &[x, high]));
+                let below = self.call(Less, &[x, low]);
+                let above = self.call(Greater, &[x, high]);
                 let not_below = self.call(If, &[above, rates[2], rates[0]]);
                 self.call(If, &[below, rates[1], not_below])
             }
@@ -151,7 +153,8 @@ impl Arena {
         use Function::*;
         let mut one_plus = |sign: Expr, base: Expr, exponent: (i64, i64)| {
             let square = self.product(&[sign, base, base]);
-            let (total, exponent) = (self.add(Expr::ONE, square), self.ratio(exponent.0, exponent.1));
+            let total = self.add(Expr::ONE, square);
+            let exponent = self.ratio(exponent.0, exponent.1);
             self.pow(total, exponent)
         };
         match function {

@@ -48,7 +48,8 @@ impl Residue {
 
     pub fn pow(self, exponent: i64) -> Self {
         let mut base = if exponent < 0 { self.inverse() } else { self };
-        let (mut result, mut bits) = (Self::ONE, exponent.unsigned_abs());
+        let mut result = Self::ONE;
+        let mut bits = exponent.unsigned_abs();
         while bits != 0 {
             if bits & 1 == 1 {
                 result = result * base;

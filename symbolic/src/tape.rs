@@ -273,7 +273,8 @@ impl Compiler {
         let operation = match *arena.node(expr) {
             Node::Number(_) | Node::Pi | Node::Symbol(_) => return,
             Node::Sum(ref terms) => {
-                let ([a, b], [c, d]) = (self.term(arena, terms[0]), self.term(arena, terms[1]));
+                let [a, b] = self.term(arena, terms[0]);
+                let [c, d] = self.term(arena, terms[1]);
                 tape.products.push([result, a, b, c, d]);
                 for &term in &terms[2..] {
                     let [a, b] = self.term(arena, term);
@@ -370,9 +371,13 @@ mod tests {
     #[test]
     fn parameter_work_is_hoisted_and_follows_a_new_value() {
         let mut arena = Arena::default();
-        let (a, b, x) = (arena.parameter("a"), arena.parameter("b"), arena.variable("x"));
-        let (three, twice_a) = (arena.integer(3), arena.add(a.expr(), a.expr()));
-        let (gain, sine) = (arena.call(Function::Sqrt, &[b.expr()]), arena.call(Function::Sin, &[x.expr()]));
+        let a = arena.parameter("a");
+        let b = arena.parameter("b");
+        let x = arena.variable("x");
+        let three = arena.integer(3);
+        let twice_a = arena.add(a.expr(), a.expr());
+        let gain = arena.call(Function::Sqrt, &[b.expr()]);
+        let sine = arena.call(Function::Sin, &[x.expr()]);
         let terms = [arena.product(&[three, gain, x.expr()]), arena.div(sine, a.expr())];
         let root = arena.sum(&terms);
 

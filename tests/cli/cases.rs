@@ -56,7 +56,8 @@ pub fn judge(model: &Path, check: &Value, random: &mut Random) -> Verdict {
     }
     if let Some(wanted) = check["transfer"].as_str() {
         let mut values = random_parameters(&read_json(model), random)?;
-        let (printed, s) = (Transfer::read(&reply, &values)?, random.field());
+        let printed = Transfer::read(&reply, &values)?;
+        let s = random.field();
         values.insert("s".into(), s);
         require!(printed.at(s) == evaluate(wanted, &values)?, "the transfer function is not {wanted}");
         let degree = printed.denominator.len() - 1;
@@ -114,7 +115,8 @@ fn fits(found: &Value, wanted: &Value, tolerance: f64) -> bool {
 
 /// Only a number that is written as a float has the margin.
 fn is_near(found: &Value, wanted: &Value, margin: f64) -> bool {
-    let (found, wanted) = (leaves(found), leaves(wanted));
+    let found = leaves(found);
+    let wanted = leaves(wanted);
     let agree = |(a, b): (&&Value, &&Value)| match a.as_f64().zip(b.as_f64()) {
         Some((x, y)) => (x - y).abs() <= if b.is_f64() { margin } else { 0.0 },
         None => a == b,

@@ -12,8 +12,8 @@ fn decay() -> Bench {
 fn each_fixed_step_method_shows_its_order_and_its_error() {
     for (solver, order) in [("euler", 1.0), ("backward-euler", 1.0), ("trapezoid", 2.0), ("rk4", 4.0)] {
         let flags = format!("--stop 2 --solver {solver} --step 0.05");
-        let (found, run) =
-            (decay().run(&format!("converge {flags}")), decay().run(&format!("simulate {flags} --points 41")));
+        let found = decay().run(&format!("converge {flags}"));
+        let run = decay().run(&format!("simulate {flags} --points 41"));
         let [error, between_steps] = [run, decay().run(&format!("simulate {flags}"))].map(|run| {
             let rows = numbers(&run["time"]).into_iter().zip(numbers(&run["values"]["x"]));
             rows.map(|(t, x)| (x - (-t).exp()).abs()).fold(0.0, f64::max)
@@ -46,7 +46,8 @@ fn a_tolerance_that_cannot_be_tightened_is_refused() {
 fn a_pulse_that_all_three_fixed_steps_pass_over_is_not_called_converged() {
     let bench = Bench::signals(json!({"x": {"type": "integrator", "input": "1 + exp(-((t - 1.06)/0.01)^2)"}}));
     let found = bench.run("converge --stop 2 --solver euler --step 0.5");
-    let (x, area) = (&found["outputs"]["x"], 0.01 * std::f64::consts::PI.sqrt());
+    let x = &found["outputs"]["x"];
+    let area = 0.01 * std::f64::consts::PI.sqrt();
     assert!(numbers(&x["changes"]).iter().all(|&change| change < 1e-12), "{x}");
     assert!((x["error"].as_f64().unwrap() / area - 1.0).abs() < 1e-3, "{x}");
     assert_eq!(found["converged"], false);

@@ -19,7 +19,8 @@ fn broken_files_are_explained() {
     files.sort();
     assert!(!files.is_empty());
     for file in &files {
-        let (text, json) = (check(&folder, &[file]), check(&folder, &[file, "--json"]));
+        let text = check(&folder, &[file]);
+        let json = check(&folder, &[file, "--json"]);
         let printed: Value = serde_json::from_slice(&json.stdout).expect(file);
         let diagnostics = printed["diagnostics"].as_array().unwrap();
         assert!(!diagnostics.is_empty(), "{file} is not broken");

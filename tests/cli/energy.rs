@@ -10,7 +10,8 @@ use crate::product::{read_json, run, succeed, texts};
 
 #[test]
 fn every_linear_case_balances_to_five_figures() {
-    let (cases, mut audited) = (Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/cases"), 0);
+    let cases = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/cases");
+    let mut audited = 0;
     let groups = ["basics", "structure", "solvers", "audit"].map(|group| cases.join(group).read_dir().unwrap());
     let files = groups.into_iter().flatten().map(|entry| entry.unwrap().path());
     for model in files.filter(|path| path.to_string_lossy().ends_with(".bg.json")) {
@@ -47,7 +48,8 @@ fn check_says_what_is_passive_and_why_the_rest_might_not_be() {
 #[test]
 fn the_energy_of_a_motor_is_the_textbooks() {
     let model = Path::new(env!("CARGO_MANIFEST_DIR")).join("examples/dc-motor.bg.json");
-    let (energy, random) = (&succeed(&model, &["equations", "--energy"]).unwrap()["energy"], &mut Random(1));
+    let energy = &succeed(&model, &["equations", "--energy"]).unwrap()["energy"];
+    let random = &mut Random(1);
     let mut values = random_parameters(&read_json(&model), random).unwrap();
     values.extend(["La.p", "J.p", "V"].map(|name| (name.into(), random.field())));
     for (key, textbook) in [("H", "La.p^2/La/2 + J.p^2/J/2"), ("rate", "V*(La.p/La) - Ra*(La.p/La)^2 - b*(J.p/J)^2")] {

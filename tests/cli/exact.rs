@@ -78,7 +78,8 @@ fn check_equations(
 ) -> Verdict {
     let reply = succeed(path, &["equations"])?;
     require!(reply["states"] == *listed, "equations has the states {}, and check {listed}", reply["states"]);
-    let (states, sources) = (texts(listed), network.names_of(&["SE", "SF"]));
+    let states = texts(listed);
+    let sources = network.names_of(&["SE", "SF"]);
     let s = random.field();
     let rates = |value_of: &dyn Fn(&str) -> Field| {
         let mut values = parameters.clone();

@@ -20,7 +20,8 @@ fn figures() -> Vec<(&'static str, &'static str, String, f64)> {
             / (6.0 * 1.5 - omega * 0.6e-3 * reactance + 49.0).hypot(6.0 * reactance + omega * 0.6e-3 * 1.5)
     };
     let bridge = {
-        let (open, inner) = (10.0 * (353.5 / 703.5 - 0.5), 175.0 + 350.0 * 353.5 / 703.5);
+        let open = 10.0 * (353.5 / 703.5 - 0.5);
+        let inner = 175.0 + 350.0 * 353.5 / 703.5;
         open * 1e4 / (1e4 + inner)
     };
     let cooling = |kelvin: f64| {
@@ -29,7 +30,8 @@ fn figures() -> Vec<(&'static str, &'static str, String, f64)> {
     };
     // Saturated all the way, the table ends up on a ramp that lags by the sum of the time constants.
     let impact = {
-        let (push, mass) = (0.1 * TAU / 0.01, 10.0 + 4e-5 * (TAU / 0.01).powi(2));
+        let push = 0.1 * TAU / 0.01;
+        let mass = 10.0 + 4e-5 * (TAU / 0.01).powi(2);
         let drag = 2.0 * 50.0 + push * push;
         0.1 * drag / (24.0 * push) + (2.0 * mass + 2e-3 * 50.0) / drag
     };

@@ -39,7 +39,8 @@ fn parameters_shared_between_elements() {
 
 fn judge_family(family: &str, generate: fn(&mut Random) -> Draft) {
     let folder = Path::new(env!("CARGO_TARGET_TMPDIR"));
-    let (mut complaints, mut solved) = (Vec::new(), 0);
+    let mut complaints = Vec::new();
+    let mut solved = 0;
     for seed in seeds(0..60) {
         let mut random = Random(seed);
         let draft = generate(&mut random);
@@ -58,7 +59,8 @@ fn judge_family(family: &str, generate: fn(&mut Random) -> Draft) {
 
 /// Judges a graph, and the same one with other names in another order. Says whether it has a solution.
 fn judge(draft: &Draft, paths: [&Path; 2], random: &mut Random) -> Verdict<bool> {
-    let (model, in_lowest_terms) = (draft.model(), draft.parameters.is_empty());
+    let model = draft.model();
+    let in_lowest_terms = draft.parameters.is_empty();
     let (disguise, aliases) = disguised(&model, random);
     std::fs::write(paths[0], model.to_string()).unwrap();
     std::fs::write(paths[1], disguise.to_string()).unwrap();
@@ -117,7 +119,8 @@ impl Draft {
     }
 
     fn hang(&mut self, junction: &str, kind: &str) {
-        let (junction, element) = (junction.to_owned(), self.add(kind));
+        let junction = junction.to_owned();
+        let element = self.add(kind);
         self.bonds.push(if kind.starts_with('S') { [element, junction] } else { [junction, element] });
     }
 
@@ -128,7 +131,8 @@ impl Draft {
         if through.is_empty() {
             return self.bonds.push(ends);
         }
-        let ([from, to], middle) = (ends, self.add(through));
+        let [from, to] = ends;
+        let middle = self.add(through);
         self.bonds.extend([[from, middle.clone()], [middle, to]]);
     }
 

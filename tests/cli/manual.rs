@@ -53,7 +53,8 @@ fn type_in(folder: &Path, line: &str) -> String {
 /// prints. Returns how many commands were run.
 fn follow(pages_folder: &Path, folder: &Path) -> usize {
     files(pages_folder).iter().for_each(|path| _ = std::fs::copy(path, folder.join(path.file_name().unwrap())));
-    let (squeezed, mut count) = (|text: &str| Vec::from_iter(text.split_whitespace()).join(" "), 0);
+    let squeezed = |text: &str| Vec::from_iter(text.split_whitespace()).join(" ");
+    let mut count = 0;
     for (text, _) in pages(pages_folder) {
         for (before, block) in [blocks(&text, "json"), blocks(&text, "spice")].concat() {
             let name =

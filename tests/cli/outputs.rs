@@ -17,7 +17,8 @@ fn follows(model: &Value, output: &str, exact: impl Fn(f64) -> f64) {
     let (status, reply) = ask(model.clone(), &["simulate", "--stop", "2", "--points", "8", "--output", output]);
     assert_eq!((status, &reply["diagnostics"]), (0, &json!([])), "{output}");
     for (time, value) in items(&reply["time"]).iter().zip(items(&reply["values"][output])) {
-        let (found, due) = (value.as_f64().unwrap(), exact(time.as_f64().unwrap()));
+        let found = value.as_f64().unwrap();
+        let due = exact(time.as_f64().unwrap());
         assert!((found - due).abs() <= 1e-5 * due.abs().max(1.0), "`{output}` at {time} is {found}, not {due}");
     }
 }

@@ -9,7 +9,8 @@ use crate::product::{items, read_json, run, succeed, texts};
 /// The exit status and the page.
 fn report(model: &Value, flags: &[&str]) -> (i32, String) {
     let folder = tempfile::tempdir().unwrap();
-    let (source, page) = (folder.path().join("model.bg.json"), folder.path().join("lab.html"));
+    let source = folder.path().join("model.bg.json");
+    let page = folder.path().join("lab.html");
     std::fs::write(&source, model.to_string()).unwrap();
     let (status, reply) = run(&source, &[&["report", "-o", page.to_str().unwrap()], flags].concat()).unwrap();
     assert_eq!(reply["written"], json!([page]));

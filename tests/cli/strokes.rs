@@ -7,7 +7,8 @@ use crate::product::{Verdict, items, require, texts};
 
 /// The strokes in `check`'s report obey each element's rule, and agree with its states and dependent stores.
 pub fn check_strokes(network: &Network, report: &Value) -> Verdict {
-    let (states, dependent) = (texts(&report["states"]), texts(&report["dependent"]));
+    let states = texts(&report["states"]);
+    let dependent = texts(&report["dependent"]);
     for element in &network.elements {
         let name = &element.name;
         let bonds = items(&report["bonds"]).iter().filter(|bond| bond["from"] == *name || bond["to"] == *name);

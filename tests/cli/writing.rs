@@ -52,7 +52,8 @@ impl Folder {
     /// The line ends with the file's name.
     fn assert_refused(&self, line: &str, reason: &str) {
         let file = self.path(line.rsplit(' ').next().unwrap());
-        let (before, output) = (fs::read(&file).unwrap(), self.run(line));
+        let before = fs::read(&file).unwrap();
+        let output = self.run(line);
         let said = String::from_utf8_lossy(&output.stderr);
         assert!(output.status.code() == Some(1) && said.contains(reason), "{line}: {said}");
         assert!(fs::read(&file).unwrap() == before, "{line}");

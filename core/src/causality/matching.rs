@@ -16,7 +16,8 @@ pub fn complete(graph: &Graph, fixed: impl Iterator<Item = (BondId, ElementId)>)
     let mut claims = Claims::default();
     // A gyrator's ports are matched to each other when neither claims its bond.
     let claimants = Vec::from_iter(graph.element_ids().map(|id| {
-        let (rule, first) = (rule(graph, id)?, claims.node());
+        let rule = rule(graph, id)?;
+        let first = claims.node();
         let second = if rule == Rule::Alike { claims.node_beside(first) } else { first };
         Some((rule, [first, second]))
     }));

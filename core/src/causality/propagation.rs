@@ -33,7 +33,8 @@ impl<'a> Strokes<'a> {
         self.set(step, stroke, &mut waiting);
         while let Some(id) = waiting.pop_front() {
             let Some(rule) = rule(self.graph, id) else { continue };
-            let (open, strong) = (self.open[id.0], self.strong[id.0]);
+            let open = self.open[id.0];
+            let strong = self.strong[id.0];
             let is_broken =
                 if rule == Rule::Alike { open == 0 && strong == 1 } else { strong > 1 || open + strong == 0 };
             if is_broken {
@@ -54,7 +55,8 @@ impl<'a> Strokes<'a> {
 
     /// Places `preferred`, or the other stroke if that one leads to a conflict.
     pub fn place_either_way(&mut self, step: Step, preferred: ElementId) {
-        let (steps, conflicts) = (self.steps.len(), self.conflicts.len());
+        let steps = self.steps.len();
+        let conflicts = self.conflicts.len();
         self.place(step, preferred);
         if self.conflicts.len() == conflicts {
             return;

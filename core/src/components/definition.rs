@@ -71,11 +71,13 @@ impl Definition {
 
     /// The nearest component of that name, or else a file, or else a part of the library.
     pub fn find(self: &Arc<Self>, component: &str) -> Result<Arc<Self>, Diagnostic> {
-        let (name, files) = (component.trim(), self.files.clone());
+        let name = component.trim();
+        let files = self.files.clone();
         for outer in std::iter::successors(Some(self), |inner| inner.outer.as_ref()) {
             if let Some((key, model)) = outer.model.components.iter().find(|pair| pair.0.trim() == name) {
                 let place = outer.place.as_ref().map(|place| [place, &["components".into(), key.clone()][..]].concat());
-                let (identity, file) = (format!("{}\n{key}", outer.identity), outer.file.clone());
+                let identity = format!("{}\n{key}", outer.identity);
+                let file = outer.file.clone();
                 return Ok(Arc::new(Self {
                     model: model.clone(),
                     place,

@@ -42,7 +42,9 @@ pub(super) struct Level<'a> {
 pub(crate) fn expand(model: &Model) -> Option<(Expansion, Vec<Diagnostic>)> {
     model.elements.values().find(|element| matches!(element.kind, Kind::Component | Kind::Port))?;
     let mut expander = Expander::default();
-    let (name, simulation, files) = (model.name.clone(), model.simulation.clone(), model.files.clone());
+    let name = model.name.clone();
+    let simulation = model.simulation.clone();
+    let files = model.files.clone();
     expander.flat.model = Model { name, simulation, files, ..Model::default() };
     let level = Level { scope: "", definition: &Definition::root(model, &model.files), entry: &[] };
     for socket in expander.add(model, &level) {
@@ -64,7 +66,8 @@ impl Expander {
     /// Gives the model's ports, which are still to be joined.
     fn add(&mut self, written: &Model, level: &Level) -> Vec<Socket> {
         self.refuse_dots(written, level);
-        let (mut model, full) = (written.clone(), |name: &str| qualified(level.scope, &normal_name(name)));
+        let mut model = written.clone();
+        let full = |name: &str| qualified(level.scope, &normal_name(name));
         if !level.scope.is_empty() {
             model.rewrite_expressions(|text, scope| qualify(text, scope, level.scope));
         }
@@ -76,7 +79,8 @@ impl Expander {
             }
         }
         // Keys stay as written, so that the graph's builder still finds two that look alike.
-        let (flat, key) = (&mut self.flat.model, |name: String| qualified(level.scope, name.trim_start()));
+        let flat = &mut self.flat.model;
+        let key = |name: String| qualified(level.scope, name.trim_start());
         flat.parameters.extend(model.parameters.into_iter().map(|(name, parameter)| (key(name), parameter)));
         flat.inputs.extend(model.inputs.into_iter().map(|(name, input)| (key(name), input)));
         flat.signals.extend(model.signals.into_iter().map(|(name, signal)| (key(name), signal)));
@@ -111,7 +115,8 @@ impl Expander {
 
     /// Gives its ports, or `None` after a fault.
     fn instance(&mut self, level: &Level, name: &str, element: Element) -> Option<Vec<Socket>> {
-        let (scope, component) = (qualified(level.scope, &normal_name(name)), element.component());
+        let scope = qualified(level.scope, &normal_name(name));
+        let component = element.component();
         let definition = match self.definition(level, component, &scope) {
             Ok(definition) => definition,
             Err(fault) => {

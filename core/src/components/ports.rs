@@ -70,7 +70,8 @@ impl Expander {
     pub(super) fn join(&mut self, level: &Level, name: &str, mut ends: Vec<End>, sockets: Option<Vec<Socket>>) {
         let scope = qualified(level.scope, &normal_name(name));
         let Some(sockets) = sockets else { return self.abandon(&scope, ends) };
-        let (mut is_taken, mut strays) = (vec![false; sockets.len()], Vec::new());
+        let mut is_taken = vec![false; sockets.len()];
+        let mut strays = Vec::new();
         // Those that name their port go first, and leave the others less to choose from.
         ends.sort_by_key(|end| end.port.is_none());
         for end in ends {
@@ -80,7 +81,8 @@ impl Expander {
                     self.merge(&end, &sockets[chosen], &scope);
                 }
                 Err(fault) => {
-                    let (index, key) = (end.index.to_string(), if end.is_tip { "to" } else { "from" });
+                    let index = end.index.to_string();
+                    let key = if end.is_tip { "to" } else { "from" };
                     self.report_at(level, name, &["bonds", &index, key], fault);
                     strays.push(end);
                 }
@@ -106,7 +108,8 @@ impl Expander {
     }
 
     fn choose(&self, scope: &str, end: &End, sockets: &[Socket], is_taken: &[bool]) -> Result<usize, Diagnostic> {
-        let (number, names) = (end.index + 1, sockets.iter().map(|socket| socket.name.as_str()));
+        let number = end.index + 1;
+        let names = sockets.iter().map(|socket| socket.name.as_str());
         let fault = |code, message: String| {
             let hint = if sockets.is_empty() {
                 "it has none".into()
@@ -219,7 +222,8 @@ impl Expander {
     }
 
     pub(super) fn finish_bonds(&mut self) {
-        let (mut bonds, mut routes) = (0.., 0..);
+        let mut bonds = 0..;
+        let mut routes = 0..;
         self.flat.model.bonds.retain(|_| bonds.next().is_some_and(|index| !self.merged.contains(&index)));
         self.flat.routes.retain(|_| routes.next().is_some_and(|index| !self.merged.contains(&index)));
         if self.cooled.is_empty() {

@@ -164,7 +164,8 @@ fn on_a_bench(part: &str, set: &[(&str, &str)]) -> Analysis {
             .map(|(key, value)| (key.into(), value.into())),
     );
     let bench = |efforts: &dyn Fn(usize) -> &'static str| {
-        let (mut elements, mut bonds) = (json!({"x": {"type": part, "set": set}}), vec![]);
+        let mut elements = json!({"x": {"type": part, "set": set}});
+        let mut bonds = vec![];
         for (at, port) in definition.ports().into_iter().enumerate() {
             let [source, junction] = ["S", "j"].map(|letter| format!("{letter}{at}"));
             (elements[&source], elements[&junction]) =
@@ -193,7 +194,8 @@ fn every_parameter_of_every_part_refuses_a_wrong_dimension() {
             analysis.diagnostics.into_iter().filter(|fault| fault.code == Code::UnitMismatch && fault.is_error());
         Vec::from_iter(faults.map(|fault| fault.message))
     };
-    let (empty, mut count) = (Model::default(), 0);
+    let empty = Model::default();
+    let mut count = 0;
     for part in library::all() {
         assert_eq!(mismatches(on_a_bench(part.name, &[])), [""; 0], "{}", part.name);
         let definition = Definition::root(&empty, &empty.files).find(part.name).unwrap();

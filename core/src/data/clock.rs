@@ -58,7 +58,8 @@ pub fn is_date(cell: &str) -> bool {
 pub fn elapsed(cells: &[&str], title: &str) -> Result<Vec<f64>, Unclear> {
     const UNLIKE: &str = "is not a time like those above it";
     let stamps = cells.iter().enumerate().map(|(row, cell)| Stamp::split(cell).ok_or((row, UNLIKE)));
-    let (stamps, title) = (stamps.collect::<Result<Vec<_>, _>>()?, title.to_lowercase());
+    let stamps = stamps.collect::<Result<Vec<_>, _>>()?;
+    let title = title.to_lowercase();
     let Some(first) = stamps.first() else { return Ok(Vec::new()) };
     if let Some(row) = stamps.iter().position(|stamp| stamp.date.is_empty() != first.date.is_empty()) {
         return Err((row, UNLIKE));
@@ -138,7 +139,8 @@ pub fn count_from_start(times: &mut [Option<f64>], name: &str, is_bare: bool) ->
     const UNIX: std::ops::Range<f64> = 9e8..4.1e9;
     const SPREADSHEET: std::ops::Range<f64> = 36_526.0..54_789.0;
     let values = || times.iter().flatten().copied();
-    let (low, high) = (values().fold(f64::INFINITY, f64::min), values().fold(0.0, f64::max));
+    let low = values().fold(f64::INFINITY, f64::min);
+    let high = values().fold(0.0, f64::max);
     let ticks = if is_bare { &[1.0, 1e3, 1e6, 1e9][..] } else { &[1.0] };
     let unix = ticks.iter().find(|&ticks| UNIX.contains(&(low / ticks)) && high - low < low / 10.0);
     let is_days = is_bare && SPREADSHEET.contains(&low) && high - low < 400.0 && name != "t";

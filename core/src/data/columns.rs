@@ -27,7 +27,8 @@ const LONGEST_FOOTER: usize = 200;
 impl Sheet<'_> {
     /// Readings against the first of the columns that are `wanted`.
     pub fn read_series(&self, wanted: &[usize]) -> Read {
-        let (key, others) = (wanted[0], &wanted[1..]);
+        let key = wanted[0];
+        let others = &wanted[1..];
         let has_stamps = self.has_stamps(key);
         let mut readers = self.readers(if has_stamps { others } else { wanted })?;
         let beside = self.stamps_beside(key);
@@ -90,7 +91,9 @@ impl Sheet<'_> {
         ends: impl Fn(&Row, &Place) -> bool,
         mut take: impl FnMut(&Row) -> Result<(), Fault>,
     ) -> Result<Vec<u64>, Fault> {
-        let (mut lines, mut held, mut last) = (Vec::new(), Vec::<Row>::new(), None::<Row>);
+        let mut lines = Vec::new();
+        let mut held = Vec::<Row>::new();
+        let mut last = None::<Row>;
         let mut line_above = 0;
         for row in self.rows() {
             let is_below_footer = !held.is_empty();
@@ -108,7 +111,9 @@ impl Sheet<'_> {
             }
             for row in held.iter().chain([&row]) {
                 if row.cells().skip(self.titles.len()).any(is_number) {
-                    let (line, count, most) = (row.line, row.width(), self.titles.len());
+                    let line = row.line;
+                    let count = row.width();
+                    let most = self.titles.len();
                     let hint = "give each column a title. With decimal commas, part the columns by semicolons or tabs";
                     return Err(self.fault(format!("has {count} cells on line {line}, but {most} columns"), hint));
                 }
@@ -161,7 +166,8 @@ impl Sheet<'_> {
 
     /// `1,234` is read as the other numbers show, and if none does, only where the separator leaves no doubt.
     fn decimal_mark(&self, wanted: &[usize]) -> Result<Mark, Fault> {
-        let (mut by_others, mut doubt) = (None, None);
+        let mut by_others = None;
+        let mut doubt = None;
         for row in self.data() {
             for (at, cell) in row.cells().enumerate().filter(|(_, cell)| cell.contains(['.', ','])) {
                 let cell = split_unit(cell).map_or(cell, |parts| parts.0);
@@ -220,7 +226,8 @@ impl ColumnReader<'_> {
         };
         let (sheet, line) = (self.sheet, row.line);
         if self.has_bare && self.typed.as_ref().is_some_and(|typed| !typed.1.is_coherent()) {
-            let (column, cell) = (sheet.label(self.at), excerpt(cell));
+            let column = sheet.label(self.at);
+            let cell = excerpt(cell);
             let predicate =
                 format!("has `{cell}` on line {line}, so column {column} has numbers with a unit and without");
             return Err(sheet.fault(predicate, "give each number its unit, or put one unit in the title"));
@@ -236,7 +243,8 @@ impl ColumnReader<'_> {
             let read = read_unit(unit, &self.sheet.titles[self.at].name);
             self.typed = Some((unit.into(), read.ok()?));
         }
-        let (scale, number) = (&self.typed.as_ref()?.1, self.mark.read(number)?);
+        let scale = &self.typed.as_ref()?.1;
+        let number = self.mark.read(number)?;
         let due = self.column.unit.get_or_insert_with(|| scale.unit.clone()).dimension;
         (scale.unit.dimension == due).then(|| scale.apply(number))
     }
@@ -254,7 +262,8 @@ impl ColumnReader<'_> {
         } else {
             "write a plain number, with its unit in the column's title"
         };
-        let (cell, column) = (excerpt(cell), sheet.label(self.at));
+        let cell = excerpt(cell);
+        let column = sheet.label(self.at);
         sheet.fault(format!("has `{cell}` on line {line}, where column {column} needs a number"), hint)
     }
 }

@@ -21,7 +21,8 @@ pub struct Place<'a> {
 
 /// For readings against the column `key`. All of `wanted` are read.
 pub fn ends_series(row: &Row, place: &Place, key: usize, wanted: &[usize]) -> bool {
-    let ((column, label), input) = (row.first(), row.cell(key));
+    let (column, label) = row.first();
+    let input = row.cell(key);
     let is_alone = || row.filled() == 1 && !is_number(label);
     let is_reading = looks_numeric(input) && row.cells().any(is_number);
     if is_reading || (is_value(input) && !is_alone()) {

@@ -32,7 +32,9 @@ impl Noise {
 
     /// A maximum-length sequence, which the seed only shifts. `bits` is one of [`SEQUENCE_BITS`].
     pub fn binary(name: &str, seed: Option<u64>, bits: u64) -> Self {
-        let (noise, length, taps) = (Self::gaussian(name, seed), (1_u64 << bits) - 1, TAPS[bits as usize - 2]);
+        let noise = Self::gaussian(name, seed);
+        let length = (1_u64 << bits) - 1;
+        let taps = TAPS[bits as usize - 2];
         let first = (1 + noise.seed % length) as u32;
         let states = std::iter::successors(Some(first), |state| Some((state >> 1) ^ ((state & 1) * taps)));
         let sequence = states.take(length as usize).map(|state| state & 1 == 1).collect();

@@ -16,7 +16,8 @@ pub struct Row {
 pub fn rows(text: &str, separator: u8) -> impl Iterator<Item = Row> {
     let reader =
         csv::ReaderBuilder::new().has_headers(false).flexible(true).delimiter(separator).from_reader(text.as_bytes());
-    let (mut counted, mut line) = (0, 1);
+    let mut counted = 0;
+    let mut line = 1;
     // Text in memory, with rows of any length, cannot fail to be read.
     let rows = reader.into_records().flatten().map(move |mut record| {
         // The reader's own position is before any empty lines that it skipped.

@@ -64,7 +64,8 @@ impl<'a> Sheet<'a> {
         let unreadable = |why: Unreadable| Box::new(why.fault(excerpt(file)));
         let mut workbook = workbook.map_err(unreadable)?;
         let tabs = workbook.sheets();
-        let (mut suited, mut others) = (Vec::new(), Vec::new());
+        let mut suited = Vec::new();
+        let mut others = Vec::new();
         for tab in tabs.iter().filter(|tab| chosen.is_none_or(|chosen| chosen.to_lowercase() == tab.to_lowercase())) {
             let name = if tabs.len() > 1 { format!("{file}#{tab}") } else { file.into() };
             match Self::parse(name, workbook.text(tab).map_err(unreadable)?.into(), b"\t", layout, &is_name) {

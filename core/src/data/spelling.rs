@@ -58,7 +58,8 @@ const MEASURED: &[(&str, &str)] = &[
 
 /// What `written` means in a column called `name`. It is taken as it stands, unless that cannot be what is meant.
 pub fn read_unit(written: &str, name: &str) -> Result<Scale, Unread> {
-    let (measured, exact) = (measured_by(name), Scale::of(written));
+    let measured = measured_by(name);
+    let exact = Scale::of(written);
     let fits = |scale: &Scale| measured.contains(&scale.unit.dimension);
     let is_capitals = written.len() > 1 && !written.contains(char::is_lowercase);
     let is_doubted = is_capitals && !name.contains(char::is_lowercase) && (name.len() > 1 || written.len() > 2);

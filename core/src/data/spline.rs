@@ -37,7 +37,8 @@ impl Spline {
             (x, y) = (0..x.len()).filter(|&row| !is_idle(row)).map(|row| (x[row], y[row])).unzip();
         }
         let has_jumps = (1..x.len()).any(|row| x[row - 1] == x[row] && y[row - 1] != y[row]);
-        let (name, slopes) = (name.to_owned(), Vec::new());
+        let name = name.to_owned();
+        let slopes = Vec::new();
         let mut spline = Self { name, x, y, interpolation, slopes, outer_slopes: [0.0; 2], has_jumps };
         if interpolation == Interpolation::Smooth {
             spline.slopes = (0..spline.x.len() as isize).map(|row| spline.smooth_slope(row)).collect();

@@ -285,8 +285,10 @@ fn what_is_in_doubt_is_refused() {
 fn every_binary_sequence_has_the_full_length() {
     for bits in SEQUENCE_BITS {
         // Then each pattern of that many bits, but for all low, comes once in a period.
-        let (noise, length) = (Noise::binary("u", None, bits), (1_usize << bits) - 1);
-        let (mut seen, mut window) = (vec![false; length + 1], 0);
+        let noise = Noise::binary("u", None, bits);
+        let length = (1_usize << bits) - 1;
+        let mut seen = vec![false; length + 1];
+        let mut window = 0;
         for at in 0..length + bits as usize - 1 {
             window = (window << 1 | usize::from(noise.value(at as f64, 0, 0) > 0.0)) & length;
             seen[window] |= at + 1 >= bits as usize;

@@ -71,12 +71,15 @@ fn bracketed(text: &str) -> Option<(String, &str)> {
         Some((format!("{}{after}", before.trim_end()), unit))
     };
     let round = || {
-        let (end, mut depth) = (text.rfind(')')?, 0);
+        let end = text.rfind(')')?;
+        let mut depth = 0;
         let start = text[..=end].rfind(|sign| {
             depth += i32::from(sign == ')') - i32::from(sign == '(');
             depth == 0
         })?;
-        let (name, unit, after) = (&text[..start], &text[start + 1..end], &text[end + 1..]);
+        let name = &text[..start];
+        let unit = &text[start + 1..end];
+        let after = &text[end + 1..];
         // `V(in)` is a node's voltage, `abs(x)` an expression, and `k/(N/m)` has its unit after the slash.
         let is_node = (is_among("v", name) && is_among("in", unit)) || (is_among("i", name) && is_among("l c", unit));
         let is_set_off = after.is_empty() && (name.ends_with(' ') || ends_in_measure(name));

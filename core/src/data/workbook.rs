@@ -55,8 +55,10 @@ impl<'a> Workbook<'a> {
             code.split('"').step_by(2).any(|unquoted| unquoted.replace("\\%", "").contains('%'))
         };
         let in_percent = Vec::from_iter(cells.styles().iter().map(is_percent));
-        let (mut text, mut has_blanks) = (String::new(), false);
-        let (mut line, mut tabs) = (0, 0);
+        let mut text = String::new();
+        let mut has_blanks = false;
+        let mut line = 0;
+        let mut tabs = 0;
         while let Some((cell, style)) = cells.next_cell_with_style_id()? {
             let (row, column) = cell.get_position();
             let written = match cell.get_value() {
@@ -108,7 +110,8 @@ fn moment_text(moment: &ExcelDateTime) -> String {
     // A time of day that is added to goes on into the first days of 1900.
     if moment.is_duration() || moment.as_f64() < 60.0 {
         let micros = (moment.as_f64() * 86_400e6).round() as i64;
-        let (sign, seconds) = (if micros < 0 { "-" } else { "" }, micros.unsigned_abs() / 1_000_000);
+        let sign = if micros < 0 { "-" } else { "" };
+        let seconds = micros.unsigned_abs() / 1_000_000;
         let fraction = micros.unsigned_abs() % 1_000_000;
         return format!("{sign}{}:{:02}:{:02}.{fraction:06}", seconds / 3600, seconds / 60 % 60, seconds % 60);
     }

@@ -45,7 +45,8 @@ impl Algebra {
             let residue = self.generic.value(&self.arena, value);
             self.generic.set(symbol, residue);
         }
-        let (residue, float) = (self.actual.value(&self.arena, value), self.nominal(value));
+        let residue = self.actual.value(&self.arena, value);
+        let float = self.nominal(value);
         self.actual.set(symbol, residue);
         self.nominal.set(symbol, float);
     }

@@ -35,9 +35,11 @@ pub fn find_constraints(laws: &mut Laws) -> Result<Constraints, Vec<Diagnostic>>
     let mut constraints: Vec<Constraint> = Vec::new();
     // Indices into the laws' equations followed by the constraints' rates. Each rate replaces a redundant equation.
     let mut active: Vec<usize> = (0..laws.equations.len()).collect();
-    let (mut is_regular, mut behind) = (false, BTreeSet::new());
+    let mut is_regular = false;
+    let mut behind = BTreeSet::new();
     if !laws.coordinates.is_empty() {
-        let (coordinates, equations) = (laws.coordinates.clone(), laws.equations.clone());
+        let coordinates = laws.coordinates.clone();
+        let equations = laws.equations.clone();
         promote(laws, &coordinates, &equations);
     }
     loop {

@@ -155,7 +155,8 @@ pub fn explain_failures(laws: &mut Laws, failures: Vec<Failure>) -> Vec<Diagnost
         match failure {
             Failure::Vanishing(factor, owners) => causes.entry(zero_factor(laws, factor)).or_default().extend(owners),
             Failure::NotInvertible(unknown, owner) => {
-                let (name, unknown) = (owner.name(graph), laws.algebra.arena.name(unknown));
+                let name = owner.name(graph);
+                let unknown = laws.algebra.arena.name(unknown);
                 let message =
                     format!("`{unknown}` must be found from the law of `{name}`, which does not determine it");
                 let hint = "a step cannot be inverted: smooth it, as tanh(x/x0) does sign(x), or let a store set its \
@@ -214,7 +215,8 @@ fn path(graph: &Graph, from: ElementId, to: ElementId, carries: impl Fn(BondId) 
             }
         }
     }
-    let (mut bonds, mut here) = (Vec::new(), from);
+    let mut bonds = Vec::new();
+    let mut here = from;
     while here != to {
         let bond = *toward_end.get(&here)?;
         bonds.push(bond);
@@ -226,7 +228,8 @@ fn path(graph: &Graph, from: ElementId, to: ElementId, carries: impl Fn(BondId) 
 /// `V1 → bus ← n ← V2`, with the arrows as the bonds are drawn, and the middle of a long one left out.
 fn chain(graph: &Graph, start: ElementId, bonds: &[BondId]) -> String {
     const SHOWN_AT_EACH_END: usize = 8;
-    let (mut links, mut here) = (vec![graph[start].name.clone()], start);
+    let mut links = vec![graph[start].name.clone()];
+    let mut here = start;
     for &bond in bonds {
         let arrow = if graph[bond].from == here { '→' } else { '←' };
         here = graph[bond].other_end(here);

@@ -99,8 +99,11 @@ impl<'a> Deriver<'a> {
         self.solve_laws()?;
         let ranges = std::mem::take(&mut self.solver.ranges);
         let (stores, quadratures) = self.stores()?;
-        let (start, jump, events) = (self.start()?, self.jump()?, self.events()?);
-        let (loops, nonlinear) = (self.loops(), self.nonlinear());
+        let start = self.start()?;
+        let jump = self.jump()?;
+        let events = self.events()?;
+        let loops = self.loops();
+        let nonlinear = self.nonlinear();
 
         let laws = &mut self.laws;
         let mut solved = |raw: Expr| self.solution.apply(&mut laws.algebra.arena, raw);
@@ -186,7 +189,8 @@ impl<'a> Deriver<'a> {
     }
 
     fn stores(&mut self) -> Result<(Vec<Store>, Vec<Quadrature>), Vec<Failure>> {
-        let (mut stores, mut quadratures) = (Vec::new(), Vec::new());
+        let mut stores = Vec::new();
+        let mut quadratures = Vec::new();
         for laws::Store { element, ports, energy, is_modulated } in std::mem::take(&mut self.laws.stores) {
             let energy = match energy {
                 Energy::Closed(raw) => {
@@ -259,7 +263,8 @@ impl<'a> Deriver<'a> {
 
     /// A term that reads only time is like one more input, and leaves a law linear.
     fn nonlinear(&self) -> Vec<String> {
-        let (laws, arena) = (&self.laws, &self.laws.algebra.arena);
+        let laws = &self.laws;
+        let arena = &self.laws.algebra.arena;
         let held: FxHashMap<Symbol, Owner> =
             laws.discretes.iter().map(|discrete| (discrete.symbol, Owner::Signal(discrete.signal))).collect();
         let mut owners = Vec::new();

@@ -216,7 +216,8 @@ impl<'a> Observer<'a> {
 
     /// The argument of a `der()` is a dependent integral, as it is in a law, so that a run sees when it jumps.
     fn append_differentiated(&mut self) {
-        let (system, arena) = (&mut *self.system, &mut self.algebra.arena);
+        let system = &mut *self.system;
+        let arena = &mut self.algebra.arena;
         let followers = system.start.ties.iter().flat_map(|tie| &tie.followers);
         let mut at_start =
             Substitution::new(arena, followers.map(|&(index, value)| (system.integrals[index].symbol, value)));

@@ -75,7 +75,8 @@ impl Judge<'_> {
     }
 
     fn has_least_energy(&mut self, id: ElementId, store: &Store) -> bool {
-        let (graph, port) = (self.laws.graph, store.ports[0]);
+        let graph = self.laws.graph;
+        let port = store.ports[0];
         let is_thermal = graph[graph[id].ports[0]].domain == Some(Domain::Thermal);
         if let Energy::Closed(energy) = store.energy
             && !is_thermal

@@ -31,7 +31,8 @@ pub fn power_states(graph: &Graph, system: &System) -> Result<PowerStates, Diagn
     let mut system = system.for_analysis();
     let mut algebra = Algebra::resume(std::mem::take(&mut system.arena), &system.parameters);
     let mut solver = Solver { graph, implicit: Vec::new(), ranges: Vec::new() };
-    let (old, changes) = (system.integrals.clone(), choose(graph, &mut system, &mut algebra));
+    let old = system.integrals.clone();
+    let changes = choose(graph, &mut system, &mut algebra);
 
     // A law that was solved numerically for the response is now solved for the integral.
     let responses = Vec::from_iter(changes.iter().map(|change| change.response));
@@ -80,7 +81,8 @@ pub fn power_states(graph: &Graph, system: &System) -> Result<PowerStates, Diagn
         let residual = algebra.arena.sub(left, rate);
         Equation::new(&mut algebra, residual, owner)
     }));
-    let (columns, first_of_rates) = (Columns::new(moving.iter().map(|pair| pair.1)), solver.implicit.len());
+    let columns = Columns::new(moving.iter().map(|pair| pair.1));
+    let first_of_rates = solver.implicit.len();
     let mut solved = solver.solve(&mut algebra, &equations, &columns, |_| Expr::ZERO).map_err(refusal)?;
 
     system.arena = algebra.arena;
@@ -154,7 +156,9 @@ fn owner_of(graph: &Graph, block: &Implicit, otherwise: Owner) -> Owner {
 /// Wherever a nonlinear response is written out, it becomes the new state itself, and not its own law of the law's
 /// inverse. Sums are flat by now, so it is known by its newest nonlinear factor.
 fn by_name(algebra: &mut Algebra, changes: &[Change], mut inverse: Substitution) -> Substitution {
-    let (arena, mut names, mut plain) = (&mut algebra.arena, Vec::new(), inverse.clone());
+    let arena = &mut algebra.arena;
+    let mut names = Vec::new();
+    let mut plain = inverse.clone();
     for change in changes {
         let kernel = |term: &Expr| {
             let varying = Vec::from_iter(arena.split_term(term).1.iter().copied().filter(|&part| arena.varies(part)));
@@ -162,7 +166,8 @@ fn by_name(algebra: &mut Algebra, changes: &[Change], mut inverse: Substitution)
             matches!(arena.node(only), Node::Power(_) | Node::Call(..)).then_some((only, *term))
         };
         let Some((kernel, term)) = arena.terms_of(&change.response).iter().filter_map(kernel).max() else { continue };
-        let (scale, rest) = (arena.div(term, kernel), arena.sub(change.response, term));
+        let scale = arena.div(term, kernel);
+        let rest = arena.sub(change.response, term);
         let rest = plain.apply(arena, rest);
         let moved = arena.sub(change.new.expr(), rest);
         names.push((kernel, arena.div(moved, scale)));

@@ -103,7 +103,8 @@ pub fn steadier_coordinates(laws: &mut Laws, constraints: &Constraints, order: u
     let states = Columns::new(laws.integrals[..order].iter().map(|integral| integral.symbol));
     let ports =
         FxHashMap::from_iter(laws.stores.iter().flat_map(|store| &store.ports).map(|port| (port.integral, *port)));
-    let (algebra, mut better) = (&mut laws.algebra, Vec::new());
+    let algebra = &mut laws.algebra;
+    let mut better = Vec::new();
     let mut slope = |equation: &Equation, by: Symbol| {
         let partial = equation.entries.iter().find(|entry| entry.symbol == by)?.partial;
         (!algebra.arena.varies(partial)).then(|| algebra.nominal(partial).abs())

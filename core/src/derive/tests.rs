@@ -57,7 +57,8 @@ fn assert_close(actual: f64, expected: f64) {
 
 #[track_caller]
 fn assert_grows_linearly(derive: impl Fn(usize) -> System) {
-    let (small, large) = (derive(100).arena.node_count(), derive(400).arena.node_count());
+    let small = derive(100).arena.node_count();
+    let large = derive(400).arena.node_count();
     assert!(large < 5 * small, "{small} nodes grew to {large}");
 }
 

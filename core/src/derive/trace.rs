@@ -74,7 +74,8 @@ enum Source {
 
 impl<'a> Tracer<'a> {
     fn new(mut deriver: Deriver<'a>, system: &System) -> Self {
-        let (graph, order) = (deriver.laws.graph, deriver.order);
+        let graph = deriver.laws.graph;
+        let order = deriver.order;
         let mut sources = FxHashMap::from_iter(deriver.unknowns().map(|unknown| (unknown, Source::Unmatched)));
         let dependent = deriver.laws.integrals.iter().enumerate().skip(order);
         sources.extend(dependent.map(|(index, integral)| (integral.rate, Source::Dependent(index))));
@@ -84,7 +85,8 @@ impl<'a> Tracer<'a> {
             sources.extend(block.columns.iter().map(|&column| (columns.symbols[column], Source::Block(index))));
         }
 
-        let (arena, bonds) = (&mut deriver.laws.algebra.arena, &deriver.laws.bonds);
+        let arena = &mut deriver.laws.algebra.arena;
+        let bonds = &deriver.laws.bonds;
         let rate_symbol =
             |state: &crate::system::Integral| arena.variable(&format!("der({})", arena.name(state.symbol)));
         let state_rates = Vec::from_iter(system.states().iter().map(rate_symbol));
@@ -99,7 +101,8 @@ impl<'a> Tracer<'a> {
             .map(|parameter| &parameter.name)
             .chain(graph.inputs.iter().map(|input| &input.name));
         let is_taken = names.chain(graph.signals.iter().map(|signal| &signal.name)).any(is_like_a_bond);
-        let (mut numbered, mut bond_of) = (Substitution::default(), FxHashMap::default());
+        let mut numbered = Substitution::default();
+        let mut bond_of = FxHashMap::default();
         for id in graph.bond_ids() {
             for (symbol, letter) in bonds[id.0].into_iter().zip(['e', 'f']) {
                 let number = graph[id].number;
@@ -118,7 +121,8 @@ impl<'a> Tracer<'a> {
 
     fn moves(&mut self, state: usize) -> Vec<Move> {
         let integral = self.deriver.laws.integrals[state];
-        let (mut so_far, mut moves) = (integral.rate.expr(), Vec::new());
+        let mut so_far = integral.rate.expr();
+        let mut moves = Vec::new();
         if self.bond_of.contains_key(&integral.rate) {
             let law = [self.state_rates[state].expr(), so_far];
             moves.push(self.shown(Cause::Rate, vec![law], so_far, [integral.owner]));
@@ -155,8 +159,8 @@ impl<'a> Tracer<'a> {
         let Deriver { solver, laws, .. } = &mut self.deriver;
         solver.implicit.clear();
         let mut solution = solver.solve(&mut laws.algebra, &block_equations, &unknowns, |_| Expr::ZERO).ok()?;
-        let (arena, owners) =
-            (&mut laws.algebra.arena, Vec::from_iter(block_equations.iter().map(|equation| equation.owner)));
+        let arena = &mut laws.algebra.arena;
+        let owners = Vec::from_iter(block_equations.iter().map(|equation| equation.owner));
         let mut value = |&unknown: &Symbol| {
             let value = solution.apply(arena, unknown.expr());
             (unknown, Collector::default().tidy(arena, value))
@@ -198,7 +202,8 @@ impl<'a> Tracer<'a> {
         let rates = arena.variables(&[value]).into_iter().map(|read| Some((read, *self.rates.get(&read)?)));
         let rate = Derivative::new(arena, rates.collect::<Option<Vec<_>>>()?).apply(arena, value);
         let [value, rate] = [value, rate].map(|expr| Collector::default().tidy(arena, expr));
-        let (laws, values) = (vec![[integral.symbol.expr(), value]], vec![(integral.rate, rate)]);
+        let laws = vec![[integral.symbol.expr(), value]];
+        let values = vec![(integral.rate, rate)];
         Some(Found { cause: Cause::Dependent(integral.owner), laws, values, owners: vec![integral.owner] })
     }
 

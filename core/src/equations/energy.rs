@@ -31,9 +31,13 @@ impl EnergyBalance {
             }));
             arena.sum(&terms)
         };
-        let (mut stored, mut supplied, mut dissipated, mut modulation) = (vec![], vec![], vec![], vec![]);
+        let mut stored = vec![];
+        let mut supplied = vec![];
+        let mut dissipated = vec![];
+        let mut modulation = vec![];
         for id in graph.element_ids() {
-            let (name, power) = (graph[id].name.clone(), |arena: &mut Arena| taken(arena, id));
+            let name = graph[id].name.clone();
+            let power = |arena: &mut Arena| taken(arena, id);
             match powers.part(graph, id) {
                 Some(Part::Source) => {
                     let power = power(arena);
@@ -52,7 +56,8 @@ impl EnergyBalance {
             let name = &graph[store.element].name;
             stored.push((name.clone(), in_states.apply(arena, store.energy)));
             if store.is_modulated {
-                let (growth, by_bonds) = (rate_of(arena, store.energy, &mut rates), taken(arena, store.element));
+                let growth = rate_of(arena, store.energy, &mut rates);
+                let by_bonds = taken(arena, store.element);
                 let hidden = arena.sub(growth, by_bonds);
                 modulation.push((name.clone(), in_states.apply(arena, hidden)));
             }

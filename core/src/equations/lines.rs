@@ -73,7 +73,8 @@ pub(crate) fn latex_text(sections: &[Section]) -> String {
 
 /// As many pieces to a row as fit in `width` characters.
 fn rows<'a>(pieces: impl Iterator<Item = &'a str>, width: usize) -> Vec<String> {
-    let (mut rows, mut used) = (Vec::<String>::new(), 0);
+    let mut rows = Vec::<String>::new();
+    let mut used = 0;
     for piece in pieces {
         let length = piece.chars().count();
         match rows.last_mut() {
@@ -93,7 +94,8 @@ fn broken(piece: &str, width: usize) -> Vec<&str> {
     if piece.len() <= width || piece.chars().count() <= width || piece.contains('\n') {
         return vec![piece];
     }
-    let (mut depth, mut cuts) = (0, Vec::new());
+    let mut depth = 0;
+    let mut cuts = Vec::new();
     for (at, next) in piece.char_indices().skip_while(|&(at, next)| at == 0 && next == ' ') {
         depth += i32::from(next == '(') - i32::from(next == ')');
         let starts = |signs: [&str; 2]| at > 3 && signs.iter().any(|sign| piece[at..].starts_with(sign));

@@ -97,8 +97,8 @@ impl Matrices {
         }
         for (left, names) in ["x", "u", "y"].into_iter().zip(&self.vectors).filter(|(_, names)| !names.is_empty()) {
             let piece = |(place, name): (usize, &String)| {
-                let (before, after) =
-                    (if place == 0 { "(" } else { " " }, if place + 1 == names.len() { ")" } else { "," });
+                let before = if place == 0 { "(" } else { " " };
+                let after = if place + 1 == names.len() { ")" } else { "," };
                 format!("{before}{}{after}", writer.name(name))
             };
             lines.push(Line { left: left.into(), right: names.iter().enumerate().map(piece).collect() });

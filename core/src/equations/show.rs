@@ -10,7 +10,8 @@ use crate::system::{Quadrature, Update};
 impl StateEquations {
     /// Those with no lines are remarks, such as a first one where the model has no state.
     pub fn sections(&self, notation: Notation) -> Vec<Section> {
-        let (content, arena) = (&self.content, &self.page.arena);
+        let content = &self.content;
+        let arena = &self.page.arena;
         let writer = &mut self.page.writer(notation);
         let mut section = |title: &str, entries: &[Named]| Section {
             title: title.into(),
@@ -62,7 +63,8 @@ impl StateEquations {
 
     /// Fails only where the matrices, which it holds as full rows, have too many entries.
     pub fn json(&self, notation: Notation) -> Result<Map<String, Value>, Diagnostic> {
-        let (content, arena) = (&self.content, &self.page.arena);
+        let content = &self.content;
+        let arena = &self.page.arena;
         let writer = &mut self.page.exact_writer(notation);
         let mut object = Map::new();
         object.insert("states".into(), content.rates.iter().map(|(name, _)| name.as_str()).collect());

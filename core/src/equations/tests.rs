@@ -96,6 +96,7 @@ fn a_long_resistive_ladder_prints_in_proportion_to_its_length() {
         assert_eq!(object["implicit"], json!([]));
         object["definitions"].to_string().len()
     };
-    let (short, long) = (length(100), length(400));
+    let short = length(100);
+    let long = length(400);
     assert!(long < 6 * short, "{short} and {long} characters");
 }

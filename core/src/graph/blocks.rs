@@ -102,7 +102,8 @@ impl Builder<'_> {
 
     fn check_pid(&mut self, block: &model::Block, site: Site) {
         let has = |keys: &[&str]| keys.iter().any(|key| block.values.contains_key(key));
-        let (name, is_limited) = (site.name, has(&["min", "max"]));
+        let name = site.name;
+        let is_limited = has(&["min", "max"]);
         let (message, hint) = if !has(&["kp", "ki", "kd"]) {
             (format!("the pid block `{name}` has no gain"), "give it one or more of `kp`, `ki` and `kd`")
         } else if is_limited && has(&["kd"]) && !has(&["filter", "period"]) {

@@ -135,7 +135,8 @@ impl Builder<'_> {
 
     fn initial(&mut self, id: ElementId) -> Vec<(Variable, Formula)> {
         let (site, element) = self.written(id);
-        let (site, kind) = (site.key("initial"), element.kind);
+        let site = site.key("initial");
+        let kind = element.kind;
         let mut given = rustc_hash::FxHashMap::default();
         let mut initial = Vec::new();
         if !element.initial.is_empty() && !kind.is_store() && !kind.is_junction() {

@@ -52,7 +52,8 @@ impl Builder<'_> {
                 self.names.owners.insert(name.clone(), Owner::Element(ElementId(index)));
             }
             self.names.law_counts.push(element.law.len());
-            let (kind, domain) = (element.kind, element.domain);
+            let kind = element.kind;
+            let domain = element.domain;
             self.graph.elements.push(Element { name, kind, ports: vec![], law: Law::None, initial: vec![], domain });
         }
     }

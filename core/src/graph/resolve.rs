@@ -144,7 +144,8 @@ impl Builder<'_> {
     }
 
     fn look_up_member(&self, name: &str, owner: &str, member: &str) -> Result<Term, Unresolved> {
-        let (name, owner_name) = (excerpt(name), excerpt(owner));
+        let name = excerpt(name);
+        let owner_name = excerpt(owner);
         let lacking =
             |what: String, list: String| Some((format!("`{name}` is not a variable"), format!("{what} has {list}")));
         let number = member.strip_prefix('x').and_then(|digits| digits.parse().ok());

@@ -37,7 +37,8 @@ impl Builder<'_> {
             let mut targets = FxHashMap::default();
             let set = event.set.iter().filter_map(|(target, value)| {
                 let site = site.key("set").key(target);
-                let (term, value) = (self.target(target, site), self.formula(value.text(), site, Scope::Anything));
+                let term = self.target(target, site);
+                let value = self.formula(value.text(), site, Scope::Anything);
                 let state = match term {
                     Some(Term::Variable(variable)) => (Some(variable.element), variable.port),
                     Some(Term::Signal(id)) => (None, id.0),

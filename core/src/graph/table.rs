@@ -152,7 +152,8 @@ fn written_rows(points: &[[Value; 2]], site: Site) -> Result<Rows, Fault> {
 
 /// Rows that fall throughout are turned round. Others are not sorted, since they may be a loop or two records.
 fn in_order(mut rows: Rows, block: &model::Block, site: Site) -> Result<Rows, Fault> {
-    let (x, name) = (&rows.columns[0], site.name);
+    let x = &rows.columns[0];
+    let name = site.name;
     let site = site.key(if block.points.is_empty() { "file" } else { "points" });
     let Some(first_move) = x.windows(2).find(|pair| pair[0] != pair[1]) else {
         return Err(site

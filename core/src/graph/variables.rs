@@ -74,7 +74,8 @@ impl Builder<'_> {
             let (Kind::IC, true, Some(energy)) = (element.kind, self.names.is_wired[id.0], &element.energy) else {
                 continue;
             };
-            let (site, name) = (site.key("energy"), self.graph[id].name.clone());
+            let site = site.key("energy");
+            let name = self.graph[id].name.clone();
             let mut reads = vec![[false; 2]; self.graph[id].ports.len()];
             for (read, span) in names_read(energy.text()) {
                 let member = read.strip_prefix(&name).and_then(|rest| rest.strip_prefix('.')).unwrap_or(&read);
@@ -121,7 +122,8 @@ impl Graph {
     /// Those that are worth offering as outputs.
     pub fn variables_of(&self, element: ElementId) -> Vec<Variable> {
         use Role::{Displacement, Effort, Energy, Flow, Momentum, Power};
-        let (kind, ports) = (self[element].kind, self[element].ports.len());
+        let kind = self[element].kind;
+        let ports = self[element].ports.len();
         let roles: &[Role] = match kind {
             Kind::Zero => &[Effort, Momentum],
             Kind::One => &[Flow, Displacement],

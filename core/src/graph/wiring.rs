@@ -129,8 +129,10 @@ impl Builder<'_> {
         if !self.is_passive_one_port(from) || ends[from.0].len() != 1 {
             return;
         }
-        let (element, other) = (self.graph[from].name.clone(), self.graph[to].name.clone());
-        let (kind, path) = (self.graph[from].kind.name(), ["bonds".into(), (number - 1).to_string()]);
+        let element = self.graph[from].name.clone();
+        let other = self.graph[to].name.clone();
+        let kind = self.graph[from].kind.name();
+        let path = ["bonds".into(), (number - 1).to_string()];
         if self.graph[to].kind.is_junction() {
             let bond = &mut self.graph.bonds[id.0];
             (bond.from, bond.to, bond.is_turned) = (to, from, true);

@@ -38,7 +38,8 @@ pub(crate) fn separate_delays(
     order: usize,
 ) -> Result<Undelayed, Diagnostic> {
     let mut system = system.for_analysis();
-    let (paths, mut probe) = (Paths::new(&system, input, output), generic_probe(&system.arena, &system));
+    let paths = Paths::new(&system, input, output);
+    let mut probe = generic_probe(&system.arena, &system);
     let is_between = paths.between();
     let common = paths.common_delay(&mut system, &is_between, &mut probe);
     let mut times = Vec::new();
@@ -80,7 +81,8 @@ impl Paths {
         nodes.extend([(system.inputs[input].symbols.clone(), vec![]), (vec![], vec![system.outputs[output]])]);
         let places =
             nodes.iter().enumerate().flat_map(|(place, node)| node.0.iter().map(move |&symbol| (symbol, place)));
-        let (places, mut readers) = (FxHashMap::from_iter(places), vec![Vec::new(); nodes.len()]);
+        let places = FxHashMap::from_iter(places);
+        let mut readers = vec![Vec::new(); nodes.len()];
         for (place, (_, roots)) in nodes.iter().enumerate() {
             system
                 .arena
@@ -118,7 +120,8 @@ impl Paths {
 }
 
 fn reached(edges: &[Vec<usize>], starts: &[usize], avoiding: usize) -> Vec<bool> {
-    let (mut is_reached, mut waiting) = (vec![false; edges.len()], starts.to_vec());
+    let mut is_reached = vec![false; edges.len()];
+    let mut waiting = starts.to_vec();
     while let Some(node) = waiting.pop() {
         if node != avoiding && !std::mem::replace(&mut is_reached[node], true) {
             waiting.extend(&edges[node]);
@@ -143,7 +146,9 @@ fn replaced(graph: &Graph, mut system: System, orders: &[Option<usize>], why: &s
         left_out.extend(is_nothing.then(|| &graph[delay.signal].name));
         if is_nothing { Some(0) } else { order }
     }));
-    let (mut delays, mut states, mut approximated) = (std::mem::take(&mut system.delays), Vec::new(), Vec::new());
+    let mut delays = std::mem::take(&mut system.delays);
+    let mut states = Vec::new();
+    let mut approximated = Vec::new();
     let values = Vec::from_iter(delays.iter().zip(&orders).map(|(delay, order)| {
         approximated.extend(order.filter(|&order| order > 0).map(|_| graph[delay.signal].name.clone()));
         order.map_or(Expr::ZERO, |order| approximant(&mut system.arena, delay, order, &mut states))

@@ -26,7 +26,8 @@ pub fn model(elements: &str, paths: &str, mut rest: Value) -> String {
 
 /// The source `u`, then a series R of 0.1 and L of 1 and a shunt C of 1 for each section.
 pub fn ladder(sections: usize) -> String {
-    let (mut elements, mut paths) = ("u Se".to_string(), "u>a1".to_string());
+    let mut elements = "u Se".to_string();
+    let mut paths = "u>a1".to_string();
     for i in 1..=sections {
         elements += &format!("; a{i} 1; n{i} 0; R{i} R 0.1; L{i} I 1; C{i} C 1");
         paths += &format!(" a{i}>R{i} a{i}>L{i} a{i}>n{i}>C{i}");

@@ -18,7 +18,8 @@ pub(crate) fn solve_linear_loops<'a>(
     system: &'a System,
     budget: usize,
 ) -> (Substitution, Vec<(&'a Implicit, Obstacle)>) {
-    let (mut solved, mut unsolved) = (Substitution::default(), Vec::new());
+    let mut solved = Substitution::default();
+    let mut unsolved = Vec::new();
     if system.implicit.is_empty() {
         return (solved, unsolved);
     }

@@ -107,7 +107,8 @@ impl<'a> Rows<'a> {
         }
         let events = system.events.iter().enumerate();
         let set_by = events.flat_map(|(i, event)| event.set.iter().map(move |&(symbol, _)| (symbol, i))).collect();
-        let (collector, probe) = (Collector::with_allowance(budget), generic_probe(arena, system));
+        let collector = Collector::with_allowance(budget);
+        let probe = generic_probe(arena, system);
         Self { system, coordinates, set_by, loops, collector, probe }
     }
 
@@ -126,7 +127,9 @@ impl<'a> Rows<'a> {
 
     /// The states that `terms` read, and whether they may move with `input` by any other way.
     pub fn read_by(&self, arena: &Arena, terms: &[Expr], input: usize) -> (Vec<usize>, bool) {
-        let (mut states, mut is_driven, mut blocks) = (Vec::new(), false, FxHashSet::default());
+        let mut states = Vec::new();
+        let mut is_driven = false;
+        let mut blocks = FxHashSet::default();
         let mut waiting = arena.variables(terms);
         while let Some(symbol) = waiting.pop() {
             match self.coordinates.get(&symbol.expr()).copied() {
@@ -144,7 +147,8 @@ impl<'a> Rows<'a> {
 
     /// The linear part, and the terms that are left without their coefficients.
     pub fn split(&mut self, arena: &mut Arena, expr: Expr) -> (Row, Vec<Expr>) {
-        let (expr, mut others) = (self.loops.apply(arena, expr), Vec::new());
+        let expr = self.loops.apply(arena, expr);
+        let mut others = Vec::new();
         let mut row = Row { states: Vec::new(), inputs: Vec::new(), offset: Expr::ZERO };
         for (item, coefficient) in self.collector.collect(arena, expr) {
             match self.coordinates.get(&item).copied() {

@@ -27,7 +27,9 @@ impl Pieces {
     /// `symbols` pairs each variable with what stands for its value. At a switching point, the piece is the one that
     /// is entered when the variables rise, for a positive `side`, or fall.
     pub fn new(arena: &Arena, symbols: &[(Symbol, Expr)], whole: &Evaluator, side: f64) -> Self {
-        let (mut whole, mut moved, mut rates) = (whole.clone(), Evaluator::default(), Vec::new());
+        let mut whole = whole.clone();
+        let mut moved = Evaluator::default();
+        let mut rates = Vec::new();
         let parameters = Vec::from_iter(whole.known().filter(|&(expr, _)| !arena.varies(expr)));
         parameters.into_iter().filter_map(|(e, x)| Some((arena.as_symbol(e)?, x))).for_each(|(s, x)| moved.set(s, x));
         for (place, &(variable, fixed)) in symbols.iter().enumerate() {
@@ -118,10 +120,8 @@ impl Pieces {
                 either(arena, first_wins, x, self.frozen(operands[1]))
             }
             Clamp => {
-                let (below, above) = (
-                    self.condition(arena, Less, operands[0], operands[1]),
-                    self.condition(arena, Greater, operands[0], operands[2]),
-                );
+                let below = self.condition(arena, Less, operands[0], operands[1]);
+                let above = self.condition(arena, Greater, operands[0], operands[2]);
                 let not_below = either(arena, above, self.frozen(operands[2]), x);
                 either(arena, below, self.frozen(operands[1]), not_below)
             }
@@ -133,7 +133,8 @@ impl Pieces {
 
     /// Only at a knot is there a piece to choose.
     fn table_piece(&mut self, arena: &mut Arena, operands: &[Expr]) -> Option<Expr> {
-        let (x, curve) = (self.whole.value(arena, operands[0]), arena.curve(operands).0.clone());
+        let x = self.whole.value(arena, operands[0]);
+        let curve = arena.curve(operands).0.clone();
         let [below, above] =
             [-1e-13, 1e-13].map(|near| curve.knots().partition_point(|&knot| knot <= x + near * x.abs()));
         let below = below.min(curve.knots().partition_point(|&knot| knot < x));

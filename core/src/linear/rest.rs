@@ -47,8 +47,10 @@ pub(super) fn use_rest(system: &mut System, mut rates: Vec<Expr>) {
     system.rewrite(|arena, expr| stopped.apply(arena, expr));
 
     let roots = Vec::from_iter(system.states().iter().map(|state| state.rate));
-    let (read, mut simplifier) = (system.arena.symbols(&roots), Simplifier::default());
-    let (arena, mut known) = (&mut system.arena, Vec::<(Symbol, Expr)>::new());
+    let read = system.arena.symbols(&roots);
+    let mut simplifier = Simplifier::default();
+    let arena = &mut system.arena;
+    let mut known = Vec::<(Symbol, Expr)>::new();
     for rate in rates {
         let &[input] = &Vec::from_iter(arena.symbols(&[rate]).into_iter().filter(|symbol| inputs.contains(symbol)))[..]
         else {

@@ -24,7 +24,9 @@ pub(super) struct Counterpart {
 /// Putting a sample's input in its place is not enough where a digital controller gains states, or a rate is taken of
 /// what was held. `None` if there is no such need, or the continuous model has no solution.
 pub(super) fn counterpart(graph: &Graph, system: &System, at: At, whole: &mut Evaluator) -> Option<Counterpart> {
-    let (mut continuous, mut at_corner, mut controllers) = (graph.clone(), Vec::new(), Vec::new());
+    let mut continuous = graph.clone();
+    let mut at_corner = Vec::new();
+    let mut controllers = Vec::new();
     for (index, signal) in continuous.signals.iter_mut().enumerate() {
         if let Block::Pid(pid) = &mut signal.block
             && pid.period.take().is_some()
@@ -110,7 +112,8 @@ fn settle_derivative(pid: &mut Pid, system: &System, signal: SignalId, whole: &m
         return false;
     };
     let mut value = |expr| whole.value(&system.arena, expr);
-    let (held, wanted) = (value(output.expr()), value(operands[0]));
+    let held = value(output.expr());
+    let wanted = value(operands[0]);
     let is_near = |other: f64| (held - other).abs() <= 1e-9 * held.abs().max(other.abs());
     let limits = [pid.min.take(), pid.max.take()].into_iter().flatten().zip(operands[1..].iter());
     let Some((limit, _)) = limits.into_iter().find(|&(_, &limit)| is_near(value(limit))) else { return false };

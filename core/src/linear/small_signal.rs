@@ -74,7 +74,8 @@ fn about(
         let arena = &mut linear.arena;
         if arena.variables(&[area.integrand]).iter().all(|&read| read == area.variable) {
             let response = arena.substitute(area.integrand, area.variable, area.upper);
-            let (response, change) = (pieces.freeze(arena, response), pieces.change(arena, area.upper));
+            let response = pieces.freeze(arena, response);
+            let change = pieces.change(arena, area.upper);
             let change = arena.mul(response, change);
             followers.insert(arena, area.symbol, change);
         }
@@ -99,7 +100,8 @@ fn point_symbols(graph: &Graph, system: &mut System, at: At, whole: &mut Evaluat
         while !taken.insert(name.clone()) {
             name.push('0');
         }
-        let (symbol, value) = (system.arena.parameter(&name), whole.value(&system.arena, variable.expr()));
+        let symbol = system.arena.parameter(&name);
+        let value = whole.value(&system.arena, variable.expr());
         system.parameters.push(Parameter { symbol, value: exact_decimal(&mut system.arena, value), is_plain: true });
         point.symbols.push((variable, symbol));
     }
@@ -114,7 +116,9 @@ fn unsound_slopes(
     mut falling: Option<Pieces>,
     at_corner: &[String],
 ) -> Vec<Diagnostic> {
-    let (mut steep, mut jumping, mut bent) = (Vec::new(), Vec::new(), Vec::from_iter(at_corner));
+    let mut steep = Vec::new();
+    let mut jumping = Vec::new();
+    let mut bent = Vec::from_iter(at_corner);
     let differ = |a: f64, b: f64| (a - b).abs() > 1e-9 * a.abs().max(b.abs());
     for (name, variables) in laws {
         let worst = variables.iter().filter_map(|&variable| {

@@ -94,7 +94,9 @@ pub(super) fn tidy(file: &str) -> Cow<'_, str> {
         return file.into();
     }
     let mut tidied = String::with_capacity(file.len());
-    let (mut in_string, mut is_escaped, mut owed) = (false, false, 0);
+    let mut in_string = false;
+    let mut is_escaped = false;
+    let mut owed = 0;
     for character in file.chars() {
         if !in_string && character == '−' {
             tidied.push('-');

@@ -27,7 +27,9 @@ pub fn locate(file: &str, diagnostics: &[Diagnostic]) -> Vec<Option<Place>> {
         diagnostics.iter().map(|fault| index.bytes(fault).map(|bytes| Place { bytes, line: 0, column: 0 })).collect();
     let mut in_order: Vec<&mut Place> = places.iter_mut().flatten().collect();
     in_order.sort_by_key(|place| place.bytes.start);
-    let (mut at, mut line, mut column) = (0, 1, 1);
+    let mut at = 0;
+    let mut line = 1;
+    let mut column = 1;
     for place in in_order {
         let start = file.floor_char_boundary(place.bytes.start);
         for character in file[at..start].chars() {

@@ -100,7 +100,8 @@ impl<'a> Reader<'a> {
     }
 
     fn component(&mut self, name: &str, json: Json<'a>) -> Option<Arc<Model>> {
-        let (what, start) = (&format!("component `{name}`"), Json(&json.0[..1]));
+        let what = &format!("component `{name}`");
+        let start = Json(&json.0[..1]);
         if !may_name_a_component(name) {
             let message = format!("a component cannot be named `{}`, which is a type or a file", excerpt(name));
             self.report(start, Diagnostic::error(Code::DuplicateName, message).with_hint("rename it"));

@@ -17,7 +17,8 @@ pub(super) fn exponential_in<F: Scalar>(
     rounded: impl Fn(&F) -> f64,
     effort: &mut Effort,
 ) -> Option<Matrix> {
-    let (order, width) = (matrix.len(), matrix.first().map_or(0, Vec::len));
+    let order = matrix.len();
+    let width = matrix.first().map_or(0, Vec::len);
     let largest = |matrix: &[Vec<F>]| matrix.iter().flatten().map(F::size).fold(f64::NEG_INFINITY, f64::max);
     let filled = |row: &Vec<F>| row[..order].iter().filter(|entry| !entry.is_zero()).count();
     let crowding = matrix.iter().map(filled).max().unwrap_or_default().max(1) as f64;

@@ -33,7 +33,8 @@ pub(crate) fn factor_channel(
 ) -> Result<Factored, Failure> {
     let entries: Vec<Expr> = a.iter().flatten().map(|entry| entry.1).chain([b, c, d].concat()).collect();
     let entries = Entries::of(arena, system, &entries)?;
-    let (order, raised) = (a.len(), d.len().saturating_sub(1));
+    let order = a.len();
+    let raised = d.len().saturating_sub(1);
     // Behind one integrator for each power of s in d, the function is proper.
     let column_of_rate = |rate: usize| if rate == raised { 0 } else { 1 + order + rate };
     let factored = |values: &Fractions| {
@@ -50,7 +51,8 @@ pub(crate) fn factor_channel(
 
 impl Factored {
     pub(super) fn one() -> Self {
-        let (poles, zeros) = (Vec::new(), Vec::new());
+        let poles = Vec::new();
+        let zeros = Vec::new();
         Self { poles, zeros, dc_gain: Some(1.0), error: f64::EPSILON, log_gain: Complex64::ZERO }
     }
 
@@ -114,7 +116,8 @@ impl Factored {
     /// at a root on the axis as it would with a little damping. It starts at 90° for each power of s, and a negative
     /// gain adds or takes 180°, whichever keeps the start nearer to zero.
     pub(super) fn logarithm(&self, omega: f64) -> Complex64 {
-        let (mut sum, low_power) = (self.log_low_gain(), self.low_power());
+        let mut sum = self.log_low_gain();
+        let low_power = self.low_power();
         let factors = || self.factors().filter(|factor| factor.0 != Complex64::ZERO);
         let slope: f64 = factors().map(|(root, power)| -power * root.finv().re).sum();
         if low_power > 0.0 || (low_power == 0.0 && slope > 0.0) {
@@ -125,7 +128,8 @@ impl Factored {
         }
         for (root, power) in factors() {
             // Of 1 − jω/root, whose imaginary part never changes sign.
-            let (unit, gap) = (root / root.norm(), root.im - omega);
+            let unit = root / root.norm();
+            let gap = root.im - omega;
             let turn = match (root.re == 0.0, gap == 0.0) {
                 (true, true) => FRAC_PI_2,
                 (true, false) => 0_f64.atan2(unit.im * gap),

@@ -63,7 +63,8 @@ impl Float {
     }
 
     fn combined(&self, other: &Self, operation: fn(&BigInt, &BigInt) -> BigInt) -> Self {
-        let (bits, lead) = (self.bits.max(other.bits), self.size() - other.size());
+        let bits = self.bits.max(other.bits);
+        let lead = self.size() - other.size();
         if other.is_zero() || lead > (bits + 2) as f64 {
             return Self { bits, ..self.clone() };
         }

@@ -71,7 +71,9 @@ fn fractions(arena: &mut Arena, system: &System, entries: &[Expr], nudge: bool) 
     if !missing.is_empty() {
         return Err(Failure::Missing(missing));
     }
-    let (mut known, mut evaluator, mut is_rounded) = (Fractions::default(), Evaluator::default(), false);
+    let mut known = Fractions::default();
+    let mut evaluator = Evaluator::default();
+    let mut is_rounded = false;
     for expr in arena.pending(&exact, |_| false) {
         let mut operands = arena.node(expr).operands().iter().map(|operand| known.get(operand));
         // A branch that is not taken need have no value.

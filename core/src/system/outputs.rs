@@ -34,7 +34,8 @@ impl System {
 
     /// Puts more states after those that it has, each with its initial value.
     pub(crate) fn append_states(&mut self, states: Vec<(Integral, Expr)>) {
-        let (order, count) = (self.order, states.len());
+        let order = self.order;
+        let count = states.len();
         self.indices().filter(|index| **index >= order).for_each(|index| *index += count);
         self.start.given.splice(order..order, states.iter().map(|&(_, initial)| initial));
         self.integrals.splice(order..order, states.into_iter().map(|(integral, _)| integral));

@@ -111,7 +111,8 @@ fn words(graph: &Graph, state: &Integral, step: &Move) -> String {
             Origin::Store(variable) | Origin::Junction(variable) => {
                 let [stored, rate] =
                     if variable.role == Role::Momentum { ["momentum", "effort"] } else { ["displacement", "flow"] };
-                let (owner, bond) = (described(graph, variable.element), numbered(graph, &step.bonds));
+                let owner = described(graph, variable.element);
+                let bond = numbered(graph, &step.bonds);
                 format!("the {stored} of {owner} is the integral of the {rate} on {bond}.")
             }
             _ => format!("the state is the integral of a variable of {}.", numbered(graph, &step.bonds)),

@@ -70,8 +70,10 @@ pub fn stroke_steps(graph: &Graph, causality: &Causality) -> Vec<StrokeStep> {
 }
 
 fn reason(graph: &Graph, step: Step, stroke: ElementId, decider: Option<BondId>) -> (StrokeRule, Vec<BondId>, String) {
-    let (id, bond) = (step.element, numbered(graph, &[step.bond]));
-    let (subject, far) = (described(graph, id), &graph[graph[step.bond].other_end(id)].name);
+    let id = step.element;
+    let bond = numbered(graph, &[step.bond]);
+    let subject = described(graph, id);
+    let far = &graph[graph[step.bond].other_end(id)].name;
     let (gives, takes) = if stroke == id { ("flow", "effort") } else { ("effort", "flow") };
     let opening = capitalised(subject.clone());
     let (rule, text) = match (step.reason, graph[id].kind, decider) {

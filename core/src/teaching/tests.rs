@@ -218,16 +218,18 @@ fn a_wrong_transfer_function_is_told_where_it_fails() {
 fn just_the_valid_strokes_pass_on_every_example() {
     for example in examples::all() {
         let Analysis { graph, system, causality, .. } = analyse(&parse_model(example.text).0.unwrap(), &[]);
-        let (system, mut preferred) = (system.unwrap(), 0);
-        let (count, all) = (graph.bonds.len(), 1_u32 << graph.bonds.len());
+        let system = system.unwrap();
+        let mut preferred = 0;
+        let count = graph.bonds.len();
+        let all = 1_u32 << graph.bonds.len();
         let ours: u32 =
             graph.bond_ids().map(|id| u32::from(causality.strokes[id.0] == Some(graph[id].to)) << id.0).sum();
         for choice in (0..all).filter(|choice| count <= 13 || (choice ^ ours).count_ones() <= 2) {
             let end = |bond: BondId| if choice >> bond.0 & 1 == 1 { graph[bond].to } else { graph[bond].from };
             let strokes = Vec::from_iter(graph.bond_ids().map(|bond| Some(end(bond))));
             let is_lawful = |id: ElementId| {
-                let (near, all) =
-                    (graph[id].ports.iter().filter(|&&bond| end(bond) == id).count(), graph[id].ports.len());
+                let near = graph[id].ports.iter().filter(|&&bond| end(bond) == id).count();
+                let all = graph[id].ports.len();
                 match graph[id].kind {
                     Kind::Se => near == 0,
                     Kind::Sf | Kind::Zero | Kind::TF => near == 1,

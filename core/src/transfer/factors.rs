@@ -55,9 +55,11 @@ impl Workspace<'_> {
         let mut pieces = vec![vec![Expr::ZERO, Expr::ONE]];
         candidates.iter().for_each(|candidate| pieces.extend(self.split(candidate.clone())));
         pieces.sort_by_key(Vec::len);
-        let (mut scales, mut took_division) = (Vec::new(), false);
+        let mut scales = Vec::new();
+        let mut took_division = false;
         let sides = [(&ratio.numerator, 1), (&ratio.denominator, -1)].map(|(side, exponent)| {
-            let (mut rest, mut found) = (self.image(side), Product::new());
+            let mut rest = self.image(side);
+            let mut found = Product::new();
             pieces.iter().for_each(|piece| self.take(piece, &mut rest, &mut found));
             if rest.degree() > 0 {
                 let known = self.product(&found, Expr::ONE);
@@ -77,7 +79,8 @@ impl Workspace<'_> {
 
     /// Moves `piece` from `rest` to `found` as often as it goes.
     pub(super) fn take(&mut self, piece: &[Expr], rest: &mut Image, found: &mut Product) {
-        let (image, mut power) = (self.image(piece), 0);
+        let image = self.image(piece);
+        let mut power = 0;
         while let Some(quotient) = rest.divided_by(&image).filter(|_| image.degree() > 0) {
             (*rest, power) = (quotient, power + 1);
         }
@@ -93,7 +96,8 @@ impl Workspace<'_> {
         }
         let is_short = |count: usize| self.system.kept.is_some() || count <= READABLE_TERMS;
         let pieces = self.primitive(&coefficients).filter(|whole| is_short(whole.term_count())).and_then(|whole| {
-            let (factors, s) = (whole.factors().1, self.s);
+            let factors = whole.factors().1;
+            let s = self.s;
             factors.iter().map(|factor| self.written(&factor.coefficients(s), Style::Factored)).collect()
         });
         pieces.unwrap_or(vec![coefficients])

@@ -51,8 +51,10 @@ impl Workspace<'_> {
     pub(super) fn hidden_by_structure(&mut self, input: usize, output: usize) -> Vec<Hidden> {
         let system = self.system;
         let mut rows = Rows::new(self.arena, system, self.budget);
-        let (mut reads, mut readers) = (Vec::new(), vec![Vec::new(); system.order]);
-        let (mut linear, mut driven) = (Vec::new(), Vec::new());
+        let mut reads = Vec::new();
+        let mut readers = vec![Vec::new(); system.order];
+        let mut linear = Vec::new();
+        let mut driven = Vec::new();
         for (place, expr) in system.states().iter().map(|state| state.rate).chain([system.outputs[output]]).enumerate()
         {
             let (row, terms) = rows.split(self.arena, expr);
@@ -66,7 +68,8 @@ impl Workspace<'_> {
             }
             reads.push(read);
         }
-        let (is_moved, is_seen) = (reached(&readers, driven), reached(&reads, vec![system.order]));
+        let is_moved = reached(&readers, driven);
+        let is_seen = reached(&reads, vec![system.order]);
         let group = |(from, wanted)| {
             let members =
                 Vec::from_iter((0..system.order).filter(|&state| (is_moved[state], is_seen[state]) == wanted));

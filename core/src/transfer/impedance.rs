@@ -43,8 +43,10 @@ fn at_source(
         let message = format!("`{source}` is a signal and has no bond, so it sees no impedance");
         return Err(Diagnostic::error(Code::UnknownName, message).with_hint(hint));
     };
-    let (mut graph, mut system) = (graph.clone(), system.clone());
-    let (bond, is_effort) = (graph[element].ports[0], graph[element].kind == Kind::Se);
+    let mut graph = graph.clone();
+    let mut system = system.clone();
+    let bond = graph[element].ports[0];
+    let is_effort = graph[element].kind == Kind::Se;
     let pair = system.bonds[bond.0];
     let (role, mut value) = if is_effort { (Role::Flow, pair.flow) } else { (Role::Effort, pair.effort) };
     let variable = Variable { element, role, port: 0 };

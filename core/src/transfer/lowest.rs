@@ -69,7 +69,8 @@ impl Workspace<'_> {
         let [mut top, bottom] =
             interpolated_ratio(self.arena, &channel.a, [&channel.b, &channel.c, &channel.d], self.budget)?;
         while top.pop_if(|leading| leading.is_zero()).is_some() {}
-        let (length, all) = (top.len(), without_content(&[top, bottom].concat())?);
+        let length = top.len();
+        let all = without_content(&[top, bottom].concat())?;
         let ratio = self.ratio_of(&all, length, Style::MultipliedOut)?;
         // Atoms were taken as independent, which a derived parameter is not.
         (length == 0 || self.common_roots(&ratio) == 0).then_some(ratio)
@@ -152,7 +153,8 @@ impl Workspace<'_> {
 
     /// Euclid's algorithm on shared coefficients, with the probe to say where each remainder ends.
     fn divided_out(&mut self, ratio: Ratio) -> Ratio {
-        let (mut common, mut next) = (ratio.denominator.clone(), ratio.numerator.clone());
+        let mut common = ratio.denominator.clone();
+        let mut next = ratio.numerator.clone();
         while !next.is_empty() {
             let remainder = self.divide(&common, &next).1;
             (common, next) = (next, remainder);

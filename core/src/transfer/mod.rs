@@ -110,7 +110,8 @@ enum Way {
 
 impl Default for Options {
     fn default() -> Self {
-        let (budget, pade_order) = (SYMBOLIC_BUDGET, PADE_ORDER);
+        let budget = SYMBOLIC_BUDGET;
+        let pade_order = PADE_ORDER;
         Self { form: Form::default(), budget, pade_order, routh: false, sensitivities: Vec::new() }
     }
 }
@@ -157,7 +158,8 @@ impl TransferFunction {
 
     /// The coefficients above and below the line from s⁰ up, and the time of a delay, in the system's parameters.
     pub(crate) fn into_parts(self) -> (Arena, [Vec<Expr>; 2], Option<Expr>) {
-        let (Page { mut arena, definitions, .. }, Quotient { ratio, delay, .. }) = (self.page, self.function);
+        let Page { mut arena, definitions, .. } = self.page;
+        let Quotient { ratio, delay, .. } = self.function;
         let mut spelt_out = Substitution::default();
         for (symbol, value) in definitions.entries {
             let value = spelt_out.apply(&mut arena, value);
@@ -201,7 +203,8 @@ fn find(
     hidden.extend(work.hidden_by_cancelling(&whole, &ratio.denominator));
     let hidden_modes = system.order + 1 - ratio.denominator.len();
     let (mut numeric, mut missing_values) = in_numbers(work.arena, graph, system, &channel, &mut warnings);
-    let (input, output) = (graph.inputs[input].name.clone(), graph.outputs[output].name.clone());
+    let input = graph.inputs[input].name.clone();
+    let output = graph.outputs[output].name.clone();
     if ratio.is_zero() && (way == Way::Inverse || !varied.is_empty()) {
         let lacking = if way == Way::Inverse { "inverse" } else { "relative sensitivity" };
         let message = format!("`{input}` has no effect on `{output}`, and a function of zero has no {lacking}");
@@ -234,9 +237,11 @@ fn find(
     let unknown = work.arena.symbols(&[exact]).into_iter().map(|symbol| work.arena.name(symbol).to_owned());
     missing_values.extend(Vec::from_iter(unknown.filter(|name| !missing_values.contains(name))));
     let numeric = numeric.filter(|_| seconds.is_finite());
-    let (mut function, s) = (Quotient::new(ratio, factors, delay), work.s);
+    let mut function = Quotient::new(ratio, factors, delay);
+    let s = work.s;
 
-    let (mut shown, mut unshown) = (Vec::new(), Vec::new());
+    let mut shown = Vec::new();
+    let mut unshown = Vec::new();
     for quotient in std::iter::once(&mut function).chain(sensitivities.iter_mut().map(|sensitivity| &mut sensitivity.1))
     {
         let [seen, unseen] = quotient.expressions();

@@ -36,7 +36,8 @@ impl Image {
     }
 
     fn divide(&self, divisor: &Self) -> Option<(Self, Self)> {
-        let (inverse, mut rest) = (divisor.0.last()?.inverse(), self.0.clone());
+        let inverse = divisor.0.last()?.inverse();
+        let mut rest = self.0.clone();
         let mut quotient = vec![Residue::ZERO; rest.len().saturating_sub(divisor.degree())];
         for (shift, factor) in quotient.iter_mut().enumerate().rev() {
             *factor = rest[shift + divisor.degree()] * inverse;

@@ -54,7 +54,8 @@ impl Quotient {
             parts[0].push(arena.call(Function::Exp, &[exponent]));
         }
         for ((side, wishes), parts) in sides.into_iter().zip([["b", "n", "num"], ["a", "d", "den"]]).zip(&mut parts) {
-            let (prefix, is_alone) = (arena.free_prefix(&wishes, taken_names(graph)), side.len() == 1);
+            let prefix = arena.free_prefix(&wishes, taken_names(graph));
+            let is_alone = side.len() == 1;
             for ((mut coefficients, power), number) in side.into_iter().zip(1..) {
                 let is_large = arena.symbols(&coefficients).iter().any(|symbol| defined.contains(symbol));
                 for (power, coefficient) in coefficients.iter_mut().enumerate().rev() {

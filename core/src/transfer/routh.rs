@@ -45,7 +45,8 @@ struct Condition {
 impl Workspace<'_> {
     pub fn routh(&mut self, polynomial: &[Expr]) -> Result<Routh, Diagnostic> {
         let at_origin = polynomial.iter().take_while(|&&coefficient| coefficient == Expr::ZERO).count();
-        let (a, order) = (&polynomial[at_origin..], polynomial.len() - at_origin - 1);
+        let a = &polynomial[at_origin..];
+        let order = polynomial.len() - at_origin - 1;
         if order > MOST_ORDER {
             let message = format!(
                 "the Routh–Hurwitz conditions are given up to order {MOST_ORDER}, and this is of order {order}"
@@ -58,7 +59,8 @@ impl Workspace<'_> {
         let names = Vec::from_iter((0..=order).map(|power| self.arena.parameter(&format!("{prefix}{power}")).expr()));
         let [tests, patterns] = [a, &names].map(|a| positive_when_stable(self.arena, a, is_led_by_plus));
         let mut routh = Routh { at_origin, ..Routh::default() };
-        let (mut simplifier, mut values) = (Simplifier::with_budget(MOST_TERMS), Values::new(self.arena, self.system));
+        let mut simplifier = Simplifier::with_budget(MOST_TERMS);
+        let mut values = Values::new(self.arena, self.system);
         let defined = self.with_definitions(a);
         for symbol in self.arena.symbols(&defined) {
             if self.signs.is_positive(self.arena, symbol.expr())
@@ -99,7 +101,8 @@ impl Workspace<'_> {
     /// `test > 0`, without the factors whose signs are known, and with what is subtracted on the right.
     fn inequality(&mut self, test: Expr) -> [Expr; 2] {
         let (number, factors) = self.arena.split_term(&test);
-        let (mut is_turned, mut open) = (self.arena.has_minus(number), Vec::new());
+        let mut is_turned = self.arena.has_minus(number);
+        let mut open = Vec::new();
         for &factor in factors {
             let (base, exponent) = self.arena.split_factor(factor);
             match (self.signs.of(self.arena, factor), self.arena.as_integer(exponent)) {
@@ -141,7 +144,8 @@ fn positive_when_stable(arena: &mut Arena, a: &[Expr], is_led_by_plus: bool) -> 
     match *a {
         [a0, a1, a2, a3] => tests.push(cross([a2, a1, a3, a0])),
         [a0, a1, a2, a3, a4] => {
-            let (second, square) = (cross([a3, a2, a4, a1]), cross([a3, a3, Expr::ZERO, Expr::ZERO]));
+            let second = cross([a3, a2, a4, a1]);
+            let square = cross([a3, a3, Expr::ZERO, Expr::ZERO]);
             let third = cross([second, a1, square, a0]);
             tests.push(arena.mul(third, sign));
         }

@@ -137,7 +137,8 @@ impl TransferFunction {
         }
         if let Some(numeric) = &self.numeric {
             let pairs = |roots: &[Complex64]| roots.iter().map(|root| json!([root.re, root.im])).collect::<Value>();
-            let (poles, zeros) = (pairs(&numeric.poles), pairs(&numeric.zeros));
+            let poles = pairs(&numeric.poles);
+            let zeros = pairs(&numeric.zeros);
             object.insert("numeric".into(), json!({"poles": poles, "zeros": zeros, "dc_gain": numeric.dc_gain}));
         }
         object
@@ -162,7 +163,8 @@ impl TransferFunction {
     }
 
     fn hidden_section(&self, writer: &mut Writer, hidden: &Hidden, polynomial: Option<Expr>) -> Section {
-        let (input, output) = (&self.input, &self.output);
+        let input = &self.input;
+        let output = &self.output;
         let cause = match hidden.from {
             HiddenFrom::Input => format!("the input `{input}` cannot move"),
             HiddenFrom::Output => format!("the output `{output}` cannot see"),

@@ -31,7 +31,8 @@ pub(super) enum Kind {
 impl Workspace<'_> {
     /// Poles at the origin do not count towards the order: a motor's angle has the time constant of its speed.
     pub(super) fn standard_figures(&mut self, Ratio { numerator, denominator }: &Ratio) -> Vec<Figure> {
-        let (mut found, mut values) = (Vec::new(), Values::new(self.arena, self.system));
+        let mut found = Vec::new();
+        let mut values = Values::new(self.arena, self.system);
         let at_origin = denominator.iter().take_while(|&&coefficient| coefficient == Expr::ZERO).count();
         if at_origin == 0 && numerator.len() + denominator.len() > 2 {
             let gain = self.arena.div(numerator[0], denominator[0]);
@@ -54,7 +55,8 @@ impl Workspace<'_> {
             [a0, a1, a2] if let (square, false) = quotient(self, a0, a2) => {
                 found.push((Kind::NaturalFrequency, self.times_root(Expr::ONE, square)));
                 let twice = self.arena.add(a2, a2);
-                let (decay, inverse) = (quotient(self, a1, twice).0, self.arena.powi(square, -1));
+                let decay = quotient(self, a1, twice).0;
+                let inverse = self.arena.powi(square, -1);
                 found.push((Kind::DampingRatio, self.times_root(decay, inverse)));
             }
             _ => {}
@@ -69,7 +71,8 @@ impl Workspace<'_> {
 
     /// `outside*sqrt(inside)`, with each positive factor on the side where its power is least: `R/2*sqrt(C/L)`.
     fn times_root(&mut self, outside: Expr, inside: Expr) -> Expr {
-        let (mut halves, mut parts) = (Vec::<(Expr, i64)>::new(), [Vec::new(), Vec::new()]);
+        let mut halves = Vec::<(Expr, i64)>::new();
+        let mut parts = [Vec::new(), Vec::new()];
         for (side, (expr, weight)) in [(outside, 2), (inside, 1)].into_iter().enumerate().rev() {
             let (number, factors) = self.arena.split_term(&expr);
             parts[side].push(number);

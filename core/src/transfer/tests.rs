@@ -156,7 +156,8 @@ const BRANCH: usize = 9;
 /// Two RC ladders beside a load of 1. Their impedances are equal, but the second has its capacitors
 /// behind transformers of that `ratio`.
 fn branches(ratio: usize) -> TransferFunction {
-    let (mut elements, mut paths) = ("u Sf; top 0; load R 1".to_string(), "u>top>load".to_string());
+    let mut elements = "u Sf; top 0; load R 1".to_string();
+    let mut paths = "u>top>load".to_string();
     for (side, k, i) in
         [("x", 1), ("y", ratio)].into_iter().flat_map(|(side, k)| (1..=BRANCH).map(move |i| (side, k, i)))
     {
@@ -175,10 +176,13 @@ fn like_branches_too_large_to_expand_still_cancel() {
         let function = branches(ratio);
         assert_eq!((function.hidden_modes, function.numeric.as_ref().unwrap().poles.len()), (BRANCH, BRANCH));
 
-        let (arena, definitions) = (&function.page.arena, &function.page.definitions.entries);
+        let arena = &function.page.arena;
+        let definitions = &function.page.definitions.entries;
         let sides = [&function.function.ratio.numerator, &function.function.ratio.denominator];
         let roots = definitions.iter().map(|entry| entry.1).chain(sides.into_iter().flatten().copied());
-        let (one, s, mut point) = (Residue::ONE, Residue::new(12345), Probe::new(0));
+        let one = Residue::ONE;
+        let s = Residue::new(12345);
+        let mut point = Probe::new(0);
         for symbol in arena.symbols(&Vec::from_iter(roots)) {
             point.set(symbol, Residue::new(arena.name(symbol).strip_prefix('r').map_or(1, |i| i.parse().unwrap())));
         }

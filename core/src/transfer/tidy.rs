@@ -46,7 +46,8 @@ impl Workspace<'_> {
     pub(super) fn tidied(&mut self, product: Expr, values: &mut Values) -> Expr {
         let arena = &mut *self.arena;
         let (first, mut powers) = powers_of(arena, product);
-        let (mut number, mut spare) = (first, None);
+        let mut number = first;
+        let mut spare = None;
         for (place, (base, power)) in powers.iter_mut().enumerate() {
             let &[_, .., last] = arena.terms_of(base) else { continue };
             let mut scale = if self.system.kept.is_some() { arena.split_term(&last).0 } else { Expr::ONE };

@@ -30,8 +30,11 @@ impl Channel {
 
     fn merged(self, arena: &mut Arena, system: &System, probe: &mut Probe) -> Self {
         let [first, second] = [1, 2].map(|seed| self.responses(arena, probe, Residue::new(seed)));
-        let (mut shapes, mut kept, mut places) = (FxHashMap::<Residue, usize>::default(), Vec::new(), Vec::new());
-        let (mut moments, mut values) = (vec![self.b.clone()], None);
+        let mut shapes = FxHashMap::<Residue, usize>::default();
+        let mut kept = Vec::new();
+        let mut places = Vec::new();
+        let mut moments = vec![self.b.clone()];
+        let mut values = None;
         for (state, response) in first.iter().copied().enumerate() {
             if response.is_zero() {
                 places.push(None);

@@ -31,7 +31,9 @@ pub(super) enum Style {
 
 impl<'a> Workspace<'a> {
     pub fn new(arena: &'a mut Arena, system: &'a System, budget: usize) -> Self {
-        let (s, probe, signs) = (arena.variable("s").expr(), generic_probe(arena, system), Signs::new(arena, system));
+        let s = arena.variable("s").expr();
+        let probe = generic_probe(arena, system);
+        let signs = Signs::new(arena, system);
         Self { arena, system, s, budget, probe, signs, simplifier: Simplifier::with_budget(WORKING_TERMS) }
     }
 
@@ -66,7 +68,8 @@ impl<'a> Workspace<'a> {
 
     /// All divided by one number, which suits the last: the leading coefficient.
     pub(super) fn written(&mut self, coefficients: &[Polynomial], style: Style) -> Option<Coefficients> {
-        let (arena, leading) = (&mut *self.arena, coefficients.last()?);
+        let arena = &mut *self.arena;
+        let leading = coefficients.last()?;
         let has_numbers = self.system.kept.is_some();
         let size = if has_numbers { leading.first_number() } else { decimal_scale(arena, coefficients) };
         let scale = if leading.reads_negative(arena) { -size } else { size };

@@ -130,7 +130,9 @@ impl Units {
     }
 
     fn on_bond(&self, graph: &Graph, bond: BondId, role: Role) -> Option<String> {
-        let (effort, flow, domain) = (*self.efforts.get(bond.0)?, self.flows[bond.0], graph[bond].domain);
+        let effort = *self.efforts.get(bond.0)?;
+        let flow = self.flows[bond.0];
+        let domain = graph[bond].domain;
         let power = || if domain == Some(Domain::Thermal) { flow } else { Some(effort? * flow?) };
         let dimension = match role {
             Role::Effort => effort?,

@@ -50,7 +50,8 @@ mod tests {
 
     #[test]
     fn the_unit_or_a_leading_one_shows_an_inverse() {
-        let (none, wheel) = (&[][..], &[Some(Domain::Translation), Some(Domain::Rotation)][..]);
+        let none = &[][..];
+        let wheel = &[Some(Domain::Translation), Some(Domain::Rotation)][..];
         for (kind, domains, was_inverse, typed, wanted) in [
             (Kind::C, none, false, "180 kN/m", (Some("180 kN/m"), true)),
             (Kind::C, none, false, "20 N*m/rad", (Some("20 N*m/rad"), true)),

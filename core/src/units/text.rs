@@ -68,7 +68,8 @@ fn written(factors: &[(&str, f64)]) -> String {
     let side = |sign: f64| -> Vec<String> {
         factors.iter().filter(|factor| factor.1 * sign > 0.0).map(|(name, power)| raised(name, power.abs())).collect()
     };
-    let (above, below) = (side(1.0), side(-1.0));
+    let above = side(1.0);
+    let below = side(-1.0);
     let numerator = if above.is_empty() { "1".into() } else { above.join("·") };
     match &below[..] {
         [] => numerator,

@@ -33,9 +33,11 @@ pub struct Activity {
 pub fn ranking(audit: &Audit) -> Vec<Activity> {
     let mut accounts = Vec::from_iter(audit.accounts.iter().filter(|account| account.part != Part::Source));
     accounts.sort_by(|a, b| b.activity.total_cmp(&a.activity));
-    let (total, mut above) = (accounts.iter().map(|account| account.activity).sum::<f64>(), 0.0);
+    let total = accounts.iter().map(|account| account.activity).sum::<f64>();
+    let mut above = 0.0;
     let ranked = accounts.into_iter().zip(1..).map(|(account, rank)| {
-        let (share, hardly_matters) = (if total > 0.0 { account.activity / total } else { 0.0 }, above > NEARLY_ALL);
+        let share = if total > 0.0 { account.activity / total } else { 0.0 };
+        let hardly_matters = above > NEARLY_ALL;
         above += share;
         Activity { element: account.element, rank, joules: account.activity, share, hardly_matters }
     });
@@ -78,7 +80,8 @@ pub fn activity_rows(graph: &Graph, ranking: &[Activity]) -> Vec<[String; 5]> {
 pub fn activity_picture(graph: &Graph, ranking: &[Activity], width: f64, theme: Theme) -> Picture {
     const TEXT: f64 = 12.5;
     const ROW: f64 = 20.0;
-    let (title, mut items) = ("Activity: the integral of absolute power", Vec::new());
+    let title = "Activity: the integral of absolute power";
+    let mut items = Vec::new();
     let text =
         |words: &str, (x, y), ink: Ink, anchor| Text::new(words, Point::new(x, y), TEXT, ink.colour(theme), anchor);
     items.push(Item::Text(Text { is_strong: true, ..text(title, (10.0, 4.0 + TEXT), Ink::Label, Anchor::Start) }));

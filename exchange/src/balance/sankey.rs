@@ -148,7 +148,8 @@ impl Sankey {
     /// Also gives where each element's stream ends, with its label.
     pub fn picture(&self, size: Size, theme: Theme) -> (Picture, Vec<(Rect, String, String)>) {
         let mut picture = Picture { title: self.heading(), size, background: theme.paper(), items: Vec::new() };
-        let (ink, mut spots) = (Ink::Label.colour(theme), Vec::new());
+        let ink = Ink::Label.colour(theme);
+        let mut spots = Vec::new();
         let heading = Text::new(&self.heading(), Point::new(10.0, 4.0 + TEXT), TEXT, ink, Anchor::Start);
         picture.items.push(Item::Text(Text { is_strong: true, ..heading }));
         let room = size.height - HEAD - 6.0;
@@ -166,16 +167,20 @@ impl Sankey {
             let widest = side.iter().map(|stream| font::width(&drawn(&stream.1), TEXT)).fold(0.0, f64::max);
             widest.min(0.38 * size.width) + 18.0
         });
-        let (ends, middle) = ([margins[0], size.width - margins[1]], HEAD + room / 2.0);
+        let ends = [margins[0], size.width - margins[1]];
+        let middle = HEAD + room / 2.0;
         let centre = ends[0].midpoint(ends[1]);
         for (side, (end, margin, inward)) in sides.iter().zip([(ends[0], margins[0], 1.0), (ends[1], margins[1], -1.0)])
         {
             let thickness = |stream: &Stream| (scale * stream.energy).max(0.8);
             let height: f64 = side.iter().map(|stream| thickness(&stream.0).max(LABEL) + GAP).sum();
-            let (mut top, mut trunk) = (middle - (height - GAP) / 2.0, middle - scale * self.total() / 2.0);
+            let mut top = middle - (height - GAP) / 2.0;
+            let mut trunk = middle - scale * self.total() / 2.0;
             for (stream, label) in side {
-                let (thickness, colour) = (thickness(stream), |strength| stream.role.ink(strength).colour(theme));
-                let (slot, edge) = (thickness.max(LABEL), end + inward * BAR);
+                let thickness = thickness(stream);
+                let colour = |strength| stream.role.ink(strength).colour(theme);
+                let slot = thickness.max(LABEL);
+                let edge = end + inward * BAR;
                 let y = top + (slot - thickness) / 2.0;
                 let band = band(Point::new(edge, y), Point::new(centre, trunk), thickness);
                 picture.items.push(Item::Fill(band, colour(if thickness < 2.0 { 200 } else { 110 })));
@@ -240,8 +245,11 @@ fn scale_to_fit(side: &[(Stream, String)], room: f64) -> f64 {
 }
 
 fn band(from: Point, to: Point, thickness: f64) -> BezPath {
-    let (mut path, down, middle) = (BezPath::new(), kurbo::Vec2::new(0.0, thickness), from.x.midpoint(to.x));
-    let (near, far) = (Point::new(middle, from.y), Point::new(middle, to.y));
+    let mut path = BezPath::new();
+    let down = kurbo::Vec2::new(0.0, thickness);
+    let middle = from.x.midpoint(to.x);
+    let near = Point::new(middle, from.y);
+    let far = Point::new(middle, to.y);
     path.move_to(from);
     path.curve_to(near, far, to);
     path.line_to(to + down);

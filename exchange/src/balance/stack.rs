@@ -11,7 +11,8 @@ use crate::scene::{JUMP_LAYER, LAYERS_OF_A_KIND};
 /// The layers are the stores, the losses and the jumps. Where the energy balances they end on the line of what was
 /// there to share out, and the panel below has the gap.
 pub fn energy_chart(title: &str, graph: &Graph, run: &Run, audit: &Audit) -> Chart {
-    let (mut layers, mut at_start) = (Vec::new(), 0.0);
+    let mut layers = Vec::new();
+    let mut at_start = 0.0;
     for (part, first_colour, way) in [(Part::Store, 0, "in"), (Part::Resistor, LAYERS_OF_A_KIND, "lost in")] {
         let accounts = audit.accounts.iter().filter(|account| account.part == part);
         let mut bands = Vec::from_iter(accounts.map(|account| {

@@ -15,7 +15,9 @@ fn sum(streams: &[Stream]) -> f64 {
 fn a_sankeys_flows_add_up_and_are_the_audits_on_every_example() {
     for example in examples::all() {
         let playback = played(example.text, Settings::default());
-        let (graph, run, audit) = (&playback.analysis.graph, &playback.run, playback.run.audit.as_ref().unwrap());
+        let graph = &playback.analysis.graph;
+        let run = &playback.run;
+        let audit = playback.run.audit.as_ref().unwrap();
         for [from, to] in [[0, 500], [40, 41], [100, 333]] {
             let [before, after] = [from, to].map(|row| Standing::at_row(run, audit, row));
             let sankey = Sankey::new(graph, audit, &before, &after);
@@ -38,7 +40,9 @@ fn a_sankeys_flows_add_up_and_are_the_audits_on_every_example() {
 #[test]
 fn a_sankeys_bars_are_as_tall_as_their_energies_and_stay_on_the_page() {
     let playback = played(OSCILLATOR, Settings { stop: Some(0.1), ..Settings::default() });
-    let (graph, run, audit) = (&playback.analysis.graph, &playback.run, playback.run.audit.as_ref().unwrap());
+    let graph = &playback.analysis.graph;
+    let run = &playback.run;
+    let audit = playback.run.audit.as_ref().unwrap();
     let sankey = Sankey::new(graph, audit, &Standing::at_start(audit), &Standing::at_end(run, audit));
     let (picture, spots) = sankey.picture(Size::new(600.0, 200.0), Theme::Light);
     assert_eq!(Vec::from_iter(spots.iter().map(|spot| &spot.1[..])), ["spring", "m", "b"]);
@@ -59,9 +63,11 @@ fn the_stack_ends_on_the_supply_line_but_for_the_residual() {
     for text in examples::all().iter().map(|example| example.text).chain([OSCILLATOR]) {
         let euler = Settings { solver: halfarrow_sim::Solver::Euler, step: Some(0.005), ..Settings::default() };
         let playback = played(text, if text == OSCILLATOR { euler } else { Settings::default() });
-        let (run, audit) = (&playback.run, playback.run.audit.as_ref().unwrap());
+        let run = &playback.run;
+        let audit = playback.run.audit.as_ref().unwrap();
         let chart = energy_chart("", &playback.analysis.graph, run, audit);
-        let (stack, layers) = (&chart.panels[0], chart.panels[0].layers());
+        let stack = &chart.panels[0];
+        let layers = chart.panels[0].layers();
         assert!(layers.iter().flat_map(|layer| &layer.0.points).all(|point| point.y >= -1e-9 * audit.scale));
         for (row, top) in layers.last().unwrap().1[1].iter().enumerate() {
             let gap = stack.series[0].points[row].y - top.y;

@@ -37,7 +37,8 @@ pub fn balance_rows(graph: &Graph, audit: &Audit) -> Vec<[String; 3]> {
         let share = if has_share { format!("{:>6.1} %", 100.0 * energy / given_up) } else { String::new() };
         [title, format!("{:>12} J", rounded(energy, 5)), share]
     };
-    let (mut rows, balance) = (Vec::new(), audit.totals);
+    let mut rows = Vec::new();
+    let balance = audit.totals;
     let parts = [
         ("Supplied", balance.supplied, Part::Source, -1.0),
         ("Stored (change)", balance.stored, Part::Store, 1.0),

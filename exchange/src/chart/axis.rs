@@ -124,7 +124,8 @@ fn decades([low, high]: [f64; 2], most: f64) -> Vec<(f64, String)> {
         let ticks = multiples(ends, round_step((ends[1] - ends[0]) / most), 0).into_iter();
         return ticks.map(|(value, _)| (value, crate::figures::rounded(value, 10))).collect();
     }
-    let (stride, mut ticks) = (((high - low) / most).ceil().max(1.0) as i32, Vec::new());
+    let stride = ((high - low) / most).ceil().max(1.0) as i32;
+    let mut ticks = Vec::new();
     for power in low.floor() as i32..=high.ceil() as i32 {
         for digit in 1..if stride == 1 { 10 } else { 2 } {
             let value = f64::from(digit) * 10_f64.powi(power);

@@ -20,7 +20,8 @@ pub fn bode_chart(
     units: [Option<&str>; 2],
 ) -> Chart {
     let mut chart = bare_bode_chart(title, response, samples, units);
-    let (gain, frequency) = (&mut chart.panels[0], |at: Sample| format!("{} rad/s", rounded(at.omega, 3)));
+    let gain = &mut chart.panels[0];
+    let frequency = |at: Sample| format!("{} rad/s", rounded(at.omega, 3));
     if let Some(peak) = features.peak.filter(|peak| peak.decibels().is_finite()) {
         let label = format!("peak {} dB at {}", tidy(peak.decibels()), frequency(peak));
         gain.marks.push(Mark::Dot(on_gain(peak), label));
@@ -158,7 +159,8 @@ pub fn pole_zero_panel(function: &Factored) -> Panel {
     let is_linear = greatest < WIDEST_LINEAR * least;
     let scale = if is_linear { Scale::Linear } else { Scale::SignedLogarithmic(least.log10().floor() as i32) };
     let view = function.roots().fold(Rect::ZERO, |view, root| view.union_pt(point(root)));
-    let (margin, reach) = (0.05 * least, view.y1.max(if is_linear { 0.2 * greatest } else { least }));
+    let margin = 0.05 * least;
+    let reach = view.y1.max(if is_linear { 0.2 * greatest } else { least });
     let mut panel = Panel {
         title: if is_linear { "Poles and zeros" } else { "Poles and zeros, by decades" }.into(),
         x: Axis { scale, range: Some([view.x0 - margin, view.x1 + margin]), ..Axis::new("Real part", Some("1/s")) },

@@ -40,8 +40,10 @@ impl Chart {
             2 => (760.0, 205.0),
             _ => (760.0, 140.0),
         };
-        let (width, mut sheet) = (cell * columns as f64, Sheet { items: Vec::new(), theme });
-        let (mut top, mut bottom) = (if self.title.is_empty() { 0.0 } else { EDGE + TITLE }, 0.0_f64);
+        let width = cell * columns as f64;
+        let mut sheet = Sheet { items: Vec::new(), theme };
+        let mut top = if self.title.is_empty() { 0.0 } else { EDGE + TITLE };
+        let mut bottom = 0.0_f64;
         let title = font::fitted(&self.title, 1.05 * TITLE, width - 2.0 * EDGE);
         let title = Text::new(&title, Point::new(EDGE, top), TITLE, Ink::Label.colour(theme), Anchor::Start);
         sheet.items.push(Item::Text(Text { is_strong: true, ..title }));
@@ -88,7 +90,8 @@ impl Frame {
     }
 
     pub fn place(&self, point: Point) -> Point {
-        let (across, up) = (self.x.fraction(point.x), self.y.fraction(point.y));
+        let across = self.x.fraction(point.x);
+        let up = self.y.fraction(point.y);
         Point::new(self.rect.x0 + across * self.rect.width(), self.rect.y1 - up * self.rect.height())
     }
 
@@ -99,7 +102,8 @@ impl Frame {
     }
 
     pub fn curve(&self, points: &[Point]) -> BezPath {
-        let (mut path, mut end) = (BezPath::new(), Point::new(-1.0, -1.0));
+        let mut path = BezPath::new();
+        let mut end = Point::new(-1.0, -1.0);
         for line in self.segments(points) {
             if line.p0.distance(end) > 1e-6 {
                 path.move_to(line.p0);
@@ -125,7 +129,9 @@ impl Sheet {
 
     /// The panel's title and legend, above its frame where they hide nothing. Gives the height that they take.
     fn heading(&mut self, panel: &Panel, left: f64, right: f64, top: f64) -> f64 {
-        let (mut x, mut y, colour) = (left, top + TEXT, Ink::Label.colour(self.theme));
+        let mut x = left;
+        let mut y = top + TEXT;
+        let colour = Ink::Label.colour(self.theme);
         if !panel.title.is_empty() {
             let title = Text::new(&panel.title, Point::new(x, y), TEXT, colour, Anchor::Start);
             self.items.push(Item::Text(Text { is_strong: true, ..title }));
@@ -153,7 +159,8 @@ impl Sheet {
     }
 
     fn axes(&mut self, frame: &Frame, title_x: f64, has_foot: bool) {
-        let (rect, mut grids) = (frame.rect, [BezPath::new(), BezPath::new()]);
+        let rect = frame.rect;
+        let mut grids = [BezPath::new(), BezPath::new()];
         for (value, label) in &frame.x.ticks {
             let x = rect.x0 + frame.x.fraction(*value) * rect.width();
             grids[usize::from(!label.is_empty())].extend(polyline([Point::new(x, rect.y0), Point::new(x, rect.y1)]));
@@ -172,7 +179,8 @@ impl Sheet {
         if has_foot {
             self.text(&frame.x.title, (rect.center().x, rect.y1 + FOOT - 6.0), Ink::Label, Anchor::Middle);
         }
-        let (at, colour) = (Point::new(title_x, rect.center().y), Ink::Label.colour(self.theme));
+        let at = Point::new(title_x, rect.center().y);
+        let colour = Ink::Label.colour(self.theme);
         let title = Text::new(&frame.y.title, at, TEXT, colour, Anchor::Middle);
         self.items.push(Item::Text(Text { is_upright: true, ..title }));
     }

@@ -23,7 +23,8 @@ impl Sheet {
             .flat_map(|mark| guide(mark, frame).segments().collect::<Vec<_>>())
             .map(|part| Line::new(part.start(), part.end()))
             .collect();
-        let (ink, mut labels) = (Ink::Label.colour(self.theme), Vec::new());
+        let ink = Ink::Label.colour(self.theme);
+        let mut labels = Vec::new();
         let inside = |point: Point| Some(frame.place(point)).filter(|&at| frame.rect.inflate(0.5, 0.5).contains(at));
         for mark in &panel.marks {
             match mark {

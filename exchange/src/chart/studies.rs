@@ -14,7 +14,8 @@ const MOST_CURVES: usize = 21;
 /// A panel for each measure, against `last`, the range that changes fastest, with a curve for each case of the other
 /// factors. With no range it is against the only factor, or else the run's number.
 pub fn sweep_chart(title: &str, sweep: &Sweep, last: Option<&Range>) -> Chart {
-    let (cases, factors) = (&sweep.cases, &sweep.cases.factors);
+    let cases = &sweep.cases;
+    let factors = &sweep.cases.factors;
     let across = (last.is_some() || factors.len() == 1).then(|| factors.len() - 1);
     let mut x = across.map_or_else(|| Axis::new("Run", None), |factor| axis(&factors[factor]));
     if last.is_some_and(|range| range.is_logarithmic && range.values[0] > 0.0) {
@@ -72,14 +73,17 @@ pub fn scatter_chart(title: &str, study: &MonteCarlo) -> Chart {
 
 /// With Rice's number of bins.
 fn histogram(label: &Label, distribution: &Distribution) -> Panel {
-    let (values, mut ends) = (&distribution.sorted, [0, 100].map(|percent| distribution.percentile(percent)));
-    let (mut bins, mut margin) = ((2.0 * (values.len() as f64).cbrt()).ceil().min(80.0) as usize, 0.04);
+    let values = &distribution.sorted;
+    let mut ends = [0, 100].map(|percent| distribution.percentile(percent));
+    let mut bins = (2.0 * (values.len() as f64).cbrt()).ceil().min(80.0) as usize;
+    let mut margin = 0.04;
     let size = ends[0].abs().max(ends[1].abs());
     if ends[1] - ends[0] <= 1e-9 * size {
         let half = if size > 0.0 { 0.005 * size } else { 0.05 };
         (ends, bins, margin) = ([ends[0] - half, ends[1] + half], 1, 10.0);
     }
-    let (width, mut counts) = (ends[1] - ends[0], vec![0.0; bins]);
+    let width = ends[1] - ends[0];
+    let mut counts = vec![0.0; bins];
     values.iter().for_each(|value| counts[(((value - ends[0]) / width * bins as f64) as usize).min(bins - 1)] += 1.0);
     let bar = |(bin, &count): (usize, &f64)| {
         let [left, right] = [0.04, 0.96].map(|side| ends[0] + width * (bin as f64 + side) / bins as f64);

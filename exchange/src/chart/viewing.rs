@@ -9,7 +9,8 @@ use crate::geometry::clipped;
 impl Panel {
     /// The stretched ends of both axes that show it all in a frame of this size.
     pub fn view(&self, size: Size) -> [[f64; 2]; 2] {
-        let (layers, lines) = (self.layers(), self.series.iter().filter(|series| series.style != Style::Layer));
+        let layers = self.layers();
+        let lines = self.series.iter().filter(|series| series.style != Style::Layer);
         let edges = layers.iter().flat_map(|layer| layer.1.iter().flatten());
         let points = || lines.clone().flat_map(|series| &series.points).chain(edges.clone());
         let is_map = self.is_map();
@@ -27,7 +28,8 @@ impl Panel {
 
     /// Each with its inner and outer edge. What is negative is stacked downward, so that it covers nothing.
     pub fn layers(&self) -> Vec<(&Series, [Vec<Point>; 2])> {
-        let (mut layers, mut heights) = (Vec::new(), Vec::<[f64; 2]>::new());
+        let mut layers = Vec::new();
+        let mut heights = Vec::<[f64; 2]>::new();
         let points = self.series.iter().flat_map(|series| &series.points);
         let rounding = 1e-9 * points.fold(0.0, |most: f64, point| most.max(point.y.abs()));
         for series in self.series.iter().filter(|series| series.style == Style::Layer) {
@@ -56,7 +58,8 @@ impl Panel {
 
     /// The unbroken stretches of a curve that lie in `view`. Both are in stretched units.
     pub fn strands(&self, points: &[Point], view: Rect) -> Vec<Vec<Point>> {
-        let (mut strands, mut is_joined) = (Vec::<Vec<Point>>::new(), false);
+        let mut strands = Vec::<Vec<Point>>::new();
+        let mut is_joined = false;
         for pair in points.windows(2) {
             let line = Line::new(self.stretch(pair[0]), self.stretch(pair[1]));
             let part = line.is_finite().then(|| clipped(line, view)).flatten();

@@ -29,7 +29,9 @@ pub fn write(model: &Model, analysis: &Analysis, request: &Request) -> String {
                 (format!("{modulated}{} : {inverse}{}", kind.name(), node.name), String::new())
             }
         };
-        let (name, label, [x, y]) = (quoted(&node.name), quoted(&label), [position.x, 0.0 - position.y]);
+        let name = quoted(&node.name);
+        let label = quoted(&label);
+        let [x, y] = [position.x, 0.0 - position.y];
         let _ = writeln!(text, "  {name} [label={label}, pos=\"{x},{y}\"{more}];");
     }
     let name = |node: usize| quoted(&diagram.nodes[node].name);

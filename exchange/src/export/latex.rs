@@ -74,7 +74,8 @@ fn section(section: &Section) -> String {
 
 /// Broken to fit the room. What cannot be broken is made smaller.
 fn row(line: &Line, room: f64) -> String {
-    let (mut text, mut used) = (format!("  {} &{}", line.left, if line.left.is_empty() { "" } else { "= " }), 0.0);
+    let mut text = format!("  {} &{}", line.left, if line.left.is_empty() { "" } else { "= " });
+    let mut used = 0.0;
     for piece in line.right.iter().flat_map(|piece| parts(piece, room, 0)) {
         let piece_width = width(&piece);
         if used > 0.0 && used + piece_width > room {

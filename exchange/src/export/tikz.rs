@@ -20,7 +20,8 @@ pub fn write(scene: &Scene) -> String {
     let through = |points: &[Point]| Vec::from_iter(points.iter().copied().map(place)).join(" -- ");
     let around = |rect: Rect| format!("{} rectangle {}", place(rect.origin()), place(Point::new(rect.x1, rect.y1)));
     let font = |size: f64| format!("\\fontsize{{{0:.0}}}{{{0:.0}}}\\selectfont", (scale * size).max(5.0));
-    let (mut inks, mut body) = (Vec::<Ink>::new(), String::new());
+    let mut inks = Vec::<Ink>::new();
+    let mut body = String::new();
     for item in &scene.items {
         inks.extend((!inks.contains(&item.ink)).then_some(item.ink));
         let ink = format!("ink{}", inks.iter().position(|&ink| ink == item.ink).unwrap_or_default());
@@ -59,7 +60,8 @@ pub fn write(scene: &Scene) -> String {
         let [red, green, blue] = ink.colour(Theme::Light);
         format!("  \\definecolor{{ink{number}}}{{RGB}}{{{red},{green},{blue}}}\n")
     });
-    let (colours, small) = (String::from_iter(colours), font(TEXT_SIZE - 1.0));
+    let colours = String::from_iter(colours);
+    let small = font(TEXT_SIZE - 1.0);
     let (width, height) = (scale * bounds.width(), scale * bounds.height());
     format!(
         r"% Written by Halfarrow. Compile it alone, or \input it in a document that loads tikz and amsmath.

@@ -41,16 +41,20 @@ const SIGNS: [&str; 5] = [" + ", " - ", " = ", " > ", " < "];
 /// Cut before each of the joints that no group holds.
 fn before<'a>(latex: &'a str, joints: &[&str]) -> Vec<&'a str> {
     let is_joint = |&at: &usize| at > 0 && joints.iter().any(|joint| latex[at..].starts_with(joint));
-    let (ends, mut start) = (outermost(latex).filter(is_joint).chain([latex.len()]), 0);
+    let ends = outermost(latex).filter(is_joint).chain([latex.len()]);
+    let mut start = 0;
     ends.map(|end| &latex[std::mem::replace(&mut start, end)..end]).collect()
 }
 
 /// Where each token starts that is outside all braces, brackets and environments.
 fn outermost(latex: &str) -> impl Iterator<Item = usize> {
-    let (mut at, mut depth) = (0, 0);
+    let mut at = 0;
+    let mut depth = 0;
     std::iter::from_fn(move || {
         while at < latex.len() {
-            let (start, is_outside, next) = (at, depth == 0, token(&latex[at..]));
+            let start = at;
+            let is_outside = depth == 0;
+            let next = token(&latex[at..]);
             depth += i32::from(matches!(next, "{" | "\\left" | "\\begin"));
             depth -= i32::from(matches!(next, "}" | "\\right" | "\\end"));
             at += next.len();

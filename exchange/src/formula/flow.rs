@@ -28,7 +28,8 @@ pub(super) enum Alignment {
 pub(super) fn lines(pieces: &[Piece], width: f64, alignment: Alignment) -> Layout<'_> {
     let mut blocks = Vec::new();
     pieces.iter().for_each(|piece| fit(piece, width, &mut blocks));
-    let (mut lines, mut x) = (Vec::<Vec<(f64, Layout)>>::new(), f64::INFINITY);
+    let mut lines = Vec::<Vec<(f64, Layout)>>::new();
+    let mut x = f64::INFINITY;
     for block in blocks {
         let advance = block.size.width;
         if x + advance > width + 1e-6 {
@@ -42,7 +43,9 @@ pub(super) fn lines(pieces: &[Piece], width: f64, alignment: Alignment) -> Layou
         x += advance;
     }
     let length = |line: &Vec<(f64, Layout)>| line.last().map_or(0.0, |(x, block)| x + block.size.width);
-    let (mut whole, widest, mut top) = (Layout::default(), lines.iter().map(length).fold(0.0, f64::max), 0.0);
+    let mut whole = Layout::default();
+    let widest = lines.iter().map(length).fold(0.0, f64::max);
+    let mut top = 0.0;
     for line in lines {
         let above = line.iter().map(|(_, block)| block.baseline).fold(0.0, f64::max);
         let shift = if alignment == Alignment::Centred { (widest - length(&line)) / 2.0 } else { 0.0 };
@@ -56,14 +59,16 @@ pub(super) fn lines(pieces: &[Piece], width: f64, alignment: Alignment) -> Layou
 
 /// The piece itself, or else its parts.
 fn fit<'a>(piece: &'a Piece, width: f64, blocks: &mut Vec<Layout<'a>>) {
-    let (size, baseline) = (piece.typeset.size, piece.typeset.baseline);
+    let size = piece.typeset.size;
+    let baseline = piece.typeset.baseline;
     match &piece.parts {
         Parts::Row(parts) if size.width > width => parts.iter().for_each(|part| fit(part, width, blocks)),
         Parts::Fraction(sides) if size.width > width => {
             // Room is left for a sign in front.
             let [above, below] =
                 sides.each_ref().map(|side| lines(std::slice::from_ref(side), width - INDENT, Alignment::Centred));
-            let (length, rule) = (above.size.width.max(below.size.width) + 0.2, above.size.height + LEADING);
+            let length = above.size.width.max(below.size.width) + 0.2;
+            let rule = above.size.height + LEADING;
             let mut fraction = Layout { baseline: rule + AXIS, ..Layout::default() };
             fraction.add(Vec2::new((length - above.size.width) / 2.0, 0.0), above);
             fraction.add(Vec2::new((length - below.size.width) / 2.0, rule + LEADING), below);

@@ -87,7 +87,8 @@ impl Owners {
 
 /// The LaTeX with a tag around each symbol, and by tag, which symbol it is.
 pub(super) fn tagged(mut latex: &str, symbols: &[Symbol]) -> (String, Vec<usize>) {
-    let (mut result, mut found) = (String::new(), Vec::new());
+    let mut result = String::new();
+    let mut found = Vec::new();
     while !latex.is_empty() {
         let starts = |spelling: &&String| {
             latex

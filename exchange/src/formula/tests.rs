@@ -21,7 +21,8 @@ fn a_long_fraction_breaks_above_and_below_its_rule_and_loses_nothing() {
         r"-\frac{k\,\left(a + b + c + d + e + f + g + h\right)^{2}}{\sqrt{m\,n + p\,q + r\,u + v\,w + x\,y + z}}";
     let line = Line { left: "G".into(), right: vec![right.into()] };
     let formula = Formula::new(&line, &line, &Owners::default());
-    let (wide, narrow) = (formula.lay_out(100.0), formula.lay_out(9.0));
+    let wide = formula.lay_out(100.0);
+    let narrow = formula.lay_out(9.0);
     assert!(wide.rules.is_empty() && wide.size.width > 15.0);
     assert!(narrow.size.width <= 9.0);
     assert_eq!(letters(&narrow), letters(&wide));

@@ -113,8 +113,10 @@ impl Lattice<'_> {
             for node in 0..self.cells.len() {
                 let others = &self.neighbours[node];
                 let beside = self.cells[others.get(random(others.len() + 1)).copied().unwrap_or(node)];
-                let (step, reach) = (Self::STEPS[random(4)], [1, 1, 1, 2][random(4)]);
-                let (old, new) = (self.cells[node], [beside[0] + reach * step[0], beside[1] + reach * step[1]]);
+                let step = Self::STEPS[random(4)];
+                let reach = [1, 1, 1, 2][random(4)];
+                let old = self.cells[node];
+                let new = [beside[0] + reach * step[0], beside[1] + reach * step[1]];
                 let displaced = self.holders.get(&new).copied();
                 let cost = |lattice: &Self| lattice.cost(node) + displaced.map_or(0, |other| lattice.cost(other));
                 let before = cost(&self);
@@ -215,7 +217,9 @@ fn draw<'a>(net: &'a Net, inner: &[usize], cells: &[Cell], roominess: f64) -> Bo
         let half = halves.entry(cell[0]).or_insert(GAP);
         *half = half.max(net.sizes[node].width / 2.0);
     }
-    let (mut columns, mut x, mut last) = (HashMap::new(), 0.0, None);
+    let mut columns = HashMap::new();
+    let mut x = 0.0;
+    let mut last = None;
     for (&column, &half) in &halves {
         if let Some((last_column, last_half)) = last {
             x += round_up(roominess * (last_half + half + BOND + f64::from(column - last_column - 1) * ROW));

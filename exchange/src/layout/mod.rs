@@ -82,7 +82,8 @@ fn shelve(net: &Net, mut drawings: Vec<Drawing>, taken: Option<Rect>, positions:
     let area: f64 = boxes.iter().map(|rect| rect.inflate(MARGIN / 2.0, MARGIN / 2.0).area()).sum();
     let width = boxes.iter().map(Rect::width).fold((2.0 * area).sqrt().max(800.0), f64::max);
     let origin = taken.map_or(Point::ZERO, |taken| Point::new(taken.x0, taken.y1 + MARGIN));
-    let (mut corner, mut bottom) = (origin, origin.y);
+    let mut corner = origin;
+    let mut bottom = origin.y;
     for (drawing, rect) in drawings.iter().zip(boxes) {
         if corner.x > origin.x && corner.x + rect.width() > origin.x + width {
             corner = Point::new(origin.x, bottom + MARGIN);

@@ -23,9 +23,11 @@ pub(super) fn shape(distances: &[Vec<f64>], edges: &[[usize; 2]], start: usize) 
     };
     let mut places: Vec<Point> = (0..count).map(guess).collect();
     for node in (0..count).cycle().take(SWEEPS * count) {
-        let (mut sum, mut weights) = (Vec2::ZERO, 0.0);
+        let mut sum = Vec2::ZERO;
+        let mut weights = 0.0;
         for other in (0..count).filter(|&other| other != node) {
-            let (wanted, apart) = (distances[node][other], places[node] - places[other]);
+            let wanted = distances[node][other];
+            let apart = places[node] - places[other];
             let weight = 1.0 / (wanted * wanted);
             sum += (places[other].to_vec2() + apart * (wanted / apart.length().max(1e-9))) * weight;
             weights += weight;

@@ -68,7 +68,8 @@ fn a_bridge_has_no_crossing() {
 
 #[test]
 fn a_mesh_of_resistors_is_drawn_square() {
-    let (mut elements, mut bonds) = (String::new(), String::new());
+    let mut elements = String::new();
+    let mut bonds = String::new();
     for (x, y) in (0..5).flat_map(|x| (0..4).map(move |y| (x, y))) {
         elements += &format!("n{x}{y}:0 ");
         for (right, down) in [(x + 1, y), (x, y + 1)].into_iter().filter(|&(x, y)| x < 5 && y < 4) {

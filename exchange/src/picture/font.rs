@@ -35,7 +35,9 @@ pub(super) fn covers(text: &str) -> bool {
 }
 
 pub(super) fn outline(text: &Text) -> BezPath {
-    let (face, mut path, mut length) = (&FACES[usize::from(text.is_strong)], BezPath::new(), 0.0);
+    let face = &FACES[usize::from(text.is_strong)];
+    let mut path = BezPath::new();
+    let mut length = 0.0;
     for character in text.text.chars() {
         path.extend(Affine::translate((length, 0.0)) * glyph(face, character));
         length += advance(face, character);
@@ -51,7 +53,8 @@ pub(super) fn outline(text: &Text) -> BezPath {
 
 /// In ems, with y downward.
 pub(super) fn glyph(face: &Face, character: char) -> BezPath {
-    let (mut outline, scale) = (Outline(BezPath::new()), 1.0 / f64::from(face.units_per_em()));
+    let mut outline = Outline(BezPath::new());
+    let scale = 1.0 / f64::from(face.units_per_em());
     face.outline_glyph(glyph_id(face, character), &mut outline);
     Affine::scale_non_uniform(scale, -scale) * outline.0
 }

@@ -23,7 +23,8 @@ impl Picture {
     fn pixmap(&self, scale: f64) -> Option<Pixmap> {
         let size = (self.size * scale).round();
         let mut pixels = Pixmap::new(size.width as u32, size.height as u32)?;
-        let (transform, [red, green, blue]) = (Transform::from_scale(scale as f32, scale as f32), self.background);
+        let transform = Transform::from_scale(scale as f32, scale as f32);
+        let [red, green, blue] = self.background;
         pixels.fill(Color::from_rgba8(red, green, blue, 255));
         for item in &self.items {
             let (outline, colour, pen) = match item {

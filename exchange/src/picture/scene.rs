@@ -20,7 +20,8 @@ static FACES: LazyLock<HashMap<&str, Face>> =
 impl Scene {
     pub fn picture(&self, title: &str, theme: Theme) -> Picture {
         let bounds = self.bounds().unwrap_or_default().inflate(MARGIN, MARGIN);
-        let (shift, background) = (-bounds.origin().to_vec2(), theme.paper());
+        let shift = -bounds.origin().to_vec2();
+        let background = theme.paper();
         let mut picture = Picture { title: title.into(), size: bounds.size(), background, items: Vec::new() };
         for item in &self.items {
             let colour = item.ink.colour(theme);
@@ -55,7 +56,9 @@ impl Scene {
 impl Formula {
     /// In lines no wider than `width`, where it can be broken.
     pub fn picture(&self, width: f64, em: f64, theme: Theme) -> Picture {
-        let (layout, colour, margin) = (self.lay_out(width / em), Ink::Label.colour(theme), Vec2::new(3.0, 3.0));
+        let layout = self.lay_out(width / em);
+        let colour = Ink::Label.colour(theme);
+        let margin = Vec2::new(3.0, 3.0);
         let size = layout.size * em + 2.0 * margin.to_size();
         let mut picture = Picture { title: self.text.clone(), size, background: theme.paper(), items: Vec::new() };
         for (corner, piece) in layout.pieces {
@@ -74,7 +77,8 @@ impl Formula {
 impl Picture {
     /// Mathematics becomes outlines, since few readers have its fonts.
     pub(crate) fn add_formula(&mut self, formula: &Typeset, corner: Point, em: f64, colour: Colour) {
-        let (place, mut path) = (Affine::translate(corner.to_vec2()) * Affine::scale(em), BezPath::new());
+        let place = Affine::translate(corner.to_vec2()) * Affine::scale(em);
+        let mut path = BezPath::new();
         for mark in &formula.marks {
             match *mark {
                 Mark::Glyph { at, size, font, character } => {

@@ -27,7 +27,8 @@ fn element(item: &Item) -> String {
             let dashes: Vec<String> = pen.dashes.iter().map(f32::to_string).collect();
             let dashes =
                 if dashes.is_empty() { String::new() } else { format!(" stroke-dasharray=\"{}\"", dashes.join(" ")) };
-            let (colour, width) = (hex(pen.colour), number(pen.width));
+            let colour = hex(pen.colour);
+            let width = number(pen.width);
             format!("<path fill=\"none\" stroke=\"{colour}\" stroke-width=\"{width}\"{dashes} d=\"{}\"/>\n", data(path))
         }
         Item::Text(text) => {
@@ -39,7 +40,8 @@ fn element(item: &Item) -> String {
             };
             let weight = if text.is_strong { " font-weight=\"600\"" } else { "" };
             let turn = if text.is_upright { format!(" transform=\"rotate(-90 {x} {y})\"") } else { String::new() };
-            let (colour, words) = (hex(text.colour), escaped(&text.text));
+            let colour = hex(text.colour);
+            let words = escaped(&text.text);
             format!(
                 "<text x=\"{x}\" y=\"{y}\" font-size=\"{size}\" fill=\"{colour}\"{anchor}{weight}{turn}>{words}</text>\n"
             )

@@ -43,7 +43,8 @@ impl Legend {
     }
 
     pub fn picture(&self, lead: &str, theme: Theme) -> Picture {
-        let (mut items, mut x) = (Vec::new(), 16.0);
+        let mut items = Vec::new();
+        let mut x = 16.0;
         let mut write = |items: &mut Vec<Item>, indent: f64, words: &str| {
             let at = Point::new(x + indent, 14.0 + 0.36 * TEXT_SIZE);
             items.push(Item::Text(Text::new(words, at, TEXT_SIZE, Ink::Label.colour(theme), Anchor::Start)));

@@ -87,7 +87,8 @@ impl Playback {
 
     /// The figures are those of the nearest row, and only the marks move between rows.
     pub fn power_dressing(&self, time: f64) -> Dressing {
-        let (graph, row) = (&self.analysis.graph, self.row_at(time));
+        let graph = &self.analysis.graph;
+        let row = self.row_at(time);
         let mut dressing = Dressing::default();
         for (index, power) in self.shown_powers(row).into_iter().enumerate() {
             let Some(power) = power else { continue };
@@ -176,13 +177,15 @@ impl Playback {
 
     /// The power that a resistor takes in. That of an RS leaves again, as heat.
     fn loss(&self, resistor: &Account, row: usize) -> f64 {
-        let (graph, id) = (&self.analysis.graph, resistor.element);
+        let graph = &self.analysis.graph;
+        let id = resistor.element;
         let ports = graph[id].ports.iter().take(if graph[id].kind == Kind::RS { 1 } else { usize::MAX });
         ports.filter_map(|&bond| Some(inward(graph, bond, id) * self.run.bonds.get(bond.0)?.power.as_ref()?[row])).sum()
     }
 
     fn travel_at(&self, bond: usize, time: f64) -> f64 {
-        let (times, travel) = (&self.run.time, &self.travel[bond]);
+        let times = &self.run.time;
+        let travel = &self.travel[bond];
         let after = times.partition_point(|&row_time| row_time <= time).min(times.len() - 1);
         let before = after.saturating_sub(1);
         let along =
@@ -198,7 +201,8 @@ fn greatest(powers: &[f64]) -> f64 {
 /// A mark's speed goes with the root of its bond's power over that bond's own peak, so it slows, stops and turns back.
 /// Its place is then a function of time alone, and scrubbing runs it backward.
 fn travel(powers: &[f64]) -> Vec<f32> {
-    let (peak, stride) = (greatest(powers).max(f64::MIN_POSITIVE), JOURNEY / powers.len().max(2) as f64);
+    let peak = greatest(powers).max(f64::MIN_POSITIVE);
+    let stride = JOURNEY / powers.len().max(2) as f64;
     let speed = |power: f64| power.signum() * (power.abs() / peak).sqrt();
     let steps = powers.windows(2).map(|pair| stride * speed(pair[0].midpoint(pair[1])));
     let sums = steps.scan(0.0, |sum, step| {

@@ -23,9 +23,12 @@ pub struct Reading {
 impl Playback {
     /// Of the bond at this index of the flat model's.
     pub fn bond_reading(&self, index: usize, time: f64) -> Option<Reading> {
-        let (graph, units, row) = (&self.analysis.graph, &self.analysis.units, self.row_at(time));
+        let graph = &self.analysis.graph;
+        let units = &self.analysis.units;
+        let row = self.row_at(time);
         let id = graph.bond_ids().find(|&id| graph[id].number == index + 1)?;
-        let (bond, series) = (&graph[id], self.run.bonds.get(id.0)?);
+        let bond = &graph[id];
+        let series = self.run.bonds.get(id.0)?;
         let port = graph[bond.to].ports.iter().position(|&port| port == id)?;
         let variable = |role: Role, value: f64| {
             let unit = units.of_term(graph, &Term::Bond(id, role)).filter(|unit| unit != "1").unwrap_or_default();
@@ -33,7 +36,8 @@ impl Playback {
             [format!("{word}, {}", role.name()), format!("{} {unit}", rounded(value, 4)).trim_end().into()]
         };
         let mut rows = vec![variable(Role::Effort, series.effort[row]), variable(Role::Flow, series.flow[row])];
-        let (power, [from, to]) = (self.shown_powers(row)[id.0], [bond.from, bond.to].map(|end| &graph[end].name));
+        let power = self.shown_powers(row)[id.0];
+        let [from, to] = [bond.from, bond.to].map(|end| &graph[end].name);
         rows.extend(power.map(|power| ["power".into(), with_prefix(power, "W")]));
         let remark = match power {
             None => "On a pseudo bond, effort times flow is not a power.".into(),
@@ -48,11 +52,13 @@ impl Playback {
     }
 
     pub fn element_reading(&self, name: &str, time: f64) -> Option<Reading> {
-        let (graph, row) = (&self.analysis.graph, self.row_at(time));
+        let graph = &self.analysis.graph;
+        let row = self.row_at(time);
         let Some(id) = graph.element_ids().find(|&id| graph[id].name == name) else {
             return self.instance_reading(name, row);
         };
-        let (powers, mut reading) = (self.powers_into(id, time), Reading::default());
+        let powers = self.powers_into(id, time);
+        let mut reading = Reading::default();
         reading.title = format!("Power into {name} {}", self.when(row));
         let from =
             |&(bond, power): &(BondId, f64)| [format!("from {}", graph[graph[bond].other_end(id)].name), signed(power)];
@@ -82,7 +88,8 @@ impl Playback {
     }
 
     fn instance_reading(&self, name: &str, row: usize) -> Option<Reading> {
-        let (graph, powers) = (&self.analysis.graph, self.shown_powers(row));
+        let graph = &self.analysis.graph;
+        let powers = self.shown_powers(row);
         let accounts = accounts_by_instance(graph, self.run.audit.as_ref()?).swap_remove(name)?;
         let rows = graph.bond_ids().filter_map(|id| {
             let ends = [graph[id].from, graph[id].to].map(|end| &graph[end].name);
@@ -107,7 +114,8 @@ impl Playback {
 
     /// By each of its bonds that has a power.
     pub fn powers_into(&self, element: ElementId, time: f64) -> Vec<(BondId, f64)> {
-        let (graph, powers) = (&self.analysis.graph, self.shown_powers(self.row_at(time)));
+        let graph = &self.analysis.graph;
+        let powers = self.shown_powers(self.row_at(time));
         let into = |&bond: &BondId| Some((bond, inward(graph, bond, element) * (*powers.get(bond.0)?)? + 0.0));
         graph[element].ports.iter().filter_map(into).collect()
     }

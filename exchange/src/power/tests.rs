@@ -53,7 +53,8 @@ fn widths_and_levels_are_those_of_the_closed_form_and_the_legend() {
 fn on_every_example_the_junctions_sum_to_zero_and_the_losses_are_the_audits() {
     for example in examples::all() {
         let playback = played(example.text, Settings::default());
-        let (graph, audit) = (&playback.analysis.graph, playback.run.audit.as_ref().unwrap());
+        let graph = &playback.analysis.graph;
+        let audit = playback.run.audit.as_ref().unwrap();
         let junctions = graph.elements.iter().filter(|element| element.kind.is_junction());
         for junction in junctions.filter(|junction| graph[junction.ports[0]].domain != Some(Domain::Pneumatic)) {
             let reading = playback.element_reading(&junction.name, playback.telling_time).unwrap();

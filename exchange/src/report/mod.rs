@@ -34,7 +34,9 @@ pub fn lab_report(model: &Model, request: &Request, progress: Progress) -> (Stri
     let mut diagnostics = analysis.diagnostics.clone();
     let results = analysis.system.as_ref().map(|system| {
         let mut writer = Writer { analysis: &analysis, system, request, diagnostics: &mut diagnostics };
-        let (structure, equations, functions) = (writer.structure(), writer.equations(), writer.transfer_functions());
+        let structure = writer.structure();
+        let equations = writer.equations();
+        let functions = writer.transfer_functions();
         (structure, [equations, functions, writer.run_and_audit(progress)])
     });
     let graph = (model.elements.len() <= MOST_DRAWN).then(|| {

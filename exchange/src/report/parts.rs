@@ -44,7 +44,8 @@ pub fn table<const COLUMNS: usize>(headers: [&str; COLUMNS], rows: &[[String; CO
 
 /// The first title is left out if it is `implied`.
 pub fn formulas(sections: impl Fn(Notation) -> Vec<Section>, implied: &str) -> Markup {
-    let (pairs, mut room) = (sections(Notation::Latex).into_iter().zip(sections(Notation::Text)), MOST_FORMULAS);
+    let pairs = sections(Notation::Latex).into_iter().zip(sections(Notation::Text));
+    let mut room = MOST_FORMULAS;
     html! {
         @for (latex, text) in pairs {
             @let count = text.lines.len().min(room);

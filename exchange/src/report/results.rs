@@ -64,7 +64,8 @@ impl Writer<'_> {
     }
 
     pub fn transfer_functions(&mut self) -> Markup {
-        let (mut graph, mut system) = (self.analysis.graph.clone(), self.system.clone());
+        let mut graph = self.analysis.graph.clone();
+        let mut system = self.system.clone();
         if graph.outputs.is_empty() {
             add_usual_outputs(&mut graph, &mut system);
         }
@@ -99,12 +100,14 @@ impl Writer<'_> {
         let response =
             frequency_response(graph, system, input, output, SYMBOLIC_BUDGET).ok().filter(|_| system.order > 0)?;
         let units = end_units(graph, &self.analysis.units, input);
-        let (features, sweep) = (response.features().ok()?, response.sweep().ok()?);
+        let features = response.features().ok()?;
+        let sweep = response.sweep().ok()?;
         Some(bode_chart("Frequency response", &response, &features, &sweep, units.each_ref().map(Option::as_deref)))
     }
 
     pub fn run_and_audit(&mut self, progress: Progress) -> Markup {
-        let (graph, settings) = (&self.analysis.graph, Settings { audit: true, ..self.request.settings.clone() });
+        let graph = &self.analysis.graph;
+        let settings = Settings { audit: true, ..self.request.settings.clone() };
         let program = Program::compile(graph, self.system);
         let first = program.run(&settings, &mut |fraction| progress(0.5 * fraction));
         let detailed = settings_to_draw(&first, &settings);

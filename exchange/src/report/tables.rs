@@ -48,10 +48,8 @@ pub fn laws(model: &Model) -> Markup {
             .chain(element.law.iter().cloned())
             .chain(energy)
             .chain(initial.map(|value| format!("initial {value}")));
-        let (law, is_listed) = (
-            Vec::from_iter(law).join("; "),
-            is_plain && !element.kind.is_junction() && element.law.is_empty() && element.energy.is_none(),
-        );
+        let law = Vec::from_iter(law).join("; ");
+        let is_listed = is_plain && !element.kind.is_junction() && element.law.is_empty() && element.energy.is_none();
         let notes = if is_listed { String::new() } else { notes(&element.notes) };
         (!law.is_empty() || !notes.is_empty()).then(|| [name.clone(), element.kind.name().into(), law, notes])
     });

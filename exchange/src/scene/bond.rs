@@ -47,7 +47,8 @@ pub(super) fn draw(index: usize, link: &Link, course: &[Point], items: &mut Vec<
     let mut push = |ink, shape| items.push(Item { owner: Owner::Link(index), ink, shape });
     let line = |points: Vec<Point>, width| Shape::Line { points, width, dashed: false };
     let ink = Ink::Bond(link.domain);
-    let (before_tip, tip) = (course[course.len() - 2], course[course.len() - 1]);
+    let before_tip = course[course.len() - 2];
+    let tip = course[course.len() - 1];
     push(ink, line(course.to_vec(), WIDTH));
     push(ink, line(half_arrow(before_tip, tip).to_vec(), WIDTH));
 

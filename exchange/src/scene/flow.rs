@@ -27,7 +27,8 @@ pub(super) fn draw_flow(link: &Link, flow: Flow, course: &[Point], mut push: imp
     for place in places.take_while(|&place| place < length - CLEAR).filter(|&place| place > CLEAR) {
         let size = (3.0 + 0.12 * flow.width) * ((place.min(length - place) - CLEAR) / CLEAR).min(1.0);
         let (at, along) = point_at(course, place);
-        let (ahead, across) = (along * if flow.is_reversed { -size } else { size }, along.turn_90() * size);
+        let ahead = along * if flow.is_reversed { -size } else { size };
+        let across = along.turn_90() * size;
         let points = vec![at - 0.5 * ahead + across, at + 0.5 * ahead, at - 0.5 * ahead - across];
         push(Ink::Bond(link.domain), Shape::Line { points, width: 1.5, dashed: false });
     }

@@ -27,7 +27,8 @@ pub(super) fn course(from: usize, to: usize, boxes: &[Rect]) -> Vec<Point> {
 pub(super) fn draw(index: usize, points: Vec<Point>, items: &mut Vec<Item>) {
     let [.., before, tip] = points[..] else { return };
     let along = direction(before, tip);
-    let (back, across) = (tip - along * 9.0, along.turn_90() * 3.5);
+    let back = tip - along * 9.0;
+    let across = along.turn_90() * 3.5;
     let shapes =
         [Shape::Line { points, width: 1.0, dashed: true }, Shape::Polygon(vec![tip, back + across, back - across])];
     items.extend(shapes.map(|shape| Item { owner: Owner::Modulation(index), ink: Ink::Caption, shape }));

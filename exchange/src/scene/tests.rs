@@ -120,7 +120,8 @@ fn domains_differ_to_eyes_that_confuse_red_and_green() {
     let seen = |colour: [u8; 3], (red_share, blue_leak): (f64, f64)| {
         let linear = |x: f64| if x < 0.04045 { x / 12.92 } else { ((x + 0.055) / 1.055).powf(2.4) };
         let [r, g, b] = colour.map(|channel| linear(f64::from(channel) / 255.0));
-        let (yellow, blue) = (red_share * r + (1.0 - red_share) * g, b + blue_leak * (g - r));
+        let yellow = red_share * r + (1.0 - red_share) * g;
+        let blue = b + blue_leak * (g - r);
         let [x, y, z] = [0.1899, 0.0722, 0.8728].map(|share| (yellow + share * (blue - yellow)).cbrt());
         [116.0 * y, 500.0 * (x - y), 200.0 * (y - z)]
     };

@@ -25,7 +25,8 @@ impl Clutter {
     /// Takes the first place around a label where the text touches the least.
     pub fn place_caption(&mut self, label: Rect, text: &str) -> Point {
         let text = text_size(text);
-        let (down, across) = ((label.height() + text.height) / 2.0, (label.width() + text.width) / 2.0 + 2.0);
+        let down = (label.height() + text.height) / 2.0;
+        let across = (label.width() + text.width) / 2.0 + 2.0;
         let corner = Vec2::new(text.width / 2.0 + 13.0, down + 2.0);
         let offsets = [
             (0.0, down),
@@ -59,7 +60,8 @@ pub(super) fn place_beside(
     ends: [usize; 2],
     clutter: &mut [Clutter],
 ) -> Point {
-    let (a, b) = (course[(course.len() - 1) / 2], course[(course.len() - 1) / 2 + 1]);
+    let a = course[(course.len() - 1) / 2];
+    let b = course[(course.len() - 1) / 2 + 1];
     let barb = barb_side(direction(a, b));
     let place = |(along, turn): (f64, f64), size: Size| {
         let away = barb * side * turn;

@@ -167,7 +167,8 @@ impl Canvas {
                 self.say(document, text);
             }
             Action::Group => {
-                let (root, known) = (document.root().clone(), document.definition());
+                let root = document.root().clone();
+                let known = document.definition();
                 match document.edit(|model| edit::group(model, (&root, &known), &target)) {
                     Ok(name) => (*selection, self.hovered) = ([Part::Element(name)].into(), None),
                     Err(reason) => self.say(document, reason),

@@ -136,7 +136,8 @@ impl Drawing {
     /// Where an element that is dropped at a point would go into a bond.
     pub fn splice_at(&self, point: Point, reach: f64, document: &Document) -> Option<Splice> {
         let (index, stretch_index) = self.stretch_at(point, reach)?;
-        let (link, course) = (&self.diagram.links[index], &self.scene.courses[index]);
+        let link = &self.diagram.links[index];
+        let course = &self.scene.courses[index];
         let stretch = Line::new(course[stretch_index], course[stretch_index + 1]);
         let is_turned = Bond::split_end(&document.model().bonds.get(link.bond)?.from).0 != self.name(link.from);
         let before = stretch_index.min(link.bends.len());

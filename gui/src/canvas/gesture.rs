@@ -149,8 +149,10 @@ impl Canvas {
 
     /// A bond that is drawn nearly level or upright comes out exactly so.
     pub(super) fn place_for_bonded(&self, ui: &Ui, from: usize, pointer: Point) -> Point {
-        let (options, origin) = (Options::of(ui.ctx()), self.drawing.positions[from]);
-        let (at, offset) = (options.snap(pointer), pointer - origin);
+        let options = Options::of(ui.ctx());
+        let origin = self.drawing.positions[from];
+        let at = options.snap(pointer);
+        let offset = pointer - origin;
         match (offset.x.abs(), offset.y.abs()) {
             (x, y) if options.snaps && y < 0.15 * x => Point::new(at.x, origin.y),
             (x, y) if options.snaps && x < 0.15 * y => Point::new(origin.x, at.y),

@@ -76,7 +76,8 @@ impl Subject<'_> {
         else {
             return;
         };
-        let (scope, link) = (self.document.inside().scope(), &mut *self.link);
+        let scope = self.document.inside().scope();
+        let link = &mut *self.link;
         self.overlay.dressing = self.overlay.dressing.seen_from(graph, &scope).into();
         link.lit = link.lit.iter().filter_map(|name| Some(drawn_as(name, &scope)?.into())).collect();
         link.lit_bonds = link.lit_bonds.iter().filter_map(|index| graph.bond_within(index + 1, &scope)).collect();
@@ -84,7 +85,8 @@ impl Subject<'_> {
 
     /// The same part under its name or index in the flat graph.
     fn in_graph(&self, part: &Part) -> Option<Part> {
-        let (graph, scope) = (&self.checked?.analysis.graph, self.document.inside().scope());
+        let graph = &self.checked?.analysis.graph;
+        let scope = self.document.inside().scope();
         match *part {
             Part::Element(ref name) => Some(Part::Element(qualified(&scope, name))),
             Part::Bond(index) => graph.written_bond(index, &scope).map(|id| Part::Bond(graph[id].number - 1)),
@@ -105,7 +107,8 @@ impl Canvas {
         if self.is_fitted {
             self.view = self.drawing.extent.map_or_else(View::default, |extent| View::fitting(extent, rect));
         }
-        let (revision, selection) = (subject.document.revision(), subject.selection.len());
+        let revision = subject.document.revision();
+        let selection = subject.selection.len();
         self.follow_pointer(ui, &response, &mut subject);
         self.follow_clipboard(ui, &mut subject);
         self.follow_document(ui, &subject);

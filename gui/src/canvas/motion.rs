@@ -53,7 +53,9 @@ impl Motion {
         let near = widen(&seam);
         let rigid = |moves: bool| if moves { Fate::Carried } else { Fate::Still };
 
-        let (mut excerpt, mut excerpt_nodes, mut excerpt_links) = (Diagram::default(), vec![], vec![]);
+        let mut excerpt = Diagram::default();
+        let mut excerpt_nodes = vec![];
+        let mut excerpt_links = vec![];
         let mut place = vec![0; moves.len()];
         for (node, _) in widen(&near).into_iter().enumerate().filter(|(_, is_in)| *is_in) {
             place[node] = excerpt.nodes.len();

@@ -52,7 +52,8 @@ pub(super) fn highlights(
     subject: &Subject,
     hovered: Option<&Part>,
 ) {
-    let (model, accent) = (subject.document.model(), theme::accent(ui));
+    let model = subject.document.model();
+    let accent = theme::accent(ui);
     let node_box = |name: &str| model.elements.get_index_of(name).map(|node| shown.node_box(node));
     let on_screen =
         |rect: kurbo::Rect| Some(transform.rect(rect.inflate(2.0, 2.0))).filter(|rect| ui.is_rect_visible(*rect));
@@ -102,10 +103,13 @@ pub(super) fn gesture(
     response: &Response,
     subject: &Subject,
 ) {
-    let (drawing, accent) = (&canvas.drawing, theme::accent(ui));
+    let drawing = &canvas.drawing;
+    let accent = theme::accent(ui);
     let bond = |from: usize, to: Point, label: Option<usize>| {
-        let (start, boxes) = (drawing.positions[from], &drawing.scene.boxes);
-        let (tail, tip) = (exit(boxes[from], start, to), label.map_or(to, |node| exit(boxes[node], to, start)));
+        let start = drawing.positions[from];
+        let boxes = &drawing.scene.boxes;
+        let tail = exit(boxes[from], start, to);
+        let tip = label.map_or(to, |node| exit(boxes[node], to, start));
         if tail.distance(tip) > 16.0 {
             for line in [[tail, tip], half_arrow(tail, tip)] {
                 painter.line_segment(line.map(|at| transform.point(at)), (transform.length(1.7).max(1.0), accent));

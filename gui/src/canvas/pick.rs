@@ -63,7 +63,8 @@ pub(super) fn inputs(checked: &Checked) -> impl Iterator<Item = &String> {
 fn of_element(checked: &Checked, element: ElementId) -> Vec<String> {
     use Role::*;
     let graph = &checked.analysis.graph;
-    let (kind, ports) = (graph[element].kind, graph[element].ports.len());
+    let kind = graph[element].kind;
+    let ports = graph[element].ports.len();
     let (roles, ports): (&[Role], _) = match kind {
         Kind::Zero => (&[Effort, Momentum], 1),
         Kind::One => (&[Flow, Displacement], 1),
@@ -108,7 +109,8 @@ fn of_bond(graph: &Graph, id: BondId) -> Vec<String> {
         let port = graph[element].ports.iter().position(|&port| port == id)?;
         Some(graph.variable_name(Variable { element, role, port }))
     };
-    let (effort, flow) = (name(Role::Effort, Kind::One), name(Role::Flow, Kind::Zero));
+    let effort = name(Role::Effort, Kind::One);
+    let flow = name(Role::Flow, Kind::Zero);
     let product = effort.as_ref().zip(flow.as_ref()).map(|(effort, flow)| format!("{effort}*{flow}"));
     let is_one_port =
         !graph[ends[0]].kind.is_junction() && graph[ends[0]].kind != Kind::IC && graph[ends[0]].ports.len() == 1;

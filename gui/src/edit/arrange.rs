@@ -43,7 +43,8 @@ pub fn space_evenly(model: &mut Model, parts: &Selection) {
     let along = nearest_axis(model, parts).along();
     let mut places = sorted_places(model, parts, along);
     let [first, .., last] = &places[..] else { return };
-    let (start, step) = (first[along], (last[along] - first[along]) / (places.len() - 1) as f64);
+    let start = first[along];
+    let step = (last[along] - first[along]) / (places.len() - 1) as f64;
     places.pop();
     for (index, place) in places.into_iter().enumerate().skip(1) {
         place[along] = (start + step * index as f64).round();

@@ -48,7 +48,8 @@ pub fn mentions(model: &Model, name: &str) -> bool {
 
 /// The type that means a part of the library in `known`. A component may hide its name, but only in one letter case.
 pub fn library_type(known: &Definition, part: &str) -> String {
-    let (in_reach, part) = (known.in_reach(), part.to_lowercase());
+    let in_reach = known.in_reach();
+    let part = part.to_lowercase();
     let mut spellings = part.char_indices().map(|(at, _)| part[..at].to_uppercase() + &part[at..]);
     spellings.find(|name| !in_reach.contains_key(name)).unwrap_or_else(|| part.to_uppercase())
 }

@@ -63,7 +63,8 @@ pub(super) fn grouping_between<'a>(
 
 /// A bond that crosses the edge is cut at a port, which is drawn where the far end was.
 fn move_bonds(model: &mut Model, inner: &mut Model, instance: &str) {
-    let (whole, mut inner_bends) = (model.clone(), Vec::new());
+    let whole = model.clone();
+    let mut inner_bends = Vec::new();
     edit_bonds(model, |_, bond, bends| {
         let [is_from, is_to] = [&bond.from, &bond.to].map(|end| is_moved(inner, Bond::split_end(end).0));
         if !is_from && !is_to {

@@ -166,7 +166,8 @@ fn has_end(parts: &Selection, end: &str) -> bool {
 
 /// Changes bonds and keeps those for which `keep` says so. Bends are filed under a bond's ends, so they follow here.
 pub fn edit_bonds(model: &mut Model, mut keep: impl FnMut(usize, &mut Bond, &mut Vec<[f64; 2]>) -> bool) {
-    let (mut bends, mut kept) = (model.take_bends(), vec![]);
+    let mut bends = model.take_bends();
+    let mut kept = vec![];
     for (index, mut bond) in std::mem::take(&mut model.bonds).into_iter().enumerate() {
         if keep(index, &mut bond, &mut bends[index]) {
             model.bonds.push(bond);

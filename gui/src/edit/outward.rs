@@ -36,7 +36,8 @@ pub fn read_from_outside(root: &Model, place: &[String]) -> Vec<String> {
 
 /// Gives `texts`, which read the whole model, whatever names one edit at any depth, or its undoing, has changed.
 pub fn follow_edit<'a>(before: &Model, after: &Model, texts: impl Iterator<Item = &'a mut String>) {
-    let (mut unread, definition) = (vec![(vec![], before, after)], top(after));
+    let mut unread = vec![(vec![], before, after)];
+    let definition = top(after);
     while let Some((place, old, new)) = unread.pop() {
         if let Some(change) = change_between(old, new) {
             let changed = |name: &str| {

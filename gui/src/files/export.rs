@@ -74,7 +74,8 @@ impl Export {
                 None => return true,
             },
             Step::Write(path, task) => {
-                let (target, contents) = (path.clone(), self.contents.clone());
+                let target = path.clone();
+                let contents = self.contents.clone();
                 task.ask(context, (), move |_| {
                     let (bytes, remarks) = contents(&target)?;
                     disk::write(&target, &bytes).map(|()| remarks).map_err(|error| error.to_string())

@@ -293,7 +293,8 @@ fn check(path: &Path, document: &Document) -> Result<(), String> {
 fn dropped_file(context: &Context) -> Option<PathBuf> {
     if context.input(|input| !input.raw.hovered_files.is_empty()) {
         let painter = context.layer_painter(LayerId::new(Order::Foreground, Id::unique("drop")));
-        let (window, visuals) = (context.content_rect(), &context.global_style().visuals);
+        let window = context.content_rect();
+        let visuals = &context.global_style().visuals;
         painter.rect_filled(window, 0.0, visuals.panel_fill.gamma_multiply(0.85));
         let font = FontId::proportional(24.0);
         painter.text(window.center(), Align2::CENTER_CENTER, "Drop to open", font, visuals.text_color());

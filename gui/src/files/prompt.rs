@@ -192,7 +192,8 @@ impl PathPrompt {
     }
 
     fn browse(&mut self, context: Context) {
-        let (path, purpose) = (self.path(), self.purpose);
+        let path = self.path();
+        let purpose = self.purpose;
         let (sender, receiver) = mpsc::channel();
         self.browsing = Some(receiver);
         std::thread::spawn(move || {

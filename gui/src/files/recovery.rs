@@ -57,8 +57,10 @@ struct Slot {
 
 impl Recovery {
     pub fn new(context: &egui::Context, folder: PathBuf) -> Self {
-        let ((sender, orders), (reporter, failures)) = (mpsc::channel(), mpsc::channel());
-        let (context, place) = (context.clone(), folder.clone());
+        let (sender, orders) = mpsc::channel();
+        let (reporter, failures) = mpsc::channel();
+        let context = context.clone();
+        let place = folder.clone();
         let thread = std::thread::Builder::new().spawn(move || {
             write_copies(&place, &orders, |failure| {
                 _ = reporter.send(failure);
@@ -132,7 +134,8 @@ impl Orphan {
 }
 
 fn write_copies(folder: &Path, orders: &mpsc::Receiver<Order>, report: impl Fn(Option<String>)) {
-    let (mut slot, mut last_failure) = (None, None);
+    let mut slot = None;
+    let mut last_failure = None;
     while let Ok(first) = orders.recv() {
         // Of the states that came while the last was being written, only the newest matters.
         let mut newest = None;

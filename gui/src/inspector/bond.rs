@@ -15,10 +15,8 @@ impl Form<'_> {
         let place = index.to_string();
         ui.heading(format!("Bond {}", index + 1));
         let name = Field::new(ui, "Name", or_empty(&bond.name)).hint("to read its e, f and power");
-        let (name, path) = (
-            name.focused_if(matches!(self.focus, Some(super::Focus::Name | super::Focus::Value))),
-            ["bonds", &place, "name"],
-        );
+        let name = name.focused_if(matches!(self.focus, Some(super::Focus::Name | super::Focus::Value)));
+        let path = ["bonds", &place, "name"];
         if let Some(text) = self.row(ui, "Name", &path, Scope::Text, name) {
             self.attempt(&path, &text, |model| edit::name_bond(model, index, filled(text.clone())));
         }

@@ -56,7 +56,8 @@ impl Form<'_> {
     /// A value, a law and an energy are three ways to say one thing, so typing one clears the others.
     /// One that the element cannot have is still shown if the file gave it, so that it can be cleared.
     fn law(&mut self, ui: &mut Ui, name: &str, element: &mut Element) {
-        let (wants_focus, kind) = (self.focus == Some(Focus::Value), element.kind);
+        let wants_focus = self.focus == Some(Focus::Value);
+        let kind = element.kind;
         if !(kind == Kind::IC || kind.is_junction()) || element.value.is_some() {
             let hint = if kind.is_source() { "an input, or 12 V, sin(t)" } else { "a symbol, or 2.5, 180 kN/m" };
             let field = Field::new(ui, "Value", text_of(element.value.as_ref())).hint(hint).focused_if(wants_focus);

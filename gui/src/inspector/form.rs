@@ -62,7 +62,8 @@ impl<'a> Form<'a> {
 
     /// The new text, when the field is left with a change.
     pub fn field(&mut self, ui: &mut Ui, path: &[&str], scope: Scope, field: Field) -> Option<String> {
-        let (model, analysis) = (self.model.clone(), self.analysis());
+        let model = self.model.clone();
+        let analysis = self.analysis();
         let instance = self.document.inside().scope();
         let suggest = |query: &egui::CompletionQuery| suggestions(query, scope, (&model, &instance), analysis);
         let refusal = self.inspector.refusal.clone().filter(|refusal| refusal.path == path);

@@ -66,7 +66,8 @@ impl Form<'_> {
 
     /// For an open instance whose component cannot be changed.
     pub(super) fn data_sheet(&self, ui: &mut Ui) {
-        let (definition, given) = (self.document.definition(), self.document.inside().given());
+        let definition = self.document.definition();
+        let given = self.document.inside().given();
         self.model.name.iter().for_each(|name| _ = ui.heading(name));
         self.model.notes.iter().for_each(|notes| _ = ui.label(notes.replace('`', "")));
         for (index, setting) in definition.settings().into_iter().enumerate() {

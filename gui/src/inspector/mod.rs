@@ -103,11 +103,13 @@ impl Inspector {
         let problems = checked.into_iter().flat_map(Checked::problems);
         let problems = Vec::from_iter(problems.filter_map(|fault| document.inside().localized(fault)));
         let faults: Vec<&Diagnostic> = problems.iter().chain(&wrong_settings).collect();
-        let (is_inside, can_edit) = (document.inside().definition().is_some(), document.inside().can_edit());
+        let is_inside = document.inside().definition().is_some();
+        let can_edit = document.inside().can_edit();
         let page = selection.is_empty().then_some(self.page);
         let chosen = tabs(ui, page, &faults);
 
-        let (generation, focus) = (self.shown.1, self.focus.take());
+        let generation = self.shown.1;
+        let focus = self.focus.take();
         let mut form =
             Form { model, document, selection, checked, commands, focus, faults, typed_in: 0, inspector: self };
         ScrollArea::vertical().id_salt(page).auto_shrink(false).show(ui, |ui| {

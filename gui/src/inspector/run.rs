@@ -24,12 +24,13 @@ pub(super) fn faults(simulation: &Simulation) -> Vec<Diagnostic> {
 
 impl Form<'_> {
     pub(super) fn run_settings(&mut self, ui: &mut Ui) {
-        let (mut run, usual) = (self.model.simulation.clone(), Settings::default());
+        let mut run = self.model.simulation.clone();
+        let usual = Settings::default();
         let tip = "Left empty, the run goes on until the model has settled or repeats itself.";
         self.setting(ui, ["Stop time", "stop", "automatic", tip], Some("s"), &mut run.stop);
 
-        let (path, points) =
-            (["simulation", "points"], run.points.map(|points| points.to_string()).unwrap_or_default());
+        let path = ["simulation", "points"];
+        let points = run.points.map(|points| points.to_string()).unwrap_or_default();
         let field = Field::new(ui, "Points", &points).hint(usual.points.to_string());
         let field = field.tip("How many times are recorded. It does not change the accuracy.");
         if let Some(text) = self.row(ui, "Points", &path, Scope::Text, field) {
@@ -58,7 +59,8 @@ impl Form<'_> {
 
         ui.separator();
         section(ui, "Tolerances", |_| {});
-        let (hint, tip) = (format!("{:e}", usual.rtol), "The error allowed in a step, as a fraction of each state.");
+        let hint = format!("{:e}", usual.rtol);
+        let tip = "The error allowed in a step, as a fraction of each state.";
         self.setting(ui, ["Relative", "rtol", &hint, tip], None, &mut run.rtol);
         self.absolute_tolerance(ui, &mut run.atol);
         ui.separator();
@@ -89,7 +91,8 @@ impl Form<'_> {
             Some(Tolerance::ByState(values)) => (None, values),
             None => Default::default(),
         };
-        let (mut new_all, mut new_by_state) = (all.clone(), by_state.clone());
+        let mut new_all = all.clone();
+        let mut new_by_state = by_state.clone();
         let hint = if by_state.is_empty() { "from each state's change" } else { "by state, below" };
         self.setting(
             ui,
@@ -109,7 +112,8 @@ impl Form<'_> {
         let count = outputs.len();
         outputs.push(String::new());
         for (index, output) in outputs.iter_mut().enumerate() {
-            let (place, title) = (index.to_string(), format!("Output {}", index + 1));
+            let place = index.to_string();
+            let title = format!("Output {}", index + 1);
             let path = ["simulation", "outputs", &place];
             ui.horizontal(|ui| {
                 ui.spacing_mut().item_spacing.x = GAP;

@@ -144,7 +144,8 @@ impl Form<'_> {
             "kp" | "ki" | "kd" => key.name.to_owned(),
             name => name[..1].to_uppercase() + &name[1..],
         };
-        let (path, tip) = (["signals", name, key.name], key.meaning.replace('`', ""));
+        let path = ["signals", name, key.name];
+        let tip = key.meaning.replace('`', "");
         let new = match key.holds {
             Holds::Points => {
                 return titled(ui, &title, |ui| ui.vertical(|ui| self.points(ui, name, &mut block.points)).inner);

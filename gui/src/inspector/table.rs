@@ -118,7 +118,8 @@ impl Form<'_> {
         for index in 0..=rows.len() {
             let (state, value) =
                 rows.get_index(index).map_or(("", ""), |(state, value)| (state.as_str(), value.text()));
-            let (number, place) = (index + 1, [path, &[state]].concat());
+            let number = index + 1;
+            let place = [path, &[state]].concat();
             let name_place = [&["names"], &place[..]].concat();
             let row = ui.horizontal(|ui| {
                 ui.spacing_mut().item_spacing.x = GAP;

@@ -34,7 +34,8 @@ impl Derivations {
         let latest = checked.clone();
         self.task.ask(ui.ctx(), checked.revision, move |_| (latest.clone(), derivations(&latest.analysis.graph)));
         progress::show(ui, &mut self.task, Status::Answered, |ui, answer| {
-            let (graph, all) = (&answer.0.analysis.graph, &answer.1);
+            let graph = &answer.0.analysis.graph;
+            let all = &answer.1;
             self.state = self.state.min(all.len().saturating_sub(1));
             let Some(shown) = all.get(self.state) else {
                 ui.weak("The model has no state, and so no state equation.");

@@ -18,7 +18,8 @@ pub struct Stepper {
 impl Stepper {
     /// Page Up and Page Down are what a presenter's remote sends.
     pub fn buttons(&mut self, ui: &mut Ui, count: usize) {
-        let (before, has_keys) = (self.taken, keys_are_free(ui.ctx()));
+        let before = self.taken;
+        let has_keys = keys_are_free(ui.ctx());
         let moves = [
             ("Start", None, 0),
             ("Back", Some(Key::PageUp), before.saturating_sub(1)),

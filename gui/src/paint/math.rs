@@ -53,7 +53,8 @@ fn glyph(painter: &Painter, character: char, baseline: Pos2, font: FontId, colou
 
 /// egui fills only convex shapes, so a tall bracket becomes a small texture.
 fn outline(painter: &Painter, id: Id, path: &BezPath, corner: Pos2, em: f32, colour: Color32) {
-    let (context, scale) = (painter.ctx(), painter.pixels_per_point());
+    let context = painter.ctx();
+    let scale = painter.pixels_per_point();
     let pixels_per_em = f64::from(em * scale);
     let bounds = path.bounding_box().scale_from_origin(pixels_per_em).expand();
     let offset = vec2(bounds.x0 as f32, bounds.y0 as f32);

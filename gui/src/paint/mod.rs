@@ -66,7 +66,8 @@ pub fn item(ui: &Ui, painter: &Painter, item: &Item, transform: Transform) {
         }
         Shape::Patch(rect) => _ = painter.rect_filled(transform.rect(*rect), transform.length(3.0), colour),
         Shape::Halo { rect, dashed } => {
-            let (rect, stroke) = (transform.rect(*rect), Stroke::new(transform.length(1.1), colour));
+            let rect = transform.rect(*rect);
+            let stroke = Stroke::new(transform.length(1.1), colour);
             painter.rect_filled(rect, transform.length(4.0), colour.gamma_multiply(0.08));
             if *dashed {
                 dashes(&[rect.min, rect.right_top(), rect.max, rect.left_bottom(), rect.min], stroke);

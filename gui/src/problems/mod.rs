@@ -69,7 +69,8 @@ pub fn beside_field(ui: &mut Ui, diagnostic: &Diagnostic) -> Response {
 }
 
 fn worded(ui: &mut Ui, diagnostic: &Diagnostic, message: &str) -> Response {
-    let (visuals, colour) = (ui.visuals(), colour(ui, diagnostic));
+    let visuals = ui.visuals();
+    let colour = colour(ui, diagnostic);
     let sign = if diagnostic.is_error() { "✗" } else { "⚠" };
     let mut job = LayoutJob::default();
     append(&mut job, ui, &format!("{sign} {}", sentence(message)), colour);

@@ -86,8 +86,8 @@ mod tests {
     #[test]
     fn every_flag_that_a_message_names_has_its_words() {
         let top = Path::new(env!("CARGO_MANIFEST_DIR")).join("..");
-        let (mut unread, mut lines) =
-            (Vec::from(["core/src", "sim/src", "exchange/src"].map(|folder| top.join(folder))), vec![]);
+        let mut unread = Vec::from(["core/src", "sim/src", "exchange/src"].map(|folder| top.join(folder)));
+        let mut lines = vec![];
         while let Some(path) = unread.pop() {
             match path.read_dir() {
                 // The editor has no `compare`.

@@ -45,7 +45,8 @@ impl Equations {
 
     pub fn show(&mut self, ui: &mut Ui, desk: &mut Desk) {
         let tabs = &[(View::Equations, "Equations"), (View::Matrices, "Matrices"), (View::Check, "Check")];
-        let (header, view) = (Header { column: Column::Equations, tabs, width: 262.0 }, self.question.view);
+        let header = Header { column: Column::Equations, tabs, width: 262.0 };
+        let view = self.question.view;
         let button = header.show(ui, desk, &mut self.question.view, |_, _| {});
         if self.question.view != view {
             self.task = Task::default();
@@ -95,11 +96,15 @@ impl Question {
     }
 
     fn write(&self, page: &mut Page, case: &Case) -> Result<(), Diagnostic> {
-        let (analysis, options) = (case.analyse(&self.outputs), &self.options);
-        let (graph, system) = (&analysis.graph, options.system_in_symbols(&analysis, &[], &mut page.diagnostics)?);
-        let (matrices, energy) = (self.view == View::Matrices, self.energy && options.at.is_none());
+        let analysis = case.analyse(&self.outputs);
+        let options = &self.options;
+        let graph = &analysis.graph;
+        let system = options.system_in_symbols(&analysis, &[], &mut page.diagnostics)?;
+        let matrices = self.view == View::Matrices;
+        let energy = self.energy && options.at.is_none();
         let extras = Extras { matrices, characteristic: self.characteristic, routh: options.routh, energy };
-        let (pade_order, budget) = (options.pade_order.unwrap_or(PADE_ORDER), options.budget()?);
+        let pade_order = options.pade_order.unwrap_or(PADE_ORDER);
+        let budget = options.budget()?;
         let with = |extras| equations_as_asked(graph, &system, extras, pade_order, budget);
         let (equations, warning) = with(extras).or_else(|fault| {
             page.diagnostics.push(fault);

@@ -22,7 +22,8 @@ pub fn show(ui: &mut Ui, formula: &Formula, index: usize, selection: &mut Select
         ui.monospace(&formula.text);
         return;
     }
-    let (width, [whole, widest]) = (ui.available_width(), formula.widths().map(|ems| ems as f32));
+    let width = ui.available_width();
+    let [whole, widest] = formula.widths().map(|ems| ems as f32);
     let halves = |em: f32| (2.0 * em).floor() / 2.0;
     let mut em = halves(match width / widest {
         _ if whole * TIGHT_EM <= width => (width / whole).min(EM),
@@ -50,7 +51,8 @@ fn paint_lines(ui: &mut Ui, formula: &Formula, layout: &Layout, em: f32, selecti
         let colour = theme::colour(ui, Ink::Label);
         for (number, &(corner, piece)) in layout.pieces.iter().enumerate() {
             for (place, &(symbol, spot)) in piece.spots.iter().enumerate() {
-                let (symbol, spot) = (&formula.symbols[symbol], transform.rect(spot + corner.to_vec2()).expand(1.5));
+                let symbol = &formula.symbols[symbol];
+                let spot = transform.rect(spot + corner.to_vec2()).expand(1.5);
                 if light(ui, response.id.with((number, place)), symbol, spot, link) && response.clicked() {
                     *selection = symbol.elements.iter().cloned().map(Part::Element).collect();
                 }

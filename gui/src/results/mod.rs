@@ -99,7 +99,8 @@ impl Results {
         }
         let shown = self.enlarged;
         let Self { equations, transfer, runner, sliders, export, enlarged, picker, .. } = self;
-        let (shows_sliders, folder) = (&mut sliders.is_open, document.path().and_then(Path::parent));
+        let shows_sliders = &mut sliders.is_open;
+        let folder = document.path().and_then(Path::parent);
         let desk = &mut Desk {
             case,
             study: study.status(),
@@ -169,10 +170,12 @@ impl Results {
 
     /// Asks where to write the report.
     pub fn report(&mut self, checked: &Arc<Checked>, document: &Document) {
-        let (model, folder) = (document.as_drawn(), document.path().and_then(Path::parent));
+        let model = document.as_drawn();
+        let folder = document.path().and_then(Path::parent);
         let case = Case { checked: checked.clone(), trial: None };
         let outputs = self.runner.chosen_outputs(&case);
-        let (settings, title) = (self.runner.settings(&case), case.title().to_owned());
+        let settings = self.runner.settings(&case);
+        let title = case.title().to_owned();
         self.export = Some(Export::new(folder, &title, "html", move || {
             let settings = settings.clone().map_err(|fault| fault.message)?;
             let request = Request { title: case.title(), inputs: &[], outputs: &outputs, settings: &settings };
@@ -186,13 +189,15 @@ impl Results {
 
     /// Asks where to write the model in another program's format.
     pub fn export(&mut self, checked: &Arc<Checked>, document: &Document, target: Target, has_numbers: bool) {
-        let (model, folder) = (document.as_drawn(), document.path().and_then(Path::parent));
+        let model = document.as_drawn();
+        let folder = document.path().and_then(Path::parent);
         let case = Case { checked: checked.clone(), trial: None };
-        let (outputs, settings, title) =
-            (self.runner.chosen_outputs(&case), self.runner.settings(&case), case.title().to_owned());
+        let outputs = self.runner.chosen_outputs(&case);
+        let settings = self.runner.settings(&case);
+        let title = case.title().to_owned();
         self.export = Some(Export::with_remarks(folder, &title, target.ending(), move |path| {
-            let (settings, stem) =
-                (settings.clone().map_err(|fault| fault.message)?, path.file_stem().unwrap_or_default());
+            let settings = settings.clone().map_err(|fault| fault.message)?;
+            let stem = path.file_stem().unwrap_or_default();
             let request = export::Request {
                 title: case.title(),
                 stem: &stem.to_string_lossy(),

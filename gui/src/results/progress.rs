@@ -17,7 +17,8 @@ pub fn show<Key, Answer>(
     study: Status,
     contents: impl FnOnce(&mut Ui, &Arc<Answer>),
 ) {
-    let (status, area) = (task.status(), ui.available_rect_before_wrap());
+    let status = task.status();
+    let area = ui.available_rect_before_wrap();
     let is_stale = is_late(status) || is_late(study) || [status, study].contains(&Status::Abandoned);
     if task.is_busy() {
         ui.ctx().request_repaint_after(Duration::from_millis(200));

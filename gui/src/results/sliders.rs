@@ -30,7 +30,8 @@ impl Sliders {
         let is_held = self.is_held;
         self.trial.take_if(|(revision, _)| !is_held && *revision != checked.revision);
         let mut case = Case { checked: checked.clone(), trial: self.trial.as_ref().map(|trial| trial.1.clone()) };
-        let (mut is_open, mut moved) = (self.is_open, None);
+        let mut is_open = self.is_open;
+        let mut moved = None;
         let corner = ui.max_rect().right_top() - vec2(3.0, 3.0);
         // It starts afresh in its corner when that moves with the window's size or scale.
         let id = egui::Id::unique(("sliders", ui.ctx().content_rect().size().round().to_string()));
@@ -57,14 +58,16 @@ impl Sliders {
 
     /// Returns the one that was moved.
     fn rows(&mut self, ui: &mut Ui, case: &Case) -> Option<Knob> {
-        let (knobs, mut moved) = (Vec::from_iter(case.knobs()), None);
+        let knobs = Vec::from_iter(case.knobs());
+        let mut moved = None;
         ui.set_width(WIDTH);
         if knobs.is_empty() {
             ui.weak("No parameter or source has a plain number as its value.");
         }
         // A long name, such as that of an instance's parameter, takes a line of its own.
         let is_stacked = knobs.iter().any(|knob| knob.name.chars().count() > 6);
-        let (name_width, line) = (if is_stacked { 0.0 } else { 44.0 }, ui.spacing().interact_size.y);
+        let name_width = if is_stacked { 0.0 } else { 44.0 };
+        let line = ui.spacing().interact_size.y;
         ui.spacing_mut().slider_width = 154.0 - name_width;
         let height = if is_stacked { line + NAME_HEIGHT } else { line };
         let list = ScrollArea::vertical().max_height(250.0).auto_shrink([false, true]);

@@ -49,7 +49,8 @@ pub fn picker(ui: &mut Ui, checked: &Checked, chosen: &[String]) -> Option<Strin
         field.request_focus();
     }
 
-    let (known, text) = (all(&checked.analysis.graph), typed.trim().to_owned());
+    let known = all(&checked.analysis.graph);
+    let text = typed.trim().to_owned();
     let expressions = chosen.iter().filter(|name| !known.contains(name));
     let filter = text.to_lowercase();
     let names: Vec<&String> = expressions.chain(&known).filter(|name| name.to_lowercase().contains(&filter)).collect();

@@ -86,7 +86,8 @@ fn a_long_fraction_breaks_to_fit_and_is_whole_again_when_enlarged() {
     let text = ["R", "L", "C"].into_iter().zip(names).fold(RLC.replace("C.e", "i.q"), rename);
     let mut user = User::with_text(&text);
     let rect = |user: &User| user.window.get_by_label_contains("(s)/V(s)").rect();
-    let (broken, edge) = (rect(&user), user.place_of("Enlarge the linear analysis").x + 12.0);
+    let broken = rect(&user);
+    let edge = user.place_of("Enlarge the linear analysis").x + 12.0;
     assert!(user.read("(s)/V(s)").contains("s^2"));
     assert!(broken.right() <= edge);
     user.click("Enlarge the linear analysis");

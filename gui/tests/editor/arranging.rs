@@ -11,7 +11,8 @@ use crate::user::User;
 fn ring() -> Model {
     let mut model = Model::default();
     for index in 0..32 {
-        let (junction, resistor) = (format!("j{index}"), format!("R{index}"));
+        let junction = format!("j{index}");
+        let resistor = format!("R{index}");
         model.elements.insert(junction.clone(), Element::new([Kind::Zero, Kind::One][index % 2]));
         model.elements.insert(resistor.clone(), Element::new(Kind::R));
         model.bonds.extend([Bond::new(&junction, format!("j{}", (index + 1) % 32)), Bond::new(junction, resistor)]);

@@ -133,13 +133,18 @@ fn an_edit_moves_nothing_that_was_laid_out_automatically() {
 #[test]
 fn panning_and_zooming_change_the_view_alone() {
     let mut user = User::with_example("dc-motor");
-    let (before, gyrator, inertia) = (user.model().clone(), user.place_of("GY K"), user.place_of("I J"));
+    let before = user.model().clone();
+    let gyrator = user.place_of("GY K");
+    let inertia = user.place_of("I J");
     user.drag(spot(0, 0), spot(0, 0) + vec2(40.0, 30.0));
     let panned = user.place_of("GY K");
     assert!(panned.distance(gyrator + vec2(40.0, 30.0)) < 1.5);
 
     user.point_at(panned);
-    let (unit, delta, phase, modifiers) = (MouseWheelUnit::Line, vec2(0.0, -2.0), TouchPhase::Move, Modifiers::NONE);
+    let unit = MouseWheelUnit::Line;
+    let delta = vec2(0.0, -2.0);
+    let phase = TouchPhase::Move;
+    let modifiers = Modifiers::NONE;
     user.window.event(Event::MouseWheel { unit, delta, phase, modifiers, source: egui::MouseWheelSource::Wheel });
     user.wait();
     assert!(user.place_of("GY K").distance(panned) < 1.5);

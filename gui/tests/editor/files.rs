@@ -111,7 +111,8 @@ fn another_file_is_neither_opened_if_broken_nor_replaced_unasked() {
 fn saving_keeps_a_link_and_the_permissions() {
     use std::os::unix::fs::{PermissionsExt, symlink};
     let folder = tempfile::tempdir().unwrap();
-    let (file, link) = (folder.path().join("file.bg.json"), folder.path().join("link.bg.json"));
+    let file = folder.path().join("file.bg.json");
+    let link = folder.path().join("link.bg.json");
     fs::write(&file, write_model(&Model::default())).unwrap();
     fs::set_permissions(&file, fs::Permissions::from_mode(0o640)).unwrap();
     symlink(&file, &link).unwrap();
@@ -130,7 +131,8 @@ pub fn motor_in(folder: &Path) -> PathBuf {
 
 /// As most programs save: a new file takes the old one's place.
 pub fn change_on_disk(path: &Path, old: &str, new: &str) {
-    let (text, draft) = (fs::read_to_string(path).unwrap(), path.with_extension("tmp"));
+    let text = fs::read_to_string(path).unwrap();
+    let draft = path.with_extension("tmp");
     assert!(text.contains(old));
     fs::write(&draft, text.replacen(old, new, 1)).unwrap();
     fs::rename(draft, path).unwrap();
@@ -289,7 +291,8 @@ impl egui::DroppedFile for Dropped {
 #[test]
 fn a_dropped_file_is_opened_once_the_changes_are_settled() {
     let folder = tempfile::tempdir().unwrap();
-    let (path, picture) = (motor_in(folder.path()), folder.path().join("picture.png"));
+    let path = motor_in(folder.path());
+    let picture = folder.path().join("picture.png");
     fs::write(&picture, b"\x89PNG").unwrap();
     let mut user = User::with_empty_canvas();
     let drop = |user: &mut User, path: &Path| {

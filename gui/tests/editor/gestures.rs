@@ -127,7 +127,8 @@ fn an_element_dropped_on_a_bond_goes_into_it() {
 fn a_drag_bends_a_bond_moves_the_bend_and_straightens_it() {
     let mut user = User::with_text(PAIR);
     let middle = user.at("Bond from a to b");
-    let (above, below) = (middle - vec2(0.0, 70.0), middle + vec2(0.0, 70.0));
+    let above = middle - vec2(0.0, 70.0);
+    let below = middle + vec2(0.0, 70.0);
     // The drawing is shown at 140 %.
     user.drag(middle, above);
     assert_eq!(user.model().layout.bends[0].points, [[150.0, -50.0]]);
@@ -143,7 +144,8 @@ fn a_box_selects_and_the_selection_aligns_nudges_and_moves() {
     for at in [spot(0, 1), spot(1, 1) + vec2(-40.0, 30.0), spot(2, 1), spot(4, 0)] {
         user.place(Key::R, at);
     }
-    let ([x, y], outside) = (user.position("R1"), user.position("R4"));
+    let [x, y] = user.position("R1");
+    let outside = user.position("R4");
     user.drag_with(Modifiers::SHIFT, spot(0, 0) - vec2(60.0, 0.0), spot(3, 2));
     user.press(Key::A);
     assert_eq!(user.position("R2"), [x + 120.0, y]);
@@ -270,7 +272,8 @@ fn other_text_on_the_clipboard_changes_nothing() {
 fn check_and_the_legend_select_the_trouble_and_move_nothing() {
     for gesture in [|user: &mut User| user.press(Key::F7), |user: &mut User| user.click("1 in derivative causality")] {
         let mut user = User::with_example("geared-inertias");
-        let (before, marked) = (user.model().clone(), user.read(", derivative"));
+        let before = user.model().clone();
+        let marked = user.read(", derivative");
         let place = user.at(&marked);
         gesture(&mut user);
         assert_eq!((user.model(), user.at(&marked)), (&before, place));

@@ -87,7 +87,8 @@ fn a_source_has_a_slider_too() {
 
 #[test]
 fn plots_and_their_numbers_are_exported() {
-    let (folder, mut user) = (tempfile::tempdir().unwrap(), User::with_text(CHARGING));
+    let folder = tempfile::tempdir().unwrap();
+    let mut user = User::with_text(CHARGING);
     let export = |user: &mut User, menu: &str, format: &str, name: &str| {
         user.click(menu);
         user.click(&format!("Export as {format}…"));

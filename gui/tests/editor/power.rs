@@ -103,7 +103,8 @@ fn one_click_compares_the_methods() {
 
 #[test]
 fn the_report_is_written_from_the_menu() {
-    let (folder, mut user) = (tempfile::tempdir().unwrap(), User::with_text(CHARGING));
+    let folder = tempfile::tempdir().unwrap();
+    let mut user = User::with_text(CHARGING);
     user.click("File");
     user.click("Write a report…");
     user.fill("Path", folder.path().join("lab").to_str().unwrap());

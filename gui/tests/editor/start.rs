@@ -29,7 +29,8 @@ fn the_start_page_opens_an_example_and_can_be_left_again() {
 #[test]
 fn the_files_of_every_window_are_listed_latest_first() {
     let home = tempfile::tempdir().unwrap();
-    let (motor, copy) = (motor_in(home.path()), home.path().join("copy.bg.json"));
+    let motor = motor_in(home.path());
+    let copy = home.path().join("copy.bg.json");
     let mut early = User::at_home(home.path(), None);
     drop(User::at_home(home.path(), Some(&motor)));
     early.click("New model");
@@ -77,7 +78,8 @@ fn the_choices_for_the_canvas_are_remembered() {
 fn the_panels_keep_their_shares_at_another_scale() {
     let mut user = User::with_example("dc-motor");
     let shares = |user: &User| {
-        let (at, window) = (user.place_of("Enlarge the linear analysis"), user.window.ctx.content_rect());
+        let at = user.place_of("Enlarge the linear analysis");
+        let window = user.window.ctx.content_rect();
         [at.x / window.width(), user.place_of("Time").y / window.height()]
     };
     let before = shares(&user);

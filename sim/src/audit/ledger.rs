@@ -71,13 +71,17 @@ pub(super) struct Passivity {
 
 impl<'a> Ledger<'a> {
     pub fn new(machine: &mut Machine<'a>) -> Result<Self, Failure> {
-        let (program, graph, stores) = (machine.program, machine.program.graph, &machine.program.system.stores);
-        let (powers, mut energies) = (Powers::new(graph), vec![0.0; stores.len()]);
+        let program = machine.program;
+        let graph = machine.program.graph;
+        let stores = &machine.program.system.stores;
+        let powers = Powers::new(graph);
+        let mut energies = vec![0.0; stores.len()];
         stored_energies(machine, &mut energies)?;
         let mut store_of = vec![None; graph.elements.len()];
         stores.iter().enumerate().for_each(|(index, store)| store_of[store.element.0] = Some((index, energies[index])));
         let books = graph.element_ids().filter_map(|element| {
-            let (part, ports) = (powers.part(graph, element)?, &graph[element].ports);
+            let part = powers.part(graph, element)?;
+            let ports = &graph[element].ports;
             // An RS is judged by its own port, since the heat that leaves it balances whatever that takes.
             let is_uniform = powers.is_uniform(graph, element) || graph[element].kind == Kind::RS;
             let store = store_of[element.0].filter(|_| part == Part::Store);
@@ -139,7 +143,9 @@ impl<'a> Ledger<'a> {
         impulses: &[f64],
         event: Option<usize>,
     ) -> Result<(), Failure> {
-        let (program, time, after) = (self.program, machine.time(), machine.integrals().to_vec());
+        let program = self.program;
+        let time = machine.time();
+        let after = machine.integrals().to_vec();
         // Both energies are taken under the new modulation, whose own work is not a jump's and must stay hidden.
         let mut earlier = self.energies.clone();
         machine.load(time, before);

@@ -94,7 +94,8 @@ impl Audit {
 
     /// What went into `to` over what came out of `from`, if anything did.
     pub fn efficiency(&self, from: ElementId, to: ElementId) -> Option<f64> {
-        let (given, taken) = (-self.account(from)?.energy, self.account(to)?.energy);
+        let given = -self.account(from)?.energy;
+        let taken = self.account(to)?.energy;
         (given > 0.0).then(|| taken / given)
     }
 }

@@ -59,7 +59,8 @@ impl Noise {
         self.in_stores = self.in_stores.max(in_stores);
         self.in_all_steps += in_stores;
         machine.run_with_rounding(&program.bonds);
-        let (bonds, errors) = (Vec::from_iter(machine.results(&program.bonds)), last_bond_errors(machine));
+        let bonds = Vec::from_iter(machine.results(&program.bonds));
+        let errors = last_bond_errors(machine);
         let doubts = program.graph.bond_ids().map(|bond| power_error(powers, bond, &bonds, &errors));
         self.in_bonds += (machine.time() - self.time) * doubts.filter(|doubt| doubt.is_finite()).sum::<f64>();
         self.time = machine.time();

@@ -18,7 +18,8 @@ const PORT_HINT: &str = "give the store a port for what changes it, as an `IC` w
 
 impl Ledger<'_> {
     pub fn close(self, settings: &Settings) -> Audit {
-        let (graph, totals) = (self.program.graph, self.balance());
+        let graph = self.program.graph;
+        let totals = self.balance();
         let scale = self.scale();
         let mut judged = Reading { time: f64::INFINITY, scale, residual: totals.residual, noise: self.noise.energy() };
         let calm = self.growth.before_blow_up();
@@ -109,7 +110,8 @@ impl Ledger<'_> {
         let events = self.added.iter().zip(&self.program.graph.events);
         let events = events.filter(|(added, _)| added.1.is_some_and(|time| added.0 > ROUNDING * scale_at(time)));
         let faults = events.filter_map(|(&(energy, time), event)| {
-            let (name, when) = (&event.name, at_time(time?));
+            let name = &event.name;
+            let when = at_time(time?);
             let message = format!("the event `{name}` adds {} J of energy, starting at {when}", rounded(energy, 4));
             let hint = "an impact can only lose energy. If something drives the change, model it as a source";
             Some((
@@ -125,7 +127,8 @@ impl Ledger<'_> {
         Reading { time: until, scale, residual, .. }: Reading,
         settings: &Settings,
     ) -> (f64, Diagnostic) {
-        let (allowed, system) = (settings.audit_tolerance * scale, self.program.system);
+        let allowed = settings.audit_tolerance * scale;
+        let system = self.program.system;
         let time = self.first_over(allowed).unwrap_or(until);
         // Rows fall inside steps, and their number must not move the time.
         let step = settings.solver.fixed_order().and(settings.step);
@@ -167,7 +170,8 @@ impl Ledger<'_> {
     }
 
     fn shock(&self) -> Option<Diagnostic> {
-        let ((time, bond), graph) = (self.first_shock?, self.program.graph);
+        let (time, bond) = self.first_shock?;
+        let graph = self.program.graph;
         let name = &graph[graph[bond].to].name;
         let message = format!(
             "at {}, an impulse goes through `{name}`. Its loss has no bound, so the totals leave out that loss and its \
@@ -195,7 +199,8 @@ impl Ledger<'_> {
     fn active_resistor(&self, book: &Book) -> Option<(f64, Diagnostic)> {
         let passivity = book.passivity.as_ref()?;
         let rounding = LEAST_DELIVERY * passivity.peak + 1e-12 * self.peak_power;
-        let (time, name) = (passivity.first_time.filter(|_| passivity.most_delivered > rounding)?, self.name(book));
+        let time = passivity.first_time.filter(|_| passivity.most_delivered > rounding)?;
+        let name = self.name(book);
         let ports = &self.program.graph[book.account.element].ports;
         let is_thermal = |&bond: &BondId| self.program.graph[bond].domain == Some(Domain::Thermal);
         let deed = match ports.iter().all(is_thermal) {

@@ -91,7 +91,8 @@ impl Trials {
     /// Says how well they agree, or where they first do not.
     pub fn driven_difference(&self, model: &Model, tolerance: f64) -> Result<String, String> {
         let drives = (0..DRIVES.len()).take(if self.inputs.is_empty() { 1 } else { usize::MAX });
-        let (mut count, mut worst) = (0, 0.0_f64);
+        let mut count = 0;
+        let mut worst = 0.0_f64;
         for (drive, trial) in drives.filter_map(|drive| Some((drive, self.driven(drive)?))) {
             let words = if self.inputs.is_empty() { "as drawn" } else { DRIVES[drive].0 };
             worst = worst.max(self.difference(model, trial, tolerance).map_err(|why| format!("{words}, {why}"))?);
@@ -118,7 +119,8 @@ impl Trials {
     }
 
     fn driven(&self, drive: usize) -> Option<&Trial> {
-        let (first, (_, factor, ripple)) = (self.first.as_ref().ok()?, DRIVES[drive]);
+        let first = self.first.as_ref().ok()?;
+        let (_, factor, ripple) = DRIVES[drive];
         let waveform = |((name, waveform, size), index): (&(String, String, f64), u8)| {
             // Turns in the run that are no multiples of each other, and other ones for each input.
             let sine = |turns: f64| {
@@ -153,7 +155,8 @@ impl Trials {
         }
         let mut worst = 0.0_f64;
         for (index, name) in self.outputs.iter().enumerate() {
-            let (values, due_values) = (&candidate.outputs[index].values, &due.outputs[index].values);
+            let values = &candidate.outputs[index].values;
+            let due_values = &due.outputs[index].values;
             let usual = self.first.as_ref().map_or(0.0, |first| range(&first.run.outputs[index].values));
             let scale = range(due_values).max(1e-5 * usual);
             let rows = 0..values.len().min(due_values.len()) - usize::from(values.len() != due_values.len());

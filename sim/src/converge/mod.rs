@@ -70,8 +70,9 @@ pub struct OutputChange {
 impl Program<'_> {
     /// Runs at steps of h, h/2 and h/4, or at tolerances that are ten and a hundred times tighter.
     pub fn converge(&self, settings: &Settings, progress: Progress) -> Convergence {
-        let (mut result, mut runs, mut settings) =
-            (Convergence::default(), Vec::<Run>::new(), Settings { adds_rows: false, ..settings.clone() });
+        let mut result = Convergence::default();
+        let mut runs = Vec::<Run>::new();
+        let mut settings = Settings { adds_rows: false, ..settings.clone() };
         let is_fixed = settings.solver.fixed_order().is_some();
         if !is_fixed && settings.rtol < 1e-12 {
             let message = format!("`rtol` is {:?}, which cannot be made a hundred times tighter", settings.rtol);
@@ -110,8 +111,8 @@ impl Program<'_> {
                 level == 0 || new.is_error() || !result.diagnostics.iter().any(|old| old.code == new.code)
             };
             result.diagnostics.extend(Vec::from_iter(run.diagnostics.iter().filter(is_new).cloned()));
-            let (step, rtol) =
-                (settings.step.filter(|_| is_fixed), (!is_fixed).then_some(run.stats.rtol.unwrap_or(settings.rtol)));
+            let step = settings.step.filter(|_| is_fixed);
+            let rtol = (!is_fixed).then_some(run.stats.rtol.unwrap_or(settings.rtol));
             result.levels.push(Level { step, rtol, stats: run.stats.clone() });
             if run.has_failed() || run.is_cancelled {
                 return result;
@@ -266,7 +267,8 @@ fn independent(finest: &Settings, run: &Run) -> Option<Settings> {
 /// What the outputs alone may not show. The last run is the best.
 fn doubts(runs: &[Run]) -> Vec<String> {
     let mut doubts = Vec::new();
-    let (first, best) = (&runs[0], &runs[runs.len() - 1]);
+    let first = &runs[0];
+    let best = &runs[runs.len() - 1];
     let counts = Vec::from_iter(runs.iter().map(|run| run.events.len()));
     let mut firings = first.events.iter().zip(&best.events);
     if counts.iter().any(|&count| count != counts[0]) {
@@ -303,7 +305,8 @@ fn compare(runs: &[Run], rows: &Rows, output: usize, refinement: f64) -> OutputC
     let size = largest(values.clone());
     let swing = values.clone().fold(f64::MIN, f64::max) - values.fold(f64::MAX, f64::min);
     let range = if swing > 1e3 * ROUNDING * size { swing } else { size };
-    let (shrinking, total) = (changes[0] / changes[1], changes[0] + changes[1]);
+    let shrinking = changes[0] / changes[1];
+    let total = changes[0] + changes[1];
     let is_clear = changes.iter().all(|&change| change > ROUNDING * size);
     // The sum of a geometric series.
     let extrapolated = match shrinking {

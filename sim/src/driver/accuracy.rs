@@ -80,7 +80,8 @@ fn plain(settings: &Settings) -> Settings {
 fn verify(start: &Start, settings: &mut Settings, rows: &[f64], mut fine: Trial, progress: Progress) -> Trial {
     let program = start.machine.program;
     let mut coarse = start.run(&Settings { rtol: REFINEMENT * settings.rtol, ..plain(settings) }, Some(rows), progress);
-    let (mut earlier, mut checking_steps) = (None, 0);
+    let mut earlier = None;
+    let mut checking_steps = 0;
     loop {
         checking_steps += coarse.run.stats.accepted_steps;
         (fine.run.stats.checking_steps, fine.run.stats.rtol) = (checking_steps, Some(settings.rtol));

@@ -74,11 +74,13 @@ impl ChatterDetector {
         (before, reaches): (&[f64], &mut [f64]),
         integrator: &Integrator,
     ) -> Result<(), Failure> {
-        let (program, time) = (machine.program, machine.time());
+        let program = machine.program;
+        let time = machine.time();
         self.rebounds.retain(|rebound| machine.get(program.switches[rebound.switch].held) == rebound.held);
         self.haste = 0;
         for &index in flipped.iter().filter(|&&index| index >= program.timed_count) {
-            let (flips, switch) = (&mut self.flips[index], &program.switches[index]);
+            let flips = &mut self.flips[index];
+            let switch = &program.switches[index];
             let is_sudden = time - std::mem::replace(&mut flips.time, time) < SUDDEN[0] * time + SUDDEN[1] * self.span;
             flips.sudden = if is_sudden { flips.sudden + 1 } else { 0 };
             self.haste = self.haste.max(flips.sudden);
@@ -121,13 +123,15 @@ impl ChatterDetector {
         const STEPS: f64 = 30.0;
         /// A guard rests if it does so for a step of this part of the run.
         const LONG: f64 = 1e-4;
-        let (program, mut is_any) = (machine.program, false);
+        let program = machine.program;
+        let mut is_any = false;
         if integrator.step.length < LONG * self.span || integrator.options.solver.fixed_order().is_some() {
             return false;
         }
         machine.run_with_errors(&program.guards, ROUNDING, |variable, _| integrator.tolerances.allowed[variable]);
         for (guard, index) in (program.timed_count..program.switches.len()).enumerate() {
-            let (flips, doubt) = (self.flips[index], STEPS * machine.error(program.switches[index].guard));
+            let flips = self.flips[index];
+            let doubt = STEPS * machine.error(program.switches[index].guard);
             let is_old = flips.time < integrator.step.from && integrator.step.from > 0.0;
             if is_old && !flips.is_harmless && machine.band(index) < doubt && locator.has_rested_within(guard, doubt) {
                 machine.widen_band(index, doubt);
@@ -151,7 +155,8 @@ impl ChatterDetector {
         let rates = machine.values(&program.rates).into_iter().enumerate();
         let haste =
             largest(rates.map(|(state, rate)| rate / integrator.tolerances.peak(state)).filter(|x| x.is_finite()));
-        let (moment, time) = (MOMENT / haste.max(1.0 / self.span), machine.time());
+        let moment = MOMENT / haste.max(1.0 / self.span);
+        let time = machine.time();
         // After a dwell, the guard crossed some time ago.
         let switches = (program.timed_count..program.switches.len())
             .filter(|&index| program.switches[index].events.contains(&event));
@@ -207,7 +212,8 @@ impl ChatterDetector {
 /// How far the errors that the last step was allowed can move a guard, on the pieces `before` or on those of now,
 /// whichever is less.
 fn blur(machine: &mut Machine, switch: usize, before: &[f64], integrator: &Integrator) -> f64 {
-    let (program, after) = (machine.program, Vec::from_iter(machine.held()));
+    let program = machine.program;
+    let after = Vec::from_iter(machine.held());
     let [old, new] = [before, &after].map(|held| {
         machine.hold(held);
         machine.run_with_errors(&program.guards, ROUNDING, |variable, _| integrator.tolerances.allowed[variable]);
@@ -220,7 +226,8 @@ fn blur(machine: &mut Machine, switch: usize, before: &[f64], integrator: &Integ
 fn is_smooth(machine: &mut Machine, before: &[f64], integrator: &Integrator, span: f64) -> bool {
     /// A change in the rates is none if it is that of this part of each state's peak, or adds no more over the run.
     const NEGLIGIBLE: f64 = 1e-8;
-    let (rates, after) = (&machine.program.rates, Vec::from_iter(machine.held()));
+    let rates = &machine.program.rates;
+    let after = Vec::from_iter(machine.held());
     let slack = |variable: usize| NEGLIGIBLE * integrator.tolerances.peak(variable);
     let [old, new] = [before, &after].map(|held| {
         machine.hold(held);
@@ -232,7 +239,9 @@ fn is_smooth(machine: &mut Machine, before: &[f64], integrator: &Integrator, spa
 
 /// A guard's margin, and what the present rates add to it in a `moment`.
 fn motion(machine: &mut Machine, switch: usize, moment: f64) -> (f64, f64) {
-    let (program, time, states) = (machine.program, machine.time(), machine.states().to_vec());
+    let program = machine.program;
+    let time = machine.time();
+    let states = machine.states().to_vec();
     let ahead: Vec<f64> =
         states.iter().zip(machine.values(&program.rates)).map(|(x, rate)| x + moment * rate).collect();
     let [later, now] = [(time + moment, &ahead), (time, &states)].map(|(time, states)| {
@@ -244,7 +253,8 @@ fn motion(machine: &mut Machine, switch: usize, moment: f64) -> (f64, f64) {
 }
 
 pub fn pile_up(machine: &Machine, switch: Option<usize>, event: Option<usize>) -> Failure {
-    let (program, when) = (machine.program, at_time(machine.time()));
+    let program = machine.program;
+    let when = at_time(machine.time());
     if let Some(event) = event {
         let name = &program.system.events[event].name;
         let message = format!("the event `{name}` would have to fire without end at {when}");
@@ -262,7 +272,8 @@ pub fn pile_up(machine: &Machine, switch: Option<usize>, event: Option<usize>) -
 
 /// The signal or element that is nearest to a function in the system's expressions.
 fn owners<'a>(program: &Program<'a>, function: Expr) -> Vec<&'a str> {
-    let (graph, system) = (program.graph, program.system);
+    let graph = program.graph;
+    let system = program.system;
     let mut candidates: Vec<(Expr, &str)> =
         system.signals.iter().zip(&graph.signals).map(|(&x, signal)| (x, &signal.name[..])).collect();
     for element in graph.elements.iter().filter(|element| system.nonlinear.contains(&element.name)) {

@@ -98,9 +98,10 @@ impl Checkpoints {
 
     /// This run is taken to be `gain` times nearer the truth than the other.
     pub fn compare(&self, coarse: &Self, program: &Program, gain: f64) -> Option<Difference> {
-        let (order, blocks) = (program.system.order, program.dae.as_ref().map_or(&[][..], |dae| &dae.blocks));
-        let (width, allowed) =
-            (order + blocks.len() + program.shapes.len(), gain * PROMISED[usize::from(program.is_piecewise_linear)]);
+        let order = program.system.order;
+        let blocks = program.dae.as_ref().map_or(&[][..], |dae| &dae.blocks);
+        let width = order + blocks.len() + program.shapes.len();
+        let allowed = gain * PROMISED[usize::from(program.is_piecewise_linear)];
         let mut in_loop = None;
         for (point, &time) in self.times.iter().enumerate() {
             // The last may be where an event ended each run.

@@ -100,7 +100,8 @@ impl<'p> Viewer<'_, 'p> {
             * integrator.step.length
             * largest(frequencies.into_iter().filter(|frequency| is_moving && frequency.is_finite()));
         let wanted = radians.max(PROBES as f64 * largest(bends).sqrt()) / (8.0 * CHORD_ERROR).sqrt();
-        let (parts, steps) = (wanted.ceil().clamp(1.0, MOST_POINTS) as usize, machine.stats.accepted_steps);
+        let parts = wanted.ceil().clamp(1.0, MOST_POINTS) as usize;
+        let steps = machine.stats.accepted_steps;
         (0..=parts).all(|part| {
             integrator.load(machine, along(part, parts), Detail::Quick);
             self.observer.see(machine, steps)

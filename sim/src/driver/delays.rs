@@ -21,7 +21,8 @@ const SEAMS: f64 = 10.0;
 /// Fills each history with its initial value.
 pub fn start(machine: &mut Machine) -> Result<(), Failure> {
     let delays = &machine.program.delays;
-    let (times, initials) = (machine.values(&delays.times), machine.values(&delays.initials));
+    let times = machine.values(&delays.times);
+    let initials = machine.values(&delays.initials);
     for (index, &time) in times.iter().enumerate() {
         let name = name(machine, index);
         let (fault, hint) = match time {
@@ -44,7 +45,8 @@ pub fn plan(machine: &mut Machine, settings: &Settings) -> Result<(), Failure> {
     let step = settings.step.filter(|_| settings.solver.fixed_order().is_some()).unwrap_or(0.0);
     let is_short = |history: &History| history.time > 0.0 && history.time * (1.0 + 1e-9) < step;
     let Some(index) = machine.histories.iter().position(is_short) else { return Ok(()) };
-    let (name, time) = (name(machine, index), rounded(machine.histories[index].time, 6));
+    let name = name(machine, index);
+    let time = rounded(machine.histories[index].time, 6);
     let message = format!("the step of {} s is longer than the delay `{name}`", rounded(step, 6));
     let error = Diagnostic::error(Code::OutOfRange, message).naming([name]).at(["signals", name, "time"]);
     Err(error.with_hint(format!("use a `--step` of {time} s or less")).into())
@@ -82,7 +84,9 @@ pub fn remember<'p>(
     }
     machine.histories.iter_mut().for_each(|history| history.forget(step.from));
     let count = machine.histories.len();
-    let (mut readings, mut spans, mut splits) = (vec![0.0; TERMS * count], vec![(step.from, until)], 0);
+    let mut readings = vec![0.0; TERMS * count];
+    let mut spans = vec![(step.from, until)];
+    let mut splits = 0;
     while let Some((from, to)) = spans.pop() {
         for (time, inputs) in Piece::nodes(from, to).into_iter().zip(readings.chunks_mut(count)) {
             integrator.load(machine, step.along(time), Detail::Full);
@@ -125,7 +129,8 @@ pub fn mark_corners(machine: &mut Machine, generation: u8, rtol: f64) {
     }
     // The corners of several delays multiply with each generation.
     let oldest = if machine.histories.len() <= 3 { 3 } else { 1 };
-    let (inputs, now) = (machine.values(&machine.program.delays.inputs), machine.time());
+    let inputs = machine.values(&machine.program.delays.inputs);
+    let now = machine.time();
     for (history, input) in machine.histories.iter_mut().zip(inputs).filter(|(history, _)| history.time > 0.0) {
         if (input - history.latest()).abs() > 10.0 * tolerance(rtol) * history.peak {
             history.mark_corner(now, 0);

@@ -165,7 +165,8 @@ impl Envelope {
     /// Those of a polyline through the readings, by Douglas and Peucker's method. `None` if they are too many.
     fn corners(&self) -> Option<Vec<f64>> {
         let readings = Vec::from_iter(self.readings.as_ref()?.chunks_exact(1 + self.tracks.len()));
-        let (mut corners, mut open) = (Vec::new(), vec![(0, readings.len() - 1)]);
+        let mut corners = Vec::new();
+        let mut open = vec![(0, readings.len() - 1)];
         while let Some((first, last)) = open.pop() {
             let [start, end] = [readings[first], readings[last]];
             let miss = |at: usize| {

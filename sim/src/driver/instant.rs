@@ -45,7 +45,8 @@ pub struct Calendar {
 
 impl Calendar {
     pub fn new(machine: &mut Machine) -> Result<Self, Failure> {
-        let (program, mut samples) = (machine.program, Vec::new());
+        let program = machine.program;
+        let mut samples = Vec::new();
         for group in &program.discrete.samples {
             let periods = machine.values(&group.periods);
             if let Some((name, _)) =
@@ -56,7 +57,8 @@ impl Calendar {
             }
             samples.push(periods.into_iter().map(|period| (period, 0.0)).collect());
         }
-        let (events, assumptions) = (program.system.events.len(), program.system.assumptions.len());
+        let events = program.system.events.len();
+        let assumptions = program.system.assumptions.len();
         Ok(Self {
             samples,
             is_spent: vec![true; events],
@@ -72,7 +74,8 @@ impl Calendar {
 
     /// Whether anything happened during a step in which nothing is located.
     pub fn is_overdue<'p>(&self, machine: &mut Machine<'p>, integrator: &mut Integrator<'p>) -> bool {
-        let (program, step) = (machine.program, integrator.step);
+        let program = machine.program;
+        let step = integrator.step;
         integrator.load(machine, 1.0, Detail::Quick);
         let clock = step.to + resolution(step.to);
         machine.load(clock, &[]);
@@ -143,8 +146,11 @@ impl Driver<'_> {
         const HAIR: [f64; 2] = [1e-11, 1e-6];
         /// Moving on delays the first edge, which adds up over a run. So shorter hairs are tried, each this part of the last.
         const SHORTER: f64 = 0.1;
-        let (machine, program, start) = (&mut self.machine, self.program, self.time);
-        let (states, mut rates) = (machine.states().to_vec(), machine.states().to_vec());
+        let machine = &mut self.machine;
+        let program = self.program;
+        let start = self.time;
+        let states = machine.states().to_vec();
+        let mut rates = machine.states().to_vec();
         if !machine.evaluate(&program.rates, &mut rates) {
             return;
         }
@@ -159,7 +165,8 @@ impl Driver<'_> {
                 .count()
         };
         let mut hair = (HAIR[0] * start).min(HAIR[1] * self.integrator.step.length);
-        let (then, now) = (count_after(hair), count_after(0.0));
+        let then = count_after(hair);
+        let now = count_after(0.0);
         if now > 0 && then > now {
             while count_after(SHORTER * hair) == then {
                 hair *= SHORTER;
@@ -172,19 +179,23 @@ impl Driver<'_> {
     /// The machine holds every integral as it is just before. Says whether anything changed.
     #[inline]
     pub(super) fn settle_instant(&mut self, is_start: bool) -> Result<bool, Failure> {
-        let (program, clock) = (self.program, self.time + resolution(self.time));
+        let program = self.program;
+        let clock = self.time + resolution(self.time);
         self.machine.follows_guards = false;
         let Scratch { before, latest, flipped } = &mut self.scratch;
         before.clear();
         before.extend(self.machine.held());
         latest.clone_from(before);
         flipped.clear();
-        let (mut passing, mut queue) = (Vec::new(), BTreeSet::new());
+        let mut passing = Vec::new();
+        let mut queue = BTreeSet::new();
         let echo =
             if self.machine.histories.is_empty() { None } else { delays::pass_corners(&mut self.machine, clock) };
-        let (mut needs_jump, mut has_changed) = (is_start || echo.is_some() || self.has_new_inputs, false);
-        let (mut last_event, mut has_sampled, mut is_first_reading) =
-            (None, std::mem::take(&mut self.has_new_inputs), is_start);
+        let mut needs_jump = is_start || echo.is_some() || self.has_new_inputs;
+        let mut has_changed = false;
+        let mut last_event = None;
+        let mut has_sampled = std::mem::take(&mut self.has_new_inputs);
+        let mut is_first_reading = is_start;
         for _ in 0..100 + 10 * (program.switches.len() + program.discrete.events.len() + program.discrete.samples.len())
         {
             let is_latched = self.machine.latch(clock);
@@ -239,7 +250,8 @@ impl Driver<'_> {
                 (has_changed, last_event) = (true, Some(event));
                 continue;
             }
-            let (machine, flipped) = (&mut self.machine, &self.scratch.flipped);
+            let machine = &mut self.machine;
+            let flipped = &self.scratch.flipped;
             let is_new = is_start || has_sampled || last_event.is_some() || !flipped.is_empty();
             if let Some(generation) = if is_new { Some(0) } else { echo.map(|generation| generation.saturating_add(1)) }
             {
@@ -269,7 +281,8 @@ impl Driver<'_> {
     /// Decides which events are due at t = 0, by [`halfarrow_core::system::Event`]'s rules. The switches of time are
     /// held as they are just after the start, where `t > 0` is already true.
     fn read_first_conditions(&mut self, queue: &mut BTreeSet<usize>) {
-        let (machine, program) = (&mut self.machine, self.program);
+        let machine = &mut self.machine;
+        let program = self.program;
         let at_zero = machine.on_own_pieces(0.0, |machine| machine.values(&program.discrete.conditions));
         let just_after = conditions_just_after(machine, self.span);
         for (index, event) in program.system.events.iter().enumerate() {
@@ -299,7 +312,8 @@ impl Driver<'_> {
     /// Takes those of the first group that has any due.
     #[inline]
     fn take_samples(&mut self) -> Result<bool, Failure> {
-        let (machine, clock) = (&mut self.machine, self.time + resolution(self.time));
+        let machine = &mut self.machine;
+        let clock = self.time + resolution(self.time);
         for (group, samples) in self.program.discrete.samples.iter().zip(&mut self.calendar.samples) {
             if samples.iter().all(|(period, taken)| period * taken > clock) {
                 continue;
@@ -324,7 +338,8 @@ impl Driver<'_> {
     }
 
     fn read_conditions(&mut self, queue: &mut BTreeSet<usize>) {
-        let (truths, calendar) = (self.machine.values(&self.program.discrete.conditions), &mut self.calendar);
+        let truths = self.machine.values(&self.program.discrete.conditions);
+        let calendar = &mut self.calendar;
         let (events, assumptions) = truths.split_at(calendar.is_spent.len());
         for (event, &truth) in events.iter().enumerate() {
             if truth == 0.0 || truth.is_nan() {
@@ -348,9 +363,12 @@ impl Driver<'_> {
     }
 
     fn fire(&mut self, event: usize) -> Result<(), Failure> {
-        let (machine, program) = (&mut self.machine, self.program);
-        let (lowered, assignment) = (&program.system.events[event], &program.discrete.events[event]);
-        let (values, before) = (machine.values(&assignment.values), machine.integrals().to_vec());
+        let machine = &mut self.machine;
+        let program = self.program;
+        let lowered = &program.system.events[event];
+        let assignment = &program.discrete.events[event];
+        let values = machine.values(&assignment.values);
+        let before = machine.integrals().to_vec();
         let dwell = machine.values(&program.discrete.dwells)[event];
         if !are_finite(&values) || !dwell.is_finite() {
             return Err(no_value(self.time, &format!("what the event `{}` sets", lowered.name), &lowered.name));
@@ -376,7 +394,9 @@ impl Driver<'_> {
 
     /// Brings the loaded integrals back to their constraints. They were `before` until an event set some of them.
     fn jump(&mut self, before: &[f64], event: Option<usize>) -> Result<(), Failure> {
-        let (program, jump, clock) = (self.program, &self.program.system.jump, self.time + resolution(self.time));
+        let program = self.program;
+        let jump = &self.program.system.jump;
+        let clock = self.time + resolution(self.time);
         let mut values = Vec::new();
         if program.can_jump() {
             self.check_jump()?;
@@ -397,7 +417,8 @@ impl Driver<'_> {
             jump.after.iter().zip(&values).for_each(|(&(index, _), &value)| machine.set_integral(index, value));
             machine.on_own_pieces(clock, Machine::follow_states);
         }
-        let (machine, impulses) = (&mut self.machine, &values[jump.after.len()..]);
+        let machine = &mut self.machine;
+        let impulses = &values[jump.after.len()..];
         let has_jumped = |(state, (new, old)): (usize, (&f64, &f64))| {
             (new - old).abs() > PROMISED[1] * self.integrator.tolerances.swing(state)
         };
@@ -419,7 +440,8 @@ impl Driver<'_> {
         const NEGLIGIBLE: f64 = 1e-9;
         /// An instant is as wide as this many roundings of the time.
         const WIDTH: f64 = 100.0;
-        let (checks, routine) = (&self.program.system.jump.checks, &self.program.discrete.jump_checks);
+        let checks = &self.program.system.jump.checks;
+        let routine = &self.program.discrete.jump_checks;
         if checks.is_empty() {
             return Ok(());
         }
@@ -448,7 +470,8 @@ fn conditions_just_after(machine: &mut Machine, span: f64) -> Vec<f64> {
     const MOMENT: f64 = 1e-4;
     /// Euler's steps, of which each shows one more derivative.
     const STEPS: usize = 4;
-    let (program, mut probe) = (machine.program, machine.clone());
+    let program = machine.program;
+    let mut probe = machine.clone();
     probe.run_with_rounding(&program.guards);
     let is_undecided =
         |&index: &usize| probe.margin(&program.switches[index]) <= probe.error(program.switches[index].guard);

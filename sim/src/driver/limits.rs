@@ -34,7 +34,9 @@ impl Driver<'_> {
             return Ok(());
         }
         let delay = delays::limiting(&self.machine, step);
-        let (count, step, most) = (rounded(self.span / step, 3), rounded(step, 3), self.settings.max_steps);
+        let count = rounded(self.span / step, 3);
+        let step = rounded(step, 3);
+        let most = self.settings.max_steps;
         let message = format!("the run would take {count} steps of {step} s or less, and the limit is {most}");
         let hint = match delay {
             Some(name) => format!("no step can be longer than the delay `{name}`: make it a lag, or shorten the run"),
@@ -100,7 +102,8 @@ impl Driver<'_> {
         let machine = &mut self.machine;
         let recent = self.trouble.take().filter(|(step, _)| step + RECENT > machine.stats.accepted_steps);
         let is_moderate = |states: &[f64]| are_finite(states) && states.iter().all(|state| state.abs() < RUNAWAY);
-        let (mut probe, mut rates) = (machine.clone(), machine.states().to_vec());
+        let mut probe = machine.clone();
+        let mut rates = machine.states().to_vec();
         if let Some((time, states)) = machine.trouble.take().or(recent.map(|trouble| trouble.1))
             && is_moderate(&states)
             && !probe.rates(time, &states, &mut rates)
@@ -112,7 +115,8 @@ impl Driver<'_> {
 
     /// Names the state that changes fastest for its size.
     pub(super) fn runaway(&mut self) -> Failure {
-        let (states, when) = (self.machine.states().to_vec(), at_time(self.time));
+        let states = self.machine.states().to_vec();
+        let when = at_time(self.time);
         let rates = self.machine.values(&self.program.rates);
         let peak = |state: usize| self.integrator.tolerances.peak(state);
         let haste = |state: usize| (rates[state] / (peak(state) + f64::MIN_POSITIVE)).abs();
@@ -123,7 +127,8 @@ impl Driver<'_> {
             let error = Diagnostic::error(Code::NotFinite, format!("the steps shrink to nothing at {when}"));
             return error.with_hint("look for a law that has a pole or a gap at this point").into();
         };
-        let (name, value) = (self.program.state_name(state), states[state]);
+        let name = self.program.state_name(state);
+        let value = states[state];
         let is_fixed = self.settings.solver.fixed_order().is_some();
         let (message, hint) = if is_huge(state)
             || (!is_fixed && value * rates[state] > 0.0 && value.abs() >= peak(state))

@@ -94,8 +94,10 @@ impl Locator {
             (1..PARTS).flat_map(|middle| (0..self.margins[0].len()).map(move |guard| (middle, guard)))
         {
             let [a, b, c] = [middle - 1, middle, middle + 1].map(|part| self.margins[part][guard]);
-            let (slope, curvature) = (0.5 * (c - a), a - 2.0 * b + c);
-            let (left, right) = (along(middle - 1), along(middle + 1).min(end.unwrap_or(to)));
+            let slope = 0.5 * (c - a);
+            let curvature = a - 2.0 * b + c;
+            let left = along(middle - 1);
+            let right = along(middle + 1).min(end.unwrap_or(to));
             let is_dip = slope.abs() < curvature && b - 0.5 * slope * slope / curvature < 0.5 * curvature;
             if is_dip && left < right {
                 end = probe.descend(guard, left, right).or(end);
@@ -128,7 +130,8 @@ impl Probe<'_, '_> {
     }
 
     fn margin(&self, guard: usize) -> f64 {
-        let (program, index) = (self.machine.program, self.machine.program.timed_count + guard);
+        let program = self.machine.program;
+        let index = self.machine.program.timed_count + guard;
         self.machine.margin(&program.switches[index]) + self.machine.band(index)
     }
 
@@ -139,7 +142,8 @@ impl Probe<'_, '_> {
     /// A golden-section search for one guard's least margin, which stops at the first violation.
     fn descend(&mut self, guard: usize, mut left: f64, mut right: f64) -> Option<f64> {
         const CUT: f64 = 0.381_966_011_250_105;
-        let (mut best, mut least) = (left, f64::INFINITY);
+        let mut best = left;
+        let mut least = f64::INFINITY;
         for _ in 0..30 {
             let along = best + CUT * (if right - best > best - left { right } else { left } - best);
             if self.is_violated(along) {

@@ -85,7 +85,8 @@ impl<'p> Driver<'p> {
         let mut reported = (0, f64::NEG_INFINITY);
         while self.time < target && !self.is_over {
             self.step(target, |_, _| ())?;
-            let (count, done) = (self.machine.stats.accepted_steps, self.time / self.span);
+            let count = self.machine.stats.accepted_steps;
+            let done = self.time / self.span;
             if count >= reported.0 + BETWEEN_REPORTS.0 || done >= reported.1 + BETWEEN_REPORTS.1 {
                 reported = (count, done);
                 if !progress(done) {
@@ -145,7 +146,8 @@ impl<'p> Driver<'p> {
             Guards::Unsearched if !is_blind => self.find_crossing(),
             Guards::Unsearched | Guards::Clear => None,
         };
-        let (machine, integrator) = (&mut self.machine, &mut self.integrator);
+        let machine = &mut self.machine;
+        let integrator = &mut self.integrator;
         if crossing.is_none() {
             self.chatter.check_return(machine, integrator)?;
         }
@@ -200,12 +202,15 @@ impl<'p> Driver<'p> {
     /// The machine holds the end of a segment between two edges, whose length is only as good as the time's last digit.
     #[cold]
     fn check_brief_segment(&mut self) {
-        let (machine, program) = (&mut self.machine, self.program);
-        let (rates, rounding) = (machine.values(&program.rates), 0.5 * (self.time.next_up() - self.time));
+        let machine = &mut self.machine;
+        let program = self.program;
+        let rates = machine.values(&program.rates);
+        let rounding = 0.5 * (self.time.next_up() - self.time);
         let promised = PROMISED[usize::from(program.is_piecewise_linear)];
         let is_moved =
             |(state, rate): (usize, &f64)| rate.abs() * rounding > promised * self.integrator.tolerances.swing(state);
-        let (length, diagnostics) = (self.time - self.segment_start, &mut self.recorder.run.diagnostics);
+        let length = self.time - self.segment_start;
+        let diagnostics = &mut self.recorder.run.diagnostics;
         if self.settings.solver == Solver::Auto
             && rates.iter().enumerate().any(is_moved)
             && diagnostics.iter().all(|earlier| earlier.code != Code::Approximate)
@@ -234,7 +239,8 @@ impl<'p> Driver<'p> {
         /// The first moment, as a part of the time. Each of a few more is a hundred times longer.
         const MOMENT: f64 = 1e-12;
         const MOST_TRIES: i32 = 3;
-        let (machine, program) = (&mut self.machine, self.program);
+        let machine = &mut self.machine;
+        let program = self.program;
         self.integrator.load(machine, 1.0, Detail::Quick);
         let moment = |tries: i32| MOMENT * 100_f64.powi(tries) * self.time.max(MOMENT * self.span);
         let tries = if self.time - self.failures.0 > moment(MOST_TRIES) { 0 } else { self.failures.1 + 1 };
@@ -242,7 +248,8 @@ impl<'p> Driver<'p> {
         if program.dae.is_none() || self.settings.solver.fixed_order().is_some() || tries >= MOST_TRIES {
             return Err(self.explain_failure());
         }
-        let (later, before) = ((self.time + moment(tries)).min(limit), machine.states().to_vec());
+        let later = (self.time + moment(tries)).min(limit);
+        let before = machine.states().to_vec();
         let rates = machine.values(&program.rates);
         let states = Vec::from_iter(before.iter().zip(rates).map(|(state, rate)| state + (later - self.time) * rate));
         let is_near =
@@ -261,7 +268,8 @@ impl<'p> Driver<'p> {
 
     /// Writes the last row, and all that is known only at the end.
     fn finish(&mut self) -> Result<(), Failure> {
-        let (machine, program) = (&mut self.machine, self.program);
+        let machine = &mut self.machine;
+        let program = self.program;
         self.checkpoints.iter_mut().for_each(|checkpoints| checkpoints.finish(machine, &self.integrator));
         self.recorder.run.diagnostics.extend(self.integrator.unstable_rest().map(accuracy::unstable_rest));
         // A study keeps no statistics, and the modes can cost as much as a short run.

@@ -45,7 +45,8 @@ pub struct Recorder<'p> {
 impl<'p> Recorder<'p> {
     /// The machine holds the integrals from before any jump at the start. With one point, nothing is recorded.
     pub fn new(machine: &mut Machine<'p>, settings: &Settings, mut run: Run) -> Result<Self, Failure> {
-        let (program, has_rows) = (machine.program, settings.points > 1);
+        let program = machine.program;
+        let has_rows = settings.points > 1;
         let powers = settings.record_bonds.then(|| Powers::new(program.graph));
         let names = program.output_names.iter().filter(|_| has_rows);
         run.outputs = names.map(|name| Series { name: name.clone(), values: vec![] }).collect();
@@ -90,7 +91,8 @@ impl<'p> Recorder<'p> {
         integrator: &mut Integrator<'p>,
         reach: f64,
     ) -> Result<(), Failure> {
-        let (step, mut reached) = (integrator.step, 0.0);
+        let step = integrator.step;
+        let mut reached = 0.0;
         let until = step.time(reach);
         // A row at the start of a segment shows that start, and not the end of a transient too quick for the clock.
         while self.run.time.len() + 1 < self.points
@@ -175,7 +177,8 @@ impl<'p> Recorder<'p> {
         const DECIDED: f64 = 1e-4;
         /// An unknown that is mostly noise is zero because its terms cancel.
         const CANCELLED: f64 = 0.3;
-        let (program, tolerances) = (machine.program, &integrator.tolerances);
+        let program = machine.program;
+        let tolerances = &integrator.tolerances;
         let mut auxiliaries = tolerances.first_auxiliary..tolerances.noise.len();
         if auxiliaries.all(|variable| tolerances.noise[variable] <= DECIDED * tolerances.peak(variable).max(1.0)) {
             return;
@@ -198,11 +201,13 @@ impl<'p> Recorder<'p> {
     fn note_decays(&mut self, machine: &mut Machine<'p>, integrator: &Integrator<'p>) {
         /// The part of what the states' whole decay does to an output, by which what is left of them may move it.
         const NEGLIGIBLE: f64 = 1e-5;
-        let (program, tolerances) = (machine.program, &integrator.tolerances);
+        let program = machine.program;
+        let tolerances = &integrator.tolerances;
         if self.shows_a_decay || program.output_states.is_some() || !integrator.has_sunk() {
             return;
         }
-        let (time, states) = (machine.time(), machine.states().to_vec());
+        let time = machine.time();
+        let states = machine.states().to_vec();
         let sunk = Vec::from_iter(tolerances.sunk_states(&states));
         if sunk.is_empty() {
             return;

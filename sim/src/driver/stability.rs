@@ -16,17 +16,19 @@ pub struct StabilityCheck {
 impl StabilityCheck {
     /// The machine holds the end of a step.
     pub fn check(&mut self, machine: &mut Machine, settings: &Settings) -> Option<Diagnostic> {
-        let (jacobian, count) = (&machine.program.jacobian, machine.stats.accepted_steps);
+        let jacobian = &machine.program.jacobian;
+        let count = machine.stats.accepted_steps;
         if count < self.next_step || !matches!(settings.solver, Solver::Euler | Solver::Rk4) {
             return None;
         }
         let mut slopes = vec![0.0; jacobian.pattern.columns.len()];
         machine.jacobian(jacobian, &mut slopes);
-        let (most, step) =
-            (largest_stable_step(settings.solver, &spectrum::modes(&jacobian.pattern, &slopes)), settings.step?);
+        let most = largest_stable_step(settings.solver, &spectrum::modes(&jacobian.pattern, &slopes));
+        let step = settings.step?;
         let is_unstable = step > most * (1.0 + 1e-9);
         self.next_step = if is_unstable || jacobian.is_constant { usize::MAX } else { 2 * count };
-        let (name, step) = (settings.solver.name(), rounded(step, 4));
+        let name = settings.solver.name();
+        let step = rounded(step, 4);
         let when = if jacobian.is_constant { String::new() } else { format!(" at {}", at_time(machine.time())) };
         let limit = match most {
             0.0 => "an undamped oscillation grows at any step".into(),

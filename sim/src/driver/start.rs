@@ -89,7 +89,8 @@ impl<'p> Start<'p> {
 impl<'p> Driver<'p> {
     /// Goes through the first instant. The machine holds the values from just before it, and `run` has the stop time.
     pub fn new(mut machine: Machine<'p>, settings: &Settings, run: Run) -> Result<Self, Failure> {
-        let (program, span) = (machine.program, run.stop);
+        let program = machine.program;
+        let span = run.stop;
         delays::plan(&mut machine, settings)?;
         let longest = match settings.step {
             Some(step) if settings.solver.fixed_order().is_some() => step,
@@ -155,8 +156,10 @@ pub fn after_start(mut machine: Machine) -> Result<(Machine, Vec<Diagnostic>), F
 
 /// Loads every integral and held value as it is just before t = 0.
 pub fn set_initial_values(machine: &mut Machine, warnings: &mut Vec<Diagnostic>) -> Result<(), Failure> {
-    let (program, before) = (machine.program, -resolution(0.0));
-    let (system, discrete) = (program.system, &program.discrete);
+    let program = machine.program;
+    let before = -resolution(0.0);
+    let system = program.system;
+    let discrete = &program.discrete;
     machine.load(0.0, &vec![0.0; system.integrals.len()]);
     delays::start(machine)?;
     discrete.samples.iter().flat_map(|group| &group.update.targets).for_each(|&held| machine.set(held, 0.0));

@@ -48,7 +48,8 @@ impl Compared {
 
     /// The part of the data's variance that the model explains. `None` if they have none.
     pub fn r_squared(&self) -> Option<f64> {
-        let (values, spread) = (&self.measured.values, deviation(&self.measured.values));
+        let values = &self.measured.values;
+        let spread = deviation(&self.measured.values);
         let varies = values.iter().any(|value| *value != values[0]);
         Some(1.0 - (self.rmse() / spread).powi(2)).filter(|part| varies && part.is_finite())
     }
@@ -56,14 +57,17 @@ impl Compared {
 
 /// `None` if it was cancelled.
 pub fn measure(trials: &Trials, values: &[f64]) -> Result<Option<Agreement>, Vec<Diagnostic>> {
-    let (experiment, rows) = (trials.experiment, trials.experiment.times.len());
+    let experiment = trials.experiment;
+    let rows = trials.experiment.times.len();
     let run = trials.run(values, trials.at_rows(rows));
     let Some(point) = trials.point_of(&run, values.to_vec(), rows) else {
         return if run.is_cancelled { Ok(None) } else { Err(run.diagnostics) };
     };
-    let (start, mut warnings) = (experiment.start, run.diagnostics);
+    let start = experiment.start;
+    let mut warnings = run.diagnostics;
     if run.time.len() < rows {
-        let (when, file) = (rounded(start + run.time[run.time.len() - 1], 6), &experiment.file);
+        let when = rounded(start + run.time[run.time.len() - 1], 6);
+        let file = &experiment.file;
         let message =
             format!("an event stops the run at {when} s, so later rows of `{file}` are compared with its last values");
         warnings.push(Diagnostic::warning(Code::OutOfRange, message).with_hint("`--stop` leaves those rows out"));

@@ -29,10 +29,14 @@ impl Certainty {
 
 /// A parameter on a bound counts as fixed there.
 pub fn judge(experiment: &Experiment, unknowns: &[Unknown], end: &End) -> Certainty {
-    let (count, values, matrix) = (unknowns.len(), &end.point.values, &end.normal.matrix);
-    let (mut result, mut scales) = (Certainty::unknown(count), vec![0.0; count]);
+    let count = unknowns.len();
+    let values = &end.point.values;
+    let matrix = &end.normal.matrix;
+    let mut result = Certainty::unknown(count);
+    let mut scales = vec![0.0; count];
     for (index, unknown) in unknowns.iter().enumerate() {
-        let (name, value) = (&unknown.name, values[index]);
+        let name = &unknown.name;
+        let value = values[index];
         if matrix[(index, index)] == 0.0 {
             let message = format!("the data say nothing of `{name}`: near {}, it changes no output", rounded(value, 6));
             let hint = "fix it, start it elsewhere, or measure an output that depends on it";
@@ -50,7 +54,8 @@ pub fn judge(experiment: &Experiment, unknowns: &[Unknown], end: &End) -> Certai
     let Some(modes) = modes(matrix, &scales) else { return result };
 
     // The inverse where the matrix has one, and the projection onto the changes that the data cannot see.
-    let (mut inverse, mut unseen) = (DMatrix::<f64>::zeros(count, count), DMatrix::<f64>::zeros(count, count));
+    let mut inverse = DMatrix::<f64>::zeros(count, count);
+    let mut unseen = DMatrix::<f64>::zeros(count, count);
     for (way, &curvature) in modes.eigenvectors.column_iter().zip(&modes.eigenvalues) {
         let (sum, factor) = if curvature > NULL { (&mut inverse, curvature.recip()) } else { (&mut unseen, 1.0) };
         sum.ger(factor, &way, &way, 1.0);
@@ -113,7 +118,8 @@ fn judge_residuals(experiment: &Experiment, end: &End, result: &mut Certainty) {
 fn groups(mut members: Vec<usize>, are_linked: impl Fn(usize, usize) -> bool) -> Vec<Vec<usize>> {
     let mut groups = Vec::new();
     while !members.is_empty() {
-        let (mut group, mut done) = (vec![members.remove(0)], 0);
+        let mut group = vec![members.remove(0)];
+        let mut done = 0;
         while let Some(&member) = group.get(done) {
             group.extend(members.extract_if(.., |other| are_linked(member, *other)));
             done += 1;

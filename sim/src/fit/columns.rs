@@ -38,7 +38,8 @@ pub fn assign(
         is_taken[at] = true;
         named.push((at, normal_name(name).into_owned()));
     }
-    let (given, known) = (named.len(), known_names(graph));
+    let given = named.len();
+    let known = known_names(graph);
     let left = || titles.iter().enumerate().filter(|&(at, title)| !is_taken[at] && !title.is_empty());
     let is_free = |&at: &usize| !is_taken[at] && !known.iter().any(|name| name == titles[at]);
     let named_time =
@@ -58,7 +59,10 @@ pub fn assign(
     let is_input = |name: &String| graph.inputs.iter().any(|input| input.name == *name);
     let others = named.iter().map(|column| column.1.clone()).filter(|name| name != "t" && !is_input(name));
     let readable = build_graph(model, &others.collect::<Vec<_>>()).0.outputs;
-    let (mut time, mut inputs, mut outputs, mut strangers) = (None, Vec::new(), Vec::new(), Vec::new());
+    let mut time = None;
+    let mut inputs = Vec::new();
+    let mut outputs = Vec::new();
+    let mut strangers = Vec::new();
     for (index, (at, name)) in named.iter().enumerate() {
         if name == "t" {
             time = Some(*at);
@@ -84,7 +88,8 @@ pub fn assign(
             .into());
     };
     let meant = strangers.iter().find_map(|name| nearest(name, known.iter().map(String::as_str)));
-    let (strangers, meant) = (Vec::from_iter(strangers.iter().map(|name| excerpt(name))), did_you_mean(meant));
+    let strangers = Vec::from_iter(strangers.iter().map(|name| excerpt(name)));
+    let meant = did_you_mean(meant);
     if outputs.is_empty() {
         let message = format!("no column of `{file}` is a variable or a signal of the model{meant}");
         let hint = format!("{}. Say what one measures, with `--column NAME=COLUMN`", sheet.choices());

@@ -27,8 +27,10 @@ pub struct End {
 }
 
 pub fn descend(trials: &Trials, unknowns: &[Unknown], mut point: Point, stage: Stage, mut steps_left: usize) -> End {
-    let (experiment, is_fine) = (trials.experiment, stage == Stage::Fine);
-    let (mut differences, mut damping) = (vec![None; unknowns.len()], if is_fine { 1e-6 } else { 1e-2 });
+    let experiment = trials.experiment;
+    let is_fine = stage == Stage::Fine;
+    let mut differences = vec![None; unknowns.len()];
+    let mut damping = if is_fine { 1e-6 } else { 1e-2 };
     let mut is_stalled = false;
     loop {
         let (weights, difference) = match stage {
@@ -51,7 +53,8 @@ pub fn descend(trials: &Trials, unknowns: &[Unknown], mut point: Point, stage: S
             while !is_fine && model.step(damping).amax() > 1.0 {
                 damping *= 2.0;
             }
-            let (values, hoped) = (model.moved(unknowns, &point.values, damping), model.gain(damping));
+            let values = model.moved(unknowns, &point.values, damping);
+            let hoped = model.gain(damping);
             if values == point.values || hoped < 0.01 * negligible || damping > 1e12 {
                 return End { point, normal, cost, has_converged: true };
             }
@@ -117,7 +120,8 @@ impl Quadratic {
         };
         let (scales, is_logarithmic): (Vec<f64>, _) = unknowns.iter().zip(values).enumerate().map(of_parameter).unzip();
         let modes = modes(matrix, &scales)?;
-        let (pull, stiffest) = (pull.component_mul(&DVector::from_column_slice(&scales)), modes.eigenvalues.max());
+        let pull = pull.component_mul(&DVector::from_column_slice(&scales));
+        let stiffest = modes.eigenvalues.max();
         let least = if stage == Stage::Fine { NULL } else { NULL * stiffest };
         let directions = modes.eigenvectors.column_iter().zip(&modes.eigenvalues).filter(|mode| *mode.1 > least);
         let directions = directions.map(|(way, &curvature)| (way.into_owned(), curvature, way.dot(&pull))).collect();
@@ -148,7 +152,8 @@ impl Quadratic {
     fn moved(&self, unknowns: &[Unknown], values: &[f64], damping: f64) -> Vec<f64> {
         let step = self.step(damping);
         let moved = |(index, unknown): (usize, &Unknown)| {
-            let (value, scale) = (values[index], self.scales[index]);
+            let value = values[index];
+            let scale = self.scales[index];
             let length = if self.is_logarithmic[index] { step[index].exp_m1() } else { step[index] };
             (value + scale * length).clamp(unknown.low, unknown.high)
         };

@@ -78,8 +78,8 @@ impl Experiment {
         let place = |name: &str| graph.inputs.iter().position(|input| input.name == name);
         let places: Vec<usize> = inputs.iter().map(|input| place(&input.0.name).expect("it is an input")).collect();
         for (input, &place) in inputs.iter_mut().zip(&places) {
-            let (unit, is_sure) =
-                (units.of_term(&graph, &Term::Input(InputId(place))), graph.inputs[place].source.is_some());
+            let unit = units.of_term(&graph, &Term::Input(InputId(place)));
+            let is_sure = graph.inputs[place].source.is_some();
             diagnostics.extend(label(file, input, unit, is_sure, (&graph, &units)));
             system.inputs[place].waveform = None;
         }
@@ -177,7 +177,8 @@ fn reads_time(system: &System) -> bool {
 
 /// Outside its rows an input keeps its first or last value.
 fn replay(input: &Channel, start: f64) -> Spline {
-    let (mut time, mut values) = (Vec::from_iter(input.time.iter().map(|time| time - start)), input.values.clone());
+    let mut time = Vec::from_iter(input.time.iter().map(|time| time - start));
+    let mut values = input.values.clone();
     if time[0] == time[time.len() - 1] {
         time.push(2.0 * time[0].abs() + 1.0);
         values.push(values[values.len() - 1]);
@@ -191,7 +192,8 @@ fn make_constants_parameters(graph: &mut Graph, system: &mut System) {
             let symbol = system.arena.parameter(&input.name);
             let value = solved.waveform.replace(symbol.expr());
             system.parameters.push(system::Parameter { symbol, value, is_plain: false });
-            let (name, value) = (input.name.clone(), input.waveform.clone());
+            let name = input.name.clone();
+            let value = input.waveform.clone();
             graph.parameters.push(graph::Parameter { name, value, element: input.source });
         }
     }

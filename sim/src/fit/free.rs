@@ -55,7 +55,8 @@ impl FromStr for Free {
 }
 
 pub fn unknowns(experiment: &Experiment, program: &Program, free: &[Free]) -> Result<Vec<Unknown>, Vec<Diagnostic>> {
-    let (mut unknowns, mut faults) = (Vec::<Unknown>::new(), Vec::new());
+    let mut unknowns = Vec::<Unknown>::new();
+    let mut faults = Vec::new();
     for requested in free {
         match resolve(experiment, requested) {
             Ok(unknown) if unknowns.iter().any(|other| other.id == unknown.id) => {
@@ -148,7 +149,8 @@ fn not_a_parameter(experiment: &Experiment, name: &str, is_input: bool) -> Diagn
 pub fn as_written(experiment: &Experiment, name: &str, value: f64) -> String {
     let in_own_unit = |knob: &Knob| {
         let [zero, one] = [Rational::zero(), Rational::one()].map(|number| quantity(number, &knob.unit).ok());
-        let (zero, one) = (in_si(&zero?), in_si(&one?));
+        let zero = in_si(&zero?);
+        let one = in_si(&one?);
         Some(format!("{} {}", rounded((value - zero) / (one - zero), 10), knob.unit))
     };
     experiment.knobs.iter().find(|knob| knob.name == name).and_then(in_own_unit).unwrap_or_else(|| rounded(value, 10))

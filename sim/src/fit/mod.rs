@@ -91,7 +91,8 @@ impl Experiment {
                 start: unknown.start,
                 unit: unknown.unit,
             });
-        let (estimates, runs) = (estimates.collect(), trials.count());
+        let estimates = estimates.collect();
+        let runs = trials.count();
         Ok(Fit { estimates, correlations: certainty.correlations, agreement, runs, warnings })
     }
 

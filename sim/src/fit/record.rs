@@ -86,7 +86,8 @@ pub fn read(
     // Unix times count from the first row, and a start or a stop may be given either way.
     let counted = |time: f64| if time > clock.origin / 2.0 { time - clock.origin } else { time };
     let start = reading.start.map(counted).unwrap_or(if inputs.is_empty() { 0.0 } else { first });
-    let (stop, early) = (reading.stop.map_or(last, counted), rows.partition_point(|row| row.1 < start));
+    let stop = reading.stop.map_or(last, counted);
+    let early = rows.partition_point(|row| row.1 < start);
     for (output, _) in &mut outputs {
         let kept = output.time.iter().zip(&output.values).filter(|(time, _)| (start..=stop).contains(time));
         (output.time, output.values) = kept.unzip();
@@ -129,7 +130,9 @@ fn timed_rows(file: &str, lines: &[u64], clock: &Column, others: &[Column]) -> R
         return Err(Diagnostic::error(Code::MissingValue, format!("`{file}` needs rows at two different times")).into());
     };
     if let Some(pair) = moves.find(|pair| (pair[1].1 < pair[0].1) != is_falling) {
-        let (line, from, to) = (lines[pair[1].0], pair[0].1, pair[1].1);
+        let line = lines[pair[1].0];
+        let from = pair[0].1;
+        let to = pair[1].1;
         let message = format!("the times of `{file}` turn back on line {line}, from {from} s to {to} s");
         let hint = "sort the rows, or if they are two records, keep each in a file of its own";
         return Err(Diagnostic::error(Code::Syntax, message).with_hint(hint).into());

@@ -19,7 +19,8 @@ const REACH: f64 = 20.0;
 
 /// `None` if it was cancelled before any run finished.
 pub fn search(trials: &mut Trials, unknowns: &[Unknown]) -> Result<Option<End>, Vec<Diagnostic>> {
-    let (experiment, rows) = (trials.experiment, trials.experiment.times.len());
+    let experiment = trials.experiment;
+    let rows = trials.experiment.times.len();
     let start: Vec<f64> = unknowns.iter().map(|unknown| unknown.start).collect();
     let first = trials.run(&start, trials.at_rows(rows));
     let usual = if first.has_failed() { 0 } else { first.stats.accepted_steps };
@@ -41,7 +42,8 @@ pub fn search(trials: &mut Trials, unknowns: &[Unknown]) -> Result<Option<End>, 
             point.map_or(values, |point| descend(trials, unknowns, point, Stage::Rough, 8).point.values)
         });
         let Some(point) = trials.point(early, rows).map(rough) else { continue };
-        let (new, old) = (misfit(experiment, &point), best.as_ref().map(|best| misfit(experiment, &best.point)));
+        let new = misfit(experiment, &point);
+        let old = best.as_ref().map(|best| misfit(experiment, &best.point));
         // Few models meet real data to within their noise. A close fit that other starts lead to as well will do.
         confirmations += match old.filter(|old| (new / old - 1.0).abs() < 0.05) {
             Some(..0.1) => 2,
@@ -78,7 +80,8 @@ fn windows(experiment: &Experiment, unknowns: usize) -> Vec<usize> {
         let values = &output.measured.values;
         Some(output.rows[values.iter().position(|value| (value - values[0]).abs() > output.spread)?])
     });
-    let (onset, rows) = (onsets.min().unwrap_or(0), experiment.times.len());
+    let onset = onsets.min().unwrap_or(0);
+    let rows = experiment.times.len();
     let lengths = (1..=7).rev().map(|halvings| (rows - onset) >> halvings).filter(|&length| length >= 2 * unknowns + 4);
     lengths.map(|length| onset + length).chain([rows]).collect()
 }
@@ -89,7 +92,8 @@ fn scattered(trials: &Trials, unknowns: &[Unknown], rows: usize) -> Vec<Vec<f64>
     let root = (0..30).fold(2.0_f64, |root, _| (1.0 + root).powf(1.0 / (unknowns.len() + 1) as f64));
     let values = |number: usize| {
         let value = |(unknown, power): (&Unknown, i32)| {
-            let (part, width) = ((0.5 + number as f64 / root.powi(power)).fract(), unknown.high - unknown.low);
+            let part = (0.5 + number as f64 / root.powi(power)).fract();
+            let width = unknown.high - unknown.low;
             let value = match width.is_finite() {
                 true if unknown.may_change_sign() => unknown.low + part * width,
                 true if unknown.low > 1e-6 * unknown.start.abs() => {

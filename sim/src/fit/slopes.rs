@@ -47,7 +47,8 @@ pub fn normal_equations(
         let factor = weighed(output);
         point.residuals(experiment, output).map(move |residual| factor * residual)
     });
-    let (residuals, count) = (residuals.collect::<Vec<f64>>(), columns.len());
+    let residuals = residuals.collect::<Vec<f64>>();
+    let count = columns.len();
     let dot = |a: &[f64], b: &[f64]| a.iter().zip(b).map(|(a, b)| a * b).sum::<f64>();
     Normal {
         matrix: DMatrix::from_fn(count, count, |row, column| dot(&columns[row], &columns[column])),
@@ -65,7 +66,8 @@ fn neighbours(
     difference: Difference,
 ) -> Option<(Point, Option<Point>)> {
     const ATTEMPTS: usize = 6;
-    let (value, rtol) = (point.values[index], trials.settings.rtol.clamp(1e-10, 1e-5));
+    let value = point.values[index];
+    let rtol = trials.settings.rtol.clamp(1e-10, 1e-5);
     let wanted = if difference == Difference::Central { 0.2 * rtol.cbrt() } else { rtol.sqrt() };
     // A start at zero says nothing of a parameter's size.
     let longest = if unknown.start == 0.0 { f64::INFINITY } else { 0.03 * largest([value, unknown.start]) };
@@ -115,6 +117,7 @@ pub fn deviation(values: &[f64]) -> f64 {
 
 /// Scaled first, so that the squares cannot overflow.
 pub fn root_mean_square(values: impl ExactSizeIterator<Item = f64> + Clone) -> f64 {
-    let (count, size) = (values.len() as f64, largest(values.clone()).max(f64::MIN_POSITIVE));
+    let count = values.len() as f64;
+    let size = largest(values.clone()).max(f64::MIN_POSITIVE);
     size * (values.map(|value| (value / size).powi(2)).sum::<f64>() / count).sqrt()
 }

@@ -20,7 +20,8 @@ pub struct Future<'p> {
 
 impl<'p> Future<'p> {
     pub fn new(machine: &Machine<'p>) -> Self {
-        let (states, mut machine) = (machine.states().to_vec(), machine.clone());
+        let states = machine.states().to_vec();
+        let mut machine = machine.clone();
         // With no histories, the delays' outputs are held too.
         machine.histories.clear();
         Self { machine, states }
@@ -34,7 +35,9 @@ impl<'p> Future<'p> {
 
     /// Whether a test holds anywhere on a walk between two times after the start.
     pub fn any(&mut self, from: f64, to: f64, mut test: impl FnMut(&mut Machine<'p>) -> bool) -> bool {
-        let (mut time, mut stride, mut cuts) = (from, LONGEST * from, 0);
+        let mut time = from;
+        let mut stride = LONGEST * from;
+        let mut cuts = 0;
         while time < to {
             let edge = self.visit(time).edges().map(|edge| edge.0).fold(f64::INFINITY, f64::min);
             let to_edge = (edge - time).max(0.0) + PAST_AN_EDGE * time;

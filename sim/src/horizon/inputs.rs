@@ -16,7 +16,8 @@ const ALIKE: f64 = 1e-5;
 
 /// Whether time has no more effect on the rates after `last_edge`.
 pub fn are_constant(machine: &mut Machine, last_edge: f64, stop: f64) -> bool {
-    let (program, states) = (machine.program, machine.states().to_vec());
+    let program = machine.program;
+    let states = machine.states().to_vec();
     let [soon, late] = [last_edge + UNDAMPED * stop, stop].map(|time| {
         machine.load(time, &states);
         machine.latch(time);
@@ -35,7 +36,8 @@ pub fn repeat(machine: &mut Machine, last_edge: f64) -> bool {
 }
 
 fn has_period(machine: &mut Machine, from: f64, period: f64) -> bool {
-    let (program, states) = (machine.program, machine.states().to_vec());
+    let program = machine.program;
+    let states = machine.states().to_vec();
     let mut rates_in = |cycle: f64| {
         let times = (1..=PHASES).map(|phase| from + period * (cycle + (f64::from(phase) * GOLDEN).fract()));
         Vec::from_iter(times.map(|time| {

@@ -119,7 +119,8 @@ impl<'p> Observer<'p> for Scout<'p> {
             }
             self.next += 1;
         }
-        let (envelope, start) = (Envelope::at(&self.point), self.point.clone());
+        let envelope = Envelope::at(&self.point);
+        let start = self.point.clone();
         self.last = (time, start.clone());
         let last_edge = largest(machine.edges().filter(|edge| !edge.1).map(|edge| edge.0));
         self.windows.push(Window { from: time, last_edge, envelope, start, returns: vec![], is_at_start: true });
@@ -203,12 +204,15 @@ impl<'p> Scout<'p> {
     /// How far along the line from the last point to this one it reaches `target`, if it does. An angle that turns does
     /// not come back, so its rate stands for it.
     fn passes(&self, target: &[f64]) -> Option<f64> {
-        let (order, mut from, mut to) = (self.program.system.order, 0.0_f64, 1.0_f64);
+        let order = self.program.system.order;
+        let mut from = 0.0_f64;
+        let mut to = 1.0_f64;
         let turns = |state: usize| self.has_integrals && self.is_turning(state, &self.windows[self.next].envelope);
         let states = (0..order).map(|state| if turns(state) { order + state } else { state });
         let is_reached = states.chain(self.inputs.clone()).all(|at| {
             let reach = TO_THE_EYE.remainder * self.whole.width(at) + NOISE * self.standard.rtol * self.whole.size(at);
-            let (offset, slope) = (self.last.1[at] - target[at], self.point[at] - self.last.1[at]);
+            let offset = self.last.1[at] - target[at];
+            let slope = self.point[at] - self.last.1[at];
             if slope == 0.0 {
                 return offset.abs() <= reach;
             }
@@ -228,7 +232,8 @@ impl<'p> Scout<'p> {
 
     /// Judges the start of the next window as a stop time. The machine holds the motion at twice that time.
     fn judge(&mut self, machine: &mut Machine) {
-        let (order, stop) = (self.program.system.order, self.windows[self.next].from);
+        let order = self.program.system.order;
+        let stop = self.windows[self.next].from;
         let half = self.windows.partition_point(|window| window.from < 0.5 * stop).min(self.next - 1);
         let [before, after] = [&self.windows[half..self.next], &self.windows[self.next..]]
             .map(|windows| windows.iter().fold(windows[0].envelope.clone(), |all, next| all.joined(&next.envelope)));
@@ -291,7 +296,8 @@ impl<'p> Scout<'p> {
 
     /// By variable, how far the solver's error alone could move it. One whose terms cancel has their error.
     fn noise(&self, slopes: &[f64], span: f64) -> Vec<f64> {
-        let (pattern, order) = (&self.program.jacobian.pattern, self.program.system.order);
+        let pattern = &self.program.jacobian.pattern;
+        let order = self.program.system.order;
         let mut noise =
             Vec::from_iter((0..self.point.len()).map(|at| NOISE * self.standard.rtol * self.whole.size(at)));
         for state in 0..order {
@@ -318,9 +324,12 @@ impl<'p> Scout<'p> {
     /// Whether time alone will do far more to an input or a rate than it has since `stop`, as `tanh(t - 100)` does
     /// wherever it is written.
     fn will_be_moved(&self, machine: &Machine, stop: f64, allowed: &dyn Fn(usize) -> f64) -> bool {
-        let (program, order, now) = (self.program, self.program.system.order, machine.time());
+        let program = self.program;
+        let order = self.program.system.order;
+        let now = machine.time();
         let read = |machine: &mut Machine| [machine.values(&program.rates), machine.values(&program.inputs)].concat();
-        let (mut future, mut seen) = (Future::new(machine), Envelope::at(&read(&mut machine.clone())));
+        let mut future = Future::new(machine);
+        let mut seen = Envelope::at(&read(&mut machine.clone()));
         future.any(stop, now, |machine| {
             seen.include(&read(machine));
             false

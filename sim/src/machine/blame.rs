@@ -34,7 +34,8 @@ impl<'a> Machine<'a> {
     /// Why the algebraic variables have no value at the point that is loaded.
     pub fn blame_algebraic(&mut self) -> Failure {
         let program = self.program;
-        let (mut rates, mut bonds) = (vec![0.0; program.system.order], vec![0.0; program.bonds.results.len()]);
+        let mut rates = vec![0.0; program.system.order];
+        let mut bonds = vec![0.0; program.bonds.results.len()];
         match &program.dae {
             Some(dae) if self.evaluate(&program.rates, &mut rates) => {
                 self.evaluate_bonds(&mut bonds).err().unwrap_or_else(|| self.blame(&dae.values, vec![]))
@@ -79,7 +80,8 @@ impl<'a> Machine<'a> {
 
     /// Why a routine fails at the point that is loaded. Its `results` are blamed if nothing that they read is.
     pub fn blame(&mut self, routine: &Routine, results: Vec<Suspect<'a>>) -> Failure {
-        let (program, when) = (self.program, at_time(self.time().max(0.0)));
+        let program = self.program;
+        let when = at_time(self.time().max(0.0));
         self.solve_algebraic();
         self.latch(self.time());
         self.unsolved = None;
@@ -136,7 +138,8 @@ impl<'a> Machine<'a> {
 
     /// The loaded point, for the system's own expressions.
     fn evaluator(&self, system: &System) -> (Arena, Evaluator) {
-        let (mut arena, mut point) = (system.arena.clone(), Evaluator::default());
+        let mut arena = system.arena.clone();
+        let mut point = Evaluator::default();
         self.symbols().into_iter().for_each(|(symbol, value)| point.set(symbol, value));
         system
             .delays

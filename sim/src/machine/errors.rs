@@ -27,7 +27,8 @@ impl Machine<'_> {
 
     /// `error` gives that of each state and algebraic variable, from its number and its value.
     pub fn run_with_errors(&mut self, routine: &Routine, rounding: f64, error: impl Fn(usize, f64) -> f64) {
-        let (program, order) = (self.program, self.program.system.order);
+        let program = self.program;
+        let order = self.program.system.order;
         if self.errors.is_empty() {
             // The coefficients of a balanced bridge are themselves what is left of a cancellation.
             self.errors.resize(self.memory.len(), 0.0);

@@ -41,7 +41,8 @@ impl History {
 
     /// Which piece holds the input at `then`, between the corners on either side.
     fn place(&self, then: f64) -> usize {
-        let (then, next) = (then.max(self.passed), self.next_corner());
+        let then = then.max(self.passed);
+        let next = self.next_corner();
         self.pieces.partition_point(|piece| piece.from <= then && piece.from < next).saturating_sub(1)
     }
 

@@ -41,7 +41,8 @@ struct InMemory<'a> {
 impl Machine<'_> {
     /// With no solution, the unknowns are NaN.
     pub(super) fn solve_block(&mut self, index: usize) {
-        let (block, Solution { newton, last, unknowns }) = (&self.program.blocks[index], &mut self.solutions[index]);
+        let block = &self.program.blocks[index];
+        let Solution { newton, last, unknowns } = &mut self.solutions[index];
         let mut equations = InMemory { block, memory: &mut self.memory };
         let is_solved = if block.is_linear {
             newton.solve_linear(&mut equations, unknowns)
@@ -79,9 +80,11 @@ impl Machine<'_> {
     }
 
     pub(super) fn integrate_area(&mut self, index: usize) {
-        let (area, so_far) = (&self.program.areas[index], self.areas[index]);
+        let area = &self.program.areas[index];
+        let so_far = self.areas[index];
         self.run(&area.upper);
-        let (upper, unsolved) = (self.get(area.upper.results[0]), self.unsolved);
+        let upper = self.get(area.upper.results[0]);
+        let unsolved = self.unsolved;
         let mut integrand = |at: f64| {
             self.set(area.variable, at);
             self.run(&area.integrand);
@@ -119,7 +122,8 @@ impl InMemory<'_> {
 
     /// Solves one equation for one unknown, with the others held.
     fn solve_one(&mut self, row: usize, column: usize, unknowns: &mut [f64]) -> bool {
-        let (block, place) = (self.block, self.block.pattern.place(row, column));
+        let block = self.block;
+        let place = self.block.pattern.place(row, column);
         self.write(unknowns);
         let mut equation = |at: f64| {
             self.memory[block.unknowns[column].index()] = at;
@@ -139,7 +143,8 @@ impl InMemory<'_> {
         /// The change in an argument that needs no limit, and one that is as good as none.
         const SMALL: [f64; 2] = [1.0, 1e-9];
         let Some((block, functions)) = self.block.lifted.as_deref() else { return false };
-        let (count, mut lifted) = (unknowns.len(), Newton::new(&block.pattern));
+        let count = unknowns.len();
+        let mut lifted = Newton::new(&block.pattern);
         let mut point = vec![0.0; block.unknowns.len()];
         point.iter_mut().zip(&self.block.guesses).for_each(|(value, guess)| *value = self.memory[guess.index()]);
         for iteration in 0..MOST_ITERATIONS {

@@ -16,7 +16,8 @@ impl Machine<'_> {
         self.gradient.resize(jacobian.column_count, 0.0);
         self.sensitivities.resize(jacobian.loops.len(), vec![]);
         for (index, each) in jacobian.loops.iter().enumerate() {
-            let (count, mut matrix) = (each.rows.len(), std::mem::take(&mut self.sensitivities[index]));
+            let count = each.rows.len();
+            let mut matrix = std::mem::take(&mut self.sensitivities[index]);
             matrix.resize(count * each.columns.len(), 0.0);
             for (row, partials) in each.rows.iter().enumerate() {
                 self.accumulate(jacobian, partials);
@@ -43,7 +44,8 @@ impl Machine<'_> {
 
     /// That of the rates by the states, with the algebraic variables eliminated at the values that they have.
     pub fn state_jacobian(&mut self, values: &mut [f64]) {
-        let (program, was_given) = (self.program, self.get(self.program.is_given));
+        let program = self.program;
+        let was_given = self.get(self.program.is_given);
         self.skips_loops = was_given != 0.0;
         self.set(program.is_given, 0.0);
         self.jacobian(&program.jacobian, values);

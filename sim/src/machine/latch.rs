@@ -34,7 +34,8 @@ impl Machine<'_> {
             return true;
         }
         self.bands.fill(0.0);
-        let (mut tried, mut cycles) = (Vec::new(), 0);
+        let mut tried = Vec::new();
+        let mut cycles = 0;
         for round in 0..100 + 50 * program.switches.len() {
             self.unsolved = None;
             self.run(&program.guards);
@@ -68,7 +69,8 @@ impl Machine<'_> {
 
     /// Does some work on the pieces that the guards give here, and then holds the old ones again.
     pub fn on_own_pieces<T>(&mut self, clock: f64, work: impl FnOnce(&mut Self) -> T) -> T {
-        let (held, bands) = (Vec::from_iter(self.held()), self.bands.clone());
+        let held = Vec::from_iter(self.held());
+        let bands = self.bands.clone();
         self.latch(clock);
         let result = work(self);
         self.hold(&held);
@@ -96,7 +98,8 @@ impl Machine<'_> {
     /// How far the guard, as last computed, is inside the range of the held value.
     #[inline]
     pub fn margin(&self, switch: &Switch) -> f64 {
-        let ((low, high), guard) = (switch.test.range(self.get(switch.held)), self.get(switch.guard));
+        let (low, high) = switch.test.range(self.get(switch.held));
+        let guard = self.get(switch.guard);
         (guard - low).min(high - guard)
     }
 
@@ -128,14 +131,17 @@ impl Machine<'_> {
 
     /// When each timed switch will next change, if it will, and whether it does so again and again.
     pub fn edges(&mut self) -> impl Iterator<Item = (f64, bool)> {
-        let (program, time) = (self.program, self.get(self.program.time));
-        let (clock, is_moving) = (time + resolution(time), self.held_clock.is_none());
+        let program = self.program;
+        let time = self.get(self.program.time);
+        let clock = time + resolution(time);
+        let is_moving = self.held_clock.is_none();
         self.set(program.time, clock);
         self.run(&program.clocks);
         self.set(program.time, time);
         let timed = program.switches.iter().zip(&program.clocks.results[program.timed_count..]);
         let edges = timed.map(move |(switch, &slope)| {
-            let ((low, high), slope) = (switch.test.range(self.get(switch.held)), self.get(slope));
+            let (low, high) = switch.test.range(self.get(switch.held));
+            let slope = self.get(slope);
             // The guard of `floor(t)` is the time itself, which has been put back.
             let guard = if switch.guard == program.time { clock } else { self.get(switch.guard) };
             let distance = if slope > 0.0 { high } else { low } - guard;
@@ -155,7 +161,8 @@ impl Machine<'_> {
 
     /// A timed guard reads only the switches before it, so this ends.
     fn latch_timed(&mut self, clock: f64) {
-        let (program, time) = (self.program, self.get(self.program.time));
+        let program = self.program;
+        let time = self.get(self.program.time);
         self.set(program.time, if self.held_clock.is_some() { -resolution(0.0) } else { clock });
         let mut has_changed = program.timed_count > 0;
         while std::mem::take(&mut has_changed) {
@@ -174,12 +181,15 @@ impl Machine<'_> {
     /// Says whether any was violated, and gives the loop of the first that is in one. With `is_careful` only that one
     /// is flipped in any loop, which is Murty's rule and cannot cycle in a passive network.
     fn flip_violated(&mut self, is_careful: bool) -> (bool, Option<usize>) {
-        let (program, mut has_changed, mut in_loop) = (self.program, false, None);
+        let program = self.program;
+        let mut has_changed = false;
+        let mut in_loop = None;
         for (index, switch) in program.switches.iter().enumerate().skip(program.timed_count) {
             if !self.is_violated(index) || (is_careful && switch.block.is_some() && in_loop.is_some()) {
                 continue;
             }
-            let (held, value) = (self.get(switch.held), switch.test.value(self.get(switch.guard)));
+            let held = self.get(switch.held);
+            let value = switch.test.value(self.get(switch.guard));
             let is_walking = is_careful && switch.block.is_some() && switch.test == Test::Floor;
             self.set(switch.held, if is_walking { held + (value - held).signum() } else { value });
             has_changed = true;
@@ -198,7 +208,8 @@ impl Machine<'_> {
 
     /// Looks for pieces on which a loop has a solution, with the fewest changes first.
     fn search_pieces(&mut self, block: usize) -> bool {
-        let (program, start) = (self.program, Vec::from_iter(self.held()));
+        let program = self.program;
+        let start = Vec::from_iter(self.held());
         let members = Vec::from_iter((0..start.len()).filter(|&index| program.switches[index].block == Some(block)));
         let mut moves: Vec<(usize, f64)> = Vec::new();
         for &index in &members {

@@ -238,7 +238,8 @@ impl<'a> Machine<'a> {
 
     fn require_values(&self) -> Result<(), Failure> {
         let Program { graph, system, missing, .. } = self.program;
-        let (mut names, mut elements) = (Vec::new(), Vec::new());
+        let mut names = Vec::new();
+        let mut elements = Vec::new();
         for (parameter, solved) in graph.parameters.iter().zip(&system.parameters) {
             if missing.contains(&solved.symbol) && self.symbol(solved.symbol).is_nan() {
                 names.push(&parameter.name);

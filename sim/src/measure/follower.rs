@@ -55,7 +55,8 @@ struct Followed {
 impl Follower {
     /// The machine holds the values from just before the start.
     pub fn new(machine: &mut Machine, rtol: f64) -> Self {
-        let (program, outputs) = (machine.program, machine.values(&machine.program.outputs));
+        let program = machine.program;
+        let outputs = machine.values(&machine.program.outputs);
         let follow = |output: usize| {
             let statistics = || program.measures.iter().filter(|pair| pair.1 == output).map(|pair| pair.0.statistic);
             statistics().any(|statistic| statistic != Statistic::Final).then(|| Followed {
@@ -120,7 +121,8 @@ impl Follower {
 
     /// The run has its first row and its last.
     pub fn close(mut self, machine: &Machine, run: &mut Run) {
-        let (program, has_switched) = (machine.program, machine.stats.discontinuities > 0);
+        let program = machine.program;
+        let has_switched = machine.stats.discontinuities > 0;
         let ends = |output: usize| [0, run.time.len() - 1].map(|row| run.outputs[output].values[row]);
         for followed in &mut self.followed {
             ends(followed.output).into_iter().for_each(|value| followed.trace.note(value));
@@ -131,7 +133,9 @@ impl Follower {
             if let Some(time) =
                 followed.and_then(Followed::first_pole).filter(|_| measure.statistic != Statistic::Final)
             {
-                let (name, output, when) = (quoted(measure), excerpt(&measure.output), at_time(time));
+                let name = quoted(measure);
+                let output = excerpt(&measure.output);
+                let when = at_time(time);
                 let message = format!("{name} has no value: `{output}` grows without bound at {when}");
                 run.diagnostics.push(Diagnostic::error(Code::NotFinite, message));
                 run.measures.push(None);
@@ -167,7 +171,8 @@ impl Follower {
         /// A step that is too quick for the clock can still be cut into this many parts.
         const PARTS: f64 = 64.0;
         let step = integrator.step;
-        let (times, length) = ([step.time(from), step.time(to)], (to - from) * step.length);
+        let times = [step.time(from), step.time(to)];
+        let length = (to - from) * step.length;
         for (node, along) in Piece::nodes(from, to).into_iter().chain([from, to]).enumerate() {
             integrator.load(machine, along, Detail::Full);
             machine.evaluate_outputs(&mut self.outputs)?;
@@ -244,7 +249,8 @@ impl Followed {
     }
 
     fn doubt(&self, measure: &Measure, ends: [f64; 2], duration: f64, has_switched: bool) -> Option<Diagnostic> {
-        let (name, output) = (quoted(measure), excerpt(&measure.output));
+        let name = quoted(measure);
+        let output = excerpt(&measure.output);
         let is_counted =
             self.impulses.direct.is_some() && matches!(measure.statistic, Statistic::Integral | Statistic::Mean);
         let (message, hint) = if measure.statistic == Statistic::Final {
@@ -272,7 +278,9 @@ impl Followed {
 }
 
 fn no_change(measure: &Measure, first: f64) -> Diagnostic {
-    let (name, output, first) = (quoted(measure), excerpt(&measure.output), rounded(first, 6));
+    let name = quoted(measure);
+    let output = excerpt(&measure.output);
+    let first = rounded(first, 6);
     Diagnostic::error(Code::NotFinite, format!("{name} has no meaning: `{output}` ends where it began, at {first}"))
         .with_hint("it measures the change from the first value to the final one. For a transient, use `max` or `min`")
 }

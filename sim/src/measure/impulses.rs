@@ -17,7 +17,9 @@ pub struct Impulses {
 
 impl Impulses {
     pub fn of(graph: &Graph, system: &System, output: &Formula) -> Self {
-        let (mut found, mut open, mut seen) = (Self::default(), vec![output], FxHashSet::default());
+        let mut found = Self::default();
+        let mut open = vec![output];
+        let mut seen = FxHashSet::default();
         let mut is_plain = true;
         while let Some(formula) = open.pop() {
             is_plain &= matches!(formula, Tree::Leaf(_));

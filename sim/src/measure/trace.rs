@@ -37,7 +37,8 @@ impl Trace {
         self.integral += length * piece.integral();
         self.squares += length * piece.integral_of_square();
         // Turning points are costly to find, and most pieces set no record.
-        let ([least, greatest], slack) = (piece.bounds(), self.tolerance(1e-10));
+        let [least, greatest] = piece.bounds();
+        let slack = self.tolerance(1e-10);
         if self.pieces.is_none() && least >= self.low - slack && greatest <= self.high + slack {
             return;
         }

@@ -18,11 +18,15 @@ pub const RULE: [(f64, f64, f64); 7] = {
 
 /// Halves the interval until the error is negligible beside the integral and `size`.
 pub fn integrate(function: &mut dyn FnMut(f64) -> f64, from: f64, to: f64, size: f64) -> f64 {
-    let (mut total, mut size, mut budget) = (0.0, size.abs(), 2000);
+    let mut total = 0.0;
+    let mut size = size.abs();
+    let mut budget = 2000;
     let mut open = vec![(from, to)];
     while let Some((from, to)) = open.pop() {
-        let (width, middle) = (to - from, 0.5 * (from + to));
-        let (mut sum, mut error) = (0.0, 0.0);
+        let width = to - from;
+        let middle = 0.5 * (from + to);
+        let mut sum = 0.0;
+        let mut error = 0.0;
         let mut inner = [0.0; 7];
         for (value, (node, weight, error_weight)) in inner.iter_mut().zip(RULE) {
             *value = function(from + node * width);

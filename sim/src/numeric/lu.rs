@@ -81,7 +81,8 @@ impl<'a, T: Scalar> Lu<'a, T> {
             return self.is_regular;
         }
         values.clone_into(&mut self.values);
-        let (pattern, size) = (self.pattern, self.pattern.size());
+        let pattern = self.pattern;
+        let size = self.pattern.size();
         let is_dense = matches!(self.factors, Factors::Dense { .. });
         self.entries.fill(T::from(0.0));
         for row in 0..size {
@@ -123,7 +124,8 @@ impl<'a, T: Scalar> Lu<'a, T> {
             }
             Factors::Sparse(parts) => {
                 let (symbolic, numeric, scratch) = &mut **parts;
-                let (column, stack) = (MatMut::from_column_major_slice_mut(x, size, 1), MemStack::new(scratch));
+                let column = MatMut::from_column_major_slice_mut(x, size, 1);
+                let stack = MemStack::new(scratch);
                 LuRef::new_unchecked(symbolic, numeric).solve_transpose_in_place_with_conj(
                     Conj::No,
                     column,
@@ -197,7 +199,8 @@ mod tests {
             }));
             let values: Vec<f64> = (0..2 * size).map(|place| 1.0 + (place * 7 % 5) as f64).collect();
             let wanted: Vec<f64> = (0..size).map(|row| (row as f64).cos()).collect();
-            let (mut x, mut lu) = (vec![0.0; size], Lu::new(&pattern));
+            let mut x = vec![0.0; size];
+            let mut lu = Lu::new(&pattern);
             pattern.multiply(&values, &wanted, &mut x);
             assert!(lu.factor(&values) && lu.solve(&mut x));
             assert!(largest(x.iter().zip(&wanted).map(|(a, b)| a - b)) < 1e-11);

@@ -58,7 +58,8 @@ impl<'a> Newton<'a> {
 
     /// On failure, `unknowns` holds the best point that was reached.
     pub fn solve(&mut self, equations: &mut dyn Equations, unknowns: &mut [f64]) -> bool {
-        let (pattern, count) = (self.lu.pattern, unknowns.len());
+        let pattern = self.lu.pattern;
+        let count = unknowns.len();
         self.peaks.fill(0.0);
         equations.evaluate(unknowns, &mut self.residuals, &mut self.sizes);
         for _ in 0..200 {
@@ -100,7 +101,8 @@ impl<'a> Newton<'a> {
             let scaled = (0..vector.len()).map(|at| vector[at] / (unknowns[at].abs() + self.step[at].abs() + floor));
             scaled.map(|entry| entry * entry).sum::<f64>().sqrt()
         };
-        let (full_length, mut damping) = (length(&self.step), 1.0);
+        let full_length = length(&self.step);
+        let mut damping = 1.0;
         for _ in 0..attempts {
             for (at, trial) in self.trial.iter_mut().enumerate() {
                 *trial = unknowns[at] - damping * self.step[at];

@@ -84,7 +84,9 @@ pub fn first_negative(coefficients: &[f64]) -> Option<f64> {
     if coefficients[1] + steepest_rise < 0.0 {
         return (value(coefficients, 1.0) < 0.0).then(|| root(coefficients, 0.0, 1.0));
     }
-    let (degree, mut hull, mut binomial) = (coefficients.len() - 1, [0.0; MOST_TERMS], 1.0);
+    let degree = coefficients.len() - 1;
+    let mut hull = [0.0; MOST_TERMS];
+    let mut binomial = 1.0;
     for (power, coefficient) in coefficients.iter().enumerate() {
         hull[power] = coefficient / binomial;
         binomial *= (degree - power) as f64 / (power + 1) as f64;

@@ -87,7 +87,8 @@ fn approach_edge(equation: Equation, mut inside: Point, mut outside: f64) -> Opt
 }
 
 fn narrow(equation: Equation, mut a: Point, mut b: Point) -> Option<f64> {
-    let (mut last_step, mut bisections) = (f64::INFINITY, 0);
+    let mut last_step = f64::INFINITY;
+    let mut bisections = 0;
     for _ in 0..400 {
         let best = if a.residual.abs() <= b.residual.abs() { a } else { b };
         if let Some(root) = best.root() {

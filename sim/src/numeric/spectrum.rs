@@ -33,7 +33,8 @@ pub fn eigenvalues(pattern: &Pattern, values: &[f64]) -> Vec<c64> {
     if size == 2 {
         let [a, b, c, d] = [(0, 0), (0, 1), (1, 0), (1, 1)]
             .map(|(row, column)| pattern.place(row, column).map_or(0.0, |at| values[at]));
-        let (mean, spread) = (0.5 * (a + d), c64::from(0.25 * (a - d) * (a - d) + b * c).sqrt());
+        let mean = 0.5 * (a + d);
+        let spread = c64::from(0.25 * (a - d) * (a - d) + b * c).sqrt();
         let greater = mean + if mean < 0.0 { -spread } else { spread };
         return vec![
             greater,
@@ -62,7 +63,9 @@ pub fn eigenvalues(pattern: &Pattern, values: &[f64]) -> Vec<c64> {
 
 /// Iterates A(A − σ)⁻², which magnifies the slowest mode and leaves out those that do not move.
 fn slowest(pattern: &Pattern, values: &[f64], fastest: f64) -> f64 {
-    let (shift, mut shifted, mut lu) = (1e-11 * fastest, values.to_vec(), Lu::new(pattern));
+    let shift = 1e-11 * fastest;
+    let mut shifted = values.to_vec();
+    let mut lu = Lu::new(pattern);
     pattern.identity_less(1.0 / shift, values, &mut shifted);
     lu.factor(&shifted);
     let gain = growth(pattern.size(), |vector, product| {
@@ -77,7 +80,8 @@ fn slowest(pattern: &Pattern, values: &[f64], fastest: f64) -> f64 {
 fn growth(size: usize, mut apply: impl FnMut(&[f64], &mut [f64])) -> f64 {
     const TURNS: usize = 10;
     let mut vector: Vec<f64> = (0..size).map(|index| (index as f64 * 0.618_033_988_75).fract() - 0.4).collect();
-    let (mut product, mut logarithm) = (vec![0.0; size], 0.0);
+    let mut product = vec![0.0; size];
+    let mut logarithm = 0.0;
     for turn in 0..2 * TURNS {
         apply(&vector, &mut product);
         let gain = largest(product.iter().copied());

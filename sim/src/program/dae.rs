@@ -38,7 +38,9 @@ impl Dae {
         if curved.is_empty() && auxiliaries.is_empty() {
             return None;
         }
-        let (mut residuals, mut unknowns, mut blocks) = (rates.to_vec(), Vec::new(), Vec::new());
+        let mut residuals = rates.to_vec();
+        let mut unknowns = Vec::new();
+        let mut blocks = Vec::new();
         for block in curved {
             builder.blocks[block].is_in_dae = true;
             residuals.extend(&builder.implicit[block].residuals);

@@ -77,8 +77,8 @@ impl Discrete {
             dwells: builder.rewritten(rewriter, system.events.iter().map(|event| event.dwell.unwrap_or(Expr::ZERO))),
             samples: groups.iter().map(|group| sample_group(builder, rewriter, group)).collect(),
             sampled_rest: (!groups.is_empty() || !system.delays.is_empty()).then(|| {
-                let (mut roots, mut columns) =
-                    (rates.to_vec(), Vec::from_iter(system.states().iter().map(|x| x.symbol)));
+                let mut roots = rates.to_vec();
+                let mut columns = Vec::from_iter(system.states().iter().map(|x| x.symbol));
                 let delays = Vec::from_iter(system.delays.iter().map(|delay| {
                     let time = builder.arena.call(Function::If, &[delay.time, delay.time, Expr::ONE]);
                     (delay.symbol, rewriter.apply(&mut builder.arena, delay.input), time)

@@ -60,7 +60,8 @@ impl Builder {
             blocks.retain(|&block| !independent.contains(&self.implicit[block].unknowns[0].expr()));
             blocks.sort_unstable();
         }
-        let (mut all_roots, mut symbols) = (roots.to_vec(), columns.to_vec());
+        let mut all_roots = roots.to_vec();
+        let mut symbols = columns.to_vec();
         let mut meanings: Vec<By> = (0..columns.len()).map(By::Column).collect();
         for (of_loop, &block) in blocks.iter().enumerate() {
             let block = &self.implicit[block];

@@ -67,7 +67,8 @@ impl Classifier {
     pub fn forcings(&mut self, builder: &mut Builder, roots: &[Expr]) -> Option<Vec<Expr>> {
         let blocks = if builder.blocks.is_empty() { vec![] } else { builder.gather(roots).1 };
         let residuals = blocks.iter().flat_map(|&block| &builder.implicit[block].residuals);
-        let (roots, arena) = (Vec::from_iter(roots.iter().chain(residuals).copied()), &builder.arena);
+        let roots = Vec::from_iter(roots.iter().chain(residuals).copied());
+        let arena = &builder.arena;
         let mut is_met = vec![false; arena.node_count()];
         let mut nodes = Vec::from_iter(roots.iter().copied().filter(|&root| arena.varies(root)));
         let mut next = 0;
@@ -195,7 +196,8 @@ impl Classifier {
         let terms = if let Node::Sum(terms) = arena.node(angle) { terms.to_vec() } else { vec![angle] };
         let (held, moving): (Vec<Expr>, Vec<Expr>) =
             terms.iter().partition(|&&term| self.class(arena, term) == Class::Held);
-        let (phase, moving) = (arena.sum(&held), arena.sum(&moving));
+        let phase = arena.sum(&held);
+        let moving = arena.sum(&moving);
         let [sine, cosine] = [Function::Sin, Function::Cos].map(|function| arena.call(function, &[moving]));
         let [across, along] = [Function::Sin, Function::Cos].map(|function| arena.call(function, &[phase]));
         let terms = match function {
@@ -266,7 +268,9 @@ fn generators(
     forcings: &[Expr],
     highest_degree: i64,
 ) -> Option<(Vec<Expr>, Vec<(usize, usize, Expr)>)> {
-    let (mut rows, mut entries, mut known) = (forcings.to_vec(), Vec::new(), FxHashSet::default());
+    let mut rows = forcings.to_vec();
+    let mut entries = Vec::new();
+    let mut known = FxHashSet::default();
     let mut row = 0;
     while let Some(&expr) = rows.get(row) {
         for (generator, coefficient) in classifier.rate(arena, expr, highest_degree)? {

@@ -153,7 +153,8 @@ impl<'a> Program<'a> {
             }
         }
         rewriter.is_watching = false;
-        let (mut implicit, mut quadratures) = (system.implicit.clone(), system.quadratures.clone());
+        let mut implicit = system.implicit.clone();
+        let mut quadratures = system.quadratures.clone();
         let in_blocks = implicit.iter_mut().flat_map(|block| block.residuals.iter_mut().chain(&mut block.guesses));
         for expr in in_blocks.chain(quadratures.iter_mut().flat_map(|area| [&mut area.integrand, &mut area.upper])) {
             *expr = rewriter.apply(&mut arena, *expr);

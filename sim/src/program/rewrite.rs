@@ -115,7 +115,8 @@ impl Rewriter {
     }
 
     pub fn apply(&mut self, arena: &mut Arena, root: Expr) -> Expr {
-        let (mut operands, mut motions) = (Vec::new(), Vec::new());
+        let mut operands = Vec::new();
+        let mut motions = Vec::new();
         for expr in arena.pending(&[root], |expr| !arena.varies(expr) || self.results.contains_key(&expr)) {
             operands.clear();
             motions.clear();
@@ -225,7 +226,8 @@ impl Rewriter {
     fn power(&mut self, arena: &mut Arena, origin: Expr, operands: &[Expr], motions: &[Motion]) -> Option<Expr> {
         /// A lower power has no feature that is narrow beside those of its base.
         const STEEP_POWER: f64 = 10.0;
-        let (base, exponent) = (operands[0], operands[1]);
+        let base = operands[0];
+        let exponent = operands[1];
         if motions[1] != Motion::Held {
             let logarithm = arena.call(Function::Log, &[base]);
             let argument = arena.mul(exponent, logarithm);
@@ -234,7 +236,8 @@ impl Rewriter {
         }
         if arena.as_number(exponent).is_none_or(|power| power.abs().to_f64().is_none_or(|size| size >= STEEP_POWER)) {
             // Near 1 a high power is the exponential of this, so `sin(t)^400` is a train of narrow pulses.
-            let (square, half) = (arena.powi(base, 2), arena.ratio(1, 2));
+            let square = arena.powi(base, 2);
+            let half = arena.ratio(1, 2);
             let excess = arena.add(square, Expr::MINUS_ONE);
             let argument = arena.product(&[half, exponent, excess]);
             self.note_feature(argument, Shape::Knee);
@@ -251,18 +254,22 @@ impl Rewriter {
     /// Newton's method cannot come to rest on a vertical slope, as it must when two tanks come level. So x^p is
     /// x·(x² + width²)^((p − 1)/2), with a width near rounding. That also goes on past zero, where a solver may stray.
     fn root(&mut self, arena: &mut Arena, origin: Expr, base: Expr, exponent: Expr) -> Expr {
-        let (slack, width) = (arena.variable("slack"), arena.variable("width"));
+        let slack = arena.variable("slack");
+        let width = arena.variable("width");
         self.verticals.push(Vertical { argument: base, slack, width: Some(width) });
-        let (half, lowered) = (arena.ratio(1, 2), arena.add(exponent, Expr::MINUS_ONE));
+        let half = arena.ratio(1, 2);
+        let lowered = arena.add(exponent, Expr::MINUS_ONE);
         let squares = [arena.powi(base, 2), arena.powi(width.expr(), 2)];
-        let (size, power) = (arena.sum(&squares), arena.mul(half, lowered));
+        let size = arena.sum(&squares);
+        let power = arena.mul(half, lowered);
         let slope = arena.pow(size, power);
         let mut odd = arena.mul(base, slope);
         if let Some(place) =
             self.in_loops.get(&origin).filter(|_| arena.has_minus(lowered) && self.always_needed.contains(&origin))
         {
             // In a loop the root itself is the smooth variable, as an orifice's flow is.
-            let (symbol, inverse) = (arena.variable("root"), arena.powi(exponent, -1));
+            let symbol = arena.variable("root");
+            let inverse = arena.powi(exponent, -1);
             let [sign, size] = [Function::Sign, Function::Abs].map(|function| arena.call(function, &[symbol.expr()]));
             let raised = arena.pow(size, inverse);
             let signed = arena.mul(sign, raised);
@@ -349,9 +356,11 @@ impl Rewriter {
     /// A diode that a coil has turned off has the logarithm of next to nothing, which only the coil's law can tell.
     /// So the implicit methods solve exp(w) = x, and w keeps its value while x is lost in the solver's error.
     fn logarithm(&mut self, arena: &mut Arena, argument: Expr) -> Expr {
-        let (symbol, slack) = (arena.variable("logarithm"), arena.variable("slack"));
+        let symbol = arena.variable("logarithm");
+        let slack = arena.variable("slack");
         self.verticals.push(Vertical { argument, slack, width: None });
-        let (size, plain) = (arena.call(Function::Abs, &[argument]), arena.call(Function::Log, &[argument]));
+        let size = arena.call(Function::Abs, &[argument]);
+        let plain = arena.call(Function::Log, &[argument]);
         let is_lost = arena.call(Function::Less, &[size, slack.expr()]);
         let value = arena.call(Function::If, &[is_lost, symbol.expr(), plain]);
         let exponential = arena.call(Function::Exp, &[symbol.expr()]);

@@ -102,7 +102,8 @@ impl Builder {
         let (mut nodes, mut blocks) = self.gather(roots);
         blocks.sort_unstable();
         nodes.sort_by_cached_key(|&expr| (self.levels.of(expr), expr));
-        let (mut stages, mut rest) = (Vec::new(), &nodes[..]);
+        let mut stages = Vec::new();
+        let mut rest = &nodes[..];
         for block in std::iter::once(None).chain(blocks.iter().copied().map(Some)) {
             let level = block.map_or(0, |index| index + 1);
             let (this_level, later) = rest.split_at(rest.partition_point(|&expr| self.levels.of(expr) <= level));
@@ -132,8 +133,11 @@ impl Builder {
         if roots.is_empty() {
             return Default::default();
         }
-        let (mut seen, mut entered) = (vec![false; self.arena.node_count()], FxHashSet::default());
-        let (mut nodes, mut blocks, mut open) = (Vec::new(), Vec::new(), roots.to_vec());
+        let mut seen = vec![false; self.arena.node_count()];
+        let mut entered = FxHashSet::default();
+        let mut nodes = Vec::new();
+        let mut blocks = Vec::new();
+        let mut open = roots.to_vec();
         while !open.is_empty() {
             self.levels.extend(&self.arena, &open);
             let found =
@@ -157,7 +161,9 @@ impl Builder {
     fn block(&mut self, index: usize) -> Block {
         let Implicit { mut unknowns, mut residuals, guesses, .. } = self.implicit[index].clone();
         let mut block = self.equations(index, &unknowns, &residuals, &guesses);
-        let (mut lifting, mut functions, mut definitions) = (Substitution::default(), Vec::new(), Vec::new());
+        let mut lifting = Substitution::default();
+        let mut functions = Vec::new();
+        let mut definitions = Vec::new();
         for expr in self.levels.inside(&self.arena, &residuals, index) {
             let Node::Call(
                 function @ (Function::Exp | Function::Sinh | Function::Cosh | Function::Tanh),
@@ -166,7 +172,8 @@ impl Builder {
             else {
                 continue;
             };
-            let (argument, symbol) = (arguments[0], self.arena.variable("argument"));
+            let argument = arguments[0];
+            let symbol = self.arena.variable("argument");
             self.levels.0.insert(symbol.expr(), index + 1);
             let argument = lifting.apply(&mut self.arena, argument);
             definitions.push(self.arena.sub(argument, symbol.expr()));

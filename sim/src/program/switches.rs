@@ -88,7 +88,8 @@ impl Rewriter {
             let guard = arena.sub(a, b);
             self.switch(arena, test, guard, is_timed, origin)
         };
-        let (x, y) = (arguments[0], arguments.get(1).copied().unwrap_or(Expr::ZERO));
+        let x = arguments[0];
+        let y = arguments.get(1).copied().unwrap_or(Expr::ZERO);
         let value = match function {
             Step | GreaterEqual => switch(arena, Test::AtLeastZero, x, y),
             Greater => switch(arena, Test::AboveZero, x, y),
@@ -154,7 +155,9 @@ impl Rewriter {
         motion: Motion,
     ) -> Option<(Expr, Motion)> {
         let (curve, order) = arena.curve(arguments);
-        let (knots, degree, is_timed) = (curve.knots(), curve.degree() - order, motion == Motion::Linear);
+        let knots = curve.knots();
+        let degree = curve.degree() - order;
+        let is_timed = motion == Motion::Linear;
         let ends = [*knots.first()?, *knots.last()?];
         if !is_timed && !is_held_table(arena, origin) {
             let shape = Shape::Table(curve.clone(), order);
@@ -209,9 +212,11 @@ impl Rewriter {
 
 /// The nodes that read the unknowns of the loop that they are part of.
 pub fn in_loops(arena: &Arena, system: &System) -> FxHashMap<Expr, InLoop> {
-    let (mut levels, mut found) = (Levels::new(&system.implicit), FxHashMap::default());
+    let mut levels = Levels::new(&system.implicit);
+    let mut found = FxHashMap::default();
     for (index, block) in system.implicit.iter().enumerate() {
-        let (inside, mut moving) = (levels.inside(arena, &block.residuals, index), FxHashSet::default());
+        let inside = levels.inside(arena, &block.residuals, index);
+        let mut moving = FxHashSet::default();
         let mut is_linear = true;
         for &expr in &inside {
             let node = arena.node(expr);

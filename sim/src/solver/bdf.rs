@@ -54,7 +54,8 @@ impl<'p> Bdf<'p> {
     }
 
     pub fn attempt(&mut self, attempt: &mut Attempt) -> Option<Outcome> {
-        let (h, order) = (attempt.length, self.order);
+        let h = attempt.length;
+        let order = self.order;
         // In parts of the step: its end, its start, and the past.
         let nodes = Vec::from_iter([1.0, 0.0].into_iter().chain(self.past.iter().map(|point| -point.0 / h)));
         let polynomials = Vec::from_iter((0..=order).map(|point| lagrange(&nodes[..=order], point)));

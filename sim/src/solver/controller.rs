@@ -124,10 +124,12 @@ impl<'p> Method<'p> {
 
 impl<'p> StepController<'p> {
     pub fn new(machine: &mut Machine<'p>, options: &Options) -> Self {
-        let (program, mut method) = (machine.program, Method::new(machine, options.solver));
+        let program = machine.program;
+        let mut method = Method::new(machine, options.solver);
         machine.trusts_unknowns = method.matrix().is_some();
         let zeros = vec![0.0; if machine.trusts_unknowns { program.variable_count() } else { program.system.order }];
-        let (mut modes, mut verticals) = (Modes::new(machine), Verticals::new(program));
+        let mut modes = Modes::new(machine);
+        let mut verticals = Verticals::new(program);
         if options.solver.fixed_order().is_none() {
             verticals.restart(machine, options.span);
             modes.linearise(machine);
@@ -173,7 +175,8 @@ impl<'p> StepController<'p> {
         tolerances: &mut Tolerances,
         span: f64,
     ) -> Result<(), Failure> {
-        let (program, time) = (machine.program, machine.time());
+        let program = machine.program;
+        let time = machine.time();
         let (states, algebraic) = self.new.split_at_mut(program.system.order);
         states.copy_from_slice(machine.states());
         machine.solve_algebraic();
@@ -301,7 +304,9 @@ impl<'p> StepController<'p> {
             return Err(StepFailure);
         }
         let left = (limit - self.time[0]) - self.time[1];
-        let (mut rejections, mut failures, mut has_guessed_floors) = (0, 0, false);
+        let mut rejections = 0;
+        let mut failures = 0;
+        let mut has_guessed_floors = false;
         loop {
             let shortest = self.shortest.min(SHORTEST * options.span);
             let wanted = self.wanted.min(self.modes.longest_step).max(shortest).min(options.longest);
@@ -371,8 +376,12 @@ impl<'p> StepController<'p> {
         failures: usize,
         is_shortest: bool,
     ) -> Option<Outcome> {
-        let (old, rates, new, dense) = (&self.old[..], &self.rates[..], &mut self.new[..], &mut self.dense);
-        let (start, length) = (self.time, self.length);
+        let old = &self.old[..];
+        let rates = &self.rates[..];
+        let new = &mut self.new[..];
+        let dense = &mut self.dense;
+        let start = self.time;
+        let length = self.length;
         let attempt =
             &mut Attempt { machine, tolerances, start, length, old, rates, new, dense, failures, is_shortest };
         let outcome = match &mut self.method {
@@ -394,7 +403,8 @@ impl<'p> StepController<'p> {
 
     /// How many times too long the step is for the functions and the modes.
     fn excess(&mut self, machine: &mut Machine<'p>, (options, tolerances, resolution): Context) -> f64 {
-        let ([start, gone], length) = (self.time, self.length);
+        let [start, gone] = self.time;
+        let length = self.length;
         let crowding = resolution.crowding(machine, |machine, along| {
             self.dense.evaluate(along, &mut self.point[0]);
             machine.load_variables(start + (gone + along * length), &self.point[0]);
@@ -405,7 +415,8 @@ impl<'p> StepController<'p> {
         if self.runs_off_its_piece(machine, options, tolerances) {
             return GROWTH[1];
         }
-        let (count, end) = (machine.stats.accepted_steps, start + length);
+        let count = machine.stats.accepted_steps;
+        let end = start + length;
         let is_implicit = self.method.matrix().is_some();
         if count < self.next_look.0 && !(is_implicit && end > self.next_look.1) {
             return 0.0;

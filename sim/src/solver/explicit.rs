@@ -59,7 +59,8 @@ impl Tsitouras {
     }
 
     pub fn attempt(&mut self, attempt: &mut Attempt) -> Option<Outcome> {
-        let (count, h) = (attempt.old.len(), attempt.length);
+        let count = attempt.old.len();
+        let h = attempt.length;
         self.slopes[..count].copy_from_slice(attempt.rates);
         for stage in 1..STAGES {
             let (known, next) = self.slopes.split_at_mut(stage * count);

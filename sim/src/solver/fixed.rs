@@ -20,7 +20,8 @@ pub struct Fixed<'p> {
 
 impl<'p> Fixed<'p> {
     pub fn new(program: &'p Program<'p>, method: Solver) -> Self {
-        let (pattern, zeros) = (&program.jacobian.pattern, vec![0.0; program.system.order]);
+        let pattern = &program.jacobian.pattern;
+        let zeros = vec![0.0; program.system.order];
         let newton = matches!(method, Solver::BackwardEuler | Solver::Trapezoid)
             .then(|| (Newton::new(pattern), vec![0.0; pattern.columns.len()]));
         Self { method, newton, slopes: std::array::from_fn(|_| zeros.clone()), known: zeros }
@@ -28,7 +29,8 @@ impl<'p> Fixed<'p> {
 
     pub(super) fn attempt(&mut self, attempt: &mut Attempt) -> Option<()> {
         let Attempt { old, length: h, .. } = *attempt;
-        let ([k1, k2, k3, k4], known) = (&mut self.slopes, &mut self.known);
+        let [k1, k2, k3, k4] = &mut self.slopes;
+        let known = &mut self.known;
         (self.method == Solver::BackwardEuler || attempt.machine.rates(attempt.time(0.0), old, k1)).then_some(())?;
         if let Some((newton, jacobian)) = &mut self.newton {
             let weight = if self.method == Solver::Trapezoid { 0.5 * h } else { h };
@@ -83,7 +85,8 @@ pub fn largest_stable_step(method: Solver, modes: &[c64]) -> f64 {
         Solver::Euler => -2.0 * mode.re / mode.norm_sqr(),
         Solver::Rk4 => {
             // In the left half-plane, the edge of the region lies between these distances from the origin.
-            let (mut stable, mut unstable) = (2.0, 3.0);
+            let mut stable = 2.0;
+            let mut unstable = 3.0;
             for _ in 0..40 {
                 let middle = 0.5 * (stable + unstable);
                 let z = mode * (middle / mode.norm());

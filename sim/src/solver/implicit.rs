@@ -76,7 +76,8 @@ impl<'p> IterationMatrix<'p> {
         if !self.factor(machine, point, tolerances.first_auxiliary) {
             return false;
         }
-        let (roundings, moves) = (&self.roundings, &mut self.work[0]);
+        let roundings = &self.roundings;
+        let moves = &mut self.work[0];
         tolerances.noise.fill(0.0);
         for pattern in 0..2 {
             moves
@@ -106,8 +107,8 @@ impl<'p> IterationMatrix<'p> {
         }
         for row in self.order..point.len() {
             for (place, column) in self.jacobian.pattern.row(row).filter(|&(_, column)| column >= first_auxiliary) {
-                let (slope, least) =
-                    (&mut self.slopes[place], self.roundings[row] / (MOST_WANDER * point[column].abs().max(1.0)));
+                let slope = &mut self.slopes[place];
+                let least = self.roundings[row] / (MOST_WANDER * point[column].abs().max(1.0));
                 *slope = if *slope == 0.0 { 0.0 } else { slope.abs().max(least).copysign(*slope) };
             }
             let diagonal = &mut self.slopes[self.diagonal[row]];
@@ -124,7 +125,8 @@ impl<'p> IterationMatrix<'p> {
 
     /// Solves σM·(y − known) = F(t, y), starting from `y`.
     pub fn solve_stage(&mut self, attempt: &mut Attempt, along: f64, known: &[f64], y: &mut [f64]) -> Option<()> {
-        let (mut monitor, change) = (NewtonMonitor::default(), &mut self.work[0]);
+        let mut monitor = NewtonMonitor::default();
+        let change = &mut self.work[0];
         loop {
             attempt.machine.stats.newton_iterations += 1;
             attempt.machine.rates(attempt.time(along), y, change).then_some(())?;
@@ -156,8 +158,10 @@ impl<'p> IterationMatrix<'p> {
         const CONTRACTION: f64 = 0.1;
         let [mut start, mut change] = std::mem::take(&mut self.work);
         start.copy_from_slice(y);
-        let (trouble, evaluations) = (machine.trouble.take(), machine.stats.evaluations);
-        let (mut last, mut is_fresh) = (FARTHEST, false);
+        let trouble = machine.trouble.take();
+        let evaluations = machine.stats.evaluations;
+        let mut last = FARTHEST;
+        let mut is_fresh = false;
         for _ in 0..if machine.program.is_piecewise_linear { 1 } else { MOST_ITERATIONS } {
             let is_finite = machine.rates(time, y, &mut change);
             (0..self.order).for_each(|state| change[state] -= slopes[state] + self.shift * (y[state] - start[state]));

@@ -27,7 +27,8 @@ pub struct Modes {
 
 impl Modes {
     pub fn new(machine: &Machine) -> Self {
-        let (pattern, order) = (&machine.program.jacobian.pattern, machine.program.system.order);
+        let pattern = &machine.program.jacobian.pattern;
+        let order = machine.program.system.order;
         Self {
             fastest_rate: 0.0,
             longest_step: f64::INFINITY,

@@ -49,7 +49,8 @@ static TABLES: LazyLock<Tables> = LazyLock::new(|| {
         false => others(row).product::<f64>() / others(column).product::<f64>() / (NODES[row] - NODES[column]),
     };
     let eigen = Mat::from_fn(STAGES, STAGES, slope).eigen().expect("the eigenvalues are distinct");
-    let (values, right) = (eigen.S().column_vector(), eigen.U());
+    let values = eigen.S().column_vector();
+    let right = eigen.U();
     let left = right.partial_piv_lu().inverse();
     let mut chosen = Vec::from_iter(0..STAGES);
     chosen.sort_by(|&a, &b| values[a].im.total_cmp(&values[b].im));
@@ -83,7 +84,8 @@ pub struct Radau<'p> {
 
 impl<'p> Radau<'p> {
     pub fn new(matrix: IterationMatrix<'p>) -> Self {
-        let (pattern, count) = (&matrix.jacobian.pattern, matrix.jacobian.pattern.size());
+        let pattern = &matrix.jacobian.pattern;
+        let count = matrix.jacobian.pattern.size();
         Self {
             complex: std::array::from_fn(|_| Lu::new(pattern)),
             complex_values: vec![c64::ZERO; pattern.columns.len()],
@@ -109,7 +111,8 @@ impl<'p> Radau<'p> {
     }
 
     pub fn attempt(&mut self, attempt: &mut Attempt) -> Option<Outcome> {
-        let (tables, h) = (&*TABLES, attempt.length);
+        let tables = &*TABLES;
+        let h = attempt.length;
         self.predict(attempt);
         self.load_stage(attempt.old, PAIRS);
         let middle = (attempt.time(NODES[PAIRS]), &self.point[..]);
@@ -153,7 +156,8 @@ impl<'p> Radau<'p> {
         if attempt.failures > 0 && attempt.failures.is_multiple_of(2) {
             return;
         }
-        let (order, dae) = (self.matrix.order, attempt.machine.program.dae.as_ref().filter(|_| attempt.failures > 2));
+        let order = self.matrix.order;
+        let dae = attempt.machine.program.dae.as_ref().filter(|_| attempt.failures > 2);
         for (stage, &node) in NODES.iter().enumerate() {
             self.point.copy_from_slice(attempt.old);
             match &self.previous {
@@ -191,7 +195,8 @@ impl<'p> Radau<'p> {
 
     /// One step of Newton's method, which falls apart into one real system and two complex ones. Gives its size.
     fn iterate(&mut self, attempt: &mut Attempt) -> Option<f64> {
-        let (tables, per_length) = (&*TABLES, attempt.length.recip());
+        let tables = &*TABLES;
+        let per_length = attempt.length.recip();
         attempt.machine.stats.newton_iterations += 1;
         for (stage, &node) in NODES.iter().enumerate() {
             self.load_stage(attempt.old, stage);

@@ -39,7 +39,9 @@ impl<'p> Sdirk<'p> {
     }
 
     pub fn attempt(&mut self, attempt: &mut Attempt) -> Option<Outcome> {
-        let (h, order, count) = (attempt.length, self.matrix.order, attempt.old.len());
+        let h = attempt.length;
+        let order = self.matrix.order;
+        let count = attempt.old.len();
         let shift = (DIAGONAL * h).recip();
         self.matrix
             .prepare(attempt.machine, (attempt.time(0.0), attempt.old), shift, attempt.tolerances)

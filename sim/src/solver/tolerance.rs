@@ -58,7 +58,8 @@ pub struct Tolerances {
 
 impl Tolerances {
     pub fn new(program: &Program, settings: &Settings) -> Self {
-        let (order, count) = (program.system.order, program.variable_count());
+        let order = program.system.order;
+        let count = program.variable_count();
         let given = |variable: usize| {
             let name = (variable < order).then(|| program.state_name(variable))?;
             settings.state_atol.iter().rfind(|pair| pair.0 == name).map(|pair| pair.1).or(settings.atol)
@@ -126,7 +127,8 @@ impl Tolerances {
             let scale = if variable >= self.first_auxiliary {
                 old.abs().min(new.abs()).max(1.0)
             } else {
-                let (peak, change) = (self.peak(variable).max(size), self.changes[variable].max((new - old).abs()));
+                let peak = self.peak(variable).max(size);
+                let change = self.changes[variable].max((new - old).abs());
                 let least = self.least(variable, if old.abs() > new.abs() { old } else { new }, peak);
                 let most = if self.follows_deep_decays { size } else { peak };
                 most.min(STEPS_OF_CHANGE * change).max(least)

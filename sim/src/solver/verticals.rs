@@ -34,7 +34,8 @@ impl Verticals {
         if self.peaks.iter().all(|&peak| peak > 0.0) {
             return;
         }
-        let (mut probe, present) = (machine.clone(), machine.values(&program.verticals));
+        let mut probe = machine.clone();
+        let present = machine.values(&program.verticals);
         program.slacks.iter().filter(|slack| slack.1.is_some()).for_each(|slack| probe.set(slack.0, f64::INFINITY));
         for _ in 0..MOMENTS {
             let rates = probe.values(&program.rates);

@@ -181,7 +181,9 @@ impl<'p> Approach<'_, 'p> {
         if self.found.is_some() {
             return false;
         }
-        let (equations, before, now) = (self.equations, &earlier.envelope, &window.envelope);
+        let equations = self.equations;
+        let before = &earlier.envelope;
+        let now = &window.envelope;
         let noise = Vec::from_iter((0..self.scales.len()).map(|row| SAME * self.scales[row].max(self.whole.size(row))));
         let is_growing = equations.active().any(|row| now.width(row) > LEVEL * before.width(row) + noise[row]);
         let is_shrinking = equations.active().any(|row| before.width(row) > LEVEL * now.width(row) + noise[row]);
@@ -194,7 +196,8 @@ impl<'p> Approach<'_, 'p> {
         if is_growing {
             return false;
         }
-        let (mut copy, past) = (machine.clone(), self.past(machine));
+        let mut copy = machine.clone();
+        let past = self.past(machine);
         if is_quiet && let Ok(rest) = equilibrium(equations, &mut copy, &equations.read(machine), &past) {
             self.scales.clone_from(&rest.scales);
             let margin = |row: usize| NEAR * past.travels[row] + SAME * rest.scales[row];
@@ -249,14 +252,16 @@ impl<'p> Approach<'_, 'p> {
 
     /// Where the model would come to rest from each turning point of a window.
     fn other_ends(&self, machine: &Machine<'p>, window: &Window) -> impl Iterator<Item = Result<Rest, Failure>> {
-        let (mut copy, past) = (machine.clone(), self.past(machine));
+        let mut copy = machine.clone();
+        let past = self.past(machine);
         let points = window.turning_points.iter().flat_map(|pair| &pair.1);
         points.map(move |point| equilibrium(self.equations, &mut copy, point, &past))
     }
 
     /// A warning, if the motion still passed through several wells when the budget ran out.
     fn doubt(&self, machine: &Machine<'p>, rest: &Rest) -> Option<Diagnostic> {
-        let (program, mut copy) = (self.equations.program, machine.clone());
+        let program = self.equations.program;
+        let mut copy = machine.clone();
         let points = self.earlier.iter().flat_map(|window| &window.turning_points).flat_map(|pair| &pair.1);
         let mut ends = points.filter_map(|point| descend(self.equations, &mut copy, point, &self.mark.1).ok());
         let rows = ends.find_map(|end| {

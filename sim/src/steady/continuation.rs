@@ -86,17 +86,24 @@ fn search(
     past: &Past,
     growth: Growth,
 ) -> Result<Rest, Failure> {
-    let (pattern, count) = (equations.pattern, start.len());
+    let pattern = equations.pattern;
+    let count = start.len();
     let mut point = start.to_vec();
     equations.rates(machine, &point);
     let mut slopes = equations.slopes(machine);
     let moment = equations.moment(&slopes);
     let mut matrix = slopes.clone();
     let mut lu = Lu::new(pattern);
-    let (mut sizes, mut travels) = (past.sizes.clone(), past.travels.clone());
-    let (mut terms, mut scales, mut last_rates) = (vec![0.0_f64; count], vec![0.0; count], vec![0.0; count]);
-    let (mut length, mut elapsed, mut last_large_change) = (moment, 0.0_f64, 0.0);
-    let (mut restless, mut calm_steps) = (Vec::new(), 0);
+    let mut sizes = past.sizes.clone();
+    let mut travels = past.travels.clone();
+    let mut terms = vec![0.0_f64; count];
+    let mut scales = vec![0.0; count];
+    let mut last_rates = vec![0.0; count];
+    let mut length = moment;
+    let mut elapsed = 0.0_f64;
+    let mut last_large_change = 0.0;
+    let mut restless = Vec::new();
+    let mut calm_steps = 0;
     let mut is_found = false;
     for _ in 0..MOST_STEPS {
         let rates = equations.rates(machine, &point);

@@ -105,7 +105,8 @@ impl Field<'_, '_, '_> {
         let mut table: Vec<Vec<f64>> = Vec::new();
         for column in 1..=COLUMNS {
             let part = STRIDE / (2 * column) as f64;
-            let (mut behind, mut ahead) = (point.to_vec(), moved(point, part, &first));
+            let mut behind = point.to_vec();
+            let mut ahead = moved(point, part, &first);
             for _ in 1..2 * column {
                 let next = moved(&behind, 2.0 * part, &self.direction(&ahead)?);
                 behind = std::mem::replace(&mut ahead, next);

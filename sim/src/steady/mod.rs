@@ -35,7 +35,8 @@ impl Program<'_> {
     /// The steady state, with the inputs held as they are just before t = 0, or the first row of a run from the initial
     /// values. Only `from` and `parameters` are read from the settings.
     pub fn operating_point(&self, settings: &Settings) -> Result<OperatingPoint, Box<Diagnostic>> {
-        let (mut machine, mut warnings) = (Machine::new(self, &settings.parameters)?, Vec::new());
+        let mut machine = Machine::new(self, &settings.parameters)?;
+        let mut warnings = Vec::new();
         if settings.from == StartFrom::Steady {
             set_initial_values(&mut machine, &mut warnings)?;
             let upright = settle(&mut machine, &mut warnings)?;
@@ -62,7 +63,8 @@ impl Program<'_> {
 
 /// Takes a machine from its initial values to the steady state. Gives the states that rest where a law is vertical.
 pub fn settle(machine: &mut Machine, warnings: &mut Vec<Diagnostic>) -> Result<Vec<usize>, Failure> {
-    let (program, before) = (machine.program, -resolution(0.0));
+    let program = machine.program;
+    let before = -resolution(0.0);
     machine.set(program.moving, 0.0);
     machine.latch(before);
     // Tied stores that were given different values first share their charge or momentum.

@@ -16,7 +16,8 @@ pub struct Constants {
 impl Constants {
     /// The parameters from `own` on stand for inputs, whose values shape no equation.
     pub fn new(system: &System, declared_count: usize, factors: &[ParameterId], base: &[f64]) -> Self {
-        let (System { arena, parameters, .. }, mut compiler) = (system, Compiler::default());
+        let System { arena, parameters, .. } = system;
+        let mut compiler = Compiler::default();
         let mut is_varied = vec![false; arena.node_count()];
         factors
             .iter()

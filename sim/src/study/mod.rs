@@ -198,7 +198,8 @@ impl Sweep {
             let values =
                 Vec::from_iter(values.map(|(factor, &value)| format!("{} = {}", factor.name, rounded(value, 6))));
             let more = if self.cases.factors.len() > values.len() { ", …" } else { "" };
-            let (total, values) = (self.runs.len(), values.join(", "));
+            let total = self.runs.len();
+            let values = values.join(", ");
             let which = if count == 1 { "with" } else { "the first with" };
             Diagnostic {
                 severity: if has_values { Severity::Warning } else { first.severity },

@@ -91,7 +91,8 @@ impl Distribution {
     fn new(mut sorted: Vec<f64>) -> Option<Self> {
         sorted.sort_unstable_by(f64::total_cmp);
         // Counting from one of the values keeps a constant exact.
-        let (middle, count) = (*sorted.get(sorted.len() / 2)?, sorted.len() as f64);
+        let middle = *sorted.get(sorted.len() / 2)?;
+        let count = sorted.len() as f64;
         let mean = middle + sorted.iter().map(|value| (value - middle) / count).sum::<f64>();
         let spread = sorted.iter().fold(0.0, |sum: f64, value| sum.hypot(value - mean));
         Some(Self { deviation: (count > 1.0).then(|| spread / (count - 1.0).sqrt()), mean, sorted })

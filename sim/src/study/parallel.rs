@@ -18,7 +18,8 @@ pub fn map<T: Send>(
     progress: Progress,
     job: impl Fn(usize, Progress) -> T + Sync,
 ) -> (Vec<Option<T>>, bool) {
-    let (done, is_cancelled) = (&AtomicU64::new(0), &AtomicBool::new(!progress(0.0)));
+    let done = &AtomicU64::new(0);
+    let is_cancelled = &AtomicBool::new(!progress(0.0));
     let watched = |index: usize| {
         let mut told = 0;
         let mut tell = |fraction: f64| {

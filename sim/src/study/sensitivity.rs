@@ -128,7 +128,9 @@ impl Slopes {
     /// `None` if a run failed.
     fn of(sweep: &Sweep, factor: usize, measure: usize, step: f64) -> Option<Self> {
         let at = |case: usize| sweep.runs[case].values[measure];
-        let (low, middle, high) = (at(2 * factor + 1)?, at(0)?, at(2 * factor + 2)?);
+        let low = at(2 * factor + 1)?;
+        let middle = at(0)?;
+        let high = at(2 * factor + 2)?;
         Some(Self { measure: middle, down: (middle - low) / step, up: (high - middle) / step, step })
     }
 

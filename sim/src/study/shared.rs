@@ -64,7 +64,8 @@ impl<'a> Shared<'a> {
                 Target::find(&model, &graph, &factor.name).map(|target| as_parameter(&mut graph, &mut system, target))
             };
             let parameters = factors.iter().map(parameter).collect::<Result<_, _>>()?;
-            let (factors, warnings) = (factors.clone(), diagnostics);
+            let factors = factors.clone();
+            let warnings = diagnostics;
             return Ok(Self { study, factors, graph, units, system, warnings, parameters, own_parameters, base });
         }
         Err(first_faults.unwrap_or_default())

@@ -27,7 +27,8 @@ impl Cases {
         let mut wanted: Vec<(usize, &str)> = Vec::new();
         for (column, title) in sheet.names().enumerate() {
             let title = normal_name(title);
-            let (exact, lower) = (known.iter().find(|&&name| name == title), title.to_lowercase());
+            let exact = known.iter().find(|&&name| name == title);
+            let lower = title.to_lowercase();
             let alike = known.iter().filter(|name| name.to_lowercase() == lower);
             match Vec::from_iter(alike.filter(|name| exact.is_none_or(|exact| exact == *name)))[..] {
                 [name] => wanted.push((column, name)),

@@ -46,7 +46,8 @@ fn resistors_between_two_temperatures_keep_no_heat() {
         C C 'value': 5, 'initial': {'e': 300}";
     let audit = audit(&model(elements, "hot>drop>both>A both>B drop>n>C n>leak", "", &[]), until(20.0));
     assert!(!audit.has_failed() && audit.relative_residual < 1e-6, "{audit:?}");
-    let (last, rate) = (400.0 / 1.01, 1.01 / 5.0);
+    let last = 400.0 / 1.01;
+    let rate = 1.01 / 5.0;
     let leaked = (20.0 * last + (300.0 - last) * (1.0 - f64::exp(-20.0 * rate)) / rate) / 100.0;
     assert!((audit.totals.dissipated / leaked - 1.0).abs() < 1e-6);
 }

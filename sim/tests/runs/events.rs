@@ -27,7 +27,8 @@ fn a_ball_never_ends_below_the_floor() {
             let run = run(&ball(restitution, floor), &Settings { solver, step: Some(0.03), ..until(20.0) });
             assert_eq!(only(&run.diagnostics, Code::Chatter).elements, ["bounce"]);
             assert!(run.outputs[0].values.iter().all(|height| height - floor > -1e-6));
-            let (last, rest) = (run.events.last().unwrap().time, (1.0 + restitution) / (1.0 - restitution));
+            let last = run.events.last().unwrap().time;
+            let rest = (1.0 + restitution) / (1.0 - restitution);
             assert!((last / rest - 1.0).abs() < 1e-3, "{last} for {rest} by {solver:?}");
         }
     }

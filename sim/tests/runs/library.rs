@@ -99,7 +99,8 @@ fn a_motor_with_and_without_its_heat_port() {
 fn diodes_switches_and_bridges() {
     let rectifier = "V Se 5*sin(t); i 1; R R 10; x diode";
     let current = |t: f64| {
-        let (volts, open) = (5.0 * t.sin(), 5.0 * t.sin() / (1e6 + 10.0));
+        let volts = 5.0 * t.sin();
+        let open = 5.0 * t.sin() / (1e6 + 10.0);
         if open * 1e6 < 0.7 { open } else { (volts * (100.0 + 1e-6) - 70.0) / (1.0 + 10.0 * (100.0 + 1e-6)) }
     };
     check([rectifier, "V>i>R i>x", "i.f"], 7.0, current);

@@ -21,7 +21,8 @@ use halfarrow_sim::{Run, Settings, simulate};
 fn model(elements: &str, bonds: &str, rest: &str, outputs: &[&str]) -> Analysis {
     let element = |line: &str| {
         let mut words = line.trim().splitn(3, ' ');
-        let (name, kind) = (words.next().unwrap(), words.next().unwrap());
+        let name = words.next().unwrap();
+        let kind = words.next().unwrap();
         let more = match words.next() {
             Some(keys) if keys.starts_with('\'') => format!(", {keys}"),
             Some(value) => format!(", 'value': '{value}'"),

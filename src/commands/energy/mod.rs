@@ -62,7 +62,8 @@ pub fn run(arguments: Arguments, report: &mut Report) -> Outcome {
     let model = arguments.model.load(report)?;
     // An output that is always finite stands in for the default ones, which the audit has no use for.
     let solved = solve(&model, &["t".into()], report)?;
-    let (kinds, graph) = (arguments.kinds(), &solved.graph);
+    let kinds = arguments.kinds();
+    let graph = &solved.graph;
     let compares = arguments.methods || kinds.contains(&Kind::Methods);
     let settings = if compares { arguments.run.as_given(&model)? } else { arguments.run.settings(&model, report)? };
     let ends = arguments.efficiency.iter().map(|name| element(graph, name)).collect::<Outcome<Vec<_>>>()?;
@@ -82,7 +83,8 @@ pub fn run(arguments: Arguments, report: &mut Report) -> Outcome {
             .filter(|diagnostic| diagnostic.is_error())
             .cloned(),
     );
-    let (methods, at) = (methods.as_ref(), arguments.at);
+    let methods = methods.as_ref();
+    let at = arguments.at;
     let material =
         Material { model: &model, solved: &solved, settings: &settings, run: &run, sankey: &sankey, methods, at };
     arguments.plot.draw(&model, report, |title| Ok(material.sheet(title, &kinds)))?;

@@ -46,7 +46,10 @@ impl Material<'_> {
         let has_graph = kinds.contains(&Kind::Power);
         let settings = Settings { record_bonds: has_graph, ..self.settings.clone() };
         let Solved { graph, units, causality, system } = self.solved;
-        let (graph, units, causality, system) = (graph.clone(), units.clone(), causality.clone(), Some(system.clone()));
+        let graph = graph.clone();
+        let units = units.clone();
+        let causality = causality.clone();
+        let system = Some(system.clone());
         let analysis = Arc::new(Analysis { graph, units, causality, system, diagnostics: Vec::new() });
         let playback = Playback::new(analysis, in_detail(self.solved, &settings, self.run).into_owned());
         let pictures = Vec::from_iter(kinds.iter().flat_map(|&kind| self.pictures(title, kind, &playback)));
@@ -54,7 +57,8 @@ impl Material<'_> {
     }
 
     fn pictures(&self, title: &str, kind: Kind, playback: &Playback) -> Vec<Picture> {
-        let (theme, graph) = (Theme::Light, &self.solved.graph);
+        let theme = Theme::Light;
+        let graph = &self.solved.graph;
         let dressed = |dressing| draw_model(self.model, &playback.analysis, &dressing, false).picture(title, theme);
         match kind {
             Kind::Balance => {

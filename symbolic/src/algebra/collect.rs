@@ -50,7 +50,8 @@ impl Collector {
         if nonlinear.is_empty() {
             return collected;
         }
-        let (linear, nonlinear) = (total(arena, &linear), total(arena, &nonlinear));
+        let linear = total(arena, &linear);
+        let nonlinear = total(arena, &nonlinear);
         let partly = self.simplifier.simplify(arena, nonlinear).map(|nonlinear| arena.add(linear, nonlinear));
         let wholly = self.simplifier.simplify(arena, collected);
         let regrouped = self.simplifier.regroup(arena, collected);
@@ -139,7 +140,8 @@ fn total(arena: &mut Arena, combination: &[(Expr, Expr)]) -> Expr {
 fn size(arena: &Arena, root: Expr) -> usize {
     let mut stack = vec![root];
     let nodes = std::iter::from_fn(|| stack.pop().inspect(|&expr| stack.extend(arena.node(expr).operands())));
-    let (mut visited, mut leaves) = (0, 0);
+    let mut visited = 0;
+    let mut leaves = 0;
     for expr in nodes.take(1000) {
         visited += 1;
         leaves += usize::from(expr != Expr::MINUS_ONE && arena.node(expr).operands().is_empty());

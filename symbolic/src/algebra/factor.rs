@@ -53,7 +53,8 @@ impl Polynomial {
     /// A single term and sums, whose product is `self`.
     pub fn factors(&self) -> (Self, Vec<Self>) {
         let (mut content, primitive) = self.split_content();
-        let (mut factors, mut unsplit) = (Vec::new(), vec![primitive]);
+        let mut factors = Vec::new();
+        let mut unsplit = vec![primitive];
         while let Some(next) = unsplit.pop() {
             match next.proper_factor().and_then(|factor| Some([next.divide(&factor)?, factor])) {
                 Some(parts) => unsplit.extend(parts),
@@ -89,8 +90,10 @@ impl Fraction {
         if self.numerator.is_zero() {
             return Expr::ZERO;
         }
-        let (mut top, mut bottom) = (Side::new(arena, &self.numerator), Side::new(arena, &self.denominator));
-        let (top_sums, bottom_sums) = (top.sums(arena, &mut bottom.number), bottom.sums(arena, &mut top.number));
+        let mut top = Side::new(arena, &self.numerator);
+        let mut bottom = Side::new(arena, &self.denominator);
+        let top_sums = top.sums(arena, &mut bottom.number);
+        let bottom_sums = bottom.sums(arena, &mut top.number);
         let mut factors = top_sums;
         factors.extend(bottom_sums.into_iter().map(|sum| arena.powi(sum, -1)));
         factors.extend(top.powers.iter().map(|&(atom, power)| arena.powi(atom, power.into())));

@@ -64,7 +64,8 @@ impl Fraction {
     /// Henrici's method: only a factor that the denominators share can cancel.
     pub fn add(&self, other: &Self, budget: usize) -> Option<Self> {
         let shared = self.denominator.gcd(&other.denominator)?;
-        let (ours, theirs) = (self.denominator.divide(&shared)?, other.denominator.divide(&shared)?);
+        let ours = self.denominator.divide(&shared)?;
+        let theirs = other.denominator.divide(&shared)?;
         let numerator = &times(&self.numerator, &theirs, budget)? + &times(&other.numerator, &ours, budget)?;
         if numerator.is_zero() {
             return Some(numerator.into());
@@ -91,7 +92,8 @@ impl Fraction {
                 times(&power, base, budget).filter(|power| is_within(power, budget))
             })
         };
-        let (top, bottom) = (raise(&self.numerator)?, raise(&self.denominator)?);
+        let top = raise(&self.numerator)?;
+        let bottom = raise(&self.denominator)?;
         if exponent < 0 { Self::coprime(bottom, top) } else { Self::coprime(top, bottom) }
     }
 

@@ -56,13 +56,16 @@ pub fn interpolated_ratio(
         return None;
     }
 
-    let (mut whole, mut modulus, mut length) = (Vec::new(), BigInt::from(1), None);
+    let mut whole = Vec::new();
+    let mut modulus = BigInt::from(1);
+    let mut length = None;
     for prime in Primes::new().take((2.0 * affordable).min(MAX_DIGITS as f64 / 18.0) as usize) {
         let image = image(&columns, &axes, d.len(), prime)?;
         if *length.get_or_insert(image[0].len()) != image[0].len() {
             return None;
         }
-        let (image, is_first) = (image.concat(), whole.is_empty());
+        let image = image.concat();
+        let is_first = whole.is_empty();
         whole.resize(image.len(), BigInt::ZERO);
         let agrees = |(known, &value): (&BigInt, &u64)| residue(&symmetric(known, &modulus), prime) == value;
         if !is_first && whole.iter().zip(&image).all(agrees) {
@@ -143,7 +146,10 @@ fn at_point(columns: &[Column], point: &[(Expr, u64)], direct: usize, prime: u64
         dot(polynomial.terms.iter().map(term), prime)
     };
     let order = columns.len() - 1;
-    let (mut a, mut c, mut b, mut scale) = (vec![Vec::new(); order], vec![0; order], vec![0; order + direct], 1);
+    let mut a = vec![Vec::new(); order];
+    let mut c = vec![0; order];
+    let mut b = vec![0; order + direct];
+    let mut scale = 1;
     for (j, column) in columns.iter().enumerate() {
         let denominator = value(&column.denominator);
         let reciprocal = polycore::modp::try_inv(denominator, prime)?;

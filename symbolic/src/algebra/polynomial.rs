@@ -106,7 +106,8 @@ impl Polynomial {
     /// The greatest single term that divides every term, and the quotient, which leads with a plus.
     pub(super) fn split_content(&self) -> (Self, Self) {
         let Some((first, rest)) = self.terms.split_first() else { return (Self::default(), Self::constant(1)) };
-        let (mut monomial, mut number) = (first.0.clone(), first.1.abs());
+        let mut monomial = first.0.clone();
+        let mut number = first.1.abs();
         for (other, coefficient) in rest {
             monomial.0.retain_mut(|(atom, exponent)| {
                 *exponent = other.exponent(*atom).min(*exponent);

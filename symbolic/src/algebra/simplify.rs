@@ -63,7 +63,8 @@ impl Simplifier {
             Some((arena.integer(sign), by_variables(arena, &sum, &Polynomial::constant(sign))?))
         });
         let [Some((sign, top)), Some((other_sign, bottom))] = sums else { return None };
-        let (scale, bottom) = (Fraction::new(&above, &below)?.to_expr(arena), arena.powi(bottom, -1));
+        let scale = Fraction::new(&above, &below)?.to_expr(arena);
+        let bottom = arena.powi(bottom, -1);
         Some(arena.product(&[sign, other_sign, scale, top, bottom]))
     }
 

@@ -83,8 +83,8 @@ fn with_joined_products(arena: &mut Arena, mut polynomial: Polynomial) -> Polyno
     let cosines = cosines_in(arena, &polynomial);
     let pairs = cosines.iter().enumerate().flat_map(|(place, &a)| cosines[place + 1..].iter().map(move |&b| [a, b]));
     for [cos_a, cos_b] in pairs {
-        let ([sin_a, sin_b], [a, b]) =
-            ([cos_a, cos_b].map(|x| partner(arena, x)), [cos_a, cos_b].map(|x| arena.node(x).operands()[0]));
+        let [sin_a, sin_b] = [cos_a, cos_b].map(|x| partner(arena, x));
+        let [a, b] = [cos_a, cos_b].map(|x| arena.node(x).operands()[0]);
         let product = |x, y| &Polynomial::atom(x, 1) * &Polynomial::atom(y, 1);
         for (angle, sign) in [(arena.sub(a, b), -1), (arena.add(a, b), 1)] {
             for (function, first, second, sign) in [
@@ -94,8 +94,8 @@ fn with_joined_products(arena: &mut Arena, mut polynomial: Polynomial) -> Polyno
                 let linear = |polynomial: &Polynomial, atom| {
                     polynomial.coefficients(atom).into_iter().nth(1).unwrap_or_default()
                 };
-                let (scale, joined) =
-                    (linear(&linear(&polynomial, first[0]), first[1]), arena.call(function, &[angle]));
+                let scale = linear(&linear(&polynomial, first[0]), first[1]);
+                let joined = arena.call(function, &[angle]);
                 let written_out =
                     &product(first[0], first[1]) + &(&Polynomial::constant(sign) * &product(second[0], second[1]));
                 let shorter = &polynomial + &(&scale * &(&Polynomial::atom(joined, 1) - &written_out));

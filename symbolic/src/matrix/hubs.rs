@@ -12,7 +12,8 @@ const LEAST_ENTRIES: usize = 7;
 /// `A = S + U·V` as the rows of `[S U; V 0]`, if that has fewer entries.
 pub(super) fn with_hubs(arena: &mut Arena, a: &[SparseRow]) -> Option<Vec<SparseRow>> {
     let mut rows: Vec<BTreeMap<usize, Expr>> = a.iter().map(|row| row.iter().copied().collect()).collect();
-    let (mut probe, mut simplifier) = (Probe::new(0), Simplifier::default());
+    let mut probe = Probe::new(0);
+    let mut simplifier = Simplifier::default();
     while let Some(longest) = (0..a.len()).max_by_key(|&i| rows[i].len()).filter(|&i| rows[i].len() >= LEAST_ENTRIES) {
         let mut hub: BTreeMap<usize, Expr> = rows[longest].range(..a.len()).map(|(&j, &entry)| (j, entry)).collect();
         hub.remove(&longest);

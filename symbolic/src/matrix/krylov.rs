@@ -9,7 +9,8 @@ use crate::residue::PRIME;
 /// `c·(sI − A)⁻¹·b` modulo `prime`, lowest power first. The denominator is monic.
 pub(crate) fn modular_ratio(a: &[Vec<(usize, u64)>], b: &[u64], c: &[u64], prime: u64) -> [Vec<u64>; 2] {
     let seen: Vec<(usize, u64)> = c.iter().copied().enumerate().filter(|entry| entry.1 != 0).collect();
-    let (mut vector, mut moments) = (b.to_vec(), Vec::with_capacity(2 * a.len()));
+    let mut vector = b.to_vec();
+    let mut moments = Vec::with_capacity(2 * a.len());
     for _ in 0..2 * a.len() {
         checkpoint(a.len());
         let times = |row: &Vec<(usize, u64)>| dot(row.iter().map(|&(j, entry)| (entry, vector[j])), prime);
@@ -35,12 +36,16 @@ pub(crate) fn dot(pairs: impl Iterator<Item = (u64, u64)>, prime: u64) -> u64 {
 
 /// The characteristic polynomial of the shortest linear recurrence (Berlekamp and Massey).
 fn recurrence(sequence: &[u64], prime: u64) -> Vec<u64> {
-    let (mut current, mut previous) = (vec![1], vec![1]);
-    let (mut length, mut shift, mut reciprocal) = (0, 1, 1);
+    let mut current = vec![1];
+    let mut previous = vec![1];
+    let mut length = 0;
+    let mut shift = 1;
+    let mut reciprocal = 1;
     for place in 0..sequence.len() {
         let error = dot(current.iter().copied().zip(sequence[..=place].iter().rev().copied()), prime);
         if error != 0 {
-            let (scale, before) = (mul(error, reciprocal, prime), (2 * length <= place).then(|| current.clone()));
+            let scale = mul(error, reciprocal, prime);
+            let before = (2 * length <= place).then(|| current.clone());
             current.resize(current.len().max(previous.len() + shift), 0);
             for (entry, &other) in current[shift..].iter_mut().zip(&previous) {
                 *entry = sub(*entry, mul(scale, other, prime), prime);

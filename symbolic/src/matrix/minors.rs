@@ -31,7 +31,8 @@ struct Step {
 impl Expansion {
     /// `None` if it takes more than `budget` multiplications.
     pub fn plan(matrix: &[Row], order: &[usize], budget: usize) -> Option<Self> {
-        let (mut place, mut last_use) = (vec![0; order.len()], vec![0; order.len()]);
+        let mut place = vec![0; order.len()];
+        let mut last_use = vec![0; order.len()];
         for (level, &row) in order.iter().enumerate() {
             place[row] = level;
             matrix[row].iter().for_each(|&(column, _)| last_use[column] = level);
@@ -119,7 +120,8 @@ pub(super) fn orders(a: &[SparseRow], start: usize) -> [Vec<usize>; 2] {
         }
     }
     let search = |take: fn(&mut VecDeque<usize>) -> Option<usize>| {
-        let (mut order, mut is_seen) = (Vec::new(), vec![false; a.len()]);
+        let mut order = Vec::new();
+        let mut is_seen = vec![false; a.len()];
         for root in (start..a.len()).chain(0..start) {
             let mut waiting = VecDeque::from([root]);
             while let Some(next) = take(&mut waiting) {

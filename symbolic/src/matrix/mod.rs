@@ -50,7 +50,8 @@ fn by_minors(arena: &mut Arena, a: &[SparseRow], [b, c]: [&[Expr]; 2], limit: us
             |order: &Vec<usize>| Expansion::plan(matrix, &Vec::from_iter(order.iter().copied().chain(last)), limit);
         orders.iter().filter_map(plan).min_by_key(Expansion::work)
     };
-    let (plan, square) = (cheapest(&pencil, None)?, pencil.clone());
+    let plan = cheapest(&pencil, None)?;
+    let square = pencil.clone();
     // Bordered by b and −c, the determinant is c·adj(sI − A)·b.
     for (row, &entry) in pencil.iter_mut().zip(b).filter(|&(_, &entry)| entry != Expr::ZERO) {
         row.push((a.len(), vec![entry]));

@@ -36,7 +36,8 @@ impl Parser<'_> {
     }
 
     pub(super) fn missing_operand(&self) -> Box<ParseError> {
-        let (found, last) = (self.quote(&self.span), self.quote(&self.last.1));
+        let found = self.quote(&self.span);
+        let last = self.quote(&self.last.1);
         let at_last = |message: String, hint| error(ParseErrorKind::Syntax, self.last.1.clone(), message, hint);
         match (self.last.0, self.token) {
             (_, Token::Unknown) => self.unknown_character(),
@@ -53,7 +54,8 @@ impl Parser<'_> {
     }
 
     pub(super) fn unexpected_after_operand(&self) -> Box<ParseError> {
-        let (found, last) = (self.quote(&self.span), self.quote(&self.last.1));
+        let found = self.quote(&self.span);
+        let last = self.quote(&self.last.1);
         let after = &self.text[self.span.end..];
         let is_after_number = self.last.0 == Token::Number;
         match self.token {

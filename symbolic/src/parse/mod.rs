@@ -56,7 +56,8 @@ pub fn names_in(text: &str) -> Vec<(String, Range<usize>)> {
     let mut parser = Parser::new(text);
     let mut names = Vec::new();
     while parser.token != Token::End {
-        let (token, span) = (parser.token, parser.advance());
+        let token = parser.token;
+        let span = parser.advance();
         if token == Token::Name && parser.token != Token::Open {
             names.push((normal_name(&text[span.clone()]).into_owned(), span));
         }
@@ -180,7 +181,8 @@ impl<'a> Parser<'a> {
     }
 
     fn prefixed(&mut self, least: Level) -> Parsed {
-        let (prefix, start) = (self.token, self.advance().start);
+        let prefix = self.token;
+        let start = self.advance().start;
         let is_on_number = self.token == Token::Number;
         Ok(match (prefix, self.nested(least)?) {
             (Token::Minus, Tree::Leaf(Atom::Number { value, unit: unit @ Some(_), span })) if is_on_number => {
@@ -245,7 +247,8 @@ pub fn decimal(number: &str) -> Option<Rational> {
     let (mantissa, exponent) = number.split_once('e').unwrap_or((number, "0"));
     let (whole, fraction) = mantissa.split_once('.').unwrap_or((mantissa, ""));
     let shift = i64::from(exponent.parse::<i32>().ok()?) - fraction.len() as i64;
-    let (length, zeros) = ((whole.len() + fraction.len()) as u64, shift.unsigned_abs());
+    let length = (whole.len() + fraction.len()) as u64;
+    let zeros = shift.unsigned_abs();
     if (if shift < 0 { length.max(zeros + 1) } else { length + zeros }) > MAX_DIGITS {
         return None;
     }

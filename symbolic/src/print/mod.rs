@@ -44,7 +44,8 @@ impl Printer {
     pub fn terms(&mut self, arena: &Arena, expr: Expr, notation: Notation) -> Vec<String> {
         self.order.prepare(arena, expr);
         let layout = Layout { arena, order: &self.order, notation, digits: self.digits };
-        let (mut terms, mut current) = (Vec::new(), String::new());
+        let mut terms = Vec::new();
+        let mut current = String::new();
         let mut stack = layout.outermost(expr);
         stack.reverse();
         while let Some(piece) = stack.pop() {

@@ -13,7 +13,8 @@ const GREEK: &[(&str, &str)] = &[
 
 /// Any text at all comes out as harmless mathematics.
 pub fn latex_name(name: &str) -> String {
-    let (mut name, mut dots) = (name, 0);
+    let mut name = name;
+    let mut dots = 0;
     while let Some(inner) = name.strip_prefix("der(").and_then(|rest| rest.strip_suffix(')')) {
         (name, dots) = (inner, dots + 1);
     }

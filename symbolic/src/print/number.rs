@@ -12,7 +12,8 @@ pub(super) fn decimal(value: &Rational, notation: Notation) -> Option<String> {
         return Some("0".into());
     }
     let twos = value.denom().trailing_zeros().unwrap_or_default() as u32;
-    let (mut rest, mut fives) = (value.denom() >> twos, 0);
+    let mut rest = value.denom() >> twos;
+    let mut fives = 0;
     while (&rest % 5u8).is_zero() {
         (rest, fives) = (rest / 5u8, fives + 1);
     }
@@ -26,7 +27,8 @@ pub(super) fn decimal(value: &Rational, notation: Notation) -> Option<String> {
         return None;
     }
     // How many digits stand before the point.
-    let (point, count) = (scaled.len() as i64 - i64::from(places), digits.len() as i64);
+    let point = scaled.len() as i64 - i64::from(places);
+    let count = digits.len() as i64;
     Some(if point < -3 || point - count > 5 {
         let mantissa = if count == 1 { digits.to_string() } else { format!("{}.{}", &digits[..1], &digits[1..]) };
         match notation {

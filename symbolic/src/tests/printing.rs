@@ -83,7 +83,8 @@ fn the_order_does_not_depend_on_when_symbols_were_made() {
 
 /// Each level reads the last two, so written out it has about 1.6ⁿ leaves.
 fn recurrence(bench: &mut Bench, levels: usize) -> Expr {
-    let (mut older, mut newer) = (bench.read("w1"), bench.read("x"));
+    let mut older = bench.read("w1");
+    let mut newer = bench.read("x");
     let (a, b) = (bench.read("a"), bench.read("b"));
     for _ in 0..levels {
         (older, newer) = (newer, bench.arena.dot([(a, newer), (b, older)]));
@@ -99,7 +100,8 @@ fn definitions_keep_the_output_linear_and_read_back() {
     let definitions = Definitions::extract(&mut bench.arena, &mut roots, ["z3"]);
     let mut length = 0;
     for &(symbol, value) in &definitions.entries {
-        let (name, text) = (bench.arena.name(symbol).to_string(), bench.arena.text(value));
+        let name = bench.arena.name(symbol).to_string();
+        let text = bench.arena.text(value);
         assert!(!name.starts_with(['w', 'z']), "{name} looks like a name of the model");
         length += text.len();
         let value = bench.read(&text);

@@ -73,7 +73,8 @@ struct Case {
 impl Case {
     fn new(text: &str, point: Point) -> Self {
         let mut bench = Bench::default();
-        let (tree, expr) = (parse_expression(text).unwrap(), bench.read(text));
+        let tree = parse_expression(text).unwrap();
+        let expr = bench.read(text);
         let symbols = NAMES.map(|name| {
             let expr = bench.read(name);
             bench.arena.as_symbol(expr).unwrap()
@@ -88,7 +89,8 @@ impl Case {
     }
 
     fn keeps_value(&self, expr: Expr) -> Result<(), TestCaseError> {
-        let (expected, actual) = (reference(&self.tree, self.point), self.value(expr));
+        let expected = reference(&self.tree, self.point);
+        let actual = self.value(expr);
         prop_assume!(expected.is_finite());
         let text = self.bench.arena.text(expr);
         prop_assert!((actual - expected).abs() <= 1e-6 * (1.0 + expected.abs()), "{text} = {actual}, not {expected}");

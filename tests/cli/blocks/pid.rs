@@ -12,7 +12,8 @@ fn without_limits_it_has_the_textbook_transfer_function() {
         let numeric = &bench.run("tf --input e --output u")["numeric"];
         let real_parts =
             |key: &str| Vec::from_iter(numeric[key].as_array().unwrap().iter().map(|root| numbers(root)[0]));
-        let (mut found, zeros) = (real_parts("poles"), real_parts("zeros"));
+        let mut found = real_parts("poles");
+        let zeros = real_parts("zeros");
         found.sort_by(f64::total_cmp);
         assert!(found.len() == poles.len() && found.iter().zip(poles).all(|(a, b)| (a - b).abs() < 1e-9), "{numeric}");
         assert!(zeros.len() == 2 && (zeros[0] + zeros[1] - zero_sum).abs() < 1e-9, "{numeric}");
@@ -41,7 +42,10 @@ fn a_digital_controller_follows_its_difference_equations() {
     let bench = Bench::signals(json!({
         "u": {"type": "pid", "input": "1 - y", "kp": 4, "ki": 6, "kd": 0.2, "filter": 0.05, "max": 2, "period": 0.1},
         "y": {"type": "transfer", "input": "u", "value": "1/(s + 1)"}}));
-    let (mut y, mut integral, mut derivative, mut before) = (0.0, 0.0, 0.0, 0.0);
+    let mut y = 0.0;
+    let mut integral = 0.0;
+    let mut derivative = 0.0;
+    let mut before = 0.0;
     for found in numbers(&bench.run("simulate --stop 4 --points 41")["values"]["u"]) {
         let error = 1.0 - y;
         derivative = (0.05 * derivative + 0.2 * (error - before)) / 0.15;

@@ -20,7 +20,8 @@ for name, t in exported.FIRINGS: print('event', t, name)
 exported.simulate = lambda: run
 exported.main()";
     check_all("python", "py", |model, folder, _| {
-        let (reference, printed) = (Reference::of(model)?, call(folder, &["python", "-c", script])?);
+        let reference = Reference::of(model)?;
+        let printed = call(folder, &["python", "-c", script])?;
         reference.judge(&Trajectory::read(&printed))?;
         reference.judge_summary(&printed)
     });

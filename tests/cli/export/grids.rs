@@ -20,7 +20,8 @@ fn grid(side: usize) -> Value {
         elements[node(row, column)] = json!({"type": "0"});
         for next in [(row + 1, column), (row, column + 1)].into_iter().filter(|next| next.0.max(next.1) < side) {
             count += 1;
-            let (junction, resistor) = (format!("j{count}"), format!("R{count}"));
+            let junction = format!("j{count}");
+            let resistor = format!("R{count}");
             elements[&junction] = json!({"type": "1"});
             elements[&resistor] = json!({"type": "R", "value": 1.0 + f64::from(count) / 8.0});
             bonds.push(json!([node(row, column), junction]));

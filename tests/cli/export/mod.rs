@@ -28,7 +28,8 @@ fn check_all(format: &str, ending: &str, check: impl Fn(&Path, &Path, &str) -> V
     }
     assert!(models.len() >= 24);
     let complaints = Vec::from_iter(models.iter().filter_map(|model| {
-        let (folder, file) = (TempDir::new().unwrap(), format!("exported.{ending}"));
+        let folder = TempDir::new().unwrap();
+        let file = format!("exported.{ending}");
         let written = succeed(model, &["export", "--to", format, "-o", folder.path().join(&file).to_str().unwrap()]);
         Some(format!("{}: {}", model.display(), written.and_then(|_| check(model, folder.path(), &file)).err()?))
     }));
@@ -37,7 +38,8 @@ fn check_all(format: &str, ending: &str, check: impl Fn(&Path, &Path, &str) -> V
 
 /// The exit status, the messages, and the file if there is one.
 fn export(keys: Value, format: &str) -> (i32, String, Option<String>) {
-    let (folder, mut model) = (TempDir::new().unwrap(), json!({"halfarrow": 1, "elements": {}, "bonds": []}));
+    let folder = TempDir::new().unwrap();
+    let mut model = json!({"halfarrow": 1, "elements": {}, "bonds": []});
     model.as_object_mut().unwrap().extend(keys.as_object().unwrap().clone());
     let [path, file] = ["model.bg.json", "out"].map(|name| folder.path().join(name));
     std::fs::write(&path, model.to_string()).unwrap();

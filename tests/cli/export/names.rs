@@ -53,7 +53,8 @@ fn any_name_in_the_matlab_code_serves_for_its_file_or_is_refused() {
     let words = code.flat_map(|line| line.split(|letter: char| !letter.is_alphanumeric() && letter != '_'));
     let called = words.filter(|word| text.contains(&format!("{word}(")) && word.starts_with(char::is_alphabetic));
     for name in BTreeSet::from_iter(called) {
-        let (folder, file) = (TempDir::new().unwrap(), format!("{name}.m"));
+        let folder = TempDir::new().unwrap();
+        let file = format!("{name}.m");
         match export_to(folder.path(), "matlab", &file) {
             Ok(_) => assert_right(&call(folder.path(), &["octave-cli", "--quiet", "--eval", name]).unwrap(), &file),
             Err(said) => assert!(said.contains("would hide"), "{said}"),
@@ -73,7 +74,8 @@ fn any_name_in_the_matlab_code_serves_for_its_file_or_is_refused() {
 #[ignore = "needs a C compiler"]
 fn c_links_under_any_name() {
     for name in ["MODEL", "myMODEL_2", "model", "fires_at", "main", "int", "rates"] {
-        let (folder, file) = (TempDir::new().unwrap(), format!("{name}.c"));
+        let folder = TempDir::new().unwrap();
+        let file = format!("{name}.c");
         export_to(folder.path(), "c", &file).unwrap();
         let script = format!("cc -std=c99 -Wall -Werror -D{}_MAIN {file} -lm && ./a.out", name.to_uppercase());
         assert_right(&call(folder.path(), &["sh", "-c", &script]).unwrap(), &file);

@@ -51,7 +51,8 @@ fn latex_compiles_and_shows_notes_as_they_were_typed() {
 #[ignore = "needs Graphviz"]
 fn graphviz_finds_every_element_and_bond() {
     check_all("dot", "dot", |model, folder, file| {
-        let (drawn, model) = (call(folder, &["dot", "-Tplain", file])?, read_json(model));
+        let drawn = call(folder, &["dot", "-Tplain", file])?;
+        let model = read_json(model);
         let count =
             |kind: &str| drawn.lines().filter(|line| line.starts_with(kind) && !line.contains(" dashed ")).count();
         require!(

@@ -91,7 +91,8 @@ impl Reference {
         }
         let times = Vec::from_iter([0.0].into_iter().chain(found.rows.iter().map(|row| row.0)));
         require!(times.windows(2).all(|pair| pair[1] - pair[0] <= self.stop / 100.0), "its rows leave a gap");
-        let (end, due_end) = (times[times.len() - 1], self.times[self.times.len() - 1]);
+        let end = times[times.len() - 1];
+        let due_end = self.times[self.times.len() - 1];
         require!(!found.rows.is_empty() && (end - due_end).abs() <= slack, "it ends at {end}, not {due_end}");
         // Where an event ends the run, there is no row from just before it to compare with.
         let last = found.rows.len() - 1;
@@ -134,9 +135,11 @@ impl Reference {
             let pairs = printed.lines().filter_map(|line| line.rsplit_once(between));
             pairs.filter_map(|(name, number)| Some((name, number.parse().ok()?))).collect()
         };
-        let (finals, lasts) = (numbers(" = "), numbers(" last fired at "));
+        let finals = numbers(" = ");
+        let lasts = numbers(" last fired at ");
         for (name, values) in &self.outputs {
-            let (found, due) = (finals.get(&name[..]), values[values.len() - 1]);
+            let found = finals.get(&name[..]);
+            let due = values[values.len() - 1];
             let agrees = found.is_some_and(|value| (value - due).abs() <= TOLERANCE * size(values));
             require!(agrees, "it prints `{name}` as {found:?}, not {due}");
         }
@@ -167,7 +170,9 @@ fn a_run_that_strays_and_returns_or_fires_late_is_caught() {
         firings: reference.firings.clone(),
     };
     assert_eq!(reference.judge(&copy()), Ok(()));
-    let (mut strays, mut late, mut short) = (copy(), copy(), copy());
+    let mut strays = copy();
+    let mut late = copy();
+    let mut short = copy();
     strays.rows[1000].1[0] += 1.1 * TOLERANCE * size(&reference.outputs[0].1);
     late.firings[2].1 += 1.1 * TIME_TOLERANCE * reference.stop;
     short.rows.truncate(19_000);

@@ -9,7 +9,8 @@ fn charging() -> Lab {
 
 #[test]
 fn parameters_that_act_only_together_are_named() {
-    let (lab, value) = (charging(), |reply: &Value, name: &str| reply["parameters"][name]["value"].as_f64().unwrap());
+    let lab = charging();
+    let value = |reply: &Value, name: &str| reply["parameters"][name]["value"].as_f64().unwrap();
     let alone = lab.fit("--free V R1");
     for (first, second) in [("R1", "R2"), ("R1", "C")] {
         let reply = lab.reply(&format!("--free V {first} {second}"), 0);

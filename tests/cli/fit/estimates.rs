@@ -5,10 +5,14 @@ use super::*;
 /// The intercept, the slope, their standard errors and their correlation. A point is x, y and its weight.
 fn regression(points: &[[f64; 3]]) -> [f64; 5] {
     let sum = |term: &dyn Fn(f64, f64) -> f64| points.iter().map(|&[x, y, weight]| weight * term(x, y)).sum::<f64>();
-    let (n, sx, sy, sxx, sxy) =
-        (sum(&|_, _| 1.0), sum(&|x, _| x), sum(&|_, y| y), sum(&|x, _| x * x), sum(&|x, y| x * y));
+    let n = sum(&|_, _| 1.0);
+    let sx = sum(&|x, _| x);
+    let sy = sum(&|_, y| y);
+    let sxx = sum(&|x, _| x * x);
+    let sxy = sum(&|x, y| x * y);
     let determinant = n * sxx - sx * sx;
-    let (a, b) = ((sxx * sy - sx * sxy) / determinant, (n * sxy - sx * sy) / determinant);
+    let a = (sxx * sy - sx * sxy) / determinant;
+    let b = (n * sxy - sx * sy) / determinant;
     let variance = sum(&|x, y| (y - a - b * x).powi(2)) / (points.len() - 2) as f64;
     [a, b, (variance * sxx / determinant).sqrt(), (variance * n / determinant).sqrt(), -sx / (n * sxx).sqrt()]
 }
@@ -60,7 +64,8 @@ fn each_output_counts_by_its_own_noise() {
 
 #[test]
 fn a_time_constant_has_the_standard_error_of_its_slope() {
-    let (resistance, capacitance) = (2000.0, 400e-6);
+    let resistance = 2000.0;
+    let capacitance = 400e-6;
     let voltage = |t: f64, c: f64| 5.0 * (1.0 - (-t / (resistance * c)).exp());
     let rows = Vec::from_iter(times(80, 3.0).skip(3).map(|t| [t, voltage(t, capacitance) + 0.05 * noise(t)]));
     let reply = Lab::circuit().with_rows("data.csv", "t,C.e", rows.clone()).fit("--free C");
@@ -68,7 +73,9 @@ fn a_time_constant_has_the_standard_error_of_its_slope() {
     let slope = |t: f64| -5.0 * t / (resistance * c * c) * (-t / (resistance * c)).exp();
     let sum =
         |term: &dyn Fn(f64, f64) -> f64| rows.iter().map(|&[t, y]| term(slope(t), y - voltage(t, c))).sum::<f64>();
-    let (curvature, pull, squares) = (sum(&|j, _| j * j), sum(&|j, r| j * r), sum(&|_, r| r * r));
+    let curvature = sum(&|j, _| j * j);
+    let pull = sum(&|j, r| j * r);
+    let squares = sum(&|_, r| r * r);
     let error = (squares / (rows.len() - 1) as f64 / curvature).sqrt();
     assert!((pull / curvature).abs() < 0.02 * error && (c - capacitance).abs() < 3.0 * error, "{reply}");
     assert_near(&reply["parameters"]["C"]["stderr"], error, 1e-3);
@@ -96,7 +103,9 @@ fn a_constant_source_can_be_free() {
 
 #[test]
 fn twenty_cycles_are_found_from_starts_that_are_far_off() {
-    let (m, b, k) = (2.0_f64, 0.4, 50.0);
+    let m = 2.0_f64;
+    let b = 0.4;
+    let k = 50.0;
     let decay = b / (2.0 * m);
     let omega = (k / m - decay * decay).sqrt();
     let position =

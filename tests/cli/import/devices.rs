@@ -30,7 +30,8 @@ fn a_table_has_ngspice_s_round_corners() {
 fn temperature_moves_resistors_and_diodes() {
     ngspice("I1 0 a 1\nR1 a 0 2 tc=0.01, -1e-4\n.temp 37").assert_ends_at("v_a", 2.0 * 1.09);
     ngspice("I1 0 a 1\nR1 a 0 hot 2 dtemp=5\n.model hot R tc1=0.1").assert_ends_at("v_a", 3.0);
-    let (ratio, slope) = (373.15 / 300.15_f64, thermal_voltage(100.0));
+    let ratio = 373.15 / 300.15_f64;
+    let slope = thermal_voltage(100.0);
     let saturation = 1e-14 * ratio.powi(3) * ((ratio - 1.0) * 1.11 / slope).exp();
     ngspice("I1 0 a 1m\nD1 a 0 d\n.model d D\n.options temp=100")
         .assert_ends_at("v_a", slope * (1e-3 / saturation).ln_1p());

@@ -18,7 +18,8 @@ fn every_node_s_voltage_is_that_of_ngspice() {
     let netlists = Vec::from_iter(paths.filter(|path| path.extension().is_some_and(|ending| ending == "cir")));
     assert!(netlists.len() >= 5);
     for path in netlists {
-        let (text, folder) = (std::fs::read_to_string(&path).unwrap(), TempDir::new().unwrap());
+        let text = std::fs::read_to_string(&path).unwrap();
+        let folder = TempDir::new().unwrap();
         let circuit = import("circuit.cir", &text);
         assert_eq!(circuit.said, "", "{path:?}");
         let reply = circuit.ask("simulate --points 98");

@@ -9,7 +9,8 @@ fn an_op_amp_s_gain_does_not_magnify_the_solver_s_error() {
         let netlist = format!(
             "Differentiator\nV1 in 0 SIN(0 1 1k)\nC1 in m 100n\nR1 m out 1k\nE1 out 0 0 m {gain}\n.tran 1u 2m\n"
         );
-        let (circuit, omega) = (import("slope.cir", netlist), 2e3 * std::f64::consts::PI);
+        let circuit = import("slope.cir", netlist);
+        let omega = 2e3 * std::f64::consts::PI;
         let reply = circuit.ask("simulate --output v_out --measure max(v_out)");
         for (t, v) in items(&reply["time"]).iter().zip(items(&reply["values"]["v_out"])).skip(1) {
             let due = -1e-4 * omega * (omega * t.as_f64().unwrap()).cos();
@@ -57,7 +58,9 @@ fn a_feedback_capacitor_is_the_state_whichever_is_written_first() {
             "Charge amplifier\nV1 in 0 SIN(0 1 1k)\n{capacitors}\nR1 m out 100k\nE1 out 0 0 m 1e9\n.tran 1u 1.3m\n"
         );
         // The response from rest of −C1·s/(C2·s + 1/R).
-        let (omega, rate, t) = (2e3 * std::f64::consts::PI, 1e3, 1.3e-3_f64);
+        let omega = 2e3 * std::f64::consts::PI;
+        let rate = 1e3;
+        let t = 1.3e-3_f64;
         let wave = omega * (omega * t).sin() + rate * ((omega * t).cos() - (-rate * t).exp());
         import("charge.cir", netlist).assert_ends_at("v_out", -0.1 * omega * wave / (omega * omega + rate * rate));
     }

@@ -11,7 +11,8 @@ use super::{ask, assert_close, assert_roots, codes, function, graph, numbers};
 type Section = (f64, f64, f64, Option<f64>);
 
 fn ladder(sections: &[Section]) -> Value {
-    let (mut elements, mut paths) = ("u Se 1".to_string(), "u>a1".to_string());
+    let mut elements = "u Se 1".to_string();
+    let mut paths = "u>a1".to_string();
     for (i, (r, l, c, leak)) in (1..).zip(sections) {
         elements += &format!("; a{i} 1; n{i} 0; R{i} R {r:e}; L{i} I {l:e}; C{i} C {c:e}");
         paths += &format!(" a{i}>R{i} a{i}>L{i} a{i}>n{i}>C{i}");
@@ -30,7 +31,9 @@ fn assert_response(sections: &[Section], node: usize, omegas: &[f64], [poles, ze
     let flags: String = omegas.iter().map(|omega| format!(" --omega {omega:e}")).collect();
     let reply = ask(&ladder(sections), &format!("bode --input u --output C{node}.e{flags}"));
     let magnitude = |&omega: &f64| {
-        let (s, mut beyond, mut gain) = (Complex64::new(0.0, omega), Complex64::ZERO, 1.0);
+        let s = Complex64::new(0.0, omega);
+        let mut beyond = Complex64::ZERO;
+        let mut gain = 1.0;
         for (index, &(r, l, c, leak)) in sections.iter().enumerate().rev() {
             let shunt = (beyond + s * c + leak.map_or(0.0, f64::recip)).inv();
             beyond = (shunt + r + s * l).inv();
@@ -63,7 +66,8 @@ fn uniform_poles(count: u32, r: f64) -> Vec<Complex64> {
 fn the_ladder_at_order_200_has_its_closed_forms() {
     let sections = [(0.1, 1.0, 1.0, None); 100];
     // Where a node stands still, what lies beyond it rings as a shorter ladder.
-    let (poles, zeros) = (uniform_poles(100, 0.1), uniform_poles(51, 0.1));
+    let poles = uniform_poles(100, 0.1);
+    let zeros = uniform_poles(51, 0.1);
     let reply = ask(&ladder(&sections), "tf --input u --output C49.e");
     assert_roots(&reply["numeric"]["poles"], poles.clone());
     assert_roots(&reply["numeric"]["zeros"], zeros.clone());

@@ -21,7 +21,8 @@ pub fn graph(elements: &str, paths: &str) -> Value {
         (words[0].to_string(), Value::Object([("type".into(), json!(words[1]))].into_iter().chain(value).collect()))
     };
     let bonds = |path: &str| Vec::from_iter(Vec::from_iter(path.split('>')).windows(2).map(|ends| json!(ends)));
-    let (elements, bonds) = (elements.split(';').map(element), paths.split_whitespace().flat_map(bonds));
+    let elements = elements.split(';').map(element);
+    let bonds = paths.split_whitespace().flat_map(bonds);
     json!({"halfarrow": 1, "elements": elements.collect::<Map<_, _>>(), "bonds": bonds.collect::<Value>()})
 }
 

@@ -10,7 +10,8 @@ use crate::product::{read_json, run};
 /// The file, and the command's JSON.
 fn drawn(model: &Value, command: &str, file: &str) -> (Vec<u8>, Value) {
     let folder = tempfile::tempdir().unwrap();
-    let (source, path) = (folder.path().join("model.bg.json"), folder.path().join(file));
+    let source = folder.path().join("model.bg.json");
+    let path = folder.path().join(file);
     std::fs::write(&source, model.to_string()).unwrap();
     let words = Vec::from_iter(command.split(' ').chain(["--plot", path.to_str().unwrap()]));
     let (_, reply) = run(&source, &words).unwrap();
@@ -57,8 +58,8 @@ fn names_stay_text_and_a_png_says_what_it_cannot_show() {
 #[test]
 fn a_plot_shows_what_falls_between_the_rows_and_leaves_them_alone() {
     // The charge swings between 0 and 2, and is 0 at each of the three rows.
-    let (model, command) =
-        (graph("u Se 1; j 1; L I 1; C C 1", "u>j>L j>C"), "simulate --output C.q --points 3 --stop 12.566370614359172");
+    let model = graph("u Se 1; j 1; L I 1; C C 1", "u>j>L j>C");
+    let command = "simulate --output C.q --points 3 --stop 12.566370614359172";
     let (svg, reply) = drawn(&model, command, "plot.svg");
     assert!(String::from_utf8(svg).unwrap().contains(">2.0</text>"));
     assert_eq!(reply["values"], ask(&model, command)["values"]);

@@ -201,11 +201,13 @@ impl Builder {
 
     /// It conducts all the time or not, as its values fall.
     fn buck_converter(&mut self, from: usize, _: usize) {
-        let (pole, output) = (self.node(), self.reservoir());
+        let pole = self.node();
+        let output = self.reservoir();
         let supply = Part::EffortSource(vec![Waveform::Constant(rounded(2.0 * self.network.typical_effort))]);
         let inertance = self.decades(self.impedance() * self.network.stop, -2.5, -0.5);
         let coil = vec![Part::Inductor { law: Law::Linear(inertance), initial: 0.0 }, self.resistor()];
-        let (switch, diode) = (self.switch(), self.straight_diode());
+        let switch = self.switch();
+        let diode = self.straight_diode();
         self.branch(from, pole, vec![supply, switch]);
         self.branch(GROUND, pole, vec![diode]);
         self.branch(pole, output, coil);

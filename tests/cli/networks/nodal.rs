@@ -51,7 +51,10 @@ impl<'a> Equations<'a> {
     pub fn new(network: &'a Network) -> Self {
         let effort = |name| Unknown { name, initial: 0.0, typical: network.typical_effort, is_state: false };
         let mut unknowns = Vec::from_iter((1..=network.nodes).map(|node| effort(format!("{}.e", node_name(node)))));
-        let (mut diodes, mut features, mut inductors, mut flows) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
+        let mut diodes = Vec::new();
+        let mut features = Vec::new();
+        let mut inductors = Vec::new();
+        let mut flows = Vec::new();
         for (index, branch) in network.branches.iter().enumerate() {
             let flow = unknowns.len();
             flows.push(flow);

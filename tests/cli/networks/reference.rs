@@ -102,6 +102,7 @@ const TAIL: usize = ROWS / 5;
 /// The size of the value or ripple in the tail, if the rows before it have the same to a tenth.
 fn settled_size(values: &[f64]) -> Option<f64> {
     let mut sizes = values.rchunks(TAIL).map(|rows| rows.iter().fold(0.0, |size: f64, value| size.max(value.abs())));
-    let (last, before) = (sizes.next()?, sizes.next()?);
+    let last = sizes.next()?;
+    let before = sizes.next()?;
     ((last - before).abs() < 0.1 * last).then_some(last)
 }

@@ -82,7 +82,8 @@ impl Network {
         let (determinant, solution) = solve(rows)?;
         let integral = Field::ONE / s;
         let variables = self.elements.iter().flat_map(|element| {
-            let (e, f) = (solution[element.ports[0].0], solution[self.bond_count + element.ports[0].0]);
+            let e = solution[element.ports[0].0];
+            let f = solution[self.bond_count + element.ports[0].0];
             [("e", e), ("f", f), ("p", e * integral), ("q", f * integral)]
                 .map(|(letter, value)| (format!("{}.{letter}", element.name), value))
         });

@@ -19,11 +19,13 @@ fn assert_measures(lab: &Lab, flags: &str, tolerance: f64, wanted: &[(&str, f64)
 fn a_ringing_step_has_its_closed_forms_in_either_direction() {
     let state = |input: &str| json!({"type": "integrator", "input": input});
     let lab = Lab::new(json!({"signals": {"x": state("v"), "v": state("1 - x - 0.4*v")}}));
-    let (decay, turning) = (0.2, 0.96_f64.sqrt());
+    let decay = 0.2;
+    let turning = 0.96_f64.sqrt();
     let x = |t: f64| 1.0 - (-decay * t).exp() * ((turning * t).cos() + decay / turning * (turning * t).sin());
     let times = || (0..3_000_000).map(|tick| f64::from(tick) * 1e-5);
     let reached = |level: f64| times().find(|&t| x(t) >= level).unwrap();
-    let (rise, settling) = (reached(0.9) - reached(0.1), times().rfind(|&t| (x(t) - 1.0).abs() > 0.02).unwrap());
+    let rise = reached(0.9) - reached(0.1);
+    let settling = times().rfind(|&t| (x(t) - 1.0).abs() > 0.02).unwrap();
     let overshoot = (-decay * PI / turning).exp();
     for solver in ["rk45", "bdf --rtol 1e-9", "rk4 --step 0.02"] {
         let wanted = [

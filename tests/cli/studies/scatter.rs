@@ -41,7 +41,8 @@ fn the_draws_have_their_distributions_and_are_independent() {
 
 #[test]
 fn only_the_seed_decides_the_draws() {
-    let (lab, command) = (Lab::rc(), "monte-carlo --stop 1 --tolerance R=5% --measure max(C.e) --samples");
+    let lab = Lab::rc();
+    let command = "monte-carlo --stop 1 --tolerance R=5% --measure max(C.e) --samples";
     let alone = lab.on_threads(1, &format!("{command} --runs 200")).stdout;
     assert_eq!(String::from_utf8_lossy(&alone).lines().count(), 201);
     assert_eq!(lab.on_threads(7, &format!("{command} --runs 200")).stdout, alone);
@@ -71,7 +72,8 @@ fn the_motor_has_the_sensitivities_of_its_steady_speed() {
     // The speed is V·K/(Ra·b + K²), where Ra·b = 0.1 and K = 0.1.
     let words = ["sensitivity", "--stop", "20", "--set", "K=0.1", "--measure", "final(speed)"];
     let reply = crate::product::succeed("dc-motor".as_ref(), &words).unwrap();
-    let (found, share) = (&reply["measures"]["final(speed)"], 1.0 / 1.1);
+    let found = &reply["measures"]["final(speed)"];
+    let share = 1.0 / 1.1;
     assert_near(&found["value"], 12.0 * share, 1e-7);
     let rows = items(&found["parameters"]);
     for (row, wanted) in rows.iter().zip([1.0, -share, -share, 2.0 * share - 1.0, 0.0, 0.0]) {

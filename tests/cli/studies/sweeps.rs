@@ -9,7 +9,8 @@ fn sources_and_logarithmic_ranges_with_units_share_one_derivation() {
         Lab::rc().json(0, "sweep --stop 1 --vary V=-0.3:0.3:7 --vary R=100ohm:10kohm:3:log --measure final(C.e)");
     assert_eq!((items(&reply["runs"]).len(), &reply["derived_again"]), (21, &json!(0)));
     for (at, run) in items(&reply["runs"]).iter().enumerate() {
-        let (v, r) = ([-0.3, -0.2, -0.1, 0.0, 0.1, 0.2, 0.3][at / 3], [100.0, 1e3, 1e4_f64][at % 3]);
+        let v = [-0.3, -0.2, -0.1, 0.0, 0.1, 0.2, 0.3][at / 3];
+        let r = [100.0, 1e3, 1e4_f64][at % 3];
         assert_eq!(run["set"], json!({"V": v, "R": r}));
         assert_near(&run["measures"]["final(C.e)"], v * (1.0 - (-1e3 / r).exp()), 1e-6);
     }
@@ -86,7 +87,8 @@ fn the_chosen_stop_time_suits_the_slowest_case() {
 
 #[test]
 fn a_table_of_cases_gives_the_same_however_it_was_saved() {
-    let (lab, flags) = (Lab::rc(), "--stop 1 --measure final(C.e)");
+    let lab = Lab::rc();
+    let flags = "--stop 1 --measure final(C.e)";
     let listed = lab.text(&format!("sweep --vary R=1500,2500 {flags}"));
     let crossed = lab.text(&format!("sweep --vary R=1500,2500 --vary V=7.5 {flags}"));
     assert_eq!(listed.lines().count(), 3);

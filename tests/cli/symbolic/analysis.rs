@@ -20,14 +20,16 @@ fn product(factors: &Value, values: &Values) -> Field {
 #[test]
 fn every_form_is_the_same_function() {
     let signals = json!({"v": block("u", "K*(a*s + 1)/(s*(b*s + 1)^2)"), "y": block("v", "(s + c)/(s^2 + a*s + c)")});
-    let (names, wanted) = ("K a b c", "K*(a*s + 1)*(s + c)/(s*(b*s + 1)^2*(s^2 + a*s + c))");
+    let names = "K a b c";
+    let wanted = "K*(a*s + 1)*(s + c)/(s*(b*s + 1)^2*(s^2 + a*s + c))";
     for form in ["collected", "factored", "expanded", "shared"] {
         let reply = through(names, signals.clone(), &format!("--form {form}"));
         assert_closed_form(&reply, names, wanted, 5);
         assert!(form != "expanded" || !reply["denominator"].to_string().contains('('));
     }
     let reply = through(names, signals, "--form factored");
-    let (factors, values) = (&reply["factors"], defined(&reply, &random_values(names)));
+    let factors = &reply["factors"];
+    let values = defined(&reply, &random_values(names));
     let [top, bottom] = ["numerator", "denominator"].map(|side| product(&factors[side], &values));
     assert!(value(texts(&factors["gain"])[0], &values) * top / bottom == value(wanted, &values));
     assert_eq!([items(&factors["numerator"]).len(), items(&factors["denominator"]).len()], [2, 3]);
@@ -67,7 +69,8 @@ fn a_delay_is_a_factor_wherever_every_path_has_it() {
         (json!({"v": delay("u", "T"), "w": lag("v"), "y": "der(w) + der(v)"}), "s/(a*s + 1) + s", "T"),
     ];
     for (signals, rational, time) in cases {
-        let (reply, values) = (through("a T U", signals, ""), random_values("a T U"));
+        let reply = through("a T U", signals, "");
+        let values = random_values("a T U");
         assert_closed_form(&reply, "a T U", rational, 1);
         assert!(value(texts(&reply["delay"])[0], &values) == value(time, &values));
         assert_eq!((&reply["pade"], &reply["diagnostics"]), (&Value::Null, &json!([])));
@@ -108,7 +111,8 @@ fn a_pid_has_its_textbook_function() {
 
 #[test]
 fn hidden_modes_are_laid_to_the_input_or_the_output() {
-    let (zero, pole) = ("(s + a)/(s + b)", "1/(s + a)");
+    let zero = "(s + a)/(s + b)";
+    let pole = "1/(s + a)";
     let cases = [
         (json!({"v": block("u", zero), "y": block("v", pole)}), "input"),
         (json!({"v": block("u", pole), "y": block("v", zero)}), "output"),
@@ -118,7 +122,8 @@ fn hidden_modes_are_laid_to_the_input_or_the_output() {
         (json!({"v": block("idle", pole), "y": "u"}), "both"),
     ];
     for (signals, from) in cases {
-        let (reply, values) = (through("a b", signals, ""), random_values("a b"));
+        let reply = through("a b", signals, "");
+        let values = random_values("a b");
         let [hidden] = items(&reply["hidden"]) else { panic!("{reply}") };
         assert_eq!((&hidden["from"], &hidden["count"], &reply["hidden_modes"]), (&json!(from), &json!(1), &json!(1)));
         assert!(product(&hidden["factors"], &values) == value("s + a", &values));
@@ -155,7 +160,8 @@ fn the_sensitivity_of_a_loop_to_its_gain_is_one_over_the_return_difference() {
     let mut loop_ = model("A a T", "", "", json!({"v": delay("u", "T"), "y": block("K*(v - y)", "1/(s*(s + a))")}));
     loop_["parameters"]["K"] = json!("3*A^2");
     let reply = ask(&loop_, "tf --input u --output y --sensitivity K,A,T");
-    let (values, difference) = (random_values("K a"), "(1 + K/(s*(s + a)))");
+    let values = random_values("K a");
+    let difference = "(1 + K/(s*(s + a)))";
     for (name, wanted, order) in
         [("K", format!("1/{difference}"), 2), ("A", format!("2/{difference}"), 2), ("T", "-T*s".into(), 0)]
     {

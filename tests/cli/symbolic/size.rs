@@ -4,7 +4,8 @@ use super::*;
 
 /// A source `x`, and `sections` of a series `R` and a shunt `C`, with the values 1, 2, 3… and 0.1.
 fn ladder(sections: usize) -> Value {
-    let (mut elements, mut paths) = ("n0 0; x Se".to_string(), "x>n0".to_string());
+    let mut elements = "n0 0; x Se".to_string();
+    let mut paths = "x>n0".to_string();
     for i in 1..=sections {
         elements += &format!("; j{i} 1; n{i} 0; R{i} R {i}; C{i} C 0.1");
         paths += &format!(" n{}>j{i}>n{i}>C{i} j{i}>R{i}", i - 1);

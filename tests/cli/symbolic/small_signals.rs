@@ -74,8 +74,18 @@ fn a_double_pendulum_has_the_accelerations_of_its_lagrangian() {
     let reply = ask(&pendulum, "equations --states power");
     assert_eq!(reply["implicit"], json!([]));
     // The printed rates are read back as signals, and evaluated at the start.
-    let (m1, m2, l1, l2, j1, j2, w1, w2, a, b, u, v) =
-        (2.0, 3.0, 0.5, 0.7, 0.1, 0.2, 11.0, 13.0, 0.4_f64, -0.9_f64, 1.5, 2.5);
+    let m1 = 2.0;
+    let m2 = 3.0;
+    let l1 = 0.5;
+    let l2 = 0.7;
+    let j1 = 0.1;
+    let j2 = 0.2;
+    let w1 = 11.0;
+    let w2 = 13.0;
+    let a = 0.4_f64;
+    let b = -0.9_f64;
+    let u = 1.5;
+    let v = 2.5;
     pendulum["parameters"] = json!({"m1": m1, "m2": m2, "l1": l1, "l2": l2, "J1": j1, "J2": j2});
     for (name, speed) in [("J1", u), ("J2", v)] {
         pendulum["elements"][name]["initial"] = json!({"f": speed});
@@ -88,7 +98,9 @@ fn a_double_pendulum_has_the_accelerations_of_its_lagrangian() {
     let found = &ask(&pendulum, &format!("simulate {flags}"))["values"];
 
     let coupling = m2 * l1 * l2;
-    let (upper, mixed, lower) = (j1 + (m1 + m2) * l1 * l1, coupling * (a - b).cos(), j2 + m2 * l2 * l2);
+    let upper = j1 + (m1 + m2) * l1 * l1;
+    let mixed = coupling * (a - b).cos();
+    let lower = j2 + m2 * l2 * l2;
     let on_upper = -coupling * v * v * (a - b).sin() - (w1 + w2) * l1 * a.sin();
     let on_lower = coupling * u * u * (a - b).sin() - w2 * l2 * b.sin();
     let whole = upper * lower - mixed * mixed;

@@ -39,18 +39,21 @@ impl Laws<'_> {
         match &self.graph[signal].block {
             Block::Expression(formula) => Some(self.lower(formula, owner)),
             Block::Table(table) => {
-                let (mut input, knots) = (self.lower(&table.input, owner), table.spline.knots());
+                let mut input = self.lower(&table.input, owner);
+                let knots = table.spline.knots();
                 let arena = &mut self.algebra.arena;
                 if table.repeats {
                     let [first, last] = [knots[0], knots[knots.len() - 1]].map(|knot| arena.number(decimal(knot)));
-                    let (past, span) = (arena.sub(input, first), arena.sub(last, first));
+                    let past = arena.sub(input, first);
+                    let span = arena.sub(last, first);
                     let along = arena.call(Function::Mod, &[past, span]);
                     input = arena.add(first, along);
                 }
                 Some(arena.look_up(table.spline.clone(), input))
             }
             Block::Noise { amplitude, period, values } => {
-                let (amplitude, period) = (self.lower(amplitude, owner), self.lower(period, owner));
+                let amplitude = self.lower(amplitude, owner);
+                let period = self.lower(period, owner);
                 self.require_sign(period, Sign::Positive, "period", owner);
                 let arena = &mut self.algebra.arena;
                 let periods = arena.div(self.time.expr(), period);
@@ -87,7 +90,8 @@ impl Laws<'_> {
                 self.discretes.push(Discrete { symbol, signal, update: Update::Mode { initial } });
             }
             Block::Delay { input, time, initial } => {
-                let (input, time) = (self.lower(input, owner), self.lower(time, owner));
+                let input = self.lower(input, owner);
+                let time = self.lower(time, owner);
                 let initial = initial.as_ref().map_or(Expr::ZERO, |value| self.lower(value, owner));
                 self.require_sign(time, Sign::NotNegative, "time", owner);
                 self.delays.push(Delay { symbol, rates: Vec::new(), signal, input, time, initial });
@@ -115,7 +119,8 @@ impl Laws<'_> {
     }
 
     fn proper_ratio(&mut self, function: &Formula, owner: Owner) -> Option<Ratio> {
-        let (function, name) = (self.lower(function, owner), owner.name(self.graph));
+        let function = self.lower(function, owner);
+        let name = owner.name(self.graph);
         let ratio = as_ratio(&mut self.algebra.arena, function, self.laplace).map(|mut ratio| {
             for coefficients in [&mut ratio.top, &mut ratio.bottom] {
                 while coefficients.pop_if(|highest| self.algebra.residue(*highest).is_zero()).is_some() {}
@@ -146,7 +151,8 @@ impl Laws<'_> {
 
     /// Controllable canonical form: x1 is the input over the denominator, and each later state the rate of the last.
     fn realise(&mut self, signal: SignalId, ratio: &Ratio, input: Expr) -> Expr {
-        let (order, owner) = (ratio.bottom.len() - 1, Owner::Signal(signal));
+        let order = ratio.bottom.len() - 1;
+        let owner = Owner::Signal(signal);
         let states: Vec<Symbol> = (1..=order).map(|number| self.memory(signal, number)).collect();
         let arena = &mut self.algebra.arena;
         let mut rates: Vec<Expr> = states.iter().map(|state| state.expr()).collect();
@@ -155,7 +161,8 @@ impl Laws<'_> {
                 weights.iter().zip(values).map(|(&weight, &value)| arena.mul(weight, value)).collect();
             arena.sum(&terms)
         };
-        let (feedback, lower) = (weighted(&ratio.bottom, &rates), weighted(&ratio.top, &rates));
+        let feedback = weighted(&ratio.bottom, &rates);
+        let lower = weighted(&ratio.top, &rates);
         let drive = arena.sub(input, feedback);
         let highest = arena.div(drive, ratio.bottom[order]);
         let through = arena.mul(ratio.top.get(order).copied().unwrap_or(Expr::ZERO), highest);

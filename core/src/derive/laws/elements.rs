@@ -23,7 +23,8 @@ impl Laws<'_> {
     }
 
     pub(super) fn write_element(&mut self, id: ElementId) {
-        let (element, owner) = (&self.graph[id], Owner::Element(id));
+        let element = &self.graph[id];
+        let owner = Owner::Element(id);
         let ports: Vec<[Expr; 2]> = element.ports.iter().map(|bond| self.bonds[bond.0].map(Symbol::expr)).collect();
         match (element.kind, &element.law) {
             (Kind::Zero | Kind::One, _) => self.write_junction(id, &ports),
@@ -35,7 +36,8 @@ impl Laws<'_> {
             }
             (kind, Law::Value(value)) => {
                 let modulus = self.modulus(value, id);
-                let ([e1, f1], [e2, f2]) = (ports[0], ports[ports.len() - 1]);
+                let [e1, f1] = ports[0];
+                let [e2, f2] = ports[ports.len() - 1];
                 let pairs: &[(Expr, Expr)] = match kind {
                     Kind::TF => &[(e1, e2), (f2, f1)],
                     Kind::GY => &[(e1, f2), (e2, f1)],
@@ -56,7 +58,8 @@ impl Laws<'_> {
     }
 
     fn write_junction(&mut self, id: ElementId, ports: &[[Expr; 2]]) {
-        let (graph, owner) = (self.graph, Owner::Element(id));
+        let graph = self.graph;
+        let owner = Owner::Element(id);
         let shared = usize::from(graph[id].kind == Kind::One);
         for port in &ports[1..] {
             self.equate(port[shared], ports[0][shared], owner);
@@ -69,7 +72,8 @@ impl Laws<'_> {
     }
 
     fn write_store(&mut self, id: ElementId) {
-        let (graph, owner) = (self.graph, Owner::Element(id));
+        let graph = self.graph;
+        let owner = Owner::Element(id);
         let given = match &graph[id].law {
             Law::Value(value) => self.modulus(value, id),
             Law::Energy(energy) => self.lower(energy, owner),

@@ -27,13 +27,16 @@ impl Energy {
 impl Laws<'_> {
     /// `given` is the store's value or energy, whichever it has.
     pub(super) fn stored_energy(&mut self, id: ElementId, ports: &[StorePort], given: Expr) -> Energy {
-        let (element, arena, port) = (&self.graph[id], &mut self.algebra.arena, ports[0]);
+        let element = &self.graph[id];
+        let arena = &mut self.algebra.arena;
+        let port = ports[0];
         if element.kind == Kind::C && self.graph[element.ports[0]].domain == Some(Domain::Thermal) {
             return Energy::Closed(port.integral.expr());
         }
         let closed = match element.law {
             Law::Value(_) => {
-                let (half, square) = (arena.ratio(1, 2), arena.powi(port.integral.expr(), 2));
+                let half = arena.ratio(1, 2);
+                let square = arena.powi(port.integral.expr(), 2);
                 let top = arena.mul(half, square);
                 Some(arena.div(top, given))
             }

@@ -112,7 +112,8 @@ pub fn write_laws(graph: &Graph) -> Result<Laws<'_>, Vec<Diagnostic>> {
 impl<'a> Laws<'a> {
     fn with_bonds(graph: &'a Graph) -> Self {
         let mut algebra = Algebra::default();
-        let (time, laplace) = (algebra.arena.variable("t"), algebra.arena.variable("s"));
+        let time = algebra.arena.variable("t");
+        let laplace = algebra.arena.variable("s");
         let bonds: Vec<[Symbol; 2]> = graph
             .bond_ids()
             .map(|bond| elements::bond_names(graph, bond).map(|name| algebra.arena.variable(&name)))
@@ -182,7 +183,8 @@ impl<'a> Laws<'a> {
             let read: FxHashSet<Symbol> = entries.map(|entry| entry.symbol).collect();
             let count = self.equations.len();
             for index in 0..self.stores.len() {
-                let (element, energy) = (self.stores[index].element, self.stores[index].energy.expr());
+                let element = self.stores[index].element;
+                let energy = self.stores[index].energy.expr();
                 if let Some(&symbol) = self.energy_symbols.get(&element).filter(|symbol| read.contains(symbol)) {
                     self.energy_symbols.remove(&element);
                     self.unknowns.push(symbol);

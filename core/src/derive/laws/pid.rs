@@ -61,7 +61,8 @@ impl Laws<'_> {
     }
 
     fn write_continuous(&mut self, controller: Controller, output: Symbol) {
-        let (origin, owner) = (Origin::Signal(controller.signal), Owner::Signal(controller.signal));
+        let origin = Origin::Signal(controller.signal);
+        let owner = Owner::Signal(controller.signal);
         let [integral, lagged] = self.memories(controller);
         let (slope, filter_rate) = match (controller.kd, controller.filter) {
             (Some(_), Some(filter)) => {
@@ -107,7 +108,8 @@ impl Laws<'_> {
             let arena = &mut self.algebra.arena;
             // Taking off more than the whole excess in one period would overshoot.
             let share = unwinding.map_or(Expr::ONE, |rate| arena.mul(rate, period));
-            let (share, gain) = (arena.call(Function::Min, &[share, Expr::ONE]), arena.mul(ki, period));
+            let share = arena.call(Function::Min, &[share, Expr::ONE]);
+            let gain = arena.mul(ki, period);
             updates.push((sum, arena.dot([(Expr::ONE, sum.expr()), (gain, controller.error), (share, cut)])));
         }
         if controller.kd.is_some() {
@@ -129,8 +131,8 @@ impl Laws<'_> {
 
     /// The output, and what the limits have added to it.
     fn limited_sum(&mut self, controller: Controller, integral_term: Expr, slope: Expr) -> (Expr, Expr) {
-        let (arena, [kp, kd]) =
-            (&mut self.algebra.arena, [controller.kp, controller.kd].map(|k| k.unwrap_or(Expr::ZERO)));
+        let arena = &mut self.algebra.arena;
+        let [kp, kd] = [controller.kp, controller.kd].map(|k| k.unwrap_or(Expr::ZERO));
         let sum = arena.dot([(kp, controller.error), (Expr::ONE, integral_term), (kd, slope)]);
         let limited = match controller.limits {
             [Some(min), Some(max)] => arena.call(Function::Clamp, &[sum, min, max]),
@@ -143,12 +145,14 @@ impl Laws<'_> {
 
     /// The rate and initial value of an integral term that has no tracking time, and so simply stops at a limit.
     fn stopped_at_limits(&mut self, controller: Controller, integral: Expr, free_rate: Expr) -> (Expr, Expr) {
-        let (arena, mut rate, mut initial) = (&mut self.algebra.arena, free_rate, controller.initial);
+        let arena = &mut self.algebra.arena;
+        let mut rate = free_rate;
+        let mut initial = controller.initial;
         let sides = [(Function::LessEqual, Function::Max), (Function::GreaterEqual, Function::Min)];
         for (limit, (reaches, inward)) in controller.limits.into_iter().zip(sides) {
             let Some(limit) = limit else { continue };
-            let (is_there, back) =
-                (arena.call(reaches, &[integral, limit]), arena.call(inward, &[free_rate, Expr::ZERO]));
+            let is_there = arena.call(reaches, &[integral, limit]);
+            let back = arena.call(inward, &[free_rate, Expr::ZERO]);
             rate = arena.call(Function::If, &[is_there, back, rate]);
             initial = arena.call(inward, &[initial, limit]);
         }

@@ -47,7 +47,8 @@ pub fn invert(algebra: &mut Algebra, residual: Expr, unknown: Symbol, owner: Own
                 }
             }
             Node::Power([base, exponent]) if !reads(arena, base, unknown) => {
-                let (top, bottom) = (arena.call(Function::Log, &[right]), arena.call(Function::Log, &[base]));
+                let top = arena.call(Function::Log, &[right]);
+                let bottom = arena.call(Function::Log, &[base]);
                 (exponent, arena.div(top, bottom))
             }
             Node::Power([base, exponent]) if !arena.varies(exponent) => {
@@ -105,7 +106,8 @@ fn scaled(arena: &mut Arena, expr: Expr, unknown: Symbol, depth: usize) -> Optio
             Some(Scaled { scale: arena.sum(&scales), kernel, offset: arena.sum(&offsets) })
         }
         Node::Product(_) => {
-            let (factor, rest) = (arena.product(&held), arena.product(&moving));
+            let factor = arena.product(&held);
+            let rest = arena.product(&moving);
             let inner =
                 if moving.len() == 1 { scaled(arena, rest, unknown, depth)? } else { Scaled { kernel: rest, ..whole } };
             Some(Scaled { scale: arena.mul(factor, inner.scale), offset: arena.mul(factor, inner.offset), ..inner })
@@ -117,7 +119,9 @@ fn scaled(arena: &mut Arena, expr: Expr, unknown: Symbol, depth: usize) -> Optio
 /// Inverts the ways in which people write sign(u)·|u|ⁿ: `f*abs(f)`, `sign(f)*f^2`, `sign(e)*sqrt(abs(e))`.
 fn odd_power(arena: &mut Arena, product: Expr, value: Expr) -> Option<(Expr, Expr)> {
     let Node::Product(factors) = arena.node(product).clone() else { return None };
-    let (mut inner, mut is_odd, mut exponents) = (None, false, Vec::new());
+    let mut inner = None;
+    let mut is_odd = false;
+    let mut exponents = Vec::new();
     for factor in factors {
         let (base, exponent) = arena.split_factor(factor);
         let (argument, has_sign, has_size) = match arena.node(base) {
@@ -141,7 +145,8 @@ fn signed_power(arena: &mut Arena, base: Expr, exponent: Expr) -> Expr {
     if arena.as_integer(exponent) == Some(2) {
         return arena.mul(base, size);
     }
-    let (sign, power) = (arena.call(Function::Sign, &[base]), arena.pow(size, exponent));
+    let sign = arena.call(Function::Sign, &[base]);
+    let power = arena.pow(size, exponent);
     arena.mul(sign, power)
 }
 

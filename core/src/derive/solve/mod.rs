@@ -91,7 +91,8 @@ impl Solver<'_> {
 }
 
 fn unmatched(blocks: &[Block], equations: &[Equation], unknowns: &Columns) -> Option<Failure> {
-    let (mut has_column, mut has_row) = (vec![false; equations.len()], vec![false; unknowns.width()]);
+    let mut has_column = vec![false; equations.len()];
+    let mut has_row = vec![false; unknowns.width()];
     for block in blocks {
         block.rows.iter().for_each(|&row| has_column[row] = true);
         block.columns.iter().for_each(|&column| has_row[column] = true);

@@ -69,7 +69,8 @@ impl<Value: Copy> Sparse<Value> {
             row.keys().for_each(|&column| holders[column].push(index));
         }
         let counts = holders.iter().map(Vec::len).collect();
-        let (phases, is_used) = (vec![0; rows.len()], vec![false; rows.len()]);
+        let phases = vec![0; rows.len()];
+        let is_used = vec![false; rows.len()];
         Self { rows, holders, counts, phases, is_used, pivots: Vec::new(), updates: Vec::new() }
     }
 

@@ -47,8 +47,8 @@ impl Band {
 
 impl Response {
     pub fn features(&self) -> Result<Features, Diagnostic> {
-        let (function, mut features) =
-            (&self.rational, Features { dc_gain: self.rational.dc_gain, ..Features::default() });
+        let function = &self.rational;
+        let mut features = Features { dc_gain: self.rational.dc_gain, ..Features::default() };
         if self.is_zero() {
             return Ok(features);
         }

@@ -47,8 +47,10 @@ impl Response {
 
     /// Where the asymptotes of the magnitude, at low and at high frequencies, pass through 1.
     fn asymptotic_crossings(&self) -> impl Iterator<Item = f64> + use<> {
-        let (function, corners) = (&self.rational, self.corners());
-        let ([first, last], excess) = (ends(&corners), function.poles.len() as f64 - function.zeros.len() as f64);
+        let function = &self.rational;
+        let corners = self.corners();
+        let [first, last] = ends(&corners);
+        let excess = function.poles.len() as f64 - function.zeros.len() as f64;
         let low = Some((-function.log_low_gain().re / function.low_power()).exp());
         let high = Some((function.log_gain.re / excess).exp()).filter(|_| self.network.is_none());
         let low = low.filter(|&low| low < first || corners.is_empty());
@@ -82,7 +84,8 @@ impl Response {
             if samples.len() > ENOUGH {
                 break;
             }
-            let (mut finer, mut still_rough) = (Vec::new(), Vec::new());
+            let mut finer = Vec::new();
+            let mut still_rough = Vec::new();
             for (place, &left) in samples.iter().enumerate() {
                 let right = samples.get(place + 1).filter(|_| is_rough[place]);
                 let right = right.filter(|right| !undamped.iter().any(|pole| (left.omega..right.omega).contains(pole)));

@@ -84,7 +84,8 @@ fn response_of(
         return Ok(response(whole(&undelayed.system)?, delay, None));
     }
     let times = seconds(system, &Vec::from_iter(system.delays.iter().map(|delay| delay.time)))?;
-    let ((open_graph, open), mut arena) = (network::opened(graph, system), system.arena.clone());
+    let (open_graph, open) = network::opened(graph, system);
+    let mut arena = system.arena.clone();
     let network = Network::new(&times, |source, target| {
         let from = source.map_or(from, |delay| graph.inputs.len() + delay);
         factor(&mut arena, &open_graph, &open, from, target.map_or(to, |delay| graph.outputs.len() + delay))

@@ -32,7 +32,8 @@ pub(super) struct Network {
 
 /// Each delayed value becomes one more input, and what it delays one more output.
 pub(super) fn opened(graph: &Graph, system: &System) -> (Graph, System) {
-    let (mut graph, mut system) = (graph.clone(), system.clone());
+    let mut graph = graph.clone();
+    let mut system = system.clone();
     for delay in std::mem::take(&mut system.delays) {
         let name = graph[delay.signal].name.clone();
         graph.inputs.push(graph::Input { name: name.clone(), waveform: None, source: None });
@@ -48,7 +49,9 @@ impl Network {
         times: &[f64],
         mut part: impl FnMut(End, End) -> Result<Factored, Diagnostic>,
     ) -> Result<Self, Diagnostic> {
-        let (mut parts, mut driven, mut next) = (Vec::new(), vec![None], 0);
+        let mut parts = Vec::new();
+        let mut driven = vec![None];
+        let mut next = 0;
         while let Some(&from) = driven.get(next) {
             for to in (0..times.len()).map(Some).chain([None]) {
                 let function = part(from, to)?;
@@ -88,7 +91,9 @@ impl Network {
         let omega = if is_at_pole { omega * (1.0 + 1e-8) } else { omega };
         let count = self.times.len();
         let mut rows = Vec::from_iter((0..count).map(|delay| BTreeMap::from([(delay, Complex64::ONE)])));
-        let (mut right, mut to_output, mut error) = (vec![Complex64::ZERO; count], Vec::new(), 0.0_f64);
+        let mut right = vec![Complex64::ZERO; count];
+        let mut to_output = Vec::new();
+        let mut error = 0.0_f64;
         for &(from, to, ref function) in &self.parts {
             let lag = from.map_or(0.0, |delay| omega * self.times[delay]);
             let value = (function.logarithm(omega) - Complex64::new(0.0, lag)).exp();
@@ -113,15 +118,16 @@ impl Network {
             let message = format!("the phase through these delays is followed only up to the limit of {highest} rad/s");
             return Err(Diagnostic::error(Code::Limit, message).with_hint("ask for lower frequencies"));
         }
-        let (mut step, mut is_falling) = (f64::INFINITY, true);
+        let mut step = f64::INFINITY;
+        let mut is_falling = true;
         while here.omega < omega {
             let nearest = self.roots().map(|root| root.re.hypot(root.im - here.omega)).fold(here.omega, f64::min);
             let finest = FINEST * here.omega;
             step = step.min(0.3 * nearest).min(0.3 / self.total_delay()).max(finest);
             let next = omega.min(here.omega + step);
             let (size, turn) = self.value(next).0.to_polar();
-            let (growth, mut turn) =
-                (size.ln() - here.logarithm.re, (turn - here.logarithm.im + PI).rem_euclid(TAU) - PI);
+            let growth = size.ln() - here.logarithm.re;
+            let mut turn = (turn - here.logarithm.im + PI).rem_euclid(TAU) - PI;
             if growth.is_finite() && growth.hypot(turn) > 0.5 && step > finest {
                 step /= 2.0;
                 continue;

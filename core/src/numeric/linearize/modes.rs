@@ -78,14 +78,16 @@ pub(super) fn stability(a: &[Sparse], eigenvalues: &[Complex64]) -> Stability {
 /// Slowest first. If the work on their shapes passes its limit, the fastest have neither shares nor states.
 pub(super) fn modes(plant: &Plant, spectrum: &Factored, states: &[String]) -> Vec<Mode> {
     let rates = || spectrum.poles.iter().map(|root| root.norm()).filter(|&rate| rate > 0.0);
-    let (slowest, fastest) = (rates().next().unwrap_or(1.0), rates().next_back().unwrap_or(1.0));
+    let slowest = rates().next().unwrap_or(1.0);
+    let fastest = rates().next_back().unwrap_or(1.0);
     let bits = 256 + Bordered::driven(&plant.a, &[]).bits() - 2 * plant.a.len() as u64;
     let mut effort = Effort::new(bits);
     // Signals drive one way, so some states stand quite still in some modes, which rounding would hide.
     let has_signals = plant.ports.len() < plant.a.len();
     let is_delicate = plant.a.len() <= SMALL || fastest > STIFF * slowest || has_signals;
     let mut mode = |alike: &[Complex64]| {
-        let (eigenvalue, multiplicity) = (alike[0], alike.len());
+        let eigenvalue = alike[0];
+        let multiplicity = alike.len();
         let shift = eigenvalue + SHIFT * eigenvalue.norm().max(slowest);
         let found = if is_delicate || multiplicity > 1 || eigenvalue == Complex64::ZERO {
             let entry = |entry: &Rational| Phasor::real(Float::from_rational(entry, bits));
@@ -94,7 +96,8 @@ pub(super) fn modes(plant: &Plant, spectrum: &Factored, states: &[String]) -> Ve
             shape(plant, shift, |entry| to_f64(entry).into(), |value| value, |&value| value, &mut effort)
         };
         let (moving, powers) = found.unwrap_or_default();
-        let (total, mut energy) = (powers.iter().sum::<f64>(), Vec::<(String, f64)>::new());
+        let total = powers.iter().sum::<f64>();
+        let mut energy = Vec::<(String, f64)>::new();
         if multiplicity == 1 && eigenvalue != Complex64::ZERO && total.is_normal() {
             for ((name, _), power) in plant.ports.iter().zip(powers) {
                 match energy.last_mut().filter(|last| last.0 == *name) {
@@ -129,8 +132,8 @@ fn shape<F: Scalar>(
         row
     };
     let lu = Lu::new(plant.a.iter().enumerate().map(shifted).collect(), effort)?;
-    let (mut vector, mut before) =
-        (Vec::from_iter((0..plant.a.len()).map(|i| constant(jitter(i as u64).into()))), vec![]);
+    let mut vector = Vec::from_iter((0..plant.a.len()).map(|i| constant(jitter(i as u64).into())));
+    let mut before = vec![];
     for _ in 0..6 {
         let next = lu.solve(vector.clone());
         let scale = next.iter().max_by(|a, b| a.size().total_cmp(&b.size()))?.inverse();

@@ -18,7 +18,9 @@ const MOST_NAMED: usize = 4;
 impl Linearization {
     /// Each matrix with its name, and the names of its rows and columns.
     pub fn matrices(&self) -> Vec<(String, &Matrix, [&[String]; 2])> {
-        let (x, u, y) = (&self.states[..], &self.inputs[..], &self.outputs[..]);
+        let x = &self.states[..];
+        let u = &self.inputs[..];
+        let y = &self.outputs[..];
         let mut all = vec![("A".into(), &self.a, [x, x]), ("C".into(), &self.c, [y, x])];
         for (order, (b, d)) in self.b.iter().zip(&self.d).enumerate() {
             let suffix = ["", "_rate"].get(order).map_or_else(|| format!("_rate{order}"), |&suffix| suffix.into());
@@ -59,7 +61,9 @@ impl Linearization {
             verdicts.push("On the imaginary axis, the nonlinear terms that were left out decide.".into());
         }
         let verdict = |reach: &Reach, [yes, way, verb, weaker]: [&str; 4], names: &[String]| {
-            let (names, (missed, order)) = (listed(names), (reach.missed, self.states.len()));
+            let names = listed(names);
+            let missed = reach.missed;
+            let order = self.states.len();
             if missed == 0 {
                 return format!("{}{} {way} {names}.", yes[..1].to_uppercase(), &yes[1..]);
             }
@@ -138,7 +142,8 @@ impl Linearization {
         match self.period {
             _ if self.states.is_empty() => format!("y{index} = {output}\n"),
             Some(period) => {
-                let (next, period) = (side(['A', 'B']), figure(period));
+                let next = side(['A', 'B']);
+                let period = figure(period);
                 format!("x[k+1] = {next},  y[k] = {output},  with u held for {period} s\n")
             }
             None => format!("der(x) = {},  y = {output}\n", side(['A', 'B'])),

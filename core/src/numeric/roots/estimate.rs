@@ -14,7 +14,8 @@ const WIDEST_SPAN: f64 = 1e5;
 
 /// Each entry is first moved by up to `noise` times itself. `None` if a number is out of range.
 pub(super) fn estimate(system: &Bordered, question: Question, counts: &Counts, noise: f64) -> Option<Factored> {
-    let (order, [top, bottom]) = (system.rows.len() - 1, &counts.sides);
+    let order = system.rows.len() - 1;
+    let [top, bottom] = &counts.sides;
     let mut matrix = Mat::zeros(order + 1, order + 1);
     for (i, row) in system.rows.iter().enumerate() {
         for (j, entry) in row {

@@ -80,7 +80,8 @@ impl Bordered {
     /// How many modes no input moves, and their eigenvalues if they can be found.
     pub fn unreached(&self) -> (usize, Option<Vec<Complex64>>) {
         let [top, bottom] = self.residues(Question::Unreached);
-        let (count, counts) = (bottom.degree(), Counts::of(&top, &bottom, 0));
+        let count = bottom.degree();
+        let counts = Counts::of(&top, &bottom, 0);
         let found = if count == 0 { Some(Factored::one()) } else { self.refine(Question::Unreached, &counts, None) };
         (count, found.filter(|found| found.error <= DOUBTFUL).map(|found| found.poles))
     }
@@ -117,7 +118,8 @@ impl Bordered {
     }
 
     fn refine(&self, question: Question, counts: &Counts, rough: Option<&Factored>) -> Option<Factored> {
-        let (mut effort, mut best) = (Effort::new(self.bits()), None::<Factored>);
+        let mut effort = Effort::new(self.bits());
+        let mut best = None::<Factored>;
         while effort.bits <= MOST_BITS && effort.spend(0).is_some() {
             if let Some(mut found) = self.in_long_floats(question, counts, best.as_ref().or(rough), &mut effort) {
                 let change = best.as_ref().or(rough).map_or(f64::INFINITY, |last| distance(&found, last));
@@ -189,7 +191,8 @@ fn roots_of(
     guesses: &[Complex64],
     effort: &mut Effort,
 ) -> Option<Vec<Complex64>> {
-    let (degree, mut roots) = (whole.degree(), Vec::new());
+    let degree = whole.degree();
+    let mut roots = Vec::new();
     let factors = if side.distinct + side.at_origin == side.degree {
         vec![whole]
     } else {
@@ -223,7 +226,8 @@ impl Counts {
 
     /// `found` has the roots away from the origin, and `low_gain` is its value at s = 0.
     fn complete(&self, mut found: Factored, low_gain: f64) -> Factored {
-        let (above, below) = (self.sides[0].at_origin + self.raised, self.sides[1].at_origin);
+        let above = self.sides[0].at_origin + self.raised;
+        let below = self.sides[1].at_origin;
         let at_origin = [above.saturating_sub(below), below.saturating_sub(above)];
         for ((roots, side), at_origin) in
             [&mut found.zeros, &mut found.poles].into_iter().zip(&self.sides).zip(at_origin)

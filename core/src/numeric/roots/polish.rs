@@ -40,7 +40,8 @@ pub(super) fn sharpened(coefficients: &[Float], root: Complex64, effort: &mut Ef
 
 /// The guesses that are of a plausible size, and otherwise points on the circles that the Newton polygon gives (Bini).
 fn starts(coefficients: &[Float], guesses: &[Complex64]) -> Option<Vec<Complex64>> {
-    let (degree, mut hull) = (coefficients.len() - 1, Vec::<(f64, f64)>::new());
+    let degree = coefficients.len() - 1;
+    let mut hull = Vec::<(f64, f64)>::new();
     for (power, coefficient) in coefficients.iter().enumerate().filter(|term| !term.1.is_zero()) {
         let (x, y) = (power as f64, coefficient.logarithm().re);
         while let [.., (x0, y0), (x1, y1)] = hull[..]
@@ -71,8 +72,10 @@ fn starts(coefficients: &[Float], guesses: &[Complex64]) -> Option<Vec<Complex64
 fn newton_step(coefficients: &[Float], z: &Phasor, effort: &mut Effort) -> Option<Phasor> {
     // One factor of each product is short.
     effort.spend(3 * coefficients.len())?;
-    let (mut value, mut slope) = (Phasor::zero(), Phasor::zero());
-    let (scale, mut largest) = (z.rounded().norm().log2(), f64::NEG_INFINITY);
+    let mut value = Phasor::zero();
+    let mut slope = Phasor::zero();
+    let scale = z.rounded().norm().log2();
+    let mut largest = f64::NEG_INFINITY;
     for coefficient in coefficients.iter().rev() {
         slope = slope.times(z).plus(&value);
         value = value.times(z);

@@ -45,12 +45,15 @@ impl<F: Scalar> Polynomial<F> {
 
     /// The quotient and the remainder.
     pub fn divided(&self, divisor: &Self) -> (Self, Self) {
-        let (mut rest, mut quotient, degree) = (self.0.clone(), Vec::new(), divisor.degree());
+        let mut rest = self.0.clone();
+        let mut quotient = Vec::new();
+        let degree = divisor.degree();
         let inverse = divisor.0[degree].inverse();
         while rest.len() > degree
             && let Some(leading) = rest.pop()
         {
-            let (factor, shift) = (leading.times(&inverse), rest.len() - degree);
+            let factor = leading.times(&inverse);
+            let shift = rest.len() - degree;
             rest[shift..].iter_mut().zip(&divisor.0).for_each(|(x, y)| *x = x.minus(&factor.times(y)));
             quotient.push(factor);
         }
@@ -71,7 +74,8 @@ impl<F: Scalar> Polynomial<F> {
     /// The factors whose roots are the simple ones, the double ones, and so on, each once (Musser's algorithm).
     pub fn by_multiplicity(&self) -> Vec<Self> {
         let mut repeated = self.common_factor(&self.derivative());
-        let (mut distinct, mut factors) = (self.divided(&repeated).0, Vec::new());
+        let mut distinct = self.divided(&repeated).0;
+        let mut factors = Vec::new();
         while distinct.degree() > 0 {
             let more_often = distinct.common_factor(&repeated);
             factors.push(distinct.divided(&more_often).0);

@@ -31,7 +31,8 @@ pub(super) fn cancel(poles: &mut Vec<Complex64>, zeros: &mut Vec<Complex64>, mut
     if count == 0 {
         return;
     }
-    let (mut pole_stays, mut zero_stays) = (vec![true; poles.len()], vec![true; zeros.len()]);
+    let mut pole_stays = vec![true; poles.len()];
+    let mut zero_stays = vec![true; zeros.len()];
     for (i, j) in nearest_pairs(poles, zeros) {
         if count > 0 && pole_stays[i] && zero_stays[j] {
             (pole_stays[i], zero_stays[j], count) = (false, false, count - 1);

@@ -34,7 +34,9 @@ pub(super) fn polynomials<F: Scalar>(
 /// Orders the states so that each is driven by an input or a state before it, and gives the index of the first
 /// that no input reaches. The block from there on is a Hessenberg matrix, and with one input so is the whole.
 fn reduce<F: Scalar>(matrix: &mut [Vec<F>], border: usize, effort: &mut Effort) -> Option<usize> {
-    let (size, mut next, mut reached) = (matrix.len(), border, None);
+    let size = matrix.len();
+    let mut next = border;
+    let mut reached = None;
     for column in 0..size {
         if column == next {
             reached.get_or_insert(next);
@@ -47,7 +49,8 @@ fn reduce<F: Scalar>(matrix: &mut [Vec<F>], border: usize, effort: &mut Effort) 
         matrix.swap(pivot, next);
         matrix.iter_mut().for_each(|row| row.swap(pivot, next));
         let (above, below) = matrix.split_at_mut(next + 1);
-        let (inverse, mut factors) = (above[next][column].inverse(), Vec::new());
+        let inverse = above[next][column].inverse();
+        let mut factors = Vec::new();
         let entries: Vec<(usize, &F)> = above[next].iter().enumerate().filter(|entry| !entry.1.is_zero()).collect();
         for (row, index) in below.iter_mut().zip(next + 1..).filter(|(row, _)| !row[column].is_zero()) {
             effort.spend(entries.len())?;
@@ -70,7 +73,8 @@ fn reduce<F: Scalar>(matrix: &mut [Vec<F>], border: usize, effort: &mut Effort) 
 
 /// The sum along a row of each entry, the subdiagonal up to its column, and the minor beyond.
 fn expansion<F: Scalar>(matrix: &[Vec<F>], row: usize, minors: &[Vec<F>], effort: &mut Effort) -> Option<Vec<F>> {
-    let (mut sum, mut chain) = (vec![F::zero(); matrix.len() - row], F::one());
+    let mut sum = vec![F::zero(); matrix.len() - row];
+    let mut chain = F::one();
     for column in row..matrix[row].iter().rposition(|entry| !entry.is_zero()).map_or(0, |last| last + 1) {
         if column > row {
             chain = chain.times(&matrix[column][column - 1]);

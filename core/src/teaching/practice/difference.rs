@@ -17,9 +17,11 @@ pub fn are_equal(arena: &mut Arena, due: Expr, given: Expr) -> bool {
     if Probe::new(SEED).is_zero(arena, difference) {
         return true;
     }
-    let (nodes, mut compared) = (arena.pending(&[due, given], |_| false), 0);
+    let nodes = arena.pending(&[due, given], |_| false);
+    let mut compared = 0;
     for point in 0..POINTS {
-        let (is_near, mut evaluator) = (point % 2 == 0, Evaluator::default());
+        let is_near = point % 2 == 0;
+        let mut evaluator = Evaluator::default();
         for symbol in nodes.iter().filter_map(|&node| arena.as_symbol(node)) {
             let draw = |which: u64| uniform(symbol, 4 * point + which);
             let size = 10_f64.powf((draw(0) - 0.5) * if is_near { 1.0 } else { 12.0 });
@@ -35,7 +37,8 @@ pub fn are_equal(arena: &mut Arena, due: Expr, given: Expr) -> bool {
         if is_near && a.is_finite() && b.is_nan() {
             return false;
         }
-        let (gap, size) = ((a - b).abs(), a.abs().max(b.abs()));
+        let gap = (a - b).abs();
+        let size = a.abs().max(b.abs());
         if gap.is_finite() && gap <= 1e-11 * size {
             compared += 1;
         } else if gap.is_finite() {
@@ -53,7 +56,8 @@ pub fn are_equal(arena: &mut Arena, due: Expr, given: Expr) -> bool {
 fn rounding_errors(arena: &Arena, nodes: &[Expr], evaluator: &mut Evaluator) -> FxHashMap<Expr, f64> {
     let mut errors: FxHashMap<Expr, f64> = FxHashMap::default();
     for &expr in nodes {
-        let (node, value) = (arena.node(expr), evaluator.value(arena, expr));
+        let node = arena.node(expr);
+        let value = evaluator.value(arena, expr);
         let operands = Vec::from_iter(node.operands().iter().map(|&operand| evaluator.value(arena, operand)));
         let moved = |(index, operand): (usize, &Expr)| {
             let with = |error: f64| {
@@ -116,9 +120,10 @@ pub fn flaw(arena: &mut Arena, due: Expr, given: Expr) -> Option<String> {
     let parameters = Vec::from_iter(parameters);
     let mut remarks = Vec::new();
     for &parameter in &parameters {
-        let (name, [ought, is]) =
-            (arena.name(parameter).to_owned(), [due, given].map(|x| arena.derivative(x, parameter)));
-        let (inverse, negative) = (arena.powi(parameter.expr(), -1), arena.neg(parameter.expr()));
+        let name = arena.name(parameter).to_owned();
+        let [ought, is] = [due, given].map(|x| arena.derivative(x, parameter));
+        let inverse = arena.powi(parameter.expr(), -1);
+        let negative = arena.neg(parameter.expr());
         let [inverted, negated] = [inverse, negative].map(|other| arena.substitute(given, parameter, other));
         remarks.extend(match () {
             () if are_equal(arena, due, inverted) => {
@@ -152,7 +157,8 @@ pub fn flaw(arena: &mut Arena, due: Expr, given: Expr) -> Option<String> {
 /// The indices of those values that are tied to each other, or to no state at all.
 pub fn redundant(arena: &mut Arena, system: &System, values: &[Expr]) -> Vec<usize> {
     let states = Vec::from_iter(system.states().iter().map(|state| state.symbol));
-    let (rows, mut probe) = (arena.jacobian(values, &states), generic_probe(arena, system));
+    let rows = arena.jacobian(values, &states);
+    let mut probe = generic_probe(arena, system);
     let mut residues = |row: Vec<(usize, Expr)>| {
         let entries = row.into_iter().map(|(column, entry)| (column, probe.value(arena, entry)));
         Vec::from_iter(entries.filter(|entry| !entry.1.is_zero()))

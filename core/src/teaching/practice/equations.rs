@@ -70,9 +70,12 @@ impl Answer {
             return Err(marked(Verdict::Wrong, &words));
         }
 
-        let (mut arena, mut values) = (std::mem::take(&mut system.arena), system.outputs.clone());
+        let mut arena = std::mem::take(&mut system.arena);
+        let mut values = system.outputs.clone();
         in_closed_form(&mut arena, &system, &mut values);
-        let (arena, mut due, mut given) = (&mut arena, values[0], values[1]);
+        let arena = &mut arena;
+        let mut due = values[0];
+        let mut given = values[1];
         let numeric = Vec::from_iter(system.implicit.iter().flat_map(|block| &block.unknowns).copied());
         if arena.variables(&[due]).iter().any(|read| numeric.contains(read)) {
             return Err(marked(Verdict::Unmarked, "this rate has no closed form, so it cannot be marked"));
@@ -200,7 +203,8 @@ fn hints(
 /// The equations are each right. Are these the states of the model?
 fn mark_states(model: &Model, order: usize, states: &[String]) -> Result<Mark, Mark> {
     let (_, mut system) = solved(model, states)?;
-    let (mut arena, mut values) = (std::mem::take(&mut system.arena), system.outputs.clone());
+    let mut arena = std::mem::take(&mut system.arena);
+    let mut values = system.outputs.clone();
     in_closed_form(&mut arena, &system, &mut values);
     let tied = redundant(&mut arena, &system, &values);
     let has = format!("the model has {}", counted(order, "state"));

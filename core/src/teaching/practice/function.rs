@@ -23,7 +23,8 @@ pub fn mark_transfer_function(graph: &Graph, system: &System, [input, output]: [
         return Mark::new(Verdict::Unfinished, "Type the function in s and the model's parameters.");
     }
     let (mut arena, [mut above, mut below], delay) = function.into_parts();
-    let (arena, mut time) = (&mut arena, delay.unwrap_or(Expr::ZERO));
+    let arena = &mut arena;
+    let mut time = delay.unwrap_or(Expr::ZERO);
     let s = arena.variable("s");
     let parsed = parse_expression(&text).map_err(|error| Mark::unread(&error.message, error.hint.as_deref()));
     let typed = match parsed.and_then(|tree| lower(arena, system, s, &tree)) {
@@ -39,15 +40,16 @@ pub fn mark_transfer_function(graph: &Graph, system: &System, [input, output]: [
 
     // The delay is taken out of the answer, which leaves a ratio of polynomials if it was right.
     let exponent = arena.product(&[Expr::MINUS_ONE, time, s.expr()]);
-    let (lag, sides) =
-        (arena.call(Function::Exp, &[exponent]), [&above, &below].map(|side| in_s(arena, side, s.expr())));
+    let lag = arena.call(Function::Exp, &[exponent]);
+    let sides = [&above, &below].map(|side| in_s(arena, side, s.expr()));
     let rational = arena.div(sides[0], sides[1]);
     let due = arena.mul(rational, lag);
     if are_equal(arena, due, given) {
         let remark = if is_numeric { ", at this model's values" } else { "" };
         return Mark::new(Verdict::Right, format!("The transfer function is right{remark}."));
     }
-    let (opposite, inverse) = (arena.neg(given), arena.powi(given, -1));
+    let opposite = arena.neg(given);
+    let inverse = arena.powi(given, -1);
     let slips = [
         (due, opposite, "The sign is wrong. Look at which way the half arrows point."),
         (due, inverse, "It is upside down: a transfer function is the output over the input."),
@@ -70,7 +72,8 @@ fn hint(arena: &mut Arena, s: Symbol, due: [&Vec<Expr>; 2], given: Expr) -> Stri
         return "Apart from a delay, the function is a ratio of polynomials in s, and this is not that one.".into();
     };
     if given[1].len() != due[1].len() {
-        let (ought, is) = (due[1].len() - 1, given[1].len() - 1);
+        let ought = due[1].len() - 1;
+        let is = given[1].len() - 1;
         return format!("In lowest terms the denominator has degree {ought} in s, and yours has degree {is}.");
     }
     let mut places = Vec::new();

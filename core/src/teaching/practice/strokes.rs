@@ -26,7 +26,8 @@ pub fn mark_strokes(graph: &Graph, system: &System, known: &Causality, strokes: 
         let text = format!("No rule is broken so far, but {} {verb} no stroke yet.", numbered(graph, &open));
         return Mark::new(Verdict::Unfinished, text).at([], open);
     }
-    let (given, due) = (integrating(graph, system, strokes), integrating(graph, system, &known.strokes));
+    let given = integrating(graph, system, strokes);
+    let due = integrating(graph, system, &known.strokes);
     let is_tied = |stores: &[(ElementId, Expr)]| {
         redundant(&mut system.arena.clone(), system, &Vec::from_iter(stores.iter().map(|store| store.1)))
     };
@@ -62,11 +63,13 @@ fn integrating(graph: &Graph, system: &System, strokes: &[Option<ElementId>]) ->
 }
 
 fn broken_rule(graph: &Graph, id: ElementId, strokes: &[Option<ElementId>]) -> Option<Mark> {
-    let (element, subject) = (&graph[id], capitalised(described(graph, id)));
+    let element = &graph[id];
+    let subject = capitalised(described(graph, id));
     let wrong = |text: String, bonds: &[BondId]| Some(Mark::new(Verdict::Wrong, text).at([id], bonds.iter().copied()));
     let is_at_element = |bond: &BondId| strokes[bond.0] == Some(id);
     let is_away = |bond: &BondId| strokes[bond.0].is_some_and(|end| end != id);
-    let (ports, last) = (&element.ports[..], element.ports.last()?);
+    let ports = &element.ports[..];
+    let last = element.ports.last()?;
     match element.kind {
         Kind::Se if is_at_element(last) => {
             return wrong(
@@ -102,7 +105,8 @@ fn broken_rule(graph: &Graph, id: ElementId, strokes: &[Option<ElementId>]) -> O
             ports,
         ),
         (Kind::Zero | Kind::One, count @ 2.., _) => {
-            let (count, bonds) = (if count == 2 { "two".into() } else { count.to_string() }, numbered(graph, &strong));
+            let count = if count == 2 { "two".into() } else { count.to_string() };
+            let bonds = numbered(graph, &strong);
             wrong(
                 format!("{subject} has {count} {shared}s imposed, by {bonds}. Just one bond sets its {shared}."),
                 &strong,

@@ -159,7 +159,8 @@ impl Inference<'_> {
 
     fn misdeclared(&self, bond: BondId) -> Option<Diagnostic> {
         let (declared, id) = self.declared[bond.0].filter(|&(domain, _)| !self.suits(bond, domain))?;
-        let (name, shown) = (&self.graph[id].name, self.inferred_domain(bond)?);
+        let name = &self.graph[id].name;
+        let shown = self.inferred_domain(bond)?;
         let message = format!("`{name}` makes its bonds {}, but their units are {}", declared.name(), shown.name());
         let hint = "results are labelled by the declared domain. Correct `domain`, or leave it to the units.";
         Some(Diagnostic::warning(Code::UnitMismatch, message).naming([name]).with_hint(hint))
@@ -171,7 +172,8 @@ impl Inference<'_> {
         let fault = match (known(Aspect::Effort), known(Aspect::Flow)) {
             (Some(effort), Some(flow)) if effort * flow == WATT => return None,
             (Some(effort), Some(flow)) => {
-                let (effort, flow) = (aspect_text(Aspect::Effort, effort), aspect_text(Aspect::Flow, flow));
+                let effort = aspect_text(Aspect::Effort, effort);
+                let flow = aspect_text(Aspect::Flow, flow);
                 let message =
                     format!("at `{name}` the effort is in {effort} and the flow in {flow}, which make no power");
                 Diagnostic::error(Code::UnitMismatch, message)

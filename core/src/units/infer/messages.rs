@@ -16,7 +16,8 @@ impl Inference<'_> {
         let conflicts = std::mem::take(&mut self.solver.conflicts).into_iter().filter_map(|tag| self.claims.get(tag));
         let is_given =
             |claim: &&Claim| [&claim.found, &claim.needed].iter().any(|side| self.solver.reduce(side).is_given);
-        let (mut reported, mut faults) = (FxHashSet::default(), Vec::new());
+        let mut reported = FxHashSet::default();
+        let mut faults = Vec::new();
         for claim in conflicts.filter(is_given).filter(|claim| reported.insert(claim.place)) {
             faults.push((matches!(claim.demand, Demand::Declared), self.conflict(claim)));
         }
@@ -63,14 +64,16 @@ impl Inference<'_> {
     }
 
     fn conflict(&self, claim: &Claim) -> Diagnostic {
-        let (found, needed) = (self.solver.reduce(&claim.found), self.solver.reduce(&claim.needed));
+        let found = self.solver.reduce(&claim.found);
+        let needed = self.solver.reduce(&claim.needed);
         let subject = self.subject(claim.place);
         let factor = unit_text(found.known / needed.known, false);
         if !found.unknowns.is_empty() {
             let message = format!("the units in {subject} disagree by a factor of {factor}");
             return self.mismatch(claim.place, message).with_hint(MISSING_FACTOR);
         }
-        let (found, needed) = (found.known, needed.known);
+        let found = found.known;
+        let needed = needed.known;
         let aspect = match claim.place {
             Place::Initial(variable) => aspect_of(variable.role).filter(|_| matches!(claim.demand, Demand::Key(_))),
             _ => None,
@@ -119,7 +122,8 @@ impl Inference<'_> {
 
     fn wrong_value(&self, id: ElementId, found: Dimension, needed: Dimension) -> Diagnostic {
         let element = &self.graph[id];
-        let (name, kind) = (&element.name, kind_with_article(element.kind));
+        let name = &element.name;
+        let kind = kind_with_article(element.kind);
         let is_reciprocal = found * needed == Dimension::NONE;
         if let Some(repair) = self.reciprocal_message(id, needed).filter(|_| is_reciprocal) {
             return repair;

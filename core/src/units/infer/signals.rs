@@ -54,7 +54,8 @@ impl Inference<'_> {
     pub fn read_relative_units(&mut self) {
         for declared in self.graph.declared_units.iter().filter(|declared| !declared.is_fixed()) {
             self.place = Place::Parameter(declared.parameter);
-            let (found, needed) = (self.parameters[declared.parameter.0].clone(), self.measure(&declared.like));
+            let found = self.parameters[declared.parameter.0].clone();
+            let needed = self.measure(&declared.like);
             if let (Some(found), Some(needed)) = (found.firm(), needed.firm()) {
                 self.demand(found, needed, Demand::Declared);
             }
@@ -155,7 +156,8 @@ impl Inference<'_> {
                 self.definition(Some(amplitude))
             }
             Block::Transfer { input, function } => {
-                let (input, gain) = (self.measure(input), self.measure(function));
+                let input = self.measure(input);
+                let gain = self.measure(function);
                 // A gain of 1 may hide a unit, as a sensor's often does, so this is a label and no demand.
                 let both = input.firm().zip(gain.firm()).filter(|_| self.is_labelling);
                 let dimension = both.map(|(input, gain)| input.clone().times(gain, 1.0));

@@ -66,7 +66,8 @@ fn a_few_units_label_a_whole_motor() {
 
 #[test]
 fn right_models_pass() {
-    let (force, mass) = (part("Se", "1 N"), part("I", "2 kg"));
+    let force = part("Se", "1 N");
+    let mass = part("I", "2 kg");
     for elements in [
         json!({"m": mass, "F": part("Se", "9.81*m"), "spring": part("C", "1/ks")}),
         json!({"m": mass, "F": part("Se", "sin(w*t)"), "G": part("Se", "t"), "H": part("Se", "3[N]*step(t - 1)")}),
@@ -138,7 +139,8 @@ fn a_unit_crosses_a_long_train_of_gears() {
     let mut elements = json!({"drive": part("Se", "1 N*m"), "j0": {"type": 1}, "load": part("I", "1")});
     let mut bonds = vec![json!(["drive", "j0"]), json!([format!("j{GEARS}"), "load"])];
     for index in 1..=GEARS {
-        let (gear, shaft) = (format!("g{index}"), format!("j{index}"));
+        let gear = format!("g{index}");
+        let shaft = format!("j{index}");
         bonds.extend([json!([format!("j{}", index - 1), gear]), json!([gear, shaft])]);
         elements[gear] = part("TF", "1 rad/rad");
         elements[shaft] = json!({"type": 1});

@@ -79,7 +79,8 @@ struct TurnCheck<'i, 'a> {
 impl Inference<'_> {
     /// The domains are known.
     pub fn check_turns(&mut self) {
-        let (graph, signals) = (self.graph, vec![UNKNOWN; self.graph.signals.len()]);
+        let graph = self.graph;
+        let signals = vec![UNKNOWN; self.graph.signals.len()];
         let mut check = TurnCheck { inference: self, parameters: vec![], inputs: vec![], signals, reported: None };
         for (index, parameter) in graph.parameters.iter().enumerate() {
             let turning = check.read(Place::Parameter(ParameterId(index)), parameter.value.as_ref());
@@ -157,7 +158,8 @@ impl TurnCheck<'_, '_> {
 
     /// A parameter that is declared as an angle or per angle.
     fn declared(&mut self, id: ParameterId, like: &Formula) {
-        let (needed, found) = (self.read(Place::Parameter(id), Some(like)), self.parameters[id.0]);
+        let needed = self.read(Place::Parameter(id), Some(like));
+        let found = self.parameters[id.0];
         if needed.is_in_radians() {
             self.judge(found);
         } else if let Some(unit) = self.written_unit(like).filter(Unit::is_per_angle) {
@@ -239,7 +241,8 @@ impl TurnCheck<'_, '_> {
             }
             Tree::Call(Abs | Ramp | Min | Max | Clamp, arguments) => self.alike(arguments),
             Tree::Call(Square | Mod, arguments) => {
-                let (clock, frequency) = (self.turning(&arguments[0]), self.turning(&arguments[1]).raised(-1.0));
+                let clock = self.turning(&arguments[0]);
+                let frequency = self.turning(&arguments[1]).raised(-1.0);
                 if !clock.is_scaled && !clock.has_unit() && frequency.is_in_radians() {
                     let hertz = rounded(frequency.written / TAU, 6);
                     let hint = format!("a period is `2*pi/w` for a speed w, or `1/f` with `{hertz} Hz`.");

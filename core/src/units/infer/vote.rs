@@ -31,7 +31,8 @@ impl Inference<'_> {
             winners.insert(group, leaders().next());
             may_be_pseudo[self.groups.region(BondId(group))] |= leaders().any(Domain::is_pseudo);
         }
-        let (mut doubtful, mut odd) = (Vec::new(), Vec::new());
+        let mut doubtful = Vec::new();
+        let mut odd = Vec::new();
         for ((id, value), ballot) in values.into_iter().zip(ballots) {
             match ballot.map(|(bond, domains)| (bond, self.groups.group(bond), domains)) {
                 Some((_, _, domains)) if domains.is_empty() => odd.push((id, value)),

@@ -89,7 +89,8 @@ pub fn draw(network: &Network, title: &str) -> Picture {
         }
     }
     for (stop, &(kind, chain)) in layout.stops.iter().enumerate() {
-        let (centre, way) = (at(stop), if layout.chains[chain].is_leftward { -1.0 } else { 1.0 });
+        let centre = at(stop);
+        let way = if layout.chains[chain].is_leftward { -1.0 } else { 1.0 };
         let frame = Rect::from_center_size(centre, size(stop));
         match (kind, &labels[stop]) {
             (Stop::Name(_), Some(label)) => {

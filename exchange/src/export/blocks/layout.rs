@@ -86,8 +86,9 @@ impl Layout {
 
     /// How far the blocks that are not yet placed go on from this one.
     fn reach(&self, wires: &[Vec<Wire>], start: usize) -> usize {
-        let (mut seen, mut front, mut steps) =
-            (Vec::from_iter(self.placed.iter().map(Option::is_some)), vec![start], 0);
+        let mut seen = Vec::from_iter(self.placed.iter().map(Option::is_some));
+        let mut front = vec![start];
+        let mut steps = 0;
         loop {
             front.retain(|&block| !std::mem::replace(&mut seen[block], true));
             if front.is_empty() {
@@ -172,7 +173,8 @@ impl Layout {
 
     /// A new stop just after or before another in its chain's flow.
     fn beside(&mut self, other: usize, stop: Stop, is_after: bool) -> usize {
-        let (new, number) = (self.stops.len(), self.stops[other].1);
+        let new = self.stops.len();
+        let number = self.stops[other].1;
         self.stops.push((stop, number));
         let chain = &mut self.chains[number];
         let insert = |list: &mut Vec<usize>, is_later: bool| {
@@ -187,7 +189,8 @@ impl Layout {
 
     fn put_in_order(&mut self, number: usize) {
         let place = |stop: Option<usize>| self.order.iter().position(|&candidate| Some(candidate) == stop);
-        let (from, to) = (place(self.chains[number].from), place(self.chains[number].to));
+        let from = place(self.chains[number].from);
+        let to = place(self.chains[number].to);
         let chain = &mut self.chains[number];
         chain.is_leftward = from.zip(to).is_some_and(|(from, to)| to < from);
         let at = from.map_or(to.unwrap_or(self.order.len()), |from| from + usize::from(!chain.is_leftward));
@@ -232,7 +235,8 @@ impl Layout {
     /// By stop, its centre: halfway between the furthest left that it can be and the furthest right.
     pub fn centres(&self, width: impl Fn(usize) -> f64) -> Vec<f64> {
         let packed = |order: &mut dyn Iterator<Item = &usize>| {
-            let (mut centres, mut edges) = (vec![0.0; self.stops.len()], vec![0.0_f64; self.chains.len()]);
+            let mut centres = vec![0.0; self.stops.len()];
+            let mut edges = vec![0.0_f64; self.chains.len()];
             for &stop in order {
                 let edge = self.rows_of(stop).map(|row| edges[row]).fold(0.0, f64::max);
                 centres[stop] = edge + width(stop) / 2.0;
@@ -240,13 +244,15 @@ impl Layout {
             }
             (centres, edges.into_iter().fold(0.0, f64::max))
         };
-        let ((left, whole), (right, _)) = (packed(&mut self.order.iter()), packed(&mut self.order.iter().rev()));
+        let (left, whole) = packed(&mut self.order.iter());
+        let (right, _) = packed(&mut self.order.iter().rev());
         let mut centres = Vec::from_iter(left.iter().zip(right).map(|(left, right)| (left + whole - right) / 2.0));
         // A chain with a loose end keeps close to the end that is tied.
         for chain in self.chains.iter().skip(1).filter(|chain| chain.from.is_none() != chain.to.is_none()) {
             let is_plain = chain.stops.iter().all(|&stop| matches!(self.stops[stop].0, Stop::Block(_) | Stop::Name(_)));
             let (Some(mut tied), true) = (chain.from.or(chain.to), is_plain) else { continue };
-            let (side, mut stops) = (if chain.from.is_some() { 1.0 } else { -1.0 }, chain.stops.clone());
+            let side = if chain.from.is_some() { 1.0 } else { -1.0 };
+            let mut stops = chain.stops.clone();
             if chain.from.is_none() {
                 stops.reverse();
             }

@@ -189,7 +189,8 @@ impl Builder<'_> {
     }
 
     fn of_symbol(&mut self, symbol: Symbol) -> (Form, Vec<(Expr, bool)>) {
-        let (system, source) = (self.system, self.sources.get(&symbol.expr()).map(|&source| vec![(source, false)]));
+        let system = self.system;
+        let source = self.sources.get(&symbol.expr()).map(|&source| vec![(source, false)]);
         if let Some(delay) = system.delays.iter().find(|delay| delay.symbol == symbol) {
             return (Form::Gain(format!("\\text{{delay }}{}", self.formula(delay.time))), source.unwrap_or_default());
         } else if let Some(block) = self.loops.iter().find(|block| block.unknowns.contains(&symbol)).cloned() {
@@ -233,7 +234,8 @@ impl Builder<'_> {
 
     /// The formulas share their parts, as the gains of one linear loop do nearly all of them.
     fn write_legend(&mut self) {
-        let (mut formulas, mut parts) = (Vec::from_iter(self.long.iter().copied()), vec![]);
+        let mut formulas = Vec::from_iter(self.long.iter().copied());
+        let mut parts = vec![];
         if Definitions::are_needed(&self.arena, &formulas) {
             parts = Definitions::extract(&mut self.arena, &mut formulas, []).entries;
         }

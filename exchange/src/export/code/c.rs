@@ -11,9 +11,11 @@ use super::{Language, joined, lines};
 const C: Language = Language::C;
 
 pub fn write(writer: &Writer, warnings: &mut Vec<Diagnostic>) -> String {
-    let (plan, tuning) = (writer.plan, &writer.plan.tuning);
+    let plan = writer.plan;
+    let tuning = &writer.plan.tuning;
     let name = identifier(writer.request.stem);
-    let (upper, kind) = (name.to_uppercase(), format!("{name}_model"));
+    let upper = name.to_uppercase();
+    let kind = format!("{name}_model");
     // Only our own text passes through here.
     let with_model_name =
         |text: &str| joined(text.split("MODEL_").map(|piece| piece.replace("MODEL", &kind)), &format!("{name}_"));
@@ -79,7 +81,8 @@ pub fn write(writer: &Writer, warnings: &mut Vec<Diagnostic>) -> String {
 }
 
 fn declarations(writer: &Writer, name: &str) -> String {
-    let (plan, upper) = (writer.plan, name.to_uppercase());
+    let plan = writer.plan;
+    let upper = name.to_uppercase();
     let group = |list: &[Named], title: &str, remark: &str| {
         let fields = list
             .iter()
@@ -184,8 +187,9 @@ fn statements(writer: &Writer, routine: &Routine) -> Vec<String> {
         let slopes = algebraic_loop.slopes.iter().enumerate().flat_map(|(row, entries)| {
             entries.iter().enumerate().map(move |(column, value)| format!("newton.slopes[{row}][{column}] = {value};"))
         });
-        let (count, guesses, sizes) =
-            (algebraic_loop.unknowns.len(), algebraic_loop.guesses.join(", "), algebraic_loop.sizes.join(", "));
+        let count = algebraic_loop.unknowns.len();
+        let guesses = algebraic_loop.guesses.join(", ");
+        let sizes = algebraic_loop.sizes.join(", ");
         let block = [
             format!("Newton newton = {{.count = {count}, .z = {{{guesses}}}, .sizes = {{{sizes}}}}};"),
             format!(
@@ -304,7 +308,8 @@ fn starting(writer: &Writer, with_model_name: &dyn Fn(&str) -> String) -> [Strin
 
 /// A `main` that makes the model's own run.
 fn trial(writer: &Writer, name: &str) -> String {
-    let (upper, stop) = (name.to_uppercase(), writer.plan.tuning.stop);
+    let upper = name.to_uppercase();
+    let stop = writer.plan.tuning.stop;
     let states =
         writer.shown_states().iter().enumerate().map(|(at, state)| (writer.title(state.symbol), format!("m.x[{at}]")));
     let outputs = writer.plan.outputs.iter().enumerate().map(|(at, output)| (&output.name[..], format!("y[{at}]")));

@@ -27,7 +27,8 @@ pub fn is_real_only_in_a_range(arena: &Arena, expr: Expr) -> bool {
 /// part, each of its operations is made 0 outside its domain. Returns the parts that are changed, or read one that is.
 pub fn guard_parts(arena: &mut Arena, parts: &mut [(Symbol, Expr)], roots: &[Expr]) -> HashSet<Expr> {
     let values = HashMap::<Expr, Expr>::from_iter(parts.iter().map(|&(symbol, value)| (symbol.expr(), value)));
-    let (mut always_read, mut stack) = (HashSet::new(), roots.to_vec());
+    let mut always_read = HashSet::new();
+    let mut stack = roots.to_vec();
     while let Some(expr) = stack.pop() {
         if always_read.insert(expr) {
             match arena.node(expr) {

@@ -38,7 +38,8 @@ impl Spelling<'_> {
 
     fn spell(&mut self, root: Expr, is_truth: bool) -> String {
         let root = in_basic_functions(&mut self.arena, root);
-        let (mut done, mut sizes) = (Done::default(), HashMap::<Expr, usize>::new());
+        let mut done = Done::default();
+        let mut sizes = HashMap::<Expr, usize>::new();
         for expr in self.arena.pending(&[root], |_| false) {
             let operands = self.arena.node(expr).operands().to_vec();
             let size = operands.iter().fold(1_usize, |sum, operand| sum.saturating_add(sizes[operand]));
@@ -92,8 +93,8 @@ impl Spelling<'_> {
                 &self.text(operands[2], done),
             ),
             Node::Call(Function::Table, _) => {
-                let (table, x) =
-                    (&self.tables[&super::writer::table_key(&self.arena, operands)], self.text(operands[0], done));
+                let table = &self.tables[&super::writer::table_key(&self.arena, operands)];
+                let x = self.text(operands[0], done);
                 match self.language {
                     Language::C => format!("look_up({table}, sizeof {table} / sizeof {table}[0], {x})"),
                     _ => format!("look_up({table}, {x})"),
@@ -235,7 +236,8 @@ pub fn in_basic_functions(arena: &mut Arena, root: Expr) -> Expr {
             Node::Call(Pulse, _) => once_begun(arena, x, y),
             Node::Call(Mod, _) => modulo(arena),
             Node::Call(Square, _) => {
-                let (along, end) = (modulo(arena), arena.mul(y, z));
+                let along = modulo(arena);
+                let end = arena.mul(y, z);
                 once_begun(arena, along, end)
             }
             Node::Call(Clamp, _) => {
@@ -243,7 +245,8 @@ pub fn in_basic_functions(arena: &mut Arena, root: Expr) -> Expr {
                 arena.call(Min, &[raised, z])
             }
             Node::Call(Round, _) => {
-                let (size, half) = (arena.call(Abs, &[x]), arena.ratio(1, 2));
+                let size = arena.call(Abs, &[x]);
+                let half = arena.ratio(1, 2);
                 let raised = arena.add(size, half);
                 let parts = [arena.call(Sign, &[x]), arena.call(Floor, &[raised])];
                 arena.product(&parts)
@@ -268,7 +271,8 @@ pub fn in_basic_functions(arena: &mut Arena, root: Expr) -> Expr {
 /// Gives a decimal point to each whole number of so many digits, but not to an index.
 fn with_points(text: &str, least: usize) -> String {
     let is_part = |character: char| character.is_alphanumeric() || "_.[".contains(character);
-    let (mut result, mut previous) = (String::with_capacity(text.len()), "");
+    let mut result = String::with_capacity(text.len());
+    let mut previous = "";
     for piece in text.split_inclusive(|character| !is_part(character)) {
         let word = piece.trim_end_matches(|character| !is_part(character));
         let is_exponent = previous.ends_with("e-") && previous.starts_with(|first: char| first.is_ascii_digit());

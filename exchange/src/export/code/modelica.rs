@@ -28,7 +28,8 @@ algorithm
 end look_up;";
 
 pub fn write(writer: &Writer) -> String {
-    let (plan, name) = (writer.plan, Names::new(MO).claim(writer.request.stem));
+    let plan = writer.plan;
+    let name = Names::new(MO).claim(writer.request.stem);
     let unknowns = plan.loops.iter().flat_map(|entry| entry.0.residuals.iter().copied());
     let delayed = plan.delays.iter().map(|delay| delay.input);
     let roots =
@@ -67,7 +68,8 @@ pub fn write(writer: &Writer) -> String {
         .extend(writer.valued(&plan.inputs).map(|(input, value)| described("Real", input, format!(" = {value}"))));
     let unknowns = plan.loops.iter().flat_map(|(block, sizes)| block.unknowns.iter().zip(sizes));
     declarations.extend(unknowns.map(|(&unknown, extent)| {
-        let (start, nominal) = (rounded(extent.first, 6), rounded(extent.peak, 2));
+        let start = rounded(extent.first, 6);
+        let nominal = rounded(extent.peak, 2);
         format!("Real {}(start = {start}, nominal = {nominal});", writer.name(unknown))
     }));
     declarations.extend(plan.delays.iter().map(|delay| format!("Real {};", writer.name(delay.symbol))));
@@ -155,10 +157,12 @@ fn discrete(writer: &Writer, spelling: &mut Spelling) -> (Vec<String>, Vec<Strin
     let unknowns = plan.loops.iter().flat_map(|entry| entry.0.unknowns.iter().copied());
     plan.states.iter().map(|state| state.symbol).chain(unknowns).for_each(|symbol| read_before(spelling, symbol));
     // A variable may be set in only one clause, whose first branch wins. Among events, it is the last that does.
-    let (mut branches, mut clauses) = (IndexMap::<Symbol, Vec<String>>::new(), Vec::new());
+    let mut branches = IndexMap::<Symbol, Vec<String>>::new();
+    let mut clauses = Vec::new();
     for (event, name) in events.rev() {
         for &(symbol, value) in &event.set {
-            let (target, value) = (writer.name(symbol), value_when(spelling, &mut clauses, name, value));
+            let target = writer.name(symbol);
+            let value = value_when(spelling, &mut clauses, name, value);
             let change = if writer.state_index(symbol).is_some() {
                 format!("reinit({target}, {value})")
             } else {

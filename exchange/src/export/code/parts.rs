@@ -47,7 +47,8 @@ impl Spelling<'_> {
 }
 
 fn in_reading_order(arena: &Arena, definitions: &[(Symbol, Expr)]) -> Vec<(Symbol, Expr)> {
-    let (mut left, mut ordered) = (HashMap::<Symbol, Expr>::from_iter(definitions.iter().copied()), Vec::new());
+    let mut left = HashMap::<Symbol, Expr>::from_iter(definitions.iter().copied());
+    let mut ordered = Vec::new();
     let mut stack = Vec::from_iter(definitions.iter().rev().map(|definition| definition.0));
     while let Some(symbol) = stack.pop() {
         let Some(&value) = left.get(&symbol) else { continue };

@@ -47,7 +47,8 @@ pub fn write(writer: &Writer) -> String {
 }
 
 fn constants(writer: &Writer) -> String {
-    let (plan, tuning) = (writer.plan, &writer.plan.tuning);
+    let plan = writer.plan;
+    let tuning = &writer.plan.tuning;
     let parameters = writer.valued(&plan.parameters).map(|(parameter, value)| {
         format!("{} = {}{}", writer.name(parameter.symbol), with_point(value), PY.remark(&writer.remark(parameter)))
     });
@@ -103,13 +104,12 @@ fn statements(writer: &Writer, routine: &Routine) -> Vec<String> {
         inputs.map(|(input, value)| format!("{} = {value}{}", writer.name(input.symbol), PY.remark(&input.remark)));
     let loops = routine.loops.iter().flat_map(|&at| {
         let algebraic_loop = &writer.loops()[at];
-        let (unknowns, slopes) = (
-            algebraic_loop.unknowns.join(", "),
-            algebraic_loop.slopes.iter().map(|row| format!("[{}]", row.join(", "))),
-        );
+        let unknowns = algebraic_loop.unknowns.join(", ");
+        let slopes = algebraic_loop.slopes.iter().map(|row| format!("[{}]", row.join(", ")));
         let result =
             format!("return (\n    [{}],\n    [{}],\n)", algebraic_loop.residuals.join(", "), joined(slopes, ", "));
-        let (guesses, sizes) = (algebraic_loop.guesses.join(", "), algebraic_loop.sizes.join(", "));
+        let guesses = algebraic_loop.guesses.join(", ");
+        let sizes = algebraic_loop.sizes.join(", ");
         defined(&algebraic_loop.before).chain([
             format!("def equations({unknowns}):\n{}", lines(4, defined(&algebraic_loop.within).chain([result]))),
             format!("[{unknowns}] = solve_loop(equations, guess=[{guesses}], sizes=[{sizes}])"),

@@ -27,7 +27,8 @@ impl Relations {
     pub fn note_parts(&mut self, arena: &Arena, parts: &[(Symbol, Expr)], roots: &[Expr], guarded: HashSet<Expr>) {
         self.limited.extend(guarded);
         let values = HashMap::<Expr, Expr>::from_iter(parts.iter().map(|&(symbol, value)| (symbol.expr(), value)));
-        let (mut seen, mut watched) = (HashSet::new(), Vec::new());
+        let mut seen = HashSet::new();
+        let mut watched = Vec::new();
         let named = parts.iter().map(|&(symbol, value)| (Some(symbol), value));
         for (symbol, value) in named.chain(roots.iter().map(|&root| (None, root))) {
             for expr in arena.pending(&[value], |expr| seen.contains(&expr)) {
@@ -49,7 +50,8 @@ impl Relations {
 
     /// After its operands.
     pub fn note(&mut self, arena: &Arena, expr: Expr) {
-        let (node, varies) = (arena.node(expr), arena.varies(expr));
+        let node = arena.node(expr);
+        let varies = arena.varies(expr);
         let reads = |set: &HashSet<Expr>| node.operands().iter().any(|operand| set.contains(operand));
         let is_stepwise = matches!(node, Node::Call(function, _) if function.is_stepwise());
         let are_whole = |operands: &[Expr]| operands.iter().all(|operand| self.whole.contains(operand));

@@ -43,7 +43,8 @@ impl Viewer {
         let heights = Vec::from_iter(shares.iter().map(|share| (share * usual).floor().max(LEAST_HEIGHT)));
         ui.scope(|ui| {
             ui.spacing_mut().item_spacing.y = 0.0;
-            let (mut x_title, top) = (String::new(), ui.cursor().top());
+            let mut x_title = String::new();
+            let top = ui.cursor().top();
             for (index, &height) in heights.iter().enumerate() {
                 let response;
                 (response, x_title) = panel::show(ui, &shown, index, name, height, &mut self.cursors);
@@ -54,7 +55,8 @@ impl Viewer {
                 ui.ctx().request_discard("the plots make room for their legends");
             }
             ui.add_space(FOOT - 16.0);
-            let (row, layout) = (vec2(ui.available_width(), 16.0), Layout::right_to_left(Align::Center));
+            let row = vec2(ui.available_width(), 16.0);
+            let layout = Layout::right_to_left(Align::Center);
             ui.allocate_ui_with_layout(row, layout, |ui| {
                 ui.weak(x_title);
                 if let (Some(panel), [Some(first), second]) = (shown.panels.first(), self.cursors) {

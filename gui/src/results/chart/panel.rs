@@ -30,7 +30,8 @@ pub fn show(
     height: f32,
     cursors: &mut [Option<f64>; 2],
 ) -> (Response, String) {
-    let (panel, group) = (&chart.panels[index], ui.scope_id().with((name, &chart.title)));
+    let panel = &chart.panels[index];
+    let group = ui.scope_id().with((name, &chart.title));
     let id = group.with((index, &panel.y.unit, &panel.y.label));
     let memory = PlotMemory::load(ui.ctx(), id);
     let size = vec2((ui.available_width() - GUTTER - 10.0).max(20.0), height);
@@ -70,14 +71,15 @@ pub fn show(
     let shown = plot.show(&mut ui.new_child(UiBuilder::new().max_rect(frame)), |plot| {
         for (series, edges) in panel.layers() {
             let [lower, upper] = edges.each_ref().map(|edge| Vec::from_iter(edge.iter().map(|point| point.y)));
-            let ([red, green, blue], x) =
-                (series.rgb(theme), Vec::from_iter(series.points.iter().map(|point| point.x)));
+            let [red, green, blue] = series.rgb(theme);
+            let x = Vec::from_iter(series.points.iter().map(|point| point.x));
             plot.add(FilledArea::new(&series.name, &x, &lower, &upper).fill_color(Color32::from_rgb(red, green, blue)));
         }
         // The first series is the one that matters most, so it lies on top.
         panel.series.iter().zip(colours).rev().for_each(|(series, colour)| add(plot, panel, series, colour, near));
     });
-    let (transform, response) = (&shown.transform, shown.response.accessible_name(name));
+    let transform = &shown.transform;
+    let response = shown.response.accessible_name(name);
     if memory.is_none_or(|memory| memory.bounds() != transform.bounds()) {
         ui.ctx().request_repaint();
     }
@@ -126,7 +128,9 @@ fn grid(axis: &Axis, input: GridInput, most: f64) -> Vec<GridMark> {
 
 /// Returns the title of the x axis.
 fn ticks(ui: &Ui, panel: &Panel, transform: &PlotTransform, most: [f64; 2], has_foot: bool) -> String {
-    let (bounds, frame, ink) = (transform.bounds(), transform.frame(), ui.visuals().text_color());
+    let bounds = transform.bounds();
+    let frame = transform.frame();
+    let ink = ui.visuals().text_color();
     let [x, y] = [(&panel.x, 0), (&panel.y, 1)]
         .map(|(axis, at)| Ruler::new(axis, [bounds.min()[at], bounds.max()[at]], most[at]));
     for (value, label) in x.ticks.iter().filter(|_| has_foot) {
@@ -183,7 +187,8 @@ fn legend(ui: &mut Ui, panel: &Panel, y_title: &str, cursors: [Option<f64>; 2]) 
 /// At the pointer: every curve of the chart, or on a map the nearest point.
 fn readout(chart: &Chart, panel: &Panel, hover: &HoverPosition) -> Option<String> {
     let (HoverPosition::NearDataPoint { position, .. } | HoverPosition::Elsewhere { position }) = hover;
-    let (x, y) = (panel.x.scale.unstretch(position.x), panel.y.scale.unstretch(position.y));
+    let x = panel.x.scale.unstretch(position.x);
+    let y = panel.y.scale.unstretch(position.y);
     if panel.is_map() {
         let number = format!("{} {} {}j", rounded(x, 5), if y < 0.0 { "−" } else { "+" }, rounded(y.abs(), 5));
         return matches!(hover, HoverPosition::NearDataPoint { .. }).then_some(number);
@@ -206,7 +211,8 @@ fn quantity(axis: &Axis, value: f64) -> String {
 }
 
 fn marks(ui: &Ui, panel: &Panel, transform: &PlotTransform, cursors: [Option<f64>; 2]) {
-    let (frame, visuals) = (*transform.frame(), ui.visuals());
+    let frame = *transform.frame();
+    let visuals = ui.visuals();
     let painter = ui.painter().with_clip_rect(frame);
     let on_screen = |at: Point| transform.position_from_point(&PlotPoint::new(at.x, at.y));
     let place = |point: Point| on_screen(panel.stretch(point));
@@ -224,7 +230,8 @@ fn marks(ui: &Ui, panel: &Panel, transform: &PlotTransform, cursors: [Option<f64
                 guide(&[pos2(frame.left(), y), pos2(frame.right(), y)]);
             }
             Mark::UnitCircle => {
-                let ([x0, y0], [x1, y1]) = (transform.bounds().min(), transform.bounds().max());
+                let [x0, y0] = transform.bounds().min();
+                let [x1, y1] = transform.bounds().max();
                 let circle = (0..=180).map(|step| kurbo::Vec2::from_angle(f64::from(2 * step).to_radians()).to_point());
                 for arc in panel.strands(&Vec::from_iter(circle), kurbo::Rect::new(x0, y0, x1, y1)) {
                     guide(&Vec::from_iter(arc.into_iter().map(on_screen)));
@@ -266,7 +273,8 @@ fn marks(ui: &Ui, panel: &Panel, transform: &PlotTransform, cursors: [Option<f64
 
 /// Each beside its point, and clear of the curves where there is room.
 fn write_labels(ui: &Ui, frame: Rect, labels: &[(Pos2, &String)], curves: &[kurbo::Line]) {
-    let (painter, visuals) = (ui.painter().with_clip_rect(frame), ui.visuals());
+    let painter = ui.painter().with_clip_rect(frame);
+    let visuals = ui.visuals();
     let mut taken =
         Vec::from_iter(labels.iter().map(|label| kurbo::Rect::from_center_size(off_screen(label.0), (8.0, 8.0))));
     let room = kurbo::Rect::from_points(off_screen(frame.min), off_screen(frame.max));

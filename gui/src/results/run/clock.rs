@@ -92,7 +92,8 @@ impl Clock {
     fn play_button(&self, ui: &mut Ui) -> bool {
         let name = if self.is_playing { "Pause" } else { "Play" };
         let button = ui.add(Button::new("").min_size(vec2(30.0, 22.0))).accessible_name(name);
-        let (centre, colour) = (button.rect.center(), ui.visuals().text_color());
+        let centre = button.rect.center();
+        let colour = ui.visuals().text_color();
         if self.is_playing {
             for x in [-2.5, 2.5] {
                 ui.painter().vline(centre.x + x, centre.y - 5.0..=centre.y + 5.0, (3.0, colour));

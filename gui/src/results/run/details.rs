@@ -23,7 +23,8 @@ impl Details {
         if !self.checks_convergence {
             return self.task = Task::default();
         }
-        let (case, options) = (case.clone(), options.clone());
+        let case = case.clone();
+        let options = options.clone();
         self.task.ask(context, (case.clone(), outputs.clone(), options.clone()), move |control| {
             Page::written_by(|page| converge(page, &case, &outputs, &options, control))
         });
@@ -71,7 +72,9 @@ impl Details {
 }
 
 fn figures(Outcome { run, is_stop_chosen, .. }: &Outcome) -> Page {
-    let (stats, seconds, mut page) = (&run.stats, |time| with_prefix(time, "s"), Page::default());
+    let stats = &run.stats;
+    let seconds = |time| with_prefix(time, "s");
+    let mut page = Page::default();
     let methods = Vec::from_iter(stats.methods.iter().map(|method| method.name()));
     let steps = stats.least_step.zip(stats.greatest_step);
     let rows = [

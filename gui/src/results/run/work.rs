@@ -72,7 +72,8 @@ impl Outcome {
         let analysis = case.analyse(outputs);
         let refused = |fault| (Run { diagnostics: vec![fault], ..Run::default() }, None);
         let (mut run, detailed) = simulate(case, &analysis, options, control).unwrap_or_else(refused);
-        let (drawn, title) = (detailed.as_ref().unwrap_or(&run), case.title());
+        let drawn = detailed.as_ref().unwrap_or(&run);
+        let title = case.title();
         let units = Vec::from_iter((0..outputs.len()).map(|output| analysis.units.of_output(output)));
         let chart = Arc::new(run_chart(title, drawn, &units));
         let energy_chart =

@@ -51,7 +51,8 @@ enum Kind {
 
 impl Transfer {
     pub fn show(&mut self, ui: &mut Ui, desk: &mut Desk) {
-        let (header, mut view) = (Header { column: Column::Transfer, tabs: &TABS, width: 490.0 }, self.question.view);
+        let header = Header { column: Column::Transfer, tabs: &TABS, width: 490.0 };
+        let mut view = self.question.view;
         let button = header.show(ui, desk, &mut view, |ui, desk| self.end_buttons(ui, desk));
         if view != self.question.view {
             (self.question.view, self.task) = (view, Task::default());
@@ -62,13 +63,15 @@ impl Transfer {
             ui.weak("The model has no input. Add a source whose value is left out, or depends only on time.");
             return;
         };
-        let (case, question) = (desk.case.clone(), self.question.clone());
+        let case = desk.case.clone();
+        let question = self.question.clone();
         let key = (case.clone(), ends.clone(), question.clone());
         self.task.ask(ui.ctx(), key, move |_| Page::written_by(|page| question.write(page, &case, &ends)));
         progress::show(ui, &mut self.task, desk.study, |ui, page| {
             page.show_faults(ui, desk, &mut self.question.options.at);
             let Some(chart) = &page.chart else { return scrolled(ui, |ui| page.show_blocks(ui, desk)) };
-            let (viewer, name) = (&mut self.viewers[view as usize], format!("{} plot", TABS[view as usize].1));
+            let viewer = &mut self.viewers[view as usize];
+            let name = format!("{} plot", TABS[view as usize].1);
             let plot = |ui: &mut Ui, desk: &mut Desk, height| viewer.show(ui, desk, chart, &name, height);
             chart_and_words(ui, desk, plot, |ui, desk| page.show_blocks(ui, desk));
         });
@@ -152,7 +155,8 @@ impl Transfer {
     }
 
     fn menu(&mut self, ui: &mut Ui, desk: &mut Desk) {
-        let (view, checked) = (self.question.view, desk.case.checked.clone());
+        let view = self.question.view;
+        let checked = desk.case.checked.clone();
         let mut kinds = vec![
             (Kind::Function, "One input and one output"),
             (Kind::Matrix, "Several inputs and outputs"),

@@ -70,7 +70,8 @@ impl Question {
             (View::Modes, _) => self.modes(page, analysis, inputs),
             (_, Ends::Several(..)) => self.matrix(page, analysis, inputs),
             (View::Bode | View::Nyquist, Ends::One(input, output)) => {
-                let (graph, system) = (&analysis.graph, self.options.system(analysis, &mut page.diagnostics)?);
+                let graph = &analysis.graph;
+                let system = self.options.system(analysis, &mut page.diagnostics)?;
                 let response = frequency_response(graph, &system, input, output, self.options.budget()?)?;
                 self.response(page, case.title(), &response, end_units(graph, &analysis.units, input))
             }
@@ -79,7 +80,8 @@ impl Question {
     }
 
     fn transfer_options(&self, analysis: &Analysis) -> Result<transfer::Options, Diagnostic> {
-        let (budget, pade_order) = (self.options.budget()?, self.options.pade_order.unwrap_or(linear::PADE_ORDER));
+        let budget = self.options.budget()?;
+        let pade_order = self.options.pade_order.unwrap_or(linear::PADE_ORDER);
         let plain = transfer::Options { budget, pade_order, ..Default::default() };
         let sensitivities = existing(&self.sensitivities, &analysis.graph);
         let in_symbols = transfer::Options { form: self.form, routh: self.options.routh, sensitivities, ..plain };
@@ -87,7 +89,8 @@ impl Question {
     }
 
     fn function(&self, page: &mut Page, title: &str, analysis: &Analysis, ends: &Ends) -> Written {
-        let (Analysis { graph, units, .. }, options) = (analysis, &self.transfer_options(analysis)?);
+        let Analysis { graph, units, .. } = analysis;
+        let options = &self.transfer_options(analysis)?;
         let system = &match self.view {
             View::Function => {
                 self.options.system_in_symbols(analysis, &options.sensitivities, &mut page.diagnostics)?
@@ -130,12 +133,14 @@ impl Question {
     }
 
     fn matrix(&self, page: &mut Page, analysis: &Analysis, inputs: &[String]) -> Written {
-        let (mut graph, options) = (analysis.graph.clone(), self.transfer_options(analysis)?);
+        let mut graph = analysis.graph.clone();
+        let options = self.transfer_options(analysis)?;
         let mut system = self.options.system_in_symbols(analysis, &options.sensitivities, &mut page.diagnostics)?;
         if graph.outputs.is_empty() {
             add_usual_outputs(&mut graph, &mut system);
         }
-        let (matrix, owners) = (transfer_matrix(&graph, &system, inputs, &options)?, Owners::new(&graph));
+        let matrix = transfer_matrix(&graph, &system, inputs, &options)?;
+        let owners = Owners::new(&graph);
         page.diagnostics.extend(matrix.warnings());
         for function in matrix.rows.iter().flatten() {
             let sections_in = |notation| {

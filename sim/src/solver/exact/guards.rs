@@ -32,10 +32,12 @@ impl Margins {
         (rates, time): (&[f64], f64),
         tolerances: &Tolerances,
     ) {
-        let (program, order) = (machine.program, machine.program.system.order);
+        let program = machine.program;
+        let order = machine.program.system.order;
         self.0.clear();
         for (guard, &value) in values.iter().enumerate().filter(|pair| pair.1.is_finite()) {
-            let (mut rate, mut terms) = (0.0, value.abs());
+            let mut rate = 0.0;
+            let mut terms = value.abs();
             for (column, slope) in guards.row(guard) {
                 rate += slope * rates[column];
                 terms +=
@@ -96,7 +98,8 @@ impl Margins {
     pub fn first_crossing(&self, guards: &Sparse, series: &Polynomials) -> Option<f64> {
         let mut first: Option<f64> = None;
         for margin in &self.0 {
-            let (mut polynomial, count) = ([0.0; MOST_TERMS], series.coefficients.len() / series.width.max(1));
+            let mut polynomial = [0.0; MOST_TERMS];
+            let count = series.coefficients.len() / series.width.max(1);
             polynomial[0] = margin.reached[0];
             for (column, slope) in guards.row(margin.guard) {
                 let terms =

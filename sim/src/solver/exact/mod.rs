@@ -113,7 +113,8 @@ impl<'p> Exact<'p> {
             return Err(machine.blame_rates());
         }
         let mode = &mut self.modes[self.current];
-        let (size, stiffness) = (mode.size() as f64, mode.fastest_rate * options.span);
+        let size = mode.size() as f64;
+        let stiffness = mode.fastest_rate * options.span;
         let is_small = mode.size() <= MOST_TABULATED[usize::from(machine.program.guards.results.is_empty())];
         // The work of the series over the run, against that of the table and of reading rows from it.
         let is_cheaper = stiffness * mode.matrix.values.len() as f64 > 10.0 * size * size * (size + 10.0);
@@ -138,7 +139,8 @@ impl<'p> Exact<'p> {
 
     /// It leaves the machine at another point.
     pub fn contracts(&self, machine: &mut Machine, span: f64) -> bool {
-        let (program, order) = (machine.program, self.first.len());
+        let program = machine.program;
+        let order = self.first.len();
         let mut energy = |state: usize, value: f64| {
             (0..order).for_each(|other| machine.set_integral(other, if other == state { value } else { 0.0 }));
             machine.run(&program.energies);
@@ -163,7 +165,8 @@ impl<'p> Exact<'p> {
         ignores_guards: bool,
         (options, tolerances, resolution): (&Options, &mut Tolerances, &mut Resolution),
     ) -> Result<Guards, StepFailure> {
-        let (from, order) = (self.step.to, self.first.len());
+        let from = self.step.to;
+        let order = self.first.len();
         if !self.has_values {
             machine.load(from, &self.last);
             self.read_values(machine).then_some(()).ok_or(StepFailure)?;
@@ -259,7 +262,8 @@ impl<'p> Exact<'p> {
     /// Goes as far as `most` or the first crossing. Gives the length, and whether it ends at a crossing.
     #[inline]
     fn solve(&mut self, most: f64, is_resolved: bool) -> (f64, bool) {
-        let (size, fastest_rate) = (self.modes[self.current].size(), self.modes[self.current].fastest_rate);
+        let size = self.modes[self.current].size();
+        let fastest_rate = self.modes[self.current].fastest_rate;
         self.reached.clone_from(&self.start);
         self.trial.resize(2 * size, 0.0);
         self.margins.rewind();
@@ -279,7 +283,8 @@ impl<'p> Exact<'p> {
         if length <= 0.0 {
             return (gone, false);
         }
-        let (mode, (change, rates)) = (&self.modes[self.current], self.reached.split_at_mut(size));
+        let mode = &self.modes[self.current];
+        let (change, rates) = self.reached.split_at_mut(size);
         change.iter_mut().zip(&self.first).for_each(|(change, first)| *change += first);
         mode.taylor(change, rates, length, &mut self.series, &mut self.trial[..size]);
         match self.margins.first_crossing(&mode.guards, &self.series) {
@@ -292,10 +297,14 @@ impl<'p> Exact<'p> {
     /// is, and whether the series must go on from there.
     #[inline(always)]
     fn stride(&mut self, most: f64, is_resolved: bool) -> (f64, bool) {
-        let (mode, age) = (&mut self.modes[self.current], self.step.from - self.switched_at);
-        let (size, is_watched) = (mode.size(), is_resolved || !self.margins.is_empty());
+        let mode = &mut self.modes[self.current];
+        let age = self.step.from - self.switched_at;
+        let size = mode.size();
+        let is_watched = is_resolved || !self.margins.is_empty();
         // A crossing is known to lie before `bracket`.
-        let (mut gone, mut ceiling, mut bracket) = (0.0, f64::INFINITY, f64::INFINITY);
+        let mut gone = 0.0;
+        let mut ceiling = f64::INFINITY;
+        let mut bracket = f64::INFINITY;
         let mut strides = 0;
         while strides < MOST_STRIDES[usize::from(is_resolved)] {
             let resolving = if is_watched { mode.resolving_interval(age + gone).max(mode.base) } else { f64::INFINITY };
@@ -337,7 +346,8 @@ impl<'p> Exact<'p> {
             return &self.point;
         }
         let mode = &mut self.modes[self.current];
-        let (size, mut left) = (mode.size(), offset);
+        let size = mode.size();
+        let mut left = offset;
         self.reached.clone_from(&self.start);
         while let Some(level) = mode.level_within(left) {
             mode.propagate(level, &self.reached, &mut self.trial);

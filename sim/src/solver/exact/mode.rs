@@ -142,7 +142,8 @@ impl Mode {
             let mut sums = term;
             let mut matters = true;
             while count < most && matters {
-                let (factor, last) = (length / count as f64, std::mem::take(&mut term));
+                let factor = length / count as f64;
+                let last = std::mem::take(&mut term);
                 for (column, last) in columns.iter().zip(last) {
                     for row in 0..SMALL {
                         term[row] += column[row] * last;
@@ -161,7 +162,8 @@ impl Mode {
         }
         while count < most && self.small.is_none() {
             let (last, next) = terms[(count - 1) * size..].split_at_mut(size);
-            let (factor, mut is_done) = (length / count as f64, true);
+            let factor = length / count as f64;
+            let mut is_done = true;
             for (row, (term, sum)) in next.iter_mut().zip(&mut *end).enumerate() {
                 *term = factor * self.matrix.row(row).fold(0.0, |sum, (column, value)| sum + value * last[column]);
                 *sum += *term;
@@ -194,7 +196,8 @@ impl Mode {
         if level >= self.table.len() {
             self.extend_table(level);
         }
-        let (rates, height) = (&old[self.size()..], (2 * self.size()).next_multiple_of(ROWS));
+        let rates = &old[self.size()..];
+        let height = (2 * self.size()).next_multiple_of(ROWS);
         for (block, (new, old)) in new.chunks_mut(ROWS).zip(old.chunks(ROWS)).enumerate() {
             let mut sums = [0.0; ROWS];
             for (column, rate) in self.table[level].chunks_exact(height).zip(rates) {
@@ -211,7 +214,8 @@ impl Mode {
         let height = self.guards.pattern.size().next_multiple_of(ROWS);
         readings.clear();
         for first in (0..height).step_by(ROWS) {
-            let (mut moves, mut slopes) = ([0.0; ROWS], [0.0; ROWS]);
+            let mut moves = [0.0; ROWS];
+            let mut slopes = [0.0; ROWS];
             for ((column, change), rate) in self.dense_guards.chunks_exact(height).zip(change).zip(rates) {
                 for (row, entry) in column[first..][..ROWS].iter().enumerate() {
                     moves[row] += entry * change;
@@ -269,7 +273,8 @@ impl Mode {
     pub fn contracts(&self, weights: &[f64], span: f64) -> bool {
         /// Of the fastest rate.
         const ROUNDING: f64 = 1e-13;
-        let (order, shift) = (weights.len(), span.recip() + ROUNDING * self.fastest_rate);
+        let order = weights.len();
+        let shift = span.recip() + ROUNDING * self.fastest_rate;
         let mut losses = Mat::from_fn(order, order, |row, column| if row == column { shift } else { 0.0 });
         for row in (0..order).filter(|&row| weights[row] > 0.0) {
             for (column, value) in self.matrix.row(row).filter(|entry| entry.0 < order) {
@@ -287,7 +292,8 @@ impl Mode {
 
     /// Scaling and squaring, with every square kept.
     fn extend_table(&mut self, level: usize) {
-        let (size, height) = (self.size(), (2 * self.size()).next_multiple_of(ROWS));
+        let size = self.size();
+        let height = (2 * self.size()).next_multiple_of(ROWS);
         if self.table.is_empty() {
             let count = self.guards.pattern.size();
             self.dense_guards = vec![0.0; count.next_multiple_of(ROWS) * size];
@@ -297,7 +303,8 @@ impl Mode {
                 }
             }
             // Horner's rule for base·(1 + A·base/2 + …), and A times that.
-            let (mut integral, mut product) = (vec![0.0; size * size], vec![0.0; size * size]);
+            let mut integral = vec![0.0; size * size];
+            let mut product = vec![0.0; size * size];
             for power in (1..=BASE_TERMS).rev() {
                 integral
                     .iter_mut()

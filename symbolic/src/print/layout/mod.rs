@@ -119,7 +119,8 @@ impl Layout<'_> {
     }
 
     fn sum(&self, expr: Expr, is_negated: bool, may_break: bool) -> Vec<Piece> {
-        let (mut flat, mut nested) = (Vec::new(), vec![expr]);
+        let mut flat = Vec::new();
+        let mut nested = vec![expr];
         while let Some(next) = nested.pop() {
             match self.arena.node(next) {
                 Node::Sum(terms) => nested.extend_from_slice(terms),

@@ -10,7 +10,9 @@ use super::{Language, joined, lines};
 const M: Language = Language::Matlab;
 
 pub fn write(writer: &Writer, warnings: &mut Vec<Diagnostic>) -> Result<String, Box<Diagnostic>> {
-    let (plan, tuning, stem) = (writer.plan, &writer.plan.tuning, writer.request.stem);
+    let plan = writer.plan;
+    let tuning = &writer.plan.tuning;
+    let stem = writer.request.stem;
     let name = naming::function_name(stem, warnings)?;
     if tuning.is_extreme {
         let fault = Diagnostic::warning(Code::UnstableStep, "the model is so stiff that `ode15s` may stall on it");
@@ -47,7 +49,8 @@ pub fn write(writer: &Writer, warnings: &mut Vec<Diagnostic>) -> Result<String, 
     parts.extend(loop_functions(writer));
     parts.extend(state_space(writer));
     let (solver, slope) = if tuning.is_stiff { ("ode15s", ", 'InitialSlope', inside(from, x)") } else { ("ode45", "") };
-    let (atol, steps) = (tuning.atol.join("; "), tuning.least_steps);
+    let atol = tuning.atol.join("; ");
+    let steps = tuning.least_steps;
     let options = format!(
         "options = odeset('RelTol', 1e-8, 'AbsTol', [{atol}], 'MaxStep', min(p.STOP/{steps}, to - from), 'Refine', 1{slope});"
     );
@@ -72,7 +75,8 @@ pub fn write(writer: &Writer, warnings: &mut Vec<Diagnostic>) -> Result<String, 
 }
 
 fn parameters(writer: &Writer) -> String {
-    let (plan, tuning) = (writer.plan, &writer.plan.tuning);
+    let plan = writer.plan;
+    let tuning = &writer.plan.tuning;
     let values = writer.valued(&plan.parameters).map(|(parameter, value)| {
         format!("{} = {value};{}", writer.reference(parameter.symbol), M.remark(&writer.remark(parameter)))
     });

@@ -49,7 +49,8 @@ fn root(
         Node::Call(Function::Abs, arguments) => ([arguments[0], Expr::ZERO], [arguments[0], arena.neg(arguments[0])]),
         _ => return None,
     };
-    let (guard, depth) = (arena.sub(sides[0], sides[1]), depth.checked_sub(1)?);
+    let guard = arena.sub(sides[0], sides[1]);
+    let depth = depth.checked_sub(1)?;
     let (place, guard_rises) = crossing(arena, numbers, guard, unknown)?;
     let mut on = |branch: Expr| {
         let mut chosen = Substitution::default();
@@ -58,7 +59,8 @@ fn root(
         root(arena, numbers, (piece, unknown), depth).map(|found| (piece, found))
     };
     let [above, below] = if guard_rises { [over, under] } else { [under, over] };
-    let ((_, (above, rises)), (piece, (below, also_rises))) = (on(above)?, on(below)?);
+    let (_, (above, rises)) = on(above)?;
+    let (piece, (below, also_rises)) = on(below)?;
     let there = arena.substitute(piece, unknown, place);
     let is_above = arena.call(if rises { Function::Less } else { Function::Greater }, &[there, Expr::ZERO]);
     (rises == also_rises).then(|| (arena.call(Function::If, &[is_above, above, below]), rises))

@@ -35,7 +35,8 @@ impl Plan {
 
     /// Gives the helper that its dwell needs.
     fn add_event(&mut self, system: &System, event: &system::Event) -> Option<Event> {
-        let (arena, name) = (&mut self.arena, event.name.clone());
+        let arena = &mut self.arena;
+        let name = event.name.clone();
         let given: HashMap<Symbol, Expr> = event.set.iter().copied().collect();
         let before = system.integrals.iter().map(|integral| (integral.symbol, integral.value));
         let mut as_set = Substitution::new(arena, before.chain(event.set.iter().copied()));
@@ -43,7 +44,8 @@ impl Plan {
             |symbol: Symbol| system.integrals[system.order..].iter().any(|integral| integral.symbol == symbol);
         let mut set = Vec::from_iter(event.set.iter().copied().filter(|pair| !is_dependent(pair.0)));
         for &(index, after) in system.jump.after.iter().filter(|pair| pair.0 < system.order && !given.is_empty()) {
-            let (mut read, mut is_numeric) = (arena.variables(&[after]), false);
+            let mut read = arena.variables(&[after]);
+            let mut is_numeric = false;
             for block in system.implicit.iter().rev() {
                 if block.unknowns.iter().any(|unknown| read.contains(unknown)) {
                     read.extend(arena.variables(&block.residuals));
@@ -60,7 +62,8 @@ impl Plan {
                 set.push((state, as_set.apply(arena, after)));
             }
         }
-        let (mut when, mut helper) = (event.when, None);
+        let mut when = event.when;
+        let mut helper = None;
         if let Some(dwell) = event.dwell {
             // It is spent until its condition has been false again, so the end of the dwell alone does not fire it.
             let [ready, spent] = ["ready_at", "is_spent"].map(|part| arena.variable(&format!("{name}.{part}")));
@@ -101,7 +104,8 @@ impl Plan {
         let residuals = self.loops.iter().flat_map(|entry| &entry.0.residuals);
         let in_rates = thresholds(&Vec::from_iter(self.rates.iter().chain(residuals).copied()));
         let watched = thresholds(&Vec::from_iter(self.events.iter().map(|event| event.when)));
-        let (arena, mut holding) = (&mut self.arena, Substitution::default());
+        let arena = &mut self.arena;
+        let mut holding = Substitution::default();
         let mut at_start = Substitution::new(arena, [(self.time, Expr::ZERO)]);
         for named in self.inputs.iter().chain(&self.states).chain(&self.held) {
             let value = at_start.apply(arena, named.value);
@@ -113,7 +117,8 @@ impl Plan {
                 continue;
             }
             let name = format!("switch{}", self.held.len());
-            let (symbol, falsehood) = (arena.variable(&name), arena.call(Function::Not, &[truth]));
+            let symbol = arena.variable(&name);
+            let falsehood = arena.call(Function::Not, &[truth]);
             self.held.push(match Definitions::are_needed(arena, &[truth, value]) {
                 true => {
                     Named { symbol, value: arena.ratio(numbers.value(arena, value) as i64, 1), remark: String::new() }

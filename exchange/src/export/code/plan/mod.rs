@@ -98,7 +98,8 @@ impl Plan {
         from: StartFrom,
         locates_switches: bool,
     ) -> Self {
-        let (Analysis { graph, units, .. }, mut arena) = (analysis, system.arena.clone());
+        let Analysis { graph, units, .. } = analysis;
+        let mut arena = system.arena.clone();
         let mut numbers = Evaluator::default();
         for parameter in &system.parameters {
             let value = parameter.value.map_or(f64::NAN, |value| numbers.value(&arena, value));
@@ -123,7 +124,8 @@ impl Plan {
                     remark: remark(Some(Term::Parameter(ParameterId(at))), notes),
                 })
             });
-        let (mut inputs, mut by_time) = (Vec::new(), Derivative::new(&arena, [(system.time, Expr::ONE)]));
+        let mut inputs = Vec::new();
+        let mut by_time = Derivative::new(&arena, [(system.time, Expr::ONE)]);
         for (at, input) in system.inputs.iter().enumerate() {
             let (Some(mut value), mut remark) = (input.waveform, remark(Some(Term::Input(InputId(at))), None)) else {
                 continue;

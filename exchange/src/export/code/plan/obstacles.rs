@@ -26,7 +26,8 @@ impl Plan {
     }
 
     pub(super) fn find_obstacles(&mut self, system: &System, survey: &Survey, from: StartFrom) {
-        let (arena, mut found) = (&self.arena, Vec::new());
+        let arena = &self.arena;
+        let mut found = Vec::new();
         let continuous = |expr: Expr| {
             arena.variables(&[expr]).iter().any(|read| !self.held.iter().any(|discrete| discrete.symbol == *read))
         };

@@ -40,8 +40,10 @@ pub struct Writer<'a> {
 
 impl<'a> Writer<'a> {
     pub fn new(plan: &'a Plan, language: Language, model: &'a Model, request: &'a Request) -> Self {
-        let (mut free, arena) = (Names::in_file(language, request.stem), &plan.arena);
-        let (mut identifiers, mut references) = (HashMap::new(), HashMap::new());
+        let mut free = Names::in_file(language, request.stem);
+        let arena = &plan.arena;
+        let mut identifiers = HashMap::new();
+        let mut references = HashMap::new();
         let (of_parameters, of_held) = match language {
             Language::Python | Language::SymPy => ("", "held."),
             Language::Matlab => ("p.", "p."),
@@ -113,7 +115,8 @@ impl<'a> Writer<'a> {
         }
         for expr in read {
             let Node::Call(Function::Table, arguments) = arena.node(expr) else { continue };
-            let ((curve, order), key) = (arena.curve(arguments), table_key(&arena, arguments));
+            let (curve, order) = arena.curve(arguments);
+            let key = table_key(&arena, arguments);
             if !self.table_references.contains_key(&key) {
                 let name = self.free.claim(&format!("{}_{}table", curve.name(), "slope_".repeat(order.into())));
                 let before = if self.language == Language::Matlab { before } else { "" };

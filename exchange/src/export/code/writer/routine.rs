@@ -80,7 +80,8 @@ impl<'a> Writer<'a> {
         let mut roots = [&block.guesses[..], &block.residuals].concat();
         roots.extend(slopes.iter().flat_map(|row| dense(row, count)));
         let mut inner = HashSet::<Symbol>::from_iter(block.unknowns.iter().copied());
-        let (mut before, mut within) = (Vec::new(), Vec::new());
+        let mut before = Vec::new();
+        let mut within = Vec::new();
         for (symbol, value) in spelling.name_parts(&mut roots, vec![]) {
             if spelling.arena.variables(&[value]).iter().any(|read| inner.contains(read)) {
                 inner.insert(symbol);
@@ -148,7 +149,8 @@ impl<'a> Writer<'a> {
         signals
             .extend(choices.into_iter().zip(1..).map(|(value, number)| (value, free.claim(&format!("piece{number}")))));
         signals.sort();
-        let (mut named, mut definitions) = (Substitution::default(), Vec::new());
+        let mut named = Substitution::default();
+        let mut definitions = Vec::new();
         for (value, name) in signals {
             let symbol = arena.variable(&name);
             names.insert(symbol.expr(), name);

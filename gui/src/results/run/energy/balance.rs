@@ -24,7 +24,8 @@ pub struct Balance {
 
 /// Returns the time of a fault, if the user asks to see it.
 pub fn verdict(ui: &mut Ui, desk: &mut Desk, outcome: &Outcome) -> Option<f64> {
-    let (audit, graph) = (outcome.run.audit.as_ref()?, &outcome.analysis.graph);
+    let audit = outcome.run.audit.as_ref()?;
+    let graph = &outcome.analysis.graph;
     let sentence = audit.verdict.replace('`', "");
     let Some(began) = audit.fault_time else {
         ui.add(Label::new(format!("✓ {sentence}")).truncate());

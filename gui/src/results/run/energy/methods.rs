@@ -45,7 +45,8 @@ impl Methods {
         progress::show(ui, &mut self.task, desk.study, |ui, compared| match &**compared {
             Err(fault) => faults(ui, std::slice::from_ref(fault), desk),
             Ok(Compared { charts, .. }) => {
-                let (height, across) = (ui.available_height(), if ui.available_width() > 800.0 { 4 } else { 1 });
+                let height = ui.available_height();
+                let across = if ui.available_width() > 800.0 { 4 } else { 1 };
                 scrolled(ui, |ui| {
                     for (charts, viewers) in charts.chunks(across).zip(self.viewers.chunks_mut(across)) {
                         ui.columns(across, |columns| {
@@ -85,7 +86,8 @@ fn column(ui: &mut Ui, desk: &mut Desk, chart: &Arc<Chart>, viewer: &mut Viewer,
 }
 
 fn compare(case: &Case, options: &Options, step: &str, control: &Control) -> Result<Compared, Diagnostic> {
-    let (analysis, settings) = (case.analyse(&["t".into()]), options.settings(case)?);
+    let analysis = case.analyse(&["t".into()]);
+    let settings = options.settings(case)?;
     let settings = Settings { step: read("Step", step, parse_duration)?.or(settings.step), ..settings };
     let program = Program::compile(&analysis.graph, solved(&analysis)?);
     let comparison = program.compare_methods(&settings, &mut |fraction| control.report(fraction));

@@ -50,7 +50,8 @@ impl Energy {
             View::Sankey => self.sankey.show(ui, desk, &outcome.playback, clock),
             View::Activity => scrolled(ui, |ui| activity(ui, desk, &outcome.playback)),
             _ => {
-                let (viewer, pointed) = (&mut self.plot, balance::verdict(ui, desk, outcome));
+                let viewer = &mut self.plot;
+                let pointed = balance::verdict(ui, desk, outcome);
                 viewer.cursors[0] = clock.time;
                 let plot =
                     |ui: &mut Ui, desk: &mut Desk, height| viewer.show(ui, desk, chart, "Plot of the energy", height);
@@ -83,7 +84,8 @@ impl Energy {
     }
 
     pub fn menu(&mut self, ui: &mut Ui, desk: &mut Desk, outcome: &Arc<Outcome>, clock: &mut Clock) {
-        let (playback, graph) = (&outcome.playback, &outcome.analysis.graph);
+        let playback = &outcome.playback;
+        let graph = &outcome.analysis.graph;
         match (self.view, &outcome.energy_chart, &outcome.run.audit) {
             (View::Methods, ..) => self.methods.menu(ui, desk),
             (View::Sankey, Some(_), _) => self.sankey.menu(ui, desk, playback, clock),

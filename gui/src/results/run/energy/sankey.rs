@@ -85,7 +85,8 @@ impl SankeyView {
 }
 
 fn sankey(playback: &Playback, [from, to]: [usize; 2]) -> Option<Sankey> {
-    let (run, audit) = (&playback.run, playback.run.audit.as_ref()?);
+    let run = &playback.run;
+    let audit = playback.run.audit.as_ref()?;
     let from = if from == 0 { Standing::at_start(audit) } else { Standing::at_row(run, audit, from) };
     Some(Sankey::new(&playback.analysis.graph, audit, &from, &Standing::at_row(run, audit, to)))
 }

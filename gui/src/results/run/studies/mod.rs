@@ -106,7 +106,8 @@ impl Studies {
             (self.asked, self.task) = (Some((count, desk.case.clone(), self.question.clone())), Task::default());
         }
         let Some((count, case, question)) = self.asked.clone() else { return };
-        let (options, folder) = (options.clone(), desk.folder.map(Into::into));
+        let options = options.clone();
+        let folder = desk.folder.map(Into::into);
         self.task.ask(ui.ctx(), count, move |control| question.answer(&case, &options, folder, control));
     }
 

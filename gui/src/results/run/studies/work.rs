@@ -95,12 +95,14 @@ impl Question {
     fn study(&self, subject: &Subject, Found { page, csv, .. }: &mut Found) -> Result<(), Faults> {
         let Subject { model, title, settings, control, .. } = subject;
         let measures = halfarrow_sim::study::distinct(&needed("Measures", entries("Measures", &self.measures)?)?);
-        let (study, progress) = (Study { model, measures: &measures, settings }, &mut |done| control.report(done));
+        let study = Study { model, measures: &measures, settings };
+        let progress = &mut |done| control.report(done);
         let remarks = |sweep: &Sweep| Vec::from_iter(sweep.diagnostics.iter().cloned().chain(sweep.summary()));
         let written = match self.kind {
             Kind::MonteCarlo => {
                 let tolerances = needed("Tolerances", entries("Tolerances", &self.tolerances)?)?;
-                let (runs, seed) = (entries("Runs", &self.runs)?.pop(), entries("Seed", &self.seed)?.pop());
+                let runs = entries("Runs", &self.runs)?.pop();
+                let seed = entries("Seed", &self.seed)?.pop();
                 let found = study.monte_carlo(&tolerances, runs.unwrap_or(1000), seed.unwrap_or(0), progress)?;
                 page.diagnostics = remarks(&found.sweep);
                 page.chart =
@@ -143,7 +145,8 @@ impl Question {
         let start = entries::<String>("Start", &self.start)?.pop();
         let start =
             start.map(|text| parse_signed_time(&text).map_err(|why| refused("Start", &text, &why))).transpose()?;
-        let (ignored, free) = (entries("Ignore", &self.ignored)?, entries("Free", &self.free)?);
+        let ignored = entries("Ignore", &self.ignored)?;
+        let free = entries("Free", &self.free)?;
         let files =
             [needed("Data", entries("Data", &self.data)?)?, entries::<String>("Validate on", &self.second)?].concat();
         let whole = Reading { columns, ignored, ..Reading::default() };
@@ -154,7 +157,8 @@ impl Question {
         page.diagnostics =
             experiments.iter_mut().flat_map(|experiment| std::mem::take(&mut experiment.warnings)).collect();
         // How many runs it will take is not known, so the bar only nears its end.
-        let (settings, control) = (&subject.settings, subject.control);
+        let settings = &subject.settings;
+        let control = subject.control;
         let watcher = |runs: usize| control.report(1.0 - 100.0 / (100.0 + runs as f64));
         let (mut fit, agreements) = experiments[0].fit_and_validate(&free, experiments.get(1), settings, &watcher)?;
         page.diagnostics.append(&mut fit.warnings);
