@@ -5,7 +5,7 @@ use serde::Serialize;
 
 use crate::derive::{Passivity, judge_passivity};
 use crate::diagnostic::listed;
-use crate::graph::{Block, ElementId, Graph, InputId, Kind, Role, Term, Variable};
+use crate::graph::{ElementId, Graph, InputId, Kind, Role, SignalLaw, Term, Variable};
 use crate::system::{Integral, Origin, System};
 use crate::units::Units;
 use crate::words::counted;
@@ -65,10 +65,10 @@ fn describe_state(graph: &Graph, units: &Units, system: &System, state: &Integra
         Origin::Store(variable) | Origin::Junction(variable) => {
             (units.describe_variable(graph, variable), Some(Term::Variable(variable)))
         }
-        Origin::Signal(id) if matches!(graph[id].block, Block::Integrator { .. }) => {
+        Origin::Signal(id) if matches!(graph[id].block, SignalLaw::Integrator { .. }) => {
             ("integrator", Some(Term::Signal(id)))
         }
-        Origin::Signal(id) if matches!(graph[id].block, Block::Pid(_)) => ("state of a PID controller", None),
+        Origin::Signal(id) if matches!(graph[id].block, SignalLaw::Pid(_)) => ("state of a PID controller", None),
         Origin::Signal(_) => ("state of a transfer block", None),
         Origin::Differentiated => ("a variable whose rate is read", None),
     };

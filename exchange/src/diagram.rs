@@ -58,7 +58,7 @@ pub struct Link {
 
 /// What is shown on a graph besides the model and its analysis. Bonds go by their indices in the model.
 #[derive(Clone, Debug, Default, PartialEq)]
-pub struct Dressing {
+pub struct Overlay {
     pub bonds: HashMap<usize, (Flow, String)>,
     pub elements: HashMap<String, (Gauge, String)>,
     /// Where the audit fails.
@@ -184,17 +184,17 @@ impl Diagram {
         Self { modulations: modulations.collect(), nodes, links, notes: notes.collect() }
     }
 
-    pub fn dress(&mut self, dressing: &Dressing) {
+    pub fn dress(&mut self, overlay: &Overlay) {
         for link in &mut self.links {
-            link.flow = dressing.bonds.get(&link.bond).cloned();
-            if let Some(strokes) = &dressing.strokes {
+            link.flow = overlay.bonds.get(&link.bond).cloned();
+            if let Some(strokes) = &overlay.strokes {
                 (link.stroke, link.flag) = (strokes.get(&link.bond).copied(), None);
             }
         }
         for node in &mut self.nodes {
-            node.gauge = dressing.elements.get(&node.name).cloned();
-            let unbalanced = dressing.unbalanced.contains(&node.name).then_some(Flag::Unbalanced);
-            node.flag = node.flag.max(unbalanced).filter(|_| dressing.strokes.is_none());
+            node.gauge = overlay.elements.get(&node.name).cloned();
+            let unbalanced = overlay.unbalanced.contains(&node.name).then_some(Flag::Unbalanced);
+            node.flag = node.flag.max(unbalanced).filter(|_| overlay.strokes.is_none());
         }
     }
 
@@ -206,7 +206,7 @@ impl Diagram {
     }
 }
 
-impl Dressing {
+impl Overlay {
     /// It is made for the flat graph. This is the part for what is drawn in the instance `scope`, or for "" in the model.
     pub fn seen_from(&self, graph: &Graph, scope: &str) -> Self {
         fn bonds<T: Clone>(all: &HashMap<usize, T>, graph: &Graph, scope: &str) -> HashMap<usize, T> {

@@ -41,7 +41,7 @@ fn ladder() -> Model {
     for index in 1..ELEMENTS / 2 {
         let row = (index - 1) / PER_ROW;
         let step = (index - 1) % PER_ROW;
-        let [x, y] = [130.0 * if row % 2 == 0 { step } else { PER_ROW - 1 - step } as f64, 240.0 * row as f64];
+        let [x, y] = [130.0 * if row.is_multiple_of(2) { step } else { PER_ROW - 1 - step } as f64, 240.0 * row as f64];
         let (junction, kind) = if index % 2 == 1 { (Kind::One, Kind::R) } else { (Kind::Zero, Kind::C) };
         add(format!("j{index}"), junction, [x, y], Some(format!("j{}", index - 1)));
         add(format!("{}{index}", kind.name()), kind, [x + 40.0, y - 110.0], Some(format!("j{index}")));

@@ -248,18 +248,18 @@ impl Editor {
             Panel::top("inside").frame(frame).show(ui, |ui| inside::bar(ui, &self.document, commands));
         }
         self.canvas.is_fitted &= self.document.revision() == revision;
-        let lesson = self.lessons.overlay();
+        let lesson = self.lessons.readings();
         if lesson.is_none() {
             let frame = padded.inner_margin(egui::vec2(10.0, 4.0));
             Panel::bottom("time").frame(frame).show(ui, |ui| self.results.time_bar(ui));
         }
         CentralPanel::no_frame().show(ui, |ui| {
             let checked = self.study.checked().map(|checked| &**checked);
-            let overlay = lesson.unwrap_or_else(|| self.results.overlay(self.document.physics().0));
+            let readings = lesson.unwrap_or_else(|| self.results.readings(self.document.physics().0));
             let document = &mut self.document;
             let selection = &mut self.selection;
             let link = &mut self.link;
-            self.canvas.show(ui, Subject { document, selection, checked, overlay, commands, link });
+            self.canvas.show(ui, Subject { document, selection, checked, readings, commands, link });
         });
     }
 

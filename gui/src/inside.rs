@@ -16,10 +16,10 @@ use crate::{edit, theme};
 
 /// The instances on the way in, the outermost first.
 #[derive(Clone, Default)]
-pub struct Inside(Vec<Step>);
+pub struct Inside(Vec<OpenInstance>);
 
 #[derive(Clone)]
-struct Step {
+struct OpenInstance {
     name: String,
     definition: Arc<Definition>,
     set: IndexMap<String, Value>,
@@ -28,7 +28,7 @@ struct Step {
 impl Inside {
     /// As far as the names still lead.
     pub fn find<'a>(root: &Model, files: &Files, names: impl IntoIterator<Item = &'a str>) -> Self {
-        let mut steps: Vec<Step> = Vec::new();
+        let mut steps: Vec<OpenInstance> = Vec::new();
         for name in names {
             let outer = steps.last().map_or_else(|| Definition::root(root, files), |step| step.definition.clone());
             let holder = if steps.is_empty() { root } else { &outer.model };
@@ -36,7 +36,7 @@ impl Inside {
                 break;
             };
             let Ok(definition) = outer.find(instance.component()) else { break };
-            steps.push(Step { name: name.into(), definition, set: instance.set.clone() });
+            steps.push(OpenInstance { name: name.into(), definition, set: instance.set.clone() });
         }
         Self(steps)
     }
@@ -87,7 +87,7 @@ impl Inside {
 
     /// The model with a copy of the open library part or file in its place, if its instance can be changed.
     pub fn with_copy(&self, root: &Model) -> Option<Model> {
-        let (Step { name, definition, .. }, outer) = self.0.split_last()?;
+        let (OpenInstance { name, definition, .. }, outer) = self.0.split_last()?;
         let known =
             outer.last().map_or_else(|| Definition::root(root, &Files::default()), |level| level.definition.clone());
         let mut root = root.clone();

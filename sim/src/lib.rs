@@ -7,12 +7,13 @@ mod converge;
 mod driver;
 pub mod fit;
 mod horizon;
-mod machine;
+mod instance;
 mod measure;
 mod methods;
 mod motion;
 mod numeric;
 mod program;
+mod reference_run;
 mod run;
 mod settings;
 mod simulator;
@@ -20,7 +21,6 @@ mod small_signal;
 mod solver;
 mod steady;
 pub mod study;
-mod survey;
 
 use halfarrow_core::diagnostic::Diagnostic;
 use halfarrow_core::graph::Graph;
@@ -35,12 +35,12 @@ pub use methods::{MethodComparison, Trial};
 pub use numeric::rounded;
 pub use program::Program;
 pub use program::outputs::default_outputs;
+pub use reference_run::{Course, Extent, ReferenceRun, reference_run};
 pub use run::{BondSeries, Firing, Run, Series, Stats};
 pub use settings::{Settings, Solver, StartFrom};
 pub use simulator::{Checkpoint, CompiledModel, Probe, Simulator};
 pub use small_signal::system_for_analysis;
 pub use steady::OperatingPoint;
-pub use survey::{Course, Extent, Survey, survey};
 
 /// Is told now and then what fraction of a run is done, and says whether to go on.
 pub type Progress<'a> = &'a mut dyn FnMut(f64) -> bool;

@@ -10,7 +10,7 @@ use halfarrow_symbolic::{Function, Symbol};
 use self_cell::self_cell;
 
 use crate::driver::{Driver, Start, check_settings};
-use crate::machine::Machine;
+use crate::instance::ModelInstance;
 use crate::numeric::at_time;
 use crate::{Firing, Program, Progress, Run, Settings};
 
@@ -93,21 +93,21 @@ impl CompiledModel {
         let running = Running::try_new(self.0.clone(), |compiled| {
             let equations = compiled.borrow_owner();
             let program = compiled.borrow_dependent();
-            let mut machine = check_settings(program, &settings)
-                .and_then(|()| Machine::new(program, &settings.parameters))
+            let mut instance = check_settings(program, &settings)
+                .and_then(|()| ModelInstance::new(program, &settings.parameters))
                 .map_err(single)?;
-            equations.overrides.iter().for_each(|&[is_set, _]| machine.set_symbol(is_set, 0.0));
-            inputs.iter().try_for_each(|&(name, value)| equations.set_input(&mut machine, name, value))?;
+            equations.overrides.iter().for_each(|&[is_set, _]| instance.set_symbol(is_set, 0.0));
+            inputs.iter().try_for_each(|&(name, value)| equations.set_input(&mut instance, name, value))?;
             let mut unset = equations.graph.inputs.iter().zip(&equations.overrides);
             if let Some((input, _)) =
-                unset.find(|(input, symbols)| input.waveform.is_none() && machine.symbol(symbols[0]) == 0.0)
+                unset.find(|(input, symbols)| input.waveform.is_none() && instance.symbol(symbols[0]) == 0.0)
             {
                 return Err(vec![Diagnostic::error(
                     Code::MissingValue,
                     format!("a run needs numbers, and `{}` has no value", input.name),
                 )]);
             }
-            let Start { machine, stop, warnings, .. } = Start::of(machine, &settings)?;
+            let Start { instance, stop, warnings, .. } = Start::of(instance, &settings)?;
             let settings = Settings {
                 points: 1,
                 is_checked: false,
@@ -116,7 +116,7 @@ impl CompiledModel {
                 record_bonds: false,
                 ..settings
             };
-            let current = Driver::new(machine, &settings, Run { stop, diagnostics: warnings, ..Run::default() })
+            let current = Driver::new(instance, &settings, Run { stop, diagnostics: warnings, ..Run::default() })
                 .map_err(single)?;
             Ok(Drivers { current, saved: vec![] })
         })?;
@@ -125,7 +125,7 @@ impl CompiledModel {
 }
 
 impl Equations {
-    fn set_input(&self, machine: &mut Machine, name: &str, value: f64) -> Result<(), Faults> {
+    fn set_input(&self, instance: &mut ModelInstance, name: &str, value: f64) -> Result<(), Faults> {
         let names = || self.graph.inputs.iter().map(|input| &input.name[..]);
         let Some(input) = names().position(|input| input == name) else {
             let message = format!("`{}` is not an input{}", excerpt(name), did_you_mean(nearest(name, names())));
@@ -140,7 +140,7 @@ impl Equations {
         self.overrides[input]
             .into_iter()
             .zip([1.0, value])
-            .for_each(|(symbol, value)| machine.set_symbol(symbol, value));
+            .for_each(|(symbol, value)| instance.set_symbol(symbol, value));
         Ok(())
     }
 }
@@ -176,7 +176,7 @@ impl Simulator {
     pub fn set_input(&mut self, name: &str, value: f64) -> Result<(), Faults> {
         self.running.with_dependent_mut(|compiled, Drivers { current, .. }| {
             current.prepare_for_new_inputs();
-            compiled.borrow_owner().set_input(&mut current.machine, name, value)
+            compiled.borrow_owner().set_input(&mut current.instance, name, value)
         })
     }
 
@@ -198,7 +198,7 @@ impl Simulator {
 
     pub fn read(&mut self, probe: &Probe) -> Result<f64, Faults> {
         let value = self.running.with_dependent_mut(|_, Drivers { current, .. }| {
-            current.take_new_inputs().map(|()| current.machine.output_of(&probe.system))
+            current.take_new_inputs().map(|()| current.instance.output_of(&probe.system))
         });
         let fault = || {
             Diagnostic::error(

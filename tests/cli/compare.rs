@@ -163,7 +163,7 @@ fn the_rows_come_as_csv_and_names_stay_text() {
     let output =
         command.current_dir(&folder).args(["compare", "series-rlc", "=1+1.json", "07.bg.json", "--csv"]).output();
     let text = String::from_utf8(output.unwrap().stdout).unwrap();
-    let due =
+    let expected =
         "file,same,method,reason\n'=1+1.json,yes,exact,the same 2 transfer functions\n07.bg.json,no,,file: there is no";
-    assert!(text.starts_with(due), "{text}");
+    assert!(text.starts_with(expected), "{text}");
 }

@@ -63,10 +63,10 @@ fn figures() -> Vec<(&'static str, &'static str, String, f64)> {
 fn every_example_has_its_key_figure_and_passes_the_audit() {
     let figures = figures();
     assert_eq!(figures.len(), halfarrow_core::examples::all().len());
-    for (name, measure, flags, due) in figures {
+    for (name, measure, flags, expected) in figures {
         let words = Vec::from_iter(["simulate", "--measure", measure].into_iter().chain(flags.split_whitespace()));
         let found = succeed(Path::new(name), &words).unwrap()["measures"][measure].as_f64().unwrap();
-        assert!((found / due - 1.0).abs() < 1e-5, "{name}: {found} for {due}");
+        assert!((found / expected - 1.0).abs() < 1e-5, "{name}: {found} for {expected}");
         assert_eq!(succeed(Path::new(name), &["energy"]).unwrap()["balanced"], true, "{name}");
     }
 }
@@ -84,8 +84,8 @@ fn the_tank_is_linearised_about_its_steady_level() {
 fn the_audit_adds_up_each_instance() {
     // At rest against the stop, with the oil and the stop both compressed by 105 bar.
     let reply = succeed(Path::new("hydraulic-cylinder"), &["energy"]).unwrap();
-    for (name, due) in [("oil", 2e-3 * 105e5_f64.powi(2) / 2.8e9), ("end", (105e5 * 2e-3_f64).powi(2) / 2e8)] {
-        assert!((reply["components"][name]["stored"].as_f64().unwrap() / due - 1.0).abs() < 1e-5, "{name}");
+    for (name, expected) in [("oil", 2e-3 * 105e5_f64.powi(2) / 2.8e9), ("end", (105e5 * 2e-3_f64).powi(2) / 2e8)] {
+        assert!((reply["components"][name]["stored"].as_f64().unwrap() / expected - 1.0).abs() < 1e-5, "{name}");
     }
     assert_eq!(reply["components"]["relief"]["dissipated"], reply["elements"]["relief.seat"]["energy"]);
 }

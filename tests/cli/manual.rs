@@ -152,8 +152,8 @@ fn an_interval_has_the_energies_of_the_closed_form() {
     let [a, b] = [0.03_f64, 0.1234].map(|time| (-10.0 * time).exp());
     let between = &reply["between"];
     let found = [&between["givers"][0], &between["takers"][0], &between["takers"][1]];
-    let due = [0.01 * (a - b), 0.005 * ((1.0 - b).powi(2) - (1.0 - a).powi(2)), 0.005 * (a * a - b * b)];
-    for ((stream, due), name) in found.into_iter().zip(due).zip(["V", "C", "R"]) {
-        assert!(stream["name"] == name && (stream["energy"].as_f64().unwrap() - due).abs() < 1e-8, "{between}");
+    let expected = [0.01 * (a - b), 0.005 * ((1.0 - b).powi(2) - (1.0 - a).powi(2)), 0.005 * (a * a - b * b)];
+    for ((stream, expected), name) in found.into_iter().zip(expected).zip(["V", "C", "R"]) {
+        assert!(stream["name"] == name && (stream["energy"].as_f64().unwrap() - expected).abs() < 1e-8, "{between}");
     }
 }

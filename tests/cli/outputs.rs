@@ -18,8 +18,11 @@ fn follows(model: &Value, output: &str, exact: impl Fn(f64) -> f64) {
     assert_eq!((status, &reply["diagnostics"]), (0, &json!([])), "{output}");
     for (time, value) in items(&reply["time"]).iter().zip(items(&reply["values"][output])) {
         let found = value.as_f64().unwrap();
-        let due = exact(time.as_f64().unwrap());
-        assert!((found - due).abs() <= 1e-5 * due.abs().max(1.0), "`{output}` at {time} is {found}, not {due}");
+        let expected = exact(time.as_f64().unwrap());
+        assert!(
+            (found - expected).abs() <= 1e-5 * expected.abs().max(1.0),
+            "`{output}` at {time} is {found}, not {expected}"
+        );
     }
 }
 

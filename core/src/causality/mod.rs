@@ -18,7 +18,7 @@ pub struct Causality {
     /// For each bond, the end that is given the effort, which is where the stroke is drawn.
     pub strokes: Vec<Option<ElementId>>,
     /// The strokes in the order in which they were placed.
-    pub steps: Vec<Step>,
+    pub steps: Vec<Assignment>,
     /// The stores that have a port in derivative causality.
     pub derivative: Vec<ElementId>,
     /// The elements whose causal rule is broken.
@@ -26,7 +26,7 @@ pub struct Causality {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Step {
+pub struct Assignment {
     pub bond: BondId,
     /// The element whose rule placed the stroke.
     pub element: ElementId,
@@ -47,7 +47,7 @@ pub enum Reason {
 /// The stroke that an element asks for on one of its bonds.
 #[derive(Clone, Copy)]
 struct Wish {
-    step: Step,
+    step: Assignment,
     stroke: ElementId,
 }
 
@@ -127,7 +127,7 @@ fn wishes(graph: &Graph, system: Option<&System>) -> Vec<Wish> {
                 _ => (5, Reason::Free, graph[bond].from == id),
             };
             let stroke = if gives_effort { graph[bond].other_end(id) } else { id };
-            wishes.push((order, Wish { step: Step { bond, element: id, reason }, stroke }));
+            wishes.push((order, Wish { step: Assignment { bond, element: id, reason }, stroke }));
         }
     }
     wishes.sort_by_key(|&(order, _)| order);

@@ -2,13 +2,13 @@
 
 use std::collections::VecDeque;
 
-use super::{Reason, Rule, Step, rule};
+use super::{Assignment, Reason, Rule, rule};
 use crate::graph::{ElementId, Graph};
 
 pub struct Strokes<'a> {
     graph: &'a Graph,
     pub placed: Vec<Option<ElementId>>,
-    pub steps: Vec<Step>,
+    pub steps: Vec<Assignment>,
     pub conflicts: Vec<ElementId>,
     /// By element: how many of its bonds have no stroke yet, and how many are strong.
     open: Vec<usize>,
@@ -28,7 +28,7 @@ impl<'a> Strokes<'a> {
     }
 
     /// Places a stroke and all that follow from it.
-    pub fn place(&mut self, step: Step, stroke: ElementId) {
+    pub fn place(&mut self, step: Assignment, stroke: ElementId) {
         let mut waiting = VecDeque::new();
         self.set(step, stroke, &mut waiting);
         while let Some(id) = waiting.pop_front() {
@@ -46,7 +46,7 @@ impl<'a> Strokes<'a> {
             let must_be_strong = (rule == Rule::Alike) == (strong > 0);
             for &bond in &self.graph[id].ports {
                 if self.placed[bond.0].is_none() {
-                    let step = Step { bond, element: id, reason: Reason::Propagated };
+                    let step = Assignment { bond, element: id, reason: Reason::Propagated };
                     self.set(step, rule.stroke(self.graph, id, bond, must_be_strong), &mut waiting);
                 }
             }
@@ -54,7 +54,7 @@ impl<'a> Strokes<'a> {
     }
 
     /// Places `preferred`, or the other stroke if that one leads to a conflict.
-    pub fn place_either_way(&mut self, step: Step, preferred: ElementId) {
+    pub fn place_either_way(&mut self, step: Assignment, preferred: ElementId) {
         let steps = self.steps.len();
         let conflicts = self.conflicts.len();
         self.place(step, preferred);
@@ -62,7 +62,7 @@ impl<'a> Strokes<'a> {
             return;
         }
         self.conflicts.truncate(conflicts);
-        for Step { bond, .. } in self.steps.split_off(steps) {
+        for Assignment { bond, .. } in self.steps.split_off(steps) {
             let Some(stroke) = self.placed[bond.0].take() else { continue };
             for end in [self.graph[bond].from, self.graph[bond].to] {
                 self.open[end.0] += 1;
@@ -70,10 +70,10 @@ impl<'a> Strokes<'a> {
             }
         }
         let reason = if step.reason == Reason::IntegralStore { Reason::DependentStore } else { step.reason };
-        self.place(Step { reason, ..step }, self.graph[step.bond].other_end(preferred));
+        self.place(Assignment { reason, ..step }, self.graph[step.bond].other_end(preferred));
     }
 
-    fn set(&mut self, step: Step, stroke: ElementId, waiting: &mut VecDeque<ElementId>) {
+    fn set(&mut self, step: Assignment, stroke: ElementId, waiting: &mut VecDeque<ElementId>) {
         self.placed[step.bond.0] = Some(stroke);
         self.steps.push(step);
         for end in [self.graph[step.bond].from, self.graph[step.bond].to] {

@@ -245,8 +245,8 @@ impl ColumnReader<'_> {
         }
         let scale = &self.typed.as_ref()?.1;
         let number = self.mark.read(number)?;
-        let due = self.column.unit.get_or_insert_with(|| scale.unit.clone()).dimension;
-        (scale.unit.dimension == due).then(|| scale.apply(number))
+        let expected = self.column.unit.get_or_insert_with(|| scale.unit.clone()).dimension;
+        (scale.unit.dimension == expected).then(|| scale.apply(number))
     }
 
     fn refusal(&self, cell: &str, line: u64) -> Fault {

@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 use super::Deriver;
 use super::equation::{Columns, Equation, Owner};
 use super::solve::blocks_of;
-use super::structure::Block;
+use super::structure::EquationBlock;
 use crate::graph::{BondId, ElementId, Graph};
 use crate::system::System;
 
@@ -53,7 +53,7 @@ pub(crate) fn trace(graph: &Graph) -> Option<(System, Vec<Vec<Move>>)> {
 
 struct Tracer<'a> {
     deriver: Deriver<'a>,
-    blocks: Vec<Block>,
+    blocks: Vec<EquationBlock>,
     columns: Columns,
     /// What gives each unknown. A block reads only sources of a lower rank.
     sources: FxHashMap<Symbol, Source>,
@@ -69,7 +69,7 @@ struct Tracer<'a> {
 enum Source {
     Unmatched,
     Dependent(usize),
-    Block(usize),
+    EquationBlock(usize),
 }
 
 impl<'a> Tracer<'a> {
@@ -82,7 +82,7 @@ impl<'a> Tracer<'a> {
         let columns = Columns::new(deriver.unknowns().filter(|unknown| sources[unknown] == Source::Unmatched));
         let blocks = blocks_of(&deriver.laws.equations, &columns);
         for (index, block) in blocks.iter().enumerate() {
-            sources.extend(block.columns.iter().map(|&column| (columns.symbols[column], Source::Block(index))));
+            sources.extend(block.columns.iter().map(|&column| (columns.symbols[column], Source::EquationBlock(index))));
         }
 
         let arena = &mut deriver.laws.algebra.arena;
@@ -135,7 +135,7 @@ impl<'a> Tracer<'a> {
             let is_last = moves.len() >= MOST_STEPS;
             let wanted = Vec::from_iter(open.iter().filter(|pair| is_last || pair.0 == source).map(|pair| pair.1));
             let found = match source {
-                Source::Block(index) if !is_last => self.by_block(index, &wanted),
+                Source::EquationBlock(index) if !is_last => self.by_block(index, &wanted),
                 Source::Dependent(index) if !is_last => self.by_constraint(index),
                 _ => None,
             };
@@ -153,7 +153,7 @@ impl<'a> Tracer<'a> {
     }
 
     fn by_block(&mut self, index: usize, wanted: &[Symbol]) -> Option<Found> {
-        let Block { rows, columns } = &self.blocks[index];
+        let EquationBlock { rows, columns } = &self.blocks[index];
         let block_equations = Vec::from_iter(rows.iter().map(|&row| self.deriver.laws.equations[row].clone()));
         let unknowns = Columns::new(columns.iter().map(|&column| self.columns.symbols[column]));
         let Deriver { solver, laws, .. } = &mut self.deriver;
@@ -173,7 +173,7 @@ impl<'a> Tracer<'a> {
             (Some(junction), [(unknown, value)]) if self.is_shared_by(junction, *unknown) => {
                 // Each bond's is equated to that of the junction's first bond, which is one more step to its source.
                 let first = self.arena().as_symbol(*value)?;
-                if let Some(&Source::Block(next)) = self.sources.get(&first)
+                if let Some(&Source::EquationBlock(next)) = self.sources.get(&first)
                     && let [row] = self.blocks[next].rows[..]
                     && self.deriver.laws.equations[row].owner == owners[0]
                 {

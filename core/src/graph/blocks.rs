@@ -13,7 +13,7 @@ use crate::diagnostic::{Code, did_you_mean, excerpt, listed, nearest};
 use crate::model::{self, BlockKind, Holds};
 
 #[derive(Clone, Debug)]
-pub enum Block {
+pub enum SignalLaw {
     Expression(Formula),
     Integrator { input: Formula, initial: Option<Formula> },
     Transfer { input: Formula, function: Formula },
@@ -41,7 +41,7 @@ pub struct Pid {
     pub initial: Option<Formula>,
 }
 
-impl Block {
+impl SignalLaw {
     /// Whether the state of this number is a controller's I, and so has the unit of its output.
     pub fn is_integral_term(&self, number: usize) -> bool {
         number == 1 && matches!(self, Self::Pid(pid) if pid.ki.is_some())
@@ -67,18 +67,20 @@ impl Block {
 }
 
 impl Builder<'_> {
-    pub(super) fn block(&mut self, block: &model::Block, site: Site) -> Option<Block> {
+    pub(super) fn block(&mut self, block: &model::Block, site: Site) -> Option<SignalLaw> {
         let mut formulas = self.block_formulas(block, site);
         let mut take = |key: &str| formulas.remove(key);
         Some(match block.kind {
-            BlockKind::Integrator => Block::Integrator { input: take("input")?, initial: take("initial") },
-            BlockKind::Transfer => Block::Transfer { input: take("input")?, function: take("value")? },
-            BlockKind::Sample => Block::Sample { input: take("input")?, period: take("period")? },
-            BlockKind::Mode => Block::Mode { initial: take("initial") },
-            BlockKind::Delay => Block::Delay { input: take("input")?, time: take("time")?, initial: take("initial") },
+            BlockKind::Integrator => SignalLaw::Integrator { input: take("input")?, initial: take("initial") },
+            BlockKind::Transfer => SignalLaw::Transfer { input: take("input")?, function: take("value")? },
+            BlockKind::Sample => SignalLaw::Sample { input: take("input")?, period: take("period")? },
+            BlockKind::Mode => SignalLaw::Mode { initial: take("initial") },
+            BlockKind::Delay => {
+                SignalLaw::Delay { input: take("input")?, time: take("time")?, initial: take("initial") }
+            }
             BlockKind::Pid => {
                 self.check_pid(block, site);
-                Block::Pid(Box::new(Pid {
+                SignalLaw::Pid(Box::new(Pid {
                     input: take("input")?,
                     kp: take("kp"),
                     ki: take("ki"),
@@ -92,10 +94,10 @@ impl Builder<'_> {
                     initial: take("initial"),
                 }))
             }
-            BlockKind::Table => Block::Table(Box::new(self.table(block, site, take("input"))?)),
+            BlockKind::Table => SignalLaw::Table(Box::new(self.table(block, site, take("input"))?)),
             BlockKind::Noise => {
                 let values = Arc::new(self.noise(block, site)?);
-                Block::Noise { amplitude: take("amplitude")?, period: take("period")?, values }
+                SignalLaw::Noise { amplitude: take("amplitude")?, period: take("period")?, values }
             }
         })
     }

@@ -16,7 +16,7 @@ mod table;
 mod variables;
 mod wiring;
 
-pub use blocks::{Block, Pid};
+pub use blocks::{Pid, SignalLaw};
 pub use build::build_graph;
 pub use formula::{Formula, Role, Term, Variable};
 pub(crate) use names::is_quantity;
@@ -158,7 +158,7 @@ pub struct Bond {
 #[derive(Clone, Debug)]
 pub struct Signal {
     pub name: String,
-    pub block: Block,
+    pub block: SignalLaw,
 }
 
 #[derive(Clone, Debug)]

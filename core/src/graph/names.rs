@@ -68,7 +68,7 @@ impl Builder<'_> {
             });
             let name = self.declare(Site::new("signals", written), Term::Signal(SignalId(index)));
             // A mode has no formula, so it also stands for a block that cannot be read.
-            self.graph.signals.push(Signal { name, block: Block::Mode { initial: None } });
+            self.graph.signals.push(Signal { name, block: SignalLaw::Mode { initial: None } });
         }
     }
 

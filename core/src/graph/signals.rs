@@ -16,7 +16,7 @@ impl Builder<'_> {
             let site = Site::new("signals", name);
             let block = match signal {
                 model::Signal::Expression(value) => {
-                    self.formula(value.text(), site, Scope::Anything).map(Block::Expression)
+                    self.formula(value.text(), site, Scope::Anything).map(SignalLaw::Expression)
                 }
                 model::Signal::Block(block) => self.block(block, site),
             };

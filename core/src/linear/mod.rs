@@ -28,7 +28,7 @@ use halfarrow_symbolic::{Arena, Collector, Expr, Probe, SparseRow, Substitution,
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::diagnostic::{Code, Diagnostic, listed};
-use crate::graph::{Block, Graph};
+use crate::graph::{Graph, SignalLaw};
 use crate::system::System;
 
 /// The default limit on symbolic work, in multiplications.
@@ -237,7 +237,7 @@ impl Obstacle {
             }
         };
         let is_controller =
-            matches!(self, Self::Held(held) if matches!(graph[system.discretes[held].signal].block, Block::Pid(_)));
+            matches!(self, Self::Held(held) if matches!(graph[system.discretes[held].signal].block, SignalLaw::Pid(_)));
         let hint = match system.point {
             Some(_) if is_controller => {
                 "with no `period` the model has no solution, and `check` then says why; `simulate` takes it as it is"

@@ -6,7 +6,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::derive::{derive_system, power_states};
 use crate::diagnostic::{Code, Diagnostic, listed};
-use crate::graph::{Block, Graph, Pid, Role, SignalId};
+use crate::graph::{Graph, Pid, Role, SignalId, SignalLaw};
 use crate::system::{At, Origin, System, Update};
 
 /// Beyond this |λ|·T, a hold lags the mode by more than 14°.
@@ -28,7 +28,7 @@ pub(super) fn counterpart(graph: &Graph, system: &System, at: At, whole: &mut Ev
     let mut at_corner = Vec::new();
     let mut controllers = Vec::new();
     for (index, signal) in continuous.signals.iter_mut().enumerate() {
-        if let Block::Pid(pid) = &mut signal.block
+        if let SignalLaw::Pid(pid) = &mut signal.block
             && pid.period.take().is_some()
         {
             controllers.push(Origin::Signal(SignalId(index)));
@@ -41,8 +41,8 @@ pub(super) fn counterpart(graph: &Graph, system: &System, at: At, whole: &mut Ev
         return None;
     }
     for signal in samples {
-        if let Block::Sample { input, .. } = &graph[signal].block {
-            continuous.signals[signal.0].block = Block::Expression(input.clone());
+        if let SignalLaw::Sample { input, .. } = &graph[signal].block {
+            continuous.signals[signal.0].block = SignalLaw::Expression(input.clone());
         }
     }
     let mut new = derive_system(&continuous).ok()?;
@@ -137,7 +137,7 @@ fn plain_samples(graph: &Graph, system: &System) -> Vec<SignalId> {
         }
         let count = found.len();
         for held in &system.discretes {
-            if let (Update::Sample { input, .. }, Block::Sample { .. }) = (&held.update, &graph[held.signal].block)
+            if let (Update::Sample { input, .. }, SignalLaw::Sample { .. }) = (&held.update, &graph[held.signal].block)
                 && system.arena.variables(&[*input]).iter().all(|read| !tied.contains(read))
                 && waiting.remove(&held.symbol)
             {

@@ -9,7 +9,7 @@ use super::rest::{resting_rates, use_rest};
 use super::sampling::{counterpart, lost_periods, release_discretes, sampling_warning};
 use super::values::exact_decimal;
 use crate::diagnostic::{Code, Diagnostic, listed};
-use crate::graph::{Block, Graph};
+use crate::graph::{Graph, SignalLaw};
 use crate::system::{At, Parameter, Point, System};
 
 /// In the result, each variable stands for its departure from the point, and the point's own values are parameters
@@ -153,7 +153,8 @@ fn limits_that_hold(
 ) -> Option<Diagnostic> {
     let arena = &system.arena;
     let signals = graph.signals.iter().zip(&system.signals);
-    let (controllers, others): (Vec<_>, Vec<_>) = signals.partition(|signal| matches!(signal.0.block, Block::Pid(_)));
+    let (controllers, others): (Vec<_>, Vec<_>) =
+        signals.partition(|signal| matches!(signal.0.block, SignalLaw::Pid(_)));
     // What reads a limited value has the same call in it, so the likeliest owners claim theirs first.
     let mut owners = Vec::from_iter(
         controllers.into_iter().chain(others).map(|entry| (&entry.0.name, std::slice::from_ref(entry.1))),

@@ -3,7 +3,7 @@
 use serde::Serialize;
 
 use super::{capitalised, described, numbered};
-use crate::causality::{Causality, Reason, Step, is_inertial};
+use crate::causality::{Assignment, Causality, Reason, is_inertial};
 use crate::graph::{BondId, ElementId, Graph, Kind};
 
 #[derive(Clone, Debug)]
@@ -69,7 +69,12 @@ pub fn stroke_steps(graph: &Graph, causality: &Causality) -> Vec<StrokeStep> {
     steps
 }
 
-fn reason(graph: &Graph, step: Step, stroke: ElementId, decider: Option<BondId>) -> (StrokeRule, Vec<BondId>, String) {
+fn reason(
+    graph: &Graph,
+    step: Assignment,
+    stroke: ElementId,
+    decider: Option<BondId>,
+) -> (StrokeRule, Vec<BondId>, String) {
     let id = step.element;
     let bond = numbered(graph, &[step.bond]);
     let subject = described(graph, id);

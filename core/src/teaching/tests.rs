@@ -250,8 +250,8 @@ fn just_the_valid_strokes_pass_on_every_example() {
         }
         // Either inertia may be the state, and the bridge has a valid causality for each of its 8 spanning trees
         // that hold the source.
-        let due = [("geared-inertias", 2), ("wheatstone-bridge", 8)].into_iter().find(|row| row.0 == example.name);
-        assert_eq!(preferred, due.map_or(1, |row| row.1), "{}", example.name);
+        let expected = [("geared-inertias", 2), ("wheatstone-bridge", 8)].into_iter().find(|row| row.0 == example.name);
+        assert_eq!(preferred, expected.map_or(1, |row| row.1), "{}", example.name);
     }
 }
 

@@ -41,9 +41,9 @@ impl ExactFunction {
         let tolerance = if self.is_rounded || reference.is_rounded { tolerance.max(ROUNDING) } else { tolerance };
         let is_near = |a: &Rational, b: &Rational| a == b || ratio(&(a - b).abs(), &a.abs().max(b.abs())) < tolerance;
         // Crossed, so that a pole and a zero that rounding has kept from cancelling do no harm.
-        let [given, due] = [[self, reference], [reference, self]].map(|[a, b]| product(&a.sides[0], &b.sides[1]));
+        let [given, expected] = [[self, reference], [reference, self]].map(|[a, b]| product(&a.sides[0], &b.sides[1]));
         let agree = |a: &[Rational], b: &[Rational]| a.len() == b.len() && a.iter().zip(b).all(|(a, b)| is_near(a, b));
-        if agree(&given, &due) {
+        if agree(&given, &expected) {
             let is_late =
                 !given.is_empty() && (self.delay - reference.delay).abs() > tolerance.max(1e-15) * reference.delay;
             return is_late.then(|| format!("the delay is {}", instead(self.delay, reference.delay)));
@@ -54,12 +54,14 @@ impl ExactFunction {
         });
         Some(match gains {
             _ if given.is_empty() => "the input has no effect".into(),
-            _ if due.is_empty() => "the input should have no effect".into(),
-            _ if agree(&Vec::from_iter(given.iter().map(|coefficient| -coefficient)), &due) => {
+            _ if expected.is_empty() => "the input should have no effect".into(),
+            _ if agree(&Vec::from_iter(given.iter().map(|coefficient| -coefficient)), &expected) => {
                 "the sign is opposite".into()
             }
             _ if order != due_order => format!("the order is {order}, not {due_order}"),
-            [Some(gain), Some(due)] if !is_near(&gain, &due) => format!("the DC gain is {}", exactly(&gain, &due)),
+            [Some(gain), Some(expected)] if !is_near(&gain, &expected) => {
+                format!("the DC gain is {}", exactly(&gain, &expected))
+            }
             _ => self.first_coefficient(reference, is_near),
         })
     }
@@ -70,10 +72,11 @@ impl ExactFunction {
             .into_iter()
             .flat_map(|side| powers.clone().map(move |power| (side, power)));
         let found = places.find_map(|((side, name), power)| {
-            let [given, due] =
+            let [given, expected] =
                 [self, reference].map(|function| function.sides[side].get(power).cloned().unwrap_or_default());
-            (!is_near(&given, &due))
-                .then(|| format!("over a monic denominator, the {name} has for s^{power} {}", exactly(&given, &due)))
+            (!is_near(&given, &expected)).then(|| {
+                format!("over a monic denominator, the {name} has for s^{power} {}", exactly(&given, &expected))
+            })
         });
         found.unwrap_or_else(|| "the coefficients are each within the tolerance, but not together".into())
     }
@@ -119,14 +122,14 @@ fn ratio(a: &Rational, b: &Rational) -> f64 {
     (a / b).to_f64().unwrap_or(f64::INFINITY)
 }
 
-fn exactly(given: &Rational, due: &Rational) -> String {
-    let [a, b] = [given, due].map(|number| number.to_f64().unwrap_or(f64::NAN));
-    match figure(a) == figure(b) && !due.is_zero() {
-        true => format!("off by {:.0e} of its {}", ratio(&(given - due).abs(), &due.abs()), figure(b)),
+fn exactly(given: &Rational, expected: &Rational) -> String {
+    let [a, b] = [given, expected].map(|number| number.to_f64().unwrap_or(f64::NAN));
+    match figure(a) == figure(b) && !expected.is_zero() {
+        true => format!("off by {:.0e} of its {}", ratio(&(given - expected).abs(), &expected.abs()), figure(b)),
         false => instead(a, b),
     }
 }
 
-fn instead(given: f64, due: f64) -> String {
-    format!("{}, not {}", figure(given), figure(due))
+fn instead(given: f64, expected: f64) -> String {
+    format!("{}, not {}", figure(given), figure(expected))
 }

@@ -49,7 +49,7 @@ impl Units {
             }
             Term::Input(id) => unit_of(graph[id].source).or_else(|| text(&self.inputs, id.0)),
             Term::Signal(id) => match &graph[id].block {
-                crate::graph::Block::Expression(Tree::Leaf(variable @ Term::Variable(_))) => {
+                crate::graph::SignalLaw::Expression(Tree::Leaf(variable @ Term::Variable(_))) => {
                     self.of_term(graph, variable)
                 }
                 _ => text(&self.signals, id.0),

@@ -36,12 +36,12 @@ impl Unit {
     }
 
     /// Whether a value in this unit could be 2π out, where one in `due` is needed.
-    pub fn mistakes_turns_for(&self, due: &str) -> bool {
-        let Ok(Quantity { unit: Some(due), .. }) = quantity(Rational::from_integer(1.into()), due) else {
+    pub fn mistakes_turns_for(&self, expected: &str) -> bool {
+        let Ok(Quantity { unit: Some(expected), .. }) = quantity(Rational::from_integer(1.into()), expected) else {
             return false;
         };
         let clash = |first: &Self, second: &Self| first.cycles == 1.0 && first.angle == 0.0 && second.angle == 1.0;
-        clash(self, &due) || clash(&due, self) || (due.is_per_angle() && self.angle == 0.0)
+        clash(self, &expected) || clash(&expected, self) || (expected.is_per_angle() && self.angle == 0.0)
     }
 
     /// The SI unit of the same kind, which still tells turns from radians.

@@ -12,7 +12,7 @@ mod text;
 pub use activity::{Activity, activity_picture, activity_rows, ranking};
 pub use instances::{INSTANCE_HEADINGS, accounts_by_instance, instance_balances, instance_rows};
 pub use methods::{method_charts, method_rows, methods_picture};
-pub use sankey::{Role, Sankey, Standing, Stream};
+pub use sankey::{EnergySnapshot, Role, Sankey, Stream};
 pub(crate) use stack::empty_level;
 pub use stack::energy_chart;
 pub use text::{audit_text, balance_rows};

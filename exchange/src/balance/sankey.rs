@@ -19,7 +19,7 @@ const HEAD: f64 = 26.0;
 
 /// The audit up to one time.
 #[derive(Clone, Debug, Default)]
-pub struct Standing {
+pub struct EnergySnapshot {
     pub time: f64,
     balance: Balance,
     /// By account.
@@ -59,7 +59,7 @@ pub enum Role {
     Others(usize),
 }
 
-impl Standing {
+impl EnergySnapshot {
     /// At t = 0, before any jump.
     pub fn at_start(audit: &Audit) -> Self {
         Self { energies: vec![0.0; audit.accounts.len()], ..Self::default() }
@@ -76,7 +76,7 @@ impl Standing {
 }
 
 impl Sankey {
-    pub fn new(graph: &Graph, audit: &Audit, from: &Standing, to: &Standing) -> Self {
+    pub fn new(graph: &Graph, audit: &Audit, from: &EnergySnapshot, to: &EnergySnapshot) -> Self {
         let elements = audit.accounts.iter().enumerate().map(|(index, account)| {
             let role = match account.part {
                 Part::Source => Role::Source,

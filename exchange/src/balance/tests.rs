@@ -19,7 +19,7 @@ fn a_sankeys_flows_add_up_and_are_the_audits_on_every_example() {
         let run = &playback.run;
         let audit = playback.run.audit.as_ref().unwrap();
         for [from, to] in [[0, 500], [40, 41], [100, 333]] {
-            let [before, after] = [from, to].map(|row| Standing::at_row(run, audit, row));
+            let [before, after] = [from, to].map(|row| EnergySnapshot::at_row(run, audit, row));
             let sankey = Sankey::new(graph, audit, &before, &after);
             assert!((sum(&sankey.givers) - sum(&sankey.takers)).abs() <= 1e-12 * audit.scale, "{}", example.name);
             let net = |role: Role| {
@@ -29,9 +29,9 @@ fn a_sankeys_flows_add_up_and_are_the_audits_on_every_example() {
                 of(&sankey.takers) - of(&sankey.givers)
             };
             let [a, b] = [from, to].map(|row| audit.history[row]);
-            let due = [a.supplied - b.supplied, b.stored - a.stored, b.dissipated - a.dissipated];
-            for (role, due) in [Role::Source, Role::Store, Role::Resistor].into_iter().zip(due) {
-                assert!((net(role) - due).abs() <= 1e-12 * audit.scale, "{}: {role:?}", example.name);
+            let expected = [a.supplied - b.supplied, b.stored - a.stored, b.dissipated - a.dissipated];
+            for (role, expected) in [Role::Source, Role::Store, Role::Resistor].into_iter().zip(expected) {
+                assert!((net(role) - expected).abs() <= 1e-12 * audit.scale, "{}: {role:?}", example.name);
             }
         }
     }
@@ -43,7 +43,7 @@ fn a_sankeys_bars_are_as_tall_as_their_energies_and_stay_on_the_page() {
     let graph = &playback.analysis.graph;
     let run = &playback.run;
     let audit = playback.run.audit.as_ref().unwrap();
-    let sankey = Sankey::new(graph, audit, &Standing::at_start(audit), &Standing::at_end(run, audit));
+    let sankey = Sankey::new(graph, audit, &EnergySnapshot::at_start(audit), &EnergySnapshot::at_end(run, audit));
     let (picture, spots) = sankey.picture(Size::new(600.0, 200.0), Theme::Light);
     assert_eq!(Vec::from_iter(spots.iter().map(|spot| &spot.1[..])), ["spring", "m", "b"]);
     let is_bar = |colour| [Ink::Stored(255), Ink::Lost(255)].iter().any(|ink| ink.colour(Theme::Light) == colour);
@@ -105,9 +105,15 @@ fn a_resistor_that_passes_heat_on_is_ranked_by_that_heat() {
             "leak": {"type": "R", "value": 1}, "air": {"type": "Se", "value": 300}},
         "bonds": [["V", "coil"], ["coil", "T"], ["T", "block"], ["T", "wall"], ["wall", "leak"], ["wall", "air"]]}"#;
     let playback = played(text, Settings { stop: Some(20.0), ..Settings::default() });
-    let due = [200.0, 200.0 * (1.0 - (-1.0_f64).exp()), 200.0 * (-1.0_f64).exp()];
-    assert!(playback.ranking.iter().zip(due).all(|(activity, due)| (activity.joules / due - 1.0).abs() < 1e-4));
-    assert_eq!(playback.power_dressing(20.0).elements["coil"].1, "passes heat on");
+    let expected = [200.0, 200.0 * (1.0 - (-1.0_f64).exp()), 200.0 * (-1.0_f64).exp()];
+    assert!(
+        playback
+            .ranking
+            .iter()
+            .zip(expected)
+            .all(|(activity, expected)| (activity.joules / expected - 1.0).abs() < 1e-4)
+    );
+    assert_eq!(playback.power_overlay(20.0).elements["coil"].1, "passes heat on");
 }
 
 #[test]

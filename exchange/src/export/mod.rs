@@ -13,7 +13,7 @@ use halfarrow_core::{Analysis, analyse};
 use halfarrow_sim::{Progress, Settings};
 
 use self::code::Language;
-use crate::diagram::Dressing;
+use crate::diagram::Overlay;
 use crate::picture::{Format, Picture};
 use crate::scene::{Theme, draw_model};
 
@@ -67,7 +67,7 @@ fn write(
     warnings: &mut Vec<Diagnostic>,
     progress: Progress,
 ) -> Result<Vec<u8>, Vec<Diagnostic>> {
-    let scene = || draw_model(model, analysis, &Dressing::default(), request.has_numbers);
+    let scene = || draw_model(model, analysis, &Overlay::default(), request.has_numbers);
     let system = || analysis.system.as_ref().ok_or_else(Vec::new);
     let encoded = |picture: Picture, format, warnings: &mut Vec<Diagnostic>| {
         warnings.extend(picture.misprints(format));

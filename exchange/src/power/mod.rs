@@ -18,7 +18,7 @@ pub use legend::Legend;
 pub use reading::Reading;
 
 use crate::balance::{Activity, accounts_by_instance, empty_level, percent, ranking};
-use crate::diagram::{Dressing, Flow, Gauge};
+use crate::diagram::{Flow, Gauge, Overlay};
 use crate::figures::with_prefix;
 
 /// The width of the band of the run's greatest power.
@@ -86,16 +86,16 @@ impl Playback {
     }
 
     /// The figures are those of the nearest row, and only the marks move between rows.
-    pub fn power_dressing(&self, time: f64) -> Dressing {
+    pub fn power_overlay(&self, time: f64) -> Overlay {
         let graph = &self.analysis.graph;
         let row = self.row_at(time);
-        let mut dressing = Dressing::default();
+        let mut overlay = Overlay::default();
         for (index, power) in self.shown_powers(row).into_iter().enumerate() {
             let Some(power) = power else { continue };
             let flow = Flow { width: self.width(power), travel: self.travel_at(index, time), is_reversed: power < 0.0 };
-            dressing.bonds.insert(graph.bonds[index].number - 1, (flow, with_prefix(power, "W")));
+            overlay.bonds.insert(graph.bonds[index].number - 1, (flow, with_prefix(power, "W")));
         }
-        let Some(audit) = &self.run.audit else { return dressing };
+        let Some(audit) = &self.run.audit else { return overlay };
         for (account, &[empty, full]) in audit.accounts.iter().zip(&self.levels) {
             let energy = account.initial + account.history[row];
             let shown = if energy.abs() < 1e-12 * audit.scale { 0.0 } else { energy };
@@ -111,7 +111,7 @@ impl Playback {
                     (Gauge::Loss(glow), if self.passes_heat(account) { "passes heat on".into() } else { words })
                 }
             };
-            dressing.elements.insert(graph[account.element].name.clone(), gauge);
+            overlay.elements.insert(graph[account.element].name.clone(), gauge);
         }
         for (name, accounts) in accounts_by_instance(graph, audit) {
             let of = |part| accounts.iter().filter(move |account| account.part == part);
@@ -129,13 +129,13 @@ impl Playback {
                 false if of(Part::Store).next().is_some() => (Gauge::Level(0.0), joules(sum(Part::Store))),
                 false => continue,
             };
-            dressing.elements.insert(name.into(), gauge);
+            overlay.elements.insert(name.into(), gauge);
         }
-        dressing.unbalanced = audit.culprits.iter().map(|&id| graph[id].name.clone()).collect();
-        dressing
+        overlay.unbalanced = audit.culprits.iter().map(|&id| graph[id].name.clone()).collect();
+        overlay
     }
 
-    pub fn activity_dressing(&self) -> Dressing {
+    pub fn activity_overlay(&self) -> Overlay {
         let gauge = |activity: &Activity| {
             let words = format!("#{}: {}", activity.rank, activity.percent());
             (self.analysis.graph[activity.element].name.clone(), (Gauge::Tint(activity.ink()), words))
@@ -148,7 +148,7 @@ impl Playback {
         let instances = shares
             .into_iter()
             .map(|(name, share)| (name.into(), (Gauge::Tint(Activity::ink_of(share)), percent(share))));
-        Dressing { elements: self.ranking.iter().map(gauge).chain(instances).collect(), ..Dressing::default() }
+        Overlay { elements: self.ranking.iter().map(gauge).chain(instances).collect(), ..Overlay::default() }
     }
 
     fn passes_heat(&self, resistor: &Account) -> bool {

@@ -58,8 +58,7 @@ impl Playback {
             return self.instance_reading(name, row);
         };
         let powers = self.powers_into(id, time);
-        let mut reading = Reading::default();
-        reading.title = format!("Power into {name} {}", self.when(row));
+        let mut reading = Reading { title: format!("Power into {name} {}", self.when(row)), ..Reading::default() };
         let from =
             |&(bond, power): &(BondId, f64)| [format!("from {}", graph[graph[bond].other_end(id)].name), signed(power)];
         const MOST_BONDS: usize = 12;

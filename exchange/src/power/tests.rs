@@ -9,8 +9,7 @@ use crate::testing::{LOSSLESS, played};
 
 /// The tips of the marks on the level bond from the junction to the spring, each with the way that it points.
 fn marks(playback: &Playback, time: f64) -> Vec<(f64, f64)> {
-    let scene =
-        draw_model(&parse_model(LOSSLESS).0.unwrap(), &playback.analysis, &playback.power_dressing(time), false);
+    let scene = draw_model(&parse_model(LOSSLESS).0.unwrap(), &playback.analysis, &playback.power_overlay(time), false);
     let items = scene.items.iter().filter(|item| item.owner == Owner::Link(1));
     let marks = items.filter_map(|item| match &item.shape {
         Shape::Line { points, .. } => <[Point; 3]>::try_from(&points[..]).ok(),
@@ -40,11 +39,14 @@ fn widths_and_levels_are_those_of_the_closed_form_and_the_legend() {
     let sample = playback.power_legend().samples[0].clone();
     assert_eq!((sample.0, &sample.2[..]), (Ink::Band(None), "5 W"));
     for time in [0.03, 0.1, 0.2, 0.77] {
-        let dressing = playback.power_dressing(time);
-        let power = 5.0 * (dressing.bonds[&1].0.width / sample.1.unwrap()).powi(2);
+        let overlay = playback.power_overlay(time);
+        let power = 5.0 * (overlay.bonds[&1].0.width / sample.1.unwrap()).powi(2);
         assert!((power - 5.0 * (20.0 * time).sin().abs()).abs() < 1e-4);
-        for (name, due) in [("spring", (10.0 * time).cos().powi(2)), ("m", (10.0 * time).sin().powi(2))] {
-            assert!(matches!(dressing.elements[name].0, Gauge::Level(level) if (level - due).abs() < 1e-4), "{name}");
+        for (name, expected) in [("spring", (10.0 * time).cos().powi(2)), ("m", (10.0 * time).sin().powi(2))] {
+            assert!(
+                matches!(overlay.elements[name].0, Gauge::Level(level) if (level - expected).abs() < 1e-4),
+                "{name}"
+            );
         }
     }
 }
@@ -60,9 +62,9 @@ fn on_every_example_the_junctions_sum_to_zero_and_the_losses_are_the_audits() {
             let reading = playback.element_reading(&junction.name, playback.telling_time).unwrap();
             assert_eq!((reading.rows.len(), &reading.sum.unwrap()[1][..]), (junction.ports.len(), "0 W"));
         }
-        let dressing = playback.power_dressing(playback.end());
+        let overlay = playback.power_overlay(playback.end());
         for resistor in audit.accounts.iter().filter(|account| account.part == Part::Resistor) {
-            let words = &dressing.elements[&graph[resistor.element].name].1;
+            let words = &overlay.elements[&graph[resistor.element].name].1;
             let is_thermal =
                 graph[resistor.element].ports.iter().any(|&bond| graph[bond].domain == Some(Domain::Thermal));
             let lost = format!("lost {}", with_prefix(resistor.energy, "J"));
@@ -74,6 +76,6 @@ fn on_every_example_the_junctions_sum_to_zero_and_the_losses_are_the_audits() {
 #[test]
 fn a_failed_audit_marks_the_stores_that_gain() {
     let playback = played(LOSSLESS, Settings { solver: Solver::Euler, step: Some(0.01), ..Settings::default() });
-    assert_eq!(playback.power_dressing(0.5).unbalanced, ["m", "spring"]);
-    assert!(played(LOSSLESS, Settings::default()).power_dressing(0.5).unbalanced.is_empty());
+    assert_eq!(playback.power_overlay(0.5).unbalanced, ["m", "spring"]);
+    assert!(played(LOSSLESS, Settings::default()).power_overlay(0.5).unbalanced.is_empty());
 }

@@ -13,7 +13,7 @@ use maud::{DOCTYPE, PreEscaped, html};
 
 use self::parts::{figure, problems};
 use self::results::Writer;
-use crate::diagram::Dressing;
+use crate::diagram::Overlay;
 use crate::scene::{Theme, draw_model};
 
 /// A larger graph could not be read on a page.
@@ -40,7 +40,7 @@ pub fn lab_report(model: &Model, request: &Request, progress: Progress) -> (Stri
         (structure, [equations, functions, writer.run_and_audit(progress)])
     });
     let graph = (model.elements.len() <= MOST_DRAWN).then(|| {
-        draw_model(model, &analysis, &Dressing::default(), true)
+        draw_model(model, &analysis, &Overlay::default(), true)
             .picture(&format!("The bond graph of {}", request.title), Theme::Light)
     });
     let page = html! {

@@ -15,7 +15,7 @@ use maud::{Markup, html};
 use super::Request;
 use super::parts::{figure, formulas, problems, prose, table};
 use crate::balance::{
-    INSTANCE_HEADINGS, Sankey, Standing, activity_picture, balance_rows, energy_chart, instance_rows, ranking,
+    EnergySnapshot, INSTANCE_HEADINGS, Sankey, activity_picture, balance_rows, energy_chart, instance_rows, ranking,
 };
 use crate::chart::{Chart, bode_chart, end_units, output_units, run_chart, settings_to_draw};
 use crate::figures::{rounded, with_prefix};
@@ -187,7 +187,7 @@ fn function(function: &TransferFunction) -> Markup {
 }
 
 fn audit(graph: &Graph, run: &Run, audit: &Audit) -> Markup {
-    let sankey = Sankey::new(graph, audit, &Standing::at_start(audit), &Standing::at_end(run, audit));
+    let sankey = Sankey::new(graph, audit, &EnergySnapshot::at_start(audit), &EnergySnapshot::at_end(run, audit));
     let chart = Chart { title: String::new(), caption: String::new(), ..energy_chart("", graph, run, audit) };
     let instances = instance_rows(graph, audit);
     let left_out = halfarrow_core::diagnostic::listed(audit.left_out.iter().map(|&id| &graph[id].name));

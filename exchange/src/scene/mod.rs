@@ -17,7 +17,7 @@ use halfarrow_core::graph::Kind;
 use halfarrow_core::model::Model;
 use kurbo::{Line, Point, Rect, Size, Vec2};
 
-use crate::diagram::{Diagram, Dressing, Flag, Gauge, Node, given_positions};
+use crate::diagram::{Diagram, Flag, Gauge, Node, Overlay, given_positions};
 use crate::findings::Findings;
 use crate::layout::lay_out;
 use crate::math::{Typeset, Typesetter};
@@ -88,9 +88,9 @@ pub enum Shape {
     },
 }
 
-pub fn draw_model(model: &Model, analysis: &Analysis, dressing: &Dressing, has_numbers: bool) -> Scene {
+pub fn draw_model(model: &Model, analysis: &Analysis, overlay: &Overlay, has_numbers: bool) -> Scene {
     let (mut diagram, positions) = placed_diagram(model, analysis, has_numbers);
-    diagram.dress(&dressing.seen_from(&analysis.graph, ""));
+    diagram.dress(&overlay.seen_from(&analysis.graph, ""));
     draw(&diagram, &positions)
 }
 

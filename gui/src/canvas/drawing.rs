@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use halfarrow_core::model::Bond;
 use halfarrow_core::units::Domain;
-use halfarrow_exchange::diagram::{Diagram, Dressing, End, Flag, typeset_caption};
+use halfarrow_exchange::diagram::{Diagram, End, Flag, Overlay, typeset_caption};
 use halfarrow_exchange::findings::Findings;
 use halfarrow_exchange::layout::snap;
 use halfarrow_exchange::math::Typesetter;
@@ -20,9 +20,9 @@ use crate::edit::{Part, Splice, has_symbol};
 pub struct Drawing {
     /// The revisions of the document and of the findings that it shows, and how.
     source: Option<(Revision, Option<Revision>, Options)>,
-    /// `diagram` is this one with the dressing.
+    /// `diagram` is this one with the overlay.
     plain: Diagram,
-    dressing: Arc<Dressing>,
+    overlay: Arc<Overlay>,
     typesetter: Typesetter,
     pub diagram: Diagram,
     pub positions: Vec<Point>,
@@ -38,17 +38,17 @@ pub struct Drawing {
 impl Drawing {
     /// Draws again if anything has changed, and says whether it did.
     pub fn follow(&mut self, subject: &Subject, mut options: Options) -> bool {
-        let dressing = &subject.overlay.dressing;
-        options.shows_numbers |= dressing.strokes.is_some();
+        let overlay = &subject.readings.overlay;
+        options.shows_numbers |= overlay.strokes.is_some();
         let source = Some((subject.document.revision(), subject.checked.map(|checked| checked.revision), options));
         if self.source != source {
             self.source = source;
             self.read(subject, options);
-        } else if Arc::ptr_eq(&self.dressing, dressing) || self.dressing == *dressing {
+        } else if Arc::ptr_eq(&self.overlay, overlay) || self.overlay == *overlay {
             return false;
         }
-        (self.diagram, self.dressing) = (self.plain.clone(), dressing.clone());
-        self.diagram.dress(dressing);
+        (self.diagram, self.overlay) = (self.plain.clone(), overlay.clone());
+        self.diagram.dress(overlay);
         let count = |flag| (flag, self.diagram.nodes.iter().filter(|node| node.flag == Some(flag)).count());
         let counts = [Flag::Conflict, Flag::Error, Flag::Unbalanced, Flag::Derivative, Flag::Loop].map(count);
         self.flags = counts.into_iter().filter(|(_, count)| *count > 0).collect();

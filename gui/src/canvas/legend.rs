@@ -53,7 +53,7 @@ impl Canvas {
             UiBuilder::new().max_rect(ui.available_rect_before_wrap()).layout(Layout::right_to_left(Align::Center)),
         );
         scale.set_clip_rect(canvas.with_min_x(ui.cursor().left()));
-        subject.overlay.show_legend(&mut scale, self.view.zoom);
+        subject.readings.show_legend(&mut scale, self.view.zoom);
     }
 
     /// Why the part at the pointer is marked, and its figures.
@@ -67,7 +67,7 @@ impl Canvas {
             _ => None,
         };
         let marked = marked.and_then(|node| Some((&node.name, node.flag.filter(|&flag| flag != Flag::Unfinished)?)));
-        let reading = subject.in_graph(part).and_then(|part| subject.overlay.reading(&part));
+        let reading = subject.in_graph(part).and_then(|part| subject.readings.reading(&part));
         if marked.is_none() && reading.is_none() {
             return;
         }
@@ -75,7 +75,7 @@ impl Canvas {
             ui.set_max_width(340.0);
             reading.inspect(|reading| show_reading(ui, reading));
             let Some((name, flag)) = marked else { return };
-            let audit = subject.overlay.moment.as_ref().and_then(|moment| moment.0.run.audit.as_ref());
+            let audit = subject.readings.moment.as_ref().and_then(|moment| moment.0.run.audit.as_ref());
             let words = match (
                 flag,
                 checked.problems().find(|problem| {

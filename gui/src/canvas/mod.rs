@@ -31,7 +31,7 @@ use gesture::Gesture;
 use motion::{Motion, Shown};
 pub use options::Options;
 use prompt::Prompt;
-pub use readings::Overlay;
+pub use readings::Readings;
 use view::View;
 
 /// How the document is viewed and what the pointer is doing to it.
@@ -64,7 +64,7 @@ pub struct Subject<'a> {
     pub selection: &'a mut Selection,
     /// It may be of an earlier revision.
     pub checked: Option<&'a Checked>,
-    pub overlay: Overlay,
+    pub readings: Readings,
     pub commands: &'a mut Vec<Command>,
     pub link: &'a mut Link,
 }
@@ -78,7 +78,7 @@ impl Subject<'_> {
         };
         let scope = self.document.inside().scope();
         let link = &mut *self.link;
-        self.overlay.dressing = self.overlay.dressing.seen_from(graph, &scope).into();
+        self.readings.overlay = self.readings.overlay.seen_from(graph, &scope).into();
         link.lit = link.lit.iter().filter_map(|name| Some(drawn_as(name, &scope)?.into())).collect();
         link.lit_bonds = link.lit_bonds.iter().filter_map(|index| graph.bond_within(index + 1, &scope)).collect();
     }

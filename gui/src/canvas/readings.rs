@@ -3,21 +3,21 @@
 use std::sync::Arc;
 
 use egui::{Align, Grid, Layout, Rect, RichText, Ui, vec2};
-use halfarrow_exchange::diagram::Dressing;
+use halfarrow_exchange::diagram::Overlay;
 use halfarrow_exchange::power::{Legend, Playback, Reading};
 
 use crate::edit::Part;
 use crate::theme;
 
 #[derive(Clone, Default)]
-pub struct Overlay {
-    pub dressing: Arc<Dressing>,
+pub struct Readings {
+    pub overlay: Arc<Overlay>,
     pub legend: Legend,
     /// The run and the time to read figures from.
     pub moment: Option<(Arc<Playback>, f64)>,
 }
 
-impl Overlay {
+impl Readings {
     pub(super) fn reading(&self, part: &Part) -> Option<Reading> {
         let (playback, time) = self.moment.as_ref()?;
         match part {

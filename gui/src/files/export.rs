@@ -18,10 +18,10 @@ type Contents = Result<(Vec<u8>, Vec<String>), String>;
 pub struct Export {
     purpose: Purpose,
     contents: Arc<dyn Fn(&Path) -> Contents + Send + Sync>,
-    step: Step,
+    step: ExportStage,
 }
 
-enum Step {
+enum ExportStage {
     Path(Box<PathPrompt>),
     Replace(PathBuf),
     Write(PathBuf, Task<(), Result<Vec<String>, String>>),
@@ -53,27 +53,27 @@ impl Export {
         let path = folder.unwrap_or(Path::new("")).join(format!("{}.{ending}", words.join(joint).to_lowercase()));
         let purpose = Purpose::Export(ending);
         let prompt = PathPrompt::new(purpose, &std::path::absolute(&path).unwrap_or(path), None);
-        Self { purpose, contents: Arc::new(contents), step: Step::Path(Box::new(prompt)) }
+        Self { purpose, contents: Arc::new(contents), step: ExportStage::Path(Box::new(prompt)) }
     }
 
     /// Returns whether it goes on.
     pub fn show(&mut self, context: &Context) -> bool {
-        let ask_again = |path, error| Step::Path(Box::new(PathPrompt::new(self.purpose, path, error)));
+        let ask_again = |path, error| ExportStage::Path(Box::new(PathPrompt::new(self.purpose, path, error)));
         self.step = match &mut self.step {
-            Step::Path(prompt) => match prompt.show(context) {
+            ExportStage::Path(prompt) => match prompt.show(context) {
                 Some(Choice::Yes) => match (prompt.path(), check(&prompt.path(), self.purpose)) {
-                    (path, Err(why)) => Step::Path(Box::new(PathPrompt::new(self.purpose, &path, Some(why)))),
-                    (path, _) if path.exists() && !prompt.is_confirmed() => Step::Replace(path),
-                    (path, _) => Step::Write(path, Task::default()),
+                    (path, Err(why)) => ExportStage::Path(Box::new(PathPrompt::new(self.purpose, &path, Some(why)))),
+                    (path, _) if path.exists() && !prompt.is_confirmed() => ExportStage::Replace(path),
+                    (path, _) => ExportStage::Write(path, Task::default()),
                 },
                 choice => return choice.is_none(),
             },
-            Step::Replace(path) => match ask_to_replace(context, path) {
-                Some(Choice::Yes) => Step::Write(path.clone(), Task::default()),
+            ExportStage::Replace(path) => match ask_to_replace(context, path) {
+                Some(Choice::Yes) => ExportStage::Write(path.clone(), Task::default()),
                 Some(_) => ask_again(path, None),
                 None => return true,
             },
-            Step::Write(path, task) => {
+            ExportStage::Write(path, task) => {
                 let target = path.clone();
                 let contents = self.contents.clone();
                 task.ask(context, (), move |_| {
@@ -83,11 +83,11 @@ impl Export {
                 match task.failure().map(|why| Err(why.into())).or_else(|| Some(task.answer()?.as_ref().clone())) {
                     Some(Err(error)) => ask_again(path, Some(error)),
                     Some(Ok(remarks)) if remarks.is_empty() => return false,
-                    Some(Ok(remarks)) => Step::Tell(remarks),
+                    Some(Ok(remarks)) => ExportStage::Tell(remarks),
                     None => return task.is_busy() && !is_cancelled(context, task.status()),
                 }
             }
-            Step::Tell(remarks) => {
+            ExportStage::Tell(remarks) => {
                 let contents = |ui: &mut egui::Ui| {
                     remarks.iter().take(8).for_each(|remark| _ = ui.label(remark));
                     buttons(ui, &[("Close", Choice::Yes)])
@@ -100,7 +100,7 @@ impl Export {
     }
 
     pub fn is_busy(&self) -> bool {
-        matches!(self.step, Step::Write(..))
+        matches!(self.step, ExportStage::Write(..))
     }
 }
 

@@ -37,7 +37,7 @@ pub enum Departure {
 
 #[derive(Default)]
 pub struct Files {
-    step: Option<Step>,
+    step: Option<FileStage>,
     /// What to go on with once the changes are saved.
     after_saving: Option<Departure>,
     may_close: bool,
@@ -50,7 +50,7 @@ pub struct Files {
     recovery: Option<Recovery>,
 }
 
-enum Step {
+enum FileStage {
     AskToSave(Departure),
     Path(PathPrompt),
     AskToReplace(PathBuf),
@@ -74,11 +74,11 @@ impl Files {
     /// From now on unsaved work is copied to this folder. What a crash has left there is offered.
     pub fn keep_copies_in(&mut self, context: &Context, folder: PathBuf) {
         let orphans = self.recovery.insert(Recovery::new(context, folder)).orphans();
-        self.step = (!orphans.is_empty()).then_some(Step::AskToRecover(orphans, None));
+        self.step = (!orphans.is_empty()).then_some(FileStage::AskToRecover(orphans, None));
     }
 
     pub fn offer_recovery(&mut self, error: Option<String>) {
-        self.step = Some(Step::AskToRecover(self.recovery.iter().flat_map(Recovery::orphans).collect(), error));
+        self.step = Some(FileStage::AskToRecover(self.recovery.iter().flat_map(Recovery::orphans).collect(), error));
     }
 
     pub fn is_asking(&self) -> bool {
@@ -97,14 +97,14 @@ impl Files {
     /// Whether the window may close now. If not, the user is asked.
     pub fn allows_closing(&mut self, document: &Document) -> bool {
         if self.has_unsaved(document) {
-            self.step = Some(Step::AskToSave(Departure::Quit));
+            self.step = Some(FileStage::AskToSave(Departure::Quit));
         }
         !self.has_unsaved(document)
     }
 
     pub fn leave(&mut self, context: &Context, document: &mut Document, departure: Departure) {
         if self.has_unsaved(document) {
-            self.step = Some(Step::AskToSave(departure));
+            self.step = Some(FileStage::AskToSave(departure));
         } else {
             self.depart(context, document, departure);
         }
@@ -119,7 +119,7 @@ impl Files {
 
     pub fn save_as(&mut self, document: &Document) {
         let path = document.path().map_or_else(|| folder(document).join(file_name(document.root())), Path::to_owned);
-        self.step = Some(Step::Path(PathPrompt::new(Purpose::Save, &path, None)));
+        self.step = Some(FileStage::Path(PathPrompt::new(Purpose::Save, &path, None)));
     }
 
     /// What has happened on the disk, in strips across the window.
@@ -155,41 +155,45 @@ impl Files {
         let Some(mut step) = self.step.take() else { return };
         let mut which = 0;
         let choice = match &mut step {
-            Step::AskToSave(_) => dialog::ask_to_save(context, &document.title()),
-            Step::Path(prompt) => prompt.show(context),
-            Step::AskToReplace(path) => dialog::ask_to_replace(context, path),
-            Step::AskToOverwrite(_) => dialog::ask_to_overwrite(context, &document.title()),
-            Step::AskToRecover(orphans, error) => dialog::ask_to_recover(context, orphans, error.as_deref())
+            FileStage::AskToSave(_) => dialog::ask_to_save(context, &document.title()),
+            FileStage::Path(prompt) => prompt.show(context),
+            FileStage::AskToReplace(path) => dialog::ask_to_replace(context, path),
+            FileStage::AskToOverwrite(_) => dialog::ask_to_overwrite(context, &document.title()),
+            FileStage::AskToRecover(orphans, error) => dialog::ask_to_recover(context, orphans, error.as_deref())
                 .inspect(|answer| which = answer.1)
                 .map(|answer| answer.0),
         };
         let Some(choice) = choice else { return self.step = Some(step) };
         context.request_repaint();
         match (step, choice) {
-            (Step::AskToSave(departure), Choice::Yes) => {
+            (FileStage::AskToSave(departure), Choice::Yes) => {
                 self.after_saving = Some(departure);
                 self.save(context, document);
             }
-            (Step::AskToSave(departure), Choice::No) => self.depart(context, document, departure),
-            (Step::Path(prompt), Choice::Yes) if prompt.purpose == Purpose::Open => self.open(prompt.path(), document),
-            (Step::Path(prompt), Choice::Yes) => match (prompt.path(), check(&prompt.path(), document)) {
+            (FileStage::AskToSave(departure), Choice::No) => self.depart(context, document, departure),
+            (FileStage::Path(prompt), Choice::Yes) if prompt.purpose == Purpose::Open => {
+                self.open(prompt.path(), document)
+            }
+            (FileStage::Path(prompt), Choice::Yes) => match (prompt.path(), check(&prompt.path(), document)) {
                 (path, _) if Some(&*path) == document.path() => self.save_unless_changed(context, path, document),
-                (path, Err(why)) => self.step = Some(Step::Path(PathPrompt::new(Purpose::Save, &path, Some(why)))),
-                (path, _) if path.is_file() && !prompt.is_confirmed() => self.step = Some(Step::AskToReplace(path)),
+                (path, Err(why)) => self.step = Some(FileStage::Path(PathPrompt::new(Purpose::Save, &path, Some(why)))),
+                (path, _) if path.is_file() && !prompt.is_confirmed() => {
+                    self.step = Some(FileStage::AskToReplace(path))
+                }
                 (path, _) => self.save_to(context, path, document),
             },
-            (Step::AskToReplace(path), Choice::Yes) | (Step::AskToOverwrite(path), Choice::No) => {
+            (FileStage::AskToReplace(path), Choice::Yes) | (FileStage::AskToOverwrite(path), Choice::No) => {
                 self.save_to(context, path, document)
             }
-            (Step::AskToReplace(path), _) | (Step::AskToOverwrite(path), Choice::Yes) => {
-                self.step = Some(Step::Path(PathPrompt::new(Purpose::Save, &path, None)))
+            (FileStage::AskToReplace(path), _) | (FileStage::AskToOverwrite(path), Choice::Yes) => {
+                self.step = Some(FileStage::Path(PathPrompt::new(Purpose::Save, &path, None)))
             }
-            (Step::AskToRecover(mut orphans, _), Choice::Yes) => {
+            (FileStage::AskToRecover(mut orphans, _), Choice::Yes) => {
                 self.leave(context, document, Departure::Recover(orphans.remove(which)))
             }
-            (Step::AskToRecover(mut orphans, _), Choice::No) => {
+            (FileStage::AskToRecover(mut orphans, _), Choice::No) => {
                 orphans.remove(which).discard();
-                self.step = (!orphans.is_empty()).then_some(Step::AskToRecover(orphans, None));
+                self.step = (!orphans.is_empty()).then_some(FileStage::AskToRecover(orphans, None));
             }
             _ => self.after_saving = None,
         }
@@ -200,7 +204,7 @@ impl Files {
         match departure {
             Departure::New => self.replace(document, Document::new(Model::default(), None), None),
             Departure::Open => {
-                self.step = Some(Step::Path(PathPrompt::new(Purpose::Open, &folder(document).join(""), None)))
+                self.step = Some(FileStage::Path(PathPrompt::new(Purpose::Open, &folder(document).join(""), None)))
             }
             Departure::File(path) => self.open(path, document),
             Departure::Example(name) => {
@@ -230,7 +234,7 @@ impl Files {
             }),
         };
         if let Err(error) = opened {
-            self.step = Some(Step::Path(PathPrompt::new(Purpose::Open, &path, Some(error))));
+            self.step = Some(FileStage::Path(PathPrompt::new(Purpose::Open, &path, Some(error))));
         }
     }
 
@@ -256,7 +260,7 @@ impl Files {
     fn save_unless_changed(&mut self, context: &Context, path: PathBuf, document: &mut Document) {
         self.original.compare(document);
         match self.original.is_in_conflict() {
-            true => self.step = Some(Step::AskToOverwrite(path)),
+            true => self.step = Some(FileStage::AskToOverwrite(path)),
             false => self.save_to(context, path, document),
         }
     }
@@ -273,7 +277,9 @@ impl Files {
                     self.depart(context, document, departure);
                 }
             }
-            Err(error) => self.step = Some(Step::Path(PathPrompt::new(Purpose::Save, &path, Some(error.to_string())))),
+            Err(error) => {
+                self.step = Some(FileStage::Path(PathPrompt::new(Purpose::Save, &path, Some(error.to_string()))))
+            }
         }
     }
 }

@@ -7,7 +7,7 @@ use halfarrow_core::model::Model;
 
 use super::dialog::notice;
 use super::disk::{self, Version};
-use super::watch::Watch;
+use super::watch::FileWatcher;
 use crate::document::Document;
 
 #[derive(Default)]
@@ -16,8 +16,8 @@ pub struct Original {
     pub version: Option<Version>,
     change: Option<Change>,
     is_notice_closed: bool,
-    model_watch: Watch,
-    data_watch: Watch,
+    model_watch: FileWatcher,
+    data_watch: FileWatcher,
 }
 
 #[derive(PartialEq)]

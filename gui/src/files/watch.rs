@@ -8,14 +8,14 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use notify::{Event, RecommendedWatcher, RecursiveMode, Watcher};
 
 #[derive(Default)]
-pub struct Watch {
+pub struct FileWatcher {
     files: Vec<PathBuf>,
     has_changed: Arc<AtomicBool>,
     /// `None` if there are no files, or the system has no more watches to give.
     _watcher: Option<RecommendedWatcher>,
 }
 
-impl Watch {
+impl FileWatcher {
     /// Whether one of the files may have changed since the last call.
     pub fn follow(&mut self, context: &egui::Context, files: Vec<PathBuf>) -> bool {
         if files != self.files {

@@ -2,7 +2,7 @@
 
 use egui::CompletionQuery;
 use halfarrow_core::components::{qualified, within};
-use halfarrow_core::graph::{Block, ElementId, Graph, InputId, Kind, ParameterId, Role, SignalId, Term};
+use halfarrow_core::graph::{ElementId, Graph, InputId, Kind, ParameterId, Role, SignalId, SignalLaw, Term};
 use halfarrow_core::model::Model;
 use halfarrow_core::units::Units;
 use halfarrow_symbolic::function_names;
@@ -91,7 +91,7 @@ fn symbols(graph: &Graph, units: &Units, scope: Scope) -> Vec<Name> {
     let inputs = graph.inputs.iter().enumerate().filter(|_| scope == Scope::Anything);
     let inputs = inputs.map(|(id, input)| (&input.name, "input", Term::Input(InputId(id))));
     let signals = graph.signals.iter().enumerate().filter(|(_, signal)| match scope {
-        Scope::States => matches!(signal.block, Block::Integrator { .. } | Block::Mode { .. }),
+        Scope::States => matches!(signal.block, SignalLaw::Integrator { .. } | SignalLaw::Mode { .. }),
         _ => scope == Scope::Anything,
     });
     let signals = signals.map(|(id, signal)| (&signal.name, "signal", Term::Signal(SignalId(id))));

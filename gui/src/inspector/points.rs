@@ -2,7 +2,7 @@
 
 use egui::{ScrollArea, Ui};
 use egui_plot::{Line, Plot, Points};
-use halfarrow_core::graph::Block;
+use halfarrow_core::graph::SignalLaw;
 use halfarrow_core::model::Value;
 use halfarrow_symbolic::Curve;
 
@@ -28,7 +28,7 @@ impl Form<'_> {
     pub(super) fn table_picture(&self, ui: &mut Ui, name: &str) {
         const SAMPLES: u16 = 300;
         let signal = self.analysis().and_then(|(graph, _)| graph.signals.iter().find(|signal| signal.name == name));
-        let Some(Block::Table(table)) = signal.map(|signal| &signal.block) else { return };
+        let Some(SignalLaw::Table(table)) = signal.map(|signal| &signal.block) else { return };
         let knots = table.spline.knots();
         let &[first, .., last] = knots else { return };
         let at = |x: f64| [x, table.spline.value(x, knots.partition_point(|&knot| knot <= x) as isize - 1, 0)];

@@ -10,9 +10,9 @@ use std::sync::Arc;
 
 use egui::{Align, Button, CentralPanel, Frame, Layout, Ui};
 use halfarrow_core::graph::{BondId, ElementId, Graph};
-use halfarrow_exchange::diagram::{Dressing, End};
+use halfarrow_exchange::diagram::{End, Overlay};
 
-use crate::canvas::Overlay;
+use crate::canvas::Readings;
 use crate::edit::Selection;
 use crate::link::{Link, Pick};
 use crate::study::Checked;
@@ -85,9 +85,9 @@ impl Lessons {
         }
     }
 
-    pub fn overlay(&self) -> Option<Overlay> {
-        let dressing = || Arc::new(Dressing { strokes: Some(self.strokes.clone()), ..Dressing::default() });
-        self.open.map(|_| Overlay { dressing: dressing(), ..Overlay::default() })
+    pub fn readings(&self) -> Option<Readings> {
+        let overlay = || Arc::new(Overlay { strokes: Some(self.strokes.clone()), ..Overlay::default() });
+        self.open.map(|_| Readings { overlay: overlay(), ..Readings::default() })
     }
 
     pub fn is_busy(&self) -> bool {

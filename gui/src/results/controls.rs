@@ -3,7 +3,7 @@
 use egui::containers::menu::{MenuConfig, SubMenuButton};
 use egui::{Align, Button, Layout, Popup, PopupCloseBehavior, Response, ScrollArea, TextEdit, TextWrapMode, Ui, vec2};
 
-use super::{Column, Desk};
+use super::{Column, PanelContext};
 use crate::theme;
 
 pub struct Header<'a, View> {
@@ -18,9 +18,9 @@ impl<View: Copy + PartialEq> Header<'_, View> {
     pub fn show(
         self,
         ui: &mut Ui,
-        desk: &mut Desk,
+        context: &mut PanelContext,
         view: &mut View,
-        controls: impl FnOnce(&mut Ui, &mut Desk),
+        controls: impl FnOnce(&mut Ui, &mut PanelContext),
     ) -> Response {
         let mut tabs = |ui: &mut Ui| {
             ui.spacing_mut().item_spacing.x = 1.0;
@@ -44,12 +44,12 @@ impl<View: Copy + PartialEq> Header<'_, View> {
             ui.spacing_mut().item_spacing.x = 4.0;
             ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
                 let name = ["the equations", "the linear analysis", "the run"][self.column as usize];
-                enlarge_button(ui, self.column, name, desk.enlarged);
+                enlarge_button(ui, self.column, name, context.enlarged);
                 let menu = icon(ui, &format!("Options of {name}"));
                 for x in [-4.5, 0.0, 4.5] {
                     ui.painter().circle_filled(menu.rect.center() + vec2(x, 0.0), 1.3, ui.visuals().text_color());
                 }
-                controls(ui, desk);
+                controls(ui, context);
                 menu
             })
         });

@@ -10,7 +10,7 @@ use halfarrow_exchange::formula::Owners;
 use super::controls::{Header, menu, submenu, toggle};
 use super::options::{Options, solved};
 use super::page::Page;
-use super::{Column, Desk, progress, scrolled, variables};
+use super::{Column, PanelContext, progress, scrolled, variables};
 use crate::problems;
 use crate::study::{Case, Checked};
 use crate::task::Task;
@@ -43,36 +43,36 @@ impl Equations {
         self.question.outputs.iter_mut().chain(self.question.options.kept.iter_mut().flatten())
     }
 
-    pub fn show(&mut self, ui: &mut Ui, desk: &mut Desk) {
+    pub fn show(&mut self, ui: &mut Ui, context: &mut PanelContext) {
         let tabs = &[(View::Equations, "Equations"), (View::Matrices, "Matrices"), (View::Check, "Check")];
         let header = Header { column: Column::Equations, tabs, width: 262.0 };
         let view = self.question.view;
-        let button = header.show(ui, desk, &mut self.question.view, |_, _| {});
+        let button = header.show(ui, context, &mut self.question.view, |_, _| {});
         if self.question.view != view {
             self.task = Task::default();
         }
         menu(&button, |ui| {
-            ui.add_enabled_ui(view != View::Check, |ui| self.question.menu(ui, &desk.case.checked));
+            ui.add_enabled_ui(view != View::Check, |ui| self.question.menu(ui, &context.case.checked));
             if let Some(page) = self.task.answer().filter(|page| !page.copies.is_empty()) {
                 ui.separator();
                 page.copy_menu(ui);
             }
         });
 
-        let outputs = variables::surviving(&self.question.outputs, &desk.case.checked);
+        let outputs = variables::surviving(&self.question.outputs, &context.case.checked);
         let question = Question { outputs, ..self.question.clone() };
         let has_numbers = question.options.kept.is_some() || question.options.at.is_some();
-        let case = Case { trial: desk.case.trial.clone().filter(|_| has_numbers), ..desk.case.clone() };
+        let case = Case { trial: context.case.trial.clone().filter(|_| has_numbers), ..context.case.clone() };
         self.task.ask(ui.ctx(), (case.clone(), question.clone()), move |_| {
             Page::written_by(|page| {
                 if question.view == View::Check { check(page, &case) } else { question.write(page, &case) }
             })
         });
-        progress::show(ui, &mut self.task, desk.study, |ui, page| {
-            page.show_faults(ui, desk, &mut self.question.options.at);
+        progress::show(ui, &mut self.task, context.study, |ui, page| {
+            page.show_faults(ui, context, &mut self.question.options.at);
             scrolled(ui, |ui| {
-                page.show_blocks(ui, desk);
-                problems::list(ui, desk.case.checked.problems(), desk.selection);
+                page.show_blocks(ui, context);
+                problems::list(ui, context.case.checked.problems(), context.selection);
             });
         });
     }

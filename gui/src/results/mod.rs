@@ -22,7 +22,7 @@ use halfarrow_exchange::export::{self, Target};
 use halfarrow_exchange::report::{Request, lab_report};
 use halfarrow_symbolic::interrupt::checkpoint;
 
-use crate::canvas::Overlay;
+use crate::canvas::Readings;
 use crate::document::{Document, Revision};
 use crate::edit::{self, Selection};
 use crate::files::Export;
@@ -54,7 +54,7 @@ pub enum Column {
 }
 
 /// What every panel works with during a frame.
-pub struct Desk<'a> {
+pub struct PanelContext<'a> {
     case: Case,
     /// Of the analysis that `case` comes from. While that is at work, every result is out of date.
     study: Status,
@@ -101,7 +101,7 @@ impl Results {
         let Self { equations, transfer, runner, sliders, export, enlarged, picker, .. } = self;
         let shows_sliders = &mut sliders.is_open;
         let folder = document.path().and_then(Path::parent);
-        let desk = &mut Desk {
+        let context = &mut PanelContext {
             case,
             study: study.status(),
             selection,
@@ -113,11 +113,11 @@ impl Results {
             new_values: vec![],
             folder,
         };
-        runner.follow(ui.ctx(), &desk.case);
+        runner.follow(ui.ctx(), &context.case);
         let mut contents = |ui: &mut Ui, column: Column| match column {
-            Column::Equations => equations.show(ui, desk),
-            Column::Transfer => transfer.show(ui, desk),
-            Column::Run => runner.show(ui, desk),
+            Column::Equations => equations.show(ui, context),
+            Column::Transfer => transfer.show(ui, context),
+            Column::Run => runner.show(ui, context),
         };
         let width = ui.available_width();
         for (column, name, share) in [(Column::Equations, "equations", 0.25), (Column::Transfer, "transfer", 0.39)] {
@@ -127,7 +127,7 @@ impl Results {
             }
         }
         CentralPanel::no_frame().frame(frame).show(ui, |ui| contents(ui, shown.unwrap_or(Column::Run)));
-        let new_values = std::mem::take(&mut desk.new_values);
+        let new_values = std::mem::take(&mut context.new_values);
         if !new_values.is_empty() {
             document.set_values(&new_values);
         }
@@ -164,8 +164,8 @@ impl Results {
     }
 
     /// Empty unless the run is of this revision.
-    pub fn overlay(&mut self, revision: Revision) -> Overlay {
-        self.runner.overlay(revision)
+    pub fn readings(&mut self, revision: Revision) -> Readings {
+        self.runner.readings(revision)
     }
 
     /// Asks where to write the report.
@@ -235,7 +235,7 @@ impl Results {
     }
 }
 
-impl Desk<'_> {
+impl PanelContext<'_> {
     /// A menu's entry.
     fn offer_pick(&mut self, ui: &mut Ui, column: Column, end: Pick) {
         if ui.button("Pick on the canvas").clicked() {

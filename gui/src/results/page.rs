@@ -10,7 +10,7 @@ use halfarrow_exchange::chart::Chart;
 use halfarrow_exchange::formula::{Formula, Owners};
 use serde_json::{Map, Value};
 
-use super::{Desk, formula, scrolled};
+use super::{PanelContext, formula, scrolled};
 use crate::problems;
 use crate::problems::reworded;
 
@@ -30,11 +30,11 @@ pub struct Page {
     pub columns: Vec<(String, Vec<f64>)>,
     /// What the command line would print, under the name of each form.
     pub copies: Vec<(&'static str, String)>,
-    blocks: Vec<Block>,
+    blocks: Vec<Paragraph>,
     formula_count: usize,
 }
 
-enum Block {
+enum Paragraph {
     Heading(String),
     Prose(String),
     Formula(Formula),
@@ -57,15 +57,16 @@ impl Page {
     }
 
     pub fn heading(&mut self, title: &str) {
-        self.blocks.push(Block::Heading(reworded(title).replace('`', "")));
+        self.blocks.push(Paragraph::Heading(reworded(title).replace('`', "")));
     }
 
     pub fn prose(&mut self, text: &str) {
-        self.blocks.push(Block::Prose(with_minus_signs(&reworded(text))));
+        self.blocks.push(Paragraph::Prose(with_minus_signs(&reworded(text))));
     }
 
     pub fn facts(&mut self, facts: impl IntoIterator<Item = (&'static str, String)>) {
-        self.blocks.extend(facts.into_iter().map(|(label, words)| Block::Fact(label.into(), with_minus_signs(&words))));
+        self.blocks
+            .extend(facts.into_iter().map(|(label, words)| Paragraph::Fact(label.into(), with_minus_signs(&words))));
     }
 
     pub fn table(&mut self, has_header: bool, rows: impl IntoIterator<Item = impl IntoIterator<Item = String>>) {
@@ -78,7 +79,7 @@ impl Page {
         };
         let mut shown = Vec::from_iter(rows.by_ref().take(MOST_ROWS).map(cells));
         shown.iter_mut().filter_map(|row| row.get_mut(MOST_COLUMNS)).for_each(|cell| *cell = "…".into());
-        self.blocks.push(Block::Table { rows: shown, has_header });
+        self.blocks.push(Paragraph::Table { rows: shown, has_header });
         self.leave_out(rows.count());
     }
 
@@ -90,7 +91,7 @@ impl Page {
             }
             let count = text.lines.len().min(MOST_LINES - self.formula_count);
             let lines = latex.lines.iter().zip(&text.lines).take(count);
-            self.blocks.extend(lines.map(|(latex, text)| Block::Formula(Formula::new(latex, text, owners))));
+            self.blocks.extend(lines.map(|(latex, text)| Paragraph::Formula(Formula::new(latex, text, owners))));
             self.formula_count += count;
             self.leave_out(text.lines.len() - count);
         }
@@ -112,18 +113,18 @@ impl Page {
 
     /// What it shows, with tabs between columns.
     pub fn text(&self) -> String {
-        let line = |block: &Block| match block {
-            Block::Heading(text) | Block::Prose(text) => format!("{text}\n"),
-            Block::Formula(formula) => format!("{}\n", formula.text),
-            Block::Fact(label, words) => format!("{label}\t{words}\n"),
-            Block::Table { rows, .. } => rows.iter().map(|row| row.join("\t") + "\n").collect(),
+        let line = |block: &Paragraph| match block {
+            Paragraph::Heading(text) | Paragraph::Prose(text) => format!("{text}\n"),
+            Paragraph::Formula(formula) => format!("{}\n", formula.text),
+            Paragraph::Fact(label, words) => format!("{label}\t{words}\n"),
+            Paragraph::Table { rows, .. } => rows.iter().map(|row| row.join("\t") + "\n").collect(),
         };
         self.blocks.iter().map(line).collect::<String>().replace('−', "-")
     }
 
     /// Where a law that is not linear stood in the way, offers the points to take small signals about.
-    pub fn show_faults(&self, ui: &mut Ui, desk: &mut Desk, at: &mut Option<At>) {
-        faults(ui, &self.diagnostics, desk);
+    pub fn show_faults(&self, ui: &mut Ui, context: &mut PanelContext, at: &mut Option<At>) {
+        faults(ui, &self.diagnostics, context);
         if at.is_none() && self.diagnostics.iter().any(|fault| fault.code == Code::Nonlinear) {
             ui.horizontal_wrapped(|ui| {
                 ui.label("Take small signals about");
@@ -137,25 +138,25 @@ impl Page {
         }
     }
 
-    pub fn show_blocks(&self, ui: &mut Ui, desk: &mut Desk) {
+    pub fn show_blocks(&self, ui: &mut Ui, context: &mut PanelContext) {
         let labels = self
             .blocks
             .iter()
-            .filter_map(|block| if let Block::Fact(label, _) = block { Some(label.len()) } else { None });
+            .filter_map(|block| if let Paragraph::Fact(label, _) = block { Some(label.len()) } else { None });
         let indent = 7.0 * labels.max().unwrap_or(0) as f32 + 6.0;
         for (index, block) in self.blocks.iter().enumerate() {
             match block {
-                Block::Heading(title) => _ = ui.add(Label::new(egui::RichText::new(title).weak()).wrap()),
-                Block::Prose(text) => _ = ui.add(Label::new(text).wrap()),
-                Block::Formula(formula) => formula::show(ui, formula, index, desk.selection, desk.link),
-                Block::Fact(label, words) => {
+                Paragraph::Heading(title) => _ = ui.add(Label::new(egui::RichText::new(title).weak()).wrap()),
+                Paragraph::Prose(text) => _ = ui.add(Label::new(text).wrap()),
+                Paragraph::Formula(formula) => formula::show(ui, formula, index, context.selection, context.link),
+                Paragraph::Fact(label, words) => {
                     ui.horizontal_top(|ui| {
                         let label = ui.weak(label);
                         ui.add_space((indent - label.rect.width()).max(0.0));
                         ui.add(Label::new(words).wrap());
                     });
                 }
-                Block::Table { rows, has_header } => table(ui, index, rows, *has_header),
+                Paragraph::Table { rows, has_header } => table(ui, index, rows, *has_header),
             }
         }
     }
@@ -172,20 +173,20 @@ pub fn offer_copy(ui: &mut Ui, form: &str, text: impl FnOnce() -> String) {
 /// Fills the panel with a chart, which is told its height, and with the words about it.
 pub fn chart_and_words(
     ui: &mut Ui,
-    desk: &mut Desk,
-    chart: impl FnOnce(&mut Ui, &mut Desk, f32),
-    words: impl FnOnce(&mut Ui, &mut Desk),
+    context: &mut PanelContext,
+    chart: impl FnOnce(&mut Ui, &mut PanelContext, f32),
+    words: impl FnOnce(&mut Ui, &mut PanelContext),
 ) {
     let height = ui.available_height();
     if ui.available_width() >= WIDE {
         let frame = egui::Frame::new().inner_margin(egui::Margin { left: 14, ..Default::default() });
         let beside = Panel::right("words").frame(frame).show_separator_line(false).resizable(false).exact_size(380.0);
-        beside.show(ui, |ui| scrolled(ui, |ui| words(ui, desk)));
-        return scrolled(ui, |ui| chart(ui, desk, height));
+        beside.show(ui, |ui| scrolled(ui, |ui| words(ui, context)));
+        return scrolled(ui, |ui| chart(ui, context, height));
     }
     scrolled(ui, |ui| {
-        chart(ui, desk, height);
-        words(ui, desk);
+        chart(ui, context, height);
+        words(ui, context);
     });
 }
 
@@ -202,13 +203,13 @@ fn table(ui: &mut Ui, index: usize, rows: &[Vec<String>], has_header: bool) {
 }
 
 /// A value that is not typed yet is no mistake, and nor is a nonlinear law.
-pub fn faults(ui: &mut Ui, diagnostics: &[Diagnostic], desk: &mut Desk) {
+pub fn faults(ui: &mut Ui, diagnostics: &[Diagnostic], context: &mut PanelContext) {
     let is_remark = |fault: &&Diagnostic| matches!(fault.code, Code::MissingValue | Code::Nonlinear);
     let (remarks, others): (Vec<_>, Vec<_>) = diagnostics.iter().partition(is_remark);
     if !diagnostics.is_empty() {
         ScrollArea::vertical().id_salt("faults").max_height(0.5 * ui.available_height()).show(ui, |ui| {
             remarks.iter().take(5).for_each(|fault| problems::mention(ui, fault));
-            problems::list(ui, others.into_iter(), desk.selection);
+            problems::list(ui, others.into_iter(), context.selection);
         });
     }
 }

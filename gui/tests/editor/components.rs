@@ -33,8 +33,11 @@ fn ends(model: &Model) -> Vec<f64> {
 
 #[track_caller]
 fn assert_same(model: &Model, example: &str) {
-    let due = ends(&parse_model(examples::find(example).unwrap().text).0.unwrap());
-    assert!(ends(model).iter().zip(&due).all(|(actual, due)| (actual / due - 1.0).abs() < 1e-5), "{example}");
+    let expected = ends(&parse_model(examples::find(example).unwrap().text).0.unwrap());
+    assert!(
+        ends(model).iter().zip(&expected).all(|(actual, expected)| (actual / expected - 1.0).abs() < 1e-5),
+        "{example}"
+    );
 }
 
 #[test]

@@ -7,9 +7,9 @@ use super::growth::{Growth, Reading};
 use super::noise::{Noise, power_error, product_error};
 use super::{Account, Balance, Part};
 use crate::Failure;
-use crate::machine::Machine;
-use crate::machine::blame::Suspect;
-use crate::machine::latch::resolution;
+use crate::instance::ModelInstance;
+use crate::instance::blame::Suspect;
+use crate::instance::latch::resolution;
 use crate::numeric::kronrod::RULE;
 use crate::numeric::largest;
 use crate::program::Program;
@@ -70,13 +70,13 @@ pub(super) struct Passivity {
 }
 
 impl<'a> Ledger<'a> {
-    pub fn new(machine: &mut Machine<'a>) -> Result<Self, Failure> {
-        let program = machine.program;
-        let graph = machine.program.graph;
-        let stores = &machine.program.system.stores;
+    pub fn new(instance: &mut ModelInstance<'a>) -> Result<Self, Failure> {
+        let program = instance.program;
+        let graph = instance.program.graph;
+        let stores = &instance.program.system.stores;
         let powers = Powers::new(graph);
         let mut energies = vec![0.0; stores.len()];
-        stored_energies(machine, &mut energies)?;
+        stored_energies(instance, &mut energies)?;
         let mut store_of = vec![None; graph.elements.len()];
         stores.iter().enumerate().for_each(|(index, store)| store_of[store.element.0] = Some((index, energies[index])));
         let books = graph.element_ids().filter_map(|element| {
@@ -119,43 +119,43 @@ impl<'a> Ledger<'a> {
     /// From one part of the last step to another.
     pub fn advance(
         &mut self,
-        machine: &mut Machine<'a>,
+        instance: &mut ModelInstance<'a>,
         integrator: &mut Integrator<'a>,
         from: f64,
         to: f64,
     ) -> Result<(), Failure> {
         self.noise.note_tolerances(&integrator.tolerances);
         if to > from
-            && let Err(failure) = self.integrate(machine, integrator, from, to, 10)
+            && let Err(failure) = self.integrate(instance, integrator, from, to, 10)
         {
             // The rule never reads the ends, so the fault may have begun earlier than it says.
-            integrator.load(machine, from, Detail::Full);
-            return machine.evaluate_bonds(&mut self.bonds).and(Err(failure));
+            integrator.load(instance, from, Detail::Full);
+            return instance.evaluate_bonds(&mut self.bonds).and(Err(failure));
         }
-        self.take_stock_at(machine, integrator, to)
+        self.take_stock_at(instance, integrator, to)
     }
 
-    /// The machine holds the integrals after the jump. `impulses` has effort and flow for each of the system's.
+    /// The instance holds the integrals after the jump. `impulses` has effort and flow for each of the system's.
     pub fn jump(
         &mut self,
-        machine: &mut Machine,
+        instance: &mut ModelInstance,
         before: &[f64],
         impulses: &[f64],
         event: Option<usize>,
     ) -> Result<(), Failure> {
         let program = self.program;
-        let time = machine.time();
-        let after = machine.integrals().to_vec();
+        let time = instance.time();
+        let after = instance.integrals().to_vec();
         // Both energies are taken under the new modulation, whose own work is not a jump's and must stay hidden.
         let mut earlier = self.energies.clone();
-        machine.load(time, before);
+        instance.load(time, before);
         let clock = time + resolution(time);
-        machine.on_own_pieces(clock, |machine| stored_energies(machine, &mut earlier))?;
-        machine.load(time, &after);
-        machine.on_own_pieces(clock, |machine| stored_energies(machine, &mut self.energies))?;
+        instance.on_own_pieces(clock, |instance| stored_energies(instance, &mut earlier))?;
+        instance.load(time, &after);
+        instance.on_own_pieces(clock, |instance| stored_energies(instance, &mut self.energies))?;
         let mut carried = vec![0.0; program.graph.bonds.len()];
         if !impulses.is_empty() {
-            machine.on_own_pieces(clock, |machine| machine.evaluate_bonds(&mut self.bonds))?;
+            instance.on_own_pieces(clock, |instance| instance.evaluate_bonds(&mut self.bonds))?;
         }
         for (&(bond, _), impulse) in program.system.jump.impulses.iter().zip(impulses.chunks(2)) {
             carried[bond.0] = self.powers.of_impulse(bond, impulse, &self.bonds);
@@ -177,7 +177,7 @@ impl<'a> Ledger<'a> {
             lost -= energy;
         }
         self.jumps += lost;
-        machine.on_own_pieces(clock, |machine| self.take_stock(machine))?;
+        instance.on_own_pieces(clock, |instance| self.take_stock(instance))?;
         if let Some(event) = event.filter(|_| -lost > 1e-10 * self.most_stored) {
             self.added[event].0 -= lost;
             self.added[event].1.get_or_insert(time);
@@ -185,11 +185,11 @@ impl<'a> Ledger<'a> {
         Ok(())
     }
 
-    /// Dates a fault that begins with a discontinuity. The machine holds every integral after it.
-    pub fn note_instant(&mut self, machine: &mut Machine) -> Result<(), Failure> {
-        machine.evaluate_bonds(&mut self.bonds)?;
-        self.judge_resistors(machine);
-        self.take_stock(machine)
+    /// Dates a fault that begins with a discontinuity. The instance holds every integral after it.
+    pub fn note_instant(&mut self, instance: &mut ModelInstance) -> Result<(), Failure> {
+        instance.evaluate_bonds(&mut self.bonds)?;
+        self.judge_resistors(instance);
+        self.take_stock(instance)
     }
 
     /// When the residual first passed this size, if it did.
@@ -217,20 +217,20 @@ impl<'a> Ledger<'a> {
 
     fn take_stock_at(
         &mut self,
-        machine: &mut Machine<'a>,
+        instance: &mut ModelInstance<'a>,
         integrator: &mut Integrator<'a>,
         along: f64,
     ) -> Result<(), Failure> {
-        integrator.load(machine, along, Detail::Full);
-        machine.follow_states();
-        integrator.note_uncertainty(machine);
-        self.noise.note_point(machine, &self.powers);
-        self.take_stock(machine)
+        integrator.load(instance, along, Detail::Full);
+        instance.follow_states();
+        integrator.note_uncertainty(instance);
+        self.noise.note_point(instance, &self.powers);
+        self.take_stock(instance)
     }
 
-    /// The machine holds every integral.
-    fn take_stock(&mut self, machine: &mut Machine) -> Result<(), Failure> {
-        stored_energies(machine, &mut self.energies)?;
+    /// The instance holds every integral.
+    fn take_stock(&mut self, instance: &mut ModelInstance) -> Result<(), Failure> {
+        stored_energies(instance, &mut self.energies)?;
         let mut stored = 0.0;
         for book in &mut self.books {
             let energy = book.store.map_or(book.received, |(index, start)| self.energies[index] - start);
@@ -239,19 +239,19 @@ impl<'a> Ledger<'a> {
         }
         self.most_stored = self.most_stored.max(stored);
         let residual = self.balance().residual;
-        self.growth.note(Reading { time: machine.time(), scale: self.scale(), residual, noise: self.noise.energy() });
+        self.growth.note(Reading { time: instance.time(), scale: self.scale(), residual, noise: self.noise.energy() });
         let residual = residual.abs();
         if !residual.is_finite() {
-            return Err(super::verdict::overflow(machine.time()));
+            return Err(super::verdict::overflow(instance.time()));
         }
-        let before = std::mem::replace(&mut self.last_residual, (machine.time(), residual));
+        let before = std::mem::replace(&mut self.last_residual, (instance.time(), residual));
         if residual > self.residual_records.last().map_or(0.0, |record| NEW_HEIGHT * record[1].1) {
             self.residual_records.push([before, self.last_residual]);
         }
         Ok(())
     }
 
-    fn judge_resistors(&mut self, machine: &mut Machine) {
+    fn judge_resistors(&mut self, instance: &mut ModelInstance) {
         let mut errors = None;
         for book in &mut self.books {
             if let Some(passivity) = &mut book.passivity {
@@ -266,13 +266,13 @@ impl<'a> Ledger<'a> {
                 if -net <= passivity.most_delivered.max(LEAST_DELIVERY * passivity.peak) {
                     continue;
                 }
-                let errors = errors.get_or_insert_with(|| self.noise.bond_errors(machine));
+                let errors = errors.get_or_insert_with(|| self.noise.bond_errors(instance));
                 let doubts = ports.iter().map(|&(bond, _)| match passivity.is_uniform {
                     true => product_error(bond, &self.bonds, errors),
                     false => power_error(&self.powers, bond, &self.bonds, errors),
                 });
                 if -net > doubts.sum() {
-                    passivity.first_time.get_or_insert(machine.time());
+                    passivity.first_time.get_or_insert(instance.time());
                     passivity.most_delivered = -net;
                 }
             }
@@ -283,7 +283,7 @@ impl<'a> Ledger<'a> {
     /// comes and goes within it than the scale has yet seen.
     fn integrate(
         &mut self,
-        machine: &mut Machine<'a>,
+        instance: &mut ModelInstance<'a>,
         integrator: &mut Integrator<'a>,
         from: f64,
         to: f64,
@@ -292,8 +292,8 @@ impl<'a> Ledger<'a> {
         let length = (to - from) * integrator.step.length;
         self.sums.fill([0.0; 3]);
         for (node, weight, error_weight) in RULE {
-            integrator.load(machine, from + node * (to - from), Detail::Full);
-            machine.evaluate_bonds(&mut self.bonds)?;
+            integrator.load(instance, from + node * (to - from), Detail::Full);
+            instance.evaluate_bonds(&mut self.bonds)?;
             for (book, sums) in self.books.iter_mut().zip(&mut self.sums) {
                 let power: f64 = book.ports.iter().map(|&(bond, sign)| sign * self.powers.of(bond, &self.bonds)).sum();
                 sums[0] += weight * power * length;
@@ -305,7 +305,7 @@ impl<'a> Ledger<'a> {
                 sums[2] += weight * power.abs().max(passing) * length;
                 self.peak_power = self.peak_power.max(power.abs());
             }
-            self.judge_resistors(machine);
+            self.judge_resistors(instance);
         }
         let size =
             self.books.iter().zip(&self.sums).map(|(book, sums)| book.account.activity + sums[2]).fold(0.0, f64::max);
@@ -315,11 +315,11 @@ impl<'a> Ledger<'a> {
         let hides_swing = returned > self.scale().max(self.noise.energy()).max(HIDDEN * size);
         if depth > 0 && (is_rough || hides_swing) {
             let middle = 0.5 * (from + to);
-            self.integrate(machine, integrator, from, middle, depth - 1)?;
+            self.integrate(instance, integrator, from, middle, depth - 1)?;
             if hides_swing {
-                self.take_stock_at(machine, integrator, middle)?;
+                self.take_stock_at(instance, integrator, middle)?;
             }
-            return self.integrate(machine, integrator, middle, to, depth - 1);
+            return self.integrate(instance, integrator, middle, to, depth - 1);
         }
         for (book, sums) in self.books.iter_mut().zip(&self.sums) {
             book.received += sums[0];
@@ -329,14 +329,14 @@ impl<'a> Ledger<'a> {
     }
 }
 
-fn stored_energies(machine: &mut Machine, energies: &mut [f64]) -> Result<(), Failure> {
-    let program = machine.program;
-    if machine.evaluate(&program.energies, energies) {
+fn stored_energies(instance: &mut ModelInstance, energies: &mut [f64]) -> Result<(), Failure> {
+    let program = instance.program;
+    if instance.evaluate(&program.energies, energies) {
         return Ok(());
     }
     let suspects = program.system.stores.iter().map(|store| {
         let name = &program.graph[store.element].name;
         Suspect { value: store.energy, owner: Some(name), title: format!("the energy of `{name}`") }
     });
-    Err(machine.blame(&program.energies, suspects.collect()))
+    Err(instance.blame(&program.energies, suspects.collect()))
 }

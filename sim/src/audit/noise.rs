@@ -4,8 +4,8 @@ use halfarrow_core::graph::BondId;
 use halfarrow_core::power::Powers;
 use halfarrow_symbolic::Slot;
 
-use crate::machine::Machine;
-use crate::machine::errors::ROUNDING;
+use crate::instance::ModelInstance;
+use crate::instance::errors::ROUNDING;
 use crate::program::Program;
 use crate::solver::tolerance::{NOISE_MARGIN, Tolerances};
 
@@ -51,26 +51,26 @@ impl Noise {
         }
     }
 
-    /// The machine holds every integral, and their uncertainty.
-    pub fn note_point(&mut self, machine: &mut Machine, powers: &Powers) {
-        let program = machine.program;
-        machine.run_with_uncertainty(&program.energies);
-        let in_stores = program.energies.results.iter().map(|&energy| error(machine, energy)).sum();
+    /// The instance holds every integral, and their uncertainty.
+    pub fn note_point(&mut self, instance: &mut ModelInstance, powers: &Powers) {
+        let program = instance.program;
+        instance.run_with_uncertainty(&program.energies);
+        let in_stores = program.energies.results.iter().map(|&energy| error(instance, energy)).sum();
         self.in_stores = self.in_stores.max(in_stores);
         self.in_all_steps += in_stores;
-        machine.run_with_rounding(&program.bonds);
-        let bonds = Vec::from_iter(machine.results(&program.bonds));
-        let errors = last_bond_errors(machine);
+        instance.run_with_rounding(&program.bonds);
+        let bonds = Vec::from_iter(instance.results(&program.bonds));
+        let errors = last_bond_errors(instance);
         let doubts = program.graph.bond_ids().map(|bond| power_error(powers, bond, &bonds, &errors));
-        self.in_bonds += (machine.time() - self.time) * doubts.filter(|doubt| doubt.is_finite()).sum::<f64>();
-        self.time = machine.time();
+        self.in_bonds += (instance.time() - self.time) * doubts.filter(|doubt| doubt.is_finite()).sum::<f64>();
+        self.time = instance.time();
     }
 
     /// How far each effort and flow at the loaded point may be from the true motion's.
-    pub fn bond_errors(&self, machine: &mut Machine) -> Vec<f64> {
+    pub fn bond_errors(&self, instance: &mut ModelInstance) -> Vec<f64> {
         let error = |variable: usize, value: f64| self.errors[variable] + ROUNDING * value.abs();
-        machine.run_with_errors(&machine.program.bonds, ROUNDING, error);
-        last_bond_errors(machine)
+        instance.run_with_errors(&instance.program.bonds, ROUNDING, error);
+        last_bond_errors(instance)
     }
 }
 
@@ -89,11 +89,11 @@ pub fn power_error(powers: &Powers, bond: BondId, bonds: &[f64], errors: &[f64])
     }
 }
 
-fn last_bond_errors(machine: &Machine) -> Vec<f64> {
-    machine.program.bonds.results.iter().map(|&slot| error(machine, slot)).collect()
+fn last_bond_errors(instance: &ModelInstance) -> Vec<f64> {
+    instance.program.bonds.results.iter().map(|&slot| error(instance, slot)).collect()
 }
 
 /// An error with no bound, as on a vertical law, must not excuse everything.
-fn error(machine: &Machine, slot: Slot) -> f64 {
-    Some(machine.error(slot)).filter(|error| error.is_finite()).unwrap_or(0.0)
+fn error(instance: &ModelInstance, slot: Slot) -> f64 {
+    Some(instance.error(slot)).filter(|error| error.is_finite()).unwrap_or(0.0)
 }

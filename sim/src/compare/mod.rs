@@ -129,10 +129,10 @@ impl Reference {
 
         let tolerance = self.tolerance.unwrap_or(SIMULATION_TOLERANCE);
         let own_values = values_in_numbers(&system);
-        let is_other = |(name, due): &&(String, String)| {
+        let is_other = |(name, expected): &&(String, String)| {
             own_values
                 .iter()
-                .any(|(given_name, value)| given_name == name && value.as_ref().is_some_and(|value| value != due))
+                .any(|(given_name, value)| given_name == name && value.as_ref().is_some_and(|value| value != expected))
         };
         let replaced = listed(self.waveforms.iter().filter(is_other).map(|pair| &pair.0));
         let verdict = |method, same: bool, mut reason: String| {
@@ -149,7 +149,7 @@ impl Reference {
         };
         let candidate_functions =
             self.functions.as_ref().and_then(|_| functions(&graph, &system, &self.inputs, &self.outputs));
-        let Some((candidate_functions, due)) = candidate_functions.as_ref().zip(self.functions.as_ref()) else {
+        let Some((candidate_functions, expected)) = candidate_functions.as_ref().zip(self.functions.as_ref()) else {
             if let Some(fault) = self.trials.fault() {
                 return Err(format!("it takes a simulation, and that of the reference fails: {}", fault.message));
             }
@@ -159,9 +159,13 @@ impl Reference {
             };
         };
         let ends = self.inputs.iter().flat_map(|input| self.outputs.iter().map(move |output| (input, output)));
-        let difference = ends.zip(candidate_functions.iter().zip(due)).find_map(|((input, output), (actual, due))| {
-            Some(format!("from `{input}` to `{output}`, {}", actual.difference(due, self.tolerance.unwrap_or(0.0))?))
-        });
+        let difference =
+            ends.zip(candidate_functions.iter().zip(expected)).find_map(|((input, output), (actual, expected))| {
+                Some(format!(
+                    "from `{input}` to `{output}`, {}",
+                    actual.difference(expected, self.tolerance.unwrap_or(0.0))?
+                ))
+            });
         if let Some(difference) = difference {
             return verdict(Method::Exact, false, difference);
         }

@@ -143,20 +143,20 @@ impl Trials {
 
     /// The largest, as a part of its output's range, if that is within the tolerance.
     fn difference(&self, model: &Model, trial: &Trial, tolerance: f64) -> Result<f64, String> {
-        let due = &trial.run;
+        let expected = &trial.run;
         // A model that takes far more steps is not the same, and must not hold up the others.
-        let max_steps = (200 * due.stats.accepted_steps).clamp(200_000, self.settings.max_steps);
-        let settings = Settings { max_steps, stop: Some(due.stop), ..self.settings.clone() };
+        let max_steps = (200 * expected.stats.accepted_steps).clamp(200_000, self.settings.max_steps);
+        let settings = Settings { max_steps, stop: Some(expected.stop), ..self.settings.clone() };
         let candidate = run(model, &self.outputs, &trial.waveforms, &settings);
         let candidate = candidate.map_err(|fault| format!("its run fails: {}", fault.message))?;
-        let [end, due_end] = [&candidate, due].map(|run| run.time.last().copied().unwrap_or(0.0));
-        if (end - due_end).abs() > tolerance * due.stop {
+        let [end, due_end] = [&candidate, expected].map(|run| run.time.last().copied().unwrap_or(0.0));
+        if (end - due_end).abs() > tolerance * expected.stop {
             return Err(format!("it ends at {}, not at {}", at_time(end), at_time(due_end)));
         }
         let mut worst = 0.0_f64;
         for (index, name) in self.outputs.iter().enumerate() {
             let values = &candidate.outputs[index].values;
-            let due_values = &due.outputs[index].values;
+            let due_values = &expected.outputs[index].values;
             let usual = self.first.as_ref().map_or(0.0, |first| range(&first.run.outputs[index].values));
             let scale = range(due_values).max(1e-5 * usual);
             let rows = 0..values.len().min(due_values.len()) - usize::from(values.len() != due_values.len());
@@ -168,7 +168,7 @@ impl Trials {
             if gap(row) > tolerance * scale {
                 let figures = (3.5 + (due_values[row].abs() / gap(row)).log10().max(0.0)) as usize;
                 let [value, ought] = [values[row], due_values[row]].map(|value| rounded(value, figures.min(15)));
-                return Err(format!("`{name}` is {value} at {}, not {ought}", at_time(due.time[row])));
+                return Err(format!("`{name}` is {value} at {}, not {ought}", at_time(expected.time[row])));
             }
             worst = worst.max(gap(row) / scale);
         }

@@ -274,12 +274,12 @@ fn doubts(runs: &[Run]) -> Vec<String> {
     if counts.iter().any(|&count| count != counts[0]) {
         let counts = Vec::from_iter(counts.iter().map(usize::to_string)).join(", ");
         doubts.push(format!("The runs differ in how many events fire: {counts}."));
-    } else if let Some((actual, due)) =
-        firings.find(|(actual, due)| (actual.time - due.time).abs() > WANTED * best.stop)
+    } else if let Some((actual, expected)) =
+        firings.find(|(actual, expected)| (actual.time - expected.time).abs() > WANTED * best.stop)
     {
-        let [found, due] = [actual.time, due.time].map(|time| rounded(time, 6));
+        let [found, expected] = [actual.time, expected.time].map(|time| rounded(time, 6));
         doubts.push(format!(
-            "The event `{}` fires at {found} s in the first run, and at {due} s in the best.",
+            "The event `{}` fires at {found} s in the first run, and at {expected} s in the best.",
             actual.name
         ));
     }

@@ -2,7 +2,7 @@
 
 use crate::driver::coast::{Inputs, Observer, coast};
 use crate::driver::set_initial_values;
-use crate::machine::Machine;
+use crate::instance::ModelInstance;
 use crate::{Failure, Program, Progress, Settings, StartFrom, steady};
 
 /// At most about this many rows are added, and fewer where they would hold more values than this.
@@ -57,12 +57,12 @@ pub fn choose(program: &Program, settings: &Settings, stop: f64, slack: f64, pro
 }
 
 fn follow(program: &Program, settings: &Settings, pilot: &mut Pilot) -> Result<Option<f64>, Failure> {
-    let mut machine = Machine::new(program, &settings.parameters)?;
-    set_initial_values(&mut machine, &mut vec![])?;
+    let mut instance = ModelInstance::new(program, &settings.parameters)?;
+    set_initial_values(&mut instance, &mut vec![])?;
     if settings.from == StartFrom::Steady {
-        steady::settle(&mut machine, &mut vec![])?;
+        steady::settle(&mut instance, &mut vec![])?;
     }
-    coast(&machine, Inputs::Moving, Settings::default().rtol, pilot)
+    coast(&instance, Inputs::Moving, Settings::default().rtol, pilot)
 }
 
 /// Keeps a time between each two points of the motion, or every so many of those.
@@ -79,9 +79,9 @@ struct Pilot<'a> {
 }
 
 impl Observer<'_> for Pilot<'_> {
-    fn see(&mut self, machine: &mut Machine, steps: usize) -> bool {
-        let time = machine.time();
-        self.instants.resize(machine.stats.discontinuities, time);
+    fn see(&mut self, instance: &mut ModelInstance, steps: usize) -> bool {
+        let time = instance.time();
+        self.instants.resize(instance.stats.discontinuities, time);
         if time > self.last {
             self.seen += 1;
             if self.seen.is_multiple_of(self.stride) {
@@ -96,7 +96,7 @@ impl Observer<'_> for Pilot<'_> {
         steps < self.most_steps && (!self.seen.is_multiple_of(EVEN_ROWS) || (self.progress)(time / self.stop))
     }
 
-    fn arrive(&mut self, machine: &mut Machine, _: usize) -> Option<f64> {
-        (machine.time() < self.stop).then_some(self.stop)
+    fn arrive(&mut self, instance: &mut ModelInstance, _: usize) -> Option<f64> {
+        (instance.time() < self.stop).then_some(self.stop)
     }
 }

@@ -78,7 +78,7 @@ fn plain(settings: &Settings) -> Settings {
 
 /// Gives the first run that a coarser one bears out, and leaves its tolerance in the settings.
 fn verify(start: &Start, settings: &mut Settings, rows: &[f64], mut fine: Trial, progress: Progress) -> Trial {
-    let program = start.machine.program;
+    let program = start.instance.program;
     let mut coarse = start.run(&Settings { rtol: REFINEMENT * settings.rtol, ..plain(settings) }, Some(rows), progress);
     let mut earlier = None;
     let mut checking_steps = 0;
@@ -117,14 +117,14 @@ fn check_for_chaos(start: &Start, settings: &Settings, trial: &mut Trial, progre
     let max_step = trial.run.stats.greatest_step.map(|step| LONGEST_STEP * step);
     let twin = start.run(&Settings { max_step, max_steps: usize::MAX, ..plain(settings) }, Some(&[]), progress);
     (trial.run.stats.checking_steps, trial.run.is_cancelled) = (twin.run.stats.accepted_steps, twin.run.is_cancelled);
-    let program = start.machine.program;
+    let program = start.instance.program;
     trial.run.diagnostics.extend(difference(program, trial, &twin, 1.0).map(|found| found.diagnostic(program)));
 }
 
 /// Makes the run again with the rows that it should have had, if it needs more. Those lie in its steepest fronts,
 /// where the least error in time shows, so they are checked too.
 fn add_rows(start: &Start, mut settings: Settings, mut trial: Trial, progress: Progress) -> Run {
-    let program = start.machine.program;
+    let program = start.instance.program;
     let is_checked = trial.checkpoints.is_some() && !trial.is_exact;
     while let Some(times) = trial.rows.take().filter(|_| trial.is_sound()) {
         let rows = is_checked.then_some(&times[..]);

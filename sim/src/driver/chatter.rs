@@ -6,8 +6,8 @@ use halfarrow_symbolic::Expr;
 
 use super::locate::Locator;
 use crate::Failure;
-use crate::machine::Machine;
-use crate::machine::errors::ROUNDING;
+use crate::instance::ModelInstance;
+use crate::instance::errors::ROUNDING;
 use crate::numeric::{at_time, largest};
 use crate::program::Program;
 use crate::solver::{Detail, Integrator};
@@ -69,14 +69,14 @@ impl ChatterDetector {
     #[inline]
     pub fn note_flips(
         &mut self,
-        machine: &mut Machine,
+        instance: &mut ModelInstance,
         flipped: &[usize],
         (before, reaches): (&[f64], &mut [f64]),
         integrator: &Integrator,
     ) -> Result<(), Failure> {
-        let program = machine.program;
-        let time = machine.time();
-        self.rebounds.retain(|rebound| machine.get(program.switches[rebound.switch].held) == rebound.held);
+        let program = instance.program;
+        let time = instance.time();
+        self.rebounds.retain(|rebound| instance.get(program.switches[rebound.switch].held) == rebound.held);
         self.haste = 0;
         for &index in flipped.iter().filter(|&&index| index >= program.timed_count) {
             let flips = &mut self.flips[index];
@@ -86,15 +86,15 @@ impl ChatterDetector {
             self.haste = self.haste.max(flips.sudden);
             if !integrator.is_exact() && switch.events.is_empty() {
                 let reach = std::mem::take(&mut reaches[index - program.timed_count]);
-                let blur = blur(machine, index, before, integrator);
+                let blur = blur(instance, index, before, integrator);
                 flips.blur = if reach <= blur { blur } else { 0.0 };
             }
             if !switch.only_bends && switch.events.is_empty() {
                 flips.is_harmless =
-                    (flips.sudden > 0 || flips.blur > 0.0) && is_smooth(machine, before, integrator, self.span);
+                    (flips.sudden > 0 || flips.blur > 0.0) && is_smooth(instance, before, integrator, self.span);
             }
             if flips.sudden >= if flips.is_harmless { 3 * MOST_SUDDEN } else { MOST_SUDDEN } {
-                return Err(pile_up(machine, Some(index), switch.events.first().copied()));
+                return Err(pile_up(instance, Some(index), switch.events.first().copied()));
             }
         }
         Ok(())
@@ -103,38 +103,38 @@ impl ChatterDetector {
     /// At the start of a segment, and again whenever one is in use, since the noise that it allowed for may have
     /// passed. An exact step allows for its own rounding.
     #[inline]
-    pub fn set_bands<'p>(&self, machine: &mut Machine<'p>, integrator: &Integrator<'p>) {
-        if (self.haste > 0 || !integrator.is_exact()) && !machine.program.guards.results.is_empty() {
-            integrator.note_uncertainty(machine);
+    pub fn set_bands<'p>(&self, instance: &mut ModelInstance<'p>, integrator: &Integrator<'p>) {
+        if (self.haste > 0 || !integrator.is_exact()) && !instance.program.guards.results.is_empty() {
+            integrator.note_uncertainty(instance);
             (0..self.flips.len())
                 .filter(|&switch| self.flips[switch].is_harmless)
-                .for_each(|switch| machine.clear_band(switch));
-            machine.widen_bands(WIDENING.powi(self.haste), |switch| self.flips[switch].is_harmless);
+                .for_each(|switch| instance.clear_band(switch));
+            instance.widen_bands(WIDENING.powi(self.haste), |switch| self.flips[switch].is_harmless);
             for (switch, flips) in self.flips.iter().enumerate().filter(|(_, flips)| flips.is_harmless) {
-                machine.widen_band(switch, flips.blur);
+                instance.widen_band(switch, flips.blur);
             }
         }
     }
 
     /// A motion that only tends to a switching point is carried across it by the solver's error. So a guard that has
-    /// come to rest there must go further than that. Says whether any has, in the step whose end the machine holds.
-    pub fn excuse_asymptotes(&self, machine: &mut Machine, integrator: &Integrator, locator: &Locator) -> bool {
+    /// come to rest there must go further than that. Says whether any has, in the step whose end the instance holds.
+    pub fn excuse_asymptotes(&self, instance: &mut ModelInstance, integrator: &Integrator, locator: &Locator) -> bool {
         /// The errors of this many steps can add up.
         const STEPS: f64 = 30.0;
         /// A guard rests if it does so for a step of this part of the run.
         const LONG: f64 = 1e-4;
-        let program = machine.program;
+        let program = instance.program;
         let mut is_any = false;
         if integrator.step.length < LONG * self.span || integrator.options.solver.fixed_order().is_some() {
             return false;
         }
-        machine.run_with_errors(&program.guards, ROUNDING, |variable, _| integrator.tolerances.allowed[variable]);
+        instance.run_with_errors(&program.guards, ROUNDING, |variable, _| integrator.tolerances.allowed[variable]);
         for (guard, index) in (program.timed_count..program.switches.len()).enumerate() {
             let flips = self.flips[index];
-            let doubt = STEPS * machine.error(program.switches[index].guard);
+            let doubt = STEPS * instance.error(program.switches[index].guard);
             let is_old = flips.time < integrator.step.from && integrator.step.from > 0.0;
-            if is_old && !flips.is_harmless && machine.band(index) < doubt && locator.has_rested_within(guard, doubt) {
-                machine.widen_band(index, doubt);
+            if is_old && !flips.is_harmless && instance.band(index) < doubt && locator.has_rested_within(guard, doubt) {
+                instance.widen_band(index, doubt);
                 is_any = true;
             }
         }
@@ -144,27 +144,27 @@ impl ChatterDetector {
     /// How the guards that set an event off are moving, just before the event.
     pub fn approach(
         &self,
-        machine: &mut Machine,
+        instance: &mut ModelInstance,
         event: usize,
         flipped: &[usize],
         integrator: &Integrator,
     ) -> Vec<Rebound> {
         /// The part of its range that the fastest state moves in a moment.
         const MOMENT: f64 = 1e-5;
-        let program = machine.program;
-        let rates = machine.values(&program.rates).into_iter().enumerate();
+        let program = instance.program;
+        let rates = instance.values(&program.rates).into_iter().enumerate();
         let haste =
             largest(rates.map(|(state, rate)| rate / integrator.tolerances.peak(state)).filter(|x| x.is_finite()));
         let moment = MOMENT / haste.max(1.0 / self.span);
-        let time = machine.time();
+        let time = instance.time();
         // After a dwell, the guard crossed some time ago.
         let switches = (program.timed_count..program.switches.len())
             .filter(|&index| program.switches[index].events.contains(&event));
         let flipped_at = |index: usize| if flipped.contains(&index) { time } else { self.flips[index].time };
         let latest = switches.clone().map(flipped_at).fold(f64::NEG_INFINITY, f64::max);
         let rebound = |switch: usize| {
-            let (depth, advance) = motion(machine, switch, moment);
-            Rebound { switch, event, time, held: machine.get(program.switches[switch].held), moment, advance, depth }
+            let (depth, advance) = motion(instance, switch, moment);
+            Rebound { switch, event, time, held: instance.get(program.switches[switch].held), moment, advance, depth }
         };
         switches
             .filter(|&index| flipped_at(index) == latest)
@@ -174,11 +174,11 @@ impl ChatterDetector {
     }
 
     /// Just after the event.
-    pub fn note_rebounds(&mut self, machine: &mut Machine, approaches: Vec<Rebound>) {
+    pub fn note_rebounds(&mut self, instance: &mut ModelInstance, approaches: Vec<Rebound>) {
         /// What is left of the motion, if it has been stopped.
         const STOPPED: f64 = 1e-6;
         for approach in approaches {
-            let (depth, advance) = motion(machine, approach.switch, approach.moment);
+            let (depth, advance) = motion(instance, approach.switch, approach.moment);
             if advance <= STOPPED * approach.advance {
                 self.rebounds.push(Rebound { depth, ..approach });
             }
@@ -194,15 +194,15 @@ impl ChatterDetector {
     #[inline]
     pub fn check_return<'p>(
         &mut self,
-        machine: &mut Machine<'p>,
+        instance: &mut ModelInstance<'p>,
         integrator: &mut Integrator<'p>,
     ) -> Result<(), Failure> {
         for rebound in &self.rebounds {
-            integrator.load(machine, 1.0, Detail::Quick);
-            machine.run(&machine.program.guards);
-            if machine.margin(&machine.program.switches[rebound.switch]) > rebound.depth + rebound.advance {
-                machine.load(rebound.time, &[]);
-                return Err(pile_up(machine, None, Some(rebound.event)));
+            integrator.load(instance, 1.0, Detail::Quick);
+            instance.run(&instance.program.guards);
+            if instance.margin(&instance.program.switches[rebound.switch]) > rebound.depth + rebound.advance {
+                instance.load(rebound.time, &[]);
+                return Err(pile_up(instance, None, Some(rebound.event)));
             }
         }
         Ok(())
@@ -211,50 +211,50 @@ impl ChatterDetector {
 
 /// How far the errors that the last step was allowed can move a guard, on the pieces `before` or on those of now,
 /// whichever is less.
-fn blur(machine: &mut Machine, switch: usize, before: &[f64], integrator: &Integrator) -> f64 {
-    let program = machine.program;
-    let after = Vec::from_iter(machine.held());
+fn blur(instance: &mut ModelInstance, switch: usize, before: &[f64], integrator: &Integrator) -> f64 {
+    let program = instance.program;
+    let after = Vec::from_iter(instance.held());
     let [old, new] = [before, &after].map(|held| {
-        machine.hold(held);
-        machine.run_with_errors(&program.guards, ROUNDING, |variable, _| integrator.tolerances.allowed[variable]);
-        machine.error(program.switches[switch].guard)
+        instance.hold(held);
+        instance.run_with_errors(&program.guards, ROUNDING, |variable, _| integrator.tolerances.allowed[variable]);
+        instance.error(program.switches[switch].guard)
     });
     old.min(new)
 }
 
 /// Whether the rates are what they were on the pieces `before`, as with `sign(e)*sqrt(abs(e))`.
-fn is_smooth(machine: &mut Machine, before: &[f64], integrator: &Integrator, span: f64) -> bool {
+fn is_smooth(instance: &mut ModelInstance, before: &[f64], integrator: &Integrator, span: f64) -> bool {
     /// A change in the rates is none if it is that of this part of each state's peak, or adds no more over the run.
     const NEGLIGIBLE: f64 = 1e-8;
-    let rates = &machine.program.rates;
-    let after = Vec::from_iter(machine.held());
+    let rates = &instance.program.rates;
+    let after = Vec::from_iter(instance.held());
     let slack = |variable: usize| NEGLIGIBLE * integrator.tolerances.peak(variable);
     let [old, new] = [before, &after].map(|held| {
-        machine.hold(held);
-        machine.run_with_errors(rates, ROUNDING, |variable, _| slack(variable));
-        Vec::from_iter(rates.results.iter().map(|&rate| (machine.get(rate), machine.error(rate))))
+        instance.hold(held);
+        instance.run_with_errors(rates, ROUNDING, |variable, _| slack(variable));
+        Vec::from_iter(rates.results.iter().map(|&rate| (instance.get(rate), instance.error(rate))))
     });
     (0..new.len()).all(|state| (new[state].0 - old[state].0).abs() <= old[state].1 + new[state].1 + slack(state) / span)
 }
 
 /// A guard's margin, and what the present rates add to it in a `moment`.
-fn motion(machine: &mut Machine, switch: usize, moment: f64) -> (f64, f64) {
-    let program = machine.program;
-    let time = machine.time();
-    let states = machine.states().to_vec();
+fn motion(instance: &mut ModelInstance, switch: usize, moment: f64) -> (f64, f64) {
+    let program = instance.program;
+    let time = instance.time();
+    let states = instance.states().to_vec();
     let ahead: Vec<f64> =
-        states.iter().zip(machine.values(&program.rates)).map(|(x, rate)| x + moment * rate).collect();
+        states.iter().zip(instance.values(&program.rates)).map(|(x, rate)| x + moment * rate).collect();
     let [later, now] = [(time + moment, &ahead), (time, &states)].map(|(time, states)| {
-        machine.load(time, states);
-        machine.run(&program.guards);
-        machine.margin(&program.switches[switch])
+        instance.load(time, states);
+        instance.run(&program.guards);
+        instance.margin(&program.switches[switch])
     });
     (now, later - now)
 }
 
-pub fn pile_up(machine: &Machine, switch: Option<usize>, event: Option<usize>) -> Failure {
-    let program = machine.program;
-    let when = at_time(machine.time());
+pub fn pile_up(instance: &ModelInstance, switch: Option<usize>, event: Option<usize>) -> Failure {
+    let program = instance.program;
+    let when = at_time(instance.time());
     if let Some(event) = event {
         let name = &program.system.events[event].name;
         let message = format!("the event `{name}` would have to fire without end at {when}");

@@ -1,7 +1,7 @@
 //! What is kept of a run, so that it can be compared with another.
 
-use crate::machine::Machine;
-use crate::machine::errors::ROUNDING;
+use crate::instance::ModelInstance;
+use crate::instance::errors::ROUNDING;
 use crate::program::Program;
 use crate::solver::{Detail, Integrator};
 
@@ -47,7 +47,13 @@ impl Checkpoints {
     }
 
     #[inline]
-    pub fn record<'p>(&mut self, machine: &mut Machine<'p>, integrator: &mut Integrator<'p>, reach: f64, jumps: usize) {
+    pub fn record<'p>(
+        &mut self,
+        instance: &mut ModelInstance<'p>,
+        integrator: &mut Integrator<'p>,
+        reach: f64,
+        jumps: usize,
+    ) {
         /// Its multiples fall on no edge and keep to no period.
         const GOLDEN: f64 = 0.618_033_988_749_895;
         for (variable, sum) in self.noise.iter_mut().enumerate() {
@@ -60,39 +66,40 @@ impl Checkpoints {
                 break;
             }
             self.passed += 1;
-            if !integrator.is_exact() || machine.program.has_decisions() {
-                integrator.load(machine, integrator.step.along(time), Detail::Quick);
-                self.read(machine, integrator);
+            if !integrator.is_exact() || instance.program.has_decisions() {
+                integrator.load(instance, integrator.step.along(time), Detail::Quick);
+                self.read(instance, integrator);
             }
         }
         while let Some(time) = self.pending_rows.pop_if(|time| *time <= integrator.step.time(reach)) {
             if !integrator.is_exact() {
-                integrator.load(machine, integrator.step.along(time), Detail::Quick);
+                integrator.load(instance, integrator.step.along(time), Detail::Quick);
                 self.rows.push((time, jumps));
-                self.row_states.extend(machine.states());
+                self.row_states.extend(instance.states());
             }
         }
     }
 
-    /// The machine holds the end of the run.
-    pub fn finish<'p>(&mut self, machine: &mut Machine<'p>, integrator: &Integrator<'p>) {
+    /// The instance holds the end of the run.
+    pub fn finish<'p>(&mut self, instance: &mut ModelInstance<'p>, integrator: &Integrator<'p>) {
         // An event that ends the run may set the states anew, and one at the stop time may fall on either side of it.
-        if machine.time() < self.stop {
-            self.read(machine, integrator);
+        if instance.time() < self.stop {
+            self.read(instance, integrator);
         }
         self.scales = (0..self.noise.len()).map(|variable| integrator.tolerances.swing(variable)).collect();
     }
 
-    fn read<'p>(&mut self, machine: &mut Machine<'p>, integrator: &Integrator<'p>) {
-        let program = machine.program;
-        self.times.push(machine.time());
-        let unknowns = program.dae.iter().flat_map(|dae| &dae.slots[..dae.blocks.len()]).map(|&slot| machine.get(slot));
-        self.readings.extend(machine.states().iter().copied().chain(unknowns).map(|value| [value, 0.0]));
-        integrator.note_uncertainty(machine);
-        machine.run_with_uncertainty(&program.arguments);
+    fn read<'p>(&mut self, instance: &mut ModelInstance<'p>, integrator: &Integrator<'p>) {
+        let program = instance.program;
+        self.times.push(instance.time());
+        let unknowns =
+            program.dae.iter().flat_map(|dae| &dae.slots[..dae.blocks.len()]).map(|&slot| instance.get(slot));
+        self.readings.extend(instance.states().iter().copied().chain(unknowns).map(|value| [value, 0.0]));
+        integrator.note_uncertainty(instance);
+        instance.run_with_uncertainty(&program.arguments);
         for (&argument, shape) in program.arguments.results.iter().zip(&program.shapes) {
-            let value = machine.get(argument);
-            self.readings.push([value, shape.scale(value, value, f64::NAN) + machine.error(argument) / PROMISED[1]]);
+            let value = instance.get(argument);
+            self.readings.push([value, shape.scale(value, value, f64::NAN) + instance.error(argument) / PROMISED[1]]);
         }
     }
 

@@ -3,9 +3,9 @@
 use halfarrow_core::diagnostic::{Code, Diagnostic};
 
 use super::instant::no_value;
-use crate::machine::Machine;
-use crate::machine::history::History;
-use crate::machine::latch::resolution;
+use crate::instance::ModelInstance;
+use crate::instance::history::History;
+use crate::instance::latch::resolution;
 use crate::numeric::chebyshev::{Piece, TERMS};
 use crate::numeric::rounded;
 use crate::solver::{Detail, Integrator};
@@ -19,12 +19,12 @@ const SLACK: f64 = 1.002;
 const SEAMS: f64 = 10.0;
 
 /// Fills each history with its initial value.
-pub fn start(machine: &mut Machine) -> Result<(), Failure> {
-    let delays = &machine.program.delays;
-    let times = machine.values(&delays.times);
-    let initials = machine.values(&delays.initials);
+pub fn start(instance: &mut ModelInstance) -> Result<(), Failure> {
+    let delays = &instance.program.delays;
+    let times = instance.values(&delays.times);
+    let initials = instance.values(&delays.initials);
     for (index, &time) in times.iter().enumerate() {
-        let name = name(machine, index);
+        let name = name(instance, index);
         let (fault, hint) = match time {
             0.0 if delays.can_vanish[index] => continue,
             0.0 => ("cannot be zero here, since that changes the structure of the equations", "use its input instead"),
@@ -34,37 +34,37 @@ pub fn start(machine: &mut Machine) -> Result<(), Failure> {
         let error = Diagnostic::error(Code::OutOfRange, format!("the time of the delay `{name}` {fault}"));
         return Err(error.naming([name]).at(["signals", name, "time"]).with_hint(hint).into());
     }
-    machine.histories = times.into_iter().zip(initials).map(|(time, value)| History::new(time, value)).collect();
-    machine.recall();
+    instance.histories = times.into_iter().zip(initials).map(|(time, value)| History::new(time, value)).collect();
+    instance.recall();
     Ok(())
 }
 
 /// Refuses a fixed step that would read its own future.
-pub fn plan(machine: &mut Machine, settings: &Settings) -> Result<(), Failure> {
-    machine.histories.iter_mut().for_each(|history| history.keeps_sides = settings.locate_events);
+pub fn plan(instance: &mut ModelInstance, settings: &Settings) -> Result<(), Failure> {
+    instance.histories.iter_mut().for_each(|history| history.keeps_sides = settings.locate_events);
     let step = settings.step.filter(|_| settings.solver.fixed_order().is_some()).unwrap_or(0.0);
     let is_short = |history: &History| history.time > 0.0 && history.time * (1.0 + 1e-9) < step;
-    let Some(index) = machine.histories.iter().position(is_short) else { return Ok(()) };
-    let name = name(machine, index);
-    let time = rounded(machine.histories[index].time, 6);
+    let Some(index) = instance.histories.iter().position(is_short) else { return Ok(()) };
+    let name = name(instance, index);
+    let time = rounded(instance.histories[index].time, 6);
     let message = format!("the step of {} s is longer than the delay `{name}`", rounded(step, 6));
     let error = Diagnostic::error(Code::OutOfRange, message).naming([name]).at(["signals", name, "time"]);
     Err(error.with_hint(format!("use a `--step` of {time} s or less")).into())
 }
 
-pub fn longest_step(machine: &Machine) -> f64 {
-    active(machine).map(|history| history.time / SLACK).fold(f64::INFINITY, f64::min)
+pub fn longest_step(instance: &ModelInstance) -> f64 {
+    active(instance).map(|history| history.time / SLACK).fold(f64::INFINITY, f64::min)
 }
 
 /// The delay that holds the steps down to `step`, if one does.
-pub fn limiting<'p>(machine: &Machine<'p>, step: f64) -> Option<&'p str> {
-    machine.histories.iter().position(|history| history.time / SLACK == step).map(|index| name(machine, index))
+pub fn limiting<'p>(instance: &ModelInstance<'p>, step: f64) -> Option<&'p str> {
+    instance.histories.iter().position(|history| history.time / SLACK == step).map(|index| name(instance, index))
 }
 
 /// Error control sees a step only at its stages, and something brief could come out of a delay between two of them.
 #[inline]
-pub fn limit_next_step(machine: &Machine, integrator: &mut Integrator, now: f64, settings: &Settings) {
-    for history in active(machine).filter(|_| settings.solver.fixed_order().is_none()) {
+pub fn limit_next_step(instance: &ModelInstance, integrator: &mut Integrator, now: f64, settings: &Settings) {
+    for history in active(instance).filter(|_| settings.solver.fixed_order().is_none()) {
         let length = history.resolving_step(now, integrator.next_step(), SEAMS * tolerance(settings.rtol));
         integrator.shorten_next_step(length.max(resolution(now)));
     }
@@ -73,25 +73,25 @@ pub fn limit_next_step(machine: &Machine, integrator: &mut Integrator, now: f64,
 /// Adds a step, as far as `until`, to the histories.
 #[inline]
 pub fn remember<'p>(
-    machine: &mut Machine<'p>,
+    instance: &mut ModelInstance<'p>,
     integrator: &mut Integrator<'p>,
     until: f64,
     settings: &Settings,
 ) -> Result<(), Failure> {
     let step = integrator.step;
-    if active(machine).next().is_none() || until <= step.from {
+    if active(instance).next().is_none() || until <= step.from {
         return Ok(());
     }
-    machine.histories.iter_mut().for_each(|history| history.forget(step.from));
-    let count = machine.histories.len();
+    instance.histories.iter_mut().for_each(|history| history.forget(step.from));
+    let count = instance.histories.len();
     let mut readings = vec![0.0; TERMS * count];
     let mut spans = vec![(step.from, until)];
     let mut splits = 0;
     while let Some((from, to)) = spans.pop() {
         for (time, inputs) in Piece::nodes(from, to).into_iter().zip(readings.chunks_mut(count)) {
-            integrator.load(machine, step.along(time), Detail::Full);
-            machine.evaluate(&machine.program.delays.inputs, inputs);
-            for (history, input) in machine.histories.iter_mut().zip(inputs).filter(|pair| pair.1.is_finite()) {
+            integrator.load(instance, step.along(time), Detail::Full);
+            instance.evaluate(&instance.program.delays.inputs, inputs);
+            for (history, input) in instance.histories.iter_mut().zip(inputs).filter(|pair| pair.1.is_finite()) {
                 history.peak = history.peak.max(input.abs());
             }
         }
@@ -101,37 +101,37 @@ pub fn remember<'p>(
             piece.size().is_finite() && piece.error() <= history.allowed_error(piece, tolerance(settings.rtol))
         };
         let has_room = splits < MOST_SPLITS && to - from > (1e-4 * (until - step.from)).max(1e-10 * to);
-        if has_room && !pieces.iter().zip(&machine.histories).all(is_smooth) {
+        if has_room && !pieces.iter().zip(&instance.histories).all(is_smooth) {
             spans.extend([(0.5 * (from + to), to), (from, 0.5 * (from + to))]);
             splits += 1;
             continue;
         }
-        if let Some(name) = pieces.iter().position(|piece| !piece.size().is_finite()).map(|at| name(machine, at)) {
+        if let Some(name) = pieces.iter().position(|piece| !piece.size().is_finite()).map(|at| name(instance, at)) {
             return Err(no_value(to, &format!("the input of `{name}`"), name));
         }
-        machine.histories.iter_mut().zip(pieces).for_each(|(history, piece)| history.extend(piece));
+        instance.histories.iter_mut().zip(pieces).for_each(|(history, piece)| history.extend(piece));
     }
     Ok(())
 }
 
 /// Lets out the corners that are due, and gives the youngest generation among them.
-pub fn pass_corners(machine: &mut Machine, clock: f64) -> Option<u8> {
-    let youngest = machine.histories.iter_mut().filter_map(|history| history.pass_corners(clock)).min();
-    machine.recall();
+pub fn pass_corners(instance: &mut ModelInstance, clock: f64) -> Option<u8> {
+    let youngest = instance.histories.iter_mut().filter_map(|history| history.pass_corners(clock)).min();
+    instance.recall();
     youngest
 }
 
 /// Marks the end of an instant in the histories. A jump always comes out again. Any other corner is smoother each time
 /// round, and is left to the error control once it is too smooth for the solvers to notice.
-pub fn mark_corners(machine: &mut Machine, generation: u8, rtol: f64) {
-    if machine.histories.is_empty() {
+pub fn mark_corners(instance: &mut ModelInstance, generation: u8, rtol: f64) {
+    if instance.histories.is_empty() {
         return;
     }
     // The corners of several delays multiply with each generation.
-    let oldest = if machine.histories.len() <= 3 { 3 } else { 1 };
-    let inputs = machine.values(&machine.program.delays.inputs);
-    let now = machine.time();
-    for (history, input) in machine.histories.iter_mut().zip(inputs).filter(|(history, _)| history.time > 0.0) {
+    let oldest = if instance.histories.len() <= 3 { 3 } else { 1 };
+    let inputs = instance.values(&instance.program.delays.inputs);
+    let now = instance.time();
+    for (history, input) in instance.histories.iter_mut().zip(inputs).filter(|(history, _)| history.time > 0.0) {
         if (input - history.latest()).abs() > 10.0 * tolerance(rtol) * history.peak {
             history.mark_corner(now, 0);
         } else if generation <= oldest {
@@ -145,10 +145,10 @@ fn tolerance(rtol: f64) -> f64 {
     rtol.max(1e-12)
 }
 
-fn active<'a>(machine: &'a Machine) -> impl Iterator<Item = &'a History> {
-    machine.histories.iter().filter(|history| history.time > 0.0)
+fn active<'a>(instance: &'a ModelInstance) -> impl Iterator<Item = &'a History> {
+    instance.histories.iter().filter(|history| history.time > 0.0)
 }
 
-fn name<'p>(machine: &Machine<'p>, index: usize) -> &'p str {
-    &machine.program.graph[machine.program.system.delays[index].signal].name
+fn name<'p>(instance: &ModelInstance<'p>, index: usize) -> &'p str {
+    &instance.program.graph[instance.program.system.delays[index].signal].name
 }

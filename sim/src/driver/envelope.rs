@@ -4,8 +4,8 @@
 //! the corners of a polyline through it are added, or if those are too many, each output's highest and lowest point.
 
 use crate::Run;
-use crate::machine::Machine;
-use crate::machine::latch::resolution;
+use crate::instance::ModelInstance;
+use crate::instance::latch::resolution;
 use crate::solver::{Detail, Integrator};
 
 /// The part of its range by which an output may turn back unseen, and by which a polyline may miss it.
@@ -74,33 +74,38 @@ impl Envelope {
     }
 
     /// From one part of the last step to another.
-    pub fn follow<'p>(&mut self, machine: &mut Machine<'p>, integrator: &mut Integrator<'p>, [from, to]: [f64; 2]) {
+    pub fn follow<'p>(
+        &mut self,
+        instance: &mut ModelInstance<'p>,
+        integrator: &mut Integrator<'p>,
+        [from, to]: [f64; 2],
+    ) {
         let count = (READINGS * (to - from)).ceil();
         for reading in 1..=count as usize {
             let along = from + (to - from) * reading as f64 / count;
-            match &machine.program.output_states {
-                Some(states) => integrator.load_states(machine, along, states),
-                None => integrator.load(machine, along, Detail::Full),
+            match &instance.program.output_states {
+                Some(states) => integrator.load_states(instance, along, states),
+                None => integrator.load(instance, along, Detail::Full),
             }
             // A row at the very end of a step would show what follows it.
-            self.read(machine, machine.time() - 8.0 * resolution(machine.time()));
+            self.read(instance, instance.time() - 8.0 * resolution(instance.time()));
         }
         if count > 0.0 {
-            integrator.note_uncertainty(machine);
+            integrator.note_uncertainty(instance);
         }
     }
 
-    pub fn note_instant(&mut self, machine: &mut Machine) {
-        self.read(machine, machine.time());
+    pub fn note_instant(&mut self, instance: &mut ModelInstance) {
+        self.read(instance, instance.time());
     }
 
-    pub fn note_row(&mut self, machine: &mut Machine, time: f64, outputs: &[f64]) {
+    pub fn note_row(&mut self, instance: &mut ModelInstance, time: f64, outputs: &[f64]) {
         self.values.copy_from_slice(outputs);
         self.note(time);
         if self.tracks.iter().any(|track| track.is_visible(track.turn())) {
-            machine.run_with_uncertainty(&machine.program.outputs);
-            for (track, &output) in self.tracks.iter_mut().zip(&machine.program.outputs.results) {
-                track.noise = track.noise.max(machine.error(output));
+            instance.run_with_uncertainty(&instance.program.outputs);
+            for (track, &output) in self.tracks.iter_mut().zip(&instance.program.outputs.results) {
+                track.noise = track.noise.max(instance.error(output));
             }
             let turns = self.tracks.iter().map(Track::turn).enumerate();
             let turns = Vec::from_iter(turns.filter(|&(output, turn)| self.tracks[output].is_visible(turn)));
@@ -139,8 +144,8 @@ impl Envelope {
         Some(times)
     }
 
-    fn read(&mut self, machine: &mut Machine, time: f64) {
-        if machine.evaluate(&machine.program.outputs, &mut self.values) {
+    fn read(&mut self, instance: &mut ModelInstance, time: f64) {
+        if instance.evaluate(&instance.program.outputs, &mut self.values) {
             self.note(time);
         }
     }

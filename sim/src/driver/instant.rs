@@ -8,11 +8,11 @@ use super::chatter::pile_up;
 use super::checkpoints::PROMISED;
 use super::start::misfits;
 use super::{Driver, delays};
-use crate::machine::Machine;
-use crate::machine::blame::Suspect;
-use crate::machine::errors::ROUNDING;
-use crate::machine::history::History;
-use crate::machine::latch::resolution;
+use crate::instance::ModelInstance;
+use crate::instance::blame::Suspect;
+use crate::instance::errors::ROUNDING;
+use crate::instance::history::History;
+use crate::instance::latch::resolution;
 use crate::numeric::{are_finite, at_time, largest, spectrum};
 use crate::program::switches::Test;
 use crate::solver::{Detail, Integrator};
@@ -44,11 +44,11 @@ pub struct Calendar {
 }
 
 impl Calendar {
-    pub fn new(machine: &mut Machine) -> Result<Self, Failure> {
-        let program = machine.program;
+    pub fn new(instance: &mut ModelInstance) -> Result<Self, Failure> {
+        let program = instance.program;
         let mut samples = Vec::new();
         for group in &program.discrete.samples {
-            let periods = machine.values(&group.periods);
+            let periods = instance.values(&group.periods);
             if let Some((name, _)) =
                 group.names.iter().zip(&periods).find(|(_, period)| !(1e-90..1e90).contains(*period))
             {
@@ -73,17 +73,17 @@ impl Calendar {
     }
 
     /// Whether anything happened during a step in which nothing is located.
-    pub fn is_overdue<'p>(&self, machine: &mut Machine<'p>, integrator: &mut Integrator<'p>) -> bool {
-        let program = machine.program;
+    pub fn is_overdue<'p>(&self, instance: &mut ModelInstance<'p>, integrator: &mut Integrator<'p>) -> bool {
+        let program = instance.program;
         let step = integrator.step;
-        integrator.load(machine, 1.0, Detail::Quick);
+        integrator.load(instance, 1.0, Detail::Quick);
         let clock = step.to + resolution(step.to);
-        machine.load(clock, &[]);
-        machine.run(&program.clocks);
-        machine.run(&program.guards);
+        instance.load(clock, &[]);
+        instance.run(&program.clocks);
+        instance.run(&program.guards);
         self.next(step.from) <= clock
-            || machine.histories.iter().filter_map(History::next_edge).any(|edge| edge <= clock)
-            || (0..program.switches.len()).any(|switch| machine.is_violated(switch))
+            || instance.histories.iter().filter_map(History::next_edge).any(|edge| edge <= clock)
+            || (0..program.switches.len()).any(|switch| instance.is_violated(switch))
     }
 
     #[inline]
@@ -100,12 +100,12 @@ impl Driver<'_> {
         if !self.settings.locate_events {
             return f64::INFINITY;
         }
-        let timed = self.machine.edges().fold(self.calendar.next(self.time), |first, edge| first.min(edge.0));
-        let first = self.machine.histories.iter().filter_map(History::next_edge).fold(timed, f64::min);
+        let timed = self.instance.edges().fold(self.calendar.next(self.time), |first, edge| first.min(edge.0));
+        let first = self.instance.histories.iter().filter_map(History::next_edge).fold(timed, f64::min);
         first.max(self.time + 4.0 * resolution(self.time))
     }
 
-    /// The machine holds the states just before.
+    /// The instance holds the states just before.
     #[inline]
     pub fn instant(&mut self) -> Result<(), Failure> {
         /// The first blind stretch, as a part of the run.
@@ -114,17 +114,17 @@ impl Driver<'_> {
         const STUCK: f64 = 1000.0;
         /// A step that is cut within this part of itself is as good as lost.
         const EARLY: f64 = 1e-3;
-        self.machine.solve_algebraic();
-        self.integrator.note_uncertainty(&mut self.machine);
+        self.instance.solve_algebraic();
+        self.integrator.note_uncertainty(&mut self.instance);
         if self.settings.locate_events && self.program.has_coincidences {
             self.gather_edges();
         }
         if !self.has_new_inputs {
-            self.machine.follow_states();
+            self.instance.follow_states();
         }
         let has_changed = self.settle_instant(false)?;
-        self.recorder.note_instant(&mut self.machine)?;
-        self.machine.stats.discontinuities += usize::from(has_changed);
+        self.recorder.note_instant(&mut self.instance)?;
+        self.instance.stats.discontinuities += usize::from(has_changed);
         // Each blind stretch is twice the last, and between two the guards are looked at again.
         let least = (LEAST_BLIND * self.span).max(self.time.next_up() - self.time);
         let is_stuck = !has_changed && self.integrator.step.from >= self.time - STUCK * least.max(self.last_blind);
@@ -146,22 +146,22 @@ impl Driver<'_> {
         const HAIR: [f64; 2] = [1e-11, 1e-6];
         /// Moving on delays the first edge, which adds up over a run. So shorter hairs are tried, each this part of the last.
         const SHORTER: f64 = 0.1;
-        let machine = &mut self.machine;
+        let instance = &mut self.instance;
         let program = self.program;
         let start = self.time;
-        let states = machine.states().to_vec();
-        let mut rates = machine.states().to_vec();
-        if !machine.evaluate(&program.rates, &mut rates) {
+        let states = instance.states().to_vec();
+        let mut rates = instance.states().to_vec();
+        if !instance.evaluate(&program.rates, &mut rates) {
             return;
         }
         let mut count_after = |hair: f64| {
             let later = Vec::from_iter(states.iter().zip(&rates).map(|(state, rate)| state + hair * rate));
-            machine.load(start + hair + resolution(start), &later);
-            machine.run(&program.clocks);
-            machine.load(start + hair, &[]);
-            machine.run(&program.guards);
+            instance.load(start + hair + resolution(start), &later);
+            instance.run(&program.clocks);
+            instance.load(start + hair, &[]);
+            instance.run(&program.guards);
             (0..program.switches.len())
-                .filter(|&at| program.switches[at].is_abrupt() && machine.is_violated(at))
+                .filter(|&at| program.switches[at].is_abrupt() && instance.is_violated(at))
                 .count()
         };
         let mut hair = (HAIR[0] * start).min(HAIR[1] * self.integrator.step.length);
@@ -176,21 +176,21 @@ impl Driver<'_> {
         }
     }
 
-    /// The machine holds every integral as it is just before. Says whether anything changed.
+    /// The instance holds every integral as it is just before. Says whether anything changed.
     #[inline]
     pub(super) fn settle_instant(&mut self, is_start: bool) -> Result<bool, Failure> {
         let program = self.program;
         let clock = self.time + resolution(self.time);
-        self.machine.follows_guards = false;
+        self.instance.follows_guards = false;
         let Scratch { before, latest, flipped } = &mut self.scratch;
         before.clear();
-        before.extend(self.machine.held());
+        before.extend(self.instance.held());
         latest.clone_from(before);
         flipped.clear();
         let mut passing = Vec::new();
         let mut queue = BTreeSet::new();
         let echo =
-            if self.machine.histories.is_empty() { None } else { delays::pass_corners(&mut self.machine, clock) };
+            if self.instance.histories.is_empty() { None } else { delays::pass_corners(&mut self.instance, clock) };
         let mut needs_jump = is_start || echo.is_some() || self.has_new_inputs;
         let mut has_changed = false;
         let mut last_event = None;
@@ -198,8 +198,8 @@ impl Driver<'_> {
         let mut is_first_reading = is_start;
         for _ in 0..100 + 10 * (program.switches.len() + program.discrete.events.len() + program.discrete.samples.len())
         {
-            let is_latched = self.machine.latch(clock);
-            for ((index, held), latest) in self.machine.held().enumerate().zip(&mut self.scratch.latest) {
+            let is_latched = self.instance.latch(clock);
+            for ((index, held), latest) in self.instance.held().enumerate().zip(&mut self.scratch.latest) {
                 if held != *latest {
                     if program.switches[index].test == Test::Crossing && held * *latest < 0.0 && !is_start {
                         passing.push(index);
@@ -211,10 +211,10 @@ impl Driver<'_> {
                 }
             }
             if !is_latched {
-                let violated = (0..program.switches.len()).find(|&index| self.machine.is_violated(index));
+                let violated = (0..program.switches.len()).find(|&index| self.instance.is_violated(index));
                 let in_loop = program.switches.iter().position(|switch| switch.block.is_some());
                 return Err(pile_up(
-                    &self.machine,
+                    &self.instance,
                     violated.or(self.scratch.flipped.last().copied()).or(in_loop),
                     None,
                 ));
@@ -222,9 +222,9 @@ impl Driver<'_> {
             if std::mem::take(&mut needs_jump) {
                 has_changed = true;
                 if program.can_jump() {
-                    let before = self.machine.integrals().to_vec();
+                    let before = self.instance.integrals().to_vec();
                     self.jump(&before, None)?;
-                    if self.machine.integrals() != before {
+                    if self.instance.integrals() != before {
                         continue;
                     }
                 }
@@ -238,10 +238,10 @@ impl Driver<'_> {
                     self.read_first_conditions(&mut queue);
                 }
                 if !passing.is_empty() {
-                    let sides = Vec::from_iter(self.machine.held());
-                    passing.drain(..).for_each(|index| self.machine.set(program.switches[index].held, 0.0));
+                    let sides = Vec::from_iter(self.instance.held());
+                    passing.drain(..).for_each(|index| self.instance.set(program.switches[index].held, 0.0));
                     self.read_conditions(&mut queue);
-                    self.machine.hold(&sides);
+                    self.instance.hold(&sides);
                 }
                 self.read_conditions(&mut queue);
             }
@@ -250,14 +250,14 @@ impl Driver<'_> {
                 (has_changed, last_event) = (true, Some(event));
                 continue;
             }
-            let machine = &mut self.machine;
+            let instance = &mut self.instance;
             let flipped = &self.scratch.flipped;
             let is_new = is_start || has_sampled || last_event.is_some() || !flipped.is_empty();
             if let Some(generation) = if is_new { Some(0) } else { echo.map(|generation| generation.saturating_add(1)) }
             {
-                delays::mark_corners(machine, generation, self.settings.rtol);
+                delays::mark_corners(instance, generation, self.settings.rtol);
             }
-            machine.follows_guards = !self.settings.locate_events;
+            instance.follows_guards = !self.settings.locate_events;
             if let Some(course) = self.recorder.run.course.as_mut().filter(|_| !flipped.is_empty()) {
                 course.note_edge(self.time);
                 course
@@ -266,7 +266,7 @@ impl Driver<'_> {
             }
             if self.settings.locate_events && !is_start {
                 self.chatter.note_flips(
-                    machine,
+                    instance,
                     flipped,
                     (&self.scratch.before, &mut self.locator.reaches),
                     &self.integrator,
@@ -275,16 +275,16 @@ impl Driver<'_> {
             }
             return Ok(has_changed);
         }
-        Err(pile_up(&self.machine, self.scratch.flipped.last().copied(), last_event))
+        Err(pile_up(&self.instance, self.scratch.flipped.last().copied(), last_event))
     }
 
     /// Decides which events are due at t = 0, by [`halfarrow_core::system::Event`]'s rules. The switches of time are
     /// held as they are just after the start, where `t > 0` is already true.
     fn read_first_conditions(&mut self, queue: &mut BTreeSet<usize>) {
-        let machine = &mut self.machine;
+        let instance = &mut self.instance;
         let program = self.program;
-        let at_zero = machine.on_own_pieces(0.0, |machine| machine.values(&program.discrete.conditions));
-        let just_after = conditions_just_after(machine, self.span);
+        let at_zero = instance.on_own_pieces(0.0, |instance| instance.values(&program.discrete.conditions));
+        let just_after = conditions_just_after(instance, self.span);
         for (index, event) in program.system.events.iter().enumerate() {
             self.calendar.is_spent[index] = at_zero[index] != 0.0;
             if event.at_start && at_zero[index].abs() > 0.0 && just_after[index].abs() > 0.0 {
@@ -312,13 +312,13 @@ impl Driver<'_> {
     /// Takes those of the first group that has any due.
     #[inline]
     fn take_samples(&mut self) -> Result<bool, Failure> {
-        let machine = &mut self.machine;
+        let instance = &mut self.instance;
         let clock = self.time + resolution(self.time);
         for (group, samples) in self.program.discrete.samples.iter().zip(&mut self.calendar.samples) {
             if samples.iter().all(|(period, taken)| period * taken > clock) {
                 continue;
             }
-            let values = machine.values(&group.update.values);
+            let values = instance.values(&group.update.values);
             for (index, (period, taken)) in
                 samples.iter_mut().enumerate().filter(|(_, sample)| sample.0 * sample.1 <= clock)
             {
@@ -329,7 +329,7 @@ impl Driver<'_> {
                         &group.names[index],
                     ));
                 }
-                machine.set(group.update.targets[index], values[index]);
+                instance.set(group.update.targets[index], values[index]);
                 *taken = (*taken + 1.0).max((clock / *period).floor() + 1.0);
             }
             return Ok(true);
@@ -338,7 +338,7 @@ impl Driver<'_> {
     }
 
     fn read_conditions(&mut self, queue: &mut BTreeSet<usize>) {
-        let truths = self.machine.values(&self.program.discrete.conditions);
+        let truths = self.instance.values(&self.program.discrete.conditions);
         let calendar = &mut self.calendar;
         let (events, assumptions) = truths.split_at(calendar.is_spent.len());
         for (event, &truth) in events.iter().enumerate() {
@@ -363,28 +363,28 @@ impl Driver<'_> {
     }
 
     fn fire(&mut self, event: usize) -> Result<(), Failure> {
-        let machine = &mut self.machine;
+        let instance = &mut self.instance;
         let program = self.program;
         let lowered = &program.system.events[event];
         let assignment = &program.discrete.events[event];
-        let values = machine.values(&assignment.values);
-        let before = machine.integrals().to_vec();
-        let dwell = machine.values(&program.discrete.dwells)[event];
+        let values = instance.values(&assignment.values);
+        let before = instance.integrals().to_vec();
+        let dwell = instance.values(&program.discrete.dwells)[event];
         if !are_finite(&values) || !dwell.is_finite() {
             return Err(no_value(self.time, &format!("what the event `{}` sets", lowered.name), &lowered.name));
         }
-        let is_kept = |(&target, value): (&_, &f64)| (machine.get(target) - value).abs() <= ROUNDING * value.abs();
+        let is_kept = |(&target, value): (&_, &f64)| (instance.get(target) - value).abs() <= ROUNDING * value.abs();
         if std::mem::take(&mut self.calendar.may_be_idle[event]) && assignment.targets.iter().zip(&values).all(is_kept)
         {
             return Ok(());
         }
-        self.integrator.tolerances.note_values(machine.states());
-        let approaches = self.chatter.approach(machine, event, &self.scratch.flipped, &self.integrator);
-        assignment.targets.iter().zip(values).for_each(|(&target, value)| machine.set(target, value));
-        let has_moved = machine.integrals() != before;
+        self.integrator.tolerances.note_values(instance.states());
+        let approaches = self.chatter.approach(instance, event, &self.scratch.flipped, &self.integrator);
+        assignment.targets.iter().zip(values).for_each(|(&target, value)| instance.set(target, value));
+        let has_moved = instance.integrals() != before;
         self.jump(&before, Some(event))?;
         if has_moved && self.settings.locate_events {
-            self.chatter.note_rebounds(&mut self.machine, approaches);
+            self.chatter.note_rebounds(&mut self.instance, approaches);
         }
         self.calendar.ready_at[event] = self.time + dwell;
         self.recorder.run.events.push(Firing { name: lowered.name.clone(), time: self.time });
@@ -400,11 +400,11 @@ impl Driver<'_> {
         let mut values = Vec::new();
         if program.can_jump() {
             self.check_jump()?;
-            let machine = &mut self.machine;
+            let instance = &mut self.instance;
             values = match event {
                 // It may have moved the states off the pieces that are held.
-                Some(_) => machine.on_own_pieces(clock, |machine| machine.values(&program.discrete.jump)),
-                None => machine.values(&program.discrete.jump),
+                Some(_) => instance.on_own_pieces(clock, |instance| instance.values(&program.discrete.jump)),
+                None => instance.values(&program.discrete.jump),
             };
             if !are_finite(&values) {
                 let suspects = jump.after.iter().map(|&(index, value)| Suspect {
@@ -412,24 +412,24 @@ impl Driver<'_> {
                     owner: program.owner(index),
                     title: format!("`{}` after the jump", program.state_name(index)),
                 });
-                return Err(machine.blame(&program.discrete.jump, suspects.collect()));
+                return Err(instance.blame(&program.discrete.jump, suspects.collect()));
             }
-            jump.after.iter().zip(&values).for_each(|(&(index, _), &value)| machine.set_integral(index, value));
-            machine.on_own_pieces(clock, Machine::follow_states);
+            jump.after.iter().zip(&values).for_each(|(&(index, _), &value)| instance.set_integral(index, value));
+            instance.on_own_pieces(clock, ModelInstance::follow_states);
         }
-        let machine = &mut self.machine;
+        let instance = &mut self.instance;
         let impulses = &values[jump.after.len()..];
         let has_jumped = |(state, (new, old)): (usize, (&f64, &f64))| {
             (new - old).abs() > PROMISED[1] * self.integrator.tolerances.swing(state)
         };
-        self.jump_count += usize::from(machine.states().iter().zip(before).enumerate().any(has_jumped));
+        self.jump_count += usize::from(instance.states().iter().zip(before).enumerate().any(has_jumped));
         if let Some(course) = self.recorder.run.course.as_mut().filter(|_| event.is_none()) {
-            course.note_jump(machine, before, |state| self.integrator.tolerances.peak(state));
+            course.note_jump(instance, before, |state| self.integrator.tolerances.peak(state));
         }
-        self.recorder.follower.iter_mut().for_each(|follower| follower.jump(machine, before, impulses));
+        self.recorder.follower.iter_mut().for_each(|follower| follower.jump(instance, before, impulses));
         match &mut self.recorder.ledger {
-            Some(ledger) if !impulses.is_empty() || machine.integrals() != before => {
-                ledger.jump(machine, before, impulses, event)
+            Some(ledger) if !impulses.is_empty() || instance.integrals() != before => {
+                ledger.jump(instance, before, impulses, event)
             }
             _ => Ok(()),
         }
@@ -445,12 +445,12 @@ impl Driver<'_> {
         if checks.is_empty() {
             return Ok(());
         }
-        let machine = &mut self.machine;
-        machine.run_with_errors(routine, WIDTH * ROUNDING, |variable, _| {
+        let instance = &mut self.instance;
+        instance.run_with_errors(routine, WIDTH * ROUNDING, |variable, _| {
             NEGLIGIBLE * self.integrator.tolerances.peak(variable)
         });
-        let sums = misfits(checks, &mut machine.results(routine));
-        let errors = misfits(checks, &mut routine.results.iter().map(|&term| machine.error(term)));
+        let sums = misfits(checks, &mut instance.results(routine));
+        let errors = misfits(checks, &mut routine.results.iter().map(|&term| instance.error(term)));
         let failed = (0..checks.len()).find(|&at| sums[at].0.abs() > NEGLIGIBLE * sums[at].1 + errors[at].0);
         let Some(check) = failed.map(|at| &checks[at]) else { return Ok(()) };
         let message = format!(
@@ -465,13 +465,13 @@ impl Driver<'_> {
 
 /// The conditions a moment on. Only a guard that is on its switching point takes its side from then, so a condition
 /// that holds for however short a time still holds just after the start.
-fn conditions_just_after(machine: &mut Machine, span: f64) -> Vec<f64> {
+fn conditions_just_after(instance: &mut ModelInstance, span: f64) -> Vec<f64> {
     /// The moment, as a part of the run or of the fastest time constant.
     const MOMENT: f64 = 1e-4;
     /// Euler's steps, of which each shows one more derivative.
     const STEPS: usize = 4;
-    let program = machine.program;
-    let mut probe = machine.clone();
+    let program = instance.program;
+    let mut probe = instance.clone();
     probe.run_with_rounding(&program.guards);
     let is_undecided =
         |&index: &usize| probe.margin(&program.switches[index]) <= probe.error(program.switches[index].guard);
@@ -488,7 +488,7 @@ fn conditions_just_after(machine: &mut Machine, span: f64) -> Vec<f64> {
         }
         probe.run(&program.guards);
     }
-    let mut sides = Vec::from_iter(machine.held());
+    let mut sides = Vec::from_iter(instance.held());
     for index in undecided {
         sides[index] = program.switches[index].test.value(probe.get(program.switches[index].guard));
     }

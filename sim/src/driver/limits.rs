@@ -25,15 +25,15 @@ impl Driver<'_> {
         const RADIANS: f64 = 2.0;
         let mut step = longest_step;
         if self.settings.locate_events {
-            step = self.calendar.periods().into_iter().fold(step, f64::min).min(0.5 * self.machine.shortest_period());
+            step = self.calendar.periods().into_iter().fold(step, f64::min).min(0.5 * self.instance.shortest_period());
         }
         if self.settings.solver.fixed_order().is_none() {
-            step = step.min(RADIANS / self.machine.top_frequency());
+            step = step.min(RADIANS / self.instance.top_frequency());
         }
         if self.span / step <= self.settings.max_steps as f64 || self.can_stop_early() {
             return Ok(());
         }
-        let delay = delays::limiting(&self.machine, step);
+        let delay = delays::limiting(&self.instance, step);
         let count = rounded(self.span / step, 3);
         let step = rounded(step, 3);
         let most = self.settings.max_steps;
@@ -47,7 +47,7 @@ impl Driver<'_> {
 
     #[inline]
     pub(super) fn check_pace(&mut self) -> Result<(), Failure> {
-        let count = self.machine.stats.accepted_steps;
+        let count = self.instance.stats.accepted_steps;
         if count >= self.settings.max_steps && self.time < self.span {
             let message = format!("the run reached its limit of {} steps", self.settings.max_steps);
             return Err(self.too_slow(&message, self.integrator.step.length));
@@ -62,8 +62,8 @@ impl Driver<'_> {
         if let Some((_, (time, states))) = self.trouble.as_ref().filter(|(step, _)| step + 20 > count)
             && headway < CREEP * self.span
         {
-            self.machine.load(*time, states);
-            return Err(self.machine.blame_rates());
+            self.instance.load(*time, states);
+            return Err(self.instance.blame_rates());
         }
         if count >= 2 * self.pace.halfway[1].0 {
             self.pace.halfway = [self.pace.halfway[1], (count, self.time)];
@@ -95,16 +95,16 @@ impl Driver<'_> {
         Diagnostic::error(Code::Limit, message).with_hint(hint).into()
     }
 
-    /// The machine holds the last point that was reached.
+    /// The instance holds the last point that was reached.
     pub(super) fn explain_failure(&mut self) -> Failure {
         /// Rates with no value that were met more steps ago than this are not the cause.
         const RECENT: usize = 50;
-        let machine = &mut self.machine;
-        let recent = self.trouble.take().filter(|(step, _)| step + RECENT > machine.stats.accepted_steps);
+        let instance = &mut self.instance;
+        let recent = self.trouble.take().filter(|(step, _)| step + RECENT > instance.stats.accepted_steps);
         let is_moderate = |states: &[f64]| are_finite(states) && states.iter().all(|state| state.abs() < RUNAWAY);
-        let mut probe = machine.clone();
-        let mut rates = machine.states().to_vec();
-        if let Some((time, states)) = machine.trouble.take().or(recent.map(|trouble| trouble.1))
+        let mut probe = instance.clone();
+        let mut rates = instance.states().to_vec();
+        if let Some((time, states)) = instance.trouble.take().or(recent.map(|trouble| trouble.1))
             && is_moderate(&states)
             && !probe.rates(time, &states, &mut rates)
         {
@@ -115,9 +115,9 @@ impl Driver<'_> {
 
     /// Names the state that changes fastest for its size.
     pub(super) fn runaway(&mut self) -> Failure {
-        let states = self.machine.states().to_vec();
+        let states = self.instance.states().to_vec();
         let when = at_time(self.time);
-        let rates = self.machine.values(&self.program.rates);
+        let rates = self.instance.values(&self.program.rates);
         let peak = |state: usize| self.integrator.tolerances.peak(state);
         let haste = |state: usize| (rates[state] / (peak(state) + f64::MIN_POSITIVE)).abs();
         let is_huge = |state: usize| peak(state) > RUNAWAY;

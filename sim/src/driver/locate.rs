@@ -1,7 +1,7 @@
 //! Finds the first switching point within a step, on the step's interpolant.
 
-use crate::machine::Machine;
-use crate::machine::latch::resolution;
+use crate::instance::ModelInstance;
+use crate::instance::latch::resolution;
 use crate::numeric::largest;
 use crate::program::Program;
 use crate::solver::{Detail, Integrator};
@@ -36,14 +36,14 @@ impl Locator {
     #[inline]
     pub fn first_crossing<'p>(
         &mut self,
-        machine: &mut Machine<'p>,
+        instance: &mut ModelInstance<'p>,
         integrator: &mut Integrator<'p>,
         may_hop: bool,
     ) -> Option<f64> {
         if self.margins[0].is_empty() {
             return None;
         }
-        let probe = &mut Probe { machine, integrator };
+        let probe = &mut Probe { instance, integrator };
         match HOPS.into_iter().find(|&along| may_hop && probe.is_violated(along)) {
             Some(violated) => Some(probe.narrow(0.0, violated)),
             None => self.search(probe, [0.0, 1.0], MOST_HALVINGS),
@@ -52,10 +52,10 @@ impl Locator {
 
     /// Whether some guard ended the last step past its switching point, and its band is wide beside how far.
     #[inline]
-    pub fn has_used_a_band(&self, machine: &Machine) -> bool {
+    pub fn has_used_a_band(&self, instance: &ModelInstance) -> bool {
         /// A narrower band has hardly put the crossing off.
         const WIDE: f64 = 1e-6;
-        let bands = (machine.program.timed_count..).map(|switch| machine.band(switch));
+        let bands = (instance.program.timed_count..).map(|switch| instance.band(switch));
         self.margins[PARTS].iter().zip(bands).any(|(&margin, band)| margin < band && band > -WIDE * margin)
     }
 
@@ -65,13 +65,13 @@ impl Locator {
     }
 
     /// Whether the readings of a guard wind enough to hide a crossing, by their fourth difference.
-    fn winds(&self, machine: &Machine, guard: usize) -> bool {
+    fn winds(&self, instance: &ModelInstance, guard: usize) -> bool {
         /// Less than this part of the readings is rounding, or hides no more than the solver's error does.
         const NEGLIGIBLE: f64 = 1e-6;
         let readings: [f64; PARTS + 1] = std::array::from_fn(|part| self.margins[part][guard]);
         let difference: f64 = readings.iter().zip([1.0, -4.0, 6.0, -4.0, 1.0]).map(|(y, weight)| y * weight).sum();
         let nearest = readings.iter().fold(f64::INFINITY, |least, y| least.min(y.abs()));
-        let noise = NEGLIGIBLE * largest(readings) + 16.0 * machine.band(machine.program.timed_count + guard);
+        let noise = NEGLIGIBLE * largest(readings) + 16.0 * instance.band(instance.program.timed_count + guard);
         difference.abs() > noise.max(0.5 * nearest)
     }
 
@@ -84,7 +84,7 @@ impl Locator {
             }
             probe.margins(margins);
         }
-        if halvings > 0 && (0..self.reaches.len()).any(|guard| self.winds(probe.machine, guard)) {
+        if halvings > 0 && (0..self.reaches.len()).any(|guard| self.winds(probe.instance, guard)) {
             let middle = from.midpoint(to);
             return self
                 .search(probe, [from, middle], halvings - 1)
@@ -116,23 +116,23 @@ impl Locator {
 }
 
 struct Probe<'a, 'p> {
-    machine: &'a mut Machine<'p>,
+    instance: &'a mut ModelInstance<'p>,
     integrator: &'a mut Integrator<'p>,
 }
 
 impl Probe<'_, '_> {
     /// Computes the guards at a part of the step.
     fn is_violated(&mut self, along: f64) -> bool {
-        let program = self.machine.program;
-        self.integrator.load(self.machine, along, Detail::Quick);
-        self.machine.run(&program.guards);
-        (program.timed_count..program.switches.len()).any(|switch| self.machine.is_violated(switch))
+        let program = self.instance.program;
+        self.integrator.load(self.instance, along, Detail::Quick);
+        self.instance.run(&program.guards);
+        (program.timed_count..program.switches.len()).any(|switch| self.instance.is_violated(switch))
     }
 
     fn margin(&self, guard: usize) -> f64 {
-        let program = self.machine.program;
-        let index = self.machine.program.timed_count + guard;
-        self.machine.margin(&program.switches[index]) + self.machine.band(index)
+        let program = self.instance.program;
+        let index = self.instance.program.timed_count + guard;
+        self.instance.margin(&program.switches[index]) + self.instance.band(index)
     }
 
     fn margins(&self, margins: &mut [f64]) {
@@ -159,7 +159,7 @@ impl Probe<'_, '_> {
 
     /// The Illinois method, on whichever guard seems to cross first.
     fn narrow(&mut self, mut sound: f64, mut violated: f64) -> f64 {
-        let count = self.machine.program.guards.results.len();
+        let count = self.instance.program.guards.results.len();
         let (mut before, mut after) = (vec![0.0; count], vec![0.0; count]);
         for (along, margins) in [(sound, &mut before), (violated, &mut after)] {
             self.is_violated(along);

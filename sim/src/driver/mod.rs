@@ -26,8 +26,8 @@ pub use self::prepare::check_settings;
 use self::record::Recorder;
 use self::stability::StabilityCheck;
 pub use self::start::{Start, after_start, set_initial_values};
-use crate::machine::Machine;
-use crate::machine::latch::resolution;
+use crate::instance::ModelInstance;
+use crate::instance::latch::resolution;
 use crate::numeric::{are_finite, largest, spectrum};
 use crate::program::Program;
 use crate::solver::{Detail, Guards, Integrator, StepFailure};
@@ -41,7 +41,7 @@ const BRIEF: f64 = 1e-9;
 #[derive(Clone)]
 pub struct Driver<'p> {
     /// Between steps it holds the point that the run has got to.
-    pub machine: Machine<'p>,
+    pub instance: ModelInstance<'p>,
     pub time: f64,
     /// Whether an event has ended the run.
     pub is_over: bool,
@@ -85,7 +85,7 @@ impl<'p> Driver<'p> {
         let mut reported = (0, f64::NEG_INFINITY);
         while self.time < target && !self.is_over {
             self.step(target, |_, _| ())?;
-            let count = self.machine.stats.accepted_steps;
+            let count = self.instance.stats.accepted_steps;
             let done = self.time / self.span;
             if count >= reported.0 + BETWEEN_REPORTS.0 || done >= reported.1 + BETWEEN_REPORTS.1 {
                 reported = (count, done);
@@ -104,7 +104,7 @@ impl<'p> Driver<'p> {
     /// Before an input is set from outside: notes the dependent integrals as they are, for the jump that may follow.
     pub fn prepare_for_new_inputs(&mut self) {
         if !std::mem::replace(&mut self.has_new_inputs, true) {
-            self.machine.follow_states();
+            self.instance.follow_states();
         }
     }
 
@@ -130,36 +130,36 @@ impl<'p> Driver<'p> {
         let edge = if is_blind { self.time + self.blind } else { edge };
         let ends_at_edge = edge <= target + resolution(target);
         let limit = if edge < target - resolution(target) { edge } else { target };
-        delays::limit_next_step(&self.machine, &mut self.integrator, self.time, &self.settings);
-        let guards = match self.integrator.advance(&mut self.machine, limit, is_blind) {
+        delays::limit_next_step(&self.instance, &mut self.integrator, self.time, &self.settings);
+        let guards = match self.integrator.advance(&mut self.instance, limit, is_blind) {
             Ok(guards) => guards,
             Err(StepFailure) => return self.recover(limit),
         };
-        if let Some(point) = self.machine.trouble.take() {
-            self.trouble = Some((self.machine.stats.accepted_steps, point));
+        if let Some(point) = self.instance.trouble.take() {
+            self.trouble = Some((self.instance.stats.accepted_steps, point));
         }
         let crossing = match guards {
             _ if !self.settings.locate_events => {
-                self.calendar.is_overdue(&mut self.machine, &mut self.integrator).then_some(1.0)
+                self.calendar.is_overdue(&mut self.instance, &mut self.integrator).then_some(1.0)
             }
             Guards::Crossed => Some(1.0),
             Guards::Unsearched if !is_blind => self.find_crossing(),
             Guards::Unsearched | Guards::Clear => None,
         };
-        let machine = &mut self.machine;
+        let instance = &mut self.instance;
         let integrator = &mut self.integrator;
         if crossing.is_none() {
-            self.chatter.check_return(machine, integrator)?;
+            self.chatter.check_return(instance, integrator)?;
         }
         let reach = crossing.unwrap_or(1.0);
         self.time = integrator.step.time(reach);
-        self.recorder.record(machine, integrator, reach)?;
+        self.recorder.record(instance, integrator, reach)?;
         self.checkpoints
             .iter_mut()
-            .for_each(|checkpoints| checkpoints.record(machine, integrator, reach, self.jump_count));
-        delays::remember(machine, integrator, self.time, &self.settings)?;
+            .for_each(|checkpoints| checkpoints.record(instance, integrator, reach, self.jump_count));
+        delays::remember(instance, integrator, self.time, &self.settings)?;
         observe(self, reach);
-        self.integrator.load(&mut self.machine, reach, Detail::Quick);
+        self.integrator.load(&mut self.instance, reach, Detail::Quick);
         self.check_step(edge)?;
         if edge - self.segment_start < BRIEF * edge && self.time >= edge && !is_blind {
             self.check_brief_segment();
@@ -170,41 +170,41 @@ impl<'p> Driver<'p> {
     /// The part of the last step at which a guard first crosses by more than the solver's noise.
     #[inline]
     fn find_crossing(&mut self) -> Option<f64> {
-        let Self { machine, integrator, locator, chatter, .. } = self;
-        let crossing = locator.first_crossing(machine, integrator, chatter.expects_return());
-        let is_stale = locator.has_used_a_band(machine);
+        let Self { instance, integrator, locator, chatter, .. } = self;
+        let crossing = locator.first_crossing(instance, integrator, chatter.expects_return());
+        let is_stale = locator.has_used_a_band(instance);
         if integrator.is_exact() || !(is_stale || crossing.is_some()) {
             return crossing;
         }
-        integrator.load(machine, 1.0, Detail::Quick);
+        integrator.load(instance, 1.0, Detail::Quick);
         if is_stale {
-            chatter.set_bands(machine, integrator);
+            chatter.set_bands(instance, integrator);
         }
         let is_excused =
-            crossing.is_some() && !chatter.expects_return() && chatter.excuse_asymptotes(machine, integrator, locator);
+            crossing.is_some() && !chatter.expects_return() && chatter.excuse_asymptotes(instance, integrator, locator);
         if is_stale || is_excused {
-            locator.first_crossing(machine, integrator, chatter.expects_return())
+            locator.first_crossing(instance, integrator, chatter.expects_return())
         } else {
             crossing
         }
     }
 
-    /// Starts the integrator from the point that the machine holds, and gives the segment's edge.
+    /// Starts the integrator from the point that the instance holds, and gives the segment's edge.
     #[inline]
     fn begin_segment(&mut self) -> Result<f64, Failure> {
         let edge = self.next_edge();
-        self.integrator.restart(&mut self.machine)?;
-        self.chatter.set_bands(&mut self.machine, &self.integrator);
+        self.integrator.restart(&mut self.instance)?;
+        self.chatter.set_bands(&mut self.instance, &self.integrator);
         (self.edge, self.segment_start) = (Some(edge), self.time);
         Ok(edge)
     }
 
-    /// The machine holds the end of a segment between two edges, whose length is only as good as the time's last digit.
+    /// The instance holds the end of a segment between two edges, whose length is only as good as the time's last digit.
     #[cold]
     fn check_brief_segment(&mut self) {
-        let machine = &mut self.machine;
+        let instance = &mut self.instance;
         let program = self.program;
-        let rates = machine.values(&program.rates);
+        let rates = instance.values(&program.rates);
         let rounding = 0.5 * (self.time.next_up() - self.time);
         let promised = PROMISED[usize::from(program.is_piecewise_linear)];
         let is_moved =
@@ -219,16 +219,16 @@ impl<'p> Driver<'p> {
         }
     }
 
-    /// The machine holds the end of a step.
+    /// The instance holds the end of a step.
     #[inline]
     fn check_step(&mut self, edge: f64) -> Result<(), Failure> {
-        let machine = &mut self.machine;
+        let instance = &mut self.instance;
         if let Some(course) = &mut self.recorder.run.course {
-            course.note_step(machine, &self.integrator, [edge, self.span]);
+            course.note_step(instance, &self.integrator, [edge, self.span]);
         }
         if self.settings.solver.fixed_order().is_some() {
-            self.recorder.run.diagnostics.extend(self.stability.check(machine, &self.settings));
-        } else if largest(machine.states().iter().copied()) > RUNAWAY {
+            self.recorder.run.diagnostics.extend(self.stability.check(instance, &self.settings));
+        } else if largest(instance.states().iter().copied()) > RUNAWAY {
             return Err(self.runaway());
         }
         self.check_pace()
@@ -239,9 +239,9 @@ impl<'p> Driver<'p> {
         /// The first moment, as a part of the time. Each of a few more is a hundred times longer.
         const MOMENT: f64 = 1e-12;
         const MOST_TRIES: i32 = 3;
-        let machine = &mut self.machine;
+        let instance = &mut self.instance;
         let program = self.program;
-        self.integrator.load(machine, 1.0, Detail::Quick);
+        self.integrator.load(instance, 1.0, Detail::Quick);
         let moment = |tries: i32| MOMENT * 100_f64.powi(tries) * self.time.max(MOMENT * self.span);
         let tries = if self.time - self.failures.0 > moment(MOST_TRIES) { 0 } else { self.failures.1 + 1 };
         self.failures = (self.time, tries);
@@ -249,8 +249,8 @@ impl<'p> Driver<'p> {
             return Err(self.explain_failure());
         }
         let later = (self.time + moment(tries)).min(limit);
-        let before = machine.states().to_vec();
-        let rates = machine.values(&program.rates);
+        let before = instance.states().to_vec();
+        let rates = instance.values(&program.rates);
         let states = Vec::from_iter(before.iter().zip(rates).map(|(state, rate)| state + (later - self.time) * rate));
         let is_near =
             |state: usize| (states[state] - before[state]).abs() <= 1e-6 * self.integrator.tolerances.peak(state);
@@ -258,8 +258,8 @@ impl<'p> Driver<'p> {
         if !are_finite(&states) || !(is_stable || (0..states.len()).all(is_near)) {
             return Err(self.explain_failure());
         }
-        program.slacks.iter().filter(|slack| slack.1.is_none()).for_each(|slack| machine.set(slack.0, 0.0));
-        machine.load(later, &states);
+        program.slacks.iter().filter(|slack| slack.1.is_none()).for_each(|slack| instance.set(slack.0, 0.0));
+        instance.load(later, &states);
         self.time = later;
         self.instant()?;
         self.blind = 0.0;
@@ -268,29 +268,29 @@ impl<'p> Driver<'p> {
 
     /// Writes the last row, and all that is known only at the end.
     fn finish(&mut self) -> Result<(), Failure> {
-        let machine = &mut self.machine;
+        let instance = &mut self.instance;
         let program = self.program;
-        self.checkpoints.iter_mut().for_each(|checkpoints| checkpoints.finish(machine, &self.integrator));
+        self.checkpoints.iter_mut().for_each(|checkpoints| checkpoints.finish(instance, &self.integrator));
         self.recorder.run.diagnostics.extend(self.integrator.unstable_rest().map(accuracy::unstable_rest));
         // A study keeps no statistics, and the modes can cost as much as a short run.
         if program.measures.is_empty() && self.settings.points > 1 {
             let mut jacobian = vec![0.0; program.jacobian.pattern.columns.len()];
-            machine.state_jacobian(&mut jacobian);
+            instance.state_jacobian(&mut jacobian);
             let modes = spectrum::modes(&program.jacobian.pattern, &jacobian);
             let fastest = largest(modes.iter().map(|mode| mode.norm()));
             let ratio = fastest * largest(modes.iter().map(|mode| 1.0 / mode.norm()));
-            machine.stats.fastest_rate = fastest.is_normal().then_some(fastest);
-            machine.stats.stiffness_ratio = ratio.is_normal().then_some(ratio.max(1.0));
+            instance.stats.fastest_rate = fastest.is_normal().then_some(fastest);
+            instance.stats.stiffness_ratio = ratio.is_normal().then_some(ratio.max(1.0));
         }
         if let Some(course) = &mut self.recorder.run.course {
             course.peaks = (0..program.system.order).map(|state| self.integrator.tolerances.peak(state)).collect();
             course.swings = (0..program.system.order).map(|state| self.integrator.tolerances.swing(state)).collect();
         }
-        if self.edge.is_some() && program.dae.is_some() && machine.stats.accepted_steps > 0 {
+        if self.edge.is_some() && program.dae.is_some() && instance.stats.accepted_steps > 0 {
             // Nothing has jumped since the last step, so its end can be read as closely as any other row.
-            self.integrator.load(machine, 1.0, Detail::Full);
+            self.integrator.load(instance, 1.0, Detail::Full);
         }
-        self.recorder.finish(machine, &self.integrator, &self.settings)
+        self.recorder.finish(instance, &self.integrator, &self.settings)
     }
 
     /// Goes on to the stop time, and gives what came of it.
@@ -305,6 +305,6 @@ impl<'p> Driver<'p> {
         };
         let mut run = std::mem::take(&mut self.recorder.run);
         run.diagnostics.extend(outcome.err().map(|failure| *failure));
-        Run { stats: std::mem::take(&mut self.machine.stats), ..run }
+        Run { stats: std::mem::take(&mut self.instance.stats), ..run }
     }
 }

@@ -2,7 +2,7 @@
 
 use halfarrow_core::diagnostic::{Code, Diagnostic, listed};
 
-use crate::machine::Machine;
+use crate::instance::ModelInstance;
 use crate::numeric::at_time;
 use crate::program::Program;
 
@@ -19,13 +19,13 @@ const NOISE: f64 = 1e-6;
 
 /// Reads the margins at the point that is loaded.
 #[inline]
-pub fn watch(machine: &mut Machine, excursions: &mut [Excursion]) {
-    machine.run(&machine.program.ranges);
-    for (excursion, margin) in excursions.iter_mut().zip(machine.results(&machine.program.ranges)) {
+pub fn watch(instance: &mut ModelInstance, excursions: &mut [Excursion]) {
+    instance.run(&instance.program.ranges);
+    for (excursion, margin) in excursions.iter_mut().zip(instance.results(&instance.program.ranges)) {
         excursion.peak = excursion.peak.max(margin.abs());
         if -margin > NOISE * excursion.peak {
             excursion.deepest = excursion.deepest.max(-margin);
-            excursion.first_time.get_or_insert(machine.time());
+            excursion.first_time.get_or_insert(instance.time());
         }
     }
 }

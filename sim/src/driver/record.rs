@@ -6,8 +6,8 @@ use halfarrow_core::power::Powers;
 use super::envelope::Envelope;
 use super::ranges::{self, Excursion};
 use crate::audit::Ledger;
-use crate::machine::Machine;
-use crate::machine::latch::resolution;
+use crate::instance::ModelInstance;
+use crate::instance::latch::resolution;
 use crate::measure::Follower;
 use crate::numeric::{at_time, largest};
 use crate::solver::{Detail, Integrator};
@@ -43,9 +43,9 @@ pub struct Recorder<'p> {
 }
 
 impl<'p> Recorder<'p> {
-    /// The machine holds the integrals from before any jump at the start. With one point, nothing is recorded.
-    pub fn new(machine: &mut Machine<'p>, settings: &Settings, mut run: Run) -> Result<Self, Failure> {
-        let program = machine.program;
+    /// The instance holds the integrals from before any jump at the start. With one point, nothing is recorded.
+    pub fn new(instance: &mut ModelInstance<'p>, settings: &Settings, mut run: Run) -> Result<Self, Failure> {
+        let program = instance.program;
         let has_rows = settings.points > 1;
         let powers = settings.record_bonds.then(|| Powers::new(program.graph));
         let names = program.output_names.iter().filter(|_| has_rows);
@@ -58,8 +58,8 @@ impl<'p> Recorder<'p> {
             1 + run.outputs.len() + 3 * run.bonds.len() + usize::from(settings.audit) * program.graph.elements.len();
         let may_add = settings.adds_rows && settings.times.is_none() && settings.points > 2;
         Ok(Self {
-            ledger: settings.audit.then(|| Ledger::new(machine)).transpose()?,
-            follower: (has_rows && !program.measures.is_empty()).then(|| Follower::new(machine, settings.rtol)),
+            ledger: settings.audit.then(|| Ledger::new(instance)).transpose()?,
+            follower: (has_rows && !program.measures.is_empty()).then(|| Follower::new(instance, settings.rtol)),
             envelope: may_add.then(|| Envelope::new(run.outputs.len(), columns, settings.points)),
             shows_a_decay: false,
             excursions: vec![Excursion::default(); program.system.ranges.len()],
@@ -87,7 +87,7 @@ impl<'p> Recorder<'p> {
     #[inline]
     pub fn record(
         &mut self,
-        machine: &mut Machine<'p>,
+        instance: &mut ModelInstance<'p>,
         integrator: &mut Integrator<'p>,
         reach: f64,
     ) -> Result<(), Failure> {
@@ -97,50 +97,50 @@ impl<'p> Recorder<'p> {
         // A row at the start of a segment shows that start, and not the end of a transient too quick for the clock.
         while self.run.time.len() + 1 < self.points
             && (self.next_row < until - resolution(until)
-                || (self.next_row <= step.from && machine.stats.accepted_steps == self.first_step))
+                || (self.next_row <= step.from && instance.stats.accepted_steps == self.first_step))
         {
             let along = if self.next_row <= step.from { 0.0 } else { step.along(self.next_row) }.max(reached);
-            self.follow(machine, integrator, [reached, along])?;
+            self.follow(instance, integrator, [reached, along])?;
             reached = along;
-            match &machine.program.output_states {
+            match &instance.program.output_states {
                 Some(states) if self.powers.is_none() && self.excursions.is_empty() => {
-                    integrator.load_states(machine, along, states)
+                    integrator.load_states(instance, along, states)
                 }
-                _ => integrator.load(machine, along, Detail::Full),
+                _ => integrator.load(instance, along, Detail::Full),
             }
-            machine.load(self.next_row, &[]);
-            self.row(machine, self.next_row)?;
-            self.note_doubts(machine, integrator);
-            self.note_decays(machine, integrator);
+            instance.load(self.next_row, &[]);
+            self.row(instance, self.next_row)?;
+            self.note_doubts(instance, integrator);
+            self.note_decays(instance, integrator);
         }
-        self.follow(machine, integrator, [reached, reach])?;
+        self.follow(instance, integrator, [reached, reach])?;
         if !self.excursions.is_empty() {
-            integrator.load(machine, reach, Detail::Full);
-            ranges::watch(machine, &mut self.excursions);
+            integrator.load(instance, reach, Detail::Full);
+            ranges::watch(instance, &mut self.excursions);
         }
         if let Some(follower) = self.follower.as_mut().filter(|follower| follower.is_following()) {
-            follower.advance(machine, integrator, reach, self.run.stop)?;
+            follower.advance(instance, integrator, reach, self.run.stop)?;
             // In a very short step, only the states' own rounding is left to tell a stiff unknown by.
             if step.length > BRIEF * self.run.stop {
-                self.note_doubts(machine, integrator);
+                self.note_doubts(instance, integrator);
             }
         }
         Ok(())
     }
 
-    /// The machine holds every integral after a discontinuity.
+    /// The instance holds every integral after a discontinuity.
     #[inline]
-    pub fn note_instant(&mut self, machine: &mut Machine<'p>) -> Result<(), Failure> {
-        self.first_step = machine.stats.accepted_steps + 1;
-        ranges::watch(machine, &mut self.excursions);
-        self.envelope.iter_mut().for_each(|envelope| envelope.note_instant(machine));
-        self.ledger.iter_mut().try_for_each(|ledger| ledger.note_instant(machine))
+    pub fn note_instant(&mut self, instance: &mut ModelInstance<'p>) -> Result<(), Failure> {
+        self.first_step = instance.stats.accepted_steps + 1;
+        ranges::watch(instance, &mut self.excursions);
+        self.envelope.iter_mut().for_each(|envelope| envelope.note_instant(instance));
+        self.ledger.iter_mut().try_for_each(|ledger| ledger.note_instant(instance))
     }
 
-    /// The machine holds the end of the run.
+    /// The instance holds the end of the run.
     pub fn finish(
         &mut self,
-        machine: &mut Machine<'p>,
+        instance: &mut ModelInstance<'p>,
         integrator: &Integrator<'p>,
         settings: &Settings,
     ) -> Result<(), Failure> {
@@ -148,14 +148,14 @@ impl<'p> Recorder<'p> {
             return Ok(());
         }
         // The last instant may have gathered an edge from a hair past the stop time.
-        self.row(machine, machine.time().min(self.run.stop))?;
-        self.note_doubts(machine, integrator);
-        self.note_decays(machine, integrator);
-        self.run.diagnostics.extend(ranges::warnings(machine.program, &self.excursions));
+        self.row(instance, instance.time().min(self.run.stop))?;
+        self.note_doubts(instance, integrator);
+        self.note_decays(instance, integrator);
+        self.run.diagnostics.extend(ranges::warnings(instance.program, &self.excursions));
         self.check_doubts()?;
         self.run.audit = self.ledger.take().map(|ledger| ledger.close(settings));
         if let Some(follower) = self.follower.take() {
-            follower.close(machine, &mut self.run);
+            follower.close(instance, &mut self.run);
         }
         Ok(())
     }
@@ -163,56 +163,56 @@ impl<'p> Recorder<'p> {
     #[inline]
     fn follow(
         &mut self,
-        machine: &mut Machine<'p>,
+        instance: &mut ModelInstance<'p>,
         integrator: &mut Integrator<'p>,
         [from, to]: [f64; 2],
     ) -> Result<(), Failure> {
-        self.envelope.iter_mut().for_each(|envelope| envelope.follow(machine, integrator, [from, to]));
-        self.ledger.iter_mut().try_for_each(|ledger| ledger.advance(machine, integrator, from, to))
+        self.envelope.iter_mut().for_each(|envelope| envelope.follow(instance, integrator, [from, to]));
+        self.ledger.iter_mut().try_for_each(|ledger| ledger.advance(instance, integrator, from, to))
     }
 
     /// Where rounding leaves a loop's unknowns open, notes what that does to the outputs at the loaded point.
-    fn note_doubts(&mut self, machine: &mut Machine<'p>, integrator: &Integrator<'p>) {
+    fn note_doubts(&mut self, instance: &mut ModelInstance<'p>, integrator: &Integrator<'p>) {
         /// With less noise than this, a function's argument is decided.
         const DECIDED: f64 = 1e-4;
         /// An unknown that is mostly noise is zero because its terms cancel.
         const CANCELLED: f64 = 0.3;
-        let program = machine.program;
+        let program = instance.program;
         let tolerances = &integrator.tolerances;
         let mut auxiliaries = tolerances.first_auxiliary..tolerances.noise.len();
         if auxiliaries.all(|variable| tolerances.noise[variable] <= DECIDED * tolerances.peak(variable).max(1.0)) {
             return;
         }
-        machine.run_with_errors(&program.outputs, 0.0, |variable, _| match tolerances.noise[variable] {
+        instance.run_with_errors(&program.outputs, 0.0, |variable, _| match tolerances.noise[variable] {
             noise if variable >= program.system.order && noise < CANCELLED * tolerances.peak(variable) => noise,
             _ => 0.0,
         });
         self.doubts.resize(self.outputs.len(), (0.0, 0.0));
         self.sizes.resize(self.outputs.len(), 0.0);
         for ((doubt, size), &output) in self.doubts.iter_mut().zip(&mut self.sizes).zip(&program.outputs.results) {
-            *size = size.max(machine.get(output).abs());
-            if machine.error(output) > doubt.0 {
-                *doubt = (machine.error(output), machine.time());
+            *size = size.max(instance.get(output).abs());
+            if instance.error(output) > doubt.0 {
+                *doubt = (instance.error(output), instance.time());
             }
         }
     }
 
-    /// A logarithm, a ratio or a sign does not shrink with the state that it reads. The machine holds a row.
-    fn note_decays(&mut self, machine: &mut Machine<'p>, integrator: &Integrator<'p>) {
+    /// A logarithm, a ratio or a sign does not shrink with the state that it reads. The instance holds a row.
+    fn note_decays(&mut self, instance: &mut ModelInstance<'p>, integrator: &Integrator<'p>) {
         /// The part of what the states' whole decay does to an output, by which what is left of them may move it.
         const NEGLIGIBLE: f64 = 1e-5;
-        let program = machine.program;
+        let program = instance.program;
         let tolerances = &integrator.tolerances;
         if self.shows_a_decay || program.output_states.is_some() || !integrator.has_sunk() {
             return;
         }
-        let time = machine.time();
-        let states = machine.states().to_vec();
+        let time = instance.time();
+        let states = instance.states().to_vec();
         let sunk = Vec::from_iter(tolerances.sunk_states(&states));
         if sunk.is_empty() {
             return;
         }
-        let mut probe = machine.clone();
+        let mut probe = instance.clone();
         let mut outputs_with = |value: &dyn Fn(usize) -> f64| {
             probe.load_variables(time, &states);
             sunk.iter().for_each(|&state| probe.set_integral(state, value(state)));
@@ -254,20 +254,20 @@ impl<'p> Recorder<'p> {
         if (1.0..=1e22).contains(&scale) { (time * scale).round() / scale } else { time }
     }
 
-    fn row(&mut self, machine: &mut Machine<'p>, time: f64) -> Result<(), Failure> {
-        let program = machine.program;
-        machine.evaluate_outputs(&mut self.outputs)?;
+    fn row(&mut self, instance: &mut ModelInstance<'p>, time: f64) -> Result<(), Failure> {
+        let program = instance.program;
+        instance.evaluate_outputs(&mut self.outputs)?;
         if let Some(powers) = &self.powers {
-            machine.evaluate_bonds(&mut self.bonds)?;
+            instance.evaluate_bonds(&mut self.bonds)?;
             for (bond, series) in program.graph.bond_ids().zip(&mut self.run.bonds) {
                 series.effort.push(self.bonds[2 * bond.0]);
                 series.flow.push(self.bonds[2 * bond.0 + 1]);
                 series.power.iter_mut().for_each(|power| power.push(powers.of(bond, &self.bonds)));
             }
         }
-        ranges::watch(machine, &mut self.excursions);
+        ranges::watch(instance, &mut self.excursions);
         self.ledger.iter_mut().for_each(Ledger::note_row);
-        self.envelope.iter_mut().for_each(|envelope| envelope.note_row(machine, time, &self.outputs));
+        self.envelope.iter_mut().for_each(|envelope| envelope.note_row(instance, time, &self.outputs));
         self.run.time.push(time);
         self.next_row = self.row_time(self.run.time.len());
         // Adding zero turns −0 into 0.

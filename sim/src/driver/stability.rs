@@ -2,7 +2,7 @@
 
 use halfarrow_core::diagnostic::{Code, Diagnostic};
 
-use crate::machine::Machine;
+use crate::instance::ModelInstance;
 use crate::numeric::{at_time, rounded, spectrum};
 use crate::solver::fixed::largest_stable_step;
 use crate::{Settings, Solver};
@@ -14,22 +14,22 @@ pub struct StabilityCheck {
 }
 
 impl StabilityCheck {
-    /// The machine holds the end of a step.
-    pub fn check(&mut self, machine: &mut Machine, settings: &Settings) -> Option<Diagnostic> {
-        let jacobian = &machine.program.jacobian;
-        let count = machine.stats.accepted_steps;
+    /// The instance holds the end of a step.
+    pub fn check(&mut self, instance: &mut ModelInstance, settings: &Settings) -> Option<Diagnostic> {
+        let jacobian = &instance.program.jacobian;
+        let count = instance.stats.accepted_steps;
         if count < self.next_step || !matches!(settings.solver, Solver::Euler | Solver::Rk4) {
             return None;
         }
         let mut slopes = vec![0.0; jacobian.pattern.columns.len()];
-        machine.jacobian(jacobian, &mut slopes);
+        instance.jacobian(jacobian, &mut slopes);
         let most = largest_stable_step(settings.solver, &spectrum::modes(&jacobian.pattern, &slopes));
         let step = settings.step?;
         let is_unstable = step > most * (1.0 + 1e-9);
         self.next_step = if is_unstable || jacobian.is_constant { usize::MAX } else { 2 * count };
         let name = settings.solver.name();
         let step = rounded(step, 4);
-        let when = if jacobian.is_constant { String::new() } else { format!(" at {}", at_time(machine.time())) };
+        let when = if jacobian.is_constant { String::new() } else { format!(" at {}", at_time(instance.time())) };
         let limit = match most {
             0.0 => "an undamped oscillation grows at any step".into(),
             _ => format!("the largest stable step is {} s", rounded(most, 4)),

@@ -9,9 +9,9 @@ use super::instant::Calendar;
 use super::locate::Locator;
 use super::record::Recorder;
 use super::{Driver, delays, prepare};
-use crate::machine::Machine;
-use crate::machine::blame::Suspect;
-use crate::machine::latch::resolution;
+use crate::instance::ModelInstance;
+use crate::instance::blame::Suspect;
+use crate::instance::latch::resolution;
 use crate::numeric::{are_finite, largest};
 use crate::program::{Program, Switch};
 use crate::solver::{Integrator, Options};
@@ -20,7 +20,7 @@ use crate::{Course, Failure, Progress, Run, Settings, StartFrom, horizon, steady
 /// What every run from the same values begins with.
 pub struct Start<'p> {
     /// It holds the values from just before t = 0.
-    pub machine: Machine<'p>,
+    pub instance: ModelInstance<'p>,
     /// The stop time that was given or chosen.
     pub stop: f64,
     pub warnings: Vec<Diagnostic>,
@@ -46,29 +46,30 @@ impl Trial {
 
 impl<'p> Start<'p> {
     pub fn new(program: &'p Program<'p>, settings: &Settings) -> Result<Self, Vec<Diagnostic>> {
-        let machine =
-            prepare::check_settings(program, settings).and_then(|()| Machine::new(program, &settings.parameters));
-        Self::of(machine.map_err(|failure| vec![*failure])?, settings)
+        let instance =
+            prepare::check_settings(program, settings).and_then(|()| ModelInstance::new(program, &settings.parameters));
+        Self::of(instance.map_err(|failure| vec![*failure])?, settings)
     }
 
-    pub fn of(mut machine: Machine<'p>, settings: &Settings) -> Result<Self, Vec<Diagnostic>> {
+    pub fn of(mut instance: ModelInstance<'p>, settings: &Settings) -> Result<Self, Vec<Diagnostic>> {
         let mut warnings = Vec::new();
-        let outcome = set_initial_values(&mut machine, &mut warnings).and_then(|()| match settings.from {
-            StartFrom::Steady => steady::settle(&mut machine, &mut warnings).map(drop),
+        let outcome = set_initial_values(&mut instance, &mut warnings).and_then(|()| match settings.from {
+            StartFrom::Steady => steady::settle(&mut instance, &mut warnings).map(drop),
             StartFrom::Initial => Ok(()),
         });
         if let Err(failure) = outcome {
             warnings.push(*failure);
             return Err(warnings);
         }
-        let stop = settings.stop.unwrap_or_else(|| horizon::choose_stop(&machine, settings.must_settle, &mut warnings));
-        Ok(Self { machine, stop, warnings })
+        let stop =
+            settings.stop.unwrap_or_else(|| horizon::choose_stop(&instance, settings.must_settle, &mut warnings));
+        Ok(Self { instance, stop, warnings })
     }
 
     /// With `checked_rows`, it keeps what a comparison needs.
     pub fn run(&self, settings: &Settings, checked_rows: Option<&[f64]>, progress: Progress) -> Trial {
         let run = Run { stop: self.stop, diagnostics: self.warnings.clone(), ..Run::default() };
-        match Driver::new(self.machine.clone(), settings, run) {
+        match Driver::new(self.instance.clone(), settings, run) {
             Ok(mut driver) => {
                 driver.checkpoints = checked_rows.map(|rows| Checkpoints::new(driver.program, self.stop, rows));
                 let run = driver.complete(progress);
@@ -87,16 +88,16 @@ impl<'p> Start<'p> {
 }
 
 impl<'p> Driver<'p> {
-    /// Goes through the first instant. The machine holds the values from just before it, and `run` has the stop time.
-    pub fn new(mut machine: Machine<'p>, settings: &Settings, run: Run) -> Result<Self, Failure> {
-        let program = machine.program;
+    /// Goes through the first instant. The instance holds the values from just before it, and `run` has the stop time.
+    pub fn new(mut instance: ModelInstance<'p>, settings: &Settings, run: Run) -> Result<Self, Failure> {
+        let program = instance.program;
         let span = run.stop;
-        delays::plan(&mut machine, settings)?;
+        delays::plan(&mut instance, settings)?;
         let longest = match settings.step {
             Some(step) if settings.solver.fixed_order().is_some() => step,
-            _ => delays::longest_step(&machine).min(settings.max_step.unwrap_or(f64::INFINITY)),
+            _ => delays::longest_step(&instance).min(settings.max_step.unwrap_or(f64::INFINITY)),
         };
-        let recorder = Recorder::new(&mut machine, settings, run)?;
+        let recorder = Recorder::new(&mut instance, settings, run)?;
         let is_followed = recorder.is_following() || recorder.envelope.is_some() || settings.record_course;
         let mut driver = Self {
             time: 0.0,
@@ -110,7 +111,7 @@ impl<'p> Driver<'p> {
                 Options { solver: settings.solver, longest, span, is_followed },
             ),
             locator: Locator::new(program),
-            calendar: Calendar::new(&mut machine)?,
+            calendar: Calendar::new(&mut instance)?,
             chatter: ChatterDetector::new(program, span),
             checkpoints: None,
             stability: Default::default(),
@@ -126,10 +127,10 @@ impl<'p> Driver<'p> {
             trouble: None,
             failures: (f64::NEG_INFINITY, 0),
             scratch: Default::default(),
-            machine,
+            instance,
         };
         driver.settle_instant(true)?;
-        let start = driver.machine.states();
+        let start = driver.instance.states();
         driver.recorder.run.course =
             settings.record_course.then(|| Course { start: start.to_vec(), ..Course::default() });
         driver.plan(longest)?;
@@ -142,43 +143,43 @@ impl<'p> Driver<'p> {
         let program = self.program;
         let is_continuous = !program.switches[program.timed_count..].iter().any(Switch::is_abrupt);
         !program.discrete.samples.is_empty()
-            || (self.located_count > FEW_DECISIONS && !(is_continuous && self.integrator.contracts(&mut self.machine)))
+            || (self.located_count > FEW_DECISIONS && !(is_continuous && self.integrator.contracts(&mut self.instance)))
     }
 }
 
-/// The machine as a run's first row finds it, and the warnings so far.
-pub fn after_start(mut machine: Machine) -> Result<(Machine, Vec<Diagnostic>), Failure> {
+/// The instance as a run's first row finds it, and the warnings so far.
+pub fn after_start(mut instance: ModelInstance) -> Result<(ModelInstance, Vec<Diagnostic>), Failure> {
     let mut run = Run { stop: 1.0, ..Run::default() };
-    set_initial_values(&mut machine, &mut run.diagnostics)?;
-    let driver = Driver::new(machine, &Settings { max_steps: usize::MAX, ..Settings::default() }, run)?;
-    Ok((driver.machine, driver.recorder.run.diagnostics))
+    set_initial_values(&mut instance, &mut run.diagnostics)?;
+    let driver = Driver::new(instance, &Settings { max_steps: usize::MAX, ..Settings::default() }, run)?;
+    Ok((driver.instance, driver.recorder.run.diagnostics))
 }
 
 /// Loads every integral and held value as it is just before t = 0.
-pub fn set_initial_values(machine: &mut Machine, warnings: &mut Vec<Diagnostic>) -> Result<(), Failure> {
-    let program = machine.program;
+pub fn set_initial_values(instance: &mut ModelInstance, warnings: &mut Vec<Diagnostic>) -> Result<(), Failure> {
+    let program = instance.program;
     let before = -resolution(0.0);
     let system = program.system;
     let discrete = &program.discrete;
-    machine.load(0.0, &vec![0.0; system.integrals.len()]);
-    delays::start(machine)?;
-    discrete.samples.iter().flat_map(|group| &group.update.targets).for_each(|&held| machine.set(held, 0.0));
-    let modes = machine.values(&discrete.modes.values);
-    discrete.modes.targets.iter().zip(modes).for_each(|(&mode, value)| machine.set(mode, value));
-    machine.latch(before);
+    instance.load(0.0, &vec![0.0; system.integrals.len()]);
+    delays::start(instance)?;
+    discrete.samples.iter().flat_map(|group| &group.update.targets).for_each(|&held| instance.set(held, 0.0));
+    let modes = instance.values(&discrete.modes.values);
+    discrete.modes.targets.iter().zip(modes).for_each(|(&mode, value)| instance.set(mode, value));
+    instance.latch(before);
 
-    let given = machine.values(&discrete.given);
+    let given = instance.values(&discrete.given);
     if !are_finite(&given) {
         let suspects = system.start.given.iter().enumerate().map(|(index, &value)| Suspect {
             value,
             owner: program.owner(index),
             title: format!("the initial `{}`", program.state_name(index)),
         });
-        return Err(machine.blame(&discrete.given, suspects.collect()));
+        return Err(instance.blame(&discrete.given, suspects.collect()));
     }
-    machine.load(0.0, &given);
-    machine.latch(before);
-    let mut values = machine.values(&discrete.ties).into_iter();
+    instance.load(0.0, &given);
+    instance.latch(before);
+    let mut values = instance.values(&discrete.ties).into_iter();
     for tie in &system.start.ties {
         let is_consistent =
             misfits(&tie.checks, &mut values).iter().all(|&(sum, size)| sum.is_nan() || sum.abs() <= 1e-9 * size);
@@ -186,7 +187,7 @@ pub fn set_initial_values(machine: &mut Machine, warnings: &mut Vec<Diagnostic>)
             // What is not a store only guesses here: the jump that follows finds it.
             let is_store = matches!(system.integrals[index].origin, Origin::Store(_));
             if (is_store && is_consistent) || (!is_store && value.is_finite()) {
-                machine.set_integral(index, value);
+                instance.set_integral(index, value);
             }
         }
         if !is_consistent {
@@ -201,7 +202,7 @@ pub fn set_initial_values(machine: &mut Machine, warnings: &mut Vec<Diagnostic>)
             warnings.push(Diagnostic::warning(Code::InitialJump, message).naming(names).with_hint(hint));
         }
     }
-    machine.latch(before);
+    instance.latch(before);
     Ok(())
 }
 

@@ -99,47 +99,48 @@ struct Quadratic {
     /// By parameter: its change for a step of one, which is zero if it is held; and whether it moves by factors.
     scales: Vec<f64>,
     is_logarithmic: Vec<bool>,
-    /// Each direction, its curvature, and the pull along it.
+    /// Each direction, its curvature, and the gradient along it.
     directions: Vec<(DVector<f64>, f64, f64)>,
     stiffest: f64,
 }
 
 impl Quadratic {
-    fn new(unknowns: &[Unknown], values: &[f64], Normal { matrix, pull }: &Normal, stage: Stage) -> Option<Self> {
+    fn new(unknowns: &[Unknown], values: &[f64], Normal { matrix, gradient }: &Normal, stage: Stage) -> Option<Self> {
         let of_parameter = |(index, (unknown, &value)): (usize, (&Unknown, &f64))| {
-            let is_pressed = if pull[index] > 0.0 { value >= unknown.high } else { value <= unknown.low };
+            let is_pressed = if gradient[index] > 0.0 { value >= unknown.high } else { value <= unknown.low };
             let is_logarithmic = stage == Stage::Rough && value != 0.0 && !unknown.may_change_sign();
             let scale = match matrix[(index, index)] {
                 curvature if is_pressed || curvature == 0.0 => 0.0,
                 _ if is_logarithmic => value,
                 curvature if stage == Stage::Fine => curvature.sqrt().recip(),
                 // As far as it would go if it were alone, and some way further.
-                curvature => (3.0 * pull[index].abs() / curvature).max(value.abs()),
+                curvature => (3.0 * gradient[index].abs() / curvature).max(value.abs()),
             };
             (scale, is_logarithmic)
         };
         let (scales, is_logarithmic): (Vec<f64>, _) = unknowns.iter().zip(values).enumerate().map(of_parameter).unzip();
         let modes = modes(matrix, &scales)?;
-        let pull = pull.component_mul(&DVector::from_column_slice(&scales));
+        let gradient = gradient.component_mul(&DVector::from_column_slice(&scales));
         let stiffest = modes.eigenvalues.max();
         let least = if stage == Stage::Fine { NULL } else { NULL * stiffest };
         let directions = modes.eigenvectors.column_iter().zip(&modes.eigenvalues).filter(|mode| *mode.1 > least);
-        let directions = directions.map(|(way, &curvature)| (way.into_owned(), curvature, way.dot(&pull))).collect();
+        let directions =
+            directions.map(|(way, &curvature)| (way.into_owned(), curvature, way.dot(&gradient))).collect();
         Some(Self { scales, is_logarithmic, directions, stiffest })
     }
 
     /// `damping` is a part of the greatest curvature.
     fn step(&self, damping: f64) -> DVector<f64> {
-        self.directions.iter().fold(DVector::zeros(self.scales.len()), |step, (way, curvature, pull)| {
-            step + way * (pull / (curvature + damping * self.stiffest))
+        self.directions.iter().fold(DVector::zeros(self.scales.len()), |step, (way, curvature, gradient)| {
+            step + way * (gradient / (curvature + damping * self.stiffest))
         })
     }
 
     /// By how much that step should lower the cost.
     fn gain(&self, damping: f64) -> f64 {
-        let gains = self.directions.iter().map(|(_, curvature, pull)| {
-            let length = pull / (curvature + damping * self.stiffest);
-            length * (2.0 * pull - curvature * length)
+        let gains = self.directions.iter().map(|(_, curvature, gradient)| {
+            let length = gradient / (curvature + damping * self.stiffest);
+            length * (2.0 * gradient - curvature * length)
         });
         gains.sum()
     }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use halfarrow_core::data::{Interpolation, Layout, Sheet, Spline};
 use halfarrow_core::diagnostic::{Code, Diagnostic, Severity, excerpt};
-use halfarrow_core::graph::{self, Block, Formula, Graph, InputId, ParameterId, Term, build_graph, set_values};
+use halfarrow_core::graph::{self, Formula, Graph, InputId, ParameterId, SignalLaw, Term, build_graph, set_values};
 use halfarrow_core::model::Model;
 use halfarrow_core::system::{self, System};
 use halfarrow_core::tuning::{Knob, knobs};
@@ -132,7 +132,7 @@ fn is_variable(graph: &Graph, formula: &Formula) -> bool {
     let is_plain = |formula: &Formula| matches!(formula, Tree::Leaf(Term::Variable(_) | Term::Bond(..)));
     match formula {
         Tree::Leaf(Term::Signal(id)) => {
-            matches!(&graph[*id].block, Block::Expression(expression) if is_plain(expression))
+            matches!(&graph[*id].block, SignalLaw::Expression(expression) if is_plain(expression))
         }
         _ => is_plain(formula),
     }
@@ -142,23 +142,23 @@ fn is_variable(graph: &Graph, formula: &Formula) -> bool {
 fn label(
     file: &str,
     (channel, titled): &mut (Channel, Option<Unit>),
-    due: Option<String>,
+    expected: Option<String>,
     is_sure: bool,
     (graph, units): (&Graph, &Units),
 ) -> Option<Diagnostic> {
     let one = Term::Quantity(Quantity { value: Rational::one(), pi_power: 0, unit: titled.clone() });
     let given = units.of_term(graph, &one);
-    channel.unit = due.clone().or(given.clone());
-    let (due, given) = (due?, given?);
-    if titled.as_ref()?.mistakes_turns_for(&due) {
+    channel.unit = expected.clone().or(given.clone());
+    let (expected, given) = (expected?, given?);
+    if titled.as_ref()?.mistakes_turns_for(&expected) {
         let name = excerpt(&channel.name);
-        let message = format!("`{name}` is in {due}, and its column in `{file}` may count turns or radians");
+        let message = format!("`{name}` is in {expected}, and its column in `{file}` may count turns or radians");
         return Some(Diagnostic::error(Code::UnitMismatch, message).with_hint(TURNS_HINT));
     }
-    if dimension_of(&due)? == titled.as_ref()?.dimension {
+    if dimension_of(&expected)? == titled.as_ref()?.dimension {
         return None;
     }
-    let message = format!("`{}` is in {due}, but its column in `{file}` measures {given}", excerpt(&channel.name));
+    let message = format!("`{}` is in {expected}, but its column in `{file}` measures {given}", excerpt(&channel.name));
     let hint = "correct the unit in the title, or compare the column with a signal that converts to it";
     let severity = if is_sure { Severity::Error } else { Severity::Warning };
     channel.unit = Some(given);

@@ -11,7 +11,7 @@ use halfarrow_symbolic::{Rational, normal_name};
 use num_traits::{One, ToPrimitive, Zero};
 
 use super::Experiment;
-use crate::machine::Machine;
+use crate::instance::ModelInstance;
 use crate::numeric::rounded;
 use crate::{Failure, Program};
 
@@ -72,9 +72,9 @@ pub fn unknowns(experiment: &Experiment, program: &Program, free: &[Free]) -> Re
     let given = Vec::from_iter(
         unknowns.iter().filter(|unknown| !unknown.start.is_nan()).map(|unknown| (unknown.id, unknown.start)),
     );
-    let machine = Machine::new(program, &given).map_err(|fault| vec![*fault])?;
+    let instance = ModelInstance::new(program, &given).map_err(|fault| vec![*fault])?;
     for unknown in &mut unknowns {
-        unknown.start = machine.symbol(experiment.system.parameters[unknown.id.0].symbol);
+        unknown.start = instance.symbol(experiment.system.parameters[unknown.id.0].symbol);
         if !unknown.start.is_finite() {
             return Err(vec![no_start(&unknown.name)]);
         }
@@ -102,13 +102,14 @@ fn resolve(experiment: &Experiment, Free { name, bounds }: &Free) -> Result<Unkn
     let unit = units.of_term(graph, &input.map_or(Term::Parameter(id), |input| Term::Input(InputId(input))));
     let mut given = bounds.iter().flatten().filter_map(|bound| bound.unit.as_ref());
     if let Some(unit) = &unit
-        && dimension_of(unit).is_some_and(|due| given.any(|given_unit| given_unit.dimension != due))
+        && dimension_of(unit).is_some_and(|expected| given.any(|given_unit| given_unit.dimension != expected))
     {
         let message = format!("`{name}` is in {unit}, but a bound for it measures something else");
         return Err(Diagnostic::error(Code::UnitMismatch, message).into());
     }
     let mut given = bounds.iter().flatten().filter_map(|bound| bound.unit.as_ref());
-    if let Some(unit) = unit.as_ref().filter(|due| given.any(|given_unit| given_unit.mistakes_turns_for(due))) {
+    if let Some(unit) = unit.as_ref().filter(|expected| given.any(|given_unit| given_unit.mistakes_turns_for(expected)))
+    {
         let message = format!("`{name}` is in {unit}, and a bound for it may count turns or radians");
         return Err(Diagnostic::error(Code::UnitMismatch, message).with_hint(TURNS_HINT).into());
     }

@@ -3,8 +3,8 @@
 //! model + data file → [`Experiment`] → [`Fit`], or with nothing free an [`Agreement`]
 
 mod agreement;
-mod certainty;
 mod columns;
+mod covariance;
 mod descent;
 mod experiment;
 mod free;
@@ -69,21 +69,21 @@ impl Experiment {
         let mut trials =
             Trials::new(self, &program, unknowns.iter().map(|unknown| unknown.id).collect(), settings, watcher);
         let mut values: Vec<f64> = unknowns.iter().map(|unknown| unknown.start).collect();
-        let mut certainty = certainty::Certainty::unknown(unknowns.len());
+        let mut covariance = covariance::Covariance::unknown(unknowns.len());
         if !unknowns.is_empty()
             && let Some(end) = search::search(&mut trials, &unknowns)?
         {
             if !trials.is_cancelled() {
-                certainty = certainty::judge(self, &unknowns, &end);
+                covariance = covariance::judge(self, &unknowns, &end);
             }
             values = end.point.values;
         }
         let mut agreement = agreement::measure(&trials, &values)?;
         let mut warnings =
             agreement.as_mut().map(|agreement| std::mem::take(&mut agreement.warnings)).unwrap_or_default();
-        warnings.extend(certainty.warnings);
+        warnings.extend(covariance.warnings);
         let estimates =
-            unknowns.into_iter().zip(values).zip(certainty.errors).map(|((unknown, value), stderr)| Estimate {
+            unknowns.into_iter().zip(values).zip(covariance.errors).map(|((unknown, value), stderr)| Estimate {
                 text: free::as_written(self, &unknown.name, value),
                 name: unknown.name,
                 value,
@@ -93,7 +93,7 @@ impl Experiment {
             });
         let estimates = estimates.collect();
         let runs = trials.count();
-        Ok(Fit { estimates, correlations: certainty.correlations, agreement, runs, warnings })
+        Ok(Fit { estimates, correlations: covariance.correlations, agreement, runs, warnings })
     }
 
     /// The same, and then how well the estimates predict the `second` data. The agreements are taken out of the fit: none if

@@ -16,7 +16,7 @@ pub enum Difference {
 /// JᵀWJ and JᵀWr, where J holds the slopes of the outputs and r the residuals.
 pub struct Normal {
     pub matrix: DMatrix<f64>,
-    pub pull: DVector<f64>,
+    pub gradient: DVector<f64>,
 }
 
 /// `steps` are by parameter: the difference that served the last time, if there was one.
@@ -52,7 +52,7 @@ pub fn normal_equations(
     let dot = |a: &[f64], b: &[f64]| a.iter().zip(b).map(|(a, b)| a * b).sum::<f64>();
     Normal {
         matrix: DMatrix::from_fn(count, count, |row, column| dot(&columns[row], &columns[column])),
-        pull: DVector::from_fn(count, |row, _| dot(&columns[row], &residuals)),
+        gradient: DVector::from_fn(count, |row, _| dot(&columns[row], &residuals)),
     }
 }
 

@@ -1,6 +1,6 @@
 //! A model at other times, with its states held, in strides that pass over no feature of its functions.
 
-use crate::machine::Machine;
+use crate::instance::ModelInstance;
 use crate::motion::Envelope;
 use crate::numeric::largest;
 
@@ -14,27 +14,27 @@ const MOST_CUTS: usize = 2000;
 const PAST_AN_EDGE: f64 = 1e-12;
 
 pub struct Future<'p> {
-    machine: Machine<'p>,
+    instance: ModelInstance<'p>,
     states: Vec<f64>,
 }
 
 impl<'p> Future<'p> {
-    pub fn new(machine: &Machine<'p>) -> Self {
-        let states = machine.states().to_vec();
-        let mut machine = machine.clone();
+    pub fn new(instance: &ModelInstance<'p>) -> Self {
+        let states = instance.states().to_vec();
+        let mut instance = instance.clone();
         // With no histories, the delays' outputs are held too.
-        machine.histories.clear();
-        Self { machine, states }
+        instance.histories.clear();
+        Self { instance, states }
     }
 
-    fn visit(&mut self, time: f64) -> &mut Machine<'p> {
-        self.machine.load(time, &self.states);
-        self.machine.latch(time);
-        &mut self.machine
+    fn visit(&mut self, time: f64) -> &mut ModelInstance<'p> {
+        self.instance.load(time, &self.states);
+        self.instance.latch(time);
+        &mut self.instance
     }
 
     /// Whether a test holds anywhere on a walk between two times after the start.
-    pub fn any(&mut self, from: f64, to: f64, mut test: impl FnMut(&mut Machine<'p>) -> bool) -> bool {
+    pub fn any(&mut self, from: f64, to: f64, mut test: impl FnMut(&mut ModelInstance<'p>) -> bool) -> bool {
         let mut time = from;
         let mut stride = LONGEST * from;
         let mut cuts = 0;
@@ -59,7 +59,7 @@ impl<'p> Future<'p> {
 
     /// How many times too long a stride is, by the rule in [`crate::program::features`].
     fn crowding(&mut self, time: f64, stride: f64) -> f64 {
-        let program = self.machine.program;
+        let program = self.instance.program;
         let mut read = |along: f64| self.visit(time + along * stride).values(&program.arguments);
         let mut range = Envelope::at(&read(0.0));
         READINGS.into_iter().for_each(|along| range.include(&read(along)));

@@ -3,7 +3,7 @@
 use std::f64::consts::TAU;
 
 use super::UNDAMPED;
-use crate::machine::Machine;
+use crate::instance::ModelInstance;
 use crate::motion::Envelope;
 
 /// Cycles are compared at this many phases, which the golden ratio spreads clear of round duties.
@@ -15,35 +15,35 @@ const FARTHEST: i32 = 18;
 const ALIKE: f64 = 1e-5;
 
 /// Whether time has no more effect on the rates after `last_edge`.
-pub fn are_constant(machine: &mut Machine, last_edge: f64, stop: f64) -> bool {
-    let program = machine.program;
-    let states = machine.states().to_vec();
+pub fn are_constant(instance: &mut ModelInstance, last_edge: f64, stop: f64) -> bool {
+    let program = instance.program;
+    let states = instance.states().to_vec();
     let [soon, late] = [last_edge + UNDAMPED * stop, stop].map(|time| {
-        machine.load(time, &states);
-        machine.latch(time);
-        let is_last = machine.edges().next().is_none();
-        is_last.then(|| machine.values(&program.rates))
+        instance.load(time, &states);
+        instance.latch(time);
+        let is_last = instance.edges().next().is_none();
+        is_last.then(|| instance.values(&program.rates))
     });
     program.shapes.is_empty() && soon.is_some() && soon == late
 }
 
 /// Whether, after `last_edge`, time moves the rates only in cycles of one of the model's waveforms.
-pub fn repeat(machine: &mut Machine, last_edge: f64) -> bool {
-    let mut periods = vec![machine.shortest_period()];
-    periods.extend(machine.values(&machine.program.frequencies).iter().map(|frequency| TAU / frequency.abs()));
-    periods.extend(machine.edges().filter(|edge| edge.1).map(|edge| edge.0));
-    periods.into_iter().filter(|period| period.is_normal()).any(|period| has_period(machine, last_edge, period))
+pub fn repeat(instance: &mut ModelInstance, last_edge: f64) -> bool {
+    let mut periods = vec![instance.shortest_period()];
+    periods.extend(instance.values(&instance.program.frequencies).iter().map(|frequency| TAU / frequency.abs()));
+    periods.extend(instance.edges().filter(|edge| edge.1).map(|edge| edge.0));
+    periods.into_iter().filter(|period| period.is_normal()).any(|period| has_period(instance, last_edge, period))
 }
 
-fn has_period(machine: &mut Machine, from: f64, period: f64) -> bool {
-    let program = machine.program;
-    let states = machine.states().to_vec();
+fn has_period(instance: &mut ModelInstance, from: f64, period: f64) -> bool {
+    let program = instance.program;
+    let states = instance.states().to_vec();
     let mut rates_in = |cycle: f64| {
         let times = (1..=PHASES).map(|phase| from + period * (cycle + (f64::from(phase) * GOLDEN).fract()));
         Vec::from_iter(times.map(|time| {
-            machine.load(time, &states);
-            machine.latch(time);
-            machine.values(&program.rates)
+            instance.load(time, &states);
+            instance.latch(time);
+            instance.values(&program.rates)
         }))
     };
     let first = rates_in(0.0);

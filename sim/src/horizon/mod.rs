@@ -13,7 +13,7 @@ use halfarrow_core::diagnostic::{Code, Diagnostic, listed};
 
 use self::scout::Scout;
 use crate::driver::coast::{Inputs, coast};
-use crate::machine::Machine;
+use crate::instance::ModelInstance;
 use crate::motion;
 use crate::numeric::{largest, spectrum};
 
@@ -50,12 +50,12 @@ const TO_THE_EYE: Standard = Standard { time_constants: 6.0, most_periods: 30.0,
 /// For a final value that a change is measured against.
 const TO_MEASURE: Standard = Standard { time_constants: 16.0, most_periods: 1000.0, remainder: 1e-6, rtol: 1e-9 };
 
-/// The machine holds the values from just before t = 0. If the model neither settles nor repeats, a warning says so.
-pub fn choose_stop(machine: &Machine, must_settle: bool, warnings: &mut Vec<Diagnostic>) -> f64 {
-    let program = machine.program;
+/// The instance holds the values from just before t = 0. If the model neither settles nor repeats, a warning says so.
+pub fn choose_stop(instance: &ModelInstance, must_settle: bool, warnings: &mut Vec<Diagnostic>) -> f64 {
+    let program = instance.program;
     let standard = if must_settle { TO_MEASURE } else { TO_THE_EYE };
     let mut scout = Scout::new(program, standard);
-    let outcome = coast(machine, Inputs::Moving, standard.rtol, &mut scout);
+    let outcome = coast(instance, Inputs::Moving, standard.rtol, &mut scout);
     if let Ok(Some(stopped)) = outcome {
         return round_up(stopped * (1.0 + standard.remainder)).max(scout.first_guess);
     }
@@ -88,11 +88,11 @@ struct Guess {
 }
 
 /// Long enough for the slowest mode at the start to settle after the last known edge, or for several periods of what
-/// does not settle. The machine holds the start.
-fn first_guess(machine: &mut Machine, standard: Standard) -> Guess {
-    let program = machine.program;
+/// does not settle. The instance holds the start.
+fn first_guess(instance: &mut ModelInstance, standard: Standard) -> Guess {
+    let program = instance.program;
     let mut jacobian = vec![0.0; program.jacobian.pattern.columns.len()];
-    machine.jacobian(&program.jacobian, &mut jacobian);
+    instance.jacobian(&program.jacobian, &mut jacobian);
     let modes = spectrum::modes(&program.jacobian.pattern, &jacobian);
     let settling = largest(modes.iter().map(|mode| {
         if mode.re.abs() < UNDAMPED * mode.norm() {
@@ -102,29 +102,29 @@ fn first_guess(machine: &mut Machine, standard: Standard) -> Guess {
         (time_constants / mode.re.abs()).min(most_periods * TAU / mode.im.abs())
     }));
     let mut spans =
-        Vec::from_iter(machine.values(&program.frequencies).iter().map(|frequency| PERIODS * TAU / frequency));
+        Vec::from_iter(instance.values(&program.frequencies).iter().map(|frequency| PERIODS * TAU / frequency));
     for group in &program.discrete.samples {
-        spans.extend(machine.values(&group.periods).iter().map(|period| SAMPLES * period));
+        spans.extend(instance.values(&group.periods).iter().map(|period| SAMPLES * period));
     }
     let repeating = largest(spans.into_iter().filter(|span| span.is_finite()));
-    let last_edge = largest(machine.edges().map(|(time, repeats)| if repeats { EDGES * time } else { time }));
-    let lag: f64 = machine.histories.iter().map(|history| history.time).sum();
+    let last_edge = largest(instance.edges().map(|(time, repeats)| if repeats { EDGES * time } else { time }));
+    let lag: f64 = instance.histories.iter().map(|history| history.time).sum();
     let wanted = (last_edge + ECHOES * lag + settling.max(AFTERMATH * last_edge)).max(repeating);
     // The range of the settings' own times, with room to run ahead.
     let stop = if (1e-80..1e80).contains(&wanted) { round_up(wanted) } else { ANY_STOP };
-    let dies_down = motion::is_linear(program) && modes_tell_all(machine, &modes, settling, standard);
-    let is_sure = dies_down && inputs::are_constant(&mut machine.clone(), last_edge, stop);
-    let will_repeat = dies_down && !is_sure && inputs::repeat(&mut machine.clone(), last_edge);
+    let dies_down = motion::is_linear(program) && modes_tell_all(instance, &modes, settling, standard);
+    let is_sure = dies_down && inputs::are_constant(&mut instance.clone(), last_edge, stop);
+    let will_repeat = dies_down && !is_sure && inputs::repeat(&mut instance.clone(), last_edge);
     Guess { stop, is_sure, will_repeat }
 }
 
 /// Whether every state of a linear model has died down after `settling`.
-fn modes_tell_all(machine: &Machine, modes: &[c64], settling: f64, standard: Standard) -> bool {
+fn modes_tell_all(instance: &ModelInstance, modes: &[c64], settling: f64, standard: Standard) -> bool {
     /// Two equal lags in a row leave 2 % after six time constants, and more of them leave far more.
     const MOST_SLOW_LAGS: usize = 2;
     /// Past this, `modes` only estimates the fastest and slowest, and running ahead would cost more than the run.
     const MOST_STATES: usize = 64;
-    let program = machine.program;
+    let program = instance.program;
     let moving = motion::idle_integrals(program, &program.jacobian.pattern).iter().filter(|&&is_idle| !is_idle).count();
     let decays = |mode: &c64| -mode.re * settling / standard.time_constants;
     let slow_lags = modes.iter().filter(|mode| mode.im >= 0.0 && decays(mode) < 2.0).count();

@@ -3,7 +3,7 @@
 use super::future::Future;
 use super::{AFTERMATH, ANY_STOP, Standard, TO_THE_EYE, first_guess, round_up};
 use crate::driver::coast::Observer;
-use crate::machine::Machine;
+use crate::instance::ModelInstance;
 use crate::motion::{self, Envelope};
 use crate::numeric::{largest, spectrum};
 use crate::program::Program;
@@ -74,34 +74,34 @@ struct Window {
 }
 
 impl<'p> Observer<'p> for Scout<'p> {
-    fn see(&mut self, machine: &mut Machine<'p>, steps: usize) -> bool {
-        self.read(machine);
+    fn see(&mut self, instance: &mut ModelInstance<'p>, steps: usize) -> bool {
+        self.read(instance);
         self.whole.include(&self.point);
         for at in self.next..self.windows.len() {
             let arrival = self.passes(&self.windows[at].start);
             let window = &mut self.windows[at];
             if let Some(part) = arrival.filter(|_| !window.is_at_start) {
-                window.returns.push(self.last.0 + part * (machine.time() - self.last.0));
+                window.returns.push(self.last.0 + part * (instance.time() - self.last.0));
             }
             window.is_at_start = arrival.is_some();
         }
         self.windows.last_mut().into_iter().for_each(|window| window.envelope.include(&self.point));
-        self.last.0 = machine.time();
+        self.last.0 = instance.time();
         self.last.1.clone_from(&self.point);
         steps < motion::step_budget(self.program, MOST_STEPS)
     }
 
-    fn arrive(&mut self, machine: &mut Machine<'p>, firings: usize) -> Option<f64> {
-        let time = machine.time();
-        self.read(machine);
+    fn arrive(&mut self, instance: &mut ModelInstance<'p>, firings: usize) -> Option<f64> {
+        let time = instance.time();
+        self.read(instance);
         if self.windows.is_empty() {
-            let guess = first_guess(machine, self.standard);
+            let guess = first_guess(instance, self.standard);
             (self.first_guess, self.will_repeat) = (guess.stop, guess.will_repeat);
             self.found = guess.is_sure.then_some(guess.stop);
             self.is_start_singular = guess.stop < SINGULAR;
             self.whole = Envelope::at(&self.point);
         } else if self.is_start_singular {
-            let guess = first_guess(machine, self.standard).stop;
+            let guess = first_guess(instance, self.standard).stop;
             self.is_start_singular = guess > 2.0 * self.first_guess;
             self.first_guess = self.first_guess.max(guess);
         }
@@ -115,14 +115,14 @@ impl<'p> Observer<'p> for Scout<'p> {
                 .is_some_and(|window| round_up(2.0 * window.from) <= time || window.from == 0.0)
         {
             if self.windows[self.next].from >= self.first_guess {
-                self.judge(machine);
+                self.judge(instance);
             }
             self.next += 1;
         }
         let envelope = Envelope::at(&self.point);
         let start = self.point.clone();
         self.last = (time, start.clone());
-        let last_edge = largest(machine.edges().filter(|edge| !edge.1).map(|edge| edge.0));
+        let last_edge = largest(instance.edges().filter(|edge| !edge.1).map(|edge| edge.0));
         self.windows.push(Window { from: time, last_edge, envelope, start, returns: vec![], is_at_start: true });
         let is_irregular = self.provisional.is_none() && self.level.is_some_and(|level| level.1 >= PATIENCE);
         // What seems at rest is followed less far, since in the end rounding would move it.
@@ -183,20 +183,20 @@ impl<'p> Scout<'p> {
         (stop, Some(self.restless))
     }
 
-    fn read(&mut self, machine: &mut Machine) {
+    fn read(&mut self, instance: &mut ModelInstance) {
         let program = self.program;
         self.point.clear();
-        self.point.extend(machine.states());
+        self.point.extend(instance.states());
         if self.has_integrals {
-            machine.run(&program.rates);
-            self.point.extend(machine.results(&program.rates));
+            instance.run(&program.rates);
+            self.point.extend(instance.results(&program.rates));
         }
         self.point.resize(self.inputs.start, 0.0);
-        machine.run(&program.inputs);
-        self.point.extend(machine.results(&program.inputs).take(self.inputs.len()));
-        self.point.extend(program.system.discretes.iter().map(|held| machine.symbol(held.symbol)));
-        machine.run(&program.guards);
-        self.point.extend(machine.results(&program.guards));
+        instance.run(&program.inputs);
+        self.point.extend(instance.results(&program.inputs).take(self.inputs.len()));
+        self.point.extend(program.system.discretes.iter().map(|held| instance.symbol(held.symbol)));
+        instance.run(&program.guards);
+        self.point.extend(instance.results(&program.guards));
         // An input that nothing reads may have no value.
         self.point.iter_mut().filter(|value| !value.is_finite()).for_each(|value| *value = 0.0);
     }
@@ -230,15 +230,15 @@ impl<'p> Scout<'p> {
             || (envelope.low[rate] * envelope.high[rate] > 0.0 && motion::is_plain_integral(self.program, state))
     }
 
-    /// Judges the start of the next window as a stop time. The machine holds the motion at twice that time.
-    fn judge(&mut self, machine: &mut Machine) {
+    /// Judges the start of the next window as a stop time. The instance holds the motion at twice that time.
+    fn judge(&mut self, instance: &mut ModelInstance) {
         let order = self.program.system.order;
         let stop = self.windows[self.next].from;
         let half = self.windows.partition_point(|window| window.from < 0.5 * stop).min(self.next - 1);
         let [before, after] = [&self.windows[half..self.next], &self.windows[self.next..]]
             .map(|windows| windows.iter().fold(windows[0].envelope.clone(), |all, next| all.joined(&next.envelope)));
         let mut slopes = vec![0.0; self.program.jacobian.pattern.columns.len()];
-        machine.jacobian(&self.program.jacobian, &mut slopes);
+        instance.jacobian(&self.program.jacobian, &mut slopes);
         let noise = self.noise(&slopes, stop);
         let allowed = |at: usize, part: f64| part * self.whole.width(at) + noise[at];
         // What is small but still gathers pace has yet to happen.
@@ -261,10 +261,10 @@ impl<'p> Scout<'p> {
         let is_steady = cycling().all(|at| is_level(at, TO_THE_EYE.remainder));
         let repeats = is_steady && is_periodic(stop, &self.windows[self.next].returns);
         // The fall of a square wave is always ahead too, but never for a whole window.
-        let is_awaiting = self.windows[self.next..].iter().any(|window| window.last_edge > machine.time())
+        let is_awaiting = self.windows[self.next..].iter().any(|window| window.last_edge > instance.time())
             || (self.first_guard..self.point.len()).any(|guard| self.is_coming(guard, &before, &after, noise[guard]))
             || ((has_settled || repeats)
-                && self.will_be_moved(machine, stop, &|at| allowed(at, self.standard.remainder)));
+                && self.will_be_moved(instance, stop, &|at| allowed(at, self.standard.remainder)));
 
         let is_roughly_steady = !is_awaiting && cycling().all(|at| is_level(at, ROUGHLY));
         let swings = cycling().any(|at| after.width(at) > allowed(at, ROUGHLY));
@@ -323,25 +323,26 @@ impl<'p> Scout<'p> {
 
     /// Whether time alone will do far more to an input or a rate than it has since `stop`, as `tanh(t - 100)` does
     /// wherever it is written.
-    fn will_be_moved(&self, machine: &Machine, stop: f64, allowed: &dyn Fn(usize) -> f64) -> bool {
+    fn will_be_moved(&self, instance: &ModelInstance, stop: f64, allowed: &dyn Fn(usize) -> f64) -> bool {
         let program = self.program;
         let order = self.program.system.order;
-        let now = machine.time();
-        let read = |machine: &mut Machine| [machine.values(&program.rates), machine.values(&program.inputs)].concat();
-        let mut future = Future::new(machine);
-        let mut seen = Envelope::at(&read(&mut machine.clone()));
-        future.any(stop, now, |machine| {
-            seen.include(&read(machine));
+        let now = instance.time();
+        let read =
+            |instance: &mut ModelInstance| [instance.values(&program.rates), instance.values(&program.inputs)].concat();
+        let mut future = Future::new(instance);
+        let mut seen = Envelope::at(&read(&mut instance.clone()));
+        future.any(stop, now, |instance| {
+            seen.include(&read(instance));
             false
         });
         let mut slopes = vec![0.0; program.jacobian.pattern.columns.len()];
-        future.any(now, FARTHEST * self.first_guess, |machine| {
-            let values = read(machine);
+        future.any(now, FARTHEST * self.first_guess, |instance| {
+            let values = read(instance);
             // A few readings may show only half the range of a waveform.
             let excess = |at: usize| (values[at] - seen.high[at]).max(seen.low[at] - values[at]) - seen.width(at);
             let pushed = Vec::from_iter((0..order).filter(|&state| excess(state) * now > allowed(state)));
             if !pushed.is_empty() {
-                machine.jacobian(&program.jacobian, &mut slopes);
+                instance.jacobian(&program.jacobian, &mut slopes);
             }
             let own_rate = |state| program.jacobian.pattern.place(state, state).map_or(0.0, |at| slopes[at].abs());
             self.inputs.clone().zip(order..).any(|(input, at)| excess(at) > allowed(input))

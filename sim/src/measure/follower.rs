@@ -5,8 +5,8 @@ use halfarrow_core::diagnostic::{Code, Diagnostic, excerpt};
 use super::impulses::Impulses;
 use super::trace::Trace;
 use super::{Measure, Statistic};
-use crate::machine::Machine;
-use crate::machine::latch::resolution;
+use crate::instance::ModelInstance;
+use crate::instance::latch::resolution;
 use crate::numeric::chebyshev::{Piece, TERMS};
 use crate::numeric::{at_time, largest, rounded};
 use crate::solver::{Detail, Integrator};
@@ -53,10 +53,10 @@ struct Followed {
 }
 
 impl Follower {
-    /// The machine holds the values from just before the start.
-    pub fn new(machine: &mut Machine, rtol: f64) -> Self {
-        let program = machine.program;
-        let outputs = machine.values(&machine.program.outputs);
+    /// The instance holds the values from just before the start.
+    pub fn new(instance: &mut ModelInstance, rtol: f64) -> Self {
+        let program = instance.program;
+        let outputs = instance.values(&instance.program.outputs);
         let follow = |output: usize| {
             let statistics = || program.measures.iter().filter(|pair| pair.1 == output).map(|pair| pair.0.statistic);
             statistics().any(|statistic| statistic != Statistic::Final).then(|| Followed {
@@ -92,7 +92,7 @@ impl Follower {
 
     pub fn advance<'p>(
         &mut self,
-        machine: &mut Machine<'p>,
+        instance: &mut ModelInstance<'p>,
         integrator: &mut Integrator<'p>,
         reach: f64,
         stop: f64,
@@ -102,27 +102,27 @@ impl Follower {
         }
         self.halvings_left =
             MOST_SAVED.min(self.halvings_left + PER_STEP) + (PER_RUN * reach * integrator.step.length / stop) as usize;
-        self.fit(machine, integrator, 0.0, reach, DEPTH)
+        self.fit(instance, integrator, 0.0, reach, DEPTH)
     }
 
     /// `impulses` has effort and flow for each of the jump's bonds.
-    pub fn jump(&mut self, machine: &Machine, before: &[f64], impulses: &[f64]) {
+    pub fn jump(&mut self, instance: &ModelInstance, before: &[f64], impulses: &[f64]) {
         // Rounding leaves an impulse at every instant, even where nothing steps.
-        if !before.iter().zip(machine.integrals()).any(|(old, new)| (new - old).abs() > 1e-9 * new.abs()) {
+        if !before.iter().zip(instance.integrals()).any(|(old, new)| (new - old).abs() > 1e-9 * new.abs()) {
             return;
         }
         for followed in &mut self.followed {
             followed.trace.integral += followed.impulses.direct.map_or(0.0, |at| impulses[at]);
             if followed.impulses.read.iter().any(|&at| impulses[at] != 0.0) {
-                followed.first_impulse.get_or_insert(machine.time());
+                followed.first_impulse.get_or_insert(instance.time());
             }
         }
     }
 
     /// The run has its first row and its last.
-    pub fn close(mut self, machine: &Machine, run: &mut Run) {
-        let program = machine.program;
-        let has_switched = machine.stats.discontinuities > 0;
+    pub fn close(mut self, instance: &ModelInstance, run: &mut Run) {
+        let program = instance.program;
+        let has_switched = instance.stats.discontinuities > 0;
         let ends = |output: usize| [0, run.time.len() - 1].map(|row| run.outputs[output].values[row]);
         for followed in &mut self.followed {
             ends(followed.output).into_iter().for_each(|value| followed.trace.note(value));
@@ -162,7 +162,7 @@ impl Follower {
     /// From one part of the last step to another.
     fn fit<'p>(
         &mut self,
-        machine: &mut Machine<'p>,
+        instance: &mut ModelInstance<'p>,
         integrator: &mut Integrator<'p>,
         from: f64,
         to: f64,
@@ -174,8 +174,8 @@ impl Follower {
         let times = [step.time(from), step.time(to)];
         let length = (to - from) * step.length;
         for (node, along) in Piece::nodes(from, to).into_iter().chain([from, to]).enumerate() {
-            integrator.load(machine, along, Detail::Full);
-            machine.evaluate_outputs(&mut self.outputs)?;
+            integrator.load(instance, along, Detail::Full);
+            instance.evaluate_outputs(&mut self.outputs)?;
             for followed in &mut self.followed {
                 (followed.samples[node], followed.noise) = (self.outputs[followed.output], 0.0);
                 followed.trace.note(followed.samples[node]);
@@ -185,15 +185,15 @@ impl Follower {
             followed.usual_size = followed.trace.size();
         }
         let is_fit = self.fits() || {
-            self.find_noise(machine, integrator);
+            self.find_noise(instance, integrator);
             self.fits()
         };
         // What is this narrow and does not fit is a jump, or a pole.
         let is_narrow = depth == 0 || (length < 8.0 * resolution(times[1]) && to - from < PARTS.recip());
         if !is_fit && !is_narrow && self.halvings_left > 0 {
             self.halvings_left -= 1;
-            self.fit(machine, integrator, from, from.midpoint(to), depth - 1)?;
-            return self.fit(machine, integrator, from.midpoint(to), to, depth - 1);
+            self.fit(instance, integrator, from, from.midpoint(to), depth - 1)?;
+            return self.fit(instance, integrator, from.midpoint(to), to, depth - 1);
         }
         for followed in &mut self.followed {
             let (piece, error) = followed.piece();
@@ -221,15 +221,15 @@ impl Follower {
     }
 
     /// The star point of a balanced load is nothing but this.
-    fn find_noise<'p>(&mut self, machine: &mut Machine<'p>, integrator: &Integrator<'p>) {
+    fn find_noise<'p>(&mut self, instance: &mut ModelInstance<'p>, integrator: &Integrator<'p>) {
         const MARGIN: f64 = 4.0;
-        let outputs = &machine.program.outputs;
-        integrator.note_uncertainty(machine);
-        machine.run_with_uncertainty(outputs);
+        let outputs = &instance.program.outputs;
+        integrator.note_uncertainty(instance);
+        instance.run_with_uncertainty(outputs);
         // Next to a pole, too, rounding is a large part of the value.
         for followed in self.followed.iter_mut().filter(|output| output.trace.size() <= POLE_GROWTH * output.usual_size)
         {
-            followed.noise = 0_f64.max(MARGIN * machine.error(outputs.results[followed.output]));
+            followed.noise = 0_f64.max(MARGIN * instance.error(outputs.results[followed.output]));
         }
     }
 }

@@ -1,6 +1,6 @@
 //! Which of a jump's impulses an output shows.
 
-use halfarrow_core::graph::{Block, BondId, Formula, Graph, Role, Term};
+use halfarrow_core::graph::{BondId, Formula, Graph, Role, SignalLaw, Term};
 use halfarrow_core::system::System;
 use halfarrow_symbolic::Tree;
 use rustc_hash::FxHashSet;
@@ -26,7 +26,7 @@ impl Impulses {
             found.has_rate |= formula.has_rate();
             for term in formula.leaves() {
                 if let Term::Signal(signal) = *term
-                    && let Block::Expression(formula) = &graph[signal].block
+                    && let SignalLaw::Expression(formula) = &graph[signal].block
                     && seen.insert(signal)
                 {
                     open.push(formula);

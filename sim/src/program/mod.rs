@@ -23,7 +23,7 @@ use self::features::Shape;
 use self::jacobian::Jacobian;
 use self::linear::{Classifier, Linear};
 use self::rewrite::{Flags, Rewriter};
-use self::routine::{Area, Block, Builder, Routine};
+use self::routine::{Area, Builder, CompiledLoop, Routine};
 use self::switches::Test;
 use crate::{Measure, Statistic};
 
@@ -41,7 +41,7 @@ pub struct Program<'a> {
     pub(crate) moving: Slot,
     /// 1 while the algebraic variables of the [`Dae`] are given, and 0 while they are computed from the states.
     pub(crate) is_given: Slot,
-    pub(crate) blocks: Vec<Block>,
+    pub(crate) blocks: Vec<CompiledLoop>,
     pub(crate) areas: Vec<Area>,
     pub(crate) rates: Routine,
     pub(crate) jacobian: Jacobian,

@@ -16,7 +16,7 @@ pub struct Routine {
     pub results: Vec<Slot>,
 }
 
-pub struct Block {
+pub struct CompiledLoop {
     pub unknowns: Vec<Slot>,
     pub guesses: Vec<Slot>,
     /// Computes the residuals, their terms and the slopes.
@@ -30,7 +30,7 @@ pub struct Block {
     /// Whether its unknowns are among the variables of the [`super::dae::Dae`].
     pub is_in_dae: bool,
     /// The same equations with the arguments of its steep functions as further unknowns, and those functions.
-    pub lifted: Option<Box<(Block, Vec<Function>)>>,
+    pub lifted: Option<Box<(CompiledLoop, Vec<Function>)>>,
     /// What must be known before it is solved.
     reads: Vec<Expr>,
 }
@@ -78,7 +78,7 @@ pub struct Builder {
     pub arena: Arena,
     pub compiler: Compiler,
     pub implicit: Vec<Implicit>,
-    pub blocks: Vec<Block>,
+    pub blocks: Vec<CompiledLoop>,
     /// Everything that a routine was made for.
     pub roots: Vec<Expr>,
     levels: Levels,
@@ -158,7 +158,7 @@ impl Builder {
         self.levels.of(symbol.expr()).checked_sub(1)
     }
 
-    fn block(&mut self, index: usize) -> Block {
+    fn block(&mut self, index: usize) -> CompiledLoop {
         let Implicit { mut unknowns, mut residuals, guesses, .. } = self.implicit[index].clone();
         let mut block = self.equations(index, &unknowns, &residuals, &guesses);
         let mut lifting = Substitution::default();
@@ -190,7 +190,7 @@ impl Builder {
         block
     }
 
-    fn equations(&mut self, index: usize, unknowns: &[Symbol], residuals: &[Expr], guesses: &[Expr]) -> Block {
+    fn equations(&mut self, index: usize, unknowns: &[Symbol], residuals: &[Expr], guesses: &[Expr]) -> CompiledLoop {
         let rows = self.arena.jacobian(residuals, unknowns);
         let slopes: Vec<Expr> = rows.iter().flatten().map(|&(_, slope)| slope).collect();
         let mut roots = [residuals, &slopes].concat();
@@ -213,7 +213,7 @@ impl Builder {
         let reads = operands.chain(&roots).chain(guesses).copied().filter(is_outside).collect();
         let tape = self.compiler.tape(&self.arena, &inside);
         let mut slots = |exprs: &[Expr]| exprs.iter().map(|&expr| self.slot(expr)).collect::<Vec<Slot>>();
-        Block {
+        CompiledLoop {
             unknowns: slots(&unknowns.iter().map(|unknown| unknown.expr()).collect::<Vec<_>>()),
             guesses: slots(guesses),
             residuals: slots(residuals),

@@ -67,7 +67,8 @@ impl<'p> Bdf<'p> {
 
         let mut result = std::mem::take(&mut self.result);
         self.extrapolate(attempt, &nodes, order, &mut result);
-        let is_ready = self.matrix.prepare(attempt.machine, (attempt.time(1.0), &result), lead / h, attempt.tolerances);
+        let is_ready =
+            self.matrix.prepare(attempt.instance, (attempt.time(1.0), &result), lead / h, attempt.tolerances);
         let solved = is_ready.then(|| self.matrix.solve_stage(attempt, 1.0, &self.known, &mut result)).flatten();
         attempt.new.copy_from_slice(&result);
         self.result = result;

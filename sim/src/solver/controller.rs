@@ -14,8 +14,8 @@ use super::sdirk::Sdirk;
 use super::tolerance::Tolerances;
 use super::verticals::Verticals;
 use super::{Attempt, Detail, Options, Outcome, Step, StepFailure};
-use crate::machine::Machine;
-use crate::machine::latch::resolution;
+use crate::instance::ModelInstance;
+use crate::instance::latch::resolution;
 use crate::numeric::are_finite;
 use crate::numeric::polynomial::Polynomials;
 use crate::{Failure, Solver};
@@ -97,11 +97,11 @@ struct Headway {
 type Context<'a> = (&'a Options, &'a mut Tolerances, &'a mut Resolution);
 
 impl<'p> Method<'p> {
-    fn new(machine: &Machine<'p>, solver: Solver) -> Self {
-        let program = machine.program;
+    fn new(instance: &ModelInstance<'p>, solver: Solver) -> Self {
+        let program = instance.program;
         let matrix = || IterationMatrix::new(program);
         match solver {
-            Solver::Auto | Solver::Exact if program.dae.is_some() => Self::new(machine, Solver::Radau),
+            Solver::Auto | Solver::Exact if program.dae.is_some() => Self::new(instance, Solver::Radau),
             Solver::Auto | Solver::Exact | Solver::Rk45 => Self::Explicit(Tsitouras::new(program.system.order)),
             Solver::Radau => Self::Radau(Box::new(Radau::new(matrix()))),
             Solver::Bdf => Self::Bdf(Box::new(Bdf::new(matrix()))),
@@ -123,16 +123,16 @@ impl<'p> Method<'p> {
 }
 
 impl<'p> StepController<'p> {
-    pub fn new(machine: &mut Machine<'p>, options: &Options) -> Self {
-        let program = machine.program;
-        let mut method = Method::new(machine, options.solver);
-        machine.trusts_unknowns = method.matrix().is_some();
-        let zeros = vec![0.0; if machine.trusts_unknowns { program.variable_count() } else { program.system.order }];
-        let mut modes = Modes::new(machine);
+    pub fn new(instance: &mut ModelInstance<'p>, options: &Options) -> Self {
+        let program = instance.program;
+        let mut method = Method::new(instance, options.solver);
+        instance.trusts_unknowns = method.matrix().is_some();
+        let zeros = vec![0.0; if instance.trusts_unknowns { program.variable_count() } else { program.system.order }];
+        let mut modes = Modes::new(instance);
         let mut verticals = Verticals::new(program);
         if options.solver.fixed_order().is_none() {
-            verticals.restart(machine, options.span);
-            modes.linearise(machine);
+            verticals.restart(instance, options.span);
+            modes.linearise(instance);
         }
         Self {
             dense: Polynomials::default(),
@@ -171,27 +171,27 @@ impl<'p> StepController<'p> {
 
     pub fn restart(
         &mut self,
-        machine: &mut Machine<'p>,
+        instance: &mut ModelInstance<'p>,
         tolerances: &mut Tolerances,
         span: f64,
     ) -> Result<(), Failure> {
-        let program = machine.program;
-        let time = machine.time();
+        let program = instance.program;
+        let time = instance.time();
         let (states, algebraic) = self.new.split_at_mut(program.system.order);
-        states.copy_from_slice(machine.states());
-        machine.solve_algebraic();
+        states.copy_from_slice(instance.states());
+        instance.solve_algebraic();
         if !matches!(self.method, Method::Fixed(..)) {
-            self.verticals.restart(machine, span);
+            self.verticals.restart(instance, span);
         }
         if let Some(dae) = program.dae.as_ref().filter(|_| !algebraic.is_empty())
-            && !machine.evaluate(&dae.values, algebraic)
+            && !instance.evaluate(&dae.values, algebraic)
         {
-            return Err(machine.blame_algebraic());
+            return Err(instance.blame_algebraic());
         }
-        if !machine.rates(time, &self.new, &mut self.rates) {
-            return Err(machine.blame_rates());
+        if !instance.rates(time, &self.new, &mut self.rates) {
+            return Err(instance.blame_rates());
         }
-        machine.trouble = None;
+        instance.trouble = None;
         tolerances.note_values(&self.new);
         tolerances.forget_changes();
         (self.time, self.headway.length) = ([time, 0.0], 0.0);
@@ -210,24 +210,29 @@ impl<'p> StepController<'p> {
         }
     }
 
-    pub fn advance(&mut self, machine: &mut Machine<'p>, limit: f64, context: Context) -> Result<Step, StepFailure> {
+    pub fn advance(
+        &mut self,
+        instance: &mut ModelInstance<'p>,
+        limit: f64,
+        context: Context,
+    ) -> Result<Step, StepFailure> {
         let (options, tolerances, resolution) = context;
         let from = self.time[0];
         std::mem::swap(&mut self.old, &mut self.new);
         if let Method::Fixed(..) = self.method {
             let to = fixed::next_time(from, options.longest, limit);
             self.length = to - from;
-            self.attempt(machine, tolerances, 0, false).ok_or(StepFailure)?;
+            self.attempt(instance, tolerances, 0, false).ok_or(StepFailure)?;
             tolerances.note_values(&self.new);
             self.time = [to, 0.0];
             return Ok(Step { from, to, length: self.length });
         }
-        self.change_method(machine);
-        let mut is_last = self.find_step(machine, limit, (options, tolerances, resolution));
+        self.change_method(instance);
+        let mut is_last = self.find_step(instance, limit, (options, tolerances, resolution));
         if is_last.is_err() && options.solver == Solver::Auto && self.solver() == Solver::Rk45 {
             (self.next_method, self.wanted) = (Some(Solver::Radau), FIRST[0] * options.span);
-            self.change_method(machine);
-            is_last = self.find_step(machine, limit, (options, tolerances, resolution));
+            self.change_method(instance);
+            is_last = self.find_step(instance, limit, (options, tolerances, resolution));
         }
         let is_last = is_last.inspect_err(|_| self.new.clone_from(&self.old))?;
 
@@ -244,10 +249,10 @@ impl<'p> StepController<'p> {
         let gone = self.time[1] + self.length;
         let to = if is_last { limit } else { (from + gone).min(limit) };
         self.time = [to, if is_last { 0.0 } else { gone - (to - from) }];
-        if !machine.program.slacks.is_empty() {
-            machine.load_variables(to, &self.new);
-            tolerances.write_uncertainty(&self.new, &mut machine.uncertainty);
-            self.verticals.fit(machine, &tolerances.allowed[..self.new.len()]);
+        if !instance.program.slacks.is_empty() {
+            instance.load_variables(to, &self.new);
+            tolerances.write_uncertainty(&self.new, &mut instance.uncertainty);
+            self.verticals.fit(instance, &tolerances.allowed[..self.new.len()]);
         }
         self.headway.steps_since += 1;
         if to - self.headway.time > 100.0 * self::resolution(to) || self.length > 2.0 * self.headway.length {
@@ -262,42 +267,47 @@ impl<'p> StepController<'p> {
     #[inline]
     pub fn load(
         &mut self,
-        machine: &mut Machine<'p>,
+        instance: &mut ModelInstance<'p>,
         time: f64,
         along: f64,
         (detail, tolerances): (Detail, &Tolerances),
     ) {
         /// In steps of fewer of the fastest time constants than this, the interpolant serves a guard as it is.
         const VERY_STIFF: f64 = 100.0;
-        if along >= 1.0 && (detail == Detail::Quick || machine.program.dae.is_none() || self.method.matrix().is_none())
+        if along >= 1.0 && (detail == Detail::Quick || instance.program.dae.is_none() || self.method.matrix().is_none())
         {
-            return machine.load_variables(time, &self.new);
+            return instance.load_variables(time, &self.new);
         }
         let [values, slopes] = &mut self.point;
         self.dense.evaluate(along, values);
         let stiffness = self.length * self.modes.fastest_rate;
         let is_wanted = match detail {
             Detail::Quick => stiffness > VERY_STIFF,
-            Detail::Full => stiffness > NOT_STIFF || machine.program.dae.is_some(),
+            Detail::Full => stiffness > NOT_STIFF || instance.program.dae.is_some(),
         };
         if let Some(matrix) = self.method.matrix().filter(|_| is_wanted && along > 0.0) {
             self.dense.slopes(along, slopes);
             slopes.iter_mut().for_each(|slope| *slope /= self.length);
-            matrix.project(machine, time, values, slopes, tolerances);
+            matrix.project(instance, time, values, slopes, tolerances);
         }
-        machine.load_variables(time, values);
+        instance.load_variables(time, values);
     }
 
-    fn change_method(&mut self, machine: &mut Machine<'p>) {
+    fn change_method(&mut self, instance: &mut ModelInstance<'p>) {
         if let Some(solver) = self.next_method.take() {
-            self.method = Method::new(machine, solver);
-            machine.rates(self.time[0], &self.old, &mut self.rates);
+            self.method = Method::new(instance, solver);
+            instance.rates(self.time[0], &self.old, &mut self.rates);
             self.votes = 0;
         }
     }
 
     /// Shortens the step until it is accepted, and says whether it reaches the limit.
-    fn find_step(&mut self, machine: &mut Machine<'p>, limit: f64, context: Context) -> Result<bool, StepFailure> {
+    fn find_step(
+        &mut self,
+        instance: &mut ModelInstance<'p>,
+        limit: f64,
+        context: Context,
+    ) -> Result<bool, StepFailure> {
         let (options, tolerances, resolution) = context;
         if self.headway.steps_since > MOST_STEPS_AT_ONE_TIME {
             self.headway.steps_since = 0;
@@ -313,11 +323,11 @@ impl<'p> StepController<'p> {
             let is_last = left <= 1.001 * wanted;
             self.length = if is_last { left } else { wanted.min(0.5 * left) };
             let is_shortest = wanted <= shortest;
-            let shrink = match self.attempt(machine, tolerances, failures, is_shortest) {
+            let shrink = match self.attempt(instance, tolerances, failures, is_shortest) {
                 None if is_shortest => {
                     // A diode across 5 V and an empty capacitor begins with a time constant of 1e-74 s.
-                    machine.load_variables(self.time[0], &self.old);
-                    self.modes.linearise(machine);
+                    instance.load_variables(self.time[0], &self.old);
+                    self.modes.linearise(instance);
                     let first = FIRST[1] / self.modes.fastest_rate;
                     if !(self.headway.length == 0.0 && first.is_normal() && first < shortest) {
                         return Err(StepFailure);
@@ -334,19 +344,19 @@ impl<'p> StepController<'p> {
                     if std::mem::take(&mut self.is_first_attempt) && self.method.matrix().is_some() {
                         tolerances.note_prospects(&self.new);
                     }
-                    if rejections > failures || machine.stats.accepted_steps == 0 {
-                        self.find_floors(machine, options, tolerances);
+                    if rejections > failures || instance.stats.accepted_steps == 0 {
+                        self.find_floors(instance, options, tolerances);
                         has_guessed_floors = true;
                     }
                     (SAFETY * outcome.growth()).max(GROWTH[0].powi(1 + rejections as i32 / 3))
                 }
                 Some(_) if std::mem::take(&mut has_guessed_floors) => {
                     // Those from a step that was rejected could be far too high.
-                    self.find_floors(machine, options, tolerances);
+                    self.find_floors(instance, options, tolerances);
                     self.next_look.0 = 0;
                     continue;
                 }
-                Some(outcome) => match self.excess(machine, (options, tolerances, resolution)) {
+                Some(outcome) => match self.excess(instance, (options, tolerances, resolution)) {
                     excess if excess > 1.0 && !is_shortest => (SAFETY / excess).max(GROWTH[0]),
                     _ => {
                         let most = if rejections > 0 { 1.0 } else { GROWTH[1] };
@@ -355,7 +365,7 @@ impl<'p> StepController<'p> {
                         } else {
                             SAFETY * outcome.growth()
                         };
-                        let growth = steady.min(SAFETY * resolution.accept(machine));
+                        let growth = steady.min(SAFETY * resolution.accept(instance));
                         // A step that was cut short by an edge says little about the next.
                         let next = if self.length < wanted && growth >= most { wanted } else { 0.0 };
                         self.wanted = next.max(self.length * growth.clamp(GROWTH[0], most));
@@ -365,13 +375,13 @@ impl<'p> StepController<'p> {
             };
             self.wanted = self.length * shrink;
             rejections += 1;
-            machine.stats.rejected_steps += 1;
+            instance.stats.rejected_steps += 1;
         }
     }
 
     fn attempt(
         &mut self,
-        machine: &mut Machine<'p>,
+        instance: &mut ModelInstance<'p>,
         tolerances: &mut Tolerances,
         failures: usize,
         is_shortest: bool,
@@ -383,7 +393,7 @@ impl<'p> StepController<'p> {
         let start = self.time;
         let length = self.length;
         let attempt =
-            &mut Attempt { machine, tolerances, start, length, old, rates, new, dense, failures, is_shortest };
+            &mut Attempt { instance, tolerances, start, length, old, rates, new, dense, failures, is_shortest };
         let outcome = match &mut self.method {
             Method::Explicit(pair) => pair.attempt(attempt),
             Method::Radau(radau) => radau.attempt(attempt),
@@ -394,70 +404,75 @@ impl<'p> StepController<'p> {
         outcome.filter(|_| are_finite(&self.new))
     }
 
-    fn find_floors(&mut self, machine: &mut Machine<'p>, options: &Options, tolerances: &mut Tolerances) {
+    fn find_floors(&mut self, instance: &mut ModelInstance<'p>, options: &Options, tolerances: &mut Tolerances) {
         /// A state that nothing holds back is taken to go on as it does for this many steps.
         const STEPS_AHEAD: f64 = 1000.0;
         let horizon = options.span.min(STEPS_AHEAD * self.length);
-        self.modes.find_floors(machine, [&self.old, &self.new], horizon, tolerances);
+        self.modes.find_floors(instance, [&self.old, &self.new], horizon, tolerances);
     }
 
     /// How many times too long the step is for the functions and the modes.
-    fn excess(&mut self, machine: &mut Machine<'p>, (options, tolerances, resolution): Context) -> f64 {
+    fn excess(&mut self, instance: &mut ModelInstance<'p>, (options, tolerances, resolution): Context) -> f64 {
         let [start, gone] = self.time;
         let length = self.length;
-        let crowding = resolution.crowding(machine, |machine, along| {
+        let crowding = resolution.crowding(instance, |instance, along| {
             self.dense.evaluate(along, &mut self.point[0]);
-            machine.load_variables(start + (gone + along * length), &self.point[0]);
+            instance.load_variables(start + (gone + along * length), &self.point[0]);
         });
         if crowding > 1.0 && length > self::resolution(start) {
             return crowding;
         }
-        if self.runs_off_its_piece(machine, options, tolerances) {
+        if self.runs_off_its_piece(instance, options, tolerances) {
             return GROWTH[1];
         }
-        let count = machine.stats.accepted_steps;
+        let count = instance.stats.accepted_steps;
         let end = start + length;
         let is_implicit = self.method.matrix().is_some();
         if count < self.next_look.0 && !(is_implicit && end > self.next_look.1) {
             return 0.0;
         }
-        machine.load_variables(end, &self.new);
-        self.modes.linearise(machine);
-        self.find_floors(machine, options, tolerances);
+        instance.load_variables(end, &self.new);
+        self.modes.linearise(instance);
+        self.find_floors(instance, options, tolerances);
         self.has_sunk |= tolerances.sunk_states(&self.new).next().is_some();
         // What is exactly at rest stays so.
         if is_implicit && self.old != self.new {
-            self.modes.find_growth(machine, options.span);
+            self.modes.find_growth(instance, options.span);
             if length > 2.0 * self.modes.longest_step {
                 return length / self.modes.longest_step;
             }
         } else {
             if self.old == self.new && self.unstable_rest.is_none() && tolerances.has_moved() {
-                self.modes.find_growth(machine, options.span);
+                self.modes.find_growth(instance, options.span);
                 self.unstable_rest = (self.modes.fastest_growth * (options.span - start) > GROWN).then_some(start);
             }
             if self.has_sunk {
-                self.modes.find_growth(machine, options.span);
+                self.modes.find_growth(instance, options.span);
             }
             self.modes.longest_step = f64::INFINITY;
         }
         self.has_regrowth |= self.has_sunk && self.modes.fastest_growth > 0.0;
         tolerances.note_peaks();
         self.next_look = (count + (count + 1).min(STEPS_PER_LOOK), end + options.span / LOOKS_PER_RUN);
-        if options.solver == Solver::Auto && machine.program.dae.is_none() {
-            self.vote(machine, options.span - end);
+        if options.solver == Solver::Auto && instance.program.dae.is_none() {
+            self.vote(instance, options.span - end);
         }
         0.0
     }
 
     /// A law that is held past its switching point can carry a state far beyond any true value. The tolerance would grow
     /// with it, and the part of the step that counts be left without control.
-    fn runs_off_its_piece(&mut self, machine: &mut Machine<'p>, options: &Options, tolerances: &Tolerances) -> bool {
+    fn runs_off_its_piece(
+        &mut self,
+        instance: &mut ModelInstance<'p>,
+        options: &Options,
+        tolerances: &Tolerances,
+    ) -> bool {
         /// As a multiple of the state's greatest size so far.
         const FAR: f64 = 30.0;
         /// What happens within this part of the run is too brief to be split.
         const BRIEF: f64 = 1e-12;
-        let program = machine.program;
+        let program = instance.program;
         let is_far = |state: usize| self.new[state].abs() > FAR * tolerances.peak(state).max(tolerances.swing(state));
         if program.guards.results.is_empty()
             || self.length < BRIEF * options.span
@@ -467,22 +482,22 @@ impl<'p> StepController<'p> {
         }
         let mut has_crossed = |along: f64| {
             self.dense.evaluate(along, &mut self.point[0]);
-            machine.load_variables(self.time[0] + along * self.length, &self.point[0]);
-            machine.run(&program.guards);
-            (program.timed_count..program.switches.len()).any(|switch| machine.is_violated(switch))
+            instance.load_variables(self.time[0] + along * self.length, &self.point[0]);
+            instance.run(&program.guards);
+            (program.timed_count..program.switches.len()).any(|switch| instance.is_violated(switch))
         };
         has_crossed(1.0) && !has_crossed(BRIEF * options.span / self.length)
     }
 
-    fn vote(&mut self, machine: &Machine, left: f64) {
+    fn vote(&mut self, instance: &ModelInstance, left: f64) {
         /// A change of method is not worth making for fewer steps.
         const FEWEST_STEPS: f64 = 50.0;
         let is_explicit = self.solver() == Solver::Rk45;
         let mut stiffness = self.length * self.modes.fastest_rate;
         if stiffness <= NOT_STIFF
-            && (self.votes > 0 || machine.stats.accepted_steps % (4 * STEPS_PER_LOOK) < STEPS_PER_LOOK)
+            && (self.votes > 0 || instance.stats.accepted_steps % (4 * STEPS_PER_LOOK) < STEPS_PER_LOOK)
         {
-            stiffness = stiffness.max(self.length * self.modes.radius(machine));
+            stiffness = stiffness.max(self.length * self.modes.radius(instance));
         }
         let favours_other = if is_explicit { stiffness > STIFF } else { stiffness < NOT_STIFF };
         self.votes = if favours_other && left.abs() > FEWEST_STEPS * self.length { self.votes + 1 } else { 0 };

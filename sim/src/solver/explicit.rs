@@ -66,12 +66,12 @@ impl Tsitouras {
             let (known, next) = self.slopes.split_at_mut(stage * count);
             combine(h, WEIGHTS[stage], known, attempt.new);
             attempt.new.iter_mut().zip(attempt.old).for_each(|(new, old)| *new += old);
-            attempt.machine.rates(attempt.time(NODES[stage]), attempt.new, &mut next[..count]).then_some(())?;
+            attempt.instance.rates(attempt.time(NODES[stage]), attempt.new, &mut next[..count]).then_some(())?;
         }
         combine(h, &ERROR, &self.slopes, &mut self.errors);
         let mut error = self.judge(attempt);
-        if error > 1.0 || attempt.machine.stats.accepted_steps.is_multiple_of(STEPS_PER_ROUNDING) {
-            find_roundings(attempt.machine, &attempt.machine.program.rates, &mut self.roundings);
+        if error > 1.0 || attempt.instance.stats.accepted_steps.is_multiple_of(STEPS_PER_ROUNDING) {
+            find_roundings(attempt.instance, &attempt.instance.program.rates, &mut self.roundings);
             error = self.judge(attempt);
         }
         if error > 1.0 {

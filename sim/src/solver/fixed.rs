@@ -4,7 +4,7 @@ use faer::c64;
 
 use super::Attempt;
 use crate::Solver;
-use crate::machine::Machine;
+use crate::instance::ModelInstance;
 use crate::numeric::are_finite;
 use crate::numeric::newton::{Equations, Newton};
 use crate::program::Program;
@@ -31,21 +31,21 @@ impl<'p> Fixed<'p> {
         let Attempt { old, length: h, .. } = *attempt;
         let [k1, k2, k3, k4] = &mut self.slopes;
         let known = &mut self.known;
-        (self.method == Solver::BackwardEuler || attempt.machine.rates(attempt.time(0.0), old, k1)).then_some(())?;
+        (self.method == Solver::BackwardEuler || attempt.instance.rates(attempt.time(0.0), old, k1)).then_some(())?;
         if let Some((newton, jacobian)) = &mut self.newton {
             let weight = if self.method == Solver::Trapezoid { 0.5 * h } else { h };
             advance(old, h - weight, k1, known);
             attempt.new.copy_from_slice(old);
-            let mut stage = Stage { time: attempt.time(1.0), machine: attempt.machine, known, weight, jacobian };
+            let mut stage = Stage { time: attempt.time(1.0), instance: attempt.instance, known, weight, jacobian };
             let is_solved = newton.solve(&mut stage, attempt.new);
-            attempt.machine.stats.newton_iterations += std::mem::take(&mut newton.iterations);
+            attempt.instance.stats.newton_iterations += std::mem::take(&mut newton.iterations);
             is_solved.then_some(())?;
         } else if self.method == Solver::Euler {
             advance(old, h, k1, attempt.new);
         } else {
             let mut stage = |fraction: f64, slope: &[f64], rates: &mut [f64]| {
                 advance(old, fraction * h, slope, known);
-                attempt.machine.rates(attempt.time(fraction), known, rates)
+                attempt.instance.rates(attempt.time(fraction), known, rates)
             };
             (stage(0.5, k1, k2) && stage(0.5, k2, k3) && stage(1.0, k3, k4)).then_some(())?;
             for (at, new) in attempt.new.iter_mut().enumerate() {
@@ -108,7 +108,7 @@ fn advance(states: &[f64], step: f64, rates: &[f64], result: &mut [f64]) {
 
 /// x = known + weight·f(time, x)
 struct Stage<'a, 'b> {
-    machine: &'a mut Machine<'b>,
+    instance: &'a mut ModelInstance<'b>,
     time: f64,
     known: &'a [f64],
     weight: f64,
@@ -117,7 +117,7 @@ struct Stage<'a, 'b> {
 
 impl Equations for Stage<'_, '_> {
     fn evaluate(&mut self, states: &[f64], residuals: &mut [f64], sizes: &mut [f64]) {
-        self.machine.rates(self.time, states, residuals);
+        self.instance.rates(self.time, states, residuals);
         for (at, residual) in residuals.iter_mut().enumerate() {
             sizes[at] = self.known[at].abs() + (self.weight * *residual).abs();
             *residual = states[at] - self.known[at] - self.weight * *residual;
@@ -125,8 +125,8 @@ impl Equations for Stage<'_, '_> {
     }
 
     fn slopes(&mut self, values: &mut [f64]) {
-        let jacobian = &self.machine.program.jacobian;
-        self.machine.jacobian(jacobian, self.jacobian);
+        let jacobian = &self.instance.program.jacobian;
+        self.instance.jacobian(jacobian, self.jacobian);
         jacobian.pattern.identity_less(self.weight, self.jacobian, values);
     }
 }

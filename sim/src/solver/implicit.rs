@@ -2,7 +2,7 @@
 
 use super::Attempt;
 use super::tolerance::{NOISE_MARGIN, Tolerances, find_roundings};
-use crate::machine::Machine;
+use crate::instance::ModelInstance;
 use crate::numeric::irregular_sign;
 use crate::numeric::lu::{Lu, Scalar};
 use crate::program::Program;
@@ -65,15 +65,15 @@ impl<'p> IterationMatrix<'p> {
     /// Takes the Jacobian at a point within the step, factors the matrix, and finds the noise that rounding leaves.
     pub fn prepare(
         &mut self,
-        machine: &mut Machine,
+        instance: &mut ModelInstance,
         (time, point): (f64, &[f64]),
         shift: f64,
         tolerances: &mut Tolerances,
     ) -> bool {
-        machine.load_variables(time, point);
-        find_roundings(machine, self.residuals, &mut self.roundings);
+        instance.load_variables(time, point);
+        find_roundings(instance, self.residuals, &mut self.roundings);
         self.shift = shift;
-        if !self.factor(machine, point, tolerances.first_auxiliary) {
+        if !self.factor(instance, point, tolerances.first_auxiliary) {
             return false;
         }
         let roundings = &self.roundings;
@@ -97,12 +97,12 @@ impl<'p> IterationMatrix<'p> {
     }
 
     /// At the point that is loaded.
-    fn factor(&mut self, machine: &mut Machine, point: &[f64], first_auxiliary: usize) -> bool {
-        let program = machine.program;
+    fn factor(&mut self, instance: &mut ModelInstance, point: &[f64], first_auxiliary: usize) -> bool {
+        let program = instance.program;
         if !(self.has_slopes && (self.jacobian.is_constant || program.linear.is_some())) {
             let auxiliaries = program.dae.iter().flat_map(|dae| dae.slots[dae.blocks.len()..].iter().zip(&dae.sloping));
-            auxiliaries.for_each(|(&slot, &[low, high])| machine.set(slot, machine.get(slot).clamp(low, high)));
-            machine.jacobian(self.jacobian, &mut self.slopes);
+            auxiliaries.for_each(|(&slot, &[low, high])| instance.set(slot, instance.get(slot).clamp(low, high)));
+            instance.jacobian(self.jacobian, &mut self.slopes);
             self.has_slopes = true;
         }
         for row in self.order..point.len() {
@@ -128,8 +128,8 @@ impl<'p> IterationMatrix<'p> {
         let mut monitor = NewtonMonitor::default();
         let change = &mut self.work[0];
         loop {
-            attempt.machine.stats.newton_iterations += 1;
-            attempt.machine.rates(attempt.time(along), y, change).then_some(())?;
+            attempt.instance.stats.newton_iterations += 1;
+            attempt.instance.rates(attempt.time(along), y, change).then_some(())?;
             (0..self.order).for_each(|state| change[state] -= self.shift * (y[state] - known[state]));
             self.lu.solve(change).then_some(())?;
             y.iter_mut().zip(&*change).for_each(|(value, change)| *value += change);
@@ -144,7 +144,7 @@ impl<'p> IterationMatrix<'p> {
     /// fast modes are at rest. An op-amp's gain would otherwise multiply the interpolant's error by a billion.
     pub fn project(
         &mut self,
-        machine: &mut Machine,
+        instance: &mut ModelInstance,
         time: f64,
         y: &mut [f64],
         slopes: &[f64],
@@ -158,20 +158,20 @@ impl<'p> IterationMatrix<'p> {
         const CONTRACTION: f64 = 0.1;
         let [mut start, mut change] = std::mem::take(&mut self.work);
         start.copy_from_slice(y);
-        let trouble = machine.trouble.take();
-        let evaluations = machine.stats.evaluations;
+        let trouble = instance.trouble.take();
+        let evaluations = instance.stats.evaluations;
         let mut last = FARTHEST;
         let mut is_fresh = false;
-        for _ in 0..if machine.program.is_piecewise_linear { 1 } else { MOST_ITERATIONS } {
-            let is_finite = machine.rates(time, y, &mut change);
+        for _ in 0..if instance.program.is_piecewise_linear { 1 } else { MOST_ITERATIONS } {
+            let is_finite = instance.rates(time, y, &mut change);
             (0..self.order).for_each(|state| change[state] -= slopes[state] + self.shift * (y[state] - start[state]));
             let size = if is_finite && self.lu.solve(&mut change) { tolerances.norm(&change) } else { f64::INFINITY };
             if size > CONTRACTION * last
                 && is_finite
-                && !machine.program.is_piecewise_linear
+                && !instance.program.is_piecewise_linear
                 && !std::mem::replace(&mut is_fresh, true)
             {
-                self.factor(machine, y, tolerances.first_auxiliary);
+                self.factor(instance, y, tolerances.first_auxiliary);
                 last = FARTHEST;
                 continue;
             }
@@ -185,7 +185,7 @@ impl<'p> IterationMatrix<'p> {
             }
         }
         self.work = [start, change];
-        (machine.trouble, machine.stats.evaluations) = (trouble, evaluations);
+        (instance.trouble, instance.stats.evaluations) = (trouble, evaluations);
     }
 }
 

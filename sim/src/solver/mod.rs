@@ -17,8 +17,8 @@ use self::controller::StepController;
 use self::exact::Exact;
 use self::resolution::Resolution;
 use self::tolerance::Tolerances;
-use crate::machine::Machine;
-use crate::machine::errors::ROUNDING;
+use crate::instance::ModelInstance;
+use crate::instance::errors::ROUNDING;
 use crate::numeric::polynomial::Polynomials;
 use crate::program::Program;
 use crate::{Failure, Settings, Solver};
@@ -80,7 +80,7 @@ pub struct StepFailure;
 
 /// What a method is given to try one step.
 struct Attempt<'a, 'p> {
-    machine: &'a mut Machine<'p>,
+    instance: &'a mut ModelInstance<'p>,
     tolerances: &'a mut Tolerances,
     /// The start, as a sum of two numbers.
     start: [f64; 2],
@@ -146,46 +146,46 @@ impl<'p> Integrator<'p> {
         }
     }
 
-    /// Starts again from the point that the machine holds, after anything has jumped.
-    pub fn restart(&mut self, machine: &mut Machine<'p>) -> Result<(), Failure> {
-        self.tolerances.note_values(machine.states());
+    /// Starts again from the point that the instance holds, after anything has jumped.
+    pub fn restart(&mut self, instance: &mut ModelInstance<'p>) -> Result<(), Failure> {
+        self.tolerances.note_values(instance.states());
         if let Some(exact) = &mut self.exact {
-            if exact.restart(machine, &self.options)? {
+            if exact.restart(instance, &self.options)? {
                 if exact.needs_resolution(&self.options) {
-                    self.resolution.restart(machine);
+                    self.resolution.restart(instance);
                 }
                 return Ok(());
             }
             self.exact = None;
         }
-        let controller = self.controller.get_or_insert_with(|| StepController::new(machine, &self.options));
-        controller.restart(machine, &mut self.tolerances, self.options.span)?;
-        self.resolution.restart(machine);
+        let controller = self.controller.get_or_insert_with(|| StepController::new(instance, &self.options));
+        controller.restart(instance, &mut self.tolerances, self.options.span)?;
+        self.resolution.restart(instance);
         Ok(())
     }
 
     /// Takes one step, to `limit` at the most. With `ignores_guards` it does not end at a switching point.
     pub fn advance(
         &mut self,
-        machine: &mut Machine<'p>,
+        instance: &mut ModelInstance<'p>,
         limit: f64,
         ignores_guards: bool,
     ) -> Result<Guards, StepFailure> {
         let Self { tolerances, resolution, options, .. } = self;
         let (method, guards) = match (&mut self.exact, &mut self.controller) {
             (Some(exact), _) => {
-                let guards = exact.advance(machine, limit, ignores_guards, (options, tolerances, resolution))?;
+                let guards = exact.advance(instance, limit, ignores_guards, (options, tolerances, resolution))?;
                 self.step = exact.step;
                 (Solver::Exact, guards)
             }
             (None, Some(controller)) => {
-                self.step = controller.advance(machine, limit, (options, tolerances, resolution))?;
+                self.step = controller.advance(instance, limit, (options, tolerances, resolution))?;
                 (controller.solver(), Guards::Unsearched)
             }
             (None, None) => unreachable!("a run starts with `restart`"),
         };
-        let stats = &mut machine.stats;
-        if !stats.methods.contains(&method) && machine.program.system.order > 0 {
+        let stats = &mut instance.stats;
+        if !stats.methods.contains(&method) && instance.program.system.order > 0 {
             stats.methods.push(method);
         }
         stats.accepted_steps += 1;
@@ -194,38 +194,38 @@ impl<'p> Integrator<'p> {
         Ok(guards)
     }
 
-    /// Gives the machine a point of the last step.
+    /// Gives the instance a point of the last step.
     #[inline]
-    pub fn load(&mut self, machine: &mut Machine<'p>, along: f64, detail: Detail) {
+    pub fn load(&mut self, instance: &mut ModelInstance<'p>, along: f64, detail: Detail) {
         let time = self.step.time(along);
         match (&mut self.exact, &mut self.controller) {
-            (Some(exact), _) => machine.load(time, exact.states(along)),
-            (None, Some(controller)) => controller.load(machine, time, along, (detail, &self.tolerances)),
+            (Some(exact), _) => instance.load(time, exact.states(along)),
+            (None, Some(controller)) => controller.load(instance, time, along, (detail, &self.tolerances)),
             (None, None) => {}
         }
     }
 
     /// The same for only these states, which in a large model saves most of the work of a row.
-    pub fn load_states(&mut self, machine: &mut Machine<'p>, along: f64, states: &[usize]) {
+    pub fn load_states(&mut self, instance: &mut ModelInstance<'p>, along: f64, states: &[usize]) {
         let dense = match (&self.exact, &self.controller) {
             (Some(exact), _) => exact.polynomials(along),
             (None, controller) => controller.as_ref().map(|controller| (&controller.dense, along)),
         };
         match dense {
             Some((dense, at)) if 2 * states.len() <= dense.width || self.exact.is_none() => {
-                machine.load(self.step.time(along), &[]);
-                states.iter().for_each(|&state| machine.set_integral(state, dense.evaluate_one(at, state)));
+                instance.load(self.step.time(along), &[]);
+                states.iter().for_each(|&state| instance.set_integral(state, dense.evaluate_one(at, state)));
             }
-            _ => self.load(machine, along, Detail::Quick),
+            _ => self.load(instance, along, Detail::Quick),
         }
     }
 
-    /// Tells the machine which changes in the variables that it holds are beneath notice.
-    pub fn note_uncertainty(&self, machine: &mut Machine<'p>) {
+    /// Tells the instance which changes in the variables that it holds are beneath notice.
+    pub fn note_uncertainty(&self, instance: &mut ModelInstance<'p>) {
         match &self.controller {
-            Some(controller) => self.tolerances.write_uncertainty(&controller.new, &mut machine.uncertainty),
+            Some(controller) => self.tolerances.write_uncertainty(&controller.new, &mut instance.uncertainty),
             None => (0..)
-                .zip(&mut machine.uncertainty)
+                .zip(&mut instance.uncertainty)
                 .for_each(|(state, size)| *size = ROUNDING * self.tolerances.peak(state)),
         }
     }
@@ -248,8 +248,8 @@ impl<'p> Integrator<'p> {
     }
 
     /// Whether no mode that was solved exactly can make the energy of a difference between two motions grow.
-    pub fn contracts(&self, machine: &mut Machine) -> bool {
-        self.exact.as_ref().is_some_and(|exact| exact.contracts(machine, self.options.span))
+    pub fn contracts(&self, instance: &mut ModelInstance) -> bool {
+        self.exact.as_ref().is_some_and(|exact| exact.contracts(instance, self.options.span))
     }
 
     pub fn is_exact(&self) -> bool {

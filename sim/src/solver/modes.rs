@@ -1,7 +1,7 @@
 //! What the model's modes ask of the steps, looked at now and then.
 
 use super::tolerance::{Tolerances, response_rates};
-use crate::machine::Machine;
+use crate::instance::ModelInstance;
 use crate::numeric::{largest, spectrum};
 
 /// Past this many states, all the eigenvalues cost more than the steps between two looks.
@@ -26,9 +26,9 @@ pub struct Modes {
 }
 
 impl Modes {
-    pub fn new(machine: &Machine) -> Self {
-        let pattern = &machine.program.jacobian.pattern;
-        let order = machine.program.system.order;
+    pub fn new(instance: &ModelInstance) -> Self {
+        let pattern = &instance.program.jacobian.pattern;
+        let order = instance.program.system.order;
         Self {
             fastest_rate: 0.0,
             longest_step: f64::INFINITY,
@@ -42,10 +42,10 @@ impl Modes {
     }
 
     /// At the point that is loaded.
-    pub fn linearise(&mut self, machine: &mut Machine) {
-        let jacobian = &machine.program.jacobian;
+    pub fn linearise(&mut self, instance: &mut ModelInstance) {
+        let jacobian = &instance.program.jacobian;
         if !(self.has_jacobian && jacobian.is_constant) {
-            machine.state_jacobian(&mut self.jacobian);
+            instance.state_jacobian(&mut self.jacobian);
             response_rates(&jacobian.pattern, &self.jacobian, &mut self.rates);
             self.fastest_rate = largest(self.rates.iter().copied());
             self.has_jacobian = true;
@@ -53,14 +53,14 @@ impl Modes {
     }
 
     /// The spectral radius, which [`Self::fastest_rate`] misses in a ring of signals.
-    pub fn radius(&self, machine: &Machine) -> f64 {
-        spectrum::radius(&machine.program.jacobian.pattern, &self.jacobian)
+    pub fn radius(&self, instance: &ModelInstance) -> f64 {
+        spectrum::radius(&instance.program.jacobian.pattern, &self.jacobian)
     }
 
     /// For a step from `old` to `new`.
     pub fn find_floors(
         &mut self,
-        machine: &Machine,
+        instance: &ModelInstance,
         [old, new]: [&[f64]; 2],
         horizon: f64,
         tolerances: &mut Tolerances,
@@ -69,7 +69,7 @@ impl Modes {
             *size = tolerances.moving_size(state, old[state]).max(tolerances.moving_size(state, new[state]));
         }
         tolerances.find_floors(
-            (&machine.program.jacobian.pattern, &self.jacobian),
+            (&instance.program.jacobian.pattern, &self.jacobian),
             &self.rates,
             &mut self.sizes,
             horizon,
@@ -77,12 +77,12 @@ impl Modes {
     }
 
     /// Finds [`Self::longest_step`] for a run of length `span`.
-    pub fn find_growth(&mut self, machine: &Machine, span: f64) {
+    pub fn find_growth(&mut self, instance: &ModelInstance, span: f64) {
         /// Radians of a growing mode in one step.
         const REACH: f64 = 1.5;
         /// The eigenvalues of this many states cost about as much as the steps between two looks.
         const AFFORDABLE: usize = 12;
-        let jacobian = &machine.program.jacobian;
+        let jacobian = &instance.program.jacobian;
         let count = jacobian.pattern.size();
         if self.rest > 0 || count > MOST_STATES {
             self.rest = self.rest.saturating_sub(1);

@@ -116,7 +116,7 @@ impl<'p> Radau<'p> {
         self.predict(attempt);
         self.load_stage(attempt.old, PAIRS);
         let middle = (attempt.time(NODES[PAIRS]), &self.point[..]);
-        self.matrix.prepare(attempt.machine, middle, tables.modes[0].value.re / h, attempt.tolerances).then_some(())?;
+        self.matrix.prepare(attempt.instance, middle, tables.modes[0].value.re / h, attempt.tolerances).then_some(())?;
         for (lu, mode) in self.complex.iter_mut().zip(&tables.modes[1..]) {
             self.matrix.write(mode.value / h, &mut self.complex_values);
             lu.factor(&self.complex_values).then_some(())?;
@@ -133,7 +133,7 @@ impl<'p> Radau<'p> {
             }
         }
         attempt.dense.evaluate(CHECK, &mut self.point);
-        attempt.machine.rates(attempt.time(CHECK), &self.point, &mut self.real).then_some(())?;
+        attempt.instance.rates(attempt.time(CHECK), &self.point, &mut self.real).then_some(())?;
         attempt.dense.slopes(CHECK, &mut self.point);
         (0..self.matrix.order).for_each(|state| self.real[state] -= self.point[state] / h);
         self.matrix.lu.solve(&mut self.real).then_some(())?;
@@ -157,7 +157,7 @@ impl<'p> Radau<'p> {
             return;
         }
         let order = self.matrix.order;
-        let dae = attempt.machine.program.dae.as_ref().filter(|_| attempt.failures > 2);
+        let dae = attempt.instance.program.dae.as_ref().filter(|_| attempt.failures > 2);
         for (stage, &node) in NODES.iter().enumerate() {
             self.point.copy_from_slice(attempt.old);
             match &self.previous {
@@ -175,9 +175,9 @@ impl<'p> Radau<'p> {
                 }
             }
             if let Some(dae) = dae {
-                attempt.machine.load_variables(attempt.time(node), &self.point);
-                attempt.machine.solve_algebraic();
-                if attempt.machine.evaluate(&dae.values, &mut self.real[order..]) {
+                attempt.instance.load_variables(attempt.time(node), &self.point);
+                attempt.instance.solve_algebraic();
+                if attempt.instance.evaluate(&dae.values, &mut self.real[order..]) {
                     self.point[order..].copy_from_slice(&self.real[order..]);
                 }
             }
@@ -197,10 +197,10 @@ impl<'p> Radau<'p> {
     fn iterate(&mut self, attempt: &mut Attempt) -> Option<f64> {
         let tables = &*TABLES;
         let per_length = attempt.length.recip();
-        attempt.machine.stats.newton_iterations += 1;
+        attempt.instance.stats.newton_iterations += 1;
         for (stage, &node) in NODES.iter().enumerate() {
             self.load_stage(attempt.old, stage);
-            attempt.machine.rates(attempt.time(node), &self.point, &mut self.real).then_some(())?;
+            attempt.instance.rates(attempt.time(node), &self.point, &mut self.real).then_some(())?;
             self.residuals.iter_mut().zip(&self.real).for_each(|(residuals, &rate)| residuals[stage] = rate);
         }
         for (variable, (residuals, changes)) in self.residuals.iter_mut().zip(&self.changes).enumerate() {

@@ -1,6 +1,6 @@
 //! Whether a step resolves every function in the model, by the rule in [`crate::program::features`].
 
-use crate::machine::Machine;
+use crate::instance::ModelInstance;
 
 /// Where the arguments are read, besides the start. They are uneven, so that no period can fit between them all.
 const READINGS: [f64; 3] = [0.29, 0.67, 1.0];
@@ -21,26 +21,26 @@ struct Track {
 }
 
 impl Resolution {
-    /// The machine holds the start of the next step.
-    pub fn restart(&mut self, machine: &mut Machine) {
-        let routine = &machine.program.arguments;
+    /// The instance holds the start of the next step.
+    pub fn restart(&mut self, instance: &mut ModelInstance) {
+        let routine = &instance.program.arguments;
         self.tracks.resize(routine.results.len(), Track::default());
-        machine.run(routine);
-        self.tracks.iter_mut().zip(machine.results(routine)).for_each(|(track, value)| track.first = value);
+        instance.run(routine);
+        self.tracks.iter_mut().zip(instance.results(routine)).for_each(|(track, value)| track.first = value);
     }
 
-    /// How many times too long the step is. `load` gives the machine a point, by its part of the step.
+    /// How many times too long the step is. `load` gives the instance a point, by its part of the step.
     #[inline]
-    pub fn crowding(&mut self, machine: &mut Machine, mut load: impl FnMut(&mut Machine, f64)) -> f64 {
-        let program = machine.program;
+    pub fn crowding(&mut self, instance: &mut ModelInstance, mut load: impl FnMut(&mut ModelInstance, f64)) -> f64 {
+        let program = instance.program;
         if self.tracks.is_empty() {
             return 0.0;
         }
         self.tracks.iter_mut().for_each(|track| (track.low, track.high) = (track.first, track.first));
         for along in READINGS {
-            load(machine, along);
-            machine.run(&program.arguments);
-            for (track, value) in self.tracks.iter_mut().zip(machine.results(&program.arguments)) {
+            load(instance, along);
+            instance.run(&program.arguments);
+            for (track, value) in self.tracks.iter_mut().zip(instance.results(&program.arguments)) {
                 (track.last, track.low, track.high) = (value, track.low.min(value), track.high.max(value));
             }
         }
@@ -54,9 +54,9 @@ impl Resolution {
 
     /// Moves on to the end of the step that was last judged, and says how many times longer the next may be.
     #[inline]
-    pub fn accept(&mut self, machine: &Machine) -> f64 {
+    pub fn accept(&mut self, instance: &ModelInstance) -> f64 {
         let mut growth = f64::INFINITY;
-        for (track, shape) in self.tracks.iter_mut().zip(&machine.program.shapes) {
+        for (track, shape) in self.tracks.iter_mut().zip(&instance.program.shapes) {
             if track.last.is_finite() {
                 track.peak = track.peak.max(track.last.abs());
                 let room = shape.room(track.last, track.last > track.first, track.peak);

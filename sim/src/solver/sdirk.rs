@@ -44,7 +44,7 @@ impl<'p> Sdirk<'p> {
         let count = attempt.old.len();
         let shift = (DIAGONAL * h).recip();
         self.matrix
-            .prepare(attempt.machine, (attempt.time(0.0), attempt.old), shift, attempt.tolerances)
+            .prepare(attempt.instance, (attempt.time(0.0), attempt.old), shift, attempt.tolerances)
             .then_some(())?;
         self.values[0].copy_from_slice(attempt.old);
         self.slopes[0][..order].copy_from_slice(&attempt.rates[..order]);

@@ -5,8 +5,8 @@
 //! floors: rounding, and for a variable that is only starting to move, a millionth of what its neighbours will bring it to.
 
 use crate::Settings;
-use crate::machine::Machine;
-use crate::machine::errors::ROUNDING;
+use crate::instance::ModelInstance;
+use crate::instance::errors::ROUNDING;
 use crate::numeric::{Pattern, largest};
 use crate::program::Program;
 use crate::program::routine::Routine;
@@ -251,10 +251,10 @@ impl Tolerances {
 }
 
 /// By result of a routine, its rounding at the point that is loaded.
-pub fn find_roundings(machine: &mut Machine, routine: &Routine, roundings: &mut [f64]) {
-    machine.run_with_rounding(routine);
+pub fn find_roundings(instance: &mut ModelInstance, routine: &Routine, roundings: &mut [f64]) {
+    instance.run_with_rounding(routine);
     for (rounding, &slot) in roundings.iter_mut().zip(&routine.results) {
-        *rounding = Some(machine.error(slot)).filter(|error| error.is_finite()).unwrap_or(0.0);
+        *rounding = Some(instance.error(slot)).filter(|error| error.is_finite()).unwrap_or(0.0);
     }
 }
 

@@ -1,7 +1,7 @@
 //! Fits the roots and logarithms, which are vertical at zero, to what the solver can tell from zero.
 
-use crate::machine::errors::ROUNDING;
-use crate::machine::{Machine, NARROWEST};
+use crate::instance::errors::ROUNDING;
+use crate::instance::{ModelInstance, NARROWEST};
 use crate::program::Program;
 
 /// An argument may be below zero by this many times what the tolerances could move it, since a run's errors add up.
@@ -28,14 +28,14 @@ impl Verticals {
         Self { peaks: vec![0.0; program.slacks.len()], first_widths: vec![0.0; program.slacks.len()] }
     }
 
-    /// The machine holds the start of a segment, in a run of length `span`.
-    pub fn restart(&mut self, machine: &mut Machine, span: f64) {
-        let program = machine.program;
+    /// The instance holds the start of a segment, in a run of length `span`.
+    pub fn restart(&mut self, instance: &mut ModelInstance, span: f64) {
+        let program = instance.program;
         if self.peaks.iter().all(|&peak| peak > 0.0) {
             return;
         }
-        let mut probe = machine.clone();
-        let present = machine.values(&program.verticals);
+        let mut probe = instance.clone();
+        let present = instance.values(&program.verticals);
         program.slacks.iter().filter(|slack| slack.1.is_some()).for_each(|slack| probe.set(slack.0, f64::INFINITY));
         for _ in 0..MOMENTS {
             let rates = probe.values(&program.rates);
@@ -51,32 +51,32 @@ impl Verticals {
                 && later.is_finite()
             {
                 self.first_widths[at] = (FIRST_WIDTH * later.abs()).max(NARROWEST);
-                machine.set(width, self.first_widths[at]);
-                machine.set(slack, machine.get(slack).max(self.first_widths[at]));
+                instance.set(width, self.first_widths[at]);
+                instance.set(slack, instance.get(slack).max(self.first_widths[at]));
             }
         }
     }
 
-    /// The machine holds the end of a step, in which the variables were allowed these errors.
-    pub fn fit(&mut self, machine: &mut Machine, allowed: &[f64]) {
-        let program = machine.program;
+    /// The instance holds the end of a step, in which the variables were allowed these errors.
+    pub fn fit(&mut self, instance: &mut ModelInstance, allowed: &[f64]) {
+        let program = instance.program;
         let arguments = || program.verticals.results.iter().zip(&program.slacks);
-        machine
+        instance
             .run_with_errors(&program.verticals, ROUNDING, |variable, _| allowed.get(variable).copied().unwrap_or(0.0));
         for (&argument, &(slack, width)) in arguments() {
-            let error = Some(SLACK * machine.error(argument)).filter(|error| error.is_finite()).unwrap_or(0.0);
+            let error = Some(SLACK * instance.error(argument)).filter(|error| error.is_finite()).unwrap_or(0.0);
             match width {
-                Some(_) => machine.set(slack, machine.get(slack).max(error)),
+                Some(_) => instance.set(slack, instance.get(slack).max(error)),
                 // Only an implicit method has a value for a logarithm to keep.
-                None => machine.set(slack, if allowed.len() > program.system.order { error } else { 0.0 }),
+                None => instance.set(slack, if allowed.len() > program.system.order { error } else { 0.0 }),
             }
         }
-        machine.run_with_uncertainty(&program.verticals);
+        instance.run_with_uncertainty(&program.verticals);
         for (((&argument, &(_, width)), peak), &first) in arguments().zip(&mut self.peaks).zip(&self.first_widths) {
-            *peak = peak.max(machine.get(argument).abs());
+            *peak = peak.max(instance.get(argument).abs());
             let least = if *peak * FIRST_WIDTH.sqrt() < first { first } else { LEAST_WIDTH * *peak };
-            let wanted = (WIDTH * machine.error(argument)).max(least).max(NARROWEST);
-            width.into_iter().for_each(|width| machine.set(width, wanted));
+            let wanted = (WIDTH * instance.error(argument)).max(least).max(NARROWEST);
+            width.into_iter().for_each(|width| instance.set(width, wanted));
         }
     }
 }

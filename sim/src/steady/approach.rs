@@ -7,7 +7,7 @@ use super::descent::descend;
 use super::equations::Equations;
 use crate::Failure;
 use crate::driver::coast::{self, Inputs, Observer};
-use crate::machine::Machine;
+use crate::instance::ModelInstance;
 use crate::motion::{Envelope, growing_modes, step_budget};
 
 /// An invariant that is not linear is kept only as well as the motion is followed.
@@ -29,15 +29,15 @@ const MANY_STEPS: usize = 2000;
 /// The turning points of at most this many rows are tried, since each costs a search.
 const MOST_TRIED: usize = 8;
 
-/// Leaves the machine with the modes that it comes to rest in.
+/// Leaves the instance with the modes that it comes to rest in.
 pub fn come_to_rest<'p>(
     equations: &Equations<'p>,
-    machine: &mut Machine<'p>,
+    instance: &mut ModelInstance<'p>,
     warnings: &mut Vec<Diagnostic>,
 ) -> Result<Rest, Failure> {
-    let start = equations.read(machine);
-    let rates = equations.rates(machine, &start);
-    let first = equilibrium(equations, &mut machine.clone(), &start, &Past::none(&start));
+    let start = equations.read(instance);
+    let rates = equations.rates(instance, &start);
+    let first = equilibrium(equations, &mut instance.clone(), &start, &Past::none(&start));
     if equations.program.system.events.is_empty()
         && equations.program.guards.results.is_empty()
         && equations.active().all(|row| rates[row] == 0.0)
@@ -46,7 +46,7 @@ pub fn come_to_rest<'p>(
     }
     let mut approach = Approach {
         equations,
-        moment: equations.moment(&equations.slopes(machine)),
+        moment: equations.moment(&equations.slopes(instance)),
         scales: first.as_ref().map_or_else(|_| vec![0.0; start.len()], |rest| rest.scales.clone()),
         whole: Envelope::at(&start),
         window: Window::at(&start, 0, 0),
@@ -55,19 +55,19 @@ pub fn come_to_rest<'p>(
         windows: 0,
         steps: 0,
         estimate: None,
-        mark: (machine.clone(), Past::none(&start)),
+        mark: (instance.clone(), Past::none(&start)),
         is_unbounded: vec![false; start.len()],
         is_dying: false,
         found: None,
     };
-    let outcome = coast::coast(machine, Inputs::Held, RTOL, &mut approach);
+    let outcome = coast::coast(instance, Inputs::Held, RTOL, &mut approach);
     if let Some((copy, mut rest)) = approach.found {
         // A vertical law shows only in the steps that lead up to it, and the motion may have arrived there exactly.
         let same = first
             .into_iter()
             .filter(|first| rest.upright.is_empty() && differences(first, &rest, SAME).next().is_none());
         rest.upright.extend(Vec::from_iter(same.flat_map(|first| first.upright)));
-        coast::adopt(machine, copy);
+        coast::adopt(instance, copy);
         return Ok(rest);
     }
     // A motion that runs away may still have an equilibrium. One that is lost at a switch has a rest that depends on
@@ -82,24 +82,24 @@ pub fn come_to_rest<'p>(
         };
         return first.ok().filter(is_there).ok_or_else(|| lost_on_the_way(failure));
     }
-    let descend_from = |(mark, past): &(Machine<'p>, Past)| {
+    let descend_from = |(mark, past): &(ModelInstance<'p>, Past)| {
         let mut copy = mark.clone();
         descend(equations, &mut copy, &equations.read(mark), past).ok().map(|rest| (copy, rest))
     };
     // The initial values choose, unless the motion has left their equilibrium behind for good.
     let last = &approach.earlier.as_ref().unwrap_or(&approach.window).envelope;
-    let is_circled = |(copy, rest): &(Machine, Rest)| {
+    let is_circled = |(copy, rest): &(ModelInstance, Rest)| {
         let is_within = |row: usize| (last.low[row]..=last.high[row]).contains(&rest.point[row]);
         !approach.is_dying && equations.active().all(is_within) && !approach.has_new_modes(copy)
     };
-    let origin = (machine.clone(), Past::none(&start));
+    let origin = (instance.clone(), Past::none(&start));
     let chosen = descend_from(&origin).filter(is_circled).or_else(|| descend_from(&approach.mark));
     let Some((copy, mut rest)) = chosen else { return first };
     if approach.is_dying {
         warnings.extend(approach.doubt(&copy, &rest));
     }
     rest.is_drifting.iter_mut().zip(&approach.is_unbounded).for_each(|(drifts, is_unbounded)| *drifts |= is_unbounded);
-    coast::adopt(machine, copy);
+    coast::adopt(instance, copy);
     Ok(rest)
 }
 
@@ -122,12 +122,12 @@ struct Approach<'a, 'p> {
     /// The equilibrium that the last window lay around, if it did.
     estimate: Option<Rest>,
     /// The start, or the last point by which the motion had lost something for good: some of its swing, or its events.
-    mark: (Machine<'p>, Past),
+    mark: (ModelInstance<'p>, Past),
     /// By row: whether it is an idle integral that goes on while the others swing for ever.
     is_unbounded: Vec<bool>,
     /// Whether the swing shrank in the last window.
     is_dying: bool,
-    found: Option<(Machine<'p>, Rest)>,
+    found: Option<(ModelInstance<'p>, Rest)>,
 }
 
 struct Window {
@@ -148,8 +148,8 @@ impl Window {
 }
 
 impl<'p> Observer<'p> for Approach<'_, 'p> {
-    fn see(&mut self, machine: &mut Machine<'p>, steps: usize) -> bool {
-        let point = self.equations.read(machine);
+    fn see(&mut self, instance: &mut ModelInstance<'p>, steps: usize) -> bool {
+        let point = self.equations.read(instance);
         self.window.envelope.include(&point);
         for (row, [least, greatest]) in &mut self.window.turning_points {
             if point[*row] < least[*row] {
@@ -159,25 +159,25 @@ impl<'p> Observer<'p> for Approach<'_, 'p> {
             }
         }
         (self.latest, self.steps) = (point, steps);
-        steps < step_budget(machine.program, MOST_STEPS)
+        steps < step_budget(instance.program, MOST_STEPS)
     }
 
-    fn arrive(&mut self, machine: &mut Machine<'p>, firings: usize) -> Option<f64> {
-        let point = self.equations.read(machine);
+    fn arrive(&mut self, instance: &mut ModelInstance<'p>, firings: usize) -> Option<f64> {
+        let point = self.equations.read(instance);
         let window = std::mem::replace(&mut self.window, Window::at(&point, self.steps, firings));
         self.whole = self.whole.clone().joined(&window.envelope);
-        let is_over = self.earlier.take().is_some_and(|earlier| self.judge(machine, &earlier, &window));
+        let is_over = self.earlier.take().is_some_and(|earlier| self.judge(instance, &earlier, &window));
         self.earlier = Some(window);
         self.windows += 1;
-        (!is_over && self.windows <= MOST_WINDOWS).then(|| (2.0 * machine.time()).max(self.moment))
+        (!is_over && self.windows <= MOST_WINDOWS).then(|| (2.0 * instance.time()).max(self.moment))
     }
 }
 
 impl<'p> Approach<'_, 'p> {
     /// Says whether there is no more to learn from the motion.
-    fn judge(&mut self, machine: &Machine<'p>, earlier: &Window, window: &Window) -> bool {
+    fn judge(&mut self, instance: &ModelInstance<'p>, earlier: &Window, window: &Window) -> bool {
         // A rest that waits on a drifting integral stands until something switches.
-        self.found.take_if(|(copy, _)| copy.stats.discontinuities != machine.stats.discontinuities);
+        self.found.take_if(|(copy, _)| copy.stats.discontinuities != instance.stats.discontinuities);
         if self.found.is_some() {
             return false;
         }
@@ -190,15 +190,15 @@ impl<'p> Approach<'_, 'p> {
         let is_quiet = self.window.firings == window.firings;
         self.is_dying = is_shrinking && !is_growing;
         if self.is_dying || (is_quiet && window.firings > earlier.firings) {
-            self.mark = (machine.clone(), self.past(machine));
+            self.mark = (instance.clone(), self.past(instance));
         }
         let last_estimate = self.estimate.take();
         if is_growing {
             return false;
         }
-        let mut copy = machine.clone();
-        let past = self.past(machine);
-        if is_quiet && let Ok(rest) = equilibrium(equations, &mut copy, &equations.read(machine), &past) {
+        let mut copy = instance.clone();
+        let past = self.past(instance);
+        if is_quiet && let Ok(rest) = equilibrium(equations, &mut copy, &equations.read(instance), &past) {
             self.scales.clone_from(&rest.scales);
             let margin = |row: usize| NEAR * past.travels[row] + SAME * rest.scales[row];
             let is_around =
@@ -211,7 +211,7 @@ impl<'p> Approach<'_, 'p> {
                 if last_estimate.is_some_and(|last| differences(&last, &rest, SAME).next().is_none())
                     && (has_arrived
                         || self
-                            .other_ends(machine, window)
+                            .other_ends(instance, window)
                             .all(|end| end.is_ok_and(|end| differences(&end, &rest, SAME).next().is_none())))
                 {
                     let mut rows = rest.is_drifting.iter().zip(&equations.program.is_decisive);
@@ -234,34 +234,34 @@ impl<'p> Approach<'_, 'p> {
         repeats
     }
 
-    /// Whether events that have since ceased left the modes other than a machine has them.
-    fn has_new_modes(&self, machine: &Machine) -> bool {
+    /// Whether events that have since ceased left the modes other than an instance has them.
+    fn has_new_modes(&self, instance: &ModelInstance) -> bool {
         let is_quiet = self.earlier.as_ref().is_some_and(|window| window.firings == self.window.firings);
         is_quiet
-            && machine.program.discrete.modes.targets.iter().any(|&mode| machine.get(mode) != self.mark.0.get(mode))
+            && instance.program.discrete.modes.targets.iter().any(|&mode| instance.get(mode) != self.mark.0.get(mode))
     }
 
-    fn past(&self, machine: &Machine) -> Past {
+    fn past(&self, instance: &ModelInstance) -> Past {
         let rows = || 0..self.scales.len();
         Past {
-            time: machine.time(),
+            time: instance.time(),
             sizes: rows().map(|row| self.whole.size(row)).collect(),
             travels: rows().map(|row| self.whole.width(row)).collect(),
         }
     }
 
     /// Where the model would come to rest from each turning point of a window.
-    fn other_ends(&self, machine: &Machine<'p>, window: &Window) -> impl Iterator<Item = Result<Rest, Failure>> {
-        let mut copy = machine.clone();
-        let past = self.past(machine);
+    fn other_ends(&self, instance: &ModelInstance<'p>, window: &Window) -> impl Iterator<Item = Result<Rest, Failure>> {
+        let mut copy = instance.clone();
+        let past = self.past(instance);
         let points = window.turning_points.iter().flat_map(|pair| &pair.1);
         points.map(move |point| equilibrium(self.equations, &mut copy, point, &past))
     }
 
     /// A warning, if the motion still passed through several wells when the budget ran out.
-    fn doubt(&self, machine: &Machine<'p>, rest: &Rest) -> Option<Diagnostic> {
+    fn doubt(&self, instance: &ModelInstance<'p>, rest: &Rest) -> Option<Diagnostic> {
         let program = self.equations.program;
-        let mut copy = machine.clone();
+        let mut copy = instance.clone();
         let points = self.earlier.iter().flat_map(|window| &window.turning_points).flat_map(|pair| &pair.1);
         let mut ends = points.filter_map(|point| descend(self.equations, &mut copy, point, &self.mark.1).ok());
         let rows = ends.find_map(|end| {

@@ -5,7 +5,7 @@ use halfarrow_core::diagnostic::{Code, Diagnostic, listed};
 
 use super::equations::Equations;
 use crate::Failure;
-use crate::machine::Machine;
+use crate::instance::ModelInstance;
 use crate::numeric::lu::Lu;
 use crate::numeric::{are_finite, irregular_sign, largest};
 
@@ -63,13 +63,18 @@ impl Past {
 }
 
 /// A stable equilibrium if the point leads to one, and otherwise an unstable one.
-pub fn equilibrium(equations: &Equations, machine: &mut Machine, from: &[f64], past: &Past) -> Result<Rest, Failure> {
+pub fn equilibrium(
+    equations: &Equations,
+    instance: &mut ModelInstance,
+    from: &[f64],
+    past: &Past,
+) -> Result<Rest, Failure> {
     if !equations.program.jacobian.is_constant
-        && let Ok(rest) = search(equations, machine, from, past, Growth::Followed)
+        && let Ok(rest) = search(equations, instance, from, past, Growth::Followed)
     {
         return Ok(rest);
     }
-    search(equations, machine, from, past, Growth::Reversed)
+    search(equations, instance, from, past, Growth::Reversed)
 }
 
 /// What becomes of a growing mode. A step that is long beside it turns it round.
@@ -81,7 +86,7 @@ enum Growth {
 
 fn search(
     equations: &Equations,
-    machine: &mut Machine,
+    instance: &mut ModelInstance,
     start: &[f64],
     past: &Past,
     growth: Growth,
@@ -89,8 +94,8 @@ fn search(
     let pattern = equations.pattern;
     let count = start.len();
     let mut point = start.to_vec();
-    equations.rates(machine, &point);
-    let mut slopes = equations.slopes(machine);
+    equations.rates(instance, &point);
+    let mut slopes = equations.slopes(instance);
     let moment = equations.moment(&slopes);
     let mut matrix = slopes.clone();
     let mut lu = Lu::new(pattern);
@@ -106,11 +111,11 @@ fn search(
     let mut calm_steps = 0;
     let mut is_found = false;
     for _ in 0..MOST_STEPS {
-        let rates = equations.rates(machine, &point);
+        let rates = equations.rates(instance, &point);
         if !are_finite(&rates) {
-            return Err(machine.blame_rates());
+            return Err(instance.blame_rates());
         }
-        slopes = equations.slopes(machine);
+        slopes = equations.slopes(instance);
         for row in 0..count {
             let present = largest(pattern.row(row).map(|(place, column)| slopes[place] * point[column]));
             // Past sizes let a decay to zero end, but must not excuse what a nonlinear law leaves over.
@@ -144,7 +149,7 @@ fn search(
             // No law undoes such a move, so it is left over after a second step.
             let mut left = change.clone();
             if lu.solve(&mut left) && equations.active().any(|row| left[row].abs() > ROUNDING * scales[row]) {
-                let roundings = equations.roundings(machine);
+                let roundings = equations.roundings(instance);
                 let creep = creep(&mut lu, length, &roundings);
                 // A vertical law moves nothing either, but its rate is more than rounding.
                 let is_rounding = |row: usize| rates[row].abs() <= roundings[row].max(creep[row] / length);
@@ -167,7 +172,7 @@ fn search(
         if restless.is_empty() {
             elapsed += length;
             (0..count).filter(|&row| is_creeping[row]).for_each(|row| last_rates[row] = 0.0);
-            let at_zero = equations.rates(machine, &cleaned(&point, &sizes));
+            let at_zero = equations.rates(instance, &cleaned(&point, &sizes));
             let is_no_worse = |row: usize| at_zero[row].abs() <= rates[row].abs().max(4.0 * f64::EPSILON * terms[row]);
             if equations.active().all(is_no_worse) {
                 point = cleaned(&point, &sizes);
@@ -176,7 +181,7 @@ fn search(
             break;
         }
         // A second Newton correction shows whether the step stayed where the linearisation holds.
-        let at_trial = equations.rates(machine, &trial);
+        let at_trial = equations.rates(instance, &trial);
         let mut correction: Vec<f64> = at_trial.iter().zip(&change).map(|(rate, x)| length * rate - x).collect();
         let floor = ROUNDING * largest(equations.active().map(|row| trial[row])) + f64::MIN_POSITIVE;
         let size = |vector: &[f64]| {
@@ -198,7 +203,7 @@ fn search(
     restless.retain(|&row| row < equations.program.system.order);
     if !is_found {
         // A square-root law comes to rest in a finite time, at a slope so steep that its rate never looks like zero.
-        let rates = equations.rates(machine, &point);
+        let rates = equations.rates(instance, &point);
         let reach = |row: usize| largest(pattern.row(row).map(|(place, column)| slopes[place] * sizes[column]));
         if calm_steps < CALM_STEPS || equations.active().any(|row| rates[row].abs() > REMNANT * reach(row)) {
             return Err(no_steady_state(equations, &restless));

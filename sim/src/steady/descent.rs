@@ -10,7 +10,7 @@ use halfarrow_core::system::{Integral, Origin};
 use super::continuation::{Past, Rest, STEP_CUT, STEP_GROWTH, equilibrium};
 use super::equations::Equations;
 use crate::Failure;
-use crate::machine::Machine;
+use crate::instance::ModelInstance;
 use crate::numeric::largest;
 use crate::numeric::lu::Lu;
 
@@ -29,8 +29,13 @@ const LONGEST: f64 = 1e6;
 /// A smooth descent takes under a hundred.
 const MOST_STEPS: usize = 600;
 
-pub fn descend(equations: &Equations, machine: &mut Machine, from: &[f64], past: &Past) -> Result<Rest, Failure> {
-    let rough = equilibrium(equations, machine, from, past)?;
+pub fn descend(
+    equations: &Equations,
+    instance: &mut ModelInstance,
+    from: &[f64],
+    past: &Past,
+) -> Result<Rest, Failure> {
+    let rough = equilibrium(equations, instance, from, past)?;
     let is_braked = |(row, state): (usize, &Integral)| {
         matches!(state.origin, Origin::Store(variable) if matches!(variable.role, Role::Momentum | Role::Flow))
             && rough.point[row].abs() <= VANISHED * rough.scales[row]
@@ -40,18 +45,18 @@ pub fn descend(equations: &Equations, machine: &mut Machine, from: &[f64], past:
     if braked.is_empty() || equations.program.jacobian.is_constant {
         return Ok(rough);
     }
-    let mut field = Field { equations, machine, braked, lu: Lu::new(equations.pattern), length: 0.0 };
+    let mut field = Field { equations, instance, braked, lu: Lu::new(equations.pattern), length: 0.0 };
     let Some(point) = field.follow(from, &rough) else { return Ok(rough) };
     let sizes = rough.scales.clone();
     let travels = (0..from.len()).map(|row| past.travels[row].max((point[row] - from[row]).abs())).collect();
-    let mut rest = equilibrium(equations, machine, &point, &Past { time: past.time, sizes, travels })?;
+    let mut rest = equilibrium(equations, instance, &point, &Past { time: past.time, sizes, travels })?;
     rest.is_drifting = rough.is_drifting;
     Ok(rest)
 }
 
 struct Field<'a, 'p, 'm> {
     equations: &'a Equations<'p>,
-    machine: &'a mut Machine<'m>,
+    instance: &'a mut ModelInstance<'m>,
     /// The momenta that are read as zero. A point's own entries for them keep count of what linear invariants are owed.
     braked: Vec<usize>,
     lu: Lu<'p>,
@@ -68,12 +73,12 @@ impl Field<'_, '_, '_> {
         let distance = |a: &[f64], b: &[f64]| largest(rows.iter().map(|&row| (a[row] - b[row]) / rough.scales[row]));
         let mut point = from.to_vec();
         self.load(&point);
-        let moment = equations.moment(&equations.slopes(self.machine));
+        let moment = equations.moment(&equations.slopes(self.instance));
         self.length = moment;
         let mut last_move = 0.0;
         for _ in 0..MOST_STEPS {
             self.load(&point);
-            let longest = equations.longest_growing_step(&equations.slopes(self.machine)).min(LONGEST * moment);
+            let longest = equations.longest_growing_step(&equations.slopes(self.instance)).min(LONGEST * moment);
             self.length = self.length.min(longest);
             let Some([_, next]) = self.stride(&point).filter(|[rough, fine]| distance(rough, fine) <= TOLERANCE) else {
                 self.length /= STEP_CUT;
@@ -125,7 +130,7 @@ impl Field<'_, '_, '_> {
     fn direction(&mut self, point: &[f64]) -> Option<Vec<f64>> {
         let mut change = self.load(point);
         change.iter_mut().for_each(|rate| *rate *= self.length);
-        let slopes = self.equations.slopes(self.machine);
+        let slopes = self.equations.slopes(self.instance);
         let mut matrix = slopes.clone();
         self.equations.pattern.identity_less(self.length, &slopes, &mut matrix);
         (self.lu.factor(&matrix) && self.lu.solve(&mut change)).then_some(change)
@@ -134,7 +139,7 @@ impl Field<'_, '_, '_> {
     /// Gives the rates.
     fn load(&mut self, point: &[f64]) -> Vec<f64> {
         let at_rest = self.at_rest(point);
-        self.equations.rates(self.machine, &at_rest)
+        self.equations.rates(self.instance, &at_rest)
     }
 
     fn at_rest(&self, point: &[f64]) -> Vec<f64> {

@@ -2,8 +2,8 @@
 
 use halfarrow_symbolic::Slot;
 
-use crate::machine::Machine;
-use crate::machine::latch::resolution;
+use crate::instance::ModelInstance;
+use crate::instance::latch::resolution;
 use crate::motion::{growing_modes, idle_integrals};
 use crate::numeric::{Pattern, spectrum};
 use crate::program::Program;
@@ -41,31 +41,31 @@ impl<'p> Equations<'p> {
         (0..self.slots.len()).filter(|&row| !self.is_idle[row])
     }
 
-    pub fn read(&self, machine: &Machine) -> Vec<f64> {
-        self.slots.iter().map(|&slot| machine.get(slot)).collect()
+    pub fn read(&self, instance: &ModelInstance) -> Vec<f64> {
+        self.slots.iter().map(|&slot| instance.get(slot)).collect()
     }
 
     /// Loads a point, with every switch on the piece that its guard gives there.
-    pub fn rates(&self, machine: &mut Machine, point: &[f64]) -> Vec<f64> {
-        self.slots.iter().zip(point).for_each(|(&slot, &value)| machine.set(slot, value));
-        machine.solve_algebraic();
-        machine.latch(-resolution(0.0));
+    pub fn rates(&self, instance: &mut ModelInstance, point: &[f64]) -> Vec<f64> {
+        self.slots.iter().zip(point).for_each(|(&slot, &value)| instance.set(slot, value));
+        instance.solve_algebraic();
+        instance.latch(-resolution(0.0));
         // An idle integral whose rate has no value must not hide the others' rest.
-        let rates = machine.values(self.routine).into_iter().zip(&self.is_idle);
+        let rates = instance.values(self.routine).into_iter().zip(&self.is_idle);
         rates.map(|(rate, &is_idle)| if is_idle && !rate.is_finite() { 0.0 } else { rate }).collect()
     }
 
     /// At the point that is loaded.
-    pub fn slopes(&self, machine: &mut Machine) -> Vec<f64> {
+    pub fn slopes(&self, instance: &mut ModelInstance) -> Vec<f64> {
         let mut slopes = vec![0.0; self.pattern.columns.len()];
-        machine.jacobian(self.jacobian, &mut slopes);
+        instance.jacobian(self.jacobian, &mut slopes);
         slopes
     }
 
     /// By row, the rounding in its rate at the point that is loaded.
-    pub fn roundings(&self, machine: &mut Machine) -> Vec<f64> {
+    pub fn roundings(&self, instance: &mut ModelInstance) -> Vec<f64> {
         let mut roundings = vec![0.0; self.slots.len()];
-        find_roundings(machine, self.routine, &mut roundings);
+        find_roundings(instance, self.routine, &mut roundings);
         roundings
     }
 

@@ -15,9 +15,9 @@ use halfarrow_symbolic::Symbol;
 
 use self::equations::Equations;
 use crate::driver::set_initial_values;
-use crate::machine::Machine;
-use crate::machine::history::History;
-use crate::machine::latch::resolution;
+use crate::instance::ModelInstance;
+use crate::instance::history::History;
+use crate::instance::latch::resolution;
 use crate::program::Program;
 use crate::{Failure, Settings, StartFrom, motion};
 
@@ -35,11 +35,11 @@ impl Program<'_> {
     /// The steady state, with the inputs held as they are just before t = 0, or the first row of a run from the initial
     /// values. Only `from` and `parameters` are read from the settings.
     pub fn operating_point(&self, settings: &Settings) -> Result<OperatingPoint, Box<Diagnostic>> {
-        let mut machine = Machine::new(self, &settings.parameters)?;
+        let mut instance = ModelInstance::new(self, &settings.parameters)?;
         let mut warnings = Vec::new();
         if settings.from == StartFrom::Steady {
-            set_initial_values(&mut machine, &mut warnings)?;
-            let upright = settle(&mut machine, &mut warnings)?;
+            set_initial_values(&mut instance, &mut warnings)?;
+            let upright = settle(&mut instance, &mut warnings)?;
             if !upright.is_empty() {
                 let names = listed(upright.iter().map(|&row| self.state_name(row)));
                 let message = format!("at the steady state, the rate of {names} has an infinite slope");
@@ -47,46 +47,46 @@ impl Program<'_> {
                 let owners = upright.iter().filter_map(|&row| self.owner(row));
                 return Err(Diagnostic::error(Code::NotFinite, message).naming(owners).with_hint(hint).into());
             }
-            machine.set(self.moving, 0.0);
+            instance.set(self.moving, 0.0);
         } else {
-            (machine, warnings) = crate::driver::after_start(machine)?;
+            (instance, warnings) = crate::driver::after_start(instance)?;
         }
         for routine in [&self.rates, &self.bonds, &self.outputs, &self.inputs] {
-            machine.run(routine);
+            instance.run(routine);
         }
-        let mut values = machine.symbols();
-        values.extend(self.input_symbols().zip(machine.results(&self.inputs)));
+        let mut values = instance.symbols();
+        values.extend(self.input_symbols().zip(instance.results(&self.inputs)));
         values.retain(|pair| pair.1.is_finite());
-        Ok(OperatingPoint { states: machine.states().to_vec(), values, warnings })
+        Ok(OperatingPoint { states: instance.states().to_vec(), values, warnings })
     }
 }
 
-/// Takes a machine from its initial values to the steady state. Gives the states that rest where a law is vertical.
-pub fn settle(machine: &mut Machine, warnings: &mut Vec<Diagnostic>) -> Result<Vec<usize>, Failure> {
-    let program = machine.program;
+/// Takes an instance from its initial values to the steady state. Gives the states that rest where a law is vertical.
+pub fn settle(instance: &mut ModelInstance, warnings: &mut Vec<Diagnostic>) -> Result<Vec<usize>, Failure> {
+    let program = instance.program;
     let before = -resolution(0.0);
-    machine.set(program.moving, 0.0);
-    machine.latch(before);
+    instance.set(program.moving, 0.0);
+    instance.latch(before);
     // Tied stores that were given different values first share their charge or momentum.
-    let after = machine.values(&program.discrete.jump);
-    program.system.jump.after.iter().zip(after).for_each(|(&(index, _), value)| machine.set_integral(index, value));
-    machine.latch(before);
-    machine.follow_states();
+    let after = instance.values(&program.discrete.jump);
+    program.system.jump.after.iter().zip(after).for_each(|(&(index, _), value)| instance.set_integral(index, value));
+    instance.latch(before);
+    instance.follow_states();
 
     let equations = Equations::new(program);
-    let start = equations.read(machine);
+    let start = equations.read(instance);
     let mut rest = match motion::is_linear(program) {
-        true => continuation::equilibrium(&equations, machine, &start, &continuation::Past::none(&start))?,
-        false => approach::come_to_rest(&equations, machine, warnings)?,
+        true => continuation::equilibrium(&equations, instance, &start, &continuation::Past::none(&start))?,
+        false => approach::come_to_rest(&equations, instance, warnings)?,
     };
     for row in (0..start.len()).filter(|&row| rest.is_drifting[row]) {
         rest.point[row] = start[row];
     }
-    equations.rates(machine, &rest.point);
-    machine.follow_states();
+    equations.rates(instance, &rest.point);
+    instance.follow_states();
     for (index, slots) in program.delays.slots.iter().enumerate() {
-        machine.histories[index] = History::new(machine.histories[index].time, machine.get(slots[0]));
+        instance.histories[index] = History::new(instance.histories[index].time, instance.get(slots[0]));
     }
-    machine.set(program.moving, 1.0);
+    instance.set(program.moving, 1.0);
     Ok(rest.upright)
 }

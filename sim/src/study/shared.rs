@@ -1,7 +1,7 @@
 //! The equations that the runs of a study share.
 
 use halfarrow_core::diagnostic::Diagnostic;
-use halfarrow_core::graph::{self, Block, Graph, ParameterId, Term, build_graph};
+use halfarrow_core::graph::{self, Graph, ParameterId, SignalLaw, Term, build_graph};
 use halfarrow_core::system::{self, System};
 use halfarrow_core::units::{Units, infer_units};
 use halfarrow_core::{Analysis, analyse};
@@ -105,11 +105,11 @@ impl<'a> Shared<'a> {
             is_varied[at] |= parameter.value.as_ref().is_some_and(|value| reads(value, &is_varied));
         }
         self.graph.signals.iter().any(|signal| match &signal.block {
-            Block::Pid(pid) => [&pid.filter, &pid.tracking, &pid.period, &pid.min, &pid.max]
+            SignalLaw::Pid(pid) => [&pid.filter, &pid.tracking, &pid.period, &pid.min, &pid.max]
                 .into_iter()
                 .flatten()
                 .any(|formula| reads(formula, &is_varied)),
-            Block::Noise { period, .. } => reads(period, &is_varied),
+            SignalLaw::Noise { period, .. } => reads(period, &is_varied),
             _ => false,
         })
     }

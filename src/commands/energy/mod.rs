@@ -5,7 +5,7 @@ use std::io::Write;
 use halfarrow_core::diagnostic::{Code, Diagnostic, did_you_mean, nearest};
 use halfarrow_core::graph::{ElementId, Graph};
 use halfarrow_exchange::balance::{
-    Sankey, Standing, activity_rows, audit_text, instance_balances, method_rows, ranking,
+    EnergySnapshot, Sankey, activity_rows, audit_text, instance_balances, method_rows, ranking,
 };
 use halfarrow_exchange::plain::table;
 use halfarrow_exchange::spreadsheet::write_audit;
@@ -164,16 +164,16 @@ fn interval(
     (run, audit): (&Run, &Audit),
     times: &[f64],
 ) -> Outcome<Sankey> {
-    let standing = |time: f64| -> Outcome<Standing> {
+    let snapshot = |time: f64| -> Outcome<EnergySnapshot> {
         if time == 0.0 {
-            return Ok(Standing::at_start(audit));
+            return Ok(EnergySnapshot::at_start(audit));
         }
         let part = program.run(&Settings { stop: Some(time), points: 2, ..settings.clone() }, &mut |_| true);
-        Ok(Standing::at_end(&part, part.audit.as_ref().ok_or_else(|| part.diagnostics.clone())?))
+        Ok(EnergySnapshot::at_end(&part, part.audit.as_ref().ok_or_else(|| part.diagnostics.clone())?))
     };
     let [from, to] = match *times {
-        [a, b] => [standing(a.min(b))?, standing(a.max(b))?],
-        _ => [Standing::at_start(audit), Standing::at_end(run, audit)],
+        [a, b] => [snapshot(a.min(b))?, snapshot(a.max(b))?],
+        _ => [EnergySnapshot::at_start(audit), EnergySnapshot::at_end(run, audit)],
     };
     Ok(Sankey::new(graph, audit, &from, &to))
 }

@@ -59,7 +59,7 @@ impl Material<'_> {
     fn pictures(&self, title: &str, kind: Kind, playback: &Playback) -> Vec<Picture> {
         let theme = Theme::Light;
         let graph = &self.solved.graph;
-        let dressed = |dressing| draw_model(self.model, &playback.analysis, &dressing, false).picture(title, theme);
+        let with_overlay = |overlay| draw_model(self.model, &playback.analysis, &overlay, false).picture(title, theme);
         match kind {
             Kind::Balance => {
                 let chart = playback.run.audit.as_ref().map(|audit| energy_chart(title, graph, &playback.run, audit));
@@ -69,10 +69,10 @@ impl Material<'_> {
             Kind::Power => {
                 let time = self.at.unwrap_or(playback.telling_time);
                 let lead = format!("At t = {}", with_prefix(playback.run.time[playback.row_at(time)], "s"));
-                vec![dressed(playback.power_dressing(time)), playback.power_legend().picture(&lead, theme)]
+                vec![with_overlay(playback.power_overlay(time)), playback.power_legend().picture(&lead, theme)]
             }
             Kind::Activity => vec![
-                dressed(playback.activity_dressing()),
+                with_overlay(playback.activity_overlay()),
                 Legend::of_activity().picture("Activity", theme),
                 activity_picture(graph, &playback.ranking, 760.0, theme),
             ],

@@ -17,11 +17,11 @@ pub(super) type Row = Vec<(usize, Coefficients)>;
 /// Which minors are needed, found from the pattern alone.
 pub(super) struct Expansion {
     /// For each row in turn, its minors, each a sum of steps from the row before.
-    levels: Vec<(usize, Vec<Vec<Step>>)>,
+    levels: Vec<(usize, Vec<Vec<Cofactor>>)>,
     work: usize,
 }
 
-struct Step {
+struct Cofactor {
     minor: usize,
     /// The place of the entry in its row.
     entry: usize,
@@ -44,7 +44,7 @@ impl Expansion {
         for (level, &row) in order.iter().enumerate() {
             let closing = matrix[row].iter().map(|entry| entry.0).filter(|&column| last_use[column] == level);
             let closing: Vec<usize> = closing.map(|column| place[column]).collect();
-            let mut next = IndexMap::<Vec<usize>, Vec<Step>, FxBuildHasher>::default();
+            let mut next = IndexMap::<Vec<usize>, Vec<Cofactor>, FxBuildHasher>::default();
             for (minor, taken) in minors.iter().enumerate() {
                 checkpoint(matrix[row].len());
                 for (entry, column) in matrix[row].iter().map(|entry| place[entry.0]).enumerate() {
@@ -56,7 +56,7 @@ impl Expansion {
                     let mut key = taken.clone();
                     key.insert(at, column);
                     key.retain(|other| !closing.contains(other));
-                    next.entry(key).or_default().push(Step { minor, entry, is_odd: inversions % 2 == 1 });
+                    next.entry(key).or_default().push(Cofactor { minor, entry, is_odd: inversions % 2 == 1 });
                     expansion.work += level / 2 + 1;
                 }
                 if expansion.work > budget {
@@ -90,7 +90,7 @@ impl Expansion {
         for (row, level) in &self.levels {
             let mut next = Vec::with_capacity(level.len());
             for steps in level {
-                let weight = |step: &Step| {
+                let weight = |step: &Cofactor| {
                     let sign = if step.is_odd { Expr::MINUS_ONE } else { Expr::ONE };
                     let entry = matrix[*row][step.entry].1.iter();
                     entry.map(|&coefficient| arena.product(&[sign, minors[step.minor].0, coefficient])).collect()

@@ -83,11 +83,12 @@ impl Reference {
     pub fn judge(&self, found: &Trajectory) -> Verdict {
         let slack = TIME_TOLERANCE * self.stop;
         for name in &self.event_names {
-            let [fired, due] = [&found.firings, &self.firings].map(|firings| {
+            let [fired, expected] = [&found.firings, &self.firings].map(|firings| {
                 Vec::from_iter(firings.iter().filter(|firing| firing.0 == *name).map(|firing| firing.1))
             });
-            let agree = fired.len() == due.len() && fired.iter().zip(&due).all(|(a, b)| (a - b).abs() <= slack);
-            require!(agree, "`{name}` fires at {fired:?}, not {due:?}");
+            let agree =
+                fired.len() == expected.len() && fired.iter().zip(&expected).all(|(a, b)| (a - b).abs() <= slack);
+            require!(agree, "`{name}` fires at {fired:?}, not {expected:?}");
         }
         let times = Vec::from_iter([0.0].into_iter().chain(found.rows.iter().map(|row| row.0)));
         require!(times.windows(2).all(|pair| pair[1] - pair[0] <= self.stop / 100.0), "its rows leave a gap");
@@ -139,15 +140,18 @@ impl Reference {
         let lasts = numbers(" last fired at ");
         for (name, values) in &self.outputs {
             let found = finals.get(&name[..]);
-            let due = values[values.len() - 1];
-            let agrees = found.is_some_and(|value| (value - due).abs() <= TOLERANCE * size(values));
-            require!(agrees, "it prints `{name}` as {found:?}, not {due}");
+            let expected = values[values.len() - 1];
+            let agrees = found.is_some_and(|value| (value - expected).abs() <= TOLERANCE * size(values));
+            require!(agrees, "it prints `{name}` as {found:?}, not {expected}");
         }
-        let due = HashMap::<&str, f64>::from_iter(self.firings.iter().map(|(name, time)| (&name[..], *time)));
+        let expected = HashMap::<&str, f64>::from_iter(self.firings.iter().map(|(name, time)| (&name[..], *time)));
         let is_on_time = |(name, time): (&&str, &f64)| {
             lasts.get(name).is_some_and(|found| (found - time).abs() <= TIME_TOLERANCE * self.stop)
         };
-        require!(lasts.len() == due.len() && due.iter().all(is_on_time), "it prints the events {lasts:?}, not {due:?}");
+        require!(
+            lasts.len() == expected.len() && expected.iter().all(is_on_time),
+            "it prints the events {lasts:?}, not {expected:?}"
+        );
         Ok(())
     }
 }

@@ -18,9 +18,9 @@ fn assert_formulas(dialect: &str, formulas: &[(&str, f64)]) {
     let netlist =
         format!("*\nV1 n 0 -2\nV2 h 0 0.3\n{}.func half(x) {{x/2}}\n.tran 1m 1\n", String::from_iter(sources));
     let reply = import_as(dialect, &netlist).ask("simulate --points 2");
-    for (place, (formula, due)) in formulas.iter().enumerate() {
+    for (place, (formula, expected)) in formulas.iter().enumerate() {
         let found = reply["values"][format!("v_o{place}")][1].as_f64().unwrap();
-        assert!((found - due).abs() < 1e-9, "{formula} is {found} in {dialect}, not {due}");
+        assert!((found - expected).abs() < 1e-9, "{formula} is {found} in {dialect}, not {expected}");
     }
 }
 
@@ -103,7 +103,7 @@ fn lcapy_s_parts_are_its_own() {
         let reply = import("a.sch", text).ask(&format!("simulate --stop 2 --points 2 --output {output}"));
         reply["values"][output][1].as_f64().unwrap()
     };
-    for (text, output, due) in [
+    for (text, output, expected) in [
         ("V1 a 0 4\nR1 a A 1\nR2 A 0 3\n", "v_A", 3.0),
         ("V1 1 0 3\nGY1 2 0 1 0 2\nR1 2 0 4\n", "v_2", -6.0),
         ("V1 1 0 3\nTF1 2 0 1 0 10 2\nR1 2 0 4\n", "v_2", 15.0),
@@ -111,7 +111,7 @@ fn lcapy_s_parts_are_its_own() {
         ("V1 1 0 2\nSW1 1 2 nc 1\nR1 2 0 1\nC1 2 0 1\n", "v_2", 2.0 / 1_f64.exp()),
         ("V1 1 0 2\nE1 2 0 opamp 1 0 10 1 3\nR1 2 0 4\n", "v_2", 12.0),
     ] {
-        assert!((value(text, output) - due).abs() < 1e-6, "{text}");
+        assert!((value(text, output) - expected).abs() < 1e-6, "{text}");
     }
     assert!(import("a.sch", "V1 1 0 1\nCPE1 1 0 2 0.5\n").said.contains("fractional power"));
 }

@@ -48,9 +48,9 @@ impl Imported {
     }
 
     #[track_caller]
-    fn assert_ends_at(&self, output: &str, due: f64) {
+    fn assert_ends_at(&self, output: &str, expected: f64) {
         let found = self.ask(&format!("simulate --points 2 --output {output}"))["values"][output][1].as_f64().unwrap();
-        assert!((found - due).abs() <= 1e-6 * due.abs(), "{found} is not {due}");
+        assert!((found - expected).abs() <= 1e-6 * expected.abs(), "{found} is not {expected}");
     }
 }
 

@@ -41,8 +41,11 @@ fn every_node_s_voltage_is_that_of_ngspice() {
                 let [time, value] = [time, value].map(|number| number.as_f64().unwrap());
                 let after = rows.partition_point(|row| row[0] < time).clamp(1, rows.len() - 1);
                 let (a, b) = (&rows[after - 1], &rows[after]);
-                let due = theirs(a) + (theirs(b) - theirs(a)) * (time - a[0]) / (b[0] - a[0]);
-                assert!((value - due).abs() <= 1e-3 * size, "{path:?}: {name} at {time} is {value}, not {due}");
+                let expected = theirs(a) + (theirs(b) - theirs(a)) * (time - a[0]) / (b[0] - a[0]);
+                assert!(
+                    (value - expected).abs() <= 1e-3 * size,
+                    "{path:?}: {name} at {time} is {value}, not {expected}"
+                );
             }
         }
     }
@@ -65,9 +68,9 @@ fn the_matrices_are_those_of_bondgraphtools() {
     for (matrix, columns) in [("A", places("states")), ("B", places("inputs"))] {
         for (i, row) in places("states").into_iter().enumerate() {
             for (j, &column) in columns.iter().enumerate() {
-                let [found, due] =
+                let [found, expected] =
                     [&ours[matrix][row][column], &theirs[matrix][i][j]].map(|number| number.as_f64().unwrap());
-                assert!((found - due).abs() < 1e-9, "{matrix}[{i}][{j}] is {found}, not {due}");
+                assert!((found - expected).abs() < 1e-9, "{matrix}[{i}][{j}] is {found}, not {expected}");
             }
         }
     }

@@ -13,8 +13,11 @@ fn an_op_amp_s_gain_does_not_magnify_the_solver_s_error() {
         let omega = 2e3 * std::f64::consts::PI;
         let reply = circuit.ask("simulate --output v_out --measure max(v_out)");
         for (t, v) in items(&reply["time"]).iter().zip(items(&reply["values"]["v_out"])).skip(1) {
-            let due = -1e-4 * omega * (omega * t.as_f64().unwrap()).cos();
-            assert!((v.as_f64().unwrap() - due).abs() < 1e-5, "{v} is not {due} at {t}, with a gain of {gain}");
+            let expected = -1e-4 * omega * (omega * t.as_f64().unwrap()).cos();
+            assert!(
+                (v.as_f64().unwrap() - expected).abs() < 1e-5,
+                "{v} is not {expected} at {t}, with a gain of {gain}"
+            );
         }
         assert!(
             (reply["measures"]["max(v_out)"].as_f64().unwrap() - 1e-4 * omega).abs() < 1e-5,

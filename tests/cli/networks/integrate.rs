@@ -6,7 +6,7 @@ use super::ROWS;
 use super::elimination::Factors;
 use super::laws::GAUSSIAN_REACH;
 use super::nodal::{Equations, Feature, Knee, Mode};
-use super::radau::{Step, norm};
+use super::radau::{CollocationStep, norm};
 use crate::product::{Verdict, require};
 
 /// An unknown's tolerance follows the largest value that it has had, but no less than this much of a typical one.
@@ -66,7 +66,7 @@ struct Run<'a> {
     x: Vec<f64>,
     /// Of the next step.
     length: f64,
-    previous: Option<Step>,
+    previous: Option<CollocationStep>,
     attempts: usize,
     bounds: Vec<(f64, f64)>,
 }
@@ -79,14 +79,20 @@ impl Run<'_> {
             let remaining = end - self.time;
             let length = remaining / (remaining / self.length).ceil();
             let start = (self.time, &self.x[..]);
-            let step =
-                Step::take(self.equations, &self.mode, start, length, self.previous.as_ref(), &self.tolerances());
+            let step = CollocationStep::take(
+                self.equations,
+                &self.mode,
+                start,
+                length,
+                self.previous.as_ref(),
+                &self.tolerances(),
+            );
             let Some(step) = step.filter(|step| !self.equations.features.iter().any(|bump| is_hasty(step, bump)))
             else {
                 self.length = length / 3.0;
                 continue;
             };
-            self.length = length * (0.8 * step.error.powf(-1.0 / Step::ERROR_ORDER)).clamp(0.1, 3.0);
+            self.length = length * (0.8 * step.error.powf(-1.0 / CollocationStep::ERROR_ORDER)).clamp(0.1, 3.0);
             if step.error > 1.0 {
                 // A defect in the constraints at the start counts as error, and no shorter step would lessen it.
                 self.solve_constraints()?;
@@ -120,7 +126,7 @@ impl Run<'_> {
     }
 
     /// The fraction of the step at which the diode is first clearly past its knee.
-    fn crossing(&self, step: &Step, diode: &Knee, is_on: bool) -> Option<f64> {
+    fn crossing(&self, step: &CollocationStep, diode: &Knee, is_on: bool) -> Option<f64> {
         let is_past = |flow| self.trespass(diode, is_on, flow) > 2.0;
         let (low, high) = step.bounds(diode.flow);
         if !is_past(low - (high - low)) && !is_past(high + (high - low)) {
@@ -196,7 +202,7 @@ impl Run<'_> {
 }
 
 /// Whether a step comes near a narrow feature, and moves by more than its width.
-fn is_hasty(step: &Step, feature: &Feature) -> bool {
+fn is_hasty(step: &CollocationStep, feature: &Feature) -> bool {
     let (low, high) = step.bounds(feature.position);
     let reach = f64::from(GAUSSIAN_REACH) * feature.width + (high - low) / 4.0;
     high - low > feature.width && (low - reach..high + reach).contains(&feature.centre)

@@ -23,7 +23,7 @@ const NEWTON_ITERATIONS: usize = 12;
 const NEWTON_REMAINDER: f64 = 0.01;
 
 /// The unknowns at each of the `NODES`, and so the polynomial through them.
-pub struct Step {
+pub struct CollocationStep {
     pub start: f64,
     pub length: f64,
     pub points: [Vec<f64>; STAGES + 1],
@@ -31,7 +31,7 @@ pub struct Step {
     pub error: f64,
 }
 
-impl Step {
+impl CollocationStep {
     /// The power of the length with which `error` grows.
     pub const ERROR_ORDER: f64 = (STAGES + 1) as f64;
 
@@ -41,7 +41,7 @@ impl Step {
         mode: &Mode,
         (start, x): (f64, &[f64]),
         length: f64,
-        previous: Option<&Step>,
+        previous: Option<&CollocationStep>,
         tolerances: &[f64],
     ) -> Option<Self> {
         let guess = |node: usize| match previous {

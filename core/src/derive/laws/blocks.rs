@@ -9,7 +9,7 @@ use super::values::Sign;
 use super::{Assignment, Laws};
 use crate::derive::equation::Owner;
 use crate::diagnostic::{Code, Diagnostic};
-use crate::graph::{Block, Formula, Graph, SignalId, Term};
+use crate::graph::{Formula, Graph, SignalId, SignalLaw, Term};
 use crate::system::{Delay, Discrete, Origin, Update};
 
 impl Laws<'_> {
@@ -37,8 +37,8 @@ impl Laws<'_> {
     fn memoryless_value(&mut self, signal: SignalId) -> Option<Expr> {
         let owner = Owner::Signal(signal);
         match &self.graph[signal].block {
-            Block::Expression(formula) => Some(self.lower(formula, owner)),
-            Block::Table(table) => {
+            SignalLaw::Expression(formula) => Some(self.lower(formula, owner)),
+            SignalLaw::Table(table) => {
                 let mut input = self.lower(&table.input, owner);
                 let knots = table.spline.knots();
                 let arena = &mut self.algebra.arena;
@@ -51,7 +51,7 @@ impl Laws<'_> {
                 }
                 Some(arena.look_up(table.spline.clone(), input))
             }
-            Block::Noise { amplitude, period, values } => {
+            SignalLaw::Noise { amplitude, period, values } => {
                 let amplitude = self.lower(amplitude, owner);
                 let period = self.lower(period, owner);
                 self.require_sign(period, Sign::Positive, "period", owner);
@@ -68,35 +68,35 @@ impl Laws<'_> {
     fn write_block(&mut self, signal: SignalId, symbol: Symbol) {
         let owner = Owner::Signal(signal);
         match &self.graph[signal].block {
-            Block::Expression(_) | Block::Table(_) | Block::Noise { .. } => {}
-            Block::Integrator { input, initial } => {
+            SignalLaw::Expression(_) | SignalLaw::Table(_) | SignalLaw::Noise { .. } => {}
+            SignalLaw::Integrator { input, initial } => {
                 let rate = self.lower(input, owner);
                 self.integrate(symbol, rate, Origin::Signal(signal), owner);
                 let value = initial.as_ref().map(|value| self.lower(value, owner));
                 self.initial.extend(value.map(|value| Assignment { target: symbol, value, owner }));
             }
-            Block::Transfer { input, function } => {
+            SignalLaw::Transfer { input, function } => {
                 let input = self.lower(input, owner);
                 let output = self.proper_ratio(function, owner).map(|ratio| self.realise(signal, &ratio, input));
                 self.unknowns.push(symbol);
                 self.equate(symbol.expr(), output.unwrap_or(Expr::ZERO), owner);
             }
-            Block::Sample { input, period } => {
+            SignalLaw::Sample { input, period } => {
                 let update = Update::Sample { input: self.lower(input, owner), period: self.lower(period, owner) };
                 self.discretes.push(Discrete { symbol, signal, update });
             }
-            Block::Mode { initial } => {
+            SignalLaw::Mode { initial } => {
                 let initial = initial.as_ref().map_or(Expr::ZERO, |value| self.lower(value, owner));
                 self.discretes.push(Discrete { symbol, signal, update: Update::Mode { initial } });
             }
-            Block::Delay { input, time, initial } => {
+            SignalLaw::Delay { input, time, initial } => {
                 let input = self.lower(input, owner);
                 let time = self.lower(time, owner);
                 let initial = initial.as_ref().map_or(Expr::ZERO, |value| self.lower(value, owner));
                 self.require_sign(time, Sign::NotNegative, "time", owner);
                 self.delays.push(Delay { symbol, rates: Vec::new(), signal, input, time, initial });
             }
-            Block::Pid(pid) => self.write_pid(signal, symbol, pid),
+            SignalLaw::Pid(pid) => self.write_pid(signal, symbol, pid),
         }
     }
 
@@ -187,8 +187,8 @@ fn reading_order(graph: &Graph) -> Vec<(SignalId, bool)> {
     let nodes: Vec<NodeIndex> = graph.signals.iter().map(|_| reads.add_node(())).collect();
     for (signal, &node) in graph.signals.iter().zip(&nodes) {
         let formula = match &signal.block {
-            Block::Expression(formula) => formula,
-            Block::Table(table) => &table.input,
+            SignalLaw::Expression(formula) => formula,
+            SignalLaw::Table(table) => &table.input,
             _ => continue,
         };
         for term in formula.leaves() {

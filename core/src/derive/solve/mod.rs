@@ -7,7 +7,7 @@ use halfarrow_symbolic::{Expr, Substitution, Symbol};
 
 use super::algebra::Algebra;
 use super::equation::{Columns, Equation, Owner, nonlinear_unknowns, principal_names};
-use super::structure::{Block, sort_into_blocks};
+use super::structure::{EquationBlock, sort_into_blocks};
 use crate::graph::Graph;
 use crate::system::{Implicit, Range};
 
@@ -40,7 +40,7 @@ struct Solved {
     margins: Vec<Expr>,
 }
 
-pub fn blocks_of(equations: &[Equation], unknowns: &Columns) -> Vec<Block> {
+pub fn blocks_of(equations: &[Equation], unknowns: &Columns) -> Vec<EquationBlock> {
     let pattern: Vec<Vec<usize>> =
         equations.iter().map(|equation| equation.row(unknowns).map(|(column, _)| column).collect()).collect();
     sort_into_blocks(&pattern, unknowns.width())
@@ -90,7 +90,7 @@ impl Solver<'_> {
     }
 }
 
-fn unmatched(blocks: &[Block], equations: &[Equation], unknowns: &Columns) -> Option<Failure> {
+fn unmatched(blocks: &[EquationBlock], equations: &[Equation], unknowns: &Columns) -> Option<Failure> {
     let mut has_column = vec![false; equations.len()];
     let mut has_row = vec![false; unknowns.width()];
     for block in blocks {

@@ -4,4 +4,4 @@ mod elimination;
 mod sorting;
 
 pub use elimination::{Field, Grade, Sparse, tied_rows};
-pub use sorting::{Block, sort_into_blocks};
+pub use sorting::{EquationBlock, sort_into_blocks};

@@ -6,13 +6,13 @@ use petgraph::algo::kosaraju_scc;
 use petgraph::graph::{DiGraph, NodeIndex};
 
 /// Equations that must be solved together, and the unknowns that they give. Both are sorted.
-pub struct Block {
+pub struct EquationBlock {
     pub rows: Vec<usize>,
     pub columns: Vec<usize>,
 }
 
 /// Each block comes after those that it reads. Rows that no column can be matched to are left out.
-pub fn sort_into_blocks(pattern: &[Vec<usize>], column_count: usize) -> Vec<Block> {
+pub fn sort_into_blocks(pattern: &[Vec<usize>], column_count: usize) -> Vec<EquationBlock> {
     let matching = Matching::maximum(pattern, column_count);
     let mut reads = DiGraph::<(), ()>::with_capacity(pattern.len(), pattern.iter().map(Vec::len).sum());
     for _ in pattern {
@@ -28,7 +28,7 @@ pub fn sort_into_blocks(pattern: &[Vec<usize>], column_count: usize) -> Vec<Bloc
         let mut columns: Vec<usize> = rows.iter().map(|&row| matching.column_of[row]).collect::<Option<_>>()?;
         rows.sort_unstable();
         columns.sort_unstable();
-        Some(Block { rows, columns })
+        Some(EquationBlock { rows, columns })
     };
     kosaraju_scc(&reads).into_iter().filter_map(block).collect()
 }

@@ -12,12 +12,12 @@ const POINTS: u64 = 240;
 
 /// Rational identities are proved modulo a prime. Those of other functions are tried at seeded points: half near 1,
 /// and half over twelve decades, so that each piece of a piecewise law is met. Parameters are positive.
-pub fn are_equal(arena: &mut Arena, due: Expr, given: Expr) -> bool {
-    let difference = arena.sub(due, given);
+pub fn are_equal(arena: &mut Arena, expected: Expr, given: Expr) -> bool {
+    let difference = arena.sub(expected, given);
     if Probe::new(SEED).is_zero(arena, difference) {
         return true;
     }
-    let nodes = arena.pending(&[due, given], |_| false);
+    let nodes = arena.pending(&[expected, given], |_| false);
     let mut compared = 0;
     for point in 0..POINTS {
         let is_near = point % 2 == 0;
@@ -33,7 +33,7 @@ pub fn are_equal(arena: &mut Arena, due: Expr, given: Expr) -> bool {
             };
             evaluator.set(symbol, value);
         }
-        let [a, b] = [due, given].map(|side| evaluator.value(arena, side));
+        let [a, b] = [expected, given].map(|side| evaluator.value(arena, side));
         if is_near && a.is_finite() && b.is_nan() {
             return false;
         }
@@ -43,7 +43,7 @@ pub fn are_equal(arena: &mut Arena, due: Expr, given: Expr) -> bool {
             compared += 1;
         } else if gap.is_finite() {
             let errors = rounding_errors(arena, &nodes, &mut evaluator);
-            match 1000.0 * (errors[&due] + errors[&given]) {
+            match 1000.0 * (errors[&expected] + errors[&given]) {
                 error if gap > error => return false,
                 error => compared += usize::from(error.is_finite()),
             }
@@ -106,30 +106,33 @@ pub fn put_in_numbers(arena: &mut Arena, system: &System, all: &mut [&mut Expr])
 }
 
 /// The end of a sentence about a term or coefficient, or `None` if it is right.
-pub fn flaw(arena: &mut Arena, due: Expr, given: Expr) -> Option<String> {
+pub fn flaw(arena: &mut Arena, expected: Expr, given: Expr) -> Option<String> {
     let opposite = arena.neg(given);
-    let plain = [(due, given, ""), (given, Expr::ZERO, "is missing"), (due, Expr::ZERO, "should not be there")];
+    let plain =
+        [(expected, given, ""), (given, Expr::ZERO, "is missing"), (expected, Expr::ZERO, "should not be there")];
     if let Some(&(.., words)) = plain.iter().find(|&&(a, b, _)| are_equal(arena, a, b)) {
         return (!words.is_empty()).then(|| words.into());
     }
-    if are_equal(arena, due, opposite) {
+    if are_equal(arena, expected, opposite) {
         return Some("has the wrong sign".into());
     }
-    let ratio = arena.div(given, due);
-    let parameters = arena.symbols(&[due, given]).into_iter().filter(|symbol| !arena.varies(symbol.expr()));
+    let ratio = arena.div(given, expected);
+    let parameters = arena.symbols(&[expected, given]).into_iter().filter(|symbol| !arena.varies(symbol.expr()));
     let parameters = Vec::from_iter(parameters);
     let mut remarks = Vec::new();
     for &parameter in &parameters {
         let name = arena.name(parameter).to_owned();
-        let [ought, is] = [due, given].map(|x| arena.derivative(x, parameter));
+        let [ought, is] = [expected, given].map(|x| arena.derivative(x, parameter));
         let inverse = arena.powi(parameter.expr(), -1);
         let negative = arena.neg(parameter.expr());
         let [inverted, negated] = [inverse, negative].map(|other| arena.substitute(given, parameter, other));
         remarks.extend(match () {
-            () if are_equal(arena, due, inverted) => {
+            () if are_equal(arena, expected, inverted) => {
                 Some((0, format!("has `{name}` on the wrong side of the fraction")))
             }
-            () if are_equal(arena, due, negated) => Some((0, format!("has the wrong sign on its part in `{name}`"))),
+            () if are_equal(arena, expected, negated) => {
+                Some((0, format!("has the wrong sign on its part in `{name}`")))
+            }
             () if are_equal(arena, ought, is) => None,
             () if are_equal(arena, is, Expr::ZERO) => Some((1, format!("should involve `{name}`"))),
             () if are_equal(arena, ought, Expr::ZERO) => Some((2, format!("should not involve `{name}`"))),

@@ -9,7 +9,7 @@ use super::{Mark, Verdict};
 use crate::derive::derive_system;
 use crate::diagnostic::{Code, excerpt, listed};
 use crate::equations::in_closed_form;
-use crate::graph::{Block, ElementId, Formula, Graph, Kind, Role, SignalId, Term};
+use crate::graph::{ElementId, Formula, Graph, Kind, Role, SignalId, SignalLaw, Term};
 use crate::model::Model;
 use crate::system::System;
 use crate::words::counted;
@@ -74,10 +74,10 @@ impl Answer {
         let mut values = system.outputs.clone();
         in_closed_form(&mut arena, &system, &mut values);
         let arena = &mut arena;
-        let mut due = values[0];
+        let mut expected = values[0];
         let mut given = values[1];
         let numeric = Vec::from_iter(system.implicit.iter().flat_map(|block| &block.unknowns).copied());
-        if arena.variables(&[due]).iter().any(|read| numeric.contains(read)) {
+        if arena.variables(&[expected]).iter().any(|read| numeric.contains(read)) {
             return Err(marked(Verdict::Unmarked, "this rate has no closed form, so it cannot be marked"));
         }
         // An input that the answer does not name may be there as its waveform, as a weight is as `m*g`.
@@ -85,17 +85,17 @@ impl Answer {
         let unnamed = system.inputs.iter().filter(|input| !input.symbols.iter().any(|symbol| named.contains(symbol)));
         let waveforms = unnamed
             .filter_map(|input| Some((input.symbols[0], input.waveform.filter(|&waveform| waveform != Expr::ZERO)?)));
-        let mut driven = Substitution::new(arena, waveforms).apply(arena, due);
-        spell_out(arena, &system, &mut [&mut due, &mut driven, &mut given]);
-        if [due, driven].into_iter().any(|due| are_equal(arena, due, given)) {
+        let mut driven = Substitution::new(arena, waveforms).apply(arena, expected);
+        spell_out(arena, &system, &mut [&mut expected, &mut driven, &mut given]);
+        if [expected, driven].into_iter().any(|expected| are_equal(arena, expected, given)) {
             return Ok(marked(Verdict::Right, "right"));
         }
         let has = |is_kind: fn(&Term) -> bool| formula(1).leaves().any(is_kind);
         let is_numeric =
             has(|term| matches!(term, Term::Quantity(_))) && !has(|term| matches!(term, Term::Parameter(_)));
         if is_numeric
-            && put_in_numbers(arena, &system, &mut [&mut due, &mut driven, &mut given])
-            && [due, driven].into_iter().any(|due| are_equal(arena, due, given))
+            && put_in_numbers(arena, &system, &mut [&mut expected, &mut driven, &mut given])
+            && [expected, driven].into_iter().any(|expected| are_equal(arena, expected, given))
         {
             return Ok(marked(Verdict::Right, "right, at this model's values"));
         }
@@ -104,7 +104,7 @@ impl Answer {
         let name_of = |arena: &Arena, variable: Symbol| {
             names.iter().find(|entry| entry.1 == [variable]).map_or(arena.name(variable), |entry| entry.0).to_owned()
         };
-        let hints = [due, driven].map(|due| hints(arena, &system, [due, given], name_of));
+        let hints = [expected, driven].map(|expected| hints(arena, &system, [expected, given], name_of));
         // A weight written with the wrong sign would otherwise be called missing.
         let is_nearer = hints[1].len() < hints[0].len() || hints[1][0].contains("sign");
         Ok(marked(Verdict::Wrong, &hints[usize::from(is_nearer)][0]))
@@ -157,7 +157,7 @@ fn stray(
         &Tree::Leaf(Term::Bond(bond, role)) => Some(format!("{}.{}", graph[bond].name.as_ref()?, role.name())),
         // A signal is as good as what it reads. Each is looked into once, since they may read each other in a ring.
         &Tree::Leaf(Term::Signal(id)) => match &graph[id].block {
-            Block::Expression(formula) if seen.len() > MOST_SIGNALS || !seen.contains(&id) => {
+            SignalLaw::Expression(formula) if seen.len() > MOST_SIGNALS || !seen.contains(&id) => {
                 seen.push(id);
                 let is_stray = seen.len() > MOST_SIGNALS || stray(graph, plain, chosen, formula, seen).is_some();
                 is_stray.then(|| graph[id].name.clone())
@@ -189,8 +189,8 @@ fn hints(
     }
     variables.sort_by_key(|&variable| !system.states().iter().any(|state| state.symbol == variable));
     let hint = |variable: Symbol| {
-        let [due, given] = sides.map(|side| arena.derivative(side, variable));
-        flaw(arena, due, given).map(|words| format!("the term in `{}` {words}", name_of(arena, variable)))
+        let [expected, given] = sides.map(|side| arena.derivative(side, variable));
+        flaw(arena, expected, given).map(|words| format!("the term in `{}` {words}", name_of(arena, variable)))
     };
     let hints = Vec::from_iter(variables.into_iter().filter_map(hint));
     if hints.is_empty() {

@@ -43,16 +43,16 @@ pub fn mark_transfer_function(graph: &Graph, system: &System, [input, output]: [
     let lag = arena.call(Function::Exp, &[exponent]);
     let sides = [&above, &below].map(|side| in_s(arena, side, s.expr()));
     let rational = arena.div(sides[0], sides[1]);
-    let due = arena.mul(rational, lag);
-    if are_equal(arena, due, given) {
+    let expected = arena.mul(rational, lag);
+    if are_equal(arena, expected, given) {
         let remark = if is_numeric { ", at this model's values" } else { "" };
         return Mark::new(Verdict::Right, format!("The transfer function is right{remark}."));
     }
     let opposite = arena.neg(given);
     let inverse = arena.powi(given, -1);
     let slips = [
-        (due, opposite, "The sign is wrong. Look at which way the half arrows point."),
-        (due, inverse, "It is upside down: a transfer function is the output over the input."),
+        (expected, opposite, "The sign is wrong. Look at which way the half arrows point."),
+        (expected, inverse, "It is upside down: a transfer function is the output over the input."),
         (rational, given, "The factor of the delay is missing."),
     ];
     let slip = slips.into_iter().find(|&(a, b, _)| are_equal(arena, a, b)).map(|slip| slip.2.to_owned());
@@ -61,7 +61,7 @@ pub fn mark_transfer_function(graph: &Graph, system: &System, [input, output]: [
 }
 
 /// The first coefficient that differs, once both functions are scaled so that the most agree.
-fn hint(arena: &mut Arena, s: Symbol, due: [&Vec<Expr>; 2], given: Expr) -> String {
+fn hint(arena: &mut Arena, s: Symbol, expected: [&Vec<Expr>; 2], given: Expr) -> String {
     const SIDES: [&str; 2] = ["numerator", "denominator"];
     let fraction = Simplifier::with_budget(2000).fraction(arena, given).cloned();
     let sides = fraction.map(|fraction| {
@@ -71,16 +71,16 @@ fn hint(arena: &mut Arena, s: Symbol, due: [&Vec<Expr>; 2], given: Expr) -> Stri
     let Some(given) = sides.filter(|sides| arena.variables(&sides.concat()).is_empty()) else {
         return "Apart from a delay, the function is a ratio of polynomials in s, and this is not that one.".into();
     };
-    if given[1].len() != due[1].len() {
-        let ought = due[1].len() - 1;
+    if given[1].len() != expected[1].len() {
+        let ought = expected[1].len() - 1;
         let is = given[1].len() - 1;
         return format!("In lowest terms the denominator has degree {ought} in s, and yours has degree {is}.");
     }
     let mut places = Vec::new();
     for side in [1, 0] {
         let at = |side: &[Expr], power: usize| side.get(power).copied().unwrap_or(Expr::ZERO);
-        let powers = (0..due[side].len().max(given[side].len())).rev();
-        places.extend(powers.map(|power| (side, power, at(due[side], power), at(&given[side], power))));
+        let powers = (0..expected[side].len().max(given[side].len())).rev();
+        places.extend(powers.map(|power| (side, power, at(expected[side], power), at(&given[side], power))));
     }
     let anchors = places.iter().filter(|place| place.2 != Expr::ZERO && place.3 != Expr::ZERO).take(12);
     let scales = Vec::from_iter(anchors.map(|place| arena.div(place.2, place.3)));
@@ -89,7 +89,8 @@ fn hint(arena: &mut Arena, s: Symbol, due: [&Vec<Expr>; 2], given: Expr) -> Stri
         Vec::from_iter(scaled.into_iter().filter(|place| !are_equal(arena, place.2, place.3)))
     };
     let fewest = scales.into_iter().map(misses).min_by_key(Vec::len).unwrap_or_default();
-    let found = fewest.first().and_then(|&(side, power, due, given)| Some((side, power, flaw(arena, due, given)?)));
+    let found =
+        fewest.first().and_then(|&(side, power, expected, given)| Some((side, power, flaw(arena, expected, given)?)));
     let Some((side, power, words)) = found else { return "The function is wrong.".into() };
     let term = match power {
         0 => "constant term".into(),

@@ -27,12 +27,12 @@ pub fn mark_strokes(graph: &Graph, system: &System, known: &Causality, strokes: 
         return Mark::new(Verdict::Unfinished, text).at([], open);
     }
     let given = integrating(graph, system, strokes);
-    let due = integrating(graph, system, &known.strokes);
+    let expected = integrating(graph, system, &known.strokes);
     let is_tied = |stores: &[(ElementId, Expr)]| {
         redundant(&mut system.arena.clone(), system, &Vec::from_iter(stores.iter().map(|store| store.1)))
     };
     let tied = is_tied(&given);
-    if !tied.is_empty() && (given.len() > due.len() || is_tied(&due).is_empty()) {
+    if !tied.is_empty() && (given.len() > expected.len() || is_tied(&expected).is_empty()) {
         let stores = Vec::from_iter(tied.into_iter().map(|index| given[index].0));
         let text = format!(
             "Each junction's rule holds, but not all of {} can integrate: around the loop of junctions, they are tied.",
@@ -40,10 +40,10 @@ pub fn mark_strokes(graph: &Graph, system: &System, known: &Causality, strokes: 
         );
         return Mark::new(Verdict::Wrong, text).at(stores, []);
     }
-    if given.len() >= due.len() {
+    if given.len() >= expected.len() {
         return Mark::new(Verdict::Right, "The causality is right.");
     }
-    let missed = Vec::from_iter(due.iter().filter(|store| !given.contains(store)).map(|store| store.0));
+    let missed = Vec::from_iter(expected.iter().filter(|store| !given.contains(store)).map(|store| store.0));
     let text = format!(
         "The causality is valid, but it has derivative causality that nothing forces, and so gives no state equations. \
          Look again at {}.",

@@ -7,7 +7,7 @@ use petgraph::graph::{DiGraph, NodeIndex};
 use super::expression::Measure;
 use super::solver::Monomial;
 use super::{Demand, Inference, Place, by_name};
-use crate::graph::{Block, BondId, Formula, InputId, Kind, ParameterId, Pid, Role, SignalId, Term};
+use crate::graph::{BondId, Formula, InputId, Kind, ParameterId, Pid, Role, SignalId, SignalLaw, Term};
 use crate::units::Domain;
 use crate::units::dimension::SECOND;
 
@@ -116,11 +116,11 @@ impl Inference<'_> {
         measure
     }
 
-    fn block(&mut self, block: &Block) -> Measure {
+    fn block(&mut self, block: &SignalLaw) -> Measure {
         match block {
-            Block::Expression(formula) => self.measure(formula),
-            Block::Mode { initial } => self.definition(initial.as_ref()),
-            Block::Integrator { input, initial } => {
+            SignalLaw::Expression(formula) => self.measure(formula),
+            SignalLaw::Mode { initial } => self.definition(initial.as_ref()),
+            SignalLaw::Integrator { input, initial } => {
                 let integral = self.measure(input).integrated(1.0);
                 let start = self.definition(initial.as_ref());
                 match (start.firm(), integral.firm()) {
@@ -130,18 +130,18 @@ impl Inference<'_> {
                 }
                 integral
             }
-            Block::Sample { input, period } => {
+            SignalLaw::Sample { input, period } => {
                 self.demand_key(period, &time(), "`period`");
                 self.measure(input)
             }
-            Block::Delay { input, time: lag, initial } => {
+            SignalLaw::Delay { input, time: lag, initial } => {
                 self.demand_key(lag, &time(), "`time`");
                 let measure = self.measure(input);
                 initial.iter().for_each(|initial| self.demand_key(initial, &measure, "initial value"));
                 measure
             }
-            Block::Pid(pid) => self.controller(pid),
-            Block::Table(table) => {
+            SignalLaw::Pid(pid) => self.controller(pid),
+            SignalLaw::Table(table) => {
                 if let Some(unit) = &table.units[0] {
                     let is_time = table.input == Tree::Leaf(Term::Time);
                     let input = if is_time { time() } else { self.measure(&table.input) };
@@ -151,11 +151,11 @@ impl Inference<'_> {
                 }
                 self.definition(table.units[1].as_ref())
             }
-            Block::Noise { amplitude, period, .. } => {
+            SignalLaw::Noise { amplitude, period, .. } => {
                 self.demand_key(period, &time(), "`period`");
                 self.definition(Some(amplitude))
             }
-            Block::Transfer { input, function } => {
+            SignalLaw::Transfer { input, function } => {
                 let input = self.measure(input);
                 let gain = self.measure(function);
                 // A gain of 1 may hide a unit, as a sensor's often does, so this is a label and no demand.

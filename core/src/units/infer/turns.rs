@@ -5,7 +5,7 @@ use std::f64::consts::TAU;
 use halfarrow_symbolic::{Function, Tree};
 
 use super::{Inference, Place};
-use crate::graph::{Block, BondId, Formula, InputId, Kind, Law, ParameterId, Role, SignalId, Term};
+use crate::graph::{BondId, Formula, InputId, Kind, Law, ParameterId, Role, SignalId, SignalLaw, Term};
 use crate::units::dimension::VOLUME;
 use crate::units::text::unit_text;
 use crate::units::{Dimension, Domain, Unit};
@@ -119,15 +119,15 @@ impl TurnCheck<'_, '_> {
         let block = &self.inference.graph[id].block;
         for formula in block.formulas() {
             let turning = self.read(Place::Signal(id), Some(formula));
-            if matches!(block, Block::Expression(_)) {
+            if matches!(block, SignalLaw::Expression(_)) {
                 self.signals[id.0] = turning;
             }
         }
         self.signals[id.0] = match block {
-            Block::Integrator { input, .. } | Block::Sample { input, .. } | Block::Delay { input, .. } => {
+            SignalLaw::Integrator { input, .. } | SignalLaw::Sample { input, .. } | SignalLaw::Delay { input, .. } => {
                 self.turning(input)
             }
-            Block::Table(table) => self.read(Place::Signal(id), table.units[1].as_ref()),
+            SignalLaw::Table(table) => self.read(Place::Signal(id), table.units[1].as_ref()),
             _ => self.signals[id.0],
         };
     }

@@ -49,7 +49,7 @@ pub struct Layout {
 #[derive(Clone, Copy)]
 struct Placed {
     /// Its first stop and its last.
-    stop: usize,
+    first: usize,
     last: usize,
     /// Whether the signal along its row is subtracted, once there is one.
     is_minus: Option<bool>,
@@ -124,7 +124,7 @@ impl Layout {
             self.stops.extend(stops.map(|stop| (stop, number)));
             self.chains[number].stops.extend(block_stop..self.stops.len());
             self.placed[block] = Some(Placed {
-                stop: block_stop,
+                first: block_stop,
                 last: self.stops.len() - 1,
                 is_minus: (input != usize::MAX).then_some(is_minus),
                 outermost_join: None,
@@ -144,7 +144,7 @@ impl Layout {
 
     /// Later chains come from further off, so they join further out, and loops nest.
     fn join(&mut self, block: usize, mut placed: Placed, chain: usize, is_minus: bool) -> usize {
-        let inner = placed.outermost_join.unwrap_or(placed.stop);
+        let inner = placed.outermost_join.unwrap_or(placed.first);
         if let Stop::Join { minus, .. } = &mut self.stops[inner].0 {
             minus[0] = false;
         }
@@ -163,7 +163,7 @@ impl Layout {
     fn only_returns(&self, network: &Network, wires: &[Vec<Wire>], mut block: usize, chain: usize) -> bool {
         for _ in 0..network.blocks.len() {
             match (self.placed[block], &wires[block][..]) {
-                (Some(placed), _) => return self.stops[placed.stop].1 == chain,
+                (Some(placed), _) => return self.stops[placed.first].1 == chain,
                 (None, [only]) if network.blocks[block].form != Form::Integrator => block = only.0,
                 _ => return false,
             }
@@ -315,9 +315,9 @@ mod tests {
             let network = Network::new(&analysis.graph, &analysis.system.unwrap(), 1000).unwrap();
             let layout = Layout::new(&network);
             for (block, mut found) in network.blocks.iter().zip(traced(&layout, network.blocks.len())) {
-                let mut due = block.inputs.clone();
-                [&mut due, &mut found].into_iter().for_each(|wires| wires.sort());
-                assert_eq!(found, due, "{}", example.name);
+                let mut expected = block.inputs.clone();
+                [&mut expected, &mut found].into_iter().for_each(|wires| wires.sort());
+                assert_eq!(found, expected, "{}", example.name);
             }
             let centres = layout.centres(|_| 1.0);
             for (a, b) in (0..centres.len()).flat_map(|a| (0..a).map(move |b| (a, b))) {

@@ -10,13 +10,13 @@ use halfarrow_symbolic::{Arena, Definitions, Expr, Node, Notation, Printer, Symb
 use indexmap::IndexSet;
 
 pub struct Network {
-    pub blocks: Vec<Block>,
+    pub blocks: Vec<NetworkBlock>,
     /// In LaTeX: what was too long for a block.
     pub legend: Vec<String>,
 }
 
 #[derive(Clone)]
-pub struct Block {
+pub struct NetworkBlock {
     pub form: Form,
     /// Each with whether it is subtracted.
     pub inputs: Vec<(usize, bool)>,
@@ -102,7 +102,7 @@ impl Network {
         }
         // An output says its own name.
         for at in 0..builder.network.blocks.len() {
-            if let Block { form: Form::Terminal(name), inputs, .. } = builder.network.blocks[at].clone() {
+            if let NetworkBlock { form: Form::Terminal(name), inputs, .. } = builder.network.blocks[at].clone() {
                 inputs
                     .iter()
                     .for_each(|input| _ = builder.network.blocks[input.0].name.take_if(|label| *label == name));
@@ -138,7 +138,7 @@ impl Builder<'_> {
     }
 
     fn add(&mut self, form: Form, inputs: Vec<(Expr, bool)>) -> usize {
-        self.network.blocks.push(Block { form, inputs: vec![], name: None });
+        self.network.blocks.push(NetworkBlock { form, inputs: vec![], name: None });
         self.open.push((self.network.blocks.len() - 1, inputs));
         self.network.blocks.len() - 1
     }

@@ -1,6 +1,6 @@
 //! A model as code that runs without Halfarrow.
 //!
-//! system + a survey of one run → [`plan::Plan`] → [`writer::Writer`] → one file for each language
+//! system + a reference run → [`plan::Plan`] → [`writer::Writer`] → one file for each language
 //!
 //! What does not depend on the model stands in `runtime`, as the text that goes into the file.
 
@@ -25,7 +25,7 @@ use halfarrow_core::system::System;
 use halfarrow_sim::Progress;
 
 use self::plan::Plan;
-use self::start::survey_for_code;
+use self::start::reference_run_for_code;
 use self::writer::Writer;
 use super::Request;
 
@@ -47,8 +47,8 @@ pub fn write(
     progress: Progress,
 ) -> Result<String, Vec<Diagnostic>> {
     let system = system.for_runs();
-    let survey = survey_for_code(&analysis.graph, system, request.settings, progress)?;
-    let plan = Plan::new(model, analysis, system, &survey, request.settings.from, language == Language::Modelica);
+    let reference = reference_run_for_code(&analysis.graph, system, request.settings, progress)?;
+    let plan = Plan::new(model, analysis, system, &reference, request.settings.from, language == Language::Modelica);
     let refuse = |what: &String| {
         let message = format!("{} cannot express {what}", language.title());
         Diagnostic::error(Code::Unsupported, message)
@@ -56,7 +56,7 @@ pub fn write(
     };
     let notes: Vec<String> = match language {
         Language::Modelica => plan
-            .events_in_turn(&survey)
+            .events_in_turn(&reference)
             .map(|[a, b]| format!("the order of the events `{a}` and `{b}` at one instant"))
             .into_iter()
             .collect(),

@@ -3,24 +3,24 @@
 use halfarrow_core::diagnostic::Diagnostic;
 use halfarrow_core::graph::Graph;
 use halfarrow_core::system::{System, Update};
-use halfarrow_sim::{Progress, Settings, Survey, survey};
+use halfarrow_sim::{Progress, ReferenceRun, Settings, reference_run};
 use halfarrow_symbolic::{Arena, Definitions, Evaluator, Expr, Rational, Substitution, decimal};
 
 use super::plan::Named;
 
 /// The code fires the events at t = 0 for itself, so its start is that from before them.
-pub fn survey_for_code(
+pub fn reference_run_for_code(
     graph: &Graph,
     system: &System,
     settings: &Settings,
     progress: Progress,
-) -> Result<Survey, Vec<Diagnostic>> {
-    let mut whole = survey(graph, system, settings, progress)?;
+) -> Result<ReferenceRun, Vec<Diagnostic>> {
+    let mut whole = reference_run(graph, system, settings, progress)?;
     if whole.firings.first().is_some_and(|firing| firing.time == 0.0) {
         let mut uneventful = system.clone();
         uneventful.events.clear();
         let instant = Settings { stop: Some(1e-12 * whole.stop), ..settings.clone() };
-        let start = survey(graph, &uneventful, &instant, progress)?.course.start;
+        let start = reference_run(graph, &uneventful, &instant, progress)?.course.start;
         whole.course.peaks.resize(start.len(), 0.0);
         whole.course.peaks.iter_mut().zip(&start).for_each(|(peak, value)| *peak = peak.max(value.abs()));
         whole.course.start = start;
@@ -35,7 +35,7 @@ pub fn starting_values(
     system: &System,
     inputs: &[Named],
     numbers: &mut Evaluator,
-    survey: &Survey,
+    reference: &ReferenceRun,
 ) -> Vec<(Expr, Option<&'static str>)> {
     let just_before = arena.number(Rational::new((-1).into(), Rational::from_integer(10.into()).pow(100).to_integer()));
     let at = |arena: &mut Arena, time: Expr, integrals: &[Expr]| {
@@ -56,7 +56,7 @@ pub fn starting_values(
         changes.iter().for_each(|&(index, value)| values[index] = known.apply(arena, value));
     }
     let judged =
-        values.into_iter().zip(&survey.course.start).zip(&survey.course.peaks).map(|((value, &real), peak)| {
+        values.into_iter().zip(&reference.course.start).zip(&reference.course.peaks).map(|((value, &real), peak)| {
             if (numbers.value(arena, value) - real).abs() <= 1e-10 * peak && !Definitions::are_needed(arena, &[value]) {
                 return (value, None);
             }

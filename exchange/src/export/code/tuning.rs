@@ -1,6 +1,6 @@
 //! Tolerances and steps for another solver, from what our own run met.
 
-use halfarrow_sim::{Survey, rounded};
+use halfarrow_sim::{ReferenceRun, rounded};
 use halfarrow_symbolic::{Arena, Expr, Function, Node, Symbol};
 
 /// More edges than this are not listed. The steps are kept shorter than the gaps between them instead, but for as many of the shortest.
@@ -36,8 +36,8 @@ pub struct Tuning {
 
 impl Tuning {
     /// `known` are the times of the edges that are written in terms of the parameters.
-    pub fn new(survey: &Survey, periods: &[f64], known: &[f64]) -> Self {
-        let Survey { stop, steps, switchings, is_stiff, course, .. } = survey;
+    pub fn new(reference: &ReferenceRun, periods: &[f64], known: &[f64]) -> Self {
+        let ReferenceRun { stop, steps, switchings, is_stiff, course, .. } = reference;
         let [edges, timed] = [&course.edges, &course.timed_edges].map(|all| {
             let mut edges = Vec::from_iter(all.iter().copied().filter(|&time| time > 1e-12 * stop && time < *stop));
             // Another solver puts a switching point a little to one side, and one that is undone at once is no stretch.
@@ -45,7 +45,7 @@ impl Tuning {
             edges
         });
         let first_edge = timed.first().unwrap_or(stop);
-        let just_after = (1e-6 * stop).min(first_edge / 4.0).min(1.0 / course.pace);
+        let just_after = (1e-6 * stop).min(first_edge / 4.0).min(1.0 / course.fastest_rate);
         let mut stretches = Vec::from_iter(edges.windows(2).map(|pair| (pair[1] - pair[0], pair[0].midpoint(pair[1]))));
         stretches.sort_by(|a, b| a.0.total_cmp(&b.0));
         let width = |rank: usize| stretches.get(rank).map_or(f64::INFINITY, |stretch| stretch.0);
@@ -59,7 +59,7 @@ impl Tuning {
         edges.sort_by(f64::total_cmp);
 
         let peaks = if course.peaks.is_empty() { &[*stop][..] } else { &course.peaks };
-        let bounds = [stop / 1000.0, stop / (4 * steps) as f64, 0.2 / course.pace];
+        let bounds = [stop / 1000.0, stop / (4 * steps) as f64, 0.2 / course.fastest_rate];
         // A corner within a fixed step costs an error of the step's own order.
         let at_edges = (*switchings > 0).then(|| (width(0) / 1000.0).clamp(stop / 2e6, stop / 20_000.0));
         // No error control would find a pulse that a step has passed over.
@@ -76,12 +76,12 @@ impl Tuning {
             atol: peaks.iter().map(|&peak| rounded(1e-10 * if peak.is_normal() { peak } else { 1e-3 }, 1)).collect(),
             least_steps: least_steps as usize,
             may_miss: !are_listed && for_gaps > MOST_STEPS,
-            is_stiff: course.pace * stop > 30_000_f64.max(30.0 * *steps as f64),
-            is_extreme: course.pace * stop > 1e9,
+            is_stiff: course.fastest_rate * stop > 30_000_f64.max(30.0 * *steps as f64),
+            is_extreme: course.fastest_rate * stop > 1e9,
             needs_implicit: *is_stiff,
             fixed_step: format!("{round}e{decade}").parse().unwrap_or(fixed_step),
             just_after: power_of_ten_below(just_after),
-            at_once: power_of_ten_below(just_after.min(1e-4 / course.pace)),
+            at_once: power_of_ten_below(just_after.min(1e-4 / course.fastest_rate)),
             edges: edges.iter().map(|edge| format!("{edge:.13e}").parse().unwrap_or(*edge)).collect(),
         }
     }

@@ -11,7 +11,7 @@ use halfarrow_exchange::figures::rounded;
 use halfarrow_exchange::picture::{Format, Picture};
 use halfarrow_exchange::scene::Theme;
 
-use super::Desk;
+use super::PanelContext;
 use crate::files::Export;
 use crate::files::disk::sentence;
 use crate::study::Case;
@@ -36,8 +36,8 @@ struct Kept {
 
 impl Viewer {
     /// `name` is for screen readers. Many panels take more than `height`.
-    pub fn show(&mut self, ui: &mut Ui, desk: &mut Desk, chart: &Arc<Chart>, name: &str, height: f32) {
-        let shown = self.with_kept(chart, &desk.case);
+    pub fn show(&mut self, ui: &mut Ui, context: &mut PanelContext, chart: &Arc<Chart>, name: &str, height: f32) {
+        let shown = self.with_kept(chart, &context.case);
         let shares = Vec::from_iter(shown.panels.iter().map(|panel| panel.height.unwrap_or(1.0) as f32));
         let usual = (height - FOOT - self.legends - 2.0) / shares.iter().sum::<f32>();
         let heights = Vec::from_iter(shares.iter().map(|share| (share * usual).floor().max(LEAST_HEIGHT)));
@@ -48,7 +48,7 @@ impl Viewer {
             for (index, &height) in heights.iter().enumerate() {
                 let response;
                 (response, x_title) = panel::show(ui, &shown, index, name, height, &mut self.cursors);
-                response.context_menu(|ui| self.menu(ui, desk, chart));
+                response.context_menu(|ui| self.menu(ui, context, chart));
             }
             let legends = (ui.cursor().top() - top - heights.iter().sum::<f32>()).round();
             if std::mem::replace(&mut self.legends, legends) != legends {
@@ -90,9 +90,9 @@ impl Viewer {
         shown
     }
 
-    pub fn menu(&mut self, ui: &mut Ui, desk: &mut Desk, chart: &Arc<Chart>) {
+    pub fn menu(&mut self, ui: &mut Ui, context: &mut PanelContext, chart: &Arc<Chart>) {
         if is_chosen(ui, "Keep for comparison") {
-            self.kept.push(Kept { chart: chart.clone(), circumstances: circumstances(chart, &desk.case) });
+            self.kept.push(Kept { chart: chart.clone(), circumstances: circumstances(chart, &context.case) });
         }
         if !self.kept.is_empty() && is_chosen(ui, "Forget what was kept") {
             self.kept.clear();
@@ -100,17 +100,17 @@ impl Viewer {
         if self.cursors != [None; 2] && is_chosen(ui, "Remove the cursors") {
             self.cursors = [None; 2];
         }
-        let case = desk.case.clone();
-        offer_picture(ui, desk, || self.with_kept(chart, &case).picture(Theme::Light));
+        let case = context.case.clone();
+        offer_picture(ui, context, || self.with_kept(chart, &case).picture(Theme::Light));
     }
 }
 
 /// A menu's entries.
-pub fn offer_picture(ui: &mut Ui, desk: &mut Desk, picture: impl Fn() -> Picture) {
+pub fn offer_picture(ui: &mut Ui, context: &mut PanelContext, picture: impl Fn() -> Picture) {
     for (format, ending) in [(Format::Svg, "svg"), (Format::Png, "png"), (Format::Pdf, "pdf")] {
         if is_chosen(ui, &format!("Export as {}…", ending.to_uppercase())) {
             let picture = picture();
-            *desk.export = Some(Export::with_remarks(desk.folder, desk.case.title(), ending, move |_| {
+            *context.export = Some(Export::with_remarks(context.folder, context.case.title(), ending, move |_| {
                 Ok((picture.encode(format)?, picture.misprints(format).iter().map(sentence).collect()))
             }));
         }
@@ -120,11 +120,11 @@ pub fn offer_picture(ui: &mut Ui, desk: &mut Desk, picture: impl Fn() -> Picture
 /// A menu's entry.
 pub fn offer_csv(
     ui: &mut Ui,
-    desk: &mut Desk,
+    context: &mut PanelContext,
     write: impl Fn(&mut Vec<u8>) -> std::io::Result<()> + Send + Sync + 'static,
 ) {
     if is_chosen(ui, "Export as CSV…") {
-        *desk.export = Some(Export::new(desk.folder, desk.case.title(), "csv", move || {
+        *context.export = Some(Export::new(context.folder, context.case.title(), "csv", move || {
             let mut bytes = Vec::new();
             write(&mut bytes).map(|()| bytes).map_err(|error| error.to_string())
         }));

@@ -7,7 +7,7 @@ use halfarrow_exchange::figures::with_prefix;
 use halfarrow_exchange::power::{Legend, Playback};
 use halfarrow_sim::parse_duration;
 
-use crate::canvas::Overlay;
+use crate::canvas::Readings;
 
 /// A run of any length plays in this many seconds at the usual speed.
 const PLAYING_TIME: f64 = 12.0;
@@ -21,7 +21,7 @@ pub struct Clock {
     is_playing: bool,
     speed: f64,
     /// Kept from frame to frame, with what it is of.
-    overlay: Overlay,
+    readings: Readings,
     source: Option<(Weak<Playback>, Option<f64>, Shown)>,
 }
 
@@ -39,7 +39,7 @@ impl Default for Clock {
             shown: Shown::Power,
             is_playing: false,
             speed: 1.0,
-            overlay: Overlay::default(),
+            readings: Readings::default(),
             source: None,
         }
     }
@@ -140,21 +140,21 @@ impl Clock {
         self.time.map_or(playback.telling_time, |time| time.clamp(0.0, playback.end()))
     }
 
-    pub fn overlay(&mut self, playback: &Arc<Playback>) -> Overlay {
+    pub fn readings(&mut self, playback: &Arc<Playback>) -> Readings {
         let is_known = self.source.as_ref().is_some_and(|(known, time, shown)| {
             known.as_ptr() == Arc::as_ptr(playback) && (*time, *shown) == (self.time, self.shown)
         });
         if !is_known {
             let time = self.time_in(playback);
-            let (dressing, legend) = match self.shown {
+            let (overlay, legend) = match self.shown {
                 Shown::Plain => Default::default(),
-                Shown::Power => (playback.power_dressing(time), playback.power_legend()),
-                Shown::Activity => (playback.activity_dressing(), Legend::of_activity()),
+                Shown::Power => (playback.power_overlay(time), playback.power_legend()),
+                Shown::Activity => (playback.activity_overlay(), Legend::of_activity()),
             };
             let moment = (self.shown == Shown::Power).then(|| (playback.clone(), time));
-            self.overlay = Overlay { dressing: Arc::new(dressing), legend, moment };
+            self.readings = Readings { overlay: Arc::new(overlay), legend, moment };
             self.source = Some((Arc::downgrade(playback), self.time, self.shown));
         }
-        self.overlay.clone()
+        self.readings.clone()
     }
 }

@@ -8,7 +8,7 @@ use halfarrow_sim::Program;
 use super::work::{Options, Outcome};
 use crate::results::options::solved;
 use crate::results::page::{Page, faults, offer_copy};
-use crate::results::{Desk, progress, scrolled};
+use crate::results::{PanelContext, progress, scrolled};
 use crate::study::Case;
 use crate::task::{Control, Task};
 
@@ -31,15 +31,15 @@ impl Details {
     }
 
     /// A click on an event sets `time`.
-    pub fn show(&mut self, ui: &mut Ui, desk: &mut Desk, outcome: &Outcome, time: &mut Option<f64>) {
+    pub fn show(&mut self, ui: &mut Ui, context: &mut PanelContext, outcome: &Outcome, time: &mut Option<f64>) {
         let check = ui.checkbox(&mut self.checks_convergence, "Check the convergence");
         if check.on_hover_text("Run twice more, each time more finely, and compare").changed() {
             ui.ctx().request_repaint();
         }
         if self.checks_convergence {
-            return progress::show(ui, &mut self.task, desk.study, |ui, page| {
-                faults(ui, &page.diagnostics, desk);
-                scrolled(ui, |ui| page.show_blocks(ui, desk));
+            return progress::show(ui, &mut self.task, context.study, |ui, page| {
+                faults(ui, &page.diagnostics, context);
+                scrolled(ui, |ui| page.show_blocks(ui, context));
             });
         }
         let events = &outcome.run.events;
@@ -59,7 +59,7 @@ impl Details {
                 });
             });
         }
-        scrolled(ui, |ui| figures(outcome).show_blocks(ui, desk));
+        scrolled(ui, |ui| figures(outcome).show_blocks(ui, context));
     }
 
     pub fn copy_menu(&self, ui: &mut Ui, outcome: &Outcome) {

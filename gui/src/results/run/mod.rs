@@ -18,8 +18,8 @@ use self::work::{Options, Outcome};
 use super::chart::{Viewer, offer_csv};
 use super::controls::{Header, menu, submenu, toggle};
 use super::page::faults;
-use super::{Column, Desk, progress, scrolled, variables};
-use crate::canvas::Overlay;
+use super::{Column, PanelContext, progress, scrolled, variables};
+use crate::canvas::Readings;
 use crate::document::Revision;
 use crate::link::Pick;
 use crate::study::Case;
@@ -79,76 +79,76 @@ impl Runner {
         toggle(&mut self.outputs, output);
     }
 
-    pub fn show(&mut self, ui: &mut Ui, desk: &mut Desk) {
+    pub fn show(&mut self, ui: &mut Ui, context: &mut PanelContext) {
         let tabs =
             &[(View::Plot, "Plot"), (View::Energy, "Energy"), (View::Details, "Details"), (View::Study, "Study")];
         let mut view = self.view;
         let button = Header { column: Column::Run, tabs, width: 410.0 }
-            .show(ui, desk, &mut view, |ui, desk| self.buttons(ui, desk));
+            .show(ui, context, &mut view, |ui, context| self.buttons(ui, context));
         if view != self.view {
             // A form and its plot need the whole width.
             if [view, self.view].contains(&View::Study) {
-                *desk.enlarged = (view == View::Study).then_some(Column::Run);
+                *context.enlarged = (view == View::Study).then_some(Column::Run);
             }
             self.view = view;
             self.rest();
         }
-        menu(&button, |ui| self.menu(ui, desk));
-        self.details.follow(ui.ctx(), &desk.case, self.outputs(&desk.case), &self.options);
+        menu(&button, |ui| self.menu(ui, context));
+        self.details.follow(ui.ctx(), &context.case, self.outputs(&context.case), &self.options);
         if view == View::Study {
-            return self.studies.show(ui, desk, &self.options);
+            return self.studies.show(ui, context, &self.options);
         }
-        progress::show(ui, &mut self.task, desk.study, |ui, outcome| {
-            faults(ui, &outcome.run.diagnostics, desk);
+        progress::show(ui, &mut self.task, context.study, |ui, outcome| {
+            faults(ui, &outcome.run.diagnostics, context);
             match view {
                 _ if outcome.run.time.is_empty() => {}
                 View::Plot => {
                     let height = ui.available_height();
                     self.plot.cursors[0] = self.clock.time;
-                    scrolled(ui, |ui| self.plot.show(ui, desk, &outcome.chart, "Plot of the run", height));
+                    scrolled(ui, |ui| self.plot.show(ui, context, &outcome.chart, "Plot of the run", height));
                     self.clock.time = self.plot.cursors[0];
                 }
-                View::Energy => self.energy.show(ui, desk, outcome, &self.options, &mut self.clock),
-                View::Details | View::Study => self.details.show(ui, desk, outcome, &mut self.clock.time),
+                View::Energy => self.energy.show(ui, context, outcome, &self.options, &mut self.clock),
+                View::Details | View::Study => self.details.show(ui, context, outcome, &mut self.clock.time),
             }
         });
     }
 
-    fn buttons(&mut self, ui: &mut Ui, desk: &mut Desk) {
+    fn buttons(&mut self, ui: &mut Ui, context: &mut PanelContext) {
         if ui
-            .add(egui::Button::new("Sliders").selected(*desk.shows_sliders))
+            .add(egui::Button::new("Sliders").selected(*context.shows_sliders))
             .on_hover_text("Vary the parameters")
             .clicked()
         {
-            *desk.shows_sliders ^= true;
+            *context.shows_sliders ^= true;
         }
         if matches!(self.view, View::Plot | View::Details) {
             menu(&ui.button("Variables…"), |ui| {
-                desk.offer_pick(ui, Column::Run, Pick::Output);
-                if let Some(picked) = variables::picker(ui, &desk.case.checked, &self.outputs(&desk.case)) {
-                    self.toggle(&desk.case, picked);
+                context.offer_pick(ui, Column::Run, Pick::Output);
+                if let Some(picked) = variables::picker(ui, &context.case.checked, &self.outputs(&context.case)) {
+                    self.toggle(&context.case, picked);
                 }
             });
         }
     }
 
-    fn menu(&mut self, ui: &mut Ui, desk: &mut Desk) {
+    fn menu(&mut self, ui: &mut Ui, context: &mut PanelContext) {
         submenu(ui, "Solver and audit", |ui| self.options.menu(ui));
         if self.view == View::Study {
-            return self.studies.menu(ui, desk);
+            return self.studies.menu(ui, context);
         }
         let Some(outcome) = self.task.answer().filter(|outcome| !outcome.run.time.is_empty()).cloned() else { return };
         ui.separator();
         if self.view == View::Energy {
-            return self.energy.menu(ui, desk, &outcome, &mut self.clock);
+            return self.energy.menu(ui, context, &outcome, &mut self.clock);
         }
         self.plot.cursors[0] = self.clock.time;
-        self.plot.menu(ui, desk, &outcome.chart);
+        self.plot.menu(ui, context, &outcome.chart);
         self.clock.time = self.plot.cursors[0];
         if self.view == View::Details {
             self.details.copy_menu(ui, &outcome);
         }
-        offer_csv(ui, desk, move |out| write_run(out, &outcome.run));
+        offer_csv(ui, context, move |out| write_run(out, &outcome.run));
     }
 
     /// Drops all work but the run itself.
@@ -177,9 +177,9 @@ impl Runner {
         playback(&self.task).inspect(|playback| self.clock.play_or_pause(playback));
     }
 
-    pub fn overlay(&mut self, revision: Revision) -> Overlay {
+    pub fn readings(&mut self, revision: Revision) -> Readings {
         let is_current = self.task.answer().is_some_and(|outcome| outcome.revision == revision);
-        playback(&self.task).filter(|_| is_current).map(|playback| self.clock.overlay(playback)).unwrap_or_default()
+        playback(&self.task).filter(|_| is_current).map(|playback| self.clock.readings(playback)).unwrap_or_default()
     }
 }
 

@@ -12,7 +12,7 @@ use super::chart::Viewer;
 use super::controls::{Header, choice, menu, setting, submenu, ticks, toggle};
 use super::options::parameters;
 use super::page::{Page, chart_and_words};
-use super::{Column, Desk, progress, scrolled, variables};
+use super::{Column, PanelContext, progress, scrolled, variables};
 use crate::link::Pick;
 use crate::study::{Case, Checked};
 use crate::task::Task;
@@ -50,30 +50,30 @@ enum Kind {
 }
 
 impl Transfer {
-    pub fn show(&mut self, ui: &mut Ui, desk: &mut Desk) {
+    pub fn show(&mut self, ui: &mut Ui, context: &mut PanelContext) {
         let header = Header { column: Column::Transfer, tabs: &TABS, width: 490.0 };
         let mut view = self.question.view;
-        let button = header.show(ui, desk, &mut view, |ui, desk| self.end_buttons(ui, desk));
+        let button = header.show(ui, context, &mut view, |ui, context| self.end_buttons(ui, context));
         if view != self.question.view {
             (self.question.view, self.task) = (view, Task::default());
         }
-        menu(&button, |ui| self.menu(ui, desk));
-        let Some(ends) = self.ends(&desk.case.checked) else {
+        menu(&button, |ui| self.menu(ui, context));
+        let Some(ends) = self.ends(&context.case.checked) else {
             self.task = Task::default();
             ui.weak("The model has no input. Add a source whose value is left out, or depends only on time.");
             return;
         };
-        let case = desk.case.clone();
+        let case = context.case.clone();
         let question = self.question.clone();
         let key = (case.clone(), ends.clone(), question.clone());
         self.task.ask(ui.ctx(), key, move |_| Page::written_by(|page| question.write(page, &case, &ends)));
-        progress::show(ui, &mut self.task, desk.study, |ui, page| {
-            page.show_faults(ui, desk, &mut self.question.options.at);
-            let Some(chart) = &page.chart else { return scrolled(ui, |ui| page.show_blocks(ui, desk)) };
+        progress::show(ui, &mut self.task, context.study, |ui, page| {
+            page.show_faults(ui, context, &mut self.question.options.at);
+            let Some(chart) = &page.chart else { return scrolled(ui, |ui| page.show_blocks(ui, context)) };
             let viewer = &mut self.viewers[view as usize];
             let name = format!("{} plot", TABS[view as usize].1);
-            let plot = |ui: &mut Ui, desk: &mut Desk, height| viewer.show(ui, desk, chart, &name, height);
-            chart_and_words(ui, desk, plot, |ui, desk| page.show_blocks(ui, desk));
+            let plot = |ui: &mut Ui, context: &mut PanelContext, height| viewer.show(ui, context, chart, &name, height);
+            chart_and_words(ui, context, plot, |ui, context| page.show_blocks(ui, context));
         });
     }
 
@@ -114,8 +114,8 @@ impl Transfer {
         })
     }
 
-    fn end_buttons(&mut self, ui: &mut Ui, desk: &mut Desk) {
-        let checked = desk.case.checked.clone();
+    fn end_buttons(&mut self, ui: &mut Ui, context: &mut PanelContext) {
+        let checked = context.case.checked.clone();
         let graph = &checked.analysis.graph;
         let (inputs, outputs) = match self.ends(&checked).filter(|_| !graph.inputs.is_empty()) {
             Some(Ends::One(input, output)) => (vec![input], Some(vec![output])),
@@ -126,8 +126,8 @@ impl Transfer {
         let mut picked = None;
         if let Some(outputs) = &outputs {
             let room = ui.available_width() - 30.0 - 8.0 * inputs.concat().len().clamp(2, 5) as f32;
-            menu(&end_button(ui, desk, Pick::Output, outputs, room), |ui| {
-                desk.offer_pick(ui, Column::Transfer, Pick::Output);
+            menu(&end_button(ui, context, Pick::Output, outputs, room), |ui| {
+                context.offer_pick(ui, Column::Transfer, Pick::Output);
                 picked = variables::picker(ui, &checked, outputs).map(|name| (Pick::Output, name));
                 if picked.is_some() && self.kind() != Kind::Matrix {
                     ui.close();
@@ -135,8 +135,8 @@ impl Transfer {
             });
             ui.weak("→");
         }
-        menu(&end_button(ui, desk, Pick::Input, &inputs, ui.available_width()), |ui| {
-            desk.offer_pick(ui, Column::Transfer, Pick::Input);
+        menu(&end_button(ui, context, Pick::Input, &inputs, ui.available_width()), |ui| {
+            context.offer_pick(ui, Column::Transfer, Pick::Input);
             egui::ScrollArea::vertical().max_height(240.0).show(ui, |ui| {
                 for input in &graph.inputs {
                     if ui.selectable_label(inputs.contains(&input.name), &input.name).clicked() {
@@ -154,9 +154,9 @@ impl Transfer {
         picked.into_iter().for_each(|(end, name)| self.choose(end, name));
     }
 
-    fn menu(&mut self, ui: &mut Ui, desk: &mut Desk) {
+    fn menu(&mut self, ui: &mut Ui, context: &mut PanelContext) {
         let view = self.question.view;
-        let checked = desk.case.checked.clone();
+        let checked = context.case.checked.clone();
         let mut kinds = vec![
             (Kind::Function, "One input and one output"),
             (Kind::Matrix, "Several inputs and outputs"),
@@ -168,15 +168,15 @@ impl Transfer {
             choice(ui, "Between", &mut self.kind, &kinds);
         }
         self.question.menu(ui, &checked.analysis.graph);
-        ui.checkbox(desk.shows_sliders, "Show the sliders");
+        ui.checkbox(context.shows_sliders, "Show the sliders");
         let Some(page) = self.task.answer() else { return };
         ui.separator();
         if let Some(chart) = &page.chart {
-            self.viewers[view as usize].menu(ui, desk, chart);
+            self.viewers[view as usize].menu(ui, context, chart);
         }
         if !page.columns.is_empty() {
             let page = page.clone();
-            super::chart::offer_csv(ui, desk, move |out| {
+            super::chart::offer_csv(ui, context, move |out| {
                 let columns = Vec::from_iter(page.columns.iter().map(|(name, values)| (&name[..], &values[..])));
                 halfarrow_exchange::spreadsheet::write_csv(out, &columns)
             });
@@ -185,10 +185,10 @@ impl Transfer {
     }
 }
 
-fn end_button(ui: &mut Ui, desk: &Desk, end: Pick, names: &[String], room: f32) -> Response {
+fn end_button(ui: &mut Ui, context: &PanelContext, end: Pick, names: &[String], room: f32) -> Response {
     let name = if end == Pick::Input { "Input" } else { "Output" };
     let text = if names.is_empty() { "all".into() } else { names.join(", ") };
-    let is_picking = desk.link.wanted == Some(end) && *desk.picker == Some(Column::Transfer);
+    let is_picking = context.link.wanted == Some(end) && *context.picker == Some(Column::Transfer);
     let button = ui.scope(|ui| {
         ui.set_max_width(room.max(24.0));
         ui.add(Button::new(text).selected(is_picking).truncate())

@@ -1,8 +1,8 @@
 //! The guards of an exact step, each of which is linear in the integral of w.
 
 use super::mode::Sparse;
-use crate::machine::Machine;
-use crate::machine::errors::ROUNDING;
+use crate::instance::ModelInstance;
+use crate::instance::errors::ROUNDING;
 use crate::numeric::polynomial::{MOST_TERMS, Polynomials, first_negative};
 use crate::solver::tolerance::Tolerances;
 
@@ -27,13 +27,13 @@ impl Margins {
     #[inline]
     pub fn start(
         &mut self,
-        machine: &Machine,
+        instance: &ModelInstance,
         (guards, values): (&Sparse, &[f64]),
         (rates, time): (&[f64], f64),
         tolerances: &Tolerances,
     ) {
-        let program = machine.program;
-        let order = machine.program.system.order;
+        let program = instance.program;
+        let order = instance.program.system.order;
         self.0.clear();
         for (guard, &value) in values.iter().enumerate().filter(|pair| pair.1.is_finite()) {
             let mut rate = 0.0;
@@ -45,10 +45,10 @@ impl Margins {
             }
             let index = program.timed_count + guard;
             let switch = &program.switches[index];
-            let (low, high) = switch.test.range(machine.get(switch.held));
+            let (low, high) = switch.test.range(instance.get(switch.held));
             for (sign, distance) in [(1.0, value - low), (-1.0, high - value)] {
                 if distance.is_finite() {
-                    let start = [distance.max(0.0) + ROUNDING * terms + machine.band(index), sign * rate];
+                    let start = [distance.max(0.0) + ROUNDING * terms + instance.band(index), sign * rate];
                     self.0.push(Margin { guard, sign, start, reached: start, trial: start });
                 }
             }

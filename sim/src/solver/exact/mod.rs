@@ -15,7 +15,7 @@ use super::resolution::Resolution;
 use super::tolerance::Tolerances;
 use super::{Guards, Options, Step, StepFailure};
 use crate::Failure;
-use crate::machine::Machine;
+use crate::instance::ModelInstance;
 use crate::numeric::are_finite;
 use crate::numeric::polynomial::Polynomials;
 use crate::program::Program;
@@ -100,22 +100,22 @@ impl<'p> Exact<'p> {
         }
     }
 
-    /// False if the mode that the machine holds is too large and stiff, or rounding would spoil it.
+    /// False if the mode that the instance holds is too large and stiff, or rounding would spoil it.
     #[inline]
-    pub fn restart(&mut self, machine: &mut Machine, options: &Options) -> Result<bool, Failure> {
+    pub fn restart(&mut self, instance: &mut ModelInstance, options: &Options) -> Result<bool, Failure> {
         self.key.clear();
-        self.key.extend(self.linear.key.iter().map(|&slot| machine.get(slot).to_bits()));
+        self.key.extend(self.linear.key.iter().map(|&slot| instance.get(slot).to_bits()));
         let known = self.known.get(&self.key).copied();
-        self.current = known.unwrap_or_else(|| self.add_mode(machine));
-        (self.switched_at, self.step.to) = (machine.time(), machine.time());
-        self.last.copy_from_slice(machine.states());
-        if !self.read_values(machine) {
-            return Err(machine.blame_rates());
+        self.current = known.unwrap_or_else(|| self.add_mode(instance));
+        (self.switched_at, self.step.to) = (instance.time(), instance.time());
+        self.last.copy_from_slice(instance.states());
+        if !self.read_values(instance) {
+            return Err(instance.blame_rates());
         }
         let mode = &mut self.modes[self.current];
         let size = mode.size() as f64;
         let stiffness = mode.fastest_rate * options.span;
-        let is_small = mode.size() <= MOST_TABULATED[usize::from(machine.program.guards.results.is_empty())];
+        let is_small = mode.size() <= MOST_TABULATED[usize::from(instance.program.guards.results.is_empty())];
         // The work of the series over the run, against that of the table and of reading rows from it.
         let is_cheaper = stiffness * mode.matrix.values.len() as f64 > 10.0 * size * size * (size + 10.0);
         self.uses_table = is_small && (is_cheaper || stiffness > MOST_TAYLOR);
@@ -137,14 +137,14 @@ impl<'p> Exact<'p> {
         self.modes.len() > 1 && self.modes.iter().any(|mode| mode.grows(span))
     }
 
-    /// It leaves the machine at another point.
-    pub fn contracts(&self, machine: &mut Machine, span: f64) -> bool {
-        let program = machine.program;
+    /// It leaves the instance at another point.
+    pub fn contracts(&self, instance: &mut ModelInstance, span: f64) -> bool {
+        let program = instance.program;
         let order = self.first.len();
         let mut energy = |state: usize, value: f64| {
-            (0..order).for_each(|other| machine.set_integral(other, if other == state { value } else { 0.0 }));
-            machine.run(&program.energies);
-            machine.results(&program.energies).sum::<f64>()
+            (0..order).for_each(|other| instance.set_integral(other, if other == state { value } else { 0.0 }));
+            instance.run(&program.energies);
+            instance.results(&program.energies).sum::<f64>()
         };
         let curvature = |state: usize| energy(state, 1.0) - 2.0 * energy(state, 0.0) + energy(state, -1.0);
         order <= MOST_TABULATED[1] && {
@@ -160,7 +160,7 @@ impl<'p> Exact<'p> {
     #[inline]
     pub fn advance(
         &mut self,
-        machine: &mut Machine,
+        instance: &mut ModelInstance,
         limit: f64,
         ignores_guards: bool,
         (options, tolerances, resolution): (&Options, &mut Tolerances, &mut Resolution),
@@ -168,8 +168,8 @@ impl<'p> Exact<'p> {
         let from = self.step.to;
         let order = self.first.len();
         if !self.has_values {
-            machine.load(from, &self.last);
-            self.read_values(machine).then_some(()).ok_or(StepFailure)?;
+            instance.load(from, &self.last);
+            self.read_values(instance).then_some(()).ok_or(StepFailure)?;
         }
         (self.has_values, self.step.from) = (false, from);
         std::mem::swap(&mut self.first, &mut self.last);
@@ -179,7 +179,7 @@ impl<'p> Exact<'p> {
         self.start.extend_from_slice(&self.values[..order]);
         self.start.extend(mode.generators.iter().map(|generator| self.values[order + generator]));
         let guards = if ignores_guards { &[] } else { &self.values[order + self.linear.generator_count..] };
-        self.margins.start(machine, (&mode.guards, guards), (&self.start[mode.size()..], from), tolerances);
+        self.margins.start(instance, (&mode.guards, guards), (&self.start[mode.size()..], from), tolerances);
 
         let is_resolved = self.needs_resolution(options);
         let part = options.span / FEWEST_STEPS[usize::from(is_resolved)];
@@ -197,9 +197,9 @@ impl<'p> Exact<'p> {
             }
             let step = self.step;
             let crowding = resolution
-                .crowding(machine, |machine, along| machine.load(step.time(along), self.read(along * step.length)));
-            if crowding <= 1.0 || step.length <= crate::machine::latch::resolution(from) {
-                resolution.accept(machine);
+                .crowding(instance, |instance, along| instance.load(step.time(along), self.read(along * step.length)));
+            if crowding <= 1.0 || step.length <= crate::instance::latch::resolution(from) {
+                resolution.accept(instance);
                 break is_crossed;
             }
             most = step.length * (0.9 / crowding).max(0.1);
@@ -234,7 +234,7 @@ impl<'p> Exact<'p> {
             .then(|| (&self.series, (along * self.step.length - begins) / length))
     }
 
-    fn add_mode(&mut self, machine: &mut Machine) -> usize {
+    fn add_mode(&mut self, instance: &mut ModelInstance) -> usize {
         /// What a mode keeps besides its table, in numbers for each entry of its matrix.
         const OVERHEAD: usize = 4;
         let count = self.modes.len();
@@ -246,15 +246,15 @@ impl<'p> Exact<'p> {
             }
         }
         self.known.insert(self.key.clone(), self.modes.len());
-        self.modes.push(Mode::new(machine, self.linear));
+        self.modes.push(Mode::new(instance, self.linear));
         self.modes.len() - 1
     }
 
     #[inline]
-    fn read_values(&mut self, machine: &mut Machine) -> bool {
-        machine.stats.evaluations += 1;
-        machine.run(&self.linear.values);
-        self.values.iter_mut().zip(machine.results(&self.linear.values)).for_each(|(value, result)| *value = result);
+    fn read_values(&mut self, instance: &mut ModelInstance) -> bool {
+        instance.stats.evaluations += 1;
+        instance.run(&self.linear.values);
+        self.values.iter_mut().zip(instance.results(&self.linear.values)).for_each(|(value, result)| *value = result);
         self.has_values = true;
         are_finite(&self.values[..self.first.len()])
     }

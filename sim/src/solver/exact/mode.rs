@@ -4,7 +4,7 @@ use faer::linalg::matmul::matmul;
 use faer::linalg::solvers::DenseSolveCore;
 use faer::{Accum, Mat, MatMut, MatRef, Par, Side, c64};
 
-use crate::machine::Machine;
+use crate::instance::ModelInstance;
 use crate::numeric::polynomial::{MOST_TERMS, Polynomials};
 use crate::numeric::{Pattern, spectrum};
 use crate::program::linear::Linear;
@@ -58,15 +58,15 @@ struct TimeScale {
 }
 
 impl Mode {
-    /// That of the pieces which the machine holds.
-    pub fn new(machine: &mut Machine, linear: &Linear) -> Self {
-        let order = machine.program.system.order;
-        let jacobian = linear.jacobian.as_ref().unwrap_or(&machine.program.jacobian);
+    /// That of the pieces which the instance holds.
+    pub fn new(instance: &mut ModelInstance, linear: &Linear) -> Self {
+        let order = instance.program.system.order;
+        let jacobian = linear.jacobian.as_ref().unwrap_or(&instance.program.jacobian);
         let mut slopes = vec![0.0; jacobian.pattern.columns.len()];
-        machine.jacobian(jacobian, &mut slopes);
+        instance.jacobian(jacobian, &mut slopes);
         let mut laws = vec![Vec::new(); linear.forcing_count + linear.generator_count];
-        for (&(row, generator), value) in linear.places.iter().zip(machine.values(&linear.coefficients)) {
-            laws[row].extend((value != 0.0 && machine.held_clock.is_none()).then_some((generator, value)));
+        for (&(row, generator), value) in linear.places.iter().zip(instance.values(&linear.coefficients)) {
+            laws[row].extend((value != 0.0 && instance.held_clock.is_none()).then_some((generator, value)));
         }
         let mut generators = Vec::new();
         let column_of = |generators: &mut Vec<usize>, generator: usize| {

@@ -10,11 +10,11 @@ use std::collections::{HashMap, HashSet};
 
 use halfarrow_core::Analysis;
 use halfarrow_core::equations::StateSpace;
-use halfarrow_core::graph::{Block, InputId, ParameterId, Term};
+use halfarrow_core::graph::{InputId, ParameterId, SignalLaw, Term};
 use halfarrow_core::linear::close_linear_loops;
 use halfarrow_core::model::Model;
 use halfarrow_core::system::{Delay, Implicit, Origin, System, Update};
-use halfarrow_sim::{Extent, StartFrom, Survey};
+use halfarrow_sim::{Extent, ReferenceRun, StartFrom};
 use halfarrow_symbolic::{Arena, Definitions, Derivative, Evaluator, Expr, Substitution, Symbol};
 
 use super::start::starting_values;
@@ -94,7 +94,7 @@ impl Plan {
         model: &Model,
         analysis: &Analysis,
         system: &System,
-        survey: &Survey,
+        reference: &ReferenceRun,
         from: StartFrom,
         locates_switches: bool,
     ) -> Self {
@@ -135,7 +135,7 @@ impl Plan {
                 value = by_time.apply(&mut arena, value);
             }
         }
-        let starts = starting_values(&mut arena, system, &inputs, &mut numbers, survey);
+        let starts = starting_values(&mut arena, system, &inputs, &mut numbers, reference);
         let states = system.states().iter().zip(starts).map(|(state, (value, note))| {
             let term = match state.origin {
                 Origin::Store(variable) | Origin::Junction(variable) => Some(Term::Variable(variable)),
@@ -147,7 +147,7 @@ impl Plan {
             let value = if let Update::Mode { initial } = discrete.update { initial } else { Expr::ZERO };
             Named { symbol: discrete.symbol, value, remark: String::new() }
         });
-        let outputs = survey.outputs.iter().cloned().zip(output_units(graph, units, system));
+        let outputs = reference.outputs.iter().cloned().zip(output_units(graph, units, system));
         let mut plan = Self {
             time: system.time,
             parameters: parameters.collect(),
@@ -178,22 +178,22 @@ impl Plan {
         }
         plan.add_samples(system);
         plan.add_events(system);
-        plan.close_loops(system, survey);
+        plan.close_loops(system, reference);
         plan.solve_cornered_loops(&mut numbers);
         plan.drop_idle_blocks(analysis, system, &mut numbers);
         if !locates_switches {
             plan.hold_switches_of_events(&mut numbers);
         }
         plan.drop_unread();
-        plan.find_obstacles(system, survey, from);
+        plan.find_obstacles(system, reference, from);
         let periods = Vec::from_iter(plan.periods.iter().map(|&period| numbers.value(&plan.arena, period)));
         let read = plan.all_read();
         plan.edges = edges_in_time(&mut plan.arena, &read, system.time);
         plan.edges.retain(|&edge| numbers.value(&plan.arena, edge).is_finite());
-        // The survey gives these as numbers.
+        // The reference run gives these as numbers.
         plan.edges.retain(|&edge| !Definitions::are_needed(&plan.arena, &[edge]));
         let known = Vec::from_iter(plan.edges.iter().map(|&edge| numbers.value(&plan.arena, edge)));
-        plan.tuning = Tuning::new(survey, &periods, &known);
+        plan.tuning = Tuning::new(reference, &periods, &known);
         if locates_switches {
             plan.count_firings();
             plan.arm_events_after_start();
@@ -206,9 +206,9 @@ impl Plan {
         !self.held.is_empty() || !self.events.is_empty()
     }
 
-    fn close_loops(&mut self, system: &System, survey: &Survey) {
+    fn close_loops(&mut self, system: &System, reference: &ReferenceRun) {
         let unknowns = system.implicit.iter().flat_map(|block| block.unknowns.iter().copied());
-        let met: HashMap<Symbol, Extent> = unknowns.zip(survey.course.unknowns.iter().copied()).collect();
+        let met: HashMap<Symbol, Extent> = unknowns.zip(reference.course.unknowns.iter().copied()).collect();
         let size = |unknown| {
             met.get(unknown)
                 .copied()
@@ -225,7 +225,7 @@ impl Plan {
         for (signal, &value) in graph.signals.iter().zip(&system.signals) {
             let factors = system.arena.split_term(&value).1.iter().copied();
             let (draws, amplitude): (Vec<Expr>, Vec<Expr>) = factors.partition(|&factor| system.arena.varies(factor));
-            if matches!(signal.block, Block::Noise { .. })
+            if matches!(signal.block, SignalLaw::Noise { .. })
                 && amplitude.iter().any(|&factor| numbers.value(&self.arena, factor) == 0.0)
             {
                 let mut quiet = Substitution::default();

@@ -1,14 +1,14 @@
 //! What a model has that exported code would get wrong.
 
 use halfarrow_core::system::System;
-use halfarrow_sim::{StartFrom, Survey, rounded};
+use halfarrow_sim::{ReferenceRun, StartFrom, rounded};
 use halfarrow_symbolic::{Expr, Function, Node};
 
 use super::{Event, Plan};
 
 impl Plan {
     /// Two events that fired at one instant, where the later reads or sets what the earlier has set.
-    pub fn events_in_turn<'a>(&self, survey: &'a Survey) -> Option<[&'a str; 2]> {
+    pub fn events_in_turn<'a>(&self, reference: &'a ReferenceRun) -> Option<[&'a str; 2]> {
         let event = |name: &str| self.events.iter().find(|event| event.name == name);
         let depends = |[first, second]: [&Event; 2]| {
             let read =
@@ -17,7 +17,7 @@ impl Plan {
             let is_caused = first.set.iter().any(|pair| self.arena.variables(&[second.when]).contains(&pair.0));
             !is_caused && first.set.iter().any(|pair| read.contains(&pair.0))
         };
-        let instants = survey.firings.chunk_by(|a, b| a.time == b.time);
+        let instants = reference.firings.chunk_by(|a, b| a.time == b.time);
         let pairs = instants.flat_map(|together| {
             (1..together.len())
                 .flat_map(move |at| together[..at].iter().map(move |first| [&first.name[..], &together[at].name]))
@@ -25,7 +25,7 @@ impl Plan {
         pairs.into_iter().find(|[a, b]| event(a).zip(event(b)).is_some_and(|both| depends(both.into())))
     }
 
-    pub(super) fn find_obstacles(&mut self, system: &System, survey: &Survey, from: StartFrom) {
+    pub(super) fn find_obstacles(&mut self, system: &System, reference: &ReferenceRun, from: StartFrom) {
         let arena = &self.arena;
         let mut found = Vec::new();
         let continuous = |expr: Expr| {
@@ -53,7 +53,7 @@ impl Plan {
         let differentiated = self.delays.iter().filter(|delay| !delay.rates.is_empty());
         found.extend(differentiated.map(|delay| format!("the rate of the delay `{}`", arena.name(delay.symbol))));
         found.extend(
-            survey.impulse.map(|time| format!("the impulse that moves its states at t = {} s", rounded(time, 6))),
+            reference.impulse.map(|time| format!("the impulse that moves its states at t = {} s", rounded(time, 6))),
         );
         if from == StartFrom::Steady && !(self.samples.is_empty() && self.delays.is_empty()) {
             found.push("a start from the steady state of a model with samples or delays".into());

@@ -8,7 +8,7 @@ use halfarrow_exchange::figures::{rounded, with_prefix};
 use halfarrow_exchange::scene::Ink;
 use halfarrow_sim::{Audit, Part};
 
-use crate::results::Desk;
+use crate::results::PanelContext;
 use crate::results::page::faults;
 use crate::results::run::work::Outcome;
 use crate::{edit, theme};
@@ -23,7 +23,7 @@ pub struct Balance {
 }
 
 /// Returns the time of a fault, if the user asks to see it.
-pub fn verdict(ui: &mut Ui, desk: &mut Desk, outcome: &Outcome) -> Option<f64> {
+pub fn verdict(ui: &mut Ui, context: &mut PanelContext, outcome: &Outcome) -> Option<f64> {
     let audit = outcome.run.audit.as_ref()?;
     let graph = &outcome.analysis.graph;
     let sentence = audit.verdict.replace('`', "");
@@ -37,19 +37,19 @@ pub fn verdict(ui: &mut Ui, desk: &mut Desk, outcome: &Outcome) -> Option<f64> {
         is_asked
     });
     row.inner.then(|| {
-        *desk.selection = audit.culprits.iter().map(|&id| edit::Part::Element(graph[id].name.clone())).collect();
+        *context.selection = audit.culprits.iter().map(|&id| edit::Part::Element(graph[id].name.clone())).collect();
         began
     })
 }
 
 impl Balance {
-    pub fn show(&mut self, ui: &mut Ui, desk: &mut Desk, outcome: &Outcome) {
+    pub fn show(&mut self, ui: &mut Ui, context: &mut PanelContext, outcome: &Outcome) {
         let (Some(audit), graph) = (&outcome.run.audit, &outcome.analysis.graph) else { return };
-        faults(ui, &audit.diagnostics, desk);
+        faults(ui, &audit.diagnostics, context);
         ui.scope(|ui| {
             ui.spacing_mut().item_spacing.y = 0.0;
             ui.spacing_mut().interact_size.y = 18.0;
-            table(ui, outcome, audit, desk);
+            table(ui, outcome, audit, context);
         });
         instances(ui, graph, audit);
         if !audit.left_out.is_empty() {
@@ -98,7 +98,7 @@ fn instances(ui: &mut Ui, graph: &Graph, audit: &Audit) {
     });
 }
 
-fn table(ui: &mut Ui, outcome: &Outcome, audit: &Audit, desk: &mut Desk) {
+fn table(ui: &mut Ui, outcome: &Outcome, audit: &Audit, context: &mut PanelContext) {
     let totals = audit.totals;
     let groups = [
         ("Supplied", totals.supplied, Part::Source, -1.0, Ink::Supplied(255)),
@@ -116,9 +116,9 @@ fn table(ui: &mut Ui, outcome: &Outcome, audit: &Audit, desk: &mut Desk) {
             let name = &outcome.analysis.graph[account.element].name;
             let title = RichText::new(format!("    {name}"));
             let row = row(ui, title, sign * account.energy, largest, colour.gamma_multiply(0.45));
-            desk.link.lit.extend(row.hovered().then(|| name.clone()));
+            context.link.lit.extend(row.hovered().then(|| name.clone()));
             if row.clicked() {
-                *desk.selection = [edit::Part::Element(name.clone())].into();
+                *context.selection = [edit::Part::Element(name.clone())].into();
             }
         }
         if accounts.len() > MOST_LISTED {

@@ -16,7 +16,7 @@ use crate::results::controls::setting;
 use crate::results::options::{read, solved};
 use crate::results::page::{faults, offer_copy};
 use crate::results::run::work::Options;
-use crate::results::{Desk, progress, scrolled};
+use crate::results::{PanelContext, progress, scrolled};
 use crate::study::Case;
 use crate::task::{Control, Task};
 use crate::theme;
@@ -35,15 +35,15 @@ pub struct Compared {
 }
 
 impl Methods {
-    pub fn show(&mut self, ui: &mut Ui, desk: &mut Desk, options: &Options) {
+    pub fn show(&mut self, ui: &mut Ui, context: &mut PanelContext, options: &Options) {
         let trial = self.compared().and_then(|compared| compared.comparison.trials.first());
         let usual = trial.map(|trial| with_prefix(trial.step, "s")).unwrap_or_default();
         setting(ui, "The longer step, h", &mut self.step, &usual);
-        let key = (desk.case.clone(), options.clone(), self.step.clone());
+        let key = (context.case.clone(), options.clone(), self.step.clone());
         let (case, options, step) = key.clone();
         self.task.ask(ui.ctx(), key, move |control| compare(&case, &options, &step, control));
-        progress::show(ui, &mut self.task, desk.study, |ui, compared| match &**compared {
-            Err(fault) => faults(ui, std::slice::from_ref(fault), desk),
+        progress::show(ui, &mut self.task, context.study, |ui, compared| match &**compared {
+            Err(fault) => faults(ui, std::slice::from_ref(fault), context),
             Ok(Compared { charts, .. }) => {
                 let height = ui.available_height();
                 let across = if ui.available_width() > 800.0 { 4 } else { 1 };
@@ -51,7 +51,7 @@ impl Methods {
                     for (charts, viewers) in charts.chunks(across).zip(self.viewers.chunks_mut(across)) {
                         ui.columns(across, |columns| {
                             for ((ui, chart), viewer) in columns.iter_mut().zip(charts).zip(viewers) {
-                                ui.push_id(&chart.title, |ui| column(ui, desk, chart, viewer, height));
+                                ui.push_id(&chart.title, |ui| column(ui, context, chart, viewer, height));
                             }
                         });
                     }
@@ -60,9 +60,9 @@ impl Methods {
         });
     }
 
-    pub fn menu(&self, ui: &mut Ui, desk: &mut Desk) {
+    pub fn menu(&self, ui: &mut Ui, context: &mut PanelContext) {
         if let Some(Compared { comparison, .. }) = self.compared() {
-            offer_picture(ui, desk, || methods_picture(comparison, Theme::Light));
+            offer_picture(ui, context, || methods_picture(comparison, Theme::Light));
             offer_copy(ui, "text", || table(&method_rows(comparison)));
         }
     }
@@ -72,7 +72,7 @@ impl Methods {
     }
 }
 
-fn column(ui: &mut Ui, desk: &mut Desk, chart: &Arc<Chart>, viewer: &mut Viewer, height: f32) {
+fn column(ui: &mut Ui, context: &mut PanelContext, chart: &Arc<Chart>, viewer: &mut Viewer, height: f32) {
     ui.with_layout(egui::Layout::top_down(egui::Align::Min), |ui| {
         let top = ui.cursor().top();
         ui.spacing_mut().item_spacing.y = 1.0;
@@ -81,7 +81,7 @@ fn column(ui: &mut Ui, desk: &mut Desk, chart: &Arc<Chart>, viewer: &mut Viewer,
             ui.add(egui::Label::new(egui::RichText::new(sentence.trim_end()).small()).truncate());
         }
         let height = height - (ui.cursor().top() - top) - 4.0;
-        viewer.show(ui, desk, chart, &format!("Plot of {}", chart.title), height);
+        viewer.show(ui, context, chart, &format!("Plot of {}", chart.title), height);
     });
 }
 

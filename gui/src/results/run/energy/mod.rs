@@ -16,7 +16,7 @@ use super::clock::{Clock, Shown};
 use super::work::{Options, Outcome};
 use crate::results::chart::{Viewer, offer_csv, offer_picture};
 use crate::results::page::{chart_and_words, offer_copy};
-use crate::results::{Column, Desk, scrolled};
+use crate::results::{Column, PanelContext, scrolled};
 use crate::{edit, theme};
 
 #[derive(Default)]
@@ -38,31 +38,39 @@ enum View {
 }
 
 impl Energy {
-    pub fn show(&mut self, ui: &mut Ui, desk: &mut Desk, outcome: &Outcome, options: &Options, clock: &mut Clock) {
-        ui.horizontal(|ui| self.tabs(ui, desk, clock));
+    pub fn show(
+        &mut self,
+        ui: &mut Ui,
+        context: &mut PanelContext,
+        outcome: &Outcome,
+        options: &Options,
+        clock: &mut Clock,
+    ) {
+        ui.horizontal(|ui| self.tabs(ui, context, clock));
         let Some(chart) = outcome.energy_chart.as_ref().filter(|_| self.view != View::Methods) else {
             return match self.view {
-                View::Methods => self.methods.show(ui, desk, options),
+                View::Methods => self.methods.show(ui, context, options),
                 _ => _ = ui.weak("Only a run that reaches its end has an audit."),
             };
         };
         match self.view {
-            View::Sankey => self.sankey.show(ui, desk, &outcome.playback, clock),
-            View::Activity => scrolled(ui, |ui| activity(ui, desk, &outcome.playback)),
+            View::Sankey => self.sankey.show(ui, context, &outcome.playback, clock),
+            View::Activity => scrolled(ui, |ui| activity(ui, context, &outcome.playback)),
             _ => {
                 let viewer = &mut self.plot;
-                let pointed = balance::verdict(ui, desk, outcome);
+                let pointed = balance::verdict(ui, context, outcome);
                 viewer.cursors[0] = clock.time;
-                let plot =
-                    |ui: &mut Ui, desk: &mut Desk, height| viewer.show(ui, desk, chart, "Plot of the energy", height);
-                chart_and_words(ui, desk, plot, |ui, desk| self.balance.show(ui, desk, outcome));
+                let plot = |ui: &mut Ui, context: &mut PanelContext, height| {
+                    viewer.show(ui, context, chart, "Plot of the energy", height)
+                };
+                chart_and_words(ui, context, plot, |ui, context| self.balance.show(ui, context, outcome));
                 clock.time = pointed.or(viewer.cursors[0]);
                 clock.shown = if pointed.is_some() { Shown::Power } else { clock.shown };
             }
         }
     }
 
-    fn tabs(&mut self, ui: &mut Ui, desk: &mut Desk, clock: &mut Clock) {
+    fn tabs(&mut self, ui: &mut Ui, context: &mut PanelContext, clock: &mut Clock) {
         ui.spacing_mut().item_spacing.x = 2.0;
         for (view, title, tip) in [
             (View::Balance, "Balance", "The audit by element and over time"),
@@ -74,7 +82,7 @@ impl Energy {
                 (self.view, self.methods) = (view, Default::default());
                 match view {
                     View::Activity => clock.shown = Shown::Activity,
-                    View::Methods => *desk.enlarged = Some(Column::Run),
+                    View::Methods => *context.enlarged = Some(Column::Run),
                     _ if clock.shown == Shown::Activity => clock.shown = Shown::Power,
                     _ => {}
                 }
@@ -83,24 +91,24 @@ impl Energy {
         }
     }
 
-    pub fn menu(&mut self, ui: &mut Ui, desk: &mut Desk, outcome: &Arc<Outcome>, clock: &mut Clock) {
+    pub fn menu(&mut self, ui: &mut Ui, context: &mut PanelContext, outcome: &Arc<Outcome>, clock: &mut Clock) {
         let playback = &outcome.playback;
         let graph = &outcome.analysis.graph;
         match (self.view, &outcome.energy_chart, &outcome.run.audit) {
-            (View::Methods, ..) => self.methods.menu(ui, desk),
-            (View::Sankey, Some(_), _) => self.sankey.menu(ui, desk, playback, clock),
+            (View::Methods, ..) => self.methods.menu(ui, context),
+            (View::Sankey, Some(_), _) => self.sankey.menu(ui, context, playback, clock),
             (View::Activity, Some(_), _) => {
-                offer_picture(ui, desk, || activity_picture(graph, &playback.ranking, 760.0, Theme::Light));
+                offer_picture(ui, context, || activity_picture(graph, &playback.ranking, 760.0, Theme::Light));
                 let rows = || activity_rows(graph, &playback.ranking);
                 offer_copy(ui, "text", || halfarrow_exchange::plain::table(&rows()));
             }
             (View::Balance, Some(chart), Some(audit)) => {
                 self.plot.cursors[0] = clock.time;
-                self.plot.menu(ui, desk, chart);
+                self.plot.menu(ui, context, chart);
                 clock.time = self.plot.cursors[0];
                 offer_copy(ui, "text", || audit_text(graph, &outcome.run, audit, None));
                 let outcome = outcome.clone();
-                offer_csv(ui, desk, move |out| {
+                offer_csv(ui, context, move |out| {
                     let Outcome { analysis, run, .. } = &*outcome;
                     run.audit.iter().try_for_each(|audit| write_audit(&mut *out, &analysis.graph, &run.time, audit))
                 });
@@ -110,7 +118,7 @@ impl Energy {
     }
 }
 
-fn activity(ui: &mut Ui, desk: &mut Desk, playback: &Playback) {
+fn activity(ui: &mut Ui, context: &mut PanelContext, playback: &Playback) {
     const MOST_LISTED: usize = 200;
     let ranking = &playback.ranking[..playback.ranking.len().min(MOST_LISTED)];
     ui.weak("The integral of absolute power over the run, and each one's share of the sum.");
@@ -121,9 +129,9 @@ fn activity(ui: &mut Ui, desk: &mut Desk, playback: &Playback) {
         {
             ui.weak(rank);
             let title = ui.add(Label::new(halfarrow_exchange::plain::shortened(&name, 14)).sense(Sense::CLICK));
-            desk.link.lit.extend(title.hovered().then(|| name.clone()));
+            context.link.lit.extend(title.hovered().then(|| name.clone()));
             if title.clicked() {
-                *desk.selection = [edit::Part::Element(name)].into();
+                *context.selection = [edit::Part::Element(name)].into();
             }
             ui.label(joules);
             ui.label(share);

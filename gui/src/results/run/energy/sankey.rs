@@ -3,7 +3,7 @@
 use std::sync::{Arc, Weak};
 
 use egui::{Color32, ColorImage, DragValue, Pos2, Rect, Role, Sense, TextureHandle, Ui, Vec2, WidgetInfo, pos2};
-use halfarrow_exchange::balance::{Sankey, Standing};
+use halfarrow_exchange::balance::{EnergySnapshot, Sankey};
 use halfarrow_exchange::figures::{rounded, with_prefix};
 use halfarrow_exchange::power::Playback;
 use halfarrow_exchange::scene::Theme;
@@ -11,7 +11,7 @@ use halfarrow_sim::parse_time;
 use kurbo::Size;
 
 use crate::paint::Transform;
-use crate::results::Desk;
+use crate::results::PanelContext;
 use crate::results::chart::offer_picture;
 use crate::results::page::offer_copy;
 use crate::results::run::clock::Clock;
@@ -33,7 +33,7 @@ struct Drawn {
 }
 
 impl SankeyView {
-    pub fn show(&mut self, ui: &mut Ui, desk: &mut Desk, playback: &Arc<Playback>, clock: &mut Clock) {
+    pub fn show(&mut self, ui: &mut Ui, context: &mut PanelContext, playback: &Arc<Playback>, clock: &mut Clock) {
         let end = playback.end();
         ui.horizontal(|ui| {
             time_field(ui, "From", &mut self.from, end);
@@ -64,16 +64,16 @@ impl SankeyView {
         for (index, (spot, name, label)) in drawn.spots.iter().enumerate() {
             let spot = ui.interact(transform.rect(*spot), response.id.with(index), Sense::CLICK);
             spot.widget_info(|| WidgetInfo::labeled(Role::GraphicsSymbol, true, label));
-            desk.link.lit.extend(spot.hovered().then(|| name.clone()));
+            context.link.lit.extend(spot.hovered().then(|| name.clone()));
             if spot.on_hover_text(label).clicked() && !name.is_empty() {
-                *desk.selection = [edit::Part::Element(name.clone())].into();
+                *context.selection = [edit::Part::Element(name.clone())].into();
             }
         }
     }
 
-    pub fn menu(&self, ui: &mut Ui, desk: &mut Desk, playback: &Playback, clock: &Clock) {
+    pub fn menu(&self, ui: &mut Ui, context: &mut PanelContext, playback: &Playback, clock: &Clock) {
         let Some(sankey) = sankey(playback, self.rows(playback, clock)) else { return };
-        offer_picture(ui, desk, || sankey.sheet(Theme::Light));
+        offer_picture(ui, context, || sankey.sheet(Theme::Light));
         offer_copy(ui, "text", || sankey.text());
     }
 
@@ -87,8 +87,8 @@ impl SankeyView {
 fn sankey(playback: &Playback, [from, to]: [usize; 2]) -> Option<Sankey> {
     let run = &playback.run;
     let audit = playback.run.audit.as_ref()?;
-    let from = if from == 0 { Standing::at_start(audit) } else { Standing::at_row(run, audit, from) };
-    Some(Sankey::new(&playback.analysis.graph, audit, &from, &Standing::at_row(run, audit, to)))
+    let from = if from == 0 { EnergySnapshot::at_start(audit) } else { EnergySnapshot::at_row(run, audit, from) };
+    Some(Sankey::new(&playback.analysis.graph, audit, &from, &EnergySnapshot::at_row(run, audit, to)))
 }
 
 fn draw(ui: &Ui, playback: &Arc<Playback>, source: ([usize; 2], Vec2, f32, Theme)) -> Option<Drawn> {

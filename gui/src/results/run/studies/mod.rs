@@ -10,7 +10,7 @@ use self::work::{Found, Kind, Question};
 use super::work::Options;
 use crate::results::chart::{Viewer, offer_csv};
 use crate::results::page::{chart_and_words, faults, offer_copy};
-use crate::results::{Desk, progress, scrolled};
+use crate::results::{PanelContext, progress, scrolled};
 use crate::study::Case;
 use crate::task::Task;
 use crate::theme;
@@ -26,33 +26,33 @@ pub struct Studies {
 }
 
 impl Studies {
-    pub fn show(&mut self, ui: &mut Ui, desk: &mut Desk, options: &Options) {
+    pub fn show(&mut self, ui: &mut Ui, context: &mut PanelContext, options: &Options) {
         let mut is_asked = false;
         if ui.available_width() > 700.0 {
             let frame = egui::Frame::new().inner_margin(egui::Margin { right: 12, ..Default::default() });
             let form =
                 Panel::left("study form").frame(frame).show_separator_line(false).resizable(false).exact_size(330.0);
-            form.show(ui, |ui| scrolled(ui, |ui| is_asked = self.form(ui, desk)));
-            self.follow(ui, desk, options, is_asked);
-            self.result(ui, desk);
+            form.show(ui, |ui| scrolled(ui, |ui| is_asked = self.form(ui, context)));
+            self.follow(ui, context, options, is_asked);
+            self.result(ui, context);
         } else {
             scrolled(ui, |ui| {
-                is_asked = self.form(ui, desk);
-                self.follow(ui, desk, options, is_asked);
-                ui.allocate_ui(egui::vec2(ui.available_width(), 260.0), |ui| self.result(ui, desk));
+                is_asked = self.form(ui, context);
+                self.follow(ui, context, options, is_asked);
+                ui.allocate_ui(egui::vec2(ui.available_width(), 260.0), |ui| self.result(ui, context));
             });
         }
     }
 
     /// Returns whether it is to be run.
-    fn form(&mut self, ui: &mut Ui, desk: &Desk) -> bool {
+    fn form(&mut self, ui: &mut Ui, context: &PanelContext) -> bool {
         let question = &mut self.question;
         ui.horizontal(|ui| {
             ui.spacing_mut().item_spacing.x = 2.0;
             Kind::ALL.into_iter().for_each(|(kind, title)| _ = ui.selectable_value(&mut question.kind, kind, title));
         });
         // The hints are in this model's own names.
-        let knob = desk.case.checked.knobs.iter().find(|knob| knob.number != 0.0);
+        let knob = context.case.checked.knobs.iter().find(|knob| knob.number != 0.0);
         let (name, number, unit) = knob.map_or(("k", 1.0, ""), |knob| (&knob.name[..], knob.number, &knob.unit[..]));
         match question.kind {
             Kind::Sweep => {
@@ -93,61 +93,61 @@ impl Studies {
             }
         }
         if question.kind != Kind::Fit {
-            let output = crate::results::variables::usual(&desk.case.checked).into_iter().next().unwrap_or_default();
+            let output = crate::results::variables::usual(&context.case.checked).into_iter().next().unwrap_or_default();
             let tip = "One to a line: final, max, min, mean, rms, integral, overshoot, rise_time or settling_time of an expression.";
             field(ui, ["Measures", &format!("max({output})"), tip], &mut question.measures, 2);
         }
         ui.add(Button::new(theme::strong("Run the study"))).clicked()
     }
 
-    fn follow(&mut self, ui: &Ui, desk: &Desk, options: &Options, is_asked: bool) {
+    fn follow(&mut self, ui: &Ui, context: &PanelContext, options: &Options, is_asked: bool) {
         if is_asked {
             let count = self.asked.as_ref().map_or(0, |asked| asked.0 + 1);
-            (self.asked, self.task) = (Some((count, desk.case.clone(), self.question.clone())), Task::default());
+            (self.asked, self.task) = (Some((count, context.case.clone(), self.question.clone())), Task::default());
         }
         let Some((count, case, question)) = self.asked.clone() else { return };
         let options = options.clone();
-        let folder = desk.folder.map(Into::into);
+        let folder = context.folder.map(Into::into);
         self.task.ask(ui.ctx(), count, move |control| question.answer(&case, &options, folder, control));
     }
 
-    fn result(&mut self, ui: &mut Ui, desk: &mut Desk) {
+    fn result(&mut self, ui: &mut Ui, context: &mut PanelContext) {
         let Some((_, case, _)) = &self.asked else {
             ui.weak("Fill in the form, and run the study. It uses every core, and can be stopped.");
             return;
         };
-        if *case != desk.case {
+        if *case != context.case {
             ui.colored_label(ui.visuals().warn_fg_color, "Out of date: the model has changed since.");
         }
-        progress::show(ui, &mut self.task, desk.study, |ui, found| {
-            faults(ui, &found.page.diagnostics, desk);
+        progress::show(ui, &mut self.task, context.study, |ui, found| {
+            faults(ui, &found.page.diagnostics, context);
             if found.validation.is_some() {
                 ui.checkbox(&mut self.shows_validation, "Plot the validation");
             }
-            let words = |ui: &mut Ui, desk: &mut Desk| {
-                found.page.show_blocks(ui, desk);
+            let words = |ui: &mut Ui, context: &mut PanelContext| {
+                found.page.show_blocks(ui, context);
                 if !found.fitted.is_empty() && ui.button("Put these values in the model").clicked() {
-                    desk.new_values.clone_from(&found.fitted);
+                    context.new_values.clone_from(&found.fitted);
                 }
             };
             match found.chart(self.shows_validation) {
                 Some(chart) => {
-                    let plot = |ui: &mut Ui, desk: &mut Desk, height| {
-                        self.viewer.show(ui, desk, chart, "Plot of the study", height)
+                    let plot = |ui: &mut Ui, context: &mut PanelContext, height| {
+                        self.viewer.show(ui, context, chart, "Plot of the study", height)
                     };
-                    chart_and_words(ui, desk, plot, words);
+                    chart_and_words(ui, context, plot, words);
                 }
-                None => scrolled(ui, |ui| words(ui, desk)),
+                None => scrolled(ui, |ui| words(ui, context)),
             }
         });
     }
 
-    pub fn menu(&mut self, ui: &mut Ui, desk: &mut Desk) {
+    pub fn menu(&mut self, ui: &mut Ui, context: &mut PanelContext) {
         let Some(found) = self.task.answer().filter(|found| !found.csv.is_empty()).map(Arc::clone) else { return };
         ui.separator();
-        found.chart(self.shows_validation).into_iter().for_each(|chart| self.viewer.menu(ui, desk, chart));
+        found.chart(self.shows_validation).into_iter().for_each(|chart| self.viewer.menu(ui, context, chart));
         offer_copy(ui, "text", || found.page.text());
-        offer_csv(ui, desk, move |out| std::io::Write::write_all(out, &found.csv));
+        offer_csv(ui, context, move |out| std::io::Write::write_all(out, &found.csv));
     }
 
     /// Work that nobody can see is stopped, and a result is kept.

@@ -7,7 +7,7 @@ use std::hash::Hasher;
 
 use rustc_hash::FxHasher;
 
-use super::Machine;
+use super::ModelInstance;
 use crate::program::Switch;
 use crate::program::switches::Test;
 
@@ -24,7 +24,7 @@ pub fn resolution(time: f64) -> f64 {
     1e-14 * time.abs() + 1e-100
 }
 
-impl Machine<'_> {
+impl ModelInstance<'_> {
     /// Puts every switch on the piece that its guard gives, with the timed ones read at `clock`. False if there are no
     /// such pieces.
     pub fn latch(&mut self, clock: f64) -> bool {

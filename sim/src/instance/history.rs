@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 
-use super::Machine;
+use super::ModelInstance;
 use crate::numeric::chebyshev::Piece;
 
 #[derive(Clone)]
@@ -114,7 +114,7 @@ impl History {
     }
 }
 
-impl Machine<'_> {
+impl ModelInstance<'_> {
     /// Sets each delay's output, and its rates, for the time that is loaded.
     pub fn recall(&mut self) {
         let now = self.time();

@@ -2,11 +2,11 @@
 
 use halfarrow_symbolic::Function;
 
-use super::Machine;
+use super::ModelInstance;
 use crate::numeric::newton::{Equations, Newton};
 use crate::numeric::scalar::{self, Point};
 use crate::numeric::{are_finite, irregular_sign, kronrod};
-use crate::program::routine::Block;
+use crate::program::routine::CompiledLoop;
 
 /// A residual that is this small beside its terms is what Newton's method and rounding leave.
 const SATISFIED: f64 = 1e-11;
@@ -20,7 +20,7 @@ pub struct Solution<'a> {
 }
 
 impl<'a> Solution<'a> {
-    pub fn new(block: &'a Block) -> Self {
+    pub fn new(block: &'a CompiledLoop) -> Self {
         let unknown = vec![f64::NAN; block.unknowns.len()];
         Self { newton: Newton::new(&block.pattern), last: unknown.clone(), unknowns: unknown }
     }
@@ -34,11 +34,11 @@ pub struct AreaSoFar {
 }
 
 struct InMemory<'a> {
-    block: &'a Block,
+    block: &'a CompiledLoop,
     memory: &'a mut [f64],
 }
 
-impl Machine<'_> {
+impl ModelInstance<'_> {
     /// With no solution, the unknowns are NaN.
     pub(super) fn solve_block(&mut self, index: usize) {
         let block = &self.program.blocks[index];

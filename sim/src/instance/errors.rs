@@ -5,14 +5,14 @@
 
 use halfarrow_symbolic::Slot;
 
-use super::Machine;
+use super::ModelInstance;
 use crate::numeric::irregular_sign;
 use crate::program::routine::Routine;
 
 /// The relative error of one operation, with a margin for the constants that it reads.
 pub const ROUNDING: f64 = 4.0 * f64::EPSILON;
 
-impl Machine<'_> {
+impl ModelInstance<'_> {
     /// Runs a routine at the loaded point, from variables that are as right as floating point can hold them.
     pub fn run_with_rounding(&mut self, routine: &Routine) {
         self.run_with_errors(routine, ROUNDING, |_, value| ROUNDING * value.abs());

@@ -8,7 +8,7 @@ use super::descent::{End, NULL, modes};
 use super::free::Unknown;
 use crate::numeric::rounded;
 
-pub struct Certainty {
+pub struct Covariance {
     pub errors: Vec<Option<f64>>,
     pub correlations: Vec<Vec<Option<f64>>>,
     pub warnings: Vec<Diagnostic>,
@@ -16,7 +16,7 @@ pub struct Certainty {
 
 const MORE_DATA: &str = "fix one of them, measure another output, or use an input that stirs more of the model";
 
-impl Certainty {
+impl Covariance {
     pub fn unknown(count: usize) -> Self {
         Self { errors: vec![None; count], correlations: vec![vec![None; count]; count], warnings: Vec::new() }
     }
@@ -28,11 +28,11 @@ impl Certainty {
 }
 
 /// A parameter on a bound counts as fixed there.
-pub fn judge(experiment: &Experiment, unknowns: &[Unknown], end: &End) -> Certainty {
+pub fn judge(experiment: &Experiment, unknowns: &[Unknown], end: &End) -> Covariance {
     let count = unknowns.len();
     let values = &end.point.values;
     let matrix = &end.normal.matrix;
-    let mut result = Certainty::unknown(count);
+    let mut result = Covariance::unknown(count);
     let mut scales = vec![0.0; count];
     for (index, unknown) in unknowns.iter().enumerate() {
         let name = &unknown.name;
@@ -99,7 +99,7 @@ pub fn judge(experiment: &Experiment, unknowns: &[Unknown], end: &End) -> Certai
     result
 }
 
-fn judge_residuals(experiment: &Experiment, end: &End, result: &mut Certainty) {
+fn judge_residuals(experiment: &Experiment, end: &End, result: &mut Covariance) {
     if !end.has_converged {
         let message = "the fit was still improving when it reached its limit of steps".into();
         result.warn(Code::PoorFit, &[], message, "start again from these values, or free fewer parameters");

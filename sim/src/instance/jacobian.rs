@@ -1,13 +1,13 @@
 //! The Jacobian's values.
 
-use super::Machine;
+use super::ModelInstance;
 use crate::program::jacobian::{By, Jacobian, Partial};
 
-impl Machine<'_> {
+impl ModelInstance<'_> {
     /// At the point that is loaded. Where a law is vertical, as a square root is at zero, the entry is left at zero.
     pub fn jacobian(&mut self, jacobian: &Jacobian, values: &mut [f64]) {
         if std::mem::take(&mut self.follows_guards) {
-            self.on_own_pieces(self.time(), |machine| machine.jacobian(jacobian, values));
+            self.on_own_pieces(self.time(), |instance| instance.jacobian(jacobian, values));
             self.follows_guards = true;
             return;
         }

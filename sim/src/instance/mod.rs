@@ -22,7 +22,7 @@ use crate::{Failure, Stats};
 pub const NARROWEST: f64 = 1e-80;
 
 #[derive(Clone)]
-pub struct Machine<'a> {
+pub struct ModelInstance<'a> {
     pub program: &'a Program<'a>,
     pub memory: Vec<f64>,
     pub stats: Stats,
@@ -54,9 +54,9 @@ pub struct Machine<'a> {
     gradient: Vec<f64>,
 }
 
-impl<'a> Machine<'a> {
+impl<'a> ModelInstance<'a> {
     pub fn new(program: &'a Program<'a>, parameters: &[(ParameterId, f64)]) -> Result<Self, Failure> {
-        let mut machine = Self {
+        let mut instance = Self {
             program,
             memory: program.compiler.memory(),
             stats: Stats::default(),
@@ -77,18 +77,18 @@ impl<'a> Machine<'a> {
         };
         for &(id, value) in parameters {
             let slot = program.compiler.find(program.system.parameters[id.0].symbol.expr());
-            machine.set(slot.expect("every parameter has a slot"), value);
+            instance.set(slot.expect("every parameter has a slot"), value);
         }
-        machine.require_values()?;
-        program.compiler.setup().run(&mut machine.memory);
-        machine.set(program.moving, 1.0);
-        machine.set(program.is_given, 0.0);
-        program.switches.iter().for_each(|switch| machine.set(switch.held, 0.0));
+        instance.require_values()?;
+        program.compiler.setup().run(&mut instance.memory);
+        instance.set(program.moving, 1.0);
+        instance.set(program.is_given, 0.0);
+        program.switches.iter().for_each(|switch| instance.set(switch.held, 0.0));
         for &(slack, width) in &program.slacks {
-            machine.set(slack, 0.0);
-            width.into_iter().for_each(|width| machine.set(width, NARROWEST));
+            instance.set(slack, 0.0);
+            width.into_iter().for_each(|width| instance.set(width, NARROWEST));
         }
-        Ok(machine)
+        Ok(instance)
     }
 
     #[inline(always)]
@@ -206,9 +206,9 @@ impl<'a> Machine<'a> {
     /// have no value there, as in `if(x > 0, sqrt(x), 0)`; then the piece that the guard chooses stands in.
     #[inline]
     pub fn evaluate(&mut self, routine: &Routine, values: &mut [f64]) -> bool {
-        let mut attempt = |machine: &mut Self| {
-            machine.run(routine);
-            values.iter_mut().zip(machine.results(routine)).for_each(|(value, result)| *value = result);
+        let mut attempt = |instance: &mut Self| {
+            instance.run(routine);
+            values.iter_mut().zip(instance.results(routine)).for_each(|(value, result)| *value = result);
             are_finite(values)
         };
         (!self.follows_guards && attempt(self))

@@ -5,7 +5,7 @@ use halfarrow_core::graph::{Kind, Role, Variable};
 use halfarrow_core::system::{Origin, System};
 use halfarrow_symbolic::{Arena, Derivative, Evaluator, Expr, Function, Node};
 
-use super::Machine;
+use super::ModelInstance;
 use crate::Failure;
 use crate::numeric::at_time;
 use crate::program::Program;
@@ -19,7 +19,7 @@ pub struct Suspect<'a> {
     pub title: String,
 }
 
-impl<'a> Machine<'a> {
+impl<'a> ModelInstance<'a> {
     /// Why the rates have no value at the point that is loaded.
     pub fn blame_rates(&mut self) -> Failure {
         let program = self.program;
@@ -121,7 +121,7 @@ impl<'a> Machine<'a> {
             .into()
     }
 
-    /// At the loaded point, the first output of the machine's system after other outputs have been chosen for it.
+    /// At the loaded point, the first output of the instance's system after other outputs have been chosen for it.
     pub fn output_of(&mut self, system: &System) -> f64 {
         let program = self.program;
         [&program.bonds, &program.signal_loops, &program.energies].into_iter().for_each(|routine| self.run(routine));

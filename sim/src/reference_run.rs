@@ -5,13 +5,13 @@ use halfarrow_core::graph::Graph;
 use halfarrow_core::system::System;
 use halfarrow_symbolic::Expr;
 
-use crate::machine::Machine;
+use crate::instance::ModelInstance;
 use crate::program::outputs::defaults;
 use crate::solver::Integrator;
 use crate::{Firing, Program, Progress, Settings, Solver};
 
 #[derive(Clone, Debug, Default)]
-pub struct Survey {
+pub struct ReferenceRun {
     pub stop: f64,
     pub steps: usize,
     pub switchings: usize,
@@ -41,7 +41,7 @@ pub struct Course {
     /// The longest step since the last edge.
     pub(crate) longest: f64,
     /// The inverse of the shortest time in which a state answered.
-    pub pace: f64,
+    pub fastest_rate: f64,
     /// By state: the width of its range.
     pub(crate) swings: Vec<f64>,
     /// By state: how it has jumped after the start, other than at an event.
@@ -64,12 +64,12 @@ pub struct Extent {
 }
 
 /// The system is the form for runs. The errors are those of the run.
-pub fn survey(
+pub fn reference_run(
     graph: &Graph,
     system: &System,
     settings: &Settings,
     progress: Progress,
-) -> Result<Survey, Vec<Diagnostic>> {
+) -> Result<ReferenceRun, Vec<Diagnostic>> {
     /// The mean step of a stiff run spans more of the fastest time constants than this.
     const STIFF: f64 = 20.0;
     const FINER_RTOLS: [f64; 2] = [1e-9, 1e-11];
@@ -94,9 +94,9 @@ pub fn survey(
         }
     }
     // Exact steps follow the waveform here, and stride over the modes that have died away.
-    let has_strides = course.pace * run.stop > STIFF * run.stats.accepted_steps as f64;
+    let has_strides = course.fastest_rate * run.stop > STIFF * run.stats.accepted_steps as f64;
     let has_used = |method: Solver| run.stats.methods.contains(&method);
-    Ok(Survey {
+    Ok(ReferenceRun {
         stop: run.stop,
         steps: run.stats.accepted_steps,
         switchings: run.stats.discontinuities,
@@ -112,7 +112,7 @@ pub fn survey(
 }
 
 impl Course {
-    pub(crate) fn note_step(&mut self, machine: &Machine, integrator: &Integrator, [edge, stop]: [f64; 2]) {
+    pub(crate) fn note_step(&mut self, instance: &ModelInstance, integrator: &Integrator, [edge, stop]: [f64; 2]) {
         let step = integrator.step;
         // The last step of a segment is only what is left of it.
         if step.to < edge.min(stop) && 20.0 * step.length < self.longest && 2000.0 * step.length < stop {
@@ -120,13 +120,13 @@ impl Course {
             self.note_edge(step.from);
         }
         self.longest = self.longest.max(step.length);
-        let unknowns = machine.program.blocks.iter().flat_map(|block| &block.unknowns);
-        let values = unknowns.map(|&slot| Some(machine.get(slot)).filter(|value| value.is_finite()).unwrap_or(0.0));
+        let unknowns = instance.program.blocks.iter().flat_map(|block| &block.unknowns);
+        let values = unknowns.map(|&slot| Some(instance.get(slot)).filter(|value| value.is_finite()).unwrap_or(0.0));
         if self.unknowns.is_empty() {
             self.unknowns.extend(values.clone().map(|first| Extent { first, peak: 0.0 }));
         }
         self.unknowns.iter_mut().zip(values).for_each(|(extent, value)| extent.peak = extent.peak.max(value.abs()));
-        self.pace = self.pace.max(integrator.fastest_rate());
+        self.fastest_rate = self.fastest_rate.max(integrator.fastest_rate());
     }
 
     pub(crate) fn note_edge(&mut self, time: f64) {
@@ -135,15 +135,15 @@ impl Course {
     }
 
     /// Rounding moves the states a little at every instant.
-    pub(crate) fn note_jump(&mut self, machine: &Machine, before: &[f64], peak: impl Fn(usize) -> f64) {
-        self.jumps.resize(machine.states().len(), Jumps::default());
-        for (state, (new, old)) in machine.states().iter().zip(before).enumerate() {
+    pub(crate) fn note_jump(&mut self, instance: &ModelInstance, before: &[f64], peak: impl Fn(usize) -> f64) {
+        self.jumps.resize(instance.states().len(), Jumps::default());
+        for (state, (new, old)) in instance.states().iter().zip(before).enumerate() {
             let size = (new - old).abs();
             let jumps = &mut self.jumps[state];
-            if machine.time() > 0.0 && size > 1e-9 * peak(state) {
+            if instance.time() > 0.0 && size > 1e-9 * peak(state) {
                 jumps.total += size;
                 if size > 2.0 * jumps.chief.0 {
-                    jumps.chief = (size, machine.time());
+                    jumps.chief = (size, instance.time());
                 }
             }
         }
