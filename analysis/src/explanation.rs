@@ -1,7 +1,7 @@
 //! A model's structure in words: its states and inputs, what is tied to them, and what is passive.
 
 use halfarrow_core::derive::{Passivity, judge_passivity};
-use halfarrow_core::graph::{Block, ElementId, Graph, InputId, Role, Term, Variable};
+use halfarrow_core::graph::{ElementId, Graph, InputId, Role, SignalLaw, Term, Variable};
 use halfarrow_core::system::{Integral, Origin, System};
 use halfarrow_core::units::Units;
 use halfarrow_model::Kind;
@@ -42,7 +42,8 @@ struct Doubt<'a> {
 pub fn explain(graph: &Graph, units: &Units, system: &mut System) -> Explanation {
     let dependent: Vec<Integral> = system.dependent_stores().cloned().collect();
     let dependent = sentences(&dependent, |integral| explain_dependent(graph, units, system, integral));
-    let (elements, bonds) = (counted(graph.elements.len(), "element"), counted(graph.bonds.len(), "bond"));
+    let elements = counted(graph.elements.len(), "element");
+    let bonds = counted(graph.bonds.len(), "bond");
     let linearity = match &system.nonlinear[..] {
         [] => "linear".to_owned(),
         owners => format!("nonlinear or time-varying in {}", listed(owners)),
@@ -64,10 +65,10 @@ fn describe_state(graph: &Graph, units: &Units, system: &System, state: &Integra
         Origin::Store(variable) | Origin::Junction(variable) => {
             (units.describe_variable(graph, variable), Some(Term::Variable(variable)))
         }
-        Origin::Signal(id) if matches!(graph[id].block, Block::Integrator { .. }) => {
+        Origin::Signal(id) if matches!(graph[id].block, SignalLaw::Integrator { .. }) => {
             ("integrator", Some(Term::Signal(id)))
         }
-        Origin::Signal(id) if matches!(graph[id].block, Block::Pid(_)) => ("state of a PID controller", None),
+        Origin::Signal(id) if matches!(graph[id].block, SignalLaw::Pid(_)) => ("state of a PID controller", None),
         Origin::Signal(_) => ("state of a transfer block", None),
         Origin::Differentiated => ("a variable whose rate is read", None),
     };

@@ -1,6 +1,6 @@
 use halfarrow_analysis::equations::{Notation, state_equations};
 use halfarrow_core::graph::set_values;
-use halfarrow_core::{Analysis, analyse, graph};
+use halfarrow_core::{Analysis, analyse};
 use halfarrow_model::data::Files;
 use halfarrow_model::definition::Definition;
 use halfarrow_model::diagnostic::Code;
@@ -146,9 +146,9 @@ fn friction_on_a_shaft_is_a_torque() {
         ),
         &[],
     );
-    let id = graph.parameters.iter().position(|own| own.name == "dry.Fc").unwrap();
+    let id = graph.parameters.iter().position(|parameter| parameter.name == "dry.Fc").unwrap();
     assert_eq!(
-        units.of_term(&graph, &halfarrow_core::graph::Term::Parameter(crate::graph::ParameterId(id))).unwrap(),
+        units.of_term(&graph, &halfarrow_core::graph::Term::Parameter(halfarrow_core::graph::ParameterId(id))).unwrap(),
         "N·m"
     );
 }
@@ -166,7 +166,8 @@ fn on_a_bench(part: &str, set: &[(&str, &str)]) -> Analysis {
             .map(|(key, value)| (key.into(), value.into())),
     );
     let bench = |efforts: &dyn Fn(usize) -> &'static str| {
-        let (mut elements, mut bonds) = (json!({"x": {"type": part, "set": set}}), vec![]);
+        let mut elements = json!({"x": {"type": part, "set": set}});
+        let mut bonds = vec![];
         for (at, port) in definition.ports().into_iter().enumerate() {
             let [source, junction] = ["S", "j"].map(|letter| format!("{letter}{at}"));
             (elements[&source], elements[&junction]) =
@@ -195,7 +196,8 @@ fn every_parameter_of_every_part_refuses_a_wrong_dimension() {
             analysis.diagnostics.into_iter().filter(|fault| fault.code == Code::UnitMismatch && fault.is_error());
         Vec::from_iter(faults.map(|fault| fault.message))
     };
-    let (empty, mut count) = (Model::default(), 0);
+    let empty = Model::default();
+    let mut count = 0;
     for part in library::all() {
         assert_eq!(mismatches(on_a_bench(part.name, &[])), [""; 0], "{}", part.name);
         let definition = Definition::root(&empty, &empty.files).find(part.name).unwrap();

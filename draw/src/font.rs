@@ -5,12 +5,10 @@ use std::sync::LazyLock;
 use kurbo::{Affine, BezPath};
 use ttf_parser::{Face, GlyphId, OutlineBuilder};
 
-use crate::picture::{Anchor, Text};
-
 pub static REGULAR: &[u8] = include_bytes!("../fonts/Inter-Regular.otf");
 pub static STRONG: &[u8] = include_bytes!("../fonts/Inter-SemiBold.otf");
 
-static FACES: LazyLock<[Face; 2]> =
+pub(crate) static FACES: LazyLock<[Face; 2]> =
     LazyLock::new(|| [REGULAR, STRONG].map(|bytes| Face::parse(bytes, 0).expect("the bundled fonts are sound")));
 
 pub fn width(text: &str, size: f64) -> f64 {
@@ -34,29 +32,15 @@ pub(crate) fn covers(text: &str) -> bool {
     text.chars().all(|character| FACES[0].glyph_index(character).is_some())
 }
 
-pub(crate) fn outline(text: &Text) -> BezPath {
-    let (face, mut path, mut length) = (&FACES[usize::from(text.is_strong)], BezPath::new(), 0.0);
-    for character in text.text.chars() {
-        path.extend(Affine::translate((length, 0.0)) * glyph(face, character));
-        length += advance(face, character);
-    }
-    let before = match text.anchor {
-        Anchor::Start => 0.0,
-        Anchor::Middle => length / 2.0,
-        Anchor::End => length,
-    };
-    let turn = Affine::rotate(if text.is_upright { -std::f64::consts::FRAC_PI_2 } else { 0.0 });
-    Affine::translate(text.at.to_vec2()) * turn * Affine::scale(text.size) * Affine::translate((-before, 0.0)) * path
-}
-
 /// In ems, with y downward.
 pub(crate) fn glyph(face: &Face, character: char) -> BezPath {
-    let (mut outline, scale) = (Outline(BezPath::new()), 1.0 / f64::from(face.units_per_em()));
+    let mut outline = Outline(BezPath::new());
+    let scale = 1.0 / f64::from(face.units_per_em());
     face.outline_glyph(glyph_id(face, character), &mut outline);
     Affine::scale_non_uniform(scale, -scale) * outline.0
 }
 
-fn advance(face: &Face, character: char) -> f64 {
+pub(crate) fn advance(face: &Face, character: char) -> f64 {
     f64::from(face.glyph_hor_advance(glyph_id(face, character)).unwrap_or_default()) / f64::from(face.units_per_em())
 }
 

@@ -56,7 +56,8 @@ impl eframe::App for Editor {
 
     fn ui(&mut self, ui: &mut Ui, _: &mut eframe::Frame) {
         let context = &ui.ctx().clone();
-        let (revision, scope) = (self.document.revision(), self.document.inside().scope());
+        let revision = self.document.revision();
+        let scope = self.document.inside().scope();
         let mut commands = match self.files.is_asking() || self.shows_help {
             true => vec![],
             false => commands::pressed(context, self.keys_were_free && self.start_page.is_none()),
@@ -247,16 +248,18 @@ impl Editor {
             Panel::top("inside").frame(frame).show(ui, |ui| inside::bar(ui, &self.document, commands));
         }
         self.canvas.is_fitted &= self.document.revision() == revision;
-        let lesson = self.lessons.overlay();
+        let lesson = self.lessons.readings();
         if lesson.is_none() {
             let frame = padded.inner_margin(egui::vec2(10.0, 4.0));
             Panel::bottom("time").frame(frame).show(ui, |ui| self.results.time_bar(ui));
         }
         CentralPanel::no_frame().show(ui, |ui| {
             let checked = self.study.checked().map(|checked| &**checked);
-            let overlay = lesson.unwrap_or_else(|| self.results.overlay(self.document.physics().0));
-            let (document, selection, link) = (&mut self.document, &mut self.selection, &mut self.link);
-            self.canvas.show(ui, Subject { document, selection, checked, overlay, commands, link });
+            let readings = lesson.unwrap_or_else(|| self.results.readings(self.document.physics().0));
+            let document = &mut self.document;
+            let selection = &mut self.selection;
+            let link = &mut self.link;
+            self.canvas.show(ui, Subject { document, selection, checked, readings, commands, link });
         });
     }
 
@@ -366,7 +369,8 @@ impl Editor {
 
     /// Out of so many instances, and then into one.
     fn go(&mut self, out: usize, into: Option<&String>) {
-        let (before, names) = (self.document.inside().scope(), self.document.inside().names());
+        let before = self.document.inside().scope();
+        let names = self.document.inside().names();
         let kept = names.len().saturating_sub(out);
         let names = Vec::from_iter(names.take(kept).map(String::from).chain(into.cloned()));
         if names.join(".") != before {

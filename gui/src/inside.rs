@@ -16,10 +16,10 @@ use crate::theme;
 
 /// The instances on the way in, the outermost first.
 #[derive(Clone, Default)]
-pub struct Inside(Vec<Step>);
+pub struct Inside(Vec<OpenInstance>);
 
 #[derive(Clone)]
-struct Step {
+struct OpenInstance {
     name: String,
     definition: Arc<Definition>,
     set: IndexMap<String, Value>,
@@ -28,13 +28,15 @@ struct Step {
 impl Inside {
     /// As far as the names still lead.
     pub fn find<'a>(root: &Model, files: &Files, names: impl IntoIterator<Item = &'a str>) -> Self {
-        let mut steps: Vec<Step> = Vec::new();
+        let mut steps: Vec<OpenInstance> = Vec::new();
         for name in names {
             let outer = steps.last().map_or_else(|| Definition::root(root, files), |step| step.definition.clone());
             let holder = if steps.is_empty() { root } else { &outer.model };
-            let Some(instance) = holder.elements.get(name).filter(|own| own.kind == Kind::Component) else { break };
+            let Some(instance) = holder.elements.get(name).filter(|element| element.kind == Kind::Component) else {
+                break;
+            };
             let Ok(definition) = outer.find(instance.component()) else { break };
-            steps.push(Step { name: name.into(), definition, set: instance.set.clone() });
+            steps.push(OpenInstance { name: name.into(), definition, set: instance.set.clone() });
         }
         Self(steps)
     }
@@ -74,7 +76,8 @@ impl Inside {
     /// The model with the open component replaced.
     pub fn written_back(&self, root: &Model, edited: Model) -> Model {
         let Some(open) = self.definition() else { return edited };
-        let (mut root, place) = (root.clone(), open.place.as_deref().unwrap_or_default());
+        let mut root = root.clone();
+        let place = open.place.as_deref().unwrap_or_default();
         if let Some(component) = written_at(&mut root, place).filter(|_| !place.is_empty()) {
             *component = edited.clone();
             edit::follow_outward(&mut root, place, [&open.model, &edited]);
@@ -84,9 +87,9 @@ impl Inside {
 
     /// The model with a copy of the open library part or file in its place, if its instance can be changed.
     pub fn with_copy(&self, root: &Model) -> Option<Model> {
-        let (Step { name, definition, .. }, outer) = self.0.split_last()?;
+        let (OpenInstance { name, definition, .. }, outer) = self.0.split_last()?;
         let known =
-            outer.last().map_or_else(|| Definition::root(root, &Files::default()), |own| own.definition.clone());
+            outer.last().map_or_else(|| Definition::root(root, &Files::default()), |level| level.definition.clone());
         let mut root = root.clone();
         let holder = written_at(&mut root, known.place.as_deref()?)?;
         let stem = format!(

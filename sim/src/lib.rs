@@ -6,19 +6,19 @@ mod converge;
 mod driver;
 pub mod fit;
 mod horizon;
-mod machine;
+mod instance;
 mod measure;
 mod methods;
 mod motion;
 mod numeric;
 mod program;
+mod reference_run;
 mod run;
 mod settings;
 mod simulator;
 mod solver;
 mod steady;
 pub mod study;
-mod survey;
 
 pub use amounts::{parse_duration, parse_frequency, parse_positive, parse_signed_time, parse_time};
 pub use audit::{Account, Audit, Balance, Part};
@@ -31,11 +31,11 @@ pub use methods::{MethodComparison, Trial};
 pub use numeric::{at_time, largest, rounded};
 pub use program::Program;
 pub use program::outputs::{default_outputs, output_units};
+pub use reference_run::{Course, Extent, ReferenceRun, reference_run};
 pub use run::{BondSeries, Firing, Run, Series, Stats};
 pub use settings::{Settings, Solver, StartFrom};
 pub use simulator::{Checkpoint, CompiledModel, Probe, Simulator};
 pub use steady::OperatingPoint;
-pub use survey::{Course, Extent, Survey, survey};
 
 /// Is told now and then what fraction of a run is done, and says whether to go on.
 pub type Progress<'a> = &'a mut dyn FnMut(f64) -> bool;

@@ -232,7 +232,7 @@ impl Compiler {
         let before = self.setup.products.len();
         self.setup
             .operations
-            .extend(hoisted.operations.into_iter().map(|(at, result, own)| (before + at, result, own)));
+            .extend(hoisted.operations.into_iter().map(|(at, result, operation)| (before + at, result, operation)));
         self.setup.products.extend(hoisted.products);
         self.slot(arena, expr)
     }
@@ -273,7 +273,8 @@ impl Compiler {
         let operation = match *arena.node(expr) {
             Node::Number(_) | Node::Pi | Node::Symbol(_) => return,
             Node::Sum(ref terms) => {
-                let ([a, b], [c, d]) = (self.term(arena, terms[0]), self.term(arena, terms[1]));
+                let [a, b] = self.term(arena, terms[0]);
+                let [c, d] = self.term(arena, terms[1]);
                 tape.products.push([result, a, b, c, d]);
                 for &term in &terms[2..] {
                     let [a, b] = self.term(arena, term);
@@ -283,8 +284,8 @@ impl Compiler {
             }
             Node::Product(ref factors) => {
                 let varies = arena.varies(expr);
-                let own = factors.iter().filter(|&&factor| arena.varies(factor) == varies);
-                let mut slots: Vec<Slot> = own.map(|&factor| self.slot(arena, factor)).collect();
+                let selected = factors.iter().filter(|&&factor| arena.varies(factor) == varies);
+                let mut slots: Vec<Slot> = selected.map(|&factor| self.slot(arena, factor)).collect();
                 if slots.len() < factors.len() {
                     slots.insert(0, self.coefficient(arena, expr));
                 }
@@ -370,9 +371,13 @@ mod tests {
     #[test]
     fn parameter_work_is_hoisted_and_follows_a_new_value() {
         let mut arena = Arena::default();
-        let (a, b, x) = (arena.parameter("a"), arena.parameter("b"), arena.variable("x"));
-        let (three, twice_a) = (arena.integer(3), arena.add(a.expr(), a.expr()));
-        let (gain, sine) = (arena.call(Function::Sqrt, &[b.expr()]), arena.call(Function::Sin, &[x.expr()]));
+        let a = arena.parameter("a");
+        let b = arena.parameter("b");
+        let x = arena.variable("x");
+        let three = arena.integer(3);
+        let twice_a = arena.add(a.expr(), a.expr());
+        let gain = arena.call(Function::Sqrt, &[b.expr()]);
+        let sine = arena.call(Function::Sin, &[x.expr()]);
         let terms = [arena.product(&[three, gain, x.expr()]), arena.div(sine, a.expr())];
         let root = arena.sum(&terms);
 

@@ -20,7 +20,8 @@ fn figures() -> Vec<(&'static str, &'static str, String, f64)> {
             / (6.0 * 1.5 - omega * 0.6e-3 * reactance + 49.0).hypot(6.0 * reactance + omega * 0.6e-3 * 1.5)
     };
     let bridge = {
-        let (open, inner) = (10.0 * (353.5 / 703.5 - 0.5), 175.0 + 350.0 * 353.5 / 703.5);
+        let open = 10.0 * (353.5 / 703.5 - 0.5);
+        let inner = 175.0 + 350.0 * 353.5 / 703.5;
         open * 1e4 / (1e4 + inner)
     };
     let cooling = |kelvin: f64| {
@@ -29,7 +30,8 @@ fn figures() -> Vec<(&'static str, &'static str, String, f64)> {
     };
     // Saturated all the way, the table ends up on a ramp that lags by the sum of the time constants.
     let impact = {
-        let (push, mass) = (0.1 * TAU / 0.01, 10.0 + 4e-5 * (TAU / 0.01).powi(2));
+        let push = 0.1 * TAU / 0.01;
+        let mass = 10.0 + 4e-5 * (TAU / 0.01).powi(2);
         let drag = 2.0 * 50.0 + push * push;
         0.1 * drag / (24.0 * push) + (2.0 * mass + 2e-3 * 50.0) / drag
     };
@@ -61,10 +63,10 @@ fn figures() -> Vec<(&'static str, &'static str, String, f64)> {
 fn every_example_has_its_key_figure_and_passes_the_audit() {
     let figures = figures();
     assert_eq!(figures.len(), halfarrow_model::examples::all().len());
-    for (name, measure, flags, due) in figures {
+    for (name, measure, flags, expected) in figures {
         let words = Vec::from_iter(["simulate", "--measure", measure].into_iter().chain(flags.split_whitespace()));
         let found = succeed(Path::new(name), &words).unwrap()["measures"][measure].as_f64().unwrap();
-        assert!((found / due - 1.0).abs() < 1e-5, "{name}: {found} for {due}");
+        assert!((found / expected - 1.0).abs() < 1e-5, "{name}: {found} for {expected}");
         assert_eq!(succeed(Path::new(name), &["energy"]).unwrap()["balanced"], true, "{name}");
     }
 }
@@ -82,8 +84,8 @@ fn the_tank_is_linearised_about_its_steady_level() {
 fn the_audit_adds_up_each_instance() {
     // At rest against the stop, with the oil and the stop both compressed by 105 bar.
     let reply = succeed(Path::new("hydraulic-cylinder"), &["energy"]).unwrap();
-    for (name, due) in [("oil", 2e-3 * 105e5_f64.powi(2) / 2.8e9), ("end", (105e5 * 2e-3_f64).powi(2) / 2e8)] {
-        assert!((reply["components"][name]["stored"].as_f64().unwrap() / due - 1.0).abs() < 1e-5, "{name}");
+    for (name, expected) in [("oil", 2e-3 * 105e5_f64.powi(2) / 2.8e9), ("end", (105e5 * 2e-3_f64).powi(2) / 2e8)] {
+        assert!((reply["components"][name]["stored"].as_f64().unwrap() / expected - 1.0).abs() < 1e-5, "{name}");
     }
     assert_eq!(reply["components"]["relief"]["dissipated"], reply["elements"]["relief.seat"]["energy"]);
 }

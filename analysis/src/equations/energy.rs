@@ -32,9 +32,13 @@ impl EnergyBalance {
             }));
             arena.sum(&terms)
         };
-        let (mut stored, mut supplied, mut dissipated, mut modulation) = (vec![], vec![], vec![], vec![]);
+        let mut stored = vec![];
+        let mut supplied = vec![];
+        let mut dissipated = vec![];
+        let mut modulation = vec![];
         for id in graph.element_ids() {
-            let (name, power) = (graph[id].name.clone(), |arena: &mut Arena| taken(arena, id));
+            let name = graph[id].name.clone();
+            let power = |arena: &mut Arena| taken(arena, id);
             match powers.part(graph, id) {
                 Some(Part::Source) => {
                     let power = power(arena);
@@ -46,13 +50,15 @@ impl EnergyBalance {
         }
         let values = system.integrals.iter().map(|integral| (integral.symbol, integral.value));
         let mut in_states = Substitution::new(arena, values);
-        let mut rates: FxHashMap<Symbol, Expr> = system.integrals.iter().map(|own| (own.symbol, own.rate)).collect();
+        let mut rates: FxHashMap<Symbol, Expr> =
+            system.integrals.iter().map(|integral| (integral.symbol, integral.rate)).collect();
         rates.insert(system.time, Expr::ONE);
         for store in system.stores.iter().filter(|store| powers.part(graph, store.element) == Some(Part::Store)) {
             let name = &graph[store.element].name;
             stored.push((name.clone(), in_states.apply(arena, store.energy)));
             if store.is_modulated {
-                let (growth, by_bonds) = (rate_of(arena, store.energy, &mut rates), taken(arena, store.element));
+                let growth = rate_of(arena, store.energy, &mut rates);
+                let by_bonds = taken(arena, store.element);
                 let hidden = arena.sub(growth, by_bonds);
                 modulation.push((name.clone(), in_states.apply(arena, hidden)));
             }
@@ -100,10 +106,10 @@ impl EnergyBalance {
 
 /// A variable whose rate the system does not have gets a symbol for it, which is added to `rates`.
 fn rate_of(arena: &mut Arena, expr: Expr, rates: &mut FxHashMap<Symbol, Expr>) -> Expr {
-    let own = Vec::from_iter(arena.variables(&[expr]).into_iter().map(|symbol| {
+    let terms = Vec::from_iter(arena.variables(&[expr]).into_iter().map(|symbol| {
         let rate =
             rates.entry(symbol).or_insert_with(|| arena.variable(&format!("der({})", arena.name(symbol))).expr());
         (symbol, *rate)
     }));
-    Derivative::new(arena, own).apply(arena, expr)
+    Derivative::new(arena, terms).apply(arena, expr)
 }

@@ -13,7 +13,7 @@ mod values;
 
 pub(crate) use delays::separate_delays;
 pub use delays::{MAX_PADE_ORDER, PADE_ORDER, Undelayed, approximate_delays};
-use halfarrow_core::graph::{Block, Graph};
+use halfarrow_core::graph::{Graph, SignalLaw};
 use halfarrow_core::system::System;
 use halfarrow_model::diagnostic::{Code, Diagnostic, listed};
 use halfarrow_symbolic::{Arena, Collector, Expr, Probe, SparseRow, Substitution, Symbol};
@@ -103,7 +103,8 @@ impl<'a> Rows<'a> {
         }
         let events = system.events.iter().enumerate();
         let set_by = events.flat_map(|(i, event)| event.set.iter().map(move |&(symbol, _)| (symbol, i))).collect();
-        let (collector, probe) = (Collector::with_allowance(budget), generic_probe(arena, system));
+        let collector = Collector::with_allowance(budget);
+        let probe = generic_probe(arena, system);
         Self { system, coordinates, set_by, loops, collector, probe }
     }
 
@@ -122,7 +123,9 @@ impl<'a> Rows<'a> {
 
     /// The states that `terms` read, and whether they may move with `input` by any other way.
     pub fn read_by(&self, arena: &Arena, terms: &[Expr], input: usize) -> (Vec<usize>, bool) {
-        let (mut states, mut is_driven, mut blocks) = (Vec::new(), false, FxHashSet::default());
+        let mut states = Vec::new();
+        let mut is_driven = false;
+        let mut blocks = FxHashSet::default();
         let mut waiting = arena.variables(terms);
         while let Some(symbol) = waiting.pop() {
             match self.coordinates.get(&symbol.expr()).copied() {
@@ -140,7 +143,8 @@ impl<'a> Rows<'a> {
 
     /// The linear part, and the terms that are left without their coefficients.
     pub fn split(&mut self, arena: &mut Arena, expr: Expr) -> (Row, Vec<Expr>) {
-        let (expr, mut others) = (self.loops.apply(arena, expr), Vec::new());
+        let expr = self.loops.apply(arena, expr);
+        let mut others = Vec::new();
         let mut row = Row { states: Vec::new(), inputs: Vec::new(), offset: Expr::ZERO };
         for (item, coefficient) in self.collector.collect(arena, expr) {
             match self.coordinates.get(&item).copied() {
@@ -229,7 +233,7 @@ impl Obstacle {
             }
         };
         let is_controller =
-            matches!(self, Self::Held(held) if matches!(graph[system.discretes[held].signal].block, Block::Pid(_)));
+            matches!(self, Self::Held(held) if matches!(graph[system.discretes[held].signal].block, SignalLaw::Pid(_)));
         let hint = match system.point {
             Some(_) if is_controller => {
                 "with no `period` the model has no solution, and `check` then says why; `simulate` takes it as it is"

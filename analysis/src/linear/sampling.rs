@@ -1,7 +1,7 @@
 //! Sampled blocks as their counterparts in continuous time, and when that is too crude.
 
 use halfarrow_core::derive::{derive_system, power_states};
-use halfarrow_core::graph::{Block, Graph, Pid, Role, SignalId};
+use halfarrow_core::graph::{Graph, Pid, Role, SignalId, SignalLaw};
 use halfarrow_core::system::{At, Origin, System, Update};
 use halfarrow_model::diagnostic::{Code, Diagnostic, listed};
 use halfarrow_symbolic::{Evaluator, Expr, Function, Node, Substitution, Symbol};
@@ -23,9 +23,11 @@ pub(super) struct Counterpart {
 /// Putting a sample's input in its place is not enough where a digital controller gains states, or a rate is taken of
 /// what was held. `None` if there is no such need, or the continuous model has no solution.
 pub(super) fn counterpart(graph: &Graph, system: &System, at: At, whole: &mut Evaluator) -> Option<Counterpart> {
-    let (mut continuous, mut at_corner, mut controllers) = (graph.clone(), Vec::new(), Vec::new());
+    let mut continuous = graph.clone();
+    let mut at_corner = Vec::new();
+    let mut controllers = Vec::new();
     for (index, signal) in continuous.signals.iter_mut().enumerate() {
-        if let Block::Pid(pid) = &mut signal.block
+        if let SignalLaw::Pid(pid) = &mut signal.block
             && pid.period.take().is_some()
         {
             controllers.push(Origin::Signal(SignalId(index)));
@@ -38,8 +40,8 @@ pub(super) fn counterpart(graph: &Graph, system: &System, at: At, whole: &mut Ev
         return None;
     }
     for signal in samples {
-        if let Block::Sample { input, .. } = &graph[signal].block {
-            continuous.signals[signal.0].block = Block::Expression(input.clone());
+        if let SignalLaw::Sample { input, .. } = &graph[signal].block {
+            continuous.signals[signal.0].block = SignalLaw::Expression(input.clone());
         }
     }
     let mut new = derive_system(&continuous).ok()?;
@@ -52,17 +54,21 @@ pub(super) fn counterpart(graph: &Graph, system: &System, at: At, whole: &mut Ev
     let by_name: FxHashMap<&str, f64> = named.filter(|pair| !pair.0.starts_with("der.x")).collect();
     let value_of = |new: &System, symbol| Some((symbol, *by_name.get(new.arena.name(symbol))?));
     let mut constants = Evaluator::default();
-    new.parameters.iter().filter_map(|own| value_of(&new, own.symbol)).for_each(|(own, x)| constants.set(own, x));
+    new.parameters
+        .iter()
+        .filter_map(|parameter| value_of(&new, parameter.symbol))
+        .for_each(|(symbol, x)| constants.set(symbol, x));
     // A digital controller's memories count from their initial values, and at the start have already taken one step.
     let mut memories = Vec::new();
     for (integral, &given) in new.integrals.iter().zip(&new.start.given) {
         if controllers.contains(&integral.origin) {
             let moved =
-                if at == At::Steady { value_of(&new, integral.symbol).map_or(f64::NAN, |own| own.1) } else { 0.0 };
+                if at == At::Steady { value_of(&new, integral.symbol).map_or(f64::NAN, |found| found.1) } else { 0.0 };
             memories.push((integral.symbol, constants.value(&new.arena, given) + moved));
         }
     }
-    let is_power = |origin| matches!(origin, Origin::Store(own) if matches!(own.role, Role::Effort | Role::Flow));
+    let is_power =
+        |origin| matches!(origin, Origin::Store(variable) if matches!(variable.role, Role::Effort | Role::Flow));
     if system.states().iter().any(|state| is_power(state.origin)) {
         new = power_states(&continuous, &new).ok()?.system;
     }
@@ -105,7 +111,8 @@ fn settle_derivative(pid: &mut Pid, system: &System, signal: SignalId, whole: &m
         return false;
     };
     let mut value = |expr| whole.value(&system.arena, expr);
-    let (held, wanted) = (value(output.expr()), value(operands[0]));
+    let held = value(output.expr());
+    let wanted = value(operands[0]);
     let is_near = |other: f64| (held - other).abs() <= 1e-9 * held.abs().max(other.abs());
     let limits = [pid.min.take(), pid.max.take()].into_iter().flatten().zip(operands[1..].iter());
     let Some((limit, _)) = limits.into_iter().find(|&(_, &limit)| is_near(value(limit))) else { return false };
@@ -129,7 +136,7 @@ fn plain_samples(graph: &Graph, system: &System) -> Vec<SignalId> {
         }
         let count = found.len();
         for held in &system.discretes {
-            if let (Update::Sample { input, .. }, Block::Sample { .. }) = (&held.update, &graph[held.signal].block)
+            if let (Update::Sample { input, .. }, SignalLaw::Sample { .. }) = (&held.update, &graph[held.signal].block)
                 && system.arena.variables(&[*input]).iter().all(|read| !tied.contains(read))
                 && waiting.remove(&held.symbol)
             {
@@ -186,7 +193,7 @@ pub(super) fn lost_periods(graph: &Graph, whole: &System, linear: &System, at: &
 }
 
 pub(super) fn sampling_warning(periods: &[(String, f64)]) -> Option<Diagnostic> {
-    let names = Vec::from_iter(periods.iter().map(|own| &own.0));
+    let names = Vec::from_iter(periods.iter().map(|period| &period.0));
     (!names.is_empty()).then(|| {
         let message = format!("the small-signal model leaves out the sampling in {}", listed(&names));
         Diagnostic::warning(Code::Approximate, message).naming(names).with_hint(
@@ -199,9 +206,10 @@ pub(super) fn sampling_warning(periods: &[(String, f64)]) -> Option<Diagnostic> 
 /// The warning for periods that were left out of `system`, and are not short beside the fastest of its `poles`.
 pub(crate) fn slow_sampling(system: &System, poles: &[Complex64]) -> Option<Diagnostic> {
     let fastest = poles.iter().map(|pole| pole.norm()).fold(0.0, f64::max);
-    let slow = Vec::from_iter(system.point.as_ref()?.periods.iter().filter(|own| own.1 * fastest > LONGEST_PERIOD));
-    let product = fastest * slow.iter().map(|own| own.1).reduce(f64::max)?;
-    let names = Vec::from_iter(slow.iter().map(|own| &own.0));
+    let slow =
+        Vec::from_iter(system.point.as_ref()?.periods.iter().filter(|period| period.1 * fastest > LONGEST_PERIOD));
+    let product = fastest * slow.iter().map(|period| period.1).reduce(f64::max)?;
+    let names = Vec::from_iter(slow.iter().map(|period| &period.0));
     let message = format!(
         "the period of {} is not short beside the fastest mode (|λ|·T = {}), so the verdict on stability may not hold",
         listed(&names),

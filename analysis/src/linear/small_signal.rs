@@ -1,6 +1,6 @@
 //! A linear system for small motions about an operating point.
 
-use halfarrow_core::graph::{Block, Graph};
+use halfarrow_core::graph::{Graph, SignalLaw};
 use halfarrow_core::system::{At, Parameter, Point, System};
 use halfarrow_model::diagnostic::{Code, Diagnostic, listed};
 use halfarrow_symbolic::{Arena, Evaluator, Expr, Substitution, Symbol};
@@ -20,7 +20,9 @@ pub fn small_signal(graph: &Graph, system: &System, at: At, values: &[(Symbol, f
     let mut whole = at_point(system, at, values);
     let continuous = counterpart(graph, system, at, &mut whole);
     let (mut linear, mut warnings) = match &continuous {
-        Some(own) => about(graph, &own.system, at, at_point(&own.system, at, &own.values), &own.at_corner),
+        Some(derived) => {
+            about(graph, &derived.system, at, at_point(&derived.system, at, &derived.values), &derived.at_corner)
+        }
         None => about(graph, system, at, whole.clone(), &[]),
     };
     let periods = lost_periods(graph, system, &linear, &mut whole);
@@ -72,7 +74,8 @@ fn about(
         let arena = &mut linear.arena;
         if arena.variables(&[area.integrand]).iter().all(|&read| read == area.variable) {
             let response = arena.substitute(area.integrand, area.variable, area.upper);
-            let (response, change) = (pieces.freeze(arena, response), pieces.change(arena, area.upper));
+            let response = pieces.freeze(arena, response);
+            let change = pieces.change(arena, area.upper);
             let change = arena.mul(response, change);
             followers.insert(arena, area.symbol, change);
         }
@@ -97,7 +100,8 @@ fn point_symbols(graph: &Graph, system: &mut System, at: At, whole: &mut Evaluat
         while !taken.insert(name.clone()) {
             name.push('0');
         }
-        let (symbol, value) = (system.arena.parameter(&name), whole.value(&system.arena, variable.expr()));
+        let symbol = system.arena.parameter(&name);
+        let value = whole.value(&system.arena, variable.expr());
         system.parameters.push(Parameter { symbol, value: exact_decimal(&mut system.arena, value), is_plain: true });
         point.symbols.push((variable, symbol));
     }
@@ -112,7 +116,9 @@ fn unsound_slopes(
     mut falling: Option<Pieces>,
     at_corner: &[String],
 ) -> Vec<Diagnostic> {
-    let (mut steep, mut jumping, mut bent) = (Vec::new(), Vec::new(), Vec::from_iter(at_corner));
+    let mut steep = Vec::new();
+    let mut jumping = Vec::new();
+    let mut bent = Vec::from_iter(at_corner);
     let differ = |a: f64, b: f64| (a - b).abs() > 1e-9 * a.abs().max(b.abs());
     for (name, variables) in laws {
         let worst = variables.iter().filter_map(|&variable| {
@@ -147,11 +153,13 @@ fn limits_that_hold(
 ) -> Option<Diagnostic> {
     let arena = &system.arena;
     let signals = graph.signals.iter().zip(&system.signals);
-    let (controllers, others): (Vec<_>, Vec<_>) = signals.partition(|own| matches!(own.0.block, Block::Pid(_)));
+    let (controllers, others): (Vec<_>, Vec<_>) =
+        signals.partition(|signal| matches!(signal.0.block, SignalLaw::Pid(_)));
     // What reads a limited value has the same call in it, so the likeliest owners claim theirs first.
-    let mut owners =
-        Vec::from_iter(controllers.into_iter().chain(others).map(|own| (&own.0.name, std::slice::from_ref(own.1))));
-    owners.sort_by_key(|own| !limited.contains(&own.1[0]));
+    let mut owners = Vec::from_iter(
+        controllers.into_iter().chain(others).map(|entry| (&entry.0.name, std::slice::from_ref(entry.1))),
+    );
+    owners.sort_by_key(|entry| !limited.contains(&entry.1[0]));
     owners.extend(laws.iter().map(|(name, variables)| (name, &variables[..])));
     let mut names = Vec::new();
     for (name, variables) in owners {

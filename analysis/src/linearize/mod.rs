@@ -15,13 +15,10 @@ use self::plant::{Plant, Symbolic};
 use crate::linear::{SYMBOLIC_BUDGET, approximate_delays, slow_sampling};
 use crate::numeric::roots::Bordered;
 use crate::numeric::values::{Entries, Sparse, reads_point, to_f64};
-use crate::numeric::{Factored, MOST_STATES, PADE_ORDER, doubt, roots};
+use crate::numeric::{Factored, MOST_STATES, Matrix, PADE_ORDER, doubt, roots};
 use crate::transfer::find_input;
 
 const WANTED: &str = "state matrices";
-
-/// By rows.
-pub type Matrix = Vec<Vec<f64>>;
 
 /// `der(x) = A*x + B*u` and `y = C*x + D*u`, or with a sampling period, `x[k+1] = A*x[k] + B*u[k]`.
 #[derive(Clone, Debug)]

@@ -18,6 +18,9 @@ pub use num_complex::Complex64;
 pub use step::{StepResponse, step_response};
 pub(crate) use values::Failure;
 
+/// By rows.
+pub type Matrix = Vec<Vec<f64>>;
+
 /// Results are promised to a millionth, and an estimate of an error may be ten times too low.
 pub(crate) const DOUBTFUL: f64 = 1e-7;
 /// In numbers, a longer approximant of a delay costs nothing in legibility. This one is right to a degree up to ωT = 4.

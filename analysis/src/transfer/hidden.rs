@@ -51,8 +51,10 @@ impl Workspace<'_> {
     pub(super) fn hidden_by_structure(&mut self, input: usize, output: usize) -> Vec<Hidden> {
         let system = self.system;
         let mut rows = Rows::new(self.arena, system, self.budget);
-        let (mut reads, mut readers) = (Vec::new(), vec![Vec::new(); system.order]);
-        let (mut linear, mut driven) = (Vec::new(), Vec::new());
+        let mut reads = Vec::new();
+        let mut readers = vec![Vec::new(); system.order];
+        let mut linear = Vec::new();
+        let mut driven = Vec::new();
         for (place, expr) in system.states().iter().map(|state| state.rate).chain([system.outputs[output]]).enumerate()
         {
             let (row, terms) = rows.split(self.arena, expr);
@@ -66,16 +68,21 @@ impl Workspace<'_> {
             }
             reads.push(read);
         }
-        let (is_moved, is_seen) = (reached(&readers, driven), reached(&reads, vec![system.order]));
+        let is_moved = reached(&readers, driven);
+        let is_seen = reached(&reads, vec![system.order]);
         let group = |(from, wanted)| {
-            let own = Vec::from_iter((0..system.order).filter(|&state| (is_moved[state], is_seen[state]) == wanted));
+            let members =
+                Vec::from_iter((0..system.order).filter(|&state| (is_moved[state], is_seen[state]) == wanted));
             let is_linear =
-                own.iter().all(|&state| linear[state].1.iter().all(|read| own.binary_search(read).is_err()));
-            let factors = (is_linear && own.len() <= MOST_STATES).then(|| {
-                self.modes(&Vec::from_iter(own.iter().map(|&state| within(&linear[state].0, &own))), &[Expr::ONE])
+                members.iter().all(|&state| linear[state].1.iter().all(|read| members.binary_search(read).is_err()));
+            let factors = (is_linear && members.len() <= MOST_STATES).then(|| {
+                self.modes(
+                    &Vec::from_iter(members.iter().map(|&state| within(&linear[state].0, &members))),
+                    &[Expr::ONE],
+                )
             });
-            let states = own.iter().map(|&state| self.arena.name(system.integrals[state].symbol).into()).collect();
-            Hidden { states, ..self.hidden(own.len(), from, factors.flatten()) }
+            let states = members.iter().map(|&state| self.arena.name(system.integrals[state].symbol).into()).collect();
+            Hidden { states, ..self.hidden(members.len(), from, factors.flatten()) }
         };
         let groups = KINDS.into_iter().zip([(false, true), (true, false), (false, false)]).map(group);
         groups.filter(|hidden| hidden.count > 0).collect()

@@ -110,7 +110,8 @@ enum Way {
 
 impl Default for Options {
     fn default() -> Self {
-        let (budget, pade_order) = (SYMBOLIC_BUDGET, PADE_ORDER);
+        let budget = SYMBOLIC_BUDGET;
+        let pade_order = PADE_ORDER;
         Self { form: Form::default(), budget, pade_order, routh: false, sensitivities: Vec::new() }
     }
 }
@@ -134,8 +135,8 @@ pub fn transfer_function_with(
 ) -> Result<TransferFunction, Diagnostic> {
     let (input, output) = find_ends(graph, input, output)?;
     find(graph, system, input, output, Way::Forward, options).map_err(|fault| {
-        let is_linear = |(own, _): (System, _)| {
-            Channel::find(&mut own.arena.clone(), graph, &own, input, output, options.budget).is_ok()
+        let is_linear = |(candidate, _): (System, _)| {
+            Channel::find(&mut candidate.arena.clone(), graph, &candidate, input, output, options.budget).is_ok()
         };
         match fault.code == Code::Nonlinear && keep_symbols(graph, system, &[]).is_ok_and(is_linear) {
             true => fault.with_hint("it is linear at the model's own values: put them in with `--numbers` or `--keep`"),
@@ -157,13 +158,15 @@ impl TransferFunction {
 
     /// The coefficients above and below the line from s⁰ up, and the time of a delay, in the system's parameters.
     pub fn into_parts(self) -> (Arena, [Vec<Expr>; 2], Option<Expr>) {
-        let (Page { mut arena, definitions, .. }, Quotient { ratio, delay, .. }) = (self.page, self.function);
+        let Page { mut arena, definitions, .. } = self.page;
+        let Quotient { ratio, delay, .. } = self.function;
         let mut spelt_out = Substitution::default();
         for (symbol, value) in definitions.entries {
             let value = spelt_out.apply(&mut arena, value);
             spelt_out.insert(&arena, symbol, value);
         }
-        let mut side = |side: Vec<Expr>| side.into_iter().map(|own| spelt_out.apply(&mut arena, own)).collect();
+        let mut side =
+            |side: Vec<Expr>| side.into_iter().map(|coefficient| spelt_out.apply(&mut arena, coefficient)).collect();
         let sides = [side(ratio.numerator), side(ratio.denominator)];
         (arena, sides, delay)
     }
@@ -200,7 +203,8 @@ fn find(
     hidden.extend(work.hidden_by_cancelling(&whole, &ratio.denominator));
     let hidden_modes = system.order + 1 - ratio.denominator.len();
     let (mut numeric, mut missing_values) = in_numbers(work.arena, graph, system, &channel, &mut warnings);
-    let (input, output) = (graph.inputs[input].name.clone(), graph.outputs[output].name.clone());
+    let input = graph.inputs[input].name.clone();
+    let output = graph.outputs[output].name.clone();
     if ratio.is_zero() && (way == Way::Inverse || !varied.is_empty()) {
         let lacking = if way == Way::Inverse { "inverse" } else { "relative sensitivity" };
         let message = format!("`{input}` has no effect on `{output}`, and a function of zero has no {lacking}");
@@ -233,10 +237,13 @@ fn find(
     let unknown = work.arena.symbols(&[exact]).into_iter().map(|symbol| work.arena.name(symbol).to_owned());
     missing_values.extend(Vec::from_iter(unknown.filter(|name| !missing_values.contains(name))));
     let numeric = numeric.filter(|_| seconds.is_finite());
-    let (mut function, s) = (Quotient::new(ratio, factors, delay), work.s);
+    let mut function = Quotient::new(ratio, factors, delay);
+    let s = work.s;
 
-    let (mut shown, mut unshown) = (Vec::new(), Vec::new());
-    for quotient in std::iter::once(&mut function).chain(sensitivities.iter_mut().map(|own| &mut own.1)) {
+    let mut shown = Vec::new();
+    let mut unshown = Vec::new();
+    for quotient in std::iter::once(&mut function).chain(sensitivities.iter_mut().map(|sensitivity| &mut sensitivity.1))
+    {
         let [seen, unseen] = quotient.expressions();
         shown.extend(seen);
         unshown.extend(unseen);
@@ -250,7 +257,7 @@ fn find(
     };
     let mut page = Page::with(arena, graph, system, naming, shown, unshown);
     function.arrange(&mut page, graph, s, form);
-    sensitivities.iter_mut().for_each(|own| own.1.arrange(&mut page, graph, s, form));
+    sensitivities.iter_mut().for_each(|sensitivity| sensitivity.1.arrange(&mut page, graph, s, form));
     Ok(TransferFunction {
         input,
         output,
@@ -306,14 +313,15 @@ fn in_numbers(
             (Some(found), Vec::new())
         }
         Err(Failure::Missing(names))
-            if names.iter().all(|name| graph.parameters.iter().any(|own| own.name == *name)) =>
+            if names.iter().all(|name| graph.parameters.iter().any(|parameter| parameter.name == *name)) =>
         {
             (None, names)
         }
         // The operating point needs every value.
         Err(Failure::Missing(_)) => {
-            let parameters = graph.parameters.iter().filter(|own| own.value.is_none()).map(|own| &own.name);
-            let inputs = graph.inputs.iter().filter(|own| own.waveform.is_none()).map(|own| &own.name);
+            let parameters =
+                graph.parameters.iter().filter(|parameter| parameter.value.is_none()).map(|parameter| &parameter.name);
+            let inputs = graph.inputs.iter().filter(|input| input.waveform.is_none()).map(|input| &input.name);
             (None, parameters.chain(inputs).cloned().collect())
         }
         Err(Failure::NotFinite) => {

@@ -46,14 +46,16 @@ impl Quotient {
         let defined: FxHashSet<_> = page.definitions.entries.iter().map(|entry| entry.0).collect();
         let arena = &mut page.arena;
         let whole = || [&self.ratio.numerator, &self.ratio.denominator].map(|side| vec![(side.clone(), 1)]);
-        let (gain, sides) = self.factors.clone().map_or_else(|| (Expr::ONE, whole()), |own| (own.gain, own.sides));
+        let (gain, sides) =
+            self.factors.clone().map_or_else(|| (Expr::ONE, whole()), |factored| (factored.gain, factored.sides));
         let mut parts = above_and_below(arena, gain);
         if let Some(time) = self.delay {
             let exponent = arena.product(&[Expr::MINUS_ONE, time, s]);
             parts[0].push(arena.call(Function::Exp, &[exponent]));
         }
         for ((side, wishes), parts) in sides.into_iter().zip([["b", "n", "num"], ["a", "d", "den"]]).zip(&mut parts) {
-            let (prefix, is_alone) = (arena.free_prefix(&wishes, taken_names(graph)), side.len() == 1);
+            let prefix = arena.free_prefix(&wishes, taken_names(graph));
+            let is_alone = side.len() == 1;
             for ((mut coefficients, power), number) in side.into_iter().zip(1..) {
                 let is_large = arena.symbols(&coefficients).iter().any(|symbol| defined.contains(symbol));
                 for (power, coefficient) in coefficients.iter_mut().enumerate().rev() {

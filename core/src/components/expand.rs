@@ -43,7 +43,9 @@ pub(super) struct Level<'a> {
 pub(crate) fn expand(model: &Model) -> Option<(Expansion, Vec<Diagnostic>)> {
     model.elements.values().find(|element| matches!(element.kind, Kind::Component | Kind::Port))?;
     let mut expander = Expander::default();
-    let (name, simulation, files) = (model.name.clone(), model.simulation.clone(), model.files.clone());
+    let name = model.name.clone();
+    let simulation = model.simulation.clone();
+    let files = model.files.clone();
     expander.flat.model = Model { name, simulation, files, ..Model::default() };
     let level = Level { scope: "", definition: &Definition::root(model, &model.files), entry: &[] };
     for socket in expander.add(model, &level) {
@@ -65,7 +67,8 @@ impl Expander {
     /// Gives the model's ports, which are still to be joined.
     fn add(&mut self, written: &Model, level: &Level) -> Vec<Socket> {
         self.refuse_dots(written, level);
-        let (mut model, full) = (written.clone(), |name: &str| qualified(level.scope, &normal_name(name)));
+        let mut model = written.clone();
+        let full = |name: &str| qualified(level.scope, &normal_name(name));
         if !level.scope.is_empty() {
             model.rewrite_expressions(|text, scope| qualify(text, scope, level.scope));
         }
@@ -77,12 +80,13 @@ impl Expander {
             }
         }
         // Keys stay as written, so that the graph's builder still finds two that look alike.
-        let (flat, key) = (&mut self.flat.model, |name: String| qualified(level.scope, name.trim_start()));
-        flat.parameters.extend(model.parameters.into_iter().map(|(name, own)| (key(name), own)));
-        flat.inputs.extend(model.inputs.into_iter().map(|(name, own)| (key(name), own)));
-        flat.signals.extend(model.signals.into_iter().map(|(name, own)| (key(name), own)));
-        flat.events.extend(model.events.into_iter().map(|(name, own)| (key(name), own)));
-        flat.assumptions.extend(model.assumptions.into_iter().map(|(name, own)| (key(name), own)));
+        let flat = &mut self.flat.model;
+        let key = |name: String| qualified(level.scope, name.trim_start());
+        flat.parameters.extend(model.parameters.into_iter().map(|(name, parameter)| (key(name), parameter)));
+        flat.inputs.extend(model.inputs.into_iter().map(|(name, input)| (key(name), input)));
+        flat.signals.extend(model.signals.into_iter().map(|(name, signal)| (key(name), signal)));
+        flat.events.extend(model.events.into_iter().map(|(name, event)| (key(name), event)));
+        flat.assumptions.extend(model.assumptions.into_iter().map(|(name, assumption)| (key(name), assumption)));
 
         let mut ends: FxHashMap<String, Vec<End>> = FxHashMap::default();
         for (index, bond) in model.bonds.iter().enumerate() {
@@ -112,7 +116,8 @@ impl Expander {
 
     /// Gives its ports, or `None` after a fault.
     fn instance(&mut self, level: &Level, name: &str, element: Element) -> Option<Vec<Socket>> {
-        let (scope, component) = (qualified(level.scope, &normal_name(name)), element.component());
+        let scope = qualified(level.scope, &normal_name(name));
+        let component = element.component();
         let definition = match self.definition(level, component, &scope) {
             Ok(definition) => definition,
             Err(fault) => {
@@ -208,7 +213,7 @@ impl Expander {
             !varies && (is_plain || flat.parameters.contains_key(name) || is_universal(name))
         };
         let varies = |name: &String| {
-            flat.inputs[name].iter().flat_map(|own| names_read(own.text())).any(|read| !is_fixed(&read.0))
+            flat.inputs[name].iter().flat_map(|waveform| names_read(waveform.text())).any(|read| !is_fixed(&read.0))
         };
         let signals = FxHashSet::from_iter(std::mem::take(&mut self.bound).into_iter().filter(varies));
         let moved = flat.inputs.extract_if(.., |name, _| signals.contains(name));

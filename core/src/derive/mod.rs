@@ -98,8 +98,11 @@ impl<'a> Deriver<'a> {
         self.solve_laws()?;
         let ranges = std::mem::take(&mut self.solver.ranges);
         let (stores, quadratures) = self.stores()?;
-        let (start, jump, events) = (self.start()?, self.jump()?, self.events()?);
-        let (loops, nonlinear) = (self.loops(), self.nonlinear());
+        let start = self.start()?;
+        let jump = self.jump()?;
+        let events = self.events()?;
+        let loops = self.loops();
+        let nonlinear = self.nonlinear();
 
         let laws = &mut self.laws;
         let mut solved = |raw: Expr| self.solution.apply(&mut laws.algebra.arena, raw);
@@ -177,28 +180,33 @@ impl<'a> Deriver<'a> {
     }
 
     /// `raw` with the symbols in `own` replaced as it says, and all others solved.
-    fn solved_except(&mut self, raw: Expr, own: &[(Symbol, Expr)]) -> Expr {
+    fn solved_except(&mut self, raw: Expr, kept: &[(Symbol, Expr)]) -> Expr {
         let others = self.laws.algebra.arena.variables(&[raw]).into_iter();
         let mut replacements = Vec::from_iter(others.map(|symbol| (symbol, self.solved(symbol.expr()))));
-        replacements.extend(own);
+        replacements.extend(kept);
         Substitution::new(&self.laws.algebra.arena, replacements).apply(&mut self.laws.algebra.arena, raw)
     }
 
     fn stores(&mut self) -> Result<(Vec<Store>, Vec<Quadrature>), Vec<Failure>> {
-        let (mut stores, mut quadratures) = (Vec::new(), Vec::new());
+        let mut stores = Vec::new();
+        let mut quadratures = Vec::new();
         for laws::Store { element, ports, energy, is_modulated } in std::mem::take(&mut self.laws.stores) {
             let energy = match energy {
                 Energy::Closed(raw) => {
-                    let own = Vec::from_iter(ports.iter().map(|port| (port.integral, port.integral.expr())));
-                    self.solved_except(raw, &own)
+                    let integrals = Vec::from_iter(ports.iter().map(|port| (port.integral, port.integral.expr())));
+                    self.solved_except(raw, &integrals)
                 }
                 Energy::Numeric(symbol) => {
                     let quadrature = self.quadrature(symbol, ports[0])?;
                     let upper = ports[0].integral.expr();
-                    let own = if quadrature.upper == upper { symbol } else { self.laws.algebra.twin(symbol) };
-                    quadratures.extend((own != symbol).then_some(Quadrature { symbol: own, upper, ..quadrature }));
+                    let variable = if quadrature.upper == upper { symbol } else { self.laws.algebra.twin(symbol) };
+                    quadratures.extend((variable != symbol).then_some(Quadrature {
+                        symbol: variable,
+                        upper,
+                        ..quadrature
+                    }));
                     quadratures.push(quadrature);
-                    own.expr()
+                    variable.expr()
                 }
             };
             stores.push(Store { element, energy, is_modulated });
@@ -254,7 +262,8 @@ impl<'a> Deriver<'a> {
 
     /// A term that reads only time is like one more input, and leaves a law linear.
     fn nonlinear(&self) -> Vec<String> {
-        let (laws, arena) = (&self.laws, &self.laws.algebra.arena);
+        let laws = &self.laws;
+        let arena = &self.laws.algebra.arena;
         let held: FxHashMap<Symbol, Owner> =
             laws.discretes.iter().map(|discrete| (discrete.symbol, Owner::Signal(discrete.signal))).collect();
         let mut owners = Vec::new();

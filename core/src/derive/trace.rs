@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 use super::Deriver;
 use super::equation::{Columns, Equation, Owner};
 use super::solve::blocks_of;
-use super::structure::Block;
+use super::structure::EquationBlock;
 use crate::graph::{BondId, ElementId, Graph};
 use crate::system::System;
 
@@ -53,7 +53,7 @@ pub fn trace(graph: &Graph) -> Option<(System, Vec<Vec<Move>>)> {
 
 struct Tracer<'a> {
     deriver: Deriver<'a>,
-    blocks: Vec<Block>,
+    blocks: Vec<EquationBlock>,
     columns: Columns,
     /// What gives each unknown. A block reads only sources of a lower rank.
     sources: FxHashMap<Symbol, Source>,
@@ -69,22 +69,24 @@ struct Tracer<'a> {
 enum Source {
     Unmatched,
     Dependent(usize),
-    Block(usize),
+    EquationBlock(usize),
 }
 
 impl<'a> Tracer<'a> {
     fn new(mut deriver: Deriver<'a>, system: &System) -> Self {
-        let (graph, order) = (deriver.laws.graph, deriver.order);
+        let graph = deriver.laws.graph;
+        let order = deriver.order;
         let mut sources = FxHashMap::from_iter(deriver.unknowns().map(|unknown| (unknown, Source::Unmatched)));
         let dependent = deriver.laws.integrals.iter().enumerate().skip(order);
         sources.extend(dependent.map(|(index, integral)| (integral.rate, Source::Dependent(index))));
         let columns = Columns::new(deriver.unknowns().filter(|unknown| sources[unknown] == Source::Unmatched));
         let blocks = blocks_of(&deriver.laws.equations, &columns);
         for (index, block) in blocks.iter().enumerate() {
-            sources.extend(block.columns.iter().map(|&column| (columns.symbols[column], Source::Block(index))));
+            sources.extend(block.columns.iter().map(|&column| (columns.symbols[column], Source::EquationBlock(index))));
         }
 
-        let (arena, bonds) = (&mut deriver.laws.algebra.arena, &deriver.laws.bonds);
+        let arena = &mut deriver.laws.algebra.arena;
+        let bonds = &deriver.laws.bonds;
         let rate_symbol =
             |state: &crate::system::Integral| arena.variable(&format!("der({})", arena.name(state.symbol)));
         let state_rates = Vec::from_iter(system.states().iter().map(rate_symbol));
@@ -93,9 +95,14 @@ impl<'a> Tracer<'a> {
         let rates = states.chain(inputs.map(|pair| (pair[0], pair[1].expr()))).chain([(system.time, Expr::ONE)]);
 
         let is_like_a_bond = |name: &String| name.strip_prefix(['e', 'f']).is_some_and(|n| n.parse::<usize>().is_ok());
-        let names = graph.parameters.iter().map(|own| &own.name).chain(graph.inputs.iter().map(|own| &own.name));
-        let is_taken = names.chain(graph.signals.iter().map(|own| &own.name)).any(is_like_a_bond);
-        let (mut numbered, mut bond_of) = (Substitution::default(), FxHashMap::default());
+        let names = graph
+            .parameters
+            .iter()
+            .map(|parameter| &parameter.name)
+            .chain(graph.inputs.iter().map(|input| &input.name));
+        let is_taken = names.chain(graph.signals.iter().map(|signal| &signal.name)).any(is_like_a_bond);
+        let mut numbered = Substitution::default();
+        let mut bond_of = FxHashMap::default();
         for id in graph.bond_ids() {
             for (symbol, letter) in bonds[id.0].into_iter().zip(['e', 'f']) {
                 let number = graph[id].number;
@@ -114,7 +121,8 @@ impl<'a> Tracer<'a> {
 
     fn moves(&mut self, state: usize) -> Vec<Move> {
         let integral = self.deriver.laws.integrals[state];
-        let (mut so_far, mut moves) = (integral.rate.expr(), Vec::new());
+        let mut so_far = integral.rate.expr();
+        let mut moves = Vec::new();
         if self.bond_of.contains_key(&integral.rate) {
             let law = [self.state_rates[state].expr(), so_far];
             moves.push(self.shown(Cause::Rate, vec![law], so_far, [integral.owner]));
@@ -127,7 +135,7 @@ impl<'a> Tracer<'a> {
             let is_last = moves.len() >= MOST_STEPS;
             let wanted = Vec::from_iter(open.iter().filter(|pair| is_last || pair.0 == source).map(|pair| pair.1));
             let found = match source {
-                Source::Block(index) if !is_last => self.by_block(index, &wanted),
+                Source::EquationBlock(index) if !is_last => self.by_block(index, &wanted),
                 Source::Dependent(index) if !is_last => self.by_constraint(index),
                 _ => None,
             };
@@ -145,13 +153,14 @@ impl<'a> Tracer<'a> {
     }
 
     fn by_block(&mut self, index: usize, wanted: &[Symbol]) -> Option<Found> {
-        let Block { rows, columns } = &self.blocks[index];
-        let own = Vec::from_iter(rows.iter().map(|&row| self.deriver.laws.equations[row].clone()));
+        let EquationBlock { rows, columns } = &self.blocks[index];
+        let block_equations = Vec::from_iter(rows.iter().map(|&row| self.deriver.laws.equations[row].clone()));
         let unknowns = Columns::new(columns.iter().map(|&column| self.columns.symbols[column]));
         let Deriver { solver, laws, .. } = &mut self.deriver;
         solver.implicit.clear();
-        let mut solution = solver.solve(&mut laws.algebra, &own, &unknowns, |_| Expr::ZERO).ok()?;
-        let (arena, owners) = (&mut laws.algebra.arena, Vec::from_iter(own.iter().map(|equation| equation.owner)));
+        let mut solution = solver.solve(&mut laws.algebra, &block_equations, &unknowns, |_| Expr::ZERO).ok()?;
+        let arena = &mut laws.algebra.arena;
+        let owners = Vec::from_iter(block_equations.iter().map(|equation| equation.owner));
         let mut value = |&unknown: &Symbol| {
             let value = solution.apply(arena, unknown.expr());
             (unknown, Collector::default().tidy(arena, value))
@@ -160,11 +169,11 @@ impl<'a> Tracer<'a> {
         let junction = owners[0].element().filter(|&id| laws.graph[id].kind.is_junction());
         let cause = match (junction, &mut values[..]) {
             _ if !solver.implicit.is_empty() => Cause::Numeric,
-            _ if own.len() > 1 => Cause::Loop,
+            _ if block_equations.len() > 1 => Cause::Loop,
             (Some(junction), [(unknown, value)]) if self.is_shared_by(junction, *unknown) => {
                 // Each bond's is equated to that of the junction's first bond, which is one more step to its source.
                 let first = self.arena().as_symbol(*value)?;
-                if let Some(&Source::Block(next)) = self.sources.get(&first)
+                if let Some(&Source::EquationBlock(next)) = self.sources.get(&first)
                     && let [row] = self.blocks[next].rows[..]
                     && self.deriver.laws.equations[row].owner == owners[0]
                 {
@@ -174,8 +183,8 @@ impl<'a> Tracer<'a> {
             }
             _ => Cause::Law(owners[0]),
         };
-        let is_listed = matches!(cause, Cause::Loop | Cause::Numeric) && own.len() <= MOST_LAWS_SHOWN;
-        let laws = own.iter().filter(|_| is_listed).map(|equation| sides(self.arena(), equation)).collect();
+        let is_listed = matches!(cause, Cause::Loop | Cause::Numeric) && block_equations.len() <= MOST_LAWS_SHOWN;
+        let laws = block_equations.iter().filter(|_| is_listed).map(|equation| sides(self.arena(), equation)).collect();
         Some(Found { cause, laws, values, owners })
     }
 
@@ -193,7 +202,8 @@ impl<'a> Tracer<'a> {
         let rates = arena.variables(&[value]).into_iter().map(|read| Some((read, *self.rates.get(&read)?)));
         let rate = Derivative::new(arena, rates.collect::<Option<Vec<_>>>()?).apply(arena, value);
         let [value, rate] = [value, rate].map(|expr| Collector::default().tidy(arena, expr));
-        let (laws, values) = (vec![[integral.symbol.expr(), value]], vec![(integral.rate, rate)]);
+        let laws = vec![[integral.symbol.expr(), value]];
+        let values = vec![(integral.rate, rate)];
         Some(Found { cause: Cause::Dependent(integral.owner), laws, values, owners: vec![integral.owner] })
     }
 

@@ -18,7 +18,7 @@ mod wiring;
 
 use std::sync::Arc;
 
-pub use blocks::{Block, Pid};
+pub use blocks::{Pid, SignalLaw};
 pub use build::build_graph;
 pub use formula::{Formula, Role, Term, Variable};
 use halfarrow_model::units::Domain;
@@ -137,7 +137,7 @@ pub struct Bond {
 #[derive(Clone, Debug)]
 pub struct Signal {
     pub name: String,
-    pub block: Block,
+    pub block: SignalLaw,
 }
 
 #[derive(Clone, Debug)]

@@ -26,7 +26,8 @@ impl Builder<'_> {
                 self.names.owners.insert(name.clone(), Owner::Element(ElementId(index)));
             }
             self.names.law_counts.push(element.law.len());
-            let (kind, domain) = (element.kind, element.domain);
+            let kind = element.kind;
+            let domain = element.domain;
             self.graph.elements.push(Element { name, kind, ports: vec![], law: Law::None, initial: vec![], domain });
         }
     }
@@ -41,7 +42,7 @@ impl Builder<'_> {
             });
             let name = self.declare(Site::new("signals", written), Term::Signal(SignalId(index)));
             // A mode has no formula, so it also stands for a block that cannot be read.
-            self.graph.signals.push(Signal { name, block: Block::Mode { initial: None } });
+            self.graph.signals.push(Signal { name, block: SignalLaw::Mode { initial: None } });
         }
     }
 

@@ -1,4 +1,4 @@
-use kurbo::{Point, Shape as _};
+use kurbo::Point;
 
 use super::axis::Ruler;
 use super::{Axis, Scale, thinned};

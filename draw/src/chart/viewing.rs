@@ -9,7 +9,8 @@ use crate::geometry::clipped;
 impl Panel {
     /// The stretched ends of both axes that show it all in a frame of this size.
     pub fn view(&self, size: Size) -> [[f64; 2]; 2] {
-        let (layers, lines) = (self.layers(), self.series.iter().filter(|series| series.style != Style::Layer));
+        let layers = self.layers();
+        let lines = self.series.iter().filter(|series| series.style != Style::Layer);
         let edges = layers.iter().flat_map(|layer| layer.1.iter().flatten());
         let points = || lines.clone().flat_map(|series| &series.points).chain(edges.clone());
         let is_map = self.is_map();
@@ -27,7 +28,8 @@ impl Panel {
 
     /// Each with its inner and outer edge. What is negative is stacked downward, so that it covers nothing.
     pub fn layers(&self) -> Vec<(&Series, [Vec<Point>; 2])> {
-        let (mut layers, mut heights) = (Vec::new(), Vec::<[f64; 2]>::new());
+        let mut layers = Vec::new();
+        let mut heights = Vec::<[f64; 2]>::new();
         let points = self.series.iter().flat_map(|series| &series.points);
         let rounding = 1e-9 * points.fold(0.0, |most: f64, point| most.max(point.y.abs()));
         for series in self.series.iter().filter(|series| series.style == Style::Layer) {
@@ -35,9 +37,9 @@ impl Panel {
             let reach = |sign: f64| series.points.iter().fold(0.0, |most: f64, point| most.max(sign * point.y));
             // An edge that changed sides at every zero would be a zigzag.
             let side = usize::from(reach(-1.0) > reach(1.0).max(rounding));
-            let edges = series.points.iter().zip(&mut heights).map(|(own, height)| {
-                height[side] += own.y;
-                (Point::new(own.x, height[side] - own.y), Point::new(own.x, height[side]))
+            let edges = series.points.iter().zip(&mut heights).map(|(point, height)| {
+                height[side] += point.y;
+                (Point::new(point.x, height[side] - point.y), Point::new(point.x, height[side]))
             });
             let edges: (Vec<Point>, Vec<Point>) = edges.unzip();
             layers.push((series, edges.into()));
@@ -56,7 +58,8 @@ impl Panel {
 
     /// The unbroken stretches of a curve that lie in `view`. Both are in stretched units.
     pub fn strands(&self, points: &[Point], view: Rect) -> Vec<Vec<Point>> {
-        let (mut strands, mut is_joined) = (Vec::<Vec<Point>>::new(), false);
+        let mut strands = Vec::<Vec<Point>>::new();
+        let mut is_joined = false;
         for pair in points.windows(2) {
             let line = Line::new(self.stretch(pair[0]), self.stretch(pair[1]));
             let part = line.is_finite().then(|| clipped(line, view)).flatten();
@@ -112,8 +115,8 @@ impl Chart {
             });
             let panel = &mut self.panels[index];
             let is_renamed = panel.y.label != old.y.label;
-            if is_renamed && let Some(own) = panel.series.iter_mut().find(|series| series.name.is_empty()) {
-                own.name = std::mem::take(&mut panel.y.label);
+            if is_renamed && let Some(unnamed) = panel.series.iter_mut().find(|series| series.name.is_empty()) {
+                unnamed.name = std::mem::take(&mut panel.y.label);
             }
             for (axis, old) in [(&mut panel.x, &old.x), (&mut panel.y, &old.y)] {
                 axis.range = axis.range.zip(old.range).map(|(new, old)| [new[0].min(old[0]), new[1].max(old[1])]);
@@ -122,10 +125,10 @@ impl Chart {
                 }
             }
             for series in old.series.iter().filter(|series| series.style != Style::Layer) {
-                let own = if series.name.is_empty() && is_renamed { &old.y.label } else { &series.name };
-                let like = panel.series.iter().find(|like| like.name == *own && turn < 2 && !like.is_scattered());
+                let old_name = if series.name.is_empty() && is_renamed { &old.y.label } else { &series.name };
+                let like = panel.series.iter().find(|like| like.name == *old_name && turn < 2 && !like.is_scattered());
                 panel.series.push(Series {
-                    name: format!("{own} ({remark})").trim_start().into(),
+                    name: format!("{old_name} ({remark})").trim_start().into(),
                     colour: like.map_or(panel.series.len(), |like| like.colour),
                     style: if series.is_scattered() { series.style } else { [Style::Dashed, Style::Dotted][turn % 2] },
                     points: series.points.clone(),

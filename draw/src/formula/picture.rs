@@ -9,7 +9,9 @@ use crate::picture::{Item, Picture};
 impl Formula {
     /// In lines no wider than `width`, where it can be broken.
     pub fn picture(&self, width: f64, em: f64, theme: Theme) -> Picture {
-        let (layout, colour, margin) = (self.lay_out(width / em), Ink::Label.colour(theme), Vec2::new(3.0, 3.0));
+        let layout = self.lay_out(width / em);
+        let colour = Ink::Label.colour(theme);
+        let margin = Vec2::new(3.0, 3.0);
         let size = layout.size * em + 2.0 * margin.to_size();
         let mut picture = Picture { title: self.text.clone(), size, background: theme.paper(), items: Vec::new() };
         for (corner, piece) in layout.pieces {

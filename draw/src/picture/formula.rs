@@ -17,7 +17,8 @@ static FACES: LazyLock<HashMap<&str, Face>> =
 impl Picture {
     /// Mathematics becomes outlines, since few readers have its fonts.
     pub fn add_formula(&mut self, formula: &Typeset, corner: Point, em: f64, colour: Colour) {
-        let (place, mut path) = (Affine::translate(corner.to_vec2()) * Affine::scale(em), BezPath::new());
+        let place = Affine::translate(corner.to_vec2()) * Affine::scale(em);
+        let mut path = BezPath::new();
         for mark in &formula.marks {
             match *mark {
                 Mark::Glyph { at, size, font, character } => {

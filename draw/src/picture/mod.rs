@@ -141,3 +141,20 @@ pub fn polyline(points: impl IntoIterator<Item = Point>) -> BezPath {
     }
     path
 }
+
+fn outline(text: &Text) -> BezPath {
+    let face = &font::FACES[usize::from(text.is_strong)];
+    let mut path = BezPath::new();
+    let mut length = 0.0;
+    for character in text.text.chars() {
+        path.extend(Affine::translate((length, 0.0)) * font::glyph(face, character));
+        length += font::advance(face, character);
+    }
+    let before = match text.anchor {
+        Anchor::Start => 0.0,
+        Anchor::Middle => length / 2.0,
+        Anchor::End => length,
+    };
+    let turn = Affine::rotate(if text.is_upright { -std::f64::consts::FRAC_PI_2 } else { 0.0 });
+    Affine::translate(text.at.to_vec2()) * turn * Affine::scale(text.size) * Affine::translate((-before, 0.0)) * path
+}

@@ -5,7 +5,6 @@ use pdf_writer::types::LineJoinStyle;
 use pdf_writer::{Content, Filter, Finish, Pdf, Rect, Ref, TextStr};
 
 use super::{Colour, Item, Picture};
-use crate::font;
 
 /// The longest side of a page that readers accept, in points.
 const LONGEST: f64 = 14_400.0;
@@ -20,7 +19,7 @@ impl Picture {
         for item in &self.items {
             match item {
                 Item::Fill(path, colour) => content.set_fill_rgb_of(*colour).trace(path).fill_nonzero(),
-                Item::Text(text) => content.set_fill_rgb_of(text.colour).trace(&font::outline(text)).fill_nonzero(),
+                Item::Text(text) => content.set_fill_rgb_of(text.colour).trace(&super::outline(text)).fill_nonzero(),
                 Item::Stroke(path, pen) => {
                     let [red, green, blue] = parts(pen.colour);
                     content.set_stroke_rgb(red, green, blue).set_line_width(pen.width as f32);

@@ -4,7 +4,6 @@ use kurbo::{BezPath, PathEl};
 use tiny_skia::{Color, FillRule, LineJoin, Paint, Path, PathBuilder, Pixmap, Stroke, StrokeDash, Transform};
 
 use super::{Colour, Item, Picture};
-use crate::font;
 
 /// Enough for a slide to stay sharp on a projector.
 const PIXELS_PER_POINT: f64 = 2.5;
@@ -24,12 +23,13 @@ impl Picture {
     fn pixmap(&self, scale: f64) -> Option<Pixmap> {
         let size = (self.size * scale).round();
         let mut pixels = Pixmap::new(size.width as u32, size.height as u32)?;
-        let (transform, [red, green, blue]) = (Transform::from_scale(scale as f32, scale as f32), self.background);
+        let transform = Transform::from_scale(scale as f32, scale as f32);
+        let [red, green, blue] = self.background;
         pixels.fill(Color::from_rgba8(red, green, blue, 255));
         for item in &self.items {
             let (outline, colour, pen) = match item {
                 Item::Fill(outline, colour) => (path(outline), *colour, None),
-                Item::Text(text) => (path(&font::outline(text)), text.colour, None),
+                Item::Text(text) => (path(&super::outline(text)), text.colour, None),
                 Item::Stroke(outline, pen) => (path(outline), pen.colour, Some(pen)),
             };
             let Some(outline) = outline else { continue };

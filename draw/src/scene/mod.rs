@@ -20,7 +20,7 @@ use kurbo::{Line, Point, Rect, Size, Vec2};
 use text::Clutter;
 
 use crate::diagram::{
-    Diagram, Dressing, Findings, Gauge, LABEL_SIZE, Node, TEXT_SIZE, WIDEST, given_positions, text_size,
+    Diagram, Findings, Gauge, LABEL_SIZE, Node, Overlay, TEXT_SIZE, WIDEST, given_positions, text_size,
 };
 use crate::font;
 use crate::ink::{Flag, Ink};
@@ -82,9 +82,9 @@ pub enum Shape {
     },
 }
 
-pub fn draw_model(model: &Model, analysis: &Analysis, dressing: &Dressing, has_numbers: bool) -> Scene {
+pub fn draw_model(model: &Model, analysis: &Analysis, overlay: &Overlay, has_numbers: bool) -> Scene {
     let (mut diagram, positions) = placed_diagram(model, analysis, has_numbers);
-    diagram.dress(&dressing.seen_from(&analysis.graph, ""));
+    diagram.dress(&overlay.seen_from(&analysis.graph, ""));
     draw(&diagram, &positions)
 }
 

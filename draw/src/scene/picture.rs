@@ -12,7 +12,8 @@ const MARGIN: f64 = 16.0;
 impl Scene {
     pub fn picture(&self, title: &str, theme: Theme) -> Picture {
         let bounds = self.bounds().unwrap_or_default().inflate(MARGIN, MARGIN);
-        let (shift, background) = (-bounds.origin().to_vec2(), theme.paper());
+        let shift = -bounds.origin().to_vec2();
+        let background = theme.paper();
         let mut picture = Picture { title: title.into(), size: bounds.size(), background, items: Vec::new() };
         for item in &self.items {
             let colour = item.ink.colour(theme);

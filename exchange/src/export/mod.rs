@@ -8,7 +8,7 @@ mod tex;
 mod tikz;
 
 use halfarrow_core::{Analysis, analyse};
-use halfarrow_draw::diagram::Dressing;
+use halfarrow_draw::diagram::Overlay;
 use halfarrow_draw::ink::Theme;
 use halfarrow_draw::picture::{Format, Picture};
 use halfarrow_draw::scene::draw_model;
@@ -68,7 +68,7 @@ fn write(
     warnings: &mut Vec<Diagnostic>,
     progress: Progress,
 ) -> Result<Vec<u8>, Vec<Diagnostic>> {
-    let scene = || draw_model(model, analysis, &Dressing::default(), request.has_numbers);
+    let scene = || draw_model(model, analysis, &Overlay::default(), request.has_numbers);
     let system = || analysis.system.as_ref().ok_or_else(Vec::new);
     let encoded = |picture: Picture, format, warnings: &mut Vec<Diagnostic>| {
         warnings.extend(picture.misprints(format));
@@ -148,6 +148,8 @@ impl Target {
 
 /// A user's text on one line, with nothing in it that any reader takes for the end of a line or a change of direction.
 fn one_line(text: &str) -> String {
-    let is_special = |own: char| own.is_control() || matches!(own, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+    let is_special = |character: char| {
+        character.is_control() || matches!(character, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+    };
     text.replace(is_special, " ")
 }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use halfarrow_draw::diagram::{Diagram, Dressing, End, Findings, typeset_caption};
+use halfarrow_draw::diagram::{Diagram, End, Findings, Overlay, typeset_caption};
 use halfarrow_draw::ink::Flag;
 use halfarrow_draw::math::Typesetter;
 use halfarrow_draw::scene;
@@ -20,9 +20,9 @@ use crate::document::{Document, Revision};
 pub struct Drawing {
     /// The revisions of the document and of the findings that it shows, and how.
     source: Option<(Revision, Option<Revision>, Options)>,
-    /// `diagram` is this one with the dressing.
+    /// `diagram` is this one with the overlay.
     plain: Diagram,
-    dressing: Arc<Dressing>,
+    overlay: Arc<Overlay>,
     typesetter: Typesetter,
     pub diagram: Diagram,
     pub positions: Vec<Point>,
@@ -38,17 +38,17 @@ pub struct Drawing {
 impl Drawing {
     /// Draws again if anything has changed, and says whether it did.
     pub fn follow(&mut self, subject: &Subject, mut options: Options) -> bool {
-        let dressing = &subject.overlay.dressing;
-        options.shows_numbers |= dressing.strokes.is_some();
+        let overlay = &subject.readings.overlay;
+        options.shows_numbers |= overlay.strokes.is_some();
         let source = Some((subject.document.revision(), subject.checked.map(|checked| checked.revision), options));
         if self.source != source {
             self.source = source;
             self.read(subject, options);
-        } else if Arc::ptr_eq(&self.dressing, dressing) || self.dressing == *dressing {
+        } else if Arc::ptr_eq(&self.overlay, overlay) || self.overlay == *overlay {
             return false;
         }
-        (self.diagram, self.dressing) = (self.plain.clone(), dressing.clone());
-        self.diagram.dress(dressing);
+        (self.diagram, self.overlay) = (self.plain.clone(), overlay.clone());
+        self.diagram.dress(overlay);
         let count = |flag| (flag, self.diagram.nodes.iter().filter(|node| node.flag == Some(flag)).count());
         let counts = [Flag::Conflict, Flag::Error, Flag::Unbalanced, Flag::Derivative, Flag::Loop].map(count);
         self.flags = counts.into_iter().filter(|(_, count)| *count > 0).collect();
@@ -136,7 +136,8 @@ impl Drawing {
     /// Where an element that is dropped at a point would go into a bond.
     pub fn splice_at(&self, point: Point, reach: f64, document: &Document) -> Option<Splice> {
         let (index, stretch_index) = self.stretch_at(point, reach)?;
-        let (link, course) = (&self.diagram.links[index], &self.scene.courses[index]);
+        let link = &self.diagram.links[index];
+        let course = &self.scene.courses[index];
         let stretch = Line::new(course[stretch_index], course[stretch_index + 1]);
         let is_turned = Bond::split_end(&document.model().bonds.get(link.bond)?.from).0 != self.name(link.from);
         let before = stretch_index.min(link.bends.len());

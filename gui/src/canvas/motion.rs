@@ -54,7 +54,9 @@ impl Motion {
         let near = widen(&seam);
         let rigid = |moves: bool| if moves { Fate::Carried } else { Fate::Still };
 
-        let (mut excerpt, mut excerpt_nodes, mut excerpt_links) = (Diagram::default(), vec![], vec![]);
+        let mut excerpt = Diagram::default();
+        let mut excerpt_nodes = vec![];
+        let mut excerpt_links = vec![];
         let mut place = vec![0; moves.len()];
         for (node, _) in widen(&near).into_iter().enumerate().filter(|(_, is_in)| *is_in) {
             place[node] = excerpt.nodes.len();
@@ -62,12 +64,12 @@ impl Motion {
             excerpt_nodes.push((drawing.positions[node], moves[node], seam[node]));
         }
         let links = whole.links.iter().enumerate().map(|(index, link)| {
-            let own = excerpt.links.len();
+            let link_index = excerpt.links.len();
             if near[link.from] || near[link.to] {
                 excerpt.links.push(Link { from: place[link.from], to: place[link.to], ..link.clone() });
                 excerpt_links.push(index);
             }
-            if seam[link.from] || seam[link.to] { Fate::Redrawn(own) } else { rigid(moves[link.from]) }
+            if seam[link.from] || seam[link.to] { Fate::Redrawn(link_index) } else { rigid(moves[link.from]) }
         });
         let links = links.collect();
         let modulations = whole.modulations.iter().map(|&(from, to)| {

@@ -62,7 +62,8 @@ impl<'a> Form<'a> {
 
     /// The new text, when the field is left with a change.
     pub fn field(&mut self, ui: &mut Ui, path: &[&str], scope: Scope, field: Field) -> Option<String> {
-        let (model, analysis) = (self.model.clone(), self.analysis());
+        let model = self.model.clone();
+        let analysis = self.analysis();
         let instance = self.document.inside().scope();
         let suggest = |query: &egui::CompletionQuery| suggestions(query, scope, (&model, &instance), analysis);
         let refusal = self.inspector.refusal.clone().filter(|refusal| refusal.path == path);
@@ -111,7 +112,7 @@ impl<'a> Form<'a> {
             ["elements", name, "value" | "inverse"] if !edit::has_symbol(&self.model, name) => Some(name),
             _ => None,
         };
-        if let Some(value) = name.and_then(|name| self.document.inside().given().get(name).map(|own| own.text())) {
+        if let Some(value) = name.and_then(|name| self.document.inside().given().get(name).map(|value| value.text())) {
             remark(ui, format!("The open instance has {value} in place of this default."));
         }
         self.faults_where(ui, |fault| is_within(&fault.path, path));

@@ -23,7 +23,7 @@ use halfarrow_model::{Model, edit};
 use halfarrow_symbolic::interrupt::checkpoint;
 use halfarrow_workbench::report::{Request, lab_report};
 
-use crate::canvas::Overlay;
+use crate::canvas::Readings;
 use crate::document::{Document, Revision};
 use crate::files::Export;
 use crate::files::disk::sentence;
@@ -54,7 +54,7 @@ pub enum Column {
 }
 
 /// What every panel works with during a frame.
-pub struct Desk<'a> {
+pub struct PanelContext<'a> {
     case: Case,
     /// Of the analysis that `case` comes from. While that is at work, every result is out of date.
     study: Status,
@@ -99,8 +99,9 @@ impl Results {
         }
         let shown = self.enlarged;
         let Self { equations, transfer, runner, sliders, export, enlarged, picker, .. } = self;
-        let (shows_sliders, folder) = (&mut sliders.is_open, document.path().and_then(Path::parent));
-        let desk = &mut Desk {
+        let shows_sliders = &mut sliders.is_open;
+        let folder = document.path().and_then(Path::parent);
+        let context = &mut PanelContext {
             case,
             study: study.status(),
             selection,
@@ -112,11 +113,11 @@ impl Results {
             new_values: vec![],
             folder,
         };
-        runner.follow(ui.ctx(), &desk.case);
+        runner.follow(ui.ctx(), &context.case);
         let mut contents = |ui: &mut Ui, column: Column| match column {
-            Column::Equations => equations.show(ui, desk),
-            Column::Transfer => transfer.show(ui, desk),
-            Column::Run => runner.show(ui, desk),
+            Column::Equations => equations.show(ui, context),
+            Column::Transfer => transfer.show(ui, context),
+            Column::Run => runner.show(ui, context),
         };
         let width = ui.available_width();
         for (column, name, share) in [(Column::Equations, "equations", 0.25), (Column::Transfer, "transfer", 0.39)] {
@@ -126,7 +127,7 @@ impl Results {
             }
         }
         CentralPanel::no_frame().frame(frame).show(ui, |ui| contents(ui, shown.unwrap_or(Column::Run)));
-        let new_values = std::mem::take(&mut desk.new_values);
+        let new_values = std::mem::take(&mut context.new_values);
         if !new_values.is_empty() {
             document.set_values(&new_values);
         }
@@ -163,16 +164,18 @@ impl Results {
     }
 
     /// Empty unless the run is of this revision.
-    pub fn overlay(&mut self, revision: Revision) -> Overlay {
-        self.runner.overlay(revision)
+    pub fn readings(&mut self, revision: Revision) -> Readings {
+        self.runner.readings(revision)
     }
 
     /// Asks where to write the report.
     pub fn report(&mut self, checked: &Arc<Checked>, document: &Document) {
-        let (model, folder) = (document.as_drawn(), document.path().and_then(Path::parent));
+        let model = document.as_drawn();
+        let folder = document.path().and_then(Path::parent);
         let case = Case { checked: checked.clone(), trial: None };
         let outputs = self.runner.chosen_outputs(&case);
-        let (settings, title) = (self.runner.settings(&case), case.title().to_owned());
+        let settings = self.runner.settings(&case);
+        let title = case.title().to_owned();
         self.export = Some(Export::new(folder, &title, "html", move || {
             let settings = settings.clone().map_err(|fault| fault.message)?;
             let request = Request { title: case.title(), inputs: &[], outputs: &outputs, settings: &settings };
@@ -186,13 +189,15 @@ impl Results {
 
     /// Asks where to write the model in another program's format.
     pub fn export(&mut self, checked: &Arc<Checked>, document: &Document, target: Target, has_numbers: bool) {
-        let (model, folder) = (document.as_drawn(), document.path().and_then(Path::parent));
+        let model = document.as_drawn();
+        let folder = document.path().and_then(Path::parent);
         let case = Case { checked: checked.clone(), trial: None };
-        let (outputs, settings, title) =
-            (self.runner.chosen_outputs(&case), self.runner.settings(&case), case.title().to_owned());
+        let outputs = self.runner.chosen_outputs(&case);
+        let settings = self.runner.settings(&case);
+        let title = case.title().to_owned();
         self.export = Some(Export::with_remarks(folder, &title, target.ending(), move |path| {
-            let (settings, stem) =
-                (settings.clone().map_err(|fault| fault.message)?, path.file_stem().unwrap_or_default());
+            let settings = settings.clone().map_err(|fault| fault.message)?;
+            let stem = path.file_stem().unwrap_or_default();
             let request = export::Request {
                 title: case.title(),
                 stem: &stem.to_string_lossy(),
@@ -205,9 +210,9 @@ impl Results {
                 true
             });
             // The list of problems has the model's own.
-            let news = faults
-                .iter()
-                .filter(|own| own.is_error() || own.code == Code::Unsupported || own.code == Code::UnstableStep);
+            let news = faults.iter().filter(|diagnostic| {
+                diagnostic.is_error() || diagnostic.code == Code::Unsupported || diagnostic.code == Code::UnstableStep
+            });
             let said = Vec::from_iter(news.map(sentence));
             bytes.map(|bytes| (bytes, said.clone())).ok_or_else(|| said.join("\n"))
         }));
@@ -230,7 +235,7 @@ impl Results {
     }
 }
 
-impl Desk<'_> {
+impl PanelContext<'_> {
     /// A menu's entry.
     fn offer_pick(&mut self, ui: &mut Ui, column: Column, end: Pick) {
         if ui.button("Pick on the canvas").clicked() {

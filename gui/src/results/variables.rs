@@ -22,8 +22,8 @@ pub fn usual(checked: &Checked) -> Vec<String> {
     }
     let graph = &checked.analysis.graph;
     if !graph.signals.is_empty() {
-        let own = Some(checked.model.signals.len()).filter(|&count| count > 0).unwrap_or(4);
-        return graph.signals.iter().take(own.min(4)).map(|signal| signal.name.clone()).collect();
+        let count = Some(checked.model.signals.len()).filter(|&count| count > 0).unwrap_or(4);
+        return graph.signals.iter().take(count.min(4)).map(|signal| signal.name.clone()).collect();
     }
     let shown = |wanted: fn(Kind) -> bool| -> Vec<String> {
         let elements = graph.element_ids().filter(|&element| wanted(graph[element].kind));
@@ -50,7 +50,8 @@ pub fn picker(ui: &mut Ui, checked: &Checked, chosen: &[String]) -> Option<Strin
         field.request_focus();
     }
 
-    let (known, text) = (all(&checked.analysis.graph), typed.trim().to_owned());
+    let known = all(&checked.analysis.graph);
+    let text = typed.trim().to_owned();
     let expressions = chosen.iter().filter(|name| !known.contains(name));
     let filter = text.to_lowercase();
     let names: Vec<&String> = expressions.chain(&known).filter(|name| name.to_lowercase().contains(&filter)).collect();

@@ -30,8 +30,8 @@ pub fn remove_component(model: &mut Model, name: &str) -> Result<(), String> {
 
 /// By instance in the model and in its components, but for those of a component that is defined further in.
 pub fn types_used(model: &Model) -> Vec<&str> {
-    let own = model.elements.values().map(Element::component).filter(|name| !name.is_empty());
-    own.map(str::trim).chain(model.components.values().flat_map(|inner| types_needed(inner))).collect()
+    let used = model.elements.values().map(Element::component).filter(|name| !name.is_empty());
+    used.map(str::trim).chain(model.components.values().flat_map(|inner| types_needed(inner))).collect()
 }
 
 /// Those of [`types_used`] that it does not define itself.
@@ -47,7 +47,8 @@ pub fn mentions(model: &Model, name: &str) -> bool {
 
 /// The type that means a part of the library in `known`. A component may hide its name, but only in one letter case.
 pub fn library_type(known: &Definition, part: &str) -> String {
-    let (in_reach, part) = (known.in_reach(), part.to_lowercase());
+    let in_reach = known.in_reach();
+    let part = part.to_lowercase();
     let mut spellings = part.char_indices().map(|(at, _)| part[..at].to_uppercase() + &part[at..]);
     spellings.find(|name| !in_reach.contains_key(name)).unwrap_or_else(|| part.to_uppercase())
 }
@@ -61,8 +62,8 @@ pub fn keep_library_types(piece: &mut Model, known: &Definition) {
 }
 
 pub fn retype(model: &mut Model, old: &str, new: &str) {
-    let instances = model.elements.values_mut().filter(|own| own.component().trim() == old);
-    instances.for_each(|own| own.spelling = Element::instance_of(new).spelling);
+    let instances = model.elements.values_mut().filter(|element| element.component().trim() == old);
+    instances.for_each(|instance| instance.spelling = Element::instance_of(new).spelling);
     let readers = model.components.values_mut().filter(|inner| !inner.components.contains_key(old));
     readers.for_each(|inner| retype(Arc::make_mut(inner), old, new));
 }

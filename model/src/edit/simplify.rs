@@ -77,7 +77,8 @@ impl Net {
         let mut links = vec![];
         for (bond, bends) in std::mem::take(&mut rest.bonds).into_iter().zip(bends) {
             let found = [&bond.from, &bond.to].map(|end| index.get(&normal_name(Bond::split_end(end).0)).copied());
-            let (mut ends, mut is_turned) = (None, false);
+            let mut ends = None;
+            let mut is_turned = false;
             match found {
                 [Some(from), Some(to)] if from != to => {
                     let tail = &model.elements[from];
@@ -135,13 +136,13 @@ impl Net {
             let can_hold = |&end: &usize| {
                 let element = &self.model.elements[end];
                 (element.kind.is_junction() || self.nodes[end].links.len() == 1)
-                    && element.domain.is_none_or(|own| own == domain)
+                    && element.domain.is_none_or(|declared| declared == domain)
             };
             let heir = [tail, tip].into_iter().find(can_hold)?;
             self.model.elements[heir].domain = Some(domain);
         }
-        let own = self.nodes[node].is_read.then(|| self.name(node));
-        let names = [self.links[inward].bond.name.take(), self.links[outward].bond.name.take(), own];
+        let node_name = self.nodes[node].is_read.then(|| self.name(node));
+        let names = [self.links[inward].bond.name.take(), self.links[outward].bond.name.take(), node_name];
         let mut names = names.into_iter().flatten();
         if let Some(kept) = names.next() {
             self.successors.extend(names.map(|lost| (lost, kept.clone())));
@@ -192,7 +193,8 @@ impl Net {
     }
 
     fn junction(&self, node: usize) -> Option<Kind> {
-        let (kind, Node { is_faulty, is_gone, .. }) = (self.model.elements[node].kind, &self.nodes[node]);
+        let kind = self.model.elements[node].kind;
+        let Node { is_faulty, is_gone, .. } = &self.nodes[node];
         (kind.is_junction() && !is_faulty && !is_gone).then_some(kind)
     }
 

@@ -70,8 +70,9 @@ pub struct OutputChange {
 impl Program<'_> {
     /// Runs at steps of h, h/2 and h/4, or at tolerances that are ten and a hundred times tighter.
     pub fn converge(&self, settings: &Settings, progress: Progress) -> Convergence {
-        let (mut result, mut runs, mut settings) =
-            (Convergence::default(), Vec::<Run>::new(), Settings { adds_rows: false, ..settings.clone() });
+        let mut result = Convergence::default();
+        let mut runs = Vec::<Run>::new();
+        let mut settings = Settings { adds_rows: false, ..settings.clone() };
         let is_fixed = settings.solver.fixed_order().is_some();
         if !is_fixed && settings.rtol < 1e-12 {
             let message = format!("`rtol` is {:?}, which cannot be made a hundred times tighter", settings.rtol);
@@ -110,8 +111,8 @@ impl Program<'_> {
                 level == 0 || new.is_error() || !result.diagnostics.iter().any(|old| old.code == new.code)
             };
             result.diagnostics.extend(Vec::from_iter(run.diagnostics.iter().filter(is_new).cloned()));
-            let (step, rtol) =
-                (settings.step.filter(|_| is_fixed), (!is_fixed).then_some(run.stats.rtol.unwrap_or(settings.rtol)));
+            let step = settings.step.filter(|_| is_fixed);
+            let rtol = (!is_fixed).then_some(run.stats.rtol.unwrap_or(settings.rtol));
             result.levels.push(Level { step, rtol, stats: run.stats.clone() });
             if run.has_failed() || run.is_cancelled {
                 return result;
@@ -184,7 +185,7 @@ impl Convergence {
 
     fn verdict_on_changes(&self) -> String {
         let unsettled: Vec<&String> =
-            self.outputs.iter().filter(|own| own.error.is_none()).map(|own| &own.name).collect();
+            self.outputs.iter().filter(|output| output.error.is_none()).map(|output| &output.name).collect();
         if !unsettled.is_empty() {
             return format!(
                 "The changes in {} do not shrink. The runs are still too coarse, or the motion is chaotic, or a jump \
@@ -266,16 +267,21 @@ fn independent(finest: &Settings, run: &Run) -> Option<Settings> {
 /// What the outputs alone may not show. The last run is the best.
 fn doubts(runs: &[Run]) -> Vec<String> {
     let mut doubts = Vec::new();
-    let (first, best) = (&runs[0], &runs[runs.len() - 1]);
+    let first = &runs[0];
+    let best = &runs[runs.len() - 1];
     let counts = Vec::from_iter(runs.iter().map(|run| run.events.len()));
     let mut firings = first.events.iter().zip(&best.events);
     if counts.iter().any(|&count| count != counts[0]) {
         let counts = Vec::from_iter(counts.iter().map(usize::to_string)).join(", ");
         doubts.push(format!("The runs differ in how many events fire: {counts}."));
-    } else if let Some((own, due)) = firings.find(|(own, due)| (own.time - due.time).abs() > WANTED * best.stop) {
-        let [found, due] = [own.time, due.time].map(|time| rounded(time, 6));
-        doubts
-            .push(format!("The event `{}` fires at {found} s in the first run, and at {due} s in the best.", own.name));
+    } else if let Some((actual, expected)) =
+        firings.find(|(actual, expected)| (actual.time - expected.time).abs() > WANTED * best.stop)
+    {
+        let [found, expected] = [actual.time, expected.time].map(|time| rounded(time, 6));
+        doubts.push(format!(
+            "The event `{}` fires at {found} s in the first run, and at {expected} s in the best.",
+            actual.name
+        ));
     }
     // These are about the model, and no finer run would mend them.
     let is_harmless = |code: Code| matches!(code, Code::InitialJump | Code::OutOfRange | Code::NoSteadyState);
@@ -299,7 +305,8 @@ fn compare(runs: &[Run], rows: &Rows, output: usize, refinement: f64) -> OutputC
     let size = largest(values.clone());
     let swing = values.clone().fold(f64::MIN, f64::max) - values.fold(f64::MAX, f64::min);
     let range = if swing > 1e3 * ROUNDING * size { swing } else { size };
-    let (shrinking, total) = (changes[0] / changes[1], changes[0] + changes[1]);
+    let shrinking = changes[0] / changes[1];
+    let total = changes[0] + changes[1];
     let is_clear = changes.iter().all(|&change| change > ROUNDING * size);
     // The sum of a geometric series.
     let extrapolated = match shrinking {

@@ -27,8 +27,10 @@ pub struct End {
 }
 
 pub fn descend(trials: &Trials, unknowns: &[Unknown], mut point: Point, stage: Stage, mut steps_left: usize) -> End {
-    let (experiment, is_fine) = (trials.experiment, stage == Stage::Fine);
-    let (mut differences, mut damping) = (vec![None; unknowns.len()], if is_fine { 1e-6 } else { 1e-2 });
+    let experiment = trials.experiment;
+    let is_fine = stage == Stage::Fine;
+    let mut differences = vec![None; unknowns.len()];
+    let mut damping = if is_fine { 1e-6 } else { 1e-2 };
     let mut is_stalled = false;
     loop {
         let (weights, difference) = match stage {
@@ -51,7 +53,8 @@ pub fn descend(trials: &Trials, unknowns: &[Unknown], mut point: Point, stage: S
             while !is_fine && model.step(damping).amax() > 1.0 {
                 damping *= 2.0;
             }
-            let (values, hoped) = (model.moved(unknowns, &point.values, damping), model.gain(damping));
+            let values = model.moved(unknowns, &point.values, damping);
+            let hoped = model.gain(damping);
             if values == point.values || hoped < 0.01 * negligible || damping > 1e12 {
                 return End { point, normal, cost, has_converged: true };
             }
@@ -96,46 +99,48 @@ struct Quadratic {
     /// By parameter: its change for a step of one, which is zero if it is held; and whether it moves by factors.
     scales: Vec<f64>,
     is_logarithmic: Vec<bool>,
-    /// Each direction, its curvature, and the pull along it.
+    /// Each direction, its curvature, and the gradient along it.
     directions: Vec<(DVector<f64>, f64, f64)>,
     stiffest: f64,
 }
 
 impl Quadratic {
-    fn new(unknowns: &[Unknown], values: &[f64], Normal { matrix, pull }: &Normal, stage: Stage) -> Option<Self> {
-        let of_parameter = |(index, (own, &value)): (usize, (&Unknown, &f64))| {
-            let is_pressed = if pull[index] > 0.0 { value >= own.high } else { value <= own.low };
-            let is_logarithmic = stage == Stage::Rough && value != 0.0 && !own.may_change_sign();
+    fn new(unknowns: &[Unknown], values: &[f64], Normal { matrix, gradient }: &Normal, stage: Stage) -> Option<Self> {
+        let of_parameter = |(index, (unknown, &value)): (usize, (&Unknown, &f64))| {
+            let is_pressed = if gradient[index] > 0.0 { value >= unknown.high } else { value <= unknown.low };
+            let is_logarithmic = stage == Stage::Rough && value != 0.0 && !unknown.may_change_sign();
             let scale = match matrix[(index, index)] {
                 curvature if is_pressed || curvature == 0.0 => 0.0,
                 _ if is_logarithmic => value,
                 curvature if stage == Stage::Fine => curvature.sqrt().recip(),
                 // As far as it would go if it were alone, and some way further.
-                curvature => (3.0 * pull[index].abs() / curvature).max(value.abs()),
+                curvature => (3.0 * gradient[index].abs() / curvature).max(value.abs()),
             };
             (scale, is_logarithmic)
         };
         let (scales, is_logarithmic): (Vec<f64>, _) = unknowns.iter().zip(values).enumerate().map(of_parameter).unzip();
         let modes = modes(matrix, &scales)?;
-        let (pull, stiffest) = (pull.component_mul(&DVector::from_column_slice(&scales)), modes.eigenvalues.max());
+        let gradient = gradient.component_mul(&DVector::from_column_slice(&scales));
+        let stiffest = modes.eigenvalues.max();
         let least = if stage == Stage::Fine { NULL } else { NULL * stiffest };
         let directions = modes.eigenvectors.column_iter().zip(&modes.eigenvalues).filter(|mode| *mode.1 > least);
-        let directions = directions.map(|(way, &curvature)| (way.into_owned(), curvature, way.dot(&pull))).collect();
+        let directions =
+            directions.map(|(way, &curvature)| (way.into_owned(), curvature, way.dot(&gradient))).collect();
         Some(Self { scales, is_logarithmic, directions, stiffest })
     }
 
     /// `damping` is a part of the greatest curvature.
     fn step(&self, damping: f64) -> DVector<f64> {
-        self.directions.iter().fold(DVector::zeros(self.scales.len()), |step, (way, curvature, pull)| {
-            step + way * (pull / (curvature + damping * self.stiffest))
+        self.directions.iter().fold(DVector::zeros(self.scales.len()), |step, (way, curvature, gradient)| {
+            step + way * (gradient / (curvature + damping * self.stiffest))
         })
     }
 
     /// By how much that step should lower the cost.
     fn gain(&self, damping: f64) -> f64 {
-        let gains = self.directions.iter().map(|(_, curvature, pull)| {
-            let length = pull / (curvature + damping * self.stiffest);
-            length * (2.0 * pull - curvature * length)
+        let gains = self.directions.iter().map(|(_, curvature, gradient)| {
+            let length = gradient / (curvature + damping * self.stiffest);
+            length * (2.0 * gradient - curvature * length)
         });
         gains.sum()
     }
@@ -147,10 +152,11 @@ impl Quadratic {
 
     fn moved(&self, unknowns: &[Unknown], values: &[f64], damping: f64) -> Vec<f64> {
         let step = self.step(damping);
-        let moved = |(index, own): (usize, &Unknown)| {
-            let (value, scale) = (values[index], self.scales[index]);
+        let moved = |(index, unknown): (usize, &Unknown)| {
+            let value = values[index];
+            let scale = self.scales[index];
             let length = if self.is_logarithmic[index] { step[index].exp_m1() } else { step[index] };
-            (value + scale * length).clamp(own.low, own.high)
+            (value + scale * length).clamp(unknown.low, unknown.high)
         };
         unknowns.iter().enumerate().map(moved).collect()
     }

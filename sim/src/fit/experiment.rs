@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use halfarrow_core::graph::{self, Block, Formula, Graph, InputId, ParameterId, Term, build_graph, set_values};
+use halfarrow_core::graph::{self, Formula, Graph, InputId, ParameterId, SignalLaw, Term, build_graph, set_values};
 use halfarrow_core::system::{self, System};
 use halfarrow_core::tuning::{Knob, knobs};
 use halfarrow_core::units::Units;
@@ -67,7 +67,7 @@ impl Experiment {
 
         // A waveform that is replaced still gives its unit, but its impulses would stay in the equations.
         let impulsive = graph.inputs.iter().filter(|input| input.waveform.as_ref().is_some_and(Formula::has_rate));
-        let impulsive = impulsive.filter(|input| inputs.iter().any(|own| own.0.name == input.name));
+        let impulsive = impulsive.filter(|input| inputs.iter().any(|entry| entry.0.name == input.name));
         let mut model = model.clone();
         set_values(&mut model, &Vec::from_iter(impulsive.map(|input| (input.name.clone(), "0".into()))));
         let names: Vec<String> = outputs.iter().map(|output| output.0.name.clone()).collect();
@@ -79,8 +79,8 @@ impl Experiment {
         let place = |name: &str| graph.inputs.iter().position(|input| input.name == name);
         let places: Vec<usize> = inputs.iter().map(|input| place(&input.0.name).expect("it is an input")).collect();
         for (input, &place) in inputs.iter_mut().zip(&places) {
-            let (unit, is_sure) =
-                (units.of_term(&graph, &Term::Input(InputId(place))), graph.inputs[place].source.is_some());
+            let unit = units.of_term(&graph, &Term::Input(InputId(place)));
+            let is_sure = graph.inputs[place].source.is_some();
             diagnostics.extend(label(file, input, unit, is_sure, (&graph, &units)));
             system.inputs[place].waveform = None;
         }
@@ -124,7 +124,7 @@ impl Experiment {
     }
 
     pub(super) fn parameter(&self, name: &str) -> Option<ParameterId> {
-        self.parameters().position(|own| own == name).map(ParameterId)
+        self.parameters().position(|parameter_name| parameter_name == name).map(ParameterId)
     }
 }
 
@@ -132,7 +132,9 @@ impl Experiment {
 fn is_variable(graph: &Graph, formula: &Formula) -> bool {
     let is_plain = |formula: &Formula| matches!(formula, Tree::Leaf(Term::Variable(_) | Term::Bond(..)));
     match formula {
-        Tree::Leaf(Term::Signal(id)) => matches!(&graph[*id].block, Block::Expression(own) if is_plain(own)),
+        Tree::Leaf(Term::Signal(id)) => {
+            matches!(&graph[*id].block, SignalLaw::Expression(expression) if is_plain(expression))
+        }
         _ => is_plain(formula),
     }
 }
@@ -141,23 +143,23 @@ fn is_variable(graph: &Graph, formula: &Formula) -> bool {
 fn label(
     file: &str,
     (channel, titled): &mut (Channel, Option<Unit>),
-    due: Option<String>,
+    expected: Option<String>,
     is_sure: bool,
     (graph, units): (&Graph, &Units),
 ) -> Option<Diagnostic> {
     let one = Term::Quantity(Quantity { value: Rational::one(), pi_power: 0, unit: titled.clone() });
     let given = units.of_term(graph, &one);
-    channel.unit = due.clone().or(given.clone());
-    let (due, given) = (due?, given?);
-    if titled.as_ref()?.mistakes_turns_for(&due) {
+    channel.unit = expected.clone().or(given.clone());
+    let (expected, given) = (expected?, given?);
+    if titled.as_ref()?.mistakes_turns_for(&expected) {
         let name = excerpt(&channel.name);
-        let message = format!("`{name}` is in {due}, and its column in `{file}` may count turns or radians");
+        let message = format!("`{name}` is in {expected}, and its column in `{file}` may count turns or radians");
         return Some(Diagnostic::error(Code::UnitMismatch, message).with_hint(TURNS_HINT));
     }
-    if dimension_of(&due)? == titled.as_ref()?.dimension {
+    if dimension_of(&expected)? == titled.as_ref()?.dimension {
         return None;
     }
-    let message = format!("`{}` is in {due}, but its column in `{file}` measures {given}", excerpt(&channel.name));
+    let message = format!("`{}` is in {expected}, but its column in `{file}` measures {given}", excerpt(&channel.name));
     let hint = "correct the unit in the title, or compare the column with a signal that converts to it";
     let severity = if is_sure { Severity::Error } else { Severity::Warning };
     channel.unit = Some(given);
@@ -176,7 +178,8 @@ fn reads_time(system: &System) -> bool {
 
 /// Outside its rows an input keeps its first or last value.
 fn replay(input: &Channel, start: f64) -> Spline {
-    let (mut time, mut values) = (Vec::from_iter(input.time.iter().map(|time| time - start)), input.values.clone());
+    let mut time = Vec::from_iter(input.time.iter().map(|time| time - start));
+    let mut values = input.values.clone();
     if time[0] == time[time.len() - 1] {
         time.push(2.0 * time[0].abs() + 1.0);
         values.push(values[values.len() - 1]);
@@ -190,21 +193,27 @@ fn make_constants_parameters(graph: &mut Graph, system: &mut System) {
             let symbol = system.arena.parameter(&input.name);
             let value = solved.waveform.replace(symbol.expr());
             system.parameters.push(system::Parameter { symbol, value, is_plain: false });
-            let (name, value) = (input.name.clone(), input.waveform.clone());
+            let name = input.name.clone();
+            let value = input.waveform.clone();
             graph.parameters.push(graph::Parameter { name, value, element: input.source });
         }
     }
 }
 
 fn place_rows(channels: Vec<Channel>, start: f64) -> (Arc<[f64]>, Vec<Output>) {
-    let mut times: Vec<f64> = channels.iter().flat_map(|own| &own.time).map(|time| time - start).chain([0.0]).collect();
+    let mut times: Vec<f64> =
+        channels.iter().flat_map(|channel| &channel.time).map(|time| time - start).chain([0.0]).collect();
     times.sort_by(f64::total_cmp);
     // A run cannot tell such times apart.
     times.dedup_by(|later, earlier| *later - *earlier <= 1e-13 * *later);
     let output = |measured: Channel| {
-        let rows = measured.time.iter().map(|time| times.partition_point(|&own| own <= time - start) - 1).collect();
+        let rows = measured
+            .time
+            .iter()
+            .map(|time| times.partition_point(|&other_time| other_time <= time - start) - 1)
+            .collect();
         let size = largest(measured.values.iter().copied());
-        let spread = [slopes::deviation(&measured.values), size].into_iter().find(|&own| own > 1e-12 * size);
+        let spread = [slopes::deviation(&measured.values), size].into_iter().find(|&scale| scale > 1e-12 * size);
         Output { measured, rows, spread: spread.unwrap_or(1.0) }
     };
     let outputs = channels.into_iter().map(output).collect();

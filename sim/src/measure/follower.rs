@@ -5,8 +5,8 @@ use halfarrow_model::diagnostic::{Code, Diagnostic, excerpt};
 use super::impulses::Impulses;
 use super::trace::Trace;
 use super::{Measure, Statistic};
-use crate::machine::Machine;
-use crate::machine::latch::resolution;
+use crate::instance::ModelInstance;
+use crate::instance::latch::resolution;
 use crate::numeric::chebyshev::{Piece, TERMS};
 use crate::numeric::{at_time, largest, rounded};
 use crate::solver::{Detail, Integrator};
@@ -53,14 +53,15 @@ struct Followed {
 }
 
 impl Follower {
-    /// The machine holds the values from just before the start.
-    pub fn new(machine: &mut Machine, rtol: f64) -> Self {
-        let (program, outputs) = (machine.program, machine.values(&machine.program.outputs));
+    /// The instance holds the values from just before the start.
+    pub fn new(instance: &mut ModelInstance, rtol: f64) -> Self {
+        let program = instance.program;
+        let outputs = instance.values(&instance.program.outputs);
         let follow = |output: usize| {
-            let own = || program.measures.iter().filter(|pair| pair.1 == output).map(|pair| pair.0.statistic);
-            own().any(|statistic| statistic != Statistic::Final).then(|| Followed {
+            let statistics = || program.measures.iter().filter(|pair| pair.1 == output).map(|pair| pair.0.statistic);
+            statistics().any(|statistic| statistic != Statistic::Final).then(|| Followed {
                 output,
-                trace: Trace::new(own().any(Statistic::is_of_the_change)),
+                trace: Trace::new(statistics().any(Statistic::is_of_the_change)),
                 before: Some(outputs[output]).filter(|value| value.is_finite()),
                 samples: [0.0; TERMS + 2],
                 misfit: 0.0,
@@ -91,7 +92,7 @@ impl Follower {
 
     pub fn advance<'p>(
         &mut self,
-        machine: &mut Machine<'p>,
+        instance: &mut ModelInstance<'p>,
         integrator: &mut Integrator<'p>,
         reach: f64,
         stop: f64,
@@ -101,26 +102,27 @@ impl Follower {
         }
         self.halvings_left =
             MOST_SAVED.min(self.halvings_left + PER_STEP) + (PER_RUN * reach * integrator.step.length / stop) as usize;
-        self.fit(machine, integrator, 0.0, reach, DEPTH)
+        self.fit(instance, integrator, 0.0, reach, DEPTH)
     }
 
     /// `impulses` has effort and flow for each of the jump's bonds.
-    pub fn jump(&mut self, machine: &Machine, before: &[f64], impulses: &[f64]) {
+    pub fn jump(&mut self, instance: &ModelInstance, before: &[f64], impulses: &[f64]) {
         // Rounding leaves an impulse at every instant, even where nothing steps.
-        if !before.iter().zip(machine.integrals()).any(|(old, new)| (new - old).abs() > 1e-9 * new.abs()) {
+        if !before.iter().zip(instance.integrals()).any(|(old, new)| (new - old).abs() > 1e-9 * new.abs()) {
             return;
         }
         for followed in &mut self.followed {
-            followed.trace.integral += followed.impulses.own.map_or(0.0, |at| impulses[at]);
+            followed.trace.integral += followed.impulses.direct.map_or(0.0, |at| impulses[at]);
             if followed.impulses.read.iter().any(|&at| impulses[at] != 0.0) {
-                followed.first_impulse.get_or_insert(machine.time());
+                followed.first_impulse.get_or_insert(instance.time());
             }
         }
     }
 
     /// The run has its first row and its last.
-    pub fn close(mut self, machine: &Machine, run: &mut Run) {
-        let (program, has_switched) = (machine.program, machine.stats.discontinuities > 0);
+    pub fn close(mut self, instance: &ModelInstance, run: &mut Run) {
+        let program = instance.program;
+        let has_switched = instance.stats.discontinuities > 0;
         let ends = |output: usize| [0, run.time.len() - 1].map(|row| run.outputs[output].values[row]);
         for followed in &mut self.followed {
             ends(followed.output).into_iter().for_each(|value| followed.trace.note(value));
@@ -131,7 +133,9 @@ impl Follower {
             if let Some(time) =
                 followed.and_then(Followed::first_pole).filter(|_| measure.statistic != Statistic::Final)
             {
-                let (name, output, when) = (quoted(measure), excerpt(&measure.output), at_time(time));
+                let name = quoted(measure);
+                let output = excerpt(&measure.output);
+                let when = at_time(time);
                 let message = format!("{name} has no value: `{output}` grows without bound at {when}");
                 run.diagnostics.push(Diagnostic::error(Code::NotFinite, message));
                 run.measures.push(None);
@@ -139,12 +143,12 @@ impl Follower {
             }
             let [first, last] = ends(*output);
             let ends = [followed.and_then(|followed| followed.before).unwrap_or(first), last];
-            let value =
-                followed.map_or(Some(ends[1]), |own| own.trace.measure(measure.statistic, ends, duration, self.rtol));
+            let value = followed
+                .map_or(Some(ends[1]), |output| output.trace.measure(measure.statistic, ends, duration, self.rtol));
             run.diagnostics.extend(match value {
                 None => Some(no_change(measure, ends[0])),
                 Some(value) if value.is_finite() => {
-                    followed.and_then(|own| own.doubt(measure, ends, duration, has_switched))
+                    followed.and_then(|output| output.doubt(measure, ends, duration, has_switched))
                 }
                 Some(_) => {
                     Some(Diagnostic::error(Code::NotFinite, format!("the sums for {} pass 1.8e308", quoted(measure))))
@@ -158,7 +162,7 @@ impl Follower {
     /// From one part of the last step to another.
     fn fit<'p>(
         &mut self,
-        machine: &mut Machine<'p>,
+        instance: &mut ModelInstance<'p>,
         integrator: &mut Integrator<'p>,
         from: f64,
         to: f64,
@@ -167,10 +171,11 @@ impl Follower {
         /// A step that is too quick for the clock can still be cut into this many parts.
         const PARTS: f64 = 64.0;
         let step = integrator.step;
-        let (times, length) = ([step.time(from), step.time(to)], (to - from) * step.length);
+        let times = [step.time(from), step.time(to)];
+        let length = (to - from) * step.length;
         for (node, along) in Piece::nodes(from, to).into_iter().chain([from, to]).enumerate() {
-            integrator.load(machine, along, Detail::Full);
-            machine.evaluate_outputs(&mut self.outputs)?;
+            integrator.load(instance, along, Detail::Full);
+            instance.evaluate_outputs(&mut self.outputs)?;
             for followed in &mut self.followed {
                 (followed.samples[node], followed.noise) = (self.outputs[followed.output], 0.0);
                 followed.trace.note(followed.samples[node]);
@@ -180,15 +185,15 @@ impl Follower {
             followed.usual_size = followed.trace.size();
         }
         let is_fit = self.fits() || {
-            self.find_noise(machine, integrator);
+            self.find_noise(instance, integrator);
             self.fits()
         };
         // What is this narrow and does not fit is a jump, or a pole.
         let is_narrow = depth == 0 || (length < 8.0 * resolution(times[1]) && to - from < PARTS.recip());
         if !is_fit && !is_narrow && self.halvings_left > 0 {
             self.halvings_left -= 1;
-            self.fit(machine, integrator, from, from.midpoint(to), depth - 1)?;
-            return self.fit(machine, integrator, from.midpoint(to), to, depth - 1);
+            self.fit(instance, integrator, from, from.midpoint(to), depth - 1)?;
+            return self.fit(instance, integrator, from.midpoint(to), to, depth - 1);
         }
         for followed in &mut self.followed {
             let (piece, error) = followed.piece();
@@ -210,18 +215,21 @@ impl Follower {
     }
 
     fn fits(&self) -> bool {
-        self.followed.iter().all(|own| own.piece().1 <= own.trace.tolerance(self.rtol.min(1e-7)) + own.noise)
+        self.followed
+            .iter()
+            .all(|output| output.piece().1 <= output.trace.tolerance(self.rtol.min(1e-7)) + output.noise)
     }
 
     /// The star point of a balanced load is nothing but this.
-    fn find_noise<'p>(&mut self, machine: &mut Machine<'p>, integrator: &Integrator<'p>) {
+    fn find_noise<'p>(&mut self, instance: &mut ModelInstance<'p>, integrator: &Integrator<'p>) {
         const MARGIN: f64 = 4.0;
-        let outputs = &machine.program.outputs;
-        integrator.note_uncertainty(machine);
-        machine.run_with_uncertainty(outputs);
+        let outputs = &instance.program.outputs;
+        integrator.note_uncertainty(instance);
+        instance.run_with_uncertainty(outputs);
         // Next to a pole, too, rounding is a large part of the value.
-        for followed in self.followed.iter_mut().filter(|own| own.trace.size() <= POLE_GROWTH * own.usual_size) {
-            followed.noise = 0_f64.max(MARGIN * machine.error(outputs.results[followed.output]));
+        for followed in self.followed.iter_mut().filter(|output| output.trace.size() <= POLE_GROWTH * output.usual_size)
+        {
+            followed.noise = 0_f64.max(MARGIN * instance.error(outputs.results[followed.output]));
         }
     }
 }
@@ -241,9 +249,10 @@ impl Followed {
     }
 
     fn doubt(&self, measure: &Measure, ends: [f64; 2], duration: f64, has_switched: bool) -> Option<Diagnostic> {
-        let (name, output) = (quoted(measure), excerpt(&measure.output));
+        let name = quoted(measure);
+        let output = excerpt(&measure.output);
         let is_counted =
-            self.impulses.own.is_some() && matches!(measure.statistic, Statistic::Integral | Statistic::Mean);
+            self.impulses.direct.is_some() && matches!(measure.statistic, Statistic::Integral | Statistic::Mean);
         let (message, hint) = if measure.statistic == Statistic::Final {
             return None;
         } else if let Some(time) = self.first_impulse.filter(|_| !is_counted) {
@@ -269,7 +278,9 @@ impl Followed {
 }
 
 fn no_change(measure: &Measure, first: f64) -> Diagnostic {
-    let (name, output, first) = (quoted(measure), excerpt(&measure.output), rounded(first, 6));
+    let name = quoted(measure);
+    let output = excerpt(&measure.output);
+    let first = rounded(first, 6);
     Diagnostic::error(Code::NotFinite, format!("{name} has no meaning: `{output}` ends where it began, at {first}"))
         .with_hint("it measures the change from the first value to the final one. For a transient, use `max` or `min`")
 }

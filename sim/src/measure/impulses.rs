@@ -1,6 +1,6 @@
 //! Which of a jump's impulses an output shows.
 
-use halfarrow_core::graph::{Block, BondId, Formula, Graph, Role, Term};
+use halfarrow_core::graph::{BondId, Formula, Graph, Role, SignalLaw, Term};
 use halfarrow_core::system::System;
 use halfarrow_symbolic::Tree;
 use rustc_hash::FxHashSet;
@@ -9,7 +9,7 @@ use rustc_hash::FxHashSet;
 #[derive(Clone, Default)]
 pub struct Impulses {
     /// If the output is just one effort or flow: the impulse that belongs in its integral.
-    pub own: Option<usize>,
+    pub direct: Option<usize>,
     pub read: Vec<usize>,
     /// Whether it has a `der()`, whose impulses are not in that list.
     pub has_rate: bool,
@@ -17,14 +17,16 @@ pub struct Impulses {
 
 impl Impulses {
     pub fn of(graph: &Graph, system: &System, output: &Formula) -> Self {
-        let (mut found, mut open, mut seen) = (Self::default(), vec![output], FxHashSet::default());
+        let mut found = Self::default();
+        let mut open = vec![output];
+        let mut seen = FxHashSet::default();
         let mut is_plain = true;
         while let Some(formula) = open.pop() {
             is_plain &= matches!(formula, Tree::Leaf(_));
             found.has_rate |= formula.has_rate();
             for term in formula.leaves() {
                 if let Term::Signal(signal) = *term
-                    && let Block::Expression(formula) = &graph[signal].block
+                    && let SignalLaw::Expression(formula) = &graph[signal].block
                     && seen.insert(signal)
                 {
                     open.push(formula);
@@ -39,7 +41,7 @@ impl Impulses {
                 }
             }
         }
-        Self { own: found.read.first().copied().filter(|_| is_plain && found.read.len() == 1), ..found }
+        Self { direct: found.read.first().copied().filter(|_| is_plain && found.read.len() == 1), ..found }
     }
 }
 

@@ -87,7 +87,8 @@ fn approach_edge(equation: Equation, mut inside: Point, mut outside: f64) -> Opt
 }
 
 fn narrow(equation: Equation, mut a: Point, mut b: Point) -> Option<f64> {
-    let (mut last_step, mut bisections) = (f64::INFINITY, 0);
+    let mut last_step = f64::INFINITY;
+    let mut bisections = 0;
     for _ in 0..400 {
         let best = if a.residual.abs() <= b.residual.abs() { a } else { b };
         if let Some(root) = best.root() {
@@ -132,8 +133,8 @@ mod tests {
 
     fn invert(law: fn(f64) -> (f64, f64), value: f64, start: f64) -> Option<f64> {
         let mut equation = |at: f64| {
-            let (own, slope) = law(at);
-            Point { at, residual: own - value, slope, size: own.abs() + value.abs() }
+            let (actual, slope) = law(at);
+            Point { at, residual: actual - value, slope, size: actual.abs() + value.abs() }
         };
         solve(&mut equation, start)
     }

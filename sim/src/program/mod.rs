@@ -23,7 +23,7 @@ use self::features::Shape;
 use self::jacobian::Jacobian;
 use self::linear::{Classifier, Linear};
 use self::rewrite::{Flags, Rewriter};
-use self::routine::{Area, Block, Builder, Routine};
+use self::routine::{Area, Builder, CompiledLoop, Routine};
 use self::switches::Test;
 use crate::{Measure, Statistic};
 
@@ -41,7 +41,7 @@ pub struct Program<'a> {
     pub(crate) moving: Slot,
     /// 1 while the algebraic variables of the [`Dae`] are given, and 0 while they are computed from the states.
     pub(crate) is_given: Slot,
-    pub(crate) blocks: Vec<Block>,
+    pub(crate) blocks: Vec<CompiledLoop>,
     pub(crate) areas: Vec<Area>,
     pub(crate) rates: Routine,
     pub(crate) jacobian: Jacobian,
@@ -121,7 +121,8 @@ impl<'a> Program<'a> {
     /// What each measure reads must be one of the graph's outputs. Its switching points are located, as the rates' are.
     pub fn measuring(graph: &'a Graph, system: &'a System, measures: &[Measure]) -> Self {
         let place = |measure: &Measure| graph.outputs.iter().position(|output| output.name == measure.output);
-        let measures = Vec::from_iter(measures.iter().map(|own| (own.clone(), place(own).expect("it is an output"))));
+        let measures =
+            Vec::from_iter(measures.iter().map(|measure| (measure.clone(), place(measure).expect("it is an output"))));
         let mut arena = system.arena.clone();
         let flags = Flags { moving: arena.variable("moving"), is_given: arena.variable("is_given") };
         let mut rewriter = Rewriter::new(&mut arena, system, flags);
@@ -152,7 +153,8 @@ impl<'a> Program<'a> {
             }
         }
         rewriter.is_watching = false;
-        let (mut implicit, mut quadratures) = (system.implicit.clone(), system.quadratures.clone());
+        let mut implicit = system.implicit.clone();
+        let mut quadratures = system.quadratures.clone();
         let in_blocks = implicit.iter_mut().flat_map(|block| block.residuals.iter_mut().chain(&mut block.guesses));
         for expr in in_blocks.chain(quadratures.iter_mut().flat_map(|area| [&mut area.integrand, &mut area.upper])) {
             *expr = rewriter.apply(&mut arena, *expr);

@@ -16,7 +16,7 @@ pub struct Routine {
     pub results: Vec<Slot>,
 }
 
-pub struct Block {
+pub struct CompiledLoop {
     pub unknowns: Vec<Slot>,
     pub guesses: Vec<Slot>,
     /// Computes the residuals, their terms and the slopes.
@@ -30,7 +30,7 @@ pub struct Block {
     /// Whether its unknowns are among the variables of the [`super::dae::Dae`].
     pub is_in_dae: bool,
     /// The same equations with the arguments of its steep functions as further unknowns, and those functions.
-    pub lifted: Option<Box<(Block, Vec<Function>)>>,
+    pub lifted: Option<Box<(CompiledLoop, Vec<Function>)>>,
     /// What must be known before it is solved.
     reads: Vec<Expr>,
 }
@@ -78,7 +78,7 @@ pub struct Builder {
     pub arena: Arena,
     pub compiler: Compiler,
     pub implicit: Vec<Implicit>,
-    pub blocks: Vec<Block>,
+    pub blocks: Vec<CompiledLoop>,
     /// Everything that a routine was made for.
     pub roots: Vec<Expr>,
     levels: Levels,
@@ -102,11 +102,12 @@ impl Builder {
         let (mut nodes, mut blocks) = self.gather(roots);
         blocks.sort_unstable();
         nodes.sort_by_cached_key(|&expr| (self.levels.of(expr), expr));
-        let (mut stages, mut rest) = (Vec::new(), &nodes[..]);
+        let mut stages = Vec::new();
+        let mut rest = &nodes[..];
         for block in std::iter::once(None).chain(blocks.iter().copied().map(Some)) {
             let level = block.map_or(0, |index| index + 1);
-            let (own, later) = rest.split_at(rest.partition_point(|&expr| self.levels.of(expr) <= level));
-            let tape = self.compiler.tape(&self.arena, own);
+            let (this_level, later) = rest.split_at(rest.partition_point(|&expr| self.levels.of(expr) <= level));
+            let tape = self.compiler.tape(&self.arena, this_level);
             stages.extend((block.is_some() || !tape.is_empty()).then_some((block, tape)));
             rest = later;
         }
@@ -132,8 +133,11 @@ impl Builder {
         if roots.is_empty() {
             return Default::default();
         }
-        let (mut seen, mut entered) = (vec![false; self.arena.node_count()], FxHashSet::default());
-        let (mut nodes, mut blocks, mut open) = (Vec::new(), Vec::new(), roots.to_vec());
+        let mut seen = vec![false; self.arena.node_count()];
+        let mut entered = FxHashSet::default();
+        let mut nodes = Vec::new();
+        let mut blocks = Vec::new();
+        let mut open = roots.to_vec();
         while !open.is_empty() {
             self.levels.extend(&self.arena, &open);
             let found =
@@ -154,10 +158,12 @@ impl Builder {
         self.levels.of(symbol.expr()).checked_sub(1)
     }
 
-    fn block(&mut self, index: usize) -> Block {
+    fn block(&mut self, index: usize) -> CompiledLoop {
         let Implicit { mut unknowns, mut residuals, guesses, .. } = self.implicit[index].clone();
         let mut block = self.equations(index, &unknowns, &residuals, &guesses);
-        let (mut lifting, mut functions, mut definitions) = (Substitution::default(), Vec::new(), Vec::new());
+        let mut lifting = Substitution::default();
+        let mut functions = Vec::new();
+        let mut definitions = Vec::new();
         for expr in self.levels.inside(&self.arena, &residuals, index) {
             let Node::Call(
                 function @ (Function::Exp | Function::Sinh | Function::Cosh | Function::Tanh),
@@ -166,7 +172,8 @@ impl Builder {
             else {
                 continue;
             };
-            let (argument, symbol) = (arguments[0], self.arena.variable("argument"));
+            let argument = arguments[0];
+            let symbol = self.arena.variable("argument");
             self.levels.0.insert(symbol.expr(), index + 1);
             let argument = lifting.apply(&mut self.arena, argument);
             definitions.push(self.arena.sub(argument, symbol.expr()));
@@ -183,7 +190,7 @@ impl Builder {
         block
     }
 
-    fn equations(&mut self, index: usize, unknowns: &[Symbol], residuals: &[Expr], guesses: &[Expr]) -> Block {
+    fn equations(&mut self, index: usize, unknowns: &[Symbol], residuals: &[Expr], guesses: &[Expr]) -> CompiledLoop {
         let rows = self.arena.jacobian(residuals, unknowns);
         let slopes: Vec<Expr> = rows.iter().flatten().map(|&(_, slope)| slope).collect();
         let mut roots = [residuals, &slopes].concat();
@@ -206,7 +213,7 @@ impl Builder {
         let reads = operands.chain(&roots).chain(guesses).copied().filter(is_outside).collect();
         let tape = self.compiler.tape(&self.arena, &inside);
         let mut slots = |exprs: &[Expr]| exprs.iter().map(|&expr| self.slot(expr)).collect::<Vec<Slot>>();
-        Block {
+        CompiledLoop {
             unknowns: slots(&unknowns.iter().map(|unknown| unknown.expr()).collect::<Vec<_>>()),
             guesses: slots(guesses),
             residuals: slots(residuals),
@@ -230,7 +237,12 @@ fn rounded_terms(arena: &mut Arena, residual: Expr) -> Vec<Expr> {
         if let [sum] = Vec::from_iter(factors.into_iter().filter(|&factor| arena.varies(factor)))[..] {
             let scale = arena.div(term, sum);
             let inner = arena.terms_of(&sum).to_vec();
-            terms.extend(inner.into_iter().filter(|&own| own != sum).map(|own| arena.mul(scale, own)));
+            terms.extend(
+                inner
+                    .into_iter()
+                    .filter(|&inner_term| inner_term != sum)
+                    .map(|inner_term| arena.mul(scale, inner_term)),
+            );
         }
     }
     terms

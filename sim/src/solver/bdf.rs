@@ -54,7 +54,8 @@ impl<'p> Bdf<'p> {
     }
 
     pub fn attempt(&mut self, attempt: &mut Attempt) -> Option<Outcome> {
-        let (h, order) = (attempt.length, self.order);
+        let h = attempt.length;
+        let order = self.order;
         // In parts of the step: its end, its start, and the past.
         let nodes = Vec::from_iter([1.0, 0.0].into_iter().chain(self.past.iter().map(|point| -point.0 / h)));
         let polynomials = Vec::from_iter((0..=order).map(|point| lagrange(&nodes[..=order], point)));
@@ -66,7 +67,8 @@ impl<'p> Bdf<'p> {
 
         let mut result = std::mem::take(&mut self.result);
         self.extrapolate(attempt, &nodes, order, &mut result);
-        let is_ready = self.matrix.prepare(attempt.machine, (attempt.time(1.0), &result), lead / h, attempt.tolerances);
+        let is_ready =
+            self.matrix.prepare(attempt.instance, (attempt.time(1.0), &result), lead / h, attempt.tolerances);
         let solved = is_ready.then(|| self.matrix.solve_stage(attempt, 1.0, &self.known, &mut result)).flatten();
         attempt.new.copy_from_slice(&result);
         self.result = result;

@@ -39,10 +39,12 @@ impl<'p> Sdirk<'p> {
     }
 
     pub fn attempt(&mut self, attempt: &mut Attempt) -> Option<Outcome> {
-        let (h, order, count) = (attempt.length, self.matrix.order, attempt.old.len());
+        let h = attempt.length;
+        let order = self.matrix.order;
+        let count = attempt.old.len();
         let shift = (DIAGONAL * h).recip();
         self.matrix
-            .prepare(attempt.machine, (attempt.time(0.0), attempt.old), shift, attempt.tolerances)
+            .prepare(attempt.instance, (attempt.time(0.0), attempt.old), shift, attempt.tolerances)
             .then_some(())?;
         self.values[0].copy_from_slice(attempt.old);
         self.slopes[0][..order].copy_from_slice(&attempt.rates[..order]);

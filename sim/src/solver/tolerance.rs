@@ -5,8 +5,8 @@
 //! floors: rounding, and for a variable that is only starting to move, a millionth of what its neighbours will bring it to.
 
 use crate::Settings;
-use crate::machine::Machine;
-use crate::machine::errors::ROUNDING;
+use crate::instance::ModelInstance;
+use crate::instance::errors::ROUNDING;
 use crate::numeric::{Pattern, largest};
 use crate::program::Program;
 use crate::program::routine::Routine;
@@ -58,7 +58,8 @@ pub struct Tolerances {
 
 impl Tolerances {
     pub fn new(program: &Program, settings: &Settings) -> Self {
-        let (order, count) = (program.system.order, program.variable_count());
+        let order = program.system.order;
+        let count = program.variable_count();
         let given = |variable: usize| {
             let name = (variable < order).then(|| program.state_name(variable))?;
             settings.state_atol.iter().rfind(|pair| pair.0 == name).map(|pair| pair.1).or(settings.atol)
@@ -126,7 +127,8 @@ impl Tolerances {
             let scale = if variable >= self.first_auxiliary {
                 old.abs().min(new.abs()).max(1.0)
             } else {
-                let (peak, change) = (self.peak(variable).max(size), self.changes[variable].max((new - old).abs()));
+                let peak = self.peak(variable).max(size);
+                let change = self.changes[variable].max((new - old).abs());
                 let least = self.least(variable, if old.abs() > new.abs() { old } else { new }, peak);
                 let most = if self.follows_deep_decays { size } else { peak };
                 most.min(STEPS_OF_CHANGE * change).max(least)
@@ -249,10 +251,10 @@ impl Tolerances {
 }
 
 /// By result of a routine, its rounding at the point that is loaded.
-pub fn find_roundings(machine: &mut Machine, routine: &Routine, roundings: &mut [f64]) {
-    machine.run_with_rounding(routine);
+pub fn find_roundings(instance: &mut ModelInstance, routine: &Routine, roundings: &mut [f64]) {
+    instance.run_with_rounding(routine);
     for (rounding, &slot) in roundings.iter_mut().zip(&routine.results) {
-        *rounding = Some(machine.error(slot)).filter(|error| error.is_finite()).unwrap_or(0.0);
+        *rounding = Some(instance.error(slot)).filter(|error| error.is_finite()).unwrap_or(0.0);
     }
 }
 

@@ -147,10 +147,10 @@ impl Study<'_> {
         let value = |case: usize, factor: usize| sweep.cases.row(lost[case])[factor];
         let Ok(cases) = Cases::new(sweep.cases.factors.clone(), lost.len(), value) else { return };
         for at in 0..self.measures.len() {
-            let Ok(own) = Study { measures: &self.measures[at..=at], ..*self }.sweep(cases.clone(), progress) else {
+            let Ok(single) = Study { measures: &self.measures[at..=at], ..*self }.sweep(cases.clone(), progress) else {
                 continue;
             };
-            lost.iter().zip(own.runs).for_each(|(&case, run)| sweep.runs[case].values[at] = run.values[0]);
+            lost.iter().zip(single.runs).for_each(|(&case, run)| sweep.runs[case].values[at] = run.values[0]);
         }
     }
 
@@ -198,7 +198,8 @@ impl Sweep {
             let values =
                 Vec::from_iter(values.map(|(factor, &value)| format!("{} = {}", factor.name, rounded(value, 6))));
             let more = if self.cases.factors.len() > values.len() { ", …" } else { "" };
-            let (total, values) = (self.runs.len(), values.join(", "));
+            let total = self.runs.len();
+            let values = values.join(", ");
             let which = if count == 1 { "with" } else { "the first with" };
             Diagnostic {
                 severity: if has_values { Severity::Warning } else { first.severity },

@@ -54,13 +54,16 @@ impl Study<'_> {
         let factors = Vec::from_iter(tolerances.iter().map(|tolerance| tolerance.factor.clone()));
         let (graph, system) = self.as_written()?;
         let nominal = nominal_values(self.model, &graph, &system, &factors)?;
-        if let Some((own, _)) = tolerances.iter().zip(&nominal).find(|(own, value)| own.is_relative && **value == 0.0) {
-            let message = format!("`{}` is zero, so a percentage of it is no tolerance", own.factor.name);
+        if let Some((tolerance, _)) =
+            tolerances.iter().zip(&nominal).find(|(tolerance, value)| tolerance.is_relative && **value == 0.0)
+        {
+            let message = format!("`{}` is zero, so a percentage of it is no tolerance", tolerance.factor.name);
             return Err(vec![
                 Diagnostic::error(Code::OutOfRange, message).with_hint("give it as a number or a quantity"),
             ]);
         }
-        let streams = Vec::from_iter(factors.iter().map(|own| Noise::gaussian(&format!("{seed} {}", own.name), None)));
+        let streams =
+            Vec::from_iter(factors.iter().map(|factor| Noise::gaussian(&format!("{seed} {}", factor.name), None)));
         let cases = Cases::new(factors, runs, |run, factor| {
             let Tolerance { width, is_relative, sigmas, .. } = tolerances[factor];
             let draw = match sigmas {
@@ -70,9 +73,10 @@ impl Study<'_> {
             nominal[factor] + draw * width * if is_relative { nominal[factor].abs() } else { 1.0 }
         })?;
         let mut sweep = self.sweep(cases, progress)?;
-        for (at, (own, nominal)) in tolerances.iter().zip(&nominal).enumerate() {
+        for (at, (tolerance, nominal)) in tolerances.iter().zip(&nominal).enumerate() {
             let count = (0..runs).filter(|&run| sweep.cases.row(run)[at] * nominal < 0.0).count();
-            let message = format!("in {count} of {runs} runs, `{}` is drawn with the opposite sign", own.factor.name);
+            let message =
+                format!("in {count} of {runs} runs, `{}` is drawn with the opposite sign", tolerance.factor.name);
             let hint = "those runs count in the statistics. If the value cannot change sign, narrow its tolerance";
             sweep
                 .diagnostics
@@ -87,7 +91,8 @@ impl Distribution {
     fn new(mut sorted: Vec<f64>) -> Option<Self> {
         sorted.sort_unstable_by(f64::total_cmp);
         // Counting from one of the values keeps a constant exact.
-        let (middle, count) = (*sorted.get(sorted.len() / 2)?, sorted.len() as f64);
+        let middle = *sorted.get(sorted.len() / 2)?;
+        let count = sorted.len() as f64;
         let mean = middle + sorted.iter().map(|value| (value - middle) / count).sum::<f64>();
         let spread = sorted.iter().fold(0.0, |sum: f64, value| sum.hypot(value - mean));
         Some(Self { deviation: (count > 1.0).then(|| spread / (count - 1.0).sqrt()), mean, sorted })

@@ -9,7 +9,7 @@ use halfarrow_model::diagnostic::{Code, Diagnostic, did_you_mean, nearest};
 use halfarrow_sim::{Account, Audit, MethodComparison, Program, Run, Settings, parse_positive, parse_time, rounded};
 use halfarrow_symbolic::normal_name;
 use halfarrow_workbench::balance::{
-    Sankey, Standing, activity_rows, audit_text, instance_balances, method_rows, ranking,
+    EnergySnapshot, Sankey, activity_rows, audit_text, instance_balances, method_rows, ranking,
 };
 use serde_json::json;
 
@@ -62,7 +62,8 @@ pub fn run(arguments: Arguments, report: &mut Report) -> Outcome {
     let model = arguments.model.load(report)?;
     // An output that is always finite stands in for the default ones, which the audit has no use for.
     let solved = solve(&model, &["t".into()], report)?;
-    let (kinds, graph) = (arguments.kinds(), &solved.graph);
+    let kinds = arguments.kinds();
+    let graph = &solved.graph;
     let compares = arguments.methods || kinds.contains(&Kind::Methods);
     let settings = if compares { arguments.run.as_given(&model)? } else { arguments.run.settings(&model, report)? };
     let ends = arguments.efficiency.iter().map(|name| element(graph, name)).collect::<Outcome<Vec<_>>>()?;
@@ -75,8 +76,15 @@ pub fn run(arguments: Arguments, report: &mut Report) -> Outcome {
     arguments.between.iter().chain(&arguments.at).try_for_each(|&time| within(&run, time))?;
     let sankey = interval(&program, graph, &settings, (&run, audit), &arguments.between)?;
     let methods = compares.then(|| with_progress(|progress| program.compare_methods(&settings, progress)));
-    report.add(methods.iter().flat_map(|methods| &methods.reference.diagnostics).filter(|own| own.is_error()).cloned());
-    let (methods, at) = (methods.as_ref(), arguments.at);
+    report.add(
+        methods
+            .iter()
+            .flat_map(|methods| &methods.reference.diagnostics)
+            .filter(|diagnostic| diagnostic.is_error())
+            .cloned(),
+    );
+    let methods = methods.as_ref();
+    let at = arguments.at;
     let material =
         Material { model: &model, solved: &solved, settings: &settings, run: &run, sankey: &sankey, methods, at };
     arguments.plot.draw(&model, report, |title| Ok(material.sheet(title, &kinds)))?;
@@ -156,16 +164,16 @@ fn interval(
     (run, audit): (&Run, &Audit),
     times: &[f64],
 ) -> Outcome<Sankey> {
-    let standing = |time: f64| -> Outcome<Standing> {
+    let snapshot = |time: f64| -> Outcome<EnergySnapshot> {
         if time == 0.0 {
-            return Ok(Standing::at_start(audit));
+            return Ok(EnergySnapshot::at_start(audit));
         }
         let part = program.run(&Settings { stop: Some(time), points: 2, ..settings.clone() }, &mut |_| true);
-        Ok(Standing::at_end(&part, part.audit.as_ref().ok_or_else(|| part.diagnostics.clone())?))
+        Ok(EnergySnapshot::at_end(&part, part.audit.as_ref().ok_or_else(|| part.diagnostics.clone())?))
     };
     let [from, to] = match *times {
-        [a, b] => [standing(a.min(b))?, standing(a.max(b))?],
-        _ => [Standing::at_start(audit), Standing::at_end(run, audit)],
+        [a, b] => [snapshot(a.min(b))?, snapshot(a.max(b))?],
+        _ => [EnergySnapshot::at_start(audit), EnergySnapshot::at_end(run, audit)],
     };
     Ok(Sankey::new(graph, audit, &from, &to))
 }

@@ -47,7 +47,10 @@ impl Material<'_> {
         let has_graph = kinds.contains(&Kind::Power);
         let settings = Settings { record_bonds: has_graph, ..self.settings.clone() };
         let Solved { graph, units, causality, system } = self.solved;
-        let (graph, units, causality, system) = (graph.clone(), units.clone(), causality.clone(), Some(system.clone()));
+        let graph = graph.clone();
+        let units = units.clone();
+        let causality = causality.clone();
+        let system = Some(system.clone());
         let analysis = Arc::new(Analysis { graph, units, causality, system, diagnostics: Vec::new() });
         let playback = Playback::new(analysis, in_detail(self.solved, &settings, self.run).into_owned());
         let pictures = Vec::from_iter(kinds.iter().flat_map(|&kind| self.pictures(title, kind, &playback)));
@@ -55,8 +58,9 @@ impl Material<'_> {
     }
 
     fn pictures(&self, title: &str, kind: Kind, playback: &Playback) -> Vec<Picture> {
-        let (theme, graph) = (Theme::Light, &self.solved.graph);
-        let dressed = |dressing| draw_model(self.model, &playback.analysis, &dressing, false).picture(title, theme);
+        let theme = Theme::Light;
+        let graph = &self.solved.graph;
+        let with_overlay = |overlay| draw_model(self.model, &playback.analysis, &overlay, false).picture(title, theme);
         match kind {
             Kind::Balance => {
                 let chart = playback.run.audit.as_ref().map(|audit| energy_chart(title, graph, &playback.run, audit));
@@ -66,10 +70,10 @@ impl Material<'_> {
             Kind::Power => {
                 let time = self.at.unwrap_or(playback.telling_time);
                 let lead = format!("At t = {}", with_prefix(playback.run.time[playback.row_at(time)], "s"));
-                vec![dressed(playback.power_dressing(time)), playback.power_legend().picture(&lead, theme)]
+                vec![with_overlay(playback.power_overlay(time)), playback.power_legend().picture(&lead, theme)]
             }
             Kind::Activity => vec![
-                dressed(playback.activity_dressing()),
+                with_overlay(playback.activity_overlay()),
                 Legend::of_activity().picture("Activity", theme),
                 activity_picture(graph, &playback.ranking, 760.0, theme),
             ],

@@ -17,11 +17,11 @@ pub(super) type Row = Vec<(usize, Coefficients)>;
 /// Which minors are needed, found from the pattern alone.
 pub(super) struct Expansion {
     /// For each row in turn, its minors, each a sum of steps from the row before.
-    levels: Vec<(usize, Vec<Vec<Step>>)>,
+    levels: Vec<(usize, Vec<Vec<Cofactor>>)>,
     work: usize,
 }
 
-struct Step {
+struct Cofactor {
     minor: usize,
     /// The place of the entry in its row.
     entry: usize,
@@ -31,7 +31,8 @@ struct Step {
 impl Expansion {
     /// `None` if it takes more than `budget` multiplications.
     pub fn plan(matrix: &[Row], order: &[usize], budget: usize) -> Option<Self> {
-        let (mut place, mut last_use) = (vec![0; order.len()], vec![0; order.len()]);
+        let mut place = vec![0; order.len()];
+        let mut last_use = vec![0; order.len()];
         for (level, &row) in order.iter().enumerate() {
             place[row] = level;
             matrix[row].iter().for_each(|&(column, _)| last_use[column] = level);
@@ -43,7 +44,7 @@ impl Expansion {
         for (level, &row) in order.iter().enumerate() {
             let closing = matrix[row].iter().map(|entry| entry.0).filter(|&column| last_use[column] == level);
             let closing: Vec<usize> = closing.map(|column| place[column]).collect();
-            let mut next = IndexMap::<Vec<usize>, Vec<Step>, FxBuildHasher>::default();
+            let mut next = IndexMap::<Vec<usize>, Vec<Cofactor>, FxBuildHasher>::default();
             for (minor, taken) in minors.iter().enumerate() {
                 checkpoint(matrix[row].len());
                 for (entry, column) in matrix[row].iter().map(|entry| place[entry.0]).enumerate() {
@@ -55,7 +56,7 @@ impl Expansion {
                     let mut key = taken.clone();
                     key.insert(at, column);
                     key.retain(|other| !closing.contains(other));
-                    next.entry(key).or_default().push(Step { minor, entry, is_odd: inversions % 2 == 1 });
+                    next.entry(key).or_default().push(Cofactor { minor, entry, is_odd: inversions % 2 == 1 });
                     expansion.work += level / 2 + 1;
                 }
                 if expansion.work > budget {
@@ -89,7 +90,7 @@ impl Expansion {
         for (row, level) in &self.levels {
             let mut next = Vec::with_capacity(level.len());
             for steps in level {
-                let weight = |step: &Step| {
+                let weight = |step: &Cofactor| {
                     let sign = if step.is_odd { Expr::MINUS_ONE } else { Expr::ONE };
                     let entry = matrix[*row][step.entry].1.iter();
                     entry.map(|&coefficient| arena.product(&[sign, minors[step.minor].0, coefficient])).collect()
@@ -119,7 +120,8 @@ pub(super) fn orders(a: &[SparseRow], start: usize) -> [Vec<usize>; 2] {
         }
     }
     let search = |take: fn(&mut VecDeque<usize>) -> Option<usize>| {
-        let (mut order, mut is_seen) = (Vec::new(), vec![false; a.len()]);
+        let mut order = Vec::new();
+        let mut is_seen = vec![false; a.len()];
         for root in (start..a.len()).chain(0..start) {
             let mut waiting = VecDeque::from([root]);
             while let Some(next) = take(&mut waiting) {

@@ -13,16 +13,17 @@ const GREEK: &[(&str, &str)] = &[
 
 /// Any text at all comes out as harmless mathematics.
 pub fn latex_name(name: &str) -> String {
-    let (mut name, mut dots) = (name, 0);
+    let mut name = name;
+    let mut dots = 0;
     while let Some(inner) = name.strip_prefix("der(").and_then(|rest| rest.strip_suffix(')')) {
         (name, dots) = (inner, dots + 1);
     }
     if name.is_empty() || !name.chars().all(|c| c == '.' || unicode_ident::is_xid_continue(c)) {
         return accented(format!("\\text{{{}}}", escaped(name)), "", dots);
     }
-    let (owner, own) =
+    let (owner, local_name) =
         name.rsplit_once('.').filter(|parts| !parts.0.is_empty() && !parts.1.is_empty()).unwrap_or(("", name));
-    let (head, mut subscripts) = split(own);
+    let (head, mut subscripts) = split(local_name);
     if !owner.is_empty() {
         let (head, inner) = split(owner);
         subscripts.push(head + &subscript(&inner));

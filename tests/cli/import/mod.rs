@@ -33,8 +33,10 @@ fn import_file(file: &Path, flags: &[&str]) -> Imported {
     let folder = TempDir::new().unwrap();
     let model = folder.path().join("model.bg.json");
     let (status, reply) = run(file, &[&["import", "-o", model.to_str().unwrap()], flags].concat()).unwrap();
-    let said =
-        items(&reply["diagnostics"]).iter().map(|own| format!("{}\n", own["message"].as_str().unwrap())).collect();
+    let said = items(&reply["diagnostics"])
+        .iter()
+        .map(|diagnostic| format!("{}\n", diagnostic["message"].as_str().unwrap()))
+        .collect();
     Imported { _folder: folder, model, status, said, dialect: reply["dialect"].clone() }
 }
 
@@ -46,9 +48,9 @@ impl Imported {
     }
 
     #[track_caller]
-    fn assert_ends_at(&self, output: &str, due: f64) {
+    fn assert_ends_at(&self, output: &str, expected: f64) {
         let found = self.ask(&format!("simulate --points 2 --output {output}"))["values"][output][1].as_f64().unwrap();
-        assert!((found - due).abs() <= 1e-6 * due.abs(), "{found} is not {due}");
+        assert!((found - expected).abs() <= 1e-6 * expected.abs(), "{found} is not {expected}");
     }
 }
 

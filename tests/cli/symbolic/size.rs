@@ -4,7 +4,8 @@ use super::*;
 
 /// A source `x`, and `sections` of a series `R` and a shunt `C`, with the values 1, 2, 3… and 0.1.
 fn ladder(sections: usize) -> Value {
-    let (mut elements, mut paths) = ("n0 0; x Se".to_string(), "x>n0".to_string());
+    let mut elements = "n0 0; x Se".to_string();
+    let mut paths = "x>n0".to_string();
     for i in 1..=sections {
         elements += &format!("; j{i} 1; n{i} 0; R{i} R {i}; C{i} C 0.1");
         paths += &format!(" n{}>j{i}>n{i}>C{i} j{i}>R{i}", i - 1);
@@ -18,11 +19,11 @@ fn kept_symbols_are_the_only_ones_and_the_numbers_are_exact() {
     for (sections, flags) in [(4, ""), (40, " --budget 1000")] {
         let reply = ask(&ladder(sections), &format!("tf --input x --output n{sections}.e --keep R2,C3{flags}"));
         let values = random_values("R2 C3");
-        let own = |name: String, otherwise: Field| values.get(&name).copied().unwrap_or(otherwise);
+        let value_of = |name: String, otherwise: Field| values.get(&name).copied().unwrap_or(otherwise);
         let (mut effort, mut flow) = (Field::ONE, Field::ZERO);
         for i in (1..=sections).rev() {
-            flow = flow + own(format!("C{i}"), Field::ONE / Field::new(10)) * values["s"] * effort;
-            effort = effort + own(format!("R{i}"), Field::new(i as u64)) * flow;
+            flow = flow + value_of(format!("C{i}"), Field::ONE / Field::new(10)) * values["s"] * effort;
+            effort = effort + value_of(format!("R{i}"), Field::new(i as u64)) * flow;
         }
         assert_function(&reply, &values, Field::ONE / effort, sections);
     }

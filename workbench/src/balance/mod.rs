@@ -13,7 +13,7 @@ pub use activity::{Activity, activity_picture, activity_rows, ranking};
 use halfarrow_draw::figures::rounded;
 pub use instances::{INSTANCE_HEADINGS, accounts_by_instance, instance_balances, instance_rows};
 pub use methods::{method_charts, method_rows, methods_picture};
-pub use sankey::{Role, Sankey, Standing, Stream};
+pub use sankey::{EnergySnapshot, Role, Sankey, Stream};
 pub(crate) use stack::empty_level;
 pub use stack::energy_chart;
 pub use text::{audit_text, balance_rows};

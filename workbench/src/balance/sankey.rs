@@ -20,7 +20,7 @@ const HEAD: f64 = 26.0;
 
 /// The audit up to one time.
 #[derive(Clone, Debug, Default)]
-pub struct Standing {
+pub struct EnergySnapshot {
     pub time: f64,
     balance: Balance,
     /// By account.
@@ -60,7 +60,7 @@ pub enum Role {
     Others(usize),
 }
 
-impl Standing {
+impl EnergySnapshot {
     /// At t = 0, before any jump.
     pub fn at_start(audit: &Audit) -> Self {
         Self { energies: vec![0.0; audit.accounts.len()], ..Self::default() }
@@ -77,7 +77,7 @@ impl Standing {
 }
 
 impl Sankey {
-    pub fn new(graph: &Graph, audit: &Audit, from: &Standing, to: &Standing) -> Self {
+    pub fn new(graph: &Graph, audit: &Audit, from: &EnergySnapshot, to: &EnergySnapshot) -> Self {
         let elements = audit.accounts.iter().enumerate().map(|(index, account)| {
             let role = match account.part {
                 Part::Source => Role::Source,
@@ -91,8 +91,8 @@ impl Sankey {
         let mut all = Vec::from_iter(elements.chain(rest.map(|(role, energy)| (String::new(), role, energy))));
         all.sort_by(|a, b| a.1.cmp(&b.1).then(b.2.abs().total_cmp(&a.2.abs())));
         let side = |sign: f64| {
-            let own = all.iter().filter(|stream| sign * stream.2 > 0.0);
-            own.map(|(name, role, energy)| Stream { name: name.clone(), role: *role, energy: energy.abs() }).collect()
+            let side = all.iter().filter(|stream| sign * stream.2 > 0.0);
+            side.map(|(name, role, energy)| Stream { name: name.clone(), role: *role, energy: energy.abs() }).collect()
         };
         Self { times: [from.time, to.time], givers: side(-1.0), takers: side(1.0), negligible: 1e-6 * audit.scale }
     }
@@ -149,7 +149,8 @@ impl Sankey {
     /// Also gives where each element's stream ends, with its label.
     pub fn picture(&self, size: Size, theme: Theme) -> (Picture, Vec<(Rect, String, String)>) {
         let mut picture = Picture { title: self.heading(), size, background: theme.paper(), items: Vec::new() };
-        let (ink, mut spots) = (Ink::Label.colour(theme), Vec::new());
+        let ink = Ink::Label.colour(theme);
+        let mut spots = Vec::new();
         let heading = Text::new(&self.heading(), Point::new(10.0, 4.0 + TEXT), TEXT, ink, Anchor::Start);
         picture.items.push(Item::Text(Text { is_strong: true, ..heading }));
         let room = size.height - HEAD - 6.0;
@@ -167,16 +168,20 @@ impl Sankey {
             let widest = side.iter().map(|stream| font::width(&drawn(&stream.1), TEXT)).fold(0.0, f64::max);
             widest.min(0.38 * size.width) + 18.0
         });
-        let (ends, middle) = ([margins[0], size.width - margins[1]], HEAD + room / 2.0);
+        let ends = [margins[0], size.width - margins[1]];
+        let middle = HEAD + room / 2.0;
         let centre = ends[0].midpoint(ends[1]);
         for (side, (end, margin, inward)) in sides.iter().zip([(ends[0], margins[0], 1.0), (ends[1], margins[1], -1.0)])
         {
             let thickness = |stream: &Stream| (scale * stream.energy).max(0.8);
             let height: f64 = side.iter().map(|stream| thickness(&stream.0).max(LABEL) + GAP).sum();
-            let (mut top, mut trunk) = (middle - (height - GAP) / 2.0, middle - scale * self.total() / 2.0);
+            let mut top = middle - (height - GAP) / 2.0;
+            let mut trunk = middle - scale * self.total() / 2.0;
             for (stream, label) in side {
-                let (thickness, colour) = (thickness(stream), |strength| stream.role.ink(strength).colour(theme));
-                let (slot, edge) = (thickness.max(LABEL), end + inward * BAR);
+                let thickness = thickness(stream);
+                let colour = |strength| stream.role.ink(strength).colour(theme);
+                let slot = thickness.max(LABEL);
+                let edge = end + inward * BAR;
                 let y = top + (slot - thickness) / 2.0;
                 let band = band(Point::new(edge, y), Point::new(centre, trunk), thickness);
                 picture.items.push(Item::Fill(band, colour(if thickness < 2.0 { 200 } else { 110 })));
@@ -241,8 +246,11 @@ fn scale_to_fit(side: &[(Stream, String)], room: f64) -> f64 {
 }
 
 fn band(from: Point, to: Point, thickness: f64) -> BezPath {
-    let (mut path, down, middle) = (BezPath::new(), kurbo::Vec2::new(0.0, thickness), from.x.midpoint(to.x));
-    let (near, far) = (Point::new(middle, from.y), Point::new(middle, to.y));
+    let mut path = BezPath::new();
+    let down = kurbo::Vec2::new(0.0, thickness);
+    let middle = from.x.midpoint(to.x);
+    let near = Point::new(middle, from.y);
+    let far = Point::new(middle, to.y);
     path.move_to(from);
     path.curve_to(near, far, to);
     path.line_to(to + down);

@@ -16,21 +16,23 @@ fn sum(streams: &[Stream]) -> f64 {
 fn a_sankeys_flows_add_up_and_are_the_audits_on_every_example() {
     for example in examples::all() {
         let playback = played(example.text, Settings::default());
-        let (graph, run, audit) = (&playback.analysis.graph, &playback.run, playback.run.audit.as_ref().unwrap());
+        let graph = &playback.analysis.graph;
+        let run = &playback.run;
+        let audit = playback.run.audit.as_ref().unwrap();
         for [from, to] in [[0, 500], [40, 41], [100, 333]] {
-            let [before, after] = [from, to].map(|row| Standing::at_row(run, audit, row));
+            let [before, after] = [from, to].map(|row| EnergySnapshot::at_row(run, audit, row));
             let sankey = Sankey::new(graph, audit, &before, &after);
             assert!((sum(&sankey.givers) - sum(&sankey.takers)).abs() <= 1e-12 * audit.scale, "{}", example.name);
             let net = |role: Role| {
                 let of = |streams: &[Stream]| {
-                    streams.iter().filter(|own| own.role == role).map(|own| own.energy).sum::<f64>()
+                    streams.iter().filter(|stream| stream.role == role).map(|stream| stream.energy).sum::<f64>()
                 };
                 of(&sankey.takers) - of(&sankey.givers)
             };
             let [a, b] = [from, to].map(|row| audit.history[row]);
-            let due = [a.supplied - b.supplied, b.stored - a.stored, b.dissipated - a.dissipated];
-            for (role, due) in [Role::Source, Role::Store, Role::Resistor].into_iter().zip(due) {
-                assert!((net(role) - due).abs() <= 1e-12 * audit.scale, "{}: {role:?}", example.name);
+            let expected = [a.supplied - b.supplied, b.stored - a.stored, b.dissipated - a.dissipated];
+            for (role, expected) in [Role::Source, Role::Store, Role::Resistor].into_iter().zip(expected) {
+                assert!((net(role) - expected).abs() <= 1e-12 * audit.scale, "{}: {role:?}", example.name);
             }
         }
     }
@@ -39,8 +41,10 @@ fn a_sankeys_flows_add_up_and_are_the_audits_on_every_example() {
 #[test]
 fn a_sankeys_bars_are_as_tall_as_their_energies_and_stay_on_the_page() {
     let playback = played(OSCILLATOR, Settings { stop: Some(0.1), ..Settings::default() });
-    let (graph, run, audit) = (&playback.analysis.graph, &playback.run, playback.run.audit.as_ref().unwrap());
-    let sankey = Sankey::new(graph, audit, &Standing::at_start(audit), &Standing::at_end(run, audit));
+    let graph = &playback.analysis.graph;
+    let run = &playback.run;
+    let audit = playback.run.audit.as_ref().unwrap();
+    let sankey = Sankey::new(graph, audit, &EnergySnapshot::at_start(audit), &EnergySnapshot::at_end(run, audit));
     let (picture, spots) = sankey.picture(Size::new(600.0, 200.0), Theme::Light);
     assert_eq!(Vec::from_iter(spots.iter().map(|spot| &spot.1[..])), ["spring", "m", "b"]);
     let is_bar = |colour| [Ink::Stored(255), Ink::Lost(255)].iter().any(|ink| ink.colour(Theme::Light) == colour);
@@ -60,9 +64,11 @@ fn the_stack_ends_on_the_supply_line_but_for_the_residual() {
     for text in examples::all().iter().map(|example| example.text).chain([OSCILLATOR]) {
         let euler = Settings { solver: halfarrow_sim::Solver::Euler, step: Some(0.005), ..Settings::default() };
         let playback = played(text, if text == OSCILLATOR { euler } else { Settings::default() });
-        let (run, audit) = (&playback.run, playback.run.audit.as_ref().unwrap());
+        let run = &playback.run;
+        let audit = playback.run.audit.as_ref().unwrap();
         let chart = energy_chart("", &playback.analysis.graph, run, audit);
-        let (stack, layers) = (&chart.panels[0], chart.panels[0].layers());
+        let stack = &chart.panels[0];
+        let layers = chart.panels[0].layers();
         assert!(layers.iter().flat_map(|layer| &layer.0.points).all(|point| point.y >= -1e-9 * audit.scale));
         for (row, top) in layers.last().unwrap().1[1].iter().enumerate() {
             let gap = stack.series[0].points[row].y - top.y;
@@ -78,7 +84,12 @@ fn the_stack_ends_on_the_supply_line_but_for_the_residual() {
 fn activity_is_the_integral_of_absolute_power() {
     // In one period each store is filled twice and emptied twice, with 0.5 J each time.
     let playback = played(LOSSLESS, Settings { stop: Some(std::f64::consts::TAU / 10.0), ..Settings::default() });
-    assert!(playback.ranking.iter().all(|own| (own.joules - 2.0).abs() < 1e-3 && (own.share - 0.5).abs() < 1e-4));
+    assert!(
+        playback
+            .ranking
+            .iter()
+            .all(|activity| (activity.joules - 2.0).abs() < 1e-3 && (activity.share - 0.5).abs() < 1e-4)
+    );
 
     let playback = played(examples::find("dc-motor").unwrap().text, Settings::default());
     let rows = activity_rows(&playback.analysis.graph, &playback.ranking);
@@ -95,9 +106,15 @@ fn a_resistor_that_passes_heat_on_is_ranked_by_that_heat() {
             "leak": {"type": "R", "value": 1}, "air": {"type": "Se", "value": 300}},
         "bonds": [["V", "coil"], ["coil", "T"], ["T", "block"], ["T", "wall"], ["wall", "leak"], ["wall", "air"]]}"#;
     let playback = played(text, Settings { stop: Some(20.0), ..Settings::default() });
-    let due = [200.0, 200.0 * (1.0 - (-1.0_f64).exp()), 200.0 * (-1.0_f64).exp()];
-    assert!(playback.ranking.iter().zip(due).all(|(own, due)| (own.joules / due - 1.0).abs() < 1e-4));
-    assert_eq!(playback.power_dressing(20.0).elements["coil"].1, "passes heat on");
+    let expected = [200.0, 200.0 * (1.0 - (-1.0_f64).exp()), 200.0 * (-1.0_f64).exp()];
+    assert!(
+        playback
+            .ranking
+            .iter()
+            .zip(expected)
+            .all(|(activity, expected)| (activity.joules / expected - 1.0).abs() < 1e-4)
+    );
+    assert_eq!(playback.power_overlay(20.0).elements["coil"].1, "passes heat on");
 }
 
 #[test]

@@ -52,7 +52,7 @@ impl Trials {
     ) -> Self {
         let waveform =
             |name: &String| waveforms.iter().find(|pair| pair.0 == *name).map_or("step(t)", |pair| &pair.1).to_owned();
-        let own = Vec::from_iter(inputs.iter().map(|name| (name.clone(), waveform(name))));
+        let waveforms = Vec::from_iter(inputs.iter().map(|name| (name.clone(), waveform(name))));
         let mut settings = Settings {
             stop: settings.stop,
             from: settings.from,
@@ -61,13 +61,13 @@ impl Trials {
             solver: Solver::Auto,
             ..Settings::default()
         };
-        let first = Trial::new(model, &[outputs, inputs].concat(), own.clone(), &settings);
+        let first = Trial::new(model, &[outputs, inputs].concat(), waveforms.clone(), &settings);
         let size = |index: usize| {
             first.as_ref().map_or(0.0, |first| {
                 largest(first.run.outputs[outputs.len() + index].values.iter().map(|value| value.abs()))
             })
         };
-        let inputs = own
+        let inputs = waveforms
             .into_iter()
             .enumerate()
             .map(|(index, (name, text))| (name, text, Some(size(index)).filter(|&size| size > 0.0).unwrap_or(1.0)));
@@ -90,7 +90,8 @@ impl Trials {
     /// Says how well they agree, or where they first do not.
     pub fn driven_difference(&self, model: &Model, tolerance: f64) -> Result<String, String> {
         let drives = (0..DRIVES.len()).take(if self.inputs.is_empty() { 1 } else { usize::MAX });
-        let (mut count, mut worst) = (0, 0.0_f64);
+        let mut count = 0;
+        let mut worst = 0.0_f64;
         for (drive, trial) in drives.filter_map(|drive| Some((drive, self.driven(drive)?))) {
             let words = if self.inputs.is_empty() { "as drawn" } else { DRIVES[drive].0 };
             worst = worst.max(self.difference(model, trial, tolerance).map_err(|why| format!("{words}, {why}"))?);
@@ -117,8 +118,9 @@ impl Trials {
     }
 
     fn driven(&self, drive: usize) -> Option<&Trial> {
-        let (first, (_, factor, ripple)) = (self.first.as_ref().ok()?, DRIVES[drive]);
-        let waveform = |((name, own, size), index): (&(String, String, f64), u8)| {
+        let first = self.first.as_ref().ok()?;
+        let (_, factor, ripple) = DRIVES[drive];
+        let waveform = |((name, waveform, size), index): (&(String, String, f64), u8)| {
             // Turns in the run that are no multiples of each other, and other ones for each input.
             let sine = |turns: f64| {
                 format!(
@@ -127,7 +129,7 @@ impl Trials {
                 )
             };
             let sines = [0.7, 2.9, 11.3].map(sine).join(" + ");
-            (name.clone(), format!("{factor}*({own}) + {:e}*step(t)*({sines})", ripple * size / 2.0))
+            (name.clone(), format!("{factor}*({waveform}) + {:e}*step(t)*({sines})", ripple * size / 2.0))
         };
         let waveforms = || self.inputs.iter().zip((0..=u8::MAX).cycle()).map(waveform).collect();
         match drive {
@@ -140,19 +142,20 @@ impl Trials {
 
     /// The largest, as a part of its output's range, if that is within the tolerance.
     fn difference(&self, model: &Model, trial: &Trial, tolerance: f64) -> Result<f64, String> {
-        let due = &trial.run;
+        let expected = &trial.run;
         // A model that takes far more steps is not the same, and must not hold up the others.
-        let max_steps = (200 * due.stats.accepted_steps).clamp(200_000, self.settings.max_steps);
-        let settings = Settings { max_steps, stop: Some(due.stop), ..self.settings.clone() };
-        let own = run(model, &self.outputs, &trial.waveforms, &settings);
-        let own = own.map_err(|fault| format!("its run fails: {}", fault.message))?;
-        let [end, due_end] = [&own, due].map(|run| run.time.last().copied().unwrap_or(0.0));
-        if (end - due_end).abs() > tolerance * due.stop {
+        let max_steps = (200 * expected.stats.accepted_steps).clamp(200_000, self.settings.max_steps);
+        let settings = Settings { max_steps, stop: Some(expected.stop), ..self.settings.clone() };
+        let candidate = run(model, &self.outputs, &trial.waveforms, &settings);
+        let candidate = candidate.map_err(|fault| format!("its run fails: {}", fault.message))?;
+        let [end, due_end] = [&candidate, expected].map(|run| run.time.last().copied().unwrap_or(0.0));
+        if (end - due_end).abs() > tolerance * expected.stop {
             return Err(format!("it ends at {}, not at {}", at_time(end), at_time(due_end)));
         }
         let mut worst = 0.0_f64;
         for (index, name) in self.outputs.iter().enumerate() {
-            let (values, due_values) = (&own.outputs[index].values, &due.outputs[index].values);
+            let values = &candidate.outputs[index].values;
+            let due_values = &expected.outputs[index].values;
             let usual = self.first.as_ref().map_or(0.0, |first| range(&first.run.outputs[index].values));
             let scale = range(due_values).max(1e-5 * usual);
             let rows = 0..values.len().min(due_values.len()) - usize::from(values.len() != due_values.len());
@@ -164,7 +167,7 @@ impl Trials {
             if gap(row) > tolerance * scale {
                 let figures = (3.5 + (due_values[row].abs() / gap(row)).log10().max(0.0)) as usize;
                 let [value, ought] = [values[row], due_values[row]].map(|value| rounded(value, figures.min(15)));
-                return Err(format!("`{name}` is {value} at {}, not {ought}", at_time(due.time[row])));
+                return Err(format!("`{name}` is {value} at {}, not {ought}", at_time(expected.time[row])));
             }
             worst = worst.max(gap(row) / scale);
         }

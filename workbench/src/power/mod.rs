@@ -11,7 +11,7 @@ use std::sync::Arc;
 use halfarrow_core::Analysis;
 use halfarrow_core::graph::BondId;
 use halfarrow_core::power::inward;
-use halfarrow_draw::diagram::{Dressing, Flow, Gauge, WIDEST};
+use halfarrow_draw::diagram::{Flow, Gauge, Overlay, WIDEST};
 use halfarrow_draw::figures::with_prefix;
 use halfarrow_model::Kind;
 use halfarrow_model::units::Domain;
@@ -84,15 +84,16 @@ impl Playback {
     }
 
     /// The figures are those of the nearest row, and only the marks move between rows.
-    pub fn power_dressing(&self, time: f64) -> Dressing {
-        let (graph, row) = (&self.analysis.graph, self.row_at(time));
-        let mut dressing = Dressing::default();
+    pub fn power_overlay(&self, time: f64) -> Overlay {
+        let graph = &self.analysis.graph;
+        let row = self.row_at(time);
+        let mut overlay = Overlay::default();
         for (index, power) in self.shown_powers(row).into_iter().enumerate() {
             let Some(power) = power else { continue };
             let flow = Flow { width: self.width(power), travel: self.travel_at(index, time), is_reversed: power < 0.0 };
-            dressing.bonds.insert(graph.bonds[index].number - 1, (flow, with_prefix(power, "W")));
+            overlay.bonds.insert(graph.bonds[index].number - 1, (flow, with_prefix(power, "W")));
         }
-        let Some(audit) = &self.run.audit else { return dressing };
+        let Some(audit) = &self.run.audit else { return overlay };
         for (account, &[empty, full]) in audit.accounts.iter().zip(&self.levels) {
             let energy = account.initial + account.history[row];
             let shown = if energy.abs() < 1e-12 * audit.scale { 0.0 } else { energy };
@@ -108,43 +109,44 @@ impl Playback {
                     (Gauge::Loss(glow), if self.passes_heat(account) { "passes heat on".into() } else { words })
                 }
             };
-            dressing.elements.insert(graph[account.element].name.clone(), gauge);
+            overlay.elements.insert(graph[account.element].name.clone(), gauge);
         }
         for (name, accounts) in accounts_by_instance(graph, audit) {
-            let of = |part| accounts.iter().filter(move |own| own.part == part);
-            let sum = |part| of(part).map(|own| own.initial + own.history[row]).sum::<f64>();
+            let of = |part| accounts.iter().filter(move |account| account.part == part);
+            let sum = |part| of(part).map(|account| account.initial + account.history[row]).sum::<f64>();
             let joules = |energy: f64| with_prefix(if energy.abs() < 1e-12 * audit.scale { 0.0 } else { energy }, "J");
-            let gauge = match of(Part::Resistor).any(|own| own.activity > 0.0) {
+            let gauge = match of(Part::Resistor).any(|account| account.activity > 0.0) {
                 true => {
-                    let loses = of(Part::Resistor).any(|own| own.activity > 0.0 && !self.passes_heat(own));
+                    let loses = of(Part::Resistor).any(|account| account.activity > 0.0 && !self.passes_heat(account));
                     let words =
                         if loses { format!("lost {}", joules(sum(Part::Resistor))) } else { "passes heat on".into() };
-                    let glow = self.width(of(Part::Resistor).map(|own| self.loss(own, row).max(0.0)).sum()) / WIDEST;
+                    let glow =
+                        self.width(of(Part::Resistor).map(|account| self.loss(account, row).max(0.0)).sum()) / WIDEST;
                     (Gauge::Loss(glow.min(1.0)), words)
                 }
                 false if of(Part::Store).next().is_some() => (Gauge::Level(0.0), joules(sum(Part::Store))),
                 false => continue,
             };
-            dressing.elements.insert(name.into(), gauge);
+            overlay.elements.insert(name.into(), gauge);
         }
-        dressing.unbalanced = audit.culprits.iter().map(|&id| graph[id].name.clone()).collect();
-        dressing
+        overlay.unbalanced = audit.culprits.iter().map(|&id| graph[id].name.clone()).collect();
+        overlay
     }
 
-    pub fn activity_dressing(&self) -> Dressing {
-        let gauge = |own: &Activity| {
-            let words = format!("#{}: {}", own.rank, own.percent());
-            (self.analysis.graph[own.element].name.clone(), (Gauge::Tint(own.ink()), words))
+    pub fn activity_overlay(&self) -> Overlay {
+        let gauge = |activity: &Activity| {
+            let words = format!("#{}: {}", activity.rank, activity.percent());
+            (self.analysis.graph[activity.element].name.clone(), (Gauge::Tint(activity.ink()), words))
         };
         let mut shares: HashMap<&str, f64> = HashMap::new();
-        for own in &self.ranking {
-            let name = &self.analysis.graph[own.element].name;
-            name.match_indices('.').for_each(|(at, _)| *shares.entry(&name[..at]).or_default() += own.share);
+        for activity in &self.ranking {
+            let name = &self.analysis.graph[activity.element].name;
+            name.match_indices('.').for_each(|(at, _)| *shares.entry(&name[..at]).or_default() += activity.share);
         }
         let instances = shares
             .into_iter()
             .map(|(name, share)| (name.into(), (Gauge::Tint(Activity::ink_of(share)), percent(share))));
-        Dressing { elements: self.ranking.iter().map(gauge).chain(instances).collect(), ..Dressing::default() }
+        Overlay { elements: self.ranking.iter().map(gauge).chain(instances).collect(), ..Overlay::default() }
     }
 
     fn passes_heat(&self, resistor: &Account) -> bool {
@@ -173,13 +175,15 @@ impl Playback {
 
     /// The power that a resistor takes in. That of an RS leaves again, as heat.
     fn loss(&self, resistor: &Account, row: usize) -> f64 {
-        let (graph, id) = (&self.analysis.graph, resistor.element);
+        let graph = &self.analysis.graph;
+        let id = resistor.element;
         let ports = graph[id].ports.iter().take(if graph[id].kind == Kind::RS { 1 } else { usize::MAX });
         ports.filter_map(|&bond| Some(inward(graph, bond, id) * self.run.bonds.get(bond.0)?.power.as_ref()?[row])).sum()
     }
 
     fn travel_at(&self, bond: usize, time: f64) -> f64 {
-        let (times, travel) = (&self.run.time, &self.travel[bond]);
+        let times = &self.run.time;
+        let travel = &self.travel[bond];
         let after = times.partition_point(|&row_time| row_time <= time).min(times.len() - 1);
         let before = after.saturating_sub(1);
         let along =
@@ -195,7 +199,8 @@ fn greatest(powers: &[f64]) -> f64 {
 /// A mark's speed goes with the root of its bond's power over that bond's own peak, so it slows, stops and turns back.
 /// Its place is then a function of time alone, and scrubbing runs it backward.
 fn travel(powers: &[f64]) -> Vec<f32> {
-    let (peak, stride) = (greatest(powers).max(f64::MIN_POSITIVE), JOURNEY / powers.len().max(2) as f64);
+    let peak = greatest(powers).max(f64::MIN_POSITIVE);
+    let stride = JOURNEY / powers.len().max(2) as f64;
     let speed = |power: f64| power.signum() * (power.abs() / peak).sqrt();
     let steps = powers.windows(2).map(|pair| stride * speed(pair[0].midpoint(pair[1])));
     let sums = steps.scan(0.0, |sum, step| {

@@ -6,7 +6,7 @@ mod results;
 mod tables;
 
 use halfarrow_core::analyse;
-use halfarrow_draw::diagram::Dressing;
+use halfarrow_draw::diagram::Overlay;
 use halfarrow_draw::ink::Theme;
 use halfarrow_draw::scene::draw_model;
 use halfarrow_model::Model;
@@ -35,11 +35,13 @@ pub fn lab_report(model: &Model, request: &Request, progress: Progress) -> (Stri
     let mut diagnostics = analysis.diagnostics.clone();
     let results = analysis.system.as_ref().map(|system| {
         let mut writer = Writer { analysis: &analysis, system, request, diagnostics: &mut diagnostics };
-        let (structure, equations, functions) = (writer.structure(), writer.equations(), writer.transfer_functions());
+        let structure = writer.structure();
+        let equations = writer.equations();
+        let functions = writer.transfer_functions();
         (structure, [equations, functions, writer.run_and_audit(progress)])
     });
     let graph = (model.elements.len() <= MOST_DRAWN).then(|| {
-        draw_model(model, &analysis, &Dressing::default(), true)
+        draw_model(model, &analysis, &Overlay::default(), true)
             .picture(&format!("The bond graph of {}", request.title), Theme::Light)
     });
     let page = html! {

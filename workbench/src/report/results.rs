@@ -18,7 +18,7 @@ use maud::{Markup, html};
 use super::Request;
 use super::parts::{figure, formulas, problems, prose, table};
 use crate::balance::{
-    INSTANCE_HEADINGS, Sankey, Standing, activity_picture, balance_rows, energy_chart, instance_rows, ranking,
+    EnergySnapshot, INSTANCE_HEADINGS, Sankey, activity_picture, balance_rows, energy_chart, instance_rows, ranking,
 };
 use crate::charts::{run_chart, settings_to_draw};
 use crate::small_signal::system_for_analysis;
@@ -53,11 +53,12 @@ impl Writer<'_> {
         // An output that is a signal has its line already.
         let sections = |notation| {
             let mut sections = equations.sections(notation);
-            let signals =
-                Vec::from_iter(sections.iter().filter(|own| own.title == "Signals").flat_map(|own| own.lines.clone()));
-            sections.retain_mut(|own| {
-                own.lines.retain(|line| own.title != "Outputs" || !signals.contains(line));
-                own.title != "Outputs" || !own.lines.is_empty()
+            let signals = Vec::from_iter(
+                sections.iter().filter(|section| section.title == "Signals").flat_map(|section| section.lines.clone()),
+            );
+            sections.retain_mut(|section| {
+                section.lines.retain(|line| section.title != "Outputs" || !signals.contains(line));
+                section.title != "Outputs" || !section.lines.is_empty()
             });
             sections
         };
@@ -65,7 +66,8 @@ impl Writer<'_> {
     }
 
     pub fn transfer_functions(&mut self) -> Markup {
-        let (mut graph, mut system) = (self.analysis.graph.clone(), self.system.clone());
+        let mut graph = self.analysis.graph.clone();
+        let mut system = self.system.clone();
         if graph.outputs.is_empty() {
             add_usual_outputs(&mut graph, &mut system);
         }
@@ -100,12 +102,14 @@ impl Writer<'_> {
         let response =
             frequency_response(graph, system, input, output, SYMBOLIC_BUDGET).ok().filter(|_| system.order > 0)?;
         let units = end_units(graph, &self.analysis.units, input);
-        let (features, sweep) = (response.features().ok()?, response.sweep().ok()?);
+        let features = response.features().ok()?;
+        let sweep = response.sweep().ok()?;
         Some(bode_chart("Frequency response", &response, &features, &sweep, units.each_ref().map(Option::as_deref)))
     }
 
     pub fn run_and_audit(&mut self, progress: Progress) -> Markup {
-        let (graph, settings) = (&self.analysis.graph, Settings { audit: true, ..self.request.settings.clone() });
+        let graph = &self.analysis.graph;
+        let settings = Settings { audit: true, ..self.request.settings.clone() };
         let program = Program::compile(graph, self.system);
         let first = program.run(&settings, &mut |fraction| progress(0.5 * fraction));
         let detailed = settings_to_draw(&first, &settings);
@@ -125,7 +129,7 @@ impl Writer<'_> {
             (faults)
             @if !run.time.is_empty() { @for sheet in sheets { (figure(&sheet.picture(Theme::Light), "")) } }
             @if rest > 0 { p.remark { "And " (rest) " more plots." } }
-            @if let Some(own) = &run.audit { (audit(graph, &run, own)) }
+            @if let Some(run_audit) = &run.audit { (audit(graph, &run, run_audit)) }
             section { h2 { "Settings" } (table([""; 2], &setting_rows(&settings, &run))) }
         }
     }
@@ -185,7 +189,7 @@ fn function(function: &TransferFunction) -> Markup {
 }
 
 fn audit(graph: &Graph, run: &Run, audit: &Audit) -> Markup {
-    let sankey = Sankey::new(graph, audit, &Standing::at_start(audit), &Standing::at_end(run, audit));
+    let sankey = Sankey::new(graph, audit, &EnergySnapshot::at_start(audit), &EnergySnapshot::at_end(run, audit));
     let chart = Chart { title: String::new(), caption: String::new(), ..energy_chart("", graph, run, audit) };
     let instances = instance_rows(graph, audit);
     let left_out = halfarrow_model::diagnostic::listed(audit.left_out.iter().map(|&id| &graph[id].name));

@@ -1,6 +1,6 @@
 //! Causality assignment, one stroke at a time, with the rule that placed it.
 
-use halfarrow_core::causality::{Causality, Reason, Step, is_inertial};
+use halfarrow_core::causality::{Assignment, Causality, Reason, is_inertial};
 use halfarrow_core::graph::{BondId, ElementId, Graph};
 use halfarrow_model::Kind;
 use serde::Serialize;
@@ -70,9 +70,16 @@ pub fn stroke_steps(graph: &Graph, causality: &Causality) -> Vec<StrokeStep> {
     steps
 }
 
-fn reason(graph: &Graph, step: Step, stroke: ElementId, decider: Option<BondId>) -> (StrokeRule, Vec<BondId>, String) {
-    let (id, bond) = (step.element, numbered(graph, &[step.bond]));
-    let (subject, far) = (described(graph, id), &graph[graph[step.bond].other_end(id)].name);
+fn reason(
+    graph: &Graph,
+    step: Assignment,
+    stroke: ElementId,
+    decider: Option<BondId>,
+) -> (StrokeRule, Vec<BondId>, String) {
+    let id = step.element;
+    let bond = numbered(graph, &[step.bond]);
+    let subject = described(graph, id);
+    let far = &graph[graph[step.bond].other_end(id)].name;
     let (gives, takes) = if stroke == id { ("flow", "effort") } else { ("effort", "flow") };
     let opening = capitalised(subject.clone());
     let (rule, text) = match (step.reason, graph[id].kind, decider) {
@@ -130,6 +137,6 @@ fn consequence(graph: &Graph, bond: BondId, far: ElementId, stroke: ElementId) -
 
 /// Whether this stroke on a store's bond has it integrate.
 pub(super) fn is_integral(graph: &Graph, store: ElementId, bond: BondId, stroke: ElementId) -> bool {
-    let port = graph[store].ports.iter().position(|&own| own == bond).unwrap_or(0);
+    let port = graph[store].ports.iter().position(|&port| port == bond).unwrap_or(0);
     is_inertial(graph, store, port) == (stroke == store)
 }

@@ -218,16 +218,18 @@ fn a_wrong_transfer_function_is_told_where_it_fails() {
 fn just_the_valid_strokes_pass_on_every_example() {
     for example in examples::all() {
         let Analysis { graph, system, causality, .. } = analyse(&parse_model(example.text).0.unwrap(), &[]);
-        let (system, mut preferred) = (system.unwrap(), 0);
-        let (count, all) = (graph.bonds.len(), 1_u32 << graph.bonds.len());
+        let system = system.unwrap();
+        let mut preferred = 0;
+        let count = graph.bonds.len();
+        let all = 1_u32 << graph.bonds.len();
         let ours: u32 =
             graph.bond_ids().map(|id| u32::from(causality.strokes[id.0] == Some(graph[id].to)) << id.0).sum();
         for choice in (0..all).filter(|choice| count <= 13 || (choice ^ ours).count_ones() <= 2) {
             let end = |bond: BondId| if choice >> bond.0 & 1 == 1 { graph[bond].to } else { graph[bond].from };
             let strokes = Vec::from_iter(graph.bond_ids().map(|bond| Some(end(bond))));
             let is_lawful = |id: ElementId| {
-                let (near, all) =
-                    (graph[id].ports.iter().filter(|&&bond| end(bond) == id).count(), graph[id].ports.len());
+                let near = graph[id].ports.iter().filter(|&&bond| end(bond) == id).count();
+                let all = graph[id].ports.len();
                 match graph[id].kind {
                     Kind::Se => near == 0,
                     Kind::Sf | Kind::Zero | Kind::TF => near == 1,
@@ -248,8 +250,8 @@ fn just_the_valid_strokes_pass_on_every_example() {
         }
         // Either inertia may be the state, and the bridge has a valid causality for each of its 8 spanning trees
         // that hold the source.
-        let due = [("geared-inertias", 2), ("wheatstone-bridge", 8)].into_iter().find(|row| row.0 == example.name);
-        assert_eq!(preferred, due.map_or(1, |row| row.1), "{}", example.name);
+        let expected = [("geared-inertias", 2), ("wheatstone-bridge", 8)].into_iter().find(|row| row.0 == example.name);
+        assert_eq!(preferred, expected.map_or(1, |row| row.1), "{}", example.name);
     }
 }
 
@@ -322,20 +324,25 @@ fn every_line_of_every_derivation_is_true() {
         assert!(derivations(&graph).iter().all(|derivation| derivation.steps.len() > 1), "{text}");
         let (system, moves) = halfarrow_core::derive::trace(&graph).unwrap();
         let mut arena = system.arena.clone();
-        for (state, step) in
-            system.states().iter().zip(&moves).flat_map(|(state, own)| own.iter().map(move |step| (state, step)))
+        for (state, step) in system
+            .states()
+            .iter()
+            .zip(&moves)
+            .flat_map(|(state, state_moves)| state_moves.iter().map(move |step| (state, step)))
         {
             let solved = |name: &str| -> Option<Expr> {
-                let rate = system.states().iter().find(|own| name == format!("der({})", arena.name(own.symbol)));
+                let rate = system.states().iter().find(|state| name == format!("der({})", arena.name(state.symbol)));
                 let pair = || system.bonds.get(name.strip_prefix(['e', 'f'])?.parse::<usize>().ok()? - 1);
                 let of_bond = || pair().map(|pair| if name.starts_with('e') { pair.effort } else { pair.flow });
-                rate.map(|own| own.rate).or_else(of_bond)
+                rate.map(|state| state.rate).or_else(of_bond)
             };
             let read = arena.variables(&[step.so_far]);
             let known = Vec::from_iter(read.iter().filter_map(|&symbol| Some((symbol, solved(arena.name(symbol))?))));
             let line = Substitution::new(&arena, known).apply(&mut arena, step.so_far);
             // Signals and what is solved numerically have no value to put in.
-            if system.implicit.is_empty() && arena.variables(&[line]).iter().all(|own| is_solved(&system, *own)) {
+            if system.implicit.is_empty()
+                && arena.variables(&[line]).iter().all(|variable| is_solved(&system, *variable))
+            {
                 assert!(practice::are_equal(&mut arena, line, state.rate), "{}: {text}", arena.text(step.so_far));
                 lines += 1;
             }
@@ -346,5 +353,5 @@ fn every_line_of_every_derivation_is_true() {
 
 fn is_solved(system: &halfarrow_core::system::System, symbol: halfarrow_symbolic::Symbol) -> bool {
     let inputs = system.inputs.iter().flat_map(|input| input.symbols.iter().copied());
-    system.states().iter().map(|state| state.symbol).chain(inputs).chain([system.time]).any(|own| own == symbol)
+    system.states().iter().map(|state| state.symbol).chain(inputs).chain([system.time]).any(|known| known == symbol)
 }

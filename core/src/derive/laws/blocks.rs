@@ -9,7 +9,7 @@ use super::ratio::{MAX_DEGREE, NoRatio, Ratio, as_ratio};
 use super::values::Sign;
 use super::{Assignment, Laws};
 use crate::derive::equation::Owner;
-use crate::graph::{Block, Formula, Graph, SignalId, Term};
+use crate::graph::{Formula, Graph, SignalId, SignalLaw, Term};
 use crate::system::{Delay, Discrete, Origin, Update};
 
 impl Laws<'_> {
@@ -37,20 +37,23 @@ impl Laws<'_> {
     fn memoryless_value(&mut self, signal: SignalId) -> Option<Expr> {
         let owner = Owner::Signal(signal);
         match &self.graph[signal].block {
-            Block::Expression(formula) => Some(self.lower(formula, owner)),
-            Block::Table(table) => {
-                let (mut input, knots) = (self.lower(&table.input, owner), table.spline.knots());
+            SignalLaw::Expression(formula) => Some(self.lower(formula, owner)),
+            SignalLaw::Table(table) => {
+                let mut input = self.lower(&table.input, owner);
+                let knots = table.spline.knots();
                 let arena = &mut self.algebra.arena;
                 if table.repeats {
                     let [first, last] = [knots[0], knots[knots.len() - 1]].map(|knot| arena.number(decimal(knot)));
-                    let (past, span) = (arena.sub(input, first), arena.sub(last, first));
+                    let past = arena.sub(input, first);
+                    let span = arena.sub(last, first);
                     let along = arena.call(Function::Mod, &[past, span]);
                     input = arena.add(first, along);
                 }
                 Some(arena.look_up(table.spline.clone(), input))
             }
-            Block::Noise { amplitude, period, values } => {
-                let (amplitude, period) = (self.lower(amplitude, owner), self.lower(period, owner));
+            SignalLaw::Noise { amplitude, period, values } => {
+                let amplitude = self.lower(amplitude, owner);
+                let period = self.lower(period, owner);
                 self.require_sign(period, Sign::Positive, "period", owner);
                 let arena = &mut self.algebra.arena;
                 let periods = arena.div(self.time.expr(), period);
@@ -65,34 +68,35 @@ impl Laws<'_> {
     fn write_block(&mut self, signal: SignalId, symbol: Symbol) {
         let owner = Owner::Signal(signal);
         match &self.graph[signal].block {
-            Block::Expression(_) | Block::Table(_) | Block::Noise { .. } => {}
-            Block::Integrator { input, initial } => {
+            SignalLaw::Expression(_) | SignalLaw::Table(_) | SignalLaw::Noise { .. } => {}
+            SignalLaw::Integrator { input, initial } => {
                 let rate = self.lower(input, owner);
                 self.integrate(symbol, rate, Origin::Signal(signal), owner);
                 let value = initial.as_ref().map(|value| self.lower(value, owner));
                 self.initial.extend(value.map(|value| Assignment { target: symbol, value, owner }));
             }
-            Block::Transfer { input, function } => {
+            SignalLaw::Transfer { input, function } => {
                 let input = self.lower(input, owner);
                 let output = self.proper_ratio(function, owner).map(|ratio| self.realise(signal, &ratio, input));
                 self.unknowns.push(symbol);
                 self.equate(symbol.expr(), output.unwrap_or(Expr::ZERO), owner);
             }
-            Block::Sample { input, period } => {
+            SignalLaw::Sample { input, period } => {
                 let update = Update::Sample { input: self.lower(input, owner), period: self.lower(period, owner) };
                 self.discretes.push(Discrete { symbol, signal, update });
             }
-            Block::Mode { initial } => {
+            SignalLaw::Mode { initial } => {
                 let initial = initial.as_ref().map_or(Expr::ZERO, |value| self.lower(value, owner));
                 self.discretes.push(Discrete { symbol, signal, update: Update::Mode { initial } });
             }
-            Block::Delay { input, time, initial } => {
-                let (input, time) = (self.lower(input, owner), self.lower(time, owner));
+            SignalLaw::Delay { input, time, initial } => {
+                let input = self.lower(input, owner);
+                let time = self.lower(time, owner);
                 let initial = initial.as_ref().map_or(Expr::ZERO, |value| self.lower(value, owner));
                 self.require_sign(time, Sign::NotNegative, "time", owner);
                 self.delays.push(Delay { symbol, rates: Vec::new(), signal, input, time, initial });
             }
-            Block::Pid(pid) => self.write_pid(signal, symbol, pid),
+            SignalLaw::Pid(pid) => self.write_pid(signal, symbol, pid),
         }
     }
 
@@ -104,10 +108,10 @@ impl Laws<'_> {
 
     /// Only a block that is written shows how many states it has.
     pub(super) fn check_memories_read(&mut self) {
-        let read = Vec::from_iter(self.memories.iter().filter(|pair| pair.1.1).map(|(&key, own)| (key, own.0)));
+        let read = Vec::from_iter(self.memories.iter().filter(|pair| pair.1.1).map(|(&key, memory)| (key, memory.0)));
         for ((signal, number), symbol) in read {
-            let exists = self.integrals.iter().any(|own| own.symbol == symbol)
-                || self.discretes.iter().any(|own| own.symbol == symbol);
+            let exists = self.integrals.iter().any(|integral| integral.symbol == symbol)
+                || self.discretes.iter().any(|discrete| discrete.symbol == symbol);
             if !exists {
                 self.report(missing_memory(&self.graph[signal].name, number), Owner::Signal(signal));
             }
@@ -115,7 +119,8 @@ impl Laws<'_> {
     }
 
     fn proper_ratio(&mut self, function: &Formula, owner: Owner) -> Option<Ratio> {
-        let (function, name) = (self.lower(function, owner), owner.name(self.graph));
+        let function = self.lower(function, owner);
+        let name = owner.name(self.graph);
         let ratio = as_ratio(&mut self.algebra.arena, function, self.laplace).map(|mut ratio| {
             for coefficients in [&mut ratio.top, &mut ratio.bottom] {
                 while coefficients.pop_if(|highest| self.algebra.residue(*highest).is_zero()).is_some() {}
@@ -146,7 +151,8 @@ impl Laws<'_> {
 
     /// Controllable canonical form: x1 is the input over the denominator, and each later state the rate of the last.
     fn realise(&mut self, signal: SignalId, ratio: &Ratio, input: Expr) -> Expr {
-        let (order, owner) = (ratio.bottom.len() - 1, Owner::Signal(signal));
+        let order = ratio.bottom.len() - 1;
+        let owner = Owner::Signal(signal);
         let states: Vec<Symbol> = (1..=order).map(|number| self.memory(signal, number)).collect();
         let arena = &mut self.algebra.arena;
         let mut rates: Vec<Expr> = states.iter().map(|state| state.expr()).collect();
@@ -155,7 +161,8 @@ impl Laws<'_> {
                 weights.iter().zip(values).map(|(&weight, &value)| arena.mul(weight, value)).collect();
             arena.sum(&terms)
         };
-        let (feedback, lower) = (weighted(&ratio.bottom, &rates), weighted(&ratio.top, &rates));
+        let feedback = weighted(&ratio.bottom, &rates);
+        let lower = weighted(&ratio.top, &rates);
         let drive = arena.sub(input, feedback);
         let highest = arena.div(drive, ratio.bottom[order]);
         let through = arena.mul(ratio.top.get(order).copied().unwrap_or(Expr::ZERO), highest);
@@ -180,8 +187,8 @@ fn reading_order(graph: &Graph) -> Vec<(SignalId, bool)> {
     let nodes: Vec<NodeIndex> = graph.signals.iter().map(|_| reads.add_node(())).collect();
     for (signal, &node) in graph.signals.iter().zip(&nodes) {
         let formula = match &signal.block {
-            Block::Expression(formula) => formula,
-            Block::Table(table) => &table.input,
+            SignalLaw::Expression(formula) => formula,
+            SignalLaw::Table(table) => &table.input,
             _ => continue,
         };
         for term in formula.leaves() {

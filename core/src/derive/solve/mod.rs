@@ -8,7 +8,7 @@ pub use invert::isolate_linear;
 
 use super::algebra::Algebra;
 use super::equation::{Columns, Equation, Owner, nonlinear_unknowns, principal_names};
-use super::structure::{Block, sort_into_blocks};
+use super::structure::{EquationBlock, sort_into_blocks};
 use crate::graph::Graph;
 use crate::system::{Implicit, Range};
 
@@ -39,7 +39,7 @@ struct Solved {
     margins: Vec<Expr>,
 }
 
-pub fn blocks_of(equations: &[Equation], unknowns: &Columns) -> Vec<Block> {
+pub fn blocks_of(equations: &[Equation], unknowns: &Columns) -> Vec<EquationBlock> {
     let pattern: Vec<Vec<usize>> =
         equations.iter().map(|equation| equation.row(unknowns).map(|(column, _)| column).collect()).collect();
     sort_into_blocks(&pattern, unknowns.width())
@@ -61,14 +61,14 @@ impl Solver<'_> {
         let mut known = Substitution::default();
         let mut failures = Vec::new();
         for block in blocks {
-            let own: Vec<&Equation> = block.rows.iter().map(|&row| &equations[row]).collect();
+            let block_equations: Vec<&Equation> = block.rows.iter().map(|&row| &equations[row]).collect();
             let symbols = block.columns.iter().map(|&column| unknowns.symbols[column]).collect();
-            let solved = solve_block(algebra, &own, symbols).unwrap_or_else(|failure| {
+            let solved = solve_block(algebra, &block_equations, symbols).unwrap_or_else(|failure| {
                 failures.push(failure);
                 Solved::default()
             });
             let arena = &mut algebra.arena;
-            let owners = || principal_names(self.graph, own.iter().map(|equation| equation.owner));
+            let owners = || principal_names(self.graph, block_equations.iter().map(|equation| equation.owner));
             if !solved.torn.is_empty() {
                 self.implicit.push(Implicit {
                     unknowns: solved.torn.iter().map(|&(_, twin)| twin).collect(),
@@ -89,8 +89,9 @@ impl Solver<'_> {
     }
 }
 
-fn unmatched(blocks: &[Block], equations: &[Equation], unknowns: &Columns) -> Option<Failure> {
-    let (mut has_column, mut has_row) = (vec![false; equations.len()], vec![false; unknowns.width()]);
+fn unmatched(blocks: &[EquationBlock], equations: &[Equation], unknowns: &Columns) -> Option<Failure> {
+    let mut has_column = vec![false; equations.len()];
+    let mut has_row = vec![false; unknowns.width()];
     for block in blocks {
         block.rows.iter().for_each(|&row| has_column[row] = true);
         block.columns.iter().for_each(|&column| has_row[column] = true);

@@ -10,7 +10,7 @@ use petgraph::graph::{DiGraph, NodeIndex};
 use super::expression::Measure;
 use super::solver::Monomial;
 use super::{Demand, Inference, Place, by_name};
-use crate::graph::{Block, BondId, Formula, InputId, ParameterId, Pid, Role, SignalId, Term};
+use crate::graph::{BondId, Formula, InputId, ParameterId, Pid, Role, SignalId, SignalLaw, Term};
 
 impl Inference<'_> {
     /// The parameters and the inputs.
@@ -55,7 +55,8 @@ impl Inference<'_> {
     pub fn read_relative_units(&mut self) {
         for declared in self.graph.declared_units.iter().filter(|declared| !declared.is_fixed()) {
             self.place = Place::Parameter(declared.parameter);
-            let (found, needed) = (self.parameters[declared.parameter.0].clone(), self.measure(&declared.like));
+            let found = self.parameters[declared.parameter.0].clone();
+            let needed = self.measure(&declared.like);
             if let (Some(found), Some(needed)) = (found.firm(), needed.firm()) {
                 self.demand(found, needed, Demand::Declared);
             }
@@ -116,11 +117,11 @@ impl Inference<'_> {
         measure
     }
 
-    fn block(&mut self, block: &Block) -> Measure {
+    fn block(&mut self, block: &SignalLaw) -> Measure {
         match block {
-            Block::Expression(formula) => self.measure(formula),
-            Block::Mode { initial } => self.definition(initial.as_ref()),
-            Block::Integrator { input, initial } => {
+            SignalLaw::Expression(formula) => self.measure(formula),
+            SignalLaw::Mode { initial } => self.definition(initial.as_ref()),
+            SignalLaw::Integrator { input, initial } => {
                 let integral = self.measure(input).integrated(1.0);
                 let start = self.definition(initial.as_ref());
                 match (start.firm(), integral.firm()) {
@@ -130,18 +131,18 @@ impl Inference<'_> {
                 }
                 integral
             }
-            Block::Sample { input, period } => {
+            SignalLaw::Sample { input, period } => {
                 self.demand_key(period, &time(), "`period`");
                 self.measure(input)
             }
-            Block::Delay { input, time: lag, initial } => {
+            SignalLaw::Delay { input, time: lag, initial } => {
                 self.demand_key(lag, &time(), "`time`");
                 let measure = self.measure(input);
                 initial.iter().for_each(|initial| self.demand_key(initial, &measure, "initial value"));
                 measure
             }
-            Block::Pid(pid) => self.controller(pid),
-            Block::Table(table) => {
+            SignalLaw::Pid(pid) => self.controller(pid),
+            SignalLaw::Table(table) => {
                 if let Some(unit) = &table.units[0] {
                     let is_time = table.input == Tree::Leaf(Term::Time);
                     let input = if is_time { time() } else { self.measure(&table.input) };
@@ -151,12 +152,13 @@ impl Inference<'_> {
                 }
                 self.definition(table.units[1].as_ref())
             }
-            Block::Noise { amplitude, period, .. } => {
+            SignalLaw::Noise { amplitude, period, .. } => {
                 self.demand_key(period, &time(), "`period`");
                 self.definition(Some(amplitude))
             }
-            Block::Transfer { input, function } => {
-                let (input, gain) = (self.measure(input), self.measure(function));
+            SignalLaw::Transfer { input, function } => {
+                let input = self.measure(input);
+                let gain = self.measure(function);
                 // A gain of 1 may hide a unit, as a sensor's often does, so this is a label and no demand.
                 let both = input.firm().zip(gain.firm()).filter(|_| self.is_labelling);
                 let dimension = both.map(|(input, gain)| input.clone().times(gain, 1.0));

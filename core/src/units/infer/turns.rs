@@ -10,7 +10,7 @@ use halfarrow_model::words::rounded;
 use halfarrow_symbolic::{Function, Tree};
 
 use super::{Inference, Place};
-use crate::graph::{Block, BondId, Formula, InputId, Law, ParameterId, Role, SignalId, Term};
+use crate::graph::{BondId, Formula, InputId, Law, ParameterId, Role, SignalId, SignalLaw, Term};
 
 /// The powers of what an expression has that bears on angles.
 #[derive(Clone, Copy, Default)]
@@ -49,7 +49,7 @@ impl Turning {
 
     fn raised(self, power: f64) -> Self {
         let is_scaled = self.is_scaled || self.is_shaft;
-        let [angle, cycles, pi] = [self.angle, self.cycles, self.pi].map(|own| own * power);
+        let [angle, cycles, pi] = [self.angle, self.cycles, self.pi].map(|exponent| exponent * power);
         Self { angle, cycles, pi, is_scaled, is_shaft: false, ..self }
     }
 
@@ -80,7 +80,8 @@ struct TurnCheck<'i, 'a> {
 impl Inference<'_> {
     /// The domains are known.
     pub fn check_turns(&mut self) {
-        let (graph, signals) = (self.graph, vec![UNKNOWN; self.graph.signals.len()]);
+        let graph = self.graph;
+        let signals = vec![UNKNOWN; self.graph.signals.len()];
         let mut check = TurnCheck { inference: self, parameters: vec![], inputs: vec![], signals, reported: None };
         for (index, parameter) in graph.parameters.iter().enumerate() {
             let turning = check.read(Place::Parameter(ParameterId(index)), parameter.value.as_ref());
@@ -119,15 +120,15 @@ impl TurnCheck<'_, '_> {
         let block = &self.inference.graph[id].block;
         for formula in block.formulas() {
             let turning = self.read(Place::Signal(id), Some(formula));
-            if matches!(block, Block::Expression(_)) {
+            if matches!(block, SignalLaw::Expression(_)) {
                 self.signals[id.0] = turning;
             }
         }
         self.signals[id.0] = match block {
-            Block::Integrator { input, .. } | Block::Sample { input, .. } | Block::Delay { input, .. } => {
+            SignalLaw::Integrator { input, .. } | SignalLaw::Sample { input, .. } | SignalLaw::Delay { input, .. } => {
                 self.turning(input)
             }
-            Block::Table(table) => self.read(Place::Signal(id), table.units[1].as_ref()),
+            SignalLaw::Table(table) => self.read(Place::Signal(id), table.units[1].as_ref()),
             _ => self.signals[id.0],
         };
     }
@@ -158,7 +159,8 @@ impl TurnCheck<'_, '_> {
 
     /// A parameter that is declared as an angle or per angle.
     fn declared(&mut self, id: ParameterId, like: &Formula) {
-        let (needed, found) = (self.read(Place::Parameter(id), Some(like)), self.parameters[id.0]);
+        let needed = self.read(Place::Parameter(id), Some(like));
+        let found = self.parameters[id.0];
         if needed.is_in_radians() {
             self.judge(found);
         } else if let Some(unit) = self.written_unit(like).filter(Unit::is_per_angle) {
@@ -240,7 +242,8 @@ impl TurnCheck<'_, '_> {
             }
             Tree::Call(Abs | Ramp | Min | Max | Clamp, arguments) => self.alike(arguments),
             Tree::Call(Square | Mod, arguments) => {
-                let (clock, frequency) = (self.turning(&arguments[0]), self.turning(&arguments[1]).raised(-1.0));
+                let clock = self.turning(&arguments[0]);
+                let frequency = self.turning(&arguments[1]).raised(-1.0);
                 if !clock.is_scaled && !clock.has_unit() && frequency.is_in_radians() {
                     let hertz = rounded(frequency.written / TAU, 6);
                     let hint = format!("a period is `2*pi/w` for a speed w, or `1/f` with `{hertz} Hz`.");
@@ -294,7 +297,8 @@ impl TurnCheck<'_, '_> {
         if turnings.iter().any(|turning| turning.is_shaft) {
             turnings.iter().for_each(|&turning| self.judge(turning));
         }
-        let telling = turnings.iter().find(|turning| turning.is_shaft).or(turnings.iter().find(|own| own.has_unit()));
+        let telling =
+            turnings.iter().find(|turning| turning.is_shaft).or(turnings.iter().find(|turning| turning.has_unit()));
         telling.or(turnings.first()).copied().unwrap_or(UNKNOWN)
     }
 

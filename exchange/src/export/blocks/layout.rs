@@ -49,7 +49,7 @@ pub struct Layout {
 #[derive(Clone, Copy)]
 struct Placed {
     /// Its first stop and its last.
-    own: usize,
+    first: usize,
     last: usize,
     /// Whether the signal along its row is subtracted, once there is one.
     is_minus: Option<bool>,
@@ -64,7 +64,7 @@ impl Layout {
         let blocks = &network.blocks;
         let mut wires = vec![Vec::<Wire>::new(); blocks.len()];
         for (reader, block) in blocks.iter().enumerate() {
-            block.inputs.iter().enumerate().for_each(|(input, own)| wires[own.0].push((reader, input)));
+            block.inputs.iter().enumerate().for_each(|(input, wire)| wires[wire.0].push((reader, input)));
         }
         let mut layout = Self { placed: vec![None; blocks.len()], ..Self::default() };
         // What leads furthest comes first. A loop that no source drives is entered at an integrator.
@@ -86,8 +86,9 @@ impl Layout {
 
     /// How far the blocks that are not yet placed go on from this one.
     fn reach(&self, wires: &[Vec<Wire>], start: usize) -> usize {
-        let (mut seen, mut front, mut steps) =
-            (Vec::from_iter(self.placed.iter().map(Option::is_some)), vec![start], 0);
+        let mut seen = Vec::from_iter(self.placed.iter().map(Option::is_some));
+        let mut front = vec![start];
+        let mut steps = 0;
         loop {
             front.retain(|&block| !std::mem::replace(&mut seen[block], true));
             if front.is_empty() {
@@ -107,22 +108,23 @@ impl Layout {
     ) {
         let number = self.chains.len();
         self.chains.push(Chain::default());
-        self.chains[number].from = from
-            .map(|(source, _)| self.beside(self.placed[source].map_or(0, |own| own.last), Stop::Branch(number), true));
-        let mut next = Some(from.map_or((start, usize::MAX), |own| own.1));
+        self.chains[number].from = from.map(|(source, _)| {
+            self.beside(self.placed[source].map_or(0, |placement| placement.last), Stop::Branch(number), true)
+        });
+        let mut next = Some(from.map_or((start, usize::MAX), |origin| origin.1));
         while let Some((block, input)) = next {
-            let is_minus = network.blocks[block].inputs.get(input).is_some_and(|own| own.1);
+            let is_minus = network.blocks[block].inputs.get(input).is_some_and(|wire| wire.1);
             if let Some(placed) = self.placed[block] {
                 self.chains[number].to = Some(self.join(block, placed, number, is_minus));
                 break;
             }
             let stops =
                 [Stop::Block(block)].into_iter().chain(network.blocks[block].name.as_ref().map(|_| Stop::Name(block)));
-            let own = self.stops.len();
+            let block_stop = self.stops.len();
             self.stops.extend(stops.map(|stop| (stop, number)));
-            self.chains[number].stops.extend(own..self.stops.len());
+            self.chains[number].stops.extend(block_stop..self.stops.len());
             self.placed[block] = Some(Placed {
-                own,
+                first: block_stop,
                 last: self.stops.len() - 1,
                 is_minus: (input != usize::MAX).then_some(is_minus),
                 outermost_join: None,
@@ -142,7 +144,7 @@ impl Layout {
 
     /// Later chains come from further off, so they join further out, and loops nest.
     fn join(&mut self, block: usize, mut placed: Placed, chain: usize, is_minus: bool) -> usize {
-        let inner = placed.outermost_join.unwrap_or(placed.own);
+        let inner = placed.outermost_join.unwrap_or(placed.first);
         if let Stop::Join { minus, .. } = &mut self.stops[inner].0 {
             minus[0] = false;
         }
@@ -161,7 +163,7 @@ impl Layout {
     fn only_returns(&self, network: &Network, wires: &[Vec<Wire>], mut block: usize, chain: usize) -> bool {
         for _ in 0..network.blocks.len() {
             match (self.placed[block], &wires[block][..]) {
-                (Some(placed), _) => return self.stops[placed.own].1 == chain,
+                (Some(placed), _) => return self.stops[placed.first].1 == chain,
                 (None, [only]) if network.blocks[block].form != Form::Integrator => block = only.0,
                 _ => return false,
             }
@@ -171,11 +173,12 @@ impl Layout {
 
     /// A new stop just after or before another in its chain's flow.
     fn beside(&mut self, other: usize, stop: Stop, is_after: bool) -> usize {
-        let (new, number) = (self.stops.len(), self.stops[other].1);
+        let new = self.stops.len();
+        let number = self.stops[other].1;
         self.stops.push((stop, number));
         let chain = &mut self.chains[number];
         let insert = |list: &mut Vec<usize>, is_later: bool| {
-            if let Some(at) = list.iter().position(|&own| own == other) {
+            if let Some(at) = list.iter().position(|&candidate| candidate == other) {
                 list.insert(at + usize::from(is_later), new);
             }
         };
@@ -185,8 +188,9 @@ impl Layout {
     }
 
     fn put_in_order(&mut self, number: usize) {
-        let place = |stop: Option<usize>| self.order.iter().position(|&own| Some(own) == stop);
-        let (from, to) = (place(self.chains[number].from), place(self.chains[number].to));
+        let place = |stop: Option<usize>| self.order.iter().position(|&candidate| Some(candidate) == stop);
+        let from = place(self.chains[number].from);
+        let to = place(self.chains[number].to);
         let chain = &mut self.chains[number];
         chain.is_leftward = from.zip(to).is_some_and(|(from, to)| to < from);
         let at = from.map_or(to.unwrap_or(self.order.len()), |from| from + usize::from(!chain.is_leftward));
@@ -202,8 +206,8 @@ impl Layout {
         let mut places = vec![0; self.stops.len()];
         self.order.iter().enumerate().for_each(|(place, &stop)| places[stop] = place);
         let span = |chain: &Chain| {
-            let own = chain.stops.iter().chain(&chain.from).chain(&chain.to).map(|&stop| places[stop]);
-            (own.clone().min().unwrap_or(0), own.max().unwrap_or(0))
+            let chain_places = chain.stops.iter().chain(&chain.from).chain(&chain.to).map(|&stop| places[stop]);
+            (chain_places.clone().min().unwrap_or(0), chain_places.max().unwrap_or(0))
         };
         let spans = Vec::from_iter(self.chains.iter().map(span));
         let mut by_length = Vec::from_iter(0..self.chains.len());
@@ -220,18 +224,19 @@ impl Layout {
 
     /// Those that it stands in, with its vertical wire.
     pub fn rows_of(&self, stop: usize) -> std::ops::RangeInclusive<usize> {
-        let own = self.chains[self.stops[stop].1].row;
+        let row = self.chains[self.stops[stop].1].row;
         let other = match self.stops[stop].0 {
             Stop::Branch(chain) | Stop::Corner(chain) | Stop::Join { chain, .. } => self.chains[chain].row,
-            _ => own,
+            _ => row,
         };
-        own.min(other)..=own.max(other)
+        row.min(other)..=row.max(other)
     }
 
     /// By stop, its centre: halfway between the furthest left that it can be and the furthest right.
     pub fn centres(&self, width: impl Fn(usize) -> f64) -> Vec<f64> {
         let packed = |order: &mut dyn Iterator<Item = &usize>| {
-            let (mut centres, mut edges) = (vec![0.0; self.stops.len()], vec![0.0_f64; self.chains.len()]);
+            let mut centres = vec![0.0; self.stops.len()];
+            let mut edges = vec![0.0_f64; self.chains.len()];
             for &stop in order {
                 let edge = self.rows_of(stop).map(|row| edges[row]).fold(0.0, f64::max);
                 centres[stop] = edge + width(stop) / 2.0;
@@ -239,13 +244,15 @@ impl Layout {
             }
             (centres, edges.into_iter().fold(0.0, f64::max))
         };
-        let ((left, whole), (right, _)) = (packed(&mut self.order.iter()), packed(&mut self.order.iter().rev()));
+        let (left, whole) = packed(&mut self.order.iter());
+        let (right, _) = packed(&mut self.order.iter().rev());
         let mut centres = Vec::from_iter(left.iter().zip(right).map(|(left, right)| (left + whole - right) / 2.0));
         // A chain with a loose end keeps close to the end that is tied.
         for chain in self.chains.iter().skip(1).filter(|chain| chain.from.is_none() != chain.to.is_none()) {
             let is_plain = chain.stops.iter().all(|&stop| matches!(self.stops[stop].0, Stop::Block(_) | Stop::Name(_)));
             let (Some(mut tied), true) = (chain.from.or(chain.to), is_plain) else { continue };
-            let (side, mut stops) = (if chain.from.is_some() { 1.0 } else { -1.0 }, chain.stops.clone());
+            let side = if chain.from.is_some() { 1.0 } else { -1.0 };
+            let mut stops = chain.stops.clone();
             if chain.from.is_none() {
                 stops.reverse();
             }
@@ -274,7 +281,7 @@ mod tests {
                 return arriving(
                     layout,
                     other,
-                    layout.chains[other].stops.iter().position(|&own| own == from).unwrap(),
+                    layout.chains[other].stops.iter().position(|&candidate| candidate == from).unwrap(),
                 );
             };
             let whole = |other: usize| arriving(layout, other, layout.chains[other].stops.len());
@@ -285,7 +292,7 @@ mod tests {
                 Stop::Join { chain: other, minus, .. } => {
                     let sides = [arriving(layout, chain, count - 1), whole(other)].into_iter().zip(minus);
                     sides
-                        .flat_map(|(wires, is_minus)| wires.into_iter().map(move |own| (own.0, own.1 != is_minus)))
+                        .flat_map(|(wires, is_minus)| wires.into_iter().map(move |wire| (wire.0, wire.1 != is_minus)))
                         .collect()
                 }
             }
@@ -308,9 +315,9 @@ mod tests {
             let network = Network::new(&analysis.graph, &analysis.system.unwrap(), 1000).unwrap();
             let layout = Layout::new(&network);
             for (block, mut found) in network.blocks.iter().zip(traced(&layout, network.blocks.len())) {
-                let mut due = block.inputs.clone();
-                [&mut due, &mut found].into_iter().for_each(|wires| wires.sort());
-                assert_eq!(found, due, "{}", example.name);
+                let mut expected = block.inputs.clone();
+                [&mut expected, &mut found].into_iter().for_each(|wires| wires.sort());
+                assert_eq!(found, expected, "{}", example.name);
             }
             let centres = layout.centres(|_| 1.0);
             for (a, b) in (0..centres.len()).flat_map(|a| (0..a).map(move |b| (a, b))) {

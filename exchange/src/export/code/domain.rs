@@ -27,7 +27,8 @@ pub fn is_real_only_in_a_range(arena: &Arena, expr: Expr) -> bool {
 /// part, each of its operations is made 0 outside its domain. Returns the parts that are changed, or read one that is.
 pub fn guard_parts(arena: &mut Arena, parts: &mut [(Symbol, Expr)], roots: &[Expr]) -> HashSet<Expr> {
     let values = HashMap::<Expr, Expr>::from_iter(parts.iter().map(|&(symbol, value)| (symbol.expr(), value)));
-    let (mut always_read, mut stack) = (HashSet::new(), roots.to_vec());
+    let mut always_read = HashSet::new();
+    let mut stack = roots.to_vec();
     while let Some(expr) = stack.pop() {
         if always_read.insert(expr) {
             match arena.node(expr) {
@@ -38,8 +39,9 @@ pub fn guard_parts(arena: &mut Arena, parts: &mut [(Symbol, Expr)], roots: &[Exp
     }
     // An operation on parameters alone can only be guarded by a condition on them.
     let nodes = arena.pending(&Vec::from_iter(roots.iter().chain(values.values()).copied()), |_| false);
-    let has_fixed_guard =
-        nodes.iter().any(|&node| matches!(arena.node(node), Node::Call(Function::If, own) if !arena.varies(own[0])));
+    let has_fixed_guard = nodes
+        .iter()
+        .any(|&node| matches!(arena.node(node), Node::Call(Function::If, arguments) if !arena.varies(arguments[0])));
     let mut guarded = HashSet::new();
     for (symbol, value) in parts.iter_mut().filter(|(symbol, _)| !always_read.contains(&symbol.expr())) {
         let mut results = HashMap::<Expr, Expr>::new();

@@ -38,7 +38,8 @@ impl Spelling<'_> {
 
     fn spell(&mut self, root: Expr, is_truth: bool) -> String {
         let root = in_basic_functions(&mut self.arena, root);
-        let (mut done, mut sizes) = (Done::default(), HashMap::<Expr, usize>::new());
+        let mut done = Done::default();
+        let mut sizes = HashMap::<Expr, usize>::new();
         for expr in self.arena.pending(&[root], |_| false) {
             let operands = self.arena.node(expr).operands().to_vec();
             let size = operands.iter().fold(1_usize, |sum, operand| sum.saturating_add(sizes[operand]));
@@ -92,8 +93,8 @@ impl Spelling<'_> {
                 &self.text(operands[2], done),
             ),
             Node::Call(Function::Table, _) => {
-                let (table, x) =
-                    (&self.tables[&super::writer::table_key(&self.arena, operands)], self.text(operands[0], done));
+                let table = &self.tables[&super::writer::table_key(&self.arena, operands)];
+                let x = self.text(operands[0], done);
                 match self.language {
                     Language::C => format!("look_up({table}, sizeof {table} / sizeof {table}[0], {x})"),
                     _ => format!("look_up({table}, {x})"),
@@ -103,10 +104,14 @@ impl Spelling<'_> {
                 format!(
                     "{}({})",
                     self.function(function),
-                    joined(operands.iter().map(|&own| self.text(own, done)), ", ")
+                    joined(operands.iter().map(|&operand| self.text(operand, done)), ", ")
                 )
             }
-            _ => return self.arena.with_operands(expr, &Vec::from_iter(operands.iter().map(|own| done.plain[own]))),
+            _ => {
+                return self
+                    .arena
+                    .with_operands(expr, &Vec::from_iter(operands.iter().map(|operand| done.plain[operand])));
+            }
         };
         self.atom(expr, &text)
     }
@@ -141,7 +146,9 @@ impl Spelling<'_> {
         let language = self.language;
         let side = |at: usize| self.finished(done.plain.get(&operands[at]).copied().unwrap_or(operands[at]));
         let part = |at: usize| match self.arena.node(operands[at]) {
-            Node::Call(own, _) if language != SymPy && (*own == function || (Less..=GreaterEqual).contains(own)) => {
+            Node::Call(called, _)
+                if language != SymPy && (*called == function || (Less..=GreaterEqual).contains(called)) =>
+            {
                 self.condition(operands[at], done)
             }
             _ => format!("({})", self.condition(operands[at], done)),
@@ -231,7 +238,8 @@ pub fn in_basic_functions(arena: &mut Arena, root: Expr) -> Expr {
             Node::Call(Pulse, _) => once_begun(arena, x, y),
             Node::Call(Mod, _) => modulo(arena),
             Node::Call(Square, _) => {
-                let (along, end) = (modulo(arena), arena.mul(y, z));
+                let along = modulo(arena);
+                let end = arena.mul(y, z);
                 once_begun(arena, along, end)
             }
             Node::Call(Clamp, _) => {
@@ -239,7 +247,8 @@ pub fn in_basic_functions(arena: &mut Arena, root: Expr) -> Expr {
                 arena.call(Min, &[raised, z])
             }
             Node::Call(Round, _) => {
-                let (size, half) = (arena.call(Abs, &[x]), arena.ratio(1, 2));
+                let size = arena.call(Abs, &[x]);
+                let half = arena.ratio(1, 2);
                 let raised = arena.add(size, half);
                 let parts = [arena.call(Sign, &[x]), arena.call(Floor, &[raised])];
                 arena.product(&parts)
@@ -264,7 +273,8 @@ pub fn in_basic_functions(arena: &mut Arena, root: Expr) -> Expr {
 /// Gives a decimal point to each whole number of so many digits, but not to an index.
 fn with_points(text: &str, least: usize) -> String {
     let is_part = |character: char| character.is_alphanumeric() || "_.[".contains(character);
-    let (mut result, mut previous) = (String::with_capacity(text.len()), "");
+    let mut result = String::with_capacity(text.len());
+    let mut previous = "";
     for piece in text.split_inclusive(|character| !is_part(character)) {
         let word = piece.trim_end_matches(|character| !is_part(character));
         let is_exponent = previous.ends_with("e-") && previous.starts_with(|first: char| first.is_ascii_digit());

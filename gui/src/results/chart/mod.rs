@@ -11,7 +11,7 @@ use halfarrow_draw::figures::rounded;
 use halfarrow_draw::ink::Theme;
 use halfarrow_draw::picture::{Format, Picture};
 
-use super::Desk;
+use super::PanelContext;
 use crate::files::Export;
 use crate::files::disk::sentence;
 use crate::study::Case;
@@ -36,25 +36,27 @@ struct Kept {
 
 impl Viewer {
     /// `name` is for screen readers. Many panels take more than `height`.
-    pub fn show(&mut self, ui: &mut Ui, desk: &mut Desk, chart: &Arc<Chart>, name: &str, height: f32) {
-        let shown = self.with_kept(chart, &desk.case);
+    pub fn show(&mut self, ui: &mut Ui, context: &mut PanelContext, chart: &Arc<Chart>, name: &str, height: f32) {
+        let shown = self.with_kept(chart, &context.case);
         let shares = Vec::from_iter(shown.panels.iter().map(|panel| panel.height.unwrap_or(1.0) as f32));
         let usual = (height - FOOT - self.legends - 2.0) / shares.iter().sum::<f32>();
         let heights = Vec::from_iter(shares.iter().map(|share| (share * usual).floor().max(LEAST_HEIGHT)));
         ui.scope(|ui| {
             ui.spacing_mut().item_spacing.y = 0.0;
-            let (mut x_title, top) = (String::new(), ui.cursor().top());
+            let mut x_title = String::new();
+            let top = ui.cursor().top();
             for (index, &height) in heights.iter().enumerate() {
                 let response;
                 (response, x_title) = panel::show(ui, &shown, index, name, height, &mut self.cursors);
-                response.context_menu(|ui| self.menu(ui, desk, chart));
+                response.context_menu(|ui| self.menu(ui, context, chart));
             }
             let legends = (ui.cursor().top() - top - heights.iter().sum::<f32>()).round();
             if std::mem::replace(&mut self.legends, legends) != legends {
                 ui.ctx().request_discard("the plots make room for their legends");
             }
             ui.add_space(FOOT - 16.0);
-            let (row, layout) = (vec2(ui.available_width(), 16.0), Layout::right_to_left(Align::Center));
+            let row = vec2(ui.available_width(), 16.0);
+            let layout = Layout::right_to_left(Align::Center);
             ui.allocate_ui_with_layout(row, layout, |ui| {
                 ui.weak(x_title);
                 if let (Some(panel), [Some(first), second]) = (shown.panels.first(), self.cursors) {
@@ -80,7 +82,7 @@ impl Viewer {
                 if (1..=2).contains(&differences.len()) { differences.join(", ") } else { format!("kept {number}") };
             shown.to_mut().overlay(&kept.chart, &remark, number - 1);
         }
-        let is_new = |own: &&String| self.kept.iter().any(|kept| !kept.circumstances.contains(own));
+        let is_new = |name: &&String| self.kept.iter().any(|kept| !kept.circumstances.contains(name));
         if let Cow::Owned(shown) = &mut shown {
             let news = Vec::from_iter(now.iter().filter(is_new).take(3).cloned());
             shown.remark_on_own(if (1..=2).contains(&news.len()) { news.join(", ") } else { "now".into() });
@@ -88,9 +90,9 @@ impl Viewer {
         shown
     }
 
-    pub fn menu(&mut self, ui: &mut Ui, desk: &mut Desk, chart: &Arc<Chart>) {
+    pub fn menu(&mut self, ui: &mut Ui, context: &mut PanelContext, chart: &Arc<Chart>) {
         if is_chosen(ui, "Keep for comparison") {
-            self.kept.push(Kept { chart: chart.clone(), circumstances: circumstances(chart, &desk.case) });
+            self.kept.push(Kept { chart: chart.clone(), circumstances: circumstances(chart, &context.case) });
         }
         if !self.kept.is_empty() && is_chosen(ui, "Forget what was kept") {
             self.kept.clear();
@@ -98,17 +100,17 @@ impl Viewer {
         if self.cursors != [None; 2] && is_chosen(ui, "Remove the cursors") {
             self.cursors = [None; 2];
         }
-        let case = desk.case.clone();
-        offer_picture(ui, desk, || self.with_kept(chart, &case).picture(Theme::Light));
+        let case = context.case.clone();
+        offer_picture(ui, context, || self.with_kept(chart, &case).picture(Theme::Light));
     }
 }
 
 /// A menu's entries.
-pub fn offer_picture(ui: &mut Ui, desk: &mut Desk, picture: impl Fn() -> Picture) {
+pub fn offer_picture(ui: &mut Ui, context: &mut PanelContext, picture: impl Fn() -> Picture) {
     for (format, ending) in [(Format::Svg, "svg"), (Format::Png, "png"), (Format::Pdf, "pdf")] {
         if is_chosen(ui, &format!("Export as {}…", ending.to_uppercase())) {
             let picture = picture();
-            *desk.export = Some(Export::with_remarks(desk.folder, desk.case.title(), ending, move |_| {
+            *context.export = Some(Export::with_remarks(context.folder, context.case.title(), ending, move |_| {
                 Ok((picture.encode(format)?, picture.misprints(format).iter().map(sentence).collect()))
             }));
         }
@@ -118,11 +120,11 @@ pub fn offer_picture(ui: &mut Ui, desk: &mut Desk, picture: impl Fn() -> Picture
 /// A menu's entry.
 pub fn offer_csv(
     ui: &mut Ui,
-    desk: &mut Desk,
+    context: &mut PanelContext,
     write: impl Fn(&mut Vec<u8>) -> std::io::Result<()> + Send + Sync + 'static,
 ) {
     if is_chosen(ui, "Export as CSV…") {
-        *desk.export = Some(Export::new(desk.folder, desk.case.title(), "csv", move || {
+        *context.export = Some(Export::new(context.folder, context.case.title(), "csv", move || {
             let mut bytes = Vec::new();
             write(&mut bytes).map(|()| bytes).map_err(|error| error.to_string())
         }));

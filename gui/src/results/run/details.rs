@@ -8,7 +8,7 @@ use halfarrow_sim::Program;
 use super::work::{Options, Outcome};
 use crate::results::options::solved;
 use crate::results::page::{Page, faults, offer_copy};
-use crate::results::{Desk, progress, scrolled};
+use crate::results::{PanelContext, progress, scrolled};
 use crate::study::Case;
 use crate::task::{Control, Task};
 
@@ -23,22 +23,23 @@ impl Details {
         if !self.checks_convergence {
             return self.task = Task::default();
         }
-        let (case, options) = (case.clone(), options.clone());
+        let case = case.clone();
+        let options = options.clone();
         self.task.ask(context, (case.clone(), outputs.clone(), options.clone()), move |control| {
             Page::written_by(|page| converge(page, &case, &outputs, &options, control))
         });
     }
 
     /// A click on an event sets `time`.
-    pub fn show(&mut self, ui: &mut Ui, desk: &mut Desk, outcome: &Outcome, time: &mut Option<f64>) {
+    pub fn show(&mut self, ui: &mut Ui, context: &mut PanelContext, outcome: &Outcome, time: &mut Option<f64>) {
         let check = ui.checkbox(&mut self.checks_convergence, "Check the convergence");
         if check.on_hover_text("Run twice more, each time more finely, and compare").changed() {
             ui.ctx().request_repaint();
         }
         if self.checks_convergence {
-            return progress::show(ui, &mut self.task, desk.study, |ui, page| {
-                faults(ui, &page.diagnostics, desk);
-                scrolled(ui, |ui| page.show_blocks(ui, desk));
+            return progress::show(ui, &mut self.task, context.study, |ui, page| {
+                faults(ui, &page.diagnostics, context);
+                scrolled(ui, |ui| page.show_blocks(ui, context));
             });
         }
         let events = &outcome.run.events;
@@ -58,7 +59,7 @@ impl Details {
                 });
             });
         }
-        scrolled(ui, |ui| figures(outcome).show_blocks(ui, desk));
+        scrolled(ui, |ui| figures(outcome).show_blocks(ui, context));
     }
 
     pub fn copy_menu(&self, ui: &mut Ui, outcome: &Outcome) {
@@ -71,7 +72,9 @@ impl Details {
 }
 
 fn figures(Outcome { run, is_stop_chosen, .. }: &Outcome) -> Page {
-    let (stats, seconds, mut page) = (&run.stats, |time| with_prefix(time, "s"), Page::default());
+    let stats = &run.stats;
+    let seconds = |time| with_prefix(time, "s");
+    let mut page = Page::default();
     let methods = Vec::from_iter(stats.methods.iter().map(|method| method.name()));
     let steps = stats.least_step.zip(stats.greatest_step);
     let rows = [

@@ -73,13 +73,16 @@ impl Outcome {
         let analysis = case.analyse(outputs);
         let refused = |fault| (Run { diagnostics: vec![fault], ..Run::default() }, None);
         let (mut run, detailed) = simulate(case, &analysis, options, control).unwrap_or_else(refused);
-        let (drawn, title) = (detailed.as_ref().unwrap_or(&run), case.title());
+        let drawn = detailed.as_ref().unwrap_or(&run);
+        let title = case.title();
         let units = Vec::from_iter((0..outputs.len()).map(|output| analysis.units.of_output(output)));
         let chart = Arc::new(run_chart(title, drawn, &units));
         let energy_chart =
             drawn.audit.as_ref().map(|audit| Arc::new(energy_chart(title, &analysis.graph, drawn, audit)));
         let bonds = std::mem::take(&mut run.bonds);
-        let played = detailed.filter(|own| !own.bonds.is_empty()).unwrap_or_else(|| Run { bonds, ..run.clone() });
+        let played = detailed
+            .filter(|detailed_run| !detailed_run.bonds.is_empty())
+            .unwrap_or_else(|| Run { bonds, ..run.clone() });
         Self {
             revision: case.checked.revision,
             is_stop_chosen: case.checked.model.simulation.stop.is_none(),

@@ -1,8 +1,8 @@
 //! The guards of an exact step, each of which is linear in the integral of w.
 
 use super::mode::Sparse;
-use crate::machine::Machine;
-use crate::machine::errors::ROUNDING;
+use crate::instance::ModelInstance;
+use crate::instance::errors::ROUNDING;
 use crate::numeric::polynomial::{MOST_TERMS, Polynomials, first_negative};
 use crate::solver::tolerance::Tolerances;
 
@@ -27,15 +27,17 @@ impl Margins {
     #[inline]
     pub fn start(
         &mut self,
-        machine: &Machine,
+        instance: &ModelInstance,
         (guards, values): (&Sparse, &[f64]),
         (rates, time): (&[f64], f64),
         tolerances: &Tolerances,
     ) {
-        let (program, order) = (machine.program, machine.program.system.order);
+        let program = instance.program;
+        let order = instance.program.system.order;
         self.0.clear();
         for (guard, &value) in values.iter().enumerate().filter(|pair| pair.1.is_finite()) {
-            let (mut rate, mut terms) = (0.0, value.abs());
+            let mut rate = 0.0;
+            let mut terms = value.abs();
             for (column, slope) in guards.row(guard) {
                 rate += slope * rates[column];
                 terms +=
@@ -43,10 +45,10 @@ impl Margins {
             }
             let index = program.timed_count + guard;
             let switch = &program.switches[index];
-            let (low, high) = switch.test.range(machine.get(switch.held));
+            let (low, high) = switch.test.range(instance.get(switch.held));
             for (sign, distance) in [(1.0, value - low), (-1.0, high - value)] {
                 if distance.is_finite() {
-                    let start = [distance.max(0.0) + ROUNDING * terms + machine.band(index), sign * rate];
+                    let start = [distance.max(0.0) + ROUNDING * terms + instance.band(index), sign * rate];
                     self.0.push(Margin { guard, sign, start, reached: start, trial: start });
                 }
             }
@@ -96,7 +98,8 @@ impl Margins {
     pub fn first_crossing(&self, guards: &Sparse, series: &Polynomials) -> Option<f64> {
         let mut first: Option<f64> = None;
         for margin in &self.0 {
-            let (mut polynomial, count) = ([0.0; MOST_TERMS], series.coefficients.len() / series.width.max(1));
+            let mut polynomial = [0.0; MOST_TERMS];
+            let count = series.coefficients.len() / series.width.max(1);
             polynomial[0] = margin.reached[0];
             for (column, slope) in guards.row(margin.guard) {
                 let terms =

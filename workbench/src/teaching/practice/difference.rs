@@ -11,14 +11,16 @@ const POINTS: u64 = 240;
 
 /// Rational identities are proved modulo a prime. Those of other functions are tried at seeded points: half near 1,
 /// and half over twelve decades, so that each piece of a piecewise law is met. Parameters are positive.
-pub fn are_equal(arena: &mut Arena, due: Expr, given: Expr) -> bool {
-    let difference = arena.sub(due, given);
+pub fn are_equal(arena: &mut Arena, expected: Expr, given: Expr) -> bool {
+    let difference = arena.sub(expected, given);
     if Probe::new(SEED).is_zero(arena, difference) {
         return true;
     }
-    let (nodes, mut compared) = (arena.pending(&[due, given], |_| false), 0);
+    let nodes = arena.pending(&[expected, given], |_| false);
+    let mut compared = 0;
     for point in 0..POINTS {
-        let (is_near, mut evaluator) = (point % 2 == 0, Evaluator::default());
+        let is_near = point % 2 == 0;
+        let mut evaluator = Evaluator::default();
         for symbol in nodes.iter().filter_map(|&node| arena.as_symbol(node)) {
             let draw = |which: u64| uniform(symbol, 4 * point + which);
             let size = 10_f64.powf((draw(0) - 0.5) * if is_near { 1.0 } else { 12.0 });
@@ -30,16 +32,17 @@ pub fn are_equal(arena: &mut Arena, due: Expr, given: Expr) -> bool {
             };
             evaluator.set(symbol, value);
         }
-        let [a, b] = [due, given].map(|side| evaluator.value(arena, side));
+        let [a, b] = [expected, given].map(|side| evaluator.value(arena, side));
         if is_near && a.is_finite() && b.is_nan() {
             return false;
         }
-        let (gap, size) = ((a - b).abs(), a.abs().max(b.abs()));
+        let gap = (a - b).abs();
+        let size = a.abs().max(b.abs());
         if gap.is_finite() && gap <= 1e-11 * size {
             compared += 1;
         } else if gap.is_finite() {
             let errors = rounding_errors(arena, &nodes, &mut evaluator);
-            match 1000.0 * (errors[&due] + errors[&given]) {
+            match 1000.0 * (errors[&expected] + errors[&given]) {
                 error if gap > error => return false,
                 error => compared += usize::from(error.is_finite()),
             }
@@ -52,7 +55,8 @@ pub fn are_equal(arena: &mut Arena, due: Expr, given: Expr) -> bool {
 fn rounding_errors(arena: &Arena, nodes: &[Expr], evaluator: &mut Evaluator) -> FxHashMap<Expr, f64> {
     let mut errors: FxHashMap<Expr, f64> = FxHashMap::default();
     for &expr in nodes {
-        let (node, value) = (arena.node(expr), evaluator.value(arena, expr));
+        let node = arena.node(expr);
+        let value = evaluator.value(arena, expr);
         let operands = Vec::from_iter(node.operands().iter().map(|&operand| evaluator.value(arena, operand)));
         let moved = |(index, operand): (usize, &Expr)| {
             let with = |error: f64| {
@@ -101,29 +105,33 @@ pub fn put_in_numbers(arena: &mut Arena, system: &System, all: &mut [&mut Expr])
 }
 
 /// The end of a sentence about a term or coefficient, or `None` if it is right.
-pub fn flaw(arena: &mut Arena, due: Expr, given: Expr) -> Option<String> {
+pub fn flaw(arena: &mut Arena, expected: Expr, given: Expr) -> Option<String> {
     let opposite = arena.neg(given);
-    let plain = [(due, given, ""), (given, Expr::ZERO, "is missing"), (due, Expr::ZERO, "should not be there")];
+    let plain =
+        [(expected, given, ""), (given, Expr::ZERO, "is missing"), (expected, Expr::ZERO, "should not be there")];
     if let Some(&(.., words)) = plain.iter().find(|&&(a, b, _)| are_equal(arena, a, b)) {
         return (!words.is_empty()).then(|| words.into());
     }
-    if are_equal(arena, due, opposite) {
+    if are_equal(arena, expected, opposite) {
         return Some("has the wrong sign".into());
     }
-    let ratio = arena.div(given, due);
-    let parameters = arena.symbols(&[due, given]).into_iter().filter(|symbol| !arena.varies(symbol.expr()));
+    let ratio = arena.div(given, expected);
+    let parameters = arena.symbols(&[expected, given]).into_iter().filter(|symbol| !arena.varies(symbol.expr()));
     let parameters = Vec::from_iter(parameters);
     let mut remarks = Vec::new();
     for &parameter in &parameters {
-        let (name, [ought, is]) =
-            (arena.name(parameter).to_owned(), [due, given].map(|x| arena.derivative(x, parameter)));
-        let (inverse, negative) = (arena.powi(parameter.expr(), -1), arena.neg(parameter.expr()));
+        let name = arena.name(parameter).to_owned();
+        let [ought, is] = [expected, given].map(|x| arena.derivative(x, parameter));
+        let inverse = arena.powi(parameter.expr(), -1);
+        let negative = arena.neg(parameter.expr());
         let [inverted, negated] = [inverse, negative].map(|other| arena.substitute(given, parameter, other));
         remarks.extend(match () {
-            () if are_equal(arena, due, inverted) => {
+            () if are_equal(arena, expected, inverted) => {
                 Some((0, format!("has `{name}` on the wrong side of the fraction")))
             }
-            () if are_equal(arena, due, negated) => Some((0, format!("has the wrong sign on its part in `{name}`"))),
+            () if are_equal(arena, expected, negated) => {
+                Some((0, format!("has the wrong sign on its part in `{name}`")))
+            }
             () if are_equal(arena, ought, is) => None,
             () if are_equal(arena, is, Expr::ZERO) => Some((1, format!("should involve `{name}`"))),
             () if are_equal(arena, ought, Expr::ZERO) => Some((2, format!("should not involve `{name}`"))),
@@ -151,7 +159,8 @@ pub fn flaw(arena: &mut Arena, due: Expr, given: Expr) -> Option<String> {
 /// The indices of those values that are tied to each other, or to no state at all.
 pub fn redundant(arena: &mut Arena, system: &System, values: &[Expr]) -> Vec<usize> {
     let states = Vec::from_iter(system.states().iter().map(|state| state.symbol));
-    let (rows, mut probe) = (arena.jacobian(values, &states), generic_probe(arena, system));
+    let rows = arena.jacobian(values, &states);
+    let mut probe = generic_probe(arena, system);
     let mut residues = |row: Vec<(usize, Expr)>| {
         let entries = row.into_iter().map(|(column, entry)| (column, probe.value(arena, entry)));
         Vec::from_iter(entries.filter(|entry| !entry.1.is_zero()))

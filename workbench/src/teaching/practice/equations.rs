@@ -3,7 +3,7 @@
 
 use halfarrow_analysis::equations::in_closed_form;
 use halfarrow_core::derive::derive_system;
-use halfarrow_core::graph::{Block, ElementId, Formula, Graph, Role, SignalId, Term};
+use halfarrow_core::graph::{ElementId, Formula, Graph, Role, SignalId, SignalLaw, Term};
 use halfarrow_core::system::System;
 use halfarrow_core::{Analysis, analyse};
 use halfarrow_model::diagnostic::{Code, excerpt, listed};
@@ -70,38 +70,41 @@ impl Answer {
             return Err(marked(Verdict::Wrong, &words));
         }
 
-        let (mut arena, mut values) = (std::mem::take(&mut system.arena), system.outputs.clone());
+        let mut arena = std::mem::take(&mut system.arena);
+        let mut values = system.outputs.clone();
         in_closed_form(&mut arena, &system, &mut values);
-        let (arena, mut due, mut given) = (&mut arena, values[0], values[1]);
+        let arena = &mut arena;
+        let mut expected = values[0];
+        let mut given = values[1];
         let numeric = Vec::from_iter(system.implicit.iter().flat_map(|block| &block.unknowns).copied());
-        if arena.variables(&[due]).iter().any(|read| numeric.contains(read)) {
+        if arena.variables(&[expected]).iter().any(|read| numeric.contains(read)) {
             return Err(marked(Verdict::Unmarked, "this rate has no closed form, so it cannot be marked"));
         }
         // An input that the answer does not name may be there as its waveform, as a weight is as `m*g`.
         let named = arena.variables(&[given]);
         let unnamed = system.inputs.iter().filter(|input| !input.symbols.iter().any(|symbol| named.contains(symbol)));
-        let waveforms =
-            unnamed.filter_map(|input| Some((input.symbols[0], input.waveform.filter(|&own| own != Expr::ZERO)?)));
-        let mut driven = Substitution::new(arena, waveforms).apply(arena, due);
-        spell_out(arena, &system, &mut [&mut due, &mut driven, &mut given]);
-        if [due, driven].into_iter().any(|due| are_equal(arena, due, given)) {
+        let waveforms = unnamed
+            .filter_map(|input| Some((input.symbols[0], input.waveform.filter(|&waveform| waveform != Expr::ZERO)?)));
+        let mut driven = Substitution::new(arena, waveforms).apply(arena, expected);
+        spell_out(arena, &system, &mut [&mut expected, &mut driven, &mut given]);
+        if [expected, driven].into_iter().any(|expected| are_equal(arena, expected, given)) {
             return Ok(marked(Verdict::Right, "right"));
         }
         let has = |is_kind: fn(&Term) -> bool| formula(1).leaves().any(is_kind);
         let is_numeric =
             has(|term| matches!(term, Term::Quantity(_))) && !has(|term| matches!(term, Term::Parameter(_)));
         if is_numeric
-            && put_in_numbers(arena, &system, &mut [&mut due, &mut driven, &mut given])
-            && [due, driven].into_iter().any(|due| are_equal(arena, due, given))
+            && put_in_numbers(arena, &system, &mut [&mut expected, &mut driven, &mut given])
+            && [expected, driven].into_iter().any(|expected| are_equal(arena, expected, given))
         {
             return Ok(marked(Verdict::Right, "right, at this model's values"));
         }
         let names =
             Vec::from_iter(states.iter().zip(&values[2..]).map(|(name, &value)| (name, arena.variables(&[value]))));
         let name_of = |arena: &Arena, variable: Symbol| {
-            names.iter().find(|own| own.1 == [variable]).map_or(arena.name(variable), |own| own.0).to_owned()
+            names.iter().find(|entry| entry.1 == [variable]).map_or(arena.name(variable), |entry| entry.0).to_owned()
         };
-        let hints = [due, driven].map(|due| hints(arena, &system, [due, given], name_of));
+        let hints = [expected, driven].map(|expected| hints(arena, &system, [expected, given], name_of));
         // A weight written with the wrong sign would otherwise be called missing.
         let is_nearer = hints[1].len() < hints[0].len() || hints[1][0].contains("sign");
         Ok(marked(Verdict::Wrong, &hints[usize::from(is_nearer)][0]))
@@ -154,9 +157,9 @@ fn stray(
         &Tree::Leaf(Term::Bond(bond, role)) => Some(format!("{}.{}", graph[bond].name.as_ref()?, role.name())),
         // A signal is as good as what it reads. Each is looked into once, since they may read each other in a ring.
         &Tree::Leaf(Term::Signal(id)) => match &graph[id].block {
-            Block::Expression(own) if seen.len() > MOST_SIGNALS || !seen.contains(&id) => {
+            SignalLaw::Expression(formula) if seen.len() > MOST_SIGNALS || !seen.contains(&id) => {
                 seen.push(id);
-                let is_stray = seen.len() > MOST_SIGNALS || stray(graph, plain, chosen, own, seen).is_some();
+                let is_stray = seen.len() > MOST_SIGNALS || stray(graph, plain, chosen, formula, seen).is_some();
                 is_stray.then(|| graph[id].name.clone())
             }
             _ => None,
@@ -186,8 +189,8 @@ fn hints(
     }
     variables.sort_by_key(|&variable| !system.states().iter().any(|state| state.symbol == variable));
     let hint = |variable: Symbol| {
-        let [due, given] = sides.map(|side| arena.derivative(side, variable));
-        flaw(arena, due, given).map(|words| format!("the term in `{}` {words}", name_of(arena, variable)))
+        let [expected, given] = sides.map(|side| arena.derivative(side, variable));
+        flaw(arena, expected, given).map(|words| format!("the term in `{}` {words}", name_of(arena, variable)))
     };
     let hints = Vec::from_iter(variables.into_iter().filter_map(hint));
     if hints.is_empty() {
@@ -200,7 +203,8 @@ fn hints(
 /// The equations are each right. Are these the states of the model?
 fn mark_states(model: &Model, order: usize, states: &[String]) -> Result<Mark, Mark> {
     let (_, mut system) = solved(model, states)?;
-    let (mut arena, mut values) = (std::mem::take(&mut system.arena), system.outputs.clone());
+    let mut arena = std::mem::take(&mut system.arena);
+    let mut values = system.outputs.clone();
     in_closed_form(&mut arena, &system, &mut values);
     let tied = redundant(&mut arena, &system, &values);
     let has = format!("the model has {}", counted(order, "state"));

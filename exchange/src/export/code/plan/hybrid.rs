@@ -20,7 +20,7 @@ impl Plan {
                 Some(Sample {
                     target: symbol,
                     value: input,
-                    period: self.periods.iter().position(|&own| own == period)?,
+                    period: self.periods.iter().position(|&candidate| candidate == period)?,
                 })
             };
             let group = group.iter().filter_map(sample).collect();
@@ -35,14 +35,17 @@ impl Plan {
 
     /// Gives the helper that its dwell needs.
     fn add_event(&mut self, system: &System, event: &system::Event) -> Option<Event> {
-        let (arena, name) = (&mut self.arena, event.name.clone());
+        let arena = &mut self.arena;
+        let name = event.name.clone();
         let given: HashMap<Symbol, Expr> = event.set.iter().copied().collect();
-        let before = system.integrals.iter().map(|own| (own.symbol, own.value));
+        let before = system.integrals.iter().map(|integral| (integral.symbol, integral.value));
         let mut as_set = Substitution::new(arena, before.chain(event.set.iter().copied()));
-        let is_dependent = |symbol: Symbol| system.integrals[system.order..].iter().any(|own| own.symbol == symbol);
+        let is_dependent =
+            |symbol: Symbol| system.integrals[system.order..].iter().any(|integral| integral.symbol == symbol);
         let mut set = Vec::from_iter(event.set.iter().copied().filter(|pair| !is_dependent(pair.0)));
         for &(index, after) in system.jump.after.iter().filter(|pair| pair.0 < system.order && !given.is_empty()) {
-            let (mut read, mut is_numeric) = (arena.variables(&[after]), false);
+            let mut read = arena.variables(&[after]);
+            let mut is_numeric = false;
             for block in system.implicit.iter().rev() {
                 if block.unknowns.iter().any(|unknown| read.contains(unknown)) {
                     read.extend(arena.variables(&block.residuals));
@@ -59,7 +62,8 @@ impl Plan {
                 set.push((state, as_set.apply(arena, after)));
             }
         }
-        let (mut when, mut helper) = (event.when, None);
+        let mut when = event.when;
+        let mut helper = None;
         if let Some(dwell) = event.dwell {
             // It is spent until its condition has been false again, so the end of the dwell alone does not fire it.
             let [ready, spent] = ["ready_at", "is_spent"].map(|part| arena.variable(&format!("{name}.{part}")));
@@ -97,22 +101,24 @@ impl Plan {
                 _ => None,
             }))
         };
-        let residuals = self.loops.iter().flat_map(|own| &own.0.residuals);
+        let residuals = self.loops.iter().flat_map(|entry| &entry.0.residuals);
         let in_rates = thresholds(&Vec::from_iter(self.rates.iter().chain(residuals).copied()));
-        let watched = thresholds(&Vec::from_iter(self.events.iter().map(|own| own.when)));
-        let (arena, mut holding) = (&mut self.arena, Substitution::default());
+        let watched = thresholds(&Vec::from_iter(self.events.iter().map(|event| event.when)));
+        let arena = &mut self.arena;
+        let mut holding = Substitution::default();
         let mut at_start = Substitution::new(arena, [(self.time, Expr::ZERO)]);
-        for own in self.inputs.iter().chain(&self.states).chain(&self.held) {
-            let value = at_start.apply(arena, own.value);
-            at_start.insert(arena, own.symbol, value);
+        for named in self.inputs.iter().chain(&self.states).chain(&self.held) {
+            let value = at_start.apply(arena, named.value);
+            at_start.insert(arena, named.symbol, value);
         }
-        for (truth, _) in in_rates.into_iter().filter(|own| watched.iter().any(|other| other.1 == own.1)) {
+        for (truth, _) in in_rates.into_iter().filter(|threshold| watched.iter().any(|other| other.1 == threshold.1)) {
             let value = at_start.apply(arena, truth);
             if arena.varies(value) {
                 continue;
             }
             let name = format!("switch{}", self.held.len());
-            let (symbol, falsehood) = (arena.variable(&name), arena.call(Function::Not, &[truth]));
+            let symbol = arena.variable(&name);
+            let falsehood = arena.call(Function::Not, &[truth]);
             self.held.push(match Definitions::are_needed(arena, &[truth, value]) {
                 true => {
                     Named { symbol, value: arena.ratio(numbers.value(arena, value) as i64, 1), remark: String::new() }
@@ -124,7 +130,7 @@ impl Plan {
             }
             holding.replace(truth, symbol.expr());
         }
-        let residuals = self.loops.iter_mut().flat_map(|own| &mut own.0.residuals);
+        let residuals = self.loops.iter_mut().flat_map(|entry| &mut entry.0.residuals);
         self.rates.iter_mut().chain(residuals).for_each(|expr| *expr = holding.apply(arena, *expr));
     }
 }

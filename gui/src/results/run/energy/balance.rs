@@ -9,7 +9,7 @@ use halfarrow_model::edit;
 use halfarrow_sim::{Audit, Part};
 use halfarrow_workbench::balance::{INSTANCE_HEADINGS, instance_balances};
 
-use crate::results::Desk;
+use crate::results::PanelContext;
 use crate::results::page::faults;
 use crate::results::run::work::Outcome;
 use crate::theme;
@@ -24,8 +24,9 @@ pub struct Balance {
 }
 
 /// Returns the time of a fault, if the user asks to see it.
-pub fn verdict(ui: &mut Ui, desk: &mut Desk, outcome: &Outcome) -> Option<f64> {
-    let (audit, graph) = (outcome.run.audit.as_ref()?, &outcome.analysis.graph);
+pub fn verdict(ui: &mut Ui, context: &mut PanelContext, outcome: &Outcome) -> Option<f64> {
+    let audit = outcome.run.audit.as_ref()?;
+    let graph = &outcome.analysis.graph;
     let sentence = audit.verdict.replace('`', "");
     let Some(began) = audit.fault_time else {
         ui.add(Label::new(format!("✓ {sentence}")).truncate());
@@ -37,19 +38,19 @@ pub fn verdict(ui: &mut Ui, desk: &mut Desk, outcome: &Outcome) -> Option<f64> {
         is_asked
     });
     row.inner.then(|| {
-        *desk.selection = audit.culprits.iter().map(|&id| edit::Part::Element(graph[id].name.clone())).collect();
+        *context.selection = audit.culprits.iter().map(|&id| edit::Part::Element(graph[id].name.clone())).collect();
         began
     })
 }
 
 impl Balance {
-    pub fn show(&mut self, ui: &mut Ui, desk: &mut Desk, outcome: &Outcome) {
+    pub fn show(&mut self, ui: &mut Ui, context: &mut PanelContext, outcome: &Outcome) {
         let (Some(audit), graph) = (&outcome.run.audit, &outcome.analysis.graph) else { return };
-        faults(ui, &audit.diagnostics, desk);
+        faults(ui, &audit.diagnostics, context);
         ui.scope(|ui| {
             ui.spacing_mut().item_spacing.y = 0.0;
             ui.spacing_mut().interact_size.y = 18.0;
-            table(ui, outcome, audit, desk);
+            table(ui, outcome, audit, context);
         });
         instances(ui, graph, audit);
         if !audit.left_out.is_empty() {
@@ -88,17 +89,17 @@ fn instances(ui: &mut Ui, graph: &Graph, audit: &Audit) {
     }
     Grid::new("instances").min_row_height(18.0).spacing([14.0, 0.0]).show(ui, |ui| {
         INSTANCE_HEADINGS.into_iter().for_each(|heading| _ = ui.label(theme::strong(heading)));
-        for (name, own) in balances.into_iter().take(MOST_LISTED) {
+        for (name, balance) in balances.into_iter().take(MOST_LISTED) {
             ui.end_row();
             ui.label(name);
-            [own.supplied, own.stored, own.dissipated]
+            [balance.supplied, balance.stored, balance.dissipated]
                 .into_iter()
                 .for_each(|energy| _ = ui.label(with_prefix(energy, "J")));
         }
     });
 }
 
-fn table(ui: &mut Ui, outcome: &Outcome, audit: &Audit, desk: &mut Desk) {
+fn table(ui: &mut Ui, outcome: &Outcome, audit: &Audit, context: &mut PanelContext) {
     let totals = audit.totals;
     let groups = [
         ("Supplied", totals.supplied, Part::Source, -1.0, Ink::Supplied(255)),
@@ -116,9 +117,9 @@ fn table(ui: &mut Ui, outcome: &Outcome, audit: &Audit, desk: &mut Desk) {
             let name = &outcome.analysis.graph[account.element].name;
             let title = RichText::new(format!("    {name}"));
             let row = row(ui, title, sign * account.energy, largest, colour.gamma_multiply(0.45));
-            desk.link.lit.extend(row.hovered().then(|| name.clone()));
+            context.link.lit.extend(row.hovered().then(|| name.clone()));
             if row.clicked() {
-                *desk.selection = [edit::Part::Element(name.clone())].into();
+                *context.selection = [edit::Part::Element(name.clone())].into();
             }
         }
         if accounts.len() > MOST_LISTED {

@@ -8,7 +8,7 @@ use super::descent::{End, NULL, modes};
 use super::free::Unknown;
 use crate::numeric::rounded;
 
-pub struct Certainty {
+pub struct Covariance {
     pub errors: Vec<Option<f64>>,
     pub correlations: Vec<Vec<Option<f64>>>,
     pub warnings: Vec<Diagnostic>,
@@ -16,32 +16,36 @@ pub struct Certainty {
 
 const MORE_DATA: &str = "fix one of them, measure another output, or use an input that stirs more of the model";
 
-impl Certainty {
+impl Covariance {
     pub fn unknown(count: usize) -> Self {
         Self { errors: vec![None; count], correlations: vec![vec![None; count]; count], warnings: Vec::new() }
     }
 
     fn warn(&mut self, code: Code, about: &[&Unknown], message: String, hint: &str) {
         self.warnings
-            .push(Diagnostic::warning(code, message).naming(about.iter().map(|own| &own.name)).with_hint(hint));
+            .push(Diagnostic::warning(code, message).naming(about.iter().map(|unknown| &unknown.name)).with_hint(hint));
     }
 }
 
 /// A parameter on a bound counts as fixed there.
-pub fn judge(experiment: &Experiment, unknowns: &[Unknown], end: &End) -> Certainty {
-    let (count, values, matrix) = (unknowns.len(), &end.point.values, &end.normal.matrix);
-    let (mut result, mut scales) = (Certainty::unknown(count), vec![0.0; count]);
-    for (index, own) in unknowns.iter().enumerate() {
-        let (name, value) = (&own.name, values[index]);
+pub fn judge(experiment: &Experiment, unknowns: &[Unknown], end: &End) -> Covariance {
+    let count = unknowns.len();
+    let values = &end.point.values;
+    let matrix = &end.normal.matrix;
+    let mut result = Covariance::unknown(count);
+    let mut scales = vec![0.0; count];
+    for (index, unknown) in unknowns.iter().enumerate() {
+        let name = &unknown.name;
+        let value = values[index];
         if matrix[(index, index)] == 0.0 {
             let message = format!("the data say nothing of `{name}`: near {}, it changes no output", rounded(value, 6));
             let hint = "fix it, start it elsewhere, or measure an output that depends on it";
-            result.warn(Code::Unidentifiable, &[own], message, hint);
-        } else if value <= own.low || value >= own.high {
-            let side = if value <= own.low { "lower" } else { "upper" };
+            result.warn(Code::Unidentifiable, &[unknown], message, hint);
+        } else if value <= unknown.low || value >= unknown.high {
+            let side = if value <= unknown.low { "lower" } else { "upper" };
             let message = format!("`{name}` ends on its {side} bound, {}", rounded(value, 6));
             let hint = format!("the data ask for more: check the model, or widen it with `--free {name}=LOW:HIGH`");
-            result.warn(Code::AtBound, &[own], message, &hint);
+            result.warn(Code::AtBound, &[unknown], message, &hint);
         } else {
             scales[index] = matrix[(index, index)].sqrt().recip();
         }
@@ -50,7 +54,8 @@ pub fn judge(experiment: &Experiment, unknowns: &[Unknown], end: &End) -> Certai
     let Some(modes) = modes(matrix, &scales) else { return result };
 
     // The inverse where the matrix has one, and the projection onto the changes that the data cannot see.
-    let (mut inverse, mut unseen) = (DMatrix::<f64>::zeros(count, count), DMatrix::<f64>::zeros(count, count));
+    let mut inverse = DMatrix::<f64>::zeros(count, count);
+    let mut unseen = DMatrix::<f64>::zeros(count, count);
     for (way, &curvature) in modes.eigenvectors.column_iter().zip(&modes.eigenvalues) {
         let (sum, factor) = if curvature > NULL { (&mut inverse, curvature.recip()) } else { (&mut unseen, 1.0) };
         sum.ger(factor, &way, &way, 1.0);
@@ -60,7 +65,7 @@ pub fn judge(experiment: &Experiment, unknowns: &[Unknown], end: &End) -> Certai
     let are_tied = |a: usize, b: usize| unseen[(a, b)].abs() > 0.05 * (unseen[(a, a)] * unseen[(b, b)]).sqrt();
     for group in groups(loose, are_tied) {
         let about: Vec<&Unknown> = group.iter().map(|&index| &unknowns[index]).collect();
-        let names = listed(about.iter().map(|own| &own.name));
+        let names = listed(about.iter().map(|unknown| &unknown.name));
         let message = format!("the data cannot tell {names} apart: other values of them fit just as well");
         result.warn(Code::Unidentifiable, &about, message, MORE_DATA);
     }
@@ -81,7 +86,7 @@ pub fn judge(experiment: &Experiment, unknowns: &[Unknown], end: &End) -> Certai
     };
     for group in groups(fixed, are_close) {
         let about: Vec<&Unknown> = group.iter().map(|&index| &unknowns[index]).collect();
-        let names = listed(about.iter().map(|own| &own.name));
+        let names = listed(about.iter().map(|unknown| &unknown.name));
         if let [first, second, ..] = group[..] {
             let correlation = correlation(first, second);
             let message = format!("the data can hardly tell {names} apart: their correlation is {correlation:.4}");
@@ -94,7 +99,7 @@ pub fn judge(experiment: &Experiment, unknowns: &[Unknown], end: &End) -> Certai
     result
 }
 
-fn judge_residuals(experiment: &Experiment, end: &End, result: &mut Certainty) {
+fn judge_residuals(experiment: &Experiment, end: &End, result: &mut Covariance) {
     if !end.has_converged {
         let message = "the fit was still improving when it reached its limit of steps".into();
         result.warn(Code::PoorFit, &[], message, "start again from these values, or free fewer parameters");
@@ -113,7 +118,8 @@ fn judge_residuals(experiment: &Experiment, end: &End, result: &mut Certainty) {
 fn groups(mut members: Vec<usize>, are_linked: impl Fn(usize, usize) -> bool) -> Vec<Vec<usize>> {
     let mut groups = Vec::new();
     while !members.is_empty() {
-        let (mut group, mut done) = (vec![members.remove(0)], 0);
+        let mut group = vec![members.remove(0)];
+        let mut done = 0;
         while let Some(&member) = group.get(done) {
             group.extend(members.extract_if(.., |other| are_linked(member, *other)));
             done += 1;

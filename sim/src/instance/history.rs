@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 
-use super::Machine;
+use super::ModelInstance;
 use crate::numeric::chebyshev::Piece;
 
 #[derive(Clone)]
@@ -41,7 +41,8 @@ impl History {
 
     /// Which piece holds the input at `then`, between the corners on either side.
     fn place(&self, then: f64) -> usize {
-        let (then, next) = (then.max(self.passed), self.next_corner());
+        let then = then.max(self.passed);
+        let next = self.next_corner();
         self.pieces.partition_point(|piece| piece.from <= then && piece.from < next).saturating_sub(1)
     }
 
@@ -113,7 +114,7 @@ impl History {
     }
 }
 
-impl Machine<'_> {
+impl ModelInstance<'_> {
     /// Sets each delay's output, and its rates, for the time that is loaded.
     pub fn recall(&mut self) {
         let now = self.time();

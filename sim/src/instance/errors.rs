@@ -5,14 +5,14 @@
 
 use halfarrow_symbolic::Slot;
 
-use super::Machine;
+use super::ModelInstance;
 use crate::numeric::irregular_sign;
 use crate::program::routine::Routine;
 
 /// The relative error of one operation, with a margin for the constants that it reads.
 pub const ROUNDING: f64 = 4.0 * f64::EPSILON;
 
-impl Machine<'_> {
+impl ModelInstance<'_> {
     /// Runs a routine at the loaded point, from variables that are as right as floating point can hold them.
     pub fn run_with_rounding(&mut self, routine: &Routine) {
         self.run_with_errors(routine, ROUNDING, |_, value| ROUNDING * value.abs());
@@ -27,7 +27,8 @@ impl Machine<'_> {
 
     /// `error` gives that of each state and algebraic variable, from its number and its value.
     pub fn run_with_errors(&mut self, routine: &Routine, rounding: f64, error: impl Fn(usize, f64) -> f64) {
-        let (program, order) = (self.program, self.program.system.order);
+        let program = self.program;
+        let order = self.program.system.order;
         if self.errors.is_empty() {
             // The coefficients of a balanced bridge are themselves what is left of a cancellation.
             self.errors.resize(self.memory.len(), 0.0);

@@ -1,13 +1,13 @@
 //! The Jacobian's values.
 
-use super::Machine;
+use super::ModelInstance;
 use crate::program::jacobian::{By, Jacobian, Partial};
 
-impl Machine<'_> {
+impl ModelInstance<'_> {
     /// At the point that is loaded. Where a law is vertical, as a square root is at zero, the entry is left at zero.
     pub fn jacobian(&mut self, jacobian: &Jacobian, values: &mut [f64]) {
         if std::mem::take(&mut self.follows_guards) {
-            self.on_own_pieces(self.time(), |machine| machine.jacobian(jacobian, values));
+            self.on_own_pieces(self.time(), |instance| instance.jacobian(jacobian, values));
             self.follows_guards = true;
             return;
         }
@@ -16,7 +16,8 @@ impl Machine<'_> {
         self.gradient.resize(jacobian.column_count, 0.0);
         self.sensitivities.resize(jacobian.loops.len(), vec![]);
         for (index, each) in jacobian.loops.iter().enumerate() {
-            let (count, mut matrix) = (each.rows.len(), std::mem::take(&mut self.sensitivities[index]));
+            let count = each.rows.len();
+            let mut matrix = std::mem::take(&mut self.sensitivities[index]);
             matrix.resize(count * each.columns.len(), 0.0);
             for (row, partials) in each.rows.iter().enumerate() {
                 self.accumulate(jacobian, partials);
@@ -43,7 +44,8 @@ impl Machine<'_> {
 
     /// That of the rates by the states, with the algebraic variables eliminated at the values that they have.
     pub fn state_jacobian(&mut self, values: &mut [f64]) {
-        let (program, was_given) = (self.program, self.get(self.program.is_given));
+        let program = self.program;
+        let was_given = self.get(self.program.is_given);
         self.skips_loops = was_given != 0.0;
         self.set(program.is_given, 0.0);
         self.jacobian(&program.jacobian, values);

@@ -6,7 +6,7 @@ use halfarrow_model::Kind;
 use halfarrow_model::diagnostic::{Code, Diagnostic, listed};
 use halfarrow_symbolic::{Arena, Derivative, Evaluator, Expr, Function, Node};
 
-use super::Machine;
+use super::ModelInstance;
 use crate::Failure;
 use crate::numeric::at_time;
 use crate::program::Program;
@@ -20,7 +20,7 @@ pub struct Suspect<'a> {
     pub title: String,
 }
 
-impl<'a> Machine<'a> {
+impl<'a> ModelInstance<'a> {
     /// Why the rates have no value at the point that is loaded.
     pub fn blame_rates(&mut self) -> Failure {
         let program = self.program;
@@ -35,7 +35,8 @@ impl<'a> Machine<'a> {
     /// Why the algebraic variables have no value at the point that is loaded.
     pub fn blame_algebraic(&mut self) -> Failure {
         let program = self.program;
-        let (mut rates, mut bonds) = (vec![0.0; program.system.order], vec![0.0; program.bonds.results.len()]);
+        let mut rates = vec![0.0; program.system.order];
+        let mut bonds = vec![0.0; program.bonds.results.len()];
         match &program.dae {
             Some(dae) if self.evaluate(&program.rates, &mut rates) => {
                 self.evaluate_bonds(&mut bonds).err().unwrap_or_else(|| self.blame(&dae.values, vec![]))
@@ -50,9 +51,10 @@ impl<'a> Machine<'a> {
             return Ok(());
         }
         let values = match &program.system.outputs[..] {
-            [] => {
-                crate::program::outputs::defaults(program.graph, program.system).into_iter().map(|own| own.2).collect()
-            }
+            [] => crate::program::outputs::defaults(program.graph, program.system)
+                .into_iter()
+                .map(|output| output.2)
+                .collect(),
             asked => asked.to_vec(),
         };
         let suspects = values.into_iter().zip(&program.output_names);
@@ -79,7 +81,8 @@ impl<'a> Machine<'a> {
 
     /// Why a routine fails at the point that is loaded. Its `results` are blamed if nothing that they read is.
     pub fn blame(&mut self, routine: &Routine, results: Vec<Suspect<'a>>) -> Failure {
-        let (program, when) = (self.program, at_time(self.time().max(0.0)));
+        let program = self.program;
+        let when = at_time(self.time().max(0.0));
         self.solve_algebraic();
         self.latch(self.time());
         self.unsolved = None;
@@ -119,7 +122,7 @@ impl<'a> Machine<'a> {
             .into()
     }
 
-    /// At the loaded point, the first output of the machine's system after other outputs have been chosen for it.
+    /// At the loaded point, the first output of the instance's system after other outputs have been chosen for it.
     pub fn output_of(&mut self, system: &System) -> f64 {
         let program = self.program;
         [&program.bonds, &program.signal_loops, &program.energies].into_iter().for_each(|routine| self.run(routine));
@@ -136,9 +139,14 @@ impl<'a> Machine<'a> {
 
     /// The loaded point, for the system's own expressions.
     fn evaluator(&self, system: &System) -> (Arena, Evaluator) {
-        let (mut arena, mut point) = (system.arena.clone(), Evaluator::default());
+        let mut arena = system.arena.clone();
+        let mut point = Evaluator::default();
         self.symbols().into_iter().for_each(|(symbol, value)| point.set(symbol, value));
-        system.delays.iter().flat_map(|delay| delay.symbols()).for_each(|own| point.set(own, self.symbol(own)));
+        system
+            .delays
+            .iter()
+            .flat_map(|delay| delay.symbols())
+            .for_each(|symbol| point.set(symbol, self.symbol(symbol)));
         let mut rate = Derivative::new(&arena, [(system.time, Expr::ONE)]);
         for input in &system.inputs {
             let Some(mut waveform) = input.waveform else { continue };
@@ -162,18 +170,20 @@ fn suspects<'a>(program: &Program<'a>, is_broken: &mut dyn FnMut(Expr) -> bool) 
     let mut variables: Vec<(Variable, Expr)> = stores.collect();
     for element in graph.element_ids().filter(|&id| !graph[id].kind.is_junction() && !graph[id].kind.is_store()) {
         let roles = (0..graph[element].ports.len()).flat_map(|port| [(port, Role::Effort), (port, Role::Flow)]);
-        let own: Vec<_> = roles.map(|(port, role)| on_bond(graph, system, Variable { element, role, port })).collect();
+        let bond_values: Vec<_> =
+            roles.map(|(port, role)| on_bond(graph, system, Variable { element, role, port })).collect();
         match graph[element].kind {
-            Kind::Se => variables.push(own[0]),
-            Kind::Sf => variables.push(own[1]),
-            _ if own.iter().any(|pair| !is_broken(pair.1)) => variables.extend(own),
+            Kind::Se => variables.push(bond_values[0]),
+            Kind::Sf => variables.push(bond_values[1]),
+            _ if bond_values.iter().any(|pair| !is_broken(pair.1)) => variables.extend(bond_values),
             _ => {}
         }
     }
     let signals = graph.signals.iter().zip(&system.signals);
     let signals = signals.map(|(signal, &value)| (value, &signal.name, signal.name.clone()));
-    let variables =
-        variables.into_iter().map(|(own, value)| (value, &graph[own.element].name, graph.variable_name(own)));
+    let variables = variables
+        .into_iter()
+        .map(|(variable, value)| (value, &graph[variable.element].name, graph.variable_name(variable)));
     let broken = signals.chain(variables).filter(|suspect| is_broken(suspect.0));
     broken.map(|(value, owner, name)| Suspect { value, owner: Some(owner), title: format!("`{name}`") }).collect()
 }
@@ -219,7 +229,7 @@ fn explain(program: &Program, arena: &Arena, point: &mut Evaluator, origin: Expr
         Node::Symbol(_) => {
             let name = arena.as_symbol(origin).map_or("", |symbol| arena.name(symbol));
             let mut inputs = program.system.inputs.iter();
-            let waveform = inputs.find(|input| input.symbols.first().is_some_and(|own| own.expr() == origin));
+            let waveform = inputs.find(|input| input.symbols.first().is_some_and(|symbol| symbol.expr() == origin));
             return match waveform.and_then(|input| input.waveform) {
                 Some(waveform) => {
                     let origin = self::origin(arena, point, waveform);
