@@ -5,7 +5,6 @@ mod audit;
 mod converge;
 mod driver;
 pub mod fit;
-mod horizon;
 mod instance;
 mod measure;
 mod methods;
@@ -18,6 +17,7 @@ mod settings;
 mod simulator;
 mod solver;
 mod steady;
+mod stop_time;
 pub mod study;
 
 pub use amounts::{parse_duration, parse_frequency, parse_positive, parse_signed_time, parse_time};
@@ -37,7 +37,7 @@ pub use settings::{Settings, Solver, StartFrom};
 pub use simulator::{Checkpoint, CompiledModel, Probe, Simulator};
 pub use steady::OperatingPoint;
 
-/// Is told now and then what fraction of a run is done, and says whether to go on.
+/// Is told now and then what fraction of a run is done, and returns whether to go on.
 pub type Progress<'a> = &'a mut dyn FnMut(f64) -> bool;
 
 type Failure = Box<Diagnostic>;

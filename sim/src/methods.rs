@@ -8,15 +8,15 @@ use crate::{Program, Progress, Run, Settings, Solver};
 const METHODS: [Solver; 4] = [Solver::Euler, Solver::BackwardEuler, Solver::Trapezoid, Solver::Rk4];
 /// Each is also run at a step this many times shorter.
 const REFINEMENT: f64 = 4.0;
-const MOST_STEPS: f64 = 20_000.0;
-const MOST_ROWS: f64 = 2000.0;
+const MAX_STEPS: f64 = 20_000.0;
+const MAX_ROWS: f64 = 2000.0;
 
 /// Every run has its audit, unless it failed.
 #[derive(Clone, Debug, Default)]
 pub struct MethodComparison {
     /// By `auto`.
     pub reference: Run,
-    /// By method, and then by step from the longer. Empty if the reference failed, or the work was cancelled.
+    /// For each method, and then by step from the longer. Empty if the reference failed, or the work was cancelled.
     pub trials: Vec<Trial>,
 }
 
@@ -27,7 +27,7 @@ pub struct Trial {
     pub run: Run,
     /// The energy that came from nowhere, beyond the work of modulated stores. `None` if the run failed.
     pub made: Option<f64>,
-    /// The same, as a part of the largest swing in the run or the reference, whichever is less.
+    /// The same, as a fraction of the largest swing in the run or the reference, whichever is less.
     pub share: Option<f64>,
 }
 
@@ -36,7 +36,7 @@ impl Program<'_> {
     pub fn compare_methods(&self, settings: &Settings, progress: Progress) -> MethodComparison {
         let audited =
             Settings { adds_rows: false, audit: true, record_bonds: false, max_step: None, ..settings.clone() };
-        let precise = Settings { solver: Solver::Auto, points: MOST_ROWS as usize + 1, ..audited.clone() };
+        let precise = Settings { solver: Solver::Auto, points: MAX_ROWS as usize + 1, ..audited.clone() };
         let reference = self.run(&precise, &mut |fraction| progress(0.1 * fraction));
         let Some(audit) = &reference.audit else { return MethodComparison { reference, trials: Vec::new() } };
         let stop = reference.stop;
@@ -46,7 +46,7 @@ impl Program<'_> {
         let mut trials = Vec::new();
         for (solver, step) in cases {
             // Rows at the ends of steps show the method, and not its interpolant.
-            let points = (stop / step).round().clamp(1.0, MOST_ROWS) as usize + 1;
+            let points = (stop / step).round().clamp(1.0, MAX_ROWS) as usize + 1;
             let settings = Settings { solver, step: Some(step), stop: Some(stop), points, ..audited.clone() };
             let done = trials.len() as f64;
             let run = self.run(&settings, &mut |fraction| progress(0.1 + 0.9 * (done + fraction) / 8.0));
@@ -71,7 +71,7 @@ impl Trial {
 /// 1, 2 or 5 times a power of ten.
 fn visible_step(reference: &Run) -> f64 {
     let resolved = reference.stats.fastest_rate.map_or(f64::INFINITY, |rate| 0.1 / rate);
-    let most = resolved.clamp(reference.stop / MOST_STEPS, reference.stop / 100.0);
+    let most = resolved.clamp(reference.stop / MAX_STEPS, reference.stop / 100.0);
     let decade = most.log10().floor();
     let digit = [5.0, 2.0].into_iter().find(|digit| digit * 10_f64.powf(decade) <= 1.001 * most).unwrap_or(1.0);
     format!("{digit}e{decade}").parse().unwrap_or(most)

@@ -1,12 +1,12 @@
-//! What the searches for a steady state and for a stop time both need to know of a motion.
+//! Properties of a trajectory that the searches for a steady state and for a stop time both use.
 
 use halfarrow_core::system::Origin;
 
-use crate::numeric::{Pattern, spectrum};
+use crate::numeric::{SparsityPattern, spectrum};
 use crate::program::Program;
 
-/// A mode whose real part is a smaller part of it than this only swings.
-const LEAST_GROWTH: f64 = 1e-6;
+/// A mode whose real part is under this fraction of its magnitude only oscillates.
+const MIN_GROWTH: f64 = 1e-6;
 
 /// The least and greatest value of each of some variables, over a stretch of time.
 #[derive(Clone)]
@@ -46,14 +46,14 @@ impl Envelope {
     }
 }
 
-/// The steps that a search may take, if it may take `most` in a small model. A step costs about as much as ten states
-/// do, and a large model still gets enough of them for a smooth decay.
+/// The number of steps that a search may take, given `most` for a small model. A step's fixed cost is about that of ten
+/// states. A large model still gets enough steps for a smooth decay.
 pub fn step_budget(program: &Program, most: usize) -> usize {
     (10 * most / (10 + program.system.order)).max(most / 50)
 }
 
-pub fn growing_modes(pattern: &Pattern, slopes: &[f64]) -> impl Iterator<Item = faer::c64> {
-    spectrum::modes(pattern, slopes).into_iter().filter(|mode| mode.re > LEAST_GROWTH * mode.norm())
+pub fn growing_modes(pattern: &SparsityPattern, slopes: &[f64]) -> impl Iterator<Item = faer::c64> {
+    spectrum::modes(pattern, slopes).into_iter().filter(|mode| mode.re > MIN_GROWTH * mode.norm())
 }
 
 /// Whether the rates are one linear function of the states for the whole of a run.
@@ -61,29 +61,33 @@ pub fn is_linear(program: &Program) -> bool {
     program.jacobian.is_constant
         && program.guards.results.is_empty()
         && program.system.events.is_empty()
-        && program.discrete.sampled_rest.is_none()
+        && program.discrete.steady_equations.is_none()
 }
 
-/// Whether a row is an integral that is not a store and does not read itself, as a position or an angle is.
-pub fn is_plain_integral(program: &Program, row: usize) -> bool {
+/// Whether a row is a pure integrator, such as a position or an angle: it is not a store, and its rate does not depend
+/// on itself.
+pub fn is_pure_integrator(program: &Program, row: usize) -> bool {
     program.system.states().get(row).is_some_and(|state| !matches!(state.origin, Origin::Store(_)))
         && !program.jacobian.reads_itself(row)
 }
 
-/// By row, whether it is a plain integral that feeds nothing back, such as a turning shaft's angle.
-pub fn idle_integrals(program: &Program, pattern: &Pattern) -> Vec<bool> {
+/// For each row, whether it is a pure integrator that feeds nothing back, such as the angle of a turning shaft.
+pub fn output_only_integrals(program: &Program, pattern: &SparsityPattern) -> Vec<bool> {
     let mut feedback = petgraph::graph::DiGraph::<(), ()>::new();
     let nodes: Vec<_> = (0..pattern.size()).map(|_| feedback.add_node(())).collect();
     for (row, &node) in nodes.iter().enumerate() {
         pattern.row(row).for_each(|(_, column)| _ = feedback.add_edge(node, nodes[column], ()));
     }
-    let mut is_idle = vec![true; nodes.len()];
+    let mut is_output_only = vec![true; nodes.len()];
     // A group comes after those that it reads, so in reverse each is settled before what it reads.
     for group in petgraph::algo::kosaraju_scc(&feedback).iter().rev() {
         let first = group[0].index();
-        if group.len() > 1 || !is_plain_integral(program, first) || !is_idle[first] {
-            group.iter().flat_map(|node| pattern.row(node.index())).for_each(|(_, column)| is_idle[column] = false);
+        if group.len() > 1 || !is_pure_integrator(program, first) || !is_output_only[first] {
+            group
+                .iter()
+                .flat_map(|node| pattern.row(node.index()))
+                .for_each(|(_, column)| is_output_only[column] = false);
         }
     }
-    is_idle
+    is_output_only
 }

@@ -1,4 +1,4 @@
-//! What a program that is to repeat a run needs to know of it: its scales, its edges and its start.
+//! A reference run: what exported code needs to know to repeat a run, namely its scales, its time events and its start.
 
 use halfarrow_core::graph::Graph;
 use halfarrow_core::system::System;
@@ -9,6 +9,13 @@ use crate::instance::ModelInstance;
 use crate::program::outputs::defaults;
 use crate::solver::Integrator;
 use crate::{Firing, Program, Progress, Settings, Solver};
+
+/// A step has shrunk sharply if it is this many times shorter than the longest since the last edge.
+const SHARP_SHRINKING: f64 = 20.0;
+/// It must also be this many times shorter than the run.
+const NARROW: f64 = 2000.0;
+/// A change under this fraction of a state's peak is rounding, and no jump.
+const MIN_JUMP: f64 = 1e-9;
 
 #[derive(Clone, Debug, Default)]
 pub struct ReferenceRun {
@@ -27,14 +34,14 @@ pub struct ReferenceRun {
 /// What is noted as the run goes on.
 #[derive(Clone, Debug, Default)]
 pub struct Course {
-    /// By state: its value after any jump at t = 0, and its greatest size.
+    /// For each state: its value after any jump at t = 0, and its largest magnitude.
     pub start: Vec<f64>,
     pub peaks: Vec<f64>,
-    /// By unknown, block after block.
+    /// For each unknown, block after block.
     pub unknowns: Vec<Extent>,
     /// The times at which something switches, other than a sample, and those at which the steps had to shrink sharply.
     pub edges: Vec<f64>,
-    /// Those of them that the clock alone decides.
+    /// Those of them that time alone decides.
     pub timed_edges: Vec<f64>,
     /// The shortest step after such a shrinking.
     pub narrowest: Option<f64>,
@@ -42,16 +49,16 @@ pub struct Course {
     pub(crate) longest: f64,
     /// The inverse of the shortest time in which a state answered.
     pub fastest_rate: f64,
-    /// By state: the width of its range.
+    /// For each state: the width of its range.
     pub(crate) swings: Vec<f64>,
-    /// By state: how it has jumped after the start, other than at an event.
+    /// For each state: how it has jumped after the start, other than at an event.
     pub(crate) jumps: Vec<Jumps>,
 }
 
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Jumps {
     total: f64,
-    /// The size and time of the first that is at least half as large as any.
+    /// The size and time of the first jump that is at least half as large as any.
     chief: (f64, f64),
 }
 
@@ -59,7 +66,7 @@ pub(crate) struct Jumps {
 pub struct Extent {
     /// In the first step.
     pub first: f64,
-    /// The greatest size.
+    /// The largest magnitude.
     pub peak: f64,
 }
 
@@ -114,8 +121,8 @@ pub fn reference_run(
 impl Course {
     pub(crate) fn note_step(&mut self, instance: &ModelInstance, integrator: &Integrator, [edge, stop]: [f64; 2]) {
         let step = integrator.step;
-        // The last step of a segment is only what is left of it.
-        if step.to < edge.min(stop) && 20.0 * step.length < self.longest && 2000.0 * step.length < stop {
+        // The last step of a segment is short only because it is the remainder.
+        if step.to < edge.min(stop) && SHARP_SHRINKING * step.length < self.longest && NARROW * step.length < stop {
             self.narrowest = Some(self.narrowest.map_or(step.length, |least| least.min(step.length)));
             self.note_edge(step.from);
         }
@@ -134,13 +141,13 @@ impl Course {
         self.longest = 0.0;
     }
 
-    /// Rounding moves the states a little at every instant.
+    /// Records the states' jumps, ignoring the small changes that rounding makes at every instant.
     pub(crate) fn note_jump(&mut self, instance: &ModelInstance, before: &[f64], peak: impl Fn(usize) -> f64) {
         self.jumps.resize(instance.states().len(), Jumps::default());
         for (state, (new, old)) in instance.states().iter().zip(before).enumerate() {
             let size = (new - old).abs();
             let jumps = &mut self.jumps[state];
-            if instance.time() > 0.0 && size > 1e-9 * peak(state) {
+            if instance.time() > 0.0 && size > MIN_JUMP * peak(state) {
                 jumps.total += size;
                 if size > 2.0 * jumps.chief.0 {
                     jumps.chief = (size, instance.time());
@@ -151,7 +158,7 @@ impl Course {
 
     /// The time of a jump, if those of some state add up to too much to be left out.
     fn impulse(&self) -> Option<f64> {
-        /// As a part of the state's range. It is a hundredth of the error that exported code may have.
+        /// As a fraction of the state's range. It is a hundredth of the error that exported code may have.
         const NEGLIGIBLE: f64 = 1e-6;
         let moved = self.jumps.iter().zip(&self.swings).filter(|(jumps, swing)| jumps.total > NEGLIGIBLE * **swing);
         moved.map(|(jumps, _)| jumps.chief.1).min_by(f64::total_cmp)

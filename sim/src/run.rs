@@ -11,7 +11,7 @@ pub struct Run {
     pub time: Vec<f64>,
     /// The graph's outputs; if it has none, the stores' variables and the signals.
     pub outputs: Vec<Series>,
-    /// By bond of the graph, if the settings ask for them.
+    /// For each bond of the graph, if the settings ask for them.
     pub bonds: Vec<BondSeries>,
     /// The named events, as they fired.
     pub events: Vec<Firing>,
@@ -19,7 +19,7 @@ pub struct Run {
     pub audit: Option<Audit>,
     /// If the settings ask for it.
     pub course: Option<Course>,
-    /// By measure of the program, if the run finished. Where one has no meaning, an error says why.
+    /// For each measure of the program, if the run finished. Where one has no meaning, an error says why.
     pub measures: Vec<Option<f64>>,
     /// The stop time that was given or chosen. An event may have ended the run sooner.
     pub stop: f64,

@@ -19,7 +19,7 @@ type Faults = Vec<Diagnostic>;
 struct Equations {
     graph: Graph,
     system: System,
-    /// By input: whether it is set from outside, and to what.
+    /// For each input: whether it is set from outside, and to what.
     overrides: Vec<[Symbol; 2]>,
 }
 
@@ -51,7 +51,7 @@ pub struct CompiledModel(Arc<Compiled>);
 /// Its steps are those of any run, but it cannot go back to check them against a second one.
 pub struct Simulator {
     running: Running,
-    /// The settings' stop time, which only tells the scale of time.
+    /// The settings' stop time, which here only sets the time scale.
     span: f64,
 }
 
@@ -73,7 +73,7 @@ impl CompiledModel {
             let [is_set, value] = ["is_set", &written.name].map(|name| system.arena.variable(name));
             let choose = |waveform| system.arena.call(Function::If, &[is_set.expr(), value.expr(), waveform]);
             input.waveform = Some(input.waveform.map_or(value.expr(), choose));
-            // They belong to no signal, and start as they are set.
+            // These belong to no signal, and their initial values are whatever has been set.
             let held = |symbol: Symbol| Discrete {
                 symbol,
                 signal: SignalId(usize::MAX),
@@ -155,7 +155,8 @@ impl Simulator {
         self.running.with_dependent(|_, drivers| drivers.current.is_over)
     }
 
-    /// Goes on to `time`, and through all that happens then. It pauses sooner if `progress` says so, or an event stops it.
+    /// Goes on to `time`, and through all that happens then. It pauses sooner if `progress` says so, or an event stops
+    /// it.
     pub fn advance_to(&mut self, time: f64, progress: Progress) -> Result<(), Faults> {
         if !(self.time()..=1e90).contains(&time) {
             let message = format!("a run that is at {} cannot go on to t = {time} s", at_time(self.time()));

@@ -8,7 +8,7 @@ use crate::{Arena, Expr, Function, Node, Rational};
 pub const MAX_DIGITS: u64 = 10_000;
 const MAX_BITS: u64 = MAX_DIGITS * 3322 / 1000;
 
-/// A longer sum or product stays one operand of the next, or a chain of n links would take n² space.
+/// A sum or product with more operands is not flattened into its parent, or a chain of n links would take n² space.
 const FLATTEN_LIMIT: usize = 12;
 
 impl Arena {

@@ -12,7 +12,7 @@ use crate::{Arena, Expr, Function};
 pub trait Curve: Debug + Send + Sync {
     fn name(&self) -> &str;
 
-    /// They never fall. A curve that is read only at whole numbers needs none.
+    /// The knots, in non-decreasing order. A curve that is read only at whole numbers needs none.
     fn knots(&self) -> &[f64];
 
     /// The highest degree of any piece.
@@ -21,7 +21,7 @@ pub trait Curve: Debug + Send + Sync {
     /// The lowest order of derivative that jumps at a knot.
     fn smoothness(&self) -> u8;
 
-    /// A derivative of one piece, also outside its own stretch.
+    /// The derivative of the given `order` of one piece's polynomial, which is extrapolated outside its own interval.
     fn value(&self, x: f64, piece: isize, order: u8) -> f64;
 }
 

@@ -61,7 +61,8 @@ impl Arena {
             entries.sort_unstable();
             let mut gradient = Vec::new();
             for same_column in entries.chunk_by(|a, b| a.0 == b.0) {
-                // A sum's rule ignores places, which keeps a long sum's gradient linear in its length.
+                // The rule for a sum does not need the terms' positions, which keeps the cost of a long sum's gradient
+                // linear in its length.
                 let mut rates = vec![Expr::ZERO; if is_sum { same_column.len() } else { count }];
                 for (index, &(_, place, rate)) in same_column.iter().enumerate() {
                     rates[if is_sum { index } else { place }] = rate;

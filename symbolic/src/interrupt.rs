@@ -8,7 +8,8 @@ use std::sync::Arc;
 /// Is asked now and then whether to stop.
 pub type Hook = Arc<dyn Fn() -> bool + Send + Sync>;
 
-/// The hook may read a clock, which costs more than most of what lies between two checkpoints.
+/// The work between two calls of the hook. The hook may read a clock, which costs more than most of the work between
+/// two checkpoints.
 const STEPS_BETWEEN_QUESTIONS: usize = 4096;
 
 thread_local! {
@@ -30,7 +31,7 @@ pub fn interruptible<T>(hook: Hook, work: impl FnOnce() -> T) -> Option<T> {
     }
 }
 
-/// Notes that about so many small steps of work are about to be done.
+/// Counts about `steps` small operations that are about to be done, and calls the hook when enough have added up.
 #[inline]
 pub fn checkpoint(steps: usize) {
     STEPS.set(STEPS.get().saturating_add(steps));

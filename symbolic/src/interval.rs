@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 
 use crate::{Arena, Expr, Function, Node, Symbol};
 
-/// It holds every value that an expression takes where it has one.
+/// An interval that contains every value that an expression takes where it is defined.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Interval {
     pub low: f64,

@@ -112,9 +112,10 @@ impl Tape {
     }
 
     fn error(&self, operation: Operation, result: Slot, value: f64, known: (&[f64], &[f64]), rounding: f64) -> f64 {
-        /// An exponential's natural size is 1. Far down its tail nothing is gained by telling it from zero.
-        const LEAST_EXPONENTIAL: f64 = 1e-30;
-        /// The relative change by which a slope is taken.
+        /// An exponential's natural scale is 1, so its rounding error is taken relative to at least this. Nothing is
+        /// gained by telling a smaller one from zero.
+        const MIN_EXPONENTIAL: f64 = 1e-30;
+        /// The relative step of the finite difference that estimates a slope.
         const NUDGE: f64 = 1e-8;
         let (memory, errors) = known;
         let operands = match operation {
@@ -122,7 +123,7 @@ impl Tape {
                 return errors[if memory[condition.index()] == 0.0 { b } else { a }.index()];
             }
             Operation::Call(Function::Exp, [a, ..]) => {
-                return value * errors[a.index()] + rounding * (value + LEAST_EXPONENTIAL);
+                return value * errors[a.index()] + rounding * (value + MIN_EXPONENTIAL);
             }
             Operation::Call(function, _) if function.is_stepwise() => return 0.0,
             Operation::Call(_, operands) => operands,
@@ -181,8 +182,8 @@ impl Default for Compiler {
 }
 
 impl Compiler {
-    /// The nodes that vary and must be known to compute `roots`, symbols included, operands first.
-    /// `is_wanted` is asked at every meeting with a node, and must say yes once at most.
+    /// The nodes that vary and are needed to compute `roots`, symbols included, operands first. `is_wanted` is called
+    /// each time a node is met, and must return true at most once for each.
     pub fn schedule(arena: &Arena, roots: &[Expr], mut is_wanted: impl FnMut(Expr) -> bool) -> Vec<Expr> {
         let mut wanted = |expr: &Expr| arena.varies(*expr) && is_wanted(*expr);
         let mut found: Vec<Expr> = roots.iter().copied().filter(&mut wanted).collect();
@@ -216,7 +217,7 @@ impl Compiler {
         self.setup.push(result, operation);
     }
 
-    /// Symbols that are asked for one after another, for the first time, get neighbouring slots.
+    /// The slot of an expression. Symbols that are first asked for one after another get adjacent slots.
     pub fn slot(&mut self, arena: &Arena, expr: Expr) -> Slot {
         if let Some(slot) = self.find(expr) {
             return slot;

@@ -1,15 +1,16 @@
-//! How the scale of an audit grew, so that a blow-up cannot excuse a residual.
+//! Records how the audit's energy scale grew, so that a blow-up at the end cannot hide an earlier residual.
 //!
-//! A residual is not judged against the swing so far at every time, because any method's first steps from rest have
-//! errors as large as their own tiny energies.
+//! The residual is not simply compared with the scale so far at every time, because any method's first steps from rest
+//! have errors as large as their own tiny energies.
 
 /// A new level begins when the scale has grown by this factor.
 const LEVEL: f64 = 1.05;
-/// A run ends in a blow-up if its scale still doubles after this part of its length. It takes more than t⁶ to do so.
+/// A run ends in a blow-up if its scale still doubles after this fraction of its length. That takes growth faster than
+/// t⁶.
 const LATE: f64 = 0.9;
 /// In twice the time, ordinary growth gains at most this factor, as a mass's energy does under a ramp of force.
 const ORDINARY: f64 = 16.0;
-/// A residual of this part of the final scale is no error in following a swing: it made the swing.
+/// A residual of this fraction of the final scale is itself the cause of that scale.
 const SPIKE: f64 = 0.5;
 
 #[derive(Clone, Copy, Default)]
@@ -18,7 +19,7 @@ pub struct Reading {
     /// The largest swing up to then.
     pub scale: f64,
     pub residual: f64,
-    /// A residual up to this is beneath what the states and powers can tell.
+    /// A residual up to this size is within the errors of the states and powers.
     pub noise: f64,
 }
 

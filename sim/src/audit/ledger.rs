@@ -1,4 +1,4 @@
-//! Keeps the accounts during a run. Powers are integrated on each step's interpolant, whatever the rows are.
+//! Keeps the accounts during a run. Powers are integrated on each step's interpolant, independently of the rows.
 
 use halfarrow_core::graph::BondId;
 use halfarrow_core::power::{Powers, inward};
@@ -9,46 +9,55 @@ use super::noise::{Noise, power_error, product_error};
 use super::{Account, Balance, Part};
 use crate::Failure;
 use crate::instance::ModelInstance;
-use crate::instance::blame::Suspect;
-use crate::instance::latch::resolution;
+use crate::instance::diagnose::Suspect;
+use crate::instance::switching::time_resolution;
 use crate::numeric::kronrod::RULE;
 use crate::numeric::largest;
 use crate::program::Program;
-use crate::solver::{Detail, Integrator};
+use crate::solver::{Integrator, Interpolant};
 
-/// A residual is noted again when it has grown by this factor.
-const NEW_HEIGHT: f64 = 1.1;
-/// Energy that comes and goes within an interval is no swing to speak of under this part of the largest activity.
+/// The residual is recorded again each time that it has grown by this factor.
+const RECORD_FACTOR: f64 = 1.1;
+/// Energy that flows in and out again within one interval is ignored if it is under this fraction of the largest
+/// activity.
 const HIDDEN: f64 = 1e-6;
-/// A resistor that delivers under this part of its peak power delivers only rounding.
-pub(super) const LEAST_DELIVERY: f64 = 1e-9;
+/// Power that a resistor delivers is only rounding if it is under this fraction of its peak power.
+pub(super) const MIN_DELIVERY: f64 = 1e-9;
+/// An integral has jumped if it changed by more than this fraction of its value.
+const JUMP_THRESHOLD: f64 = 1e-6;
+/// An event adds energy if it adds more than this fraction of the most that has been stored.
+const MIN_ADDED_ENERGY: f64 = 1e-10;
+/// The error allowed in an interval's energy, as a fraction of the largest activity.
+const QUADRATURE_RTOL: f64 = 1e-8;
+/// The error allowed besides, as a fraction of the most energy that has been stored.
+const QUADRATURE_FLOOR: f64 = 1e-14;
 
 #[derive(Clone)]
 pub struct Ledger<'a> {
     pub(super) program: &'a Program<'a>,
     pub(super) powers: Powers,
-    pub(super) books: Vec<Book>,
+    pub(super) records: Vec<ElementRecord>,
     pub(super) history: Vec<Balance>,
-    /// Each reading at which the residual reached a new height, after the reading before it. Both are a time and a size.
+    /// Each new maximum of the residual, preceded by the reading before it. Each is a time and a magnitude.
     residual_records: Vec<[(f64, f64); 2]>,
     last_residual: (f64, f64),
     pub(super) growth: Growth,
     pub(super) noise: Noise,
-    /// By event: the energy that it added, and when it first added any.
+    /// For each event: the energy that it added, and when it first added any.
     pub(super) added: Vec<(f64, Option<f64>)>,
     /// The first time that an impulse went through a resistor, and that resistor's bond.
-    pub(super) first_shock: Option<(f64, BondId)>,
+    pub(super) first_resistor_impulse: Option<(f64, BondId)>,
     pub(super) most_stored: f64,
     pub(super) peak_power: f64,
     jumps: f64,
     bonds: Vec<f64>,
     energies: Vec<f64>,
-    /// By book, over one interval: energy, its error, and activity.
+    /// For each record, over one interval: the energy, its quadrature error, and the activity.
     sums: Vec<[f64; 3]>,
 }
 
 #[derive(Clone)]
-pub(super) struct Book {
+pub(super) struct ElementRecord {
     pub account: Account,
     /// The bonds, each with 1 if it points in and −1 if it points out.
     ports: Vec<(BondId, f64)>,
@@ -80,14 +89,15 @@ impl<'a> Ledger<'a> {
         stored_energies(instance, &mut energies)?;
         let mut store_of = vec![None; graph.elements.len()];
         stores.iter().enumerate().for_each(|(index, store)| store_of[store.element.0] = Some((index, energies[index])));
-        let books = graph.element_ids().filter_map(|element| {
+        let records = graph.element_ids().filter_map(|element| {
             let part = powers.part(graph, element)?;
             let ports = &graph[element].ports;
-            // An RS is judged by its own port, since the heat that leaves it balances whatever that takes.
+            // An RS is tested on its resistive port alone, since the heat that leaves it always balances what that port
+            // takes.
             let is_uniform = powers.is_uniform(graph, element) || graph[element].kind == Kind::RS;
             let store = store_of[element.0].filter(|_| part == Part::Store);
             let initial = store.map_or(0.0, |store| store.1);
-            Some(Book {
+            Some(ElementRecord {
                 account: Account { element, part, initial, energy: 0.0, activity: 0.0, history: vec![] },
                 ports: ports.iter().map(|&bond| (bond, inward(graph, bond, element))).collect(),
                 store,
@@ -96,7 +106,7 @@ impl<'a> Ledger<'a> {
                 passivity: (part == Part::Resistor).then(|| Passivity { is_uniform, ..Passivity::default() }),
             })
         });
-        let books: Vec<Book> = books.collect();
+        let records: Vec<ElementRecord> = records.collect();
         Ok(Self {
             program,
             history: vec![],
@@ -105,19 +115,19 @@ impl<'a> Ledger<'a> {
             growth: Default::default(),
             noise: Noise::new(program),
             added: vec![(0.0, None); graph.events.len()],
-            most_stored: books.iter().filter_map(|book| book.store).map(|store| store.1.abs()).sum(),
-            first_shock: None,
+            most_stored: records.iter().filter_map(|record| record.store).map(|store| store.1.abs()).sum(),
+            first_resistor_impulse: None,
             peak_power: 0.0,
             jumps: 0.0,
             bonds: vec![0.0; 2 * graph.bonds.len()],
-            sums: vec![[0.0; 3]; books.len()],
+            sums: vec![[0.0; 3]; records.len()],
             energies,
             powers,
-            books,
+            records,
         })
     }
 
-    /// From one part of the last step to another.
+    /// Integrates the powers between two fractions of the last step.
     pub fn advance(
         &mut self,
         instance: &mut ModelInstance<'a>,
@@ -129,14 +139,15 @@ impl<'a> Ledger<'a> {
         if to > from
             && let Err(failure) = self.integrate(instance, integrator, from, to, 10)
         {
-            // The rule never reads the ends, so the fault may have begun earlier than it says.
-            integrator.load(instance, from, Detail::Full);
+            // The quadrature rule never samples the ends, so the fault may have begun at the start of the interval.
+            integrator.load(instance, from, Interpolant::Corrected);
             return instance.evaluate_bonds(&mut self.bonds).and(Err(failure));
         }
-        self.take_stock_at(instance, integrator, to)
+        self.update_balance_at(instance, integrator, to)
     }
 
-    /// The instance holds the integrals after the jump. `impulses` has effort and flow for each of the system's.
+    /// On entry the instance holds the integrals after the jump. `impulses` has the effort and flow of each bond that
+    /// can carry an impulse.
     pub fn jump(
         &mut self,
         instance: &mut ModelInstance,
@@ -147,50 +158,52 @@ impl<'a> Ledger<'a> {
         let program = self.program;
         let time = instance.time();
         let after = instance.integrals().to_vec();
-        // Both energies are taken under the new modulation, whose own work is not a jump's and must stay hidden.
+        // Both energies use the new modulation. The modulation's own work is not a loss in the jump, and must be left
+        // in the residual.
         let mut earlier = self.energies.clone();
         instance.load(time, before);
-        let clock = time + resolution(time);
-        instance.on_own_pieces(clock, |instance| stored_energies(instance, &mut earlier))?;
+        let clock = time + time_resolution(time);
+        instance.with_consistent_switches(clock, |instance| stored_energies(instance, &mut earlier))?;
         instance.load(time, &after);
-        instance.on_own_pieces(clock, |instance| stored_energies(instance, &mut self.energies))?;
+        instance.with_consistent_switches(clock, |instance| stored_energies(instance, &mut self.energies))?;
         let mut carried = vec![0.0; program.graph.bonds.len()];
         if !impulses.is_empty() {
-            instance.on_own_pieces(clock, |instance| instance.evaluate_bonds(&mut self.bonds))?;
+            instance.with_consistent_switches(clock, |instance| instance.evaluate_bonds(&mut self.bonds))?;
         }
         for (&(bond, _), impulse) in program.system.jump.impulses.iter().zip(impulses.chunks(2)) {
             carried[bond.0] = self.powers.of_impulse(bond, impulse, &self.bonds);
             let is_resistor = program.graph[program.graph[bond].to].kind == Kind::R;
             // Rounding leaves an impulse at every instant, even where nothing steps.
-            let has_moved = || before.iter().zip(&after).any(|(old, new)| (new - old).abs() > 1e-6 * new.abs());
+            let has_moved =
+                || before.iter().zip(&after).any(|(old, new)| (new - old).abs() > JUMP_THRESHOLD * new.abs());
             if is_resistor && impulse[0] * impulse[1] > 0.0 && has_moved() {
-                self.first_shock.get_or_insert((time, bond));
+                self.first_resistor_impulse.get_or_insert((time, bond));
             }
         }
         let mut lost = 0.0;
-        for book in self.books.iter_mut().filter(|book| book.account.part != Part::Resistor) {
-            let energy = match book.store {
+        for record in self.records.iter_mut().filter(|record| record.account.part != Part::Resistor) {
+            let energy = match record.store {
                 Some((index, _)) => self.energies[index] - earlier[index],
-                None => book.ports.iter().map(|&(bond, sign)| sign * carried[bond.0]).sum(),
+                None => record.ports.iter().map(|&(bond, sign)| sign * carried[bond.0]).sum(),
             };
-            book.received += energy;
-            book.account.activity += energy.abs();
+            record.received += energy;
+            record.account.activity += energy.abs();
             lost -= energy;
         }
         self.jumps += lost;
-        instance.on_own_pieces(clock, |instance| self.take_stock(instance))?;
-        if let Some(event) = event.filter(|_| -lost > 1e-10 * self.most_stored) {
+        instance.with_consistent_switches(clock, |instance| self.update_balance(instance))?;
+        if let Some(event) = event.filter(|_| -lost > MIN_ADDED_ENERGY * self.most_stored) {
             self.added[event].0 -= lost;
             self.added[event].1.get_or_insert(time);
         }
         Ok(())
     }
 
-    /// Dates a fault that begins with a discontinuity. The instance holds every integral after it.
+    /// Dates a fault that begins with a discontinuity. On entry the instance holds every integral after it.
     pub fn note_instant(&mut self, instance: &mut ModelInstance) -> Result<(), Failure> {
         instance.evaluate_bonds(&mut self.bonds)?;
-        self.judge_resistors(instance);
-        self.take_stock(instance)
+        self.check_passivity(instance);
+        self.update_balance(instance)
     }
 
     /// When the residual first passed this size, if it did.
@@ -201,12 +214,12 @@ impl<'a> Ledger<'a> {
 
     pub fn note_row(&mut self) {
         self.history.push(self.balance());
-        self.books.iter_mut().for_each(|book| book.account.history.push(book.account.energy));
+        self.records.iter_mut().for_each(|record| record.account.history.push(record.account.energy));
     }
 
     pub(super) fn balance(&self) -> Balance {
         let mut balance = Balance { jumps: self.jumps, ..Balance::default() };
-        for Account { part, energy, .. } in self.books.iter().map(|book| &book.account) {
+        for Account { part, energy, .. } in self.records.iter().map(|record| &record.account) {
             match part {
                 Part::Source => balance.supplied -= energy,
                 Part::Store => balance.stored += energy,
@@ -216,27 +229,27 @@ impl<'a> Ledger<'a> {
         Balance { residual: balance.supplied - balance.stored - balance.dissipated - balance.jumps, ..balance }
     }
 
-    fn take_stock_at(
+    fn update_balance_at(
         &mut self,
         instance: &mut ModelInstance<'a>,
         integrator: &mut Integrator<'a>,
-        along: f64,
+        theta: f64,
     ) -> Result<(), Failure> {
-        integrator.load(instance, along, Detail::Full);
-        instance.follow_states();
+        integrator.load(instance, theta, Interpolant::Corrected);
+        instance.update_dependents();
         integrator.note_uncertainty(instance);
         self.noise.note_point(instance, &self.powers);
-        self.take_stock(instance)
+        self.update_balance(instance)
     }
 
-    /// The instance holds every integral.
-    fn take_stock(&mut self, instance: &mut ModelInstance) -> Result<(), Failure> {
+    /// On entry the instance holds every integral.
+    fn update_balance(&mut self, instance: &mut ModelInstance) -> Result<(), Failure> {
         stored_energies(instance, &mut self.energies)?;
         let mut stored = 0.0;
-        for book in &mut self.books {
-            let energy = book.store.map_or(book.received, |(index, start)| self.energies[index] - start);
-            (book.account.energy, book.range) = (energy, (book.range.0.min(energy), book.range.1.max(energy)));
-            stored += book.store.map_or(0.0, |(index, _)| self.energies[index].abs());
+        for record in &mut self.records {
+            let energy = record.store.map_or(record.received, |(index, start)| self.energies[index] - start);
+            (record.account.energy, record.range) = (energy, (record.range.0.min(energy), record.range.1.max(energy)));
+            stored += record.store.map_or(0.0, |(index, _)| self.energies[index].abs());
         }
         self.most_stored = self.most_stored.max(stored);
         let residual = self.balance().residual;
@@ -246,33 +259,33 @@ impl<'a> Ledger<'a> {
             return Err(super::verdict::overflow(instance.time()));
         }
         let before = std::mem::replace(&mut self.last_residual, (instance.time(), residual));
-        if residual > self.residual_records.last().map_or(0.0, |record| NEW_HEIGHT * record[1].1) {
+        if residual > self.residual_records.last().map_or(0.0, |record| RECORD_FACTOR * record[1].1) {
             self.residual_records.push([before, self.last_residual]);
         }
         Ok(())
     }
 
-    fn judge_resistors(&mut self, instance: &mut ModelInstance) {
+    fn check_passivity(&mut self, instance: &mut ModelInstance) {
         let mut errors = None;
-        for book in &mut self.books {
-            if let Some(passivity) = &mut book.passivity {
-                let is_heater = self.program.graph[book.account.element].kind == Kind::RS;
-                let ports = if is_heater { &book.ports[..1] } else { &book.ports[..] };
+        for record in &mut self.records {
+            if let Some(passivity) = &mut record.passivity {
+                let is_heater = self.program.graph[record.account.element].kind == Kind::RS;
+                let ports = if is_heater { &record.ports[..1] } else { &record.ports[..] };
                 let terms = ports.iter().map(|&(bond, sign)| match passivity.is_uniform {
                     true => sign * self.bonds[2 * bond.0] * self.bonds[2 * bond.0 + 1],
                     false => sign * self.powers.of(bond, &self.bonds),
                 });
                 let (net, gross) = terms.fold((0.0, 0.0), |(net, gross), term| (net + term, gross + term.abs()));
                 passivity.peak = passivity.peak.max(gross);
-                if -net <= passivity.most_delivered.max(LEAST_DELIVERY * passivity.peak) {
+                if -net <= passivity.most_delivered.max(MIN_DELIVERY * passivity.peak) {
                     continue;
                 }
                 let errors = errors.get_or_insert_with(|| self.noise.bond_errors(instance));
-                let doubts = ports.iter().map(|&(bond, _)| match passivity.is_uniform {
+                let uncertainties = ports.iter().map(|&(bond, _)| match passivity.is_uniform {
                     true => product_error(bond, &self.bonds, errors),
                     false => power_error(&self.powers, bond, &self.bonds, errors),
                 });
-                if -net > doubts.sum() {
+                if -net > uncertainties.sum() {
                     passivity.first_time.get_or_insert(instance.time());
                     passivity.most_delivered = -net;
                 }
@@ -293,38 +306,44 @@ impl<'a> Ledger<'a> {
         let length = (to - from) * integrator.step.length;
         self.sums.fill([0.0; 3]);
         for (node, weight, error_weight) in RULE {
-            integrator.load(instance, from + node * (to - from), Detail::Full);
+            integrator.load(instance, from + node * (to - from), Interpolant::Corrected);
             instance.evaluate_bonds(&mut self.bonds)?;
-            for (book, sums) in self.books.iter_mut().zip(&mut self.sums) {
-                let power: f64 = book.ports.iter().map(|&(bond, sign)| sign * self.powers.of(bond, &self.bonds)).sum();
+            for (record, sums) in self.records.iter_mut().zip(&mut self.sums) {
+                let power: f64 =
+                    record.ports.iter().map(|&(bond, sign)| sign * self.powers.of(bond, &self.bonds)).sum();
                 sums[0] += weight * power * length;
                 sums[1] += error_weight * power * length;
-                let passing = book
+                let passing = record
                     .passivity
                     .as_ref()
-                    .map_or(0.0, |_| self.powers.passing(self.program.graph, book.account.element, &self.bonds));
+                    .map_or(0.0, |_| self.powers.passing(self.program.graph, record.account.element, &self.bonds));
                 sums[2] += weight * power.abs().max(passing) * length;
                 self.peak_power = self.peak_power.max(power.abs());
             }
-            self.judge_resistors(instance);
+            self.check_passivity(instance);
         }
-        let size =
-            self.books.iter().zip(&self.sums).map(|(book, sums)| book.account.activity + sums[2]).fold(0.0, f64::max);
-        let is_rough = self.sums.iter().any(|sums| sums[1].abs() > 1e-8 * size + 1e-14 * self.most_stored);
-        let keeps_energy = self.books.iter().zip(&self.sums).filter(|(book, _)| book.passivity.is_none());
+        let size = self
+            .records
+            .iter()
+            .zip(&self.sums)
+            .map(|(record, sums)| record.account.activity + sums[2])
+            .fold(0.0, f64::max);
+        let is_rough =
+            self.sums.iter().any(|sums| sums[1].abs() > QUADRATURE_RTOL * size + QUADRATURE_FLOOR * self.most_stored);
+        let keeps_energy = self.records.iter().zip(&self.sums).filter(|(record, _)| record.passivity.is_none());
         let returned = largest(keeps_energy.map(|(_, sums)| sums[2] - sums[0].abs()));
         let hides_swing = returned > self.scale().max(self.noise.energy()).max(HIDDEN * size);
         if depth > 0 && (is_rough || hides_swing) {
             let middle = 0.5 * (from + to);
             self.integrate(instance, integrator, from, middle, depth - 1)?;
             if hides_swing {
-                self.take_stock_at(instance, integrator, middle)?;
+                self.update_balance_at(instance, integrator, middle)?;
             }
             return self.integrate(instance, integrator, middle, to, depth - 1);
         }
-        for (book, sums) in self.books.iter_mut().zip(&self.sums) {
-            book.received += sums[0];
-            book.account.activity += sums[2];
+        for (record, sums) in self.records.iter_mut().zip(&self.sums) {
+            record.received += sums[0];
+            record.account.activity += sums[2];
         }
         Ok(())
     }
@@ -339,5 +358,5 @@ fn stored_energies(instance: &mut ModelInstance, energies: &mut [f64]) -> Result
         let name = &program.graph[store.element].name;
         Suspect { value: store.energy, owner: Some(name), title: format!("the energy of `{name}`") }
     });
-    Err(instance.blame(&program.energies, suspects.collect()))
+    Err(instance.diagnose(&program.energies, suspects.collect()))
 }

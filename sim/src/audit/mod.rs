@@ -33,7 +33,8 @@ pub struct Audit {
     pub diagnostics: Vec<Diagnostic>,
     /// When the earliest of the faults began.
     pub fault_time: Option<f64>,
-    /// Where to look: the elements that the faults name, or else the stores whose energy is not what their bonds brought.
+    /// Where to look: the elements that the faults name, or else the stores whose energy is not what their bonds
+    /// brought.
     pub culprits: Vec<ElementId>,
 }
 

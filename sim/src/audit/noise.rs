@@ -1,4 +1,5 @@
-//! What rounding and the solver's tolerance can do to energies and powers. No fault is found within that.
+//! The errors that rounding and the solver's tolerance cause in energies and powers. The audit reports no fault within
+//! them.
 
 use halfarrow_core::graph::BondId;
 use halfarrow_core::power::Powers;
@@ -11,11 +12,11 @@ use crate::solver::tolerance::{NOISE_MARGIN, Tolerances};
 
 #[derive(Clone)]
 pub struct Noise {
-    /// By variable, how far it may be from the true motion.
+    /// For each variable, how far it may be from the true motion.
     errors: Vec<f64>,
-    /// The most that the stored energy has been in doubt.
+    /// The largest uncertainty in the stored energy so far.
     in_stores: f64,
-    /// The sum of those doubts.
+    /// The sum of that uncertainty over all steps.
     in_all_steps: f64,
     /// The integral of the rounding in the powers, and the time that it runs to.
     in_bonds: f64,
@@ -33,14 +34,15 @@ impl Noise {
         }
     }
 
-    /// The residual that a right run could have by now, even if nothing had moved.
+    /// The residual that a correct run could have by now, even if nothing had moved.
     pub fn energy(&self) -> f64 {
-        /// The bound on the powers is far too high for a stiff pair of stores, and must not excuse a part of their energy.
-        const MOST_IN_BONDS: f64 = 1e3;
-        self.in_stores + self.in_bonds.min(MOST_IN_BONDS * self.in_stores)
+        /// The bound on the powers' rounding is far too high for a stiff pair of stores. It is capped at this many
+        /// times the stores' own, so that it cannot hide a real loss.
+        const MAX_IN_BONDS: f64 = 1e3;
+        self.in_stores + self.in_bonds.min(MAX_IN_BONDS * self.in_stores)
     }
 
-    /// The most that it could have, which may be so much that the audit can tell nothing.
+    /// The worst-case residual of a correct run. It may be so large that the audit can conclude nothing.
     pub fn most_energy(&self) -> f64 {
         self.in_all_steps + self.in_bonds
     }
@@ -51,7 +53,7 @@ impl Noise {
         }
     }
 
-    /// The instance holds every integral, and their uncertainty.
+    /// On entry the instance holds every integral, and their uncertainty.
     pub fn note_point(&mut self, instance: &mut ModelInstance, powers: &Powers) {
         let program = instance.program;
         instance.run_with_uncertainty(&program.energies);
@@ -61,8 +63,8 @@ impl Noise {
         instance.run_with_rounding(&program.bonds);
         let bonds = Vec::from_iter(instance.results(&program.bonds));
         let errors = last_bond_errors(instance);
-        let doubts = program.graph.bond_ids().map(|bond| power_error(powers, bond, &bonds, &errors));
-        self.in_bonds += (instance.time() - self.time) * doubts.filter(|doubt| doubt.is_finite()).sum::<f64>();
+        let uncertainties = program.graph.bond_ids().map(|bond| power_error(powers, bond, &bonds, &errors));
+        self.in_bonds += (instance.time() - self.time) * uncertainties.filter(|doubt| doubt.is_finite()).sum::<f64>();
         self.time = instance.time();
     }
 
@@ -74,13 +76,13 @@ impl Noise {
     }
 }
 
-/// Of effort times flow. Both lists hold effort and flow, bond after bond.
+/// The error of effort times flow. Both lists hold the effort and flow of each bond, interleaved.
 pub fn product_error(bond: BondId, bonds: &[f64], errors: &[f64]) -> f64 {
     let (effort, flow) = (2 * bond.0, 2 * bond.0 + 1);
     bonds[effort].abs() * errors[flow] + bonds[flow].abs() * errors[effort]
 }
 
-/// Of the power that the audit counts.
+/// The error of the power that the audit counts on a bond.
 pub fn power_error(powers: &Powers, bond: BondId, bonds: &[f64], errors: &[f64]) -> f64 {
     if powers.is_heat(bond) || !powers.is_audited(bond) {
         powers.of(bond, errors)
@@ -93,7 +95,7 @@ fn last_bond_errors(instance: &ModelInstance) -> Vec<f64> {
     instance.program.bonds.results.iter().map(|&slot| error(instance, slot)).collect()
 }
 
-/// An error with no bound, as on a vertical law, must not excuse everything.
+/// An infinite error bound, as at a law's infinite slope, counts as zero so that it cannot hide every fault.
 fn error(instance: &ModelInstance, slot: Slot) -> f64 {
     Some(instance.error(slot)).filter(|error| error.is_finite()).unwrap_or(0.0)
 }

@@ -6,15 +6,20 @@ use halfarrow_model::units::Domain;
 
 use super::Audit;
 use super::growth::Reading;
-use super::ledger::{Book, LEAST_DELIVERY, Ledger};
+use super::ledger::{ElementRecord, Ledger, MIN_DELIVERY};
 use crate::numeric::{at_time, largest, rounded};
 use crate::{Failure, Settings, Solver};
 
-/// A smaller swing, as a part of the energy stored, would be compared with the rounding in that energy.
-const LEAST_SWING: f64 = 1e-6;
-/// An event that adds less than this part of the scale adds only rounding.
+/// The scale is at least this fraction of the stored energy. A smaller one would be comparable with the rounding in
+/// that energy.
+const MIN_SWING: f64 = 1e-6;
+/// An event that adds less than this fraction of the scale adds only rounding.
 const ROUNDING: f64 = 1e-9;
 const PORT_HINT: &str = "give the store a port for what changes it, as an `IC` with an `energy`";
+/// The solver's error is blamed on each store whose discrepancy is over this fraction of the largest.
+const CULPRIT_SHARE: f64 = 0.2;
+/// A modulated store is blamed if its discrepancy is over this fraction of the residual.
+const MODULATION_SHARE: f64 = 0.01;
 
 impl Ledger<'_> {
     pub fn close(self, settings: &Settings) -> Audit {
@@ -22,12 +27,15 @@ impl Ledger<'_> {
         let totals = self.balance();
         let scale = self.scale();
         let mut judged = Reading { time: f64::INFINITY, scale, residual: totals.residual, noise: self.noise.energy() };
-        let calm = self.growth.before_blow_up();
-        let mut faults =
-            self.generous_events(|time| calm.filter(|calm| time <= calm.time).map_or(scale, |calm| calm.scale));
+        let before_blow_up = self.growth.before_blow_up();
+        let mut faults = self.energy_adding_events(|time| {
+            before_blow_up
+                .filter(|before_blow_up| time <= before_blow_up.time)
+                .map_or(scale, |before_blow_up| before_blow_up.scale)
+        });
         // A modulated store may borrow any amount for a while.
         let is_modulated = self.program.system.stores.iter().any(|store| store.is_modulated);
-        let hidden = calm.into_iter().chain(self.growth.spike().filter(|_| !is_modulated));
+        let hidden = before_blow_up.into_iter().chain(self.growth.spike().filter(|_| !is_modulated));
         for reading in hidden {
             if !judged.exceeds(settings.audit_tolerance) && reading.exceeds(settings.audit_tolerance) {
                 judged = reading;
@@ -36,7 +44,7 @@ impl Ledger<'_> {
         // A milliohm turns the last digit of a voltage into a current, and a long run turns that into an energy.
         let may_be_rounding =
             settings.solver == Solver::Auto && !is_modulated && judged.residual.abs() <= self.noise.most_energy();
-        let has_moved = scale > LEAST_SWING * self.most_stored;
+        let has_moved = scale > MIN_SWING * self.most_stored;
         let doubt = (judged.exceeds(settings.audit_tolerance) && may_be_rounding && has_moved).then(|| {
             let message = format!(
                 "rounding in the powers can account for the residual of {} J, so the audit can tell nothing finer",
@@ -52,9 +60,9 @@ impl Ledger<'_> {
         }
         let relative_residual = judged.share();
         let is_balanced = faults.is_empty();
-        faults.extend(self.books.iter().filter_map(|book| self.active_resistor(book)));
+        faults.extend(self.records.iter().filter_map(|record| self.active_resistor(record)));
         let warning = self.borrowed_work(judged.noise.max(scale * settings.audit_tolerance)).filter(|_| is_balanced);
-        let shock = self.shock();
+        let impulse_warning = self.impulse_warning();
         let residual = match relative_residual {
             _ if doubt.is_some() => "within rounding".into(),
             0.0 => "zero".into(),
@@ -76,21 +84,27 @@ impl Ledger<'_> {
             verdict,
             fault_time: faults.iter().map(|fault| fault.0).reduce(f64::min),
             culprits: self.culprits(&faults),
-            diagnostics: faults.into_iter().map(|fault| fault.1).chain(warning).chain(shock).chain(doubt).collect(),
+            diagnostics: faults
+                .into_iter()
+                .map(|fault| fault.1)
+                .chain(warning)
+                .chain(impulse_warning)
+                .chain(doubt)
+                .collect(),
             history: self.history,
-            accounts: self.books.into_iter().map(|book| book.account).collect(),
+            accounts: self.records.into_iter().map(|record| record.account).collect(),
         }
     }
 
     /// The largest swing in any element's energy so far.
     pub(super) fn scale(&self) -> f64 {
-        largest(self.books.iter().map(|book| book.range.1 - book.range.0)).max(LEAST_SWING * self.most_stored)
+        largest(self.records.iter().map(|record| record.range.1 - record.range.0)).max(MIN_SWING * self.most_stored)
     }
 
     fn culprits(&self, faults: &[(f64, Diagnostic)]) -> Vec<ElementId> {
         let graph = self.program.graph;
-        let gap = |book: &Book| (book.account.energy - book.received).abs();
-        let widest = largest(self.books.iter().map(gap));
+        let gap = |record: &ElementRecord| (record.account.energy - record.received).abs();
+        let widest = largest(self.records.iter().map(gap));
         let is_named = |name: &String| faults.iter().any(|fault| fault.1.elements.contains(name));
         let is_by_solver = faults.iter().any(|fault| fault.1.elements.is_empty());
         let events = graph.events.iter().filter(|event| is_named(&event.name));
@@ -98,15 +112,15 @@ impl Ledger<'_> {
             Term::Variable(variable) => Some(variable.element),
             _ => None,
         }));
-        let is_culprit = |book: &&Book| {
-            is_named(self.name(book))
-                || set.contains(&book.account.element)
-                || (is_by_solver && gap(book) > 0.2 * widest)
+        let is_culprit = |record: &&ElementRecord| {
+            is_named(self.name(record))
+                || set.contains(&record.account.element)
+                || (is_by_solver && gap(record) > CULPRIT_SHARE * widest)
         };
-        self.books.iter().filter(is_culprit).map(|book| book.account.element).collect()
+        self.records.iter().filter(is_culprit).map(|record| record.account.element).collect()
     }
 
-    fn generous_events(&self, scale_at: impl Fn(f64) -> f64) -> Vec<(f64, Diagnostic)> {
+    fn energy_adding_events(&self, scale_at: impl Fn(f64) -> f64) -> Vec<(f64, Diagnostic)> {
         let events = self.added.iter().zip(&self.program.graph.events);
         let events = events.filter(|(added, _)| added.1.is_some_and(|time| added.0 > ROUNDING * scale_at(time)));
         let faults = events.filter_map(|(&(energy, time), event)| {
@@ -141,21 +155,21 @@ impl Ledger<'_> {
             if until.is_finite() { format!(" up to {}", at_time(until)) } else { String::new() },
             at_time(time)
         );
-        let hides_work = |book: &&Book| {
-            book.store.is_some_and(|(index, _)| system.stores[index].is_modulated)
-                && (book.account.energy - book.received).abs() > 0.01 * residual.abs()
+        let hides_work = |record: &&ElementRecord| {
+            record.store.is_some_and(|(index, _)| system.stores[index].is_modulated)
+                && (record.account.energy - record.received).abs() > MODULATION_SHARE * residual.abs()
         };
-        let names: Vec<&String> = self.books.iter().filter(hides_work).map(|book| self.name(book)).collect();
+        let names: Vec<&String> = self.records.iter().filter(hides_work).map(|record| self.name(record)).collect();
         if !names.is_empty() {
             let message = format!("the modulation of {} does work that no bond carries: it {amount}", listed(&names));
             return (time, Diagnostic::error(Code::EnergyImbalance, message).naming(names).with_hint(PORT_HINT));
         }
         let (method, hint) = match settings.solver.fixed_order().zip(settings.step) {
             Some((order, step)) => {
-                let mended = step * (0.5 * allowed / residual.abs()).powf(1.0 / f64::from(order));
+                let suggested_step = step * (0.5 * allowed / residual.abs()).powf(1.0 / f64::from(order));
                 let other = if order == 1 { "`trapezoid`, `rk4` or `auto`" } else { "`auto`" };
                 let method = format!("`{}` with a step of {} s", settings.solver.name(), rounded(step, 4));
-                (method, format!("use a step of about {} s, or the solver {other}", rounded(mended, 1)))
+                (method, format!("use a step of about {} s, or the solver {other}", rounded(suggested_step, 1)))
             }
             None => {
                 let other = if settings.solver == Solver::Bdf {
@@ -169,8 +183,8 @@ impl Ledger<'_> {
         (time, Diagnostic::error(Code::EnergyImbalance, format!("{method} {amount}")).with_hint(hint))
     }
 
-    fn shock(&self) -> Option<Diagnostic> {
-        let (time, bond) = self.first_shock?;
+    fn impulse_warning(&self) -> Option<Diagnostic> {
+        let (time, bond) = self.first_resistor_impulse?;
         let graph = self.program.graph;
         let name = &graph[graph[bond].to].name;
         let message = format!(
@@ -182,7 +196,8 @@ impl Ledger<'_> {
         Some(warning.with_hint("replace the step by a steep ramp"))
     }
 
-    /// Over whole cycles a modulated store can give back the work that it hid, and leave no residual.
+    /// Warns of a modulated store that, over whole cycles, gives back the work of its modulation and so leaves no
+    /// residual at the end.
     fn borrowed_work(&self, allowed: f64) -> Option<Diagnostic> {
         let time = self.first_over(allowed)?;
         let stores = self.program.system.stores.iter().filter(|store| store.is_modulated);
@@ -196,24 +211,24 @@ impl Ledger<'_> {
         (!names.is_empty()).then(|| warning.naming(names))
     }
 
-    fn active_resistor(&self, book: &Book) -> Option<(f64, Diagnostic)> {
-        let passivity = book.passivity.as_ref()?;
-        let rounding = LEAST_DELIVERY * passivity.peak + 1e-12 * self.peak_power;
+    fn active_resistor(&self, record: &ElementRecord) -> Option<(f64, Diagnostic)> {
+        let passivity = record.passivity.as_ref()?;
+        let rounding = MIN_DELIVERY * passivity.peak + 1e-12 * self.peak_power;
         let time = passivity.first_time.filter(|_| passivity.most_delivered > rounding)?;
-        let name = self.name(book);
-        let ports = &self.program.graph[book.account.element].ports;
+        let name = self.name(record);
+        let ports = &self.program.graph[record.account.element].ports;
         let is_thermal = |&bond: &BondId| self.program.graph[bond].domain == Some(Domain::Thermal);
-        let deed = match ports.iter().all(is_thermal) {
+        let violation = match ports.iter().all(is_thermal) {
             true => "passes heat from cold to hot".into(),
             false => format!("delivers power, up to {} W", rounded(passivity.most_delivered, 4)),
         };
-        let message = format!("the resistor `{name}` {deed}, starting at {}", at_time(time));
+        let message = format!("the resistor `{name}` {violation}, starting at {}", at_time(time));
         let hint = "a resistor's effort and flow must have the same sign. Check the sign of its value or law";
         Some((time, Diagnostic::error(Code::ActiveResistor, message).naming([name]).with_hint(hint)))
     }
 
-    fn name(&self, book: &Book) -> &String {
-        &self.program.graph[book.account.element].name
+    fn name(&self, record: &ElementRecord) -> &String {
+        &self.program.graph[record.account.element].name
     }
 }
 

@@ -1,7 +1,7 @@
-//! Whether a run's results hold when it is done more finely.
+//! A convergence study: whether a run's results hold when it is refined.
 //!
 //! Three runs of one method can agree and all be wrong. So each has shorter steps than the last, they are compared
-//! between the rows too, and a run by another method must bear them out.
+//! between the rows too, and a run by another method must confirm them.
 
 mod rows;
 
@@ -12,19 +12,20 @@ use self::rows::Rows;
 use crate::numeric::{largest, rounded};
 use crate::{Program, Progress, Run, Settings, Solver, Stats};
 
-/// The part of an output's range to which the first run must be right.
-const WANTED: f64 = 1e-4;
-/// A smaller change, as a part of an output's size, is rounding and shows no order.
+/// The fraction of an output's range to which the first run must be right.
+const TARGET_ERROR: f64 = 1e-4;
+/// A smaller change, as a fraction of an output's size, is rounding and shows no order.
 const ROUNDING: f64 = 1e-12;
 /// Up to this many steps, the runs are compared at every one.
-const MOST_ROWS: f64 = 20_000.0;
-/// A change under this part of the range is so far below what matters that it need not shrink.
-const NEGLIGIBLE: f64 = 0.01 * WANTED;
+const MAX_ROWS: f64 = 20_000.0;
+/// A change under this fraction of the range is so far below what matters that it need not shrink.
+const NEGLIGIBLE: f64 = 0.01 * TARGET_ERROR;
 /// Changes that shrink by less than this factor cannot be extrapolated.
-const LEAST_SHRINKING: f64 = 1.2;
-/// The tolerance of the run that checks an exact one, whose own error must not pass for the other's.
-const BESIDE_EXACT: f64 = 1e-11;
-/// The parts of the work that are done before the three runs, before the check, and in the end.
+const MIN_SHRINKING: f64 = 1.2;
+/// The tolerance of the run that checks an exact one. It is tight, so that its own error is not blamed on the exact
+/// run.
+const CHECK_RTOL: f64 = 1e-11;
+/// The fractions of the work that are done before each of the three runs, before the check, and at the end.
 const STAGES: [f64; 5] = [0.1, 0.2, 0.4, 0.8, 1.0];
 
 /// It has no outputs if a run failed or was cancelled.
@@ -86,16 +87,17 @@ impl Program<'_> {
             result.diagnostics = start.diagnostics;
             return result;
         }
-        result.diagnostics.extend(start.diagnostics.into_iter().filter(crate::horizon::is_unsettled));
+        result.diagnostics.extend(start.diagnostics.into_iter().filter(crate::stop_time::is_unsettled));
         // Rows at the ends of steps show the method's error, and not that of its interpolant.
         if let Some(count) = settings.step.filter(|_| is_fixed).map(|step| result.stop / step)
-            && (1.0..=MOST_ROWS).contains(&count.round())
+            && (1.0..=MAX_ROWS).contains(&count.round())
             && (count - count.round()).abs() < 1e-6
         {
             settings.points = count.round() as usize + 1;
         }
-        let rows =
-            rows::choose(self, &settings, result.stop, WANTED * result.stop, &mut |part| progress(STAGES[0] * part));
+        let rows = rows::choose(self, &settings, result.stop, TARGET_ERROR * result.stop, &mut |part| {
+            progress(STAGES[0] * part)
+        });
         (settings.points, settings.times) = (rows.times.len(), Some(rows.times[..].into()));
         let mut run_stage = |settings: &Settings, stage: usize| {
             self.run(settings, &mut |part| progress(STAGES[stage] + (STAGES[stage + 1] - STAGES[stage]) * part))
@@ -136,7 +138,7 @@ impl Program<'_> {
         let refinement = if is_fixed { 2.0 } else { steps(1) / steps(0) };
         result.outputs = (0..runs[0].outputs.len()).map(|output| compare(&runs, &rows, output, refinement)).collect();
         let stray =
-            result.outputs.iter().find(|output| output.is_right() && output.between_rows > WANTED * output.range);
+            result.outputs.iter().find(|output| output.is_right() && output.between_rows > TARGET_ERROR * output.range);
         result.doubts.extend(stray.map(|output| {
             let percent = rounded(100.0 * output.between_rows / output.range, 2);
             let places = if is_fixed { "steps or rows" } else { "rows" };
@@ -196,8 +198,8 @@ impl Convergence {
         let Some(worst) = self.outputs.iter().max_by(|a, b| a.share().total_cmp(&b.share())) else {
             return String::new();
         };
-        // With a margin, since the estimate is one.
-        let gain = 0.5 * WANTED / worst.share();
+        // Aim at half the allowed error, since the error is only an estimate.
+        let gain = 0.5 * TARGET_ERROR / worst.share();
         let advice = match (self.levels[0].step, self.levels[0].rtol, worst.order) {
             (Some(step), _, Some(order)) if order > 0.5 => {
                 format!(" A step of about {} s would make that 0.01 %.", rounded(step * gain.powf(order.recip()), 1))
@@ -211,13 +213,13 @@ impl Convergence {
 }
 
 impl OutputChange {
-    /// The error as a part of the range.
+    /// The error as a fraction of the range.
     fn share(&self) -> f64 {
         self.error.map_or(f64::INFINITY, |error| if error == 0.0 { 0.0 } else { error / self.range })
     }
 
     fn is_right(&self) -> bool {
-        self.share() <= WANTED
+        self.share() <= TARGET_ERROR
     }
 }
 
@@ -226,7 +228,7 @@ fn finer(mut settings: Settings, last: &Run) -> Settings {
         settings.step = settings.step.map(|step| 0.5 * step);
     } else {
         let tolerances = settings.state_atol.iter_mut().map(|pair| &mut pair.1).chain(&mut settings.atol);
-        // Through its digits, so that a tenth of 1e-7 reads 1e-8.
+        // Go through decimal text, so that a tenth of 1e-7 prints as 1e-8.
         let tenth = |value: f64| format!("{:.12e}", 0.1 * value).parse().unwrap_or(0.1 * value);
         tolerances.chain([&mut settings.rtol]).for_each(|tolerance| *tolerance = tenth(*tolerance));
         // Where a cap or an edge set the steps, a tighter tolerance alone would repeat the run.
@@ -236,9 +238,8 @@ fn finer(mut settings: Settings, last: &Run) -> Settings {
     settings
 }
 
-/// The settings of a run that does not share the blind spots of the finest one, if it has any. A named method is
-/// checked by `auto`, and a solution that took no steps of a stepping method, and so has no tolerance to tighten, by
-/// one that does.
+/// The settings of an independent check on the finest run, if it needs one. A named method is checked by `auto`. An
+/// exact solution has no tolerance to tighten, so it is checked by a numerical method.
 fn independent(finest: &Settings, run: &Run) -> Option<Settings> {
     let usual = Settings::default();
     let is_stepped = !run.stats.methods.contains(&Solver::Exact);
@@ -246,13 +247,13 @@ fn independent(finest: &Settings, run: &Run) -> Option<Settings> {
         Solver::Auto if is_stepped && finest.locate_events && finest.atol.is_none() && finest.state_atol.is_empty() => {
             return None;
         }
-        // It takes stiff modes and gentle ones alike, and a run may have had both.
+        // Radau suits both stiff and non-stiff modes, and the run may have had both.
         Solver::Auto if !is_stepped => Solver::Radau,
         _ => Solver::Auto,
     };
     Some(Settings {
         solver,
-        rtol: finest.rtol.min(if is_stepped { 0.01 * usual.rtol } else { BESIDE_EXACT }),
+        rtol: finest.rtol.min(if is_stepped { 0.01 * usual.rtol } else { CHECK_RTOL }),
         stop: finest.stop,
         points: finest.points,
         times: finest.times.clone(),
@@ -264,7 +265,7 @@ fn independent(finest: &Settings, run: &Run) -> Option<Settings> {
     })
 }
 
-/// What the outputs alone may not show. The last run is the best.
+/// Reasons for distrust that the outputs alone may not show. The last run is the most accurate.
 fn doubts(runs: &[Run]) -> Vec<String> {
     let mut doubts = Vec::new();
     let first = &runs[0];
@@ -275,7 +276,7 @@ fn doubts(runs: &[Run]) -> Vec<String> {
         let counts = Vec::from_iter(counts.iter().map(usize::to_string)).join(", ");
         doubts.push(format!("The runs differ in how many events fire: {counts}."));
     } else if let Some((actual, expected)) =
-        firings.find(|(actual, expected)| (actual.time - expected.time).abs() > WANTED * best.stop)
+        firings.find(|(actual, expected)| (actual.time - expected.time).abs() > TARGET_ERROR * best.stop)
     {
         let [found, expected] = [actual.time, expected.time].map(|time| rounded(time, 6));
         doubts.push(format!(
@@ -290,7 +291,7 @@ fn doubts(runs: &[Run]) -> Vec<String> {
     doubts
 }
 
-/// The last run is the best.
+/// Compares one output across the runs, of which the last is the most accurate.
 fn compare(runs: &[Run], rows: &Rows, output: usize, refinement: f64) -> OutputChange {
     let distance = |coarse: usize, fine: usize, counts: &dyn Fn(usize) -> bool| {
         let [coarse, fine] = [coarse, fine].map(|level| &runs[level].outputs[output].values);
@@ -310,7 +311,7 @@ fn compare(runs: &[Run], rows: &Rows, output: usize, refinement: f64) -> OutputC
     let is_clear = changes.iter().all(|&change| change > ROUNDING * size);
     // The sum of a geometric series.
     let extrapolated = match shrinking {
-        LEAST_SHRINKING.. => Some(changes[0] / (1.0 - shrinking.recip())),
+        MIN_SHRINKING.. => Some(changes[0] / (1.0 - shrinking.recip())),
         _ => (total <= NEGLIGIBLE * range).then_some(total),
     };
     OutputChange {
@@ -319,7 +320,7 @@ fn compare(runs: &[Run], rows: &Rows, output: usize, refinement: f64) -> OutputC
         changes,
         between_rows: distance(0, runs.len() - 1, &|_| true),
         order: (is_clear && refinement > 1.1).then(|| shrinking.ln() / refinement.ln()),
-        // The best run has an error of its own, which must not pass for that of a good first one.
+        // The best run has an error of its own, which must not be blamed on an accurate first run.
         error: extrapolated.map(|error| if from_best > NEGLIGIBLE * range { error.max(from_best) } else { error }),
     }
 }

@@ -1,29 +1,30 @@
 //! The times at which runs are compared: the rows that were asked for, and more wherever the motion changes quickly.
 
-use crate::driver::coast::{Inputs, Observer, coast};
+use crate::driver::free_run::{Inputs, Observer, free_run};
 use crate::driver::set_initial_values;
 use crate::instance::ModelInstance;
 use crate::{Failure, Program, Progress, Settings, StartFrom, steady};
 
 /// At most about this many rows are added, and fewer where they would hold more values than this.
-const MOST_ROWS: usize = 20_000;
-const MOST_VALUES: usize = 2_000_000;
+const MAX_ROWS: usize = 20_000;
+const MAX_VALUES: usize = 2_000_000;
 /// The least number that is added, for outputs that change while the states do not.
 const EVEN_ROWS: usize = 1000;
-/// Where an added row lies between its neighbours. No waveform has an edge there, or keeps in step with it.
+/// The fraction of the way between its neighbours at which a row is added. No waveform has an edge there, or keeps in
+/// step with it.
 const GOLDEN: f64 = 0.381_966_011_250_105;
-/// At most this part of a run is left without added rows for being next to a switching point.
-const MOST_LEFT_OUT: f64 = 0.1;
+/// At most this fraction of a run is left without added rows for being next to a switching point.
+const MAX_LEFT_OUT: f64 = 0.1;
 
 pub struct Rows {
     pub times: Vec<f64>,
     pub is_asked: Vec<bool>,
 }
 
-/// A jump that the states cause may come early or late by `slack`, so no row is added that near one.
+/// A jump that depends on the states may come early or late by `slack`, so no row is added that close to one.
 pub fn choose(program: &Program, settings: &Settings, stop: f64, slack: f64, progress: Progress) -> Rows {
-    let most = MOST_ROWS.min(MOST_VALUES / (1 + program.output_names.len())).max(2);
-    let mut pilot = Pilot {
+    let most = MAX_ROWS.min(MAX_VALUES / (1 + program.output_names.len())).max(2);
+    let mut picker = RowPicker {
         stop,
         most,
         most_steps: settings.max_steps,
@@ -35,13 +36,13 @@ pub fn choose(program: &Program, settings: &Settings, stop: f64, slack: f64, pro
         instants: vec![],
     };
     // The runs themselves report a failure.
-    let _ = follow(program, settings, &mut pilot);
+    let _ = follow(program, settings, &mut picker);
     let even = EVEN_ROWS.min(most);
-    let mut added = pilot.times;
+    let mut added = picker.times;
     added.extend((0..even).map(|row| stop * (row as f64 + (row as f64 * GOLDEN).fract()) / even as f64));
     if !program.guards.results.is_empty() {
-        let instants = pilot.instants;
-        let slack = slack.min(0.5 * MOST_LEFT_OUT * stop / instants.len() as f64);
+        let instants = picker.instants;
+        let slack = slack.min(0.5 * MAX_LEFT_OUT * stop / instants.len() as f64);
         added.retain(|&time| {
             let next = instants.partition_point(|&instant| instant < time - slack);
             instants.get(next).is_none_or(|&instant| instant > time + slack)
@@ -56,17 +57,17 @@ pub fn choose(program: &Program, settings: &Settings, stop: f64, slack: f64, pro
     Rows { times, is_asked }
 }
 
-fn follow(program: &Program, settings: &Settings, pilot: &mut Pilot) -> Result<Option<f64>, Failure> {
+fn follow(program: &Program, settings: &Settings, picker: &mut RowPicker) -> Result<Option<f64>, Failure> {
     let mut instance = ModelInstance::new(program, &settings.parameters)?;
     set_initial_values(&mut instance, &mut vec![])?;
     if settings.from == StartFrom::Steady {
         steady::settle(&mut instance, &mut vec![])?;
     }
-    coast(&instance, Inputs::Moving, Settings::default().rtol, pilot)
+    free_run(&instance, Inputs::Moving, Settings::default().rtol, picker)
 }
 
-/// Keeps a time between each two points of the motion, or every so many of those.
-struct Pilot<'a> {
+/// Picks a time between each two points of the trajectory, and thins them out when there are too many.
+struct RowPicker<'a> {
     stop: f64,
     most: usize,
     most_steps: usize,
@@ -78,8 +79,8 @@ struct Pilot<'a> {
     instants: Vec<f64>,
 }
 
-impl Observer<'_> for Pilot<'_> {
-    fn see(&mut self, instance: &mut ModelInstance, steps: usize) -> bool {
+impl Observer<'_> for RowPicker<'_> {
+    fn observe_point(&mut self, instance: &mut ModelInstance, steps: usize) -> bool {
         let time = instance.time();
         self.instants.resize(instance.stats.discontinuities, time);
         if time > self.last {
@@ -96,7 +97,7 @@ impl Observer<'_> for Pilot<'_> {
         steps < self.most_steps && (!self.seen.is_multiple_of(EVEN_ROWS) || (self.progress)(time / self.stop))
     }
 
-    fn arrive(&mut self, instance: &mut ModelInstance, _: usize) -> Option<f64> {
+    fn next_target(&mut self, instance: &mut ModelInstance, _: usize) -> Option<f64> {
         (instance.time() < self.stop).then_some(self.stop)
     }
 }

@@ -1,23 +1,25 @@
-//! Makes sure that a run is right, by comparing it with one at a hundred times its tolerance.
+//! Checks the global error of a run, by comparing it with a run at a hundred times its tolerance.
 //!
-//! Error control bounds what each step adds. Only a second run shows what the model makes of that: over ten thousand
-//! cycles, past an unstable point, or in chaos. Where the two differ, the run is made again more finely.
+//! Error control bounds only the local error of each step. A second run shows how the model amplifies that: over ten
+//! thousand cycles, past an unstable point, or in chaos. If the two runs differ, the run is repeated at a tighter
+//! tolerance.
 
 use halfarrow_model::diagnostic::{Code, Diagnostic, listed};
 
 use super::checkpoints::Difference;
 use super::record::FLAT_HINT;
-use super::start::{Start, Trial};
+use super::start::{RunAttempt, Start};
 use crate::numeric::{at_time, rounded};
 use crate::program::Program;
 use crate::{Progress, Run, Settings, Solver};
 
-/// The factor between the tolerances of two runs that are compared, and the finest of them.
+/// The ratio of the tolerances of two runs that are compared.
 const REFINEMENT: f64 = 100.0;
-const FINEST: f64 = 0.9e-13;
-/// The finer run is at least this many times nearer the truth than the coarser, with a wide margin.
+/// The tightest tolerance that is tried.
+const MIN_RTOL: f64 = 0.9e-13;
+/// The finer run is assumed to be at least this many times more accurate than the coarser, which leaves a wide margin.
 const GAIN: f64 = 10.0;
-/// The part of the work that the first run is taken to be.
+/// The first run's share of the progress that is reported.
 const FIRST_SHARE: f64 = 0.7;
 
 impl Program<'_> {
@@ -31,30 +33,36 @@ impl Program<'_> {
         let settings = Settings { stop: Some(start.stop), ..settings.clone() };
         let rows = is_checked.then(|| row_times(&settings, start.stop));
         let share = if is_checked && self.linear.is_none() { FIRST_SHARE } else { 1.0 };
-        let mut trial = start.run(&settings, rows.as_deref(), &mut |done| progress(share * done));
+        let mut attempt = start.run(&settings, rows.as_deref(), &mut |done| progress(share * done));
         let progress = &mut |done: f64| progress(share + (1.0 - share) * done);
         let mut refined = settings.clone();
         if let Some(rows) = &rows {
-            trial = check(&start, &mut refined, rows, trial, progress);
-            if trial.has_lost_a_decay && !trial.run.is_cancelled {
+            attempt = check(&start, &mut refined, rows, attempt, progress);
+            if attempt.needs_deep_decays && !attempt.run.is_cancelled {
                 refined = Settings { follows_deep_decays: true, ..settings };
-                trial = start.run(&refined, Some(rows), progress);
-                trial = check(&start, &mut refined, rows, trial, progress);
+                attempt = start.run(&refined, Some(rows), progress);
+                attempt = check(&start, &mut refined, rows, attempt, progress);
             }
         }
-        add_rows(&start, refined, trial, progress)
+        add_rows(&start, refined, attempt, progress)
     }
 }
 
-fn check(start: &Start, settings: &mut Settings, rows: &[f64], mut trial: Trial, progress: Progress) -> Trial {
-    if trial.checkpoints.is_none() || !trial.is_sound() || trial.has_lost_a_decay {
-        return trial;
+fn check(
+    start: &Start,
+    settings: &mut Settings,
+    rows: &[f64],
+    mut attempt: RunAttempt,
+    progress: Progress,
+) -> RunAttempt {
+    if attempt.checkpoints.is_none() || !attempt.has_succeeded() || attempt.needs_deep_decays {
+        return attempt;
     }
-    if trial.is_exact {
-        check_for_chaos(start, settings, &mut trial, progress);
-        return trial;
+    if attempt.is_exact {
+        check_for_chaos(start, settings, &mut attempt, progress);
+        return attempt;
     }
-    verify(start, settings, rows, trial, progress)
+    verify(start, settings, rows, attempt, progress)
 }
 
 fn row_times(settings: &Settings, stop: f64) -> Vec<f64> {
@@ -76,8 +84,15 @@ fn plain(settings: &Settings) -> Settings {
     }
 }
 
-/// Gives the first run that a coarser one bears out, and leaves its tolerance in the settings.
-fn verify(start: &Start, settings: &mut Settings, rows: &[f64], mut fine: Trial, progress: Progress) -> Trial {
+/// Tightens the tolerance until a run agrees with the coarser one before it. Returns that run, and leaves its tolerance
+/// in `settings`.
+fn verify(
+    start: &Start,
+    settings: &mut Settings,
+    rows: &[f64],
+    mut fine: RunAttempt,
+    progress: Progress,
+) -> RunAttempt {
     let program = start.instance.program;
     let mut coarse = start.run(&Settings { rtol: REFINEMENT * settings.rtol, ..plain(settings) }, Some(rows), progress);
     let mut earlier = None;
@@ -87,14 +102,15 @@ fn verify(start: &Start, settings: &mut Settings, rows: &[f64], mut fine: Trial,
         (fine.run.stats.checking_steps, fine.run.stats.rtol) = (checking_steps, Some(settings.rtol));
         fine.run.is_cancelled = coarse.run.is_cancelled;
         let Some(difference) = difference(program, &fine, &coarse, GAIN) else { return fine };
-        // In chaos each refinement buys the same time again, where an error that only adds up buys a multiple.
-        let refinements = ((settings.rtol / FINEST).ln() / REFINEMENT.ln()).floor() as i32;
+        // Estimate how far the remaining refinements could extend the agreement. In chaos each adds a fixed time,
+        // whereas for an error that only accumulates each multiplies the time.
+        let refinements = ((settings.rtol / MIN_RTOL).ln() / REFINEMENT.ln()).floor() as i32;
         let reach = earlier
             .replace(difference.time)
             .map(|earlier| difference.time * (difference.time / earlier).powi(refinements));
         if refinements < 1 || reach.is_some_and(|reach| reach < 0.5 * start.stop) {
             let found = difference.diagnostic(program);
-            // A warning that the run already has gives the cause.
+            // If the run already has a warning of this kind, that one names the cause.
             if fine.run.diagnostics.iter().all(|known| known.code != found.code) {
                 fine.run.diagnostics.push(found);
             }
@@ -103,62 +119,69 @@ fn verify(start: &Start, settings: &mut Settings, rows: &[f64], mut fine: Trial,
         }
         settings.rtol /= REFINEMENT;
         let finer = start.run(settings, Some(rows), progress);
-        if !finer.is_sound() {
+        if !finer.has_succeeded() {
             return finer;
         }
         coarse = std::mem::replace(&mut fine, finer);
     }
 }
 
-/// An exact solution has only rounding, which a run with other steps has otherwise.
-fn check_for_chaos(start: &Start, settings: &Settings, trial: &mut Trial, progress: Progress) {
-    /// As a part of the first run's longest. It is no simple fraction, so that the steps' ends differ.
+/// An exact solution has only rounding errors, which differ in a run with other steps. If the two runs disagree, the
+/// motion is chaotic.
+fn check_for_chaos(start: &Start, settings: &Settings, attempt: &mut RunAttempt, progress: Progress) {
+    /// The second run's longest step, as a fraction of the first's. It is not a simple fraction, so that the steps end
+    /// at different times.
     const LONGEST_STEP: f64 = 0.618;
-    let max_step = trial.run.stats.greatest_step.map(|step| LONGEST_STEP * step);
-    let twin = start.run(&Settings { max_step, max_steps: usize::MAX, ..plain(settings) }, Some(&[]), progress);
-    (trial.run.stats.checking_steps, trial.run.is_cancelled) = (twin.run.stats.accepted_steps, twin.run.is_cancelled);
+    let max_step = attempt.run.stats.greatest_step.map(|step| LONGEST_STEP * step);
+    let second_run = start.run(&Settings { max_step, max_steps: usize::MAX, ..plain(settings) }, Some(&[]), progress);
+    (attempt.run.stats.checking_steps, attempt.run.is_cancelled) =
+        (second_run.run.stats.accepted_steps, second_run.run.is_cancelled);
     let program = start.instance.program;
-    trial.run.diagnostics.extend(difference(program, trial, &twin, 1.0).map(|found| found.diagnostic(program)));
+    attempt
+        .run
+        .diagnostics
+        .extend(difference(program, attempt, &second_run, 1.0).map(|found| found.diagnostic(program)));
 }
 
-/// Makes the run again with the rows that it should have had, if it needs more. Those lie in its steepest fronts,
-/// where the least error in time shows, so they are checked too.
-fn add_rows(start: &Start, mut settings: Settings, mut trial: Trial, progress: Progress) -> Run {
+/// Repeats the run with extra rows, if it needs any. They lie on its steepest fronts, where the smallest error in time
+/// shows, so they are checked too.
+fn add_rows(start: &Start, mut settings: Settings, mut attempt: RunAttempt, progress: Progress) -> Run {
     let program = start.instance.program;
-    let is_checked = trial.checkpoints.is_some() && !trial.is_exact;
-    while let Some(times) = trial.rows.take().filter(|_| trial.is_sound()) {
+    let is_checked = attempt.checkpoints.is_some() && !attempt.is_exact;
+    while let Some(times) = attempt.rows.take().filter(|_| attempt.has_succeeded()) {
         let rows = is_checked.then_some(&times[..]);
         let detailed = Settings { points: times.len(), times: Some(times[..].into()), ..settings.clone() };
         let detailed = start.run(&detailed, rows, progress);
-        if !detailed.is_sound() {
+        if !detailed.has_succeeded() {
             return detailed.run;
         }
         if is_checked {
             let coarse = start.run(&Settings { rtol: REFINEMENT * settings.rtol, ..plain(&settings) }, rows, progress);
-            let checking_steps = trial.run.stats.checking_steps + coarse.run.stats.accepted_steps;
-            let can_refine = settings.rtol / REFINEMENT > FINEST;
-            // An output such as a reaction's rate is steeper still than the states, so the margin is kept while it can be.
+            let checking_steps = attempt.run.stats.checking_steps + coarse.run.stats.accepted_steps;
+            let can_refine = settings.rtol / REFINEMENT > MIN_RTOL;
+            // An output such as a reaction rate is steeper still than the states, so no credit is taken for the finer
+            // run while it can be refined.
             let found = difference(program, &detailed, &coarse, if can_refine { 1.0 } else { GAIN });
             let is_refined = found.is_some() && can_refine;
             if is_refined {
                 settings.rtol /= REFINEMENT;
-                trial = start.run(&settings, None, progress);
+                attempt = start.run(&settings, None, progress);
             }
-            (trial.run.stats.checking_steps, trial.run.stats.rtol) = (checking_steps, Some(settings.rtol));
+            (attempt.run.stats.checking_steps, attempt.run.stats.rtol) = (checking_steps, Some(settings.rtol));
             if is_refined {
                 continue;
             }
-            trial.run.diagnostics.extend(found.map(|found| steep_front(found.time)));
+            attempt.run.diagnostics.extend(found.map(|found| steep_front(found.time)));
         }
-        return Run { diagnostics: trial.run.diagnostics, stats: trial.run.stats, ..detailed.run };
+        return Run { diagnostics: attempt.run.diagnostics, stats: attempt.run.stats, ..detailed.run };
     }
-    trial.run
+    attempt.run
 }
 
-fn difference(program: &Program, fine: &Trial, coarse: &Trial, gain: f64) -> Option<Difference> {
+fn difference(program: &Program, fine: &RunAttempt, coarse: &RunAttempt, gain: f64) -> Option<Difference> {
     match fine.checkpoints.as_ref().zip(coarse.checkpoints.as_ref()) {
         _ if coarse.run.is_cancelled => None,
-        Some((fine, rough)) if coarse.is_sound() => fine.compare(rough, program, gain),
+        Some((fine, rough)) if coarse.has_succeeded() => fine.compare(rough, program, gain),
         _ => Some(Difference { time: 0.0, block: None }),
     }
 }
@@ -192,8 +215,8 @@ pub fn brief_pulse(time: f64, length: f64, rounding: f64) -> Diagnostic {
     Diagnostic::warning(Code::Approximate, message).with_hint("put the pulse nearer the start of the run")
 }
 
-/// No tolerance finds this, since every run has lost the motion that should grow.
-pub fn unstable_rest(time: f64) -> Diagnostic {
+/// No tolerance would reveal this, since rounding has removed the growing deviation from every run.
+pub fn unstable_equilibrium(time: f64) -> Diagnostic {
     let message =
         format!("the model has settled to within rounding, and from about {} that rest is unstable", at_time(time));
     let hint = "the run stays there, where the model would move away. Add a small disturbance, such as `1e-9*sin(t)`";

@@ -1,31 +1,34 @@
-//! Notices switching points that pile up. They end the run, unless they change nothing.
+//! Detects chattering and Zeno behaviour: switching points that accumulate. They end the run, unless the switch does
+//! not change the rates.
 
 use halfarrow_model::Kind;
 use halfarrow_model::diagnostic::{Code, Diagnostic, listed};
 use halfarrow_symbolic::Expr;
 
-use super::locate::Locator;
+use super::locate::RootFinder;
 use crate::Failure;
 use crate::instance::ModelInstance;
 use crate::instance::errors::ROUNDING;
 use crate::numeric::{at_time, largest};
 use crate::program::Program;
-use crate::solver::{Detail, Integrator};
+use crate::solver::{Integrator, Interpolant};
 
-/// A flip is sudden if the last was less long ago than these parts of the time and of the run.
-const SUDDEN: [f64; 2] = [1e-9, 1e-13];
-/// So many sudden flips in a row will never end.
-const MOST_SUDDEN: i32 = 12;
-/// Each sudden flip of a switch that changes nothing widens its band by this factor.
+/// A flip is rapid if the time since the last one is under this fraction of the time, plus the next term.
+const RAPID_OF_TIME: f64 = 1e-9;
+/// That term, as a fraction of the run.
+const RAPID_OF_RUN: f64 = 1e-13;
+/// This many rapid flips in a row count as chattering.
+const MAX_RAPID_FLIPS: i32 = 12;
+/// Each rapid flip of a harmless switch widens its dead band by this factor.
 const WIDENING: f64 = 4.0;
 
 #[derive(Clone)]
 pub struct ChatterDetector {
-    /// By switch.
+    /// Indexed by switch.
     flips: Vec<Flips>,
     rebounds: Vec<Rebound>,
     /// The most sudden flips in a row, among the switches of the last instant.
-    haste: i32,
+    max_rapid_count: i32,
     /// The length of the run.
     pub span: f64,
 }
@@ -34,22 +37,24 @@ pub struct ChatterDetector {
 struct Flips {
     time: f64,
     /// How many in a row were sudden.
-    sudden: i32,
+    rapid_count: i32,
     /// Whether the rates are the same on both sides, so that it may lag behind its guard by the solver's noise.
     is_harmless: bool,
-    /// If its guard went no further before it last flipped than the solver's error could take it: that far.
-    blur: f64,
+    /// The uncertainty of its guard, if the guard stayed within that before the last flip. Otherwise zero.
+    guard_uncertainty: f64,
 }
 
-/// An event that stopped or turned round the motion that set it off, as a floor does. Its guard must not go on.
+/// An event that stopped or reversed the motion which triggered it, as a floor does to a ball. Its guard must not go
+/// further past the switching point.
 #[derive(Clone)]
 pub struct Rebound {
     switch: usize,
     event: usize,
     time: f64,
     held: f64,
-    /// A short time, and how much deeper the guard was going in it.
-    moment: f64,
+    /// A short time. `advance` is how far the guard would have moved in it without the event, and `depth` is its
+    /// margin.
+    look_ahead: f64,
     advance: f64,
     depth: f64,
 }
@@ -58,70 +63,78 @@ impl ChatterDetector {
     pub fn new(program: &Program, span: f64) -> Self {
         let flips = program.switches.iter().map(|switch| Flips {
             time: f64::NEG_INFINITY,
-            sudden: 0,
-            blur: 0.0,
-            is_harmless: !switch.is_abrupt(),
+            rapid_count: 0,
+            guard_uncertainty: 0.0,
+            is_harmless: !switch.is_discontinuous(),
         });
-        Self { flips: flips.collect(), rebounds: vec![], haste: 0, span }
+        Self { flips: flips.collect(), rebounds: vec![], max_rapid_count: 0, span }
     }
 
-    /// `before` has the held values from before the instant, and `reaches` how far each guard has been from flipping.
+    /// `before` has the held values from before the instant, and `peak_margins` has each guard's greatest margin since
+    /// it last flipped.
     #[inline]
     pub fn note_flips(
         &mut self,
         instance: &mut ModelInstance,
         flipped: &[usize],
-        (before, reaches): (&[f64], &mut [f64]),
+        (before, peak_margins): (&[f64], &mut [f64]),
         integrator: &Integrator,
     ) -> Result<(), Failure> {
         let program = instance.program;
         let time = instance.time();
         self.rebounds.retain(|rebound| instance.get(program.switches[rebound.switch].held) == rebound.held);
-        self.haste = 0;
+        self.max_rapid_count = 0;
         for &index in flipped.iter().filter(|&&index| index >= program.timed_count) {
             let flips = &mut self.flips[index];
             let switch = &program.switches[index];
-            let is_sudden = time - std::mem::replace(&mut flips.time, time) < SUDDEN[0] * time + SUDDEN[1] * self.span;
-            flips.sudden = if is_sudden { flips.sudden + 1 } else { 0 };
-            self.haste = self.haste.max(flips.sudden);
+            let is_rapid =
+                time - std::mem::replace(&mut flips.time, time) < RAPID_OF_TIME * time + RAPID_OF_RUN * self.span;
+            flips.rapid_count = if is_rapid { flips.rapid_count + 1 } else { 0 };
+            self.max_rapid_count = self.max_rapid_count.max(flips.rapid_count);
             if !integrator.is_exact() && switch.events.is_empty() {
-                let reach = std::mem::take(&mut reaches[index - program.timed_count]);
-                let blur = blur(instance, index, before, integrator);
-                flips.blur = if reach <= blur { blur } else { 0.0 };
+                let peak_margin = std::mem::take(&mut peak_margins[index - program.timed_count]);
+                let guard_uncertainty = guard_uncertainty(instance, index, before, integrator);
+                flips.guard_uncertainty = if peak_margin <= guard_uncertainty { guard_uncertainty } else { 0.0 };
             }
-            if !switch.only_bends && switch.events.is_empty() {
-                flips.is_harmless =
-                    (flips.sudden > 0 || flips.blur > 0.0) && is_smooth(instance, before, integrator, self.span);
+            if !switch.is_continuous && switch.events.is_empty() {
+                flips.is_harmless = (flips.rapid_count > 0 || flips.guard_uncertainty > 0.0)
+                    && is_smooth(instance, before, integrator, self.span);
             }
-            if flips.sudden >= if flips.is_harmless { 3 * MOST_SUDDEN } else { MOST_SUDDEN } {
-                return Err(pile_up(instance, Some(index), switch.events.first().copied()));
+            if flips.rapid_count >= if flips.is_harmless { 3 * MAX_RAPID_FLIPS } else { MAX_RAPID_FLIPS } {
+                return Err(chatter_error(instance, Some(index), switch.events.first().copied()));
             }
         }
         Ok(())
     }
 
-    /// At the start of a segment, and again whenever one is in use, since the noise that it allowed for may have
-    /// passed. An exact step allows for its own rounding.
+    /// Sets the dead bands of the harmless switches. It is called at the start of a segment, and again whenever a band
+    /// is in use, since the noise that it allowed for may have passed. An exact step allows for its own rounding.
     #[inline]
     pub fn set_bands<'p>(&self, instance: &mut ModelInstance<'p>, integrator: &Integrator<'p>) {
-        if (self.haste > 0 || !integrator.is_exact()) && !instance.program.guards.results.is_empty() {
+        if (self.max_rapid_count > 0 || !integrator.is_exact()) && !instance.program.guards.results.is_empty() {
             integrator.note_uncertainty(instance);
             (0..self.flips.len())
                 .filter(|&switch| self.flips[switch].is_harmless)
                 .for_each(|switch| instance.clear_band(switch));
-            instance.widen_bands(WIDENING.powi(self.haste), |switch| self.flips[switch].is_harmless);
+            instance.widen_bands(WIDENING.powi(self.max_rapid_count), |switch| self.flips[switch].is_harmless);
             for (switch, flips) in self.flips.iter().enumerate().filter(|(_, flips)| flips.is_harmless) {
-                instance.widen_band(switch, flips.blur);
+                instance.widen_band(switch, flips.guard_uncertainty);
             }
         }
     }
 
-    /// A motion that only tends to a switching point is carried across it by the solver's error. So a guard that has
-    /// come to rest there must go further than that. Says whether any has, in the step whose end the instance holds.
-    pub fn excuse_asymptotes(&self, instance: &mut ModelInstance, integrator: &Integrator, locator: &Locator) -> bool {
+    /// The solver's error can carry a guard across a switching point that it only approaches asymptotically. So a guard
+    /// that has come to rest there gets a dead band as wide as that error. Returns whether any did, in the step whose
+    /// end the instance holds.
+    pub fn widen_bands_at_asymptotes(
+        &self,
+        instance: &mut ModelInstance,
+        integrator: &Integrator,
+        root_finder: &RootFinder,
+    ) -> bool {
         /// The errors of this many steps can add up.
         const STEPS: f64 = 30.0;
-        /// A guard rests if it does so for a step of this part of the run.
+        /// A guard is at rest only if it stays so for a step of at least this fraction of the run.
         const LONG: f64 = 1e-4;
         let program = instance.program;
         let mut is_any = false;
@@ -131,17 +144,21 @@ impl ChatterDetector {
         instance.run_with_errors(&program.guards, ROUNDING, |variable, _| integrator.tolerances.allowed[variable]);
         for (guard, index) in (program.timed_count..program.switches.len()).enumerate() {
             let flips = self.flips[index];
-            let doubt = STEPS * instance.error(program.switches[index].guard);
+            let error = STEPS * instance.error(program.switches[index].guard);
             let is_old = flips.time < integrator.step.from && integrator.step.from > 0.0;
-            if is_old && !flips.is_harmless && instance.band(index) < doubt && locator.has_rested_within(guard, doubt) {
-                instance.widen_band(index, doubt);
+            if is_old
+                && !flips.is_harmless
+                && instance.band(index) < error
+                && root_finder.has_rested_within(guard, error)
+            {
+                instance.widen_band(index, error);
                 is_any = true;
             }
         }
         is_any
     }
 
-    /// How the guards that set an event off are moving, just before the event.
+    /// How the guards that trigger an event are moving, just before it fires.
     pub fn approach(
         &self,
         instance: &mut ModelInstance,
@@ -149,13 +166,13 @@ impl ChatterDetector {
         flipped: &[usize],
         integrator: &Integrator,
     ) -> Vec<Rebound> {
-        /// The part of its range that the fastest state moves in a moment.
-        const MOMENT: f64 = 1e-5;
+        /// The look-ahead is the time in which the fastest state moves by this fraction of its peak.
+        const LOOK_AHEAD: f64 = 1e-5;
         let program = instance.program;
         let rates = instance.values(&program.rates).into_iter().enumerate();
-        let haste =
+        let relative_rate =
             largest(rates.map(|(state, rate)| rate / integrator.tolerances.peak(state)).filter(|x| x.is_finite()));
-        let moment = MOMENT / haste.max(1.0 / self.span);
+        let look_ahead = LOOK_AHEAD / relative_rate.max(1.0 / self.span);
         let time = instance.time();
         // After a dwell, the guard crossed some time ago.
         let switches = (program.timed_count..program.switches.len())
@@ -163,8 +180,16 @@ impl ChatterDetector {
         let flipped_at = |index: usize| if flipped.contains(&index) { time } else { self.flips[index].time };
         let latest = switches.clone().map(flipped_at).fold(f64::NEG_INFINITY, f64::max);
         let rebound = |switch: usize| {
-            let (depth, advance) = motion(instance, switch, moment);
-            Rebound { switch, event, time, held: instance.get(program.switches[switch].held), moment, advance, depth }
+            let (depth, advance) = motion(instance, switch, look_ahead);
+            Rebound {
+                switch,
+                event,
+                time,
+                held: instance.get(program.switches[switch].held),
+                look_ahead,
+                advance,
+                depth,
+            }
         };
         switches
             .filter(|&index| flipped_at(index) == latest)
@@ -173,12 +198,12 @@ impl ChatterDetector {
             .collect()
     }
 
-    /// Just after the event.
+    /// Called just after the event, to keep the guards whose motion it stopped or reversed.
     pub fn note_rebounds(&mut self, instance: &mut ModelInstance, approaches: Vec<Rebound>) {
-        /// What is left of the motion, if it has been stopped.
+        /// A motion that is reduced to this fraction counts as stopped.
         const STOPPED: f64 = 1e-6;
         for approach in approaches {
-            let (depth, advance) = motion(instance, approach.switch, approach.moment);
+            let (depth, advance) = motion(instance, approach.switch, approach.look_ahead);
             if advance <= STOPPED * approach.advance {
                 self.rebounds.push(Rebound { depth, ..approach });
             }
@@ -186,23 +211,24 @@ impl ChatterDetector {
     }
 
     #[inline]
-    pub fn expects_return(&self) -> bool {
+    pub fn has_rebounds(&self) -> bool {
         !self.rebounds.is_empty()
     }
 
-    /// After a step in which no guard crossed.
+    /// After a step in which no guard crossed: fails if a guard that an event turned back has gone further past its
+    /// switching point.
     #[inline]
-    pub fn check_return<'p>(
+    pub fn check_rebounds<'p>(
         &mut self,
         instance: &mut ModelInstance<'p>,
         integrator: &mut Integrator<'p>,
     ) -> Result<(), Failure> {
         for rebound in &self.rebounds {
-            integrator.load(instance, 1.0, Detail::Quick);
+            integrator.load(instance, 1.0, Interpolant::Plain);
             instance.run(&instance.program.guards);
             if instance.margin(&instance.program.switches[rebound.switch]) > rebound.depth + rebound.advance {
                 instance.load(rebound.time, &[]);
-                return Err(pile_up(instance, None, Some(rebound.event)));
+                return Err(chatter_error(instance, None, Some(rebound.event)));
             }
         }
         Ok(())
@@ -211,7 +237,7 @@ impl ChatterDetector {
 
 /// How far the errors that the last step was allowed can move a guard, on the pieces `before` or on those of now,
 /// whichever is less.
-fn blur(instance: &mut ModelInstance, switch: usize, before: &[f64], integrator: &Integrator) -> f64 {
+fn guard_uncertainty(instance: &mut ModelInstance, switch: usize, before: &[f64], integrator: &Integrator) -> f64 {
     let program = instance.program;
     let after = Vec::from_iter(instance.held());
     let [old, new] = [before, &after].map(|held| {
@@ -222,9 +248,10 @@ fn blur(instance: &mut ModelInstance, switch: usize, before: &[f64], integrator:
     old.min(new)
 }
 
-/// Whether the rates are what they were on the pieces `before`, as with `sign(e)*sqrt(abs(e))`.
+/// Whether the rates are the same as on the pieces `before`, as they are for `sign(e)*sqrt(abs(e))`.
 fn is_smooth(instance: &mut ModelInstance, before: &[f64], integrator: &Integrator, span: f64) -> bool {
-    /// A change in the rates is none if it is that of this part of each state's peak, or adds no more over the run.
+    /// A change in the rates is ignored if an error of this fraction of each state's peak could cause it, or if over
+    /// the whole run it adds up to no more than that error.
     const NEGLIGIBLE: f64 = 1e-8;
     let rates = &instance.program.rates;
     let after = Vec::from_iter(instance.held());
@@ -237,14 +264,14 @@ fn is_smooth(instance: &mut ModelInstance, before: &[f64], integrator: &Integrat
     (0..new.len()).all(|state| (new[state].0 - old[state].0).abs() <= old[state].1 + new[state].1 + slack(state) / span)
 }
 
-/// A guard's margin, and what the present rates add to it in a `moment`.
-fn motion(instance: &mut ModelInstance, switch: usize, moment: f64) -> (f64, f64) {
+/// A guard's margin, and what the present rates add to it in a `look_ahead`.
+fn motion(instance: &mut ModelInstance, switch: usize, look_ahead: f64) -> (f64, f64) {
     let program = instance.program;
     let time = instance.time();
     let states = instance.states().to_vec();
     let ahead: Vec<f64> =
-        states.iter().zip(instance.values(&program.rates)).map(|(x, rate)| x + moment * rate).collect();
-    let [later, now] = [(time + moment, &ahead), (time, &states)].map(|(time, states)| {
+        states.iter().zip(instance.values(&program.rates)).map(|(x, rate)| x + look_ahead * rate).collect();
+    let [later, now] = [(time + look_ahead, &ahead), (time, &states)].map(|(time, states)| {
         instance.load(time, states);
         instance.run(&program.guards);
         instance.margin(&program.switches[switch])
@@ -252,7 +279,7 @@ fn motion(instance: &mut ModelInstance, switch: usize, moment: f64) -> (f64, f64
     (now, later - now)
 }
 
-pub fn pile_up(instance: &ModelInstance, switch: Option<usize>, event: Option<usize>) -> Failure {
+pub fn chatter_error(instance: &ModelInstance, switch: Option<usize>, event: Option<usize>) -> Failure {
     let program = instance.program;
     let when = at_time(instance.time());
     if let Some(event) = event {

@@ -1,15 +1,17 @@
-//! What is kept of a run, so that it can be compared with another.
+//! Samples of a run, kept so that it can be compared with another run.
 
 use crate::instance::ModelInstance;
 use crate::instance::errors::ROUNDING;
 use crate::program::Program;
-use crate::solver::{Detail, Integrator};
+use crate::solver::{Integrator, Interpolant};
 
-/// The part of its range to which each variable must be right, and the same in a piecewise-linear model.
-pub const PROMISED: [f64; 2] = [1e-4, 1e-6];
+/// The global error allowed in each variable, as a fraction of its range.
+const TARGET_ERROR: f64 = 1e-4;
+/// The same for a piecewise-linear model.
+pub const LINEAR_TARGET_ERROR: f64 = 1e-6;
 const CHECKPOINTS: usize = 32;
-/// The states are kept at no more rows than make this many numbers.
-const MOST_ROW_READINGS: usize = 2_000_000;
+/// The most numbers kept for the states at the rows. Beyond that, rows are skipped evenly.
+const MAX_ROW_READINGS: usize = 2_000_000;
 
 /// The variables and the functions' arguments at fixed times, and the states at the rows, since a row may fall within
 /// a brief front. None of this depends on the outputs.
@@ -19,16 +21,16 @@ pub struct Checkpoints {
     /// How many of the times have gone by.
     passed: usize,
     times: Vec<f64>,
-    /// By time and then quantity: a value, and the change in it that would matter.
+    /// Indexed by time and then quantity: a value, and the change in it that would matter.
     readings: Vec<[f64; 2]>,
     /// The rows that are still to be read, the next one last.
     pending_rows: Vec<f64>,
     /// Each row that was read, with the count of jumps before it, and the states row after row.
     rows: Vec<(f64, usize)>,
     row_states: Vec<f64>,
-    /// By variable, the sum of every step's rounding.
+    /// For each variable, the sum of every step's rounding.
     noise: Vec<f64>,
-    /// By variable: its range, or what its tolerance rested on if that is more.
+    /// For each variable, its range, or the floor of its tolerance if that is more.
     scales: Vec<f64>,
 }
 
@@ -41,7 +43,7 @@ pub struct Difference {
 
 impl Checkpoints {
     pub fn new(program: &Program, stop: f64, rows: &[f64]) -> Self {
-        let stride = (rows.len() * program.system.order).div_ceil(MOST_ROW_READINGS).max(1);
+        let stride = (rows.len() * program.system.order).div_ceil(MAX_ROW_READINGS).max(1);
         let pending_rows = rows.iter().copied().rev().step_by(stride).collect();
         Self { stop, pending_rows, noise: vec![0.0; program.variable_count()], ..Self::default() }
     }
@@ -51,10 +53,10 @@ impl Checkpoints {
         &mut self,
         instance: &mut ModelInstance<'p>,
         integrator: &mut Integrator<'p>,
-        reach: f64,
+        end_theta: f64,
         jumps: usize,
     ) {
-        /// Its multiples fall on no edge and keep to no period.
+        /// The golden ratio, whose multiples coincide with no edge and no period.
         const GOLDEN: f64 = 0.618_033_988_749_895;
         for (variable, sum) in self.noise.iter_mut().enumerate() {
             *sum += integrator.tolerances.noise[variable] + ROUNDING * integrator.tolerances.peak(variable);
@@ -62,25 +64,25 @@ impl Checkpoints {
         while self.passed < CHECKPOINTS {
             let count = self.passed as f64;
             let time = self.stop * (count + ((count + 1.0) * GOLDEN).fract()) / CHECKPOINTS as f64;
-            if time >= integrator.step.time(reach) {
+            if time >= integrator.step.time(end_theta) {
                 break;
             }
             self.passed += 1;
-            if !integrator.is_exact() || instance.program.has_decisions() {
-                integrator.load(instance, integrator.step.along(time), Detail::Quick);
+            if !integrator.is_exact() || instance.program.has_state_events() {
+                integrator.load(instance, integrator.step.theta(time), Interpolant::Plain);
                 self.read(instance, integrator);
             }
         }
-        while let Some(time) = self.pending_rows.pop_if(|time| *time <= integrator.step.time(reach)) {
+        while let Some(time) = self.pending_rows.pop_if(|time| *time <= integrator.step.time(end_theta)) {
             if !integrator.is_exact() {
-                integrator.load(instance, integrator.step.along(time), Detail::Quick);
+                integrator.load(instance, integrator.step.theta(time), Interpolant::Plain);
                 self.rows.push((time, jumps));
                 self.row_states.extend(instance.states());
             }
         }
     }
 
-    /// The instance holds the end of the run.
+    /// On entry the instance holds the end of the run.
     pub fn finish<'p>(&mut self, instance: &mut ModelInstance<'p>, integrator: &Integrator<'p>) {
         // An event that ends the run may set the states anew, and one at the stop time may fall on either side of it.
         if instance.time() < self.stop {
@@ -99,19 +101,20 @@ impl Checkpoints {
         instance.run_with_uncertainty(&program.arguments);
         for (&argument, shape) in program.arguments.results.iter().zip(&program.shapes) {
             let value = instance.get(argument);
-            self.readings.push([value, shape.scale(value, value, f64::NAN) + instance.error(argument) / PROMISED[1]]);
+            self.readings
+                .push([value, shape.scale(value, value, f64::NAN) + instance.error(argument) / LINEAR_TARGET_ERROR]);
         }
     }
 
-    /// This run is taken to be `gain` times nearer the truth than the other.
+    /// The first difference from a coarser run, assuming that this run is `gain` times more accurate.
     pub fn compare(&self, coarse: &Self, program: &Program, gain: f64) -> Option<Difference> {
         let order = program.system.order;
         let blocks = program.dae.as_ref().map_or(&[][..], |dae| &dae.blocks);
         let width = order + blocks.len() + program.shapes.len();
-        let allowed = gain * PROMISED[usize::from(program.is_piecewise_linear)];
+        let allowed = gain * target_error(program);
         let mut in_loop = None;
         for (point, &time) in self.times.iter().enumerate() {
-            // The last may be where an event ended each run.
+            // The last time may be that at which an event ended each run.
             if coarse.times.get(point).is_none_or(|other| (other - time).abs() > allowed * time) {
                 return Some(Difference { time, block: None });
             }
@@ -140,9 +143,14 @@ impl Checkpoints {
             let [value, other] = [self, coarse].map(|run| run.row_states[row * order + state]);
             (value - other).abs() > allowed * self.scales[state] + self.noise[state] + coarse.noise[state]
         };
-        // A row at a jump may have it behind in one run and ahead in the other.
+        // A row that falls on a jump may come after it in one run and before it in the other, so such rows are skipped.
         let mut alike = self.rows.iter().zip(&coarse.rows).enumerate().filter(|(_, (fine, other))| fine == other);
         let (_, (&(time, _), _)) = alike.find(|&(row, _)| (0..order).any(|state| differs(row, state)))?;
         Some(Difference { time, block: None })
     }
+}
+
+/// The global error allowed in this program's variables, as a fraction of each one's range.
+pub fn target_error(program: &Program) -> f64 {
+    if program.is_piecewise_linear { LINEAR_TARGET_ERROR } else { TARGET_ERROR }
 }

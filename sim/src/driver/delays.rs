@@ -5,18 +5,18 @@ use halfarrow_model::diagnostic::{Code, Diagnostic};
 use super::instant::no_value;
 use crate::instance::ModelInstance;
 use crate::instance::history::History;
-use crate::instance::latch::resolution;
-use crate::numeric::chebyshev::{Piece, TERMS};
+use crate::instance::switching::time_resolution;
+use crate::numeric::chebyshev::{ChebyshevPiece, TERMS};
 use crate::numeric::rounded;
-use crate::solver::{Detail, Integrator};
+use crate::solver::{Integrator, Interpolant};
 use crate::{Failure, Settings};
 
 /// A step is halved at most this often where an input is not smooth within it.
-const MOST_SPLITS: usize = 40;
-/// Steps stay a little under a delay, since a solver may stretch one to reach the end of its segment.
+const MAX_SPLITS: usize = 40;
+/// A step is at most the delay divided by this, since a solver may stretch it slightly to reach the end of its segment.
 const SLACK: f64 = 1.002;
-/// A history's pieces meet only to its tolerance, so a step may pass over anything under this many.
-const SEAMS: f64 = 10.0;
+/// A history's pieces join only to within its tolerance, so a step may ignore any feature under this many tolerances.
+const SEAM_TOLERANCES: f64 = 10.0;
 
 /// Fills each history with its initial value.
 pub fn start(instance: &mut ModelInstance) -> Result<(), Failure> {
@@ -26,7 +26,7 @@ pub fn start(instance: &mut ModelInstance) -> Result<(), Failure> {
     for (index, &time) in times.iter().enumerate() {
         let name = name(instance, index);
         let (fault, hint) = match time {
-            0.0 if delays.can_vanish[index] => continue,
+            0.0 if delays.can_be_zero[index] => continue,
             0.0 => ("cannot be zero here, since that changes the structure of the equations", "use its input instead"),
             1e-90..1e90 => continue,
             _ => ("must be a number, and not negative", "a delay gives what its input was before"),
@@ -35,13 +35,13 @@ pub fn start(instance: &mut ModelInstance) -> Result<(), Failure> {
         return Err(error.naming([name]).at(["signals", name, "time"]).with_hint(hint).into());
     }
     instance.histories = times.into_iter().zip(initials).map(|(time, value)| History::new(time, value)).collect();
-    instance.recall();
+    instance.read_delays();
     Ok(())
 }
 
-/// Refuses a fixed step that would read its own future.
+/// Refuses a fixed step that is longer than a delay, since it would need values that are not known yet.
 pub fn plan(instance: &mut ModelInstance, settings: &Settings) -> Result<(), Failure> {
-    instance.histories.iter_mut().for_each(|history| history.keeps_sides = settings.locate_events);
+    instance.histories.iter_mut().for_each(|history| history.stops_at_breakpoints = settings.locate_events);
     let step = settings.step.filter(|_| settings.solver.fixed_order().is_some()).unwrap_or(0.0);
     let is_short = |history: &History| history.time > 0.0 && history.time * (1.0 + 1e-9) < step;
     let Some(index) = instance.histories.iter().position(is_short) else { return Ok(()) };
@@ -61,12 +61,13 @@ pub fn limiting<'p>(instance: &ModelInstance<'p>, step: f64) -> Option<&'p str> 
     instance.histories.iter().position(|history| history.time / SLACK == step).map(|index| name(instance, index))
 }
 
-/// Error control sees a step only at its stages, and something brief could come out of a delay between two of them.
+/// Shortens the next step if need be. Error control samples a step only at its stages, and a brief pulse could leave a
+/// delay between two of them.
 #[inline]
 pub fn limit_next_step(instance: &ModelInstance, integrator: &mut Integrator, now: f64, settings: &Settings) {
     for history in active(instance).filter(|_| settings.solver.fixed_order().is_none()) {
-        let length = history.resolving_step(now, integrator.next_step(), SEAMS * tolerance(settings.rtol));
-        integrator.shorten_next_step(length.max(resolution(now)));
+        let length = history.resolving_step(now, integrator.next_step(), SEAM_TOLERANCES * tolerance(settings.rtol));
+        integrator.shorten_next_step(length.max(time_resolution(now)));
     }
 }
 
@@ -88,19 +89,21 @@ pub fn remember<'p>(
     let mut spans = vec![(step.from, until)];
     let mut splits = 0;
     while let Some((from, to)) = spans.pop() {
-        for (time, inputs) in Piece::nodes(from, to).into_iter().zip(readings.chunks_mut(count)) {
-            integrator.load(instance, step.along(time), Detail::Full);
+        for (time, inputs) in ChebyshevPiece::nodes(from, to).into_iter().zip(readings.chunks_mut(count)) {
+            integrator.load(instance, step.theta(time), Interpolant::Corrected);
             instance.evaluate(&instance.program.delays.inputs, inputs);
             for (history, input) in instance.histories.iter_mut().zip(inputs).filter(|pair| pair.1.is_finite()) {
                 history.peak = history.peak.max(input.abs());
             }
         }
-        let piece = |index: usize| Piece::through(from, to, std::array::from_fn(|node| readings[node * count + index]));
-        let pieces: Vec<Piece> = (0..count).map(piece).collect();
-        let is_smooth = |(piece, history): (&Piece, &History)| {
+        let piece = |index: usize| {
+            ChebyshevPiece::through(from, to, std::array::from_fn(|node| readings[node * count + index]))
+        };
+        let pieces: Vec<ChebyshevPiece> = (0..count).map(piece).collect();
+        let is_smooth = |(piece, history): (&ChebyshevPiece, &History)| {
             piece.size().is_finite() && piece.error() <= history.allowed_error(piece, tolerance(settings.rtol))
         };
-        let has_room = splits < MOST_SPLITS && to - from > (1e-4 * (until - step.from)).max(1e-10 * to);
+        let has_room = splits < MAX_SPLITS && to - from > (1e-4 * (until - step.from)).max(1e-10 * to);
         if has_room && !pieces.iter().zip(&instance.histories).all(is_smooth) {
             spans.extend([(0.5 * (from + to), to), (from, 0.5 * (from + to))]);
             splits += 1;
@@ -114,33 +117,34 @@ pub fn remember<'p>(
     Ok(())
 }
 
-/// Lets out the corners that are due, and gives the youngest generation among them.
-pub fn pass_corners(instance: &mut ModelInstance, clock: f64) -> Option<u8> {
-    let youngest = instance.histories.iter_mut().filter_map(|history| history.pass_corners(clock)).min();
-    instance.recall();
+/// Removes the breakpoints that are due at the delays' outputs, and returns the lowest generation among them.
+pub fn pass_breakpoints(instance: &mut ModelInstance, clock: f64) -> Option<u8> {
+    let youngest = instance.histories.iter_mut().filter_map(|history| history.pass_breakpoints(clock)).min();
+    instance.read_delays();
     youngest
 }
 
-/// Marks the end of an instant in the histories. A jump always comes out again. Any other corner is smoother each time
-/// round, and is left to the error control once it is too smooth for the solvers to notice.
-pub fn mark_corners(instance: &mut ModelInstance, generation: u8, rtol: f64) {
+/// Records a breakpoint in the histories at the end of an event instant. A jump is always tracked. Any other breakpoint
+/// gets smoother with each pass through a delay, and is left to the error control once it is too smooth to affect the
+/// solvers.
+pub fn mark_breakpoints(instance: &mut ModelInstance, generation: u8, rtol: f64) {
     if instance.histories.is_empty() {
         return;
     }
-    // The corners of several delays multiply with each generation.
+    // With several delays, the number of breakpoints multiplies in each generation.
     let oldest = if instance.histories.len() <= 3 { 3 } else { 1 };
     let inputs = instance.values(&instance.program.delays.inputs);
     let now = instance.time();
     for (history, input) in instance.histories.iter_mut().zip(inputs).filter(|(history, _)| history.time > 0.0) {
         if (input - history.latest()).abs() > 10.0 * tolerance(rtol) * history.peak {
-            history.mark_corner(now, 0);
+            history.mark_breakpoint(now, 0);
         } else if generation <= oldest {
-            history.mark_corner(now, generation);
+            history.mark_breakpoint(now, generation);
         }
     }
 }
 
-/// A finer one would chase rounding.
+/// The tolerance of the histories. A tighter one would only fit rounding noise.
 fn tolerance(rtol: f64) -> f64 {
     rtol.max(1e-12)
 }

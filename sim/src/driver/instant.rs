@@ -1,25 +1,26 @@
-//! All that happens at one time: switches change, the integrals jump, samples are taken, and events fire.
+//! The event iteration at one instant: switches flip, integrals jump, samples are taken and events fire, until nothing
+//! changes.
 
 use std::collections::BTreeSet;
 
 use halfarrow_model::diagnostic::{Code, Diagnostic, listed};
 
-use super::chatter::pile_up;
-use super::checkpoints::PROMISED;
+use super::chatter::chatter_error;
+use super::checkpoints::LINEAR_TARGET_ERROR;
 use super::start::misfits;
 use super::{Driver, delays};
 use crate::instance::ModelInstance;
-use crate::instance::blame::Suspect;
+use crate::instance::diagnose::Suspect;
 use crate::instance::errors::ROUNDING;
 use crate::instance::history::History;
-use crate::instance::latch::resolution;
+use crate::instance::switching::time_resolution;
 use crate::numeric::{are_finite, at_time, largest, spectrum};
-use crate::program::switches::Test;
-use crate::solver::{Detail, Integrator};
+use crate::program::switches::GuardTest;
+use crate::solver::{Integrator, Interpolant};
 use crate::{Failure, Firing};
 
 /// The most named events that a run lists.
-const MOST_FIRINGS: usize = 10_000_000;
+const MAX_FIRINGS: usize = 10_000_000;
 
 #[derive(Clone, Default)]
 pub struct Scratch {
@@ -29,21 +30,23 @@ pub struct Scratch {
     flipped: Vec<usize>,
 }
 
-/// When samples are due, and which events and assumptions are spent.
+/// When samples are due, which events may fire, and which assumptions have been reported.
 #[derive(Clone)]
-pub struct Calendar {
-    /// By group and sample: its period, and how many have been taken.
+pub struct EventSchedule {
+    /// Indexed by group and sample: its period, and how many have been taken.
     samples: Vec<Vec<(f64, f64)>>,
-    /// By event: whether it has fired since its condition was last false. All start so.
-    is_spent: Vec<bool>,
-    /// By event: when its dwell is over.
+    /// For each event, whether it has fired since its condition was last false. An event fires again only after its
+    /// condition has been false. All start as fired.
+    has_fired: Vec<bool>,
+    /// For each event: when its dwell is over.
     ready_at: Vec<f64>,
-    /// By event: whether it is due only because its condition held at the start, and so is dropped if it changes nothing.
+    /// For each event, whether it is due only because its condition held at the start. It is then skipped if it would
+    /// change nothing.
     may_be_idle: Vec<bool>,
     has_warned: Vec<bool>,
 }
 
-impl Calendar {
+impl EventSchedule {
     pub fn new(instance: &mut ModelInstance) -> Result<Self, Failure> {
         let program = instance.program;
         let mut samples = Vec::new();
@@ -61,7 +64,7 @@ impl Calendar {
         let assumptions = program.system.assumptions.len();
         Ok(Self {
             samples,
-            is_spent: vec![true; events],
+            has_fired: vec![true; events],
             ready_at: vec![0.0; events],
             may_be_idle: vec![false; events],
             has_warned: vec![false; assumptions],
@@ -72,14 +75,14 @@ impl Calendar {
         self.samples.iter().flatten().map(|sample| sample.0).collect()
     }
 
-    /// Whether anything happened during a step in which nothing is located.
+    /// When events are not located: whether any became due during the last step.
     pub fn is_overdue<'p>(&self, instance: &mut ModelInstance<'p>, integrator: &mut Integrator<'p>) -> bool {
         let program = instance.program;
         let step = integrator.step;
-        integrator.load(instance, 1.0, Detail::Quick);
-        let clock = step.to + resolution(step.to);
+        integrator.load(instance, 1.0, Interpolant::Plain);
+        let clock = step.to + time_resolution(step.to);
         instance.load(clock, &[]);
-        instance.run(&program.clocks);
+        instance.run(&program.time_guards);
         instance.run(&program.guards);
         self.next(step.from) <= clock
             || instance.histories.iter().filter_map(History::next_edge).any(|edge| edge <= clock)
@@ -88,7 +91,7 @@ impl Calendar {
 
     #[inline]
     fn next(&self, after: f64) -> f64 {
-        let dwells = self.ready_at.iter().copied().filter(|&time| time > after + resolution(after));
+        let dwells = self.ready_at.iter().copied().filter(|&time| time > after + time_resolution(after));
         self.samples.iter().flatten().map(|(period, taken)| period * taken).chain(dwells).fold(f64::INFINITY, f64::min)
     }
 }
@@ -100,51 +103,56 @@ impl Driver<'_> {
         if !self.settings.locate_events {
             return f64::INFINITY;
         }
-        let timed = self.instance.edges().fold(self.calendar.next(self.time), |first, edge| first.min(edge.0));
+        let timed = self.instance.edges().fold(self.schedule.next(self.time), |first, edge| first.min(edge.0));
         let first = self.instance.histories.iter().filter_map(History::next_edge).fold(timed, f64::min);
-        first.max(self.time + 4.0 * resolution(self.time))
+        first.max(self.time + 4.0 * time_resolution(self.time))
     }
 
-    /// The instance holds the states just before.
+    /// Handles an event instant. On entry the instance holds the states just before it.
     #[inline]
     pub fn instant(&mut self) -> Result<(), Failure> {
-        /// The first blind stretch, as a part of the run.
-        const LEAST_BLIND: f64 = 1e-16;
-        /// A step of fewer such stretches has got nowhere.
+        /// The first hold-off of the guards, as a fraction of the run.
+        const MIN_HOLDOFF: f64 = 1e-16;
+        /// The run is stuck if a step was shorter than this many hold-offs.
         const STUCK: f64 = 1000.0;
-        /// A step that is cut within this part of itself is as good as lost.
+        /// A step that a crossing cuts within this fraction of its length is almost wasted.
         const EARLY: f64 = 1e-3;
         self.instance.solve_algebraic();
         self.integrator.note_uncertainty(&mut self.instance);
-        if self.settings.locate_events && self.program.has_coincidences {
-            self.gather_edges();
+        if self.settings.locate_events && self.program.has_simultaneous_events {
+            self.merge_simultaneous_events();
         }
         if !self.has_new_inputs {
-            self.instance.follow_states();
+            self.instance.update_dependents();
         }
-        let has_changed = self.settle_instant(false)?;
+        let has_changed = self.iterate_events(false)?;
         self.recorder.note_instant(&mut self.instance)?;
         self.instance.stats.discontinuities += usize::from(has_changed);
-        // Each blind stretch is twice the last, and between two the guards are looked at again.
-        let least = (LEAST_BLIND * self.span).max(self.time.next_up() - self.time);
-        let is_stuck = !has_changed && self.integrator.step.from >= self.time - STUCK * least.max(self.last_blind);
+        // Each hold-off is twice as long as the last, and the guards are checked again between two.
+        let least = (MIN_HOLDOFF * self.span).max(self.time.next_up() - self.time);
+        let is_stuck = !has_changed && self.integrator.step.from >= self.time - STUCK * least.max(self.last_holdoff);
         let step = self.integrator.step;
         if !has_changed && !is_stuck && self.time - step.from < EARLY * step.length {
-            // The crossing was only a wiggle of the interpolant, which a step as long would show again.
+            // The crossing was only an oscillation of the interpolant, which a step of the same length would show
+            // again.
             self.integrator.shorten_next_step(0.25 * step.length);
         }
-        self.last_blind = if is_stuck { least.max(2.0 * self.last_blind) } else { 0.0 };
-        self.blind = if self.blind > 0.0 || !self.settings.locate_events { 0.0 } else { self.last_blind };
+        self.last_holdoff = if is_stuck { least.max(2.0 * self.last_holdoff) } else { 0.0 };
+        self.guard_holdoff =
+            if self.guard_holdoff > 0.0 || !self.settings.locate_events { 0.0 } else { self.last_holdoff };
         self.edge = None;
         Ok(())
     }
 
-    /// Moves on by a hair if another jump or event is that near. Otherwise rounding would decide which is first, and
-    /// leave a sliver between them in which only one has happened.
-    fn gather_edges(&mut self) {
-        /// A hair is at most these parts of the time and of the last step.
-        const HAIR: [f64; 2] = [1e-11, 1e-6];
-        /// Moving on delays the first edge, which adds up over a run. So shorter hairs are tried, each this part of the last.
+    /// Advances the time very slightly if another jump or event is that close, so that both happen in one instant.
+    /// Otherwise rounding would decide their order, and leave a tiny interval in which only one has happened.
+    fn merge_simultaneous_events(&mut self) {
+        /// The advance is at most this fraction of the time.
+        const MAX_NUDGE_OF_TIME: f64 = 1e-11;
+        /// It is also at most this fraction of the last step.
+        const MAX_NUDGE_OF_STEP: f64 = 1e-6;
+        /// Advancing delays the first event, and that error adds up over a run. So shorter advances are tried, each
+        /// this fraction of the last.
         const SHORTER: f64 = 0.1;
         let instance = &mut self.instance;
         let program = self.program;
@@ -154,33 +162,34 @@ impl Driver<'_> {
         if !instance.evaluate(&program.rates, &mut rates) {
             return;
         }
-        let mut count_after = |hair: f64| {
-            let later = Vec::from_iter(states.iter().zip(&rates).map(|(state, rate)| state + hair * rate));
-            instance.load(start + hair + resolution(start), &later);
-            instance.run(&program.clocks);
-            instance.load(start + hair, &[]);
+        let mut count_after = |nudge: f64| {
+            let later = Vec::from_iter(states.iter().zip(&rates).map(|(state, rate)| state + nudge * rate));
+            instance.load(start + nudge + time_resolution(start), &later);
+            instance.run(&program.time_guards);
+            instance.load(start + nudge, &[]);
             instance.run(&program.guards);
             (0..program.switches.len())
-                .filter(|&at| program.switches[at].is_abrupt() && instance.is_violated(at))
+                .filter(|&at| program.switches[at].is_discontinuous() && instance.is_violated(at))
                 .count()
         };
-        let mut hair = (HAIR[0] * start).min(HAIR[1] * self.integrator.step.length);
-        let then = count_after(hair);
+        let mut nudge = (MAX_NUDGE_OF_TIME * start).min(MAX_NUDGE_OF_STEP * self.integrator.step.length);
+        let then = count_after(nudge);
         let now = count_after(0.0);
         if now > 0 && then > now {
-            while count_after(SHORTER * hair) == then {
-                hair *= SHORTER;
+            while count_after(SHORTER * nudge) == then {
+                nudge *= SHORTER;
             }
-            count_after(hair);
-            self.time += hair;
+            count_after(nudge);
+            self.time += nudge;
         }
     }
 
-    /// The instance holds every integral as it is just before. Says whether anything changed.
+    /// Repeats the discrete updates until nothing changes, and returns whether anything did. On entry the instance
+    /// holds every integral as it is just before the instant.
     #[inline]
-    pub(super) fn settle_instant(&mut self, is_start: bool) -> Result<bool, Failure> {
+    pub(super) fn iterate_events(&mut self, is_start: bool) -> Result<bool, Failure> {
         let program = self.program;
-        let clock = self.time + resolution(self.time);
+        let clock = self.time + time_resolution(self.time);
         self.instance.follows_guards = false;
         let Scratch { before, latest, flipped } = &mut self.scratch;
         before.clear();
@@ -189,19 +198,19 @@ impl Driver<'_> {
         flipped.clear();
         let mut passing = Vec::new();
         let mut queue = BTreeSet::new();
-        let echo =
-            if self.instance.histories.is_empty() { None } else { delays::pass_corners(&mut self.instance, clock) };
-        let mut needs_jump = is_start || echo.is_some() || self.has_new_inputs;
+        let delayed_generation =
+            if self.instance.histories.is_empty() { None } else { delays::pass_breakpoints(&mut self.instance, clock) };
+        let mut needs_jump = is_start || delayed_generation.is_some() || self.has_new_inputs;
         let mut has_changed = false;
         let mut last_event = None;
         let mut has_sampled = std::mem::take(&mut self.has_new_inputs);
         let mut is_first_reading = is_start;
         for _ in 0..100 + 10 * (program.switches.len() + program.discrete.events.len() + program.discrete.samples.len())
         {
-            let is_latched = self.instance.latch(clock);
+            let is_consistent = self.instance.update_switches(clock);
             for ((index, held), latest) in self.instance.held().enumerate().zip(&mut self.scratch.latest) {
                 if held != *latest {
-                    if program.switches[index].test == Test::Crossing && held * *latest < 0.0 && !is_start {
+                    if program.switches[index].test == GuardTest::Crossing && held * *latest < 0.0 && !is_start {
                         passing.push(index);
                     }
                     if !self.scratch.flipped.contains(&index) {
@@ -210,10 +219,10 @@ impl Driver<'_> {
                     (*latest, needs_jump) = (held, true);
                 }
             }
-            if !is_latched {
+            if !is_consistent {
                 let violated = (0..program.switches.len()).find(|&index| self.instance.is_violated(index));
                 let in_loop = program.switches.iter().position(|switch| switch.block.is_some());
-                return Err(pile_up(
+                return Err(chatter_error(
                     &self.instance,
                     violated.or(self.scratch.flipped.last().copied()).or(in_loop),
                     None,
@@ -253,9 +262,10 @@ impl Driver<'_> {
             let instance = &mut self.instance;
             let flipped = &self.scratch.flipped;
             let is_new = is_start || has_sampled || last_event.is_some() || !flipped.is_empty();
-            if let Some(generation) = if is_new { Some(0) } else { echo.map(|generation| generation.saturating_add(1)) }
+            if let Some(generation) =
+                if is_new { Some(0) } else { delayed_generation.map(|generation| generation.saturating_add(1)) }
             {
-                delays::mark_corners(instance, generation, self.settings.rtol);
+                delays::mark_breakpoints(instance, generation, self.settings.rtol);
             }
             instance.follows_guards = !self.settings.locate_events;
             if let Some(course) = self.recorder.run.course.as_mut().filter(|_| !flipped.is_empty()) {
@@ -268,14 +278,14 @@ impl Driver<'_> {
                 self.chatter.note_flips(
                     instance,
                     flipped,
-                    (&self.scratch.before, &mut self.locator.reaches),
+                    (&self.scratch.before, &mut self.root_finder.peak_margins),
                     &self.integrator,
                 )?;
                 self.count_located(self.scratch.flipped.iter().any(|&index| index >= program.timed_count))?;
             }
             return Ok(has_changed);
         }
-        Err(pile_up(&self.instance, self.scratch.flipped.last().copied(), last_event))
+        Err(chatter_error(&self.instance, self.scratch.flipped.last().copied(), last_event))
     }
 
     /// Decides which events are due at t = 0, by [`halfarrow_core::system::Event`]'s rules. The switches of time are
@@ -283,13 +293,13 @@ impl Driver<'_> {
     fn read_first_conditions(&mut self, queue: &mut BTreeSet<usize>) {
         let instance = &mut self.instance;
         let program = self.program;
-        let at_zero = instance.on_own_pieces(0.0, |instance| instance.values(&program.discrete.conditions));
+        let at_zero = instance.with_consistent_switches(0.0, |instance| instance.values(&program.discrete.conditions));
         let just_after = conditions_just_after(instance, self.span);
         for (index, event) in program.system.events.iter().enumerate() {
-            self.calendar.is_spent[index] = at_zero[index] != 0.0;
+            self.schedule.has_fired[index] = at_zero[index] != 0.0;
             if event.at_start && at_zero[index].abs() > 0.0 && just_after[index].abs() > 0.0 {
                 queue.insert(index);
-                self.calendar.may_be_idle[index] = !event.stops;
+                self.schedule.may_be_idle[index] = !event.stops;
             }
         }
     }
@@ -300,8 +310,8 @@ impl Driver<'_> {
         let (most, what, hint) = if self.located_count > self.settings.max_events {
             let hint = "smooth the switch that is at work or give it hysteresis, or raise `--max-events`";
             (self.settings.max_events, "events and switching points", hint)
-        } else if self.recorder.run.events.len() > MOST_FIRINGS {
-            (MOST_FIRINGS, "listed firings", "use an earlier `--stop`, or a piecewise function in place of the event")
+        } else if self.recorder.run.events.len() > MAX_FIRINGS {
+            (MAX_FIRINGS, "listed firings", "use an earlier `--stop`, or a piecewise function in place of the event")
         } else {
             return Ok(());
         };
@@ -309,12 +319,12 @@ impl Driver<'_> {
         Err(Diagnostic::error(Code::Limit, message).with_hint(hint).into())
     }
 
-    /// Takes those of the first group that has any due.
+    /// Takes the samples that are due in the first group that has any. Returns whether there was one.
     #[inline]
     fn take_samples(&mut self) -> Result<bool, Failure> {
         let instance = &mut self.instance;
-        let clock = self.time + resolution(self.time);
-        for (group, samples) in self.program.discrete.samples.iter().zip(&mut self.calendar.samples) {
+        let clock = self.time + time_resolution(self.time);
+        for (group, samples) in self.program.discrete.samples.iter().zip(&mut self.schedule.samples) {
             if samples.iter().all(|(period, taken)| period * taken > clock) {
                 continue;
             }
@@ -339,18 +349,18 @@ impl Driver<'_> {
 
     fn read_conditions(&mut self, queue: &mut BTreeSet<usize>) {
         let truths = self.instance.values(&self.program.discrete.conditions);
-        let calendar = &mut self.calendar;
-        let (events, assumptions) = truths.split_at(calendar.is_spent.len());
+        let schedule = &mut self.schedule;
+        let (events, assumptions) = truths.split_at(schedule.has_fired.len());
         for (event, &truth) in events.iter().enumerate() {
             if truth == 0.0 || truth.is_nan() {
-                calendar.is_spent[event] = false;
-            } else if !calendar.is_spent[event] && calendar.ready_at[event] <= self.time + resolution(self.time) {
-                calendar.is_spent[event] = true;
+                schedule.has_fired[event] = false;
+            } else if !schedule.has_fired[event] && schedule.ready_at[event] <= self.time + time_resolution(self.time) {
+                schedule.has_fired[event] = true;
                 queue.insert(event);
             }
         }
         for (index, &truth) in assumptions.iter().enumerate() {
-            if truth == 0.0 && !std::mem::replace(&mut calendar.has_warned[index], true) {
+            if truth == 0.0 && !std::mem::replace(&mut schedule.has_warned[index], true) {
                 let name = &self.program.graph.assumptions[index].name;
                 let message = format!("the assumption `{name}` is first false at {}", at_time(self.time));
                 let warning = Diagnostic::warning(Code::OutOfRange, message).at(["assumptions", name]);
@@ -374,7 +384,7 @@ impl Driver<'_> {
             return Err(no_value(self.time, &format!("what the event `{}` sets", lowered.name), &lowered.name));
         }
         let is_kept = |(&target, value): (&_, &f64)| (instance.get(target) - value).abs() <= ROUNDING * value.abs();
-        if std::mem::take(&mut self.calendar.may_be_idle[event]) && assignment.targets.iter().zip(&values).all(is_kept)
+        if std::mem::take(&mut self.schedule.may_be_idle[event]) && assignment.targets.iter().zip(&values).all(is_kept)
         {
             return Ok(());
         }
@@ -386,24 +396,25 @@ impl Driver<'_> {
         if has_moved && self.settings.locate_events {
             self.chatter.note_rebounds(&mut self.instance, approaches);
         }
-        self.calendar.ready_at[event] = self.time + dwell;
+        self.schedule.ready_at[event] = self.time + dwell;
         self.recorder.run.events.push(Firing { name: lowered.name.clone(), time: self.time });
         self.is_over = lowered.stops;
         Ok(())
     }
 
-    /// Brings the loaded integrals back to their constraints. They were `before` until an event set some of them.
+    /// Projects the loaded integrals back onto their constraints. `before` has their values before an event set any of
+    /// them.
     fn jump(&mut self, before: &[f64], event: Option<usize>) -> Result<(), Failure> {
         let program = self.program;
         let jump = &self.program.system.jump;
-        let clock = self.time + resolution(self.time);
+        let clock = self.time + time_resolution(self.time);
         let mut values = Vec::new();
         if program.can_jump() {
             self.check_jump()?;
             let instance = &mut self.instance;
             values = match event {
-                // It may have moved the states off the pieces that are held.
-                Some(_) => instance.on_own_pieces(clock, |instance| instance.values(&program.discrete.jump)),
+                // The event may have moved the states off the pieces that are held.
+                Some(_) => instance.with_consistent_switches(clock, |instance| instance.values(&program.discrete.jump)),
                 None => instance.values(&program.discrete.jump),
             };
             if !are_finite(&values) {
@@ -412,21 +423,21 @@ impl Driver<'_> {
                     owner: program.owner(index),
                     title: format!("`{}` after the jump", program.state_name(index)),
                 });
-                return Err(instance.blame(&program.discrete.jump, suspects.collect()));
+                return Err(instance.diagnose(&program.discrete.jump, suspects.collect()));
             }
             jump.after.iter().zip(&values).for_each(|(&(index, _), &value)| instance.set_integral(index, value));
-            instance.on_own_pieces(clock, ModelInstance::follow_states);
+            instance.with_consistent_switches(clock, ModelInstance::update_dependents);
         }
         let instance = &mut self.instance;
         let impulses = &values[jump.after.len()..];
         let has_jumped = |(state, (new, old)): (usize, (&f64, &f64))| {
-            (new - old).abs() > PROMISED[1] * self.integrator.tolerances.swing(state)
+            (new - old).abs() > LINEAR_TARGET_ERROR * self.integrator.tolerances.swing(state)
         };
         self.jump_count += usize::from(instance.states().iter().zip(before).enumerate().any(has_jumped));
         if let Some(course) = self.recorder.run.course.as_mut().filter(|_| event.is_none()) {
             course.note_jump(instance, before, |state| self.integrator.tolerances.peak(state));
         }
-        self.recorder.follower.iter_mut().for_each(|follower| follower.jump(instance, before, impulses));
+        self.recorder.tracker.iter_mut().for_each(|tracker| tracker.jump(instance, before, impulses));
         match &mut self.recorder.ledger {
             Some(ledger) if !impulses.is_empty() || instance.integrals() != before => {
                 ledger.jump(instance, before, impulses, event)
@@ -436,9 +447,10 @@ impl Driver<'_> {
     }
 
     fn check_jump(&mut self) -> Result<(), Failure> {
-        /// A sum is zero if it is under this part of its terms, or what this part of each state's peak would make.
+        /// A sum counts as zero if it is under this fraction of its terms, or within the effect of an error of this
+        /// fraction of each state's peak.
         const NEGLIGIBLE: f64 = 1e-9;
-        /// An instant is as wide as this many roundings of the time.
+        /// An instant is taken to be this many rounding errors of the time wide.
         const WIDTH: f64 = 100.0;
         let checks = &self.program.system.jump.checks;
         let routine = &self.program.discrete.jump_checks;
@@ -463,12 +475,12 @@ impl Driver<'_> {
     }
 }
 
-/// The conditions a moment on. Only a guard that is on its switching point takes its side from then, so a condition
-/// that holds for however short a time still holds just after the start.
+/// The events' conditions just after the start. Only a guard that is on its switching point is evaluated slightly
+/// later, so a condition that holds for any time at all, however short, counts as true.
 fn conditions_just_after(instance: &mut ModelInstance, span: f64) -> Vec<f64> {
-    /// The moment, as a part of the run or of the fastest time constant.
-    const MOMENT: f64 = 1e-4;
-    /// Euler's steps, of which each shows one more derivative.
+    /// The look-ahead step, as a fraction of the run or of the fastest time constant, whichever is shorter.
+    const LOOK_AHEAD: f64 = 1e-4;
+    /// The number of Euler steps. Each brings in one more derivative.
     const STEPS: usize = 4;
     let program = instance.program;
     let mut probe = instance.clone();
@@ -479,8 +491,12 @@ fn conditions_just_after(instance: &mut ModelInstance, span: f64) -> Vec<f64> {
     if !undecided.is_empty() {
         let mut slopes = vec![0.0; program.jacobian.pattern.columns.len()];
         probe.jacobian(&program.jacobian, &mut slopes);
-        let step = MOMENT
-            / largest([span.recip(), spectrum::radius(&program.jacobian.pattern, &slopes), probe.top_frequency()]);
+        let step = LOOK_AHEAD
+            / largest([
+                span.recip(),
+                spectrum::spectral_radius(&program.jacobian.pattern, &slopes),
+                probe.max_frequency(),
+            ]);
         for count in 1..=STEPS {
             let rates = probe.values(&program.rates);
             let states = Vec::from_iter(probe.states().iter().zip(rates).map(|(state, rate)| state + step * rate));

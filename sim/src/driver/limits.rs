@@ -2,18 +2,18 @@
 
 use halfarrow_model::diagnostic::{Code, Diagnostic};
 
-use super::{Driver, RUNAWAY, delays};
+use super::{DIVERGENCE_LIMIT, Driver, delays};
 use crate::numeric::{are_finite, at_time, rounded};
 use crate::{Failure, Solver};
 
-/// The pace of a run is judged after each this many steps,
+/// The progress of a run is checked at intervals of this many steps.
 const STEPS_PER_CHECK: usize = 2000;
-/// and from this many on it must promise an end within the limit on steps.
-const GRACE: usize = 3_000_000;
+/// After this many steps, a run is stopped if it is projected to pass the limit on steps.
+const MIN_STEPS_TO_PROJECT: usize = 3_000_000;
 
-/// Where the run was at the last check, and halfway through its steps so far.
+/// The step count and the time at the last check, and at the last two doublings of the count.
 #[derive(Clone, Default)]
-pub struct Pace {
+pub struct ProgressCheck {
     checked: (usize, f64),
     halfway: [(usize, f64); 2],
 }
@@ -25,10 +25,10 @@ impl Driver<'_> {
         const RADIANS: f64 = 2.0;
         let mut step = longest_step;
         if self.settings.locate_events {
-            step = self.calendar.periods().into_iter().fold(step, f64::min).min(0.5 * self.instance.shortest_period());
+            step = self.schedule.periods().into_iter().fold(step, f64::min).min(0.5 * self.instance.shortest_period());
         }
         if self.settings.solver.fixed_order().is_none() {
-            step = step.min(RADIANS / self.instance.top_frequency());
+            step = step.min(RADIANS / self.instance.max_frequency());
         }
         if self.span / step <= self.settings.max_steps as f64 || self.can_stop_early() {
             return Ok(());
@@ -46,32 +46,36 @@ impl Driver<'_> {
     }
 
     #[inline]
-    pub(super) fn check_pace(&mut self) -> Result<(), Failure> {
+    pub(super) fn check_step_limit(&mut self) -> Result<(), Failure> {
         let count = self.instance.stats.accepted_steps;
         if count >= self.settings.max_steps && self.time < self.span {
             let message = format!("the run reached its limit of {} steps", self.settings.max_steps);
             return Err(self.too_slow(&message, self.integrator.step.length));
         }
-        if count < self.pace.checked.0 + STEPS_PER_CHECK { Ok(()) } else { self.judge_pace(count) }
+        if count < self.progress_check.checked.0 + STEPS_PER_CHECK { Ok(()) } else { self.project_step_count(count) }
     }
 
-    fn judge_pace(&mut self, count: usize) -> Result<(), Failure> {
-        /// A run that gains less of its length than this between two checks, and meets no value, is at the edge of a law.
-        const CREEP: f64 = 1e-4;
-        let headway = self.time - std::mem::replace(&mut self.pace.checked, (count, self.time)).1;
-        if let Some((_, (time, states))) = self.trouble.as_ref().filter(|(step, _)| step + 20 > count)
-            && headway < CREEP * self.span
+    fn project_step_count(&mut self, count: usize) -> Result<(), Failure> {
+        /// A run that advances by less than this fraction of its length between two checks, and meets rates that are
+        /// not finite, is at the edge of a law's domain.
+        const MIN_ADVANCE: f64 = 1e-4;
+        let advance = self.time - std::mem::replace(&mut self.progress_check.checked, (count, self.time)).1;
+        if let Some((_, (time, states))) = self.failed_point.as_ref().filter(|(step, _)| step + 20 > count)
+            && advance < MIN_ADVANCE * self.span
         {
             self.instance.load(*time, states);
-            return Err(self.instance.blame_rates());
+            return Err(self.instance.diagnose_rates());
         }
-        if count >= 2 * self.pace.halfway[1].0 {
-            self.pace.halfway = [self.pace.halfway[1], (count, self.time)];
+        if count >= 2 * self.progress_check.halfway[1].0 {
+            self.progress_check.halfway = [self.progress_check.halfway[1], (count, self.time)];
         }
-        let (earlier, then) = self.pace.halfway[0];
+        let (earlier, then) = self.progress_check.halfway[0];
         let step = (self.time - then) / (count - earlier) as f64;
         let needed = (self.span - self.time) / step;
-        if count < GRACE || needed <= self.settings.max_steps as f64 || (self.can_stop_early() && headway > 0.0) {
+        if count < MIN_STEPS_TO_PROJECT
+            || needed <= self.settings.max_steps as f64
+            || (self.can_stop_early() && advance > 0.0)
+        {
             return Ok(());
         }
         let message = format!(
@@ -95,34 +99,35 @@ impl Driver<'_> {
         Diagnostic::error(Code::Limit, message).with_hint(hint).into()
     }
 
-    /// The instance holds the last point that was reached.
+    /// Explains why no step could be taken. On entry the instance holds the last point that was reached.
     pub(super) fn explain_failure(&mut self) -> Failure {
-        /// Rates with no value that were met more steps ago than this are not the cause.
+        /// Rates that were not finite more than this many steps ago are not the cause.
         const RECENT: usize = 50;
         let instance = &mut self.instance;
-        let recent = self.trouble.take().filter(|(step, _)| step + RECENT > instance.stats.accepted_steps);
-        let is_moderate = |states: &[f64]| are_finite(states) && states.iter().all(|state| state.abs() < RUNAWAY);
+        let recent = self.failed_point.take().filter(|(step, _)| step + RECENT > instance.stats.accepted_steps);
+        let is_moderate =
+            |states: &[f64]| are_finite(states) && states.iter().all(|state| state.abs() < DIVERGENCE_LIMIT);
         let mut probe = instance.clone();
         let mut rates = instance.states().to_vec();
-        if let Some((time, states)) = instance.trouble.take().or(recent.map(|trouble| trouble.1))
+        if let Some((time, states)) = instance.failed_point.take().or(recent.map(|failed_point| failed_point.1))
             && is_moderate(&states)
             && !probe.rates(time, &states, &mut rates)
         {
-            return probe.blame_rates();
+            return probe.diagnose_rates();
         }
-        self.runaway()
+        self.divergence_error()
     }
 
     /// Names the state that changes fastest for its size.
-    pub(super) fn runaway(&mut self) -> Failure {
+    pub(super) fn divergence_error(&mut self) -> Failure {
         let states = self.instance.states().to_vec();
         let when = at_time(self.time);
         let rates = self.instance.values(&self.program.rates);
         let peak = |state: usize| self.integrator.tolerances.peak(state);
-        let haste = |state: usize| (rates[state] / (peak(state) + f64::MIN_POSITIVE)).abs();
-        let is_huge = |state: usize| peak(state) > RUNAWAY;
-        let Some(state) =
-            (0..rates.len()).max_by(|&a, &b| is_huge(a).cmp(&is_huge(b)).then(haste(a).total_cmp(&haste(b))))
+        let relative_rate = |state: usize| (rates[state] / (peak(state) + f64::MIN_POSITIVE)).abs();
+        let is_huge = |state: usize| peak(state) > DIVERGENCE_LIMIT;
+        let Some(state) = (0..rates.len())
+            .max_by(|&a, &b| is_huge(a).cmp(&is_huge(b)).then(relative_rate(a).total_cmp(&relative_rate(b))))
         else {
             let error = Diagnostic::error(Code::NotFinite, format!("the steps shrink to nothing at {when}"));
             return error.with_hint("look for a law that has a pole or a gap at this point").into();

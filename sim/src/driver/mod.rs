@@ -1,46 +1,50 @@
-//! One run: smooth segments, with an instant of discrete changes between each two.
+//! Drives one run: smooth segments, separated by event instants at which all discrete changes happen.
+//!
+//! An *edge* is a time event, whose time is known in advance. A *crossing* is a state event, which has to be located.
 
 mod accuracy;
 mod chatter;
 mod checkpoints;
-pub mod coast;
 mod delays;
-mod envelope;
+pub mod free_run;
 mod instant;
 mod limits;
 mod locate;
 mod prepare;
 mod ranges;
 mod record;
+mod row_refiner;
 mod stability;
 mod start;
 
 use halfarrow_model::diagnostic::Code;
 
 use self::chatter::ChatterDetector;
-use self::checkpoints::{Checkpoints, PROMISED};
-use self::instant::Calendar;
-use self::limits::Pace;
-use self::locate::Locator;
+use self::checkpoints::{Checkpoints, target_error};
+use self::instant::EventSchedule;
+use self::limits::ProgressCheck;
+use self::locate::RootFinder;
 pub use self::prepare::check_settings;
 use self::record::Recorder;
 use self::stability::StabilityCheck;
 pub use self::start::{Start, after_start, set_initial_values};
 use crate::instance::ModelInstance;
-use crate::instance::latch::resolution;
+use crate::instance::switching::time_resolution;
 use crate::numeric::{are_finite, largest, spectrum};
 use crate::program::Program;
-use crate::solver::{Detail, Guards, Integrator, StepFailure};
+use crate::solver::{GuardStatus, Integrator, Interpolant, StepFailure};
 use crate::{Failure, Progress, Run, Settings, Solver};
 
-/// A state of this size has no bound.
-const RUNAWAY: f64 = 1e120;
-/// Rounding in the time can matter to a segment that is a smaller part of it than this.
-const BRIEF: f64 = 1e-9;
+/// A state that reaches this size is taken to diverge.
+const DIVERGENCE_LIMIT: f64 = 1e120;
+/// In a segment shorter than this fraction of the time, rounding in the time can matter.
+const BRIEF_SEGMENT: f64 = 1e-9;
+/// A recovery step beyond the stability limit of Euler's method may move a state by only this fraction of its peak.
+const MAX_RECOVERY_CHANGE: f64 = 1e-6;
 
 #[derive(Clone)]
 pub struct Driver<'p> {
-    /// Between steps it holds the point that the run has got to.
+    /// Between steps it holds the point that the run has reached.
     pub instance: ModelInstance<'p>,
     pub time: f64,
     /// Whether an event has ended the run.
@@ -49,45 +53,47 @@ pub struct Driver<'p> {
     program: &'p Program<'p>,
     settings: Settings,
     integrator: Integrator<'p>,
-    locator: Locator,
-    calendar: Calendar,
+    root_finder: RootFinder,
+    schedule: EventSchedule,
     chatter: ChatterDetector,
     checkpoints: Option<Checkpoints>,
     stability: StabilityCheck,
-    pace: Pace,
+    progress_check: ProgressCheck,
     /// The length of the run, which sets the scale of time.
     span: f64,
     /// The next time at which something is known to change, once the segment has begun.
     edge: Option<f64>,
     segment_start: f64,
-    /// For so long after an instant that changed nothing, no guard is watched. Rounding can keep a guard just short of
-    /// where it was found to cross.
-    blind: f64,
-    last_blind: f64,
+    /// For this long after an event instant that changed nothing, the guards are ignored. Rounding can keep a guard
+    /// just short of the point where it was found to cross.
+    guard_holdoff: f64,
+    last_holdoff: f64,
     /// Whether an input has been set from outside since the last instant.
     has_new_inputs: bool,
     located_count: usize,
     /// How often the states have jumped.
     jump_count: usize,
-    /// The number of the last step that met rates with no value, and where it met them.
-    trouble: Option<(usize, (f64, Vec<f64>))>,
-    /// When the method last failed, and how often it has there.
+    /// The number of the last step that met rates which were not finite, and the time and states at which it did.
+    failed_point: Option<(usize, (f64, Vec<f64>))>,
+    /// The time of the method's last failure, and the number of retries there.
     failures: (f64, i32),
-    /// Room for the work of an instant.
+    /// Buffers for the event iteration.
     scratch: instant::Scratch,
 }
 
 impl<'p> Driver<'p> {
-    /// Goes on to `target`, and through all that happens then. False if it was cancelled.
+    /// Advances to `target`, including the events at that time. False if the run was cancelled.
     pub fn advance(&mut self, target: f64, progress: Progress) -> Result<bool, Failure> {
-        /// The progress is told after this many steps, or this part of the run.
-        const BETWEEN_REPORTS: (usize, f64) = (32, 0.02);
+        /// Progress is reported after this many steps.
+        const STEPS_PER_REPORT: usize = 32;
+        /// It is also reported after this fraction of the run.
+        const FRACTION_PER_REPORT: f64 = 0.02;
         let mut reported = (0, f64::NEG_INFINITY);
         while self.time < target && !self.is_over {
             self.step(target, |_, _| ())?;
             let count = self.instance.stats.accepted_steps;
             let done = self.time / self.span;
-            if count >= reported.0 + BETWEEN_REPORTS.0 || done >= reported.1 + BETWEEN_REPORTS.1 {
+            if count >= reported.0 + STEPS_PER_REPORT || done >= reported.1 + FRACTION_PER_REPORT {
                 reported = (count, done);
                 if !progress(done) {
                     return Ok(false);
@@ -104,7 +110,7 @@ impl<'p> Driver<'p> {
     /// Before an input is set from outside: notes the dependent integrals as they are, for the jump that may follow.
     pub fn prepare_for_new_inputs(&mut self) {
         if !std::mem::replace(&mut self.has_new_inputs, true) {
-            self.instance.follow_states();
+            self.instance.update_dependents();
         }
     }
 
@@ -118,78 +124,79 @@ impl<'p> Driver<'p> {
         (self.span, self.chatter.span, self.integrator.options.span, self.edge) = (span, span, span, None);
     }
 
-    /// One step towards `target`, and the instant that may end it. `observe` is shown the step before that instant,
-    /// with the part of it that counts.
+    /// Takes one step towards `target`, and handles the event instant that may end it. `observe` is called before that
+    /// instant, with the fraction of the step that is valid.
     #[inline]
     fn step(&mut self, target: f64, observe: impl FnOnce(&mut Self, f64)) -> Result<(), Failure> {
         let edge = match self.edge {
             Some(edge) => edge,
             None => self.begin_segment()?,
         };
-        let is_blind = self.blind > 0.0;
-        let edge = if is_blind { self.time + self.blind } else { edge };
-        let ends_at_edge = edge <= target + resolution(target);
-        let limit = if edge < target - resolution(target) { edge } else { target };
+        let is_in_holdoff = self.guard_holdoff > 0.0;
+        let edge = if is_in_holdoff { self.time + self.guard_holdoff } else { edge };
+        let ends_at_edge = edge <= target + time_resolution(target);
+        let limit = if edge < target - time_resolution(target) { edge } else { target };
         delays::limit_next_step(&self.instance, &mut self.integrator, self.time, &self.settings);
-        let guards = match self.integrator.advance(&mut self.instance, limit, is_blind) {
+        let guards = match self.integrator.advance(&mut self.instance, limit, is_in_holdoff) {
             Ok(guards) => guards,
             Err(StepFailure) => return self.recover(limit),
         };
-        if let Some(point) = self.instance.trouble.take() {
-            self.trouble = Some((self.instance.stats.accepted_steps, point));
+        if let Some(point) = self.instance.failed_point.take() {
+            self.failed_point = Some((self.instance.stats.accepted_steps, point));
         }
         let crossing = match guards {
             _ if !self.settings.locate_events => {
-                self.calendar.is_overdue(&mut self.instance, &mut self.integrator).then_some(1.0)
+                self.schedule.is_overdue(&mut self.instance, &mut self.integrator).then_some(1.0)
             }
-            Guards::Crossed => Some(1.0),
-            Guards::Unsearched if !is_blind => self.find_crossing(),
-            Guards::Unsearched | Guards::Clear => None,
+            GuardStatus::Crossed => Some(1.0),
+            GuardStatus::Unsearched if !is_in_holdoff => self.find_crossing(),
+            GuardStatus::Unsearched | GuardStatus::Clear => None,
         };
         let instance = &mut self.instance;
         let integrator = &mut self.integrator;
         if crossing.is_none() {
-            self.chatter.check_return(instance, integrator)?;
+            self.chatter.check_rebounds(instance, integrator)?;
         }
-        let reach = crossing.unwrap_or(1.0);
-        self.time = integrator.step.time(reach);
-        self.recorder.record(instance, integrator, reach)?;
+        let end_theta = crossing.unwrap_or(1.0);
+        self.time = integrator.step.time(end_theta);
+        self.recorder.record(instance, integrator, end_theta)?;
         self.checkpoints
             .iter_mut()
-            .for_each(|checkpoints| checkpoints.record(instance, integrator, reach, self.jump_count));
+            .for_each(|checkpoints| checkpoints.record(instance, integrator, end_theta, self.jump_count));
         delays::remember(instance, integrator, self.time, &self.settings)?;
-        observe(self, reach);
-        self.integrator.load(&mut self.instance, reach, Detail::Quick);
+        observe(self, end_theta);
+        self.integrator.load(&mut self.instance, end_theta, Interpolant::Plain);
         self.check_step(edge)?;
-        if edge - self.segment_start < BRIEF * edge && self.time >= edge && !is_blind {
+        if edge - self.segment_start < BRIEF_SEGMENT * edge && self.time >= edge && !is_in_holdoff {
             self.check_brief_segment();
         }
         if crossing.is_some() || (self.time >= limit && ends_at_edge) { self.instant() } else { Ok(()) }
     }
 
-    /// The part of the last step at which a guard first crosses by more than the solver's noise.
+    /// The fraction of the last step at which a guard first crosses by more than the solver's noise.
     #[inline]
     fn find_crossing(&mut self) -> Option<f64> {
-        let Self { instance, integrator, locator, chatter, .. } = self;
-        let crossing = locator.first_crossing(instance, integrator, chatter.expects_return());
-        let is_stale = locator.has_used_a_band(instance);
+        let Self { instance, integrator, root_finder, chatter, .. } = self;
+        let crossing = root_finder.first_crossing(instance, integrator, chatter.has_rebounds());
+        let is_stale = root_finder.has_used_a_band(instance);
         if integrator.is_exact() || !(is_stale || crossing.is_some()) {
             return crossing;
         }
-        integrator.load(instance, 1.0, Detail::Quick);
+        integrator.load(instance, 1.0, Interpolant::Plain);
         if is_stale {
             chatter.set_bands(instance, integrator);
         }
-        let is_excused =
-            crossing.is_some() && !chatter.expects_return() && chatter.excuse_asymptotes(instance, integrator, locator);
-        if is_stale || is_excused {
-            locator.first_crossing(instance, integrator, chatter.expects_return())
+        let has_widened = crossing.is_some()
+            && !chatter.has_rebounds()
+            && chatter.widen_bands_at_asymptotes(instance, integrator, root_finder);
+        if is_stale || has_widened {
+            root_finder.first_crossing(instance, integrator, chatter.has_rebounds())
         } else {
             crossing
         }
     }
 
-    /// Starts the integrator from the point that the instance holds, and gives the segment's edge.
+    /// Restarts the integrator from the loaded point, and returns the time of the next edge.
     #[inline]
     fn begin_segment(&mut self) -> Result<f64, Failure> {
         let edge = self.next_edge();
@@ -199,14 +206,15 @@ impl<'p> Driver<'p> {
         Ok(edge)
     }
 
-    /// The instance holds the end of a segment between two edges, whose length is only as good as the time's last digit.
+    /// Warns if rounding in the time can noticeably change the effect of a very short segment between two edges. On
+    /// entry the instance holds the end of that segment.
     #[cold]
     fn check_brief_segment(&mut self) {
         let instance = &mut self.instance;
         let program = self.program;
         let rates = instance.values(&program.rates);
         let rounding = 0.5 * (self.time.next_up() - self.time);
-        let promised = PROMISED[usize::from(program.is_piecewise_linear)];
+        let promised = target_error(program);
         let is_moved =
             |(state, rate): (usize, &f64)| rate.abs() * rounding > promised * self.integrator.tolerances.swing(state);
         let length = self.time - self.segment_start;
@@ -219,7 +227,7 @@ impl<'p> Driver<'p> {
         }
     }
 
-    /// The instance holds the end of a step.
+    /// On entry the instance holds the end of a step.
     #[inline]
     fn check_step(&mut self, edge: f64) -> Result<(), Failure> {
         let instance = &mut self.instance;
@@ -228,32 +236,34 @@ impl<'p> Driver<'p> {
         }
         if self.settings.solver.fixed_order().is_some() {
             self.recorder.run.diagnostics.extend(self.stability.check(instance, &self.settings));
-        } else if largest(instance.states().iter().copied()) > RUNAWAY {
-            return Err(self.runaway());
+        } else if largest(instance.states().iter().copied()) > DIVERGENCE_LIMIT {
+            return Err(self.divergence_error());
         }
-        self.check_pace()
+        self.check_step_limit()
     }
 
-    /// Where the branch of an algebraic loop ends, the steps shrink to nothing. A moment later the loop has jumped.
+    /// Tries to get past a failed step. Where a branch of an algebraic loop's solutions ends, the steps shrink to
+    /// nothing; after a tiny Euler step the loop can jump to another branch.
     fn recover(&mut self, limit: f64) -> Result<(), Failure> {
-        /// The first moment, as a part of the time. Each of a few more is a hundred times longer.
-        const MOMENT: f64 = 1e-12;
-        const MOST_TRIES: i32 = 3;
+        /// The first such step, as a fraction of the time. Each retry is a hundred times longer.
+        const RECOVERY_STEP: f64 = 1e-12;
+        const MAX_TRIES: i32 = 3;
         let instance = &mut self.instance;
         let program = self.program;
-        self.integrator.load(instance, 1.0, Detail::Quick);
-        let moment = |tries: i32| MOMENT * 100_f64.powi(tries) * self.time.max(MOMENT * self.span);
-        let tries = if self.time - self.failures.0 > moment(MOST_TRIES) { 0 } else { self.failures.1 + 1 };
+        self.integrator.load(instance, 1.0, Interpolant::Plain);
+        let recovery_step = |tries: i32| RECOVERY_STEP * 100_f64.powi(tries) * self.time.max(RECOVERY_STEP * self.span);
+        let tries = if self.time - self.failures.0 > recovery_step(MAX_TRIES) { 0 } else { self.failures.1 + 1 };
         self.failures = (self.time, tries);
-        if program.dae.is_none() || self.settings.solver.fixed_order().is_some() || tries >= MOST_TRIES {
+        if program.dae.is_none() || self.settings.solver.fixed_order().is_some() || tries >= MAX_TRIES {
             return Err(self.explain_failure());
         }
-        let later = (self.time + moment(tries)).min(limit);
+        let later = (self.time + recovery_step(tries)).min(limit);
         let before = instance.states().to_vec();
         let rates = instance.values(&program.rates);
         let states = Vec::from_iter(before.iter().zip(rates).map(|(state, rate)| state + (later - self.time) * rate));
-        let is_near =
-            |state: usize| (states[state] - before[state]).abs() <= 1e-6 * self.integrator.tolerances.peak(state);
+        let is_near = |state: usize| {
+            (states[state] - before[state]).abs() <= MAX_RECOVERY_CHANGE * self.integrator.tolerances.peak(state)
+        };
         let is_stable = (later - self.time) * self.integrator.fastest_rate() < 1.0;
         if !are_finite(&states) || !(is_stable || (0..states.len()).all(is_near)) {
             return Err(self.explain_failure());
@@ -262,7 +272,7 @@ impl<'p> Driver<'p> {
         instance.load(later, &states);
         self.time = later;
         self.instant()?;
-        self.blind = 0.0;
+        self.guard_holdoff = 0.0;
         Ok(())
     }
 
@@ -271,7 +281,10 @@ impl<'p> Driver<'p> {
         let instance = &mut self.instance;
         let program = self.program;
         self.checkpoints.iter_mut().for_each(|checkpoints| checkpoints.finish(instance, &self.integrator));
-        self.recorder.run.diagnostics.extend(self.integrator.unstable_rest().map(accuracy::unstable_rest));
+        self.recorder
+            .run
+            .diagnostics
+            .extend(self.integrator.unstable_equilibrium().map(accuracy::unstable_equilibrium));
         // A study keeps no statistics, and the modes can cost as much as a short run.
         if program.measures.is_empty() && self.settings.points > 1 {
             let mut jacobian = vec![0.0; program.jacobian.pattern.columns.len()];
@@ -287,13 +300,13 @@ impl<'p> Driver<'p> {
             course.swings = (0..program.system.order).map(|state| self.integrator.tolerances.swing(state)).collect();
         }
         if self.edge.is_some() && program.dae.is_some() && instance.stats.accepted_steps > 0 {
-            // Nothing has jumped since the last step, so its end can be read as closely as any other row.
-            self.integrator.load(instance, 1.0, Detail::Full);
+            // Nothing has jumped since the last step, so its end can be corrected like any other row.
+            self.integrator.load(instance, 1.0, Interpolant::Corrected);
         }
         self.recorder.finish(instance, &self.integrator, &self.settings)
     }
 
-    /// Goes on to the stop time, and gives what came of it.
+    /// Runs to the stop time, and returns the result.
     fn complete(&mut self, progress: Progress) -> Run {
         let outcome = match self.advance(self.span, progress) {
             Ok(true) => self.finish(),

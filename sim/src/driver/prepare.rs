@@ -5,7 +5,7 @@ use halfarrow_model::diagnostic::{Code, Diagnostic, listed};
 use crate::program::Program;
 use crate::{Failure, Settings};
 
-const MOST_VALUES: usize = 100_000_000;
+const MAX_VALUES: usize = 100_000_000;
 
 pub fn check_settings(program: &Program, settings: &Settings) -> Result<(), Failure> {
     let refuse = |message: String| Err(Diagnostic::error(Code::Syntax, message).into());
@@ -36,7 +36,7 @@ pub fn check_settings(program: &Program, settings: &Settings) -> Result<(), Fail
     let bonds = usize::from(settings.record_bonds) * 3 * program.graph.bonds.len();
     let accounts = usize::from(settings.audit) * (5 + program.graph.elements.len());
     let columns = 1 + program.output_names.len() + bonds + accounts;
-    if columns.saturating_mul(settings.points) > MOST_VALUES {
+    if columns.saturating_mul(settings.points) > MAX_VALUES {
         let message =
             format!("{} rows of {columns} values pass the limit of 100,000,000 values in one result", settings.points);
         return Err(Diagnostic::error(Code::Limit, message).with_hint("ask for fewer points or outputs").into());

@@ -1,4 +1,5 @@
-//! Watches the laws that were inverted in closed form, since the inverse goes on where the law does not.
+//! Checks the range of each law that was inverted in closed form, since the inverse may be defined where the law has no
+//! solution.
 
 use halfarrow_model::diagnostic::{Code, Diagnostic, listed};
 
@@ -14,10 +15,10 @@ pub struct Excursion {
     first_time: Option<f64>,
 }
 
-/// A margin that is negative by less than this part of its peak is the solver's error.
+/// A margin that is negative by less than this fraction of its peak is the solver's error.
 const NOISE: f64 = 1e-6;
 
-/// Reads the margins at the point that is loaded.
+/// Reads the margins at the loaded point.
 #[inline]
 pub fn watch(instance: &mut ModelInstance, excursions: &mut [Excursion]) {
     instance.run(&instance.program.ranges);

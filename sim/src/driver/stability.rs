@@ -7,14 +7,14 @@ use crate::numeric::{at_time, rounded, spectrum};
 use crate::solver::fixed::largest_stable_step;
 use crate::{Settings, Solver};
 
-/// It looks ever less often as the run goes on.
+/// The interval between checks doubles as the run goes on.
 #[derive(Clone, Default)]
 pub struct StabilityCheck {
     next_step: usize,
 }
 
 impl StabilityCheck {
-    /// The instance holds the end of a step.
+    /// On entry the instance holds the end of a step.
     pub fn check(&mut self, instance: &mut ModelInstance, settings: &Settings) -> Option<Diagnostic> {
         let jacobian = &instance.program.jacobian;
         let count = instance.stats.accepted_steps;

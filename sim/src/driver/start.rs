@@ -5,17 +5,20 @@ use halfarrow_model::diagnostic::{Code, Diagnostic, listed};
 
 use super::chatter::ChatterDetector;
 use super::checkpoints::Checkpoints;
-use super::instant::Calendar;
-use super::locate::Locator;
+use super::instant::EventSchedule;
+use super::locate::RootFinder;
 use super::record::Recorder;
 use super::{Driver, delays, prepare};
 use crate::instance::ModelInstance;
-use crate::instance::blame::Suspect;
-use crate::instance::latch::resolution;
+use crate::instance::diagnose::Suspect;
+use crate::instance::switching::time_resolution;
 use crate::numeric::{are_finite, largest};
 use crate::program::{Program, Switch};
 use crate::solver::{Integrator, Options};
-use crate::{Course, Failure, Progress, Run, Settings, StartFrom, horizon, steady};
+use crate::{Course, Failure, Progress, Run, Settings, StartFrom, steady, stop_time};
+
+/// Initial values satisfy a constraint if its sum is under this fraction of its largest term.
+const CONSISTENT: f64 = 1e-9;
 
 /// What every run from the same values begins with.
 pub struct Start<'p> {
@@ -26,20 +29,21 @@ pub struct Start<'p> {
     pub warnings: Vec<Diagnostic>,
 }
 
-/// A run that may have to be made again.
+/// The result of one run, which may have to be repeated at a tighter tolerance or with more rows.
 #[derive(Default)]
-pub struct Trial {
+pub struct RunAttempt {
     pub run: Run,
-    /// If it needs checking.
+    /// Present if the run needs checking.
     pub checkpoints: Option<Checkpoints>,
     pub is_exact: bool,
-    pub has_lost_a_decay: bool,
+    /// Whether a state decayed beyond its error control, and then mattered again.
+    pub needs_deep_decays: bool,
     /// The times of the rows that it should have had, if it needs more.
     pub rows: Option<Vec<f64>>,
 }
 
-impl Trial {
-    pub fn is_sound(&self) -> bool {
+impl RunAttempt {
+    pub fn has_succeeded(&self) -> bool {
         !self.run.has_failed() && !self.run.is_cancelled
     }
 }
@@ -62,33 +66,34 @@ impl<'p> Start<'p> {
             return Err(warnings);
         }
         let stop =
-            settings.stop.unwrap_or_else(|| horizon::choose_stop(&instance, settings.must_settle, &mut warnings));
+            settings.stop.unwrap_or_else(|| stop_time::choose_stop(&instance, settings.must_settle, &mut warnings));
         Ok(Self { instance, stop, warnings })
     }
 
     /// With `checked_rows`, it keeps what a comparison needs.
-    pub fn run(&self, settings: &Settings, checked_rows: Option<&[f64]>, progress: Progress) -> Trial {
+    pub fn run(&self, settings: &Settings, checked_rows: Option<&[f64]>, progress: Progress) -> RunAttempt {
         let run = Run { stop: self.stop, diagnostics: self.warnings.clone(), ..Run::default() };
         match Driver::new(self.instance.clone(), settings, run) {
             Ok(mut driver) => {
                 driver.checkpoints = checked_rows.map(|rows| Checkpoints::new(driver.program, self.stop, rows));
                 let run = driver.complete(progress);
                 let is_exact = driver.integrator.is_exact();
-                let has_lost_a_decay = driver.recorder.shows_a_decay || driver.integrator.has_regrowth();
+                let needs_deep_decays = driver.recorder.output_reads_decay || driver.integrator.has_regrowth();
                 let checkpoints = driver.checkpoints.take().filter(|_| !is_exact || driver.may_be_chaotic());
-                let rows = driver.recorder.envelope.and_then(|envelope| envelope.times(&run));
-                Trial { run, checkpoints, is_exact, has_lost_a_decay, rows }
+                let rows = driver.recorder.row_refiner.and_then(|row_refiner| row_refiner.times(&run));
+                RunAttempt { run, checkpoints, is_exact, needs_deep_decays, rows }
             }
             Err(failure) => {
                 let diagnostics = self.warnings.iter().cloned().chain([*failure]).collect();
-                Trial { run: Run { stop: self.stop, diagnostics, ..Run::default() }, ..Trial::default() }
+                RunAttempt { run: Run { stop: self.stop, diagnostics, ..Run::default() }, ..RunAttempt::default() }
             }
         }
     }
 }
 
 impl<'p> Driver<'p> {
-    /// Goes through the first instant. The instance holds the values from just before it, and `run` has the stop time.
+    /// Goes through the first instant. On entry the instance holds the values from just before it, and `run` has the
+    /// stop time.
     pub fn new(mut instance: ModelInstance<'p>, settings: &Settings, run: Run) -> Result<Self, Failure> {
         let program = instance.program;
         let span = run.stop;
@@ -98,7 +103,7 @@ impl<'p> Driver<'p> {
             _ => delays::longest_step(&instance).min(settings.max_step.unwrap_or(f64::INFINITY)),
         };
         let recorder = Recorder::new(&mut instance, settings, run)?;
-        let is_followed = recorder.is_following() || recorder.envelope.is_some() || settings.record_course;
+        let is_sampled = recorder.samples_waveform() || recorder.row_refiner.is_some() || settings.record_course;
         let mut driver = Self {
             time: 0.0,
             is_over: false,
@@ -108,28 +113,28 @@ impl<'p> Driver<'p> {
             integrator: Integrator::new(
                 program,
                 settings,
-                Options { solver: settings.solver, longest, span, is_followed },
+                Options { solver: settings.solver, longest, span, is_sampled },
             ),
-            locator: Locator::new(program),
-            calendar: Calendar::new(&mut instance)?,
+            root_finder: RootFinder::new(program),
+            schedule: EventSchedule::new(&mut instance)?,
             chatter: ChatterDetector::new(program, span),
             checkpoints: None,
             stability: Default::default(),
-            pace: Default::default(),
+            progress_check: Default::default(),
             span,
             edge: None,
             segment_start: 0.0,
-            blind: 0.0,
-            last_blind: 0.0,
+            guard_holdoff: 0.0,
+            last_holdoff: 0.0,
             has_new_inputs: false,
             located_count: 0,
             jump_count: 0,
-            trouble: None,
+            failed_point: None,
             failures: (f64::NEG_INFINITY, 0),
             scratch: Default::default(),
             instance,
         };
-        driver.settle_instant(true)?;
+        driver.iterate_events(true)?;
         let start = driver.instance.states();
         driver.recorder.run.course =
             settings.record_course.then(|| Course { start: start.to_vec(), ..Course::default() });
@@ -137,11 +142,12 @@ impl<'p> Driver<'p> {
         Ok(driver)
     }
 
-    /// After an exact run. Chaos needs the states to decide something again and again, and a mode that parts them.
+    /// Called after an exact run. Chaos needs repeated switching that depends on the states, and a mode in which
+    /// solutions diverge.
     fn may_be_chaotic(&mut self) -> bool {
         const FEW_DECISIONS: usize = 4;
         let program = self.program;
-        let is_continuous = !program.switches[program.timed_count..].iter().any(Switch::is_abrupt);
+        let is_continuous = !program.switches[program.timed_count..].iter().any(Switch::is_discontinuous);
         !program.discrete.samples.is_empty()
             || (self.located_count > FEW_DECISIONS && !(is_continuous && self.integrator.contracts(&mut self.instance)))
     }
@@ -158,7 +164,7 @@ pub fn after_start(mut instance: ModelInstance) -> Result<(ModelInstance, Vec<Di
 /// Loads every integral and held value as it is just before t = 0.
 pub fn set_initial_values(instance: &mut ModelInstance, warnings: &mut Vec<Diagnostic>) -> Result<(), Failure> {
     let program = instance.program;
-    let before = -resolution(0.0);
+    let before = -time_resolution(0.0);
     let system = program.system;
     let discrete = &program.discrete;
     instance.load(0.0, &vec![0.0; system.integrals.len()]);
@@ -166,7 +172,7 @@ pub fn set_initial_values(instance: &mut ModelInstance, warnings: &mut Vec<Diagn
     discrete.samples.iter().flat_map(|group| &group.update.targets).for_each(|&held| instance.set(held, 0.0));
     let modes = instance.values(&discrete.modes.values);
     discrete.modes.targets.iter().zip(modes).for_each(|(&mode, value)| instance.set(mode, value));
-    instance.latch(before);
+    instance.update_switches(before);
 
     let given = instance.values(&discrete.given);
     if !are_finite(&given) {
@@ -175,16 +181,16 @@ pub fn set_initial_values(instance: &mut ModelInstance, warnings: &mut Vec<Diagn
             owner: program.owner(index),
             title: format!("the initial `{}`", program.state_name(index)),
         });
-        return Err(instance.blame(&discrete.given, suspects.collect()));
+        return Err(instance.diagnose(&discrete.given, suspects.collect()));
     }
     instance.load(0.0, &given);
-    instance.latch(before);
+    instance.update_switches(before);
     let mut values = instance.values(&discrete.ties).into_iter();
     for tie in &system.start.ties {
         let is_consistent =
-            misfits(&tie.checks, &mut values).iter().all(|&(sum, size)| sum.is_nan() || sum.abs() <= 1e-9 * size);
+            misfits(&tie.checks, &mut values).iter().all(|&(sum, size)| sum.is_nan() || sum.abs() <= CONSISTENT * size);
         for (&(index, _), value) in tie.followers.iter().zip(&mut values) {
-            // What is not a store only guesses here: the jump that follows finds it.
+            // For an integral that is not a store this is only a guess. The jump that follows finds its value.
             let is_store = matches!(system.integrals[index].origin, Origin::Store(_));
             if (is_store && is_consistent) || (!is_store && value.is_finite()) {
                 instance.set_integral(index, value);
@@ -202,7 +208,7 @@ pub fn set_initial_values(instance: &mut ModelInstance, warnings: &mut Vec<Diagn
             warnings.push(Diagnostic::warning(Code::InitialJump, message).naming(names).with_hint(hint));
         }
     }
-    instance.latch(before);
+    instance.update_switches(before);
     Ok(())
 }
 

@@ -46,7 +46,7 @@ impl Compared {
         largest(self.residuals())
     }
 
-    /// The part of the data's variance that the model explains. `None` if they have none.
+    /// The fraction of the data's variance that the model explains. `None` if they have none.
     pub fn r_squared(&self) -> Option<f64> {
         let values = &self.measured.values;
         let spread = deviation(&self.measured.values);

@@ -62,17 +62,17 @@ pub fn assign(
     let mut time = None;
     let mut inputs = Vec::new();
     let mut outputs = Vec::new();
-    let mut strangers = Vec::new();
+    let mut unknown_columns = Vec::new();
     for (index, (at, name)) in named.iter().enumerate() {
         if name == "t" {
             time = Some(*at);
         } else if is_input(name) {
             inputs.push((*at, name.clone()));
         } else if index < given || readable.iter().any(|output| output.name == *name && varies(output)) {
-            // What the user named and the model lacks is refused with the model's own words, when it is derived.
+            // A name that the user gave and the model lacks is refused later, with the derivation's own message.
             outputs.push((*at, name.clone()));
         } else {
-            strangers.push(name);
+            unknown_columns.push(name);
             continue;
         }
         if let Some((first, _)) = named[..index].iter().find(|column| column.1 == *name) {
@@ -87,16 +87,16 @@ pub fn assign(
             .with_hint(hint)
             .into());
     };
-    let meant = strangers.iter().find_map(|name| nearest(name, known.iter().map(String::as_str)));
-    let strangers = Vec::from_iter(strangers.iter().map(|name| excerpt(name)));
+    let meant = unknown_columns.iter().find_map(|name| nearest(name, known.iter().map(String::as_str)));
+    let unknown_columns = Vec::from_iter(unknown_columns.iter().map(|name| excerpt(name)));
     let meant = did_you_mean(meant);
     if outputs.is_empty() {
         let message = format!("no column of `{file}` is a variable or a signal of the model{meant}");
         let hint = format!("{}. Say what one measures, with `--column NAME=COLUMN`", sheet.choices());
         return Err(Diagnostic::error(Code::UnknownName, message).with_hint(hint).into());
     }
-    if !strangers.is_empty() {
-        let message = format!("the model has no input or output for {} in `{file}`{meant}", listed(&strangers));
+    if !unknown_columns.is_empty() {
+        let message = format!("the model has no input or output for {} in `{file}`{meant}", listed(&unknown_columns));
         let hint = "such a column is left out. `--column NAME=COLUMN` says what it is, and `--ignore COLUMN` that it is nothing";
         warnings.push(Diagnostic::warning(Code::UnknownName, message).with_hint(hint));
     }

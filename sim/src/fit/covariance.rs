@@ -1,12 +1,24 @@
-//! How well the data fix each estimate: standard errors from the curvature at the fit, and what is in doubt.
+//! Standard errors and correlations from the curvature of the cost at the fit, with warnings where the data do not
+//! identify a parameter.
 
 use halfarrow_model::diagnostic::{Code, Diagnostic, listed};
 use nalgebra::DMatrix;
 
 use super::Experiment;
-use super::descent::{End, NULL, modes};
+use super::descent::{MIN_EIGENVALUE, Minimum, modes};
 use super::free::Unknown;
 use crate::numeric::rounded;
+
+/// A parameter is identifiable if its diagonal entry in the projection onto the null space is under this.
+const MAX_NULL_SHARE: f64 = 1e-6;
+/// Two unidentifiable parameters are reported together if their correlation in that projection is over this.
+const MIN_NULL_COUPLING: f64 = 0.05;
+/// Two estimates that are correlated more than this always get a warning.
+const EXTREME_CORRELATION: f64 = 0.9999;
+/// Above this correlation they get one if either has a large standard error.
+const HIGH_CORRELATION: f64 = 0.99;
+/// A standard error is large from this fraction of its estimate.
+const LARGE_ERROR: f64 = 0.1;
 
 pub struct Covariance {
     pub errors: Vec<Option<f64>>,
@@ -28,7 +40,7 @@ impl Covariance {
 }
 
 /// A parameter on a bound counts as fixed there.
-pub fn judge(experiment: &Experiment, unknowns: &[Unknown], end: &End) -> Covariance {
+pub fn judge(experiment: &Experiment, unknowns: &[Unknown], end: &Minimum) -> Covariance {
     let count = unknowns.len();
     let values = &end.point.values;
     let matrix = &end.normal.matrix;
@@ -53,16 +65,18 @@ pub fn judge(experiment: &Experiment, unknowns: &[Unknown], end: &End) -> Covari
     judge_residuals(experiment, end, &mut result);
     let Some(modes) = modes(matrix, &scales) else { return result };
 
-    // The inverse where the matrix has one, and the projection onto the changes that the data cannot see.
+    // The pseudo-inverse of the matrix, and the projection onto its null space: the changes that the data cannot see.
     let mut inverse = DMatrix::<f64>::zeros(count, count);
     let mut unseen = DMatrix::<f64>::zeros(count, count);
-    for (way, &curvature) in modes.eigenvectors.column_iter().zip(&modes.eigenvalues) {
-        let (sum, factor) = if curvature > NULL { (&mut inverse, curvature.recip()) } else { (&mut unseen, 1.0) };
-        sum.ger(factor, &way, &way, 1.0);
+    for (direction, &curvature) in modes.eigenvectors.column_iter().zip(&modes.eigenvalues) {
+        let (sum, factor) =
+            if curvature > MIN_EIGENVALUE { (&mut inverse, curvature.recip()) } else { (&mut unseen, 1.0) };
+        sum.ger(factor, &direction, &direction, 1.0);
     }
-    let is_fixed = |index: usize| scales[index] > 0.0 && unseen[(index, index)] < 1e-6;
+    let is_fixed = |index: usize| scales[index] > 0.0 && unseen[(index, index)] < MAX_NULL_SHARE;
     let loose: Vec<usize> = (0..count).filter(|&index| scales[index] > 0.0 && !is_fixed(index)).collect();
-    let are_tied = |a: usize, b: usize| unseen[(a, b)].abs() > 0.05 * (unseen[(a, a)] * unseen[(b, b)]).sqrt();
+    let are_tied =
+        |a: usize, b: usize| unseen[(a, b)].abs() > MIN_NULL_COUPLING * (unseen[(a, a)] * unseen[(b, b)]).sqrt();
     for group in groups(loose, are_tied) {
         let about: Vec<&Unknown> = group.iter().map(|&index| &unknowns[index]).collect();
         let names = listed(about.iter().map(|unknown| &unknown.name));
@@ -82,7 +96,7 @@ pub fn judge(experiment: &Experiment, unknowns: &[Unknown], end: &End) -> Covari
     let share = |index: usize| error(index) / values[index].abs();
     let are_close = |a: usize, b: usize| {
         let closeness = correlation(a, b).abs();
-        closeness > 0.9999 || (closeness > 0.99 && share(a).max(share(b)) > 0.1)
+        closeness > EXTREME_CORRELATION || (closeness > HIGH_CORRELATION && share(a).max(share(b)) > LARGE_ERROR)
     };
     for group in groups(fixed, are_close) {
         let about: Vec<&Unknown> = group.iter().map(|&index| &unknowns[index]).collect();
@@ -99,7 +113,7 @@ pub fn judge(experiment: &Experiment, unknowns: &[Unknown], end: &End) -> Covari
     result
 }
 
-fn judge_residuals(experiment: &Experiment, end: &End, result: &mut Covariance) {
+fn judge_residuals(experiment: &Experiment, end: &Minimum, result: &mut Covariance) {
     if !end.has_converged {
         let message = "the fit was still improving when it reached its limit of steps".into();
         result.warn(Code::PoorFit, &[], message, "start again from these values, or free fewer parameters");
@@ -114,7 +128,7 @@ fn judge_residuals(experiment: &Experiment, end: &End, result: &mut Covariance) 
     }
 }
 
-/// The members, parted into the sets that links join.
+/// The connected components of `members` under `are_linked`.
 fn groups(mut members: Vec<usize>, are_linked: impl Fn(usize, usize) -> bool) -> Vec<Vec<usize>> {
     let mut groups = Vec::new();
     while !members.is_empty() {

@@ -4,29 +4,38 @@ use nalgebra::{DMatrix, DVector, Dyn, SymmetricEigen};
 
 use super::Experiment;
 use super::free::Unknown;
-use super::slopes::{Difference, Normal, normal_equations};
+use super::slopes::{Difference, NormalEquations, normal_equations};
 use super::trials::{Point, Trials};
 
-/// With unit columns, a smaller eigenvalue of the normal matrix is lost in the error of the differences.
-pub const NULL: f64 = 1e-8;
+/// With the Jacobian's columns scaled to unit length, a smaller eigenvalue of the normal matrix is lost in the error of
+/// the finite differences.
+pub const MIN_EIGENVALUE: f64 = 1e-8;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Stage {
-    /// Far from the answer. A parameter moves by factors and keeps its sign, and the outputs count alike.
+    /// Far from the answer. A parameter moves on a logarithmic scale and keeps its sign, and all outputs have equal
+    /// weight.
     Rough,
-    /// Near it. A parameter may reach or cross zero, and each output counts by the inverse of its noise.
+    /// Near the answer. A parameter may reach or cross zero, and each output is weighted by the inverse of its noise
+    /// variance.
     Fine,
 }
 
 /// Where a descent ended.
-pub struct End {
+pub struct Minimum {
     pub point: Point,
-    pub normal: Normal,
+    pub normal: NormalEquations,
     pub cost: f64,
     pub has_converged: bool,
 }
 
-pub fn descend(trials: &Trials, unknowns: &[Unknown], mut point: Point, stage: Stage, mut steps_left: usize) -> End {
+pub fn descend(
+    trials: &Trials,
+    unknowns: &[Unknown],
+    mut point: Point,
+    stage: Stage,
+    mut steps_left: usize,
+) -> Minimum {
     let experiment = trials.experiment;
     let is_fine = stage == Stage::Fine;
     let mut differences = vec![None; unknowns.len()];
@@ -43,10 +52,10 @@ pub fn descend(trials: &Trials, unknowns: &[Unknown], mut point: Point, stage: S
         let negligible = if is_fine { 1e-4 * cost / point.count() as f64 } else { 1e-4 * cost };
         let model = Quadratic::new(unknowns, &point.values, &normal, stage);
         let Some(model) = model.filter(|model| !is_stalled && model.gain(0.0) > negligible) else {
-            return End { point, normal, cost, has_converged: true };
+            return Minimum { point, normal, cost, has_converged: true };
         };
         if steps_left == 0 {
-            return End { point, normal, cost, has_converged: false };
+            return Minimum { point, normal, cost, has_converged: false };
         }
         steps_left -= 1;
         loop {
@@ -54,19 +63,19 @@ pub fn descend(trials: &Trials, unknowns: &[Unknown], mut point: Point, stage: S
                 damping *= 2.0;
             }
             let values = model.moved(unknowns, &point.values, damping);
-            let hoped = model.gain(damping);
-            if values == point.values || hoped < 0.01 * negligible || damping > 1e12 {
-                return End { point, normal, cost, has_converged: true };
+            let predicted_gain = model.gain(damping);
+            if values == point.values || predicted_gain < 0.01 * negligible || damping > 1e12 {
+                return Minimum { point, normal, cost, has_converged: true };
             }
             let trial = trials.point(values, point.rows).map(|trial| (cost - trial.cost(experiment, &weights), trial));
             let Some((gain, trial)) = trial.filter(|trial| trial.0 > 0.0) else {
-                damping = (10.0 * damping).max(0.1 * model.softest());
+                damping = (10.0 * damping).max(0.1 * model.min_relative_curvature());
                 continue;
             };
             // Where the data are as exact as the solver, its error is all that is left to fit.
             let is_still = |(new, old): (&f64, &f64)| (new - old).abs() <= trials.settings.rtol * old.abs();
             is_stalled = trial.values.iter().zip(&point.values).all(is_still) || gain < 0.1 * negligible;
-            damping *= match gain / hoped {
+            damping *= match gain / predicted_gain {
                 0.75.. => 0.1,
                 0.25.. => 0.5,
                 _ => 2.0,
@@ -77,43 +86,49 @@ pub fn descend(trials: &Trials, unknowns: &[Unknown], mut point: Point, stage: S
     }
 }
 
-/// By output, the inverse of its residuals' variance. Weighing anew at each step leads to the greatest likelihood.
+/// For each output, the inverse of its residuals' variance. Reweighting at each step converges to the
+/// maximum-likelihood estimate.
 pub fn noise_weights(experiment: &Experiment, point: &Point) -> Vec<f64> {
     let pooled = point.cost(experiment, &vec![1.0; experiment.outputs.len()]) / point.count() as f64;
     let weight = |output: usize| {
-        // So few values could be met exactly, and would then outweigh all the others.
+        // So few values could be fitted exactly, and would then outweigh all the others.
         let is_scarce = point.predicted[output].len() <= 2 * point.values.len() + 2;
         1.0 / if is_scarce { pooled } else { point.misfit(experiment, output).powi(2) }.max(1e-12)
     };
     (0..experiment.outputs.len()).map(weight).collect()
 }
 
-/// The normal matrix with each parameter in units of its scale, taken apart. `None` if it is not finite.
+/// The eigendecomposition of the normal matrix, with each parameter in units of its scale. `None` if it is not finite.
 pub fn modes(matrix: &DMatrix<f64>, scales: &[f64]) -> Option<SymmetricEigen<f64, Dyn>> {
     let scaled = matrix.map_with_location(|row, column, entry| scales[row] * entry * scales[column]);
     scaled.iter().all(|entry| entry.is_finite()).then(|| scaled.try_symmetric_eigen(f64::EPSILON, 100_000))?
 }
 
-/// The cost near a point, along the directions in which the data have a say.
+/// The quadratic model of the cost near a point, along the directions that the data determine.
 struct Quadratic {
-    /// By parameter: its change for a step of one, which is zero if it is held; and whether it moves by factors.
+    /// For each parameter: its change for a step of one, which is zero if it is held; and whether it moves by factors.
     scales: Vec<f64>,
     is_logarithmic: Vec<bool>,
     /// Each direction, its curvature, and the gradient along it.
     directions: Vec<(DVector<f64>, f64, f64)>,
-    stiffest: f64,
+    max_curvature: f64,
 }
 
 impl Quadratic {
-    fn new(unknowns: &[Unknown], values: &[f64], Normal { matrix, gradient }: &Normal, stage: Stage) -> Option<Self> {
+    fn new(
+        unknowns: &[Unknown],
+        values: &[f64],
+        NormalEquations { matrix, gradient }: &NormalEquations,
+        stage: Stage,
+    ) -> Option<Self> {
         let of_parameter = |(index, (unknown, &value)): (usize, (&Unknown, &f64))| {
-            let is_pressed = if gradient[index] > 0.0 { value >= unknown.high } else { value <= unknown.low };
+            let is_on_bound = if gradient[index] > 0.0 { value >= unknown.high } else { value <= unknown.low };
             let is_logarithmic = stage == Stage::Rough && value != 0.0 && !unknown.may_change_sign();
             let scale = match matrix[(index, index)] {
-                curvature if is_pressed || curvature == 0.0 => 0.0,
+                curvature if is_on_bound || curvature == 0.0 => 0.0,
                 _ if is_logarithmic => value,
                 curvature if stage == Stage::Fine => curvature.sqrt().recip(),
-                // As far as it would go if it were alone, and some way further.
+                // Three times the Newton step for this parameter alone, and at least its own size.
                 curvature => (3.0 * gradient[index].abs() / curvature).max(value.abs()),
             };
             (scale, is_logarithmic)
@@ -121,33 +136,34 @@ impl Quadratic {
         let (scales, is_logarithmic): (Vec<f64>, _) = unknowns.iter().zip(values).enumerate().map(of_parameter).unzip();
         let modes = modes(matrix, &scales)?;
         let gradient = gradient.component_mul(&DVector::from_column_slice(&scales));
-        let stiffest = modes.eigenvalues.max();
-        let least = if stage == Stage::Fine { NULL } else { NULL * stiffest };
+        let max_curvature = modes.eigenvalues.max();
+        let least = if stage == Stage::Fine { MIN_EIGENVALUE } else { MIN_EIGENVALUE * max_curvature };
         let directions = modes.eigenvectors.column_iter().zip(&modes.eigenvalues).filter(|mode| *mode.1 > least);
-        let directions =
-            directions.map(|(way, &curvature)| (way.into_owned(), curvature, way.dot(&gradient))).collect();
-        Some(Self { scales, is_logarithmic, directions, stiffest })
+        let directions = directions
+            .map(|(direction, &curvature)| (direction.into_owned(), curvature, direction.dot(&gradient)))
+            .collect();
+        Some(Self { scales, is_logarithmic, directions, max_curvature })
     }
 
-    /// `damping` is a part of the greatest curvature.
+    /// `damping` is a fraction of the greatest curvature.
     fn step(&self, damping: f64) -> DVector<f64> {
-        self.directions.iter().fold(DVector::zeros(self.scales.len()), |step, (way, curvature, gradient)| {
-            step + way * (gradient / (curvature + damping * self.stiffest))
+        self.directions.iter().fold(DVector::zeros(self.scales.len()), |step, (direction, curvature, gradient)| {
+            step + direction * (gradient / (curvature + damping * self.max_curvature))
         })
     }
 
-    /// By how much that step should lower the cost.
+    /// The reduction in the cost that the model predicts for that step.
     fn gain(&self, damping: f64) -> f64 {
         let gains = self.directions.iter().map(|(_, curvature, gradient)| {
-            let length = gradient / (curvature + damping * self.stiffest);
+            let length = gradient / (curvature + damping * self.max_curvature);
             length * (2.0 * gradient - curvature * length)
         });
         gains.sum()
     }
 
-    /// Less damping than this changes no step.
-    fn softest(&self) -> f64 {
-        self.directions.iter().map(|direction| direction.1 / self.stiffest).fold(1.0, f64::min)
+    /// The least curvature as a fraction of the greatest. Damping below this hardly changes the step.
+    fn min_relative_curvature(&self) -> f64 {
+        self.directions.iter().map(|direction| direction.1 / self.max_curvature).fold(1.0, f64::min)
     }
 
     fn moved(&self, unknowns: &[Unknown], values: &[f64], damping: f64) -> Vec<f64> {

@@ -19,6 +19,9 @@ use super::record::{self, Channel, Reading, Record};
 use super::{columns, slopes};
 use crate::numeric::{largest, rounded};
 
+/// Times that differ by under this fraction are one row.
+const SAME_TIME: f64 = 1e-13;
+
 /// It is derived once, and serves any number of fits.
 pub struct Experiment {
     /// Those of the model, and of the way the file was read.
@@ -34,13 +37,13 @@ pub struct Experiment {
     /// The rows of a run, on its own clock: 0, and each later time at which an output was measured.
     pub(super) times: Arc<[f64]>,
     pub(super) inputs: Vec<Channel>,
-    /// By output of the graph.
+    /// Indexed by output of the graph.
     pub(super) outputs: Vec<Output>,
 }
 
 pub(super) struct Output {
     pub measured: Channel,
-    /// By value: its place in the times.
+    /// For each value: its place in the times.
     pub rows: Vec<usize>,
     /// The measured values' standard deviation, or if they are all the same, their size.
     pub spread: f64,
@@ -65,7 +68,8 @@ impl Experiment {
         });
         let Record { start, mut inputs, mut outputs } = record.map_err(|fault| vec![*fault])?;
 
-        // A waveform that is replaced still gives its unit, but its impulses would stay in the equations.
+        // A waveform that the data replace still gives its unit. One with `der()` is removed first, or its impulses
+        // would stay in the equations.
         let impulsive = graph.inputs.iter().filter(|input| input.waveform.as_ref().is_some_and(Formula::has_rate));
         let impulsive = impulsive.filter(|input| inputs.iter().any(|entry| entry.0.name == input.name));
         let mut model = model.clone();
@@ -128,7 +132,8 @@ impl Experiment {
     }
 }
 
-/// The unit of anything else may rest on a bare number, which can stand for any unit.
+/// Whether a formula is just one variable, so that its unit is certain. Any other may contain a bare number, which can
+/// stand for any unit.
 fn is_variable(graph: &Graph, formula: &Formula) -> bool {
     let is_plain = |formula: &Formula| matches!(formula, Tree::Leaf(Term::Variable(_) | Term::Bond(..)));
     match formula {
@@ -205,7 +210,7 @@ fn place_rows(channels: Vec<Channel>, start: f64) -> (Arc<[f64]>, Vec<Output>) {
         channels.iter().flat_map(|channel| &channel.time).map(|time| time - start).chain([0.0]).collect();
     times.sort_by(f64::total_cmp);
     // A run cannot tell such times apart.
-    times.dedup_by(|later, earlier| *later - *earlier <= 1e-13 * *later);
+    times.dedup_by(|later, earlier| *later - *earlier <= SAME_TIME * *later);
     let output = |measured: Channel| {
         let rows = measured
             .time

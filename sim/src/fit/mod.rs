@@ -23,14 +23,17 @@ pub use self::record::{Channel, Reading};
 use self::trials::Trials;
 use crate::{Program, Settings};
 
-/// Is told now and then, from any thread, how many runs have begun, and says whether to go on.
+/// A validation warns of an output of which the model explains less variance than this.
+const MIN_R_SQUARED: f64 = 0.5;
+
+/// Is told now and then, from any thread, how many runs have begun, and returns whether to go on.
 pub type Watcher<'a> = &'a (dyn Fn(usize) -> bool + Sync);
 
 #[derive(Clone, Debug, Default)]
 pub struct Fit {
     /// In the order in which they were freed.
     pub estimates: Vec<Estimate>,
-    /// By estimate, each way. `None` where either has no standard error.
+    /// For each estimate, each way. `None` where either has no standard error.
     pub correlations: Vec<Vec<Option<f64>>>,
     /// `None` if the fit was cancelled. The estimates are then as far as it had got.
     pub agreement: Option<Agreement>,
@@ -96,8 +99,9 @@ impl Experiment {
         Ok(Fit { estimates, correlations: covariance.correlations, agreement, runs, warnings })
     }
 
-    /// The same, and then how well the estimates predict the `second` data. The agreements are taken out of the fit: none if
-    /// it was cancelled. A fit is worth having though its validation fails, so those faults are among its warnings.
+    /// The same, and then how well the estimates predict the `second` data. The agreements are taken out of the fit:
+    /// none if it was cancelled. A fit is worth having though its validation fails, so those faults are among its
+    /// warnings.
     pub fn fit_and_validate(
         &self,
         free: &[Free],
@@ -136,7 +140,8 @@ impl Experiment {
             estimates.iter().filter_map(|estimate| Some((self.parameter(&estimate.name)?, estimate.value))).unzip();
         let mut agreement = agreement::measure(&Trials::new(self, &program, ids, settings, watcher), &values)?;
         if let Some(Agreement { outputs, warnings, .. }) = &mut agreement {
-            let poor = outputs.iter().filter(|output| output.r_squared().is_some_and(|explained| explained < 0.5));
+            let poor =
+                outputs.iter().filter(|output| output.r_squared().is_some_and(|explained| explained < MIN_R_SQUARED));
             warnings.extend(poor.map(|output| {
                 let message =
                     format!("the model explains less than half of `{}` in `{}`", output.measured.name, self.file);

@@ -1,24 +1,28 @@
-//! Looks for the best fit, and not only the nearest.
+//! A multi-start search for the best fit, and not only the nearest local minimum.
 //!
-//! An oscillation at the wrong frequency is a local minimum, but not over its first cycle. So where a plain descent
-//! leaves more than noise, the fit starts again on the beginning of the data and takes in ever more of it, from the
-//! given values and then from others around them.
+//! An oscillation at the wrong frequency is a local minimum over the whole record, but not over its first cycle. So if
+//! a plain descent leaves more than noise, the fit restarts on the beginning of the data and takes in more and more of
+//! it. It does so from the given values, and then from others around them.
 
 use halfarrow_model::diagnostic::{Code, Diagnostic};
 use rayon::prelude::*;
 
 use super::Experiment;
-use super::descent::{End, Stage, descend};
+use super::descent::{Minimum, Stage, descend};
 use super::free::Unknown;
 use super::trials::{Point, Trials};
 
-const MOST_STEPS: usize = 60;
+const MAX_STEPS: usize = 60;
 const RESTARTS: usize = 8;
 /// Other starts lie within this factor of the given one.
 const REACH: f64 = 20.0;
+/// Two starts have found the same minimum if their misfits differ by under this fraction.
+const SAME_MISFIT: f64 = 0.05;
+/// A start is refined only if its misfit is under this fraction of the best so far.
+const IMPROVEMENT: f64 = 0.98;
 
 /// `None` if it was cancelled before any run finished.
-pub fn search(trials: &mut Trials, unknowns: &[Unknown]) -> Result<Option<End>, Vec<Diagnostic>> {
+pub fn search(trials: &mut Trials, unknowns: &[Unknown]) -> Result<Option<Minimum>, Vec<Diagnostic>> {
     let experiment = trials.experiment;
     let rows = trials.experiment.times.len();
     let start: Vec<f64> = unknowns.iter().map(|unknown| unknown.start).collect();
@@ -27,8 +31,8 @@ pub fn search(trials: &mut Trials, unknowns: &[Unknown]) -> Result<Option<End>, 
     trials.most_steps = trials.most_steps.min(20 * usual + 100 * rows + 20_000);
     let trials = &*trials;
 
-    let rough = |point| descend(trials, unknowns, point, Stage::Rough, MOST_STEPS).point;
-    let fine = |point| descend(trials, unknowns, point, Stage::Fine, MOST_STEPS);
+    let rough = |point| descend(trials, unknowns, point, Stage::Rough, MAX_STEPS).point;
+    let fine = |point| descend(trials, unknowns, point, Stage::Fine, MAX_STEPS);
     let is_good = |point: &Point| !(0..experiment.outputs.len()).any(|output| point.misses(experiment, output));
     let mut best = trials.point_of(&first, start.clone(), rows).map(rough).map(fine);
     let windows = windows(experiment, unknowns.len());
@@ -44,13 +48,13 @@ pub fn search(trials: &mut Trials, unknowns: &[Unknown]) -> Result<Option<End>, 
         let Some(point) = trials.point(early, rows).map(rough) else { continue };
         let new = misfit(experiment, &point);
         let old = best.as_ref().map(|best| misfit(experiment, &best.point));
-        // Few models meet real data to within their noise. A close fit that other starts lead to as well will do.
-        confirmations += match old.filter(|old| (new / old - 1.0).abs() < 0.05) {
+        // Few models fit real data to within their noise. So a close fit is accepted if other starts lead to it too.
+        confirmations += match old.filter(|old| (new / old - 1.0).abs() < SAME_MISFIT) {
             Some(..0.1) => 2,
             Some(..0.5) => 1,
             _ => 0,
         };
-        if old.is_none_or(|old| new < 0.98 * old) {
+        if old.is_none_or(|old| new < IMPROVEMENT * old) {
             let end = fine(point);
             if old.is_none_or(|old| misfit(experiment, &end.point) < old) {
                 (best, confirmations) = (Some(end), 0);
@@ -67,14 +71,15 @@ pub fn search(trials: &mut Trials, unknowns: &[Unknown]) -> Result<Option<End>, 
     }
 }
 
-/// The geometric mean over all measured values of their output's misfit. The less it is, the more likely the point.
+/// The geometric mean of the outputs' misfits, weighted by their numbers of values. The smaller it is, the greater the
+/// likelihood.
 fn misfit(experiment: &Experiment, point: &Point) -> f64 {
     let outputs = point.predicted.iter().enumerate().filter(|(_, values)| !values.is_empty());
     let logs = outputs.map(|(output, values)| values.len() as f64 * point.misfit(experiment, output).max(1e-6).ln());
     (logs.sum::<f64>() / point.count() as f64).exp()
 }
 
-/// Numbers of rows, the last of them all. Each takes in twice as many from where the data first move.
+/// The numbers of rows in growing windows, ending with all the rows. Each has twice as many after the data first move.
 fn windows(experiment: &Experiment, unknowns: usize) -> Vec<usize> {
     let onsets = experiment.outputs.iter().filter_map(|output| {
         let values = &output.measured.values;
@@ -86,7 +91,8 @@ fn windows(experiment: &Experiment, unknowns: usize) -> Vec<usize> {
     lengths.map(|length| onset + length).chain([rows]).collect()
 }
 
-/// Values spread evenly around the start or between the bounds, those that suit the first rows best coming first.
+/// Starting values spread evenly around the given start or between the bounds, sorted by their misfit on the first
+/// `rows` rows.
 fn scattered(trials: &Trials, unknowns: &[Unknown], rows: usize) -> Vec<Vec<f64>> {
     // Roberts's sequence: the multiples of the inverse powers of the root of x^(d+1) = x + 1.
     let root = (0..30).fold(2.0_f64, |root, _| (1.0 + root).powf(1.0 / (unknowns.len() + 1) as f64));

@@ -14,19 +14,19 @@ pub enum Difference {
 }
 
 /// JᵀWJ and JᵀWr, where J holds the slopes of the outputs and r the residuals.
-pub struct Normal {
+pub struct NormalEquations {
     pub matrix: DMatrix<f64>,
     pub gradient: DVector<f64>,
 }
 
-/// `steps` are by parameter: the difference that served the last time, if there was one.
+/// `steps` has, for each parameter, the finite-difference step that worked last time, if any.
 pub fn normal_equations(
     trials: &Trials,
     (unknowns, steps): (&[Unknown], &mut [Option<f64>]),
     point: &Point,
     weights: &[f64],
     difference: Difference,
-) -> Normal {
+) -> NormalEquations {
     let experiment = trials.experiment;
     let weighed = |output: usize| weights[output].sqrt() / experiment.outputs[output].spread;
     let column = |(index, step): (usize, &mut Option<f64>)| {
@@ -50,14 +50,14 @@ pub fn normal_equations(
     let residuals = residuals.collect::<Vec<f64>>();
     let count = columns.len();
     let dot = |a: &[f64], b: &[f64]| a.iter().zip(b).map(|(a, b)| a * b).sum::<f64>();
-    Normal {
+    NormalEquations {
         matrix: DMatrix::from_fn(count, count, |row, column| dot(&columns[row], &columns[column])),
         gradient: DVector::from_fn(count, |row, _| dot(&columns[row], &residuals)),
     }
 }
 
-/// A point a step away within the bounds, and for a central difference its mirror image. The step is sized by its
-/// effect, which must stand clear of the solver's error and still be small. `None` if the parameter has no effect.
+/// A point one step away within the bounds and, for a central difference, the point one step the other way. The step is
+/// sized so that its effect is well above the solver's error, and still small. `None` if the parameter has no effect.
 fn neighbours(
     trials: &Trials,
     point: &Point,
@@ -101,7 +101,8 @@ fn neighbours(
     Some((near?.0, (difference == Difference::Central).then(|| moved(-taken)).flatten()))
 }
 
-/// The largest change in any output, as a part of that output's swing, which the solver's error follows.
+/// The largest change in any output, as a fraction of that output's variation, to which the solver's error is
+/// proportional.
 fn effect(trials: &Trials, from: &Point, to: &Point) -> f64 {
     let outputs = from.predicted.iter().zip(&to.predicted).zip(&trials.experiment.outputs);
     largest(outputs.filter(|((from, _), _)| !from.is_empty()).map(|((from, to), output)| {

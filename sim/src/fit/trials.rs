@@ -8,10 +8,15 @@ use halfarrow_core::graph::ParameterId;
 use super::{Experiment, Watcher};
 use crate::{Program, Run, Settings};
 
+/// Above this misfit, about √½, the model explains less than half of the data's variance.
+const POOR_MISFIT: f64 = 0.7;
+/// Below this misfit, a pattern in the residuals is ignored.
+const NEGLIGIBLE_MISFIT: f64 = 0.01;
+
 pub struct Trials<'a> {
     pub experiment: &'a Experiment,
     pub settings: &'a Settings,
-    /// For a trial. One that strays to where the model is slow to solve is given up.
+    /// The limit on steps in one trial. A trial that strays to values where the model is slow to solve is given up.
     pub most_steps: usize,
     program: &'a Program<'a>,
     ids: Vec<ParameterId>,
@@ -26,7 +31,7 @@ pub struct Point {
     pub values: Vec<f64>,
     /// How many of the experiment's times the run covers.
     pub rows: usize,
-    /// By output, and by measured value within those rows.
+    /// For each output, and by measured value within those rows.
     pub predicted: Vec<Vec<f64>>,
 }
 
@@ -93,13 +98,13 @@ impl Point {
         measured.iter().zip(&self.predicted[output]).map(|(measured, predicted)| measured - predicted)
     }
 
-    /// An output's sum of squared residuals, each as a part of the spread of its data.
+    /// An output's sum of squared residuals, each as a fraction of the spread of its data.
     pub fn squares(&self, experiment: &Experiment, output: usize) -> f64 {
         let spread = experiment.outputs[output].spread;
         self.residuals(experiment, output).map(|residual| (residual / spread).powi(2)).sum()
     }
 
-    /// The root of their mean.
+    /// The root mean square of those scaled residuals.
     pub fn misfit(&self, experiment: &Experiment, output: usize) -> f64 {
         (self.squares(experiment, output) / self.predicted[output].len() as f64).sqrt()
     }
@@ -122,6 +127,6 @@ impl Point {
         // Among few values, chance alone gives some correlation.
         let is_patterned = correlation > 0.5_f64.max(3.0 / (residuals.len() as f64).sqrt());
         let misfit = self.misfit(experiment, output);
-        misfit > 0.7 || (misfit > 0.01 && is_patterned)
+        misfit > POOR_MISFIT || (misfit > NEGLIGIBLE_MISFIT && is_patterned)
     }
 }

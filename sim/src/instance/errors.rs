@@ -1,36 +1,36 @@
-//! How far rounding, or an error in the variables, can move any result.
+//! Running error analysis: how far rounding, or an error in the variables, can move any result.
 //!
-//! This is the one source of every floor under a tolerance: a sum whose terms cancel is never asked for more than its
-//! terms can give.
+//! Every lower limit on a tolerance comes from here, so that a sum whose terms cancel is never asked for more accuracy
+//! than its terms have.
 
 use halfarrow_symbolic::Slot;
 
 use super::ModelInstance;
-use crate::numeric::irregular_sign;
+use crate::numeric::pseudorandom_weight;
 use crate::program::routine::Routine;
 
 /// The relative error of one operation, with a margin for the constants that it reads.
 pub const ROUNDING: f64 = 4.0 * f64::EPSILON;
 
 impl ModelInstance<'_> {
-    /// Runs a routine at the loaded point, from variables that are as right as floating point can hold them.
+    /// Runs a routine at the loaded point with error bounds, taking the variables as exact but for rounding.
     pub fn run_with_rounding(&mut self, routine: &Routine) {
         self.run_with_errors(routine, ROUNDING, |_, value| ROUNDING * value.abs());
     }
 
-    /// The same from variables that are only as right as [`Self::uncertainty`] says.
+    /// The same, with the errors in [`Self::uncertainty`] added to the variables.
     pub fn run_with_uncertainty(&mut self, routine: &Routine) {
         let uncertainty = std::mem::take(&mut self.uncertainty);
         self.run_with_errors(routine, ROUNDING, |variable, value| uncertainty[variable] + ROUNDING * value.abs());
         self.uncertainty = uncertainty;
     }
 
-    /// `error` gives that of each state and algebraic variable, from its number and its value.
+    /// The same, where `error` gives the error of each state and algebraic variable from its index and value.
     pub fn run_with_errors(&mut self, routine: &Routine, rounding: f64, error: impl Fn(usize, f64) -> f64) {
         let program = self.program;
         let order = self.program.system.order;
         if self.errors.is_empty() {
-            // The coefficients of a balanced bridge are themselves what is left of a cancellation.
+            // Constants have errors too: the coefficients of a balanced bridge are the remainder of a cancellation.
             self.errors.resize(self.memory.len(), 0.0);
             program.compiler.setup().run_with_errors(&mut self.memory, &mut self.errors, f64::EPSILON);
         }
@@ -44,13 +44,14 @@ impl ModelInstance<'_> {
 
     fn carry_errors(&mut self, routine: &Routine, rounding: f64) {
         for &index in &routine.quadratures {
-            let area = &self.program.areas[index];
-            self.integrate_area(index);
-            self.carry_errors(&area.upper, rounding);
-            let upper = area.upper.results[0];
-            self.set(area.variable, self.get(upper));
-            self.run(&area.integrand);
-            self.errors[area.result.index()] = self.get(area.integrand.results[0]).abs() * self.error(upper);
+            let quadrature = &self.program.quadratures[index];
+            self.integrate_quadrature(index);
+            self.carry_errors(&quadrature.upper, rounding);
+            let upper = quadrature.upper.results[0];
+            self.set(quadrature.variable, self.get(upper));
+            self.run(&quadrature.integrand);
+            self.errors[quadrature.result.index()] =
+                self.get(quadrature.integrand.results[0]).abs() * self.error(upper);
         }
         for (block, tape) in &routine.stages {
             if let Some(index) = block.filter(|&index| !self.is_given(index)) {
@@ -61,13 +62,14 @@ impl ModelInstance<'_> {
         }
     }
 
-    /// Of a value that was last computed with its error.
+    /// The error bound of a value, after one of the `run_with_` methods has computed it.
     #[inline]
     pub fn error(&self, slot: Slot) -> f64 {
         self.errors[slot.index()]
     }
 
-    /// By the implicit function theorem, with two patterns of sign so that the errors cannot cancel in both.
+    /// Carries errors through an implicit block by the implicit function theorem. Two patterns of signs are tried, so
+    /// that the errors cannot cancel in both.
     fn carry_errors_through(&mut self, index: usize, rounding: f64) {
         let block = &self.program.blocks[index];
         self.linearise_block(index);
@@ -76,8 +78,8 @@ impl ModelInstance<'_> {
         let residuals = Vec::from_iter(block.residuals.iter().map(|&residual| self.error(residual)));
         for pattern in 0..2 {
             let mut moves =
-                Vec::from_iter((0..).zip(&residuals).map(|(row, error)| irregular_sign(row, pattern) * error));
-            if self.solutions[index].newton.lu.solve(&mut moves) {
+                Vec::from_iter((0..).zip(&residuals).map(|(row, error)| pseudorandom_weight(row, pattern) * error));
+            if self.loop_solvers[index].newton.lu.solve(&mut moves) {
                 for (unknown, change) in block.unknowns.iter().zip(moves) {
                     self.errors[unknown.index()] = self.error(*unknown).max(change.abs());
                 }

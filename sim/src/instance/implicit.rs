@@ -5,21 +5,21 @@ use halfarrow_symbolic::Function;
 use super::ModelInstance;
 use crate::numeric::newton::{Equations, Newton};
 use crate::numeric::scalar::{self, Point};
-use crate::numeric::{are_finite, irregular_sign, kronrod};
+use crate::numeric::{are_finite, kronrod, pseudorandom_weight};
 use crate::program::routine::CompiledLoop;
 
-/// A residual that is this small beside its terms is what Newton's method and rounding leave.
+/// A residual of this fraction of its terms counts as zero: Newton's method and rounding leave as much.
 const SATISFIED: f64 = 1e-11;
 
 #[derive(Clone)]
-pub struct Solution<'a> {
+pub struct LoopSolver<'a> {
     pub newton: Newton<'a>,
     /// The last solution, from which the next search starts.
     last: Vec<f64>,
     unknowns: Vec<f64>,
 }
 
-impl<'a> Solution<'a> {
+impl<'a> LoopSolver<'a> {
     pub fn new(block: &'a CompiledLoop) -> Self {
         let unknown = vec![f64::NAN; block.unknowns.len()];
         Self { newton: Newton::new(&block.pattern), last: unknown.clone(), unknowns: unknown }
@@ -27,13 +27,13 @@ impl<'a> Solution<'a> {
 }
 
 #[derive(Clone, Copy, Default)]
-pub struct AreaSoFar {
+pub struct RunningIntegral {
     lower: Option<f64>,
     upper: f64,
     value: f64,
 }
 
-struct InMemory<'a> {
+struct LoopEquations<'a> {
     block: &'a CompiledLoop,
     memory: &'a mut [f64],
 }
@@ -42,8 +42,8 @@ impl ModelInstance<'_> {
     /// With no solution, the unknowns are NaN.
     pub(super) fn solve_block(&mut self, index: usize) {
         let block = &self.program.blocks[index];
-        let Solution { newton, last, unknowns } = &mut self.solutions[index];
-        let mut equations = InMemory { block, memory: &mut self.memory };
+        let LoopSolver { newton, last, unknowns } = &mut self.loop_solvers[index];
+        let mut equations = LoopEquations { block, memory: &mut self.memory };
         let is_solved = if block.is_linear {
             newton.solve_linear(&mut equations, unknowns)
         } else {
@@ -53,12 +53,12 @@ impl ModelInstance<'_> {
                 *unknown = [present, last[at], guess].into_iter().find(|x| x.is_finite()).unwrap_or(0.0);
             }
             match unknowns.len() {
-                _ if self.trusts_unknowns && equations.is_satisfied(unknowns) => true,
+                _ if self.keeps_valid_unknowns && equations.is_satisfied(unknowns) => true,
                 1 => equations.solve_one(0, 0, unknowns),
                 _ => {
                     newton.solve(&mut equations, unknowns)
                         || equations.solve_lifted(newton, unknowns)
-                        || equations.solve_from_cold(newton, unknowns)
+                        || equations.solve_from_scattered_starts(newton, unknowns)
                 }
             }
         };
@@ -73,36 +73,36 @@ impl ModelInstance<'_> {
 
     /// Factors the Jacobian of a block that has just been solved.
     pub(super) fn linearise_block(&mut self, index: usize) {
-        let Solution { newton, unknowns, .. } = &mut self.solutions[index];
+        let LoopSolver { newton, unknowns, .. } = &mut self.loop_solvers[index];
         let block = &self.program.blocks[index];
         unknowns.iter_mut().zip(&block.unknowns).for_each(|(unknown, slot)| *unknown = self.memory[slot.index()]);
-        newton.linearise(&mut InMemory { block, memory: &mut self.memory }, unknowns);
+        newton.linearise(&mut LoopEquations { block, memory: &mut self.memory }, unknowns);
     }
 
-    pub(super) fn integrate_area(&mut self, index: usize) {
-        let area = &self.program.areas[index];
-        let so_far = self.areas[index];
-        self.run(&area.upper);
-        let upper = self.get(area.upper.results[0]);
+    pub(super) fn integrate_quadrature(&mut self, index: usize) {
+        let quadrature = &self.program.quadratures[index];
+        let so_far = self.quadratures[index];
+        self.run(&quadrature.upper);
+        let upper = self.get(quadrature.upper.results[0]);
         let unsolved = self.unsolved;
         let mut integrand = |at: f64| {
-            self.set(area.variable, at);
-            self.run(&area.integrand);
-            self.get(area.integrand.results[0])
+            self.set(quadrature.variable, at);
+            self.run(&quadrature.integrand);
+            self.get(quadrature.integrand.results[0])
         };
         let lower = so_far.lower.unwrap_or_else(|| if integrand(0.0).is_finite() { 0.0 } else { upper });
         let (from, known) =
-            if area.is_fixed && so_far.lower.is_some() { (so_far.upper, so_far.value) } else { (lower, 0.0) };
+            if quadrature.is_fixed && so_far.lower.is_some() { (so_far.upper, so_far.value) } else { (lower, 0.0) };
         let value = if upper == from { known } else { known + kronrod::integrate(&mut integrand, from, upper, known) };
         if value.is_finite() {
-            self.areas[index] = AreaSoFar { lower: Some(lower), upper, value };
+            self.quadratures[index] = RunningIntegral { lower: Some(lower), upper, value };
             self.unsolved = unsolved;
         }
-        self.set(area.result, value);
+        self.set(quadrature.result, value);
     }
 }
 
-impl InMemory<'_> {
+impl LoopEquations<'_> {
     fn write(&mut self, unknowns: &[f64]) {
         self.block.unknowns.iter().zip(unknowns).for_each(|(slot, &value)| self.memory[slot.index()] = value);
     }
@@ -134,23 +134,26 @@ impl InMemory<'_> {
         scalar::solve(&mut equation, unknowns[column]).map(|root| unknowns[column] = root).is_some()
     }
 
-    /// An exponential overflows at a poor guess, and Newton's method comes down it by 1 in each iteration. So this
-    /// solves for the arguments too, from zero, and lets each rise only by the logarithm of its step, as SPICE does.
+    /// An exponential overflows at a poor guess, and Newton's method then lowers its argument by only 1 in each
+    /// iteration. So this makes the arguments unknowns too, starts them at zero, and lets each rise by only the
+    /// logarithm of its step, like junction limiting in SPICE.
     fn solve_lifted(&mut self, newton: &mut Newton, unknowns: &mut [f64]) -> bool {
-        const MOST_ITERATIONS: usize = 300;
-        /// After this many, steps are halved, since full ones go back and forth across a square root.
+        const MAX_ITERATIONS: usize = 300;
+        /// After this many iterations the steps are halved, since full ones oscillate across a square root.
         const UNDAMPED: usize = 40;
-        /// The change in an argument that needs no limit, and one that is as good as none.
-        const SMALL: [f64; 2] = [1.0, 1e-9];
+        /// An argument may change by this much in one iteration without being limited.
+        const UNLIMITED_CHANGE: f64 = 1.0;
+        /// The iteration has converged when the arguments' relative changes are this small.
+        const CONVERGED_CHANGE: f64 = 1e-9;
         let Some((block, functions)) = self.block.lifted.as_deref() else { return false };
         let count = unknowns.len();
         let mut lifted = Newton::new(&block.pattern);
         let mut point = vec![0.0; block.unknowns.len()];
         point.iter_mut().zip(&self.block.guesses).for_each(|(value, guess)| *value = self.memory[guess.index()]);
-        for iteration in 0..MOST_ITERATIONS {
-            let Some(steps) = lifted.step(&mut InMemory { block, memory: self.memory }, &point) else {
-                // Some law is flat at this very point.
-                (0..).zip(&mut point).for_each(|(at, value)| *value = 0.5 * *value + 1e-6 * irregular_sign(at, 1));
+        for iteration in 0..MAX_ITERATIONS {
+            let Some(steps) = lifted.step(&mut LoopEquations { block, memory: self.memory }, &point) else {
+                // The Jacobian is singular because some law is flat at exactly this point, so move off it.
+                (0..).zip(&mut point).for_each(|(at, value)| *value = 0.5 * *value + 1e-6 * pseudorandom_weight(at, 1));
                 continue;
             };
             let damping = if iteration < UNDAMPED { 1.0 } else { 0.5 };
@@ -159,12 +162,12 @@ impl InMemory<'_> {
             for ((old, step), &function) in point[count..].iter_mut().zip(&steps[count..]).zip(functions) {
                 let new = *old - damping * step;
                 let limited = |old: f64, new: f64| old.max(0.0) + (new - old.max(0.0)).ln_1p();
-                is_settled &= step.abs() <= SMALL[1] * old.abs().max(1.0);
+                is_settled &= step.abs() <= CONVERGED_CHANGE * old.abs().max(1.0);
                 *old = match function {
-                    Function::Exp if new > old.max(0.0) + SMALL[0] => limited(*old, new),
+                    Function::Exp if new > old.max(0.0) + UNLIMITED_CHANGE => limited(*old, new),
                     Function::Exp => new,
-                    _ if *old * new < 0.0 && old.abs() > SMALL[0] => 0.0,
-                    _ if new.abs() > old.abs() + SMALL[0] => limited(old.abs(), new.abs()).copysign(new),
+                    _ if *old * new < 0.0 && old.abs() > UNLIMITED_CHANGE => 0.0,
+                    _ if new.abs() > old.abs() + UNLIMITED_CHANGE => limited(old.abs(), new.abs()).copysign(new),
                     _ => new,
                 };
             }
@@ -178,10 +181,11 @@ impl InMemory<'_> {
         false
     }
 
-    /// Newton's method cannot leave a point where a law is flat or vertical, as an orifice's is at no flow. So this
-    /// starts again from scattered points of several sizes, each first improved one equation at a time.
-    fn solve_from_cold(&mut self, newton: &mut Newton, unknowns: &mut [f64]) -> bool {
-        const MOST_FOR_SWEEPS: usize = 50;
+    /// Newton's method cannot leave a point where a law has a zero or infinite slope, as an orifice has at zero flow.
+    /// So this restarts it from scattered points of several magnitudes: first as they are, and then after Gauss–Seidel
+    /// sweeps.
+    fn solve_from_scattered_starts(&mut self, newton: &mut Newton, unknowns: &mut [f64]) -> bool {
+        const MAX_FOR_SWEEPS: usize = 50;
         for (size, sweeps) in
             [0, 3].into_iter().flat_map(|sweeps| [0.0, 1e-3, 1.0, -1e-3, 1e-8, 1e4].map(|x| (x, sweeps)))
         {
@@ -189,7 +193,7 @@ impl InMemory<'_> {
                 *unknown =
                     self.memory[self.block.guesses[index].index()] + size * (0.3 + (index as f64 * 0.618).fract());
             }
-            if unknowns.len() <= MOST_FOR_SWEEPS {
+            if unknowns.len() <= MAX_FOR_SWEEPS {
                 let count = unknowns.len();
                 (0..sweeps * count).for_each(|turn| _ = self.solve_one(turn % count, turn % count, unknowns));
             }
@@ -201,7 +205,7 @@ impl InMemory<'_> {
     }
 }
 
-impl Equations for InMemory<'_> {
+impl Equations for LoopEquations<'_> {
     fn evaluate(&mut self, unknowns: &[f64], residuals: &mut [f64], sizes: &mut [f64]) {
         self.write(unknowns);
         self.block.tape.run(self.memory);

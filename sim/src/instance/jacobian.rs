@@ -1,13 +1,14 @@
 //! The Jacobian's values.
 
 use super::ModelInstance;
-use crate::program::jacobian::{By, Jacobian, Partial};
+use crate::program::jacobian::{Jacobian, Partial, WithRespectTo};
 
 impl ModelInstance<'_> {
-    /// At the point that is loaded. Where a law is vertical, as a square root is at zero, the entry is left at zero.
+    /// Writes the Jacobian at the loaded point. An entry that is not finite, such as the slope of a square root at
+    /// zero, is set to zero.
     pub fn jacobian(&mut self, jacobian: &Jacobian, values: &mut [f64]) {
         if std::mem::take(&mut self.follows_guards) {
-            self.on_own_pieces(self.time(), |instance| instance.jacobian(jacobian, values));
+            self.with_consistent_switches(self.time(), |instance| instance.jacobian(jacobian, values));
             self.follows_guards = true;
             return;
         }
@@ -27,7 +28,7 @@ impl ModelInstance<'_> {
             }
             self.linearise_block(each.block);
             for column in matrix.chunks_mut(count) {
-                if !self.solutions[each.block].newton.lu.solve(column) {
+                if !self.loop_solvers[each.block].newton.lu.solve(column) {
                     column.fill(0.0);
                 }
             }
@@ -42,7 +43,7 @@ impl ModelInstance<'_> {
         }
     }
 
-    /// That of the rates by the states, with the algebraic variables eliminated at the values that they have.
+    /// The Jacobian of the rates by the states, with the algebraic variables eliminated at their present values.
     pub fn state_jacobian(&mut self, values: &mut [f64]) {
         let program = self.program;
         let was_given = self.get(self.program.is_given);
@@ -57,8 +58,8 @@ impl ModelInstance<'_> {
         for partial in partials {
             let value = self.get(partial.slot);
             match partial.by {
-                By::Column(column) => self.gradient[column] += value,
-                By::Unknown { of_loop, index } => {
+                WithRespectTo::Column(column) => self.gradient[column] += value,
+                WithRespectTo::Unknown { of_loop, index } => {
                     let each = &jacobian.loops[of_loop];
                     for (place, &column) in each.columns.iter().enumerate() {
                         self.gradient[column] += value * self.sensitivities[of_loop][place * each.rows.len() + index];

@@ -1,54 +1,60 @@
-//! A program with its memory: evaluates the model at a time and a state.
+//! A model instance, in the sense of FMI: a compiled program with the memory of one run. It evaluates the model at a
+//! time and a state.
+//!
+//! The *loaded point* is the time and the variables that were last written to that memory. Between switching points
+//! each piecewise function is *held* on one piece. Its *guard* is the expression whose sign says which piece is right.
 
-pub mod blame;
+pub mod diagnose;
 pub mod errors;
 pub mod history;
 mod implicit;
 mod jacobian;
-pub mod latch;
+pub mod switching;
 
 use halfarrow_core::graph::ParameterId;
 use halfarrow_model::diagnostic::{Code, Diagnostic, listed};
 use halfarrow_symbolic::{Slot, Symbol};
 
 use self::history::History;
-use self::implicit::{AreaSoFar, Solution};
+use self::implicit::{LoopSolver, RunningIntegral};
 use crate::numeric::{are_finite, largest};
 use crate::program::Program;
 use crate::program::routine::Routine;
 use crate::{Failure, Stats};
 
-/// The least width of a root's straight stretch, at which its slope does not overflow.
-pub const NARROWEST: f64 = 1e-80;
+/// The least width of the straight segment that regularises a root. A smaller one would overflow its slope.
+pub const MIN_ROOT_WIDTH: f64 = 1e-80;
 
 #[derive(Clone)]
 pub struct ModelInstance<'a> {
     pub program: &'a Program<'a>,
     pub memory: Vec<f64>,
     pub stats: Stats,
-    /// While the inputs are held as they are just before t = 0: the time of the motion, which no formula reads.
-    pub held_clock: Option<f64>,
-    /// By delay.
+    /// Set while the inputs are frozen at their values just before t = 0. It is then the solver's time, which no
+    /// formula reads.
+    pub pseudo_time: Option<f64>,
+    /// Indexed by delay.
     pub histories: Vec<History>,
     /// The last time and state at which the rates had no value.
-    pub trouble: Option<(f64, Vec<f64>)>,
-    /// By state and algebraic variable: a change that the solver cannot tell from rounding.
+    pub failed_point: Option<(f64, Vec<f64>)>,
+    /// For each state and algebraic variable, the size of a change that the solver cannot tell from rounding.
     pub uncertainty: Vec<f64>,
-    /// Whether a block's unknowns stay as they are while they satisfy it to rounding. An implicit method may know
-    /// them better than a flat law can tell.
-    pub trusts_unknowns: bool,
-    /// Whether every evaluation takes the pieces that its own guards give, as when events are not located.
+    /// Whether a block keeps its unknowns as long as they satisfy it to within rounding. An implicit method may have
+    /// found them more accurately than a nearly flat law allows.
+    pub keeps_valid_unknowns: bool,
+    /// Whether every evaluation chooses the pieces from the guards anew, as it does when events are not located.
     pub follows_guards: bool,
-    /// By switch: how far its guard may be past the switching point before that counts.
+    /// For each switch, its dead band: how far the guard may pass the switching point before the switch flips.
     bands: Vec<f64>,
-    /// Laid out as the memory is.
+    /// A bound on the error of each value in `memory`.
     errors: Vec<f64>,
     /// The first implicit block that had no solution since this was cleared.
     unsolved: Option<usize>,
-    /// Whether the loops keep their given unknowns, although the auxiliaries are computed.
+    /// Whether the loops keep the unknowns that were supplied, while the auxiliary variables are computed from the
+    /// states.
     skips_loops: bool,
-    solutions: Vec<Solution<'a>>,
-    areas: Vec<AreaSoFar>,
+    loop_solvers: Vec<LoopSolver<'a>>,
+    quadratures: Vec<RunningIntegral>,
     /// By loop of the Jacobian that was last computed: its unknowns' derivatives, column after column.
     sensitivities: Vec<Vec<f64>>,
     gradient: Vec<f64>,
@@ -60,18 +66,18 @@ impl<'a> ModelInstance<'a> {
             program,
             memory: program.compiler.memory(),
             stats: Stats::default(),
-            held_clock: None,
+            pseudo_time: None,
             histories: vec![],
-            trouble: None,
+            failed_point: None,
             uncertainty: vec![0.0; program.variable_count()],
-            trusts_unknowns: false,
+            keeps_valid_unknowns: false,
             follows_guards: false,
             bands: vec![0.0; program.switches.len()],
             errors: vec![],
             unsolved: None,
             skips_loops: false,
-            solutions: program.blocks.iter().map(Solution::new).collect(),
-            areas: vec![AreaSoFar::default(); program.areas.len()],
+            loop_solvers: program.blocks.iter().map(LoopSolver::new).collect(),
+            quadratures: vec![RunningIntegral::default(); program.quadratures.len()],
             sensitivities: vec![],
             gradient: vec![],
         };
@@ -81,12 +87,12 @@ impl<'a> ModelInstance<'a> {
         }
         instance.require_values()?;
         program.compiler.setup().run(&mut instance.memory);
-        instance.set(program.moving, 1.0);
+        instance.set(program.inputs_vary, 1.0);
         instance.set(program.is_given, 0.0);
         program.switches.iter().for_each(|switch| instance.set(switch.held, 0.0));
         for &(slack, width) in &program.slacks {
             instance.set(slack, 0.0);
-            width.into_iter().for_each(|width| instance.set(width, NARROWEST));
+            width.into_iter().for_each(|width| instance.set(width, MIN_ROOT_WIDTH));
         }
         Ok(instance)
     }
@@ -126,14 +132,15 @@ impl<'a> ModelInstance<'a> {
     /// Sets the time, and the states or all the integrals.
     #[inline]
     pub fn load(&mut self, time: f64, integrals: &[f64]) {
-        *self.held_clock.as_mut().unwrap_or(&mut self.memory[self.program.time.index()]) = time;
+        *self.pseudo_time.as_mut().unwrap_or(&mut self.memory[self.program.time.index()]) = time;
         self.memory[self.program.first_integral..][..integrals.len()].copy_from_slice(integrals);
         if !self.histories.is_empty() {
-            self.recall();
+            self.read_delays();
         }
     }
 
-    /// Sets the time and the states, and the algebraic variables if they follow. Otherwise those will be solved for.
+    /// Sets the time and the states, and the algebraic variables if `variables` has them too. Otherwise they are solved
+    /// for when needed.
     #[inline]
     pub fn load_variables(&mut self, time: f64, variables: &[f64]) {
         let (states, algebraic) = variables.split_at(self.program.system.order);
@@ -144,7 +151,8 @@ impl<'a> ModelInstance<'a> {
         }
     }
 
-    /// From now on the algebraic variables follow from the states, starting from the values that they have.
+    /// From now on, the algebraic variables are solved for from the states, with their present values as the first
+    /// guess.
     pub fn solve_algebraic(&mut self) {
         self.set(self.program.is_given, 0.0);
     }
@@ -156,7 +164,7 @@ impl<'a> ModelInstance<'a> {
 
     #[inline]
     pub fn time(&self) -> f64 {
-        self.held_clock.unwrap_or(self.get(self.program.time))
+        self.pseudo_time.unwrap_or(self.get(self.program.time))
     }
 
     pub fn integrals(&self) -> &[f64] {
@@ -172,7 +180,7 @@ impl<'a> ModelInstance<'a> {
     }
 
     /// Computes the dependent integrals from the states.
-    pub fn follow_states(&mut self) {
+    pub fn update_dependents(&mut self) {
         let program = self.program;
         self.run(&program.dependents);
         for (index, &slot) in (program.system.order..).zip(&program.dependents.results) {
@@ -183,7 +191,7 @@ impl<'a> ModelInstance<'a> {
     #[inline]
     pub fn run(&mut self, routine: &Routine) {
         for &index in &routine.quadratures {
-            self.integrate_area(index);
+            self.integrate_quadrature(index);
         }
         for (block, tape) in &routine.stages {
             if let Some(index) = block.filter(|&index| !self.is_given(index)) {
@@ -202,8 +210,8 @@ impl<'a> ModelInstance<'a> {
         self.results(routine).collect()
     }
 
-    /// Writes a routine's results, and says whether they are finite. A piece that is held past its switching point may
-    /// have no value there, as in `if(x > 0, sqrt(x), 0)`; then the piece that the guard chooses stands in.
+    /// Writes a routine's results, and returns whether they are finite. A held piece may be undefined past its
+    /// switching point, as in `if(x > 0, sqrt(x), 0)`; the piece that the guard chooses is then used instead.
     #[inline]
     pub fn evaluate(&mut self, routine: &Routine, values: &mut [f64]) -> bool {
         let mut attempt = |instance: &mut Self| {
@@ -212,7 +220,7 @@ impl<'a> ModelInstance<'a> {
             are_finite(values)
         };
         (!self.follows_guards && attempt(self))
-            || (!self.program.switches.is_empty() && self.on_own_pieces(self.time(), attempt))
+            || (!self.program.switches.is_empty() && self.with_consistent_switches(self.time(), attempt))
     }
 
     /// The rates, and then the algebraic residuals if `variables` has more than the states.
@@ -221,18 +229,18 @@ impl<'a> ModelInstance<'a> {
         self.stats.evaluations += 1;
         self.load_variables(time, variables);
         let is_finite = self.evaluate(self.program.equations(variables.len()).0, rates);
-        if !is_finite && self.trouble.is_none() {
-            self.trouble = Some((time, self.states().to_vec()));
+        if !is_finite && self.failed_point.is_none() {
+            self.failed_point = Some((time, self.states().to_vec()));
         }
         is_finite
     }
 
     /// The highest angular frequency among the sines and cosines of time.
-    pub fn top_frequency(&mut self) -> f64 {
+    pub fn max_frequency(&mut self) -> f64 {
         self.run(&self.program.frequencies);
         largest(
             self.results(&self.program.frequencies)
-                .filter(|frequency| frequency.is_finite() && self.held_clock.is_none()),
+                .filter(|frequency| frequency.is_finite() && self.pseudo_time.is_none()),
         )
     }
 

@@ -5,7 +5,7 @@ use halfarrow_core::system::System;
 use halfarrow_symbolic::Tree;
 use rustc_hash::FxHashSet;
 
-/// Places in the list that has the integrals of effort and flow for each of the jump's bonds.
+/// Indices into the list of a jump's impulses, which has the integrals of effort and flow for each of its bonds.
 #[derive(Clone, Default)]
 pub struct Impulses {
     /// If the output is just one effort or flow: the impulse that belongs in its integral.

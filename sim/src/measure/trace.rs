@@ -1,7 +1,7 @@
 //! What is kept of one output during a run, and the measures that follow from it.
 
 use super::Statistic;
-use crate::numeric::chebyshev::Piece;
+use crate::numeric::chebyshev::ChebyshevPiece;
 
 #[derive(Clone)]
 pub struct Trace {
@@ -9,8 +9,9 @@ pub struct Trace {
     high: f64,
     pub integral: f64,
     squares: f64,
-    /// Each piece with its least and greatest value, if a measure needs the final value to know what to look for.
-    pieces: Option<Vec<(Piece, [f64; 2])>>,
+    /// Each piece with its least and greatest value. They are kept only for measures that must search the trace once
+    /// the final value is known.
+    pieces: Option<Vec<(ChebyshevPiece, [f64; 2])>>,
 }
 
 impl Trace {
@@ -32,11 +33,12 @@ impl Trace {
         self.high.abs().max(self.low.abs())
     }
 
-    /// The piece runs from 0 to 1. It lasts `length`, which may be too short for the two `times` to tell.
-    pub fn add(&mut self, mut piece: Piece, times: [f64; 2], length: f64) {
+    /// Adds a piece that is defined from 0 to 1. It lasts `length`, which may be too short for the difference of
+    /// `times` to resolve.
+    pub fn add(&mut self, mut piece: ChebyshevPiece, times: [f64; 2], length: f64) {
         self.integral += length * piece.integral();
         self.squares += length * piece.integral_of_square();
-        // Turning points are costly to find, and most pieces set no record.
+        // Turning points are costly to find, and most pieces contain no new extreme.
         let [least, greatest] = piece.bounds();
         let slack = self.tolerance(1e-10);
         if self.pieces.is_none() && least >= self.low - slack && greatest <= self.high + slack {
@@ -49,7 +51,7 @@ impl Trace {
         self.pieces.iter_mut().for_each(|pieces| pieces.push((piece, range)));
     }
 
-    /// `None` for a measure of the change, where there is none that the solver can tell from its own error.
+    /// `None` for a measure of the change from first to last, if that change is within the solver's error.
     pub fn measure(&self, statistic: Statistic, [first, last]: [f64; 2], duration: f64, rtol: f64) -> Option<f64> {
         let change = last - first;
         Some(match statistic {
@@ -71,7 +73,7 @@ impl Trace {
         })
     }
 
-    /// To within `band`, a part of the change.
+    /// The time after which the trace stays within `band` of its last value, where `band` is a fraction of the change.
     pub fn settling_time(&self, [first, last]: [f64; 2], band: f64) -> f64 {
         self.last_outside(last, band * (last - first).abs()).unwrap_or(0.0)
     }
@@ -90,7 +92,7 @@ impl Trace {
 }
 
 /// The first time that the test holds, going by way of `times`, between which the piece is monotone.
-fn first_where(piece: &Piece, times: impl Iterator<Item = f64>, test: impl Fn(f64) -> bool) -> Option<f64> {
+fn first_where(piece: &ChebyshevPiece, times: impl Iterator<Item = f64>, test: impl Fn(f64) -> bool) -> Option<f64> {
     let mut before = None;
     for time in times {
         if test(piece.value(time)) {

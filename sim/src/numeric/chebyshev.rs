@@ -3,17 +3,17 @@
 use std::f64::consts::PI;
 use std::sync::LazyLock;
 
-/// Two more than the solvers' interpolants need, so that the last two show what a series leaves out.
+/// Two more terms than the solvers' interpolants need, so that the last two estimate the truncation error.
 pub const TERMS: usize = 8;
 
-/// By term and node.
+/// The Chebyshev polynomials at the Chebyshev nodes, indexed by term and then by node.
 static COSINES: LazyLock<[[f64; TERMS]; TERMS]> = LazyLock::new(|| {
     std::array::from_fn(|term| {
         std::array::from_fn(|node| (PI * term as f64 * (node as f64 + 0.5) / TERMS as f64).cos())
     })
 });
 
-/// The mean of the product of two terms' polynomials.
+/// The mean over the interval of the product of two Chebyshev polynomials.
 static MEAN_PRODUCTS: LazyLock<[[f64; TERMS]; TERMS]> = LazyLock::new(|| {
     std::array::from_fn(|a| std::array::from_fn(|b| mean_of_term(a + b).midpoint(mean_of_term(a.abs_diff(b)))))
 });
@@ -23,25 +23,25 @@ fn mean_of_term(term: usize) -> f64 {
 }
 
 #[derive(Clone, Copy)]
-pub struct Piece {
+pub struct ChebyshevPiece {
     pub from: f64,
     pub to: f64,
     terms: [f64; TERMS],
 }
 
-impl Piece {
+impl ChebyshevPiece {
     pub fn constant(from: f64, to: f64, value: f64) -> Self {
         Self { from, to, terms: std::array::from_fn(|term| if term == 0 { value } else { 0.0 }) }
     }
 
-    /// Where the function must be read. The ends, at which it may jump, are not among them.
+    /// The Chebyshev nodes, at which the function must be sampled. They exclude the ends, where it may jump.
     pub fn nodes(from: f64, to: f64) -> [f64; TERMS] {
         COSINES[1].map(|along| from + 0.5 * (1.0 + along) * (to - from))
     }
 
     /// The polynomial through `values` at the nodes.
     pub fn through(from: f64, to: f64, values: [f64; TERMS]) -> Self {
-        // Taking one value off first keeps a constant exact.
+        // Subtracting the first value keeps a constant function exact.
         let sum = |cosines: [f64; TERMS]| cosines.iter().zip(values).map(|(c, y)| c * (y - values[0])).sum::<f64>();
         let mut terms = COSINES.map(|cosines| 2.0 * sum(cosines) / TERMS as f64);
         terms[0] = values[0] + 0.5 * terms[0];
@@ -80,14 +80,14 @@ impl Piece {
         std::iter::once(self.from).chain(self.rate().zeros(TERMS - 2)).chain([self.to])
     }
 
-    /// Where a series of at most this degree changes sign. It does so once at most between two zeros of its rate.
+    /// The sign changes of a series of at most this degree. There is at most one between two zeros of its derivative.
     fn zeros(&self, degree: usize) -> Vec<f64> {
-        /// The error in an extreme is the square of that in its place.
+        /// Few are needed, since the error in an extreme value is the square of the error in its position.
         const HALVINGS: usize = 20;
         if degree == 0 || 2.0 * self.terms[0].abs() >= self.size() {
             return vec![];
         }
-        // On the unit interval the rates of a very short piece do not overflow.
+        // Differentiate on the unit interval, so that the derivatives of a very short piece do not overflow.
         let turns = Self { from: 0.0, to: 1.0, ..*self }.rate();
         let turns = Self { from: self.from, to: self.to, ..turns }.zeros(degree - 1);
         let ends = Vec::from_iter(std::iter::once(self.from).chain(turns).chain([self.to]));
@@ -98,7 +98,8 @@ impl Piece {
         ends.windows(2).filter_map(crossing).collect()
     }
 
-    /// Where a test of the value turns true, between a time at which it fails and one at which it holds.
+    /// Bisects for the time at which `test` of the value turns true, between a time where it fails and one where it
+    /// holds.
     pub fn bisect(&self, fails: f64, holds: f64, test: impl Fn(f64) -> bool) -> f64 {
         self.halve([fails, holds], 48, test)
     }
@@ -111,17 +112,18 @@ impl Piece {
         holds
     }
 
-    /// No value is outside them.
+    /// A lower and an upper bound on the values.
     pub fn bounds(&self) -> [f64; 2] {
         let swing: f64 = self.terms[1..].iter().map(|term| term.abs()).sum();
         [self.terms[0] - swing, self.terms[0] + swing]
     }
 
-    /// No value is larger.
+    /// An upper bound on the magnitude of the values.
     pub fn size(&self) -> f64 {
         self.terms.iter().map(|term| term.abs()).sum()
     }
 
+    /// An estimate of the truncation error.
     pub fn error(&self) -> f64 {
         self.terms[TERMS - 2].abs() + self.terms[TERMS - 1].abs()
     }

@@ -16,11 +16,16 @@ pub const RULE: [(f64, f64, f64); 7] = {
     ]
 };
 
-/// Halves the interval until the error is negligible beside the integral and `size`.
+/// The most intervals that one integral may halve.
+const MAX_BISECTIONS: usize = 2000;
+/// The error allowed in one interval, relative to the size of the integral.
+const RTOL: f64 = 1e-10;
+
+/// Adaptive quadrature: halves each interval until its error is negligible relative to the integral and to `size`.
 pub fn integrate(function: &mut dyn FnMut(f64) -> f64, from: f64, to: f64, size: f64) -> f64 {
     let mut total = 0.0;
     let mut size = size.abs();
-    let mut budget = 2000;
+    let mut budget = MAX_BISECTIONS;
     let mut open = vec![(from, to)];
     while let Some((from, to)) = open.pop() {
         let width = to - from;
@@ -42,7 +47,7 @@ pub fn integrate(function: &mut dyn FnMut(f64) -> f64, from: f64, to: f64, size:
             }
         }
         size = size.max(sum.abs());
-        if error.abs() > 1e-10 * size && budget > 0 && middle != from && middle != to {
+        if error.abs() > RTOL * size && budget > 0 && middle != from && middle != to {
             budget -= 1;
             open.extend([(middle, to), (from, middle)]);
         } else {

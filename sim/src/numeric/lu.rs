@@ -1,4 +1,4 @@
-//! LU factors for one pattern, made again for each set of values without allocating.
+//! Dense or sparse LU factorisation for one sparsity pattern. Factoring new values allocates nothing.
 
 use std::ops::{Mul, SubAssign};
 
@@ -8,7 +8,7 @@ use faer::sparse::{SparseColMatRef, SymbolicSparseColMatRef};
 use faer::traits::ComplexField;
 use faer::{Conj, MatMut, Par, c64};
 
-use super::Pattern;
+use super::SparsityPattern;
 
 /// Up to this size, elimination in a dense array costs less than the sparse method's bookkeeping.
 const DENSE_LIMIT: usize = 32;
@@ -41,10 +41,10 @@ impl Scalar for c64 {
 }
 
 pub struct Lu<'a, T = f64> {
-    pub pattern: &'a Pattern,
+    pub pattern: &'a SparsityPattern,
     /// The values that were last factored, so that a constant matrix is factored once.
     values: Vec<T>,
-    /// By row, the factor that makes its largest entry 1, so that units do not choose the pivots.
+    /// For each row, the factor that makes its largest entry 1, so that units do not choose the pivots.
     row_scales: Vec<f64>,
     is_regular: bool,
     /// Dense, these are the factors, with the pivots inverted. Sparse, they are the scaled values.
@@ -61,7 +61,7 @@ enum Factors<T> {
 }
 
 impl<'a, T: Scalar> Lu<'a, T> {
-    pub fn new(pattern: &'a Pattern) -> Self {
+    pub fn new(pattern: &'a SparsityPattern) -> Self {
         let size = pattern.size();
         let (count, factors) = if size <= DENSE_LIMIT {
             (size * size, Factors::Dense { pivots: vec![0; size] })
@@ -75,7 +75,8 @@ impl<'a, T: Scalar> Lu<'a, T> {
         Self { pattern, values: vec![], row_scales: vec![0.0; size], is_regular: size == 0, entries, factors }
     }
 
-    /// False if the matrix is plainly singular. Otherwise a singular one shows in the solutions.
+    /// False if a pivot is zero or a value is not finite. Any other singular matrix shows later, as solutions that are
+    /// not finite.
     pub fn factor(&mut self, values: &[T]) -> bool {
         if self.values == values {
             return self.is_regular;
@@ -106,7 +107,7 @@ impl<'a, T: Scalar> Lu<'a, T> {
         self.is_regular
     }
 
-    /// Replaces the right-hand side by the solution, and says whether that is finite.
+    /// Replaces the right-hand side by the solution, and returns whether that is finite.
     pub fn solve(&mut self, x: &mut [T]) -> bool {
         let size = x.len();
         x.iter_mut().zip(&self.row_scales).for_each(|(entry, &scale)| *entry = *entry * scale);
@@ -115,11 +116,11 @@ impl<'a, T: Scalar> Lu<'a, T> {
             Factors::Dense { pivots } => {
                 for (row, &pivot) in pivots.iter().enumerate() {
                     x.swap(row, pivot);
-                    x[row] = less_product(x[row], &self.entries[row * size..][..row], x);
+                    x[row] = minus_dot(x[row], &self.entries[row * size..][..row], x);
                 }
                 for row in (0..size).rev() {
                     let entries = &self.entries[row * size..][row..size];
-                    x[row] = less_product(x[row], &entries[1..], &x[row + 1..]) * entries[0];
+                    x[row] = minus_dot(x[row], &entries[1..], &x[row + 1..]) * entries[0];
                 }
             }
             Factors::Sparse(parts) => {
@@ -147,7 +148,7 @@ impl<T: Scalar> Clone for Lu<'_, T> {
 }
 
 #[inline]
-fn less_product<T: Scalar>(mut value: T, row: &[T], vector: &[T]) -> T {
+fn minus_dot<T: Scalar>(mut value: T, row: &[T], vector: &[T]) -> T {
     row.iter().zip(vector).for_each(|(&entry, &other)| value -= entry * other);
     value
 }
@@ -156,7 +157,7 @@ fn are_finite<T: Scalar>(values: &[T]) -> bool {
     values.iter().fold(true, |all, value| all & value.size().is_finite())
 }
 
-fn transpose(pattern: &Pattern) -> SymbolicSparseColMatRef<'_, usize> {
+fn transpose(pattern: &SparsityPattern) -> SymbolicSparseColMatRef<'_, usize> {
     SymbolicSparseColMatRef::new_checked(pattern.size(), pattern.size(), &pattern.starts, None, &pattern.columns)
 }
 
@@ -193,7 +194,7 @@ mod tests {
     #[test]
     fn solves_with_an_empty_diagonal_and_refuses_a_singular_matrix() {
         for size in [5, 41] {
-            let pattern = Pattern::new((0..size).map(|row| {
+            let pattern = SparsityPattern::new((0..size).map(|row| {
                 let pair = [(row + 1) % size, (row + 2) % size];
                 [pair[0].min(pair[1]), pair[0].max(pair[1])]
             }));

@@ -12,12 +12,12 @@ pub use halfarrow_model::words::rounded;
 
 /// Where a sparse matrix has entries, row by row. Its values are kept apart, in the same order.
 #[derive(Clone, Debug)]
-pub struct Pattern {
+pub struct SparsityPattern {
     pub starts: Vec<usize>,
     pub columns: Vec<usize>,
 }
 
-impl Pattern {
+impl SparsityPattern {
     /// Each row's columns must be in rising order.
     pub fn new(rows: impl IntoIterator<Item = impl IntoIterator<Item = usize>>) -> Self {
         let mut pattern = Self { starts: vec![0], columns: vec![] };
@@ -52,8 +52,8 @@ impl Pattern {
         }
     }
 
-    /// Writes I − factor·A. The pattern must hold the diagonal.
-    pub fn identity_less(&self, factor: f64, values: &[f64], result: &mut [f64]) {
+    /// Writes I − factor·A. The pattern must include the diagonal.
+    pub fn identity_minus(&self, factor: f64, values: &[f64], result: &mut [f64]) {
         for row in 0..self.size() {
             for (place, column) in self.row(row) {
                 result[place] = f64::from(row == column) - factor * values[place];
@@ -71,15 +71,16 @@ pub fn largest(values: impl IntoIterator<Item = f64>) -> f64 {
     values.into_iter().fold(0.0, |most, value| most.max(value.abs()))
 }
 
-/// A weight of size 0.5 to 1 whose sign follows no pattern that a model's symmetry could cancel.
-pub fn irregular_sign(index: usize, pattern: usize) -> f64 {
+/// A weight of magnitude 0.5 to 1, for adding up error bounds. All are positive for `pattern` 0. Otherwise the signs
+/// are pseudorandom, so that a model's symmetry cannot make the errors cancel.
+pub fn pseudorandom_weight(index: usize, pattern: usize) -> f64 {
     const GOLDEN: u64 = 0x9e37_79b9_7f4a_7c15;
     let bits = (index as u64 + 1).wrapping_mul(GOLDEN);
     let size = 0.5 + (bits >> 54) as f64 / 2048.0;
     if pattern > 0 && bits >> 63 == 1 { -size } else { size }
 }
 
-/// A time as messages give it.
+/// Formats a time for a message: `t = 0.5 s`.
 pub fn at_time(time: f64) -> String {
     format!("t = {} s", rounded(time, 6))
 }

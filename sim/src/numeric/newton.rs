@@ -2,10 +2,23 @@
 //! the equations can affect.
 
 use super::lu::Lu;
-use super::{Pattern, are_finite, largest};
+use super::{SparsityPattern, are_finite, largest};
+
+/// Only a solve that is failing takes this many.
+const MAX_ITERATIONS: usize = 200;
+/// The iteration has converged when every residual is this fraction of its terms.
+const CONVERGED_RESIDUAL: f64 = 1e-14;
+/// It has also converged when the correction is this fraction of every unknown.
+const CONVERGED_STEP: f64 = 1e-12;
+/// A relative residual or correction this small is accepted if no further progress is possible.
+const ACCEPTABLE_ERROR: f64 = 1e-9;
+/// An unknown that tends to zero is measured against this fraction of its largest value so far.
+const PEAK_FLOOR: f64 = 1e-4;
+/// The most times that the damping halves one step.
+const MAX_HALVINGS: usize = 60;
 
 pub trait Equations {
-    /// Writes each residual, and the size of the terms that it sums.
+    /// Writes each residual, and the magnitude of the terms that it is the sum of.
     fn evaluate(&mut self, unknowns: &[f64], residuals: &mut [f64], sizes: &mut [f64]);
     /// Writes the Jacobian at the point that was last evaluated.
     fn slopes(&mut self, values: &mut [f64]);
@@ -25,7 +38,7 @@ pub struct Newton<'a> {
 }
 
 impl<'a> Newton<'a> {
-    pub fn new(pattern: &'a Pattern) -> Self {
+    pub fn new(pattern: &'a SparsityPattern) -> Self {
         let [residuals, sizes, step, trial, correction, peaks] = [(); 6].map(|()| vec![0.0; pattern.size()]);
         let slopes = vec![0.0; pattern.columns.len()];
         Self { lu: Lu::new(pattern), iterations: 0, slopes, residuals, sizes, step, trial, correction, peaks }
@@ -38,7 +51,7 @@ impl<'a> Newton<'a> {
         self.lu.factor(&self.slopes)
     }
 
-    /// What a full step would take from the unknowns.
+    /// The undamped Newton correction, to be subtracted from the unknowns.
     pub fn step(&mut self, equations: &mut dyn Equations, unknowns: &[f64]) -> Option<&[f64]> {
         (self.linearise(equations, unknowns) && self.lu.solve(&mut self.residuals)).then_some(&self.residuals)
     }
@@ -62,7 +75,7 @@ impl<'a> Newton<'a> {
         let count = unknowns.len();
         self.peaks.fill(0.0);
         equations.evaluate(unknowns, &mut self.residuals, &mut self.sizes);
-        for _ in 0..200 {
+        for _ in 0..MAX_ITERATIONS {
             if !are_finite(&self.residuals) {
                 return false;
             }
@@ -71,23 +84,24 @@ impl<'a> Newton<'a> {
                 let terms = pattern.row(row).map(|(place, column)| self.slopes[place] * unknowns[column]);
                 self.residuals[row] / (self.sizes[row] + largest(terms.filter(|term| term.is_finite())))
             }));
-            if misfit <= 1e-14 {
+            if misfit <= CONVERGED_RESIDUAL {
                 return true;
             }
             self.iterations += 1;
             self.step.copy_from_slice(&self.residuals);
             if !(self.lu.factor(&self.slopes) && self.lu.solve(&mut self.step)) {
-                return misfit <= 1e-9;
+                return misfit <= ACCEPTABLE_ERROR;
             }
             self.peaks.iter_mut().zip(&*unknowns).for_each(|(peak, unknown)| *peak = peak.max(unknown.abs()));
-            let change = largest((0..count).map(|at| self.step[at] / (unknowns[at].abs() + 1e-4 * self.peaks[at])));
-            if change <= 1e-12 {
+            let change =
+                largest((0..count).map(|at| self.step[at] / (unknowns[at].abs() + PEAK_FLOOR * self.peaks[at])));
+            if change <= CONVERGED_STEP {
                 unknowns.iter_mut().zip(&self.step).for_each(|(unknown, step)| *unknown -= step);
                 return true;
             }
-            // So near the root, rounding decides the test, and damping cannot help.
-            let is_near = misfit <= 1e-9 || change <= 1e-9;
-            if !self.descend(equations, unknowns, if is_near { 1 } else { 60 }) {
+            // This close to the root the monotonicity test sees only rounding, so damping cannot help.
+            let is_near = misfit <= ACCEPTABLE_ERROR || change <= ACCEPTABLE_ERROR;
+            if !self.descend(equations, unknowns, if is_near { 1 } else { MAX_HALVINGS }) {
                 return is_near;
             }
         }
@@ -95,7 +109,7 @@ impl<'a> Newton<'a> {
     }
 
     fn descend(&mut self, equations: &mut dyn Equations, unknowns: &mut [f64], attempts: usize) -> bool {
-        // An unknown that is zero but for rounding has no size of its own to be measured by.
+        // An unknown that is zero to within rounding has no scale of its own, so it borrows one from the others.
         let floor = 1e-9 * largest(unknowns.iter().chain(&self.step).copied());
         let length = |vector: &[f64]| {
             let scaled = (0..vector.len()).map(|at| vector[at] / (unknowns[at].abs() + self.step[at].abs() + floor));

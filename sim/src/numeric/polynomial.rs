@@ -1,7 +1,7 @@
 //! Polynomials on [0, 1], by their coefficients from the constant up.
 
 /// The most coefficients that [`first_negative`] takes.
-pub const MOST_TERMS: usize = 32;
+pub const MAX_TERMS: usize = 32;
 
 /// A vector of polynomials: for each power, the coefficients of all its entries.
 #[derive(Clone, Default)]
@@ -74,8 +74,8 @@ pub fn value(coefficients: &[f64], at: f64) -> f64 {
     coefficients.iter().rfold(0.0, |sum, coefficient| sum * at + coefficient)
 }
 
-/// The first point at which a polynomial that starts at or above zero is below it. No dip is missed, since the
-/// polynomial lies within the hull of its Bernstein coefficients.
+/// The first point at which a polynomial turns negative, given that it is not negative at 0. No dip is missed, since
+/// the polynomial lies within the convex hull of its Bernstein coefficients.
 pub fn first_negative(coefficients: &[f64]) -> Option<f64> {
     if coefficients[0] + coefficients[1..].iter().map(|term| term.min(0.0)).sum::<f64>() >= 0.0 {
         return None;
@@ -85,7 +85,7 @@ pub fn first_negative(coefficients: &[f64]) -> Option<f64> {
         return (value(coefficients, 1.0) < 0.0).then(|| root(coefficients, 0.0, 1.0));
     }
     let degree = coefficients.len() - 1;
-    let mut hull = [0.0; MOST_TERMS];
+    let mut hull = [0.0; MAX_TERMS];
     let mut binomial = 1.0;
     for (power, coefficient) in coefficients.iter().enumerate() {
         hull[power] = coefficient / binomial;
@@ -97,8 +97,8 @@ pub fn first_negative(coefficients: &[f64]) -> Option<f64> {
     search(coefficients, hull, 0.0, 1.0)
 }
 
-fn search(coefficients: &[f64], mut hull: [f64; MOST_TERMS], from: f64, to: f64) -> Option<f64> {
-    /// A dip that is narrower is no deeper than rounding.
+fn search(coefficients: &[f64], mut hull: [f64; MAX_TERMS], from: f64, to: f64) -> Option<f64> {
+    /// A narrower dip is no deeper than the rounding error.
     const NARROWEST: f64 = 1e-9;
     let count = coefficients.len();
     let first = hull[..count].iter().position(|&point| point < 0.0)?;
@@ -106,7 +106,7 @@ fn search(coefficients: &[f64], mut hull: [f64; MOST_TERMS], from: f64, to: f64)
         return (hull[count - 1] < 0.0).then(|| root(coefficients, from, to));
     }
     // De Casteljau's subdivision, which leaves the right half in place.
-    let mut left = [0.0; MOST_TERMS];
+    let mut left = [0.0; MAX_TERMS];
     for (level, point) in left[..count].iter_mut().enumerate() {
         *point = hull[0];
         (0..count - 1 - level).for_each(|at| hull[at] = 0.5 * (hull[at] + hull[at + 1]));

@@ -1,5 +1,10 @@
 //! One equation in one unknown: Newton's method, kept inside a bracket as soon as there is one.
 
+/// A Newton step that is this fraction of the unknown is the last.
+const CONVERGED_STEP: f64 = 1e-13;
+/// Where the sign changes between neighbouring numbers, a residual of this fraction of its terms is a root.
+const ACCEPTABLE_RESIDUAL: f64 = 1e-6;
+
 /// The equation at one value of the unknown.
 #[derive(Clone, Copy, Debug)]
 pub struct Point {
@@ -23,7 +28,7 @@ impl Point {
     }
 
     fn root(self) -> Option<f64> {
-        let last_step = self.step().filter(|step| step.abs() <= 1e-13 * self.at.abs());
+        let last_step = self.step().filter(|step| step.abs() <= CONVERGED_STEP * self.at.abs());
         if self.is_root() { Some(self.at) } else { last_step.map(|step| self.at + step) }
     }
 
@@ -98,7 +103,7 @@ fn narrow(equation: Equation, mut a: Point, mut b: Point) -> Option<f64> {
         if !is_inside(median(a.at, b.at)) {
             // The sign changes between neighbouring numbers: a steep root, or else a pole or a gap in the law.
             let is_steep = [a, b].iter().any(|end| end.step().is_some_and(|step| step.abs() <= 1e-300));
-            return (best.residual.abs() <= 1e-6 * best.size || is_steep).then_some(best.at);
+            return (best.residual.abs() <= ACCEPTABLE_RESIDUAL * best.size || is_steep).then_some(best.at);
         }
         let next = match best.step().filter(|&step| is_inside(best.at + step) && step.abs() < 0.4 * last_step) {
             Some(step) => {
@@ -120,7 +125,8 @@ fn narrow(equation: Equation, mut a: Point, mut b: Point) -> Option<f64> {
     None
 }
 
-/// The number with as many floating-point numbers on either side: 64 such cuts find a root of any size.
+/// The midpoint of `a` and `b` in the ordering of floating-point numbers, so that 64 bisections find a root of any
+/// magnitude.
 fn median(a: f64, b: f64) -> f64 {
     let rank = |x: f64| x.abs().to_bits() as i64 * if x < 0.0 { -1 } else { 1 };
     let middle = i64::midpoint(rank(a), rank(b));

@@ -1,34 +1,36 @@
-//! How fast a linearised model's modes are. The patterns here hold the diagonal.
+//! Eigenvalues of a sparse Jacobian. Every pattern here must include the diagonal.
 
 use faer::{Mat, c64};
 
 use super::lu::Lu;
-use super::{Pattern, largest};
+use super::{SparsityPattern, largest};
 
 /// Past this size, finding every eigenvalue would take longer than most runs.
 const DENSE_LIMIT: usize = 64;
+/// An eigenvalue under this fraction of the largest is taken as zero.
+const ZERO_EIGENVALUE: f64 = 1e-14;
 
 /// The eigenvalues that are not zero. Of a large matrix only the greatest and least are estimated, and given as real.
-pub fn modes(pattern: &Pattern, values: &[f64]) -> Vec<c64> {
+pub fn modes(pattern: &SparsityPattern, values: &[f64]) -> Vec<c64> {
     let mut modes = if pattern.size() <= DENSE_LIMIT {
         eigenvalues(pattern, values)
     } else {
-        let fastest = radius(pattern, values);
+        let fastest = spectral_radius(pattern, values);
         vec![c64::from(-fastest), c64::from(-slowest(pattern, values, fastest))]
     };
     modes.retain(|mode| mode.is_finite());
-    let negligible = 1e-14 * largest(modes.iter().map(|mode| mode.norm()));
+    let negligible = ZERO_EIGENVALUE * largest(modes.iter().map(|mode| mode.norm()));
     modes.retain(|mode| mode.norm() > negligible);
     modes
 }
 
 /// The largest eigenvalue's magnitude, by power iteration.
-pub fn radius(pattern: &Pattern, values: &[f64]) -> f64 {
+pub fn spectral_radius(pattern: &SparsityPattern, values: &[f64]) -> f64 {
     growth(pattern.size(), |vector, product| pattern.multiply(values, vector, product))
 }
 
-/// All of them, whatever the size. Empty if they cannot be found.
-pub fn eigenvalues(pattern: &Pattern, values: &[f64]) -> Vec<c64> {
+/// All the eigenvalues, however large the matrix is. Empty if they cannot be found.
+pub fn eigenvalues(pattern: &SparsityPattern, values: &[f64]) -> Vec<c64> {
     let size = pattern.size();
     if size == 2 {
         let [a, b, c, d] = [(0, 0), (0, 1), (1, 0), (1, 1)]
@@ -61,12 +63,12 @@ pub fn eigenvalues(pattern: &Pattern, values: &[f64]) -> Vec<c64> {
     if size == 0 { vec![] } else { matrix.eigenvalues().unwrap_or_default() }
 }
 
-/// Iterates A(A − σ)⁻², which magnifies the slowest mode and leaves out those that do not move.
-fn slowest(pattern: &Pattern, values: &[f64], fastest: f64) -> f64 {
+/// The magnitude of the smallest eigenvalue that is not zero, by power iteration on A(A − σ)⁻² with a small shift σ.
+fn slowest(pattern: &SparsityPattern, values: &[f64], fastest: f64) -> f64 {
     let shift = 1e-11 * fastest;
     let mut shifted = values.to_vec();
     let mut lu = Lu::new(pattern);
-    pattern.identity_less(1.0 / shift, values, &mut shifted);
+    pattern.identity_minus(1.0 / shift, values, &mut shifted);
     lu.factor(&shifted);
     let gain = growth(pattern.size(), |vector, product| {
         pattern.multiply(values, vector, product);
@@ -76,7 +78,8 @@ fn slowest(pattern: &Pattern, values: &[f64], fastest: f64) -> f64 {
     shift * shift / gain
 }
 
-/// The mean gain of an operator over an even number of turns, which is exact for an undamped pair.
+/// Power iteration: the geometric mean of an operator's gain over an even number of applications, which is exact for an
+/// undamped pair.
 fn growth(size: usize, mut apply: impl FnMut(&[f64], &mut [f64])) -> f64 {
     const TURNS: usize = 10;
     let mut vector: Vec<f64> = (0..size).map(|index| (index as f64 * 0.618_033_988_75).fract() - 0.4).collect();
@@ -104,7 +107,7 @@ mod tests {
             let neighbours = |row: usize| row.saturating_sub(1)..(row + 2).min(size);
             let entry = |row, column| if row == column { 1.0 - neighbours(row).len() as f64 } else { 1.0 };
             let values: Vec<f64> = (0..size).flat_map(|row| neighbours(row).map(move |at| entry(row, at))).collect();
-            let modes = modes(&Pattern::new((0..size).map(neighbours)), &values);
+            let modes = modes(&SparsityPattern::new((0..size).map(neighbours)), &values);
             let exact = |index: usize| 2.0 - 2.0 * (std::f64::consts::PI * index as f64 / size as f64).cos();
             assert!((largest(modes.iter().map(|mode| mode.re)) / exact(size - 1) - 1.0).abs() < 0.15);
             assert!((largest(modes.iter().map(|mode| 1.0 / mode.re)) * exact(1) - 1.0).abs() < 0.01);

@@ -1,21 +1,21 @@
-//! The equations as the implicit methods see them: x' = f(t, x, z) and 0 = g(t, x, z).
+//! The equations as the implicit methods see them, a semi-explicit DAE: x' = f(t, x, z) and 0 = g(t, x, z).
 //!
-//! z has the unknowns of the nonlinear loops and inverted laws, and the auxiliaries. They stand under the same error
-//! test as the states, so whatever a flat or steep law makes of the states' error is controlled too.
+//! z holds the unknowns of the nonlinear loops and inverted laws, and the auxiliary variables. The error test covers z
+//! as well as x, so it also controls an error in x that a very flat or steep law magnifies.
 
 use halfarrow_symbolic::{Expr, Slot, Substitution, Symbol};
 
 use super::jacobian::Jacobian;
 use super::rewrite::{Auxiliary, Flags};
-use super::routine::{Builder, Routine};
+use super::routine::{Routine, RoutineBuilder};
 
 pub struct Dae {
     /// Where z is kept: the blocks' unknowns, and then the auxiliaries.
     pub slots: Vec<Slot>,
-    /// By unknown of a block, that block.
+    /// For each unknown of an implicit block, the index of that block.
     pub blocks: Vec<usize>,
-    /// By auxiliary, the values between which its function has a slope in floating point.
-    pub sloping: Vec<[f64; 2]>,
+    /// For each auxiliary variable, its [`Auxiliary::slope_range`].
+    pub slope_range: Vec<[f64; 2]>,
     /// z, computed from the states.
     pub values: Routine,
     /// f and then g.
@@ -24,24 +24,24 @@ pub struct Dae {
 }
 
 impl Dae {
-    /// `None` if there is no z. `watched` is all that a run follows.
+    /// `None` if there are no algebraic variables. `watched` has every expression that a run evaluates while it steps.
     pub fn compile(
-        builder: &mut Builder,
+        builder: &mut RoutineBuilder,
         (states, rates): (&[Symbol], &[Expr]),
         watched: &[Expr],
         auxiliaries: &[Auxiliary],
         flags: Flags,
     ) -> Option<Self> {
-        let mut curved = if builder.blocks.is_empty() { vec![] } else { builder.gather(watched).1 };
-        curved.retain(|&block| !builder.blocks[block].is_linear);
-        curved.sort_unstable();
-        if curved.is_empty() && auxiliaries.is_empty() {
+        let mut nonlinear = if builder.blocks.is_empty() { vec![] } else { builder.dependencies(watched).1 };
+        nonlinear.retain(|&block| !builder.blocks[block].is_linear);
+        nonlinear.sort_unstable();
+        if nonlinear.is_empty() && auxiliaries.is_empty() {
             return None;
         }
         let mut residuals = rates.to_vec();
         let mut unknowns = Vec::new();
         let mut blocks = Vec::new();
-        for block in curved {
+        for block in nonlinear {
             builder.blocks[block].is_in_dae = true;
             residuals.extend(&builder.implicit[block].residuals);
             unknowns.extend(builder.implicit[block].unknowns.iter().map(|unknown| unknown.expr()));
@@ -60,10 +60,10 @@ impl Dae {
         Some(Self {
             slots: unknowns.iter().map(|&unknown| builder.slot(unknown)).collect(),
             blocks,
-            sloping: auxiliaries
+            slope_range: auxiliaries
                 .iter()
                 .filter(|auxiliary| auxiliary.block.is_none())
-                .map(|auxiliary| auxiliary.sloping)
+                .map(|auxiliary| auxiliary.slope_range)
                 .collect(),
             values: builder.routine(&values),
             residuals: builder.routine(&residuals),

@@ -5,11 +5,12 @@ use halfarrow_symbolic::{Expr, Function, Slot, Symbol};
 
 use super::jacobian::Jacobian;
 use super::rewrite::Rewriter;
-use super::routine::{Builder, Routine};
+use super::routine::{Routine, RoutineBuilder};
 
 pub struct Discrete {
     pub given: Routine,
-    /// For each tie, the terms of its checks and then its followers' values.
+    /// For each group of initial values that are tied together: the terms of its checks, and then the values of its
+    /// followers.
     pub ties: Routine,
     /// The terms of the jump's checks.
     pub jump_checks: Routine,
@@ -21,11 +22,12 @@ pub struct Discrete {
     pub events: Vec<Assignment>,
     /// The events' conditions, and then the assumptions.
     pub conditions: Routine,
-    /// By event.
+    /// Indexed by event.
     pub dwells: Routine,
-    /// In a steady state each sample and delay equals its input. These are the rates and then those shortfalls, and
-    /// their Jacobian by the states, the samples and the delays. A model with neither has none.
-    pub sampled_rest: Option<(Routine, Jacobian)>,
+    /// The equations of a steady state, in which each sample and delay equals its input. The routine gives the rates
+    /// and then those differences, and the Jacobian is by the states, the samples and the delays. `None` if the model
+    /// has no sample and no delay.
+    pub steady_equations: Option<(Routine, Jacobian)>,
 }
 
 pub struct Assignment {
@@ -41,7 +43,7 @@ pub struct SampleGroup {
 
 impl Discrete {
     pub fn compile(
-        builder: &mut Builder,
+        builder: &mut RoutineBuilder,
         rewriter: &mut Rewriter,
         system: &System,
         rates: &[Expr],
@@ -76,7 +78,7 @@ impl Discrete {
             conditions: builder.routine(conditions),
             dwells: builder.rewritten(rewriter, system.events.iter().map(|event| event.dwell.unwrap_or(Expr::ZERO))),
             samples: groups.iter().map(|group| sample_group(builder, rewriter, group)).collect(),
-            sampled_rest: (!groups.is_empty() || !system.delays.is_empty()).then(|| {
+            steady_equations: (!groups.is_empty() || !system.delays.is_empty()).then(|| {
                 let mut roots = rates.to_vec();
                 let mut columns = Vec::from_iter(system.states().iter().map(|x| x.symbol));
                 let delays = Vec::from_iter(system.delays.iter().map(|delay| {
@@ -97,14 +99,14 @@ impl Discrete {
 /// The held symbol, its input and its period.
 type Sample = (Symbol, Expr, Expr);
 
-fn assignment(builder: &mut Builder, rewriter: &mut Rewriter, pairs: &[(Symbol, Expr)]) -> Assignment {
+fn assignment(builder: &mut RoutineBuilder, rewriter: &mut Rewriter, pairs: &[(Symbol, Expr)]) -> Assignment {
     Assignment {
         targets: pairs.iter().map(|pair| builder.slot(pair.0.expr())).collect(),
         values: builder.rewritten(rewriter, pairs.iter().map(|pair| pair.1)),
     }
 }
 
-fn sample_group(builder: &mut Builder, rewriter: &mut Rewriter, group: &[Sample]) -> SampleGroup {
+fn sample_group(builder: &mut RoutineBuilder, rewriter: &mut Rewriter, group: &[Sample]) -> SampleGroup {
     let inputs: Vec<Expr> = group.iter().map(|sample| sample.1).collect();
     let targets = group.iter().map(|sample| builder.slot(sample.0.expr())).collect();
     SampleGroup {

@@ -4,12 +4,12 @@
 use halfarrow_symbolic::{Expr, Slot, Symbol};
 use rustc_hash::FxHashSet;
 
-use super::routine::{Builder, Routine};
-use crate::numeric::Pattern;
+use super::routine::{Routine, RoutineBuilder};
+use crate::numeric::SparsityPattern;
 
 pub struct Jacobian {
     /// It holds the diagonal.
-    pub pattern: Pattern,
+    pub pattern: SparsityPattern,
     pub routine: Routine,
     pub rows: Vec<Vec<Partial>>,
     /// Each comes after those that it reads.
@@ -18,14 +18,15 @@ pub struct Jacobian {
     pub column_count: usize,
 }
 
+/// One partial derivative of a row, and the slot that holds its value.
 #[derive(Clone, Copy)]
 pub struct Partial {
-    pub by: By,
+    pub by: WithRespectTo,
     pub slot: Slot,
 }
 
 #[derive(Clone, Copy)]
-pub enum By {
+pub enum WithRespectTo {
     Column(usize),
     Unknown { of_loop: usize, index: usize },
 }
@@ -40,21 +41,22 @@ pub struct Loop {
 }
 
 impl Jacobian {
-    /// Whether the diagonal entry is more than a place in the pattern.
+    /// Whether the row really depends on its own column. The pattern includes the diagonal in any case.
     pub fn reads_itself(&self, row: usize) -> bool {
         reach(&self.rows[row], &self.loops, None).contains(&row)
     }
 }
 
-impl Builder {
+impl RoutineBuilder {
     /// There must be as many `roots` as `columns`.
     pub fn jacobian(&mut self, roots: &[Expr], columns: &[Symbol]) -> Jacobian {
         self.jacobian_by(roots, &Vec::from_iter(columns.iter().map(|column| column.expr())))
     }
 
-    /// By any subexpressions. A block whose unknowns are among them is not looked through.
+    /// The same with respect to any subexpressions. The chain rule stops at a block whose unknowns are among the
+    /// columns.
     pub fn jacobian_by(&mut self, roots: &[Expr], columns: &[Expr]) -> Jacobian {
-        let mut blocks = if self.implicit.is_empty() { vec![] } else { self.gather(roots).1 };
+        let mut blocks = if self.implicit.is_empty() { vec![] } else { self.dependencies(roots).1 };
         if !blocks.is_empty() {
             let independent = FxHashSet::from_iter(columns.iter().copied());
             blocks.retain(|&block| !independent.contains(&self.implicit[block].unknowns[0].expr()));
@@ -62,12 +64,12 @@ impl Builder {
         }
         let mut all_roots = roots.to_vec();
         let mut symbols = columns.to_vec();
-        let mut meanings: Vec<By> = (0..columns.len()).map(By::Column).collect();
+        let mut meanings: Vec<WithRespectTo> = (0..columns.len()).map(WithRespectTo::Column).collect();
         for (of_loop, &block) in blocks.iter().enumerate() {
             let block = &self.implicit[block];
             all_roots.extend(&block.residuals);
             symbols.extend(block.unknowns.iter().map(|unknown| unknown.expr()));
-            meanings.extend((0..block.unknowns.len()).map(|index| By::Unknown { of_loop, index }));
+            meanings.extend((0..block.unknowns.len()).map(|index| WithRespectTo::Unknown { of_loop, index }));
         }
         let partials = self.arena.jacobian_by(&all_roots, &symbols);
         let mut wanted: Vec<Expr> = partials.iter().flatten().map(|&(_, partial)| partial).collect();
@@ -84,12 +86,15 @@ impl Builder {
         for block in blocks {
             let mut rows: Vec<Vec<Partial>> = all_rows.by_ref().take(self.implicit[block].unknowns.len()).collect();
             for row in &mut rows {
-                row.retain(|partial| !matches!(partial.by, By::Unknown { of_loop, .. } if of_loop == loops.len()));
+                row.retain(
+                    |partial| !matches!(partial.by, WithRespectTo::Unknown { of_loop, .. } if of_loop == loops.len()),
+                );
             }
             loops.push(Loop { block, columns: reach(&rows.concat(), &loops, None), rows });
         }
         let diagonal = |row: usize| (row < columns.len()).then_some(row);
-        let pattern = Pattern::new(rows.iter().enumerate().map(|(index, row)| reach(row, &loops, diagonal(index))));
+        let pattern =
+            SparsityPattern::new(rows.iter().enumerate().map(|(index, row)| reach(row, &loops, diagonal(index))));
         Jacobian { pattern, routine, rows, loops, is_constant, column_count: columns.len() }
     }
 }
@@ -98,8 +103,8 @@ fn reach(partials: &[Partial], loops: &[Loop], also: Option<usize>) -> Vec<usize
     let mut columns = Vec::from_iter(also);
     for partial in partials {
         match partial.by {
-            By::Column(column) => columns.push(column),
-            By::Unknown { of_loop, .. } => columns.extend(&loops[of_loop].columns),
+            WithRespectTo::Column(column) => columns.push(column),
+            WithRespectTo::Unknown { of_loop, .. } => columns.extend(&loops[of_loop].columns),
         }
     }
     columns.sort_unstable();

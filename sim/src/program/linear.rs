@@ -1,24 +1,27 @@
-//! Recognises a model that is linear between its switchings: x' = A·x + B·u(t), with A and B held.
+//! Recognises a model that is linear between its switchings: x' = A·x + B·u(t), with A and B constant in each mode.
 //!
-//! Its exact solution also needs the forcing u to come from a linear system. So u' is written as C·m, where the
-//! *generators* m are products of sines, exponentials and polynomials in time, and m' = G·m. A polynomial stays as it
-//! is written: multiplied out, (t − 60)^7 would be lost in the rounding of its terms.
+//! To solve it exactly, the forcing u must itself come from a linear system. So u' is written as C·m, where the
+//! *generators* m are products of sines, exponentials and polynomials in time, and m' = G·m. A polynomial is not
+//! expanded, since rounding would destroy (t − 60)^7 if it were.
 
 use halfarrow_symbolic::{Arena, Derivative, Expr, Function, Node, Slot, Symbol};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::jacobian::Jacobian;
-use super::routine::{Builder, Routine};
+use super::routine::{Routine, RoutineBuilder};
 
-/// A waveform that needs more, such as a chirp, has no end of them.
-const MOST_GENERATORS: usize = 40;
+/// A waveform that needs more generators, such as a chirp, needs infinitely many.
+const MAX_GENERATORS: usize = 40;
 /// The highest power of a sum of waves that is multiplied out.
 const HIGHEST_POWER: i64 = 9;
-/// The highest degree of a polynomial that a step's series holds, and of one that cannot hide a crossing in a stride.
-const HIGHEST_DEGREES: [i64; 2] = [12, 2];
+/// The highest degree of a polynomial in time that the Taylor series of a step represents.
+const MAX_DEGREE: i64 = 12;
+/// The highest degree that cannot hide a guard's crossing within one stride of the exact solver.
+const MAX_GUARD_DEGREE: i64 = 2;
 
 pub struct Linear {
-    /// Of the rates and then the guards, by the states and then the forcings. `None` if the program's own serves.
+    /// The Jacobian of the rates and then the guards, by the states and then the forcings. `None` if it is the same as
+    /// the program's.
     pub jacobian: Option<Jacobian>,
     /// Whether the guards are linear too, and so are among the rows.
     pub has_guards: bool,
@@ -29,7 +32,7 @@ pub struct Linear {
     /// The entries of C and then of G, and for each its row and its generator. G's rows follow those of C.
     pub coefficients: Routine,
     pub places: Vec<(usize, usize)>,
-    /// The held values that the matrices read. Together they name a mode.
+    /// The held values that the matrices depend on. Together they identify a mode.
     pub key: Vec<Slot>,
 }
 
@@ -44,7 +47,7 @@ enum Class {
 
 pub struct Classifier {
     time: Symbol,
-    /// By node. What does not vary is held.
+    /// The class of each node. A node that does not vary is `Held`.
     classes: Vec<Option<Class>>,
 }
 
@@ -53,7 +56,7 @@ type Combination = Vec<(Expr, Expr)>;
 
 impl Classifier {
     /// `inputs` are symbols that change with time in ways that are not known, as a delay's output does.
-    pub fn new(builder: &Builder, time: Symbol, held: &[Symbol], states: &[Symbol], inputs: &[Symbol]) -> Self {
+    pub fn new(builder: &RoutineBuilder, time: Symbol, held: &[Symbol], states: &[Symbol], inputs: &[Symbol]) -> Self {
         let mut classes = vec![None; builder.arena.node_count()];
         let unknowns = builder.implicit.iter().flat_map(|block| &block.unknowns);
         let known = (held.iter().map(|symbol| (symbol, Class::Held)))
@@ -63,9 +66,9 @@ impl Classifier {
         Self { time, classes }
     }
 
-    /// If `roots` are affine in the states, the largest parts of them that read only time.
-    pub fn forcings(&mut self, builder: &mut Builder, roots: &[Expr]) -> Option<Vec<Expr>> {
-        let blocks = if builder.blocks.is_empty() { vec![] } else { builder.gather(roots).1 };
+    /// If `roots` are affine in the states, their largest subexpressions that depend on time alone.
+    pub fn forcings(&mut self, builder: &mut RoutineBuilder, roots: &[Expr]) -> Option<Vec<Expr>> {
+        let blocks = if builder.blocks.is_empty() { vec![] } else { builder.dependencies(roots).1 };
         let residuals = blocks.iter().flat_map(|&block| &builder.implicit[block].residuals);
         let roots = Vec::from_iter(roots.iter().chain(residuals).copied());
         let arena = &builder.arena;
@@ -191,7 +194,7 @@ impl Classifier {
         collect(arena, of(&known, root))
     }
 
-    /// sin(ωt + φ) by the sine and cosine of ωt, so that three phases share two generators.
+    /// Expands sin(ωt + φ) in sin(ωt) and cos(ωt), so that three phases share two generators.
     fn split_phase(&self, arena: &mut Arena, function: Function, angle: Expr) -> Combination {
         let terms = if let Node::Sum(terms) = arena.node(angle) { terms.to_vec() } else { vec![angle] };
         let (held, moving): (Vec<Expr>, Vec<Expr>) =
@@ -211,7 +214,7 @@ impl Classifier {
 impl Linear {
     /// `None` if the rates are not affine, or their forcing has no generators.
     pub fn compile(
-        builder: &mut Builder,
+        builder: &mut RoutineBuilder,
         classifier: &mut Classifier,
         (states, rates): (&[Symbol], &[Expr]),
         guards: &[Expr],
@@ -219,7 +222,7 @@ impl Linear {
     ) -> Option<Self> {
         let mut attempt = |rows: Vec<Expr>| {
             let forcings = classifier.forcings(builder, &rows)?;
-            let highest = HIGHEST_DEGREES[usize::from(rows.len() > rates.len())];
+            let highest = if rows.len() > rates.len() { MAX_GUARD_DEGREE } else { MAX_DEGREE };
             let (generators, entries) = generators(&mut builder.arena, classifier, &forcings, highest)?;
             Some((rows, forcings, generators, entries))
         };
@@ -247,7 +250,12 @@ impl Linear {
 }
 
 /// The held values that the slopes and coefficients read, which are the builder's roots from `first` on.
-fn key(builder: &mut Builder, classifier: &mut Classifier, first: usize, jacobian: Option<&Jacobian>) -> Vec<Slot> {
+fn key(
+    builder: &mut RoutineBuilder,
+    classifier: &mut Classifier,
+    first: usize,
+    jacobian: Option<&Jacobian>,
+) -> Vec<Slot> {
     let mut entries = builder.roots[first..].to_vec();
     for each in jacobian.iter().flat_map(|jacobian| &jacobian.loops) {
         let block = builder.implicit[each.block].clone();
@@ -279,7 +287,7 @@ fn generators(
             }
             entries.push((row, rows[forcings.len()..].iter().position(|&other| other == generator)?, coefficient));
         }
-        if known.len() > MOST_GENERATORS {
+        if known.len() > MAX_GENERATORS {
             return None;
         }
         row += 1;
@@ -287,12 +295,12 @@ fn generators(
     Some((rows.split_off(forcings.len()), entries))
 }
 
-/// With each generator once.
+/// Adds up the coefficients of equal generators.
 fn collect(arena: &mut Arena, mut terms: Combination) -> Option<Combination> {
     terms.sort_unstable();
     let alike = terms.chunk_by(|a, b| a.0 == b.0);
     let sums = alike.map(|same| (same[0].0, arena.sum(&Vec::from_iter(same.iter().map(|term| term.1)))));
-    Some(Vec::from_iter(sums.filter(|term| term.1 != Expr::ZERO))).filter(|terms| terms.len() <= MOST_GENERATORS)
+    Some(Vec::from_iter(sums.filter(|term| term.1 != Expr::ZERO))).filter(|terms| terms.len() <= MAX_GENERATORS)
 }
 
 fn multiply(arena: &mut Arena, factors: Vec<Combination>) -> Option<Combination> {

@@ -23,8 +23,8 @@ use self::features::Shape;
 use self::jacobian::Jacobian;
 use self::linear::{Classifier, Linear};
 use self::rewrite::{Flags, Rewriter};
-use self::routine::{Area, Builder, CompiledLoop, Routine};
-use self::switches::Test;
+use self::routine::{CompiledLoop, CompiledQuadrature, Routine, RoutineBuilder};
+use self::switches::GuardTest;
 use crate::{Measure, Statistic};
 
 /// It holds no state of a run, so threads can share it.
@@ -37,34 +37,36 @@ pub struct Program<'a> {
     pub(crate) time: Slot,
     /// Where the integrals begin in the memory; they lie side by side.
     pub(crate) first_integral: usize,
-    /// 0 while the inputs are held for a steady state, and otherwise 1.
-    pub(crate) moving: Slot,
-    /// 1 while the algebraic variables of the [`Dae`] are given, and 0 while they are computed from the states.
+    /// A flag that is 0 while the inputs are frozen to find a steady state, and otherwise 1.
+    pub(crate) inputs_vary: Slot,
+    /// A flag that is 1 while an implicit method supplies the algebraic variables of the [`Dae`], and 0 while they are
+    /// computed from the states.
     pub(crate) is_given: Slot,
     pub(crate) blocks: Vec<CompiledLoop>,
-    pub(crate) areas: Vec<Area>,
+    pub(crate) quadratures: Vec<CompiledQuadrature>,
     pub(crate) rates: Routine,
     pub(crate) jacobian: Jacobian,
     pub(crate) dae: Option<Dae>,
     /// Whether the rates are affine in the states between switchings.
     pub(crate) is_piecewise_linear: bool,
-    /// If they are, and their forcing allows an exact solution.
+    /// Present if they are, and the forcing allows an exact solution.
     pub(crate) linear: Option<Linear>,
-    /// The arguments of the functions that could hide a feature within a step, and those functions' shapes.
+    /// The arguments of the functions that could hide a feature within a step. `shapes` has an entry for each.
     pub(crate) arguments: Routine,
     pub(crate) shapes: Vec<Shape>,
     /// The values of the dependent integrals.
     pub(crate) dependents: Routine,
-    /// Effort and flow, bond after bond.
+    /// The effort and flow of each bond, interleaved.
     pub(crate) bonds: Routine,
     /// The unknowns of the loops that signals read.
     pub(crate) signal_loops: Routine,
-    /// By store.
+    /// The energy of each store.
     pub(crate) energies: Routine,
     /// The margins of the system's ranges.
     pub(crate) ranges: Routine,
-    /// The arguments of roots and logarithms, and for each the slots of its slack and its width.
-    pub(crate) verticals: Routine,
+    /// The arguments of roots and logarithms. `slacks` has the slots of each one's [`rewrite::Singularity::slack`] and
+    /// width.
+    pub(crate) singularities: Routine,
     pub(crate) slacks: Vec<(Slot, Option<Slot>)>,
     /// The inputs and then the delays, each with its rates.
     pub(crate) inputs: Routine,
@@ -72,19 +74,19 @@ pub struct Program<'a> {
     pub(crate) output_names: Vec<String>,
     /// If each output is a multiple of one state, and so cannot magnify the states' error: those states.
     pub(crate) output_states: Option<Vec<usize>>,
-    /// Each with its output.
+    /// Each measure, with the index of the output that it reads.
     pub(crate) measures: Vec<(Measure, usize)>,
-    /// The timed ones come first.
+    /// The first `timed_count` depend on time alone (time events). The others depend on the states (state events).
     pub(crate) switches: Vec<Switch>,
     pub(crate) timed_count: usize,
-    /// Whether two jumps or events can fall together, one of which has to be located.
-    pub(crate) has_coincidences: bool,
-    /// By state: whether a guard or a sample reads it.
-    pub(crate) is_decisive: Vec<bool>,
+    /// Whether two jumps or events can happen at the same time, when at least one of them has to be located.
+    pub(crate) has_simultaneous_events: bool,
+    /// For each state: whether a guard or a sample reads it.
+    pub(crate) affects_switching: Vec<bool>,
     /// The guards of the timed switches, and then their slopes.
-    pub(crate) clocks: Routine,
+    pub(crate) time_guards: Routine,
     /// Whether a timed guard reads one of the other switches.
-    pub(crate) clocks_read_switches: bool,
+    pub(crate) time_guards_read_switches: bool,
     /// The guards of the other switches.
     pub(crate) guards: Routine,
     /// The angular frequencies of what drives the model.
@@ -94,22 +96,24 @@ pub struct Program<'a> {
 }
 
 pub(crate) struct Switch {
-    pub test: Test,
+    pub test: GuardTest,
     pub guard: Slot,
     pub held: Slot,
-    pub only_bends: bool,
-    /// Whether it has pieces without end, as a square wave has and a table has not.
+    /// Whether the functions that it serves only change slope at the switching point, and do not jump.
+    pub is_continuous: bool,
+    /// Whether it goes on switching for ever, as a square wave does and a table does not.
     pub repeats: bool,
     /// The piecewise-linear loop that it is part of.
     pub block: Option<usize>,
+    /// The piecewise function that it came from, before rewriting.
     pub origin: Expr,
     /// The events whose conditions read it.
     pub events: Vec<usize>,
 }
 
 impl Switch {
-    pub fn is_abrupt(&self) -> bool {
-        !self.only_bends || !self.events.is_empty()
+    pub fn is_discontinuous(&self) -> bool {
+        !self.is_continuous || !self.events.is_empty()
     }
 }
 
@@ -124,9 +128,9 @@ impl<'a> Program<'a> {
         let measures =
             Vec::from_iter(measures.iter().map(|measure| (measure.clone(), place(measure).expect("it is an output"))));
         let mut arena = system.arena.clone();
-        let flags = Flags { moving: arena.variable("moving"), is_given: arena.variable("is_given") };
+        let flags = Flags { inputs_vary: arena.variable("moving"), is_given: arena.variable("is_given") };
         let mut rewriter = Rewriter::new(&mut arena, system, flags);
-        let can_vanish = delays::let_vanish(&mut arena, &mut rewriter, system);
+        let can_be_zero = delays::bypass_zero_delays(&mut arena, &mut rewriter, system);
         let mut watched = Vec::from_iter(system.delays.iter().map(|delay| rewriter.apply(&mut arena, delay.input)));
 
         let rates: Vec<Expr> = system.states().iter().map(|state| rewriter.apply(&mut arena, state.rate)).collect();
@@ -152,11 +156,13 @@ impl<'a> Program<'a> {
                 block.residuals.iter().for_each(|&residual| _ = rewriter.apply(&mut arena, residual));
             }
         }
-        rewriter.is_watching = false;
+        rewriter.affects_steps = false;
         let mut implicit = system.implicit.clone();
         let mut quadratures = system.quadratures.clone();
         let in_blocks = implicit.iter_mut().flat_map(|block| block.residuals.iter_mut().chain(&mut block.guesses));
-        for expr in in_blocks.chain(quadratures.iter_mut().flat_map(|area| [&mut area.integrand, &mut area.upper])) {
+        for expr in in_blocks
+            .chain(quadratures.iter_mut().flat_map(|quadrature| [&mut quadrature.integrand, &mut quadrature.upper]))
+        {
             *expr = rewriter.apply(&mut arena, *expr);
         }
 
@@ -169,7 +175,7 @@ impl<'a> Program<'a> {
                 None => _ = compiler.slot(&arena, parameter.symbol.expr()),
             }
         }
-        let mut builder = Builder::new(arena, compiler, implicit, &quadratures);
+        let mut builder = RoutineBuilder::new(arena, compiler, implicit, &quadratures);
         let (output_names, outputs): (Vec<String>, Vec<Expr>) = match &graph.outputs[..] {
             [] => outputs::defaults(graph, system).into_iter().map(|(name, _, value)| (name, value)).unzip(),
             asked => (asked.iter().map(|output| output.name.clone()).collect(), system.outputs.clone()),
@@ -181,7 +187,7 @@ impl<'a> Program<'a> {
         let ranges = builder.rewritten(&mut rewriter, system.ranges.iter().map(|range| range.margin));
         let discrete = Discrete::compile(&mut builder, &mut rewriter, system, &rates, &conditions);
 
-        let delays = Delays::compile(&mut builder, &mut rewriter, system, can_vanish);
+        let delays = Delays::compile(&mut builder, &mut rewriter, system, can_be_zero);
 
         let mut found = std::mem::take(&mut rewriter.switches);
         found.sort_by_key(|switch| !switch.is_timed);
@@ -191,13 +197,13 @@ impl<'a> Program<'a> {
         let mut slopes = |exprs: &[Expr]| -> Vec<Expr> {
             exprs.iter().map(|&expr| by_time.apply(&mut builder.arena, expr)).collect()
         };
-        let clocks = [&guards[..timed_count], &slopes(&guards[..timed_count])].concat();
+        let time_guards = [&guards[..timed_count], &slopes(&guards[..timed_count])].concat();
         let frequencies = slopes(&rewriter.phases);
         let read_by = |&condition: &Expr| {
-            let mut read = FxHashSet::from_iter(builder.gather(&[condition]).0);
+            let mut read = FxHashSet::from_iter(builder.dependencies(&[condition]).0);
             for switch in found.iter().rev() {
                 if read.contains(&switch.held.expr()) {
-                    read.extend(builder.gather(&[switch.guard]).0);
+                    read.extend(builder.dependencies(&[switch.guard]).0);
                 }
             }
             read
@@ -208,39 +214,39 @@ impl<'a> Program<'a> {
             guard: builder.slot(switch.guard),
             held: builder.slot(switch.held.expr()),
             block: switch.block,
-            repeats: switch.test == Test::Floor
+            repeats: switch.test == GuardTest::Floor
                 && !matches!(builder.arena.node(switch.guard), Node::Call(Function::Place, _)),
-            only_bends: switch.only_bends,
+            is_continuous: switch.is_continuous,
             origin: switch.origin,
             events: (0..system.events.len()).filter(|&at| read_by_event[at].contains(&switch.held.expr())).collect(),
         });
         let switches = Vec::from_iter(switches);
-        let has_coincidences = switches[timed_count..].iter().any(Switch::is_abrupt)
-            && switches.iter().filter(|switch| switch.is_abrupt()).count() > 1;
+        let has_simultaneous_events = switches[timed_count..].iter().any(Switch::is_discontinuous)
+            && switches.iter().filter(|switch| switch.is_discontinuous()).count() > 1;
 
-        let read_by_clocks = builder.arena.variables(&guards[..timed_count]);
-        let clocks_read_switches =
-            found[timed_count..].iter().any(|switch| read_by_clocks.binary_search(&switch.held).is_ok());
+        let read_by_time_guards = builder.arena.variables(&guards[..timed_count]);
+        let time_guards_read_switches =
+            found[timed_count..].iter().any(|switch| read_by_time_guards.binary_search(&switch.held).is_ok());
         let guards = &guards[timed_count..];
         let sampled = system.discretes.iter().filter_map(|held| match held.update {
             Update::Sample { input, .. } => Some(input),
             Update::Mode { .. } => None,
         });
-        let read = FxHashSet::from_iter(builder.gather(&Vec::from_iter(sampled.chain(guards.iter().copied()))).0);
-        let is_decisive = states.iter().map(|state| read.contains(&state.expr())).collect();
+        let read = FxHashSet::from_iter(builder.dependencies(&Vec::from_iter(sampled.chain(guards.iter().copied()))).0);
+        let affects_switching = states.iter().map(|state| read.contains(&state.expr())).collect();
         watched.extend(rates.iter().chain(&bonds).chain(guards).chain(&signal_loops));
         let dae = Dae::compile(&mut builder, (&states, &rates), &watched, &rewriter.auxiliaries, flags);
         let jacobian = builder.jacobian(&rates, &states);
         let held = found.iter().map(|switch| switch.held).chain(system.discretes.iter().map(|held| held.symbol));
-        let held = Vec::from_iter(held.chain([flags.moving]));
+        let held = Vec::from_iter(held.chain([flags.inputs_vary]));
         let delayed = Vec::from_iter(system.delays.iter().flat_map(|delay| delay.symbols()));
         let mut classifier = Classifier::new(&builder, system.time, &held, &states, &delayed);
         let linear = (dae.is_none() && delayed.is_empty())
             .then(|| Linear::compile(&mut builder, &mut classifier, (&states, &rates), guards, &jacobian));
         let linear = linear.flatten();
         let (arguments, shapes): (Vec<Expr>, Vec<Shape>) = std::mem::take(&mut rewriter.features).into_iter().unzip();
-        let slacks = rewriter.verticals.iter().map(|vertical| {
-            (builder.slot(vertical.slack.expr()), vertical.width.map(|width| builder.slot(width.expr())))
+        let slacks = rewriter.singularities.iter().map(|singularity| {
+            (builder.slot(singularity.slack.expr()), singularity.width.map(|width| builder.slot(width.expr())))
         });
         let slacks = slacks.collect();
         let mut program = Self {
@@ -248,9 +254,9 @@ impl<'a> Program<'a> {
             system,
             time,
             first_integral: time.index() + 1,
-            moving: builder.slot(flags.moving.expr()),
+            inputs_vary: builder.slot(flags.inputs_vary.expr()),
             is_given: builder.slot(flags.is_given.expr()),
-            areas: quadratures.iter().map(|quadrature| builder.area(quadrature)).collect(),
+            quadratures: quadratures.iter().map(|quadrature| builder.quadrature(quadrature)).collect(),
             rates: builder.routine(&rates),
             jacobian,
             is_piecewise_linear: linear.is_some()
@@ -259,7 +265,8 @@ impl<'a> Program<'a> {
             linear,
             arguments: builder.routine(&arguments),
             shapes,
-            verticals: builder.routine(&Vec::from_iter(rewriter.verticals.iter().map(|vertical| vertical.argument))),
+            singularities: builder
+                .routine(&Vec::from_iter(rewriter.singularities.iter().map(|singularity| singularity.argument))),
             slacks,
             dependents: builder.routine(&dependents),
             bonds: builder.routine(&bonds),
@@ -272,10 +279,10 @@ impl<'a> Program<'a> {
             measures,
             switches,
             timed_count,
-            has_coincidences,
-            is_decisive,
-            clocks_read_switches,
-            clocks: builder.routine(&clocks),
+            has_simultaneous_events,
+            affects_switching,
+            time_guards_read_switches,
+            time_guards: builder.routine(&time_guards),
             guards: builder.routine(guards),
             frequencies: builder.routine(&frequencies),
             discrete,
@@ -290,12 +297,12 @@ impl<'a> Program<'a> {
         Self { blocks: builder.blocks, compiler: builder.compiler, ..program }
     }
 
-    /// Whether anything but the clock changes the equations.
-    pub(crate) fn has_decisions(&self) -> bool {
+    /// Whether the states can change the equations, through a guard or a sample.
+    pub(crate) fn has_state_events(&self) -> bool {
         !self.guards.results.is_empty() || !self.discrete.samples.is_empty()
     }
 
-    /// Whether a switching can move any integral, or be impossible.
+    /// Whether a switching can make an integral jump, or can fail a consistency check.
     #[inline]
     pub(crate) fn can_jump(&self) -> bool {
         let System { integrals, order, jump, .. } = self.system;
@@ -307,7 +314,7 @@ impl<'a> Program<'a> {
         self.system.order + self.dae.as_ref().map_or(0, |dae| dae.slots.len())
     }
 
-    /// The residuals and their Jacobian, for a method that solves for so many variables.
+    /// The residuals and their Jacobian, for a method that solves for `count` variables: the DAE, or only the rates.
     #[inline]
     pub(crate) fn equations(&self, count: usize) -> (&Routine, &Jacobian) {
         match &self.dae {
@@ -316,7 +323,7 @@ impl<'a> Program<'a> {
         }
     }
 
-    /// Those of [`Self::inputs`].
+    /// The symbols whose values [`Self::inputs`] computes, in the same order.
     pub(crate) fn input_symbols(&self) -> impl Iterator<Item = Symbol> {
         let inputs = self.system.inputs.iter().flat_map(|input| input.symbols.iter().copied());
         inputs.chain(self.system.delays.iter().flat_map(|delay| delay.symbols()))
@@ -336,15 +343,16 @@ impl<'a> Program<'a> {
     }
 }
 
-impl Builder {
+impl RoutineBuilder {
     fn rewritten(&mut self, rewriter: &mut Rewriter, roots: impl IntoIterator<Item = Expr>) -> Routine {
         let roots: Vec<Expr> = roots.into_iter().map(|root| rewriter.apply(&mut self.arena, root)).collect();
         self.routine(&roots)
     }
 }
 
-/// By output, the state that it is a multiple of. The states' slots follow that of `time`.
-fn scaled_states(builder: &Builder, outputs: &[Expr], time: Slot, order: usize) -> Option<Vec<usize>> {
+/// For each output, the state that it is a multiple of. `None` unless every output has one. The states' slots follow
+/// that of `time`.
+fn scaled_states(builder: &RoutineBuilder, outputs: &[Expr], time: Slot, order: usize) -> Option<Vec<usize>> {
     let state = |output: &Expr| {
         let mut varying = builder.arena.split_term(output).1.iter().filter(|&&factor| builder.arena.varies(factor));
         let only = *varying.next().filter(|_| varying.next().is_none())?;
@@ -353,7 +361,7 @@ fn scaled_states(builder: &Builder, outputs: &[Expr], time: Slot, order: usize) 
     outputs.iter().map(state).collect()
 }
 
-fn missing(system: &System, builder: &Builder) -> FxHashSet<Symbol> {
+fn missing(system: &System, builder: &RoutineBuilder) -> FxHashSet<Symbol> {
     let parameters = system.parameters.iter().filter(|parameter| parameter.value.is_none());
     let inputs = system.inputs.iter().filter(|input| input.waveform.is_none());
     let mut missing: FxHashSet<Symbol> =

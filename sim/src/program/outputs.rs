@@ -7,7 +7,8 @@ use halfarrow_model::Kind;
 use halfarrow_symbolic::Expr;
 
 /// The names and terms of a run's outputs when the graph has none: each store's effort or flow and then its
-/// displacement or momentum, the junctions' integrals, and the signals. With no store, the one-ports' efforts and flows.
+/// displacement or momentum, the junctions' integrals, and the signals. With no store, the one-ports' efforts and
+/// flows.
 pub fn default_outputs(graph: &Graph, system: &System) -> Vec<(String, Term)> {
     defaults(graph, system).into_iter().map(|(name, term, _)| (name, term)).collect()
 }

@@ -1,5 +1,5 @@
-//! Rewrites a system's expressions for a run: waveforms are put in place, piecewise functions are held on one piece,
-//! steep functions get variables of their own, and roots get a finite slope.
+//! Rewrites a system's expressions for a run. It substitutes the inputs' waveforms, holds each piecewise function on
+//! one piece, gives steep functions auxiliary variables, and regularises roots so that their slope is finite.
 
 use halfarrow_core::system::System;
 use halfarrow_symbolic::{Arena, Derivative, Expr, Function, Node, Symbol};
@@ -7,64 +7,73 @@ use num_traits::{Signed, ToPrimitive};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::features::Shape;
-use super::switches::{Found, InLoop, Test, in_loops};
+use super::switches::{FoundSwitch, GuardTest, InLoop, in_loops};
 
-/// How an expression changes between switching points.
+/// What an expression depends on between switching points.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Motion {
+pub enum Dependence {
+    /// Nothing: it is constant.
     Held,
+    /// Time alone, linearly.
     Linear,
-    Curved,
+    /// Time alone, in any other way.
+    Nonlinear,
+    /// The states.
     State,
 }
 
-/// The argument of an exponential, or the value of a logarithm or a root, as a variable of the implicit methods.
+/// An extra algebraic variable for the implicit methods: the argument of an exponential, or the value of a logarithm or
+/// a root.
 pub struct Auxiliary {
     pub symbol: Symbol,
-    /// What it is when it is computed from the states.
+    /// Its value as a function of the states.
     pub value: Expr,
     pub residual: Expr,
-    /// Beyond these values, floating point would take the slope of its function for zero.
-    pub sloping: [f64; 2],
-    /// For a root, which has no natural size and so counts as one more unknown of a loop: that loop.
+    /// Outside this range, the slope of its function rounds to zero.
+    pub slope_range: [f64; 2],
+    /// For a root, the algebraic loop that it is in. A root has no natural scale, so it counts as one more unknown of
+    /// that loop.
     pub block: Option<usize>,
 }
 
-/// A function with no value below zero, and a vertical slope there.
-pub struct Vertical {
+/// A root or a logarithm: it has no value below zero, and an infinite slope at zero.
+pub struct Singularity {
     pub argument: Expr,
-    /// How far the solver's error can move the argument.
+    /// How far below zero the solver's error can move the argument.
     pub slack: Symbol,
-    /// For a root: within this distance of zero it is a straight line.
+    /// For a root, the distance from zero within which it is replaced by a straight line.
     pub width: Option<Symbol>,
 }
 
-/// The symbols by which a run steers its own equations.
+/// Flags that a run sets to change what its equations compute.
 #[derive(Clone, Copy)]
 pub struct Flags {
-    /// 0 while the inputs are held for a steady state, and otherwise 1.
-    pub moving: Symbol,
-    /// 1 while the auxiliaries are given, and 0 while they are computed from the states.
+    /// 0 while the inputs are frozen to find a steady state, and otherwise 1.
+    pub inputs_vary: Symbol,
+    /// 1 while an implicit method supplies the auxiliary variables, and 0 while they are computed from the states.
     pub is_given: Symbol,
 }
 
 pub struct Rewriter {
-    pub switches: Vec<Found>,
+    pub switches: Vec<FoundSwitch>,
     pub auxiliaries: Vec<Auxiliary>,
-    pub verticals: Vec<Vertical>,
+    pub singularities: Vec<Singularity>,
     /// The argument of each function that could hide a feature within a step.
     pub features: Vec<(Expr, Shape)>,
     /// The arguments of sines and the like that read time alone.
     pub phases: Vec<Expr>,
-    /// Whether guards that read states make switches. Those that only outputs read must not change the steps.
-    pub is_watching: bool,
-    /// Of the function in hand. A pulse in time is followed even if only an output reads it, or the rows would miss it.
+    /// Whether the expressions now being rewritten may affect the steps, by adding switches that read states. It is
+    /// false for those that only outputs read.
+    pub affects_steps: bool,
+    /// Whether the function being rewritten depends on time alone. Such a pulse limits the steps even if only an output
+    /// reads it, or the rows would miss it.
     reads_only_time: bool,
-    pub(super) known: FxHashMap<(Test, Expr), usize>,
+    pub(super) known: FxHashMap<(GuardTest, Expr), usize>,
     pub(super) in_loops: FxHashMap<Expr, InLoop>,
     pub(super) flags: Flags,
-    results: FxHashMap<Expr, (Expr, Motion)>,
-    /// The nodes whose value the rates and loops always need. Others may have none on the piece that is not taken.
+    results: FxHashMap<Expr, (Expr, Dependence)>,
+    /// The nodes whose value the rates and loops need on every piece. Any other may be undefined on a piece that is not
+    /// taken.
     always_needed: FxHashSet<Expr>,
     /// The rewritten nodes that can overflow, or have no value.
     fallible: FxHashSet<Expr>,
@@ -73,15 +82,16 @@ pub struct Rewriter {
 impl Rewriter {
     pub fn new(arena: &mut Arena, system: &System, flags: Flags) -> Self {
         let mut results = FxHashMap::default();
-        results.insert(system.time.expr(), (system.time.expr(), Motion::Linear));
-        results.extend(system.discretes.iter().map(|held| (held.symbol.expr(), (held.symbol.expr(), Motion::Held))));
+        results.insert(system.time.expr(), (system.time.expr(), Dependence::Linear));
+        results
+            .extend(system.discretes.iter().map(|held| (held.symbol.expr(), (held.symbol.expr(), Dependence::Held))));
         let mut rewriter = Self {
             switches: vec![],
             auxiliaries: vec![],
-            verticals: vec![],
+            singularities: vec![],
             features: vec![],
             phases: vec![],
-            is_watching: true,
+            affects_steps: true,
             reads_only_time: false,
             known: FxHashMap::default(),
             in_loops: in_loops(arena, system),
@@ -98,7 +108,7 @@ impl Rewriter {
                     waveform = rate.apply(arena, waveform);
                 }
                 let value = rewriter.apply(arena, waveform);
-                let value = if order > 0 { arena.mul(flags.moving.expr(), value) } else { value };
+                let value = if order > 0 { arena.mul(flags.inputs_vary.expr(), value) } else { value };
                 rewriter.results.insert(symbol.expr(), (value, rewriter.result(waveform).1));
             }
         }
@@ -107,7 +117,7 @@ impl Rewriter {
 
     /// `value` is rewritten already.
     pub fn replace(&mut self, symbol: Symbol, value: Expr) {
-        self.results.insert(symbol.expr(), (value, Motion::State));
+        self.results.insert(symbol.expr(), (value, Dependence::State));
     }
 
     pub fn has_met(&self, symbol: Symbol) -> bool {
@@ -116,21 +126,22 @@ impl Rewriter {
 
     pub fn apply(&mut self, arena: &mut Arena, root: Expr) -> Expr {
         let mut operands = Vec::new();
-        let mut motions = Vec::new();
+        let mut dependences = Vec::new();
         for expr in arena.pending(&[root], |expr| !arena.varies(expr) || self.results.contains_key(&expr)) {
             operands.clear();
-            motions.clear();
+            dependences.clear();
             for &operand in arena.node(expr).operands() {
-                let (value, motion) = self.result(operand);
+                let (value, dependence) = self.result(operand);
                 operands.push(value);
-                motions.push(motion);
+                dependences.push(dependence);
             }
-            let result = self.rewrite(arena, expr, &operands, &motions);
+            let result = self.rewrite(arena, expr, &operands, &dependences);
             let is_function = match arena.node(expr) {
                 Node::Call(function, _) => !function.is_piecewise(),
                 node => matches!(node, Node::Power(_)),
             };
-            if result.1 != Motion::Held && (is_function || operands.iter().any(|part| self.fallible.contains(part))) {
+            if result.1 != Dependence::Held && (is_function || operands.iter().any(|part| self.fallible.contains(part)))
+            {
                 self.fallible.insert(result.0);
             }
             self.results.insert(expr, result);
@@ -138,7 +149,7 @@ impl Rewriter {
         self.result(root).0
     }
 
-    /// Whether a condition that need not be a comparison holds.
+    /// Rewrites a condition as a truth value. One that is not a comparison is true where it is not zero.
     pub fn condition(&mut self, arena: &mut Arena, root: Expr) -> Expr {
         let is_truth = matches!(arena.node(root), Node::Call(function, _) if function.is_stepwise());
         let truth = if is_truth { root } else { arena.call(Function::NotEqual, &[root, Expr::ZERO]) };
@@ -147,47 +158,54 @@ impl Rewriter {
 
     pub(super) fn note_feature(&mut self, argument: Expr, shape: Shape) {
         let is_known = |known: &(Expr, Shape)| known.0 == argument && known.1.is_same(&shape);
-        let is_watched = self.is_watching || (self.reads_only_time && !matches!(shape, Shape::Wave));
-        // A sine and its cosine come close together.
+        let is_watched = self.affects_steps || (self.reads_only_time && !matches!(shape, Shape::Periodic));
+        // A sine and its cosine are met one after the other, so only the last few entries are searched.
         if is_watched && !self.features.iter().rev().take(4).any(is_known) {
             self.features.push((argument, shape));
         }
     }
 
-    fn result(&self, expr: Expr) -> (Expr, Motion) {
-        self.results.get(&expr).copied().unwrap_or((expr, Motion::Held))
+    fn result(&self, expr: Expr) -> (Expr, Dependence) {
+        self.results.get(&expr).copied().unwrap_or((expr, Dependence::Held))
     }
 
-    fn rewrite(&mut self, arena: &mut Arena, expr: Expr, operands: &[Expr], motions: &[Motion]) -> (Expr, Motion) {
-        let most = motions.iter().copied().max().unwrap_or(Motion::State);
-        let curved = if most == Motion::Held { most } else { most.max(Motion::Curved) };
+    fn rewrite(
+        &mut self,
+        arena: &mut Arena,
+        expr: Expr,
+        operands: &[Expr],
+        dependences: &[Dependence],
+    ) -> (Expr, Dependence) {
+        let most = dependences.iter().copied().max().unwrap_or(Dependence::State);
+        let nonlinear = if most == Dependence::Held { most } else { most.max(Dependence::Nonlinear) };
         let plain = arena.with_operands(expr, operands);
-        self.reads_only_time = most != Motion::State;
+        self.reads_only_time = most != Dependence::State;
         match *arena.node(expr) {
-            _ if most == Motion::Held => (plain, most),
+            _ if most == Dependence::Held => (plain, most),
             Node::Sum(_) => (plain, most),
             Node::Product(_) => {
                 if let Some(unheld) = self.quadratic_law(arena, expr, operands) {
-                    return (unheld, curved);
+                    return (unheld, nonlinear);
                 }
                 if let Some(odd) = odd_law(arena, expr, operands) {
-                    return (odd, curved);
+                    return (odd, nonlinear);
                 }
-                let is_scaled = motions.iter().filter(|&&motion| motion != Motion::Held).count() == 1;
-                (self.gated(arena, plain, operands, motions), if is_scaled { most } else { curved })
+                let is_scaled = dependences.iter().filter(|&&dependence| dependence != Dependence::Held).count() == 1;
+                (self.gated(arena, plain, operands, dependences), if is_scaled { most } else { nonlinear })
             }
-            Node::Power(_) => (self.power(arena, expr, operands, motions).unwrap_or(plain), curved),
-            Node::Call(Function::If, _) if motions[0] != Motion::Held => (plain, curved),
+            Node::Power(_) => (self.power(arena, expr, operands, dependences).unwrap_or(plain), nonlinear),
+            Node::Call(Function::If, _) if dependences[0] != Dependence::Held => (plain, nonlinear),
             Node::Call(function, _) if function.is_piecewise() => {
-                self.piecewise(arena, expr, function, operands, motions).unwrap_or((plain, most))
+                self.piecewise(arena, expr, function, operands, dependences).unwrap_or((plain, most))
             }
-            Node::Call(Function::Table, _) => self.table(arena, expr, operands, most).unwrap_or((plain, curved)),
-            Node::Call(function, _) => (self.call(arena, expr, function, operands, most).unwrap_or(plain), curved),
-            Node::Number(_) | Node::Pi | Node::Symbol(_) => (plain, curved),
+            Node::Call(Function::Table, _) => self.table(arena, expr, operands, most).unwrap_or((plain, nonlinear)),
+            Node::Call(function, _) => (self.call(arena, expr, function, operands, most).unwrap_or(plain), nonlinear),
+            Node::Number(_) | Node::Pi | Node::Symbol(_) => (plain, nonlinear),
         }
     }
 
-    /// In a loop, `f*abs(f)` is smooth enough as it is. Held as `f*f`, it would turn back and have a second solution.
+    /// Leaves `f*abs(f)` in an algebraic loop without a switch, since it is smooth enough. Held as `f*f`, it would not
+    /// be monotonic, and the loop would have a second solution.
     fn quadratic_law(&self, arena: &mut Arena, origin: Expr, factors: &[Expr]) -> Option<Expr> {
         self.in_loops.get(&origin)?;
         let written = arena.node(origin).operands().to_vec();
@@ -208,10 +226,10 @@ impl Rewriter {
         Some(arena.product(&factors))
     }
 
-    /// `step(t - 1)*exp(-(t - 1)/T)` is zero before its time, although the exponential overflows there.
-    fn gated(&self, arena: &mut Arena, product: Expr, factors: &[Expr], motions: &[Motion]) -> Expr {
+    /// Makes `step(t - 1)*exp(-(t - 1)/T)` zero before t = 1, although the exponential overflows there.
+    fn gated(&self, arena: &mut Arena, product: Expr, factors: &[Expr], dependences: &[Dependence]) -> Expr {
         let is_gate = |&at: &usize| {
-            motions[at] == Motion::Held
+            dependences[at] == Dependence::Held
                 && arena.varies(factors[at])
                 && !matches!(arena.node(factors[at]), Node::Power(_))
         };
@@ -223,24 +241,31 @@ impl Rewriter {
         arena.call(Function::If, &[gate, product, Expr::ZERO])
     }
 
-    fn power(&mut self, arena: &mut Arena, origin: Expr, operands: &[Expr], motions: &[Motion]) -> Option<Expr> {
-        /// A lower power has no feature that is narrow beside those of its base.
+    fn power(
+        &mut self,
+        arena: &mut Arena,
+        origin: Expr,
+        operands: &[Expr],
+        dependences: &[Dependence],
+    ) -> Option<Expr> {
+        /// A lower power adds no feature that is much narrower than those of its base.
         const STEEP_POWER: f64 = 10.0;
         let base = operands[0];
         let exponent = operands[1];
-        if motions[1] != Motion::Held {
+        if dependences[1] != Dependence::Held {
             let logarithm = arena.call(Function::Log, &[base]);
             let argument = arena.mul(exponent, logarithm);
             self.note_feature(argument, Shape::Exponential);
             return None;
         }
         if arena.as_number(exponent).is_none_or(|power| power.abs().to_f64().is_none_or(|size| size >= STEEP_POWER)) {
-            // Near 1 a high power is the exponential of this, so `sin(t)^400` is a train of narrow pulses.
+            // For a base near 1, a high power is about the exponential of this argument. So `sin(t)^400` is a train of
+            // narrow pulses.
             let square = arena.powi(base, 2);
             let half = arena.ratio(1, 2);
             let excess = arena.add(square, Expr::MINUS_ONE);
             let argument = arena.product(&[half, exponent, excess]);
-            self.note_feature(argument, Shape::Knee);
+            self.note_feature(argument, Shape::Sigmoid);
         }
         let number = arena.as_number(exponent);
         if number.is_none_or(Signed::is_negative) {
@@ -248,15 +273,17 @@ impl Rewriter {
             return None;
         }
         let is_root = number.is_some_and(|power| !power.is_integer());
-        (is_root && self.is_watching && motions[0] == Motion::State).then(|| self.root(arena, origin, base, exponent))
+        (is_root && self.affects_steps && dependences[0] == Dependence::State)
+            .then(|| self.root(arena, origin, base, exponent))
     }
 
-    /// Newton's method cannot come to rest on a vertical slope, as it must when two tanks come level. So x^p is
-    /// x·(x² + width²)^((p − 1)/2), with a width near rounding. That also goes on past zero, where a solver may stray.
+    /// Regularises x^p as x·(x² + width²)^((p − 1)/2), with a width near rounding. Newton's method cannot converge on
+    /// an infinite slope, as it must when two tanks reach the same level. The new form is also defined below zero,
+    /// where a solver may stray.
     fn root(&mut self, arena: &mut Arena, origin: Expr, base: Expr, exponent: Expr) -> Expr {
         let slack = arena.variable("slack");
         let width = arena.variable("width");
-        self.verticals.push(Vertical { argument: base, slack, width: Some(width) });
+        self.singularities.push(Singularity { argument: base, slack, width: Some(width) });
         let half = arena.ratio(1, 2);
         let lowered = arena.add(exponent, Expr::MINUS_ONE);
         let squares = [arena.powi(base, 2), arena.powi(width.expr(), 2)];
@@ -278,7 +305,7 @@ impl Rewriter {
                 symbol,
                 value: odd,
                 residual,
-                sloping: sloping(Function::Sqrt),
+                slope_range: slope_range(Function::Sqrt),
                 block: Some(place.block),
             });
             odd = arena.call(Function::If, &[self.flags.is_given.expr(), symbol.expr(), odd]);
@@ -303,22 +330,22 @@ impl Rewriter {
         origin: Expr,
         function: Function,
         arguments: &[Expr],
-        motion: Motion,
+        dependence: Dependence,
     ) -> Option<Expr> {
         use Function::*;
         let argument = arguments[0];
-        let can_lift = self.is_watching && motion == Motion::State && self.always_needed.contains(&origin);
+        let can_lift = self.affects_steps && dependence == Dependence::State && self.always_needed.contains(&origin);
         match function {
             Sin | Cos | Tan => {
-                self.phases.extend((self.is_watching && motion != Motion::State).then_some(argument));
-                self.note_feature(argument, Shape::Wave);
+                self.phases.extend((self.affects_steps && dependence != Dependence::State).then_some(argument));
+                self.note_feature(argument, Shape::Periodic);
                 if function == Tan {
                     let cosine = arena.call(Cos, &[argument]);
                     self.note_feature(cosine, Shape::Pole);
                 }
             }
             Exp | Sinh | Cosh | Tanh | Atan => {
-                let shape = if function == Exp { Shape::Exponential } else { Shape::Knee };
+                let shape = if function == Exp { Shape::Exponential } else { Shape::Sigmoid };
                 let argument = if can_lift { self.auxiliary(arena, argument, function) } else { argument };
                 self.note_feature(argument, shape);
                 return Some(arena.call(function, &[argument]));
@@ -336,16 +363,20 @@ impl Rewriter {
     }
 
     fn auxiliary(&mut self, arena: &mut Arena, value: Expr, function: Function) -> Expr {
-        let sloping = sloping(function);
-        let known =
-            self.auxiliaries.iter().rev().take(4).find(|known| known.value == value && known.sloping == sloping);
+        let slope_range = slope_range(function);
+        let known = self
+            .auxiliaries
+            .iter()
+            .rev()
+            .take(4)
+            .find(|known| known.value == value && known.slope_range == slope_range);
         let symbol = known.map(|known| known.symbol).unwrap_or_else(|| {
             let symbol = arena.variable("argument");
             self.auxiliaries.push(Auxiliary {
                 symbol,
                 value,
                 residual: arena.sub(value, symbol.expr()),
-                sloping,
+                slope_range,
                 block: None,
             });
             symbol
@@ -353,12 +384,13 @@ impl Rewriter {
         arena.call(Function::If, &[self.flags.is_given.expr(), symbol.expr(), value])
     }
 
-    /// A diode that a coil has turned off has the logarithm of next to nothing, which only the coil's law can tell.
-    /// So the implicit methods solve exp(w) = x, and w keeps its value while x is lost in the solver's error.
+    /// When a coil turns a diode off, the diode's law takes the logarithm of almost zero, and only the coil's law
+    /// determines the result. So the implicit methods solve exp(w) = x for w, and w keeps its value while x is smaller
+    /// than the solver's error.
     fn logarithm(&mut self, arena: &mut Arena, argument: Expr) -> Expr {
         let symbol = arena.variable("logarithm");
         let slack = arena.variable("slack");
-        self.verticals.push(Vertical { argument, slack, width: None });
+        self.singularities.push(Singularity { argument, slack, width: None });
         let size = arena.call(Function::Abs, &[argument]);
         let plain = arena.call(Function::Log, &[argument]);
         let is_lost = arena.call(Function::Less, &[size, slack.expr()]);
@@ -368,7 +400,7 @@ impl Rewriter {
             symbol,
             value,
             residual: arena.sub(argument, exponential),
-            sloping: sloping(Function::Exp),
+            slope_range: slope_range(Function::Exp),
             block: None,
         });
         let logarithm = arena.call(Function::If, &[self.flags.is_given.expr(), symbol.expr(), value]);
@@ -377,7 +409,8 @@ impl Rewriter {
     }
 }
 
-/// In `sign(e)*sqrt(abs(e))` the sign need not be held at zero, where it would leave the law with no slope.
+/// In `sign(e)*sqrt(abs(e))`, replaces a sign of 0 by 1. The value is the same, but a held 0 would give the law a slope
+/// of zero.
 fn odd_law(arena: &mut Arena, origin: Expr, factors: &[Expr]) -> Option<Expr> {
     let written = arena.node(origin).operands().to_vec();
     let (at, argument) = written.iter().enumerate().find_map(|(at, &factor)| match arena.node(factor) {
@@ -397,7 +430,7 @@ fn odd_law(arena: &mut Arena, origin: Expr, factors: &[Expr]) -> Option<Expr> {
     Some(arena.product(&factors))
 }
 
-fn sloping(function: Function) -> [f64; 2] {
+fn slope_range(function: Function) -> [f64; 2] {
     match function {
         Function::Exp => [-300.0, f64::INFINITY],
         Function::Tanh => [-17.0, 17.0],

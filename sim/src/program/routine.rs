@@ -4,12 +4,12 @@ use halfarrow_core::system::{Implicit, Quadrature};
 use halfarrow_symbolic::{Arena, Compiler, Expr, Function, Node, Slot, Substitution, Symbol, Tape};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::numeric::Pattern;
+use crate::numeric::SparsityPattern;
 
 /// Computes some expressions from time, the integrals and the held values.
 #[derive(Default)]
 pub struct Routine {
-    /// These come first.
+    /// The quadratures to compute before the stages.
     pub quadratures: Vec<usize>,
     /// Each solves a block, if it has one, and then runs a tape.
     pub stages: Vec<(Option<usize>, Tape)>,
@@ -19,13 +19,13 @@ pub struct Routine {
 pub struct CompiledLoop {
     pub unknowns: Vec<Slot>,
     pub guesses: Vec<Slot>,
-    /// Computes the residuals, their terms and the slopes.
+    /// Computes the residuals, their terms and the Jacobian's entries.
     pub tape: Tape,
     pub residuals: Vec<Slot>,
     pub terms: Vec<Vec<Slot>>,
-    pub pattern: Pattern,
+    pub pattern: SparsityPattern,
     pub slopes: Vec<Slot>,
-    /// On the pieces that are held.
+    /// Whether it is linear while its switches are held.
     pub is_linear: bool,
     /// Whether its unknowns are among the variables of the [`super::dae::Dae`].
     pub is_in_dae: bool,
@@ -35,12 +35,13 @@ pub struct CompiledLoop {
     reads: Vec<Expr>,
 }
 
-pub struct Area {
+pub struct CompiledQuadrature {
     pub result: Slot,
     pub variable: Slot,
     pub integrand: Routine,
     pub upper: Routine,
-    /// Whether the integrand reads nothing else that varies, so that an earlier result can be extended.
+    /// Whether the integrand depends on nothing else that varies, so that the last result can be extended to a new
+    /// upper limit.
     pub is_fixed: bool,
 }
 
@@ -74,7 +75,7 @@ impl Levels {
     }
 }
 
-pub struct Builder {
+pub struct RoutineBuilder {
     pub arena: Arena,
     pub compiler: Compiler,
     pub implicit: Vec<Implicit>,
@@ -85,9 +86,10 @@ pub struct Builder {
     quadratures: FxHashMap<Expr, usize>,
 }
 
-impl Builder {
+impl RoutineBuilder {
     pub fn new(arena: Arena, compiler: Compiler, implicit: Vec<Implicit>, quadratures: &[Quadrature]) -> Self {
-        let quadratures = quadratures.iter().enumerate().map(|(index, area)| (area.symbol.expr(), index)).collect();
+        let quadratures =
+            quadratures.iter().enumerate().map(|(index, quadrature)| (quadrature.symbol.expr(), index)).collect();
         let levels = Levels::new(&implicit);
         let mut builder = Self { arena, compiler, implicit, blocks: vec![], roots: vec![], levels, quadratures };
         builder.blocks = (0..builder.implicit.len()).map(|index| builder.block(index)).collect();
@@ -99,7 +101,7 @@ impl Builder {
     }
 
     pub fn routine(&mut self, roots: &[Expr]) -> Routine {
-        let (mut nodes, mut blocks) = self.gather(roots);
+        let (mut nodes, mut blocks) = self.dependencies(roots);
         blocks.sort_unstable();
         nodes.sort_by_cached_key(|&expr| (self.levels.of(expr), expr));
         let mut stages = Vec::new();
@@ -116,10 +118,10 @@ impl Builder {
         Routine { quadratures, stages, results: roots.iter().map(|&root| self.slot(root)).collect() }
     }
 
-    pub fn area(&mut self, quadrature: &Quadrature) -> Area {
-        let (nodes, _) = self.gather(&[quadrature.integrand]);
+    pub fn quadrature(&mut self, quadrature: &Quadrature) -> CompiledQuadrature {
+        let (nodes, _) = self.dependencies(&[quadrature.integrand]);
         let mut symbols = nodes.iter().filter_map(|&expr| self.arena.as_symbol(expr));
-        Area {
+        CompiledQuadrature {
             is_fixed: symbols.all(|symbol| symbol == quadrature.variable || self.block_of(symbol).is_some()),
             result: self.slot(quadrature.symbol.expr()),
             variable: self.slot(quadrature.variable.expr()),
@@ -129,7 +131,7 @@ impl Builder {
     }
 
     /// The nodes and blocks that `roots` need.
-    pub fn gather(&mut self, roots: &[Expr]) -> (Vec<Expr>, Vec<usize>) {
+    pub fn dependencies(&mut self, roots: &[Expr]) -> (Vec<Expr>, Vec<usize>) {
         if roots.is_empty() {
             return Default::default();
         }
@@ -196,12 +198,12 @@ impl Builder {
         let mut roots = [residuals, &slopes].concat();
         let mut inside = self.levels.inside(&self.arena, &roots, index);
         let is_outside = |expr: &Expr| self.levels.of(*expr) <= index;
-        let is_curved = |&expr: &Expr| match self.arena.node(expr) {
+        let is_nonlinear = |&expr: &Expr| match self.arena.node(expr) {
             Node::Call(Function::If, parts) => !is_outside(&parts[0]),
             node => matches!(node, Node::Call(..)),
         };
-        let is_linear = slopes.iter().all(is_outside) && !inside.iter().any(is_curved);
-        // Only an iteration needs to know when it has reached rounding.
+        let is_linear = slopes.iter().all(is_outside) && !inside.iter().any(is_nonlinear);
+        // The terms' sizes tell Newton's method when it has reached rounding. A linear loop does not iterate.
         let mut terms = vec![vec![]; residuals.len()];
         if !is_linear {
             terms = residuals.iter().map(|&residual| rounded_terms(&mut self.arena, residual)).collect();
@@ -219,7 +221,7 @@ impl Builder {
             residuals: slots(residuals),
             terms: terms.iter().map(|terms| slots(terms)).collect(),
             slopes: slots(&slopes),
-            pattern: Pattern::new(rows.iter().map(|row| row.iter().map(|&(column, _)| column))),
+            pattern: SparsityPattern::new(rows.iter().map(|row| row.iter().map(|&(column, _)| column))),
             tape,
             is_linear,
             is_in_dae: false,
@@ -229,7 +231,8 @@ impl Builder {
     }
 }
 
-/// The terms whose rounding a residual suffers. Those of `Is*(exp(x) - 1)` are not small where it is.
+/// The terms whose magnitudes set the rounding error of a residual. `Is*(exp(x) - 1)` is opened, since its two terms
+/// stay large where it is small.
 fn rounded_terms(arena: &mut Arena, residual: Expr) -> Vec<Expr> {
     let mut terms = arena.terms_of(&residual).to_vec();
     for term in terms.clone() {

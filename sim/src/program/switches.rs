@@ -8,21 +8,21 @@ use halfarrow_symbolic::{Arena, Expr, Function, Node, Rational, Symbol};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::features::Shape;
-use super::rewrite::{Motion, Rewriter};
+use super::rewrite::{Dependence, Rewriter};
 use super::routine::Levels;
 
-/// What a switch makes of its guard.
+/// The function of its guard that a switch holds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Test {
+pub enum GuardTest {
     AtLeastZero,
     AboveZero,
     Sign,
-    /// A sign that stops at zero for an instant on its way across, so that `==` can hold.
+    /// A sign that takes the value 0 for one instant as it changes, so that `==` can be true.
     Crossing,
     Floor,
 }
 
-impl Test {
+impl GuardTest {
     #[inline]
     pub fn value(self, guard: f64) -> f64 {
         match self {
@@ -49,21 +49,21 @@ impl Test {
 #[derive(Clone, Copy)]
 pub struct InLoop {
     pub block: usize,
-    /// On each of its pieces.
+    /// Whether the loop is linear on each of its pieces.
     pub is_linear: bool,
 }
 
-pub struct Found {
-    pub test: Test,
+pub struct FoundSwitch {
+    pub test: GuardTest,
     pub guard: Expr,
     pub held: Symbol,
     /// Whether the guard is piecewise linear in time, so that its edges are known beforehand.
     pub is_timed: bool,
-    /// Whether all the functions that it serves are continuous at it.
-    pub only_bends: bool,
+    /// Whether all the functions that use it are continuous at the switching point.
+    pub is_continuous: bool,
     /// The piecewise-linear loop that it is part of.
     pub block: Option<usize>,
-    /// The function, as the system has it.
+    /// The piecewise function that it came from, before rewriting.
     pub origin: Expr,
 }
 
@@ -75,15 +75,16 @@ impl Rewriter {
         origin: Expr,
         function: Function,
         arguments: &[Expr],
-        motions: &[Motion],
-    ) -> Option<(Expr, Motion)> {
+        dependences: &[Dependence],
+    ) -> Option<(Expr, Dependence)> {
         use Function::*;
-        let mut motion = motions.iter().copied().max()?;
-        if matches!(function, Mod | Square) && motions[1..].iter().any(|&period| period != Motion::Held) {
-            motion = motion.max(Motion::Curved);
+        let mut dependence = dependences.iter().copied().max()?;
+        if matches!(function, Mod | Square) && dependences[1..].iter().any(|&period| period != Dependence::Held) {
+            dependence = dependence.max(Dependence::Nonlinear);
         }
-        let is_timed = motion == Motion::Linear;
-        let is_held = is_timed || (self.is_watching && self.in_loops.get(&origin).is_none_or(|place| place.is_linear));
+        let is_timed = dependence == Dependence::Linear;
+        let is_held =
+            is_timed || (self.affects_steps && self.in_loops.get(&origin).is_none_or(|place| place.is_linear));
         let mut switch = |arena: &mut Arena, test, a, b| {
             let guard = arena.sub(a, b);
             self.switch(arena, test, guard, is_timed, origin)
@@ -91,40 +92,43 @@ impl Rewriter {
         let x = arguments[0];
         let y = arguments.get(1).copied().unwrap_or(Expr::ZERO);
         let value = match function {
-            Step | GreaterEqual => switch(arena, Test::AtLeastZero, x, y),
-            Greater => switch(arena, Test::AboveZero, x, y),
-            LessEqual => switch(arena, Test::AtLeastZero, y, x),
-            Less => switch(arena, Test::AboveZero, y, x),
-            Sign => switch(arena, Test::Sign, x, y),
-            Floor => switch(arena, Test::Floor, x, y),
+            Step | GreaterEqual => switch(arena, GuardTest::AtLeastZero, x, y),
+            Greater => switch(arena, GuardTest::AboveZero, x, y),
+            LessEqual => switch(arena, GuardTest::AtLeastZero, y, x),
+            Less => switch(arena, GuardTest::AboveZero, y, x),
+            Sign => switch(arena, GuardTest::Sign, x, y),
+            Floor => switch(arena, GuardTest::Floor, x, y),
             Round => {
                 let lowering = arena.ratio(-1, 2);
-                switch(arena, Test::Floor, x, lowering)
+                switch(arena, GuardTest::Floor, x, lowering)
             }
             Equal | NotEqual => {
-                let side = switch(arena, Test::Crossing, x, y);
+                let side = switch(arena, GuardTest::Crossing, x, y);
                 arena.call(function, &[side, Expr::ZERO])
             }
             Pulse => {
-                let within = [switch(arena, Test::AtLeastZero, x, Expr::ZERO), switch(arena, Test::AboveZero, y, x)];
+                let within =
+                    [switch(arena, GuardTest::AtLeastZero, x, Expr::ZERO), switch(arena, GuardTest::AboveZero, y, x)];
                 arena.product(&within)
             }
             Mod | Square => {
                 let cycles = arena.div(x, y);
-                let whole = switch(arena, Test::Floor, cycles, Expr::ZERO);
+                let whole = switch(arena, GuardTest::Floor, cycles, Expr::ZERO);
                 if function == Mod {
                     let passed = arena.mul(whole, y);
-                    return Some((arena.sub(x, passed), if is_held { motion } else { Motion::State }));
+                    return Some((arena.sub(x, passed), if is_held { dependence } else { Dependence::State }));
                 }
                 let fall = arena.add(whole, arguments[2]);
-                let is_on =
-                    [switch(arena, Test::AtLeastZero, x, Expr::ZERO), switch(arena, Test::AboveZero, fall, cycles)];
+                let is_on = [
+                    switch(arena, GuardTest::AtLeastZero, x, Expr::ZERO),
+                    switch(arena, GuardTest::AboveZero, fall, cycles),
+                ];
                 arena.product(&is_on)
             }
             Abs | Ramp | Min | Max | Clamp => {
-                let is_above = switch(arena, Test::AtLeastZero, x, y);
-                let is_over = (function == Clamp).then(|| switch(arena, Test::AtLeastZero, x, arguments[2]));
-                if !(is_timed || self.is_watching) {
+                let is_above = switch(arena, GuardTest::AtLeastZero, x, y);
+                let is_over = (function == Clamp).then(|| switch(arena, GuardTest::AtLeastZero, x, arguments[2]));
+                if !(is_timed || self.affects_steps) {
                     return None;
                 }
                 let [above, below] = match function {
@@ -139,65 +143,65 @@ impl Rewriter {
                     let not_over = arena.call(If, &[is_above, x, low]);
                     value = arena.call(If, &[is_over, arguments[2], not_over]);
                 }
-                return Some((value, motion));
+                return Some((value, dependence));
             }
             _ => return None,
         };
-        Some((value, if is_held { Motion::Held } else { Motion::State }))
+        Some((value, if is_held { Dependence::Held } else { Dependence::State }))
     }
 
-    /// Holds a table on one piece between its knots, unless they are too many and too slight to be worth a search.
+    /// Holds a table on one piece between its knots, unless it is continuous and has too many knots to locate each.
     pub(super) fn table(
         &mut self,
         arena: &mut Arena,
         origin: Expr,
         arguments: &[Expr],
-        motion: Motion,
-    ) -> Option<(Expr, Motion)> {
+        dependence: Dependence,
+    ) -> Option<(Expr, Dependence)> {
         let (curve, order) = arena.curve(arguments);
         let knots = curve.knots();
         let degree = curve.degree() - order;
-        let is_timed = motion == Motion::Linear;
+        let is_timed = dependence == Dependence::Linear;
         let ends = [*knots.first()?, *knots.last()?];
         if !is_timed && !is_held_table(arena, origin) {
             let shape = Shape::Table(curve.clone(), order);
             self.note_feature(arguments[0], shape);
             return None;
         }
-        // Far outside the rows the place stands still, and would not show that an edge is coming.
+        // Far outside the table the piece number is constant, and would give no warning of the first or last knot.
         for end in ends.into_iter().filter(|_| is_timed).filter_map(Rational::from_float) {
             let end = arena.number(end);
             let guard = arena.sub(arguments[0], end);
-            self.switch(arena, Test::AtLeastZero, guard, true, origin);
+            self.switch(arena, GuardTest::AtLeastZero, guard, true, origin);
         }
         let place = arena.call(Function::Place, &[arguments[0], arguments[1], Expr::ZERO]);
-        let piece = self.switch(arena, Test::Floor, place, is_timed, origin);
-        let motion = match degree {
-            0 if is_timed => Motion::Held,
-            1 if is_timed => Motion::Linear,
-            _ if is_timed => Motion::Curved,
-            _ => Motion::State,
+        let piece = self.switch(arena, GuardTest::Floor, place, is_timed, origin);
+        let dependence = match degree {
+            0 if is_timed => Dependence::Held,
+            1 if is_timed => Dependence::Linear,
+            _ if is_timed => Dependence::Nonlinear,
+            _ => Dependence::State,
         };
-        Some((arena.call(Function::Table, &[arguments[0], arguments[1], arguments[2], piece]), motion))
+        Some((arena.call(Function::Table, &[arguments[0], arguments[1], arguments[2], piece]), dependence))
     }
 
-    fn switch(&mut self, arena: &mut Arena, test: Test, guard: Expr, is_timed: bool, origin: Expr) -> Expr {
+    fn switch(&mut self, arena: &mut Arena, test: GuardTest, guard: Expr, is_timed: bool, origin: Expr) -> Expr {
         let live = match test {
-            Test::AtLeastZero => arena.call(Function::Step, &[guard]),
-            Test::AboveZero => arena.call(Function::Greater, &[guard, Expr::ZERO]),
-            Test::Sign | Test::Crossing => arena.call(Function::Sign, &[guard]),
-            Test::Floor => arena.call(Function::Floor, &[guard]),
+            GuardTest::AtLeastZero => arena.call(Function::Step, &[guard]),
+            GuardTest::AboveZero => arena.call(Function::Greater, &[guard, Expr::ZERO]),
+            GuardTest::Sign | GuardTest::Crossing => arena.call(Function::Sign, &[guard]),
+            GuardTest::Floor => arena.call(Function::Floor, &[guard]),
         };
-        if !arena.varies(guard) || !(is_timed || self.is_watching) {
+        if !arena.varies(guard) || !(is_timed || self.affects_steps) {
             return live;
         }
         let index = *self.known.entry((test, guard)).or_insert_with(|| {
             let held = arena.variable("held");
-            self.switches.push(Found { test, guard, held, is_timed, only_bends: true, block: None, origin });
+            self.switches.push(FoundSwitch { test, guard, held, is_timed, is_continuous: true, block: None, origin });
             self.switches.len() - 1
         });
         let switch = &mut self.switches[index];
-        switch.only_bends &= is_continuous(arena, origin);
+        switch.is_continuous &= is_continuous(arena, origin);
         match self.in_loops.get(&origin) {
             // Held on a wrong piece, a curved law can have no solution, or a false one.
             Some(InLoop { is_linear: false, .. }) => {
@@ -238,10 +242,10 @@ pub fn in_loops(arena: &Arena, system: &System) -> FxHashMap<Expr, InLoop> {
     found
 }
 
-/// Whether its rows are few or sharp enough to be worth a search each.
+/// Whether each knot of a table is located as a switching point: it is if the table jumps, or has few rows.
 fn is_held_table(arena: &Arena, call: Expr) -> bool {
-    const MOST_LOCATED: usize = 100;
-    !is_continuous(arena, call) || arena.curve(arena.node(call).operands()).0.knots().len() <= MOST_LOCATED
+    const MAX_LOCATED: usize = 100;
+    !is_continuous(arena, call) || arena.curve(arena.node(call).operands()).0.knots().len() <= MAX_LOCATED
 }
 
 fn is_continuous(arena: &Arena, call: Expr) -> bool {

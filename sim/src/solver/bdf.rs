@@ -1,20 +1,20 @@
 //! Backward differentiation formulas of order 1 to 5, with variable coefficients.
 
 use super::implicit::IterationMatrix;
-use super::{Attempt, Outcome};
+use super::{Attempt, ErrorEstimate};
 use crate::numeric::polynomial::{lagrange, value};
 
 const HIGHEST_ORDER: usize = 5;
-/// Its global error is many times the local one.
-const LEEWAY: f64 = 0.2;
+/// The factor on the tolerance. It is under 1, since this method's global error is many times its local error.
+const TOLERANCE_FACTOR: f64 = 0.2;
 
 #[derive(Clone)]
 pub struct Bdf<'p> {
     pub matrix: IterationMatrix<'p>,
-    /// The points before the start of the step, latest first, each with how long before.
+    /// The points before the start of the step, latest first, each with its age.
     past: Vec<(f64, Vec<f64>)>,
     order: usize,
-    /// At this order and length.
+    /// The steps taken at the present order and length.
     steps_at_order: usize,
     /// The order that the last attempt would go on with.
     next_order: usize,
@@ -33,11 +33,14 @@ impl<'p> Bdf<'p> {
         (self.order, self.steps_at_order) = (1, 0);
     }
 
-    /// The formulas are stable, and their errors comparable, only over a few equal steps. So the step is kept for that
-    /// long, and changed only where it pays.
-    pub fn steady(&mut self, growth: f64) -> f64 {
-        const WORTHWHILE: [f64; 2] = [0.9, 1.2];
-        let is_kept = growth > WORTHWHILE[0] && (growth < WORTHWHILE[1] || self.steps_at_order <= self.order);
+    /// Adjusts the factor by which the step would grow. The formulas are stable, and their errors comparable, only over
+    /// a few equal steps. So the step is held for that long, and afterwards changed only if that pays.
+    pub fn hold_step(&mut self, growth: f64) -> f64 {
+        /// A step is not shortened by a factor above this.
+        const MILD_SHRINKING: f64 = 0.9;
+        /// A step is not lengthened by a factor below this.
+        const MIN_GROWTH: f64 = 1.2;
+        let is_kept = growth > MILD_SHRINKING && (growth < MIN_GROWTH || self.steps_at_order <= self.order);
         if is_kept && self.next_order == self.order {
             return 1.0;
         }
@@ -53,10 +56,10 @@ impl<'p> Bdf<'p> {
         self.order = self.next_order;
     }
 
-    pub fn attempt(&mut self, attempt: &mut Attempt) -> Option<Outcome> {
+    pub fn attempt(&mut self, attempt: &mut Attempt) -> Option<ErrorEstimate> {
         let h = attempt.length;
         let order = self.order;
-        // In parts of the step: its end, its start, and the past.
+        // The nodes, as fractions of the step: its end, its start, and the past points.
         let nodes = Vec::from_iter([1.0, 0.0].into_iter().chain(self.past.iter().map(|point| -point.0 / h)));
         let polynomials = Vec::from_iter((0..=order).map(|point| lagrange(&nodes[..=order], point)));
         let end_slope =
@@ -80,7 +83,7 @@ impl<'p> Bdf<'p> {
             self.known.iter_mut().zip(values).zip(attempt.old).for_each(|((change, value), old)| *change = value - old);
             attempt.dense.add(&polynomial[1..], &self.known);
         }
-        attempt.tolerances.allow(attempt.old, attempt.new, LEEWAY);
+        attempt.tolerances.set_allowed_errors(attempt.old, attempt.new, TOLERANCE_FACTOR);
         let mut best = self.estimate(attempt, &nodes, order);
         self.next_order = order;
         if (best.error <= 1.0 && self.steps_at_order > order) || attempt.is_shortest {
@@ -88,9 +91,9 @@ impl<'p> Bdf<'p> {
                 .into_iter()
                 .filter(|other| (1..=HIGHEST_ORDER.min(nodes.len() - 2)).contains(other))
             {
-                let outcome = self.estimate(attempt, &nodes, other);
-                if outcome.growth() > best.growth() {
-                    (best, self.next_order) = (outcome, other);
+                let estimate = self.estimate(attempt, &nodes, other);
+                if estimate.growth() > best.growth() {
+                    (best, self.next_order) = (estimate, other);
                 }
             }
         }
@@ -107,18 +110,18 @@ impl<'p> Bdf<'p> {
         combine(&self.past, attempt.old, weights, result);
     }
 
-    fn estimate(&mut self, attempt: &Attempt, nodes: &[f64], order: usize) -> Outcome {
+    fn estimate(&mut self, attempt: &Attempt, nodes: &[f64], order: usize) -> ErrorEstimate {
         let mut errors = std::mem::take(&mut self.known);
         self.extrapolate(attempt, nodes, order, &mut errors);
         let span = 1.0 - nodes.get(order + 1).unwrap_or(&-1.0);
         errors.iter_mut().zip(&*attempt.new).for_each(|(error, new)| *error = (new - *error) / span);
         let error = attempt.tolerances.norm(&errors);
         self.known = errors;
-        Outcome { error, order: order as i32 + 1 }
+        ErrorEstimate { error, order: order as i32 + 1 }
     }
 }
 
-/// `old`, and the weighted differences of the past from it.
+/// Writes `old` plus the weighted differences between the past points and `old`.
 fn combine(past: &[(f64, Vec<f64>)], old: &[f64], weights: impl Iterator<Item = f64>, result: &mut [f64]) {
     result.copy_from_slice(old);
     for ((_, values), weight) in past.iter().zip(weights) {

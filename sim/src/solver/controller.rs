@@ -1,46 +1,56 @@
-//! Chooses the steps of the stepping methods, and under `auto` the method.
+//! Step-size control for the numerical methods, and under `auto` the choice between the explicit and the implicit one.
 //!
-//! A step is accepted if its error is within the tolerance, it resolves every function, and it resolves every mode
-//! that grows.
+//! A step is accepted if its error is within the tolerance, it passes over no feature of a function, and it resolves
+//! every growing mode.
 
 use super::bdf::Bdf;
 use super::explicit::Tsitouras;
 use super::fixed::{self, Fixed};
 use super::implicit::IterationMatrix;
+use super::limiter::FeatureLimiter;
 use super::modes::Modes;
 use super::radau::Radau;
-use super::resolution::Resolution;
 use super::sdirk::Sdirk;
+use super::singularities::Regularisation;
 use super::tolerance::Tolerances;
-use super::verticals::Verticals;
-use super::{Attempt, Detail, Options, Outcome, Step, StepFailure};
+use super::{Attempt, ErrorEstimate, Interpolant, Options, Step, StepFailure};
 use crate::instance::ModelInstance;
-use crate::instance::latch::resolution;
+use crate::instance::switching::time_resolution;
 use crate::numeric::are_finite;
 use crate::numeric::polynomial::Polynomials;
 use crate::{Failure, Solver};
 
-/// The next step is this part of what would just meet the tolerance,
+/// The next step is this fraction of the one that would just meet the tolerance.
 const SAFETY: f64 = 0.9;
-/// and within these factors of the last.
-const GROWTH: [f64; 2] = [0.1, 4.0];
-/// A step of this part of the run is accepted whatever its error, since a start such as √t looks the same at every scale.
-const SHORTEST: f64 = 1e-24;
-/// The first step, as a part of the run or of the fastest time constant.
-const FIRST: [f64; 2] = [1e-3, 0.1];
-/// How much of a change is remembered after a step, by the methods of high order and by the others.
-const MEMORY: [f64; 2] = [0.6, 0.95];
-/// The modes are looked at after this many steps, and this many times in a run at least.
-const STEPS_PER_LOOK: usize = 16;
-const LOOKS_PER_RUN: f64 = 32.0;
-/// Accuracy keeps explicit steps well under this many of the fastest time constants. Longer ones are held by stability.
-const STIFF: f64 = 0.9;
-/// Implicit steps that are under this many gain nothing for their cost.
-const NOT_STIFF: f64 = 2.0;
-/// A motion that was just beneath rounding shows after growing for this many time constants.
-const GROWN: f64 = 25.0;
-/// A transient that is too quick for the clock is over within this many steps. More mean a pole, or the end of a law.
-const MOST_STEPS_AT_ONE_TIME: usize = 600;
+/// The least ratio of a step to the one before.
+const MIN_GROWTH: f64 = 0.1;
+/// The greatest ratio of a step to the one before.
+const MAX_GROWTH: f64 = 4.0;
+/// A step of this fraction of the run is accepted whatever its error, since a start such as √t has the same relative
+/// error at every step size.
+const MIN_STEP: f64 = 1e-24;
+/// The first step is at most this fraction of the run.
+const FIRST_STEP_OF_RUN: f64 = 1e-3;
+/// The first step is at most this fraction of the fastest time constant.
+const FIRST_STEP_OF_TIME_CONSTANT: f64 = 0.1;
+/// The forgetting factor, for each step, on the recent change that sets a variable's tolerance.
+const HIGH_ORDER_MEMORY: f64 = 0.6;
+/// The same for BDF and SDIRK, whose steps are shorter.
+const LOW_ORDER_MEMORY: f64 = 0.95;
+/// The model is linearised again after at most this many steps.
+const STEPS_PER_LINEARISATION: usize = 16;
+/// An implicit method also linearises it at least this many times in a run.
+const LINEARISATIONS_PER_RUN: f64 = 32.0;
+/// An explicit step that spans more of the fastest time constants than this is limited by stability, since accuracy
+/// alone keeps it well below.
+const STIFF_STEP: f64 = 0.9;
+/// An implicit step that spans fewer of the fastest time constants than this is not worth its cost.
+const NON_STIFF_STEP: f64 = 2.0;
+/// A deviation that is just below rounding becomes visible after growing for this many time constants.
+const VISIBLE_GROWTH: f64 = 25.0;
+/// A transient that is too fast for the time to resolve ends within this many steps. More steps at one time mean a
+/// pole, or the edge of a law's domain.
+const MAX_STEPS_AT_ONE_TIME: usize = 600;
 
 #[derive(Clone)]
 enum Method<'p> {
@@ -57,44 +67,47 @@ pub struct StepController<'p> {
     pub dense: Polynomials,
     pub new: Vec<f64>,
     /// The length to try next.
-    pub wanted: f64,
+    pub proposed_length: f64,
     pub modes: Modes,
-    /// When a rest that rounding had made exact was first seen to be unstable.
-    pub unstable_rest: Option<f64>,
-    /// Whether a state has sunk out of sight, and whether a mode has grown since.
-    pub has_sunk: bool,
+    /// The time at which an equilibrium, reached exactly through rounding, was first found to be unstable.
+    pub unstable_equilibrium: Option<f64>,
+    /// Whether a state has decayed below the level down to which its relative error is controlled.
+    pub has_deep_decay: bool,
+    /// Whether a mode has been growing since then.
     pub has_regrowth: bool,
     method: Method<'p>,
-    /// The one to change to before the next step.
+    /// The method to change to before the next step.
     next_method: Option<Solver>,
-    /// The end of the last step, as a sum of two numbers, so that a fast transient late in a long run can be resolved.
+    /// The end of the last step, as an unevaluated sum of two numbers, so that a fast transient late in a long run can
+    /// be resolved.
     time: [f64; 2],
     length: f64,
-    /// Whether no step of this segment has yet had its error judged.
+    /// Whether no step of this segment has been through the error test yet.
     is_first_attempt: bool,
     old: Vec<f64>,
     rates: Vec<f64>,
     point: [Vec<f64>; 2],
-    verticals: Verticals,
-    /// The count of steps and the time at which to look at the modes again.
-    next_look: (usize, f64),
-    /// How many looks in a row have favoured the other method, and how many it takes to leave the implicit one.
-    votes: usize,
-    patience: usize,
-    headway: Headway,
+    singularities: Regularisation,
+    /// The step count and the time at which the model is next linearised.
+    next_linearisation: (usize, f64),
+    /// How many stiffness tests in a row have favoured the other method.
+    stiffness_votes: usize,
+    /// How many it takes to leave the implicit method.
+    votes_needed: usize,
+    clock_advance: ClockAdvance,
     /// A step this short is accepted whatever its error.
     shortest: f64,
 }
 
-/// When the clock last moved or the steps last doubled.
+/// The last step at which the time visibly advanced, or the step size doubled.
 #[derive(Clone, Copy, Default)]
-struct Headway {
+struct ClockAdvance {
     time: f64,
     length: f64,
     steps_since: usize,
 }
 
-type Context<'a> = (&'a Options, &'a mut Tolerances, &'a mut Resolution);
+type Context<'a> = (&'a Options, &'a mut Tolerances, &'a mut FeatureLimiter);
 
 impl<'p> Method<'p> {
     fn new(instance: &ModelInstance<'p>, solver: Solver) -> Self {
@@ -126,31 +139,32 @@ impl<'p> StepController<'p> {
     pub fn new(instance: &mut ModelInstance<'p>, options: &Options) -> Self {
         let program = instance.program;
         let mut method = Method::new(instance, options.solver);
-        instance.trusts_unknowns = method.matrix().is_some();
-        let zeros = vec![0.0; if instance.trusts_unknowns { program.variable_count() } else { program.system.order }];
+        instance.keeps_valid_unknowns = method.matrix().is_some();
+        let zeros =
+            vec![0.0; if instance.keeps_valid_unknowns { program.variable_count() } else { program.system.order }];
         let mut modes = Modes::new(instance);
-        let mut verticals = Verticals::new(program);
+        let mut singularities = Regularisation::new(program);
         if options.solver.fixed_order().is_none() {
-            verticals.restart(instance, options.span);
+            singularities.restart(instance, options.span);
             modes.linearise(instance);
         }
         Self {
             dense: Polynomials::default(),
-            wanted: (FIRST[0] * options.span).min(FIRST[1] / modes.fastest_rate),
+            proposed_length: (FIRST_STEP_OF_RUN * options.span).min(FIRST_STEP_OF_TIME_CONSTANT / modes.fastest_rate),
             modes,
-            unstable_rest: None,
-            has_sunk: false,
+            unstable_equilibrium: None,
+            has_deep_decay: false,
             has_regrowth: false,
             method,
             next_method: None,
             time: [0.0; 2],
             length: 0.0,
             is_first_attempt: true,
-            verticals,
-            next_look: (0, 0.0),
-            votes: 0,
-            patience: 4,
-            headway: Headway::default(),
+            singularities,
+            next_linearisation: (0, 0.0),
+            stiffness_votes: 0,
+            votes_needed: 4,
+            clock_advance: ClockAdvance::default(),
             shortest: f64::INFINITY,
             point: [zeros.clone(), zeros.clone()],
             old: zeros.clone(),
@@ -181,20 +195,20 @@ impl<'p> StepController<'p> {
         states.copy_from_slice(instance.states());
         instance.solve_algebraic();
         if !matches!(self.method, Method::Fixed(..)) {
-            self.verticals.restart(instance, span);
+            self.singularities.restart(instance, span);
         }
         if let Some(dae) = program.dae.as_ref().filter(|_| !algebraic.is_empty())
             && !instance.evaluate(&dae.values, algebraic)
         {
-            return Err(instance.blame_algebraic());
+            return Err(instance.diagnose_algebraic());
         }
         if !instance.rates(time, &self.new, &mut self.rates) {
-            return Err(instance.blame_rates());
+            return Err(instance.diagnose_rates());
         }
-        instance.trouble = None;
+        instance.failed_point = None;
         tolerances.note_values(&self.new);
         tolerances.forget_changes();
-        (self.time, self.headway.length) = ([time, 0.0], 0.0);
+        (self.time, self.clock_advance.length) = ([time, 0.0], 0.0);
         self.forget_past();
         Ok(())
     }
@@ -216,7 +230,7 @@ impl<'p> StepController<'p> {
         limit: f64,
         context: Context,
     ) -> Result<Step, StepFailure> {
-        let (options, tolerances, resolution) = context;
+        let (options, tolerances, limiter) = context;
         let from = self.time[0];
         std::mem::swap(&mut self.old, &mut self.new);
         if let Method::Fixed(..) = self.method {
@@ -228,17 +242,21 @@ impl<'p> StepController<'p> {
             return Ok(Step { from, to, length: self.length });
         }
         self.change_method(instance);
-        let mut is_last = self.find_step(instance, limit, (options, tolerances, resolution));
+        let mut is_last = self.find_step(instance, limit, (options, tolerances, limiter));
         if is_last.is_err() && options.solver == Solver::Auto && self.solver() == Solver::Rk45 {
-            (self.next_method, self.wanted) = (Some(Solver::Radau), FIRST[0] * options.span);
+            (self.next_method, self.proposed_length) = (Some(Solver::Radau), FIRST_STEP_OF_RUN * options.span);
             self.change_method(instance);
-            is_last = self.find_step(instance, limit, (options, tolerances, resolution));
+            is_last = self.find_step(instance, limit, (options, tolerances, limiter));
         }
         let is_last = is_last.inspect_err(|_| self.new.clone_from(&self.old))?;
 
         let takes_short_steps = matches!(self.method, Method::Bdf(_) | Method::Sdirk(_));
         self.is_first_attempt = false;
-        tolerances.note_step(&self.old, &self.new, MEMORY[usize::from(takes_short_steps)]);
+        tolerances.note_step(
+            &self.old,
+            &self.new,
+            if takes_short_steps { LOW_ORDER_MEMORY } else { HIGH_ORDER_MEMORY },
+        );
         match &mut self.method {
             Method::Explicit(pair) => self.rates.copy_from_slice(pair.last_rates()),
             Method::Sdirk(sdirk) => self.rates.copy_from_slice(sdirk.last_rates()),
@@ -246,19 +264,19 @@ impl<'p> StepController<'p> {
             Method::Bdf(bdf) => bdf.accept(&self.old, self.length),
             Method::Fixed(..) => {}
         }
-        let gone = self.time[1] + self.length;
-        let to = if is_last { limit } else { (from + gone).min(limit) };
-        self.time = [to, if is_last { 0.0 } else { gone - (to - from) }];
+        let elapsed = self.time[1] + self.length;
+        let to = if is_last { limit } else { (from + elapsed).min(limit) };
+        self.time = [to, if is_last { 0.0 } else { elapsed - (to - from) }];
         if !instance.program.slacks.is_empty() {
             instance.load_variables(to, &self.new);
             tolerances.write_uncertainty(&self.new, &mut instance.uncertainty);
-            self.verticals.fit(instance, &tolerances.allowed[..self.new.len()]);
+            self.singularities.fit(instance, &tolerances.allowed[..self.new.len()]);
         }
-        self.headway.steps_since += 1;
-        if to - self.headway.time > 100.0 * self::resolution(to) || self.length > 2.0 * self.headway.length {
-            self.headway = Headway { time: to, length: self.length, steps_since: 0 };
+        self.clock_advance.steps_since += 1;
+        if to - self.clock_advance.time > 100.0 * time_resolution(to) || self.length > 2.0 * self.clock_advance.length {
+            self.clock_advance = ClockAdvance { time: to, length: self.length, steps_since: 0 };
         }
-        if self.length > SHORTEST * options.span {
+        if self.length > MIN_STEP * options.span {
             self.shortest = f64::INFINITY;
         }
         Ok(Step { from, to, length: self.length })
@@ -269,24 +287,25 @@ impl<'p> StepController<'p> {
         &mut self,
         instance: &mut ModelInstance<'p>,
         time: f64,
-        along: f64,
-        (detail, tolerances): (Detail, &Tolerances),
+        theta: f64,
+        (detail, tolerances): (Interpolant, &Tolerances),
     ) {
         /// In steps of fewer of the fastest time constants than this, the interpolant serves a guard as it is.
-        const VERY_STIFF: f64 = 100.0;
-        if along >= 1.0 && (detail == Detail::Quick || instance.program.dae.is_none() || self.method.matrix().is_none())
+        const VERY_STIFF_STEP: f64 = 100.0;
+        if theta >= 1.0
+            && (detail == Interpolant::Plain || instance.program.dae.is_none() || self.method.matrix().is_none())
         {
             return instance.load_variables(time, &self.new);
         }
         let [values, slopes] = &mut self.point;
-        self.dense.evaluate(along, values);
+        self.dense.evaluate(theta, values);
         let stiffness = self.length * self.modes.fastest_rate;
         let is_wanted = match detail {
-            Detail::Quick => stiffness > VERY_STIFF,
-            Detail::Full => stiffness > NOT_STIFF || instance.program.dae.is_some(),
+            Interpolant::Plain => stiffness > VERY_STIFF_STEP,
+            Interpolant::Corrected => stiffness > NON_STIFF_STEP || instance.program.dae.is_some(),
         };
-        if let Some(matrix) = self.method.matrix().filter(|_| is_wanted && along > 0.0) {
-            self.dense.slopes(along, slopes);
+        if let Some(matrix) = self.method.matrix().filter(|_| is_wanted && theta > 0.0) {
+            self.dense.slopes(theta, slopes);
             slopes.iter_mut().for_each(|slope| *slope /= self.length);
             matrix.project(instance, time, values, slopes, tolerances);
         }
@@ -297,20 +316,20 @@ impl<'p> StepController<'p> {
         if let Some(solver) = self.next_method.take() {
             self.method = Method::new(instance, solver);
             instance.rates(self.time[0], &self.old, &mut self.rates);
-            self.votes = 0;
+            self.stiffness_votes = 0;
         }
     }
 
-    /// Shortens the step until it is accepted, and says whether it reaches the limit.
+    /// Shortens the step until it is accepted, and returns whether it reaches the limit.
     fn find_step(
         &mut self,
         instance: &mut ModelInstance<'p>,
         limit: f64,
         context: Context,
     ) -> Result<bool, StepFailure> {
-        let (options, tolerances, resolution) = context;
-        if self.headway.steps_since > MOST_STEPS_AT_ONE_TIME {
-            self.headway.steps_since = 0;
+        let (options, tolerances, limiter) = context;
+        if self.clock_advance.steps_since > MAX_STEPS_AT_ONE_TIME {
+            self.clock_advance.steps_since = 0;
             return Err(StepFailure);
         }
         let left = (limit - self.time[0]) - self.time[1];
@@ -318,8 +337,8 @@ impl<'p> StepController<'p> {
         let mut failures = 0;
         let mut has_guessed_floors = false;
         loop {
-            let shortest = self.shortest.min(SHORTEST * options.span);
-            let wanted = self.wanted.min(self.modes.longest_step).max(shortest).min(options.longest);
+            let shortest = self.shortest.min(MIN_STEP * options.span);
+            let wanted = self.proposed_length.min(self.modes.longest_step).max(shortest).min(options.longest);
             let is_last = left <= 1.001 * wanted;
             self.length = if is_last { left } else { wanted.min(0.5 * left) };
             let is_shortest = wanted <= shortest;
@@ -328,52 +347,52 @@ impl<'p> StepController<'p> {
                     // A diode across 5 V and an empty capacitor begins with a time constant of 1e-74 s.
                     instance.load_variables(self.time[0], &self.old);
                     self.modes.linearise(instance);
-                    let first = FIRST[1] / self.modes.fastest_rate;
-                    if !(self.headway.length == 0.0 && first.is_normal() && first < shortest) {
+                    let first = FIRST_STEP_OF_TIME_CONSTANT / self.modes.fastest_rate;
+                    if !(self.clock_advance.length == 0.0 && first.is_normal() && first < shortest) {
                         return Err(StepFailure);
                     }
-                    (self.shortest, failures) = (FIRST[0] * first, 0);
+                    (self.shortest, failures) = (FIRST_STEP_OF_RUN * first, 0);
                     first / self.length
                 }
                 None => {
                     failures += 1;
                     0.5_f64.powi(failures.min(6) as i32)
                 }
-                Some(outcome) if outcome.error > 1.0 && !is_shortest => {
-                    // The error may be that of a state which has only begun to move.
+                Some(estimate) if estimate.error > 1.0 && !is_shortest => {
+                    // The error may be that of a state which is only starting to move, and has no scale yet.
                     if std::mem::take(&mut self.is_first_attempt) && self.method.matrix().is_some() {
-                        tolerances.note_prospects(&self.new);
+                        tolerances.note_start_scales(&self.new);
                     }
                     if rejections > failures || instance.stats.accepted_steps == 0 {
                         self.find_floors(instance, options, tolerances);
                         has_guessed_floors = true;
                     }
-                    (SAFETY * outcome.growth()).max(GROWTH[0].powi(1 + rejections as i32 / 3))
+                    (SAFETY * estimate.growth()).max(MIN_GROWTH.powi(1 + rejections as i32 / 3))
                 }
                 Some(_) if std::mem::take(&mut has_guessed_floors) => {
-                    // Those from a step that was rejected could be far too high.
+                    // Floors that were taken from a rejected step could be far too high, so find them again.
                     self.find_floors(instance, options, tolerances);
-                    self.next_look.0 = 0;
+                    self.next_linearisation.0 = 0;
                     continue;
                 }
-                Some(outcome) => match self.excess(instance, (options, tolerances, resolution)) {
-                    excess if excess > 1.0 && !is_shortest => (SAFETY / excess).max(GROWTH[0]),
+                Some(estimate) => match self.excess(instance, (options, tolerances, limiter)) {
+                    excess if excess > 1.0 && !is_shortest => (SAFETY / excess).max(MIN_GROWTH),
                     _ => {
-                        let most = if rejections > 0 { 1.0 } else { GROWTH[1] };
-                        let steady = if let Method::Bdf(bdf) = &mut self.method {
-                            bdf.steady(SAFETY * outcome.growth())
+                        let most = if rejections > 0 { 1.0 } else { MAX_GROWTH };
+                        let hold_step = if let Method::Bdf(bdf) = &mut self.method {
+                            bdf.hold_step(SAFETY * estimate.growth())
                         } else {
-                            SAFETY * outcome.growth()
+                            SAFETY * estimate.growth()
                         };
-                        let growth = steady.min(SAFETY * resolution.accept(instance));
-                        // A step that was cut short by an edge says little about the next.
+                        let growth = hold_step.min(SAFETY * limiter.accept(instance));
+                        // A step that was cut short by a time event says little about the size of the next.
                         let next = if self.length < wanted && growth >= most { wanted } else { 0.0 };
-                        self.wanted = next.max(self.length * growth.clamp(GROWTH[0], most));
+                        self.proposed_length = next.max(self.length * growth.clamp(MIN_GROWTH, most));
                         return Ok(is_last);
                     }
                 },
             };
-            self.wanted = self.length * shrink;
+            self.proposed_length = self.length * shrink;
             rejections += 1;
             instance.stats.rejected_steps += 1;
         }
@@ -385,7 +404,7 @@ impl<'p> StepController<'p> {
         tolerances: &mut Tolerances,
         failures: usize,
         is_shortest: bool,
-    ) -> Option<Outcome> {
+    ) -> Option<ErrorEstimate> {
         let old = &self.old[..];
         let rates = &self.rates[..];
         let new = &mut self.new[..];
@@ -394,118 +413,124 @@ impl<'p> StepController<'p> {
         let length = self.length;
         let attempt =
             &mut Attempt { instance, tolerances, start, length, old, rates, new, dense, failures, is_shortest };
-        let outcome = match &mut self.method {
+        let estimate = match &mut self.method {
             Method::Explicit(pair) => pair.attempt(attempt),
             Method::Radau(radau) => radau.attempt(attempt),
             Method::Bdf(bdf) => bdf.attempt(attempt),
             Method::Sdirk(sdirk) => sdirk.attempt(attempt),
-            Method::Fixed(fixed, _) => fixed.attempt(attempt).map(|()| Outcome { error: 0.0, order: 1 }),
+            Method::Fixed(fixed, _) => fixed.attempt(attempt).map(|()| ErrorEstimate { error: 0.0, order: 1 }),
         };
-        outcome.filter(|_| are_finite(&self.new))
+        estimate.filter(|_| are_finite(&self.new))
     }
 
     fn find_floors(&mut self, instance: &mut ModelInstance<'p>, options: &Options, tolerances: &mut Tolerances) {
-        /// A state that nothing holds back is taken to go on as it does for this many steps.
+        /// A state with no restoring term is assumed to keep its rate for this many steps.
         const STEPS_AHEAD: f64 = 1000.0;
         let horizon = options.span.min(STEPS_AHEAD * self.length);
         self.modes.find_floors(instance, [&self.old, &self.new], horizon, tolerances);
     }
 
-    /// How many times too long the step is for the functions and the modes.
-    fn excess(&mut self, instance: &mut ModelInstance<'p>, (options, tolerances, resolution): Context) -> f64 {
-        let [start, gone] = self.time;
+    /// The factor by which the step is too long for the functions' features and the growing modes. Up to 1 it is
+    /// acceptable. This also linearises the model when that is due.
+    fn excess(&mut self, instance: &mut ModelInstance<'p>, (options, tolerances, limiter): Context) -> f64 {
+        let [start, elapsed] = self.time;
         let length = self.length;
-        let crowding = resolution.crowding(instance, |instance, along| {
-            self.dense.evaluate(along, &mut self.point[0]);
-            instance.load_variables(start + (gone + along * length), &self.point[0]);
+        let excess_ratio = limiter.excess_ratio(instance, |instance, theta| {
+            self.dense.evaluate(theta, &mut self.point[0]);
+            instance.load_variables(start + (elapsed + theta * length), &self.point[0]);
         });
-        if crowding > 1.0 && length > self::resolution(start) {
-            return crowding;
+        if excess_ratio > 1.0 && length > time_resolution(start) {
+            return excess_ratio;
         }
-        if self.runs_off_its_piece(instance, options, tolerances) {
-            return GROWTH[1];
+        if self.overshoots_switching_point(instance, options, tolerances) {
+            return MAX_GROWTH;
         }
         let count = instance.stats.accepted_steps;
         let end = start + length;
         let is_implicit = self.method.matrix().is_some();
-        if count < self.next_look.0 && !(is_implicit && end > self.next_look.1) {
+        if count < self.next_linearisation.0 && !(is_implicit && end > self.next_linearisation.1) {
             return 0.0;
         }
         instance.load_variables(end, &self.new);
         self.modes.linearise(instance);
         self.find_floors(instance, options, tolerances);
-        self.has_sunk |= tolerances.sunk_states(&self.new).next().is_some();
-        // What is exactly at rest stays so.
+        self.has_deep_decay |= tolerances.deeply_decayed_states(&self.new).next().is_some();
+        // A model that is exactly at an equilibrium stays there, so its growing modes need not limit the step.
         if is_implicit && self.old != self.new {
             self.modes.find_growth(instance, options.span);
             if length > 2.0 * self.modes.longest_step {
                 return length / self.modes.longest_step;
             }
         } else {
-            if self.old == self.new && self.unstable_rest.is_none() && tolerances.has_moved() {
+            if self.old == self.new && self.unstable_equilibrium.is_none() && tolerances.has_moved() {
                 self.modes.find_growth(instance, options.span);
-                self.unstable_rest = (self.modes.fastest_growth * (options.span - start) > GROWN).then_some(start);
+                self.unstable_equilibrium =
+                    (self.modes.fastest_growth * (options.span - start) > VISIBLE_GROWTH).then_some(start);
             }
-            if self.has_sunk {
+            if self.has_deep_decay {
                 self.modes.find_growth(instance, options.span);
             }
             self.modes.longest_step = f64::INFINITY;
         }
-        self.has_regrowth |= self.has_sunk && self.modes.fastest_growth > 0.0;
+        self.has_regrowth |= self.has_deep_decay && self.modes.fastest_growth > 0.0;
         tolerances.note_peaks();
-        self.next_look = (count + (count + 1).min(STEPS_PER_LOOK), end + options.span / LOOKS_PER_RUN);
+        self.next_linearisation =
+            (count + (count + 1).min(STEPS_PER_LINEARISATION), end + options.span / LINEARISATIONS_PER_RUN);
         if options.solver == Solver::Auto && instance.program.dae.is_none() {
-            self.vote(instance, options.span - end);
+            self.detect_stiffness(instance, options.span - end);
         }
         0.0
     }
 
-    /// A law that is held past its switching point can carry a state far beyond any true value. The tolerance would grow
-    /// with it, and the part of the step that counts be left without control.
-    fn runs_off_its_piece(
+    /// Whether a law that is held past its switching point has carried a state far beyond any true value. The tolerance
+    /// would grow with that state, and leave the valid part of the step without error control.
+    fn overshoots_switching_point(
         &mut self,
         instance: &mut ModelInstance<'p>,
         options: &Options,
         tolerances: &Tolerances,
     ) -> bool {
-        /// As a multiple of the state's greatest size so far.
-        const FAR: f64 = 30.0;
-        /// What happens within this part of the run is too brief to be split.
-        const BRIEF: f64 = 1e-12;
+        /// "Far" is this many times the state's largest magnitude so far.
+        const FAR_MULTIPLE: f64 = 30.0;
+        /// A step under this fraction of the run is too short to be worth splitting.
+        const MIN_SPLIT_STEP: f64 = 1e-12;
         let program = instance.program;
-        let is_far = |state: usize| self.new[state].abs() > FAR * tolerances.peak(state).max(tolerances.swing(state));
+        let is_far =
+            |state: usize| self.new[state].abs() > FAR_MULTIPLE * tolerances.peak(state).max(tolerances.swing(state));
         if program.guards.results.is_empty()
-            || self.length < BRIEF * options.span
+            || self.length < MIN_SPLIT_STEP * options.span
             || !(0..program.system.order).any(is_far)
         {
             return false;
         }
-        let mut has_crossed = |along: f64| {
-            self.dense.evaluate(along, &mut self.point[0]);
-            instance.load_variables(self.time[0] + along * self.length, &self.point[0]);
+        let mut has_crossed = |theta: f64| {
+            self.dense.evaluate(theta, &mut self.point[0]);
+            instance.load_variables(self.time[0] + theta * self.length, &self.point[0]);
             instance.run(&program.guards);
             (program.timed_count..program.switches.len()).any(|switch| instance.is_violated(switch))
         };
-        has_crossed(1.0) && !has_crossed(BRIEF * options.span / self.length)
+        has_crossed(1.0) && !has_crossed(MIN_SPLIT_STEP * options.span / self.length)
     }
 
-    fn vote(&mut self, instance: &ModelInstance, left: f64) {
+    fn detect_stiffness(&mut self, instance: &ModelInstance, left: f64) {
         /// A change of method is not worth making for fewer steps.
-        const FEWEST_STEPS: f64 = 50.0;
+        const MIN_STEPS: f64 = 50.0;
         let is_explicit = self.solver() == Solver::Rk45;
         let mut stiffness = self.length * self.modes.fastest_rate;
-        if stiffness <= NOT_STIFF
-            && (self.votes > 0 || instance.stats.accepted_steps % (4 * STEPS_PER_LOOK) < STEPS_PER_LOOK)
+        if stiffness <= NON_STIFF_STEP
+            && (self.stiffness_votes > 0
+                || instance.stats.accepted_steps % (4 * STEPS_PER_LINEARISATION) < STEPS_PER_LINEARISATION)
         {
-            stiffness = stiffness.max(self.length * self.modes.radius(instance));
+            stiffness = stiffness.max(self.length * self.modes.spectral_radius(instance));
         }
-        let favours_other = if is_explicit { stiffness > STIFF } else { stiffness < NOT_STIFF };
-        self.votes = if favours_other && left.abs() > FEWEST_STEPS * self.length { self.votes + 1 } else { 0 };
-        if is_explicit && self.votes >= 2 {
+        let favours_other = if is_explicit { stiffness > STIFF_STEP } else { stiffness < NON_STIFF_STEP };
+        self.stiffness_votes =
+            if favours_other && left.abs() > MIN_STEPS * self.length { self.stiffness_votes + 1 } else { 0 };
+        if is_explicit && self.stiffness_votes >= 2 {
             self.next_method = Some(Solver::Radau);
-        } else if !is_explicit && self.votes >= self.patience {
+        } else if !is_explicit && self.stiffness_votes >= self.votes_needed {
             self.next_method = Some(Solver::Rk45);
-            self.patience *= 2;
+            self.votes_needed *= 2;
         }
     }
 }

@@ -1,13 +1,13 @@
 //! Tsitouras's explicit 5(4) pair.
 
 use super::tolerance::{NOISE_MARGIN, find_roundings};
-use super::{Attempt, Outcome};
+use super::{Attempt, ErrorEstimate};
 
-/// The rates' rounding is found again after this many steps, and when one seems to fail.
+/// The rounding error of the rates is estimated again after this many steps, and whenever a step fails the error test.
 const STEPS_PER_ROUNDING: usize = 32;
 const STAGES: usize = 7;
 const NODES: [f64; STAGES] = [0.0, 0.161, 0.327, 0.9, 0.9800255409045097, 1.0, 1.0];
-/// By stage, the weights of the earlier ones. The last stage is at the step's result.
+/// For each stage, the weights of the earlier ones. The last stage is at the step's result.
 const WEIGHTS: [&[f64]; STAGES] = [
     &[],
     &[0.161],
@@ -37,7 +37,8 @@ const ERROR: [f64; STAGES] = [
     -0.45808210592918697,
     0.015151515151515152,
 ];
-/// By power from the second up, the stages' weights within a step. The first power has only the first stage.
+/// The dense output: for each power of θ from the second up, the weights of the stages. The first power uses only the
+/// first stage.
 const DENSE: [[f64; STAGES]; 3] = [
     [-2.763706197274826, 0.1317, 3.9302962368947516, -12.411077166933676, 37.50931341651104, -27.896526289197286, 1.5],
     [2.9132554618219126, -0.2234, -5.941033872131505, 30.33818863028232, -88.1789048947664, 65.09189467479366, -4.0],
@@ -46,10 +47,10 @@ const DENSE: [[f64; STAGES]; 3] = [
 
 #[derive(Clone)]
 pub struct Tsitouras {
-    /// Stage after stage.
+    /// The rates at each stage, one stage after another.
     slopes: Vec<f64>,
     errors: Vec<f64>,
-    /// That of each rate.
+    /// The rounding error of each rate.
     roundings: Vec<f64>,
 }
 
@@ -58,7 +59,7 @@ impl Tsitouras {
         Self { slopes: vec![0.0; STAGES * count], errors: vec![0.0; count], roundings: vec![0.0; count] }
     }
 
-    pub fn attempt(&mut self, attempt: &mut Attempt) -> Option<Outcome> {
+    pub fn attempt(&mut self, attempt: &mut Attempt) -> Option<ErrorEstimate> {
         let count = attempt.old.len();
         let h = attempt.length;
         self.slopes[..count].copy_from_slice(attempt.rates);
@@ -69,13 +70,13 @@ impl Tsitouras {
             attempt.instance.rates(attempt.time(NODES[stage]), attempt.new, &mut next[..count]).then_some(())?;
         }
         combine(h, &ERROR, &self.slopes, &mut self.errors);
-        let mut error = self.judge(attempt);
+        let mut error = self.error_norm(attempt);
         if error > 1.0 || attempt.instance.stats.accepted_steps.is_multiple_of(STEPS_PER_ROUNDING) {
             find_roundings(attempt.instance, &attempt.instance.program.rates, &mut self.roundings);
-            error = self.judge(attempt);
+            error = self.error_norm(attempt);
         }
         if error > 1.0 {
-            // Those of a step that has blown up would excuse any error in the next.
+            // The rounding errors of a step that has blown up are huge, and would hide any error in the next.
             self.forget_roundings();
         }
         if error <= 1.0 || attempt.is_shortest {
@@ -85,7 +86,7 @@ impl Tsitouras {
                 combine(h, weights, &self.slopes, &mut attempt.dense.coefficients[power * count..][..count]);
             }
         }
-        Some(Outcome { error, order: 5 })
+        Some(ErrorEstimate { error, order: 5 })
     }
 
     pub fn forget_roundings(&mut self) {
@@ -93,10 +94,10 @@ impl Tsitouras {
     }
 
     #[inline]
-    fn judge(&self, attempt: &mut Attempt) -> f64 {
+    fn error_norm(&self, attempt: &mut Attempt) -> f64 {
         let noise = attempt.tolerances.noise.iter_mut().zip(&self.roundings);
         noise.for_each(|(noise, rounding)| *noise = NOISE_MARGIN * attempt.length * rounding);
-        attempt.tolerances.allow(attempt.old, attempt.new, 1.0);
+        attempt.tolerances.set_allowed_errors(attempt.old, attempt.new, 1.0);
         attempt.tolerances.norm(&self.errors)
     }
 

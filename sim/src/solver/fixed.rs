@@ -68,9 +68,9 @@ impl<'p> Fixed<'p> {
     }
 }
 
-/// The next multiple of `step`, or `limit` if that is first or as good as the same.
+/// The next multiple of `step`, or `limit` if that comes first or is the same to within rounding.
 pub fn next_time(from: f64, step: f64, limit: f64) -> f64 {
-    /// The part of a step by which times may differ through rounding.
+    /// The fraction of a step by which times may differ through rounding.
     const SAME: f64 = 1e-7;
     let on_grid = ((from / step + SAME).floor() + 1.0) * step;
     if on_grid > limit - SAME * step { limit } else { on_grid }
@@ -127,6 +127,6 @@ impl Equations for Stage<'_, '_> {
     fn slopes(&mut self, values: &mut [f64]) {
         let jacobian = &self.instance.program.jacobian;
         self.instance.jacobian(jacobian, self.jacobian);
-        jacobian.pattern.identity_less(self.weight, self.jacobian, values);
+        jacobian.pattern.identity_minus(self.weight, self.jacobian, values);
     }
 }

@@ -3,36 +3,36 @@
 use super::Attempt;
 use super::tolerance::{NOISE_MARGIN, Tolerances, find_roundings};
 use crate::instance::ModelInstance;
-use crate::numeric::irregular_sign;
 use crate::numeric::lu::{Lu, Scalar};
+use crate::numeric::pseudorandom_weight;
 use crate::program::Program;
 use crate::program::jacobian::Jacobian;
 use crate::program::routine::Routine;
 
-/// Rounding may move an auxiliary by at most this part of its size in one iteration. Two diodes in series that are both
-/// off leave their voltages open, and would otherwise make the matrix singular.
-const MOST_WANDER: f64 = 1e-3;
+/// Rounding may move an auxiliary variable by at most this fraction of its size in one iteration. Without this limit
+/// the matrix would be singular for two diodes in series that are both off, since their voltages are undetermined.
+const MAX_ROUNDING_SHIFT: f64 = 1e-3;
 /// The least slope of an algebraic equation, for one such as f·|f| = 0.
-const LEAST_SLOPE: f64 = 1e-150;
-/// Newton's method ends when what is left is this part of the tolerance.
+const MIN_SLOPE: f64 = 1e-150;
+/// Newton's method stops when its remaining error is this fraction of the tolerance.
 const NEWTON_TOLERANCE: f64 = 0.02;
-const MOST_ITERATIONS: usize = 9;
+const MAX_ITERATIONS: usize = 9;
 
 #[derive(Clone)]
 pub struct IterationMatrix<'p> {
     pub jacobian: &'p Jacobian,
     /// How many of the variables are states.
     pub order: usize,
-    /// Of σM − J, with the σ that was last given.
+    /// The factors of σM − J, for the σ that was last given.
     pub lu: Lu<'p>,
     residuals: &'p Routine,
     shift: f64,
     slopes: Vec<f64>,
     has_slopes: bool,
-    /// By row, the place of its diagonal entry.
+    /// For each row, the place of its diagonal entry.
     diagonal: Vec<usize>,
     matrix: Vec<f64>,
-    /// By row, the rounding in its residual.
+    /// For each row, the rounding in its residual.
     roundings: Vec<f64>,
     work: [Vec<f64>; 2],
 }
@@ -57,7 +57,7 @@ impl<'p> IterationMatrix<'p> {
         }
     }
 
-    /// After a switching.
+    /// Marks the Jacobian as out of date, after a switching.
     pub fn forget_slopes(&mut self) {
         self.has_slopes = false;
     }
@@ -83,7 +83,7 @@ impl<'p> IterationMatrix<'p> {
             moves
                 .iter_mut()
                 .enumerate()
-                .for_each(|(row, entry)| *entry = irregular_sign(row, pattern) * roundings[row]);
+                .for_each(|(row, entry)| *entry = pseudorandom_weight(row, pattern) * roundings[row]);
             if self.lu.solve(moves) {
                 tolerances
                     .noise
@@ -96,11 +96,12 @@ impl<'p> IterationMatrix<'p> {
         true
     }
 
-    /// At the point that is loaded.
+    /// Evaluates the Jacobian at the loaded point if it may have changed, and factors σM − J.
     fn factor(&mut self, instance: &mut ModelInstance, point: &[f64], first_auxiliary: usize) -> bool {
         let program = instance.program;
         if !(self.has_slopes && (self.jacobian.is_constant || program.linear.is_some())) {
-            let auxiliaries = program.dae.iter().flat_map(|dae| dae.slots[dae.blocks.len()..].iter().zip(&dae.sloping));
+            let auxiliaries =
+                program.dae.iter().flat_map(|dae| dae.slots[dae.blocks.len()..].iter().zip(&dae.slope_range));
             auxiliaries.for_each(|(&slot, &[low, high])| instance.set(slot, instance.get(slot).clamp(low, high)));
             instance.jacobian(self.jacobian, &mut self.slopes);
             self.has_slopes = true;
@@ -108,11 +109,11 @@ impl<'p> IterationMatrix<'p> {
         for row in self.order..point.len() {
             for (place, column) in self.jacobian.pattern.row(row).filter(|&(_, column)| column >= first_auxiliary) {
                 let slope = &mut self.slopes[place];
-                let least = self.roundings[row] / (MOST_WANDER * point[column].abs().max(1.0));
+                let least = self.roundings[row] / (MAX_ROUNDING_SHIFT * point[column].abs().max(1.0));
                 *slope = if *slope == 0.0 { 0.0 } else { slope.abs().max(least).copysign(*slope) };
             }
             let diagonal = &mut self.slopes[self.diagonal[row]];
-            *diagonal += LEAST_SLOPE.copysign(*diagonal);
+            *diagonal += MIN_SLOPE.copysign(*diagonal);
         }
         write_shifted(self.shift, &self.slopes, &self.diagonal[..self.order], &mut self.matrix);
         self.lu.factor(&self.matrix)
@@ -124,24 +125,25 @@ impl<'p> IterationMatrix<'p> {
     }
 
     /// Solves σM·(y − known) = F(t, y), starting from `y`.
-    pub fn solve_stage(&mut self, attempt: &mut Attempt, along: f64, known: &[f64], y: &mut [f64]) -> Option<()> {
+    pub fn solve_stage(&mut self, attempt: &mut Attempt, theta: f64, known: &[f64], y: &mut [f64]) -> Option<()> {
         let mut monitor = NewtonMonitor::default();
         let change = &mut self.work[0];
         loop {
             attempt.instance.stats.newton_iterations += 1;
-            attempt.instance.rates(attempt.time(along), y, change).then_some(())?;
+            attempt.instance.rates(attempt.time(theta), y, change).then_some(())?;
             (0..self.order).for_each(|state| change[state] -= self.shift * (y[state] - known[state]));
             self.lu.solve(change).then_some(())?;
             y.iter_mut().zip(&*change).for_each(|(value, change)| *value += change);
-            attempt.tolerances.allow(attempt.old, y, 1.0);
+            attempt.tolerances.set_allowed_errors(attempt.old, y, 1.0);
             if monitor.has_converged(attempt.tolerances.norm(change))? {
                 return Some(());
             }
         }
     }
 
-    /// Moves a point of a step's interpolant, whose `slopes` are given, to where the algebraic equations hold and the
-    /// fast modes are at rest. An op-amp's gain would otherwise multiply the interpolant's error by a billion.
+    /// Projects an interpolated point `y`, whose time derivatives are `slopes`, to where the algebraic equations hold
+    /// and the fast modes are at equilibrium. An op-amp's gain would otherwise multiply the interpolation error by a
+    /// billion.
     pub fn project(
         &mut self,
         instance: &mut ModelInstance,
@@ -150,19 +152,19 @@ impl<'p> IterationMatrix<'p> {
         slopes: &[f64],
         tolerances: &Tolerances,
     ) {
-        /// Further than this many tolerances, the step's Jacobian is no guide.
-        const FARTHEST: f64 = 100.0;
-        /// After a move of fewer, the next is of no account.
-        const SETTLED: f64 = 1e-5;
-        /// If the moves shrink by less, the Jacobian is taken again here.
+        /// A correction of more than this many tolerances is beyond the range in which the step's Jacobian is valid.
+        const MAX_CORRECTION: f64 = 100.0;
+        /// After a correction of fewer tolerances than this, the next would be negligible.
+        const NEGLIGIBLE_CORRECTION: f64 = 1e-5;
+        /// If a correction is more than this fraction of the last, the Jacobian is evaluated again at this point.
         const CONTRACTION: f64 = 0.1;
         let [mut start, mut change] = std::mem::take(&mut self.work);
         start.copy_from_slice(y);
-        let trouble = instance.trouble.take();
+        let failed_point = instance.failed_point.take();
         let evaluations = instance.stats.evaluations;
-        let mut last = FARTHEST;
+        let mut last = MAX_CORRECTION;
         let mut is_fresh = false;
-        for _ in 0..if instance.program.is_piecewise_linear { 1 } else { MOST_ITERATIONS } {
+        for _ in 0..if instance.program.is_piecewise_linear { 1 } else { MAX_ITERATIONS } {
             let is_finite = instance.rates(time, y, &mut change);
             (0..self.order).for_each(|state| change[state] -= slopes[state] + self.shift * (y[state] - start[state]));
             let size = if is_finite && self.lu.solve(&mut change) { tolerances.norm(&change) } else { f64::INFINITY };
@@ -172,7 +174,7 @@ impl<'p> IterationMatrix<'p> {
                 && !std::mem::replace(&mut is_fresh, true)
             {
                 self.factor(instance, y, tolerances.first_auxiliary);
-                last = FARTHEST;
+                last = MAX_CORRECTION;
                 continue;
             }
             if size >= last {
@@ -180,12 +182,12 @@ impl<'p> IterationMatrix<'p> {
             }
             y.iter_mut().zip(&change).for_each(|(value, change)| *value += change);
             last = size;
-            if size < SETTLED {
+            if size < NEGLIGIBLE_CORRECTION {
                 break;
             }
         }
         self.work = [start, change];
-        (instance.trouble, instance.stats.evaluations) = (trouble, evaluations);
+        (instance.failed_point, instance.stats.evaluations) = (failed_point, evaluations);
     }
 }
 
@@ -202,9 +204,9 @@ pub struct NewtonMonitor {
 }
 
 impl NewtonMonitor {
-    /// `size` is that of the latest correction, in tolerances. `None` if the iteration will not converge.
+    /// `size` is the norm of the latest correction, in tolerances. `None` if the iteration will not converge.
     pub fn has_converged(&mut self, size: f64) -> Option<bool> {
-        /// Corrections that stop shrinking at this size are rounding, which is part of the tolerance.
+        /// Corrections that stop shrinking below this size are rounding, which the tolerance allows for.
         const NOISE: f64 = 0.3;
         let rate = size / std::mem::replace(&mut self.last, size);
         self.iterations += 1;
@@ -214,9 +216,10 @@ impl NewtonMonitor {
                 Some(true)
             }
             3.. if size <= NOISE * NEWTON_TOLERANCE.sqrt() => Some(true),
-            // The first correction may hide a second that is as large, where a variable starts from nothing.
+            // When a variable starts from zero, the second correction can be as large as the first, so it is too early
+            // to give up.
             2 => Some(false),
-            count if count >= MOST_ITERATIONS || rate >= 1.0 => (size <= NOISE).then_some(true),
+            count if count >= MAX_ITERATIONS || rate >= 1.0 => (size <= NOISE).then_some(true),
             _ => Some(false),
         }
     }

@@ -1,4 +1,5 @@
-//! The integrator: it takes one step at a time by the method that suits, and gives the variables anywhere within it.
+//! The integrator. It takes one step at a time by a suitable method, and interpolates the variables within the last
+//! step.
 
 mod bdf;
 mod controller;
@@ -6,16 +7,16 @@ mod exact;
 mod explicit;
 pub mod fixed;
 mod implicit;
+mod limiter;
 mod modes;
 mod radau;
-mod resolution;
 mod sdirk;
+mod singularities;
 pub mod tolerance;
-mod verticals;
 
 use self::controller::StepController;
-use self::exact::Exact;
-use self::resolution::Resolution;
+use self::exact::ExactStepper;
+use self::limiter::FeatureLimiter;
 use self::tolerance::Tolerances;
 use crate::instance::ModelInstance;
 use crate::instance::errors::ROUNDING;
@@ -28,27 +29,28 @@ pub struct Integrator<'p> {
     pub tolerances: Tolerances,
     /// The last step.
     pub step: Step,
-    /// While the model is solved exactly.
-    exact: Option<Exact<'p>>,
+    /// Present while the model is being solved exactly.
+    exact: Option<ExactStepper<'p>>,
     /// Made when it is first needed.
     controller: Option<StepController<'p>>,
-    resolution: Resolution,
+    limiter: FeatureLimiter,
     pub options: Options,
 }
 
 #[derive(Clone, Copy)]
 pub struct Options {
     pub solver: Solver,
-    /// The step of a fixed-step method, or the longest of another.
+    /// The step of a fixed-step method, or the longest step of a variable-step one.
     pub longest: f64,
     /// The length of the run.
     pub span: f64,
-    /// Whether something reads the waveform within the steps, so that even exact steps must be short beside it.
-    pub is_followed: bool,
+    /// Whether something samples the waveform within the steps. Exact steps must then be short enough to resolve it
+    /// too.
+    pub is_sampled: bool,
 }
 
-/// Its `length` can be less than `from` and `to` are able to differ by. So a point within it is given by the part of
-/// the step that has gone, and is called `along`.
+/// One step. Its `length` can be smaller than the spacing of floating-point numbers near `from` and `to`. So a point
+/// within it is not given by its time, but by `theta`: the fraction of the step, from 0 to 1.
 #[derive(Clone, Copy, Default)]
 pub struct Step {
     pub from: f64,
@@ -56,18 +58,18 @@ pub struct Step {
     pub length: f64,
 }
 
-/// How well a point within a step is to be read.
+/// How accurately to interpolate within a step.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Detail {
-    /// For guards and the like, which are read many times in each step.
-    Quick,
-    /// For results, which may magnify the states' error.
-    Full,
+pub enum Interpolant {
+    /// The interpolant as it is, for guards and the like, which are read many times in each step.
+    Plain,
+    /// Corrected by the interpolant's defect, for results, which may magnify the states' error.
+    Corrected,
 }
 
 /// What is known of the guards within a step.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Guards {
+pub enum GuardStatus {
     Unsearched,
     /// None has passed its switching point.
     Clear,
@@ -82,7 +84,7 @@ pub struct StepFailure;
 struct Attempt<'a, 'p> {
     instance: &'a mut ModelInstance<'p>,
     tolerances: &'a mut Tolerances,
-    /// The start, as a sum of two numbers.
+    /// The start time, as an unevaluated sum of two numbers (compensated summation).
     start: [f64; 2],
     length: f64,
     old: &'a [f64],
@@ -97,21 +99,21 @@ struct Attempt<'a, 'p> {
 }
 
 #[derive(Clone, Copy)]
-struct Outcome {
-    /// As a part of the tolerance.
+struct ErrorEstimate {
+    /// The local error divided by the tolerance.
     error: f64,
-    /// The power of the step that it grows with.
+    /// The error is proportional to this power of the step.
     order: i32,
 }
 
 impl Attempt<'_, '_> {
     #[inline]
-    fn time(&self, along: f64) -> f64 {
-        self.start[0] + (self.start[1] + along * self.length)
+    fn time(&self, theta: f64) -> f64 {
+        self.start[0] + (self.start[1] + theta * self.length)
     }
 }
 
-impl Outcome {
+impl ErrorEstimate {
     /// The factor on the step that would just meet the tolerance.
     fn growth(self) -> f64 {
         self.error.powf(-1.0 / f64::from(self.order))
@@ -120,12 +122,12 @@ impl Outcome {
 
 impl Step {
     #[inline]
-    pub fn time(&self, along: f64) -> f64 {
-        if along >= 1.0 { self.to } else { (self.from + along * self.length).min(self.to) }
+    pub fn time(&self, theta: f64) -> f64 {
+        if theta >= 1.0 { self.to } else { (self.from + theta * self.length).min(self.to) }
     }
 
     #[inline]
-    pub fn along(&self, time: f64) -> f64 {
+    pub fn theta(&self, time: f64) -> f64 {
         if time >= self.to { 1.0 } else { ((time - self.from) / self.length).clamp(0.0, 1.0) }
     }
 }
@@ -139,20 +141,20 @@ impl<'p> Integrator<'p> {
         Self {
             tolerances: Tolerances::new(program, settings),
             step: Step::default(),
-            exact: linear.map(|linear| Exact::new(program, linear)),
+            exact: linear.map(|linear| ExactStepper::new(program, linear)),
             controller: None,
-            resolution: Resolution::default(),
+            limiter: FeatureLimiter::default(),
             options,
         }
     }
 
-    /// Starts again from the point that the instance holds, after anything has jumped.
+    /// Restarts from the loaded point, after a discontinuity.
     pub fn restart(&mut self, instance: &mut ModelInstance<'p>) -> Result<(), Failure> {
         self.tolerances.note_values(instance.states());
         if let Some(exact) = &mut self.exact {
             if exact.restart(instance, &self.options)? {
-                if exact.needs_resolution(&self.options) {
-                    self.resolution.restart(instance);
+                if exact.must_resolve_waveform(&self.options) {
+                    self.limiter.restart(instance);
                 }
                 return Ok(());
             }
@@ -160,7 +162,7 @@ impl<'p> Integrator<'p> {
         }
         let controller = self.controller.get_or_insert_with(|| StepController::new(instance, &self.options));
         controller.restart(instance, &mut self.tolerances, self.options.span)?;
-        self.resolution.restart(instance);
+        self.limiter.restart(instance);
         Ok(())
     }
 
@@ -170,17 +172,17 @@ impl<'p> Integrator<'p> {
         instance: &mut ModelInstance<'p>,
         limit: f64,
         ignores_guards: bool,
-    ) -> Result<Guards, StepFailure> {
-        let Self { tolerances, resolution, options, .. } = self;
+    ) -> Result<GuardStatus, StepFailure> {
+        let Self { tolerances, limiter, options, .. } = self;
         let (method, guards) = match (&mut self.exact, &mut self.controller) {
             (Some(exact), _) => {
-                let guards = exact.advance(instance, limit, ignores_guards, (options, tolerances, resolution))?;
+                let guards = exact.advance(instance, limit, ignores_guards, (options, tolerances, limiter))?;
                 self.step = exact.step;
                 (Solver::Exact, guards)
             }
             (None, Some(controller)) => {
-                self.step = controller.advance(instance, limit, (options, tolerances, resolution))?;
-                (controller.solver(), Guards::Unsearched)
+                self.step = controller.advance(instance, limit, (options, tolerances, limiter))?;
+                (controller.solver(), GuardStatus::Unsearched)
             }
             (None, None) => unreachable!("a run starts with `restart`"),
         };
@@ -194,33 +196,33 @@ impl<'p> Integrator<'p> {
         Ok(guards)
     }
 
-    /// Gives the instance a point of the last step.
+    /// Loads the point at fraction `theta` of the last step into the instance.
     #[inline]
-    pub fn load(&mut self, instance: &mut ModelInstance<'p>, along: f64, detail: Detail) {
-        let time = self.step.time(along);
+    pub fn load(&mut self, instance: &mut ModelInstance<'p>, theta: f64, detail: Interpolant) {
+        let time = self.step.time(theta);
         match (&mut self.exact, &mut self.controller) {
-            (Some(exact), _) => instance.load(time, exact.states(along)),
-            (None, Some(controller)) => controller.load(instance, time, along, (detail, &self.tolerances)),
+            (Some(exact), _) => instance.load(time, exact.states(theta)),
+            (None, Some(controller)) => controller.load(instance, time, theta, (detail, &self.tolerances)),
             (None, None) => {}
         }
     }
 
     /// The same for only these states, which in a large model saves most of the work of a row.
-    pub fn load_states(&mut self, instance: &mut ModelInstance<'p>, along: f64, states: &[usize]) {
+    pub fn load_states(&mut self, instance: &mut ModelInstance<'p>, theta: f64, states: &[usize]) {
         let dense = match (&self.exact, &self.controller) {
-            (Some(exact), _) => exact.polynomials(along),
-            (None, controller) => controller.as_ref().map(|controller| (&controller.dense, along)),
+            (Some(exact), _) => exact.polynomials(theta),
+            (None, controller) => controller.as_ref().map(|controller| (&controller.dense, theta)),
         };
         match dense {
             Some((dense, at)) if 2 * states.len() <= dense.width || self.exact.is_none() => {
-                instance.load(self.step.time(along), &[]);
+                instance.load(self.step.time(theta), &[]);
                 states.iter().for_each(|&state| instance.set_integral(state, dense.evaluate_one(at, state)));
             }
-            _ => self.load(instance, along, Detail::Quick),
+            _ => self.load(instance, theta, Interpolant::Plain),
         }
     }
 
-    /// Tells the instance which changes in the variables that it holds are beneath notice.
+    /// Sets [`ModelInstance::uncertainty`]: the changes in its variables that are too small for the solver to follow.
     pub fn note_uncertainty(&self, instance: &mut ModelInstance<'p>) {
         match &self.controller {
             Some(controller) => self.tolerances.write_uncertainty(&controller.new, &mut instance.uncertainty),
@@ -230,24 +232,25 @@ impl<'p> Integrator<'p> {
         }
     }
 
-    /// When the model, having settled to within rounding, was found to have turned unstable.
-    pub fn unstable_rest(&self) -> Option<f64> {
-        self.controller.as_ref()?.unstable_rest
+    /// The time at which the model, having settled to within rounding, was found to be at an unstable equilibrium.
+    pub fn unstable_equilibrium(&self) -> Option<f64> {
+        self.controller.as_ref()?.unstable_equilibrium
     }
 
-    /// Whether a state has decayed further than it was followed.
-    pub fn has_sunk(&self) -> bool {
-        self.exact.as_ref().is_some_and(|exact| exact.has_sunk)
-            || self.controller.as_ref().is_some_and(|controller| controller.has_sunk)
+    /// Whether a state has decayed below the level down to which its relative error is controlled.
+    pub fn has_deep_decay(&self) -> bool {
+        self.exact.as_ref().is_some_and(|exact| exact.has_deep_decay)
+            || self.controller.as_ref().is_some_and(|controller| controller.has_deep_decay)
     }
 
     /// Whether such a state may have grown again.
     pub fn has_regrowth(&self) -> bool {
-        self.exact.as_ref().is_some_and(|exact| exact.has_sunk && exact.can_grow(self.options.span))
+        self.exact.as_ref().is_some_and(|exact| exact.has_deep_decay && exact.can_grow(self.options.span))
             || self.controller.as_ref().is_some_and(|controller| controller.has_regrowth)
     }
 
-    /// Whether no mode that was solved exactly can make the energy of a difference between two motions grow.
+    /// Whether every exactly solved mode is contractive: the energy of the difference between two solutions cannot
+    /// grow.
     pub fn contracts(&self, instance: &mut ModelInstance) -> bool {
         self.exact.as_ref().is_some_and(|exact| exact.contracts(instance, self.options.span))
     }
@@ -256,7 +259,7 @@ impl<'p> Integrator<'p> {
         self.exact.is_some()
     }
 
-    /// The inverse of the shortest time in which a state answers.
+    /// An estimate of the fastest rate: the inverse of the shortest time constant.
     pub fn fastest_rate(&self) -> f64 {
         match (&self.exact, &self.controller) {
             (Some(exact), _) => exact.fastest_rate(),
@@ -266,11 +269,13 @@ impl<'p> Integrator<'p> {
 
     /// The length that the next step will try.
     pub fn next_step(&self) -> f64 {
-        self.controller.as_ref().map_or(f64::INFINITY, |controller| controller.wanted)
+        self.controller.as_ref().map_or(f64::INFINITY, |controller| controller.proposed_length)
     }
 
     /// The next step is to be no longer than this.
     pub fn shorten_next_step(&mut self, length: f64) {
-        self.controller.iter_mut().for_each(|controller| controller.wanted = controller.wanted.min(length));
+        self.controller
+            .iter_mut()
+            .for_each(|controller| controller.proposed_length = controller.proposed_length.min(length));
     }
 }

@@ -1,19 +1,21 @@
-//! What the model's modes ask of the steps, looked at now and then.
+//! The limits that the eigenvalues of the linearised model put on the step. They are updated every few steps.
 
 use super::tolerance::{Tolerances, response_rates};
 use crate::instance::ModelInstance;
 use crate::numeric::{largest, spectrum};
 
-/// Past this many states, all the eigenvalues cost more than the steps between two looks.
-const MOST_STATES: usize = 400;
-/// The parts of a mode's own rate, and of the fastest, that are rounding in its real part.
-pub const NEUTRAL: [f64; 2] = [1e-7, 1e-13];
+/// With more states than this, finding all the eigenvalues costs more than the steps between two updates.
+const MAX_STATES: usize = 400;
+/// A real part under this fraction of its eigenvalue's magnitude is rounding.
+pub const NEUTRAL_OF_MODE: f64 = 1e-7;
+/// A real part under this fraction of the largest eigenvalue's magnitude is rounding too.
+pub const NEUTRAL_OF_FASTEST: f64 = 1e-13;
 
 #[derive(Clone)]
 pub struct Modes {
-    /// The inverse of the shortest time in which a state answers.
+    /// An estimate of the inverse of the shortest time constant, from [`response_rates`].
     pub fastest_rate: f64,
-    /// The longest step that follows every mode that grows. An implicit method would damp it instead.
+    /// The longest step that resolves every growing mode. With a longer one, an implicit method would damp it.
     pub longest_step: f64,
     /// The greatest real part among those modes.
     pub fastest_growth: f64,
@@ -21,8 +23,8 @@ pub struct Modes {
     has_jacobian: bool,
     rates: Vec<f64>,
     sizes: Vec<f64>,
-    /// How many more looks go by before the eigenvalues are found again.
-    rest: usize,
+    /// How many more updates are skipped before the eigenvalues are found again.
+    updates_to_skip: usize,
 }
 
 impl Modes {
@@ -37,11 +39,11 @@ impl Modes {
             has_jacobian: false,
             rates: vec![0.0; order],
             sizes: vec![0.0; order],
-            rest: 0,
+            updates_to_skip: 0,
         }
     }
 
-    /// At the point that is loaded.
+    /// Evaluates the Jacobian at the loaded point.
     pub fn linearise(&mut self, instance: &mut ModelInstance) {
         let jacobian = &instance.program.jacobian;
         if !(self.has_jacobian && jacobian.is_constant) {
@@ -52,12 +54,12 @@ impl Modes {
         }
     }
 
-    /// The spectral radius, which [`Self::fastest_rate`] misses in a ring of signals.
-    pub fn radius(&self, instance: &ModelInstance) -> f64 {
-        spectrum::radius(&instance.program.jacobian.pattern, &self.jacobian)
+    /// The spectral radius. [`Self::fastest_rate`] underestimates it for a feedback loop of signals.
+    pub fn spectral_radius(&self, instance: &ModelInstance) -> f64 {
+        spectrum::spectral_radius(&instance.program.jacobian.pattern, &self.jacobian)
     }
 
-    /// For a step from `old` to `new`.
+    /// Updates the lower limits of the tolerances, for a step from `old` to `new`.
     pub fn find_floors(
         &mut self,
         instance: &ModelInstance,
@@ -78,21 +80,21 @@ impl Modes {
 
     /// Finds [`Self::longest_step`] for a run of length `span`.
     pub fn find_growth(&mut self, instance: &ModelInstance, span: f64) {
-        /// Radians of a growing mode in one step.
-        const REACH: f64 = 1.5;
-        /// The eigenvalues of this many states cost about as much as the steps between two looks.
+        /// The most radians of a growing mode in one step.
+        const MAX_RADIANS: f64 = 1.5;
+        /// The eigenvalues of this many states cost about as much as the steps between two updates.
         const AFFORDABLE: usize = 12;
         let jacobian = &instance.program.jacobian;
         let count = jacobian.pattern.size();
-        if self.rest > 0 || count > MOST_STATES {
-            self.rest = self.rest.saturating_sub(1);
+        if self.updates_to_skip > 0 || count > MAX_STATES {
+            self.updates_to_skip = self.updates_to_skip.saturating_sub(1);
             return;
         }
-        self.rest = if jacobian.is_constant { usize::MAX } else { count / AFFORDABLE };
+        self.updates_to_skip = if jacobian.is_constant { usize::MAX } else { count / AFFORDABLE };
         let modes = spectrum::eigenvalues(&jacobian.pattern, &self.jacobian);
-        let least = (NEUTRAL[1] * largest(modes.iter().map(|mode| mode.norm()))).max(span.recip());
-        let growing = modes.iter().filter(|mode| mode.re > least.max(NEUTRAL[0] * mode.norm()));
+        let least = (NEUTRAL_OF_FASTEST * largest(modes.iter().map(|mode| mode.norm()))).max(span.recip());
+        let growing = modes.iter().filter(|mode| mode.re > least.max(NEUTRAL_OF_MODE * mode.norm()));
         self.fastest_growth = largest(growing.clone().map(|mode| mode.re));
-        self.longest_step = REACH / largest(growing.map(|mode| mode.norm()));
+        self.longest_step = MAX_RADIANS / largest(growing.map(|mode| mode.norm()));
     }
 }

@@ -10,28 +10,29 @@ use faer::linalg::solvers::DenseSolveCore;
 use faer::{Mat, c64};
 
 use super::implicit::{IterationMatrix, NewtonMonitor};
-use super::{Attempt, Outcome};
+use super::{Attempt, ErrorEstimate};
 use crate::numeric::lu::Lu;
 use crate::numeric::polynomial::{Polynomials, lagrange};
 
 const STAGES: usize = 5;
 const PAIRS: usize = STAGES / 2;
 const NODES: [f64; STAGES] = [0.05710419611451768, 0.2768430136381238, 0.5835904323689168, 0.8602401356562195, 1.0];
-/// Where the polynomial that vanishes at the start and at every node is greatest.
-const CHECK: f64 = 0.43;
-/// The estimate is of order 6, and the step's result far better.
-const LEEWAY: f64 = 5.0;
+/// The fraction of the step at which the defect is taken. The polynomial that vanishes at the start and at every node
+/// is greatest there.
+const DEFECT_NODE: f64 = 0.43;
+/// The factor on the tolerance. It is over 1, since the estimate is of order 6 and the result far more accurate.
+const TOLERANCE_FACTOR: f64 = 5.0;
 
 struct Tables {
-    /// By stage, its polynomial within a step, from the first power up.
+    /// For each stage, its polynomial within a step, from the first power up.
     dense: [[f64; STAGES]; STAGES],
     /// The inverse of Butcher's matrix: from the stages' changes to their slopes.
     slopes: [[f64; STAGES]; STAGES],
     /// Its real eigenvalue, and then one of each complex pair.
-    modes: [Mode; 1 + PAIRS],
+    modes: [Eigenpair; 1 + PAIRS],
 }
 
-struct Mode {
+struct Eigenpair {
     value: c64,
     left: [c64; STAGES],
     /// Doubled for a pair, whose other half is the conjugate.
@@ -41,7 +42,7 @@ struct Mode {
 static TABLES: LazyLock<Tables> = LazyLock::new(|| {
     let nodes = [&[0.0], &NODES[..]].concat();
     let dense = std::array::from_fn(|stage| lagrange(&nodes, stage + 1)[1..].try_into().expect("one for each stage"));
-    // The barycentric form, since the powers would lose three figures.
+    // Use the barycentric form, since going through the monomial coefficients would lose three digits.
     let others =
         |stage: usize| nodes.iter().filter(move |&&node| node != NODES[stage]).map(move |node| NODES[stage] - node);
     let slope = |row: usize, column: usize| match row == column {
@@ -57,7 +58,7 @@ static TABLES: LazyLock<Tables> = LazyLock::new(|| {
     let mode = |at: usize| {
         let column = chosen[PAIRS + at];
         let factor = if at == 0 { right[(0, column)].inv() } else { c64::ONE };
-        Mode {
+        Eigenpair {
             value: values[column],
             left: std::array::from_fn(|stage| left[(column, stage)] / factor),
             right: std::array::from_fn(|stage| right[(stage, column)] * factor * if at == 0 { 1.0 } else { 2.0 }),
@@ -72,7 +73,7 @@ pub struct Radau<'p> {
     pub matrix: IterationMatrix<'p>,
     complex: [Lu<'p, c64>; PAIRS],
     complex_values: Vec<c64>,
-    /// By variable and stage: the change since the start of the step, and the residual or its correction.
+    /// Indexed by variable and stage: the change since the start of the step, and the residual or its correction.
     changes: Vec<[f64; STAGES]>,
     residuals: Vec<[f64; STAGES]>,
     point: Vec<f64>,
@@ -110,7 +111,7 @@ impl<'p> Radau<'p> {
         previous.1 = length;
     }
 
-    pub fn attempt(&mut self, attempt: &mut Attempt) -> Option<Outcome> {
+    pub fn attempt(&mut self, attempt: &mut Attempt) -> Option<ErrorEstimate> {
         let tables = &*TABLES;
         let h = attempt.length;
         self.predict(attempt);
@@ -132,26 +133,27 @@ impl<'p> Radau<'p> {
                 attempt.dense.coefficients[(power + 1) * count + variable] = terms.sum();
             }
         }
-        attempt.dense.evaluate(CHECK, &mut self.point);
-        attempt.instance.rates(attempt.time(CHECK), &self.point, &mut self.real).then_some(())?;
-        attempt.dense.slopes(CHECK, &mut self.point);
+        attempt.dense.evaluate(DEFECT_NODE, &mut self.point);
+        attempt.instance.rates(attempt.time(DEFECT_NODE), &self.point, &mut self.real).then_some(())?;
+        attempt.dense.slopes(DEFECT_NODE, &mut self.point);
         (0..self.matrix.order).for_each(|state| self.real[state] -= self.point[state] / h);
         self.matrix.lu.solve(&mut self.real).then_some(())?;
-        attempt.tolerances.allow(attempt.old, attempt.new, LEEWAY);
-        // A step that strains Newton's method should not grow.
+        attempt.tolerances.set_allowed_errors(attempt.old, attempt.new, TOLERANCE_FACTOR);
+        // A step on which Newton's method converges slowly should not grow.
         let strain = (monitor.iterations as f64 / 7.0).powi(STAGES as i32 + 1).min(0.9);
         let error = attempt.tolerances.norm(&self.real);
-        Some(Outcome {
+        Some(ErrorEstimate {
             error: if monitor.iterations > 4 { error.max(strain) } else { error },
             order: STAGES as i32 + 1,
         })
     }
 
-    /// The last step's polynomial goes on, but not for a variable that is mostly noise, whose wiggles it would magnify.
-    /// Where that has failed, each stage is in turn taken to stay as it is, and solved for from its states.
+    /// Predicts the stages by extrapolating the last step's polynomial. A variable that is mostly noise is kept
+    /// constant instead, since extrapolation would magnify the noise. After failures it alternates between constant
+    /// stages and stages whose algebraic variables are solved for from the predicted states.
     fn predict(&mut self, attempt: &mut Attempt) {
         const NOISY: f64 = 1e-6;
-        const FARTHEST: f64 = 5.0;
+        const MAX_EXTRAPOLATION: f64 = 5.0;
         self.changes.fill([0.0; STAGES]);
         if attempt.failures > 0 && attempt.failures.is_multiple_of(2) {
             return;
@@ -161,7 +163,7 @@ impl<'p> Radau<'p> {
         for (stage, &node) in NODES.iter().enumerate() {
             self.point.copy_from_slice(attempt.old);
             match &self.previous {
-                Some((polynomials, length)) if attempt.length < FARTHEST * length => {
+                Some((polynomials, length)) if attempt.length < MAX_EXTRAPOLATION * length => {
                     polynomials.evaluate(1.0 + node * attempt.length / length, &mut self.point);
                 }
                 None if dae.is_some() => {
@@ -193,7 +195,8 @@ impl<'p> Radau<'p> {
         }
     }
 
-    /// One step of Newton's method, which falls apart into one real system and two complex ones. Gives its size.
+    /// One simplified Newton iteration, which decouples into one real system and two complex ones. Returns the norm of
+    /// the correction.
     fn iterate(&mut self, attempt: &mut Attempt) -> Option<f64> {
         let tables = &*TABLES;
         let per_length = attempt.length.recip();
@@ -231,7 +234,7 @@ impl<'p> Radau<'p> {
             self.real[variable] = largest;
             attempt.new[variable] = attempt.old[variable] + changes[STAGES - 1];
         }
-        attempt.tolerances.allow(attempt.old, attempt.new, 1.0);
+        attempt.tolerances.set_allowed_errors(attempt.old, attempt.new, 1.0);
         Some(attempt.tolerances.norm(&self.real))
     }
 }

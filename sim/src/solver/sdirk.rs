@@ -1,7 +1,7 @@
 //! The ESDIRK 3(4) pair of Jørgensen, Kristensen and Thomsen.
 
 use super::implicit::IterationMatrix;
-use super::{Attempt, Outcome};
+use super::{Attempt, ErrorEstimate};
 use crate::numeric::polynomial::lagrange;
 
 const STAGES: usize = 4;
@@ -18,11 +18,11 @@ const ERROR: [f64; STAGES] = [-0.05462549724041394, -0.49420889362599496, 0.2219
 #[derive(Clone)]
 pub struct Sdirk<'p> {
     pub matrix: IterationMatrix<'p>,
-    /// By stage: its variables, and the states' rates.
+    /// For each stage: its variables, and the states' rates.
     values: [Vec<f64>; STAGES],
     slopes: [Vec<f64>; STAGES],
     known: Vec<f64>,
-    /// By stage, its polynomial through all the nodes.
+    /// For each stage, its polynomial through all the nodes.
     polynomials: [Vec<f64>; STAGES],
 }
 
@@ -38,7 +38,7 @@ impl<'p> Sdirk<'p> {
         }
     }
 
-    pub fn attempt(&mut self, attempt: &mut Attempt) -> Option<Outcome> {
+    pub fn attempt(&mut self, attempt: &mut Attempt) -> Option<ErrorEstimate> {
         let h = attempt.length;
         let order = self.matrix.order;
         let count = attempt.old.len();
@@ -78,8 +78,8 @@ impl<'p> Sdirk<'p> {
                 (0..STAGES).map(|stage| ERROR[stage] * self.slopes[stage][variable]).sum::<f64>() / DIAGONAL;
         }
         self.matrix.lu.solve(&mut self.known).then_some(())?;
-        attempt.tolerances.allow(attempt.old, attempt.new, 1.0);
-        Some(Outcome { error: attempt.tolerances.norm(&self.known), order: 4 })
+        attempt.tolerances.set_allowed_errors(attempt.old, attempt.new, 1.0);
+        Some(ErrorEstimate { error: attempt.tolerances.norm(&self.known), order: 4 })
     }
 
     pub fn last_rates(&self) -> &[f64] {

@@ -1,58 +1,64 @@
-//! What error each variable is allowed in a step.
+//! The local error allowed in each variable.
 //!
 //! The tolerance follows how much a variable changes, and not its size. So a mass at 300 K that warms by 1 K, a ripple
-//! on 400 V and a population in a dip of twenty decades are all right relative to what they do. Under that lie two
-//! floors: rounding, and for a variable that is only starting to move, a millionth of what its neighbours will bring it to.
+//! on 400 V, and a population that dips by twenty decades are each accurate relative to their own change.
+//!
+//! The tolerance has two floors. One is rounding. The other is for a variable that is only starting to move: a
+//! millionth of the size to which the variables that drive it can bring it.
 
 use crate::Settings;
 use crate::instance::ModelInstance;
 use crate::instance::errors::ROUNDING;
-use crate::numeric::{Pattern, largest};
+use crate::numeric::{SparsityPattern, largest};
 use crate::program::Program;
 use crate::program::routine::Routine;
 
-/// `rtol` applies to at most this many times the change in a step.
-const STEPS_OF_CHANGE: f64 = 100.0;
-/// A change is not followed below this part of the value, or of the range if that is less, as it is on a large offset,
-const LEAST_CHANGE: f64 = 1e-4;
-/// nor a value below this part of its peak, unless the settings say so,
-const LEAST_VALUE: f64 = 1e-22;
-/// nor below this part of what its neighbours can bring it to.
-const LEAST_REACH: f64 = 1e-6;
-/// Below this part of its peak, the memory of a state's earlier changes begins to cost it accuracy.
-const SUNK: f64 = 1e-12;
+/// The scale that `rtol` multiplies is at most this many times the change in one step.
+const MAX_SCALE_IN_STEPS: f64 = 100.0;
+/// The scale is at least this fraction of the value, or of the variable's range if that is less, as it is with a large
+/// offset.
+const MIN_CHANGE: f64 = 1e-4;
+/// The scale is at least this fraction of the variable's peak, unless the settings ask to follow deep decays.
+const MIN_VALUE: f64 = 1e-22;
+/// The scale is at least this fraction of the size to which the other variables can drive it.
+const MIN_DRIVEN_FRACTION: f64 = 1e-6;
+/// Below this fraction of its peak, a state starts to lose relative accuracy, since its tolerance still reflects its
+/// earlier changes.
+const DEEP_DECAY: f64 = 1e-12;
 /// An estimate of error combines several values, each with its own rounding.
 pub const NOISE_MARGIN: f64 = 16.0;
-/// A state that has been this many times all the noise so far is more than noise,
+/// A state whose peak is this many times its accumulated noise is a real signal.
 const DISTINCT: f64 = 1e4;
-/// and the noise that it is allowed in a step is at most `rtol` of its peak, or this part if that is more.
-const MOST_NOISE: f64 = 1e-8;
-/// Nothing is told from zero near the end of floating point.
-const LEAST: f64 = 1e-290;
+/// The noise allowed in one step of such a state is at most `rtol` times its peak, or this fraction of its peak if that
+/// is more.
+const MAX_NOISE: f64 = 1e-8;
+/// The smallest tolerance of all, near the underflow limit.
+const MIN_TOLERANCE: f64 = 1e-290;
 
 #[derive(Clone)]
 pub struct Tolerances {
     pub rtol: f64,
     follows_deep_decays: bool,
-    /// By variable, as are the rest: what the last attempt was allowed.
+    /// The error allowed in the last attempt. This and the other lists are indexed by variable.
     pub allowed: Vec<f64>,
     /// What rounding alone can do in a step.
     pub noise: Vec<f64>,
     /// The least and greatest value so far.
     pub ranges: Vec<[f64; 2]>,
-    /// By state: the sum of the steps' noise, and its peak when that was last small beside it.
+    /// For each state, the sum of the noise of all steps.
     noise_sums: Vec<f64>,
+    /// For each state, its peak at the last time that this sum was small beside it.
     distinct_sizes: Vec<f64>,
     changes: Vec<f64>,
     floors: Vec<f64>,
     highest_floors: Vec<f64>,
-    /// For a variable that is starting from rest, what a first long step showed that it will come to.
-    prospects: Vec<f64>,
-    /// The greatest size when the floors were last found.
+    /// For a variable that is starting from rest, a scale taken from the size that it reached in a first long step.
+    start_scales: Vec<f64>,
+    /// The largest magnitude when the floors were last found.
     old_peaks: Vec<f64>,
-    /// An `atol` from the settings, which replaces all this.
+    /// An `atol` from the settings, which replaces the automatic scale.
     given: Vec<Option<f64>>,
-    /// From here on the variables are arguments of functions, whose natural size is 1.
+    /// The variables from this index on are arguments of functions, whose natural scale is 1.
     pub first_auxiliary: usize,
 }
 
@@ -75,53 +81,53 @@ impl Tolerances {
             changes: vec![0.0; count],
             floors: vec![0.0; count],
             highest_floors: vec![0.0; count],
-            prospects: vec![0.0; count],
+            start_scales: vec![0.0; count],
             old_peaks: vec![0.0; count],
             given: (0..count).map(given).collect(),
             first_auxiliary: order + program.dae.as_ref().map_or(0, |dae| dae.blocks.len()),
         }
     }
 
-    /// The greatest size so far.
+    /// The largest magnitude so far.
     #[inline]
     pub fn peak(&self, variable: usize) -> f64 {
         let [low, high] = self.ranges[variable];
         0_f64.max(-low).max(high)
     }
 
-    /// A variable's range, or the floor that it has had if that is more.
+    /// The width of a variable's range so far, or its highest floor if that is more.
     pub fn swing(&self, variable: usize) -> f64 {
         let [low, high] = self.ranges[variable];
         (high - low).max(self.highest_floors[variable])
     }
 
     /// The states that have decayed to where they are no longer followed to the tolerance.
-    pub fn sunk_states(&self, values: &[f64]) -> impl Iterator<Item = usize> {
+    pub fn deeply_decayed_states(&self, values: &[f64]) -> impl Iterator<Item = usize> {
         let count = if self.follows_deep_decays { 0 } else { self.noise_sums.len() };
-        (0..count).filter(|&state| values[state].abs() < SUNK * self.peak(state))
+        (0..count).filter(|&state| values[state].abs() < DEEP_DECAY * self.peak(state))
     }
 
-    /// Whether any state has.
+    /// Whether any state has changed since the start.
     pub fn has_moved(&self) -> bool {
         self.ranges[..self.noise_sums.len()].iter().any(|[low, high]| high > low)
     }
 
-    /// The size of a value, less any offset that the variable has always had.
+    /// The magnitude of a value, without any offset that the variable has always had.
     #[inline]
     pub fn moving_size(&self, variable: usize, value: f64) -> f64 {
         let [low, high] = self.ranges[variable];
         value.abs().min(high.max(value) - low.min(value))
     }
 
-    /// The change that matters in a variable whose value is now `value`.
+    /// The scale on which changes matter, for a variable whose value is now `value`.
     pub fn natural_size(&self, variable: usize, value: f64) -> f64 {
         if variable >= self.first_auxiliary { value.abs().max(1.0) } else { self.peak(variable).max(value.abs()) }
     }
 
-    /// Fills [`Self::allowed`] for a step from `old` to `new`, for a method whose estimate may be `leeway` times the
-    /// tolerance.
+    /// Fills [`Self::allowed`] for a step from `old` to `new`, for a method whose estimate may be `tolerance_factor`
+    /// times the tolerance.
     #[inline]
-    pub fn allow(&mut self, old: &[f64], new: &[f64], leeway: f64) {
+    pub fn set_allowed_errors(&mut self, old: &[f64], new: &[f64], tolerance_factor: f64) {
         for (variable, (&old, &new)) in old.iter().zip(new).enumerate() {
             let size = old.abs().max(new.abs());
             let scale = if variable >= self.first_auxiliary {
@@ -131,31 +137,33 @@ impl Tolerances {
                 let change = self.changes[variable].max((new - old).abs());
                 let least = self.least(variable, if old.abs() > new.abs() { old } else { new }, peak);
                 let most = if self.follows_deep_decays { size } else { peak };
-                most.min(STEPS_OF_CHANGE * change).max(least)
+                most.min(MAX_SCALE_IN_STEPS * change).max(least)
             };
             let wanted = self.given[variable].map_or(self.rtol * scale, |atol| atol + self.rtol * size);
-            self.allowed[variable] = leeway * wanted + self.noise[variable] + ROUNDING * size + LEAST;
+            self.allowed[variable] = tolerance_factor * wanted + self.noise[variable] + ROUNDING * size + MIN_TOLERANCE;
         }
     }
 
     #[inline]
     fn least(&self, variable: usize, value: f64, peak: f64) -> f64 {
-        let prospect = if peak < self.prospects[variable] { self.prospects[variable] } else { 0.0 };
+        let start_scale = if peak < self.start_scales[variable] { self.start_scales[variable] } else { 0.0 };
         self.floors[variable]
-            .max(prospect)
-            .max(LEAST_CHANGE * self.moving_size(variable, value))
-            .max(if self.follows_deep_decays { 0.0 } else { LEAST_VALUE * peak })
+            .max(start_scale)
+            .max(MIN_CHANGE * self.moving_size(variable, value))
+            .max(if self.follows_deep_decays { 0.0 } else { MIN_VALUE * peak })
     }
 
-    /// From a step of an implicit method that was too long to be accurate, but still gives the size of things.
-    pub fn note_prospects(&mut self, values: &[f64]) {
+    /// Takes scales from a rejected implicit step. It was too long to be accurate, but its orders of magnitude are
+    /// right.
+    pub fn note_start_scales(&mut self, values: &[f64]) {
         for (variable, value) in values.iter().enumerate() {
-            self.prospects[variable] = self.prospects[variable].max(LEAST_REACH * self.moving_size(variable, *value));
+            self.start_scales[variable] =
+                self.start_scales[variable].max(MIN_DRIVEN_FRACTION * self.moving_size(variable, *value));
         }
     }
 
-    /// The largest of the errors, each as a part of what it is allowed. Noise does not count, or it would keep the steps
-    /// from growing.
+    /// The weighted maximum norm of `errors`, where 1 is the tolerance. The noise is subtracted first, or it would keep
+    /// the steps from growing.
     #[inline]
     pub fn norm(&self, errors: &[f64]) -> f64 {
         let shares = errors
@@ -173,7 +181,7 @@ impl Tolerances {
         }
     }
 
-    /// `memory` is what is left after a step of the earlier changes. It carries the scale past a turning point.
+    /// `memory` is the forgetting factor on the earlier changes. It keeps the scale from collapsing at a turning point.
     #[inline]
     pub fn note_step(&mut self, old: &[f64], new: &[f64], memory: f64) {
         self.note_values(new);
@@ -188,22 +196,23 @@ impl Tolerances {
         }
     }
 
-    /// The noise is a bound. For the slow decay of a fast equilibrium it is far too high, and in a long step it would
-    /// excuse any error. A state that has since outgrown its size may have done so by noise, and is left alone.
+    /// Caps the noise, which is only an upper bound. For the slow decay of a fast equilibrium it is far too high, and
+    /// in a long step it would hide any error. A state that has since grown well past its known size may have done so
+    /// by noise, and is not capped.
     pub fn limit_noise(&mut self) {
         for (state, &size) in self.distinct_sizes.iter().enumerate() {
             if size > 0.0 && self.peak(state) < DISTINCT.sqrt() * size {
-                self.noise[state] = self.noise[state].min(self.rtol.max(MOST_NOISE) * self.peak(state));
+                self.noise[state] = self.noise[state].min(self.rtol.max(MAX_NOISE) * self.peak(state));
             }
         }
     }
 
-    /// After a switching the old changes say nothing: a coil's amperes may have become a leak's microamperes.
+    /// After a switching the earlier changes are no guide: amperes in a coil may have become microamperes of leakage.
     pub fn forget_changes(&mut self) {
         self.changes.fill(0.0);
     }
 
-    /// By variable, the change below which the solver follows nothing.
+    /// For each variable, the change below which the solver follows nothing.
     pub fn write_uncertainty(&self, values: &[f64], uncertainty: &mut [f64]) {
         for (variable, (uncertainty, value)) in uncertainty.iter_mut().zip(values).enumerate() {
             let least = self.least(variable, *value, self.peak(variable));
@@ -211,12 +220,12 @@ impl Tolerances {
         }
     }
 
-    /// Finds how far each state can be brought by the others, whose `sizes` are given. A state at the far end of a
-    /// chain starts as a high power of time, which no method follows to a relative accuracy. `rates` are the states'
-    /// [`response_rates`], and none is taken to answer more slowly than `horizon`.
+    /// Sets each state's floor from the size to which the others, whose `sizes` are given, can drive it. A state at the
+    /// far end of a chain starts as a high power of time, which no method can follow to a relative accuracy. `rates`
+    /// are the states' [`response_rates`], and no time constant is taken to be longer than `horizon`.
     pub fn find_floors(
         &mut self,
-        (pattern, jacobian): (&Pattern, &[f64]),
+        (pattern, jacobian): (&SparsityPattern, &[f64]),
         rates: &[f64],
         sizes: &mut [f64],
         horizon: f64,
@@ -229,19 +238,19 @@ impl Tolerances {
                 let push = jacobian[place].abs() * sizes[column];
                 match pattern.place(column, row) {
                     _ if column == row => 0.0,
-                    // Two stores that exchange energy: this is the size at which they would hold the same.
+                    // Two stores that exchange energy: this is the size at which they would hold equal energies.
                     Some(mirror) if jacobian[mirror] != 0.0 => push / rates[row],
                     _ if is_starting => push / rates[row].max(horizon.recip()),
                     _ => self.peak(row).min(push / rates[row].max(horizon.recip())),
                 }
             };
             let reach = largest(pattern.row(row).map(through).filter(|reach| reach.is_finite()));
-            self.floors[row] = self.floors[row].max(LEAST_REACH * reach);
+            self.floors[row] = self.floors[row].max(MIN_DRIVEN_FRACTION * reach);
             sizes[row] = sizes[row].max(reach);
         }
     }
 
-    /// Ends the time over which a state is judged to be starting.
+    /// Records the peaks. A state counts as starting up if its peak has doubled since the last call.
     pub fn note_peaks(&mut self) {
         for variable in 0..self.ranges.len() {
             self.old_peaks[variable] = self.peak(variable);
@@ -250,7 +259,7 @@ impl Tolerances {
     }
 }
 
-/// By result of a routine, its rounding at the point that is loaded.
+/// Writes the rounding error of each result of a routine, at the loaded point.
 pub fn find_roundings(instance: &mut ModelInstance, routine: &Routine, roundings: &mut [f64]) {
     instance.run_with_rounding(routine);
     for (rounding, &slot) in roundings.iter_mut().zip(&routine.results) {
@@ -258,8 +267,8 @@ pub fn find_roundings(instance: &mut ModelInstance, routine: &Routine, roundings
     }
 }
 
-/// By state, the inverse of the time in which it answers to itself and its neighbours.
-pub fn response_rates(pattern: &Pattern, jacobian: &[f64], rates: &mut [f64]) {
+/// For each state, an estimate of its inverse time constant: the largest √|Jᵢⱼ·Jⱼᵢ| in its row, including the diagonal.
+pub fn response_rates(pattern: &SparsityPattern, jacobian: &[f64], rates: &mut [f64]) {
     for (row, rate) in rates.iter_mut().enumerate() {
         let loops = pattern.row(row).filter_map(|(place, column)| Some((place, pattern.place(column, row)?)));
         *rate = largest(loops.map(|(place, mirror)| jacobian[place].abs().sqrt() * jacobian[mirror].abs().sqrt()));

@@ -1,5 +1,5 @@
 //! Pseudo-transient continuation: linearly implicit Euler steps of growing length. They keep every linear invariant,
-//! follow the model where Newton's method would be lost, and end as Newton's method.
+//! follow the dynamics where Newton's method would diverge, and turn into Newton's method as they grow.
 
 use halfarrow_model::diagnostic::{Code, Diagnostic, listed};
 
@@ -7,58 +7,59 @@ use super::equations::Equations;
 use crate::Failure;
 use crate::instance::ModelInstance;
 use crate::numeric::lu::Lu;
-use crate::numeric::{are_finite, irregular_sign, largest};
+use crate::numeric::{are_finite, largest, pseudorandom_weight};
 
 /// Enough to cross the range of floating point, with a rejection for each step.
-const MOST_STEPS: usize = 1000;
+const MAX_STEPS: usize = 1000;
 pub const STEP_GROWTH: f64 = 4.0;
 /// It shares no factor with the growth, so that no length is tried twice.
 pub const STEP_CUT: f64 = 3.0;
 /// Past this, a value or a step's length could overflow in the next product.
 const HUGE: f64 = 1e100;
-/// This part of a sum's largest term is its rounding, with room for a long sum.
+/// This fraction of a sum's largest term is its rounding, with room for a long sum.
 const ROUNDING: f64 = 1e-12;
-/// A step that moves a value by less than this part of its size is the last, since the next would be far smaller.
-const STILL: f64 = 1e-9;
-/// This part of a value's size is what is left of a decay to zero.
+/// A step that moves a value by less than this fraction of its size is the last, since the next would be far smaller.
+const CONVERGED_STEP: f64 = 1e-9;
+/// A value under this fraction of its largest size is the remainder of a decay to zero.
 const REMNANT: f64 = 1e-11;
-/// A step that changes a value by more than this part is still on its way.
+/// A step that changes a value by more than this fraction is still far from the equilibrium.
 const LARGE_CHANGE: f64 = 0.1;
-/// After this many of the fastest time constants, a drift's cause can be lost in rounding.
-const AGES: f64 = 1e13;
-/// A law holds the states if a long step leaves less than this part of a displacement.
-const UNDONE: f64 = 1e-3;
-/// This many steps in a row that go nowhere show a rest on a vertical law.
-const CALM_STEPS: usize = 20;
-/// An idle integral drifts if its last rate, kept up for all the time so far, would be this part of its travel. That is
-/// about 1 for a drift, and at least 1e-3 for a logarithm; for one at rest it is rounding.
+/// After this many of the fastest time constants, the rate that causes a drift can be lost in rounding.
+const ROUNDING_TIME: f64 = 1e13;
+/// The laws restore a displacement if a long step leaves less than this fraction of it.
+const RESTORED: f64 = 1e-3;
+/// This many negligible steps in a row show an equilibrium at which a law has an infinite slope.
+const NEGLIGIBLE_STEPS: usize = 20;
+/// An integral that feeds nothing back is drifting if its last rate, times all the time so far, is over this fraction
+/// of its range. That ratio is about 1 for a steady drift, at least 1e-3 for logarithmic growth, and rounding at rest.
 const DRIFT: f64 = 1e-5;
 
-/// What came before the point that a search starts from.
+/// A summary of the trajectory before the point that a search starts from.
 #[derive(Clone)]
-pub struct Past {
+pub struct PathSummary {
     pub time: f64,
-    /// By row, the largest magnitude.
+    /// For each row, the largest magnitude.
     pub sizes: Vec<f64>,
-    /// By row, how far it has ranged.
-    pub travels: Vec<f64>,
+    /// For each row, how far it has ranged.
+    pub ranges: Vec<f64>,
 }
 
 /// Each list but the last is by row.
 #[derive(Clone)]
-pub struct Rest {
+pub struct Equilibrium {
     pub point: Vec<f64>,
     /// What errors are measured against: the value's size, or that of the terms which cancel in it.
     pub scales: Vec<f64>,
-    /// Whether it is an idle integral that never comes to rest. Its value in `point` then means nothing.
+    /// Whether it is an integral that feeds nothing back and never comes to rest. Its value in `point` then means
+    /// nothing.
     pub is_drifting: Vec<bool>,
-    /// The states that rest where a law is vertical.
-    pub upright: Vec<usize>,
+    /// The states that come to rest where a law has an infinite slope.
+    pub singular_states: Vec<usize>,
 }
 
-impl Past {
+impl PathSummary {
     pub fn none(point: &[f64]) -> Self {
-        Self { time: 0.0, sizes: vec![0.0; point.len()], travels: vec![0.0; point.len()] }
+        Self { time: 0.0, sizes: vec![0.0; point.len()], ranges: vec![0.0; point.len()] }
     }
 }
 
@@ -67,8 +68,8 @@ pub fn equilibrium(
     equations: &Equations,
     instance: &mut ModelInstance,
     from: &[f64],
-    past: &Past,
-) -> Result<Rest, Failure> {
+    past: &PathSummary,
+) -> Result<Equilibrium, Failure> {
     if !equations.program.jacobian.is_constant
         && let Ok(rest) = search(equations, instance, from, past, Growth::Followed)
     {
@@ -77,7 +78,7 @@ pub fn equilibrium(
     search(equations, instance, from, past, Growth::Reversed)
 }
 
-/// What becomes of a growing mode. A step that is long beside it turns it round.
+/// How a search treats a growing mode. An implicit Euler step that is long beside its time constant makes it decay.
 #[derive(PartialEq)]
 enum Growth {
     Followed,
@@ -88,94 +89,99 @@ fn search(
     equations: &Equations,
     instance: &mut ModelInstance,
     start: &[f64],
-    past: &Past,
+    past: &PathSummary,
     growth: Growth,
-) -> Result<Rest, Failure> {
+) -> Result<Equilibrium, Failure> {
     let pattern = equations.pattern;
     let count = start.len();
     let mut point = start.to_vec();
     equations.rates(instance, &point);
     let mut slopes = equations.slopes(instance);
-    let moment = equations.moment(&slopes);
+    let short_time = equations.short_time(&slopes);
     let mut matrix = slopes.clone();
     let mut lu = Lu::new(pattern);
     let mut sizes = past.sizes.clone();
-    let mut travels = past.travels.clone();
+    let mut ranges = past.ranges.clone();
     let mut terms = vec![0.0_f64; count];
     let mut scales = vec![0.0; count];
     let mut last_rates = vec![0.0; count];
-    let mut length = moment;
+    let mut length = short_time;
     let mut elapsed = 0.0_f64;
     let mut last_large_change = 0.0;
-    let mut restless = Vec::new();
-    let mut calm_steps = 0;
+    let mut unsettled = Vec::new();
+    let mut negligible_steps = 0;
     let mut is_found = false;
-    for _ in 0..MOST_STEPS {
+    for _ in 0..MAX_STEPS {
         let rates = equations.rates(instance, &point);
         if !are_finite(&rates) {
-            return Err(instance.blame_rates());
+            return Err(instance.diagnose_rates());
         }
         slopes = equations.slopes(instance);
         for row in 0..count {
             let present = largest(pattern.row(row).map(|(place, column)| slopes[place] * point[column]));
-            // Past sizes let a decay to zero end, but must not excuse what a nonlinear law leaves over.
+            // Remembering earlier terms lets a decay to zero converge. They fade, so that they cannot hide the residual
+            // of a nonlinear law.
             terms[row] = (0.5 * terms[row]).max(present).max(rates[row].abs());
             sizes[row] = sizes[row].max(point[row].abs());
-            travels[row] = travels[row].max((point[row] - start[row]).abs());
-            // A state that is zero because its terms cancel, as a balanced amplifier's is, has their rounding.
+            ranges[row] = ranges[row].max((point[row] - start[row]).abs());
+            // A state that is zero because its terms cancel, as in a balanced amplifier, has the rounding error of
+            // those terms.
             let own_rate = pattern.place(row, row).map_or(0.0, |place| slopes[place].abs());
-            scales[row] = sizes[row].max(terms[row] / own_rate.max(1.0 / moment));
+            scales[row] = sizes[row].max(terms[row] / own_rate.max(1.0 / short_time));
         }
         if growth == Growth::Followed {
             length = length.min(equations.longest_growing_step(&slopes));
         }
-        pattern.identity_less(length, &slopes, &mut matrix);
+        pattern.identity_minus(length, &slopes, &mut matrix);
         let mut change: Vec<f64> = rates.iter().map(|rate| length * rate).collect();
         let is_solved = lu.factor(&matrix) && lu.solve(&mut change);
         let trial: Vec<f64> = point.iter().zip(&change).map(|(value, change)| value + change).collect();
         if is_solved {
             last_rates = change.iter().map(|change| change / length).collect();
         }
-        // What drifts for ever also ends with rates that are small beside their terms, but it does not stay put.
+        // A state that drifts for ever also ends with a rate that is small beside its terms, so its change is tested
+        // too.
         let is_still = |row: usize| {
             let drift = change[row].abs() * (elapsed / length).max(1.0);
-            is_solved && drift <= STILL * sizes[row].max(terms[row] * moment)
+            is_solved && drift <= CONVERGED_STEP * sizes[row].max(terms[row] * short_time)
         };
-        restless =
+        unsettled =
             equations.active().filter(|&row| rates[row].abs() > ROUNDING * terms[row] || !is_still(row)).collect();
-        let mut is_creeping = vec![false; count];
-        if !restless.is_empty() && equations.active().all(is_still) {
-            // Where rest is a range of points, as under friction, ever longer steps would follow rounding to its end.
-            // No law undoes such a move, so it is left over after a second step.
+        let mut is_rounding_drift = vec![false; count];
+        if !unsettled.is_empty() && equations.active().all(is_still) {
+            // Where the equilibria form a continuum, as under friction, ever longer steps would follow the rounding
+            // errors along it. No law restores such a move, so it survives a second solve.
             let mut left = change.clone();
             if lu.solve(&mut left) && equations.active().any(|row| left[row].abs() > ROUNDING * scales[row]) {
                 let roundings = equations.roundings(instance);
-                let creep = creep(&mut lu, length, &roundings);
-                // A vertical law moves nothing either, but its rate is more than rounding.
-                let is_rounding = |row: usize| rates[row].abs() <= roundings[row].max(creep[row] / length);
-                is_creeping = (0..count).map(|row| change[row].abs() <= creep[row] && is_rounding(row)).collect();
-                if restless.iter().all(|&row| is_creeping[row]) {
-                    restless.clear();
+                let rounding_drift = rounding_drift(&mut lu, length, &roundings);
+                // A law with an infinite slope also gives a tiny change, but its rate is more than rounding.
+                let is_rounding = |row: usize| rates[row].abs() <= roundings[row].max(rounding_drift[row] / length);
+                is_rounding_drift =
+                    (0..count).map(|row| change[row].abs() <= rounding_drift[row] && is_rounding(row)).collect();
+                if unsettled.iter().all(|&row| is_rounding_drift[row]) {
+                    unsettled.clear();
                 }
             }
         }
-        if restless.is_empty() && last_large_change > AGES * moment {
-            // A drift ends by itself once its cause is lost in rounding, but no law then holds the states there.
+        if unsettled.is_empty() && last_large_change > ROUNDING_TIME * short_time {
+            // A drift stops by itself once its rate is lost in rounding. That is no equilibrium, since no law would
+            // restore the states.
             let mut left: Vec<f64> = point.iter().zip(start).map(|(value, start)| value - start).collect();
             let is_held = lu.solve(&mut left);
-            restless = equations.active().filter(|&row| !is_held || left[row].abs() > UNDONE * sizes[row]).collect();
-            if !restless.is_empty() {
-                calm_steps = 0;
+            unsettled = equations.active().filter(|&row| !is_held || left[row].abs() > RESTORED * sizes[row]).collect();
+            if !unsettled.is_empty() {
+                negligible_steps = 0;
                 break;
             }
         }
-        if restless.is_empty() {
+        if unsettled.is_empty() {
             elapsed += length;
-            (0..count).filter(|&row| is_creeping[row]).for_each(|row| last_rates[row] = 0.0);
-            let at_zero = equations.rates(instance, &cleaned(&point, &sizes));
+            (0..count).filter(|&row| is_rounding_drift[row]).for_each(|row| last_rates[row] = 0.0);
+            let at_zero = equations.rates(instance, &without_remnants(&point, &sizes));
             let is_no_worse = |row: usize| at_zero[row].abs() <= rates[row].abs().max(4.0 * f64::EPSILON * terms[row]);
             if equations.active().all(is_no_worse) {
-                point = cleaned(&point, &sizes);
+                point = without_remnants(&point, &sizes);
             }
             is_found = true;
             break;
@@ -188,7 +194,7 @@ fn search(
             largest(equations.active().map(|row| vector[row] / (scales[row] + change[row].abs() + floor)))
         };
         if is_solved && lu.solve(&mut correction) && size(&correction) <= 0.5 * size(&change) + ROUNDING {
-            calm_steps = if size(&change) <= REMNANT { calm_steps + 1 } else { 0 };
+            negligible_steps = if size(&change) <= REMNANT { negligible_steps + 1 } else { 0 };
             last_large_change = if size(&change) > LARGE_CHANGE { elapsed } else { last_large_change };
             point = trial;
             elapsed += length;
@@ -200,49 +206,50 @@ fn search(
             break;
         }
     }
-    restless.retain(|&row| row < equations.program.system.order);
+    unsettled.retain(|&row| row < equations.program.system.order);
     if !is_found {
         // A square-root law comes to rest in a finite time, at a slope so steep that its rate never looks like zero.
         let rates = equations.rates(instance, &point);
         let reach = |row: usize| largest(pattern.row(row).map(|(place, column)| slopes[place] * sizes[column]));
-        if calm_steps < CALM_STEPS || equations.active().any(|row| rates[row].abs() > REMNANT * reach(row)) {
-            return Err(no_steady_state(equations, &restless));
+        if negligible_steps < NEGLIGIBLE_STEPS || equations.active().any(|row| rates[row].abs() > REMNANT * reach(row))
+        {
+            return Err(no_steady_state(equations, &unsettled));
         }
-        point = cleaned(&point, &sizes);
+        point = without_remnants(&point, &sizes);
     }
-    let drifts = |row: usize| last_rates[row].abs() * (past.time + elapsed) > DRIFT * travels[row];
-    let is_drifting = (0..count).map(|row| equations.is_idle[row] && drifts(row)).collect();
-    Ok(Rest { point, scales, is_drifting, upright: restless })
+    let drifts = |row: usize| last_rates[row].abs() * (past.time + elapsed) > DRIFT * ranges[row];
+    let is_drifting = (0..count).map(|row| equations.is_output_only[row] && drifts(row)).collect();
+    Ok(Equilibrium { point, scales, is_drifting, singular_states: unsettled })
 }
 
-/// By row, how far the rounding in the rates could move it in the step that is factored.
-fn creep(lu: &mut Lu, length: f64, roundings: &[f64]) -> Vec<f64> {
-    let mut creep = vec![0.0_f64; roundings.len()];
+/// For each row, how far rounding in the rates could move it in the step whose matrix `lu` has factored.
+fn rounding_drift(lu: &mut Lu, length: f64, roundings: &[f64]) -> Vec<f64> {
+    let mut rounding_drift = vec![0.0_f64; roundings.len()];
     // Two patterns of sign, so that the roundings cannot cancel in both.
     for pattern in 0..2 {
-        let pushes = (0..).zip(roundings).map(|(row, rounding)| irregular_sign(row, pattern) * length * rounding);
+        let pushes = (0..).zip(roundings).map(|(row, rounding)| pseudorandom_weight(row, pattern) * length * rounding);
         let mut moves = Vec::from_iter(pushes);
         if lu.solve(&mut moves) {
-            creep.iter_mut().zip(moves).for_each(|(most, moved)| *most = most.max(moved.abs()));
+            rounding_drift.iter_mut().zip(moves).for_each(|(most, moved)| *most = most.max(moved.abs()));
         }
     }
-    creep
+    rounding_drift
 }
 
-/// What is left of a decay to zero would pass for a slope in a linearisation.
-fn cleaned(point: &[f64], sizes: &[f64]) -> Vec<f64> {
+/// Sets the remainders of decays to exactly zero, since a linearisation would otherwise show false slopes.
+fn without_remnants(point: &[f64], sizes: &[f64]) -> Vec<f64> {
     point.iter().zip(sizes).map(|(&value, size)| if value.abs() <= REMNANT * size { 0.0 } else { value }).collect()
 }
 
-fn no_steady_state(equations: &Equations, restless: &[usize]) -> Failure {
+fn no_steady_state(equations: &Equations, unsettled: &[usize]) -> Failure {
     let program = equations.program;
-    let names = match restless {
+    let names = match unsettled {
         [] => "a sample or delay".into(),
-        _ => listed(restless.iter().map(|&row| program.state_name(row))),
+        _ => listed(unsettled.iter().map(|&row| program.state_name(row))),
     };
     let message = format!("with the inputs held at their values before t = 0, no steady state was found for {names}");
     let hint = "a constant effort or flow that nothing resists has none. Write a load as `F*step(t)` to apply it from \
                 t = 0, or start from the initial values";
-    let owners = restless.iter().filter_map(|&row| program.owner(row));
+    let owners = unsettled.iter().filter_map(|&row| program.owner(row));
     Diagnostic::error(Code::NoSteadyState, message).naming(owners).with_hint(hint).into()
 }

@@ -4,8 +4,8 @@ use halfarrow_model::diagnostic::{Code, Diagnostic, excerpt};
 
 use super::{Faults, Label, Range};
 
-pub(super) const MOST_RUNS: usize = 1_000_000;
-const MOST_VALUES: usize = 100_000_000;
+pub(super) const MAX_RUNS: usize = 1_000_000;
+const MAX_VALUES: usize = 100_000_000;
 
 /// At least one row, with a finite value in SI for each factor.
 #[derive(Clone, Debug, PartialEq)]
@@ -26,7 +26,7 @@ impl Cases {
     pub(super) fn new(factors: Vec<Label>, count: usize, value: impl Fn(usize, usize) -> f64) -> Result<Self, Faults> {
         let refuse = |code, message: String, hint| Err(vec![Diagnostic::error(code, message).with_hint(hint)]);
         let width = factors.len();
-        if !(1..=MOST_RUNS).contains(&count) || count.saturating_mul(width) > MOST_VALUES {
+        if !(1..=MAX_RUNS).contains(&count) || count.saturating_mul(width) > MAX_VALUES {
             let message = "a study is limited to between 1 and 1,000,000 runs, and 100,000,000 values".into();
             return refuse(Code::Limit, message, "vary fewer values, or split the study");
         }

@@ -1,20 +1,24 @@
-//! Tells the values at which shared equations hold from those, such as a zero, that may change their structure.
+//! Decides whether equations that were derived once still hold at other parameter values. A value such as zero may
+//! change their structure.
 
 use halfarrow_core::graph::ParameterId;
 use halfarrow_core::system::System;
 use halfarrow_symbolic::{Compiler, Node, Slot};
 
+/// A sum under this fraction of its largest term is zero to within rounding.
+const CANCELLED: f64 = 1e-12;
+
 /// Every constant that the derivation met and that a factor changes. Any of them may have been a pivot, or a divisor.
 pub struct Constants {
     compiler: Compiler,
-    /// By factor.
+    /// Indexed by factor.
     factors: Vec<Slot>,
     /// Each with its terms, if it is a sum.
     watched: Vec<(Slot, Vec<Slot>)>,
 }
 
 impl Constants {
-    /// The parameters from `own` on stand for inputs, whose values shape no equation.
+    /// The parameters from index `declared_count` on stand for inputs, whose values do not affect the structure.
     pub fn new(system: &System, declared_count: usize, factors: &[ParameterId], base: &[f64]) -> Self {
         let System { arena, parameters, .. } = system;
         let mut compiler = Compiler::default();
@@ -41,7 +45,7 @@ impl Constants {
         }
         let factors = factors.iter().map(|id| compiler.slot(arena, parameters[id.0].symbol.expr())).collect();
         let mut constants = Self { compiler, factors, watched };
-        // What is special at the base too has been allowed for.
+        // A constant that is zero or infinite at the base values too was already treated as such by the derivation.
         let at_base = constants.evaluate(base);
         constants.watched.retain(|constant| is_ordinary(constant, &at_base));
         constants
@@ -63,5 +67,5 @@ impl Constants {
 /// Finite, and not zero even to within rounding.
 fn is_ordinary((slot, terms): &(Slot, Vec<Slot>), memory: &[f64]) -> bool {
     let value = memory[slot.index()].abs();
-    value.is_finite() && value > 1e-12 * crate::numeric::largest(terms.iter().map(|term| memory[term.index()]))
+    value.is_finite() && value > CANCELLED * crate::numeric::largest(terms.iter().map(|term| memory[term.index()]))
 }

@@ -21,10 +21,10 @@ pub use self::monte_carlo::{Distribution, MonteCarlo, PERCENTILES, Tolerance};
 pub use self::range::Range;
 pub use self::sensitivity::{Influence, Ranking, Sensitivity};
 use self::shared::Shared;
-use crate::{Measure, Progress, Run, Settings, horizon, rounded};
+use crate::{Measure, Progress, Run, Settings, rounded, stop_time};
 
 /// With no stop time, about this many cases choose one, and the longest serves all.
-const MOST_SCOUTED: usize = 100;
+const MAX_STOP_TIME_CASES: usize = 100;
 
 /// What every run of a study has in common.
 #[derive(Clone, Copy)]
@@ -48,7 +48,7 @@ pub struct Label {
 pub struct Sweep {
     pub cases: Cases,
     pub measures: Vec<Label>,
-    /// By case. Those that a cancelled study did not finish have no values and no diagnostics.
+    /// Indexed by case. Those that a cancelled study did not finish have no values and no diagnostics.
     pub runs: Vec<Measured>,
     /// The same for all runs, so that their measures can be compared. If measures chose two, it is the later.
     pub stop: f64,
@@ -61,7 +61,7 @@ pub struct Sweep {
 
 #[derive(Clone, Debug)]
 pub struct Measured {
-    /// By measure. Where one is missing, an error says why.
+    /// Indexed by measure. Where one is missing, an error says why.
     pub values: Vec<Option<f64>>,
     pub diagnostics: Vec<Diagnostic>,
 }
@@ -82,15 +82,16 @@ impl Study<'_> {
         };
         let mut diagnostics = shared.warnings().to_vec();
         if settings.stop.is_none() {
-            let some =
-                Vec::from_iter((0..cases.len()).step_by(cases.len().div_ceil(MOST_SCOUTED)).chain([cases.len() - 1]));
+            let some = Vec::from_iter(
+                (0..cases.len()).step_by(cases.len().div_ceil(MAX_STOP_TIME_CASES)).chain([cases.len() - 1]),
+            );
             // A run that is cancelled at once has already chosen its stop time.
             let choose = |at: usize, _: Progress| runner.run(cases.row(some[at]), &settings, &mut |_| false).0;
             let starts =
                 Vec::from_iter(parallel::map(some.len(), &mut |_| progress(0.0), choose).0.into_iter().flatten());
             settings.stop = starts.iter().map(|run| run.stop).reduce(f64::max).filter(|&stop| stop > 0.0);
             let warnings = starts.into_iter().flat_map(|run| run.diagnostics);
-            diagnostics.extend(warnings.filter(horizon::is_unsettled).take(1));
+            diagnostics.extend(warnings.filter(stop_time::is_unsettled).take(1));
         }
         let (runs, is_cancelled) = parallel::map(cases.len(), progress, |case, progress| {
             let (run, is_own) = runner.run(cases.row(case), &settings, progress);
@@ -111,7 +112,8 @@ impl Study<'_> {
         Ok(sweep)
     }
 
-    /// A measure of the change gets a later stop time than the others do, and must not change them by it.
+    /// Measures of the change, such as overshoot, need a later stop time than the others, and that must not alter the
+    /// others' values.
     fn needs_two_stops(&self) -> bool {
         let changes = self.measures.iter().filter(|measure| measure.statistic.is_of_the_change()).count();
         self.settings.stop.is_none() && (1..self.measures.len()).contains(&changes)

@@ -28,7 +28,7 @@ pub struct Tolerance {
 #[derive(Clone, Debug)]
 pub struct MonteCarlo {
     pub sweep: Sweep,
-    /// By measure, if any run gave it.
+    /// For each measure, if any run gave it.
     pub distributions: Vec<Option<Distribution>>,
 }
 

@@ -12,7 +12,8 @@ use crate::Progress;
 /// Each job's progress counts in this many parts.
 const PARTS: u64 = 16;
 
-/// The results in order, and whether the work was cancelled. Then the jobs that had not begun have none.
+/// Returns the results in order, and whether the work was cancelled. If it was, the jobs that had not begun have no
+/// result.
 pub fn map<T: Send>(
     count: usize,
     progress: Progress,

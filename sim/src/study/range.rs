@@ -7,7 +7,7 @@ use halfarrow_model::units::Unit;
 use halfarrow_symbolic::normal_name;
 
 use super::Label;
-use super::cases::MOST_RUNS;
+use super::cases::MAX_RUNS;
 use super::values::{read_quantity, unit_text};
 
 /// Read from `NAME=LOW:HIGH:COUNT`, the same with `:log` after it, or `NAME=A,B,C`.
@@ -35,7 +35,7 @@ impl FromStr for Range {
                     format!("`{}` is not a count: the third part says how many values, and is no step", excerpt(count))
                 })?;
                 // One more than the limit is enough to be refused as that.
-                (spaced(ends[0], ends[1], count.min(MOST_RUNS + 1), is_logarithmic)?, unit)
+                (spaced(ends[0], ends[1], count.min(MAX_RUNS + 1), is_logarithmic)?, unit)
             }
             _ => return Err(FORMS.into()),
         };

@@ -8,18 +8,21 @@ use super::values::nominal_values;
 use super::{Cases, Faults, Label, Study, Sweep};
 use crate::{Progress, Settings};
 
-/// The relative steps, of which a factor takes the first that the next bears out. A sharp resonance needs a short one.
+/// The relative steps. Each factor uses the first whose slope the next one confirms. A sharp resonance needs a short
+/// one.
 const STEPS: [f64; 4] = [1e-3, 1e-4, 1e-5, 1e-6];
 /// The loosest tolerance of the runs.
 const RTOL: f64 = 1e-9;
-/// Two slopes agree within this part of themselves, or within what this many tolerances in the measure would make.
-const AGREEMENT: (f64, f64) = (1e-4, 10.0);
+/// Two slopes agree if they differ by this fraction of their value, plus the effect of the measure's error.
+const SLOPE_RTOL: f64 = 1e-4;
+/// That error is taken as this many times the runs' tolerance.
+const MEASURE_TOLERANCES: f64 = 10.0;
 
 #[derive(Clone, Debug)]
 pub struct Sensitivity {
     /// The model's own values first, and then each factor the longest step down and up.
     pub sweep: Sweep,
-    /// By measure.
+    /// Indexed by measure.
     pub rankings: Vec<Ranking>,
     pub rtol: f64,
 }
@@ -71,7 +74,7 @@ impl Study<'_> {
             return Err(left_out.into_iter().chain([error]).collect());
         }
         let settings = Settings { rtol: self.settings.rtol.min(RTOL), ..self.settings.clone() };
-        let mut doubtful = Vec::from_iter(0..factors.len());
+        let mut unconfirmed = Vec::from_iter(0..factors.len());
         let about = |moved: &[usize], step: f64| {
             Cases::new(factors.clone(), 1 + 2 * moved.len(), |case, factor| match case.checked_sub(1) {
                 Some(at) if moved[at / 2] == factor => nominal[factor] * (1.0 + [-step, step][at % 2]),
@@ -79,30 +82,32 @@ impl Study<'_> {
             })
         };
         let study = Study { settings: &settings, ..*self };
-        let mut sweep = study.sweep(about(&doubtful, STEPS[0])?, &mut |done| progress(0.5 * done))?;
+        let mut sweep = study.sweep(about(&unconfirmed, STEPS[0])?, &mut |done| progress(0.5 * done))?;
         let settings = Settings { stop: (!study.needs_two_stops()).then_some(sweep.stop), ..settings.clone() };
         let study = Study { settings: &settings, ..*self };
         sweep.diagnostics.extend(left_out);
         // By factor and measure.
-        let mut ladders = Vec::from_iter(doubtful.iter().map(|&factor| {
+        let mut slope_table = Vec::from_iter(unconfirmed.iter().map(|&factor| {
             Vec::from_iter((0..self.measures.len()).map(|measure| vec![Slopes::of(&sweep, factor, measure, STEPS[0])]))
         }));
         for &step in &STEPS[1..] {
-            if doubtful.is_empty() || sweep.is_cancelled {
+            if unconfirmed.is_empty() || sweep.is_cancelled {
                 break;
             }
-            let finer = study.sweep(about(&doubtful, step)?, &mut |done| progress(0.5 + 0.5 * done))?;
+            let finer = study.sweep(about(&unconfirmed, step)?, &mut |done| progress(0.5 + 0.5 * done))?;
             sweep.is_cancelled = finer.is_cancelled;
-            for (at, &factor) in doubtful.iter().enumerate() {
-                for (measure, ladder) in ladders[factor].iter_mut().enumerate() {
-                    ladder.push(Slopes::of(&finer, at, measure, step));
+            for (at, &factor) in unconfirmed.iter().enumerate() {
+                for (measure, by_step) in slope_table[factor].iter_mut().enumerate() {
+                    by_step.push(Slopes::of(&finer, at, measure, step));
                 }
             }
-            doubtful.retain(|&factor| ladders[factor].iter().any(|ladder| borne_out(ladder, settings.rtol).is_none()));
+            unconfirmed.retain(|&factor| {
+                slope_table[factor].iter().any(|by_step| confirmed_slopes(by_step, settings.rtol).is_none())
+            });
         }
         let rank = |measure: usize| {
             let influence = |factor: usize| {
-                Influence::new(&factors[factor].name, nominal[factor], &ladders[factor][measure], settings.rtol)
+                Influence::new(&factors[factor].name, nominal[factor], &slope_table[factor][measure], settings.rtol)
             };
             let mut influences = Vec::from_iter((0..factors.len()).map(influence));
             let strength =
@@ -144,18 +149,18 @@ impl Slopes {
 }
 
 /// The slopes at the longest step that the next one agrees with.
-fn borne_out(ladder: &[Option<Slopes>], rtol: f64) -> Option<Slopes> {
-    ladder.windows(2).find_map(|pair| {
+fn confirmed_slopes(by_step: &[Option<Slopes>], rtol: f64) -> Option<Slopes> {
+    by_step.windows(2).find_map(|pair| {
         let (long, short) = pair[0].zip(pair[1])?;
-        let allowed = AGREEMENT.0 * short.mean().abs() + AGREEMENT.1 * rtol * short.measure.abs() / short.step;
+        let allowed = SLOPE_RTOL * short.mean().abs() + MEASURE_TOLERANCES * rtol * short.measure.abs() / short.step;
         ((long.mean() - short.mean()).abs() <= allowed && long.is_smooth() == short.is_smooth()).then_some(long)
     })
 }
 
 impl Influence {
-    fn new(name: &str, value: f64, ladder: &[Option<Slopes>], rtol: f64) -> Self {
-        let agreed = borne_out(ladder, rtol);
-        let slopes = agreed.or(ladder[0]);
+    fn new(name: &str, value: f64, by_step: &[Option<Slopes>], rtol: f64) -> Self {
+        let agreed = confirmed_slopes(by_step, rtol);
+        let slopes = agreed.or(by_step[0]);
         let finite = |ratio: f64| ratio.is_finite().then_some(ratio + 0.0);
         Self {
             name: name.into(),

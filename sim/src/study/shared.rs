@@ -18,7 +18,7 @@ pub struct Shared<'a> {
     units: Units,
     system: System,
     warnings: Vec<Diagnostic>,
-    /// By factor.
+    /// Indexed by factor.
     parameters: Vec<ParameterId>,
     /// How many of the parameters are the model's. The others stand for inputs.
     own_parameters: usize,
@@ -48,7 +48,8 @@ impl<'a> Shared<'a> {
             written.push(Label { unit: target.written_unit(&graph, factor), ..factor.clone() });
             factor.unit = target.unit(&graph, &units, factor)?;
         }
-        // The file's own values may be missing, or special. So may the typical ones, by chance.
+        // The file's own values may be missing, or degenerate. So may the typical ones, by chance, so some cases are
+        // tried too.
         let factors = &written;
         let others = [0, cases.len() / 3, cases.len() - 1].into_iter().filter(|_| cases.len() > 1);
         let mut first_faults = None;
@@ -81,7 +82,7 @@ impl<'a> Shared<'a> {
         }
     }
 
-    /// By measure.
+    /// Indexed by measure.
     pub fn labels(&self) -> Vec<Label> {
         let label = |measure: &crate::Measure| {
             let output = self.graph.outputs.iter().position(|output| output.name == measure.output);
@@ -130,7 +131,7 @@ fn as_parameter(graph: &mut Graph, system: &mut System, target: Target) -> Param
 }
 
 impl Runner<'_> {
-    /// Also says whether the case needed equations of its own.
+    /// Also returns whether the case needed equations of its own.
     pub fn run(&self, values: &[f64], settings: &Settings, progress: Progress) -> (Run, bool) {
         let Shared { study, factors, parameters, .. } = self.shared;
         if self.constants.as_ref().is_some_and(|constants| constants.are_ordinary(values)) {

@@ -9,7 +9,8 @@ use halfarrow_symbolic::normal_name;
 use super::values::unit_text;
 use super::{Cases, Faults, Label};
 
-/// Columns with these titles, in any letter case, are for people, as are those of text, unless the model has such a name.
+/// Columns with these titles, in any letter case, are comments and are skipped, unless the model has such a name. So
+/// are columns of text.
 const REMARKS: [&str; 7] = ["", "case", "run", "id", "name", "label", "note"];
 
 impl Cases {

@@ -23,7 +23,7 @@ impl Target {
             return Ok(Self::Parameter(ParameterId(at)));
         }
         let Some(at) = graph.inputs.iter().position(|input| input.name == name) else {
-            // Setting it fails too, with the words for why.
+            // Setting it fails too, and that error explains why.
             let fault = set_values(&mut model.clone(), &[(name.into(), "1".into())]).pop().and_then(Result::err);
             let unknown = || Diagnostic::error(Code::UnknownName, format!("`{}` cannot be varied", excerpt(name)));
             return Err(vec![fault.unwrap_or_else(unknown)]);

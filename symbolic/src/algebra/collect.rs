@@ -5,8 +5,10 @@ use rustc_hash::FxHashMap;
 use super::Simplifier;
 use crate::{Arena, Expr, Node};
 
-/// A longer combination stays one item of those that read it, or a chain of n links would take n² space.
-const MOST_ITEMS: usize = 12;
+/// A combination with more items is not expanded into those that use it, or a chain of n links would take n² space.
+const MAX_ITEMS: usize = 12;
+/// An expression with this many nodes counts as infinitely long.
+const MAX_COUNTED_NODES: usize = 1000;
 
 /// Items and their constant coefficients. An item is a variable, something nonlinear, or `Expr::ONE`.
 pub type Combination = Vec<(Expr, Expr)>;
@@ -22,7 +24,7 @@ pub struct Collector {
 }
 
 impl Collector {
-    /// One that also opens long combinations, up to `allowance` items in all.
+    /// A collector that also expands long combinations, up to `allowance` items in all.
     pub fn with_allowance(allowance: usize) -> Self {
         Self { allowance, ..Self::default() }
     }
@@ -69,7 +71,7 @@ impl Collector {
             (Node::Symbol(_), _) => vec![(expr, Expr::ONE)],
             (Node::Sum(_), _) => {
                 let mut items: Combination = constant.into_iter().map(|term| (Expr::ONE, term)).collect();
-                varying.into_iter().for_each(|term| items.extend(self.opened(arena, term)));
+                varying.into_iter().for_each(|term| items.extend(self.expanded(arena, term)));
                 items.sort_unstable();
                 let like = items.chunk_by(|a, b| a.0 == b.0);
                 like.map(|like| match like {
@@ -81,7 +83,7 @@ impl Collector {
             }
             (Node::Product(_), &[only]) => {
                 let scale = arena.product(&constant);
-                self.opened(arena, only).into_iter().map(|(item, factor)| (item, arena.mul(scale, factor))).collect()
+                self.expanded(arena, only).into_iter().map(|(item, factor)| (item, arena.mul(scale, factor))).collect()
             }
             (node, _) => {
                 let is_product = matches!(node, Node::Product(_));
@@ -101,10 +103,10 @@ impl Collector {
         }
     }
 
-    /// An operand's combination, as its reader takes it in.
-    fn opened(&mut self, arena: &mut Arena, operand: Expr) -> Combination {
+    /// An operand's combination. If that is too long to expand, it becomes a single item.
+    fn expanded(&mut self, arena: &mut Arena, operand: Expr) -> Combination {
         let count = self.combinations[&operand].len();
-        if count > MOST_ITEMS {
+        if count > MAX_ITEMS {
             if count > self.allowance {
                 self.has_sealed = true;
                 let sealed = vec![(self.written(arena, operand), Expr::ONE)];
@@ -142,9 +144,9 @@ fn size(arena: &Arena, root: Expr) -> usize {
     let nodes = std::iter::from_fn(|| stack.pop().inspect(|&expr| stack.extend(arena.node(expr).operands())));
     let mut visited = 0;
     let mut leaves = 0;
-    for expr in nodes.take(1000) {
+    for expr in nodes.take(MAX_COUNTED_NODES) {
         visited += 1;
         leaves += usize::from(expr != Expr::MINUS_ONE && arena.node(expr).operands().is_empty());
     }
-    if visited == 1000 { usize::MAX } else { leaves }
+    if visited == MAX_COUNTED_NODES { usize::MAX } else { leaves }
 }

@@ -7,8 +7,8 @@ use num_traits::{One, Signed, Zero};
 use super::{Fraction, Polynomial};
 use crate::{Arena, Expr, Rational};
 
-/// Longer polynomials only lose their common term.
-const MOST_TERMS: usize = 64;
+/// From a polynomial with more terms, only the common monomial is factored out.
+const MAX_TERMS: usize = 64;
 
 impl Polynomial {
     pub fn to_expr(&self, arena: &mut Arena) -> Expr {
@@ -29,7 +29,7 @@ impl Polynomial {
         arena.sum(&terms)
     }
 
-    /// The size of the number in its first term.
+    /// The magnitude of its leading coefficient.
     pub fn first_number(&self) -> BigInt {
         self.terms.first().map_or_else(BigInt::one, |term| term.1.abs())
     }
@@ -65,9 +65,10 @@ impl Polynomial {
         (content, factors)
     }
 
-    /// A factor that lacks one of the atoms, or that is repeated. That finds all factors of a multilinear polynomial.
+    /// A proper factor that does not contain one of the atoms, or that is repeated. This finds all the factors of a
+    /// multilinear polynomial.
     fn proper_factor(&self) -> Option<Self> {
-        if !(3..=MOST_TERMS).contains(&self.term_count()) {
+        if !(3..=MAX_TERMS).contains(&self.term_count()) {
             return None;
         }
         let is_proper = |factor: &Self| factor.term_count() > 1;
@@ -125,7 +126,8 @@ impl Side {
         Self { number, powers: monomial.0, factors }
     }
 
-    /// Decimals that were cleared into the `opposite` side's number go back: `9.81*m + F`, not `(981*m + 100*F)/100`.
+    /// Expands the factors, and restores the decimals whose denominators were moved into the `opposite` side's number:
+    /// `9.81*m + F`, not `(981*m + 100*F)/100`.
     fn sums(&self, arena: &mut Arena, opposite: &mut BigInt) -> Vec<Expr> {
         let restore = |factor: &Polynomial| {
             let decimal = opposite.gcd(&BigInt::from(10).pow(opposite.bits() as u32));

@@ -4,8 +4,8 @@ use super::polynomial::Polynomial;
 use crate::{Expr, MAX_DIGITS, Rational};
 
 /// The highest power of an atom, and the most atoms in one term.
-const MOST_DEGREE: u32 = 1000;
-const MOST_FACTORS: usize = 48;
+const MAX_DEGREE: u32 = 1000;
+const MAX_FACTORS: usize = 48;
 
 /// The two parts have no common factor. Arithmetic takes a `budget` of terms for each, and gives `None` beyond it.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -86,7 +86,7 @@ impl Fraction {
     }
 
     pub fn pow(&self, exponent: i64, budget: usize) -> Option<Self> {
-        let count = u32::try_from(exponent.unsigned_abs()).ok().filter(|&count| count <= MOST_DEGREE)?;
+        let count = u32::try_from(exponent.unsigned_abs()).ok().filter(|&count| count <= MAX_DEGREE)?;
         let raise = |base: &Polynomial| {
             (0..count).try_fold(Polynomial::constant(1), |power, _| {
                 times(&power, base, budget).filter(|power| is_within(power, budget))
@@ -109,6 +109,6 @@ fn times(a: &Polynomial, b: &Polynomial, budget: usize) -> Option<Polynomial> {
 
 fn is_within(polynomial: &Polynomial, budget: usize) -> bool {
     polynomial.term_count() <= budget
-        && polynomial.powers().all(|(_, exponent)| exponent <= MOST_DEGREE)
-        && polynomial.terms.iter().all(|(term, number)| term.0.len() <= MOST_FACTORS && number.bits() <= MAX_DIGITS)
+        && polynomial.powers().all(|(_, exponent)| exponent <= MAX_DEGREE)
+        && polynomial.terms.iter().all(|(term, number)| term.0.len() <= MAX_FACTORS && number.bits() <= MAX_DIGITS)
 }

@@ -11,10 +11,10 @@ use super::{Fraction, Polynomial, Simplifier};
 use crate::matrix::{dot, modular_ratio};
 use crate::{Arena, Expr, MAX_DIGITS, Residue, SparseRow};
 
-/// How many multiplications of machine words take as long as one of expressions.
+/// One multiplication of expressions takes as long as this many multiplications of machine words.
 const WORDS_PER_NODE: f64 = 8000.0;
-const MOST_POINTS: usize = 4096;
-const MOST_DEGREE: u32 = 200;
+const MAX_POINTS: usize = 4096;
+const MAX_DEGREE: u32 = 200;
 const ENTRY_TERMS: usize = 400;
 
 /// A column of `[A b; c d]`: a common denominator, and the numerators by row. The powers of `d` are rows of their own.
@@ -44,14 +44,14 @@ pub fn interpolated_ratio(
     atoms.sort_unstable();
     atoms.dedup();
     let degree = |atom| columns.iter().map(|column| column.degree(atom)).sum::<u32>();
-    let axes: Vec<(Expr, usize)> = (atoms.into_iter().take(MOST_POINTS.ilog2() as usize + 1))
-        .map(|atom| Some((atom, Some(degree(atom)).filter(|&degree| degree <= MOST_DEGREE)? as usize + 1)))
+    let axes: Vec<(Expr, usize)> = (atoms.into_iter().take(MAX_POINTS.ilog2() as usize + 1))
+        .map(|atom| Some((atom, Some(degree(atom)).filter(|&degree| degree <= MAX_DEGREE)? as usize + 1)))
         .collect::<Option<_>>()?;
-    let points = axes.iter().try_fold(1, |points, axis| Some(points * axis.1).filter(|&all| all <= MOST_POINTS))?;
+    let points = axes.iter().try_fold(1, |points, axis| Some(points * axis.1).filter(|&all| all <= MAX_POINTS))?;
     let entries: usize = columns.iter().map(|column| column.entries.len()).sum();
     let per_prime = points as f64 * (2 * order * (entries + 2 * order)) as f64;
     let affordable = budget as f64 * WORDS_PER_NODE / per_prime;
-    // About as many primes as the coefficients need, so that a refusal comes at once.
+    // Estimate how many primes the coefficients need, so that a job that is too large is refused at once.
     if columns.iter().map(Column::bits).sum::<f64>() / 62.0 > affordable {
         return None;
     }
@@ -102,7 +102,8 @@ impl Column {
     }
 }
 
-/// By monomial of the grid, the coefficients of the numerator and then of the denominator.
+/// The result modulo one prime: for each monomial of the grid, the coefficients of the numerator and then of the
+/// denominator.
 fn image(columns: &[Column], axes: &[(Expr, usize)], direct: usize, prime: u64) -> Option<Vec<Vec<u64>>> {
     let node = |axis: usize, place: usize| Residue::new(axis as u64).scramble(place as u64).value();
     let points: usize = axes.iter().map(|axis| axis.1).product();
@@ -136,7 +137,8 @@ fn places(axes: &[(Expr, usize)], mut point: usize) -> impl Iterator<Item = (Exp
     })
 }
 
-/// Times all the columns' denominators, each coefficient is a polynomial, by Gauss's lemma.
+/// The coefficients at one point of the grid, multiplied by all the columns' denominators. By Gauss's lemma each is
+/// then a polynomial.
 fn at_point(columns: &[Column], point: &[(Expr, u64)], direct: usize, prime: u64) -> Option<Vec<u64>> {
     let value = |polynomial: &Polynomial| {
         let term = |(monomial, number): &(Monomial, BigInt)| {

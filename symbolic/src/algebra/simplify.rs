@@ -29,7 +29,7 @@ impl Simplifier {
         Self { budget, allowance: usize::MAX, fractions: FxHashMap::default(), results: FxHashMap::default() }
     }
 
-    /// One for long results, which makes no more than `allowance` terms in all.
+    /// A simplifier for long results, which makes no more than `allowance` terms in all.
     pub fn with_allowance(allowance: usize) -> Self {
         Self { allowance, ..Self::with_budget(allowance / 8) }
     }
@@ -49,7 +49,8 @@ impl Simplifier {
         Some(result)
     }
 
-    /// With its angles joined, and collected by what varies. Each coefficient is in lowest terms.
+    /// Rewrites products of sines and cosines as functions of sums of angles, and collects by what varies. Each
+    /// coefficient is in lowest terms.
     pub fn regroup(&mut self, arena: &mut Arena, root: Expr) -> Option<Expr> {
         let Fraction { numerator, denominator } = self.fraction(arena, root)?.clone();
         let [top, bottom] = [numerator, denominator].map(|side| trigonometry::with_joined_angles(arena, side));
@@ -70,7 +71,7 @@ impl Simplifier {
 
     /// The expanded numerator and denominator.
     pub fn fraction(&mut self, arena: &mut Arena, root: Expr) -> Option<&Fraction> {
-        // The stack holds a node's ancestors and nothing else, so one failure settles them all.
+        // The stack holds only the current node's ancestors, so one failure makes them all fail.
         let mut stack = if self.fractions.contains_key(&root) { Vec::new() } else { vec![(root, 0)] };
         while let Some((expr, done)) = stack.pop() {
             let next = rational_operands(arena, expr).get(done).map(|&operand| (operand, self.fractions.get(&operand)));

@@ -1,11 +1,11 @@
-//! The identities that linkages need for their inertias to come out plain: sin² + cos² = 1, and sums of angles.
+//! The identities that simplify the inertias of linkages: sin² + cos² = 1, and the formulas for sums of angles.
 
 use super::{Fraction, Polynomial};
 use crate::{Arena, Expr, Function, Node};
 
 /// The highest power that is rewritten.
-const MOST_DEGREE: u32 = 8;
-const MOST_ANGLES: usize = 6;
+const MAX_DEGREE: u32 = 8;
+const MAX_ANGLES: usize = 6;
 
 pub(super) fn shorten(arena: &mut Arena, fraction: Fraction) -> Option<Fraction> {
     match (shortest(arena, &fraction.numerator), shortest(arena, &fraction.denominator)) {
@@ -20,7 +20,7 @@ fn shortest(arena: &mut Arena, polynomial: &Polynomial) -> Option<Polynomial> {
         exponent > 1 && matches!(arena.node(atom), Node::Call(Function::Sin | Function::Cos, _))
     };
     let mut squared: Vec<(Expr, u32)> = polynomial.powers().filter(is_square).collect();
-    if squared.iter().any(|&(_, exponent)| exponent > MOST_DEGREE) {
+    if squared.iter().any(|&(_, exponent)| exponent > MAX_DEGREE) {
         return None;
     }
     squared.sort_unstable();
@@ -42,7 +42,7 @@ pub(super) fn with_joined_angles(arena: &mut Arena, polynomial: Polynomial) -> P
     let cosines = cosines_in(arena, &polynomial);
     let mut forms = Vec::new();
     if let &[a, b] = &cosines[..]
-        && polynomial.powers().all(|(_, exponent)| exponent <= MOST_DEGREE)
+        && polynomial.powers().all(|(_, exponent)| exponent <= MAX_DEGREE)
     {
         forms.extend([[a, b], [b, a]].map(|pair| in_difference(arena, &polynomial, pair)));
     }
@@ -58,11 +58,12 @@ fn cosines_in(arena: &mut Arena, polynomial: &Polynomial) -> Vec<Expr> {
     }));
     cosines.sort_by_key(|&cosine| arena.node(cosine).operands()[0]);
     cosines.dedup();
-    cosines.truncate(MOST_ANGLES);
+    cosines.truncate(MAX_ANGLES);
     cosines
 }
 
-/// With the first angle as the second and their difference. What a turn of the whole does not change then has only that.
+/// Substitutes a = b + (a − b). An expression that does not change when both angles turn together then contains only
+/// the difference.
 fn in_difference(arena: &mut Arena, polynomial: &Polynomial, [cos_a, cos_b]: [Expr; 2]) -> Polynomial {
     let [a, b] = [cos_a, cos_b].map(|cosine| arena.node(cosine).operands()[0]);
     let difference = arena.sub(a.min(b), a.max(b));

@@ -1,4 +1,4 @@
-//! Berkowitz's division-free characteristic polynomial, for matrices too closely knit for minors.
+//! Berkowitz's division-free characteristic polynomial, for matrices too dense for Laplace expansion.
 
 use super::{Coefficients, SparseRow};
 use crate::{Arena, Expr};

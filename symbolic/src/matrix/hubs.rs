@@ -1,26 +1,26 @@
-//! Where many states meet at one junction through resistors, each reads all the others, but only through one sum.
-//! With that sum as an unknown of its own, the matrix is sparse again.
+//! Splits a low-rank term off a matrix. Where many states meet at one junction through resistors, each depends on all
+//! the others, but only through one sum, the *hub*. With that sum as an extra unknown, the matrix is sparse again.
 
 use std::collections::BTreeMap;
 
 use super::SparseRow;
 use crate::{Arena, Expr, Probe, Residue, Simplifier};
 
-/// A shorter row is no hub.
-const LEAST_ENTRIES: usize = 7;
+/// A row with fewer entries is not searched for a hub.
+const MIN_ENTRIES: usize = 7;
 
 /// `A = S + U·V` as the rows of `[S U; V 0]`, if that has fewer entries.
 pub(super) fn with_hubs(arena: &mut Arena, a: &[SparseRow]) -> Option<Vec<SparseRow>> {
     let mut rows: Vec<BTreeMap<usize, Expr>> = a.iter().map(|row| row.iter().copied().collect()).collect();
     let mut probe = Probe::new(0);
     let mut simplifier = Simplifier::default();
-    while let Some(longest) = (0..a.len()).max_by_key(|&i| rows[i].len()).filter(|&i| rows[i].len() >= LEAST_ENTRIES) {
+    while let Some(longest) = (0..a.len()).max_by_key(|&i| rows[i].len()).filter(|&i| rows[i].len() >= MIN_ENTRIES) {
         let mut hub: BTreeMap<usize, Expr> = rows[longest].range(..a.len()).map(|(&j, &entry)| (j, entry)).collect();
         hub.remove(&longest);
         hub.retain(|_, entry| !probe.is_zero(arena, *entry));
         let readers = (0..a.len()).filter_map(|i| Some((i, matching_column(arena, &mut probe, &rows[i], &hub)?)));
         let readers = Vec::from_iter(readers);
-        if readers.len() < LEAST_ENTRIES / 2 {
+        if readers.len() < MIN_ENTRIES / 2 {
             break;
         }
         let mut quotient = |arena: &mut Arena, top, bottom| {
@@ -28,7 +28,7 @@ pub(super) fn with_hubs(arena: &mut Arena, a: &[SparseRow]) -> Option<Vec<Sparse
             simplifier.simplify(arena, quotient).unwrap_or(quotient)
         };
         let weights = Vec::from_iter(readers.iter().map(|&(i, j)| (i, quotient(arena, rows[i][&j], hub[&j]))));
-        // The longest row's own entry has more in it than the hub's share.
+        // The longest row's diagonal entry is more than the hub's share, so that share is taken from another row.
         let other =
             weights.iter().find_map(|&(i, weight)| Some((*rows[i].get(&longest).filter(|_| i != longest)?, weight)));
         hub.extend(other.map(|(entry, weight)| (longest, quotient(arena, entry, weight))));

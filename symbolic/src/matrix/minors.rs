@@ -16,7 +16,7 @@ pub(super) type Row = Vec<(usize, Coefficients)>;
 
 /// Which minors are needed, found from the pattern alone.
 pub(super) struct Expansion {
-    /// For each row in turn, its minors, each a sum of steps from the row before.
+    /// For each row in turn, its minors. Each is a sum of this row's entries times minors of the level before.
     levels: Vec<(usize, Vec<Vec<Cofactor>>)>,
     work: usize,
 }
@@ -37,7 +37,7 @@ impl Expansion {
             place[row] = level;
             matrix[row].iter().for_each(|&(column, _)| last_use[column] = level);
         }
-        // A minor is known by those of its columns that later rows could also take.
+        // A minor is identified by those of its columns in which later rows also have entries.
         let mut minors: Vec<Vec<usize>> = vec![Vec::new()];
         let mut closed: Vec<usize> = Vec::new();
         let mut expansion = Self { levels: Vec::new(), work: 0 };

@@ -38,7 +38,8 @@ pub fn resolvent(
         .or_else(|| (berkowitz_work <= budget).then(|| berkowitz::resolvent(arena, a, b, c)))
 }
 
-/// The rows beyond the length of `b` give the values of unknowns, and not their rates.
+/// The resolvent by Laplace expansion. The rows of `a` beyond the length of `b` are algebraic: they give the values of
+/// unknowns, and not their rates.
 fn by_minors(arena: &mut Arena, a: &[SparseRow], [b, c]: [&[Expr]; 2], limit: usize) -> Option<[Coefficients; 2]> {
     let (mut pencil, scales) = scaled_pencil(arena, a);
     pencil[b.len()..].iter_mut().for_each(|row| row[0].1 = row[0].1.split_off(1));
@@ -67,7 +68,7 @@ pub fn characteristic(arena: &mut Arena, a: &[SparseRow], budget: usize) -> Opti
     resolvent(arena, a, &nothing, &nothing, budget).map(|[_, determinant]| determinant)
 }
 
-/// Of a square matrix of polynomials, given as the entries of each row that are not zero.
+/// The determinant of a square matrix of polynomials, given as the entries of each row that are not zero.
 pub fn determinant(arena: &mut Arena, rows: &[Vec<(usize, Coefficients)>], budget: usize) -> Option<Coefficients> {
     let pattern = Vec::from_iter(rows.iter().map(|row| row.iter().map(|entry| (entry.0, Expr::ONE)).collect()));
     let plans = minors::orders(&pattern, 0).into_iter().filter_map(|order| Expansion::plan(rows, &order, budget));

@@ -9,7 +9,7 @@ const REPEATED_SIZE: usize = 8;
 /// Where no expression is larger than this when written out, nothing is named.
 const READABLE_SIZE: usize = 48;
 /// Well within what the parser and the typesetter take.
-const MOST_DEPTH: usize = 16;
+const MAX_DEPTH: usize = 16;
 
 /// Named subexpressions, each free to read those before it.
 #[derive(Clone, Debug, Default)]
@@ -27,7 +27,7 @@ impl Definitions {
     /// Whether some expression is too long or too deep to be written out.
     pub fn are_needed(arena: &Arena, roots: &[Expr]) -> bool {
         let written_out = measure(arena, &arena.pending(roots, |_| false), |_, _| false);
-        roots.iter().any(|root| written_out[root].size > READABLE_SIZE || written_out[root].depth > MOST_DEPTH)
+        roots.iter().any(|root| written_out[root].size > READABLE_SIZE || written_out[root].depth > MAX_DEPTH)
     }
 
     /// Rewrites `roots` in terms of the definitions. Their names differ from every symbol's and from `taken`.
@@ -36,7 +36,7 @@ impl Definitions {
         let uses = count_uses(arena, roots, &nodes);
         let mut named = FxHashSet::default();
         measure(arena, &nodes, |expr, extent| {
-            let is_worth_it = extent.depth >= MOST_DEPTH || (uses[&expr] > 1 && extent.size > REPEATED_SIZE);
+            let is_worth_it = extent.depth >= MAX_DEPTH || (uses[&expr] > 1 && extent.size > REPEATED_SIZE);
             is_worth_it && wrapped(arena, expr).is_none() && named.insert(expr)
         });
         let prefix = arena.free_prefix(&["w", "z", "y", "aux"], taken);
@@ -59,7 +59,8 @@ impl Definitions {
 }
 
 impl Arena {
-    /// The first of `wishes`, lengthened if need be, that no name continues with digits alone, in any letter case.
+    /// A prefix for numbered names that clash with no existing name, in any letter case: the first of `wishes` that is
+    /// free, or else repeats of the first wish.
     pub fn free_prefix<'a>(&self, wishes: &[&str], taken: impl IntoIterator<Item = &'a str>) -> String {
         let stem = |name: &str| name.trim_end_matches(|c: char| c.is_ascii_digit() || c == '_').to_lowercase();
         let used: FxHashSet<String> = self.names().map(stem).chain(taken.into_iter().map(stem)).collect();
@@ -89,7 +90,7 @@ fn count_uses(arena: &Arena, roots: &[Expr], nodes: &[Expr]) -> FxHashMap<Expr, 
     uses
 }
 
-/// Each node's extent as its readers see it, given which nodes get a name.
+/// The size and depth of each node as written inside its parents, where a named node counts as one symbol.
 fn measure(arena: &Arena, nodes: &[Expr], mut is_named: impl FnMut(Expr, Extent) -> bool) -> FxHashMap<Expr, Extent> {
     let mut extents = FxHashMap::<Expr, Extent>::default();
     for &expr in nodes {

@@ -11,7 +11,7 @@ const GREEK: &[(&str, &str)] = &[
     ("Psi", "Ψ"), ("Omega", "\u{3a9}\u{2126}"),
 ];
 
-/// Any text at all comes out as harmless mathematics.
+/// Any text is safe to pass: what is not a name is escaped.
 pub fn latex_name(name: &str) -> String {
     let mut name = name;
     let mut dots = 0;

@@ -64,7 +64,7 @@ pub(super) fn rounded(value: &Rational, digits: Option<u32>) -> Rational {
     let (top, bottom) = (value.numer(), value.denom());
     let Some(digits) = digits.filter(|_| top.bits().max(bottom.bits()) > 3) else { return value.clone() };
     let ten = BigInt::from(10);
-    // At least one digit too many, and then those that are too many are counted and dropped.
+    // Compute at least one digit too many, and then count and drop the extra ones.
     let mut shift = digits as i32 + 2 - ((top.bits() as f64 - bottom.bits() as f64) * std::f64::consts::LOG10_2) as i32;
     let scale = ten.pow(shift.unsigned_abs());
     let whole = if shift < 0 { top / (bottom * scale) } else { top * scale / bottom };

@@ -3,27 +3,26 @@
 use super::mode::Sparse;
 use crate::instance::ModelInstance;
 use crate::instance::errors::ROUNDING;
-use crate::numeric::polynomial::{MOST_TERMS, Polynomials, first_negative};
+use crate::numeric::polynomial::{MAX_TERMS, Polynomials, first_negative};
 use crate::solver::tolerance::Tolerances;
 
 #[derive(Clone, Default)]
-pub struct Margins(Vec<Margin>);
+pub struct GuardMargins(Vec<Margin>);
 
 /// How far a guard is from one end of its range.
 #[derive(Clone, Copy)]
 struct Margin {
     guard: usize,
     sign: f64,
-    /// Each is the margin and its rate: at the start of the step, where the strides have got to, and at the end of
-    /// the one in hand.
+    /// The margin and its rate: at the start of the step, after the accepted strides, and after the trial stride.
     start: [f64; 2],
     reached: [f64; 2],
     trial: [f64; 2],
 }
 
-impl Margins {
-    /// `values` are the guards at `time`, and `rates` is w there. A guard must pass its switching point by more than
-    /// rounding, or one that rests on it would never let the run go on.
+impl GuardMargins {
+    /// `values` are the guards at `time`, and `rates` is w there. Each margin is widened by the rounding error, or a
+    /// guard that rests on its switching point would stop the run from advancing.
     #[inline]
     pub fn start(
         &mut self,
@@ -65,8 +64,8 @@ impl Margins {
         self.0.iter_mut().for_each(|margin| margin.reached = margin.start);
     }
 
-    /// Whether no guard can cross in a stride by whose end each has moved so far and has this rate, by the hull of Hermite's cubic.
-    /// `None` if one has crossed by its end.
+    /// Tests a stride. `readings` has each guard's change and rate at its end. Returns whether a crossing is ruled out
+    /// by the convex hull of the cubic Hermite interpolant, or `None` if a guard has crossed by the end.
     #[inline]
     pub fn stride(&mut self, readings: &[[f64; 2]], interval: f64) -> Option<bool> {
         let third = interval / 3.0;
@@ -81,7 +80,7 @@ impl Margins {
         Some(is_clear)
     }
 
-    /// Newton's estimate of the time from where the strides have got to until the first crossing.
+    /// Newton's estimate of the time from the end of the accepted strides to the first crossing.
     #[inline]
     pub fn time_left(&self) -> f64 {
         let falling = self.0.iter().filter(|margin| margin.reached[1] < 0.0);
@@ -93,12 +92,12 @@ impl Margins {
         self.0.iter_mut().for_each(|margin| margin.reached = margin.trial);
     }
 
-    /// Within a series that begins where the strides have got to.
+    /// The first crossing within a series that starts at the end of the accepted strides, as a fraction of its length.
     #[inline]
     pub fn first_crossing(&self, guards: &Sparse, series: &Polynomials) -> Option<f64> {
         let mut first: Option<f64> = None;
         for margin in &self.0 {
-            let mut polynomial = [0.0; MOST_TERMS];
+            let mut polynomial = [0.0; MAX_TERMS];
             let count = series.coefficients.len() / series.width.max(1);
             polynomial[0] = margin.reached[0];
             for (column, slope) in guards.row(margin.guard) {
@@ -106,8 +105,8 @@ impl Margins {
                     polynomial[1..].iter_mut().zip(series.coefficients[series.width..].chunks_exact(series.width));
                 terms.for_each(|(sum, power)| *sum += margin.sign * slope * power[column]);
             }
-            if let Some(along) = first_negative(&polynomial[..count.max(2)]) {
-                first = Some(first.map_or(along, |first| first.min(along)));
+            if let Some(theta) = first_negative(&polynomial[..count.max(2)]) {
+                first = Some(first.map_or(theta, |first| first.min(theta)));
             }
         }
         first

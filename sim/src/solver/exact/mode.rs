@@ -5,36 +5,36 @@ use faer::linalg::solvers::DenseSolveCore;
 use faer::{Accum, Mat, MatMut, MatRef, Par, Side, c64};
 
 use crate::instance::ModelInstance;
-use crate::numeric::polynomial::{MOST_TERMS, Polynomials};
-use crate::numeric::{Pattern, spectrum};
+use crate::numeric::polynomial::{MAX_TERMS, Polynomials};
+use crate::numeric::{SparsityPattern, spectrum};
 use crate::program::linear::Linear;
-use crate::solver::modes::NEUTRAL;
+use crate::solver::modes::{NEUTRAL_OF_FASTEST, NEUTRAL_OF_MODE};
 
-/// The most of the fastest time constants that one Taylor series spans. It is then right to about 1e-11.
+/// One Taylor series spans at most this many of the fastest time constants. It is then accurate to about 1e-11.
 pub const TAYLOR_REACH: f64 = 5.0;
-/// The shortest interval in the table is at most this part of the fastest time constant,
+/// The shortest interval in the table is at most this fraction of the fastest time constant.
 const BASE: f64 = 0.25;
-/// over which this many terms are right to rounding.
+/// Over that interval, this many terms of the series are accurate to rounding.
 const BASE_TERMS: usize = 13;
-/// The table is by columns, padded to a multiple of this many rows, whose sums then stay in registers.
+/// The table is stored by columns, padded to a multiple of this many rows, so that the sums stay in registers.
 const ROWS: usize = 8;
 const SMALL: usize = 4;
 
 #[derive(Clone)]
-pub struct Mode {
+pub struct LinearMode {
     pub matrix: Sparse,
     /// The same by columns, if it is small enough for a series to be summed in registers.
     small: Option<[[f64; SMALL]; SMALL]>,
     /// From w to the guards' rates.
     pub guards: Sparse,
-    /// Those that are in use. The others may have no value in this mode.
+    /// The generators in use. The others may be undefined in this mode.
     pub generators: Vec<usize>,
-    /// A bound on the modes' rates.
+    /// A bound on the magnitudes of the eigenvalues.
     pub fastest_rate: f64,
     /// The shortest interval in the table, a power of two.
     pub base: f64,
-    /// For the intervals base·2^k: the integral of the exponential, and then the exponential less the identity, so
-    /// that a slow mode is not rounded away against 1.
+    /// For each interval base·2^k: the integral of the matrix exponential, and then the exponential minus the identity.
+    /// Leaving the identity out keeps a slow decay from being rounded away against 1.
     table: Vec<Vec<f64>>,
     /// [`Self::guards`], laid out as the table is.
     dense_guards: Vec<f64>,
@@ -43,22 +43,23 @@ pub struct Mode {
 
 #[derive(Clone)]
 pub struct Sparse {
-    pub pattern: Pattern,
+    pub pattern: SparsityPattern,
     pub values: Vec<f64>,
 }
 
 #[derive(Clone, Copy)]
 struct TimeScale {
     mode: c64,
-    /// How long after a switching it has died away.
+    /// The time after a switching at which it has died away.
     lifetime: f64,
-    /// The interval that resolves it, and the one that resolves its ringing.
+    /// The longest interval that resolves it.
     interval: f64,
+    /// The longest interval that resolves its oscillation.
     ringing: f64,
 }
 
-impl Mode {
-    /// That of the pieces which the instance holds.
+impl LinearMode {
+    /// The mode of the pieces that the instance now holds.
     pub fn new(instance: &mut ModelInstance, linear: &Linear) -> Self {
         let order = instance.program.system.order;
         let jacobian = linear.jacobian.as_ref().unwrap_or(&instance.program.jacobian);
@@ -66,7 +67,7 @@ impl Mode {
         instance.jacobian(jacobian, &mut slopes);
         let mut laws = vec![Vec::new(); linear.forcing_count + linear.generator_count];
         for (&(row, generator), value) in linear.places.iter().zip(instance.values(&linear.coefficients)) {
-            laws[row].extend((value != 0.0 && instance.held_clock.is_none()).then_some((generator, value)));
+            laws[row].extend((value != 0.0 && instance.pseudo_time.is_none()).then_some((generator, value)));
         }
         let mut generators = Vec::new();
         let column_of = |generators: &mut Vec<usize>, generator: usize| {
@@ -96,7 +97,7 @@ impl Mode {
         }
         let matrix = Sparse::new(rows);
         let sizes = Vec::from_iter(matrix.values.iter().map(|value| value.abs()));
-        let fastest_rate = spectrum::radius(&matrix.pattern, &sizes);
+        let fastest_rate = spectrum::spectral_radius(&matrix.pattern, &sizes);
         let base = (BASE / fastest_rate).log2().floor().exp2();
         let entry =
             |row: usize, column: usize| matrix.row(row).find(|entry| entry.0 == column).map_or(0.0, |entry| entry.1);
@@ -126,10 +127,9 @@ impl Mode {
     pub fn taylor(&self, start: &[f64], rates: &[f64], length: f64, series: &mut Polynomials, end: &mut [f64]) {
         const NEGLIGIBLE: f64 = 1e-15;
         /// A chain of integrators needs a term for each, however slow the modes are.
-        const FEWEST_TERMS: f64 = 14.0;
+        const MIN_TERMS: f64 = 14.0;
         let size = rates.len();
-        let most =
-            (MOST_TERMS - 2).min((FEWEST_TERMS + 3.5 * self.fastest_rate * length) as usize + self.generators.len());
+        let most = (MAX_TERMS - 2).min((MIN_TERMS + 3.5 * self.fastest_rate * length) as usize + self.generators.len());
         series.width = size;
         let terms = &mut series.coefficients;
         terms.resize(most * size + SMALL, 0.0);
@@ -190,7 +190,7 @@ impl Mode {
         f64::from_bits(self.base.to_bits() + ((level as u64) << 52))
     }
 
-    /// Goes on by one interval of the table, from the integral of w and w to the same two.
+    /// Advances by one interval of the table. `old` and `new` each have the integral of w, followed by w.
     #[inline(always)]
     pub fn propagate(&mut self, level: usize, old: &[f64], new: &mut [f64]) {
         if level >= self.table.len() {
@@ -207,7 +207,7 @@ impl Mode {
         }
     }
 
-    /// By guard, how far it has moved and its rate, from what [`Self::propagate`] gave.
+    /// For each guard, how far it has moved and its rate, from what [`Self::propagate`] gave.
     #[inline(always)]
     pub fn read_guards(&self, point: &[f64], readings: &mut Vec<[f64; 2]>) {
         let (change, rates) = point.split_at(self.size());
@@ -226,17 +226,17 @@ impl Mode {
         }
     }
 
-    /// Whether one of its modes grows within `span`.
+    /// Whether one of its eigenvalues grows noticeably within `span`.
     pub fn grows(&self, span: f64) -> bool {
-        let least = span.recip() + NEUTRAL[1] * self.fastest_rate;
-        let grows = |mode: c64| mode.re > least + NEUTRAL[0] * mode.norm();
+        let least = span.recip() + NEUTRAL_OF_FASTEST * self.fastest_rate;
+        let grows = |mode: c64| mode.re > least + NEUTRAL_OF_MODE * mode.norm();
         match &self.eigenvalues {
             Some(scales) => scales.iter().any(|scale| grows(scale.mode)),
             None => spectrum::modes(&self.matrix.pattern, &self.matrix.values).into_iter().any(grows),
         }
     }
 
-    /// The longest interval that resolves every mode that is alive, `age` after a switching.
+    /// The longest interval that resolves every eigenvalue which has not died away, at a time `age` after a switching.
     #[inline]
     pub fn resolving_interval(&mut self, age: f64) -> f64 {
         let scales = self.eigenvalues.get_or_insert_with(|| time_scales(&self.matrix));
@@ -246,16 +246,17 @@ impl Mode {
 
     /// Whether some mode rings for so many cycles within `span` that rounding would move its phase by a millionth.
     pub fn rings_too_long(&mut self, span: f64) -> bool {
-        const MOST_INTERVALS: f64 = 4e9;
+        const MAX_INTERVALS: f64 = 4e9;
         let scales = self.eigenvalues.get_or_insert_with(|| time_scales(&self.matrix));
-        scales.iter().any(|scale| scale.lifetime.min(span) > MOST_INTERVALS * scale.ringing)
+        scales.iter().any(|scale| scale.lifetime.min(span) > MAX_INTERVALS * scale.ringing)
     }
 
-    /// Whether rounding in the fast terms would move a slow mode by a millionth within `span`, as it does the leak of two
-    /// capacitors that are all but shorted together. The trace of |(1/span − A)⁻¹|·|A| is Skeel's condition number.
+    /// Whether rounding in the fast terms would move a slow mode by a millionth within `span`. An example is the
+    /// leakage of two capacitors that are almost shorted together. The test is Skeel's condition number, the trace of
+    /// |(1/span − A)⁻¹|·|A|.
     pub fn loses_a_slow_mode(&self, span: f64) -> bool {
-        const MOST_CONDITION: f64 = 1e-6 / f64::EPSILON;
-        if self.fastest_rate * span < MOST_CONDITION {
+        const MAX_CONDITION: f64 = 1e-6 / f64::EPSILON;
+        if self.fastest_rate * span < MAX_CONDITION {
             return false;
         }
         let size = self.size();
@@ -265,13 +266,13 @@ impl Mode {
         entries().for_each(|(row, column, value)| shifted[(row, column)] -= value);
         let inverse = shifted.partial_piv_lu().inverse();
         let condition: f64 = entries().map(|(row, column, value)| (inverse[(column, row)] * value).abs()).sum();
-        condition > MOST_CONDITION || condition.is_nan()
+        condition > MAX_CONDITION || condition.is_nan()
     }
 
-    /// Whether the sum of the states' squares, with these weights, grows too slowly to matter within `span`. A state with
-    /// no weight must feed nothing back.
+    /// Whether the sum of the states' squares, with these weights, grows too slowly to matter within `span`. A state
+    /// with no weight must feed nothing back.
     pub fn contracts(&self, weights: &[f64], span: f64) -> bool {
-        /// Of the fastest rate.
+        /// The rounding in the matrix, as a fraction of the fastest rate.
         const ROUNDING: f64 = 1e-13;
         let order = weights.len();
         let shift = span.recip() + ROUNDING * self.fastest_rate;
@@ -329,7 +330,7 @@ impl Mode {
 }
 
 fn time_scales(matrix: &Sparse) -> Vec<TimeScale> {
-    /// After this many time constants a mode is beneath rounding, even behind a gain of a billion.
+    /// After this many time constants a mode is below rounding, even if it is amplified a billion times.
     const LIFETIME: f64 = 56.0;
     /// Over this many radians a cubic follows a mode to 2e-4.
     const REACH: f64 = 0.5;
@@ -353,7 +354,7 @@ impl Sparse {
             row.dedup_by_key(|entry| entry.0);
             row.into_iter().map(|entry| entry.0)
         });
-        Self { pattern: Pattern::new(columns), values }
+        Self { pattern: SparsityPattern::new(columns), values }
     }
 
     #[inline]

@@ -1,4 +1,4 @@
-//! What time alone does to a linear model's rates.
+//! How a linear model's rates depend on time alone, with the states frozen.
 
 use std::f64::consts::TAU;
 
@@ -9,9 +9,9 @@ use crate::motion::Envelope;
 /// Cycles are compared at this many phases, which the golden ratio spreads clear of round duties.
 const PHASES: u32 = 32;
 const GOLDEN: f64 = 0.618_033_988_749_895;
-/// The first cycle is compared with those that are up to this power of three later. Rounding then blurs the phase.
-const FARTHEST: i32 = 18;
-/// Two cycles are alike within this part of their swing.
+/// The first cycle is compared with cycles 3^k later, for k up to this. Beyond that, rounding blurs the phase.
+const MAX_LOOK_AHEAD: i32 = 18;
+/// Two cycles are alike within this fraction of their swing.
 const ALIKE: f64 = 1e-5;
 
 /// Whether time has no more effect on the rates after `last_edge`.
@@ -20,14 +20,14 @@ pub fn are_constant(instance: &mut ModelInstance, last_edge: f64, stop: f64) -> 
     let states = instance.states().to_vec();
     let [soon, late] = [last_edge + UNDAMPED * stop, stop].map(|time| {
         instance.load(time, &states);
-        instance.latch(time);
+        instance.update_switches(time);
         let is_last = instance.edges().next().is_none();
         is_last.then(|| instance.values(&program.rates))
     });
     program.shapes.is_empty() && soon.is_some() && soon == late
 }
 
-/// Whether, after `last_edge`, time moves the rates only in cycles of one of the model's waveforms.
+/// Whether, after `last_edge`, the rates are periodic in time with the period of one of the model's waveforms.
 pub fn repeat(instance: &mut ModelInstance, last_edge: f64) -> bool {
     let mut periods = vec![instance.shortest_period()];
     periods.extend(instance.values(&instance.program.frequencies).iter().map(|frequency| TAU / frequency.abs()));
@@ -42,16 +42,16 @@ fn has_period(instance: &mut ModelInstance, from: f64, period: f64) -> bool {
         let times = (1..=PHASES).map(|phase| from + period * (cycle + (f64::from(phase) * GOLDEN).fract()));
         Vec::from_iter(times.map(|time| {
             instance.load(time, &states);
-            instance.latch(time);
+            instance.update_switches(time);
             instance.values(&program.rates)
         }))
     };
     let first = rates_in(0.0);
     let mut swing = Envelope::at(&first[0]);
     first.iter().for_each(|rates| swing.include(rates));
-    // A pulse that falls between the phases shows no swing, and could do anything later.
+    // A pulse that falls between the sampled phases shows no variation, which proves nothing about later cycles.
     (0..states.len()).any(|row| swing.width(row) > 0.0)
-        && (0..=FARTHEST).all(|power| {
+        && (0..=MAX_LOOK_AHEAD).all(|power| {
             let later = rates_in(3_f64.powi(power));
             let mut pairs = first.iter().zip(&later);
             pairs.all(|(old, new)| (0..states.len()).all(|row| (new[row] - old[row]).abs() <= ALIKE * swing.width(row)))

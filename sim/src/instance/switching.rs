@@ -9,27 +9,27 @@ use rustc_hash::FxHasher;
 
 use super::ModelInstance;
 use crate::program::Switch;
-use crate::program::switches::Test;
+use crate::program::switches::GuardTest;
 
 /// Flipping every violated switch at once nearly always ends within this many rounds, but can cycle.
 const QUICK_ROUNDS: usize = 4;
-/// How many sets of pieces are tried where a loop's branch has ended.
-const MOST_TRIALS: usize = 5000;
-/// How many rows of a table a loop may then jump over.
-const MOST_ROWS: i32 = 100;
+/// The most combinations of pieces to try when a loop's present branch of solutions ends.
+const MAX_TRIALS: usize = 5000;
+/// In that search, the most rows of a table that a loop may jump over.
+const MAX_ROWS: i32 = 100;
 
 /// Times closer than this are one instant: 3·0.1 and 0.3 differ in floating point.
 #[inline]
-pub fn resolution(time: f64) -> f64 {
+pub fn time_resolution(time: f64) -> f64 {
     1e-14 * time.abs() + 1e-100
 }
 
 impl ModelInstance<'_> {
-    /// Puts every switch on the piece that its guard gives, with the timed ones read at `clock`. False if there are no
-    /// such pieces.
-    pub fn latch(&mut self, clock: f64) -> bool {
+    /// Puts every switch on the piece that its guard chooses, reading the timed ones at `clock`. False if no choice of
+    /// pieces is consistent.
+    pub fn update_switches(&mut self, clock: f64) -> bool {
         let program = self.program;
-        self.latch_timed(clock);
+        self.update_timed_switches(clock);
         if program.timed_count == program.switches.len() {
             return true;
         }
@@ -43,19 +43,19 @@ impl ModelInstance<'_> {
                 self.bands.fill(0.0);
                 self.widen_bands(0.5, |_| true);
             }
-            let is_careful = round >= QUICK_ROUNDS;
-            let (has_changed, in_loop) = self.flip_violated(is_careful);
+            let is_one_at_a_time = round >= QUICK_ROUNDS;
+            let (has_changed, in_loop) = self.flip_violated(is_one_at_a_time);
             let unsolved = self.unsolved.filter(|_| !has_changed);
             if !has_changed && unsolved.is_none() {
                 return true;
             }
-            if program.clocks_read_switches {
-                self.latch_timed(clock);
+            if program.time_guards_read_switches {
+                self.update_timed_switches(clock);
             }
-            if unsolved.is_none() && !(is_careful && self.has_tried(&mut tried)) {
+            if unsolved.is_none() && !(is_one_at_a_time && self.has_tried(&mut tried)) {
                 continue;
             }
-            // A tie, in which rounding finds each piece just wrong, is settled by the bands.
+            // In a tie, rounding makes each piece look slightly wrong. The dead bands settle that in the next round.
             cycles += 1;
             tried.clear();
             match unsolved.or(in_loop) {
@@ -67,18 +67,18 @@ impl ModelInstance<'_> {
         false
     }
 
-    /// Does some work on the pieces that the guards give here, and then holds the old ones again.
-    pub fn on_own_pieces<T>(&mut self, clock: f64, work: impl FnOnce(&mut Self) -> T) -> T {
+    /// Does `work` on the pieces that the guards choose at the loaded point, and then restores the held ones.
+    pub fn with_consistent_switches<T>(&mut self, clock: f64, work: impl FnOnce(&mut Self) -> T) -> T {
         let held = Vec::from_iter(self.held());
         let bands = self.bands.clone();
-        self.latch(clock);
+        self.update_switches(clock);
         let result = work(self);
         self.hold(&held);
         self.bands = bands;
         result
     }
 
-    /// By switch.
+    /// The held value of each switch.
     pub fn held(&self) -> impl Iterator<Item = f64> {
         self.program.switches.iter().map(|switch| self.get(switch.held))
     }
@@ -108,7 +108,7 @@ impl ModelInstance<'_> {
         self.bands[index]
     }
 
-    /// Lets the chosen switches stay as they are while their guards are wrong by this `part` of their uncertainty.
+    /// Widens the dead band of each chosen switch to `part` times the uncertainty of its guard.
     pub fn widen_bands(&mut self, part: f64, is_chosen: impl Fn(usize) -> bool) {
         let program = self.program;
         self.run_with_uncertainty(&program.guards);
@@ -129,23 +129,23 @@ impl ModelInstance<'_> {
         }
     }
 
-    /// When each timed switch will next change, if it will, and whether it does so again and again.
+    /// For each timed switch that will change again: the time at which it next does, and whether it keeps repeating.
     pub fn edges(&mut self) -> impl Iterator<Item = (f64, bool)> {
         let program = self.program;
         let time = self.get(self.program.time);
-        let clock = time + resolution(time);
-        let is_moving = self.held_clock.is_none();
+        let clock = time + time_resolution(time);
+        let is_moving = self.pseudo_time.is_none();
         self.set(program.time, clock);
-        self.run(&program.clocks);
+        self.run(&program.time_guards);
         self.set(program.time, time);
-        let timed = program.switches.iter().zip(&program.clocks.results[program.timed_count..]);
+        let timed = program.switches.iter().zip(&program.time_guards.results[program.timed_count..]);
         let edges = timed.map(move |(switch, &slope)| {
             let (low, high) = switch.test.range(self.get(switch.held));
             let slope = self.get(slope);
-            // The guard of `floor(t)` is the time itself, which has been put back.
+            // The guard of `floor(t)` is the time's own slot, which has been restored, so use `clock`.
             let guard = if switch.guard == program.time { clock } else { self.get(switch.guard) };
             let distance = if slope > 0.0 { high } else { low } - guard;
-            (clock + distance / slope, switch.test == Test::Floor)
+            (clock + distance / slope, switch.test == GuardTest::Floor)
         });
         edges.filter(move |edge| edge.0.is_finite() && is_moving)
     }
@@ -153,20 +153,20 @@ impl ModelInstance<'_> {
     /// The shortest period of the timed switches that repeat for ever, as those of a square wave do.
     pub fn shortest_period(&mut self) -> f64 {
         let program = self.program;
-        self.run(&program.clocks);
-        let timed = program.switches.iter().zip(&program.clocks.results[program.timed_count..]);
+        self.run(&program.time_guards);
+        let timed = program.switches.iter().zip(&program.time_guards.results[program.timed_count..]);
         let repeating = timed.filter(|(switch, _)| switch.repeats);
         repeating.map(|(_, &slope)| self.get(slope).abs().recip()).fold(f64::INFINITY, f64::min)
     }
 
-    /// A timed guard reads only the switches before it, so this ends.
-    fn latch_timed(&mut self, clock: f64) {
+    /// The loop ends, because a timed guard reads only the switches before it.
+    fn update_timed_switches(&mut self, clock: f64) {
         let program = self.program;
         let time = self.get(self.program.time);
-        self.set(program.time, if self.held_clock.is_some() { -resolution(0.0) } else { clock });
+        self.set(program.time, if self.pseudo_time.is_some() { -time_resolution(0.0) } else { clock });
         let mut has_changed = program.timed_count > 0;
         while std::mem::take(&mut has_changed) {
-            self.run(&program.clocks);
+            self.run(&program.time_guards);
             for switch in &program.switches[..program.timed_count] {
                 let value = switch.test.value(self.get(switch.guard));
                 if value != self.get(switch.held) && !value.is_nan() {
@@ -178,19 +178,20 @@ impl ModelInstance<'_> {
         self.set(program.time, time);
     }
 
-    /// Says whether any was violated, and gives the loop of the first that is in one. With `is_careful` only that one
-    /// is flipped in any loop, which is Murty's rule and cannot cycle in a passive network.
-    fn flip_violated(&mut self, is_careful: bool) -> (bool, Option<usize>) {
+    /// Flips the violated switches. Returns whether there were any, and the loop of the first one that is in a loop.
+    /// With `is_one_at_a_time`, only that one is flipped among those in loops. That is Murty's least-index rule, which
+    /// cannot cycle in a passive network.
+    fn flip_violated(&mut self, is_one_at_a_time: bool) -> (bool, Option<usize>) {
         let program = self.program;
         let mut has_changed = false;
         let mut in_loop = None;
         for (index, switch) in program.switches.iter().enumerate().skip(program.timed_count) {
-            if !self.is_violated(index) || (is_careful && switch.block.is_some() && in_loop.is_some()) {
+            if !self.is_violated(index) || (is_one_at_a_time && switch.block.is_some() && in_loop.is_some()) {
                 continue;
             }
             let held = self.get(switch.held);
             let value = switch.test.value(self.get(switch.guard));
-            let is_walking = is_careful && switch.block.is_some() && switch.test == Test::Floor;
+            let is_walking = is_one_at_a_time && switch.block.is_some() && switch.test == GuardTest::Floor;
             self.set(switch.held, if is_walking { held + (value - held).signum() } else { value });
             has_changed = true;
             in_loop = in_loop.or(switch.block);
@@ -214,16 +215,16 @@ impl ModelInstance<'_> {
         let mut moves: Vec<(usize, f64)> = Vec::new();
         for &index in &members {
             let values = match program.switches[index].test {
-                Test::AtLeastZero | Test::AboveZero => vec![0.0, 1.0],
-                Test::Sign | Test::Crossing => vec![-1.0, 1.0, 0.0],
-                Test::Floor => {
-                    (1..=MOST_ROWS).flat_map(|rows| [rows, -rows]).map(|rows| start[index] + f64::from(rows)).collect()
+                GuardTest::AtLeastZero | GuardTest::AboveZero => vec![0.0, 1.0],
+                GuardTest::Sign | GuardTest::Crossing => vec![-1.0, 1.0, 0.0],
+                GuardTest::Floor => {
+                    (1..=MAX_ROWS).flat_map(|rows| [rows, -rows]).map(|rows| start[index] + f64::from(rows)).collect()
                 }
             };
             moves.extend(values.into_iter().filter(|&value| value != start[index]).map(|value| (index, value)));
         }
         let mut trials = std::collections::VecDeque::from_iter((0..moves.len()).map(|first| vec![first]));
-        for count in 0..MOST_TRIALS {
+        for count in 0..MAX_TRIALS {
             let Some(chosen) = trials.pop_front() else { break };
             self.hold(&start);
             chosen.iter().for_each(|&at| self.set(program.switches[moves[at].0].held, moves[at].1));
@@ -236,7 +237,7 @@ impl ModelInstance<'_> {
             }
             let last = chosen[chosen.len() - 1];
             let later = (last + 1..moves.len()).filter(|&next| moves[next].0 != moves[last].0);
-            let room = MOST_TRIALS.saturating_sub(count + trials.len());
+            let room = MAX_TRIALS.saturating_sub(count + trials.len());
             trials.extend(later.take(room).map(|next| [&chosen[..], &[next]].concat()));
         }
         self.hold(&start);

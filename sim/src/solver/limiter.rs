@@ -2,12 +2,13 @@
 
 use crate::instance::ModelInstance;
 
-/// Where the arguments are read, besides the start. They are uneven, so that no period can fit between them all.
+/// The fractions of the step at which the arguments are sampled, besides the start. They are uneven, so that no period
+/// can alias with them all.
 const READINGS: [f64; 3] = [0.29, 0.67, 1.0];
 
 #[derive(Clone, Default)]
-pub struct Resolution {
-    /// By argument.
+pub struct FeatureLimiter {
+    /// Indexed by argument.
     tracks: Vec<Track>,
 }
 
@@ -20,8 +21,8 @@ struct Track {
     peak: f64,
 }
 
-impl Resolution {
-    /// The instance holds the start of the next step.
+impl FeatureLimiter {
+    /// On entry the instance holds the start of the next step.
     pub fn restart(&mut self, instance: &mut ModelInstance) {
         let routine = &instance.program.arguments;
         self.tracks.resize(routine.results.len(), Track::default());
@@ -29,16 +30,17 @@ impl Resolution {
         self.tracks.iter_mut().zip(instance.results(routine)).for_each(|(track, value)| track.first = value);
     }
 
-    /// How many times too long the step is. `load` gives the instance a point, by its part of the step.
+    /// The factor by which the step is too long; up to 1 it is acceptable. `load` loads the point at a fraction of the
+    /// step.
     #[inline]
-    pub fn crowding(&mut self, instance: &mut ModelInstance, mut load: impl FnMut(&mut ModelInstance, f64)) -> f64 {
+    pub fn excess_ratio(&mut self, instance: &mut ModelInstance, mut load: impl FnMut(&mut ModelInstance, f64)) -> f64 {
         let program = instance.program;
         if self.tracks.is_empty() {
             return 0.0;
         }
         self.tracks.iter_mut().for_each(|track| (track.low, track.high) = (track.first, track.first));
-        for along in READINGS {
-            load(instance, along);
+        for theta in READINGS {
+            load(instance, theta);
             instance.run(&program.arguments);
             for (track, value) in self.tracks.iter_mut().zip(instance.results(&program.arguments)) {
                 (track.last, track.low, track.high) = (value, track.low.min(value), track.high.max(value));
@@ -48,11 +50,11 @@ impl Resolution {
             .tracks
             .iter()
             .zip(&program.shapes)
-            .map(|(track, shape)| shape.crowding(track.low, track.high, track.peak));
-        each.filter(|crowding| crowding.is_finite()).fold(0.0, f64::max)
+            .map(|(track, shape)| shape.excess_ratio(track.low, track.high, track.peak));
+        each.filter(|excess_ratio| excess_ratio.is_finite()).fold(0.0, f64::max)
     }
 
-    /// Moves on to the end of the step that was last judged, and says how many times longer the next may be.
+    /// Moves on to the end of the step that was last tested, and returns how many times longer the next may be.
     #[inline]
     pub fn accept(&mut self, instance: &ModelInstance) -> f64 {
         let mut growth = f64::INFINITY;

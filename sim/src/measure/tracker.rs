@@ -1,4 +1,4 @@
-//! Follows the measured outputs along each step's interpolant, as Chebyshev pieces that are halved until they fit.
+//! Tracks the measured outputs along each step's interpolant, as Chebyshev pieces that are halved until they fit.
 
 use halfarrow_model::diagnostic::{Code, Diagnostic, excerpt};
 
@@ -6,60 +6,62 @@ use super::impulses::Impulses;
 use super::trace::Trace;
 use super::{Measure, Statistic};
 use crate::instance::ModelInstance;
-use crate::instance::latch::resolution;
-use crate::numeric::chebyshev::{Piece, TERMS};
+use crate::instance::switching::time_resolution;
+use crate::numeric::chebyshev::{ChebyshevPiece, TERMS};
 use crate::numeric::{at_time, largest, rounded};
-use crate::solver::{Detail, Integrator};
+use crate::solver::{Integrator, Interpolant};
 use crate::{Failure, Run};
 
-/// Rounding noise would be halved for ever, and is all that some outputs have at first. So the halvings are rationed:
-/// some for each step, of which a few can be saved up, and some over the length of the run.
+/// The halvings that each step earns. They are rationed, since rounding noise, which is all that some outputs have at
+/// first, would be halved for ever.
 const PER_STEP: usize = 20;
-const MOST_SAVED: usize = 400;
+/// The most halvings that can be saved up.
+const MAX_SAVED: usize = 400;
+/// The further halvings that are spread over the length of the run.
 const PER_RUN: f64 = 20_000.0;
 /// How often one step may be halved in a row.
 const DEPTH: u8 = 50;
-/// Steps that are a smaller part of the time than this may be closing in on a pole,
+/// Steps under this fraction of the time may be closing in on a pole.
 const NEAR_A_POLE: f64 = 1e-6;
-/// which makes an output this many times what it was before them.
+/// At a pole, an output grows to this many times its size before those steps.
 const POLE_GROWTH: f64 = 1e4;
 
 #[derive(Clone)]
-pub struct Follower {
-    followed: Vec<Followed>,
+pub struct MeasureTracker {
+    tracked: Vec<TrackedOutput>,
     rtol: f64,
     halvings_left: usize,
     outputs: Vec<f64>,
 }
 
 #[derive(Clone)]
-struct Followed {
+struct TrackedOutput {
     output: usize,
     trace: Trace,
     /// Its value just before the start, from which a change is counted.
     before: Option<f64>,
     /// At the nodes of the piece in hand, and then at its ends.
     samples: [f64; TERMS + 2],
-    /// The largest error that was let pass for want of halvings.
+    /// The largest error that was accepted because the halvings had run out.
     misfit: f64,
-    /// Its greatest size up to the first look at the last step of an ordinary length.
+    /// Its largest magnitude up to the first samples of the last step of ordinary length.
     usual_size: f64,
-    /// Where it has shot up further than it could be followed, and to what size.
+    /// The time and magnitude of each spike that was too narrow to resolve.
     poles: Vec<(f64, f64)>,
-    /// What rounding can do to it in the piece in hand.
+    /// Its rounding error in the current piece.
     noise: f64,
     impulses: Impulses,
     first_impulse: Option<f64>,
 }
 
-impl Follower {
-    /// The instance holds the values from just before the start.
+impl MeasureTracker {
+    /// On entry the instance holds the values from just before the start.
     pub fn new(instance: &mut ModelInstance, rtol: f64) -> Self {
         let program = instance.program;
         let outputs = instance.values(&instance.program.outputs);
         let follow = |output: usize| {
             let statistics = || program.measures.iter().filter(|pair| pair.1 == output).map(|pair| pair.0.statistic);
-            statistics().any(|statistic| statistic != Statistic::Final).then(|| Followed {
+            statistics().any(|statistic| statistic != Statistic::Final).then(|| TrackedOutput {
                 output,
                 trace: Trace::new(statistics().any(Statistic::is_of_the_change)),
                 before: Some(outputs[output]).filter(|value| value.is_finite()),
@@ -73,36 +75,36 @@ impl Follower {
             })
         };
         Self {
-            followed: (0..program.graph.outputs.len()).filter_map(follow).collect(),
+            tracked: (0..program.graph.outputs.len()).filter_map(follow).collect(),
             rtol,
-            halvings_left: MOST_SAVED,
+            halvings_left: MAX_SAVED,
             outputs,
         }
     }
 
     /// Final values need no following.
-    pub fn is_following(&self) -> bool {
-        !self.followed.is_empty()
+    pub fn samples_waveform(&self) -> bool {
+        !self.tracked.is_empty()
     }
 
-    /// An output's greatest size so far, if it is followed.
+    /// An output's largest magnitude so far, if it is followed.
     pub fn size(&self, output: usize) -> f64 {
-        self.followed.iter().find(|followed| followed.output == output).map_or(0.0, |followed| followed.trace.size())
+        self.tracked.iter().find(|tracked| tracked.output == output).map_or(0.0, |tracked| tracked.trace.size())
     }
 
     pub fn advance<'p>(
         &mut self,
         instance: &mut ModelInstance<'p>,
         integrator: &mut Integrator<'p>,
-        reach: f64,
+        end_theta: f64,
         stop: f64,
     ) -> Result<(), Failure> {
-        if self.followed.is_empty() {
+        if self.tracked.is_empty() {
             return Ok(());
         }
-        self.halvings_left =
-            MOST_SAVED.min(self.halvings_left + PER_STEP) + (PER_RUN * reach * integrator.step.length / stop) as usize;
-        self.fit(instance, integrator, 0.0, reach, DEPTH)
+        self.halvings_left = MAX_SAVED.min(self.halvings_left + PER_STEP)
+            + (PER_RUN * end_theta * integrator.step.length / stop) as usize;
+        self.fit(instance, integrator, 0.0, end_theta, DEPTH)
     }
 
     /// `impulses` has effort and flow for each of the jump's bonds.
@@ -111,10 +113,10 @@ impl Follower {
         if !before.iter().zip(instance.integrals()).any(|(old, new)| (new - old).abs() > 1e-9 * new.abs()) {
             return;
         }
-        for followed in &mut self.followed {
-            followed.trace.integral += followed.impulses.direct.map_or(0.0, |at| impulses[at]);
-            if followed.impulses.read.iter().any(|&at| impulses[at] != 0.0) {
-                followed.first_impulse.get_or_insert(instance.time());
+        for tracked in &mut self.tracked {
+            tracked.trace.integral += tracked.impulses.direct.map_or(0.0, |at| impulses[at]);
+            if tracked.impulses.read.iter().any(|&at| impulses[at] != 0.0) {
+                tracked.first_impulse.get_or_insert(instance.time());
             }
         }
     }
@@ -124,14 +126,14 @@ impl Follower {
         let program = instance.program;
         let has_switched = instance.stats.discontinuities > 0;
         let ends = |output: usize| [0, run.time.len() - 1].map(|row| run.outputs[output].values[row]);
-        for followed in &mut self.followed {
-            ends(followed.output).into_iter().for_each(|value| followed.trace.note(value));
+        for tracked in &mut self.tracked {
+            ends(tracked.output).into_iter().for_each(|value| tracked.trace.note(value));
         }
         let duration = run.time[run.time.len() - 1];
         for (measure, output) in &program.measures {
-            let followed = self.followed.iter().find(|followed| followed.output == *output);
+            let tracked = self.tracked.iter().find(|tracked| tracked.output == *output);
             if let Some(time) =
-                followed.and_then(Followed::first_pole).filter(|_| measure.statistic != Statistic::Final)
+                tracked.and_then(TrackedOutput::first_pole).filter(|_| measure.statistic != Statistic::Final)
             {
                 let name = quoted(measure);
                 let output = excerpt(&measure.output);
@@ -142,13 +144,13 @@ impl Follower {
                 continue;
             }
             let [first, last] = ends(*output);
-            let ends = [followed.and_then(|followed| followed.before).unwrap_or(first), last];
-            let value = followed
+            let ends = [tracked.and_then(|tracked| tracked.before).unwrap_or(first), last];
+            let value = tracked
                 .map_or(Some(ends[1]), |output| output.trace.measure(measure.statistic, ends, duration, self.rtol));
             run.diagnostics.extend(match value {
                 None => Some(no_change(measure, ends[0])),
                 Some(value) if value.is_finite() => {
-                    followed.and_then(|output| output.doubt(measure, ends, duration, has_switched))
+                    tracked.and_then(|output| output.doubt(measure, ends, duration, has_switched))
                 }
                 Some(_) => {
                     Some(Diagnostic::error(Code::NotFinite, format!("the sums for {} pass 1.8e308", quoted(measure))))
@@ -159,7 +161,7 @@ impl Follower {
         }
     }
 
-    /// From one part of the last step to another.
+    /// Fits pieces between two fractions of the last step.
     fn fit<'p>(
         &mut self,
         instance: &mut ModelInstance<'p>,
@@ -168,81 +170,81 @@ impl Follower {
         to: f64,
         depth: u8,
     ) -> Result<(), Failure> {
-        /// A step that is too quick for the clock can still be cut into this many parts.
+        /// A step that is too short for the time to resolve may still be cut into this many parts.
         const PARTS: f64 = 64.0;
         let step = integrator.step;
         let times = [step.time(from), step.time(to)];
         let length = (to - from) * step.length;
-        for (node, along) in Piece::nodes(from, to).into_iter().chain([from, to]).enumerate() {
-            integrator.load(instance, along, Detail::Full);
+        for (node, theta) in ChebyshevPiece::nodes(from, to).into_iter().chain([from, to]).enumerate() {
+            integrator.load(instance, theta, Interpolant::Corrected);
             instance.evaluate_outputs(&mut self.outputs)?;
-            for followed in &mut self.followed {
-                (followed.samples[node], followed.noise) = (self.outputs[followed.output], 0.0);
-                followed.trace.note(followed.samples[node]);
+            for tracked in &mut self.tracked {
+                (tracked.samples[node], tracked.noise) = (self.outputs[tracked.output], 0.0);
+                tracked.trace.note(tracked.samples[node]);
             }
         }
-        for followed in self.followed.iter_mut().filter(|_| depth == DEPTH && length > NEAR_A_POLE * times[1]) {
-            followed.usual_size = followed.trace.size();
+        for tracked in self.tracked.iter_mut().filter(|_| depth == DEPTH && length > NEAR_A_POLE * times[1]) {
+            tracked.usual_size = tracked.trace.size();
         }
         let is_fit = self.fits() || {
             self.find_noise(instance, integrator);
             self.fits()
         };
         // What is this narrow and does not fit is a jump, or a pole.
-        let is_narrow = depth == 0 || (length < 8.0 * resolution(times[1]) && to - from < PARTS.recip());
+        let is_narrow = depth == 0 || (length < 8.0 * time_resolution(times[1]) && to - from < PARTS.recip());
         if !is_fit && !is_narrow && self.halvings_left > 0 {
             self.halvings_left -= 1;
             self.fit(instance, integrator, from, from.midpoint(to), depth - 1)?;
             return self.fit(instance, integrator, from.midpoint(to), to, depth - 1);
         }
-        for followed in &mut self.followed {
-            let (piece, error) = followed.piece();
-            if is_fit || error <= followed.trace.tolerance(1e-5) + followed.noise {
-                followed.trace.add(piece, times, length);
+        for tracked in &mut self.tracked {
+            let (piece, error) = tracked.piece();
+            if is_fit || error <= tracked.trace.tolerance(1e-5) + tracked.noise {
+                tracked.trace.add(piece, times, length);
                 continue;
             }
             // A polynomial through a jump would ring, and make peaks that are not there.
-            let mean = followed.samples[..TERMS].iter().sum::<f64>() / TERMS as f64;
-            followed.trace.add(Piece::constant(0.0, 1.0, mean), times, length);
-            followed.misfit = followed.misfit.max(if is_narrow { 0.0 } else { error });
-            let size = largest(followed.samples);
-            let is_record = followed.poles.last().is_none_or(|pole| size > pole.1);
-            if length < NEAR_A_POLE * NEAR_A_POLE * times[1] && size > POLE_GROWTH * followed.usual_size && is_record {
-                followed.poles.push((times[0], size));
+            let mean = tracked.samples[..TERMS].iter().sum::<f64>() / TERMS as f64;
+            tracked.trace.add(ChebyshevPiece::constant(0.0, 1.0, mean), times, length);
+            tracked.misfit = tracked.misfit.max(if is_narrow { 0.0 } else { error });
+            let size = largest(tracked.samples);
+            let is_record = tracked.poles.last().is_none_or(|pole| size > pole.1);
+            if length < NEAR_A_POLE * NEAR_A_POLE * times[1] && size > POLE_GROWTH * tracked.usual_size && is_record {
+                tracked.poles.push((times[0], size));
             }
         }
         Ok(())
     }
 
     fn fits(&self) -> bool {
-        self.followed
-            .iter()
-            .all(|output| output.piece().1 <= output.trace.tolerance(self.rtol.min(1e-7)) + output.noise)
+        self.tracked.iter().all(|output| output.piece().1 <= output.trace.tolerance(self.rtol.min(1e-7)) + output.noise)
     }
 
-    /// The star point of a balanced load is nothing but this.
+    /// Estimates each output's rounding error. Some outputs, such as the star point of a balanced load, are nothing
+    /// else.
     fn find_noise<'p>(&mut self, instance: &mut ModelInstance<'p>, integrator: &Integrator<'p>) {
         const MARGIN: f64 = 4.0;
         let outputs = &instance.program.outputs;
         integrator.note_uncertainty(instance);
         instance.run_with_uncertainty(outputs);
-        // Next to a pole, too, rounding is a large part of the value.
-        for followed in self.followed.iter_mut().filter(|output| output.trace.size() <= POLE_GROWTH * output.usual_size)
-        {
-            followed.noise = 0_f64.max(MARGIN * instance.error(outputs.results[followed.output]));
+        // Next to a pole, too, rounding is a large fraction of the value.
+        for tracked in self.tracked.iter_mut().filter(|output| output.trace.size() <= POLE_GROWTH * output.usual_size) {
+            tracked.noise = 0_f64.max(MARGIN * instance.error(outputs.results[tracked.output]));
         }
     }
 }
 
-impl Followed {
-    /// From 0 to 1, with its error. The ends show a corner that lies beyond the last node.
-    fn piece(&self) -> (Piece, f64) {
-        let piece = Piece::through(0.0, 1.0, std::array::from_fn(|node| self.samples[node]));
+impl TrackedOutput {
+    /// The piece through the samples, on the interval from 0 to 1, and its error. The samples at the ends reveal a
+    /// corner beyond the last node.
+    fn piece(&self) -> (ChebyshevPiece, f64) {
+        let piece = ChebyshevPiece::through(0.0, 1.0, std::array::from_fn(|node| self.samples[node]));
         let misses = [0.0, 1.0].into_iter().zip(&self.samples[TERMS..]).map(|(end, y)| (piece.value(end) - y).abs());
         (piece, misses.fold(0.0, f64::max).max(0.1 * piece.error()))
     }
 
-    /// What only shot up from nothing, as the foot of a pulse does, stays far below the sizes to come.
+    /// The time of the first pole. A spike from almost zero, such as the foot of a pulse, stays far below the later
+    /// values and is not one.
     fn first_pole(&self) -> Option<f64> {
         self.poles.last().filter(|highest| 2.0 * highest.1 > self.trace.size())?;
         self.poles.iter().find(|pole| POLE_GROWTH * pole.1 > self.trace.size()).map(|pole| pole.0)

@@ -5,25 +5,26 @@
 
 use crate::Run;
 use crate::instance::ModelInstance;
-use crate::instance::latch::resolution;
-use crate::solver::{Detail, Integrator};
+use crate::instance::switching::time_resolution;
+use crate::solver::{Integrator, Interpolant};
 
-/// The part of its range by which an output may turn back unseen, and by which a polyline may miss it.
+/// An output may turn back between two rows by this fraction of its range without needing more rows.
 const VISIBLE: f64 = 0.02;
+/// The added rows follow each output to within this fraction of its range.
 const POLYLINE: f64 = 0.002;
 /// A step spans two radians at most, so this many readings find a crest to 1 %.
-const READINGS: f64 = 7.0;
+const SAMPLES_PER_STEP: f64 = 7.0;
 /// The most rows, and values in all, that a run gets in this way.
-const MOST_ROWS: usize = 100_000;
-const MOST_VALUES: usize = 5_000_000;
-/// A polyline is sought only through this many readings for each corner that it may have.
+const MAX_ROWS: usize = 100_000;
+const MAX_VALUES: usize = 5_000_000;
+/// A polyline is fitted only while there are at most this many samples for each corner that it may have.
 const READINGS_PER_CORNER: usize = 16;
 
 #[derive(Clone)]
-pub struct Envelope {
-    /// By output.
+pub struct RowRefiner {
+    /// Indexed by output.
     tracks: Vec<Track>,
-    /// Those since the last row, each a time and then the outputs, unless they have become too many.
+    /// The samples since the last row, each a time followed by the outputs. `None` once there are too many.
     readings: Option<Vec<f64>>,
     most_corners: usize,
     gaps: Vec<Gap>,
@@ -34,9 +35,10 @@ pub struct Envelope {
 #[derive(Clone, Copy)]
 struct Track {
     range: [f64; 2],
-    /// The most that rounding has been seen to do to it.
+    /// The largest rounding error seen in it.
     noise: f64,
-    /// Since the last row: its first and last value, how far it has gone up and down, and its extremes with their times.
+    /// Since the last row: its first and last value, how far it has gone up and down, and its extremes with their
+    /// times.
     first: f64,
     last: f64,
     variation: f64,
@@ -51,7 +53,7 @@ struct Gap {
     times: Vec<f64>,
 }
 
-impl Envelope {
+impl RowRefiner {
     /// A row will have `columns` values.
     pub fn new(outputs: usize, columns: usize, points: usize) -> Self {
         let track = Track {
@@ -62,7 +64,7 @@ impl Envelope {
             variation: 0.0,
             extremes: [(f64::INFINITY, 0.0), (f64::NEG_INFINITY, 0.0)],
         };
-        let most_corners = (MOST_ROWS.min(MOST_VALUES / columns) / points).max(2);
+        let most_corners = (MAX_ROWS.min(MAX_VALUES / columns) / points).max(2);
         Self {
             tracks: vec![track; outputs],
             readings: None,
@@ -73,22 +75,22 @@ impl Envelope {
         }
     }
 
-    /// From one part of the last step to another.
+    /// Samples the outputs between two fractions of the last step.
     pub fn follow<'p>(
         &mut self,
         instance: &mut ModelInstance<'p>,
         integrator: &mut Integrator<'p>,
         [from, to]: [f64; 2],
     ) {
-        let count = (READINGS * (to - from)).ceil();
+        let count = (SAMPLES_PER_STEP * (to - from)).ceil();
         for reading in 1..=count as usize {
-            let along = from + (to - from) * reading as f64 / count;
+            let theta = from + (to - from) * reading as f64 / count;
             match &instance.program.output_states {
-                Some(states) => integrator.load_states(instance, along, states),
-                None => integrator.load(instance, along, Detail::Full),
+                Some(states) => integrator.load_states(instance, theta, states),
+                None => integrator.load(instance, theta, Interpolant::Corrected),
             }
-            // A row at the very end of a step would show what follows it.
-            self.read(instance, instance.time() - 8.0 * resolution(instance.time()));
+            // A row at the very end of a step would show the values after the event, so use a slightly earlier time.
+            self.read(instance, instance.time() - 8.0 * time_resolution(instance.time()));
         }
         if count > 0.0 {
             integrator.note_uncertainty(instance);
@@ -122,10 +124,10 @@ impl Envelope {
         readings.extend([time].iter().chain(outputs));
     }
 
-    /// The run's own times with those that it needs besides, if it needs any.
+    /// The run's row times merged with the extra ones, if it needs any.
     pub fn times(&self, run: &Run) -> Option<Vec<f64>> {
         let is_needed = |gap: &&Gap| gap.turns.iter().any(|&(output, turn)| self.tracks[output].is_visible(turn));
-        let are_apart = |a: f64, b: f64| (a - b).abs() > 4.0 * resolution(a.max(b));
+        let are_apart = |a: f64, b: f64| (a - b).abs() > 4.0 * time_resolution(a.max(b));
         let is_new = |&time: &f64| {
             let next = run.time.partition_point(|&row| row < time);
             (1..run.time.len()).contains(&next)
@@ -137,7 +139,7 @@ impl Envelope {
         if times.is_empty() {
             return None;
         }
-        // If an event ended the run, its last row comes of itself.
+        // If an event ended the run, the last row is written without being asked for.
         times.extend(run.time[..run.time.len() - 1].iter().chain([&run.stop]));
         times.sort_by(f64::total_cmp);
         times.dedup_by(|later, earlier| !are_apart(*later, *earlier));
@@ -167,7 +169,7 @@ impl Envelope {
         self.readings.iter_mut().for_each(|readings| readings.extend([self.last_time].iter().chain(&self.values)));
     }
 
-    /// Those of a polyline through the readings, by Douglas and Peucker's method. `None` if they are too many.
+    /// The corners of a polyline through the samples, by the Douglas–Peucker algorithm. `None` if there are too many.
     fn corners(&self) -> Option<Vec<f64>> {
         let readings = Vec::from_iter(self.readings.as_ref()?.chunks_exact(1 + self.tracks.len()));
         let mut corners = Vec::new();
@@ -175,9 +177,9 @@ impl Envelope {
         while let Some((first, last)) = open.pop() {
             let [start, end] = [readings[first], readings[last]];
             let miss = |at: usize| {
-                let along = 0_f64.max((readings[at][0] - start[0]) / (end[0] - start[0]));
+                let theta = 0_f64.max((readings[at][0] - start[0]) / (end[0] - start[0]));
                 let each = (1..).zip(&self.tracks).map(|(column, track)| {
-                    (readings[at][column] - start[column] - along * (end[column] - start[column])).abs() / track.scale()
+                    (readings[at][column] - start[column] - theta * (end[column] - start[column])).abs() / track.scale()
                 });
                 (each.fold(0.0, f64::max), at)
             };
@@ -193,7 +195,7 @@ impl Envelope {
 }
 
 impl Track {
-    /// How far it has gone against its own net change since the last row.
+    /// How far it has moved against its net change since the last row.
     fn turn(&self) -> f64 {
         0.5 * (self.variation - (self.last - self.first).abs())
     }

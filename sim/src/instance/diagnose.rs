@@ -13,7 +13,8 @@ use crate::program::Program;
 use crate::program::outputs::{conjugate, on_bond};
 use crate::program::routine::Routine;
 
-/// Something that could be at fault: the system's expression for it, its owner, and what to call it.
+/// A value that may be the cause: its expression in the system, the element or signal that owns it, and its name in a
+/// message.
 pub struct Suspect<'a> {
     pub value: Expr,
     pub owner: Option<&'a str>,
@@ -21,27 +22,27 @@ pub struct Suspect<'a> {
 }
 
 impl<'a> ModelInstance<'a> {
-    /// Why the rates have no value at the point that is loaded.
-    pub fn blame_rates(&mut self) -> Failure {
+    /// Explains why the rates are not finite at the loaded point.
+    pub fn diagnose_rates(&mut self) -> Failure {
         let program = self.program;
         let rates = program.system.states().iter().enumerate().map(|(index, state)| Suspect {
             value: state.rate,
             owner: program.owner(index),
             title: format!("the rate of `{}`", program.state_name(index)),
         });
-        self.blame(&program.rates, rates.collect())
+        self.diagnose(&program.rates, rates.collect())
     }
 
-    /// Why the algebraic variables have no value at the point that is loaded.
-    pub fn blame_algebraic(&mut self) -> Failure {
+    /// Explains why the algebraic variables are not finite at the loaded point.
+    pub fn diagnose_algebraic(&mut self) -> Failure {
         let program = self.program;
         let mut rates = vec![0.0; program.system.order];
         let mut bonds = vec![0.0; program.bonds.results.len()];
         match &program.dae {
             Some(dae) if self.evaluate(&program.rates, &mut rates) => {
-                self.evaluate_bonds(&mut bonds).err().unwrap_or_else(|| self.blame(&dae.values, vec![]))
+                self.evaluate_bonds(&mut bonds).err().unwrap_or_else(|| self.diagnose(&dae.values, vec![]))
             }
-            _ => self.blame_rates(),
+            _ => self.diagnose_rates(),
         }
     }
 
@@ -59,10 +60,10 @@ impl<'a> ModelInstance<'a> {
         };
         let suspects = values.into_iter().zip(&program.output_names);
         let suspects = suspects.map(|(value, name)| Suspect { value, owner: None, title: format!("`{name}`") });
-        Err(self.blame(&program.outputs, suspects.collect()))
+        Err(self.diagnose(&program.outputs, suspects.collect()))
     }
 
-    /// Writes effort and flow, bond after bond.
+    /// Writes the effort and flow of each bond, interleaved.
     pub fn evaluate_bonds(&mut self, values: &mut [f64]) -> Result<(), Failure> {
         let program = self.program;
         if self.evaluate(&program.bonds, values) {
@@ -76,27 +77,28 @@ impl<'a> ModelInstance<'a> {
                 title: format!("the {role} of bond {}", bond.number),
             })
         });
-        Err(self.blame(&program.bonds, suspects.collect()))
+        Err(self.diagnose(&program.bonds, suspects.collect()))
     }
 
-    /// Why a routine fails at the point that is loaded. Its `results` are blamed if nothing that they read is.
-    pub fn blame(&mut self, routine: &Routine, results: Vec<Suspect<'a>>) -> Failure {
+    /// Explains why a routine fails at the loaded point. Its own `results` are named only if nothing that they read is
+    /// at fault.
+    pub fn diagnose(&mut self, routine: &Routine, results: Vec<Suspect<'a>>) -> Failure {
         let program = self.program;
         let when = at_time(self.time().max(0.0));
         self.solve_algebraic();
-        self.latch(self.time());
+        self.update_switches(self.time());
         self.unsolved = None;
         self.run(routine);
         let unsolved = self.unsolved;
         self.run(&program.bonds);
         self.run(routine);
         let (arena, mut point) = self.evaluator(program.system);
-        let mut is_broken = |expr: Expr| !point.value(&arena, expr).is_finite();
-        let mut results: Vec<Suspect> = results.into_iter().filter(|result| is_broken(result.value)).collect();
+        let mut is_not_finite = |expr: Expr| !point.value(&arena, expr).is_finite();
+        let mut results: Vec<Suspect> = results.into_iter().filter(|result| is_not_finite(result.value)).collect();
         let mut roots: Vec<Expr> = results.iter().map(|result| result.value).collect();
         roots.extend(unsolved.iter().flat_map(|&block| &program.system.implicit[block].residuals));
         let read = arena.pending(&roots, |_| false);
-        results.splice(0..0, suspects(program, &mut is_broken));
+        results.splice(0..0, suspects(program, &mut is_not_finite));
         // Operands precede their users, so the first is the nearest to the fault.
         results.sort_by_key(|suspect| suspect.value);
         let is_read = |expr: &Expr| read.binary_search(expr).is_ok();
@@ -122,7 +124,8 @@ impl<'a> ModelInstance<'a> {
             .into()
     }
 
-    /// At the loaded point, the first output of the instance's system after other outputs have been chosen for it.
+    /// Evaluates the first output of `system` at the loaded point. `system` is this instance's system with other
+    /// outputs.
     pub fn output_of(&mut self, system: &System) -> f64 {
         let program = self.program;
         [&program.bonds, &program.signal_loops, &program.energies].into_iter().for_each(|routine| self.run(routine));
@@ -137,7 +140,7 @@ impl<'a> ModelInstance<'a> {
         point.value(&arena, system.outputs[0])
     }
 
-    /// The loaded point, for the system's own expressions.
+    /// An evaluator for the system's original expressions, set to the loaded point.
     fn evaluator(&self, system: &System) -> (Arena, Evaluator) {
         let mut arena = system.arena.clone();
         let mut point = Evaluator::default();
@@ -160,8 +163,8 @@ impl<'a> ModelInstance<'a> {
     }
 }
 
-/// The signals that are broken, and the elements that make a broken value out of a sound one.
-fn suspects<'a>(program: &Program<'a>, is_broken: &mut dyn FnMut(Expr) -> bool) -> Vec<Suspect<'a>> {
+/// The signals that are not finite, and the elements that turn a finite effort or flow into one that is not.
+fn suspects<'a>(program: &Program<'a>, is_not_finite: &mut dyn FnMut(Expr) -> bool) -> Vec<Suspect<'a>> {
     let &Program { graph, system, .. } = program;
     let stores = system.states().iter().filter_map(|state| match state.origin {
         Origin::Store(variable) => Some(on_bond(graph, system, conjugate(variable))),
@@ -175,7 +178,7 @@ fn suspects<'a>(program: &Program<'a>, is_broken: &mut dyn FnMut(Expr) -> bool) 
         match graph[element].kind {
             Kind::Se => variables.push(bond_values[0]),
             Kind::Sf => variables.push(bond_values[1]),
-            _ if bond_values.iter().any(|pair| !is_broken(pair.1)) => variables.extend(bond_values),
+            _ if bond_values.iter().any(|pair| !is_not_finite(pair.1)) => variables.extend(bond_values),
             _ => {}
         }
     }
@@ -184,7 +187,7 @@ fn suspects<'a>(program: &Program<'a>, is_broken: &mut dyn FnMut(Expr) -> bool) 
     let variables = variables
         .into_iter()
         .map(|(variable, value)| (value, &graph[variable.element].name, graph.variable_name(variable)));
-    let broken = signals.chain(variables).filter(|suspect| is_broken(suspect.0));
+    let broken = signals.chain(variables).filter(|suspect| is_not_finite(suspect.0));
     broken.map(|(value, owner, name)| Suspect { value, owner: Some(owner), title: format!("`{name}`") }).collect()
 }
 
