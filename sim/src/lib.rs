@@ -3,9 +3,11 @@
 mod amounts;
 mod audit;
 mod converge;
+mod course;
 mod driver;
 pub mod fit;
 mod instance;
+mod ledger;
 mod measure;
 mod methods;
 mod motion;
@@ -14,35 +16,27 @@ mod program;
 mod reference_run;
 mod run;
 mod settings;
+mod simulation;
 mod simulator;
 mod solver;
 mod steady;
 mod stop_time;
 pub mod study;
+mod tracker;
 
 pub use amounts::{parse_duration, parse_frequency, parse_positive, parse_signed_time, parse_time};
 pub use audit::{Account, Audit, Balance, Part};
 pub use converge::{Convergence, Level, OutputChange};
-use halfarrow_core::graph::Graph;
-use halfarrow_core::system::System;
-use halfarrow_model::diagnostic::Diagnostic;
+pub use course::{Course, Extent};
 pub use measure::{Measure, Statistic};
 pub use methods::{MethodComparison, Trial};
 pub use numeric::{at_time, largest, rounded};
 pub use program::Program;
 pub use program::outputs::{default_outputs, output_units};
-pub use reference_run::{Course, Extent, ReferenceRun, reference_run};
-pub use run::{BondSeries, Firing, Run, Series, Stats};
+pub use reference_run::{ReferenceRun, reference_run};
+use run::Failure;
+pub use run::{BondSeries, Firing, Progress, Run, Series, Stats};
 pub use settings::{Settings, Solver, StartFrom};
+pub use simulation::simulate;
 pub use simulator::{Checkpoint, CompiledModel, Probe, Simulator};
 pub use steady::OperatingPoint;
-
-/// Is told now and then what fraction of a run is done, and returns whether to go on.
-pub type Progress<'a> = &'a mut dyn FnMut(f64) -> bool;
-
-type Failure = Box<Diagnostic>;
-
-/// One run. For many with other parameter values, compile a [`Program`] once.
-pub fn simulate(graph: &Graph, system: &System, settings: &Settings, progress: Progress) -> Run {
-    Program::compile(graph, system).run(settings, progress)
-}

@@ -5,6 +5,12 @@ use serde::Serialize;
 
 use crate::{Audit, Course, Solver};
 
+/// Is called now and then with the fraction of a run that is done, and returns whether to go on.
+pub type Progress<'a> = &'a mut dyn FnMut(f64) -> bool;
+
+/// The error that ends a run.
+pub type Failure = Box<Diagnostic>;
+
 /// A run that failed or was cancelled holds the rows so far. Every number in it is finite.
 #[derive(Clone, Debug, Default)]
 pub struct Run {

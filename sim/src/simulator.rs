@@ -12,6 +12,7 @@ use self_cell::self_cell;
 use crate::driver::{Driver, Start, check_settings};
 use crate::instance::ModelInstance;
 use crate::numeric::at_time;
+use crate::simulation::find_start;
 use crate::{Firing, Program, Progress, Run, Settings};
 
 type Faults = Vec<Diagnostic>;
@@ -107,7 +108,7 @@ impl CompiledModel {
                     format!("a run needs numbers, and `{}` has no value", input.name),
                 )]);
             }
-            let Start { instance, stop, warnings, .. } = Start::of(instance, &settings)?;
+            let Start { instance, stop, warnings, .. } = find_start(instance, &settings)?;
             let settings = Settings {
                 points: 1,
                 is_checked: false,

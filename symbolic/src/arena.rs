@@ -41,6 +41,9 @@ pub enum Node {
     Call(Function, Box<[Expr]>),
 }
 
+/// One row of a sparse matrix: the entries that are not zero, by column.
+pub type SparseRow = Vec<(usize, Expr)>;
+
 impl Expr {
     pub const ZERO: Self = Self(0);
     pub const ONE: Self = Self(1);
@@ -141,6 +144,12 @@ impl Arena {
 
     pub fn as_integer(&self, expr: Expr) -> Option<i64> {
         self.as_number(expr).filter(|value| value.is_integer()).and_then(|value| value.numer().try_into().ok())
+    }
+
+    /// The curve that a call with these arguments reads, and the order of its derivative.
+    pub fn curve(&self, arguments: &[Expr]) -> (&Arc<dyn Curve>, u8) {
+        let [number, order] = [1, 2].map(|at| self.as_integer(arguments[at]).expect("`look_up` made the call"));
+        (&self.curves[number as usize], order as u8)
     }
 
     /// Whether a number was left unfolded because it would pass [`crate::MAX_DIGITS`]; asking resets it.

@@ -1,8 +1,10 @@
 //! Constructors. They fold, so that trivial forms such as `x*1`, `x - x` or `1/(1/k)` never exist.
 
+use std::sync::Arc;
+
 use num_traits::{One, Signed, Zero};
 
-use crate::{Arena, Expr, Function, Node, Rational};
+use crate::{Arena, Curve, Expr, Function, Node, Rational};
 
 /// The most digits in the numerator or denominator of an exact number.
 pub const MAX_DIGITS: u64 = 10_000;
@@ -188,6 +190,13 @@ impl Arena {
         }
     }
 
+    /// The curve's value at `x`.
+    pub fn look_up(&mut self, curve: Arc<dyn Curve>, x: Expr) -> Expr {
+        self.curves.push(curve);
+        let number = self.integer(self.curves.len() as i64 - 1);
+        self.call(Function::Table, &[x, number, Expr::ZERO])
+    }
+
     /// A node of the same kind as `expr` on other operands, folded again.
     pub fn with_operands(&mut self, expr: Expr, operands: &[Expr]) -> Expr {
         match *self.node(expr) {
@@ -208,6 +217,19 @@ impl Arena {
             Node::Product(factors) => (Expr::ONE, factors),
             _ => (Expr::ONE, std::slice::from_ref(term)),
         }
+    }
+
+    /// A sum's terms; anything else is its own only term.
+    pub fn terms_of<'a>(&'a self, expr: &'a Expr) -> &'a [Expr] {
+        match self.node(*expr) {
+            Node::Sum(terms) => terms,
+            _ => std::slice::from_ref(expr),
+        }
+    }
+
+    /// Whether a term's numeric coefficient is negative.
+    pub fn has_minus(&self, term: Expr) -> bool {
+        self.as_number(self.split_term(&term).0).is_some_and(Signed::is_negative)
     }
 
     /// A factor's base and its numeric exponent.

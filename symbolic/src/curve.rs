@@ -4,9 +4,8 @@
 //! curve's number in the arena, the order of the derivative, and perhaps the piece to be used.
 
 use std::fmt::Debug;
-use std::sync::Arc;
 
-use crate::{Arena, Expr, Function};
+use crate::Function;
 
 /// A polynomial between each two knots. Piece −1 lies before the first knot, and piece k begins at knot k.
 pub trait Curve: Debug + Send + Sync {
@@ -51,31 +50,5 @@ pub(crate) fn read(curve: &dyn Curve, function: Function, order: u8, x: f64, pie
         0 => piece.max(0) as f64 + along.clamp(-0.5, 0.5),
         _ if is_outside && along.abs() > 0.5 => 0.0,
         _ => width.recip(),
-    }
-}
-
-impl Arena {
-    /// The curve's value at `x`.
-    pub fn look_up(&mut self, curve: Arc<dyn Curve>, x: Expr) -> Expr {
-        self.curves.push(curve);
-        let number = self.integer(self.curves.len() as i64 - 1);
-        self.call(Function::Table, &[x, number, Expr::ZERO])
-    }
-
-    /// The curve that a call with these arguments reads, and the order of its derivative.
-    pub fn curve(&self, arguments: &[Expr]) -> (&Arc<dyn Curve>, u8) {
-        let [number, order] = [1, 2].map(|at| self.as_integer(arguments[at]).expect("`look_up` made the call"));
-        (&self.curves[number as usize], order as u8)
-    }
-
-    /// The derivative of such a call by its first argument.
-    pub(crate) fn curve_slope(&mut self, function: Function, arguments: &[Expr]) -> Expr {
-        let (curve, order) = self.curve(arguments);
-        if order >= if function == Function::Table { curve.degree() } else { 1 } {
-            return Expr::ZERO;
-        }
-        let mut arguments = arguments.to_vec();
-        arguments[2] = self.integer(i64::from(order) + 1);
-        self.call(function, &arguments)
     }
 }

@@ -149,6 +149,17 @@ impl Arena {
         }
     }
 
+    /// The derivative of a call of a curve by its first argument.
+    fn curve_slope(&mut self, function: Function, arguments: &[Expr]) -> Expr {
+        let (curve, order) = self.curve(arguments);
+        if order >= if function == Function::Table { curve.degree() } else { 1 } {
+            return Expr::ZERO;
+        }
+        let mut arguments = arguments.to_vec();
+        arguments[2] = self.integer(i64::from(order) + 1);
+        self.call(function, &arguments)
+    }
+
     /// The derivative of `call`, which is `function(x)`, by `x`.
     fn slope(&mut self, call: Expr, function: Function, x: Expr) -> Expr {
         use Function::*;

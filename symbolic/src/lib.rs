@@ -9,6 +9,7 @@ mod evaluate;
 mod function;
 pub mod interrupt;
 mod interval;
+mod krylov;
 mod matrix;
 mod parse;
 mod print;
@@ -21,14 +22,15 @@ mod tests;
 mod tree;
 
 pub use algebra::{Collector, Combination, Fraction, Polynomial, Simplifier, interpolated_ratio};
-pub use arena::{Arena, Expr, Node, Symbol};
+pub use arena::{Arena, Expr, Node, SparseRow, Symbol};
 pub use construct::MAX_DIGITS;
 pub use curve::Curve;
 pub use derivative::Derivative;
 pub use evaluate::Evaluator;
 pub use function::Function;
 pub use interval::Interval;
-pub use matrix::{Coefficients, SparseRow, characteristic, determinant, moved_modes, resolvent, solve_sparse};
+pub use krylov::moved_modes;
+pub use matrix::{Coefficients, characteristic, determinant, resolvent, solve_sparse};
 pub use num_rational::BigRational as Rational;
 pub use parse::{
     Atom, LOGIC_WORDS, MAX_NESTING, ParseError, ParseErrorKind, decimal, function_names, is_invisible, is_name,

@@ -22,30 +22,25 @@ const GAIN: f64 = 10.0;
 /// The first run's share of the progress that is reported.
 const FIRST_SHARE: f64 = 0.7;
 
-impl Program<'_> {
-    pub fn run(&self, settings: &Settings, progress: Progress) -> Run {
-        let start = match Start::new(self, settings) {
-            Ok(start) => start,
-            Err(diagnostics) => return Run { diagnostics, ..Run::default() },
-        };
-        let is_default = settings.solver == Solver::Auto && settings.locate_events && settings.rtol <= Settings::RTOL;
-        let is_checked = settings.is_checked && is_default && settings.atol.is_none() && settings.state_atol.is_empty();
-        let settings = Settings { stop: Some(start.stop), ..settings.clone() };
-        let rows = is_checked.then(|| row_times(&settings, start.stop));
-        let share = if is_checked && self.linear.is_none() { FIRST_SHARE } else { 1.0 };
-        let mut attempt = start.run(&settings, rows.as_deref(), &mut |done| progress(share * done));
-        let progress = &mut |done: f64| progress(share + (1.0 - share) * done);
-        let mut refined = settings.clone();
-        if let Some(rows) = &rows {
-            attempt = check(&start, &mut refined, rows, attempt, progress);
-            if attempt.needs_deep_decays && !attempt.run.is_cancelled {
-                refined = Settings { follows_deep_decays: true, ..settings };
-                attempt = start.run(&refined, Some(rows), progress);
-                attempt = check(&start, &mut refined, rows, attempt, progress);
-            }
+/// Runs from `start` as many times as it takes to confirm the accuracy and to find the rows, and returns the best run.
+pub fn run_checked(start: &Start, settings: &Settings, progress: Progress) -> Run {
+    let is_default = settings.solver == Solver::Auto && settings.locate_events && settings.rtol <= Settings::RTOL;
+    let is_checked = settings.is_checked && is_default && settings.atol.is_none() && settings.state_atol.is_empty();
+    let settings = Settings { stop: Some(start.stop), ..settings.clone() };
+    let rows = is_checked.then(|| row_times(&settings, start.stop));
+    let share = if is_checked && start.instance.program.linear.is_none() { FIRST_SHARE } else { 1.0 };
+    let mut attempt = start.run(&settings, rows.as_deref(), &mut |done| progress(share * done));
+    let progress = &mut |done: f64| progress(share + (1.0 - share) * done);
+    let mut refined = settings.clone();
+    if let Some(rows) = &rows {
+        attempt = check(start, &mut refined, rows, attempt, progress);
+        if attempt.needs_deep_decays && !attempt.run.is_cancelled {
+            refined = Settings { follows_deep_decays: true, ..settings };
+            attempt = start.run(&refined, Some(rows), progress);
+            attempt = check(start, &mut refined, rows, attempt, progress);
         }
-        add_rows(&start, refined, attempt, progress)
     }
+    add_rows(start, refined, attempt, progress)
 }
 
 fn check(

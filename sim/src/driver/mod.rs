@@ -5,6 +5,7 @@
 mod accuracy;
 mod chatter;
 mod checkpoints;
+mod course;
 mod delays;
 pub mod free_run;
 mod instant;
@@ -19,6 +20,7 @@ mod start;
 
 use halfarrow_model::diagnostic::Code;
 
+pub use self::accuracy::run_checked;
 use self::chatter::ChatterDetector;
 use self::checkpoints::{Checkpoints, target_error};
 use self::instant::EventSchedule;

@@ -5,12 +5,12 @@ use halfarrow_model::diagnostic::{Code, Diagnostic, excerpt};
 
 use super::ranges::{self, Excursion};
 use super::row_refiner::RowRefiner;
-use crate::audit::Ledger;
 use crate::instance::ModelInstance;
 use crate::instance::switching::time_resolution;
-use crate::measure::MeasureTracker;
+use crate::ledger::Ledger;
 use crate::numeric::{at_time, largest};
 use crate::solver::{Integrator, Interpolant};
+use crate::tracker::MeasureTracker;
 use crate::{BondSeries, Failure, Run, Series, Settings};
 
 pub const FLAT_HINT: &str = "a law is nearly flat there, as that of a diode which is off is. Give it the leak that the real part has, \

@@ -8,14 +8,14 @@ use super::checkpoints::Checkpoints;
 use super::instant::EventSchedule;
 use super::locate::RootFinder;
 use super::record::Recorder;
-use super::{Driver, delays, prepare};
+use super::{Driver, delays};
 use crate::instance::ModelInstance;
 use crate::instance::diagnose::Suspect;
 use crate::instance::switching::time_resolution;
 use crate::numeric::{are_finite, largest};
-use crate::program::{Program, Switch};
+use crate::program::Switch;
 use crate::solver::{Integrator, Options};
-use crate::{Course, Failure, Progress, Run, Settings, StartFrom, steady, stop_time};
+use crate::{Course, Failure, Progress, Run, Settings};
 
 /// Initial values satisfy a constraint if its sum is under this fraction of its largest term.
 const CONSISTENT: f64 = 1e-9;
@@ -48,28 +48,7 @@ impl RunAttempt {
     }
 }
 
-impl<'p> Start<'p> {
-    pub fn new(program: &'p Program<'p>, settings: &Settings) -> Result<Self, Vec<Diagnostic>> {
-        let instance =
-            prepare::check_settings(program, settings).and_then(|()| ModelInstance::new(program, &settings.parameters));
-        Self::of(instance.map_err(|failure| vec![*failure])?, settings)
-    }
-
-    pub fn of(mut instance: ModelInstance<'p>, settings: &Settings) -> Result<Self, Vec<Diagnostic>> {
-        let mut warnings = Vec::new();
-        let outcome = set_initial_values(&mut instance, &mut warnings).and_then(|()| match settings.from {
-            StartFrom::Steady => steady::settle(&mut instance, &mut warnings).map(drop),
-            StartFrom::Initial => Ok(()),
-        });
-        if let Err(failure) = outcome {
-            warnings.push(*failure);
-            return Err(warnings);
-        }
-        let stop =
-            settings.stop.unwrap_or_else(|| stop_time::choose_stop(&instance, settings.must_settle, &mut warnings));
-        Ok(Self { instance, stop, warnings })
-    }
-
+impl Start<'_> {
     /// With `checked_rows`, it keeps what a comparison needs.
     pub fn run(&self, settings: &Settings, checked_rows: Option<&[f64]>, progress: Progress) -> RunAttempt {
         let run = Run { stop: self.stop, diagnostics: self.warnings.clone(), ..Run::default() };

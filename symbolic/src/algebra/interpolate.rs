@@ -8,7 +8,7 @@ use polycore::modp_echelon::invert;
 
 use super::polynomial::Monomial;
 use super::{Fraction, Polynomial, Simplifier};
-use crate::matrix::{dot, modular_ratio};
+use crate::krylov::{dot, modular_ratio};
 use crate::{Arena, Expr, MAX_DIGITS, Residue, SparseRow};
 
 /// One multiplication of expressions takes as long as this many multiplications of machine words.

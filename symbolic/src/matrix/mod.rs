@@ -3,18 +3,12 @@
 mod berkowitz;
 mod eliminate;
 mod hubs;
-mod krylov;
 mod minors;
 
 pub use eliminate::solve_sparse;
-pub use krylov::moved_modes;
-pub(crate) use krylov::{dot, modular_ratio};
 use minors::Expansion;
 
-use crate::{Arena, Expr, Node};
-
-/// The entries that are not zero, by column.
-pub type SparseRow = Vec<(usize, Expr)>;
+use crate::{Arena, Expr, Node, SparseRow};
 
 /// A polynomial in one indeterminate, lowest power first.
 pub type Coefficients = Vec<Expr>;

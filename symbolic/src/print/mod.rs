@@ -75,17 +75,4 @@ impl Arena {
         order.prepare(self, sum);
         self.terms_of(&sum).iter().min_by_key(|&&term| order.term_key(self, term)).is_some_and(|&t| self.has_minus(t))
     }
-
-    /// A sum's terms; anything else is its own only term.
-    pub fn terms_of<'a>(&'a self, expr: &'a Expr) -> &'a [Expr] {
-        match self.node(*expr) {
-            crate::Node::Sum(terms) => terms,
-            _ => std::slice::from_ref(expr),
-        }
-    }
-
-    /// Whether a term's numeric coefficient is negative.
-    pub fn has_minus(&self, term: Expr) -> bool {
-        self.as_number(self.split_term(&term).0).is_some_and(num_traits::Signed::is_negative)
-    }
 }

@@ -1,16 +1,9 @@
-//! The energy audit. Stored energy comes from the states and every other term from the bonds, so it can fail.
-
-mod growth;
-mod ledger;
-mod noise;
-mod verdict;
+//! The result of the energy audit. Stored energy comes from the states and every other term from the bonds, so it can fail.
 
 use halfarrow_core::graph::ElementId;
 pub use halfarrow_core::power::Part;
 use halfarrow_model::diagnostic::Diagnostic;
 use serde::Serialize;
-
-pub(crate) use self::ledger::Ledger;
 
 /// Energies are in joules, counted from before any jump at the start.
 #[derive(Clone, Debug, Default)]

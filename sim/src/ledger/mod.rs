@@ -1,13 +1,17 @@
 //! Keeps the accounts during a run. Powers are integrated on each step's interpolant, independently of the rows.
 
+mod growth;
+mod noise;
+mod verdict;
+
 use halfarrow_core::graph::BondId;
 use halfarrow_core::power::{Powers, inward};
 use halfarrow_model::Kind;
 
-use super::growth::{Growth, Reading};
-use super::noise::{Noise, power_error, product_error};
-use super::{Account, Balance, Part};
+use self::growth::{Growth, Reading};
+use self::noise::{Noise, power_error, product_error};
 use crate::Failure;
+use crate::audit::{Account, Balance, Part};
 use crate::instance::ModelInstance;
 use crate::instance::diagnose::Suspect;
 use crate::instance::switching::time_resolution;
@@ -22,7 +26,7 @@ const RECORD_FACTOR: f64 = 1.1;
 /// activity.
 const HIDDEN: f64 = 1e-6;
 /// Power that a resistor delivers is only rounding if it is under this fraction of its peak power.
-pub(super) const MIN_DELIVERY: f64 = 1e-9;
+const MIN_DELIVERY: f64 = 1e-9;
 /// An integral has jumped if it changed by more than this fraction of its value.
 const JUMP_THRESHOLD: f64 = 1e-6;
 /// An event adds energy if it adds more than this fraction of the most that has been stored.
@@ -34,21 +38,21 @@ const QUADRATURE_FLOOR: f64 = 1e-14;
 
 #[derive(Clone)]
 pub struct Ledger<'a> {
-    pub(super) program: &'a Program<'a>,
-    pub(super) powers: Powers,
-    pub(super) records: Vec<ElementRecord>,
-    pub(super) history: Vec<Balance>,
+    program: &'a Program<'a>,
+    powers: Powers,
+    records: Vec<ElementRecord>,
+    history: Vec<Balance>,
     /// Each new maximum of the residual, preceded by the reading before it. Each is a time and a magnitude.
     residual_records: Vec<[(f64, f64); 2]>,
     last_residual: (f64, f64),
-    pub(super) growth: Growth,
-    pub(super) noise: Noise,
+    growth: Growth,
+    noise: Noise,
     /// For each event: the energy that it added, and when it first added any.
-    pub(super) added: Vec<(f64, Option<f64>)>,
+    added: Vec<(f64, Option<f64>)>,
     /// The first time that an impulse went through a resistor, and that resistor's bond.
-    pub(super) first_resistor_impulse: Option<(f64, BondId)>,
-    pub(super) most_stored: f64,
-    pub(super) peak_power: f64,
+    first_resistor_impulse: Option<(f64, BondId)>,
+    most_stored: f64,
+    peak_power: f64,
     jumps: f64,
     bonds: Vec<f64>,
     energies: Vec<f64>,
@@ -57,7 +61,7 @@ pub struct Ledger<'a> {
 }
 
 #[derive(Clone)]
-pub(super) struct ElementRecord {
+struct ElementRecord {
     pub account: Account,
     /// The bonds, each with 1 if it points in and −1 if it points out.
     ports: Vec<(BondId, f64)>,
@@ -72,7 +76,7 @@ pub(super) struct ElementRecord {
 
 /// A resistor's record.
 #[derive(Clone, Default)]
-pub(super) struct Passivity {
+struct Passivity {
     is_uniform: bool,
     pub peak: f64,
     pub most_delivered: f64,
@@ -207,7 +211,7 @@ impl<'a> Ledger<'a> {
     }
 
     /// When the residual first passed this size, if it did.
-    pub(super) fn first_over(&self, size: f64) -> Option<f64> {
+    fn first_over(&self, size: f64) -> Option<f64> {
         let &[(from, low), (to, high)] = self.residual_records.iter().find(|record| record[1].1 > size)?;
         Some(from + (to - from) * ((size - low) / (high - low)).max(0.0))
     }
@@ -217,7 +221,7 @@ impl<'a> Ledger<'a> {
         self.records.iter_mut().for_each(|record| record.account.history.push(record.account.energy));
     }
 
-    pub(super) fn balance(&self) -> Balance {
+    fn balance(&self) -> Balance {
         let mut balance = Balance { jumps: self.jumps, ..Balance::default() };
         for Account { part, energy, .. } in self.records.iter().map(|record| &record.account) {
             match part {
@@ -256,7 +260,7 @@ impl<'a> Ledger<'a> {
         self.growth.note(Reading { time: instance.time(), scale: self.scale(), residual, noise: self.noise.energy() });
         let residual = residual.abs();
         if !residual.is_finite() {
-            return Err(super::verdict::overflow(instance.time()));
+            return Err(verdict::overflow(instance.time()));
         }
         let before = std::mem::replace(&mut self.last_residual, (instance.time(), residual));
         if residual > self.residual_records.last().map_or(0.0, |record| RECORD_FACTOR * record[1].1) {

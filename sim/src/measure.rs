@@ -1,14 +1,8 @@
 //! One number from a whole run, such as `overshoot(shaft.f)`. It is taken from the steps, independently of the rows.
 
-mod impulses;
-mod trace;
-mod tracker;
-
 use std::str::FromStr;
 
 use halfarrow_model::diagnostic::{did_you_mean, excerpt, listed, nearest};
-
-pub(crate) use self::tracker::MeasureTracker;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Measure {

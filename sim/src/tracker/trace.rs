@@ -1,6 +1,6 @@
 //! What is kept of one output during a run, and the measures that follow from it.
 
-use super::Statistic;
+use crate::measure::Statistic;
 use crate::numeric::chebyshev::ChebyshevPiece;
 
 #[derive(Clone)]

@@ -4,9 +4,9 @@ use halfarrow_core::graph::{BondId, ElementId, Term};
 use halfarrow_model::diagnostic::{Code, Diagnostic, listed};
 use halfarrow_model::units::Domain;
 
-use super::Audit;
 use super::growth::Reading;
-use super::ledger::{ElementRecord, Ledger, MIN_DELIVERY};
+use super::{ElementRecord, Ledger, MIN_DELIVERY};
+use crate::audit::Audit;
 use crate::numeric::{at_time, largest, rounded};
 use crate::{Failure, Settings, Solver};
 

@@ -1,12 +1,15 @@
 //! Tracks the measured outputs along each step's interpolant, as Chebyshev pieces that are halved until they fit.
 
+mod impulses;
+mod trace;
+
 use halfarrow_model::diagnostic::{Code, Diagnostic, excerpt};
 
-use super::impulses::Impulses;
-use super::trace::Trace;
-use super::{Measure, Statistic};
+use self::impulses::Impulses;
+use self::trace::Trace;
 use crate::instance::ModelInstance;
 use crate::instance::switching::time_resolution;
+use crate::measure::{Measure, Statistic};
 use crate::numeric::chebyshev::{ChebyshevPiece, TERMS};
 use crate::numeric::{at_time, largest, rounded};
 use crate::solver::{Integrator, Interpolant};
