@@ -16,7 +16,7 @@ const MAX_ROWS: f64 = 2000.0;
 pub struct MethodComparison {
     /// By `auto`.
     pub reference: Run,
-    /// For each method, and then by step from the longer. Empty if the reference failed, or the work was cancelled.
+    /// Ordered by method, and then by step from the longer. Empty if the reference failed, or the work was cancelled.
     pub trials: Vec<Trial>,
 }
 

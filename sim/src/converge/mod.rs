@@ -27,6 +27,10 @@ const MIN_SHRINKING: f64 = 1.2;
 const CHECK_RTOL: f64 = 1e-11;
 /// The fractions of the work that are done before each of the three runs, before the check, and at the end.
 const STAGES: [f64; 5] = [0.1, 0.2, 0.4, 0.8, 1.0];
+/// The first run's tolerance must leave room for one that is a hundred times tighter.
+const MIN_FIRST_RTOL: f64 = 1e-12;
+/// A run is a whole number of fixed steps if it is within this fraction of a step of one.
+const WHOLE_COUNT: f64 = 1e-6;
 
 /// It has no outputs if a run failed or was cancelled.
 #[derive(Clone, Debug, Default)]
@@ -75,7 +79,7 @@ impl Program<'_> {
         let mut runs = Vec::<Run>::new();
         let mut settings = Settings { adds_rows: false, ..settings.clone() };
         let is_fixed = settings.solver.fixed_order().is_some();
-        if !is_fixed && settings.rtol < 1e-12 {
+        if !is_fixed && settings.rtol < MIN_FIRST_RTOL {
             let message = format!("`rtol` is {:?}, which cannot be made a hundred times tighter", settings.rtol);
             result.diagnostics.push(Diagnostic::error(Code::Limit, message).with_hint("start from 1e-12 or more"));
             return result;
@@ -91,7 +95,7 @@ impl Program<'_> {
         // Rows at the ends of steps show the method's error, and not that of its interpolant.
         if let Some(count) = settings.step.filter(|_| is_fixed).map(|step| result.stop / step)
             && (1.0..=MAX_ROWS).contains(&count.round())
-            && (count - count.round()).abs() < 1e-6
+            && (count - count.round()).abs() < WHOLE_COUNT
         {
             settings.points = count.round() as usize + 1;
         }
@@ -105,7 +109,8 @@ impl Program<'_> {
         for level in 0..3 {
             if let Some(last) = runs.last() {
                 // The first may have been refined beyond what was asked.
-                settings.rtol = last.stats.rtol.map_or(settings.rtol, |used| used.max(1e-12).min(settings.rtol));
+                settings.rtol =
+                    last.stats.rtol.map_or(settings.rtol, |used| used.max(MIN_FIRST_RTOL).min(settings.rtol));
                 settings = finer(settings, last);
             }
             let run = run_stage(&settings, level);

@@ -17,6 +17,14 @@ const MAX_SPLITS: usize = 40;
 const SLACK: f64 = 1.002;
 /// A history's pieces join only to within its tolerance, so a step may ignore any feature under this many tolerances.
 const SEAM_TOLERANCES: f64 = 10.0;
+/// A fixed step may exceed a delay by this fraction, which is rounding.
+const STEP_ROUNDING: f64 = 1e-9;
+/// A history's piece is not halved once it is this fraction of the step.
+const MIN_PIECE_OF_STEP: f64 = 1e-4;
+/// Nor is it halved once it is this fraction of the time.
+const MIN_PIECE_OF_TIME: f64 = 1e-10;
+/// The input has jumped if it changes by this many tolerances in an instant.
+const JUMP_TOLERANCES: f64 = 10.0;
 
 /// Fills each history with its initial value.
 pub fn start(instance: &mut ModelInstance) -> Result<(), Failure> {
@@ -43,7 +51,7 @@ pub fn start(instance: &mut ModelInstance) -> Result<(), Failure> {
 pub fn plan(instance: &mut ModelInstance, settings: &Settings) -> Result<(), Failure> {
     instance.histories.iter_mut().for_each(|history| history.stops_at_breakpoints = settings.locate_events);
     let step = settings.step.filter(|_| settings.solver.fixed_order().is_some()).unwrap_or(0.0);
-    let is_short = |history: &History| history.time > 0.0 && history.time * (1.0 + 1e-9) < step;
+    let is_short = |history: &History| history.time > 0.0 && history.time * (1.0 + STEP_ROUNDING) < step;
     let Some(index) = instance.histories.iter().position(is_short) else { return Ok(()) };
     let name = name(instance, index);
     let time = rounded(instance.histories[index].time, 6);
@@ -103,7 +111,8 @@ pub fn remember<'p>(
         let is_smooth = |(piece, history): (&ChebyshevPiece, &History)| {
             piece.size().is_finite() && piece.error() <= history.allowed_error(piece, tolerance(settings.rtol))
         };
-        let has_room = splits < MAX_SPLITS && to - from > (1e-4 * (until - step.from)).max(1e-10 * to);
+        let has_room =
+            splits < MAX_SPLITS && to - from > (MIN_PIECE_OF_STEP * (until - step.from)).max(MIN_PIECE_OF_TIME * to);
         if has_room && !pieces.iter().zip(&instance.histories).all(is_smooth) {
             spans.extend([(0.5 * (from + to), to), (from, 0.5 * (from + to))]);
             splits += 1;
@@ -136,7 +145,7 @@ pub fn mark_breakpoints(instance: &mut ModelInstance, generation: u8, rtol: f64)
     let inputs = instance.values(&instance.program.delays.inputs);
     let now = instance.time();
     for (history, input) in instance.histories.iter_mut().zip(inputs).filter(|(history, _)| history.time > 0.0) {
-        if (input - history.latest()).abs() > 10.0 * tolerance(rtol) * history.peak {
+        if (input - history.latest()).abs() > JUMP_TOLERANCES * tolerance(rtol) * history.peak {
             history.mark_breakpoint(now, 0);
         } else if generation <= oldest {
             history.mark_breakpoint(now, generation);

@@ -7,6 +7,9 @@ use crate::numeric::{at_time, rounded, spectrum};
 use crate::solver::fixed::largest_stable_step;
 use crate::{Settings, Solver};
 
+/// A step may exceed the stability limit by this fraction, which is rounding.
+const STEP_ROUNDING: f64 = 1e-9;
+
 /// The interval between checks doubles as the run goes on.
 #[derive(Clone, Default)]
 pub struct StabilityCheck {
@@ -25,7 +28,7 @@ impl StabilityCheck {
         instance.jacobian(jacobian, &mut slopes);
         let most = largest_stable_step(settings.solver, &spectrum::modes(&jacobian.pattern, &slopes));
         let step = settings.step?;
-        let is_unstable = step > most * (1.0 + 1e-9);
+        let is_unstable = step > most * (1.0 + STEP_ROUNDING);
         self.next_step = if is_unstable || jacobian.is_constant { usize::MAX } else { 2 * count };
         let name = settings.solver.name();
         let step = rounded(step, 4);

@@ -10,6 +10,18 @@ use super::trials::{Point, Trials};
 /// With the Jacobian's columns scaled to unit length, a smaller eigenvalue of the normal matrix is lost in the error of
 /// the finite differences.
 pub const MIN_EIGENVALUE: f64 = 1e-8;
+/// The first damping near the answer, as a fraction of the greatest curvature.
+const FIRST_FINE_DAMPING: f64 = 1e-6;
+/// The first damping far from the answer.
+const FIRST_ROUGH_DAMPING: f64 = 1e-2;
+/// The damping stays above this, so that it can grow again quickly.
+const MIN_DAMPING: f64 = 1e-12;
+/// Above this damping no step is long enough to matter.
+const MAX_DAMPING: f64 = 1e12;
+/// The descent ends at a predicted gain of this fraction of the cost or, near the answer, of the residuals' variance.
+const NEGLIGIBLE_GAIN: f64 = 1e-4;
+/// The least relative variance of an output, which keeps the weight of exact data finite.
+const MIN_VARIANCE: f64 = 1e-12;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Stage {
@@ -39,7 +51,7 @@ pub fn descend(
     let experiment = trials.experiment;
     let is_fine = stage == Stage::Fine;
     let mut differences = vec![None; unknowns.len()];
-    let mut damping = if is_fine { 1e-6 } else { 1e-2 };
+    let mut damping = if is_fine { FIRST_FINE_DAMPING } else { FIRST_ROUGH_DAMPING };
     let mut is_stalled = false;
     loop {
         let (weights, difference) = match stage {
@@ -49,7 +61,7 @@ pub fn descend(
         let cost = point.cost(experiment, &weights);
         let normal = normal_equations(trials, (unknowns, &mut differences), &point, &weights, difference);
         // In the fine stage, this is a step of a hundredth of a standard error.
-        let negligible = if is_fine { 1e-4 * cost / point.count() as f64 } else { 1e-4 * cost };
+        let negligible = if is_fine { NEGLIGIBLE_GAIN * cost / point.count() as f64 } else { NEGLIGIBLE_GAIN * cost };
         let model = Quadratic::new(unknowns, &point.values, &normal, stage);
         let Some(model) = model.filter(|model| !is_stalled && model.gain(0.0) > negligible) else {
             return Minimum { point, normal, cost, has_converged: true };
@@ -64,7 +76,7 @@ pub fn descend(
             }
             let values = model.moved(unknowns, &point.values, damping);
             let predicted_gain = model.gain(damping);
-            if values == point.values || predicted_gain < 0.01 * negligible || damping > 1e12 {
+            if values == point.values || predicted_gain < 0.01 * negligible || damping > MAX_DAMPING {
                 return Minimum { point, normal, cost, has_converged: true };
             }
             let trial = trials.point(values, point.rows).map(|trial| (cost - trial.cost(experiment, &weights), trial));
@@ -80,7 +92,7 @@ pub fn descend(
                 0.25.. => 0.5,
                 _ => 2.0,
             };
-            (point, damping) = (trial, damping.max(1e-12));
+            (point, damping) = (trial, damping.max(MIN_DAMPING));
             break;
         }
     }
@@ -93,7 +105,7 @@ pub fn noise_weights(experiment: &Experiment, point: &Point) -> Vec<f64> {
     let weight = |output: usize| {
         // So few values could be fitted exactly, and would then outweigh all the others.
         let is_scarce = point.predicted[output].len() <= 2 * point.values.len() + 2;
-        1.0 / if is_scarce { pooled } else { point.misfit(experiment, output).powi(2) }.max(1e-12)
+        1.0 / if is_scarce { pooled } else { point.misfit(experiment, output).powi(2) }.max(MIN_VARIANCE)
     };
     (0..experiment.outputs.len()).map(weight).collect()
 }

@@ -21,6 +21,8 @@ use crate::numeric::{largest, rounded};
 
 /// Times that differ by under this fraction are one row.
 const SAME_TIME: f64 = 1e-13;
+/// Data whose standard deviation is under this fraction of their size are constant.
+const MIN_SPREAD: f64 = 1e-12;
 
 /// It is derived once, and serves any number of fits.
 pub struct Experiment {
@@ -218,7 +220,7 @@ fn place_rows(channels: Vec<Channel>, start: f64) -> (Arc<[f64]>, Vec<Output>) {
             .map(|time| times.partition_point(|&other_time| other_time <= time - start) - 1)
             .collect();
         let size = largest(measured.values.iter().copied());
-        let spread = [slopes::deviation(&measured.values), size].into_iter().find(|&scale| scale > 1e-12 * size);
+        let spread = [slopes::deviation(&measured.values), size].into_iter().find(|&scale| scale > MIN_SPREAD * size);
         Output { measured, rows, spread: spread.unwrap_or(1.0) }
     };
     let outputs = channels.into_iter().map(output).collect();

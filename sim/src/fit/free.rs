@@ -16,6 +16,9 @@ use crate::instance::ModelInstance;
 use crate::numeric::rounded;
 use crate::{Failure, Program};
 
+/// The default lower bound of a store's value, as a fraction of its start.
+const MIN_STORE_VALUE: f64 = 1e-9;
+
 /// A parameter or constant input, read from `NAME` or `NAME=LOW:HIGH`. Either bound may be left out.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Free {
@@ -83,7 +86,7 @@ pub fn unknowns(experiment: &Experiment, program: &Program, free: &[Free]) -> Re
         // A passive element stays passive unless its bounds say otherwise, and a store's law divides by its value.
         let least = match experiment.graph[unknown.id].element.map(|element| experiment.graph[element].kind) {
             Some(Kind::R | Kind::RS) => 0.0,
-            Some(Kind::C | Kind::I) => 1e-9 * unknown.start,
+            Some(Kind::C | Kind::I) => MIN_STORE_VALUE * unknown.start,
             _ => continue,
         };
         if unknown.start >= 0.0 && unknown.high > 0.0 && (unknown.low == f64::NEG_INFINITY || unknown.low == 0.0) {

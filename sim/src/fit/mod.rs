@@ -33,7 +33,7 @@ pub type Watcher<'a> = &'a (dyn Fn(usize) -> bool + Sync);
 pub struct Fit {
     /// In the order in which they were freed.
     pub estimates: Vec<Estimate>,
-    /// For each estimate, each way. `None` where either has no standard error.
+    /// A square matrix over the estimates. `None` where either has no standard error.
     pub correlations: Vec<Vec<Option<f64>>>,
     /// `None` if the fit was cancelled. The estimates are then as far as it had got.
     pub agreement: Option<Agreement>,

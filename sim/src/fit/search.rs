@@ -20,6 +20,10 @@ const REACH: f64 = 20.0;
 const SAME_MISFIT: f64 = 0.05;
 /// A start is refined only if its misfit is under this fraction of the best so far.
 const IMPROVEMENT: f64 = 0.98;
+/// Smaller misfits count as equal, so that one exact output cannot outweigh the others.
+const MIN_MISFIT: f64 = 1e-6;
+/// A lower bound under this fraction of the start is as good as zero.
+const NEAR_ZERO_BOUND: f64 = 1e-6;
 
 /// `None` if it was cancelled before any run finished.
 pub fn search(trials: &mut Trials, unknowns: &[Unknown]) -> Result<Option<Minimum>, Vec<Diagnostic>> {
@@ -75,7 +79,8 @@ pub fn search(trials: &mut Trials, unknowns: &[Unknown]) -> Result<Option<Minimu
 /// likelihood.
 fn misfit(experiment: &Experiment, point: &Point) -> f64 {
     let outputs = point.predicted.iter().enumerate().filter(|(_, values)| !values.is_empty());
-    let logs = outputs.map(|(output, values)| values.len() as f64 * point.misfit(experiment, output).max(1e-6).ln());
+    let logs =
+        outputs.map(|(output, values)| values.len() as f64 * point.misfit(experiment, output).max(MIN_MISFIT).ln());
     (logs.sum::<f64>() / point.count() as f64).exp()
 }
 
@@ -102,7 +107,7 @@ fn scattered(trials: &Trials, unknowns: &[Unknown], rows: usize) -> Vec<Vec<f64>
             let width = unknown.high - unknown.low;
             let value = match width.is_finite() {
                 true if unknown.may_change_sign() => unknown.low + part * width,
-                true if unknown.low > 1e-6 * unknown.start.abs() => {
+                true if unknown.low > NEAR_ZERO_BOUND * unknown.start.abs() => {
                     unknown.low * (unknown.high / unknown.low).powf(part)
                 }
                 // A start next to a bound of zero says nothing of the scale.

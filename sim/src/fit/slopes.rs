@@ -7,6 +7,13 @@ use super::free::Unknown;
 use super::trials::{Point, Trials};
 use crate::numeric::largest;
 
+/// The shortest finite-difference step, as a fraction of the parameter.
+const MIN_STEP: f64 = 1e-10;
+/// The longest one, as a fraction of the parameter or of its start.
+const MAX_STEP: f64 = 0.03;
+/// An effect under this many of the solver's tolerances cannot be told from its error.
+const MIN_EFFECT: f64 = 10.0;
+
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Difference {
     Forward,
@@ -70,9 +77,9 @@ fn neighbours(
     let rtol = trials.settings.rtol.clamp(1e-10, 1e-5);
     let wanted = if difference == Difference::Central { 0.2 * rtol.cbrt() } else { rtol.sqrt() };
     // A start at zero says nothing of a parameter's size.
-    let longest = if unknown.start == 0.0 { f64::INFINITY } else { 0.03 * largest([value, unknown.start]) };
+    let longest = if unknown.start == 0.0 { f64::INFINITY } else { MAX_STEP * largest([value, unknown.start]) };
     let longest = longest.min(0.5 * (unknown.high - unknown.low));
-    let shortest = 1e-10 * value.abs();
+    let shortest = MIN_STEP * value.abs();
     let moved = |step: f64| {
         let mut values = point.values.clone();
         values[index] += step;
@@ -94,7 +101,7 @@ fn neighbours(
         }
         step = better;
     }
-    let near = found.filter(|found| found.1 > 10.0 * rtol);
+    let near = found.filter(|found| found.1 > MIN_EFFECT * rtol);
     let taken = near.as_ref().map(|near| near.0.values[index] - value).filter(|&step| step != 0.0);
     *last_step = taken.map(f64::abs);
     let taken = taken?;

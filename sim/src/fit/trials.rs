@@ -31,7 +31,7 @@ pub struct Point {
     pub values: Vec<f64>,
     /// How many of the experiment's times the run covers.
     pub rows: usize,
-    /// For each output, and by measured value within those rows.
+    /// Indexed by output, and then by measured value within those rows.
     pub predicted: Vec<Vec<f64>>,
 }
 

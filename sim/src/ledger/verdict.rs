@@ -20,6 +20,8 @@ const PORT_HINT: &str = "give the store a port for what changes it, as an `IC` w
 const CULPRIT_SHARE: f64 = 0.2;
 /// A modulated store is blamed if its discrepancy is over this fraction of the residual.
 const MODULATION_SHARE: f64 = 0.01;
+/// The rounding in any power, as a fraction of the largest power in the model.
+const POWER_ROUNDING: f64 = 1e-12;
 
 impl Ledger<'_> {
     pub fn close(self, settings: &Settings) -> Audit {
@@ -213,7 +215,7 @@ impl Ledger<'_> {
 
     fn active_resistor(&self, record: &ElementRecord) -> Option<(f64, Diagnostic)> {
         let passivity = record.passivity.as_ref()?;
-        let rounding = MIN_DELIVERY * passivity.peak + 1e-12 * self.peak_power;
+        let rounding = MIN_DELIVERY * passivity.peak + POWER_ROUNDING * self.peak_power;
         let time = passivity.first_time.filter(|_| passivity.most_delivered > rounding)?;
         let name = self.name(record);
         let ports = &self.program.graph[record.account.element].ports;

@@ -16,6 +16,8 @@ const ACCEPTABLE_ERROR: f64 = 1e-9;
 const PEAK_FLOOR: f64 = 1e-4;
 /// The most times that the damping halves one step.
 const MAX_HALVINGS: usize = 60;
+/// No unknown is measured against less than this fraction of the largest.
+const BORROWED_SCALE: f64 = 1e-9;
 
 pub trait Equations {
     /// Writes each residual, and the magnitude of the terms that it is the sum of.
@@ -110,7 +112,7 @@ impl<'a> Newton<'a> {
 
     fn descend(&mut self, equations: &mut dyn Equations, unknowns: &mut [f64], attempts: usize) -> bool {
         // An unknown that is zero to within rounding has no scale of its own, so it borrows one from the others.
-        let floor = 1e-9 * largest(unknowns.iter().chain(&self.step).copied());
+        let floor = BORROWED_SCALE * largest(unknowns.iter().chain(&self.step).copied());
         let length = |vector: &[f64]| {
             let scaled = (0..vector.len()).map(|at| vector[at] / (unknowns[at].abs() + self.step[at].abs() + floor));
             scaled.map(|entry| entry * entry).sum::<f64>().sqrt()

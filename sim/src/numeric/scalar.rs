@@ -4,6 +4,11 @@
 const CONVERGED_STEP: f64 = 1e-13;
 /// Where the sign changes between neighbouring numbers, a residual of this fraction of its terms is a root.
 const ACCEPTABLE_RESIDUAL: f64 = 1e-6;
+/// The search for a change of sign gives up at this distance.
+const MAX_SEARCH_DISTANCE: f64 = 1e100;
+/// Inside a bracket, a Newton step is taken only if it is under this fraction of the last. Otherwise the bracket is
+/// bisected.
+const MIN_CONTRACTION: f64 = 0.4;
 
 /// The equation at one value of the unknown.
 #[derive(Clone, Copy, Debug)]
@@ -61,7 +66,7 @@ pub fn solve(equation: Equation, start: f64) -> Option<f64> {
 fn search(equation: Equation, centre: Point) -> Option<f64> {
     let mut sides = [(1.0, Some(centre)), (-1.0, Some(centre))];
     let mut reach = if centre.at == 0.0 { 1e-30 } else { 1e-6 * centre.at.abs() };
-    while reach < 1e100 {
+    while reach < MAX_SEARCH_DISTANCE {
         for (direction, side) in &mut sides {
             let Some(inner) = side.take() else { continue };
             let outer = equation(centre.at + *direction * reach);
@@ -105,17 +110,18 @@ fn narrow(equation: Equation, mut a: Point, mut b: Point) -> Option<f64> {
             let is_steep = [a, b].iter().any(|end| end.step().is_some_and(|step| step.abs() <= 1e-300));
             return (best.residual.abs() <= ACCEPTABLE_RESIDUAL * best.size || is_steep).then_some(best.at);
         }
-        let next = match best.step().filter(|&step| is_inside(best.at + step) && step.abs() < 0.4 * last_step) {
-            Some(step) => {
-                last_step = step.abs();
-                best.at + step
-            }
-            None => {
-                bisections += 1;
-                last_step = best.step().map_or(f64::INFINITY, f64::abs);
-                if bisections % 2 == 0 { median(a.at, b.at) } else { 0.5 * a.at + 0.5 * b.at }
-            }
-        };
+        let next =
+            match best.step().filter(|&step| is_inside(best.at + step) && step.abs() < MIN_CONTRACTION * last_step) {
+                Some(step) => {
+                    last_step = step.abs();
+                    best.at + step
+                }
+                None => {
+                    bisections += 1;
+                    last_step = best.step().map_or(f64::INFINITY, f64::abs);
+                    if bisections % 2 == 0 { median(a.at, b.at) } else { 0.5 * a.at + 0.5 * b.at }
+                }
+            };
         match equation(next) {
             point if point.residual.is_nan() => return None,
             point if (a.residual < 0.0) == (point.residual < 0.0) => a = point,

@@ -9,6 +9,8 @@ use super::{SparsityPattern, largest};
 const DENSE_LIMIT: usize = 64;
 /// An eigenvalue under this fraction of the largest is taken as zero.
 const ZERO_EIGENVALUE: f64 = 1e-14;
+/// The shift of the inverse iteration, as a fraction of the largest eigenvalue. It keeps a singular matrix solvable.
+const SHIFT: f64 = 1e-11;
 
 /// The eigenvalues that are not zero. Of a large matrix only the greatest and least are estimated, and given as real.
 pub fn modes(pattern: &SparsityPattern, values: &[f64]) -> Vec<c64> {
@@ -65,7 +67,7 @@ pub fn eigenvalues(pattern: &SparsityPattern, values: &[f64]) -> Vec<c64> {
 
 /// The magnitude of the smallest eigenvalue that is not zero, by power iteration on A(A − σ)⁻² with a small shift σ.
 fn slowest(pattern: &SparsityPattern, values: &[f64], fastest: f64) -> f64 {
-    let shift = 1e-11 * fastest;
+    let shift = SHIFT * fastest;
     let mut shifted = values.to_vec();
     let mut lu = Lu::new(pattern);
     pattern.identity_minus(1.0 / shift, values, &mut shifted);

@@ -13,7 +13,7 @@ use super::radau::Radau;
 use super::sdirk::Sdirk;
 use super::singularities::Regularisation;
 use super::tolerance::Tolerances;
-use super::{Attempt, ErrorEstimate, Interpolant, Options, Step, StepFailure};
+use super::{Attempt, ErrorEstimate, Interpolant, Options, STRETCH, Step, StepFailure};
 use crate::instance::ModelInstance;
 use crate::instance::switching::time_resolution;
 use crate::numeric::are_finite;
@@ -51,6 +51,8 @@ const VISIBLE_GROWTH: f64 = 25.0;
 /// A transient that is too fast for the time to resolve ends within this many steps. More steps at one time mean a
 /// pole, or the edge of a law's domain.
 const MAX_STEPS_AT_ONE_TIME: usize = 600;
+/// The time has visibly advanced once it has moved by this many times its resolution.
+const VISIBLE_ADVANCE: f64 = 100.0;
 
 #[derive(Clone)]
 enum Method<'p> {
@@ -273,7 +275,9 @@ impl<'p> StepController<'p> {
             self.singularities.fit(instance, &tolerances.allowed[..self.new.len()]);
         }
         self.clock_advance.steps_since += 1;
-        if to - self.clock_advance.time > 100.0 * time_resolution(to) || self.length > 2.0 * self.clock_advance.length {
+        if to - self.clock_advance.time > VISIBLE_ADVANCE * time_resolution(to)
+            || self.length > 2.0 * self.clock_advance.length
+        {
             self.clock_advance = ClockAdvance { time: to, length: self.length, steps_since: 0 };
         }
         if self.length > MIN_STEP * options.span {
@@ -339,7 +343,7 @@ impl<'p> StepController<'p> {
         loop {
             let shortest = self.shortest.min(MIN_STEP * options.span);
             let wanted = self.proposed_length.min(self.modes.longest_step).max(shortest).min(options.longest);
-            let is_last = left <= 1.001 * wanted;
+            let is_last = left <= STRETCH * wanted;
             self.length = if is_last { left } else { wanted.min(0.5 * left) };
             let is_shortest = wanted <= shortest;
             let shrink = match self.attempt(instance, tolerances, failures, is_shortest) {

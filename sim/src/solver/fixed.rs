@@ -9,6 +9,9 @@ use crate::numeric::are_finite;
 use crate::numeric::newton::{Equations, Newton};
 use crate::program::Program;
 
+/// A mode whose real part is under this fraction of its magnitude neither grows nor decays.
+const UNDAMPED: f64 = 1e-9;
+
 #[derive(Clone)]
 pub struct Fixed<'p> {
     method: Solver,
@@ -80,8 +83,8 @@ pub fn next_time(from: f64, step: f64, limit: f64) -> f64 {
 /// It is zero where there is no such step.
 pub fn largest_stable_step(method: Solver, modes: &[c64]) -> f64 {
     let limit = |mode: &c64| match method {
-        _ if mode.re > 1e-9 * mode.norm() => f64::INFINITY,
-        Solver::Euler if mode.re > -1e-9 * mode.norm() => 0.0,
+        _ if mode.re > UNDAMPED * mode.norm() => f64::INFINITY,
+        Solver::Euler if mode.re > -UNDAMPED * mode.norm() => 0.0,
         Solver::Euler => -2.0 * mode.re / mode.norm_sqr(),
         Solver::Rk4 => {
             // In the left half-plane, the edge of the region lies between these distances from the origin.

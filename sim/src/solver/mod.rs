@@ -24,6 +24,9 @@ use crate::numeric::polynomial::Polynomials;
 use crate::program::Program;
 use crate::{Failure, Settings, Solver};
 
+/// A step may be lengthened by this factor to reach its limit, so that no tiny step is left over.
+const STRETCH: f64 = 1.001;
+
 #[derive(Clone)]
 pub struct Integrator<'p> {
     pub tolerances: Tolerances,

@@ -50,7 +50,7 @@ impl<'p> Equations<'p> {
         self.slots.iter().zip(point).for_each(|(&slot, &value)| instance.set(slot, value));
         instance.solve_algebraic();
         instance.update_switches(-time_resolution(0.0));
-        // An integral that feeds nothing back and whose rate has no value must not hide the others' rest.
+        // An undefined rate of an integral that feeds nothing back must not stop the others from reaching equilibrium.
         let rates = instance.values(self.routine).into_iter().zip(&self.is_output_only);
         rates.map(|(rate, &is_output_only)| if is_output_only && !rate.is_finite() { 0.0 } else { rate }).collect()
     }

@@ -281,7 +281,7 @@ impl<'p> SettlingDetector<'p> {
         let (since, count) = self.level.unwrap_or((stop, 0));
         let unsettled =
             (0..order).filter(|&state| !is_still(at_rest(state)) && !is_level(in_a_cycle(state), FOR_PLOTS.remainder));
-        // A bottleneck, a saddle, a timer and a counter all look like rest for a while.
+        // A slow passage, a saddle point, a timer and a counter all look like a steady state for a while.
         let is_moving =
             |part: f64| (0..order).map(at_rest).any(|at| after.width(at) > part * before.width(at) + part * noise[at]);
         // A leak can be so slow beside a parasitic mode that its eigenvalue is taken for zero.

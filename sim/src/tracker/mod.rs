@@ -28,6 +28,14 @@ const DEPTH: u8 = 50;
 const NEAR_A_POLE: f64 = 1e-6;
 /// At a pole, an output grows to this many times its size before those steps.
 const POLE_GROWTH: f64 = 1e4;
+/// An integral has jumped if it changed by more than this fraction of its value.
+const JUMP_THRESHOLD: f64 = 1e-9;
+/// A piece is halved until its error is this fraction of the output's range, or `rtol` if that is less.
+const MAX_FIT_ERROR: f64 = 1e-7;
+/// A piece that cannot be halved again is still used within this error. Otherwise its mean stands for it.
+const USABLE_FIT_ERROR: f64 = 1e-5;
+/// A measure gets a warning if a larger error than this was accepted.
+const ROUGH_FIT_ERROR: f64 = 1e-4;
 
 #[derive(Clone)]
 pub struct MeasureTracker {
@@ -113,7 +121,7 @@ impl MeasureTracker {
     /// `impulses` has effort and flow for each of the jump's bonds.
     pub fn jump(&mut self, instance: &ModelInstance, before: &[f64], impulses: &[f64]) {
         // Rounding leaves an impulse at every instant, even where nothing steps.
-        if !before.iter().zip(instance.integrals()).any(|(old, new)| (new - old).abs() > 1e-9 * new.abs()) {
+        if !before.iter().zip(instance.integrals()).any(|(old, new)| (new - old).abs() > JUMP_THRESHOLD * new.abs()) {
             return;
         }
         for tracked in &mut self.tracked {
@@ -202,7 +210,7 @@ impl MeasureTracker {
         }
         for tracked in &mut self.tracked {
             let (piece, error) = tracked.piece();
-            if is_fit || error <= tracked.trace.tolerance(1e-5) + tracked.noise {
+            if is_fit || error <= tracked.trace.tolerance(USABLE_FIT_ERROR) + tracked.noise {
                 tracked.trace.add(piece, times, length);
                 continue;
             }
@@ -220,7 +228,9 @@ impl MeasureTracker {
     }
 
     fn fits(&self) -> bool {
-        self.tracked.iter().all(|output| output.piece().1 <= output.trace.tolerance(self.rtol.min(1e-7)) + output.noise)
+        self.tracked
+            .iter()
+            .all(|output| output.piece().1 <= output.trace.tolerance(self.rtol.min(MAX_FIT_ERROR)) + output.noise)
     }
 
     /// Estimates each output's rounding error. Some outputs, such as the star point of a balanced load, are nothing
@@ -266,7 +276,7 @@ impl TrackedOutput {
         } else if self.impulses.has_rate && has_switched {
             let message = format!("{name} leaves out the impulses of `der()`, if its argument jumps");
             (message, "the integral of `der(x)` with its impulses is the change in x")
-        } else if self.misfit > self.trace.tolerance(1e-4) {
+        } else if self.misfit > self.trace.tolerance(ROUGH_FIT_ERROR) {
             let message =
                 format!("{name} is rough: `{output}` changes faster than it can be followed within the steps");
             (message, "unless it is only rounding noise, use a shorter `--max-step`")

@@ -3,6 +3,11 @@
 use crate::measure::Statistic;
 use crate::numeric::chebyshev::ChebyshevPiece;
 
+/// The rounding in an output, as a fraction of its size.
+const ROUNDING: f64 = 1e-13;
+/// A piece is searched for a new extreme only if it could pass the old one by this fraction of the range.
+const EXTREME_TOLERANCE: f64 = 1e-10;
+
 #[derive(Clone)]
 pub struct Trace {
     low: f64,
@@ -26,7 +31,7 @@ impl Trace {
 
     /// An error of `rtol` in the range, or rounding where that is more.
     pub fn tolerance(&self, rtol: f64) -> f64 {
-        rtol * (self.high - self.low) + 1e-13 * self.size()
+        rtol * (self.high - self.low) + ROUNDING * self.size()
     }
 
     pub fn size(&self) -> f64 {
@@ -40,7 +45,7 @@ impl Trace {
         self.squares += length * piece.integral_of_square();
         // Turning points are costly to find, and most pieces contain no new extreme.
         let [least, greatest] = piece.bounds();
-        let slack = self.tolerance(1e-10);
+        let slack = self.tolerance(EXTREME_TOLERANCE);
         if self.pieces.is_none() && least >= self.low - slack && greatest <= self.high + slack {
             return;
         }

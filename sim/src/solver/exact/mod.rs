@@ -14,7 +14,7 @@ use self::guards::GuardMargins;
 use self::mode::{LinearMode, TAYLOR_REACH};
 use super::limiter::FeatureLimiter;
 use super::tolerance::Tolerances;
-use super::{GuardStatus, Options, Step, StepFailure};
+use super::{GuardStatus, Options, STRETCH, Step, StepFailure};
 use crate::Failure;
 use crate::instance::ModelInstance;
 use crate::numeric::are_finite;
@@ -196,7 +196,7 @@ impl<'p> ExactStepper<'p> {
         let part = options.span / if is_resolved { MIN_RESOLVED_STEPS } else { MIN_STEPS };
         let part = if is_resolved { part } else { part.max(FREE_TIME_CONSTANTS / self.fastest_rate()) };
         let longest = options.longest.min(part).max(from.next_up() - from);
-        let mut most = if limit - from <= 1.001 * longest { limit - from } else { longest };
+        let mut most = if limit - from <= STRETCH * longest { limit - from } else { longest };
         let is_crossed = loop {
             let (length, is_crossed) = self.solve(most, is_resolved);
             // The step must end at a time that floating point can represent, and not before the crossing.
