@@ -22,6 +22,8 @@
 //! # Ok::<(), halfarrow::Error>(())
 //! ```
 //!
+//! For all else that the command line does, [`Model::compile`] gives a [`CompiledModel`], which answers any of the [`jobs`].
+//!
 //! Values and expressions are text, in the language of the model file, and all results are in SI. With
 //! `default-features = false`, nothing of the editor is built. This is the whole of the supported API: the `halfarrow-*`
 //! crates are internal.
@@ -30,9 +32,12 @@
 
 mod api;
 
+pub use api::compiled::{CompiledModel, Reply};
 pub use api::element::Element;
 pub use api::error::{Diagnostic, Error, ErrorKind};
 pub use api::model::Model;
-pub use api::run::{Account, Audit, Firing, Run, RunOptions, Series};
+pub use api::run::{Account, Audit, Firing, Run, Series};
 pub use api::simulator::Simulator;
 pub use api::symbols::{Auxiliary, Equations, TransferFunction};
+pub use api::{jobs, records};
+pub use halfarrow_workbench::options::RunOptions;

@@ -1,17 +1,16 @@
-//! Reads the model that a command is given, and derives its equations.
+//! Reads the models and data files that a command is given.
 
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 
-use halfarrow_core::causality::Causality;
-use halfarrow_core::graph::{Graph, set_values};
-use halfarrow_core::system::System;
-use halfarrow_core::units::Units;
-use halfarrow_core::{Analysis, analyse};
-use halfarrow_exchange::files::{beside, read_within_limit};
+use halfarrow_core::graph::set_values;
+use halfarrow_exchange::files::{beside, data_file, read_bytes, read_within_limit};
 use halfarrow_model::data::decode;
 use halfarrow_model::diagnostic::{Code, Diagnostic, did_you_mean, excerpt, nearest};
-use halfarrow_model::{Model, Place, examples, parse_model, parse_model_leniently};
+use halfarrow_model::{Model, Place, examples, parse_model_leniently};
+use halfarrow_workbench::compiled::Compiled;
+use halfarrow_workbench::jobs::compare::Candidate;
+use halfarrow_workbench::options::DataFile;
 
 use crate::report::{Outcome, Report, Stop};
 
@@ -32,22 +31,14 @@ pub struct Source {
     settings: Vec<(Vec<String>, String)>,
 }
 
-/// A model with no errors.
-pub struct Solved {
-    pub graph: Graph,
-    pub units: Units,
-    pub causality: Causality,
-    pub system: System,
-}
-
 impl ModelArgument {
-    pub fn load(&self, report: &mut Report) -> Outcome<Model> {
-        load(&self.model, report)
+    pub fn load(&self, report: &mut Report) -> Outcome<Compiled> {
+        compile(&self.model, report)
     }
 }
 
 /// The model with the `--set` flags applied. After an unknown key or a flag that names nothing, the report has an
-/// error and the model is still given, so that [`solve`] can find the other faults before it stops.
+/// error and the model is still given, so that a job can find the other faults before it stops.
 pub fn load(path: &Path, report: &mut Report) -> Outcome<Model> {
     let mut source = read(path)?;
     let (mut model, diagnostics) = parse_model_leniently(&source.text);
@@ -66,28 +57,20 @@ pub fn load(path: &Path, report: &mut Report) -> Outcome<Model> {
     model.ok_or(Stop::Faults(Vec::new()))
 }
 
-/// A model beside the command's own, with those of the `--set` flags that name something in it.
-pub fn load_another(path: &Path, settings: &[(String, String)]) -> Result<Model, Diagnostic> {
-    let (model, diagnostics) = parse_model(&read(path)?.text);
-    let mut model =
-        model.ok_or_else(|| diagnostics.into_iter().find(Diagnostic::is_error).expect("no model is an error"))?;
-    model.files = beside(path);
-    set_values(&mut model, settings);
-    Ok(model)
+/// Nothing is derived until a job needs it.
+pub fn compile(path: &Path, report: &mut Report) -> Outcome<Compiled> {
+    let model = load(path, report)?;
+    let title = model.title(Some(path));
+    Ok(Compiled::new(model, title))
 }
 
-/// `outputs` become the graph's and the system's, in order. Warnings go to the report, and any error stops the command.
-pub fn solve(model: &Model, outputs: &[String], report: &mut Report) -> Outcome<Solved> {
-    accept(analyse(model, outputs), report)
+pub fn read_candidate(path: &Path) -> Candidate {
+    Candidate { name: path.display().to_string(), text: read(path).map(|source| source.text), files: beside(path) }
 }
 
-pub fn accept(
-    Analysis { graph, units, causality, system, diagnostics }: Analysis,
-    report: &mut Report,
-) -> Outcome<Solved> {
-    report.add(diagnostics);
-    report.stop_on_errors()?;
-    Ok(Solved { graph, units, causality, system: system.ok_or(Stop::Faults(Vec::new()))? })
+pub fn read_data(path: &Path) -> Result<DataFile, Diagnostic> {
+    let name = path.display().to_string();
+    Ok(DataFile { bytes: read_bytes(data_file(path)).map_err(|why| why.fault(&name))?, name })
 }
 
 /// A file goes before an example of the same name.

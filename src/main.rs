@@ -4,6 +4,7 @@ mod commands;
 mod json;
 mod load;
 mod plotting;
+mod progress;
 mod render;
 mod report;
 mod running;

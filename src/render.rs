@@ -45,3 +45,4 @@ fn group<'a>(diagnostic: &'a Diagnostic, place: Option<(&'a Source, &Place)>) ->
     let chain = diagnostic.chain.iter().map(|chain| Level::NOTE.with_name("bonds").message(harmless(chain)));
     group.elements(chain.chain(diagnostic.hint.iter().map(|hint| Level::HELP.message(harmless(hint)))))
 }
+pub const FLAGS: halfarrow_model::diagnostic::Spelling = halfarrow_model::diagnostic::Spelling;

@@ -1,16 +1,22 @@
 //! Where a command's result and diagnostics go, and the exit status that follows from them.
 
+use std::collections::BTreeMap;
 use std::io::{self, BufWriter, ErrorKind, StdoutLock, Write};
 use std::process::ExitCode;
 
 use halfarrow_model::diagnostic::{Code, Diagnostic};
 use halfarrow_model::{Place, locate};
+use halfarrow_sim::rounded;
+use halfarrow_workbench::compiled::Compiled;
+use halfarrow_workbench::job::{Answer, Job, Readable, Tabular};
 use serde::Serialize;
 
+use crate::json::write_fields;
 use crate::load::Source;
-use crate::render::render;
+use crate::progress::with_progress;
+use crate::render::{FLAGS, render};
 
-/// A command writes text for people to the report, which is a [`Write`], or with `--json` calls [`Report::field`].
+/// A command asks for a job and prints its answer, or else writes its own text or fields.
 /// Diagnostics are printed when it ends, and any error among them makes the exit status 1.
 pub struct Report {
     out: BufWriter<StdoutLock<'static>>,
@@ -76,17 +82,44 @@ impl Report {
         self.diagnostics.extend(diagnostics);
     }
 
-    /// Those that it does not have yet.
-    pub fn add_new(&mut self, diagnostics: impl IntoIterator<Item = Diagnostic>) {
-        let new = Vec::from_iter(diagnostics.into_iter().filter(|diagnostic| !self.diagnostics.contains(diagnostic)));
-        self.add(new);
+    /// Does the job, with a progress bar. JSON gets all that is needed to repeat a run, and people are told of a stop time
+    /// that was chosen for them.
+    pub fn ask<J: Job>(&mut self, model: &mut Compiled, job: &J) -> Outcome<J::Answer> {
+        model.diagnostics = std::mem::take(&mut self.diagnostics);
+        let outcome = with_progress(|watcher| model.ask(job, watcher));
+        self.diagnostics = outcome.diagnostics;
+        match outcome.settings {
+            Some(settings) if self.is_json => {
+                self.field("version", env!("CARGO_PKG_VERSION"))?;
+                self.field("settings", settings)?;
+            }
+            Some(settings) if settings.is_stop_chosen => {
+                let stop = rounded(settings.stop, 4);
+                let _ = writeln!(io::stderr(), "note: no stop time was given, so {stop} s was chosen; --stop sets one");
+            }
+            _ => {}
+        }
+        outcome.answer.ok_or(Stop::Faults(Vec::new()))
     }
 
-    /// Writes one key of the JSON object, at once, so that a large result is never held twice.
+    /// As JSON, or else as text.
+    pub fn print(&mut self, answer: impl Answer + Readable) -> Outcome {
+        if self.is_json { self.print_record(answer) } else { Ok(self.out.write_all(answer.text(FLAGS).as_bytes())?) }
+    }
+
+    /// As JSON, or else as CSV.
+    pub fn print_table(&mut self, answer: impl Answer + Tabular) -> Outcome {
+        if self.is_json { self.print_record(answer) } else { Ok(answer.write_csv(&mut self.out, FLAGS)?) }
+    }
+
+    fn print_record(&mut self, answer: impl Answer) -> Outcome {
+        let record = answer.into_record(FLAGS)?;
+        Ok(write_fields(&mut self.out, &mut self.has_fields, &record)?)
+    }
+
+    /// Writes one key of the JSON object.
     pub fn field(&mut self, key: &str, value: impl Serialize) -> io::Result<()> {
-        let opening = if std::mem::replace(&mut self.has_fields, true) { ',' } else { '{' };
-        write!(self.out, "{opening}\n  \"{key}\": ")?;
-        Ok(serde_json::to_writer(&mut self.out, &value)?)
+        write_fields(&mut self.out, &mut self.has_fields, &BTreeMap::from([(key, value)]))
     }
 
     /// Stops the command if any error has been added.

@@ -10,11 +10,6 @@ use halfarrow_model::diagnostic::{Code, Diagnostic};
 
 use crate::report::{Outcome, Report};
 
-/// The model's name, or else its file's.
-pub fn title(model: &Model, report: &Report) -> String {
-    model.title(report.source.as_ref().map(|source| Path::new(&source.name)))
-}
-
 /// Whether the path leads to a file, and not to a pipe or the like.
 pub fn is_file(path: &Path) -> bool {
     matches!(destination(path), Ok(Destination::File(_)))

@@ -8,7 +8,7 @@ use halfarrow_model::Kind;
 use halfarrow_model::diagnostic::listed;
 use halfarrow_model::words::counted;
 use halfarrow_symbolic::Simplifier;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 /// Explaining a dependent store walks its expression, which in a chain of them is as long as the chain.
 const MOST_EXPLAINED: usize = 100;
@@ -26,16 +26,17 @@ pub struct Explanation {
 }
 
 /// Sources are in neither list, nor are the junctions and two-ports, which only pass power on.
-#[derive(Default, Serialize)]
-pub struct Passivities<'a> {
-    passive: Vec<&'a str>,
-    doubtful: Vec<Doubt<'a>>,
+#[derive(Default, Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Passivities {
+    /// For all positive parameter values.
+    pub passive: Vec<String>,
+    pub doubtful: Vec<Doubt>,
 }
 
-#[derive(Serialize)]
-struct Doubt<'a> {
-    element: &'a str,
-    reason: String,
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Doubt {
+    pub element: String,
+    pub reason: String,
 }
 
 /// The system's arena grows by the formulas that are quoted.
@@ -128,13 +129,13 @@ fn explain_loop(graph: &Graph, members: &[ElementId]) -> String {
     format!("{}{} {names}, so the equations there are solved together.", cause[..1].to_uppercase(), &cause[1..])
 }
 
-impl<'a> Passivities<'a> {
-    pub fn of(graph: &'a Graph) -> Self {
+impl Passivities {
+    pub fn of(graph: &Graph) -> Self {
         let mut lists = Self::default();
         for (element, verdict) in graph.elements.iter().zip(judge_passivity(graph)) {
             match verdict {
-                Passivity::Passive => lists.passive.push(&element.name),
-                Passivity::Doubtful(reason) => lists.doubtful.push(Doubt { element: &element.name, reason }),
+                Passivity::Passive => lists.passive.push(element.name.clone()),
+                Passivity::Doubtful(reason) => lists.doubtful.push(Doubt { element: element.name.clone(), reason }),
                 Passivity::Lossless | Passivity::Source => {}
             }
         }

@@ -10,4 +10,5 @@ pub mod linear;
 pub mod linearize;
 pub mod numeric;
 pub mod printing;
+pub mod records;
 pub mod transfer;

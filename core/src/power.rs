@@ -4,13 +4,13 @@ use halfarrow_model::Kind;
 use halfarrow_model::units::Domain;
 use halfarrow_symbolic::{Arena, Expr};
 use rustc_hash::FxHashSet;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use crate::graph::{BondId, ElementId, Graph};
 use crate::system::Pair;
 
 /// The total that an element's energy counts in.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Part {
     /// A source, or an element by which work crosses from a domain that is left out.

@@ -81,3 +81,12 @@ pub fn with_outputs(graph: &Graph, system: &System, outputs: &[String]) -> Resul
         if faults.is_empty() { Ok(Observed { graph, units, system }) } else { Err(faults) }
     })
 }
+
+impl Analysis {
+    /// The same with other outputs, and with nothing derived again. `None` if the model or an output has an error.
+    pub fn with_outputs(&self, outputs: &[String]) -> Option<Self> {
+        let Observed { graph, units, system } = with_outputs(&self.graph, self.system.as_ref()?, outputs).ok()?;
+        let diagnostics = self.diagnostics.clone();
+        Some(Self { graph, units, causality: self.causality.clone(), system: Some(system), diagnostics })
+    }
+}

@@ -1,21 +1,19 @@
 //! The analysis of the document, which follows each edit.
 
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
-use halfarrow_core::graph::set_values;
+use halfarrow_core::Analysis;
 use halfarrow_core::tuning::{Knob, knobs};
-use halfarrow_core::{Analysis, analyse};
 use halfarrow_draw::diagram::Findings;
 use halfarrow_draw::ink::Flag;
 use halfarrow_model::Model;
 use halfarrow_model::diagnostic::Diagnostic;
+use halfarrow_workbench::compiled::Compiled;
+use halfarrow_workbench::job::{Job, Outcome};
 
 use crate::document::{Document, Revision};
 use crate::results::progress;
-use crate::task::{Status, Task};
-
-/// One analysis is kept for each panel's outputs.
-const MOST_KEPT: usize = 3;
+use crate::task::{Control, Status, Task};
 
 #[derive(Default)]
 pub struct Study {
@@ -26,11 +24,10 @@ pub struct Checked {
     /// Of the document's physics.
     pub revision: Revision,
     pub model: Arc<Model>,
-    title: String,
-    pub analysis: Analysis,
+    pub analysis: Arc<Analysis>,
     pub findings: Findings,
     pub knobs: Vec<Knob>,
-    with_outputs: Mutex<Vec<(Vec<String>, Arc<Analysis>)>>,
+    pub compiled: Arc<Compiled>,
 }
 
 /// What the results are of: the document, or the document with the value that a slider is held at.
@@ -45,10 +42,11 @@ impl Study {
         let (revision, model) = document.physics();
         let title = model.title(document.path());
         self.task.ask(context, (revision, title.clone()), move |_| {
-            let analysis = analyse(&model, &[]);
+            let compiled = Arc::new(Compiled::new(model.clone(), title));
+            let analysis = compiled.derive(&[]).analysis.clone();
             let findings = Findings::new(&model, &analysis);
             let knobs = knobs(&model, &analysis.graph);
-            Checked { revision, model, title, analysis, findings, knobs, with_outputs: Mutex::default() }
+            Checked { revision, model, analysis, findings, knobs, compiled }
         });
     }
 
@@ -74,15 +72,13 @@ impl Study {
 }
 
 impl Case {
-    /// For a worker's thread. While a slider moves, the equations are derived once and only the number changes.
-    pub fn analyse(&self, outputs: &[String]) -> Arc<Analysis> {
-        let derived = self.checked.with_outputs(outputs);
-        let Some(knob) = &self.trial else { return derived };
-        Arc::new(derived.retuned(knob).unwrap_or_else(|| {
-            let mut model = Model::clone(&self.checked.model);
-            set_values(&mut model, &[(knob.name.clone(), knob.text())]);
-            analyse(&model, outputs)
-        }))
+    /// For a worker's thread. The list of problems has the model's own warnings, so they are left out.
+    pub fn ask<J: Job>(&self, job: &J, control: &Control) -> Outcome<J::Answer> {
+        let compiled = &self.checked.compiled;
+        // While a slider moves, the equations are derived once and only the number changes.
+        let retuned = self.trial.clone().map(|knob| compiled.retuned(knob));
+        let outcome = retuned.as_ref().unwrap_or(compiled).ask(job, &|progress| control.report(progress.fraction()));
+        outcome.beyond(&self.checked.analysis.diagnostics)
     }
 
     pub fn knobs(&self) -> impl Iterator<Item = &Knob> {
@@ -93,7 +89,7 @@ impl Case {
     }
 
     pub fn title(&self) -> &str {
-        &self.checked.title
+        &self.checked.compiled.title
     }
 }
 
@@ -104,18 +100,6 @@ impl PartialEq for Case {
 }
 
 impl Checked {
-    fn with_outputs(&self, outputs: &[String]) -> Arc<Analysis> {
-        let known = || Some(self.with_outputs.lock().ok()?.iter().find(|known| known.0 == outputs)?.1.clone());
-        known().unwrap_or_else(|| {
-            let analysis = Arc::new(analyse(&self.model, outputs));
-            if let Ok(mut kept) = self.with_outputs.lock() {
-                kept.insert(0, (outputs.into(), analysis.clone()));
-                kept.truncate(MOST_KEPT);
-            }
-            analysis
-        })
-    }
-
     /// The diagnostics, less those that only say that the drawing is not finished.
     pub fn problems(&self) -> impl Iterator<Item = &Diagnostic> {
         let diagnostics = self.analysis.diagnostics.iter().filter(|_| !self.model.elements.is_empty());

@@ -8,7 +8,7 @@ use serde::Serialize;
 /// A stage stops recording faults past this many, so that a file of nonsense is refused quickly.
 pub const MAX_DIAGNOSTICS: usize = 10_000;
 
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, serde::Deserialize)]
 pub struct Diagnostic {
     pub severity: Severity,
     pub code: Code,
@@ -37,7 +37,7 @@ pub enum Span {
     Key,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, serde::Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Severity {
     Error,
@@ -46,7 +46,7 @@ pub enum Severity {
 
 macro_rules! codes {
     ($($variant:ident $name:literal),* $(,)?) => {
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, serde::Deserialize)]
         #[non_exhaustive]
         pub enum Code { $(#[serde(rename = $name)] $variant),* }
 
@@ -194,4 +194,19 @@ pub fn excerpt(text: &str) -> Cow<'_, str> {
     const MOST: usize = 60;
     let end = text.char_indices().enumerate().find(|&(count, (_, character))| count == MOST || character.is_control());
     end.map_or(text.into(), |(_, (end, _))| format!("{}…", &text[..end]).into())
+}
+
+/// How a front end names options. The workbench passes it to all that makes text; each front end has one constant
+/// (`FLAGS`, `FIELDS`, `CONTROLS`). It is empty while messages are plain strings.
+#[derive(Clone, Copy)]
+pub struct Spelling;
+
+pub trait Spelt {
+    fn spelt(&self, _: Spelling) -> String;
+}
+
+impl Spelt for String {
+    fn spelt(&self, _: Spelling) -> String {
+        self.clone()
+    }
 }

@@ -3,7 +3,7 @@
 use halfarrow_core::graph::ElementId;
 pub use halfarrow_core::power::Part;
 use halfarrow_model::diagnostic::Diagnostic;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 /// Energies are in joules, counted from before any jump at the start.
 #[derive(Clone, Debug, Default)]
@@ -31,7 +31,7 @@ pub struct Audit {
     pub culprits: Vec<ElementId>,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Balance {
     pub supplied: f64,
     /// The change in stored energy.

@@ -1,7 +1,7 @@
 //! What a run gives back.
 
 use halfarrow_model::diagnostic::Diagnostic;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use crate::{Audit, Course, Solver};
 
@@ -49,16 +49,16 @@ pub struct BondSeries {
     pub power: Option<Vec<f64>>,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Firing {
     pub name: String,
     pub time: f64,
 }
 
-#[derive(Clone, Debug, Default, Serialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Stats {
     /// The methods that took steps, in the order of their first use. It is empty for a model with no state.
-    #[serde(rename = "method", serialize_with = "joined")]
+    #[serde(rename = "method", serialize_with = "joined", deserialize_with = "split")]
     pub methods: Vec<Solver>,
     pub accepted_steps: usize,
     pub rejected_steps: usize,
@@ -93,4 +93,10 @@ impl Run {
 fn joined<S: serde::Serializer>(methods: &[Solver], serializer: S) -> Result<S::Ok, S::Error> {
     let names: Vec<&str> = methods.iter().map(|method| method.name()).collect();
     serializer.serialize_str(&if names.is_empty() { "none".into() } else { names.join("+") })
+}
+
+fn split<'de, D: serde::Deserializer<'de>>(deserializer: D) -> Result<Vec<Solver>, D::Error> {
+    let joined = String::deserialize(deserializer)?;
+    let names = joined.split('+').filter(|&name| name != "none");
+    names.map(|name| Solver::deserialize(serde::de::value::StrDeserializer::new(name))).collect()
 }

@@ -3,22 +3,20 @@
 use halfarrow_core::graph::ParameterId;
 use halfarrow_model::diagnostic::{Code, Diagnostic};
 use halfarrow_model::{Simulation, Tolerance, Value};
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use crate::{Measure, parse_duration, parse_positive};
 
 /// A run starts at t = 0. Times are in seconds.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Settings {
     /// If `None`, the run goes on until the model has settled or repeats itself.
     pub stop: Option<f64>,
     /// Rows, equally spaced, both ends included.
     pub points: usize,
     /// Whether rows are added between those, where they would misrepresent a waveform.
-    #[serde(skip)]
     pub adds_rows: bool,
     /// The rows' times, in place of equal spacing. They rise from 0, and the one for the last row is `stop`.
-    #[serde(skip)]
     pub times: Option<std::sync::Arc<[f64]>>,
     pub from: StartFrom,
     pub solver: Solver,
@@ -35,28 +33,20 @@ pub struct Settings {
     pub max_steps: usize,
     pub max_events: usize,
     /// Values in place of the model's. The parameters that read them follow.
-    #[serde(skip)]
     pub parameters: Vec<(ParameterId, f64)>,
     /// Whether a stop time that is chosen must leave the final value good enough to measure a change against.
-    #[serde(skip)]
     pub must_settle: bool,
     /// Whether a run by `auto`, at the default tolerance or a finer one, is checked against a second run.
-    #[serde(skip)]
     pub is_checked: bool,
     /// Whether a state is followed however far it decays. `auto` sets this where such a state grows again.
-    #[serde(skip)]
     pub follows_deep_decays: bool,
     /// Whether to fill [`crate::Run::bonds`].
-    #[serde(skip)]
     pub record_bonds: bool,
     /// Whether to fill [`crate::Run::course`].
-    #[serde(skip)]
     pub record_course: bool,
     /// Whether to fill [`crate::Run::audit`].
-    #[serde(skip)]
     pub audit: bool,
     /// The largest relative residual that the audit accepts.
-    #[serde(skip)]
     pub audit_tolerance: f64,
 }
 
@@ -127,7 +117,7 @@ impl Settings {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum StartFrom {
     Initial,
@@ -135,7 +125,7 @@ pub enum StartFrom {
 }
 
 /// In the order of [`Simulation::SOLVERS`].
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Solver {
     Auto,

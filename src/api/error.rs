@@ -126,3 +126,4 @@ impl fmt::Display for Error {
 }
 
 impl std::error::Error for Error {}
+pub const FIELDS: halfarrow_model::diagnostic::Spelling = halfarrow_model::diagnostic::Spelling;

@@ -1,8 +1,11 @@
 //! The library. No type of an internal crate shows through it, so those are free to change.
 
+pub mod compiled;
 pub mod element;
 pub mod error;
+pub mod jobs;
 pub mod model;
+pub mod records;
 pub mod run;
 pub mod simulator;
 pub mod symbols;

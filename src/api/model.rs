@@ -1,11 +1,15 @@
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use halfarrow_core::analyse;
 use halfarrow_core::graph::{Graph, set_values};
 use halfarrow_core::system::System;
 use halfarrow_exchange::files::{beside, read_text};
+use halfarrow_exchange::import::Dialect;
 use halfarrow_model::diagnostic::Code;
 use halfarrow_model::{Bond, Parameter, Signal, Value, diagnostic, examples, parse_model, write_model};
+use halfarrow_workbench::jobs::check::Check;
+use halfarrow_workbench::jobs::compare::Candidate;
+use halfarrow_workbench::jobs::import::Import;
 
 use super::element::{Element, given};
 use super::error::{Diagnostic, Error, sort};
@@ -18,6 +22,8 @@ pub struct Model {
     repeated: Vec<String>,
     /// What it was read from, until it is changed.
     pub(crate) text: String,
+    /// Results take their title from it, if the model has no name.
+    pub(crate) path: Option<PathBuf>,
 }
 
 /// How its file was spaced is no part of its value.
@@ -39,19 +45,36 @@ impl Model {
         let text = read_text(path).map_err(|why| Error::one(why.fault(path.display())))?;
         let mut model = Self::from_json(&text)?;
         model.inner.files = beside(path);
+        model.path = Some(path.into());
         Ok(model)
     }
 
     /// From the text of a model file. One that names other files needs [`Model::load`].
     pub fn from_json(text: &str) -> Result<Self, Error> {
         let (model, diagnostics) = parse_model(text);
-        Ok(Self { inner: sort(model, diagnostics, text)?.0, repeated: vec![], text: text.into() })
+        Ok(Self { inner: sort(model, diagnostics, text)?.0, repeated: vec![], text: text.into(), path: None })
     }
 
     /// One of those that `halfarrow examples` lists, such as `"dc-motor"`.
     pub fn example(name: &str) -> Result<Self, Error> {
         let missing = || Error::one(diagnostic::Diagnostic::error(Code::File, format!("there is no example `{name}`")));
         Self::from_json(examples::find(name).ok_or_else(missing)?.text)
+    }
+
+    /// From a SPICE netlist or a BondGraphTools file, with the warnings of reading it. With no `dialect`, a netlist's own is
+    /// found, and the model's notes say which it is.
+    pub fn import(path: impl AsRef<Path>, dialect: Option<Dialect>) -> Result<(Self, Vec<Diagnostic>), Error> {
+        let path = path.as_ref();
+        let text = read_text(path).map_err(|why| Error::one(why.fault(path.display())))?;
+        let job = Import { path: path.into(), text, dialect, set: Vec::new() };
+        let outcome = job.perform();
+        let (imported, warnings) = sort(outcome.answer, outcome.diagnostics, &job.text)?;
+        Ok((Self { inner: imported.model, path: Some(job.path), ..Self::default() }, warnings))
+    }
+
+    /// The model under this name, for a [`Compare`](crate::jobs::Compare).
+    pub fn as_candidate(&self, name: &str) -> Result<Candidate, Error> {
+        Ok(Candidate { name: name.into(), text: Ok(self.to_json()?), files: self.inner.files.clone() })
     }
 
     /// The text of its model file. It fails only where a name was added twice, which no file can hold.
@@ -96,7 +119,7 @@ impl Model {
 
     /// The warnings, if the model is sound.
     pub fn check(&self) -> Result<Vec<Diagnostic>, Error> {
-        Ok(self.solve(&[])?.1)
+        Ok(self.for_one_job()?.ask(&Check::default())?.warnings)
     }
 
     pub(crate) fn solve(&self, outputs: &[&str]) -> Result<((Graph, System), Vec<Diagnostic>), Error> {
@@ -104,7 +127,7 @@ impl Model {
         sort(analysis.system.map(|system| (analysis.graph, system)), analysis.diagnostics, &self.text)
     }
 
-    fn whole(&self) -> Result<&halfarrow_model::Model, Error> {
+    pub(crate) fn whole(&self) -> Result<&halfarrow_model::Model, Error> {
         let Some(name) = self.repeated.first() else { return Ok(&self.inner) };
         let fault = diagnostic::Diagnostic::error(Code::DuplicateName, format!("`{name}` is added twice"));
         Err(Error::one(fault.naming([name])))

@@ -1,18 +1,10 @@
-use halfarrow_core::graph::{ElementId, Graph};
-use halfarrow_sim::{Balance, Settings, StartFrom, simulate};
+use halfarrow_sim::Balance;
+use halfarrow_workbench::jobs::energy::Energy;
+use halfarrow_workbench::jobs::simulate::Simulate;
+use halfarrow_workbench::options::RunOptions;
 
-use super::error::{Diagnostic, Error, placed, sort};
+use super::error::{Diagnostic, Error};
 use super::model::Model;
-
-/// What is not set here comes from the model's `simulation`, or else is chosen as the command line chooses it.
-#[derive(Clone, Debug, Default, PartialEq)]
-#[must_use]
-pub struct RunOptions {
-    stop: Option<f64>,
-    points: Option<usize>,
-    rtol: Option<f64>,
-    from: Option<StartFrom>,
-}
 
 /// A finished run. Every number in it is finite.
 #[derive(Clone, Debug, PartialEq)]
@@ -88,99 +80,39 @@ impl Model {
     /// Integrates the model. An output is a variable, a signal or an expression of them. With none, they are the model's
     /// own, or else the stores' variables and the signals.
     pub fn run(&self, outputs: &[&str], options: &RunOptions) -> Result<Run, Error> {
-        let declared = Vec::from_iter(self.inner.simulation.outputs.iter().map(String::as_str));
-        let (_, run, warnings) = self.simulate(if outputs.is_empty() { &declared } else { outputs }, options, false)?;
-        Ok(Run {
-            time: run.time,
-            outputs: run
-                .outputs
-                .into_iter()
-                .map(|output| Series { name: output.name, values: output.values })
-                .collect(),
-            events: run.events.into_iter().map(|event| Firing { name: event.name, time: event.time }).collect(),
-            warnings,
-        })
+        let outputs = Vec::from_iter(outputs.iter().map(ToString::to_string));
+        let job = Simulate { outputs, run: options.clone(), ..Simulate::default() };
+        let mut reply = self.for_one_job()?.ask(&job)?;
+        let warnings = std::mem::take(&mut reply.warnings);
+        let record = reply.record()?;
+        let outputs = if job.outputs.is_empty() {
+            record.values.into_iter().map(|(name, values)| Series { name, values }).collect()
+        } else {
+            job.outputs.into_iter().map(|name| Series { values: record.values[&name].clone(), name }).collect()
+        };
+        let events = record.events.into_iter().map(|event| Firing { name: event.name, time: event.time }).collect();
+        Ok(Run { time: record.time, outputs, events, warnings })
     }
 
     /// Runs the model and balances its energy. An audit that fails is a result, and not an error.
     pub fn audit(&self, options: &RunOptions) -> Result<Audit, Error> {
-        let (graph, run, mut warnings) = self.simulate(&[], options, true)?;
-        let audit = run.audit.expect("a finished run has the audit that it was asked for");
-        let Balance { supplied, stored, dissipated, jumps, residual } = audit.totals;
-        let (faults, remarks): (Vec<_>, Vec<_>) =
-            audit.diagnostics.into_iter().partition(|diagnostic| diagnostic.is_error());
-        warnings.extend(placed(remarks, &self.text));
-        let name = |element: &ElementId| graph[*element].name.clone();
+        let mut reply = self.for_one_job()?.ask(&Energy { run: options.clone(), ..Energy::default() })?;
+        let warnings = std::mem::take(&mut reply.warnings);
+        let faults = std::mem::take(&mut reply.faults);
+        let record = reply.record()?;
+        let Balance { supplied, stored, dissipated, jumps, residual } = record.totals;
         Ok(Audit {
             supplied,
             stored,
             dissipated,
             jumps,
             residual,
-            relative_residual: audit.relative_residual,
-            elements: audit
-                .accounts
-                .iter()
-                .map(|account| Account { name: name(&account.element), energy: account.energy })
-                .collect(),
-            left_out: audit.left_out.iter().map(name).collect(),
-            faults: placed(faults, &self.text),
+            relative_residual: record.relative_residual,
+            elements: record.elements.into_iter().map(|(name, found)| Account { name, energy: found.energy }).collect(),
+            left_out: record.left_out,
+            faults,
             warnings,
         })
-    }
-
-    pub(super) fn settings(&self, options: &RunOptions) -> Result<Settings, Error> {
-        let file = Settings::from_model(&self.inner.simulation).map_err(|faults| Error::of(faults, &self.text))?;
-        Ok(Settings {
-            stop: options.stop.or(file.stop),
-            points: options.points.unwrap_or(file.points),
-            adds_rows: options.points.is_none() && file.adds_rows,
-            rtol: options.rtol.unwrap_or(file.rtol),
-            from: options.from.unwrap_or(file.from),
-            ..file
-        })
-    }
-
-    fn simulate(
-        &self,
-        outputs: &[&str],
-        options: &RunOptions,
-        audit: bool,
-    ) -> Result<(Graph, halfarrow_sim::Run, Vec<Diagnostic>), Error> {
-        let ((graph, system), warnings) = self.solve(outputs)?;
-        let settings = Settings { audit, ..self.settings(options)? };
-        let mut run = simulate(&graph, &system, &settings, &mut |_| true);
-        let diagnostics = std::mem::take(&mut run.diagnostics);
-        let (run, later) = sort(Some(run), diagnostics, &self.text).map_err(Error::in_run)?;
-        Ok((graph, run, [warnings, later].concat()))
-    }
-}
-
-impl RunOptions {
-    /// With nothing set.
-    pub fn new() -> Self {
-        Self::default()
-    }
-
-    /// When to stop, in seconds.
-    pub fn stop(self, seconds: f64) -> Self {
-        Self { stop: Some(seconds), ..self }
-    }
-
-    /// How many rows, equally spaced, with both ends included. Otherwise there are 501, and more where those would
-    /// misrepresent a waveform.
-    pub fn points(self, count: usize) -> Self {
-        Self { points: Some(count), ..self }
-    }
-
-    /// The solver's relative tolerance.
-    pub fn rtol(self, tolerance: f64) -> Self {
-        Self { rtol: Some(tolerance), ..self }
-    }
-
-    /// Whether to start from the steady state before t = 0, in place of the initial values.
-    pub fn start_steady(self, is_steady: bool) -> Self {
-        Self { from: Some(if is_steady { StartFrom::Steady } else { StartFrom::Initial }), ..self }
     }
 }
 

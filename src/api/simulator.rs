@@ -1,10 +1,11 @@
 use std::collections::HashMap;
 
 use halfarrow_sim::{CompiledModel, Probe};
+use halfarrow_workbench::options::RunOptions;
 
 use super::error::{Diagnostic, Error, placed};
 use super::model::Model;
-use super::run::{Firing, RunOptions};
+use super::run::Firing;
 
 /// A run that goes on only when it is told to, for a controller or another simulator that is written in Rust.
 ///
@@ -33,7 +34,8 @@ impl Model {
     pub fn simulator(&self, options: &RunOptions) -> Result<Simulator, Error> {
         let outputs = Vec::from_iter(self.inner.simulation.outputs.iter().map(String::as_str));
         let ((graph, system), warnings) = self.solve(&outputs)?;
-        let started = CompiledModel::new(graph, &system).start(&self.settings(options)?, &[]);
+        let settings = options.over(&self.inner.simulation).map_err(|faults| Error::of(faults, &self.text))?;
+        let started = CompiledModel::new(graph, &system).start(&settings, &[]);
         let inner = started.map_err(|faults| Error::of(faults, &self.text).in_run())?;
         let mut simulator =
             Simulator { inner, probes: HashMap::new(), text: self.text.clone(), events: vec![], warnings };

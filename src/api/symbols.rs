@@ -1,12 +1,12 @@
 use std::fmt;
 
-use halfarrow_analysis::equations::{Notation, state_equations};
-use halfarrow_analysis::numeric::Complex64;
-use halfarrow_analysis::transfer::transfer_function;
-use serde::de::DeserializeOwned;
-use serde_json::{Map, Value};
+use halfarrow_analysis::equations::Notation;
+use halfarrow_analysis::records::{self, Delayed, Held, Implicit, Integral};
+use halfarrow_workbench::jobs::transfer::{Transfer, TransferRecord};
+use halfarrow_workbench::options::Ends;
 
-use super::error::{Diagnostic, Error, placed};
+use super::error::{Diagnostic, Error};
+use super::jobs;
 use super::model::Model;
 
 /// A model's state equations. `Display` gives them as the command line does.
@@ -116,80 +116,62 @@ pub struct TransferFunction {
 impl Model {
     /// In symbols, with momenta and displacements as the states.
     pub fn equations(&self) -> Result<Equations, Error> {
-        let ((graph, system), warnings) = self.solve(&[])?;
-        let equations = state_equations(&graph, &system);
-        let fields = &mut equations.json(Notation::Text).map_err(Error::one)?;
+        let reply = self.for_one_job()?.ask(&jobs::Equations::default())?;
+        let text = reply.text();
+        let latex = reply.answer.equations.latex();
+        let warnings = reply.warnings.clone();
+        let record = reply.record()?.equations;
         Ok(Equations {
-            states: take(fields, "states"),
-            inputs: take(fields, "inputs"),
-            definitions: take(fields, "definitions"),
-            derivatives: take(fields, "derivatives"),
-            dependent: entries(fields, "dependent").collect(),
-            signals: entries(fields, "signals").collect(),
-            auxiliaries: auxiliaries(fields),
+            auxiliaries: auxiliaries(&record),
+            states: record.states,
+            inputs: record.inputs,
+            definitions: record.definitions,
+            derivatives: record.derivatives,
+            dependent: record.dependent.into_iter().collect(),
+            signals: record.signals.into_iter().collect(),
             warnings,
-            text: equations.text(),
-            latex: equations.latex(),
+            text,
+            latex,
         })
     }
 
     /// From an input to a variable, a signal or an expression of them, with the other inputs at zero.
     pub fn transfer_function(&self, input: &str, output: &str) -> Result<TransferFunction, Error> {
-        let ((graph, system), mut warnings) = self.solve(&[output])?;
-        let function =
-            transfer_function(&graph, &system, input, output).map_err(|fault| Error::of(vec![fault], &self.text))?;
-        warnings.extend(placed(function.warnings.clone(), &self.text));
-        let fields = &mut function.json(Notation::Text);
-        let numeric = function.numeric.as_ref();
-        let pairs = |roots: &[Complex64]| roots.iter().map(|root| [root.re, root.im]).collect();
+        let reply = self.for_one_job()?.ask(&Transfer { ends: Ends::one(input, output), ..Transfer::default() })?;
+        let text = reply.text();
+        let latex = reply.answer.printed(Notation::Latex);
+        let warnings = reply.warnings.clone();
+        let TransferRecord::Function(record) = reply.record()? else { unreachable!("two ends have one function") };
+        let numeric = record.numeric.as_ref();
         Ok(TransferFunction {
-            numerator: take(fields, "numerator"),
-            denominator: take(fields, "denominator"),
-            definitions: take(fields, "definitions"),
-            delay: take(fields, "delay"),
-            poles: numeric.map(|numbers| pairs(&numbers.poles)),
-            zeros: numeric.map(|numbers| pairs(&numbers.zeros)),
-            dc_gain: numeric.and_then(|numbers| numbers.dc_gain),
+            numerator: record.function.numerator,
+            denominator: record.function.denominator,
+            definitions: record.definitions,
+            delay: record.function.delay,
+            poles: numeric.map(|numeric| numeric.poles.clone()),
+            zeros: numeric.map(|numeric| numeric.zeros.clone()),
+            dc_gain: numeric.and_then(|numeric| numeric.dc_gain),
             warnings,
-            text: function.text(),
-            latex: function.latex(),
+            text,
+            latex,
         })
     }
 }
 
-fn auxiliaries(fields: &mut Fields) -> Vec<Auxiliary> {
-    let implicit = take::<Vec<Fields>>(fields, "implicit").into_iter().map(|mut entry| Auxiliary::Implicit {
-        unknowns: take(&mut entry, "unknowns"),
-        residuals: take(&mut entry, "residuals"),
+fn auxiliaries(record: &records::Equations) -> Vec<Auxiliary> {
+    let implicit = record.implicit.iter().cloned();
+    let implicit = implicit.map(|Implicit { unknowns, residuals, .. }| Auxiliary::Implicit { unknowns, residuals });
+    let held = record.held.clone().into_iter().map(|(name, held)| match held {
+        Held::Mode { initial } => Auxiliary::Mode { name, initial },
+        Held::Sample { input, period } => Auxiliary::Sample { name, input, period },
     });
-    let held = entries(fields, "held").map(|(name, mut entry)| match take(&mut entry, "initial") {
-        Some(initial) => Auxiliary::Mode { name, initial },
-        None => Auxiliary::Sample { name, input: take(&mut entry, "input"), period: take(&mut entry, "period") },
-    });
-    let delays = entries(fields, "delayed").map(|(name, mut entry)| {
-        let [input, time, initial] = ["input", "time", "initial"].map(|key| take(&mut entry, key));
-        Auxiliary::Delay { name, input, time, initial }
-    });
-    let integrals = entries(fields, "integrals").map(|(name, mut entry)| {
-        let [integrand, variable, upper] = ["integrand", "variable", "upper"].map(|key| take(&mut entry, key));
+    let delays = record.delayed.clone().into_iter();
+    let delays =
+        delays.map(|(name, Delayed { input, time, initial, .. })| Auxiliary::Delay { name, input, time, initial });
+    let integrals = record.integrals.clone().into_iter().map(|(name, Integral { integrand, variable, upper, .. })| {
         Auxiliary::Integral { name, integrand, variable, upper }
     });
     implicit.chain(held).chain(delays).chain(integrals).collect()
-}
-
-/// The fields are those of the command line's JSON, so the two cannot drift apart.
-type Fields = Map<String, Value>;
-
-fn take<T: DeserializeOwned>(fields: &mut Fields, key: &str) -> T {
-    shaped(fields.remove(key).unwrap_or_default())
-}
-
-fn entries<T: DeserializeOwned>(fields: &mut Fields, key: &str) -> impl Iterator<Item = (String, T)> + use<T> {
-    take::<Fields>(fields, key).into_iter().map(|(name, value)| (name, shaped(value)))
-}
-
-fn shaped<T: DeserializeOwned>(value: Value) -> T {
-    serde_json::from_value(value).expect("the JSON has this shape")
 }
 
 impl Equations {

@@ -1,12 +1,8 @@
-use std::io::Write;
+use halfarrow_workbench::jobs::converge::Converge;
 
-use halfarrow_draw::plain::{harmless, table};
-use halfarrow_sim::{Convergence, rounded};
-
-use crate::json::Object;
-use crate::load::{ModelArgument, solve};
+use crate::load::ModelArgument;
 use crate::report::{Outcome, Report};
-use crate::running::{RunArguments, compile, record_settings, with_progress};
+use crate::running::RunArguments;
 
 /// Run the model three times, ever more finely, and show how much each output changes and at what order
 #[derive(clap::Args)]
@@ -22,28 +18,8 @@ pub struct Arguments {
     run: RunArguments,
 }
 
-pub fn run(arguments: Arguments, report: &mut Report) -> Outcome {
-    let model = arguments.model.load(report)?;
-    let solved = solve(&model, &model.outputs(&arguments.outputs), report)?;
-    let settings = arguments.run.settings(&model, report)?;
-    let program = compile(&solved);
-    let mut convergence = with_progress(|progress| program.converge(&settings, progress));
-    report.add(std::mem::take(&mut convergence.diagnostics));
-    report.stop_on_errors()?;
-    record_settings(&settings, convergence.stop, report)?;
-    if !report.is_json() {
-        return print_text(&convergence, report);
-    }
-    let outputs: Vec<_> = convergence.outputs.iter().map(|output| (&output.name[..], output)).collect();
-    report.field("runs", &convergence.levels)?;
-    report.field("outputs", Object(&outputs))?;
-    report.field("doubts", &convergence.doubts)?;
-    Ok(report.field("converged", convergence.has_converged())?)
-}
-
-fn print_text(convergence: &Convergence, report: &mut Report) -> Outcome {
-    writeln!(report, "Runs from t = 0 to {} s\n{}", rounded(convergence.stop, 6), table(&convergence.level_rows()))?;
-    let rows = Vec::from_iter(convergence.change_rows().iter().map(|row| row.each_ref().map(|cell| harmless(cell))));
-    writeln!(report, "The largest change in each output\n{}", table(&rows))?;
-    Ok(writeln!(report, "{}", harmless(&convergence.verdict()))?)
+pub fn run(Arguments { model, outputs, run }: Arguments, report: &mut Report) -> Outcome {
+    let mut model = model.load(report)?;
+    let answer = report.ask(&mut model, &Converge { outputs, run: run.into() })?;
+    report.print(answer)
 }

@@ -1,12 +1,6 @@
-use std::io::Write;
+use halfarrow_workbench::jobs::equations::Equations;
 
-use halfarrow_analysis::equations::{Extras, Notation, equations_as_asked};
-use halfarrow_analysis::printing::Line;
-use halfarrow_core::graph::Graph;
-use halfarrow_workbench::teaching::{Derivation, DerivationStep, derivations};
-use serde_json::json;
-
-use crate::load::{ModelArgument, Solved, solve};
+use crate::load::ModelArgument;
 use crate::report::{Outcome, Report};
 use crate::symbols::SymbolArguments;
 use crate::viewing::ViewArguments;
@@ -44,37 +38,16 @@ pub struct Arguments {
 
 pub fn run(arguments: Arguments, report: &mut Report) -> Outcome {
     let Arguments { model, output, view, matrices, characteristic, energy, explain, symbols } = arguments;
-    let model = model.load(report)?;
-    let Solved { graph, system, .. } = solve(&model, &output, report)?;
-    let system = view.system(&graph, system, report)?;
-    let system = symbols.system(&graph, system, &[], report)?;
-    let extras = Extras { matrices, characteristic, routh: symbols.routh, energy };
-    let (equations, warning) = equations_as_asked(&graph, &system, extras, symbols.pade, symbols.budget)?;
-    report.add(warning);
-    if explain {
-        print_derivations(&graph, symbols.notation(), report)?;
-    }
-    if report.is_json() {
-        let fields = equations.json(symbols.notation())?;
-        return Ok(fields.iter().try_for_each(|(key, value)| report.field(key, value))?);
-    }
-    Ok(write!(report, "{}", if symbols.latex { equations.latex() } else { equations.text() })?)
-}
-
-fn print_derivations(graph: &Graph, notation: Notation, report: &mut Report) -> Outcome {
-    let all = derivations(graph);
-    if !report.is_json() {
-        return Ok(all.iter().try_for_each(|derivation| writeln!(report, "{}", derivation.printed(notation)))?);
-    }
-    let step = |step: &DerivationStep| {
-        json!({
-            "text": step.text,
-            "laws": Vec::from_iter(step.laws(notation).iter().map(Line::to_string)),
-            "equation": step.so_far(notation).map(Line::to_string),
-            "elements": Vec::from_iter(step.elements.iter().map(|&id| &graph[id].name)),
-            "bonds": Vec::from_iter(step.bonds.iter().map(|&id| graph[id].number)),
-        })
+    let job = Equations {
+        outputs: output,
+        view: view.into(),
+        matrices,
+        characteristic,
+        energy,
+        explain,
+        symbols: symbols.into(),
     };
-    let object = |derivation: &Derivation| json!({"state": derivation.state, "steps": Vec::from_iter(derivation.steps.iter().map(step))});
-    Ok(report.field("derivations", Vec::from_iter(all.iter().map(object)))?)
+    let mut model = model.load(report)?;
+    let answer = report.ask(&mut model, &job)?;
+    report.print(answer)
 }

@@ -3,15 +3,16 @@ use std::path::PathBuf;
 
 use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 use halfarrow_draw::picture::Format;
-use halfarrow_exchange::export::{Request, Target, export};
+use halfarrow_exchange::export::Target;
 use halfarrow_exchange::saving::Kind;
 use halfarrow_model::diagnostic::{Code, Diagnostic};
-use halfarrow_sim::{Settings, parse_duration};
+use halfarrow_sim::parse_duration;
+use halfarrow_workbench::jobs::export::Export;
+use halfarrow_workbench::options::RunOptions;
 
 use crate::load::ModelArgument;
 use crate::report::{Outcome, Report};
-use crate::running::with_progress;
-use crate::writing::{is_file, title, write_and_say};
+use crate::writing::{is_file, write_and_say};
 
 /// Write the graph as a picture, the equations as a document, or the model as code
 #[derive(clap::Args)]
@@ -37,37 +38,25 @@ pub struct Arguments {
     number_bonds: bool,
 }
 
-pub fn run(arguments: Arguments, report: &mut Report) -> Outcome {
-    let model = arguments.model.load(report)?;
+pub fn run(Arguments { model, to, file, outputs, stop, number_bonds }: Arguments, report: &mut Report) -> Outcome {
+    let mut model = model.load(report)?;
     report.stop_on_errors()?;
-    if arguments.file.is_none() && (report.is_json() || matches!(arguments.to, Target::Png | Target::Pdf)) {
-        return Err(Diagnostic::error(Code::File, "this export needs a file")
-            .with_hint("name one with `-o FILE`")
-            .into());
+    if file.is_none() && (report.is_json() || matches!(to, Target::Png | Target::Pdf)) {
+        let fault = Diagnostic::error(Code::File, "this export needs a file");
+        return Err(fault.with_hint("name one with `-o FILE`").into());
     }
-    let settings = Settings::from_model(&model.simulation)?;
-    let title = title(&model, report);
-    let stem = arguments.file.as_deref().filter(|file| is_file(file)).and_then(|file| file.file_stem()?.to_str());
-    let request = Request {
-        title: &title,
-        stem: stem.unwrap_or("bond_graph"),
-        outputs: &model.outputs(&arguments.outputs),
-        settings: &Settings { stop: arguments.stop.or(settings.stop), ..settings },
-        has_numbers: arguments.number_bonds,
-    };
-    let named = arguments.file.as_deref().filter(|file| Format::of(file).is_some());
-    if named.is_some_and(|file| {
-        !file.extension().is_some_and(|extension| extension.eq_ignore_ascii_case(arguments.to.ending()))
-    }) {
-        let message = format!("the file's name has another format's ending, and not `.{}`", arguments.to.ending());
+    let ending = file.as_deref().filter(|file| Format::of(file).is_some()).and_then(|file| file.extension());
+    if ending.is_some_and(|ending| !ending.eq_ignore_ascii_case(to.ending())) {
+        let message = format!("the file's name has another format's ending, and not `.{}`", to.ending());
         report.add([Diagnostic::warning(Code::File, message)]);
     }
-    let (bytes, diagnostics) = with_progress(|progress| export(&model, arguments.to, &request, progress));
-    report.add(diagnostics);
-    match (bytes, &arguments.file) {
-        (Some(bytes), Some(file)) => write_and_say(file, Kind::Other, bytes, report),
-        (Some(bytes), None) => Ok(report.write_all(&bytes)?),
-        (None, _) => Ok(()),
+    let stem = file.as_deref().filter(|file| is_file(file)).and_then(|file| file.file_stem()?.to_str());
+    let run = RunOptions { stop, ..RunOptions::default() };
+    let job = Export { to, stem: stem.map(String::from), outputs, run, numbers_bonds: number_bonds };
+    let bytes = report.ask(&mut model, &job)?.bytes;
+    match file {
+        Some(file) => write_and_say(&file, Kind::Other, bytes, report),
+        None => Ok(report.write_all(&bytes)?),
     }
 }
 

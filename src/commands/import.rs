@@ -2,12 +2,12 @@ use std::io::Write;
 use std::path::PathBuf;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use halfarrow_core::graph::set_values;
 use halfarrow_exchange::files::read_text;
-use halfarrow_exchange::import::{Dialect, Imported, import_as};
+use halfarrow_exchange::import::Dialect;
 use halfarrow_exchange::saving::Kind;
 use halfarrow_model::diagnostic::{Code, Diagnostic};
 use halfarrow_model::write_model;
+use halfarrow_workbench::jobs::import::{Import, Imported};
 
 use crate::load::Source;
 use crate::report::{Outcome, Report};
@@ -37,13 +37,11 @@ fn dialects() -> impl TypedValueParser<Value = Dialect> {
 pub fn run(arguments: Arguments, report: &mut Report) -> Outcome {
     let name = arguments.file.display().to_string();
     let text = read_text(&arguments.file).map_err(|why| why.fault(&name))?;
-    let Imported { model, dialect, diagnostics } = import_as(&arguments.file, &text, arguments.dialect);
-    report.add(diagnostics);
-    report.source = Some(Source::of_file(name, text));
-    let Some(mut model) = model else { return Ok(()) };
-    let faults = Vec::from_iter(set_values(&mut model, &report.settings).into_iter().filter_map(Result::err));
-    report.add(faults);
-    report.stop_on_errors()?;
+    let job = Import { path: arguments.file, text, dialect: arguments.dialect, set: report.settings.clone() };
+    let outcome = job.perform();
+    report.add(outcome.diagnostics);
+    report.source = Some(Source::of_file(name, job.text));
+    let Some(Imported { model, dialect }) = outcome.answer else { return Ok(()) };
     match arguments.model {
         Some(path) => {
             match dialect.map(Dialect::name) {

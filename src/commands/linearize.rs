@@ -1,14 +1,12 @@
-use std::io::Write;
-
 use clap::builder::RangedU64ValueParser;
 use halfarrow_analysis::linear::{MAX_PADE_ORDER, SYMBOLIC_BUDGET};
-use halfarrow_analysis::linearize::{LinearizeOptions, linearize};
 use halfarrow_analysis::numeric::PADE_ORDER;
 use halfarrow_sim::parse_duration;
+use halfarrow_workbench::jobs::linearize::Linearize;
 
-use crate::load::{ModelArgument, Solved, solve};
+use crate::load::ModelArgument;
 use crate::report::{Outcome, Report};
-use crate::viewing::{Point, ViewArguments};
+use crate::viewing::ViewArguments;
 
 /// Give A, B, C and D in numbers, with the modes, stability, controllability and observability
 ///
@@ -38,18 +36,10 @@ pub struct Arguments {
     budget: usize,
 }
 
-pub fn run(
-    Arguments { model, inputs, outputs, mut view, sample, pade, budget }: Arguments,
-    report: &mut Report,
-) -> Outcome {
-    let model = model.load(report)?;
-    let Solved { graph, system, .. } = solve(&model, &outputs, report)?;
-    view.at.get_or_insert(Point::Initial);
-    let system = view.system(&graph, system, report)?;
-    let linear = linearize(&graph, &system, &LinearizeOptions { inputs, period: sample, pade_order: pade, budget })?;
-    report.add(linear.warnings.clone());
-    if report.is_json() {
-        return Ok(linear.json().iter().try_for_each(|(key, value)| report.field(key, value))?);
-    }
-    Ok(write!(report, "{}", linear.text())?)
+pub fn run(arguments: Arguments, report: &mut Report) -> Outcome {
+    let Arguments { model, inputs, outputs, view, sample, pade, budget } = arguments;
+    let job = Linearize { inputs, outputs, view: view.into(), sample, pade_order: Some(pade), budget: Some(budget) };
+    let mut model = model.load(report)?;
+    let answer = report.ask(&mut model, &job)?;
+    report.print(answer)
 }

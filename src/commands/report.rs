@@ -1,12 +1,11 @@
 use std::path::PathBuf;
 
 use halfarrow_exchange::saving::Kind;
-use halfarrow_workbench::report::{Request, lab_report};
 
 use crate::load::ModelArgument;
 use crate::report::{Outcome, Report};
-use crate::running::{RunArguments, with_progress};
-use crate::writing::{title, write_and_say};
+use crate::running::RunArguments;
+use crate::writing::write_and_say;
 
 /// Write one page with the causal graph, parameters, equations, transfer functions, plots and energy audit
 #[derive(clap::Args)]
@@ -28,14 +27,9 @@ pub struct Arguments {
     run: RunArguments,
 }
 
-pub fn run(arguments: Arguments, report: &mut Report) -> Outcome {
-    let model = arguments.model.load(report)?;
-    report.stop_on_errors()?;
-    let settings = arguments.run.settings(&model, report)?;
-    let outputs = model.outputs(&arguments.outputs);
-    let request =
-        Request { title: &title(&model, report), inputs: &arguments.inputs, outputs: &outputs, settings: &settings };
-    let (page, diagnostics) = with_progress(|progress| lab_report(&model, &request, progress));
-    report.add(diagnostics);
-    write_and_say(&arguments.file, Kind::Other, page.into_bytes(), report)
+pub fn run(Arguments { model, file, inputs, outputs, run }: Arguments, report: &mut Report) -> Outcome {
+    let job = halfarrow_workbench::report::Report { inputs, outputs, run: run.into(), audit_tolerance: None };
+    let mut model = model.load(report)?;
+    let page = report.ask(&mut model, &job)?;
+    write_and_say(&file, Kind::Other, page.bytes, report)
 }

@@ -1,15 +1,9 @@
-use std::io::Write;
+use halfarrow_analysis::transfer::Form;
+use halfarrow_draw::chart::TransferPanel;
+use halfarrow_workbench::jobs::transfer::Transfer;
+use halfarrow_workbench::options::Ends;
 
-use halfarrow_analysis::transfer::{
-    Form, Options, add_usual_outputs, admittance, impedance, transfer_function_with, transfer_matrix,
-};
-use halfarrow_core::graph::Role;
-use halfarrow_draw::chart::{TransferPanel, end_units, source_units, transfer_chart};
-use halfarrow_model::diagnostic::{Code, Diagnostic};
-use halfarrow_symbolic::normal_name;
-use serde_json::{Map, Value};
-
-use crate::load::{ModelArgument, Solved, solve};
+use crate::load::ModelArgument;
 use crate::plotting::PlotArgument;
 use crate::report::{Outcome, Report};
 use crate::symbols::SymbolArguments;
@@ -75,69 +69,30 @@ enum Writing {
 }
 
 pub fn run(arguments: Arguments, report: &mut Report) -> Outcome {
-    let Arguments { input, output, symbols, plot, .. } = &arguments;
-    let model = arguments.model.load(report)?;
-    let Solved { mut graph, system, units, .. } = solve(&model, output, report)?;
-    let system = arguments.view.system(&graph, system, report)?;
-    let mut system = symbols.system(&graph, system, &arguments.sensitivity, report)?;
-    let name = |typed: &String| normal_name(typed.trim()).into_owned();
-    let options = arguments.options();
-    let panel = arguments.chart.map(|chart| match chart {
-        TransferChart::Poles => TransferPanel::Poles,
-        TransferChart::Step => TransferPanel::Step,
-    });
-    let function = match (&arguments.impedance, &arguments.admittance, &input[..], &output[..]) {
-        (Some(source), ..) => impedance(&graph, &system, &name(source), &options)?,
-        (_, Some(source), ..) => admittance(&graph, &system, &name(source), &options)?,
-        (.., [input], [output]) => transfer_function_with(&graph, &system, &name(input), output, &options)?,
-        _ => {
-            if output.is_empty() {
-                add_usual_outputs(&mut graph, &mut system);
-            }
-            let matrix = transfer_matrix(&graph, &system, &Vec::from_iter(input.iter().map(name)), &options)?;
-            report.add(matrix.warnings());
-            plot.write(&model, report, |title| match &matrix.rows.concat()[..] {
-                [only] => Ok(transfer_chart(title, only, panel, [None, None])?),
-                _ => {
-                    Err(Diagnostic::error(Code::Unsupported, "`--plot` draws one function, and not a transfer matrix")
-                        .with_hint("give one `--input` and one `--output`")
-                        .into())
-                }
-            })?;
-            if report.is_json() {
-                return write_fields(matrix.json(symbols.notation()), report);
-            }
-            return Ok(write!(report, "{}", if symbols.latex { matrix.latex() } else { matrix.text() })?);
-        }
+    let ends = match (arguments.impedance, arguments.admittance, &arguments.input[..], &arguments.output[..]) {
+        (Some(source), ..) => Ends::Impedance(source),
+        (_, Some(source), ..) => Ends::Admittance(source),
+        (.., [input], [output]) => Ends::one(input, output),
+        _ => Ends::Several { inputs: arguments.input, outputs: arguments.output },
     };
-    report.add(function.warnings.clone());
-    plot.write(&model, report, |title| {
-        let ends = match (&arguments.impedance, &arguments.admittance) {
-            (Some(_), _) => source_units(&graph, &units, &function.input, [Role::Flow, Role::Effort]),
-            (_, Some(_)) => source_units(&graph, &units, &function.input, [Role::Effort, Role::Flow]),
-            _ => end_units(&graph, &units, &function.input),
-        };
-        Ok(transfer_chart(title, &function, panel, ends)?)
-    })?;
-    if report.is_json() {
-        return write_fields(function.json(symbols.notation()), report);
-    }
-    Ok(write!(report, "{}", if symbols.latex { function.latex() } else { function.text() })?)
-}
-
-impl Arguments {
-    fn options(&self) -> Options {
-        let form = match self.form {
+    let job = Transfer {
+        ends,
+        view: arguments.view.into(),
+        form: match arguments.form {
             Writing::Collected => Form::Collected,
             Writing::Factored => Form::Factored,
             Writing::Expanded => Form::Expanded,
             Writing::Shared => Form::Shared,
-        };
-        let SymbolArguments { budget, pade, routh, .. } = self.symbols;
-        Options { form, budget, pade_order: pade, routh, sensitivities: self.sensitivity.clone() }
-    }
-}
-
-fn write_fields(fields: Map<String, Value>, report: &mut Report) -> Outcome {
-    Ok(fields.iter().try_for_each(|(key, value)| report.field(key, value))?)
+        },
+        sensitivities: arguments.sensitivity,
+        symbols: arguments.symbols.into(),
+        chart: arguments.chart.map(|chart| match chart {
+            TransferChart::Poles => TransferPanel::Poles,
+            TransferChart::Step => TransferPanel::Step,
+        }),
+    };
+    let mut model = arguments.model.load(report)?;
+    let answer = report.ask(&mut model, &job)?;
+    arguments.plot.draw(&answer, &model, report)?;
+    report.print(answer)
 }

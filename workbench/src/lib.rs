@@ -4,9 +4,13 @@
 pub mod balance;
 pub mod charts;
 pub mod compare;
+pub mod compiled;
+pub mod job;
+pub mod jobs;
+pub mod options;
 pub mod power;
 pub mod report;
-pub mod small_signal;
+mod small_signal;
 pub mod studies;
 pub mod teaching;
 #[cfg(test)]

@@ -4,19 +4,18 @@ use halfarrow_core::graph::Graph;
 use halfarrow_core::system::System;
 use halfarrow_model::diagnostic::Diagnostic;
 use halfarrow_symbolic::{Arena, Coefficients, Expr, SparseRow, characteristic};
-use serde_json::{Map, Value};
 
 use crate::linear::{Obstacle, Rows};
 use crate::printing::{Line, Page, Section, Writer};
-use crate::transfer::{Routh, Workspace, highest_first, in_s};
+use crate::transfer::{Routh, Workspace, in_s};
 
 const WANTED: &str = "characteristic polynomial";
 
 /// `det(sI − A)`, times what clears its fractions.
 #[derive(Clone, Debug)]
 pub(super) struct Characteristic {
-    coefficients: Coefficients,
-    routh: Option<Routh>,
+    pub coefficients: Coefficients,
+    pub routh: Option<Routh>,
     s: Expr,
     shown: Expr,
 }
@@ -50,13 +49,7 @@ impl Characteristic {
 
     pub fn sections(&self, writer: &mut Writer) -> Vec<Section> {
         let line = Line { left: "P(s)".into(), ..writer.line("", self.shown) };
-        let polynomial = Section { title: "Characteristic polynomial".into(), lines: vec![line] };
+        let polynomial = Section::new("Characteristic polynomial", vec![line]);
         std::iter::once(polynomial).chain(self.routh.iter().flat_map(|routh| routh.sections(writer))).collect()
-    }
-
-    pub fn json(&self, writer: &mut Writer) -> Map<String, Value> {
-        let mut object = Map::from_iter([("characteristic".into(), highest_first(writer, &self.coefficients))]);
-        object.extend(self.routh.as_ref().map(|routh| ("routh".into(), routh.json(writer))));
-        object
     }
 }

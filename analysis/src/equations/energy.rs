@@ -5,10 +5,10 @@ use halfarrow_core::power::{Part, Powers, inward};
 use halfarrow_core::system::System;
 use halfarrow_symbolic::{Arena, Derivative, Expr, Substitution, Symbol};
 use rustc_hash::FxHashMap;
-use serde_json::{Map, Value};
 
 use super::Named;
 use crate::printing::{Section, Writer};
+use crate::records;
 
 /// Each list is by element.
 #[derive(Clone, Debug)]
@@ -74,10 +74,23 @@ impl EnergyBalance {
         lists.into_iter().flatten().map(|(_, value)| value).chain([&mut self.total, &mut self.rate])
     }
 
+    pub fn record(&self, writer: &mut Writer) -> records::EnergyBalance {
+        records::EnergyBalance {
+            total: writer.print(self.total),
+            rate: writer.print(self.rate),
+            stored: writer.print_named(&self.stored),
+            supplied: writer.print_named(&self.supplied),
+            dissipated: writer.print_named(&self.dissipated),
+            modulation: writer.print_named(&self.modulation),
+        }
+    }
+
     pub fn sections(&self, writer: &mut Writer) -> Vec<Section> {
-        let mut section = |title: &str, entries: &[Named], suffix: &str| Section {
-            title: title.into(),
-            lines: entries.iter().map(|(name, value)| writer.line(&format!("{name}{suffix}"), *value)).collect(),
+        let mut section = |title: &str, entries: &[Named], suffix: &str| {
+            Section::new(
+                title,
+                entries.iter().map(|(name, value)| writer.line(&format!("{name}{suffix}"), *value)).collect(),
+            )
         };
         let balance = match self.modulation[..] {
             [] => "Stored energy, and its rate: power supplied less losses",
@@ -90,17 +103,6 @@ impl EnergyBalance {
             section("Work of modulation, which comes by no bond", &self.modulation, ".work"),
             section(balance, &[("H".into(), self.total), ("der(H)".into(), self.rate)], ""),
         ]
-    }
-
-    pub fn json(&self, writer: &mut Writer) -> Value {
-        let mut object = Map::new();
-        object.insert("H".into(), writer.print(self.total).into());
-        object.insert("rate".into(), writer.print(self.rate).into());
-        let lists = [&self.stored, &self.supplied, &self.dissipated, &self.modulation];
-        for (key, entries) in ["stored", "supplied", "dissipated", "modulation"].into_iter().zip(lists) {
-            object.insert(key.into(), entries.iter().map(|(name, value)| (name, writer.print(*value))).collect());
-        }
-        object.into()
     }
 }
 

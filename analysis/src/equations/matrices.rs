@@ -4,10 +4,10 @@ use halfarrow_core::graph::Graph;
 use halfarrow_core::system::System;
 use halfarrow_model::diagnostic::{Code, Diagnostic};
 use halfarrow_symbolic::{Arena, Expr, Notation, SparseRow};
-use serde_json::{Map, Value, json};
 
 use crate::linear::{Row, Rows, SYMBOLIC_BUDGET};
-use crate::printing::{Line, Section, WIDTH, Writer};
+use crate::printing::{Line, Section, Topic, WIDTH, Writer};
+use crate::records;
 
 /// A matrix with more rows or columns is listed entry by entry.
 const MOST_SHOWN: usize = 10;
@@ -82,6 +82,17 @@ impl Matrices {
             .map(|entry| &mut entry.1)
     }
 
+    pub fn record(&self, writer: &mut Writer) -> Result<records::StateSpace, Diagnostic> {
+        let entries: usize = self.equations.iter().flatten().map(|matrix| matrix.width * matrix.rows.len()).sum();
+        if entries > MOST_ENTRIES {
+            let message = format!("the matrices have {entries} entries, and the limit in JSON is {MOST_ENTRIES}");
+            return Err(Diagnostic::error(Code::Limit, message)
+                .with_hint("without `--json`, only the entries that are not zero are listed"));
+        }
+        let matrices = self.equations.iter().flatten().map(|matrix| (matrix.name.clone(), matrix.cells(writer)));
+        Ok(records::StateSpace { y: self.vectors[2].clone(), matrices: matrices.collect() })
+    }
+
     pub fn section(&self, writer: &mut Writer) -> Section {
         let is_latex = writer.notation == Notation::Latex;
         let mut lines = Vec::new();
@@ -104,18 +115,7 @@ impl Matrices {
             lines.push(Line { left: left.into(), right: names.iter().enumerate().map(piece).collect() });
         }
         self.equations.iter().flatten().filter(shown).for_each(|matrix| lines.extend(matrix.lines(writer)));
-        Section { title: "Matrices".into(), lines }
-    }
-
-    pub fn json(&self, writer: &mut Writer) -> Result<Map<String, Value>, Diagnostic> {
-        let entries: usize = self.equations.iter().flatten().map(|matrix| matrix.width * matrix.rows.len()).sum();
-        if entries > MOST_ENTRIES {
-            let message = format!("the matrices have {entries} entries, and the limit in JSON is {MOST_ENTRIES}");
-            return Err(Diagnostic::error(Code::Limit, message)
-                .with_hint("without `--json`, only the entries that are not zero are listed"));
-        }
-        let matrices = self.equations.iter().flatten().map(|matrix| (matrix.name.clone(), json!(matrix.cells(writer))));
-        Ok(std::iter::once(("y".into(), json!(self.vectors[2]))).chain(matrices).collect())
+        Section::new("Matrices", lines).about(Topic::Matrices)
     }
 }
 

@@ -1,9 +1,10 @@
-//! A system's equations as people read them: collected by state and input, in text, LaTeX and JSON.
+//! A system's equations as people read them: collected by state and input, in text and LaTeX.
 
 mod characteristic;
 mod energy;
 mod explicit;
 mod matrices;
+mod record;
 mod show;
 #[cfg(test)]
 mod tests;

@@ -35,7 +35,8 @@ fn matrices_in_text_and_latex() {
 fn an_input_rate_has_its_own_matrix() {
     let divider = model("V Se; j 1; C1 C; out 0; C2 C; R R", "V>j>C1 j>out>C2 out>R", json!({}));
     let (graph, system) = solved(&divider, &["out.e + 5"]);
-    let object = equations_with(&graph, &system, matrices(), SYMBOLIC_BUDGET).unwrap().json(Notation::Text).unwrap();
+    let object =
+        json!(equations_with(&graph, &system, matrices(), SYMBOLIC_BUDGET).unwrap().record(Notation::Text).unwrap());
     assert_eq!(object["A"], json!([["-1/(R*(C1 + C2))"]]));
     assert_eq!(object["B"], json!([["C1/(R*(C1 + C2))"]]));
     assert_eq!(object["B_rate"], json!([["C1*C2/(C1 + C2)"]]));
@@ -60,7 +61,7 @@ fn unknowns_and_held_values_are_shown_with_what_defines_them() {
     let circuit = model("V Se; j 1; C C; lamp R e = f + tanh(f)", "V>j>C j>lamp", signals);
     assert_snapshot!(text(&circuit));
     let (graph, system) = solved(&circuit, &[]);
-    let object = state_equations(&graph, &system).json(Notation::Text).unwrap();
+    let object = json!(state_equations(&graph, &system).record(Notation::Text).unwrap());
     assert_eq!(object["implicit"][0]["unknowns"], object["derivatives"]);
     assert_eq!(object["held"]["reading"], json!({"input": "C.q/C", "period": "0.1"}));
 }
@@ -92,7 +93,7 @@ fn a_long_resistive_ladder_prints_in_proportion_to_its_length() {
     let length = |sections: usize| {
         let resistive = ladder(sections).replace(r#""type":"C""#, r#""type":"R""#);
         let (graph, system) = solved(&resistive.replace(r#""type":"I""#, r#""type":"R""#), &["u.f", "n1.e"]);
-        let object = state_equations(&graph, &system).json(Notation::Text).unwrap();
+        let object = json!(state_equations(&graph, &system).record(Notation::Text).unwrap());
         assert_eq!(object["implicit"], json!([]));
         object["definitions"].to_string().len()
     };

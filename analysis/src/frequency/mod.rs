@@ -4,6 +4,7 @@
 mod features;
 mod grid;
 mod network;
+mod record;
 mod show;
 
 use std::f64::consts::LN_10;

@@ -1,9 +1,8 @@
-//! A frequency response in words and in JSON.
+//! A frequency response in words.
 
 use std::f64::consts::TAU;
 
 use halfarrow_model::words::{aligned, figure, rounded};
-use serde_json::{Map, Value, json};
 
 use super::{Band, Features, Margin, Response, Sample};
 
@@ -74,32 +73,5 @@ impl Response {
             aligned(&Sample::rows(samples), 0..5),
             aligned(&facts, 0..0),
         )
-    }
-
-    /// What is infinite or absent is null.
-    pub fn json(&self, features: &Features, samples: &[Sample]) -> Map<String, Value> {
-        let column = |of: fn(Sample) -> f64| samples.iter().map(|&sample| json!(of(sample))).collect::<Value>();
-        let gain_margin =
-            |Margin { amount, at }| json!({"ratio": 1.0 / at.magnitude(), "decibels": amount, "omega": at.omega});
-        let edges = |band: Band| json!([band.low.map_or(0.0, |low| low.omega), band.high.map(|high| high.omega)]);
-        let fields = [
-            ("input", json!(self.input)),
-            ("output", json!(self.output)),
-            ("omega", column(|sample| sample.omega)),
-            ("magnitude", column(Sample::magnitude)),
-            ("decibels", column(Sample::decibels)),
-            ("phase", column(Sample::phase)),
-            ("dc_gain", json!(features.dc_gain)),
-            ("peak", json!(features.peak.map(|peak| json!({"magnitude": peak.magnitude(), "omega": peak.omega})))),
-            ("bandwidth", json!(features.band.and_then(Band::width))),
-            ("band", json!(features.band.map(edges))),
-            ("gain_margin", json!(features.gain_margin.map(gain_margin))),
-            (
-                "phase_margin",
-                json!(features.phase_margin.map(|it| json!({"degrees": it.amount, "omega": it.at.omega}))),
-            ),
-            ("unstable_poles", json!(features.unstable_poles)),
-        ];
-        fields.into_iter().map(|(key, value)| (key.into(), value)).collect()
     }
 }

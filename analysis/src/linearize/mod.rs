@@ -3,6 +3,7 @@
 mod hold;
 mod modes;
 mod plant;
+mod record;
 mod show;
 
 use halfarrow_core::graph::Graph;

@@ -1,4 +1,4 @@
-//! A linearization in words and in JSON.
+//! A linearization in words.
 
 use std::f64::consts::TAU;
 
@@ -6,7 +6,6 @@ use halfarrow_core::system::At;
 use halfarrow_model::diagnostic::listed;
 use halfarrow_model::words::{aligned, figure, rounded};
 use num_complex::Complex64;
-use serde_json::{Map, Value, json};
 
 use super::{Linearization, Matrix, Mode, Reach, Stability};
 
@@ -148,44 +147,6 @@ impl Linearization {
             }
             None => format!("der(x) = {},  y = {output}\n", side(['A', 'B'])),
         }
-    }
-
-    pub fn json(&self) -> Map<String, Value> {
-        let pairs = |roots: &[Complex64]| roots.iter().map(|root| json!([root.re, root.im])).collect::<Value>();
-        let mode = |mode: &Mode| {
-            json!({
-                "eigenvalue": [mode.eigenvalue.re, mode.eigenvalue.im],
-                "multiplicity": mode.multiplicity,
-                "omega": mode.frequency(),
-                "damping": mode.damping(),
-                "time_constant": mode.time_constant(),
-                "energy": mode.energy.iter().map(|(name, share)| (name.clone(), json!(share))).collect::<Map<_, _>>(),
-            })
-        };
-        let stability = match self.stability {
-            Stability::Asymptotic => "asymptotic",
-            Stability::Marginal => "marginal",
-            Stability::Drifting | Stability::Unstable => "unstable",
-        };
-        let point = self.states.iter().zip(&self.point).map(|(name, value)| (name.clone(), json!(value)));
-        let mut object = Map::new();
-        let mut put = |key: &str, value: Value| object.insert(key.into(), value);
-        put("states", json!(self.states));
-        put("inputs", json!(self.inputs));
-        put("outputs", json!(self.outputs));
-        put("point", point.collect::<Map<_, _>>().into());
-        put("eigenvalues", pairs(&self.eigenvalues));
-        self.period.map(|period| put("sample", json!(period)));
-        for (name, matrix, _) in self.matrices() {
-            put(&name, json!(matrix));
-        }
-        put("modes", self.modes.iter().map(mode).collect());
-        put("stability", json!(stability));
-        for (key, reach) in [("controllable", &self.controllability), ("observable", &self.observability)] {
-            put(key, json!(reach.missed == 0));
-            put(&format!("un{key}"), json!(reach.eigenvalues.as_deref().map(pairs)));
-        }
-        object
     }
 }
 

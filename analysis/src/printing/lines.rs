@@ -11,6 +11,30 @@ pub struct Section {
     /// Plain words, in either notation.
     pub title: String,
     pub lines: Vec<Line>,
+    pub topic: Topic,
+}
+
+/// What a section holds, for a front end that moves it or has its own title for it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Topic {
+    StateEquations,
+    Signals,
+    Outputs,
+    Matrices,
+    TransferFunction,
+    /// Of the first or the second order.
+    StandardForm,
+    Other,
+}
+
+impl Section {
+    pub fn new(title: impl Into<String>, lines: Vec<Line>) -> Self {
+        Self { title: title.into(), lines, topic: Topic::Other }
+    }
+
+    pub fn about(self, topic: Topic) -> Self {
+        Self { topic, ..self }
+    }
 }
 
 /// `left = right`, where `right` comes in pieces that are each whole by themselves, so a line may break between them.

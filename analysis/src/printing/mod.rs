@@ -3,5 +3,5 @@
 mod lines;
 mod page;
 
-pub use lines::{Line, Section, WIDTH, latex_text, plain_text};
+pub use lines::{Line, Section, Topic, WIDTH, latex_text, plain_text};
 pub use page::{Naming, Page, Writer, taken_names};

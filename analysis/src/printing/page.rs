@@ -6,9 +6,9 @@ use halfarrow_model::Kind;
 use halfarrow_model::diagnostic::listed;
 use halfarrow_model::words::figure;
 use halfarrow_symbolic::{Arena, Definitions, Expr, Notation, Printer, Symbol, Tree};
-use serde_json::{Map, Value};
 
 use super::{Line, Section};
+use crate::records;
 
 /// Where numbers were put in, people are shown this many digits of them.
 const DIGITS: u32 = 6;
@@ -160,7 +160,7 @@ impl Writer<'_> {
 
     /// It has no lines unless the page reads some of the point's symbols.
     pub fn operating_point(&mut self) -> Section {
-        let Some((at, values)) = &self.page.point else { return Section { title: String::new(), lines: Vec::new() } };
+        let Some((at, values)) = &self.page.point else { return Section::new(String::new(), Vec::new()) };
         let line = |&(symbol, variable, value): &PointValue| {
             let words = if self.notation == Notation::Text { " there" } else { "\\text{ there}" };
             let right =
@@ -168,31 +168,33 @@ impl Writer<'_> {
             Line { left: self.name(self.page.arena.name(symbol)), right: vec![right] }
         };
         let place = if *at == At::Steady { "the steady state" } else { "the initial values" };
-        Section { title: format!("For small signals about {place}"), lines: values.iter().map(line).collect() }
+        Section::new(format!("For small signals about {place}"), values.iter().map(line).collect())
     }
 
-    pub fn point_json(&self) -> Map<String, Value> {
-        let Some((at, values)) = &self.page.point else { return Map::new() };
-        let values = values.iter().map(|&(symbol, _, value)| (self.page.arena.name(symbol), value)).collect();
-        Map::from_iter([
-            ("at".into(), if *at == At::Steady { "steady" } else { "initial" }.into()),
-            ("point".into(), values),
-        ])
+    pub fn point_record(&self) -> Option<records::OperatingPoint> {
+        let (at, values) = self.page.point.as_ref()?;
+        let point = values.iter().map(|&(symbol, _, value)| (self.page.arena.name(symbol).into(), value)).collect();
+        Some(records::OperatingPoint { at: *at, point })
+    }
+
+    pub fn all_definitions(&mut self) -> records::Definitions {
+        let Page { arena, definitions, .. } = self.page;
+        definitions.entries.iter().map(|&(symbol, value)| (arena.name(symbol).into(), self.print(value))).collect()
+    }
+
+    pub fn print_named(&mut self, entries: &[(String, Expr)]) -> records::Expressions {
+        entries.iter().map(|(name, value)| (name.clone(), self.print(*value))).collect()
+    }
+
+    /// A polynomial's coefficients, which are held from the lowest power up.
+    pub fn highest_first(&mut self, coefficients: &[Expr]) -> Vec<String> {
+        coefficients.iter().rev().map(|&coefficient| self.print(coefficient)).collect()
     }
 
     pub fn definitions(&mut self) -> Section {
         let Page { arena, definitions, shown_definitions, .. } = self.page;
         let shown = &definitions.entries[..*shown_definitions];
         let lines = shown.iter().map(|&(symbol, value)| self.line(arena.name(symbol), value)).collect();
-        Section { title: "Shared subexpressions".into(), lines }
-    }
-
-    pub fn definitions_json(&mut self) -> Value {
-        let Page { arena, definitions, .. } = self.page;
-        definitions.entries.iter().map(|&(symbol, value)| vec![arena.name(symbol).into(), self.print(value)]).collect()
-    }
-
-    pub fn list_json(&mut self, exprs: &[Expr]) -> Value {
-        exprs.iter().map(|&expr| self.print(expr)).collect()
+        Section::new("Shared subexpressions", lines)
     }
 }

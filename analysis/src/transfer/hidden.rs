@@ -7,6 +7,7 @@ use super::factors::{Product, within};
 use super::modular::Image;
 use super::workspace::{Workspace, in_s};
 use crate::linear::{Rows, Values};
+use crate::records::HiddenFrom;
 
 /// Among more states than this, the hidden modes are counted and their polynomial is not looked for.
 const MOST_STATES: usize = 12;
@@ -23,15 +24,6 @@ pub struct Hidden {
     pub is_unstable: bool,
     /// Those of the characteristic polynomial, if all were found.
     pub(super) factors: Option<Product>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum HiddenFrom {
-    /// Not controllable.
-    Input,
-    /// Not observable.
-    Output,
-    Both,
 }
 
 const KINDS: [HiddenFrom; 3] = [HiddenFrom::Input, HiddenFrom::Output, HiddenFrom::Both];

@@ -6,7 +6,7 @@ use halfarrow_model::Kind;
 use halfarrow_model::diagnostic::{Code, Diagnostic, listed};
 
 use super::matrix::add_output;
-use super::{Options, TransferFunction, Way, find, find_input};
+use super::{Meaning, Options, TransferFunction, Way, find, find_input};
 
 /// The other inputs are zero, and the sign is that of a passive load whichever way the source's bond points.
 pub fn impedance(
@@ -59,6 +59,6 @@ fn at_source(
     add_output(&mut graph, &mut system, name, Term::Variable(variable), value);
     let way = if role == above { Way::Forward } else { Way::Inverse };
     let mut function = find(&graph, &system, input, graph.outputs.len() - 1, way, options)?;
-    function.title = if above == Role::Effort { "Impedance" } else { "Admittance" };
+    function.meaning = if above == Role::Effort { Meaning::Impedance } else { Meaning::Admittance };
     Ok(function)
 }

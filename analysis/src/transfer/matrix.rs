@@ -4,7 +4,6 @@ use halfarrow_core::graph::{Graph, Named, SignalId, Term};
 use halfarrow_core::system::{Origin, System};
 use halfarrow_model::diagnostic::{Code, Diagnostic};
 use halfarrow_symbolic::{Expr, Notation, Tree};
-use serde_json::{Map, Value, json};
 
 use super::{Options, TransferFunction, no_inputs, transfer_function_with};
 use crate::linear::Rows;
@@ -110,12 +109,6 @@ impl TransferMatrix {
         let left = matrix(self.rows.iter().map(|row| row[0].labels(Notation::Latex)[0].clone()).collect());
         let inputs = matrix(self.rows[0].iter().map(|entry| entry.labels(Notation::Latex)[1].clone()).collect());
         let right = matrix(rows.iter().map(|row| row.join(" & ")).collect()) + &inputs;
-        latex_text(&[Section { title: "Transfer matrix".into(), lines: vec![Line { left, right: vec![right] }] }])
-    }
-
-    pub fn json(&self, notation: Notation) -> Map<String, Value> {
-        let row = |row: &Vec<TransferFunction>| Value::from_iter(row.iter().map(|entry| entry.json(notation)));
-        let fields = [json!(self.inputs), json!(self.outputs), self.rows.iter().map(row).collect()];
-        ["inputs", "outputs", "matrix"].map(String::from).into_iter().zip(fields).collect()
+        latex_text(&[Section::new("Transfer matrix", vec![Line { left, right: vec![right] }])])
     }
 }

@@ -9,6 +9,7 @@ mod lowest;
 mod matrix;
 mod modular;
 mod quotient;
+mod record;
 mod routh;
 mod sensitivity;
 mod show;
@@ -25,13 +26,12 @@ use halfarrow_core::graph::Graph;
 use halfarrow_core::system::System;
 use halfarrow_model::diagnostic::{Code, Diagnostic, listed};
 use halfarrow_symbolic::{Arena, Evaluator, Expr, Substitution};
-pub use hidden::{Hidden, HiddenFrom};
+pub use hidden::Hidden;
 pub use impedance::{admittance, impedance};
 use lowest::{Ratio, Reduced};
 pub use matrix::{TransferMatrix, add_usual_outputs, transfer_matrix};
 pub use num_complex::Complex64;
 use quotient::Quotient;
-pub(crate) use quotient::highest_first;
 pub(crate) use routh::Routh;
 use standard::Figure;
 pub(crate) use workspace::Workspace;
@@ -44,7 +44,6 @@ use crate::numeric::{Factored, Failure, factor_channel};
 use crate::printing::{Naming, Page};
 
 const WANTED: &str = "transfer function";
-const TITLE: &str = "Transfer function";
 /// Above this order, a model with numbers for most of its parameters is quicker by interpolation.
 const INTERPOLATED_ORDER: usize = 10;
 
@@ -61,7 +60,9 @@ pub struct Options {
     pub sensitivities: Vec<String>,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+/// How a transfer function is written.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+#[serde(rename_all = "lowercase")]
 pub enum Form {
     /// By powers of s, and with shared subexpressions if it is too long otherwise.
     #[default]
@@ -87,7 +88,7 @@ pub struct TransferFunction {
     /// The parameters that matter and have none.
     pub missing_values: Vec<String>,
     pub warnings: Vec<Diagnostic>,
-    title: &'static str,
+    meaning: Meaning,
     way: Way,
     page: Page,
     function: Quotient,
@@ -99,6 +100,13 @@ pub struct TransferFunction {
     /// The delays that are Padé approximants.
     approximated: Vec<String>,
     pade_order: usize,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Meaning {
+    Transfer,
+    Impedance,
+    Admittance,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -267,7 +275,7 @@ fn find(
         delay: seconds,
         missing_values,
         warnings,
-        title: TITLE,
+        meaning: Meaning::Transfer,
         way,
         page,
         function,

@@ -3,9 +3,8 @@
 use halfarrow_core::graph::Graph;
 use halfarrow_symbolic::{Arena, Expr, Function, Notation};
 use rustc_hash::FxHashSet;
-use serde_json::{Map, Value, json};
 
-use super::factors::{Factors, Product};
+use super::factors::Factors;
 use super::workspace::in_s;
 use super::{Form, Ratio};
 use crate::printing::{Line, Page, WIDTH, Writer, taken_names};
@@ -16,7 +15,7 @@ const LONGEST_FRACTION: usize = WIDTH - 10;
 #[derive(Clone, Debug)]
 pub(super) struct Quotient {
     pub ratio: Ratio,
-    factors: Option<Factors>,
+    pub factors: Option<Factors>,
     /// The time in a factor `exp(-T*s)`.
     pub delay: Option<Expr>,
     /// The numerator and denominator.
@@ -98,32 +97,6 @@ impl Quotient {
         let sides = names.into_iter().zip(self.shown).map(|(left, side)| Line { left, ..writer.line("", side) });
         std::iter::once(whole).chain(sides).collect()
     }
-
-    pub fn json(&self, writer: &mut Writer) -> Map<String, Value> {
-        let mut object = Map::new();
-        object.insert("numerator".into(), highest_first(writer, &self.ratio.numerator));
-        object.insert("denominator".into(), highest_first(writer, &self.ratio.denominator));
-        object.extend(self.delay.map(|time| ("delay".into(), writer.print(time).into())));
-        if let Some(Factors { gain, sides, .. }) = &self.factors {
-            let [top, bottom] = sides.each_ref().map(|side| product_json(writer, side));
-            object.insert(
-                "factors".into(),
-                json!({"gain": writer.print(*gain), "numerator": top, "denominator": bottom}),
-            );
-        }
-        object
-    }
-}
-
-pub(crate) fn highest_first(writer: &mut Writer, coefficients: &[Expr]) -> Value {
-    coefficients.iter().rev().map(|&coefficient| writer.print(coefficient)).collect()
-}
-
-pub(super) fn product_json(writer: &mut Writer, product: &Product) -> Value {
-    product
-        .iter()
-        .map(|(factor, power)| json!({"coefficients": highest_first(writer, factor), "power": power}))
-        .collect()
 }
 
 fn above_and_below(arena: &mut Arena, gain: Expr) -> [Vec<Expr>; 2] {

@@ -5,11 +5,11 @@ use std::cmp::Ordering;
 use halfarrow_model::diagnostic::{Code, Diagnostic, listed};
 use halfarrow_model::words::counted;
 use halfarrow_symbolic::{Arena, Expr, Notation, Simplifier};
-use serde_json::{Value, json};
 
 use super::workspace::Workspace;
 use crate::linear::Values;
 use crate::printing::{Line, Section, Writer};
+use crate::records;
 
 const MOST_ORDER: usize = 5;
 /// The most terms to which a minor is expanded in search of its sign.
@@ -166,22 +166,35 @@ impl Routh {
             .chain(self.named.iter_mut().map(|named| &mut named.1))
     }
 
+    pub fn record(&self, writer: &mut Writer) -> records::Routh {
+        let conditions = self.conditions.iter().map(|condition| {
+            let [greater, lesser] = condition.sides.map(|side| writer.print(side));
+            records::Condition { condition: format!("{greater} > {lesser}"), holds: condition.holds }
+        });
+        let at_zero = || records::AtZero { parameters: self.zeros.clone(), fails: self.fails_at_zeros };
+        records::Routh {
+            conditions: conditions.collect(),
+            definitions: self.named.iter().map(|&(name, value)| (writer.print(name), writer.print(value))).collect(),
+            always_hold: self.always,
+            never_stable: self.is_never,
+            at_origin: self.at_origin,
+            at_zero: (!self.zeros.is_empty()).then(at_zero),
+        }
+    }
+
     pub fn sections(&self, writer: &mut Writer) -> Vec<Section> {
         let mut sections = self.for_positive_parameters(writer);
         if !self.zeros.is_empty() {
             let verb = if self.zeros.len() == 1 { "is" } else { "are" };
             let verdict =
                 if self.fails_at_zeros { ", and the model is not asymptotically stable" } else { ", not positive" };
-            sections.push(Section {
-                title: format!("But here {} {verb} 0{verdict}.", listed(&self.zeros)),
-                lines: Vec::new(),
-            });
+            sections.push(Section::new(format!("But here {} {verb} 0{verdict}.", listed(&self.zeros)), Vec::new()));
         }
         sections
     }
 
     fn for_positive_parameters(&self, writer: &mut Writer) -> Vec<Section> {
-        let note = |title: String| Section { title, lines: Vec::new() };
+        let note = |title: String| Section::new(title, Vec::new());
         let subject = match self.at_origin {
             0 => "Routh–Hurwitz:".into(),
             count => format!("Routh–Hurwitz: but for {} at the origin,", counted(count, "root")),
@@ -213,21 +226,6 @@ impl Routh {
             1 => "; one more holds for all positive parameters".into(),
             count => format!("; {count} more hold for all positive parameters"),
         };
-        vec![Section { title: format!("{subject} the conditions for stability{others}"), lines }]
-    }
-
-    pub fn json(&self, writer: &mut Writer) -> Value {
-        let conditions = self.conditions.iter().map(|condition| {
-            let [greater, lesser] = condition.sides.map(|side| writer.print(side));
-            json!({"condition": format!("{greater} > {lesser}"), "holds": condition.holds})
-        });
-        let conditions: Value = conditions.collect();
-        let named: Value =
-            self.named.iter().map(|&(name, value)| vec![writer.print(name), writer.print(value)]).collect();
-        let mut object = json!({"definitions": named, "conditions": conditions, "always_hold": self.always, "never_stable": self.is_never, "at_origin": self.at_origin});
-        if !self.zeros.is_empty() {
-            object["at_zero"] = json!({"parameters": self.zeros, "fails": self.fails_at_zeros});
-        }
-        object
+        vec![Section::new(format!("{subject} the conditions for stability{others}"), lines)]
     }
 }

@@ -1,22 +1,22 @@
-//! A transfer function in each form of output.
+//! A transfer function in text and LaTeX.
 
 use halfarrow_model::diagnostic::listed;
 use halfarrow_model::words::{counted, figure};
 use halfarrow_symbolic::{Expr, Notation};
 use num_complex::Complex64;
-use serde_json::{Map, Value, json};
 
-use super::quotient::{fraction, product_json};
+use super::quotient::fraction;
 use super::standard::{self, Kind};
-use super::{Hidden, HiddenFrom, TITLE, TransferFunction};
-use crate::printing::{Line, Section, WIDTH, Writer, latex_text, plain_text};
+use super::{Hidden, Meaning, TransferFunction};
+use crate::printing::{Line, Section, Topic, WIDTH, Writer, latex_text, plain_text};
+use crate::records::HiddenFrom;
 
 impl TransferFunction {
     /// The function itself comes first, and the coefficients and subexpressions that anything names come last.
     pub fn sections(&self, notation: Notation) -> Vec<Section> {
         let writer = &mut self.page.writer(notation);
         let lines = self.function.lines(&self.page, writer, self.left(notation), ["N", "D"]);
-        let mut sections = vec![Section { title: self.title.into(), lines }, standard::section(&self.figures, writer)];
+        let mut sections = vec![self.meaning.section(lines), standard::section(&self.figures, writer)];
         sections.push(writer.operating_point());
         sections.retain(|section| !section.lines.is_empty());
         sections.extend(
@@ -27,11 +27,11 @@ impl TransferFunction {
             let [whole, top, bottom] = ["S", "N", "D"].map(|letter| format!("{letter}_{name}"));
             let lines = quotient.lines(&self.page, writer, format!("{}(s)", writer.name(&whole)), [&top, &bottom]);
             let held = if self.page.has_point() { ", at a fixed operating point" } else { "" };
-            sections.push(Section { title: format!("Sensitivity to `{name}`: ({name}/G)*dG/d{name}{held}"), lines });
+            sections.push(Section::new(format!("Sensitivity to `{name}`: ({name}/G)*dG/d{name}{held}"), lines));
         }
         let named = [&self.function].into_iter().chain(self.sensitivities.iter().map(|sensitivity| &sensitivity.1));
         let lines = named.flat_map(|function| &function.named).map(|(name, value)| writer.line(name, *value)).collect();
-        let last = [Section { title: "Coefficients".into(), lines }, writer.definitions()];
+        let last = [Section::new("Coefficients", lines), writer.definitions()];
         sections.extend(last.into_iter().filter(|section| !section.lines.is_empty()));
         sections
     }
@@ -74,8 +74,7 @@ impl TransferFunction {
         let mut sections = self.sections(Notation::Text);
         let rest = sections.split_off(1);
         let mut text = match self.function.short_sides(&self.page).filter(|_| self.function.shown[1] != Expr::ONE) {
-            Some(sides) if self.title == TITLE => stacked("", self.labels(Notation::Text), sides),
-            Some(sides) => stacked(&format!("{}(s) = ", self.letter()), self.labels(Notation::Text), sides),
+            Some(sides) => stacked(self.meaning.opening(), self.labels(Notation::Text), sides),
             None => plain_text(&sections),
         };
         text.push('\n');
@@ -98,7 +97,7 @@ impl TransferFunction {
 
     pub fn latex(&self) -> String {
         let mut sections = self.sections(Notation::Latex);
-        let remark = |(label, words)| Section { title: format!("{label}: {words}"), lines: Vec::new() };
+        let remark = |(label, words)| Section::new(format!("{label}: {words}"), Vec::new());
         sections.splice(1..1, self.remarks().into_iter().map(remark));
         latex_text(&sections)
     }
@@ -111,39 +110,6 @@ impl TransferFunction {
         Some(line[0].right.concat().replacen("\\frac", "\\dfrac", 1))
     }
 
-    pub fn json(&self, notation: Notation) -> Map<String, Value> {
-        let writer = &mut self.page.exact_writer(notation);
-        let mut object = Map::new();
-        let [output, input] = self.names();
-        object.extend([("input".into(), json!(input)), ("output".into(), json!(output))]);
-        object.extend(self.function.json(writer));
-        object.insert("definitions".into(), writer.definitions_json());
-        if !self.approximated.is_empty() {
-            object.insert("pade".into(), json!({"order": self.pade_order, "delays": self.approximated}));
-        }
-        object.extend(writer.point_json());
-        object.insert("symbolic".into(), standard::json(&self.figures, writer));
-        object.insert("hidden_modes".into(), json!(self.hidden_modes));
-        let hidden = self.hidden.iter().map(|hidden| {
-            let from = ["input", "output", "both"][hidden.from as usize];
-            let factors = hidden.factors.as_ref().map(|factors| product_json(writer, factors));
-            json!({"count": hidden.count, "from": from, "states": hidden.states, "factors": factors})
-        });
-        object.insert("hidden".into(), hidden.collect());
-        object.extend(self.routh.as_ref().map(|routh| ("routh".into(), routh.json(writer))));
-        if !self.sensitivities.is_empty() {
-            let each = self.sensitivities.iter().map(|(name, quotient)| (name, quotient.json(writer)));
-            object.insert("sensitivities".into(), each.collect());
-        }
-        if let Some(numeric) = &self.numeric {
-            let pairs = |roots: &[Complex64]| roots.iter().map(|root| json!([root.re, root.im])).collect::<Value>();
-            let poles = pairs(&numeric.poles);
-            let zeros = pairs(&numeric.zeros);
-            object.insert("numeric".into(), json!({"poles": poles, "zeros": zeros, "dc_gain": numeric.dc_gain}));
-        }
-        object
-    }
-
     pub(super) fn labels(&self, notation: Notation) -> [String; 2] {
         let writer = self.page.writer(notation);
         self.names().map(|name| {
@@ -153,13 +119,8 @@ impl TransferFunction {
         })
     }
 
-    fn letter(&self) -> char {
-        if self.title == "Impedance" { 'Z' } else { 'Y' }
-    }
-
     fn left(&self, notation: Notation) -> String {
-        let ratio = fraction(notation, self.labels(notation));
-        if self.title == TITLE { ratio } else { format!("{}(s) = {ratio}", self.letter()) }
+        format!("{}{}", self.meaning.opening(), fraction(notation, self.labels(notation)))
     }
 
     fn hidden_section(&self, writer: &mut Writer, hidden: &Hidden, polynomial: Option<Expr>) -> Section {
@@ -178,7 +139,25 @@ impl TransferFunction {
             line
         };
         let title = format!("Hidden: {} that {cause}{place}{growth}", counted(hidden.count, "mode"));
-        Section { title, lines: polynomial.map(line).into_iter().collect() }
+        Section::new(title, polynomial.map(line).into_iter().collect())
+    }
+}
+
+impl Meaning {
+    fn section(self, lines: Vec<Line>) -> Section {
+        match self {
+            Self::Transfer => Section::new("Transfer function", lines).about(Topic::TransferFunction),
+            Self::Impedance => Section::new("Impedance", lines),
+            Self::Admittance => Section::new("Admittance", lines),
+        }
+    }
+
+    fn opening(self) -> &'static str {
+        match self {
+            Self::Transfer => "",
+            Self::Impedance => "Z(s) = ",
+            Self::Admittance => "Y(s) = ",
+        }
     }
 }
 

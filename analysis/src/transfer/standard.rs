@@ -2,13 +2,12 @@
 
 use halfarrow_symbolic::{Expr, Function, Rational};
 use num_traits::One;
-use serde_json::{Value, json};
 
 use super::Ratio;
 use super::tidy::decimal_part;
 use super::workspace::Workspace;
 use crate::linear::Values;
-use crate::printing::{Line, Section, Writer};
+use crate::printing::{Line, Section, Topic, Writer};
 
 /// Beyond the second order, a DC gain of more nodes is left to the coefficients.
 const MOST_NODES: usize = 60;
@@ -127,7 +126,7 @@ impl Workspace<'_> {
 
 impl Kind {
     /// Its name, its key in JSON, and its unit.
-    fn words(self) -> [&'static str; 3] {
+    pub fn words(self) -> [&'static str; 3] {
         match self {
             Self::DcGain => ["DC gain", "dc_gain", ""],
             Self::TimeConstant => ["time constant", "time_constant", "s"],
@@ -142,15 +141,10 @@ pub(super) fn section(figures: &[Figure], writer: &mut Writer) -> Section {
         let [name, _, unit] = figure.kind.words();
         writer.valued_line(name, figure.expr, figure.value, unit)
     };
-    let title = match figures.last().map(|figure| figure.kind) {
-        Some(Kind::DcGain) | None => "At zero frequency",
-        Some(Kind::TimeConstant) => "First-order form",
-        Some(_) => "Second-order form",
+    let (title, topic) = match figures.last().map(|figure| figure.kind) {
+        Some(Kind::DcGain) | None => ("At zero frequency", Topic::Other),
+        Some(Kind::TimeConstant) => ("First-order form", Topic::StandardForm),
+        Some(_) => ("Second-order form", Topic::StandardForm),
     };
-    Section { title: title.into(), lines: figures.iter().map(line).collect() }
-}
-
-pub(super) fn json(figures: &[Figure], writer: &mut Writer) -> Value {
-    let entry = |figure: &Figure| json!({"expression": writer.print(figure.expr), "value": figure.value});
-    figures.iter().map(|figure| figure.kind.words()[1]).zip(figures.iter().map(entry)).collect()
+    Section::new(title, figures.iter().map(line).collect()).about(topic)
 }

@@ -59,7 +59,8 @@ pub struct System {
 }
 
 /// Which variables of the stores are the states.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+#[serde(rename_all = "lowercase")]
 pub enum States {
     /// Displacements and momenta.
     #[default]
@@ -68,7 +69,8 @@ pub enum States {
     Power,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+#[serde(rename_all = "lowercase")]
 pub enum At {
     Initial,
     Steady,

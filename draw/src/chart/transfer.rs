@@ -8,7 +8,9 @@ use halfarrow_model::diagnostic::{Code, Diagnostic, listed};
 
 use super::{Chart, pole_zero_panel, step_panel};
 
-#[derive(Clone, Copy, PartialEq)]
+/// A picture of a transfer function.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+#[serde(rename_all = "lowercase")]
 pub enum TransferPanel {
     Poles,
     Step,

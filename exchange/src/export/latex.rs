@@ -48,12 +48,12 @@ fn givens(Analysis { graph, units, .. }: &Analysis, system: &System) -> Vec<Sect
     let parameters = parameters.filter_map(|(at, (parameter, solved))| {
         Some(line(&parameter.name, solved.value?, Term::Parameter(ParameterId(at))))
     });
-    let parameters = Section { title: "Parameters".into(), lines: parameters.collect() };
+    let parameters = Section::new("Parameters", parameters.collect());
     let inputs = graph.inputs.iter().zip(&system.inputs).enumerate();
     let inputs = inputs.filter_map(|(at, (input, solved))| {
         Some(line(&input.name, solved.waveform?, Term::Input(halfarrow_core::graph::InputId(at))))
     });
-    let inputs = Section { title: "Inputs".into(), lines: inputs.collect() };
+    let inputs = Section::new("Inputs", inputs.collect());
     [parameters, inputs].into_iter().filter(|section| !section.lines.is_empty()).collect()
 }
 

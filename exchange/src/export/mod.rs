@@ -7,7 +7,7 @@ mod latex;
 mod tex;
 mod tikz;
 
-use halfarrow_core::{Analysis, analyse};
+use halfarrow_core::Analysis;
 use halfarrow_draw::diagram::Overlay;
 use halfarrow_draw::ink::Theme;
 use halfarrow_draw::picture::{Format, Picture};
@@ -18,8 +18,11 @@ use halfarrow_sim::{Progress, Settings};
 
 use self::code::Language;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+/// A format to export to.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+#[serde(rename_all = "lowercase")]
 pub enum Target {
+    #[default]
     Svg,
     Png,
     Pdf,
@@ -48,16 +51,16 @@ pub struct Request<'a> {
 /// work was cancelled.
 pub fn export(
     model: &Model,
+    analysis: &Analysis,
     target: Target,
     request: &Request,
     progress: Progress,
 ) -> (Option<Vec<u8>>, Vec<Diagnostic>) {
-    let analysis = analyse(model, request.outputs);
     let mut diagnostics = analysis.diagnostics.clone();
     if target.is_the_graph() {
         diagnostics.iter_mut().for_each(|fault| fault.severity = halfarrow_model::diagnostic::Severity::Warning);
     }
-    let bytes = write(model, &analysis, (target, request), &mut diagnostics, progress);
+    let bytes = write(model, analysis, (target, request), &mut diagnostics, progress);
     (bytes.map_err(|faults| diagnostics.extend(faults)).ok(), diagnostics)
 }
 

@@ -5,10 +5,11 @@ use std::io;
 use std::path::Path;
 
 use halfarrow_exchange::files;
-use halfarrow_exchange::import::{Imported, import_as};
 use halfarrow_model::data::Unreadable;
 use halfarrow_model::diagnostic::{Diagnostic, Span};
 use halfarrow_model::{Model, parse_model};
+use halfarrow_workbench::job::Outcome;
+use halfarrow_workbench::jobs::import::{Import, Imported};
 use serde::{Deserialize, Serialize};
 
 /// Tells one text of a file from another. Times of change would not: some disks keep them to two seconds.
@@ -52,15 +53,16 @@ pub fn parse(text: &str) -> Result<Model, String> {
 
 /// The model in another program's file, and the warnings of reading it.
 pub fn import(path: &Path) -> Result<(Model, Vec<String>), String> {
-    let Imported { model, dialect, diagnostics } = import_as(path, &files::read_text(path).map_err(explained)?, None);
+    let text = files::read_text(path).map_err(explained)?;
+    let Outcome { answer, diagnostics, .. } = Import { path: path.into(), text, ..Import::default() }.perform();
     let said: Vec<String> = diagnostics
         .iter()
-        .filter(|diagnostic| diagnostic.is_error() || model.is_some())
+        .filter(|diagnostic| diagnostic.is_error() || answer.is_some())
         .take(5)
         .map(sentence)
         .collect();
-    match model {
-        Some(model) => {
+    match answer {
+        Some(Imported { model, dialect }) => {
             let reading = dialect.map(|dialect| format!("It was read as in {}.", dialect.name()));
             Ok((model, reading.into_iter().chain(said).collect()))
         }

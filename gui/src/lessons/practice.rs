@@ -3,7 +3,6 @@
 use std::sync::Arc;
 
 use egui::{ComboBox, Key, Label, Modifiers, TextEdit, Ui};
-use halfarrow_core::analyse;
 use halfarrow_core::graph::ElementId;
 use halfarrow_draw::diagram::End;
 use halfarrow_model::Bond;
@@ -130,7 +129,7 @@ impl Practice {
             link,
             ((self.ends.clone(), self.function.clone()), is_asked),
             |checked, (ends, text)| {
-                let analysis = analyse(&checked.model, &ends[1..]);
+                let analysis = &checked.compiled.derive(&ends[1..]).analysis;
                 let mark = |system| mark_transfer_function(&analysis.graph, system, [&ends[0], &ends[1]], &text);
                 Vec::from_iter(analysis.system.as_ref().map(mark))
             },

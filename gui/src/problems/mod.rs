@@ -119,3 +119,4 @@ pub fn mention(ui: &mut Ui, diagnostic: &Diagnostic) {
     append(&mut job, ui, &sentence(&diagnostic.message), ui.visuals().weak_text_color());
     ui.add(egui::Label::new(job).wrap());
 }
+pub const CONTROLS: halfarrow_model::diagnostic::Spelling = halfarrow_model::diagnostic::Spelling;

@@ -1,19 +1,21 @@
 //! The state equations, and the model's structure in words.
 
 use egui::Ui;
-use halfarrow_analysis::equations::{Extras, Notation, equations_as_asked};
-use halfarrow_analysis::explanation::{Explanation, NO_STATE, explain};
+use halfarrow_analysis::explanation::{Explanation, NO_STATE};
 use halfarrow_analysis::linear::PADE_ORDER;
+use halfarrow_analysis::printing::Topic;
 use halfarrow_draw::formula::Owners;
 use halfarrow_model::diagnostic::Diagnostic;
+use halfarrow_workbench::jobs::check::Check;
+use halfarrow_workbench::jobs::equations;
 
 use super::controls::{Header, menu, submenu, toggle};
-use super::options::{Options, solved};
+use super::options::Options;
 use super::page::Page;
 use super::{Column, PanelContext, progress, scrolled, variables};
 use crate::problems;
 use crate::study::{Case, Checked};
-use crate::task::Task;
+use crate::task::{Control, Task};
 
 #[derive(Default)]
 pub struct Equations {
@@ -63,9 +65,13 @@ impl Equations {
         let question = Question { outputs, ..self.question.clone() };
         let has_numbers = question.options.kept.is_some() || question.options.at.is_some();
         let case = Case { trial: context.case.trial.clone().filter(|_| has_numbers), ..context.case.clone() };
-        self.task.ask(ui.ctx(), (case.clone(), question.clone()), move |_| {
+        self.task.ask(ui.ctx(), (case.clone(), question.clone()), move |control| {
             Page::written_by(|page| {
-                if question.view == View::Check { check(page, &case) } else { question.write(page, &case) }
+                if question.view != View::Check {
+                    return question.write(page, &case, control);
+                }
+                check(page, &case, control);
+                Ok(())
             })
         });
         progress::show(ui, &mut self.task, context.study, |ui, page| {
@@ -95,41 +101,42 @@ impl Question {
         ui.checkbox(&mut self.options.routh, "Routh–Hurwitz conditions");
     }
 
-    fn write(&self, page: &mut Page, case: &Case) -> Result<(), Diagnostic> {
-        let analysis = case.analyse(&self.outputs);
-        let options = &self.options;
-        let graph = &analysis.graph;
-        let system = options.system_in_symbols(&analysis, &[], &mut page.diagnostics)?;
-        let matrices = self.view == View::Matrices;
-        let energy = self.energy && options.at.is_none();
-        let extras = Extras { matrices, characteristic: self.characteristic, routh: options.routh, energy };
-        let pade_order = options.pade_order.unwrap_or(PADE_ORDER);
-        let budget = options.budget()?;
-        let with = |extras| equations_as_asked(graph, &system, extras, pade_order, budget);
-        let (equations, warning) = with(extras).or_else(|fault| {
-            page.diagnostics.push(fault);
-            with(Extras { energy, ..Extras::default() })
-        })?;
-        page.diagnostics.extend(warning);
+    fn write(&self, page: &mut Page, case: &Case, control: &Control) -> Result<(), Diagnostic> {
+        let mut job = equations::Equations {
+            outputs: self.outputs.clone(),
+            view: self.options.view(),
+            matrices: self.view == View::Matrices,
+            characteristic: self.characteristic,
+            energy: self.energy,
+            explain: false,
+            symbols: self.options.symbols(&case.checked.analysis.graph)?,
+        };
+        let implied = if job.matrices { Topic::Matrices } else { Topic::StateEquations };
+        let has_extras = job.matrices || job.characteristic || job.symbols.routh;
+        let answer = page.take(case.ask(&job, control)).or_else(|| {
+            // The equations themselves are still worth showing, under the reason why the rest is missing.
+            (job.matrices, job.characteristic, job.symbols.routh) = (false, false, false);
+            has_extras.then(|| case.ask(&job, control).answer)?
+        });
+        let Some(answer) = answer else { return Ok(()) };
         let sections = |notation| {
-            let mut sections = equations.sections(notation);
+            let mut sections = answer.equations.sections(notation);
             // They say the same as the state equations, so they take their place.
-            if let Some(index @ 1..) = sections.iter().position(|section| section.title == "Matrices") {
+            if let Some(index @ 1..) = sections.iter().position(|section| section.topic == Topic::Matrices) {
                 sections[0] = sections.remove(index);
             }
             sections
         };
-        page.sections(sections, if matrices { "Matrices" } else { "State equations" }, &Owners::new(graph));
-        page.copies = vec![("text", equations.text()), ("LaTeX", equations.latex())];
-        equations.json(Notation::Text).into_iter().for_each(|fields| page.copy_json(fields));
+        page.sections(sections, implied, &Owners::new(answer.derived.graph()));
+        page.copies = vec![("text", answer.equations.text()), ("LaTeX", answer.equations.latex())];
+        page.copy_json(answer);
         Ok(())
     }
 }
 
-fn check(page: &mut Page, case: &Case) -> Result<(), Diagnostic> {
-    let analysis = &case.checked.analysis;
-    let Explanation { headline, states, inputs, paragraphs } =
-        explain(&analysis.graph, &analysis.units, &mut solved(analysis)?.clone());
+fn check(page: &mut Page, case: &Case, control: &Control) {
+    let explanation = page.take(case.ask(&Check::default(), control)).and_then(|answer| answer.explanation());
+    let Some(Explanation { headline, states, inputs, paragraphs }) = explanation else { return };
     let mut copy = vec![headline.clone()];
     page.prose(&format!("{headline}."));
     if states.is_empty() {
@@ -146,5 +153,4 @@ fn check(page: &mut Page, case: &Case) -> Result<(), Diagnostic> {
         copy.extend([format!("\n{title}")].into_iter().chain(sentences));
     }
     page.copies.push(("text", copy.join("\n")));
-    Ok(())
 }

@@ -16,12 +16,15 @@ use std::path::Path;
 use std::sync::Arc;
 
 use egui::{CentralPanel, Frame, Panel, ScrollArea, Ui};
-use halfarrow_exchange::export::{self, Target};
-use halfarrow_model::diagnostic::Code;
+use halfarrow_exchange::export::Target;
+use halfarrow_model::diagnostic::{Code, Diagnostic};
 use halfarrow_model::edit::Selection;
 use halfarrow_model::{Model, edit};
 use halfarrow_symbolic::interrupt::checkpoint;
-use halfarrow_workbench::report::{Request, lab_report};
+use halfarrow_workbench::compiled::Compiled;
+use halfarrow_workbench::job::Job;
+use halfarrow_workbench::jobs::export::{self, Exported};
+use halfarrow_workbench::report::Report;
 
 use crate::canvas::Readings;
 use crate::document::{Document, Revision};
@@ -169,52 +172,29 @@ impl Results {
     }
 
     /// Asks where to write the report.
-    pub fn report(&mut self, checked: &Arc<Checked>, document: &Document) {
-        let model = document.as_drawn();
+    pub fn report(&mut self, checked: &Checked, document: &Document) {
+        let model = Compiled::new(document.as_drawn(), checked.compiled.title.clone());
         let folder = document.path().and_then(Path::parent);
-        let case = Case { checked: checked.clone(), trial: None };
-        let outputs = self.runner.chosen_outputs(&case);
-        let settings = self.runner.settings(&case);
-        let title = case.title().to_owned();
-        self.export = Some(Export::new(folder, &title, "html", move || {
-            let settings = settings.clone().map_err(|fault| fault.message)?;
-            let request = Request { title: case.title(), inputs: &[], outputs: &outputs, settings: &settings };
-            let (page, _) = lab_report(&model, &request, &mut |_| {
-                checkpoint(usize::MAX);
-                true
-            });
-            Ok(page.into_bytes())
+        let outputs = self.runner.chosen_outputs(checked);
+        let options = self.runner.options();
+        let job = options.run().and_then(|run| {
+            Ok(Report { inputs: Vec::new(), outputs, run, audit_tolerance: options.audit_tolerance()? })
+        });
+        self.export = Some(Export::new(folder, &checked.compiled.title, "html", move || {
+            Ok(contents(&model, job.as_ref().map_err(sentence)?)?.0)
         }));
     }
 
     /// Asks where to write the model in another program's format.
-    pub fn export(&mut self, checked: &Arc<Checked>, document: &Document, target: Target, has_numbers: bool) {
-        let model = document.as_drawn();
+    pub fn export(&mut self, checked: &Checked, document: &Document, to: Target, numbers_bonds: bool) {
+        let model = Compiled::new(document.as_drawn(), checked.compiled.title.clone());
         let folder = document.path().and_then(Path::parent);
-        let case = Case { checked: checked.clone(), trial: None };
-        let outputs = self.runner.chosen_outputs(&case);
-        let settings = self.runner.settings(&case);
-        let title = case.title().to_owned();
-        self.export = Some(Export::with_remarks(folder, &title, target.ending(), move |path| {
-            let settings = settings.clone().map_err(|fault| fault.message)?;
-            let stem = path.file_stem().unwrap_or_default();
-            let request = export::Request {
-                title: case.title(),
-                stem: &stem.to_string_lossy(),
-                outputs: &outputs,
-                settings: &settings,
-                has_numbers,
-            };
-            let (bytes, faults) = export::export(&model, target, &request, &mut |_| {
-                checkpoint(usize::MAX);
-                true
-            });
-            // The list of problems has the model's own.
-            let news = faults.iter().filter(|diagnostic| {
-                diagnostic.is_error() || diagnostic.code == Code::Unsupported || diagnostic.code == Code::UnstableStep
-            });
-            let said = Vec::from_iter(news.map(sentence));
-            bytes.map(|bytes| (bytes, said.clone())).ok_or_else(|| said.join("\n"))
+        let outputs = self.runner.chosen_outputs(checked);
+        let run = self.runner.options().run();
+        self.export = Some(Export::with_remarks(folder, &checked.compiled.title, to.ending(), move |path| {
+            let stem = path.file_stem().map(|stem| stem.to_string_lossy().into());
+            let run = run.clone().map_err(|fault| sentence(&fault))?;
+            contents(&model, &export::Export { to, stem, outputs: outputs.clone(), run, numbers_bonds })
         }));
     }
 
@@ -272,4 +252,17 @@ fn unsolved(ui: &mut Ui, study: &Study, selection: &mut Selection) {
 
 pub fn scrolled(ui: &mut Ui, contents: impl FnOnce(&mut Ui)) {
     ScrollArea::vertical().auto_shrink(false).show(ui, contents);
+}
+
+/// The bytes of a file and what must be said of them, or why there are none.
+fn contents(model: &Compiled, job: &impl Job<Answer = Exported>) -> Result<(Vec<u8>, Vec<String>), String> {
+    let outcome = model.ask(job, &|_| {
+        checkpoint(usize::MAX);
+        true
+    });
+    // The list of problems has the model's own.
+    let is_news =
+        |fault: &&Diagnostic| fault.is_error() || matches!(fault.code, Code::Unsupported | Code::UnstableStep);
+    let said = Vec::from_iter(outcome.diagnostics.iter().filter(is_news).map(sentence));
+    outcome.answer.map(|file| (file.bytes, said.clone())).ok_or_else(|| said.join("\n"))
 }

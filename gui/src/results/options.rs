@@ -1,13 +1,12 @@
 //! The options that the equations and the linear analysis share.
 
 use egui::{DragValue, Ui};
-use halfarrow_analysis::linear::{MAX_PADE_ORDER, SYMBOLIC_BUDGET, keep_symbols};
-use halfarrow_core::Analysis;
+use halfarrow_analysis::linear::{MAX_PADE_ORDER, SYMBOLIC_BUDGET};
 use halfarrow_core::graph::Graph;
-use halfarrow_core::system::{At, States, System};
+use halfarrow_core::system::{At, States};
 use halfarrow_model::diagnostic::{Code, Diagnostic};
 use halfarrow_sim::parse_positive;
-use halfarrow_workbench::small_signal::system_for_analysis;
+use halfarrow_workbench::options::{Symbols, View};
 
 use super::controls::{choice, setting, submenu, ticks};
 
@@ -57,39 +56,18 @@ impl Options {
         });
     }
 
-    pub fn budget(&self) -> Result<usize, Diagnostic> {
-        Ok(read("Budget", &self.budget, parse_positive)?.map_or(SYMBOLIC_BUDGET, |budget| budget as usize))
+    pub fn budget(&self) -> Result<Option<usize>, Diagnostic> {
+        Ok(read("Budget", &self.budget, parse_positive)?.map(|budget| budget as usize))
     }
 
-    /// In the chosen states, and about the chosen point.
-    pub fn system(&self, analysis: &Analysis, warnings: &mut Vec<Diagnostic>) -> Result<System, Diagnostic> {
-        let (system, doubts) = system_for_analysis(&analysis.graph, solved(analysis)?.clone(), self.states, self.at)?;
-        warnings.extend(doubts);
-        Ok(system)
+    pub fn view(&self) -> View {
+        View { states: self.states, at: self.at }
     }
 
-    /// The same with numbers put in, where they are wanted, for all but the kept parameters and those `needed`.
-    pub fn system_in_symbols(
-        &self,
-        analysis: &Analysis,
-        needed: &[String],
-        warnings: &mut Vec<Diagnostic>,
-    ) -> Result<System, Diagnostic> {
-        let system = self.system(analysis, warnings)?;
-        let Some(kept) = &self.kept else { return Ok(system) };
-        let kept = existing(&[kept, needed].concat(), &analysis.graph);
-        let (system, doubts) = keep_symbols(&analysis.graph, &system, &kept)?;
-        warnings.extend(doubts);
-        Ok(system)
+    pub fn symbols(&self, graph: &Graph) -> Result<Symbols, Diagnostic> {
+        let keep = self.kept.as_ref().map(|kept| existing(kept, graph));
+        Ok(Symbols { keep, routh: self.routh, pade_order: self.pade_order, budget: self.budget()?, latex: false })
     }
-}
-
-/// A model that was solved can still fail with an output that the user typed.
-pub fn solved(analysis: &Analysis) -> Result<&System, Diagnostic> {
-    analysis.system.as_ref().ok_or_else(|| {
-        let fault = analysis.diagnostics.iter().find(|fault| fault.is_error());
-        fault.expect("an analysis with no system has an error").clone()
-    })
 }
 
 pub fn parameters(graph: &Graph) -> Vec<&String> {

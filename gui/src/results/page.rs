@@ -4,16 +4,16 @@ use std::sync::Arc;
 
 use egui::{Grid, Label, Panel, ScrollArea, TextWrapMode, Ui};
 use halfarrow_analysis::equations::Notation;
-use halfarrow_analysis::printing::Section;
+use halfarrow_analysis::printing::{Section, Topic};
 use halfarrow_core::system::At;
 use halfarrow_draw::chart::Chart;
 use halfarrow_draw::formula::{Formula, Owners};
 use halfarrow_model::diagnostic::{Code, Diagnostic};
-use serde_json::{Map, Value};
+use halfarrow_workbench::job::{Answer, Outcome};
 
 use super::{PanelContext, formula, scrolled};
 use crate::problems;
-use crate::problems::reworded;
+use crate::problems::{CONTROLS, reworded};
 
 /// More than anyone reads in a panel. A copy has them all.
 const MOST_LINES: usize = 300;
@@ -57,6 +57,12 @@ impl Page {
         page
     }
 
+    /// The answer, with the job's diagnostics put on the page.
+    pub fn take<A>(&mut self, outcome: Outcome<A>) -> Option<A> {
+        self.diagnostics.extend(outcome.diagnostics);
+        outcome.answer
+    }
+
     pub fn heading(&mut self, title: &str) {
         self.blocks.push(Paragraph::Heading(reworded(title).replace('`', "")));
     }
@@ -84,10 +90,10 @@ impl Page {
         self.leave_out(rows.count());
     }
 
-    /// The first title is left out if it is `implied`.
-    pub fn sections(&mut self, sections: impl Fn(Notation) -> Vec<Section>, implied: &str, owners: &Owners) {
+    /// The title of the `implied` section is left out.
+    pub fn sections(&mut self, sections: impl Fn(Notation) -> Vec<Section>, implied: Topic, owners: &Owners) {
         for (latex, text) in sections(Notation::Latex).into_iter().zip(sections(Notation::Text)) {
-            if text.title != implied {
+            if text.topic != implied {
                 self.heading(&text.title);
             }
             let count = text.lines.len().min(MOST_LINES - self.formula_count);
@@ -104,8 +110,9 @@ impl Page {
         }
     }
 
-    pub fn copy_json(&mut self, fields: Map<String, Value>) {
-        self.copies.push(("JSON", format!("{:#}", Value::Object(fields))));
+    pub fn copy_json(&mut self, answer: impl Answer) {
+        let json = answer.into_record(CONTROLS).ok().and_then(|record| serde_json::to_string_pretty(&record).ok());
+        self.copies.extend(json.map(|json| ("JSON", json)));
     }
 
     pub fn copy_menu(&self, ui: &mut Ui) {

@@ -1,6 +1,6 @@
 //! The results in symbols and the linear analysis, on the series RLC circuit 1/(LCs² + RCs + 1).
 
-use egui::{Key, Modifiers, OutputCommand};
+use egui::{Key, Modifiers};
 use egui_kittest::kittest::Queryable;
 
 use crate::results::CHARGING;
@@ -13,17 +13,6 @@ pub const RLC: &str = r#"{"halfarrow": 1,
     "bonds": [["V", "i"], ["i", "R"], ["i", "L"], ["i", "C"]], "simulation": {"stop": 5, "outputs": ["C.e"]}}"#;
 const EQUATIONS: &str = "Options of the equations";
 pub const LINEAR: &str = "Options of the linear analysis";
-
-fn copy(user: &mut User, entry: &str) -> String {
-    let at = user.place_of(entry);
-    user.point_at(at);
-    user.button(at, true);
-    user.button(at, false);
-    let commands = user.window.output().platform_output.commands.clone();
-    user.wait();
-    let copied = |command| if let OutputCommand::CopyText(text) = command { Some(text) } else { None };
-    commands.into_iter().find_map(copied).unwrap()
-}
 
 #[test]
 fn the_equations_take_every_option() {
@@ -69,12 +58,12 @@ fn a_formula_and_a_whole_page_are_copied() {
     let mut user = User::with_text(CHARGING);
     user.window.get_by_label_contains("(s)/").click_secondary();
     user.wait();
-    assert_eq!(copy(&mut user, "Copy as LaTeX"), r"\frac{e_{C}(s)}{V(s)} = \frac{1}{R\,C\,s + 1}");
+    assert_eq!(user.copy("Copy as LaTeX"), r"\frac{e_{C}(s)}{V(s)} = \frac{1}{R\,C\,s + 1}");
     user.click(LINEAR);
-    let json: serde_json::Value = serde_json::from_str(&copy(&mut user, "Copy all as JSON")).unwrap();
+    let json: serde_json::Value = serde_json::from_str(&user.copy("Copy all as JSON")).unwrap();
     assert_eq!(json["denominator"], serde_json::json!(["R*C", "1"]));
     user.click(EQUATIONS);
-    assert!(copy(&mut user, "Copy all as text").starts_with("State equations\n  der(C.q) = "));
+    assert!(user.copy("Copy all as text").starts_with("State equations\n  der(C.q) = "));
 }
 
 #[test]
@@ -195,6 +184,6 @@ fn the_audit_and_the_solvers_figures_are_copied() {
     for (tab, line) in [("Energy", "63.212 J"), ("Details", "Stop time\t2.00 s")] {
         user.click(tab);
         user.click("Options of the run");
-        assert!(copy(&mut user, "Copy all as text").contains(line));
+        assert!(user.copy("Copy all as text").contains(line));
     }
 }

@@ -5,8 +5,7 @@ use halfarrow_core::analyse;
 use halfarrow_model::{Model, examples, parse_model, write_model};
 use halfarrow_sim::{Settings, simulate};
 
-use crate::files::on_disk;
-use crate::user::{User, spot};
+use crate::user::{User, on_disk, spot};
 
 fn group(user: &mut User, labels: &[&str]) {
     user.press(Key::Escape);

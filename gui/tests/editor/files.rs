@@ -5,11 +5,7 @@ use std::sync::Arc;
 use egui::{Key, Modifiers, ViewportCommand, ViewportEvent, ViewportId};
 use halfarrow_model::{Model, examples, parse_model, write_model};
 
-use crate::user::{User, spot};
-
-pub fn on_disk(path: &Path) -> Model {
-    parse_model(&fs::read_to_string(path).unwrap()).0.unwrap()
-}
+use crate::user::{User, on_disk, spot};
 
 pub fn type_path(user: &mut User, path: &Path) {
     user.fill("Path", path.to_str().unwrap());

@@ -4,8 +4,8 @@ use std::fs;
 
 use egui::{Event, Key, Modifiers};
 
-use crate::files::{change_on_disk, motor_in, on_disk, type_path};
-use crate::user::User;
+use crate::files::{change_on_disk, motor_in, type_path};
+use crate::user::{User, on_disk};
 
 fn save_as(user: &mut User) {
     user.press_with(Modifiers::COMMAND | Modifiers::SHIFT, Key::S);

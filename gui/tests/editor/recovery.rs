@@ -5,8 +5,8 @@ use std::path::Path;
 
 use egui::{Key, Modifiers};
 
-use crate::files::{change_on_disk, motor_in, on_disk, set_resistance, value};
-use crate::user::{User, spot};
+use crate::files::{change_on_disk, motor_in, set_resistance, value};
+use crate::user::{User, on_disk, spot};
 
 const OFFER: &str = "Recover unsaved work?";
 

@@ -6,8 +6,8 @@ use egui::{Key, Modifiers, Theme};
 use egui_kittest::kittest::{NodeT, Queryable};
 use halfarrow_model::examples;
 
-use crate::files::{motor_in, on_disk, type_path};
-use crate::user::User;
+use crate::files::{motor_in, type_path};
+use crate::user::{User, on_disk};
 
 #[test]
 fn the_start_page_opens_an_example_and_can_be_left_again() {

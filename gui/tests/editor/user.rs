@@ -1,13 +1,11 @@
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use egui::{Event, Key, Modifiers, PointerButton, Pos2, Role, pos2};
+use egui::{Event, Key, Modifiers, OutputCommand, PointerButton, Pos2, Role, pos2};
 use egui_kittest::Harness;
 use egui_kittest::kittest::{NodeT, Queryable};
 use halfarrow_gui::Editor;
 use halfarrow_model::{Model, examples, parse_model};
-
-use crate::files::on_disk;
 
 pub struct User {
     pub window: Harness<'static, Editor>,
@@ -181,6 +179,18 @@ impl User {
         self.press(Key::Enter);
     }
 
+    /// What a menu's entry puts on the clipboard.
+    pub fn copy(&mut self, entry: &str) -> String {
+        let at = self.place_of(entry);
+        self.point_at(at);
+        self.button(at, true);
+        self.button(at, false);
+        let commands = self.window.output().platform_output.commands.clone();
+        self.wait();
+        let copied = |command| if let OutputCommand::CopyText(text) = command { Some(text) } else { None };
+        commands.into_iter().find_map(copied).unwrap()
+    }
+
     pub fn undo(&mut self) {
         self.press_with(Modifiers::COMMAND, Key::Z);
     }
@@ -208,4 +218,8 @@ impl User {
         let found = texts.iter().find(|shown| shown.contains(text));
         found.unwrap_or_else(|| panic!("{text:?} is not among {texts:#?}")).clone()
     }
+}
+
+pub fn on_disk(path: &Path) -> Model {
+    parse_model(&std::fs::read_to_string(path).unwrap()).0.unwrap()
 }

@@ -6,7 +6,7 @@
 mod rows;
 
 use halfarrow_model::diagnostic::{Code, Diagnostic, listed};
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use self::rows::Rows;
 use crate::numeric::{largest, rounded};
@@ -45,7 +45,7 @@ pub struct Convergence {
     pub diagnostics: Vec<Diagnostic>,
 }
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Level {
     /// For a fixed-step method.
     pub step: Option<f64>,
@@ -54,7 +54,7 @@ pub struct Level {
     pub stats: Stats,
 }
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct OutputChange {
     #[serde(skip)]
     pub name: String,

@@ -14,7 +14,7 @@ mod slopes;
 mod trials;
 
 use halfarrow_model::diagnostic::{Code, Diagnostic};
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 pub use self::agreement::{Agreement, Compared};
 pub use self::experiment::Experiment;
@@ -42,7 +42,7 @@ pub struct Fit {
 }
 
 /// The numbers are in SI.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Estimate {
     #[serde(skip)]
     pub name: String,

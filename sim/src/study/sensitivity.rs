@@ -3,6 +3,7 @@
 use halfarrow_core::graph::{Formula, Term};
 use halfarrow_model::diagnostic::{Code, Diagnostic, listed};
 use halfarrow_symbolic::normal_name;
+use serde::{Deserialize, Serialize};
 
 use super::values::nominal_values;
 use super::{Cases, Faults, Label, Study, Sweep};
@@ -35,7 +36,7 @@ pub struct Ranking {
     pub influences: Vec<Influence>,
 }
 
-#[derive(Clone, Debug, serde::Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Influence {
     pub name: String,
     pub value: f64,

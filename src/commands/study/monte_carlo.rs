@@ -1,13 +1,6 @@
-use std::io::Write;
+use halfarrow_workbench::jobs::monte_carlo::{MonteCarlo, Tolerance};
 
-use halfarrow_draw::plain::table;
-use halfarrow_exchange::spreadsheet::write_sweep;
-use halfarrow_sim::study::{Distribution, PERCENTILES, Tolerance};
-use halfarrow_workbench::charts::scatter_chart;
-use halfarrow_workbench::studies::scatter_rows;
-use serde_json::{Map, Value, json};
-
-use super::{Labelled, Runs, StudyArguments};
+use super::StudyArguments;
 use crate::plotting::PlotArgument;
 use crate::report::{Outcome, Report};
 
@@ -37,31 +30,11 @@ pub struct Arguments {
 }
 
 pub fn run(Arguments { tolerances, runs, seed, samples, plot, study }: Arguments, report: &mut Report) -> Outcome {
-    let prepared = study.prepare(report)?;
-    let found = prepared.study(|study, progress| study.monte_carlo(&tolerances, runs, seed, progress))?;
-    prepared.record(&found.sweep, report)?;
-    if found.distributions.iter().any(Option::is_some) {
-        plot.write(&prepared.model, report, |title| Ok(scatter_chart(title, &found)))?;
+    let job = MonteCarlo { tolerances, runs, seed, samples, measures: study.measures, run: study.run.into() };
+    let mut model = study.model.load(report)?;
+    let answer = report.ask(&mut model, &job)?;
+    if answer.has_values() {
+        plot.draw(&answer, &model, report)?;
     }
-    if !report.is_json() {
-        let summary = || format!("The scatter with seed {seed}\n{}", table(&scatter_rows(&found)));
-        return Ok(if samples { write_sweep(report, &found.sweep) } else { write!(report, "{}", summary()) }?);
-    }
-    let summaries = Vec::from_iter(found.distributions.iter().map(|distribution| distribution.as_ref().map(summary)));
-    report.field("seed", seed)?;
-    report.field("count", runs)?;
-    report.field("measures", Labelled(&found.sweep.measures, &summaries))?;
-    if samples {
-        report.field("runs", Runs(&found.sweep))?;
-    }
-    Ok(())
-}
-
-fn summary(distribution: &Distribution) -> Value {
-    let percentiles =
-        Map::from_iter(PERCENTILES.map(|percent| (percent.to_string(), distribution.percentile(percent).into())));
-    json!({
-        "count": distribution.sorted.len(), "mean": distribution.mean, "std": distribution.deviation,
-        "min": distribution.percentile(0), "max": distribution.percentile(100), "percentiles": percentiles,
-    })
+    if samples { report.print_table(answer) } else { report.print(answer) }
 }

@@ -1,11 +1,6 @@
-use std::io::Write;
+use halfarrow_workbench::jobs::sensitivity::Sensitivity;
 
-use halfarrow_draw::plain::table;
-use halfarrow_exchange::spreadsheet::write_sensitivity;
-use halfarrow_workbench::studies::ranking_table;
-use serde_json::json;
-
-use super::{Labelled, StudyArguments};
+use super::StudyArguments;
 use crate::report::{Outcome, Report};
 
 /// Rank the parameters by how many percent a measure changes for one percent of each
@@ -24,25 +19,9 @@ pub struct Arguments {
     study: StudyArguments,
 }
 
-pub fn run(arguments: Arguments, report: &mut Report) -> Outcome {
-    let mut prepared = arguments.study.prepare(report)?;
-    let found = prepared.study(|study, progress| study.sensitivity(&arguments.parameters, progress))?;
-    prepared.settings.rtol = found.rtol;
-    prepared.record(&found.sweep, report)?;
-    if report.is_json() {
-        let rankings =
-            found.rankings.iter().map(|ranking| json!({"value": ranking.value, "parameters": ranking.influences}));
-        return Ok(report.field("measures", Labelled(&found.sweep.measures, &Vec::from_iter(rankings)))?);
-    }
-    if arguments.csv {
-        return Ok(write_sensitivity(report, &found)?);
-    }
-    let tables = found
-        .sweep
-        .measures
-        .iter()
-        .zip(&found.rankings)
-        .map(|(label, ranking)| ranking_table(&found.sweep, label, ranking));
-    let texts = tables.map(|(heading, rows)| format!("{heading}\n{}", table(&rows)));
-    Ok(write!(report, "{}", Vec::from_iter(texts).join("\n"))?)
+pub fn run(Arguments { parameters, csv, study }: Arguments, report: &mut Report) -> Outcome {
+    let job = Sensitivity { parameters, measures: study.measures, run: study.run.into() };
+    let mut model = study.model.load(report)?;
+    let answer = report.ask(&mut model, &job)?;
+    if csv { report.print_table(answer) } else { report.print(answer) }
 }

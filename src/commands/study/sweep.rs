@@ -1,12 +1,9 @@
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-use halfarrow_exchange::files::{data_file, read_bytes};
-use halfarrow_exchange::spreadsheet::write_sweep;
-use halfarrow_model::Model;
-use halfarrow_sim::study::{Cases, Range};
-use halfarrow_workbench::charts::sweep_chart;
+use halfarrow_workbench::jobs::sweep::{Range, Sweep};
 
-use super::{Runs, StudyArguments};
+use super::StudyArguments;
+use crate::load::read_data;
 use crate::plotting::PlotArgument;
 use crate::report::{Outcome, Report};
 
@@ -30,22 +27,12 @@ pub struct Arguments {
     study: StudyArguments,
 }
 
-pub fn run(arguments: Arguments, report: &mut Report) -> Outcome {
-    let prepared = arguments.study.prepare(report)?;
-    let listed = arguments.cases.map_or(Ok(Cases::single()), |path| read_cases(&prepared.model, &path))?;
-    let cases = arguments.vary.iter().try_fold(listed, |cases, range| cases.across(range))?;
-    let sweep = prepared.study(|study, progress| study.sweep(cases, progress))?;
-    prepared.record(&sweep, report)?;
-    arguments.plot.write(&prepared.model, report, |title| Ok(sweep_chart(title, &sweep, arguments.vary.last())))?;
-    if !report.is_json() {
-        return Ok(write_sweep(report, &sweep)?);
-    }
-    report.field("derived_again", sweep.derived_again)?;
-    Ok(report.field("runs", Runs(&sweep))?)
-}
-
-fn read_cases(model: &Model, path: &Path) -> Outcome<Cases> {
-    let name = path.display().to_string();
-    let bytes = read_bytes(data_file(path)).map_err(|why| why.fault(&name))?;
-    Ok(Cases::from_table(model, &name, &bytes)?)
+pub fn run(Arguments { vary, cases, plot, study }: Arguments, report: &mut Report) -> Outcome {
+    let mut model = study.model.load(report)?;
+    report.stop_on_errors()?;
+    let cases = cases.as_deref().map(read_data).transpose()?;
+    let job = Sweep { ranges: vary, cases, measures: study.measures, run: study.run.into() };
+    let answer = report.ask(&mut model, &job)?;
+    plot.draw(&answer, &model, report)?;
+    report.print_table(answer)
 }

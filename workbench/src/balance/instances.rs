@@ -3,9 +3,9 @@
 use halfarrow_core::graph::Graph;
 use halfarrow_sim::{Account, Audit, Part, rounded};
 use indexmap::IndexMap;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct InstanceBalance {
     /// By the sources within it.
     pub supplied: f64,

@@ -11,7 +11,7 @@ mod text;
 
 pub use activity::{Activity, activity_picture, activity_rows, ranking};
 use halfarrow_draw::figures::rounded;
-pub use instances::{INSTANCE_HEADINGS, accounts_by_instance, instance_balances, instance_rows};
+pub use instances::{INSTANCE_HEADINGS, InstanceBalance, accounts_by_instance, instance_balances, instance_rows};
 pub use methods::{method_charts, method_rows, methods_picture};
 pub use sankey::{EnergySnapshot, Role, Sankey, Stream};
 pub(crate) use stack::empty_level;

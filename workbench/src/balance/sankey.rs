@@ -7,7 +7,7 @@ use halfarrow_draw::ink::{Ink, Theme};
 use halfarrow_draw::picture::{Anchor, Item, Picture, Text};
 use halfarrow_sim::{Audit, Balance, Part, Run};
 use kurbo::{BezPath, Point, Rect, Shape as _, Size};
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use super::percent;
 
@@ -28,7 +28,7 @@ pub struct EnergySnapshot {
 }
 
 /// The streams of each side have the same sum, since the residual is one of them.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Sankey {
     pub times: [f64; 2],
     /// By role, and within it the largest first.
@@ -39,7 +39,7 @@ pub struct Sankey {
     negligible: f64,
 }
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Stream {
     /// An element's name. Empty for the jumps and the residual.
     pub name: String,
@@ -48,7 +48,7 @@ pub struct Stream {
     pub energy: f64,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Role {
     Source,

@@ -7,6 +7,6 @@ mod studies;
 mod tests;
 
 pub use fit::agreement_chart;
+pub use runs::run_chart;
 pub(crate) use runs::{against_time, caption};
-pub use runs::{run_chart, settings_to_draw};
 pub use studies::{scatter_chart, sweep_chart};

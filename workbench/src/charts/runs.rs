@@ -1,7 +1,7 @@
 //! Charts of a run against time.
 
 use halfarrow_draw::chart::{Axis, Chart, Mark, Panel, Series, thinned};
-use halfarrow_sim::{Run, Settings};
+use halfarrow_sim::Run;
 
 /// Outputs with no unit have a panel each, up to this many, since nothing says that they are comparable.
 const MOST_WITHOUT_UNIT: usize = 6;
@@ -33,21 +33,6 @@ pub fn run_chart(title: &str, run: &Run, units: &[Option<String>]) -> Chart {
         panel
     };
     Chart { title: title.into(), caption: caption(run), panels: groups.iter().map(panel).collect(), ..Chart::default() }
-}
-
-/// For a second run, with rows enough to show all that the solver saw in the first. Round times fall on them.
-pub fn settings_to_draw(run: &Run, settings: &Settings) -> Settings {
-    const MOST_VALUES: usize = 5_000_000;
-    /// More than any picture has pixels across. The rows that are added between them keep the envelope.
-    const MOST_EVEN_ROWS: usize = 10_000;
-    let columns = 1 + run.outputs.len() + run.audit.as_ref().map_or(0, |audit| 5 + audit.accounts.len());
-    let wanted = run.stats.accepted_steps.saturating_mul(8).clamp(2000, MOST_EVEN_ROWS).next_multiple_of(1000);
-    Settings {
-        points: wanted.min(MOST_VALUES / columns) + 1,
-        adds_rows: true,
-        stop: Some(run.stop),
-        ..settings.clone()
-    }
 }
 
 pub(crate) fn against_time(

@@ -10,7 +10,7 @@ use halfarrow_model::Model;
 use halfarrow_model::diagnostic::{Code, Diagnostic, listed};
 use halfarrow_sim::Settings;
 use halfarrow_symbolic::{Expr, Residue, normal_name};
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use self::trials::Trials;
 
@@ -32,7 +32,7 @@ pub struct Reference {
     tolerance: Option<f64>,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Comparison {
     pub same: bool,
     /// `None` if the model could not be compared.
@@ -40,7 +40,7 @@ pub struct Comparison {
     pub reason: String,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Method {
     Exact,

@@ -19,7 +19,7 @@ use halfarrow_sim::{Account, Part, Run};
 pub use legend::Legend;
 pub use reading::Reading;
 
-use crate::balance::{Activity, accounts_by_instance, empty_level, percent, ranking};
+use crate::balance::{Activity, EnergySnapshot, Sankey, accounts_by_instance, empty_level, percent, ranking};
 
 /// How far a mark would travel in a whole run, on a bond that was always at its greatest power.
 const JOURNEY: f64 = 700.0;
@@ -68,6 +68,15 @@ impl Playback {
         let times = &self.run.time;
         let after = times.partition_point(|&row_time| row_time < time).min(times.len().saturating_sub(1));
         if after > 0 && time - times[after - 1] < times[after] - time { after - 1 } else { after }
+    }
+
+    /// Between the rows that are nearest to two times, if the run has its audit.
+    pub fn sankey_at_rows(&self, times: [f64; 2]) -> Option<Sankey> {
+        let audit = self.run.audit.as_ref()?;
+        let [from, to] = times.map(|time| self.row_at(time));
+        let at_row = |row| EnergySnapshot::at_row(&self.run, audit, row);
+        let from = if from == 0 { EnergySnapshot::at_start(audit) } else { at_row(from) };
+        Some(Sankey::new(&self.analysis.graph, audit, &from, &at_row(to)))
     }
 
     fn find_telling_time(&self) -> f64 {

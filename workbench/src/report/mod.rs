@@ -5,57 +5,76 @@ mod parts;
 mod results;
 mod tables;
 
-use halfarrow_core::analyse;
+use halfarrow_core::Analysis;
 use halfarrow_draw::diagram::Overlay;
 use halfarrow_draw::ink::Theme;
 use halfarrow_draw::scene::draw_model;
 use halfarrow_model::Model;
-use halfarrow_model::diagnostic::Diagnostic;
-use halfarrow_sim::{Progress, Settings};
-use maud::{DOCTYPE, PreEscaped, html};
+use maud::{DOCTYPE, Markup, PreEscaped, html};
+use serde::{Deserialize, Serialize};
 
 use self::parts::{figure, problems};
 use self::results::Writer;
+use crate::compiled::Compiled;
+use crate::job::{Faults, Job, Work};
+use crate::jobs::export::Exported;
+use crate::options::RunOptions;
 
 /// A larger graph could not be read on a page.
 const MOST_DRAWN: usize = 2000;
 
-pub struct Request<'a> {
-    pub title: &'a str,
+/// Gives one HTML page with the causal graph, parameters, equations, transfer functions, plots and energy audit.
+/// A model with faults gets as much of the page as it can, and the faults are on the page too.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Report {
     /// Of the transfer functions. With none, all.
-    pub inputs: &'a [String],
-    /// With none, those that a run shows by default.
-    pub outputs: &'a [String],
-    pub settings: &'a Settings,
+    pub inputs: Vec<String>,
+    /// Variables, signals or expressions of them. With none, the model's outputs.
+    pub outputs: Vec<String>,
+    pub run: RunOptions,
+    /// The largest residual that passes the audit.
+    pub audit_tolerance: Option<f64>,
 }
 
-/// A model with faults gets as much of the page as it can. The faults are on the page too.
-pub fn lab_report(model: &Model, request: &Request, progress: Progress) -> (String, Vec<Diagnostic>) {
-    let analysis = analyse(model, request.outputs);
-    let mut diagnostics = analysis.diagnostics.clone();
-    let results = analysis.system.as_ref().map(|system| {
-        let mut writer = Writer { analysis: &analysis, system, request, diagnostics: &mut diagnostics };
-        let structure = writer.structure();
-        let equations = writer.equations();
-        let functions = writer.transfer_functions();
-        (structure, [equations, functions, writer.run_and_audit(progress)])
-    });
+impl Job for Report {
+    type Answer = Exported;
+
+    fn perform(&self, model: &Compiled, work: &mut Work) -> Result<Exported, Faults> {
+        work.stop_on_errors()?;
+        let settings = self.run.settings(model, work)?;
+        let request = Self { outputs: model.outputs(&self.outputs), ..self.clone() };
+        // First with no outputs, so that all sections share one derivation.
+        model.derive(&[]);
+        let derived = model.derive(&request.outputs);
+        work.report(derived.analysis.diagnostics.iter().cloned());
+        let results = derived.analysis.system.is_some().then(|| {
+            let mut writer = Writer { model, derived: &derived, request: &request, work };
+            let structure = writer.structure();
+            (structure, [writer.equations(), writer.transfer_functions(), writer.run_and_audit(settings)])
+        });
+        Ok(Exported { bytes: page(model.model(), &model.title, &derived.analysis, results).into_string().into_bytes() })
+    }
+}
+
+/// The `results` are the structure in words, and the sections that follow the tables.
+fn page(model: &Model, title: &str, analysis: &Analysis, results: Option<(Markup, [Markup; 3])>) -> Markup {
     let graph = (model.elements.len() <= MOST_DRAWN).then(|| {
-        draw_model(model, &analysis, &Overlay::default(), true)
-            .picture(&format!("The bond graph of {}", request.title), Theme::Light)
+        draw_model(model, analysis, &Overlay::default(), true)
+            .picture(&format!("The bond graph of {}", title), Theme::Light)
     });
-    let page = html! {
+    html! {
         (DOCTYPE)
         html lang="en" {
             head {
                 meta charset="utf-8";
                 meta name="viewport" content="width=device-width, initial-scale=1";
                 meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'";
-                title { (request.title) }
+                title { (title) }
                 style { (PreEscaped(include_str!("style.css"))) }
             }
             body {
-                h1 { (request.title) }
+                h1 { (title) }
                 @if let Some(notes) = &model.notes { p.notes { (notes) } }
                 (problems(&analysis.diagnostics))
                 h2 { "Causal bond graph" }
@@ -64,12 +83,11 @@ pub fn lab_report(model: &Model, request: &Request, progress: Progress) -> (Stri
                     None => p { "The graph has " (model.elements.len()) " elements, which is too many to draw on a page." },
                 }
                 @if let Some((structure, _)) = &results { (structure) }
-                (tables::parameters(analysis.graph.flat(model), &analysis))
+                (tables::parameters(analysis.graph.flat(model), analysis))
                 (tables::laws(analysis.graph.flat(model)))
                 @for part in results.iter().flat_map(|results| &results.1) { (part) }
                 footer { "Written by Halfarrow " (env!("CARGO_PKG_VERSION")) "." }
             }
         }
-    };
-    (page.into_string(), diagnostics)
+    }
 }

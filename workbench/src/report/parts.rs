@@ -1,7 +1,7 @@
 //! What the sections of a report are made of.
 
 use halfarrow_analysis::equations::Notation;
-use halfarrow_analysis::printing::Section;
+use halfarrow_analysis::printing::{Section, Topic};
 use halfarrow_draw::formula::{Formula, Owners};
 use halfarrow_draw::ink::Theme;
 use halfarrow_draw::picture::Picture;
@@ -42,15 +42,15 @@ pub fn table<const COLUMNS: usize>(headers: [&str; COLUMNS], rows: &[[String; CO
     }
 }
 
-/// The first title is left out if it is `implied`.
-pub fn formulas(sections: impl Fn(Notation) -> Vec<Section>, implied: &str) -> Markup {
+/// The title of the `implied` section is left out.
+pub fn formulas(sections: impl Fn(Notation) -> Vec<Section>, implied: Option<Topic>) -> Markup {
     let pairs = sections(Notation::Latex).into_iter().zip(sections(Notation::Text));
     let mut room = MOST_FORMULAS;
     html! {
         @for (latex, text) in pairs {
             @let count = text.lines.len().min(room);
             @let () = room -= count;
-            @if text.lines.is_empty() { p { (prose(&text.title)) } } @else if text.title != implied { h4 { (prose(&text.title)) } }
+            @if text.lines.is_empty() { p { (prose(&text.title)) } } @else if Some(text.topic) != implied { h4 { (prose(&text.title)) } }
             @for (latex, text) in latex.lines.iter().zip(&text.lines).take(count) {
                 @let formula = Formula::new(latex, text, &Owners::default());
                 @if formula.is_typeset() {

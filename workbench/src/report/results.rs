@@ -1,44 +1,50 @@
-//! The sections of a report that a solved model has.
+//! The sections of a report that a solved model has. Each is the answer to a job.
 
-use halfarrow_analysis::equations::{Notation, state_equations};
-use halfarrow_analysis::explanation::{Explanation, explain};
-use halfarrow_analysis::frequency::frequency_response;
-use halfarrow_analysis::linear::{SYMBOLIC_BUDGET, keep_symbols};
-use halfarrow_analysis::transfer::{TransferFunction, add_usual_outputs, transfer_function};
-use halfarrow_core::Analysis;
+use halfarrow_analysis::equations::Notation;
+use halfarrow_analysis::explanation::Explanation;
+use halfarrow_analysis::printing::Topic;
+use halfarrow_analysis::transfer::{TransferFunction, add_usual_outputs};
 use halfarrow_core::graph::Graph;
-use halfarrow_core::system::{At, States, System};
-use halfarrow_draw::chart::{Chart, bode_chart, end_units};
+use halfarrow_core::system::At;
+use halfarrow_draw::chart::Chart;
 use halfarrow_draw::figures::{rounded, with_prefix};
 use halfarrow_draw::ink::Theme;
 use halfarrow_model::diagnostic::{Code, Diagnostic, Severity};
-use halfarrow_sim::{Audit, Program, Progress, Run, Settings, StartFrom, output_units};
+use halfarrow_sim::{Audit, Run, Settings, StartFrom};
 use maud::{Markup, html};
 
-use super::Request;
+use super::Report;
 use super::parts::{figure, formulas, problems, prose, table};
 use crate::balance::{
     EnergySnapshot, INSTANCE_HEADINGS, Sankey, activity_picture, balance_rows, energy_chart, instance_rows, ranking,
 };
-use crate::charts::{run_chart, settings_to_draw};
-use crate::small_signal::system_for_analysis;
+use crate::compiled::{Compiled, Derived};
+use crate::job::{Job, Outcome, Work};
+use crate::jobs::bode::Bode;
+use crate::jobs::check::Check;
+use crate::jobs::equations::Equations;
+use crate::jobs::simulate::{Recording, Simulate};
+use crate::jobs::transfer::{Transfer, TransferAnswer};
+use crate::options::{Ends, Symbols, View};
 
 const MOST_FUNCTIONS: usize = 8;
 /// A function whose text is longer, in bytes, is given in numbers.
 const MOST_TEXT: usize = 4000;
 const MOST_PANELS: usize = 12;
+/// As many as a page has room for.
+const PANELS_ON_A_SHEET: usize = 4;
 
-pub struct Writer<'a> {
-    pub analysis: &'a Analysis,
-    pub system: &'a System,
-    pub request: &'a Request<'a>,
-    pub diagnostics: &'a mut Vec<Diagnostic>,
+pub struct Writer<'a, 'w> {
+    pub model: &'a Compiled,
+    pub derived: &'a Derived,
+    pub request: &'a Report,
+    pub work: &'a mut Work<'w>,
 }
 
-impl Writer<'_> {
+impl Writer<'_, '_> {
     pub fn structure(&self) -> Markup {
-        let Explanation { headline, states, paragraphs, .. } =
-            explain(&self.analysis.graph, &self.analysis.units, &mut self.system.clone());
+        let explanation = self.ask(&Check::default()).answer.and_then(|answer| answer.explanation());
+        let Some(Explanation { headline, states, paragraphs, .. }) = explanation else { return html! {} };
         html! {
             p { (prose(&headline)) "." }
             (table(["State", "Meaning", "Unit"], &states))
@@ -49,45 +55,47 @@ impl Writer<'_> {
     }
 
     pub fn equations(&self) -> Markup {
-        let equations = state_equations(&self.analysis.graph, self.system);
+        let job = Equations { outputs: self.request.outputs.clone(), ..Equations::default() };
+        let Some(answer) = self.ask(&job).answer else { return html! {} };
         // An output that is a signal has its line already.
         let sections = |notation| {
-            let mut sections = equations.sections(notation);
-            let signals = Vec::from_iter(
-                sections.iter().filter(|section| section.title == "Signals").flat_map(|section| section.lines.clone()),
-            );
+            let mut sections = answer.equations.sections(notation);
+            let signals = sections.iter().filter(|section| section.topic == Topic::Signals);
+            let signals = Vec::from_iter(signals.flat_map(|section| section.lines.clone()));
             sections.retain_mut(|section| {
-                section.lines.retain(|line| section.title != "Outputs" || !signals.contains(line));
-                section.title != "Outputs" || !section.lines.is_empty()
+                section.lines.retain(|line| section.topic != Topic::Outputs || !signals.contains(line));
+                section.topic != Topic::Outputs || !section.lines.is_empty()
             });
             sections
         };
-        html! { h2 { "State equations" } (formulas(sections, "State equations")) }
+        html! { h2 { "State equations" } (formulas(sections, Some(Topic::StateEquations))) }
     }
 
     pub fn transfer_functions(&mut self) -> Markup {
-        let mut graph = self.analysis.graph.clone();
-        let mut system = self.system.clone();
+        let mut graph = self.derived.graph().clone();
         if graph.outputs.is_empty() {
-            add_usual_outputs(&mut graph, &mut system);
+            add_usual_outputs(&mut graph, &mut self.derived.system().clone());
         }
         let all = Vec::from_iter(graph.inputs.iter().map(|input| input.name.clone()));
-        let inputs = if self.request.inputs.is_empty() { &all } else { self.request.inputs };
-        let pairs = Vec::from_iter(
-            inputs.iter().flat_map(|input| graph.outputs.iter().map(move |output| [input, &output.name])),
-        );
-        let functions = pairs.iter().take(MOST_FUNCTIONS).enumerate().map(|(index, &ends)| {
-            let found = linear_enough(&graph, &system, ends);
-            let faults = self.note(found.as_ref().map_or_else(|fault| vec![fault.clone()], |found| found.0.warnings.clone()));
+        let inputs = if self.request.inputs.is_empty() { &all } else { &self.request.inputs };
+        let pairs = inputs.iter().flat_map(|input| graph.outputs.iter().map(move |output| (input, &output.name)));
+        let pairs = Vec::from_iter(pairs);
+        let functions = pairs.iter().take(MOST_FUNCTIONS).enumerate().map(|(index, &(input, output))| {
+            let ends = Ends::one(input, output);
+            let (outcome, view) = self.linear_enough(&ends);
+            let faults = self.note(outcome.diagnostics);
+            let found = outcome.answer.as_ref().and_then(TransferAnswer::function);
+            let has_response = index == 0 && found.is_some() && self.derived.system().order > 0;
+            let response = has_response.then(|| self.ask(&Bode { ends, view, ..Bode::default() }).answer).flatten();
+            let point = view.at.map(|at| if at == At::Steady { "steady state" } else { "initial values" });
             html! {
                 section {
-                    h3 { "From " code { (ends[0]) } " to " code { (ends[1]) } }
+                    h3 { "From " code { (input) } " to " code { (output) } }
                     (faults)
-                    @if let Ok((function, _, remark)) = &found { @if !remark.is_empty() { p { (remark) } } (self::function(function)) }
+                    @if let Some(point) = point { p { "The model is not linear. This is for small signals about its " (point) "." } }
+                    @if let Some(found) = found { (function(found)) }
                 }
-                @if let (0, Ok((_, system, _))) = (index, &found) {
-                    @if let Some(chart) = self.bode(&graph, system, ends) { (figure(&chart.picture(Theme::Light), "")) }
-                }
+                @if let Some(response) = response { (figure(&response.chart("Frequency response").picture(Theme::Light), "")) }
             }
         });
         html! {
@@ -98,40 +106,53 @@ impl Writer<'_> {
         }
     }
 
-    fn bode(&self, graph: &Graph, system: &System, [input, output]: [&String; 2]) -> Option<Chart> {
-        let response =
-            frequency_response(graph, system, input, output, SYMBOLIC_BUDGET).ok().filter(|_| system.order > 0)?;
-        let units = end_units(graph, &self.analysis.units, input);
-        let features = response.features().ok()?;
-        let sweep = response.sweep().ok()?;
-        Some(bode_chart("Frequency response", &response, &features, &sweep, units.each_ref().map(Option::as_deref)))
+    /// The function of the model itself, or else of its small signals.
+    fn linear_enough(&self, ends: &Ends) -> (Outcome<TransferAnswer>, View) {
+        let about = |at| {
+            let view = View { at, ..View::default() };
+            let job = Transfer { ends: ends.clone(), view, ..Transfer::default() };
+            let outcome = self.ask(&job);
+            let is_long = outcome.answer.as_ref().and_then(TransferAnswer::function).is_some_and(is_long);
+            let symbols = Symbols { keep: Some(Vec::new()), ..Symbols::default() };
+            let in_numbers = is_long.then(|| self.ask(&Transfer { symbols, ..job }));
+            (in_numbers.filter(|outcome| outcome.answer.is_some()).unwrap_or(outcome), view)
+        };
+        let whole = about(None);
+        let is_nonlinear = whole.0.diagnostics.iter().any(|fault| fault.is_error() && fault.code == Code::Nonlinear);
+        let points = [At::Steady, At::Initial].into_iter().filter(|_| is_nonlinear);
+        points.map(|at| about(Some(at))).find(|(outcome, _)| outcome.answer.is_some()).unwrap_or(whole)
     }
 
-    pub fn run_and_audit(&mut self, progress: Progress) -> Markup {
-        let graph = &self.analysis.graph;
-        let settings = Settings { audit: true, ..self.request.settings.clone() };
-        let program = Program::compile(graph, self.system);
-        let first = program.run(&settings, &mut |fraction| progress(0.5 * fraction));
-        let detailed = settings_to_draw(&first, &settings);
-        let run = if first.time.is_empty() {
-            first
-        } else {
-            program.run(&detailed, &mut |fraction| progress(0.5 + 0.5 * fraction))
-        };
-        let faults = self.note(run.diagnostics.clone());
-        let mut chart = run_chart("", &run, &output_units(graph, &self.analysis.units, self.system));
+    /// The `settings` are shown if the run cannot start.
+    pub fn run_and_audit(&mut self, settings: Settings) -> Markup {
+        let Report { outputs, run, audit_tolerance, .. } = self.request.clone();
+        let recording = Recording { audit: true, audit_tolerance, ..Recording::default() };
+        let outcome = self.ask(&Simulate { outputs, run, recording, draws_detail: true, ..Simulate::default() });
+        let faults = self.note(outcome.diagnostics);
+        let answer = outcome.answer.as_ref();
+        let mut chart = answer.map(|answer| answer.chart("")).unwrap_or_default();
         let rest = chart.panels.split_off(chart.panels.len().min(MOST_PANELS)).len();
-        // No more panels than a page has room for.
-        let sheets = chart.panels.chunks(4).map(|panels| Chart { panels: panels.into(), ..chart.clone() });
-        self.diagnostics.extend(run.audit.iter().flat_map(|audit| audit.diagnostics.clone()));
+        let sheets =
+            chart.panels.chunks(PANELS_ON_A_SHEET).map(|panels| Chart { panels: panels.into(), ..chart.clone() });
+        let no_run = Run::default();
+        let (run, settings) = answer.map_or((&no_run, &settings), |answer| (answer.drawn(), &answer.settings));
+        self.work.report(run.audit.iter().flat_map(|audit| audit.diagnostics.clone()));
         html! {
             h2 { "Simulation" }
             (faults)
-            @if !run.time.is_empty() { @for sheet in sheets { (figure(&sheet.picture(Theme::Light), "")) } }
+            @for sheet in sheets { (figure(&sheet.picture(Theme::Light), "")) }
             @if rest > 0 { p.remark { "And " (rest) " more plots." } }
-            @if let Some(run_audit) = &run.audit { (audit(graph, &run, run_audit)) }
-            section { h2 { "Settings" } (table([""; 2], &setting_rows(&settings, &run))) }
+            @if let Some(found) = &run.audit { (audit(self.derived.graph(), run, found)) }
+            section { h2 { "Settings" } (table([""; 2], &setting_rows(settings, run))) }
         }
+    }
+
+    /// The model's warnings stand at the top of the page, and are not repeated.
+    fn ask<J: Job>(&self, job: &J) -> Outcome<J::Answer> {
+        self.model
+            .ask(job, self.work.watcher)
+            .beyond(&self.model.diagnostics)
+            .beyond(&self.derived.analysis.diagnostics)
     }
 
     /// What the model cannot have is said on the page, and is no fault of the report.
@@ -139,52 +160,23 @@ impl Writer<'_> {
         let is_lack =
             |fault: &&mut Diagnostic| matches!(fault.code, Code::MissingValue | Code::Nonlinear | Code::NoSteadyState);
         faults.iter_mut().filter(is_lack).for_each(|fault| fault.severity = Severity::Warning);
-        self.diagnostics
-            .extend(Vec::from_iter(faults.iter().filter(|fault| !self.diagnostics.contains(fault)).cloned()));
+        self.work.report_new(faults.iter().cloned());
         problems(&faults)
     }
 }
 
-/// The function of the system itself, or else of its small signals, with the system that it is of and words for that.
-fn linear_enough(
-    graph: &Graph,
-    system: &System,
-    [input, output]: [&String; 2],
-) -> Result<(TransferFunction, System, &'static str), Diagnostic> {
-    let about = |at, remark| {
-        let (system, warnings) = system_for_analysis(graph, system.clone(), States::Energy, at)?;
-        let mut function = transfer_function(graph, &system, input, output)?;
-        let lines = function.sections(Notation::Text).into_iter().flat_map(|section| section.lines);
-        if lines.map(|line| line.right.concat().len()).sum::<usize>() > MOST_TEXT
-            && let Ok((in_numbers, _)) = keep_symbols(graph, &system, &[])
-        {
-            function = transfer_function(graph, &in_numbers, input, output)?;
-        }
-        function.warnings.extend(warnings);
-        Ok((function, system, remark))
-    };
-    about(None, "").or_else(|fault: Diagnostic| match fault.code {
-        Code::Nonlinear => {
-            about(Some(At::Steady), "The model is not linear. This is for small signals about its steady state.")
-                .or_else(|_| {
-                    about(
-                        Some(At::Initial),
-                        "The model is not linear. This is for small signals about its initial values.",
-                    )
-                })
-                .map_err(|_| fault)
-        }
-        _ => Err(fault),
-    })
+fn is_long(function: &TransferFunction) -> bool {
+    let lines = function.sections(Notation::Text).into_iter().flat_map(|section| section.lines);
+    lines.map(|line| line.right.concat().len()).sum::<usize>() > MOST_TEXT
 }
 
 fn function(function: &TransferFunction) -> Markup {
     let sections = |notation: Notation| function.sections(notation);
     let facts = function.facts().into_iter();
     html! {
-        (formulas(|notation| sections(notation)[..1].into(), "Transfer function"))
+        (formulas(|notation| sections(notation)[..1].into(), Some(Topic::TransferFunction)))
         (table([""; 2], &Vec::from_iter(facts.map(|(label, words)| [label.into(), words.replace('`', "").replace('-', "−")]))))
-        (formulas(|notation| sections(notation)[1..].into(), ""))
+        (formulas(|notation| sections(notation)[1..].into(), None))
     }
 }
 

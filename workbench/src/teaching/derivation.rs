@@ -43,11 +43,10 @@ impl DerivationStep {
 
 impl Derivation {
     pub fn printed(&self, notation: Notation) -> String {
-        let step = |(step, number): (&DerivationStep, usize)| Section {
-            title: format!("{number}. {}", step.text),
-            lines: step.lines(notation).to_vec(),
+        let step = |(step, number): (&DerivationStep, usize)| {
+            Section::new(format!("{number}. {}", step.text), step.lines(notation).to_vec())
         };
-        let heading = Section { title: format!("The equation of `{}`", self.state), lines: Vec::new() };
+        let heading = Section::new(format!("The equation of `{}`", self.state), Vec::new());
         let sections = Vec::from_iter([heading].into_iter().chain(self.steps.iter().zip(1..).map(step)));
         if notation == Notation::Latex { latex_text(&sections) } else { plain_text(&sections).replace("\n\n", "\n") }
     }

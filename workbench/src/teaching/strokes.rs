@@ -3,7 +3,7 @@
 use halfarrow_core::causality::{Assignment, Causality, Reason, is_inertial};
 use halfarrow_core::graph::{BondId, ElementId, Graph};
 use halfarrow_model::Kind;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use super::{capitalised, described, numbered};
 
@@ -20,7 +20,7 @@ pub struct StrokeStep {
     pub text: String,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum StrokeRule {
     Source,

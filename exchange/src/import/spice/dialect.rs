@@ -8,7 +8,8 @@ use super::cards::Card;
 use super::number::{Number, is_number};
 use super::{Fault, is_among};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+#[serde(rename_all = "lowercase")]
 pub enum Dialect {
     Ngspice,
     Ltspice,

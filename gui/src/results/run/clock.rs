@@ -18,7 +18,7 @@ pub struct Clock {
     /// Also the plots' cursor. Until it is set, the run chooses.
     pub time: Option<f64>,
     pub shown: Shown,
-    is_playing: bool,
+    pub is_playing: bool,
     speed: f64,
     /// Kept from frame to frame, with what it is of.
     readings: Readings,

@@ -3,10 +3,9 @@
 use egui::{Panel, Ui};
 use halfarrow_draw::figures::{rounded, with_prefix};
 use halfarrow_model::diagnostic::Diagnostic;
-use halfarrow_sim::Program;
+use halfarrow_workbench::jobs::converge::Converge;
 
 use super::work::{Options, Outcome};
-use crate::results::options::solved;
 use crate::results::page::{Page, faults, offer_copy};
 use crate::results::{PanelContext, progress, scrolled};
 use crate::study::Case;
@@ -26,7 +25,7 @@ impl Details {
         let case = case.clone();
         let options = options.clone();
         self.task.ask(context, (case.clone(), outputs.clone(), options.clone()), move |control| {
-            Page::written_by(|page| converge(page, &case, &outputs, &options, control))
+            Page::written_by(|page| converge(page, &case, outputs, &options, control))
         });
     }
 
@@ -98,19 +97,19 @@ fn figures(Outcome { run, is_stop_chosen, .. }: &Outcome) -> Page {
 fn converge(
     page: &mut Page,
     case: &Case,
-    outputs: &[String],
+    outputs: Vec<String>,
     options: &Options,
     control: &Control,
 ) -> Result<(), Diagnostic> {
-    let analysis = case.analyse(outputs);
-    let program = Program::compile(&analysis.graph, solved(&analysis)?);
-    let convergence = program.converge(&options.settings(case)?, &mut |fraction| control.report(fraction));
+    let outcome = case.ask(&Converge { outputs, run: options.run()? }, control);
+    // The run's own warnings are shown above.
+    page.diagnostics.extend(outcome.diagnostics.into_iter().filter(Diagnostic::is_error));
+    let Some(convergence) = outcome.answer else { return Ok(()) };
     if !convergence.outputs.is_empty() {
         page.prose(&convergence.verdict());
         page.table(true, convergence.change_rows());
         page.heading("Runs");
         page.table(false, convergence.level_rows());
     }
-    page.diagnostics.extend(convergence.diagnostics.into_iter().filter(Diagnostic::is_error));
     Ok(())
 }

@@ -10,8 +10,6 @@ use std::sync::Arc;
 
 use egui::Ui;
 use halfarrow_exchange::spreadsheet::write_run;
-use halfarrow_model::diagnostic::Diagnostic;
-use halfarrow_sim::Settings;
 use halfarrow_workbench::power::Playback;
 
 use self::work::{Options, Outcome};
@@ -22,7 +20,7 @@ use super::{Column, PanelContext, progress, scrolled, variables};
 use crate::canvas::Readings;
 use crate::document::Revision;
 use crate::link::Pick;
-use crate::study::Case;
+use crate::study::{Case, Checked};
 use crate::task::Task;
 
 #[derive(Default)]
@@ -53,11 +51,11 @@ impl Runner {
         self.options.skips_audit = case.trial.is_some() && self.view != View::Energy;
         let (case, outputs, options) = (case.clone(), self.outputs(case), self.options.clone());
         let key = (case.clone(), outputs.clone(), options.clone());
-        self.task.ask(context, key, move |control| Outcome::new(&case, &outputs, &options, control));
+        self.task.ask(context, key, move |control| Outcome::new(&case, outputs, &options, control));
     }
 
-    pub fn settings(&self, case: &Case) -> Result<Settings, Diagnostic> {
-        self.options.settings(case)
+    pub fn options(&self) -> &Options {
+        &self.options
     }
 
     pub fn outputs(&self, case: &Case) -> Vec<String> {
@@ -66,8 +64,8 @@ impl Runner {
     }
 
     /// For a report or an export, which with no choice made has the same outputs as on the command line.
-    pub fn chosen_outputs(&self, case: &Case) -> Vec<String> {
-        case.checked.model.outputs(&variables::surviving(&self.outputs, &case.checked))
+    pub fn chosen_outputs(&self, checked: &Checked) -> Vec<String> {
+        variables::surviving(&self.outputs, checked)
     }
 
     pub fn choices(&mut self) -> impl Iterator<Item = &mut String> {
@@ -153,7 +151,8 @@ impl Runner {
 
     /// Drops all work but the run itself.
     pub fn rest(&mut self) {
-        (self.details, self.energy.methods.task) = Default::default();
+        self.details = Default::default();
+        self.energy.rest();
         self.studies.rest();
     }
 
@@ -163,10 +162,7 @@ impl Runner {
     }
 
     pub fn is_busy(&self) -> bool {
-        self.task.is_busy()
-            || self.details.is_busy()
-            || self.energy.methods.task.is_busy()
-            || self.studies.task.is_busy()
+        self.task.is_busy() || self.details.is_busy() || self.energy.is_busy() || self.studies.task.is_busy()
     }
 
     pub fn time_bar(&mut self, ui: &mut Ui) {

@@ -6,19 +6,16 @@ use egui::Ui;
 use halfarrow_core::Analysis;
 use halfarrow_draw::chart::Chart;
 use halfarrow_model::diagnostic::Diagnostic;
-use halfarrow_sim::{Program, Run, Settings, parse_duration, parse_positive};
-use halfarrow_workbench::balance::energy_chart;
-use halfarrow_workbench::charts::{run_chart, settings_to_draw};
+use halfarrow_sim::{Run, Settings, parse_duration, parse_positive};
+use halfarrow_workbench::jobs::simulate::{Recording, Simulate, SimulateAnswer};
+use halfarrow_workbench::options::RunOptions;
 use halfarrow_workbench::power::Playback;
 
 use crate::document::Revision;
 use crate::results::controls::setting;
-use crate::results::options::{read, solved};
+use crate::results::options::read;
 use crate::study::Case;
 use crate::task::Control;
-
-/// Beyond this, the graph shows a run at the rows that the model asks for.
-const MOST_BOND_ROWS: usize = 1_000_000;
 
 /// Each as it was typed.
 #[derive(Clone, Default, PartialEq)]
@@ -53,66 +50,50 @@ impl Options {
         self.skips_events ^= ui.checkbox(&mut !self.skips_events, "Locate events and switching points").changed();
     }
 
-    pub fn settings(&self, case: &Case) -> Result<Settings, Diagnostic> {
-        let file = Settings::from_model(&case.checked.model.simulation).map_err(|mut faults| faults.remove(0))?;
+    pub fn run(&self) -> Result<RunOptions, Diagnostic> {
         let count = |name, text| read(name, text, parse_positive).map(|count| count.map(|count| count as usize));
-        Ok(Settings {
+        Ok(RunOptions {
             max_step: read("Longest step", &self.max_step, parse_duration)?,
-            max_steps: count("Most steps", &self.max_steps)?.unwrap_or(file.max_steps),
-            max_events: count("Most events", &self.max_events)?.unwrap_or(file.max_events),
-            audit_tolerance: read("Audit tolerance", &self.audit_tolerance, parse_positive)?
-                .unwrap_or(file.audit_tolerance),
-            locate_events: !self.skips_events,
-            ..file
+            max_steps: count("Most steps", &self.max_steps)?,
+            max_events: count("Most events", &self.max_events)?,
+            skips_event_location: self.skips_events,
+            ..RunOptions::default()
         })
+    }
+
+    pub fn audit_tolerance(&self) -> Result<Option<f64>, Diagnostic> {
+        read("Audit tolerance", &self.audit_tolerance, parse_positive)
+    }
+
+    fn job(&self, case: &Case, outputs: Vec<String>) -> Result<Simulate, Diagnostic> {
+        let recording = Recording {
+            bonds: true,
+            audit: !self.skips_audit,
+            audit_tolerance: self.audit_tolerance()?,
+            is_hurried: case.trial.is_some(),
+        };
+        Ok(Simulate { outputs, run: self.run()?, draws_detail: true, recording, ..Simulate::default() })
     }
 }
 
 impl Outcome {
-    pub fn new(case: &Case, outputs: &[String], options: &Options, control: &Control) -> Self {
-        let analysis = case.analyse(outputs);
-        let refused = |fault| (Run { diagnostics: vec![fault], ..Run::default() }, None);
-        let (mut run, detailed) = simulate(case, &analysis, options, control).unwrap_or_else(refused);
-        let drawn = detailed.as_ref().unwrap_or(&run);
-        let title = case.title();
-        let units = Vec::from_iter((0..outputs.len()).map(|output| analysis.units.of_output(output)));
-        let chart = Arc::new(run_chart(title, drawn, &units));
-        let energy_chart =
-            drawn.audit.as_ref().map(|audit| Arc::new(energy_chart(title, &analysis.graph, drawn, audit)));
-        let bonds = std::mem::take(&mut run.bonds);
-        let played = detailed
-            .filter(|detailed_run| !detailed_run.bonds.is_empty())
-            .unwrap_or_else(|| Run { bonds, ..run.clone() });
+    pub fn new(case: &Case, outputs: Vec<String>, options: &Options, control: &Control) -> Self {
+        let (answer, diagnostics) = match options.job(case, outputs).map(|job| case.ask(&job, control)) {
+            Ok(outcome) => (outcome.answer, outcome.diagnostics),
+            Err(fault) => (None, vec![fault]),
+        };
+        let chart = Arc::new(answer.as_ref().map(|answer| answer.chart(case.title())).unwrap_or_default());
+        let energy_chart = answer.as_ref().and_then(|answer| answer.energy_chart(case.title())).map(Arc::new);
+        let no_run = || (Run::default(), Playback::new(case.checked.analysis.clone(), Run::default()));
+        let (run, playback) = answer.map_or_else(no_run, SimulateAnswer::into_playback);
         Self {
             revision: case.checked.revision,
             is_stop_chosen: case.checked.model.simulation.stop.is_none(),
-            playback: Arc::new(Playback::new(analysis.clone(), played)),
+            analysis: playback.analysis.clone(),
+            playback: Arc::new(playback),
             chart,
             energy_chart,
-            analysis,
-            run,
+            run: Run { diagnostics, ..run },
         }
     }
-}
-
-/// The run and, where its rows are too few to show all that the solver saw, a second one to draw.
-fn simulate(
-    case: &Case,
-    analysis: &Analysis,
-    options: &Options,
-    control: &Control,
-) -> Result<(Run, Option<Run>), Diagnostic> {
-    let program = Program::compile(&analysis.graph, solved(analysis)?);
-    let settings = Settings { record_bonds: true, audit: !options.skips_audit, ..options.settings(case)? };
-    let run = program.run(&settings, &mut |fraction| control.report(0.5 * fraction));
-    // While a slider moves, speed goes before the time bar's resolution.
-    let is_coarse = case.trial.is_none() || settings.points < run.stats.accepted_steps.max(200);
-    let second = settings_to_draw(&run, &settings);
-    let detailed =
-        (is_coarse && second.points > settings.points && !run.is_cancelled && !run.time.is_empty()).then(|| {
-            let record_bonds = second.points * run.bonds.len() <= MOST_BOND_ROWS;
-            let settings = Settings { record_bonds, ..second };
-            program.run(&settings, &mut |fraction| control.report(0.5 + 0.5 * fraction))
-        });
-    Ok((run, detailed.filter(|detailed| !detailed.is_cancelled)))
 }

@@ -6,8 +6,9 @@ use egui::{Button, Response, Ui};
 use halfarrow_analysis::transfer::Form;
 use halfarrow_analysis::{linear, numeric};
 use halfarrow_core::graph::Graph;
+use halfarrow_workbench::options::Ends;
 
-use self::work::{Ends, Question, View};
+use self::work::{Question, View};
 use super::chart::Viewer;
 use super::controls::{Header, choice, menu, setting, submenu, ticks, toggle};
 use super::options::parameters;
@@ -66,7 +67,8 @@ impl Transfer {
         let case = context.case.clone();
         let question = self.question.clone();
         let key = (case.clone(), ends.clone(), question.clone());
-        self.task.ask(ui.ctx(), key, move |_| Page::written_by(|page| question.write(page, &case, &ends)));
+        self.task
+            .ask(ui.ctx(), key, move |control| Page::written_by(|page| question.write(page, &case, ends, control)));
         progress::show(ui, &mut self.task, context.study, |ui, page| {
             page.show_faults(ui, context, &mut self.question.options.at);
             let Some(chart) = &page.chart else { return scrolled(ui, |ui| page.show_blocks(ui, context)) };
@@ -103,11 +105,12 @@ impl Transfer {
         let input = inputs().find(|name| Some(name) == self.input.as_ref()).or_else(|| inputs().next());
         let output = variables::surviving(self.output.as_slice(), checked).into_iter().chain(variables::usual(checked));
         Some(match self.kind() {
-            _ if input.is_none() && self.question.view == View::Modes => Ends::Several(vec![], vec![]),
-            Kind::Function => Ends::One(input?, { output }.next()?),
+            _ if input.is_none() && self.question.view == View::Modes => Ends::default(),
+            Kind::Function => Ends::One { input: input?, output: { output }.next()? },
             Kind::Matrix => {
                 let chosen = inputs().filter(|name| self.inputs.contains(name)).collect();
-                input.map(|_| Ends::Several(chosen, variables::surviving(&self.outputs, checked)))?
+                input
+                    .map(|_| Ends::Several { inputs: chosen, outputs: variables::surviving(&self.outputs, checked) })?
             }
             Kind::Impedance => Ends::Impedance(input?),
             Kind::Admittance => Ends::Admittance(input?),
@@ -118,8 +121,8 @@ impl Transfer {
         let checked = context.case.checked.clone();
         let graph = &checked.analysis.graph;
         let (inputs, outputs) = match self.ends(&checked).filter(|_| !graph.inputs.is_empty()) {
-            Some(Ends::One(input, output)) => (vec![input], Some(vec![output])),
-            Some(Ends::Several(inputs, outputs)) => (inputs, Some(outputs)),
+            Some(Ends::One { input, output }) => (vec![input], Some(vec![output])),
+            Some(Ends::Several { inputs, outputs }) => (inputs, Some(outputs)),
             Some(Ends::Impedance(source) | Ends::Admittance(source)) => (vec![source], None),
             None => return,
         };

@@ -1,31 +1,28 @@
-//! Puts a question of linear analysis to the libraries, and writes the page.
+//! Asks for the job that a view of linear analysis needs, and writes the page.
 
 use std::sync::Arc;
 
 use halfarrow_analysis::equations::Notation;
-use halfarrow_analysis::frequency::{Response, Sample, frequency_response};
-use halfarrow_analysis::linearize::{LinearizeOptions, linearize};
-use halfarrow_analysis::numeric::step_response;
-use halfarrow_analysis::transfer::{
-    Form, TransferFunction, add_usual_outputs, admittance, impedance, transfer_function_with, transfer_matrix,
-};
-use halfarrow_analysis::{linear, numeric, transfer};
-use halfarrow_core::Analysis;
-use halfarrow_core::graph::Role;
+use halfarrow_analysis::frequency::Sample;
+use halfarrow_analysis::printing::Topic;
+use halfarrow_analysis::transfer::{Form, TransferFunction};
 use halfarrow_core::system::At;
-use halfarrow_draw::chart::{
-    TransferPanel, bode_chart, end_units, margin_chart, nyquist_chart, source_units, transfer_chart,
-};
+use halfarrow_draw::chart::TransferPanel;
 use halfarrow_draw::figures::rounded;
 use halfarrow_draw::formula::Owners;
 use halfarrow_model::diagnostic::Diagnostic;
 use halfarrow_sim::{parse_duration, parse_frequency};
+use halfarrow_workbench::job::Readable;
+use halfarrow_workbench::jobs::bode::{Bode, BodeChart, Frequencies};
+use halfarrow_workbench::jobs::linearize::Linearize;
+use halfarrow_workbench::jobs::transfer::{Found, Transfer};
+use halfarrow_workbench::options::{Ends, Symbols};
 
+use crate::problems::CONTROLS;
 use crate::results::options::{Options, existing, read};
 use crate::results::page::Page;
 use crate::study::Case;
-
-const TITLE: &str = "Transfer function";
+use crate::task::Control;
 
 #[derive(Clone, Default, PartialEq)]
 pub struct Question {
@@ -50,162 +47,105 @@ pub enum View {
     Modes,
 }
 
-/// Inputs come before outputs.
-#[derive(Clone, PartialEq)]
-pub enum Ends {
-    One(String, String),
-    Several(Vec<String>, Vec<String>),
-    Impedance(String),
-    Admittance(String),
-}
-
 type Written = Result<(), Diagnostic>;
 
+/// What is being asked about, and by which task.
+struct Subject<'a> {
+    case: &'a Case,
+    ends: Ends,
+    control: &'a Control,
+}
+
 impl Question {
-    pub fn write(&self, page: &mut Page, case: &Case, ends: &Ends) -> Written {
-        let (inputs, outputs) = match ends {
-            Ends::One(input, output) => (std::slice::from_ref(input), std::slice::from_ref(output)),
-            Ends::Several(inputs, outputs) => (&inputs[..], &outputs[..]),
-            Ends::Impedance(source) | Ends::Admittance(source) => (std::slice::from_ref(source), &[][..]),
-        };
-        let analysis = &case.analyse(outputs);
-        match (self.view, ends) {
-            (View::Modes, _) => self.modes(page, analysis, inputs),
-            (_, Ends::Several(..)) => self.matrix(page, analysis, inputs),
-            (View::Bode | View::Nyquist, Ends::One(input, output)) => {
-                let graph = &analysis.graph;
-                let system = self.options.system(analysis, &mut page.diagnostics)?;
-                let response = frequency_response(graph, &system, input, output, self.options.budget()?)?;
-                self.response(page, case.title(), &response, end_units(graph, &analysis.units, input))
-            }
-            _ => self.function(page, case.title(), analysis, ends),
+    pub fn write(&self, page: &mut Page, case: &Case, ends: Ends, control: &Control) -> Written {
+        let subject = Subject { case, ends, control };
+        match self.view {
+            View::Function | View::Poles | View::Step => self.function(page, subject),
+            View::Bode | View::Nyquist => self.response(page, subject),
+            View::Modes => self.modes(page, subject),
         }
     }
 
-    fn transfer_options(&self, analysis: &Analysis) -> Result<transfer::Options, Diagnostic> {
-        let budget = self.options.budget()?;
-        let pade_order = self.options.pade_order.unwrap_or(linear::PADE_ORDER);
-        let plain = transfer::Options { budget, pade_order, ..Default::default() };
-        let sensitivities = existing(&self.sensitivities, &analysis.graph);
-        let in_symbols = transfer::Options { form: self.form, routh: self.options.routh, sensitivities, ..plain };
-        Ok(if self.view == View::Function { in_symbols } else { plain })
-    }
-
-    fn function(&self, page: &mut Page, title: &str, analysis: &Analysis, ends: &Ends) -> Written {
-        let Analysis { graph, units, .. } = analysis;
-        let options = &self.transfer_options(analysis)?;
-        let system = &match self.view {
+    fn function(&self, page: &mut Page, Subject { case, ends, control }: Subject) -> Written {
+        let graph = &case.checked.analysis.graph;
+        let symbols = self.options.symbols(graph)?;
+        let plain = Transfer { ends, view: self.options.view(), ..Transfer::default() };
+        let job = match self.view {
             View::Function => {
-                self.options.system_in_symbols(analysis, &options.sensitivities, &mut page.diagnostics)?
+                Transfer { form: self.form, sensitivities: existing(&self.sensitivities, graph), symbols, ..plain }
             }
-            _ => self.options.system(analysis, &mut page.diagnostics)?,
+            view => Transfer {
+                symbols: Symbols { keep: None, routh: false, ..symbols },
+                chart: Some(if view == View::Step { TransferPanel::Step } else { TransferPanel::Poles }),
+                ..plain
+            },
         };
-        let (function, units) = match ends {
-            Ends::One(input, output) => {
-                (transfer_function_with(graph, system, input, output, options)?, end_units(graph, units, input))
-            }
-            Ends::Impedance(source) => (
-                impedance(graph, system, source, options)?,
-                source_units(graph, units, source, [Role::Flow, Role::Effort]),
-            ),
-            Ends::Admittance(source) => (
-                admittance(graph, system, source, options)?,
-                source_units(graph, units, source, [Role::Effort, Role::Flow]),
-            ),
-            Ends::Several(inputs, _) => return self.matrix(page, analysis, inputs),
-        };
-        page.diagnostics.extend(function.warnings.clone());
-        if matches!(self.view, View::Bode | View::Nyquist) {
-            return self.response(page, title, &Response::of(&function)?, units);
-        } else if self.view == View::Function {
-            write_function(page, &function, &Owners::new(graph));
-            page.copies = vec![("text", function.text()), ("LaTeX", function.latex())];
+        let Some(answer) = page.take(case.ask(&job, control)) else { return Ok(()) };
+        if self.view == View::Function {
+            write_formulas(page, &answer.found, &Owners::new(answer.derived.graph()));
+            page.copies = vec![("text", answer.printed(Notation::Text)), ("LaTeX", answer.printed(Notation::Latex))];
         } else {
-            let panel = if self.view == View::Step { TransferPanel::Step } else { TransferPanel::Poles };
-            page.chart = Some(Arc::new(transfer_chart(title, &function, Some(panel), units)?));
-            page.facts(function.facts());
+            page.chart = Some(Arc::new(answer.chart(case.title())?));
+            page.facts(answer.function().into_iter().flat_map(TransferFunction::facts));
         }
-        match (self.view, &function.numeric) {
-            (View::Step, Some(numeric)) if let Some(step) = step_response(numeric) => {
-                let times = step.time.iter().map(|time| time + function.delay).collect();
-                page.columns = vec![("t".into(), times), (function.names()[0].clone(), step.values)];
+        match (self.view == View::Step).then(|| answer.step_response().zip(answer.function())).flatten() {
+            Some(([times, values], function)) => {
+                page.columns = vec![("t".into(), times), (function.names()[0].clone(), values)];
             }
-            _ => page.copy_json(function.json(Notation::Text)),
+            None => page.copy_json(answer),
         }
         Ok(())
     }
 
-    fn matrix(&self, page: &mut Page, analysis: &Analysis, inputs: &[String]) -> Written {
-        let mut graph = analysis.graph.clone();
-        let options = self.transfer_options(analysis)?;
-        let mut system = self.options.system_in_symbols(analysis, &options.sensitivities, &mut page.diagnostics)?;
-        if graph.outputs.is_empty() {
-            add_usual_outputs(&mut graph, &mut system);
-        }
-        let matrix = transfer_matrix(&graph, &system, inputs, &options)?;
-        let owners = Owners::new(&graph);
-        page.diagnostics.extend(matrix.warnings());
-        for function in matrix.rows.iter().flatten() {
-            let sections_in = |notation| {
-                let mut sections = function.sections(notation);
-                sections.retain(|section| !section.title.ends_with("-order form"));
-                sections
-            };
-            page.sections(sections_in, TITLE, &owners);
-        }
-        page.copies = vec![("text", matrix.text()), ("LaTeX", matrix.latex())];
-        page.copy_json(matrix.json(Notation::Text));
-        Ok(())
-    }
-
-    fn response(&self, page: &mut Page, title: &str, response: &Response, units: [Option<String>; 2]) -> Written {
-        let features = response.features()?;
-        let sweep = if self.view == View::Nyquist { response.widest_sweep()? } else { response.sweep()? };
-        let draw = match self.view {
-            View::Nyquist => nyquist_chart,
-            _ if self.marks_margins => margin_chart,
-            _ => bode_chart,
+    fn response(&self, page: &mut Page, Subject { case, ends, control }: Subject) -> Written {
+        let typed = self.frequencies.split(';').filter(|_| self.view == View::Bode);
+        let asked = typed.filter_map(|text| read("Table at", text, parse_frequency).transpose());
+        let asked = asked.collect::<Result<Vec<_>, _>>()?;
+        let job = Bode {
+            ends,
+            frequencies: if asked.is_empty() { Frequencies::Sweep } else { Frequencies::At(asked) },
+            view: self.options.view(),
+            chart: match self.view {
+                View::Nyquist => BodeChart::Nyquist,
+                _ if self.marks_margins => BodeChart::Margins,
+                _ => BodeChart::Bode,
+            },
+            budget: self.options.budget()?,
         };
-        let chart = draw(title, response, &features, &sweep, units.each_ref().map(Option::as_deref));
-        page.facts(features.facts());
+        let Some(answer) = page.take(case.ask(&job, control)) else { return Ok(()) };
+        let chart = answer.chart(case.title());
+        page.facts(answer.features.facts());
         page.heading("The margins are those of this response as the open loop of a unity negative feedback.");
-        if !self.marks_margins || self.view == View::Nyquist {
+        if job.chart != BodeChart::Margins {
             page.heading(&chart.caption);
         }
         page.chart = Some(Arc::new(chart));
-        let column = |name: &str, of: fn(Sample) -> f64| (name.to_owned(), sweep.iter().copied().map(of).collect());
+        let column =
+            |name: &str, of: fn(Sample) -> f64| (name.to_owned(), answer.curve.iter().copied().map(of).collect());
         page.columns = vec![
             column("omega", |sample| sample.omega),
             column("magnitude", Sample::magnitude),
             column("decibels", Sample::decibels),
             column("phase", Sample::phase),
         ];
-
-        let typed = self.frequencies.split(';').filter(|_| self.view == View::Bode);
-        let asked = typed.filter_map(|text| read("Table at", text, parse_frequency).transpose());
-        let asked = response.at(&asked.collect::<Result<Vec<_>, _>>()?)?;
-        if !asked.is_empty() {
-            page.table(true, Sample::rows(&asked));
+        if job.frequencies != Frequencies::Sweep {
+            page.table(true, Sample::rows(&answer.samples));
         }
-        let samples = if asked.is_empty() { &sweep } else { &asked };
-        page.diagnostics.extend(response.warnings(samples));
-        page.copies.push(("text", response.text(&features, samples)));
-        page.copy_json(response.json(&features, samples));
+        page.copies.push(("text", Readable::text(&answer, CONTROLS)));
+        page.copy_json(answer);
         Ok(())
     }
 
-    fn modes(&self, page: &mut Page, analysis: &Analysis, inputs: &[String]) -> Written {
-        let mut options = self.options.clone();
-        options.at.get_or_insert(At::Initial);
-        let system = options.system(analysis, &mut page.diagnostics)?;
-        let options = LinearizeOptions {
-            inputs: inputs.into(),
-            period: read("Sampling period", &self.period, parse_duration)?,
-            pade_order: options.pade_order.unwrap_or(numeric::PADE_ORDER),
-            budget: options.budget()?,
+    fn modes(&self, page: &mut Page, Subject { case, ends, control }: Subject) -> Written {
+        let job = Linearize {
+            inputs: ends.inputs().into(),
+            outputs: ends.outputs().into(),
+            view: self.options.view(),
+            sample: read("Sampling period", &self.period, parse_duration)?,
+            pade_order: self.options.pade_order,
+            budget: self.options.budget()?,
         };
-        let linear = linearize(&analysis.graph, &system, &options)?;
-        page.diagnostics.extend(linear.warnings.clone());
+        let Some(linear) = page.take(case.ask(&job, control)) else { return Ok(()) };
         if !linear.modes.is_empty() {
             page.table(true, linear.mode_rows());
         }
@@ -228,17 +168,31 @@ impl Question {
                 page.table(true, [[&[name], columns].concat()].into_iter().chain(rows.iter().zip(matrix).map(row)));
             }
         }
-        page.copies.push(("text", linear.text()));
-        page.copy_json(linear.json());
+        page.copies.push(("text", Readable::text(&linear, CONTROLS)));
+        page.copy_json(linear);
         Ok(())
     }
 }
 
-/// The poles and zeros come straight after the function.
-fn write_function(page: &mut Page, function: &TransferFunction, owners: &Owners) {
-    let [latex, text] = [Notation::Latex, Notation::Text].map(|notation| function.sections(notation));
-    let sections = |notation| if notation == Notation::Latex { &latex } else { &text };
-    page.sections(|notation| sections(notation)[..1].into(), TITLE, owners);
-    page.facts(function.facts());
-    page.sections(|notation| sections(notation)[1..].into(), TITLE, owners);
+fn write_formulas(page: &mut Page, found: &Found, owners: &Owners) {
+    match found {
+        // The poles and zeros come straight after the function.
+        Found::Function(function) => {
+            let [latex, text] = [Notation::Latex, Notation::Text].map(|notation| function.sections(notation));
+            let sections = |notation| if notation == Notation::Latex { &latex } else { &text };
+            page.sections(|notation| sections(notation)[..1].into(), Topic::TransferFunction, owners);
+            page.facts(function.facts());
+            page.sections(|notation| sections(notation)[1..].into(), Topic::TransferFunction, owners);
+        }
+        Found::Matrix(matrix) => {
+            for function in matrix.rows.iter().flatten() {
+                let sections = |notation| {
+                    let mut sections = function.sections(notation);
+                    sections.retain(|section| section.topic != Topic::StandardForm);
+                    sections
+                };
+                page.sections(sections, Topic::TransferFunction, owners);
+            }
+        }
+    }
 }

@@ -5,15 +5,16 @@ use std::sync::Arc;
 use egui::Ui;
 use halfarrow_draw::chart::Chart;
 use halfarrow_draw::figures::with_prefix;
-use halfarrow_draw::ink::Theme;
-use halfarrow_draw::plain::table;
 use halfarrow_model::diagnostic::Diagnostic;
-use halfarrow_sim::{MethodComparison, Program, Settings, parse_duration};
-use halfarrow_workbench::balance::{method_charts, method_rows, methods_picture};
+use halfarrow_sim::parse_duration;
+use halfarrow_workbench::job::Readable;
+use halfarrow_workbench::jobs::methods::{self, MethodsAnswer};
+use halfarrow_workbench::options::RunOptions;
 
+use crate::problems::CONTROLS;
 use crate::results::chart::{Viewer, offer_picture};
 use crate::results::controls::setting;
-use crate::results::options::{read, solved};
+use crate::results::options::read;
 use crate::results::page::{faults, offer_copy};
 use crate::results::run::work::Options;
 use crate::results::{PanelContext, progress, scrolled};
@@ -25,25 +26,25 @@ use crate::theme;
 pub struct Methods {
     /// As it was typed.
     step: String,
-    pub task: Task<(Case, Options, String), Result<Compared, Diagnostic>>,
+    pub task: Task<(Case, Options, String), Result<Compared, Vec<Diagnostic>>>,
     viewers: [Viewer; 4],
 }
 
 pub struct Compared {
-    comparison: MethodComparison,
+    answer: MethodsAnswer,
     charts: Vec<Arc<Chart>>,
 }
 
 impl Methods {
     pub fn show(&mut self, ui: &mut Ui, context: &mut PanelContext, options: &Options) {
-        let trial = self.compared().and_then(|compared| compared.comparison.trials.first());
+        let trial = self.compared().and_then(|compared| compared.answer.0.trials.first());
         let usual = trial.map(|trial| with_prefix(trial.step, "s")).unwrap_or_default();
         setting(ui, "The longer step, h", &mut self.step, &usual);
         let key = (context.case.clone(), options.clone(), self.step.clone());
         let (case, options, step) = key.clone();
         self.task.ask(ui.ctx(), key, move |control| compare(&case, &options, &step, control));
         progress::show(ui, &mut self.task, context.study, |ui, compared| match &**compared {
-            Err(fault) => faults(ui, std::slice::from_ref(fault), context),
+            Err(diagnostics) => faults(ui, diagnostics, context),
             Ok(Compared { charts, .. }) => {
                 let height = ui.available_height();
                 let across = if ui.available_width() > 800.0 { 4 } else { 1 };
@@ -61,9 +62,9 @@ impl Methods {
     }
 
     pub fn menu(&self, ui: &mut Ui, context: &mut PanelContext) {
-        if let Some(Compared { comparison, .. }) = self.compared() {
-            offer_picture(ui, context, || methods_picture(comparison, Theme::Light));
-            offer_copy(ui, "text", || table(&method_rows(comparison)));
+        if let Some(Compared { answer, .. }) = self.compared() {
+            offer_picture(ui, context, || answer.sheet());
+            offer_copy(ui, "text", || answer.text(CONTROLS));
         }
     }
 
@@ -85,14 +86,9 @@ fn column(ui: &mut Ui, context: &mut PanelContext, chart: &Arc<Chart>, viewer: &
     });
 }
 
-fn compare(case: &Case, options: &Options, step: &str, control: &Control) -> Result<Compared, Diagnostic> {
-    let analysis = case.analyse(&["t".into()]);
-    let settings = options.settings(case)?;
-    let settings = Settings { step: read("Step", step, parse_duration)?.or(settings.step), ..settings };
-    let program = Program::compile(&analysis.graph, solved(&analysis)?);
-    let comparison = program.compare_methods(&settings, &mut |fraction| control.report(fraction));
-    match comparison.reference.diagnostics.iter().find(|fault| fault.is_error()) {
-        Some(fault) => Err(fault.clone()),
-        None => Ok(Compared { charts: method_charts(&comparison).into_iter().map(Arc::new).collect(), comparison }),
-    }
+fn compare(case: &Case, options: &Options, step: &str, control: &Control) -> Result<Compared, Vec<Diagnostic>> {
+    let run = || Ok(RunOptions { step: read("Step", step, parse_duration)?, ..options.run()? });
+    let outcome = case.ask(&methods::Methods { run: run().map_err(|fault| vec![fault])? }, control);
+    let answer = outcome.answer.ok_or(outcome.diagnostics)?;
+    Ok(Compared { charts: answer.charts().into_iter().map(Arc::new).collect(), answer })
 }

@@ -26,7 +26,7 @@ pub struct Energy {
     plot: Viewer,
     balance: balance::Balance,
     sankey: sankey::SankeyView,
-    pub methods: methods::Methods,
+    methods: methods::Methods,
 }
 
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -49,13 +49,14 @@ impl Energy {
     ) {
         ui.horizontal(|ui| self.tabs(ui, context, clock));
         let Some(chart) = outcome.energy_chart.as_ref().filter(|_| self.view != View::Methods) else {
+            self.sankey.exact = Default::default();
             return match self.view {
                 View::Methods => self.methods.show(ui, context, options),
                 _ => _ = ui.weak("Only a run that reaches its end has an audit."),
             };
         };
         match self.view {
-            View::Sankey => self.sankey.show(ui, context, &outcome.playback, clock),
+            View::Sankey => self.sankey.show(ui, context, &outcome.playback, options, clock),
             View::Activity => scrolled(ui, |ui| activity(ui, context, &outcome.playback)),
             _ => {
                 let viewer = &mut self.plot;
@@ -71,6 +72,16 @@ impl Energy {
         }
     }
 
+    /// Drops the work that only these views need.
+    pub fn rest(&mut self) {
+        self.methods.task = Default::default();
+        self.sankey.exact = Default::default();
+    }
+
+    pub fn is_busy(&self) -> bool {
+        self.methods.task.is_busy() || self.sankey.exact.is_busy()
+    }
+
     fn tabs(&mut self, ui: &mut Ui, context: &mut PanelContext, clock: &mut Clock) {
         ui.spacing_mut().item_spacing.x = 2.0;
         for (view, title, tip) in [
@@ -80,7 +91,9 @@ impl Energy {
             (View::Methods, "Methods", "The same run by Euler's method and three others, side by side"),
         ] {
             if ui.selectable_label(self.view == view, title).on_hover_text(tip).clicked() {
-                (self.view, self.methods) = (view, Default::default());
+                self.view = view;
+                self.methods = Default::default();
+                self.rest();
                 match view {
                     View::Activity => clock.shown = Shown::Activity,
                     View::Methods => *context.enlarged = Some(Column::Run),
@@ -97,7 +110,7 @@ impl Energy {
         let graph = &outcome.analysis.graph;
         match (self.view, &outcome.energy_chart, &outcome.run.audit) {
             (View::Methods, ..) => self.methods.menu(ui, context),
-            (View::Sankey, Some(_), _) => self.sankey.menu(ui, context, playback, clock),
+            (View::Sankey, Some(_), _) => self.sankey.menu(ui, context),
             (View::Activity, Some(_), _) => {
                 offer_picture(ui, context, || activity_picture(graph, &playback.ranking, 760.0, Theme::Light));
                 let rows = || activity_rows(graph, &playback.ranking);

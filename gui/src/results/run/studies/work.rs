@@ -6,17 +6,19 @@ use std::sync::Arc;
 
 use halfarrow_draw::chart::Chart;
 use halfarrow_exchange::files::{data_file, read_bytes};
-use halfarrow_exchange::spreadsheet::{write_agreements, write_sensitivity, write_sweep};
-use halfarrow_model::Model;
 use halfarrow_model::diagnostic::{Code, Diagnostic, excerpt};
-use halfarrow_sim::fit::{Experiment, Reading};
-use halfarrow_sim::study::{Cases, Faults, Range, Study, Sweep};
-use halfarrow_sim::{Settings, parse_signed_time};
-use halfarrow_workbench::charts::{agreement_chart, scatter_chart, sweep_chart};
-use halfarrow_workbench::studies::{
-    agreement_table, estimate_rows, fit_roles, ranking_table, scatter_rows, sweep_rows,
-};
+use halfarrow_sim::fit::Reading;
+use halfarrow_sim::parse_signed_time;
+use halfarrow_workbench::job::{Job, Tabular};
+use halfarrow_workbench::jobs::Measure;
+use halfarrow_workbench::jobs::fit::Fit;
+use halfarrow_workbench::jobs::monte_carlo::MonteCarlo;
+use halfarrow_workbench::jobs::sensitivity::Sensitivity;
+use halfarrow_workbench::jobs::sweep::Sweep;
+use halfarrow_workbench::options::{DataFile, RunOptions};
+use halfarrow_workbench::studies::{scatter_rows, sweep_rows};
 
+use crate::problems::CONTROLS;
 use crate::results::page::Page;
 use crate::results::run::work::Options;
 use crate::study::Case;
@@ -62,9 +64,8 @@ pub struct Found {
 
 /// What a study is of.
 struct Subject<'a> {
-    model: &'a Model,
-    title: &'a str,
-    settings: Settings,
+    case: &'a Case,
+    run: RunOptions,
     folder: Option<PathBuf>,
     control: &'a Control,
 }
@@ -87,124 +88,122 @@ impl Kind {
 impl Question {
     pub fn answer(&self, case: &Case, options: &Options, folder: Option<PathBuf>, control: &Control) -> Found {
         let mut found = Found::default();
-        let outcome = options.settings(case).map_err(|fault| vec![fault]).and_then(|settings| {
-            let subject = Subject { model: &case.checked.model, title: case.title(), settings, folder, control };
-            if self.kind == Kind::Fit { self.fit(&subject, &mut found) } else { self.study(&subject, &mut found) }
+        let outcome = options.run().and_then(|run| {
+            let subject = Subject { case, run, folder, control };
+            match self.kind {
+                Kind::Sweep => self.sweep(subject, &mut found),
+                Kind::MonteCarlo => self.monte_carlo(subject, &mut found),
+                Kind::Sensitivity => self.sensitivity(subject, &mut found),
+                Kind::Fit => self.fit(subject, &mut found),
+            }
         });
-        found.page.diagnostics.extend(outcome.err().unwrap_or_default());
+        found.page.diagnostics.extend(outcome.err());
         found
     }
 
-    fn study(&self, subject: &Subject, Found { page, csv, .. }: &mut Found) -> Result<(), Faults> {
-        let Subject { model, title, settings, control, .. } = subject;
-        let measures = halfarrow_sim::study::distinct(&needed("Measures", entries("Measures", &self.measures)?)?);
-        let study = Study { model, measures: &measures, settings };
-        let progress = &mut |done| control.report(done);
-        let remarks = |sweep: &Sweep| Vec::from_iter(sweep.diagnostics.iter().cloned().chain(sweep.summary()));
-        let written = match self.kind {
-            Kind::MonteCarlo => {
-                let tolerances = needed("Tolerances", entries("Tolerances", &self.tolerances)?)?;
-                let runs = entries("Runs", &self.runs)?.pop();
-                let seed = entries("Seed", &self.seed)?.pop();
-                let found = study.monte_carlo(&tolerances, runs.unwrap_or(1000), seed.unwrap_or(0), progress)?;
-                page.diagnostics = remarks(&found.sweep);
-                page.chart =
-                    found.distributions.iter().any(Option::is_some).then(|| Arc::new(scatter_chart(title, &found)));
-                let rows = scatter_rows(&found);
-                page.table(true, (0..rows[0].len()).map(|column| rows.iter().map(move |row| row[column].clone())));
-                write_sweep(csv, &found.sweep)
-            }
-            Kind::Sensitivity => {
-                let found = study.sensitivity(&entries("Parameters", &self.parameters)?, progress)?;
-                page.diagnostics = remarks(&found.sweep);
-                for (measure, ranking) in found.sweep.measures.iter().zip(&found.rankings) {
-                    let (heading, rows) = ranking_table(&found.sweep, measure, ranking);
-                    page.prose(&heading);
-                    page.table(true, rows);
-                }
-                write_sensitivity(csv, &found)
-            }
-            _ => {
-                let ranges: Vec<Range> = entries("Vary", &self.ranges)?;
-                let listed = match self.cases.trim() {
-                    "" => Cases::single(),
-                    file => Cases::from_table(model, file, &subject.read(file)?)?,
-                };
-                let sweep =
-                    study.sweep(ranges.iter().try_fold(listed, |cases, range| cases.across(range))?, progress)?;
-                page.diagnostics = remarks(&sweep);
-                page.chart =
-                    (!sweep.cases.factors.is_empty()).then(|| Arc::new(sweep_chart(title, &sweep, ranges.last())));
-                page.table(true, sweep_rows(&sweep));
-                write_sweep(csv, &sweep)
-            }
-        };
-        written.map_err(unwritten)
+    fn measures(&self) -> Result<Vec<Measure>, Diagnostic> {
+        needed("Measures", entries("Measures", &self.measures)?)
     }
 
-    fn fit(&self, subject: &Subject, Found { page, csv, fitted, validation }: &mut Found) -> Result<(), Faults> {
+    fn sweep(&self, subject: Subject, found: &mut Found) -> Result<(), Diagnostic> {
+        let job = Sweep {
+            measures: self.measures()?,
+            ranges: entries("Vary", &self.ranges)?,
+            cases: subject.read(&self.cases)?,
+            run: subject.run.clone(),
+        };
+        let Some(answer) = subject.ask(&job, found)? else { return Ok(()) };
+        found.page.chart = answer.chart(subject.case.title()).map(Arc::new);
+        found.page.table(true, sweep_rows(&answer.sweep));
+        Ok(())
+    }
+
+    fn monte_carlo(&self, subject: Subject, found: &mut Found) -> Result<(), Diagnostic> {
+        let usual = MonteCarlo::default();
+        let job = MonteCarlo {
+            measures: self.measures()?,
+            tolerances: needed("Tolerances", entries("Tolerances", &self.tolerances)?)?,
+            runs: entries("Runs", &self.runs)?.pop().unwrap_or(usual.runs),
+            seed: entries("Seed", &self.seed)?.pop().unwrap_or(usual.seed),
+            run: subject.run.clone(),
+            ..usual
+        };
+        let Some(answer) = subject.ask(&job, found)? else { return Ok(()) };
+        found.page.chart = answer.chart(subject.case.title()).map(Arc::new);
+        let rows = scatter_rows(&answer.found);
+        found.page.table(true, (0..rows[0].len()).map(|column| rows.iter().map(move |row| row[column].clone())));
+        Ok(())
+    }
+
+    fn sensitivity(&self, subject: Subject, found: &mut Found) -> Result<(), Diagnostic> {
+        let measures = self.measures()?;
+        let job =
+            Sensitivity { measures, parameters: entries("Parameters", &self.parameters)?, run: subject.run.clone() };
+        let Some(answer) = subject.ask(&job, found)? else { return Ok(()) };
+        for (heading, rows) in answer.tables() {
+            found.page.prose(&heading);
+            found.page.table(true, rows);
+        }
+        Ok(())
+    }
+
+    fn fit(&self, subject: Subject, found: &mut Found) -> Result<(), Diagnostic> {
         let pair = |line: String| Reading::parse_column(&line).map_err(|why| refused("Columns", &line, why));
-        let columns = entries("Columns", &self.columns)?.into_iter().map(pair).collect::<Result<_, _>>()?;
-        let start = entries::<String>("Start", &self.start)?.pop();
-        let start =
-            start.map(|text| parse_signed_time(&text).map_err(|why| refused("Start", &text, &why))).transpose()?;
-        let ignored = entries("Ignore", &self.ignored)?;
-        let free = entries("Free", &self.free)?;
-        let files =
-            [needed("Data", entries("Data", &self.data)?)?, entries::<String>("Validate on", &self.second)?].concat();
-        let whole = Reading { columns, ignored, ..Reading::default() };
-        let readings = [Reading { start, ..whole.clone() }, whole];
-        let prepare =
-            |(file, reading): (&String, _)| Experiment::new(subject.model, file, &subject.read(file)?, reading);
-        let mut experiments = files.iter().zip(&readings).map(prepare).collect::<Result<Vec<_>, _>>()?;
-        page.diagnostics =
-            experiments.iter_mut().flat_map(|experiment| std::mem::take(&mut experiment.warnings)).collect();
-        // How many runs it will take is not known, so the bar only nears its end.
-        let settings = &subject.settings;
-        let control = subject.control;
-        let watcher = |runs: usize| control.report(1.0 - 100.0 / (100.0 + runs as f64));
-        let (mut fit, agreements) = experiments[0].fit_and_validate(&free, experiments.get(1), settings, &watcher)?;
-        page.diagnostics.append(&mut fit.warnings);
-        if agreements.is_empty() {
-            return Ok(());
+        let time = |text: String| parse_signed_time(&text).map_err(|why| refused("Start", &text, &why));
+        let job = Fit {
+            columns: entries("Columns", &self.columns)?.into_iter().map(pair).collect::<Result<_, _>>()?,
+            start: entries("Start", &self.start)?.pop().map(time).transpose()?,
+            ignored: entries("Ignore", &self.ignored)?,
+            free: entries("Free", &self.free)?,
+            data: subject.read(&self.data)?.ok_or_else(|| empty("Data"))?,
+            validation: subject.read(&self.second)?,
+            run: subject.run.clone(),
+        };
+        let Some(answer) = subject.ask(&job, found)? else { return Ok(()) };
+        answer.estimates().into_iter().for_each(|rows| found.page.table(true, rows));
+        for (heading, rows) in answer.tables() {
+            found.page.prose(&heading);
+            found.page.table(true, rows);
         }
-        let roles = fit_roles(&fit);
-        if !fit.estimates.is_empty() {
-            page.table(true, estimate_rows(&fit));
-        }
-        for (role, agreement) in roles.into_iter().zip(&agreements) {
-            let (heading, rows) = agreement_table(role, agreement);
-            page.prose(&heading);
-            page.table(true, rows);
-        }
-        let chart = |at: usize| Some(Arc::new(agreement_chart(subject.title, roles[at], agreements.get(at)?)));
-        (page.chart, *validation, *fitted) = (chart(0), chart(1), fit.settings());
-        write_agreements(csv, &agreements).map_err(unwritten)
+        let mut charts = answer.charts([subject.case.title(); 2]).into_iter().map(Arc::new);
+        found.page.chart = charts.next();
+        found.validation = charts.next();
+        found.fitted = answer.fit.settings();
+        Ok(())
     }
 }
 
 impl Subject<'_> {
-    fn read(&self, file: &str) -> Result<Vec<u8>, Faults> {
-        let path = self.folder.clone().unwrap_or_default().join(file);
-        read_bytes(data_file(&path)).map_err(|why| vec![why.fault(excerpt(file))])
+    /// The diagnostics and the CSV go to `found`.
+    fn ask<J: Job<Answer: Tabular>>(&self, job: &J, found: &mut Found) -> Result<Option<J::Answer>, Diagnostic> {
+        let answer = found.page.take(self.case.ask(job, self.control));
+        let written = answer.iter().try_for_each(|answer| answer.write_csv(&mut found.csv, CONTROLS));
+        written.map(|()| answer).map_err(|error| Diagnostic::error(Code::File, error.to_string()))
+    }
+
+    /// The file that a field names, unless that is empty.
+    fn read(&self, field: &str) -> Result<Option<DataFile>, Diagnostic> {
+        let name = field.trim();
+        let path = self.folder.clone().unwrap_or_default().join(name);
+        let read = || read_bytes(data_file(&path)).map_err(|why| why.fault(excerpt(name)));
+        (!name.is_empty()).then(|| Ok(DataFile { name: name.into(), bytes: read()? })).transpose()
     }
 }
 
 /// One for each line that is not blank.
-fn entries<T: FromStr<Err: ToString>>(field: &str, text: &str) -> Result<Vec<T>, Faults> {
+fn entries<T: FromStr<Err: ToString>>(field: &str, text: &str) -> Result<Vec<T>, Diagnostic> {
     let lines = text.lines().map(str::trim).filter(|line| !line.is_empty());
     lines.map(|line| line.parse().map_err(|why: T::Err| refused(field, line, &why.to_string()))).collect()
 }
 
-fn needed<T>(field: &str, entries: Vec<T>) -> Result<Vec<T>, Faults> {
-    let fault = || vec![Diagnostic::error(Code::MissingValue, format!("the field `{field}` is empty"))];
-    Some(entries).filter(|entries| !entries.is_empty()).ok_or_else(fault)
+fn needed<T>(field: &str, entries: Vec<T>) -> Result<Vec<T>, Diagnostic> {
+    Some(entries).filter(|entries| !entries.is_empty()).ok_or_else(|| empty(field))
 }
 
-fn refused(field: &str, line: &str, why: &str) -> Faults {
-    vec![Diagnostic::error(Code::Syntax, format!("the field `{field}` cannot take `{}`: {why}", excerpt(line)))]
+fn empty(field: &str) -> Diagnostic {
+    Diagnostic::error(Code::MissingValue, format!("the field `{field}` is empty"))
 }
 
-fn unwritten(error: std::io::Error) -> Faults {
-    vec![Diagnostic::error(Code::File, error.to_string())]
+fn refused(field: &str, line: &str, why: &str) -> Diagnostic {
+    Diagnostic::error(Code::Syntax, format!("the field `{field}` cannot take `{}`: {why}", excerpt(line)))
 }

@@ -1,0 +1,162 @@
+//! Transfer functions in symbols.
+
+use std::sync::Arc;
+
+use halfarrow_analysis::equations::Notation;
+use halfarrow_analysis::numeric::step_response;
+use halfarrow_analysis::records;
+use halfarrow_analysis::transfer::{
+    Form, Options, TransferFunction, TransferMatrix, add_usual_outputs, admittance, impedance, transfer_function_with,
+    transfer_matrix,
+};
+use halfarrow_core::graph::Role;
+use halfarrow_draw::chart::{Chart, TransferPanel, end_units, source_units, transfer_chart};
+use halfarrow_draw::ink::Theme;
+use halfarrow_draw::picture::Picture;
+use halfarrow_model::diagnostic::{Code, Diagnostic, Spelling};
+use halfarrow_symbolic::normal_name;
+use serde::{Deserialize, Serialize};
+
+use crate::compiled::{Compiled, Derived};
+use crate::job::{Answer, Drawable, Faults, Job, Readable, Work};
+use crate::options::{Ends, Symbols, View, budget};
+
+/// Gives a transfer function or a matrix of them in symbols, with poles, zeros and DC gain.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Transfer {
+    pub ends: Ends,
+    pub view: View,
+    pub form: Form,
+    /// The parameters k to give (k/G)·dG/dk for.
+    pub sensitivities: Vec<String>,
+    pub symbols: Symbols,
+    /// What the picture shows. With `None`, both.
+    pub chart: Option<TransferPanel>,
+}
+
+pub struct TransferAnswer {
+    pub found: Found,
+    pub derived: Arc<Derived>,
+    /// Those of what is below the line, and above.
+    pub(super) units: [Option<String>; 2],
+    panel: Option<TransferPanel>,
+    notation: Notation,
+}
+
+pub enum Found {
+    Function(Box<TransferFunction>),
+    Matrix(TransferMatrix),
+}
+
+/// A matrix for [`Ends::Several`], and otherwise a function.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(untagged)]
+pub enum TransferRecord {
+    Function(Box<records::TransferFunction>),
+    Matrix(records::TransferMatrix),
+}
+
+impl Job for Transfer {
+    type Answer = TransferAnswer;
+
+    fn perform(&self, model: &Compiled, work: &mut Work) -> Result<TransferAnswer, Faults> {
+        let Self { ends, symbols, sensitivities, .. } = self;
+        let derived = work.solve(model, ends.outputs())?;
+        let system = symbols.system(&derived, self.view, sensitivities, work)?;
+        let options = Options {
+            form: self.form,
+            budget: budget(symbols.budget),
+            pade_order: symbols.checked_pade_order()?,
+            routh: symbols.routh,
+            sensitivities: sensitivities.clone(),
+        };
+        let graph = derived.graph();
+        let inputs = Vec::from_iter(ends.inputs().iter().map(|name| normal_name(name.trim()).into_owned()));
+        let one = |function| Found::Function(Box::new(function));
+        let of_source = |roles| source_units(graph, &derived.analysis.units, &inputs[0], roles);
+        let (found, units) = match ends {
+            Ends::One { output, .. } => (
+                one(transfer_function_with(graph, &system, &inputs[0], output, &options)?),
+                end_units(graph, &derived.analysis.units, &inputs[0]),
+            ),
+            Ends::Impedance(_) => {
+                (one(impedance(graph, &system, &inputs[0], &options)?), of_source([Role::Flow, Role::Effort]))
+            }
+            Ends::Admittance(_) => {
+                (one(admittance(graph, &system, &inputs[0], &options)?), of_source([Role::Effort, Role::Flow]))
+            }
+            Ends::Several { outputs, .. } if outputs.is_empty() => {
+                let mut graph = graph.clone();
+                let mut system = system.into_owned();
+                add_usual_outputs(&mut graph, &mut system);
+                (Found::Matrix(transfer_matrix(&graph, &system, &inputs, &options)?), [None, None])
+            }
+            Ends::Several { .. } => (Found::Matrix(transfer_matrix(graph, &system, &inputs, &options)?), [None, None]),
+        };
+        work.report(match &found {
+            Found::Function(function) => function.warnings.clone(),
+            Found::Matrix(matrix) => matrix.warnings(),
+        });
+        Ok(TransferAnswer { found, derived: derived.clone(), units, panel: self.chart, notation: symbols.notation() })
+    }
+}
+
+impl TransferAnswer {
+    /// Also that of a matrix with one entry.
+    pub fn function(&self) -> Option<&TransferFunction> {
+        match &self.found {
+            Found::Function(function) => Some(function),
+            Found::Matrix(matrix) => {
+                matrix.rows.first()?.first().filter(|_| matrix.inputs.len() * matrix.outputs.len() == 1)
+            }
+        }
+    }
+
+    pub fn chart(&self, title: &str) -> Result<Chart, Diagnostic> {
+        let function = self.function().ok_or_else(|| {
+            Diagnostic::error(Code::Unsupported, "`--plot` draws one function, and not a transfer matrix")
+                .with_hint("give one `--input` and one `--output`")
+        })?;
+        transfer_chart(title, function, self.panel, self.units.clone())
+    }
+
+    /// The times and the values of the response to a unit step, where the function has its numbers.
+    pub fn step_response(&self) -> Option<[Vec<f64>; 2]> {
+        let function = self.function()?;
+        let step = step_response(function.numeric.as_ref()?)?;
+        Some([step.time.iter().map(|time| time + function.delay).collect(), step.values])
+    }
+
+    pub fn printed(&self, notation: Notation) -> String {
+        match (&self.found, notation) {
+            (Found::Function(function), Notation::Text) => function.text(),
+            (Found::Function(function), Notation::Latex) => function.latex(),
+            (Found::Matrix(matrix), Notation::Text) => matrix.text(),
+            (Found::Matrix(matrix), Notation::Latex) => matrix.latex(),
+        }
+    }
+}
+
+impl Answer for TransferAnswer {
+    type Record = TransferRecord;
+
+    fn into_record(self, _: Spelling) -> Result<TransferRecord, Diagnostic> {
+        Ok(match &self.found {
+            Found::Function(function) => TransferRecord::Function(Box::new(function.record(self.notation))),
+            Found::Matrix(matrix) => TransferRecord::Matrix(matrix.record(self.notation)),
+        })
+    }
+}
+
+impl Readable for TransferAnswer {
+    fn text(&self, _: Spelling) -> String {
+        self.printed(self.notation)
+    }
+}
+
+impl Drawable for TransferAnswer {
+    fn picture(&self, title: &str) -> Result<Picture, Diagnostic> {
+        Ok(self.chart(title)?.picture(Theme::Light))
+    }
+}

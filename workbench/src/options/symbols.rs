@@ -1,0 +1,131 @@
+//! The options of the analyses in symbols and of the linear ones.
+
+use std::borrow::Cow;
+
+use halfarrow_analysis::equations::Notation;
+use halfarrow_analysis::linear::{self, MAX_PADE_ORDER, SYMBOLIC_BUDGET, keep_symbols};
+use halfarrow_core::system::{At, States, System};
+use halfarrow_model::diagnostic::Diagnostic;
+use serde::{Deserialize, Serialize};
+
+use crate::compiled::Derived;
+use crate::job::{Faults, Work, require};
+use crate::small_signal::system_for_analysis;
+
+/// The states and the operating point of an analysis.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct View {
+    pub states: States,
+    /// The point to take small signals about.
+    pub at: Option<At>,
+}
+
+/// How a result in symbols is found and written.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Symbols {
+    /// If given, only these parameters stay symbols, and numbers stand for the rest.
+    pub keep: Option<Vec<String>>,
+    /// Whether to give the Routh–Hurwitz conditions for stability, up to the fifth order.
+    pub routh: bool,
+    /// The order of the Padé approximant for a delay that needs one.
+    pub pade_order: Option<usize>,
+    /// The most multiplications to spend on a linear result.
+    pub budget: Option<usize>,
+    pub latex: bool,
+}
+
+/// Where a transfer function or a frequency response is taken. Other inputs are zero.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Ends {
+    /// From an input to a variable, a signal or a linear expression of them.
+    One {
+        input: String,
+        output: String,
+    },
+    /// A matrix. With no inputs it has all, and with no outputs the signals, or else the states.
+    Several {
+        inputs: Vec<String>,
+        outputs: Vec<String>,
+    },
+    /// The effort of this source over the flow that it delivers.
+    Impedance(String),
+    Admittance(String),
+}
+
+impl View {
+    pub(crate) fn system<'a>(self, derived: &'a Derived, work: &mut Work) -> Result<Cow<'a, System>, Faults> {
+        if self == Self::default() {
+            return Ok(Cow::Borrowed(derived.system()));
+        }
+        let (system, warnings) = system_for_analysis(derived.graph(), derived.system().clone(), self.states, self.at)?;
+        work.report(warnings);
+        Ok(Cow::Owned(system))
+    }
+}
+
+impl Symbols {
+    /// The parameters that are `needed` stay symbols in any case.
+    pub(crate) fn system<'a>(
+        &self,
+        derived: &'a Derived,
+        view: View,
+        needed: &[String],
+        work: &mut Work,
+    ) -> Result<Cow<'a, System>, Faults> {
+        let system = view.system(derived, work)?;
+        let Some(kept) = &self.keep else { return Ok(system) };
+        let (system, warnings) = keep_symbols(derived.graph(), &system, &[kept, needed].concat())?;
+        work.report(warnings);
+        Ok(Cow::Owned(system))
+    }
+
+    pub(crate) fn notation(&self) -> Notation {
+        if self.latex { Notation::Latex } else { Notation::Text }
+    }
+
+    pub(crate) fn checked_pade_order(&self) -> Result<usize, Diagnostic> {
+        pade_order(self.pade_order.unwrap_or(linear::PADE_ORDER))
+    }
+}
+
+pub fn pade_order(order: usize) -> Result<usize, Diagnostic> {
+    require("the order of a Padé approximant", [order as f64], 1.0..=MAX_PADE_ORDER as f64).map(|()| order)
+}
+
+pub fn budget(given: Option<usize>) -> usize {
+    given.unwrap_or(SYMBOLIC_BUDGET)
+}
+
+impl Ends {
+    /// From `input` to `output`.
+    pub fn one(input: &str, output: &str) -> Self {
+        Self::One { input: input.into(), output: output.into() }
+    }
+
+    /// With no choice made, there are none.
+    pub fn inputs(&self) -> &[String] {
+        match self {
+            Self::One { input, .. } | Self::Impedance(input) | Self::Admittance(input) => std::slice::from_ref(input),
+            Self::Several { inputs, .. } => inputs,
+        }
+    }
+
+    /// With no choice made, or for an impedance or admittance, there are none.
+    pub fn outputs(&self) -> &[String] {
+        match self {
+            Self::One { output, .. } => std::slice::from_ref(output),
+            Self::Several { outputs, .. } => outputs,
+            Self::Impedance(_) | Self::Admittance(_) => &[],
+        }
+    }
+}
+
+/// The whole transfer matrix.
+impl Default for Ends {
+    fn default() -> Self {
+        Self::Several { inputs: Vec::new(), outputs: Vec::new() }
+    }
+}
