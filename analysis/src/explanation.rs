@@ -1,10 +1,10 @@
 //! A model's structure in words: its states and inputs, what is tied to them, and what is passive.
 
 use halfarrow_core::derive::{Passivity, judge_passivity};
-use halfarrow_core::graph::{ElementId, Graph, InputId, Role, SignalLaw, Term, Variable};
+use halfarrow_core::graph::{ElementId, Graph, InputId, Term, Variable};
 use halfarrow_core::system::{Integral, Origin, System};
 use halfarrow_core::units::Units;
-use halfarrow_model::Kind;
+use halfarrow_model::Memory;
 use halfarrow_model::diagnostic::listed;
 use halfarrow_model::words::counted;
 use halfarrow_symbolic::Simplifier;
@@ -66,11 +66,12 @@ fn describe_state(graph: &Graph, units: &Units, system: &System, state: &Integra
         Origin::Store(variable) | Origin::Junction(variable) => {
             (units.describe_variable(graph, variable), Some(Term::Variable(variable)))
         }
-        Origin::Signal(id) if matches!(graph[id].block, SignalLaw::Integrator { .. }) => {
-            ("integrator", Some(Term::Signal(id)))
-        }
-        Origin::Signal(id) if matches!(graph[id].block, SignalLaw::Pid(_)) => ("state of a PID controller", None),
-        Origin::Signal(_) => ("state of a transfer block", None),
+        Origin::Signal(id) => match graph[id].block.memory() {
+            Memory::NumberedStates { noun } => (noun, None),
+            Memory::State | Memory::Mode | Memory::PastInput | Memory::None => {
+                (graph[id].block.kind().map_or("signal", |kind| kind.name()), Some(Term::Signal(id)))
+            }
+        },
         Origin::Differentiated => ("a variable whose rate is read", None),
     };
     let unit = term.and_then(|term| units.of_term(graph, &term));
@@ -78,10 +79,10 @@ fn describe_state(graph: &Graph, units: &Units, system: &System, state: &Integra
 }
 
 fn describe_input(graph: &Graph, units: &Units, id: InputId) -> [String; 3] {
-    let meaning = graph[id].source.map_or("signal", |element| {
-        let role = if graph[element].kind == Kind::Se { Role::Effort } else { Role::Flow };
-        units.describe_variable(graph, Variable { element, role, port: 0 })
-    });
+    let meaning = graph[id]
+        .source
+        .and_then(|element| Some((element, graph[element].kind.imposed()?)))
+        .map_or("signal", |(element, role)| units.describe_variable(graph, Variable { element, role, port: 0 }));
     [graph[id].name.clone(), meaning.to_owned(), units.of_term(graph, &Term::Input(id)).unwrap_or_default()]
 }
 
@@ -121,7 +122,7 @@ fn explain_dependent(graph: &Graph, units: &Units, system: &mut System, integral
 
 fn explain_loop(graph: &Graph, members: &[ElementId]) -> String {
     let names = listed(members.iter().map(|&id| &graph[id].name));
-    let cause = if members.iter().all(|&id| matches!(graph[id].kind, Kind::R | Kind::RS)) && members.len() > 1 {
+    let cause = if members.iter().all(|&id| graph[id].kind.is_resistor()) && members.len() > 1 {
         "no source or store fixes the causality of"
     } else {
         "efforts and flows depend on themselves, with no store between, through"

@@ -1,7 +1,7 @@
 //! What power each bond carries, and which total each element's energy counts in.
 
-use halfarrow_model::Kind;
 use halfarrow_model::units::Domain;
+use halfarrow_model::{Class, Role};
 use halfarrow_symbolic::{Arena, Expr};
 use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
@@ -42,7 +42,7 @@ impl Powers {
             _ => Carries::Work,
         });
         let mut powers = Self(by_domain.collect());
-        for junction in graph.element_ids().filter(|&id| graph[id].kind == Kind::One) {
+        for junction in graph.element_ids().filter(|&id| graph[id].kind.shared() == Some(Role::Flow)) {
             powers.pass_heat_on(graph, junction);
         }
         powers
@@ -100,14 +100,16 @@ impl Powers {
         let kind = graph[element].kind;
         let ports = &graph[element].ports;
         let count = |wanted: Carries| ports.iter().filter(|bond| self.0[bond.0] == wanted).count();
-        match kind {
+        let passes_all_heat =
+            || kind.shared().is_some_and(|shared| shared == Role::Effort || self.surplus(graph, element) == 0);
+        match kind.class() {
             _ if count(Carries::Pseudo) == ports.len() => None,
-            _ if count(Carries::Pseudo) > 0 || kind.is_source() => Some(Part::Source),
-            _ if kind.is_store() => Some(Part::Store),
-            Kind::R | Kind::RS => Some(Part::Resistor),
-            Kind::One if self.surplus(graph, element) == 0 => None,
-            Kind::Zero => None,
-            _ => (count(Carries::Heat) > 0).then_some(Part::Source),
+            _ if count(Carries::Pseudo) > 0 => Some(Part::Source),
+            Class::Source => Some(Part::Source),
+            Class::Store => Some(Part::Store),
+            Class::Resistor => Some(Part::Resistor),
+            Class::Lossless => (count(Carries::Heat) > 0 && !passes_all_heat()).then_some(Part::Source),
+            Class::Hierarchy => None,
         }
     }
 
@@ -122,10 +124,9 @@ impl Powers {
     fn pass_heat_on(&mut self, graph: &Graph, junction: ElementId) {
         let mut surplus = self.surplus(graph, junction);
         let mut bonds = graph[junction].ports.clone();
-        bonds.sort_by_key(|&bond| match graph[graph[bond].other_end(junction)].kind {
-            Kind::R | Kind::RS => 0,
-            Kind::Sf => 2,
-            _ => 1,
+        bonds.sort_by_key(|&bond| {
+            let kind = graph[graph[bond].other_end(junction)].kind;
+            (kind.imposed() == Some(Role::Flow), !kind.is_resistor())
         });
         for bond in bonds {
             let sign = inward(graph, bond, junction) as i32;
@@ -152,8 +153,9 @@ fn side_branch(graph: &Graph, junction: ElementId, first: BondId) -> Option<Vec<
     let mut open = std::collections::VecDeque::from([(first, junction)]);
     while let Some((bond, from)) = open.pop_front() {
         let next = graph[bond].other_end(from);
-        let is_end = matches!(graph[next].kind, Kind::R | Kind::Sf) && graph[next].ports.len() == 1;
-        if !(is_end || graph[next].kind.is_junction()) || !seen.insert(next) {
+        let kind = graph[next].kind;
+        let is_end = (kind.is_plain_resistor() || kind.imposed() == Some(Role::Flow)) && graph[next].ports.len() == 1;
+        if !(is_end || kind.is_junction()) || !seen.insert(next) {
             return None;
         }
         bonds.push(bond);

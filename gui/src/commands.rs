@@ -279,3 +279,18 @@ pub fn help(context: &Context) -> bool {
     });
     modal.inner || modal.should_close()
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::palette;
+
+    #[test]
+    fn each_element_has_a_key_that_nothing_else_has() {
+        let commands = shortcuts().filter(|&(_, modifiers, _)| modifiers == PLAIN).map(|(.., key)| key);
+        let mut taken = std::collections::HashSet::<Key>::from_iter(commands);
+        for kind in palette::kinds().filter(|kind| kind.description().shortcut.is_some()) {
+            assert!(palette::shortcut(kind).is_some_and(|key| taken.insert(key)), "{kind:?}");
+        }
+    }
+}

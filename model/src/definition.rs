@@ -128,7 +128,7 @@ impl Definition {
             let is_here = |end: &str| normal_name(Bond::split_end(end).0) == normal_name(name);
             let bond = self.model.bonds.iter().find(|bond| is_here(&bond.from) || is_here(&bond.to))?;
             let is_heat =
-                self.model.elements.get(Bond::split_end(&bond.from).0).is_some_and(|far| far.kind == Kind::RS);
+                self.model.elements.get(Bond::split_end(&bond.from).0).is_some_and(|far| far.kind.has_heat_port());
             let is_optional = is_heat || !element.law.is_empty();
             Some(Port { name, is_inward: is_here(&bond.from), is_optional, notes: element.notes.as_deref() })
         });

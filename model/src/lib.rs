@@ -13,4 +13,4 @@ pub mod units;
 pub mod words;
 
 pub use file::*;
-pub use kind::Kind;
+pub use kind::{CausalRule, Class, Description, Glyph, Kind, Ports, Role, ValueUnit};

@@ -13,7 +13,6 @@ use characteristic::Characteristic;
 use energy::EnergyBalance;
 use halfarrow_core::graph::{Graph, Role, Variable};
 use halfarrow_core::system::{Delay, Implicit, Origin, Quadrature, System, Update};
-use halfarrow_model::Kind;
 use halfarrow_model::diagnostic::Diagnostic;
 pub use halfarrow_symbolic::Notation;
 use halfarrow_symbolic::{Arena, Collector, Expr, Substitution, Symbol};
@@ -228,7 +227,7 @@ fn over_shared_divisors(arena: &mut Arena, sum: Expr) -> Expr {
 /// What there is to show of a model with no store, when nothing else is asked for.
 fn resistor_variables(graph: &Graph, system: &System) -> Vec<Named> {
     let mut variables = Vec::new();
-    for element in graph.element_ids().filter(|&id| graph[id].kind == Kind::R) {
+    for element in graph.element_ids().filter(|&id| graph[id].kind.is_plain_resistor()) {
         for (port, bond) in graph[element].ports.iter().enumerate() {
             let pair = system.bonds[bond.0];
             let named = |(role, value)| (graph.variable_name(Variable { element, role, port }), value);

@@ -2,7 +2,6 @@
 
 use halfarrow_core::graph::{Graph, Law, Term};
 use halfarrow_core::system::{At, System};
-use halfarrow_model::Kind;
 use halfarrow_model::diagnostic::listed;
 use halfarrow_model::words::figure;
 use halfarrow_symbolic::{Arena, Definitions, Expr, Notation, Printer, Symbol, Tree};
@@ -63,8 +62,10 @@ impl Page {
         // Textbooks put states before inputs, and a capacitance last: R*C and L*C.
         let inputs = system.inputs.iter().flat_map(|input| input.symbols.iter().copied());
         let variables = system.states().iter().map(|state| state.symbol).chain(inputs).zip(1..);
-        let capacitances = graph.elements.iter().filter_map(|element| match (element.kind, &element.law) {
-            (Kind::C, Law::Value(Tree::Leaf(Term::Parameter(id)))) => Some((system.parameters[id.0].symbol, 1)),
+        let capacitances = graph.elements.iter().filter_map(|element| match &element.law {
+            Law::Value(Tree::Leaf(Term::Parameter(id))) if element.kind.is_capacitor() => {
+                Some((system.parameters[id.0].symbol, 1))
+            }
             _ => None,
         });
         let of_point = system.point.iter().flat_map(|point| &point.symbols).map(|pair| pair.1).zip(2..);

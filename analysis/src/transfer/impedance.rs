@@ -2,7 +2,6 @@
 
 use halfarrow_core::graph::{Graph, Role, Term, Variable};
 use halfarrow_core::system::System;
-use halfarrow_model::Kind;
 use halfarrow_model::diagnostic::{Code, Diagnostic, listed};
 
 use super::matrix::add_output;
@@ -48,7 +47,7 @@ fn at_source(
     let mut graph = graph.clone();
     let mut system = system.clone();
     let bond = graph[element].ports[0];
-    let is_effort = graph[element].kind == Kind::Se;
+    let is_effort = graph[element].kind.imposed() == Some(Role::Effort);
     let pair = system.bonds[bond.0];
     let (role, mut value) = if is_effort { (Role::Flow, pair.flow) } else { (Role::Effort, pair.effort) };
     let variable = Variable { element, role, port: 0 };

@@ -6,7 +6,7 @@
 mod matching;
 mod propagation;
 
-use halfarrow_model::Kind;
+use halfarrow_model::CausalRule;
 use halfarrow_symbolic::Tree;
 use rustc_hash::FxHashSet;
 
@@ -109,23 +109,25 @@ fn wishes(graph: &Graph, system: Option<&System>) -> Vec<Wish> {
         let element = &graph[id];
         for (port, &bond) in element.ports.iter().enumerate() {
             let variable = |role| Term::Variable(Variable { element: id, role, port });
-            let (order, reason, gives_effort) = match (element.kind, &element.law) {
-                (kind, _) if kind.is_store() => {
+            let (order, reason, gives_effort) = match (element.kind.causal_rule(), &element.law) {
+                (CausalRule::Integral, _) => {
                     let is_inertial = is_inertial(graph, id, port);
                     match dependent.contains(&(id, port)) {
                         false => (1, Reason::IntegralStore, !is_inertial),
                         true => (2, Reason::DependentStore, is_inertial),
                     }
                 }
-                (Kind::RS, _) if port == 1 => (0, Reason::Source, false),
+                _ if element.kind.has_heat_port() && port == 1 => (0, Reason::Source, false),
                 // A law is best used in the direction in which it is written.
                 (_, Law::Equations(laws)) => {
                     let flow = Tree::Leaf(variable(Role::Flow));
                     (3, Reason::Free, !laws.iter().flatten().any(|side| *side == flow))
                 }
-                (Kind::Se | Kind::Sf, _) => (0, Reason::Source, element.kind == Kind::Se),
-                (Kind::R | Kind::RS, _) => (4, Reason::Free, true),
-                _ => (5, Reason::Free, graph[bond].from == id),
+                (CausalRule::Fixed(role), _) => (0, Reason::Source, role == Role::Effort),
+                (CausalRule::Free, _) => (4, Reason::Free, true),
+                (CausalRule::Junction(_) | CausalRule::Transformer | CausalRule::Gyrator, _) => {
+                    (5, Reason::Free, graph[bond].from == id)
+                }
             };
             let stroke = if gives_effort { graph[bond].other_end(id) } else { id };
             wishes.push((order, Wish { step: Assignment { bond, element: id, reason }, stroke }));
@@ -138,9 +140,11 @@ fn wishes(graph: &Graph, system: Option<&System>) -> Vec<Wish> {
 /// Whether a store's port holds a momentum, and not a displacement.
 pub fn is_inertial(graph: &Graph, element: ElementId, port: usize) -> bool {
     let momentum = Term::Variable(Variable { element, role: Role::Momentum, port });
-    match (graph[element].kind, &graph[element].law) {
-        (Kind::IC, Law::Energy(energy)) => energy.leaves().any(|term| *term == momentum),
-        (kind, _) => kind == Kind::I,
+    match &graph[element].law {
+        Law::Energy(energy) if graph[element].kind.is_multiport_store() => {
+            energy.leaves().any(|term| *term == momentum)
+        }
+        _ => graph[element].kind.is_inertia(),
     }
 }
 
@@ -157,12 +161,12 @@ pub enum Rule {
 
 pub fn rule(graph: &Graph, id: ElementId) -> Option<Rule> {
     let is_complete = graph[id].ports.len() == 2 && !matches!(graph[id].law, Law::Equations(_));
-    match graph[id].kind {
-        Kind::Zero => Some(Rule::OneEffortIn),
-        Kind::One => Some(Rule::OneEffortOut),
-        Kind::TF if is_complete => Some(Rule::OneEffortIn),
-        Kind::GY if is_complete => Some(Rule::Alike),
-        _ => None,
+    match graph[id].kind.causal_rule() {
+        CausalRule::Junction(Role::Effort) => Some(Rule::OneEffortIn),
+        CausalRule::Junction(_) => Some(Rule::OneEffortOut),
+        CausalRule::Transformer => is_complete.then_some(Rule::OneEffortIn),
+        CausalRule::Gyrator => is_complete.then_some(Rule::Alike),
+        CausalRule::Fixed(_) | CausalRule::Integral | CausalRule::Free => None,
     }
 }
 

@@ -41,7 +41,7 @@ pub(super) struct Level<'a> {
 
 /// `None` for a model that is flat already.
 pub(crate) fn expand(model: &Model) -> Option<(Expansion, Vec<Diagnostic>)> {
-    model.elements.values().find(|element| matches!(element.kind, Kind::Component | Kind::Port))?;
+    model.elements.values().find(|element| element.kind.is_hierarchy())?;
     let mut expander = Expander::default();
     let name = model.name.clone();
     let simulation = model.simulation.clone();
@@ -224,7 +224,7 @@ impl Expander {
     fn refuse_dots(&mut self, model: &Model, level: &Level) {
         let symbols = model.parameters.keys().chain(model.inputs.keys()).chain(model.signals.keys());
         let owners = model.elements.keys().chain(model.bonds.iter().filter_map(|bond| bond.name.as_ref()));
-        let instances = model.elements.iter().filter(|pair| matches!(pair.1.kind, Kind::Component | Kind::Port));
+        let instances = model.elements.iter().filter(|pair| pair.1.kind.is_hierarchy());
         let odd = instances.map(|pair| pair.0).filter(|name| !halfarrow_symbolic::is_name(&normal_name(name)));
         for name in symbols.chain(owners).filter(|name| name.contains('.')).chain(odd) {
             let fault = Diagnostic::error(Code::Syntax, format!("`{}` cannot be a name", excerpt(name)));

@@ -2,7 +2,7 @@
 
 use halfarrow_model::diagnostic::{Code, Diagnostic, did_you_mean, excerpt, listed, nearest};
 use halfarrow_model::names::{qualified, with_names_replaced, within};
-use halfarrow_model::{Bond, Element, Kind};
+use halfarrow_model::{Bond, Element, Kind, Role};
 use halfarrow_symbolic::{names_in, normal_name};
 use rustc_hash::FxHashMap;
 
@@ -164,14 +164,14 @@ impl Expander {
     fn heater(&self, socket: &Socket) -> Option<String> {
         let tail = &self.flat.model.bonds[socket.end.bond].from;
         let name = tail.strip_suffix(".2").unwrap_or(tail);
-        (socket.end.is_tip && self.flat.model.elements.get(name)?.kind == Kind::RS).then(|| name.into())
+        (socket.end.is_tip && self.flat.model.elements.get(name)?.kind.has_heat_port()).then(|| name.into())
     }
 
     fn merge(&mut self, outer: &End, socket: &Socket, scope: &str) {
         let Bond { from, to, name } = self.flat.model.bonds[socket.end.bond].clone();
         let far = if socket.is_inward() { to } else { from };
         let is_one_domain =
-            |far: &&mut Element| far.law.len() < 2 && !matches!(far.kind, Kind::TF | Kind::GY | Kind::RS | Kind::IC);
+            |far: &&mut Element| far.law.len() < 2 && (far.kind.is_one_port() || far.kind.is_junction());
         if let Some(element) = self.flat.model.elements.get_mut(&far).filter(is_one_domain) {
             element.domain = element.domain.or(socket.port.domain);
         }
@@ -213,7 +213,7 @@ impl Expander {
             for (port, &parameter) in route.names.iter().filter_map(|name| by_port.get_key_value(name)) {
                 let scope = port.rsplit_once('.').map_or("", |pair| pair.0);
                 let outside = if within(&bond.to, scope).is_some() { &bond.from } else { &bond.to };
-                let junction = model.elements.get(outside).filter(|element| element.kind == Kind::One);
+                let junction = model.elements.get(outside).filter(|element| element.kind.shared() == Some(Role::Flow));
                 if let Some(position) = junction.and_then(|junction| junction.initial.get("q")) {
                     model.parameters[parameter].value = Some(position.clone());
                 }

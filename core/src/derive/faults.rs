@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 
-use halfarrow_model::Kind;
+use halfarrow_model::Role;
 use halfarrow_model::diagnostic::{Code, Diagnostic, listed};
 use halfarrow_symbolic::{Expr, Residue, Symbol};
 use indexmap::IndexMap;
@@ -47,7 +47,7 @@ fn explain(laws: &Laws, equations: &[&Equation]) -> Diagnostic {
     owners.dedup();
     let elements: Vec<ElementId> = owners.iter().filter_map(|owner| owner.element()).collect();
     let sources: Vec<ElementId> = elements.iter().copied().filter(|&id| graph[id].kind.is_source()).collect();
-    let is_structure = |id: &ElementId| matches!(graph[*id].kind, Kind::Zero | Kind::One | Kind::TF | Kind::GY);
+    let is_structure = |id: &ElementId| graph[*id].kind.is_lossless();
     let is_plain = elements.len() == owners.len() && elements.iter().all(|id| is_structure(id) || sources.contains(id));
     if !is_plain {
         return undetermined(graph, owners);
@@ -72,11 +72,13 @@ fn conflict(graph: &Graph, sources: &[ElementId], carries: impl Fn(BondId) -> bo
     let names = listed(sources.iter().map(|&id| &graph[id].name));
     let paths: Vec<Vec<BondId>> =
         sources[1..].iter().take(4).filter_map(|&to| path(graph, sources[0], to, &carries)).collect();
-    let is_effort = graph[sources[0]].kind == Kind::Se;
-    let (variable, sharing) = if is_effort { ("effort", Kind::Zero) } else { ("flow", Kind::One) };
-    let is_alike = sources.iter().all(|&id| graph[id].kind == graph[sources[0]].kind);
+    let is_effort = graph[sources[0]].kind.imposed() == Some(Role::Effort);
+    let role = if is_effort { Role::Effort } else { Role::Flow };
+    let variable = role.noun();
+    let is_alike = sources.iter().all(|&id| graph[id].kind.imposed() == Some(role));
     let stops = paths.iter().flatten().flat_map(|&bond| [graph[bond].from, graph[bond].to]);
-    let junction = stops.into_iter().find(|&id| graph[id].kind == sharing).filter(|_| is_alike && sources.len() == 2);
+    let junction =
+        stops.into_iter().find(|&id| graph[id].kind.shared() == Some(role)).filter(|_| is_alike && sources.len() == 2);
     let message = match junction {
         Some(junction) => format!("{names} both set the {variable} of junction `{}`", graph[junction].name),
         None if is_alike && sources.len() == 2 => format!("{names} both set the same {variable}"),
@@ -99,9 +101,9 @@ fn conflict(graph: &Graph, sources: &[ElementId], carries: impl Fn(BondId) -> bo
 }
 
 fn forced_source(graph: &Graph, source: ElementId, elements: &[ElementId]) -> Diagnostic {
-    let (variable, hint) = match graph[source].kind {
-        Kind::Se => ("effort", "the source is short-circuited. Put a load in series with it, or remove the short"),
-        _ => ("flow", "its flow has nowhere to go. Give it a return path through a load"),
+    let (variable, hint) = match graph[source].kind.imposed() == Some(Role::Effort) {
+        true => ("effort", "the source is short-circuited. Put a load in series with it, or remove the short"),
+        false => ("flow", "its flow has nowhere to go. Give it a return path through a load"),
     };
     let others: Vec<ElementId> = elements.iter().copied().filter(|&id| id != source).collect();
     let name = &graph[source].name;

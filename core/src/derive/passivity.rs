@@ -3,7 +3,7 @@
 //! The test is interval arithmetic with every free parameter positive, one orthant of the port variables at a time.
 //! It proves passivity or gives up; it never proves that an element is active.
 
-use halfarrow_model::Kind;
+use halfarrow_model::Class;
 use halfarrow_model::units::Domain;
 use halfarrow_symbolic::{Expr, Interval, Substitution, Symbol};
 use rustc_hash::FxHashMap;
@@ -58,12 +58,9 @@ impl Judge<'_> {
         let graph = self.laws.graph;
         let element = &graph[id];
         let is_pseudo = |bond: BondId| matches!(graph[bond].domain, Some(Domain::Pneumatic | Domain::Pseudo));
-        let doubt = match (element.kind, store) {
-            (Kind::Se | Kind::Sf, _) => return Passivity::Source,
-            (Kind::Zero | Kind::One, _) => return Passivity::Lossless,
-            (Kind::TF | Kind::GY, _) if matches!(element.law, Law::Value(_)) => {
-                return Passivity::Lossless;
-            }
+        let doubt = match (element.kind.class(), store) {
+            (Class::Source, _) => return Passivity::Source,
+            (Class::Lossless, _) if !matches!(element.law, Law::Equations(_)) => return Passivity::Lossless,
             _ if element.ports.iter().any(|&bond| is_pseudo(bond)) => Some("on a pseudo bond, e·f is not a power"),
             (_, Some(store)) if store.is_modulated => Some("it is modulated, and changing it does work"),
             (_, Some(store)) => (!self.has_least_energy(id, store)).then_some("its energy might have no lower bound"),
@@ -95,7 +92,7 @@ impl Judge<'_> {
 
     fn only_absorbs(&mut self, id: ElementId, equations: &[Equation]) -> bool {
         let graph = self.laws.graph;
-        let ports = &graph[id].ports[..if graph[id].kind == Kind::RS { 1 } else { graph[id].ports.len() }];
+        let ports = &graph[id].ports[..if graph[id].kind.has_heat_port() { 1 } else { graph[id].ports.len() }];
         let variables: Vec<Symbol> = ports.iter().flat_map(|bond| self.laws.bonds[bond.0]).collect();
         let arena = &mut self.laws.algebra.arena;
         let powers = Vec::from_iter(ports.iter().zip(variables.chunks(2)).map(|(&bond, pair)| {

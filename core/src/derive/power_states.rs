@@ -1,6 +1,5 @@
 //! A change of states, from displacements and momenta to efforts and flows.
 
-use halfarrow_model::Kind;
 use halfarrow_model::diagnostic::{Code, Diagnostic, listed};
 use halfarrow_symbolic::{Derivative, Evaluator, Expr, Node, Substitution, Symbol};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -126,7 +125,7 @@ fn choose(graph: &Graph, system: &mut System, algebra: &mut Algebra) -> Vec<Chan
         let pair = system.bonds[graph[variable.element].ports[variable.port].0];
         let (role, response) =
             if variable.role == Role::Momentum { (Role::Flow, pair.flow) } else { (Role::Effort, pair.effort) };
-        if graph[variable.element].kind == Kind::IC {
+        if graph[variable.element].kind.is_multiport_store() {
             let slope = algebra.arena.derivative(response, *symbol);
             if algebra.residue(slope).is_zero() || algebra.arena.variables(&[slope]).contains(symbol) {
                 continue;

@@ -190,7 +190,7 @@ impl<'a> Tracer<'a> {
 
     fn is_shared_by(&self, junction: ElementId, unknown: Symbol) -> bool {
         let laws = &self.deriver.laws;
-        let shared = usize::from(laws.graph[junction].kind == halfarrow_model::Kind::One);
+        let shared = usize::from(laws.graph[junction].kind.shared() == Some(halfarrow_model::Role::Flow));
         self.bond_of.get(&unknown).is_some_and(|bond| laws.bonds[bond.0][shared] == unknown)
     }
 

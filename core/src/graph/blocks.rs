@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use halfarrow_model::data::{Noise, SEQUENCE_BITS};
 use halfarrow_model::diagnostic::{Code, did_you_mean, excerpt, listed, nearest};
-use halfarrow_model::{BlockKind, Holds};
+use halfarrow_model::{BlockKind, Holds, Memory};
 use rustc_hash::FxHashMap;
 
 use super::build::Builder;
@@ -42,6 +42,42 @@ pub struct Pid {
 }
 
 impl SignalLaw {
+    /// `None` for an expression.
+    pub fn kind(&self) -> Option<BlockKind> {
+        match self {
+            Self::Expression(_) => None,
+            Self::Integrator { .. } => Some(BlockKind::Integrator),
+            Self::Transfer { .. } => Some(BlockKind::Transfer),
+            Self::Sample { .. } => Some(BlockKind::Sample),
+            Self::Mode { .. } => Some(BlockKind::Mode),
+            Self::Delay { .. } => Some(BlockKind::Delay),
+            Self::Pid(_) => Some(BlockKind::Pid),
+            Self::Table(_) => Some(BlockKind::Table),
+            Self::Noise { .. } => Some(BlockKind::Noise),
+        }
+    }
+
+    pub fn memory(&self) -> Memory {
+        self.kind().map_or(Memory::None, |kind| kind.description().memory)
+    }
+
+    /// The constants whose range only the derivation checks. A study that varies one must derive each case.
+    pub fn checked_constants(&self) -> Vec<&Formula> {
+        match self {
+            Self::Pid(pid) => {
+                [&pid.filter, &pid.tracking, &pid.period, &pid.min, &pid.max].into_iter().flatten().collect()
+            }
+            Self::Noise { period, .. } => vec![period],
+            Self::Expression(_)
+            | Self::Integrator { .. }
+            | Self::Transfer { .. }
+            | Self::Sample { .. }
+            | Self::Mode { .. }
+            | Self::Delay { .. }
+            | Self::Table(_) => vec![],
+        }
+    }
+
     /// Whether the state of this number is a controller's I, and so has the unit of its output.
     pub fn is_integral_term(&self, number: usize) -> bool {
         number == 1 && matches!(self, Self::Pid(pid) if pid.ki.is_some())

@@ -3,7 +3,7 @@
 use std::cell::Cell;
 
 use halfarrow_model::diagnostic::{Code, Diagnostic, MAX_DIAGNOSTICS};
-use halfarrow_model::{BlockKind, MAX_ELEMENTS};
+use halfarrow_model::{MAX_ELEMENTS, Memory};
 use indexmap::IndexMap;
 use rustc_hash::FxBuildHasher;
 
@@ -78,8 +78,8 @@ pub(super) struct Names {
     pub law_counts: Vec<usize>,
     /// For each port of an `IC`, whether it holds a displacement or a momentum, where its energy makes that clear.
     pub port_states: IndexMap<ElementId, Vec<Option<Role>>, FxBuildHasher>,
-    /// By signal, as the file has it.
-    pub block_kinds: Vec<Option<BlockKind>>,
+    /// By signal: what it keeps of the past. This is known even of a block that cannot be read.
+    pub memories: Vec<Memory>,
     /// The model's own outputs whose faults are reported already.
     pub faulty_outputs: Vec<String>,
 }

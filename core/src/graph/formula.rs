@@ -1,5 +1,6 @@
 //! Expressions whose names are resolved.
 
+use halfarrow_model::Role;
 use halfarrow_model::units::Quantity;
 use halfarrow_symbolic::Tree;
 
@@ -31,24 +32,4 @@ pub struct Variable {
     pub role: Role,
     /// An index into the element's `ports`; 0 where the name has no number.
     pub port: usize,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Role {
-    Effort,
-    Flow,
-    Displacement,
-    Momentum,
-    Power,
-    Energy,
-}
-
-impl Role {
-    pub const ALL: [Self; 6] =
-        [Self::Effort, Self::Flow, Self::Displacement, Self::Momentum, Self::Power, Self::Energy];
-
-    /// As it is written after the dot.
-    pub fn name(self) -> &'static str {
-        ["e", "f", "q", "p", "power", "energy"][self as usize]
-    }
 }

@@ -23,35 +23,31 @@ impl Builder<'_> {
     /// Whether the element has at most one of `value`, `inverse`, `law` and `energy`, and one that its type takes.
     fn keys_fit(&mut self, id: ElementId) -> bool {
         let (site, element) = self.written(id);
-        let (takes, advice): (&[&str], _) = match element.kind {
-            Kind::Se | Kind::Sf => (&["value", "law"], "give it a `value` or a `law`"),
-            Kind::R | Kind::RS => (&["value", "inverse", "law"], "give it a `value` or a `law`"),
-            Kind::C | Kind::I => (&["value", "inverse", "law", "energy"], ""),
-            Kind::TF | Kind::GY => {
-                (&["value", "inverse"], "give its modulus as `value`, which may read variables and signals")
-            }
-            Kind::IC => (&["energy"], "give its `energy`, in `q1` or `p1`, `q2` or `p2` and so on"),
-            _ => (&[], "put the law on an element that is bonded to the junction"),
-        };
+        let kind = element.kind;
+        let hint = kind.description().key_hint;
+        let takes_value = if element.is_inverse { kind.takes_inverse() } else { kind.takes_value() };
+        // Each key, whether the kind takes it, and whether the element has it.
         let keys = [
-            (element.value_key(), element.value.is_some() || element.is_inverse),
-            ("law", !element.law.is_empty()),
-            ("energy", element.energy.is_some()),
+            (element.value_key(), takes_value, element.value.is_some() || element.is_inverse),
+            ("law", kind.takes_law(), !element.law.is_empty()),
+            ("energy", kind.takes_energy(), element.energy.is_some()),
         ];
-        let mut given = keys.into_iter().filter_map(|(key, is_given)| is_given.then_some(key));
+        let mut given = keys.into_iter().filter_map(|(key, _, is_given)| is_given.then_some(key));
+        // A value that is left out is a symbol, but nothing stands in for a law or an energy.
+        let is_lawless = !kind.takes_value() && given.clone().next().is_none();
+        let missing = keys.into_iter().find(|&(_, is_taken, _)| is_taken && is_lawless);
         let name = &self.graph[id].name;
-        let fault = if let Some(key) = given.clone().find(|key| !takes.contains(key)) {
-            let message = format!("`{name}` is {}, which takes no `{key}`", element.kind.with_article());
-            site.key(key).error(Code::UnknownKey, message).with_hint(advice)
+        let fault = if let Some((key, ..)) = keys.into_iter().find(|&(_, is_taken, is_given)| is_given && !is_taken) {
+            let message = format!("`{name}` is {}, which takes no `{key}`", kind.with_article());
+            site.key(key).error(Code::UnknownKey, message).with_hint(hint)
         } else if let (Some(first), Some(second)) = (given.next(), given.next()) {
             let diagnostic =
                 site.key(second).error(Code::Syntax, format!("`{name}` has both `{first}` and `{second}`"));
             diagnostic.with_hint("each of them gives the whole law: keep one, and declare constants under `parameters`")
-        } else if element.kind == Kind::IC && element.energy.is_none() {
-            site.error(Code::MissingValue, format!("the IC `{name}` has no `energy`")).with_hint(advice)
-        } else if element.law.len() > 1 && element.kind != Kind::R {
-            let message =
-                format!("`{name}` has {} laws, but {} takes one", element.law.len(), element.kind.with_article());
+        } else if let Some((key, ..)) = missing {
+            site.error(Code::MissingValue, format!("the {} `{name}` has no `{key}`", kind.name())).with_hint(hint)
+        } else if element.law.len() > 1 && kind.ports() != Ports::OnePerLaw {
+            let message = format!("`{name}` has {} laws, but {} takes one", element.law.len(), kind.with_article());
             let hint = "only an R takes a list of laws; a store with several ports is an IC";
             site.key("law").error(Code::PortCount, message).with_hint(hint)
         } else {
@@ -88,14 +84,13 @@ impl Builder<'_> {
         let sides = self.equation(&element.law[index], site, id)?;
         let terms = || sides.iter().flat_map(Formula::leaves);
         let sets = |role| Term::Variable(Variable { element: id, role, port: 0 });
-        let (is_sound, wanted) = match element.kind {
-            Kind::Se => (terms().any(|term| *term == sets(Role::Effort)), "its effort, `e`"),
-            Kind::Sf => (terms().any(|term| *term == sets(Role::Flow)), "its flow, `f`"),
-            _ => (
+        let (is_sound, wanted) = match element.kind.imposed() {
+            Some(role) => (terms().any(|term| *term == sets(role)), format!("its {}, `{}`", role.noun(), role.name())),
+            None => (
                 terms().any(|term| {
                     matches!(term, Term::Variable(_) | Term::Bond(..) | Term::Signal(_) | Term::Memory(..))
                 }),
-                "any of its variables",
+                "any of its variables".into(),
             ),
         };
         if !is_sound {
@@ -117,10 +112,9 @@ impl Builder<'_> {
             })
         };
         let stray = port_variables().find(|variable| !matches!(variable.role, Role::Displacement | Role::Momentum));
-        let cause = match (stray, self.graph[id].kind) {
+        let cause = match (stray, self.graph[id].kind.state()) {
             (Some(variable), _) => format!("reads `{}`", self.graph.variable_name(variable)),
-            (None, Kind::C) if port_variables().next().is_none() => "does not read its `q`".into(),
-            (None, Kind::I) if port_variables().next().is_none() => "does not read its `p`".into(),
+            (None, Some(state)) if port_variables().next().is_none() => format!("does not read its `{}`", state.name()),
             // A port of an IC that is neither kind has its error already.
             (None, _) => {
                 return (0..self.graph[id].ports.len())
@@ -152,15 +146,8 @@ impl Builder<'_> {
             let site = site.key(key);
             let Some(variable) = self.variable(id, &normal_name(key)).filter(|&variable| self.fixes_state(variable))
             else {
-                let hint = match kind {
-                    Kind::C => "a C starts from `q` or `e`",
-                    Kind::I => "an I starts from `p` or `f`",
-                    Kind::One => "a 1-junction takes only `q`, the integral of its flow; a flow is given on an I",
-                    Kind::Zero => "a 0-junction takes only `p`, the integral of its effort; an effort is given on a C",
-                    _ => "a C port starts from `q` or `e` and an I port from `p` or `f`, with its number: `q2`",
-                };
                 let message = format!("{} cannot give `{}`", site.describe(), excerpt(key));
-                self.report(site.error(Code::UnknownKey, message).with_hint(hint));
+                self.report(site.error(Code::UnknownKey, message).with_hint(initial_hint(kind)));
                 continue;
             };
             if let Some(first) = given.insert(variable.port, key) {
@@ -186,5 +173,18 @@ impl Builder<'_> {
             Role::Flow => is_store && self.port_state(element, port) != Some(Role::Displacement),
             Role::Power | Role::Energy => false,
         }
+    }
+}
+
+/// Which variables the `initial` of a store or a junction may give.
+fn initial_hint(kind: Kind) -> String {
+    let subject = kind.with_article();
+    match (kind.state(), kind.co_energy_variable()) {
+        (Some(state), Some(other)) => format!("{subject} starts from `{}` or `{}`", state.name(), other.name()),
+        (Some(Role::Displacement), None) => {
+            format!("{subject} takes only `q`, the integral of its flow; a flow is given on an I")
+        }
+        (Some(_), None) => format!("{subject} takes only `p`, the integral of its effort; an effort is given on a C"),
+        (None, _) => "a C port starts from `q` or `e` and an I port from `p` or `f`, with its number: `q2`".into(),
     }
 }

@@ -20,9 +20,10 @@ use std::sync::Arc;
 
 pub use blocks::{Pid, SignalLaw};
 pub use build::build_graph;
-pub use formula::{Formula, Role, Term, Variable};
+pub use formula::{Formula, Term, Variable};
+pub use halfarrow_model::Role;
 use halfarrow_model::units::Domain;
-use halfarrow_model::{Kind, Model};
+use halfarrow_model::{Kind, Model, Ports};
 pub use set::set_values;
 pub(crate) use skeleton::skeleton;
 pub use table::Table;
@@ -185,17 +186,11 @@ impl Graph {
     /// The variable as a user writes it: `J.p`, `K.e2`, `shaft.f`.
     pub fn variable_name(&self, variable: Variable) -> String {
         let element = &self[variable.element];
-        let is_numbered = !element.kind.is_junction() && (element.ports.len() > 1 || element.kind == Kind::IC);
-        let letter = match variable.role {
-            Role::Effort => "e",
-            Role::Flow => "f",
-            Role::Displacement => "q",
-            Role::Momentum => "p",
-            Role::Power => return format!("{}.power", element.name),
-            Role::Energy => return format!("{}.energy", element.name),
-        };
-        let number = if is_numbered { (variable.port + 1).to_string() } else { String::new() };
-        format!("{}.{letter}{number}", element.name)
+        let is_numbered =
+            !element.kind.is_junction() && (element.ports.len() > 1 || element.kind.ports() == Ports::Numbered);
+        let is_of_port = !matches!(variable.role, Role::Power | Role::Energy);
+        let number = if is_numbered && is_of_port { (variable.port + 1).to_string() } else { String::new() };
+        format!("{}.{}{number}", element.name, variable.role.name())
     }
 }
 

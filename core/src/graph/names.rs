@@ -1,5 +1,6 @@
 //! Declares every name, and finds the elements that name a parameter or an input.
 
+use halfarrow_model::Memory;
 use halfarrow_model::diagnostic::{Code, excerpt, nearest};
 use halfarrow_model::names::names_read;
 use halfarrow_symbolic::{LOGIC_WORDS, is_name, normal_name};
@@ -36,9 +37,9 @@ impl Builder<'_> {
         self.declare_parameters();
         self.declare_inputs();
         for (index, (written, signal)) in self.model.signals.iter().enumerate() {
-            self.names.block_kinds.push(match signal {
-                halfarrow_model::Signal::Block(block) => Some(block.kind),
-                halfarrow_model::Signal::Expression(_) => None,
+            self.names.memories.push(match signal {
+                halfarrow_model::Signal::Block(block) => block.kind.description().memory,
+                halfarrow_model::Signal::Expression(_) => Memory::None,
             });
             let name = self.declare(Site::new("signals", written), Term::Signal(SignalId(index)));
             // A mode has no formula, so it also stands for a block that cannot be read.

@@ -5,7 +5,7 @@ use std::ops::Range;
 use halfarrow_model::diagnostic::{Code, Diagnostic, did_you_mean, excerpt, listed, nearest};
 use halfarrow_model::names::{is_own_variable, is_quantity, within};
 use halfarrow_model::units::{Quantity, TOO_MANY_DIGITS, parse_quantity, quantity};
-use halfarrow_model::{BlockKind, Value};
+use halfarrow_model::{Memory, Value};
 use halfarrow_symbolic::{Atom, ParseError, ParseErrorKind, Tree, function_names, parse_equation, parse_expression};
 
 use super::build::{Builder, Owner};
@@ -149,7 +149,7 @@ impl Builder<'_> {
             |what: String, list: String| Some((format!("`{name}` is not a variable"), format!("{what} has {list}")));
         let number = member.strip_prefix('x').and_then(|digits| digits.parse().ok());
         if let (Some(&Term::Signal(id)), Some(number)) = (self.names.values.get(owner), number)
-            && matches!(self.names.block_kinds[id.0], Some(BlockKind::Pid | BlockKind::Transfer))
+            && matches!(self.names.memories[id.0], Memory::NumberedStates { .. })
         {
             return Ok(Term::Memory(id, number));
         }

@@ -1,6 +1,5 @@
 //! Signals, events and assumptions.
 
-use halfarrow_model::BlockKind;
 use halfarrow_model::diagnostic::{Code, Span, excerpt};
 use halfarrow_symbolic::{Function, Tree};
 use rustc_hash::FxHashMap;
@@ -75,9 +74,7 @@ impl Builder<'_> {
             Tree::Leaf(Term::Variable(variable)) if self.fixes_state(variable) => {
                 return Some(Term::Variable(variable));
             }
-            Tree::Leaf(Term::Signal(id))
-                if matches!(self.names.block_kinds[id.0], Some(BlockKind::Integrator | BlockKind::Mode)) =>
-            {
+            Tree::Leaf(Term::Signal(id)) if self.names.memories[id.0].is_settable() => {
                 return Some(Term::Signal(id));
             }
             Tree::Leaf(Term::Variable(variable))
@@ -111,10 +108,7 @@ impl Builder<'_> {
     /// Whether the formula may rest at zero, as far as its own text shows.
     fn is_stepwise(&self, formula: &Formula) -> bool {
         match formula {
-            Tree::Leaf(Term::Signal(id)) => !matches!(
-                self.names.block_kinds[id.0],
-                Some(BlockKind::Integrator | BlockKind::Transfer | BlockKind::Pid)
-            ),
+            Tree::Leaf(Term::Signal(id)) => !self.names.memories[id.0].is_continuous(),
             Tree::Leaf(term) => !matches!(term, Term::Time | Term::Memory(..) | Term::Variable(_) | Term::Bond(..)),
             Tree::Call(function, _) if function.is_stepwise() || *function == Function::If => true,
             _ => formula.children().iter().all(|child| self.is_stepwise(child)),

@@ -1,6 +1,6 @@
 //! The bare structure of a graph that has errors, in which causal conflicts can still be looked for.
 
-use halfarrow_model::Model;
+use halfarrow_model::{CausalRule, Model};
 use halfarrow_symbolic::Tree;
 
 use super::*;
@@ -16,10 +16,7 @@ pub(crate) fn skeleton(model: &Model, graph: &Graph) -> Option<Graph> {
     let mut bare = Graph { bonds: graph.bonds.clone(), ..Graph::default() };
     for id in graph.element_ids() {
         let Element { name, kind, ports, law, .. } = &graph[id];
-        let least = match kind {
-            Kind::TF | Kind::GY | Kind::RS => 2,
-            _ => model.elements[id.0].law.len().max(1),
-        };
+        let least = if kind.is_two_port() { 2 } else { model.elements[id.0].law.len().max(1) };
         if ports.len() < least {
             return None;
         }
@@ -28,10 +25,12 @@ pub(crate) fn skeleton(model: &Model, graph: &Graph) -> Option<Graph> {
             Tree::Leaf(Term::Parameter(ParameterId(bare.parameters.len() - 1)))
         };
         let is_input = matches!(law, Law::Value(Tree::Leaf(Term::Input(_))));
-        let (kind, law) = match (kind, &ports[..]) {
-            (Kind::Zero | Kind::One, _) => (*kind, Law::None),
-            (Kind::Se | Kind::Sf, [_]) if is_input => (*kind, Law::Value(symbol())),
-            (Kind::TF | Kind::GY, &[one, two]) if graph[one].to == id && graph[two].from == id => {
+        let (kind, law) = match (kind.causal_rule(), &ports[..]) {
+            (CausalRule::Junction(_), _) => (*kind, Law::None),
+            (CausalRule::Fixed(_), [_]) if is_input && kind.is_source() => (*kind, Law::Value(symbol())),
+            (CausalRule::Transformer | CausalRule::Gyrator, &[one, two])
+                if graph[one].to == id && graph[two].from == id =>
+            {
                 (*kind, Law::Value(symbol()))
             }
             _ => {

@@ -14,15 +14,12 @@ impl Builder<'_> {
         let kind = self.graph[element].kind;
         let has_it = match (number, self.numbered_ports(element)) {
             (None, _) if role == Energy => kind.is_store(),
-            (None, None) => match kind {
-                Kind::Zero => matches!(role, Effort | Momentum),
-                Kind::One => matches!(role, Flow | Displacement),
-                _ => matches!((kind, role), (_, Effort | Flow | Power) | (Kind::C, Displacement) | (Kind::I, Momentum)),
-            },
+            (None, None) if kind.state() == Some(role) => true,
+            (None, None) => kind.shared().map_or(matches!(role, Effort | Flow | Power), |shared| shared == role),
             (Some(number), Some(count)) if number <= count => match role {
                 Effort | Flow => true,
                 Displacement | Momentum => {
-                    kind == Kind::IC && self.port_state(element, number - 1).is_none_or(|state| state == role)
+                    kind.is_multiport_store() && self.port_state(element, number - 1).is_none_or(|state| state == role)
                 }
                 Power | Energy => false,
             },
@@ -33,7 +30,7 @@ impl Builder<'_> {
 
     /// The element's variables, as a hint lists them.
     pub(super) fn variable_list(&self, element: ElementId) -> String {
-        self.list_of(element, &Role::ALL)
+        self.list_of(element, &Vec::from_iter(Role::all()))
     }
 
     /// Those that its law reads by their bare names.
@@ -52,30 +49,27 @@ impl Builder<'_> {
 
     /// How many ports the element has, if its variables carry their numbers.
     pub(super) fn numbered_ports(&self, element: ElementId) -> Option<usize> {
-        match self.graph[element].kind {
+        match self.graph[element].kind.ports() {
             // Until its bonds are right, there is no telling how many ports it is meant to have.
-            Kind::IC if !self.names.is_wired[element.0] => Some(usize::MAX),
-            Kind::IC => Some(self.graph[element].ports.len()),
-            _ => self.port_count(element).filter(|&count| count > 1),
+            Ports::Numbered if !self.names.is_wired[element.0] => Some(usize::MAX),
+            Ports::Numbered => Some(self.graph[element].ports.len()),
+            Ports::One | Ports::OnePerLaw | Ports::InAndOut | Ports::InAndHeatOut | Ports::Any => {
+                self.port_count(element).filter(|&count| count > 1)
+            }
         }
     }
 
     /// Whether the port holds a displacement or a momentum, where it holds either and that is known.
     pub(super) fn port_state(&self, element: ElementId, port: usize) -> Option<Role> {
-        match self.graph[element].kind {
-            Kind::C | Kind::One => Some(Role::Displacement),
-            Kind::I | Kind::Zero => Some(Role::Momentum),
-            _ => *self.names.port_states.get(&element)?.get(port)?,
-        }
+        self.graph[element].kind.state().or_else(|| *self.names.port_states.get(&element)?.get(port)?)
     }
 
     /// A port of an `IC` is a C port if its energy reads `q`, and an I port if it reads `p`.
     pub(super) fn find_port_states(&mut self) {
         for id in self.graph.element_ids() {
             let (site, element) = self.written(id);
-            let (Kind::IC, true, Some(energy)) = (element.kind, self.names.is_wired[id.0], &element.energy) else {
-                continue;
-            };
+            let has_ports = element.kind.is_multiport_store() && self.names.is_wired[id.0];
+            let Some(energy) = element.energy.as_ref().filter(|_| has_ports) else { continue };
             let site = site.key("energy");
             let name = self.graph[id].name.clone();
             let mut reads = vec![[false; 2]; self.graph[id].ports.len()];
@@ -112,7 +106,7 @@ impl Builder<'_> {
 /// `e2` is the effort of port 2.
 pub(super) fn split_member(member: &str) -> Option<(Role, Option<usize>)> {
     let (word, digits) = member.split_at(member.find(|next: char| next.is_ascii_digit()).unwrap_or(member.len()));
-    let role = Role::ALL.into_iter().find(|role| role.name() == word)?;
+    let role = Role::all().find(|role| role.name() == word)?;
     match digits {
         "" => Some((role, None)),
         _ if digits.starts_with('0') => None,
@@ -126,21 +120,19 @@ impl Graph {
         use Role::{Displacement, Effort, Energy, Flow, Momentum, Power};
         let kind = self[element].kind;
         let ports = self[element].ports.len();
-        let roles: &[Role] = match kind {
-            Kind::Zero => &[Effort, Momentum],
-            Kind::One => &[Flow, Displacement],
-            Kind::C => &[Effort, Flow, Displacement, Power, Energy],
-            Kind::I => &[Effort, Flow, Momentum, Power, Energy],
-            Kind::IC => &[Effort, Flow, Displacement, Momentum],
-            Kind::Se | Kind::Sf | Kind::R if ports < 2 => &[Effort, Flow, Power],
+        let roles: &[Role] = match (kind.shared(), kind.state()) {
+            (Some(shared), Some(state)) => &[shared, state],
+            (None, Some(state)) => &[Effort, Flow, state, Power, Energy],
+            _ if kind.is_multiport_store() => &[Effort, Flow, Displacement, Momentum],
+            _ if kind.is_one_port() && ports < 2 => &[Effort, Flow, Power],
             _ => &[Effort, Flow],
         };
         // A port of a multiport store has the one state that its energy reads.
-        let exists = |variable: &Variable| match (kind, variable.role, &self[element].law) {
-            (Kind::IC, Displacement | Momentum, Law::Energy(energy)) => {
+        let exists = |variable: &Variable| match (kind.is_multiport_store(), variable.role, &self[element].law) {
+            (true, Displacement | Momentum, Law::Energy(energy)) => {
                 energy.leaves().into_iter().any(|term| matches!(term, Term::Variable(read) if read == variable))
             }
-            (Kind::IC, Displacement | Momentum, _) => false,
+            (true, Displacement | Momentum, _) => false,
             _ => true,
         };
         let ports = 0..if kind.is_junction() { 1 } else { ports.max(1) };

@@ -64,7 +64,7 @@ impl Builder<'_> {
             let ports = self.ports(id, &ends);
             // An IC takes any number of bonds, so its count does not show that it has lost one.
             self.names.is_wired[index] =
-                ports.is_ok() && (self.names.is_wired[index] || self.graph[id].kind != Kind::IC);
+                ports.is_ok() && (self.names.is_wired[index] || self.graph[id].kind.ports() != Ports::Numbered);
             self.graph.elements[index].ports = ports.unwrap_or_else(|fault| {
                 fault.into_iter().for_each(|fault| self.report(*fault));
                 let mut ports: Vec<BondId> = ends.iter().map(|end| end.bond).collect();
@@ -146,13 +146,12 @@ impl Builder<'_> {
             return;
         }
         let between = format!("put a junction between them, with a bond from it to `{element}`");
-        let hint = match self.graph[to].kind {
-            Kind::Se | Kind::Sf => format!("write [\"{other}\", \"{element}\"], or {between}"),
-            _ if self.is_passive_one_port(to) => {
-                "put a junction between them, with a bond from it to each: 0 if they share an effort, 1 if a flow"
-                    .into()
-            }
-            _ => between,
+        let hint = if self.graph[to].kind.is_source() {
+            format!("write [\"{other}\", \"{element}\"], or {between}")
+        } else if self.is_passive_one_port(to) {
+            "put a junction between them, with a bond from it to each: 0 if they share an effort, 1 if a flow".into()
+        } else {
+            between
         };
         let message =
             format!("bond {number} points out of the {kind} `{element}`, which takes power in, onto `{other}`");
@@ -160,17 +159,12 @@ impl Builder<'_> {
     }
 
     fn is_passive_one_port(&self, id: ElementId) -> bool {
-        matches!(self.graph[id].kind, Kind::R | Kind::C | Kind::I) && self.port_count(id) == Some(1)
+        self.graph[id].kind.is_passive_one_port(self.names.law_counts[id.0])
     }
 
     /// How many bonds the element takes, unless its bonds decide that.
     pub(super) fn port_count(&self, id: ElementId) -> Option<usize> {
-        match self.graph[id].kind {
-            Kind::Se | Kind::Sf | Kind::C | Kind::I => Some(1),
-            Kind::R => Some(self.names.law_counts[id.0].max(1)),
-            Kind::TF | Kind::GY | Kind::RS => Some(2),
-            Kind::IC | Kind::Zero | Kind::One | Kind::Port | Kind::Component => None,
-        }
+        self.graph[id].kind.port_count(self.names.law_counts[id.0])
     }
 
     /// The element's bonds by port. The fault is `None` where it follows from one that is reported already: an element
@@ -186,13 +180,13 @@ impl Builder<'_> {
             return fault(Code::PortCount, format!("`{name}` has no bond"), "bond it to the graph, or remove it");
         }
         if ends.len() != count {
-            let (reason, hint) = match kind {
-                Kind::R if count > 1 => (format!("it has {count} laws"), "give one law for each bond"),
-                Kind::TF | Kind::GY | Kind::RS => (
+            let (reason, hint) = match kind.ports() {
+                Ports::OnePerLaw if count > 1 => (format!("it has {count} laws"), "give one law for each bond"),
+                Ports::InAndOut | Ports::InAndHeatOut => (
                     format!("{} takes two", kind.with_article()),
                     "it needs one bond in and one out; a junction joins more",
                 ),
-                _ => (
+                Ports::One | Ports::OnePerLaw | Ports::Numbered | Ports::Any => (
                     format!("{} takes one", kind.with_article()),
                     "bond it to a junction, and the others to that: 1 if they share its flow, 0 if its effort",
                 ),
@@ -219,7 +213,7 @@ impl Builder<'_> {
         }
         let points_in = |bond: BondId| self.graph[bond].to == id;
         let is_through = count == 2 && points_in(ends[0].bond) != points_in(ends[1].bond);
-        let is_two_port = matches!(kind, Kind::TF | Kind::GY | Kind::RS);
+        let is_two_port = kind.is_two_port();
         if is_two_port && !is_through {
             let way = if points_in(ends[0].bond) { "into" } else { "out of" };
             let message = format!("both bonds of `{name}`, with {}, point {way} it", neighbours());

@@ -1,6 +1,6 @@
 //! What is known of each quantity's unit, for labelling results.
 
-use halfarrow_model::Kind;
+use halfarrow_model::ValueUnit;
 use halfarrow_model::units::dimension::SECOND;
 use halfarrow_model::units::text::unit_text;
 use halfarrow_model::units::vocabulary::Aspect;
@@ -67,7 +67,7 @@ impl Units {
         let element = &graph[element];
         let domains = || element.ports.iter().map(|&bond| graph[bond].domain);
         let written = if element.is_inverse() { dimension.pow(-1.0) } else { dimension };
-        Some(match Aspect::of_value(element.kind) {
+        Some(match element.kind.value_aspect() {
             Some(aspect) if element.is_inverse() => domains()
                 .next()?
                 .filter(|&domain| aspect.dimension(domain) == Some(dimension))
@@ -83,7 +83,7 @@ impl Units {
     /// The unit that an element's `value` should have: its domain's, even if it has been given another or none.
     pub fn due_to_value(&self, graph: &Graph, element: ElementId) -> Option<String> {
         let bond = graph[element].ports.first().copied();
-        let usual = Aspect::of_value(graph[element].kind).zip(bond.and_then(|bond| graph[bond].domain));
+        let usual = graph[element].kind.value_aspect().zip(bond.and_then(|bond| graph[bond].domain));
         let usual = usual.map(|(aspect, domain)| match graph[element].is_inverse() {
             true => aspect.reciprocal_unit(domain),
             false => aspect.unit(domain).into(),
@@ -118,14 +118,13 @@ impl Units {
     pub fn describe_value(&self, graph: &Graph, element: ElementId) -> &'static str {
         let element = &graph[element];
         let domain = element.ports.first().and_then(|&bond| graph[bond].domain);
-        match Aspect::of_value(element.kind) {
-            Some(aspect) if element.is_inverse() => {
+        match element.kind.description().value {
+            Some(ValueUnit::Of(aspect)) if element.is_inverse() => {
                 aspect.reciprocal_word(domain.unwrap_or(Domain::Pseudo)).unwrap_or("inverse")
             }
-            Some(aspect) => aspect.word(domain),
-            None if element.is_inverse() => "inverse ratio",
-            None if element.kind == Kind::TF => "transformer ratio",
-            None if element.kind == Kind::GY => "gyrator ratio",
+            Some(ValueUnit::Of(aspect)) => aspect.word(domain),
+            Some(ValueUnit::Ratio { .. }) if element.is_inverse() => "inverse ratio",
+            Some(ValueUnit::Ratio { noun, .. }) => noun,
             None => "value",
         }
     }

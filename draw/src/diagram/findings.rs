@@ -95,15 +95,12 @@ fn flags(model: &Model, analysis: &Analysis, scope: &str) -> HashMap<String, Fla
     }
     let lacks_bonds = |full: &str| {
         let Some(name) = within(full, scope) else { return false };
-        let least = model.elements.get(name).map_or(0, |element| match element.kind {
-            Kind::Se | Kind::Sf | Kind::C | Kind::I | Kind::Port => 1,
-            Kind::Component => {
-                let instance = graph.expansion.as_ref().and_then(|expansion| expansion.instances.get(full));
-                instance
-                    .map_or(0, |instance| instance.definition.ports().iter().filter(|port| !port.is_optional).count())
+        let least = model.elements.get(name).map_or(0, |element| {
+            if element.kind != Kind::Component {
+                return element.kind.port_count(element.law.len()).unwrap_or(2);
             }
-            Kind::R => element.law.len().max(1),
-            _ => 2,
+            let instance = graph.expansion.as_ref().and_then(|expansion| expansion.instances.get(full));
+            instance.map_or(0, |instance| instance.definition.ports().iter().filter(|port| !port.is_optional).count())
         });
         bond_counts.get(name).copied().unwrap_or(0) < least
     };

@@ -9,7 +9,7 @@ pub use findings::Findings;
 use halfarrow_core::graph::Graph;
 use halfarrow_model::names::{drawn_as, within};
 use halfarrow_model::units::Domain;
-use halfarrow_model::{Bond, Element, Kind, Model, has_plain_value};
+use halfarrow_model::{Bond, Element, Glyph, Kind, Model, has_plain_value};
 use kurbo::{Point, Size};
 
 use crate::ink::{Flag, Ink};
@@ -242,25 +242,29 @@ fn label(name: &str, element: &Element, is_modulated: bool, typesetter: &mut Typ
     let kind = element.kind;
     let symbol = symbol(kind, is_modulated);
     let typeset_name = halfarrow_symbolic::latex_name(name);
-    let named = match kind {
-        Kind::Zero | Kind::One => None,
-        Kind::Component => Some(format!(r"\;{typeset_name}\;")),
-        Kind::Port => Some(typeset_name),
-        _ if element.is_inverse && has_plain_value(element) => Some(format!(r"{symbol}\,{{:}}\,1/{typeset_name}")),
-        _ => Some(format!(r"{symbol}\,{{:}}\,{typeset_name}")),
+    let named = match kind.description().glyph {
+        Glyph::Symbol => None,
+        Glyph::BoxedName => Some(format!(r"\;{typeset_name}\;")),
+        Glyph::Name => Some(typeset_name),
+        Glyph::SymbolAndName if element.is_inverse && has_plain_value(element) => {
+            Some(format!(r"{symbol}\,{{:}}\,1/{typeset_name}"))
+        }
+        Glyph::SymbolAndName => Some(format!(r"{symbol}\,{{:}}\,{typeset_name}")),
     };
     named.and_then(|latex| typesetter.set(&latex)).or_else(|| typesetter.set(&symbol)).unwrap_or_default()
 }
 
 fn caption(name: &str, element: &Element) -> String {
-    let text = match (&element.value, &element.energy) {
-        _ if element.kind.is_junction() => name.to_owned(),
-        _ if element.kind == Kind::Component => element.component().to_owned(),
-        _ if element.kind == Kind::Port => "port".to_owned(),
-        (Some(value), _) if element.is_inverse && !has_plain_value(element) => reciprocal(value.text()),
-        (Some(value), _) => value.text().to_owned(),
-        (None, Some(energy)) => format!("E = {energy}"),
-        (None, None) => element.law.join("; "),
+    let text = match element.kind.description().glyph {
+        Glyph::Symbol => name.to_owned(),
+        Glyph::BoxedName => element.component().to_owned(),
+        Glyph::Name => element.kind.name().to_owned(),
+        Glyph::SymbolAndName => match (&element.value, &element.energy) {
+            (Some(value), _) if element.is_inverse && !has_plain_value(element) => reciprocal(value.text()),
+            (Some(value), _) => value.text().to_owned(),
+            (None, Some(energy)) => format!("E = {energy}"),
+            (None, None) => element.law.join("; "),
+        },
     };
     typeset_caption(&text)
 }

@@ -81,7 +81,7 @@ fn share_sides(net: &Net, visits: &[Visit], branches: &[usize], widths: &[f64]) 
     let mut sides = [vec![], vec![]];
     let mut loads = [0.0, 0.0];
     for branch in branches {
-        let prefers_below = kind(branch) == Kind::R;
+        let prefers_below = kind(branch).is_plain_resistor();
         let which = usize::from(if loads[0] == loads[1] { prefers_below } else { loads[1] < loads[0] });
         sides[which].push(branch);
         loads[which] += if net.is_leaf(visits[branch].node) { 8.0 * GRID } else { widths[branch] };
@@ -89,13 +89,9 @@ fn share_sides(net: &Net, visits: &[Visit], branches: &[usize], widths: &[f64]) 
     sides
 }
 
-fn rank(kind: Kind) -> u8 {
-    match kind {
-        Kind::I => 0,
-        Kind::R => 1,
-        Kind::C => 2,
-        _ => 3,
-    }
+/// Inertias come first, then resistors, then capacitors, and then all else.
+fn rank(kind: Kind) -> usize {
+    [kind.is_inertia(), kind.is_plain_resistor(), kind.is_capacitor()].iter().take_while(|&&is_it| !is_it).count()
 }
 
 /// The longest chain of junctions and two-ports, from a source where it has one, with a one-port at each end
@@ -141,7 +137,7 @@ fn spine(net: &Net, part: &[usize]) -> Vec<usize> {
 fn longest_from(net: &Net, start: usize) -> Vec<usize> {
     let visits = net.walk(&[start], |node| !net.is_leaf(node));
     // Of two ends, the one that carries an inertia is a body or a mesh, and the other a mere spring and damper.
-    let has_inertia = |node: usize| net.neighbours[node].iter().any(|&leaf| net.diagram.nodes[leaf].kind == Kind::I);
+    let has_inertia = |node: usize| net.neighbours[node].iter().any(|&leaf| net.diagram.nodes[leaf].kind.is_inertia());
     let merit = |&index: &usize| (visits[index].depth, has_inertia(visits[index].node), Reverse(index));
     let end = (0..visits.len()).max_by_key(merit);
     std::iter::successors(end, |&index| visits[index].parent).map(|index| visits[index].node).collect()

@@ -15,7 +15,7 @@ use std::sync::Arc;
 pub use bond::{causal_stroke, half_arrow};
 pub use flow::MARK_SPACING;
 use halfarrow_core::Analysis;
-use halfarrow_model::{Kind, Model};
+use halfarrow_model::{Glyph, Model};
 use kurbo::{Line, Point, Rect, Size, Vec2};
 use text::Clutter;
 
@@ -190,7 +190,7 @@ fn draw_node(index: usize, node: &Node, rect: Rect, clutter: &mut Clutter, items
             Shape::Halo { rect: rect.inflate(-1.5, -1.5), dashed: matches!(flag, Flag::Unfinished | Flag::Loop) },
         );
     }
-    if node.kind == Kind::Component {
+    if node.kind.description().glyph == Glyph::BoxedName {
         let Rect { x0, y0, x1, y1 } = rect.inflate(-1.5, -1.5);
         let points = [(x0, y0), (x1, y0), (x1, y1), (x0, y1), (x0, y0)].map(Point::from).into();
         push(Ink::Label, Shape::Line { points, width: 1.2, dashed: false });

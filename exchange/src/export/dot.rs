@@ -5,7 +5,7 @@ use std::fmt::Write;
 use halfarrow_core::Analysis;
 use halfarrow_draw::diagram::End;
 use halfarrow_draw::scene::placed_diagram;
-use halfarrow_model::{Kind, Model, has_plain_value};
+use halfarrow_model::{Glyph, Model, has_plain_value};
 
 use super::{Request, one_line};
 
@@ -15,10 +15,11 @@ pub fn write(model: &Model, analysis: &Analysis, request: &Request) -> String {
         format!("digraph {} {{\n  rankdir=LR;\n  node [shape=plaintext];\n  edge [dir=both];\n", quoted(request.title));
     for (index, (node, position)) in diagram.nodes.iter().zip(positions).enumerate() {
         let is_modulated = diagram.modulations.iter().any(|pair| pair.1 == index);
-        let (label, more) = match node.kind {
-            Kind::Zero | Kind::One => (node.kind.name().into(), format!(", xlabel={}", quoted(&node.name))),
-            Kind::Component => (node.name.clone(), ", shape=box".into()),
-            kind => {
+        let (label, more) = match node.kind.description().glyph {
+            Glyph::Symbol => (node.kind.name().into(), format!(", xlabel={}", quoted(&node.name))),
+            Glyph::BoxedName => (node.name.clone(), ", shape=box".into()),
+            Glyph::SymbolAndName | Glyph::Name => {
+                let kind = node.kind;
                 let is_inverse = model
                     .elements
                     .get(&node.name)

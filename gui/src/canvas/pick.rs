@@ -2,10 +2,8 @@
 
 use halfarrow_core::graph::{BondId, ElementId, Graph, Role, Variable};
 use halfarrow_draw::diagram::End;
-use halfarrow_model::Kind;
 use halfarrow_model::edit::Part;
 use halfarrow_model::names::within;
-use halfarrow_symbolic::names_in;
 use kurbo::Point;
 
 use super::prompt::Prompt;
@@ -39,7 +37,7 @@ impl Canvas {
                 return self.say(subject.document, "An input is a source whose value depends on time alone.");
             }
             (_, Part::Element(name)) => {
-                let of_store = element(name).filter(|id| id.0 < graph.elements.len()).map(|id| of_element(checked, id));
+                let of_store = element(name).filter(|id| id.0 < graph.elements.len()).map(|id| of_element(graph, id));
                 of_store.or_else(|| Some(of_instance(graph, name)).filter(|names| !names.is_empty()))
             }
             (_, Part::Bond(index)) => {
@@ -61,29 +59,9 @@ pub(super) fn inputs(checked: &Checked) -> impl Iterator<Item = &String> {
     checked.analysis.graph.inputs.iter().filter(|input| input.source.is_some()).map(|input| &input.name)
 }
 
-fn of_element(checked: &Checked, element: ElementId) -> Vec<String> {
-    use Role::*;
-    let graph = &checked.analysis.graph;
-    let kind = graph[element].kind;
-    let ports = graph[element].ports.len();
-    let (roles, ports): (&[Role], _) = match kind {
-        Kind::Zero => (&[Effort, Momentum], 1),
-        Kind::One => (&[Flow, Displacement], 1),
-        Kind::C => (&[Effort, Flow, Displacement, Power, Energy], 1),
-        Kind::I => (&[Effort, Flow, Momentum, Power, Energy], 1),
-        Kind::IC => (&[Effort, Flow, Displacement, Momentum], ports),
-        _ if ports > 1 => (&[Effort, Flow], ports),
-        _ => (&[Effort, Flow, Power], 1),
-    };
-    // Each port of an IC has the one state that its energy reads.
-    let energy = graph.flat(&checked.model).elements[element.0].energy.as_ref().map_or("", |energy| energy.text());
-    let is_read =
-        |name: &str| names_in(energy).iter().any(|(read, _)| read.rsplit('.').next() == name.rsplit('.').next());
-    let variables = (0..ports).flat_map(|port| roles.iter().map(move |&role| Variable { element, role, port }));
-    let named = variables.map(|variable| (variable.role, graph.variable_name(variable)));
-    let held = named.filter(|(role, name)| kind != Kind::IC || matches!(role, Effort | Flow) || is_read(name));
-    let whole = (kind == Kind::IC).then(|| graph.variable_name(Variable { element, role: Energy, port: 0 }));
-    held.map(|(_, name)| name).chain(whole).collect()
+fn of_element(graph: &Graph, element: ElementId) -> Vec<String> {
+    let energy = graph[element].kind.is_multiport_store().then_some(Variable { element, role: Role::Energy, port: 0 });
+    graph.variables_of(element).into_iter().chain(energy).map(|variable| graph.variable_name(variable)).collect()
 }
 
 /// Its signals, and the efforts and flows at its ports.
@@ -105,16 +83,15 @@ fn of_bond(graph: &Graph, id: BondId) -> Vec<String> {
     }
     let mut ends = [bond.to, bond.from];
     ends.sort_by_key(|&end| graph[end].kind.is_junction());
-    let name = |role: Role, lacks_it: Kind| {
-        let element = ends.into_iter().find(|&end| graph[end].kind != lacks_it)?;
+    let name = |role: Role| {
+        let element = ends.into_iter().find(|&end| graph[end].kind.shared().is_none_or(|shared| shared == role))?;
         let port = graph[element].ports.iter().position(|&port| port == id)?;
         Some(graph.variable_name(Variable { element, role, port }))
     };
-    let effort = name(Role::Effort, Kind::One);
-    let flow = name(Role::Flow, Kind::Zero);
+    let effort = name(Role::Effort);
+    let flow = name(Role::Flow);
     let product = effort.as_ref().zip(flow.as_ref()).map(|(effort, flow)| format!("{effort}*{flow}"));
-    let is_one_port =
-        !graph[ends[0]].kind.is_junction() && graph[ends[0]].kind != Kind::IC && graph[ends[0]].ports.len() == 1;
+    let is_one_port = graph[ends[0]].kind.is_one_port() && graph[ends[0]].ports.len() == 1;
     let power = if is_one_port { Some(format!("{}.power", graph[ends[0]].name)) } else { product };
     [effort, flow, power].into_iter().flatten().collect()
 }

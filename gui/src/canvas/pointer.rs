@@ -162,7 +162,7 @@ pub(super) fn typed_kind(ui: &Ui) -> Option<Kind> {
             Event::Key { key, pressed: true, repeat: false, modifiers, .. }
                 if !(modifiers.command || modifiers.alt) =>
             {
-                palette::ENTRIES.iter().find(|entry| entry.key == *key).map(|entry| entry.kind)
+                palette::kinds().find(|&kind| palette::shortcut(kind) == Some(*key))
             }
             _ => None,
         })

@@ -43,10 +43,12 @@ impl Canvas {
             Prompt::Element { from, at } => {
                 let mut kind = typed_kind(ui);
                 let is_open = menu(ui, "new element", transform.point(*at), |ui| {
-                    for entry in &palette::ENTRIES {
-                        let button = Button::new(entry.title).shortcut_text(entry.key.symbol_or_name());
-                        if ui.add(button).accessible_name(format!("Add: {}", entry.title)).clicked() {
-                            kind = Some(entry.kind);
+                    for offered in palette::kinds() {
+                        let title = offered.description().title;
+                        let button = Button::new(title)
+                            .shortcut_text(palette::shortcut(offered).map_or("", Key::symbol_or_name));
+                        if ui.add(button).accessible_name(format!("Add: {title}")).clicked() {
+                            kind = Some(offered);
                         }
                     }
                 });

@@ -19,12 +19,10 @@ impl Form<'_> {
     pub(super) fn element(&mut self, ui: &mut Ui, name: &str) {
         let Some(before) = self.model.elements.get(name).cloned() else { return };
         let mut element = before.clone();
-        let entry = palette::ENTRIES.iter().find(|entry| entry.kind == element.kind);
+        let description = element.kind.description();
         ui.horizontal_wrapped(|ui| {
-            ui.heading(
-                entry.map_or(if element.kind == Kind::Port { "Port" } else { "Component" }, |entry| entry.title),
-            );
-            ui.weak(entry.map_or("", |entry| if element.is_inverse { entry.inverse_law() } else { entry.law }));
+            ui.heading(description.title);
+            ui.weak(description.inverse_law.filter(|_| element.is_inverse).unwrap_or(description.law));
         });
 
         let has_value = !element.kind.is_junction();
@@ -59,7 +57,7 @@ impl Form<'_> {
     fn law(&mut self, ui: &mut Ui, name: &str, element: &mut Element) {
         let wants_focus = self.focus == Some(Focus::Value);
         let kind = element.kind;
-        if !(kind == Kind::IC || kind.is_junction()) || element.value.is_some() {
+        if kind.takes_value() || element.value.is_some() {
             let hint = if kind.is_source() { "an input, or 12 V, sin(t)" } else { "a symbol, or 2.5, 180 kN/m" };
             let field = Field::new(ui, "Value", text_of(element.value.as_ref())).hint(hint).focused_if(wants_focus);
             let field =
@@ -89,17 +87,9 @@ impl Form<'_> {
                 }
             }
         }
-        let example = match kind {
-            Kind::R => "f = k*sqrt(e)",
-            Kind::RS => "e1 = r*f1*abs(f1)",
-            Kind::C => "e = k*q + k3*q^3",
-            Kind::I => "f = p/m",
-            Kind::Se | Kind::Sf => "e = V0 - r*f",
-            _ => "",
-        };
-        if !example.is_empty() || !element.law.is_empty() {
+        if kind.takes_law() || !element.law.is_empty() {
             let laws = element.law.join("; ");
-            let field = Field::new(ui, "Law", &laws).hint(example).tip(
+            let field = Field::new(ui, "Law", &laws).hint(kind.description().example_law.unwrap_or_default()).tip(
                 "An equation in the element's own e, f, p and q, either way round. A resistor with several ports \
                  takes one for each, in e1, f1, e2, …, with semicolons between them.",
             );
@@ -110,14 +100,11 @@ impl Form<'_> {
                 }
             }
         }
-        if kind.is_store() || element.energy.is_some() {
-            let (title, hint) = match kind {
-                Kind::C => ("or energy", "k*q^2/2"),
-                Kind::I => ("or energy", "p^2/(2*m)"),
-                _ => ("Energy", "p1^2/(2*L) + k*q2^2/2"),
-            };
+        if kind.takes_energy() || element.energy.is_some() {
+            let title = if kind.takes_energy() && kind.takes_value() { "or energy" } else { "Energy" };
+            let hint = kind.description().example_energy.unwrap_or_default();
             let field = Field::new(ui, "Energy", text_of(element.energy.as_ref())).hint(hint);
-            let field = field.focused_if(wants_focus && kind == Kind::IC);
+            let field = field.focused_if(wants_focus && kind.takes_energy() && !kind.takes_value());
             let field = field.tip("The stored energy. Efforts and flows are its derivatives.");
             if let Some(text) = self.row(ui, title, &["elements", name, "energy"], Scope::Anything, field) {
                 element.energy = typed(text);
@@ -170,8 +157,7 @@ impl Form<'_> {
     }
 
     fn kind_and_domain(&self, ui: &mut Ui, name: &str, element: &mut Element) {
-        let kinds =
-            palette::ENTRIES.iter().map(|entry| (entry.kind, format!("{}  {}", entry.kind.name(), entry.title)));
+        let kinds = palette::kinds().map(|kind| (kind, format!("{}  {}", kind.name(), kind.description().title)));
         let label = ("Type", "Changes the element and keeps its bonds.");
         if element.kind != Kind::Port
             && let Some(kind) = choice(ui, label, (element.kind, element.kind.name()), kinds)
@@ -211,27 +197,21 @@ fn domains() -> impl Iterator<Item = (Option<Domain>, String)> {
 
 /// The keys that `initial` may have, each with its role and port.
 fn initial_variables(element: &Element) -> Vec<(String, Option<(Role, usize)>)> {
-    const C_PORT: &[(&str, Role)] = &[("q", Role::Displacement), ("e", Role::Effort)];
-    const I_PORT: &[(&str, Role)] = &[("p", Role::Momentum), ("f", Role::Flow)];
-    let mut ports: Vec<(Option<usize>, _)> = match element.kind {
-        Kind::C => vec![(None, C_PORT)],
-        Kind::I => vec![(None, I_PORT)],
-        Kind::One => vec![(None, &C_PORT[..1])],
-        Kind::Zero => vec![(None, &I_PORT[..1])],
-        Kind::IC => Vec::from_iter(names_read(text_of(element.energy.as_ref())).into_iter().filter_map(|(read, _)| {
-            let (letter, number) = read.split_at_checked(1)?;
-            let keys = [C_PORT, I_PORT].into_iter().find(|keys| keys[0].0 == letter)?;
-            Some((Some(number.parse().ok().filter(|&number| number > 0)?), keys))
-        })),
-        _ => vec![],
-    };
+    let kind = element.kind;
+    if !kind.is_multiport_store() {
+        let roles = kind.state().into_iter().chain(kind.co_energy_variable());
+        return roles.map(|role| (role.name().to_owned(), Some((role, 0)))).collect();
+    }
+    let mut ports = Vec::from_iter(names_read(text_of(element.energy.as_ref())).into_iter().filter_map(|(read, _)| {
+        let (letter, number) = read.split_at_checked(1)?;
+        let pairs = [[Role::Displacement, Role::Effort], [Role::Momentum, Role::Flow]];
+        let roles = pairs.into_iter().find(|roles| roles[0].name() == letter)?;
+        Some((number.parse::<usize>().ok().filter(|&number| number > 0)?, roles))
+    }));
     ports.sort_by_key(|&(number, _)| number);
     ports.dedup_by_key(|&mut (number, _)| number);
-    let keys = ports.into_iter().flat_map(|(number, keys)| {
-        keys.iter().map(move |&(letter, role)| match number {
-            Some(number) => (format!("{letter}{number}"), Some((role, number - 1))),
-            None => (letter.to_owned(), Some((role, 0))),
-        })
-    });
-    keys.collect()
+    let keys = |(number, roles): (usize, [Role; 2])| {
+        roles.map(|role| (format!("{}{number}", role.name()), Some((role, number - 1))))
+    };
+    ports.into_iter().flat_map(keys).collect()
 }

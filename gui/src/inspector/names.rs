@@ -1,10 +1,10 @@
 //! The names that a field offers to complete.
 
 use egui::CompletionQuery;
-use halfarrow_core::graph::{ElementId, Graph, InputId, ParameterId, Role, SignalId, SignalLaw, Term};
+use halfarrow_core::graph::{ElementId, Graph, InputId, ParameterId, Role, SignalId, Term};
 use halfarrow_core::units::Units;
+use halfarrow_model::Model;
 use halfarrow_model::names::{qualified, within};
-use halfarrow_model::{Kind, Model};
 use halfarrow_symbolic::function_names;
 
 use super::form::meaning;
@@ -91,7 +91,7 @@ fn symbols(graph: &Graph, units: &Units, scope: Scope) -> Vec<Name> {
     let inputs = graph.inputs.iter().enumerate().filter(|_| scope == Scope::Anything);
     let inputs = inputs.map(|(id, input)| (&input.name, "input", Term::Input(InputId(id))));
     let signals = graph.signals.iter().enumerate().filter(|(_, signal)| match scope {
-        Scope::States => matches!(signal.block, SignalLaw::Integrator { .. } | SignalLaw::Mode { .. }),
+        Scope::States => signal.block.memory().is_settable(),
         _ => scope == Scope::Anything,
     });
     let signals = signals.map(|(id, signal)| (&signal.name, "signal", Term::Signal(SignalId(id))));
@@ -100,9 +100,8 @@ fn symbols(graph: &Graph, units: &Units, scope: Scope) -> Vec<Name> {
 }
 
 fn variables(graph: &Graph, units: &Units, element: ElementId, scope: Scope) -> Vec<Name> {
-    use Role::{Displacement, Effort, Flow, Momentum};
     let is_state = |role| {
-        matches!((graph[element].kind, role), (_, Displacement | Momentum) | (Kind::C, Effort) | (Kind::I, Flow))
+        matches!(role, Role::Displacement | Role::Momentum) || graph[element].kind.co_energy_variable() == Some(role)
     };
     let all = graph.variables_of(element).into_iter();
     let wanted = all.filter(|variable| scope != Scope::States || is_state(variable.role));

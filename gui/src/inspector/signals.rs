@@ -13,7 +13,7 @@ use crate::field::Field;
 type Sort = Option<BlockKind>;
 
 fn sorts() -> impl Iterator<Item = (Sort, String)> {
-    [None].into_iter().chain(BlockKind::ALL.map(Some)).map(|sort| (sort, sort_name(sort).to_owned()))
+    [None].into_iter().chain(BlockKind::all().map(Some)).map(|sort| (sort, sort_name(sort).to_owned()))
 }
 
 fn sort_name(sort: Sort) -> &'static str {
@@ -21,17 +21,9 @@ fn sort_name(sort: Sort) -> &'static str {
 }
 
 fn purpose(sort: Sort) -> &'static str {
-    match sort {
-        None => "A name for an expression of variables, parameters and other signals.",
-        Some(BlockKind::Integrator) => "A state whose rate is its input.",
-        Some(BlockKind::Transfer) => "A transfer function, from rest.",
-        Some(BlockKind::Sample) => "Reads its input once a period, and holds it.",
-        Some(BlockKind::Mode) => "A value that only events change.",
-        Some(BlockKind::Pid) => "A controller, with limits, anti-windup and sampling if you want them.",
-        Some(BlockKind::Delay) => "What its input was some time ago.",
-        Some(BlockKind::Table) => "Data, typed here or read from a file, and interpolated.",
-        Some(BlockKind::Noise) => "Pseudorandom values, the same in every run.",
-    }
+    sort.map_or("A name for an expression of variables, parameters and other signals.", |kind| {
+        kind.description().purpose
+    })
 }
 
 impl Form<'_> {
@@ -135,15 +127,10 @@ impl Form<'_> {
 
     fn block_field(&mut self, ui: &mut Ui, name: &str, block: &mut Block, key: &BlockKey) {
         let value = block.values.get(key.name);
-        if value.is_none() && !applies(block, key) {
+        if value.is_none() && !(key.applies)(block) {
             return;
         }
-        let title = match key.name {
-            "value" => "Function".to_owned(),
-            "x" | "y" => format!("Column {}", key.name),
-            "kp" | "ki" | "kd" => key.name.to_owned(),
-            name => name[..1].to_uppercase() + &name[1..],
-        };
+        let title = key.title.map_or_else(|| key.name[..1].to_uppercase() + &key.name[1..], str::to_owned);
         let path = ["signals", name, key.name];
         let tip = key.meaning.replace('`', "");
         let new = match key.holds {
@@ -173,18 +160,6 @@ impl Form<'_> {
             Some(None) => _ = block.values.shift_remove(key.name),
             None => {}
         }
-    }
-}
-
-/// Whether a key that is not given would mean anything beside those that are.
-fn applies(block: &Block, key: &BlockKey) -> bool {
-    let has = |key: &str| block.values.contains_key(key);
-    match key.name {
-        "points" => !block.points.is_empty() || !has("file"),
-        "file" => block.points.is_empty(),
-        "x" | "y" => has("file"),
-        "bits" => block.values.get("kind").is_some_and(|kind| kind.text().trim().eq_ignore_ascii_case("prbs")),
-        _ => true,
     }
 }
 

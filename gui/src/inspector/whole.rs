@@ -3,7 +3,7 @@
 use egui::{CollapsingHeader, Label, RichText, ScrollArea, Ui};
 use halfarrow_core::graph::{ParameterId, Term};
 use halfarrow_model::edit::Part;
-use halfarrow_model::{Kind, Model, Parameter, RawJson, edit};
+use halfarrow_model::{Model, Parameter, RawJson, edit};
 
 use super::form::{Form, filled, or_empty, remark, section, text_of, typed};
 use super::names::Scope;
@@ -102,12 +102,8 @@ impl Form<'_> {
     pub(super) fn element_values<'n>(&mut self, ui: &mut Ui, names: impl IntoIterator<Item = &'n String>) {
         let model = self.model.clone();
         let elements = names.into_iter().filter_map(|name| model.elements.get_full(name));
-        let valued = elements.filter(|(.., element)| {
-            !element.kind.is_junction()
-                && element.law.is_empty()
-                && element.energy.is_none()
-                && !matches!(element.kind, Kind::IC | Kind::Port | Kind::Component)
-        });
+        let valued = elements
+            .filter(|(.., element)| element.kind.takes_value() && element.law.is_empty() && element.energy.is_none());
         for (count, (index, name, element)) in valued.enumerate() {
             if count == 0 {
                 ui.separator();

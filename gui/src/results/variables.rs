@@ -28,13 +28,13 @@ pub fn usual(checked: &Checked) -> Vec<String> {
     let shown = |wanted: fn(Kind) -> bool| -> Vec<String> {
         let elements = graph.element_ids().filter(|&element| wanted(graph[element].kind));
         let name = |element: ElementId| {
-            let role = if graph[element].kind == Kind::C { Role::Effort } else { Role::Flow };
+            let role = graph[element].kind.co_energy_variable().unwrap_or(Role::Flow);
             graph.variable_name(Variable { element, role, port: 0 })
         };
         elements.take(4).map(name).collect()
     };
     let choices =
-        [shown(|kind| kind == Kind::I), shown(Kind::is_store), shown(|kind| !kind.is_junction() && !kind.is_source())];
+        [shown(Kind::is_inertia), shown(Kind::is_store), shown(|kind| !kind.is_junction() && !kind.is_source())];
     choices.into_iter().find(|names| !names.is_empty()).unwrap_or_else(|| shown(|_| true))
 }
 

@@ -50,8 +50,7 @@ pub fn copy(model: &Model, known: &Definition, positions: &[Point], parts: &Sele
 fn plain_value(model: &Model, name: &str) -> Option<Parameter> {
     let element = model.elements.get(name).filter(|_| !has_symbol(model, name))?;
     let is_plain = element.value.as_ref().map_or(has_no_law(element), |value| parse_quantity(value.text()).is_some());
-    (is_plain && !element.kind.is_source() && !element.kind.is_junction())
-        .then(|| Parameter::new(element.value.clone()))
+    (is_plain && element.kind.declares_parameter()).then(|| Parameter::new(element.value.clone()))
 }
 
 fn only<T: Clone>(table: &indexmap::IndexMap<String, T>, names: &HashSet<String>) -> indexmap::IndexMap<String, T> {

@@ -3,8 +3,8 @@
 use kurbo::{Line, Point, Vec2};
 
 use super::add_element;
-use crate::file::{Bond, GRID, Model, snap};
-use crate::kind::Kind;
+use crate::file::{Bond, Element, GRID, Model, snap};
+use crate::kind::{Kind, Role};
 
 /// A place on a bond.
 #[derive(Clone, Copy, Debug)]
@@ -21,11 +21,8 @@ pub struct Splice {
 /// most often in parallel, and otherwise a 1.
 pub fn insert(model: &mut Model, name: &str, splice: Splice) {
     let Some(kind) = model.elements.get(name).map(|element| element.kind) else { return };
-    let junction = match kind {
-        Kind::C | Kind::Sf => Some(Kind::Zero),
-        Kind::R | Kind::I | Kind::Se => Some(Kind::One),
-        _ => None,
-    };
+    let is_parallel = kind.is_capacitor() || kind.imposed() == Some(Role::Flow);
+    let junction = kind.is_one_port().then_some(if is_parallel { Kind::Zero } else { Kind::One });
     let half_width = if junction.is_some() || kind.is_junction() { 15.0 } else { 50.0 };
     make_room(model, splice, half_width);
     let middle = junction.map_or_else(|| name.to_owned(), |junction| add_element(model, junction, splice.at));
@@ -41,11 +38,7 @@ pub fn insert(model: &mut Model, name: &str, splice: Splice) {
     model.put_bends(bends);
     // A bond out of a store was taken as turned round, which only a junction allows.
     let tail = model.bonds[splice.bond].from.clone();
-    if model
-        .elements
-        .get(&tail)
-        .is_some_and(|tail| matches!(tail.kind, Kind::R | Kind::C | Kind::I) && tail.law.len() < 2)
-    {
+    if model.elements.get(&tail).is_some_and(Element::is_passive_one_port) {
         super::reverse(model, &[splice.bond, model.bonds.len() - 1].map(super::Part::Bond).into());
     }
 

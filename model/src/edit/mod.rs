@@ -102,12 +102,9 @@ pub fn has_symbol(model: &Model, name: &str) -> bool {
 /// Points as it was drawn, except that power goes into a one-port store or resistor, and through a two-port,
 /// and that an instance's ports have their directions. `known` is the model's own definition.
 pub fn add_bond(model: &mut Model, known: &Arc<Definition>, from: &str, to: &str) {
-    let is_passive = |name: &str| {
-        let element = model.elements.get(name);
-        element.is_some_and(|element| matches!(element.kind, Kind::R | Kind::C | Kind::I) && element.law.len() < 2)
-    };
+    let is_passive = |name: &str| model.elements.get(name).is_some_and(Element::is_passive_one_port);
     let is_taken = |name: &str, as_tip: bool| {
-        let is_two_port = |element: &Element| matches!(element.kind, Kind::TF | Kind::GY | Kind::RS);
+        let is_two_port = |element: &Element| element.kind.is_two_port();
         let mut ends = model.bonds.iter().map(|bond| if as_tip { &bond.to } else { &bond.from });
         model.elements.get(name).is_some_and(is_two_port) && ends.any(|end| Bond::split_end(end).0 == name)
     };
@@ -154,10 +151,13 @@ pub fn set_kind(element: &mut Element, kind: Kind) {
         element.initial.clear();
         element.is_inverse &= kind.takes_inverse();
     }
-    if kind.is_junction() || kind == Kind::IC {
-        (element.value, element.law) = (None, vec![]);
+    if !kind.takes_value() {
+        element.value = None;
     }
-    if !kind.is_store() {
+    if !kind.takes_value() && !kind.takes_law() {
+        element.law.clear();
+    }
+    if !kind.takes_energy() {
         element.energy = None;
     }
     element.kind = kind;

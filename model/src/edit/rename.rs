@@ -5,7 +5,6 @@ use indexmap::IndexMap;
 
 use super::{edit_bonds, has_owner, has_symbol};
 use crate::file::{Bond, Element, Model, Scope, Value, has_plain_value};
-use crate::kind::Kind;
 use crate::names::{is_own_variable, with_names_replaced};
 use crate::units::parse_quantity;
 
@@ -112,10 +111,7 @@ fn declares_a_value(element: &Element) -> bool {
 
 /// Such an element takes the parameter of its own name.
 pub(super) fn has_no_law(element: &Element) -> bool {
-    !matches!(element.kind, Kind::Zero | Kind::One | Kind::Port | Kind::Component)
-        && element.value.is_none()
-        && element.energy.is_none()
-        && element.law.is_empty()
+    element.kind.takes_value() && element.value.is_none() && element.energy.is_none() && element.law.is_empty()
 }
 
 pub fn check_name(name: &str) -> Result<(), String> {

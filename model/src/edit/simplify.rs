@@ -82,8 +82,7 @@ impl Net {
             match found {
                 [Some(from), Some(to)] if from != to => {
                     let tail = &model.elements[from];
-                    let takes_power = matches!(tail.kind, Kind::R | Kind::C | Kind::I) && tail.law.len() < 2;
-                    is_turned = takes_power && model.elements[to].kind.is_junction();
+                    is_turned = tail.is_passive_one_port() && model.elements[to].kind.is_junction();
                     ends = Some(if is_turned { [to, from] } else { [from, to] });
                     nodes[from].links.insert(links.len());
                     nodes[to].links.insert(links.len());

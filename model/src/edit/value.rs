@@ -1,7 +1,7 @@
 //! Whether what is typed as an element's value is its inverse, as a spring's stiffness is.
 
 use crate::file::{Element, Value};
-use crate::kind::Kind;
+use crate::kind::{Kind, ValueUnit};
 use crate::units::vocabulary::Aspect;
 use crate::units::{Dimension, Domain, parse_quantity};
 
@@ -35,13 +35,16 @@ fn is_inverse(kind: Kind, found: Dimension, domains: &[Option<Domain>]) -> Optio
         needed if needed == found => Some(false),
         needed => (needed.pow(-1.0) == found).then_some(true),
     };
-    if let Some(aspect) = Aspect::of_value(kind) {
-        let mut likely = domains.iter().take(1).flatten().copied().chain(Domain::ALL);
-        return likely.find_map(|domain| judge(aspect.dimension(domain)));
+    match kind.description().value? {
+        ValueUnit::Of(aspect) => {
+            let mut likely = domains.iter().take(1).flatten().copied().chain(Domain::ALL);
+            likely.find_map(|domain| judge(aspect.dimension(domain)))
+        }
+        ValueUnit::Ratio { per, .. } => {
+            let &[Some(first), Some(second)] = domains else { return None };
+            judge(Some(Aspect::Effort.dimension(first)? / per.dimension(second)?))
+        }
     }
-    let &[Some(first), Some(second)] = domains else { return None };
-    let far = if kind == Kind::TF { Aspect::Effort } else { Aspect::Flow };
-    judge(Some(Aspect::Effort.dimension(first)? / far.dimension(second)?))
 }
 
 #[cfg(test)]

@@ -1,4 +1,5 @@
-//! Signal blocks as they are written, and the keys of each kind.
+//! Signal blocks as they are written. Each kind is described here once, and other code asks the description.
+//! Its law is in `core`, in `derive/laws/blocks.rs`.
 
 use indexmap::IndexMap;
 
@@ -14,7 +15,7 @@ pub struct Block {
     pub notes: Option<String>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::VariantArray)]
 pub enum BlockKind {
     Integrator,
     Transfer,
@@ -26,13 +27,46 @@ pub enum BlockKind {
     Noise,
 }
 
+#[derive(Debug)]
+pub struct BlockDescription {
+    /// The type as a file writes it.
+    pub name: &'static str,
+    /// The first version of the file format that has it.
+    pub format_version: u64,
+    /// All but `type` and `notes`, in the order in which they are saved.
+    pub keys: &'static [BlockKey],
+    pub memory: Memory,
+    /// One sentence, for the editor.
+    pub purpose: &'static str,
+}
+
+/// What a block keeps of the past.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Memory {
+    /// Nothing: its output is a function of time and of what it reads.
+    None,
+    /// Its output is one continuous state, which events may set.
+    State,
+    /// Continuous states, read as `name.x1`, `name.x2` and so on. The `noun` is for one of them.
+    NumberedStates { noun: &'static str },
+    /// Its output is a value that only events change.
+    Mode,
+    /// Its output is an earlier value of its input.
+    PastInput,
+}
+
 #[derive(Clone, Copy, Debug)]
 pub struct BlockKey {
+    /// One that is named `file` is a path, which moves with the model.
     pub name: &'static str,
     pub holds: Holds,
     pub is_required: bool,
     pub example: &'static str,
     pub meaning: &'static str,
+    /// Its label in the editor, where that is not its name with a capital.
+    pub title: Option<&'static str>,
+    /// Whether it would mean anything beside the keys that the block has.
+    pub applies: fn(&Block) -> bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -66,40 +100,130 @@ impl Block {
 }
 
 impl BlockKind {
-    pub const ALL: [Self; 8] =
-        [Self::Integrator, Self::Transfer, Self::Sample, Self::Mode, Self::Pid, Self::Delay, Self::Table, Self::Noise];
-
-    pub fn name(self) -> &'static str {
-        ["integrator", "transfer", "sample", "mode", "pid", "delay", "table", "noise"][self as usize]
+    pub const fn description(self) -> &'static BlockDescription {
+        match self {
+            Self::Integrator => &BlockDescription {
+                name: "integrator",
+                format_version: 1,
+                keys: INTEGRATOR,
+                memory: Memory::State,
+                purpose: "A state whose rate is its input.",
+            },
+            Self::Transfer => &BlockDescription {
+                name: "transfer",
+                format_version: 1,
+                keys: TRANSFER,
+                memory: Memory::NumberedStates { noun: "state of a transfer block" },
+                purpose: "A transfer function, from rest.",
+            },
+            Self::Sample => &BlockDescription {
+                name: "sample",
+                format_version: 1,
+                keys: SAMPLE,
+                memory: Memory::PastInput,
+                purpose: "Reads its input once a period, and holds it.",
+            },
+            Self::Mode => &BlockDescription {
+                name: "mode",
+                format_version: 1,
+                keys: MODE,
+                memory: Memory::Mode,
+                purpose: "A value that only events change.",
+            },
+            Self::Pid => &BlockDescription {
+                name: "pid",
+                format_version: 1,
+                keys: PID,
+                memory: Memory::NumberedStates { noun: "state of a PID controller" },
+                purpose: "A controller, with limits, anti-windup and sampling if you want them.",
+            },
+            Self::Delay => &BlockDescription {
+                name: "delay",
+                format_version: 1,
+                keys: DELAY,
+                memory: Memory::PastInput,
+                purpose: "What its input was some time ago.",
+            },
+            Self::Table => &BlockDescription {
+                name: "table",
+                format_version: 1,
+                keys: TABLE,
+                memory: Memory::None,
+                purpose: "Data, typed here or read from a file, and interpolated.",
+            },
+            Self::Noise => &BlockDescription {
+                name: "noise",
+                format_version: 1,
+                keys: NOISE,
+                memory: Memory::None,
+                purpose: "Pseudorandom values, the same in every run.",
+            },
+        }
     }
 
-    /// All but `type` and `notes`, in the order in which they are saved.
+    pub fn all() -> impl Iterator<Item = Self> {
+        <Self as strum::VariantArray>::VARIANTS.iter().copied()
+    }
+
+    pub fn name(self) -> &'static str {
+        self.description().name
+    }
+
     pub fn keys(self) -> &'static [BlockKey] {
-        [INTEGRATOR, TRANSFER, SAMPLE, MODE, PID, DELAY, TABLE, NOISE][self as usize]
+        self.description().keys
+    }
+}
+
+impl Memory {
+    /// Whether an event may set the block's output.
+    pub fn is_settable(self) -> bool {
+        match self {
+            Self::State | Self::Mode => true,
+            Self::None | Self::NumberedStates { .. } | Self::PastInput => false,
+        }
+    }
+
+    /// Whether the output follows continuous states, and so is no condition that is true or false.
+    pub fn is_continuous(self) -> bool {
+        match self {
+            Self::State | Self::NumberedStates { .. } => true,
+            Self::None | Self::Mode | Self::PastInput => false,
+        }
+    }
+}
+
+impl BlockKey {
+    const fn titled(self, title: &'static str) -> Self {
+        Self { title: Some(title), ..self }
+    }
+
+    const fn only_if(self, applies: fn(&Block) -> bool) -> Self {
+        Self { applies, ..self }
     }
 }
 
 const fn required(name: &'static str, holds: Holds, example: &'static str, meaning: &'static str) -> BlockKey {
-    BlockKey { name, holds, is_required: true, example, meaning }
+    BlockKey { name, holds, is_required: true, example, meaning, title: None, applies: |_| true }
 }
 
 const fn optional(name: &'static str, holds: Holds, example: &'static str, meaning: &'static str) -> BlockKey {
-    BlockKey { name, holds, is_required: false, example, meaning }
+    BlockKey { is_required: false, ..required(name, holds, example, meaning) }
 }
 
 const INPUT: BlockKey = required("input", Holds::Signal, "shaft.f", "What the block reads.");
 const INITIAL: BlockKey = optional("initial", Holds::Constant, "0", "Its value at the start.");
 
 const INTEGRATOR: &[BlockKey] = &[INPUT, INITIAL];
-const TRANSFER: &[BlockKey] = &[INPUT, required("value", Holds::Transfer, "1/(tau*s + 1)", "A proper function of s.")];
+const TRANSFER: &[BlockKey] =
+    &[INPUT, required("value", Holds::Transfer, "1/(tau*s + 1)", "A proper function of s.").titled("Function")];
 const SAMPLE: &[BlockKey] = &[INPUT, required("period", Holds::Constant, "10 ms", "The time between readings.")];
 const MODE: &[BlockKey] = &[INITIAL];
 
 const PID: &[BlockKey] = &[
     required("input", Holds::Signal, "target - shaft.f", "The error."),
-    optional("kp", Holds::Constant, "0", "The proportional gain."),
-    optional("ki", Holds::Constant, "0", "The gain of the error's integral."),
-    optional("kd", Holds::Constant, "0", "The gain of the error's rate."),
+    optional("kp", Holds::Constant, "0", "The proportional gain.").titled("kp"),
+    optional("ki", Holds::Constant, "0", "The gain of the error's integral.").titled("ki"),
+    optional("kd", Holds::Constant, "0", "The gain of the error's rate.").titled("kd"),
     optional("filter", Holds::Constant, "none", "The time constant of the derivative's filter."),
     optional("derivative", Holds::Signal, "the input", "What the derivative acts on, in place of the error."),
     optional("min", Holds::Constant, "none", "The least output."),
@@ -117,10 +241,16 @@ const DELAY: &[BlockKey] = &[
 
 const TABLE: &[BlockKey] = &[
     optional("input", Holds::Signal, "t", "What is looked up. The default is time."),
-    optional("points", Holds::Points, "0, 0; 1, 2.5", "Rows of [input, output], as numbers or quantities."),
-    optional("file", Holds::Label, "data.csv", "In place of `points`: a CSV file, from the model's folder."),
-    optional("x", Holds::Label, "the first", "The file's column of inputs, by name or number."),
-    optional("y", Holds::Label, "the other", "The file's column of outputs, by name or number."),
+    optional("points", Holds::Points, "0, 0; 1, 2.5", "Rows of [input, output], as numbers or quantities.")
+        .only_if(|block| !block.points.is_empty() || !has_file(block)),
+    optional("file", Holds::Label, "data.csv", "In place of `points`: a CSV file, from the model's folder.")
+        .only_if(|block| block.points.is_empty()),
+    optional("x", Holds::Label, "the first", "The file's column of inputs, by name or number.")
+        .titled("Column x")
+        .only_if(has_file),
+    optional("y", Holds::Label, "the other", "The file's column of outputs, by name or number.")
+        .titled("Column y")
+        .only_if(has_file),
     optional("interpolation", Holds::Word(&["linear", "hold", "smooth"]), "", "What lies between the rows."),
     optional("ends", Holds::Word(&["hold", "extend", "repeat"]), "", "What lies outside them."),
 ];
@@ -130,5 +260,14 @@ const NOISE: &[BlockKey] = &[
     required("amplitude", Holds::Constant, "0.1", "The standard deviation, or the two levels' distance from zero."),
     required("period", Holds::Constant, "10 ms", "How long each value is held."),
     optional("seed", Holds::WholeNumber, "from its name", "The same seed gives the same values."),
-    optional("bits", Holds::WholeNumber, "10", "A binary sequence repeats after 2^bits - 1 periods."),
+    optional("bits", Holds::WholeNumber, "10", "A binary sequence repeats after 2^bits - 1 periods.")
+        .only_if(is_binary),
 ];
+
+fn has_file(table: &Block) -> bool {
+    table.values.contains_key("file")
+}
+
+fn is_binary(noise: &Block) -> bool {
+    noise.values.get("kind").is_some_and(|kind| kind.text().trim().eq_ignore_ascii_case("prbs"))
+}

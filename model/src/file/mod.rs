@@ -15,7 +15,7 @@ mod write;
 
 use std::sync::Arc;
 
-pub use block::{Block, BlockKey, BlockKind, Holds};
+pub use block::{Block, BlockDescription, BlockKey, BlockKind, Holds, Memory};
 pub use expressions::Scope;
 use indexmap::IndexMap;
 pub use layout::{Bend, GRID, Layout, Note, Point, snap};
@@ -225,6 +225,11 @@ impl Element {
         Self { spelling: Some(Value::quoted(component.into())), ..Self::new(Kind::Component) }
     }
 
+    /// Whether it has one bond, which must point into it.
+    pub fn is_passive_one_port(&self) -> bool {
+        self.kind.is_passive_one_port(self.law.len())
+    }
+
     /// What an instance is of. It is empty for other elements.
     pub fn component(&self) -> &str {
         self.spelling.as_ref().filter(|_| self.kind == Kind::Component).map_or("", Value::text)
@@ -247,7 +252,7 @@ impl Bond {
 
 /// Whether the element's value is the parameter of its own name.
 pub fn has_plain_value(element: &Element) -> bool {
-    element.kind.takes_inverse()
+    element.kind.declares_parameter()
         && element.law.is_empty()
         && element.energy.is_none()
         && element.value.as_ref().is_none_or(|value| is_quantity(value.text()))

@@ -1,5 +1,7 @@
 //! From a file's text to a [`Model`].
 
+use std::sync::LazyLock;
+
 use indexmap::IndexSet;
 
 use super::json::{Json, tidy};
@@ -48,8 +50,7 @@ const PORT_KEYS: &[&str] = &["type", "law", "initial", "domain", "notes"];
 pub(super) const ELEMENT_KEYS: &[&str] = &["type", "value", "inverse", "law", "energy", "initial", "domain", "notes"];
 pub(super) const EVENT_KEYS: &[&str] = &["when", "set", "stop", "dwell", "at_start", "notes"];
 pub(super) const SIMULATION_KEYS: &[&str] = &["stop", "points", "from", "solver", "step", "rtol", "atol", "outputs"];
-pub(super) const TYPES: &[&str] =
-    &["Se", "Sf", "R", "C", "I", "TF", "GY", "RS", "IC", "0", "1", "MSe", "MSf", "MR", "MTF", "MGY", "port"];
+
 pub(super) const DOMAINS: &[&str] = &[
     "electrical",
     "translation",
@@ -62,6 +63,11 @@ pub(super) const DOMAINS: &[&str] = &[
     "pneumatic",
     "pseudo",
 ];
+
+static EXAMPLE_TYPE: LazyLock<String> = LazyLock::new(|| {
+    let others = Vec::from_iter(Kind::elements().filter(|&kind| kind != Kind::R).map(Kind::name));
+    format!(r#""R", or another of {}"#, others.join(" "))
+});
 
 /// Gives a model only if it holds all that the file does, so that saving it loses nothing. Faults in the graph or in
 /// its expressions do not count: those are found when the graph is built.
@@ -204,16 +210,15 @@ impl<'a> Reader<'a> {
             });
         }
         let fields = self.fields(json, what, if known == Some(Kind::Port) { PORT_KEYS } else { ELEMENT_KEYS })?;
-        let written = self.required(&fields, "type", json, what, r#""R", or another of Se Sf C I TF GY RS IC 0 1"#);
-        let kind = written.and_then(|json| self.word(json, "type", what, TYPES)).and_then(Kind::from_name);
+        let written = self.required(&fields, "type", json, what, &EXAMPLE_TYPE);
+        let kind = written.and_then(|json| self.word(json, "type", what, Kind::spellings())).and_then(Kind::from_name);
         let of_initial = &format!("the `initial` of {what}");
         let initial = match (fields.get("initial"), kind) {
             (None, _) => IndexMap::new(),
             (Some(json), _) if json.is_object() => self.values(Some(json), of_initial),
             // A junction has one integral, so a bare value is not ambiguous.
-            (Some(json), Some(junction @ (Kind::Zero | Kind::One))) => {
-                let variable = if junction == Kind::One { "q" } else { "p" };
-                self.value(json, of_initial).map(|value| (variable.to_owned(), value)).into_iter().collect()
+            (Some(json), Some(kind)) if let Some(state) = kind.state().filter(|_| kind.is_junction()) => {
+                self.value(json, of_initial).map(|value| (state.name().to_owned(), value)).into_iter().collect()
             }
             (Some(json), _) => {
                 let shape = r#"an object that names the variable, such as {"q": 0.1} or {"f": 2}"#;
@@ -284,15 +289,15 @@ impl<'a> Reader<'a> {
         let written = entries.iter().find(|(key, _)| key.0 == "\"type\"").and_then(|(_, value)| value.string());
         let written = written.unwrap_or_default().trim().to_lowercase();
         // While the type is in doubt, any block's key may be right.
-        let named = BlockKind::ALL.into_iter().find(|kind| kind.name() == written);
-        let kinds = BlockKind::ALL.into_iter().filter(|&kind| named.is_none_or(|named| named == kind));
+        let named = BlockKind::all().find(|kind| kind.name() == written);
+        let kinds = BlockKind::all().filter(|&kind| named.is_none_or(|named| named == kind));
         let block_keys = kinds.flat_map(BlockKind::keys).map(|key| key.name);
         let keys: IndexSet<&str> = ["type"].into_iter().chain(block_keys).chain(["notes"]).collect();
         let fields = self.fields(json, what, &Vec::from_iter(keys))?;
         let written =
             self.required(&fields, "type", json, what, r#""integrator", or write the signal as an expression"#);
-        let word = self.word(written?, "type", what, &BlockKind::ALL.map(BlockKind::name))?;
-        let mut block = Block::new(BlockKind::ALL.into_iter().find(|kind| kind.name() == word)?);
+        let word = self.word(written?, "type", what, &Vec::from_iter(BlockKind::all().map(BlockKind::name)))?;
+        let mut block = Block::new(BlockKind::all().find(|kind| kind.name() == word)?);
         for key in block.kind.keys() {
             if key.holds == Holds::Points {
                 block.points = self.list(fields.get(key.name), &format!("the `points` of {what}"), Self::table_row);

@@ -2,8 +2,9 @@
 
 use serde_json::{Map, Value as Json, json};
 
-use super::read::{COMPONENT_KEYS, DOMAINS, TYPES};
+use super::read::{COMPONENT_KEYS, DOMAINS};
 use super::{BlockKind, FORMAT_VERSION, Holds, Simulation};
+use crate::kind::Kind;
 
 /// Draft 7, which editors support best.
 pub fn schema() -> Json {
@@ -52,7 +53,7 @@ fn parameter() -> Json {
 }
 
 fn element() -> Json {
-    let types = json!({"anyOf": [word(TYPES), {"enum": [0, 1]}]});
+    let types = json!({"anyOf": [word(Kind::spellings()), {"enum": [0, 1]}]});
     let initial = json!({"type": "object", "patternProperties": {"^[efpq]([1-9][0-9]*)?$": value()}, "additionalProperties": false});
     object(
         &["type"],
@@ -79,7 +80,7 @@ fn element() -> Json {
 
 fn instance() -> Json {
     let parts = Vec::from_iter(crate::file::library::all().iter().map(|part| part.name));
-    let component = json!({"anyOf": [{"enum": parts}, text()], "not": word(TYPES)});
+    let component = json!({"anyOf": [{"enum": parts}, text()], "not": word(Kind::spellings())});
     object(
         &["type"],
         [
@@ -103,7 +104,7 @@ fn bond() -> Json {
 }
 
 fn signal() -> Json {
-    json!({"anyOf": Vec::from_iter([value()].into_iter().chain(BlockKind::ALL.map(block)))})
+    json!({"anyOf": Vec::from_iter([value()].into_iter().chain(BlockKind::all().map(block)))})
 }
 
 fn block(kind: BlockKind) -> Json {

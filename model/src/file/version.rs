@@ -1,6 +1,6 @@
 //! Which version of the format a model needs.
 
-use super::Model;
+use super::{Model, Signal};
 use crate::kind::Kind;
 
 /// The newest version. Every key is read under every version up to this one.
@@ -19,6 +19,12 @@ impl Model {
             (2, self.simulation.solver.as_deref() == Some("radau")),
         ];
         let versions = keys.into_iter().filter_map(|(version, is_used)| is_used.then_some(version));
-        versions.chain(self.components.values().map(|component| component.format_version())).fold(1, u64::max)
+        let elements = self.elements.values().map(|element| element.kind.description().format_version);
+        let blocks = self.signals.values().filter_map(|signal| match signal {
+            Signal::Block(block) => Some(block.kind.description().format_version),
+            Signal::Expression(_) => None,
+        });
+        let components = self.components.values().map(|component| component.format_version());
+        versions.chain(elements).chain(blocks).chain(components).fold(1, u64::max)
     }
 }

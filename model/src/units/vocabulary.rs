@@ -2,7 +2,6 @@
 
 use super::dimension::*;
 use super::{Dimension, Domain};
-use crate::kind::Kind;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Aspect {
@@ -16,18 +15,6 @@ pub enum Aspect {
 }
 
 impl Aspect {
-    /// What the `value` of such an element is, on its first bond.
-    pub fn of_value(kind: Kind) -> Option<Self> {
-        match kind {
-            Kind::Se => Some(Self::Effort),
-            Kind::Sf => Some(Self::Flow),
-            Kind::R | Kind::RS => Some(Self::Resistance),
-            Kind::C => Some(Self::Compliance),
-            Kind::I => Some(Self::Inertance),
-            _ => None,
-        }
-    }
-
     pub const ALL: [Self; 7] = {
         use Aspect::*;
         [Effort, Flow, Displacement, Momentum, Resistance, Compliance, Inertance]

@@ -1,7 +1,7 @@
 //! Detects chattering and Zeno behaviour: switching points that accumulate. They end the run, unless the switch does
 //! not change the rates.
 
-use halfarrow_model::Kind;
+use halfarrow_model::Role;
 use halfarrow_model::diagnostic::{Code, Diagnostic, listed};
 use halfarrow_symbolic::Expr;
 
@@ -305,8 +305,8 @@ fn owners<'a>(program: &Program<'a>, function: Expr) -> Vec<&'a str> {
         system.signals.iter().zip(&graph.signals).map(|(&x, signal)| (x, &signal.name[..])).collect();
     for element in graph.elements.iter().filter(|element| system.nonlinear.contains(&element.name)) {
         for pair in element.ports.iter().map(|bond| system.bonds[bond.0]) {
-            candidates.extend((element.kind != Kind::Sf).then_some((pair.effort, &element.name[..])));
-            candidates.extend((element.kind != Kind::Se).then_some((pair.flow, &element.name[..])));
+            candidates.extend((element.kind.imposed() != Some(Role::Flow)).then_some((pair.effort, &element.name[..])));
+            candidates.extend((element.kind.imposed() != Some(Role::Effort)).then_some((pair.flow, &element.name[..])));
         }
     }
     candidates.sort_by_key(|candidate| candidate.0);

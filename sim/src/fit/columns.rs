@@ -109,7 +109,7 @@ pub fn known_names(graph: &Graph) -> Vec<String> {
     names.extend(graph.signals.iter().map(|signal| signal.name.clone()));
     for element in graph.element_ids() {
         let ports = if graph[element].kind.is_junction() { 1 } else { graph[element].ports.len() };
-        for (port, role) in (0..ports).flat_map(|port| Role::ALL.map(|role| (port, role))) {
+        for (port, role) in (0..ports).flat_map(|port| Role::all().map(move |role| (port, role))) {
             names.push(graph.variable_name(Variable { element, role, port }));
         }
     }

@@ -5,7 +5,7 @@ use std::str::FromStr;
 
 use halfarrow_core::graph::{InputId, ParameterId, Term};
 use halfarrow_core::tuning::Knob;
-use halfarrow_model::Kind;
+use halfarrow_model::Class;
 use halfarrow_model::diagnostic::{Code, Diagnostic, did_you_mean, excerpt, listed, nearest};
 use halfarrow_model::units::{Dimension, Quantity, parse_quantity, quantity};
 use halfarrow_symbolic::{Rational, normal_name};
@@ -84,10 +84,10 @@ pub fn unknowns(experiment: &Experiment, program: &Program, free: &[Free]) -> Re
         }
         unknown.start = unknown.start.clamp(unknown.low, unknown.high);
         // A passive element stays passive unless its bounds say otherwise, and a store's law divides by its value.
-        let least = match experiment.graph[unknown.id].element.map(|element| experiment.graph[element].kind) {
-            Some(Kind::R | Kind::RS) => 0.0,
-            Some(Kind::C | Kind::I) => MIN_STORE_VALUE * unknown.start,
-            _ => continue,
+        let least = match experiment.graph[unknown.id].element.map(|element| experiment.graph[element].kind.class()) {
+            Some(Class::Resistor) => 0.0,
+            Some(Class::Store) => MIN_STORE_VALUE * unknown.start,
+            Some(Class::Source | Class::Lossless | Class::Hierarchy) | None => continue,
         };
         if unknown.start >= 0.0 && unknown.high > 0.0 && (unknown.low == f64::NEG_INFINITY || unknown.low == 0.0) {
             unknown.low = least;

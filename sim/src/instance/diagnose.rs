@@ -2,7 +2,6 @@
 
 use halfarrow_core::graph::{Role, Variable};
 use halfarrow_core::system::{Origin, System};
-use halfarrow_model::Kind;
 use halfarrow_model::diagnostic::{Code, Diagnostic, listed};
 use halfarrow_symbolic::{Arena, Derivative, Evaluator, Expr, Function, Node};
 
@@ -175,11 +174,10 @@ fn suspects<'a>(program: &Program<'a>, is_not_finite: &mut dyn FnMut(Expr) -> bo
         let roles = (0..graph[element].ports.len()).flat_map(|port| [(port, Role::Effort), (port, Role::Flow)]);
         let bond_values: Vec<_> =
             roles.map(|(port, role)| on_bond(graph, system, Variable { element, role, port })).collect();
-        match graph[element].kind {
-            Kind::Se => variables.push(bond_values[0]),
-            Kind::Sf => variables.push(bond_values[1]),
-            _ if bond_values.iter().any(|pair| !is_not_finite(pair.1)) => variables.extend(bond_values),
-            _ => {}
+        match graph[element].kind.imposed() {
+            Some(role) => variables.push(on_bond(graph, system, Variable { element, role, port: 0 })),
+            None if bond_values.iter().any(|pair| !is_not_finite(pair.1)) => variables.extend(bond_values),
+            None => {}
         }
     }
     let signals = graph.signals.iter().zip(&system.signals);

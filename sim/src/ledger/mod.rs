@@ -6,7 +6,6 @@ mod verdict;
 
 use halfarrow_core::graph::BondId;
 use halfarrow_core::power::{Powers, inward};
-use halfarrow_model::Kind;
 
 use self::growth::{Growth, Reading};
 use self::noise::{Noise, power_error, product_error};
@@ -98,7 +97,7 @@ impl<'a> Ledger<'a> {
             let ports = &graph[element].ports;
             // An RS is tested on its resistive port alone, since the heat that leaves it always balances what that port
             // takes.
-            let is_uniform = powers.is_uniform(graph, element) || graph[element].kind == Kind::RS;
+            let is_uniform = powers.is_uniform(graph, element) || graph[element].kind.has_heat_port();
             let store = store_of[element.0].filter(|_| part == Part::Store);
             let initial = store.map_or(0.0, |store| store.1);
             Some(ElementRecord {
@@ -176,7 +175,7 @@ impl<'a> Ledger<'a> {
         }
         for (&(bond, _), impulse) in program.system.jump.impulses.iter().zip(impulses.chunks(2)) {
             carried[bond.0] = self.powers.of_impulse(bond, impulse, &self.bonds);
-            let is_resistor = program.graph[program.graph[bond].to].kind == Kind::R;
+            let is_resistor = program.graph[program.graph[bond].to].kind.is_plain_resistor();
             // Rounding leaves an impulse at every instant, even where nothing steps.
             let has_moved =
                 || before.iter().zip(&after).any(|(old, new)| (new - old).abs() > JUMP_THRESHOLD * new.abs());
@@ -273,7 +272,7 @@ impl<'a> Ledger<'a> {
         let mut errors = None;
         for record in &mut self.records {
             if let Some(passivity) = &mut record.passivity {
-                let is_heater = self.program.graph[record.account.element].kind == Kind::RS;
+                let is_heater = self.program.graph[record.account.element].kind.has_heat_port();
                 let ports = if is_heater { &record.ports[..1] } else { &record.ports[..] };
                 let terms = ports.iter().map(|&(bond, sign)| match passivity.is_uniform {
                     true => sign * self.bonds[2 * bond.0] * self.bonds[2 * bond.0 + 1],

@@ -3,7 +3,6 @@
 use halfarrow_core::graph::{Graph, Role, SignalId, Term, Variable};
 use halfarrow_core::system::{Origin, System};
 use halfarrow_core::units::Units;
-use halfarrow_model::Kind;
 use halfarrow_symbolic::Expr;
 
 /// The names and terms of a run's outputs when the graph has none: each store's effort or flow and then its
@@ -24,7 +23,7 @@ pub fn defaults(graph: &Graph, system: &System) -> Vec<(String, Term, Expr)> {
         }
     }
     if system.stores.is_empty() {
-        for element in graph.element_ids().filter(|&id| matches!(graph[id].kind, Kind::Se | Kind::Sf | Kind::R)) {
+        for element in graph.element_ids().filter(|&id| graph[id].kind.is_one_port()) {
             for (port, role) in
                 (0..graph[element].ports.len()).flat_map(|port| [(port, Role::Effort), (port, Role::Flow)])
             {

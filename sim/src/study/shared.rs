@@ -1,6 +1,6 @@
 //! The equations that the runs of a study share.
 
-use halfarrow_core::graph::{self, Graph, ParameterId, SignalLaw, Term, build_graph};
+use halfarrow_core::graph::{self, Graph, ParameterId, Term, build_graph};
 use halfarrow_core::system::{self, System};
 use halfarrow_core::units::{Units, infer_units};
 use halfarrow_core::{Analysis, analyse};
@@ -105,14 +105,8 @@ impl<'a> Shared<'a> {
         for (at, parameter) in self.graph.parameters.iter().enumerate() {
             is_varied[at] |= parameter.value.as_ref().is_some_and(|value| reads(value, &is_varied));
         }
-        self.graph.signals.iter().any(|signal| match &signal.block {
-            SignalLaw::Pid(pid) => [&pid.filter, &pid.tracking, &pid.period, &pid.min, &pid.max]
-                .into_iter()
-                .flatten()
-                .any(|formula| reads(formula, &is_varied)),
-            SignalLaw::Noise { period, .. } => reads(period, &is_varied),
-            _ => false,
-        })
+        let mut checked = self.graph.signals.iter().flat_map(|signal| signal.block.checked_constants());
+        checked.any(|formula| reads(formula, &is_varied))
     }
 }
 

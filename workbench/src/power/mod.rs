@@ -13,7 +13,6 @@ use halfarrow_core::graph::BondId;
 use halfarrow_core::power::inward;
 use halfarrow_draw::diagram::{Flow, Gauge, Overlay, WIDEST};
 use halfarrow_draw::figures::with_prefix;
-use halfarrow_model::Kind;
 use halfarrow_model::units::Domain;
 use halfarrow_sim::{Account, Part, Run};
 pub use legend::Legend;
@@ -186,7 +185,7 @@ impl Playback {
     fn loss(&self, resistor: &Account, row: usize) -> f64 {
         let graph = &self.analysis.graph;
         let id = resistor.element;
-        let ports = graph[id].ports.iter().take(if graph[id].kind == Kind::RS { 1 } else { usize::MAX });
+        let ports = graph[id].ports.iter().take(if graph[id].kind.has_heat_port() { 1 } else { usize::MAX });
         ports.filter_map(|&bond| Some(inward(graph, bond, id) * self.run.bonds.get(bond.0)?.power.as_ref()?[row])).sum()
     }
 

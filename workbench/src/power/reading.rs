@@ -3,7 +3,6 @@
 use halfarrow_core::graph::{BondId, ElementId, Role, Term, Variable};
 use halfarrow_core::power::inward;
 use halfarrow_draw::figures::{rounded, with_prefix};
-use halfarrow_model::Kind;
 use halfarrow_model::names::within;
 use halfarrow_model::units::Domain;
 use halfarrow_sim::Part;
@@ -79,9 +78,7 @@ impl Playback {
                 "It keeps none: what it takes goes on as heat.".into()
             }
             Some((Part::Resistor, _, lost)) => format!("It has dissipated {}.", joules(lost)),
-            None if is_zero && matches!(graph[id].kind, Kind::Zero | Kind::One | Kind::TF | Kind::GY) => {
-                "It keeps none: what flows in flows out.".into()
-            }
+            None if is_zero && graph[id].kind.is_lossless() => "It keeps none: what flows in flows out.".into(),
             None => String::new(),
         };
         (!powers.is_empty()).then_some(reading)

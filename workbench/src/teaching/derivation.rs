@@ -5,7 +5,6 @@ use halfarrow_analysis::printing::{Line, Naming, Page, Section, Writer, latex_te
 use halfarrow_core::derive::{Cause, Move, Owner, trace};
 use halfarrow_core::graph::{BondId, ElementId, Graph, Role};
 use halfarrow_core::system::{Integral, Origin};
-use halfarrow_model::Kind;
 use halfarrow_model::diagnostic::listed;
 use halfarrow_symbolic::Expr;
 
@@ -118,15 +117,15 @@ fn words(graph: &Graph, state: &Integral, step: &Move) -> String {
             }
             _ => format!("the state is the integral of a variable of {}.", numbered(graph, &step.bonds)),
         },
-        Cause::Law(Owner::Element(id)) => match graph[id].kind {
-            Kind::Zero => format!("the flows into {} equal the flows out.", described(graph, id)),
-            Kind::One => format!("the efforts into {} equal the efforts out.", described(graph, id)),
-            Kind::Se | Kind::Sf => format!("{} sets its bond's variable.", described(graph, id)),
-            _ => format!("the law of {}.", described(graph, id)),
+        Cause::Law(Owner::Element(id)) => match graph[id].kind.shared() {
+            Some(Role::Effort) => format!("the flows into {} equal the flows out.", described(graph, id)),
+            Some(_) => format!("the efforts into {} equal the efforts out.", described(graph, id)),
+            None if graph[id].kind.is_source() => format!("{} sets its bond's variable.", described(graph, id)),
+            None => format!("the law of {}.", described(graph, id)),
         },
         Cause::Law(owner) => format!("the definition of {}.", subject(owner)),
         Cause::Shared(id) => {
-            let variable = if graph[id].kind == Kind::One { "flow" } else { "effort" };
+            let variable = if graph[id].kind.shared() == Some(Role::Flow) { "flow" } else { "effort" };
             format!("All bonds of {} have one {variable}.", described(graph, id))
         }
         Cause::Dependent(Owner::Element(id)) if graph[id].kind.is_store() => {

@@ -8,25 +8,12 @@ mod tests;
 
 pub use derivation::{Derivation, DerivationStep, derivations};
 use halfarrow_core::graph::{ElementId, Graph};
-use halfarrow_model::Kind;
 pub use practice::{Mark, Verdict, mark_equations, mark_strokes, mark_transfer_function};
 pub use strokes::{StrokeRule, StrokeStep, stroke_steps};
 
 /// "the 1-junction `shaft`"
 fn described(graph: &Graph, id: ElementId) -> String {
-    let noun = match graph[id].kind {
-        Kind::Se => "effort source",
-        Kind::Sf => "flow source",
-        Kind::R | Kind::RS => "resistor",
-        Kind::C => "capacitor",
-        Kind::I => "inertia",
-        Kind::IC => "store",
-        Kind::TF => "transformer",
-        Kind::GY => "gyrator",
-        Kind::Zero => "0-junction",
-        Kind::One => "1-junction",
-        other @ (Kind::Port | Kind::Component) => other.name(),
-    };
+    let noun = graph[id].kind.description().noun;
     format!("the {noun} `{}`", graph[id].name)
 }
 

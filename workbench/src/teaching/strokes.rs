@@ -2,7 +2,7 @@
 
 use halfarrow_core::causality::{Assignment, Causality, Reason, is_inertial};
 use halfarrow_core::graph::{BondId, ElementId, Graph};
-use halfarrow_model::Kind;
+use halfarrow_model::{CausalRule, Role};
 use serde::{Deserialize, Serialize};
 
 use super::{capitalised, described, numbered};
@@ -46,23 +46,18 @@ pub fn stroke_steps(graph: &Graph, causality: &Causality) -> Vec<StrokeStep> {
         if step.reason == Reason::Propagated || step.reason == Reason::Source {
             text += &consequence(graph, step.bond, far, stroke);
         }
-        let is_refused = match graph[far].kind {
-            Kind::Se => stroke == far,
-            Kind::Sf => stroke != far,
-            Kind::Zero => stroke == far && deciders[far.0].is_some(),
-            Kind::One => stroke != far && deciders[far.0].is_some(),
-            _ => false,
+        let given = |end: ElementId| if stroke == end { Role::Effort } else { Role::Flow };
+        let is_refused = match graph[far].kind.causal_rule() {
+            CausalRule::Fixed(imposed) => imposed == given(far),
+            CausalRule::Junction(shared) => shared == given(far) && deciders[far.0].is_some(),
+            CausalRule::Integral | CausalRule::Free | CausalRule::Transformer | CausalRule::Gyrator => false,
         };
         if is_refused {
-            let variable = if stroke == far { "effort" } else { "flow" };
+            let variable = given(far).noun();
             text += &format!(" That is a conflict: the {variable} of `{}` is set already.", graph[far].name);
         }
         for end in [step.element, far] {
-            let decides = match graph[end].kind {
-                Kind::Zero => stroke == end,
-                Kind::One => stroke != end,
-                _ => true,
-            };
+            let decides = graph[end].kind.shared().is_none_or(|shared| shared == given(end));
             deciders[end.0] = deciders[end.0].or(decides.then_some(step.bond));
         }
         steps.push(StrokeStep { bond: step.bond, stroke, element: step.element, rule, because, text });
@@ -82,8 +77,8 @@ fn reason(
     let far = &graph[graph[step.bond].other_end(id)].name;
     let (gives, takes) = if stroke == id { ("flow", "effort") } else { ("effort", "flow") };
     let opening = capitalised(subject.clone());
-    let (rule, text) = match (step.reason, graph[id].kind, decider) {
-        (Reason::Source, Kind::RS, _) => {
+    let (rule, text) = match (step.reason, graph[id].kind.causal_rule(), decider) {
+        (Reason::Source, ..) if graph[id].kind.has_heat_port() => {
             (StrokeRule::Source, format!("{opening} gives off its loss as the flow on {bond}."))
         }
         (Reason::Source, ..) => {
@@ -104,22 +99,25 @@ fn reason(
             let text = format!("No rule decides {bond}, so this is a choice: {subject} sets its {gives}.");
             (StrokeRule::Choice, text + " Such a choice is the mark of an algebraic loop.")
         }
-        (Reason::Propagated, Kind::Zero | Kind::One, Some(decider)) => {
+        (Reason::Propagated, CausalRule::Junction(_), Some(decider)) => {
             let from = numbered(graph, &[decider]);
             (
                 StrokeRule::Junction,
                 format!("{opening} has its {gives} from {from}, and passes it on by {bond} to `{far}`."),
             )
         }
-        (Reason::Propagated, Kind::Zero | Kind::One, None) => {
+        (Reason::Propagated, CausalRule::Junction(_), None) => {
             let text = format!("{opening} needs one bond to set its {takes}, and only {bond}, from `{far}`, is left.");
             let others = graph[id].ports.iter().copied().filter(|&other| other != step.bond);
             return (StrokeRule::Junction, others.take(MOST_CAUSES).collect(), text);
         }
-        (Reason::Propagated, kind, _) => {
+        (Reason::Propagated, causal_rule, _) => {
             let from = numbered(graph, decider.as_slice());
-            let (rule, given) =
-                if kind == Kind::TF { (StrokeRule::Transformer, gives) } else { (StrokeRule::Gyrator, takes) };
+            let (rule, given) = if causal_rule == CausalRule::Transformer {
+                (StrokeRule::Transformer, gives)
+            } else {
+                (StrokeRule::Gyrator, takes)
+            };
             (rule, format!("{opening} is given the {given} on {from}, so it sets the {gives} on {bond}."))
         }
     };

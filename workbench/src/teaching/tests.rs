@@ -1,7 +1,7 @@
 use halfarrow_analysis::equations::Notation;
 use halfarrow_core::graph::{BondId, ElementId};
 use halfarrow_core::{Analysis, analyse};
-use halfarrow_model::{Model, examples, parse_model};
+use halfarrow_model::{Kind, Model, examples, parse_model};
 use halfarrow_symbolic::{Expr, Substitution};
 
 use super::*;

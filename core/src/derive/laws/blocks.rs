@@ -1,5 +1,6 @@
 //! Signals and their blocks.
 
+use halfarrow_model::Memory;
 use halfarrow_model::diagnostic::{Code, Diagnostic};
 use halfarrow_symbolic::{Curve, Expr, Function, Rational, Symbol};
 use petgraph::algo::kosaraju_scc;
@@ -20,21 +21,22 @@ impl Laws<'_> {
         let symbols: Vec<Symbol> =
             graph.signals.iter().map(|signal| self.algebra.arena.variable(&signal.name)).collect();
         self.signals = symbols.iter().map(|symbol| symbol.expr()).collect();
-        for (id, is_cyclic) in reading_order(graph) {
-            let Some(value) = self.memoryless_value(id) else { continue };
-            if is_cyclic {
+        let is_memoryless = |id: SignalId| graph[id].block.memory() == Memory::None;
+        let memoryless = reading_order(graph).into_iter().filter(|&(id, _)| is_memoryless(id));
+        let others = (0..symbols.len()).map(SignalId).filter(|&id| !is_memoryless(id));
+        for (id, needs_symbol) in memoryless.chain(others.map(|id| (id, true))) {
+            let Some(output) = self.write_block(id, symbols[id.0]) else { continue };
+            if needs_symbol {
                 self.unknowns.push(symbols[id.0]);
-                self.equate(symbols[id.0].expr(), value, Owner::Signal(id));
+                self.equate(symbols[id.0].expr(), output, Owner::Signal(id));
             } else {
-                self.signals[id.0] = value;
+                self.signals[id.0] = output;
             }
-        }
-        for (index, &symbol) in symbols.iter().enumerate() {
-            self.write_block(SignalId(index), symbol);
         }
     }
 
-    fn memoryless_value(&mut self, signal: SignalId) -> Option<Expr> {
+    /// Each block's law. Gives the output, or `None` if the law itself has defined `symbol`, which stands for it.
+    fn write_block(&mut self, signal: SignalId, symbol: Symbol) -> Option<Expr> {
         let owner = Owner::Signal(signal);
         match &self.graph[signal].block {
             SignalLaw::Expression(formula) => Some(self.lower(formula, owner)),
@@ -61,33 +63,28 @@ impl Laws<'_> {
                 let value = arena.look_up(values.clone(), number);
                 Some(arena.mul(amplitude, value))
             }
-            _ => None,
-        }
-    }
 
-    fn write_block(&mut self, signal: SignalId, symbol: Symbol) {
-        let owner = Owner::Signal(signal);
-        match &self.graph[signal].block {
-            SignalLaw::Expression(_) | SignalLaw::Table(_) | SignalLaw::Noise { .. } => {}
             SignalLaw::Integrator { input, initial } => {
                 let rate = self.lower(input, owner);
                 self.integrate(symbol, rate, Origin::Signal(signal), owner);
                 let value = initial.as_ref().map(|value| self.lower(value, owner));
                 self.initial.extend(value.map(|value| Assignment { target: symbol, value, owner }));
+                None
             }
             SignalLaw::Transfer { input, function } => {
                 let input = self.lower(input, owner);
                 let output = self.proper_ratio(function, owner).map(|ratio| self.realise(signal, &ratio, input));
-                self.unknowns.push(symbol);
-                self.equate(symbol.expr(), output.unwrap_or(Expr::ZERO), owner);
+                Some(output.unwrap_or(Expr::ZERO))
             }
             SignalLaw::Sample { input, period } => {
                 let update = Update::Sample { input: self.lower(input, owner), period: self.lower(period, owner) };
                 self.discretes.push(Discrete { symbol, signal, update });
+                None
             }
             SignalLaw::Mode { initial } => {
                 let initial = initial.as_ref().map_or(Expr::ZERO, |value| self.lower(value, owner));
                 self.discretes.push(Discrete { symbol, signal, update: Update::Mode { initial } });
+                None
             }
             SignalLaw::Delay { input, time, initial } => {
                 let input = self.lower(input, owner);
@@ -95,8 +92,12 @@ impl Laws<'_> {
                 let initial = initial.as_ref().map_or(Expr::ZERO, |value| self.lower(value, owner));
                 self.require_sign(time, Sign::NotNegative, "time", owner);
                 self.delays.push(Delay { symbol, rates: Vec::new(), signal, input, time, initial });
+                None
             }
-            SignalLaw::Pid(pid) => self.write_pid(signal, symbol, pid),
+            SignalLaw::Pid(pid) => {
+                self.write_pid(signal, symbol, pid);
+                None
+            }
         }
     }
 
@@ -181,17 +182,15 @@ fn decimal(value: f64) -> Rational {
     halfarrow_symbolic::decimal(&format!("{value:e}")).unwrap_or_default()
 }
 
-/// The signals, each after those that its expression reads, and whether it is part of a cycle.
+/// The signals, each after those that it reads with no memory between, and whether it is part of such a cycle.
 fn reading_order(graph: &Graph) -> Vec<(SignalId, bool)> {
     let mut reads = DiGraph::<(), ()>::new();
     let nodes: Vec<NodeIndex> = graph.signals.iter().map(|_| reads.add_node(())).collect();
     for (signal, &node) in graph.signals.iter().zip(&nodes) {
-        let formula = match &signal.block {
-            SignalLaw::Expression(formula) => formula,
-            SignalLaw::Table(table) => &table.input,
-            _ => continue,
-        };
-        for term in formula.leaves() {
+        if signal.block.memory() != Memory::None {
+            continue;
+        }
+        for term in signal.block.formulas().into_iter().flat_map(Formula::leaves) {
             if let Term::Signal(other) = term {
                 reads.add_edge(node, nodes[other.0], ());
             }

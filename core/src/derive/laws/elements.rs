@@ -9,7 +9,7 @@ use crate::derive::equation::Owner;
 use crate::graph::{BondId, ElementId, Formula, Graph, Law, Role, Variable};
 use crate::system::Origin;
 
-impl Laws<'_> {
+impl<'a> Laws<'a> {
     pub(super) fn declare_stores(&mut self) {
         let graph = self.graph;
         for id in graph.element_ids().filter(|&id| graph[id].kind.is_store()) {
@@ -27,41 +27,55 @@ impl Laws<'_> {
         let element = &self.graph[id];
         let owner = Owner::Element(id);
         let ports: Vec<[Expr; 2]> = element.ports.iter().map(|bond| self.bonds[bond.0].map(Symbol::expr)).collect();
-        match (element.kind, &element.law) {
-            (Kind::Zero | Kind::One, _) => self.write_junction(id, &ports),
-            (Kind::C | Kind::I | Kind::IC, _) => self.write_store(id),
-            (_, Law::Equations(laws)) => laws.iter().for_each(|law| self.write_equation(law, owner)),
-            (Kind::Se | Kind::Sf, Law::Value(value)) => {
-                let value = self.lower(value, owner);
-                self.equate(ports[0][usize::from(element.kind == Kind::Sf)], value, owner);
+        let [e1, f1] = ports[0];
+        let [e2, f2] = ports[ports.len() - 1];
+        match element.kind {
+            Kind::Se => self.write_source(id, e1),
+            Kind::Sf => self.write_source(id, f1),
+            Kind::R => self.write_proportional(id, &[(e1, f1)]),
+            Kind::C | Kind::I | Kind::IC => self.write_store(id),
+            Kind::TF => self.write_proportional(id, &[(e1, e2), (f2, f1)]),
+            Kind::GY => self.write_proportional(id, &[(e1, f2), (e2, f1)]),
+            Kind::RS => {
+                self.write_proportional(id, &[(e1, f1)]);
+                let loss = self.algebra.arena.mul(e1, f1);
+                self.equate(f2, loss, owner);
             }
-            (kind, Law::Value(value)) => {
-                let modulus = self.modulus(value, id);
-                let [e1, f1] = ports[0];
-                let [e2, f2] = ports[ports.len() - 1];
-                let pairs: &[(Expr, Expr)] = match kind {
-                    Kind::TF => &[(e1, e2), (f2, f1)],
-                    Kind::GY => &[(e1, f2), (e2, f1)],
-                    _ => &[(e1, f1)],
-                };
-                for &(left, right) in pairs {
-                    let right = self.algebra.arena.mul(modulus, right);
-                    self.equate(left, right, owner);
-                }
-            }
-            (_, Law::None | Law::Energy(_)) => unreachable!("the graph was checked"),
+            Kind::Zero | Kind::One => self.write_junction(id, &ports),
+            Kind::Port | Kind::Component => unreachable!("components are written out before the graph is built"),
         }
-        // Unless its own laws say where the loss goes, it leaves as heat.
-        if element.kind == Kind::RS && !matches!(&element.law, Law::Equations(laws) if laws.len() == 2) {
-            let loss = self.algebra.arena.mul(ports[0][0], ports[0][1]);
-            self.equate(ports[1][1], loss, owner);
+    }
+
+    /// The element's `value`. If it has a `law` in place of one, this writes that law and gives `None`.
+    fn value_or_write_law(&mut self, id: ElementId) -> Option<&'a Formula> {
+        match &self.graph[id].law {
+            Law::Value(value) => return Some(value),
+            Law::Equations(laws) => laws.iter().for_each(|law| self.write_equation(law, Owner::Element(id))),
+            Law::None | Law::Energy(_) => unreachable!("the graph was checked"),
+        }
+        None
+    }
+
+    fn write_source(&mut self, id: ElementId, imposed: Expr) {
+        let Some(value) = self.value_or_write_law(id) else { return };
+        let value = self.lower(value, Owner::Element(id));
+        self.equate(imposed, value, Owner::Element(id));
+    }
+
+    /// `left = value · right` for each pair.
+    fn write_proportional(&mut self, id: ElementId, pairs: &[(Expr, Expr)]) {
+        let Some(value) = self.value_or_write_law(id) else { return };
+        let modulus = self.modulus(value, id);
+        for &(left, right) in pairs {
+            let right = self.algebra.arena.mul(modulus, right);
+            self.equate(left, right, Owner::Element(id));
         }
     }
 
     fn write_junction(&mut self, id: ElementId, ports: &[[Expr; 2]]) {
         let graph = self.graph;
         let owner = Owner::Element(id);
-        let shared = usize::from(graph[id].kind == Kind::One);
+        let shared = usize::from(graph[id].kind.shared() == Some(Role::Flow));
         for port in &ports[1..] {
             self.equate(port[shared], ports[0][shared], owner);
         }
@@ -134,13 +148,14 @@ fn stored_variables(graph: &Graph, element: ElementId) -> impl Iterator<Item = V
 /// What a user could call a bond's effort and flow. They show only where an equation has no closed form.
 pub(super) fn bond_names(graph: &Graph, id: BondId) -> [String; 2] {
     let bond = &graph[id];
-    [(Role::Effort, Kind::Zero, 'e'), (Role::Flow, Kind::One, 'f')].map(|(role, sharing, letter)| {
+    [Role::Effort, Role::Flow].map(|role| {
+        let letter = role.name();
         let ends = [bond.to, bond.from];
         if let Some(element) = ends.into_iter().find(|&end| !graph[end].kind.is_junction()) {
             let port = graph[element].ports.iter().position(|&port| port == id).unwrap_or(0);
             return graph.variable_name(Variable { element, role, port });
         }
-        match (ends.into_iter().find(|&end| graph[end].kind == sharing), &bond.name) {
+        match (ends.into_iter().find(|&end| graph[end].kind.shared() == Some(role)), &bond.name) {
             (Some(element), _) => graph.variable_name(Variable { element, role, port: 0 }),
             (None, Some(name)) => format!("{name}.{letter}"),
             (None, None) => format!("bond{}.{letter}", bond.number),

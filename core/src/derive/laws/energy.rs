@@ -1,6 +1,5 @@
 //! The energy of a store, as a function of its displacement or momentum.
 
-use halfarrow_model::Kind;
 use halfarrow_model::units::Domain;
 use halfarrow_symbolic::{Arena, Expr, Function, Node, Symbol};
 use num_traits::Signed;
@@ -31,7 +30,7 @@ impl Laws<'_> {
         let element = &self.graph[id];
         let arena = &mut self.algebra.arena;
         let port = ports[0];
-        if element.kind == Kind::C && self.graph[element.ports[0]].domain == Some(Domain::Thermal) {
+        if element.kind.is_capacitor() && self.graph[element.ports[0]].domain == Some(Domain::Thermal) {
             return Energy::Closed(port.integral.expr());
         }
         let closed = match element.law {

@@ -2,7 +2,6 @@
 
 use std::collections::VecDeque;
 
-use halfarrow_model::Kind;
 use halfarrow_model::diagnostic::{Code, Diagnostic, listed};
 use halfarrow_model::units::dimension::WATT;
 use halfarrow_model::units::text::{aspect_text, unit_text};
@@ -62,7 +61,7 @@ impl Inference<'_> {
             }
             self.assume_domains();
         }
-        for element in self.order.iter().map(|&id| &self.graph[id]).filter(|element| element.kind != Kind::RS) {
+        for element in self.order.iter().map(|&id| &self.graph[id]).filter(|element| !element.kind.has_heat_port()) {
             for &bond in &element.ports {
                 let group = self.groups.group(bond);
                 if self.domains[group].is_none() && element.domain.is_some_and(|domain| self.suits(bond, domain)) {
@@ -81,7 +80,7 @@ impl Inference<'_> {
             .order
             .iter()
             .map(|&id| &graph[id])
-            .filter(|element| element.kind == Kind::R && element.ports.len() > 1);
+            .filter(|element| element.kind.is_plain_resistor() && element.ports.len() > 1);
         let mut open = VecDeque::from_iter(resistors);
         let mut by_group = FxHashMap::<usize, Vec<_>>::default();
         for &resistor in &open {
@@ -107,7 +106,9 @@ impl Inference<'_> {
             _ => false,
         };
         let thermal = || self.order.iter().copied().filter(is_thermal);
-        let sources = thermal().filter(|&id| graph[id].kind == Kind::Se).filter_map(|id| self.value_formula(id));
+        let sources = thermal()
+            .filter(|&id| graph[id].kind.imposed() == Some(Role::Effort))
+            .filter_map(|id| self.value_formula(id));
         let starts = thermal().flat_map(|id| &graph[id].initial).filter(|start| start.0.role == Role::Effort);
         let terms = sources.chain(starts.map(|start| &start.1)).flat_map(|formula| match formula {
             Tree::Sum(terms) => terms,
@@ -115,7 +116,7 @@ impl Inference<'_> {
         });
         let is_absolute =
             self.has_celsius || terms.filter_map(|term| self.constant(term)).any(|value| value >= COLDEST_ABSOLUTE);
-        let cold = thermal().map(|id| &graph[id]).filter(|store| store.kind == Kind::C && store.initial.is_empty());
+        let cold = thermal().map(|id| &graph[id]).filter(|store| store.kind.is_capacitor() && store.initial.is_empty());
         let names: Vec<&String> = cold.map(|store| &store.name).collect();
         if is_absolute && !names.is_empty() {
             let verbs =
@@ -199,7 +200,7 @@ impl Inference<'_> {
         let found = self.solver.resolve(&self.needed_value(id)?)?;
         let is_given = |term: &Term| self.term(term).firm().is_some_and(|dimension| dimension.is_given);
         self.value_formula(id).filter(|formula| formula.leaves().any(is_given))?;
-        let is_usual = Aspect::of_value(self.graph[id].kind)?.domains(found).next().is_some();
+        let is_usual = self.graph[id].kind.value_aspect()?.domains(found).next().is_some();
         if is_usual { None } else { self.reciprocal_message(id, found.pow(-1.0)) }
     }
 }

@@ -1,10 +1,10 @@
 //! The sets of bonds that share units, and the domains that the file declares for them.
 
-use halfarrow_model::Kind;
 use halfarrow_model::diagnostic::{Code, Diagnostic};
 use halfarrow_model::units::Domain;
 use halfarrow_model::units::dimension::SECOND;
 use halfarrow_model::units::vocabulary::Aspect;
+use halfarrow_model::{Kind, Ports};
 use petgraph::unionfind::UnionFind;
 
 use super::solver::Monomial;
@@ -29,7 +29,7 @@ impl Groups {
             }
             sets.clone().into_labeling()
         };
-        Self { group: join(Kind::is_junction), region: join(|kind| matches!(kind, Kind::TF | Kind::GY)) }
+        Self { group: join(Kind::is_junction), region: join(Kind::is_transducer) }
     }
 
     pub fn group(&self, bond: BondId) -> usize {
@@ -86,12 +86,10 @@ pub fn declared_domains(graph: &Graph, groups: &Groups, order: &[ElementId], fau
 
 /// An element that may join two domains does not say which of its bonds its `domain` is for, so it is not here.
 fn declarations(element: &Element) -> impl Iterator<Item = (BondId, Domain)> {
-    let domains = match (element.kind, element.ports.len()) {
-        (Kind::RS, 2) => [element.domain.filter(|&domain| domain != Domain::Thermal), Some(Domain::Thermal)],
-        (Kind::Zero | Kind::One, _) | (Kind::Se | Kind::Sf | Kind::R | Kind::C | Kind::I | Kind::IC, 1) => {
-            [element.domain, None]
-        }
-        _ => [None, None],
+    let domains = match (element.kind.ports(), element.ports.len()) {
+        (Ports::InAndHeatOut, 2) => [element.domain.filter(|&domain| domain != Domain::Thermal), Some(Domain::Thermal)],
+        (Ports::Any, _) | (Ports::One | Ports::OnePerLaw | Ports::Numbered, 1) => [element.domain, None],
+        (Ports::One | Ports::OnePerLaw | Ports::Numbered | Ports::InAndOut | Ports::InAndHeatOut, _) => [None, None],
     };
     element.ports.iter().zip(domains).filter_map(|(&bond, domain)| Some((bond, domain?)))
 }

@@ -1,8 +1,8 @@
 //! What each element requires of the units on its bonds.
 
-use halfarrow_model::Kind;
 use halfarrow_model::units::dimension::SECOND;
 use halfarrow_model::units::vocabulary::Aspect;
+use halfarrow_model::{Ports, ValueUnit};
 use halfarrow_symbolic::Tree;
 
 use super::solver::Monomial;
@@ -80,14 +80,14 @@ impl<'a> Inference<'a> {
     pub fn needed_value(&self, id: ElementId) -> Option<Monomial> {
         let element = &self.graph[id];
         let on = |bond, aspect| self.groups.monomial(bond, aspect);
-        match (element.kind, &element.ports[..]) {
-            (Kind::TF, &[one, two]) => Some(on(one, Aspect::Effort).times(&on(two, Aspect::Effort), -1.0)),
-            (Kind::GY, &[one, two]) => Some(on(one, Aspect::Effort).times(&on(two, Aspect::Flow), -1.0)),
-            (Kind::RS, &[one, _]) => Some(on(one, Aspect::Resistance)),
-            (Kind::RS, _) => None,
-            (kind, &[only]) => Some(on(only, Aspect::of_value(kind)?)),
-            _ => None,
+        let ports = &element.ports;
+        if Some(ports.len()) != element.kind.port_count(0) {
+            return None;
         }
+        Some(match element.kind.description().value? {
+            ValueUnit::Of(aspect) => on(ports[0], aspect),
+            ValueUnit::Ratio { per, .. } => on(ports[0], Aspect::Effort).times(&on(ports[1], per), -1.0),
+        })
     }
 
     /// An element's `value` as it was written: for a source that is an input, the waveform.
@@ -113,9 +113,9 @@ impl<'a> Inference<'a> {
     fn read_two_ports(&mut self) {
         for id in self.order.clone() {
             let element = &self.graph[id];
-            let passed = match (element.kind, &element.ports[..]) {
-                (Kind::TF | Kind::GY, &[_, two]) => self.groups.product(two),
-                (Kind::RS, &[_, two]) => self.groups.monomial(two, Aspect::Flow),
+            let passed = match (element.kind.ports(), &element.ports[..]) {
+                (Ports::InAndOut, &[_, two]) => self.groups.product(two),
+                (Ports::InAndHeatOut, &[_, two]) => self.groups.monomial(two, Aspect::Flow),
                 _ => continue,
             };
             self.place = Place::Element(id);

@@ -1,10 +1,10 @@
 //! Mismatches in words, each with its repair.
 
-use halfarrow_model::Kind;
 use halfarrow_model::diagnostic::{Code, Diagnostic};
 use halfarrow_model::units::text::{aspect_text, unit_text};
 use halfarrow_model::units::vocabulary::Aspect;
 use halfarrow_model::units::{Dimension, Domain};
+use halfarrow_model::{Kind, ValueUnit};
 use halfarrow_symbolic::{Function, Tree};
 use rustc_hash::FxHashSet;
 
@@ -43,10 +43,10 @@ impl Inference<'_> {
     /// For a value that is the reciprocal of what is `needed`.
     pub fn reciprocal_message(&self, id: ElementId, needed: Dimension) -> Option<Diagnostic> {
         let element = &self.graph[id];
-        let aspect = Aspect::of_value(element.kind)?;
+        let aspect = element.kind.value_aspect()?;
         let domain = aspect.domains(needed).next()?;
         let found = with_article(aspect.reciprocal_word(domain)?);
-        let takes = format!("{} takes {}", kind_with_article(element.kind), with_article(aspect.word(Some(domain))));
+        let takes = format!("{} takes {}", element.kind.with_article(), with_article(aspect.word(Some(domain))));
         let name = &element.name;
         let (message, hint) = if element.is_inverse() {
             let word = with_article(aspect.word(Some(domain)));
@@ -124,7 +124,7 @@ impl Inference<'_> {
     fn wrong_value(&self, id: ElementId, found: Dimension, needed: Dimension) -> Diagnostic {
         let element = &self.graph[id];
         let name = &element.name;
-        let kind = kind_with_article(element.kind);
+        let kind = element.kind.with_article();
         let is_reciprocal = found * needed == Dimension::NONE;
         if let Some(repair) = self.reciprocal_message(id, needed).filter(|_| is_reciprocal) {
             return repair;
@@ -132,13 +132,15 @@ impl Inference<'_> {
         let (key, other_key, power) =
             if element.is_inverse() { ("inverse", "value", -1.0) } else { ("value", "inverse", 1.0) };
         let [a, b] = [found, needed].map(|dimension| unit_text(dimension.pow(power), false));
-        let Some(aspect) = Aspect::of_value(element.kind) else {
-            let repair =
-                if is_reciprocal { format!(": write `{other_key}` in place of `{key}`") } else { String::new() };
-            let law = if element.kind == Kind::TF { "e1 = value·e2" } else { "e1 = value·f2" };
-            let message = format!("the {key} of `{name}` is in {a}, but its bonds need {b}{repair}");
-            let hint = format!("{kind} has {law}, where port 1 is the bond that points in.");
-            return self.mismatch(Place::Element(id), message).with_hint(hint);
+        let aspect = match element.kind.description().value.expect("only a value is asked to suit its bonds") {
+            ValueUnit::Of(aspect) => aspect,
+            ValueUnit::Ratio { law, .. } => {
+                let repair =
+                    if is_reciprocal { format!(": write `{other_key}` in place of `{key}`") } else { String::new() };
+                let message = format!("the {key} of `{name}` is in {a}, but its bonds need {b}{repair}");
+                let hint = format!("{kind} has {law}, where port 1 is the bond that points in.");
+                return self.mismatch(Place::Element(id), message).with_hint(hint);
+            }
         };
         let domain = aspect.domains(needed).next();
         let described =
@@ -159,10 +161,10 @@ impl Inference<'_> {
         let witness = self.witnesses[self.groups.group(element.ports[0])].map(|witness| &self.graph[witness].name);
         let beside = witness.map_or_else(|| "here".into(), |witness| format!("joined to `{witness}`"));
         let message = format!("`{name}` has {has}, but {kind} {beside} takes {takes}");
-        let fits = |kind| Aspect::of_value(kind).zip(domain).and_then(|(a, b)| a.dimension(b)) == Some(found);
-        let hint = match [Kind::Se, Kind::Sf, Kind::R, Kind::C, Kind::I].into_iter().find(|&kind| fits(kind)) {
+        let fits = |kind: Kind| kind.value_aspect().zip(domain).and_then(|(a, b)| a.dimension(b)) == Some(found);
+        let hint = match Kind::elements().find(|&kind| fits(kind)) {
             Some(other) => {
-                format!("that is the unit of {} here. Change the type or the unit.", kind_with_article(other))
+                format!("that is the unit of {} here. Change the type or the unit.", other.with_article())
             }
             None if element.is_inverse() => "correct the unit.".into(),
             None if aspect.domains(found).next().is_some() => {
@@ -222,8 +224,4 @@ fn law_key(law: &Law) -> &'static str {
 
 fn with_article(word: &str) -> String {
     format!("{} {word}", if word.starts_with(['a', 'e', 'i', 'o']) { "an" } else { "a" })
-}
-
-fn kind_with_article(kind: Kind) -> String {
-    format!("{} {kind:?}", if matches!(kind, Kind::C | Kind::TF | Kind::GY) { "a" } else { "an" })
 }

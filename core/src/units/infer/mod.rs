@@ -16,7 +16,6 @@ mod tests;
 mod turns;
 mod vote;
 
-use halfarrow_model::Kind;
 use halfarrow_model::diagnostic::Diagnostic;
 use halfarrow_model::units::vocabulary::Aspect;
 use halfarrow_model::units::{Domain, Unit};
@@ -44,7 +43,7 @@ pub(crate) fn check_units(graph: &Graph) -> (Units, Vec<Diagnostic>) {
 /// The domains are by bond.
 fn infer(graph: &Graph) -> (Units, Vec<Diagnostic>, Vec<Option<Domain>>) {
     let has_units = given_units(graph).next().is_some();
-    if !has_units && graph.elements.iter().all(|element| element.domain.is_none() && element.kind != Kind::RS) {
+    if !has_units && graph.elements.iter().all(|element| element.domain.is_none() && !element.kind.has_heat_port()) {
         return Default::default();
     }
     let mut inference = Inference::new(graph);
@@ -146,7 +145,7 @@ impl<'a> Inference<'a> {
         for element in &graph.elements {
             for (port, &bond) in element.ports.iter().enumerate() {
                 let says_so = element.domain.is_some_and(Domain::is_pseudo);
-                is_pseudo[groups.region(bond)] |= if element.kind == Kind::RS { port == 1 } else { says_so };
+                is_pseudo[groups.region(bond)] |= if element.kind.has_heat_port() { port == 1 } else { says_so };
             }
         }
         Self {

@@ -1,6 +1,6 @@
 //! The units of parameters, inputs, signals, events and outputs.
 
-use halfarrow_model::Kind;
+use halfarrow_model::CausalRule;
 use halfarrow_model::units::Domain;
 use halfarrow_model::units::dimension::SECOND;
 use halfarrow_symbolic::Tree;
@@ -10,7 +10,7 @@ use petgraph::graph::{DiGraph, NodeIndex};
 use super::expression::Measure;
 use super::solver::Monomial;
 use super::{Demand, Inference, Place, by_name};
-use crate::graph::{BondId, Formula, InputId, ParameterId, Pid, Role, SignalId, SignalLaw, Term};
+use crate::graph::{BondId, Formula, InputId, ParameterId, Pid, SignalId, SignalLaw, Term};
 
 impl Inference<'_> {
     /// The parameters and the inputs.
@@ -34,7 +34,8 @@ impl Inference<'_> {
             // A motor's constant has the dimension of Wb, and is written N·m/A.
             let turns = |&bond: &BondId| self.domains[self.groups.group(bond)] == Some(Domain::Rotation);
             let owner = parameter.element.map(|id| &graph[id]);
-            measure.is_rotary |= owner.is_some_and(|owner| owner.kind == Kind::GY && owner.ports.iter().any(turns));
+            measure.is_rotary |= owner
+                .is_some_and(|owner| owner.kind.causal_rule() == CausalRule::Gyrator && owner.ports.iter().any(turns));
             self.parameters.push(measure);
             self.values.push(parameter.value.as_ref().and_then(|formula| self.constant(formula)));
         }
@@ -42,8 +43,8 @@ impl Inference<'_> {
             self.place = Place::Input(InputId(index));
             let measure = match input.source.map(|id| &graph[id]) {
                 Some(source) => {
-                    let role = if source.kind == Kind::Se { Role::Effort } else { Role::Flow };
-                    source.ports.first().map_or_else(Measure::default, |&bond| self.variable(bond, role))
+                    let imposed = source.ports.first().zip(source.kind.imposed());
+                    imposed.map_or_else(Measure::default, |(&bond, role)| self.variable(bond, role))
                 }
                 None => self.definition(input.waveform.as_ref()),
             };
@@ -210,6 +211,18 @@ impl Inference<'_> {
             }
         }
         kosaraju_scc(&reads).into_iter().flatten().map(|node| reads[node]).collect()
+    }
+}
+
+/// The formula from which a block's output takes its unit of angle, where there is one.
+pub(super) fn angle_source(block: &SignalLaw) -> Option<&Formula> {
+    match block {
+        SignalLaw::Expression(input)
+        | SignalLaw::Integrator { input, .. }
+        | SignalLaw::Sample { input, .. }
+        | SignalLaw::Delay { input, .. } => Some(input),
+        SignalLaw::Table(table) => table.units[1].as_ref(),
+        SignalLaw::Transfer { .. } | SignalLaw::Mode { .. } | SignalLaw::Pid(_) | SignalLaw::Noise { .. } => None,
     }
 }
 

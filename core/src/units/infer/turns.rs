@@ -2,15 +2,16 @@
 
 use std::f64::consts::TAU;
 
-use halfarrow_model::Kind;
 use halfarrow_model::units::dimension::VOLUME;
 use halfarrow_model::units::text::unit_text;
+use halfarrow_model::units::vocabulary::Aspect;
 use halfarrow_model::units::{Dimension, Domain, Unit};
 use halfarrow_model::words::rounded;
 use halfarrow_symbolic::{Function, Tree};
 
+use super::signals::angle_source;
 use super::{Inference, Place};
-use crate::graph::{BondId, Formula, InputId, Law, ParameterId, Role, SignalId, SignalLaw, Term};
+use crate::graph::{BondId, Formula, InputId, Law, ParameterId, Role, SignalId, Term};
 
 /// The powers of what an expression has that bears on angles.
 #[derive(Clone, Copy, Default)]
@@ -118,19 +119,15 @@ impl TurnCheck<'_, '_> {
 
     fn signal(&mut self, id: SignalId) {
         let block = &self.inference.graph[id].block;
+        let source = angle_source(block);
+        let mut output = UNKNOWN;
         for formula in block.formulas() {
             let turning = self.read(Place::Signal(id), Some(formula));
-            if matches!(block, SignalLaw::Expression(_)) {
-                self.signals[id.0] = turning;
+            if source.is_some_and(|source| std::ptr::eq(source, formula)) {
+                output = turning;
             }
         }
-        self.signals[id.0] = match block {
-            SignalLaw::Integrator { input, .. } | SignalLaw::Sample { input, .. } | SignalLaw::Delay { input, .. } => {
-                self.turning(input)
-            }
-            SignalLaw::Table(table) => self.read(Place::Signal(id), table.units[1].as_ref()),
-            _ => self.signals[id.0],
-        };
+        self.signals[id.0] = output;
     }
 
     fn elements(&mut self) {
@@ -139,12 +136,14 @@ impl TurnCheck<'_, '_> {
             let element = &graph[id];
             self.inference.place = Place::Element(id);
             let turns = element.ports.iter().any(|&bond| self.is_shaft(bond));
-            match (&element.law, element.kind) {
-                (Law::Value(value), Kind::Sf) if turns => self.need_radians(value),
-                (Law::Value(value), Kind::TF | Kind::GY) if turns => self.modulus(value),
-                (Law::Value(formula) | Law::Energy(formula), _) => _ = self.turning(formula),
-                (Law::Equations(equations), _) => equations.iter().for_each(|sides| _ = self.alike(sides)),
-                (Law::None, _) => {}
+            match &element.law {
+                Law::Value(value) if turns && element.kind.value_aspect() == Some(Aspect::Flow) => {
+                    self.need_radians(value)
+                }
+                Law::Value(value) if turns && element.kind.is_transducer() => self.modulus(value),
+                Law::Value(formula) | Law::Energy(formula) => _ = self.turning(formula),
+                Law::Equations(equations) => equations.iter().for_each(|sides| _ = self.alike(sides)),
+                Law::None => {}
             }
             for (variable, value) in &element.initial {
                 self.inference.place = Place::Initial(*variable);

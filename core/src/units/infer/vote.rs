@@ -69,6 +69,6 @@ impl Inference<'_> {
     fn ballot(&self, id: ElementId, value: &Monomial) -> Option<(BondId, Vec<Domain>)> {
         self.needed_value(id)?;
         let element = &self.graph[id];
-        Some((element.ports[0], Aspect::of_value(element.kind)?.domains(self.solver.resolve(value)?).collect()))
+        Some((element.ports[0], element.kind.value_aspect()?.domains(self.solver.resolve(value)?).collect()))
     }
 }

@@ -6,7 +6,6 @@ use std::collections::HashMap;
 use halfarrow_analysis::linear::close_linear_loops;
 use halfarrow_core::graph::{Graph, Role, Variable};
 use halfarrow_core::system::{Implicit, Origin, System, Update};
-use halfarrow_model::Kind;
 use halfarrow_symbolic::{Arena, Definitions, Expr, Node, Notation, Printer, Symbol, latex_name};
 use indexmap::IndexSet;
 
@@ -121,7 +120,7 @@ impl Builder<'_> {
             let pair = self.system.bonds[graph[variable.element].ports[variable.port].0];
             let (role, value) =
                 if variable.role == Role::Momentum { (Role::Flow, pair.flow) } else { (Role::Effort, pair.effort) };
-            if graph[variable.element].kind != Kind::IC && value != state.symbol.expr() {
+            if !graph[variable.element].kind.is_multiport_store() && value != state.symbol.expr() {
                 self.names.insert(value, latex_name(&graph.variable_name(Variable { role, ..variable })));
             }
             if self.parts(value).1 == state.symbol.expr() {

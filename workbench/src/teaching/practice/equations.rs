@@ -6,9 +6,9 @@ use halfarrow_core::derive::derive_system;
 use halfarrow_core::graph::{ElementId, Formula, Graph, Role, SignalId, SignalLaw, Term};
 use halfarrow_core::system::System;
 use halfarrow_core::{Analysis, analyse};
+use halfarrow_model::Model;
 use halfarrow_model::diagnostic::{Code, excerpt, listed};
 use halfarrow_model::words::counted;
-use halfarrow_model::{Kind, Model};
 use halfarrow_symbolic::{Arena, Expr, Substitution, Symbol, Tree};
 
 use super::difference::{are_equal, flaw, put_in_numbers, redundant, spell_out};
@@ -138,19 +138,20 @@ fn stray(
     match formula {
         Tree::Leaf(term) if chosen.contains(&term) => None,
         &Tree::Leaf(Term::Variable(variable)) => {
-            let is_of_store = match (graph[variable.element].kind, variable.role) {
-                (Kind::C | Kind::I | Kind::IC, Role::Displacement | Role::Momentum) => true,
-                (Kind::C, Role::Effort) | (Kind::I, Role::Flow) => true,
-                (Kind::IC, Role::Effort | Role::Flow) => {
+            let kind = graph[variable.element].kind;
+            let is_of_store = match variable.role {
+                Role::Displacement | Role::Momentum => kind.is_store(),
+                role @ (Role::Effort | Role::Flow) if kind.is_store() => {
                     halfarrow_core::causality::is_inertial(graph, variable.element, variable.port)
-                        == (variable.role == Role::Flow)
+                        == (role == Role::Flow)
                 }
-                (Kind::Zero, Role::Effort) => neighbours(variable.element).any(|kind| kind == Kind::C),
-                (Kind::One, Role::Flow) => neighbours(variable.element).any(|kind| kind == Kind::I),
-                (Kind::Se, Role::Effort) | (Kind::Sf, Role::Flow) => {
-                    graph.inputs.iter().any(|input| input.source == Some(variable.element))
+                role if kind.shared() == Some(role) => {
+                    neighbours(variable.element).any(|kind| kind.co_energy_variable() == Some(role))
                 }
-                _ => false,
+                role => {
+                    kind.imposed() == Some(role)
+                        && graph.inputs.iter().any(|input| input.source == Some(variable.element))
+                }
             };
             Some(graph.variable_name(variable)).filter(|name| !is_of_store && !is_state(name))
         }

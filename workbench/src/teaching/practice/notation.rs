@@ -1,7 +1,6 @@
 //! Reads answers as students write them by hand.
 
 use halfarrow_core::graph::{Graph, Role, Variable};
-use halfarrow_model::Kind;
 use halfarrow_model::names::with_names_replaced;
 use halfarrow_symbolic::names_in;
 
@@ -30,7 +29,7 @@ fn textbook_variable(graph: &Graph, name: &str) -> Option<Variable> {
     }
     // A modulated source names no value, but stands for what it sets.
     if let Some(element) = graph.element_ids().find(|&id| graph[id].name == name && graph[id].kind.is_source()) {
-        let role = if graph[element].kind == Kind::Se { Role::Effort } else { Role::Flow };
+        let role = graph[element].kind.imposed()?;
         return Some(Variable { element, role, port: 0 });
     }
     let roles = [Role::Effort, Role::Flow, Role::Displacement, Role::Momentum];

@@ -3,8 +3,8 @@
 use halfarrow_core::causality::{Causality, Rule, rule};
 use halfarrow_core::graph::{BondId, ElementId, Graph};
 use halfarrow_core::system::{Origin, System};
-use halfarrow_model::Kind;
 use halfarrow_model::diagnostic::listed;
+use halfarrow_model::{CausalRule, Role};
 use halfarrow_symbolic::Expr;
 
 use super::difference::redundant;
@@ -71,20 +71,20 @@ fn broken_rule(graph: &Graph, id: ElementId, strokes: &[Option<ElementId>]) -> O
     let is_away = |bond: &BondId| strokes[bond.0].is_some_and(|end| end != id);
     let ports = &element.ports[..];
     let last = element.ports.last()?;
-    match element.kind {
-        Kind::Se if is_at_element(last) => {
+    match element.kind.imposed() {
+        Some(Role::Effort) if is_at_element(last) => {
             return wrong(
                 format!("{subject} sets the effort, so it cannot be given one: its stroke goes at the far end."),
                 ports,
             );
         }
-        Kind::Sf if is_away(last) => {
+        Some(Role::Flow) if is_away(last) => {
             return wrong(
                 format!("{subject} sets the flow and is given the effort: its stroke goes at its own end."),
                 ports,
             );
         }
-        Kind::RS if is_away(last) => {
+        None if element.kind.has_heat_port() && is_away(last) => {
             return wrong(
                 format!("{subject} sets the heat flow on its thermal bond, so that stroke goes at its own end."),
                 &[*last],
@@ -96,16 +96,16 @@ fn broken_rule(graph: &Graph, id: ElementId, strokes: &[Option<ElementId>]) -> O
     let placed = Vec::from_iter(ports.iter().filter_map(|&bond| Some((bond, strokes[bond.0]?))));
     let strong = Vec::from_iter(placed.iter().filter(|pair| rule.is_strong(id, pair.1)).map(|pair| pair.0));
     let shared = if rule == Rule::OneEffortOut { "flow" } else { "effort" };
-    match (element.kind, strong.len(), placed.len() == ports.len()) {
-        (Kind::GY, 1, true) => wrong(
+    match (element.kind.causal_rule(), strong.len(), placed.len() == ports.len()) {
+        (CausalRule::Gyrator, 1, true) => wrong(
             format!("{subject} turns a flow into an effort, so it has both strokes at its own ends, or neither."),
             ports,
         ),
-        (Kind::TF, 0 | 2, true) => wrong(
+        (CausalRule::Transformer, 0 | 2, true) => wrong(
             format!("{subject} passes an effort on as an effort, so it has just one stroke at its own ends."),
             ports,
         ),
-        (Kind::Zero | Kind::One, count @ 2.., _) => {
+        (CausalRule::Junction(_), count @ 2.., _) => {
             let count = if count == 2 { "two".into() } else { count.to_string() };
             let bonds = numbered(graph, &strong);
             wrong(
@@ -113,7 +113,7 @@ fn broken_rule(graph: &Graph, id: ElementId, strokes: &[Option<ElementId>]) -> O
                 &strong,
             )
         }
-        (Kind::Zero | Kind::One, 0, true) => {
+        (CausalRule::Junction(_), 0, true) => {
             wrong(format!("{subject} has no {shared} imposed. One of its bonds must set it."), ports)
         }
         _ => None,
