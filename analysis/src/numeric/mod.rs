@@ -1,10 +1,12 @@
 //! Linear analysis at the file's values: matrices, modes, poles and zeros, and responses to sines and steps.
 //! The matrices stay exact fractions until a result is asked of them, and every result knows if it is in doubt.
 
+pub(crate) mod division;
 pub(crate) mod exponential;
 mod factored;
 pub(crate) mod float;
 pub(crate) mod lu;
+pub(crate) mod polynomial;
 pub(crate) mod roots;
 pub(crate) mod scalar;
 mod step;

@@ -3,9 +3,9 @@
 use halfarrow_core::derive::sort_into_blocks;
 use halfarrow_symbolic::{Coefficients, Expr, SparseRow, characteristic, determinant};
 
-use super::modular::Image;
-use super::workspace::{READABLE_TERMS, Style, Workspace};
+use super::workspace::{Image, READABLE_TERMS, Style, Workspace};
 use super::{Channel, Ratio};
+use crate::numeric::division::Field;
 
 /// Polynomials in s, each with its power.
 pub(super) type Product = Vec<(Coefficients, usize)>;
@@ -81,7 +81,7 @@ impl Workspace<'_> {
     pub(super) fn take(&mut self, piece: &[Expr], rest: &mut Image, found: &mut Product) {
         let image = self.image(piece);
         let mut power = 0;
-        while let Some(quotient) = rest.divided_by(&image).filter(|_| image.degree() > 0) {
+        while let Some(quotient) = rest.exact_quotient(&image).filter(|_| image.degree() > 0) {
             (*rest, power) = (quotient, power + 1);
         }
         found.extend((power > 0).then(|| (piece.to_vec(), power)));

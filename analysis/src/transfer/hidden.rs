@@ -4,9 +4,9 @@ use halfarrow_symbolic::{Coefficients, Expr, Residue, SparseRow, moved_modes};
 
 use super::Channel;
 use super::factors::{Product, within};
-use super::modular::Image;
-use super::workspace::{Workspace, in_s};
+use super::workspace::{Image, Workspace, in_s};
 use crate::linear::{Rows, Values};
+use crate::numeric::division::Field;
 use crate::records::HiddenFrom;
 
 /// Among more states than this, the hidden modes are counted and their polynomial is not looked for.
@@ -91,7 +91,7 @@ impl Workspace<'_> {
             let mut value = |entry: Expr| self.probe.value(self.arena, entry);
             let b: Vec<Residue> = side.b.iter().map(|&entry| value(entry)).collect();
             let a = Vec::from_iter(side.a.iter().map(|row| Vec::from_iter(row.iter().map(|&(j, x)| (j, value(x))))));
-            Image::new(moved_modes(&a, &b)).divided_by(&poles).unwrap_or_else(|| Image::new(vec![Residue::ONE]))
+            Image::new(moved_modes(&a, &b)).exact_quotient(&poles).unwrap_or_else(|| Image::new(vec![Residue::ONE]))
         });
         let counts = [seen.degree(), moved.degree(), all.saturating_sub(seen.degree() + moved.degree())];
         let mut left = (channel.a.len() <= MOST_STATES).then(|| self.modes(&channel.a, denominator)).flatten();
@@ -113,7 +113,7 @@ impl Workspace<'_> {
     fn modes(&mut self, a: &[SparseRow], poles: &[Expr]) -> Option<Product> {
         let blocks = self.blocks_of_modes(a);
         let whole = self.product(&Vec::from_iter(blocks.iter().map(|block| (block.clone(), 1))), Expr::ONE);
-        let mut rest = self.image(&whole).divided_by(&self.image(poles))?;
+        let mut rest = self.image(&whole).exact_quotient(&self.image(poles))?;
         let mut found = Product::new();
         self.take(&[Expr::ZERO, Expr::ONE], &mut rest, &mut found);
         for piece in Vec::from_iter(blocks.into_iter().flat_map(|block| self.split(block))) {

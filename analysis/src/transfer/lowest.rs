@@ -4,6 +4,7 @@ use halfarrow_symbolic::{Coefficients, Expr, Fraction, Polynomial, Simplifier, S
 
 use super::workspace::{READABLE_TERMS, Style, Workspace, cleared, joined, term_count, without_content};
 use super::{Channel, Form};
+use crate::numeric::division::Field;
 
 #[derive(Clone, Debug)]
 pub(crate) struct Ratio {
@@ -82,7 +83,7 @@ impl Workspace<'_> {
     }
 
     fn common_roots(&mut self, ratio: &Ratio) -> usize {
-        self.image(&ratio.numerator).common_roots(&self.image(&ratio.denominator))
+        self.image(&ratio.numerator).gcd(&self.image(&ratio.denominator)).degree()
     }
 
     /// Polynomial coefficients with no common factor, if there are few enough terms.
@@ -132,7 +133,7 @@ impl Workspace<'_> {
         for (zero, above) in top.iter_mut() {
             let image = self.image(zero);
             for (pole, below) in bottom.iter_mut().filter(|pole| pole.0.len() == zero.len()) {
-                if image.divided_by(&self.image(pole)).is_some() {
+                if image.exact_quotient(&self.image(pole)).is_some() {
                     let common = (*above).min(*below);
                     let scale = self.arena.div(zero[zero.len() - 1], pole[pole.len() - 1]);
                     let scale = self.arena.powi(scale, common as i64);
@@ -153,12 +154,7 @@ impl Workspace<'_> {
 
     /// Euclid's algorithm on shared coefficients, with the probe to say where each remainder ends.
     fn divided_out(&mut self, ratio: Ratio) -> Ratio {
-        let mut common = ratio.denominator.clone();
-        let mut next = ratio.numerator.clone();
-        while !next.is_empty() {
-            let remainder = self.divide(&common, &next).1;
-            (common, next) = (next, remainder);
-        }
+        let common = self.gcd(&ratio.denominator, &ratio.numerator);
         let [numerator, denominator] = [ratio.numerator, ratio.denominator].map(|side| self.divide(&side, &common).0);
         Ratio { numerator, denominator }
     }

@@ -7,7 +7,6 @@ mod hidden;
 mod impedance;
 mod lowest;
 mod matrix;
-mod modular;
 mod quotient;
 mod record;
 mod routh;

@@ -1,16 +1,19 @@
 //! Polynomials in s whose coefficients are expressions: what every step of the symbolic work uses.
 
 use halfarrow_core::system::System;
-use halfarrow_symbolic::{Arena, Coefficients, Expr, Fraction, Polynomial, Probe, Simplifier};
+use halfarrow_symbolic::{Arena, Coefficients, Expr, Fraction, Polynomial, Probe, Residue, Simplifier};
 
-use super::modular::Image;
 use super::tidy::decimal_scale;
 use crate::linear::{Signs, generic_probe};
+use crate::numeric::division::Field;
 
 /// The most terms in any coefficient on the way to an expanded result.
 const WORKING_TERMS: usize = 400;
 /// The most terms in a result that is expanded unasked, unless only expansion can cancel a factor cleanly.
 pub(super) const READABLE_TERMS: usize = 400;
+
+/// A polynomial in s at one point of the parameters, modulo a prime. It says exactly what divides what.
+pub(super) type Image = crate::numeric::polynomial::Polynomial<Residue>;
 
 pub(crate) struct Workspace<'a> {
     pub arena: &'a mut Arena,
@@ -38,7 +41,7 @@ impl<'a> Workspace<'a> {
     }
 
     pub(super) fn image(&mut self, coefficients: &[Expr]) -> Image {
-        Image::of(self.arena, &mut self.probe, coefficients)
+        Image::new(coefficients.iter().map(|&coefficient| self.probe.value(self.arena, coefficient)).collect())
     }
 
     /// Makes each coefficient that is zero plainly so, and drops the leading ones.
@@ -84,23 +87,25 @@ impl<'a> Workspace<'a> {
         let each = factors.iter().flat_map(|(factor, power)| std::iter::repeat_n(factor, *power));
         each.fold(vec![gain], |product, factor| self.arena.convolve(&[(&product, factor)]))
     }
+}
 
-    /// The quotient and the remainder.
-    pub(super) fn divide(&mut self, dividend: &[Expr], divisor: &[Expr]) -> (Coefficients, Coefficients) {
-        let degree = divisor.len() - 1;
-        let mut remainder = dividend.to_vec();
-        let mut quotient = vec![Expr::ZERO; dividend.len().saturating_sub(degree)];
-        for shift in (0..quotient.len()).rev() {
-            quotient[shift] = self.arena.div(remainder[shift + degree], divisor[degree]);
-            for (entry, &other) in remainder[shift..].iter_mut().zip(&divisor[..degree]) {
-                let taken = self.arena.product(&[Expr::MINUS_ONE, quotient[shift], other]);
-                *entry = self.arena.add(*entry, taken);
-            }
-        }
-        remainder.truncate(degree);
-        self.clean(&mut quotient);
-        self.clean(&mut remainder);
-        (quotient, remainder)
+/// The probe says which coefficients are zero, so none need be expanded.
+impl Field<Expr> for Workspace<'_> {
+    fn reciprocal(&mut self, &value: &Expr) -> Expr {
+        self.arena.pow(value, Expr::MINUS_ONE)
+    }
+
+    fn times(&mut self, &a: &Expr, &b: &Expr) -> Expr {
+        self.arena.mul(a, b)
+    }
+
+    fn less_product(&mut self, &from: &Expr, &a: &Expr, &b: &Expr) -> Expr {
+        let taken = self.arena.product(&[Expr::MINUS_ONE, a, b]);
+        self.arena.add(from, taken)
+    }
+
+    fn trim(&mut self, coefficients: &mut Coefficients) {
+        self.clean(coefficients);
     }
 }
 

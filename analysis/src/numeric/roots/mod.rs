@@ -6,18 +6,17 @@
 
 mod estimate;
 mod polish;
-mod polynomial;
 mod sets;
 mod staircase;
 
 use halfarrow_symbolic::{Rational, Residue};
 use num_complex::Complex64;
 
-use self::polynomial::Polynomial;
 use super::float::Float;
 use super::scalar::{Effort, Scalar, Tracked};
 use super::values::Sparse;
 use super::{DOUBTFUL, Factored};
+use crate::numeric::polynomial::Polynomial;
 
 /// Up to this order, results are always refined, so that a pole at −2 is printed as that.
 const ALWAYS_REFINED: usize = 12;
@@ -149,8 +148,8 @@ impl Bordered {
         let low_gain = top.0[0].float.times(&bottom.0[0].float.inverse()).rounded();
         if counts.common > 0 {
             effort.spend(2 * top.degree() * bottom.degree())?;
-            let common = top.common_factor(&bottom);
-            (top, bottom) = (top.divided(&common).0, bottom.divided(&common).0);
+            let common = top.gcd(&bottom);
+            (top, bottom) = (top.quotient(&common), bottom.quotient(&common));
         }
         let zeros = roots_of(top, &counts.sides[0], guess.map_or(&[], |guess| &guess.zeros), effort)?;
         let poles = roots_of(bottom, &counts.sides[1], guess.map_or(&[], |guess| &guess.poles), effort)?;
@@ -172,7 +171,7 @@ pub(crate) fn has_jordan_chains(a: &[Sparse]) -> bool {
     let mut system = Bordered::driven(a, &[(0..a.len()).map(|state| (state, random(2 * state as u64))).collect()]);
     system.rows[0] = (1..=a.len()).map(|column| (column, random(2 * column as u64 + 1))).collect();
     let [top, bottom] = system.residues(Question::Ratio);
-    let minimal = bottom.divided(&bottom.common_factor(&top)).0;
+    let minimal = bottom.quotient(&bottom.gcd(&top));
     let symmetric = minimal.symmetric_factor();
     symmetric.distinct_roots() < symmetric.degree()
 }
@@ -214,12 +213,12 @@ fn roots_of(
 
 impl Counts {
     fn of(top: &Polynomial<Residue>, bottom: &Polynomial<Residue>, raised: usize) -> Self {
-        let common = top.without_origin().common_factor(&bottom.without_origin());
+        let common = top.without_origin().gcd(&bottom.without_origin());
         let side = |whole: &Polynomial<Residue>| Side {
             degree: whole.degree(),
             at_origin: whole.roots_at_origin(),
             distinct: whole.without_origin().distinct_roots(),
-            symmetric: whole.without_origin().divided(&common).0.symmetric_factor().degree(),
+            symmetric: whole.without_origin().quotient(&common).symmetric_factor().degree(),
         };
         Self { sides: [side(top), side(bottom)], common: common.degree(), raised }
     }

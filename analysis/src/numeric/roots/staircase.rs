@@ -2,8 +2,8 @@
 
 use halfarrow_symbolic::Rational;
 
-use super::polynomial::Polynomial;
 use super::{Bordered, Question};
+use crate::numeric::polynomial::Polynomial;
 use crate::numeric::scalar::{Effort, Scalar};
 
 /// The numerator and the monic denominator that answer `question`, with nothing cancelled.
