@@ -17,6 +17,7 @@ mod library;
 mod link;
 mod paint;
 mod palette;
+mod plot;
 mod preferences;
 mod problems;
 mod results;

@@ -24,7 +24,7 @@ impl Scale {
         }
     }
 
-    pub fn unstretch(self, place: f64) -> f64 {
+    fn unstretch(self, place: f64) -> f64 {
         match self {
             Self::Linear | Self::Degrees => place,
             Self::Logarithmic => 10_f64.powf(place),
@@ -85,6 +85,11 @@ impl Ruler {
     /// 0 at the low end, and 1 at the high one.
     pub fn fraction(&self, value: f64) -> f64 {
         (self.scale.stretch(value) - self.ends[0]) / (self.ends[1] - self.ends[0])
+    }
+
+    /// The inverse of [`Self::fraction`].
+    pub fn value(&self, fraction: f64) -> f64 {
+        self.scale.unstretch(self.ends[0] + fraction * (self.ends[1] - self.ends[0]))
     }
 }
 

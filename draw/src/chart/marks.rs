@@ -2,8 +2,7 @@
 
 use kurbo::{BezPath, Circle, Line, ParamCurve as _, Point, Rect, Shape as _, Size, Vec2};
 
-use super::draw::{Frame, Sheet, TEXT};
-use super::{Mark, Panel};
+use super::{Frame, Mark, Panel, Sheet};
 use crate::font;
 use crate::geometry::passes_through;
 use crate::ink::{Ink, series_colour};
@@ -17,13 +16,7 @@ impl Sheet {
     }
 
     pub(super) fn annotations(&mut self, panel: &Panel, frame: &Frame) {
-        let mut obstacles: Vec<Line> = panel.series.iter().flat_map(|series| frame.segments(&series.points)).collect();
-        let guides: Vec<Line> = panel
-            .marks
-            .iter()
-            .flat_map(|mark| guide(mark, frame).segments().collect::<Vec<_>>())
-            .map(|part| Line::new(part.start(), part.end()))
-            .collect();
+        let mut obstacles = Vec::new();
         let ink = Ink::Label.colour(self.theme);
         let mut labels = Vec::new();
         let inside = |point: Point| Some(frame.place(point)).filter(|&at| frame.rect.inflate(0.5, 0.5).contains(at));
@@ -49,11 +42,21 @@ impl Sheet {
                 _ => {}
             }
         }
+        if labels.is_empty() {
+            return;
+        }
+        obstacles.extend(panel.series.iter().flat_map(|series| frame.segments(&series.points)));
+        let guides: Vec<Line> = panel
+            .marks
+            .iter()
+            .flat_map(|mark| guide(mark, frame).segments().collect::<Vec<_>>())
+            .map(|part| Line::new(part.start(), part.end()))
+            .collect();
         let mut taken = Vec::from_iter(labels.iter().map(|label| Rect::from_center_size(label.0, (8.0, 8.0))));
-        for (at, label) in labels {
+        for (at, label) in labels.into_iter().filter(|(_, label)| !label.is_empty()) {
             let place = clearest(
                 at,
-                Size::new(font::width(label, TEXT), 1.1 * TEXT),
+                Size::new(font::width(label, self.text_size), 1.1 * self.text_size),
                 frame.rect,
                 [&obstacles, &guides],
                 &taken,
@@ -62,7 +65,7 @@ impl Sheet {
             if !obstacles.iter().any(|&line| passes_through(line, place.inflate(2.0, 1.0))) {
                 self.items.push(Item::Fill(place.inflate(1.0, 0.0).to_path(0.0), self.theme.paper()));
             }
-            self.text(label, place.center() + (0.0, 0.36 * TEXT), Ink::Label, Anchor::Middle);
+            self.text(label, place.center() + (0.0, 0.36 * self.text_size), Ink::Label, Anchor::Middle);
             taken.push(place);
         }
     }
@@ -88,7 +91,7 @@ fn guide(mark: &Mark, frame: &Frame) -> BezPath {
 }
 
 /// The nearest place beside a point, and inside the frame, that hides the least: curves count before guides.
-pub fn clearest(at: Point, size: Size, frame: Rect, lines: [&[Line]; 2], labels: &[Rect]) -> Rect {
+fn clearest(at: Point, size: Size, frame: Rect, lines: [&[Line]; 2], labels: &[Rect]) -> Rect {
     let sides = [(1.0, 0.0), (1.0, -1.0), (-1.0, 0.0), (-1.0, -1.0), (-1.0, 1.0), (1.0, 1.0), (0.0, -1.0), (0.0, 1.0)];
     let beside = |gap: f64| {
         let offset = move |(x, y): (f64, f64)| Vec2::new(x * (size.width / 2.0 + 8.0), y * (size.height / 2.0 + gap));

@@ -2,8 +2,10 @@
 
 mod axis;
 mod control;
-mod draw;
+mod frame;
 mod marks;
+mod page;
+mod sheet;
 #[cfg(test)]
 mod tests;
 mod thin;
@@ -12,8 +14,9 @@ mod viewing;
 
 pub use axis::Ruler;
 pub use control::{bode_chart, margin_chart, nyquist_chart, pole_zero_panel, step_panel};
+pub use frame::{Frame, View};
 use kurbo::{Point, Vec2};
-pub use marks::clearest;
+pub use sheet::Sheet;
 pub use thin::{thinned, thinned_rows};
 pub use transfer::{TransferPanel, end_units, source_units, transfer_chart};
 

@@ -1,14 +1,13 @@
 //! What a reader does with a chart: looks at a part of it, reads values off it, and compares it with another.
 
-use kurbo::{Line, Point, Rect, Size};
+use kurbo::{Point, Size};
 
 use super::axis::extent;
-use super::{Chart, Panel, Scale, Series, Style};
-use crate::geometry::clipped;
+use super::{Chart, Panel, Scale, Series, Style, View};
 
 impl Panel {
     /// The stretched ends of both axes that show it all in a frame of this size.
-    pub fn view(&self, size: Size) -> [[f64; 2]; 2] {
+    pub fn view(&self, size: Size) -> View {
         let layers = self.layers();
         let lines = self.series.iter().filter(|series| series.style != Style::Layer);
         let edges = layers.iter().flat_map(|layer| layer.1.iter().flatten());
@@ -52,27 +51,6 @@ impl Panel {
         self.is_to_scale || self.series.iter().any(|series| series.is_scattered() && series.style != Style::Dots)
     }
 
-    pub fn stretch(&self, point: Point) -> Point {
-        Point::new(self.x.scale.stretch(point.x), self.y.scale.stretch(point.y))
-    }
-
-    /// The unbroken stretches of a curve that lie in `view`. Both are in stretched units.
-    pub fn strands(&self, points: &[Point], view: Rect) -> Vec<Vec<Point>> {
-        let mut strands = Vec::<Vec<Point>>::new();
-        let mut is_joined = false;
-        for pair in points.windows(2) {
-            let line = Line::new(self.stretch(pair[0]), self.stretch(pair[1]));
-            let part = line.is_finite().then(|| clipped(line, view)).flatten();
-            match (part, strands.last_mut()) {
-                (Some(part), Some(strand)) if is_joined => strand.push(part.p1),
-                (Some(part), _) => strands.push(vec![part.p0, part.p1]),
-                (None, _) => {}
-            }
-            is_joined = part.is_some() && view.union_pt(line.p1) == view;
-        }
-        strands
-    }
-
     /// The curve's value at `x`, as it is drawn. At a jump it is the value after.
     pub fn value_at(&self, series: &Series, x: f64) -> Option<f64> {
         let after = series.points.partition_point(|point| point.x <= x);
@@ -99,7 +77,7 @@ impl Series {
 
 impl Chart {
     /// Tells its own curves from those that were overlaid: by a name where they have none, and in the caption.
-    pub fn remark_on_own(&mut self, remark: String) {
+    pub fn remark_on_current(&mut self, remark: String) {
         let curves = self.panels.iter_mut().filter(|panel| !panel.is_map()).flat_map(|panel| &mut panel.series);
         curves.filter(|series| series.name.is_empty()).for_each(|series| series.name = format!("({remark})"));
         self.caption += &format!(" Solid curves: {remark}.");

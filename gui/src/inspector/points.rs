@@ -1,15 +1,16 @@
 //! A table block's rows as text, and a picture of its curve.
 
 use egui::{ScrollArea, Ui};
-use egui_plot::{Line, Plot, Points};
 use halfarrow_core::graph::SignalLaw;
+use halfarrow_draw::chart::{Axis, Chart, Mark, Panel, Series};
 use halfarrow_model::Value;
 use halfarrow_symbolic::Curve;
+use kurbo::Point;
 
 use super::form::Form;
 use super::names::Scope;
 use crate::field::Field;
-use crate::theme;
+use crate::plot;
 
 impl Form<'_> {
     pub(super) fn points(&mut self, ui: &mut Ui, name: &str, points: &mut Vec<[Value; 2]>) {
@@ -31,20 +32,23 @@ impl Form<'_> {
         let Some(SignalLaw::Table(table)) = signal.map(|signal| &signal.block) else { return };
         let knots = table.spline.knots();
         let &[first, .., last] = knots else { return };
-        let at = |x: f64| [x, table.spline.value(x, knots.partition_point(|&knot| knot <= x) as isize - 1, 0)];
+        let at =
+            |x: f64| Point::new(x, table.spline.value(x, knots.partition_point(|&knot| knot <= x) as isize - 1, 0));
         let curve = (0..=SAMPLES).map(|step| at(first + (last - first) * f64::from(step) / f64::from(SAMPLES)));
         let rows = knots.iter().filter(|_| knots.len() <= 40).map(|&x| at(x));
-        let colour = theme::accent(ui);
-        let plot = Plot::new("curve").height(100.0).allow_drag(false).allow_zoom(false).allow_scroll(false);
-        let shown = plot
-            .allow_boxed_zoom(false)
-            .grid_spacing(24.0..=200.0)
-            .set_margin_fraction(egui::vec2(0.08, 0.15))
-            .show(ui, |plot| {
-                plot.line(Line::new("", Vec::from_iter(curve)).color(colour));
-                plot.points(Points::new("", Vec::from_iter(rows)).color(colour).radius(2.5));
-            });
-        shown.response.accessible_name(format!("Curve of {name}"));
+        let margin = 0.04 * (last - first);
+        let panel = Panel {
+            x: Axis { range: Some([first - margin, last + margin]), ..Axis::default() },
+            series: vec![Series::curve("", 0, curve.collect())],
+            marks: rows.map(|row| Mark::Dot(row, String::new())).collect(),
+            ..Panel::default()
+        };
+        let chart = Chart { panels: vec![panel], ..Chart::default() };
+        let (_, x_title) = plot::show(ui, &chart, 0, &format!("Curve of {name}"), 90.0, &mut [None; 2]);
+        ui.add_space(plot::TICKS - ui.spacing().item_spacing.y);
+        if !x_title.is_empty() {
+            ui.vertical_centered(|ui| ui.weak(x_title));
+        }
     }
 }
 

@@ -1,12 +1,14 @@
-//! Puts the exchange crate's scenes and formulas on the screen.
+//! Puts scenes, charts and formulas on the screen.
 
 mod math;
+mod picture;
 
 use egui::{Align2, FontId, Painter, Pos2, Stroke, StrokeKind, Ui, pos2};
 use halfarrow_draw::diagram::TEXT_SIZE;
 use halfarrow_draw::scene::{Item, Shape};
 use kurbo::Point;
 pub use math::formula;
+pub use picture::items;
 
 use crate::theme;
 
@@ -20,8 +22,7 @@ pub struct Transform {
 
 impl Transform {
     pub fn point(self, point: Point) -> Pos2 {
-        let on_screen = self.origin + point.to_vec2() * self.zoom;
-        pos2(on_screen.x as f32, on_screen.y as f32)
+        position(self.origin + point.to_vec2() * self.zoom)
     }
 
     pub fn rect(self, rect: kurbo::Rect) -> egui::Rect {
@@ -38,8 +39,21 @@ impl Transform {
     }
 
     pub fn back(self, position: Pos2) -> Point {
-        ((Point::new(position.x.into(), position.y.into()) - self.origin) / self.zoom).to_point()
+        ((to_point(position) - self.origin) / self.zoom).to_point()
     }
+}
+
+pub fn position(point: Point) -> Pos2 {
+    pos2(point.x as f32, point.y as f32)
+}
+
+pub fn to_point(position: Pos2) -> Point {
+    Point::new(position.x.into(), position.y.into())
+}
+
+/// How far the baseline of a line of text is below its top.
+fn ascent(galley: &egui::Galley) -> f32 {
+    galley.rows.first().and_then(|row| Some(row.pos.y + row.glyphs.first()?.pos.y)).unwrap_or(0.0)
 }
 
 pub fn item(ui: &Ui, painter: &Painter, item: &Item, transform: Transform) {

@@ -1,7 +1,5 @@
 //! The library's charts on the screen, with cursors, kept copies to compare, and export.
 
-mod panel;
-
 use std::borrow::Cow;
 use std::sync::Arc;
 
@@ -14,6 +12,7 @@ use halfarrow_draw::picture::{Format, Picture};
 use super::PanelContext;
 use crate::files::Export;
 use crate::files::disk::sentence;
+use crate::plot::{self, Cursors};
 use crate::study::Case;
 
 const LEAST_HEIGHT: f32 = 48.0;
@@ -21,8 +20,7 @@ const FOOT: f32 = 34.0;
 
 #[derive(Default)]
 pub struct Viewer {
-    /// A place on the x axis, and a second one to measure from.
-    pub cursors: [Option<f64>; 2],
+    pub cursors: Cursors,
     kept: Vec<Kept>,
     /// The height that the legends took in the last frame.
     legends: f32,
@@ -47,15 +45,15 @@ impl Viewer {
             let top = ui.cursor().top();
             for (index, &height) in heights.iter().enumerate() {
                 let response;
-                (response, x_title) = panel::show(ui, &shown, index, name, height, &mut self.cursors);
+                (response, x_title) = plot::show(ui, &shown, index, name, height, &mut self.cursors);
                 response.context_menu(|ui| self.menu(ui, context, chart));
             }
             let legends = (ui.cursor().top() - top - heights.iter().sum::<f32>()).round();
             if std::mem::replace(&mut self.legends, legends) != legends {
                 ui.ctx().request_discard("the plots make room for their legends");
             }
-            ui.add_space(FOOT - 16.0);
-            let row = vec2(ui.available_width(), 16.0);
+            ui.add_space(plot::TICKS);
+            let row = vec2(ui.available_width(), FOOT - plot::TICKS);
             let layout = Layout::right_to_left(Align::Center);
             ui.allocate_ui_with_layout(row, layout, |ui| {
                 ui.weak(x_title);
@@ -64,7 +62,7 @@ impl Viewer {
                         |value| format!("{} {}", rounded(value, 4), panel.x.unit.as_deref().unwrap_or_default());
                     let distance = second.map(|second| format!(",  Δ {}", quantity(second - first)));
                     ui.with_layout(Layout::left_to_right(Align::Center), |ui| {
-                        ui.add_space(panel::GUTTER);
+                        ui.add_space(plot::GUTTER);
                         ui.label(format!("at {}{}", quantity(first), distance.unwrap_or_default()));
                     });
                 }
@@ -85,7 +83,7 @@ impl Viewer {
         let is_new = |name: &&String| self.kept.iter().any(|kept| !kept.circumstances.contains(name));
         if let Cow::Owned(shown) = &mut shown {
             let news = Vec::from_iter(now.iter().filter(is_new).take(3).cloned());
-            shown.remark_on_own(if (1..=2).contains(&news.len()) { news.join(", ") } else { "now".into() });
+            shown.remark_on_current(if (1..=2).contains(&news.len()) { news.join(", ") } else { "now".into() });
         }
         shown
     }
