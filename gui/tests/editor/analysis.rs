@@ -3,6 +3,7 @@
 use egui::{Key, Modifiers};
 use egui_kittest::kittest::Queryable;
 
+use crate::plots::{cursor, curves, number};
 use crate::results::CHARGING;
 use crate::user::User;
 
@@ -21,12 +22,13 @@ fn the_equations_take_every_option() {
     assert_eq!(user.read("der(C.e)"), "der(C.e) = L.f/C");
     user.set_options(EQUATIONS, &["Keep as symbols", "R"]);
     assert_eq!(user.read("der(C.e)"), "der(C.e) = 2*L.f");
-    assert!(user.read("der(L.f)").contains("R*L.f"));
+    user.must_see("der(L.f) = V - R*L.f - C.e");
     user.set_options(EQUATIONS, &["Characteristic polynomial", "Routh–Hurwitz conditions"]);
     user.read("s^2 + R*s + 2");
     user.read("Routh–Hurwitz: stable for all positive parameters");
     user.set_options(EQUATIONS, &["Stored energy and its rate"]);
-    user.read("R*L.f^2");
+    user.must_see("H = 0.5*L.f^2 + 0.25*C.e^2");
+    user.must_see("der(H) = L.f*(V - R*L.f)");
     user.set_options(EQUATIONS, &["Outputs", "R.e"]);
     user.read("R.e = R*L.f");
 }
@@ -123,11 +125,15 @@ fn the_modes_come_with_a_verdict_and_sampled_matrices() {
     let mut user = User::with_text(CHARGING);
     user.click("Modes");
     user.read("Asymptotically stable");
-    user.read("−0.5");
+    // In rad/s and in Hz, the damping, and the time constant.
+    assert_eq!(user.texts_after("−0.5"), ["0.5", "0.07958", "1", "2"]);
     user.click(LINEAR);
     user.start_filling("Sampling period", "2 s");
-    // 1/e, after one time constant.
-    user.read("0.367879");
+    // After one time constant, 1/e of the charge is left, and 1 − 1/e of the final one has come.
+    let texts = user.texts();
+    let matrices = texts.iter().skip_while(|text| !text.ends_with("held for 2 s"));
+    let entries = Vec::from_iter(matrices.filter(|text| text.parse::<f64>().is_ok()).take(4));
+    assert_eq!(entries, ["0.367879", "0.632121", "1", "0"]);
 }
 
 #[test]
@@ -140,12 +146,35 @@ fn the_bode_plot_gives_margins_and_values_at_chosen_frequencies() {
     user.click("Mark the margins");
     user.start_filling("Table at", "0.5; 1 Hz");
     user.press(Key::Escape);
-    assert!(user.can_see("−45.00") && user.can_see("6.28319"));
-    for tab in ["Nyquist", "Poles", "Step"] {
-        user.press(Key::Escape);
-        user.click(tab);
-        user.read(&format!("{tab} plot"));
-    }
+    // In Hz, the magnitude, that in dB, and the phase: √2/√(1 + 4ω²) and −atan 2ω.
+    assert_eq!(user.texts_after("0.5"), ["0.0795775", "1", "0.00", "−45.00"]);
+    assert_eq!(user.texts_after("6.28319"), ["1", "0.112185", "−19.00", "−85.45"]);
+}
+
+#[test]
+fn the_nyquist_plot_the_poles_and_the_step_response_are_those_of_the_lag() {
+    let mut user = User::with_text(CHARGING);
+    let number_at = |user: &mut User, place| {
+        user.point_at(place);
+        user.window.run_steps(2);
+        let text = user.texts().into_iter().find(|text| text.ends_with('j')).unwrap();
+        let (real, imaginary) = text.trim_end_matches('j').split_once(' ').unwrap();
+        [real, imaginary].map(|part| part.replace('−', "-").replace(' ', "").parse::<f64>().unwrap())
+    };
+    // 1/(2s + 1) goes round the circle on the diameter from 0 to 1.
+    user.click("Nyquist");
+    let curve = curves(&user, "Nyquist plot").pop().unwrap();
+    let lowest = curve.into_iter().max_by(|a, b| a.y.total_cmp(&b.y)).unwrap();
+    let [real, imaginary] = number_at(&mut user, lowest);
+    assert!(((real - 0.5).hypot(imaginary) - 0.5).abs() < 1e-4 && imaginary < -0.49, "{real} {imaginary}");
+    user.click("Poles");
+    let cross = curves(&user, "Poles plot");
+    assert_eq!(cross.len(), 2);
+    assert_eq!(number_at(&mut user, cross[0][0].lerp(cross[0][1], 0.5)), [-0.5, 0.0]);
+    user.click("Step");
+    user.click_at(user.window.get_by_label("Step plot").rect().lerp_inside(egui::vec2(0.2, 0.9)));
+    let time = cursor(&user);
+    assert!(time > 1.0 && (number(&user, "C.e = ") - (1.0 - (-time / 2.0).exp())).abs() < 1e-3);
 }
 
 #[test]

@@ -74,7 +74,7 @@ fn a_half_drawn_graph_shows_no_error() {
             assert!(!user.can_see("✗") && !user.can_see("conflict"), "{:#?}", user.texts());
         }
     }
-    user.read("der(I1.p)");
+    user.must_see("der(I1.p) = Se1/TF1");
 }
 
 #[test]

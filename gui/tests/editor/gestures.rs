@@ -70,7 +70,7 @@ fn a_quarter_car_takes_at_most_two_gestures_per_element() {
         user.drag(from, to);
         user.press(key);
     }
-    user.read("der(I2.p)");
+    user.must_see("der(I2.p) = R1*I1.p/I1 + C2.q/C2 - R1*I2.p/I2");
     assert_eq!(user.model().elements.len(), 11);
     assert!((11..=22).contains(&(user.gestures - before)), "{} gestures", user.gestures - before);
 
@@ -232,7 +232,7 @@ fn a_copy_pastes_into_another_window_with_what_it_reads() {
     };
     assert_eq!(values(&second), ["g=9", "k=2*g2", "g2=3"]);
     assert_eq!(second.model().bonds, first.model().bonds);
-    second.read("der(m.p)");
+    second.must_see("der(m.p) = -k*m.p/m^2");
 
     first.paste(&text, spot(2, 0));
     assert_eq!(values(&first), ["k=2*g", "g=3", "unused=1"]);

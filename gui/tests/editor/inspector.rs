@@ -144,7 +144,13 @@ fn a_table_takes_rows_as_they_are_typed_or_pasted_or_else_a_file() {
     for rows in ["0, 0\n2 cm, 2.5", "0\t0\r\n\r\n2 cm\t2.5\r\n", "0 0\n2 cm; 2.5"] {
         user.fill_lines("Points of y", rows);
         user.has_typed(table(r#""points": [[0, 0], ["2 cm", 2.5]]"#));
-        user.read("Curve of y");
+        // Two points make a straight line, which rises.
+        user.window.get_by_label("Curve of y").scroll_to_me();
+        user.wait();
+        let curve = crate::plots::curves(&user, "Curve of y").concat();
+        let whole = curve[curve.len() - 1] - curve[0];
+        assert!(whole.x > 100.0 && whole.y < -50.0);
+        assert!(curve.iter().all(|&point| (point - curve[0]).dot(whole.normalized().rot90()).abs() < 0.01));
     }
     user.fill_lines("Points of y", "0;0\n1;2,5");
     assert!(user.is_under("Points of y", "✗"));

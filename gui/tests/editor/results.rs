@@ -61,7 +61,8 @@ fn symbols_without_values_have_equations_and_no_error() {
 fn the_matrices_take_the_place_of_the_equations() {
     let mut user = User::with_text(CHARGING);
     user.click("Matrices");
-    assert!(user.read("A = ").contains("-1/(R*C)"));
+    user.must_see("A = [ -1/(R*C) ]");
+    user.must_see("B = [ 1/R ]");
     assert!(!user.can_see("der(C.q) ="));
 }
 
@@ -71,21 +72,51 @@ fn a_nonlinear_model_has_a_transfer_function_only_about_a_point() {
     user.read("not linear");
     assert!(!user.can_see("(s)/"));
     user.click("the steady state");
-    user.read("(s)/");
+    user.read("C.e(s)/V(s) = ");
     user.set_options("Options of the linear analysis", &["Operating point", "Initial values"]);
     // The slope of 2e³ at 10 V is 600 S.
     user.read("−600 rad/s");
 }
 
+/// By example: how many states it has, and one of its laws of balance or of motion.
+const EQUATIONS: [(&str, usize, &str); 19] = [
+    ("belt-stage", 7, "der(belt.spring.q) = belt.r*motor.J.p/motor.J - m.p/m"),
+    ("bouncing-ball", 2, "der(ball.q) = m.p/m"),
+    ("conveyor", 4, "der(belt.spring.q) = belt.r*J.p/J - m.p/m"),
+    ("dc-motor", 2, "der(La.p) = V - Ra*La.p/La - K*J.p/J"),
+    ("draining-tank", 1, "der(tank.q) = Q - Cd*a*sqrt(2*g*tank.q/A)"),
+    ("geared-drive", 4, "der(play.faces.spring.q) = motor.J.p/(gear.n*motor.J) - J.p/J"),
+    ("geared-inertias", 1, "der(J1.p) = J1*n^2*T/(J1*n^2 + J2) - b*J1.p/(J1*n^2 + J2)"),
+    ("hydraulic-cylinder", 4, "der(ram.piston.q) = m.p/m"),
+    ("loudspeaker", 3, "der(Mms.p) = Bl*Le.p/Le - Rms*Mms.p/Mms - Cms.q/Cms"),
+    ("mass-spring-damper", 2, "der(m.p) = F - b*m.p/m - k*spring.q"),
+    ("pendulum", 2, "der(J.p) = -b*J.p/(l^2*m) - l*weight*sin(theta)"),
+    ("pneumatic-chamber", 4, "der(chamber.piston.q) = m.p/m"),
+    ("quarter-car", 4, "der(mw.p) = kt*tyre.q - b*mw.p/mw - ks*spring.q + b*mb.p/mb"),
+    ("radiative-cooling", 1, "der(ball.C.q) = glow.A*glow.eps*glow.sigma*(ball.C^4*walls^4 - ball.C.q^4)/ball.C^4"),
+    ("series-rlc", 2, "der(L.p) = V - R*L.p/L - C.q/C"),
+    ("servo-axis", 4, "der(buffer.spring.q) = lead*motor.J.p/(2*pi*motor.J)"),
+    ("solenoid", 4, "der(coil.p1) = V - R*coil.p1/(L0*(coil.q2/d + 1))"),
+    ("thermostat", 1, "temperature = block.q/block"),
+    (
+        "wheatstone-bridge",
+        0,
+        "reading = Rm*(R1*R4 - R2*R3)*V/(R1*R2*R3 + R1*R2*R4 + R1*R3*R4 + R1*R3*Rm + R1*R4*Rm + R2*R3*R4 + R2*R3*Rm + R2*R4*Rm)",
+    ),
+];
+
 #[test]
 fn every_example_opens_from_the_menu_with_equations_and_a_run() {
     let mut user = User::with_empty_canvas();
-    for example in examples::all() {
+    assert_eq!(examples::all().len(), EQUATIONS.len());
+    for (name, states, equation) in EQUATIONS {
+        let title = examples::find(name).unwrap().title();
         user.click("Examples");
-        user.click(&example.title());
-        assert_eq!(user.model().name, Some(example.title()));
-        user.read(" = ");
-        user.read("Plot of the run");
+        user.click(&title);
+        assert_eq!(user.model().name, Some(title));
+        user.must_see(equation);
+        assert_eq!(user.texts().iter().filter(|text| text.starts_with("der(")).count(), states, "{name}");
+        assert!(!crate::plots::curves(&user, "Plot of the run").is_empty(), "{name}");
     }
 }
 

@@ -79,7 +79,7 @@ fn laws_initial_values_and_signals_reach_the_results() {
     user.press(Key::Escape);
     user.click("Inputs and signals");
     user.click("Remove y");
-    user.read("^3");
+    user.must_see("der(k.q) = (V - k.q/k)^3/8");
     user.click("C k");
     user.fill("Initial e", "12 V");
     assert_eq!(user.model().elements["k"].initial["e"], Value::typed("12 V"));
@@ -92,7 +92,7 @@ fn laws_initial_values_and_signals_reach_the_results() {
     user.write("charge");
     user.press(Key::Enter);
     user.fill("Input of charge", "i.f");
-    user.read("der(charge)");
+    user.must_see("der(charge) = (V - k.q/k)^3/8");
 }
 
 #[test]
@@ -101,6 +101,6 @@ fn a_wrong_value_is_explained_and_marked() {
     user.click("R R");
     user.fill("Value", "2*(k");
     user.read("R R, error");
-    user.read("✗");
+    user.must_see("✗ In the value of R, a ( is never closed.\nAdd the missing ).");
     assert!(!user.can_see("der("));
 }

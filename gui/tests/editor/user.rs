@@ -211,6 +211,21 @@ impl User {
         self.texts().iter().any(|shown| shown.contains(text))
     }
 
+    /// That one of the texts is just this.
+    #[track_caller]
+    pub fn must_see(&self, text: &str) {
+        let texts = self.texts();
+        assert!(texts.iter().any(|shown| shown == text), "{text:?} is not among {texts:#?}");
+    }
+
+    /// The texts that come next after this one, such as the cells of a table, which go by columns.
+    #[track_caller]
+    pub fn texts_after<const N: usize>(&self, text: &str) -> [String; N] {
+        self.must_see(text);
+        let mut later = self.texts().into_iter().skip_while(|shown| shown != text).skip(1);
+        std::array::from_fn(|_| later.next().unwrap_or_default())
+    }
+
     /// The first text that contains this.
     #[track_caller]
     pub fn read(&self, text: &str) -> String {

@@ -1,5 +1,6 @@
 //! `export`: what it refuses and how it treats text, and what other programs make of its files.
 
+mod blocks;
 mod code;
 mod grids;
 mod names;

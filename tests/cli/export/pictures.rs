@@ -18,6 +18,12 @@ fn compile(folder: &Path, file: &str) -> Verdict<String> {
     call(folder, &["pdftotext", "page.pdf", "-"])
 }
 
+fn sorted<T: Ord>(items: impl Iterator<Item = T>) -> Vec<T> {
+    let mut items = Vec::from_iter(items);
+    items.sort();
+    items
+}
+
 #[test]
 #[ignore = "needs LaTeX with TikZ, and Poppler"]
 fn tikz_compiles_to_one_page() {
@@ -34,7 +40,10 @@ fn tikz_compiles_to_one_page() {
     let paper = r"\documentclass{article}\usepackage{amsmath,tikz}\begin{document}\noindent\input{motor.tikz}\par Afterword\end{document}";
     std::fs::write(folder.path().join("paper.tex"), paper).unwrap();
     let text = compile(folder.path(), "paper.tex").unwrap();
-    assert!(text.contains("GY") && text.contains("Afterword"), "{text}");
+    let lines = Vec::from_iter(text.lines().map(|line| line.replace(' ', "")));
+    for label in ["Se:V", "12V", "R:Ra", "1ohm", "I:La", "0.5H", "GY:K", "I:J", "R:b", "loop", "shaft", "Afterword"] {
+        assert!(lines.iter().any(|line| line == label), "{label} is not in {text}");
+    }
 }
 
 #[test]
@@ -43,6 +52,13 @@ fn latex_compiles_and_shows_notes_as_they_were_typed() {
     check_all("latex", "tex", |model, folder, file| {
         let text = compile(folder, file)?;
         require!(text.contains("Parameters") && (model != awkward() || text.contains(r"\end{document}")), "{text}");
+        if model.ends_with("dc-motor.bg.json") {
+            // The polynomial is (La·s + Ra)(J·s + b) + K².
+            let printed = text.replace(char::is_whitespace, "");
+            for line in ["La=0.5H", "K=0.01N·m/A", "V=12V", "x=(pLa,pJ)", "P(s)=JLas2+(JRa+Lab)s+K2+Rab"] {
+                require!(printed.contains(line), "{line} is not in {text}");
+            }
+        }
         Ok(())
     });
 }
@@ -53,13 +69,19 @@ fn graphviz_finds_every_element_and_bond() {
     check_all("dot", "dot", |model, folder, file| {
         let drawn = call(folder, &["dot", "-Tplain", file])?;
         let model = read_json(model);
-        let count =
-            |kind: &str| drawn.lines().filter(|line| line.starts_with(kind) && !line.contains(" dashed ")).count();
-        require!(
-            [count("node "), count("edge ")]
-                == [model["elements"].as_object().unwrap().len(), items(&model["bonds"]).len()],
-            "{drawn}"
-        );
+        let words = |kind: &str, count: usize| {
+            let lines = drawn.lines().filter(|line| line.starts_with(kind) && !line.contains(" dashed "));
+            let named = lines
+                .map(|line| Vec::from_iter(line.split(' ').skip(1).take(count).map(|word| word.trim_matches('"'))));
+            sorted(named)
+        };
+        let elements = model["elements"].as_object().unwrap().keys().map(|name| vec![name.as_str()]);
+        let bonds = items(&model["bonds"]).iter().map(|bond| {
+            let ends = if bond.is_array() { [&bond[0], &bond[1]] } else { [&bond["from"], &bond["to"]] };
+            // A port follows its element's name.
+            ends.map(|end| end.as_str().unwrap().split('.').next().unwrap()).to_vec()
+        });
+        require!(words("node ", 1) == sorted(elements) && words("edge ", 2) == sorted(bonds), "{drawn}");
         Ok(())
     });
 }
@@ -71,25 +93,16 @@ fn a_pdf_has_the_ink_of_the_png() {
     for format in ["pdf", "png"] {
         succeed(
             Path::new("loudspeaker"),
-            &["export", "--to", format, "-o", folder.path().join(format!("own.{format}")).to_str().unwrap()],
+            &["export", "--to", format, "-o", folder.path().join(format!("ours.{format}")).to_str().unwrap()],
         )
         .unwrap();
     }
-    call(folder.path(), &["pdftoppm", "-r", "180", "-png", "-singlefile", "own.pdf", "page"]).unwrap();
+    call(folder.path(), &["pdftoppm", "-r", "180", "-png", "-singlefile", "ours.pdf", "page"]).unwrap();
     let script = "from matplotlib.pyplot import imread
-own, page = (1 - imread(name)[:, :, :3].mean(axis=2) for name in ('own.png', 'page.png'))
-page = page[:own.shape[0], :own.shape[1]]
-print(abs(own - page).sum()/own.sum())";
+ours, page = (1 - imread(name)[:, :, :3].mean(axis=2) for name in ('ours.png', 'page.png'))
+page = page[:ours.shape[0], :ours.shape[1]]
+print(abs(ours - page).sum()/ours.sum())";
     let misfit: f64 = call(folder.path(), &["python", "-c", script]).unwrap().trim().parse().unwrap();
     // A blank page would give 1, and one that is shifted or turned over nearly 2.
     assert!(misfit < 0.3, "{misfit}");
-}
-
-#[test]
-fn every_model_has_a_block_diagram() {
-    check_all("blocks", "svg", |_, folder, file| {
-        let picture = std::fs::read_to_string(folder.join(file)).unwrap();
-        require!(picture.matches("<path").count() > 5 && !picture.contains("NaN"), "{picture}");
-        Ok(())
-    });
 }
