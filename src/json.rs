@@ -2,8 +2,44 @@
 
 use std::io::{self, Write};
 
+use halfarrow_model::Place;
+use halfarrow_model::diagnostic::{Code, Diagnostic, Severity};
 use serde::Serialize;
 use serde_json::ser::{CompactFormatter, Formatter, Serializer};
+
+use crate::flags::FLAGS;
+
+/// A diagnostic with its options spelled as flags, and its place in the file.
+#[derive(Serialize)]
+pub struct Located<'a> {
+    severity: Severity,
+    code: Code,
+    message: String,
+    elements: &'a [String],
+    #[serde(skip_serializing_if = "Option::is_none")]
+    chain: Option<&'a str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    hint: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    line: Option<usize>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    column: Option<usize>,
+}
+
+impl<'a> Located<'a> {
+    pub fn new(diagnostic: &'a Diagnostic, place: Option<&Place>) -> Self {
+        Self {
+            severity: diagnostic.severity,
+            code: diagnostic.code,
+            message: diagnostic.message.spelt(FLAGS),
+            elements: &diagnostic.elements,
+            chain: diagnostic.chain.as_deref(),
+            hint: diagnostic.hint.as_ref().map(|hint| hint.spelt(FLAGS)),
+            line: place.map(|place| place.line),
+            column: place.map(|place| place.column),
+        }
+    }
+}
 
 /// Adds the fields of a struct or map to the object, which is opened unless it `has_fields`, and is left open.
 pub fn write_fields(out: impl Write, has_fields: &mut bool, fields: &impl Serialize) -> io::Result<()> {

@@ -7,7 +7,8 @@ use halfarrow_core::graph::set_values;
 use halfarrow_exchange::files::{beside, data_file, read_bytes, read_within_limit};
 use halfarrow_model::data::decode;
 use halfarrow_model::diagnostic::{Code, Diagnostic, did_you_mean, excerpt, nearest};
-use halfarrow_model::{Model, Place, examples, parse_model_leniently};
+use halfarrow_model::text::OptionId;
+use halfarrow_model::{Model, Place, examples, parse_model_leniently, text};
 use halfarrow_workbench::compiled::Compiled;
 use halfarrow_workbench::jobs::compare::Candidate;
 use halfarrow_workbench::options::DataFile;
@@ -114,7 +115,7 @@ impl Source {
     pub fn disown_settings(&self, diagnostics: &mut [Diagnostic], places: &mut [Option<Place>]) {
         for (diagnostic, place) in diagnostics.iter_mut().zip(places) {
             if let Some((_, flag)) = self.settings.iter().rfind(|(path, _)| diagnostic.path.starts_with(path)) {
-                diagnostic.message = format!("with `--set {}`: {}", excerpt(flag), diagnostic.message);
+                diagnostic.message = text!["with ", OptionId::Set.with(excerpt(flag)), ": ", &diagnostic.message];
                 *place = None;
             }
         }

@@ -4,7 +4,9 @@ use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet}
 use halfarrow_draw::plain::harmless;
 use halfarrow_model::Place;
 use halfarrow_model::diagnostic::Diagnostic;
+use halfarrow_model::text::Text;
 
+use crate::flags::FLAGS;
 use crate::load::Source;
 
 const MOST_SHOWN: usize = 50;
@@ -28,7 +30,8 @@ pub fn render(diagnostics: &[Diagnostic], places: &[Option<Place>], source: Opti
 
 fn group<'a>(diagnostic: &'a Diagnostic, place: Option<(&'a Source, &Place)>) -> Group<'a> {
     let level = if diagnostic.is_error() { Level::ERROR } else { Level::WARNING };
-    let mut group = Group::with_title(level.primary_title(harmless(&diagnostic.message)).id(diagnostic.code.name()));
+    let mut group =
+        Group::with_title(level.primary_title(for_terminal(&diagnostic.message)).id(diagnostic.code.name()));
     if let Some((source, place)) = place {
         let text = source.text.as_str();
         let bytes = &place.bytes;
@@ -43,6 +46,9 @@ fn group<'a>(diagnostic: &'a Diagnostic, place: Option<(&'a Source, &Place)>) ->
         };
     }
     let chain = diagnostic.chain.iter().map(|chain| Level::NOTE.with_name("bonds").message(harmless(chain)));
-    group.elements(chain.chain(diagnostic.hint.iter().map(|hint| Level::HELP.message(harmless(hint)))))
+    group.elements(chain.chain(diagnostic.hint.iter().map(|hint| Level::HELP.message(for_terminal(hint)))))
 }
-pub const FLAGS: halfarrow_model::diagnostic::Spelling = halfarrow_model::diagnostic::Spelling;
+
+fn for_terminal(text: &Text) -> String {
+    harmless(&text.spelt(FLAGS)).to_string()
+}

@@ -11,10 +11,11 @@ use halfarrow_workbench::compiled::Compiled;
 use halfarrow_workbench::job::{Answer, Job, Readable, Tabular};
 use serde::Serialize;
 
-use crate::json::write_fields;
+use crate::flags::FLAGS;
+use crate::json::{Located, write_fields};
 use crate::load::Source;
 use crate::progress::with_progress;
-use crate::render::{FLAGS, render};
+use crate::render::render;
 
 /// A command asks for a job and prints its answer, or else writes its own text or fields.
 /// Diagnostics are printed when it ends, and any error among them makes the exit status 1.
@@ -55,16 +56,6 @@ impl From<io::Error> for Stop {
     fn from(error: io::Error) -> Self {
         Self::Output(error)
     }
-}
-
-#[derive(Serialize)]
-struct Located<'a> {
-    #[serde(flatten)]
-    diagnostic: &'a Diagnostic,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    line: Option<usize>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    column: Option<usize>,
 }
 
 impl Report {
@@ -164,10 +155,8 @@ impl Report {
     }
 
     fn close_json(&mut self, diagnostics: &[Diagnostic], places: &[Option<Place>]) -> io::Result<()> {
-        let located = diagnostics.iter().zip(places).map(|(diagnostic, place)| {
-            let (line, column) = place.as_ref().map(|place| (place.line, place.column)).unzip();
-            Located { diagnostic, line, column }
-        });
+        let located =
+            diagnostics.iter().zip(places).map(|(diagnostic, place)| Located::new(diagnostic, place.as_ref()));
         let written = std::mem::take(&mut self.written);
         if !written.is_empty() {
             self.field("written", written)?;

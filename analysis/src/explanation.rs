@@ -4,9 +4,10 @@ use halfarrow_core::derive::{Passivity, judge_passivity};
 use halfarrow_core::graph::{ElementId, Graph, InputId, Role, SignalLaw, Term, Variable};
 use halfarrow_core::system::{Integral, Origin, System};
 use halfarrow_core::units::Units;
-use halfarrow_model::Kind;
 use halfarrow_model::diagnostic::listed;
+use halfarrow_model::text::{OptionId, Text};
 use halfarrow_model::words::counted;
+use halfarrow_model::{Kind, text};
 use halfarrow_symbolic::Simplifier;
 use serde::{Deserialize, Serialize};
 
@@ -22,7 +23,7 @@ pub struct Explanation {
     pub states: Vec<[String; 3]>,
     pub inputs: Vec<[String; 3]>,
     /// Sentences under their headings. Some have none.
-    pub paragraphs: [(&'static str, Vec<String>); 3],
+    pub paragraphs: [(&'static str, Vec<Text>); 3],
 }
 
 /// Sources are in neither list, nor are the junctions and two-ports, which only pass power on.
@@ -142,18 +143,20 @@ impl Passivities {
         lists
     }
 
-    fn sentences(&self) -> Vec<String> {
+    fn sentences(&self) -> Vec<Text> {
         let verb = if self.passive.len() == 1 { "is" } else { "are" };
         let passive = (!self.passive.is_empty())
             .then(|| format!("{} {verb} passive for all positive parameter values.", listed(&self.passive)));
         let doubts =
             sentences(&self.doubtful, |doubt| format!("`{}` might not be passive: {}.", doubt.element, doubt.reason));
-        passive.into_iter().chain(doubts).collect()
+        passive.into_iter().map(Text::from).chain(doubts).collect()
     }
 }
 
-fn sentences<T>(items: &[T], explain: impl FnMut(&T) -> String) -> Vec<String> {
-    let rest = (items.len() > MOST_EXPLAINED)
-        .then(|| format!("… and {} more, which --json lists.", items.len() - MOST_EXPLAINED));
-    items.iter().take(MOST_EXPLAINED).map(explain).chain(rest).collect()
+fn sentences<T>(items: &[T], explain: impl FnMut(&T) -> String) -> Vec<Text> {
+    let rest = (items.len() > MOST_EXPLAINED).then(|| {
+        let listing = OptionId::Json.if_offered(text![", which ", OptionId::Json, " lists"]);
+        text![format!("… and {} more", items.len() - MOST_EXPLAINED), listing, "."]
+    });
+    items.iter().take(MOST_EXPLAINED).map(explain).map(Text::from).chain(rest).collect()
 }

@@ -83,7 +83,10 @@ fn each_fault_is_one_error_at_the_line_to_mend() {
     for (old, new, code, words, line) in cases {
         let text = LADDER.replace(old, new);
         let faults = analyse(&parsed(&text), &[]).diagnostics;
-        assert!(matches!(&faults[..], [only] if only.code == code && only.message.contains(words)), "{faults:?}");
+        assert!(
+            matches!(&faults[..], [only] if only.code == code && only.message.plain().contains(words)),
+            "{faults:?}"
+        );
         assert!(line == 0 || locate(&text, &faults)[0].as_ref().unwrap().line == line, "{faults:?}");
     }
 }
@@ -113,7 +116,12 @@ fn files_are_named_from_the_file_that_uses_them_and_may_not_contain_themselves()
         Vec::from_iter(with("../parts/outer.json").diagnostics.iter().map(|fault| fault.code)),
         [Code::ComponentCycle]
     );
-    assert!(with("Resistor").diagnostics[0].message.contains("inner.json`, line 1, element `y` has an unknown type"));
+    assert!(
+        with("Resistor").diagnostics[0]
+            .message
+            .plain()
+            .contains("inner.json`, line 1, element `y` has an unknown type")
+    );
 }
 
 #[test]
@@ -194,7 +202,7 @@ fn every_parameter_of_every_part_refuses_a_wrong_dimension() {
     let mismatches = |analysis: Analysis| {
         let faults =
             analysis.diagnostics.into_iter().filter(|fault| fault.code == Code::UnitMismatch && fault.is_error());
-        Vec::from_iter(faults.map(|fault| fault.message))
+        Vec::from_iter(faults.map(|fault| fault.message.plain()))
     };
     let empty = Model::default();
     let mut count = 0;

@@ -63,7 +63,7 @@ pub fn write_sweep(out: impl Write, sweep: &Sweep) -> io::Result<()> {
     let names = sweep.cases.factors.iter().chain(&sweep.measures).map(|label| &label.name[..]);
     writer.write_record(names.chain(["error"]).map(as_text)).map_err(unwrapped)?;
     for (case, run) in sweep.runs.iter().enumerate() {
-        let error = run.error().map(|error| as_text(&format!("{}: {}", error.code.name(), error.message)));
+        let error = run.error().map(|error| as_text(&format!("{}: {}", error.code.name(), error.message.plain())));
         writer.serialize((sweep.cases.row(case), &run.values, error)).map_err(unwrapped)?;
     }
     writer.flush()

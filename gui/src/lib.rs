@@ -35,7 +35,7 @@ pub use link::{Link, Pick};
 /// Opens the editor's window and returns when it is closed. `path` is where the model will be saved. With no
 /// model the start page is shown, and over it why the file at `path` is none. The error says why there could be no window.
 pub fn run(model: Option<Model>, path: Option<PathBuf>, is_practice: bool) -> Result<(), String> {
-    const ADVICE: &str = "the other commands need no window: see `halfarrow --help`";
+    const ADVICE: &str = "the other commands need no window: see `halfarrow help`";
     let is_set = |variable: &str| std::env::var_os(variable).is_some_and(|value| !value.is_empty());
     if cfg!(all(unix, not(target_os = "macos")))
         && !["DISPLAY", "WAYLAND_DISPLAY", "WAYLAND_SOCKET"].into_iter().any(is_set)

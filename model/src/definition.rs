@@ -10,6 +10,7 @@ use crate::data::Files;
 use crate::diagnostic::{Code, Diagnostic, excerpt};
 use crate::file::{Bond, Model, Value, has_plain_value, library, locate, names_a_file, parse_model};
 use crate::kind::Kind;
+use crate::text;
 
 #[derive(Debug)]
 pub struct Definition {
@@ -167,6 +168,6 @@ fn read(file: &str, files: &Files) -> Result<Model, Diagnostic> {
         let line =
             locate(&text, &faults[..1]).remove(0).map(|place| format!(", line {}", place.line)).unwrap_or_default();
         let Diagnostic { code, message, hint, .. } = faults[0].clone();
-        Diagnostic { hint, ..Diagnostic::error(code, format!("in `{}`{line}, {message}", excerpt(file))) }
+        Diagnostic { hint, ..Diagnostic::error(code, text![format!("in `{}`{line}, ", excerpt(file)), message]) }
     })
 }

@@ -3,32 +3,32 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
+
+pub use crate::text::Spelling;
+use crate::text::Text;
 
 /// A stage stops recording faults past this many, so that a file of nonsense is refused quickly.
 pub const MAX_DIAGNOSTICS: usize = 10_000;
 
-#[derive(Clone, Debug, PartialEq, Serialize, serde::Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Diagnostic {
     pub severity: Severity,
     pub code: Code,
     /// The real problem, in one sentence that stands alone.
-    pub message: String,
+    pub message: Text,
     pub elements: Vec<String>,
     /// For a conflict, the bonds that lead from one culprit to another: `V1 → bus ← n ← V2`.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub chain: Option<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub hint: Option<String>,
+    pub hint: Option<Text>,
     /// The keys and indices that lead to the fault in the model file. If empty, it is at the first element.
-    #[serde(skip)]
     pub path: Vec<String>,
-    #[serde(skip)]
     pub span: Option<Span>,
 }
 
 /// A fault's exact bytes.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
 pub enum Span {
     File(Range<usize>),
     /// Within the expression that `path` leads to.
@@ -37,7 +37,7 @@ pub enum Span {
     Key,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, serde::Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Severity {
     Error,
@@ -46,7 +46,7 @@ pub enum Severity {
 
 macro_rules! codes {
     ($($variant:ident $name:literal),* $(,)?) => {
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, serde::Deserialize)]
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
         #[non_exhaustive]
         pub enum Code { $(#[serde(rename = $name)] $variant),* }
 
@@ -98,13 +98,20 @@ codes! {
 }
 
 impl Diagnostic {
-    pub fn error(code: Code, message: impl Into<String>) -> Self {
-        let message = message.into();
-        let (elements, path) = (vec![], vec![]);
-        Self { severity: Severity::Error, code, message, elements, chain: None, hint: None, path, span: None }
+    pub fn error(code: Code, message: impl Into<Text>) -> Self {
+        Self {
+            severity: Severity::Error,
+            code,
+            message: message.into(),
+            elements: Vec::new(),
+            chain: None,
+            hint: None,
+            path: Vec::new(),
+            span: None,
+        }
     }
 
-    pub fn warning(code: Code, message: impl Into<String>) -> Self {
+    pub fn warning(code: Code, message: impl Into<Text>) -> Self {
         Self { severity: Severity::Warning, ..Self::error(code, message) }
     }
 
@@ -142,7 +149,7 @@ impl Diagnostic {
         self
     }
 
-    pub fn with_hint(mut self, hint: impl Into<String>) -> Self {
+    pub fn with_hint(mut self, hint: impl Into<Text>) -> Self {
         self.hint = Some(hint.into());
         self
     }
@@ -194,19 +201,4 @@ pub fn excerpt(text: &str) -> Cow<'_, str> {
     const MOST: usize = 60;
     let end = text.char_indices().enumerate().find(|&(count, (_, character))| count == MOST || character.is_control());
     end.map_or(text.into(), |(_, (end, _))| format!("{}…", &text[..end]).into())
-}
-
-/// How a front end names options. The workbench passes it to all that makes text; each front end has one constant
-/// (`FLAGS`, `FIELDS`, `CONTROLS`). It is empty while messages are plain strings.
-#[derive(Clone, Copy)]
-pub struct Spelling;
-
-pub trait Spelt {
-    fn spelt(&self, _: Spelling) -> String;
-}
-
-impl Spelt for String {
-    fn spelt(&self, _: Spelling) -> String {
-        self.clone()
-    }
 }

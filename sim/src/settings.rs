@@ -2,7 +2,8 @@
 
 use halfarrow_core::graph::ParameterId;
 use halfarrow_model::diagnostic::{Code, Diagnostic};
-use halfarrow_model::{Simulation, Tolerance, Value};
+use halfarrow_model::text::Text;
+use halfarrow_model::{Simulation, Tolerance, Value, text};
 use serde::{Deserialize, Serialize};
 
 use crate::{Measure, parse_duration, parse_positive};
@@ -91,7 +92,9 @@ impl Settings {
         let usual = Self::default();
         let mut faults = Vec::new();
         let mut read = |key: &str, value: Option<&Value>, parse: fn(&str) -> Result<f64, String>| {
-            let fault = |why| Diagnostic::error(Code::Syntax, format!("in the `{key}` of `simulation`: {why}"));
+            let fault = |why| {
+                Diagnostic::error(Code::Syntax, text![Text::place(format!("in the `{key}` of `simulation`: ")), why])
+            };
             parse(value?.text()).map_err(|why| faults.push(fault(why).at(["simulation", key]))).ok()
         };
         let (atol, by_state) = match &simulation.atol {

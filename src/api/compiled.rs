@@ -6,7 +6,8 @@ use halfarrow_workbench::compiled::Compiled;
 use halfarrow_workbench::job::{Answer, Drawable, Job, Outcome, Progress, Readable, Tabular, UsedSettings};
 use halfarrow_workbench::jobs::fit::FitAnswer;
 
-use super::error::{Diagnostic, Error, FIELDS, placed};
+use super::error::{Diagnostic, Error, placed};
+use super::fields::FIELDS;
 use super::model::Model;
 
 /// A model whose equations are derived once, for any number of [jobs](crate::jobs) on any threads.

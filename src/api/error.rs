@@ -3,6 +3,8 @@ use std::fmt;
 use halfarrow_model::diagnostic::Code;
 use halfarrow_model::{diagnostic, locate};
 
+use super::fields::FIELDS;
+
 /// Why there is no result.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Error {
@@ -40,7 +42,7 @@ pub struct Diagnostic {
     pub code: &'static str,
     /// The problem, in one sentence.
     pub message: String,
-    /// How to mend it. It may name a flag of the command line, such as `--set` for [`Model::set`](crate::Model::set).
+    /// How to mend it. It may name a request's field, or a method such as [`Model::set`](crate::Model::set).
     pub hint: Option<String>,
     /// The elements at fault.
     pub elements: Vec<String>,
@@ -106,6 +108,8 @@ pub fn placed(diagnostics: Vec<diagnostic::Diagnostic>, text: &str) -> Vec<Diagn
     let told = diagnostics.into_iter().zip(places).map(|(diagnostic, place)| {
         let diagnostic::Diagnostic { code, message, hint, elements, chain, .. } = diagnostic;
         let (line, column) = place.map(|place| (place.line, place.column)).unzip();
+        let message = message.spelt(FIELDS);
+        let hint = hint.map(|hint| hint.spelt(FIELDS));
         Diagnostic { code: code.name(), message, hint, elements, chain, line, column }
     });
     told.collect()
@@ -126,4 +130,3 @@ impl fmt::Display for Error {
 }
 
 impl std::error::Error for Error {}
-pub const FIELDS: halfarrow_model::diagnostic::Spelling = halfarrow_model::diagnostic::Spelling;

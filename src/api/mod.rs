@@ -3,6 +3,7 @@
 pub mod compiled;
 pub mod element;
 pub mod error;
+mod fields;
 pub mod jobs;
 pub mod model;
 pub mod records;

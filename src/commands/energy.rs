@@ -4,9 +4,9 @@ use halfarrow_sim::{parse_positive, parse_time};
 use halfarrow_workbench::job::Readable;
 use halfarrow_workbench::jobs::energy::{Energy, EnergyPicture};
 
+use crate::flags::FLAGS;
 use crate::load::ModelArgument;
 use crate::plotting::PlotArgument;
-use crate::render::FLAGS;
 use crate::report::{Outcome, Report};
 use crate::running::RunArguments;
 

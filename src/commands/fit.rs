@@ -2,16 +2,15 @@ use std::path::PathBuf;
 
 use halfarrow_core::graph::set_values;
 use halfarrow_exchange::saving::Kind;
-use halfarrow_model::diagnostic::Spelt;
 use halfarrow_model::{Model, write_model};
 use halfarrow_sim::fit::Reading;
 use halfarrow_sim::parse_signed_time;
 use halfarrow_workbench::job::Tabular;
 use halfarrow_workbench::jobs::fit::{Fit, Free};
 
+use crate::flags::FLAGS;
 use crate::load::{ModelArgument, read_data};
 use crate::plotting::PlotArgument;
-use crate::render::FLAGS;
 use crate::report::{Outcome, Report};
 use crate::running::RunArguments;
 use crate::writing::{for_path, write_file};

@@ -3,6 +3,8 @@
 use halfarrow_core::graph::Graph;
 use halfarrow_core::system::System;
 use halfarrow_model::diagnostic::{Code, Diagnostic};
+use halfarrow_model::text;
+use halfarrow_model::text::OptionId;
 use halfarrow_symbolic::{Arena, Expr, Notation, SparseRow};
 
 use crate::linear::{Row, Rows, SYMBOLIC_BUDGET};
@@ -86,8 +88,11 @@ impl Matrices {
         let entries: usize = self.equations.iter().flatten().map(|matrix| matrix.width * matrix.rows.len()).sum();
         if entries > MOST_ENTRIES {
             let message = format!("the matrices have {entries} entries, and the limit in JSON is {MOST_ENTRIES}");
-            return Err(Diagnostic::error(Code::Limit, message)
-                .with_hint("without `--json`, only the entries that are not zero are listed"));
+            return Err(Diagnostic::error(Code::Limit, message).with_hint(text![
+                "without ",
+                OptionId::Json,
+                ", only the entries that are not zero are listed"
+            ]));
         }
         let matrices = self.equations.iter().flatten().map(|matrix| (matrix.name.clone(), matrix.cells(writer)));
         Ok(records::StateSpace { y: self.vectors[2].clone(), matrices: matrices.collect() })

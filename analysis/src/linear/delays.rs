@@ -3,6 +3,8 @@
 use halfarrow_core::graph::Graph;
 use halfarrow_core::system::{Delay, Implicit, Integral, Origin, System, Update};
 use halfarrow_model::diagnostic::{Code, Diagnostic, listed};
+use halfarrow_model::text;
+use halfarrow_model::text::OptionId;
 use halfarrow_symbolic::{Arena, Derivative, Expr, Probe, Residue, Symbol};
 use rustc_hash::FxHashMap;
 
@@ -186,7 +188,7 @@ fn replaced(graph: &Graph, mut system: System, orders: &[Option<usize>], why: &s
                 "with an approximant of order {order}, the loop through {} has no solution",
                 listed(&approximated)
             );
-            let hint = format!("try `--pade {}`", order + 1);
+            let hint = text!["try ", OptionId::PadeOrder.with(order + 1)];
             return Err(Diagnostic::error(Code::Singular, message).naming(approximated).with_hint(hint));
         }
         system.arena = arena;
@@ -194,8 +196,11 @@ fn replaced(graph: &Graph, mut system: System, orders: &[Option<usize>], why: &s
     let warning = (!approximated.is_empty()).then(|| {
         let message =
             format!("the delay in {} is a Padé approximant of order {order}, since {why}", listed(&approximated));
-        let hint =
-            "it holds while the frequency in rad/s times the delay is below about the order; `--pade` raises that";
+        let hint = text![
+            "it holds while the frequency in rad/s times the delay is below about the order; ",
+            OptionId::PadeOrder,
+            " raises that"
+        ];
         Diagnostic::warning(Code::Approximate, message).naming(&approximated).with_hint(hint)
     });
     let warning = warning.or_else(|| {

@@ -3,6 +3,8 @@
 use halfarrow_core::graph::Graph;
 use halfarrow_core::system::{System, Update};
 use halfarrow_model::diagnostic::{Code, Diagnostic, did_you_mean, excerpt, listed, nearest};
+use halfarrow_model::text;
+use halfarrow_model::text::by_setting;
 use halfarrow_symbolic::{Arena, Evaluator, Expr, Node, Substitution, Symbol, normal_name};
 use rustc_hash::FxHashMap;
 
@@ -49,7 +51,7 @@ pub fn keep_symbols(graph: &Graph, system: &System, names: &[String]) -> Result<
     left.retain(|symbol| !system.arena.varies(symbol.expr()) && !kept.contains(symbol));
     if let Some(&first) = left.first() {
         let names = listed(left.iter().map(|&symbol| system.arena.name(symbol)));
-        let hint = format!("give a number with `--set {}=VALUE`", system.arena.name(first));
+        let hint = text!["give a number ", by_setting(system.arena.name(first))];
         let words =
             if left.len() == 1 { "has no value, so it stays a symbol" } else { "have no values, so they stay symbols" };
         warnings.push(Diagnostic::warning(Code::MissingValue, format!("{names} {words}")).with_hint(hint));

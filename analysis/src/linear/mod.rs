@@ -16,6 +16,8 @@ pub use delays::{MAX_PADE_ORDER, PADE_ORDER, Undelayed, approximate_delays};
 use halfarrow_core::graph::{Graph, SignalLaw};
 use halfarrow_core::system::System;
 use halfarrow_model::diagnostic::{Code, Diagnostic, listed};
+use halfarrow_model::text;
+use halfarrow_model::text::{Choice, OptionId};
 use halfarrow_symbolic::{Arena, Collector, Expr, Probe, SparseRow, Substitution, Symbol};
 pub use keep::keep_symbols;
 pub(crate) use keep::parameter;
@@ -198,19 +200,20 @@ impl Obstacle {
     ) -> Diagnostic {
         let (cause, names) = match (self, output) {
             (Self::Budget, _) => {
-                return Diagnostic::error(
-                    Code::Limit,
-                    format!("the model is too large to find its {wanted} in symbols"),
-                )
-                .with_hint(match system.kept {
-                    None => {
-                        "`--keep NAME` leaves a few parameters as symbols and puts numbers in for the rest, which is \
-                             far less work; `--budget` raises the limit"
-                    }
-                    Some(_) => {
-                        "give `--keep` fewer parameters, or ones that fewer elements share; `--budget` raises the limit"
-                    }
-                });
+                let advice = match system.kept {
+                    None => text![
+                        OptionId::Keep.with_placeholder("NAME"),
+                        " leaves a few parameters as symbols and puts numbers in for the rest, which is far less work"
+                    ],
+                    Some(_) => text!["give ", OptionId::Keep, " fewer parameters, or ones that fewer elements share"],
+                };
+                let message = format!("the model is too large to find its {wanted} in symbols");
+                return Diagnostic::error(Code::Limit, message).with_hint(text![
+                    advice,
+                    "; ",
+                    OptionId::Budget,
+                    " raises the limit"
+                ]);
             }
             (Self::Event(event), _) => {
                 let name = &graph.events[event].name;
@@ -237,9 +240,17 @@ impl Obstacle {
         let hint = match system.point {
             Some(_) if is_controller => {
                 "with no `period` the model has no solution, and `check` then says why; `simulate` takes it as it is"
+                    .into()
             }
-            Some(_) => "a sample that reads itself has no counterpart in continuous time; `simulate` takes it as it is",
-            None => "`--at steady` or `--at initial` gives the result for small signals about that point",
+            Some(_) => {
+                "a sample that reads itself has no counterpart in continuous time; `simulate` takes it as it is".into()
+            }
+            None => text![
+                Choice::SteadyPoint,
+                " or ",
+                Choice::InitialPoint,
+                " gives the result for small signals about that point"
+            ],
         };
         Diagnostic::error(Code::Nonlinear, format!("{cause}, so there can be no {wanted}"))
             .naming(names)

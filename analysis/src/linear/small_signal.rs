@@ -3,6 +3,8 @@
 use halfarrow_core::graph::{Graph, SignalLaw};
 use halfarrow_core::system::{At, Parameter, Point, System};
 use halfarrow_model::diagnostic::{Code, Diagnostic, listed};
+use halfarrow_model::text;
+use halfarrow_model::text::OptionId;
 use halfarrow_symbolic::{Arena, Evaluator, Expr, Substitution, Symbol};
 use rustc_hash::FxHashSet;
 
@@ -139,7 +141,11 @@ fn unsound_slopes(
     let warning = |(names, code, fault): (Vec<&String>, _, _)| {
         Diagnostic::warning(code, format!("in {} at the operating point, {fault}", listed(&names)))
             .naming(names)
-            .with_hint("move the point with an `initial` value or `--set`, or smooth the law there")
+            .with_hint(text![
+                "move the point with an `initial` value or ",
+                OptionId::Set.either(OptionId::Set, "a parameter"),
+                ", or smooth the law there"
+            ])
     };
     faults.into_iter().filter(|fault| !fault.0.is_empty()).map(warning).collect()
 }
@@ -173,8 +179,12 @@ fn limits_that_hold(
         let subject = if names.len() == 1 { "is at its limit" } else { "are at their limits" };
         let message =
             format!("{} {subject} at the operating point, and small signals do not pass a limit", listed(&names));
-        Diagnostic::warning(Code::Approximate, message)
-            .naming(names)
-            .with_hint("for the response within the limits, move the point with `--at`, `--set` or an `initial` value")
+        Diagnostic::warning(Code::Approximate, message).naming(names).with_hint(text![
+            "for the response within the limits, move the point with ",
+            OptionId::OperatingPoint,
+            ", ",
+            OptionId::Set.either(OptionId::Set, "a parameter"),
+            " or an `initial` value"
+        ])
     })
 }

@@ -4,6 +4,8 @@ use std::f64::consts::TAU;
 
 use halfarrow_core::system::At;
 use halfarrow_model::diagnostic::listed;
+use halfarrow_model::text;
+use halfarrow_model::text::{Choice, OptionId, Text};
 use halfarrow_model::words::{aligned, figure, rounded};
 use num_complex::Complex64;
 
@@ -42,10 +44,10 @@ impl Linearization {
     }
 
     /// The verdicts on stability, controllability and observability, each a sentence.
-    pub fn verdicts(&self) -> Vec<String> {
+    pub fn verdicts(&self) -> Vec<Text> {
         let among = |test: fn(f64) -> bool| roots_text(self.eigenvalues.iter().filter(|root| test(root.re)));
         let on_axis = among(|re| re == 0.0);
-        let mut verdicts = vec![match self.stability {
+        let stability = match self.stability {
             _ if self.states.is_empty() => return vec!["The model has no states, and so no modes.".into()],
             Stability::Asymptotic => "Asymptotically stable: every mode decays.".into(),
             Stability::Marginal => format!("Marginally stable: no mode grows, but there is no decay at {on_axis}."),
@@ -53,24 +55,29 @@ impl Linearization {
                 "Unstable: on the imaginary axis ({on_axis}), a repeated eigenvalue has too few eigenvectors, so a motion grows as a power of t."
             ),
             Stability::Unstable => format!("Unstable: there is growth at {}.", among(|re| re > 0.0)),
-        }];
+        };
+        let mut verdicts = vec![Text::from(stability)];
         if self.depends_on_point && self.at == Some(At::Initial) {
-            verdicts.push("That holds only if the initial values are an equilibrium; `--at steady` finds one.".into());
+            verdicts.push(text![
+                "That holds only if the initial values are an equilibrium; ",
+                Choice::SteadyPoint,
+                " finds one."
+            ]);
         } else if self.depends_on_point && matches!(self.stability, Stability::Marginal | Stability::Drifting) {
             verdicts.push("On the imaginary axis, the nonlinear terms that were left out decide.".into());
         }
-        let verdict = |reach: &Reach, [yes, way, verb, weaker]: [&str; 4], names: &[String]| {
+        let verdict = |reach: &Reach, [yes, way, verb, weaker]: [&str; 4], names: &[String]| -> Text {
             let names = listed(names);
             let missed = reach.missed;
             let order = self.states.len();
             if missed == 0 {
-                return format!("{}{} {way} {names}.", yes[..1].to_uppercase(), &yes[1..]);
+                return format!("{}{} {way} {names}.", yes[..1].to_uppercase(), &yes[1..]).into();
             }
             let which = reach.eigenvalues.as_ref().map_or(String::new(), |roots| {
                 let is = if roots.iter().all(|root| root.re < 0.0) { "is" } else { "is not" };
                 format!(" ({}). It {is} {weaker}", roots_text(roots.iter()))
             });
-            format!("Not {yes} {way} {names}: {missed} of the {order} eigenvalues cannot be {verb}{which}.")
+            format!("Not {yes} {way} {names}: {missed} of the {order} eigenvalues cannot be {verb}{which}.").into()
         };
         if !self.inputs.is_empty() {
             verdicts.push(verdict(
@@ -85,16 +92,16 @@ impl Linearization {
         verdicts
     }
 
-    pub fn text(&self) -> String {
-        let mut parts = Vec::new();
+    pub fn text(&self) -> Text {
+        let mut parts: Vec<Text> = Vec::new();
         let is_small = self.states.len() <= MOST_STATES;
         let known = self.states.iter().zip(&self.point).filter_map(|(name, value)| Some((name, (*value)?)));
         let point = Vec::from_iter(known.map(|(name, value)| vec![name.clone(), format!("= {}", figure(value))]));
         if is_small && !point.is_empty() && (self.depends_on_point || self.at == Some(At::Steady)) {
             let place = if self.at == Some(At::Steady) { "the steady state" } else { "the initial values" };
-            parts.push(format!("Small signals about {place}\n{}", aligned(&point, 0..0)));
+            parts.push(format!("Small signals about {place}\n{}", aligned(&point, 0..0)).into());
         }
-        parts.push(self.form());
+        parts.push(self.form().into());
         if is_small {
             let matrices =
                 self.matrices().into_iter().filter(|(_, _, names)| names.iter().all(|names| !names.is_empty()));
@@ -105,20 +112,23 @@ impl Linearization {
                 };
                 let cells =
                     Vec::from_iter([[&[name], columns].concat()].into_iter().chain(rows.iter().zip(matrix).map(row)));
-                parts.push(aligned(&cells, 1..usize::MAX));
+                parts.push(aligned(&cells, 1..usize::MAX).into());
             }
         } else {
-            parts.push(format!("There are {} states; `--json` gives the matrices.\n", self.states.len()));
+            let matrices = OptionId::Json
+                .either(text!["; ", OptionId::Json, " gives the matrices"], ", too many to show the matrices");
+            parts.push(text![format!("There are {} states", self.states.len()), matrices, ".\n"]);
         }
         if !self.modes.is_empty() {
             let mut rows = self.mode_rows();
             let rest = rows.split_off(rows.len().min(1 + MOST_MODES)).len();
-            let rest = if rest > 0 { format!("  and {rest} faster, which `--json` gives\n") } else { String::new() };
+            let listing = OptionId::Json.if_offered(text![", which ", OptionId::Json, " gives"]);
+            let rest = if rest > 0 { text![format!("  and {rest} faster"), listing, "\n"] } else { Text::default() };
             let title = if self.period.is_some() { "Modes, in continuous time" } else { "Modes" };
-            parts.push(format!("{title}\n{}{rest}", aligned(&rows, 1..5)));
+            parts.push(text![title, "\n", aligned(&rows, 1..5), rest]);
         }
-        parts.push(self.verdicts().join("\n") + "\n");
-        parts.join("\n")
+        parts.extend(self.verdicts());
+        parts.into_iter().map(|part| text![part, "\n"]).collect()
     }
 
     /// The equations that the matrices belong to.

@@ -2,6 +2,8 @@
 
 use halfarrow_core::system::System;
 use halfarrow_model::diagnostic::{Code, Diagnostic, listed};
+use halfarrow_model::text;
+use halfarrow_model::text::{OptionId, by_setting, set_value};
 use halfarrow_symbolic::{Arena, Evaluator, Expr, Node, Rational, Residue, Substitution};
 use num_traits::{ToPrimitive, Zero};
 use rustc_hash::FxHashMap;
@@ -129,11 +131,17 @@ impl Failure {
         let mut of_point = system.point.iter().flat_map(|point| &point.symbols).map(|pair| system.arena.name(pair.1));
         let (message, hint) = if of_point.any(|name| names.iter().any(|missing| missing == name)) {
             let message = format!("the operating point is not known, so there can be no {wanted} in numbers");
-            (message, "give every input and parameter a value, in the file or with `--set NAME=VALUE`")
+            (
+                message,
+                text![
+                    "give every input and parameter a value",
+                    OptionId::Set.if_offered(text![", in the file or with ", set_value("NAME")])
+                ],
+            )
         } else {
             let verb = if names.len() == 1 { "has" } else { "have" };
             let message = format!("{} {verb} no value, so there can be no {wanted} in numbers", listed(&names));
-            (message, "give values with `--set NAME=VALUE`; `equations` and `tf` work in symbols")
+            (message, text!["give values ", by_setting("NAME"), "; `equations` and `tf` work in symbols"])
         };
         Diagnostic::error(Code::MissingValue, message).naming(names).with_hint(hint)
     }

@@ -3,6 +3,8 @@
 use halfarrow_core::graph::{Graph, Named, SignalId, Term};
 use halfarrow_core::system::{Origin, System};
 use halfarrow_model::diagnostic::{Code, Diagnostic};
+use halfarrow_model::text;
+use halfarrow_model::text::OptionId;
 use halfarrow_symbolic::{Expr, Notation, Tree};
 
 use super::{Options, TransferFunction, no_inputs, transfer_function_with};
@@ -36,18 +38,24 @@ pub fn transfer_matrix(
     }
     if outputs.is_empty() {
         return Err(Diagnostic::error(Code::UnknownName, "the model has no signal and no state to serve as an output")
-            .with_hint("name a variable with `--output`"));
+            .with_hint(text!["name a variable with ", OptionId::Output]));
     }
     let count = inputs.len() * outputs.len();
     if count > MOST_ENTRIES {
         let message = format!("the transfer matrix has {count} entries, and the limit is {MOST_ENTRIES}");
-        return Err(Diagnostic::error(Code::Limit, message).with_hint("choose some with `--input` and `--output`"));
+        return Err(Diagnostic::error(Code::Limit, message).with_hint(text![
+            "choose some with ",
+            OptionId::Input,
+            " and ",
+            OptionId::Output
+        ]));
     }
     let options = Options { budget: options.budget / count, ..options.clone() };
     let entry = |input: &String, output: &String| {
         transfer_function_with(graph, system, input, output, &options).map_err(|mut fault| {
             if let (Code::Limit, Some(hint), 2..) = (fault.code, &mut fault.hint, count) {
-                *hint += &format!(". The {count} entries share the budget; `--input` and `--output` choose fewer");
+                hint.push(format!(". The {count} entries share the budget; "));
+                hint.push(text![OptionId::Input, " and ", OptionId::Output, " choose fewer"]);
             }
             fault
         })

@@ -25,6 +25,8 @@ pub use exact::{ExactFunction, values_in_numbers};
 use halfarrow_core::graph::Graph;
 use halfarrow_core::system::System;
 use halfarrow_model::diagnostic::{Code, Diagnostic, listed};
+use halfarrow_model::text;
+use halfarrow_model::text::OptionId;
 use halfarrow_symbolic::{Arena, Evaluator, Expr, Substitution};
 pub use hidden::Hidden;
 pub use impedance::{admittance, impedance};
@@ -147,7 +149,11 @@ pub fn transfer_function_with(
             Channel::find(&mut candidate.arena.clone(), graph, &candidate, input, output, options.budget).is_ok()
         };
         match fault.code == Code::Nonlinear && keep_symbols(graph, system, &[]).is_ok_and(is_linear) {
-            true => fault.with_hint("it is linear at the model's own values: put them in with `--numbers` or `--keep`"),
+            true => fault.with_hint(text![
+                "it is linear at the model's own values: put them in with ",
+                OptionId::Numbers.if_offered(text![OptionId::Numbers, " or "]),
+                OptionId::Keep
+            ]),
             false => fault,
         }
     })
@@ -205,7 +211,8 @@ fn find(
     warnings.extend(is_fragile.then(|| {
         let message =
             "a factor was divided out of shared coefficients, which are exact but lose digits in floating point";
-        Diagnostic::warning(Code::IllConditioned, message).with_hint("`--keep` puts the numbers in exactly")
+        Diagnostic::warning(Code::IllConditioned, message)
+            .with_hint(text![OptionId::Keep, " puts the numbers in exactly"])
     }));
     let mut hidden = if whole.a.len() < system.order { work.hidden_by_structure(input, output) } else { Vec::new() };
     hidden.extend(work.hidden_by_cancelling(&whole, &ratio.denominator));
@@ -355,8 +362,11 @@ pub(crate) fn find_input(graph: &Graph, name: &str) -> Result<usize, Diagnostic>
 }
 
 fn no_inputs() -> Diagnostic {
-    Diagnostic::error(Code::UnknownName, "the model has no input, so it has no transfer function")
-        .with_hint("add a source, or an entry under `inputs`; `equations --characteristic` needs neither")
+    Diagnostic::error(Code::UnknownName, "the model has no input, so it has no transfer function").with_hint(text![
+        "add a source, or an entry under `inputs`; `equations` with ",
+        OptionId::Characteristic,
+        " needs neither"
+    ])
 }
 
 fn unknown_input(graph: &Graph, name: &str) -> Diagnostic {

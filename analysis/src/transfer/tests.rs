@@ -240,7 +240,7 @@ fn refusals_name_their_cause() {
         (sampled, "V", "held", Code::Nonlinear, "`held` is held"),
     ] {
         let refusal = attempt(&model, input, output).unwrap_err();
-        assert!(refusal.code == code && refusal.message.contains(words), "{refusal:?}");
+        assert!(refusal.code == code && refusal.message.plain().contains(words), "{refusal:?}");
     }
     let (graph, system) = solved(&ladder(20), &["C20.e"]);
     assert_eq!(

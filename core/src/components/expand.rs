@@ -5,7 +5,10 @@ use std::sync::Arc;
 use halfarrow_model::definition::Definition;
 use halfarrow_model::diagnostic::{Code, Diagnostic, MAX_DIAGNOSTICS, did_you_mean, excerpt, listed, nearest};
 use halfarrow_model::names::{is_own_variable, is_quantity, names_read, qualified, with_names_replaced};
-use halfarrow_model::{Bond, Element, Kind, MAX_ELEMENTS, Model, Parameter, Scope, Signal, Value, has_plain_value};
+use halfarrow_model::text::Text;
+use halfarrow_model::{
+    Bond, Element, Kind, MAX_ELEMENTS, Model, Parameter, Scope, Signal, Value, has_plain_value, text,
+};
 use halfarrow_symbolic::{LOGIC_WORDS, normal_name};
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -249,7 +252,7 @@ impl Expander {
             None => level.entry.into(),
         };
         if let Some(file) = &level.definition.file {
-            fault.message = format!("in `{}`, {}", excerpt(file), fault.message);
+            fault.message = text![Text::place(format!("in `{}`, ", excerpt(file))), &fault.message];
         }
         let is_known = self.diagnostics.iter().any(|known| known.path == fault.path && known.message == fault.message);
         let is_over = self.diagnostics.last().is_some_and(|last| last.code == Code::Limit);

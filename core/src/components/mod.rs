@@ -5,10 +5,11 @@ mod ports;
 
 use std::sync::Arc;
 
-use halfarrow_model::Model;
 use halfarrow_model::definition::Definition;
 use halfarrow_model::diagnostic::{Diagnostic, Span, excerpt};
 use halfarrow_model::names::{qualified, within};
+use halfarrow_model::text::Text;
+use halfarrow_model::{Model, text};
 use indexmap::IndexMap;
 
 pub(crate) use self::expand::expand;
@@ -81,7 +82,7 @@ impl Expansion {
                 .map(|place| [place, &[section.clone(), local.into()][..], rest].concat()),
         };
         if let Some(file) = innermost.definition.file.as_ref().filter(|_| exact.is_none() && setter.is_none()) {
-            diagnostic.message = format!("in `{}`, {}", excerpt(file), diagnostic.message);
+            diagnostic.message = text![Text::place(format!("in `{}`, ", excerpt(file))), &diagnostic.message];
         }
         // Names have grown by their instance's, except in a `set` of the model itself.
         let is_as_written = setter == Some(0) || (exact.is_some() && diagnostic.span == Some(Span::Key));

@@ -1,7 +1,8 @@
 //! A change of states, from displacements and momenta to efforts and flows.
 
-use halfarrow_model::Kind;
 use halfarrow_model::diagnostic::{Code, Diagnostic, listed};
+use halfarrow_model::text::Choice;
+use halfarrow_model::{Kind, text};
 use halfarrow_symbolic::{Derivative, Evaluator, Expr, Node, Substitution, Symbol};
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -197,5 +198,5 @@ fn no_inverse(graph: &Graph, failures: Vec<Failure>) -> Diagnostic {
     let names = super::equation::principal_names(graph, owners);
     let message =
         format!("the effort or flow of {} does not fix what it stores, so it cannot be a state", listed(&names));
-    Diagnostic::error(Code::Singular, message).naming(names).with_hint("use `--states energy`")
+    Diagnostic::error(Code::Singular, message).naming(names).with_hint(text!["use ", Choice::EnergyStates])
 }

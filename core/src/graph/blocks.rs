@@ -4,7 +4,8 @@ use std::sync::Arc;
 
 use halfarrow_model::data::{Noise, SEQUENCE_BITS};
 use halfarrow_model::diagnostic::{Code, did_you_mean, excerpt, listed, nearest};
-use halfarrow_model::{BlockKind, Holds};
+use halfarrow_model::text::Edit;
+use halfarrow_model::{BlockKind, Holds, text};
 use rustc_hash::FxHashMap;
 
 use super::build::Builder;
@@ -136,7 +137,7 @@ impl Builder<'_> {
         if bits?.is_some() {
             let fault =
                 site.key("bits").error(Code::UnknownKey, format!("the Gaussian noise `{}` takes no `bits`", site.name));
-            self.report(fault.with_hint("for a binary sequence, add \"kind\": \"prbs\""));
+            self.report(fault.with_hint(text!["for a binary sequence, ", Edit::UseBinaryNoise]));
         }
         Some(Noise::gaussian(site.name, seed?))
     }

@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use halfarrow_model::diagnostic::{Code, Diagnostic, did_you_mean, excerpt, listed, nearest};
 use halfarrow_model::names::{is_own_variable, is_quantity, within};
+use halfarrow_model::text::{Edit, Text};
 use halfarrow_model::units::{Quantity, TOO_MANY_DIGITS, parse_quantity, quantity};
 use halfarrow_model::{BlockKind, Value};
 use halfarrow_symbolic::{Atom, ParseError, ParseErrorKind, Tree, function_names, parse_equation, parse_expression};
@@ -28,7 +29,7 @@ pub(super) enum Scope {
 }
 
 /// Why a name has no term. `None` is a fault that is reported elsewhere.
-type Unresolved = Option<(String, String)>;
+type Unresolved = Option<(String, Text)>;
 
 impl Builder<'_> {
     /// `None` means that there is an error among the diagnostics.
@@ -145,8 +146,9 @@ impl Builder<'_> {
     fn look_up_member(&self, name: &str, owner: &str, member: &str) -> Result<Term, Unresolved> {
         let name = excerpt(name);
         let owner_name = excerpt(owner);
-        let lacking =
-            |what: String, list: String| Some((format!("`{name}` is not a variable"), format!("{what} has {list}")));
+        let lacking = |what: String, list: String| {
+            Some((format!("`{name}` is not a variable"), format!("{what} has {list}").into()))
+        };
         let number = member.strip_prefix('x').and_then(|digits| digits.parse().ok());
         if let (Some(&Term::Signal(id)), Some(number)) = (self.names.values.get(owner), number)
             && matches!(self.names.block_kinds[id.0], Some(BlockKind::Pid | BlockKind::Transfer))
@@ -173,12 +175,12 @@ impl Builder<'_> {
                     Some(term) => format!("`{owner_name}` is {}, which is read with no dot", self.describe(term).0),
                     None => "a variable is written `element.variable`, as in `J.p`".into(),
                 };
-                Err(Some((cause, hint)))
+                Err(Some((cause, hint.into())))
             }
         }
     }
 
-    fn unknown_within(&self, name: &str, instance: &str, site: Site) -> (String, String) {
+    fn unknown_within(&self, name: &str, instance: &str, site: Site) -> (String, Text) {
         let (cause, hint) = self.unknown(name, site, Scope::Constant);
         let local_names = self
             .names
@@ -187,7 +189,7 @@ impl Builder<'_> {
             .filter_map(|known| within(known, instance))
             .filter(|local_name| !local_name.contains('.'));
         let hint = match local_names.clone().next() {
-            _ if self.names.owners.contains_key(name) => hint,
+            _ if self.names.owners.contains_key(name) => return (cause, hint),
             _ if within(site.name, instance).is_some() => {
                 "a component reads only its own names: declare it there, and give it a value in the instance's `set`"
                     .into()
@@ -197,11 +199,11 @@ impl Builder<'_> {
             }
             None => format!("a variable within an instance is written `{instance}.element.variable`"),
         };
-        (cause, hint)
+        (cause, hint.into())
     }
 
     /// The cause and the hint for a bare name that means nothing.
-    fn unknown(&self, name: &str, site: Site, scope: Scope) -> (String, String) {
+    fn unknown(&self, name: &str, site: Site, scope: Scope) -> (String, Text) {
         let shown = excerpt(name);
         let undefined = format!("`{shown}` is not defined");
         let is_like_variable = split_member(name).is_some_and(|(role, _)| !matches!(role, Role::Power | Role::Energy));
@@ -211,18 +213,18 @@ impl Builder<'_> {
             let local_name = excerpt(name.rsplit('.').next().unwrap_or(name));
             let hint =
                 format!("declare `{local_name}` under `parameters`, or read a variable after a dot: {variables}");
-            return (format!("`{shown}` is an element, and names no value"), hint);
+            return (format!("`{shown}` is an element, and names no value"), hint.into());
         }
         match scope {
             Scope::Law(id) if is_like_variable => {
-                return (undefined, format!("the element's own variables are {}", self.law_variable_list(id)));
+                return (undefined, format!("the element's own variables are {}", self.law_variable_list(id)).into());
             }
             Scope::Anything | Scope::Waveform if is_like_variable && site.is_element() => {
                 let hint =
                     format!("a bare `{name}` is known only in a `law` or `energy`; elsewhere write `element.{name}`");
                 return (
                     undefined,
-                    if name == "e" { hint + ", or `exp(x)` for a power of Euler's number" } else { hint },
+                    if name == "e" { hint + ", or `exp(x)` for a power of Euler's number" } else { hint }.into(),
                 );
             }
             _ => {}
@@ -238,9 +240,9 @@ impl Builder<'_> {
                     "declare it under `parameters`, or for the unit write it in brackets: `2[{name}]`, `2[1/{name}]`"
                 )
             }
-            _ => format!("declare it under `parameters`; \"{shown}\": null makes it a symbol with no value"),
+            _ => return (undefined + &did_you_mean(meant), Edit::DeclareSymbol(shown.into()).into()),
         };
-        (undefined + &did_you_mean(meant), hint)
+        (undefined + &did_you_mean(meant), hint.into())
     }
 
     fn admit(&self, term: Term, name: &str, scope: Scope) -> Result<Term, Unresolved> {
@@ -277,7 +279,7 @@ fn parse_error(error: ParseError, text: &str, site: Site) -> Diagnostic {
         ParseErrorKind::UnknownFunction => (Code::UnknownName, nearest(&text[error.span.clone()], function_names())),
     };
     let diagnostic = site.error_within(code, error.message + &did_you_mean(meant));
-    Diagnostic { hint: error.hint.filter(|_| meant.is_none()), ..diagnostic.in_text(error.span) }
+    Diagnostic { hint: error.hint.filter(|_| meant.is_none()).map(Text::from), ..diagnostic.in_text(error.span) }
 }
 
 fn unit_error(cause: &str, site: Site) -> Diagnostic {

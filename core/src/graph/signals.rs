@@ -1,7 +1,8 @@
 //! Signals, events and assumptions.
 
-use halfarrow_model::BlockKind;
 use halfarrow_model::diagnostic::{Code, Span, excerpt};
+use halfarrow_model::text::Edit;
+use halfarrow_model::{BlockKind, text};
 use halfarrow_symbolic::{Function, Tree};
 use rustc_hash::FxHashMap;
 
@@ -31,7 +32,7 @@ impl Builder<'_> {
             let site = Site::new("events", name);
             if event.when.is_none() {
                 let diagnostic = site.error(Code::MissingValue, format!("event `{name}` has no `when`"));
-                self.report(diagnostic.with_hint("add the condition that fires it, such as \"when\": \"height < 0\""));
+                self.report(diagnostic.with_hint(text!["add the condition that fires it, such as ", Edit::Condition]));
             }
             let when = event.when.as_ref().and_then(|when| self.condition(when.text(), site.key("when")));
             let mut targets = FxHashMap::default();

@@ -1,6 +1,8 @@
 //! A place in the model, from which a diagnostic gets its path, its element and the words for where it is.
 
 use halfarrow_model::diagnostic::{Code, Diagnostic, excerpt};
+use halfarrow_model::text;
+use halfarrow_model::text::Text;
 use halfarrow_symbolic::normal_name;
 
 #[derive(Clone, Copy)]
@@ -30,7 +32,7 @@ impl<'a> Site<'a> {
         self.section == "elements"
     }
 
-    pub fn error(self, code: Code, message: impl Into<String>) -> Diagnostic {
+    pub fn error(self, code: Code, message: impl Into<Text>) -> Diagnostic {
         let diagnostic = Diagnostic::error(code, message);
         if self.section.is_empty() {
             return diagnostic;
@@ -41,7 +43,7 @@ impl<'a> Site<'a> {
 
     /// An error that starts by saying where it is: "in the `law` of `valve`, …".
     pub fn error_within(self, code: Code, cause: impl AsRef<str>) -> Diagnostic {
-        self.error(code, format!("in {}, {}", self.describe(), cause.as_ref()))
+        self.error(code, text![Text::place(format!("in {}, ", self.describe())), cause.as_ref()])
     }
 
     pub fn describe(self) -> String {

@@ -2,10 +2,11 @@
 
 use std::sync::Arc;
 
-use halfarrow_model::Value;
 use halfarrow_model::data::{Interpolation, Layout, Sheet, Spline, split_sheet};
 use halfarrow_model::diagnostic::{Code, Diagnostic, excerpt};
+use halfarrow_model::text::Edit;
 use halfarrow_model::units::{Quantity, Unit, parse_quantity};
+use halfarrow_model::{Value, text};
 use halfarrow_symbolic::{Rational, Tree};
 use num_traits::{One, ToPrimitive};
 
@@ -64,7 +65,7 @@ impl Builder<'_> {
             ([], Some("file")) => self.file_rows(block, site),
             ([], _) => {
                 let fault = site.error(Code::MissingValue, format!("the table `{name}` has no `points` and no `file`"));
-                Err(fault.with_hint("add rows, as \"points\": [[0, 0], [1, 2.5]], or name a CSV file").into())
+                Err(fault.with_hint(text!["add rows, ", Edit::Points, ", or name a CSV file"]).into())
             }
             (points, None) => written_rows(points, site.key("points")),
             (_, Some(key)) => {

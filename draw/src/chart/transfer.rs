@@ -5,6 +5,8 @@ use halfarrow_analysis::transfer::TransferFunction;
 use halfarrow_core::graph::{Graph, InputId, Role, Term, Variable};
 use halfarrow_core::units::Units;
 use halfarrow_model::diagnostic::{Code, Diagnostic, listed};
+use halfarrow_model::text;
+use halfarrow_model::text::{Choice, by_setting};
 
 use super::{Chart, pole_zero_panel, step_panel};
 
@@ -28,7 +30,7 @@ pub fn transfer_chart(
         let fault = Diagnostic::error(code, "there is nothing to plot without the poles and zeros in numbers");
         let hint = match &function.missing_values[..] {
             [] => "change the values that make them infinite or undefined".into(),
-            names => format!("give values to {} with `--set NAME=VALUE`", listed(names)),
+            names => text!["give values to ", listed(names), " ", by_setting("NAME")],
         };
         return Err(fault.naming(&function.missing_values).with_hint(hint));
     };
@@ -36,13 +38,14 @@ pub fn transfer_chart(
     if kind != Some(TransferPanel::Poles) {
         let step = step_response(numeric).ok_or_else(|| {
             Diagnostic::error(Code::Limit, "the step response is past the limit of work, or of the largest number")
-                .with_hint("`--chart poles` leaves it out, and `simulate` gives it for any model")
+                .with_hint(text![Choice::PolesChart, " leaves it out, and `simulate` gives it for any model"])
         })?;
         panels.push(step_panel(&step, function.delay, function.names()[0], units.each_ref().map(Option::as_deref)));
     }
     let title = format!("{title}: {} → {}", function.names()[1], function.names()[0]);
     // A picture goes on without the terminal's warnings.
-    let doubts = function.warnings.iter().map(|warning| format!("Note: {}. ", warning.message.replace('`', "")));
+    let doubts =
+        function.warnings.iter().map(|warning| format!("Note: {}. ", warning.message.plain().replace('`', "")));
     Ok(Chart { title, caption: doubts.collect(), panels, is_side_by_side: true })
 }
 

@@ -53,7 +53,7 @@ pub fn import_as(path: &Path, text: &str, dialect: Option<Dialect>) -> Imported 
         Ok((model, dialect)) => (simplify(&model), dialect),
         Err(fault) => return Imported { model: None, dialect: None, diagnostics: [warnings, vec![*fault]].concat() },
     };
-    let remarks = warnings.iter().map(|warning| format!("\nOn reading it: {}.", warning.message));
+    let remarks = warnings.iter().map(|warning| format!("\nOn reading it: {}.", warning.message.plain()));
     let reading = dialect.map(|dialect| format!(", as {} reads it", dialect.name())).unwrap_or_default();
     model.notes = Some(format!("Imported from {name}{reading}.{}", String::from_iter(remarks)));
     let placed = model.elements.keys().cloned().zip(positions(&model, &mut Typesetter::default()));

@@ -7,10 +7,12 @@ use std::path::Path;
 use halfarrow_exchange::files;
 use halfarrow_model::data::Unreadable;
 use halfarrow_model::diagnostic::{Diagnostic, Span};
-use halfarrow_model::{Model, parse_model};
+use halfarrow_model::{Model, parse_model, text};
 use halfarrow_workbench::job::Outcome;
 use halfarrow_workbench::jobs::import::{Import, Imported};
 use serde::{Deserialize, Serialize};
+
+use crate::problems::CONTROLS;
 
 /// Tells one text of a file from another. Times of change would not: some disks keep them to two seconds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -42,7 +44,7 @@ pub fn parse(text: &str) -> Result<Model, String> {
     const MOST_FAULTS: usize = 5;
     let (model, diagnostics) = parse_model(text);
     let line = |fault: &Diagnostic| match &fault.span {
-        Some(Span::File(bytes)) if !fault.message.contains("line ") => {
+        Some(Span::File(bytes)) if !fault.message.plain().contains("line ") => {
             let number = 1 + text.bytes().take(bytes.start).filter(|&byte| byte == b'\n').count();
             format!("Line {number}: {}", sentence(fault))
         }
@@ -71,7 +73,8 @@ pub fn import(path: &Path) -> Result<(Model, Vec<String>), String> {
 }
 
 pub fn sentence(fault: &Diagnostic) -> String {
-    format!("{}{}", fault.message, fault.hint.as_ref().map(|hint| format!(" ({hint})")).unwrap_or_default())
+    let hint = fault.hint.as_ref().map(|hint| text![" (", hint, ")"]);
+    text![&fault.message, hint.unwrap_or_default()].spelt(CONTROLS)
 }
 
 pub fn write(path: &Path, contents: &(impl AsRef<[u8]> + ?Sized)) -> io::Result<()> {

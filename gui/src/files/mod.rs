@@ -59,7 +59,7 @@ enum FileStage {
 }
 
 impl Files {
-    /// Where the model is not what its file holds, as after `--set`, the difference is an unsaved change.
+    /// Where the model is not what its file holds, as when the command line set a value, the difference is an unsaved change.
     pub fn open_with(model: Model, path: Option<PathBuf>) -> (Self, Document) {
         halfarrow_exchange::files::record_reads();
         let mut files = Self::default();

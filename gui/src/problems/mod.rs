@@ -1,12 +1,13 @@
 //! Diagnostics, as the editor words them.
 
-mod wording;
+mod controls;
 
+pub use controls::CONTROLS;
 use egui::text::LayoutJob;
 use egui::{Response, Sense, TextFormat, TextStyle, Ui};
 use halfarrow_model::diagnostic::Diagnostic;
 use halfarrow_model::edit::{Part, Selection};
-pub use wording::reworded;
+use halfarrow_model::text::Text;
 
 /// A click on one selects its elements, or shows its field.
 pub fn list<'a>(ui: &mut Ui, diagnostics: impl Iterator<Item = &'a Diagnostic>, selection: &mut Selection) {
@@ -62,12 +63,10 @@ pub fn describe(ui: &mut Ui, diagnostic: &Diagnostic) -> Response {
 
 /// Without the "in the `value` of `R`," that the field itself makes plain.
 pub fn beside_field(ui: &mut Ui, diagnostic: &Diagnostic) -> Response {
-    let rest = diagnostic.message.strip_prefix("in ").filter(|_| !diagnostic.path.is_empty());
-    let cause = rest.and_then(|rest| rest.split_once("`, ").or(rest.split_once("`: ")));
-    worded(ui, diagnostic, cause.map_or(&diagnostic.message, |(_, cause)| cause))
+    worded(ui, diagnostic, &diagnostic.message.without_place())
 }
 
-fn worded(ui: &mut Ui, diagnostic: &Diagnostic, message: &str) -> Response {
+fn worded(ui: &mut Ui, diagnostic: &Diagnostic, message: &Text) -> Response {
     let visuals = ui.visuals();
     let colour = colour(ui, diagnostic);
     let sign = if diagnostic.is_error() { "✗" } else { "⚠" };
@@ -100,10 +99,10 @@ fn append(job: &mut LayoutJob, ui: &Ui, text: &str, colour: egui::Color32) {
     }
 }
 
-fn sentence(text: &str) -> String {
+fn sentence(text: &Text) -> String {
     // A message may start with a bare name, whose case matters.
     let is_word = |first: &str| first.len() > 1 && first.chars().all(|letter| letter.is_ascii_lowercase());
-    let mut text = reworded(text);
+    let mut text = text.spelt(CONTROLS);
     if text.split(' ').next().is_some_and(|first| is_word(first) || first == "a") {
         text[..1].make_ascii_uppercase();
     }
@@ -119,4 +118,3 @@ pub fn mention(ui: &mut Ui, diagnostic: &Diagnostic) {
     append(&mut job, ui, &sentence(&diagnostic.message), ui.visuals().weak_text_color());
     ui.add(egui::Label::new(job).wrap());
 }
-pub const CONTROLS: halfarrow_model::diagnostic::Spelling = halfarrow_model::diagnostic::Spelling;

@@ -14,6 +14,7 @@ use super::options::Options;
 use super::page::Page;
 use super::{Column, PanelContext, progress, scrolled, variables};
 use crate::problems;
+use crate::problems::CONTROLS;
 use crate::study::{Case, Checked};
 use crate::task::{Control, Task};
 
@@ -138,7 +139,7 @@ fn check(page: &mut Page, case: &Case, control: &Control) {
     let explanation = page.take(case.ask(&Check::default(), control)).and_then(|answer| answer.explanation());
     let Some(Explanation { headline, states, inputs, paragraphs }) = explanation else { return };
     let mut copy = vec![headline.clone()];
-    page.prose(&format!("{headline}."));
+    page.prose(format!("{headline}."));
     if states.is_empty() {
         page.facts([("States", NO_STATE.into())]);
     }
@@ -150,7 +151,9 @@ fn check(page: &mut Page, case: &Case, control: &Control) {
     for (title, sentences) in paragraphs.into_iter().filter(|paragraph| !paragraph.1.is_empty()) {
         page.heading(title);
         sentences.iter().for_each(|sentence| page.prose(sentence));
-        copy.extend([format!("\n{title}")].into_iter().chain(sentences));
+        copy.extend(
+            [format!("\n{title}")].into_iter().chain(sentences.iter().map(|sentence| sentence.spelt(CONTROLS))),
+        );
     }
     page.copies.push(("text", copy.join("\n")));
 }

@@ -9,11 +9,12 @@ use halfarrow_core::system::At;
 use halfarrow_draw::chart::Chart;
 use halfarrow_draw::formula::{Formula, Owners};
 use halfarrow_model::diagnostic::{Code, Diagnostic};
+use halfarrow_model::text::Text;
 use halfarrow_workbench::job::{Answer, Outcome};
 
 use super::{PanelContext, formula, scrolled};
 use crate::problems;
-use crate::problems::{CONTROLS, reworded};
+use crate::problems::CONTROLS;
 
 /// More than anyone reads in a panel. A copy has them all.
 const MOST_LINES: usize = 300;
@@ -64,11 +65,11 @@ impl Page {
     }
 
     pub fn heading(&mut self, title: &str) {
-        self.blocks.push(Paragraph::Heading(reworded(title).replace('`', "")));
+        self.blocks.push(Paragraph::Heading(title.replace('`', "")));
     }
 
-    pub fn prose(&mut self, text: &str) {
-        self.blocks.push(Paragraph::Prose(with_minus_signs(&reworded(text))));
+    pub fn prose(&mut self, text: impl Into<Text>) {
+        self.blocks.push(Paragraph::Prose(with_minus_signs(&text.into().spelt(CONTROLS))));
     }
 
     pub fn facts(&mut self, facts: impl IntoIterator<Item = (&'static str, String)>) {

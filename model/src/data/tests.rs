@@ -9,9 +9,9 @@ fn read(bytes: impl AsRef<[u8]>) -> Result<Vec<Vec<f64>>, String> {
 
 fn read_named(name: &str, bytes: &[u8]) -> Result<Vec<Vec<f64>>, String> {
     let suits = |sheet: &Sheet| sheet.find("x").is_ok();
-    let sheet = Sheet::open(name, bytes, Layout::Series, &[], suits).map_err(|fault| fault.message)?;
+    let sheet = Sheet::open(name, bytes, Layout::Series, &[], suits).map_err(|fault| fault.message.plain())?;
     let wanted = [sheet.time_column().unwrap_or(0), sheet.find("x").unwrap_or(sheet.names().len() - 1)];
-    let (lines, columns) = sheet.read_history(&wanted).map_err(|fault| fault.message)?;
+    let (lines, columns) = sheet.read_history(&wanted).map_err(|fault| fault.message.plain())?;
     let rows = || (0..lines.len()).filter(|&row| columns[1].values[row].is_some());
     Ok(columns.iter().map(|column| rows().filter_map(|row| column.values[row]).collect()).collect())
 }
@@ -19,9 +19,9 @@ fn read_named(name: &str, bytes: &[u8]) -> Result<Vec<Vec<f64>>, String> {
 /// The columns `R` and `V`, as far as the file has them.
 fn cases(bytes: impl AsRef<[u8]>) -> Result<Vec<Vec<Option<f64>>>, String> {
     let sheet = Sheet::open("file", bytes.as_ref(), Layout::Cases, &["R", "V"], |_| true);
-    let sheet = sheet.map_err(|fault| fault.message)?;
+    let sheet = sheet.map_err(|fault| fault.message.plain())?;
     let wanted = Vec::from_iter(["R", "V"].into_iter().filter_map(|name| sheet.find(name).ok()));
-    let (_, columns) = sheet.read_cases(&wanted).map_err(|fault| fault.message)?;
+    let (_, columns) = sheet.read_cases(&wanted).map_err(|fault| fault.message.plain())?;
     Ok(columns.into_iter().map(|column| column.values).collect())
 }
 
@@ -133,8 +133,9 @@ fn times_count_from_the_earliest_row() {
 /// What 1 under the title is in SI.
 fn one_under(title: &str, names: &[&str]) -> Result<f64, String> {
     let text = format!("n;{title}\n1;1\n2;1\n");
-    let sheet = Sheet::open("file", text.as_bytes(), Layout::Series, names, |_| true).map_err(|fault| fault.message)?;
-    Ok(sheet.read_series(&[0, 1]).map_err(|fault| fault.message)?.1[1].values[0].unwrap())
+    let sheet =
+        Sheet::open("file", text.as_bytes(), Layout::Series, names, |_| true).map_err(|fault| fault.message.plain())?;
+    Ok(sheet.read_series(&[0, 1]).map_err(|fault| fault.message.plain())?.1[1].values[0].unwrap())
 }
 
 #[test]

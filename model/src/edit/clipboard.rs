@@ -70,7 +70,7 @@ pub fn paste(
 ) -> Result<Selection, String> {
     let (piece, faults) = parse_model(text);
     let mut piece = piece.ok_or_else(|| {
-        let fault = faults.iter().find(|fault| fault.is_error()).map(|fault| format!(": {}", fault.message));
+        let fault = faults.iter().find(|fault| fault.is_error()).map(|fault| format!(": {}", fault.message.plain()));
         format!("The clipboard does not hold a bond graph{}.", fault.unwrap_or_default().replace('`', ""))
     })?;
     let positions = positions(&piece).into_iter().map(|at| [at.x, at.y]);

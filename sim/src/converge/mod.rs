@@ -132,9 +132,11 @@ impl Program<'_> {
                 return result;
             }
             match check.diagnostics.iter().find(|diagnostic| diagnostic.is_error()) {
-                Some(error) => {
-                    result.doubts.push(format!("A check by `{}` fails: {}.", settings.solver.name(), error.message))
-                }
+                Some(error) => result.doubts.push(format!(
+                    "A check by `{}` fails: {}.",
+                    settings.solver.name(),
+                    error.message.plain()
+                )),
                 None => runs.push(check),
             }
         }
@@ -292,7 +294,7 @@ fn doubts(runs: &[Run]) -> Vec<String> {
     // These are about the model, and no finer run would mend them.
     let is_harmless = |code: Code| matches!(code, Code::InitialJump | Code::OutOfRange | Code::NoSteadyState);
     let warning = runs.iter().flat_map(|run| &run.diagnostics).find(|warning| !is_harmless(warning.code));
-    doubts.extend(warning.map(|warning| format!("A run has a warning: {}.", warning.message)));
+    doubts.extend(warning.map(|warning| format!("A run has a warning: {}.", warning.message.plain())));
     doubts
 }
 

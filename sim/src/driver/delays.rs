@@ -1,6 +1,8 @@
 //! Delays, by the method of steps: no step is longer than a delay, so all that it reads is already known.
 
 use halfarrow_model::diagnostic::{Code, Diagnostic};
+use halfarrow_model::text;
+use halfarrow_model::text::OptionId;
 
 use super::instant::no_value;
 use crate::instance::ModelInstance;
@@ -57,7 +59,7 @@ pub fn plan(instance: &mut ModelInstance, settings: &Settings) -> Result<(), Fai
     let time = rounded(instance.histories[index].time, 6);
     let message = format!("the step of {} s is longer than the delay `{name}`", rounded(step, 6));
     let error = Diagnostic::error(Code::OutOfRange, message).naming([name]).at(["signals", name, "time"]);
-    Err(error.with_hint(format!("use a `--step` of {time} s or less")).into())
+    Err(error.with_hint(text!["use a ", OptionId::Step, format!(" of {time} s or less")]).into())
 }
 
 pub fn longest_step(instance: &ModelInstance) -> f64 {

@@ -4,6 +4,8 @@
 use std::collections::BTreeSet;
 
 use halfarrow_model::diagnostic::{Code, Diagnostic, listed};
+use halfarrow_model::text;
+use halfarrow_model::text::OptionId;
 
 use super::chatter::chatter_error;
 use super::checkpoints::LINEAR_TARGET_ERROR;
@@ -308,10 +310,11 @@ impl Driver<'_> {
     fn count_located(&mut self, is_located: bool) -> Result<(), Failure> {
         self.located_count += usize::from(is_located);
         let (most, what, hint) = if self.located_count > self.settings.max_events {
-            let hint = "smooth the switch that is at work or give it hysteresis, or raise `--max-events`";
+            let hint = text!["smooth the switch that is at work or give it hysteresis, or raise ", OptionId::MaxEvents];
             (self.settings.max_events, "events and switching points", hint)
         } else if self.recorder.run.events.len() > MAX_FIRINGS {
-            (MAX_FIRINGS, "listed firings", "use an earlier `--stop`, or a piecewise function in place of the event")
+            let hint = text!["use an earlier ", OptionId::Stop, ", or a piecewise function in place of the event"];
+            (MAX_FIRINGS, "listed firings", hint)
         } else {
             return Ok(());
         };

@@ -1,6 +1,8 @@
 //! Why a run cannot go on: it would never end, or its equations have no solution.
 
 use halfarrow_model::diagnostic::{Code, Diagnostic};
+use halfarrow_model::text;
+use halfarrow_model::text::OptionId;
 
 use super::{DIVERGENCE_LIMIT, Driver, delays};
 use crate::numeric::{are_finite, at_time, rounded};
@@ -39,8 +41,10 @@ impl Driver<'_> {
         let most = self.settings.max_steps;
         let message = format!("the run would take {count} steps of {step} s or less, and the limit is {most}");
         let hint = match delay {
-            Some(name) => format!("no step can be longer than the delay `{name}`: make it a lag, or shorten the run"),
-            None => "shorten the run, or raise `--max-steps`".into(),
+            Some(name) => {
+                format!("no step can be longer than the delay `{name}`: make it a lag, or shorten the run").into()
+            }
+            None => text!["shorten the run, or raise ", OptionId::MaxSteps],
         };
         Err(Diagnostic::error(Code::Limit, message).naming(delay).with_hint(hint).into())
     }
@@ -93,8 +97,13 @@ impl Driver<'_> {
     fn too_slow(&self, what: &str, step: f64) -> Failure {
         let message = format!("{what} at {}, with steps of {} s", at_time(self.time), rounded(step, 3));
         let hint = match self.settings.solver {
-            Solver::Rk45 => "if the model is stiff, use `--solver auto`. Otherwise raise `--max-steps`",
-            _ => "shorten the run, damp or remove the fastest mode, or raise `--max-steps`",
+            Solver::Rk45 => text![
+                "if the model is stiff, use ",
+                OptionId::Solver.with(Solver::Auto.name()),
+                ". Otherwise raise ",
+                OptionId::MaxSteps
+            ],
+            _ => text!["shorten the run, damp or remove the fastest mode, or raise ", OptionId::MaxSteps],
         };
         Diagnostic::error(Code::Limit, message).with_hint(hint).into()
     }
@@ -135,20 +144,20 @@ impl Driver<'_> {
         let name = self.program.state_name(state);
         let value = states[state];
         let is_fixed = self.settings.solver.fixed_order().is_some();
-        let (message, hint) = if is_huge(state)
-            || (!is_fixed && value * rates[state] > 0.0 && value.abs() >= peak(state))
-        {
-            let hint = match is_fixed {
-                true => "the model is unstable, or the step is too long for it",
-                false => "look for a sign that turns a loss into a gain, or for positive feedback",
+        let (message, hint) =
+            if is_huge(state) || (!is_fixed && value * rates[state] > 0.0 && value.abs() >= peak(state)) {
+                let hint = match is_fixed {
+                    true => "the model is unstable, or the step is too long for it",
+                    false => "look for a sign that turns a loss into a gain, or for positive feedback",
+                };
+                (format!("`{name}` grows without bound at {when}"), hint.into())
+            } else if is_fixed {
+                let message = format!("the step from {when} has no solution; `{name}` changes fastest there");
+                (message, text!["use a shorter ", OptionId::Step])
+            } else {
+                let message = format!("the steps shrink to nothing at {when}, where `{name}` changes fastest");
+                (message, "look for a law that has a pole or a gap at this point".into())
             };
-            (format!("`{name}` grows without bound at {when}"), hint)
-        } else if is_fixed {
-            (format!("the step from {when} has no solution; `{name}` changes fastest there"), "use a shorter `--step`")
-        } else {
-            let message = format!("the steps shrink to nothing at {when}, where `{name}` changes fastest");
-            (message, "look for a law that has a pole or a gap at this point")
-        };
         Diagnostic::error(Code::NotFinite, message).naming(self.program.owner(state)).with_hint(hint).into()
     }
 }

@@ -1,6 +1,8 @@
 //! Checks the settings.
 
 use halfarrow_model::diagnostic::{Code, Diagnostic, listed};
+use halfarrow_model::text;
+use halfarrow_model::text::OptionId;
 
 use crate::program::Program;
 use crate::{Failure, Settings};
@@ -25,12 +27,14 @@ pub fn check_settings(program: &Program, settings: &Settings) -> Result<(), Fail
     }
     if settings.solver.fixed_order().is_some() && settings.step.is_none() {
         let message = format!("`{}` takes steps of a fixed length, and none is given", settings.solver.name());
-        return Err(Diagnostic::error(Code::MissingValue, message).with_hint("give one with `--step`").into());
+        return Err(Diagnostic::error(Code::MissingValue, message)
+            .with_hint(text!["give one with ", OptionId::Step])
+            .into());
     }
     let states = || (0..program.system.order).map(|state| program.state_name(state));
     if let Some((name, _)) = settings.state_atol.iter().find(|(name, _)| !states().any(|state| state == name)) {
         let error = Diagnostic::error(Code::UnknownName, format!("`atol` is given for `{name}`, which is not a state"));
-        let hint = (program.system.order > 0).then(|| format!("the states are {}", listed(states())));
+        let hint = (program.system.order > 0).then(|| format!("the states are {}", listed(states())).into());
         return Err(Diagnostic { hint, ..error }.into());
     }
     let bonds = usize::from(settings.record_bonds) * 3 * program.graph.bonds.len();

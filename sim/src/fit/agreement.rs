@@ -1,6 +1,8 @@
 //! A model beside its data.
 
 use halfarrow_model::diagnostic::{Code, Diagnostic};
+use halfarrow_model::text;
+use halfarrow_model::text::OptionId;
 
 use super::Channel;
 use super::slopes::{deviation, root_mean_square};
@@ -70,7 +72,9 @@ pub fn measure(trials: &Trials, values: &[f64]) -> Result<Option<Agreement>, Vec
         let file = &experiment.file;
         let message =
             format!("an event stops the run at {when} s, so later rows of `{file}` are compared with its last values");
-        warnings.push(Diagnostic::warning(Code::OutOfRange, message).with_hint("`--stop` leaves those rows out"));
+        warnings.push(
+            Diagnostic::warning(Code::OutOfRange, message).with_hint(text![OptionId::Stop, " leaves those rows out"]),
+        );
     }
     let points = (8 * run.stats.accepted_steps).clamp(2001, 50_001).max(trials.settings.points);
     let fine = trials.run(values, Settings { points, times: None, adds_rows: false, ..trials.at_rows(rows) });

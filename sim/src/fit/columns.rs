@@ -1,9 +1,10 @@
 //! What each column of a data file stands for in the model.
 
 use halfarrow_core::graph::{Graph, Named, Role, Term, Variable, build_graph};
-use halfarrow_model::Model;
 use halfarrow_model::data::Sheet;
 use halfarrow_model::diagnostic::{Code, Diagnostic, did_you_mean, excerpt, listed, nearest};
+use halfarrow_model::text::OptionId;
+use halfarrow_model::{Model, text};
 use halfarrow_symbolic::normal_name;
 
 use super::Reading;
@@ -77,12 +78,12 @@ pub fn assign(
         }
         if let Some((first, _)) = named[..index].iter().find(|column| column.1 == *name) {
             let message = format!("columns {} and {} of `{file}` are both `{}`", first + 1, at + 1, excerpt(name));
-            let hint = format!("rename one, or leave it out with `--ignore {}`", at + 1);
+            let hint = text!["rename one, or leave it out with ", OptionId::Ignore.with(at + 1)];
             return Err(Diagnostic::error(Code::DuplicateName, message).with_hint(hint).into());
         }
     }
     let Some(time) = time else {
-        let hint = format!("{}. Title one `t`, or say which it is, as in `--column t=1`", sheet.choices());
+        let hint = text![sheet.choices(), ". Title one `t`, or say which it is, as in ", OptionId::Column.with("t=1")];
         return Err(Diagnostic::error(Code::MissingValue, format!("`{file}` has no column of times"))
             .with_hint(hint)
             .into());
@@ -92,12 +93,18 @@ pub fn assign(
     let meant = did_you_mean(meant);
     if outputs.is_empty() {
         let message = format!("no column of `{file}` is a variable or a signal of the model{meant}");
-        let hint = format!("{}. Say what one measures, with `--column NAME=COLUMN`", sheet.choices());
+        let hint = text![sheet.choices(), ". Say what one measures, with ", OptionId::Column.with("NAME=COLUMN")];
         return Err(Diagnostic::error(Code::UnknownName, message).with_hint(hint).into());
     }
     if !unknown_columns.is_empty() {
         let message = format!("the model has no input or output for {} in `{file}`{meant}", listed(&unknown_columns));
-        let hint = "such a column is left out. `--column NAME=COLUMN` says what it is, and `--ignore COLUMN` that it is nothing";
+        let hint = text![
+            "such a column is left out. ",
+            OptionId::Column.with("NAME=COLUMN"),
+            " says what it is, and ",
+            OptionId::Ignore.with_placeholder("COLUMN"),
+            " that it is nothing"
+        ];
         warnings.push(Diagnostic::warning(Code::UnknownName, message).with_hint(hint));
     }
     Ok(Columns { time, inputs, outputs })

@@ -2,6 +2,8 @@
 //! identify a parameter.
 
 use halfarrow_model::diagnostic::{Code, Diagnostic, listed};
+use halfarrow_model::text;
+use halfarrow_model::text::{OptionId, Text};
 use nalgebra::DMatrix;
 
 use super::Experiment;
@@ -33,7 +35,7 @@ impl Covariance {
         Self { errors: vec![None; count], correlations: vec![vec![None; count]; count], warnings: Vec::new() }
     }
 
-    fn warn(&mut self, code: Code, about: &[&Unknown], message: String, hint: &str) {
+    fn warn(&mut self, code: Code, about: &[&Unknown], message: String, hint: impl Into<Text>) {
         self.warnings
             .push(Diagnostic::warning(code, message).naming(about.iter().map(|unknown| &unknown.name)).with_hint(hint));
     }
@@ -56,8 +58,11 @@ pub fn judge(experiment: &Experiment, unknowns: &[Unknown], end: &Minimum) -> Co
         } else if value <= unknown.low || value >= unknown.high {
             let side = if value <= unknown.low { "lower" } else { "upper" };
             let message = format!("`{name}` ends on its {side} bound, {}", rounded(value, 6));
-            let hint = format!("the data ask for more: check the model, or widen it with `--free {name}=LOW:HIGH`");
-            result.warn(Code::AtBound, &[unknown], message, &hint);
+            let hint = text![
+                "the data ask for more: check the model, or widen it with ",
+                OptionId::Free.with(format!("{name}=LOW:HIGH"))
+            ];
+            result.warn(Code::AtBound, &[unknown], message, hint);
         } else {
             scales[index] = matrix[(index, index)].sqrt().recip();
         }

@@ -7,10 +7,11 @@ use halfarrow_core::system::{self, System};
 use halfarrow_core::tuning::{Knob, knobs};
 use halfarrow_core::units::Units;
 use halfarrow_core::{Analysis, analyse};
-use halfarrow_model::Model;
 use halfarrow_model::data::{Interpolation, Layout, Sheet, Spline};
 use halfarrow_model::diagnostic::{Code, Diagnostic, Severity, excerpt};
+use halfarrow_model::text::OptionId;
 use halfarrow_model::units::{Quantity, Unit};
+use halfarrow_model::{Model, text};
 use halfarrow_symbolic::{Rational, Tree};
 use num_traits::One;
 
@@ -100,7 +101,7 @@ impl Experiment {
         if reading.start.is_none() && start != 0.0 && reads_time(&system) {
             let message =
                 format!("the model's own `t` counts from the first row of `{file}`, at {} s", rounded(start, 12));
-            let hint = "if the model and the file have the same clock, give `--start 0`";
+            let hint = text!["if the model and the file have the same clock, give ", OptionId::Start.with(0)];
             diagnostics.push(Diagnostic::warning(Code::OutOfRange, message).with_hint(hint));
         }
         let inputs: Vec<Channel> = inputs.into_iter().map(|input| input.0).collect();

@@ -5,9 +5,10 @@ use std::str::FromStr;
 
 use halfarrow_core::graph::{InputId, ParameterId, Term};
 use halfarrow_core::tuning::Knob;
-use halfarrow_model::Kind;
 use halfarrow_model::diagnostic::{Code, Diagnostic, did_you_mean, excerpt, listed, nearest};
+use halfarrow_model::text::{OptionId, by_setting};
 use halfarrow_model::units::{Dimension, Quantity, parse_quantity, quantity};
+use halfarrow_model::{Kind, text};
 use halfarrow_symbolic::{Rational, normal_name};
 use num_traits::{One, ToPrimitive, Zero};
 
@@ -42,7 +43,9 @@ impl FromStr for Free {
     fn from_str(text: &str) -> Result<Self, String> {
         let (name, range) = text.split_once('=').unwrap_or((text, ":"));
         let Some((low, high)) = range.split_once(':').filter(|_| !name.trim().is_empty()) else {
-            return Err("write NAME or NAME=LOW:HIGH, as in k=10:200 or b=0:; --set gives a starting value".into());
+            return Err(
+                "write NAME or NAME=LOW:HIGH, as in k=10:200 or b=0:; the fit starts from the parameter's value".into(),
+            );
         };
         let bound = |text: &str| {
             let read = parse_quantity(text).transpose()?.filter(|bound| in_si(bound).is_finite());
@@ -129,8 +132,12 @@ fn resolve(experiment: &Experiment, Free { name, bounds }: &Free) -> Result<Unkn
 }
 
 fn no_start(name: &str) -> Diagnostic {
-    Diagnostic::error(Code::MissingValue, format!("`{name}` has no value for the fit to start from"))
-        .with_hint(format!("give a guess with `--set {name}=VALUE`, or both bounds with `--free {name}=LOW:HIGH`"))
+    Diagnostic::error(Code::MissingValue, format!("`{name}` has no value for the fit to start from")).with_hint(text![
+        "give a guess ",
+        by_setting(name),
+        ", or both bounds with ",
+        OptionId::Free.with(format!("{name}=LOW:HIGH"))
+    ])
 }
 
 fn not_a_parameter(experiment: &Experiment, name: &str, is_input: bool) -> Diagnostic {
@@ -138,13 +145,13 @@ fn not_a_parameter(experiment: &Experiment, name: &str, is_input: bool) -> Diagn
         experiment.graph.elements.iter().any(|element| element.name == name && !element.kind.is_junction());
     let meant = nearest(name, experiment.parameters()).filter(|_| !is_input && !is_element);
     let hint = if experiment.inputs.iter().any(|input| input.name == name) {
-        format!("it is an input that `{}` gives; `--ignore` leaves its column out", experiment.file)
+        text![format!("it is an input that `{}` gives; ", experiment.file), OptionId::Ignore, " leaves its column out"]
     } else if is_input || is_element {
         "its value is an expression: free one of the parameters that it reads".into()
     } else if experiment.parameters().next().is_none() {
         "the model has none".into()
     } else {
-        format!("the model has {}", listed(experiment.parameters()))
+        text!["the model has ", listed(experiment.parameters())]
     };
     let message = format!("`{}` is not a parameter, so it cannot be fitted{}", excerpt(name), did_you_mean(meant));
     Diagnostic::error(Code::UnknownName, message).with_hint(hint)

@@ -14,6 +14,7 @@ mod slopes;
 mod trials;
 
 use halfarrow_model::diagnostic::{Code, Diagnostic};
+use halfarrow_model::text;
 use serde::{Deserialize, Serialize};
 
 pub use self::agreement::{Agreement, Compared};
@@ -120,7 +121,7 @@ impl Experiment {
             _ => vec![],
         };
         let placed = |diagnostic: Diagnostic| Diagnostic {
-            message: format!("in the validation, {}", diagnostic.message),
+            message: text!["in the validation, ", diagnostic.message],
             ..diagnostic
         };
         fit.warnings.extend(remarks.into_iter().map(placed));

@@ -2,6 +2,8 @@
 
 use halfarrow_model::data::{Column, Sheet};
 use halfarrow_model::diagnostic::{Code, Diagnostic, excerpt, listed};
+use halfarrow_model::text;
+use halfarrow_model::text::OptionId;
 use halfarrow_model::units::Unit;
 
 use super::columns::Columns;
@@ -61,7 +63,7 @@ pub fn read(
     let clock = read.remove(0);
     if clock.unit.as_ref().is_some_and(|unit| Some(unit.dimension) != dimension_of("s")) {
         let message = format!("the times of `{file}`, in column {}, have a unit that is no time", columns.time + 1);
-        let hint = "correct the unit, or name the column of times with `--column t=COLUMN`";
+        let hint = text!["correct the unit, or name the column of times with ", OptionId::Column.with("t=COLUMN")];
         return Err(Diagnostic::error(Code::UnitMismatch, message).with_hint(hint).into());
     }
     let rows = timed_rows(file, &lines, &clock, &read)?;
@@ -73,7 +75,7 @@ pub fn read(
     let mut outputs: Vec<_> = channels.collect();
     if let Some((empty, _)) = inputs.iter().find(|input| input.0.time.is_empty()) {
         let message = format!("the column of the input `{}` in `{file}` is empty", empty.name);
-        let hint = "fill it in, or leave it out with `--ignore` to use the model's waveform";
+        let hint = text!["fill it in, or leave it out with ", OptionId::Ignore, " to use the model's waveform"];
         return Err(Diagnostic::error(Code::MissingValue, message).with_hint(hint).into());
     }
     if outputs.iter().all(|output| output.0.time.is_empty()) {
@@ -107,7 +109,7 @@ pub fn read(
             0 => format!("the run starts at t = 0, long before the first row of `{file}`, at {from} s"),
             _ => format!("the run starts at t = 0, so the rows of `{file}` before that are left out: {early} in all"),
         };
-        let hint = format!("if the experiment began at the first row, give `--start {first}`");
+        let hint = text!["if the experiment began at the first row, give ", OptionId::Start.with(first)];
         warnings.push(Diagnostic::warning(Code::OutOfRange, message).with_hint(hint));
     }
     Ok(Record { start, inputs, outputs })

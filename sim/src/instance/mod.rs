@@ -13,6 +13,8 @@ pub mod switching;
 
 use halfarrow_core::graph::ParameterId;
 use halfarrow_model::diagnostic::{Code, Diagnostic, listed};
+use halfarrow_model::text;
+use halfarrow_model::text::{OptionId, set_value};
 use halfarrow_symbolic::{Slot, Symbol};
 
 use self::history::History;
@@ -264,8 +266,7 @@ impl<'a> ModelInstance<'a> {
         let verb = if names.len() == 1 { "has" } else { "have" };
         let message = format!("a run needs numbers, and {} {verb} no value", listed(&names));
         let error = Diagnostic::error(Code::MissingValue, message).naming(elements.iter().map(|&id| &graph[id].name));
-        Err(error
-            .with_hint(format!("give each a value in the model, or for one run with `--set {first}=VALUE`"))
-            .into())
+        let for_one_run = OptionId::Set.if_offered(text![", or for one run with ", set_value(first)]);
+        Err(error.with_hint(text!["give each a value in the model", for_one_run]).into())
     }
 }

@@ -2,6 +2,8 @@
 
 use halfarrow_core::graph::{BondId, ElementId, Term};
 use halfarrow_model::diagnostic::{Code, Diagnostic, listed};
+use halfarrow_model::text;
+use halfarrow_model::text::OptionId;
 use halfarrow_model::units::Domain;
 
 use super::growth::Reading;
@@ -72,7 +74,7 @@ impl Ledger<'_> {
         };
         let verdict = match faults.first() {
             None => format!("The energy balances: the residual is {residual}."),
-            Some((_, fault)) => format!("The audit fails: {}.", fault.message),
+            Some((_, fault)) => format!("The audit fails: {}.", fault.message.plain()),
         };
         let is_left_out = |&id: &ElementId| {
             !graph[id].kind.is_junction() && !graph[id].ports.iter().any(|&bond| self.powers.is_audited(bond))
@@ -171,7 +173,7 @@ impl Ledger<'_> {
                 let suggested_step = step * (0.5 * allowed / residual.abs()).powf(1.0 / f64::from(order));
                 let other = if order == 1 { "`trapezoid`, `rk4` or `auto`" } else { "`auto`" };
                 let method = format!("`{}` with a step of {} s", settings.solver.name(), rounded(step, 4));
-                (method, format!("use a step of about {} s, or the solver {other}", rounded(suggested_step, 1)))
+                (method, format!("use a step of about {} s, or the solver {other}", rounded(suggested_step, 1)).into())
             }
             None => {
                 let other = if settings.solver == Solver::Bdf {
@@ -179,7 +181,7 @@ impl Ledger<'_> {
                 } else {
                     ""
                 };
-                ("the run".into(), format!("tighten `--rtol` and `--atol`{other}"))
+                ("the run".into(), text!["tighten ", OptionId::Rtol, " and ", OptionId::Atol, other])
             }
         };
         (time, Diagnostic::error(Code::EnergyImbalance, format!("{method} {amount}")).with_hint(hint))

@@ -2,6 +2,7 @@
 //! ends at.
 
 use halfarrow_model::diagnostic::{Code, Diagnostic, listed};
+use halfarrow_model::text;
 
 use super::continuation::{Equilibrium, PathSummary, equilibrium};
 use super::descent::descend;
@@ -110,7 +111,7 @@ pub fn come_to_rest<'p>(
 }
 
 fn lost_on_the_way(mut failure: Failure) -> Failure {
-    failure.message = format!("on the way to the steady state, {}", failure.message);
+    failure.message = text!["on the way to the steady state, ", &failure.message];
     failure
 }
 

@@ -11,6 +11,8 @@ use std::f64::consts::TAU;
 
 use faer::c64;
 use halfarrow_model::diagnostic::{Code, Diagnostic, listed};
+use halfarrow_model::text;
+use halfarrow_model::text::OptionId;
 
 use self::settling::SettlingDetector;
 use crate::driver::free_run::{Inputs, free_run};
@@ -72,7 +74,8 @@ pub fn choose_stop(instance: &ModelInstance, must_settle: bool, warnings: &mut V
             _ => listed(states.iter().map(|&state| program.state_name(state))),
         };
         let message = format!("{names} did not settle or repeat in a trial run, so the run stops at a chosen time");
-        let warning = Diagnostic::warning(Code::NoSteadyState, message).with_hint("give a stop time with `--stop`");
+        let warning = Diagnostic::warning(Code::NoSteadyState, message)
+            .with_hint(text!["give a stop time with ", OptionId::Stop]);
         warning.naming(states.iter().filter_map(|&state| program.owner(state)))
     }));
     stop

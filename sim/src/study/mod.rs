@@ -13,8 +13,8 @@ mod values;
 use halfarrow_core::graph::Graph;
 use halfarrow_core::system::System;
 use halfarrow_core::{Analysis, analyse};
-use halfarrow_model::Model;
 use halfarrow_model::diagnostic::{Code, Diagnostic, Severity};
+use halfarrow_model::{Model, text};
 
 pub use self::cases::Cases;
 pub use self::monte_carlo::{Distribution, MonteCarlo, PERCENTILES, Tolerance};
@@ -205,7 +205,7 @@ impl Sweep {
             let which = if count == 1 { "with" } else { "the first with" };
             Diagnostic {
                 severity: if has_values { Severity::Warning } else { first.severity },
-                message: format!("in {count} of {total} runs, {which} {values}{more}: {}", first.message),
+                message: text![format!("in {count} of {total} runs, {which} {values}{more}: "), &first.message],
                 ..first.clone()
             }
         };

@@ -3,9 +3,10 @@
 use halfarrow_core::graph::{Graph, InputId, ParameterId, Term, set_values};
 use halfarrow_core::system::System;
 use halfarrow_core::units::Units;
-use halfarrow_model::Model;
 use halfarrow_model::diagnostic::{Code, Diagnostic, excerpt};
+use halfarrow_model::text::{OptionId, set_value};
 use halfarrow_model::units::{Dimension, Quantity, Unit, parse_quantity, quantity};
+use halfarrow_model::{Model, text};
 use halfarrow_symbolic::{Evaluator, Rational, Tree};
 use num_traits::{One, ToPrimitive};
 
@@ -83,7 +84,8 @@ pub fn nominal_values(model: &Model, graph: &Graph, system: &System, factors: &[
         };
         expr.map(|expr| evaluator.value(&system.arena, expr)).filter(|value| value.is_finite()).ok_or_else(|| {
             let error = Diagnostic::error(Code::MissingValue, format!("`{}` has no value to vary about", factor.name));
-            vec![error.with_hint(format!("give it one in the model, or with `--set {}=VALUE`", factor.name))]
+            let for_one_study = OptionId::Set.if_offered(text![", or with ", set_value(&factor.name)]);
+            vec![error.with_hint(text!["give it one in the model", for_one_study])]
         })
     };
     factors.iter().map(value).collect()

@@ -4,6 +4,8 @@ mod impulses;
 mod trace;
 
 use halfarrow_model::diagnostic::{Code, Diagnostic, excerpt};
+use halfarrow_model::text;
+use halfarrow_model::text::OptionId;
 
 use self::impulses::Impulses;
 use self::trace::Trace;
@@ -272,19 +274,19 @@ impl TrackedOutput {
             return None;
         } else if let Some(time) = self.first_impulse.filter(|_| !is_counted) {
             let message = format!("{name} leaves out the impulse that goes through `{output}` at {}", at_time(time));
-            (message, "a resistance in its path, or a ramp in place of the step, makes it finite")
+            (message, "a resistance in its path, or a ramp in place of the step, makes it finite".into())
         } else if self.impulses.has_rate && has_switched {
             let message = format!("{name} leaves out the impulses of `der()`, if its argument jumps");
-            (message, "the integral of `der(x)` with its impulses is the change in x")
+            (message, "the integral of `der(x)` with its impulses is the change in x".into())
         } else if self.misfit > self.trace.tolerance(ROUGH_FIT_ERROR) {
             let message =
                 format!("{name} is rough: `{output}` changes faster than it can be followed within the steps");
-            (message, "unless it is only rounding noise, use a shorter `--max-step`")
+            (message, text!["unless it is only rounding noise, use a shorter ", OptionId::MaxStep])
         } else if measure.statistic.is_of_the_change() && self.trace.settling_time(ends, 0.001) > 0.9 * duration {
             let message = format!(
                 "{name} rests on the final value, but `{output}` has not settled to 0.1 % by the last tenth of the run"
             );
-            (message, "use a later `--stop`")
+            (message, text!["use a later ", OptionId::Stop])
         } else {
             return None;
         };

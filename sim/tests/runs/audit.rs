@@ -27,7 +27,7 @@ fn the_history_follows_the_closed_form() {
 fn the_step_that_is_proposed_mends_the_balance() {
     let model = model("loop 1; L I 1; C C 'value': 1, 'initial': {'e': 1}", "loop>L loop>C", "", &[]);
     let euler = |step| audit(&model, Settings { solver: Solver::Euler, step: Some(step), ..until(2.0) });
-    let hint = only(&euler(0.02).diagnostics, Code::EnergyImbalance).hint.clone().unwrap();
+    let hint = only(&euler(0.02).diagnostics, Code::EnergyImbalance).hint.as_ref().unwrap().plain();
     assert!(euler(hint.split(' ').find_map(|word| word.parse().ok()).unwrap()).is_balanced);
 }
 

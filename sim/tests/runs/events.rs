@@ -67,7 +67,7 @@ fn a_dwell_delays_a_firing_and_an_assumption_warns_once() {
     let run = run(&swing(rest), &until(10.0));
     let times: Vec<f64> = run.events.iter().map(|firing| firing.time - PI / 6.0).collect();
     assert!(matches!(times[..], [first, second] if first.abs() < 1e-6 && (second - 7.0).abs() < 1e-6), "{times:?}");
-    assert!(only(&run.diagnostics, Code::OutOfRange).message.ends_with("t = 0.523599 s"));
+    assert!(only(&run.diagnostics, Code::OutOfRange).message.plain().ends_with("t = 0.523599 s"));
 }
 
 #[test]
@@ -90,5 +90,8 @@ fn a_source_that_switches_across_a_store_moves_its_charge_at_once() {
 fn dry_friction_that_sticks_is_named() {
     let model = model("b 1; m I 'value': 2, 'initial': {'f': 3}; dry R 'law': 'e = 4*sign(f)'", "b>m b>dry", "", &[]);
     let run = run(&model, &until(4.0));
-    assert_eq!(only(&run.diagnostics, Code::Chatter).message, "`dry` switches back and forth without end at t = 1.5 s");
+    assert_eq!(
+        only(&run.diagnostics, Code::Chatter).message.plain(),
+        "`dry` switches back and forth without end at t = 1.5 s"
+    );
 }

@@ -93,6 +93,6 @@ fn chaos_is_named_and_a_motion_that_settles_is_not() {
         let signals = format!("'signals': {{'x': {x}, 'y': {y}, 'z': {z}}}");
         run(&model("Q Sf x; R R 1", "Q>R", &signals, &["x"]), &until(60.0))
     };
-    assert!(only(&lorenz(28.0).diagnostics, Code::Approximate).message.contains("chaotic"));
+    assert!(only(&lorenz(28.0).diagnostics, Code::Approximate).message.plain().contains("chaotic"));
     assert_eq!(lorenz(10.0).diagnostics, []);
 }

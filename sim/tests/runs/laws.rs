@@ -66,7 +66,10 @@ fn a_failed_run_names_the_element_and_the_time_and_keeps_its_rows() {
         model("V Se 1.02 - t; n 0; out R 'law': 'f = sqrt(e)'; s 1; R R 1; C C 1", "V>n>out n>s>R s>C", "", &["out.f"]);
     let run = run(&model, &until(2.0));
     let fault = only(&run.diagnostics, Code::NotFinite);
-    assert_eq!(fault.message, "at t = 1.1 s, `out.f` has no finite value: it takes a root of a negative number");
+    assert_eq!(
+        fault.message.plain(),
+        "at t = 1.1 s, `out.f` has no finite value: it takes a root of a negative number"
+    );
     assert_eq!((&fault.elements[..], run.time.len()), (&["out".to_owned()][..], 11));
 }
 

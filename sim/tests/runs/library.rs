@@ -166,7 +166,7 @@ fn heat() {
 #[test]
 fn a_value_out_of_a_parts_range_gets_a_warning() {
     let gear = model("w Sf 1; x gear 'set': {'n': 4, 'eta': 90}; load R 8", "w>x>load", "", &["w.e"]);
-    assert!(only(&run(&gear, &until(1.0)).diagnostics, Code::OutOfRange).message.contains("x.efficiency"));
+    assert!(only(&run(&gear, &until(1.0)).diagnostics, Code::OutOfRange).message.plain().contains("x.efficiency"));
 }
 
 #[test]

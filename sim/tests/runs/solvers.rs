@@ -26,7 +26,7 @@ fn an_unstable_step_is_told_the_largest_stable_one() {
     let model = model("V Se 1; loop 1; R R 2; C C 0.5", SERIES, "", &[]);
     for (solver, limit) in [(Solver::Euler, "is 2 s"), (Solver::Rk4, "is 2.785 s")] {
         let unstable = run(&model, &Settings { solver, step: Some(3.0), ..until(30.0) });
-        assert!(only(&unstable.diagnostics, Code::UnstableStep).message.ends_with(limit));
+        assert!(only(&unstable.diagnostics, Code::UnstableStep).message.plain().ends_with(limit));
         assert_eq!(run(&model, &Settings { solver, step: Some(1.9), ..until(30.0) }).diagnostics, []);
     }
 }

@@ -73,7 +73,7 @@ fn deed(trial: &Trial) -> String {
             let verb = if made > 0.0 { "makes" } else { "loses" };
             format!("{verb} {}, {} of the swing", with_prefix(made.abs(), "J"), percent(share.abs()))
         }
-        (None, Some(fault)) => format!("fails: {}", fault.message.replace('`', "")),
+        (None, Some(fault)) => format!("fails: {}", fault.message.plain().replace('`', "")),
         (None, None) => "blows up".into(),
     }
 }

@@ -6,8 +6,9 @@ use halfarrow_analysis::transfer::{ExactFunction, values_in_numbers};
 use halfarrow_core::graph::{Graph, Input, set_values};
 use halfarrow_core::system::{self, System};
 use halfarrow_core::{Analysis, analyse};
-use halfarrow_model::Model;
 use halfarrow_model::diagnostic::{Code, Diagnostic, listed};
+use halfarrow_model::text::OptionId;
+use halfarrow_model::{Model, text};
 use halfarrow_sim::Settings;
 use halfarrow_symbolic::{Expr, Residue, normal_name};
 use serde::{Deserialize, Serialize};
@@ -72,7 +73,7 @@ impl Reference {
         };
         if let Some(stranger) = inputs.iter().find(|name| !known().any(|candidate| candidate == **name)) {
             let fault = Diagnostic::error(Code::UnknownName, format!("the reference has no input `{stranger}`"));
-            return Err(Diagnostic { hint: known().next().map(|_| format!("it has {}", listed(known()))), ..fault });
+            return Err(Diagnostic { hint: known().next().map(|_| text!["it has ", listed(known())]), ..fault });
         }
         let states = system.states().iter().map(|state| system.arena.name(state.symbol).to_owned()).collect();
         let signals = graph.signals.iter().map(|signal| signal.name.clone()).collect();
@@ -81,7 +82,7 @@ impl Reference {
             .find(|names| !names.is_empty());
         let outputs = outputs.ok_or_else(|| {
             Diagnostic::error(Code::UnknownName, "the reference has no signal and no state to serve as an output")
-                .with_hint("name a variable with `--output`")
+                .with_hint(text!["name a variable with ", OptionId::Output])
         })?;
 
         let unvalued = graph.parameters.iter().filter(|parameter| parameter.value.is_none());
@@ -151,7 +152,10 @@ impl Reference {
             self.functions.as_ref().and_then(|_| functions(&graph, &system, &self.inputs, &self.outputs));
         let Some((candidate_functions, expected)) = candidate_functions.as_ref().zip(self.functions.as_ref()) else {
             if let Some(fault) = self.trials.fault() {
-                return Err(format!("it takes a simulation, and that of the reference fails: {}", fault.message));
+                return Err(format!(
+                    "it takes a simulation, and that of the reference fails: {}",
+                    fault.message.plain()
+                ));
             }
             return match self.trials.driven_difference(&model, tolerance) {
                 Ok(agreement) => verdict(Method::Simulation, true, agreement),
@@ -197,7 +201,7 @@ impl Comparison {
 }
 
 fn described(fault: &Diagnostic) -> String {
-    format!("{}: {}", fault.code.name(), fault.message)
+    format!("{}: {}", fault.code.name(), fault.message.plain())
 }
 
 fn solved(model: &Model, outputs: &[String]) -> Result<(Graph, System), Diagnostic> {

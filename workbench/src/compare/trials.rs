@@ -147,7 +147,7 @@ impl Trials {
         let max_steps = (200 * expected.stats.accepted_steps).clamp(200_000, self.settings.max_steps);
         let settings = Settings { max_steps, stop: Some(expected.stop), ..self.settings.clone() };
         let candidate = run(model, &self.outputs, &trial.waveforms, &settings);
-        let candidate = candidate.map_err(|fault| format!("its run fails: {}", fault.message))?;
+        let candidate = candidate.map_err(|fault| format!("its run fails: {}", fault.message.plain()))?;
         let [end, due_end] = [&candidate, expected].map(|run| run.time.last().copied().unwrap_or(0.0));
         if (end - due_end).abs() > tolerance * expected.stop {
             return Err(format!("it ends at {}, not at {}", at_time(end), at_time(due_end)));

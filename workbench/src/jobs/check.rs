@@ -7,6 +7,7 @@ use halfarrow_core::graph::{ElementId, Graph};
 use halfarrow_core::system::Integral;
 use halfarrow_draw::plain::{harmless, table};
 use halfarrow_model::diagnostic::{Diagnostic, Spelling};
+use halfarrow_model::text::Text;
 use serde::{Deserialize, Serialize};
 
 use crate::compiled::{Compiled, Derived};
@@ -112,11 +113,17 @@ impl CheckAnswer {
         }
     }
 
-    fn structure_text(&self, Explanation { headline, states, inputs, paragraphs }: Explanation) -> String {
+    fn structure_text(
+        &self,
+        Explanation { headline, states, inputs, paragraphs }: Explanation,
+        spelling: Spelling,
+    ) -> String {
         let name = self.name.as_deref().filter(|name| !name.trim().is_empty());
         let opening = format!("{}{headline}\n", name.map(|name| format!("{}: ", harmless(name))).unwrap_or_default());
         let states = if states.is_empty() { format!("  {NO_STATE}\n") } else { table(&states) };
-        let indented = |sentences: Vec<String>| sentences.iter().map(|sentence| format!("  {sentence}\n")).collect();
+        let indented = |sentences: Vec<Text>| {
+            sentences.iter().map(|sentence| format!("  {}\n", sentence.spelt(spelling))).collect()
+        };
         let sections = [("States", states), ("Inputs", table(&inputs))]
             .into_iter()
             .chain(paragraphs.map(|(heading, sentences)| (heading, indented(sentences))))
@@ -151,8 +158,8 @@ impl Answer for CheckAnswer {
 }
 
 impl Readable for CheckAnswer {
-    fn text(&self, _: Spelling) -> String {
-        let mut text = self.explanation().map(|found| self.structure_text(found)).unwrap_or_default();
+    fn text(&self, spelling: Spelling) -> String {
+        let mut text = self.explanation().map(|found| self.structure_text(found, spelling)).unwrap_or_default();
         if let Some(steps) = &self.steps {
             text += "\nThe strokes, in order\n";
             text.extend(steps.iter().zip(1..).map(|(step, number)| format!("{number:>4}. {}\n", step.text)));

@@ -9,8 +9,9 @@ use halfarrow_core::graph::set_values;
 use halfarrow_draw::plain::{harmless, table};
 use halfarrow_exchange::spreadsheet::write_table;
 use halfarrow_model::data::Files;
-use halfarrow_model::diagnostic::{Code, Diagnostic, Spelling, Spelt, listed};
-use halfarrow_model::parse_model;
+use halfarrow_model::diagnostic::{Code, Diagnostic, Spelling, listed};
+use halfarrow_model::text::OptionId;
+use halfarrow_model::{parse_model, text};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
@@ -124,12 +125,12 @@ impl Compare {
 }
 
 impl CompareAnswer {
-    fn verdicts(&self, spelling: Spelling) -> impl Iterator<Item = Verdict> {
-        self.rows.iter().map(move |(file, Comparison { same, method, reason })| Verdict {
+    fn verdicts(&self) -> impl Iterator<Item = Verdict> {
+        self.rows.iter().map(|(file, Comparison { same, method, reason })| Verdict {
             file: file.clone(),
             same: *same,
             method: *method,
-            reason: reason.spelt(spelling),
+            reason: reason.clone(),
         })
     }
 }
@@ -137,20 +138,21 @@ impl CompareAnswer {
 impl Answer for CompareAnswer {
     type Record = CompareRecord;
 
-    fn into_record(self, spelling: Spelling) -> Result<CompareRecord, Diagnostic> {
-        Ok(CompareRecord { files: self.verdicts(spelling).collect(), inputs: self.inputs, outputs: self.outputs })
+    fn into_record(self, _: Spelling) -> Result<CompareRecord, Diagnostic> {
+        Ok(CompareRecord { files: self.verdicts().collect(), inputs: self.inputs, outputs: self.outputs })
     }
 }
 
 impl Readable for CompareAnswer {
     fn text(&self, spelling: Spelling) -> String {
-        let cells = self.verdicts(spelling).map(|Verdict { file, same, method, reason }| {
+        let cells = self.verdicts().map(|Verdict { file, same, method, reason }| {
             let verdict = if same { "same" } else { method.map_or("broken", |_| "different") };
             [harmless(&file), verdict.into(), harmless(&reason)]
         });
         let outputs = harmless(&listed(&self.outputs));
         let heading = match &self.inputs[..] {
-            [] => format!("{outputs}, with each model's own sources (`--input` names one to vary)"),
+            [] => text![outputs, ", with each model's own sources (", OptionId::Input, " names one to vary)"]
+                .spelt(spelling),
             inputs => format!("From {} to {outputs}", listed(inputs)),
         };
         format!("{heading}\n{}", table(&Vec::from_iter(cells)))
@@ -158,8 +160,8 @@ impl Readable for CompareAnswer {
 }
 
 impl Tabular for CompareAnswer {
-    fn write_csv(&self, out: &mut dyn io::Write, spelling: Spelling) -> io::Result<()> {
-        let cells = self.verdicts(spelling).map(|Verdict { file, same, method, reason }| {
+    fn write_csv(&self, out: &mut dyn io::Write, _: Spelling) -> io::Result<()> {
+        let cells = self.verdicts().map(|Verdict { file, same, method, reason }| {
             let method = match method {
                 Some(Method::Exact) => "exact",
                 Some(Method::Simulation) => "simulation",

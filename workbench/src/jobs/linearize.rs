@@ -57,7 +57,7 @@ impl Answer for Linearization {
 }
 
 impl Readable for Linearization {
-    fn text(&self, _: Spelling) -> String {
-        Self::text(self)
+    fn text(&self, spelling: Spelling) -> String {
+        Self::text(self).spelt(spelling)
     }
 }

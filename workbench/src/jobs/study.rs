@@ -1,6 +1,6 @@
 //! What the jobs that run a model many times share.
 
-use halfarrow_model::diagnostic::{Code, Diagnostic, Severity, Spelling, Spelt};
+use halfarrow_model::diagnostic::{Code, Diagnostic, Severity, Spelling};
 use halfarrow_sim::Settings;
 use halfarrow_sim::study::{Label, Study, Sweep, distinct};
 use indexmap::IndexMap;

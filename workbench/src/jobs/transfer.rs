@@ -14,6 +14,8 @@ use halfarrow_draw::chart::{Chart, TransferPanel, end_units, source_units, trans
 use halfarrow_draw::ink::Theme;
 use halfarrow_draw::picture::Picture;
 use halfarrow_model::diagnostic::{Code, Diagnostic, Spelling};
+use halfarrow_model::text;
+use halfarrow_model::text::OptionId;
 use halfarrow_symbolic::normal_name;
 use serde::{Deserialize, Serialize};
 
@@ -115,8 +117,14 @@ impl TransferAnswer {
 
     pub fn chart(&self, title: &str) -> Result<Chart, Diagnostic> {
         let function = self.function().ok_or_else(|| {
-            Diagnostic::error(Code::Unsupported, "`--plot` draws one function, and not a transfer matrix")
-                .with_hint("give one `--input` and one `--output`")
+            Diagnostic::error(
+                Code::Unsupported,
+                text![
+                    OptionId::Plot.either(OptionId::Plot, "a plot"),
+                    " draws one function, and not a transfer matrix"
+                ],
+            )
+            .with_hint(text!["give one ", OptionId::Input, " and one ", OptionId::Output])
         })?;
         transfer_chart(title, function, self.panel, self.units.clone())
     }

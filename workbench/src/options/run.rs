@@ -1,7 +1,8 @@
 //! A request's options for a run, and how they join those of the model.
 
-use halfarrow_model::Simulation;
 use halfarrow_model::diagnostic::{Code, Diagnostic};
+use halfarrow_model::text::OptionId;
+use halfarrow_model::{Simulation, text};
 use halfarrow_sim::{Settings, Solver, StartFrom};
 use serde::{Deserialize, Serialize};
 
@@ -88,12 +89,15 @@ impl RunOptions {
         let settings = self.over(model.simulation())?;
         let name = settings.solver.name();
         let idle = match (settings.solver.fixed_order(), self.step, self.max_step) {
-            (None, Some(_), _) => Some(("--step", "use `--max-step`, or a fixed-step method such as `--solver rk4`")),
-            (Some(_), _, Some(_)) => Some(("--max-step", "its steps are those of `--step`")),
+            (None, Some(_), _) => {
+                let fixed = OptionId::Solver.with(Solver::Rk4.name());
+                Some((OptionId::Step, text!["use ", OptionId::MaxStep, ", or a fixed-step method such as ", fixed]))
+            }
+            (Some(_), _, Some(_)) => Some((OptionId::MaxStep, text!["its steps are those of ", OptionId::Step])),
             _ => None,
         };
-        work.report(idle.map(|(flag, hint)| {
-            Diagnostic::warning(Code::Unsupported, format!("`{flag}` has no effect on the solver `{name}`"))
+        work.report(idle.map(|(option, hint)| {
+            Diagnostic::warning(Code::Unsupported, text![option, format!(" has no effect on the solver `{name}`")])
                 .with_hint(hint)
         }));
         Ok(settings)

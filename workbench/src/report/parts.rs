@@ -69,7 +69,7 @@ pub fn problems(diagnostics: &[Diagnostic]) -> Markup {
         @for fault in diagnostics.iter().take(MOST_PROBLEMS) {
             p.problem.error[fault.is_error()] {
                 b { (if fault.is_error() { "Error" } else { "Warning" }) " (" (fault.code.name()) "): " }
-                (prose(&fault.message))
+                (prose(&fault.message.plain()))
             }
         }
         (left_out(diagnostics.len().saturating_sub(MOST_PROBLEMS)))

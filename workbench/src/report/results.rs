@@ -10,6 +10,7 @@ use halfarrow_draw::chart::Chart;
 use halfarrow_draw::figures::{rounded, with_prefix};
 use halfarrow_draw::ink::Theme;
 use halfarrow_model::diagnostic::{Code, Diagnostic, Severity};
+use halfarrow_model::text::Text;
 use halfarrow_sim::{Audit, Run, Settings, StartFrom};
 use maud::{Markup, html};
 
@@ -49,7 +50,7 @@ impl Writer<'_, '_> {
             p { (prose(&headline)) "." }
             (table(["State", "Meaning", "Unit"], &states))
             @for (heading, sentences) in paragraphs.iter().filter(|paragraph| !paragraph.1.is_empty()) {
-                p { b { (heading) ". " } (prose(&sentences.join(" "))) }
+                p { b { (heading) ". " } (prose(&Vec::from_iter(sentences.iter().map(Text::plain)).join(" "))) }
             }
         }
     }

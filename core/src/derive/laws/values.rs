@@ -1,6 +1,8 @@
 //! Parameters and inputs, and the check that what is written has a value.
 
 use halfarrow_model::diagnostic::{Code, Diagnostic};
+use halfarrow_model::text;
+use halfarrow_model::text::Text;
 use halfarrow_symbolic::{Arena, Expr, Function, MAX_DIGITS, Node, Tree};
 
 use super::{Laws, Lower};
@@ -97,7 +99,10 @@ pub fn value_fault(
         _ if lacks_values(&algebra.arena, parameters, part) => return None,
         Node::Number(_) => Diagnostic::error(Code::NotFinite, format!("`{name}` holds a number above 1.8e308"))
             .with_hint("simulation is in floating point; choose other units or scales"),
-        _ => Diagnostic::error(Code::NotFinite, format!("in `{name}`, `{text}` is not a finite real number")),
+        _ => Diagnostic::error(
+            Code::NotFinite,
+            text![Text::place(format!("in `{name}`, ")), format!("`{text}` is not a finite real number")],
+        ),
     })
 }
 

@@ -2,12 +2,13 @@
 
 use std::collections::VecDeque;
 
-use halfarrow_model::Kind;
 use halfarrow_model::diagnostic::{Code, Diagnostic, listed};
+use halfarrow_model::text::Edit;
 use halfarrow_model::units::dimension::WATT;
 use halfarrow_model::units::text::{aspect_text, unit_text};
 use halfarrow_model::units::vocabulary::Aspect;
 use halfarrow_model::units::{Dimension, Domain};
+use halfarrow_model::{Kind, text};
 use halfarrow_symbolic::Tree;
 use rustc_hash::FxHashMap;
 
@@ -121,7 +122,7 @@ impl Inference<'_> {
             let verbs =
                 if names.len() == 1 { "has no `initial`, so it starts" } else { "have no `initial`, so they start" };
             let message = format!("{} {verbs} at absolute zero, among absolute temperatures", listed(&names));
-            let hint = r#"give a thermal store its temperature, such as `"initial": {"e": "20 °C"}`."#;
+            let hint = text!["give a thermal store its temperature, such as ", Edit::InitialTemperature, "."];
             self.diagnostics.push(Diagnostic::warning(Code::AbsoluteZero, message).naming(names).with_hint(hint));
         }
     }
@@ -190,7 +191,8 @@ impl Inference<'_> {
                 Diagnostic::warning(Code::UnitMismatch, message)
             }
         };
-        let hint = r#"check the units here. If this is meant to be a pseudo bond, give it `"domain": "pseudo"`."#;
+        let hint =
+            text!["check the units here. If this is meant to be a pseudo bond, give it ", Edit::PseudoDomain, "."];
         Some(fault.naming([name]).with_hint(hint))
     }
 

@@ -1,10 +1,11 @@
 //! Mismatches in words, each with its repair.
 
-use halfarrow_model::Kind;
 use halfarrow_model::diagnostic::{Code, Diagnostic};
+use halfarrow_model::text::{Edit, Text};
 use halfarrow_model::units::text::{aspect_text, unit_text};
 use halfarrow_model::units::vocabulary::Aspect;
 use halfarrow_model::units::{Dimension, Domain};
+use halfarrow_model::{Kind, text};
 use halfarrow_symbolic::{Function, Tree};
 use rustc_hash::FxHashSet;
 
@@ -50,16 +51,13 @@ impl Inference<'_> {
         let name = &element.name;
         let (message, hint) = if element.is_inverse() {
             let word = with_article(aspect.word(Some(domain)));
-            (
-                format!("`{name}` has {word}, which is no inverse"),
-                format!("write `value` in place of `inverse`, or give {found}."),
-            )
+            (format!("`{name}` has {word}, which is no inverse"), text![Edit::UseValue, format!(", or give {found}.")])
         } else {
             let message = match self.value_formula(id)? {
                 Tree::Leaf(Term::Parameter(id)) => format!("`{0}` is {found}; {takes}, 1/{0}", self.graph[*id].name),
                 _ => format!("the value of `{name}` is {found}; {takes}"),
             };
-            (message, format!("write `inverse` in place of `value` on `{name}`."))
+            (message, text![Edit::UseInverse, format!(" on `{name}`.")])
         };
         Some(self.mismatch(Place::Element(id), message).with_hint(hint))
     }
@@ -129,14 +127,13 @@ impl Inference<'_> {
         if let Some(repair) = self.reciprocal_message(id, needed).filter(|_| is_reciprocal) {
             return repair;
         }
-        let (key, other_key, power) =
-            if element.is_inverse() { ("inverse", "value", -1.0) } else { ("value", "inverse", 1.0) };
+        let (key, swap, power) =
+            if element.is_inverse() { ("inverse", Edit::UseValue, -1.0) } else { ("value", Edit::UseInverse, 1.0) };
         let [a, b] = [found, needed].map(|dimension| unit_text(dimension.pow(power), false));
         let Some(aspect) = Aspect::of_value(element.kind) else {
-            let repair =
-                if is_reciprocal { format!(": write `{other_key}` in place of `{key}`") } else { String::new() };
+            let repair = if is_reciprocal { text![": ", swap] } else { Text::default() };
             let law = if element.kind == Kind::TF { "e1 = value·e2" } else { "e1 = value·f2" };
-            let message = format!("the {key} of `{name}` is in {a}, but its bonds need {b}{repair}");
+            let message = text![format!("the {key} of `{name}` is in {a}, but its bonds need {b}"), repair];
             let hint = format!("{kind} has {law}, where port 1 is the bond that points in.");
             return self.mismatch(Place::Element(id), message).with_hint(hint);
         };
@@ -162,17 +159,18 @@ impl Inference<'_> {
         let fits = |kind| Aspect::of_value(kind).zip(domain).and_then(|(a, b)| a.dimension(b)) == Some(found);
         let hint = match [Kind::Se, Kind::Sf, Kind::R, Kind::C, Kind::I].into_iter().find(|&kind| fits(kind)) {
             Some(other) => {
-                format!("that is the unit of {} here. Change the type or the unit.", kind_with_article(other))
+                format!("that is the unit of {} here. Change the type or the unit.", kind_with_article(other)).into()
             }
             None if element.is_inverse() => "correct the unit.".into(),
             None if aspect.domains(found).next().is_some() => {
                 "junctions keep to one domain. Join two domains with a TF or a GY, or correct the unit.".into()
             }
-            None => format!(
-                "the value is out by a factor in {}. If effort times flow is not meant to be a power here, add \
-                 `\"domain\": \"pseudo\"`.",
-                unit_text(needed / found, false)
-            ),
+            None => text![
+                format!("the value is out by a factor in {}. ", unit_text(needed / found, false)),
+                "If effort times flow is not meant to be a power here, add ",
+                Edit::PseudoDomain,
+                "."
+            ],
         };
         self.mismatch(Place::Element(id), message).naming(witness).with_hint(hint)
     }
@@ -191,7 +189,7 @@ impl Inference<'_> {
         }
     }
 
-    pub fn mismatch(&self, place: Place, message: String) -> Diagnostic {
+    pub fn mismatch(&self, place: Place, message: impl Into<Text>) -> Diagnostic {
         let graph = self.graph;
         let error = Diagnostic::error(Code::UnitMismatch, message);
         let (section, name, key) = match place {

@@ -14,7 +14,7 @@ fn inferred(model: &Value, outputs: &[&str]) -> (Graph, Units, Vec<Diagnostic>) 
 }
 
 fn messages(model: &Value) -> Vec<String> {
-    inferred(model, &[]).2.into_iter().map(|diagnostic| diagnostic.message).collect()
+    inferred(model, &[]).2.into_iter().map(|diagnostic| diagnostic.message.plain()).collect()
 }
 
 /// One-ports on a 1-junction `j`, with some parameters to use.

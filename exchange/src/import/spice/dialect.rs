@@ -3,6 +3,8 @@
 use std::collections::HashSet;
 
 use halfarrow_model::diagnostic::Code;
+use halfarrow_model::text;
+use halfarrow_model::text::{OptionId, Text};
 
 use super::cards::Card;
 use super::number::{Number, is_number};
@@ -28,7 +30,9 @@ impl Dialect {
     }
 }
 
-pub const HINT: &str = "name the program with `--dialect`: ngspice, ltspice or lcapy";
+pub fn hint() -> Text {
+    text!["name the program with ", OptionId::Dialect, ": ngspice, ltspice or lcapy"]
+}
 
 /// The dialect, and whether the file is sure to be in it. PSpice and others share much of LTspice's syntax.
 pub fn detect(ending: &str, text: &str, cards: &[Card]) -> Result<(Dialect, bool), Fault> {
@@ -57,7 +61,7 @@ pub fn detect(ending: &str, text: &str, cards: &[Card]) -> Result<(Dialect, bool
     match body.iter().find(differs) {
         Some(card) => {
             let cause = "SPICE and Lcapy read this line differently, and nothing in the file tells which is meant";
-            Err(card.error(Code::Syntax, cause).with_hint(HINT).into())
+            Err(card.error(Code::Syntax, cause).with_hint(hint()).into())
         }
         None => Ok((Dialect::Lcapy, false)),
     }

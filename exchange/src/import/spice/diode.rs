@@ -206,7 +206,7 @@ impl<'a> Circuit<'a> {
                 .at
                 .card
                 .error(Code::Unsupported, "this is LTspice's diode, whose values ngspice would not read");
-            return Err(fault.with_hint(super::dialect::HINT).into());
+            return Err(fault.with_hint(super::dialect::hint()).into());
         }
         let voltage = Term::variable("e");
         let on = self.named(junction, "_Ron", "ron", 1.0)?;

@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 
 use halfarrow_model::diagnostic::{Code, excerpt};
+use halfarrow_model::text;
 use halfarrow_symbolic::Function;
 
 use super::cards::Place;
@@ -185,7 +186,7 @@ impl<'c> Parser<'c, '_> {
             "^" if self.is_caret_xor() => {
                 if !(self.circuit.deck.is_dialect_sure || (left.is_condition() && right.is_condition())) {
                     let fault = self.refuse("has a `^`, which is a power to ngspice and an exclusive or to LTspice");
-                    return Err(fault.with_hint(format!("write `**` for a power, or {}", dialect::HINT)).into());
+                    return Err(fault.with_hint(text!["write `**` for a power, or ", dialect::hint()]).into());
                 } else if right.number().is_some() {
                     self.circuit.warn(self.at.card, "`^` is an exclusive or, as in LTspice; for a power, write `**`");
                 }

@@ -1,6 +1,7 @@
 //! Lcapy's parts. A name's first capitals give the kind, and a value that is left out is the symbol of that name.
 
-use halfarrow_model::Kind;
+use halfarrow_model::text::OptionId;
+use halfarrow_model::{Kind, text};
 use halfarrow_symbolic::Function::{Cos, GreaterEqual, Step};
 
 use super::Fault;
@@ -29,7 +30,7 @@ impl<'a> Circuit<'a> {
         } else if ["", "ADC", "ANT", "Cable", "FB", "FS", "REL", "RV"].contains(&kind) {
             return Err(card
                 .unsupported("a part of this kind")
-                .with_hint("the file is read as Lcapy's; if it is SPICE's, say so with `--dialect`")
+                .with_hint(text!["the file is read as Lcapy's; if it is SPICE's, say so with ", OptionId::Dialect])
                 .into());
         }
         let nodes @ [plus, minus] = self.two_nodes(arguments)?;

@@ -153,7 +153,7 @@ impl<'a> Circuit<'a> {
                     .at
                     .card
                     .error(Code::Unsupported, "only LTspice counts a sine's cycles")
-                    .with_hint(super::dialect::HINT)
+                    .with_hint(super::dialect::hint())
                     .into());
             }
             time = time.with(Min, cycles / &frequency);

@@ -54,7 +54,7 @@ impl<'a> Circuit<'a> {
                             .at
                             .card
                             .unsupported("a negative hysteresis in ngspice")
-                            .with_hint(super::dialect::HINT)
+                            .with_hint(super::dialect::hint())
                             .into());
                     }
                 },

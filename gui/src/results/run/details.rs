@@ -106,7 +106,7 @@ fn converge(
     page.diagnostics.extend(outcome.diagnostics.into_iter().filter(Diagnostic::is_error));
     let Some(convergence) = outcome.answer else { return Ok(()) };
     if !convergence.outputs.is_empty() {
-        page.prose(&convergence.verdict());
+        page.prose(convergence.verdict());
         page.table(true, convergence.change_rows());
         page.heading("Runs");
         page.table(false, convergence.level_rows());

@@ -9,8 +9,9 @@ use std::sync::Arc;
 use halfarrow_core::graph::{ElementId, Graph};
 use halfarrow_draw::plain::table;
 use halfarrow_exchange::spreadsheet::write_audit;
-use halfarrow_model::Model;
 use halfarrow_model::diagnostic::{Code, Diagnostic, Spelling, did_you_mean, nearest};
+use halfarrow_model::text::OptionId;
+use halfarrow_model::{Model, text};
 use halfarrow_sim::{Audit, Run, Settings, rounded};
 use halfarrow_symbolic::normal_name;
 pub use pictures::EnergyPicture;
@@ -113,7 +114,7 @@ fn within(run: &Run, time: f64) -> Result<(), Diagnostic> {
         return Ok(());
     }
     let message = format!("t = {} s is after the end of the run, at {} s", rounded(time, 6), rounded(end, 6));
-    Err(Diagnostic::error(Code::OutOfRange, message).with_hint("`--stop` makes the run longer"))
+    Err(Diagnostic::error(Code::OutOfRange, message).with_hint(text![OptionId::Stop, " makes the run longer"]))
 }
 
 /// From a run that ends at that time, so that it need not fall on a row.
@@ -135,7 +136,10 @@ fn snapshot(
 fn element(graph: &Graph, name: &str) -> Result<ElementId, Diagnostic> {
     graph.element_ids().find(|&id| graph[id].name == normal_name(name)).ok_or_else(|| {
         let meant = did_you_mean(nearest(name, graph.elements.iter().map(|element| element.name.as_str())));
-        Diagnostic::error(Code::UnknownName, format!("`--efficiency` names `{name}`, which is not an element{meant}"))
+        Diagnostic::error(
+            Code::UnknownName,
+            text![OptionId::Efficiency, format!(" names `{name}`, which is not an element{meant}")],
+        )
     })
 }
 

@@ -16,7 +16,7 @@ pub fn mark_transfer_function(graph: &Graph, system: &System, [input, output]: [
             return Mark::unread("a delay lies in a loop, so the function is no ratio of polynomials", None);
         }
         Ok(function) => function,
-        Err(fault) => return Mark::unread(&fault.message, None),
+        Err(fault) => return Mark::unread(&fault.message.plain(), None),
     };
     let text = text.rsplit('=').next().unwrap_or_default().replace('−', "-");
     if text.trim().is_empty() {

@@ -12,6 +12,7 @@ pub use equations::mark_equations;
 pub use function::mark_transfer_function;
 use halfarrow_core::graph::{BondId, ElementId};
 use halfarrow_model::diagnostic::Diagnostic;
+use halfarrow_model::text::Text;
 pub use strokes::mark_strokes;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -50,8 +51,6 @@ impl Mark {
 
     /// The student's text was analysed as an output, which is no word for it here.
     fn refused(fault: &Diagnostic) -> Self {
-        let cause = fault.message.strip_prefix("in the output `").and_then(|rest| rest.split_once("`, "));
-        let message = cause.map_or_else(|| fault.message.replace("output `", "`"), |(_, cause)| cause.into());
-        Self::unread(&message, fault.hint.as_deref())
+        Self::unread(&fault.message.without_place().plain(), fault.hint.as_ref().map(Text::plain).as_deref())
     }
 }
