@@ -1,8 +1,8 @@
 //! A change of states, from displacements and momenta to efforts and flows.
 
 use halfarrow_model::diagnostic::{Code, Diagnostic, listed};
+use halfarrow_model::text;
 use halfarrow_model::text::Choice;
-use halfarrow_model::{Kind, text};
 use halfarrow_symbolic::{Derivative, Evaluator, Expr, Node, Substitution, Symbol};
 use rustc_hash::{FxHashMap, FxHashSet};
 

@@ -1,8 +1,8 @@
 //! Signals, events and assumptions.
 
 use halfarrow_model::diagnostic::{Code, Span, excerpt};
+use halfarrow_model::text;
 use halfarrow_model::text::Edit;
-use halfarrow_model::{BlockKind, text};
 use halfarrow_symbolic::{Function, Tree};
 use rustc_hash::FxHashMap;
 

@@ -3,12 +3,12 @@
 use std::collections::VecDeque;
 
 use halfarrow_model::diagnostic::{Code, Diagnostic, listed};
+use halfarrow_model::text;
 use halfarrow_model::text::Edit;
 use halfarrow_model::units::dimension::WATT;
 use halfarrow_model::units::text::{aspect_text, unit_text};
 use halfarrow_model::units::vocabulary::Aspect;
 use halfarrow_model::units::{Dimension, Domain};
-use halfarrow_model::{Kind, text};
 use halfarrow_symbolic::Tree;
 use rustc_hash::FxHashMap;
 
