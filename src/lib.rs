@@ -39,5 +39,11 @@ pub use api::model::Model;
 pub use api::run::{Account, Audit, Firing, Run, Series};
 pub use api::simulator::Simulator;
 pub use api::symbols::{Auxiliary, Equations, TransferFunction};
-pub use api::{jobs, records};
+#[doc(inline)]
+pub use halfarrow_workbench::jobs::{records, requests as jobs};
+#[doc(inline)]
 pub use halfarrow_workbench::options::RunOptions;
+
+#[cfg(doctest)]
+#[doc = include_str!("../docs/rust.md")]
+struct Manual;

@@ -3,9 +3,7 @@
 pub mod compiled;
 pub mod element;
 pub mod error;
-pub mod jobs;
 pub mod model;
-pub mod records;
 pub mod run;
 pub mod simulator;
 pub mod symbols;

@@ -6,7 +6,7 @@ use halfarrow_workbench::jobs::transfer::{Transfer, TransferRecord};
 use halfarrow_workbench::options::Ends;
 
 use super::error::{Diagnostic, Error};
-use super::jobs;
+use crate::jobs;
 use super::model::Model;
 
 /// A model's state equations. `Display` gives them as the command line does.

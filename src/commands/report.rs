@@ -28,7 +28,7 @@ pub struct Arguments {
 }
 
 pub fn run(Arguments { model, file, inputs, outputs, run }: Arguments, report: &mut Report) -> Outcome {
-    let job = halfarrow_workbench::report::Report { inputs, outputs, run: run.into(), audit_tolerance: None };
+    let job = halfarrow_workbench::jobs::report::Report { inputs, outputs, run: run.into(), audit_tolerance: None };
     let mut model = model.load(report)?;
     let page = report.ask(&mut model, &job)?;
     write_and_say(&file, Kind::Other, page.bytes, report)

@@ -9,7 +9,6 @@ pub mod job;
 pub mod jobs;
 pub mod options;
 pub mod power;
-pub mod report;
 mod small_signal;
 pub mod studies;
 pub mod teaching;

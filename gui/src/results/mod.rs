@@ -24,7 +24,7 @@ use halfarrow_symbolic::interrupt::checkpoint;
 use halfarrow_workbench::compiled::Compiled;
 use halfarrow_workbench::job::Job;
 use halfarrow_workbench::jobs::export::{self, Exported};
-use halfarrow_workbench::report::Report;
+use halfarrow_workbench::jobs::report::Report;
 
 use crate::canvas::Readings;
 use crate::document::{Document, Revision};
