@@ -8,7 +8,7 @@ use halfarrow_model::diagnostic::listed;
 use halfarrow_model::text::{OptionId, Text};
 use halfarrow_model::words::counted;
 use halfarrow_model::{Kind, text};
-use halfarrow_symbolic::Simplifier;
+use halfarrow_symbolic::{Arena, Simplifier};
 use serde::{Deserialize, Serialize};
 
 /// Explaining a dependent store walks its expression, which in a chain of them is as long as the chain.
@@ -40,10 +40,10 @@ pub struct Doubt {
     pub reason: String,
 }
 
-/// The system's arena grows by the formulas that are quoted.
-pub fn explain(graph: &Graph, units: &Units, system: &mut System) -> Explanation {
-    let dependent: Vec<Integral> = system.dependent_stores().cloned().collect();
-    let dependent = sentences(&dependent, |integral| explain_dependent(graph, units, system, integral));
+pub fn explain(graph: &Graph, units: &Units, system: &System) -> Explanation {
+    let mut arena = system.arena.clone();
+    let dependent = Vec::from_iter(system.dependent_stores());
+    let dependent = sentences(&dependent, |integral| explain_dependent(&mut arena, graph, units, system, integral));
     let elements = counted(graph.elements.len(), "element");
     let bonds = counted(graph.bonds.len(), "bond");
     let linearity = match &system.nonlinear[..] {
@@ -86,7 +86,7 @@ fn describe_input(graph: &Graph, units: &Units, id: InputId) -> [String; 3] {
     [graph[id].name.clone(), meaning.to_owned(), units.of_term(graph, &Term::Input(id)).unwrap_or_default()]
 }
 
-fn explain_dependent(graph: &Graph, units: &Units, system: &mut System, integral: &Integral) -> String {
+fn explain_dependent(arena: &mut Arena, graph: &Graph, units: &Units, system: &System, integral: &Integral) -> String {
     let meaning = match integral.origin {
         Origin::Store(variable) => format!(
             "`{}` is in derivative causality and adds no state: its {}",
@@ -107,7 +107,6 @@ fn explain_dependent(graph: &Graph, units: &Units, system: &mut System, integral
             read.retain(|symbol| !block.unknowns.contains(symbol));
         }
     }
-    let arena = &mut system.arena;
     let tie = match &read[..] {
         [] => "is held constant by the junctions".to_owned(),
         read => format!("follows from {}", listed(read.iter().map(|&symbol| arena.name(symbol)))),

@@ -1,7 +1,7 @@
 //! Small models for the tests of equations and transfer functions.
 
+use crate::system::AnalysisSystem;
 use halfarrow_core::graph::Graph;
-use halfarrow_core::system::System;
 use halfarrow_model::parse_model;
 use serde_json::{Map, Value, json};
 
@@ -42,11 +42,12 @@ pub fn example(name: &str) -> &'static str {
     halfarrow_model::examples::find(name).unwrap().text
 }
 
-pub fn solved(text: &str, outputs: &[&str]) -> (Graph, System) {
+pub fn solved(text: &str, outputs: &[&str]) -> (Graph, AnalysisSystem) {
     let (model, faults) = parse_model(text);
     let outputs: Vec<String> = outputs.iter().map(|output| output.to_string()).collect();
     let analysis = halfarrow_core::analyse(&model.unwrap_or_else(|| panic!("{faults:?}")), &outputs);
-    (analysis.graph, analysis.system.unwrap_or_else(|| panic!("{:?}", analysis.diagnostics)))
+    let system = analysis.system.as_ref().unwrap_or_else(|| panic!("{:?}", analysis.diagnostics)).into();
+(analysis.graph, system)
 }
 
 pub fn assert_typesets(sections: &[Section]) {

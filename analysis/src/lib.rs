@@ -11,4 +11,7 @@ pub mod linearize;
 pub mod numeric;
 pub mod printing;
 pub mod records;
+mod system;
 pub mod transfer;
+
+pub use system::AnalysisSystem;

@@ -36,7 +36,7 @@ fn parsed(text: &str) -> Model {
 
 fn rates(analysis: &Analysis) -> Vec<String> {
     let system = analysis.system.as_ref().unwrap_or_else(|| panic!("{:?}", analysis.diagnostics));
-    let sections = state_equations(&analysis.graph, system).sections(Notation::Text);
+    let sections = state_equations(&analysis.graph, &system.into()).sections(Notation::Text);
     sections[0].lines.iter().map(ToString::to_string).collect()
 }
 

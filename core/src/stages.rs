@@ -7,7 +7,7 @@ use crate::causality::{Causality, assign_causality};
 use crate::derive::{derive_system, set_outputs};
 use crate::graph::{Graph, build_graph, skeleton};
 use crate::stack::on_deep_stack;
-use crate::system::System;
+use crate::system::{RunSystem, System};
 use crate::units::{Units, check_units, infer_units};
 
 #[derive(Clone, Debug)]
@@ -55,18 +55,27 @@ fn run_stages(model: &Model, outputs: &[String]) -> Analysis {
 
 /// A derived model with other outputs.
 #[derive(Clone, Debug)]
-pub struct Observed {
+pub struct Observed<S> {
     pub graph: Graph,
     pub units: Units,
-    pub system: System,
+    pub system: S,
 }
 
 /// The graph and system with `outputs` in place of those that they have. Nothing is derived again, and no equation
-/// changes. The system is that of an [`Analysis`] or its [`System::for_runs`], and not one made for linear analysis.
+/// changes.
 ///
 /// A junction's `q` or `p` that only an output reads becomes one more state, after all others. The argument of a `der()`
 /// becomes one more dependent integral, and may bring in the rates of inputs and delays.
-pub fn with_outputs(graph: &Graph, system: &System, outputs: &[String]) -> Result<Observed, Vec<Diagnostic>> {
+pub fn with_outputs(graph: &Graph, system: &System, outputs: &[String]) -> Result<Observed<System>, Vec<Diagnostic>> {
+    observe(graph, system, outputs, |graph, system| system.forms_mut().try_for_each(|form| set_outputs(graph, form)))
+}
+
+/// The same for a system that is being run.
+pub fn with_run_outputs(graph: &Graph, system: &RunSystem, outputs: &[String]) -> Result<Observed<RunSystem>, Vec<Diagnostic>> {
+    observe(graph, system, outputs, set_outputs)
+}
+
+fn observe<S: Clone>(graph: &Graph, system: &S, outputs: &[String], set_outputs: fn(&Graph, &mut S) -> Result<(), Vec<Diagnostic>>) -> Result<Observed<S>, Vec<Diagnostic>> {
     on_deep_stack(|| {
         let mut graph = graph.clone();
         let mut system = system.clone();

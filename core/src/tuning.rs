@@ -6,7 +6,7 @@ use num_traits::Zero;
 
 use crate::Analysis;
 use crate::graph::{Graph, Term};
-use crate::system::System;
+use crate::system::{Dynamics, System};
 
 /// A parameter or a constant input, whose value is written as a number.
 #[derive(Clone, Debug, PartialEq)]
@@ -52,14 +52,13 @@ impl Analysis {
         let index = self.graph.parameters.iter().position(|parameter| parameter.name == knob.name)?;
         let new = parse_quantity(&knob.text())?.ok().filter(|new| new.pi_power == 0 && !new.value.is_zero())?;
         let mut retuned = self.clone();
-        let mut next: Option<&mut System> = retuned.system.as_mut();
-        while let Some(system) = next {
-            let value = &mut system.parameters[index].value;
-            system.arena.as_number((*value)?).filter(|old| !old.is_zero())?;
-            *value = Some(system.arena.number(new.value.clone()));
-            next = system.regular.as_deref_mut();
+        for form in retuned.system.iter_mut().flat_map(System::forms_mut) {
+            let Dynamics { arena, parameters, .. } = form.edit();
+            let value = &mut parameters[index].value;
+            arena.as_number((*value)?).filter(|old| !old.is_zero())?;
+            *value = Some(arena.number(new.value.clone()));
         }
-        retuned.graph.parameters[index].value = Some(halfarrow_symbolic::Tree::Leaf(Term::Quantity(new)));
+        retuned.graph.edit().parameters[index].value = Some(halfarrow_symbolic::Tree::Leaf(Term::Quantity(new)));
         Some(retuned)
     }
 }

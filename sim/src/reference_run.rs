@@ -1,7 +1,7 @@
 //! A reference run: what exported code needs to know to repeat a run, namely its scales, its time events and its start.
 
 use halfarrow_core::graph::Graph;
-use halfarrow_core::system::System;
+use halfarrow_core::system::RunSystem;
 use halfarrow_model::diagnostic::Diagnostic;
 use halfarrow_symbolic::Expr;
 
@@ -23,17 +23,17 @@ pub struct ReferenceRun {
     pub impulse: Option<f64>,
 }
 
-/// The system is the form for runs. The errors are those of the run.
+/// The errors are those of the run.
 pub fn reference_run(
     graph: &Graph,
-    system: &System,
+    system: &RunSystem,
     settings: &Settings,
     progress: Progress,
 ) -> Result<ReferenceRun, Vec<Diagnostic>> {
     /// The mean step of a stiff run spans more of the fastest time constants than this.
     const STIFF: f64 = 20.0;
     const FINER_RTOLS: [f64; 2] = [1e-9, 1e-11];
-    let program = Program::compile(graph, system);
+    let program = Program::measuring(graph, system, &[]);
     let settings = Settings { solver: Solver::Auto, points: 2, record_course: true, ..settings.clone() };
     let run = program.run(&settings, progress);
     if run.has_failed() || run.is_cancelled {

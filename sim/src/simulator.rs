@@ -1,10 +1,11 @@
 //! A run as an owned value, which its holder steps, pauses, gives new inputs and asks for any variable.
 
+use halfarrow_core::system::System;
 use std::sync::Arc;
 
 use halfarrow_core::graph::{Graph, SignalId};
-use halfarrow_core::system::{Discrete, System, Update};
-use halfarrow_core::with_outputs;
+use halfarrow_core::system::{Discrete, RunSystem, Update};
+use halfarrow_core::with_run_outputs;
 use halfarrow_model::diagnostic::{Code, Diagnostic, did_you_mean, excerpt, nearest};
 use halfarrow_symbolic::{Function, Symbol};
 use self_cell::self_cell;
@@ -19,7 +20,7 @@ type Faults = Vec<Diagnostic>;
 
 struct Equations {
     graph: Graph,
-    system: System,
+    system: RunSystem,
     /// For each input: whether it is set from outside, and to what.
     overrides: Vec<[Symbol; 2]>,
 }
@@ -59,7 +60,7 @@ pub struct Simulator {
 /// An expression of the model's variables, ready to be read.
 pub struct Probe {
     name: String,
-    system: System,
+    system: RunSystem,
 }
 
 /// A point that a simulator can return to.
@@ -68,23 +69,9 @@ pub struct Checkpoint(usize);
 
 impl CompiledModel {
     pub fn new(graph: Graph, system: &System) -> Self {
-        let mut system = system.for_runs().clone();
-        let mut overrides = Vec::new();
-        for (input, written) in system.inputs.iter_mut().zip(&graph.inputs) {
-            let [is_set, value] = ["is_set", &written.name].map(|name| system.arena.variable(name));
-            let choose = |waveform| system.arena.call(Function::If, &[is_set.expr(), value.expr(), waveform]);
-            input.waveform = Some(input.waveform.map_or(value.expr(), choose));
-            // These belong to no signal, and their initial values are whatever has been set.
-            let held = |symbol: Symbol| Discrete {
-                symbol,
-                signal: SignalId(usize::MAX),
-                update: Update::Mode { initial: symbol.expr() },
-            };
-            system.discretes.extend([is_set, value].map(held));
-            overrides.push([is_set, value]);
-        }
+let (system, overrides) = system.for_runs().clone().with_settable_inputs(&graph);
         let equations = Equations { graph, system, overrides };
-        Self(Arc::new(Compiled::new(equations, |equations| Program::compile(&equations.graph, &equations.system))))
+        Self(Arc::new(Compiled::new(equations, |equations| Program::measuring(&equations.graph, &equations.system, &[]))))
     }
 
     /// A simulator at t = 0. `inputs` are held from before the start, and the others follow their waveforms.
@@ -185,8 +172,8 @@ impl Simulator {
     /// Any variable, signal or expression. A junction's position has a memory, so it must be among the model's outputs.
     pub fn probe(&self, expression: &str) -> Result<Probe, Faults> {
         let Equations { graph, system, .. } = self.running.borrow_owner().borrow_owner();
-        let observed = with_outputs(graph, system, &[expression.into()])?.system;
-        let state_name = |system: &System, state: usize| system.arena.name(system.integrals[state].symbol).to_owned();
+        let observed = with_run_outputs(graph, system, &[expression.into()])?.system;
+        let state_name = |system: &RunSystem, state: usize| system.arena.name(system.integrals[state].symbol).to_owned();
         let known = Vec::from_iter((0..system.order).map(|state| state_name(system, state)));
         if let Some(name) =
             (0..observed.order).map(|state| state_name(&observed, state)).find(|name| !known.contains(name))

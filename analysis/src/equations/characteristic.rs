@@ -1,7 +1,7 @@
 //! The characteristic polynomial, and the conditions for its roots to be stable.
 
+use crate::system::AnalysisSystem;
 use halfarrow_core::graph::Graph;
-use halfarrow_core::system::System;
 use halfarrow_model::diagnostic::Diagnostic;
 use halfarrow_symbolic::{Arena, Coefficients, Expr, SparseRow, characteristic};
 
@@ -24,7 +24,7 @@ impl Characteristic {
     pub fn find(
         arena: &mut Arena,
         graph: &Graph,
-        system: &System,
+        system: &AnalysisSystem,
         routh: bool,
         budget: usize,
     ) -> Result<Self, Diagnostic> {

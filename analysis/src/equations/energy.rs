@@ -1,8 +1,8 @@
 //! The energy balance in symbols, with the same accounts as the audit of a run.
 
+use crate::system::AnalysisSystem;
 use halfarrow_core::graph::{ElementId, Graph};
 use halfarrow_core::power::{Part, Powers, inward};
-use halfarrow_core::system::System;
 use halfarrow_symbolic::{Arena, Derivative, Expr, Substitution, Symbol};
 use rustc_hash::FxHashMap;
 
@@ -23,7 +23,7 @@ pub(super) struct EnergyBalance {
 }
 
 impl EnergyBalance {
-    pub fn new(arena: &mut Arena, graph: &Graph, system: &System) -> Self {
+    pub fn new(arena: &mut Arena, graph: &Graph, system: &AnalysisSystem) -> Self {
         let powers = Powers::new(graph);
         let taken = |arena: &mut Arena, id: ElementId| {
             let terms = Vec::from_iter(graph[id].ports.iter().map(|&bond| {

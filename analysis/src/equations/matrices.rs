@@ -1,7 +1,7 @@
 //! The symbolic matrices of `der(x) = A*x + B*u` and `y = C*x + D*u`.
 
+use crate::system::AnalysisSystem;
 use halfarrow_core::graph::Graph;
-use halfarrow_core::system::System;
 use halfarrow_model::diagnostic::{Code, Diagnostic};
 use halfarrow_model::text;
 use halfarrow_model::text::OptionId;
@@ -42,7 +42,7 @@ pub struct StateSpace {
 
 impl StateSpace {
     /// `None` unless those four are the whole of the equations. With no linear output or signal, C is empty.
-    pub fn find(arena: &mut Arena, graph: &Graph, system: &System) -> Option<Self> {
+    pub fn find(arena: &mut Arena, graph: &Graph, system: &AnalysisSystem) -> Option<Self> {
         let Matrices { vectors: [.., outputs], equations } =
             Matrices::find(arena, graph, system, SYMBOLIC_BUDGET).ok()?;
         let matrices = Vec::from_iter(equations.into_iter().flatten().map(|matrix| matrix.rows));
@@ -51,7 +51,7 @@ impl StateSpace {
 }
 
 impl Matrices {
-    pub fn find(arena: &mut Arena, graph: &Graph, system: &System, budget: usize) -> Result<Self, Diagnostic> {
+    pub fn find(arena: &mut Arena, graph: &Graph, system: &AnalysisSystem, budget: usize) -> Result<Self, Diagnostic> {
         const WANTED: &str = "state matrices";
         let mut rows = Rows::new(arena, system, budget);
         let rates: Result<Vec<Row>, _> = (0..system.order).map(|state| rows.rate(arena, state)).collect();
@@ -125,7 +125,7 @@ impl Matrices {
 }
 
 /// The matrices of the states, the inputs, each rate of the inputs that is read, and the offsets if there are any.
-fn split(system: &System, rows: &[Row], [of_states, of_inputs, of_offsets]: [&str; 3]) -> Vec<Matrix> {
+fn split(system: &AnalysisSystem, rows: &[Row], [of_states, of_inputs, of_offsets]: [&str; 3]) -> Vec<Matrix> {
     let matrix = |name: String, operand: Option<String>, width, entries: &dyn Fn(&Row) -> SparseRow| Matrix {
         name,
         operand,

@@ -9,10 +9,11 @@ mod show;
 #[cfg(test)]
 mod tests;
 
+use crate::system::AnalysisSystem;
 use characteristic::Characteristic;
 use energy::EnergyBalance;
 use halfarrow_core::graph::{Graph, Role, Variable};
-use halfarrow_core::system::{Delay, Implicit, Origin, Quadrature, System, Update};
+use halfarrow_core::system::{Delay, Dynamics, Implicit, Origin, Quadrature, Update};
 use halfarrow_model::Kind;
 use halfarrow_model::diagnostic::Diagnostic;
 pub use halfarrow_symbolic::Notation;
@@ -28,7 +29,7 @@ use crate::printing::{Naming, Page};
 const SHORT_ORDER: usize = 6;
 
 /// The rate of each state, with the dependent stores, signals and outputs, and whatever else they read.
-pub fn state_equations(graph: &Graph, system: &System) -> StateEquations {
+pub fn state_equations(graph: &Graph, system: &AnalysisSystem) -> StateEquations {
     let mut arena = system.arena.clone();
     let content = Content::gather(&mut arena, graph, system, None);
     content.finish(arena, graph, system)
@@ -49,7 +50,7 @@ pub struct Extras {
 /// The same with more, within `budget` multiplications.
 pub fn equations_with(
     graph: &Graph,
-    system: &System,
+    system: &AnalysisSystem,
     extras: Extras,
     budget: usize,
 ) -> Result<StateEquations, Diagnostic> {
@@ -66,7 +67,7 @@ pub fn equations_with(
 /// As users get them. Where the extras cannot have delays, these are Padé approximants, with a warning.
 pub fn equations_as_asked(
     graph: &Graph,
-    system: &System,
+    system: &AnalysisSystem,
     extras: Extras,
     pade_order: usize,
     budget: usize,
@@ -105,7 +106,7 @@ struct Content {
 }
 
 impl Content {
-    fn gather(arena: &mut Arena, graph: &Graph, system: &System, energy: Option<EnergyBalance>) -> Self {
+    fn gather(arena: &mut Arena, graph: &Graph, system: &AnalysisSystem, energy: Option<EnergyBalance>) -> Self {
         let name = |symbol: Symbol| system.arena.name(symbol).to_string();
         let signals = graph.signals.iter().map(|signal| signal.name.clone()).zip(system.signals.iter().copied());
         let is_itself = |(text, value): &Named| arena.as_symbol(*value).is_some_and(|symbol| name(symbol) == *text);
@@ -166,7 +167,7 @@ impl Content {
         content
     }
 
-    fn finish(mut self, arena: Arena, graph: &Graph, system: &System) -> StateEquations {
+    fn finish(mut self, arena: Arena, graph: &Graph, system: &AnalysisSystem) -> StateEquations {
         let mut page = Page::with(arena, graph, system, Naming::WhereLong, self.expressions().collect(), Vec::new());
         self.characteristic.iter_mut().for_each(|characteristic| characteristic.arrange(&mut page));
         StateEquations { page, content: self }
@@ -191,12 +192,12 @@ impl Content {
 }
 
 /// Solves the loops that `readers` read, as far as they have closed forms.
-pub fn in_closed_form(arena: &mut Arena, system: &System, readers: &mut [Expr]) {
+pub fn in_closed_form(arena: &mut Arena, system: &Dynamics, readers: &mut [Expr]) {
     close_loops(arena, system, readers.iter_mut().collect());
 }
 
 /// Returns the solution of the linear loops, and the other blocks.
-fn close_loops(arena: &mut Arena, system: &System, mut readers: Vec<&mut Expr>) -> (Substitution, Vec<Implicit>) {
+fn close_loops(arena: &mut Arena, system: &Dynamics, mut readers: Vec<&mut Expr>) -> (Substitution, Vec<Implicit>) {
     let (mut loops, mut unsolved) = close_linear_loops(arena, system);
     let residuals = unsolved.iter_mut().flat_map(|block| &mut block.residuals);
     readers.iter_mut().map(|reader| &mut **reader).chain(residuals).for_each(|expr| *expr = loops.apply(arena, *expr));
@@ -226,7 +227,7 @@ fn over_shared_divisors(arena: &mut Arena, sum: Expr) -> Expr {
 }
 
 /// What there is to show of a model with no store, when nothing else is asked for.
-fn resistor_variables(graph: &Graph, system: &System) -> Vec<Named> {
+fn resistor_variables(graph: &Graph, system: &AnalysisSystem) -> Vec<Named> {
     let mut variables = Vec::new();
     for element in graph.element_ids().filter(|&id| graph[id].kind == Kind::R) {
         for (port, bond) in graph[element].ports.iter().enumerate() {

@@ -7,11 +7,11 @@ mod network;
 mod record;
 mod show;
 
+use crate::system::AnalysisSystem;
 use std::f64::consts::LN_10;
 
 pub use features::{Band, Features, Margin};
 use halfarrow_core::graph::Graph;
-use halfarrow_core::system::System;
 use halfarrow_model::diagnostic::{Code, Diagnostic, listed};
 use halfarrow_model::words::figure;
 use halfarrow_symbolic::{Arena, Expr};
@@ -47,7 +47,7 @@ pub struct Sample {
 /// `budget` limits the symbolic work.
 pub fn frequency_response(
     graph: &Graph,
-    system: &System,
+    system: &AnalysisSystem,
     input: &str,
     output: &str,
     budget: usize,
@@ -61,18 +61,18 @@ pub fn frequency_response(
 
 fn response_of(
     graph: &Graph,
-    system: &System,
+    system: &AnalysisSystem,
     [input, output]: [&str; 2],
     budget: usize,
 ) -> Result<Response, Diagnostic> {
     let (from, to) = find_ends(graph, input, output)?;
-    let factor = |arena: &mut Arena, graph: &Graph, system: &System, from: usize, to: usize| {
+    let factor = |arena: &mut Arena, graph: &Graph, system: &AnalysisSystem, from: usize, to: usize| {
         let Channel { a, b, c, d } = Channel::find(arena, graph, system, from, to, budget)?;
         factor_channel(arena, system, &a, [&b, &c, &d]).map_err(|failure| failure.diagnostic(system, WANTED))
     };
     let response =
         |rational, delay, network| Response { input: input.into(), output: output.into(), rational, delay, network };
-    let whole = |system: &System| factor(&mut system.arena.clone(), graph, system, from, to);
+    let whole = |system: &AnalysisSystem| factor(&mut system.arena.clone(), graph, system, from, to);
     if system.delays.is_empty() {
         return Ok(response(whole(system)?, 0.0, None));
     }
@@ -93,7 +93,7 @@ fn response_of(
     Ok(response(whole(&approximate_delays(graph, system, order)?.system)?, 0.0, Some(network)))
 }
 
-fn seconds(system: &System, times: &[Expr]) -> Result<Vec<f64>, Diagnostic> {
+fn seconds(system: &AnalysisSystem, times: &[Expr]) -> Result<Vec<f64>, Diagnostic> {
     let values =
         Entries::of(&mut system.arena.clone(), system, times).map_err(|fault| fault.diagnostic(system, WANTED))?;
     Ok(times.iter().map(|time| to_f64(&values.nominal[time])).collect())

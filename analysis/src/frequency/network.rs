@@ -1,11 +1,13 @@
 //! Exact delays joined by rational parts. There is no finite set of poles, so the phase is followed up the axis.
 
+use halfarrow_core::system::Dynamics;
+use crate::system::AnalysisSystem;
 use std::collections::BTreeMap;
 use std::f64::consts::{PI, TAU};
 
 use halfarrow_core::graph;
 use halfarrow_core::graph::{Graph, Named, Term};
-use halfarrow_core::system::{Input, System};
+use halfarrow_core::system::{Input};
 use halfarrow_model::diagnostic::{Code, Diagnostic};
 use halfarrow_model::words::figure;
 use halfarrow_symbolic::Tree;
@@ -32,17 +34,18 @@ pub(super) struct Network {
 }
 
 /// Each delayed value becomes one more input, and what it delays one more output.
-pub(super) fn opened(graph: &Graph, system: &System) -> (Graph, System) {
-    let mut graph = graph.clone();
-    let mut system = system.clone();
-    for delay in std::mem::take(&mut system.delays) {
+pub(super) fn opened(graph: &Graph, system: &AnalysisSystem) -> (Graph, AnalysisSystem) {
+let mut open = Dynamics::clone(system);
+let mut inputs = Vec::new();
+let mut outputs = Vec::new();
+    for delay in std::mem::take(&mut open.delays) {
         let name = graph[delay.signal].name.clone();
-        graph.inputs.push(graph::Input { name: name.clone(), waveform: None, source: None });
-        graph.outputs.push(Named { name, formula: Tree::Leaf(Term::Signal(delay.signal)) });
-        system.inputs.push(Input { symbols: delay.symbols().collect(), waveform: None });
-        system.outputs.push(delay.input);
+        inputs.push(graph::Input { name: name.clone(), waveform: None, source: None });
+        outputs.push(Named { name, formula: Tree::Leaf(Term::Signal(delay.signal)) });
+        open.inputs.push(Input { symbols: delay.symbols().collect(), waveform: None });
+        open.outputs.push(delay.input);
     }
-    (graph, system)
+(graph.clone().with_ends(inputs, outputs), system.with_dynamics(open))
 }
 
 impl Network {

@@ -1,7 +1,7 @@
 //! Which laws a nonlinear term comes from.
 
 use halfarrow_core::graph::Graph;
-use halfarrow_core::system::System;
+use halfarrow_core::system::Dynamics;
 use halfarrow_symbolic::{Arena, Expr};
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -9,7 +9,7 @@ use super::Rows;
 
 /// For each element or signal of these names: the variables at its ports or its value, and the equations that are
 /// solved numerically for its sake.
-pub(super) fn law_variables(graph: &Graph, system: &System, names: &[String]) -> Vec<(String, Vec<Expr>)> {
+pub(super) fn law_variables(graph: &Graph, system: &Dynamics, names: &[String]) -> Vec<(String, Vec<Expr>)> {
     let mut found: FxHashMap<&str, Vec<Expr>> = names.iter().map(|name| (name.as_str(), Vec::new())).collect();
     let mut add = |name: &str, exprs: &[Expr]| found.get_mut(name).into_iter().for_each(|list| list.extend(exprs));
     for element in &graph.elements {

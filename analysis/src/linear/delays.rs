@@ -1,7 +1,8 @@
 //! Delays in linear results: a factor `exp(-T*s)` where that is exact, and otherwise a Padé approximant.
 
+use crate::system::AnalysisSystem;
 use halfarrow_core::graph::Graph;
-use halfarrow_core::system::{Delay, Implicit, Integral, Origin, System, Update};
+use halfarrow_core::system::{Delay, Implicit, Integral, Origin, Dynamics, Update};
 use halfarrow_model::diagnostic::{Code, Diagnostic, listed};
 use halfarrow_model::text;
 use halfarrow_model::text::OptionId;
@@ -14,10 +15,10 @@ pub const PADE_ORDER: usize = 2;
 pub const MAX_PADE_ORDER: usize = 12;
 const MOST_RATES: usize = 12;
 
-/// A system with no delays. It cannot be simulated.
+/// A system with no delays.
 #[derive(Clone, Debug)]
 pub struct Undelayed {
-    pub system: System,
+    pub system: AnalysisSystem,
     /// The time in the factor that was taken out.
     pub factor: Option<Expr>,
     /// The delays that are now approximants, each with its states among the last.
@@ -27,19 +28,19 @@ pub struct Undelayed {
 }
 
 /// Every delay becomes its Padé approximant of that order.
-pub fn approximate_delays(graph: &Graph, system: &System, order: usize) -> Result<Undelayed, Diagnostic> {
-    replaced(graph, system.for_analysis(), &vec![Some(order); system.delays.len()], "it has no finite set of states")
+pub fn approximate_delays(graph: &Graph, system: &AnalysisSystem, order: usize) -> Result<Undelayed, Diagnostic> {
+    replaced(graph, system, system.without_run_blocks(), &vec![Some(order); system.delays.len()], "it has no finite set of states")
 }
 
 /// For the response of one output to one input, and no other.
 pub(crate) fn separate_delays(
     graph: &Graph,
-    system: &System,
+    original: &AnalysisSystem,
     input: usize,
     output: usize,
     order: usize,
 ) -> Result<Undelayed, Diagnostic> {
-    let mut system = system.for_analysis();
+    let mut system = original.without_run_blocks();
     let paths = Paths::new(&system, input, output);
     let mut probe = generic_probe(&system.arena, &system);
     let is_between = paths.between();
@@ -60,7 +61,7 @@ pub(crate) fn separate_delays(
     };
     let orders = Vec::from_iter(system.delays.iter().enumerate().map(treatment));
     let factor = common.unwrap_or_else(|| system.arena.sum(&times));
-    let undelayed = replaced(graph, system, &orders, "inside a loop or beside another path it is no factor")?;
+    let undelayed = replaced(graph, original, system, &orders, "inside a loop or beside another path it is no factor")?;
     Ok(Undelayed { factor: Some(factor).filter(|&time| time != Expr::ZERO), ..undelayed })
 }
 
@@ -71,7 +72,7 @@ struct Paths {
 }
 
 impl Paths {
-    fn new(system: &System, input: usize, output: usize) -> Self {
+    fn new(system: &Dynamics, input: usize, output: usize) -> Self {
         let mut nodes: Vec<(Vec<Symbol>, Vec<Expr>)> = Vec::new();
         nodes.extend(system.delays.iter().map(|delay| (delay.symbols().collect(), vec![delay.input])));
         nodes.extend(system.states().iter().map(|state| (vec![state.symbol], vec![state.rate])));
@@ -104,7 +105,7 @@ impl Paths {
     }
 
     /// The delay from the input to the output, if it is the same by every way.
-    fn common_delay(&self, system: &mut System, is_between: &[bool], probe: &mut Probe) -> Option<Expr> {
+    fn common_delay(&self, system: &mut Dynamics, is_between: &[bool], probe: &mut Probe) -> Option<Expr> {
         let mut arrivals: Vec<Option<(Expr, Residue)>> = vec![None; self.readers.len()];
         let mut waiting = vec![(self.input, Expr::ZERO)];
         while let Some((node, time)) = waiting.pop() {
@@ -133,7 +134,7 @@ fn reached(edges: &[Vec<usize>], starts: &[usize], avoiding: usize) -> Vec<bool>
 }
 
 /// By delay, the order of its approximant: 0 passes the input on at once, and `None` passes nothing.
-fn replaced(graph: &Graph, mut system: System, orders: &[Option<usize>], why: &str) -> Result<Undelayed, Diagnostic> {
+fn replaced(graph: &Graph, original: &AnalysisSystem, mut system: Dynamics, orders: &[Option<usize>], why: &str) -> Result<Undelayed, Diagnostic> {
     let mut arena = std::mem::take(&mut system.arena);
     let (mut loops, unsolved) = solve_linear_loops(&mut arena, &system, SYMBOLIC_BUDGET);
     (system.implicit, system.arena) = (unsolved.into_iter().map(|(block, _)| block.clone()).collect(), arena);
@@ -207,7 +208,7 @@ fn replaced(graph: &Graph, mut system: System, orders: &[Option<usize>], why: &s
         let message = format!("the delay in {} has the value 0, and is left out", listed(&left_out));
         (!left_out.is_empty()).then(|| Diagnostic::warning(Code::Approximate, message).naming(left_out))
     });
-    Ok(Undelayed { system, factor: None, approximated, warning })
+    Ok(Undelayed { system: original.with_dynamics(system), factor: None, approximated, warning })
 }
 
 /// `Q(-T*s)/Q(T*s)` in controllable canonical form, with time counted in delays.
@@ -231,7 +232,7 @@ fn approximant(arena: &mut Arena, delay: &Delay, order: usize, states: &mut Vec<
 }
 
 /// A variable whose rate is not known gets a new symbol for it, which is linear only for an input or a delay.
-fn rate(system: &mut System, delays: &mut [Delay], expr: Expr) -> Expr {
+fn rate(system: &mut Dynamics, delays: &mut [Delay], expr: Expr) -> Expr {
     let rates = Vec::from_iter(system.arena.variables(&[expr]).into_iter().map(|read| {
         let inputs = system.inputs.iter().flat_map(|input| input.symbols.windows(2).map(|pair| (pair[0], pair[1])));
         let mut chains = inputs.chain(delays.iter().flat_map(|delay| delay.symbols().zip(delay.rates.iter().copied())));

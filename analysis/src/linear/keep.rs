@@ -1,7 +1,8 @@
 //! Numbers in place of all but a few parameters.
 
+use crate::system::AnalysisSystem;
 use halfarrow_core::graph::Graph;
-use halfarrow_core::system::{System, Update};
+use halfarrow_core::system::{Update};
 use halfarrow_model::diagnostic::{Code, Diagnostic, did_you_mean, excerpt, listed, nearest};
 use halfarrow_model::text;
 use halfarrow_model::text::by_setting;
@@ -10,13 +11,13 @@ use rustc_hash::FxHashMap;
 
 use super::values::exact_decimal;
 
-/// A system in which only the parameters of these names are symbols, with any warnings. It cannot be simulated.
+/// A system in which only the parameters of these names are symbols, with any warnings.
 /// Numbers stay exact, but for `pi` and the values of functions. A parameter with no value has to stay too.
-pub fn keep_symbols(graph: &Graph, system: &System, names: &[String]) -> Result<(System, Vec<Diagnostic>), Diagnostic> {
-    let mut kept: Vec<Symbol> = names.iter().map(|name| parameter(graph, system, name)).collect::<Result<_, _>>()?;
+pub fn keep_symbols(graph: &Graph, original: &AnalysisSystem, names: &[String]) -> Result<(AnalysisSystem, Vec<Diagnostic>), Diagnostic> {
+    let mut kept: Vec<Symbol> = names.iter().map(|name| parameter(graph, original, name)).collect::<Result<_, _>>()?;
     kept.sort_unstable();
     kept.dedup();
-    let mut system = system.for_analysis();
+    let mut system = original.without_run_blocks();
     let roots = Vec::from_iter(system.expressions().map(|expr| *expr));
     let read = system.arena.symbols(&roots);
     let mut numbers = Numbers::default();
@@ -56,7 +57,7 @@ pub fn keep_symbols(graph: &Graph, system: &System, names: &[String]) -> Result<
             if left.len() == 1 { "has no value, so it stays a symbol" } else { "have no values, so they stay symbols" };
         warnings.push(Diagnostic::warning(Code::MissingValue, format!("{names} {words}")).with_hint(hint));
     }
-    let point = system.point.iter().flat_map(|point| &point.symbols).map(|pair| pair.1);
+    let point = original.point().into_iter().flat_map(|point| &point.symbols).map(|pair| pair.1);
     let fixed =
         point.filter(|symbol| read.binary_search(symbol).is_ok() && !kept.contains(symbol) && !left.contains(symbol));
     let fixed = Vec::from_iter(fixed.map(|symbol| system.arena.name(symbol)));
@@ -65,12 +66,11 @@ pub fn keep_symbols(graph: &Graph, system: &System, names: &[String]) -> Result<
             "the operating point has the numbers of the model's own values, and does not follow the kept symbols";
         warnings.push(Diagnostic::warning(Code::Approximate, message).with_hint(format!("keep {} too", listed(fixed))));
     }
-    system.kept = Some(kept);
-    Ok((system, warnings))
+Ok((original.with_numbers(system, kept), warnings))
 }
 
-/// The parameter that a flag names.
-pub(crate) fn parameter(graph: &Graph, system: &System, name: &str) -> Result<Symbol, Diagnostic> {
+/// The parameter that a user names.
+pub(crate) fn parameter(graph: &Graph, system: &AnalysisSystem, name: &str) -> Result<Symbol, Diagnostic> {
     let name = normal_name(name.trim());
     let symbols = || system.parameters.iter().map(|parameter| parameter.symbol);
     symbols().find(|&symbol| system.arena.name(symbol) == name).ok_or_else(|| {

@@ -1,13 +1,13 @@
 //! Closed forms for the linear loops that a simulation solves numerically.
 
-use halfarrow_core::system::{Implicit, System};
+use halfarrow_core::system::{Implicit, Dynamics};
 use halfarrow_symbolic::{Arena, Expr, Node, SparseRow, Substitution, solve_sparse};
 use rustc_hash::FxHashSet;
 
 use super::{Obstacle, Values, generic_probe};
 
 /// What replaces the unknowns of the blocks with constant matrices, and the other blocks.
-pub fn close_linear_loops(arena: &mut Arena, system: &System) -> (Substitution, Vec<Implicit>) {
+pub fn close_linear_loops(arena: &mut Arena, system: &Dynamics) -> (Substitution, Vec<Implicit>) {
     let (solved, unsolved) = solve_linear_loops(arena, system, super::SYMBOLIC_BUDGET);
     (solved, unsolved.into_iter().map(|(block, _)| block.clone()).collect())
 }
@@ -15,7 +15,7 @@ pub fn close_linear_loops(arena: &mut Arena, system: &System) -> (Substitution, 
 /// The same, with the reason for each.
 pub(crate) fn solve_linear_loops<'a>(
     arena: &mut Arena,
-    system: &'a System,
+    system: &'a Dynamics,
     budget: usize,
 ) -> (Substitution, Vec<(&'a Implicit, Obstacle)>) {
     let mut solved = Substitution::default();

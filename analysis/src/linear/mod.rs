@@ -13,8 +13,8 @@ mod values;
 
 pub(crate) use delays::separate_delays;
 pub use delays::{MAX_PADE_ORDER, PADE_ORDER, Undelayed, approximate_delays};
+use crate::system::AnalysisSystem;
 use halfarrow_core::graph::{Graph, SignalLaw};
-use halfarrow_core::system::System;
 use halfarrow_model::diagnostic::{Code, Diagnostic, listed};
 use halfarrow_model::text;
 use halfarrow_model::text::{Choice, OptionId};
@@ -74,7 +74,7 @@ enum Coordinate {
 
 /// Splits expressions into rows one at a time, so that a nonlinear part matters only to what reads it.
 pub(crate) struct Rows<'a> {
-    system: &'a System,
+    system: &'a AnalysisSystem,
     coordinates: FxHashMap<Expr, Coordinate>,
     set_by: FxHashMap<Symbol, usize>,
     loops: Substitution,
@@ -84,7 +84,7 @@ pub(crate) struct Rows<'a> {
 
 impl<'a> Rows<'a> {
     /// `arena` is a copy of the system's.
-    pub fn new(arena: &mut Arena, system: &'a System, budget: usize) -> Self {
+    pub fn new(arena: &mut Arena, system: &'a AnalysisSystem, budget: usize) -> Self {
         let mut coordinates = FxHashMap::default();
         coordinates.extend(system.states().iter().enumerate().map(|(i, x)| (x.symbol.expr(), Coordinate::State(i))));
         coordinates.extend(system.discretes.iter().enumerate().map(|(i, d)| (d.symbol.expr(), Coordinate::Held(i))));
@@ -185,7 +185,7 @@ impl<'a> Rows<'a> {
 
 impl Obstacle {
     /// Why there is no `wanted` result. `output` is the output at fault, if the rates that it needs are linear.
-    pub fn diagnostic(self, graph: &Graph, system: &System, wanted: &str, output: Option<&str>) -> Diagnostic {
+    pub fn diagnostic(self, graph: &Graph, system: &AnalysisSystem, wanted: &str, output: Option<&str>) -> Diagnostic {
         self.blaming(graph, system, &system.nonlinear, wanted, output)
     }
 
@@ -193,14 +193,14 @@ impl Obstacle {
     pub fn blaming(
         self,
         graph: &Graph,
-        system: &System,
+        system: &AnalysisSystem,
         laws: &[String],
         wanted: &str,
         output: Option<&str>,
     ) -> Diagnostic {
         let (cause, names) = match (self, output) {
             (Self::Budget, _) => {
-                let advice = match system.kept {
+                let advice = match system.kept() {
                     None => text![
                         OptionId::Keep.with_placeholder("NAME"),
                         " leaves a few parameters as symbols and puts numbers in for the rest, which is far less work"
@@ -237,7 +237,7 @@ impl Obstacle {
         };
         let is_controller =
             matches!(self, Self::Held(held) if matches!(graph[system.discretes[held].signal].block, SignalLaw::Pid(_)));
-        let hint = match system.point {
+        let hint = match system.point() {
             Some(_) if is_controller => {
                 "with no `period` the model has no solution, and `check` then says why; `simulate` takes it as it is"
                     .into()

@@ -1,6 +1,7 @@
 //! What being at rest says about the symbols of a steady state: that a speed is zero, or that a voltage is `R*i`.
 
-use halfarrow_core::system::{Origin, System};
+use crate::system::Point;
+use halfarrow_core::system::{Origin, Dynamics};
 use halfarrow_symbolic::{Arena, Expr, Simplifier, Substitution, Symbol};
 use rustc_hash::FxHashSet;
 
@@ -8,7 +9,7 @@ use super::Signs;
 use super::pieces::Pieces;
 
 /// The rates that are zero in a steady state, in the point's symbols. An integral that no store reads may drift.
-pub(super) fn resting_rates(system: &mut System, pieces: &mut Pieces) -> Vec<Expr> {
+pub(super) fn resting_rates(system: &mut Dynamics, pieces: &mut Pieces) -> Vec<Expr> {
     let is_store = |origin| matches!(origin, Origin::Store(_));
     let of_stores =
         Vec::from_iter(system.states().iter().filter(|state| is_store(state.origin)).map(|state| state.rate));
@@ -19,15 +20,15 @@ pub(super) fn resting_rates(system: &mut System, pieces: &mut Pieces) -> Vec<Exp
 }
 
 /// Puts zero for each symbol that a rate is a multiple of, and for each input's, what a rate makes it equal to.
-pub(super) fn use_rest(system: &mut System, mut rates: Vec<Expr>) {
-    let pairs = system.point.iter().flat_map(|point| &point.symbols);
+pub(super) fn use_rest(system: &mut Dynamics, point: &Point, mut rates: Vec<Expr>) {
+    let pairs = point.symbols.iter();
     let all: FxHashSet<Symbol> = pairs.clone().map(|pair| pair.1).collect();
     let states_among = |variables: FxHashSet<Symbol>| {
         FxHashSet::from_iter(pairs.clone().filter(|pair| variables.contains(&pair.0)).map(|pair| pair.1))
     };
     let inputs = states_among(system.inputs.iter().map(|input| input.symbols[0]).collect());
     let mut zeros = states_among(system.inputs.iter().flat_map(|input| input.symbols[1..].iter().copied()).collect());
-    let mut signs = Signs::new(&system.arena, system);
+    let mut signs = Signs::about(&system.arena, system, Some(point));
     let vanishing = system
         .parameters
         .iter()

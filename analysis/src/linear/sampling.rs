@@ -1,8 +1,9 @@
 //! Sampled blocks as their counterparts in continuous time, and when that is too crude.
 
+use crate::system::AnalysisSystem;
 use halfarrow_core::derive::{derive_system, power_states};
 use halfarrow_core::graph::{Graph, Pid, Role, SignalId, SignalLaw};
-use halfarrow_core::system::{At, Origin, System, Update};
+use halfarrow_core::system::{At, Origin, Dynamics, Update};
 use halfarrow_model::diagnostic::{Code, Diagnostic, listed};
 use halfarrow_symbolic::{Evaluator, Expr, Function, Node, Substitution, Symbol};
 use num_complex::Complex64;
@@ -13,7 +14,7 @@ const LONGEST_PERIOD: f64 = 0.5;
 
 /// A model that was derived again with no periods.
 pub(super) struct Counterpart {
-    pub system: System,
+    pub system: Dynamics,
     /// The operating point, in that system's symbols.
     pub values: Vec<(Symbol, f64)>,
     /// The controllers that are just at a limit, which was left out.
@@ -22,16 +23,18 @@ pub(super) struct Counterpart {
 
 /// Putting a sample's input in its place is not enough where a digital controller gains states, or a rate is taken of
 /// what was held. `None` if there is no such need, or the continuous model has no solution.
-pub(super) fn counterpart(graph: &Graph, system: &System, at: At, whole: &mut Evaluator) -> Option<Counterpart> {
-    let mut continuous = graph.clone();
+pub(super) fn counterpart(graph: &Graph, system: &Dynamics, at: At, whole: &mut Evaluator) -> Option<Counterpart> {
+    let mut laws = Vec::new();
     let mut at_corner = Vec::new();
     let mut controllers = Vec::new();
-    for (index, signal) in continuous.signals.iter_mut().enumerate() {
-        if let SignalLaw::Pid(pid) = &mut signal.block
+    for (index, signal) in graph.signals.iter().enumerate() {
+        let mut law = signal.block.clone();
+        if let SignalLaw::Pid(pid) = &mut law
             && pid.period.take().is_some()
         {
             controllers.push(Origin::Signal(SignalId(index)));
             at_corner.extend(settle_derivative(pid, system, SignalId(index), whole).then(|| signal.name.clone()));
+laws.push((SignalId(index), law));
         }
     }
     let samples = plain_samples(graph, system);
@@ -41,10 +44,11 @@ pub(super) fn counterpart(graph: &Graph, system: &System, at: At, whole: &mut Ev
     }
     for signal in samples {
         if let SignalLaw::Sample { input, .. } = &graph[signal].block {
-            continuous.signals[signal.0].block = SignalLaw::Expression(input.clone());
+            laws.push((signal, SignalLaw::Expression(input.clone())));
         }
     }
-    let mut new = derive_system(&continuous).ok()?;
+    let continuous = graph.clone().with_signal_laws(laws);
+let new = derive_system(&continuous).ok()?;
 
     // The arguments of `der()` are numbered anew, so their names say nothing.
     let known = whole.known().filter_map(|(expr, value)| Some((system.arena.as_symbol(expr)?, value)));
@@ -52,7 +56,7 @@ pub(super) fn counterpart(graph: &Graph, system: &System, at: At, whole: &mut Ev
     known.sort_unstable_by_key(|pair| std::cmp::Reverse(pair.0));
     let named = known.into_iter().map(|(symbol, value)| (system.arena.name(symbol), value));
     let by_name: FxHashMap<&str, f64> = named.filter(|pair| !pair.0.starts_with("der.x")).collect();
-    let value_of = |new: &System, symbol| Some((symbol, *by_name.get(new.arena.name(symbol))?));
+    let value_of = |new: &Dynamics, symbol| Some((symbol, *by_name.get(new.arena.name(symbol))?));
     let mut constants = Evaluator::default();
     new.parameters
         .iter()
@@ -60,7 +64,7 @@ pub(super) fn counterpart(graph: &Graph, system: &System, at: At, whole: &mut Ev
         .for_each(|(symbol, x)| constants.set(symbol, x));
     // A digital controller's memories count from their initial values, and at the start have already taken one step.
     let mut memories = Vec::new();
-    for (integral, &given) in new.integrals.iter().zip(&new.start.given) {
+    for (integral, &given) in new.integrals.iter().zip(&new.in_chosen_states().start().given) {
         if controllers.contains(&integral.origin) {
             let moved =
                 if at == At::Steady { value_of(&new, integral.symbol).map_or(f64::NAN, |found| found.1) } else { 0.0 };
@@ -69,12 +73,13 @@ pub(super) fn counterpart(graph: &Graph, system: &System, at: At, whole: &mut Ev
     }
     let is_power =
         |origin| matches!(origin, Origin::Store(variable) if matches!(variable.role, Role::Effort | Role::Flow));
-    if system.states().iter().any(|state| is_power(state.origin)) {
-        new = power_states(&continuous, &new).ok()?.system;
-    }
+let mut new = match system.states().iter().any(|state| is_power(state.origin)) {
+true => power_states(&continuous, &new).ok()?.dynamics,
+false => Dynamics::clone(&new),
+};
 
     let mut values = Vec::new();
-    let seen = |system: &System| {
+    let seen = |system: &Dynamics| {
         let bonds = system.bonds.iter().flat_map(|pair| [pair.effort, pair.flow]);
         Vec::from_iter(bonds.chain(system.signals.iter().copied()))
     };
@@ -95,7 +100,7 @@ pub(super) fn counterpart(graph: &Graph, system: &System, at: At, whole: &mut Ev
 
 /// With no filter, a backward difference becomes an ideal derivative. That cannot be limited, so the controller keeps
 /// either the limit that holds at the point or the derivative. Says whether it is just at a limit that it lost.
-fn settle_derivative(pid: &mut Pid, system: &System, signal: SignalId, whole: &mut Evaluator) -> bool {
+fn settle_derivative(pid: &mut Pid, system: &Dynamics, signal: SignalId, whole: &mut Evaluator) -> bool {
     let updates = Vec::from_iter(system.discretes.iter().filter_map(|held| match held.update {
         Update::Sample { input, .. } if held.signal == signal => Some((held.symbol, input)),
         _ => None,
@@ -123,7 +128,7 @@ fn settle_derivative(pid: &mut Pid, system: &System, signal: SignalId, whole: &m
 }
 
 /// The `sample` blocks that cannot come to read themselves.
-fn plain_samples(graph: &Graph, system: &System) -> Vec<SignalId> {
+fn plain_samples(graph: &Graph, system: &Dynamics) -> Vec<SignalId> {
     let sampled = system.discretes.iter().filter(|held| matches!(held.update, Update::Sample { .. }));
     let mut waiting: FxHashSet<Symbol> = sampled.map(|held| held.symbol).collect();
     let mut found = Vec::new();
@@ -151,7 +156,7 @@ fn plain_samples(graph: &Graph, system: &System) -> Vec<SignalId> {
 }
 
 /// Modes do not change, and samples change with their inputs. One that reads itself stays held.
-pub(super) fn release_discretes(system: &mut System, mut released: Substitution) {
+pub(super) fn release_discretes(system: &mut Dynamics, mut released: Substitution) {
     let mut waiting = FxHashMap::default();
     for held in &system.discretes {
         match held.update {
@@ -181,7 +186,7 @@ pub(super) fn release_discretes(system: &mut System, mut released: Substitution)
 }
 
 /// The blocks that `whole` samples and `linear` does not, each with its period in seconds.
-pub(super) fn lost_periods(graph: &Graph, whole: &System, linear: &System, at: &mut Evaluator) -> Vec<(String, f64)> {
+pub(super) fn lost_periods(graph: &Graph, whole: &Dynamics, linear: &Dynamics, at: &mut Evaluator) -> Vec<(String, f64)> {
     let mut lost = Vec::from_iter(whole.discretes.iter().filter_map(|held| match held.update {
         Update::Sample { period, .. } if linear.discretes.iter().all(|kept| kept.signal != held.signal) => {
             Some((graph[held.signal].name.clone(), at.value(&whole.arena, period)))
@@ -204,10 +209,10 @@ pub(super) fn sampling_warning(periods: &[(String, f64)]) -> Option<Diagnostic> 
 }
 
 /// The warning for periods that were left out of `system`, and are not short beside the fastest of its `poles`.
-pub(crate) fn slow_sampling(system: &System, poles: &[Complex64]) -> Option<Diagnostic> {
+pub(crate) fn slow_sampling(system: &AnalysisSystem, poles: &[Complex64]) -> Option<Diagnostic> {
     let fastest = poles.iter().map(|pole| pole.norm()).fold(0.0, f64::max);
     let slow =
-        Vec::from_iter(system.point.as_ref()?.periods.iter().filter(|period| period.1 * fastest > LONGEST_PERIOD));
+        Vec::from_iter(system.point()?.periods.iter().filter(|period| period.1 * fastest > LONGEST_PERIOD));
     let product = fastest * slow.iter().map(|period| period.1).reduce(f64::max)?;
     let names = Vec::from_iter(slow.iter().map(|period| &period.0));
     let message = format!(

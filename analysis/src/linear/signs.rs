@@ -1,6 +1,8 @@
 //! The signs that expressions have whenever the parameters are positive.
 
-use halfarrow_core::system::System;
+use crate::system::Point;
+use halfarrow_core::system::Dynamics;
+use crate::system::AnalysisSystem;
 use halfarrow_symbolic::{Arena, Expr, Function, Node};
 use num_traits::Signed;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -18,11 +20,15 @@ const POSITIVE: Sign = Sign { is_negative: false, is_strict: true };
 const NOT_NEGATIVE: Sign = Sign { is_negative: false, is_strict: false };
 
 impl Signs {
+    pub fn new(arena: &Arena, system: &AnalysisSystem) -> Self {
+        Self::about(arena, system, system.point())
+    }
+
     /// A parameter that the model makes negative may have either sign, and so may the operating point's unless
     /// they are positive there. A derived one has the sign of its definition.
-    pub fn new(arena: &Arena, system: &System) -> Self {
+    pub fn about(arena: &Arena, system: &Dynamics, point: Option<&Point>) -> Self {
         let mut signs = Self(FxHashMap::default());
-        let of_point: FxHashSet<_> = system.point.iter().flat_map(|point| &point.symbols).map(|pair| pair.1).collect();
+        let of_point: FxHashSet<_> = point.into_iter().flat_map(|point| &point.symbols).map(|pair| pair.1).collect();
         for parameter in &system.parameters {
             let given = parameter.value.and_then(|value| signs.of(arena, value));
             let sign = match given {

@@ -1,7 +1,10 @@
 //! A linear system for small motions about an operating point.
 
+use crate::system::{AnalysisSystem, Point};
+use halfarrow_core::derive::power_states;
+use halfarrow_core::system::{States, System};
 use halfarrow_core::graph::{Graph, SignalLaw};
-use halfarrow_core::system::{At, Parameter, Point, System};
+use halfarrow_core::system::{At, Parameter, Dynamics};
 use halfarrow_model::diagnostic::{Code, Diagnostic, listed};
 use halfarrow_model::text;
 use halfarrow_model::text::OptionId;
@@ -17,25 +20,25 @@ use super::values::exact_decimal;
 /// In the result, each variable stands for its departure from the point, and the point's own values are parameters
 /// such as `tank.q_0`. They take their numbers from `values`, which need not be complete. Events are left out, modes
 /// keep their values, time stands still, a sample follows its input at once unless it reads itself, and a digital
-/// controller is a continuous one. The stores' energies stay those of the whole values. The diagnostics are warnings.
-pub fn small_signal(graph: &Graph, system: &System, at: At, values: &[(Symbol, f64)]) -> (System, Vec<Diagnostic>) {
-    let mut whole = at_point(system, at, values);
-    let continuous = counterpart(graph, system, at, &mut whole);
-    let (mut linear, mut warnings) = match &continuous {
-        Some(derived) => {
-            about(graph, &derived.system, at, at_point(&derived.system, at, &derived.values), &derived.at_corner)
+/// controller is a continuous one. The stores' energies stay those of the whole values. It comes with any warnings.
+pub fn small_signal(graph: &Graph, derived: &System, states: States, at: At, mut values: Vec<(Symbol, f64)>) -> Result<(AnalysisSystem, Vec<Diagnostic>), Diagnostic> {
+    let changed = (states == States::Power).then(|| power_states(graph, derived)).transpose()?;
+    changed.iter().for_each(|changed| changed.extend(&mut values));
+    let system: &Dynamics = changed.as_ref().map_or(derived, |changed| &changed.dynamics);
+    let mut whole = at_point(system, at, &values);
+    let (linear, mut point, mut warnings) = match counterpart(graph, system, at, &mut whole) {
+        Some(continuous) => {
+            let whole = at_point(&continuous.system, at, &continuous.values);
+            about(graph, &continuous.system, at, whole, &continuous.at_corner)
         }
         None => about(graph, system, at, whole.clone(), &[]),
     };
-    let periods = lost_periods(graph, system, &linear, &mut whole);
-    warnings.extend(sampling_warning(&periods));
-    if let Some(point) = &mut linear.point {
-        point.periods = periods;
-    }
-    (linear, warnings)
+    point.periods = lost_periods(graph, system, &linear, &mut whole);
+    warnings.extend(sampling_warning(&point.periods));
+    Ok((AnalysisSystem::small_signal(linear, point), warnings))
 }
 
-fn at_point(system: &System, at: At, values: &[(Symbol, f64)]) -> Evaluator {
+fn at_point(system: &Dynamics, at: At, values: &[(Symbol, f64)]) -> Evaluator {
     let mut whole = Evaluator::default();
     values.iter().for_each(|&(symbol, value)| whole.set(symbol, value));
     whole.set(system.time, if at == At::Steady { -1e-100 } else { 1e-100 });
@@ -49,13 +52,14 @@ fn at_point(system: &System, at: At, values: &[(Symbol, f64)]) -> Evaluator {
 
 fn about(
     graph: &Graph,
-    system: &System,
+    system: &Dynamics,
     at: At,
     mut whole: Evaluator,
     at_corner: &[String],
-) -> (System, Vec<Diagnostic>) {
-    let mut linear = System { events: Vec::new(), nonlinear: Vec::new(), ..system.for_analysis() };
-    let mut symbols = point_symbols(graph, &mut linear, at, &mut whole);
+) -> (Dynamics, Point, Vec<Diagnostic>) {
+    let mut linear = Dynamics { events: Vec::new(), nonlinear: Vec::new(), ..system.without_run_blocks() };
+    let point = add_point_parameters(graph, &mut linear, at, &mut whole);
+let mut symbols = Vec::from_iter(point.symbols.iter().map(|&(variable, symbol)| (variable, symbol.expr())));
     symbols.push((system.time, Expr::ZERO));
     let mut pieces = Pieces::new(&linear.arena, &symbols, &whole, 1.0);
     let laws = law_variables(graph, &linear, &system.nonlinear);
@@ -83,12 +87,12 @@ fn about(
         }
     }
     release_discretes(&mut linear, followers);
-    resting.into_iter().for_each(|rates| use_rest(&mut linear, rates));
-    (linear, warnings)
+    resting.into_iter().for_each(|rates| use_rest(&mut linear, &point, rates));
+    (linear, point, warnings)
 }
 
 /// Gives each variable a parameter for its value at the point.
-fn point_symbols(graph: &Graph, system: &mut System, at: At, whole: &mut Evaluator) -> Vec<(Symbol, Expr)> {
+fn add_point_parameters(graph: &Graph, system: &mut Dynamics, at: At, whole: &mut Evaluator) -> Point {
     let roots = Vec::from_iter(system.expressions().map(|expr| *expr));
     let mut variables = Vec::from_iter(system.states().iter().map(|state| state.symbol));
     variables.extend(system.arena.variables(&roots));
@@ -107,7 +111,7 @@ fn point_symbols(graph: &Graph, system: &mut System, at: At, whole: &mut Evaluat
         system.parameters.push(Parameter { symbol, value: exact_decimal(&mut system.arena, value), is_plain: true });
         point.symbols.push((variable, symbol));
     }
-    system.point.insert(point).symbols.iter().map(|&(variable, symbol)| (variable, symbol.expr())).collect()
+    point
 }
 
 /// Names the laws that have no one finite slope at the point.
@@ -153,7 +157,7 @@ fn unsound_slopes(
 /// Names the signals and laws that are cut off by one of the `limited` calls.
 fn limits_that_hold(
     graph: &Graph,
-    system: &System,
+    system: &Dynamics,
     laws: &[(String, Vec<Expr>)],
     mut limited: FxHashSet<Expr>,
 ) -> Option<Diagnostic> {

@@ -1,12 +1,12 @@
 //! The two points at which coefficients are judged: any values at all, and the file's own.
 
-use halfarrow_core::system::System;
+use halfarrow_core::system::Dynamics;
 use halfarrow_symbolic::{Arena, Evaluator, Expr, Node, Probe, Substitution};
 
 const SEED: u64 = 0x68_61_6c_66;
 
 /// Plain parameters are free, and derived ones follow their definitions.
-pub fn generic_probe(arena: &Arena, system: &System) -> Probe {
+pub fn generic_probe(arena: &Arena, system: &Dynamics) -> Probe {
     let mut probe = Probe::new(SEED);
     for parameter in system.parameters.iter().filter(|parameter| !parameter.is_plain) {
         if let Some(definition) = parameter.value {
@@ -23,7 +23,7 @@ pub struct Values {
 }
 
 impl Values {
-    pub fn new(arena: &mut Arena, system: &System) -> Self {
+    pub fn new(arena: &mut Arena, system: &Dynamics) -> Self {
         let mut exact = Substitution::default();
         for parameter in &system.parameters {
             if let Some(definition) = parameter.value {
@@ -45,7 +45,7 @@ impl Values {
     }
 
     /// A probe at these values. It knows the rational values that functions take in `entries`, such as `sqrt(4)`.
-    pub fn probe(&mut self, arena: &mut Arena, system: &System, entries: &[Expr]) -> Probe {
+    pub fn probe(&mut self, arena: &mut Arena, system: &Dynamics, entries: &[Expr]) -> Probe {
         let is_function = |&expr: &Expr| match *arena.node(expr) {
             Node::Power([_, exponent]) => arena.as_integer(exponent).is_none(),
             ref node => matches!(node, Node::Call(..)),

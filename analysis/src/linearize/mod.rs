@@ -6,8 +6,9 @@ mod plant;
 mod record;
 mod show;
 
+use crate::system::AnalysisSystem;
 use halfarrow_core::graph::Graph;
-use halfarrow_core::system::{At, System};
+use halfarrow_core::system::{At};
 use halfarrow_model::diagnostic::{Code, Diagnostic, listed};
 pub use modes::{Mode, Stability};
 use num_complex::Complex64;
@@ -75,7 +76,7 @@ impl Default for LinearizeOptions {
 }
 
 /// `system` is linear, or a small-signal one. The outputs are the graph's or, if it has none, the states.
-pub fn linearize(graph: &Graph, system: &System, options: &LinearizeOptions) -> Result<Linearization, Diagnostic> {
+pub fn linearize(graph: &Graph, system: &AnalysisSystem, options: &LinearizeOptions) -> Result<Linearization, Diagnostic> {
     let &LinearizeOptions { ref inputs, period, pade_order, budget } = options;
     let chosen = inputs.iter().map(|name| find_input(graph, name)).collect::<Result<Vec<_>, _>>()?;
     let chosen = if chosen.is_empty() { (0..graph.inputs.len()).collect() } else { chosen };
@@ -109,7 +110,7 @@ pub fn linearize(graph: &Graph, system: &System, options: &LinearizeOptions) -> 
     };
     let by_columns = |columns: &Vec<Sparse>, rows: usize| dense(&transposed(columns, rows), columns.len());
     let mut result = Linearization {
-        at: system.point.as_ref().map(|point| point.at),
+        at: system.point().map(|point| point.at),
         point,
         depends_on_point: reads_point(&arena, system, &expressions),
         period,

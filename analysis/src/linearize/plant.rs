@@ -1,7 +1,7 @@
 //! The matrices of a linear system, in symbols and then in exact fractions.
 
+use crate::system::AnalysisSystem;
 use halfarrow_core::graph::Graph;
-use halfarrow_core::system::System;
 use halfarrow_model::diagnostic::Diagnostic;
 use halfarrow_symbolic::{Arena, Expr, Rational, SparseRow};
 use num_traits::Zero;
@@ -32,7 +32,7 @@ impl Symbolic {
     pub fn find(
         arena: &mut Arena,
         graph: &Graph,
-        system: &System,
+        system: &AnalysisSystem,
         inputs: &[usize],
         budget: usize,
     ) -> Result<Self, Diagnostic> {

@@ -1,8 +1,8 @@
 //! A transfer function as its poles, zeros and gain.
 
+use crate::system::AnalysisSystem;
 use std::f64::consts::{FRAC_PI_2, PI};
 
-use halfarrow_core::system::System;
 use halfarrow_model::diagnostic::Diagnostic;
 use halfarrow_symbolic::{Arena, Expr, Rational, SparseRow};
 use num_complex::Complex64;
@@ -27,7 +27,7 @@ pub struct Factored {
 /// The function of `der(x) = A*x + b*u` and `y = c*x + d(s)*u`, where `d` comes lowest power first.
 pub(crate) fn factor_channel(
     arena: &mut Arena,
-    system: &System,
+    system: &AnalysisSystem,
     a: &[SparseRow],
     [b, c, d]: [&[Expr]; 3],
 ) -> Result<Factored, Failure> {

@@ -1,6 +1,6 @@
 //! Coefficients as exact fractions, at the file's values.
 
-use halfarrow_core::system::System;
+use crate::system::AnalysisSystem;
 use halfarrow_model::diagnostic::{Code, Diagnostic, listed};
 use halfarrow_model::text;
 use halfarrow_model::text::{OptionId, by_setting, set_value};
@@ -30,7 +30,7 @@ pub(crate) struct Entries {
 }
 
 impl Entries {
-    pub fn of(arena: &mut Arena, system: &System, entries: &[Expr]) -> Result<Self, Failure> {
+    pub fn of(arena: &mut Arena, system: &AnalysisSystem, entries: &[Expr]) -> Result<Self, Failure> {
         let (mut nominal, is_rounded) = fractions(arena, system, entries, false)?;
         let at_point = reads_point(arena, system, entries);
         let mut nudged = (is_rounded || at_point).then(|| fractions(arena, system, entries, true).ok()).flatten();
@@ -47,15 +47,15 @@ impl Entries {
     }
 }
 
-pub(crate) fn reads_point(arena: &Arena, system: &System, entries: &[Expr]) -> bool {
-    let Some(point) = &system.point else { return false };
+pub(crate) fn reads_point(arena: &Arena, system: &AnalysisSystem, entries: &[Expr]) -> bool {
+    let Some(point) = system.point() else { return false };
     let read: rustc_hash::FxHashSet<_> = arena.symbols(entries).into_iter().collect();
     point.symbols.iter().any(|pair| read.contains(&pair.1))
 }
 
 /// The entries' values, and whether a function's value was rounded on the way.
-fn fractions(arena: &mut Arena, system: &System, entries: &[Expr], nudge: bool) -> Result<(Fractions, bool), Failure> {
-    let first_of_point = system.parameters.len() - system.point.as_ref().map_or(0, |point| point.symbols.len());
+fn fractions(arena: &mut Arena, system: &AnalysisSystem, entries: &[Expr], nudge: bool) -> Result<(Fractions, bool), Failure> {
+    let first_of_point = system.parameters.len() - system.point().map_or(0, |point| point.symbols.len());
     let mut parameters = Substitution::default();
     for (place, parameter) in system.parameters.iter().enumerate() {
         let Some(definition) = parameter.value else { continue };
@@ -120,7 +120,7 @@ pub(crate) fn sparse(row: impl IntoIterator<Item = (usize, Expr)>, values: &Frac
 }
 
 impl Failure {
-    pub(crate) fn diagnostic(self, system: &System, wanted: &str) -> Diagnostic {
+    pub(crate) fn diagnostic(self, system: &AnalysisSystem, wanted: &str) -> Diagnostic {
         let Self::Missing(names) = self else {
             return Diagnostic::error(
                 Code::NotFinite,
@@ -128,7 +128,7 @@ impl Failure {
             )
             .with_hint("look for a value of zero that the equations divide by, an infinite slope, or an extreme size");
         };
-        let mut of_point = system.point.iter().flat_map(|point| &point.symbols).map(|pair| system.arena.name(pair.1));
+        let mut of_point = system.point().into_iter().flat_map(|point| &point.symbols).map(|pair| system.arena.name(pair.1));
         let (message, hint) = if of_point.any(|name| names.iter().any(|missing| missing == name)) {
             let message = format!("the operating point is not known, so there can be no {wanted} in numbers");
             (

@@ -1,7 +1,8 @@
 //! Expressions that are ready to print, with the names that they share.
 
+use crate::system::AnalysisSystem;
 use halfarrow_core::graph::{Graph, Law, Term};
-use halfarrow_core::system::{At, System};
+use halfarrow_core::system::{At};
 use halfarrow_model::Kind;
 use halfarrow_model::diagnostic::listed;
 use halfarrow_model::words::figure;
@@ -40,12 +41,12 @@ impl Page {
     pub fn with(
         mut arena: Arena,
         graph: &Graph,
-        system: &System,
+        system: &AnalysisSystem,
         naming: Naming,
         shown: Vec<&mut Expr>,
         unshown: Vec<&mut Expr>,
     ) -> Self {
-        let point = system.point.as_ref().map(|point| {
+        let point = system.point().map(|point| {
             let read = arena.symbols(&Vec::from_iter(shown.iter().map(|place| **place)));
             let symbols = point.symbols.iter().filter(|pair| read.binary_search(&pair.1).is_ok());
             (point.at, symbols.map(|&(variable, symbol)| (symbol, variable, system.value_at_point(variable))).collect())
@@ -67,9 +68,9 @@ impl Page {
             (Kind::C, Law::Value(Tree::Leaf(Term::Parameter(id)))) => Some((system.parameters[id.0].symbol, 1)),
             _ => None,
         });
-        let of_point = system.point.iter().flat_map(|point| &point.symbols).map(|pair| pair.1).zip(2..);
+        let of_point = system.point().into_iter().flat_map(|point| &point.symbols).map(|pair| pair.1).zip(2..);
         let printer = Printer::with_ranks(variables.chain(capacitances).chain(of_point));
-        Self { arena, definitions, shown_definitions, printer, point, kept: system.kept.clone() }
+        Self { arena, definitions, shown_definitions, printer, point, kept: system.kept().map(<[_]>::to_vec) }
     }
 
     /// For people.

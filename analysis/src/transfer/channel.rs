@@ -1,7 +1,7 @@
 //! The part of a model that lies between one input and one output.
 
+use crate::system::AnalysisSystem;
 use halfarrow_core::graph::{Formula, Graph, Role, Term, Variable};
-use halfarrow_core::system::System;
 use halfarrow_model::diagnostic::Diagnostic;
 use halfarrow_symbolic::{Arena, Coefficients, Expr, SparseRow, Tree, resolvent};
 
@@ -22,7 +22,7 @@ impl Channel {
     pub fn find(
         arena: &mut Arena,
         graph: &Graph,
-        system: &System,
+        system: &AnalysisSystem,
         input: usize,
         output: usize,
         budget: usize,
@@ -34,7 +34,7 @@ impl Channel {
     pub(super) fn with_twins(
         arena: &mut Arena,
         graph: &Graph,
-        system: &System,
+        system: &AnalysisSystem,
         input: usize,
         output: usize,
         budget: usize,
@@ -87,7 +87,7 @@ impl Channel {
             }
             return Err(obstacle.blaming(graph, system, &laws, WANTED, is_own_fault.then_some(&asked.name)));
         }
-        if kept.len().pow(2) / if system.kept.is_some() { 16 } else { 2 } > budget {
+        if kept.len().pow(2) / if system.has_numbers() { 16 } else { 2 } > budget {
             return Err(Obstacle::Budget.diagnostic(graph, system, WANTED, None));
         }
         Ok(Self::from_rows(arena, &kept, &rates, &output, input))

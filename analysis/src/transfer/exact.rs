@@ -1,7 +1,7 @@
 //! A transfer function at the model's values, in exact numbers, to be compared with another model's.
 
+use crate::system::AnalysisSystem;
 use halfarrow_core::graph::Graph;
-use halfarrow_core::system::System;
 use halfarrow_model::words::figure;
 use halfarrow_symbolic::{Arena, Expr, Node, Rational};
 use num_traits::{Signed, ToPrimitive, Zero};
@@ -22,7 +22,7 @@ pub struct ExactFunction {
 
 impl ExactFunction {
     /// `None` if the model is not linear, lacks a value, has a delay in a loop, or is past the budget.
-    pub fn find(graph: &Graph, system: &System, input: &str, output: &str) -> Option<Self> {
+    pub fn find(graph: &Graph, system: &AnalysisSystem, input: &str, output: &str) -> Option<Self> {
         let (in_numbers, _) = keep_symbols(graph, system, &[]).ok()?;
         let options = Options { form: Form::Collected, ..Options::default() };
         let function = transfer_function_with(graph, &in_numbers, input, output, &options).ok();
@@ -83,7 +83,7 @@ impl ExactFunction {
 }
 
 /// Each parameter's value and each input's waveform as text that reads no parameter, where they have such a one.
-pub fn values_in_numbers(system: &System) -> Vec<(String, Option<String>)> {
+pub fn values_in_numbers(system: &AnalysisSystem) -> Vec<(String, Option<String>)> {
     let mut arena = system.arena.clone();
     let mut values = Values::new(&mut arena, system);
     let parameters = system.parameters.iter().map(|parameter| (parameter.symbol, parameter.value));
@@ -96,7 +96,7 @@ pub fn values_in_numbers(system: &System) -> Vec<(String, Option<String>)> {
     parameters.chain(inputs).map(text).collect()
 }
 
-fn has_irrationals(system: &System) -> bool {
+fn has_irrationals(system: &AnalysisSystem) -> bool {
     let arena: &Arena = &system.arena;
     let values = system.parameters.iter().filter_map(|parameter| parameter.value);
     let roots =

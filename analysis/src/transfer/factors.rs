@@ -94,7 +94,7 @@ impl Workspace<'_> {
         if coefficients.len() < 2 {
             return Vec::new();
         }
-        let is_short = |count: usize| self.system.kept.is_some() || count <= READABLE_TERMS;
+        let is_short = |count: usize| self.system.has_numbers() || count <= READABLE_TERMS;
         let pieces = self.primitive(&coefficients).filter(|whole| is_short(whole.term_count())).and_then(|whole| {
             let factors = whole.factors().1;
             let s = self.s;

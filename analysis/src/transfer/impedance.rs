@@ -1,17 +1,19 @@
 //! What a source sees: its effort over the flow that it delivers, or the inverse.
 
+use halfarrow_core::system::Dynamics;
+use halfarrow_core::graph::Named;
+use halfarrow_symbolic::Tree;
+use crate::system::AnalysisSystem;
 use halfarrow_core::graph::{Graph, Role, Term, Variable};
-use halfarrow_core::system::System;
 use halfarrow_model::Kind;
 use halfarrow_model::diagnostic::{Code, Diagnostic, listed};
 
-use super::matrix::add_output;
 use super::{Meaning, Options, TransferFunction, Way, find, find_input};
 
 /// The other inputs are zero, and the sign is that of a passive load whichever way the source's bond points.
 pub fn impedance(
     graph: &Graph,
-    system: &System,
+    system: &AnalysisSystem,
     source: &str,
     options: &Options,
 ) -> Result<TransferFunction, Diagnostic> {
@@ -20,7 +22,7 @@ pub fn impedance(
 
 pub fn admittance(
     graph: &Graph,
-    system: &System,
+    system: &AnalysisSystem,
     source: &str,
     options: &Options,
 ) -> Result<TransferFunction, Diagnostic> {
@@ -29,7 +31,7 @@ pub fn admittance(
 
 fn at_source(
     graph: &Graph,
-    system: &System,
+    system: &AnalysisSystem,
     source: &str,
     above: Role,
     options: &Options,
@@ -45,8 +47,7 @@ fn at_source(
         let message = format!("`{source}` is a signal and has no bond, so it sees no impedance");
         return Err(Diagnostic::error(Code::UnknownName, message).with_hint(hint));
     };
-    let mut graph = graph.clone();
-    let mut system = system.clone();
+let mut observed = Dynamics::clone(system);
     let bond = graph[element].ports[0];
     let is_effort = graph[element].kind == Kind::Se;
     let pair = system.bonds[bond.0];
@@ -54,11 +55,14 @@ fn at_source(
     let variable = Variable { element, role, port: 0 };
     let mut name = graph.variable_name(variable);
     if graph[bond].to == element {
-        (name, value) = (format!("-{name}"), system.arena.neg(value));
+        name.insert(0, '-');
+value = observed.arena.neg(value);
     }
-    add_output(&mut graph, &mut system, name, Term::Variable(variable), value);
+    observed.outputs.push(value);
+let output = Named { name, formula: Tree::Leaf(Term::Variable(variable)) };
+let graph = graph.clone().with_ends(Vec::new(), vec![output]);
     let way = if role == above { Way::Forward } else { Way::Inverse };
-    let mut function = find(&graph, &system, input, graph.outputs.len() - 1, way, options)?;
+    let mut function = find(&graph, &system.with_dynamics(observed), input, graph.outputs.len() - 1, way, options)?;
     function.meaning = if above == Role::Effort { Meaning::Impedance } else { Meaning::Admittance };
     Ok(function)
 }

@@ -97,7 +97,7 @@ impl Workspace<'_> {
             all = reduced.numerator().coefficients(self.s);
             length = all.len();
             all.extend(reduced.denominator().coefficients(self.s));
-        } else if form != Form::Expanded && self.system.kept.is_none() && term_count(&all) > READABLE_TERMS {
+        } else if form != Form::Expanded && !self.system.has_numbers() && term_count(&all) > READABLE_TERMS {
             return None;
         }
         self.ratio_of(&all, length, if form == Form::Expanded { Style::MultipliedOut } else { Style::Factored })

@@ -1,7 +1,9 @@
 //! The transfer functions from several inputs to several outputs.
 
+use halfarrow_core::system::Dynamics;
+use crate::system::AnalysisSystem;
 use halfarrow_core::graph::{Graph, Named, SignalId, Term};
-use halfarrow_core::system::{Origin, System};
+use halfarrow_core::system::{Origin};
 use halfarrow_model::diagnostic::{Code, Diagnostic};
 use halfarrow_model::text;
 use halfarrow_model::text::OptionId;
@@ -26,7 +28,7 @@ pub struct TransferMatrix {
 /// From these inputs, or from all if there are none, to all the graph's outputs. The entries share the budget.
 pub fn transfer_matrix(
     graph: &Graph,
-    system: &System,
+    system: &AnalysisSystem,
     inputs: &[String],
     options: &Options,
 ) -> Result<TransferMatrix, Diagnostic> {
@@ -64,8 +66,8 @@ pub fn transfer_matrix(
     Ok(TransferMatrix { rows: outputs.iter().map(row).collect::<Result<_, _>>()?, inputs, outputs })
 }
 
-/// Adds what is most likely wanted: the signals that are linear in the states and inputs, or else the states.
-pub fn add_usual_outputs(graph: &mut Graph, system: &mut System) {
+/// With the outputs that are most likely wanted: the signals that are linear in the states and inputs, or else the states.
+pub fn with_usual_outputs(graph: &Graph, system: &AnalysisSystem) -> (Graph, AnalysisSystem) {
     let mut arena = system.arena.clone();
     let mut rows = Rows::new(&mut arena, system, crate::linear::SYMBOLIC_BUDGET);
     let delayed = Vec::from_iter(system.delays.iter().map(|delay| delay.symbol.expr()));
@@ -83,12 +85,10 @@ pub fn add_usual_outputs(graph: &mut Graph, system: &mut System) {
             Origin::Signal(_) | Origin::Differentiated => None,
         }));
     }
-    usual.into_iter().for_each(|(name, term, value)| add_output(graph, system, name, term, value));
-}
-
-pub(super) fn add_output(graph: &mut Graph, system: &mut System, name: String, term: Term, value: Expr) {
-    graph.outputs.push(Named { name, formula: Tree::Leaf(term) });
-    system.outputs.push(value);
+let mut observed = Dynamics::clone(system);
+observed.outputs.extend(usual.iter().map(|&(_, _, value)| value));
+let outputs = usual.into_iter().map(|(name, term, _)| Named { name, formula: Tree::Leaf(term) }).collect();
+(graph.clone().with_ends(Vec::new(), outputs), system.with_dynamics(observed))
 }
 
 impl TransferMatrix {

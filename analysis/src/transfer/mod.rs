@@ -22,8 +22,8 @@ mod workspace;
 
 pub(crate) use channel::Channel;
 pub use exact::{ExactFunction, values_in_numbers};
+use crate::system::AnalysisSystem;
 use halfarrow_core::graph::Graph;
-use halfarrow_core::system::System;
 use halfarrow_model::diagnostic::{Code, Diagnostic, listed};
 use halfarrow_model::text;
 use halfarrow_model::text::OptionId;
@@ -31,7 +31,7 @@ use halfarrow_symbolic::{Arena, Evaluator, Expr, Substitution};
 pub use hidden::Hidden;
 pub use impedance::{admittance, impedance};
 use lowest::{Ratio, Reduced};
-pub use matrix::{TransferMatrix, add_usual_outputs, transfer_matrix};
+pub use matrix::{TransferMatrix, with_usual_outputs, transfer_matrix};
 pub use num_complex::Complex64;
 use quotient::Quotient;
 pub(crate) use routh::Routh;
@@ -129,7 +129,7 @@ impl Default for Options {
 /// From the input of that name to an output that was asked for when the model was analysed. Other inputs are zero.
 pub fn transfer_function(
     graph: &Graph,
-    system: &System,
+    system: &AnalysisSystem,
     input: &str,
     output: &str,
 ) -> Result<TransferFunction, Diagnostic> {
@@ -138,14 +138,14 @@ pub fn transfer_function(
 
 pub fn transfer_function_with(
     graph: &Graph,
-    system: &System,
+    system: &AnalysisSystem,
     input: &str,
     output: &str,
     options: &Options,
 ) -> Result<TransferFunction, Diagnostic> {
     let (input, output) = find_ends(graph, input, output)?;
     find(graph, system, input, output, Way::Forward, options).map_err(|fault| {
-        let is_linear = |(candidate, _): (System, _)| {
+        let is_linear = |(candidate, _): (AnalysisSystem, _)| {
             Channel::find(&mut candidate.arena.clone(), graph, &candidate, input, output, options.budget).is_ok()
         };
         match fault.code == Code::Nonlinear && keep_symbols(graph, system, &[]).is_ok_and(is_linear) {
@@ -188,7 +188,7 @@ impl TransferFunction {
 
 fn find(
     graph: &Graph,
-    system: &System,
+    system: &AnalysisSystem,
     input: usize,
     output: usize,
     way: Way,
@@ -297,7 +297,7 @@ fn find(
 
 fn reduced(work: &mut Workspace, graph: &Graph, channel: &Channel, form: Form) -> Result<Reduced, Diagnostic> {
     let system = work.system;
-    if system.kept.is_some()
+    if system.has_numbers()
         && channel.a.len() > INTERPOLATED_ORDER
         && let Some(ratio) = work.interpolated(channel)
     {
@@ -307,7 +307,7 @@ fn reduced(work: &mut Workspace, graph: &Graph, channel: &Channel, form: Form) -
     work.lowest_terms(whole, form, |work| work.blocks_of_channel(channel)).ok_or_else(|| too_large(graph, system, form))
 }
 
-fn too_large(graph: &Graph, system: &System, form: Form) -> Diagnostic {
+fn too_large(graph: &Graph, system: &AnalysisSystem, form: Form) -> Diagnostic {
     let limit = Obstacle::Budget.diagnostic(graph, system, WANTED, None);
     let message = "the transfer function has too many terms to be expanded".into();
     if form == Form::Expanded { Diagnostic { message, ..limit } } else { limit }
@@ -317,7 +317,7 @@ fn too_large(graph: &Graph, system: &System, form: Form) -> Diagnostic {
 fn in_numbers(
     arena: &mut Arena,
     graph: &Graph,
-    system: &System,
+    system: &AnalysisSystem,
     channel: &Channel,
     warnings: &mut Vec<Diagnostic>,
 ) -> (Option<Factored>, Vec<String>) {

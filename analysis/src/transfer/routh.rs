@@ -120,11 +120,11 @@ impl Workspace<'_> {
         let lone =
             [&subtracted, &added].into_iter().find(|side| side.len() == 1 && self.arena.as_number(side[0]).is_none());
         let scale =
-            lone.filter(|_| self.system.kept.is_some()).map_or(Expr::ONE, |side| self.arena.split_term(&side[0]).0);
+            lone.filter(|_| self.system.has_numbers()).map_or(Expr::ONE, |side| self.arena.split_term(&side[0]).0);
         let mut sides = [added, subtracted].map(|terms| {
             let terms = Vec::from_iter(terms.into_iter().map(|term| self.arena.div(term, scale)));
             let sum = self.arena.sum(&terms);
-            if self.system.kept.is_some() { sum } else { self.simplified(sum) }
+            if self.system.has_numbers() { sum } else { self.simplified(sum) }
         });
         if is_turned {
             sides.reverse();

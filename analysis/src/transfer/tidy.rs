@@ -50,7 +50,7 @@ impl Workspace<'_> {
         let mut spare = None;
         for (place, (base, power)) in powers.iter_mut().enumerate() {
             let &[_, .., last] = arena.terms_of(base) else { continue };
-            let mut scale = if self.system.kept.is_some() { arena.split_term(&last).0 } else { Expr::ONE };
+            let mut scale = if self.system.has_numbers() { arena.split_term(&last).0 } else { Expr::ONE };
             let value = if is_difference(arena, *base) { values.number(arena, *base) } else { 1.0 };
             if arena.has_minus(scale) != (value < 0.0) {
                 scale = arena.neg(scale);

@@ -1,9 +1,9 @@
 //! Merging the states of like branches. Their modes would cancel later anyway, but a large result could then be
 //! reduced only by Euclid's algorithm, whose coefficients are exact and yet useless in floating point.
 
+use crate::system::AnalysisSystem;
 use std::collections::BTreeMap;
 
-use halfarrow_core::system::System;
 use halfarrow_symbolic::{Arena, Expr, Probe, Residue, Simplifier, SparseRow};
 use rustc_hash::FxHashMap;
 
@@ -15,7 +15,7 @@ const SMALL_ORDER: usize = 6;
 
 impl Channel {
     /// Merges the states that the input moves in a fixed ratio, and then those that the output sees so.
-    pub(super) fn without_twins(self, arena: &mut Arena, system: &System) -> Self {
+    pub(super) fn without_twins(self, arena: &mut Arena, system: &AnalysisSystem) -> Self {
         let probe = &mut generic_probe(arena, system);
         self.merged(arena, system, probe).transposed().merged(arena, system, probe).transposed()
     }
@@ -28,7 +28,7 @@ impl Channel {
         Self { a, b: self.c, c: self.b, d: self.d }
     }
 
-    fn merged(self, arena: &mut Arena, system: &System, probe: &mut Probe) -> Self {
+    fn merged(self, arena: &mut Arena, system: &AnalysisSystem, probe: &mut Probe) -> Self {
         let [first, second] = [1, 2].map(|seed| self.responses(arena, probe, Residue::new(seed)));
         let mut shapes = FxHashMap::<Residue, usize>::default();
         let mut kept = Vec::new();

@@ -1,6 +1,6 @@
 //! Polynomials in s whose coefficients are expressions: what every step of the symbolic work uses.
 
-use halfarrow_core::system::System;
+use crate::system::AnalysisSystem;
 use halfarrow_symbolic::{Arena, Coefficients, Expr, Fraction, Polynomial, Probe, Simplifier};
 
 use super::modular::Image;
@@ -14,7 +14,7 @@ pub(super) const READABLE_TERMS: usize = 400;
 
 pub(crate) struct Workspace<'a> {
     pub arena: &'a mut Arena,
-    pub system: &'a System,
+    pub system: &'a AnalysisSystem,
     pub s: Expr,
     pub budget: usize,
     pub(super) probe: Probe,
@@ -30,7 +30,7 @@ pub(super) enum Style {
 }
 
 impl<'a> Workspace<'a> {
-    pub fn new(arena: &'a mut Arena, system: &'a System, budget: usize) -> Self {
+    pub fn new(arena: &'a mut Arena, system: &'a AnalysisSystem, budget: usize) -> Self {
         let s = arena.variable("s").expr();
         let probe = generic_probe(arena, system);
         let signs = Signs::new(arena, system);
@@ -54,7 +54,7 @@ impl<'a> Workspace<'a> {
     /// A multiple of the polynomial with no fractions in it, if that is short enough to read, or else itself.
     pub fn readable(&mut self, mut coefficients: Coefficients) -> Coefficients {
         self.clean(&mut coefficients);
-        let is_short = |all: &Vec<Polynomial>| self.system.kept.is_some() || term_count(all) <= READABLE_TERMS;
+        let is_short = |all: &Vec<Polynomial>| self.system.has_numbers() || term_count(all) <= READABLE_TERMS;
         let Some(cleared) = cleared(self.arena, &mut self.simplifier, &coefficients).filter(is_short) else {
             return coefficients;
         };
@@ -70,7 +70,7 @@ impl<'a> Workspace<'a> {
     pub(super) fn written(&mut self, coefficients: &[Polynomial], style: Style) -> Option<Coefficients> {
         let arena = &mut *self.arena;
         let leading = coefficients.last()?;
-        let has_numbers = self.system.kept.is_some();
+        let has_numbers = self.system.has_numbers();
         let size = if has_numbers { leading.first_number() } else { decimal_scale(arena, coefficients) };
         let scale = if leading.reads_negative(arena) { -size } else { size };
         if has_numbers || style == Style::MultipliedOut {

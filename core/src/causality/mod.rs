@@ -99,7 +99,7 @@ fn place<'a>(graph: &'a Graph, wishes: &[Wish], are_stores_settled: bool) -> Str
 /// At least one for each bond, in the order in which they are granted.
 fn wishes(graph: &Graph, system: Option<&System>) -> Vec<Wish> {
     let dependent =
-        system.into_iter().flat_map(System::dependent_stores).filter_map(|integral| match integral.origin {
+        system.into_iter().flat_map(|system| system.dependent_stores()).filter_map(|integral| match integral.origin {
             Origin::Store(variable) => Some((variable.element, variable.port)),
             _ => None,
         });

@@ -41,21 +41,20 @@ use self::solve::{Failure, Solver};
 pub use self::structure::{sort_into_blocks, tied_rows};
 pub use self::trace::{Cause, Move, trace};
 use crate::graph::{ElementId, Graph};
-use crate::system::{Event, Integral, Pair, Quadrature, Store, System, Update};
+use crate::system::{Dynamics, Event, Integral, Pair, Quadrature, RunSystem, Store, System, Update};
 
 /// The graph must have come with no error.
 pub fn derive_system(graph: &Graph) -> Result<System, Vec<Diagnostic>> {
-    let (mut system, coordinates) = derive_with(graph, Vec::new())?;
-    if !coordinates.is_empty() {
-        let regular = derive_with(graph, coordinates).ok().map(|derived| derived.0);
-        system.regular = regular.filter(|regular| regular.order == system.order).map(Box::new);
-    }
-    set_outputs(graph, &mut system)?;
+    let (chosen, coordinates) = derive_with(graph, Vec::new())?;
+    let regular = (!coordinates.is_empty()).then(|| derive_with(graph, coordinates).ok()).flatten();
+    let regular = regular.map(|(regular, _)| regular).filter(|regular| regular.order == chosen.order);
+    let mut system = System::new(chosen, regular);
+    system.forms_mut().try_for_each(|form| set_outputs(graph, form))?;
     Ok(system)
 }
 
 /// Also gives better coordinates, if these states can turn singular or are badly scaled. The laws' symbols are the same at each writing.
-fn derive_with(graph: &Graph, coordinates: Vec<Symbol>) -> Result<(System, Vec<Symbol>), Vec<Diagnostic>> {
+fn derive_with(graph: &Graph, coordinates: Vec<Symbol>) -> Result<(RunSystem, Vec<Symbol>), Vec<Diagnostic>> {
     let (mut deriver, better) = Deriver::new(graph, coordinates)?;
     let system = deriver.system().map_err(|failures| faults::explain_failures(&mut deriver.laws, failures))?;
     Ok((system, better))
@@ -94,7 +93,7 @@ impl<'a> Deriver<'a> {
         Ok((deriver, better))
     }
 
-    fn system(&mut self) -> Result<System, Vec<Failure>> {
+    fn system(&mut self) -> Result<RunSystem, Vec<Failure>> {
         self.solve_laws()?;
         let ranges = std::mem::take(&mut self.solver.ranges);
         let (stores, quadratures) = self.stores()?;
@@ -122,7 +121,7 @@ impl<'a> Deriver<'a> {
         laws.delays.iter_mut().for_each(|delay| delay.input = solved(delay.input));
         let [signals, assumptions] =
             [&laws.signals, &laws.assumptions].map(|list| list.iter().map(|&raw| solved(raw)).collect());
-        Ok(System {
+        let dynamics = Dynamics {
             arena: std::mem::take(&mut laws.algebra.arena),
             time: laws.time,
             parameters: std::mem::take(&mut laws.parameters),
@@ -133,7 +132,6 @@ impl<'a> Deriver<'a> {
             order: self.order,
             integrals,
             quadratures,
-            ranges,
             bonds,
             signals,
             outputs: Vec::new(),
@@ -142,13 +140,8 @@ impl<'a> Deriver<'a> {
             stores,
             loops,
             nonlinear,
-            start,
-            jump,
-            regular: None,
-            before_outputs: None,
-            point: None,
-            kept: None,
-        })
+};
+Ok(RunSystem::new(dynamics, ranges, start, jump))
     }
 
     fn solve_laws(&mut self) -> Result<(), Vec<Failure>> {

@@ -12,20 +12,20 @@ use super::faults::blame;
 use super::laws::{Lower, bond_value, missing_memory, quantity_value, value_fault};
 use super::solve::Solver;
 use crate::graph::{ElementId, Graph, Role, SignalId, Term, Variable};
-use crate::system::{Integral, Origin, Quadrature, System, Tie};
+use crate::system::{Dynamics, Integral, Origin, Quadrature, RunSystem, Tie};
 
-/// Gives the system, and its form for runs, the graph's outputs in place of those that they have.
-pub(crate) fn set_outputs(graph: &Graph, system: &mut System) -> Result<(), Vec<Diagnostic>> {
+/// Gives the system the graph's outputs in place of those that it has.
+pub(crate) fn set_outputs(graph: &Graph, system: &mut RunSystem) -> Result<(), Vec<Diagnostic>> {
     system.remove_outputs();
     if !graph.outputs.is_empty() {
         Observer::new(graph, system).add_outputs()?;
     }
-    system.regular.as_deref_mut().map_or(Ok(()), |regular| set_outputs(graph, regular))
+    Ok(())
 }
 
 struct Observer<'a> {
     graph: &'a Graph,
-    system: &'a mut System,
+    system: &'a mut RunSystem,
     /// It holds the system's arena while the outputs are lowered.
     algebra: Algebra,
     /// The output that is being lowered.
@@ -40,15 +40,15 @@ struct Observer<'a> {
 }
 
 impl<'a> Observer<'a> {
-    fn new(graph: &'a Graph, system: &'a mut System) -> Self {
-        system.before_outputs = Some(system.sizes());
+    fn new(graph: &'a Graph, system: &'a mut RunSystem) -> Self {
+        let arena = std::mem::take(&mut system.edit().arena);
         let integrals = system.integrals.iter().filter_map(|integral| match integral.origin {
             Origin::Store(variable) | Origin::Junction(variable) => Some((variable, integral.value)),
             Origin::Signal(_) | Origin::Differentiated => None,
         });
         Self {
             graph,
-            algebra: Algebra::resume(std::mem::take(&mut system.arena), &system.parameters),
+            algebra: Algebra::resume(arena, &system.parameters),
             integrals: integrals.collect(),
             system,
             index: 0,
@@ -65,11 +65,11 @@ impl<'a> Observer<'a> {
             let first_new = self.algebra.arena.node_count();
             let value = self.build(&output.formula, &mut Self::rate);
             self.check_values(value, first_new, Owner::Output(index));
-            self.system.outputs.push(value);
+            self.system.edit().outputs.push(value);
         }
         self.append_positions();
         self.append_differentiated();
-        self.system.arena = self.algebra.arena;
+        self.system.edit().arena = self.algebra.arena;
         if self.diagnostics.is_empty() { Ok(()) } else { Err(self.diagnostics) }
     }
 
@@ -145,7 +145,7 @@ impl<'a> Observer<'a> {
 
     /// By the chain rule. The unknowns of an implicit block move so that its residuals stay at zero.
     fn time_derivative(&mut self, root: Expr) -> Result<Expr, &'static str> {
-        let System { time, integrals, order, inputs, delays, implicit, quadratures, .. } = &mut *self.system;
+        let Dynamics { time, integrals, order, inputs, delays, implicit, quadratures, .. } = self.system.edit();
         let read = crate::system::variables_read(&self.algebra.arena, implicit, quadratures, &[root]);
         let is_read = |symbol: &Symbol| read.binary_search(symbol).is_ok();
         let mut rates = rates_of_inputs(&mut self.algebra.arena, inputs, delays, is_read);
@@ -167,7 +167,7 @@ impl<'a> Observer<'a> {
         let mut solver = Solver { graph: self.graph, implicit: Vec::new(), ranges: Vec::new() };
         let mut solved = (solver.solve(&mut self.algebra, &equations, &moving, |_| Expr::ZERO))
             .map_err(|_| "a variable whose equation does not fix that rate")?;
-        self.system.implicit.extend(solver.implicit);
+        self.system.edit().implicit.extend(solver.implicit);
 
         for area in areas {
             // Its own variable is held here, so this is what a modulation does to the law.
@@ -176,7 +176,7 @@ impl<'a> Observer<'a> {
             let mut rate = self.power_into(&area).ok_or("the rate of a modulated energy that has no closed form")?;
             if integrand != Expr::ZERO {
                 let symbol = self.algebra.twin(area.symbol);
-                self.system.quadratures.push(Quadrature { symbol, integrand, ..area });
+                self.system.edit().quadratures.push(Quadrature { symbol, integrand, ..area });
                 rate = self.algebra.arena.add(rate, symbol.expr());
             }
             rates.insert(area.symbol, rate);
@@ -224,7 +224,7 @@ impl<'a> Observer<'a> {
         for (&value, &rate) in &self.differentiated {
             let index = system.integrals.len();
             let symbol = arena.variable(&format!("der.x{}", index + 1));
-            system.integrals.push(Integral { symbol, origin: Origin::Differentiated, value, rate });
+            system.edit().integrals.push(Integral { symbol, origin: Origin::Differentiated, value, rate });
             system.start.given.push(Expr::ZERO);
             system.start.ties.push(Tie { followers: vec![(index, at_start.apply(arena, value))], ..Tie::default() });
         }

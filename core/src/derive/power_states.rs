@@ -10,12 +10,12 @@ use super::algebra::Algebra;
 use super::equation::{Columns, Equation, Owner};
 use super::solve::{Failure, Solver};
 use crate::graph::{Graph, Role, Variable};
-use crate::system::{Implicit, Integral, Origin, System};
+use crate::system::{Dynamics, Implicit, Integral, Origin, System};
 
-/// A system whose states are `C.e` and `I.f`. It serves equations and linear analysis, and cannot be simulated.
+/// Equations whose states are `C.e` and `I.f`.
 #[derive(Clone, Debug)]
 pub struct PowerStates {
-    pub system: System,
+    pub dynamics: Dynamics,
     /// Each new symbol, in those of the system that it came from.
     meanings: Vec<(Symbol, Expr)>,
 }
@@ -30,7 +30,7 @@ struct Change {
 /// A port of an `IC` keeps its state unless its law is linear in that: a solenoid has its current and its position.
 /// Where a law has no closed inverse, the old state stays as an unknown that is solved numerically.
 pub fn power_states(graph: &Graph, system: &System) -> Result<PowerStates, Diagnostic> {
-    let mut system = system.for_analysis();
+    let mut system = system.without_run_blocks();
     let mut algebra = Algebra::resume(std::mem::take(&mut system.arena), &system.parameters);
     let mut solver = Solver { graph, implicit: Vec::new(), ranges: Vec::new() };
     let old = system.integrals.clone();
@@ -104,7 +104,7 @@ pub fn power_states(graph: &Graph, system: &System) -> Result<PowerStates, Diagn
     for (target, _) in system.events.iter_mut().flat_map(|event| &mut event.set) {
         *target = new.get(target).copied().unwrap_or(*target);
     }
-    Ok(PowerStates { system, meanings })
+    Ok(PowerStates { dynamics: system, meanings })
 }
 
 impl PowerStates {
@@ -112,7 +112,7 @@ impl PowerStates {
     pub fn extend(&self, values: &mut Vec<(Symbol, f64)>) {
         let mut point = Evaluator::default();
         values.iter().for_each(|&(symbol, value)| point.set(symbol, value));
-        let new = self.meanings.iter().map(|&(symbol, meaning)| (symbol, point.value(&self.system.arena, meaning)));
+        let new = self.meanings.iter().map(|&(symbol, meaning)| (symbol, point.value(&self.dynamics.arena, meaning)));
         let new = Vec::from_iter(new.filter(|pair| pair.1.is_finite()));
         // Where two symbols turn out to be one, its first meaning holds.
         values.extend(new.into_iter().rev());
@@ -120,7 +120,7 @@ impl PowerStates {
 }
 
 /// Gives the states that change their new symbols.
-fn choose(graph: &Graph, system: &mut System, algebra: &mut Algebra) -> Vec<Change> {
+fn choose(graph: &Graph, system: &mut Dynamics, algebra: &mut Algebra) -> Vec<Change> {
     let mut changes = Vec::new();
     for (state, Integral { symbol, origin, .. }) in system.integrals[..system.order].iter_mut().enumerate() {
         let Origin::Store(variable) = *origin else { continue };
@@ -179,7 +179,7 @@ fn by_name(algebra: &mut Algebra, changes: &[Change], mut inverse: Substitution)
 }
 
 /// A store that an input modulates brings in that input's rate.
-fn add_input_rates(algebra: &mut Algebra, system: &mut System, roots: &[Expr], rates: &mut FxHashMap<Symbol, Expr>) {
+fn add_input_rates(algebra: &mut Algebra, system: &mut Dynamics, roots: &[Expr], rates: &mut FxHashMap<Symbol, Expr>) {
     let read = algebra.arena.variables(roots);
     for symbols in system.inputs.iter_mut().map(|input| &mut input.symbols) {
         if let Some(last) = symbols.last().filter(|last| read.binary_search(last).is_ok()) {

@@ -175,7 +175,7 @@ fn a_sample_is_taken_after_those_that_it_reads() {
 }
 
 /// All that a run reads, as text.
-fn written_out(system: &System) -> Vec<String> {
+fn written_out(system: &crate::system::RunSystem) -> Vec<String> {
     let text = |expr: Expr| system.arena.text(expr);
     let integrals = system.integrals.iter().zip(&system.start.given);
     let mut lines =
@@ -199,8 +199,8 @@ fn outputs_only_append_to_a_system_and_can_be_replaced() {
     let observed = with_outputs(&graph, &plain, &outputs).unwrap();
     let restored = with_outputs(&observed.graph, &observed.system, &["t".into()]).unwrap();
     assert_eq!(restored.graph.outputs.len(), 1);
-    assert!(plain.regular.is_some());
-    for form in [(|system| system) as fn(&System) -> &System, System::for_runs] {
+    assert!(!std::ptr::eq(plain.for_runs(), plain.in_chosen_states()));
+    for form in [System::in_chosen_states, System::for_runs] {
         let [plain, observed, restored] = [&plain, &observed.system, &restored.system].map(form);
         let appended = observed.states()[plain.order..].iter().map(|state| observed.arena.name(state.symbol));
         assert_eq!(Vec::from_iter(appended), ["vx.q", "vy.q"]);

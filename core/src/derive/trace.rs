@@ -1,6 +1,7 @@
 //! Retraces a state equation as it is derived by hand: from the state's rate, along the causal strokes, with one law
 //! put in at each step. A dependent store's rate and an algebraic loop are one step each.
 
+use crate::system::System;
 use halfarrow_symbolic::{Arena, Collector, Derivative, Expr, Substitution, Symbol};
 use rustc_hash::FxHashMap;
 
@@ -9,7 +10,7 @@ use super::equation::{Columns, Equation, Owner};
 use super::solve::blocks_of;
 use super::structure::EquationBlock;
 use crate::graph::{BondId, ElementId, Graph};
-use crate::system::System;
+use crate::system::Dynamics;
 
 /// Nobody follows a longer derivation.
 const MOST_STEPS: usize = 60;
@@ -44,11 +45,11 @@ pub enum Cause {
 pub fn trace(graph: &Graph) -> Option<(System, Vec<Vec<Move>>)> {
     let (mut deriver, _) = Deriver::new(graph, Vec::new()).ok()?;
     let mut system = deriver.system().ok()?;
-    deriver.laws.algebra.arena = std::mem::take(&mut system.arena);
+    deriver.laws.algebra.arena = std::mem::take(&mut system.edit().arena);
     let mut tracer = Tracer::new(deriver, &system);
     let moves = (0..system.order).map(|state| tracer.moves(state)).collect();
-    system.arena = tracer.deriver.laws.algebra.arena;
-    Some((system, moves))
+    system.edit().arena = tracer.deriver.laws.algebra.arena;
+    Some((System::new(system, None), moves))
 }
 
 struct Tracer<'a> {
@@ -73,7 +74,7 @@ enum Source {
 }
 
 impl<'a> Tracer<'a> {
-    fn new(mut deriver: Deriver<'a>, system: &System) -> Self {
+    fn new(mut deriver: Deriver<'a>, system: &Dynamics) -> Self {
         let graph = deriver.laws.graph;
         let order = deriver.order;
         let mut sources = FxHashMap::from_iter(deriver.unknowns().map(|unknown| (unknown, Source::Unmatched)));

@@ -33,7 +33,7 @@ fn expand_and_build(model: &Model) -> (Graph, Vec<Diagnostic>) {
     }
     let (mut graph, mut diagnostics) = build(&expansion.model, Some(&expansion), faults);
     diagnostics.iter_mut().for_each(|diagnostic| expansion.relocate(diagnostic));
-    graph.expansion = Some(Arc::new(expansion));
+    graph.edit().expansion = Some(Arc::new(expansion));
     (graph, diagnostics)
 }
 
@@ -56,7 +56,7 @@ pub(super) struct Builder<'a> {
     pub model: &'a Model,
     /// Where the model is one that was written out, and so has dots in its names.
     pub expansion: Option<&'a Expansion>,
-    pub graph: Graph,
+    pub graph: GraphData,
     pub diagnostics: Vec<Diagnostic>,
     pub names: Names,
     /// By parameter.
@@ -97,7 +97,7 @@ impl<'a> Builder<'a> {
         Self {
             model,
             expansion,
-            graph: Graph::default(),
+            graph: GraphData::default(),
             diagnostics,
             names: Names::default(),
             declarations: Vec::new(),
@@ -106,7 +106,7 @@ impl<'a> Builder<'a> {
     }
 
     pub fn finish(self) -> (Graph, Vec<Diagnostic>) {
-        (Graph { names: Some(Arc::new(self.names)), ..self.graph }, self.diagnostics)
+        (Graph::new(GraphData { names: Some(Arc::new(self.names)), ..self.graph }), self.diagnostics)
     }
 
     pub fn report(&mut self, diagnostic: Diagnostic) {

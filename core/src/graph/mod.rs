@@ -2,6 +2,7 @@
 
 mod blocks;
 mod build;
+mod changes;
 mod formula;
 mod laws;
 mod names;
@@ -29,10 +30,14 @@ pub use table::Table;
 
 use crate::components::Expansion;
 
-/// Elements, bonds, signals and events are in file order.
+/// It dereferences to its [`GraphData`], and cannot be edited: a change is a named function that gives a new graph.
 /// A graph that came with errors is incomplete, and serves only to show causality.
 #[derive(Clone, Debug, Default)]
-pub struct Graph {
+pub struct Graph(Arc<GraphData>);
+
+/// Elements, bonds, signals and events are in file order.
+#[derive(Clone, Debug, Default)]
+pub struct GraphData {
     /// Each comes after those that it reads.
     pub parameters: Vec<Parameter>,
     /// In the order of the parameters.
@@ -57,7 +62,7 @@ macro_rules! ids {
         #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
         pub struct $id(pub usize);
 
-        impl std::ops::Index<$id> for Graph {
+        impl std::ops::Index<$id> for GraphData {
             type Output = $item;
             fn index(&self, id: $id) -> &$item {
                 &self.$list[id.0]
@@ -157,7 +162,7 @@ pub struct Named {
     pub formula: Formula,
 }
 
-impl Graph {
+impl GraphData {
     pub fn element_ids(&self) -> impl Iterator<Item = ElementId> + use<> {
         (0..self.elements.len()).map(ElementId)
     }

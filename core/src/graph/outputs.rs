@@ -11,14 +11,14 @@ use super::*;
 impl Graph {
     /// Replaces `outputs`. One that cannot be read is left out, and has an error here or among the graph's own.
     pub(crate) fn read_outputs(&mut self, outputs: &[String]) -> Vec<Diagnostic> {
-        self.outputs.clear();
+        self.edit().outputs.clear();
         // A model that is past a limit has no graph, and so no names.
-        let Some(names) = self.names.take() else { return Vec::new() };
+        let Some(names) = self.edit().names.take() else { return Vec::new() };
         let expansion = self.expansion.clone();
         // An expression reads the names alone, and nothing of the file.
         let model = Model::default();
         let mut builder = Builder::new(&model, expansion.as_deref(), Vec::new());
-        builder.graph = std::mem::take(self);
+        builder.graph = std::mem::take(self.edit());
         builder.names = Arc::unwrap_or_clone(names);
         for text in outputs {
             if !builder.names.faulty_outputs.iter().any(|faulty| *faulty == normal_name(text))

@@ -13,7 +13,7 @@ pub(crate) fn skeleton(model: &Model, graph: &Graph) -> Option<Graph> {
     if graph.bonds.len() != model.bonds.len() {
         return None;
     }
-    let mut bare = Graph { bonds: graph.bonds.clone(), ..Graph::default() };
+    let mut bare = GraphData { bonds: graph.bonds.clone(), ..GraphData::default() };
     for id in graph.element_ids() {
         let Element { name, kind, ports, law, .. } = &graph[id];
         let least = match kind {
@@ -50,5 +50,5 @@ pub(crate) fn skeleton(model: &Model, graph: &Graph) -> Option<Graph> {
             domain: None,
         });
     }
-    Some(bare)
+    Some(Graph::new(bare))
 }

@@ -120,7 +120,7 @@ pub(super) fn split_member(member: &str) -> Option<(Role, Option<usize>)> {
     }
 }
 
-impl Graph {
+impl GraphData {
     /// Those that are worth offering as outputs.
     pub fn variables_of(&self, element: ElementId) -> Vec<Variable> {
         use Role::{Displacement, Effort, Energy, Flow, Momentum, Power};

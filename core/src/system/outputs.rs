@@ -2,11 +2,11 @@
 
 use halfarrow_symbolic::Expr;
 
-use super::{Integral, System};
+use super::{Dynamics, Integral, Jump, RunSystem, Start};
 
 /// The lengths of the lists that outputs can add to.
 #[derive(Clone, Debug)]
-pub struct Sizes {
+pub(super) struct Sizes {
     order: usize,
     integrals: usize,
     ties: usize,
@@ -18,47 +18,51 @@ pub struct Sizes {
     delay_rates: Vec<usize>,
 }
 
-impl System {
-    pub(crate) fn sizes(&self) -> Sizes {
-        Sizes {
-            order: self.order,
-            integrals: self.integrals.len(),
-            ties: self.start.ties.len(),
-            jumps: self.jump.after.len(),
-            implicit: self.implicit.len(),
-            quadratures: self.quadratures.len(),
-            input_symbols: self.inputs.iter().map(|input| input.symbols.len()).collect(),
-            delay_rates: self.delays.iter().map(|delay| delay.rates.len()).collect(),
+impl Sizes {
+    pub(super) fn of(dynamics: &Dynamics, start: &Start, jump: &Jump) -> Self {
+        Self {
+            order: dynamics.order,
+            integrals: dynamics.integrals.len(),
+            ties: start.ties.len(),
+            jumps: jump.after.len(),
+            implicit: dynamics.implicit.len(),
+            quadratures: dynamics.quadratures.len(),
+            input_symbols: dynamics.inputs.iter().map(|input| input.symbols.len()).collect(),
+            delay_rates: dynamics.delays.iter().map(|delay| delay.rates.len()).collect(),
         }
     }
 
+}
+
+impl RunSystem {
     /// Puts more states after those that it has, each with its initial value.
     pub(crate) fn append_states(&mut self, states: Vec<(Integral, Expr)>) {
         let order = self.order;
         let count = states.len();
         self.indices().filter(|index| **index >= order).for_each(|index| *index += count);
         self.start.given.splice(order..order, states.iter().map(|&(_, initial)| initial));
-        self.integrals.splice(order..order, states.into_iter().map(|(integral, _)| integral));
-        self.order += count;
+        self.edit().integrals.splice(order..order, states.into_iter().map(|(integral, _)| integral));
+        self.edit().order += count;
     }
 
     /// Leaves it as it was derived.
     pub(crate) fn remove_outputs(&mut self) {
-        self.outputs.clear();
-        let Some(sizes) = self.before_outputs.take() else { return };
+        let sizes = self.derived_sizes.clone();
         let appended = sizes.order..self.order;
         self.start.ties.truncate(sizes.ties);
         self.jump.after.truncate(sizes.jumps);
         self.indices().filter(|index| **index >= appended.end).for_each(|index| *index -= appended.len());
         self.start.given.drain(appended.clone());
         self.start.given.truncate(sizes.integrals);
-        self.integrals.drain(appended);
-        self.integrals.truncate(sizes.integrals);
-        self.order = sizes.order;
-        self.implicit.truncate(sizes.implicit);
-        self.quadratures.truncate(sizes.quadratures);
-        self.inputs.iter_mut().zip(sizes.input_symbols).for_each(|(input, count)| input.symbols.truncate(count));
-        self.delays.iter_mut().zip(sizes.delay_rates).for_each(|(delay, count)| delay.rates.truncate(count));
+        let dynamics = self.edit();
+        dynamics.outputs.clear();
+        dynamics.integrals.drain(appended);
+        dynamics.integrals.truncate(sizes.integrals);
+        dynamics.order = sizes.order;
+        dynamics.implicit.truncate(sizes.implicit);
+        dynamics.quadratures.truncate(sizes.quadratures);
+        dynamics.inputs.iter_mut().zip(sizes.input_symbols).for_each(|(input, count)| input.symbols.truncate(count));
+        dynamics.delays.iter_mut().zip(sizes.delay_rates).for_each(|(delay, count)| delay.rates.truncate(count));
     }
 
     /// Every index into `integrals`.

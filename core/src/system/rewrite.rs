@@ -1,15 +1,14 @@
-//! What the functions from one system to another share.
+//! Rewriting a copy of the equations, for analysis.
 
 use halfarrow_symbolic::{Arena, Expr};
 use rustc_hash::FxHashSet;
 
-use super::{Jump, Start, System, Update};
+use super::{Dynamics, Update};
 
-impl System {
-    /// A copy for equations and linear analysis. It lacks what only a run reads, so it cannot be simulated.
-    pub fn for_analysis(&self) -> Self {
-        let mut copy =
-            Self { start: Start::default(), jump: Jump::default(), ranges: Vec::new(), regular: None, ..self.clone() };
+impl Dynamics {
+    /// A copy without the implicit blocks that only the start, a jump or an event reads.
+    pub fn without_run_blocks(&self) -> Self {
+        let mut copy = self.clone();
         let mut roots: Vec<Expr> = copy.stores.iter().map(|store| store.energy).collect();
         let blocks = std::mem::take(&mut copy.implicit);
         roots.extend(copy.quadratures.iter().flat_map(|integral| [integral.integrand, integral.upper]));

@@ -4,9 +4,9 @@ use halfarrow_symbolic::{Arena, Expr, Symbol};
 use petgraph::graph::DiGraph;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{Implicit, Quadrature, System, Update};
+use super::{Implicit, Quadrature, Dynamics, Update};
 
-impl System {
+impl Dynamics {
     /// Places among [`Self::discretes`]. A group is taken after every group that it reads, so it gets their new values.
     /// Its own members, which are one block's or read each other in a ring, all read the old values.
     pub fn sample_groups(&self) -> Vec<Vec<usize>> {

@@ -37,7 +37,7 @@ fn tags_find_the_symbols_and_move_nothing() {
     for example in examples::all() {
         let analysis = analyse(&parse_model(example.text).0.unwrap(), &[]);
         let equations =
-            halfarrow_analysis::equations::state_equations(&analysis.graph, analysis.system.as_ref().unwrap());
+            halfarrow_analysis::equations::state_equations(&analysis.graph, &analysis.system.as_ref().unwrap().into());
         let [latex, text] =
             [Notation::Latex, Notation::Text].map(|notation| equations.sections(notation).remove(0).lines);
         for (latex, text) in latex.iter().zip(&text) {

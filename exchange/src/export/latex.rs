@@ -20,8 +20,8 @@ pub fn write(model: &Model, analysis: &Analysis, system: &System, title: &str) -
     let graph = &analysis.graph;
     let extras = Extras { matrices: true, characteristic: system.order <= 4, ..Extras::default() };
     let with_matrices =
-        (1..=10).contains(&system.order).then(|| equations_with(graph, system, extras, SYMBOLIC_BUDGET).ok());
-    let equations = with_matrices.flatten().unwrap_or_else(|| state_equations(graph, system));
+        (1..=10).contains(&system.order).then(|| equations_with(graph, &system.into(), extras, SYMBOLIC_BUDGET).ok());
+    let equations = with_matrices.flatten().unwrap_or_else(|| state_equations(graph, &system.into()));
     let sections = [givens(analysis, system), equations.sections(Notation::Latex)].concat();
     let notes = model.notes.iter().flat_map(|notes| notes.lines()).map(|line| escaped(line) + "\n\n");
     format!(

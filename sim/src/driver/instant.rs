@@ -409,7 +409,7 @@ impl Driver<'_> {
     /// them.
     fn jump(&mut self, before: &[f64], event: Option<usize>) -> Result<(), Failure> {
         let program = self.program;
-        let jump = &self.program.system.jump;
+        let jump = self.program.system.jump();
         let clock = self.time + time_resolution(self.time);
         let mut values = Vec::new();
         if program.can_jump() {
@@ -455,7 +455,7 @@ impl Driver<'_> {
         const NEGLIGIBLE: f64 = 1e-9;
         /// An instant is taken to be this many rounding errors of the time wide.
         const WIDTH: f64 = 100.0;
-        let checks = &self.program.system.jump.checks;
+        let checks = &self.program.system.jump().checks;
         let routine = &self.program.discrete.jump_checks;
         if checks.is_empty() {
             return Ok(());

@@ -32,7 +32,7 @@ pub fn watch(instance: &mut ModelInstance, excursions: &mut [Excursion]) {
 }
 
 pub fn warnings(program: &Program, excursions: &[Excursion]) -> Vec<Diagnostic> {
-    let warnings = program.system.ranges.iter().zip(excursions).filter_map(|(range, excursion)| {
+    let warnings = program.system.ranges().iter().zip(excursions).filter_map(|(range, excursion)| {
         let when = at_time(excursion.first_time.filter(|_| excursion.deepest > NOISE * excursion.peak)?);
         let message =
             format!("by {when}, the law of {} is asked for a value that it cannot give", listed(&range.owners));

@@ -64,7 +64,7 @@ impl<'p> Recorder<'p> {
             tracker: (has_rows && !program.measures.is_empty()).then(|| MeasureTracker::new(instance, settings.rtol)),
             row_refiner: may_add.then(|| RowRefiner::new(run.outputs.len(), columns, settings.points)),
             output_reads_decay: false,
-            excursions: vec![Excursion::default(); program.system.ranges.len()],
+            excursions: vec![Excursion::default(); program.system.ranges().len()],
             points: settings.points,
             times: settings.times.clone(),
             next_row: 0.0,

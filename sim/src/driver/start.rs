@@ -155,7 +155,7 @@ pub fn set_initial_values(instance: &mut ModelInstance, warnings: &mut Vec<Diagn
 
     let given = instance.values(&discrete.given);
     if !are_finite(&given) {
-        let suspects = system.start.given.iter().enumerate().map(|(index, &value)| Suspect {
+        let suspects = system.start().given.iter().enumerate().map(|(index, &value)| Suspect {
             value,
             owner: program.owner(index),
             title: format!("the initial `{}`", program.state_name(index)),
@@ -165,7 +165,7 @@ pub fn set_initial_values(instance: &mut ModelInstance, warnings: &mut Vec<Diagn
     instance.load(0.0, &given);
     instance.update_switches(before);
     let mut values = instance.values(&discrete.ties).into_iter();
-    for tie in &system.start.ties {
+    for tie in &system.start().ties {
         let is_consistent =
             misfits(&tie.checks, &mut values).iter().all(|&(sum, size)| sum.is_nan() || sum.abs() <= CONSISTENT * size);
         for (&(index, _), value) in tie.followers.iter().zip(&mut values) {

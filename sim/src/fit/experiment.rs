@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use halfarrow_core::graph::{self, Formula, Graph, InputId, ParameterId, SignalLaw, Term, build_graph, set_values};
-use halfarrow_core::system::{self, System};
+use halfarrow_core::system::{self, RunSystem};
 use halfarrow_core::tuning::{Knob, knobs};
 use halfarrow_core::units::Units;
 use halfarrow_core::{Analysis, analyse};
@@ -32,7 +32,7 @@ pub struct Experiment {
     pub(super) file: String,
     /// Here and in the system, each constant input is also a parameter, so that it can be free.
     pub(super) graph: Graph,
-    pub(super) system: System,
+    pub(super) system: RunSystem,
     pub(super) units: Units,
     pub(super) knobs: Vec<Knob>,
     /// The file's time at which the run starts.
@@ -78,7 +78,7 @@ impl Experiment {
         let mut model = model.clone();
         set_values(&mut model, &Vec::from_iter(impulsive.map(|input| (input.name.clone(), "0".into()))));
         let names: Vec<String> = outputs.iter().map(|output| output.0.name.clone()).collect();
-        let Analysis { mut graph, units, system, mut diagnostics, .. } = analyse(&model, &names);
+        let Analysis { graph, units, system, mut diagnostics, .. } = analyse(&model, &names);
         diagnostics.append(&mut warnings);
         let Some(mut system) = system.map(|system| system.for_runs().clone()) else { return Err(diagnostics) };
         let knobs = knobs(&model, &graph);
@@ -89,7 +89,6 @@ impl Experiment {
             let unit = units.of_term(&graph, &Term::Input(InputId(place)));
             let is_sure = graph.inputs[place].source.is_some();
             diagnostics.extend(label(file, input, unit, is_sure, (&graph, &units)));
-            system.inputs[place].waveform = None;
         }
         for (index, output) in outputs.iter_mut().enumerate() {
             let is_sure = is_variable(&graph, &graph.outputs[index].formula);
@@ -98,7 +97,7 @@ impl Experiment {
         if diagnostics.iter().any(Diagnostic::is_error) {
             return Err(diagnostics);
         }
-        if reading.start.is_none() && start != 0.0 && reads_time(&system) {
+        if reading.start.is_none() && start != 0.0 && reads_time(&system, &places) {
             let message =
                 format!("the model's own `t` counts from the first row of `{file}`, at {} s", rounded(start, 12));
             let hint = text!["if the model and the file have the same clock, give ", OptionId::Start.with(0)];
@@ -106,10 +105,11 @@ impl Experiment {
         }
         let inputs: Vec<Channel> = inputs.into_iter().map(|input| input.0).collect();
         for (input, place) in inputs.iter().zip(places) {
-            let curve = Arc::new(replay(input, start));
-            system.inputs[place].waveform = Some(system.arena.look_up(curve, system.time.expr()));
+system = system.with_measured_input(InputId(place), Arc::new(replay(input, start)));
         }
-        make_constants_parameters(&mut graph, &mut system);
+        let is_constant = |id: &InputId| system.inputs[id.0].waveform.is_none_or(|waveform| !system.arena.varies(waveform));
+let constant = Vec::from_iter((0..system.inputs.len()).map(InputId).filter(is_constant));
+let (graph, system) = system.with_inputs_as_parameters(&graph, &constant);
         let (times, outputs) = place_rows(outputs.into_iter().map(|output| output.0).collect(), start);
         Ok(Self {
             warnings: diagnostics,
@@ -174,8 +174,10 @@ fn label(
     Some(Diagnostic { severity, ..Diagnostic::error(Code::UnitMismatch, message).with_hint(hint) })
 }
 
-fn reads_time(system: &System) -> bool {
-    let mut roots: Vec<_> = system.inputs.iter().filter_map(|input| input.waveform).collect();
+/// The waveforms of the `measured` inputs do not count, since the data replace them.
+fn reads_time(system: &RunSystem, measured: &[usize]) -> bool {
+    let unmeasured = system.inputs.iter().enumerate().filter(|(index, _)| !measured.contains(index));
+    let mut roots = Vec::from_iter(unmeasured.filter_map(|(_, input)| input.waveform));
     roots.extend(system.bonds.iter().flat_map(|pair| [pair.effort, pair.flow]));
     roots.extend(system.integrals.iter().map(|integral| integral.rate));
     roots.extend(system.implicit.iter().flat_map(|block| &block.residuals));
@@ -193,19 +195,6 @@ fn replay(input: &Channel, start: f64) -> Spline {
         values.push(values[values.len() - 1]);
     }
     Spline::new(&input.name, time, values, Interpolation::Linear)
-}
-
-fn make_constants_parameters(graph: &mut Graph, system: &mut System) {
-    for (input, solved) in graph.inputs.iter().zip(&mut system.inputs) {
-        if solved.waveform.is_none_or(|waveform| !system.arena.varies(waveform)) {
-            let symbol = system.arena.parameter(&input.name);
-            let value = solved.waveform.replace(symbol.expr());
-            system.parameters.push(system::Parameter { symbol, value, is_plain: false });
-            let name = input.name.clone();
-            let value = input.waveform.clone();
-            graph.parameters.push(graph::Parameter { name, value, element: input.source });
-        }
-    }
 }
 
 fn place_rows(channels: Vec<Channel>, start: f64) -> (Arc<[f64]>, Vec<Output>) {

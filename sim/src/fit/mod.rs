@@ -62,7 +62,7 @@ impl Experiment {
     /// The most likely values, if each output has Gaussian noise of its own unknown size. The data decide where the
     /// runs stop, and not the settings.
     pub fn fit(&self, free: &[Free], settings: &Settings, watcher: Watcher) -> Result<Fit, Vec<Diagnostic>> {
-        let program = Program::compile(&self.graph, &self.system);
+        let program = Program::measuring(&self.graph, &self.system, &[]);
         let unknowns = free::unknowns(self, &program, free)?;
         let count: usize = self.outputs.iter().map(|output| output.rows.len()).sum();
         if count <= unknowns.len() {
@@ -135,7 +135,7 @@ impl Experiment {
         settings: &Settings,
         watcher: Watcher,
     ) -> Result<Option<Agreement>, Vec<Diagnostic>> {
-        let program = Program::compile(&self.graph, &self.system);
+        let program = Program::measuring(&self.graph, &self.system, &[]);
         // A constant input that was fitted there may be measured here, and is then no parameter.
         let (ids, values): (_, Vec<f64>) =
             estimates.iter().filter_map(|estimate| Some((self.parameter(&estimate.name)?, estimate.value))).unzip();

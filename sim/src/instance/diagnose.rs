@@ -1,7 +1,7 @@
 //! Traces a value that is not finite to the element and the operation that made it.
 
 use halfarrow_core::graph::{Role, Variable};
-use halfarrow_core::system::{Origin, System};
+use halfarrow_core::system::{Origin, RunSystem};
 use halfarrow_model::Kind;
 use halfarrow_model::diagnostic::{Code, Diagnostic, listed};
 use halfarrow_symbolic::{Arena, Derivative, Evaluator, Expr, Function, Node};
@@ -126,7 +126,7 @@ impl<'a> ModelInstance<'a> {
 
     /// Evaluates the first output of `system` at the loaded point. `system` is this instance's system with other
     /// outputs.
-    pub fn output_of(&mut self, system: &System) -> f64 {
+    pub fn output_of(&mut self, system: &RunSystem) -> f64 {
         let program = self.program;
         [&program.bonds, &program.signal_loops, &program.energies].into_iter().for_each(|routine| self.run(routine));
         let (arena, mut point) = self.evaluator(system);
@@ -141,7 +141,7 @@ impl<'a> ModelInstance<'a> {
     }
 
     /// An evaluator for the system's original expressions, set to the loaded point.
-    fn evaluator(&self, system: &System) -> (Arena, Evaluator) {
+    fn evaluator(&self, system: &RunSystem) -> (Arena, Evaluator) {
         let mut arena = system.arena.clone();
         let mut point = Evaluator::default();
         self.symbols().into_iter().for_each(|(symbol, value)| point.set(symbol, value));

@@ -174,7 +174,7 @@ impl<'a> Ledger<'a> {
         if !impulses.is_empty() {
             instance.with_consistent_switches(clock, |instance| instance.evaluate_bonds(&mut self.bonds))?;
         }
-        for (&(bond, _), impulse) in program.system.jump.impulses.iter().zip(impulses.chunks(2)) {
+        for (&(bond, _), impulse) in program.system.jump().impulses.iter().zip(impulses.chunks(2)) {
             carried[bond.0] = self.powers.of_impulse(bond, impulse, &self.bonds);
             let is_resistor = program.graph[program.graph[bond].to].kind == Kind::R;
             // Rounding leaves an impulse at every instant, even where nothing steps.

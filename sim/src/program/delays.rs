@@ -1,6 +1,6 @@
 //! The routines of the delays.
 
-use halfarrow_core::system::System;
+use halfarrow_core::system::RunSystem;
 use halfarrow_symbolic::{Arena, Expr, Function, Slot};
 use rustc_hash::FxHashSet;
 
@@ -20,7 +20,7 @@ pub struct Delays {
 /// Makes a delay of zero time pass its input straight through, unless that would change the structure of the equations
 /// by closing an algebraic loop or needing a derivative. Returns, for each delay, whether this was possible. Call it
 /// before rewriting anything that reads a delay.
-pub fn bypass_zero_delays(arena: &mut Arena, rewriter: &mut Rewriter, system: &System) -> Vec<bool> {
+pub fn bypass_zero_delays(arena: &mut Arena, rewriter: &mut Rewriter, system: &RunSystem) -> Vec<bool> {
     let in_loops = system.implicit.iter().flat_map(|block| block.unknowns.iter().copied());
     let mut open: FxHashSet<_> = system.delays.iter().map(|delay| delay.symbol).chain(in_loops).collect();
     let each = system.delays.iter().map(|delay| {
@@ -40,7 +40,7 @@ impl Delays {
     pub fn compile(
         builder: &mut RoutineBuilder,
         rewriter: &mut Rewriter,
-        system: &System,
+        system: &RunSystem,
         can_be_zero: Vec<bool>,
     ) -> Self {
         let delays = || system.delays.iter();

@@ -1,6 +1,6 @@
 //! The routines for what happens in an instant: the start, jumps, samples and events.
 
-use halfarrow_core::system::{Check, System, Update};
+use halfarrow_core::system::{Check, RunSystem, Update};
 use halfarrow_symbolic::{Expr, Function, Slot, Symbol};
 
 use super::jacobian::Jacobian;
@@ -45,14 +45,14 @@ impl Discrete {
     pub fn compile(
         builder: &mut RoutineBuilder,
         rewriter: &mut Rewriter,
-        system: &System,
+        system: &RunSystem,
         rates: &[Expr],
         conditions: &[Expr],
     ) -> Self {
         let terms = |checks: &[Check]| checks.iter().flat_map(|check| check.terms.clone()).collect::<Vec<Expr>>();
-        let ties = system.start.ties.iter();
+        let ties = system.start().ties.iter();
         let ties = ties.flat_map(|tie| terms(&tie.checks).into_iter().chain(tie.followers.iter().map(|pair| pair.1)));
-        let impulses = system.jump.impulses.iter().flat_map(|(_, pair)| [pair.effort, pair.flow]);
+        let impulses = system.jump().impulses.iter().flat_map(|(_, pair)| [pair.effort, pair.flow]);
         let modes = Vec::from_iter(system.discretes.iter().filter_map(|held| match held.update {
             Update::Mode { initial } => Some((held.symbol, initial)),
             Update::Sample { .. } => None,
@@ -69,10 +69,10 @@ impl Discrete {
             .map(|group| group.into_iter().filter_map(&mut sample).collect())
             .collect();
         Self {
-            given: builder.rewritten(rewriter, system.start.given.clone()),
+            given: builder.rewritten(rewriter, system.start().given.clone()),
             ties: builder.rewritten(rewriter, ties),
-            jump_checks: builder.rewritten(rewriter, terms(&system.jump.checks)),
-            jump: builder.rewritten(rewriter, system.jump.after.iter().map(|pair| pair.1).chain(impulses)),
+            jump_checks: builder.rewritten(rewriter, terms(&system.jump().checks)),
+            jump: builder.rewritten(rewriter, system.jump().after.iter().map(|pair| pair.1).chain(impulses)),
             modes: assignment(builder, rewriter, &modes),
             events: system.events.iter().map(|event| assignment(builder, rewriter, &event.set)).collect(),
             conditions: builder.routine(conditions),

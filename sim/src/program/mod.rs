@@ -11,8 +11,9 @@ mod rewrite;
 pub mod routine;
 pub mod switches;
 
+use halfarrow_core::system::{Dynamics, System};
 use halfarrow_core::graph::Graph;
-use halfarrow_core::system::{Origin, System, Update};
+use halfarrow_core::system::{Origin, RunSystem, Update};
 use halfarrow_symbolic::{Compiler, Derivative, Expr, Function, Node, Slot, Symbol};
 use rustc_hash::FxHashSet;
 
@@ -30,7 +31,7 @@ use crate::{Measure, Statistic};
 /// It holds no state of a run, so threads can share it.
 pub struct Program<'a> {
     pub(crate) graph: &'a Graph,
-    pub(crate) system: &'a System,
+    pub(crate) system: &'a RunSystem,
     pub(crate) compiler: Compiler,
     /// The parameters and inputs that a run reads and that have no value.
     pub(crate) missing: FxHashSet<Symbol>,
@@ -123,7 +124,7 @@ impl<'a> Program<'a> {
     }
 
     /// What each measure reads must be one of the graph's outputs. Its switching points are located, as the rates' are.
-    pub fn measuring(graph: &'a Graph, system: &'a System, measures: &[Measure]) -> Self {
+    pub fn measuring(graph: &'a Graph, system: &'a RunSystem, measures: &[Measure]) -> Self {
         let place = |measure: &Measure| graph.outputs.iter().position(|output| output.name == measure.output);
         let measures =
             Vec::from_iter(measures.iter().map(|measure| (measure.clone(), place(measure).expect("it is an output"))));
@@ -184,7 +185,7 @@ impl<'a> Program<'a> {
         let output_states = scaled_states(&builder, &outputs, time, system.order);
         let outputs = builder.rewritten(&mut rewriter, outputs);
         let energies = builder.rewritten(&mut rewriter, system.stores.iter().map(|store| store.energy));
-        let ranges = builder.rewritten(&mut rewriter, system.ranges.iter().map(|range| range.margin));
+        let ranges = builder.rewritten(&mut rewriter, system.ranges().iter().map(|range| range.margin));
         let discrete = Discrete::compile(&mut builder, &mut rewriter, system, &rates, &conditions);
 
         let delays = Delays::compile(&mut builder, &mut rewriter, system, can_be_zero);
@@ -305,7 +306,8 @@ impl<'a> Program<'a> {
     /// Whether a switching can make an integral jump, or can fail a consistency check.
     #[inline]
     pub(crate) fn can_jump(&self) -> bool {
-        let System { integrals, order, jump, .. } = self.system;
+        let Dynamics { integrals, order, .. } = &**self.system;
+let jump = self.system.jump();
         integrals.len() > *order || !(jump.after.is_empty() && jump.impulses.is_empty() && jump.checks.is_empty())
     }
 
@@ -361,7 +363,7 @@ fn scaled_states(builder: &RoutineBuilder, outputs: &[Expr], time: Slot, order: 
     outputs.iter().map(state).collect()
 }
 
-fn missing(system: &System, builder: &RoutineBuilder) -> FxHashSet<Symbol> {
+fn missing(system: &RunSystem, builder: &RoutineBuilder) -> FxHashSet<Symbol> {
     let parameters = system.parameters.iter().filter(|parameter| parameter.value.is_none());
     let inputs = system.inputs.iter().filter(|input| input.waveform.is_none());
     let mut missing: FxHashSet<Symbol> =

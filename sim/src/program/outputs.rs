@@ -1,7 +1,7 @@
 //! What a run shows when nothing is asked for.
 
 use halfarrow_core::graph::{Graph, Role, SignalId, Term, Variable};
-use halfarrow_core::system::{Origin, System};
+use halfarrow_core::system::{Origin, RunSystem};
 use halfarrow_core::units::Units;
 use halfarrow_model::Kind;
 use halfarrow_symbolic::Expr;
@@ -9,11 +9,11 @@ use halfarrow_symbolic::Expr;
 /// The names and terms of a run's outputs when the graph has none: each store's effort or flow and then its
 /// displacement or momentum, the junctions' integrals, and the signals. With no store, the one-ports' efforts and
 /// flows.
-pub fn default_outputs(graph: &Graph, system: &System) -> Vec<(String, Term)> {
+pub fn default_outputs(graph: &Graph, system: &RunSystem) -> Vec<(String, Term)> {
     defaults(graph, system).into_iter().map(|(name, term, _)| (name, term)).collect()
 }
 
-pub fn defaults(graph: &Graph, system: &System) -> Vec<(String, Term, Expr)> {
+pub fn defaults(graph: &Graph, system: &RunSystem) -> Vec<(String, Term, Expr)> {
     let mut variables = Vec::new();
     for integral in &system.integrals {
         if let Origin::Store(variable) = integral.origin {
@@ -46,15 +46,15 @@ pub fn conjugate(variable: Variable) -> Variable {
     Variable { role: if variable.role == Role::Momentum { Role::Flow } else { Role::Effort }, ..variable }
 }
 
-pub fn on_bond(graph: &Graph, system: &System, variable: Variable) -> (Variable, Expr) {
+pub fn on_bond(graph: &Graph, system: &RunSystem, variable: Variable) -> (Variable, Expr) {
     let pair = system.bonds[graph[variable.element].ports[variable.port].0];
     (variable, if variable.role == Role::Effort { pair.effort } else { pair.flow })
 }
 
 /// By output of a run.
-pub fn output_units(graph: &Graph, units: &Units, system: &System) -> Vec<Option<String>> {
+pub fn output_units(graph: &Graph, units: &Units, system: &RunSystem) -> Vec<Option<String>> {
     match graph.outputs.len() {
-        0 => default_outputs(graph, system.for_runs()).iter().map(|(_, term)| units.of_term(graph, term)).collect(),
+        0 => default_outputs(graph, system).iter().map(|(_, term)| units.of_term(graph, term)).collect(),
         count => (0..count).map(|output| units.of_output(output)).collect(),
     }
 }

@@ -1,7 +1,7 @@
 //! Rewrites a system's expressions for a run. It substitutes the inputs' waveforms, holds each piecewise function on
 //! one piece, gives steep functions auxiliary variables, and regularises roots so that their slope is finite.
 
-use halfarrow_core::system::System;
+use halfarrow_core::system::RunSystem;
 use halfarrow_symbolic::{Arena, Derivative, Expr, Function, Node, Symbol};
 use num_traits::{Signed, ToPrimitive};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -80,7 +80,7 @@ pub struct Rewriter {
 }
 
 impl Rewriter {
-    pub fn new(arena: &mut Arena, system: &System, flags: Flags) -> Self {
+    pub fn new(arena: &mut Arena, system: &RunSystem, flags: Flags) -> Self {
         let mut results = FxHashMap::default();
         results.insert(system.time.expr(), (system.time.expr(), Dependence::Linear));
         results
@@ -438,7 +438,7 @@ fn slope_range(function: Function) -> [f64; 2] {
     }
 }
 
-fn always_needed(arena: &Arena, system: &System) -> FxHashSet<Expr> {
+fn always_needed(arena: &Arena, system: &RunSystem) -> FxHashSet<Expr> {
     let mut needed = FxHashSet::default();
     if system.nonlinear.is_empty() {
         return needed;

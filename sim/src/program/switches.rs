@@ -3,7 +3,7 @@
 //! A function that jumps or bends is held on one piece between switching points, so that a solver sees only smooth
 //! equations, and no step is rejected for crossing a corner.
 
-use halfarrow_core::system::System;
+use halfarrow_core::system::RunSystem;
 use halfarrow_symbolic::{Arena, Expr, Function, Node, Rational, Symbol};
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -215,7 +215,7 @@ impl Rewriter {
 }
 
 /// The nodes that read the unknowns of the loop that they are part of.
-pub fn in_loops(arena: &Arena, system: &System) -> FxHashMap<Expr, InLoop> {
+pub fn in_loops(arena: &Arena, system: &RunSystem) -> FxHashMap<Expr, InLoop> {
     let mut levels = Levels::new(&system.implicit);
     let mut found = FxHashMap::default();
     for (index, block) in system.implicit.iter().enumerate() {

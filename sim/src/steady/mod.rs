@@ -70,7 +70,7 @@ pub fn settle(instance: &mut ModelInstance, warnings: &mut Vec<Diagnostic>) -> R
     instance.update_switches(before);
     // Tied stores that were given different values first share their charge or momentum.
     let after = instance.values(&program.discrete.jump);
-    program.system.jump.after.iter().zip(after).for_each(|(&(index, _), value)| instance.set_integral(index, value));
+    program.system.jump().after.iter().zip(after).for_each(|(&(index, _), value)| instance.set_integral(index, value));
     instance.update_switches(before);
     instance.update_dependents();
 

@@ -2,7 +2,7 @@
 //! change their structure.
 
 use halfarrow_core::graph::ParameterId;
-use halfarrow_core::system::System;
+use halfarrow_core::system::Dynamics;
 use halfarrow_symbolic::{Compiler, Node, Slot};
 
 /// A sum under this fraction of its largest term is zero to within rounding.
@@ -19,8 +19,8 @@ pub struct Constants {
 
 impl Constants {
     /// The parameters from index `declared_count` on stand for inputs, whose values do not affect the structure.
-    pub fn new(system: &System, declared_count: usize, factors: &[ParameterId], base: &[f64]) -> Self {
-        let System { arena, parameters, .. } = system;
+    pub fn new(system: &Dynamics, declared_count: usize, factors: &[ParameterId], base: &[f64]) -> Self {
+        let Dynamics { arena, parameters, .. } = system;
         let mut compiler = Compiler::default();
         let mut is_varied = vec![false; arena.node_count()];
         factors

@@ -1,7 +1,7 @@
 //! The equations that the runs of a study share.
 
 use halfarrow_core::graph::{self, Graph, ParameterId, SignalLaw, Term, build_graph};
-use halfarrow_core::system::{self, System};
+use halfarrow_core::system::{self, RunSystem};
 use halfarrow_core::units::{Units, infer_units};
 use halfarrow_core::{Analysis, analyse};
 use halfarrow_model::diagnostic::Diagnostic;
@@ -16,12 +16,12 @@ pub struct Shared<'a> {
     factors: Vec<Label>,
     graph: Graph,
     units: Units,
-    system: System,
+    system: RunSystem,
     warnings: Vec<Diagnostic>,
     /// Indexed by factor.
     parameters: Vec<ParameterId>,
     /// How many of the parameters are the model's. The others stand for inputs.
-    own_parameters: usize,
+    model_parameters: usize,
     /// The values at which the equations were derived.
     base: Vec<f64>,
 }
@@ -55,19 +55,27 @@ impl<'a> Shared<'a> {
         let mut first_faults = None;
         for base in [cases.typical()].into_iter().chain(others.map(|case| cases.row(case).to_vec())) {
             let model = with_values(study.model, factors, &base)?;
-            let Analysis { mut graph, units, system, diagnostics, .. } = analyse(&model, &outputs);
-            let Some(mut system) = system.map(|system| system.for_runs().clone()) else {
+            let Analysis { graph, units, system, diagnostics, .. } = analyse(&model, &outputs);
+            let Some(system) = system.map(|system| system.for_runs().clone()) else {
                 first_faults.get_or_insert(diagnostics);
                 continue;
             };
-            let own_parameters = graph.parameters.len();
-            let parameter = |factor: &Label| {
-                Target::find(&model, &graph, &factor.name).map(|target| as_parameter(&mut graph, &mut system, target))
-            };
-            let parameters = factors.iter().map(parameter).collect::<Result<_, _>>()?;
+            let model_parameters = graph.parameters.len();
+            let mut varied_inputs = Vec::new();
+            let mut parameters = Vec::new();
+            for factor in factors {
+                parameters.push(match Target::find(&model, &graph, &factor.name)? {
+                    Target::Parameter(id) => id,
+                    Target::Input(id) => {
+                        varied_inputs.push(id);
+                        ParameterId(model_parameters + varied_inputs.len() - 1)
+                    }
+                });
+            }
+            let (graph, system) = system.with_inputs_as_parameters(&graph, &varied_inputs);
             let factors = factors.clone();
             let warnings = diagnostics;
-            return Ok(Self { study, factors, graph, units, system, warnings, parameters, own_parameters, base });
+            return Ok(Self { study, factors, graph, units, system, warnings, parameters, model_parameters, base });
         }
         Err(first_faults.unwrap_or_default())
     }
@@ -78,7 +86,7 @@ impl<'a> Shared<'a> {
             shared: self,
             program,
             constants: (!self.varies_checked_keys())
-                .then(|| Constants::new(&self.system, self.own_parameters, &self.parameters, &self.base)),
+                .then(|| Constants::new(&self.system, self.model_parameters, &self.parameters, &self.base)),
         }
     }
 
@@ -114,20 +122,6 @@ impl<'a> Shared<'a> {
             _ => false,
         })
     }
-}
-
-/// A constant input gets a new parameter for its waveform. The equations read only the input, so they stay as they are.
-fn as_parameter(graph: &mut Graph, system: &mut System, target: Target) -> ParameterId {
-    let input = match target {
-        Target::Parameter(id) => return id,
-        Target::Input(id) => id,
-    };
-    let name = graph[input].name.clone();
-    let symbol = system.arena.parameter(&name);
-    let value = system.inputs[input.0].waveform.replace(symbol.expr());
-    system.parameters.push(system::Parameter { symbol, value, is_plain: true });
-    graph.parameters.push(graph::Parameter { name, value: None, element: None });
-    ParameterId(graph.parameters.len() - 1)
 }
 
 impl Runner<'_> {

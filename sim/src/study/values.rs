@@ -1,7 +1,7 @@
 //! The numbers of a model that a study can vary: its parameters, and its inputs that are constant.
 
 use halfarrow_core::graph::{Graph, InputId, ParameterId, Term, set_values};
-use halfarrow_core::system::System;
+use halfarrow_core::system::RunSystem;
 use halfarrow_core::units::Units;
 use halfarrow_model::diagnostic::{Code, Diagnostic, excerpt};
 use halfarrow_model::text::{OptionId, set_value};
@@ -71,7 +71,7 @@ impl Target {
 }
 
 /// The values that the model itself gives.
-pub fn nominal_values(model: &Model, graph: &Graph, system: &System, factors: &[Label]) -> Result<Vec<f64>, Faults> {
+pub fn nominal_values(model: &Model, graph: &Graph, system: &RunSystem, factors: &[Label]) -> Result<Vec<f64>, Faults> {
     let mut evaluator = Evaluator::default();
     for parameter in &system.parameters {
         let value = parameter.value.map_or(f64::NAN, |value| evaluator.value(&system.arena, value));

@@ -1,7 +1,7 @@
 //! Which of a jump's impulses an output shows.
 
 use halfarrow_core::graph::{BondId, Formula, Graph, Role, SignalLaw, Term};
-use halfarrow_core::system::System;
+use halfarrow_core::system::RunSystem;
 use halfarrow_symbolic::Tree;
 use rustc_hash::FxHashSet;
 
@@ -16,7 +16,7 @@ pub struct Impulses {
 }
 
 impl Impulses {
-    pub fn of(graph: &Graph, system: &System, output: &Formula) -> Self {
+    pub fn of(graph: &Graph, system: &RunSystem, output: &Formula) -> Self {
         let mut found = Self::default();
         let mut open = vec![output];
         let mut seen = FxHashSet::default();
@@ -32,7 +32,7 @@ impl Impulses {
                     open.push(formula);
                 }
                 let Some((bond, role)) = on_bond(graph, term) else { continue };
-                let Some(at) = system.jump.impulses.iter().position(|impulse| impulse.0 == bond) else { continue };
+                let Some(at) = system.jump().impulses.iter().position(|impulse| impulse.0 == bond) else { continue };
                 match role {
                     Role::Effort => found.read.push(2 * at),
                     Role::Flow => found.read.push(2 * at + 1),

@@ -129,7 +129,7 @@ fn step_responses_have_their_closed_forms() {
         let model = halfarrow_model::parse_model(&function(text).to_string()).0.unwrap();
         let analysis = halfarrow_core::analyse(&model, &["y".into()]);
         let found =
-            halfarrow_analysis::transfer::transfer_function(&analysis.graph, &analysis.system.unwrap(), "u", "y");
+            halfarrow_analysis::transfer::transfer_function(&analysis.graph, &analysis.system.as_ref().unwrap().into(), "u", "y");
         let step = step_response(&found.unwrap().numeric.unwrap()).unwrap();
         assert!(step.time[step.time.len() - 1] > 3.9, "{text}");
         for (&time, value) in step.time.iter().zip(step.values) {

@@ -215,7 +215,7 @@ fn functions(graph: &Graph, system: &System, inputs: &[String], outputs: &[Strin
     if inputs.is_empty() || !graph.events.is_empty() {
         return None;
     }
-    let from = |input| outputs.iter().map(move |output| ExactFunction::find(graph, system, input, output));
+    let from = |input| outputs.iter().map(move |output| ExactFunction::find(graph, &system.into(), input, output));
     inputs.iter().map(String::as_str).flat_map(from).collect()
 }
 

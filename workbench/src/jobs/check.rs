@@ -92,7 +92,7 @@ impl CheckAnswer {
     /// `None` if the model has an error.
     pub fn explanation(&self) -> Option<Explanation> {
         let derived = &self.derived;
-        self.is_sound.then(|| explain(derived.graph(), &derived.analysis.units, &mut derived.system().clone()))
+        self.is_sound.then(|| explain(derived.graph(), &derived.analysis.units, derived.system()))
     }
 
     fn structure(&self) -> Structure {

@@ -111,7 +111,7 @@ impl Job for Simulate {
         let detailed = (self.draws_detail && !will_do).then(|| detailed_run(&derived, &settings, &run, work)).flatten();
         let is_measured = !self.measures.is_empty() && !run.has_failed() && !run.is_cancelled;
         let measured = is_measured.then(|| self.measure(model, &settings, work)).transpose()?;
-        let units = output_units(derived.graph(), &derived.analysis.units, derived.system());
+        let units = output_units(derived.graph(), &derived.analysis.units, derived.system().for_runs());
         Ok(SimulateAnswer { run, units, settings, derived, detailed, measured })
     }
 }

@@ -6,7 +6,7 @@ use halfarrow_analysis::equations::Notation;
 use halfarrow_analysis::numeric::step_response;
 use halfarrow_analysis::records;
 use halfarrow_analysis::transfer::{
-    Form, Options, TransferFunction, TransferMatrix, add_usual_outputs, admittance, impedance, transfer_function_with,
+    Form, Options, TransferFunction, TransferMatrix, with_usual_outputs, admittance, impedance, transfer_function_with,
     transfer_matrix,
 };
 use halfarrow_core::graph::Role;
@@ -89,9 +89,7 @@ impl Job for Transfer {
                 (one(admittance(graph, &system, &inputs[0], &options)?), of_source([Role::Effort, Role::Flow]))
             }
             Ends::Several { outputs, .. } if outputs.is_empty() => {
-                let mut graph = graph.clone();
-                let mut system = system.into_owned();
-                add_usual_outputs(&mut graph, &mut system);
+                let (graph, system) = with_usual_outputs(graph, &system);
                 (Found::Matrix(transfer_matrix(&graph, &system, &inputs, &options)?), [None, None])
             }
             Ends::Several { .. } => (Found::Matrix(transfer_matrix(graph, &system, &inputs, &options)?), [None, None]),

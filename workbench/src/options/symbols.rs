@@ -1,5 +1,6 @@
 //! The options of the analyses in symbols and of the linear ones.
 
+use halfarrow_analysis::AnalysisSystem;
 use std::borrow::Cow;
 
 use halfarrow_analysis::equations::Notation;
@@ -56,30 +57,27 @@ pub enum Ends {
 }
 
 impl View {
-    pub(crate) fn system<'a>(self, derived: &'a Derived, work: &mut Work) -> Result<Cow<'a, System>, Faults> {
-        if self == Self::default() {
-            return Ok(Cow::Borrowed(derived.system()));
-        }
-        let (system, warnings) = system_for_analysis(derived.graph(), derived.system().clone(), self.states, self.at)?;
+    pub(crate) fn system(self, derived: &Derived, work: &mut Work) -> Result<AnalysisSystem, Faults> {
+        let (system, warnings) = system_for_analysis(derived.graph(), derived.system(), self.states, self.at)?;
         work.report(warnings);
-        Ok(Cow::Owned(system))
+        Ok(system)
     }
 }
 
 impl Symbols {
     /// The parameters that are `needed` stay symbols in any case.
-    pub(crate) fn system<'a>(
+    pub(crate) fn system(
         &self,
-        derived: &'a Derived,
+        derived: &Derived,
         view: View,
         needed: &[String],
         work: &mut Work,
-    ) -> Result<Cow<'a, System>, Faults> {
+    ) -> Result<AnalysisSystem, Faults> {
         let system = view.system(derived, work)?;
         let Some(kept) = &self.keep else { return Ok(system) };
         let (system, warnings) = keep_symbols(derived.graph(), &system, &[kept, needed].concat())?;
         work.report(warnings);
-        Ok(Cow::Owned(system))
+        Ok(system)
     }
 
     pub(crate) fn notation(&self) -> Notation {

@@ -3,7 +3,7 @@
 use halfarrow_analysis::equations::Notation;
 use halfarrow_analysis::explanation::Explanation;
 use halfarrow_analysis::printing::Topic;
-use halfarrow_analysis::transfer::{TransferFunction, add_usual_outputs};
+use halfarrow_analysis::transfer::{TransferFunction, with_usual_outputs};
 use halfarrow_core::graph::Graph;
 use halfarrow_core::system::At;
 use halfarrow_draw::chart::Chart;
@@ -75,7 +75,7 @@ impl Writer<'_, '_> {
     pub fn transfer_functions(&mut self) -> Markup {
         let mut graph = self.derived.graph().clone();
         if graph.outputs.is_empty() {
-            add_usual_outputs(&mut graph, &mut self.derived.system().clone());
+            graph = with_usual_outputs(&graph, &self.derived.system().into()).0;
         }
         let all = Vec::from_iter(graph.inputs.iter().map(|input| input.name.clone()));
         let inputs = if self.request.inputs.is_empty() { &all } else { &self.request.inputs };

@@ -1,5 +1,6 @@
 //! The derivation of each state equation, in words and lines of algebra.
 
+use halfarrow_analysis::AnalysisSystem;
 use halfarrow_analysis::equations::{Notation, state_equations};
 use halfarrow_analysis::printing::{Line, Naming, Page, Section, Writer, latex_text, plain_text};
 use halfarrow_core::derive::{Cause, Move, Owner, trace};
@@ -56,7 +57,7 @@ impl Derivation {
 pub fn derivations(graph: &Graph) -> Vec<Derivation> {
     const NOTATIONS: [Notation; 2] = [Notation::Text, Notation::Latex];
     let Some((system, moves)) = trace(graph) else { return Vec::new() };
-    let equations = state_equations(graph, &system);
+    let equations = state_equations(graph, &AnalysisSystem::from(&system));
     let results = NOTATIONS.map(|notation| equations.sections(notation).swap_remove(0).lines);
     let page = Page::with(system.arena.clone(), graph, &system, Naming::Never, Vec::new(), Vec::new());
     let mut writers = NOTATIONS.map(|notation| page.writer(notation));

@@ -31,7 +31,7 @@ use crate::graph::{BondId, ElementId, Formula, Graph, InputId, Law, ParameterId,
 /// Fills in each bond's domain, and checks every unit that is given. The graph may be incomplete.
 pub fn infer_units(graph: &mut Graph) -> (Units, Vec<Diagnostic>) {
     let (units, diagnostics, domains) = infer(graph);
-    graph.bonds.iter_mut().zip(domains).for_each(|(bond, domain)| bond.domain = domain);
+    graph.edit().bonds.iter_mut().zip(domains).for_each(|(bond, domain)| bond.domain = domain);
     (units, diagnostics)
 }
 

@@ -1,7 +1,7 @@
 //! The states at t = 0, as expressions of the parameters where that can be done.
 
 use halfarrow_core::graph::Graph;
-use halfarrow_core::system::{System, Update};
+use halfarrow_core::system::{RunSystem, Update};
 use halfarrow_model::diagnostic::Diagnostic;
 use halfarrow_sim::{Progress, ReferenceRun, Settings, reference_run};
 use halfarrow_symbolic::{Arena, Definitions, Evaluator, Expr, Rational, Substitution, decimal};
@@ -11,14 +11,13 @@ use super::plan::Named;
 /// The code fires the events at t = 0 for itself, so its start is that from before them.
 pub fn reference_run_for_code(
     graph: &Graph,
-    system: &System,
+    system: &RunSystem,
     settings: &Settings,
     progress: Progress,
 ) -> Result<ReferenceRun, Vec<Diagnostic>> {
     let mut whole = reference_run(graph, system, settings, progress)?;
     if whole.firings.first().is_some_and(|firing| firing.time == 0.0) {
-        let mut uneventful = system.clone();
-        uneventful.events.clear();
+        let uneventful = system.clone().without_events();
         let instant = Settings { stop: Some(1e-12 * whole.stop), ..settings.clone() };
         let start = reference_run(graph, &uneventful, &instant, progress)?.course.start;
         whole.course.peaks.resize(start.len(), 0.0);
@@ -32,7 +31,7 @@ pub fn reference_run_for_code(
 /// number stands in, with a note that says so.
 pub fn starting_values(
     arena: &mut Arena,
-    system: &System,
+    system: &RunSystem,
     inputs: &[Named],
     numbers: &mut Evaluator,
     reference: &ReferenceRun,
@@ -49,9 +48,9 @@ pub fn starting_values(
         Substitution::new(arena, known.into_iter().chain([(system.time, time)]))
     };
     let mut before = at(arena, just_before, &[]);
-    let mut values = Vec::from_iter(system.start.given.iter().map(|&value| before.apply(arena, value)));
-    let followers = Vec::from_iter(system.start.ties.iter().flat_map(|tie| tie.followers.iter().copied()));
-    for (time, changes) in [(just_before, &followers), (Expr::ZERO, &system.jump.after)] {
+    let mut values = Vec::from_iter(system.start().given.iter().map(|&value| before.apply(arena, value)));
+    let followers = Vec::from_iter(system.start().ties.iter().flat_map(|tie| tie.followers.iter().copied()));
+    for (time, changes) in [(just_before, &followers), (Expr::ZERO, &system.jump().after)] {
         let mut known = at(arena, time, &values);
         changes.iter().for_each(|&(index, value)| values[index] = known.apply(arena, value));
     }

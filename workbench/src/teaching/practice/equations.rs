@@ -59,7 +59,7 @@ impl Answer {
     /// `states` are all that the student has an equation for.
     fn mark(&self, model: &Model, plain: &System, states: &[String]) -> Result<Mark, Mark> {
         let outputs = [&[format!("der({})", self.state), self.right.clone()], states].concat();
-        let (graph, mut system) = solved(model, &outputs)?;
+        let (graph, system) = solved(model, &outputs)?;
         let formula = |index: usize| &graph.outputs[index].formula;
         let place = formula(0).leaves().find_map(element_of);
         let marked =
@@ -70,7 +70,7 @@ impl Answer {
             return Err(marked(Verdict::Wrong, &words));
         }
 
-        let mut arena = std::mem::take(&mut system.arena);
+        let mut arena = system.arena.clone();
         let mut values = system.outputs.clone();
         in_closed_form(&mut arena, &system, &mut values);
         let arena = &mut arena;
@@ -202,8 +202,8 @@ fn hints(
 
 /// The equations are each right. Are these the states of the model?
 fn mark_states(model: &Model, order: usize, states: &[String]) -> Result<Mark, Mark> {
-    let (_, mut system) = solved(model, states)?;
-    let mut arena = std::mem::take(&mut system.arena);
+    let (_, system) = solved(model, states)?;
+    let mut arena = system.arena.clone();
     let mut values = system.outputs.clone();
     in_closed_form(&mut arena, &system, &mut values);
     let tied = redundant(&mut arena, &system, &values);

@@ -1,12 +1,12 @@
 //! Which events fire at t = 0. The code decides that for itself, so it follows the parameters.
 
-use halfarrow_core::system::{self, System};
+use halfarrow_core::system::{self, RunSystem};
 use halfarrow_symbolic::{Arena, Expr, Function, Node, decimal};
 
 use super::{Event, Named, Plan};
 use crate::export::code::expression::in_basic_functions;
 
-pub(super) fn fires_at_start(arena: &mut Arena, system: &System, event: &system::Event) -> Expr {
+pub(super) fn fires_at_start(arena: &mut Arena, system: &RunSystem, event: &system::Event) -> Expr {
     if !event.at_start {
         return Expr::ZERO;
     } else if event.stops {

@@ -2,14 +2,14 @@
 
 use std::collections::HashMap;
 
-use halfarrow_core::system::{self, System, Update};
+use halfarrow_core::system::{self, RunSystem, Update};
 use halfarrow_symbolic::{Arena, Definitions, Evaluator, Expr, Function, Node, Substitution, Symbol};
 
 use super::at_start::{fires_at_start, on_threshold};
 use super::{Event, Named, Plan, Sample};
 
 impl Plan {
-    pub(super) fn add_samples(&mut self, system: &System) {
+    pub(super) fn add_samples(&mut self, system: &RunSystem) {
         for group in system.sample_groups() {
             let sample = |&at: &usize| {
                 let system::Discrete { symbol, update: Update::Sample { input, period }, .. } = system.discretes[at]
@@ -28,13 +28,13 @@ impl Plan {
         }
     }
 
-    pub(super) fn add_events(&mut self, system: &System) {
+    pub(super) fn add_events(&mut self, system: &RunSystem) {
         let helpers = Vec::from_iter(system.events.iter().filter_map(|event| self.add_event(system, event)));
         self.events.extend(helpers);
     }
 
     /// Gives the helper that its dwell needs.
-    fn add_event(&mut self, system: &System, event: &system::Event) -> Option<Event> {
+    fn add_event(&mut self, system: &RunSystem, event: &system::Event) -> Option<Event> {
         let arena = &mut self.arena;
         let name = event.name.clone();
         let given: HashMap<Symbol, Expr> = event.set.iter().copied().collect();
@@ -43,7 +43,7 @@ impl Plan {
         let is_dependent =
             |symbol: Symbol| system.integrals[system.order..].iter().any(|integral| integral.symbol == symbol);
         let mut set = Vec::from_iter(event.set.iter().copied().filter(|pair| !is_dependent(pair.0)));
-        for &(index, after) in system.jump.after.iter().filter(|pair| pair.0 < system.order && !given.is_empty()) {
+        for &(index, after) in system.jump().after.iter().filter(|pair| pair.0 < system.order && !given.is_empty()) {
             let mut read = arena.variables(&[after]);
             let mut is_numeric = false;
             for block in system.implicit.iter().rev() {

@@ -12,7 +12,7 @@ use halfarrow_analysis::equations::StateSpace;
 use halfarrow_analysis::linear::close_linear_loops;
 use halfarrow_core::Analysis;
 use halfarrow_core::graph::{InputId, ParameterId, SignalLaw, Term};
-use halfarrow_core::system::{Delay, Implicit, Origin, System, Update};
+use halfarrow_core::system::{Delay, Implicit, Origin, RunSystem, Update};
 use halfarrow_model::Model;
 use halfarrow_sim::{Extent, ReferenceRun, StartFrom, output_units};
 use halfarrow_symbolic::{Arena, Definitions, Derivative, Evaluator, Expr, Substitution, Symbol};
@@ -92,7 +92,7 @@ impl Plan {
     pub fn new(
         model: &Model,
         analysis: &Analysis,
-        system: &System,
+        system: &RunSystem,
         reference: &ReferenceRun,
         from: StartFrom,
         locates_switches: bool,
@@ -205,7 +205,7 @@ impl Plan {
         !self.held.is_empty() || !self.events.is_empty()
     }
 
-    fn close_loops(&mut self, system: &System, reference: &ReferenceRun) {
+    fn close_loops(&mut self, system: &RunSystem, reference: &ReferenceRun) {
         let unknowns = system.implicit.iter().flat_map(|block| block.unknowns.iter().copied());
         let met: HashMap<Symbol, Extent> = unknowns.zip(reference.course.unknowns.iter().copied()).collect();
         let size = |unknown| {
@@ -220,7 +220,7 @@ impl Plan {
     }
 
     /// A sensor has a delay and noise whether it uses them or not.
-    fn drop_idle_blocks(&mut self, Analysis { graph, .. }: &Analysis, system: &System, numbers: &mut Evaluator) {
+    fn drop_idle_blocks(&mut self, Analysis { graph, .. }: &Analysis, system: &RunSystem, numbers: &mut Evaluator) {
         for (signal, &value) in graph.signals.iter().zip(&system.signals) {
             let factors = system.arena.split_term(&value).1.iter().copied();
             let (draws, amplitude): (Vec<Expr>, Vec<Expr>) = factors.partition(|&factor| system.arena.varies(factor));

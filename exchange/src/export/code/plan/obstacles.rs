@@ -1,6 +1,6 @@
 //! What a model has that exported code would get wrong.
 
-use halfarrow_core::system::System;
+use halfarrow_core::system::RunSystem;
 use halfarrow_sim::{ReferenceRun, StartFrom, rounded};
 use halfarrow_symbolic::{Expr, Function, Node};
 
@@ -25,7 +25,7 @@ impl Plan {
         pairs.into_iter().find(|[a, b]| event(a).zip(event(b)).is_some_and(|both| depends(both.into())))
     }
 
-    pub(super) fn find_obstacles(&mut self, system: &System, reference: &ReferenceRun, from: StartFrom) {
+    pub(super) fn find_obstacles(&mut self, system: &RunSystem, reference: &ReferenceRun, from: StartFrom) {
         let arena = &self.arena;
         let mut found = Vec::new();
         let continuous = |expr: Expr| {

@@ -1,0 +1,89 @@
+//! The equations that an analysis reads.
+
+use std::ops::Deref;
+use std::sync::Arc;
+
+use halfarrow_core::derive::PowerStates;
+use halfarrow_core::system::{At, Dynamics, System};
+use halfarrow_symbolic::Symbol;
+use num_traits::ToPrimitive;
+
+/// A derived [`System`], or what a change of states, small signals, numbers or Padé approximants have made of one.
+/// It has no start and no jumps, so it cannot be simulated. It dereferences to its [`Dynamics`], and cannot be edited.
+#[derive(Clone, Debug)]
+pub struct AnalysisSystem {
+    dynamics: Arc<Dynamics>,
+    // Results are worded by these two, which are independent of each other.
+    point: Option<Point>,
+    kept: Option<Vec<Symbol>>,
+}
+
+/// The operating point of a small-signal model.
+#[derive(Clone, Debug)]
+pub(crate) struct Point {
+    pub at: At,
+    /// Each variable, the states first, and the parameter that is its value at the point.
+    pub symbols: Vec<(Symbol, Symbol)>,
+    /// The blocks whose sampling is left out, each with its period in seconds, or NaN.
+    pub periods: Vec<(String, f64)>,
+}
+
+impl AnalysisSystem {
+    /// The point's parameters are the last of `dynamics`.
+    pub(crate) fn small_signal(dynamics: Dynamics, point: Point) -> Self {
+        Self { dynamics: Arc::new(dynamics), point: Some(point), kept: None }
+    }
+
+    /// `dynamics` are this system's, with numbers in place of all parameters but those `kept`.
+    pub(crate) fn with_numbers(&self, dynamics: Dynamics, kept: Vec<Symbol>) -> Self {
+        Self { dynamics: Arc::new(dynamics), point: self.point.clone(), kept: Some(kept) }
+    }
+
+    /// `dynamics` were made from this system's, and have the same parameters.
+    pub(crate) fn with_dynamics(&self, dynamics: Dynamics) -> Self {
+        Self { dynamics: Arc::new(dynamics), ..self.clone() }
+    }
+
+    /// `None` if the variables are whole values, and not departures from a point.
+    pub(crate) fn point(&self) -> Option<&Point> {
+        self.point.as_ref()
+    }
+
+    /// The parameters that stayed symbols, where numbers were put in for the others.
+    pub(crate) fn kept(&self) -> Option<&[Symbol]> {
+        self.kept.as_deref()
+    }
+
+    pub(crate) fn has_numbers(&self) -> bool {
+        self.kept.is_some()
+    }
+
+    /// A variable's value at the operating point, where there is one and it is known.
+    pub(crate) fn value_at_point(&self, variable: Symbol) -> Option<f64> {
+        let symbols = &self.point()?.symbols;
+        let place = symbols.iter().position(|pair| pair.0 == variable)?;
+        let value = self.parameters[self.parameters.len() - symbols.len() + place].value?;
+        self.arena.as_number(value)?.to_f64()
+    }
+}
+
+/// It makes no copy of the equations.
+impl From<&System> for AnalysisSystem {
+    fn from(system: &System) -> Self {
+        Self { dynamics: system.shared_dynamics(), point: None, kept: None }
+    }
+}
+
+impl From<PowerStates> for AnalysisSystem {
+    fn from(changed: PowerStates) -> Self {
+        Self { dynamics: Arc::new(changed.dynamics), point: None, kept: None }
+    }
+}
+
+impl Deref for AnalysisSystem {
+    type Target = Dynamics;
+
+    fn deref(&self) -> &Dynamics {
+        &self.dynamics
+    }
+}
