@@ -6,8 +6,8 @@ use halfarrow_workbench::jobs::transfer::{Transfer, TransferRecord};
 use halfarrow_workbench::options::Ends;
 
 use super::error::{Diagnostic, Error};
-use crate::jobs;
 use super::model::Model;
+use crate::jobs;
 
 /// A model's state equations. `Display` gives them as the command line does.
 #[derive(Clone, Debug, PartialEq)]

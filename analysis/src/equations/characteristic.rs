@@ -1,12 +1,12 @@
 //! The characteristic polynomial, and the conditions for its roots to be stable.
 
 use halfarrow_core::graph::Graph;
-use halfarrow_core::system::System;
 use halfarrow_model::diagnostic::Diagnostic;
 use halfarrow_symbolic::{Arena, Coefficients, Expr, SparseRow, characteristic};
 
 use crate::linear::{Obstacle, Rows};
 use crate::printing::{Line, Page, Section, Writer};
+use crate::system::AnalysisSystem;
 use crate::transfer::{Routh, Workspace, in_s};
 
 const WANTED: &str = "characteristic polynomial";
@@ -24,7 +24,7 @@ impl Characteristic {
     pub fn find(
         arena: &mut Arena,
         graph: &Graph,
-        system: &System,
+        system: &AnalysisSystem,
         routh: bool,
         budget: usize,
     ) -> Result<Self, Diagnostic> {

@@ -5,7 +5,7 @@ use std::f64::consts::{PI, TAU};
 
 use halfarrow_core::graph;
 use halfarrow_core::graph::{Graph, Named, Term};
-use halfarrow_core::system::{Input, System};
+use halfarrow_core::system::{Dynamics, Input};
 use halfarrow_model::diagnostic::{Code, Diagnostic};
 use halfarrow_model::words::figure;
 use halfarrow_symbolic::Tree;
@@ -15,6 +15,7 @@ use super::Sample;
 use crate::numeric::Factored;
 use crate::numeric::lu::Lu;
 use crate::numeric::scalar::Effort;
+use crate::system::AnalysisSystem;
 
 /// The most radians of delay through which the phase is followed.
 const MOST_LAG: f64 = 1e5;
@@ -32,17 +33,18 @@ pub(super) struct Network {
 }
 
 /// Each delayed value becomes one more input, and what it delays one more output.
-pub(super) fn opened(graph: &Graph, system: &System) -> (Graph, System) {
-    let mut graph = graph.clone();
-    let mut system = system.clone();
-    for delay in std::mem::take(&mut system.delays) {
+pub(super) fn opened(graph: &Graph, system: &AnalysisSystem) -> (Graph, AnalysisSystem) {
+    let mut open = Dynamics::clone(system);
+    let mut inputs = Vec::new();
+    let mut outputs = Vec::new();
+    for delay in std::mem::take(&mut open.delays) {
         let name = graph[delay.signal].name.clone();
-        graph.inputs.push(graph::Input { name: name.clone(), waveform: None, source: None });
-        graph.outputs.push(Named { name, formula: Tree::Leaf(Term::Signal(delay.signal)) });
-        system.inputs.push(Input { symbols: delay.symbols().collect(), waveform: None });
-        system.outputs.push(delay.input);
+        inputs.push(graph::Input { name: name.clone(), waveform: None, source: None });
+        outputs.push(Named { name, formula: Tree::Leaf(Term::Signal(delay.signal)) });
+        open.inputs.push(Input { symbols: delay.symbols().collect(), waveform: None });
+        open.outputs.push(delay.input);
     }
-    (graph, system)
+    (graph.clone().with_ends(inputs, outputs), system.with_dynamics(open))
 }
 
 impl Network {

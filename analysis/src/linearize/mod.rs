@@ -7,7 +7,7 @@ mod record;
 mod show;
 
 use halfarrow_core::graph::Graph;
-use halfarrow_core::system::{At, System};
+use halfarrow_core::system::At;
 use halfarrow_model::diagnostic::{Code, Diagnostic, listed};
 pub use modes::{Mode, Stability};
 use num_complex::Complex64;
@@ -17,6 +17,7 @@ use crate::linear::{SYMBOLIC_BUDGET, approximate_delays, slow_sampling};
 use crate::numeric::roots::Bordered;
 use crate::numeric::values::{Entries, Sparse, reads_point, to_f64};
 use crate::numeric::{Factored, MOST_STATES, Matrix, PADE_ORDER, doubt, roots};
+use crate::system::AnalysisSystem;
 use crate::transfer::find_input;
 
 const WANTED: &str = "state matrices";
@@ -75,7 +76,11 @@ impl Default for LinearizeOptions {
 }
 
 /// `system` is linear, or a small-signal one. The outputs are the graph's or, if it has none, the states.
-pub fn linearize(graph: &Graph, system: &System, options: &LinearizeOptions) -> Result<Linearization, Diagnostic> {
+pub fn linearize(
+    graph: &Graph,
+    system: &AnalysisSystem,
+    options: &LinearizeOptions,
+) -> Result<Linearization, Diagnostic> {
     let &LinearizeOptions { ref inputs, period, pade_order, budget } = options;
     let chosen = inputs.iter().map(|name| find_input(graph, name)).collect::<Result<Vec<_>, _>>()?;
     let chosen = if chosen.is_empty() { (0..graph.inputs.len()).collect() } else { chosen };
@@ -109,7 +114,7 @@ pub fn linearize(graph: &Graph, system: &System, options: &LinearizeOptions) -> 
     };
     let by_columns = |columns: &Vec<Sparse>, rows: usize| dense(&transposed(columns, rows), columns.len());
     let mut result = Linearization {
-        at: system.point.as_ref().map(|point| point.at),
+        at: system.point().map(|point| point.at),
         point,
         depends_on_point: reads_point(&arena, system, &expressions),
         period,

@@ -1,7 +1,6 @@
 //! The matrices of a linear system, in symbols and then in exact fractions.
 
 use halfarrow_core::graph::Graph;
-use halfarrow_core::system::System;
 use halfarrow_model::diagnostic::Diagnostic;
 use halfarrow_symbolic::{Arena, Expr, Rational, SparseRow};
 use num_traits::Zero;
@@ -9,6 +8,7 @@ use num_traits::Zero;
 use super::WANTED;
 use crate::linear::{Row, Rows};
 use crate::numeric::values::{Fractions, Sparse, sparse};
+use crate::system::AnalysisSystem;
 
 pub(super) struct Symbolic {
     rates: Vec<Row>,
@@ -32,7 +32,7 @@ impl Symbolic {
     pub fn find(
         arena: &mut Arena,
         graph: &Graph,
-        system: &System,
+        system: &AnalysisSystem,
         inputs: &[usize],
         budget: usize,
     ) -> Result<Self, Diagnostic> {

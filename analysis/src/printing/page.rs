@@ -8,6 +8,7 @@ use halfarrow_symbolic::{Arena, Definitions, Expr, Notation, Printer, Symbol, Tr
 
 use super::{Line, Section};
 use crate::records;
+use crate::system::AnalysisSystem;
 
 /// Where numbers were put in, people are shown this many digits of them.
 const DIGITS: u32 = 6;
@@ -39,12 +40,12 @@ impl Page {
     pub fn with(
         mut arena: Arena,
         graph: &Graph,
-        system: &System,
+        system: &AnalysisSystem,
         naming: Naming,
         shown: Vec<&mut Expr>,
         unshown: Vec<&mut Expr>,
     ) -> Self {
-        let point = system.point.as_ref().map(|point| {
+        let point = system.point().map(|point| {
             let read = arena.symbols(&Vec::from_iter(shown.iter().map(|place| **place)));
             let symbols = point.symbols.iter().filter(|pair| read.binary_search(&pair.1).is_ok());
             (point.at, symbols.map(|&(variable, symbol)| (symbol, variable, system.value_at_point(variable))).collect())
@@ -68,9 +69,9 @@ impl Page {
             }
             _ => None,
         });
-        let of_point = system.point.iter().flat_map(|point| &point.symbols).map(|pair| pair.1).zip(2..);
+        let of_point = system.point().into_iter().flat_map(|point| &point.symbols).map(|pair| pair.1).zip(2..);
         let printer = Printer::with_ranks(variables.chain(capacitances).chain(of_point));
-        Self { arena, definitions, shown_definitions, printer, point, kept: system.kept.clone() }
+        Self { arena, definitions, shown_definitions, printer, point, kept: system.kept().map(<[_]>::to_vec) }
     }
 
     /// For people.

@@ -3,19 +3,19 @@
 
 use std::collections::BTreeMap;
 
-use halfarrow_core::system::System;
 use halfarrow_symbolic::{Arena, Expr, Probe, Residue, Simplifier, SparseRow};
 use rustc_hash::FxHashMap;
 
 use super::Channel;
 use crate::linear::{Values, generic_probe};
+use crate::system::AnalysisSystem;
 
 /// Up to this order, expansion cancels whatever there is to cancel, and only equal and opposite states are merged.
 const SMALL_ORDER: usize = 6;
 
 impl Channel {
     /// Merges the states that the input moves in a fixed ratio, and then those that the output sees so.
-    pub(super) fn without_twins(self, arena: &mut Arena, system: &System) -> Self {
+    pub(super) fn without_twins(self, arena: &mut Arena, system: &AnalysisSystem) -> Self {
         let probe = &mut generic_probe(arena, system);
         self.merged(arena, system, probe).transposed().merged(arena, system, probe).transposed()
     }
@@ -28,7 +28,7 @@ impl Channel {
         Self { a, b: self.c, c: self.b, d: self.d }
     }
 
-    fn merged(self, arena: &mut Arena, system: &System, probe: &mut Probe) -> Self {
+    fn merged(self, arena: &mut Arena, system: &AnalysisSystem, probe: &mut Probe) -> Self {
         let [first, second] = [1, 2].map(|seed| self.responses(arena, probe, Residue::new(seed)));
         let mut shapes = FxHashMap::<Residue, usize>::default();
         let mut kept = Vec::new();

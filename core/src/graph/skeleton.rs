@@ -13,7 +13,7 @@ pub(crate) fn skeleton(model: &Model, graph: &Graph) -> Option<Graph> {
     if graph.bonds.len() != model.bonds.len() {
         return None;
     }
-    let mut bare = Graph { bonds: graph.bonds.clone(), ..Graph::default() };
+    let mut bare = GraphData { bonds: graph.bonds.clone(), ..GraphData::default() };
     for id in graph.element_ids() {
         let Element { name, kind, ports, law, .. } = &graph[id];
         let least = if kind.is_two_port() { 2 } else { model.elements[id.0].law.len().max(1) };
@@ -49,5 +49,5 @@ pub(crate) fn skeleton(model: &Model, graph: &Graph) -> Option<Graph> {
             domain: None,
         });
     }
-    Some(bare)
+    Some(Graph::new(bare))
 }

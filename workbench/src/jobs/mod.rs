@@ -33,7 +33,7 @@ pub mod requests {
     pub use halfarrow_exchange::export::Target;
     pub use halfarrow_exchange::import::Dialect;
     pub use halfarrow_sim::{Solver, StartFrom};
-    pub use crate::job::{Answer, Drawable, Job, Progress, Readable, Tabular};
+
     pub use super::Measure;
     pub use super::bode::{Bode, BodeChart, Frequencies};
     pub use super::check::Check;
@@ -46,12 +46,13 @@ pub mod requests {
     pub use super::linearize::Linearize;
     pub use super::methods::Methods;
     pub use super::monte_carlo::{MonteCarlo, Tolerance};
+    pub use super::report::Report;
     pub use super::sensitivity::Sensitivity;
     pub use super::simulate::Simulate;
     pub use super::sweep::{Range, Sweep};
     pub use super::transfer::Transfer;
+    pub use crate::job::{Answer, Drawable, Job, Progress, Readable, Tabular};
     pub use crate::options::{DataFile, Ends, Parsed, Symbols, View};
-    pub use super::report::Report;
 }
 
 /// The answers to jobs as plain values. Their fields are the keys of the command line's JSON, and they can be read from it.
@@ -62,9 +63,7 @@ pub mod records {
     pub use halfarrow_sim::fit::Estimate;
     pub use halfarrow_sim::study::Influence;
     pub use halfarrow_sim::{Balance, Firing, Level, OutputChange, Part, Stats};
-    pub use crate::balance::{InstanceBalance, Role, Sankey, Stream};
-    pub use crate::compare::Method;
-    pub use crate::job::UsedSettings;
+
     pub use super::check::{CheckRecord, PlacedStroke, StrokedBond, Structure};
     pub use super::compare::{CompareRecord, Verdict};
     pub use super::converge::ConvergeRecord;
@@ -79,5 +78,8 @@ pub mod records {
     pub use super::sweep::SweepRecord;
     pub use super::transfer::TransferRecord;
     pub use super::{Remark, StudyRun};
+    pub use crate::balance::{InstanceBalance, Role, Sankey, Stream};
+    pub use crate::compare::Method;
+    pub use crate::job::UsedSettings;
     pub use crate::teaching::StrokeRule;
 }
