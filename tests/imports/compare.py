@@ -1,12 +1,14 @@
 """Compares imported netlists with ngspice: `compare.py HALFARROW NETLIST_OR_FOLDER...`. Needs numpy.
 
-Each netlist's `.tran` is run in both, or else its operating point. A netlist agrees if every top-level node's
+Each netlist's first transient is run in both, or else its operating point. A netlist agrees if every top-level node's
 voltage is, at each of 199 times inside the run, within 1 % of that node's largest size of a value that ngspice has
 within 1/2000 of the run.
 """
 
+import hashlib
 import json
 import re
+import resource
 import subprocess
 import sys
 import tempfile
@@ -24,72 +26,144 @@ TOLERANCE = 0.01
 # A node that stays at zero is held to this share of the largest node, and to SPICE's own microvolt.
 FLOOR = 1e-5
 LEEWAY = 5e-4
-SECONDS = 30
+SECONDS = 10
+# For ngspice: with the netlist's own settings, and with finer ones.
+ROUGH_SECONDS = 2
+FINE_SECONDS = 10
 OUTPUT = re.compile(r"\.(ac|dc|op|tf|noise|pz|sens|disto|four|print|plot|probe|save|meas|measure|width|backanno)\b")
+INCLUDE = re.compile(r"""\s*(\.inc\w*|\.lib\w*)\s+("[^"]*"|'[^']*'|\S+)(.*)""", re.IGNORECASE)
+ANALYSES = {"run", "tran", "op", "ac", "dc", "tf", "noise", "pz", "sens", "disto", "sp", "pss"}
+# A script may hold any shell command, so only those that change the circuit, compute or steer are run.
+HARMLESS = {
+    *("alter", "altermod", "alterparam", "option", "options", "reset", "mc_source"),
+    *("let", "unlet", "set", "unset", "define", "compose", "strcmp", "setplot"),
+    *("if", "else", "end", "while", "dowhile", "repeat", "foreach", "break", "continue"),
+}
 
 
-def call(words: list[str], folder: Path) -> subprocess.CompletedProcess[str] | None:
-    try:
-        return subprocess.run(
-            words, cwd=folder, capture_output=True, text=True, errors="replace", timeout=SECONDS, input="", check=False
-        )
-    except subprocess.TimeoutExpired:
-        return None
+def call(words: list[str], folder: Path, seconds: int) -> subprocess.CompletedProcess[str]:
+    """The limit is on processor time, so that a busy machine changes no verdict."""
+
+    def limit() -> None:
+        resource.setrlimit(resource.RLIMIT_CPU, (seconds, seconds))
+
+    return subprocess.run(
+        words, cwd=folder, capture_output=True, text=True, errors="replace", input="", check=False, preexec_fn=limit
+    )
 
 
-def circuit_and_analysis(netlist: Path) -> tuple[list[str], list[str]]:
-    """The lines with no script and no analysis, and the words after the first `tran`."""
-    title, _, body = netlist.read_text("latin-1").partition("\n")
-    lines, transients, is_script = [title], [], False
-    for line in re.sub(r"\n(\s*(\*.*)?\n)*\s*\+", " ", re.sub(r"(;|\s\$ ).*", "", body)).split("\n"):
+def split_script(text: str) -> tuple[list[str], list[str]]:
+    """The circuit's lines and the script's, with no comments and no continuations."""
+    circuit: list[str] = []
+    script: list[str] = []
+    is_script = has_ended = False
+    text = re.sub(r"(?m)^\s*\*#(.*)", r".control\n\1\n.endc", re.sub(r"(;|\s\$ ).*", "", text))
+    for line in re.sub(r"\n(\s*(\*.*)?\n)*\s*\+", " ", text).split("\n"):
+        word = keyword(line)
+        if word.startswith((".control", ".endc")):
+            is_script = word.startswith(".control")
+        elif is_script:
+            script.append(line)
+        elif word == ".end":
+            has_ended = True
+        elif not has_ended and not word.startswith("*") and not OUTPUT.match(word):
+            circuit.append(line)
+    return circuit, script
+
+
+def keyword(line: str) -> str:
+    return next(iter(line.lower().split()), "")
+
+
+def gather(text: str, folder: Path, scratch: Path) -> tuple[list[str], list[str]]:
+    """As `split_script`, but ngspice is pointed at copies of the included files, less their scripts and transients."""
+    lines, script = split_script(text)
+    circuit: list[str] = []
+    for line in lines:
+        circuit.append(line)
+        if not (found := INCLUDE.match(line)):
+            continue
+        place = len(circuit) - 1
+        source = (folder / found[2].strip("\"'")).resolve()
+        copy = scratch / f"{hashlib.sha1(bytes(source)).hexdigest()}.lib"
+        if source.is_file() and not copy.exists():
+            copy.touch()
+            cards, commands = gather(source.read_text("latin-1"), source.parent, scratch)
+            copy.write_text("".join(f"{card}\n" for card in cards if keyword(card) != ".tran"), "latin-1")
+            circuit += [card for card in cards if keyword(card) == ".tran"]
+            script += commands
+        # A `.lib` with one word that names no file begins a section.
+        if source.is_file() or found[3].strip() or not found[1].lower().startswith(".lib"):
+            circuit[place] = f"{found[1]} {copy}{found[3]}"
+    return circuit, script
+
+
+def is_harmless(line: str) -> bool:
+    """Whether a script's line can neither start a program nor write a file."""
+    may_redirect = re.search("[<>]", line) and keyword(line) not in ("if", "while", "dowhile", "let", "define")
+    return keyword(line) in HARMLESS | ANALYSES and "`" not in line and not may_redirect
+
+
+def deck(circuit: list[str], script: list[str], options: str, step: float | None) -> list[str]:
+    """With a script that ends at the first transient run, or else takes the operating point at the first analysis."""
+
+    def refined(line: str) -> str:
         words = line.lower().split()
-        if not words or words[0] in (".control", ".endc"):
-            is_script = words[0] == ".control" if words else is_script
-        elif words[0] in (".tran", "tran"):
-            transients.append(words[1:])
-        elif words[0] == ".end":
-            break
-        elif not is_script and not OUTPUT.match(words[0]):
-            lines.append(line)
-    return lines, transients[0] if transients else []
+        times = [word for word in words if word != "uic"]
+        return " ".join([*times[:3], "0", f"{step:g}", *(word for word in words if word == "uic")]) if step else line
+
+    def last(command: str) -> list[str]:
+        return [f"option {options}" if options else "", command, "set filetype=binary", "write rows.raw", "quit 0"]
+
+    cards = [refined(line) for line in circuit if keyword(line) == ".tran"][:1]
+    transients = {"tran", "run"} if cards else {"tran"}
+    ends = transients if transients & set(map(keyword, script)) else ANALYSES
+    default = last("run" if cards else "op")
+    commands = []
+    for line in filter(is_harmless, script):
+        commands += last(refined(line)) if keyword(line) == "tran" else default if keyword(line) in ends else [line]
+    devices = [line for line in circuit if keyword(line) != ".tran"]
+    return [*devices, *cards, ".control", *commands, *default, ".endc", ".end\n"]
 
 
 def read_raw(path: Path) -> Columns:
     head, _, data = path.read_bytes().partition(b"Binary:\n")
+    if not re.search(b"Plotname: (Transient|Operating)", head):
+        raise ValueError("no analysis has run")
     names = re.findall(r"^\t\d+\t(\S+)", head.decode("latin-1"), re.MULTILINE)
     return dict(zip(names, np.frombuffer(data).reshape(-1, len(names)).T, strict=True))
 
 
-def run_ngspice(netlist: Path, scratch: Path, mode: str, options: str, transient: list[str]) -> Columns | None:
+def run_ngspice(lines: list[str], scratch: Path, mode: str, seconds: int) -> Columns | None:
     raw = scratch / "rows.raw"
     raw.unlink(missing_ok=True)
-    analysis = " ".join([".tran", *transient]) if transient else ".op"
-    lines = [*circuit_and_analysis(netlist)[0], options, analysis, ".end\n"]
     (scratch / "circuit.cir").write_text("\n".join(lines), "latin-1")
-    (scratch / ".spiceinit").write_text(f'set sourcepath = ( "{netlist.parent}" )\n{mode}\n')
-    done = call(["ngspice", "-b", "-r", str(raw), "circuit.cir"], scratch)
-    if not done or done.returncode or not raw.exists() or re.search("aborted|singular matrix", done.stderr):
+    (scratch / ".spiceinit").write_text(f"set num_threads=1\n{mode}\n")
+    done = call(["ngspice", "-b", "circuit.cir"], scratch, seconds)
+    if done.returncode or not raw.exists() or re.search("aborted|singular matrix", done.stderr):
         return None
     try:
         columns = read_raw(raw)
     except ValueError:
         return None
-    return columns if all(len(own) and np.isfinite(own).all() for own in columns.values()) else None
+    return columns if all(len(column) and np.isfinite(column).all() for column in columns.values()) else None
 
 
 def reference(netlist: Path, scratch: Path) -> Columns | None:
     """In ngspice's own dialect if that runs, and with as fine steps and tolerances as it can take."""
-    transient = circuit_and_analysis(netlist)[1]
+    title, _, body = netlist.read_text("latin-1").partition("\n")
+    # ngspice includes a file even on the first line.
+    circuit, script = gather(f"{title}\n{body}" if INCLUDE.match(title) else body, netlist.parent, scratch)
+    # `write` misnames a lone vector, so there is always a second.
+    circuit = ["title", "Vspare.source spare.node 0 0", *circuit]
     for mode in ("", "set ngbehavior=ltpsa"):
-        if rough := run_ngspice(netlist, scratch, mode, "", transient):
+        if rough := run_ngspice(deck(circuit, script, "", None), scratch, mode, ROUGH_SECONDS):
             break
     else:
         return None
-    if transient:
-        step = rough["time"][-1] / max(50_000, min(10 * len(rough["time"]), 500_000))
-        transient = [*transient[:2], "0", f"{step:g}", *(word for word in transient if word == "uic")]
-    for options in (".options reltol=1e-6", ".options reltol=1e-4 method=gear"):
-        if fine := run_ngspice(netlist, scratch, mode, options, transient):
+    step = rough["time"][-1] / max(50_000, min(10 * len(rough["time"]), 500_000)) if "time" in rough else None
+    for options in ("reltol=1e-6", "reltol=1e-4 method=gear"):
+        if fine := run_ngspice(deck(circuit, script, options, step), scratch, mode, FINE_SECONDS):
             return fine
     return rough
 
@@ -97,8 +171,8 @@ def reference(netlist: Path, scratch: Path) -> Columns | None:
 def worst_node(theirs: Columns, ours: dict[str, list[float]], times: list[float]) -> tuple[float, str]:
     """The largest error, as a share of what is allowed."""
     spelt = {name.lower(): np.array(values, dtype=float) for name, values in ours.items()}
-    nodes = {name[2:-1]: own for name, own in theirs.items() if re.fullmatch(r"v\([^.#]+\)", name)}
-    floor = max([1e-6, *(FLOOR * np.abs(own).max() for own in nodes.values())])
+    nodes = {name[2:-1]: column for name, column in theirs.items() if re.fullmatch(r"v\([^.#]+\)", name)}
+    floor = max([1e-6, *(FLOOR * np.abs(column).max() for column in nodes.values())])
     errors = []
     for node, due in nodes.items():
         found = spelt.get("v_" + re.sub(r"\W", "_", node.replace("+", "p").replace("-", "n")))
@@ -118,11 +192,11 @@ def worst_node(theirs: Columns, ours: dict[str, list[float]], times: list[float]
 
 def ask(binary: str, words: list[str], scratch: Path) -> tuple[dict[str, Any], str]:
     """The reply, and its first error."""
-    done = call([binary, *words, "--json"], scratch)
-    if not done or not done.stdout:
-        return {}, done.stderr if done else f"no answer in {SECONDS} s"
+    done = call([binary, *words, "--json"], scratch, SECONDS)
+    if not done.stdout:
+        return {}, done.stderr or f"no answer in {SECONDS} s"
     reply = json.loads(done.stdout)
-    return reply, next((own["message"] for own in reply["diagnostics"] if own["severity"] == "error"), "")
+    return reply, next((fault["message"] for fault in reply["diagnostics"] if fault["severity"] == "error"), "")
 
 
 def judge(binary: str, netlist: Path, theirs: Columns, scratch: Path) -> tuple[str, str]:
@@ -135,15 +209,15 @@ def judge(binary: str, netlist: Path, theirs: Columns, scratch: Path) -> tuple[s
     excess, node = worst_node(theirs, reply["values"], reply["time"])
     if excess <= 1:
         return "agrees", ""
-    said = "".join(f"; {own['message']}" for own in reply["diagnostics"])
+    said = "".join(f"; {warning['message']}" for warning in reply["diagnostics"])
     return "differs, and warns" if said else "differs", f"{node}, by {excess:.3g} times the tolerance{said}"
 
 
 def main(binary: str, *places: str) -> int:
     paths = [Path(place).resolve() for place in places]
-    netlists = [own for path in paths for own in (sorted(path.rglob("*")) if path.is_dir() else [path])]
+    netlists = [file for path in paths for file in (sorted(path.rglob("*")) if path.is_dir() else [path])]
     counts: Counter[str] = Counter()
-    for netlist in (own for own in netlists if own.suffix.lower() in ENDINGS):
+    for netlist in (file for file in netlists if file.suffix.lower() in ENDINGS):
         with tempfile.TemporaryDirectory() as folder:
             theirs = reference(netlist, Path(folder))
             verdict, why = judge(binary, netlist, theirs, Path(folder)) if theirs else ("no reference", "")

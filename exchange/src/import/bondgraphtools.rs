@@ -74,8 +74,12 @@ pub fn read(text: &str, warnings: &mut Vec<Diagnostic>) -> Result<Model, Fault> 
         warnings.push(Diagnostic::warning(Code::PortCount, message));
         reader.model.elements[&junction].kind = Kind::Se;
     }
-    let species =
-        reader.model.elements.iter().filter(|own| own.1.kind == Kind::C && !own.1.law.is_empty()).map(|own| own.0);
+    let species = reader
+        .model
+        .elements
+        .iter()
+        .filter(|entry| entry.1.kind == Kind::C && !entry.1.law.is_empty())
+        .map(|entry| entry.0);
     let species = Vec::from_iter(species);
     let message = format!("the file has no amounts for {}, so give each an `initial` q before a run", listed(&species));
     warnings.extend((!species.is_empty()).then(|| Diagnostic::warning(Code::MissingValue, message)));
@@ -194,11 +198,12 @@ impl Reader<'_> {
                 return Err(Diagnostic::error(Code::Unsupported, message).with_hint(hint).into());
             }
         };
-        let (name, mut given) = (self.names.claim(written), vec![None; keys.len()]);
+        let name = self.names.claim(written);
+        let mut given = vec![None; keys.len()];
         for (place, value) in values.iter().enumerate() {
             let (place, value) = value
                 .split_once('=')
-                .map_or((Some(place), *value), |(key, value)| (keys.iter().position(|own| *own == key), value));
+                .map_or((Some(place), *value), |(key, value)| (keys.iter().position(|known| *known == key), value));
             let Some(place) = place.filter(|&place| place < keys.len()) else {
                 return Err(fault(
                     Code::UnknownKey,
@@ -240,11 +245,11 @@ impl Reader<'_> {
     fn value(&mut self, text: &str) -> Value {
         let mut result = text.to_owned();
         for (name, span) in
-            names_in(text).into_iter().rev().filter(|own| is_name(&own.0) && !["t", "pi"].contains(&&*own.0))
+            names_in(text).into_iter().rev().filter(|found| is_name(&found.0) && !["t", "pi"].contains(&&*found.0))
         {
-            let own = self.symbols.entry(name.to_string()).or_insert_with(|| self.names.claim(&name));
-            self.model.parameters.entry(own.clone()).or_default();
-            result.replace_range(span, own);
+            let symbol = self.symbols.entry(name.to_string()).or_insert_with(|| self.names.claim(&name));
+            self.model.parameters.entry(symbol.clone()).or_default();
+            result.replace_range(span, symbol);
         }
         Value::typed(&result)
     }
@@ -265,7 +270,7 @@ impl Reader<'_> {
             Part::Element(name) => name,
             Part::Submodel(ports) => {
                 let by_place = || ports.get(port.map_or((ports.len() == 1).then_some(0), |port| port.parse().ok())?);
-                let found = ports.iter().find(|own| Some(&own.0[..]) == port).or_else(by_place);
+                let found = ports.iter().find(|named| Some(&named.0[..]) == port).or_else(by_place);
                 return Ok((found.ok_or_else(|| unknown("port"))?.1.clone(), None));
             }
         };

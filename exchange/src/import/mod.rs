@@ -37,7 +37,8 @@ pub struct Imported {
 /// own is found. The graph is simplified and laid out. Faults of the model that comes out are warnings, and its notes keep
 /// those of the reading.
 pub fn import_as(path: &Path, text: &str, dialect: Option<Dialect>) -> Imported {
-    let (mut warnings, name) = (Vec::new(), path.file_name().unwrap_or_default().to_string_lossy());
+    let mut warnings = Vec::new();
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
     let refuse = |what: &str, hint: &str| {
         Err(Diagnostic::error(Code::Unsupported, format!("`{name}` is {what}")).with_hint(hint).into())
     };
@@ -46,7 +47,9 @@ pub fn import_as(path: &Path, text: &str, dialect: Option<Dialect>) -> Imported 
         "asc" => {
             refuse("an LTspice drawing, and not a netlist", "in LTspice, choose View, SPICE Netlist, and import that")
         }
-        own if BOND_GRAPHS.contains(&own) => bondgraphtools::read(text, &mut warnings).map(|model| (model, None)),
+        extension if BOND_GRAPHS.contains(&extension) => {
+            bondgraphtools::read(text, &mut warnings).map(|model| (model, None))
+        }
         _ => spice::read(path, text, dialect, &mut warnings).map(|(model, dialect)| (model, Some(dialect))),
     };
     let (mut model, dialect) = match read {
@@ -59,7 +62,7 @@ pub fn import_as(path: &Path, text: &str, dialect: Option<Dialect>) -> Imported 
     let placed = model.elements.keys().cloned().zip(positions(&model, &mut Typesetter::default()));
     model.layout.positions = placed.map(|(name, point)| (name, [point.x, point.y])).collect();
     let faults = analyse(&model, &[]).diagnostics.into_iter();
-    warnings.extend(faults.map(|own| Diagnostic { severity: Severity::Warning, path: vec![], span: None, ..own }));
+    warnings.extend(faults.map(|fault| Diagnostic { severity: Severity::Warning, path: vec![], span: None, ..fault }));
     Imported { model: Some(model), dialect, diagnostics: warnings }
 }
 

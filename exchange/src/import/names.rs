@@ -33,6 +33,6 @@ impl Names {
             stem.insert(0, 'j');
         }
         let mut wishes = [stem.clone()].into_iter().chain((2..).map(|number| format!("{stem}_{number}")));
-        wishes.find(|own| self.0.insert(own.clone())).unwrap_or(stem)
+        wishes.find(|candidate| self.0.insert(candidate.clone())).unwrap_or(stem)
     }
 }

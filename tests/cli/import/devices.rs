@@ -81,3 +81,53 @@ fn transistors_have_their_gains() {
     ngspice("I1 b 0 10u\nV1 s 0 -9\nR1 s c 1k\nQ1 c b 0 q\n.model q PNP(BF=200)").assert_ends_at("v_c", -7.0);
     ngspice("V2 g 0 -1\nV1 s 0 9\nR1 s d 1k\nJ1 d g 0 j\n.model j NJF(VTO=-3 BETA=1m)").assert_ends_at("v_d", 5.0);
 }
+
+#[test]
+fn a_store_that_varies_multiplies_the_rate_by_its_value() {
+    let from_rest = |lines: &str| import("a.cir", format!("*\n{lines}\n.tran 1m 1 uic\n"));
+    // (1 + v)·v' = 4 gives v + v²/2 = 4.
+    from_rest("I1 0 a 4\nC1 a 0 C='1 + V(a)'").assert_ends_at("v_a", 2.0);
+    // (1 + t)·v' = 1, where a conserved charge would give v = 1/2.
+    from_rest("I1 0 a 1\nC1 a 0 {time + 0.5}\nC2 a 0 0.5").assert_ends_at("v_a", 2_f64.ln());
+    from_rest("V1 a 0 4\nVm a b 0\nL1 b 0 L={1 + I(Vm)}\nH1 o 0 Vm 1").assert_ends_at("v_o", 2.0);
+    ngspice("V1 a 0 PWL(0 0 2 6)\nVm a b 0\nC1 b 0 {2*V(b)}\nH1 o 0 Vm 1").assert_ends_at("v_o", 18.0);
+}
+
+#[test]
+fn a_line_delays_and_reflects_a_step() {
+    // A quarter of the step sets out. The far end returns a half of each wave, and so does the near end.
+    let line = |device: &str, more: &str, stop: f64| {
+        let source = "V1 s 0 PULSE(2 6 0 1m)\nR1 s a 150\nR2 b 0 150";
+        import("line.cir", format!("*\n{source}\n{device}\n{more}\n.tran 1m {stop}\n"))
+    };
+    let model = "O1 a 0 b 0 cable\n.model cable LTRA(L=25 C=10m LEN=2)";
+    for device in ["T1 a 0 b 0 Z0=50 TD=1", "T1 a 0 b 0 ZO=50 F=2 NL=2", model] {
+        line(device, "", 0.9).assert_ends_at("v_b", 1.0);
+        line(device, "", 3.5).assert_ends_at("v_b", 1.0 + 1.5 + 1.5 / 4.0);
+    }
+    // Holding a node elsewhere leaves the line full of its steady waves.
+    line(model, "C1 c 0 1\nR3 c 0 1\n.ic v(c)=1", 1.5).assert_ends_at("v_b", 2.5);
+}
+
+#[test]
+fn a_held_start_does_not_empty_a_filter_in_silence() {
+    let held = |input: f64| {
+        ngspice(&format!("V1 a 0 {input}\nE1 o 0 LAPLACE {{V(a)}} {{1/(1 + s)}}\nC1 c 0 1\nR1 c 0 1\n.ic v(c)=1"))
+    };
+    held(0.0).assert_ends_at("v_c", 1.0 / 1_f64.exp());
+    assert!(held(1.0).status == 1 && held(1.0).said.contains("can only start from rest"));
+}
+
+#[test]
+fn a_model_gives_its_resistors_their_temperature() {
+    ngspice("I1 0 a 1\nR1 a 0 hot 2\n.model hot RES(TC1=0.1 T_ABS=37)\n.temp 100").assert_ends_at("v_a", 4.0);
+    ngspice("I1 0 a 1\nR1 a 0 hot 2\n.model hot RES(TC1=0.1 T_REL_GLOBAL=5)\n.temp 32").assert_ends_at("v_a", 4.0);
+}
+
+#[test]
+fn an_integral_is_held_at_the_operating_point_and_stays_linear() {
+    let circuit = ngspice("V1 a 0 2\nB1 b 0 V=idt(V(a), 3)\nR1 b c 1\nC1 c 0 1");
+    // From 3 V, a ramp of 2 V/s through a lag of 1 s.
+    circuit.assert_ends_at("v_c", 3.0 + 2.0 / 1_f64.exp());
+    assert_eq!(circuit.ask("tf --input V1 --output v_b")["denominator"], serde_json::json!(["1", "0"]));
+}

@@ -1,8 +1,10 @@
 //! `import`, against closed forms and against the programs whose files it reads.
 
+mod code_models;
 mod devices;
 mod dialects;
 mod peers;
+mod scripts;
 mod steep;
 
 use std::path::{Path, PathBuf};
@@ -153,7 +155,17 @@ fn what_cannot_be_read_is_refused_with_its_line() {
         ("V2 2 0 PWL(1 1 0 2)", "turn back"),
         ("V2 2 0 TRNOISE(1 1n)", "a random source"),
         ("R2 1 0 {agauss(1, 1, 1)}", "the function `agauss`"),
-        ("C2 1 0 {1u*V(1)}", "that varies"),
+        ("L1 1 2 {1u*V(1)}\nL2 2 0 1\nK1 L1 L2 0.5", "a coupled inductance that varies"),
+        ("T1 1 0 2 0 Z0=50", "lacks `TD` or `F`"),
+        ("T1 1 0 2 0 Z0=50 TD=0", "must be positive"),
+        ("T1 1 0 2 0 Z0=50 TD=1 V1=2", "its `V1`"),
+        ("O1 1 0 2 0 cable\n.model cable LTRA(R=1 L=1 C=1 LEN=1)", "with losses"),
+        ("A1 [1] [2] bridge\n.model bridge adc_bridge", "the code model `adc_bridge`"),
+        ("A1 1 2 3 g\n.model g gain", "its connections"),
+        ("A1 [1 1] 2 s\n.model s summer(in_gain=[1 2 3])", "its connections"),
+        ("A1 1 %h 2 g\n.model g gain", "the port `%h`"),
+        (".model l limit(out_lower_limit=1)\nA1 1 2 l", "`out_upper_limit`"),
+        (".model f s_xfer(num_coeff=[1] den_coeff=[1 1] int_ic=[2])\nA1 1 2 f", "`int_ic`"),
         ("R2 1 0 {1/0}", "no finite value"),
         (".step param r 1 2 1", "several circuits"),
         (".temp 0 50", "several circuits"),
@@ -173,7 +185,6 @@ fn what_cannot_be_read_is_refused_with_its_line() {
     }
     assert!(import("loop.cir", "t\nX1 1 0 a\n.subckt a p q\nX1 p q a\n.ends\n").said.contains("contains itself"));
     assert!(import("self.cir", "t\n.include self.cir\n").status == 1);
-    assert!(import("alter.cir", "t\nR1 1 0 1\n.control\nalter R1=2\nop\n.endc\n").said.starts_with("line 4,"));
     assert!(import("late.cir", "t\nV1 a 0 1\nR1 a 0 1\n.op\n.end\nR2 a 0 1\n").said.starts_with("line 6,"));
     assert!(import("empty.cir", "").said.contains("no device"));
 }

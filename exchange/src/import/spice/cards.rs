@@ -6,7 +6,7 @@ use halfarrow_model::diagnostic::{Code, Diagnostic, Severity, excerpt};
 
 use super::{Fault, is_among};
 
-#[derive(Clone)]
+#[derive(Clone, PartialEq)]
 pub struct Card {
     pub text: String,
     /// The words that have no key. What stands in braces or quotes is one word; brackets and commas only part words.
@@ -19,7 +19,7 @@ pub struct Card {
     pub place: Place,
 }
 
-#[derive(Clone)]
+#[derive(Clone, PartialEq)]
 pub enum Place {
     /// The bytes of its first line.
     Netlist(Range<usize>),
@@ -29,7 +29,8 @@ pub enum Place {
 /// `file` is the name of an included file.
 pub fn cards(text: &str, file: Option<&str>) -> Vec<Card> {
     let mut cards = Vec::<Card>::new();
-    let (mut start, mut is_script) = (0, false);
+    let mut start = 0;
+    let mut is_script = false;
     let ending = if text.contains('\n') { '\n' } else { '\r' };
     for (whole, line) in text.split_inclusive(ending).zip(1..) {
         let bytes = start..start + whole.trim_end().len();
@@ -41,8 +42,11 @@ pub fn cards(text: &str, file: Option<&str>) -> Vec<Card> {
             Some(".endc") => is_script = false,
             _ => {}
         }
+        let hidden = content.strip_prefix("*#").filter(|command| line > 1 && is_hidden_command(command));
+        let content = &hidden.map_or(content.into(), |command| format!("*# {command}"));
         match (content.strip_prefix('+'), cards.last_mut()) {
-            _ if content.is_empty() || content == ")" || content.starts_with(['*', '#', '%']) => {}
+            _ if hidden.is_none() && (content.is_empty() || content == ")" || content.starts_with(['*', '#', '%'])) => {
+            }
             (_, Some(last)) if last.text.ends_with("\\\\") => {
                 last.text.replace_range(last.text.len() - 2.., &format!(" {content}"));
             }
@@ -58,6 +62,13 @@ pub fn cards(text: &str, file: Option<&str>) -> Vec<Card> {
         }
     }
     cards.into_iter().map(Card::cut).collect()
+}
+
+/// ngspice runs what follows `*#` as a line of a script. Most such lines are only remarks, which it fails to run.
+fn is_hidden_command(text: &str) -> bool {
+    let commands = "alter altermod alterparam option options reset run tran op ac dc";
+    let word = text.split_whitespace().next().unwrap_or_default();
+    is_among(commands, word) || (is_among("set let", word) && text.contains('='))
 }
 
 /// A `$` also begins a script's variable, and the names of nodes such as `$N_0001` and `$G_VDD`.
@@ -100,8 +111,12 @@ impl Card {
 
     /// The same line, read as if it had this text.
     pub fn rewritten(&self, text: String) -> Self {
-        let card = Self { text, words: vec![], keyed: vec![], ..self.clone() }.cut();
-        Self { text: self.text.clone(), ..card }
+        Self { text: self.text.clone(), ..self.with_text(&text) }
+    }
+
+    /// Another card in the same place.
+    pub fn with_text(&self, text: &str) -> Self {
+        Self { text: text.into(), words: vec![], keyed: vec![], ..self.clone() }.cut()
     }
 
     pub fn keyword(&self) -> String {
@@ -144,15 +159,16 @@ impl Card {
 
 /// Up to the first place outside braces and quotes of which `ends` holds. It gets the text before and after that place.
 fn length(text: &str, has_brackets: bool, ends: impl Fn(&str, &str) -> bool) -> usize {
-    let (mut depth, mut is_quoted) = (0_usize, false);
+    let mut depth = 0_usize;
+    let mut is_quoted = false;
     for (at, character) in text.char_indices() {
         if depth == 0 && !is_quoted && at > 0 && ends(&text[..at], &text[at..]) {
             return at;
         }
         match character {
             '\'' | '"' => is_quoted = !is_quoted,
-            '{' | '(' if has_brackets || character == '{' => depth += 1,
-            '}' | ')' if has_brackets || character == '}' => depth = depth.saturating_sub(1),
+            '{' | '(' | '[' if has_brackets || character == '{' => depth += 1,
+            '}' | ')' | ']' if has_brackets || character == '}' => depth = depth.saturating_sub(1),
             _ => {}
         }
     }

@@ -34,6 +34,8 @@ pub struct Circuit<'a> {
     pub two_ports: Vec<TwoPort>,
     /// The signals that stand for currents, by the device's key, each with the card that first reads it.
     pub currents: IndexMap<String, (String, &'a Card)>,
+    /// The blocks that do not settle at the operating point, by name, each with its output there.
+    pub held_blocks: IndexMap<String, Term>,
     /// The keys of the devices so far.
     pub devices: HashSet<String>,
     /// Whether a source follows a formula, which may give the circuit several operating points.
@@ -83,8 +85,19 @@ pub struct TwoPort {
 
 impl<'a> Circuit<'a> {
     pub fn new(deck: &'a Deck, warnings: &'a mut Vec<Diagnostic>) -> Result<Self, Fault> {
+        let mut circuit = Self::empty(deck, warnings);
+        circuit.add_scope(TOP)?;
+        if circuit.branches.is_empty() {
+            let hint = "a netlist has a line for each device, such as `R1 in out 1k`";
+            return Err(Diagnostic::error(Code::Syntax, "the file has no device").with_hint(hint).into());
+        }
+        circuit.add_shunts();
+        Ok(circuit)
+    }
+
+    pub fn empty(deck: &'a Deck, warnings: &'a mut Vec<Diagnostic>) -> Self {
         let ground = Node { name: "0".into(), signal: "0".into(), reader: None, terminal: None };
-        let mut circuit = Self {
+        Self {
             deck,
             model: Model::default(),
             names: Names::default(),
@@ -96,20 +109,14 @@ impl<'a> Circuit<'a> {
             couplings: vec![],
             two_ports: vec![],
             currents: IndexMap::new(),
+            held_blocks: IndexMap::new(),
             devices: HashSet::new(),
             has_formula: false,
             symbols: HashMap::new(),
             nesting: 0,
             formulas: 0,
             warnings,
-        };
-        circuit.add_scope(TOP)?;
-        if circuit.branches.is_empty() {
-            let hint = "a netlist has a line for each device, such as `R1 in out 1k`";
-            return Err(Diagnostic::error(Code::Syntax, "the file has no device").with_hint(hint).into());
         }
-        circuit.add_shunts();
-        Ok(circuit)
     }
 
     /// Definitions and commands hold wherever they stand, so the devices come last.
@@ -192,7 +199,12 @@ impl<'a> Circuit<'a> {
 
     /// In one copy of the instance.
     pub fn current(&mut self, device: &str, at: At<'a>) -> Term {
-        let (key, scope) = (self.key(device, at.scope), &self.scopes[at.scope]);
+        self.current_by_key(self.key(device, at.scope), device, at)
+    }
+
+    /// `device` names the signal.
+    pub fn current_by_key(&mut self, key: String, device: &str, at: At<'a>) -> Term {
+        let scope = &self.scopes[at.scope];
         let entry = self
             .currents
             .entry(key)
@@ -216,6 +228,19 @@ impl<'a> Circuit<'a> {
         let name = self.names.claim(&format!("{}_{suffix}", self.device_name(at).trim_start_matches('.')));
         self.model.signals.insert(name.clone(), signal);
         Term::variable(&name)
+    }
+
+    /// One that starts from its own initial state. At the operating point its output is `held`.
+    pub fn add_held_block(&mut self, at: At, suffix: &str, block: Block, held: Term) -> Term {
+        let output = self.add_signal(at, suffix, Signal::Block(block));
+        self.held_blocks.insert(output.to_string(), held);
+        output
+    }
+
+    /// Of a pure number, over seconds.
+    pub fn add_integral(&mut self, at: At, suffix: &str, rate: &Term, start: Term) -> Term {
+        let integrator = block(BlockKind::Integrator, [("input", &(rate / Term::unit("s"))), ("initial", &start)]);
+        self.add_held_block(at, suffix, integrator, start)
     }
 
     /// Whether a term has the value. The graph is then built for that value, so a run warns if a parameter has changed it.

@@ -22,7 +22,9 @@ const PASSED_OVER_OPTIONS: &str = "abstol reltol vntol chgtol trtol pivrel pivto
     gminsteps srcsteps noopiter noopac maxstep minbreak trap trapezoidal gear klu sparse interp keepopinfo convlimit convstep convabsstep \
     stepgmin acct noacct list nolist node nomod nopage noecho noinit norefvalue opts post probe brief ingold numdgt measdgt plotwinsize \
     plotreltol plotvntol plotabstol savecurrents filetype width limpts limtim lvlcod lvltim cptime warn maxwarns seed seedinfo \
-    autostop trans fastaccess debuglevel defl defw defad defas scale topologycheck";
+    autostop trans fastaccess debuglevel defl defw defad defas scale topologycheck \
+    xtrtol noopalter maxopalter maxevtiter autopartial gminfactor oldlimit indverbosity bypass trytocompact copynodesets \
+    nodedamping absdv reldv epsmin";
 
 /// The first words of Xyce's options for its solvers and its output.
 const PASSED_OVER_PACKAGES: &str = "timeint nonlin linsol output measure sensitivity diagnostic fft hbint restart";
@@ -79,7 +81,8 @@ impl Default for Settings<'_> {
 impl<'a> Circuit<'a> {
     /// Notes a scope's definitions, and returns those of its other cards that no `.if` leaves out.
     pub fn read_definitions(&mut self, scope: usize) -> Result<Vec<At<'a>>, Fault> {
-        let (mut others, mut depth) = (Vec::new(), 0);
+        let mut others = Vec::new();
+        let mut depth = 0;
         // A condition may read a parameter that is given below it.
         for card in &self.scopes[scope].body.cards {
             depth += i32::from(card.keyword() == ".if") - i32::from(card.keyword() == ".endif");

@@ -5,7 +5,7 @@ use halfarrow_model::{BlockKind, Kind, Signal};
 
 use super::arguments::Arguments;
 use super::circuit::{Circuit, block, element};
-use super::functions::interpolate_with_round_corners;
+use super::functions::{Ends, interpolate_with_round_corners};
 use super::term::Term;
 use super::{Dialect, Fault, is_among};
 
@@ -144,7 +144,9 @@ impl<'a> Circuit<'a> {
         let input = self.add_signal(at, "input", Signal::Expression(input.written()));
         let has_jump = points.windows(2).any(|pair| pair[0][0].value == pair[1][0].value);
         Ok(match self.deck.dialect {
-            Dialect::Ngspice if !has_jump => interpolate_with_round_corners(&input, &points),
+            Dialect::Ngspice if !has_jump => {
+                interpolate_with_round_corners(&input, &points, Ends::Level, |side| side / 10.0)
+            }
             _ => self.interpolate(&input, &points, at),
         })
     }

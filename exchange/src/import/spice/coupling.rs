@@ -17,7 +17,7 @@ pub fn groups(circuit: &Circuit) -> Result<Vec<Vec<usize>>, Fault> {
     let mut groups: Vec<Vec<usize>> = Vec::new();
     for coupling in &circuit.couplings {
         let find = |key: &String| {
-            let place = circuit.branches.iter().position(|own| own.key == *key && own.element.kind == Kind::I);
+            let place = circuit.branches.iter().position(|branch| branch.key == *key && branch.element.kind == Kind::I);
             let name = key.rsplit(' ').next().unwrap_or_default().to_uppercase();
             place.ok_or_else(|| {
                 coupling.card.error(Code::UnknownName, &format!("there is no inductor `{}`", excerpt(&name)))
@@ -27,7 +27,7 @@ pub fn groups(circuit: &Circuit) -> Result<Vec<Vec<usize>>, Fault> {
         if (1..group.len()).any(|at| group[..at].contains(&group[at])) {
             return Err(coupling.card.error(Code::DuplicateName, "it couples an inductor to itself"));
         }
-        let touched = Vec::from_iter(groups.extract_if(.., |other| other.iter().any(|own| group.contains(own))));
+        let touched = Vec::from_iter(groups.extract_if(.., |other| other.iter().any(|member| group.contains(member))));
         group.extend(touched.concat());
         group.sort_unstable();
         group.dedup();
@@ -42,13 +42,17 @@ pub fn groups(circuit: &Circuit) -> Result<Vec<Vec<usize>>, Fault> {
 impl Builder<'_> {
     /// `windings` are the 1-junctions that carry the currents of the group's branches.
     pub fn couple(&mut self, circuit: &Circuit, group: &[usize], windings: &[String]) -> Result<(), Fault> {
-        let (mut arena, branches) = (Arena::default(), Vec::from_iter(group.iter().map(|&at| &circuit.branches[at])));
-        let factors = Vec::from_iter(circuit.couplings.iter().map(|own| match own.factor.text().parse() {
+        let mut arena = Arena::default();
+        let branches = Vec::from_iter(group.iter().map(|&at| &circuit.branches[at]));
+        let factors = Vec::from_iter(circuit.couplings.iter().map(|coupling| match coupling.factor.text().parse() {
             Ok(whole) => arena.integer(whole),
-            Err(_) => arena.parameter(own.factor.text()).expr(),
+            Err(_) => arena.parameter(coupling.factor.text()).expr(),
         }));
         let of_pair = |a: usize, b: usize| {
-            circuit.couplings.iter().rposition(|own| [a, b].iter().all(|&at| own.inductors.contains(&branches[at].key)))
+            circuit
+                .couplings
+                .iter()
+                .rposition(|coupling| [a, b].iter().all(|&at| coupling.inductors.contains(&branches[at].key)))
         };
         let entry = |row: usize, column: usize| {
             if row == column { Expr::ONE } else { of_pair(row, column).map_or(Expr::ZERO, |at| factors[at]) }
@@ -56,12 +60,12 @@ impl Builder<'_> {
         let mut matrix = Vec::from_iter(
             (0..group.len()).map(|row| Vec::from_iter((0..group.len()).map(|column| entry(row, column)))),
         );
-        let sizes = Vec::from_iter(branches.iter().map(|own| {
-            let value = own.element.value.clone();
-            if value.as_ref().is_none_or(|value| value.text() != own.name) {
-                self.model.parameters.insert(own.name.clone(), Parameter::new(value));
+        let sizes = Vec::from_iter(branches.iter().map(|branch| {
+            let value = branch.element.value.clone();
+            if value.as_ref().is_none_or(|value| value.text() != branch.name) {
+                self.model.parameters.insert(branch.name.clone(), Parameter::new(value));
             }
-            arena.parameter(&own.name).expr()
+            arena.parameter(&branch.name).expr()
         }));
         for mode in 0..group.len() {
             let pivot = matrix[mode][mode];
@@ -73,14 +77,13 @@ impl Builder<'_> {
                     .card
                     .error(Code::OutOfRange, "no windings can have all of these couplings at once"));
             }
-            let own = &branches[mode].name;
-            let (sum, mut start) = (self.add(&format!("{own}_sum"), Element::new(Kind::Zero)), Vec::new());
+            let store_name = &branches[mode].name;
+            let sum = self.add(&format!("{store_name}_sum"), Element::new(Kind::Zero));
+            let mut start = Vec::new();
             for winding in mode..group.len() {
-                let (share, ratio, half) = (
-                    arena.div(matrix[winding][mode], pivot),
-                    arena.div(sizes[winding], sizes[mode]),
-                    arena.ratio(1, 2),
-                );
+                let share = arena.div(matrix[winding][mode], pivot);
+                let ratio = arena.div(sizes[winding], sizes[mode]);
+                let half = arena.ratio(1, 2);
                 let root = arena.pow(ratio, half);
                 let turns = arena.mul(share, root);
                 start.extend(
@@ -90,7 +93,7 @@ impl Builder<'_> {
                     self.model.bonds.push(Bond::new(&windings[winding], &sum));
                 } else if turns != Expr::ZERO {
                     let name = self.add(
-                        &format!("n_{}_{own}", branches[winding].name),
+                        &format!("n_{}_{store_name}", branches[winding].name),
                         valued(Kind::TF, Some(Value::typed(&arena.text(turns)))),
                     );
                     self.model.bonds.extend([Bond::new(&windings[winding], &name), Bond::new(name, &sum)]);
@@ -103,7 +106,7 @@ impl Builder<'_> {
             let inertance = arena.mul(sizes[mode], pivot);
             let mut element = valued(Kind::I, Some(Value::typed(&arena.text(inertance))));
             element.initial.extend((!start.is_empty()).then(|| ("f".into(), Value::typed(&start.join(" + ")))));
-            let name = self.add(&format!("{own}_{}", if mode == 0 { "main" } else { "leak" }), element);
+            let name = self.add(&format!("{store_name}_{}", if mode == 0 { "main" } else { "leak" }), element);
             self.model.bonds.push(Bond::new(sum, name));
         }
         Ok(())

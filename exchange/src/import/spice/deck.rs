@@ -21,7 +21,7 @@ pub struct Deck {
     pub body: Body,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default, PartialEq)]
 pub struct Body {
     pub cards: Vec<Card>,
     /// By name in lower case, each with its `.subckt` card.
@@ -60,11 +60,13 @@ impl Deck {
         }
         let mut includer = Includer { dialect, files: 0, cards: vec![], warnings };
         includer.add(cards, path, 0)?;
-        let cards = script::without_scripts(includer.cards)?;
+        let (cards, script) = script::separate(includer.cards, dialect);
         if let Some(card) = cards.iter().find(|card| card.keyword() == ".title") {
             title = Some(card.rest().into());
         }
-        Ok(Self { title, dialect, is_dialect_sure, body: sort_into_subcircuits(cards)? })
+        let mut deck = Self { title, dialect, is_dialect_sure, body: sort_into_subcircuits(cards)? };
+        script::follow(&mut deck, &script)?;
+        Ok(deck)
     }
 
     /// Where only LTspice would act so, a guess at the dialect is not enough.

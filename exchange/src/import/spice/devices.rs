@@ -28,7 +28,7 @@ impl<'a> Circuit<'a> {
         let refuse = |what| {
             Err(card
                 .unsupported(what)
-                .with_hint("the devices are R, L, C, K, V, I, E, F, G, H, B, D, S, W, Q, J and X")
+                .with_hint("the devices are R, L, C, K, V, I, E, F, G, H, B, D, S, W, T, Q, J, A and X")
                 .into())
         };
         match card.keyword().chars().next().unwrap_or_default() {
@@ -42,7 +42,9 @@ impl<'a> Circuit<'a> {
             letter @ ('s' | 'w') => self.add_switch(letter, &mut arguments)?,
             letter @ ('q' | 'j') => self.add_transistor(letter, &mut arguments)?,
             'm' | 'z' => return refuse("a MOSFET or a MESFET"),
-            't' | 'o' | 'y' => return refuse("a transmission line"),
+            letter @ ('t' | 'o') => self.add_line(letter, &mut arguments)?,
+            'a' if !self.deck.is_surely_ltspice() => self.add_code_model(&mut arguments)?,
+            'y' | 'p' => return refuse("a transmission line with losses or with several conductors"),
             _ => return refuse("a device of this kind"),
         }
         arguments.finish()

@@ -218,7 +218,8 @@ impl<'a> Circuit<'a> {
         };
         let forward = corner(&voltage - self.take_or(model, "vfwd", 0.0)?, self.take_nonzero(model, "epsilon")?);
         let mut current = &voltage / &off + forward * (1.0 / on.clone() - 1.0 / off.clone());
-        let (resistance, width) = (self.take_or(model, "rrev", on)?, self.take_nonzero(model, "revepsilon")?);
+        let resistance = self.take_or(model, "rrev", on)?;
+        let width = self.take_nonzero(model, "revepsilon")?;
         if let Some(rating) = self.take(model, "vrev")? {
             current = current - corner(-(voltage + rating), width) * (1.0 / resistance - 1.0 / off);
         }

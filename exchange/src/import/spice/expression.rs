@@ -298,7 +298,7 @@ fn is_letter(character: char) -> bool {
     character.is_alphabetic() || character == '_'
 }
 
-fn token_length(text: &str) -> usize {
+pub fn token_length(text: &str) -> usize {
     let is_in_word = |c: char| c.is_alphanumeric() || "_.".contains(c);
     let Some(first) = text.chars().next() else { return 0 };
     if !is_in_word(first) {

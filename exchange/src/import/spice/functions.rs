@@ -87,22 +87,14 @@ impl Parser<'_, '_> {
             ("limit", [x, a, b]) => x.clamp(a.with(Min, b), a.with(Max, b)),
             ("table" | "tbl" | "pwl", [x, values @ ..]) => {
                 let points = self.circuit.points(values, self.at)?;
-                let held = self.circuit.interpolate(x, &points, self.at);
-                match (name, &points[..], &points[..]) {
-                    ("pwl", [a, b, ..], [.., c, d]) => {
-                        held - slope(a, b) * (&a[0] - x).apply(Ramp) + slope(c, d) * (x - &d[0]).apply(Ramp)
-                    }
-                    _ => held,
+                match name {
+                    "pwl" => self.circuit.extrapolate(x, &points, self.at),
+                    _ => self.circuit.interpolate(x, &points, self.at),
                 }
             }
-            ("ddt", [x]) if x.varies() => Term::variable(&format!("der({x})")) * Term::unit("s"),
-            ("ddt", [_]) => 0.0.into(),
+            ("ddt", [x]) => x.rate(),
             ("idt" | "sdt", [x, start @ ..]) if start.len() < 2 => {
-                // The integral is held at the operating point.
-                let rate = x * Term::variable("t").apply(Step) / Term::unit("s");
-                let integral =
-                    block(BlockKind::Integrator, [("input", &rate), ("initial", start.first().unwrap_or(&0.0.into()))]);
-                self.circuit.add_signal(self.at, "integral", Signal::Block(integral))
+                self.circuit.add_integral(self.at, "integral", x, start.first().cloned().unwrap_or(0.0.into()))
             }
             ("delay" | "absdelay", [x, time, ..]) if !time.varies() && arguments.len() < 4 => self.circuit.add_signal(
                 self.at,
@@ -154,15 +146,42 @@ impl Circuit<'_> {
             sum + (high - low) * if is_jump { (x - from).apply(Step) } else { ((x - from) / length).clamp(0.0, 1.0) }
         })
     }
+
+    /// As `interpolate`, but it goes on along the slopes of its ends.
+    pub fn extrapolate(&mut self, x: &Term, points: &[[Term; 2]], at: At) -> Term {
+        let held = self.interpolate(x, points, at);
+        match (points, points) {
+            ([a, b, ..], [.., c, d]) => {
+                held - slope(a, b) * (&a[0] - x).apply(Ramp) + slope(c, d) * (x - &d[0]).apply(Ramp)
+            }
+            _ => held,
+        }
+    }
 }
 
-/// ngspice rounds each corner of a `TABLE`, over a tenth of the shorter side.
-pub fn interpolate_with_round_corners(x: &Term, points: &[[Term; 2]]) -> Term {
+/// How a curve goes on outside its points.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Ends {
+    Level,
+    Sloped,
+}
+
+/// `rounding` gives how far a corner's parabola reaches to each side, from the length of its shorter side.
+pub fn interpolate_with_round_corners(
+    x: &Term,
+    points: &[[Term; 2]],
+    ends: Ends,
+    rounding: impl Fn(Term) -> Term,
+) -> Term {
     let sides = Vec::from_iter(points.windows(2).map(|pair| (slope(&pair[0], &pair[1]), &pair[1][0] - &pair[0][0])));
-    points.iter().enumerate().fold(points[0][1].clone(), |sum, (place, point)| {
+    let first_slope = sides.first().filter(|_| ends == Ends::Sloped).map_or(0.0.into(), |side| side.0.clone());
+    points.iter().enumerate().fold(&points[0][1] + first_slope * (x - &points[0][0]), |sum, (place, point)| {
         let near = [place.checked_sub(1).map(|before| &sides[before]), sides.get(place)];
         let [before, after] = near.map(|side| side.map_or(0.0.into(), |side| side.0.clone()));
         let shorter = near.into_iter().flatten().map(|side| side.1.clone()).reduce(|a, b| a.with(Min, b));
-        shorter.map_or(sum.clone(), |shorter| sum + (after - before) * (x - &point[0]).rounded_ramp(&(shorter / 10.0)))
+        match shorter.filter(|_| ends == Ends::Level || !near.contains(&None)) {
+            Some(shorter) => sum + (after - before) * (x - &point[0]).rounded_ramp(&rounding(shorter)),
+            None => sum,
+        }
     })
 }

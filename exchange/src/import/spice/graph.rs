@@ -3,7 +3,8 @@
 //! A node's voltage is written as a sum of its branches' efforts on the way from the ground. So no signal reads a
 //! junction, and all that are needless can go.
 
-use std::collections::{HashMap, HashSet, VecDeque};
+use std::cmp::Reverse;
+use std::collections::{BinaryHeap, HashMap, HashSet};
 
 use halfarrow_model::diagnostic::{Code, Diagnostic, excerpt};
 use halfarrow_model::{Bond, Element, Kind, Model, Signal, Value};
@@ -41,13 +42,14 @@ pub fn build(circuit: &Circuit, more: &[Branch]) -> Result<Built, Fault> {
     let mut builder = Builder { model: circuit.model.clone(), names: circuit.names.clone(), branches, probes: vec![] };
     let mut joined = UnionFind::new(circuit.nodes.len());
     circuit.wires.iter().for_each(|&[a, b]| _ = joined.union(a, b));
-    let (mut firsts, labels) = (HashMap::new(), joined.into_labeling());
+    let mut firsts = HashMap::new();
+    let labels = joined.into_labeling();
     let same = Vec::from_iter(labels.iter().enumerate().map(|(node, label)| *firsts.entry(label).or_insert(node)));
-    let ends = Vec::from_iter(builder.branches.iter().map(|own| own.nodes.map(|node| same[node])));
+    let ends = Vec::from_iter(builder.branches.iter().map(|branch| branch.nodes.map(|node| same[node])));
     let mut at_node = vec![Vec::new(); same.len()];
     ends.iter()
         .enumerate()
-        .filter(|own| own.1[0] != own.1[1])
+        .filter(|pair| pair.1[0] != pair.1[1])
         .for_each(|(branch, nodes)| nodes.iter().for_each(|&node| at_node[node].push(branch)));
 
     let (ways, references) = ways_from_ground(&builder.branches, &ends, &at_node);
@@ -86,11 +88,12 @@ pub fn build(circuit: &Circuit, more: &[Branch]) -> Result<Built, Fault> {
         }
     }
 
-    for (node, own) in circuit.nodes.values().enumerate().skip(1) {
+    for (node, named_node) in circuit.nodes.values().enumerate().skip(1) {
         let voltage = match ways[node] {
             _ if same[node] != node => circuit.nodes[same[node]].signal.clone(),
             Some(branch) => {
-                let (is_plus, (effort, is_against)) = (ends[branch][0] == node, &builder.probes[branch].voltage);
+                let is_plus = ends[branch][0] == node;
+                let (effort, is_against) = &builder.probes[branch].voltage;
                 match (ends[branch][usize::from(is_plus)], if is_plus != *is_against { "+" } else { "-" }) {
                     (GROUND, sign) => format!("{}{effort}", sign.trim_matches('+')),
                     (other, sign) => format!("{} {sign} {effort}", circuit.nodes[other].signal),
@@ -98,16 +101,16 @@ pub fn build(circuit: &Circuit, more: &[Branch]) -> Result<Built, Fault> {
             }
             None if references.contains(&node) => "0".into(),
             None => {
-                let Some(reader) = &own.reader else { continue };
+                let Some(reader) = &named_node.reader else { continue };
                 return Err(reader.error(
                     Code::UnknownName,
-                    &format!("no device is connected to the node `{}`", excerpt(&own.name)),
+                    &format!("no device is connected to the node `{}`", excerpt(&named_node.name)),
                 ));
             }
         };
         if same[node] == node || same[node] == GROUND || !at_node[same[node]].is_empty() {
-            builder.model.signals.insert(own.signal.clone(), Signal::Expression(Value::typed(&voltage)));
-            builder.model.simulation.outputs.extend(own.terminal.is_none().then(|| own.signal.clone()));
+            builder.model.signals.insert(named_node.signal.clone(), Signal::Expression(Value::typed(&voltage)));
+            builder.model.simulation.outputs.extend(named_node.terminal.is_none().then(|| named_node.signal.clone()));
         }
     }
     for (key, (signal, card)) in &circuit.currents {
@@ -162,30 +165,41 @@ fn blocks(ends: &[[usize; 2]], ways: &[Option<usize>]) -> Vec<Option<usize>> {
 }
 
 /// By node, the branch that leads to it from the ground. Then the nodes that stand for the ground in the other parts.
+///
+/// The ways are a normal tree, by Prim's method: voltage sources first, and then capacitors. So the voltage across one of those is
+/// its own effort, and never the small difference of two large sums.
 fn ways_from_ground(
     branches: &[&Branch],
     ends: &[[usize; 2]],
     at_node: &[Vec<usize>],
 ) -> (Vec<Option<usize>>, Vec<usize>) {
-    let (mut ways, mut is_reached, mut references) =
-        (vec![None; at_node.len()], vec![false; at_node.len()], Vec::new());
-    for start in [GROUND].into_iter().chain(ends.iter().filter(|own| own[0] != own[1]).map(|own| own[1])) {
+    let mut ways = vec![None; at_node.len()];
+    let mut is_reached = vec![false; at_node.len()];
+    let mut references = Vec::new();
+    let rank = |branch: usize| match branches[branch].element.kind {
+        Kind::Se => 0,
+        Kind::C => 1,
+        Kind::R => 2,
+        Kind::I => 3,
+        _ => 4,
+    };
+    for start in [GROUND].into_iter().chain(ends.iter().filter(|nodes| nodes[0] != nodes[1]).map(|nodes| nodes[1])) {
         if std::mem::replace(&mut is_reached[start], true) {
             continue;
         }
         references.extend((start != GROUND).then_some(start));
-        let mut waiting = VecDeque::from([start]);
-        while let Some(node) = waiting.pop_front() {
-            // These know their own voltages.
-            let mut near = at_node[node].clone();
-            near.sort_by_key(|&branch| !matches!(branches[branch].element.kind, Kind::Se | Kind::C));
-            for branch in near {
-                let other = ends[branch][usize::from(ends[branch][0] == node)];
-                if !std::mem::replace(&mut is_reached[other], true) {
-                    ways[other] = Some(branch);
-                    waiting.push_back(other);
-                }
-            }
+        let mut waiting = BinaryHeap::new();
+        let mut newest = Some((start, 0));
+        while let Some((node, depth)) = newest {
+            let far_end = |branch: usize| ends[branch][usize::from(ends[branch][0] == node)];
+            waiting.extend(
+                at_node[node].iter().map(|&branch| Reverse((rank(branch), depth + 1, branch, far_end(branch)))),
+            );
+            let next = std::iter::from_fn(|| waiting.pop()).find(|Reverse((.., far))| !is_reached[*far]);
+            newest = next.map(|Reverse((_, depth, branch, far))| {
+                (is_reached[far], ways[far]) = (true, Some(branch));
+                (far, depth)
+            });
         }
     }
     (ways, references)
@@ -218,8 +232,8 @@ impl Builder<'_> {
             self.close(&junction, "short", "e = 0");
         }
         if is_coupled {
-            let (winding, bond) =
-                (self.add(&format!("w_{name}"), Element::new(Kind::One)), self.names.claim(&format!("{name}_winding")));
+            let winding = self.add(&format!("w_{name}"), Element::new(Kind::One));
+            let bond = self.names.claim(&format!("{name}_winding"));
             self.model.bonds.push(Bond { name: Some(bond.clone()), ..Bond::new(junction, &winding) });
             self.probes.push(Probe { voltage: (format!("{bond}.e"), false), current: (format!("{bond}.f"), false) });
             return winding;
@@ -228,7 +242,7 @@ impl Builder<'_> {
         let variable = if element.kind == Kind::C { "e" } else { "f" };
         element
             .initial
-            .extend(initial.iter().filter(|_| element.kind.is_store()).map(|own| (variable.into(), own.written())));
+            .extend(initial.iter().filter(|_| element.kind.is_store()).map(|start| (variable.into(), start.written())));
         let gives_current = element.kind == Kind::Sf && sides[0].is_none() && sides[1].is_some();
         self.model.elements.insert(name.clone(), element);
         self.model.bonds.push(if gives_voltage || gives_current {

@@ -46,8 +46,10 @@ impl Depletion {
     /// In the law of a C, whose effort is the junction's voltage.
     pub fn charge(&self) -> Term {
         let Self { capacitance, potential, grading, limit } = self;
-        let (voltage, corner) = (Term::variable("e"), limit * potential);
-        let (power, room) = (1.0 - grading.clone(), 1.0 - limit.clone());
+        let voltage = Term::variable("e");
+        let corner = limit * potential;
+        let power = 1.0 - grading.clone();
+        let room = 1.0 - limit.clone();
         let below = potential / &power * (1.0 - (1.0 - voltage.with(Min, &corner) / potential).pow(&power));
         let excess = (voltage - corner).apply(Ramp);
         capacitance * (below + &excess * (&room + grading / (potential * 2.0) * &excess) / room.pow(grading + 1.0))

@@ -92,7 +92,8 @@ impl<'a> Circuit<'a> {
     }
 
     fn lcapy_waveform(&mut self, unit: &str, arguments: &mut Arguments<'a>) -> Result<Option<Term>, Fault> {
-        let (at, time) = (arguments.at, Term::variable("t"));
+        let at = arguments.at;
+        let time = Term::variable("t");
         let Some(word) = arguments.words.pop_front() else { return Ok(None) };
         Ok(match &*word.to_lowercase() {
             "dc" => self.next(arguments)?,

@@ -7,6 +7,7 @@
 mod arguments;
 mod cards;
 mod circuit;
+mod code_model;
 mod commands;
 mod controlled;
 mod coupling;
@@ -19,6 +20,7 @@ mod functions;
 mod graph;
 mod junction;
 mod lcapy;
+mod line;
 mod number;
 mod passive;
 mod scope;

@@ -11,6 +11,9 @@ use super::{Dialect, Fault};
 
 /// ngspice's resistance in place of zero, and LTspice's in an inductor that has none given and is not coupled.
 const MILLIOHM: f64 = 1e-3;
+/// The fixed parts of stores that vary. A value far below them would lose digits.
+const FIXED_CAPACITANCE: f64 = 1e-12;
+const FIXED_INDUCTANCE: f64 = 1e-9;
 
 impl<'a> Circuit<'a> {
     pub fn add_passive(&mut self, letter: char, arguments: &mut Arguments<'a>) -> Result<(), Fault> {
@@ -103,16 +106,42 @@ impl<'a> Circuit<'a> {
             Some(value) if value.varies() && kind == Kind::R => {
                 _ = self.add_whole(at, nodes, element(kind, Some(&(value * Term::unit("ohm")))))
             }
-            Some(value) if value.varies() => {
-                let hint = "give a capacitor's charge with `Q=`, or an inductor's flux with `Flux=`";
-                return Err(at.card.unsupported("a capacitance or inductance that varies").with_hint(hint).into());
-            }
+            Some(value) if value.varies() => self.add_varying_store(kind, nodes, value, initial, at)?,
             Some(value) if kind != Kind::R && self.rely_on(&value, 0.0) => {
                 if kind == Kind::I {
                     self.add_whole(at, nodes, with_law(Kind::R, "e = 0".into()));
                 }
             }
             value => self.add_whole(at, nodes, element(kind, value.as_ref())).initial = initial,
+        }
+        Ok(())
+    }
+
+    /// The law is i = C·dv/dt or v = L·di/dt, which conserves no charge or flux. So a small fixed store takes the rate, and a
+    /// source beside it gives the rest.
+    fn add_varying_store(
+        &mut self,
+        kind: Kind,
+        [plus, minus]: [usize; 2],
+        value: Term,
+        initial: Option<Term>,
+        at: At,
+    ) -> Result<(), Fault> {
+        if self.is_coupled(at) {
+            return Err(at.card.unsupported("a coupled inductance that varies"));
+        }
+        let size = if kind == Kind::C { FIXED_CAPACITANCE } else { FIXED_INDUCTANCE };
+        let store = self.add_whole(at, [plus, minus], element(kind, Some(&size.into())));
+        store.initial = initial;
+        let name = store.name.clone();
+        let place = self.branches.len() - 1;
+        let rest = |variable: &str| (value / size - 1.0) * Term::variable(&format!("{name}.{variable}"));
+        let wish = format!("{name}_rest");
+        if kind == Kind::C {
+            self.add_branch(&wish, self.device_key(at), [plus, minus], element(Kind::Sf, Some(&rest("f"))));
+        } else {
+            self.branches[place].nodes[0] =
+                self.behind(plus, &wish, String::new(), element(Kind::Se, Some(&rest("e"))));
         }
         Ok(())
     }
@@ -168,10 +197,14 @@ impl<'a> Circuit<'a> {
         mut model: Option<&mut Arguments<'a>>,
     ) -> Result<Term, Fault> {
         let mut nominal = self.settings.nominal_temperature.clone();
+        let mut temperature = self.temperature(arguments)?;
         if let Some(model) = &mut model {
             nominal = self.take_or(model, "tnom t_measured", nominal)?;
+            // PSpice gives a device its temperature in the model.
+            temperature = temperature + self.take_or(model, "t_rel_global", 0.0)?;
+            temperature = self.take_or(model, "t_abs", temperature)?;
         }
-        let rise = self.temperature(arguments)? - nominal;
+        let rise = temperature - nominal;
         let mut coefficients = [Term::from(0.0), Term::from(0.0)];
         let mut exponential = None;
         for values in model.into_iter().chain([arguments]) {

@@ -84,7 +84,7 @@ impl<'a> Circuit<'a> {
     pub fn define(&mut self, at @ At { card, scope }: At<'a>) -> Result<bool, Fault> {
         match &*card.keyword() {
             ".model" => self.scopes[scope].models.entry(card.word(1, "a name")?.to_lowercase()).or_default().push(card),
-            ".func" | ".param" | ".params" => {
+            ".func" | ".param" | ".params" | ".global_param" => {
                 let malformed =
                     || card.error(Code::Syntax, "write `.param name=value`, or `.func name(x, y) {formula}`");
                 let is_separator = |c: char| c.is_whitespace() || ",=".contains(c);
@@ -201,7 +201,12 @@ impl<'a> Circuit<'a> {
     }
 
     pub fn has_model(&self, name: &str, scope: usize) -> bool {
-        self.surroundings(scope).any(|scope| self.scopes[scope].models.contains_key(&name.to_lowercase()))
+        self.model_type(name, scope).is_some()
+    }
+
+    pub fn model_type(&self, name: &str, scope: usize) -> Option<String> {
+        let cards = self.surroundings(scope).find_map(|scope| self.scopes[scope].models.get(&name.to_lowercase()))?;
+        Some(cards[0].words.get(2).map(|word| word.to_lowercase()).unwrap_or_default())
     }
 
     /// Its type, which is one of `kinds`, and its values. They are read in the scope where it is written.
@@ -238,7 +243,8 @@ impl<'a> Circuit<'a> {
         let find = |scope: usize| Some((scope, self.scopes[scope].body.subcircuits.get(&name.to_lowercase())?));
         let missing = || card.error(Code::UnknownName, &format!("there is no subcircuit `{}`", excerpt(name)));
         let (home, (head, body)) = self.surroundings(caller).find_map(find).ok_or_else(missing)?;
-        let (ports, nodes) = (&head.words[2..], std::mem::take(&mut arguments.words));
+        let ports = &head.words[2..];
+        let nodes = std::mem::take(&mut arguments.words);
         if self.callers(caller).count() > DEEPEST {
             return Err(card.error(Code::ComponentCycle, "the subcircuit contains itself, or lies over 32 deep"));
         } else if self.names.count() > MAX_ELEMENTS / 2 {

@@ -10,7 +10,7 @@ use super::scope::At;
 use super::term::Term;
 use super::{Dialect, Fault, is_among};
 
-const KEYWORDS: &str = "dc ac distof1 distof2 sin sine pulse pwl exp sffm am trnoise trrandom";
+pub const WAVEFORMS: &str = "sin sine pulse pwl exp sffm am trnoise trrandom";
 /// How long LTspice's `startup` takes to turn the sources on.
 const STARTUP_TIME: f64 = 20e-6;
 
@@ -33,9 +33,9 @@ impl<'a> Circuit<'a> {
         let mut constant = None;
         let mut waveform = None;
         let words = Vec::from(std::mem::take(&mut arguments.words));
-        for part in words.chunk_by(|_, next| !is_among(KEYWORDS, next)) {
+        for part in words.chunk_by(|_, next| !is_keyword(next)) {
             let (keyword, words) =
-                if is_among(KEYWORDS, part[0]) { (part[0].to_lowercase(), &part[1..]) } else { ("dc".into(), part) };
+                if is_keyword(part[0]) { (part[0].to_lowercase(), &part[1..]) } else { ("dc".into(), part) };
             match (&*keyword, words) {
                 ("ac" | "distof1" | "distof2", [] | [_] | [_, _]) => has_small_signal = true,
                 ("dc", []) => {}
@@ -237,6 +237,11 @@ impl Shape<'_> {
     fn between(&self, level: Term) -> Term {
         &self.values[0] + (&self.values[1] - &self.values[0]) * level
     }
+}
+
+/// Whether the word begins a part of a source's card.
+pub fn is_keyword(word: &str) -> bool {
+    is_among("dc ac distof1 distof2", word) || is_among(WAVEFORMS, word)
 }
 
 fn angle(frequency: &Term, time: &Term) -> Term {

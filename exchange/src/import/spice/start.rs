@@ -2,7 +2,7 @@
 
 use halfarrow_core::analyse;
 use halfarrow_model::diagnostic::{Code, Diagnostic, excerpt};
-use halfarrow_model::{Kind, Model};
+use halfarrow_model::{BlockKind, Kind, Model, Signal};
 use halfarrow_sim::{Settings, StartFrom, rounded, simulate};
 use petgraph::unionfind::UnionFind;
 
@@ -42,7 +42,7 @@ pub fn settle(circuit: &mut Circuit) -> Result<(), Fault> {
         start_from_given(circuit);
         return Ok(());
     }
-    let is_held = has_given(circuit) || !circuit.settings.voltages.is_empty();
+    let is_held = has_given(circuit) || !circuit.settings.voltages.is_empty() || !circuit.held_blocks.is_empty();
     if is_held || !circuit.settings.guesses.is_empty() {
         hold(circuit)?;
     }
@@ -87,7 +87,8 @@ fn hold(circuit: &mut Circuit) -> Result<(), Fault> {
     let explained = |why: Option<Fault>| {
         why.unwrap_or_else(|| card.error(Code::NoSteadyState, NO_POINT).with_hint("add `uic` to `.tran`").into())
     };
-    let (guesses, voltages) = (circuit.settings.guesses.clone(), circuit.settings.voltages.clone());
+    let guesses = circuit.settings.guesses.clone();
+    let voltages = circuit.settings.voltages.clone();
     let [sources, shorts] = [false, true].map(|has_inductors| fixed_nodes(circuit, &given, has_inductors));
     if let Some((node, _)) =
         voltages.iter().find(|start| shorts.equiv(start.0, GROUND) && !sources.equiv(start.0, GROUND))
@@ -104,7 +105,7 @@ fn hold(circuit: &mut Circuit) -> Result<(), Fault> {
         }
         solve_held(circuit, &given, &[guesses, voltages.clone()].concat()).map_err(explained)?;
     }
-    if !voltages.is_empty() || given.iter().any(Option::is_some) {
+    if !voltages.is_empty() || given.iter().any(Option::is_some) || !circuit.held_blocks.is_empty() {
         solve_held(circuit, &given, &voltages).map_err(explained)?;
     }
     Ok(())
@@ -136,15 +137,39 @@ fn solve_held(circuit: &mut Circuit, given: &[Option<Term>], voltages: &[(usize,
     }
     let built = graph::build(circuit, &holders);
     circuit.branches = original;
-    let built = built?;
+    let mut built = built?;
+    for (name, output) in &circuit.held_blocks {
+        built.model.signals.insert(name.clone(), Signal::Expression(output.written()));
+    }
     let stores =
         Vec::from_iter(circuit.branches.iter_mut().zip(built.probes).filter(|pair| pair.0.element.kind.is_store()));
     let outputs = stores
         .iter()
         .map(|(store, probe)| if store.element.kind == Kind::C { &probe.voltage } else { &probe.current }.0.clone());
-    let values = steady_values(&built.model, &Vec::from_iter(outputs)).ok_or(None)?;
-    for ((store, _), value) in stores.into_iter().zip(values) {
-        store.initial = rounded(value, 12).parse::<f64>().ok().map(Term::from);
+    let blocks = Vec::from_iter(circuit.model.signals.iter_mut().filter_map(|(name, signal)| match signal {
+        _ if circuit.held_blocks.contains_key(name) => None,
+        Signal::Block(block) if [BlockKind::Delay, BlockKind::Transfer].contains(&block.kind) => Some((name, block)),
+        _ => None,
+    }));
+    // A transfer function is at rest if its first state is.
+    let memories = blocks.iter().map(|(name, block)| match block.kind {
+        BlockKind::Delay => name.to_string(),
+        _ => format!("{name}.x1"),
+    });
+    let values = steady_values(&built.model, &Vec::from_iter(outputs.chain(memories))).ok_or(None)?;
+    let mut values = values.into_iter().map(|value| Term::from(rounded(value, 12).parse().unwrap_or(value)));
+    for ((store, _), value) in stores.into_iter().zip(&mut values) {
+        store.initial = Some(value);
+    }
+    for ((name, block), value) in blocks.into_iter().zip(values) {
+        if block.kind == BlockKind::Delay {
+            block.values.insert("initial", value.written());
+        } else if value.value != Some(0.0) {
+            let cause = format!(
+                "the transfer function `{name}` is not at rest with the given values held, and can only start from rest"
+            );
+            return Err(Some(Diagnostic::error(Code::Unsupported, cause).with_hint("add `uic` to `.tran`").into()));
+        }
     }
     Ok(())
 }
@@ -161,6 +186,9 @@ fn fixed_nodes(circuit: &Circuit, given: &[Option<Term>], has_inductors: bool) -
 }
 
 fn steady_values(model: &Model, outputs: &[String]) -> Option<Vec<f64>> {
+    if outputs.is_empty() {
+        return Some(vec![]);
+    }
     let analysis = analyse(model, outputs);
     let settings = Settings { stop: Some(1e-30), points: 2, from: StartFrom::Steady, ..Settings::default() };
     let run = simulate(&analysis.graph, analysis.system.as_ref()?, &settings, &mut |_| true);

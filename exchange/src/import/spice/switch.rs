@@ -32,11 +32,8 @@ impl<'a> Circuit<'a> {
             return Err(model.at.card.error(Code::OutOfRange, "a switch's resistances must be positive"));
         }
         let [closed, open] = [self.device_parameter(at, "_Ron", closed), self.device_parameter(at, "_Roff", open)];
-        // A cubic in the logarithm of the resistance, with level ends.
-        let between = |off: Term, on: Term| {
-            let share = ((&control - &off) / (on - off)).clamp(0.0, 1.0);
-            &open * (&closed / &open).pow(share.pow(2.0) * (3.0 - 2.0 * share))
-        };
+        let between =
+            |off: Term, on: Term| smooth_resistance(&((&control - &off) / (on - off)).clamp(0.0, 1.0), &closed, &open);
         let resistance = if is_smooth {
             between(
                 self.take_or(&mut model, off, 0.0)?,
@@ -84,4 +81,9 @@ impl<'a> Circuit<'a> {
         }
         mode
     }
+}
+
+/// A cubic in the logarithm of the resistance, with level ends. `share` goes from 0 when open to 1 when closed.
+pub fn smooth_resistance(share: &Term, closed: &Term, open: &Term) -> Term {
+    open * (closed / open).pow(share.pow(2.0) * (3.0 - share * 2.0))
 }

@@ -147,8 +147,16 @@ impl Term {
         }
     }
 
+    /// Per second, for one that is a pure number.
+    pub fn rate(&self) -> Self {
+        if self.varies() { Self::variable(&format!("der({self})")) * Self::unit("s") } else { 0.0.into() }
+    }
+
     /// `ramp`, with a parabola for its corner from `-width` to `width`.
     pub fn rounded_ramp(&self, width: &Self) -> Self {
+        if width.value == Some(0.0) {
+            return self.apply(Function::Ramp);
+        }
         (self + width).clamp(0.0, width * 2.0).pow(2.0) / (width * 4.0) + (self - width).apply(Function::Ramp)
     }
 

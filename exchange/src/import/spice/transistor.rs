@@ -3,7 +3,7 @@
 //! Each is two junctions from its controlling terminal, and a current between the other two that their voltages modulate.
 
 use halfarrow_model::{Element, Kind};
-use halfarrow_symbolic::Function::{Abs, Ramp, Sqrt};
+use halfarrow_symbolic::Function::{Abs, Exp, Ramp, Sqrt};
 
 use super::Fault;
 use super::arguments::Arguments;
@@ -31,6 +31,16 @@ struct Transistor<'a> {
     size: Term,
     thermal_voltage: Term,
     exponential: Exponential,
+}
+
+struct BipolarJunction {
+    voltage: Term,
+    /// The voltage for each factor of e in its current.
+    slope: Term,
+    depletion: Depletion,
+    transit_time: Term,
+    knee: Option<Term>,
+    early_voltage: Option<Term>,
 }
 
 impl<'a> Circuit<'a> {
@@ -76,9 +86,7 @@ impl<'a> Circuit<'a> {
         model.take(RATINGS);
         model.take("vjs mjs");
         model.allow("level xcjc b", 1.0);
-        model.allow("cjs ccs ptf irb xtf", 0.0);
-        // These shape only the term of `XTF`.
-        model.take("itf vtf");
+        model.allow("cjs ccs ptf irb", 0.0);
         model.finish()
     }
 
@@ -93,8 +101,7 @@ impl<'a> Circuit<'a> {
         let limit = self.take_or(&mut transistor.model, "fc", 0.5)?;
         let own_voltage = Term::variable("e");
         let exponential = transistor.exponential;
-        let (mut early, mut injection, mut transport) = (Term::from(1.0), Term::from(0.0), Term::from(0.0));
-        let mut charges = Vec::new();
+        let mut junctions = Vec::new();
         for (keys, (side, default_gain, default_leak_emission)) in
             KEYS.into_iter().zip([(EMITTER, 100.0, 1.5), (COLLECTOR, 1.0, 2.0)])
         {
@@ -123,21 +130,53 @@ impl<'a> Circuit<'a> {
                 grading: self.take_or(model, grading, 0.33)?,
                 limit: limit.clone(),
             };
-            charges.push((side, depletion.charge(), self.take_or(model, transit_time, 0.0)? * ideal));
-            let (knee, early_voltage) = (self.take_nonzero(model, knee)?, self.take_nonzero(model, early_voltage)?);
-            let voltage = self.add_junction(transistor, side, base_current);
-            let current = exponential.shockley(&saturation, &voltage, &slope);
-            early = early - early_voltage.map_or(0.0.into(), |early_voltage| voltage / early_voltage);
-            injection = injection + knee.map_or(0.0.into(), |knee| &current / (knee * &transistor.size));
-            transport = if side == EMITTER { transport + current } else { transport - current };
+            junctions.push(BipolarJunction {
+                slope,
+                depletion,
+                transit_time: self.take_or(model, transit_time, 0.0)?,
+                knee: self.take_nonzero(model, knee)?.map(|knee| knee * &*size),
+                early_voltage: self.take_nonzero(model, early_voltage)?,
+                voltage: self.add_junction(transistor, side, base_current),
+            });
         }
+        let [emitter, collector] = [&junctions[0], &junctions[1]];
+        let current =
+            |junction: &BipolarJunction, voltage: &Term| exponential.shockley(&saturation, voltage, &junction.slope);
         // The reciprocal of the normalised base charge.
-        let share = early * (2.0 / (1.0 + (1.0 + injection * 4.0).apply(Sqrt)));
-        self.add_part(transistor, "transport", [COLLECTOR, EMITTER], element(Kind::Sf, Some(&(transport * &share))));
-        for (side, depletion, diffusion) in charges {
-            self.add_charge(transistor, side, depletion + if side == EMITTER { diffusion * &share } else { diffusion });
-        }
+        let share = |emitter_voltage: &Term| {
+            let mut early = Term::from(1.0);
+            let mut injection = Term::from(0.0);
+            for (junction, voltage) in [(emitter, emitter_voltage), (collector, &collector.voltage)] {
+                early = early - junction.early_voltage.as_ref().map_or(0.0.into(), |scale| voltage / scale);
+                injection =
+                    injection + junction.knee.as_ref().map_or(0.0.into(), |knee| current(junction, voltage) / knee);
+            }
+            early * (2.0 / (1.0 + (1.0 + injection * 4.0).apply(Sqrt)))
+        };
+        let transport =
+            (current(emitter, &emitter.voltage) - current(collector, &collector.voltage)) * share(&emitter.voltage);
+        self.add_part(transistor, "transport", [COLLECTOR, EMITTER], element(Kind::Sf, Some(&transport)));
+        let forward = current(emitter, &own_voltage);
+        let stored = self.transit_factor(transistor, &forward, &collector.voltage)? * forward * share(&own_voltage);
+        self.add_charge(transistor, EMITTER, emitter.depletion.charge() + &emitter.transit_time * stored);
+        let stored = current(collector, &own_voltage);
+        self.add_charge(transistor, COLLECTOR, collector.depletion.charge() + &collector.transit_time * stored);
         Ok(())
+    }
+
+    /// How the forward transit time grows with the current, and with the voltage from the base to the collector.
+    fn transit_factor(
+        &mut self,
+        transistor: &mut Transistor<'a>,
+        current: &Term,
+        voltage: &Term,
+    ) -> Result<Term, Fault> {
+        let Transistor { model, size, .. } = transistor;
+        let by_voltage =
+            self.take_nonzero(model, "vtf")?.map_or(1.0.into(), |scale| (voltage / (scale * 1.44)).apply(Exp));
+        let by_current =
+            self.take_nonzero(model, "itf")?.map_or(1.0.into(), |knee| (current / (current + knee * &*size)).pow(2.0));
+        Ok(1.0 + self.take_or(model, "xtf", 0.0)? * by_voltage * by_current)
     }
 
     fn add_field_effect(&mut self, transistor: &mut Transistor<'a>) -> Result<(), Fault> {
@@ -147,7 +186,8 @@ impl<'a> Circuit<'a> {
         let threshold = self.take_or(model, "vto vt0", -2.0)?;
         let gain = self.take_or(model, "beta", 1e-4)? * &*size;
         let modulation = self.take_or(model, "lambda", 0.0)?;
-        let (potential, limit) = (self.take_or(model, "pb", 1.0)?, self.take_or(model, "fc", 0.5)?);
+        let potential = self.take_or(model, "pb", 1.0)?;
+        let limit = self.take_or(model, "fc", 0.5)?;
         for (side, key) in [(EMITTER, "cgs"), (COLLECTOR, "cgd")] {
             let capacitance = self.take_or(&mut transistor.model, key, 0.0)? * &transistor.size;
             let depletion =
