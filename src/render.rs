@@ -9,22 +9,22 @@ use halfarrow_model::text::Text;
 use crate::flags::FLAGS;
 use crate::load::Source;
 
-const MOST_SHOWN: usize = 50;
+const MAX_SHOWN: usize = 50;
 /// A longer line, as in a file that a program wrote, is named and not quoted.
 const LONGEST_LINE: usize = 10_000;
 
 /// Coloured; the stream that it is written to takes the colours out where they are not wanted.
 pub fn render(diagnostics: &[Diagnostic], places: &[Option<Place>], source: Option<&Source>) -> String {
     let mut shown: Vec<_> = diagnostics.iter().zip(places).collect();
-    if shown.len() > MOST_SHOWN {
+    if shown.len() > MAX_SHOWN {
         shown.sort_by_key(|(diagnostic, _)| !diagnostic.is_error());
     }
     let rendered = shown
         .iter()
-        .take(MOST_SHOWN)
+        .take(MAX_SHOWN)
         .map(|(diagnostic, place)| Renderer::styled().render(&[group(diagnostic, source.zip(place.as_ref()))]) + "\n");
     let rest =
-        (shown.len() > MOST_SHOWN).then(|| format!("… and {} more, which --json lists\n", shown.len() - MOST_SHOWN));
+        (shown.len() > MAX_SHOWN).then(|| format!("… and {} more, which --json lists\n", shown.len() - MAX_SHOWN));
     rendered.chain(rest).collect::<Vec<_>>().join("\n")
 }
 

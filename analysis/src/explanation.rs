@@ -12,7 +12,7 @@ use halfarrow_symbolic::{Arena, Simplifier};
 use serde::{Deserialize, Serialize};
 
 /// Explaining a dependent store walks its expression, which in a chain of them is as long as the chain.
-const MOST_EXPLAINED: usize = 100;
+const MAX_EXPLAINED: usize = 100;
 
 /// What stands in place of an empty list of states.
 pub const NO_STATE: &str = "none: every variable follows the inputs at once";
@@ -154,9 +154,9 @@ impl Passivities {
 }
 
 fn sentences<T>(items: &[T], explain: impl FnMut(&T) -> String) -> Vec<Text> {
-    let rest = (items.len() > MOST_EXPLAINED).then(|| {
+    let rest = (items.len() > MAX_EXPLAINED).then(|| {
         let listing = OptionId::Json.if_offered(text![", which ", OptionId::Json, " lists"]);
-        text![format!("… and {} more", items.len() - MOST_EXPLAINED), listing, "."]
+        text![format!("… and {} more", items.len() - MAX_EXPLAINED), listing, "."]
     });
-    items.iter().take(MOST_EXPLAINED).map(explain).map(Text::from).chain(rest).collect()
+    items.iter().take(MAX_EXPLAINED).map(explain).map(Text::from).chain(rest).collect()
 }

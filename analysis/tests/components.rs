@@ -62,8 +62,8 @@ fn a_value_within_an_instance_is_set_on_that_instance_alone() {
     assert!(paths[1].is_err());
     let model = parsed(&write_model(&model));
     assert_eq!(model.components, parsed(LADDER).components);
-    let knobs = halfarrow_core::tuning::knobs(&model, &analyse(&model, &[]).graph);
-    let values = Vec::from_iter(knobs.iter().map(|knob| (knob.name.as_str(), knob.number)));
+    let tunables = halfarrow_core::tuning::tunables(&model, &analyse(&model, &[]).graph);
+    let values = Vec::from_iter(tunables.iter().map(|tunable| (tunable.name.as_str(), tunable.number)));
     assert_eq!(values, [("r", 2.0), ("two.a.C", 9.0), ("two.b.R", 7.0), ("two.b.C", 5.0)]);
 }
 
@@ -217,4 +217,48 @@ fn every_parameter_of_every_part_refuses_a_wrong_dimension() {
         }
     }
     assert!(count > 100);
+}
+
+#[test]
+fn a_set_value_is_read_where_it_is_written_and_the_rest_where_the_component_is() {
+    let text = r#"{"halfarrow": 1, "parameters": {"k": 100},
+        "components": {"Tank": {
+            "parameters": {"k": 2, "c": "k"},
+            "elements": {"in": {"type": "port"}, "C": {"type": "C", "value": "c", "initial": {"q": "k"}}},
+            "bonds": [["in", "C"]], "events": {"a.full": {"when": "C.q > 10*k", "stop": true}}}},
+        "elements": {"Q": {"type": "Sf"}, "a": {"type": "Tank", "set": {"c": "3*k"}}},
+        "bonds": [["Q", "a"]], "events": {"a.late": {"when": "t > k", "stop": true}}}"#;
+    let graph = analyse(&parsed(text), &[]).graph;
+    let read = |formula: &halfarrow_core::graph::Formula| {
+        Vec::from_iter(formula.leaves().filter_map(|term| match *term {
+            halfarrow_core::graph::Term::Parameter(id) => Some(graph[id].name.as_str()),
+            _ => None,
+        }))
+    };
+    let c = graph.parameters.iter().find(|parameter| parameter.name == "a.c").unwrap();
+    assert_eq!(read(c.value.as_ref().unwrap()), ["k"]);
+    assert_eq!(read(&graph.elements[1].initial[0].1), ["a.k"]);
+    assert_eq!(Vec::from_iter(graph.events.iter().map(|event| read(&event.when))), [["k"], ["a.k"]]);
+}
+
+#[test]
+fn a_model_past_a_limit_is_refused_before_any_instance_is_written_out() {
+    // Each level holds two of the one below.
+    let doubling = |levels: usize, leaf: serde_json::Value| {
+        let mut components = Map::from_iter([("L0".to_owned(), leaf)]);
+        for level in 1..=levels {
+            let instance = json!({"type": format!("L{}", level - 1)});
+            components.insert(format!("L{level}"), json!({"elements": {"a": instance, "b": instance}, "bonds": []}));
+        }
+        let top = json!({"top": {"type": format!("L{levels}")}});
+        let model = json!({"halfarrow": 1, "components": components, "elements": top, "bonds": []});
+        let analysis = analyse(&parsed(&model.to_string()), &[]);
+        assert!(analysis.graph.expansion.is_none());
+        Vec::from_iter(analysis.diagnostics.iter().map(|fault| (fault.code, fault.message.to_string())))
+    };
+    let small = json!({"elements": {"V": {"type": "Se"}, "R": {"type": "R"}}, "bonds": [["V", "R"]]});
+    assert_eq!(doubling(30, small), [(Code::Limit, "the model is past the limit of 1,000,000 elements".into())]);
+    let wordy = json!({"elements": {}, "bonds": [], "signals": {"x": vec!["t"; 50_000].join("+")}});
+    let message = "with its components written out, the model is past the limit of 256 MB";
+    assert_eq!(doubling(15, wordy), [(Code::Limit, message.into())]);
 }

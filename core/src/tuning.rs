@@ -10,7 +10,7 @@ use crate::system::{Dynamics, System};
 
 /// A parameter or a constant input, whose value is written as a number.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Knob {
+pub struct Tunable {
     pub name: String,
     pub number: f64,
     /// As it was written, with its prefix.
@@ -18,7 +18,7 @@ pub struct Knob {
 }
 
 /// The parameters, and then the inputs.
-pub fn knobs(model: &Model, graph: &Graph) -> Vec<Knob> {
+pub fn tunables(model: &Model, graph: &Graph) -> Vec<Tunable> {
     let model = graph.flat(model);
     let of_element = |element: crate::graph::ElementId| model.elements.get_index(element.0)?.1.value.as_ref();
     let parameters = graph.parameters.iter().map(|parameter| {
@@ -29,14 +29,14 @@ pub fn knobs(model: &Model, graph: &Graph) -> Vec<Knob> {
         .inputs
         .iter()
         .map(|input| (&input.name, input.source.map_or_else(|| model.inputs.get(&input.name)?.as_ref(), of_element)));
-    let knob = |(name, value): (&String, Option<&Value>)| {
+    let tunable = |(name, value): (&String, Option<&Value>)| {
         let (number, unit) = split_quantity(value?.text())?;
-        Some(Knob { name: name.clone(), number, unit })
+        Some(Tunable { name: name.clone(), number, unit })
     };
-    parameters.chain(inputs).filter_map(knob).collect()
+    parameters.chain(inputs).filter_map(tunable).collect()
 }
 
-impl Knob {
+impl Tunable {
     /// Its value as a file has it.
     pub fn text(&self) -> String {
         let is_plain = self.number == 0.0 || (1e-4..1e7).contains(&self.number.abs());
@@ -48,9 +48,9 @@ impl Knob {
 impl Analysis {
     /// The same equations at a parameter's new value. `None` where they must be derived again: for an input, and
     /// at a zero, which may change their structure.
-    pub fn retuned(&self, knob: &Knob) -> Option<Self> {
-        let index = self.graph.parameters.iter().position(|parameter| parameter.name == knob.name)?;
-        let new = parse_quantity(&knob.text())?.ok().filter(|new| new.pi_power == 0 && !new.value.is_zero())?;
+    pub fn retuned(&self, tunable: &Tunable) -> Option<Self> {
+        let index = self.graph.parameters.iter().position(|parameter| parameter.name == tunable.name)?;
+        let new = parse_quantity(&tunable.text())?.ok().filter(|new| new.pi_power == 0 && !new.value.is_zero())?;
         let mut retuned = self.clone();
         for form in retuned.system.iter_mut().flat_map(System::forms_mut) {
             let Dynamics { arena, parameters, .. } = form.edit();

@@ -10,7 +10,7 @@ pub enum Ink {
     Flag(Flag),
     /// The band of a bond's power.
     Band(Option<Domain>),
-    /// This and those below have a strength, from the paper's colour at 0 to their own at 255.
+    /// This and the following variants have an opacity, from 0 to 255.
     Supplied(u8),
     Stored(u8),
     Lost(u8),
@@ -54,7 +54,7 @@ impl Theme {
         pick(self, 0xffffff, 0x15171c)
     }
 
-    /// So much of a colour on the paper.
+    /// A colour blended with the background.
     pub fn tint(self, colour: [u8; 3], strength: f64) -> [u8; 3] {
         mixed(colour, self.paper(), strength)
     }

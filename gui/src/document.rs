@@ -17,7 +17,7 @@ use kurbo::Point;
 
 use crate::inside::Inside;
 
-const MOST_UNDO_STEPS: usize = 1000;
+const MAX_UNDO_STEPS: usize = 1000;
 
 pub struct Document {
     root: Arc<Model>,
@@ -37,7 +37,7 @@ pub struct Document {
     is_modified: bool,
 }
 
-/// No two states of any documents share one.
+/// Identifies one state of one document.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Revision(u64);
 
@@ -137,7 +137,7 @@ impl Document {
         names_a_file(name.trim()) || self.definition().find(name).is_ok()
     }
 
-    /// Of what is drawn.
+    /// Belongs to the level that is drawn: the model, or the open component.
     pub fn definition(&self) -> Arc<Definition> {
         self.inside.definition().cloned().unwrap_or_else(|| Definition::root(&self.root, &self.physics.1.files))
     }
@@ -146,7 +146,7 @@ impl Document {
     pub fn replace(&mut self, model: Model) {
         let before = self.show(Arc::new(model));
         if before != self.root {
-            if self.past.len() == MOST_UNDO_STEPS {
+            if self.past.len() == MAX_UNDO_STEPS {
                 self.past.pop_front();
             }
             self.past.push_back(before);
@@ -277,7 +277,7 @@ fn physics(model: &Model, files: Files) -> Model {
     Model { layout: Layout::default(), components: components.collect(), files, ..model.clone() }
 }
 
-/// Whether a layout is a matter of a moment.
+/// Whether the automatic layout is quick enough to run within a frame.
 pub fn is_small(model: &Model) -> bool {
     model.elements.len() <= 60
 }
@@ -286,7 +286,7 @@ pub fn positions(model: &Model) -> Vec<Point> {
     placed(model, lay_out)
 }
 
-/// With whether they are rough.
+/// Also says whether the positions are only a quick stand-in.
 fn prompt_positions(model: &Model) -> (Vec<Point>, bool) {
     let is_rough = !is_small(model) && given_positions(model).contains(&None);
     (placed(model, if is_rough { lay_out_roughly } else { lay_out }), is_rough)

@@ -8,24 +8,24 @@ use halfarrow_model::edit::{Part, Selection};
 use halfarrow_model::names::drawn_as;
 use halfarrow_model::{Model, edit};
 
-use crate::arranger::Arranger;
-use crate::canvas::{Action, Canvas, Options, Subject};
-use crate::commands::{self, Command};
+use crate::analyser::Analyser;
+use crate::auto_layout::AutoLayout;
+use crate::canvas::{Canvas, CanvasContext, Options};
+use crate::commands::{self, Action, Command, Lesson};
 use crate::document::Document;
-use crate::files::{Departure, Files};
+use crate::files::{Files, LeaveAction};
 use crate::inspector::{Focus, Inspector};
-use crate::lessons::{Lesson, Lessons};
+use crate::lessons::Lessons;
 use crate::link::Link;
 use crate::preferences::{self, Preferences};
 use crate::results::Results;
 use crate::start::StartPage;
-use crate::study::Study;
-use crate::{inside, library, palette, shares, theme};
+use crate::{breadcrumbs, inside, library, menus, palette, shares, theme};
 
 pub struct Editor {
     document: Document,
-    study: Study,
-    arranger: Arranger,
+    analyser: Analyser,
+    auto_layout: AutoLayout,
     typesetter: Typesetter,
     selection: Selection,
     canvas: Canvas,
@@ -69,11 +69,11 @@ impl eframe::App for Editor {
         }
 
         self.canvas.is_fitted |= std::mem::replace(&mut self.scale, context.zoom_factor()) != self.scale;
-        self.study.follow(context, &self.document);
+        self.analyser.follow(context, &self.document);
         self.panels(ui, &mut commands);
         self.results.show_export(context);
         self.files.show(context, &mut self.document);
-        self.shows_help = self.shows_help && !commands::help(context);
+        self.shows_help = self.shows_help && !menus::help(context);
 
         let lays_out = commands.contains(&Command::LayOut);
         for command in commands {
@@ -94,7 +94,7 @@ impl eframe::App for Editor {
         if std::mem::take(&mut self.files.has_replaced) {
             self.start_afresh();
         }
-        self.canvas.is_fitted |= self.arranger.follow(context, &mut self.document);
+        self.canvas.is_fitted |= self.auto_layout.follow(context, &mut self.document);
         if self.document.revision() != revision {
             context.request_repaint();
         }
@@ -119,8 +119,8 @@ impl Editor {
         let (files, document) = Files::open_with(model, path);
         let mut editor = Self {
             document,
-            study: Study::default(),
-            arranger: Arranger::default(),
+            analyser: Analyser::default(),
+            auto_layout: AutoLayout::default(),
             typesetter: Typesetter::default(),
             selection: Selection::new(),
             canvas: Canvas::default(),
@@ -154,7 +154,7 @@ impl Editor {
 
     /// As File → Open does, so a file that is no model is reported in the window.
     pub fn open(&mut self, context: &Context, path: PathBuf) {
-        self.files.leave(context, &mut self.document, Departure::File(path));
+        self.files.leave(context, &mut self.document, LeaveAction::File(path));
     }
 
     pub fn model(&self) -> &Model {
@@ -171,8 +171,8 @@ impl Editor {
 
     /// Whether a result is still being worked out.
     pub fn is_busy(&self) -> bool {
-        self.study.is_busy()
-            || self.arranger.is_busy()
+        self.analyser.is_busy()
+            || self.auto_layout.is_busy()
             || self.results.is_busy()
             || self.lessons.is_busy()
             || self.start_page.as_ref().is_some_and(StartPage::is_busy)
@@ -184,9 +184,9 @@ impl Editor {
         if self.document.inside().definition().is_some() {
             self.document.open(&[]);
         }
-        // The next model's answers must not show either.
+        // Practice answers stay hidden for the next model too.
         let practice = self.lessons.open.filter(|&lesson| lesson == Lesson::Practice);
-        (self.study, self.results, self.lessons, self.canvas, self.selection, self.link) = Default::default();
+        (self.analyser, self.results, self.lessons, self.canvas, self.selection, self.link) = Default::default();
         (self.canvas.is_fitted, self.lessons.open) = (true, practice);
     }
 
@@ -195,10 +195,10 @@ impl Editor {
         let padded = Frame::side_top_panel(ui.style()).inner_margin(10);
         Panel::top("menus").show(ui, |ui| {
             egui::MenuBar::new().ui(ui, |ui| {
-                commands::file_menu(ui, self.preferences.recent(), self.start_page.is_none(), commands);
+                menus::file_menu(ui, self.preferences.recent(), self.start_page.is_none(), commands);
                 match self.start_page {
                     Some(_) => _ = ui.menu_button("View", preferences::look_menu),
-                    None => commands::menus(ui, &self.document, &self.selection, commands),
+                    None => menus::other_menus(ui, &self.document, &self.selection, commands),
                 }
             });
         });
@@ -214,17 +214,17 @@ impl Editor {
         shares::show(ui, results, (name, share), (height, 1), |ui| {
             if self.lessons.open.is_some() {
                 self.results.rest();
-                let checked = self.study.checked().filter(|checked| checked.revision == self.document.physics().0);
+                let checked = self.analyser.checked().filter(|checked| checked.revision == self.document.physics().0);
                 self.lessons.show(ui, checked, &mut selection, &mut self.link);
             } else {
-                self.results.show(ui, &mut self.document, &self.study, &mut selection, &mut self.link);
+                self.results.show(ui, &mut self.document, &self.analyser, &mut selection, &mut self.link);
             }
         });
         // A field must hand over its text before a click elsewhere changes the selection.
         let clicked = (selection != self.selection).then_some(selection);
         if self.inspector.is_wanted(ui.ctx()) {
             Panel::right("inspector").frame(padded).default_size(290.0).size_range(230.0..=520.0).show(ui, |ui| {
-                let checked = self.study.checked().map(|checked| &**checked);
+                let checked = self.analyser.checked().map(|checked| &**checked);
                 self.inspector.show(ui, &mut self.document, &mut self.selection, checked, commands);
             });
         }
@@ -245,7 +245,7 @@ impl Editor {
         library::show(ui.ctx(), &mut self.shows_library, &self.document, &mut self.canvas);
         if self.document.inside().definition().is_some() {
             let frame = padded.inner_margin(egui::vec2(10.0, 4.0));
-            Panel::top("inside").frame(frame).show(ui, |ui| inside::bar(ui, &self.document, commands));
+            Panel::top("inside").frame(frame).show(ui, |ui| breadcrumbs::show(ui, &self.document, commands));
         }
         self.canvas.is_fitted &= self.document.revision() == revision;
         let lesson = self.lessons.readings();
@@ -254,12 +254,12 @@ impl Editor {
             Panel::bottom("time").frame(frame).show(ui, |ui| self.results.time_bar(ui));
         }
         CentralPanel::no_frame().show(ui, |ui| {
-            let checked = self.study.checked().map(|checked| &**checked);
+            let checked = self.analyser.checked().map(|checked| &**checked);
             let readings = lesson.unwrap_or_else(|| self.results.readings(self.document.physics().0));
             let document = &mut self.document;
             let selection = &mut self.selection;
             let link = &mut self.link;
-            self.canvas.show(ui, Subject { document, selection, checked, readings, commands, link });
+            self.canvas.show(ui, CanvasContext { document, selection, checked, readings, commands, link });
         });
     }
 
@@ -269,9 +269,9 @@ impl Editor {
             ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
                 ui.weak(format!("{:.0} %", 100.0 * self.canvas.zoom()));
                 ui.separator();
-                self.study.progress(ui);
-                self.arranger.progress(ui);
-                if let Some(checked) = self.study.checked().filter(|_| self.lessons.open != Some(Lesson::Practice)) {
+                self.analyser.progress(ui);
+                self.auto_layout.progress(ui);
+                if let Some(checked) = self.analyser.checked().filter(|_| self.lessons.open != Some(Lesson::Practice)) {
                     ui.label(checked.summary());
                 }
             });
@@ -286,19 +286,19 @@ impl Editor {
         let was_idle = self.canvas.is_idle();
         self.canvas.cancel();
         match command {
-            Command::New => self.files.leave(context, document, Departure::New),
-            Command::Open => self.files.leave(context, document, Departure::Open),
-            Command::OpenExample(name) => self.files.leave(context, document, Departure::Example(name)),
+            Command::New => self.files.leave(context, document, LeaveAction::New),
+            Command::Open => self.files.leave(context, document, LeaveAction::Open),
+            Command::OpenExample(name) => self.files.leave(context, document, LeaveAction::Example(name)),
             Command::OpenRecent(index) => {
                 if let Some(path) = self.preferences.recent().get(index) {
-                    self.files.leave(context, document, Departure::File(path.clone()));
+                    self.files.leave(context, document, LeaveAction::File(path.clone()));
                 }
             }
             Command::ForgetRecent => self.preferences.forget_recent(),
             Command::Recover => self.files.offer_recovery(None),
             Command::StartPage if self.start_page.is_some() => self.start_page = None,
             Command::StartPage => self.show_start_page(),
-            Command::Quit => self.files.leave(context, document, Departure::Quit),
+            Command::Quit => self.files.leave(context, document, LeaveAction::Quit),
             Command::Save => self.files.save(context, document),
             Command::SaveAs => self.files.save_as(document),
             Command::Undo | Command::Redo => {
@@ -335,11 +335,11 @@ impl Editor {
             Command::Deselect if self.selection.is_empty() && was_idle => self.go(1, None),
             Command::Deselect => self.selection.clear(),
             Command::Canvas(action) => {
-                let checked = self.study.checked().map(|checked| &**checked);
+                let checked = self.analyser.checked().map(|checked| &**checked);
                 self.canvas.act(context, action, document, &mut self.selection, checked);
             }
             Command::LayOut => {
-                self.arranger.lay_out_afresh(document);
+                self.auto_layout.lay_out_afresh(document);
                 self.canvas.is_fitted = true;
             }
             Command::Fit => self.canvas.is_fitted = true,
@@ -348,10 +348,10 @@ impl Editor {
             Command::Inspector => self.inspector.is_hidden ^= true,
             Command::Play => self.results.play_or_pause(),
             Command::Learn(lesson) => self.lessons.open = Some(lesson),
-            Command::Report => _ = self.study.checked().inspect(|checked| self.results.report(checked, document)),
+            Command::Report => _ = self.analyser.checked().inspect(|checked| self.results.report(checked, document)),
             Command::Export(target) => {
                 let has_numbers = Options::of(context).shows_numbers;
-                self.study.checked().inspect(|checked| self.results.export(checked, document, target, has_numbers));
+                self.analyser.checked().inspect(|checked| self.results.export(checked, document, target, has_numbers));
             }
             Command::Library => self.shows_library ^= true,
             Command::Enter => {
@@ -367,7 +367,7 @@ impl Editor {
         }
     }
 
-    /// Out of so many instances, and then into one.
+    /// Leaves this many open instances, and then opens the named one.
     fn go(&mut self, out: usize, into: Option<&String>) {
         let before = self.document.inside().scope();
         let names = self.document.inside().names();

@@ -2,17 +2,12 @@
 
 use std::sync::Arc;
 
-use egui::{Button, Label, Ui};
 use halfarrow_model::data::Files;
 use halfarrow_model::definition::Definition;
 use halfarrow_model::diagnostic::Diagnostic;
 use halfarrow_model::names::{drawn_as, within};
 use halfarrow_model::{Kind, Model, Value, edit};
 use indexmap::IndexMap;
-
-use crate::commands::Command;
-use crate::document::Document;
-use crate::theme;
 
 /// The instances on the way in, the outermost first.
 #[derive(Clone, Default)]
@@ -73,6 +68,11 @@ impl Inside {
         self.definition().is_none_or(|definition| definition.place.is_some())
     }
 
+    /// Whether the open instance is written in the model's file, where its `type` can be changed.
+    pub fn can_edit_instance(&self) -> bool {
+        self.0.iter().rev().nth(1).is_none_or(|outer| outer.definition.place.is_some())
+    }
+
     /// The model with the open component replaced.
     pub fn written_back(&self, root: &Model, edited: Model) -> Model {
         let Some(open) = self.definition() else { return edited };
@@ -125,34 +125,4 @@ impl Inside {
 
 fn written_at<'a>(root: &'a mut Model, place: &[String]) -> Option<&'a mut Model> {
     place.iter().skip(1).step_by(2).try_fold(root, |model, name| model.components.get_mut(name).map(Arc::make_mut))
-}
-
-/// The way back out, above the canvas.
-pub fn bar(ui: &mut Ui, document: &Document, commands: &mut Vec<Command>) {
-    let inside = document.inside();
-    ui.horizontal(|ui| {
-        let count = inside.0.len();
-        for (depth, name) in ["Whole model"].into_iter().chain(inside.names()).enumerate() {
-            if depth == count {
-                ui.label(theme::strong(name));
-            } else {
-                commands.extend(ui.add(Button::new(name)).clicked().then_some(Command::Leave(count - depth)));
-                ui.weak("›");
-            }
-        }
-        let Some(definition) = inside.definition() else { return };
-        let component = definition.place.as_ref().and_then(|place| place.last());
-        ui.weak(match (component, &definition.file) {
-            (Some(component), _) => format!("A change here is a change to every {component}."),
-            (None, Some(file)) => format!("It is in {file}, and cannot be changed here."),
-            (None, None) => "It is a part of the library, and cannot be changed.".into(),
-        });
-        if component.is_none() && inside.0.iter().rev().nth(1).is_none_or(|outer| outer.definition.place.is_some()) {
-            Command::CopyComponent.button(ui, true, commands);
-        }
-    });
-    let given = Vec::from_iter(inside.given().iter().map(|(name, value)| format!("{name} = {value}")));
-    if !given.is_empty() {
-        ui.add(Label::new(format!("This instance has {}.", given.join(",  "))).truncate());
-    }
 }

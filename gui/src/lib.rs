@@ -1,9 +1,11 @@
 //! Internal to Halfarrow: the editor. It has no physics or algebra of its own.
 //!
-//! A `Document` holds the model and its history, and `edit` has the functions that change it. A `Study` works out
-//! the model's results on other threads. Everything else is a view of those two.
+//! A `Document` holds the model and its history, and an `Analyser` derives its equations on
+//! another thread. Everything else is a view of those two.
 
-mod arranger;
+mod analyser;
+mod auto_layout;
+mod breadcrumbs;
 mod canvas;
 mod commands;
 mod document;
@@ -15,6 +17,7 @@ mod inspector;
 mod lessons;
 mod library;
 mod link;
+mod menus;
 mod paint;
 mod palette;
 mod plot;
@@ -23,9 +26,10 @@ mod problems;
 mod results;
 mod shares;
 mod start;
-mod study;
 mod task;
 mod theme;
+mod variables;
+mod widgets;
 
 use std::path::PathBuf;
 

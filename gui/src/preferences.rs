@@ -10,7 +10,7 @@ use crate::canvas::Options;
 use crate::commands::Command;
 use crate::files::disk;
 
-const MOST_RECENT: usize = 10;
+const MAX_RECENT: usize = 10;
 const THEMES: [(ThemePreference, &str, &str); 3] = [
     (ThemePreference::System, "system", "System theme"),
     (ThemePreference::Light, "light", "Light"),
@@ -76,7 +76,7 @@ impl Preferences {
             self.change(|stored| {
                 stored.recent.retain(|known| *known != path);
                 stored.recent.insert(0, path);
-                stored.recent.truncate(MOST_RECENT);
+                stored.recent.truncate(MAX_RECENT);
             });
         }
     }

@@ -4,7 +4,7 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use halfarrow_core::graph::{Graph, set_values};
 use halfarrow_core::system::System;
-use halfarrow_core::tuning::Knob;
+use halfarrow_core::tuning::Tunable;
 use halfarrow_core::{Analysis, analyse};
 use halfarrow_model::diagnostic::Diagnostic;
 use halfarrow_model::{Model, Simulation};
@@ -12,7 +12,7 @@ use halfarrow_sim::Program;
 use self_cell::self_cell;
 
 /// So many choices of outputs are kept: one for each of the editor's panels, and one to spare.
-const MOST_KEPT: usize = 4;
+const MAX_KEPT: usize = 4;
 
 /// What every job is asked of. Threads can share it.
 pub struct Compiled {
@@ -32,7 +32,7 @@ enum Origin {
     /// Another with one value changed. Few jobs need the changed model itself.
     Retuned {
         original: Arc<Compiled>,
-        knob: Knob,
+        tunable: Tunable,
         model: OnceLock<Arc<Model>>,
     },
 }
@@ -57,8 +57,8 @@ impl Compiled {
     }
 
     /// The same model at another value. It shares this one's equations, unless the value changes their structure.
-    pub fn retuned(self: &Arc<Self>, knob: Knob) -> Self {
-        Self::of(Origin::Retuned { original: self.clone(), knob, model: OnceLock::new() }, self.title.clone())
+    pub fn retuned(self: &Arc<Self>, tunable: Tunable) -> Self {
+        Self::of(Origin::Retuned { original: self.clone(), tunable, model: OnceLock::new() }, self.title.clone())
     }
 
     fn of(origin: Origin, title: String) -> Self {
@@ -68,9 +68,9 @@ impl Compiled {
     pub fn model(&self) -> &Arc<Model> {
         match &self.origin {
             Origin::Written(model) => model,
-            Origin::Retuned { original, knob, model } => model.get_or_init(|| {
+            Origin::Retuned { original, tunable, model } => model.get_or_init(|| {
                 let mut model = Model::clone(original.model());
-                set_values(&mut model, &[(knob.name.clone(), knob.text())]);
+                set_values(&mut model, &[(tunable.name.clone(), tunable.text())]);
                 Arc::new(model)
             }),
         }
@@ -106,14 +106,14 @@ impl Compiled {
             let derived = derive();
             let mut kept = kept();
             kept.insert(0, (outputs.into(), derived.clone()));
-            kept.truncate(MOST_KEPT);
+            kept.truncate(MAX_KEPT);
             derived
         })
     }
 
     fn analyse(&self, outputs: &[String]) -> Analysis {
         let reused = match &self.origin {
-            Origin::Retuned { original, knob, .. } => original.derive(outputs).analysis.retuned(knob),
+            Origin::Retuned { original, tunable, .. } => original.derive(outputs).analysis.retuned(tunable),
             Origin::Written(_) => self.bare.get().and_then(|bare| bare.analysis.with_outputs(outputs)),
         };
         reused.unwrap_or_else(|| analyse(self.model(), outputs))

@@ -7,11 +7,11 @@ use halfarrow_symbolic::{Arena, Expr, Node, Simplifier, Substitution, Symbol, de
 use crate::linear::SYMBOLIC_BUDGET;
 
 /// Each is tried on all the expressions, and a model with more is not read on paper.
-const MOST_BLOCKS: usize = 32;
-const MOST_UNKNOWNS: usize = 3;
+const MAX_BLOCKS: usize = 32;
+const MAX_UNKNOWNS: usize = 3;
 const WORKING_TERMS: usize = 400;
 /// A longer result reads worse than the equations that it solves.
-const MOST_NODES: usize = 120;
+const MAX_NODES: usize = 120;
 
 /// Takes the unknowns of each block out of `readers`, if that leaves them all short and none of `others` reads them.
 pub(super) fn solve_on_paper(
@@ -20,7 +20,7 @@ pub(super) fn solve_on_paper(
     mut readers: Vec<&mut Expr>,
     mut others: Vec<Expr>,
 ) {
-    for block in blocks.iter().rev().filter(|_| blocks.len() <= MOST_BLOCKS) {
+    for block in blocks.iter().rev().filter(|_| blocks.len() <= MAX_BLOCKS) {
         let is_read_by = |roots: &[Expr]| arena.variables(roots).iter().any(|read| block.unknowns.contains(read));
         let is_read = is_read_by(&Vec::from_iter(readers.iter().map(|reader| **reader)));
         if is_read_by(&others) || (is_read && put_in(arena, block, &mut readers).is_none()) {
@@ -35,7 +35,7 @@ fn put_in(arena: &mut Arena, block: &Implicit, readers: &mut [&mut Expr]) -> Opt
     let mut short = |reader: Expr| match solution.apply(arena, reader) {
         same if same == reader => Some(reader),
         solved => {
-            simplifier.regroup(arena, solved).filter(|&short| arena.pending(&[short], |_| false).len() <= MOST_NODES)
+            simplifier.regroup(arena, solved).filter(|&short| arena.pending(&[short], |_| false).len() <= MAX_NODES)
         }
     };
     let results: Vec<Expr> = readers.iter().map(|reader| short(**reader)).collect::<Option<_>>()?;
@@ -47,7 +47,7 @@ fn cramer(arena: &mut Arena, Implicit { unknowns, residuals, .. }: &Implicit) ->
     let reads_unknown =
         |arena: &Arena, roots: &[Expr]| arena.variables(roots).iter().any(|read| unknowns.contains(read));
     let is_curved = |&expr: &Expr| matches!(arena.node(expr), Node::Call(..)) && reads_unknown(arena, &[expr]);
-    if unknowns.len() > MOST_UNKNOWNS || arena.pending(residuals, |expr| !arena.varies(expr)).iter().any(is_curved) {
+    if unknowns.len() > MAX_UNKNOWNS || arena.pending(residuals, |expr| !arena.varies(expr)).iter().any(is_curved) {
         return None;
     }
     let matrix = arena.jacobian(residuals, unknowns);

@@ -12,9 +12,9 @@ use crate::records;
 use crate::system::AnalysisSystem;
 
 /// A matrix with more rows or columns is listed entry by entry.
-const MOST_SHOWN: usize = 10;
+const MAX_SHOWN: usize = 10;
 /// JSON holds every zero too.
-const MOST_ENTRIES: usize = 4_000_000;
+const MAX_ENTRIES: usize = 4_000_000;
 
 #[derive(Clone, Debug)]
 pub(super) struct Matrices {
@@ -86,8 +86,8 @@ impl Matrices {
 
     pub fn record(&self, writer: &mut Writer) -> Result<records::StateSpace, Diagnostic> {
         let entries: usize = self.equations.iter().flatten().map(|matrix| matrix.width * matrix.rows.len()).sum();
-        if entries > MOST_ENTRIES {
-            let message = format!("the matrices have {entries} entries, and the limit in JSON is {MOST_ENTRIES}");
+        if entries > MAX_ENTRIES {
+            let message = format!("the matrices have {entries} entries, and the limit in JSON is {MAX_ENTRIES}");
             return Err(Diagnostic::error(Code::Limit, message).with_hint(text![
                 "without ",
                 OptionId::Json,
@@ -174,7 +174,7 @@ impl Matrix {
     }
 
     fn grid(&self, writer: &mut Writer) -> Option<String> {
-        let cells = (self.width.max(self.rows.len()) <= MOST_SHOWN).then(|| self.cells(writer))?;
+        let cells = (self.width.max(self.rows.len()) <= MAX_SHOWN).then(|| self.cells(writer))?;
         if writer.notation == Notation::Latex {
             let rows: Vec<String> = cells.iter().map(|row| row.join(" & ")).collect();
             return Some(format!("\\begin{{bmatrix}}{}\\end{{bmatrix}}", rows.join(" \\\\[0.6ex] ")));

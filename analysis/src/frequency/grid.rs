@@ -12,7 +12,7 @@ const ENOUGH: usize = 3000;
 const UNDAMPED: f64 = 1e-7;
 const CLEARANCE: f64 = 1e-3;
 /// A range through delays that are not one factor ends at so many radians of them.
-const MOST_LAG: f64 = 3000.0;
+const MAX_LAG: f64 = 3000.0;
 
 impl Response {
     /// Samples in rising order, over whole decades from well below the slowest pole or zero to well above the fastest.
@@ -58,7 +58,7 @@ impl Response {
     }
 
     fn sweep_between(&self, low: f64, high: f64) -> Result<Vec<Sample>, Diagnostic> {
-        let high = self.network.as_ref().map_or(high, |network| high.min(MOST_LAG / network.total_delay()));
+        let high = self.network.as_ref().map_or(high, |network| high.min(MAX_LAG / network.total_delay()));
         let [first, last] = [low, high].map(|end| (end.clamp(1e-300, 1e300).log10() * PER_DECADE).round() as i32);
         let mut omegas = Vec::from_iter((first..=last).map(|step| 10_f64.powf(f64::from(step) / PER_DECADE)));
         let mut undamped = Vec::new();

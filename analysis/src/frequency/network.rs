@@ -18,7 +18,7 @@ use crate::numeric::scalar::Effort;
 use crate::system::AnalysisSystem;
 
 /// The most radians of delay through which the phase is followed.
-const MOST_LAG: f64 = 1e5;
+const MAX_LAG: f64 = 1e5;
 /// The finest step, as a fraction of the frequency.
 const FINEST: f64 = 1e-10;
 
@@ -116,8 +116,8 @@ impl Network {
 
     /// Steps from a sample to a higher frequency, each so short that the logarithm changes little.
     pub fn follow(&self, mut here: Sample, omega: f64) -> Result<Sample, Diagnostic> {
-        if omega * self.total_delay() > MOST_LAG {
-            let highest = figure(MOST_LAG / self.total_delay());
+        if omega * self.total_delay() > MAX_LAG {
+            let highest = figure(MAX_LAG / self.total_delay());
             let message = format!("the phase through these delays is followed only up to the limit of {highest} rad/s");
             return Err(Diagnostic::error(Code::Limit, message).with_hint("ask for lower frequencies"));
         }

@@ -13,7 +13,7 @@ use crate::system::AnalysisSystem;
 
 pub const PADE_ORDER: usize = 2;
 pub const MAX_PADE_ORDER: usize = 12;
-const MOST_RATES: usize = 12;
+const MAX_RATES: usize = 12;
 
 /// A system with no delays.
 #[derive(Clone, Debug)]
@@ -176,7 +176,7 @@ fn replaced(
     // A delay's rate may need those of the delays before it.
     let mut values = Vec::from_iter(values.into_iter().map(|value| vec![value]));
     while let Some(next) = (0..delays.len()).find(|&at| values[at].len() <= delays[at].rates.len()) {
-        if values[next].len() > MOST_RATES {
+        if values[next].len() > MAX_RATES {
             let name = &graph[delays[next].signal].name;
             let message = format!("the delay `{name}` reads its own rate, so it has no approximant with states");
             return Err(Diagnostic::error(Code::Unsupported, message)

@@ -16,7 +16,7 @@ use self::plant::{Plant, Symbolic};
 use crate::linear::{SYMBOLIC_BUDGET, approximate_delays, slow_sampling};
 use crate::numeric::roots::Bordered;
 use crate::numeric::values::{Entries, Sparse, reads_point, to_f64};
-use crate::numeric::{Factored, MOST_STATES, Matrix, PADE_ORDER, doubt, roots};
+use crate::numeric::{Factored, MAX_STATES, Matrix, PADE_ORDER, doubt, roots};
 use crate::system::AnalysisSystem;
 use crate::transfer::find_input;
 
@@ -89,8 +89,8 @@ pub fn linearize(
     let system = undelayed.as_ref().map_or(system, |undelayed| &undelayed.system);
     let mut warnings = Vec::from_iter(undelayed.iter().filter_map(|undelayed| undelayed.warning.clone()));
     point.resize(system.order, None);
-    if system.order > MOST_STATES {
-        let message = format!("the model has {} states, and the limit for matrices is {MOST_STATES}", system.order);
+    if system.order > MAX_STATES {
+        let message = format!("the model has {} states, and the limit for matrices is {MAX_STATES}", system.order);
         return Err(Diagnostic::error(Code::Limit, message).with_hint("lump some of its sections together"));
     }
 

@@ -12,9 +12,9 @@ use num_complex::Complex64;
 use super::{Linearization, Matrix, Mode, Reach, Stability};
 
 /// Text shows no more states than this in a matrix, and no more modes.
-const MOST_STATES: usize = 12;
-const MOST_MODES: usize = 40;
-const MOST_NAMED: usize = 4;
+const MAX_STATES: usize = 12;
+const MAX_MODES: usize = 40;
+const MAX_NAMED: usize = 4;
 
 impl Linearization {
     /// Each matrix with its name, and the names of its rows and columns.
@@ -94,7 +94,7 @@ impl Linearization {
 
     pub fn text(&self) -> Text {
         let mut parts: Vec<Text> = Vec::new();
-        let is_small = self.states.len() <= MOST_STATES;
+        let is_small = self.states.len() <= MAX_STATES;
         let known = self.states.iter().zip(&self.point).filter_map(|(name, value)| Some((name, (*value)?)));
         let point = Vec::from_iter(known.map(|(name, value)| vec![name.clone(), format!("= {}", figure(value))]));
         if is_small && !point.is_empty() && (self.depends_on_point || self.at == Some(At::Steady)) {
@@ -121,7 +121,7 @@ impl Linearization {
         }
         if !self.modes.is_empty() {
             let mut rows = self.mode_rows();
-            let rest = rows.split_off(rows.len().min(1 + MOST_MODES)).len();
+            let rest = rows.split_off(rows.len().min(1 + MAX_MODES)).len();
             let listing = OptionId::Json.if_offered(text![", which ", OptionId::Json, " gives"]);
             let rest = if rest > 0 { text![format!("  and {rest} faster"), listing, "\n"] } else { Text::default() };
             let title = if self.period.is_some() { "Modes, in continuous time" } else { "Modes" };
@@ -167,7 +167,7 @@ fn holders(mode: &Mode) -> String {
         return "many stores, each under 0.5 %".into();
     }
     names.extend(mode.states.iter().cloned());
-    let rest = names.split_off(names.len().min(MOST_NAMED));
+    let rest = names.split_off(names.len().min(MAX_NAMED));
     let list = names.join(", ") + if rest.is_empty() { "" } else { ", …" };
     if mode.states.is_empty() { list } else { format!("(states {list})") }
 }
@@ -183,6 +183,6 @@ fn root_text(root: Complex64) -> String {
 fn roots_text<'a>(roots: impl Iterator<Item = &'a Complex64>) -> String {
     let mut texts: Vec<String> = roots.filter(|root| root.im >= 0.0).map(|&root| root_text(root)).collect();
     texts.dedup();
-    let rest = texts.split_off(texts.len().min(MOST_NAMED)).len();
+    let rest = texts.split_off(texts.len().min(MAX_NAMED)).len();
     texts.join(", ") + &if rest > 0 { format!(" and {rest} more") } else { String::new() }
 }

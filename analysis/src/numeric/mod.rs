@@ -28,7 +28,7 @@ pub(crate) const DOUBTFUL: f64 = 1e-7;
 /// In numbers, a longer approximant of a delay costs nothing in legibility. This one is right to a degree up to ωT = 4.
 pub const PADE_ORDER: usize = 4;
 /// The work on a dense matrix grows with the cube of its order.
-pub(crate) const MOST_STATES: usize = 2000;
+pub(crate) const MAX_STATES: usize = 2000;
 
 /// The warning for `what`, if its estimated relative error calls for one.
 pub(crate) fn doubt(what: &str, error: f64) -> Option<Diagnostic> {

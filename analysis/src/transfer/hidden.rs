@@ -10,9 +10,9 @@ use crate::numeric::division::Field;
 use crate::records::HiddenFrom;
 
 /// Among more states than this, the hidden modes are counted and their polynomial is not looked for.
-const MOST_STATES: usize = 12;
+const MAX_STATES: usize = 12;
 /// A factor of more nodes is not shown.
-const MOST_NODES: usize = 150;
+const MAX_NODES: usize = 150;
 
 #[derive(Clone, Debug)]
 pub struct Hidden {
@@ -67,7 +67,7 @@ impl Workspace<'_> {
                 Vec::from_iter((0..system.order).filter(|&state| (is_moved[state], is_seen[state]) == wanted));
             let is_linear =
                 members.iter().all(|&state| linear[state].1.iter().all(|read| members.binary_search(read).is_err()));
-            let factors = (is_linear && members.len() <= MOST_STATES).then(|| {
+            let factors = (is_linear && members.len() <= MAX_STATES).then(|| {
                 self.modes(
                     &Vec::from_iter(members.iter().map(|&state| within(&linear[state].0, &members))),
                     &[Expr::ONE],
@@ -94,7 +94,7 @@ impl Workspace<'_> {
             Image::new(moved_modes(&a, &b)).exact_quotient(&poles).unwrap_or_else(|| Image::new(vec![Residue::ONE]))
         });
         let counts = [seen.degree(), moved.degree(), all.saturating_sub(seen.degree() + moved.degree())];
-        let mut left = (channel.a.len() <= MOST_STATES).then(|| self.modes(&channel.a, denominator)).flatten();
+        let mut left = (channel.a.len() <= MAX_STATES).then(|| self.modes(&channel.a, denominator)).flatten();
         let [for_input, for_output] = [seen, moved].map(|mut rest| {
             let mut found = Product::new();
             for (factor, power) in left.iter_mut().flatten() {
@@ -130,7 +130,7 @@ impl Workspace<'_> {
     }
 
     fn hidden(&mut self, count: usize, from: HiddenFrom, factors: Option<Product>) -> Hidden {
-        let is_short = |factor: &Coefficients| self.arena.pending(factor, |_| false).len() <= MOST_NODES;
+        let is_short = |factor: &Coefficients| self.arena.pending(factor, |_| false).len() <= MAX_NODES;
         let factors = factors.filter(|factors| {
             factors.iter().all(|factor| is_short(&factor.0))
                 && factors.iter().map(|(factor, power)| (factor.len() - 1) * power).sum::<usize>() == count

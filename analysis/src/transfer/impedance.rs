@@ -5,7 +5,7 @@ use halfarrow_core::system::{Dynamics, System};
 use halfarrow_model::diagnostic::{Code, Diagnostic, listed};
 use halfarrow_symbolic::Tree;
 
-use super::{Meaning, Options, TransferFunction, Way, find, find_input};
+use super::{Meaning, Method, Options, TransferFunction, find, find_input};
 use crate::system::AnalysisSystem;
 
 /// The other inputs are zero, and the sign is that of a passive load whichever way the source's bond points.
@@ -59,7 +59,7 @@ fn at_source(
     observed.outputs.push(value);
     let output = Named { name, formula: Tree::Leaf(Term::Variable(variable)) };
     let graph = graph.clone().with_ends(Vec::new(), vec![output]);
-    let way = if role == above { Way::Forward } else { Way::Inverse };
+    let way = if role == above { Method::Forward } else { Method::Inverse };
     let mut function = find(&graph, &system.with_dynamics(observed), input, graph.outputs.len() - 1, way, options)?;
     function.meaning = if above == Role::Effort { Meaning::Impedance } else { Meaning::Admittance };
     Ok(function)

@@ -12,9 +12,9 @@ use crate::linear::Rows;
 use crate::printing::{Line, Section, latex_text};
 use crate::system::AnalysisSystem;
 
-const MOST_ENTRIES: usize = 400;
+const MAX_ENTRIES: usize = 400;
 /// With more rows or columns, LaTeX lists the entries.
-const MOST_SHOWN: usize = 6;
+const MAX_SHOWN: usize = 6;
 
 #[derive(Clone, Debug)]
 pub struct TransferMatrix {
@@ -42,8 +42,8 @@ pub fn transfer_matrix(
             .with_hint(text!["name a variable with ", OptionId::Output]));
     }
     let count = inputs.len() * outputs.len();
-    if count > MOST_ENTRIES {
-        let message = format!("the transfer matrix has {count} entries, and the limit is {MOST_ENTRIES}");
+    if count > MAX_ENTRIES {
+        let message = format!("the transfer matrix has {count} entries, and the limit is {MAX_ENTRIES}");
         return Err(Diagnostic::error(Code::Limit, message).with_hint(text![
             "choose some with ",
             OptionId::Input,
@@ -108,7 +108,7 @@ impl TransferMatrix {
     pub fn latex(&self) -> String {
         let cells =
             |row: &Vec<TransferFunction>| row.iter().map(TransferFunction::latex_cell).collect::<Option<Vec<_>>>();
-        let is_small = self.inputs.len().max(self.outputs.len()) <= MOST_SHOWN;
+        let is_small = self.inputs.len().max(self.outputs.len()) <= MAX_SHOWN;
         let Some(rows) = self.rows.iter().map(cells).collect::<Option<Vec<_>>>().filter(|_| is_small) else {
             return self.rows.iter().flatten().map(TransferFunction::latex).collect();
         };

@@ -90,7 +90,7 @@ pub struct TransferFunction {
     pub missing_values: Vec<String>,
     pub warnings: Vec<Diagnostic>,
     meaning: Meaning,
-    way: Way,
+    way: Method,
     page: Page,
     function: Quotient,
     figures: Vec<Figure>,
@@ -111,7 +111,7 @@ enum Meaning {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-enum Way {
+enum Method {
     /// The output over the input.
     Forward,
     Inverse,
@@ -143,7 +143,7 @@ pub fn transfer_function_with(
     options: &Options,
 ) -> Result<TransferFunction, Diagnostic> {
     let (input, output) = find_ends(graph, input, output)?;
-    find(graph, system, input, output, Way::Forward, options).map_err(|fault| {
+    find(graph, system, input, output, Method::Forward, options).map_err(|fault| {
         let is_linear = |(candidate, _): (AnalysisSystem, _)| {
             Channel::find(&mut candidate.arena.clone(), graph, &candidate, input, output, options.budget).is_ok()
         };
@@ -161,7 +161,7 @@ pub fn transfer_function_with(
 impl TransferFunction {
     /// The name of what is above the line, and of what is below: for an impedance, the effort and the flow.
     pub fn names(&self) -> [&String; 2] {
-        if self.way == Way::Forward { [&self.output, &self.input] } else { [&self.input, &self.output] }
+        if self.way == Method::Forward { [&self.output, &self.input] } else { [&self.input, &self.output] }
     }
 
     /// Whether a Padé approximant stands for a delay.
@@ -190,7 +190,7 @@ fn find(
     system: &AnalysisSystem,
     input: usize,
     output: usize,
-    way: Way,
+    way: Method,
     options: &Options,
 ) -> Result<TransferFunction, Diagnostic> {
     let &Options { form, budget, pade_order, .. } = options;
@@ -219,12 +219,12 @@ fn find(
     let (mut numeric, mut missing_values) = in_numbers(work.arena, graph, system, &channel, &mut warnings);
     let input = graph.inputs[input].name.clone();
     let output = graph.outputs[output].name.clone();
-    if ratio.is_zero() && (way == Way::Inverse || !varied.is_empty()) {
-        let lacking = if way == Way::Inverse { "inverse" } else { "relative sensitivity" };
+    if ratio.is_zero() && (way == Method::Inverse || !varied.is_empty()) {
+        let lacking = if way == Method::Inverse { "inverse" } else { "relative sensitivity" };
         let message = format!("`{input}` has no effect on `{output}`, and a function of zero has no {lacking}");
         return Err(Diagnostic::error(Code::Singular, message).naming([input]));
     }
-    if way == Way::Inverse {
+    if way == Method::Inverse {
         ratio = work.inverse(ratio);
         (numeric, delay) = (numeric.and_then(Factored::reciprocal), delay.map(|time| work.arena.neg(time)));
     }

@@ -11,11 +11,11 @@ use crate::linear::Values;
 use crate::printing::{Line, Section, Writer};
 use crate::records;
 
-const MOST_ORDER: usize = 5;
+const MAX_ORDER: usize = 5;
 /// The most terms to which a minor is expanded in search of its sign.
-const MOST_TERMS: usize = 4000;
+const MAX_TERMS: usize = 4000;
 /// A longer minor is written in the names of the coefficients.
-const MOST_NODES: usize = 36;
+const MAX_NODES: usize = 36;
 
 /// When all the roots but those at the origin are in the left half plane.
 #[derive(Clone, Debug, Default)]
@@ -47,10 +47,9 @@ impl Workspace<'_> {
         let at_origin = polynomial.iter().take_while(|&&coefficient| coefficient == Expr::ZERO).count();
         let a = &polynomial[at_origin..];
         let order = polynomial.len() - at_origin - 1;
-        if order > MOST_ORDER {
-            let message = format!(
-                "the Routh–Hurwitz conditions are given up to order {MOST_ORDER}, and this is of order {order}"
-            );
+        if order > MAX_ORDER {
+            let message =
+                format!("the Routh–Hurwitz conditions are given up to order {MAX_ORDER}, and this is of order {order}");
             return Err(Diagnostic::error(Code::Limit, message)
                 .with_hint("leave out the fastest stores, or judge the poles at the model's values"));
         }
@@ -59,7 +58,7 @@ impl Workspace<'_> {
         let names = Vec::from_iter((0..=order).map(|power| self.arena.parameter(&format!("{prefix}{power}")).expr()));
         let [tests, patterns] = [a, &names].map(|a| positive_when_stable(self.arena, a, is_led_by_plus));
         let mut routh = Routh { at_origin, ..Routh::default() };
-        let mut simplifier = Simplifier::with_budget(MOST_TERMS);
+        let mut simplifier = Simplifier::with_budget(MAX_TERMS);
         let mut values = Values::new(self.arena, self.system);
         let defined = self.with_definitions(a);
         for symbol in self.arena.symbols(&defined) {
@@ -83,7 +82,7 @@ impl Workspace<'_> {
                 }
                 _ => {
                     let mut sides = self.inequality(test);
-                    if place >= order && self.arena.pending(&sides, |_| false).len() > MOST_NODES {
+                    if place >= order && self.arena.pending(&sides, |_| false).len() > MAX_NODES {
                         let pattern = self.simplified(pattern);
                         sides = self.inequality(pattern);
                         routh.named = names.iter().copied().zip(a.iter().copied()).rev().collect();

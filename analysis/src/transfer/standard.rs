@@ -10,7 +10,7 @@ use crate::linear::Values;
 use crate::printing::{Line, Section, Topic, Writer};
 
 /// Beyond the second order, a DC gain of more nodes is left to the coefficients.
-const MOST_NODES: usize = 60;
+const MAX_NODES: usize = 60;
 
 #[derive(Clone, Debug)]
 pub(super) struct Figure {
@@ -36,7 +36,7 @@ impl Workspace<'_> {
         if at_origin == 0 && numerator.len() + denominator.len() > 2 {
             let gain = self.arena.div(numerator[0], denominator[0]);
             let short = self.simplifier.simplify(self.arena, gain);
-            let short = short.filter(|&gain| self.arena.pending(&[gain], |_| false).len() <= MOST_NODES);
+            let short = short.filter(|&gain| self.arena.pending(&[gain], |_| false).len() <= MAX_NODES);
             let short = short.map(|gain| self.tidied(gain, &mut values));
             found.extend(short.or((denominator.len() <= 3).then_some(gain)).map(|gain| (Kind::DcGain, gain)));
         }

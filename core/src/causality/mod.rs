@@ -47,34 +47,37 @@ pub enum Reason {
 
 /// The stroke that an element asks for on one of its bonds.
 #[derive(Clone, Copy)]
-struct Wish {
+struct Preference {
     step: Assignment,
     stroke: ElementId,
 }
 
 /// Works on any graph, half-drawn ones too.
 pub fn assign_causality(graph: &Graph, system: Option<&System>) -> Causality {
-    let wishes = wishes(graph, system);
-    let mut strokes = place(graph, &wishes, system.is_some());
+    let preferences = preferences(graph, system);
+    let mut strokes = place(graph, &preferences, system.is_some());
     if system.is_some() && !strokes.conflicts.is_empty() {
         // A controlled source can make a store dependent, or free it, for reasons that no stroke shows.
         let firm: [&dyn Fn(Reason) -> bool; 2] = [&|reason| reason != Reason::Free, &|reason| reason == Reason::Source];
         let found = firm.into_iter().find_map(|is_firm| {
-            let fixed = wishes.iter().filter(|wish| is_firm(wish.step.reason));
-            matching::complete(graph, fixed.map(|wish| (wish.step.bond, wish.stroke)))
+            let fixed = preferences.iter().filter(|preference| is_firm(preference.step.reason));
+            matching::complete(graph, fixed.map(|preference| (preference.step.bond, preference.stroke)))
         });
         if let Some(found) = found {
-            let mended =
-                wishes.iter().map(|&wish| Wish { stroke: found[wish.step.bond.0].unwrap_or(wish.stroke), ..wish });
+            let mended = preferences.iter().map(|&preference| Preference {
+                stroke: found[preference.step.bond.0].unwrap_or(preference.stroke),
+                ..preference
+            });
             strokes = place(graph, &mended.collect::<Vec<_>>(), true);
         }
         strokes.conflicts.clear();
     }
-    let is_derivative = |wish: &&Wish| match wish.step.reason {
-        Reason::IntegralStore => system.is_none() && strokes.placed[wish.step.bond.0] != Some(wish.stroke),
+    let is_derivative = |preference: &&Preference| match preference.step.reason {
+        Reason::IntegralStore => system.is_none() && strokes.placed[preference.step.bond.0] != Some(preference.stroke),
         reason => reason == Reason::DependentStore,
     };
-    let mut derivative: Vec<ElementId> = wishes.iter().filter(is_derivative).map(|wish| wish.step.element).collect();
+    let mut derivative: Vec<ElementId> =
+        preferences.iter().filter(is_derivative).map(|preference| preference.step.element).collect();
     for elements in [&mut derivative, &mut strokes.conflicts] {
         elements.sort_unstable();
         elements.dedup();
@@ -82,9 +85,9 @@ pub fn assign_causality(graph: &Graph, system: Option<&System>) -> Causality {
     Causality { strokes: strokes.placed, steps: strokes.steps, derivative, conflicts: strokes.conflicts }
 }
 
-fn place<'a>(graph: &'a Graph, wishes: &[Wish], are_stores_settled: bool) -> Strokes<'a> {
+fn place<'a>(graph: &'a Graph, preferences: &[Preference], are_stores_settled: bool) -> Strokes<'a> {
     let mut strokes = Strokes::new(graph);
-    for &Wish { step, stroke } in wishes {
+    for &Preference { step, stroke } in preferences {
         let is_firm = step.reason == Reason::Source || (are_stores_settled && step.reason != Reason::Free);
         match strokes.placed[step.bond.0] {
             Some(placed) if is_firm && placed != stroke => strokes.conflicts.push(step.element),
@@ -97,14 +100,14 @@ fn place<'a>(graph: &'a Graph, wishes: &[Wish], are_stores_settled: bool) -> Str
 }
 
 /// At least one for each bond, in the order in which they are granted.
-fn wishes(graph: &Graph, system: Option<&System>) -> Vec<Wish> {
+fn preferences(graph: &Graph, system: Option<&System>) -> Vec<Preference> {
     let dependent =
         system.into_iter().flat_map(|system| system.dependent_stores()).filter_map(|integral| match integral.origin {
             Origin::Store(variable) => Some((variable.element, variable.port)),
             _ => None,
         });
     let dependent: FxHashSet<(ElementId, usize)> = dependent.collect();
-    let mut wishes = Vec::new();
+    let mut preferences = Vec::new();
     for id in graph.element_ids() {
         let element = &graph[id];
         for (port, &bond) in element.ports.iter().enumerate() {
@@ -130,11 +133,11 @@ fn wishes(graph: &Graph, system: Option<&System>) -> Vec<Wish> {
                 }
             };
             let stroke = if gives_effort { graph[bond].other_end(id) } else { id };
-            wishes.push((order, Wish { step: Assignment { bond, element: id, reason }, stroke }));
+            preferences.push((order, Preference { step: Assignment { bond, element: id, reason }, stroke }));
         }
     }
-    wishes.sort_by_key(|&(order, _)| order);
-    wishes.into_iter().map(|(_, wish)| wish).collect()
+    preferences.sort_by_key(|&(order, _)| order);
+    preferences.into_iter().map(|(_, preference)| preference).collect()
 }
 
 /// Whether a store's port holds a momentum, and not a displacement.

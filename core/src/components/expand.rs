@@ -4,18 +4,16 @@ use std::sync::Arc;
 
 use halfarrow_model::definition::Definition;
 use halfarrow_model::diagnostic::{Code, Diagnostic, MAX_DIAGNOSTICS, did_you_mean, excerpt, listed, nearest};
-use halfarrow_model::names::{is_own_variable, is_quantity, names_read, qualified, with_names_replaced};
+use halfarrow_model::names::{is_quantity, names_read, qualified};
 use halfarrow_model::text::Text;
-use halfarrow_model::{
-    Bond, Element, Kind, MAX_ELEMENTS, Model, Parameter, Scope, Signal, Value, has_plain_value, text,
-};
-use halfarrow_symbolic::{LOGIC_WORDS, normal_name};
+use halfarrow_model::{Bond, Element, Kind, Model, Parameter, Signal, Value, has_plain_value, text};
+use halfarrow_symbolic::normal_name;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::ports::{End, Socket};
-use super::{Expansion, Instance, Route};
-
-const MOST_DEPTH: usize = 32;
+use super::count::{Definitions, MAX_DEPTH, too_deep};
+use super::namespace::is_universal;
+use super::ports::{End, InnerPort};
+use super::{Expansion, Instance, Route, Slot, copied_parts};
 
 #[derive(Default)]
 pub(super) struct Expander {
@@ -23,15 +21,13 @@ pub(super) struct Expander {
     diagnostics: Vec<Diagnostic>,
     /// The bonds that have become part of another.
     pub merged: FxHashSet<usize>,
-    /// The RS elements whose heat port is open, and which have become an R.
-    pub cooled: FxHashSet<String>,
     /// By parameter that no `set` has given a value: the port at whose position it starts.
     pub positions: FxHashMap<String, String>,
     /// The inputs that a `set` has given a value.
     bound: Vec<String>,
-    /// The definitions being written out: each one's identity and the type that named it.
-    open: Vec<(String, String)>,
-    found: FxHashMap<(String, String), Arc<Definition>>,
+    definitions: Definitions,
+    /// How many instances hold the one that is being written out.
+    depth: usize,
 }
 
 /// The model itself, or an instance in it.
@@ -45,20 +41,22 @@ pub(super) struct Level<'a> {
 /// `None` for a model that is flat already.
 pub(crate) fn expand(model: &Model) -> Option<(Expansion, Vec<Diagnostic>)> {
     model.elements.values().find(|element| element.kind.is_hierarchy())?;
-    let mut expander = Expander::default();
+    let root = Definition::root(model, &model.files);
+    let mut expander = match Definitions::of(model, &root) {
+        Ok(definitions) => Expander { definitions, ..Expander::default() },
+        Err(limit) => return Some((Expansion::default(), vec![limit])),
+    };
     let name = model.name.clone();
     let simulation = model.simulation.clone();
     let files = model.files.clone();
     expander.flat.model = Model { name, simulation, files, ..Model::default() };
-    let level = Level { scope: "", definition: &Definition::root(model, &model.files), entry: &[] };
-    for socket in expander.add(model, &level) {
-        let message = format!("`{}` is a port, so this model is a component and has no equations alone", socket.name);
+    let level = Level { scope: "", definition: &root, entry: &[] };
+    for inner_port in expander.add(model, &level) {
+        let message =
+            format!("`{}` is a port, so this model is a component and has no equations alone", inner_port.name);
         let hint = "use it from another model, with this file's name as an element's `type`";
-        expander.report(&level, &socket.name, &[], Diagnostic::error(Code::PortCount, message).with_hint(hint));
-        expander.stop_up(socket.end, socket.name, None);
-    }
-    if expander.is_full() {
-        return Some((Expansion::default(), vec![Diagnostic::too_many_elements()]));
+        expander.report(&level, &inner_port.name, &[], Diagnostic::error(Code::PortCount, message).with_hint(hint));
+        expander.terminate(inner_port.end, inner_port.name, None);
     }
     expander.bind_inputs();
     expander.finish_bonds();
@@ -68,19 +66,19 @@ pub(crate) fn expand(model: &Model) -> Option<(Expansion, Vec<Diagnostic>)> {
 
 impl Expander {
     /// Gives the model's ports, which are still to be joined.
-    fn add(&mut self, written: &Model, level: &Level) -> Vec<Socket> {
+    fn add(&mut self, written: &Model, level: &Level) -> Vec<InnerPort> {
         self.refuse_dots(written, level);
-        let mut model = written.clone();
+        let mut model = copied_parts(written);
         let full = |name: &str| qualified(level.scope, &normal_name(name));
-        if !level.scope.is_empty() {
-            model.rewrite_expressions(|text, scope| qualify(text, scope, level.scope));
-        }
         for signal in model.signals.values_mut() {
             if let Signal::Block(block) = signal
                 && let Some(file) = block.values.get_mut("file")
             {
                 *file = Value::typed(&level.definition.beside(file.text()));
             }
+        }
+        for name in model.events.keys().chain(model.assumptions.keys()).filter(|name| name.contains('.')) {
+            self.flat.conditions_in.insert(qualified(level.scope, name.trim_start()), level.scope.into());
         }
         // Keys stay as written, so that the graph's builder still finds two that look alike.
         let flat = &mut self.flat.model;
@@ -102,11 +100,11 @@ impl Expander {
             flat.bonds.push(Bond { from: full(&bond.from), to: full(&bond.to), name: bond.name.as_deref().map(full) });
             self.flat.routes.push(Route { names: vec![], origins: vec![(level.scope.into(), index)] });
         }
-        let mut sockets = Vec::new();
+        let mut inner_ports = Vec::new();
         for (name, element) in model.elements {
             let mut ends = || ends.remove(&*normal_name(&name)).unwrap_or_default();
             match element.kind {
-                Kind::Port => sockets.extend(self.socket(level, &name, element, ends(), &sockets)),
+                Kind::Port => inner_ports.extend(self.inner_port(level, &name, element, ends(), &inner_ports)),
                 Kind::Component => {
                     let inner = self.instance(level, &name, element);
                     self.join(level, &name, ends(), inner);
@@ -114,11 +112,11 @@ impl Expander {
                 _ => _ = self.flat.model.elements.insert(key(name), element),
             }
         }
-        sockets
+        inner_ports
     }
 
     /// Gives its ports, or `None` after a fault.
-    fn instance(&mut self, level: &Level, name: &str, element: Element) -> Option<Vec<Socket>> {
+    fn instance(&mut self, level: &Level, name: &str, element: Element) -> Option<Vec<InnerPort>> {
         let scope = qualified(level.scope, &normal_name(name));
         let component = element.component();
         let definition = match self.definition(level, component, &scope) {
@@ -134,13 +132,15 @@ impl Expander {
         let given = element.set.keys().map(|key| normal_name(key).into()).collect();
         let instance = Instance { definition: definition.clone(), given, place: place.clone() };
         self.flat.instances.insert(scope.clone(), instance);
-        self.open.push((definition.identity.clone(), component.into()));
+        self.depth += 1;
         let entry = place.as_deref().unwrap_or(level.entry);
-        let sockets = self.add(&definition.model, &Level { scope: &scope, definition: &definition, entry });
-        self.open.pop();
+        let inner_ports = self.add(&definition.model, &Level { scope: &scope, definition: &definition, entry });
+        self.depth -= 1;
         for (key, value) in element.set {
             let full = qualified(&scope, &normal_name(&key));
-            if self.set(&full, value).is_none() && !self.flat.is_lost(&full) {
+            if self.set(&full, value).is_some() {
+                self.flat.set_in.insert(full, level.scope.into());
+            } else if !self.flat.is_lost(&full) {
                 let names = Vec::from_iter(definition.settings().into_iter().map(|setting| setting.name));
                 let meant = did_you_mean(nearest(&key, names.iter().copied()));
                 let message = format!("`{scope}` has no parameter or input `{}`{meant}", excerpt(&key));
@@ -153,34 +153,15 @@ impl Expander {
                 );
             }
         }
-        Some(sockets)
+        Some(inner_ports)
     }
 
-    fn definition(&mut self, level: &Level, component: &str, scope: &str) -> Result<Arc<Definition>, Diagnostic> {
+    fn definition(&self, level: &Level, component: &str, scope: &str) -> Result<Arc<Definition>, Diagnostic> {
         if self.flat.instances.contains_key(scope) {
             return Err(Diagnostic::error(Code::DuplicateName, format!("two elements are named `{scope}`")));
         }
-        let key = (level.definition.identity.clone(), component.to_owned());
-        let definition = self.found.get(&key).cloned().map_or_else(|| level.definition.find(component), Ok)?;
-        self.found.insert(key, definition.clone());
-        if let Some(first) = self.open.iter().position(|open| open.0 == definition.identity) {
-            let chain = Vec::from_iter(self.open[first..].iter().map(|open| open.1.as_str()).chain([component]));
-            let message = format!("the component `{component}` contains itself: {}", chain.join(" → "));
-            return Err(Diagnostic::error(Code::ComponentCycle, message).with_hint("take one of these instances out"));
-        }
-        // Past one limit nothing more is written out, since the instances may double at each level.
-        let is_over = self.is_full() || self.diagnostics.last().is_some_and(|fault| fault.code == Code::Limit);
-        if self.open.len() >= MOST_DEPTH || is_over {
-            return Err(Diagnostic::error(Code::Limit, format!("components are nested more than {MOST_DEPTH} deep")));
-        }
-        Ok(definition)
-    }
-
-    fn is_full(&self) -> bool {
-        let Model { elements, bonds, signals, parameters, inputs, events, assumptions, .. } = &self.flat.model;
-        let others = signals.len() + parameters.len() + inputs.len() + events.len() + assumptions.len();
-        let counts = [elements.len(), bonds.len() / 2, others, self.flat.instances.len() + self.flat.lost.len()];
-        counts.into_iter().any(|count| count > MAX_ELEMENTS)
+        let definition = self.definitions.get(level.definition, component)?;
+        if self.depth < MAX_DEPTH { Ok(definition) } else { Err(too_deep()) }
     }
 
     fn set(&mut self, name: &str, value: Value) -> Option<()> {
@@ -209,16 +190,19 @@ impl Expander {
 
     /// An input that is set to more than time and parameters is a signal.
     fn bind_inputs(&mut self) {
-        let flat = &mut self.flat.model;
-        let is_fixed = |name: &String| {
+        let flat = &self.flat.model;
+        let is_fixed = |name: &str| {
             let is_plain = flat.elements.get(name).is_some_and(has_plain_value);
             let varies = flat.signals.contains_key(name) || flat.inputs.contains_key(name);
             !varies && (is_plain || flat.parameters.contains_key(name) || is_universal(name))
         };
         let varies = |name: &String| {
-            flat.inputs[name].iter().flat_map(|waveform| names_read(waveform.text())).any(|read| !is_fixed(&read.0))
+            let namespace = self.flat.namespace(name, Slot::Value);
+            let mut read = flat.inputs[name].iter().flat_map(|waveform| names_read(waveform.text()));
+            read.any(|(read, _)| !is_fixed(&namespace.full_name(&read)))
         };
         let signals = FxHashSet::from_iter(std::mem::take(&mut self.bound).into_iter().filter(varies));
+        let flat = &mut self.flat.model;
         let moved = flat.inputs.extract_if(.., |name, _| signals.contains(name));
         flat.signals.extend(moved.filter_map(|(name, value)| Some((name, Signal::Expression(value?)))));
     }
@@ -260,14 +244,4 @@ impl Expander {
             self.diagnostics.push(fault);
         }
     }
-}
-
-/// A component reads nothing of the model around it, so every other name is its own.
-fn is_universal(name: &str) -> bool {
-    matches!(name, "t" | "s" | "pi" | "π") || LOGIC_WORDS.contains(&name)
-}
-
-fn qualify(text: &str, scope: Scope, instance: &str) -> String {
-    let stays = |name: &str| is_universal(name) || (scope == Scope::Law && is_own_variable(name));
-    with_names_replaced(text, |name| (!stays(name)).then(|| qualified(instance, name)))
 }

@@ -1,18 +1,23 @@
 //! Submodels. Each instance is written out under its name, as `motor.J`, and the graph is built from that flat model.
+//! Expressions stay as they were written, and are read in the [`Namespace`] of their instance.
 
+mod count;
 mod expand;
+mod namespace;
 mod ports;
 
 use std::sync::Arc;
 
 use halfarrow_model::definition::Definition;
-use halfarrow_model::diagnostic::{Diagnostic, Span, excerpt};
+use halfarrow_model::diagnostic::{Diagnostic, excerpt};
 use halfarrow_model::names::{qualified, within};
 use halfarrow_model::text::Text;
 use halfarrow_model::{Model, text};
 use indexmap::IndexMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 pub(crate) use self::expand::expand;
+pub use self::namespace::{Namespace, Slot};
 
 #[derive(Debug, Default)]
 pub struct Expansion {
@@ -24,6 +29,12 @@ pub struct Expansion {
     pub(crate) routes: Vec<Route>,
     /// The instances that could not be written out, because of a fault that is reported.
     lost: Vec<String>,
+    /// By parameter, input or element whose value comes from outside its instance: the instance that gives it.
+    set_in: FxHashMap<String, String>,
+    /// By event or assumption with a dot in its own name: the instance that has it.
+    conditions_in: FxHashMap<String, String>,
+    /// The RS elements whose heat port is open. Each has become an R, and its `e1` and `f1` are that R's `e` and `f`.
+    pub(crate) cooled: FxHashSet<String>,
 }
 
 #[derive(Debug)]
@@ -84,10 +95,22 @@ impl Expansion {
         if let Some(file) = innermost.definition.file.as_ref().filter(|_| exact.is_none() && setter.is_none()) {
             diagnostic.message = text![Text::place(format!("in `{}`, ", excerpt(file))), &diagnostic.message];
         }
-        // Names have grown by their instance's, except in a `set` of the model itself.
-        let is_as_written = setter == Some(0) || (exact.is_some() && diagnostic.span == Some(Span::Key));
-        diagnostic.span = diagnostic.span.take().filter(|_| is_as_written);
+        diagnostic.span = diagnostic.span.take().filter(|_| exact.is_some());
         diagnostic.path =
             exact.or_else(|| holders.iter().rev().find_map(|holder| holder.0.place.clone())).unwrap_or_default();
+    }
+}
+
+/// What each instance gets a copy of.
+fn copied_parts(model: &Model) -> Model {
+    Model {
+        parameters: model.parameters.clone(),
+        inputs: model.inputs.clone(),
+        elements: model.elements.clone(),
+        bonds: model.bonds.clone(),
+        signals: model.signals.clone(),
+        events: model.events.clone(),
+        assumptions: model.assumptions.clone(),
+        ..Model::default()
     }
 }

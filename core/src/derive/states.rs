@@ -93,7 +93,7 @@ pub fn regular_coordinates(laws: &Laws, constraints: &Constraints) -> Vec<Symbol
 /// Where a dependent store is a huge multiple of a difference of states, as an op-amp's feedback capacitor is, it would
 /// magnify their error. Its own effort or flow is then the better state.
 pub fn steadier_coordinates(laws: &mut Laws, constraints: &Constraints, order: usize) -> Vec<Symbol> {
-    const MOST_MAGNIFICATION: f64 = 1e3;
+    const MAX_MAGNIFICATION: f64 = 1e3;
     let sums = Vec::from_iter(
         constraints.found.iter().map(|constraint| &constraint.equation).filter(|equation| equation.entries.len() > 2),
     );
@@ -119,7 +119,7 @@ pub fn steadier_coordinates(laws: &mut Laws, constraints: &Constraints, order: u
         });
         let (free, tied): (Vec<_>, Vec<_>) = weights.partition(|entry| states.has(entry.0.integral));
         if let [(port, weight)] = tied[..]
-            && free.iter().any(|entry| entry.1 > MOST_MAGNIFICATION * weight)
+            && free.iter().any(|entry| entry.1 > MAX_MAGNIFICATION * weight)
             && !better.contains(&port.response)
         {
             better.push(port.response);

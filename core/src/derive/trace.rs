@@ -12,8 +12,8 @@ use crate::graph::{BondId, ElementId, Graph};
 use crate::system::{Dynamics, System};
 
 /// Nobody follows a longer derivation.
-const MOST_STEPS: usize = 60;
-const MOST_LAWS_SHOWN: usize = 18;
+const MAX_STEPS: usize = 60;
+const MAX_LAWS_SHOWN: usize = 18;
 
 pub struct Move {
     pub cause: Cause,
@@ -132,7 +132,7 @@ impl<'a> Tracer<'a> {
             let open =
                 Vec::from_iter(read.into_iter().filter_map(|unknown| Some((*self.sources.get(&unknown)?, unknown))));
             let Some(&(source, _)) = open.iter().max() else { return moves };
-            let is_last = moves.len() >= MOST_STEPS;
+            let is_last = moves.len() >= MAX_STEPS;
             let wanted = Vec::from_iter(open.iter().filter(|pair| is_last || pair.0 == source).map(|pair| pair.1));
             let found = match source {
                 Source::EquationBlock(index) if !is_last => self.by_block(index, &wanted),
@@ -183,7 +183,7 @@ impl<'a> Tracer<'a> {
             }
             _ => Cause::Law(owners[0]),
         };
-        let is_listed = matches!(cause, Cause::Loop | Cause::Numeric) && block_equations.len() <= MOST_LAWS_SHOWN;
+        let is_listed = matches!(cause, Cause::Loop | Cause::Numeric) && block_equations.len() <= MAX_LAWS_SHOWN;
         let laws = block_equations.iter().filter(|_| is_listed).map(|equation| sides(self.arena(), equation)).collect();
         Some(Found { cause, laws, values, owners })
     }

@@ -8,6 +8,7 @@ use indexmap::IndexMap;
 use rustc_hash::FxBuildHasher;
 
 use super::parameters::Declaration;
+use super::parsed::ParsedTexts;
 use super::site::Site;
 use super::*;
 use crate::components::expand;
@@ -59,6 +60,7 @@ pub(super) struct Builder<'a> {
     pub graph: GraphData,
     pub diagnostics: Vec<Diagnostic>,
     pub names: Names,
+    pub parsed: ParsedTexts,
     /// By parameter.
     pub declarations: Vec<Declaration<'a>>,
     /// Suggesting a name looks at all names, so many faults in a large model would take quadratic time.
@@ -100,6 +102,7 @@ impl<'a> Builder<'a> {
             graph: GraphData::default(),
             diagnostics,
             names: Names::default(),
+            parsed: ParsedTexts::default(),
             declarations: Vec::new(),
             comparisons_left: Cell::new(2_000_000),
         }

@@ -8,6 +8,7 @@ mod laws;
 mod names;
 mod outputs;
 mod parameters;
+mod parsed;
 mod resolve;
 mod set;
 mod signals;
@@ -29,7 +30,7 @@ pub use set::set_values;
 pub(crate) use skeleton::skeleton;
 pub use table::Table;
 
-use crate::components::Expansion;
+use crate::components::{Expansion, Namespace, Slot};
 
 /// It dereferences to its [`GraphData`], and cannot be edited: a change is a named function that gives a new graph.
 /// A graph that came with errors is incomplete, and serves only to show causality.
@@ -175,6 +176,11 @@ impl GraphData {
     /// The model that has this graph's elements at the same indices: `model`, with its components written out.
     pub fn flat<'a>(&'a self, model: &'a Model) -> &'a Model {
         self.expansion.as_ref().map_or(model, |expansion| &expansion.model)
+    }
+
+    /// Where an expression of [`Self::flat`] was written.
+    pub fn namespace<'a>(&'a self, owner: &'a str, slot: Slot) -> Namespace<'a> {
+        self.expansion.as_ref().map(|expansion| expansion.namespace(owner, slot)).unwrap_or_default()
     }
 
     /// A bond's index among those that are written in the instance `scope`, or for "" in the model itself.

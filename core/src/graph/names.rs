@@ -2,7 +2,6 @@
 
 use halfarrow_model::Memory;
 use halfarrow_model::diagnostic::{Code, excerpt, nearest};
-use halfarrow_model::names::names_read;
 use halfarrow_symbolic::{LOGIC_WORDS, is_name, normal_name};
 use rustc_hash::FxHashSet;
 
@@ -55,7 +54,8 @@ impl Builder<'_> {
         let varying: FxHashSet<_> = source_names.chain(others).map(normal_name).collect();
         for id in sources {
             let (site, element) = self.written(id);
-            let is_modulated = element.value.iter().flat_map(|value| names_read(value.text())).any(|(name, _)| {
+            let read = element.value.as_ref().and_then(|value| self.names_read(value.text(), site.key("value")));
+            let is_modulated = read.into_iter().flatten().any(|(name, _)| {
                 let is_parameter = matches!(self.names.values.get(&name), Some(Term::Parameter(_)));
                 !is_parameter && (name.contains('.') || varying.contains(name.as_str()))
             });

@@ -1,7 +1,6 @@
 //! Parameters, in an order in which each can be worked out, and the waveforms of inputs.
 
 use halfarrow_model::diagnostic::{Code, listed};
-use halfarrow_model::names::names_read;
 use halfarrow_model::units::quantity;
 use halfarrow_model::{Value, has_plain_value};
 use halfarrow_symbolic::{Rational, normal_name};
@@ -44,8 +43,9 @@ impl<'a> Builder<'a> {
         let count = self.graph.parameters.len();
         let mut reads = DiGraph::<(), ()>::with_capacity(count, 0);
         let nodes: Vec<NodeIndex> = (0..count).map(|_| reads.add_node(())).collect();
-        for (&node, (_, value)) in nodes.iter().zip(&self.declarations).take(self.model.parameters.len()) {
-            for (name, _) in value.iter().flat_map(|value| names_read(value.text())) {
+        for &node in &nodes[..self.model.parameters.len()] {
+            let (site, value) = self.declarations[node.index()];
+            for (name, _) in value.and_then(|value| self.names_read(value.text(), site)).unwrap_or_default() {
                 if let Some(Term::Parameter(read)) = self.names.values.get(&name) {
                     reads.add_edge(node, nodes[read.0], ());
                 }

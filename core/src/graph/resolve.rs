@@ -1,15 +1,17 @@
 //! From the text of an expression to a [`Formula`].
 
+use std::borrow::Cow;
 use std::ops::Range;
 
 use halfarrow_model::diagnostic::{Code, Diagnostic, did_you_mean, excerpt, listed, nearest};
-use halfarrow_model::names::{is_own_variable, is_quantity, within};
+use halfarrow_model::names::{is_own_variable, within};
 use halfarrow_model::text::{Edit, Text};
-use halfarrow_model::units::{Quantity, TOO_MANY_DIGITS, parse_quantity, quantity};
+use halfarrow_model::units::{Quantity, TOO_MANY_DIGITS, quantity};
 use halfarrow_model::{Memory, Value};
-use halfarrow_symbolic::{Atom, ParseError, ParseErrorKind, Tree, function_names, parse_equation, parse_expression};
+use halfarrow_symbolic::{Atom, ParseError, ParseErrorKind, Tree, function_names};
 
 use super::build::{Builder, Owner};
+use super::parsed::Parsed;
 use super::site::Site;
 use super::variables::split_member;
 use super::*;
@@ -34,16 +36,27 @@ type Unresolved = Option<(String, Text)>;
 impl Builder<'_> {
     /// `None` means that there is an error among the diagnostics.
     pub(super) fn formula(&mut self, text: &str, site: Site, scope: Scope) -> Option<Formula> {
-        match parse_quantity(text) {
-            Some(Ok(quantity)) => return Some(Tree::Leaf(Term::Quantity(quantity))),
-            Some(Err(cause)) if is_quantity(text) && parse_expression(text).is_err() => {
-                self.report(unit_error(&cause, site).in_text(0..text.len()));
-                return None;
-            }
-            _ => {}
+        let fault = match &*self.parsed.expression(text) {
+            Parsed::Quantity(quantity) => return Some(Tree::Leaf(Term::Quantity(quantity.clone()))),
+            Parsed::Expression(tree) => return self.resolve(tree, site, scope),
+            Parsed::FaultyUnit(cause) => unit_error(cause, site).in_text(0..text.len()),
+            Parsed::Faulty(error) => parse_error(error, text, site),
+        };
+        self.report(fault);
+        None
+    }
+
+    /// The full names that an expression reads, with their bytes. `None` if it has a fault, which is not reported here.
+    pub(super) fn names_read(&mut self, text: &str, site: Site) -> Option<Vec<(String, Range<usize>)>> {
+        let parsed = self.parsed.expression(text);
+        Some(parsed.names()?.map(|(name, span)| (self.full_name(name, site).into_owned(), span)).collect())
+    }
+
+    fn full_name<'n>(&self, name: &'n str, site: Site) -> Cow<'n, str> {
+        match self.expansion.zip(site.slot()) {
+            Some((expansion, slot)) => expansion.namespace(site.name, slot).full_name(name),
+            None => name.into(),
         }
-        let tree = parse_expression(text).map_err(|error| self.report(parse_error(*error, text, site))).ok()?;
-        self.resolve(tree, site, scope)
     }
 
     pub(super) fn optional(&mut self, value: Option<&Value>, site: Site, scope: Scope) -> Option<Formula> {
@@ -51,31 +64,32 @@ impl Builder<'_> {
     }
 
     pub(super) fn equation(&mut self, text: &str, site: Site, element: ElementId) -> Option<[Formula; 2]> {
-        let sides = parse_equation(text).map_err(|error| self.report(parse_error(*error, text, site))).ok()?;
-        let [left, right] = sides.map(|side| self.resolve(side, site, Scope::Law(element)));
+        let parsed = self.parsed.equation(text);
+        let sides = Result::as_ref(&parsed).map_err(|error| self.report(parse_error(error, text, site))).ok()?;
+        let [left, right] = sides.each_ref().map(|side| self.resolve(side, site, Scope::Law(element)));
         Some([left?, right?])
     }
 
     /// Goes on past a fault, so that each unknown name is reported.
-    fn resolve(&mut self, tree: Tree<Atom>, site: Site, scope: Scope) -> Option<Formula> {
+    fn resolve(&mut self, tree: &Tree<Atom>, site: Site, scope: Scope) -> Option<Formula> {
         Some(match tree {
             Tree::Leaf(atom) => Tree::Leaf(self.atom(atom, site, scope)?),
             Tree::Sum(terms) => Tree::Sum(self.resolve_all(terms, site, scope)?),
             Tree::Product(factors) => Tree::Product(self.resolve_all(factors, site, scope)?),
-            Tree::Call(function, arguments) => Tree::Call(function, self.resolve_all(arguments, site, scope)?),
-            Tree::Power(pair) => Tree::Power(self.resolve_all(<[_]>::into_vec(pair), site, scope)?.try_into().ok()?),
-            Tree::Negate(inner) => Tree::Negate(self.resolve_boxed(*inner, site, scope)?),
-            Tree::Reciprocal(inner) => Tree::Reciprocal(self.resolve_boxed(*inner, site, scope)?),
+            Tree::Call(function, arguments) => Tree::Call(*function, self.resolve_all(arguments, site, scope)?),
+            Tree::Power(pair) => Tree::Power(self.resolve_all(&pair[..], site, scope)?.try_into().ok()?),
+            Tree::Negate(inner) => Tree::Negate(self.resolve_boxed(inner, site, scope)?),
+            Tree::Reciprocal(inner) => Tree::Reciprocal(self.resolve_boxed(inner, site, scope)?),
             Tree::Rate(_) if matches!(scope, Scope::Constant | Scope::Transfer) => return self.misplaced_rate(site),
-            Tree::Rate(inner) => Tree::Rate(self.resolve_boxed(*inner, site, scope)?),
+            Tree::Rate(inner) => Tree::Rate(self.resolve_boxed(inner, site, scope)?),
         })
     }
 
-    fn resolve_boxed(&mut self, tree: Tree<Atom>, site: Site, scope: Scope) -> Option<Box<Formula>> {
+    fn resolve_boxed(&mut self, tree: &Tree<Atom>, site: Site, scope: Scope) -> Option<Box<Formula>> {
         self.resolve(tree, site, scope).map(Box::new)
     }
 
-    fn resolve_all(&mut self, trees: Vec<Tree<Atom>>, site: Site, scope: Scope) -> Option<Vec<Formula>> {
+    fn resolve_all(&mut self, trees: &[Tree<Atom>], site: Site, scope: Scope) -> Option<Vec<Formula>> {
         let count = trees.len();
         let mut formulas = Vec::with_capacity(count);
         for tree in trees {
@@ -90,14 +104,16 @@ impl Builder<'_> {
         None
     }
 
-    fn atom(&mut self, atom: Atom, site: Site, scope: Scope) -> Option<Term> {
+    fn atom(&mut self, atom: &Atom, site: Site, scope: Scope) -> Option<Term> {
         match atom {
-            Atom::Number { value, unit: None, .. } => Some(Term::Quantity(Quantity { value, pi_power: 0, unit: None })),
-            Atom::Number { value, unit: Some(unit), span } => quantity(value, &unit)
+            Atom::Number { value, unit: None, .. } => {
+                Some(Term::Quantity(Quantity { value: value.clone(), pi_power: 0, unit: None }))
+            }
+            Atom::Number { value, unit: Some(unit), span } => quantity(value.clone(), unit)
                 .map(Term::Quantity)
-                .map_err(|cause| self.report(unit_error(&cause, site).in_text(span)))
+                .map_err(|cause| self.report(unit_error(&cause, site).in_text(span.clone())))
                 .ok(),
-            Atom::Name { name, span } => self.name(&name, span, site, scope),
+            Atom::Name { name, span } => self.name(&self.full_name(name, site), span.clone(), site, scope),
         }
     }
 
@@ -272,14 +288,17 @@ impl Builder<'_> {
     }
 }
 
-fn parse_error(error: ParseError, text: &str, site: Site) -> Diagnostic {
+fn parse_error(error: &ParseError, text: &str, site: Site) -> Diagnostic {
     let (code, meant) = match error.kind {
         ParseErrorKind::Syntax => (Code::Syntax, None),
         ParseErrorKind::Limit => (Code::Limit, None),
         ParseErrorKind::UnknownFunction => (Code::UnknownName, nearest(&text[error.span.clone()], function_names())),
     };
-    let diagnostic = site.error_within(code, error.message + &did_you_mean(meant));
-    Diagnostic { hint: error.hint.filter(|_| meant.is_none()).map(Text::from), ..diagnostic.in_text(error.span) }
+    let diagnostic = site.error_within(code, error.message.clone() + &did_you_mean(meant));
+    Diagnostic {
+        hint: error.hint.clone().filter(|_| meant.is_none()).map(Text::from),
+        ..diagnostic.in_text(error.span.clone())
+    }
 }
 
 fn unit_error(cause: &str, site: Site) -> Diagnostic {

@@ -5,6 +5,8 @@ use halfarrow_model::text;
 use halfarrow_model::text::Text;
 use halfarrow_symbolic::normal_name;
 
+use crate::components::Slot;
+
 #[derive(Clone, Copy)]
 pub(super) struct Site<'a> {
     /// A top-level key, or nothing for an output that the caller asked for.
@@ -30,6 +32,17 @@ impl<'a> Site<'a> {
 
     pub fn is_element(self) -> bool {
         self.section == "elements"
+    }
+
+    /// `None` for what belongs to no instance, as an output does.
+    pub fn slot(self) -> Option<Slot> {
+        Some(match (self.section, self.keys[0]) {
+            ("" | "simulation", _) => return None,
+            ("events" | "assumptions", _) => Slot::Condition,
+            ("elements", Some("law" | "energy")) => Slot::Law,
+            ("elements", Some("value" | "inverse")) | (_, None) => Slot::Value,
+            _ => Slot::Other,
+        })
     }
 
     pub fn error(self, code: Code, message: impl Into<Text>) -> Diagnostic {

@@ -1,7 +1,6 @@
 //! The variables that each element has.
 
 use halfarrow_model::diagnostic::Code;
-use halfarrow_model::names::names_read;
 
 use super::build::Builder;
 use super::*;
@@ -12,6 +11,8 @@ impl Builder<'_> {
         use Role::*;
         let (role, number) = split_member(member)?;
         let kind = self.graph[element].kind;
+        let is_cooled = || self.expansion.is_some_and(|all| all.cooled.contains(&self.graph[element].name));
+        let number = number.filter(|&number| !(number == 1 && matches!(role, Effort | Flow) && is_cooled()));
         let has_it = match (number, self.numbered_ports(element)) {
             (None, _) if role == Energy => kind.is_store(),
             (None, None) if kind.state() == Some(role) => true,
@@ -39,12 +40,12 @@ impl Builder<'_> {
     }
 
     fn list_of(&self, element: ElementId, roles: &[Role]) -> String {
-        const MOST_PORTS: usize = 3;
+        const MAX_PORTS: usize = 3;
         let count = self.numbered_ports(element).unwrap_or(0);
-        let numbers = (1..=count.min(MOST_PORTS)).map(|number| number.to_string()).chain([String::new()]);
+        let numbers = (1..=count.min(MAX_PORTS)).map(|number| number.to_string()).chain([String::new()]);
         let members = numbers.flat_map(|number| roles.iter().map(move |role| format!("{}{number}", role.name())));
         let members: Vec<String> = members.filter(|member| self.variable(element, member).is_some()).collect();
-        format!("`{}`{}", members.join("`, `"), if count > MOST_PORTS { " and so on" } else { "" })
+        format!("`{}`{}", members.join("`, `"), if count > MAX_PORTS { " and so on" } else { "" })
     }
 
     /// How many ports the element has, if its variables carry their numbers.
@@ -73,7 +74,8 @@ impl Builder<'_> {
             let site = site.key("energy");
             let name = self.graph[id].name.clone();
             let mut reads = vec![[false; 2]; self.graph[id].ports.len()];
-            for (read, span) in names_read(energy.text()) {
+            let Some(names) = self.names_read(energy.text(), site) else { continue };
+            for (read, span) in names {
                 let member = read.strip_prefix(&name).and_then(|rest| rest.strip_prefix('.')).unwrap_or(&read);
                 let Some((role @ (Role::Displacement | Role::Momentum), Some(number))) = split_member(member) else {
                     continue;

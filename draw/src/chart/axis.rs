@@ -5,9 +5,9 @@ use super::{Axis, Scale};
 /// The units that take a prefix without becoming ambiguous.
 const PREFIXED: [&str; 14] = ["s", "m", "V", "A", "C", "N", "J", "W", "Pa", "Wb", "m/s", "N·m", "N·s", "V·s"];
 
-pub struct Ruler {
+pub struct FittedAxis {
     scale: Scale,
-    /// After the scale's stretching.
+    /// In the scale's own coordinate, such as the logarithm.
     ends: [f64; 2],
     /// A tick with no label is a minor one.
     pub ticks: Vec<(f64, String)>,
@@ -15,7 +15,7 @@ pub struct Ruler {
 }
 
 impl Scale {
-    /// To where a value lies along the axis.
+    /// Maps a value to the scale's own coordinate.
     pub fn stretch(self, value: f64) -> f64 {
         match self {
             Self::Linear | Self::Degrees => value,
@@ -50,7 +50,7 @@ pub(super) fn extent(axis: &Axis, values: impl Iterator<Item = f64>, margin: f64
     [low - room, high + room]
 }
 
-impl Ruler {
+impl FittedAxis {
     /// With no more than about `most` labels.
     pub fn new(axis: &Axis, ends: [f64; 2], most: f64) -> Self {
         let mut unit = axis.unit.clone();

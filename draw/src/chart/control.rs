@@ -10,7 +10,7 @@ use crate::figures::rounded;
 /// Roots whose sizes differ by more than this are drawn on logarithmic axes.
 const WIDEST_LINEAR: f64 = 300.0;
 /// A delay's phase falls for ever, so only this many degrees of it are shown.
-const MOST_LAG: f64 = 720.0;
+const MAX_LAG: f64 = 720.0;
 
 /// With the peak and the edges of the band. `units` are the input's and the output's.
 pub fn bode_chart(
@@ -78,7 +78,7 @@ fn bare_bode_chart(title: &str, response: &Response, samples: &[Sample], units: 
     };
     let panels = vec![
         panel("Magnitude", "dB", Scale::Linear, Sample::decibels, f64::INFINITY),
-        panel("Phase", "°", Scale::Degrees, Sample::phase, if response.has_delay() { MOST_LAG } else { f64::INFINITY }),
+        panel("Phase", "°", Scale::Degrees, Sample::phase, if response.has_delay() { MAX_LAG } else { f64::INFINITY }),
     ];
     let caption = match ratio_unit(units) {
         _ if response.is_zero() => "The output does not respond to this input.".into(),

@@ -3,7 +3,7 @@
 use kurbo::{BezPath, Line, Point, Rect};
 
 use super::Panel;
-use super::axis::Ruler;
+use super::axis::FittedAxis;
 use crate::geometry::clipped;
 
 /// The ends of the x axis and of the y axis, after their scales' stretching.
@@ -15,8 +15,8 @@ const LEAST_ROW: f64 = 13.0;
 
 pub struct Frame {
     pub rect: Rect,
-    pub x: Ruler,
-    pub y: Ruler,
+    pub x: FittedAxis,
+    pub y: FittedAxis,
 }
 
 impl Frame {
@@ -29,8 +29,8 @@ impl Frame {
         let rows = if panel.is_to_scale { rect.height() / LABEL_SPACING } else { (rect.height() / 32.0).min(9.0) };
         Self {
             rect,
-            x: Ruler::new(&panel.x, x, rect.width() / LABEL_SPACING),
-            y: Ruler::new(&panel.y, y, rows.max(5.5).min(rect.height() / LEAST_ROW)),
+            x: FittedAxis::new(&panel.x, x, rect.width() / LABEL_SPACING),
+            y: FittedAxis::new(&panel.y, y, rows.max(5.5).min(rect.height() / LEAST_ROW)),
         }
     }
 

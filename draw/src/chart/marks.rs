@@ -100,7 +100,7 @@ fn clearest(at: Point, size: Size, frame: Rect, lines: [&[Line]; 2], labels: &[R
     let cost = |place: &Rect| {
         let covers_label = labels.iter().any(|label| label.overlaps(*place));
         let covers_line = lines.map(|lines| lines.iter().any(|&line| passes_through(line, place.inflate(2.0, 1.0))));
-        // Beyond another mark that is level with it, it would be read as that one's.
+        // A label that is placed past another mark at the same height would seem to belong to that mark.
         let way = Rect::from_points(at, place.center()).inflate(0.0, 1.0);
         let passes_mark = labels.iter().any(|other| !other.contains(at) && other.overlaps(way));
         (!frame.contains_rect(*place), covers_label, passes_mark, covers_line)

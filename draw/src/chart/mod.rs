@@ -12,7 +12,7 @@ mod thin;
 mod transfer;
 mod viewing;
 
-pub use axis::Ruler;
+pub use axis::FittedAxis;
 pub use control::{bode_chart, margin_chart, nyquist_chart, pole_zero_panel, step_panel};
 pub use frame::{Frame, View};
 use kurbo::{Point, Vec2};
@@ -69,7 +69,7 @@ pub enum Scale {
 pub struct Series {
     /// A series with no name is not in the legend.
     pub name: String,
-    /// Its turn in [`series_colour`], or for a layer in [`layer_colour`].
+    /// Its index in [`series_colour`], or for a layer in [`layer_colour`].
     pub colour: usize,
     pub style: Style,
     /// A curve has a gap at a point that is not finite.
@@ -113,7 +113,7 @@ impl Axis {
 }
 
 impl Series {
-    /// The curve with this turn in its panel. When the colours run out, the dashes change.
+    /// The curve with this index in its panel. When the colours run out, the dashes change.
     pub fn curve(name: &str, turn: usize, points: Vec<Point>) -> Self {
         let style = [Style::Solid, Style::Dashed, Style::Dotted][turn / SERIES_COLOURS % 3];
         Self { name: name.into(), colour: turn, style, points }

@@ -13,7 +13,7 @@ const TITLE: f64 = 16.0;
 const EDGE: f64 = 16.0;
 /// The room under a frame for the ticks and title of its x axis.
 const FOOT: f64 = 46.0;
-const MOST_IN_LEGEND: usize = 21;
+const MAX_IN_LEGEND: usize = 21;
 
 impl Chart {
     pub fn picture(&self, theme: Theme) -> Picture {
@@ -68,7 +68,7 @@ impl Chart {
 fn heading(sheet: &mut Sheet, panel: &Panel, span: [f64; 2], top: f64) -> f64 {
     let named = panel.series.iter().filter(|series| !series.name.is_empty());
     let entries = named.map(|series| (series.name.clone(), Some(series))).collect();
-    let written = sheet.legend(&panel.title, entries, MOST_IN_LEGEND, span, top);
+    let written = sheet.legend(&panel.title, entries, MAX_IN_LEGEND, span, top);
     written.last().map_or(0.0, |(_, rect)| rect.y1 + 2.5 - top)
 }
 

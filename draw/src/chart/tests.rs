@@ -1,6 +1,6 @@
 use kurbo::Point;
 
-use super::axis::Ruler;
+use super::axis::FittedAxis;
 use super::{Axis, Scale, thinned};
 
 #[test]
@@ -18,7 +18,7 @@ fn thinning_keeps_every_spike_and_both_ends() {
 #[test]
 fn ticks_are_round_and_the_title_has_the_prefix() {
     let ruler = |unit, scale, ends| {
-        let ruler = Ruler::new(&Axis { scale, ..Axis::new("x", unit) }, ends, 5.0);
+        let ruler = FittedAxis::new(&Axis { scale, ..Axis::new("x", unit) }, ends, 5.0);
         let labels = Vec::from_iter(ruler.ticks.into_iter().map(|tick| tick.1).filter(|label| !label.is_empty()));
         format!("{}: {}", ruler.title, labels.join(" "))
     };

@@ -43,7 +43,7 @@ pub fn transfer_chart(
         panels.push(step_panel(&step, function.delay, function.names()[0], units.each_ref().map(Option::as_deref)));
     }
     let title = format!("{title}: {} → {}", function.names()[1], function.names()[0]);
-    // A picture goes on without the terminal's warnings.
+    // A picture is used where the terminal's warnings are not seen, so it repeats them.
     let doubts =
         function.warnings.iter().map(|warning| format!("Note: {}. ", warning.message.plain().replace('`', "")));
     Ok(Chart { title, caption: doubts.collect(), panels, is_side_by_side: true })

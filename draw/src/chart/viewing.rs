@@ -76,7 +76,7 @@ impl Series {
 }
 
 impl Chart {
-    /// Tells its own curves from those that were overlaid: by a name where they have none, and in the caption.
+    /// Labels this chart's curves, in the legend and the caption, so that they stand out from overlaid ones.
     pub fn remark_on_current(&mut self, remark: String) {
         let curves = self.panels.iter_mut().filter(|panel| !panel.is_map()).flat_map(|panel| &mut panel.series);
         curves.filter(|series| series.name.is_empty()).for_each(|series| series.name = format!("({remark})"));

@@ -37,7 +37,7 @@ impl Findings {
         Self::within(model, analysis, "")
     }
 
-    /// Of the instance `scope`, whose component is `model`. What is within a further instance is put down to that.
+    /// Of the instance `scope`, whose component is `model`. A finding inside a nested instance is shown on that instance.
     pub fn within(model: &Model, analysis: &Analysis, scope: &str) -> Self {
         let graph = &analysis.graph;
         let own_flags = flags(model, analysis, scope);

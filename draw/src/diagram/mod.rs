@@ -1,4 +1,4 @@
-//! What a drawing of a model shows, apart from where.
+//! The contents of a model's drawing, without positions.
 
 mod findings;
 
@@ -43,7 +43,7 @@ pub struct Node {
     /// Small text beside the label: an element's value or law, or a junction's name.
     pub caption: String,
     pub flag: Option<Flag>,
-    /// With the words for it.
+    /// The flag and its label.
     pub gauge: Option<(Gauge, String)>,
 }
 
@@ -60,7 +60,7 @@ pub struct Link {
     pub domain: Option<Domain>,
     /// Its name, its number, or both.
     pub label: String,
-    /// With the words for its power.
+    /// The flow of power, and its label.
     pub flow: Option<(Flow, String)>,
 }
 
@@ -71,7 +71,7 @@ pub struct Overlay {
     pub elements: HashMap<String, (Gauge, String)>,
     /// Where the audit fails.
     pub unbalanced: Vec<String>,
-    /// In a lesson, these stand for the analysis's strokes and marks, and the bonds have their numbers.
+    /// A lesson's strokes. They replace those of the analysis, and the bonds are then numbered.
     pub strokes: Option<HashMap<usize, End>>,
 }
 
@@ -167,7 +167,7 @@ impl Diagram {
         Self { modulations: modulations.collect(), nodes, links, notes: notes.collect() }
     }
 
-    pub fn dress(&mut self, overlay: &Overlay) {
+    pub fn apply_overlay(&mut self, overlay: &Overlay) {
         for link in &mut self.links {
             link.flow = overlay.bonds.get(&link.bond).cloned();
             if let Some(strokes) = &overlay.strokes {
@@ -190,7 +190,7 @@ impl Diagram {
 }
 
 impl Overlay {
-    /// It is made for the flat graph. This is the part for what is drawn in the instance `scope`, or for "" in the model.
+    /// The part of this overlay of the flat graph that is visible in the instance `scope`. The model itself is "".
     pub fn seen_from(&self, graph: &Graph, scope: &str) -> Self {
         fn bonds<T: Clone>(all: &HashMap<usize, T>, graph: &Graph, scope: &str) -> HashMap<usize, T> {
             all.iter()

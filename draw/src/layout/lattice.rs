@@ -6,11 +6,11 @@ use std::collections::{BTreeMap, HashMap};
 use halfarrow_symbolic::interrupt::checkpoint;
 use kurbo::{Point, Vec2};
 
-use super::board::Board;
+use super::placer::Placer;
 use super::{BOND, GAP, Net, ROW, round_up, stress};
 
 /// The work grows with the square of this.
-const MOST_NODES: usize = 600;
+const MAX_NODES: usize = 600;
 
 const PER_STEP: u32 = 4;
 const CORNER: u32 = 2;
@@ -22,8 +22,8 @@ const THROUGH_NODE: u32 = 80;
 type Cell = [i32; 2];
 
 /// Drawings of one connected part, each roomier than the last. There are none if it is too large.
-pub(super) fn drawings<'a>(net: &'a Net, inner: &[usize]) -> impl Iterator<Item = Board<'a>> {
-    let cells = (inner.len() <= MOST_NODES).then(|| oriented(net, inner, arrange(net, inner)));
+pub(super) fn drawings<'a>(net: &'a Net, inner: &[usize]) -> impl Iterator<Item = Placer<'a>> {
+    let cells = (inner.len() <= MAX_NODES).then(|| oriented(net, inner, arrange(net, inner)));
     cells.into_iter().flat_map(move |cells| [1.0, 1.3, 1.7].map(|roominess| draw(net, inner, &cells, roominess)))
 }
 
@@ -67,7 +67,7 @@ fn arrange(net: &Net, inner: &[usize]) -> Vec<Cell> {
     };
     let mut best = attempt(0);
     for next in (1..tries).map(attempt) {
-        // A cost that is reached twice is seldom bettered.
+        // Stop when two runs reach the same cost, since more runs seldom improve on it.
         if next.0 == best.0 {
             break;
         }
@@ -99,7 +99,7 @@ impl Lattice<'_> {
         self.cells.push(nearest.unwrap_or_default());
     }
 
-    /// The best arrangement that it came upon, with its cost.
+    /// The best arrangement found, and its cost.
     fn anneal(mut self, sweeps: usize, seed: u64) -> (u32, Vec<Cell>) {
         let mut state = seed;
         let mut random = |bound: usize| {
@@ -146,7 +146,7 @@ impl Lattice<'_> {
         (0..self.cells.len()).fold(0, |total: u32, node| total.saturating_add(self.cost(node)))
     }
 
-    /// Of everything that depends on where the node is.
+    /// The part of the cost that depends on this node's position.
     fn cost(&self, node: usize) -> u32 {
         let here = self.cells[node];
         let mut cost = self.local_cost(node);
@@ -211,7 +211,7 @@ fn oriented(net: &Net, inner: &[usize], mut cells: Vec<Cell>) -> Vec<Cell> {
     cells
 }
 
-fn draw<'a>(net: &'a Net, inner: &[usize], cells: &[Cell], roominess: f64) -> Board<'a> {
+fn draw<'a>(net: &'a Net, inner: &[usize], cells: &[Cell], roominess: f64) -> Placer<'a> {
     let mut halves: BTreeMap<i32, f64> = BTreeMap::new();
     for (&node, cell) in inner.iter().zip(cells) {
         let half = halves.entry(cell[0]).or_insert(GAP);
@@ -231,9 +231,9 @@ fn draw<'a>(net: &'a Net, inner: &[usize], cells: &[Cell], roominess: f64) -> Bo
         .iter()
         .map(|cell| Point::new(columns[&cell[0]], f64::from(cell[1]) * round_up(roominess * ROW)))
         .collect();
-    let mut board = Board::new(net);
-    board.middle = Some((places.iter().map(|place| place.to_vec2()).sum::<Vec2>() / places.len() as f64).to_point());
-    inner.iter().zip(places).for_each(|(&node, place)| board.put(node, place));
-    board.grow_from(inner);
-    board
+    let mut placer = Placer::new(net);
+    placer.middle = Some((places.iter().map(|place| place.to_vec2()).sum::<Vec2>() / places.len() as f64).to_point());
+    inner.iter().zip(places).for_each(|(&node, place)| placer.put(node, place));
+    placer.grow_from(inner);
+    placer
 }

@@ -6,17 +6,17 @@ use std::collections::HashMap;
 use halfarrow_model::snap;
 use kurbo::Point;
 
-use super::board::Board;
+use super::placer::Placer;
 use super::{BOND, GAP, Net, ROW, round_up};
 
-pub(super) fn drawings<'a>(net: &'a Net, inner: &[usize]) -> impl Iterator<Item = Board<'a>> {
+pub(super) fn drawings<'a>(net: &'a Net, inner: &[usize]) -> impl Iterator<Item = Placer<'a>> {
     let driven = inner.iter().copied().find(|&node| net.source_on(node).is_some());
     // Which node leads decides the picture, so a small graph tries many.
     let others = inner.iter().copied().take((1000 / inner.len()).clamp(1, 24));
     driven.into_iter().chain(others).map(|start| draw(net, start))
 }
 
-fn draw<'a>(net: &'a Net, start: usize) -> Board<'a> {
+fn draw<'a>(net: &'a Net, start: usize) -> Placer<'a> {
     let mut columns: Vec<Vec<usize>> = vec![];
     for visit in net.walk(&[start], |node| !net.is_leaf(node)) {
         columns.resize(columns.len().max(visit.depth + 1), vec![]);
@@ -24,7 +24,7 @@ fn draw<'a>(net: &'a Net, start: usize) -> Board<'a> {
     }
     let heights = order(net, &mut columns);
 
-    let mut board = Board::new(net);
+    let mut placer = Placer::new(net);
     let mut x = 0.0;
     let mut last_half = 0.0;
     for column in &columns {
@@ -32,15 +32,15 @@ fn draw<'a>(net: &'a Net, start: usize) -> Board<'a> {
         x += round_up(last_half + BOND + half);
         last_half = half;
         for &node in column {
-            board.put(node, snap(Point::new(x, 2.0 * ROW * heights[&node])));
+            placer.put(node, snap(Point::new(x, 2.0 * ROW * heights[&node])));
         }
     }
     let inner = columns.concat();
     for &node in &inner {
-        board.mend(node);
+        placer.mend(node);
     }
-    board.grow_from(&inner);
-    board
+    placer.grow_from(&inner);
+    placer
 }
 
 /// Each node's place in its column, counted from the middle.

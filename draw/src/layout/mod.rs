@@ -1,16 +1,16 @@
 //! Automatic layout: junctions along a spine, with one-ports above and below.
 
-mod board;
 mod lattice;
 mod layers;
+mod placer;
 mod spine;
 mod stress;
 #[cfg(test)]
 mod tests;
 
-use board::Board;
 use halfarrow_model::{GRID, snap};
 use kurbo::{Point, Rect, Size, Vec2};
+use placer::Placer;
 
 use crate::diagram::Diagram;
 
@@ -41,15 +41,15 @@ fn arrange(diagram: &Diagram, given: &[Option<Point>], draw_loops: fn(&Net, &[us
     let (begun, fresh): (Vec<_>, Vec<_>) =
         net.parts().into_iter().partition(|part| part.iter().any(|&node| given[node].is_some()));
 
-    let mut board = Board::new(&net);
+    let mut placer = Placer::new(&net);
     let placed: Vec<usize> = begun.into_iter().flatten().filter(|&node| given[node].is_some()).collect();
     for (node, position) in given.iter().enumerate() {
-        position.inspect(|&position| board.put(node, position));
+        position.inspect(|&position| placer.put(node, position));
     }
-    board.grow_from(&placed);
+    placer.grow_from(&placed);
 
-    let mut positions: Vec<Point> = (0..net.len()).map(|node| board.position(node).unwrap_or_default()).collect();
-    let taken = net.bounds((0..net.len()).filter_map(|node| Some((node, board.position(node)?))));
+    let mut positions: Vec<Point> = (0..net.len()).map(|node| placer.position(node).unwrap_or_default()).collect();
+    let taken = net.bounds((0..net.len()).filter_map(|node| Some((node, placer.position(node)?))));
     let drawings = fresh.iter().map(|part| match net.is_tree(part) {
         true => spine::lay_out(&net, part),
         false => draw_loops(&net, part),
@@ -62,15 +62,15 @@ fn arrange(diagram: &Diagram, given: &[Option<Point>], draw_loops: fn(&Net, &[us
 fn lay_out_loops(net: &Net, part: &[usize]) -> Drawing {
     let inner = inner(net, part);
     let drawings = lattice::drawings(net, &inner).chain(layers::drawings(net, &inner));
-    placed(part, drawings.min_by_key(|board| (board.faults(part), board.slants(part))))
+    placed(part, drawings.min_by_key(|placer| (placer.faults(part), placer.slants(part))))
 }
 
 fn inner(net: &Net, part: &[usize]) -> Vec<usize> {
     part.iter().copied().filter(|&node| !net.is_leaf(node)).collect()
 }
 
-fn placed(part: &[usize], board: Option<Board>) -> Drawing {
-    board.map_or(vec![], |board| part.iter().filter_map(|&node| Some((node, board.position(node)?))).collect())
+fn placed(part: &[usize], placer: Option<Placer>) -> Drawing {
+    placer.map_or(vec![], |placer| part.iter().filter_map(|&node| Some((node, placer.position(node)?))).collect())
 }
 
 /// Sets unconnected parts in rows below what is `taken`, the largest first.

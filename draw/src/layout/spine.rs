@@ -136,7 +136,7 @@ fn spine(net: &Net, part: &[usize]) -> Vec<usize> {
 /// The longest chain of inner nodes that starts at `start`, from its far end back.
 fn longest_from(net: &Net, start: usize) -> Vec<usize> {
     let visits = net.walk(&[start], |node| !net.is_leaf(node));
-    // Of two ends, the one that carries an inertia is a body or a mesh, and the other a mere spring and damper.
+    // Prefer the end with an inertia: it is a body or a mesh, where the other is only a spring and damper.
     let has_inertia = |node: usize| net.neighbours[node].iter().any(|&leaf| net.diagram.nodes[leaf].kind.is_inertia());
     let merit = |&index: &usize| (visits[index].depth, has_inertia(visits[index].node), Reverse(index));
     let end = (0..visits.len()).max_by_key(merit);

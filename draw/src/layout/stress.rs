@@ -18,7 +18,7 @@ pub(super) fn shape(distances: &[Vec<f64>], edges: &[[usize; 2]], start: usize) 
     let south = best(&|node| distances[north][node] - (distances[west][node] - distances[east][node]).abs());
     let guess = |node: usize| {
         let offset = |a: usize, b: usize| (distances[a][node] - distances[b][node]) / 2.0;
-        // Twins would otherwise never part.
+        // Without this, two nodes with the same neighbours would stay on top of each other.
         Point::new(offset(west, east), offset(north, south)) + Vec2::from_angle(2.4 * (node + start) as f64) * 0.2
     };
     let mut places: Vec<Point> = (0..count).map(guess).collect();

@@ -11,6 +11,7 @@ use std::path::Path;
 use halfarrow_model::diagnostic::{Code, Diagnostic, listed};
 use kurbo::{Affine, BezPath, Point, Size, Vec2};
 
+pub use self::png::stencil;
 use crate::font;
 
 /// In sRGB.

@@ -1,69 +1,84 @@
-//! A picture as pixels.
+//! Pixels, from the rasteriser that egui uses too.
 
-use kurbo::{BezPath, PathEl};
-use tiny_skia::{Color, FillRule, LineJoin, Paint, Path, PathBuilder, Pixmap, Stroke, StrokeDash, Transform};
+use kurbo::{Affine, BezPath, Cap, Join, Size, Stroke};
+use vello_cpu::color::palette::css::WHITE;
+use vello_cpu::color::{AlphaColor, Srgb};
+use vello_cpu::{Pixmap, RenderContext, Resources};
 
 use super::{Colour, Item, Picture};
 
 /// Enough for a slide to stay sharp on a projector.
 const PIXELS_PER_POINT: f64 = 2.5;
-const MOST_PIXELS: f64 = 6e7;
+const MAX_PIXELS: f64 = 6e7;
+/// The rasteriser counts pixels in 16 bits, and rounds a side up to whole tiles.
+const MAX_SIDE: f64 = 65_000.0;
 
 impl Picture {
     pub(super) fn png(&self) -> Result<Vec<u8>, String> {
-        let scale = PIXELS_PER_POINT.min((MOST_PIXELS / self.size.area()).sqrt());
-        self.pixmap(scale).ok_or("the picture has no area")?.encode_png().map_err(|error| error.to_string())
+        let scale = PIXELS_PER_POINT.min((MAX_PIXELS / self.size.area()).sqrt()).min(MAX_SIDE / self.size.max_side());
+        self.pixmap(scale).ok_or("the picture has no area")?.into_png().map_err(|error| error.to_string())
     }
 
-    /// The width and height, and the rows of opaque RGBA. `None` if there are none.
+    /// The width and height, and the rows of opaque RGBA. `None` if there are no pixels, or too many.
     pub fn pixels(&self, scale: f64) -> Option<([usize; 2], Vec<u8>)> {
-        self.pixmap(scale).map(|pixels| ([pixels.width(), pixels.height()].map(|side| side as usize), pixels.take()))
+        self.pixmap(scale).map(rows)
     }
 
     fn pixmap(&self, scale: f64) -> Option<Pixmap> {
-        let size = (self.size * scale).round();
-        let mut pixels = Pixmap::new(size.width as u32, size.height as u32)?;
-        let transform = Transform::from_scale(scale as f32, scale as f32);
-        let [red, green, blue] = self.background;
-        pixels.fill(Color::from_rgba8(red, green, blue, 255));
-        for item in &self.items {
-            let (outline, colour, pen) = match item {
-                Item::Fill(outline, colour) => (path(outline), *colour, None),
-                Item::Text(text) => (path(&super::outline(text)), text.colour, None),
-                Item::Stroke(outline, pen) => (path(outline), pen.colour, Some(pen)),
-            };
-            let Some(outline) = outline else { continue };
-            if let Some(pen) = pen {
-                let dash = StrokeDash::new(pen.dashes.to_vec(), 0.0);
-                let stroke = Stroke { width: pen.width as f32, line_join: LineJoin::Round, dash, ..Stroke::default() };
-                pixels.stroke_path(&outline, &paint(colour), &stroke, transform, None);
-            } else {
-                pixels.fill_path(&outline, &paint(colour), FillRule::Winding, transform, None);
+        render(self.size * scale, |canvas| {
+            canvas.set_paint(paint(self.background));
+            canvas.fill_rect(&(self.size * scale).ceil().to_rect());
+            canvas.set_transform(Affine::scale(scale));
+            for item in &self.items {
+                match item {
+                    Item::Fill(outline, colour) => {
+                        canvas.set_paint(paint(*colour));
+                        canvas.fill_path(outline);
+                    }
+                    Item::Text(text) => {
+                        canvas.set_paint(paint(text.colour));
+                        canvas.fill_path(&super::outline(text));
+                    }
+                    Item::Stroke(outline, pen) => {
+                        let dashes = pen.dashes.iter().map(|&length| f64::from(length));
+                        let stroke = Stroke::new(pen.width).with_join(Join::Round).with_caps(Cap::Butt);
+                        canvas.set_paint(paint(pen.colour));
+                        canvas.set_stroke(stroke.with_dashes(0.0, dashes));
+                        canvas.stroke_path(outline);
+                    }
+                }
             }
-        }
-        Some(pixels)
+        })
     }
 }
 
-fn paint([red, green, blue]: Colour) -> Paint<'static> {
-    let mut paint = Paint::default();
-    paint.set_color_rgba8(red, green, blue, 255);
-    paint
+/// A path filled in white on nothing: the width and height, and the rows of premultiplied RGBA.
+pub fn stencil(path: &BezPath, transform: Affine, size: Size) -> Option<([usize; 2], Vec<u8>)> {
+    let pixels = render(size, |canvas| {
+        canvas.set_transform(transform);
+        canvas.set_paint(WHITE);
+        canvas.fill_path(path);
+    });
+    pixels.map(rows)
 }
 
-/// `None` if there is nothing to draw.
-fn path(outline: &BezPath) -> Option<Path> {
-    let mut path = PathBuilder::new();
-    for element in outline.iter() {
-        match element {
-            PathEl::MoveTo(p) => path.move_to(p.x as f32, p.y as f32),
-            PathEl::LineTo(p) => path.line_to(p.x as f32, p.y as f32),
-            PathEl::QuadTo(a, p) => path.quad_to(a.x as f32, a.y as f32, p.x as f32, p.y as f32),
-            PathEl::CurveTo(a, b, p) => {
-                path.cubic_to(a.x as f32, a.y as f32, b.x as f32, b.y as f32, p.x as f32, p.y as f32);
-            }
-            PathEl::ClosePath => path.close(),
-        }
+fn render(size: Size, draw: impl FnOnce(&mut RenderContext)) -> Option<Pixmap> {
+    let size = size.round();
+    if !(size.min_side() >= 1.0 && size.max_side() <= MAX_SIDE) {
+        return None;
     }
-    path.finish()
+    let mut canvas = RenderContext::new(size.width as u16, size.height as u16);
+    draw(&mut canvas);
+    canvas.flush();
+    let mut pixels = Pixmap::new(canvas.width(), canvas.height());
+    canvas.render(&mut pixels, &mut Resources::new());
+    Some(pixels)
+}
+
+fn rows(pixels: Pixmap) -> ([usize; 2], Vec<u8>) {
+    ([pixels.width(), pixels.height()].map(usize::from), pixels.data_as_u8_slice().to_vec())
+}
+
+fn paint([red, green, blue]: Colour) -> AlphaColor<Srgb> {
+    AlphaColor::from_rgb8(red, green, blue)
 }

@@ -34,7 +34,7 @@ pub(super) fn course(link: &Link, boxes: &[Rect], lane: f64) -> Vec<Point> {
 /// `others` are the first stretches of all bonds at that node.
 pub(super) fn make_room(end: &mut Point, next: Point, centre: Point, others: &[Line]) {
     let along = direction(centre, next);
-    // Among more bonds than this there is no room to be made.
+    // A node with more bonds than this is too crowded for shortening to help.
     let directions = others.iter().take(32).map(|other| direction(centre, other.p1));
     let angles = directions.map(|other| along.cross(other).abs().atan2(along.dot(other)));
     let nearest = angles.filter(|&angle| angle > 1e-6).fold(std::f64::consts::PI, f64::min);

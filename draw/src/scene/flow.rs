@@ -12,7 +12,7 @@ pub const MARK_SPACING: f64 = 24.0;
 const CLEAR: f64 = 7.0;
 const BARB: f64 = 8.0;
 /// A bond that is many screens long has marks only along its start.
-const MOST_MARKS: usize = 200;
+const MAX_MARKS: usize = 200;
 
 pub(super) fn draw_flow(link: &Link, flow: Flow, course: &[Point], mut push: impl FnMut(Ink, Shape)) {
     if flow.width == 0.0 {
@@ -24,7 +24,7 @@ pub(super) fn draw_flow(link: &Link, flow: Flow, course: &[Point], mut push: imp
     }
     let length: f64 = course.windows(2).map(|pair| pair[0].distance(pair[1])).sum();
     let length = length - BARB;
-    let places = (0..MOST_MARKS).map(|mark| flow.travel.rem_euclid(MARK_SPACING) + MARK_SPACING * mark as f64);
+    let places = (0..MAX_MARKS).map(|mark| flow.travel.rem_euclid(MARK_SPACING) + MARK_SPACING * mark as f64);
     for place in places.take_while(|&place| place < length - CLEAR).filter(|&place| place > CLEAR) {
         let size = (3.0 + 0.12 * flow.width) * ((place.min(length - place) - CLEAR) / CLEAR).min(1.0);
         let (at, along) = point_at(course, place);

@@ -17,7 +17,7 @@ pub use flow::MARK_SPACING;
 use halfarrow_core::Analysis;
 use halfarrow_model::{Glyph, Model};
 use kurbo::{Line, Point, Rect, Size, Vec2};
-use text::Clutter;
+use text::Obstacles;
 
 use crate::diagram::{
     Diagram, Findings, Gauge, LABEL_SIZE, Node, Overlay, TEXT_SIZE, WIDEST, given_positions, text_size,
@@ -84,7 +84,7 @@ pub enum Shape {
 
 pub fn draw_model(model: &Model, analysis: &Analysis, overlay: &Overlay, has_numbers: bool) -> Scene {
     let (mut diagram, positions) = placed_diagram(model, analysis, has_numbers);
-    diagram.dress(&overlay.seen_from(&analysis.graph, ""));
+    diagram.apply_overlay(&overlay.seen_from(&analysis.graph, ""));
     draw(&diagram, &positions)
 }
 
@@ -107,7 +107,7 @@ pub fn positions(model: &Model, typesetter: &mut Typesetter) -> Vec<Point> {
 pub fn draw(diagram: &Diagram, positions: &[Point]) -> Scene {
     let label_box = |(node, &position): (&Node, _)| Rect::from_center_size(position, node.label_size());
     let mut scene = Scene { boxes: diagram.nodes.iter().zip(positions).map(label_box).collect(), ..Scene::default() };
-    let mut clutter = vec![Clutter::default(); diagram.nodes.len()];
+    let mut obstacles = vec![Obstacles::default(); diagram.nodes.len()];
 
     let ends = |from: usize, to: usize| (from.min(to), from.max(to));
     let mut parallels: HashMap<_, (usize, usize)> = HashMap::new();
@@ -118,14 +118,14 @@ pub fn draw(diagram: &Diagram, positions: &[Point]) -> Scene {
         let (drawn, count) = parallels.entry(ends(link.from, link.to)).or_default();
         let course = bond::course(link, &scene.boxes, *drawn as f64 - (*count - 1) as f64 / 2.0);
         *drawn += 1;
-        clutter[link.from].lines.push(Line::new(course[0], course[1]));
-        clutter[link.to].lines.push(Line::new(course[course.len() - 1], course[course.len() - 2]));
+        obstacles[link.from].lines.push(Line::new(course[0], course[1]));
+        obstacles[link.to].lines.push(Line::new(course[course.len() - 1], course[course.len() - 2]));
         scene.courses.push(course);
     }
     for (index, (link, course)) in diagram.links.iter().zip(&mut scene.courses).enumerate() {
         let last = course.len() - 1;
         for (node, end, next) in [(link.from, 0, course[1]), (link.to, last, course[last - 1])] {
-            bond::make_room(&mut course[end], next, positions[node], &clutter[node].lines);
+            bond::make_room(&mut course[end], next, positions[node], &obstacles[node].lines);
         }
         if let Some((flow, _)) = link.flow {
             flow::draw_flow(link, flow, course, |ink, shape| {
@@ -136,15 +136,15 @@ pub fn draw(diagram: &Diagram, positions: &[Point]) -> Scene {
     }
     for (index, &(from, to)) in diagram.modulations.iter().enumerate() {
         let course = signal::course(from, to, &scene.boxes);
-        clutter[from].lines.extend(course.windows(2).take(12).map(|pair| Line::new(pair[0], pair[1])));
-        clutter[to].lines.extend(course.windows(2).rev().take(12).map(|pair| Line::new(pair[1], pair[0])));
+        obstacles[from].lines.extend(course.windows(2).take(12).map(|pair| Line::new(pair[0], pair[1])));
+        obstacles[to].lines.extend(course.windows(2).rev().take(12).map(|pair| Line::new(pair[1], pair[0])));
         signal::draw(index, course, &mut scene.items);
     }
     for (index, node) in diagram.nodes.iter().enumerate() {
-        draw_node(index, node, scene.boxes[index], &mut clutter[index], &mut scene.items);
-        clutter[index].boxes.push(scene.boxes[index]);
+        draw_node(index, node, scene.boxes[index], &mut obstacles[index], &mut scene.items);
+        obstacles[index].boxes.push(scene.boxes[index]);
     }
-    draw_bond_texts(diagram, &mut clutter, &mut scene);
+    draw_bond_texts(diagram, &mut obstacles, &mut scene);
     for (index, (corner, note)) in diagram.notes.iter().enumerate() {
         let height = 1.3 * TEXT_SIZE;
         let mut area = Rect::from_origin_size(*corner, (height, height));
@@ -161,17 +161,17 @@ pub fn draw(diagram: &Diagram, positions: &[Point]) -> Scene {
     scene
 }
 
-fn draw_bond_texts(diagram: &Diagram, clutter: &mut [Clutter], scene: &mut Scene) {
+fn draw_bond_texts(diagram: &Diagram, obstacles: &mut [Obstacles], scene: &mut Scene) {
     const WIDE_NOTE: &str = "−88.8 mW";
     for (link, course) in diagram.links.iter().zip(&scene.courses) {
         let [tip, barb] = half_arrow(course[course.len() - 2], course[course.len() - 1]);
-        clutter[link.to].lines.push(Line::new(tip, barb));
+        obstacles[link.to].lines.push(Line::new(tip, barb));
     }
     for (index, (link, course)) in diagram.links.iter().zip(&scene.courses).enumerate() {
         let (power, band) = link.flow.as_ref().map_or(("", 0.0), |flow| (&flow.1, 0.33 * WIDEST));
         let texts = [(power, WIDE_NOTE, -1.0, Ink::Bond(link.domain)), (&link.label, &link.label, 1.0, Ink::Label)];
         for (text, widest, side, ink) in texts.into_iter().filter(|(text, ..)| !text.is_empty()) {
-            let centre = text::place_beside(course, (side, band), [text, widest], [link.from, link.to], clutter);
+            let centre = text::place_beside(course, (side, band), [text, widest], [link.from, link.to], obstacles);
             scene.items.push(Item {
                 owner: Owner::Link(index),
                 ink,
@@ -181,7 +181,7 @@ fn draw_bond_texts(diagram: &Diagram, clutter: &mut [Clutter], scene: &mut Scene
     }
 }
 
-fn draw_node(index: usize, node: &Node, rect: Rect, clutter: &mut Clutter, items: &mut Vec<Item>) {
+fn draw_node(index: usize, node: &Node, rect: Rect, obstacles: &mut Obstacles, items: &mut Vec<Item>) {
     let mut push = |ink, shape| items.push(Item { owner: Owner::Node(index), ink, shape });
     node.gauge.iter().for_each(|gauge| flow::draw_gauge(gauge.0, rect, &mut push));
     if let Some(flag) = node.flag {
@@ -212,7 +212,7 @@ fn draw_node(index: usize, node: &Node, rect: Rect, clutter: &mut Clutter, items
         Gauge::Tint(_) => (Ink::Label, [text.as_str(); 2]),
     });
     for (ink, [text, widest]) in steady.chain(reading).filter(|(_, texts)| !texts[0].is_empty()) {
-        push(ink, Shape::Text { centre: clutter.place_caption(rect, widest), text: text.to_owned() });
+        push(ink, Shape::Text { centre: obstacles.place_caption(rect, widest), text: text.to_owned() });
     }
 }
 

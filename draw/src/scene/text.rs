@@ -8,12 +8,12 @@ use crate::geometry::passes_through;
 
 /// What is drawn around one node.
 #[derive(Clone, Default)]
-pub(super) struct Clutter {
+pub(super) struct Obstacles {
     pub lines: Vec<Line>,
     pub boxes: Vec<Rect>,
 }
 
-impl Clutter {
+impl Obstacles {
     fn touches(&self, place: Rect, margin: Size) -> usize {
         // Around a junction with more bonds than this, no place is free.
         const MOST: usize = 48;
@@ -58,7 +58,7 @@ pub(super) fn place_beside(
     (side, band): (f64, f64),
     [text, widest]: [&str; 2],
     ends: [usize; 2],
-    clutter: &mut [Clutter],
+    obstacles: &mut [Obstacles],
 ) -> Point {
     let a = course[(course.len() - 1) / 2];
     let b = course[(course.len() - 1) / 2 + 1];
@@ -72,17 +72,17 @@ pub(super) fn place_beside(
     let sides = |alongs: [f64; 3]| [1.0, -1.0].into_iter().flat_map(move |turn| alongs.map(|along| (along, turn)));
     let room = text_size(widest);
     let touches = |choice, margin: f64| -> usize {
-        ends.iter().map(|&end| clutter[end].touches(place(choice, room), Size::new(margin, margin))).sum()
+        ends.iter().map(|&end| obstacles[end].touches(place(choice, room), Size::new(margin, margin))).sum()
     };
     // In a fan of bonds, a text between two could be taken for either's.
     let is_aslant = barb.x.abs().min(barb.y.abs()) > 0.1;
     let cost = |choice| 8 * touches(choice, 1.0) + if is_aslant { touches(choice, 14.0) } else { 0 };
     let choice = least(sides([0.5, 0.6, 0.4]).chain(sides([0.7, 0.3, 0.8])), cost);
-    ends.iter().for_each(|&end| clutter[end].boxes.push(place(choice, room)));
+    ends.iter().for_each(|&end| obstacles[end].boxes.push(place(choice, room)));
     place(choice, text_size(text)).center()
 }
 
-/// The first of the cheapest. Most texts fit at the first try, so the search stops at a cost of 0.
+/// The first place with the lowest cost. Most texts fit at the first try, so the search stops at a cost of 0.
 fn least<T: Copy + Default>(choices: impl IntoIterator<Item = T>, cost: impl Fn(T) -> usize) -> T {
     let mut best = (usize::MAX, T::default());
     for choice in choices {

@@ -26,9 +26,9 @@ pub enum Destination {
 impl Destination {
     pub fn of(path: &Path) -> io::Result<Self> {
         /// Linux follows no more.
-        const MOST_LINKS: usize = 40;
+        const MAX_LINKS: usize = 40;
         let mut path = std::path::absolute(path)?;
-        for _ in 0..MOST_LINKS {
+        for _ in 0..MAX_LINKS {
             let folder = path.parent().and_then(|folder| folder.canonicalize().ok()).unwrap_or_default();
             if folder == Path::new("/dev/fd") || (folder.starts_with("/proc") && folder.ends_with("fd")) {
                 let is_ours = Path::new("/dev/fd").canonicalize().is_ok_and(|ours| ours == folder);

@@ -12,7 +12,7 @@ use halfarrow_model::units::Domain;
 use halfarrow_model::{Bond, snap};
 use kurbo::{Line, ParamCurve, ParamCurveNearest, Point, Rect};
 
-use super::Subject;
+use super::CanvasContext;
 use super::options::Options;
 use crate::document::{Document, Revision};
 
@@ -37,7 +37,7 @@ pub struct Drawing {
 
 impl Drawing {
     /// Draws again if anything has changed, and says whether it did.
-    pub fn follow(&mut self, subject: &Subject, mut options: Options) -> bool {
+    pub fn follow(&mut self, subject: &CanvasContext, mut options: Options) -> bool {
         let overlay = &subject.readings.overlay;
         options.shows_numbers |= overlay.strokes.is_some();
         let source = Some((subject.document.revision(), subject.checked.map(|checked| checked.revision), options));
@@ -48,7 +48,7 @@ impl Drawing {
             return false;
         }
         (self.diagram, self.overlay) = (self.plain.clone(), overlay.clone());
-        self.diagram.dress(overlay);
+        self.diagram.apply_overlay(overlay);
         let count = |flag| (flag, self.diagram.nodes.iter().filter(|node| node.flag == Some(flag)).count());
         let counts = [Flag::Conflict, Flag::Error, Flag::Unbalanced, Flag::Derivative, Flag::Loop].map(count);
         self.flags = counts.into_iter().filter(|(_, count)| *count > 0).collect();
@@ -58,7 +58,7 @@ impl Drawing {
         true
     }
 
-    fn read(&mut self, subject: &Subject, options: Options) {
+    fn read(&mut self, subject: &CanvasContext, options: Options) {
         let scope = subject.document.inside().scope();
         let instance = subject.checked.and_then(|checked| {
             let definition = &checked.analysis.graph.expansion.as_ref()?.instances.get(&scope)?.definition;

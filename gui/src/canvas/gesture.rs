@@ -6,7 +6,7 @@ use halfarrow_model::edit::{Part, Splice};
 use kurbo::{Line, ParamCurveNearest, Point, Rect, Vec2};
 
 use super::prompt::Prompt;
-use super::{Canvas, Options, Subject};
+use super::{Canvas, CanvasContext, Options};
 
 #[derive(Clone, Debug)]
 pub(super) enum Gesture {
@@ -33,7 +33,7 @@ pub(super) enum Gesture {
 }
 
 impl Canvas {
-    pub(super) fn begin(&self, ui: &Ui, response: &Response, start: Point, subject: &mut Subject) -> Gesture {
+    pub(super) fn begin(&self, ui: &Ui, response: &Response, start: Point, subject: &mut CanvasContext) -> Gesture {
         let (shift, command) = ui.input(|input| (input.modifiers.shift, input.modifiers.command));
         let drawing = &self.drawing;
         let part = drawing.part_at(start, self.reach());
@@ -91,12 +91,17 @@ impl Canvas {
     }
 
     /// The bond that the element being moved would go into.
-    pub(super) fn splice_in_gesture(&self, gesture: &Gesture, pointer: Point, subject: &Subject) -> Option<Splice> {
+    pub(super) fn splice_in_gesture(
+        &self,
+        gesture: &Gesture,
+        pointer: Point,
+        subject: &CanvasContext,
+    ) -> Option<Splice> {
         let is_loose = matches!(gesture, Gesture::Move { alone: Some((_, true)), .. });
         is_loose.then(|| self.drawing.splice_at(pointer, self.reach(), subject.document))?
     }
 
-    pub(super) fn finish(&mut self, ui: &Ui, gesture: Gesture, pointer: Point, subject: &mut Subject) {
+    pub(super) fn finish(&mut self, ui: &Ui, gesture: Gesture, pointer: Point, subject: &mut CanvasContext) {
         let drawing = &self.drawing;
         let splice = self.splice_in_gesture(&gesture, pointer, subject);
         match gesture {

@@ -6,11 +6,11 @@ use halfarrow_model::edit::Part;
 use halfarrow_model::names::drawn_as;
 
 use super::readings::show_reading;
-use super::{Canvas, Subject};
+use super::{Canvas, CanvasContext};
 use crate::{problems, theme};
 
 impl Canvas {
-    pub(super) fn show_margins(&mut self, ui: &mut Ui, response: &Response, subject: &mut Subject) {
+    pub(super) fn show_margins(&mut self, ui: &mut Ui, response: &Response, subject: &mut CanvasContext) {
         self.legend(ui, response.rect, subject);
         self.explain(response, subject);
         self.notice = self.notice.take().filter(|(revision, _)| *revision == subject.document.revision());
@@ -24,7 +24,7 @@ impl Canvas {
         }
     }
 
-    fn legend(&self, ui: &mut Ui, canvas: Rect, subject: &mut Subject) {
+    fn legend(&self, ui: &mut Ui, canvas: Rect, subject: &mut CanvasContext) {
         let strip = Rect::from_min_max(canvas.left_bottom() + vec2(8.0, -24.0), canvas.max - vec2(8.0, 2.0));
         let mut ui = ui.new_child(UiBuilder::new().max_rect(strip).layout(Layout::left_to_right(Align::Center)));
         ui.set_clip_rect(canvas);
@@ -56,7 +56,7 @@ impl Canvas {
     }
 
     /// Why the part at the pointer is marked, and its figures.
-    fn explain(&self, response: &Response, subject: &Subject) {
+    fn explain(&self, response: &Response, subject: &CanvasContext) {
         let (Some(part), Some(checked), None, None) = (&self.hovered, subject.checked, &self.gesture, &self.prompt)
         else {
             return;

@@ -14,7 +14,6 @@ mod readings;
 mod search;
 mod view;
 
-pub use action::Action;
 use drawing::Drawing;
 use egui::{Rect, Role, Sense, Ui, WidgetInfo};
 use gesture::Gesture;
@@ -28,11 +27,11 @@ use prompt::Prompt;
 pub use readings::Readings;
 use view::View;
 
+use crate::analyser::Checked;
 use crate::commands::Command;
 use crate::document::{Document, Revision};
 use crate::link::Link;
 use crate::paint;
-use crate::study::Checked;
 
 /// How the document is viewed and what the pointer is doing to it.
 #[derive(Default)]
@@ -59,7 +58,7 @@ pub struct Canvas {
 }
 
 /// What the canvas shows and changes.
-pub struct Subject<'a> {
+pub struct CanvasContext<'a> {
     pub document: &'a mut Document,
     pub selection: &'a mut Selection,
     /// It may be of an earlier revision.
@@ -69,7 +68,7 @@ pub struct Subject<'a> {
     pub link: &'a mut Link,
 }
 
-impl Subject<'_> {
+impl CanvasContext<'_> {
     /// Results and lessons go by the flat graph, of which the canvas shows one level.
     fn localize(&mut self) {
         let Some(graph) = self.checked.map(|checked| &checked.analysis.graph).filter(|graph| graph.expansion.is_some())
@@ -96,7 +95,7 @@ impl Subject<'_> {
 }
 
 impl Canvas {
-    pub fn show(&mut self, ui: &mut Ui, mut subject: Subject) {
+    pub fn show(&mut self, ui: &mut Ui, mut subject: CanvasContext) {
         let (response, painter) = ui.allocate_painter(ui.available_size(), Sense::CLICK | Sense::DRAG);
         response.widget_info(|| WidgetInfo::labeled(Role::Canvas, true, "Canvas"));
         let rect = response.rect;
@@ -144,7 +143,7 @@ impl Canvas {
         }
     }
 
-    fn follow_document(&mut self, ui: &Ui, subject: &Subject) {
+    fn follow_document(&mut self, ui: &Ui, subject: &CanvasContext) {
         let counts =
             |drawing: &Drawing| [drawing.scene.boxes.len(), drawing.scene.courses.len(), drawing.scene.notes.len()];
         let before = counts(&self.drawing);

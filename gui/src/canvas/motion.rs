@@ -10,7 +10,7 @@ use kurbo::{Point, Rect, Vec2};
 use super::drawing::Drawing;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Fate {
+enum Movement {
     Still,
     Carried,
     /// With its index in the excerpt.
@@ -18,10 +18,10 @@ enum Fate {
 }
 
 pub struct Motion {
-    nodes: Vec<Fate>,
-    links: Vec<Fate>,
-    modulations: Vec<Fate>,
-    notes: Vec<Fate>,
+    nodes: Vec<Movement>,
+    links: Vec<Movement>,
+    modulations: Vec<Movement>,
+    notes: Vec<Movement>,
     /// What is redrawn, and around it the bonds that its strokes and texts keep clear of.
     excerpt: Diagram,
     /// By node of the excerpt: where it was, whether it moves, and whether it is redrawn.
@@ -52,7 +52,7 @@ impl Motion {
             outer
         };
         let near = widen(&seam);
-        let rigid = |moves: bool| if moves { Fate::Carried } else { Fate::Still };
+        let rigid = |moves: bool| if moves { Movement::Carried } else { Movement::Still };
 
         let mut excerpt = Diagram::default();
         let mut excerpt_nodes = vec![];
@@ -69,7 +69,7 @@ impl Motion {
                 excerpt.links.push(Link { from: place[link.from], to: place[link.to], ..link.clone() });
                 excerpt_links.push(index);
             }
-            if seam[link.from] || seam[link.to] { Fate::Redrawn(link_index) } else { rigid(moves[link.from]) }
+            if seam[link.from] || seam[link.to] { Movement::Redrawn(link_index) } else { rigid(moves[link.from]) }
         });
         let links = links.collect();
         let modulations = whole.modulations.iter().map(|&(from, to)| {
@@ -77,10 +77,10 @@ impl Motion {
                 return rigid(moves[from]);
             }
             excerpt.modulations.push((place[from], place[to]));
-            Fate::Redrawn(excerpt.modulations.len() - 1)
+            Movement::Redrawn(excerpt.modulations.len() - 1)
         });
         let modulations = modulations.collect();
-        let node = |node: usize| if seam[node] { Fate::Redrawn(place[node]) } else { rigid(moves[node]) };
+        let node = |node: usize| if seam[node] { Movement::Redrawn(place[node]) } else { rigid(moves[node]) };
         Self {
             nodes: (0..moves.len()).map(node).collect(),
             links,
@@ -107,7 +107,7 @@ impl Motion {
         (self.scene, self.by) = (scene::draw(&self.excerpt, &positions.collect::<Vec<_>>()), by);
     }
 
-    fn fate(&self, owner: Owner) -> Fate {
+    fn movement(&self, owner: Owner) -> Movement {
         match owner {
             Owner::Node(index) => self.nodes[index],
             Owner::Link(index) => self.links[index],
@@ -119,7 +119,7 @@ impl Motion {
     fn redrawn(&self) -> impl Iterator<Item = &Item> {
         self.scene.items.iter().filter(|item| match item.owner {
             Owner::Node(node) => self.excerpt_nodes[node].2,
-            Owner::Link(link) => matches!(self.links[self.excerpt_links[link]], Fate::Redrawn(_)),
+            Owner::Link(link) => matches!(self.links[self.excerpt_links[link]], Movement::Redrawn(_)),
             Owner::Modulation(_) | Owner::Note(_) => true,
         })
     }
@@ -136,9 +136,9 @@ impl<'a> Shown<'a> {
     /// Those that touch `area` and are longer than `speck`, each with how far it is from where its scene has it.
     pub fn items(self, area: Rect, speck: f64) -> impl Iterator<Item = (&'a Item, Vec2)> {
         let kept = self.drawing.scene.items.iter().zip(&self.drawing.bounds).filter_map(move |(item, &bounds)| {
-            let by = match self.motion.map(|motion| (motion.fate(item.owner), motion.by)) {
-                Some((Fate::Redrawn(_), _)) => return None,
-                Some((Fate::Carried, by)) => by,
+            let by = match self.motion.map(|motion| (motion.movement(item.owner), motion.by)) {
+                Some((Movement::Redrawn(_), _)) => return None,
+                Some((Movement::Carried, by)) => by,
                 _ => Vec2::ZERO,
             };
             (area.overlaps(bounds + by) && bounds.size().max_side() > speck).then_some((item, by))
@@ -163,9 +163,9 @@ impl<'a> Shown<'a> {
     }
 
     fn source(self, owner: Owner, index: usize) -> (&'a Scene, usize, Vec2) {
-        match self.motion.map(|motion| (motion, motion.fate(owner))) {
-            Some((motion, Fate::Redrawn(index))) => (&motion.scene, index, Vec2::ZERO),
-            Some((motion, Fate::Carried)) => (&self.drawing.scene, index, motion.by),
+        match self.motion.map(|motion| (motion, motion.movement(owner))) {
+            Some((motion, Movement::Redrawn(index))) => (&motion.scene, index, Vec2::ZERO),
+            Some((motion, Movement::Carried)) => (&self.drawing.scene, index, motion.by),
             _ => (&self.drawing.scene, index, Vec2::ZERO),
         }
     }

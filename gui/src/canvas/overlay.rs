@@ -15,7 +15,7 @@ use kurbo::Point;
 use super::gesture::Gesture;
 use super::motion::Shown;
 use super::prompt::Prompt;
-use super::{Canvas, Options, Subject, pick};
+use super::{Canvas, CanvasContext, Options, pick};
 use crate::commands::{self, Command};
 use crate::link::Pick;
 use crate::paint::Transform;
@@ -50,7 +50,7 @@ pub(super) fn highlights(
     painter: &Painter,
     transform: Transform,
     shown: Shown,
-    subject: &Subject,
+    subject: &CanvasContext,
     hovered: Option<&Part>,
 ) {
     let model = subject.document.model();
@@ -102,7 +102,7 @@ pub(super) fn gesture(
     transform: Transform,
     canvas: &Canvas,
     response: &Response,
-    subject: &Subject,
+    subject: &CanvasContext,
 ) {
     let drawing = &canvas.drawing;
     let accent = theme::accent(ui);
@@ -160,7 +160,7 @@ pub(super) fn gesture(
 }
 
 /// Gives each element, bond and note in view an accessible label, if a screen reader is there to read it.
-pub(super) fn describe(ui: &Ui, canvas: &Response, transform: Transform, shown: Shown, subject: &Subject) {
+pub(super) fn describe(ui: &Ui, canvas: &Response, transform: Transform, shown: Shown, subject: &CanvasContext) {
     if ui.ctx().accesskit_node_builder(canvas.id, |_| ()).is_none() {
         return;
     }

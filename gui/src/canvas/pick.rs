@@ -7,12 +7,12 @@ use halfarrow_model::names::within;
 use kurbo::Point;
 
 use super::prompt::Prompt;
-use super::{Canvas, Subject};
+use super::{Canvas, CanvasContext};
+use crate::analyser::Checked;
 use crate::link::Pick;
-use crate::study::Checked;
 
 impl Canvas {
-    pub(super) fn pick(&mut self, pick: Pick, at: Point, subject: &mut Subject) {
+    pub(super) fn pick(&mut self, pick: Pick, at: Point, subject: &mut CanvasContext) {
         if pick == Pick::Stroke {
             let clicked = self.stroke_at(at).and_then(|(link, end)| {
                 let Part::Bond(bond) = subject.in_graph(&Part::Bond(self.drawing.diagram.links[link].bond))? else {

@@ -7,13 +7,13 @@ use kurbo::Point;
 
 use super::gesture::Gesture;
 use super::prompt::Prompt;
-use super::{Canvas, Options, Subject};
+use super::{Canvas, CanvasContext, Options};
 use crate::commands::{self, Command};
 use crate::link::Pick;
 use crate::palette;
 
 impl Canvas {
-    pub(super) fn follow_pointer(&mut self, ui: &Ui, response: &Response, subject: &mut Subject) {
+    pub(super) fn follow_pointer(&mut self, ui: &Ui, response: &Response, subject: &mut CanvasContext) {
         let transform = self.view.transform(response.rect);
         let pointer = ui.input(|input| input.pointer.interact_pos()).map(|at| transform.back(at));
         let over = pointer.filter(|_| response.contains_pointer());
@@ -76,7 +76,14 @@ impl Canvas {
         }
     }
 
-    fn follow_clicks(&mut self, ui: &Ui, response: &Response, at: Point, typed: Option<Kind>, subject: &mut Subject) {
+    fn follow_clicks(
+        &mut self,
+        ui: &Ui,
+        response: &Response,
+        at: Point,
+        typed: Option<Kind>,
+        subject: &mut CanvasContext,
+    ) {
         let dropped = response.dnd_release_payload::<Kind>().map(|kind| *kind);
         let extends = ui.input(|input| input.modifiers.shift || input.modifiers.command);
         if let Some(kind) = dropped.or(self.in_hand.filter(|_| response.clicked())).or(typed) {
@@ -115,7 +122,7 @@ impl Canvas {
         }
     }
 
-    fn advise(&mut self, ui: &Ui, response: &Response, subject: &Subject) {
+    fn advise(&mut self, ui: &Ui, response: &Response, subject: &CanvasContext) {
         use CursorIcon::{Copy, Crosshair, Grabbing, Move, PointingHand};
         let is_selected = self.hovered.as_ref().is_some_and(|part| subject.selection.contains(part));
         let (cursor, hint) = match (&self.gesture, &self.hovered) {

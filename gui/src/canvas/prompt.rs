@@ -10,7 +10,7 @@ use kurbo::Point;
 
 use super::pointer::typed_kind;
 use super::search::Search;
-use super::{Canvas, Subject};
+use super::{Canvas, CanvasContext};
 use crate::link::Pick;
 use crate::palette;
 
@@ -36,7 +36,7 @@ pub(super) enum Prompt {
 }
 
 impl Canvas {
-    pub(super) fn show_prompt(&mut self, ui: &Ui, canvas: Rect, subject: &mut Subject) {
+    pub(super) fn show_prompt(&mut self, ui: &Ui, canvas: Rect, subject: &mut CanvasContext) {
         let Some(mut prompt) = self.prompt.take() else { return };
         let transform = self.view.transform(canvas);
         let stays = match &mut prompt {

@@ -4,7 +4,7 @@ use egui::{Align2, Area, Frame, Id, Key, Modifiers, Order, Rect, TextEdit, Ui, v
 use halfarrow_model::Model;
 use halfarrow_model::edit::Part;
 
-use super::{Canvas, Subject};
+use super::{Canvas, CanvasContext};
 
 #[derive(Default)]
 pub(super) struct Search {
@@ -16,7 +16,13 @@ pub(super) struct Search {
 
 impl Canvas {
     /// Returns whether it stays open.
-    pub(super) fn show_search(&mut self, ui: &Ui, canvas: Rect, search: &mut Search, subject: &mut Subject) -> bool {
+    pub(super) fn show_search(
+        &mut self,
+        ui: &Ui,
+        canvas: Rect,
+        search: &mut Search,
+        subject: &mut CanvasContext,
+    ) -> bool {
         const ROWS: usize = 8;
         let area = Area::new(Id::unique("canvas search")).order(Order::Foreground).fade_in(false);
         let shown =

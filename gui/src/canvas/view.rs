@@ -20,7 +20,7 @@ impl Default for View {
 
 impl View {
     const LEAST_ZOOM: f64 = 0.002;
-    const MOST_ZOOM: f64 = 6.0;
+    const MAX_ZOOM: f64 = 6.0;
 
     pub fn fitting(bounds: kurbo::Rect, canvas: Rect) -> Self {
         let room = canvas.size() - egui::vec2(56.0, 48.0);
@@ -45,7 +45,7 @@ impl View {
     /// What is at `fixed` on the screen stays there.
     pub fn zoom_by(&mut self, factor: f64, fixed: Pos2, canvas: Rect) {
         self.pan(canvas.center() - fixed);
-        self.zoom = (self.zoom * factor).clamp(Self::LEAST_ZOOM, Self::MOST_ZOOM);
+        self.zoom = (self.zoom * factor).clamp(Self::LEAST_ZOOM, Self::MAX_ZOOM);
         self.pan(fixed - canvas.center());
     }
 }

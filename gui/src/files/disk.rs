@@ -41,7 +41,7 @@ fn explained(why: Unreadable) -> String {
 }
 
 pub fn parse(text: &str) -> Result<Model, String> {
-    const MOST_FAULTS: usize = 5;
+    const MAX_FAULTS: usize = 5;
     let (model, diagnostics) = parse_model(text);
     let line = |fault: &Diagnostic| match &fault.span {
         Some(Span::File(bytes)) if !fault.message.plain().contains("line ") => {
@@ -50,7 +50,7 @@ pub fn parse(text: &str) -> Result<Model, String> {
         }
         _ => sentence(fault),
     };
-    model.ok_or_else(|| diagnostics.iter().take(MOST_FAULTS).map(line).collect::<Vec<_>>().join("\n"))
+    model.ok_or_else(|| diagnostics.iter().take(MAX_FAULTS).map(line).collect::<Vec<_>>().join("\n"))
 }
 
 /// The model in another program's file, and the warnings of reading it.

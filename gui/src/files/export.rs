@@ -120,5 +120,5 @@ fn is_cancelled(context: &Context, status: Status) -> bool {
         ui.spinner();
         buttons(ui, &[("Cancel", Choice::Cancel)])
     };
-    crate::results::progress::is_late(status) && ask(context, "Working on the file", contents).is_some()
+    crate::widgets::progress::is_late(status) && ask(context, "Working on the file", contents).is_some()
 }

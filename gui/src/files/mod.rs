@@ -25,7 +25,7 @@ use crate::document::Document;
 
 /// What would replace the document.
 #[derive(Clone, Debug)]
-pub enum Departure {
+pub enum LeaveAction {
     New,
     Open,
     File(PathBuf),
@@ -38,7 +38,7 @@ pub enum Departure {
 pub struct Files {
     step: Option<FileStage>,
     /// What to go on with once the changes are saved.
-    after_saving: Option<Departure>,
+    after_saving: Option<LeaveAction>,
     may_close: bool,
     /// Set when another document has taken the place of the last.
     pub has_replaced: bool,
@@ -50,7 +50,7 @@ pub struct Files {
 }
 
 enum FileStage {
-    AskToSave(Departure),
+    AskToSave(LeaveAction),
     Path(PathPrompt),
     AskToReplace(PathBuf),
     AskToOverwrite(PathBuf),
@@ -96,12 +96,12 @@ impl Files {
     /// Whether the window may close now. If not, the user is asked.
     pub fn allows_closing(&mut self, document: &Document) -> bool {
         if self.has_unsaved(document) {
-            self.step = Some(FileStage::AskToSave(Departure::Quit));
+            self.step = Some(FileStage::AskToSave(LeaveAction::Quit));
         }
         !self.has_unsaved(document)
     }
 
-    pub fn leave(&mut self, context: &Context, document: &mut Document, departure: Departure) {
+    pub fn leave(&mut self, context: &Context, document: &mut Document, departure: LeaveAction) {
         if self.has_unsaved(document) {
             self.step = Some(FileStage::AskToSave(departure));
         } else {
@@ -149,7 +149,7 @@ impl Files {
     pub fn show(&mut self, context: &Context, document: &mut Document) {
         if let Some(path) = dropped_file(context) {
             self.step = None;
-            self.leave(context, document, Departure::File(path));
+            self.leave(context, document, LeaveAction::File(path));
         }
         let Some(mut step) = self.step.take() else { return };
         let mut which = 0;
@@ -188,7 +188,7 @@ impl Files {
                 self.step = Some(FileStage::Path(PathPrompt::new(Purpose::Save, &path, None)))
             }
             (FileStage::AskToRecover(mut orphans, _), Choice::Yes) => {
-                self.leave(context, document, Departure::Recover(orphans.remove(which)))
+                self.leave(context, document, LeaveAction::Recover(orphans.remove(which)))
             }
             (FileStage::AskToRecover(mut orphans, _), Choice::No) => {
                 orphans.remove(which).discard();
@@ -198,21 +198,21 @@ impl Files {
         }
     }
 
-    fn depart(&mut self, context: &Context, document: &mut Document, departure: Departure) {
+    fn depart(&mut self, context: &Context, document: &mut Document, departure: LeaveAction) {
         self.after_saving = None;
         match departure {
-            Departure::New => self.replace(document, Document::new(Model::default(), None), None),
-            Departure::Open => {
+            LeaveAction::New => self.replace(document, Document::new(Model::default(), None), None),
+            LeaveAction::Open => {
                 self.step = Some(FileStage::Path(PathPrompt::new(Purpose::Open, &folder(document).join(""), None)))
             }
-            Departure::File(path) => self.open(path, document),
-            Departure::Example(name) => {
+            LeaveAction::File(path) => self.open(path, document),
+            LeaveAction::Example(name) => {
                 if let Some(model) = examples::find(name).and_then(|example| disk::parse(example.text).ok()) {
                     self.replace(document, Document::new(model, None), None);
                 }
             }
-            Departure::Recover(orphan) => self.recover(orphan, document),
-            Departure::Quit => {
+            LeaveAction::Recover(orphan) => self.recover(orphan, document),
+            LeaveAction::Quit => {
                 self.may_close = true;
                 context.send_viewport_cmd(ViewportCommand::Close);
             }

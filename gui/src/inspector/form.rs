@@ -13,10 +13,10 @@ use halfarrow_symbolic::normal_name;
 
 use super::names::{Scope, suggestions};
 use super::{Focus, Inspector};
+use crate::analyser::Checked;
 use crate::commands::Command;
 use crate::document::Document;
 use crate::field::Field;
-use crate::study::Checked;
 use crate::{problems, theme};
 
 pub const TITLE_WIDTH: f32 = 78.0;

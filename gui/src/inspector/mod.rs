@@ -19,10 +19,10 @@ use form::{Form, Refusal};
 use halfarrow_model::diagnostic::Diagnostic;
 use halfarrow_model::edit::{Part, Selection};
 
+use crate::analyser::Checked;
 use crate::commands::Command;
 use crate::document::Document;
 use crate::field::Field;
-use crate::study::Checked;
 use crate::{problems, theme};
 
 #[derive(Default)]
@@ -121,7 +121,7 @@ impl Inspector {
         });
         self.shown.0 = selection.clone();
 
-        // Pages are turned last, when the field that was being typed in has handed over its text.
+        // The page is changed last, when the field that was being typed in has handed over its text.
         let pointed = problems::take_pointed(ui.ctx());
         if let Some(page) = chosen.or_else(|| Page::of(pointed.as_ref()?)) {
             if let Some([table, name, ..]) = pointed.as_deref() {

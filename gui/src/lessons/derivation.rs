@@ -11,11 +11,11 @@ use halfarrow_workbench::teaching::{Derivation, DerivationStep, derivations};
 
 use super::light;
 use super::stepper::{Stepper, say};
+use crate::analyser::Checked;
 use crate::document::Revision;
 use crate::link::Link;
-use crate::results::{formula, progress, scrolled};
-use crate::study::Checked;
 use crate::task::{Status, Task};
+use crate::widgets::{formula, progress, scrolled};
 
 const METHOD: &str = "Start from the rate of the state. Follow the strokes, and put in the law that sets each effort \
     or flow, until only states and inputs are left. Efforts and flows go by the numbers of their bonds.";

@@ -13,17 +13,11 @@ use halfarrow_core::graph::{BondId, ElementId, Graph};
 use halfarrow_draw::diagram::{End, Overlay};
 use halfarrow_model::edit::Selection;
 
+use crate::analyser::Checked;
 use crate::canvas::Readings;
+use crate::commands::Lesson;
 use crate::link::{Link, Pick};
-use crate::study::Checked;
 use crate::theme;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Lesson {
-    Causality,
-    Derivation,
-    Practice,
-}
 
 #[derive(Default)]
 pub struct Lessons {
@@ -33,14 +27,6 @@ pub struct Lessons {
     practice: practice::Practice,
     /// Those that the open lesson shows, by bond of the model.
     strokes: HashMap<usize, End>,
-}
-
-impl Lesson {
-    pub const ALL: [Self; 3] = [Self::Causality, Self::Derivation, Self::Practice];
-
-    pub fn title(self) -> &'static str {
-        ["Step through causality", "Step through a derivation", "Practise"][self as usize]
-    }
 }
 
 impl Lessons {

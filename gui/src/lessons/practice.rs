@@ -9,12 +9,12 @@ use halfarrow_model::Bond;
 use halfarrow_workbench::teaching::{Mark, Verdict, mark_equations, mark_strokes, mark_transfer_function};
 
 use super::light;
+use crate::analyser::Checked;
 use crate::document::Revision;
 use crate::link::{Link, Pick};
-use crate::results::{scrolled, variables};
-use crate::study::Checked;
 use crate::task::Task;
-use crate::{problems, theme};
+use crate::widgets::scrolled;
+use crate::{problems, theme, variables};
 
 #[derive(Default)]
 pub struct Practice {

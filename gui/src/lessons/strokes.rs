@@ -7,10 +7,10 @@ use halfarrow_workbench::teaching::{StrokeStep, stroke_steps};
 
 use super::light;
 use super::stepper::{Stepper, say};
+use crate::analyser::Checked;
 use crate::document::Revision;
 use crate::link::Link;
 use crate::problems;
-use crate::study::Checked;
 
 const PROCEDURE: &str = "Sources go first, then stores in integral causality, and then whatever is left. \
     After each, the junctions, transformers and gyrators carry the strokes on as far as their rules decide them.";

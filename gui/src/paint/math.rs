@@ -3,6 +3,7 @@
 use egui::text::LayoutJob;
 use egui::{Color32, ColorImage, FontFamily, FontId, Id, Painter, Pos2, Rect, TextFormat, TextureHandle, pos2, vec2};
 use halfarrow_draw::math::{Mark, Typeset};
+use halfarrow_draw::picture::stencil;
 use kurbo::{Affine, BezPath, Shape as _};
 
 /// `corner` is the top left, and `em` the size of the font.
@@ -65,20 +66,16 @@ fn outline(painter: &Painter, id: Id, path: &BezPath, corner: Pos2, em: f32, col
     }
     let known = context.data(|data| data.get_temp::<(f64, TextureHandle)>(id));
     let texture = known.filter(|(made_for, _)| *made_for == pixels_per_em).map(|(_, texture)| texture);
-    let texture = texture.unwrap_or_else(|| {
-        let [width, height] = [size.x, size.y].map(|side| side.min(2048.0) as u16);
-        let shrink = Affine::scale_non_uniform(f64::from(width) / bounds.width(), f64::from(height) / bounds.height());
-        let mut canvas = vello_cpu::RenderContext::new(width, height);
-        canvas.set_transform(shrink * Affine::translate((-bounds.x0, -bounds.y0)) * Affine::scale(pixels_per_em));
-        canvas.set_paint(vello_cpu::color::palette::css::WHITE);
-        canvas.fill_path(path);
-        canvas.flush();
-        let mut pixels = vello_cpu::Pixmap::new(width, height);
-        canvas.render(&mut pixels, &mut vello_cpu::Resources::new());
-        let image = ColorImage::from_rgba_premultiplied([width.into(), height.into()], pixels.data_as_u8_slice());
+    let texture = texture.or_else(|| {
+        let capped = kurbo::Size::new(bounds.width().min(2048.0), bounds.height().min(2048.0));
+        let shrink = Affine::scale_non_uniform(capped.width / bounds.width(), capped.height / bounds.height());
+        let transform = shrink * Affine::translate((-bounds.x0, -bounds.y0)) * Affine::scale(pixels_per_em);
+        let (size, bytes) = stencil(path, transform, capped)?;
+        let image = ColorImage::from_rgba_premultiplied(size, &bytes);
         let texture = context.load_texture("outline", image, egui::TextureOptions::LINEAR);
         context.data_mut(|data| data.insert_temp(id, (pixels_per_em, texture.clone())));
-        texture
+        Some(texture)
     });
+    let Some(texture) = texture else { return };
     painter.image(texture.id(), target, Rect::from_min_max(Pos2::ZERO, pos2(1.0, 1.0)), colour);
 }

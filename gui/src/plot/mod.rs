@@ -4,7 +4,7 @@ mod reading;
 mod zoom;
 
 use egui::{CursorIcon, PointerButton, Rect, Response, Role, Sense, Ui, WidgetInfo, pos2, vec2};
-use halfarrow_draw::chart::{Chart, Frame, Panel, Ruler, Sheet};
+use halfarrow_draw::chart::{Chart, FittedAxis, Frame, Panel, Sheet};
 use kurbo::Point;
 
 use self::zoom::Zoom;
@@ -17,7 +17,7 @@ pub const TICKS: f32 = 18.0;
 const RIGHT_MARGIN: f32 = 10.0;
 const TICK_TEXT: f64 = 11.5;
 const LEGEND_TEXT: f64 = 13.0;
-const MOST_IN_LEGEND: usize = 12;
+const MAX_IN_LEGEND: usize = 12;
 
 /// A place on the x axis, and a second one to measure from.
 pub type Cursors = [Option<f64>; 2];
@@ -36,7 +36,7 @@ pub fn show(
     let id = chart_id.with((index, &panel.y.unit, &panel.y.label));
     let size = vec2((ui.available_width() - GUTTER - RIGHT_MARGIN).max(20.0), height);
     let zoom = Zoom { ids: [chart_id, id], whole: panel.view(to_point(size.to_pos2()).to_vec2().to_size()) };
-    legend(ui, id, panel, Ruler::new(&panel.y, zoom.view(ui)[1], 2.0).title, *cursors);
+    legend(ui, id, panel, FittedAxis::new(&panel.y, zoom.view(ui)[1], 2.0).title, *cursors);
     let rect = Rect::from_min_size(ui.allocate_space(size + vec2(GUTTER, 0.0)).1.min + vec2(GUTTER, 0.0), size);
     let response = ui.interact(rect, id, Sense::click_and_drag()).on_hover_cursor(CursorIcon::Crosshair);
     response.widget_info(|| WidgetInfo::labeled(Role::Image, true, name));
@@ -72,7 +72,7 @@ pub fn show(
 
 /// The title of the y axis, and each series with its value at the cursor.
 fn legend(ui: &mut Ui, id: egui::Id, panel: &Panel, y_title: String, cursors: Cursors) {
-    let most = MOST_IN_LEGEND + usize::from(!y_title.is_empty());
+    let most = MAX_IN_LEGEND + usize::from(!y_title.is_empty());
     let readings = panel.series.iter().map(|series| (reading::at_cursors(panel, series, cursors), Some(series)));
     let entries = [(y_title, None)].into_iter().chain(readings).filter(|(words, _)| !words.is_empty()).collect();
     let corner = ui.cursor().min;

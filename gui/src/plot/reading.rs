@@ -5,7 +5,7 @@ use halfarrow_draw::chart::{Axis, Chart, Frame, Panel, Series, Style};
 use halfarrow_draw::figures::rounded;
 use kurbo::Point;
 
-use super::{Cursors, MOST_IN_LEGEND};
+use super::{Cursors, MAX_IN_LEGEND};
 use crate::paint::{position, to_point};
 
 /// How near the pointer must be to a point for a reading to be of that point.
@@ -45,7 +45,7 @@ pub fn at_cursors(panel: &Panel, series: &Series, cursors: Cursors) -> String {
 fn all_curves(chart: &Chart, panel: &Panel, x: f64) -> String {
     let curves = chart.panels.iter().flat_map(|panel| panel.series.iter().map(move |series| (panel, series)));
     let values = curves.filter_map(|(panel, series)| Some(reading(panel, series, panel.value_at(series, x)?)));
-    let lines = [format!("at {}", quantity(&panel.x, x))].into_iter().chain(values.take(MOST_IN_LEGEND));
+    let lines = [format!("at {}", quantity(&panel.x, x))].into_iter().chain(values.take(MAX_IN_LEGEND));
     Vec::from_iter(lines).join("\n")
 }
 

@@ -10,10 +10,10 @@ use halfarrow_draw::ink::Theme;
 use halfarrow_draw::picture::{Format, Picture};
 
 use super::PanelContext;
+use crate::analyser::Case;
 use crate::files::Export;
 use crate::files::disk::sentence;
 use crate::plot::{self, Cursors};
-use crate::study::Case;
 
 const LEAST_HEIGHT: f32 = 48.0;
 const FOOT: f32 = 34.0;
@@ -141,5 +141,8 @@ fn circumstances(chart: &Chart, case: &Case) -> Vec<String> {
     let simulation = &case.checked.model.simulation;
     let ends = chart.title.strip_prefix(case.title()).and_then(|rest| rest.strip_prefix(": ")).map(String::from);
     let method = [simulation.solver.clone(), simulation.step.as_ref().map(|step| format!("step {step}")), ends];
-    case.knobs().map(|knob| format!("{} = {}", knob.name, knob.text())).chain(method.into_iter().flatten()).collect()
+    case.tunables()
+        .map(|tunable| format!("{} = {}", tunable.name, tunable.text()))
+        .chain(method.into_iter().flatten())
+        .collect()
 }

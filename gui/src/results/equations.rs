@@ -12,11 +12,12 @@ use halfarrow_workbench::jobs::equations;
 use super::controls::{Header, menu, submenu, toggle};
 use super::options::Options;
 use super::page::Page;
-use super::{Column, PanelContext, progress, scrolled, variables};
-use crate::problems;
+use super::{Column, PanelContext};
+use crate::analyser::{Case, Checked};
 use crate::problems::CONTROLS;
-use crate::study::{Case, Checked};
 use crate::task::{Control, Task};
+use crate::widgets::{progress, scrolled};
+use crate::{problems, variables};
 
 #[derive(Default)]
 pub struct Equations {
@@ -75,7 +76,7 @@ impl Equations {
                 Ok(())
             })
         });
-        progress::show(ui, &mut self.task, context.study, |ui, page| {
+        progress::show(ui, &mut self.task, context.analyser, |ui, page| {
             page.show_faults(ui, context, &mut self.question.options.at);
             scrolled(ui, |ui| {
                 page.show_blocks(ui, context);

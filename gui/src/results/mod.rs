@@ -3,19 +3,16 @@
 mod chart;
 mod controls;
 mod equations;
-pub mod formula;
 mod options;
 mod page;
-pub mod progress;
 mod run;
 mod sliders;
 mod transfer;
-pub mod variables;
 
 use std::path::Path;
 use std::sync::Arc;
 
-use egui::{CentralPanel, Frame, Panel, ScrollArea, Ui};
+use egui::{CentralPanel, Frame, Panel, Ui};
 use halfarrow_exchange::export::Target;
 use halfarrow_model::diagnostic::{Code, Diagnostic};
 use halfarrow_model::edit::Selection;
@@ -26,13 +23,14 @@ use halfarrow_workbench::job::Job;
 use halfarrow_workbench::jobs::export::{self, Exported};
 use halfarrow_workbench::jobs::report::Report;
 
+use crate::analyser::{Analyser, Case, Checked};
 use crate::canvas::Readings;
 use crate::document::{Document, Revision};
 use crate::files::Export;
 use crate::files::disk::sentence;
 use crate::link::{Link, Pick};
-use crate::study::{Case, Checked, Study};
 use crate::task::Status;
+use crate::widgets::scrolled;
 use crate::{problems, shares, theme};
 
 #[derive(Default)]
@@ -60,7 +58,7 @@ pub enum Column {
 pub struct PanelContext<'a> {
     case: Case,
     /// Of the analysis that `case` comes from. While that is at work, every result is out of date.
-    study: Status,
+    analyser: Status,
     selection: &'a mut Selection,
     link: &'a mut Link,
     export: &'a mut Option<Export>,
@@ -78,15 +76,15 @@ impl Results {
         &mut self,
         ui: &mut Ui,
         document: &mut Document,
-        study: &Study,
+        analyser: &Analyser,
         selection: &mut Selection,
         link: &mut Link,
     ) {
         let frame = Frame::new().inner_margin(egui::vec2(10.0, 7.0));
-        let Some(checked) = study.checked().filter(|checked| checked.is_solved()) else {
+        let Some(checked) = analyser.checked().filter(|checked| checked.is_solved()) else {
             // Results must not outlive the graph that they came from, though the user's choices do.
             self.rest();
-            CentralPanel::no_frame().frame(frame).show(ui, |ui| unsolved(ui, study, selection));
+            CentralPanel::no_frame().frame(frame).show(ui, |ui| unsolved(ui, analyser, selection));
             return;
         };
         if !Arc::ptr_eq(&self.model, &checked.model) {
@@ -106,7 +104,7 @@ impl Results {
         let folder = document.path().and_then(Path::parent);
         let context = &mut PanelContext {
             case,
-            study: study.status(),
+            analyser: analyser.status(),
             selection,
             link,
             export,
@@ -227,12 +225,12 @@ impl PanelContext<'_> {
 }
 
 /// What stands between the drawing and its equations.
-fn unsolved(ui: &mut Ui, study: &Study, selection: &mut Selection) {
-    if let Some(failure) = study.failure() {
+fn unsolved(ui: &mut Ui, analyser: &Analyser, selection: &mut Selection) {
+    if let Some(failure) = analyser.failure() {
         ui.colored_label(ui.visuals().error_fg_color, failure);
     }
-    let Some(checked) = study.checked() else {
-        ui.weak(if study.is_busy() { "Working…" } else { "The analysis was stopped." });
+    let Some(checked) = analyser.checked() else {
+        ui.weak(if analyser.is_busy() { "Working…" } else { "The analysis was stopped." });
         return;
     };
     let has_problems = checked.problems().next().is_some();
@@ -248,10 +246,6 @@ fn unsolved(ui: &mut Ui, study: &Study, selection: &mut Selection) {
             ui.weak("The equations, transfer function, run and energy balance appear here once the graph is complete.");
         }
     });
-}
-
-pub fn scrolled(ui: &mut Ui, contents: impl FnOnce(&mut Ui)) {
-    ScrollArea::vertical().auto_shrink(false).show(ui, contents);
 }
 
 /// The bytes of a file and what must be said of them, or why there are none.

@@ -12,14 +12,15 @@ use halfarrow_model::diagnostic::{Code, Diagnostic};
 use halfarrow_model::text::Text;
 use halfarrow_workbench::job::{Answer, Outcome};
 
-use super::{PanelContext, formula, scrolled};
+use super::PanelContext;
 use crate::problems;
 use crate::problems::CONTROLS;
+use crate::widgets::{formula, scrolled};
 
 /// More than anyone reads in a panel. A copy has them all.
-const MOST_LINES: usize = 300;
-const MOST_ROWS: usize = 60;
-const MOST_COLUMNS: usize = 16;
+const MAX_LINES: usize = 300;
+const MAX_ROWS: usize = 60;
+const MAX_COLUMNS: usize = 16;
 /// From this width, words stand beside a chart and not under it.
 const WIDE: f32 = 860.0;
 
@@ -81,12 +82,12 @@ impl Page {
         let mut rows = rows.into_iter();
         let cells = |row| {
             Vec::from_iter(
-                Iterator::take(IntoIterator::into_iter(row), MOST_COLUMNS + 1)
+                Iterator::take(IntoIterator::into_iter(row), MAX_COLUMNS + 1)
                     .map(|cell: String| with_minus_signs(&cell)),
             )
         };
-        let mut shown = Vec::from_iter(rows.by_ref().take(MOST_ROWS).map(cells));
-        shown.iter_mut().filter_map(|row| row.get_mut(MOST_COLUMNS)).for_each(|cell| *cell = "…".into());
+        let mut shown = Vec::from_iter(rows.by_ref().take(MAX_ROWS).map(cells));
+        shown.iter_mut().filter_map(|row| row.get_mut(MAX_COLUMNS)).for_each(|cell| *cell = "…".into());
         self.blocks.push(Paragraph::Table { rows: shown, has_header });
         self.leave_out(rows.count());
     }
@@ -97,7 +98,7 @@ impl Page {
             if text.topic != implied {
                 self.heading(&text.title);
             }
-            let count = text.lines.len().min(MOST_LINES - self.formula_count);
+            let count = text.lines.len().min(MAX_LINES - self.formula_count);
             let lines = latex.lines.iter().zip(&text.lines).take(count);
             self.blocks.extend(lines.map(|(latex, text)| Paragraph::Formula(Formula::new(latex, text, owners))));
             self.formula_count += count;

@@ -4,10 +4,10 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use egui::{Align, Align2, Label, Layout, ScrollArea, Slider, SliderClamping, Ui, Window, vec2};
-use halfarrow_core::tuning::Knob;
+use halfarrow_core::tuning::Tunable;
 
+use crate::analyser::{Case, Checked};
 use crate::document::{Document, Revision};
-use crate::study::{Case, Checked};
 
 /// A slider reaches this factor each way from its middle.
 const REACH: f64 = 10.0;
@@ -19,7 +19,7 @@ const NAME_HEIGHT: f32 = 17.0;
 pub struct Sliders {
     pub is_open: bool,
     /// It stands in for the value in that revision, until the analysis of the next has caught up.
-    trial: Option<(Revision, Knob)>,
+    trial: Option<(Revision, Tunable)>,
     is_held: bool,
     /// By name. They stay as they are while a value is well inside its slider.
     middles: HashMap<String, f64>,
@@ -39,17 +39,17 @@ impl Sliders {
             Window::new("Sliders").id(id).open(&mut is_open).collapsible(false).resizable(false).max_width(WIDTH);
         window.pivot(Align2::RIGHT_BOTTOM).default_pos(corner).show(ui.ctx(), |ui| moved = self.rows(ui, &case));
         self.is_open = is_open;
-        if let Some(knob) = moved {
-            (self.trial, self.is_held, case.trial) = (Some((checked.revision, knob.clone())), true, Some(knob));
+        if let Some(tunable) = moved {
+            (self.trial, self.is_held, case.trial) = (Some((checked.revision, tunable.clone())), true, Some(tunable));
         }
         if self.is_held && !ui.input(|input| input.pointer.primary_down()) {
             self.is_held = false;
-            if let Some((revision, knob)) = &mut self.trial {
+            if let Some((revision, tunable)) = &mut self.trial {
                 *revision = checked.revision;
-                if checked.knobs.contains(knob) && document.physics().0 == checked.revision {
+                if checked.tunables.contains(tunable) && document.physics().0 == checked.revision {
                     self.trial = None;
                 } else {
-                    document.set_values(&[(knob.name.clone(), knob.text())]);
+                    document.set_values(&[(tunable.name.clone(), tunable.text())]);
                 }
             }
         }
@@ -57,27 +57,27 @@ impl Sliders {
     }
 
     /// Returns the one that was moved.
-    fn rows(&mut self, ui: &mut Ui, case: &Case) -> Option<Knob> {
-        let knobs = Vec::from_iter(case.knobs());
+    fn rows(&mut self, ui: &mut Ui, case: &Case) -> Option<Tunable> {
+        let tunables = Vec::from_iter(case.tunables());
         let mut moved = None;
         ui.set_width(WIDTH);
-        if knobs.is_empty() {
+        if tunables.is_empty() {
             ui.weak("No parameter or source has a plain number as its value.");
         }
         // A long name, such as that of an instance's parameter, takes a line of its own.
-        let is_stacked = knobs.iter().any(|knob| knob.name.chars().count() > 6);
+        let is_stacked = tunables.iter().any(|tunable| tunable.name.chars().count() > 6);
         let name_width = if is_stacked { 0.0 } else { 44.0 };
         let line = ui.spacing().interact_size.y;
         ui.spacing_mut().slider_width = 154.0 - name_width;
         let height = if is_stacked { line + NAME_HEIGHT } else { line };
         let list = ScrollArea::vertical().max_height(250.0).auto_shrink([false, true]);
-        list.show_rows(ui, height, knobs.len(), |ui, rows| {
-            for &knob in &knobs[rows] {
-                ui.push_id(&knob.name, |ui| {
+        list.show_rows(ui, height, tunables.len(), |ui, rows| {
+            for &tunable in &tunables[rows] {
+                ui.push_id(&tunable.name, |ui| {
                     let name = |ui: &mut Ui, size| {
                         ui.allocate_ui_with_layout(size, Layout::left_to_right(Align::Center), |ui| {
                             ui.set_min_size(size);
-                            ui.add(Label::new(&knob.name).truncate());
+                            ui.add(Label::new(&tunable.name).truncate());
                         });
                     };
                     ui.spacing_mut().item_spacing.y = 0.0;
@@ -88,8 +88,11 @@ impl Sliders {
                         if !is_stacked {
                             name(ui, vec2(name_width, line));
                         }
-                        moved = self.slider(ui, knob).map(|number| Knob { number, ..knob.clone() }).or(moved.take());
-                        ui.add(Label::new(knob.text()).truncate());
+                        moved = self
+                            .slider(ui, tunable)
+                            .map(|number| Tunable { number, ..tunable.clone() })
+                            .or(moved.take());
+                        ui.add(Label::new(tunable.text()).truncate());
                     });
                 });
             }
@@ -98,17 +101,17 @@ impl Sliders {
     }
 
     /// It is logarithmic and keeps the sign, unless the value began at zero.
-    fn slider(&mut self, ui: &mut Ui, knob: &Knob) -> Option<f64> {
-        let middle = self.middles.entry(knob.name.clone()).or_insert(knob.number);
-        let place = |middle: f64| if middle == 0.0 { knob.number } else { (knob.number / middle).log(REACH) };
+    fn slider(&mut self, ui: &mut Ui, tunable: &Tunable) -> Option<f64> {
+        let middle = self.middles.entry(tunable.name.clone()).or_insert(tunable.number);
+        let place = |middle: f64| if middle == 0.0 { tunable.number } else { (tunable.number / middle).log(REACH) };
         if !self.is_held && !(-0.99..=0.99).contains(&place(*middle)) {
-            *middle = knob.number;
+            *middle = tunable.number;
         }
         let mut place = place(*middle);
         let slider =
             Slider::new(&mut place, -1.0..=1.0).show_value(false).smart_aim(false).clamping(SliderClamping::Edits);
-        ui.add(slider).accessible_name(format!("Slider of {}", knob.name)).changed().then_some(())?;
+        ui.add(slider).accessible_name(format!("Slider of {}", tunable.name)).changed().then_some(())?;
         let number = if *middle == 0.0 { place } else { *middle * REACH.powf(place) };
-        format!("{number:.2e}").parse().ok().filter(|&number: &f64| number.is_finite() && number != knob.number)
+        format!("{number:.2e}").parse().ok().filter(|&number: &f64| number.is_finite() && number != tunable.number)
     }
 }

@@ -12,7 +12,7 @@ use crate::diagnostic::{Code, Diagnostic, did_you_mean, excerpt, nearest};
 use crate::file::{library, may_name_a_component, names_a_file};
 
 pub const MAX_ELEMENTS: usize = 1_000_000;
-const MOST_NESTED_DEFINITIONS: usize = 32;
+const MAX_NESTED_DEFINITIONS: usize = 32;
 
 /// In the order in which a new file has them.
 pub(super) const MODEL_KEYS: &[&str] = &[
@@ -112,8 +112,8 @@ impl<'a> Reader<'a> {
             let message = format!("a component cannot be named `{}`, which is a type or a file", excerpt(name));
             self.report(start, Diagnostic::error(Code::DuplicateName, message).with_hint("rename it"));
         }
-        if self.components.len() > MOST_NESTED_DEFINITIONS {
-            let message = format!("components are nested more than {MOST_NESTED_DEFINITIONS} deep");
+        if self.components.len() > MAX_NESTED_DEFINITIONS {
+            let message = format!("components are nested more than {MAX_NESTED_DEFINITIONS} deep");
             self.report(start, Diagnostic::error(Code::Limit, message));
             return None;
         }

@@ -7,9 +7,9 @@ use super::Dimension;
 use super::catalogue::{Scale, look_up, nearest, prefix_power};
 
 /// With these bounds no unit is deep or its factor long.
-const MOST_CHARACTERS: usize = 120;
+const MAX_CHARACTERS: usize = 120;
 const LARGEST_POWER: f64 = 24.0;
-const MOST_BITS: u64 = 2000;
+const MAX_BITS: u64 = 2000;
 
 /// Products that data sheets write with no sign between the units. A prefix goes to the first, a power to the last.
 const JOINED: &[(&str, &[&str])] = &[
@@ -28,8 +28,8 @@ const JOINED: &[(&str, &[&str])] = &[
 
 /// Reads a unit whose typography has been made plain. An error is a sentence for the user.
 pub(super) fn parse_unit(text: &str) -> Result<Scale, String> {
-    if text.chars().count() > MOST_CHARACTERS {
-        return Err(format!("a unit has at most {MOST_CHARACTERS} characters"));
+    if text.chars().count() > MAX_CHARACTERS {
+        return Err(format!("a unit has at most {MAX_CHARACTERS} characters"));
     }
     if text.starts_with('/') {
         return Err(format!("a unit never starts with `/`: write `1{text}`"));
@@ -196,7 +196,7 @@ fn raised(scale: Scale, power: f64) -> Result<Scale, String> {
     let [angle, cycles] = [scale.angle * power, scale.cycles * power];
     let bits = scale.factor.numer().bits().max(scale.factor.denom().bits());
     let powers = dimension.0.into_iter().chain([power, f64::from(scale.pi_power) * power]);
-    if !powers.into_iter().all(|power| power.abs() <= LARGEST_POWER) || bits as f64 * power.abs() > MOST_BITS as f64 {
+    if !powers.into_iter().all(|power| power.abs() <= LARGEST_POWER) || bits as f64 * power.abs() > MAX_BITS as f64 {
         return Err(too_large());
     }
     if power.fract() == 0.0 {

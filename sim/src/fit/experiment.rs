@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use halfarrow_core::graph::{self, Formula, Graph, InputId, ParameterId, SignalLaw, Term, build_graph, set_values};
 use halfarrow_core::system::{self, RunSystem};
-use halfarrow_core::tuning::{Knob, knobs};
+use halfarrow_core::tuning::{Tunable, tunables};
 use halfarrow_core::units::Units;
 use halfarrow_core::{Analysis, analyse};
 use halfarrow_model::data::{Interpolation, Layout, Sheet, Spline};
@@ -34,7 +34,7 @@ pub struct Experiment {
     pub(super) graph: Graph,
     pub(super) system: RunSystem,
     pub(super) units: Units,
-    pub(super) knobs: Vec<Knob>,
+    pub(super) tunables: Vec<Tunable>,
     /// The file's time at which the run starts.
     pub(super) start: f64,
     /// The rows of a run, on its own clock: 0, and each later time at which an output was measured.
@@ -81,7 +81,7 @@ impl Experiment {
         let Analysis { graph, units, system, mut diagnostics, .. } = analyse(&model, &names);
         diagnostics.append(&mut warnings);
         let Some(mut system) = system.map(|system| system.for_runs().clone()) else { return Err(diagnostics) };
-        let knobs = knobs(&model, &graph);
+        let tunables = tunables(&model, &graph);
 
         let place = |name: &str| graph.inputs.iter().position(|input| input.name == name);
         let places: Vec<usize> = inputs.iter().map(|input| place(&input.0.name).expect("it is an input")).collect();
@@ -118,7 +118,7 @@ impl Experiment {
             graph,
             system,
             units,
-            knobs,
+            tunables,
             start,
             times,
             inputs,

@@ -4,7 +4,7 @@ use std::f64::consts::PI;
 use std::str::FromStr;
 
 use halfarrow_core::graph::{InputId, ParameterId, Term};
-use halfarrow_core::tuning::Knob;
+use halfarrow_core::tuning::Tunable;
 use halfarrow_model::diagnostic::{Code, Diagnostic, did_you_mean, excerpt, listed, nearest};
 use halfarrow_model::text::{OptionId, by_setting};
 use halfarrow_model::units::{Dimension, Quantity, parse_quantity, quantity};
@@ -159,13 +159,18 @@ fn not_a_parameter(experiment: &Experiment, name: &str, is_input: bool) -> Diagn
 
 /// A value in the unit and with the prefix that the model has for it.
 pub fn as_written(experiment: &Experiment, name: &str, value: f64) -> String {
-    let in_own_unit = |knob: &Knob| {
-        let [zero, one] = [Rational::zero(), Rational::one()].map(|number| quantity(number, &knob.unit).ok());
+    let in_own_unit = |tunable: &Tunable| {
+        let [zero, one] = [Rational::zero(), Rational::one()].map(|number| quantity(number, &tunable.unit).ok());
         let zero = in_si(&zero?);
         let one = in_si(&one?);
-        Some(format!("{} {}", rounded((value - zero) / (one - zero), 10), knob.unit))
+        Some(format!("{} {}", rounded((value - zero) / (one - zero), 10), tunable.unit))
     };
-    experiment.knobs.iter().find(|knob| knob.name == name).and_then(in_own_unit).unwrap_or_else(|| rounded(value, 10))
+    experiment
+        .tunables
+        .iter()
+        .find(|tunable| tunable.name == name)
+        .and_then(in_own_unit)
+        .unwrap_or_else(|| rounded(value, 10))
 }
 
 pub fn dimension_of(unit: &str) -> Option<Dimension> {

@@ -4,9 +4,9 @@ use super::polynomial::{Monomial, Polynomial};
 use crate::{Expr, Rational};
 
 /// The most terms, atoms and the highest power that are handed to the general algorithm.
-const MOST_TERMS: usize = 4000;
-const MOST_ATOMS: usize = 64;
-const MOST_DEGREE: u32 = 64;
+const MAX_TERMS: usize = 4000;
+const MAX_ATOMS: usize = 64;
+const MAX_DEGREE: u32 = 64;
 
 impl Polynomial {
     /// The greatest common divisor, with its numeric part, up to sign. `None` if the search would take too long.
@@ -58,9 +58,9 @@ fn primitive_gcd(a: &Polynomial, b: &Polynomial) -> Option<Polynomial> {
 
 /// Zippel's sparse modular algorithm. The crate is young, so its answer is checked by division.
 fn zippel(a: &Polynomial, b: &Polynomial, atoms: &[Expr]) -> Option<Polynomial> {
-    if a.term_count() + b.term_count() > MOST_TERMS
-        || atoms.len() > MOST_ATOMS
-        || a.powers().chain(b.powers()).any(|(_, exponent)| exponent > MOST_DEGREE)
+    if a.term_count() + b.term_count() > MAX_TERMS
+        || atoms.len() > MAX_ATOMS
+        || a.powers().chain(b.powers()).any(|(_, exponent)| exponent > MAX_DEGREE)
     {
         return None;
     }

@@ -15,7 +15,7 @@ const LEAST_SIZE: f64 = 1e-3;
 const HYSTERESIS: f64 = 1e-10;
 /// How often a diode's flow is read in a step, when it is near its knee.
 const KNEE_READINGS: u32 = 64;
-const MOST_ATTEMPTS: usize = 200_000;
+const MAX_ATTEMPTS: usize = 200_000;
 
 pub struct Trajectory {
     /// The unknowns at each of the `ROWS`.
@@ -75,7 +75,7 @@ impl Run<'_> {
     fn advance_to(&mut self, end: f64) -> Verdict {
         while self.time < end {
             self.attempts += 1;
-            require!(self.attempts < MOST_ATTEMPTS, "too many steps by t = {:e}", self.time);
+            require!(self.attempts < MAX_ATTEMPTS, "too many steps by t = {:e}", self.time);
             let remaining = end - self.time;
             let length = remaining / (remaining / self.length).ceil();
             let start = (self.time, &self.x[..]);

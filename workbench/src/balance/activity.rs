@@ -16,7 +16,7 @@ use super::percent;
 const NEARLY_ALL: f64 = 0.99;
 /// Shares are told apart by colour over this many decades.
 const DECADES: f64 = 3.0;
-const MOST_DRAWN: usize = 24;
+const MAX_DRAWN: usize = 24;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Activity {
@@ -86,7 +86,7 @@ pub fn activity_picture(graph: &Graph, ranking: &[Activity], width: f64, theme: 
     let text =
         |words: &str, (x, y), ink: Ink, anchor| Text::new(words, Point::new(x, y), TEXT, ink.colour(theme), anchor);
     items.push(Item::Text(Text { is_strong: true, ..text(title, (10.0, 4.0 + TEXT), Ink::Label, Anchor::Start) }));
-    let shown = &ranking[..ranking.len().min(MOST_DRAWN)];
+    let shown = &ranking[..ranking.len().min(MAX_DRAWN)];
     let name = |activity: &Activity| format!("{}. {}", activity.rank, shortened(&graph[activity.element].name, 20));
     let left = 24.0 + shown.iter().map(|activity| font::width(&name(activity), TEXT)).fold(0.0, f64::max);
     let mut y = 26.0;

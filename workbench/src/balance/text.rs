@@ -8,7 +8,7 @@ use halfarrow_sim::{Account, Audit, Part, Run, rounded};
 use super::{INSTANCE_HEADINGS, instance_rows};
 
 /// Of each total, the table shows this many elements.
-const MOST_ROWS: usize = 25;
+const MAX_ROWS: usize = 25;
 
 /// `efficiency` is from one element to another.
 pub fn audit_text(graph: &Graph, run: &Run, audit: &Audit, efficiency: Option<([ElementId; 2], f64)>) -> String {
@@ -48,7 +48,7 @@ pub fn balance_rows(graph: &Graph, audit: &Audit) -> Vec<[String; 3]> {
         rows.push(row(title.into(), total));
         let mut accounts: Vec<&Account> = audit.accounts.iter().filter(|account| account.part == part).collect();
         accounts.sort_by(|a, b| b.energy.abs().total_cmp(&a.energy.abs()));
-        let rest = accounts.split_off(if accounts.len() > MOST_ROWS { MOST_ROWS - 1 } else { accounts.len() });
+        let rest = accounts.split_off(if accounts.len() > MAX_ROWS { MAX_ROWS - 1 } else { accounts.len() });
         rows.extend(
             accounts.iter().map(|account| row(format!("  {}", graph[account.element].name), sign * account.energy)),
         );

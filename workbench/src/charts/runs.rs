@@ -4,14 +4,14 @@ use halfarrow_draw::chart::{Axis, Chart, Mark, Panel, Series, thinned};
 use halfarrow_sim::Run;
 
 /// Outputs with no unit have a panel each, up to this many, since nothing says that they are comparable.
-const MOST_WITHOUT_UNIT: usize = 6;
+const MAX_WITHOUT_UNIT: usize = 6;
 /// More lines than this would hide the curves.
-const MOST_EVENTS: usize = 30;
+const MAX_EVENTS: usize = 30;
 
 /// One panel for each unit. `units` are by output of the run.
 pub fn run_chart(title: &str, run: &Run, units: &[Option<String>]) -> Chart {
     let unit_of = |output: usize| units.get(output).and_then(Option::as_deref);
-    let are_apart = (0..run.outputs.len()).filter(|&output| unit_of(output).is_none()).count() <= MOST_WITHOUT_UNIT;
+    let are_apart = (0..run.outputs.len()).filter(|&output| unit_of(output).is_none()).count() <= MAX_WITHOUT_UNIT;
     let mut groups: Vec<Vec<usize>> = Vec::new();
     for output in 0..run.outputs.len() {
         let unit = unit_of(output);
@@ -43,7 +43,7 @@ pub(crate) fn against_time(
 ) -> Panel {
     let curve =
         |(turn, (name, values)): (usize, (String, Vec<f64>))| Series::curve(&name, turn, thinned(&run.time, &values));
-    let events = run.events.iter().filter(|_| run.events.len() <= MOST_EVENTS);
+    let events = run.events.iter().filter(|_| run.events.len() <= MAX_EVENTS);
     Panel {
         title: title.into(),
         x: Axis::new("Time", Some("s")),
@@ -83,7 +83,7 @@ pub(crate) fn caption(run: &Run) -> String {
     names.dedup();
     let failure = if run.has_failed() { "The run failed where the curves end. " } else { "" };
     match run.events.len() {
-        1..=MOST_EVENTS => format!("{failure}Dashed lines mark events: {}.", names.join(", ")),
+        1..=MAX_EVENTS => format!("{failure}Dashed lines mark events: {}.", names.join(", ")),
         _ => failure.into(),
     }
 }

@@ -8,7 +8,7 @@ use halfarrow_sim::study::{Distribution, Label, MonteCarlo, Range, Sweep};
 use kurbo::{Point, Rect};
 
 /// More curves than this are a cloud, and are drawn as points.
-const MOST_CURVES: usize = 21;
+const MAX_CURVES: usize = 21;
 
 /// A panel for each measure, against `last`, the range that changes fastest, with a curve for each case of the other
 /// factors. With no range it is against the only factor, or else the run's number.
@@ -20,7 +20,7 @@ pub fn sweep_chart(title: &str, sweep: &Sweep, last: Option<&Range>) -> Chart {
     if last.is_some_and(|range| range.is_logarithmic && range.values[0] > 0.0) {
         x.scale = Scale::Logarithmic;
     }
-    let length = last.map(|range| range.values.len()).filter(|&count| count > 1 && cases.len() <= MOST_CURVES * count);
+    let length = last.map(|range| range.values.len()).filter(|&count| count > 1 && cases.len() <= MAX_CURVES * count);
     let panel = |(measure, label): (usize, &Label)| {
         let point = |case: usize| {
             let x = across.map_or((case + 1) as f64, |factor| cases.row(case)[factor]);

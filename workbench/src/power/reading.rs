@@ -61,9 +61,9 @@ impl Playback {
         let mut reading = Reading { title: format!("Power into {name} {}", self.when(row)), ..Reading::default() };
         let from =
             |&(bond, power): &(BondId, f64)| [format!("from {}", graph[graph[bond].other_end(id)].name), signed(power)];
-        const MOST_BONDS: usize = 12;
-        reading.rows.extend(powers.iter().take(MOST_BONDS).map(from));
-        if let Some(rest) = powers.get(MOST_BONDS..).filter(|rest| !rest.is_empty()) {
+        const MAX_BONDS: usize = 12;
+        reading.rows.extend(powers.iter().take(MAX_BONDS).map(from));
+        if let Some(rest) = powers.get(MAX_BONDS..).filter(|rest| !rest.is_empty()) {
             reading.rows.push([format!("from {} more", rest.len()), signed(rest.iter().map(|pair| pair.1).sum())]);
         }
         let (sum, size) = powers.iter().fold((0.0, 0.0), |(sum, size), pair| (sum + pair.1, size + pair.1.abs()));

@@ -33,7 +33,7 @@ pub enum StrokeRule {
 }
 
 /// Of a junction with more bonds, only so many are named as the cause.
-const MOST_CAUSES: usize = 64;
+const MAX_CAUSES: usize = 64;
 
 pub fn stroke_steps(graph: &Graph, causality: &Causality) -> Vec<StrokeStep> {
     // By element: the bond that has decided its shared variable, or its other port.
@@ -109,7 +109,7 @@ fn reason(
         (Reason::Propagated, CausalRule::Junction(_), None) => {
             let text = format!("{opening} needs one bond to set its {takes}, and only {bond}, from `{far}`, is left.");
             let others = graph[id].ports.iter().copied().filter(|&other| other != step.bond);
-            return (StrokeRule::Junction, others.take(MOST_CAUSES).collect(), text);
+            return (StrokeRule::Junction, others.take(MAX_CAUSES).collect(), text);
         }
         (Reason::Propagated, causal_rule, _) => {
             let from = numbered(graph, decider.as_slice());

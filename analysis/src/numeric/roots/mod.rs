@@ -23,7 +23,7 @@ const ALWAYS_REFINED: usize = 12;
 /// A greater error is worth refining.
 const ACCURATE: f64 = 1e-9;
 const NOISE: f64 = 4.0 * f64::EPSILON;
-const MOST_BITS: u64 = 1 << 16;
+const MAX_BITS: u64 = 1 << 16;
 
 /// `[D C; B A]`, where the first `border` columns are those of the inputs.
 pub(crate) struct Bordered {
@@ -119,7 +119,7 @@ impl Bordered {
     fn refine(&self, question: Question, counts: &Counts, rough: Option<&Factored>) -> Option<Factored> {
         let mut effort = Effort::new(self.bits());
         let mut best = None::<Factored>;
-        while effort.bits <= MOST_BITS && effort.spend(0).is_some() {
+        while effort.bits <= MAX_BITS && effort.spend(0).is_some() {
             if let Some(mut found) = self.in_long_floats(question, counts, best.as_ref().or(rough), &mut effort) {
                 let change = best.as_ref().or(rough).map_or(f64::INFINITY, |last| distance(&found, last));
                 found.error = found.error.max(change);

@@ -5,7 +5,7 @@ use num_complex::Complex64;
 use crate::numeric::float::Float;
 use crate::numeric::scalar::{Effort, Phasor, Scalar};
 
-const MOST_SWEEPS: usize = 400;
+const MAX_SWEEPS: usize = 400;
 const SETTLED: f64 = 2e-15;
 
 /// The Aberth–Ehrlich iteration. The roots are simple, and the coefficients come lowest power first. `guesses` may be
@@ -13,7 +13,7 @@ const SETTLED: f64 = 2e-15;
 pub(super) fn roots(coefficients: &[Float], guesses: &[Complex64], effort: &mut Effort) -> Option<Vec<Complex64>> {
     let mut roots = starts(coefficients, guesses)?;
     let mut moving: Vec<usize> = (0..roots.len()).collect();
-    for _ in 0..MOST_SWEEPS {
+    for _ in 0..MAX_SWEEPS {
         for i in std::mem::take(&mut moving) {
             let here = Some(roots[i]).filter(|root| root.is_finite())?;
             let repulsion: Complex64 = roots.iter().filter(|&&other| other != here).map(|z| (here - z).finv()).sum();

@@ -55,7 +55,7 @@ impl Measure {
 }
 
 /// A longer product gets an unknown of its own, so that no equation is long.
-const MOST_UNKNOWNS: usize = 6;
+const MAX_UNKNOWNS: usize = 6;
 
 impl Inference<'_> {
     pub fn measure(&mut self, formula: &Formula) -> Measure {
@@ -180,7 +180,7 @@ impl Inference<'_> {
     }
 
     fn shortened(&mut self, monomial: Monomial) -> Monomial {
-        if monomial.unknowns.len() <= MOST_UNKNOWNS {
+        if monomial.unknowns.len() <= MAX_UNKNOWNS {
             return monomial;
         }
         let short = self.solver.fresh();

@@ -11,10 +11,10 @@ use halfarrow_core::system::System;
 use halfarrow_draw::picture::Picture;
 use halfarrow_model::diagnostic::{Code, Diagnostic};
 
-const MOST_BLOCKS: usize = 1000;
+const MAX_BLOCKS: usize = 1000;
 
 pub fn draw(graph: &Graph, system: &System, title: &str) -> Result<Picture, Box<Diagnostic>> {
-    let Some(network) = network::Network::new(graph, system, MOST_BLOCKS) else {
+    let Some(network) = network::Network::new(graph, system, MAX_BLOCKS) else {
         let error =
             Diagnostic::error(Code::Limit, "the block diagram would have more than 1,000 blocks, which is the limit");
         return Err(error.with_hint("export a part of the model, or its equations").into());

@@ -148,7 +148,7 @@ fn helpers(writer: &Writer, body: &str) -> Vec<String> {
             .then(|| "static inline double sign(double x) {\n    return (x > 0.0) - (x < 0.0);\n}\n".into()),
     );
     parts.extend(
-        most.map(|most| format!("enum {{ MOST_UNKNOWNS = {most} }};\n\n{}", include_str!("runtime/loop.c.txt"))),
+        most.map(|most| format!("enum {{ MAX_UNKNOWNS = {most} }};\n\n{}", include_str!("runtime/loop.c.txt"))),
     );
     parts.extend((!writer.tables.is_empty()).then(|| include_str!("runtime/table.c.txt").into()));
     parts.extend(writer.tables.iter().map(|(name, rows)| {

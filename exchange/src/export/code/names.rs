@@ -25,7 +25,7 @@ const C: &str = "alignas alignof asm auto bool break case char const constexpr c
     this template typename namespace operator private public protected friend virtual using try catch throw and or not \
     xor event t x m y dx is_true newton sin cos tan asin acos atan atan2 sinh cosh tanh exp log log10 sqrt fabs floor fmin \
     fmax pow sign look_up newton_goes_on search_goes_on Newton NAN INFINITY NULL EOF BUFSIZ errno stdin stdout stderr linux unix \
-    i386 math_errhandling MAXFLOAT HUGE DOMAIN SING OVERFLOW UNDERFLOW PI STATES EVENTS PERIODS MOST_UNKNOWNS isnan";
+    i386 math_errhandling MAXFLOAT HUGE DOMAIN SING OVERFLOW UNDERFLOW PI STATES EVENTS PERIODS MAX_UNKNOWNS isnan";
 const MODELICA: &str = "algorithm and annotation block break class connect connector constant constrainedby der \
     discrete each else elseif elsewhen encapsulated end enumeration equation expandable extends external false final \
     flow for function if import impure in initial inner input loop model not operator or outer output package \

@@ -4,9 +4,9 @@ use halfarrow_sim::{ReferenceRun, rounded};
 use halfarrow_symbolic::{Arena, Expr, Function, Node, Symbol};
 
 /// More edges than this are not listed. The steps are kept shorter than the gaps between them instead, but for as many of the shortest.
-const MOST_EDGES: usize = 100;
+const MAX_EDGES: usize = 100;
 /// A script would take minutes over more.
-const MOST_STEPS: f64 = 200_000.0;
+const MAX_STEPS: f64 = 200_000.0;
 
 #[derive(Default)]
 pub struct Tuning {
@@ -49,11 +49,11 @@ impl Tuning {
         let mut stretches = Vec::from_iter(edges.windows(2).map(|pair| (pair[1] - pair[0], pair[0].midpoint(pair[1]))));
         stretches.sort_by(|a, b| a.0.total_cmp(&b.0));
         let width = |rank: usize| stretches.get(rank).map_or(f64::INFINITY, |stretch| stretch.0);
-        let are_listed = edges.len() <= MOST_EDGES;
-        let for_gaps = (2.0 * stop / width(if are_listed { 0 } else { MOST_EDGES })).ceil();
-        let least_steps = for_gaps.clamp(500.0, if are_listed { 2000.0 } else { MOST_STEPS });
+        let are_listed = edges.len() <= MAX_EDGES;
+        let for_gaps = (2.0 * stop / width(if are_listed { 0 } else { MAX_EDGES })).ceil();
+        let least_steps = for_gaps.clamp(500.0, if are_listed { 2000.0 } else { MAX_STEPS });
         // So that some step ends within each short stretch.
-        let short = stretches.iter().take(MOST_EDGES).filter(|stretch| stretch.0 < 2.0 * stop / least_steps);
+        let short = stretches.iter().take(MAX_EDGES).filter(|stretch| stretch.0 < 2.0 * stop / least_steps);
         let mut edges = Vec::from_iter(short.map(|stretch| stretch.1).chain(edges.into_iter().filter(|_| are_listed)));
         edges.retain(|edge| !known.iter().any(|time| (time - edge).abs() < 1e-9 * edge));
         edges.sort_by(f64::total_cmp);
@@ -75,7 +75,7 @@ impl Tuning {
             stop: *stop,
             atol: peaks.iter().map(|&peak| rounded(1e-10 * if peak.is_normal() { peak } else { 1e-3 }, 1)).collect(),
             least_steps: least_steps as usize,
-            may_miss: !are_listed && for_gaps > MOST_STEPS,
+            may_miss: !are_listed && for_gaps > MAX_STEPS,
             is_stiff: course.fastest_rate * stop > 30_000_f64.max(30.0 * *steps as f64),
             is_extreme: course.fastest_rate * stop > 1e9,
             needs_implicit: *is_stiff,

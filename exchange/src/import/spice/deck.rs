@@ -11,7 +11,7 @@ use super::{DEEPEST, Fault, script};
 use crate::files::read_text;
 use crate::import::ending;
 
-const MOST_FILES: usize = 1000;
+const MAX_FILES: usize = 1000;
 
 pub struct Deck {
     pub title: Option<String>,
@@ -122,7 +122,7 @@ impl Includer<'_> {
 
     fn include(&mut self, card: &Card, from: &Path, depth: usize) -> Result<(), Fault> {
         self.files += 1;
-        if depth >= DEEPEST || self.files > MOST_FILES {
+        if depth >= DEEPEST || self.files > MAX_FILES {
             return Err(card.error(Code::Limit, "a file includes itself, lies over 32 deep, or is one of over 1000"));
         }
         let is_library = card.keyword() == ".lib";

@@ -16,7 +16,7 @@ use super::{Dialect, Fault, dialect};
 /// Functions that call each other can make a short file stand for an endless formula.
 const DEEPEST: usize = 100;
 const LONGEST: usize = 1_000_000;
-const MOST_CALLS: usize = 100_000;
+const MAX_CALLS: usize = 100_000;
 
 /// Longest first.
 const SIGNS: [&str; 8] = ["**", "<=", ">=", "==", "!=", "<>", "&&", "||"];
@@ -108,7 +108,7 @@ impl<'c> Parser<'c, '_> {
 
     /// Of the operators that bind at least as tightly as `level`.
     fn expression(&mut self, level: u8) -> Result<Term, Fault> {
-        if self.circuit.nesting >= DEEPEST || self.circuit.formulas > MOST_CALLS {
+        if self.circuit.nesting >= DEEPEST || self.circuit.formulas > MAX_CALLS {
             return Err(self.at.card.error(Code::Limit, "a function calls itself, or a formula is nested too deeply"));
         }
         self.circuit.nesting += 1;

@@ -13,7 +13,7 @@ use super::{Dialect, Fault, is_among};
 const SAME_AS_OURS: &str =
     "sin cos tan asin acos atan atan2 sinh cosh tanh exp log log10 sqrt abs sign floor round min max";
 /// A curve with more becomes a table.
-const MOST_CORNERS: usize = 8;
+const MAX_CORNERS: usize = 8;
 
 impl Parser<'_, '_> {
     /// To LTspice, a value is true if it is over a half.
@@ -134,7 +134,7 @@ impl Circuit<'_> {
 
     /// Straight between the points, and level outside them. A formula keeps a source an input, which a table does not.
     pub fn interpolate(&mut self, x: &Term, points: &[[Term; 2]], at: At) -> Term {
-        if x.varies() && points.len() > MOST_CORNERS && points.iter().flatten().all(|term| term.number().is_some()) {
+        if x.varies() && points.len() > MAX_CORNERS && points.iter().flatten().all(|term| term.number().is_some()) {
             let points = points.iter().map(|point| point.each_ref().map(Term::written)).collect();
             let table =
                 if x.text() == "t" { Block::new(BlockKind::Table) } else { block(BlockKind::Table, [("input", x)]) };

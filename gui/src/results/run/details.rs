@@ -6,10 +6,11 @@ use halfarrow_model::diagnostic::Diagnostic;
 use halfarrow_workbench::jobs::converge::Converge;
 
 use super::work::{Options, Outcome};
+use crate::analyser::Case;
+use crate::results::PanelContext;
 use crate::results::page::{Page, faults, offer_copy};
-use crate::results::{PanelContext, progress, scrolled};
-use crate::study::Case;
 use crate::task::{Control, Task};
+use crate::widgets::{progress, scrolled};
 
 #[derive(Default)]
 pub struct Details {
@@ -36,7 +37,7 @@ impl Details {
             ui.ctx().request_repaint();
         }
         if self.checks_convergence {
-            return progress::show(ui, &mut self.task, context.study, |ui, page| {
+            return progress::show(ui, &mut self.task, context.analyser, |ui, page| {
                 faults(ui, &page.diagnostics, context);
                 scrolled(ui, |ui| page.show_blocks(ui, context));
             });

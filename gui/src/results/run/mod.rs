@@ -16,12 +16,14 @@ use self::work::{Options, Outcome};
 use super::chart::{Viewer, offer_csv};
 use super::controls::{Header, menu, submenu, toggle};
 use super::page::faults;
-use super::{Column, PanelContext, progress, scrolled, variables};
+use super::{Column, PanelContext};
+use crate::analyser::{Case, Checked};
 use crate::canvas::Readings;
 use crate::document::Revision;
 use crate::link::Pick;
-use crate::study::{Case, Checked};
 use crate::task::Task;
+use crate::variables;
+use crate::widgets::{progress, scrolled};
 
 #[derive(Default)]
 pub struct Runner {
@@ -96,7 +98,7 @@ impl Runner {
         if view == View::Study {
             return self.studies.show(ui, context, &self.options);
         }
-        progress::show(ui, &mut self.task, context.study, |ui, outcome| {
+        progress::show(ui, &mut self.task, context.analyser, |ui, outcome| {
             faults(ui, &outcome.run.diagnostics, context);
             match view {
                 _ if outcome.run.time.is_empty() => {}

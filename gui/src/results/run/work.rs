@@ -11,10 +11,10 @@ use halfarrow_workbench::jobs::simulate::{Recording, Simulate, SimulateAnswer};
 use halfarrow_workbench::options::RunOptions;
 use halfarrow_workbench::power::Playback;
 
+use crate::analyser::Case;
 use crate::document::Revision;
 use crate::results::controls::setting;
 use crate::results::options::read;
-use crate::study::Case;
 use crate::task::Control;
 
 /// Each as it was typed.

@@ -13,10 +13,12 @@ use super::chart::Viewer;
 use super::controls::{Header, choice, menu, setting, submenu, ticks, toggle};
 use super::options::parameters;
 use super::page::{Page, chart_and_words};
-use super::{Column, PanelContext, progress, scrolled, variables};
+use super::{Column, PanelContext};
+use crate::analyser::{Case, Checked};
 use crate::link::Pick;
-use crate::study::{Case, Checked};
 use crate::task::Task;
+use crate::variables;
+use crate::widgets::{progress, scrolled};
 
 const TABS: [(View, &str); 6] = [
     (View::Function, "Transfer"),
@@ -69,7 +71,7 @@ impl Transfer {
         let key = (case.clone(), ends.clone(), question.clone());
         self.task
             .ask(ui.ctx(), key, move |control| Page::written_by(|page| question.write(page, &case, ends, control)));
-        progress::show(ui, &mut self.task, context.study, |ui, page| {
+        progress::show(ui, &mut self.task, context.analyser, |ui, page| {
             page.show_faults(ui, context, &mut self.question.options.at);
             let Some(chart) = &page.chart else { return scrolled(ui, |ui| page.show_blocks(ui, context)) };
             let viewer = &mut self.viewers[view as usize];

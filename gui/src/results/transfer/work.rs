@@ -18,10 +18,10 @@ use halfarrow_workbench::jobs::linearize::Linearize;
 use halfarrow_workbench::jobs::transfer::{Found, Transfer};
 use halfarrow_workbench::options::{Ends, Symbols};
 
+use crate::analyser::Case;
 use crate::problems::CONTROLS;
 use crate::results::options::{Options, existing, read};
 use crate::results::page::Page;
-use crate::study::Case;
 use crate::task::Control;
 
 #[derive(Clone, Default, PartialEq)]

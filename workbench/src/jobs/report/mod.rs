@@ -21,7 +21,7 @@ use crate::jobs::export::Exported;
 use crate::options::RunOptions;
 
 /// A larger graph could not be read on a page.
-const MOST_DRAWN: usize = 2000;
+const MAX_DRAWN: usize = 2000;
 
 /// Gives one HTML page with the causal graph, parameters, equations, transfer functions, plots and energy audit.
 /// A model with faults gets as much of the page as it can, and the faults are on the page too.
@@ -59,7 +59,7 @@ impl Job for Report {
 
 /// The `results` are the structure in words, and the sections that follow the tables.
 fn page(model: &Model, title: &str, analysis: &Analysis, results: Option<(Markup, [Markup; 3])>) -> Markup {
-    let graph = (model.elements.len() <= MOST_DRAWN).then(|| {
+    let graph = (model.elements.len() <= MAX_DRAWN).then(|| {
         draw_model(model, analysis, &Overlay::default(), true)
             .picture(&format!("The bond graph of {}", title), Theme::Light)
     });
@@ -84,7 +84,7 @@ fn page(model: &Model, title: &str, analysis: &Analysis, results: Option<(Markup
                 }
                 @if let Some((structure, _)) = &results { (structure) }
                 (tables::parameters(analysis.graph.flat(model), analysis))
-                (tables::laws(analysis.graph.flat(model)))
+                (tables::laws(analysis.graph.flat(model), &analysis.graph))
                 @for part in results.iter().flat_map(|results| &results.1) { (part) }
                 footer { "Written by Halfarrow " (env!("CARGO_PKG_VERSION")) "." }
             }

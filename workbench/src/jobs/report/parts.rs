@@ -8,9 +8,9 @@ use halfarrow_draw::picture::Picture;
 use halfarrow_model::diagnostic::Diagnostic;
 use maud::{Markup, PreEscaped, html};
 
-const MOST_ROWS: usize = 300;
-const MOST_FORMULAS: usize = 200;
-const MOST_PROBLEMS: usize = 20;
+const MAX_ROWS: usize = 300;
+const MAX_FORMULAS: usize = 200;
+const MAX_PROBLEMS: usize = 20;
 /// The size of a formula's font, and the width of the page, in CSS pixels.
 const EM: f64 = 17.0;
 const WIDTH: f64 = 660.0;
@@ -26,7 +26,7 @@ pub fn prose(text: &str) -> Markup {
 
 /// A column with nothing in it is left out. A header that starts with `>` is that of figures.
 pub fn table<const COLUMNS: usize>(headers: [&str; COLUMNS], rows: &[[String; COLUMNS]]) -> Markup {
-    let shown = &rows[..rows.len().min(MOST_ROWS)];
+    let shown = &rows[..rows.len().min(MAX_ROWS)];
     let columns = Vec::from_iter((0..COLUMNS).filter(|&column| shown.iter().any(|row| !row[column].is_empty())));
     let class = |column: usize| headers[column].starts_with('>').then_some("figures");
     html! {
@@ -45,7 +45,7 @@ pub fn table<const COLUMNS: usize>(headers: [&str; COLUMNS], rows: &[[String; CO
 /// The title of the `implied` section is left out.
 pub fn formulas(sections: impl Fn(Notation) -> Vec<Section>, implied: Option<Topic>) -> Markup {
     let pairs = sections(Notation::Latex).into_iter().zip(sections(Notation::Text));
-    let mut room = MOST_FORMULAS;
+    let mut room = MAX_FORMULAS;
     html! {
         @for (latex, text) in pairs {
             @let count = text.lines.len().min(room);
@@ -66,13 +66,13 @@ pub fn formulas(sections: impl Fn(Notation) -> Vec<Section>, implied: Option<Top
 
 pub fn problems(diagnostics: &[Diagnostic]) -> Markup {
     html! {
-        @for fault in diagnostics.iter().take(MOST_PROBLEMS) {
+        @for fault in diagnostics.iter().take(MAX_PROBLEMS) {
             p.problem.error[fault.is_error()] {
                 b { (if fault.is_error() { "Error" } else { "Warning" }) " (" (fault.code.name()) "): " }
                 (prose(&fault.message.plain()))
             }
         }
-        (left_out(diagnostics.len().saturating_sub(MOST_PROBLEMS)))
+        (left_out(diagnostics.len().saturating_sub(MAX_PROBLEMS)))
     }
 }
 

@@ -28,10 +28,10 @@ use crate::jobs::simulate::{Recording, Simulate};
 use crate::jobs::transfer::{Transfer, TransferAnswer};
 use crate::options::{Ends, Symbols, View};
 
-const MOST_FUNCTIONS: usize = 8;
+const MAX_FUNCTIONS: usize = 8;
 /// A function whose text is longer, in bytes, is given in numbers.
-const MOST_TEXT: usize = 4000;
-const MOST_PANELS: usize = 12;
+const MAX_TEXT: usize = 4000;
+const MAX_PANELS: usize = 12;
 /// As many as a page has room for.
 const PANELS_ON_A_SHEET: usize = 4;
 
@@ -81,7 +81,7 @@ impl Writer<'_, '_> {
         let inputs = if self.request.inputs.is_empty() { &all } else { &self.request.inputs };
         let pairs = inputs.iter().flat_map(|input| graph.outputs.iter().map(move |output| (input, &output.name)));
         let pairs = Vec::from_iter(pairs);
-        let functions = pairs.iter().take(MOST_FUNCTIONS).enumerate().map(|(index, &(input, output))| {
+        let functions = pairs.iter().take(MAX_FUNCTIONS).enumerate().map(|(index, &(input, output))| {
             let ends = Ends::one(input, output);
             let (outcome, view) = self.linear_enough(&ends);
             let faults = self.note(outcome.diagnostics);
@@ -103,7 +103,7 @@ impl Writer<'_, '_> {
             h2 { "Transfer functions" }
             @for function in functions { (function) }
             @if pairs.is_empty() { p { "The model has no input, or no output." } }
-            @if pairs.len() > MOST_FUNCTIONS { p.remark { "And " (pairs.len() - MOST_FUNCTIONS) " more." } }
+            @if pairs.len() > MAX_FUNCTIONS { p.remark { "And " (pairs.len() - MAX_FUNCTIONS) " more." } }
         }
     }
 
@@ -132,7 +132,7 @@ impl Writer<'_, '_> {
         let faults = self.note(outcome.diagnostics);
         let answer = outcome.answer.as_ref();
         let mut chart = answer.map(|answer| answer.chart("")).unwrap_or_default();
-        let rest = chart.panels.split_off(chart.panels.len().min(MOST_PANELS)).len();
+        let rest = chart.panels.split_off(chart.panels.len().min(MAX_PANELS)).len();
         let sheets =
             chart.panels.chunks(PANELS_ON_A_SHEET).map(|panels| Chart { panels: panels.into(), ..chart.clone() });
         let no_run = Run::default();
@@ -168,7 +168,7 @@ impl Writer<'_, '_> {
 
 fn is_long(function: &TransferFunction) -> bool {
     let lines = function.sections(Notation::Text).into_iter().flat_map(|section| section.lines);
-    lines.map(|line| line.right.concat().len()).sum::<usize>() > MOST_TEXT
+    lines.map(|line| line.right.concat().len()).sum::<usize>() > MAX_TEXT
 }
 
 fn function(function: &TransferFunction) -> Markup {

@@ -16,15 +16,15 @@ use super::notation::{differentiated, in_model_names};
 use super::{Mark, Verdict};
 
 /// Each line takes an analysis of the model.
-const MOST_LINES: usize = 100;
+const MAX_LINES: usize = 100;
 /// Signals are looked into by recursion.
-const MOST_SIGNALS: usize = 32;
+const MAX_SIGNALS: usize = 32;
 
 /// `text` has one equation to a line, or several parted by `;`. Gives a mark for each, and then one for them all.
 pub fn mark_equations(model: &Model, graph: &Graph, system: &System, text: &str) -> (Vec<Mark>, Mark) {
     let lines = Vec::from_iter(text.split(['\n', ';']).map(str::trim).filter(|line| !line.is_empty()));
-    if lines.len() > MOST_LINES {
-        return (Vec::new(), Mark::unread(&format!("there are more than {MOST_LINES} equations"), None));
+    if lines.len() > MAX_LINES {
+        return (Vec::new(), Mark::unread(&format!("there are more than {MAX_LINES} equations"), None));
     }
     let answers = Vec::from_iter(lines.into_iter().map(|line| Answer::read(model, graph, line)));
     let states = Vec::from_iter(answers.iter().flatten().map(|answer| answer.state.clone()));
@@ -158,9 +158,9 @@ fn stray(
         &Tree::Leaf(Term::Bond(bond, role)) => Some(format!("{}.{}", graph[bond].name.as_ref()?, role.name())),
         // A signal is as good as what it reads. Each is looked into once, since they may read each other in a ring.
         &Tree::Leaf(Term::Signal(id)) => match &graph[id].block {
-            SignalLaw::Expression(formula) if seen.len() > MOST_SIGNALS || !seen.contains(&id) => {
+            SignalLaw::Expression(formula) if seen.len() > MAX_SIGNALS || !seen.contains(&id) => {
                 seen.push(id);
-                let is_stray = seen.len() > MOST_SIGNALS || stray(graph, plain, chosen, formula, seen).is_some();
+                let is_stray = seen.len() > MAX_SIGNALS || stray(graph, plain, chosen, formula, seen).is_some();
                 is_stray.then(|| graph[id].name.clone())
             }
             _ => None,

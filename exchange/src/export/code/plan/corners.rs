@@ -7,7 +7,7 @@ use super::super::expression::in_basic_functions;
 use super::Plan;
 
 /// Each doubles the length of the formula.
-const MOST_CORNERS: usize = 3;
+const MAX_CORNERS: usize = 3;
 
 impl Plan {
     pub(super) fn solve_cornered_loops(&mut self, numbers: &mut Evaluator) {
@@ -16,7 +16,7 @@ impl Plan {
                 continue;
             };
             let residual = in_basic_functions(&mut self.arena, residual);
-            let Some((root, _)) = root(&mut self.arena, numbers, (residual, unknown), MOST_CORNERS) else { continue };
+            let Some((root, _)) = root(&mut self.arena, numbers, (residual, unknown), MAX_CORNERS) else { continue };
             self.loops.remove(at);
             self.substitute(Substitution::new(&self.arena, [(unknown, root)]));
             self.signals.push((self.arena.name(unknown).into(), root));

@@ -8,7 +8,7 @@ use super::super::expression::in_basic_functions;
 use super::Plan;
 
 /// Each may double the length of the condition.
-const MOST_PLATEAUS: usize = 3;
+const MAX_PLATEAUS: usize = 3;
 
 impl Plan {
     pub(super) fn compare_off_plateaus(&mut self) {
@@ -16,7 +16,7 @@ impl Plan {
         for node in self.all_read() {
             if self.arena.varies(node) && is_comparison(&self.arena, node) {
                 let basic = in_basic_functions(&mut self.arena, node);
-                let split = split(&mut self.arena, basic, MOST_PLATEAUS);
+                let split = split(&mut self.arena, basic, MAX_PLATEAUS);
                 if split != basic {
                     rewritten.replace(node, split);
                 }

@@ -24,7 +24,7 @@ const PASSED_OVER: &str = "echo print plot gnuplot asciiplot hardcopy save write
 const BLOCKS: &str = "if while dowhile repeat foreach";
 /// The variables that are options of the circuit too.
 const OPTIONS: &str = "temp tnom gmin rshunt";
-const MOST_COMMANDS: usize = 100_000;
+const MAX_COMMANDS: usize = 100_000;
 
 /// The circuit's cards, and the script's.
 pub fn separate(cards: Vec<Card>, dialect: Dialect) -> (Vec<Card>, Vec<Card>) {
@@ -138,7 +138,7 @@ impl Script<'_> {
 
     fn count(&mut self, card: &Card, commands: usize) -> Result<(), Fault> {
         self.commands_run += commands;
-        if self.commands_run > MOST_COMMANDS {
+        if self.commands_run > MAX_COMMANDS {
             return Err(card.error(Code::Limit, "the script takes over 100,000 steps before its run"));
         }
         Ok(())

@@ -15,7 +15,7 @@ use crate::results::run::work::Outcome;
 use crate::theme;
 
 /// Of each kind, the elements with the most energy are listed.
-const MOST_LISTED: usize = 40;
+const MAX_LISTED: usize = 40;
 
 #[derive(Default)]
 pub struct Balance {
@@ -89,7 +89,7 @@ fn instances(ui: &mut Ui, graph: &Graph, audit: &Audit) {
     }
     Grid::new("instances").min_row_height(18.0).spacing([14.0, 0.0]).show(ui, |ui| {
         INSTANCE_HEADINGS.into_iter().for_each(|heading| _ = ui.label(theme::strong(heading)));
-        for (name, balance) in balances.into_iter().take(MOST_LISTED) {
+        for (name, balance) in balances.into_iter().take(MAX_LISTED) {
             ui.end_row();
             ui.label(name);
             [balance.supplied, balance.stored, balance.dissipated]
@@ -113,7 +113,7 @@ fn table(ui: &mut Ui, outcome: &Outcome, audit: &Audit, context: &mut PanelConte
         row(ui, theme::strong(title), total, largest, colour);
         let mut accounts: Vec<_> = audit.accounts.iter().filter(|account| account.part == part).collect();
         accounts.sort_by(|a, b| b.energy.abs().total_cmp(&a.energy.abs()));
-        for account in accounts.iter().take(MOST_LISTED) {
+        for account in accounts.iter().take(MAX_LISTED) {
             let name = &outcome.analysis.graph[account.element].name;
             let title = RichText::new(format!("    {name}"));
             let row = row(ui, title, sign * account.energy, largest, colour.gamma_multiply(0.45));
@@ -122,8 +122,8 @@ fn table(ui: &mut Ui, outcome: &Outcome, audit: &Audit, context: &mut PanelConte
                 *context.selection = [edit::Part::Element(name.clone())].into();
             }
         }
-        if accounts.len() > MOST_LISTED {
-            ui.weak(format!("    and {} smaller", accounts.len() - MOST_LISTED));
+        if accounts.len() > MAX_LISTED {
+            ui.weak(format!("    and {} smaller", accounts.len() - MAX_LISTED));
         }
     }
     let grey = ui.visuals().weak_text_color();

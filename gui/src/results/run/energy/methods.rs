@@ -11,16 +11,17 @@ use halfarrow_workbench::job::Readable;
 use halfarrow_workbench::jobs::methods::{self, MethodsAnswer};
 use halfarrow_workbench::options::RunOptions;
 
+use crate::analyser::Case;
 use crate::problems::CONTROLS;
+use crate::results::PanelContext;
 use crate::results::chart::{Viewer, offer_picture};
 use crate::results::controls::setting;
 use crate::results::options::read;
 use crate::results::page::{faults, offer_copy};
 use crate::results::run::work::Options;
-use crate::results::{PanelContext, progress, scrolled};
-use crate::study::Case;
 use crate::task::{Control, Task};
 use crate::theme;
+use crate::widgets::{progress, scrolled};
 
 #[derive(Default)]
 pub struct Methods {
@@ -43,7 +44,7 @@ impl Methods {
         let key = (context.case.clone(), options.clone(), self.step.clone());
         let (case, options, step) = key.clone();
         self.task.ask(ui.ctx(), key, move |control| compare(&case, &options, &step, control));
-        progress::show(ui, &mut self.task, context.study, |ui, compared| match &**compared {
+        progress::show(ui, &mut self.task, context.analyser, |ui, compared| match &**compared {
             Err(diagnostics) => faults(ui, diagnostics, context),
             Ok(Compared { charts, .. }) => {
                 let height = ui.available_height();

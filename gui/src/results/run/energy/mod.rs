@@ -17,8 +17,9 @@ use super::clock::{Clock, Shown};
 use super::work::{Options, Outcome};
 use crate::results::chart::{Viewer, offer_csv, offer_picture};
 use crate::results::page::{chart_and_words, offer_copy};
-use crate::results::{Column, PanelContext, scrolled};
+use crate::results::{Column, PanelContext};
 use crate::theme;
+use crate::widgets::scrolled;
 
 #[derive(Default)]
 pub struct Energy {
@@ -133,8 +134,8 @@ impl Energy {
 }
 
 fn activity(ui: &mut Ui, context: &mut PanelContext, playback: &Playback) {
-    const MOST_LISTED: usize = 200;
-    let ranking = &playback.ranking[..playback.ranking.len().min(MOST_LISTED)];
+    const MAX_LISTED: usize = 200;
+    let ranking = &playback.ranking[..playback.ranking.len().min(MAX_LISTED)];
     ui.weak("The integral of absolute power over the run, and each one's share of the sum.");
     let bar = (ui.available_width() - 350.0).clamp(30.0, 400.0);
     Grid::new("activity").min_col_width(0.0).min_row_height(18.0).spacing([12.0, 2.0]).show(ui, |ui| {
@@ -156,7 +157,7 @@ fn activity(ui: &mut Ui, context: &mut PanelContext, playback: &Playback) {
             ui.end_row();
         }
     });
-    if playback.ranking.len() > MOST_LISTED {
-        ui.weak(format!("and {} more", playback.ranking.len() - MOST_LISTED));
+    if playback.ranking.len() > MAX_LISTED {
+        ui.weak(format!("and {} more", playback.ranking.len() - MAX_LISTED));
     }
 }

@@ -12,13 +12,13 @@ use halfarrow_workbench::jobs::energy::Energy;
 use halfarrow_workbench::power::Playback;
 use kurbo::Size;
 
+use crate::analyser::Case;
 use crate::paint::Transform;
 use crate::results::PanelContext;
 use crate::results::chart::offer_picture;
 use crate::results::page::offer_copy;
 use crate::results::run::clock::Clock;
 use crate::results::run::work::Options;
-use crate::study::Case;
 use crate::task::Task;
 use crate::theme;
 

@@ -8,12 +8,13 @@ use egui::{Button, Panel, TextEdit, Ui};
 
 use self::work::{Found, Kind, Question};
 use super::work::Options;
+use crate::analyser::Case;
+use crate::results::PanelContext;
 use crate::results::chart::{Viewer, offer_csv};
 use crate::results::page::{chart_and_words, faults, offer_copy};
-use crate::results::{PanelContext, progress, scrolled};
-use crate::study::Case;
 use crate::task::Task;
 use crate::theme;
+use crate::widgets::{progress, scrolled};
 
 #[derive(Default)]
 pub struct Studies {
@@ -52,8 +53,9 @@ impl Studies {
             Kind::ALL.into_iter().for_each(|(kind, title)| _ = ui.selectable_value(&mut question.kind, kind, title));
         });
         // The hints are in this model's own names.
-        let knob = context.case.checked.knobs.iter().find(|knob| knob.number != 0.0);
-        let (name, number, unit) = knob.map_or(("k", 1.0, ""), |knob| (&knob.name[..], knob.number, &knob.unit[..]));
+        let tunable = context.case.checked.tunables.iter().find(|tunable| tunable.number != 0.0);
+        let (name, number, unit) =
+            tunable.map_or(("k", 1.0, ""), |tunable| (&tunable.name[..], tunable.number, &tunable.unit[..]));
         match question.kind {
             Kind::Sweep => {
                 let hint = format!("{name} = {} {unit} : {} {unit} : 11", number / 2.0, number * 2.0);
@@ -119,7 +121,7 @@ impl Studies {
         if *case != context.case {
             ui.colored_label(ui.visuals().warn_fg_color, "Out of date: the model has changed since.");
         }
-        progress::show(ui, &mut self.task, context.study, |ui, found| {
+        progress::show(ui, &mut self.task, context.analyser, |ui, found| {
             faults(ui, &found.page.diagnostics, context);
             if found.validation.is_some() {
                 ui.checkbox(&mut self.shows_validation, "Plot the validation");

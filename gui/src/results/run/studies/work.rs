@@ -18,10 +18,10 @@ use halfarrow_workbench::jobs::sweep::Sweep;
 use halfarrow_workbench::options::{DataFile, RunOptions};
 use halfarrow_workbench::studies::{scatter_rows, sweep_rows};
 
+use crate::analyser::Case;
 use crate::problems::CONTROLS;
 use crate::results::page::Page;
 use crate::results::run::work::Options;
-use crate::study::Case;
 use crate::task::Control;
 
 #[derive(Clone, Copy, Default, PartialEq, Eq)]

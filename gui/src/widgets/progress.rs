@@ -10,16 +10,16 @@ use crate::task::{Status, Task};
 /// Work that is done sooner shows nothing, or every step of a slider would flicker.
 const NOTICEABLE: Duration = Duration::from_millis(350);
 
-/// Fills the rest of the panel. `study` is the status of the analysis that the task's question came from.
+/// Fills the rest of the panel. `analyser` is the status of the analysis that the task's question came from.
 pub fn show<Key, Answer>(
     ui: &mut Ui,
     task: &mut Task<Key, Answer>,
-    study: Status,
+    analyser: Status,
     contents: impl FnOnce(&mut Ui, &Arc<Answer>),
 ) {
     let status = task.status();
     let area = ui.available_rect_before_wrap();
-    let is_stale = is_late(status) || is_late(study) || [status, study].contains(&Status::Abandoned);
+    let is_stale = is_late(status) || is_late(analyser) || [status, analyser].contains(&Status::Abandoned);
     if task.is_busy() {
         ui.ctx().request_repaint_after(Duration::from_millis(200));
     }

@@ -6,7 +6,7 @@ use halfarrow_model::Kind;
 use halfarrow_model::diagnostic::{did_you_mean, nearest};
 use halfarrow_symbolic::is_name;
 
-use crate::study::Checked;
+use crate::analyser::Checked;
 
 /// The signals, and then each element's variables.
 pub fn all(graph: &Graph) -> Vec<String> {

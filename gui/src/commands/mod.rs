@@ -1,16 +1,13 @@
 //! Everything that a menu or a key can ask for.
 
-use std::path::PathBuf;
+mod action;
 
 use egui::{Button, Context, Key, KeyboardShortcut, Modifiers, Ui};
 use halfarrow_exchange::export::Target;
 use halfarrow_model::edit::{Part, Selection};
 use halfarrow_model::examples;
 
-use crate::canvas::{Action, Options};
-use crate::document::Document;
-use crate::lessons::Lesson;
-use crate::preferences;
+pub use self::action::Action;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Command {
@@ -21,7 +18,7 @@ pub enum Command {
     OpenRecent(usize),
     ForgetRecent,
     Recover,
-    /// Shows it, or goes back from it.
+    /// Opens or closes the start page.
     StartPage,
     Save,
     SaveAs,
@@ -38,7 +35,7 @@ pub enum Command {
     Fit,
     ZoomIn,
     ZoomOut,
-    /// Hides it, or shows it again.
+    /// Hides or shows the inspector.
     Inspector,
     Help,
     /// Plays the run, or pauses it.
@@ -54,6 +51,21 @@ pub enum Command {
     Leave(usize),
     CopyComponent,
     Canvas(Action),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Lesson {
+    Causality,
+    Derivation,
+    Practice,
+}
+
+impl Lesson {
+    pub const ALL: [Self; 3] = [Self::Causality, Self::Derivation, Self::Practice];
+
+    pub fn title(self) -> &'static str {
+        ["Step through causality", "Step through a derivation", "Practise"][self as usize]
+    }
 }
 
 const PLAIN: Modifiers = Modifiers::NONE;
@@ -96,7 +108,7 @@ fn shortcuts() -> impl Iterator<Item = (Command, Modifiers, Key)> {
 }
 
 impl Command {
-    fn title(self) -> &'static str {
+    pub fn title(self) -> &'static str {
         match self {
             Self::New => "New",
             Self::Open => "Open…",
@@ -147,7 +159,7 @@ impl Command {
     }
 
     pub fn button(self, ui: &mut Ui, is_enabled: bool, commands: &mut Vec<Command>) {
-        // As on the key's cap, or the button would say its word twice.
+        // "Del", so that the button does not read "Delete Delete".
         let keys = if self == Self::Delete { "Del".into() } else { self.keys(ui.ctx()) };
         let button = Button::new(self.title()).shortcut_text(keys);
         if ui.add_enabled(is_enabled, button).accessible_name(self.title()).clicked() {
@@ -168,51 +180,6 @@ pub fn pressed(context: &Context, keys_are_free: bool) -> Vec<Command> {
         let presses = allowed.map(|(command, modifiers, key)| (command, input.count_and_consume_key(modifiers, key)));
         presses.flat_map(|(command, count)| std::iter::repeat_n(command, count)).collect()
     })
-}
-
-pub fn file_menu(ui: &mut Ui, recent: &[PathBuf], has_model: bool, commands: &mut Vec<Command>) {
-    ui.menu_button("File", |ui| {
-        Command::New.button(ui, true, commands);
-        Command::Open.button(ui, true, commands);
-        preferences::recent_menu(ui, recent, commands);
-        Command::StartPage.button(ui, has_model, commands);
-        Command::Recover.button(ui, true, commands);
-        ui.separator();
-        Command::Save.button(ui, has_model, commands);
-        Command::SaveAs.button(ui, has_model, commands);
-        Command::Report.button(ui, has_model, commands);
-        ui.menu_button("Export as", |ui| {
-            Target::ALL.into_iter().for_each(|target| Command::Export(target).button(ui, has_model, commands))
-        });
-        ui.separator();
-        Command::Quit.button(ui, true, commands);
-    });
-}
-
-/// Those after the File menu.
-pub fn menus(ui: &mut Ui, document: &Document, selection: &Selection, commands: &mut Vec<Command>) {
-    ui.menu_button("Edit", |ui| {
-        Command::Undo.button(ui, document.can_undo(), commands);
-        Command::Redo.button(ui, document.can_redo(), commands);
-        ui.separator();
-        context_menu(ui, selection, commands);
-    });
-    ui.menu_button("View", |ui| {
-        for command in
-            [Command::Fit, Command::ZoomIn, Command::ZoomOut, Command::Inspector, Command::Library, Command::Play]
-        {
-            command.button(ui, true, commands);
-        }
-        ui.separator();
-        Options::menu(ui);
-        ui.separator();
-        preferences::look_menu(ui);
-    });
-    ui.menu_button("Learn", |ui| {
-        Lesson::ALL.into_iter().for_each(|lesson| Command::Learn(lesson).button(ui, true, commands))
-    });
-    ui.menu_button("Examples", |ui| example_menu(ui, commands));
-    ui.menu_button("Help", |ui| Command::Help.button(ui, true, commands));
 }
 
 pub fn context_menu(ui: &mut Ui, selection: &Selection, commands: &mut Vec<Command>) {
@@ -240,44 +207,6 @@ pub fn example_menu(ui: &mut Ui, commands: &mut Vec<Command>) {
             }
         }
     });
-}
-
-/// Returns whether it was closed.
-pub fn help(context: &Context) -> bool {
-    const ROWS: [(&str, &str); 20] = [
-        ("Place an element", "Point and press 0, 1, E, F, R, C, I, T, G, H or M, or use the palette"),
-        ("Place a component", "Press L, and drag one from the library"),
-        ("Make, open a component", "Select and press Ctrl+G; double-click it, and Esc to go back"),
-        ("Draw a bond", "Drag from one element to another"),
-        ("Add a bonded element", "Drag from an element to empty canvas, and press the new one's key"),
-        ("Insert into a bond", "Point at the bond and press an element's key"),
-        ("Bend a bond", "Drag it"),
-        ("Align, nudge", "A; the arrow keys"),
-        ("Write a note", "Point and press N"),
-        ("Name it, give a value", "Point and press Enter, then Tab; or double-click"),
-        ("Move", "Shift-drag an element, or click it and then drag"),
-        ("Reverse a bond", "Point at it and press X"),
-        ("Delete", "Point or select, and press Delete"),
-        ("Select several", "Shift-click, or Shift-drag a box"),
-        ("Pan", "Drag the background"),
-        ("Zoom", "Scroll, pinch, or press + and −"),
-        ("Fit to window", "Home"),
-        ("Play or pause the run", "Space"),
-        ("Step through a lesson", "Page Down and Page Up"),
-        ("Cancel", "Esc"),
-    ];
-    let modal = egui::Modal::new(egui::Id::unique("help")).show(context, |ui| {
-        ui.heading(Command::Help.title());
-        egui::Grid::new("gestures").striped(true).spacing([24.0, 4.0]).show(ui, |ui| {
-            for (aim, gesture) in ROWS {
-                ui.label(aim);
-                ui.label(gesture);
-                ui.end_row();
-            }
-        });
-        ui.button("Close").clicked()
-    });
-    modal.inner || modal.should_close()
 }
 
 #[cfg(test)]

@@ -33,7 +33,7 @@ const DIRECTIONS: [(f64, f64); 16] = [
     (-1.2, 0.5),
 ];
 
-pub(super) struct Board<'a> {
+pub(super) struct Placer<'a> {
     net: &'a Net<'a>,
     /// New nodes keep away from this.
     pub middle: Option<Point>,
@@ -41,7 +41,7 @@ pub(super) struct Board<'a> {
     cells: HashMap<(i32, i32), Vec<usize>>,
 }
 
-impl<'a> Board<'a> {
+impl<'a> Placer<'a> {
     pub fn new(net: &'a Net) -> Self {
         Self { net, middle: None, positions: HashMap::new(), cells: HashMap::new() }
     }

@@ -5,11 +5,11 @@ use halfarrow_model::{Layout, edit};
 use kurbo::Point;
 
 use crate::document::{self, Document, Revision};
-use crate::results::progress;
 use crate::task::Task;
+use crate::widgets::progress;
 
 #[derive(Default)]
-pub struct Arranger {
+pub struct AutoLayout {
     /// For the positions that the file leaves out, which are rough until this is done.
     missing: Task<Revision, Vec<Point>>,
     afresh: Task<Revision, Layout>,
@@ -17,7 +17,7 @@ pub struct Arranger {
     asked: Option<Revision>,
 }
 
-impl Arranger {
+impl AutoLayout {
     pub fn lay_out_afresh(&mut self, document: &mut Document) {
         match document::is_small(document.model()) {
             true => document.edit(|model| edit::lay_out_afresh(model, document::positions)),

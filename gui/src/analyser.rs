@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use halfarrow_core::Analysis;
-use halfarrow_core::tuning::{Knob, knobs};
+use halfarrow_core::tuning::{Tunable, tunables};
 use halfarrow_draw::diagram::Findings;
 use halfarrow_draw::ink::Flag;
 use halfarrow_model::Model;
@@ -12,11 +12,11 @@ use halfarrow_workbench::compiled::Compiled;
 use halfarrow_workbench::job::{Job, Outcome};
 
 use crate::document::{Document, Revision};
-use crate::results::progress;
 use crate::task::{Control, Status, Task};
+use crate::widgets::progress;
 
 #[derive(Default)]
-pub struct Study {
+pub struct Analyser {
     task: Task<(Revision, String), Checked>,
 }
 
@@ -26,7 +26,7 @@ pub struct Checked {
     pub model: Arc<Model>,
     pub analysis: Arc<Analysis>,
     pub findings: Findings,
-    pub knobs: Vec<Knob>,
+    pub tunables: Vec<Tunable>,
     pub compiled: Arc<Compiled>,
 }
 
@@ -34,10 +34,10 @@ pub struct Checked {
 #[derive(Clone)]
 pub struct Case {
     pub checked: Arc<Checked>,
-    pub trial: Option<Knob>,
+    pub trial: Option<Tunable>,
 }
 
-impl Study {
+impl Analyser {
     pub fn follow(&mut self, context: &egui::Context, document: &Document) {
         let (revision, model) = document.physics();
         let title = model.title(document.path());
@@ -45,8 +45,8 @@ impl Study {
             let compiled = Arc::new(Compiled::new(model.clone(), title));
             let analysis = compiled.derive(&[]).analysis.clone();
             let findings = Findings::new(&model, &analysis);
-            let knobs = knobs(&model, &analysis.graph);
-            Checked { revision, model, analysis, findings, knobs, compiled }
+            let tunables = tunables(&model, &analysis.graph);
+            Checked { revision, model, analysis, findings, tunables, compiled }
         });
     }
 
@@ -76,16 +76,16 @@ impl Case {
     pub fn ask<J: Job>(&self, job: &J, control: &Control) -> Outcome<J::Answer> {
         let compiled = &self.checked.compiled;
         // While a slider moves, the equations are derived once and only the number changes.
-        let retuned = self.trial.clone().map(|knob| compiled.retuned(knob));
+        let retuned = self.trial.clone().map(|tunable| compiled.retuned(tunable));
         let outcome = retuned.as_ref().unwrap_or(compiled).ask(job, &|progress| control.report(progress.fraction()));
         outcome.beyond(&self.checked.analysis.diagnostics)
     }
 
-    pub fn knobs(&self) -> impl Iterator<Item = &Knob> {
+    pub fn tunables(&self) -> impl Iterator<Item = &Tunable> {
         self.checked
-            .knobs
+            .tunables
             .iter()
-            .map(|knob| self.trial.as_ref().filter(|trial| trial.name == knob.name).unwrap_or(knob))
+            .map(|tunable| self.trial.as_ref().filter(|trial| trial.name == tunable.name).unwrap_or(tunable))
     }
 
     pub fn title(&self) -> &str {

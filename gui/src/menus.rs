@@ -1,0 +1,94 @@
+//! The menu bar, and the help on keys and gestures.
+
+use std::path::PathBuf;
+
+use egui::{Context, Ui};
+use halfarrow_exchange::export::Target;
+use halfarrow_model::edit::Selection;
+
+use crate::canvas::Options;
+use crate::commands::{Command, Lesson, context_menu, example_menu};
+use crate::document::Document;
+use crate::preferences;
+
+pub fn file_menu(ui: &mut Ui, recent: &[PathBuf], has_model: bool, commands: &mut Vec<Command>) {
+    ui.menu_button("File", |ui| {
+        Command::New.button(ui, true, commands);
+        Command::Open.button(ui, true, commands);
+        preferences::recent_menu(ui, recent, commands);
+        Command::StartPage.button(ui, has_model, commands);
+        Command::Recover.button(ui, true, commands);
+        ui.separator();
+        Command::Save.button(ui, has_model, commands);
+        Command::SaveAs.button(ui, has_model, commands);
+        Command::Report.button(ui, has_model, commands);
+        ui.menu_button("Export as", |ui| {
+            Target::ALL.into_iter().for_each(|target| Command::Export(target).button(ui, has_model, commands))
+        });
+        ui.separator();
+        Command::Quit.button(ui, true, commands);
+    });
+}
+
+pub fn other_menus(ui: &mut Ui, document: &Document, selection: &Selection, commands: &mut Vec<Command>) {
+    ui.menu_button("Edit", |ui| {
+        Command::Undo.button(ui, document.can_undo(), commands);
+        Command::Redo.button(ui, document.can_redo(), commands);
+        ui.separator();
+        context_menu(ui, selection, commands);
+    });
+    ui.menu_button("View", |ui| {
+        for command in
+            [Command::Fit, Command::ZoomIn, Command::ZoomOut, Command::Inspector, Command::Library, Command::Play]
+        {
+            command.button(ui, true, commands);
+        }
+        ui.separator();
+        Options::menu(ui);
+        ui.separator();
+        preferences::look_menu(ui);
+    });
+    ui.menu_button("Learn", |ui| {
+        Lesson::ALL.into_iter().for_each(|lesson| Command::Learn(lesson).button(ui, true, commands))
+    });
+    ui.menu_button("Examples", |ui| example_menu(ui, commands));
+    ui.menu_button("Help", |ui| Command::Help.button(ui, true, commands));
+}
+
+/// Returns whether it was closed.
+pub fn help(context: &Context) -> bool {
+    const ROWS: [(&str, &str); 20] = [
+        ("Place an element", "Point and press 0, 1, E, F, R, C, I, T, G, H or M, or use the palette"),
+        ("Place a component", "Press L, and drag one from the library"),
+        ("Make, open a component", "Select and press Ctrl+G; double-click it, and Esc to go back"),
+        ("Draw a bond", "Drag from one element to another"),
+        ("Add a bonded element", "Drag from an element to empty canvas, and press the new one's key"),
+        ("Insert into a bond", "Point at the bond and press an element's key"),
+        ("Bend a bond", "Drag it"),
+        ("Align, nudge", "A; the arrow keys"),
+        ("Write a note", "Point and press N"),
+        ("Name it, give a value", "Point and press Enter, then Tab; or double-click"),
+        ("Move", "Shift-drag an element, or click it and then drag"),
+        ("Reverse a bond", "Point at it and press X"),
+        ("Delete", "Point or select, and press Delete"),
+        ("Select several", "Shift-click, or Shift-drag a box"),
+        ("Pan", "Drag the background"),
+        ("Zoom", "Scroll, pinch, or press + and −"),
+        ("Fit to window", "Home"),
+        ("Play or pause the run", "Space"),
+        ("Step through a lesson", "Page Down and Page Up"),
+        ("Cancel", "Esc"),
+    ];
+    let modal = egui::Modal::new(egui::Id::unique("help")).show(context, |ui| {
+        ui.heading(Command::Help.title());
+        egui::Grid::new("gestures").striped(true).spacing([24.0, 4.0]).show(ui, |ui| {
+            for (aim, gesture) in ROWS {
+                ui.label(aim);
+                ui.label(gesture);
+                ui.end_row();
+            }
+        });
+        ui.button("Close").clicked()
+    });
+    modal.inner || modal.should_close()
+}
