@@ -4,7 +4,7 @@ use std::ops::Deref;
 use std::sync::Arc;
 
 use halfarrow_core::derive::PowerStates;
-use halfarrow_core::system::{At, Dynamics, System};
+use halfarrow_core::system::{At, Dynamics, RunSystem, System};
 use halfarrow_symbolic::Symbol;
 use num_traits::ToPrimitive;
 
@@ -70,6 +70,12 @@ impl AnalysisSystem {
 /// It makes no copy of the equations.
 impl From<&System> for AnalysisSystem {
     fn from(system: &System) -> Self {
+        system.in_chosen_states().into()
+    }
+}
+
+impl From<&RunSystem> for AnalysisSystem {
+    fn from(system: &RunSystem) -> Self {
         Self { dynamics: system.shared_dynamics(), point: None, kept: None }
     }
 }

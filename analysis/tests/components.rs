@@ -254,7 +254,7 @@ fn a_model_past_a_limit_is_refused_before_any_instance_is_written_out() {
         let model = json!({"halfarrow": 1, "components": components, "elements": top, "bonds": []});
         let analysis = analyse(&parsed(&model.to_string()), &[]);
         assert!(analysis.graph.expansion.is_none());
-        Vec::from_iter(analysis.diagnostics.iter().map(|fault| (fault.code, fault.message.to_string())))
+        Vec::from_iter(analysis.diagnostics.iter().map(|fault| (fault.code, fault.message.plain())))
     };
     let small = json!({"elements": {"V": {"type": "Se"}, "R": {"type": "R"}}, "bonds": [["V", "R"]]});
     assert_eq!(doubling(30, small), [(Code::Limit, "the model is past the limit of 1,000,000 elements".into())]);

@@ -3,15 +3,15 @@
 
 use halfarrow_model::data::{Layout, Sheet};
 
-const MOST_COLUMNS: usize = 4;
+const MAX_COLUMNS: usize = 4;
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     for layout in [Layout::Series, Layout::Cases] {
         let Ok(sheet) = Sheet::open("fuzz.csv", bytes, layout, &["x", "k", "m", "R", "C.e"], |_| true) else {
             continue;
         };
-        let columns = 0..sheet.names().len().min(MOST_COLUMNS);
-        for name in sheet.names().take(MOST_COLUMNS) {
+        let columns = 0..sheet.names().len().min(MAX_COLUMNS);
+        for name in sheet.names().take(MAX_COLUMNS) {
             assert!(sheet.find(name).map_or(true, |column| column < sheet.names().len()));
         }
         let time = sheet.time_column().unwrap_or(0);

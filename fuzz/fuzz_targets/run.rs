@@ -7,10 +7,10 @@ use halfarrow_model::diagnostic::Diagnostic;
 use halfarrow_model::parse_model;
 use halfarrow_sim::{Settings, simulate};
 
-const MOST_ELEMENTS: usize = 60;
+const MAX_ELEMENTS: usize = 60;
 
 libfuzzer_sys::fuzz_target!(|text: &str| {
-    let Some(model) = parse_model(text).0.filter(|model| model.elements.len() <= MOST_ELEMENTS) else { return };
+    let Some(model) = parse_model(text).0.filter(|model| model.elements.len() <= MAX_ELEMENTS) else { return };
     let Some(analysis) = limited(|| analyse(&model, &[])) else { return };
     assert_eq!(analysis.system.is_none(), analysis.diagnostics.iter().any(Diagnostic::is_error));
     let (Some(system), Ok(settings)) = (&analysis.system, Settings::from_model(&model.simulation)) else { return };

@@ -20,7 +20,7 @@ use crate::link::Link;
 use crate::preferences::{self, Preferences};
 use crate::results::Results;
 use crate::start::StartPage;
-use crate::{breadcrumbs, inside, library, menus, palette, shares, theme};
+use crate::{breadcrumbs, library, menus, palette, shares, theme};
 
 pub struct Editor {
     document: Document,

@@ -2,11 +2,11 @@
 
 use std::sync::Arc;
 
-use halfarrow_core::graph::{Graph, SignalId};
-use halfarrow_core::system::{Discrete, RunSystem, System, Update};
+use halfarrow_core::graph::Graph;
+use halfarrow_core::system::{RunSystem, System};
 use halfarrow_core::with_run_outputs;
 use halfarrow_model::diagnostic::{Code, Diagnostic, did_you_mean, excerpt, nearest};
-use halfarrow_symbolic::{Function, Symbol};
+use halfarrow_symbolic::Symbol;
 use self_cell::self_cell;
 
 use crate::driver::{Driver, Start, check_settings};

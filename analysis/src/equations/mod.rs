@@ -12,7 +12,7 @@ mod tests;
 use characteristic::Characteristic;
 use energy::EnergyBalance;
 use halfarrow_core::graph::{Graph, Role, Variable};
-use halfarrow_core::system::{Delay, Dynamics, Implicit, Origin, Quadrature, System, Update};
+use halfarrow_core::system::{Delay, Dynamics, Implicit, Origin, Quadrature, Update};
 use halfarrow_model::diagnostic::Diagnostic;
 pub use halfarrow_symbolic::Notation;
 use halfarrow_symbolic::{Arena, Collector, Expr, Substitution, Symbol};

@@ -1,7 +1,7 @@
 //! Expressions that are ready to print, with the names that they share.
 
 use halfarrow_core::graph::{Graph, Law, Term};
-use halfarrow_core::system::{At, System};
+use halfarrow_core::system::At;
 use halfarrow_model::diagnostic::listed;
 use halfarrow_model::words::figure;
 use halfarrow_symbolic::{Arena, Definitions, Expr, Notation, Printer, Symbol, Tree};

@@ -1,7 +1,7 @@
 //! What a source sees: its effort over the flow that it delivers, or the inverse.
 
 use halfarrow_core::graph::{Graph, Named, Role, Term, Variable};
-use halfarrow_core::system::{Dynamics, System};
+use halfarrow_core::system::Dynamics;
 use halfarrow_model::diagnostic::{Code, Diagnostic, listed};
 use halfarrow_symbolic::Tree;
 

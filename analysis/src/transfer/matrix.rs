@@ -5,7 +5,7 @@ use halfarrow_core::system::{Dynamics, Origin};
 use halfarrow_model::diagnostic::{Code, Diagnostic};
 use halfarrow_model::text;
 use halfarrow_model::text::OptionId;
-use halfarrow_symbolic::{Expr, Notation, Tree};
+use halfarrow_symbolic::{Notation, Tree};
 
 use super::{Options, TransferFunction, no_inputs, transfer_function_with};
 use crate::linear::Rows;

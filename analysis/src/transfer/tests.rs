@@ -1,5 +1,7 @@
 use std::f64::consts::PI;
 
+use halfarrow_core::system::{At, States};
+use halfarrow_core::{Analysis, analyse};
 use halfarrow_model::diagnostic::{Code, Diagnostic};
 use halfarrow_symbolic::{Probe, Residue};
 use insta::assert_snapshot;
@@ -8,6 +10,7 @@ use serde_json::json;
 use super::{Complex64, Options, TransferFunction, transfer_function, transfer_function_with};
 use crate::equations::Notation;
 use crate::fixtures::{assert_typesets, example, ladder, model, solved};
+use crate::linear::small_signal;
 
 fn attempt(model: &str, input: &str, output: &str) -> Result<TransferFunction, Diagnostic> {
     let (graph, system) = solved(model, &[output]);
@@ -61,8 +64,9 @@ fn all_that_can_be_asked_for_typesets() {
     let plant = json!({"type": "transfer", "input": "K*(v - y)", "value": "(s + a)/((T*s + 1)^2*(s^2 + a*s + K))"});
     let signals = json!({"v": {"type": "delay", "input": "u^2", "time": "T"}, "y": plant});
     let rest = json!({"parameters": {"K": 2, "T": 1e-9, "a": 3}, "inputs": {"u": 1}, "signals": signals});
-    let (graph, system) = solved(&model("V Se; j 1; R R; C C", "V>j>R j>C", rest), &["y"]);
-    let system = crate::linear::small_signal(&graph, &system, halfarrow_core::system::At::Initial, &[]).0;
+    let text = model("V Se; j 1; R R; C C", "V>j>R j>C", rest);
+    let Analysis { graph, system, .. } = analyse(&halfarrow_model::parse_model(&text).0.unwrap(), &["y".into()]);
+    let (system, _) = small_signal(&graph, &system.unwrap(), States::Energy, At::Initial, vec![]).unwrap();
     for form in [super::Form::Collected, super::Form::Factored, super::Form::Expanded, super::Form::Shared] {
         let options =
             Options { form, routh: true, sensitivities: vec!["u_0".into(), "T".into()], ..Options::default() };

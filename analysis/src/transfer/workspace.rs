@@ -1,6 +1,5 @@
 //! Polynomials in s whose coefficients are expressions: what every step of the symbolic work uses.
 
-use halfarrow_core::system::System;
 use halfarrow_symbolic::{Arena, Coefficients, Expr, Fraction, Polynomial, Probe, Residue, Simplifier};
 
 use super::tidy::decimal_scale;

@@ -10,7 +10,6 @@ mod run;
 mod samples;
 
 use std::ops::Deref;
-use std::sync::Arc;
 
 pub use self::dynamics::*;
 pub use self::run::{Check, Jump, Range, RunSystem, Start, Tie};
@@ -37,11 +36,6 @@ impl System {
     /// The form in the states that users see, as for finding an operating point in them.
     pub fn in_chosen_states(&self) -> &RunSystem {
         &self.chosen
-    }
-
-    /// The equations in the states that users see, with no copy made.
-    pub fn shared_dynamics(&self) -> Arc<Dynamics> {
-        self.chosen.dynamics.clone()
     }
 
     /// Any change must be made to each.

@@ -27,6 +27,11 @@ impl RunSystem {
         Self { dynamics: Arc::new(dynamics), ranges, start, jump, derived_sizes }
     }
 
+    /// The equations, with no copy made.
+    pub fn shared_dynamics(&self) -> Arc<Dynamics> {
+        self.dynamics.clone()
+    }
+
     pub fn ranges(&self) -> &[Range] {
         &self.ranges
     }

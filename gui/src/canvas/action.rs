@@ -1,7 +1,7 @@
 //! Carries out the commands that work on the drawing.
 
-use egui::{Context, Event, Key, Modifiers, Ui, ViewportCommand};
-use halfarrow_model::edit::{Axis, Part, Selection};
+use egui::{Context, Event, Ui, ViewportCommand};
+use halfarrow_model::edit::{Part, Selection};
 use halfarrow_model::names::drawn_as;
 use halfarrow_model::words::counted;
 use halfarrow_model::{GRID, edit};
@@ -10,7 +10,7 @@ use kurbo::{Point, Vec2};
 use super::prompt::Prompt;
 use super::{Canvas, CanvasContext, Options};
 use crate::analyser::Checked;
-use crate::commands::Action;
+use crate::commands::{Action, Command};
 use crate::document::Document;
 
 impl Canvas {

@@ -181,7 +181,7 @@ impl Form<'_> {
             _ => {
                 ui.heading(format!("{} selected", self.selection.len()));
                 self.shared_domain(ui);
-                Command::Canvas(crate::canvas::Action::Group).button(ui, true, self.commands);
+                Command::Canvas(crate::commands::Action::Group).button(ui, true, self.commands);
                 Command::Delete.button(ui, true, self.commands);
                 let names = Vec::from_iter(self.selection.iter().filter_map(|part| match part {
                     Part::Element(name) => Some(name.clone()),

@@ -38,7 +38,7 @@ impl Strokes {
         ui.horizontal(|ui| self.stepper.buttons(ui, self.steps.len()));
         self.stepper.history(ui, |step| &self.steps[step].text);
         let taken = &self.steps[..self.stepper.taken];
-        crate::results::scrolled(ui, |ui| {
+        crate::widgets::scrolled(ui, |ui| {
             ui.add_space(6.0);
             say(ui, taken.last().map_or(PROCEDURE, |step| &step.text));
             if taken.len() == self.steps.len() && !taken.is_empty() {

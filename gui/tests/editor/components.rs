@@ -211,7 +211,7 @@ fn a_component_does_not_stand_in_for_the_part_of_the_library_that_it_hides() {
     user.drag(user.place_of("Gear with efficiency"), spot(4, 0));
     let text = r#"{"halfarrow": 1, "elements": {"pasted": {"type": "gear"}}, "bonds": []}"#;
     user.paste(text, spot(4, 2));
-    let expansion = analyse(user.model(), &[]).graph.expansion.unwrap();
+    let expansion = analyse(user.model(), &[]).graph.expansion.clone().unwrap();
     let is_own = |name: &str| expansion.instances[name].definition.place.is_some();
     assert_eq!(["one", "gear1", "pasted"].map(is_own), [true, false, false]);
 }

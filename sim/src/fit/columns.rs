@@ -59,7 +59,7 @@ pub fn assign(
 
     let is_input = |name: &String| graph.inputs.iter().any(|input| input.name == *name);
     let others = named.iter().map(|column| column.1.clone()).filter(|name| name != "t" && !is_input(name));
-    let readable = build_graph(model, &others.collect::<Vec<_>>()).0.outputs;
+    let readable = build_graph(model, &others.collect::<Vec<_>>()).0.outputs.clone();
     let mut time = None;
     let mut inputs = Vec::new();
     let mut outputs = Vec::new();

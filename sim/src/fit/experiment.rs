@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
-use halfarrow_core::graph::{self, Formula, Graph, InputId, ParameterId, SignalLaw, Term, build_graph, set_values};
-use halfarrow_core::system::{self, RunSystem};
+use halfarrow_core::graph::{Formula, Graph, InputId, ParameterId, SignalLaw, Term, build_graph, set_values};
+use halfarrow_core::system::RunSystem;
 use halfarrow_core::tuning::{Tunable, tunables};
 use halfarrow_core::units::Units;
 use halfarrow_core::{Analysis, analyse};

@@ -1,7 +1,7 @@
 //! Traces a value that is not finite to the element and the operation that made it.
 
 use halfarrow_core::graph::{Role, Variable};
-use halfarrow_core::system::{Origin, RunSystem, System};
+use halfarrow_core::system::{Origin, RunSystem};
 use halfarrow_model::diagnostic::{Code, Diagnostic, listed};
 use halfarrow_symbolic::{Arena, Derivative, Evaluator, Expr, Function, Node};
 

@@ -11,7 +11,7 @@ mod table;
 mod values;
 
 use halfarrow_core::graph::Graph;
-use halfarrow_core::system::RunSystem;
+use halfarrow_core::system::System;
 use halfarrow_core::{Analysis, analyse};
 use halfarrow_model::diagnostic::{Code, Diagnostic, Severity};
 use halfarrow_model::{Model, text};
@@ -162,7 +162,7 @@ impl Study<'_> {
     }
 
     /// The equations at the model's own values.
-    fn as_written(&self) -> Result<(Graph, RunSystem), Faults> {
+    fn as_written(&self) -> Result<(Graph, System), Faults> {
         let Analysis { graph, system, diagnostics, .. } = analyse(self.model, &[]);
         Ok((graph, system.ok_or(diagnostics)?))
     }

@@ -59,7 +59,7 @@ impl Study<'_> {
         let all = written.filter(|(_, value)| names.is_empty() && value.as_ref().is_some_and(is_constant));
         let names = all.map(|pair| pair.0).chain(names);
         let factors = Vec::from_iter(names.map(|name| Label { name: normal_name(name.trim()).into(), unit: None }));
-        let nominal = nominal_values(self.model, &graph, &system, &factors)?;
+        let nominal = nominal_values(self.model, &graph, system.for_runs(), &factors)?;
         let (zeros, others): (Vec<_>, Vec<_>) = factors.into_iter().zip(nominal).partition(|pair| pair.1 == 0.0);
         let left_out = (!zeros.is_empty()).then(|| {
             let names = listed(zeros.iter().map(|pair| &pair.0.name));

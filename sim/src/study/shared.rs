@@ -1,7 +1,7 @@
 //! The equations that the runs of a study share.
 
-use halfarrow_core::graph::{self, Graph, ParameterId, SignalLaw, Term, build_graph};
-use halfarrow_core::system::{self, RunSystem, System};
+use halfarrow_core::graph::{self, Graph, ParameterId, Term, build_graph};
+use halfarrow_core::system::RunSystem;
 use halfarrow_core::units::{Units, infer_units};
 use halfarrow_core::{Analysis, analyse};
 use halfarrow_model::diagnostic::Diagnostic;

@@ -72,8 +72,8 @@ impl Reference {
             event_names: halfarrow_core::graph::build_graph(&model, &[])
                 .0
                 .events
-                .into_iter()
-                .map(|event| event.name)
+                .iter()
+                .map(|event| event.name.clone())
                 .collect(),
             firings: items(&reply["events"]).iter().map(firing).collect(),
         })

@@ -91,7 +91,7 @@ impl Reference {
         let mut model = model.clone();
         set_values(&mut model, &symbols);
         let (graph, system) = solved(&model, &outputs)?;
-        let known = values_in_numbers(&system).into_iter().filter_map(|(name, value)| Some((name, value?)));
+        let known = values_in_numbers(&(&system).into()).into_iter().filter_map(|(name, value)| Some((name, value?)));
         let (waveforms, values): (Vec<_>, _) = known.partition(|pair| inputs.contains(&pair.0));
         let functions = functions(&graph, &system, &inputs, &outputs);
         let trials = Trials::new(&model, [&inputs, &outputs], waveforms.clone(), settings);
@@ -129,9 +129,9 @@ impl Reference {
         let (graph, system) = solved(&model, &self.outputs).map_err(|fault| described(&fault))?;
 
         let tolerance = self.tolerance.unwrap_or(SIMULATION_TOLERANCE);
-        let own_values = values_in_numbers(&system);
+        let values_here = values_in_numbers(&(&system).into());
         let is_other = |(name, expected): &&(String, String)| {
-            own_values
+            values_here
                 .iter()
                 .any(|(given_name, value)| given_name == name && value.as_ref().is_some_and(|value| value != expected))
         };

@@ -207,7 +207,8 @@ fn run(
     waveforms: &[(String, String)],
     settings: &Settings,
 ) -> Result<Run, Diagnostic> {
-    let (mut model, inputs) = (model.clone(), build_graph(model, &[]).0.inputs);
+    let inputs = build_graph(model, &[]).0.inputs.clone();
+    let mut model = model.clone();
     let idle = inputs.into_iter().filter(|input| input.waveform.is_none());
     let given = idle.map(|input| (input.name, "0".to_owned())).chain(waveforms.iter().cloned());
     set_values(&mut model, &Vec::from_iter(given));

@@ -1,11 +1,9 @@
 //! The options of the analyses in symbols and of the linear ones.
 
-use std::borrow::Cow;
-
 use halfarrow_analysis::AnalysisSystem;
 use halfarrow_analysis::equations::Notation;
 use halfarrow_analysis::linear::{self, MAX_PADE_ORDER, SYMBOLIC_BUDGET, keep_symbols};
-use halfarrow_core::system::{At, States, System};
+use halfarrow_core::system::{At, States};
 use halfarrow_model::diagnostic::Diagnostic;
 use serde::{Deserialize, Serialize};
 

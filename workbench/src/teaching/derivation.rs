@@ -58,7 +58,7 @@ pub fn derivations(graph: &Graph) -> Vec<Derivation> {
     let Some((system, moves)) = trace(graph) else { return Vec::new() };
     let equations = state_equations(graph, &AnalysisSystem::from(&system));
     let results = NOTATIONS.map(|notation| equations.sections(notation).swap_remove(0).lines);
-    let page = Page::with(system.arena.clone(), graph, &system, Naming::Never, Vec::new(), Vec::new());
+    let page = Page::with(system.arena.clone(), graph, &(&system).into(), Naming::Never, Vec::new(), Vec::new());
     let mut writers = NOTATIONS.map(|notation| page.writer(notation));
     let derivation = |(index, (state, moves)): (usize, (&Integral, Vec<Move>))| {
         let name = system.arena.name(state.symbol);

@@ -156,7 +156,7 @@ impl Plan {
             held: held.collect(),
             outputs: outputs.map(|((name, value), unit)| Output { name, value, unit }).collect(),
             signals: graph.signals.iter().map(|signal| signal.name.clone()).zip(system.signals.clone()).collect(),
-            linear: StateSpace::find(&mut arena, graph, system)
+            linear: StateSpace::find(&mut arena, graph, &system.into())
                 .filter(|_| system.order > 0 && system.events.is_empty())
                 .map(|space| (space, system.inputs.iter().map(|input| input.symbols[0]).collect())),
             delays: system.delays.clone(),

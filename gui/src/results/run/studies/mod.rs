@@ -95,7 +95,7 @@ impl Studies {
             }
         }
         if question.kind != Kind::Fit {
-            let output = crate::results::variables::usual(&context.case.checked).into_iter().next().unwrap_or_default();
+            let output = crate::variables::usual(&context.case.checked).into_iter().next().unwrap_or_default();
             let tip = "One to a line: final, max, min, mean, rms, integral, overshoot, rise_time or settling_time of an expression.";
             field(ui, ["Measures", &format!("max({output})"), tip], &mut question.measures, 2);
         }
