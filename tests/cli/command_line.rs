@@ -161,7 +161,10 @@ fn the_deepest_nesting_goes_through_every_stage() {
 fn with_no_display_the_editor_points_to_the_commands() {
     let output = halfarrow(&[]).env_clear().output().unwrap();
     let said = String::from_utf8_lossy(&output.stderr);
-    assert!(output.status.code() == Some(1) && said.contains("no display") && said.contains("halfarrow help"), "{said}");
+    assert!(
+        output.status.code() == Some(1) && said.contains("no display") && said.contains("halfarrow help"),
+        "{said}"
+    );
 }
 
 #[test]
