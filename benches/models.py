@@ -102,13 +102,18 @@ def robertson() -> Model:
     return model
 
 
-def buck(load: float) -> Model:
+def buck(load: float, is_ideal: bool) -> Model:
     """From 24 V at 100 kHz and half duty. With a light load, the coil's current stops in each cycle."""
     model = Model(order=2)
     feed = model.add("feed", "1", after=model.add("V", "Se", 24))
-    model.elements[model.add("S", "switch", after=feed)]["set"] = {"Ron": 1e-3, "on": "square(t, 1e-5, 0.5)"}
+    gate = "square(t, 1e-5, 0.5)"
+    if is_ideal:
+        model.elements[model.add("S", "Sw", after=feed)]["on"] = gate
+        model.add("Ron", "R", 1e-3, after=feed)
+    else:
+        model.elements[model.add("S", "switch", after=feed)]["set"] = {"Ron": 1e-3, "on": gate}
     pole = model.add("pole", "0", after=feed)
-    add_diode(model, "D", None, pole)
+    add_diode(model, "D", None, pole, is_ideal)
     coil = model.add("coil", "1", after=pole)
     model.add("L", "I", 47e-6, after=coil)
     output = model.add("output", "0", after=coil)
@@ -117,7 +122,7 @@ def buck(load: float) -> Model:
     return model
 
 
-def bridge() -> Model:
+def bridge(is_ideal: bool) -> Model:
     """Six diodes between three-phase mains and a smoothed load."""
     model = Model(order=4)
     positive = model.add("positive", "0")
@@ -132,13 +137,45 @@ def bridge() -> Model:
         model.add(f"L{k}", "I", 1e-3, after=line)
         model.add(f"R{k}", "R", 0.05, after=line)
         leg = model.add(f"leg{k}", "0", after=line)
-        add_diode(model, f"U{k}", leg, positive)
-        add_diode(model, f"D{k}", negative, leg)
+        add_diode(model, f"U{k}", leg, positive, is_ideal)
+        add_diode(model, f"D{k}", negative, leg, is_ideal)
     return model
 
 
-def add_diode(model: Model, name: str, anode: str | None, cathode: str) -> None:
+def multiplier(stages: int) -> Model:
+    """Cockcroft and Walton's: each stage has two ideal diodes and two capacitors."""
+    model = Model(order=2 * stages)
+    feed = model.add("feed", "1", after=model.add("V", "Se", "100*sin(2*pi*t)"))
+    model.add("R", "R", 1, after=feed)
+    nodes = [model.add("n0", "0", after=feed), None]
+    for k in range(1, 2 * stages + 1):
+        node = model.add(f"n{k}", "0")
+        column = model.add(f"column{k}", "1", after=nodes[-2])
+        model.bonds.append((column, node))
+        model.add(f"C{k}", "C", 1e-3, after=column)
+        add_diode(model, f"D{k}", nodes[-1], node, is_ideal=True)
+        model.elements[f"D{k}"]["set"] = {"Vf": 0.1, "Ron": 1}
+        nodes.append(node)
+    return model
+
+
+def balls(count: int) -> Model:
+    """Each falls from its own height, and bounces until it is at rest."""
+    model = Model(order=2 * count)
+    for k in range(count):
+        ball = model.add(f"ball{k}", "1", after=model.add(f"g{k}", "Se", -9.81))
+        model.elements[ball]["initial"] = {"q": 1 + k / count}
+        model.add(f"m{k}", "I", 1, after=ball)
+        model.elements[model.add(f"floor{k}", "rigid-stop", after=ball)]["set"] = {
+            "low": 0,
+            "high": 9,
+            "restitution": 0.8,
+        }
+    return model
+
+
+def add_diode(model: Model, name: str, anode: str | None, cathode: str, is_ideal: bool) -> None:
     """With no anode, it conducts from ground."""
     arm = model.add(f"arm_{name}", "1", after=anode)
     model.bonds.append((arm, cathode))
-    model.elements[model.add(name, "diode", after=arm)]["set"] = {"Vf": 0, "Ron": 1e-3}
+    model.elements[model.add(name, "ideal-diode" if is_ideal else "diode", after=arm)]["set"] = {"Vf": 0, "Ron": 1e-3}

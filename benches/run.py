@@ -12,6 +12,7 @@ from pathlib import Path
 import equations
 import simulation
 import studies
+import switches
 import transfer
 import work
 from measure import Bench
@@ -22,6 +23,8 @@ BENCHMARKS: dict[str, Callable[[Bench], None]] = {
     "solve": simulation.solve,
     "ngspice": simulation.against_ngspice,
     "race": simulation.against_pulsim,
+    "switches-scale": switches.scale,
+    "periodic": switches.periodic,
     "work": work.work,
     "latency": simulation.latency,
     "sweep": studies.sweep,

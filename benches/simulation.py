@@ -81,9 +81,17 @@ def against_ngspice(bench: Bench) -> None:
 
 def against_pulsim(bench: Bench) -> None:
     """Switched circuits, as whole processes with the default settings. A wrong answer has no speed."""
-    races = [("buck-ccm", 50, models.buck(3)), ("buck-dcm", 50, models.buck(50)), ("bridge", 1000, models.bridge())]
+    races = [
+        (*race, "ideal" if is_ideal else "resistive")
+        for is_ideal in (False, True)
+        for race in (
+            ("buck-ccm", 50, models.buck(3, is_ideal)),
+            ("buck-dcm", 50, models.buck(50, is_ideal)),
+            ("bridge", 1000, models.bridge(is_ideal)),
+        )
+    ]
     rows = []
-    for workload, milliseconds, model in races:
+    for workload, milliseconds, model, parts in races:
         if bench.match not in workload:
             continue
         problem = Problem(workload, milliseconds, model, milliseconds / 1000, ["C.e"], final_error)
@@ -96,8 +104,8 @@ def against_pulsim(bench: Bench) -> None:
             error = problem.error(read_outputs(ours), peer.reference)
             ratio = f"{peer.seconds / ours.seconds:.3g}" if error <= PIECEWISE_LINEAR_ERROR else "wrong"
             figures = [f"{1e3 * ours.seconds:.1f}", f"{error:.1e}", ratio]
-        rows.append([workload, f"{1e3 * peer.seconds:.1f}", f"{peer.error:.1e}", *figures])
-    print_table("Switched circuits", ["circuit", "pulsim, ms", "error", "Halfarrow, ms", "error", "ratio"], rows)
+        rows.append([workload, parts, f"{1e3 * peer.seconds:.1f}", f"{peer.error:.1e}", *figures])
+    print_table("Switched circuits", ["circuit", "parts", "pulsim, ms", "error", "Halfarrow, ms", "error", "ratio"], rows)
 
 
 def latency(bench: Bench) -> None:

@@ -51,6 +51,8 @@ fn flag(option: OptionId) -> &'static str {
         OptionId::Atol => "atol",
         OptionId::NoEvents => "no-events",
         OptionId::MaxSteps => "max-steps",
+        OptionId::Mode => "mode",
+        OptionId::Period => "period",
         OptionId::MaxEvents => "max-events",
         OptionId::Timing => "time",
         OptionId::Measure => "measure",

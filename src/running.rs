@@ -15,9 +15,12 @@ pub struct RunArguments {
     /// How many rows, equally spaced, both ends included [default: 501, and more where those would misrepresent a waveform]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(2..))]
     points: Option<u64>,
-    /// Start from the initial values, or from the steady state before t = 0
+    /// Start from the initial values, from the steady state before t = 0, or on the periodic state
     #[arg(long, value_parser = PossibleValuesParser::new(Simulation::STARTS), ignore_case = true)]
     from: Option<String>,
+    /// The period of the periodic state [default: that of the model's waveforms]
+    #[arg(long, value_name = "T", value_parser = parse_duration, allow_hyphen_values = true)]
+    period: Option<f64>,
     /// The method; euler, backward-euler, trapezoid and rk4 need --step [default: auto]
     #[arg(long, value_parser = PossibleValuesParser::new(Simulation::SOLVERS), ignore_case = true)]
     solver: Option<String>,
@@ -46,12 +49,11 @@ pub struct RunArguments {
 
 impl From<RunArguments> for RunOptions {
     fn from(flags: RunArguments) -> Self {
-        let start =
-            |word: String| if word.eq_ignore_ascii_case("steady") { StartFrom::Steady } else { StartFrom::Initial };
         Self {
             stop: flags.stop,
             points: flags.points.map(|points| points.try_into().unwrap_or(usize::MAX)),
-            from: flags.from.map(start),
+            from: flags.from.as_deref().and_then(StartFrom::from_name),
+            period: flags.period,
             solver: flags.solver.as_deref().and_then(Solver::from_name),
             step: flags.step,
             max_step: flags.max_step,

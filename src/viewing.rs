@@ -1,22 +1,23 @@
-//! The flags that choose the states and the operating point of an analysis.
+//! The flags that choose the states, the mode and the operating point of an analysis.
 
 use halfarrow_core::system::{At, States};
+use halfarrow_sim::{parse_duration, parse_time};
 use halfarrow_workbench::options::View;
 
 #[derive(clap::Args)]
 pub struct ViewArguments {
-    /// Take small signals about the initial values, or about the steady state before t = 0
-    #[arg(long, value_name = "POINT", ignore_case = true)]
-    at: Option<Point>,
+    /// Take small signals about `initial` values, the `steady` state before t = 0, the mean of the `periodic` state, or a time in a run
+    #[arg(long, value_name = "POINT", value_parser = point, allow_hyphen_values = true)]
+    at: Option<At>,
+    /// The mode of the ideal switches, such as S=on,D=off
+    #[arg(long, value_name = "SWITCH=MODE,…")]
+    mode: Option<String>,
+    /// The period of the periodic state [default: that of the model's waveforms]
+    #[arg(long, value_name = "T", value_parser = parse_duration, allow_hyphen_values = true)]
+    period: Option<f64>,
     /// The stores' states: displacements and momenta, or efforts and flows
     #[arg(long, ignore_case = true, default_value = "energy")]
     states: Variables,
-}
-
-#[derive(Clone, Copy, clap::ValueEnum)]
-enum Point {
-    Initial,
-    Steady,
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -26,15 +27,23 @@ enum Variables {
 }
 
 impl From<ViewArguments> for View {
-    fn from(flags: ViewArguments) -> Self {
-        let at = flags.at.map(|point| match point {
-            Point::Initial => At::Initial,
-            Point::Steady => At::Steady,
-        });
-        let states = match flags.states {
+    fn from(ViewArguments { at, mode, period, states }: ViewArguments) -> Self {
+        let states = match states {
             Variables::Energy => States::Energy,
             Variables::Power => States::Power,
         };
-        Self { states, at }
+        Self { states, at, mode, period }
+    }
+}
+
+fn point(text: &str) -> Result<At, String> {
+    match &text.trim().to_lowercase()[..] {
+        "initial" => Ok(At::Initial),
+        "steady" => Ok(At::Steady),
+        "periodic" => Ok(At::Periodic),
+        word if word.starts_with(char::is_alphabetic) => {
+            Err("it must be `initial`, `steady`, `periodic` or a time".into())
+        }
+        _ => parse_time(text).map(At::Time),
     }
 }

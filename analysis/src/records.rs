@@ -14,6 +14,11 @@ pub type Definitions = Vec<(String, String)>;
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Equations {
+    /// That of the ideal switches, as in `S=on,D=off`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub mode: Option<String>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub exits: Vec<Exit>,
     pub states: Vec<String>,
     pub inputs: Vec<String>,
     pub definitions: Definitions,
@@ -39,6 +44,16 @@ pub struct Equations {
     pub operating_point: Option<OperatingPoint>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub energy: Option<EnergyBalance>,
+}
+
+/// A way out of a mode.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Exit {
+    pub switch: String,
+    /// The mode that the switch then takes.
+    pub to: String,
+    pub when: String,
 }
 
 /// Values that must be solved for numerically.
@@ -288,6 +303,15 @@ pub struct Linearization {
     /// The period of the zero-order hold, where the matrices are those of one.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub sample: Option<f64>,
+    /// That of the ideal switches, as in `S=on,D=off`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub mode: Option<String>,
+    /// Of the periodic state.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub period: Option<f64>,
+    /// Its Floquet multipliers, the largest first.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub multipliers: Option<Vec<[f64; 2]>>,
     #[serde(flatten)]
     pub matrices: Matrices<f64>,
     pub modes: Vec<Mode>,

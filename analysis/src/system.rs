@@ -4,7 +4,7 @@ use std::ops::Deref;
 use std::sync::Arc;
 
 use halfarrow_core::derive::PowerStates;
-use halfarrow_core::system::{At, Dynamics, RunSystem, System};
+use halfarrow_core::system::{At, CycleResponse, Dynamics, RunSystem, System};
 use halfarrow_symbolic::Symbol;
 use num_traits::ToPrimitive;
 
@@ -26,12 +26,24 @@ pub(crate) struct Point {
     pub symbols: Vec<(Symbol, Symbol)>,
     /// The blocks whose sampling is left out, each with its period in seconds, or NaN.
     pub periods: Vec<(String, f64)>,
+    /// For a periodic state: its period, and its multipliers.
+    pub cycle: Option<(f64, Vec<[f64; 2]>)>,
 }
 
 impl AnalysisSystem {
     /// The point's parameters are the last of `dynamics`.
     pub(crate) fn small_signal(dynamics: Dynamics, point: Point) -> Self {
         Self { dynamics: Arc::new(dynamics), point: Some(point), kept: None }
+    }
+
+    /// The equations of the means over a cycle, which are whole values.
+    pub(crate) fn averaged(dynamics: Dynamics) -> Self {
+        Self { dynamics: Arc::new(dynamics), point: None, kept: None }
+    }
+
+    pub(crate) fn with_cycle(mut self, cycle: &CycleResponse) -> Self {
+        self.point.iter_mut().for_each(|point| point.cycle = Some((cycle.period, cycle.multipliers.clone())));
+        self
     }
 
     /// `dynamics` are this system's, with numbers in place of all parameters but those `kept`.

@@ -5,7 +5,7 @@ use halfarrow_model::diagnostic::{Code, Diagnostic};
 
 use crate::causality::{Causality, assign_causality};
 use crate::derive::{derive_system, set_outputs};
-use crate::graph::{Graph, build_graph, skeleton};
+use crate::graph::{Graph, Mode, build_graph, skeleton};
 use crate::stack::on_deep_stack;
 use crate::system::{RunSystem, System};
 use crate::units::{Units, check_units, infer_units};
@@ -35,7 +35,16 @@ fn run_stages(model: &Model, outputs: &[String]) -> Analysis {
         (units, unit_faults) = check_units(&graph);
     }
     diagnostics.extend(unit_faults);
-    let system = is_complete.then(|| derive_system(&graph).map_err(|faults| diagnostics.extend(faults)).ok()).flatten();
+    let mut derived = is_complete.then(|| derive_system(&graph, None));
+    // A jump cannot be inverted, but each of its modes can.
+    if matches!(derived, Some(Err(_)))
+        && let Some(sticking) = graph.with_sticking_laws()
+        && let Ok(system) = derive_system(&sticking, None)
+    {
+        graph = sticking;
+        derived = Some(Ok(system));
+    }
+    let system = derived.and_then(|derived| derived.map_err(|faults| diagnostics.extend(faults)).ok());
     let is_structural = |diagnostic: &Diagnostic| matches!(diagnostic.code, Code::CausalConflict | Code::Singular);
     let is_judged =
         |diagnostic: &Diagnostic| diagnostic.code == Code::Limit || (is_complete && is_structural(diagnostic));
@@ -43,7 +52,7 @@ fn run_stages(model: &Model, outputs: &[String]) -> Analysis {
         && !diagnostics.iter().any(is_judged)
         && let Some(skeleton) = skeleton(model, &graph)
     {
-        diagnostics.extend(derive_system(&skeleton).err().into_iter().flatten().filter(is_structural));
+        diagnostics.extend(derive_system(&skeleton, None).err().into_iter().flatten().filter(is_structural));
     }
     if let Some(expansion) = &graph.expansion {
         diagnostics.iter_mut().for_each(|diagnostic| expansion.relocate(diagnostic));
@@ -100,7 +109,30 @@ fn observe<S: Clone>(
     })
 }
 
+/// The equations that a run needs of another mode, or of the same model with other values or laws, in the form that
+/// `like` has.
+pub fn derive_like(like: &RunSystem, graph: &Graph, mode: Option<&Mode>) -> Result<RunSystem, Vec<Diagnostic>> {
+    let derived = on_deep_stack(|| derive_system(graph, mode))?;
+    Ok(like.repeat_changes(graph, derived.into_runs()))
+}
+
+pub fn derive_mode(graph: &Graph, mode: &Mode) -> Result<System, Vec<Diagnostic>> {
+    on_deep_stack(|| derive_system(graph, Some(mode)))
+}
+
 impl Analysis {
+    /// The equations and causality of one mode.
+    pub fn in_mode(&self, mode: &Mode) -> Result<Self, Vec<Diagnostic>> {
+        let system = derive_mode(&self.graph, mode)?;
+        Ok(Self {
+            graph: self.graph.clone(),
+            units: self.units.clone(),
+            causality: assign_causality(&self.graph, Some(&system)),
+            system: Some(system),
+            diagnostics: self.diagnostics.clone(),
+        })
+    }
+
     /// The same with other outputs, and with nothing derived again. `None` if the model or an output has an error.
     pub fn with_outputs(&self, outputs: &[String]) -> Option<Self> {
         let Observed { graph, units, system } = with_outputs(&self.graph, self.system.as_ref()?, outputs).ok()?;

@@ -1,11 +1,12 @@
 //! The numbers of a model that can be varied smoothly, and its equations at another of their values.
 
-use halfarrow_model::units::{parse_quantity, split_quantity};
+use halfarrow_model::units::{Quantity, parse_quantity, split_quantity};
 use halfarrow_model::{Model, Value};
+use halfarrow_symbolic::Rational;
 use num_traits::Zero;
 
 use crate::Analysis;
-use crate::graph::{Graph, Term};
+use crate::graph::{Graph, ParameterId, Term};
 use crate::system::{Dynamics, System};
 
 /// A parameter or a constant input, whose value is written as a number.
@@ -60,5 +61,19 @@ impl Analysis {
         }
         retuned.graph.edit().parameters[index].value = Some(halfarrow_symbolic::Tree::Leaf(Term::Quantity(new)));
         Some(retuned)
+    }
+}
+
+impl Graph {
+    /// With numbers in place of some parameters' values. Its equations must be derived again.
+    #[must_use]
+    pub fn with_values(&self, values: &[(ParameterId, f64)]) -> Self {
+        let mut graph = self.clone();
+        for &(id, value) in values {
+            let number = Rational::from_float(value).map(|value| Quantity { value, pi_power: 0, unit: None });
+            graph.edit().parameters[id.0].value =
+                number.map(|number| halfarrow_symbolic::Tree::Leaf(Term::Quantity(number)));
+        }
+        graph
     }
 }

@@ -55,6 +55,10 @@ pub struct Account {
     pub activity: f64,
     /// `energy` up to each of the run's times.
     pub history: Vec<f64>,
+    /// For a switch, its part of [`Balance::jumps`], which is not in `energy`.
+    pub jumps: f64,
+    /// For a switch, `jumps` up to each of the run's times.
+    pub jump_history: Vec<f64>,
 }
 
 impl Balance {

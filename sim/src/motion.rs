@@ -2,6 +2,7 @@
 
 use halfarrow_core::system::Origin;
 
+use crate::instance::ModelInstance;
 use crate::numeric::{SparsityPattern, spectrum};
 use crate::program::Program;
 
@@ -90,4 +91,30 @@ pub fn output_only_integrals(program: &Program, pattern: &SparsityPattern) -> Ve
         }
     }
     is_output_only
+}
+
+/// Reads the states of the whole model from an instance of any of its modes.
+#[derive(Default)]
+pub struct ModelStates<'p> {
+    /// For the program that was last read, the index of each among its integrals.
+    places: Option<(&'p Program<'p>, Vec<usize>)>,
+    values: Vec<f64>,
+}
+
+impl<'p> ModelStates<'p> {
+    pub fn read(&mut self, instance: &mut ModelInstance<'p>) -> &[f64] {
+        let ModelInstance { program, model, .. } = *instance;
+        self.places.take_if(|known| !std::ptr::eq(known.0, program));
+        let (_, places) = self.places.get_or_insert_with(|| {
+            let place = |state: usize| match std::ptr::eq(program, model) {
+                true => Some(state),
+                false => program.exits.carried.iter().position(|carried| carried.0 == model.exits.carried[state].0),
+            };
+            (program, (0..model.system.order).map(|state| place(state).unwrap_or(usize::MAX)).collect())
+        });
+        instance.update_dependents();
+        self.values.clear();
+        self.values.extend(places.iter().map(|&place| instance.integrals().get(place).copied().unwrap_or(0.0)));
+        &self.values
+    }
 }

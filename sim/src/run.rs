@@ -1,6 +1,8 @@
 //! What a run gives back.
 
+use halfarrow_core::graph::{Graph, Mode};
 use halfarrow_model::diagnostic::Diagnostic;
+use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
 use crate::{Audit, Course, Solver};
@@ -21,6 +23,7 @@ pub struct Run {
     pub bonds: Vec<BondSeries>,
     /// The named events, as they fired.
     pub events: Vec<Firing>,
+    pub modes: ModeHistory,
     /// If the settings ask for it and the run finished. Its faults are in its own diagnostics.
     pub audit: Option<Audit>,
     /// If the settings ask for it.
@@ -32,6 +35,68 @@ pub struct Run {
     pub stats: Stats,
     pub is_cancelled: bool,
     pub diagnostics: Vec<Diagnostic>,
+}
+
+/// The modes that the ideal switches took. It is empty if the model has none.
+#[derive(Clone, Debug, Default)]
+pub struct ModeHistory {
+    /// What the modes are of. Where a law turned out to stick, it has more switches than the model's graph.
+    pub graph: Option<Graph>,
+    /// In the order in which they were first taken, each with the time spent in it before the last change.
+    visited: Vec<(Mode, f64)>,
+    indices: FxHashMap<Mode, u32>,
+    /// When each mode began, and its index. Only the first [`Self::MAX_CHANGES`] are kept.
+    changes: Vec<(f64, u32)>,
+    latest: Option<(f64, u32)>,
+    /// The index at each of [`Run::time`].
+    rows: Vec<u32>,
+}
+
+impl ModeHistory {
+    pub const MAX_CHANGES: usize = 1_000_000;
+
+    /// Each mode that lasted for any time, with that time, in a run that ended at `end`.
+    pub fn visited(&self, end: f64) -> Vec<(&Mode, f64)> {
+        let timed = (0..).zip(&self.visited).filter_map(|(index, (mode, time))| match self.latest {
+            Some((since, latest)) if latest == index => Some((mode, time + (end - since).max(0.0))),
+            _ => (*time > 0.0).then_some((mode, *time)),
+        });
+        timed.collect()
+    }
+
+    /// When each mode began.
+    pub fn changes(&self) -> impl ExactSizeIterator<Item = (f64, &Mode)> + DoubleEndedIterator {
+        self.changes.iter().map(|&(time, index)| (time, &self.visited[index as usize].0))
+    }
+
+    pub fn at_row(&self, row: usize) -> Option<&Mode> {
+        Some(&self.visited[*self.rows.get(row)? as usize].0)
+    }
+
+    /// With `replaces_last`, the mode before it lasted for no longer than rounding.
+    pub(crate) fn note(&mut self, mut time: f64, mode: &Mode, replaces_last: bool) {
+        let index = self.indices.get(mode).copied().unwrap_or_else(|| {
+            self.indices.insert(mode.clone(), self.visited.len() as u32);
+            self.visited.push((mode.clone(), 0.0));
+            self.visited.len() as u32 - 1
+        });
+        match self.latest {
+            Some((since, _)) if replaces_last => {
+                self.changes.pop_if(|last| last.0 == since);
+                time = since;
+            }
+            Some((since, last)) => self.visited[last as usize].1 += time - since,
+            None => {}
+        }
+        self.latest = Some((time, index));
+        if self.changes.len() < Self::MAX_CHANGES && self.changes.last().is_none_or(|last| last.1 != index) {
+            self.changes.push((time, index));
+        }
+    }
+
+    pub(crate) fn note_row(&mut self) {
+        self.rows.extend(self.latest.map(|latest| latest.1));
+    }
 }
 
 /// One value for each of [`Run::time`].

@@ -20,6 +20,8 @@ pub struct Settings {
     /// The rows' times, in place of equal spacing. They rise from 0, and the one for the last row is `stop`.
     pub times: Option<std::sync::Arc<[f64]>>,
     pub from: StartFrom,
+    /// Of the periodic steady state. If `None`, it is that of the model's waveforms.
+    pub period: Option<f64>,
     pub solver: Solver,
     /// For the fixed-step methods.
     pub step: Option<f64>,
@@ -59,6 +61,7 @@ impl Default for Settings {
             adds_rows: false,
             times: None,
             from: StartFrom::Initial,
+            period: None,
             solver: Solver::Auto,
             step: None,
             max_step: None,
@@ -106,7 +109,7 @@ impl Settings {
             stop: read("stop", simulation.stop.as_ref(), parse_duration),
             points: simulation.points.map_or(usual.points, |points| points.try_into().unwrap_or(usize::MAX)),
             adds_rows: simulation.points.is_none(),
-            from: if simulation.from.as_deref() == Some("steady") { StartFrom::Steady } else { usual.from },
+            from: simulation.from.as_deref().and_then(StartFrom::from_name).unwrap_or(usual.from),
             solver: simulation.solver.as_deref().and_then(Solver::from_name).unwrap_or(usual.solver),
             step: read("step", simulation.step.as_ref(), parse_duration),
             rtol: read("rtol", simulation.rtol.as_ref(), parse_positive).unwrap_or(usual.rtol),
@@ -125,6 +128,19 @@ impl Settings {
 pub enum StartFrom {
     Initial,
     Steady,
+    Periodic,
+}
+
+impl StartFrom {
+    pub const ALL: [Self; Simulation::STARTS.len()] = [Self::Initial, Self::Steady, Self::Periodic];
+
+    pub fn name(self) -> &'static str {
+        Simulation::STARTS[self as usize]
+    }
+
+    pub fn from_name(name: &str) -> Option<Self> {
+        Self::ALL.into_iter().find(|start| start.name().eq_ignore_ascii_case(name))
+    }
 }
 
 /// In the order of [`Simulation::SOLVERS`].

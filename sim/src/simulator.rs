@@ -2,11 +2,11 @@
 
 use std::sync::Arc;
 
-use halfarrow_core::graph::Graph;
+use elsa::sync::FrozenMap;
+use halfarrow_core::graph::{Graph, InputId, Mode};
 use halfarrow_core::system::{RunSystem, System};
 use halfarrow_core::with_run_outputs;
 use halfarrow_model::diagnostic::{Code, Diagnostic, did_you_mean, excerpt, nearest};
-use halfarrow_symbolic::Symbol;
 use self_cell::self_cell;
 
 use crate::driver::{Driver, Start, check_settings};
@@ -20,8 +20,6 @@ type Faults = Vec<Diagnostic>;
 struct Equations {
     graph: Graph,
     system: RunSystem,
-    /// For each input: whether it is set from outside, and to what.
-    overrides: Vec<[Symbol; 2]>,
 }
 
 self_cell!(
@@ -59,7 +57,8 @@ pub struct Simulator {
 /// An expression of the model's variables, ready to be read.
 pub struct Probe {
     name: String,
-    system: RunSystem,
+    /// For each mode in which it has been read, the equations with it as their output.
+    systems: FrozenMap<Option<Mode>, Box<RunSystem>>,
 }
 
 /// A point that a simulator can return to.
@@ -68,8 +67,8 @@ pub struct Checkpoint(usize);
 
 impl CompiledModel {
     pub fn new(graph: Graph, system: &System) -> Self {
-        let (system, overrides) = system.for_runs().clone().with_settable_inputs(&graph);
-        let equations = Equations { graph, system, overrides };
+        let system = system.for_runs().clone().with_settable_inputs(&graph);
+        let equations = Equations { graph, system };
         Self(Arc::new(Compiled::new(equations, |equations| {
             Program::measuring(&equations.graph, &equations.system, &[])
         })))
@@ -81,15 +80,19 @@ impl CompiledModel {
         let settings = Settings { stop: Some(settings.stop.unwrap_or(1.0)), max_steps: usize::MAX, ..settings.clone() };
         let running = Running::try_new(self.0.clone(), |compiled| {
             let equations = compiled.borrow_owner();
+            // It cannot start again when a law turns out to stick.
             let program = compiled.borrow_dependent();
+            let program = program.with_sticking_laws().unwrap_or(program);
             let mut instance = check_settings(program, &settings)
                 .and_then(|()| ModelInstance::new(program, &settings.parameters))
                 .map_err(single)?;
-            equations.overrides.iter().for_each(|&[is_set, _]| instance.set_symbol(is_set, 0.0));
+            let system = instance.program.system;
+            let is_set = |input: usize| system.input_override(InputId(input))[0];
+            (0..system.inputs.len()).for_each(|input| instance.set_symbol(is_set(input), 0.0));
             inputs.iter().try_for_each(|&(name, value)| equations.set_input(&mut instance, name, value))?;
-            let mut unset = equations.graph.inputs.iter().zip(&equations.overrides);
-            if let Some((input, _)) =
-                unset.find(|(input, symbols)| input.waveform.is_none() && instance.symbol(symbols[0]) == 0.0)
+            let mut unset = equations.graph.inputs.iter().enumerate();
+            if let Some((_, input)) =
+                unset.find(|(index, input)| input.waveform.is_none() && instance.symbol(is_set(*index)) == 0.0)
             {
                 return Err(vec![Diagnostic::error(
                     Code::MissingValue,
@@ -126,7 +129,10 @@ impl Equations {
                 format!("`{name}` must be a finite number, not {value}"),
             )]);
         }
-        self.overrides[input]
+        instance
+            .program
+            .system
+            .input_override(InputId(input))
             .into_iter()
             .zip([1.0, value])
             .for_each(|(symbol, value)| instance.set_symbol(symbol, value));
@@ -184,20 +190,31 @@ impl Simulator {
                 Diagnostic::error(Code::UnknownName, format!("`{name}` has not been integrated since the start"));
             return Err(vec![error.with_hint("make it an output before the run starts")]);
         }
-        Ok(Probe { name: expression.into(), system: observed })
+        let systems = FrozenMap::new();
+        systems.insert(None, Box::new(observed));
+        Ok(Probe { name: expression.into(), systems })
     }
 
     pub fn read(&mut self, probe: &Probe) -> Result<f64, Faults> {
         let value = self.running.with_dependent_mut(|_, Drivers { current, .. }| {
-            current.take_new_inputs().map(|()| current.instance.output_of(&probe.system))
-        });
+            current.take_new_inputs().map_err(single)?;
+            let Program { graph, system, .. } = current.instance.program;
+            let observed = match probe.systems.get(&system.mode) {
+                Some(known) => known,
+                None => {
+                    let observed = with_run_outputs(graph, system, std::slice::from_ref(&probe.name))?.system;
+                    probe.systems.insert(system.mode.clone(), Box::new(observed))
+                }
+            };
+            Ok::<_, Faults>(current.instance.output_of(observed))
+        })?;
         let fault = || {
             Diagnostic::error(
                 Code::NotFinite,
                 format!("at {}, `{}` has no finite value", at_time(self.time()), excerpt(&probe.name)),
             )
         };
-        Some(value.map_err(single)?).filter(|value| value.is_finite()).ok_or_else(|| vec![fault()])
+        Some(value).filter(|value| value.is_finite()).ok_or_else(|| vec![fault()])
     }
 
     /// The events and warnings since this was last asked.

@@ -49,6 +49,8 @@ fn field(option: OptionId) -> Option<&'static str> {
         OptionId::Atol => "atol",
         OptionId::NoEvents => "skips_event_location",
         OptionId::MaxSteps => "max_steps",
+        OptionId::Mode => "mode",
+        OptionId::Period => "period",
         OptionId::MaxEvents => "max_events",
         OptionId::Measure => "measures",
         OptionId::AuditTolerance => "audit_tolerance",

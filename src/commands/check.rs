@@ -14,10 +14,13 @@ pub struct Arguments {
     /// Also give the strokes in the order in which they are placed, each with its rule
     #[arg(long)]
     explain: bool,
+    /// The mode of the ideal switches, such as S=on,D=off [default: the first that a run takes]
+    #[arg(long, value_name = "SWITCH=MODE,…")]
+    mode: Option<String>,
 }
 
 pub fn run(arguments: Arguments, report: &mut Report) -> Outcome {
     let mut model = arguments.model.load(report)?;
-    let answer = report.ask(&mut model, &Check { explain: arguments.explain })?;
+    let answer = report.ask(&mut model, &Check { explain: arguments.explain, mode: arguments.mode })?;
     report.print(answer)
 }

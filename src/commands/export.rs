@@ -36,9 +36,15 @@ pub struct Arguments {
     /// Number the bonds in a picture of the graph
     #[arg(long)]
     number_bonds: bool,
+    /// The mode of the ideal switches, such as S=on,D=off [default: the first that a run takes]
+    #[arg(long, value_name = "SWITCH=MODE,…")]
+    mode: Option<String>,
 }
 
-pub fn run(Arguments { model, to, file, outputs, stop, number_bonds }: Arguments, report: &mut Report) -> Outcome {
+pub fn run(
+    Arguments { model, to, file, outputs, stop, number_bonds, mode }: Arguments,
+    report: &mut Report,
+) -> Outcome {
     let mut model = model.load(report)?;
     report.stop_on_errors()?;
     if file.is_none() && (report.is_json() || matches!(to, Target::Png | Target::Pdf)) {
@@ -52,7 +58,7 @@ pub fn run(Arguments { model, to, file, outputs, stop, number_bonds }: Arguments
     }
     let stem = file.as_deref().filter(|file| is_file(file)).and_then(|file| file.file_stem()?.to_str());
     let run = RunOptions { stop, ..RunOptions::default() };
-    let job = Export { to, stem: stem.map(String::from), outputs, run, numbers_bonds: number_bonds };
+    let job = Export { to, stem: stem.map(String::from), outputs, run, numbers_bonds: number_bonds, mode };
     let bytes = report.ask(&mut model, &job)?.bytes;
     match file {
         Some(file) => write_and_say(&file, Kind::Other, bytes, report),

@@ -28,6 +28,24 @@ impl<Leaf> Tree<Leaf> {
         }
     }
 
+    /// The same node, with what `change` makes of each child.
+    #[must_use]
+    pub fn with_children(&self, mut change: impl FnMut(&Self) -> Self) -> Self
+    where
+        Leaf: Clone,
+    {
+        match self {
+            Self::Leaf(leaf) => Self::Leaf(leaf.clone()),
+            Self::Sum(terms) => Self::Sum(terms.iter().map(change).collect()),
+            Self::Product(factors) => Self::Product(factors.iter().map(change).collect()),
+            Self::Call(function, arguments) => Self::Call(*function, arguments.iter().map(change).collect()),
+            Self::Negate(child) => Self::Negate(Box::new(change(child))),
+            Self::Reciprocal(child) => Self::Reciprocal(Box::new(change(child))),
+            Self::Rate(child) => Self::Rate(Box::new(change(child))),
+            Self::Power(pair) => Self::Power(Box::new(pair.each_ref().map(change))),
+        }
+    }
+
     pub fn has_rate(&self) -> bool {
         matches!(self, Self::Rate(_)) || self.children().iter().any(Self::has_rate)
     }

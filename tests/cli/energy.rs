@@ -67,11 +67,10 @@ fn a_tank_is_audited_past_empty() {
 }
 
 #[test]
-fn the_repair_that_chatter_proposes_makes_friction_stick() {
-    let broken = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/broken/runs/dry-friction.bg.json");
-    let (_, refusal) = run(&broken, &["simulate"]).unwrap();
-    let repair = refusal["diagnostics"][0]["hint"].as_str().unwrap().split('`').nth(1).unwrap();
-    let bench = Bench::new(serde_json::from_str(&read_json(&broken).to_string().replace("sign(f)", repair)).unwrap());
+fn friction_that_is_written_with_a_jump_sticks() {
+    let bench = Bench::new(json!({"halfarrow": 1, "bonds": [["b", "m"], ["b", "dry"]], "simulation": {"stop": 3},
+        "elements": {"b": {"type": 1}, "m": {"type": "I", "value": 2, "initial": {"f": 3}},
+                     "dry": {"type": "R", "law": "e = 4*sign(f)"}}}));
     assert_follows(&bench.run("simulate"), "m.f", 1e-4, |t| (3.0 - 2.0 * t).max(0.0));
     assert!((bench.run("energy")["dissipated"].as_f64().unwrap() - 9.0).abs() < 1e-5);
 }

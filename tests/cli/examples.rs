@@ -53,6 +53,14 @@ fn figures() -> Vec<(&'static str, &'static str, String, f64)> {
         ("geared-drive", "final(speed)", String::new(), -10.8 / 0.92),
         ("hydraulic-cylinder", "final(pressure)", String::new(), 105e5),
         ("pneumatic-chamber", "final(x)", String::new(), 1e-3 * (6e5 - 101_325.0) / 1e4),
+        ("buck", "mean(v)", "--from periodic --stop 1e-5".into(), 0.3 * 24.0),
+        ("boost", "integral(L.e*(L.e > 0))", "--from periodic --stop 1e-5".into(), 0.6 * 100e-6),
+        ("three-phase-rectifier", "mean(v)", String::new(), 3.0 * 3_f64.sqrt() / PI * 325.0),
+        // The momentum at the load, after locking at 150 and 37.5 rad/s, over the inertia there.
+        ("clutch", "final(load.f)", String::new(), (2.0 * 0.2 * 150.0 + 3.2 * 37.5) / (4.0 * 0.2 + 3.2)),
+        ("stick-slip", "max(x)", String::new(), 0.04 + 0.02_f64.hypot(0.01)),
+        // Over one cycle, the mean flow is half of that which slams the valve.
+        ("hydraulic-ram", "mean(delivery.f)", stop(1e4 / 9810.0 * (0.5 + 0.125)), 1e-3 / 5.0),
         ("servo-axis", "integral(x < limit)", String::new(), impact),
         ("conveyor", "final(torque)", String::new(), 100.0 * 0.1),
         ("belt-stage", "final(x)", "--set cycle=4 --stop 1.9".into(), 0.1),

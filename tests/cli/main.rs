@@ -26,5 +26,6 @@ mod report;
 mod runs;
 mod strokes;
 mod studies;
+mod switched_networks;
 mod symbolic;
 mod writing;

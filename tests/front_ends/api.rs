@@ -27,7 +27,10 @@ fn parsed<T: std::str::FromStr<Err = String>>(text: &str) -> Vec<T> {
 #[test]
 fn results_in_symbols() {
     let bench = Bench::new();
-    assert_eq!(bench.agree("check --explain", &Check { explain: true })["states"], json!(["L.p", "C.q"]));
+    assert_eq!(
+        bench.agree("check --explain", &Check { explain: true, ..Check::default() })["states"],
+        json!(["L.p", "C.q"])
+    );
     assert_eq!(bench.ask(&Check::default()).text(), bench.print("check"));
 
     let view = View { states: States::Power, ..View::default() };

@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
-use halfarrow_core::graph::{Graph, set_values};
+use halfarrow_core::graph::{Graph, Mode, set_values};
 use halfarrow_core::system::System;
 use halfarrow_core::tuning::Tunable;
 use halfarrow_core::{Analysis, analyse};
@@ -40,6 +40,8 @@ enum Origin {
 /// The equations for one choice of outputs, and their compiled code once a run has needed it.
 pub struct Derived {
     pub analysis: Arc<Analysis>,
+    pub(crate) simulation: Simulation,
+    pub(crate) visited: OnceLock<Vec<(Mode, Option<f64>)>>,
     program: OnceLock<OwnedProgram>,
 }
 
@@ -95,7 +97,7 @@ impl Compiled {
 
     /// Once this has been called with no outputs, other outputs are read from those equations, and nothing is derived again.
     pub fn derive(&self, outputs: &[String]) -> Arc<Derived> {
-        let derive = || Arc::new(Derived { analysis: Arc::new(self.analyse(outputs)), program: OnceLock::new() });
+        let derive = || Arc::new(Derived::new(self.analyse(outputs), self.simulation().clone()));
         if outputs.is_empty() {
             return self.bare.get_or_init(derive).clone();
         }
@@ -122,6 +124,10 @@ impl Compiled {
 
 /// A job is given one only if the model is solved.
 impl Derived {
+    pub(crate) fn new(analysis: Analysis, simulation: Simulation) -> Self {
+        Self { analysis: Arc::new(analysis), simulation, visited: OnceLock::new(), program: OnceLock::new() }
+    }
+
     pub fn graph(&self) -> &Graph {
         &self.analysis.graph
     }

@@ -7,6 +7,7 @@ pub mod compare;
 pub mod compiled;
 pub mod job;
 pub mod jobs;
+pub mod modes;
 pub mod options;
 pub mod power;
 mod small_signal;

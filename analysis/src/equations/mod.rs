@@ -12,7 +12,7 @@ mod tests;
 use characteristic::Characteristic;
 use energy::EnergyBalance;
 use halfarrow_core::graph::{Graph, Role, Variable};
-use halfarrow_core::system::{Delay, Dynamics, Implicit, Origin, Quadrature, Update};
+use halfarrow_core::system::{Delay, Dynamics, Exit, Implicit, Origin, Quadrature, Update};
 use halfarrow_model::diagnostic::Diagnostic;
 pub use halfarrow_symbolic::Notation;
 use halfarrow_symbolic::{Arena, Collector, Expr, Substitution, Symbol};
@@ -89,6 +89,9 @@ type Named = (String, Expr);
 
 #[derive(Clone, Debug)]
 struct Content {
+    mode: Option<String>,
+    /// Each switch, the mode that it goes to, and the condition.
+    exits: Vec<(String, String, Expr)>,
     inputs: Vec<String>,
     /// Under the names of their states.
     rates: Vec<Named>,
@@ -109,7 +112,14 @@ impl Content {
         let name = |symbol: Symbol| system.arena.name(symbol).to_string();
         let signals = graph.signals.iter().map(|signal| signal.name.clone()).zip(system.signals.iter().copied());
         let is_itself = |(text, value): &Named| arena.as_symbol(*value).is_some_and(|symbol| name(symbol) == *text);
+        let mode = system.mode.as_ref().filter(|_| !graph.switched.is_empty());
+        let exit = |exit: &Exit| {
+            let to = &graph.modes(graph.switched[exit.switch])?.all[usize::from(exit.to)].name;
+            (exit.when != Expr::ZERO).then(|| (graph.switch_name(exit.switch).to_owned(), to.clone(), exit.when))
+        };
         let mut content = Self {
+            mode: mode.map(|mode| graph.mode_text(mode)),
+            exits: system.exits.iter().filter(|_| mode.is_some()).filter_map(exit).collect(),
             inputs: graph.inputs.iter().map(|input| input.name.clone()).collect(),
             rates: system.states().iter().map(|state| (name(state.symbol), state.rate)).collect(),
             dependent: system.dependent_stores().map(|store| (name(store.symbol), store.value)).collect(),
@@ -181,6 +191,7 @@ impl Content {
         named
             .map(|(_, value)| value)
             .chain(held)
+            .chain(self.exits.iter_mut().map(|exit| &mut exit.2))
             .chain(self.delays.iter_mut().flat_map(|delay| [&mut delay.input, &mut delay.time, &mut delay.initial]))
             .chain(self.implicit.iter_mut().flat_map(|block| &mut block.residuals))
             .chain(self.quadratures.iter_mut().flat_map(|integral| [&mut integral.integrand, &mut integral.upper]))

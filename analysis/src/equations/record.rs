@@ -6,7 +6,7 @@ use halfarrow_symbolic::{Notation, Symbol};
 
 use super::StateEquations;
 use crate::printing::Writer;
-use crate::records::{Delayed, Equations, Held, Implicit, Integral};
+use crate::records::{Delayed, Equations, Exit, Held, Implicit, Integral};
 
 impl StateEquations {
     /// Fails only where the matrices, which it holds as full rows, have too many entries.
@@ -21,7 +21,15 @@ impl StateEquations {
         });
         let implicit = implicit.collect();
         let characteristic = content.characteristic.as_ref();
+        let exit = |(switch, to, when): &(String, String, _)| Exit {
+            switch: switch.clone(),
+            to: to.clone(),
+            when: writer.print(*when),
+        };
+        let exits = content.exits.iter().map(exit).collect();
         Ok(Equations {
+            mode: content.mode.clone(),
+            exits,
             states: content.rates.iter().map(|(name, _)| name.clone()).collect(),
             inputs: content.inputs.clone(),
             definitions: writer.all_definitions(),

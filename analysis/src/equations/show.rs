@@ -28,6 +28,15 @@ impl StateEquations {
             let residuals: Vec<Named> = block.residuals.iter().map(|&residual| ("0".into(), residual)).collect();
             sections.push(section(&format!("Solved numerically for {unknowns}"), &residuals));
         }
+        let exits = content.exits.iter().map(|(switch, to, when)| {
+            let words = if notation == Notation::Text {
+                format!("{to}, when ")
+            } else {
+                format!("{}\\text{{, when }}", writer.name(to))
+            };
+            Line { left: writer.name(switch), right: vec![words, writer.print(*when)] }
+        });
+        sections.push(Section::new("The mode ends with", exits.collect()));
         let held = content.held.iter().map(|(name, update)| held_line(writer, name, update)).collect();
         sections.push(Section::new("Held values", held));
         let delayed = content.delays.iter().map(|delay| {
@@ -46,6 +55,9 @@ impl StateEquations {
         sections.extend(self.page.rounding().map(|words| Section::new(format!("Numbers stand {words}."), Vec::new())));
         if rates.is_empty() {
             sections.insert(0, Section::new("The model has no state.", Vec::new()));
+        }
+        if let Some(mode) = &content.mode {
+            sections.insert(0, Section::new(format!("In the mode {mode}:"), Vec::new()));
         }
         sections
     }

@@ -1,9 +1,12 @@
 //! A system's equations as sparse rows of constant coefficients, for matrices and transfer functions.
 
+mod average;
 mod blame;
+mod cycle;
 mod delays;
 mod keep;
 mod loops;
+mod periodic;
 mod pieces;
 mod rest;
 mod sampling;
@@ -11,6 +14,7 @@ mod signs;
 mod small_signal;
 mod values;
 
+pub use cycle::{Purpose, about_cycle};
 pub(crate) use delays::separate_delays;
 pub use delays::{MAX_PADE_ORDER, PADE_ORDER, Undelayed, approximate_delays};
 use halfarrow_core::graph::{Graph, SignalLaw};
@@ -22,6 +26,7 @@ pub use keep::keep_symbols;
 pub(crate) use keep::parameter;
 pub use loops::close_linear_loops;
 pub(crate) use loops::solve_linear_loops;
+pub use periodic::periodic_switch;
 use rustc_hash::{FxHashMap, FxHashSet};
 pub(crate) use sampling::slow_sampling;
 pub(crate) use signs::Signs;

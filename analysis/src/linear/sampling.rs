@@ -49,7 +49,7 @@ pub(super) fn counterpart(graph: &Graph, system: &Dynamics, at: At, whole: &mut 
         }
     }
     let continuous = graph.clone().with_signal_laws(laws);
-    let new = derive_system(&continuous).ok()?;
+    let new = derive_system(&continuous, system.mode.as_ref()).ok()?;
 
     // The arguments of `der()` are numbered anew, so their names say nothing.
     let known = whole.known().filter_map(|(expr, value)| Some((system.arena.as_symbol(expr)?, value)));

@@ -30,23 +30,47 @@ pub fn small_signal(
     let changed = (states == States::Power).then(|| power_states(graph, derived)).transpose()?;
     changed.iter().for_each(|changed| changed.extend(&mut values));
     let system: &Dynamics = changed.as_ref().map_or(derived, |changed| &changed.dynamics);
-    let mut whole = at_point(system, at, &values);
+    Ok(linearise(graph, system, at, &values, InputNames::Marked))
+}
+
+/// What an input's value at the point is called.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum InputNames {
+    /// As in `u_0`.
+    Marked,
+    Plain,
+}
+
+pub(super) fn linearise(
+    graph: &Graph,
+    system: &Dynamics,
+    at: At,
+    values: &[(Symbol, f64)],
+    names: InputNames,
+) -> (AnalysisSystem, Vec<Diagnostic>) {
+    let mut whole = at_point(system, at, values);
     let (linear, mut point, mut warnings) = match counterpart(graph, system, at, &mut whole) {
         Some(continuous) => {
             let whole = at_point(&continuous.system, at, &continuous.values);
-            about(graph, &continuous.system, at, whole, &continuous.at_corner)
+            about(graph, &continuous.system, (at, names), whole, &continuous.at_corner)
         }
-        None => about(graph, system, at, whole.clone(), &[]),
+        None => about(graph, system, (at, names), whole.clone(), &[]),
     };
     point.periods = lost_periods(graph, system, &linear, &mut whole);
     warnings.extend(sampling_warning(&point.periods));
-    Ok((AnalysisSystem::small_signal(linear, point), warnings))
+    (AnalysisSystem::small_signal(linear, point), warnings)
 }
 
 fn at_point(system: &Dynamics, at: At, values: &[(Symbol, f64)]) -> Evaluator {
     let mut whole = Evaluator::default();
     values.iter().for_each(|&(symbol, value)| whole.set(symbol, value));
-    whole.set(system.time, if at == At::Steady { -1e-100 } else { 1e-100 });
+    let time = match at {
+        At::Steady => -1e-100,
+        At::Initial | At::Periodic => 1e-100,
+        // Just after any edge at that time, as in a run's row.
+        At::Time(time) => time * (1.0 + 1e-14) + 1e-100,
+    };
+    whole.set(system.time, time);
     for parameter in &system.parameters {
         if let Some(value) = parameter.value.map(|value| whole.value(&system.arena, value)) {
             whole.set(parameter.symbol, value);
@@ -58,14 +82,16 @@ fn at_point(system: &Dynamics, at: At, values: &[(Symbol, f64)]) -> Evaluator {
 fn about(
     graph: &Graph,
     system: &Dynamics,
-    at: At,
+    (at, names): (At, InputNames),
     mut whole: Evaluator,
     at_corner: &[String],
 ) -> (Dynamics, Point, Vec<Diagnostic>) {
-    let mut linear = Dynamics { events: Vec::new(), nonlinear: Vec::new(), ..system.without_run_blocks() };
-    let point = add_point_parameters(graph, &mut linear, at, &mut whole);
+    let mut linear =
+        Dynamics { events: Vec::new(), exits: Vec::new(), nonlinear: Vec::new(), ..system.without_run_blocks() };
+    let point = add_point_parameters(graph, &mut linear, (at, names), &mut whole);
     let mut symbols = Vec::from_iter(point.symbols.iter().map(|&(variable, symbol)| (variable, symbol.expr())));
-    symbols.push((system.time, Expr::ZERO));
+    let time = if let At::Time(time) = at { exact_decimal(&mut linear.arena, time) } else { None };
+    symbols.push((system.time, time.unwrap_or(Expr::ZERO)));
     let mut pieces = Pieces::new(&linear.arena, &symbols, &whole, 1.0);
     let laws = law_variables(graph, &linear, &system.nonlinear);
     let resting = (at == At::Steady).then(|| resting_rates(&mut linear, &mut pieces));
@@ -97,7 +123,12 @@ fn about(
 }
 
 /// Gives each variable a parameter for its value at the point.
-fn add_point_parameters(graph: &Graph, system: &mut Dynamics, at: At, whole: &mut Evaluator) -> Point {
+fn add_point_parameters(
+    graph: &Graph,
+    system: &mut Dynamics,
+    (at, input_names): (At, InputNames),
+    whole: &mut Evaluator,
+) -> Point {
     let roots = Vec::from_iter(system.expressions().map(|expr| *expr));
     let mut variables = Vec::from_iter(system.states().iter().map(|state| state.symbol));
     variables.extend(system.arena.variables(&roots));
@@ -105,11 +136,14 @@ fn add_point_parameters(graph: &Graph, system: &mut Dynamics, at: At, whole: &mu
     variables.retain(|&variable| seen.insert(variable));
     let names = graph.parameters.iter().map(|known| &known.name).chain(graph.inputs.iter().map(|known| &known.name));
     let mut taken: FxHashSet<String> = names.chain(graph.signals.iter().map(|known| &known.name)).cloned().collect();
-    let mut point = Point { at, symbols: Vec::new(), periods: Vec::new() };
+    let mut point = Point { at, symbols: Vec::new(), periods: Vec::new(), cycle: None };
     for variable in variables {
         let mut name = format!("{}_0", system.arena.name(variable).replace('(', "_").replace(')', ""));
         while !taken.insert(name.clone()) {
             name.push('0');
+        }
+        if input_names == InputNames::Plain && system.inputs.iter().any(|input| input.symbols[0] == variable) {
+            name = system.arena.name(variable).into();
         }
         let symbol = system.arena.parameter(&name);
         let value = whole.value(&system.arena, variable.expr());

@@ -29,6 +29,10 @@ pub struct Linearization {
     pub inputs: Vec<String>,
     pub outputs: Vec<String>,
     pub at: Option<At>,
+    /// That of the ideal switches.
+    pub mode: Option<String>,
+    /// For a periodic state: its period, and its multipliers.
+    pub cycle: Option<(f64, Vec<[f64; 2]>)>,
     /// By state, where it is known.
     pub point: Vec<Option<f64>>,
     /// Whether the matrices would be others at another point.
@@ -115,6 +119,8 @@ pub fn linearize(
     let by_columns = |columns: &Vec<Sparse>, rows: usize| dense(&transposed(columns, rows), columns.len());
     let mut result = Linearization {
         at: system.point().map(|point| point.at),
+        mode: system.mode.as_ref().filter(|_| !graph.switched.is_empty()).map(|mode| graph.mode_text(mode)),
+        cycle: system.point().and_then(|point| point.cycle.clone()),
         point,
         depends_on_point: reads_point(&arena, system, &expressions),
         period,

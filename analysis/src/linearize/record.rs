@@ -20,6 +20,9 @@ impl Linearization {
             point: self.states.iter().cloned().zip(self.point.iter().copied()).collect(),
             eigenvalues: pairs(&self.eigenvalues),
             sample: self.period,
+            mode: self.mode.clone(),
+            period: self.cycle.as_ref().map(|cycle| cycle.0),
+            multipliers: self.cycle.as_ref().map(|cycle| cycle.1.clone()),
             matrices: self.matrices().into_iter().map(|(name, matrix, _)| (name, matrix.clone())).collect(),
             modes: self.modes.iter().map(mode).collect(),
             stability: match self.stability {

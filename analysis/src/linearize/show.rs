@@ -66,6 +66,10 @@ impl Linearization {
         } else if self.depends_on_point && matches!(self.stability, Stability::Marginal | Stability::Drifting) {
             verdicts.push("On the imaginary axis, the nonlinear terms that were left out decide.".into());
         }
+        verdicts.extend(self.cycle.iter().filter(|_| self.states.len() <= MAX_MODES).map(|(period, multipliers)| {
+            let multipliers = Vec::from_iter(multipliers.iter().map(|&[re, im]| num_complex::Complex64::new(re, im)));
+            format!("The cycle of {} s has the multipliers {}.", figure(*period), roots_text(multipliers.iter())).into()
+        }));
         let verdict = |reach: &Reach, [yes, way, verb, weaker]: [&str; 4], names: &[String]| -> Text {
             let names = listed(names);
             let missed = reach.missed;
@@ -92,15 +96,23 @@ impl Linearization {
         verdicts
     }
 
+    /// The operating point in words, unless it makes no difference and none was asked for.
+    pub fn place(&self) -> Option<String> {
+        self.at.filter(|&at| self.depends_on_point || at != At::Initial).map(At::place)
+    }
+
     pub fn text(&self) -> Text {
         let mut parts: Vec<Text> = Vec::new();
         let is_small = self.states.len() <= MAX_STATES;
         let known = self.states.iter().zip(&self.point).filter_map(|(name, value)| Some((name, (*value)?)));
         let point = Vec::from_iter(known.map(|(name, value)| vec![name.clone(), format!("= {}", figure(value))]));
-        if is_small && !point.is_empty() && (self.depends_on_point || self.at == Some(At::Steady)) {
-            let place = if self.at == Some(At::Steady) { "the steady state" } else { "the initial values" };
+        if is_small
+            && !point.is_empty()
+            && let Some(place) = self.place()
+        {
             parts.push(format!("Small signals about {place}\n{}", aligned(&point, 0..0)).into());
         }
+        parts.extend(self.mode.iter().map(|mode| format!("In the mode {mode}\n").into()));
         parts.push(self.form().into());
         if is_small {
             let matrices =

@@ -169,7 +169,7 @@ impl Writer<'_> {
                 value.map_or_else(|| self.name(self.page.arena.name(variable)) + words, |x| self.quantity(x, ""));
             Line { left: self.name(self.page.arena.name(symbol)), right: vec![right] }
         };
-        let place = if *at == At::Steady { "the steady state" } else { "the initial values" };
+        let place = at.place();
         Section::new(format!("For small signals about {place}"), values.iter().map(line).collect())
     }
 

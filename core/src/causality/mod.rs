@@ -107,6 +107,7 @@ fn preferences(graph: &Graph, system: Option<&System>) -> Vec<Preference> {
             _ => None,
         });
     let dependent: FxHashSet<(ElementId, usize)> = dependent.collect();
+    let mode = system.and_then(|system| system.mode.as_ref());
     let mut preferences = Vec::new();
     for id in graph.element_ids() {
         let element = &graph[id];
@@ -121,6 +122,13 @@ fn preferences(graph: &Graph, system: Option<&System>) -> Vec<Preference> {
                     }
                 }
                 _ if element.kind.has_heat_port() && port == 1 => (0, Reason::Source, false),
+                (_, Law::Modes(_)) if let Some(mode) = mode.and_then(|mode| graph.element_mode(id, mode)) => {
+                    let [reads_effort, reads_flow] = [Role::Effort, Role::Flow].map(|role| {
+                        mode.laws.iter().flatten().flat_map(Tree::leaves).any(|term| *term == variable(role))
+                    });
+                    let gives_flow = mode.laws.iter().flatten().any(|side| *side == Tree::Leaf(variable(Role::Flow)));
+                    (3, Reason::Free, reads_effort && !(reads_flow && gives_flow))
+                }
                 // A law is best used in the direction in which it is written.
                 (_, Law::Equations(laws)) => {
                     let flow = Tree::Leaf(variable(Role::Flow));

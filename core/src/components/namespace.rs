@@ -12,7 +12,7 @@ use super::Expansion;
 pub enum Slot {
     /// The value of a parameter, an input or an element. A `set` outside the instance may have given it.
     Value,
-    /// A `law` or an `energy`, in which `e f p q` are the element's own.
+    /// A `law`, an `energy`, an `on` or a mode, in which `e f p q` are the element's own.
     Law,
     /// Any part of an event or an assumption. Their names may have dots of their own.
     Condition,

@@ -179,7 +179,7 @@ impl Expander {
         let Bond { from, to, name } = self.flat.model.bonds[inner_port.end.bond].clone();
         let far = if inner_port.is_inward() { to } else { from };
         let is_one_domain =
-            |far: &&mut Element| far.law.len() < 2 && (far.kind.is_one_port() || far.kind.is_junction());
+            |far: &&mut Element| far.law_count() < 2 && (far.kind.is_one_port() || far.kind.is_junction());
         if let Some(element) = self.flat.model.elements.get_mut(&far).filter(is_one_domain) {
             element.domain = element.domain.or(inner_port.port.domain);
         }

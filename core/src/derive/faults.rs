@@ -17,18 +17,10 @@ use crate::graph::{BondId, ElementId, Graph};
 /// Each fault takes a pass over the whole system.
 const MAX_FAULTS: usize = 50;
 
-/// With each rate taken as s times its integral, a well-posed model has full rank at a random s.
+/// The [`pencil`] of a well-posed model has full rank.
 /// Otherwise each redundant equation, with those that cancel it, is one fault.
 pub fn check_regular(laws: &Laws) -> Result<(), Vec<Diagnostic>> {
-    let columns =
-        Columns::new(laws.unknowns.iter().copied().chain(laws.integrals.iter().map(|integral| integral.symbol)));
-    let s = Residue::ONE.scramble(0);
-    let mut rows: Vec<Vec<_>> = laws.equations.iter().map(|equation| equation.residues(&columns).collect()).collect();
-    for integral in &laws.integrals {
-        let entries = [(integral.rate, Residue::ONE), (integral.symbol, -s)];
-        rows.push(entries.into_iter().filter_map(|(symbol, value)| Some((columns.of(symbol)?, value))).collect());
-    }
-    let matrix = Sparse::new(rows, columns.width()).reduced();
+    let (_, matrix) = pencil(laws);
     let mut diagnostics: Vec<Diagnostic> = Vec::new();
     for row in matrix.leftover_rows().into_iter().take(MAX_FAULTS) {
         let involved = matrix.rows_behind(&[row]).into_iter().filter_map(|row| laws.equations.get(row));
@@ -38,6 +30,20 @@ pub fn check_regular(laws: &Laws) -> Result<(), Vec<Diagnostic>> {
         }
     }
     if diagnostics.is_empty() { Ok(()) } else { Err(diagnostics) }
+}
+
+/// The laws with each rate taken as s times its integral, reduced at a random s.
+pub fn pencil(laws: &Laws) -> (Columns, Sparse<Residue>) {
+    let columns =
+        Columns::new(laws.unknowns.iter().copied().chain(laws.integrals.iter().map(|integral| integral.symbol)));
+    let s = Residue::ONE.scramble(0);
+    let mut rows: Vec<Vec<_>> = laws.equations.iter().map(|equation| equation.residues(&columns).collect()).collect();
+    for integral in &laws.integrals {
+        let entries = [(integral.rate, Residue::ONE), (integral.symbol, -s)];
+        rows.push(entries.into_iter().filter_map(|(symbol, value)| Some((columns.of(symbol)?, value))).collect());
+    }
+    let matrix = Sparse::new(rows, columns.width()).reduced();
+    (columns, matrix)
 }
 
 fn explain(laws: &Laws, equations: &[&Equation]) -> Diagnostic {

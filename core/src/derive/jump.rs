@@ -14,9 +14,10 @@ use super::solve::Failure;
 use crate::system::{Check, Jump, Origin, Pair, Start, Tie};
 
 impl Deriver<'_> {
-    pub(super) fn jump(&mut self) -> Result<Jump, Vec<Failure>> {
+    /// Also gives the impulse of each unknown that can have one.
+    pub(super) fn jump(&mut self) -> Result<(Jump, FxHashMap<Symbol, Expr>), Vec<Failure>> {
         if self.constraints.is_empty() {
-            return Ok(Jump::default());
+            return Ok(Default::default());
         }
         let mobility = vec![Mobility::Pushed; self.laws.integrals.len()];
         let outcome =
@@ -34,7 +35,7 @@ impl Deriver<'_> {
         for (index, owner) in outcome.undefined {
             jump.checks.push(self.check(self.constraints[index].equation.residual, owner));
         }
-        Ok(jump)
+        Ok((jump, outcome.impulses))
     }
 
     pub(super) fn start(&mut self) -> Result<Start, Vec<Failure>> {

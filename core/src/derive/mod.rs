@@ -1,17 +1,19 @@
 //! From a graph to its solved equations, by one route for every graph:
 //!
 //! 1. write each law with no causality (`laws`);
-//! 2. find the constraints among the integrals, and differentiate them (`constraints`);
+//! 2. settle what an ideal switch leaves open (`floating`); find the constraints among the integrals, and differentiate them (`constraints`);
 //! 3. choose the states (`states`);
 //! 4. match, sort into blocks, and solve each block (`solve`);
 //! 5. solve in the same way for initial values and jumps (`jump`, `impulse`);
-//! 6. read the outputs from the solution (`outputs`).
+//! 6. read the outputs, and the conditions that end the mode, from the solution (`outputs`, `exits`).
 
 mod algebra;
 mod constraints;
 mod divisors;
 mod equation;
+mod exits;
 mod faults;
+mod floating;
 mod impulse;
 mod jump;
 mod laws;
@@ -40,13 +42,14 @@ pub use self::power_states::{PowerStates, power_states};
 use self::solve::{Failure, Solver};
 pub use self::structure::{sort_into_blocks, tied_rows};
 pub use self::trace::{Cause, Move, trace};
-use crate::graph::{ElementId, Graph};
-use crate::system::{Dynamics, Event, Integral, Pair, Quadrature, RunSystem, Store, System, Update};
+use crate::graph::{ElementId, Graph, Mode};
+use crate::system::{Dynamics, Event, Integral, Pair, Quadrature, RunSystem, Start, Store, System, Update};
 
-/// The graph must have come with no error.
-pub fn derive_system(graph: &Graph) -> Result<System, Vec<Diagnostic>> {
-    let (chosen, coordinates) = derive_with(graph, Vec::new())?;
-    let regular = (!coordinates.is_empty()).then(|| derive_with(graph, coordinates).ok()).flatten();
+/// The graph must have come with no error. If it has switches and no mode is chosen, each is taken as a resistance of no
+/// known size. That system has what all modes share, and is where a run starts.
+pub fn derive_system(graph: &Graph, mode: Option<&Mode>) -> Result<System, Vec<Diagnostic>> {
+    let (chosen, coordinates) = derive_with(graph, mode, Vec::new())?;
+    let regular = (!coordinates.is_empty()).then(|| derive_with(graph, mode, coordinates).ok()).flatten();
     let regular = regular.map(|(regular, _)| regular).filter(|regular| regular.order == chosen.order);
     let mut system = System::new(chosen, regular);
     system.forms_mut().try_for_each(|form| set_outputs(graph, form))?;
@@ -54,8 +57,12 @@ pub fn derive_system(graph: &Graph) -> Result<System, Vec<Diagnostic>> {
 }
 
 /// Also gives better coordinates, if these states can turn singular or are badly scaled. The laws' symbols are the same at each writing.
-fn derive_with(graph: &Graph, coordinates: Vec<Symbol>) -> Result<(RunSystem, Vec<Symbol>), Vec<Diagnostic>> {
-    let (mut deriver, better) = Deriver::new(graph, coordinates)?;
+fn derive_with(
+    graph: &Graph,
+    mode: Option<&Mode>,
+    coordinates: Vec<Symbol>,
+) -> Result<(RunSystem, Vec<Symbol>), Vec<Diagnostic>> {
+    let (mut deriver, better) = Deriver::new(graph, mode, coordinates)?;
     let system = deriver.system().map_err(|failures| faults::explain_failures(&mut deriver.laws, failures))?;
     Ok((system, better))
 }
@@ -63,6 +70,7 @@ fn derive_with(graph: &Graph, coordinates: Vec<Symbol>) -> Result<(RunSystem, Ve
 struct Deriver<'a> {
     laws: Laws<'a>,
     constraints: Vec<Constraint>,
+    misfits: Vec<floating::Misfit>,
     order: usize,
     solver: Solver<'a>,
     /// Turns a raw expression into a solved one.
@@ -71,8 +79,13 @@ struct Deriver<'a> {
 }
 
 impl<'a> Deriver<'a> {
-    fn new(graph: &'a Graph, coordinates: Vec<Symbol>) -> Result<(Self, Vec<Symbol>), Vec<Diagnostic>> {
-        let mut laws = laws::write_laws(graph)?;
+    fn new(
+        graph: &'a Graph,
+        mode: Option<&'a Mode>,
+        coordinates: Vec<Symbol>,
+    ) -> Result<(Self, Vec<Symbol>), Vec<Diagnostic>> {
+        let mut laws = laws::write_laws(graph, mode)?;
+        let misfits = if mode.is_some() { floating::settle_open_variables(&mut laws) } else { Vec::new() };
         laws.coordinates = coordinates;
         let constraints = constraints::find_constraints(&mut laws)?;
         let states::Choice { order, divides } = states::choose_states(&mut laws, &constraints)?;
@@ -86,6 +99,7 @@ impl<'a> Deriver<'a> {
             port_by_response: ports.map(|&port| (port.response, port)).collect(),
             laws,
             constraints: constraints.found,
+            misfits,
             order,
             solver: Solver { graph, implicit: Vec::new(), ranges: Vec::new() },
             solution: Substitution::default(),
@@ -94,11 +108,14 @@ impl<'a> Deriver<'a> {
     }
 
     fn system(&mut self) -> Result<RunSystem, Vec<Failure>> {
+        self.remove_rebounds();
         self.solve_laws()?;
         let ranges = std::mem::take(&mut self.solver.ranges);
         let (stores, quadratures) = self.stores()?;
-        let start = self.start()?;
-        let jump = self.jump()?;
+        // A run starts before it has a mode.
+        let start = if self.laws.mode.is_some() { Start::at_rest(self.laws.integrals.len()) } else { self.start()? };
+        let (jump, impulses) = self.jump()?;
+        let (exits, switching) = self.exits(&impulses);
         let events = self.events()?;
         let loops = self.loops();
         let nonlinear = self.nonlinear();
@@ -140,8 +157,11 @@ impl<'a> Deriver<'a> {
             stores,
             loops,
             nonlinear,
+            has_switches: !laws.graph.switched.is_empty(),
+            mode: laws.mode.cloned(),
+            exits,
         };
-        Ok(RunSystem::new(dynamics, ranges, start, jump))
+        Ok(RunSystem::new(dynamics, ranges, start, jump, switching))
     }
 
     fn solve_laws(&mut self) -> Result<(), Vec<Failure>> {

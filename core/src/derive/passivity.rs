@@ -5,13 +5,13 @@
 
 use halfarrow_model::Class;
 use halfarrow_model::units::Domain;
-use halfarrow_symbolic::{Expr, Interval, Substitution, Symbol};
+use halfarrow_symbolic::{Expr, Function, Interval, Substitution, Symbol};
 use rustc_hash::FxHashMap;
 
 use super::equation::{Equation, Owner};
 use super::laws::{Energy, Laws, Store, write_laws};
 use super::solve::isolate_linear;
-use crate::graph::{BondId, ElementId, Graph, Law};
+use crate::graph::{BondId, ElementId, ElementMode, Graph, Law};
 
 /// Orthants double with each variable.
 const MAX_SPLIT: usize = 6;
@@ -29,7 +29,7 @@ pub enum Passivity {
 
 /// By element. The graph must be one that can be derived; for any other the list is empty.
 pub fn judge_passivity(graph: &Graph) -> Vec<Passivity> {
-    let Ok(mut laws) = write_laws(graph) else { return Vec::new() };
+    let Ok(mut laws) = write_laws(graph, None) else { return Vec::new() };
     let mut ranges = FxHashMap::from_iter([(laws.time, Interval::POSITIVE)]);
     for parameter in &laws.parameters {
         let derived = parameter.value.filter(|_| !parameter.is_plain);
@@ -60,6 +60,14 @@ impl Judge<'_> {
         let is_pseudo = |bond: BondId| matches!(graph[bond].domain, Some(Domain::Pneumatic | Domain::Pseudo));
         let doubt = match (element.kind.class(), store) {
             (Class::Source, _) => return Passivity::Source,
+            _ if let Some(modes) = graph.modes(id) => {
+                return match modes.all.iter().all(|mode| self.mode_only_absorbs(id, mode)) {
+                    true => Passivity::Passive,
+                    false => {
+                        Passivity::Doubtful("the power that it takes might be negative in one of its modes".into())
+                    }
+                };
+            }
             (Class::Lossless, _) if !matches!(element.law, Law::Equations(_)) => return Passivity::Lossless,
             _ if element.ports.iter().any(|&bond| is_pseudo(bond)) => Some("on a pseudo bond, e·f is not a power"),
             (_, Some(store)) if store.is_modulated => Some("it is modulated, and changing it does work"),
@@ -113,6 +121,29 @@ impl Judge<'_> {
         let shifted = arena.add(second.expr(), drop.expr());
         let power = arena.substitute(power, first, shifted);
         self.laws.algebra.simplified(power).is_some_and(|power| self.is_never_negative(power))
+    }
+
+    /// Also uses that a mode which ends at `f < 0` or `f > 0` has a flow of one sign.
+    fn mode_only_absorbs(&mut self, id: ElementId, mode: &ElementMode) -> bool {
+        let owner = Owner::Element(id);
+        let flow = self.laws.bonds[self.laws.graph[id].ports[0].0][1];
+        let known = self.ranges.clone();
+        for (_, when) in &mode.exits {
+            let when = self.laws.lower(when, owner);
+            for (function, range) in [(Function::Less, Interval::POSITIVE), (Function::Greater, Interval::NEGATIVE)] {
+                if when == self.laws.algebra.arena.call(function, &[flow.expr(), Expr::ZERO]) {
+                    self.ranges.insert(flow, range);
+                }
+            }
+        }
+        let equations = Vec::from_iter(mode.laws.iter().map(|sides| {
+            let [left, right] = sides.each_ref().map(|side| self.laws.lower(side, owner));
+            let residual = self.laws.algebra.arena.sub(left, right);
+            Equation::new(&mut self.laws.algebra, residual, owner)
+        }));
+        let only_absorbs = self.only_absorbs(id, &equations) && self.negative_parameter(&equations).is_none();
+        self.ranges = known;
+        only_absorbs
     }
 
     /// `expr` with each equation put in, for whichever variable it gives most plainly.

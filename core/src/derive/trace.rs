@@ -8,7 +8,7 @@ use super::Deriver;
 use super::equation::{Columns, Equation, Owner};
 use super::solve::blocks_of;
 use super::structure::EquationBlock;
-use crate::graph::{BondId, ElementId, Graph};
+use crate::graph::{BondId, ElementId, Graph, Mode};
 use crate::system::{Dynamics, System};
 
 /// Nobody follows a longer derivation.
@@ -41,8 +41,8 @@ pub enum Cause {
 }
 
 /// The moves for each state. Bond variables go by their numbers, as `e3`. `None` if the graph has no equations.
-pub fn trace(graph: &Graph) -> Option<(System, Vec<Vec<Move>>)> {
-    let (mut deriver, _) = Deriver::new(graph, Vec::new()).ok()?;
+pub fn trace(graph: &Graph, mode: Option<&Mode>) -> Option<(System, Vec<Vec<Move>>)> {
+    let (mut deriver, _) = Deriver::new(graph, mode, Vec::new()).ok()?;
     let mut system = deriver.system().ok()?;
     deriver.laws.algebra.arena = std::mem::take(&mut system.edit().arena);
     let mut tracer = Tracer::new(deriver, &system);

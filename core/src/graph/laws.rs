@@ -6,6 +6,7 @@ use halfarrow_symbolic::normal_name;
 
 use super::build::Builder;
 use super::resolve::Scope;
+use super::site::Site;
 use super::*;
 
 impl Builder<'_> {
@@ -14,13 +15,14 @@ impl Builder<'_> {
             if self.keys_fit(id)
                 && let Some(law) = self.law(id)
             {
+                self.graph.switched.extend(matches!(law, Law::Modes(_)).then_some(id));
                 self.graph.elements[id.0].law = law;
             }
             self.graph.elements[id.0].initial = self.initial(id);
         }
     }
 
-    /// Whether the element has at most one of `value`, `inverse`, `law` and `energy`, and one that its type takes.
+    /// Whether the element has at most one of the keys that give a law, and one that its type takes.
     fn keys_fit(&mut self, id: ElementId) -> bool {
         let (site, element) = self.written(id);
         let kind = element.kind;
@@ -31,6 +33,8 @@ impl Builder<'_> {
             (element.value_key(), takes_value, element.value.is_some() || element.is_inverse),
             ("law", kind.takes_law(), !element.law.is_empty()),
             ("energy", kind.takes_energy(), element.energy.is_some()),
+            ("on", kind.takes_condition(), element.on.is_some()),
+            ("modes", kind.takes_modes(), !element.modes.is_empty()),
         ];
         let mut given = keys.into_iter().filter_map(|(key, _, is_given)| is_given.then_some(key));
         // A value that is left out is a symbol, but nothing stands in for a law or an energy.
@@ -66,8 +70,13 @@ impl Builder<'_> {
             Some(valued(Formula::Leaf(parameter?.clone())))
         } else if let Some(energy) = &element.energy {
             self.energy(id, energy.text()).map(Law::Energy)
+        } else if let Some(condition) = &element.on {
+            self.commanded_modes(id, condition.text()).map(|modes| Law::Modes(Box::new(modes)))
+        } else if !element.modes.is_empty() {
+            self.written_modes(id).map(|modes| Law::Modes(Box::new(modes)))
         } else if !element.law.is_empty() {
-            let laws: Vec<_> = (0..element.law.len()).map(|index| self.one_law(id, index)).collect();
+            let laws: Vec<_> =
+                (0..element.law.len()).map(|index| self.one_law(id, site, &element.law, index)).collect();
             laws.into_iter().collect::<Option<_>>().map(Law::Equations)
         } else if matches!(self.graph[id].law, Law::None) {
             self.optional(element.value.as_ref(), site.key(element.value_key()), Scope::Anything).map(valued)
@@ -77,14 +86,16 @@ impl Builder<'_> {
         }
     }
 
-    fn one_law(&mut self, id: ElementId, index: usize) -> Option<[Formula; 2]> {
-        let (site, element) = self.written(id);
+    /// `site` is that of the element, or of its mode.
+    pub(super) fn one_law(&mut self, id: ElementId, site: Site, laws: &[String], index: usize) -> Option<[Formula; 2]> {
         let place = index.to_string();
         let site = site.key("law").key(&place);
-        let sides = self.equation(&element.law[index], site, id)?;
+        let sides = self.equation(&laws[index], site, id)?;
         let terms = || sides.iter().flat_map(Formula::leaves);
         let sets = |role| Term::Variable(Variable { element: id, role, port: 0 });
-        let (is_sound, wanted) = match element.kind.imposed() {
+        // In a mode, a source may hold another variable, as an op-amp holds its input.
+        let imposed = self.graph[id].kind.imposed().filter(|_| self.written(id).1.modes.is_empty());
+        let (is_sound, wanted) = match imposed {
             Some(role) => (terms().any(|term| *term == sets(role)), format!("its {}, `{}`", role.noun(), role.name())),
             None => (
                 terms().any(|term| {

@@ -5,6 +5,7 @@ mod build;
 mod changes;
 mod formula;
 mod laws;
+mod modes;
 mod names;
 mod outputs;
 mod parameters;
@@ -14,6 +15,7 @@ mod set;
 mod signals;
 mod site;
 mod skeleton;
+mod sticking;
 mod table;
 mod variables;
 mod wiring;
@@ -26,6 +28,8 @@ pub use formula::{Formula, Term, Variable};
 pub use halfarrow_model::Role;
 use halfarrow_model::units::Domain;
 use halfarrow_model::{Kind, Model, Ports};
+pub(crate) use modes::number;
+pub use modes::{ElementMode, Mode, Modes};
 pub use set::set_values;
 pub(crate) use skeleton::skeleton;
 pub use table::Table;
@@ -47,6 +51,8 @@ pub struct GraphData {
     /// The sources that are inputs, then the entries of `inputs`.
     pub inputs: Vec<Input>,
     pub elements: Vec<Element>,
+    /// The elements that have modes, in order.
+    pub switched: Vec<ElementId>,
     pub bonds: Vec<Bond>,
     pub signals: Vec<Signal>,
     pub events: Vec<Event>,
@@ -126,6 +132,19 @@ pub enum Law {
     /// The two sides of each `law`.
     Equations(Vec<[Formula; 2]>),
     Energy(Formula),
+    Modes(Box<Modes>),
+}
+
+impl Law {
+    /// Every formula in it.
+    pub fn formulas(&self) -> Vec<&Formula> {
+        match self {
+            Self::None => vec![],
+            Self::Value(formula) | Self::Energy(formula) => vec![formula],
+            Self::Equations(equations) => equations.iter().flatten().collect(),
+            Self::Modes(modes) => modes.formulas().collect(),
+        }
+    }
 }
 
 /// The half arrow points at `to`. A bond that had to be turned round already is.

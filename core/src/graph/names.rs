@@ -25,7 +25,7 @@ impl Builder<'_> {
             } else {
                 self.names.owners.insert(name.clone(), Owner::Element(ElementId(index)));
             }
-            self.names.law_counts.push(element.law.len());
+            self.names.law_counts.push(element.law_count());
             let kind = element.kind;
             let domain = element.domain;
             self.graph.elements.push(Element { name, kind, ports: vec![], law: Law::None, initial: vec![], domain });

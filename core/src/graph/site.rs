@@ -12,12 +12,12 @@ pub(super) struct Site<'a> {
     /// A top-level key, or nothing for an output that the caller asked for.
     section: &'static str,
     pub name: &'a str,
-    keys: [Option<&'a str>; 2],
+    keys: [Option<&'a str>; 4],
 }
 
 impl<'a> Site<'a> {
     pub fn new(section: &'static str, name: &'a str) -> Self {
-        Self { section, name, keys: [None; 2] }
+        Self { section, name, keys: [None; 4] }
     }
 
     pub fn output(text: &'a str) -> Self {
@@ -26,7 +26,7 @@ impl<'a> Site<'a> {
 
     /// The site one level further in.
     pub fn key(mut self, key: &'a str) -> Self {
-        self.keys[usize::from(self.keys[0].is_some())] = Some(key);
+        self.keys[self.keys[..3].iter().flatten().count()] = Some(key);
         self
     }
 
@@ -39,7 +39,7 @@ impl<'a> Site<'a> {
         Some(match (self.section, self.keys[0]) {
             ("" | "simulation", _) => return None,
             ("events" | "assumptions", _) => Slot::Condition,
-            ("elements", Some("law" | "energy")) => Slot::Law,
+            ("elements", Some("law" | "energy" | "on" | "modes")) => Slot::Law,
             ("elements", Some("value" | "inverse")) | (_, None) => Slot::Value,
             _ => Slot::Other,
         })

@@ -16,7 +16,7 @@ pub(crate) fn skeleton(model: &Model, graph: &Graph) -> Option<Graph> {
     let mut bare = GraphData { bonds: graph.bonds.clone(), ..GraphData::default() };
     for id in graph.element_ids() {
         let Element { name, kind, ports, law, .. } = &graph[id];
-        let least = if kind.is_two_port() { 2 } else { model.elements[id.0].law.len().max(1) };
+        let least = if kind.is_two_port() { 2 } else { model.elements[id.0].law_count().max(1) };
         if ports.len() < least {
             return None;
         }

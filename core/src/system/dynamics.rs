@@ -2,7 +2,7 @@
 
 use halfarrow_symbolic::{Arena, Expr, Symbol};
 
-use crate::graph::{ElementId, Variable};
+use crate::graph::{ElementId, Mode, Variable};
 
 /// Plain data, which a [`System`](super::System) hands out only to be read.
 ///
@@ -42,6 +42,19 @@ pub struct Dynamics {
     pub loops: Vec<Vec<ElementId>>,
     /// The elements and signals whose laws are not linear and constant in time.
     pub nonlinear: Vec<String>,
+    pub has_switches: bool,
+    /// The mode of the switches in which these equations hold. `None` if there are no switches, or no mode is chosen.
+    pub mode: Option<Mode>,
+    /// The ways out of that mode, in the order of the switches. With no mode chosen, the ways out of all modes.
+    pub exits: Vec<Exit>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Exit {
+    /// Its place among the graph's switches.
+    pub switch: usize,
+    pub to: u8,
+    pub when: Expr,
 }
 
 #[derive(Clone, Debug)]
@@ -177,6 +190,11 @@ pub struct Store {
 }
 
 impl Dynamics {
+    /// Whether the model has switches, and these equations are of none of its modes.
+    pub fn lacks_a_mode(&self) -> bool {
+        self.mode.is_none() && self.has_switches
+    }
+
     pub fn states(&self) -> &[Integral] {
         &self.integrals[..self.order]
     }

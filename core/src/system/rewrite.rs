@@ -37,6 +37,7 @@ impl Dynamics {
             .chain(self.bonds.iter_mut().flat_map(|pair| [&mut pair.effort, &mut pair.flow]))
             .chain(self.signals.iter_mut().chain(&mut self.outputs))
             .chain(samples)
+            .chain(self.exits.iter_mut().map(|exit| &mut exit.when))
             .chain(self.delays.iter_mut().map(|delay| &mut delay.input))
     }
 

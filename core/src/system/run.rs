@@ -6,8 +6,8 @@ use std::sync::Arc;
 use halfarrow_symbolic::{Curve, Expr, Function, Symbol};
 
 use super::outputs::Sizes;
-use super::{Discrete, Dynamics, Pair, Parameter, Update};
-use crate::graph::{BondId, ElementId, Graph, InputId, SignalId};
+use super::{Discrete, Dynamics, Pair, Parameter, Switching, Update};
+use crate::graph::{BondId, ElementId, Formula, Graph, InputId, ParameterId, SignalId, Term};
 
 /// [`Dynamics`], and what only a run reads. Only the derivation makes one.
 #[derive(Clone, Debug)]
@@ -16,15 +16,26 @@ pub struct RunSystem {
     ranges: Vec<Range>,
     pub(crate) start: Start,
     pub(crate) jump: Jump,
+    switching: Switching,
+    /// What was done to it after the derivation, which each of its modes needs too.
+    changes: Vec<Change>,
     /// As they were before any output was added.
     pub(super) derived_sizes: Sizes,
 }
 
+#[derive(Clone, Debug)]
+enum Change {
+    NoEvents,
+    MeasuredInput(InputId, Arc<dyn Curve>),
+    SettableInputs,
+    InputOffsets,
+}
+
 impl RunSystem {
     /// `dynamics` has no outputs yet.
-    pub(crate) fn new(dynamics: Dynamics, ranges: Vec<Range>, start: Start, jump: Jump) -> Self {
+    pub(crate) fn new(dynamics: Dynamics, ranges: Vec<Range>, start: Start, jump: Jump, switching: Switching) -> Self {
         let derived_sizes = Sizes::of(&dynamics, &start, &jump);
-        Self { dynamics: Arc::new(dynamics), ranges, start, jump, derived_sizes }
+        Self { dynamics: Arc::new(dynamics), ranges, start, jump, switching, changes: Vec::new(), derived_sizes }
     }
 
     /// The equations, with no copy made.
@@ -44,6 +55,23 @@ impl RunSystem {
         &self.jump
     }
 
+    pub fn switching(&self) -> &Switching {
+        &self.switching
+    }
+
+    /// Does to a system that is newly derived from `graph` what was done to this one.
+    pub(crate) fn repeat_changes(&self, graph: &Graph, derived: Self) -> Self {
+        self.changes.iter().fold(derived, |system, change| match change {
+            Change::NoEvents => system.without_events(),
+            Change::MeasuredInput(input, curve) => system.with_measured_input(*input, curve.clone()),
+            Change::SettableInputs => system.with_settable_inputs(graph),
+            // The offsets are in the graph.
+            Change::InputOffsets => {
+                Self { changes: [system.changes.clone(), vec![Change::InputOffsets]].concat(), ..system }
+            }
+        })
+    }
+
     /// Copies the equations first if they are shared.
     pub(crate) fn edit(&mut self) -> &mut Dynamics {
         Arc::make_mut(&mut self.dynamics)
@@ -51,6 +79,7 @@ impl RunSystem {
 
     #[must_use]
     pub fn without_events(mut self) -> Self {
+        self.changes.push(Change::NoEvents);
         self.edit().events.clear();
         self
     }
@@ -58,6 +87,7 @@ impl RunSystem {
     /// With a curve over time in place of an input's waveform.
     #[must_use]
     pub fn with_measured_input(mut self, input: InputId, curve: Arc<dyn Curve>) -> Self {
+        self.changes.push(Change::MeasuredInput(input, curve.clone()));
         let Dynamics { arena, time, inputs, .. } = self.edit();
         inputs[input.0].waveform = Some(arena.look_up(curve, time.expr()));
         self
@@ -74,16 +104,40 @@ impl RunSystem {
             let value = inputs[id.0].waveform.replace(symbol.expr());
             parameters.push(Parameter { symbol, value, is_plain: false });
             let parameter = crate::graph::Parameter { name: input.name, value: input.waveform, element: input.source };
-            graph.edit().parameters.push(parameter);
+            let data = graph.edit();
+            data.inputs[id.0].waveform = Some(Formula::Leaf(Term::Parameter(ParameterId(data.parameters.len()))));
+            data.parameters.push(parameter);
         }
         (graph, self)
     }
 
-    /// With inputs that can be set from outside during a run. Each has two held values, which are returned: whether it
-    /// is set, and to what.
-    pub fn with_settable_inputs(mut self, graph: &Graph) -> (Self, Vec<[Symbol; 2]>) {
+    /// With a new last parameter for each input, in the graph too, which is added to its waveform and is zero.
+    pub fn with_input_offsets(mut self, graph: &Graph) -> (Graph, Self) {
+        self.changes.push(Change::InputOffsets);
+        let mut graph = graph.clone();
+        let data = graph.edit();
+        let Dynamics { arena, inputs, parameters, .. } = self.edit();
+        for (input, written) in inputs.iter_mut().zip(&mut data.inputs) {
+            let name = format!("{}.offset", written.name);
+            let symbol = arena.parameter(&name);
+            parameters.push(Parameter { symbol, value: Some(Expr::ZERO), is_plain: true });
+            input.waveform = input.waveform.map(|waveform| arena.add(waveform, symbol.expr()));
+            let offset = Formula::Leaf(Term::Parameter(ParameterId(data.parameters.len())));
+            written.waveform = written.waveform.take().map(|waveform| Formula::Sum(vec![waveform, offset]));
+            data.parameters.push(crate::graph::Parameter { name, value: Some(crate::graph::number(0)), element: None });
+        }
+        (graph, self)
+    }
+
+    pub fn has_input_offsets(&self) -> bool {
+        self.changes.iter().any(|change| matches!(change, Change::InputOffsets))
+    }
+
+    /// With inputs that can be set from outside during a run. See [`Self::input_override`].
+    #[must_use]
+    pub fn with_settable_inputs(mut self, graph: &Graph) -> Self {
+        self.changes.push(Change::SettableInputs);
         let Dynamics { arena, inputs, discretes, .. } = self.edit();
-        let mut overrides = Vec::new();
         for (input, written) in inputs.iter_mut().zip(&graph.inputs) {
             let [is_set, value] = ["is_set", &written.name].map(|name| arena.variable(name));
             let choose = |waveform| arena.call(Function::If, &[is_set.expr(), value.expr(), waveform]);
@@ -95,9 +149,14 @@ impl RunSystem {
                 update: Update::Mode { initial: symbol.expr() },
             };
             discretes.extend([is_set, value].map(held));
-            overrides.push([is_set, value]);
         }
-        (self, overrides)
+        self
+    }
+
+    /// In a system with settable inputs, the two held values of one: whether it is set, and to what.
+    pub fn input_override(&self, input: InputId) -> [Symbol; 2] {
+        let first = self.discretes.len() - 2 * (self.inputs.len() - input.0);
+        [first, first + 1].map(|place| self.discretes[place].symbol)
     }
 }
 
@@ -123,6 +182,12 @@ pub struct Start {
     pub given: Vec<Expr>,
     /// Sets of integrals that are tied together, where some may have to follow the others.
     pub ties: Vec<Tie>,
+}
+
+impl Start {
+    pub(crate) fn at_rest(integral_count: usize) -> Self {
+        Self { given: vec![Expr::ZERO; integral_count], ties: Vec::new() }
+    }
 }
 
 /// Expressions here read every integral's symbol as its value in [`Start::given`].

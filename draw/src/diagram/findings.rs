@@ -4,7 +4,7 @@
 use std::collections::{BTreeSet, HashMap, HashSet};
 
 use halfarrow_core::Analysis;
-use halfarrow_core::graph::{ElementId, Formula, Graph, Law, Term};
+use halfarrow_core::graph::{ElementId, Formula, Graph, Term};
 use halfarrow_model::diagnostic::{Code, Diagnostic};
 use halfarrow_model::names::{drawn_as, qualified, within};
 use halfarrow_model::units::Domain;
@@ -97,7 +97,7 @@ fn flags(model: &Model, analysis: &Analysis, scope: &str) -> HashMap<String, Fla
         let Some(name) = within(full, scope) else { return false };
         let least = model.elements.get(name).map_or(0, |element| {
             if element.kind != Kind::Component {
-                return element.kind.port_count(element.law.len()).unwrap_or(2);
+                return element.kind.port_count(element.law_count()).unwrap_or(2);
             }
             let instance = graph.expansion.as_ref().and_then(|expansion| expansion.instances.get(full));
             instance.map_or(0, |instance| instance.definition.ports().iter().filter(|port| !port.is_optional).count())
@@ -126,11 +126,7 @@ fn flags(model: &Model, analysis: &Analysis, scope: &str) -> HashMap<String, Fla
 
 /// `None` unless the element is modulated.
 fn modulators(graph: &Graph, element: ElementId) -> Option<Vec<String>> {
-    let mut unread: Vec<&Formula> = match &graph[element].law {
-        Law::None => vec![],
-        Law::Value(formula) | Law::Energy(formula) => vec![formula],
-        Law::Equations(equations) => equations.iter().flatten().collect(),
-    };
+    let mut unread: Vec<&Formula> = graph[element].law.formulas();
     let instance = graph[element].name.rsplit_once('.').map(|parts| parts.0);
     let is_in_same_instance =
         |other: ElementId| instance.is_some_and(|prefix| within(&graph[other].name, prefix).is_some());

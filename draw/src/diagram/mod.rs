@@ -73,6 +73,8 @@ pub struct Overlay {
     pub unbalanced: Vec<String>,
     /// A lesson's strokes. They replace those of the analysis, and the bonds are then numbered.
     pub strokes: Option<HashMap<usize, End>>,
+    /// The strokes of the switches' present mode, each with whether it is of a store in derivative causality.
+    pub mode_strokes: HashMap<usize, (End, bool)>,
 }
 
 /// A bond's power, as a band with marks that point and move the way that it flows.
@@ -170,13 +172,21 @@ impl Diagram {
     pub fn apply_overlay(&mut self, overlay: &Overlay) {
         for link in &mut self.links {
             link.flow = overlay.bonds.get(&link.bond).cloned();
+            if let Some(&(end, is_derivative)) = overlay.mode_strokes.get(&link.bond) {
+                (link.stroke, link.flag) = (Some(end), is_derivative.then_some(Flag::Derivative));
+            }
             if let Some(strokes) = &overlay.strokes {
                 (link.stroke, link.flag) = (strokes.get(&link.bond).copied(), None);
             }
         }
-        for node in &mut self.nodes {
+        for (index, node) in self.nodes.iter_mut().enumerate() {
             node.gauge = overlay.elements.get(&node.name).cloned();
             let unbalanced = overlay.unbalanced.contains(&node.name).then_some(Flag::Unbalanced);
+            if !overlay.mode_strokes.is_empty() {
+                let mut links = self.links.iter().filter(|link| link.from == index || link.to == index);
+                let is_dependent = node.kind.is_store() && links.any(|link| link.flag == Some(Flag::Derivative));
+                node.flag = is_dependent.then_some(Flag::Derivative);
+            }
             node.flag = node.flag.max(unbalanced).filter(|_| overlay.strokes.is_none());
         }
     }
@@ -203,6 +213,7 @@ impl Overlay {
             bonds: bonds(&self.bonds, graph, scope),
             elements: elements.collect(),
             unbalanced: self.unbalanced.iter().filter_map(|name| Some(drawn_as(name, scope)?.into())).collect(),
+            mode_strokes: bonds(&self.mode_strokes, graph, scope),
             strokes: self.strokes.as_ref().map(|strokes| bonds(strokes, graph, scope)),
         }
     }
@@ -263,6 +274,8 @@ fn caption(name: &str, element: &Element) -> String {
             (Some(value), _) if element.is_inverse && !has_plain_value(element) => reciprocal(value.text()),
             (Some(value), _) => value.text().to_owned(),
             (None, Some(energy)) => format!("E = {energy}"),
+            (None, None) if let Some(condition) = &element.on => condition.text().to_owned(),
+            (None, None) if !element.modes.is_empty() => Vec::from_iter(element.modes.keys().cloned()).join(" | "),
             (None, None) => element.law.join("; "),
         },
     };

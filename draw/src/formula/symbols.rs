@@ -3,7 +3,7 @@
 use std::collections::{BTreeSet, HashMap};
 
 use halfarrow_analysis::printing::Line;
-use halfarrow_core::graph::{Formula, Graph, Law, Term};
+use halfarrow_core::graph::{Formula, Graph, Term};
 use halfarrow_symbolic::latex_name;
 
 use super::cut::{group, token};
@@ -32,11 +32,7 @@ impl Owners {
             owners.of_names.entry(name.clone()).or_default().insert(element.clone());
         };
         for element in &graph.elements {
-            let formulas: Vec<&Formula> = match &element.law {
-                Law::None => vec![],
-                Law::Value(formula) | Law::Energy(formula) => vec![formula],
-                Law::Equations(equations) => equations.iter().flatten().collect(),
-            };
+            let formulas: Vec<&Formula> = element.law.formulas();
             for term in formulas.into_iter().flat_map(Formula::leaves) {
                 match *term {
                     Term::Parameter(id) => add_owner(&graph[id].name, &element.name),

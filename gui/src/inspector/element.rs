@@ -100,6 +100,15 @@ impl Form<'_> {
                 }
             }
         }
+        if kind.takes_condition() || element.on.is_some() {
+            let hint = kind.description().example_condition.unwrap_or_default();
+            let field = Field::new(ui, "On while", text_of(element.on.as_ref())).hint(hint).focused_if(wants_focus);
+            let field = field.tip("A condition, or a signal that counts as true above a half.");
+            if let Some(text) = self.row(ui, "On while", &["elements", name, "on"], Scope::Anything, field) {
+                element.on = typed(text);
+            }
+        }
+        self.modes(ui, name, element);
         if kind.takes_energy() || element.energy.is_some() {
             let title = if kind.takes_energy() && kind.takes_value() { "or energy" } else { "Energy" };
             let hint = kind.description().example_energy.unwrap_or_default();
@@ -110,6 +119,37 @@ impl Form<'_> {
                 element.energy = typed(text);
                 if element.energy.is_some() {
                     (element.value, element.is_inverse, element.law) = (None, false, vec![]);
+                }
+            }
+        }
+    }
+
+    /// The laws and conditions of the modes that the file gives it.
+    fn modes(&mut self, ui: &mut Ui, name: &str, element: &mut Element) {
+        if element.value.is_some() || !element.law.is_empty() {
+            // They are one more way to say the same, so a typed value or law replaces them.
+            let was_given = self
+                .model
+                .elements
+                .get(name)
+                .is_some_and(|before| before.value == element.value && before.law == element.law);
+            element.modes.retain(|_, _| was_given);
+        }
+        for (mode_name, mode) in &mut element.modes {
+            let laws = mode.law.join("; ");
+            let field = Field::new(ui, format!("Law while {mode_name}"), &laws);
+            if let Some(text) =
+                self.row(ui, mode_name, &["elements", name, "modes", mode_name, "law"], Scope::Anything, field)
+            {
+                mode.law = text.split(';').filter_map(|law| filled(law.trim().to_owned())).collect();
+            }
+            for (next, when) in &mut mode.until {
+                let field = Field::new(ui, format!("From {mode_name} to {next}"), when.text());
+                let path = ["elements", name, "modes", mode_name, "until", next];
+                if let Some(text) =
+                    self.row(ui, &format!("  to {next} if"), &path, Scope::Anything, field).and_then(typed)
+                {
+                    *when = text;
                 }
             }
         }

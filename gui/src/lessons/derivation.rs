@@ -33,7 +33,11 @@ pub struct Derivations {
 impl Derivations {
     pub fn show(&mut self, ui: &mut Ui, checked: &Arc<Checked>, selection: &mut Selection, link: &mut Link) {
         let latest = checked.clone();
-        self.task.ask(ui.ctx(), checked.revision, move |_| (latest.clone(), derivations(&latest.analysis.graph)));
+        self.task.ask(ui.ctx(), checked.revision, move |_| {
+            let derived = latest.compiled.derive(&[]);
+            let first_mode = derived.visited_modes().first().map(|visited| &visited.0);
+            (latest.clone(), derivations(&latest.analysis.graph, first_mode))
+        });
         progress::show(ui, &mut self.task, Status::Answered, |ui, answer| {
             let graph = &answer.0.analysis.graph;
             let all = &answer.1;

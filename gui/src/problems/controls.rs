@@ -12,6 +12,7 @@ fn option(option: OptionId, argument: &Argument) -> Option<String> {
         (_, Argument::Choice(choice)) => match choice {
             Choice::InitialPoint => "`Operating point: Initial values`",
             Choice::SteadyPoint => "`Operating point: Steady state`",
+            Choice::PeriodicPoint => "`Operating point: Periodic state`",
             Choice::EnergyStates => "`Kind of states: Displacements and momenta`",
             Choice::PolesChart => "the `Poles` page",
         }
@@ -62,6 +63,8 @@ fn label(option: OptionId) -> Option<&'static str> {
         OptionId::Rtol => "Relative tolerance",
         OptionId::Atol => "Absolute tolerance",
         OptionId::MaxSteps => "Most steps",
+        OptionId::Mode => "Mode",
+        OptionId::Period => "Period",
         OptionId::MaxEvents => "Most events",
         OptionId::Measure => "Measures",
         OptionId::AuditTolerance => "Audit tolerance",

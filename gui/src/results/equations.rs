@@ -64,7 +64,8 @@ impl Equations {
         });
 
         let outputs = variables::surviving(&self.question.outputs, &context.case.checked);
-        let question = Question { outputs, ..self.question.clone() };
+        let mut question = Question { outputs, ..self.question.clone() };
+        question.options.mode.clone_from(&context.mode);
         let has_numbers = question.options.kept.is_some() || question.options.at.is_some();
         let case = Case { trial: context.case.trial.clone().filter(|_| has_numbers), ..context.case.clone() };
         self.task.ask(ui.ctx(), (case.clone(), question.clone()), move |control| {
@@ -72,7 +73,7 @@ impl Equations {
                 if question.view != View::Check {
                     return question.write(page, &case, control);
                 }
-                check(page, &case, control);
+                check(page, &case, question.options.mode, control);
                 Ok(())
             })
         });
@@ -122,10 +123,13 @@ impl Question {
         });
         let Some(answer) = answer else { return Ok(()) };
         let sections = |notation| {
-            let mut sections = answer.equations.sections(notation);
+            let mut sections = answer.sections(notation);
             // They say the same as the state equations, so they take their place.
-            if let Some(index @ 1..) = sections.iter().position(|section| section.topic == Topic::Matrices) {
-                sections[0] = sections.remove(index);
+            let first = sections.iter().position(|section| section.topic == Topic::StateEquations).unwrap_or(0);
+            if let Some(index) =
+                sections.iter().position(|section| section.topic == Topic::Matrices).filter(|&index| index > first)
+            {
+                sections[first] = sections.remove(index);
             }
             sections
         };
@@ -136,8 +140,10 @@ impl Question {
     }
 }
 
-fn check(page: &mut Page, case: &Case, control: &Control) {
-    let explanation = page.take(case.ask(&Check::default(), control)).and_then(|answer| answer.explanation());
+fn check(page: &mut Page, case: &Case, mode: Option<String>, control: &Control) {
+    mode.iter().for_each(|mode| page.heading(&format!("In the mode {mode}:")));
+    let explanation =
+        page.take(case.ask(&Check { mode, ..Check::default() }, control)).and_then(|answer| answer.explanation());
     let Some(Explanation { headline, states, inputs, paragraphs }) = explanation else { return };
     let mut copy = vec![headline.clone()];
     page.prose(format!("{headline}."));

@@ -65,6 +65,8 @@ pub struct PanelContext<'a> {
     enlarged: &'a mut Option<Column>,
     picker: &'a mut Option<Column>,
     shows_sliders: &'a mut bool,
+    /// That of the switches at the time bar's time.
+    mode: Option<String>,
     /// For the model, at the end of the frame.
     new_values: Vec<(String, String)>,
     /// The model's, where it has one.
@@ -103,6 +105,7 @@ impl Results {
         let shows_sliders = &mut sliders.is_open;
         let folder = document.path().and_then(Path::parent);
         let context = &mut PanelContext {
+            mode: runner.mode(case.checked.revision),
             case,
             analyser: analyser.status(),
             selection,
@@ -189,10 +192,14 @@ impl Results {
         let folder = document.path().and_then(Path::parent);
         let outputs = self.runner.chosen_outputs(checked);
         let run = self.runner.options().run();
+        let mode = self.runner.mode(checked.revision);
         self.export = Some(Export::with_remarks(folder, &checked.compiled.title, to.ending(), move |path| {
             let stem = path.file_stem().map(|stem| stem.to_string_lossy().into());
             let run = run.clone().map_err(|fault| sentence(&fault))?;
-            contents(&model, &export::Export { to, stem, outputs: outputs.clone(), run, numbers_bonds })
+            contents(
+                &model,
+                &export::Export { to, stem, outputs: outputs.clone(), run, numbers_bonds, mode: mode.clone() },
+            )
         }));
     }
 

@@ -14,6 +14,8 @@ use super::controls::{choice, setting, submenu, ticks};
 pub struct Options {
     pub states: States,
     pub at: Option<At>,
+    /// That of the switches at the time bar's time.
+    pub mode: Option<String>,
     /// If given, numbers stand for all the other parameters.
     pub kept: Option<Vec<String>>,
     pub routh: bool,
@@ -25,7 +27,12 @@ impl Options {
     pub fn view_menu(&mut self, ui: &mut Ui) {
         let states = [(States::Energy, "Displacements and momenta"), (States::Power, "Efforts and flows")];
         choice(ui, "Kind of states", &mut self.states, &states);
-        let points = [(None, "None"), (Some(At::Initial), "Initial values"), (Some(At::Steady), "Steady state")];
+        let points = [
+            (None, "None"),
+            (Some(At::Initial), "Initial values"),
+            (Some(At::Steady), "Steady state"),
+            (Some(At::Periodic), "Periodic state"),
+        ];
         choice(ui, "Operating point", &mut self.at, &points);
     }
 
@@ -61,7 +68,7 @@ impl Options {
     }
 
     pub fn view(&self) -> View {
-        View { states: self.states, at: self.at }
+        View { states: self.states, at: self.at, mode: self.mode.clone().filter(|_| self.at.is_none()), period: None }
     }
 
     pub fn symbols(&self, graph: &Graph) -> Result<Symbols, Diagnostic> {

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use egui::{Grid, Label, Panel, ScrollArea, TextWrapMode, Ui};
 use halfarrow_analysis::equations::Notation;
+use halfarrow_analysis::linear::periodic_switch;
 use halfarrow_analysis::printing::{Section, Topic};
 use halfarrow_core::system::At;
 use halfarrow_draw::chart::Chart;
@@ -135,11 +136,22 @@ impl Page {
     /// Where a law that is not linear stood in the way, offers the points to take small signals about.
     pub fn show_faults(&self, ui: &mut Ui, context: &mut PanelContext, at: &mut Option<At>) {
         faults(ui, &self.diagnostics, context);
-        if at.is_none() && self.diagnostics.iter().any(|fault| fault.code == Code::Nonlinear) {
+        if *at != Some(At::Periodic) && self.diagnostics.iter().any(|fault| fault.code == Code::Nonlinear) {
+            let checked = &context.case.checked;
+            let is_periodic = checked
+                .analysis
+                .system
+                .as_ref()
+                .is_some_and(|system| periodic_switch(&checked.analysis.graph, system, &[]).is_some());
+            let points = match at {
+                _ if is_periodic => vec![At::Periodic],
+                None => vec![At::Initial, At::Steady],
+                Some(_) => return,
+            };
             ui.horizontal_wrapped(|ui| {
                 ui.label("Take small signals about");
-                for (point, name) in [(At::Initial, "the initial values"), (At::Steady, "the steady state")] {
-                    if ui.add(egui::Button::new(name).wrap_mode(TextWrapMode::Extend)).clicked() {
+                for point in points {
+                    if ui.add(egui::Button::new(point.place()).wrap_mode(TextWrapMode::Extend)).clicked() {
                         *at = Some(point);
                         ui.ctx().request_repaint();
                     }

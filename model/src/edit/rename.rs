@@ -4,7 +4,7 @@ use halfarrow_symbolic::{is_name, normal_name};
 use indexmap::IndexMap;
 
 use super::{edit_bonds, has_owner, has_symbol};
-use crate::file::{Bond, Element, Model, Scope, Value, has_plain_value};
+use crate::file::{Bond, Element, Model, Scope, has_plain_value};
 use crate::names::{is_own_variable, with_names_replaced};
 use crate::units::parse_quantity;
 
@@ -111,7 +111,7 @@ fn declares_a_value(element: &Element) -> bool {
 
 /// Such an element takes the parameter of its own name.
 pub(super) fn has_no_law(element: &Element) -> bool {
-    element.kind.takes_value() && element.value.is_none() && element.energy.is_none() && element.law.is_empty()
+    element.kind.takes_value() && element.value.is_none() && !element.has_written_law()
 }
 
 pub fn check_name(name: &str) -> Result<(), String> {
@@ -133,12 +133,10 @@ pub fn rename_key<T>(map: &mut IndexMap<String, T>, old: &str, new: &str) {
 /// Leaves the model as it was if it fails.
 fn rewrite(model: &mut Model, renaming: Renaming) -> Result<(), String> {
     let in_laws = Renaming { symbol: renaming.symbol && !is_own_variable(renaming.old), ..renaming };
-    let laws = model
-        .elements
-        .values()
-        .flat_map(|element| element.law.iter().map(String::as_str).chain(element.energy.as_ref().map(Value::text)));
     let bare = Renaming { element: false, ..in_laws };
-    if is_own_variable(renaming.new) && laws.into_iter().any(|law| bare.apply(law) != law) {
+    if is_own_variable(renaming.new)
+        && model.elements.values().flat_map(Element::law_texts).any(|law| bare.apply(law) != law)
+    {
         return Err(format!("A law uses {}, and there {} is the element's own variable.", renaming.old, renaming.new));
     }
 

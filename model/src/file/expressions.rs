@@ -8,7 +8,7 @@ use crate::units::parse_quantity;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Scope {
     Model,
-    /// A `law` or an `energy`, where `e f p q` are the element's own.
+    /// A `law`, an `energy`, an `on` or a mode, where `e f p q` are the element's own.
     Law,
 }
 
@@ -25,10 +25,14 @@ impl Model {
         }
         run.outputs.iter_mut().for_each(|output| *output = rewrite(output, Scope::Model));
 
-        let (mut values, mut energies): (Vec<&mut Value>, Vec<&mut Value>) = Default::default();
+        let (mut values, mut in_laws): (Vec<&mut Value>, Vec<&mut Value>) = Default::default();
         for element in self.elements.values_mut() {
             element.law.iter_mut().for_each(|law| *law = rewrite(law, Scope::Law));
-            energies.extend(&mut element.energy);
+            in_laws.extend(element.energy.iter_mut().chain(&mut element.on));
+            for mode in element.modes.values_mut() {
+                mode.law.iter_mut().for_each(|law| *law = rewrite(law, Scope::Law));
+                in_laws.extend(mode.until.values_mut().chain(&mut mode.restitution));
+            }
             values.extend(element.value.iter_mut().chain(element.initial.values_mut()).chain(element.set.values_mut()));
         }
         values.extend(
@@ -45,7 +49,7 @@ impl Model {
             values.extend(event.when.iter_mut().chain(&mut event.dwell).chain(event.set.values_mut()));
         }
         values.extend(run.stop.iter_mut().chain(&mut run.step));
-        for (values, scope) in [(values, Scope::Model), (energies, Scope::Law)] {
+        for (values, scope) in [(values, Scope::Model), (in_laws, Scope::Law)] {
             // The V of "12 V" is a unit.
             for value in values.into_iter().filter(|value| !matches!(parse_quantity(value.text()), Some(Ok(_)))) {
                 let text = rewrite(value.text(), scope);

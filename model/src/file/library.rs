@@ -23,9 +23,11 @@ macro_rules! parts {
     };
 }
 
-static PARTS: [Part; 32] = parts! {
+static PARTS: [Part; 43] = parts! {
     "mechanical": "spring-damper", "gear", "backlash", "belt", "lead-screw", "hard-stop", "coulomb-friction", "stribeck-friction";
     "electrical": "dc-motor", "diode", "switch", "h-bridge", "solenoid";
+    "ideal": "ideal-diode", "thyristor", "ideal-op-amp", "pwm", "half-bridge", "three-phase-bridge", "dry-friction", "rigid-stop",
+        "freewheel", "gearbox", "self-locking-gear";
     "fluid": "tank", "pipe", "volume", "orifice", "pump", "cylinder", "check-valve", "relief-valve", "pneumatic-chamber", "pneumatic-valve";
     "thermal": "thermal-mass", "conduction", "convection", "radiation";
     "signal": "sensor", "rate-limit", "dead-zone", "relay", "motion-profile";
@@ -44,6 +46,11 @@ pub fn find(name: &str) -> Option<&'static Part> {
 impl Part {
     pub fn model(&self) -> Arc<Model> {
         self.model.get_or_init(|| Arc::new(parse_model(self.text).0.expect("a test reads every part"))).clone()
+    }
+
+    /// Whether it is one of the ideal switching parts, which came with format 2.
+    pub fn is_ideal(&self) -> bool {
+        self.group == "ideal"
     }
 
     pub fn title(&self) -> String {

@@ -93,12 +93,27 @@ pub struct Element {
     /// One equation, or one for each port of a resistor.
     pub law: Vec<String>,
     pub energy: Option<Value>,
+    /// The condition under which an `Sw` conducts.
+    pub on: Option<Value>,
+    /// In place of `law`, by name.
+    pub modes: IndexMap<String, Mode>,
     /// By variable: `q`, `e`, `p2`. A port's `q` names the parameter that takes the position outside it.
     pub initial: IndexMap<String, Value>,
     pub domain: Option<Domain>,
     /// An instance's values for its component's parameters and inputs.
     pub set: IndexMap<String, Value>,
     pub notes: Option<String>,
+}
+
+/// One mode of an element.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Mode {
+    /// One equation for each port.
+    pub law: Vec<String>,
+    /// By the name of another mode: the condition on which the element changes to it.
+    pub until: IndexMap<String, Value>,
+    /// The part of an impact's speed that is turned back, when the element enters this mode.
+    pub restitution: Option<Value>,
 }
 
 /// Each end is an element's name, with a port where it needs one: `"coil.1"`, `"motor.shaft"`.
@@ -195,7 +210,7 @@ impl Model {
 }
 
 impl Simulation {
-    pub const STARTS: &[&str] = &["initial", "steady"];
+    pub const STARTS: &[&str] = &["initial", "steady", "periodic"];
     pub const SOLVERS: &[&str] =
         &["auto", "rk45", "bdf", "sdirk", "euler", "backward-euler", "trapezoid", "rk4", "radau"];
 }
@@ -210,6 +225,8 @@ impl Element {
             is_inverse: false,
             law,
             energy: None,
+            on: None,
+            modes: IndexMap::new(),
             initial,
             domain: None,
             set,
@@ -225,9 +242,26 @@ impl Element {
         Self { spelling: Some(Value::quoted(component.into())), ..Self::new(Kind::Component) }
     }
 
+    /// How many laws it has at a time.
+    pub fn law_count(&self) -> usize {
+        self.modes.values().map(|mode| mode.law.len()).fold(self.law.len(), usize::max)
+    }
+
+    /// Whether a `law`, an `energy` or `modes` take the place of a value.
+    pub fn has_written_law(&self) -> bool {
+        !self.law.is_empty() || self.energy.is_some() || !self.modes.is_empty()
+    }
+
+    /// The texts in which `e`, `f`, `p` and `q` are its own variables.
+    pub fn law_texts(&self) -> impl Iterator<Item = &str> {
+        let laws = self.law.iter().chain(self.modes.values().flat_map(|mode| &mode.law)).map(String::as_str);
+        let of_modes = self.modes.values().flat_map(|mode| mode.until.values().chain(&mode.restitution));
+        laws.chain(self.energy.iter().chain(&self.on).chain(of_modes).map(Value::text))
+    }
+
     /// Whether it has one bond, which must point into it.
     pub fn is_passive_one_port(&self) -> bool {
-        self.kind.is_passive_one_port(self.law.len())
+        self.kind.is_passive_one_port(self.law_count())
     }
 
     /// What an instance is of. It is empty for other elements.
@@ -253,8 +287,7 @@ impl Bond {
 /// Whether the element's value is the parameter of its own name.
 pub fn has_plain_value(element: &Element) -> bool {
     element.kind.declares_parameter()
-        && element.law.is_empty()
-        && element.energy.is_none()
+        && !element.has_written_law()
         && element.value.as_ref().is_none_or(|value| is_quantity(value.text()))
 }
 
@@ -262,8 +295,9 @@ pub fn names_a_file(component: &str) -> bool {
     component.to_lowercase().ends_with(".json")
 }
 
+/// A type that came after the first format does not stop a component from having its name.
 pub fn may_name_a_component(name: &str) -> bool {
-    Kind::from_name(name).is_none() && !names_a_file(name)
+    Kind::from_name(name).is_none_or(|kind| kind.description().format_version > 1) && !names_a_file(name)
 }
 
 #[cfg(test)]

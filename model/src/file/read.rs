@@ -47,7 +47,9 @@ pub(super) const COMPONENT_KEYS: &[&str] = &[
 ];
 const INSTANCE_KEYS: &[&str] = &["type", "set", "notes"];
 const PORT_KEYS: &[&str] = &["type", "law", "initial", "domain", "notes"];
-pub(super) const ELEMENT_KEYS: &[&str] = &["type", "value", "inverse", "law", "energy", "initial", "domain", "notes"];
+pub(super) const ELEMENT_KEYS: &[&str] =
+    &["type", "value", "inverse", "law", "energy", "on", "modes", "initial", "domain", "notes"];
+pub(super) const MODE_KEYS: &[&str] = &["law", "until", "restitution"];
 pub(super) const EVENT_KEYS: &[&str] = &["when", "set", "stop", "dwell", "at_start", "notes"];
 pub(super) const SIMULATION_KEYS: &[&str] = &["stop", "points", "from", "solver", "step", "rtol", "atol", "outputs"];
 
@@ -197,7 +199,9 @@ impl<'a> Reader<'a> {
         let entries = json.entries(usize::MAX).unwrap_or_default();
         let named =
             entries.iter().find(|(key, _)| key.0 == "\"type\"").and_then(|&(_, json)| Some((json, json.string()?)));
-        let known = named.as_ref().and_then(|named| Kind::from_name(&named.1));
+        let is_defined = |name: &str| self.components.iter().flatten().any(|defined| defined == name.trim());
+        let is_component = |name: &str| may_name_a_component(name) && is_defined(name);
+        let known = named.as_ref().and_then(|(_, name)| Kind::from_name(name).filter(|_| !is_component(name)));
         if let Some((written, component)) = named.filter(|_| known.is_none())
             && self.is_component(component.trim(), written, what)?
         {
@@ -237,6 +241,8 @@ impl<'a> Reader<'a> {
             is_inverse: inverse.is_some(),
             law: fields.get("law").map_or(vec![], |json| self.texts(Some(json), &format!("the `law` of {what}"))),
             energy: self.value_at(&fields, "energy", what),
+            on: self.value_at(&fields, "on", what),
+            modes: self.map(fields.get("modes"), &format!("the `modes` of {what}"), Self::mode),
             initial,
             domain: domain.and_then(|word| serde_json::from_value(word.into()).ok()),
             notes: self.text_at(&fields, "notes", what),
@@ -246,6 +252,16 @@ impl<'a> Reader<'a> {
                 .filter(|json| json.0.get(1..json.0.len() - 1) != kind.map(Kind::name))
                 .and_then(|json| self.value(json, what))
                 .filter(|spelling| Kind::from_name(spelling.text()) == kind),
+        })
+    }
+
+    fn mode(&mut self, name: &str, json: Json<'a>) -> Option<Mode> {
+        let what = &format!("mode `{name}`");
+        let fields = self.fields(json, what, MODE_KEYS)?;
+        Some(Mode {
+            law: self.texts(fields.get("law"), &format!("the `law` of {what}")),
+            until: self.values(fields.get("until"), &format!("the `until` of {what}")),
+            restitution: self.value_at(&fields, "restitution", what),
         })
     }
 

@@ -67,6 +67,8 @@ fn element() -> Json {
             ("inverse", value_or_null(), "In place of `value`: its reciprocal, such as a spring's stiffness."),
             ("law", texts(), "In place of `value`: an equation in e, f, q and p, or for an R one for each port."),
             ("energy", value(), "In place of `value` on a store: its energy, in q or p, or q1, p2… on an IC."),
+            ("on", value(), "The condition under which an Sw conducts. A signal is true above a half."),
+            ("modes", table(mode()), "In place of `law` on an R: its modes by name, each with a law."),
             (
                 "initial",
                 json!({"anyOf": [initial, value()]}),
@@ -74,6 +76,17 @@ fn element() -> Json {
             ),
             ("domain", word(DOMAINS), "It spreads through junctions, and labels results."),
             notes(),
+        ],
+    )
+}
+
+fn mode() -> Json {
+    object(
+        &["law"],
+        [
+            ("law", texts(), "An equation in e and f, or one for each port."),
+            ("until", table(value()), "By the name of another mode: the condition on which it follows."),
+            ("restitution", value(), "The part of an impact's speed that is turned back on entering this mode."),
         ],
     )
 }

@@ -1,5 +1,6 @@
 //! Which version of the format a model needs.
 
+use super::library::{self, Part};
 use super::{Model, Signal};
 use crate::kind::Kind;
 
@@ -10,12 +11,22 @@ impl Model {
     /// The oldest version that has every key which the model uses. It is saved under this number, so that an older
     /// program opens it where it can, and otherwise refuses it by name.
     pub fn format_version(&self) -> u64 {
+        self.format_version_among(&[])
+    }
+
+    /// `outer` are the components of the models around it.
+    fn format_version_among(&self, outer: &[&str]) -> u64 {
+        let defined = Vec::from_iter(outer.iter().copied().chain(self.components.keys().map(|name| name.trim())));
+        let is_new_part =
+            |name: &str| !defined.contains(&name.trim()) && library::find(name).is_some_and(Part::is_ideal);
         // Each key that format 1 lacks: the version that brought it, and whether the model uses it.
         let keys = [
             (2, self.events.values().any(|event| !event.at_start)),
             (2, self.elements.values().any(|element| element.is_inverse)),
             (2, self.elements.values().any(|element| element.kind == Kind::Port && !element.initial.is_empty())),
             (2, self.parameters.values().any(|parameter| parameter.unit.is_some() || parameter.like.is_some())),
+            (2, self.elements.values().any(|element| !element.modes.is_empty())),
+            (2, self.elements.values().any(|element| is_new_part(element.component()))),
             (2, self.simulation.solver.as_deref() == Some("radau")),
         ];
         let versions = keys.into_iter().filter_map(|(version, is_used)| is_used.then_some(version));
@@ -24,7 +35,7 @@ impl Model {
             Signal::Block(block) => Some(block.kind.description().format_version),
             Signal::Expression(_) => None,
         });
-        let components = self.components.values().map(|component| component.format_version());
+        let components = self.components.values().map(|component| component.format_version_among(&defined));
         versions.chain(elements).chain(blocks).chain(components).fold(1, u64::max)
     }
 }

@@ -58,22 +58,31 @@ fn parameter(parameter: &Parameter) -> String {
 }
 
 fn element(element: &Element) -> String {
-    let is_true = |spelling: &&Value| Kind::from_name(spelling.text()).unwrap_or(Kind::Component) == element.kind;
-    let spelling = element.spelling.as_ref().filter(is_true);
-    let law = match &element.law[..] {
-        [only] => Some(quote(only)),
-        laws => texts(laws),
+    let is_true = |spelling: &&Value| match element.kind {
+        Kind::Component => may_name_a_component(spelling.text()) || names_a_file(spelling.text()),
+        kind => Kind::from_name(spelling.text()) == Some(kind),
     };
+    let spelling = element.spelling.as_ref().filter(is_true);
     object([
         ("type", Some(spelling.map_or_else(|| quote(element.kind.name()), Value::to_json))),
         (element.value_key(), value(&element.value).or(element.is_inverse.then(|| "null".into()))),
-        ("law", law),
+        ("law", laws(&element.law)),
         ("energy", value(&element.energy)),
+        ("on", value(&element.on)),
+        ("modes", table(&element.modes, 2, mode)),
         ("initial", values(&element.initial)),
         ("domain", element.domain.and_then(|domain| serde_json::to_string(&domain).ok())),
         ("set", values(&element.set)),
         ("notes", text(&element.notes)),
     ])
+}
+
+fn laws(laws: &[String]) -> Option<String> {
+    if let [only] = laws { Some(quote(only)) } else { texts(laws) }
+}
+
+fn mode(mode: &Mode) -> String {
+    object([("law", laws(&mode.law)), ("until", values(&mode.until)), ("restitution", value(&mode.restitution))])
 }
 
 fn bond(bond: &Bond) -> String {

@@ -26,6 +26,8 @@ pub struct Description {
     pub example_law: Option<&'static str>,
     /// `None` if it takes no `energy`.
     pub example_energy: Option<&'static str>,
+    /// `None` if it takes no `on`.
+    pub example_condition: Option<&'static str>,
     /// The hint for a key that it lacks or does not take.
     pub key_hint: &'static str,
 
@@ -274,6 +276,15 @@ impl Kind {
 
     pub fn takes_energy(self) -> bool {
         self.description().example_energy.is_some()
+    }
+
+    pub fn takes_condition(self) -> bool {
+        self.description().example_condition.is_some()
+    }
+
+    /// Whether it may have `modes`, each with any laws of its ports.
+    pub fn takes_modes(self) -> bool {
+        self.ports() == Ports::OnePerLaw || self.is_source()
     }
 
     /// What its `value` is on its first bond. `None` for a ratio between two bonds.

@@ -34,6 +34,8 @@ options! {
     Explain "explain",
     // Equations and linear analysis
     OperatingPoint "at",
+    /// That of the ideal switches.
+    Mode "mode",
     States "states",
     Matrices "matrices",
     Characteristic "characteristic",
@@ -53,6 +55,8 @@ options! {
     Stop "stop",
     Points "points",
     From "from",
+    /// Of the periodic state.
+    Period "period",
     Solver "solver",
     Step "step",
     MaxStep "max_step",
@@ -113,6 +117,7 @@ pub enum Argument {
 pub enum Choice {
     InitialPoint,
     SteadyPoint,
+    PeriodicPoint,
     EnergyStates,
     PolesChart,
 }
@@ -120,7 +125,7 @@ pub enum Choice {
 impl Choice {
     pub fn option(self) -> OptionId {
         match self {
-            Self::InitialPoint | Self::SteadyPoint => OptionId::OperatingPoint,
+            Self::InitialPoint | Self::SteadyPoint | Self::PeriodicPoint => OptionId::OperatingPoint,
             Self::EnergyStates => OptionId::States,
             Self::PolesChart => OptionId::Chart,
         }
@@ -130,6 +135,7 @@ impl Choice {
         match self {
             Self::InitialPoint => "initial",
             Self::SteadyPoint => "steady",
+            Self::PeriodicPoint => "periodic",
             Self::EnergyStates => "energy",
             Self::PolesChart => "poles",
         }

@@ -1,9 +1,9 @@
 //! The times at which runs are compared: the rows that were asked for, and more wherever the motion changes quickly.
 
 use crate::driver::free_run::{Inputs, Observer, free_run};
-use crate::driver::set_initial_values;
 use crate::instance::ModelInstance;
-use crate::{Failure, Program, Progress, Settings, StartFrom, steady};
+use crate::simulation::prepare;
+use crate::{Failure, Program, Progress, Settings};
 
 /// At most about this many rows are added, and fewer where they would hold more values than this.
 const MAX_ROWS: usize = 20_000;
@@ -40,7 +40,7 @@ pub fn choose(program: &Program, settings: &Settings, stop: f64, slack: f64, pro
     let even = EVEN_ROWS.min(most);
     let mut added = picker.times;
     added.extend((0..even).map(|row| stop * (row as f64 + (row as f64 * GOLDEN).fract()) / even as f64));
-    if !program.guards.results.is_empty() {
+    if !program.guards.results.is_empty() || program.system.has_switches {
         let instants = picker.instants;
         let slack = slack.min(0.5 * MAX_LEFT_OUT * stop / instants.len() as f64);
         added.retain(|&time| {
@@ -59,10 +59,7 @@ pub fn choose(program: &Program, settings: &Settings, stop: f64, slack: f64, pro
 
 fn follow(program: &Program, settings: &Settings, picker: &mut RowPicker) -> Result<Option<f64>, Failure> {
     let mut instance = ModelInstance::new(program, &settings.parameters)?;
-    set_initial_values(&mut instance, &mut vec![])?;
-    if settings.from == StartFrom::Steady {
-        steady::settle(&mut instance, &mut vec![])?;
-    }
+    prepare(&mut instance, settings, &mut vec![])?;
     free_run(&instance, Inputs::Moving, Settings::default().rtol, picker)
 }
 

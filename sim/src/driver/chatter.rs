@@ -87,8 +87,7 @@ impl ChatterDetector {
         for &index in flipped.iter().filter(|&&index| index >= program.timed_count) {
             let flips = &mut self.flips[index];
             let switch = &program.switches[index];
-            let is_rapid =
-                time - std::mem::replace(&mut flips.time, time) < RAPID_OF_TIME * time + RAPID_OF_RUN * self.span;
+            let is_rapid = is_rapid(std::mem::replace(&mut flips.time, time), time, self.span);
             flips.rapid_count = if is_rapid { flips.rapid_count + 1 } else { 0 };
             self.max_rapid_count = self.max_rapid_count.max(flips.rapid_count);
             if !integrator.is_exact() && switch.events.is_empty() {
@@ -115,7 +114,7 @@ impl ChatterDetector {
             integrator.note_uncertainty(instance);
             (0..self.flips.len())
                 .filter(|&switch| self.flips[switch].is_harmless)
-                .for_each(|switch| instance.clear_band(switch));
+                .for_each(|switch| instance.set_band(switch, 0.0));
             instance.widen_bands(WIDENING.powi(self.max_rapid_count), |switch| self.flips[switch].is_harmless);
             for (switch, flips) in self.flips.iter().enumerate().filter(|(_, flips)| flips.is_harmless) {
                 instance.widen_band(switch, flips.guard_uncertainty);
@@ -142,7 +141,7 @@ impl ChatterDetector {
             return false;
         }
         instance.run_with_errors(&program.guards, ROUNDING, |variable, _| integrator.tolerances.allowed[variable]);
-        for (guard, index) in (program.timed_count..program.switches.len()).enumerate() {
+        for (guard, index) in (program.timed_count..program.first_watcher).enumerate() {
             let flips = self.flips[index];
             let error = STEPS * instance.error(program.switches[index].guard);
             let is_old = flips.time < integrator.step.from && integrator.step.from > 0.0;
@@ -235,6 +234,12 @@ impl ChatterDetector {
     }
 }
 
+/// Whether two flips are so close that they may be chattering.
+#[inline]
+pub fn is_rapid(earlier: f64, time: f64, span: f64) -> bool {
+    time - earlier < RAPID_OF_TIME * time + RAPID_OF_RUN * span
+}
+
 /// How far the errors that the last step was allowed can move a guard, on the pieces `before` or on those of now,
 /// whichever is less.
 fn guard_uncertainty(instance: &mut ModelInstance, switch: usize, before: &[f64], integrator: &Integrator) -> f64 {
@@ -285,15 +290,15 @@ pub fn chatter_error(instance: &ModelInstance, switch: Option<usize>, event: Opt
     if let Some(event) = event {
         let name = &program.system.events[event].name;
         let message = format!("the event `{name}` would have to fire without end at {when}");
-        let hint = "a body that comes to rest on a stop needs a force to hold it: use a stiff contact spring and \
-                    damper, or a mode. A relay needs hysteresis or a `dwell`";
+        let hint = "a body that comes to rest on a stop needs a force to hold it: use a `rigid-stop`. \
+                    A relay needs hysteresis or a `dwell`";
         return Diagnostic::error(Code::Chatter, message).naming([name]).at(["events", name]).with_hint(hint).into();
     }
     let owners = switch.map_or(vec![], |switch| owners(program, program.switches[switch].origin));
     let place = if owners.is_empty() { "a piecewise function".into() } else { listed(&owners) };
     let message = format!("{place} switches back and forth without end at {when}");
-    let hint = "both sides of the switch push towards it. Give it hysteresis, or smooth it: for friction that sticks, \
-                write `tanh(f/1e-5)` for `sign(f)`, where 1e-5 is a speed of creep too small to matter";
+    let hint = "both sides of the switch push towards it. Give it hysteresis, as a `relay` has, or smooth it: \
+                write `tanh(x/1e-5)` for `sign(x)`, where 1e-5 is too small to matter";
     Diagnostic::error(Code::Chatter, message).naming(owners).with_hint(hint).into()
 }
 

@@ -2,6 +2,7 @@
 
 use crate::instance::ModelInstance;
 use crate::instance::errors::ROUNDING;
+use crate::modes::ModeSelector;
 use crate::program::Program;
 use crate::solver::{Integrator, Interpolant};
 
@@ -32,6 +33,8 @@ pub struct Checkpoints {
     noise: Vec<f64>,
     /// For each variable, its range, or the floor of its tolerance if that is more.
     scales: Vec<f64>,
+    /// For each of the model's states, the highest floor of its tolerance in any mode.
+    floors: Vec<f64>,
 }
 
 /// Where two runs first differ.
@@ -45,21 +48,32 @@ impl Checkpoints {
     pub fn new(program: &Program, stop: f64, rows: &[f64]) -> Self {
         let stride = (rows.len() * program.system.order).div_ceil(MAX_ROW_READINGS).max(1);
         let pending_rows = rows.iter().copied().rev().step_by(stride).collect();
-        Self { stop, pending_rows, noise: vec![0.0; program.variable_count()], ..Self::default() }
+        let zeros = vec![0.0; program.variable_count()];
+        Self { stop, pending_rows, noise: zeros.clone(), floors: zeros, ..Self::default() }
     }
 
+    /// With ideal switches, `numbers` has the index of each of the mode's states among the model's. Only those are then
+    /// compared.
     #[inline]
     pub fn record<'p>(
         &mut self,
         instance: &mut ModelInstance<'p>,
         integrator: &mut Integrator<'p>,
-        end_theta: f64,
-        jumps: usize,
+        (end_theta, jumps): (f64, usize),
+        numbers: Option<&[usize]>,
     ) {
         /// The golden ratio, whose multiples coincide with no edge and no period.
         const GOLDEN: f64 = 0.618_033_988_749_895;
-        for (variable, sum) in self.noise.iter_mut().enumerate() {
-            *sum += integrator.tolerances.noise[variable] + ROUNDING * integrator.tolerances.peak(variable);
+        let noise =
+            |variable: usize| integrator.tolerances.noise[variable] + ROUNDING * integrator.tolerances.peak(variable);
+        match numbers {
+            None => self.noise.iter_mut().enumerate().for_each(|(variable, sum)| *sum += noise(variable)),
+            Some(numbers) => {
+                for (state, number) in shared_states(instance, numbers) {
+                    self.noise[number] += noise(state);
+                    self.floors[number] = self.floors[number].max(integrator.tolerances.swing(state));
+                }
+            }
         }
         while self.passed < CHECKPOINTS {
             let count = self.passed as f64;
@@ -70,30 +84,47 @@ impl Checkpoints {
             self.passed += 1;
             if !integrator.is_exact() || instance.program.has_state_events() {
                 integrator.load(instance, integrator.step.theta(time), Interpolant::Plain);
-                self.read(instance, integrator);
+                self.read(instance, integrator, numbers);
             }
         }
         while let Some(time) = self.pending_rows.pop_if(|time| *time <= integrator.step.time(end_theta)) {
             if !integrator.is_exact() {
                 integrator.load(instance, integrator.step.theta(time), Interpolant::Plain);
                 self.rows.push((time, jumps));
-                self.row_states.extend(instance.states());
+                match numbers {
+                    None => self.row_states.extend(instance.states()),
+                    Some(numbers) => self.row_states.extend(model_states(instance, numbers)),
+                }
             }
         }
     }
 
     /// On entry the instance holds the end of the run.
-    pub fn finish<'p>(&mut self, instance: &mut ModelInstance<'p>, integrator: &Integrator<'p>) {
+    pub fn finish<'p>(
+        &mut self,
+        instance: &mut ModelInstance<'p>,
+        integrator: &Integrator<'p>,
+        selector: Option<&mut ModeSelector>,
+    ) {
         // An event that ends the run may set the states anew, and one at the stop time may fall on either side of it.
         if instance.time() < self.stop {
-            self.read(instance, integrator);
+            self.read(instance, integrator, selector.as_ref().map(|selector| selector.numbers()));
         }
-        self.scales = (0..self.noise.len()).map(|variable| integrator.tolerances.swing(variable)).collect();
+        self.scales = match selector {
+            None => (0..self.noise.len()).map(|variable| integrator.tolerances.swing(variable)).collect(),
+            Some(selector) => {
+                let swings = selector.entries().iter().map(|entry| entry.range[1] - entry.range[0]);
+                self.floors.iter().zip(swings).map(|(floor, swing)| floor.max(swing)).collect()
+            }
+        };
     }
 
-    fn read<'p>(&mut self, instance: &mut ModelInstance<'p>, integrator: &Integrator<'p>) {
+    fn read<'p>(&mut self, instance: &mut ModelInstance<'p>, integrator: &Integrator<'p>, numbers: Option<&[usize]>) {
         let program = instance.program;
         self.times.push(instance.time());
+        if let Some(numbers) = numbers {
+            return self.readings.extend(model_states(instance, numbers).into_iter().map(|value| [value, 0.0]));
+        }
         let unknowns =
             program.dae.iter().flat_map(|dae| &dae.slots[..dae.blocks.len()]).map(|&slot| instance.get(slot));
         self.readings.extend(instance.states().iter().copied().chain(unknowns).map(|value| [value, 0.0]));
@@ -109,8 +140,9 @@ impl Checkpoints {
     /// The first difference from a coarser run, assuming that this run is `gain` times more accurate.
     pub fn compare(&self, coarse: &Self, program: &Program, gain: f64) -> Option<Difference> {
         let order = program.system.order;
-        let blocks = program.dae.as_ref().map_or(&[][..], |dae| &dae.blocks);
-        let width = order + blocks.len() + program.shapes.len();
+        let has_modes = program.system.has_switches;
+        let blocks = program.dae.as_ref().filter(|_| !has_modes).map_or(&[][..], |dae| &dae.blocks);
+        let width = order + blocks.len() + if has_modes { 0 } else { program.shapes.len() };
         let allowed = gain * target_error(program);
         let mut in_loop = None;
         for (point, &time) in self.times.iter().enumerate() {
@@ -148,6 +180,19 @@ impl Checkpoints {
         let (_, (&(time, _), _)) = alike.find(|&(row, _)| (0..order).any(|state| differs(row, state)))?;
         Some(Difference { time, block: None })
     }
+}
+
+/// Each state of a mode that is one of the model's too, with its index there.
+fn shared_states<'a>(instance: &ModelInstance, numbers: &'a [usize]) -> impl Iterator<Item = (usize, usize)> + use<'a> {
+    let order = instance.model.system.order;
+    numbers[..instance.states().len()].iter().copied().enumerate().filter(move |pair| pair.1 < order)
+}
+
+/// NaN for those that are dependent in this mode, which no comparison finds different.
+fn model_states(instance: &ModelInstance, numbers: &[usize]) -> Vec<f64> {
+    let mut states = vec![f64::NAN; instance.model.system.order];
+    shared_states(instance, numbers).for_each(|(state, number)| states[number] = instance.states()[state]);
+    states
 }
 
 /// The global error allowed in this program's variables, as a fraction of each one's range.

@@ -1,5 +1,8 @@
 //! Runs a model without recording rows, and shows the trajectory to an observer.
 
+use halfarrow_core::graph::Mode;
+use rustc_hash::FxHashMap;
+
 use super::Driver;
 use crate::instance::ModelInstance;
 use crate::numeric::largest;
@@ -46,12 +49,7 @@ pub fn free_run<'p>(
     let settings = Settings { rtol, points: 1, is_checked: false, ..unlimited };
     let mut driver = Driver::new(copy, &settings, Run { stop: 1.0, ..Run::default() })?;
     driver.integrator.options.is_sampled = true;
-    let states = driver.instance.states();
-    let mut sampler = StepSampler {
-        ranges: states.iter().map(|&state| (state, state)).collect(),
-        probes: vec![states.to_vec(); PROBES + 1],
-        observer,
-    };
+    let mut sampler = StepSampler { ranges: FxHashMap::default(), probes: vec![vec![]; PROBES + 1], observer };
     let mut goes_on = true;
     while goes_on && !driver.is_over {
         driver.instance.solve_algebraic();
@@ -78,8 +76,8 @@ pub fn adopt<'p>(instance: &mut ModelInstance<'p>, copy: ModelInstance<'p>) {
 
 struct StepSampler<'a, 'p> {
     observer: &'a mut dyn Observer<'p>,
-    /// For each state, its least and greatest value.
-    ranges: Vec<(f64, f64)>,
+    /// For each state of each mode, its least and greatest value.
+    ranges: FxHashMap<Option<&'p Mode>, Vec<(f64, f64)>>,
     probes: Vec<Vec<f64>>,
 }
 
@@ -87,13 +85,15 @@ impl<'p> StepSampler<'_, 'p> {
     /// Shows the observer the last step up to `end_theta`, both ends included. Returns whether to go on.
     fn show(&mut self, instance: &mut ModelInstance<'p>, integrator: &mut Integrator<'p>, end_theta: f64) -> bool {
         let theta = |part: usize, parts: usize| end_theta * (part as f64 / parts as f64);
+        let ranges = self.ranges.entry(instance.program.system.mode.as_ref()).or_default();
+        ranges.resize(instance.states().len(), (f64::INFINITY, f64::NEG_INFINITY));
         for (part, probe) in self.probes.iter_mut().enumerate() {
             integrator.load(instance, theta(part, PROBES), Interpolant::Plain);
-            probe.copy_from_slice(instance.states());
-            self.ranges.iter_mut().zip(&*probe).for_each(|(range, &x)| *range = (range.0.min(x), range.1.max(x)));
+            instance.states().clone_into(probe);
+            ranges.iter_mut().zip(&*probe).for_each(|(range, &x)| *range = (range.0.min(x), range.1.max(x)));
         }
         let bends = self.probes.windows(3).flat_map(|three| {
-            let ranges = self.ranges.iter().enumerate();
+            let ranges = ranges.iter().enumerate();
             ranges.map(|(at, range)| (three[0][at] - 2.0 * three[1][at] + three[2][at]) / (range.1 - range.0))
         });
         // A chord misses a parabola by an eighth of the second difference.

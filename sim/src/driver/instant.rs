@@ -3,20 +3,17 @@
 
 use std::collections::BTreeSet;
 
-use halfarrow_model::diagnostic::{Code, Diagnostic, listed};
+use halfarrow_model::diagnostic::{Code, Diagnostic};
 use halfarrow_model::text;
 use halfarrow_model::text::OptionId;
 
 use super::chatter::chatter_error;
-use super::checkpoints::LINEAR_TARGET_ERROR;
-use super::start::misfits;
 use super::{Driver, delays};
 use crate::instance::ModelInstance;
-use crate::instance::diagnose::Suspect;
 use crate::instance::errors::ROUNDING;
 use crate::instance::history::History;
 use crate::instance::switching::time_resolution;
-use crate::numeric::{are_finite, at_time, largest, spectrum};
+use crate::numeric::{are_finite, at_time};
 use crate::program::switches::GuardTest;
 use crate::solver::{Integrator, Interpolant};
 use crate::{Failure, Firing};
@@ -30,6 +27,17 @@ pub struct Scratch {
     before: Vec<f64>,
     latest: Vec<f64>,
     flipped: Vec<usize>,
+}
+
+impl Scratch {
+    #[inline]
+    fn start(&mut self, instance: &ModelInstance) {
+        self.before.clear();
+        self.before.extend(instance.held());
+        self.latest.clear();
+        self.latest.extend(&self.before[..instance.program.first_watcher]);
+        self.flipped.clear();
+    }
 }
 
 /// When samples are due, which events may fire, and which assumptions have been reported.
@@ -127,6 +135,7 @@ impl Driver<'_> {
         if !self.has_new_inputs {
             self.instance.update_dependents();
         }
+        self.note_errors_for_modes();
         let has_changed = self.iterate_events(false)?;
         self.recorder.note_instant(&mut self.instance)?;
         self.instance.stats.discontinuities += usize::from(has_changed);
@@ -170,7 +179,7 @@ impl Driver<'_> {
             instance.run(&program.time_guards);
             instance.load(start + nudge, &[]);
             instance.run(&program.guards);
-            (0..program.switches.len())
+            (0..program.first_watcher)
                 .filter(|&at| program.switches[at].is_discontinuous() && instance.is_violated(at))
                 .count()
         };
@@ -190,14 +199,12 @@ impl Driver<'_> {
     /// holds every integral as it is just before the instant.
     #[inline]
     pub(super) fn iterate_events(&mut self, is_start: bool) -> Result<bool, Failure> {
-        let program = self.program;
+        let mut program = self.program;
         let clock = self.time + time_resolution(self.time);
         self.instance.follows_guards = false;
-        let Scratch { before, latest, flipped } = &mut self.scratch;
-        before.clear();
-        before.extend(self.instance.held());
-        latest.clone_from(before);
-        flipped.clear();
+        self.scratch.start(&self.instance);
+        let mut needs_mode = true;
+        let mut has_new_mode = false;
         let mut passing = Vec::new();
         let mut queue = BTreeSet::new();
         let delayed_generation =
@@ -207,8 +214,9 @@ impl Driver<'_> {
         let mut last_event = None;
         let mut has_sampled = std::mem::take(&mut self.has_new_inputs);
         let mut is_first_reading = is_start;
-        for _ in 0..100 + 10 * (program.switches.len() + program.discrete.events.len() + program.discrete.samples.len())
-        {
+        let count = program.switches.len() + program.discrete.events.len() + program.discrete.samples.len();
+        // A chain of bodies that collide inelastically takes many rounds to come to rest.
+        for _ in 0..100 + 10 * count + 1000 * program.graph.switched.len() {
             let is_consistent = self.instance.update_switches(clock);
             for ((index, held), latest) in self.instance.held().enumerate().zip(&mut self.scratch.latest) {
                 if held != *latest {
@@ -221,8 +229,8 @@ impl Driver<'_> {
                     (*latest, needs_jump) = (held, true);
                 }
             }
-            if !is_consistent {
-                let violated = (0..program.switches.len()).find(|&index| self.instance.is_violated(index));
+            if !is_consistent && !program.system.lacks_a_mode() {
+                let violated = (0..program.first_watcher).find(|&index| self.instance.is_violated(index));
                 let in_loop = program.switches.iter().position(|switch| switch.block.is_some());
                 return Err(chatter_error(
                     &self.instance,
@@ -230,7 +238,18 @@ impl Driver<'_> {
                     None,
                 ));
             }
-            if std::mem::take(&mut needs_jump) {
+            if self.modes.is_some() && (std::mem::take(&mut needs_mode) | needs_jump) {
+                has_changed |= std::mem::take(&mut needs_jump);
+                needs_mode = self.change_mode()?;
+                if !std::ptr::eq(program, self.program) {
+                    (program, has_new_mode, has_changed) = (self.program, true, true);
+                    self.scratch.start(&self.instance);
+                    passing.clear();
+                }
+                if needs_mode {
+                    continue;
+                }
+            } else if std::mem::take(&mut needs_jump) {
                 has_changed = true;
                 if program.can_jump() {
                     let before = self.instance.integrals().to_vec();
@@ -258,12 +277,12 @@ impl Driver<'_> {
             }
             if let Some(event) = queue.pop_first().filter(|_| !self.is_over) {
                 self.fire(event)?;
-                (has_changed, last_event) = (true, Some(event));
+                (has_changed, last_event, needs_mode) = (true, Some(event), true);
                 continue;
             }
             let instance = &mut self.instance;
             let flipped = &self.scratch.flipped;
-            let is_new = is_start || has_sampled || last_event.is_some() || !flipped.is_empty();
+            let is_new = is_start || has_sampled || has_new_mode || last_event.is_some() || !flipped.is_empty();
             if let Some(generation) =
                 if is_new { Some(0) } else { delayed_generation.map(|generation| generation.saturating_add(1)) }
             {
@@ -285,7 +304,13 @@ impl Driver<'_> {
                 )?;
                 self.count_located(self.scratch.flipped.iter().any(|&index| index >= program.timed_count))?;
             }
+            if has_new_mode {
+                self.note_new_mode()?;
+            }
             return Ok(has_changed);
+        }
+        if has_new_mode && last_event.is_none() {
+            return Err(self.mode_chatter_error());
         }
         Err(chatter_error(&self.instance, self.scratch.flipped.last().copied(), last_event))
     }
@@ -307,7 +332,7 @@ impl Driver<'_> {
     }
 
     #[inline]
-    fn count_located(&mut self, is_located: bool) -> Result<(), Failure> {
+    pub(super) fn count_located(&mut self, is_located: bool) -> Result<(), Failure> {
         self.located_count += usize::from(is_located);
         let (most, what, hint) = if self.located_count > self.settings.max_events {
             let hint = text!["smooth the switch that is at work or give it hysteresis, or raise ", OptionId::MaxEvents];
@@ -395,7 +420,11 @@ impl Driver<'_> {
         let approaches = self.chatter.approach(instance, event, &self.scratch.flipped, &self.integrator);
         assignment.targets.iter().zip(values).for_each(|(&target, value)| instance.set(target, value));
         let has_moved = instance.integrals() != before;
-        self.jump(&before, Some(event))?;
+        match self.modes {
+            // The jump comes when the switches have found their mode.
+            Some(_) => self.note_jump(&before, &[], Some(event))?,
+            None => self.jump(&before, Some(event))?,
+        }
         if has_moved && self.settings.locate_events {
             self.chatter.note_rebounds(&mut self.instance, approaches);
         }
@@ -404,107 +433,19 @@ impl Driver<'_> {
         self.is_over = lowered.stops;
         Ok(())
     }
-
-    /// Projects the loaded integrals back onto their constraints. `before` has their values before an event set any of
-    /// them.
-    fn jump(&mut self, before: &[f64], event: Option<usize>) -> Result<(), Failure> {
-        let program = self.program;
-        let jump = self.program.system.jump();
-        let clock = self.time + time_resolution(self.time);
-        let mut values = Vec::new();
-        if program.can_jump() {
-            self.check_jump()?;
-            let instance = &mut self.instance;
-            values = match event {
-                // The event may have moved the states off the pieces that are held.
-                Some(_) => instance.with_consistent_switches(clock, |instance| instance.values(&program.discrete.jump)),
-                None => instance.values(&program.discrete.jump),
-            };
-            if !are_finite(&values) {
-                let suspects = jump.after.iter().map(|&(index, value)| Suspect {
-                    value,
-                    owner: program.owner(index),
-                    title: format!("`{}` after the jump", program.state_name(index)),
-                });
-                return Err(instance.diagnose(&program.discrete.jump, suspects.collect()));
-            }
-            jump.after.iter().zip(&values).for_each(|(&(index, _), &value)| instance.set_integral(index, value));
-            instance.with_consistent_switches(clock, ModelInstance::update_dependents);
-        }
-        let instance = &mut self.instance;
-        let impulses = &values[jump.after.len()..];
-        let has_jumped = |(state, (new, old)): (usize, (&f64, &f64))| {
-            (new - old).abs() > LINEAR_TARGET_ERROR * self.integrator.tolerances.swing(state)
-        };
-        self.jump_count += usize::from(instance.states().iter().zip(before).enumerate().any(has_jumped));
-        if let Some(course) = self.recorder.run.course.as_mut().filter(|_| event.is_none()) {
-            course.note_jump(instance, before, |state| self.integrator.tolerances.peak(state));
-        }
-        self.recorder.tracker.iter_mut().for_each(|tracker| tracker.jump(instance, before, impulses));
-        match &mut self.recorder.ledger {
-            Some(ledger) if !impulses.is_empty() || instance.integrals() != before => {
-                ledger.jump(instance, before, impulses, event)
-            }
-            _ => Ok(()),
-        }
-    }
-
-    fn check_jump(&mut self) -> Result<(), Failure> {
-        /// A sum counts as zero if it is under this fraction of its terms, or within the effect of an error of this
-        /// fraction of each state's peak.
-        const NEGLIGIBLE: f64 = 1e-9;
-        /// An instant is taken to be this many rounding errors of the time wide.
-        const WIDTH: f64 = 100.0;
-        let checks = &self.program.system.jump().checks;
-        let routine = &self.program.discrete.jump_checks;
-        if checks.is_empty() {
-            return Ok(());
-        }
-        let instance = &mut self.instance;
-        instance.run_with_errors(routine, WIDTH * ROUNDING, |variable, _| {
-            NEGLIGIBLE * self.integrator.tolerances.peak(variable)
-        });
-        let sums = misfits(checks, &mut instance.results(routine));
-        let errors = misfits(checks, &mut routine.results.iter().map(|&term| instance.error(term)));
-        let failed = (0..checks.len()).find(|&at| sums[at].0.abs() > NEGLIGIBLE * sums[at].1 + errors[at].0);
-        let Some(check) = failed.map(|at| &checks[at]) else { return Ok(()) };
-        let message = format!(
-            "the jump at {} has no meaning at {}: it needs an impulse in a nonlinear law, or the rate of an impulse",
-            at_time(self.time),
-            listed(&check.owners)
-        );
-        let hint = "replace the step by a ramp, or give initial values that agree with the sources";
-        Err(Diagnostic::error(Code::NotFinite, message).naming(&check.owners).with_hint(hint).into())
-    }
 }
 
 /// The events' conditions just after the start. Only a guard that is on its switching point is evaluated slightly
 /// later, so a condition that holds for any time at all, however short, counts as true.
 fn conditions_just_after(instance: &mut ModelInstance, span: f64) -> Vec<f64> {
-    /// The look-ahead step, as a fraction of the run or of the fastest time constant, whichever is shorter.
-    const LOOK_AHEAD: f64 = 1e-4;
-    /// The number of Euler steps. Each brings in one more derivative.
-    const STEPS: usize = 4;
     let program = instance.program;
     let mut probe = instance.clone();
     probe.run_with_rounding(&program.guards);
     let is_undecided =
         |&index: &usize| probe.margin(&program.switches[index]) <= probe.error(program.switches[index].guard);
-    let undecided = Vec::from_iter((program.timed_count..program.switches.len()).filter(is_undecided));
+    let undecided = Vec::from_iter((program.timed_count..program.first_watcher).filter(is_undecided));
     if !undecided.is_empty() {
-        let mut slopes = vec![0.0; program.jacobian.pattern.columns.len()];
-        probe.jacobian(&program.jacobian, &mut slopes);
-        let step = LOOK_AHEAD
-            / largest([
-                span.recip(),
-                spectrum::spectral_radius(&program.jacobian.pattern, &slopes),
-                probe.max_frequency(),
-            ]);
-        for count in 1..=STEPS {
-            let rates = probe.values(&program.rates);
-            let states = Vec::from_iter(probe.states().iter().zip(rates).map(|(state, rate)| state + step * rate));
-            probe.load(count as f64 * step, &states);
-        }
+        probe = probe.just_after(span);
         probe.run(&program.guards);
     }
     let mut sides = Vec::from_iter(instance.held());

@@ -6,11 +6,14 @@ mod accuracy;
 mod chatter;
 mod checkpoints;
 mod course;
+pub mod cycle;
 mod delays;
 pub mod free_run;
 mod instant;
+mod jump;
 mod limits;
 mod locate;
+mod modes;
 mod prepare;
 mod ranges;
 mod record;
@@ -26,10 +29,11 @@ use self::checkpoints::{Checkpoints, target_error};
 use self::instant::EventSchedule;
 use self::limits::ProgressCheck;
 use self::locate::RootFinder;
+use self::modes::ModeChanges;
 pub use self::prepare::check_settings;
 use self::record::Recorder;
 use self::stability::StabilityCheck;
-pub use self::start::{Start, after_start, set_initial_values};
+pub use self::start::{Start, run_to, set_initial_values};
 use crate::instance::ModelInstance;
 use crate::instance::switching::time_resolution;
 use crate::numeric::{are_finite, largest, spectrum};
@@ -58,6 +62,8 @@ pub struct Driver<'p> {
     root_finder: RootFinder,
     schedule: EventSchedule,
     chatter: ChatterDetector,
+    /// Present if the model has ideal switches.
+    modes: Option<Box<ModeChanges<'p>>>,
     checkpoints: Option<Checkpoints>,
     stability: StabilityCheck,
     progress_check: ProgressCheck,
@@ -162,9 +168,10 @@ impl<'p> Driver<'p> {
         let end_theta = crossing.unwrap_or(1.0);
         self.time = integrator.step.time(end_theta);
         self.recorder.record(instance, integrator, end_theta)?;
-        self.checkpoints
-            .iter_mut()
-            .for_each(|checkpoints| checkpoints.record(instance, integrator, end_theta, self.jump_count));
+        if let Some(checkpoints) = &mut self.checkpoints {
+            let numbers = self.modes.as_ref().map(|modes| modes.selector.numbers());
+            checkpoints.record(instance, integrator, (end_theta, self.jump_count), numbers);
+        }
         delays::remember(instance, integrator, self.time, &self.settings)?;
         observe(self, end_theta);
         self.integrator.load(&mut self.instance, end_theta, Interpolant::Plain);
@@ -280,9 +287,13 @@ impl<'p> Driver<'p> {
 
     /// Writes the last row, and all that is known only at the end.
     fn finish(&mut self) -> Result<(), Failure> {
+        self.share_ranges();
         let instance = &mut self.instance;
         let program = self.program;
-        self.checkpoints.iter_mut().for_each(|checkpoints| checkpoints.finish(instance, &self.integrator));
+        if let Some(checkpoints) = &mut self.checkpoints {
+            checkpoints.finish(instance, &self.integrator, self.modes.as_mut().map(|modes| &mut modes.selector));
+        }
+        self.recorder.run.diagnostics.extend(self.modes.iter_mut().flat_map(|modes| modes.range_warnings()));
         self.recorder
             .run
             .diagnostics

@@ -11,8 +11,13 @@ const MAX_VALUES: usize = 100_000_000;
 
 pub fn check_settings(program: &Program, settings: &Settings) -> Result<(), Failure> {
     let refuse = |message: String| Err(Diagnostic::error(Code::Syntax, message).into());
-    let numbers =
-        [("stop", settings.stop), ("step", settings.step), ("max-step", settings.max_step), ("atol", settings.atol)];
+    let numbers = [
+        ("stop", settings.stop),
+        ("step", settings.step),
+        ("max-step", settings.max_step),
+        ("atol", settings.atol),
+        ("period", settings.period),
+    ];
     let by_state = settings.state_atol.iter().map(|pair| ("atol", Some(pair.1)));
     for (name, value) in numbers.into_iter().chain(by_state) {
         if let Some(value) = value.filter(|value| !(1e-90..=1e90).contains(value)) {

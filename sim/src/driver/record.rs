@@ -29,7 +29,8 @@ pub struct Recorder<'p> {
     /// controlled.
     pub output_reads_decay: bool,
     powers: Option<Powers>,
-    excursions: Vec<Excursion>,
+    /// For each range of the program that is running.
+    pub excursions: Vec<Excursion>,
     points: usize,
     times: Option<std::sync::Arc<[f64]>>,
     next_row: f64,
@@ -278,6 +279,7 @@ impl<'p> Recorder<'p> {
         self.ledger.iter_mut().for_each(Ledger::note_row);
         self.row_refiner.iter_mut().for_each(|row_refiner| row_refiner.note_row(instance, time, &self.outputs));
         self.run.time.push(time);
+        self.run.modes.note_row();
         self.next_row = self.row_time(self.run.time.len());
         // Adding zero turns −0 into 0.
         self.run.outputs.iter_mut().zip(&self.outputs).for_each(|(series, value)| series.values.push(value + 0.0));

@@ -7,13 +7,14 @@ use super::chatter::ChatterDetector;
 use super::checkpoints::Checkpoints;
 use super::instant::EventSchedule;
 use super::locate::RootFinder;
+use super::modes::ModeChanges;
 use super::record::Recorder;
 use super::{Driver, delays};
 use crate::instance::ModelInstance;
 use crate::instance::diagnose::Suspect;
 use crate::instance::switching::time_resolution;
-use crate::numeric::{are_finite, largest};
-use crate::program::Switch;
+use crate::modes::ModeSelector;
+use crate::numeric::{are_finite, at_time, largest};
 use crate::solver::{Integrator, Options};
 use crate::{Course, Failure, Progress, Run, Settings};
 
@@ -54,10 +55,13 @@ impl Start<'_> {
         let run = Run { stop: self.stop, diagnostics: self.warnings.clone(), ..Run::default() };
         match Driver::new(self.instance.clone(), settings, run) {
             Ok(mut driver) => {
-                driver.checkpoints = checked_rows.map(|rows| Checkpoints::new(driver.program, self.stop, rows));
+                driver.checkpoints = checked_rows.map(|rows| Checkpoints::new(self.instance.program, self.stop, rows));
                 let run = driver.complete(progress);
-                let is_exact = driver.integrator.is_exact();
-                let needs_deep_decays = driver.recorder.output_reads_decay || driver.integrator.has_regrowth();
+                let integrators =
+                    || driver.modes.iter().flat_map(|modes| modes.integrators()).chain([&driver.integrator]);
+                let is_exact = integrators().all(Integrator::is_exact);
+                let needs_deep_decays =
+                    driver.recorder.output_reads_decay || integrators().any(Integrator::has_regrowth);
                 let checkpoints = driver.checkpoints.take().filter(|_| !is_exact || driver.may_be_chaotic());
                 let rows = driver.recorder.row_refiner.and_then(|row_refiner| row_refiner.times(&run));
                 RunAttempt { run, checkpoints, is_exact, needs_deep_decays, rows }
@@ -81,7 +85,15 @@ impl<'p> Driver<'p> {
             Some(step) if settings.solver.fixed_order().is_some() => step,
             _ => delays::longest_step(&instance).min(settings.max_step.unwrap_or(f64::INFINITY)),
         };
-        let recorder = Recorder::new(&mut instance, settings, run)?;
+        let modes = program.system.has_switches.then(|| Box::new(ModeChanges::new(&instance)));
+        let mut recorder = match modes {
+            Some(_) if settings.audit || !program.measures.is_empty() => {
+                Recorder::new(&mut just_before(&instance, span), settings, run)?
+            }
+            _ => Recorder::new(&mut instance, settings, run)?,
+        };
+        recorder.run.modes.graph = modes.is_some().then(|| program.graph.clone());
+        recorder.excursions.resize(program.system.ranges().len(), Default::default());
         let is_sampled = recorder.samples_waveform() || recorder.row_refiner.is_some() || settings.record_course;
         let mut driver = Self {
             time: 0.0,
@@ -97,6 +109,7 @@ impl<'p> Driver<'p> {
             root_finder: RootFinder::new(program),
             schedule: EventSchedule::new(&mut instance)?,
             chatter: ChatterDetector::new(program, span),
+            modes,
             checkpoints: None,
             stability: Default::default(),
             progress_check: Default::default(),
@@ -126,18 +139,40 @@ impl<'p> Driver<'p> {
     fn may_be_chaotic(&mut self) -> bool {
         const FEW_DECISIONS: usize = 4;
         let program = self.program;
-        let is_continuous = !program.switches[program.timed_count..].iter().any(Switch::is_discontinuous);
         !program.discrete.samples.is_empty()
-            || (self.located_count > FEW_DECISIONS && !(is_continuous && self.integrator.contracts(&mut self.instance)))
+            || (self.located_count > FEW_DECISIONS
+                && !(program.has_only_corners()
+                    && self.modes.as_mut().is_none_or(|modes| modes.contracts(&self.instance))
+                    && self.integrator.contracts(&mut self.instance)))
     }
 }
 
-/// The instance as a run's first row finds it, and the warnings so far.
-pub fn after_start(mut instance: ModelInstance) -> Result<(ModelInstance, Vec<Diagnostic>), Failure> {
-    let mut run = Run { stop: 1.0, ..Run::default() };
-    set_initial_values(&mut instance, &mut run.diagnostics)?;
-    let driver = Driver::new(instance, &Settings { max_steps: usize::MAX, ..Settings::default() }, run)?;
-    Ok((driver.instance, driver.recorder.run.diagnostics))
+/// A copy in the mode that the switches have just before the start, if they have one then.
+fn just_before<'p>(instance: &ModelInstance<'p>, span: f64) -> ModelInstance<'p> {
+    let mut copy = instance.clone();
+    _ = ModeSelector::new(instance).select(&mut copy, -time_resolution(0.0), span);
+    copy
+}
+
+/// The instance as a run's row at `time` finds it. On entry it holds the values from just before the start.
+pub fn run_to<'p>(
+    instance: ModelInstance<'p>,
+    time: f64,
+    warnings: &mut Vec<Diagnostic>,
+) -> Result<ModelInstance<'p>, Failure> {
+    /// Tight, since no second run checks it.
+    const RTOL: f64 = 1e-10;
+    let usual = Settings { points: 1, rtol: RTOL, ..Settings::default() };
+    let (stop, max_steps) = if time > 0.0 { (time, usual.max_steps) } else { (1.0, usize::MAX) };
+    let mut driver = Driver::new(instance, &Settings { max_steps, ..usual }, Run { stop, ..Run::default() })?;
+    driver.advance(time, &mut |_| true)?;
+    if driver.time < time {
+        let message = format!("an event ends the run at {}, before {}", at_time(driver.time), at_time(time));
+        return Err(Diagnostic::error(Code::OutOfRange, message).into());
+    }
+    driver.instance.solve_algebraic();
+    warnings.append(&mut driver.recorder.run.diagnostics);
+    Ok(driver.instance)
 }
 
 /// Loads every integral and held value as it is just before t = 0.

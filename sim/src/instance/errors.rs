@@ -28,18 +28,32 @@ impl ModelInstance<'_> {
     /// The same, where `error` gives the error of each state and algebraic variable from its index and value.
     pub fn run_with_errors(&mut self, routine: &Routine, rounding: f64, error: impl Fn(usize, f64) -> f64) {
         let program = self.program;
-        let order = self.program.system.order;
+        self.prepare_errors(rounding);
+        let algebraic = program.dae.iter().flat_map(|dae| &dae.slots).map(|slot| slot.index());
+        for (variable, place) in (program.first_integral..).take(program.system.order).chain(algebraic).enumerate() {
+            self.errors[place] = error(variable, self.memory[place]);
+        }
+        self.carry_errors(routine, rounding);
+    }
+
+    /// The same with an error for every integral, dependent or not. The algebraic variables must be solved for.
+    pub fn run_with_integral_errors(&mut self, routine: &Routine, rounding: f64, errors: &[f64]) {
+        let program = self.program;
+        self.prepare_errors(rounding);
+        program.dae.iter().flat_map(|dae| &dae.slots).for_each(|slot| self.errors[slot.index()] = 0.0);
+        self.errors[program.first_integral..][..errors.len()].copy_from_slice(errors);
+        self.carry_errors(routine, rounding);
+        self.errors[program.first_integral..][program.system.order..errors.len()].fill(0.0);
+    }
+
+    fn prepare_errors(&mut self, rounding: f64) {
+        let program = self.program;
         if self.errors.is_empty() {
             // Constants have errors too: the coefficients of a balanced bridge are the remainder of a cancellation.
             self.errors.resize(self.memory.len(), 0.0);
             program.compiler.setup().run_with_errors(&mut self.memory, &mut self.errors, f64::EPSILON);
         }
-        self.errors[program.time.index()] = rounding * self.time().abs();
-        let algebraic = program.dae.iter().flat_map(|dae| &dae.slots).map(|slot| slot.index());
-        for (variable, place) in (program.first_integral..).take(order).chain(algebraic).enumerate() {
-            self.errors[place] = error(variable, self.memory[place]);
-        }
-        self.carry_errors(routine, rounding);
+        self.errors[program.time.index()] = rounding * self.get(program.time).abs();
     }
 
     fn carry_errors(&mut self, routine: &Routine, rounding: f64) {

@@ -41,6 +41,20 @@ impl History {
         }
     }
 
+    /// Sets each delay's output in an instance, which need not be the one that has the histories.
+    pub fn read(histories: &[Self], instance: &mut ModelInstance) {
+        let now = instance.time();
+        for (history, slots) in histories.iter().zip(&instance.program.delays.slots) {
+            let mut piece = *history.piece(now);
+            for (order, &slot) in slots.iter().enumerate() {
+                if order > 0 {
+                    piece = piece.rate();
+                }
+                instance.set(slot, piece.value(now - history.time));
+            }
+        }
+    }
+
     /// The piece that the delay outputs at `now`.
     fn piece(&self, now: f64) -> &ChebyshevPiece {
         &self.pieces[self.place(now - self.time)]
@@ -129,15 +143,8 @@ impl History {
 impl ModelInstance<'_> {
     /// Sets each delay's output, and its rates, for the time that is loaded.
     pub fn read_delays(&mut self) {
-        let now = self.time();
-        for (history, slots) in self.histories.iter().zip(&self.program.delays.slots) {
-            let mut piece = *history.piece(now);
-            for (order, slot) in slots.iter().enumerate() {
-                if order > 0 {
-                    piece = piece.rate();
-                }
-                self.memory[slot.index()] = piece.value(now - history.time);
-            }
-        }
+        let histories = std::mem::take(&mut self.histories);
+        History::read(&histories, self);
+        self.histories = histories;
     }
 }

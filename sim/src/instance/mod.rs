@@ -11,7 +11,9 @@ mod implicit;
 mod jacobian;
 pub mod switching;
 
-use halfarrow_core::graph::ParameterId;
+use std::sync::Arc;
+
+use halfarrow_core::graph::{Mode, ParameterId};
 use halfarrow_model::diagnostic::{Code, Diagnostic, listed};
 use halfarrow_model::text;
 use halfarrow_model::text::{OptionId, set_value};
@@ -19,7 +21,7 @@ use halfarrow_symbolic::{Slot, Symbol};
 
 use self::history::History;
 use self::implicit::{LoopSolver, RunningIntegral};
-use crate::numeric::{are_finite, largest};
+use crate::numeric::{are_finite, largest, spectrum};
 use crate::program::Program;
 use crate::program::routine::Routine;
 use crate::{Failure, Stats};
@@ -30,6 +32,12 @@ pub const MIN_ROOT_WIDTH: f64 = 1e-80;
 #[derive(Clone)]
 pub struct ModelInstance<'a> {
     pub program: &'a Program<'a>,
+    /// The program of the whole model. If it has ideal switches, `program` may be that of one mode.
+    pub model: &'a Program<'a>,
+    /// The values that replace the model's.
+    pub parameters: Arc<[(ParameterId, f64)]>,
+    /// The mode from which a run looks for its first, if it goes on from a steady or periodic state.
+    pub earlier_mode: Option<Mode>,
     pub memory: Vec<f64>,
     pub stats: Stats,
     /// Set while the inputs are frozen at their values just before t = 0. It is then the solver's time, which no
@@ -64,8 +72,38 @@ pub struct ModelInstance<'a> {
 
 impl<'a> ModelInstance<'a> {
     pub fn new(program: &'a Program<'a>, parameters: &[(ParameterId, f64)]) -> Result<Self, Failure> {
+        let instance = Self::with_values(program, program, parameters.into())?;
+        if !program.system.has_switches || parameters.is_empty() {
+            return Ok(instance);
+        }
+        let mut usual = program.compiler.memory();
+        program.compiler.setup().run(&mut usual);
+        let changed_zeros = Vec::from_iter(program.graph.switch_parameters().into_iter().filter_map(|id| {
+            let slot = program.compiler.find(program.system.parameters[id.0].symbol.expr())?;
+            ((instance.get(slot) == 0.0) != (usual[slot.index()] == 0.0)).then_some((id, instance.get(slot)))
+        }));
+        if changed_zeros.is_empty() {
+            return Ok(instance);
+        }
+        let program = program.with_zeros(&changed_zeros)?;
+        Self::with_values(program, program, [parameters, &changed_zeros].concat().into())
+    }
+
+    /// A new instance of the same model with the same values, which runs `program`.
+    pub fn sibling(&self, program: &'a Program<'a>) -> Result<Self, Failure> {
+        Self::with_values(program, self.model, self.parameters.clone())
+    }
+
+    fn with_values(
+        program: &'a Program<'a>,
+        model: &'a Program<'a>,
+        parameters: Arc<[(ParameterId, f64)]>,
+    ) -> Result<Self, Failure> {
         let mut instance = Self {
             program,
+            model,
+            parameters: parameters.clone(),
+            earlier_mode: None,
             memory: program.compiler.memory(),
             stats: Stats::default(),
             pseudo_time: None,
@@ -83,7 +121,7 @@ impl<'a> ModelInstance<'a> {
             sensitivities: vec![],
             gradient: vec![],
         };
-        for &(id, value) in parameters {
+        for &(id, value) in parameters.iter() {
             let slot = program.compiler.find(program.system.parameters[id.0].symbol.expr());
             instance.set(slot.expect("every parameter has a slot"), value);
         }
@@ -92,6 +130,8 @@ impl<'a> ModelInstance<'a> {
         instance.set(program.inputs_vary, 1.0);
         instance.set(program.is_given, 0.0);
         program.switches.iter().for_each(|switch| instance.set(switch.held, 0.0));
+        program.system.switching().rebound_symbols.iter().for_each(|&(_, symbol)| instance.set_symbol(symbol, 0.0));
+        instance.bands[program.first_watcher..].fill(f64::INFINITY);
         for &(slack, width) in &program.slacks {
             instance.set(slack, 0.0);
             width.into_iter().for_each(|width| instance.set(width, MIN_ROOT_WIDTH));
@@ -235,6 +275,26 @@ impl<'a> ModelInstance<'a> {
             self.failed_point = Some((time, self.states().to_vec()));
         }
         is_finite
+    }
+
+    /// A copy that is a short way on from the start of a run of length `span`.
+    pub fn just_after(&self, span: f64) -> Self {
+        /// The look-ahead step, as a fraction of the run or of the fastest time constant, whichever is shorter.
+        const LOOK_AHEAD: f64 = 1e-4;
+        /// The number of Euler steps. Each brings in one more derivative.
+        const STEPS: usize = 4;
+        let program = self.program;
+        let mut probe = self.clone();
+        let mut slopes = vec![0.0; program.jacobian.pattern.columns.len()];
+        probe.jacobian(&program.jacobian, &mut slopes);
+        let fastest_rate = spectrum::spectral_radius(&program.jacobian.pattern, &slopes);
+        let step = LOOK_AHEAD / largest([span.recip(), fastest_rate, probe.max_frequency()]);
+        for count in 1..=STEPS {
+            let rates = probe.values(&program.rates);
+            let states = Vec::from_iter(probe.states().iter().zip(rates).map(|(state, rate)| state + step * rate));
+            probe.load(count as f64 * step, &states);
+        }
+        probe
     }
 
     /// The highest angular frequency among the sines and cosines of time.

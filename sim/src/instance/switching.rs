@@ -30,17 +30,17 @@ impl ModelInstance<'_> {
     pub fn update_switches(&mut self, clock: f64) -> bool {
         let program = self.program;
         self.update_timed_switches(clock);
-        if program.timed_count == program.switches.len() {
+        if program.timed_count == program.first_watcher {
             return true;
         }
-        self.bands.fill(0.0);
+        self.bands[..program.first_watcher].fill(0.0);
         let mut tried = Vec::new();
         let mut cycles = 0;
         for round in 0..100 + 50 * program.switches.len() {
             self.unsolved = None;
             self.run(&program.guards);
             if cycles > 0 {
-                self.bands.fill(0.0);
+                self.bands[..program.first_watcher].fill(0.0);
                 self.widen_bands(0.5, |_| true);
             }
             let is_one_at_a_time = round >= QUICK_ROUNDS;
@@ -112,15 +112,15 @@ impl ModelInstance<'_> {
     pub fn widen_bands(&mut self, part: f64, is_chosen: impl Fn(usize) -> bool) {
         let program = self.program;
         self.run_with_uncertainty(&program.guards);
-        for (index, switch) in program.switches.iter().enumerate().skip(program.timed_count) {
+        for (index, switch) in program.switches[..program.first_watcher].iter().enumerate().skip(program.timed_count) {
             if is_chosen(index) {
                 self.widen_band(index, part * self.error(switch.guard));
             }
         }
     }
 
-    pub fn clear_band(&mut self, index: usize) {
-        self.bands[index] = 0.0;
+    pub fn set_band(&mut self, index: usize, band: f64) {
+        self.bands[index] = band;
     }
 
     pub fn widen_band(&mut self, index: usize, band: f64) {
@@ -150,13 +150,17 @@ impl ModelInstance<'_> {
         edges.filter(move |edge| edge.0.is_finite() && is_moving)
     }
 
-    /// The shortest period of the timed switches that repeat for ever, as those of a square wave do.
     pub fn shortest_period(&mut self) -> f64 {
+        self.periods().fold(f64::INFINITY, f64::min)
+    }
+
+    /// The periods of the timed switches that repeat for ever, as those of a square wave do.
+    pub fn periods(&mut self) -> impl Iterator<Item = f64> {
         let program = self.program;
         self.run(&program.time_guards);
         let timed = program.switches.iter().zip(&program.time_guards.results[program.timed_count..]);
         let repeating = timed.filter(|(switch, _)| switch.repeats);
-        repeating.map(|(_, &slope)| self.get(slope).abs().recip()).fold(f64::INFINITY, f64::min)
+        repeating.map(|(_, &slope)| self.get(slope).abs().recip())
     }
 
     /// The loop ends, because a timed guard reads only the switches before it.
@@ -185,7 +189,7 @@ impl ModelInstance<'_> {
         let program = self.program;
         let mut has_changed = false;
         let mut in_loop = None;
-        for (index, switch) in program.switches.iter().enumerate().skip(program.timed_count) {
+        for (index, switch) in program.switches[..program.first_watcher].iter().enumerate().skip(program.timed_count) {
             if !self.is_violated(index) || (is_one_at_a_time && switch.block.is_some() && in_loop.is_some()) {
                 continue;
             }
@@ -230,7 +234,7 @@ impl ModelInstance<'_> {
             chosen.iter().for_each(|&at| self.set(program.switches[moves[at].0].held, moves[at].1));
             self.unsolved = None;
             self.run(&program.guards);
-            self.bands.fill(0.0);
+            self.bands[..program.first_watcher].fill(0.0);
             self.widen_bands(0.5, |_| true);
             if self.unsolved != Some(block) && !members.iter().any(|&index| self.is_violated(index)) {
                 return true;

@@ -54,6 +54,8 @@ pub struct Ledger<'a> {
     peak_power: f64,
     jumps: f64,
     bonds: Vec<f64>,
+    /// The efforts and flows just before the switches last changed their mode.
+    bonds_before: Vec<f64>,
     energies: Vec<f64>,
     /// For each record, over one interval: the energy, its quadrature error, and the activity.
     sums: Vec<[f64; 3]>,
@@ -101,7 +103,16 @@ impl<'a> Ledger<'a> {
             let store = store_of[element.0].filter(|_| part == Part::Store);
             let initial = store.map_or(0.0, |store| store.1);
             Some(ElementRecord {
-                account: Account { element, part, initial, energy: 0.0, activity: 0.0, history: vec![] },
+                account: Account {
+                    element,
+                    part,
+                    initial,
+                    energy: 0.0,
+                    activity: 0.0,
+                    history: vec![],
+                    jumps: 0.0,
+                    jump_history: vec![],
+                },
                 ports: ports.iter().map(|&bond| (bond, inward(graph, bond, element))).collect(),
                 store,
                 received: 0.0,
@@ -123,6 +134,7 @@ impl<'a> Ledger<'a> {
             peak_power: 0.0,
             jumps: 0.0,
             bonds: vec![0.0; 2 * graph.bonds.len()],
+            bonds_before: vec![0.0; 2 * graph.bonds.len()],
             sums: vec![[0.0; 3]; records.len()],
             energies,
             powers,
@@ -158,7 +170,7 @@ impl<'a> Ledger<'a> {
         impulses: &[f64],
         event: Option<usize>,
     ) -> Result<(), Failure> {
-        let program = self.program;
+        let program = instance.program;
         let time = instance.time();
         let after = instance.integrals().to_vec();
         // Both energies use the new modulation. The modulation's own work is not a loss in the jump, and must be left
@@ -194,12 +206,43 @@ impl<'a> Ledger<'a> {
             lost -= energy;
         }
         self.jumps += lost;
+        self.share_among_switches(program, impulses, lost);
         instance.with_consistent_switches(clock, |instance| self.update_balance(instance))?;
         if let Some(event) = event.filter(|_| -lost > MIN_ADDED_ENERGY * self.most_stored) {
             self.added[event].0 -= lost;
             self.added[event].1.get_or_insert(time);
         }
         Ok(())
+    }
+
+    pub fn note_before_switching(&mut self, instance: &mut ModelInstance) {
+        instance.evaluate(&instance.program.bonds, &mut self.bonds_before);
+    }
+
+    /// Between linear stores, a switch loses its impulse times the mean of its other variable before and after
+    /// (Tellegen's theorem). So the loss is shared in proportion to the impulse times that variable before.
+    fn share_among_switches(&mut self, program: &Program, impulses: &[f64], lost: f64) {
+        let graph = program.graph;
+        let mut weights = Vec::new();
+        for (&(bond, _), impulse) in program.system.jump().impulses.iter().zip(impulses.chunks(2)) {
+            let Some(switch) = [graph[bond].to, graph[bond].from].into_iter().find(|&end| graph.modes(end).is_some())
+            else {
+                continue;
+            };
+            let before = &self.bonds_before[2 * bond.0..];
+            let after = &self.bonds[2 * bond.0..];
+            let weight = |[own, other]: [usize; 2]| match before[other] {
+                // At the start there is no mode before.
+                value if value.is_nan() => f64::from(impulse[own] != 0.0),
+                value => (impulse[own] * (value + after[other])).abs(),
+            };
+            weights.push((switch, weight([0, 1]) + weight([1, 0])));
+        }
+        let total: f64 = weights.iter().map(|pair| pair.1).sum();
+        for (switch, weight) in weights.into_iter().filter(|_| total > 0.0) {
+            let record = self.records.iter_mut().find(|record| record.account.element == switch);
+            record.into_iter().for_each(|record| record.account.jumps += lost * weight / total);
+        }
     }
 
     /// Dates a fault that begins with a discontinuity. On entry the instance holds every integral after it.
@@ -217,7 +260,10 @@ impl<'a> Ledger<'a> {
 
     pub fn note_row(&mut self) {
         self.history.push(self.balance());
-        self.records.iter_mut().for_each(|record| record.account.history.push(record.account.energy));
+        for ElementRecord { account, .. } in &mut self.records {
+            account.history.push(account.energy);
+            account.jump_history.extend(self.program.graph.modes(account.element).map(|_| account.jumps));
+        }
     }
 
     fn balance(&self) -> Balance {

@@ -48,6 +48,7 @@ impl Noise {
     }
 
     pub fn note_tolerances(&mut self, tolerances: &Tolerances) {
+        self.errors.resize(tolerances.ranges.len(), 0.0);
         for (variable, error) in self.errors.iter_mut().enumerate() {
             *error = NOISE_MARGIN * tolerances.rtol * tolerances.swing(variable);
         }
@@ -70,7 +71,7 @@ impl Noise {
 
     /// How far each effort and flow at the loaded point may be from the true motion's.
     pub fn bond_errors(&self, instance: &mut ModelInstance) -> Vec<f64> {
-        let error = |variable: usize, value: f64| self.errors[variable] + ROUNDING * value.abs();
+        let error = |variable: usize, value: f64| self.errors.get(variable).unwrap_or(&0.0) + ROUNDING * value.abs();
         instance.run_with_errors(&instance.program.bonds, ROUNDING, error);
         last_bond_errors(instance)
     }

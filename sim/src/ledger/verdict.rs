@@ -24,6 +24,8 @@ const CULPRIT_SHARE: f64 = 0.2;
 const MODULATION_SHARE: f64 = 0.01;
 /// The rounding in any power, as a fraction of the largest power in the model.
 const POWER_ROUNDING: f64 = 1e-12;
+/// The same for a switch, which leaves a mode only when its flow or effort has clearly passed zero.
+const SWITCH_OVERSHOOT: f64 = 1e-6;
 
 impl Ledger<'_> {
     pub fn close(self, settings: &Settings) -> Audit {
@@ -217,7 +219,9 @@ impl Ledger<'_> {
 
     fn active_resistor(&self, record: &ElementRecord) -> Option<(f64, Diagnostic)> {
         let passivity = record.passivity.as_ref()?;
-        let rounding = MIN_DELIVERY * passivity.peak + POWER_ROUNDING * self.peak_power;
+        let is_switch = self.program.graph.modes(record.account.element).is_some();
+        let share = if is_switch { SWITCH_OVERSHOOT } else { POWER_ROUNDING };
+        let rounding = MIN_DELIVERY * passivity.peak + share * self.peak_power;
         let time = passivity.first_time.filter(|_| passivity.most_delivered > rounding)?;
         let name = self.name(record);
         let ports = &self.program.graph[record.account.element].ports;

@@ -3,6 +3,7 @@
 pub mod dae;
 mod delays;
 mod discrete;
+pub mod exits;
 pub mod features;
 pub mod jacobian;
 pub mod linear;
@@ -10,6 +11,7 @@ pub mod outputs;
 mod rewrite;
 pub mod routine;
 pub mod switches;
+mod variants;
 
 use halfarrow_core::graph::Graph;
 use halfarrow_core::system::{Dynamics, Origin, RunSystem, System, Update};
@@ -19,12 +21,14 @@ use rustc_hash::FxHashSet;
 use self::dae::Dae;
 use self::delays::Delays;
 pub use self::discrete::Discrete;
+use self::exits::{ExitGuards, Exits};
 use self::features::Shape;
 use self::jacobian::Jacobian;
 use self::linear::{Classifier, Linear};
 use self::rewrite::{Flags, Rewriter};
 use self::routine::{CompiledLoop, CompiledQuadrature, Routine, RoutineBuilder};
 use self::switches::GuardTest;
+use self::variants::Variants;
 use crate::{Measure, Statistic};
 
 /// It holds no state of a run, so threads can share it.
@@ -60,6 +64,8 @@ pub struct Program<'a> {
     pub(crate) bonds: Routine,
     /// The unknowns of the loops that signals read.
     pub(crate) signal_loops: Routine,
+    /// Only the means over a cycle read it, so it is empty unless the inputs have offsets.
+    pub(crate) signals: Routine,
     /// The energy of each store.
     pub(crate) energies: Routine,
     /// The margins of the system's ranges.
@@ -79,6 +85,8 @@ pub struct Program<'a> {
     /// The first `timed_count` depend on time alone (time events). The others depend on the states (state events).
     pub(crate) switches: Vec<Switch>,
     pub(crate) timed_count: usize,
+    /// The switches from this one on hold no piece. They watch for the end of a mode of the ideal switches.
+    pub(crate) first_watcher: usize,
     /// Whether two jumps or events can happen at the same time, when at least one of them has to be located.
     pub(crate) has_simultaneous_events: bool,
     /// For each state: whether a guard or a sample reads it.
@@ -93,6 +101,8 @@ pub struct Program<'a> {
     pub(crate) frequencies: Routine,
     pub(crate) discrete: Discrete,
     pub(crate) delays: Delays,
+    pub(crate) exits: Exits,
+    variants: Variants,
 }
 
 pub(crate) struct Switch {
@@ -143,6 +153,8 @@ impl<'a> Program<'a> {
         for (_, output) in measures.iter().filter(|pair| pair.0.statistic != Statistic::Final) {
             rewriter.apply(&mut arena, system.outputs[*output]);
         }
+        let exit_guards = ExitGuards::rewrite(&mut arena, &mut rewriter, system);
+        let watchers = exit_guards.watchers(&mut arena);
         let mut signal_loops = Vec::new();
         if !system.implicit.is_empty() {
             // A loop with several solutions has a memory, so it is followed even if only a signal reads it.
@@ -183,14 +195,20 @@ impl<'a> Program<'a> {
         let states: Vec<Symbol> = system.states().iter().map(|state| state.symbol).collect();
         let output_states = scaled_states(&builder, &outputs, time, system.order);
         let outputs = builder.rewritten(&mut rewriter, outputs);
+        let signals =
+            builder.rewritten(&mut rewriter, system.signals.iter().copied().filter(|_| system.has_input_offsets()));
         let energies = builder.rewritten(&mut rewriter, system.stores.iter().map(|store| store.energy));
         let ranges = builder.rewritten(&mut rewriter, system.ranges().iter().map(|range| range.margin));
         let discrete = Discrete::compile(&mut builder, &mut rewriter, system, &rates, &conditions);
 
         let delays = Delays::compile(&mut builder, &mut rewriter, system, can_be_zero);
 
+        let exits = exit_guards.compile(&mut builder, &mut rewriter, system);
+
         let mut found = std::mem::take(&mut rewriter.switches);
         found.sort_by_key(|switch| !switch.is_timed);
+        let first_watcher = found.len();
+        found.extend(watchers);
         let timed_count = found.partition_point(|switch| switch.is_timed);
         let guards: Vec<Expr> = found.iter().map(|switch| switch.guard).collect();
         let mut by_time = Derivative::new(&builder.arena, [(system.time, Expr::ONE)]);
@@ -221,8 +239,9 @@ impl<'a> Program<'a> {
             events: (0..system.events.len()).filter(|&at| read_by_event[at].contains(&switch.held.expr())).collect(),
         });
         let switches = Vec::from_iter(switches);
-        let has_simultaneous_events = switches[timed_count..].iter().any(Switch::is_discontinuous)
-            && switches.iter().filter(|switch| switch.is_discontinuous()).count() > 1;
+        let exits = exits.with_switches(&mut builder, system, &switches[..first_watcher]);
+        let has_simultaneous_events = switches[timed_count..first_watcher].iter().any(Switch::is_discontinuous)
+            && switches[..first_watcher].iter().filter(|switch| switch.is_discontinuous()).count() > 1;
 
         let read_by_time_guards = builder.arena.variables(&guards[..timed_count]);
         let time_guards_read_switches =
@@ -271,6 +290,7 @@ impl<'a> Program<'a> {
             dependents: builder.routine(&dependents),
             bonds: builder.routine(&bonds),
             signal_loops: builder.routine(&signal_loops),
+            signals,
             energies,
             ranges,
             outputs,
@@ -279,6 +299,9 @@ impl<'a> Program<'a> {
             measures,
             switches,
             timed_count,
+            first_watcher,
+            exits,
+            variants: Variants::default(),
             has_simultaneous_events,
             affects_switching,
             time_guards_read_switches,
@@ -299,7 +322,12 @@ impl<'a> Program<'a> {
 
     /// Whether the states can change the equations, through a guard or a sample.
     pub(crate) fn has_state_events(&self) -> bool {
-        !self.guards.results.is_empty() || !self.discrete.samples.is_empty()
+        !self.guards.results.is_empty() || !self.discrete.samples.is_empty() || self.system.has_switches
+    }
+
+    /// Whether the rates are continuous in the states, across every piecewise function.
+    pub(crate) fn has_only_corners(&self) -> bool {
+        !self.switches[self.timed_count..self.first_watcher].iter().any(Switch::is_discontinuous)
     }
 
     /// Whether a switching can make an integral jump, or can fail a consistency check.

@@ -165,6 +165,11 @@ impl Rewriter {
         }
     }
 
+    /// Of an expression that has been rewritten.
+    pub fn dependence(&self, expr: Expr) -> Dependence {
+        self.result(expr).1
+    }
+
     fn result(&self, expr: Expr) -> (Expr, Dependence) {
         self.results.get(&expr).copied().unwrap_or((expr, Dependence::Held))
     }

@@ -258,6 +258,10 @@ impl<'p> Integrator<'p> {
         self.exact.as_ref().is_some_and(|exact| exact.contracts(instance, self.options.span))
     }
 
+    pub fn has_started(&self) -> bool {
+        self.controller.is_some() || self.exact.as_ref().is_some_and(ExactStepper::has_started)
+    }
+
     pub fn is_exact(&self) -> bool {
         self.exact.is_some()
     }

@@ -6,6 +6,7 @@
 mod inputs;
 mod preview;
 mod settling;
+mod switching;
 
 use std::f64::consts::TAU;
 
@@ -15,10 +16,11 @@ use halfarrow_model::text;
 use halfarrow_model::text::OptionId;
 
 use self::settling::SettlingDetector;
+use self::switching::SwitchingDetector;
 use crate::driver::free_run::{Inputs, free_run};
 use crate::instance::ModelInstance;
-use crate::motion;
 use crate::numeric::{largest, spectrum};
+use crate::{Failure, motion};
 
 /// For a model in which nothing sets a time, such as a mass under a constant force.
 const DEFAULT_STOP: f64 = 10.0;
@@ -57,16 +59,26 @@ const FOR_MEASURES: SettlingCriterion =
 
 /// On entry the instance holds the values from just before t = 0. If the model neither settles nor repeats, a warning
 /// says so.
-pub fn choose_stop(instance: &ModelInstance, must_settle: bool, warnings: &mut Vec<Diagnostic>) -> f64 {
+pub fn choose_stop(
+    instance: &ModelInstance,
+    must_settle: bool,
+    warnings: &mut Vec<Diagnostic>,
+) -> Result<f64, Failure> {
     let program = instance.program;
     let criterion = if must_settle { FOR_MEASURES } else { FOR_PLOTS };
-    let mut detector = SettlingDetector::new(program, criterion);
-    let outcome = free_run(instance, Inputs::Moving, criterion.rtol, &mut detector);
-    if let Ok(Some(stopped)) = outcome {
-        return round_up(stopped * (1.0 + criterion.remainder)).max(detector.first_guess);
+    let (outcome, first_guess, reached, (stop, unsettled)) = if program.system.has_switches {
+        let mut detector = SwitchingDetector::new(program, criterion);
+        (free_run(instance, Inputs::Moving, criterion.rtol, &mut detector), 0.0, detector.time(), detector.choice())
+    } else {
+        let mut detector = SettlingDetector::new(program, criterion);
+        let outcome = free_run(instance, Inputs::Moving, criterion.rtol, &mut detector);
+        (outcome, detector.first_guess, detector.time(), detector.choice())
+    };
+    match &outcome {
+        Ok(Some(stopped)) => return Ok(round_up(stopped * (1.0 + criterion.remainder)).max(first_guess)),
+        Err(fault) if program.remedy_for(fault).is_some() => return Err(fault.clone()),
+        _ => {}
     }
-    let reached = detector.time();
-    let (stop, unsettled) = detector.choice();
     // If the trial run failed, the real run reports that, provided it gets so far.
     warnings.extend(unsettled.filter(|_| outcome.is_ok() || reached >= stop).map(|states| {
         let names = match &states[..] {
@@ -78,7 +90,7 @@ pub fn choose_stop(instance: &ModelInstance, must_settle: bool, warnings: &mut V
             .with_hint(text!["give a stop time with ", OptionId::Stop]);
         warning.naming(states.iter().filter_map(|&state| program.owner(state)))
     }));
-    stop
+    Ok(stop)
 }
 
 /// Whether this is the warning of [`choose_stop`].
@@ -108,12 +120,7 @@ fn first_guess(instance: &mut ModelInstance, criterion: SettlingCriterion) -> Gu
         let SettlingCriterion { time_constants, most_periods, .. } = if mode.re < 0.0 { criterion } else { FOR_PLOTS };
         (time_constants / mode.re.abs()).min(most_periods * TAU / mode.im.abs())
     }));
-    let mut spans =
-        Vec::from_iter(instance.values(&program.frequencies).iter().map(|frequency| PERIODS * TAU / frequency));
-    for group in &program.discrete.samples {
-        spans.extend(instance.values(&group.periods).iter().map(|period| SAMPLES * period));
-    }
-    let repeating = largest(spans.into_iter().filter(|span| span.is_finite()));
+    let repeating = repeating_span(instance);
     let last_edge = largest(instance.edges().map(|(time, repeats)| if repeats { EDGES * time } else { time }));
     let lag: f64 = instance.histories.iter().map(|history| history.time).sum();
     let wanted = (last_edge + DELAY_PASSES * lag + settling.max(TAIL_FRACTION * last_edge)).max(repeating);
@@ -123,6 +130,17 @@ fn first_guess(instance: &mut ModelInstance, criterion: SettlingCriterion) -> Gu
     let is_sure = dies_down && inputs::are_constant(&mut instance.clone(), last_edge, stop);
     let will_repeat = dies_down && !is_sure && inputs::repeat(&mut instance.clone(), last_edge);
     Guess { stop, is_sure, will_repeat }
+}
+
+/// Long enough to show the sines and the samplers.
+fn repeating_span(instance: &mut ModelInstance) -> f64 {
+    let program = instance.program;
+    let mut spans =
+        Vec::from_iter(instance.values(&program.frequencies).iter().map(|frequency| PERIODS * TAU / frequency));
+    for group in &program.discrete.samples {
+        spans.extend(instance.values(&group.periods).iter().map(|period| SAMPLES * period));
+    }
+    largest(spans.into_iter().filter(|span| span.is_finite()))
 }
 
 /// Whether every state of a linear model has died down after `settling`.

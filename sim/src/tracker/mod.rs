@@ -126,7 +126,16 @@ impl MeasureTracker {
         if !before.iter().zip(instance.integrals()).any(|(old, new)| (new - old).abs() > JUMP_THRESHOLD * new.abs()) {
             return;
         }
+        let program = instance.program;
         for tracked in &mut self.tracked {
+            if program.system.has_switches {
+                tracked.impulses =
+                    Impulses::of(program.graph, program.system, &program.graph.outputs[tracked.output].formula);
+            }
+            // An event's assignment has no impulses.
+            if impulses.is_empty() {
+                continue;
+            }
             tracked.trace.integral += tracked.impulses.direct.map_or(0.0, |at| impulses[at]);
             if tracked.impulses.read.iter().any(|&at| impulses[at] != 0.0) {
                 tracked.first_impulse.get_or_insert(instance.time());

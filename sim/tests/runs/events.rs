@@ -85,13 +85,3 @@ fn a_source_that_switches_across_a_store_moves_its_charge_at_once() {
     let exact = |t: f64| (f64::from((t + 1e-9) % 0.4 < 0.2) + (t + 1e-9) % 0.7) / 4.0;
     assert_follows(&run(&model, &until(2.0)), 1e-7, exact);
 }
-
-#[test]
-fn dry_friction_that_sticks_is_named() {
-    let model = model("b 1; m I 'value': 2, 'initial': {'f': 3}; dry R 'law': 'e = 4*sign(f)'", "b>m b>dry", "", &[]);
-    let run = run(&model, &until(4.0));
-    assert_eq!(
-        only(&run.diagnostics, Code::Chatter).message.plain(),
-        "`dry` switches back and forth without end at t = 1.5 s"
-    );
-}

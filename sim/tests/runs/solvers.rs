@@ -77,8 +77,9 @@ fn the_steady_state_keeps_conserved_sums_and_idle_integrals() {
     let shaft = "T Se 6; shaft 1 'initial': {'q': 0.5}; J I 2; drag R 3";
     let bonds = "a>A a>pipe>R pipe>b>B T>shaft>J shaft>drag";
     let model = model(&format!("{tanks}; {shaft}"), bonds, "", &["shaft.q"]);
-    let program = Program::compile(&model.graph, model.system.as_ref().unwrap());
-    let point = program.operating_point(&Settings { from: StartFrom::Steady, ..Settings::default() }).unwrap();
+    let at = (halfarrow_core::system::At::Steady, None);
+    let point =
+        halfarrow_sim::operating_point(&model.graph, model.system.as_ref().unwrap(), at, &Settings::default()).unwrap();
     assert_eq!(point.states.len(), 4);
     for (state, exact) in point.states.iter().zip([2.0, 6.0, 4.0, 0.5]) {
         assert!((state - exact).abs() < 1e-9, "{:?}", point.states);

@@ -25,6 +25,8 @@ pub struct EnergySnapshot {
     balance: Balance,
     /// By account.
     energies: Vec<f64>,
+    /// By account, what a switch has lost in jumps.
+    jumps: Vec<f64>,
 }
 
 /// The streams of each side have the same sum, since the residual is one of them.
@@ -41,7 +43,7 @@ pub struct Sankey {
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Stream {
-    /// An element's name. Empty for the jumps and the residual.
+    /// An element's name. Empty for the residual, and for the jumps that are no switch's.
     pub name: String,
     pub role: Role,
     /// Positive, in joules.
@@ -63,12 +65,15 @@ pub enum Role {
 impl EnergySnapshot {
     /// At t = 0, before any jump.
     pub fn at_start(audit: &Audit) -> Self {
-        Self { energies: vec![0.0; audit.accounts.len()], ..Self::default() }
+        let zeros = vec![0.0; audit.accounts.len()];
+        Self { energies: zeros.clone(), jumps: zeros, ..Self::default() }
     }
 
     pub fn at_row(run: &Run, audit: &Audit, row: usize) -> Self {
         let energies = audit.accounts.iter().map(|account| account.history[row]).collect();
-        Self { time: run.time[row], balance: audit.history[row], energies }
+        let jumps =
+            audit.accounts.iter().map(|account| account.jump_history.get(row).copied().unwrap_or(0.0)).collect();
+        Self { time: run.time[row], balance: audit.history[row], energies, jumps }
     }
 
     pub fn at_end(run: &Run, audit: &Audit) -> Self {
@@ -87,8 +92,13 @@ impl Sankey {
             (graph[account.element].name.clone(), role, to.energies[index] - from.energies[index])
         });
         let (before, after) = (from.balance, to.balance);
-        let rest = [(Role::Jumps, after.jumps - before.jumps), (Role::Residual, after.residual - before.residual)];
-        let mut all = Vec::from_iter(elements.chain(rest.map(|(role, energy)| (String::new(), role, energy))));
+        let switches = Vec::from_iter(audit.accounts.iter().enumerate().map(|(index, account)| {
+            (graph[account.element].name.clone(), Role::Jumps, to.jumps[index] - from.jumps[index])
+        }));
+        let other_jumps = after.jumps - before.jumps - switches.iter().map(|stream| stream.2).sum::<f64>();
+        let rest = [(Role::Jumps, other_jumps), (Role::Residual, after.residual - before.residual)];
+        let mut all =
+            Vec::from_iter(elements.chain(switches).chain(rest.map(|(role, energy)| (String::new(), role, energy))));
         all.sort_by(|a, b| a.1.cmp(&b.1).then(b.2.abs().total_cmp(&a.2.abs())));
         let side = |sign: f64| {
             let side = all.iter().filter(|stream| sign * stream.2 > 0.0);
@@ -216,7 +226,8 @@ impl Stream {
             (Role::Store, false) => format!("stored in {name}"),
             (Role::Resistor, false) => format!("lost in {name}"),
             (Role::Jumps, true) => "gained in jumps".into(),
-            (Role::Jumps, false) => "lost in jumps".into(),
+            (Role::Jumps, false) if name.is_empty() => "lost in jumps".into(),
+            (Role::Jumps, false) => format!("lost in jumps at {name}"),
             (Role::Residual, true) => "from nowhere".into(),
             (Role::Residual, false) => "unaccounted for".into(),
             (Role::Others(count), _) => format!("{count} more"),

@@ -59,6 +59,12 @@ pub fn balance_rows(graph: &Graph, audit: &Audit) -> Vec<[String; 3]> {
             ));
         }
     }
-    rows.extend([row("Lost in jumps".into(), balance.jumps), row("Residual".into(), balance.residual)]);
+    rows.push(row("Lost in jumps".into(), balance.jumps));
+    let mut switches = Vec::from_iter(audit.accounts.iter().filter(|account| account.jumps != 0.0));
+    switches.sort_by(|a, b| b.jumps.total_cmp(&a.jumps));
+    rows.extend(
+        switches.iter().take(MAX_ROWS).map(|account| row(format!("  {}", graph[account.element].name), account.jumps)),
+    );
+    rows.push(row("Residual".into(), balance.residual));
     rows
 }

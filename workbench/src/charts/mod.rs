@@ -1,6 +1,7 @@
 //! Charts of runs, studies and fits.
 
 mod fit;
+mod modes;
 mod runs;
 mod studies;
 #[cfg(test)]

@@ -32,7 +32,8 @@ pub fn run_chart(title: &str, run: &Run, units: &[Option<String>]) -> Chart {
         }
         panel
     };
-    Chart { title: title.into(), caption: caption(run), panels: groups.iter().map(panel).collect(), ..Chart::default() }
+    let panels = groups.iter().map(panel).chain(super::modes::mode_strip(run)).collect();
+    Chart { title: title.into(), caption: caption(run), panels, ..Chart::default() }
 }
 
 pub(crate) fn against_time(

@@ -212,6 +212,7 @@ fn solved(model: &Model, outputs: &[String]) -> Result<(Graph, System), Diagnost
 
 /// `None` where they would not tell all: an event can end the run of a linear model.
 fn functions(graph: &Graph, system: &System, inputs: &[String], outputs: &[String]) -> Option<Vec<ExactFunction>> {
+    (!system.has_switches).then_some(())?;
     if inputs.is_empty() || !graph.events.is_empty() {
         return None;
     }

@@ -1,6 +1,7 @@
 //! The frequency response.
 
 use halfarrow_analysis::frequency::{Features, Response, Sample, frequency_response};
+use halfarrow_analysis::linear::Purpose;
 use halfarrow_analysis::records::FrequencyResponse;
 use halfarrow_draw::chart::{Chart, bode_chart, end_units, margin_chart, nyquist_chart};
 use halfarrow_draw::ink::Theme;
@@ -92,14 +93,14 @@ impl Bode {
         match &self.ends {
             Ends::One { input, output } => {
                 let derived = work.solve(model, self.ends.outputs())?;
-                let system = self.view.system(&derived, work)?;
+                let system = self.view.system(&derived, (self.ends.inputs(), Purpose::Functions), work)?;
                 let input = normal_name(input.trim());
                 let response = frequency_response(derived.graph(), &system, &input, output, budget(self.budget))?;
                 Ok((response, end_units(derived.graph(), &derived.analysis.units, &input)))
             }
             Ends::Impedance(_) | Ends::Admittance(_) => {
                 let symbols = Symbols { budget: self.budget, ..Symbols::default() };
-                let job = Transfer { ends: self.ends.clone(), view: self.view, symbols, ..Transfer::default() };
+                let job = Transfer { ends: self.ends.clone(), view: self.view.clone(), symbols, ..Transfer::default() };
                 let answer = job.perform(model, work)?;
                 let Found::Function(function) = &answer.found else { return Err(one_only().into()) };
                 Ok((Response::of(function)?, answer.units))

@@ -12,6 +12,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::compiled::{Compiled, Derived};
 use crate::job::{Answer, Faults, Job, Readable, Work};
+use crate::modes::VisitedMode;
 use crate::teaching::{StrokeRule, StrokeStep, stroke_steps};
 
 /// Assigns causality, lists the states, explains dependent stores and algebraic loops, and says what is passive.
@@ -20,12 +21,15 @@ use crate::teaching::{StrokeRule, StrokeStep, stroke_steps};
 pub struct Check {
     /// Whether to give the strokes in the order in which they are placed, each with its rule.
     pub explain: bool,
+    /// That of the ideal switches, as in `S=on,D=off`. With `None`, the first that a run takes.
+    pub mode: Option<String>,
 }
 
 pub struct CheckAnswer {
     derived: Arc<Derived>,
     name: Option<String>,
     is_sound: bool,
+    modes: Vec<VisitedMode>,
     steps: Option<Vec<StrokeStep>>,
 }
 
@@ -42,6 +46,12 @@ pub struct CheckRecord {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Structure {
+    /// That of the ideal switches, in which the rest holds.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub mode: Option<String>,
+    /// Those that a run takes.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub modes: Vec<VisitedMode>,
     pub order: usize,
     pub states: Vec<String>,
     /// The variables of the stores in derivative causality.
@@ -82,9 +92,19 @@ impl Job for Check {
         let solved = work.solve(model, &[]);
         let is_sound = solved.is_ok();
         // The steps show how a conflict comes about, so they are given for that too.
-        let derived = if self.explain { model.derive(&[]) } else { solved? };
+        let mut derived = if self.explain { model.derive(&[]) } else { solved? };
+        let mut modes = Vec::new();
+        if is_sound {
+            modes.extend(
+                derived
+                    .visited_modes()
+                    .iter()
+                    .map(|(mode, share)| VisitedMode { mode: derived.graph().mode_text(mode), share: *share }),
+            );
+            derived = derived.in_named_mode(self.mode.as_deref(), work)?;
+        }
         let steps = self.explain.then(|| stroke_steps(derived.graph(), &derived.analysis.causality));
-        Ok(CheckAnswer { derived, name: model.model().name.clone(), is_sound, steps })
+        Ok(CheckAnswer { derived, name: model.model().name.clone(), is_sound, modes, steps })
     }
 }
 
@@ -93,6 +113,23 @@ impl CheckAnswer {
     pub fn explanation(&self) -> Option<Explanation> {
         let derived = &self.derived;
         self.is_sound.then(|| explain(derived.graph(), &derived.analysis.units, derived.system()))
+    }
+
+    fn mode(&self) -> Option<String> {
+        Some(self.derived.graph().mode_text(self.derived.system().mode.as_ref()?))
+    }
+
+    fn modes_text(&self) -> String {
+        let shown = self.mode();
+        let row = |visited: &VisitedMode| {
+            let share = visited.share.map(|share| format!("{:.1} % of a run", 100.0 * share));
+            let mark = if shown.as_ref() == Some(&visited.mode) { "shown here" } else { "" };
+            [visited.mode.clone(), share.unwrap_or_default(), mark.to_owned()]
+        };
+        let unvisited = shown.clone().filter(|shown| self.modes.iter().all(|visited| visited.mode != *shown));
+        table(&Vec::from_iter(
+            self.modes.iter().chain(&unvisited.map(|mode| VisitedMode { mode, share: None })).map(row),
+        ))
     }
 
     fn structure(&self) -> Structure {
@@ -104,6 +141,8 @@ impl CheckAnswer {
             StrokedBond { from: element(bond.from), to: element(bond.to), stroke: stroke.map(element) }
         });
         Structure {
+            mode: self.mode(),
+            modes: self.modes.clone(),
             order: system.order,
             states: system.states().iter().map(variable).collect(),
             dependent: system.dependent_stores().map(variable).collect(),
@@ -124,7 +163,7 @@ impl CheckAnswer {
         let indented = |sentences: Vec<Text>| {
             sentences.iter().map(|sentence| format!("  {}\n", sentence.spelt(spelling))).collect()
         };
-        let sections = [("States", states), ("Inputs", table(&inputs))]
+        let sections = [("Modes", self.modes_text()), ("States", states), ("Inputs", table(&inputs))]
             .into_iter()
             .chain(paragraphs.map(|(heading, sentences)| (heading, indented(sentences))))
             .chain([("Causality (the stroke | is at the end that is given the effort)", self.strokes_text())]);

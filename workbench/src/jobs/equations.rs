@@ -3,9 +3,12 @@
 use std::sync::Arc;
 
 use halfarrow_analysis::equations::{Extras, Notation, StateEquations, equations_as_asked};
-use halfarrow_analysis::printing::Line;
+use halfarrow_analysis::linear::Purpose;
+use halfarrow_analysis::printing::{Line, Section};
 use halfarrow_analysis::records;
-use halfarrow_model::diagnostic::{Diagnostic, Spelling};
+use halfarrow_model::diagnostic::{Code, Diagnostic, Spelling};
+use halfarrow_model::text;
+use halfarrow_model::text::OptionId;
 use serde::{Deserialize, Serialize};
 
 use crate::compiled::{Compiled, Derived};
@@ -31,10 +34,20 @@ pub struct Equations {
     pub symbols: Symbols,
 }
 
+/// The equations of this many modes are shown.
+const MAX_MODES: usize = 16;
+
+struct EquationSet {
+    equations: StateEquations,
+    derivations: Option<Vec<Derivation>>,
+}
+
 pub struct EquationsAnswer {
+    /// With switches and no mode chosen, those of the first mode that a run takes.
     pub equations: StateEquations,
     pub derived: Arc<Derived>,
     derivations: Option<Vec<Derivation>>,
+    other_modes: Vec<EquationSet>,
     notation: Notation,
 }
 
@@ -45,6 +58,9 @@ pub struct EquationsRecord {
     pub derivations: Option<Vec<StateDerivation>>,
     #[serde(flatten)]
     pub equations: records::Equations,
+    /// With switches and no mode chosen, the equations of the other modes that a run takes.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub other_modes: Vec<EquationsRecord>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -70,18 +86,59 @@ impl Job for Equations {
     type Answer = EquationsAnswer;
 
     fn perform(&self, model: &Compiled, work: &mut Work) -> Result<EquationsAnswer, Faults> {
-        let Self { symbols, matrices, characteristic, .. } = self;
         let derived = work.solve(model, &self.outputs)?;
-        let system = symbols.system(&derived, self.view, &[], work)?;
-        let is_whole = self.view.at.is_none();
+        let graph = derived.graph();
+        let visited = if self.view.mode.is_none() && self.view.at.is_none() { derived.visited_modes() } else { &[] };
+        let mut views = Vec::from_iter(
+            visited
+                .iter()
+                .take(MAX_MODES)
+                .map(|(mode, _)| View { mode: Some(graph.mode_text(mode)), ..self.view.clone() }),
+        );
+        if views.is_empty() {
+            views.push(self.view.clone());
+        }
+        work.report((visited.len() > MAX_MODES).then(|| {
+            let message = format!("a run takes {} modes, and only the first {MAX_MODES} are shown", visited.len());
+            Diagnostic::warning(Code::Limit, message).with_hint(text!["choose another with ", OptionId::Mode])
+        }));
+        let mut sets = views.iter().map(|view| self.in_view(&derived, view, work)).collect::<Result<Vec<_>, _>>()?;
+        let EquationSet { equations, derivations } = sets.remove(0);
+        Ok(EquationsAnswer {
+            equations,
+            derived: derived.clone(),
+            derivations,
+            other_modes: sets,
+            notation: self.symbols.notation(),
+        })
+    }
+}
+
+impl Equations {
+    fn in_view(&self, derived: &Derived, view: &View, work: &mut Work) -> Result<EquationSet, Faults> {
+        let Self { symbols, matrices, characteristic, .. } = self;
+        let graph = derived.graph();
+        let purpose =
+            if *matrices || *characteristic || symbols.routh { Purpose::Matrices } else { Purpose::Equations };
+        let system = symbols.system(derived, (view, &[], purpose), &[], work)?;
+        let is_whole = view.at.is_none();
         let energy = self.energy && is_whole;
         let extras = Extras { matrices: *matrices, characteristic: *characteristic, routh: symbols.routh, energy };
         let pade_order = symbols.checked_pade_order()?;
-        let (equations, warning) =
-            equations_as_asked(derived.graph(), &system, extras, pade_order, budget(symbols.budget))?;
-        work.report(warning);
-        let derivations = (self.explain && is_whole).then(|| derivations(derived.graph()));
-        Ok(EquationsAnswer { equations, derived: derived.clone(), derivations, notation: symbols.notation() })
+        let (equations, warning) = equations_as_asked(graph, &system, extras, pade_order, budget(symbols.budget))?;
+        work.report_new(warning);
+        Ok(EquationSet {
+            equations,
+            derivations: (self.explain && is_whole).then(|| derivations(graph, system.mode.as_ref())),
+        })
+    }
+}
+
+impl EquationsAnswer {
+    /// Those of each mode in turn.
+    pub fn sections(&self, notation: Notation) -> Vec<Section> {
+        let others = self.other_modes.iter().map(|set| &set.equations);
+        [&self.equations].into_iter().chain(others).flat_map(|equations| equations.sections(notation)).collect()
     }
 }
 
@@ -101,15 +158,27 @@ impl Answer for EquationsAnswer {
             state: state.clone(),
             steps: steps.iter().map(step).collect(),
         };
-        let derivations = self.derivations.as_ref().map(|all| all.iter().map(derivation).collect());
-        Ok(EquationsRecord { derivations, equations: self.equations.record(self.notation)? })
+        let record = |equations: &StateEquations, derivations: &Option<Vec<Derivation>>| {
+            let derivations = derivations.as_ref().map(|all| all.iter().map(derivation).collect());
+            Ok::<_, Diagnostic>(EquationsRecord {
+                derivations,
+                equations: equations.record(self.notation)?,
+                other_modes: vec![],
+            })
+        };
+        let other_modes =
+            self.other_modes.iter().map(|set| record(&set.equations, &set.derivations)).collect::<Result<_, _>>()?;
+        Ok(EquationsRecord { other_modes, ..record(&self.equations, &self.derivations)? })
     }
 }
 
 impl Readable for EquationsAnswer {
     fn text(&self, _: Spelling) -> String {
-        let steps = self.derivations.iter().flatten().map(|derivation| derivation.printed(self.notation) + "\n");
-        let equations = if self.notation == Notation::Latex { self.equations.latex() } else { self.equations.text() };
-        steps.chain([equations]).collect()
+        let text = |equations: &StateEquations, derivations: &Option<Vec<Derivation>>| -> String {
+            let steps = derivations.iter().flatten().map(|derivation| derivation.printed(self.notation) + "\n");
+            steps.chain([if self.notation == Notation::Latex { equations.latex() } else { equations.text() }]).collect()
+        };
+        let others = self.other_modes.iter().map(|set| text(&set.equations, &set.derivations));
+        Vec::from_iter([text(&self.equations, &self.derivations)].into_iter().chain(others)).join("\n")
     }
 }

@@ -21,6 +21,8 @@ pub struct Export {
     pub run: RunOptions,
     /// Whether a picture of the graph gives each bond its number.
     pub numbers_bonds: bool,
+    /// That of the ideal switches, for strokes and equations. With `None`, the first that a run takes.
+    pub mode: Option<String>,
 }
 
 /// The contents of a file.
@@ -43,7 +45,11 @@ impl Job for Export {
             settings: &self.run.over(model.simulation())?,
             has_numbers: self.numbers_bonds,
         };
-        let analysis = &model.derive(&outputs).analysis;
+        let mut derived = model.derive(&outputs);
+        if derived.analysis.system.is_some() {
+            derived = derived.in_named_mode(self.mode.as_deref(), work)?;
+        }
+        let analysis = &derived.analysis;
         let (bytes, diagnostics) = export(model.model(), analysis, self.to, &request, &mut work.progress(0.0, 1.0));
         work.report(diagnostics);
         Ok(Exported { bytes: bytes.ok_or(Faults(Vec::new()))? })

@@ -1,5 +1,6 @@
 //! The state matrices and the modes in numbers.
 
+use halfarrow_analysis::linear::{Purpose, periodic_switch};
 use halfarrow_analysis::linearize::{Linearization, LinearizeOptions, linearize};
 use halfarrow_analysis::numeric::PADE_ORDER;
 use halfarrow_analysis::records;
@@ -19,7 +20,7 @@ pub struct Linearize {
     pub inputs: Vec<String>,
     /// With none, the states.
     pub outputs: Vec<String>,
-    /// With no point, that of the initial values.
+    /// With no point, that of the initial values, or the periodic state if a switch is periodic.
     pub view: View,
     /// If given, the matrices are those of a zero-order hold with this period, in seconds.
     pub sample: Option<f64>,
@@ -35,7 +36,13 @@ impl Job for Linearize {
     fn perform(&self, model: &Compiled, work: &mut Work) -> Result<Linearization, Faults> {
         require("a sampling period", self.sample, POSITIVE)?;
         let derived = work.solve(model, &self.outputs)?;
-        let system = View { at: self.view.at.or(Some(At::Initial)), ..self.view }.system(&derived, work)?;
+        let at = self.view.at.unwrap_or_else(|| {
+            let is_periodic =
+                self.view.mode.is_none() && periodic_switch(derived.graph(), derived.system(), &self.inputs).is_some();
+            if is_periodic { At::Periodic } else { At::Initial }
+        });
+        let system =
+            View { at: Some(at), ..self.view.clone() }.system(&derived, (&self.inputs, Purpose::Matrices), work)?;
         let options = LinearizeOptions {
             inputs: self.inputs.clone(),
             period: self.sample,

@@ -19,6 +19,7 @@ use crate::balance::energy_chart;
 use crate::charts::run_chart;
 use crate::compiled::{Compiled, Derived};
 use crate::job::{Answer, Drawable, Faults, Job, POSITIVE, Tabular, Work, require};
+use crate::modes::VisitedMode;
 use crate::options::{RunOptions, values};
 use crate::power::Playback;
 
@@ -76,6 +77,9 @@ pub struct SimulateRecord {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub measures: Option<IndexMap<String, Option<f64>>>,
     pub events: Vec<Firing>,
+    /// Those that the ideal switches took.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub modes: Vec<VisitedMode>,
     pub stats: Stats,
 }
 
@@ -163,6 +167,7 @@ impl Answer for SimulateAnswer {
         let units = run.outputs.iter().zip(units).filter_map(|(series, unit)| Some((series.name.clone(), unit?)));
         Ok(SimulateRecord {
             units: units.chain(measured.iter().flat_map(study::units)).collect(),
+            modes: VisitedMode::all_of(&run),
             time: run.time,
             values: run.outputs.into_iter().map(|series| (series.name, series.values)).collect(),
             measures: measured.map(|sweep| labelled(&sweep.measures, sweep.runs[0].values.clone())),

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use halfarrow_analysis::equations::Notation;
+use halfarrow_analysis::linear::Purpose;
 use halfarrow_analysis::numeric::step_response;
 use halfarrow_analysis::records;
 use halfarrow_analysis::transfer::{
@@ -65,7 +66,7 @@ impl Job for Transfer {
     fn perform(&self, model: &Compiled, work: &mut Work) -> Result<TransferAnswer, Faults> {
         let Self { ends, symbols, sensitivities, .. } = self;
         let derived = work.solve(model, ends.outputs())?;
-        let system = symbols.system(&derived, self.view, sensitivities, work)?;
+        let system = symbols.system(&derived, (&self.view, ends.inputs(), Purpose::Functions), sensitivities, work)?;
         let options = Options {
             form: self.form,
             budget: budget(symbols.budget),

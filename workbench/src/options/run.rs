@@ -17,6 +17,8 @@ pub struct RunOptions {
     pub stop: Option<f64>,
     pub points: Option<usize>,
     pub from: Option<StartFrom>,
+    /// Of the periodic state. With `None`, that of the model's waveforms.
+    pub period: Option<f64>,
     pub solver: Option<Solver>,
     /// The step of a fixed-step method.
     pub step: Option<f64>,
@@ -60,6 +62,11 @@ impl RunOptions {
         Self { from: Some(if is_steady { StartFrom::Steady } else { StartFrom::Initial }), ..self }
     }
 
+    /// Starts on the periodic steady state. With no `period`, that is the one of the model's waveforms.
+    pub fn start_periodic(self, period: Option<f64>) -> Self {
+        Self { from: Some(StartFrom::Periodic), period, ..self }
+    }
+
     #[doc(hidden)]
     pub fn over(&self, simulation: &Simulation) -> Result<Settings, Vec<Diagnostic>> {
         let file = Settings::from_model(simulation)?;
@@ -69,6 +76,7 @@ impl RunOptions {
             points: self.points.unwrap_or(file.points),
             adds_rows: self.points.is_none() && file.adds_rows,
             from: self.from.unwrap_or(file.from),
+            period: self.period,
             solver: self
                 .solver
                 .map_or(file.solver, |solver| if solver == Solver::Exact { Solver::Auto } else { solver }),
@@ -96,6 +104,11 @@ impl RunOptions {
             (Some(_), _, Some(_)) => Some((OptionId::MaxStep, text!["its steps are those of ", OptionId::Step])),
             _ => None,
         };
+        work.report((self.period.is_some() && settings.from != StartFrom::Periodic).then(|| {
+            let hint = text!["it is for ", OptionId::From.with("periodic")];
+            Diagnostic::warning(Code::Unsupported, text![OptionId::Period, " has no effect on this run"])
+                .with_hint(hint)
+        }));
         work.report(idle.map(|(option, hint)| {
             Diagnostic::warning(Code::Unsupported, text![option, format!(" has no effect on the solver `{name}`")])
                 .with_hint(hint)

@@ -2,22 +2,25 @@
 
 use halfarrow_analysis::AnalysisSystem;
 use halfarrow_analysis::equations::Notation;
-use halfarrow_analysis::linear::{self, MAX_PADE_ORDER, SYMBOLIC_BUDGET, keep_symbols};
+use halfarrow_analysis::linear::{self, MAX_PADE_ORDER, Purpose, SYMBOLIC_BUDGET, keep_symbols};
 use halfarrow_core::system::{At, States};
 use halfarrow_model::diagnostic::Diagnostic;
 use serde::{Deserialize, Serialize};
 
 use crate::compiled::Derived;
 use crate::job::{Faults, Work, require};
-use crate::small_signal::system_for_analysis;
 
-/// The states and the operating point of an analysis.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+/// The states, the mode and the operating point of an analysis.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct View {
     pub states: States,
     /// The point to take small signals about.
     pub at: Option<At>,
+    /// That of the ideal switches, as in `S=on,D=off`. A switch that is left out is in its first mode.
+    pub mode: Option<String>,
+    /// Of the periodic state, in seconds. With `None`, that of the model's waveforms.
+    pub period: Option<f64>,
 }
 
 /// How a result in symbols is found and written.
@@ -54,24 +57,16 @@ pub enum Ends {
     Admittance(String),
 }
 
-impl View {
-    pub(crate) fn system(self, derived: &Derived, work: &mut Work) -> Result<AnalysisSystem, Faults> {
-        let (system, warnings) = system_for_analysis(derived.graph(), derived.system(), self.states, self.at)?;
-        work.report(warnings);
-        Ok(system)
-    }
-}
-
 impl Symbols {
     /// The parameters that are `needed` stay symbols in any case.
     pub(crate) fn system(
         &self,
         derived: &Derived,
-        view: View,
+        (view, inputs, purpose): (&View, &[String], Purpose),
         needed: &[String],
         work: &mut Work,
     ) -> Result<AnalysisSystem, Faults> {
-        let system = view.system(derived, work)?;
+        let system = view.system(derived, (inputs, purpose), work)?;
         let Some(kept) = &self.keep else { return Ok(system) };
         let (system, warnings) = keep_symbols(derived.graph(), &system, &[kept, needed].concat())?;
         work.report(warnings);

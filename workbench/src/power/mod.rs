@@ -1,6 +1,7 @@
 //! A run as it is shown on the graph: the power on each bond, and what each element holds or has lost.
 
 mod legend;
+mod modes;
 mod reading;
 #[cfg(test)]
 mod tests;
@@ -9,7 +10,7 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use halfarrow_core::Analysis;
-use halfarrow_core::graph::BondId;
+use halfarrow_core::graph::{BondId, Mode};
 use halfarrow_core::power::inward;
 use halfarrow_draw::diagram::{Flow, Gauge, Overlay, WIDEST};
 use halfarrow_draw::figures::with_prefix;
@@ -35,6 +36,8 @@ pub struct Playback {
     travel: Vec<Vec<f32>>,
     /// By account: the energy at which a store is shown as empty, and as full.
     levels: Vec<[f64; 2]>,
+    /// For each mode that a row is in, the strokes of its bonds.
+    strokes: HashMap<Mode, modes::Strokes>,
     pub ranking: Vec<Activity>,
     /// The end, unless hardly anything flows by then; and otherwise when the most bonds are near their peaks.
     pub telling_time: f64,
@@ -47,6 +50,7 @@ impl Playback {
         let full = |store: &Account| store.initial + store.history.iter().copied().fold(0.0, f64::max);
         let mut playback = Self {
             telling_time: 0.0,
+            strokes: modes::strokes_by_mode(&run),
             peak: powers().map(greatest).fold(0.0, f64::max),
             travel: powers().map(travel).collect(),
             levels: accounts().map(|account| [empty_level(account), full(account)]).collect(),
@@ -101,7 +105,7 @@ impl Playback {
             let flow = Flow { width: self.width(power), travel: self.travel_at(index, time), is_reversed: power < 0.0 };
             overlay.bonds.insert(graph.bonds[index].number - 1, (flow, with_prefix(power, "W")));
         }
-        let Some(audit) = &self.run.audit else { return overlay };
+        let Some(audit) = &self.run.audit else { return self.with_mode(overlay, time) };
         for (account, &[empty, full]) in audit.accounts.iter().zip(&self.levels) {
             let energy = account.initial + account.history[row];
             let shown = if energy.abs() < 1e-12 * audit.scale { 0.0 } else { energy };
@@ -138,7 +142,7 @@ impl Playback {
             overlay.elements.insert(name.into(), gauge);
         }
         overlay.unbalanced = audit.culprits.iter().map(|&id| graph[id].name.clone()).collect();
-        overlay
+        self.with_mode(overlay, time)
     }
 
     pub fn activity_overlay(&self) -> Overlay {

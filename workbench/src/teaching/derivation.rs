@@ -4,7 +4,7 @@ use halfarrow_analysis::AnalysisSystem;
 use halfarrow_analysis::equations::{Notation, state_equations};
 use halfarrow_analysis::printing::{Line, Naming, Page, Section, Writer, latex_text, plain_text};
 use halfarrow_core::derive::{Cause, Move, Owner, trace};
-use halfarrow_core::graph::{BondId, ElementId, Graph, Role};
+use halfarrow_core::graph::{BondId, ElementId, Graph, Mode, Role};
 use halfarrow_core::system::{Integral, Origin};
 use halfarrow_model::diagnostic::listed;
 use halfarrow_symbolic::Expr;
@@ -53,9 +53,9 @@ impl Derivation {
 }
 
 /// One for each state, in energy variables. Efforts and flows go by their bonds' numbers.
-pub fn derivations(graph: &Graph) -> Vec<Derivation> {
+pub fn derivations(graph: &Graph, mode: Option<&Mode>) -> Vec<Derivation> {
     const NOTATIONS: [Notation; 2] = [Notation::Text, Notation::Latex];
-    let Some((system, moves)) = trace(graph) else { return Vec::new() };
+    let Some((system, moves)) = trace(graph, mode) else { return Vec::new() };
     let equations = state_equations(graph, &AnalysisSystem::from(&system));
     let results = NOTATIONS.map(|notation| equations.sections(notation).swap_remove(0).lines);
     let page = Page::with(system.arena.clone(), graph, &(&system).into(), Naming::Never, Vec::new(), Vec::new());

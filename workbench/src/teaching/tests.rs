@@ -297,7 +297,7 @@ fn the_steps_place_each_stroke_once_and_from_earlier_ones() {
 #[test]
 fn a_derivation_goes_from_the_junction_law_to_the_result() {
     let graph = analyse(&example("dc-motor"), &[]).graph;
-    let steps = &derivations(&graph)[1].steps;
+    let steps = &derivations(&graph, None)[1].steps;
     let laws = steps.iter().flat_map(|step| step.laws(Notation::Text)).map(ToString::to_string);
     let mut laws = Vec::from_iter(laws);
     assert_eq!(laws[0], "e6 = e5 - e7");
@@ -321,8 +321,8 @@ fn every_line_of_every_derivation_is_true() {
         else {
             continue;
         };
-        assert!(derivations(&graph).iter().all(|derivation| derivation.steps.len() > 1), "{text}");
-        let (system, moves) = halfarrow_core::derive::trace(&graph).unwrap();
+        assert!(derivations(&graph, None).iter().all(|derivation| derivation.steps.len() > 1), "{text}");
+        let (system, moves) = halfarrow_core::derive::trace(&graph, None).unwrap();
         let mut arena = system.arena.clone();
         for (state, step) in system
             .states()

@@ -25,6 +25,9 @@ impl<'a> Laws<'a> {
 
     pub(super) fn write_element(&mut self, id: ElementId) {
         let element = &self.graph[id];
+        if let Law::Modes(modes) = &element.law {
+            return self.write_modes(id, modes);
+        }
         let owner = Owner::Element(id);
         let ports: Vec<[Expr; 2]> = element.ports.iter().map(|bond| self.bonds[bond.0].map(Symbol::expr)).collect();
         let [e1, f1] = ports[0];
@@ -42,6 +45,7 @@ impl<'a> Laws<'a> {
                 self.equate(f2, loss, owner);
             }
             Kind::Zero | Kind::One => self.write_junction(id, &ports),
+            Kind::Sw => unreachable!("it has modes"),
             Kind::Port | Kind::Component => unreachable!("components are written out before the graph is built"),
         }
     }
@@ -51,7 +55,7 @@ impl<'a> Laws<'a> {
         match &self.graph[id].law {
             Law::Value(value) => return Some(value),
             Law::Equations(laws) => laws.iter().for_each(|law| self.write_equation(law, Owner::Element(id))),
-            Law::None | Law::Energy(_) => unreachable!("the graph was checked"),
+            Law::None | Law::Energy(_) | Law::Modes(_) => unreachable!("the graph was checked"),
         }
         None
     }
@@ -92,7 +96,7 @@ impl<'a> Laws<'a> {
         let given = match &graph[id].law {
             Law::Value(value) => self.modulus(value, id),
             Law::Energy(energy) => self.lower(energy, owner),
-            Law::Equations(_) | Law::None => Expr::ZERO,
+            Law::Equations(_) | Law::None | Law::Modes(_) => Expr::ZERO,
         };
         let mut ports = Vec::new();
         for variable in stored_variables(graph, id) {

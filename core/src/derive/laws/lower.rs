@@ -73,7 +73,7 @@ impl Lower for Laws<'_> {
 
 impl Laws<'_> {
     /// Reports a formula that has no value.
-    pub(super) fn lower(&mut self, formula: &Formula, owner: Owner) -> Expr {
+    pub fn lower(&mut self, formula: &Formula, owner: Owner) -> Expr {
         let expr = self.build(formula, &mut |laws, argument| laws.rate(argument, owner).expr());
         self.check_values(expr, owner);
         expr

@@ -4,6 +4,7 @@ mod blocks;
 mod elements;
 mod energy;
 mod lower;
+mod modes;
 mod pid;
 mod ratio;
 mod values;
@@ -19,13 +20,16 @@ pub use values::value_fault;
 
 use super::algebra::Algebra;
 use super::equation::{Equation, Owner};
-use crate::graph::{ElementId, Graph, SignalId, Term, Variable};
+use crate::graph::{ElementId, Graph, Mode, SignalId, Term, Variable};
 use crate::system::{Delay, Discrete, Input, Origin, Parameter};
 
 /// As many equations as unknowns, given time, parameters, inputs, discretes, delays and integrals.
 /// Expressions here are *raw*: they may read any unknown.
 pub struct Laws<'a> {
     pub graph: &'a Graph,
+    /// `None` if no mode is chosen.
+    pub mode: Option<&'a Mode>,
+    pub switches: Vec<modes::Switch>,
     pub algebra: Algebra,
     pub time: Symbol,
     pub parameters: Vec<Parameter>,
@@ -95,8 +99,8 @@ pub struct Assignment {
     pub owner: Owner,
 }
 
-pub fn write_laws(graph: &Graph) -> Result<Laws<'_>, Vec<Diagnostic>> {
-    let mut laws = Laws::with_bonds(graph);
+pub fn write_laws<'a>(graph: &'a Graph, mode: Option<&'a Mode>) -> Result<Laws<'a>, Vec<Diagnostic>> {
+    let mut laws = Laws { mode, ..Laws::with_bonds(graph) };
     laws.write_parameters();
     laws.write_inputs();
     laws.declare_stores();
@@ -119,6 +123,8 @@ impl<'a> Laws<'a> {
             .collect();
         Self {
             graph,
+            mode: None,
+            switches: Vec::new(),
             algebra,
             time,
             laplace,
@@ -222,7 +228,7 @@ impl<'a> Laws<'a> {
         self.integrals.push(Integral { symbol, rate, origin, owner });
     }
 
-    fn is_bond_variable(&self, symbol: Symbol) -> bool {
+    pub fn is_bond_variable(&self, symbol: Symbol) -> bool {
         matches!((self.bonds.first(), self.bonds.last()), (Some(first), Some(last)) if (first[0]..=last[1]).contains(&symbol))
     }
 }

@@ -50,11 +50,12 @@ impl<'a> Inference<'a> {
                         self.demand_value(id, dimension);
                     }
                 }
-                Law::Equations(equations) => {
-                    for [left, right] in equations {
-                        if let (Some(left), Some(right)) = (self.measure(left).firm(), self.measure(right).firm()) {
-                            self.demand(left, right, Demand::Sides);
-                        }
+                Law::Equations(equations) => self.read_equations(equations),
+                Law::Modes(modes) => {
+                    for mode in &modes.all {
+                        self.read_equations(&mode.laws);
+                        let conditions = mode.exits.iter().map(|(_, when)| when);
+                        conditions.chain(&mode.restitution).for_each(|formula| _ = self.measure(formula));
                     }
                 }
                 Law::Energy(formula) => {
@@ -65,6 +66,14 @@ impl<'a> Inference<'a> {
                         self.demand(&energy, &work, Demand::Energy);
                     }
                 }
+            }
+        }
+    }
+
+    fn read_equations(&mut self, equations: &[[Formula; 2]]) {
+        for [left, right] in equations {
+            if let (Some(left), Some(right)) = (self.measure(left).firm(), self.measure(right).firm()) {
+                self.demand(left, right, Demand::Sides);
             }
         }
     }

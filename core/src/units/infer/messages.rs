@@ -217,6 +217,8 @@ fn law_key(law: &Law) -> &'static str {
         Law::None | Law::Value(_) => "value",
         Law::Equations(_) => "law",
         Law::Energy(_) => "energy",
+        Law::Modes(modes) if modes.is_commanded => "on",
+        Law::Modes(_) => "modes",
     }
 }
 

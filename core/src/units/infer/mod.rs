@@ -25,7 +25,7 @@ use self::expression::Measure;
 use self::groups::{Declared, Groups, declared_domains};
 use self::solver::{Monomial, Solver};
 use super::answers::{Label, Units};
-use crate::graph::{BondId, ElementId, Formula, Graph, InputId, Law, ParameterId, Role, SignalId, Term, Variable};
+use crate::graph::{BondId, ElementId, Formula, Graph, InputId, ParameterId, Role, SignalId, Term, Variable};
 
 /// Fills in each bond's domain, and checks every unit that is given. The graph may be incomplete.
 pub fn infer_units(graph: &mut Graph) -> (Units, Vec<Diagnostic>) {
@@ -254,11 +254,7 @@ fn by_name<T>(items: &[T], name: impl Fn(&T) -> &String) -> Vec<usize> {
 fn given_units(graph: &Graph) -> impl Iterator<Item = &Unit> {
     let parameters = graph.parameters.iter().flat_map(|parameter| &parameter.value);
     let inputs = graph.inputs.iter().flat_map(|input| &input.waveform);
-    let laws = graph.elements.iter().flat_map(|element| match &element.law {
-        Law::None => &[],
-        Law::Value(formula) | Law::Energy(formula) => std::slice::from_ref(formula),
-        Law::Equations(equations) => equations.as_flattened(),
-    });
+    let laws = graph.elements.iter().flat_map(|element| element.law.formulas());
     let initials = graph.elements.iter().flat_map(|element| &element.initial).map(|(_, formula)| formula);
     let signals = graph.signals.iter().flat_map(|signal| signal.block.formulas());
     let events = graph

@@ -143,6 +143,12 @@ impl TurnCheck<'_, '_> {
                 Law::Value(value) if turns && element.kind.is_transducer() => self.modulus(value),
                 Law::Value(formula) | Law::Energy(formula) => _ = self.turning(formula),
                 Law::Equations(equations) => equations.iter().for_each(|sides| _ = self.alike(sides)),
+                Law::Modes(modes) => {
+                    for mode in &modes.all {
+                        mode.laws.iter().for_each(|sides| _ = self.alike(sides));
+                        mode.exits.iter().for_each(|(_, when)| _ = self.turning(when));
+                    }
+                }
                 Law::None => {}
             }
             for (variable, value) in &element.initial {

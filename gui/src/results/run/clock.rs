@@ -136,7 +136,7 @@ impl Clock {
         }
     }
 
-    fn time_in(&self, playback: &Playback) -> f64 {
+    pub fn time_in(&self, playback: &Playback) -> f64 {
         self.time.map_or(playback.telling_time, |time| time.clamp(0.0, playback.end()))
     }
 
@@ -147,7 +147,7 @@ impl Clock {
         if !is_known {
             let time = self.time_in(playback);
             let (overlay, legend) = match self.shown {
-                Shown::Plain => Default::default(),
+                Shown::Plain => (playback.with_mode(Default::default(), time), Default::default()),
                 Shown::Power => (playback.power_overlay(time), playback.power_legend()),
                 Shown::Activity => (playback.activity_overlay(), Legend::of_activity()),
             };

@@ -167,6 +167,13 @@ impl Runner {
         self.task.is_busy() || self.details.is_busy() || self.energy.is_busy() || self.studies.task.is_busy()
     }
 
+    /// That of the switches at the time bar's time.
+    pub fn mode(&self, revision: Revision) -> Option<String> {
+        let playback =
+            playback(&self.task).filter(|_| self.task.answer().is_some_and(|outcome| outcome.revision == revision))?;
+        playback.mode_text(self.clock.time_in(playback))
+    }
+
     pub fn time_bar(&mut self, ui: &mut Ui) {
         self.clock.bar(ui, playback(&self.task).map(|playback| &**playback));
     }

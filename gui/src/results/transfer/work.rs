@@ -6,7 +6,6 @@ use halfarrow_analysis::equations::Notation;
 use halfarrow_analysis::frequency::Sample;
 use halfarrow_analysis::printing::Topic;
 use halfarrow_analysis::transfer::{Form, TransferFunction};
-use halfarrow_core::system::At;
 use halfarrow_draw::chart::TransferPanel;
 use halfarrow_draw::figures::rounded;
 use halfarrow_draw::formula::Owners;
@@ -150,8 +149,7 @@ impl Question {
             page.table(true, linear.mode_rows());
         }
         linear.verdicts().iter().for_each(|verdict| page.prose(verdict));
-        if linear.depends_on_point || linear.at == Some(At::Steady) {
-            let place = if linear.at == Some(At::Steady) { "the steady state" } else { "the initial values" };
+        if let Some(place) = linear.place() {
             let point = linear.states.iter().zip(&linear.point);
             page.heading(&format!("Small signals about {place}"));
             page.table(

@@ -34,7 +34,8 @@ impl GuardMargins {
         let program = instance.program;
         let order = instance.program.system.order;
         self.0.clear();
-        for (guard, &value) in values.iter().enumerate().filter(|pair| pair.1.is_finite()) {
+        let is_watched = |guard: usize| instance.band(program.timed_count + guard).is_finite();
+        for (guard, &value) in values.iter().enumerate().filter(|pair| pair.1.is_finite() && is_watched(pair.0)) {
             let mut rate = 0.0;
             let mut terms = value.abs();
             for (column, slope) in guards.row(guard) {

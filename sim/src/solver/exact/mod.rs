@@ -164,6 +164,10 @@ impl<'p> ExactStepper<'p> {
         }
     }
 
+    pub fn has_started(&self) -> bool {
+        !self.modes.is_empty()
+    }
+
     pub fn fastest_rate(&self) -> f64 {
         self.modes.get(self.current).map_or(0.0, |mode| mode.fastest_rate)
     }

@@ -44,6 +44,9 @@ pub struct ElementEnergy {
     pub part: Part,
     /// The integral of its absolute power.
     pub activity: f64,
+    /// For an ideal switch, its part of all that was lost in jumps.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub jumps: Option<f64>,
     /// `energy` up to each time.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub history: Option<Vec<f64>>,
@@ -70,9 +73,10 @@ impl Answer for EnergyAnswer {
         });
         // `named` has no negative zero.
         let [supplied, stored, dissipated, jumps, residual] = audit.totals.named().map(|(_, total)| total);
-        let element = |Account { element, part, energy, activity, history, .. }| {
+        let element = |Account { element, part, energy, activity, history, jumps, jump_history, .. }| {
+            let jumps = (!jump_history.is_empty()).then_some(jumps);
             let history = request.history.then_some(history);
-            (graph[element].name.clone(), ElementEnergy { energy, part, activity, history })
+            (graph[element].name.clone(), ElementEnergy { energy, part, activity, jumps, history })
         };
         Ok(EnergyRecord {
             totals: Balance { supplied, stored, dissipated, jumps, residual },

@@ -48,12 +48,14 @@ impl Job for Report {
         model.derive(&[]);
         let derived = model.derive(&request.outputs);
         work.report(derived.analysis.diagnostics.iter().cloned());
+        let drawn =
+            if derived.analysis.system.is_some() { derived.in_named_mode(None, work)? } else { derived.clone() };
         let results = derived.analysis.system.is_some().then(|| {
             let mut writer = Writer { model, derived: &derived, request: &request, work };
             let structure = writer.structure();
             (structure, [writer.equations(), writer.transfer_functions(), writer.run_and_audit(settings)])
         });
-        Ok(Exported { bytes: page(model.model(), &model.title, &derived.analysis, results).into_string().into_bytes() })
+        Ok(Exported { bytes: page(model.model(), &model.title, &drawn.analysis, results).into_string().into_bytes() })
     }
 }
 

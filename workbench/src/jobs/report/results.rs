@@ -60,7 +60,7 @@ impl Writer<'_, '_> {
         let Some(answer) = self.ask(&job).answer else { return html! {} };
         // An output that is a signal has its line already.
         let sections = |notation| {
-            let mut sections = answer.equations.sections(notation);
+            let mut sections = answer.sections(notation);
             let signals = sections.iter().filter(|section| section.topic == Topic::Signals);
             let signals = Vec::from_iter(signals.flat_map(|section| section.lines.clone()));
             sections.retain_mut(|section| {
@@ -87,13 +87,13 @@ impl Writer<'_, '_> {
             let faults = self.note(outcome.diagnostics);
             let found = outcome.answer.as_ref().and_then(TransferAnswer::function);
             let has_response = index == 0 && found.is_some() && self.derived.system().order > 0;
-            let response = has_response.then(|| self.ask(&Bode { ends, view, ..Bode::default() }).answer).flatten();
-            let point = view.at.map(|at| if at == At::Steady { "steady state" } else { "initial values" });
+            let response = has_response.then(|| self.ask(&Bode { ends, view: view.clone(), ..Bode::default() }).answer).flatten();
+            let point = view.at.map(At::place);
             html! {
                 section {
                     h3 { "From " code { (input) } " to " code { (output) } }
                     (faults)
-                    @if let Some(point) = point { p { "The model is not linear. This is for small signals about its " (point) "." } }
+                    @if let Some(point) = point { p { "The model is not linear. This is for small signals about " (point) "." } }
                     @if let Some(found) = found { (function(found)) }
                 }
                 @if let Some(response) = response { (figure(&response.chart("Frequency response").picture(Theme::Light), "")) }
@@ -111,7 +111,7 @@ impl Writer<'_, '_> {
     fn linear_enough(&self, ends: &Ends) -> (Outcome<TransferAnswer>, View) {
         let about = |at| {
             let view = View { at, ..View::default() };
-            let job = Transfer { ends: ends.clone(), view, ..Transfer::default() };
+            let job = Transfer { ends: ends.clone(), view: view.clone(), ..Transfer::default() };
             let outcome = self.ask(&job);
             let is_long = outcome.answer.as_ref().and_then(TransferAnswer::function).is_some_and(is_long);
             let symbols = Symbols { keep: Some(Vec::new()), ..Symbols::default() };
@@ -120,7 +120,7 @@ impl Writer<'_, '_> {
         };
         let whole = about(None);
         let is_nonlinear = whole.0.diagnostics.iter().any(|fault| fault.is_error() && fault.code == Code::Nonlinear);
-        let points = [At::Steady, At::Initial].into_iter().filter(|_| is_nonlinear);
+        let points = [At::Steady, At::Initial, At::Periodic].into_iter().filter(|_| is_nonlinear);
         points.map(|at| about(Some(at))).find(|(outcome, _)| outcome.answer.is_some()).unwrap_or(whole)
     }
 
@@ -213,7 +213,11 @@ fn setting_rows(settings: &Settings, run: &Run) -> Vec<[String; 2]> {
         ("Stop time", (run.stop > 0.0).then(|| seconds(run.stop) + chosen)),
         (
             "Start",
-            Some(if settings.from == StartFrom::Steady { "the steady state" } else { "the initial values" }.into()),
+            Some(String::from(match settings.from {
+                StartFrom::Initial => "the initial values",
+                StartFrom::Steady => "the steady state",
+                StartFrom::Periodic => "the periodic state",
+            })),
         ),
         ("Solver", Some(settings.solver.name().into())),
         ("Step", settings.step.filter(|_| is_fixed).map(seconds)),

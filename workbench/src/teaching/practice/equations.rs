@@ -22,6 +22,9 @@ const MAX_SIGNALS: usize = 32;
 
 /// `text` has one equation to a line, or several parted by `;`. Gives a mark for each, and then one for them all.
 pub fn mark_equations(model: &Model, graph: &Graph, system: &System, text: &str) -> (Vec<Mark>, Mark) {
+    if system.lacks_a_mode() {
+        return (Vec::new(), Mark::unread(super::SWITCHED, None));
+    }
     let lines = Vec::from_iter(text.split(['\n', ';']).map(str::trim).filter(|line| !line.is_empty()));
     if lines.len() > MAX_LINES {
         return (Vec::new(), Mark::unread(&format!("there are more than {MAX_LINES} equations"), None));
@@ -116,7 +119,7 @@ fn solved(model: &Model, outputs: &[String]) -> Result<(Graph, System), Mark> {
     let Analysis { graph, system, diagnostics, .. } = analyse(model, outputs);
     let system = match diagnostics.iter().find(|fault| fault.is_error() && fault.code != Code::UnitMismatch) {
         Some(fault) => return Err(Mark::refused(fault)),
-        None => system.map_or_else(|| derive_system(&graph), Ok),
+        None => system.map_or_else(|| derive_system(&graph, None), Ok),
     };
     Ok((graph, system.map_err(|faults| Mark::refused(&faults[0]))?))
 }

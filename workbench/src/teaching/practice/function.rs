@@ -11,6 +11,9 @@ use super::{Mark, Verdict};
 
 /// From the input of that name to an output that the model was analysed with. `text` may start with `G(s) =`.
 pub fn mark_transfer_function(graph: &Graph, system: &System, [input, output]: [&str; 2], text: &str) -> Mark {
+    if system.lacks_a_mode() {
+        return Mark::unread(super::SWITCHED, None);
+    }
     let function = match transfer_function(graph, &system.into(), input, output) {
         Ok(function) if function.is_approximate() => {
             return Mark::unread("a delay lies in a loop, so the function is no ratio of polynomials", None);

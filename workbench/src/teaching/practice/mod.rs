@@ -15,6 +15,8 @@ use halfarrow_model::diagnostic::Diagnostic;
 use halfarrow_model::text::Text;
 pub use strokes::mark_strokes;
 
+const SWITCHED: &str = "the switches give the model other equations in each of its modes";
+
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Mark {
     pub verdict: Verdict,

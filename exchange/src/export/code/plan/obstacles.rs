@@ -58,6 +58,7 @@ impl Plan {
         if from == StartFrom::Steady && !(self.samples.is_empty() && self.delays.is_empty()) {
             found.push("a start from the steady state of a model with samples or delays".into());
         }
+        found.extend((from == StartFrom::Periodic).then(|| "a start from the periodic state".into()));
         found.dedup();
         self.obstacles.extend(found);
     }
