@@ -6,6 +6,7 @@ mod converge;
 mod course;
 mod driver;
 pub mod fit;
+mod groups;
 mod instance;
 mod ledger;
 mod measure;

@@ -6,7 +6,7 @@ use halfarrow_model::text::Text;
 use halfarrow_model::{Simulation, Tolerance, Value, text};
 use serde::{Deserialize, Serialize};
 
-use crate::{Measure, parse_duration, parse_positive};
+use crate::{Measure, Program, parse_duration, parse_positive};
 
 /// A run starts at t = 0. Times are in seconds.
 #[derive(Clone, Debug, PartialEq)]
@@ -85,6 +85,12 @@ impl Default for Settings {
 
 impl Settings {
     pub const RTOL: f64 = 1e-7;
+
+    /// How many values a row has.
+    pub(crate) fn columns(&self, program: &Program) -> usize {
+        let bonds = usize::from(self.record_bonds) * program.graph.bonds.len();
+        1 + program.output_names.len() + 3 * bonds + usize::from(self.audit) * program.graph.elements.len()
+    }
 
     pub fn for_measures(self, measures: &[Measure]) -> Self {
         Self { must_settle: measures.iter().any(|measure| measure.statistic.is_of_the_change()), ..self }

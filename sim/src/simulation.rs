@@ -29,6 +29,11 @@ impl Program<'_> {
     }
 
     fn run_as_written(&self, settings: &Settings, progress: Progress) -> Run {
+        let in_groups = check_settings(self, settings).ok().and_then(|()| self.run_in_groups(settings, progress));
+        in_groups.unwrap_or_else(|| self.run_whole(settings, progress))
+    }
+
+    pub(crate) fn run_whole(&self, settings: &Settings, progress: Progress) -> Run {
         let instance = check_settings(self, settings).and_then(|()| ModelInstance::new(self, &settings.parameters));
         match instance.map_err(|failure| vec![*failure]).and_then(|instance| find_start(instance, settings)) {
             Ok(start) => run_checked(&start, settings, progress),

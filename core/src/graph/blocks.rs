@@ -101,6 +101,23 @@ impl SignalLaw {
             Self::Noise { amplitude, period, .. } => vec![amplitude, period],
         }
     }
+
+    pub(super) fn formulas_mut(&mut self) -> Vec<&mut Formula> {
+        match self {
+            Self::Expression(formula) => vec![formula],
+            Self::Integrator { input, initial } => [input].into_iter().chain(initial).collect(),
+            Self::Transfer { input, function: other } | Self::Sample { input, period: other } => vec![input, other],
+            Self::Mode { initial } => initial.iter_mut().collect(),
+            Self::Delay { input, time, initial } => [input, time].into_iter().chain(initial).collect(),
+            Self::Pid(pid) => {
+                let Pid { input, kp, ki, kd, filter, derivative, min, max, tracking, period, initial } = &mut **pid;
+                let optional = [kp, ki, kd, filter, derivative, min, max, tracking, period, initial];
+                [input].into_iter().chain(optional.into_iter().flatten()).collect()
+            }
+            Self::Table(table) => [&mut table.input].into_iter().chain(table.units.iter_mut().flatten()).collect(),
+            Self::Noise { amplitude, period, .. } => vec![amplitude, period],
+        }
+    }
 }
 
 impl Builder<'_> {

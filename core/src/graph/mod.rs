@@ -4,6 +4,7 @@ mod blocks;
 mod build;
 mod changes;
 mod formula;
+mod groups;
 mod laws;
 mod modes;
 mod names;
@@ -25,6 +26,7 @@ use std::sync::Arc;
 pub use blocks::{Pid, SignalLaw};
 pub use build::build_graph;
 pub use formula::{Formula, Term, Variable};
+pub use groups::Members;
 pub use halfarrow_model::Role;
 use halfarrow_model::units::Domain;
 use halfarrow_model::{Kind, Model, Ports};
@@ -143,6 +145,18 @@ impl Law {
             Self::Value(formula) | Self::Energy(formula) => vec![formula],
             Self::Equations(equations) => equations.iter().flatten().collect(),
             Self::Modes(modes) => modes.formulas().collect(),
+        }
+    }
+
+    fn formulas_mut(&mut self) -> Vec<&mut Formula> {
+        match self {
+            Self::None => vec![],
+            Self::Value(formula) | Self::Energy(formula) => vec![formula],
+            Self::Equations(equations) => equations.iter_mut().flatten().collect(),
+            Self::Modes(modes) => Vec::from_iter(modes.all.iter_mut().flat_map(|mode| {
+                let exits = mode.exits.iter_mut().map(|(_, when)| when);
+                mode.laws.iter_mut().flatten().chain(exits).chain(&mut mode.restitution)
+            })),
         }
     }
 }

@@ -72,6 +72,11 @@ impl RunSystem {
         })
     }
 
+    /// Whether its inputs are as the model has them.
+    pub fn has_the_models_inputs(&self) -> bool {
+        self.changes.iter().all(|change| matches!(change, Change::NoEvents))
+    }
+
     /// Copies the equations first if they are shared.
     pub(crate) fn edit(&mut self) -> &mut Dynamics {
         Arc::make_mut(&mut self.dynamics)

@@ -17,7 +17,7 @@ mod modes;
 mod prepare;
 mod ranges;
 mod record;
-mod row_refiner;
+pub mod row_refiner;
 mod stability;
 mod start;
 

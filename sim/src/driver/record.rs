@@ -57,8 +57,7 @@ impl<'p> Recorder<'p> {
         if let Some(powers) = &powers {
             run.bonds = program.graph.bond_ids().map(|bond| series(powers.is_audited(bond))).collect();
         }
-        let columns =
-            1 + run.outputs.len() + 3 * run.bonds.len() + usize::from(settings.audit) * program.graph.elements.len();
+        let columns = settings.columns(program);
         let may_add = settings.adds_rows && settings.times.is_none() && settings.points > 2;
         Ok(Self {
             ledger: settings.audit.then(|| Ledger::new(instance)).transpose()?,

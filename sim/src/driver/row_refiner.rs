@@ -53,6 +53,10 @@ struct Gap {
     times: Vec<f64>,
 }
 
+pub fn most_rows(columns: usize) -> usize {
+    MAX_ROWS.min(MAX_VALUES / columns)
+}
+
 impl RowRefiner {
     /// A row will have `columns` values.
     pub fn new(outputs: usize, columns: usize, points: usize) -> Self {
@@ -64,7 +68,7 @@ impl RowRefiner {
             variation: 0.0,
             extremes: [(f64::INFINITY, 0.0), (f64::NEG_INFINITY, 0.0)],
         };
-        let most_corners = (MAX_ROWS.min(MAX_VALUES / columns) / points).max(2);
+        let most_corners = (most_rows(columns) / points).max(2);
         Self {
             tracks: vec![track; outputs],
             readings: None,

@@ -1,16 +1,19 @@
 //! The other programs that a run of one model may need, each derived and compiled when it is first asked for.
 
+use std::sync::OnceLock;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use elsa::sync::FrozenMap;
 use halfarrow_core::derive_like;
-use halfarrow_core::graph::{Graph, Mode, ParameterId};
+use halfarrow_core::graph::{Formula, Graph, Members, Mode, Named, ParameterId};
 use halfarrow_core::system::RunSystem;
 use halfarrow_model::diagnostic::{Code, Diagnostic};
 use self_cell::self_cell;
 
 use super::Program;
-use crate::Failure;
+use super::outputs::default_outputs;
+use crate::groups::Group;
+use crate::{Failure, Measure};
 
 /// The most expression nodes in all the modes of one model, which take about 2 GB.
 const MAX_NODES: usize = 12_000_000;
@@ -19,6 +22,7 @@ const MAX_NODES: usize = 12_000_000;
 pub struct Variants {
     known: FrozenMap<Variant, Box<Result<OwnedProgram, Failure>>>,
     node_count: AtomicUsize,
+    groups: OnceLock<Vec<(Members, OwnedProgram)>>,
 }
 
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -53,14 +57,41 @@ impl Program<'_> {
         self.variant(Variant::Zeros(ids), || Some(self.graph.with_values(values)))
     }
 
+    /// The unconnected parts that have switches or events, if there are several.
+    pub(crate) fn groups(&self) -> Option<Vec<Group<'_>>> {
+        let groups = self.variants.groups.get_or_init(|| {
+            let Self { graph, system, .. } = self;
+            if graph.switched.len() + system.events.len() < 2 || !system.has_the_models_inputs() {
+                return vec![];
+            }
+            let named = |(name, term)| Named { name, formula: Formula::Leaf(term) };
+            let outputs = match &graph.outputs[..] {
+                [] => default_outputs(graph, system).into_iter().map(named).collect(),
+                asked => asked.to_vec(),
+            };
+            let compile = |(members, graph): (Members, Graph)| {
+                let system = derive_like(system, &graph, None).ok()?;
+                Some((members, self.compile_like(graph, system)))
+            };
+            graph.groups(&outputs).into_iter().map(compile).collect::<Option<_>>().unwrap_or_default()
+        });
+        (!groups.is_empty()).then(|| groups.iter().map(|(members, own)| (members, own.borrow_dependent())).collect())
+    }
+
+    /// With those of this program's measures whose outputs it has.
+    fn compile_like(&self, graph: Graph, system: RunSystem) -> OwnedProgram {
+        let is_read = |measure: &&Measure| graph.outputs.iter().any(|output| output.name == measure.output);
+        let measures = Vec::from_iter(self.measures.iter().map(|pair| &pair.0).filter(is_read).cloned());
+        OwnedProgram::new((graph, system), |(graph, system)| Program::measuring(graph, system, &measures))
+    }
+
     fn variant(&self, key: Variant, graph: impl FnOnce() -> Option<Graph>) -> Result<&Program<'_>, Failure> {
-        let Variants { known, node_count } = &self.variants;
+        let Variants { known, node_count, .. } = &self.variants;
         let derive = |mode: Option<&Mode>| -> Result<OwnedProgram, Failure> {
             let graph = graph().ok_or_else(|| Diagnostic::error(Code::Singular, "no law has a jump"))?;
             let system = derive_like(self.system, &graph, mode).map_err(|mut faults| faults.remove(0))?;
             node_count.fetch_add(system.arena.node_count(), Ordering::Relaxed);
-            let measures = Vec::from_iter(self.measures.iter().map(|pair| pair.0.clone()));
-            Ok(OwnedProgram::new((graph, system), |(graph, system)| Program::measuring(graph, system, &measures)))
+            Ok(self.compile_like(graph, system))
         };
         let outcome = match known.get(&key) {
             Some(outcome) => outcome,
