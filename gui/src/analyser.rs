@@ -122,7 +122,12 @@ impl Checked {
             (self.model.elements.len(), "element", "elements"),
             (system.map_or(0, |system| system.order), "state", "states"),
             (system.map_or(0, |system| system.dependent_stores().count()), "dependent store", "dependent stores"),
-            (system.map_or(0, |system| system.loops.len()), "algebraic loop", "algebraic loops"),
+            (
+                system.filter(|system| !system.lacks_a_mode()).map_or(0, |system| system.loops.len()),
+                "algebraic loop",
+                "algebraic loops",
+            ),
+            (self.analysis.graph.switched.len(), "switch", "switches"),
             (self.unfinished().len(), "needs a bond", "need bonds"),
             (errors, "error", "errors"),
             (self.problems().count() - errors, "warning", "warnings"),

@@ -143,7 +143,7 @@ impl Definition {
             .iter()
             .map(|(name, parameter)| (name, &parameter.value, false, parameter.notes.as_deref()));
         let valued = model.elements.iter().filter(|(name, element)| {
-            let is_source = element.kind.is_source() && element.law.is_empty();
+            let is_source = element.kind.is_source() && element.law.is_empty() && element.modes.is_empty();
             (is_source || has_plain_value(element)) && !model.parameters.contains_key(*name)
         });
         let valued =

@@ -2,7 +2,7 @@
 
 use halfarrow_core::graph::Graph;
 use halfarrow_core::system::RunSystem;
-use halfarrow_model::diagnostic::Diagnostic;
+use halfarrow_model::diagnostic::{Code, Diagnostic, listed};
 use halfarrow_symbolic::Expr;
 
 use crate::course::Course;
@@ -38,6 +38,12 @@ pub fn reference_run(
     let run = program.run(&settings, progress);
     if run.has_failed() || run.is_cancelled {
         return Err(run.diagnostics);
+    }
+    if let Some(sticking) = &run.modes.graph {
+        let names = Vec::from_iter((0..sticking.switched.len()).map(|switch| sticking.switch_name(switch)));
+        let message = format!("exported code cannot follow the law of {}, which sticks at its jump", listed(&names));
+        let hint = "smooth the law: write `tanh(f/1e-5)` for `sign(f)`, where 1e-5 is a speed too small to matter";
+        return Err(vec![Diagnostic::error(Code::Unsupported, message).naming(names).with_hint(hint)]);
     }
     let course = run.course.unwrap_or_default();
     let mut impulse = course.impulse();

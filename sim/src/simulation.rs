@@ -4,6 +4,7 @@ use halfarrow_core::graph::Graph;
 use halfarrow_core::system::System;
 use halfarrow_model::diagnostic::{Code, Diagnostic};
 
+use crate::driver::cycle::pass_first_jump;
 use crate::driver::{Start, check_settings, run_checked, set_initial_values};
 use crate::instance::ModelInstance;
 use crate::{Failure, Program, Progress, Run, Settings, StartFrom, periodic, steady, stop_time};
@@ -72,6 +73,7 @@ pub fn prepare(
             let cycle = periodic::find_cycle(instance, settings.period)?;
             warnings.extend(cycle.instability());
             *instance = cycle.start;
+            pass_first_jump(instance, cycle.period)?;
         }
     }
     Ok(())

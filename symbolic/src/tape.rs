@@ -249,6 +249,10 @@ impl Compiler {
         self.memory.clone()
     }
 
+    pub fn slot_count(&self) -> usize {
+        self.memory.len()
+    }
+
     pub fn setup(&self) -> &Tape {
         &self.setup
     }

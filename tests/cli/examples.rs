@@ -124,3 +124,25 @@ fn a_sensor_closes_a_loop_of_small_signals_unless_it_rounds() {
         );
     }
 }
+
+#[test]
+fn a_converter_with_no_stop_time_runs_until_it_has_settled() {
+    let mut model: serde_json::Value = serde_json::from_str(include_str!("../../examples/buck.bg.json")).unwrap();
+    model["simulation"] = serde_json::json!({});
+    let file = tempfile::NamedTempFile::new().unwrap();
+    std::fs::write(&file, model.to_string()).unwrap();
+    let reply = succeed(file.path(), &["simulate", "--points", "2"]).unwrap();
+    // Its transient has the time constant 2·R·C = 0.6 ms.
+    let stop = reply["time"][1].as_f64().unwrap();
+    assert!((2e-3..2e-2).contains(&stop) && items(&reply["diagnostics"]).is_empty(), "{reply}");
+}
+
+#[test]
+fn code_is_refused_by_name_for_a_switch_and_for_a_law_that_sticks() {
+    let sliding = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/cases/switches/sliding-to-a-halt.bg.json");
+    for model in [Path::new("buck"), &sliding] {
+        let (status, reply) = crate::product::run(model, &["export", "--to", "python"]).unwrap();
+        let fault = &reply["diagnostics"][0];
+        assert!(status == 1 && fault["code"] == "unsupported" && !items(&fault["elements"]).is_empty(), "{reply}");
+    }
+}

@@ -13,6 +13,7 @@ mod examples;
 mod export;
 mod fit;
 mod generated;
+mod groups;
 mod import;
 mod library;
 mod linear;

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use halfarrow_analysis::linear::periodic_switch;
 use halfarrow_core::graph::{Graph, Mode};
 use halfarrow_model::diagnostic::{Code, Diagnostic, listed};
 use halfarrow_model::text;
@@ -50,6 +51,11 @@ impl Derived {
             let visited = Some(shares(&run)).filter(|visited| has_the_switches && !visited.is_empty());
             visited.unwrap_or_else(|| self.possible_modes().into_iter().map(|mode| (mode, None)).collect())
         })
+    }
+
+    /// What to call a switch that a periodic waveform drives, on a path from one of `inputs`.
+    pub(crate) fn periodic_switch(&self, inputs: &[String]) -> Option<String> {
+        periodic_switch(self.graph(), self.system(), inputs, || self.visited_modes().len() > 1)
     }
 
     /// Those that have equations, and short no source.

@@ -1,7 +1,7 @@
 //! The system that an analysis reads: in the states, the mode and about the point that were asked for.
 
 use halfarrow_analysis::AnalysisSystem;
-use halfarrow_analysis::linear::{Purpose, about_cycle, periodic_switch, small_signal};
+use halfarrow_analysis::linear::{Purpose, about_cycle, small_signal};
 use halfarrow_core::derive::power_states;
 use halfarrow_core::derive_mode;
 use halfarrow_core::graph::Mode;
@@ -42,7 +42,7 @@ impl View {
             At::Periodic => self.averaged(derived, purpose)?,
             At::Initial | At::Steady
                 if mode.is_none()
-                    && let Some(switch) = periodic_switch(graph, derived.system(), inputs) =>
+                    && let Some(switch) = derived.periodic_switch(inputs) =>
             {
                 let message = format!("{switch} switches periodically, so no one point stands for the model");
                 return Err(Diagnostic::error(Code::Nonlinear, message)

@@ -15,7 +15,7 @@ use halfarrow_core::graph::{Graph, Role, Variable};
 use halfarrow_core::system::{Delay, Dynamics, Exit, Implicit, Origin, Quadrature, Update};
 use halfarrow_model::diagnostic::Diagnostic;
 pub use halfarrow_symbolic::Notation;
-use halfarrow_symbolic::{Arena, Collector, Expr, Substitution, Symbol};
+use halfarrow_symbolic::{Arena, Collector, Expr, Function, Node, Substitution, Symbol};
 use matrices::Matrices;
 pub use matrices::StateSpace;
 use rustc_hash::FxHashSet;
@@ -173,6 +173,7 @@ impl Content {
                 *rate = over_shared_divisors(arena, *rate);
             }
         }
+        content.exits.iter_mut().for_each(|exit| exit.2 = without_minus(arena, exit.2));
         content
     }
 
@@ -199,6 +200,18 @@ impl Content {
             .chain(self.characteristic.iter_mut().flat_map(Characteristic::expressions))
             .chain(self.energy.iter_mut().flat_map(EnergyBalance::expressions))
     }
+}
+
+/// Writes `-x > y` as `x < -y`.
+fn without_minus(arena: &mut Arena, condition: Expr) -> Expr {
+    let Node::Call(function @ (Function::Less | Function::Greater), sides) = arena.node(condition).clone() else {
+        return condition;
+    };
+    if !arena.terms_of(&sides[0]).iter().all(|&term| arena.has_minus(term)) {
+        return condition;
+    }
+    let negated = [sides[0], sides[1]].map(|side| arena.neg(side));
+    arena.call(if function == Function::Less { Function::Greater } else { Function::Less }, &negated)
 }
 
 /// Solves the loops that `readers` read, as far as they have closed forms.

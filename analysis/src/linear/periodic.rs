@@ -7,12 +7,20 @@ use halfarrow_symbolic::{Arena, Expr, Function, Node, Symbol};
 use rustc_hash::FxHashSet;
 
 /// What to call a periodic switch on a path from one of `inputs`, or from any input if there are none.
-pub fn periodic_switch(graph: &Graph, system: &Dynamics, inputs: &[String]) -> Option<String> {
+/// `changes_mode` tells whether the ideal switches ever move.
+pub fn periodic_switch(
+    graph: &Graph,
+    system: &Dynamics,
+    inputs: &[String],
+    changes_mode: impl FnOnce() -> bool,
+) -> Option<String> {
     let periodic = periodic_nodes(system);
     if periodic.is_empty() {
         return None;
     }
-    if let Some(exit) = system.exits.iter().find(|exit| periodic.contains(&exit.when)) {
+    if let Some(exit) = system.exits.iter().find(|exit| periodic.contains(&exit.when))
+        && changes_mode()
+    {
         return Some(format!("`{}`", graph.switch_name(exit.switch)));
     }
     let arena = &system.arena;

@@ -50,6 +50,7 @@ impl Deriver<'_> {
         for (place, switch) in std::mem::take(&mut self.laws.switches).into_iter().enumerate() {
             let is_commanded = self.laws.graph.modes(switch.element).is_some_and(|modes| modes.is_commanded);
             for (to, raw) in switch.exits {
+                let raw = if is_commanded { raw } else { self.decide_equality(raw) };
                 let when = self.solved(raw);
                 exits.push(Exit { switch: place, to, when });
                 switching.conditions.push(match is_commanded {
@@ -63,6 +64,21 @@ impl Deriver<'_> {
             switching.rebound_symbols.extend(switch.rebound.map(|symbol| (place, symbol)));
         }
         (exits, switching)
+    }
+
+    /// An effort or flow equals a value only if the mode holds it there. Passing through the value takes no time.
+    fn decide_equality(&mut self, raw: Expr) -> Expr {
+        let arena = &mut self.laws.algebra.arena;
+        let Node::Call(Function::Equal, sides) = arena.node(raw).clone() else { return raw };
+        let difference = arena.sub(sides[0], sides[1]);
+        if !arena.variables(&[difference]).into_iter().any(|symbol| self.laws.is_bond_variable(symbol)) {
+            return raw;
+        }
+        let solved = self.solved(difference);
+        match self.laws.algebra.residue(solved).is_zero() && !has_pieces(&self.laws.algebra.arena, solved) {
+            true => Expr::ONE,
+            false => Expr::ZERO,
+        }
     }
 
     /// With the impulses and the infinite parts of the unknowns, `truth` is raw. With none it is solved, and belongs to

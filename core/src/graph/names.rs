@@ -59,7 +59,7 @@ impl Builder<'_> {
                 let is_parameter = matches!(self.names.values.get(&name), Some(Term::Parameter(_)));
                 !is_parameter && (name.contains('.') || varying.contains(name.as_str()))
             });
-            if !is_modulated && element.law.is_empty() {
+            if !is_modulated && element.law.is_empty() && element.modes.is_empty() {
                 let input = Term::Input(InputId(self.graph.inputs.len()));
                 self.graph.elements[id.0].law = Law::Value(Formula::Leaf(input.clone()));
                 let name = self.declare(site, input);

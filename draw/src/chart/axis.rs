@@ -18,7 +18,7 @@ impl Scale {
     /// Maps a value to the scale's own coordinate.
     pub fn stretch(self, value: f64) -> f64 {
         match self {
-            Self::Linear | Self::Degrees => value,
+            Self::Linear | Self::Degrees | Self::Strip => value,
             Self::Logarithmic => value.log10(),
             Self::SignedLogarithmic(power) => (value / 10_f64.powi(power) * 5.0).asinh() / std::f64::consts::LN_10,
         }
@@ -26,7 +26,7 @@ impl Scale {
 
     fn unstretch(self, place: f64) -> f64 {
         match self {
-            Self::Linear | Self::Degrees => place,
+            Self::Linear | Self::Degrees | Self::Strip => place,
             Self::Logarithmic => 10_f64.powf(place),
             Self::SignedLogarithmic(power) => (place * std::f64::consts::LN_10).sinh() * 10_f64.powi(power) / 5.0,
         }
@@ -57,6 +57,7 @@ impl FittedAxis {
         let ticks = match axis.scale {
             // A view may be zoomed past the range of numbers.
             scale if !(scale.unstretch(ends[1]) - scale.unstretch(ends[0])).is_normal() => Vec::new(),
+            Scale::Strip => Vec::new(),
             Scale::Logarithmic if ends[0] < -330.0 => Vec::new(),
             Scale::Logarithmic => decades(ends, most),
             Scale::SignedLogarithmic(power) => signed_decades(power, ends, most),

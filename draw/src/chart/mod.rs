@@ -61,6 +61,8 @@ pub enum Scale {
     Logarithmic,
     /// Linear, with ticks at simple parts of a turn.
     Degrees,
+    /// Linear, with no ticks, for a strip whose colours say all.
+    Strip,
     /// Linear near zero and logarithmic each way beyond ten to this power, for roots that span many decades.
     SignedLogarithmic(i32),
 }

@@ -246,7 +246,7 @@ impl Node {
 
 /// An element's symbol as LaTeX: `\mathbf{MTF}`.
 pub fn symbol(kind: Kind, is_modulated: bool) -> String {
-    format!(r"\mathbf{{{}{}}}", if is_modulated { "M" } else { "" }, kind.name())
+    format!(r"\mathbf{{{}{}}}", if is_modulated && kind != Kind::Sw { "M" } else { "" }, kind.name())
 }
 
 fn label(name: &str, element: &Element, is_modulated: bool, typesetter: &mut Typesetter) -> Arc<Typeset> {

@@ -102,7 +102,8 @@ fn write(
         let names = Vec::from_iter((0..graph.switched.len()).map(|switch| graph.switch_name(switch)));
         let message =
             format!("exported code cannot follow the modes of {}", halfarrow_model::diagnostic::listed(&names));
-        let hint = "use parts with a resistance in their place, such as `diode`, `switch`, `friction` and `stop`";
+        let hint =
+            "use parts with a resistance in their place, such as `diode`, `switch`, `coulomb-friction` and `hard-stop`";
         return Err(vec![Diagnostic::error(Code::Unsupported, message).naming(names).with_hint(hint)]);
     }
     code::write((model, analysis, system()?), language, request, warnings, progress).map(String::into_bytes)

@@ -1,7 +1,7 @@
 //! The values that are read off a plot, at the pointer and at the cursors.
 
 use egui::{PopupAnchor, Response, Tooltip, Ui};
-use halfarrow_draw::chart::{Axis, Chart, Frame, Panel, Series, Style};
+use halfarrow_draw::chart::{Axis, Chart, Frame, Panel, Scale, Series, Style};
 use halfarrow_draw::figures::rounded;
 use kurbo::Point;
 
@@ -33,7 +33,7 @@ pub fn at_pointer(ui: &Ui, response: &Response, chart: &Chart, panel: &Panel, fr
 
 /// The name of a series, with its value at the first cursor and its change up to the second.
 pub fn at_cursors(panel: &Panel, series: &Series, cursors: Cursors) -> String {
-    match cursors.map(|x| panel.value_at(series, x?).filter(|_| !panel.is_map())) {
+    match cursors.map(|x| panel.value_at(series, x?).filter(|_| !panel.is_map() && panel.y.scale != Scale::Strip)) {
         [Some(first), Some(second)] => {
             format!("{}, Δ {}", reading(panel, series, first), quantity(&panel.y, second - first))
         }

@@ -142,7 +142,7 @@ impl Page {
                 .analysis
                 .system
                 .as_ref()
-                .is_some_and(|system| periodic_switch(&checked.analysis.graph, system, &[]).is_some());
+                .is_some_and(|system| periodic_switch(&checked.analysis.graph, system, &[], || true).is_some());
             let points = match at {
                 _ if is_periodic => vec![At::Periodic],
                 None => vec![At::Initial, At::Steady],

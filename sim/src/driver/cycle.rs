@@ -52,3 +52,14 @@ pub fn run_cycle<'p>(
     instance.stats = Default::default();
     Ok(CycleEnd { instance, has_jumps })
 }
+
+/// Makes the jump with which a cycle begins. A run of whole cycles has the same one at its end, and must count it once.
+pub fn pass_first_jump(start: &mut ModelInstance, period: f64) -> Result<(), Failure> {
+    let settings = Settings { points: 1, ..Settings::default() };
+    let driver = Driver::new(start.clone(), &settings, Run { stop: period, ..Run::default() })?;
+    // An event would act again.
+    if driver.recorder.run.events.is_empty() {
+        start.load(0.0, driver.instance.without_mode()?.integrals());
+    }
+    Ok(())
+}

@@ -111,7 +111,11 @@ impl<'p> ModeSelector<'p> {
         self.carried.take_from(instance, &self.tried[self.present].numbers);
         self.fill_errors(self.present, instance, self.widening, Entry::error);
         self.verdict.test(instance, &mut self.errors, clock, Occasion::Present);
-        let Verdict { wanted, misfit, has_jump, .. } = &self.verdict;
+        let Verdict { wanted, misfit, has_jump, undefined, .. } = &self.verdict;
+        if let Some(name) = undefined.map(|switch| graph.switch_name(switch)) {
+            let message = format!("the condition of `{name}` has no value at {}", at_time(instance.time()));
+            return Err(Diagnostic::error(Code::NotFinite, message).naming([name]).into());
+        }
         let present = instance.program.system.mode.as_ref();
         if present.is_some() && wanted.is_empty() && misfit.is_none() {
             return Ok(Choice { has_jump: *has_jump, has_rebound: false, is_passing: false });

@@ -25,6 +25,8 @@ pub struct Verdict {
     pub has_jump: bool,
     /// Whether every margin has a value.
     pub is_finite: bool,
+    /// A switch that follows a condition which has no value.
+    pub undefined: Option<usize>,
     /// By comparison.
     truths: Vec<bool>,
     impulses: Vec<Option<bool>>,
@@ -88,7 +90,15 @@ impl Verdict {
             self.truths.push(infinite.or(self.impulses[index]).unwrap_or(value));
         }
         self.wanted.clear();
+        self.undefined = None;
         for (exit, condition) in program.system.exits.iter().zip(&switching.conditions) {
+            if !self.is_finite {
+                decisive(condition, &|index| self.truths[index], &mut |index| {
+                    if switching.comparisons[index].is_commanded && instance.get(tests.results[index]).is_nan() {
+                        self.undefined = Some(exit.switch);
+                    }
+                });
+            }
             if self.wanted.last().is_none_or(|last| last.0 != exit.switch)
                 && holds(condition, &|index| self.truths[index])
             {

@@ -56,7 +56,7 @@ struct Variables {
 /// `initial` has the initial values. With no `period`, it is that of the model's waveforms.
 pub fn find_cycle<'p>(initial: &ModelInstance<'p>, period: Option<f64>) -> Result<Cycle<'p>, Failure> {
     let program = initial.program;
-    let period = period.map_or_else(|| period::common_period(&mut initial.clone()), Ok)?;
+    let period = period::common_period(&mut initial.clone(), period)?;
     let mut variables = Variables::new(program)?;
     let origin = variables.read(initial);
     let mut start = initial.clone();

@@ -14,9 +14,11 @@ use crate::numeric::{largest, rounded};
 const MAX_MULTIPLE: u32 = 1000;
 /// A period goes into another if the quotient is this near a whole number.
 const WHOLE: f64 = 1e-9;
+/// The same for a period that was typed, and so may be rounded.
+const TYPED: f64 = 1e-5;
 
-/// On entry the instance holds the values from just before the start.
-pub fn common_period(instance: &mut ModelInstance) -> Result<f64, Failure> {
+/// On entry the instance holds the values from just before the start. A `given` period must suit every waveform.
+pub fn common_period(instance: &mut ModelInstance, given: Option<f64>) -> Result<f64, Failure> {
     let program = instance.program;
     instance.update_switches(crate::instance::switching::time_resolution(0.0));
     let mut periods = Vec::from_iter(instance.periods());
@@ -24,13 +26,27 @@ pub fn common_period(instance: &mut ModelInstance) -> Result<f64, Failure> {
     program.discrete.samples.iter().for_each(|group| periods.extend(instance.values(&group.periods)));
     periods.retain(|period| period.is_normal());
     let longest = largest(periods.iter().copied());
-    let is_common = |common: &f64| {
-        periods.iter().map(|period| common / period).all(|count| (count - count.round()).abs() <= WHOLE * count)
+    let misfit = |common: f64, tolerance: f64| {
+        periods.iter().find(|&period| (1.0 - (common / period).round() * period / common).abs() > tolerance)
     };
+    if let Some(given) = given {
+        let Some(period) = misfit(given, TYPED) else {
+            return Ok(if periods.is_empty() { given } else { (given / longest).round() * longest });
+        };
+        let [given, period] = [given, *period].map(|time| rounded(time, 6));
+        let message = format!("nothing repeats after {given} s, since a waveform has the period {period} s");
+        let error = Diagnostic::error(Code::NoSteadyState, message);
+        return Err(error.with_hint(text!["give a multiple of that, or leave out ", OptionId::Period]).into());
+    }
+    let is_common = |&common: &f64| misfit(common, WHOLE).is_none();
     let message = match (1..=MAX_MULTIPLE).map(|multiple| f64::from(multiple) * longest).find(is_common) {
         _ if periods.is_empty() => "the model has no periodic waveform to take the period from".into(),
         Some(common) => return Ok(common),
         None => format!("the model's waveforms have no period in common; the longest is {} s", rounded(longest, 6)),
     };
-    Err(Diagnostic::error(Code::MissingValue, message).with_hint(text!["give one with ", OptionId::Period]).into())
+    let hint = match periods.is_empty() {
+        true => text!["give one with ", OptionId::Period],
+        false => "make the ratio of their periods a simple fraction".into(),
+    };
+    Err(Diagnostic::error(Code::MissingValue, message).with_hint(hint).into())
 }

@@ -15,8 +15,8 @@ use super::outputs::default_outputs;
 use crate::groups::Group;
 use crate::{Failure, Measure};
 
-/// The most expression nodes in all the modes of one model, which take about 2 GB.
-const MAX_NODES: usize = 12_000_000;
+/// The most expression nodes and compiled values in all the modes of one model, which take about 2 GB.
+const MAX_NODES: usize = 20_000_000;
 
 #[derive(Default)]
 pub struct Variants {
@@ -90,8 +90,10 @@ impl Program<'_> {
         let derive = |mode: Option<&Mode>| -> Result<OwnedProgram, Failure> {
             let graph = graph().ok_or_else(|| Diagnostic::error(Code::Singular, "no law has a jump"))?;
             let system = derive_like(self.system, &graph, mode).map_err(|mut faults| faults.remove(0))?;
-            node_count.fetch_add(system.arena.node_count(), Ordering::Relaxed);
-            Ok(self.compile_like(graph, system))
+            let owned = self.compile_like(graph, system);
+            let Program { system, compiler, .. } = owned.borrow_dependent();
+            node_count.fetch_add(system.arena.node_count() + compiler.slot_count(), Ordering::Relaxed);
+            Ok(owned)
         };
         let outcome = match known.get(&key) {
             Some(outcome) => outcome,

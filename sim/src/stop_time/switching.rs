@@ -101,8 +101,9 @@ impl<'p> Observer<'p> for SwitchingDetector<'p> {
         if self.windows.is_empty() {
             self.first_guess = first_guess(&mut instance.clone(), self.criterion).stop;
         }
-        let last_edge = largest(instance.edges().filter(|edge| !edge.1).map(|edge| edge.0));
         let period = largest(instance.periods().filter(|period| period.is_finite()));
+        // An edge within the coming period may be one of many, as the end of a duty is.
+        let last_edge = largest(instance.edges().map(|edge| edge.0).filter(|&edge| edge > self.time + 1.01 * period));
         self.least_stop =
             largest([self.least_stop, (1.0 + TAIL_FRACTION) * last_edge, PERIODS * period, repeating_span(instance)]);
         let count = instance.stats.discontinuities;
@@ -110,7 +111,10 @@ impl<'p> Observer<'p> for SwitchingDetector<'p> {
             self.windows.iter().rfind(|window| window.0 <= 0.5 * self.time).is_some_and(|window| window.1 < count);
         let last_change =
             self.windows.iter().find(|window| window.1 == count && !is_switching).map_or(0.0, |window| window.0);
-        let least = self.least_stop.max(last_change);
+        // An oscillation of the model's own shows as many periods as a waveform does.
+        let has_cycled = self.windows.iter().find(|window| window.1 as f64 >= 2.0 * PERIODS);
+        let cycles = if is_switching { has_cycled.map_or(f64::INFINITY, |window| window.0) } else { 0.0 };
+        let least = self.least_stop.max(last_change).max(cycles);
 
         let mut found = None;
         let mut may_switch = false;

@@ -64,6 +64,8 @@ struct TrackedOutput {
     /// Its rounding error in the current piece.
     noise: f64,
     impulses: Impulses,
+    /// Whether its integral has taken in impulses. Which it shows changes with the mode.
+    has_counted_impulses: bool,
     first_impulse: Option<f64>,
 }
 
@@ -84,6 +86,7 @@ impl MeasureTracker {
                 poles: vec![],
                 noise: 0.0,
                 impulses: Impulses::of(program.graph, program.system, &program.graph.outputs[output].formula),
+                has_counted_impulses: false,
                 first_impulse: None,
             })
         };
@@ -137,6 +140,7 @@ impl MeasureTracker {
                 continue;
             }
             tracked.trace.integral += tracked.impulses.direct.map_or(0.0, |at| impulses[at]);
+            tracked.has_counted_impulses |= tracked.impulses.direct.is_some();
             if tracked.impulses.read.iter().any(|&at| impulses[at] != 0.0) {
                 tracked.first_impulse.get_or_insert(instance.time());
             }
@@ -278,7 +282,7 @@ impl TrackedOutput {
         let name = quoted(measure);
         let output = excerpt(&measure.output);
         let is_counted =
-            self.impulses.direct.is_some() && matches!(measure.statistic, Statistic::Integral | Statistic::Mean);
+            self.has_counted_impulses && matches!(measure.statistic, Statistic::Integral | Statistic::Mean);
         let (message, hint) = if measure.statistic == Statistic::Final {
             return None;
         } else if let Some(time) = self.first_impulse.filter(|_| !is_counted) {

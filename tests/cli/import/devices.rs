@@ -131,3 +131,15 @@ fn an_integral_is_held_at_the_operating_point_and_stays_linear() {
     circuit.assert_ends_at("v_c", 3.0 + 2.0 / 1_f64.exp());
     assert_eq!(circuit.ask("tf --input V1 --output v_b")["denominator"], serde_json::json!(["1", "0"]));
 }
+
+#[test]
+fn a_mosfet_follows_the_square_law_on_both_sides_of_saturation() {
+    let drawn = |kind: &str, sign: f64, drain: f64| {
+        let [gate, drain, threshold] = [3.0 * sign, drain * sign, sign];
+        let model = format!(".model it {kind}(VTO={threshold} KP=1m+ LAMBDA=0.1)");
+        ngspice(&format!("Vg g 0 {gate}\nVd d 0 {drain}\nM1 d g 0 0 it W=4u L=2u\nH1 o 0 Vd -1k\n{model}"))
+    };
+    drawn("NMOS", 1.0, 5.0).assert_ends_at("v_o", 4.0 * 1.5);
+    drawn("NMOS", 1.0, 1.0).assert_ends_at("v_o", 3.0 * 1.1);
+    drawn("PMOS", -1.0, 5.0).assert_ends_at("v_o", -4.0 * 1.5);
+}

@@ -141,7 +141,7 @@ fn a_run_starts_as_spice_starts_it() {
 #[test]
 fn what_cannot_be_read_is_refused_with_its_line() {
     for (line, cause) in [
-        ("M1 1 2 0 0 nmos", "a MOSFET"),
+        ("Z1 1 2 0 nmf", "a MESFET"),
         ("R2 1 0 1,5k", "one value"),
         ("R2 1 0 1k heat=0.01", "`heat`"),
         ("R2 1 0 1k ac=2k", "`ac`"),

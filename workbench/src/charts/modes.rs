@@ -1,11 +1,12 @@
 //! A strip that shows the mode of the ideal switches over time.
 
-use halfarrow_draw::chart::{Axis, Panel, Series, Style};
+use halfarrow_draw::chart::{Axis, Panel, Scale, Series, Style};
 use halfarrow_sim::Run;
 use kurbo::Point;
 
-/// The other modes share one colour.
-const MAX_LAYERS: usize = 6;
+/// The layers' colours, in an order in which neighbours differ plainly. The other modes share the last.
+const COLOURS: [usize; 6] = [4, 1, 2, 8, 3, 7];
+const MAX_LAYERS: usize = COLOURS.len();
 /// With more changes than this, the strip shows each mode's share of the time.
 const MAX_CHANGES: usize = 400;
 /// Those shares are taken over about this many parts of the run.
@@ -48,7 +49,7 @@ pub fn mode_strip(run: &Run) -> Option<Panel> {
         }
         from = to;
     }
-    let series = names.into_iter().zip(layers).enumerate().map(|(colour, (name, points))| Series {
+    let series = names.into_iter().zip(layers).zip(COLOURS).map(|((name, points), colour)| Series {
         name,
         colour,
         style: Style::Layer,
@@ -56,7 +57,7 @@ pub fn mode_strip(run: &Run) -> Option<Panel> {
     });
     Some(Panel {
         x: Axis::new("Time", Some("s")),
-        y: Axis { range: Some([0.0, 1.0]), ..Axis::new("Mode", None) },
+        y: Axis { range: Some([0.0, 1.0]), scale: Scale::Strip, ..Axis::new("Mode", None) },
         series: series.collect(),
         height: Some(0.35),
         ..Panel::default()

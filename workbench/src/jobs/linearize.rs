@@ -1,6 +1,6 @@
 //! The state matrices and the modes in numbers.
 
-use halfarrow_analysis::linear::{Purpose, periodic_switch};
+use halfarrow_analysis::linear::Purpose;
 use halfarrow_analysis::linearize::{Linearization, LinearizeOptions, linearize};
 use halfarrow_analysis::numeric::PADE_ORDER;
 use halfarrow_analysis::records;
@@ -37,8 +37,7 @@ impl Job for Linearize {
         require("a sampling period", self.sample, POSITIVE)?;
         let derived = work.solve(model, &self.outputs)?;
         let at = self.view.at.unwrap_or_else(|| {
-            let is_periodic =
-                self.view.mode.is_none() && periodic_switch(derived.graph(), derived.system(), &self.inputs).is_some();
+            let is_periodic = self.view.mode.is_none() && derived.periodic_switch(&self.inputs).is_some();
             if is_periodic { At::Periodic } else { At::Initial }
         });
         let system =

@@ -96,7 +96,8 @@ impl Card {
                 !self.words.is_empty() && !is_waveform && word.chars().all(|c| c.is_alphanumeric() || c == '_');
             if let Some(value) = after.trim_start().strip_prefix('=').filter(|_| is_key).map(str::trim_start) {
                 let size = length(value, true, if word.eq_ignore_ascii_case("tc") { ends_list } else { ends_formula });
-                self.keyed.push((word.into(), value[..size].into()));
+                // Continued lines that were joined by hand keep their `+`.
+                self.keyed.push((word.into(), value[..size].trim_end_matches(['+', ' ']).into()));
                 rest = &value[size..];
             } else if !word.eq_ignore_ascii_case("params:") {
                 self.words.push(word.into());
@@ -183,7 +184,9 @@ fn ends_formula(before: &str, after: &str) -> bool {
     }
     let next = after.trim_start();
     let is_call = next.starts_with('(') && before.ends_with(char::is_alphanumeric);
-    !(before.ends_with(is_operator) || next.starts_with(is_operator) || is_call)
+    let past_name = next.trim_start_matches(|c: char| c.is_alphanumeric() || c == '_').trim_start();
+    let is_key = past_name.len() < next.len() && past_name.starts_with('=') && !past_name.starts_with("==");
+    is_key || !(before.ends_with(is_operator) || next.starts_with(is_operator) || is_call)
 }
 
 /// As in `tc=1m, -2u`.

@@ -21,6 +21,7 @@ mod graph;
 mod junction;
 mod lcapy;
 mod line;
+mod mosfet;
 mod number;
 mod passive;
 mod scope;
