@@ -17,6 +17,8 @@ STIFF_PEERS = ["scipy-lsoda", "scipy-bdf", "scipy-radau", "cvodes"]
 TOLERANCES = ["1e-6", "3e-7", "1e-7", "3e-8", "1e-8", "3e-9", "1e-9"]
 # What the manual promises for a model that is linear between its switchings.
 PIECEWISE_LINEAR_ERROR = 1e-6
+# The peer's switches leak, which moves its answer by up to this much.
+IDEAL_ERROR = 1e-5
 RACE_SECONDS = 60
 
 Columns = list[list[float]]
@@ -102,7 +104,8 @@ def against_pulsim(bench: Bench) -> None:
         figures = ["fails", "", ""]
         if ours:
             error = problem.error(read_outputs(ours), peer.reference)
-            ratio = f"{peer.seconds / ours.seconds:.3g}" if error <= PIECEWISE_LINEAR_ERROR else "wrong"
+            allowed = IDEAL_ERROR if parts == "ideal" else PIECEWISE_LINEAR_ERROR
+            ratio = f"{peer.seconds / ours.seconds:.3g}" if error <= allowed else "wrong"
             figures = [f"{1e3 * ours.seconds:.1f}", f"{error:.1e}", ratio]
         rows.append([workload, parts, f"{1e3 * peer.seconds:.1f}", f"{peer.error:.1e}", *figures])
     print_table("Switched circuits", ["circuit", "parts", "pulsim, ms", "error", "Halfarrow, ms", "error", "ratio"], rows)

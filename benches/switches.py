@@ -28,7 +28,7 @@ def scale(bench: Bench) -> None:
 
 
 def periodic(bench: Bench) -> None:
-    """A buck converter with a light load, which takes 20 s to settle to a millionth."""
+    """A buck converter with a light load, which is run for 20 s to settle."""
     model = models.buck(20_000, is_ideal=True)
     model.elements["C"]["value"] = 1e-2
     flags = ["--points=2", "--output=C.e"]

@@ -15,7 +15,7 @@ pub fn limited<T>(work: impl FnOnce() -> T) -> Option<T> {
 
 /// Changes one value of a JSON text, and gives the new size. Few changes of raw bytes would get past the parser.
 pub fn mutate_json(bytes: &mut [u8], size: usize, most: usize, seed: u32) -> Option<usize> {
-    const TYPES: [&str; 10] = ["R", "C", "I", "Se", "Sf", "TF", "GY", "0", "1", "RS"];
+    const TYPES: [&str; 12] = ["R", "C", "I", "Se", "Sf", "TF", "GY", "0", "1", "RS", "Sw", "ideal-diode"];
     const NUMBERS: [&str; 10] = ["0", "-1", "1", "2", "0.5", "1e-12", "1e12", "1e-300", "1e300", "t"];
     const FORMULAS: [&str; 14] = [
         "(@)*#", "(@)+#", "(@)-(@)", "#/(@)", "(@)^#", "#^(@)", "sqrt(@)", "exp(@)", "ln(@)", "abs(@)", "sign(@)",

@@ -2,7 +2,7 @@
 
 Each netlist's first transient is run in both, or else its operating point. A netlist agrees if every top-level node's
 voltage is, at each of 199 times inside the run, within 1 % of that node's largest size of a value that ngspice has
-within 1/2000 of the run.
+within 1/2000 of the run. Digital and transistor circuits are passed over.
 """
 
 import hashlib
@@ -96,6 +96,34 @@ def gather(text: str, folder: Path, scratch: Path) -> tuple[list[str], list[str]
         if source.is_file() or found[3].strip() or not found[1].lower().startswith(".lib"):
             circuit[place] = f"{found[1]} {copy}{found[3]}"
     return circuit, script
+
+
+def is_analog(netlist: Path) -> bool:
+    """Whether it uses no digital device, and no transistor outside a macromodel, which has controlled sources too."""
+    with tempfile.TemporaryDirectory() as folder:
+        lines = gather(netlist.read_text("latin-1").partition("\n")[2], netlist.parent, Path(folder))[0]
+        lines += [line for copy in Path(folder).iterdir() for line in copy.read_text("latin-1").split("\n")]
+    cards = [words for line in lines if (words := re.sub(r"[(),]", " ", line.lower()).split())]
+    digital = {card[1] for card in cards if card[0] == ".model" and re.match("d_|adc_|dac_", "".join(card[2:3]))}
+    bodies: dict[str, list[list[str]]] = {"": []}
+    scopes = [""]
+    for card in cards:
+        if card[0] == ".subckt":
+            scopes.append(card[1])
+        elif card[0] == ".ends":
+            scopes = scopes[:-1] or [""]
+        bodies.setdefault(scopes[-1], []).append(card)
+    used = [""]
+    for name in used:
+        letters = {card[0][0] for card in bodies[name]}
+        is_macromodel = name and letters & set("efgh")
+        if "u" in letters or (letters & set("mqjz") and not is_macromodel):
+            return False
+        for card in bodies[name]:
+            if card[0][0] == "a" and card[-1] in digital:
+                return False
+            used += [word for word in card[1:] if card[0][0] == "x" and word in bodies and word not in used]
+    return True
 
 
 def is_harmless(line: str) -> bool:
@@ -217,7 +245,7 @@ def main(binary: str, *places: str) -> int:
     paths = [Path(place).resolve() for place in places]
     netlists = [file for path in paths for file in (sorted(path.rglob("*")) if path.is_dir() else [path])]
     counts: Counter[str] = Counter()
-    for netlist in (file for file in netlists if file.suffix.lower() in ENDINGS):
+    for netlist in (file for file in netlists if file.suffix.lower() in ENDINGS and is_analog(file)):
         with tempfile.TemporaryDirectory() as folder:
             theirs = reference(netlist, Path(folder))
             verdict, why = judge(binary, netlist, theirs, Path(folder)) if theirs else ("no reference", "")

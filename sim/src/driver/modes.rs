@@ -24,7 +24,7 @@ const MAX_RAPID_RETURNS: i32 = 24;
 pub struct ModeChanges<'p> {
     pub selector: ModeSelector<'p>,
     /// By the selector's index, for each mode that the run has left.
-    parked: Vec<Option<Parked<'p>>>,
+    parked: Vec<Option<Box<Parked<'p>>>>,
     /// The modes in which the latest instants ended, while they followed each other rapidly.
     recent: Vec<&'p Mode>,
     /// How often in those a mode came again.
@@ -82,11 +82,13 @@ impl<'p> ModeChanges<'p> {
         };
         is_continuous(present)
             && present.program.graph.switches().all(|(_, modes)| modes.is_commanded || has_no_memory(modes))
-            && self.parked.iter().enumerate().all(|(index, parked)| match (parked, self.selector.instance(index)) {
-                (Some(Parked { integrator, .. }), Some(instance)) if integrator.has_started() => {
-                    is_continuous(instance) && integrator.contracts(instance)
+            && self.parked.iter().enumerate().all(|(index, parked)| {
+                match (parked.as_deref(), self.selector.instance(index)) {
+                    (Some(Parked { integrator, .. }), Some(instance)) if integrator.has_started() => {
+                        is_continuous(instance) && integrator.contracts(instance)
+                    }
+                    _ => true,
                 }
-                _ => true,
             })
     }
 }
@@ -142,11 +144,13 @@ impl<'p> Driver<'p> {
         let program = self.instance.program;
         let entered = modes.selector.present;
         modes.parked.resize_with(modes.parked.len().max(left.max(entered) + 1), || None);
-        let mut parked = modes.parked[entered].take().unwrap_or_else(|| Parked {
-            integrator: Integrator::new(program, &self.settings, self.integrator.options),
-            root_finder: RootFinder::new(program),
-            chatter: ChatterDetector::new(program, self.span),
-            excursions: vec![Excursion::default(); program.system.ranges().len()],
+        let mut parked = modes.parked[entered].take().unwrap_or_else(|| {
+            Box::new(Parked {
+                integrator: Integrator::new(program, &self.settings, self.integrator.options),
+                root_finder: RootFinder::new(program),
+                chatter: ChatterDetector::new(program, self.span),
+                excursions: vec![Excursion::default(); program.system.ranges().len()],
+            })
         });
         parked.integrator.options = self.integrator.options;
         parked.integrator.step = self.integrator.step;

@@ -36,6 +36,10 @@ pub struct ModeSelector<'p> {
     /// The one whose instance the run holds.
     pub present: usize,
     verdict: Verdict,
+    /// The verdict on the present mode, while others are tested.
+    refusal: Verdict,
+    /// Whether the laws alone decide the mode, so that any which holds will do.
+    has_no_memory: bool,
     errors: Vec<f64>,
     /// The present mode's rebounds, and for each switch its greatest so far.
     rebounds: Vec<(usize, u8, f64)>,
@@ -49,9 +53,11 @@ pub struct ModeSelector<'p> {
 #[derive(Clone)]
 struct TriedMode<'p> {
     /// `None` while the run holds it.
-    instance: Option<ModelInstance<'p>>,
+    instance: Option<Box<ModelInstance<'p>>>,
     /// Of the values that it carries.
     numbers: Vec<usize>,
+    /// What its switches asked for each time that it was left, and the mode that then held.
+    successors: Vec<(Vec<(usize, u8)>, usize)>,
 }
 
 /// What remains to be done in the mode that was chosen.
@@ -70,11 +76,18 @@ impl<'p> ModeSelector<'p> {
     pub fn new(instance: &ModelInstance<'p>) -> Self {
         let mut carried = Carried::default();
         Self {
-            tried: vec![TriedMode { instance: None, numbers: carried.numbers_in(instance.program) }],
+            tried: vec![TriedMode {
+                instance: None,
+                numbers: carried.numbers_in(instance.program),
+                successors: vec![],
+            }],
             carried,
             known: FxHashMap::default(),
             present: 0,
             verdict: Verdict::default(),
+            refusal: Verdict::default(),
+            has_no_memory: (instance.program.graph.switches())
+                .all(|(_, modes)| modes.is_commanded || has_no_memory(modes)),
             errors: vec![],
             rebounds: vec![],
             peak_rebounds: vec![0.0; instance.program.graph.switched.len()],
@@ -100,14 +113,13 @@ impl<'p> ModeSelector<'p> {
 
     /// The instance of a mode that the run has been in, and has left.
     pub fn instance(&mut self, index: usize) -> Option<&mut ModelInstance<'p>> {
-        self.tried[index].instance.as_mut()
+        self.tried[index].instance.as_deref_mut()
     }
 
     /// Replaces the instance by that of the mode which holds. On entry and on return it has every integral as it is
     /// before the jump. `span` is the length of the run.
     pub fn select(&mut self, instance: &mut ModelInstance<'p>, clock: f64, span: f64) -> Result<Choice, Failure> {
         let graph = instance.program.graph;
-        let is_commanded = |switch: usize| graph.modes(graph.switched[switch]).is_some_and(|modes| modes.is_commanded);
         self.carried.take_from(instance, &self.tried[self.present].numbers);
         self.fill_errors(self.present, instance, self.widening, Entry::error);
         self.verdict.test(instance, &mut self.errors, clock, Occasion::Present);
@@ -120,11 +132,44 @@ impl<'p> ModeSelector<'p> {
         if present.is_some() && wanted.is_empty() && misfit.is_none() {
             return Ok(Choice { has_jump: *has_jump, has_rebound: false, is_passing: false });
         }
+        std::mem::swap(&mut self.verdict, &mut self.refusal);
+        self.note_rebounds(instance);
+        if let Some(choice) = self.repeat_a_change(instance, clock) {
+            return Ok(choice);
+        }
+        let left = self.present;
+        let choice = self.search(instance, clock, span)?;
+        if self.has_no_memory && self.present != left && !choice.is_passing {
+            let successors = &mut self.tried[left].successors;
+            successors.retain(|pair| pair.0 != self.refusal.wanted);
+            successors.push((self.refusal.wanted.clone(), self.present));
+        }
+        Ok(choice)
+    }
+
+    /// Enters the mode that followed the same refusal last time, if it holds. In a converter it nearly always does.
+    fn repeat_a_change(&mut self, instance: &mut ModelInstance<'p>, clock: f64) -> Option<Choice> {
+        let successors = &self.tried[self.present].successors;
+        let &(_, index) = successors.iter().find(|pair| self.shunned.is_empty() && pair.0 == self.refusal.wanted)?;
+        let (_, has_rebound) = self.test(index, instance, [clock, 1.0], Occasion::Candidate);
+        let Verdict { wanted, misfit, has_jump, is_finite, .. } = &self.verdict;
+        // A jump may be allowed without being needed.
+        if !wanted.is_empty() || misfit.is_some() || *has_jump || !is_finite {
+            return None;
+        }
+        self.enter(index, instance);
+        Some(Choice { has_jump: false, has_rebound, is_passing: false })
+    }
+
+    fn search(&mut self, instance: &mut ModelInstance<'p>, clock: f64, span: f64) -> Result<Choice, Failure> {
+        let graph = instance.program.graph;
+        let is_commanded = |switch: usize| graph.modes(graph.switched[switch]).is_some_and(|modes| modes.is_commanded);
+        let present = instance.program.system.mode.as_ref();
+        let Verdict { wanted, misfit, .. } = &self.refusal;
         let mut first = present.or(instance.earlier_mode.as_ref()).cloned().unwrap_or_else(|| graph.first_mode());
         let commands = wanted.iter().filter(|(switch, _)| is_commanded(*switch));
         commands.for_each(|&(switch, to)| first.0[switch] = to);
         let refusal = (present == Some(&first)).then(|| (wanted.clone(), *misfit));
-        self.note_rebounds(instance);
 
         let occasion = if present.is_none() { Occasion::Start(span) } else { Occasion::Candidate };
         let mut obstacle = None;
@@ -204,8 +249,8 @@ impl<'p> ModeSelector<'p> {
             return Ok(index);
         }
         let program = present.model.in_mode(mode)?;
-        let instance = Some(present.sibling(program)?);
-        self.tried.push(TriedMode { instance, numbers: self.carried.numbers_in(program) });
+        let instance = Some(Box::new(present.sibling(program)?));
+        self.tried.push(TriedMode { instance, numbers: self.carried.numbers_in(program), successors: vec![] });
         self.known.insert(mode.clone(), self.tried.len() - 1);
         Ok(self.tried.len() - 1)
     }
@@ -245,7 +290,8 @@ impl<'p> ModeSelector<'p> {
         }
         std::mem::swap(&mut chosen.stats, &mut instance.stats);
         std::mem::swap(&mut chosen.histories, &mut instance.histories);
-        self.tried[self.present].instance = Some(std::mem::replace(instance, chosen));
+        std::mem::swap(instance, &mut chosen);
+        self.tried[self.present].instance = Some(chosen);
         self.present = index;
     }
 }

@@ -6,7 +6,7 @@
 
 use std::collections::VecDeque;
 
-use halfarrow_core::graph::{Graph, Mode, Modes};
+use halfarrow_core::graph::{ElementMode, Graph, Mode, Modes};
 use halfarrow_symbolic::{Function, Tree};
 
 /// In this many rounds, all switches may change together.
@@ -71,13 +71,25 @@ fn changed(mode: &Mode, changes: &[(usize, u8)]) -> Mode {
     mode
 }
 
-/// Whether it has two modes, each of which ends by one comparison, as a diode does.
+/// Whether it has two modes that meet at a corner, as a diode does. Each ends where the other's law begins.
 pub fn has_no_memory(modes: &Modes) -> bool {
-    let is_plain = |mode: &halfarrow_core::graph::ElementMode| {
-        matches!(
-            mode.exits[..],
-            [(_, Tree::Call(Function::Less | Function::LessEqual | Function::Greater | Function::GreaterEqual, _))]
-        )
+    use Function::{Greater, GreaterEqual, Less, LessEqual};
+    let leads_to = |from: &ElementMode, to: &ElementMode| {
+        let ([(_, Tree::Call(Less | LessEqual | Greater | GreaterEqual, limit))], [[held, _]], [[variable, value]]) =
+            (&from.exits[..], &from.laws[..], &to.laws[..])
+        else {
+            return false;
+        };
+        let at_corner = match value {
+            Tree::Sum(terms)
+                if let [offset, Tree::Product(factors)] = &terms[..]
+                    && factors.contains(held) =>
+            {
+                offset
+            }
+            _ => value,
+        };
+        limit[0] == *variable && limit[1] == *at_corner
     };
-    modes.all.len() == 2 && modes.all.iter().all(is_plain)
+    matches!(&modes.all[..], [first, second] if leads_to(first, second) && leads_to(second, first))
 }

@@ -33,6 +33,8 @@ pub struct Verdict {
     margins: Vec<Option<bool>>,
     misfit_errors: Vec<f64>,
     before: Vec<f64>,
+    /// Each integral that can jump, with its error.
+    after: Vec<(f64, f64)>,
 }
 
 /// How a mode has come to be tested.
@@ -122,9 +124,9 @@ impl Verdict {
         instance.run_with_integral_errors(jump, DECISION_ROUNDING, errors);
         (after.len()..).zip(&mut self.impulses).for_each(|(index, impulse)| *impulse = sign(instance, jump, index));
         // One integral's new value may be another's old one, so all are read before any is set.
-        let results =
-            Vec::from_iter(jump.results[..after.len()].iter().map(|&slot| (instance.get(slot), instance.error(slot))));
-        for (&(index, _), (value, error)) in after.iter().zip(results) {
+        self.after.clear();
+        self.after.extend(jump.results[..after.len()].iter().map(|&slot| (instance.get(slot), instance.error(slot))));
+        for (&(index, _), &(value, error)) in after.iter().zip(&self.after) {
             self.has_jump |= (value - self.before[index]).abs() > error + errors[index];
             errors[index] = errors[index].max(error);
             instance.set_integral(index, value);

@@ -143,3 +143,8 @@ fn a_mosfet_follows_the_square_law_on_both_sides_of_saturation() {
     drawn("NMOS", 1.0, 1.0).assert_ends_at("v_o", 3.0 * 1.1);
     drawn("PMOS", -1.0, 5.0).assert_ends_at("v_o", -4.0 * 1.5);
 }
+
+#[test]
+fn the_greatest_of_one_value_is_that_value() {
+    ngspice(".param r = 'max(3)'\nI1 0 a 2\nR1 a 0 'r'").assert_ends_at("v_a", 6.0);
+}

@@ -48,6 +48,7 @@ impl Parser<'_, '_> {
             _ => name,
         };
         Ok(match (name, arguments) {
+            ("min" | "max", [only]) => only.clone(),
             // LTspice gives the real part.
             ("sqrt", [x]) if is_ltspice && x.varies() => x.apply(Ramp).apply(Sqrt),
             ("log", [x]) if is_ltspice && x.varies() => x.apply(Abs).apply(Log),
