@@ -306,7 +306,7 @@ pub struct Linearization {
     /// That of the ideal switches, as in `S=on,D=off`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub mode: Option<String>,
-    /// Of the periodic state.
+    /// Of the periodic state, or of a sampled loop.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub period: Option<f64>,
     /// Its Floquet multipliers, the largest first.

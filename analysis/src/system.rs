@@ -56,6 +56,10 @@ impl AnalysisSystem {
         Self { dynamics: Arc::new(dynamics), ..self.clone() }
     }
 
+    pub fn leaves_out_sampling(&self) -> bool {
+        self.point().is_some_and(|point| !point.periods.is_empty())
+    }
+
     /// `None` if the variables are whole values, and not departures from a point.
     pub(crate) fn point(&self) -> Option<&Point> {
         self.point.as_ref()

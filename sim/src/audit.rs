@@ -90,10 +90,10 @@ impl Audit {
         self.accounts.iter().find(|account| account.element == element)
     }
 
-    /// What went into `to` over what came out of `from`, if anything did.
-    pub fn efficiency(&self, from: ElementId, to: ElementId) -> Option<f64> {
-        let given = -self.account(from)?.energy;
-        let taken = self.account(to)?.energy;
+    /// What went into `to` over what came out of `from`, if anything did. `gain` gives what went into each account.
+    pub fn efficiency(&self, [from, to]: [ElementId; 2], gain: impl Fn(usize) -> f64) -> Option<f64> {
+        let gain_of = |element| self.accounts.iter().position(|account| account.element == element).map(&gain);
+        let (given, taken) = (-gain_of(from)?, gain_of(to)?);
         (given > 0.0).then(|| taken / given)
     }
 }

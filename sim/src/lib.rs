@@ -36,7 +36,7 @@ pub use measure::{Measure, Statistic};
 pub use methods::{MethodComparison, Trial};
 pub use numeric::{at_time, largest, rounded};
 pub use operating_point::{OperatingPoint, operating_point};
-pub use periodic::cycle_response;
+pub use periodic::{cycle_response, sampled_poles};
 pub use program::Program;
 pub use program::outputs::{default_outputs, output_units};
 pub use reference_run::{ReferenceRun, reference_run};

@@ -208,8 +208,7 @@ pub(super) fn sampling_warning(periods: &[(String, f64)]) -> Option<Diagnostic> 
     (!names.is_empty()).then(|| {
         let message = format!("the small-signal model leaves out the sampling in {}", listed(&names));
         Diagnostic::warning(Code::Approximate, message).naming(names).with_hint(
-            "a hold lags by about half a period, so the result holds well below the sampling rate, and a verdict on \
-             stability may not hold unless the period is short beside the fastest mode",
+            "a hold lags by about half a period, so its matrices, poles and responses hold well below the sampling rate",
         )
     })
 }

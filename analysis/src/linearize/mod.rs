@@ -4,6 +4,7 @@ mod hold;
 mod modes;
 mod plant;
 mod record;
+mod sampled;
 mod show;
 
 use halfarrow_core::graph::Graph;
@@ -31,7 +32,7 @@ pub struct Linearization {
     pub at: Option<At>,
     /// That of the ideal switches.
     pub mode: Option<String>,
-    /// For a periodic state: its period, and its multipliers.
+    /// For a periodic state or a sampled loop: its period, and its multipliers.
     pub cycle: Option<(f64, Vec<[f64; 2]>)>,
     /// By state, where it is known.
     pub point: Vec<Option<f64>>,
@@ -51,6 +52,8 @@ pub struct Linearization {
     pub controllability: Reach,
     pub observability: Reach,
     pub warnings: Vec<Diagnostic>,
+    /// A doubt about `stability`, unless that is the sampled loop's own.
+    pub slow_sampling: Option<Diagnostic>,
 }
 
 /// What the inputs cannot move, or the outputs cannot see. The count is exact.
@@ -106,7 +109,6 @@ pub fn linearize(
     let spectrum = Factored::with_rounding(&entries, |values| roots::eigenvalues(&symbolic.at(values).a));
     let spectrum = spectrum.map_err(|fault| fault.diagnostic(system, "eigenvalues"))?;
     warnings.extend(doubt("the eigenvalues", spectrum.error));
-    warnings.extend(slow_sampling(system, &spectrum.poles));
 
     let states: Vec<String> = system.states().iter().map(|state| arena.name(state.symbol).into()).collect();
     let inputs: Vec<String> = chosen.iter().map(|&input| graph.inputs[input].name.clone()).collect();
@@ -132,6 +134,7 @@ pub fn linearize(
         stability: modes::stability(&plant.a, &spectrum.poles),
         controllability: reach(&plant.a, &plant.gathered_inputs(0)),
         observability: reach(&transposed(&plant.a, system.order), &plant.c),
+        slow_sampling: slow_sampling(system, &spectrum.poles),
         eigenvalues: spectrum.poles,
         outputs: if graph.outputs.is_empty() { states.clone() } else { outputs.collect() },
         states,

@@ -49,6 +49,15 @@ impl Linearization {
         let on_axis = among(|re| re == 0.0);
         let stability = match self.stability {
             _ if self.states.is_empty() => return vec!["The model has no states, and so no modes.".into()],
+            Stability::Asymptotic if self.is_sampled() => {
+                "Asymptotically stable as sampled: every multiplier is inside the unit circle.".into()
+            }
+            Stability::Marginal if self.is_sampled() => {
+                "Marginally stable as sampled: a multiplier is on the unit circle.".into()
+            }
+            Stability::Unstable if self.is_sampled() => {
+                "Unstable as sampled: a multiplier is outside the unit circle.".into()
+            }
             Stability::Asymptotic => "Asymptotically stable: every mode decays.".into(),
             Stability::Marginal => format!("Marginally stable: no mode grows, but there is no decay at {on_axis}."),
             Stability::Drifting => format!(

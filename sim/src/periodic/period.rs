@@ -26,11 +26,8 @@ pub fn common_period(instance: &mut ModelInstance, given: Option<f64>) -> Result
     program.discrete.samples.iter().for_each(|group| periods.extend(instance.values(&group.periods)));
     periods.retain(|period| period.is_normal());
     let longest = largest(periods.iter().copied());
-    let misfit = |common: f64, tolerance: f64| {
-        periods.iter().find(|&period| (1.0 - (common / period).round() * period / common).abs() > tolerance)
-    };
     if let Some(given) = given {
-        let Some(period) = misfit(given, TYPED) else {
+        let Some(period) = misfit(&periods, given, TYPED) else {
             return Ok(if periods.is_empty() { given } else { (given / longest).round() * longest });
         };
         let [given, period] = [given, *period].map(|time| rounded(time, 6));
@@ -38,8 +35,7 @@ pub fn common_period(instance: &mut ModelInstance, given: Option<f64>) -> Result
         let error = Diagnostic::error(Code::NoSteadyState, message);
         return Err(error.with_hint(text!["give a multiple of that, or leave out ", OptionId::Period]).into());
     }
-    let is_common = |&common: &f64| misfit(common, WHOLE).is_none();
-    let message = match (1..=MAX_MULTIPLE).map(|multiple| f64::from(multiple) * longest).find(is_common) {
+    let message = match least_multiple(&periods) {
         _ if periods.is_empty() => "the model has no periodic waveform to take the period from".into(),
         Some(common) => return Ok(common),
         None => format!("the model's waveforms have no period in common; the longest is {} s", rounded(longest, 6)),
@@ -49,4 +45,15 @@ pub fn common_period(instance: &mut ModelInstance, given: Option<f64>) -> Result
         false => "make the ratio of their periods a simple fraction".into(),
     };
     Err(Diagnostic::error(Code::MissingValue, message).with_hint(hint).into())
+}
+
+pub fn least_multiple(periods: &[f64]) -> Option<f64> {
+    let longest = periods.iter().copied().reduce(f64::max)?;
+    let mut multiples = (1..=MAX_MULTIPLE).map(|multiple| f64::from(multiple) * longest);
+    multiples.find(|&common| misfit(periods, common, WHOLE).is_none())
+}
+
+/// One that does not go into `common`.
+fn misfit(periods: &[f64], common: f64, tolerance: f64) -> Option<&f64> {
+    periods.iter().find(|&period| (1.0 - (common / period).round() * period / common).abs() > tolerance)
 }

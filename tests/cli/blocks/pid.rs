@@ -122,7 +122,7 @@ fn a_digital_controller_has_the_small_signals_of_a_continuous_one() {
 #[test]
 fn a_long_period_puts_the_verdict_in_doubt() {
     // s² + 3·s + 3 has roots of size √3.
-    for command in ["linearize", "tf --input r --output y --at steady"] {
+    for command in ["linearize --at 1", "tf --input r --output y --at steady"] {
         assert!(warns(&loop_around_a_lag(json!({"period": 2})).run(command), "(|λ|·T = 3.4641)"));
         assert!(!warns(&loop_around_a_lag(json!({"period": 0.01})).run(command), "|λ|·T"));
     }

@@ -24,7 +24,7 @@ pub struct EnergySnapshot {
     pub time: f64,
     balance: Balance,
     /// By account.
-    energies: Vec<f64>,
+    pub(crate) energies: Vec<f64>,
     /// By account, what a switch has lost in jumps.
     jumps: Vec<f64>,
 }

@@ -11,7 +11,13 @@ use super::{INSTANCE_HEADINGS, instance_rows};
 const MAX_ROWS: usize = 25;
 
 /// `efficiency` is from one element to another.
-pub fn audit_text(graph: &Graph, run: &Run, audit: &Audit, efficiency: Option<([ElementId; 2], f64)>) -> String {
+pub fn audit_text(
+    graph: &Graph,
+    run: &Run,
+    audit: &Audit,
+    efficiency: Option<([ElementId; 2], f64)>,
+    between: Option<[f64; 2]>,
+) -> String {
     let end = run.time.last().copied().unwrap_or(run.stop);
     let mut text = format!("Energy from t = 0 to {} s\n\n{}\n", rounded(end, 6), table(&balance_rows(graph, audit)));
     let instances = instance_rows(graph, audit);
@@ -24,7 +30,9 @@ pub fn audit_text(graph: &Graph, run: &Run, audit: &Audit, efficiency: Option<([
     }
     if let Some((ends, share)) = efficiency {
         let [from, to] = ends.map(|end| &graph[end].name);
-        text += &format!("The efficiency from `{from}` to `{to}` is {} %.\n", rounded(100.0 * share, 4));
+        let span =
+            between.map_or(String::new(), |[a, b]| format!(", between {} s and {} s,", rounded(a, 6), rounded(b, 6)));
+        text += &format!("The efficiency from `{from}` to `{to}`{span} is {} %.\n", rounded(100.0 * share, 4));
     }
     text + &audit.verdict + "\n"
 }

@@ -6,6 +6,7 @@ use halfarrow_analysis::numeric::PADE_ORDER;
 use halfarrow_analysis::records;
 use halfarrow_core::system::At;
 use halfarrow_model::diagnostic::{Diagnostic, Spelling};
+use halfarrow_sim::sampled_poles;
 use serde::{Deserialize, Serialize};
 
 use crate::compiled::Compiled;
@@ -48,7 +49,14 @@ impl Job for Linearize {
             pade_order: pade_order(self.pade_order.unwrap_or(PADE_ORDER))?,
             budget: budget(self.budget),
         };
-        let linear = linearize(derived.graph(), &system, &options)?;
+        let mut linear = linearize(derived.graph(), &system, &options)?;
+        if system.leaves_out_sampling()
+            && self.view.mode.is_none()
+            && let Some((period, poles)) = sampled_poles(derived.graph(), derived.system(), at)
+        {
+            linear.judge_as_sampled(period, poles);
+        }
+        linear.warnings.extend(linear.slow_sampling.take());
         work.report(linear.warnings.clone());
         Ok(linear)
     }

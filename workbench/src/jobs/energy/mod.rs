@@ -35,7 +35,7 @@ pub struct Energy {
     pub efficiency: Option<[String; 2]>,
     /// Whether to give the totals and each element's energy at every row.
     pub history: bool,
-    /// Two times, to give where the energy came from and went between them. The Sankey diagram then shows that.
+    /// Two times, to give where the energy came from and went between them. The Sankey diagram and the efficiency are then of that.
     pub between: Option<[f64; 2]>,
     /// Whether to rank the stores and resistors by the integral of their absolute power.
     pub activity: bool,
@@ -98,10 +98,11 @@ impl Job for Energy {
             Some([a, b]) => [a.min(b), a.max(b)].map(|time| snapshot(&derived, &settings, &audit, time, work)),
             None => [EnergySnapshot::at_start(&audit), EnergySnapshot::at_end(&run, &audit)].map(Ok),
         };
-        let sankey = Sankey::new(graph, &audit, &from?, &to?);
+        let span = [from?, to?];
+        let sankey = Sankey::new(graph, &audit, &span[0], &span[1]);
         let methods = compares.then(|| MethodsAnswer::find(&derived, &settings, work));
         let efficiency = ends.and_then(|ends| {
-            efficiency(graph, &audit, ends).map(|share| (ends, share)).map_err(|fault| work.report([fault])).ok()
+            efficiency(graph, &audit, ends, &span).map(|share| (ends, share)).map_err(|fault| work.report([fault])).ok()
         });
         let request = Self { pictures, ..self.clone() };
         Ok(EnergyAnswer { audit, sankey, derived: derived.clone(), run, drawn, efficiency, methods, request })
@@ -143,8 +144,14 @@ fn element(graph: &Graph, name: &str) -> Result<ElementId, Diagnostic> {
     })
 }
 
-fn efficiency(graph: &Graph, audit: &Audit, [from, to]: [ElementId; 2]) -> Result<f64, Diagnostic> {
-    audit.efficiency(from, to).ok_or_else(|| {
+fn efficiency(
+    graph: &Graph,
+    audit: &Audit,
+    [from, to]: [ElementId; 2],
+    [first, last]: &[EnergySnapshot; 2],
+) -> Result<f64, Diagnostic> {
+    let gain = |account: usize| last.energies[account] - first.energies[account];
+    audit.efficiency([from, to], gain).ok_or_else(|| {
         let (culprit, why) = match [from, to].into_iter().find(|&id| audit.account(id).is_none()) {
             Some(id) => (id, "is not a source, store or resistor in the audit"),
             None => (from, "gave up no energy"),
@@ -160,7 +167,8 @@ impl Readable for EnergyAnswer {
         let Self { audit, request, efficiency, .. } = self;
         let graph = self.derived.graph();
         let parts = [
-            (!request.history || efficiency.is_some()).then(|| audit_text(graph, &self.run, audit, *efficiency)),
+            (!request.history || efficiency.is_some())
+                .then(|| audit_text(graph, &self.run, audit, *efficiency, request.between)),
             request.between.map(|_| self.sankey.text()),
             request.activity.then(|| format!("Activity\n{}", table(&activity_rows(graph, &ranking(audit))))),
             self.methods.as_ref().map(|methods| format!("Under each method\n{}", methods.text(spelling))),

@@ -74,7 +74,7 @@ impl Balance {
                 .accessible_name(format!("Element that the efficiency is {}", title.trim_start_matches("Efficiency ")));
         }
         if let [Some(from), Some(to)] = ends {
-            match audit.efficiency(from, to) {
+            match audit.efficiency([from, to], |account| audit.accounts[account].energy) {
                 Some(share) => ui.label(format!("{} %", rounded(100.0 * share, 4))),
                 None => ui.add(Label::new(format!("none: {} gave up no energy", graph[from].name)).wrap()),
             };

@@ -121,7 +121,7 @@ impl Energy {
                 self.plot.cursors[0] = clock.time;
                 self.plot.menu(ui, context, chart);
                 clock.time = self.plot.cursors[0];
-                offer_copy(ui, "text", || audit_text(graph, &outcome.run, audit, None));
+                offer_copy(ui, "text", || audit_text(graph, &outcome.run, audit, None, None));
                 let outcome = outcome.clone();
                 offer_csv(ui, context, move |out| {
                     let Outcome { analysis, run, .. } = &*outcome;
