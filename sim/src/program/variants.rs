@@ -16,7 +16,7 @@ use crate::groups::Group;
 use crate::{Failure, Measure};
 
 /// The most expression nodes and compiled values in all the modes of one model, which take about 2 GB.
-const MAX_NODES: usize = 20_000_000;
+const MAX_NODES: usize = 12_000_000;
 
 #[derive(Default)]
 pub struct Variants {
