@@ -108,7 +108,9 @@ def against_pulsim(bench: Bench) -> None:
             ratio = f"{peer.seconds / ours.seconds:.3g}" if error <= allowed else "wrong"
             figures = [f"{1e3 * ours.seconds:.1f}", f"{error:.1e}", ratio]
         rows.append([workload, parts, f"{1e3 * peer.seconds:.1f}", f"{peer.error:.1e}", *figures])
-    print_table("Switched circuits", ["circuit", "parts", "pulsim, ms", "error", "Halfarrow, ms", "error", "ratio"], rows)
+    print_table(
+        "Switched circuits", ["circuit", "parts", "pulsim, ms", "error", "Halfarrow, ms", "error", "ratio"], rows
+    )
 
 
 def latency(bench: Bench) -> None:
