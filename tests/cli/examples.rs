@@ -141,7 +141,9 @@ fn a_converter_with_no_stop_time_runs_until_it_has_settled() {
 fn code_is_refused_by_name_for_a_switch_and_for_a_law_that_sticks() {
     let sliding = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/cases/switches/sliding-to-a-halt.bg.json");
     for model in [Path::new("buck"), &sliding] {
-        let (status, reply) = crate::product::run(model, &["export", "--to", "python"]).unwrap();
+        let folder = tempfile::tempdir().unwrap();
+        let file = folder.path().join("model.py").display().to_string();
+        let (status, reply) = crate::product::run(model, &["export", "--to", "python", "-o", &file]).unwrap();
         let fault = &reply["diagnostics"][0];
         assert!(status == 1 && fault["code"] == "unsupported" && !items(&fault["elements"]).is_empty(), "{reply}");
     }

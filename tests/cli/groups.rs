@@ -31,13 +31,18 @@ fn assert_near(found: &Value, expected: f64) {
 
 #[test]
 fn every_row_has_all_the_parts_also_where_one_adds_rows() {
-    let reply = succeed(four_parts(|_| {}).path(), &["simulate"]).unwrap();
+    // The capacitor's part also holds a wave that is too fast for the even rows.
+    let file = four_parts(|model| {
+        model["elements"]["R"] = json!({"type": "Sf", "value": "-exp(-t) + 1000*cos(1000*t)"});
+        model["bonds"][6] = json!(["R", "n"]);
+    });
+    let reply = succeed(file.path(), &["simulate"]).unwrap();
     assert!(items(&reply["time"]).len() > 501);
     for (row, time) in items(&reply["time"]).iter().enumerate() {
         let t = time.as_f64().unwrap();
         assert_near(&reply["values"]["ma.f"][row], (3.0 - 2.0 * t).max(0.0));
         assert_near(&reply["values"]["mb.f"][row], (4.0 * t - 2.0).min(0.0));
-        assert_near(&reply["values"]["C.e"][row], (-t).exp());
+        assert_near(&reply["values"]["C.e"][row], (-t).exp() + (1000.0 * t).sin());
     }
     assert_near(&reply["events"][0]["time"], 1.0);
 }

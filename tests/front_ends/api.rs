@@ -81,7 +81,7 @@ fn runs_and_audits() {
         ..Energy::default()
     };
     let record = bench.agree("energy --efficiency V C --between 0.5 1.5 --history --methods --points 3", &job);
-    assert_near(&record["efficiency"], voltage(5.0) / 2.0);
+    assert_near(&record["efficiency"], (voltage(0.5) + voltage(1.5)) / 2.0);
     assert_near(&record["between"]["givers"][0]["energy"], 0.5 * (voltage(1.5) - voltage(0.5)));
     assert_eq!(bench.agree("converge", &Converge::default())["converged"], true);
 }
