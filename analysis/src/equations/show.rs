@@ -57,7 +57,7 @@ impl StateEquations {
             sections.insert(0, Section::new("The model has no state.", Vec::new()));
         }
         if let Some(mode) = &content.mode {
-            sections.insert(0, Section::new(format!("In the mode {mode}:"), Vec::new()));
+            sections.insert(0, Section::new(format!("In the mode {}:", mode.replace(',', ", ")), Vec::new()));
         }
         sections
     }

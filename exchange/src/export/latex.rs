@@ -26,7 +26,7 @@ pub fn write(model: &Model, analysis: &Analysis, system: &System, title: &str) -
     let notes = model.notes.iter().flat_map(|notes| notes.lines()).map(|line| escaped(line) + "\n\n");
     format!(
         "% Written by Halfarrow.\n\\documentclass{{article}}\n\\usepackage[a4paper, margin=2cm]{{geometry}}\n\
-         \\usepackage{{amsmath, graphicx}}\n\\allowdisplaybreaks\n\\setlength{{\\parindent}}{{0pt}}\n\\begin{{document}}\n\
+         \\usepackage{{amsmath, graphicx}}\n\\allowdisplaybreaks\n\\raggedright\n\\begin{{document}}\n\
          \\section*{{{}}}\n{}{}\\end{{document}}\n",
         escaped(title),
         String::from_iter(notes),

@@ -79,7 +79,13 @@ fn a_nonlinear_model_has_a_transfer_function_only_about_a_point() {
 }
 
 /// By example: how many states it has, and one of its laws of balance or of motion.
-const EQUATIONS: [(&str, usize, &str); 19] = [
+const EQUATIONS: [(&str, usize, &str); 25] = [
+    ("boost", 2, "der(L.p) = Vin"),
+    ("buck", 2, "der(C.q) = L.p/L - C.q/(R*C)"),
+    ("clutch", 2, "der(Je.p) = -clutch.Fc*clutch.load"),
+    ("hydraulic-ram", 1, "der(column.p) = spring"),
+    ("stick-slip", 1, "der(k.q) = v"),
+    ("three-phase-rectifier", 1, "der(L.p) = Vc - R*L.p/L - Vb"),
     ("belt-stage", 7, "der(belt.spring.q) = belt.r*motor.J.p/motor.J - m.p/m"),
     ("bouncing-ball", 2, "der(ball.q) = m.p/m"),
     ("conveyor", 4, "der(belt.spring.q) = belt.r*J.p/J - m.p/m"),

@@ -31,6 +31,12 @@ fn a_model_is_saved_in_the_oldest_format_that_holds_it() {
     each[1].elements.insert("in".into(), spring.elements["in"].clone());
     each[2].elements.insert("C".into(), spring.elements["C"].clone());
     assert_eq!(each.map(|model| model.format_version()), [2; 3]);
+    let latch = model.components.shift_remove("Latch").unwrap();
+    for name in ["S", "R"] {
+        let mut alone = Model::default();
+        alone.elements.insert(name.into(), latch.elements[name].clone());
+        assert_eq!(alone.format_version(), 2, "{name}");
+    }
     model.elements["C"].is_inverse = false;
     assert_eq!(model.format_version(), 2, "its component still has the key");
     Arc::make_mut(&mut model.components["Counter"]).events["rise"].at_start = true;

@@ -25,6 +25,8 @@ fn check_all(format: &str, ending: &str, check: impl Fn(&Path, &Path, &str) -> V
     let mut models = Vec::from_iter(paths.filter(|path| path.to_str().unwrap().ends_with(".bg.json")));
     let scratch = TempDir::new().unwrap();
     if ["python", "matlab", "c", "modelica"].contains(&format) {
+        // Code is refused for a model with modes.
+        models.retain(|model| run(model, &["check"]).unwrap().1["modes"].as_array().is_none_or(Vec::is_empty));
         models.extend(grids::written_in(scratch.path()));
     }
     assert!(models.len() >= 24);

@@ -64,6 +64,12 @@ fn on_every_example_the_junctions_sum_to_zero_and_the_losses_are_the_audits() {
         }
         let overlay = playback.power_overlay(playback.end());
         for resistor in audit.accounts.iter().filter(|account| account.part == Part::Resistor) {
+            if let Some(modes) = graph.modes(resistor.element) {
+                let words =
+                    &overlay.elements[graph.switch_name(graph.switched.binary_search(&resistor.element).unwrap())].1;
+                assert!(modes.all.iter().any(|mode| words.starts_with(&mode.name)), "{words}");
+                continue;
+            }
             let words = &overlay.elements[&graph[resistor.element].name].1;
             let is_thermal =
                 graph[resistor.element].ports.iter().any(|&bond| graph[bond].domain == Some(Domain::Thermal));

@@ -99,9 +99,14 @@ const IN_PART: &[(&str, &str)] = &[
          play.faces.spring.q' = motor.J.p/(motor.J*gear.n) - J.p/J; J.p' = play.faces.force - b*J.p/J"),
 ];
 
+/// The others have no one set of strokes or equations to practise.
+fn unswitched_examples() -> impl Iterator<Item = &'static examples::Example> {
+    examples::all().iter().filter(|known| analyse(&example(known.name), &[]).graph.switched.is_empty())
+}
+
 #[test]
 fn state_equations_by_hand_pass_on_every_example_and_a_wrong_sign_does_not() {
-    assert_eq!(BY_HAND.len() + IN_PART.len(), examples::all().len());
+    assert_eq!(BY_HAND.len() + IN_PART.len(), unswitched_examples().count());
     for &(name, answer) in IN_PART {
         let verdicts =
             [answer.replace('|', ""), answer.replace("|-", "+")].map(|text| equations(&example(name), &text));
@@ -216,7 +221,7 @@ fn a_wrong_transfer_function_is_told_where_it_fails() {
 /// Every assignment is tried, or in a large graph all within two strokes of ours. Those that pass are the ones that a plain count of each element's strokes allows.
 #[test]
 fn just_the_valid_strokes_pass_on_every_example() {
-    for example in examples::all() {
+    for example in unswitched_examples() {
         let Analysis { graph, system, causality, .. } = analyse(&parse_model(example.text).0.unwrap(), &[]);
         let system = system.unwrap();
         let mut preferred = 0;
