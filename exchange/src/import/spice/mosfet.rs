@@ -8,7 +8,7 @@ use halfarrow_symbolic::Function::{Abs, Ramp};
 use super::Fault;
 use super::arguments::Arguments;
 use super::circuit::{Circuit, element, with_law};
-use super::junction::{Depletion, Exponential, VOLTS_PER_KELVIN, ZERO_CELSIUS};
+use super::junction::{Depletion, Exponential};
 use super::term::Term;
 
 /// The width and the length, where neither is given.
@@ -31,11 +31,7 @@ impl<'a> Circuit<'a> {
         let copies = self.copies(arguments)?;
         let width = self.take_or(arguments, "w", USUAL_SIZE)?;
         let length = self.take_or(arguments, "l", USUAL_SIZE)? - self.take_or(&mut model, "ld", 0.0)? * 2.0;
-        let temperature = self.temperature(arguments)?;
-        let nominal = self.take_or(&mut model, "tnom", self.settings.nominal_temperature.clone())?;
-        if !self.rely_on(&(&temperature - nominal), 0.0) {
-            return Err(at.card.unsupported("a transistor at another temperature than its model's"));
-        }
+        let thermal_voltage = self.nominal_thermal_voltage(arguments, &mut model)?;
         let name = self.device_name(at);
         for (node, key) in [(&mut drain, "rd"), (&mut source, "rs")] {
             if let Some(resistance) = self.take_nonzero(&mut model, key)? {
@@ -58,7 +54,6 @@ impl<'a> Circuit<'a> {
 
         let own_voltage = Term::variable("e");
         let saturation = self.take_or(&mut model, "is", 1e-14)? * &copies;
-        let thermal_voltage = (temperature + ZERO_CELSIUS) * VOLTS_PER_KELVIN;
         let leak = Exponential::Limited.shockley(&saturation, &own_voltage, &thermal_voltage)
             + &self.settings.least_conductance * &own_voltage;
         let potential = self.take_or(&mut model, "pb", 0.8)?;

@@ -58,11 +58,7 @@ impl<'a> Circuit<'a> {
         arguments.flag("off");
         let area = self.next(arguments)?.unwrap_or(1.0.into());
         let size = self.take_or(arguments, "area", area)? * self.copies(arguments)?;
-        let temperature = self.temperature(arguments)?;
-        let nominal = self.take_or(&mut model, "tnom", self.settings.nominal_temperature.clone())?;
-        if !self.rely_on(&(&temperature - nominal), 0.0) {
-            return Err(at.card.unsupported("a transistor at another temperature than its model's"));
-        }
+        let thermal_voltage = self.nominal_thermal_voltage(arguments, &mut model)?;
         for (node, key) in nodes.iter_mut().zip(resistances) {
             if let Some(resistance) = self.take_nonzero(&mut model, key)? {
                 let resistor = element(Kind::R, Some(&(resistance / &size)));
@@ -71,7 +67,6 @@ impl<'a> Circuit<'a> {
         }
         // A transistor has no one current to read.
         self.devices.remove(&self.device_key(at));
-        let thermal_voltage = (temperature + ZERO_CELSIUS) * VOLTS_PER_KELVIN;
         let exponential =
             if model.has("cje cgs") && model.has("cjc cgd") { Exponential::Plain } else { Exponential::Limited };
         let mut transistor =
@@ -88,6 +83,20 @@ impl<'a> Circuit<'a> {
         model.allow("level xcjc b", 1.0);
         model.allow("cjs ccs ptf irb", 0.0);
         model.finish()
+    }
+
+    /// A transistor is modelled only at its model's own temperature.
+    pub fn nominal_thermal_voltage(
+        &mut self,
+        arguments: &mut Arguments<'a>,
+        model: &mut Arguments<'a>,
+    ) -> Result<Term, Fault> {
+        let temperature = self.temperature(arguments)?;
+        let nominal = self.take_or(model, "tnom", self.settings.nominal_temperature.clone())?;
+        if !self.rely_on(&(&temperature - nominal), 0.0) {
+            return Err(arguments.at.card.unsupported("a transistor at another temperature than its model's"));
+        }
+        Ok((temperature + ZERO_CELSIUS) * VOLTS_PER_KELVIN)
     }
 
     fn add_bipolar(&mut self, transistor: &mut Transistor<'a>) -> Result<(), Fault> {
