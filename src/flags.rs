@@ -26,6 +26,8 @@ fn flag(option: OptionId) -> &'static str {
         OptionId::Output => "output",
         OptionId::Explain => "explain",
         OptionId::OperatingPoint => "at",
+        OptionId::Want => "want",
+        OptionId::Cut => "cut",
         OptionId::States => "states",
         OptionId::Matrices => "matrices",
         OptionId::Characteristic => "characteristic",

@@ -1,6 +1,7 @@
 //! The command line. Each command is a file under `commands`, and gives its result to a [`Report`].
 
 mod commands;
+mod cutting;
 mod flags;
 mod json;
 mod load;

@@ -9,6 +9,12 @@ pub struct ViewArguments {
     /// Take small signals about `initial` values, the `steady` state before t = 0, the mean of the `periodic` state, or a time in a run
     #[arg(long, value_name = "POINT", value_parser = point, allow_hyphen_values = true)]
     at: Option<At>,
+    /// Take the steady state in which this output has this value, such as "speed = 100 rad/s"; may be repeated
+    #[arg(long, value_name = "Y=VALUE", allow_hyphen_values = true)]
+    want: Vec<String>,
+    /// An input to find for that, one for each --want [default: the analysis's inputs]
+    #[arg(long, value_name = "U", requires = "want", value_delimiter = ',')]
+    free: Vec<String>,
     /// The mode of the ideal switches, such as S=on,D=off
     #[arg(long, value_name = "SWITCH=MODE,…")]
     mode: Option<String>,
@@ -27,12 +33,12 @@ enum Variables {
 }
 
 impl From<ViewArguments> for View {
-    fn from(ViewArguments { at, mode, period, states }: ViewArguments) -> Self {
+    fn from(ViewArguments { at, want, free, mode, period, states }: ViewArguments) -> Self {
         let states = match states {
             Variables::Energy => States::Energy,
             Variables::Power => States::Power,
         };
-        Self { states, at, mode, period }
+        Self { states, at, mode, period, want, free }
     }
 }
 

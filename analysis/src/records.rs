@@ -300,6 +300,11 @@ pub struct Linearization {
     pub point: IndexMap<String, Option<f64>>,
     /// In continuous time, the slowest first.
     pub eigenvalues: Vec<[f64; 2]>,
+    /// The transmission zeros of the minimal realisation, unless finding them is past the limit of work.
+    pub zeros: Option<Vec<[f64; 2]>>,
+    /// The inputs that were found from wanted outputs.
+    #[serde(default, skip_serializing_if = "IndexMap::is_empty")]
+    pub found: IndexMap<String, f64>,
     /// The period of the zero-order hold, where the matrices are those of one.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub sample: Option<f64>,
@@ -315,7 +320,8 @@ pub struct Linearization {
     #[serde(flatten)]
     pub matrices: Matrices<f64>,
     pub modes: Vec<Mode>,
-    pub stability: Stability,
+    /// `None` for a sampled loop whose poles in z cannot be found.
+    pub stability: Option<Stability>,
     pub controllable: bool,
     /// The eigenvalues that the inputs cannot move, unless finding them is past the limit of work.
     pub uncontrollable: Option<Vec<[f64; 2]>>,
@@ -360,6 +366,12 @@ pub struct FrequencyResponse {
     pub bandwidth: Option<f64>,
     /// The ends of the band that passes.
     pub band: Option<(f64, Option<f64>)>,
+    /// Where the loop that the margins belong to was cut. With `None`, they are those of a unity feedback round this response.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub cut: Option<String>,
+    /// That loop's period, if it was analysed as sampled.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub period: Option<f64>,
     pub gain_margin: Option<GainMargin>,
     pub phase_margin: Option<PhaseMargin>,
     pub unstable_poles: usize,
@@ -385,6 +397,32 @@ pub struct GainMargin {
 pub struct PhaseMargin {
     pub degrees: f64,
     pub omega: f64,
+}
+
+/// The poles as one parameter varies.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Locus {
+    pub parameter: String,
+    /// Of a sampled loop, whose poles are in z. It is that at the first value.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub period: Option<f64>,
+    /// In rising order.
+    pub values: Vec<f64>,
+    /// By value. A pole keeps its place from one list to the next.
+    pub poles: Vec<Vec<[f64; 2]>>,
+    pub crossings: Vec<Crossing>,
+    /// The ranges of values in which no pole grows.
+    pub stable: Vec<[f64; 2]>,
+}
+
+/// Where stability changes.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Crossing {
+    pub value: f64,
+    /// The frequency of the pole that crosses, in rad/s. `None` if it passes through infinity.
+    pub omega: Option<f64>,
 }
 
 pub(crate) fn pairs(roots: &[num_complex::Complex64]) -> Vec<[f64; 2]> {

@@ -28,6 +28,23 @@ pub(crate) struct Point {
     pub periods: Vec<(String, f64)>,
     /// For a periodic state: its period, and its multipliers.
     pub cycle: Option<(f64, Vec<[f64; 2]>)>,
+    pub sampled: Option<Arc<Sampled>>,
+    /// The inputs that were found from wanted outputs, with their values.
+    pub found: Vec<(String, f64)>,
+}
+
+/// The same small signals with the samples left in.
+#[derive(Debug)]
+pub(crate) struct Sampled {
+    pub system: AnalysisSystem,
+    /// A state's place, a held value, and how far the state jumps for each unit that this steps.
+    pub jumps: Vec<(usize, Symbol, f64)>,
+}
+
+impl Point {
+    pub fn new(at: At) -> Self {
+        Self { at, symbols: Vec::new(), periods: Vec::new(), cycle: None, sampled: None, found: Vec::new() }
+    }
 }
 
 impl AnalysisSystem {
@@ -56,8 +73,20 @@ impl AnalysisSystem {
         Self { dynamics: Arc::new(dynamics), ..self.clone() }
     }
 
-    pub fn leaves_out_sampling(&self) -> bool {
-        self.point().is_some_and(|point| !point.periods.is_empty())
+    pub(crate) fn with_sampled(mut self, sampled: Option<Arc<Sampled>>) -> Self {
+        self.point.iter_mut().for_each(|point| point.sampled = sampled.clone());
+        self
+    }
+
+    /// Notes the inputs that were found from wanted outputs.
+    #[must_use]
+    pub fn with_found_inputs(mut self, found: &[(String, f64)]) -> Self {
+        self.point.iter_mut().for_each(|point| point.found = found.into());
+        self
+    }
+
+    pub(crate) fn sampled(&self) -> Option<&Sampled> {
+        self.point()?.sampled.as_deref()
     }
 
     /// `None` if the variables are whole values, and not departures from a point.

@@ -12,4 +12,4 @@ pub mod system;
 pub mod tuning;
 pub mod units;
 
-pub use stages::{Analysis, Observed, analyse, derive_like, derive_mode, with_outputs, with_run_outputs};
+pub use stages::{Analysis, Observed, analyse, derive_graph, derive_like, derive_mode, with_outputs, with_run_outputs};

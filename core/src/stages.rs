@@ -116,8 +116,13 @@ pub fn derive_like(like: &RunSystem, graph: &Graph, mode: Option<&Mode>) -> Resu
     Ok(like.repeat_changes(graph, derived.into_runs()))
 }
 
+/// The equations of a graph that was made from another.
+pub fn derive_graph(graph: &Graph, mode: Option<&Mode>) -> Result<System, Vec<Diagnostic>> {
+    on_deep_stack(|| derive_system(graph, mode))
+}
+
 pub fn derive_mode(graph: &Graph, mode: &Mode) -> Result<System, Vec<Diagnostic>> {
-    on_deep_stack(|| derive_system(graph, Some(mode)))
+    derive_graph(graph, Some(mode))
 }
 
 impl Analysis {

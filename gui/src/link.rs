@@ -18,6 +18,8 @@ pub struct Link {
     pub picked: Option<(Pick, String)>,
     /// The bond, and the end of it, that was clicked for a stroke.
     pub stroked: Option<(usize, End)>,
+    /// The signal or measured variable at which a loop is cut. A click on a wire sets it, and so does the panel.
+    pub cut: Option<String>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

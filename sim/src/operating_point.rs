@@ -72,7 +72,7 @@ fn find(program: &Program, at: At, mode: Option<&Mode>, settings: &Settings) -> 
     Ok(OperatingPoint { in_mode: Some(system), ..point })
 }
 
-fn read(mut instance: ModelInstance, warnings: Vec<Diagnostic>) -> OperatingPoint {
+pub(crate) fn read(mut instance: ModelInstance, warnings: Vec<Diagnostic>) -> OperatingPoint {
     let program = instance.program;
     for routine in [&program.rates, &program.bonds, &program.outputs, &program.inputs] {
         instance.run(routine);

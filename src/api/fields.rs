@@ -25,6 +25,8 @@ fn field(option: OptionId) -> Option<&'static str> {
         OptionId::Output => "outputs",
         OptionId::Explain => "explain",
         OptionId::OperatingPoint => "at",
+        OptionId::Want => "want",
+        OptionId::Cut => "ends",
         OptionId::States => "states",
         OptionId::Matrices => "matrices",
         OptionId::Characteristic => "characteristic",

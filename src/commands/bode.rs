@@ -3,24 +3,28 @@ use halfarrow_sim::parse_frequency;
 use halfarrow_workbench::jobs::bode::{Bode, BodeChart, Frequencies};
 use halfarrow_workbench::options::Ends;
 
+use crate::cutting::CutArguments;
 use crate::load::ModelArgument;
 use crate::plotting::PlotArgument;
 use crate::report::{Outcome, Report};
 use crate::viewing::ViewArguments;
 
-/// Give the frequency response, with its peak, bandwidth, and gain and phase margins
+/// Give the frequency response, with its peak and bandwidth, and the gain and phase margins of its loop
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  halfarrow bode dc-motor --input V --output speed --plot bode.svg\n  \
-                        halfarrow bode dc-motor --input V --output speed --omega 10 --omega 50Hz")]
+                        halfarrow bode dc-motor --input V --output speed --omega 10 --omega 50Hz\n  \
+                        halfarrow bode conveyor --cut torque --at steady")]
 pub struct Arguments {
     #[command(flatten)]
     model: ModelArgument,
     /// A source, or an entry of `inputs`; the others are set to zero
-    #[arg(long, value_name = "U")]
-    input: String,
+    #[arg(long, value_name = "U", required_unless_present = "cut")]
+    input: Option<String>,
     /// A variable, a signal or a linear expression of them
-    #[arg(long, value_name = "Y", allow_hyphen_values = true)]
-    output: String,
+    #[arg(long, value_name = "Y", allow_hyphen_values = true, required_unless_present = "cut")]
+    output: Option<String>,
+    #[command(flatten)]
+    cut: CutArguments,
     /// A frequency in rad/s, or with a unit as in 50Hz; may be repeated [default: a range that covers the poles and zeros]
     #[arg(long, value_name = "W", value_parser = parse_frequency, allow_hyphen_values = true)]
     omega: Vec<f64>,
@@ -44,8 +48,9 @@ enum Kind {
 }
 
 pub fn run(arguments: Arguments, report: &mut Report) -> Outcome {
+    let one = arguments.input.zip(arguments.output).map(|(input, output)| Ends::One { input, output });
     let job = Bode {
-        ends: Ends::One { input: arguments.input, output: arguments.output },
+        ends: arguments.cut.ends().or(one).unwrap_or_default(),
         frequencies: match arguments.omega[..] {
             [] if report.is_json() => Frequencies::Sweep,
             [] => Frequencies::Round,

@@ -14,6 +14,7 @@ mod fit;
 mod import;
 mod library;
 mod linearize;
+mod locus;
 mod manual;
 mod report;
 mod schema;
@@ -31,6 +32,7 @@ pub enum Command {
     Tf(tf::Arguments),
     Linearize(linearize::Arguments),
     Bode(bode::Arguments),
+    Locus(locus::Arguments),
     Simulate(simulate::Arguments),
     Energy(energy::Arguments),
     Converge(converge::Arguments),
@@ -59,6 +61,7 @@ impl Command {
             Self::Tf(arguments) => tf::run(arguments, report),
             Self::Linearize(arguments) => linearize::run(arguments, report),
             Self::Bode(arguments) => bode::run(arguments, report),
+            Self::Locus(arguments) => locus::run(arguments, report),
             Self::Simulate(arguments) => simulate::run(arguments, report),
             Self::Energy(arguments) => energy::run(arguments, report),
             Self::Converge(arguments) => converge::run(arguments, report),

@@ -3,6 +3,7 @@ use halfarrow_draw::chart::TransferPanel;
 use halfarrow_workbench::jobs::transfer::Transfer;
 use halfarrow_workbench::options::Ends;
 
+use crate::cutting::CutArguments;
 use crate::load::ModelArgument;
 use crate::plotting::PlotArgument;
 use crate::report::{Outcome, Report};
@@ -17,6 +18,7 @@ use crate::viewing::ViewArguments;
   halfarrow tf dc-motor --input V --output speed
   halfarrow tf dc-motor --input V --output La.f --keep K --latex
   halfarrow tf dc-motor --impedance V --form factored
+  halfarrow tf conveyor --cut torque --at steady
   halfarrow tf draining-tank --at initial")]
 pub struct Arguments {
     #[command(flatten)]
@@ -28,16 +30,22 @@ pub struct Arguments {
     #[arg(long, value_name = "Y", allow_hyphen_values = true)]
     output: Vec<String>,
     /// Give the effort of this source over the flow that it delivers
-    #[arg(long, value_name = "SOURCE", conflicts_with_all = ["input", "output", "admittance"])]
+    #[arg(long, value_name = "SOURCE", conflicts_with_all = ["input", "output", "admittance", "cut"])]
     impedance: Option<String>,
     /// Give the flow that this source delivers over its effort
-    #[arg(long, value_name = "SOURCE", conflicts_with_all = ["input", "output"])]
+    #[arg(long, value_name = "SOURCE", conflicts_with_all = ["input", "output", "cut"])]
     admittance: Option<String>,
     #[command(flatten)]
+    cut: CutArguments,
+    /// Give the Laplace transform of this output's response from the initial values, with every input at zero
+    #[arg(long, value_name = "Y", allow_hyphen_values = true)]
+    #[arg(conflicts_with_all = ["input", "output", "impedance", "admittance", "cut"])]
+    initial: Option<String>,
+    #[command(flatten)]
     view: ViewArguments,
-    /// How to write the function
-    #[arg(long, ignore_case = true, default_value = "collected")]
-    form: Writing,
+    /// How to write the function [default: collected, and factored for a loop gain]
+    #[arg(long, ignore_case = true)]
+    form: Option<Writing>,
     /// Also give the sensitivity to this parameter k, (k/G)*dG/dk; may be repeated
     #[arg(long, value_name = "NAME", value_delimiter = ',')]
     sensitivity: Vec<String>,
@@ -75,15 +83,16 @@ pub fn run(arguments: Arguments, report: &mut Report) -> Outcome {
         (.., [input], [output]) => Ends::one(input, output),
         _ => Ends::Several { inputs: arguments.input, outputs: arguments.output },
     };
+    let ends = arguments.cut.ends().or(arguments.initial.map(Ends::Initial)).unwrap_or(ends);
     let job = Transfer {
         ends,
         view: arguments.view.into(),
-        form: match arguments.form {
+        form: arguments.form.map(|form| match form {
             Writing::Collected => Form::Collected,
             Writing::Factored => Form::Factored,
             Writing::Expanded => Form::Expanded,
             Writing::Shared => Form::Shared,
-        },
+        }),
         sensitivities: arguments.sensitivity,
         symbols: arguments.symbols.into(),
         chart: arguments.chart.map(|chart| match chart {

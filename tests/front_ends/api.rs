@@ -41,7 +41,7 @@ fn results_in_symbols() {
     assert_eq!(bench.ask(&job).text(), bench.print(words));
 
     let ends = Ends::one("V", "C.e");
-    let job = Transfer { ends, form: Form::Factored, sensitivities: names(&["R"]), ..Transfer::default() };
+    let job = Transfer { ends, form: Some(Form::Factored), sensitivities: names(&["R"]), ..Transfer::default() };
     let function = bench.agree("tf --input V --output C.e --form factored --sensitivity R", &job);
     assert_eq!(function["denominator"], json!(["L*C", "R*C", "1"]));
     let job = Transfer { ends: Ends::Admittance("V".into()), ..Transfer::default() };

@@ -15,3 +15,4 @@ pub mod studies;
 pub mod teaching;
 #[cfg(test)]
 mod testing;
+mod trim;

@@ -13,14 +13,27 @@ pub struct Features {
     /// The greatest magnitude, if it is at neither end of the axis. It is infinite at an undamped pole.
     pub peak: Option<Sample>,
     pub band: Option<Band>,
-    /// The margins are those of the response as the open loop of a unity negative feedback. Where there are several
-    /// crossings, each is the one that is nearest to zero. This one is in decibels, where the phase is −180°.
-    pub gain_margin: Option<Margin>,
-    /// In degrees, where the magnitude is 1.
-    pub phase_margin: Option<Margin>,
+    /// `None` where they would mean nothing, as for an impedance.
+    pub margins: Option<Margins>,
     /// How many poles are in the right half-plane. With a delay in a loop, those of its Padé approximant.
     pub unstable_poles: usize,
-    /// In rad/s, where delays that are not one factor end the search.
+    /// In rad/s, where delays that are not one factor, or sampling, end the search.
+    pub sought_below: Option<f64>,
+}
+
+/// Where there are several crossings, each margin is the one that is nearest to zero.
+#[derive(Clone, Debug, Default)]
+pub struct Margins {
+    /// Where the loop was cut. With `None`, the loop is a unity negative feedback round the response.
+    pub cut: Option<String>,
+    /// The loop's, if it is sampled.
+    pub period: Option<f64>,
+    /// In decibels, where the phase is −180°.
+    pub gain: Option<Margin>,
+    /// In degrees, where the magnitude is 1.
+    pub phase: Option<Margin>,
+    /// These two are as in the loop gain's own [`Features`].
+    pub unstable_poles: usize,
     pub sought_below: Option<f64>,
 }
 
@@ -47,26 +60,41 @@ impl Band {
 }
 
 impl Response {
+    /// The margins are those of this response as a loop gain.
     pub fn features(&self) -> Result<Features, Diagnostic> {
         let function = &self.rational;
-        let mut features = Features { dc_gain: self.rational.dc_gain, ..Features::default() };
+        let cut = self.of_loop.as_ref().map(|of_loop| of_loop.1.clone());
+        let margins = Margins { cut, period: self.period(), ..Margins::default() };
+        let mut features =
+            Features { dc_gain: function.dc_gain, margins: Some(margins.clone()), ..Features::default() };
         if self.is_zero() {
             return Ok(features);
         }
-        features.unstable_poles = function.poles.iter().filter(|pole| pole.re > 0.0).count();
+        features.unstable_poles = match self.pointwise.as_ref().and_then(|pointwise| pointwise.sampled()) {
+            Some(sampled) => sampled.unstable_poles,
+            None => function.poles.iter().filter(|pole| pole.re > 0.0).count(),
+        };
         let mut samples = self.widest_sweep()?;
         // A resonance that the sweep passes by may still rise through a level.
-        let sharp = function.poles.iter().filter(|pole| pole.re.abs() < 1e-6 * pole.im && self.network.is_none());
+        let sharp = function.poles.iter().filter(|pole| pole.re.abs() < 1e-6 * pole.im && self.pointwise.is_none());
         samples.extend(sharp.map(|pole| self.rational_at(pole.im)));
         samples.sort_by(|a, b| a.omega.total_cmp(&b.omega));
-        features.sought_below = self.network.as_ref().and(samples.last()).map(|last| last.omega);
+        // At the Nyquist frequency a sampled loop's gain is real, so the phase may touch −180° there and turn back.
+        let mut at_nyquist = None;
+        if let Some((period, &last)) = self.period().zip(samples.last()) {
+            // The sweep stops just short of it. If the gain falls much from there, it is falling to zero.
+            at_nyquist =
+                Some(self.advance(last, PI / period)?).filter(|end| (end.logarithm.re - last.logarithm.re).abs() < 1.0);
+            samples.extend(at_nyquist);
+        }
+        features.sought_below = self.pointwise.as_ref().and(samples.last()).map(|last| last.omega);
         features.peak = self.peak(&samples)?;
         features.band = self.band(&samples, features.peak)?;
 
         let nearest =
             |margins: Vec<Margin>| margins.into_iter().min_by(|a, b| a.amount.abs().total_cmp(&b.amount.abs()));
         let phase_margin = |at: Sample| Margin { amount: 180.0 - (-at.phase()).rem_euclid(360.0), at };
-        features.phase_margin = nearest(self.level_crossings(&samples, 0.0)?.into_iter().map(phase_margin).collect());
+        let phase = nearest(self.level_crossings(&samples, 0.0)?.into_iter().map(phase_margin).collect());
         let mut reversed = Vec::from_iter(function.dc_gain.filter(|&gain| gain < 0.0).map(|_| self.rational_at(0.0)));
         for pair in samples.windows(2).filter(|pair| (pair[0].logarithm.im - pair[1].logarithm.im).abs() > 1e-9) {
             let [a, b] = [pair[0], pair[1]].map(|sample| ((sample.logarithm.im + PI) / TAU).floor());
@@ -74,9 +102,10 @@ impl Response {
                 reversed.extend(self.crossing(pair[0], pair[1], |sample| sample.logarithm.im + PI - TAU * turns)?);
             }
         }
-        features.gain_margin =
-            nearest(reversed.into_iter().map(|at| Margin { amount: 0.0 - at.decibels(), at }).collect());
-        Ok(features)
+        reversed.extend(at_nyquist.filter(|at| at.logarithm.im.cos() < -1.0 + 1e-9));
+        let gain = nearest(reversed.into_iter().map(|at| Margin { amount: 0.0 - at.decibels(), at }).collect());
+        let Features { unstable_poles, sought_below, .. } = features;
+        Ok(Features { margins: Some(Margins { gain, phase, unstable_poles, sought_below, ..margins }), ..features })
     }
 
     fn peak(&self, samples: &[Sample]) -> Result<Option<Sample>, Diagnostic> {
@@ -109,7 +138,7 @@ impl Response {
         let (reference, centre) = match (function.low_power(), peak) {
             (0.0, _) => (function.log_low_gain().re, 0.0),
             (1.0.., Some(peak)) if peak.logarithm.re.is_finite() => (peak.logarithm.re, peak.omega),
-            (1.0.., None) if self.network.is_none() && function.poles.len() == function.zeros.len() => {
+            (1.0.., None) if self.pointwise.is_none() && function.poles.len() == function.zeros.len() => {
                 (function.log_gain.re, f64::INFINITY)
             }
             _ => return Ok(None),

@@ -1,5 +1,7 @@
 //! Frequencies that cover the poles and zeros, and that resolve every resonance.
 
+use std::f64::consts::PI;
+
 use halfarrow_model::diagnostic::Diagnostic;
 use num_complex::Complex64;
 
@@ -34,14 +36,18 @@ impl Response {
 
     /// The poles and zeros that shape the response. Those of an approximant count only where it holds.
     pub(super) fn landmarks(&self) -> Vec<Complex64> {
-        let highest = self.network.as_ref().map_or(f64::INFINITY, |network| 3.0 / network.total_delay());
+        let has_approximants = self.period().is_none();
+        let highest = self.pointwise.as_ref().map_or(f64::INFINITY, |pointwise| 3.0 / pointwise.lag());
         let roots = self.rational.roots().filter(|root| root.norm() < highest);
-        let of_parts = self.network.iter().flat_map(|network| network.roots()).filter(|root| root.norm() >= highest);
-        roots.chain(of_parts).filter(|root| root.im >= 0.0 && root.norm() > 0.0).collect()
+        let of_parts = self.pointwise.iter().flat_map(|pointwise| pointwise.roots.iter().copied());
+        roots
+            .chain(of_parts.filter(|root| !has_approximants || root.norm() >= highest))
+            .filter(|root| root.im >= 0.0 && root.norm() > 0.0)
+            .collect()
     }
 
     fn corners(&self) -> Vec<f64> {
-        let delay = self.network.as_ref().map_or(self.delay, |network| network.total_delay());
+        let delay = self.pointwise.as_ref().map_or(self.delay, |pointwise| pointwise.lag());
         self.landmarks().iter().map(|root| root.norm()).chain((delay > 0.0).then(|| 1.0 / delay)).collect()
     }
 
@@ -52,13 +58,13 @@ impl Response {
         let [first, last] = ends(&corners);
         let excess = function.poles.len() as f64 - function.zeros.len() as f64;
         let low = Some((-function.log_low_gain().re / function.low_power()).exp());
-        let high = Some((function.log_gain.re / excess).exp()).filter(|_| self.network.is_none());
+        let high = Some((function.log_gain.re / excess).exp()).filter(|_| self.pointwise.is_none());
         let low = low.filter(|&low| low < first || corners.is_empty());
         low.into_iter().chain(high.filter(|&high| high > last)).filter(|crossing| (1e-200..1e200).contains(crossing))
     }
 
     fn sweep_between(&self, low: f64, high: f64) -> Result<Vec<Sample>, Diagnostic> {
-        let high = self.network.as_ref().map_or(high, |network| high.min(MAX_LAG / network.total_delay()));
+        let high = self.pointwise.as_ref().map_or(high, |pointwise| high.min(MAX_LAG / pointwise.lag()));
         let [first, last] = [low, high].map(|end| (end.clamp(1e-300, 1e300).log10() * PER_DECADE).round() as i32);
         let mut omegas = Vec::from_iter((first..=last).map(|step| 10_f64.powf(f64::from(step) / PER_DECADE)));
         let mut undamped = Vec::new();
@@ -76,6 +82,11 @@ impl Response {
         }
         let is_clear = |omega: f64| undamped.iter().all(|pole| (omega / pole - 1.0).abs() > 1e-3 * CLEARANCE);
         omegas.retain(|&omega| is_clear(omega) && omega <= high * 1.1);
+        // A sampled response is mirrored about the Nyquist frequency.
+        if let Some(nyquist) = self.period().map(|period| PI / period).filter(|&nyquist| nyquist <= high * 1.1) {
+            omegas.retain(|&omega| omega < 0.9999 * nyquist);
+            omegas.push(0.9999 * nyquist);
+        }
         omegas.sort_by(f64::total_cmp);
         omegas.dedup_by(|a, b| *a < *b * (1.0 + 1e-12));
         let mut samples = self.at(&omegas)?;

@@ -4,22 +4,25 @@
 mod features;
 mod grid;
 mod network;
+mod pointwise;
 mod record;
 mod show;
 
 use std::f64::consts::LN_10;
 
-pub use features::{Band, Features, Margin};
-use halfarrow_core::graph::Graph;
+pub use features::{Band, Features, Margin, Margins};
+use halfarrow_core::graph::{Graph, LoopFunction};
 use halfarrow_model::diagnostic::{Code, Diagnostic, listed};
 use halfarrow_model::words::figure;
 use halfarrow_symbolic::{Arena, Expr};
 use num_complex::Complex64;
 
 use self::network::Network;
+use self::pointwise::Pointwise;
 use crate::linear::{approximate_delays, keep_symbols, separate_delays};
 use crate::numeric::values::{Entries, to_f64};
 use crate::numeric::{Factored, PADE_ORDER, doubt, factor_channel};
+use crate::sampled::sampled_loop;
 use crate::system::AnalysisSystem;
 use crate::transfer::{Channel, TransferFunction, find_ends};
 
@@ -29,11 +32,12 @@ const WANTED: &str = "frequency response";
 pub struct Response {
     pub input: String,
     pub output: String,
-    /// The function without its `delay`. Where there is a `network`, the function with Padé approximants.
+    /// Where it is a function of a loop, which one, and where that was cut.
+    pub of_loop: Option<(LoopFunction, String)>,
+    /// The function without its `delay`. Where it is known `pointwise`, one that is right at low frequencies.
     rational: Factored,
     delay: f64,
-    /// Where the delays are not one factor: they lie in a loop, or on paths side by side.
-    network: Option<Network>,
+    pointwise: Option<Pointwise>,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -71,7 +75,7 @@ fn response_of(
         factor_channel(arena, system, &a, [&b, &c, &d]).map_err(|failure| failure.diagnostic(system, WANTED))
     };
     let response =
-        |rational, delay, network| Response { input: input.into(), output: output.into(), rational, delay, network };
+        |rational, delay, pointwise| Response { delay, pointwise, ..Response::new([input, output], rational) };
     let whole = |system: &AnalysisSystem| factor(&mut system.arena.clone(), graph, system, from, to);
     if system.delays.is_empty() {
         return Ok(response(whole(system)?, 0.0, None));
@@ -90,7 +94,7 @@ fn response_of(
         let from = source.map_or(from, |delay| graph.inputs.len() + delay);
         factor(&mut arena, &open_graph, &open, from, target.map_or(to, |delay| graph.outputs.len() + delay))
     })?;
-    Ok(response(whole(&approximate_delays(graph, system, order)?.system)?, 0.0, Some(network)))
+    Ok(response(whole(&approximate_delays(graph, system, order)?.system)?, 0.0, Some(Pointwise::of_delays(network))))
 }
 
 fn seconds(system: &AnalysisSystem, times: &[Expr]) -> Result<Vec<f64>, Diagnostic> {
@@ -102,12 +106,37 @@ fn seconds(system: &AnalysisSystem, times: &[Expr]) -> Result<Vec<f64>, Diagnost
 impl Response {
     /// That of a function that is already found, such as an impedance.
     pub fn of(function: &TransferFunction) -> Result<Self, Diagnostic> {
-        let [output, input] = function.names().map(String::clone);
+        let [output, input] = function.names();
         let rational = function.numeric.clone().ok_or_else(|| {
             let message = format!("the {WANTED} needs a value for {}", listed(&function.missing_values));
             Diagnostic::error(Code::MissingValue, message)
         })?;
-        Ok(Self { input, output, rational, delay: function.delay, network: None })
+        Ok(Self { delay: function.delay, ..Self::new([input, output], rational) })
+    }
+
+    fn new([input, output]: [&str; 2], rational: Factored) -> Self {
+        Self { input: input.into(), output: output.into(), of_loop: None, rational, delay: 0.0, pointwise: None }
+    }
+
+    /// The function of a loop as it is sampled, with any warning. `system` is opened, as by [`Graph::cut`] for the loop gain.
+    /// `None` unless every way round the loop has a sample in it.
+    pub fn of_sampled_loop(
+        graph: &Graph,
+        system: &AnalysisSystem,
+        function: LoopFunction,
+        budget: usize,
+    ) -> Result<Option<(Self, Option<Diagnostic>)>, Diagnostic> {
+        let Some(sampled) = system.sampled() else { return Ok(None) };
+        Ok(sampled_loop(graph, sampled, function, budget)?.map(|(sampled, warning)| {
+            let (pointwise, asymptote) = Pointwise::of_samples(sampled);
+            let ends = [&graph.inputs[graph.inputs.len() - 1].name[..], &graph.outputs[0].name];
+            (Self { pointwise: Some(pointwise), ..Self::new(ends, asymptote) }, warning)
+        }))
+    }
+
+    /// That of the loop, if it is analysed as sampled.
+    pub fn period(&self) -> Option<f64> {
+        Some(self.pointwise.as_ref()?.sampled()?.period)
     }
 
     /// At these frequencies, which are finite and not negative, in their order.
@@ -125,8 +154,8 @@ impl Response {
 
     /// What is doubtful or infinite among the samples.
     pub fn warnings(&self, samples: &[Sample]) -> Vec<Diagnostic> {
-        let error_at = |omega: f64| match &self.network {
-            Some(network) if omega > network.start() => network.value(omega).1,
+        let error_at = |omega: f64| match &self.pointwise {
+            Some(pointwise) if omega > pointwise.start => pointwise.value(omega).1,
             _ => self.rational.error_at(omega) + f64::EPSILON * omega * self.delay,
         };
         let worst =
@@ -146,7 +175,7 @@ impl Response {
 
     /// Whether a delay makes the phase fall for ever.
     pub fn has_delay(&self) -> bool {
-        self.delay > 0.0 || self.network.is_some()
+        self.delay > 0.0 || self.pointwise.is_some()
     }
 
     fn rational_at(&self, omega: f64) -> Sample {
@@ -155,9 +184,9 @@ impl Response {
 
     /// The sample at `omega`, given one at a frequency that is no higher.
     fn advance(&self, from: Sample, omega: f64) -> Result<Sample, Diagnostic> {
-        match &self.network {
-            Some(network) if omega > network.start() && !self.is_zero() => network
-                .follow(if from.omega > network.start() { from } else { self.rational_at(network.start()) }, omega),
+        match &self.pointwise {
+            Some(pointwise) if omega > pointwise.start && !self.is_zero() => pointwise
+                .follow(if from.omega > pointwise.start { from } else { self.rational_at(pointwise.start) }, omega),
             _ => Ok(self.rational_at(omega)),
         }
     }

@@ -1,26 +1,18 @@
-//! Exact delays joined by rational parts. There is no finite set of poles, so the phase is followed up the axis.
+//! Exact delays joined by rational parts.
 
 use std::collections::BTreeMap;
-use std::f64::consts::{PI, TAU};
 
 use halfarrow_core::graph;
 use halfarrow_core::graph::{Graph, Named, Term};
 use halfarrow_core::system::{Dynamics, Input};
-use halfarrow_model::diagnostic::{Code, Diagnostic};
-use halfarrow_model::words::figure;
+use halfarrow_model::diagnostic::Diagnostic;
 use halfarrow_symbolic::Tree;
 use num_complex::Complex64;
 
-use super::Sample;
 use crate::numeric::Factored;
 use crate::numeric::lu::Lu;
 use crate::numeric::scalar::Effort;
 use crate::system::AnalysisSystem;
-
-/// The most radians of delay through which the phase is followed.
-const MAX_LAG: f64 = 1e5;
-/// The finest step, as a fraction of the frequency.
-const FINEST: f64 = 1e-10;
 
 /// A delay's index, or `None` for the input at the start of a part and the output at its end.
 type End = Option<usize>;
@@ -78,11 +70,6 @@ impl Network {
         self.times.iter().sum()
     }
 
-    /// Below this frequency, the Padé approximants are exact to rounding.
-    pub fn start(&self) -> f64 {
-        0.01 / self.total_delay()
-    }
-
     pub fn roots(&self) -> impl Iterator<Item = Complex64> {
         self.parts.iter().flat_map(|part| part.2.roots())
     }
@@ -112,40 +99,5 @@ impl Network {
         let terms = to_output.iter().map(|&(from, value)| from.map_or(value, |delay| value * delayed[delay]));
         let sum: Complex64 = terms.clone().sum();
         (sum, error * (terms.map(Complex64::norm).sum::<f64>() / sum.norm()).max(1.0))
-    }
-
-    /// Steps from a sample to a higher frequency, each so short that the logarithm changes little.
-    pub fn follow(&self, mut here: Sample, omega: f64) -> Result<Sample, Diagnostic> {
-        if omega * self.total_delay() > MAX_LAG {
-            let highest = figure(MAX_LAG / self.total_delay());
-            let message = format!("the phase through these delays is followed only up to the limit of {highest} rad/s");
-            return Err(Diagnostic::error(Code::Limit, message).with_hint("ask for lower frequencies"));
-        }
-        let mut step = f64::INFINITY;
-        let mut is_falling = true;
-        while here.omega < omega {
-            let nearest = self.roots().map(|root| root.re.hypot(root.im - here.omega)).fold(here.omega, f64::min);
-            let finest = FINEST * here.omega;
-            step = step.min(0.3 * nearest).min(0.3 / self.total_delay()).max(finest);
-            let next = omega.min(here.omega + step);
-            let (size, turn) = self.value(next).0.to_polar();
-            let growth = size.ln() - here.logarithm.re;
-            let mut turn = (turn - here.logarithm.im + PI).rem_euclid(TAU) - PI;
-            if growth.is_finite() && growth.hypot(turn) > 0.5 && step > finest {
-                step /= 2.0;
-                continue;
-            }
-            // At a zero or pole on the axis, the phase steps as it would with a little damping.
-            if turn.abs() > 2.0 && (turn > 0.0) != is_falling {
-                turn -= TAU.copysign(turn);
-            }
-            if step > 100.0 * finest {
-                is_falling = growth < 0.0;
-            }
-            let (size, turn) = if turn.is_nan() { (f64::INFINITY, 0.0) } else { (size, turn) };
-            here = Sample { omega: next, logarithm: Complex64::new(size.ln(), here.logarithm.im + turn) };
-            step *= 2.0;
-        }
-        Ok(here)
     }
 }

@@ -7,6 +7,7 @@ impl Response {
     pub fn record(&self, features: &Features, samples: &[Sample]) -> FrequencyResponse {
         let column = |of: fn(Sample) -> f64| samples.iter().map(|&sample| finite(of(sample))).collect();
         let edges = |band: Band| (band.low.map_or(0.0, |low| low.omega), band.high.map(|high| high.omega));
+        let margins = features.margins.clone().unwrap_or_default();
         FrequencyResponse {
             input: self.input.clone(),
             output: self.output.clone(),
@@ -18,14 +19,14 @@ impl Response {
             peak: features.peak.map(|peak| Peak { magnitude: finite(peak.magnitude()), omega: peak.omega }),
             bandwidth: features.band.and_then(Band::width),
             band: features.band.map(edges),
-            gain_margin: features.gain_margin.map(|Margin { amount, at }| GainMargin {
+            cut: margins.cut,
+            period: margins.period,
+            gain_margin: margins.gain.map(|Margin { amount, at }| GainMargin {
                 ratio: finite(1.0 / at.magnitude()),
                 decibels: finite(amount),
                 omega: at.omega,
             }),
-            phase_margin: features
-                .phase_margin
-                .map(|Margin { amount, at }| PhaseMargin { degrees: amount, omega: at.omega }),
+            phase_margin: margins.phase.map(|Margin { amount, at }| PhaseMargin { degrees: amount, omega: at.omega }),
             unstable_poles: features.unstable_poles,
         }
     }

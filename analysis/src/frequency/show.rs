@@ -2,21 +2,19 @@
 
 use std::f64::consts::TAU;
 
-use halfarrow_model::words::{aligned, figure, rounded};
+use halfarrow_model::words::{aligned, counted, figure, rounded};
 
-use super::{Band, Features, Margin, Response, Sample};
+use super::{Band, Features, Margin, Margins, Response, Sample};
 
 impl Features {
     /// Each figure under its label, in plain words.
     pub fn facts(&self) -> Vec<(&'static str, String)> {
-        let short = |value: f64| rounded(value, 4);
-        let frequency = |at: Sample| format!("{} rad/s ({} Hz)", short(at.omega), short(at.omega / TAU));
         let gain = |gain: f64| match gain {
             0.0 => "0".into(),
             _ if gain.is_infinite() => "infinite".into(),
             _ => format!("{} ({} dB)", figure(gain), short((20e6 * gain.abs().log10()).round() / 1e6)),
         };
-        let below = self.sought_below.map_or(String::new(), |omega| format!(" below {} rad/s", short(omega)));
+        let below = below(self.sought_below);
         let mut facts = vec![("DC gain", gain(self.dc_gain.unwrap_or(f64::INFINITY)))];
         facts.extend(self.peak.map(|peak| ("Peak", format!("{} at {}", gain(peak.magnitude()), frequency(peak)))));
         facts.extend(self.band.map(|Band { low, high }| {
@@ -31,21 +29,51 @@ impl Features {
             };
             ("Bandwidth", words)
         }));
+        facts.extend(self.margins.iter().flat_map(Margins::facts));
+        facts
+    }
+}
+
+impl Margins {
+    pub fn facts(&self) -> Vec<(&'static str, String)> {
         let margin = |margin: Option<Margin>, unit: &str, otherwise: &str| {
-            margin.map_or(format!("{otherwise}{below}"), |Margin { amount, at }| {
-                format!("{}{unit} at {}", short((amount * 1e6).round() / 1e6), frequency(at))
-            })
+            margin
+                .map_or(format!("none to measure: {otherwise}{}", below(self.sought_below)), |Margin { amount, at }| {
+                    format!("{}{unit} at {}", short((amount * 1e6).round() / 1e6), frequency(at))
+                })
         };
-        facts.push(("Gain margin", margin(self.gain_margin, " dB", "none to measure: the phase never crosses -180°")));
-        facts.push(("Phase margin", margin(self.phase_margin, "°", "none to measure: the magnitude never crosses 1")));
+        let mut facts = vec![
+            ("Gain margin", margin(self.gain, " dB", "the phase never crosses -180°")),
+            ("Phase margin", margin(self.phase, "°", "the magnitude never crosses 1")),
+        ];
         if self.unstable_poles > 0 {
-            let count =
-                if self.unstable_poles == 1 { "1 pole".into() } else { format!("{} poles", self.unstable_poles) };
-            let words = format!("{count} in the right half-plane, so the margins alone do not judge the closed loop");
-            facts.push(("Unstable", words));
+            let place = if self.period.is_some() { "outside the unit circle" } else { "in the right half-plane" };
+            let count = counted(self.unstable_poles, "pole");
+            facts.push(("Unstable", format!("{count} {place}, so the margins alone do not judge the closed loop")));
         }
         facts
     }
+
+    /// Which loop they belong to, as a sentence.
+    pub fn origin(&self) -> String {
+        let sampling = self.period.map_or(String::new(), |period| format!(", as sampled every {} s", figure(period)));
+        match &self.cut {
+            Some(cut) => format!("The margins are those of the loop that is cut at `{cut}`{sampling}."),
+            None => "The margins are those of this response as the open loop of a unity negative feedback.".into(),
+        }
+    }
+}
+
+fn short(value: f64) -> String {
+    rounded(value, 4)
+}
+
+fn frequency(at: Sample) -> String {
+    format!("{} rad/s ({} Hz)", short(at.omega), short(at.omega / TAU))
+}
+
+fn below(highest: Option<f64>) -> String {
+    highest.map_or(String::new(), |omega| format!(" below {} rad/s", short(omega)))
 }
 
 impl Sample {
@@ -65,13 +93,15 @@ impl Response {
     /// The figures, and a table of the samples.
     pub fn text(&self, features: &Features, samples: &[Sample]) -> String {
         let facts = Vec::from_iter(features.facts().into_iter().map(|(label, words)| vec![label.into(), words]));
+        let subject = match &self.of_loop {
+            Some((function, cut)) => format!("of the {} at `{cut}`", function.name()),
+            None => format!("from `{}` to `{}`", self.input, self.output),
+        };
+        let origin = features.margins.as_ref().map_or(String::new(), |margins| format!("\n{}\n", margins.origin()));
         format!(
-            "Frequency response from `{}` to `{}`\n\n{}\n{}\n\
-             The margins are those of this response as the open loop of a unity negative feedback.\n",
-            self.input,
-            self.output,
+            "Frequency response {subject}\n\n{}\n{}{origin}",
             aligned(&Sample::rows(samples), 0..5),
-            aligned(&facts, 0..0),
+            aligned(&facts, 0..0)
         )
     }
 }

@@ -135,6 +135,6 @@ fn in_numbers(model: &Dynamics, cycle: &CycleResponse) -> Result<AnalysisSystem,
         exits: vec![],
         ..system
     };
-    let point = Point { at: At::Periodic, symbols: vec![], periods: vec![], cycle: None };
+    let point = Point::new(At::Periodic);
     Ok(AnalysisSystem::small_signal(system, point).with_cycle(cycle))
 }

@@ -2,10 +2,12 @@
 
 mod average;
 mod blame;
+mod carry;
 mod cycle;
 mod delays;
 mod keep;
 mod loops;
+mod opening;
 mod periodic;
 mod pieces;
 mod rest;
@@ -14,6 +16,7 @@ mod signs;
 mod small_signal;
 mod values;
 
+pub use carry::carried_point;
 pub use cycle::{Purpose, about_cycle};
 pub(crate) use delays::separate_delays;
 pub use delays::{MAX_PADE_ORDER, PADE_ORDER, Undelayed, approximate_delays};
@@ -26,9 +29,11 @@ pub use keep::keep_symbols;
 pub(crate) use keep::parameter;
 pub use loops::close_linear_loops;
 pub(crate) use loops::solve_linear_loops;
+pub use opening::open_loop;
 pub use periodic::periodic_switch;
 use rustc_hash::{FxHashMap, FxHashSet};
-pub(crate) use sampling::slow_sampling;
+pub use sampling::sampling_warning;
+pub(crate) use sampling::{has_samples, slow_sampling};
 pub(crate) use signs::Signs;
 pub use small_signal::small_signal;
 pub use values::{Values, generic_probe};

@@ -2,12 +2,14 @@
 
 use halfarrow_core::derive::{derive_system, power_states};
 use halfarrow_core::graph::{Graph, Pid, Role, SignalId, SignalLaw};
-use halfarrow_core::system::{At, Dynamics, Origin, Update};
+use halfarrow_core::system::{At, Dynamics, Origin, RunSystem, Update};
 use halfarrow_model::diagnostic::{Code, Diagnostic, listed};
 use halfarrow_symbolic::{Evaluator, Expr, Function, Node, Substitution, Symbol};
 use num_complex::Complex64;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::carry::NamedValues;
+use super::close_linear_loops;
 use crate::system::AnalysisSystem;
 
 /// Beyond this |λ|·T, a hold lags the mode by more than 14°.
@@ -51,13 +53,8 @@ pub(super) fn counterpart(graph: &Graph, system: &Dynamics, at: At, whole: &mut 
     let continuous = graph.clone().with_signal_laws(laws);
     let new = derive_system(&continuous, system.mode.as_ref()).ok()?;
 
-    // The arguments of `der()` are numbered anew, so their names say nothing.
-    let known = whole.known().filter_map(|(expr, value)| Some((system.arena.as_symbol(expr)?, value)));
-    let mut known = Vec::from_iter(known.filter(|pair| pair.1.is_finite()));
-    known.sort_unstable_by_key(|pair| std::cmp::Reverse(pair.0));
-    let named = known.into_iter().map(|(symbol, value)| (system.arena.name(symbol), value));
-    let by_name: FxHashMap<&str, f64> = named.filter(|pair| !pair.0.starts_with("der.x")).collect();
-    let value_of = |new: &Dynamics, symbol| Some((symbol, *by_name.get(new.arena.name(symbol))?));
+    let known = NamedValues::new(system, whole);
+    let value_of = |new: &Dynamics, symbol| known.of(new, symbol);
     let mut constants = Evaluator::default();
     new.parameters
         .iter()
@@ -79,21 +76,7 @@ pub(super) fn counterpart(graph: &Graph, system: &Dynamics, at: At, whole: &mut 
         false => Dynamics::clone(&new),
     };
 
-    let mut values = Vec::new();
-    let seen = |system: &Dynamics| {
-        let bonds = system.bonds.iter().flat_map(|pair| [pair.effort, pair.flow]);
-        Vec::from_iter(bonds.chain(system.signals.iter().copied()))
-    };
-    for (now, before) in seen(&new).into_iter().zip(seen(system)) {
-        let unknown = new.arena.as_symbol(now).filter(|_| new.arena.varies(now));
-        values.extend(unknown.map(|symbol| (symbol, whole.value(&system.arena, before))));
-    }
-    if at == At::Steady {
-        values.extend(new.inputs.iter().flat_map(|input| &input.symbols[1..]).map(|&rate| (rate, 0.0)));
-    }
-    let mut roots = Vec::from_iter(new.expressions().map(|expr| *expr));
-    roots.extend(new.states().iter().map(|state| state.symbol.expr()));
-    values.extend(new.arena.variables(&roots).into_iter().filter_map(|symbol| value_of(&new, symbol)));
+    let mut values = known.carried(system, whole, &mut new, at);
     values.extend(memories);
     values.retain(|pair| pair.1.is_finite());
     Some(Counterpart { system: new, values, at_corner })
@@ -156,15 +139,12 @@ fn plain_samples(graph: &Graph, system: &Dynamics) -> Vec<SignalId> {
     found
 }
 
-/// Modes do not change, and samples change with their inputs. One that reads itself stays held.
-pub(super) fn release_discretes(system: &mut Dynamics, mut released: Substitution) {
-    let mut waiting = FxHashMap::default();
-    for held in &system.discretes {
-        match held.update {
-            Update::Mode { .. } => released.insert(&system.arena, held.symbol, Expr::ZERO),
-            Update::Sample { input, .. } => drop(waiting.insert(held.symbol, input)),
-        }
-    }
+/// Samples change with their inputs. One that reads itself stays held.
+pub(super) fn release_samples(system: &mut Dynamics, mut released: Substitution) {
+    let mut waiting = FxHashMap::from_iter(system.discretes.iter().filter_map(|held| match held.update {
+        Update::Sample { input, .. } => Some((held.symbol, input)),
+        Update::Mode { .. } => None,
+    }));
     // A block cannot come to read the unknowns of a later one.
     let reads_sample = |roots: &[Expr]| system.arena.variables(roots).iter().any(|read| waiting.contains_key(read));
     let later = system.implicit.iter().skip_while(|block| !reads_sample(&block.residuals));
@@ -203,8 +183,32 @@ pub(super) fn lost_periods(
     lost
 }
 
-pub(super) fn sampling_warning(periods: &[(String, f64)]) -> Option<Diagnostic> {
-    let names = Vec::from_iter(periods.iter().map(|period| &period.0));
+pub(crate) fn has_samples(system: &Dynamics) -> bool {
+    system.discretes.iter().any(|held| matches!(held.update, Update::Sample { .. }))
+}
+
+/// Where a held value drives a dependent store, the states jump with it. Their rates do not show that.
+pub(super) fn jumps_at_samples(system: &RunSystem, at: &mut Evaluator) -> Vec<(usize, Symbol, f64)> {
+    let mut jumps = Vec::new();
+    if system.jump().after.is_empty() {
+        return jumps;
+    }
+    let mut arena = system.arena.clone();
+    let mut solved = close_linear_loops(&mut arena, system).0;
+    let mut at = at.clone();
+    for &(state, after) in system.jump().after.iter().filter(|jump| jump.0 < system.order) {
+        let after = solved.apply(&mut arena, after);
+        for held in &system.discretes {
+            let slope = arena.derivative(after, held.symbol);
+            jumps.extend((slope != Expr::ZERO).then(|| (state, held.symbol, at.value(&arena, slope))));
+        }
+    }
+    jumps
+}
+
+/// For any result that comes from the continuous counterpart.
+pub fn sampling_warning(system: &AnalysisSystem) -> Option<Diagnostic> {
+    let names = Vec::from_iter(system.point()?.periods.iter().map(|period| &period.0));
     (!names.is_empty()).then(|| {
         let message = format!("the small-signal model leaves out the sampling in {}", listed(&names));
         Diagnostic::warning(Code::Approximate, message).naming(names).with_hint(

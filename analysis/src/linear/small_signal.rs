@@ -1,8 +1,10 @@
 //! A linear system for small motions about an operating point.
 
+use std::sync::Arc;
+
 use halfarrow_core::derive::power_states;
 use halfarrow_core::graph::{Graph, SignalLaw};
-use halfarrow_core::system::{At, Dynamics, Parameter, States, System};
+use halfarrow_core::system::{At, Dynamics, Parameter, States, System, Update};
 use halfarrow_model::diagnostic::{Code, Diagnostic, listed};
 use halfarrow_model::text;
 use halfarrow_model::text::OptionId;
@@ -12,9 +14,9 @@ use rustc_hash::FxHashSet;
 use super::blame::law_variables;
 use super::pieces::Pieces;
 use super::rest::{resting_rates, use_rest};
-use super::sampling::{counterpart, lost_periods, release_discretes, sampling_warning};
+use super::sampling::{counterpart, has_samples, jumps_at_samples, lost_periods, release_samples};
 use super::values::exact_decimal;
-use crate::system::{AnalysisSystem, Point};
+use crate::system::{AnalysisSystem, Point, Sampled};
 
 /// In the result, each variable stands for its departure from the point, and the point's own values are parameters
 /// such as `tank.q_0`. They take their numbers from `values`, which need not be complete. Events are left out, modes
@@ -30,7 +32,21 @@ pub fn small_signal(
     let changed = (states == States::Power).then(|| power_states(graph, derived)).transpose()?;
     changed.iter().for_each(|changed| changed.extend(&mut values));
     let system: &Dynamics = changed.as_ref().map_or(derived, |changed| &changed.dynamics);
-    Ok(linearise(graph, system, at, &values, InputNames::Marked))
+    let (linear, warnings) = linearise(graph, system, at, &values, InputNames::Marked);
+    let sampled = has_samples(derived).then(|| {
+        let mut whole = at_point(derived, at, &values);
+        let jumps = jumps_at_samples(derived.in_chosen_states(), &mut whole);
+        let (linear, point, _) = about(graph, derived, (at, InputNames::Marked), whole, Samples::Kept);
+        Arc::new(Sampled { system: AnalysisSystem::small_signal(linear, point), jumps })
+    });
+    Ok((linear.with_sampled(sampled), warnings))
+}
+
+#[derive(Clone, Copy)]
+enum Samples<'a> {
+    Kept,
+    /// With the controllers that are just at a limit, which was left out.
+    Released(&'a [String]),
 }
 
 /// What an input's value at the point is called.
@@ -49,19 +65,18 @@ pub(super) fn linearise(
     names: InputNames,
 ) -> (AnalysisSystem, Vec<Diagnostic>) {
     let mut whole = at_point(system, at, values);
-    let (linear, mut point, mut warnings) = match counterpart(graph, system, at, &mut whole) {
+    let (linear, mut point, warnings) = match counterpart(graph, system, at, &mut whole) {
         Some(continuous) => {
             let whole = at_point(&continuous.system, at, &continuous.values);
-            about(graph, &continuous.system, (at, names), whole, &continuous.at_corner)
+            about(graph, &continuous.system, (at, names), whole, Samples::Released(&continuous.at_corner))
         }
-        None => about(graph, system, (at, names), whole.clone(), &[]),
+        None => about(graph, system, (at, names), whole.clone(), Samples::Released(&[])),
     };
     point.periods = lost_periods(graph, system, &linear, &mut whole);
-    warnings.extend(sampling_warning(&point.periods));
     (AnalysisSystem::small_signal(linear, point), warnings)
 }
 
-fn at_point(system: &Dynamics, at: At, values: &[(Symbol, f64)]) -> Evaluator {
+pub(super) fn at_point(system: &Dynamics, at: At, values: &[(Symbol, f64)]) -> Evaluator {
     let mut whole = Evaluator::default();
     values.iter().for_each(|&(symbol, value)| whole.set(symbol, value));
     let time = match at {
@@ -84,8 +99,9 @@ fn about(
     system: &Dynamics,
     (at, names): (At, InputNames),
     mut whole: Evaluator,
-    at_corner: &[String],
+    samples: Samples,
 ) -> (Dynamics, Point, Vec<Diagnostic>) {
+    let at_corner = if let Samples::Released(at_corner) = samples { at_corner } else { &[] };
     let mut linear =
         Dynamics { events: Vec::new(), exits: Vec::new(), nonlinear: Vec::new(), ..system.without_run_blocks() };
     let point = add_point_parameters(graph, &mut linear, (at, names), &mut whole);
@@ -117,7 +133,13 @@ fn about(
             followers.insert(arena, area.symbol, change);
         }
     }
-    release_discretes(&mut linear, followers);
+    for mode in linear.discretes.extract_if(.., |held| matches!(held.update, Update::Mode { .. })) {
+        followers.insert(&linear.arena, mode.symbol, Expr::ZERO);
+    }
+    match samples {
+        Samples::Kept => linear.rewrite(|arena, expr| followers.apply(arena, expr)),
+        Samples::Released(_) => release_samples(&mut linear, followers),
+    }
     resting.into_iter().for_each(|rates| use_rest(&mut linear, &point, rates));
     (linear, point, warnings)
 }
@@ -136,7 +158,7 @@ fn add_point_parameters(
     variables.retain(|&variable| seen.insert(variable));
     let names = graph.parameters.iter().map(|known| &known.name).chain(graph.inputs.iter().map(|known| &known.name));
     let mut taken: FxHashSet<String> = names.chain(graph.signals.iter().map(|known| &known.name)).cloned().collect();
-    let mut point = Point { at, symbols: Vec::new(), periods: Vec::new(), cycle: None };
+    let mut point = Point::new(at);
     for variable in variables {
         let mut name = format!("{}_0", system.arena.name(variable).replace('(', "_").replace(')', ""));
         while !taken.insert(name.clone()) {

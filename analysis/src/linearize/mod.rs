@@ -6,18 +6,20 @@ mod plant;
 mod record;
 mod sampled;
 mod show;
+mod zeros;
 
 use halfarrow_core::graph::Graph;
 use halfarrow_core::system::At;
 use halfarrow_model::diagnostic::{Code, Diagnostic, listed};
 pub use modes::{Mode, Stability};
 use num_complex::Complex64;
+pub(crate) use show::roots_text;
 
 use self::plant::{Plant, Symbolic};
-use crate::linear::{SYMBOLIC_BUDGET, approximate_delays, slow_sampling};
+use crate::linear::{SYMBOLIC_BUDGET, approximate_delays};
 use crate::numeric::roots::Bordered;
 use crate::numeric::values::{Entries, Sparse, reads_point, to_f64};
-use crate::numeric::{Factored, MAX_STATES, Matrix, PADE_ORDER, doubt, roots};
+use crate::numeric::{Factored, Failure, MAX_STATES, Matrix, PADE_ORDER, doubt, roots};
 use crate::system::AnalysisSystem;
 use crate::transfer::find_input;
 
@@ -36,6 +38,8 @@ pub struct Linearization {
     pub cycle: Option<(f64, Vec<[f64; 2]>)>,
     /// By state, where it is known.
     pub point: Vec<Option<f64>>,
+    /// The inputs that were found from wanted outputs.
+    pub found: Vec<(String, f64)>,
     /// Whether the matrices would be others at another point.
     pub depends_on_point: bool,
     pub period: Option<f64>,
@@ -47,13 +51,13 @@ pub struct Linearization {
     pub d: Vec<Matrix>,
     /// In continuous time, as are the rest. Slowest first, each as often as it occurs.
     pub eigenvalues: Vec<Complex64>,
+    /// The transmission zeros, unless finding them is past the limit of work.
+    pub zeros: Option<Vec<Complex64>>,
     pub modes: Vec<Mode>,
     pub stability: Stability,
     pub controllability: Reach,
     pub observability: Reach,
     pub warnings: Vec<Diagnostic>,
-    /// A doubt about `stability`, unless that is the sampled loop's own.
-    pub slow_sampling: Option<Diagnostic>,
 }
 
 /// What the inputs cannot move, or the outputs cannot see. The count is exact.
@@ -96,10 +100,7 @@ pub fn linearize(
     let system = undelayed.as_ref().map_or(system, |undelayed| &undelayed.system);
     let mut warnings = Vec::from_iter(undelayed.iter().filter_map(|undelayed| undelayed.warning.clone()));
     point.resize(system.order, None);
-    if system.order > MAX_STATES {
-        let message = format!("the model has {} states, and the limit for matrices is {MAX_STATES}", system.order);
-        return Err(Diagnostic::error(Code::Limit, message).with_hint("lump some of its sections together"));
-    }
+    check_order(system)?;
 
     let mut arena = system.arena.clone();
     let symbolic = Symbolic::find(&mut arena, graph, system, &chosen, budget)?;
@@ -134,13 +135,17 @@ pub fn linearize(
         stability: modes::stability(&plant.a, &spectrum.poles),
         controllability: reach(&plant.a, &plant.gathered_inputs(0)),
         observability: reach(&transposed(&plant.a, system.order), &plant.c),
-        slow_sampling: slow_sampling(system, &spectrum.poles),
+        zeros: zeros::transmission_zeros(&plant, graph.outputs.is_empty()),
+        found: system.point().map_or(Vec::new(), |point| point.found.clone()),
         eigenvalues: spectrum.poles,
         outputs: if graph.outputs.is_empty() { states.clone() } else { outputs.collect() },
         states,
         inputs,
         warnings,
     };
+    if let Some(sampled) = system.sampled() {
+        result.judge_as_sampled(graph, sampled, budget);
+    }
     if let Some(period) = period {
         let (a, b, warning) = hold::zero_order_hold(&plant, period, &result.eigenvalues)?;
         (result.a, result.b[0]) = (a, b);
@@ -152,6 +157,25 @@ pub fn linearize(
         }
     }
     Ok(result)
+}
+
+fn check_order(system: &AnalysisSystem) -> Result<(), Diagnostic> {
+    if system.order > MAX_STATES {
+        let message = format!("the model has {} states, and the limit for matrices is {MAX_STATES}", system.order);
+        return Err(Diagnostic::error(Code::Limit, message).with_hint("lump some of its sections together"));
+    }
+    Ok(())
+}
+
+/// Those of `A` alone, for a system with no delays.
+pub(crate) fn eigenvalues(graph: &Graph, system: &AnalysisSystem, budget: usize) -> Result<Vec<Complex64>, Diagnostic> {
+    check_order(system)?;
+    let mut arena = system.arena.clone();
+    let symbolic = Symbolic::find(&mut arena, graph, system, &[], budget)?;
+    let entries =
+        Entries::of(&mut arena, system, &symbolic.entries()).map_err(|fault| fault.diagnostic(system, "poles"))?;
+    let spectrum = roots::eigenvalues(&symbolic.at(&entries.nominal).a);
+    Ok(spectrum.ok_or_else(|| Failure::NotFinite.diagnostic(system, "poles"))?.poles)
 }
 
 fn rates_enter(plant: &Plant, inputs: &[String], is_sampled: bool) -> Option<Diagnostic> {

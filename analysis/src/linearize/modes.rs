@@ -43,6 +43,8 @@ pub enum Stability {
     Drifting,
     /// An eigenvalue is in the right half-plane.
     Unstable,
+    /// The model is sampled, and its poles in z cannot be found.
+    Unknown,
 }
 
 impl Mode {

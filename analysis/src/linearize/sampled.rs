@@ -1,23 +1,31 @@
 //! The verdict on a sampled loop, from its poles in z.
 
-use super::{Linearization, Stability};
+use halfarrow_core::graph::Graph;
+use halfarrow_model::diagnostic::{Diagnostic, Severity};
 
-/// Nearer than this to the unit circle, a pole is too slow for the sampling to matter, and the continuous verdict stands.
-const NEAR: f64 = 1e-6;
+use super::{Linearization, Stability};
+use crate::records::pairs;
+use crate::sampled::multipliers;
+use crate::system::Sampled;
 
 impl Linearization {
-    /// The largest of `poles` comes first.
-    pub fn judge_as_sampled(&mut self, period: f64, poles: Vec<[f64; 2]>) {
-        let radius = poles.first().map_or(0.0, |&[re, im]| re.hypot(im));
-        let growth = self.eigenvalues.iter().map(|root| root.re * period).fold(0.0, f64::max);
-        self.stability = match self.stability {
-            _ if radius > 1.0 + NEAR => Stability::Unstable,
-            _ if radius < 1.0 - NEAR => Stability::Asymptotic,
-            Stability::Unstable if growth > NEAR => Stability::Marginal,
-            continuous => continuous,
+    pub(super) fn judge_as_sampled(&mut self, graph: &Graph, sampled: &Sampled, budget: usize) {
+        let (poles, warning) = match multipliers(graph, sampled, budget) {
+            Ok(found) => found,
+            Err(fault) => {
+                self.stability = Stability::Unknown;
+                return self.warnings.push(Diagnostic { severity: Severity::Warning, ..fault });
+            }
         };
-        self.cycle = Some((period, poles));
-        self.slow_sampling = None;
+        self.stability = match poles.in_s().map(|pole| pole.re).fold(f64::NEG_INFINITY, f64::max) {
+            ..0.0 => Stability::Asymptotic,
+            // The poles that stay on the circle are those that no loop moves, and their eigenvectors are the same.
+            0.0 if self.stability == Stability::Drifting => Stability::Drifting,
+            0.0 => Stability::Marginal,
+            _ => Stability::Unstable,
+        };
+        self.cycle = Some((poles.period, pairs(&poles.values)));
+        self.warnings.extend(warning);
     }
 
     pub(super) fn is_sampled(&self) -> bool {

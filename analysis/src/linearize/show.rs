@@ -48,6 +48,7 @@ impl Linearization {
         let among = |test: fn(f64) -> bool| roots_text(self.eigenvalues.iter().filter(|root| test(root.re)));
         let on_axis = among(|re| re == 0.0);
         let stability = match self.stability {
+            Stability::Unknown => "Whether the sampled loop is stable cannot be told from these modes.".into(),
             _ if self.states.is_empty() => return vec!["The model has no states, and so no modes.".into()],
             Stability::Asymptotic if self.is_sampled() => {
                 "Asymptotically stable as sampled: every multiplier is inside the unit circle.".into()
@@ -79,6 +80,13 @@ impl Linearization {
             let multipliers = Vec::from_iter(multipliers.iter().map(|&[re, im]| num_complex::Complex64::new(re, im)));
             format!("The cycle of {} s has the multipliers {}.", figure(*period), roots_text(multipliers.iter())).into()
         }));
+        if !self.inputs.is_empty() && self.outputs != self.states {
+            verdicts.extend(self.zeros.as_ref().map(|zeros| match zeros.iter().any(|zero| zero.re > 0.0) {
+                _ if zeros.is_empty() => "There are no transmission zeros.".into(),
+                true => format!("Transmission zeros at {}: not minimum phase.", roots_text(zeros.iter())).into(),
+                false => format!("Transmission zeros at {}.", roots_text(zeros.iter())).into(),
+            }));
+        }
         let verdict = |reach: &Reach, [yes, way, verb, weaker]: [&str; 4], names: &[String]| -> Text {
             let names = listed(names);
             let missed = reach.missed;
@@ -105,6 +113,12 @@ impl Linearization {
         verdicts
     }
 
+    /// The inputs that were found, and then the states, at the operating point.
+    pub fn known_values(&self) -> impl Iterator<Item = (&String, f64)> {
+        let states = self.states.iter().zip(&self.point).filter_map(|(name, value)| Some((name, (*value)?)));
+        self.found.iter().map(|(name, value)| (name, *value)).chain(states)
+    }
+
     /// The operating point in words, unless it makes no difference and none was asked for.
     pub fn place(&self) -> Option<String> {
         self.at.filter(|&at| self.depends_on_point || at != At::Initial).map(At::place)
@@ -113,10 +127,12 @@ impl Linearization {
     pub fn text(&self) -> Text {
         let mut parts: Vec<Text> = Vec::new();
         let is_small = self.states.len() <= MAX_STATES;
-        let known = self.states.iter().zip(&self.point).filter_map(|(name, value)| Some((name, (*value)?)));
-        let point = Vec::from_iter(known.map(|(name, value)| vec![name.clone(), format!("= {}", figure(value))]));
-        if is_small
-            && !point.is_empty()
+        let point = Vec::from_iter(
+            self.known_values()
+                .take(if is_small { usize::MAX } else { self.found.len() })
+                .map(|(name, value)| vec![name.clone(), format!("= {}", figure(value))]),
+        );
+        if !point.is_empty()
             && let Some(place) = self.place()
         {
             parts.push(format!("Small signals about {place}\n{}", aligned(&point, 0..0)).into());
@@ -145,7 +161,7 @@ impl Linearization {
             let rest = rows.split_off(rows.len().min(1 + MAX_MODES)).len();
             let listing = OptionId::Json.if_offered(text![", which ", OptionId::Json, " gives"]);
             let rest = if rest > 0 { text![format!("  and {rest} faster"), listing, "\n"] } else { Text::default() };
-            let title = if self.period.is_some() { "Modes, in continuous time" } else { "Modes" };
+            let title = if self.period.is_some() || self.is_sampled() { "Modes, in continuous time" } else { "Modes" };
             parts.push(text![title, "\n", aligned(&rows, 1..5), rest]);
         }
         parts.extend(self.verdicts());
@@ -201,7 +217,7 @@ fn root_text(root: Complex64) -> String {
     }
 }
 
-fn roots_text<'a>(roots: impl Iterator<Item = &'a Complex64>) -> String {
+pub(crate) fn roots_text<'a>(roots: impl Iterator<Item = &'a Complex64>) -> String {
     let mut texts: Vec<String> = roots.filter(|root| root.im >= 0.0).map(|&root| root_text(root)).collect();
     texts.dedup();
     let rest = texts.split_off(texts.len().min(MAX_NAMED)).len();

@@ -81,6 +81,15 @@ impl Factored {
         })
     }
 
+    pub(crate) fn times_s(mut self) -> Self {
+        match self.poles.iter().position(|&pole| pole == Complex64::ZERO) {
+            Some(at_origin) => _ = self.poles.remove(at_origin),
+            None => self.zeros.insert(0, Complex64::ZERO),
+        }
+        let power = self.low_power();
+        Self { dc_gain: (power >= 0.0).then(|| if power > 0.0 { 0.0 } else { self.log_low_gain().exp().re }), ..self }
+    }
+
     pub fn is_zero(&self) -> bool {
         self.log_gain.re == f64::NEG_INFINITY
     }

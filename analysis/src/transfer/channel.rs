@@ -131,6 +131,7 @@ fn is_plain_variable(formula: &Formula) -> bool {
         Tree::Leaf(Term::Variable(Variable { role, .. }) | Term::Bond(_, role)) => {
             !matches!(role, Role::Power | Role::Energy)
         }
+        Tree::Negate(inner) => is_plain_variable(inner),
         other => matches!(other, Tree::Leaf(_)),
     }
 }

@@ -5,6 +5,7 @@ mod exact;
 mod factors;
 mod hidden;
 mod impedance;
+mod initial;
 mod lowest;
 mod matrix;
 mod quotient;
@@ -21,13 +22,14 @@ mod workspace;
 
 pub(crate) use channel::Channel;
 pub use exact::{ExactFunction, values_in_numbers};
-use halfarrow_core::graph::Graph;
+use halfarrow_core::graph::{Graph, LoopFunction};
 use halfarrow_model::diagnostic::{Code, Diagnostic, listed};
 use halfarrow_model::text;
 use halfarrow_model::text::OptionId;
 use halfarrow_symbolic::{Arena, Evaluator, Expr, Substitution};
 pub use hidden::Hidden;
 pub use impedance::{admittance, impedance};
+pub use initial::with_initial_impulse;
 use lowest::{Ratio, Reduced};
 pub use matrix::{TransferMatrix, transfer_matrix, with_usual_outputs};
 pub use num_complex::Complex64;
@@ -40,7 +42,7 @@ pub use workspace::in_s;
 use crate::linear::{
     Obstacle, PADE_ORDER, SYMBOLIC_BUDGET, Values, keep_symbols, parameter, separate_delays, slow_sampling,
 };
-use crate::numeric::{Factored, Failure, factor_channel};
+use crate::numeric::{Factored, Failure, StepResponse, factor_channel, step_response};
 use crate::printing::{Naming, Page};
 use crate::system::AnalysisSystem;
 
@@ -103,11 +105,15 @@ pub struct TransferFunction {
     pade_order: usize,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 enum Meaning {
     Transfer,
     Impedance,
     Admittance,
+    /// With where it was cut.
+    Loop(LoopFunction, String),
+    /// The transform of the response from the initial values.
+    Initial,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -159,6 +165,39 @@ pub fn transfer_function_with(
 }
 
 impl TransferFunction {
+    /// Says what it is, where its graph was made by [`Graph::cut`].
+    #[must_use]
+    pub fn of_loop(self, function: LoopFunction, cut: &str) -> Self {
+        Self { meaning: Meaning::Loop(function, cut.into()), ..self }
+    }
+
+    /// The same for [`with_initial_impulse`]. A transform has no gain, and what the impulse cannot move is just at rest.
+    #[must_use]
+    pub fn of_initial_values(self) -> Self {
+        Self { meaning: Meaning::Initial, figures: Vec::new(), hidden: Vec::new(), ..self }
+    }
+
+    pub fn is_initial_response(&self) -> bool {
+        self.meaning == Meaning::Initial
+    }
+
+    /// What it is of, for a title.
+    pub fn subject(&self) -> String {
+        match &self.meaning {
+            Meaning::Loop(function, cut) => format!("{} at {cut}", function.name()),
+            _ => format!("{} → {}", self.names()[1], self.names()[0]),
+        }
+    }
+
+    /// The response to a unit step, or that from the initial values. It lacks the delay.
+    pub fn time_response(&self) -> Option<StepResponse> {
+        let mut function = self.numeric.clone()?;
+        if self.is_initial_response() {
+            function = function.times_s();
+        }
+        step_response(&function)
+    }
+
     /// The name of what is above the line, and of what is below: for an impedance, the effort and the flow.
     pub fn names(&self) -> [&String; 2] {
         if self.way == Method::Forward { [&self.output, &self.input] } else { [&self.input, &self.output] }
@@ -327,7 +366,8 @@ fn in_numbers(
             (Some(found), Vec::new())
         }
         Err(Failure::Missing(names))
-            if names.iter().all(|name| graph.parameters.iter().any(|parameter| parameter.name == *name)) =>
+            if system.point().is_none()
+                || names.iter().all(|name| graph.parameters.iter().any(|parameter| parameter.name == *name)) =>
         {
             (None, names)
         }
@@ -355,7 +395,7 @@ pub(crate) fn find_ends(graph: &Graph, input: &str, output: &str) -> Result<(usi
     Ok((find_input(graph, input)?, to?))
 }
 
-pub(crate) fn find_input(graph: &Graph, name: &str) -> Result<usize, Diagnostic> {
+pub fn find_input(graph: &Graph, name: &str) -> Result<usize, Diagnostic> {
     let name = &*halfarrow_symbolic::normal_name(name);
     graph.inputs.iter().position(|known| known.name == name).ok_or_else(|| unknown_input(graph, name))
 }

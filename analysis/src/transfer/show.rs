@@ -50,7 +50,10 @@ impl TransferFunction {
             facts.push(("Zeros", roots_text(&numeric.zeros)));
             // A standard form has it already.
             let has_gain = self.figures.iter().any(|figure| figure.kind == Kind::DcGain && figure.value.is_some());
-            facts.extend((!has_gain).then(|| ("DC gain", numeric.dc_gain.map_or("infinite".into(), figure))));
+            facts.extend(
+                (!has_gain && !self.is_initial_response())
+                    .then(|| ("DC gain", numeric.dc_gain.map_or("infinite".into(), figure))),
+            );
             match (self.function.ratio.denominator.len() - 1).saturating_sub(numeric.poles.len()) {
                 0 => {}
                 count => facts.push(("Cancelled", format!("{} at the model's values", counted(count, "pole")))),
@@ -67,14 +70,18 @@ impl TransferFunction {
         let pade = (!self.approximated.is_empty()).then(|| {
             ("Delay", format!("{} as a Padé approximant of order {}", listed(&self.approximated), self.pade_order))
         });
-        pade.into_iter().chain(self.page.rounding().map(|words| ("Numbers", words))).collect()
+        let cut = if let Meaning::Loop(_, cut) = &self.meaning { Some(("Cut at", format!("`{cut}`"))) } else { None };
+        cut.into_iter().chain(pade).chain(self.page.rounding().map(|words| ("Numbers", words))).collect()
     }
 
     pub fn text(&self) -> String {
         let mut sections = self.sections(Notation::Text);
         let rest = sections.split_off(1);
         let mut text = match self.function.short_sides(&self.page).filter(|_| self.function.shown[1] != Expr::ONE) {
-            Some(sides) => stacked(self.meaning.opening(), self.labels(Notation::Text), sides),
+            Some(sides) => match self.symbol(Notation::Text) {
+                Some(symbol) => stacked(&format!("{symbol} = "), &[sides]),
+                None => stacked(self.meaning.opening(), &[self.labels(Notation::Text), sides]),
+            },
             None => plain_text(&sections),
         };
         text.push('\n');
@@ -120,7 +127,17 @@ impl TransferFunction {
     }
 
     fn left(&self, notation: Notation) -> String {
-        format!("{}{}", self.meaning.opening(), fraction(notation, self.labels(notation)))
+        let ratio = || format!("{}{}", self.meaning.opening(), fraction(notation, self.labels(notation)));
+        self.symbol(notation).unwrap_or_else(ratio)
+    }
+
+    /// Its name, unless it is shown as a ratio of two.
+    fn symbol(&self, notation: Notation) -> Option<String> {
+        match &self.meaning {
+            Meaning::Loop(function, _) => Some(format!("{}(s)", function.letter())),
+            Meaning::Initial => self.labels(notation).into_iter().next(),
+            Meaning::Transfer | Meaning::Impedance | Meaning::Admittance => None,
+        }
     }
 
     fn hidden_section(&self, writer: &mut Writer, hidden: &Hidden, polynomial: Option<Expr>) -> Section {
@@ -144,29 +161,36 @@ impl TransferFunction {
 }
 
 impl Meaning {
-    fn section(self, lines: Vec<Line>) -> Section {
+    fn section(&self, lines: Vec<Line>) -> Section {
         match self {
             Self::Transfer => Section::new("Transfer function", lines).about(Topic::TransferFunction),
             Self::Impedance => Section::new("Impedance", lines),
             Self::Admittance => Section::new("Admittance", lines),
+            Self::Loop(function, _) => {
+                Section::new(["Loop gain", "Sensitivity", "Complementary sensitivity"][*function as usize], lines)
+            }
+            Self::Initial => Section::new("Response from the initial values", lines),
         }
     }
 
-    fn opening(self) -> &'static str {
+    fn opening(&self) -> &'static str {
         match self {
-            Self::Transfer => "",
+            Self::Transfer | Self::Loop(..) | Self::Initial => "",
             Self::Impedance => "Z(s) = ",
             Self::Admittance => "Y(s) = ",
         }
     }
 }
 
-/// Two fractions on three lines, with an equals sign between.
-fn stacked(start: &str, left: [String; 2], right: [String; 2]) -> String {
-    let [a, b] = [&left, &right].map(|sides| sides.iter().map(|side| side.chars().count()).max().unwrap_or_default());
-    let indent = " ".repeat(start.len());
-    let row = |place: usize| format!("{indent}{:^a$}   {:^b$}", left[place], right[place]).trim_end().to_string();
-    format!("{}\n{start}{} = {}\n{}\n", row(0), "-".repeat(a), "-".repeat(b), row(1))
+/// Fractions on three lines, with equals signs between.
+fn stacked(start: &str, fractions: &[[String; 2]]) -> String {
+    let width = |sides: &[String; 2]| sides.iter().map(|side| side.chars().count()).max().unwrap_or_default();
+    let row = |place: usize| {
+        let sides = Vec::from_iter(fractions.iter().map(|sides| format!("{:^1$}", sides[place], width(sides))));
+        format!("{}{}", " ".repeat(start.chars().count()), sides.join("   ")).trim_end().to_string()
+    };
+    let lines = Vec::from_iter(fractions.iter().map(|sides| "-".repeat(width(sides))));
+    format!("{}\n{start}{}\n{}\n", row(0), lines.join(" = "), row(1))
 }
 
 fn roots_text(roots: &[Complex64]) -> String {

@@ -25,6 +25,13 @@ pub enum Term {
     Bond(BondId, Role),
 }
 
+impl Term {
+    /// Whether it is one of the element's own variables, which its law does not measure but defines.
+    pub(super) fn belongs_to(&self, element: ElementId) -> bool {
+        matches!(self, Self::Variable(variable) if variable.element == element)
+    }
+}
+
 /// `J.p`, `K.e2`, or the bare `q` inside a law.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Variable {

@@ -6,6 +6,7 @@
 mod cycle;
 mod dynamics;
 mod outputs;
+mod periods;
 mod rewrite;
 mod run;
 mod samples;
@@ -15,6 +16,7 @@ use std::ops::Deref;
 
 pub use self::cycle::{CycleResponse, Interval};
 pub use self::dynamics::*;
+pub use self::periods::{least_multiple, misfit};
 pub use self::run::{Check, Jump, Range, RunSystem, Start, Tie};
 pub(crate) use self::samples::variables_read;
 pub use self::switching::{Comparison, Condition, Misfit, Rebound, Switching};

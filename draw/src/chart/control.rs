@@ -42,21 +42,20 @@ pub fn margin_chart(
     units: [Option<&str>; 2],
 ) -> Chart {
     let mut chart = bare_bode_chart(title, response, samples, units);
-    let [gain, phase] = &mut chart.panels[..] else { return chart };
+    let ([gain, phase], Some(margins)) = (&mut chart.panels[..], &features.margins) else { return chart };
     let show = |panel: &mut Panel, at: Point, level: f64, label: String| {
         panel.marks.extend([Mark::Horizontal(level), Mark::Span(at, Point::new(at.x, level), label)]);
         panel.y.range = panel.y.range.map(|[low, high]| [low.min(level), high.max(level)]);
     };
-    if let Some(Margin { amount, at }) = features.gain_margin {
+    if let Some(Margin { amount, at }) = margins.gain {
         show(gain, on_gain(at), 0.0, format!("gain margin {} dB", tidy(amount)));
         phase.marks.extend([Mark::Horizontal(at.phase()), Mark::Vertical(at.omega)]);
     }
-    if let Some(Margin { amount, at }) = features.phase_margin {
+    if let Some(Margin { amount, at }) = margins.phase {
         show(phase, Point::new(at.omega, at.phase()), at.phase() - amount, format!("phase margin {}°", tidy(amount)));
         gain.marks.extend([Mark::Horizontal(0.0), Mark::Vertical(at.omega)]);
     }
-    for (label, words) in features.facts().into_iter().filter(|fact| fact.0.ends_with("margin") || fact.0 == "Unstable")
-    {
+    for (label, words) in margins.facts() {
         chart.caption += &format!(" {label}: {}.", words.replace('-', "−").replace("half−", "half-"));
     }
     chart
@@ -81,7 +80,10 @@ fn bare_bode_chart(title: &str, response: &Response, samples: &[Sample], units: 
         panel("Phase", "°", Scale::Degrees, Sample::phase, if response.has_delay() { MAX_LAG } else { f64::INFINITY }),
     ];
     let caption = match ratio_unit(units) {
-        _ if response.is_zero() => "The output does not respond to this input.".into(),
+        _ if response.is_zero() => match response.of_loop {
+            Some(_) => "No small signal goes round this loop.".into(),
+            None => "The output does not respond to this input.".into(),
+        },
         Some(unit) => format!("0 dB is 1 {unit}."),
         None => String::new(),
     };
@@ -108,7 +110,8 @@ pub fn nyquist_chart(
         points.push(place(at));
     }
     let largest = samples.iter().map(|at| at.magnitude()).fold(0.0, f64::max);
-    let crossing = features.gain_margin.map_or(1.0, |margin| margin.at.magnitude().max(1.0));
+    let margins = features.margins.clone().unwrap_or_default();
+    let crossing = margins.gain.map_or(1.0, |margin| margin.at.magnitude().max(1.0));
     let radius = if is_unbounded { 2.0 * crossing } else { f64::INFINITY };
     let is_in_view = |at: &Point| at.to_vec2().hypot() <= radius;
     let critical = Point::new(-1.0, 0.0);
@@ -126,13 +129,13 @@ pub fn nyquist_chart(
         covered > 0.4 * length
     });
     marks.extend(halfway.map(|pair| Mark::Arrow(pair[0], pair[1] - pair[0])));
-    if has_critical {
+    if has_critical && features.margins.is_some() {
         marks.extend([Mark::UnitCircle, Mark::Dot(critical, "−1".into())]);
         let labelled = |margin: Option<Margin>, name: &str, unit: &str| {
             margin.map(|Margin { amount, at }| Mark::Dot(place(at), format!("{name} margin {}{unit}", tidy(amount))))
         };
-        marks.extend(labelled(features.phase_margin, "phase", "°"));
-        marks.extend(labelled(features.gain_margin.filter(|margin| margin.amount.abs() < 60.0), "gain", " dB"));
+        marks.extend(labelled(margins.phase, "phase", "°"));
+        marks.extend(labelled(margins.gain.filter(|margin| margin.amount.abs() < 60.0), "gain", " dB"));
     }
     let mirrored = points.iter().map(|at| Point::new(at.x, -at.y)).collect();
     let unit = ratio_unit(units);
@@ -202,7 +205,10 @@ pub fn step_panel(step: &StepResponse, delay: f64, output: &str, units: [Option<
 }
 
 fn heading(title: &str, response: &Response) -> String {
-    format!("{title}: {} → {}", response.input, response.output)
+    match &response.of_loop {
+        Some((function, cut)) => format!("{title}: {} at {cut}", function.name()),
+        None => format!("{title}: {} → {}", response.input, response.output),
+    }
 }
 
 fn ratio_unit(units: [Option<&str>; 2]) -> Option<String> {
@@ -223,6 +229,6 @@ fn tidy(value: f64) -> String {
     rounded((value * 1e3).round() / 1e3, 3)
 }
 
-fn point(value: Complex64) -> Point {
+pub(super) fn point(value: Complex64) -> Point {
     Point::new(value.re, value.im)
 }

@@ -1,6 +1,5 @@
 //! The chart of a transfer function, and the units of its two ends.
 
-use halfarrow_analysis::numeric::step_response;
 use halfarrow_analysis::transfer::TransferFunction;
 use halfarrow_core::graph::{Graph, InputId, Role, Term, Variable};
 use halfarrow_core::units::Units;
@@ -36,13 +35,19 @@ pub fn transfer_chart(
     };
     let mut panels = Vec::from_iter((kind != Some(TransferPanel::Step)).then(|| pole_zero_panel(numeric)));
     if kind != Some(TransferPanel::Poles) {
-        let step = step_response(numeric).ok_or_else(|| {
+        let step = function.time_response().ok_or_else(|| {
             Diagnostic::error(Code::Limit, "the step response is past the limit of work, or of the largest number")
                 .with_hint(text![Choice::PolesChart, " leaves it out, and `simulate` gives it for any model"])
         })?;
-        panels.push(step_panel(&step, function.delay, function.names()[0], units.each_ref().map(Option::as_deref)));
+        let mut panel = step_panel(&step, function.delay, function.names()[0], units.each_ref().map(Option::as_deref));
+        if function.is_initial_response() {
+            panel.title = "Response from the initial values".into();
+            // It does not rise from zero.
+            panel.series[0].points.drain(..if function.delay > 0.0 { 0 } else { 2 });
+        }
+        panels.push(panel);
     }
-    let title = format!("{title}: {} → {}", function.names()[1], function.names()[0]);
+    let title = format!("{title}: {}", function.subject());
     // A picture is used where the terminal's warnings are not seen, so it repeats them.
     let doubts =
         function.warnings.iter().map(|warning| format!("Note: {}. ", warning.message.plain().replace('`', "")));

@@ -44,7 +44,7 @@ impl Form<'_> {
             ..Panel::default()
         };
         let chart = Chart { panels: vec![panel], ..Chart::default() };
-        let (_, x_title) = plot::show(ui, &chart, 0, &format!("Curve of {name}"), 90.0, &mut [None; 2]);
+        let x_title = plot::show(ui, &chart, 0, &format!("Curve of {name}"), 90.0, &mut [None; 2]).1.x.title;
         ui.add_space(plot::TICKS - ui.spacing().item_spacing.y);
         if !x_title.is_empty() {
             ui.vertical_centered(|ui| ui.weak(x_title));

@@ -22,7 +22,7 @@ const MAX_IN_LEGEND: usize = 12;
 /// A place on the x axis, and a second one to measure from.
 pub type Cursors = [Option<f64>; 2];
 
-/// `name` is for screen readers. Returns the plot's response and the title of its x axis.
+/// `name` is for screen readers. Returns the plot's response, and where its values are on the screen.
 pub fn show(
     ui: &mut Ui,
     chart: &Chart,
@@ -30,7 +30,7 @@ pub fn show(
     name: &str,
     height: f32,
     cursors: &mut Cursors,
-) -> (Response, String) {
+) -> (Response, Frame) {
     let panel = &chart.panels[index];
     let chart_id = ui.scope_id().with((name, &chart.title));
     let id = chart_id.with((index, &panel.y.unit, &panel.y.label));
@@ -67,7 +67,7 @@ pub fn show(
         Some(area) => _ = painter.rect(area, 0.0, accent.gamma_multiply(0.08), (1.0, accent), egui::StrokeKind::Middle),
         None => reading::at_pointer(ui, &response, chart, panel, &frame),
     }
-    (response, frame.x.title)
+    (response, frame)
 }
 
 /// The title of the y axis, and each series with its value at the cursor.

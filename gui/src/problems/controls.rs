@@ -39,6 +39,8 @@ fn label(option: OptionId) -> Option<&'static str> {
         OptionId::Input => "Input",
         OptionId::Output => "Output",
         OptionId::OperatingPoint => "Operating point",
+        OptionId::Want => "Wanted outputs",
+        OptionId::Cut => "Cut",
         OptionId::States => "Kind of states",
         OptionId::Matrices => "Matrices",
         OptionId::Characteristic => "Characteristic polynomial",

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::sync::Arc;
 
 use egui::{Align, Layout, Ui, vec2};
-use halfarrow_draw::chart::Chart;
+use halfarrow_draw::chart::{Chart, Frame};
 use halfarrow_draw::figures::rounded;
 use halfarrow_draw::ink::Theme;
 use halfarrow_draw::picture::{Format, Picture};
@@ -21,6 +21,8 @@ const FOOT: f32 = 34.0;
 #[derive(Default)]
 pub struct Viewer {
     pub cursors: Cursors,
+    /// That of the last panel that was shown.
+    pub frame: Option<Frame>,
     kept: Vec<Kept>,
     /// The height that the legends took in the last frame.
     legends: f32,
@@ -41,11 +43,10 @@ impl Viewer {
         let heights = Vec::from_iter(shares.iter().map(|share| (share * usual).floor().max(LEAST_HEIGHT)));
         ui.scope(|ui| {
             ui.spacing_mut().item_spacing.y = 0.0;
-            let mut x_title = String::new();
             let top = ui.cursor().top();
             for (index, &height) in heights.iter().enumerate() {
-                let response;
-                (response, x_title) = plot::show(ui, &shown, index, name, height, &mut self.cursors);
+                let (response, frame) = plot::show(ui, &shown, index, name, height, &mut self.cursors);
+                self.frame = Some(frame);
                 response.context_menu(|ui| self.menu(ui, context, chart));
             }
             let legends = (ui.cursor().top() - top - heights.iter().sum::<f32>()).round();
@@ -56,7 +57,7 @@ impl Viewer {
             let row = vec2(ui.available_width(), FOOT - plot::TICKS);
             let layout = Layout::right_to_left(Align::Center);
             ui.allocate_ui_with_layout(row, layout, |ui| {
-                ui.weak(x_title);
+                ui.weak(self.frame.as_ref().map_or("", |frame| &frame.x.title));
                 if let (Some(panel), [Some(first), second]) = (shown.panels.first(), self.cursors) {
                     let quantity =
                         |value| format!("{} {}", rounded(value, 4), panel.x.unit.as_deref().unwrap_or_default());

@@ -89,7 +89,7 @@ impl Equations {
 
 impl Question {
     fn menu(&mut self, ui: &mut Ui, checked: &Checked) {
-        self.options.view_menu(ui);
+        self.options.view_menu(ui, &checked.analysis.graph);
         self.options.symbols_menu(ui, &checked.analysis.graph);
         submenu(ui, "Outputs", |ui| {
             if let Some(picked) = variables::picker(ui, checked, &self.outputs) {

@@ -13,6 +13,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use egui::{CentralPanel, Frame, Panel, Ui};
+use halfarrow_core::tuning::Tunable;
 use halfarrow_exchange::export::Target;
 use halfarrow_model::diagnostic::{Code, Diagnostic};
 use halfarrow_model::edit::Selection;
@@ -69,6 +70,8 @@ pub struct PanelContext<'a> {
     mode: Option<String>,
     /// For the model, at the end of the frame.
     new_values: Vec<(String, String)>,
+    /// A value that a drag in a plot is trying, as a slider would.
+    dragged: Option<Tunable>,
     /// The model's, where it has one.
     folder: Option<&'a Path>,
 }
@@ -115,6 +118,7 @@ impl Results {
             picker,
             shows_sliders,
             new_values: vec![],
+            dragged: None,
             folder,
         };
         runner.follow(ui.ctx(), &context.case);
@@ -132,6 +136,9 @@ impl Results {
         }
         CentralPanel::no_frame().frame(frame).show(ui, |ui| contents(ui, shown.unwrap_or(Column::Run)));
         let new_values = std::mem::take(&mut context.new_values);
+        if let Some(tunable) = context.dragged.take() {
+            self.sliders.hold(checked, tunable);
+        }
         if !new_values.is_empty() {
             document.set_values(&new_values);
         }
@@ -147,7 +154,7 @@ impl Results {
             self.equations.task = Default::default();
         }
         if is_hidden(Column::Transfer) {
-            self.transfer.task = Default::default();
+            self.transfer.rest();
         }
         if is_hidden(Column::Run) {
             self.runner.rest();
@@ -210,13 +217,14 @@ impl Results {
 
     /// Drops the results and their work, and keeps the choices.
     pub fn rest(&mut self) {
-        (self.equations.task, self.transfer.task, self.enlarged) = Default::default();
+        (self.equations.task, self.enlarged) = Default::default();
+        self.transfer.rest();
         self.runner.set_aside();
     }
 
     pub fn is_busy(&self) -> bool {
         let is_exporting = self.export.as_ref().is_some_and(Export::is_busy);
-        self.equations.task.is_busy() || self.transfer.task.is_busy() || self.runner.is_busy() || is_exporting
+        self.equations.task.is_busy() || self.transfer.is_busy() || self.runner.is_busy() || is_exporting
     }
 }
 

@@ -20,11 +20,15 @@ pub struct Options {
     pub kept: Option<Vec<String>>,
     pub routh: bool,
     pub pade_order: Option<usize>,
+    /// As they were typed.
     budget: String,
+    wanted: String,
+    /// The inputs to find from the wanted outputs.
+    pub free: Vec<String>,
 }
 
 impl Options {
-    pub fn view_menu(&mut self, ui: &mut Ui) {
+    pub fn view_menu(&mut self, ui: &mut Ui, graph: &Graph) {
         let states = [(States::Energy, "Displacements and momenta"), (States::Power, "Efforts and flows")];
         choice(ui, "Kind of states", &mut self.states, &states);
         let points = [
@@ -34,6 +38,13 @@ impl Options {
             (Some(At::Periodic), "Periodic state"),
         ];
         choice(ui, "Operating point", &mut self.at, &points);
+        if self.at == Some(At::Steady) {
+            setting(ui, "Wanted outputs", &mut self.wanted, "speed = 100 rad/s");
+            if !self.wanted.trim().is_empty() && graph.inputs.len() > 1 {
+                let inputs = Vec::from_iter(graph.inputs.iter().map(|input| &input.name));
+                submenu(ui, "Inputs to find", |ui| _ = ticks(ui, &inputs, &mut self.free));
+            }
+        }
     }
 
     pub fn symbols_menu(&mut self, ui: &mut Ui, graph: &Graph) {
@@ -68,7 +79,15 @@ impl Options {
     }
 
     pub fn view(&self) -> View {
-        View { states: self.states, at: self.at, mode: self.mode.clone().filter(|_| self.at.is_none()), period: None }
+        let wanted = self.wanted.split(';').filter(|text| self.at == Some(At::Steady) && !text.trim().is_empty());
+        View {
+            states: self.states,
+            at: self.at,
+            mode: self.mode.clone().filter(|_| self.at.is_none()),
+            period: None,
+            want: wanted.map(String::from).collect(),
+            free: self.free.clone(),
+        }
     }
 
     pub fn symbols(&self, graph: &Graph) -> Result<Symbols, Diagnostic> {

@@ -40,7 +40,8 @@ impl Sliders {
         window.pivot(Align2::RIGHT_BOTTOM).default_pos(corner).show(ui.ctx(), |ui| moved = self.rows(ui, &case));
         self.is_open = is_open;
         if let Some(tunable) = moved {
-            (self.trial, self.is_held, case.trial) = (Some((checked.revision, tunable.clone())), true, Some(tunable));
+            case.trial = Some(tunable.clone());
+            self.hold(checked, tunable);
         }
         if self.is_held && !ui.input(|input| input.pointer.primary_down()) {
             self.is_held = false;
@@ -54,6 +55,11 @@ impl Sliders {
             }
         }
         case
+    }
+
+    /// Tries a value until the pointer is let go.
+    pub fn hold(&mut self, checked: &Checked, tunable: Tunable) {
+        (self.trial, self.is_held) = (Some((checked.revision, tunable)), true);
     }
 
     /// Returns the one that was moved.

@@ -36,6 +36,10 @@ options! {
     OperatingPoint "at",
     /// That of the ideal switches.
     Mode "mode",
+    /// The values that outputs are to have at the operating point.
+    Want "want",
+    /// Where a loop is opened.
+    Cut "cut",
     States "states",
     Matrices "matrices",
     Characteristic "characteristic",

@@ -6,14 +6,12 @@
 
 mod period;
 mod response;
-mod sampled;
 
 use halfarrow_model::diagnostic::{Code, Diagnostic, listed};
 use halfarrow_symbolic::Slot;
 use nalgebra::{Complex, DMatrix, DVector};
 
 pub use self::response::cycle_response;
-pub use self::sampled::sampled_poles;
 use crate::Failure;
 use crate::driver::cycle::run_cycle;
 use crate::instance::ModelInstance;

@@ -2,6 +2,7 @@
 
 use std::f64::consts::TAU;
 
+use halfarrow_core::system::{least_multiple, misfit};
 use halfarrow_model::diagnostic::{Code, Diagnostic};
 use halfarrow_model::text;
 use halfarrow_model::text::OptionId;
@@ -10,11 +11,7 @@ use crate::Failure;
 use crate::instance::ModelInstance;
 use crate::numeric::{largest, rounded};
 
-/// The common period is at most this many times the longest.
-const MAX_MULTIPLE: u32 = 1000;
-/// A period goes into another if the quotient is this near a whole number.
-const WHOLE: f64 = 1e-9;
-/// The same for a period that was typed, and so may be rounded.
+/// A period goes into one that was typed, and so may be rounded, if the quotient is this near a whole number.
 const TYPED: f64 = 1e-5;
 
 /// On entry the instance holds the values from just before the start. A `given` period must suit every waveform.
@@ -45,15 +42,4 @@ pub fn common_period(instance: &mut ModelInstance, given: Option<f64>) -> Result
         false => "make the ratio of their periods a simple fraction".into(),
     };
     Err(Diagnostic::error(Code::MissingValue, message).with_hint(hint).into())
-}
-
-pub fn least_multiple(periods: &[f64]) -> Option<f64> {
-    let longest = periods.iter().copied().reduce(f64::max)?;
-    let mut multiples = (1..=MAX_MULTIPLE).map(|multiple| f64::from(multiple) * longest);
-    multiples.find(|&common| misfit(periods, common, WHOLE).is_none())
-}
-
-/// One that does not go into `common`.
-fn misfit(periods: &[f64], common: f64, tolerance: f64) -> Option<&f64> {
-    periods.iter().find(|&period| (1.0 - (common / period).round() * period / common).abs() > tolerance)
 }

@@ -111,18 +111,21 @@ impl Rewriter {
                     [switch(arena, GuardTest::AtLeastZero, x, Expr::ZERO), switch(arena, GuardTest::AboveZero, y, x)];
                 arena.product(&within)
             }
-            Mod | Square => {
+            Mod => {
                 let cycles = arena.div(x, y);
                 let whole = switch(arena, GuardTest::Floor, cycles, Expr::ZERO);
-                if function == Mod {
-                    let passed = arena.mul(whole, y);
-                    return Some((arena.sub(x, passed), if is_held { dependence } else { Dependence::State }));
-                }
+                let passed = arena.mul(whole, y);
+                return Some((arena.sub(x, passed), if is_held { dependence } else { Dependence::State }));
+            }
+            Square => {
+                // The periods begin at known times even where a controller sets the duty.
+                let has_clock = dependences[..2] == [Dependence::Linear, Dependence::Held];
+                let cycles = arena.div(x, y);
+                let whole = self.switch(arena, GuardTest::Floor, cycles, has_clock, origin);
+                let has_begun = self.switch(arena, GuardTest::AtLeastZero, x, has_clock, origin);
                 let fall = arena.add(whole, arguments[2]);
-                let is_on = [
-                    switch(arena, GuardTest::AtLeastZero, x, Expr::ZERO),
-                    switch(arena, GuardTest::AboveZero, fall, cycles),
-                ];
+                let left = arena.sub(fall, cycles);
+                let is_on = [has_begun, self.switch(arena, GuardTest::AboveZero, left, is_timed, origin)];
                 arena.product(&is_on)
             }
             Abs | Ramp | Min | Max | Clamp => {

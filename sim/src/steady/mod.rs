@@ -21,6 +21,23 @@ use crate::{Failure, motion};
 /// Takes an instance from its initial values to the steady state. Returns the states that come to rest where a law has
 /// an infinite slope.
 pub fn settle(instance: &mut ModelInstance, warnings: &mut Vec<Diagnostic>) -> Result<Vec<usize>, Failure> {
+    match motion::is_linear(instance.program) {
+        true => balance(instance),
+        false => rest_by(instance, |equations, instance, _| approach::come_to_rest(equations, instance, warnings)),
+    }
+}
+
+/// The same with no run, so that the equilibrium need not be the one that the model would come to.
+pub fn balance(instance: &mut ModelInstance) -> Result<Vec<usize>, Failure> {
+    rest_by(instance, |equations, instance, start| {
+        continuation::equilibrium(equations, instance, start, &continuation::PathSummary::none(start))
+    })
+}
+
+fn rest_by<'p>(
+    instance: &mut ModelInstance<'p>,
+    search: impl FnOnce(&Equations<'p>, &mut ModelInstance<'p>, &[f64]) -> Result<continuation::Equilibrium, Failure>,
+) -> Result<Vec<usize>, Failure> {
     let program = instance.program;
     let before = -time_resolution(0.0);
     instance.set(program.inputs_vary, 0.0);
@@ -33,10 +50,7 @@ pub fn settle(instance: &mut ModelInstance, warnings: &mut Vec<Diagnostic>) -> R
 
     let equations = Equations::new(program);
     let start = equations.read(instance);
-    let rest = match motion::is_linear(program) {
-        true => continuation::equilibrium(&equations, instance, &start, &continuation::PathSummary::none(&start))?,
-        false => approach::come_to_rest(&equations, instance, warnings)?,
-    };
+    let rest = search(&equations, instance, &start)?;
     load_rest(&equations, instance, &rest, &start);
     Ok(rest.singular_states)
 }

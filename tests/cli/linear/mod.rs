@@ -1,6 +1,7 @@
 //! `linearize`, `bode` and the numbers of `tf`, against closed forms and references computed apart from Halfarrow.
 
 mod accuracy;
+mod loops;
 mod matrices;
 mod plots;
 mod response;

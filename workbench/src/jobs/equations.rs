@@ -88,7 +88,8 @@ impl Job for Equations {
     fn perform(&self, model: &Compiled, work: &mut Work) -> Result<EquationsAnswer, Faults> {
         let derived = work.solve(model, &self.outputs)?;
         let graph = derived.graph();
-        let visited = if self.view.mode.is_none() && self.view.at.is_none() { derived.visited_modes() } else { &[] };
+        let visited =
+            if self.view.mode.is_none() && self.view.point().is_none() { derived.visited_modes() } else { &[] };
         let mut views = Vec::from_iter(
             visited
                 .iter()
@@ -120,8 +121,8 @@ impl Equations {
         let graph = derived.graph();
         let purpose =
             if *matrices || *characteristic || symbols.routh { Purpose::Matrices } else { Purpose::Equations };
-        let system = symbols.system(derived, (view, &[], purpose), &[], work)?;
-        let is_whole = view.at.is_none();
+        let system = symbols.kept(derived.graph(), view.system(derived, (&[], purpose), work)?, &[], work)?;
+        let is_whole = view.point().is_none();
         let energy = self.energy && is_whole;
         let extras = Extras { matrices: *matrices, characteristic: *characteristic, routh: symbols.routh, energy };
         let pade_order = symbols.checked_pade_order()?;

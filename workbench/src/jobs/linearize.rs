@@ -4,9 +4,7 @@ use halfarrow_analysis::linear::Purpose;
 use halfarrow_analysis::linearize::{Linearization, LinearizeOptions, linearize};
 use halfarrow_analysis::numeric::PADE_ORDER;
 use halfarrow_analysis::records;
-use halfarrow_core::system::At;
 use halfarrow_model::diagnostic::{Diagnostic, Spelling};
-use halfarrow_sim::sampled_poles;
 use serde::{Deserialize, Serialize};
 
 use crate::compiled::Compiled;
@@ -37,26 +35,18 @@ impl Job for Linearize {
     fn perform(&self, model: &Compiled, work: &mut Work) -> Result<Linearization, Faults> {
         require("a sampling period", self.sample, POSITIVE)?;
         let derived = work.solve(model, &self.outputs)?;
-        let at = self.view.at.unwrap_or_else(|| {
-            let is_periodic = self.view.mode.is_none() && derived.periodic_switch(&self.inputs).is_some();
-            if is_periodic { At::Periodic } else { At::Initial }
-        });
-        let system =
-            View { at: Some(at), ..self.view.clone() }.system(&derived, (&self.inputs, Purpose::Matrices), work)?;
+        let system = self.view.or_usual_point(&derived, &self.inputs).system(
+            &derived,
+            (&self.inputs, Purpose::Matrices),
+            work,
+        )?;
         let options = LinearizeOptions {
             inputs: self.inputs.clone(),
             period: self.sample,
             pade_order: pade_order(self.pade_order.unwrap_or(PADE_ORDER))?,
             budget: budget(self.budget),
         };
-        let mut linear = linearize(derived.graph(), &system, &options)?;
-        if system.leaves_out_sampling()
-            && self.view.mode.is_none()
-            && let Some((period, poles)) = sampled_poles(derived.graph(), derived.system(), at)
-        {
-            linear.judge_as_sampled(period, poles);
-        }
-        linear.warnings.extend(linear.slow_sampling.take());
+        let linear = linearize(derived.graph(), &system, &options)?;
         work.report(linear.warnings.clone());
         Ok(linear)
     }

@@ -10,6 +10,7 @@ pub mod export;
 pub mod fit;
 pub mod import;
 pub mod linearize;
+pub mod locus;
 pub mod methods;
 pub mod monte_carlo;
 pub mod report;
@@ -27,6 +28,7 @@ pub use study::{Measure, Remark, StudyRun};
 /// Requests gain fields, so end each with `..Default::default()`. They can be serialised.
 pub mod requests {
     pub use halfarrow_analysis::transfer::Form;
+    pub use halfarrow_core::graph::LoopFunction;
     pub use halfarrow_core::system::{At, States};
     pub use halfarrow_draw::chart::TransferPanel;
     pub use halfarrow_draw::picture::Format;
@@ -44,6 +46,7 @@ pub mod requests {
     pub use super::export::Export;
     pub use super::fit::{Fit, Free};
     pub use super::linearize::Linearize;
+    pub use super::locus::{Locus, Span};
     pub use super::methods::Methods;
     pub use super::monte_carlo::{MonteCarlo, Tolerance};
     pub use super::report::Report;

@@ -3,14 +3,13 @@
 use std::sync::Arc;
 
 use halfarrow_analysis::equations::Notation;
-use halfarrow_analysis::linear::Purpose;
-use halfarrow_analysis::numeric::step_response;
-use halfarrow_analysis::records;
+use halfarrow_analysis::linear::{Purpose, sampling_warning};
 use halfarrow_analysis::transfer::{
     Form, Options, TransferFunction, TransferMatrix, admittance, impedance, transfer_function_with, transfer_matrix,
-    with_usual_outputs,
+    with_initial_impulse, with_usual_outputs,
 };
-use halfarrow_core::graph::Role;
+use halfarrow_analysis::{AnalysisSystem, records};
+use halfarrow_core::graph::{Graph, LoopFunction, Role};
 use halfarrow_draw::chart::{Chart, TransferPanel, end_units, source_units, transfer_chart};
 use halfarrow_draw::ink::Theme;
 use halfarrow_draw::picture::Picture;
@@ -30,7 +29,8 @@ use crate::options::{Ends, Symbols, View, budget};
 pub struct Transfer {
     pub ends: Ends,
     pub view: View,
-    pub form: Form,
+    /// With `None`, collected, but for a loop gain, which reads best as the factors that it passes through.
+    pub form: Option<Form>,
     /// The parameters k to give (k/G)·dG/dk for.
     pub sensitivities: Vec<String>,
     pub symbols: Symbols,
@@ -66,15 +66,28 @@ impl Job for Transfer {
     fn perform(&self, model: &Compiled, work: &mut Work) -> Result<TransferAnswer, Faults> {
         let Self { ends, symbols, sensitivities, .. } = self;
         let derived = work.solve(model, ends.outputs())?;
-        let system = symbols.system(&derived, (&self.view, ends.inputs(), Purpose::Functions), sensitivities, work)?;
+        let (graph, system) = self.system(&derived, work)?;
+        let graph = &graph;
+        let system = symbols.kept(graph, system, sensitivities, work)?;
         let options = Options {
-            form: self.form,
+            form: self.form.unwrap_or(match ends {
+                Ends::Loop { function: LoopFunction::Gain, .. } => Form::Factored,
+                _ => Form::Collected,
+            }),
             budget: budget(symbols.budget),
             pade_order: symbols.checked_pade_order()?,
             routh: symbols.routh,
             sensitivities: sensitivities.clone(),
         };
-        let graph = derived.graph();
+        let from_last_input = || {
+            transfer_function_with(
+                graph,
+                &system,
+                &graph.inputs[graph.inputs.len() - 1].name,
+                &graph.outputs[0].name,
+                &options,
+            )
+        };
         let inputs = Vec::from_iter(ends.inputs().iter().map(|name| normal_name(name.trim()).into_owned()));
         let one = |function| Found::Function(Box::new(function));
         let of_source = |roles| source_units(graph, &derived.analysis.units, &inputs[0], roles);
@@ -89,6 +102,10 @@ impl Job for Transfer {
             Ends::Admittance(_) => {
                 (one(admittance(graph, &system, &inputs[0], &options)?), of_source([Role::Effort, Role::Flow]))
             }
+            Ends::Loop { cut, function } => (one(from_last_input()?.of_loop(*function, cut.trim())), [None, None]),
+            Ends::Initial(_) => {
+                (one(from_last_input()?.of_initial_values()), [None, derived.analysis.units.of_output(0)])
+            }
             Ends::Several { outputs, .. } if outputs.is_empty() => {
                 let (graph, system) = with_usual_outputs(graph, &system);
                 (Found::Matrix(transfer_matrix(&graph, &system, &inputs, &options)?), [None, None])
@@ -100,6 +117,32 @@ impl Job for Transfer {
             Found::Matrix(matrix) => matrix.warnings(),
         });
         Ok(TransferAnswer { found, derived: derived.clone(), units, panel: self.chart, notation: symbols.notation() })
+    }
+}
+
+impl Transfer {
+    /// With the graph that names its ends.
+    fn system(&self, derived: &Derived, work: &mut Work) -> Result<(Graph, AnalysisSystem), Faults> {
+        match &self.ends {
+            Ends::Loop { function, .. } => {
+                let (graph, system) = self.view.cut_system(derived, *function, work)?;
+                work.report(sampling_warning(&system));
+                Ok((graph, system))
+            }
+            Ends::Initial(_) if self.view.point().is_some() => {
+                let message =
+                    "the response from the initial values is that of a linear model, and has no operating point";
+                Err(Diagnostic::error(Code::Unsupported, message).with_hint("`simulate` gives it for any model").into())
+            }
+            Ends::Initial(_) => {
+                let in_mode = self.view.one_mode(derived)?.map(|mode| derived.in_mode(&mode, work)).transpose()?;
+                let system = in_mode.as_deref().unwrap_or(derived).system();
+                Ok(with_initial_impulse(derived.graph(), system.in_chosen_states())?)
+            }
+            ends => {
+                Ok((derived.graph().clone(), self.view.system(derived, (ends.inputs(), Purpose::Functions), work)?))
+            }
+        }
     }
 }
 
@@ -128,10 +171,10 @@ impl TransferAnswer {
         transfer_chart(title, function, self.panel, self.units.clone())
     }
 
-    /// The times and the values of the response to a unit step, where the function has its numbers.
+    /// The times and the values of the response to a unit step, or from the initial values, where the function has its numbers.
     pub fn step_response(&self) -> Option<[Vec<f64>; 2]> {
         let function = self.function()?;
-        let step = step_response(function.numeric.as_ref()?)?;
+        let step = function.time_response()?;
         Some([step.time.iter().map(|time| time + function.delay).collect(), step.values])
     }
 

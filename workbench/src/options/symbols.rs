@@ -2,12 +2,12 @@
 
 use halfarrow_analysis::AnalysisSystem;
 use halfarrow_analysis::equations::Notation;
-use halfarrow_analysis::linear::{self, MAX_PADE_ORDER, Purpose, SYMBOLIC_BUDGET, keep_symbols};
+use halfarrow_analysis::linear::{self, MAX_PADE_ORDER, SYMBOLIC_BUDGET, keep_symbols};
+use halfarrow_core::graph::{Graph, LoopFunction};
 use halfarrow_core::system::{At, States};
 use halfarrow_model::diagnostic::Diagnostic;
 use serde::{Deserialize, Serialize};
 
-use crate::compiled::Derived;
 use crate::job::{Faults, Work, require};
 
 /// The states, the mode and the operating point of an analysis.
@@ -21,6 +21,10 @@ pub struct View {
     pub mode: Option<String>,
     /// Of the periodic state, in seconds. With `None`, that of the model's waveforms.
     pub period: Option<f64>,
+    /// Such as `speed = 100 rad/s`. The point is then the steady state in which they all hold.
+    pub want: Vec<String>,
+    /// The inputs to find for that, one for each. With none, those that the analysis is from.
+    pub free: Vec<String>,
 }
 
 /// How a result in symbols is found and written.
@@ -55,20 +59,26 @@ pub enum Ends {
     /// The effort of this source over the flow that it delivers.
     Impedance(String),
     Admittance(String),
+    /// A function of the loop that goes through a signal, or through a variable that is measured.
+    Loop {
+        cut: String,
+        function: LoopFunction,
+    },
+    /// From the initial values to this output, with no input. It has no frequency response.
+    Initial(String),
 }
 
 impl Symbols {
-    /// The parameters that are `needed` stay symbols in any case.
-    pub(crate) fn system(
+    /// With numbers for the parameters that are not kept. Those that are `needed` stay symbols in any case.
+    pub(crate) fn kept(
         &self,
-        derived: &Derived,
-        (view, inputs, purpose): (&View, &[String], Purpose),
+        graph: &Graph,
+        system: AnalysisSystem,
         needed: &[String],
         work: &mut Work,
     ) -> Result<AnalysisSystem, Faults> {
-        let system = view.system(derived, (inputs, purpose), work)?;
         let Some(kept) = &self.keep else { return Ok(system) };
-        let (system, warnings) = keep_symbols(derived.graph(), &system, &[kept, needed].concat())?;
+        let (system, warnings) = keep_symbols(graph, &system, &[kept, needed].concat())?;
         work.report(warnings);
         Ok(system)
     }
@@ -96,18 +106,26 @@ impl Ends {
         Self::One { input: input.into(), output: output.into() }
     }
 
+    /// The gain of the loop that is cut there.
+    pub fn loop_gain(cut: &str) -> Self {
+        Self::Loop { cut: cut.into(), function: LoopFunction::Gain }
+    }
+
     /// With no choice made, there are none.
     pub fn inputs(&self) -> &[String] {
         match self {
             Self::One { input, .. } | Self::Impedance(input) | Self::Admittance(input) => std::slice::from_ref(input),
             Self::Several { inputs, .. } => inputs,
+            Self::Loop { .. } | Self::Initial(_) => &[],
         }
     }
 
     /// With no choice made, or for an impedance or admittance, there are none.
     pub fn outputs(&self) -> &[String] {
         match self {
-            Self::One { output, .. } => std::slice::from_ref(output),
+            Self::One { output, .. } | Self::Loop { cut: output, .. } | Self::Initial(output) => {
+                std::slice::from_ref(output)
+            }
             Self::Several { outputs, .. } => outputs,
             Self::Impedance(_) | Self::Admittance(_) => &[],
         }

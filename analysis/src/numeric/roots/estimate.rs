@@ -3,6 +3,8 @@
 use faer::Mat;
 use faer::linalg::solvers::{DenseSolveCore, Solve};
 use num_complex::Complex64;
+use petgraph::algo::kosaraju_scc;
+use petgraph::graph::DiGraph;
 
 use super::{Bordered, Counts, Factored, Question, sets};
 use crate::numeric::values::{jitter, to_f64};
@@ -109,4 +111,27 @@ fn zero_dynamics(mut matrix: Mat<f64>, count: usize) -> (Mat<f64>, Complex64) {
     let direct = matrix[(0, 0)];
     let entry = |i, j| matrix[(i, j)] - matrix[(i, 0)] * matrix[(0, j)] / direct;
     (Mat::from_fn(count, count, |i, j| entry(states[i], states[j])), leading + Complex64::from(direct).ln())
+}
+
+/// The eigenvalues of the square matrix that these rows begin with, each with an estimate of its error. The blocks that
+/// read each other are taken one at a time, so that an integrator's is exact. `None` if they are out of range.
+pub(crate) fn rough_eigenvalues(rows: &[Vec<f64>]) -> Option<Vec<(Complex64, f64)>> {
+    const NOISE: f64 = 1e-14;
+    let size = rows.len();
+    let entry = |i: usize, j: usize| Some(rows[i][j]).filter(|entry| entry.abs() > 1e-140).unwrap_or(0.0);
+    let pairs = (0..size).flat_map(|i| (0..size).map(move |j| (i, j)));
+    let edges = pairs.filter(|&(i, j)| i == j || entry(i, j) != 0.0).map(|(i, j)| (i as u32, j as u32));
+    let mut roots = Vec::new();
+    for block in kosaraju_scc(&DiGraph::<(), ()>::from_edges(edges)) {
+        let [plain, noisy] = [0.0, NOISE].map(|noise| {
+            let moved = |i: usize, j: usize| entry(i, j) * (1.0 + noise * jitter((i * size + j) as u64));
+            eigenvalues(&balanced(&Mat::from_fn(block.len(), block.len(), |i, j| {
+                moved(block[i].index(), block[j].index())
+            }))?)
+        });
+        let noisy = noisy?;
+        let error = |root: Complex64| noisy.iter().map(|other| (root - other).norm()).fold(f64::INFINITY, f64::min);
+        roots.extend(plain?.into_iter().map(|root| (root, 10.0 * (error(root) + NOISE))));
+    }
+    Some(roots)
 }

@@ -8,10 +8,12 @@ mod estimate;
 mod polish;
 mod sets;
 mod staircase;
+mod zeros;
 
 use halfarrow_symbolic::{Rational, Residue};
 use num_complex::Complex64;
 
+pub(crate) use self::estimate::rough_eigenvalues;
 use super::float::Float;
 use super::scalar::{Effort, Scalar, Tracked};
 use super::values::Sparse;
@@ -39,6 +41,8 @@ enum Question {
     Eigenvalues,
     /// Those that no input moves.
     Unreached,
+    /// The transmission zeros, as poles.
+    Zeros,
 }
 
 /// What is known exactly of the numerator and the denominator.
@@ -78,10 +82,22 @@ impl Bordered {
 
     /// How many modes no input moves, and their eigenvalues if they can be found.
     pub fn unreached(&self) -> (usize, Option<Vec<Complex64>>) {
-        let [top, bottom] = self.residues(Question::Unreached);
+        self.counted(Question::Unreached)
+    }
+
+    /// The transmission zeros of the minimal realisation, if they can be found.
+    pub fn zeros(&self) -> Option<Vec<Complex64>> {
+        match self.border {
+            1 => self.factored(0).filter(|found| found.error <= DOUBTFUL).map(|found| found.zeros),
+            _ => self.counted(Question::Zeros).1,
+        }
+    }
+
+    fn counted(&self, question: Question) -> (usize, Option<Vec<Complex64>>) {
+        let [top, bottom] = self.residues(question);
         let count = bottom.degree();
         let counts = Counts::of(&top, &bottom, 0);
-        let found = if count == 0 { Some(Factored::one()) } else { self.refine(Question::Unreached, &counts, None) };
+        let found = if count == 0 { Some(Factored::one()) } else { self.refine(question, &counts, None) };
         (count, found.filter(|found| found.error <= DOUBTFUL).map(|found| found.poles))
     }
 

@@ -2,6 +2,7 @@
 
 use halfarrow_symbolic::Rational;
 
+use super::zeros::zero_dynamics;
 use super::{Bordered, Question};
 use crate::numeric::polynomial::Polynomial;
 use crate::numeric::scalar::{Effort, Scalar};
@@ -18,8 +19,13 @@ pub(super) fn polynomials<F: Scalar>(
     for (dense, row) in matrix.iter_mut().zip(&system.rows) {
         row.iter().for_each(|(column, entry)| dense[*column] = convert(entry));
     }
-    let reached = reduce(&mut matrix, system.border, effort)?;
-    let first = if question == Question::Unreached { reached } else { system.border };
+    let mut border = system.border;
+    if question == Question::Zeros {
+        (matrix, border) = (zero_dynamics(matrix, border, effort)?, 0);
+    }
+    let size = matrix.len();
+    let reached = reduce(&mut matrix, border, effort)?;
+    let first = if question == Question::Unreached { reached } else { border };
     // By index, the characteristic polynomial of the block from there on.
     let mut minors = vec![vec![F::one()]; size + 1];
     for row in (first..size).rev() {
@@ -33,7 +39,7 @@ pub(super) fn polynomials<F: Scalar>(
 
 /// Orders the states so that each is driven by an input or a state before it, and gives the index of the first
 /// that no input reaches. The block from there on is a Hessenberg matrix, and with one input so is the whole.
-fn reduce<F: Scalar>(matrix: &mut [Vec<F>], border: usize, effort: &mut Effort) -> Option<usize> {
+pub(super) fn reduce<F: Scalar>(matrix: &mut [Vec<F>], border: usize, effort: &mut Effort) -> Option<usize> {
     let size = matrix.len();
     let mut next = border;
     let mut reached = None;

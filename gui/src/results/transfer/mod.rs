@@ -1,13 +1,15 @@
 //! Linear analysis between chosen inputs and outputs: the choices, and the views of the answer.
 
+mod locus;
 mod work;
 
 use egui::{Button, Response, Ui};
 use halfarrow_analysis::transfer::Form;
 use halfarrow_analysis::{linear, numeric};
-use halfarrow_core::graph::Graph;
+use halfarrow_core::graph::{Graph, LoopFunction};
 use halfarrow_workbench::options::Ends;
 
+use self::locus::LocusView;
 use self::work::{Question, View};
 use super::chart::Viewer;
 use super::controls::{Header, choice, menu, setting, submenu, ticks, toggle};
@@ -20,18 +22,19 @@ use crate::task::Task;
 use crate::variables;
 use crate::widgets::{progress, scrolled};
 
-const TABS: [(View, &str); 6] = [
+const TABS: [(View, &str); 7] = [
     (View::Function, "Transfer"),
     (View::Bode, "Bode"),
     (View::Nyquist, "Nyquist"),
     (View::Poles, "Poles"),
     (View::Step, "Step"),
     (View::Modes, "Modes"),
+    (View::Locus, "Locus"),
 ];
 
 #[derive(Default)]
 pub struct Transfer {
-    pub task: Task<(Case, Ends, Question), Page>,
+    task: Task<(Case, Ends, Question), Page>,
     question: Question,
     kind: Kind,
     input: Option<String>,
@@ -39,6 +42,9 @@ pub struct Transfer {
     /// Those of a matrix. With none, it has the usual ones.
     inputs: Vec<String>,
     outputs: Vec<String>,
+    /// Where the loop is cut, as it was last shown on the canvas.
+    cut: Option<String>,
+    locus: LocusView,
     /// By view.
     viewers: [Viewer; TABS.len()],
 }
@@ -50,20 +56,33 @@ enum Kind {
     Matrix,
     Impedance,
     Admittance,
+    Loop(LoopFunction),
+    Initial,
 }
 
 impl Transfer {
     pub fn show(&mut self, ui: &mut Ui, context: &mut PanelContext) {
-        let header = Header { column: Column::Transfer, tabs: &TABS, width: 490.0 };
+        self.follow_cut(context);
+        let header = Header { column: Column::Transfer, tabs: &TABS, width: 540.0 };
         let mut view = self.question.view;
         let button = header.show(ui, context, &mut view, |ui, context| self.end_buttons(ui, context));
         if view != self.question.view {
-            (self.question.view, self.task) = (view, Task::default());
+            self.question.view = view;
+            self.rest();
         }
         menu(&button, |ui| self.menu(ui, context));
+        self.show_cut(context);
+        if view == View::Locus {
+            return self.locus.show(ui, context, &mut self.question.options, &mut self.viewers[view as usize]);
+        }
         let Some(ends) = self.ends(&context.case.checked) else {
             self.task = Task::default();
-            ui.weak("The model has no input. Add a source whose value is left out, or depends only on time.");
+            ui.weak(match self.kind() {
+                Kind::Loop(_) => {
+                    "The model has no loop. Measure a variable, and let a signal that reads it drive a source."
+                }
+                _ => "The model has no input. Add a source whose value is left out, or depends only on time.",
+            });
             return;
         };
         let case = context.case.clone();
@@ -81,6 +100,37 @@ impl Transfer {
         });
     }
 
+    pub fn is_busy(&self) -> bool {
+        self.task.is_busy() || self.locus.is_busy()
+    }
+
+    pub fn rest(&mut self) {
+        self.task = Task::default();
+        self.locus.rest();
+    }
+
+    /// A click on a wire asks for that loop.
+    fn follow_cut(&mut self, context: &PanelContext) {
+        if context.link.cut.is_some() && context.link.cut != self.shown_cut(&context.case.checked) {
+            self.cut.clone_from(&context.link.cut);
+            if !matches!(self.kind, Kind::Loop(_)) {
+                self.kind = Kind::Loop(LoopFunction::Gain);
+            }
+            if !self.question.view.has(self.kind) {
+                self.question.view = View::Bode;
+            }
+        }
+    }
+
+    fn show_cut(&self, context: &mut PanelContext) {
+        context.link.cut = self.shown_cut(&context.case.checked);
+    }
+
+    fn shown_cut(&self, checked: &Checked) -> Option<String> {
+        let cuts = matches!(self.kind(), Kind::Loop(_)).then(|| checked.analysis.graph.loop_cuts())?;
+        cuts.iter().find(|&cut| Some(cut) == self.cut.as_ref()).or(cuts.first()).cloned()
+    }
+
     pub fn choose(&mut self, end: Pick, name: String) {
         match (end, self.kind()) {
             (Pick::Input, Kind::Matrix) => toggle(&mut self.inputs, name),
@@ -94,7 +144,8 @@ impl Transfer {
     pub fn choices(&mut self) -> impl Iterator<Item = &mut String> {
         let Question { sensitivities, options, .. } = &mut self.question;
         let ends = self.input.iter_mut().chain(&mut self.output).chain(&mut self.inputs).chain(&mut self.outputs);
-        ends.chain(sensitivities).chain(options.kept.iter_mut().flatten())
+        let names = self.cut.iter_mut().chain(&mut self.locus.parameter).chain(&mut options.free);
+        ends.chain(names).chain(sensitivities).chain(options.kept.iter_mut().flatten())
     }
 
     /// The chosen kind, where the view has it.
@@ -116,13 +167,19 @@ impl Transfer {
             }
             Kind::Impedance => Ends::Impedance(input?),
             Kind::Admittance => Ends::Admittance(input?),
+            Kind::Loop(function) => Ends::Loop { cut: self.shown_cut(checked)?, function },
+            Kind::Initial => Ends::Initial({ output }.next()?),
         })
     }
 
     fn end_buttons(&mut self, ui: &mut Ui, context: &mut PanelContext) {
         let checked = context.case.checked.clone();
         let graph = &checked.analysis.graph;
-        let (inputs, outputs) = match self.ends(&checked).filter(|_| !graph.inputs.is_empty()) {
+        let (inputs, outputs) = match self.ends(&checked) {
+            _ if self.question.view == View::Locus => return self.locus.buttons(ui, context),
+            Some(Ends::Loop { cut, function }) => return self.loop_buttons(ui, graph, &cut, function),
+            Some(Ends::Initial(output)) => (vec![], Some(vec![output])),
+            _ if graph.inputs.is_empty() => return,
             Some(Ends::One { input, output }) => (vec![input], Some(vec![output])),
             Some(Ends::Several { inputs, outputs }) => (inputs, Some(outputs)),
             Some(Ends::Impedance(source) | Ends::Admittance(source)) => (vec![source], None),
@@ -139,6 +196,10 @@ impl Transfer {
                 }
             });
             ui.weak("→");
+        }
+        if self.kind() == Kind::Initial {
+            ui.weak("initial values");
+            return picked.into_iter().for_each(|(end, name)| self.choose(end, name));
         }
         menu(&end_button(ui, context, Pick::Input, &inputs, ui.available_width()), |ui| {
             context.offer_pick(ui, Column::Transfer, Pick::Input);
@@ -159,6 +220,40 @@ impl Transfer {
         picked.into_iter().for_each(|(end, name)| self.choose(end, name));
     }
 
+    fn loop_buttons(&mut self, ui: &mut Ui, graph: &Graph, cut: &str, function: LoopFunction) {
+        let button = ui.scope(|ui| {
+            ui.set_max_width((ui.available_width() - 80.0).max(24.0));
+            ui.add(Button::new(cut).truncate())
+        });
+        menu(
+            &button.inner.accessible_name("Cut").on_hover_text("Choose where the loop is cut, or click a wire"),
+            |ui| {
+                egui::ScrollArea::vertical().max_height(240.0).show(ui, |ui| {
+                    for name in graph.loop_cuts() {
+                        if ui.selectable_label(name == cut, &name).clicked() {
+                            self.cut = Some(name);
+                            ui.close();
+                        }
+                    }
+                });
+                ui.separator();
+                if ui.button("Close the loop").clicked() {
+                    self.kind = Kind::Function;
+                    ui.close();
+                }
+            },
+        );
+        ui.spacing_mut().item_spacing.x = 1.0;
+        for other in [LoopFunction::Complementary, LoopFunction::Sensitivity, LoopFunction::Gain] {
+            let button = ui
+                .selectable_label(other == function, other.letter())
+                .accessible_name(format!("Show the {}", other.name()));
+            if button.on_hover_text(format!("The {}", other.name())).clicked() {
+                self.kind = Kind::Loop(other);
+            }
+        }
+    }
+
     fn menu(&mut self, ui: &mut Ui, context: &mut PanelContext) {
         let view = self.question.view;
         let checked = context.case.checked.clone();
@@ -167,6 +262,11 @@ impl Transfer {
             (Kind::Matrix, "Several inputs and outputs"),
             (Kind::Impedance, "Impedance at a source"),
             (Kind::Admittance, "Admittance at a source"),
+            (
+                if let Kind::Loop(_) = self.kind { self.kind } else { Kind::Loop(LoopFunction::Gain) },
+                "A loop, cut at a signal",
+            ),
+            (Kind::Initial, "From the initial values"),
         ];
         kinds.retain(|kind| view.has(kind.0));
         if kinds.len() > 1 {
@@ -174,7 +274,7 @@ impl Transfer {
         }
         self.question.menu(ui, &checked.analysis.graph);
         ui.checkbox(context.shows_sliders, "Show the sliders");
-        let Some(page) = self.task.answer() else { return };
+        let Some(page) = self.task.answer().or(self.locus.page()) else { return };
         ui.separator();
         if let Some(chart) = &page.chart {
             self.viewers[view as usize].menu(ui, context, chart);
@@ -206,26 +306,33 @@ impl View {
         match kind {
             Kind::Function => true,
             Kind::Matrix => matches!(self, Self::Function | Self::Modes),
-            Kind::Impedance | Kind::Admittance => self != Self::Modes,
+            Kind::Impedance | Kind::Admittance | Kind::Loop(_) => !matches!(self, Self::Modes | Self::Locus),
+            Kind::Initial => matches!(self, Self::Function | Self::Poles | Self::Step),
         }
     }
 }
 
 impl Question {
     fn menu(&mut self, ui: &mut Ui, graph: &Graph) {
-        self.options.view_menu(ui);
+        self.options.view_menu(ui, graph);
         if self.view == View::Function {
             let forms = [
-                (Form::Collected, "Collected"),
-                (Form::Factored, "Factored"),
-                (Form::Expanded, "Expanded"),
-                (Form::Shared, "Shared subexpressions"),
+                (None, "Usual"),
+                (Some(Form::Collected), "Collected"),
+                (Some(Form::Factored), "Factored"),
+                (Some(Form::Expanded), "Expanded"),
+                (Some(Form::Shared), "Shared subexpressions"),
             ];
             choice(ui, "Form", &mut self.form, &forms);
             self.options.symbols_menu(ui, graph);
             submenu(ui, "Sensitivity to", |ui| _ = ticks(ui, &parameters(graph), &mut self.sensitivities));
         }
-        self.options.limits_menu(ui, if self.view == View::Modes { numeric::PADE_ORDER } else { linear::PADE_ORDER });
+        let pade_order = match self.view {
+            View::Modes => numeric::PADE_ORDER,
+            View::Locus => halfarrow_analysis::locus::PADE_ORDER,
+            _ => linear::PADE_ORDER,
+        };
+        self.options.limits_menu(ui, pade_order);
         match self.view {
             View::Function => _ = ui.checkbox(&mut self.options.routh, "Routh–Hurwitz conditions"),
             View::Bode => {
@@ -233,7 +340,7 @@ impl Question {
                 setting(ui, "Table at", &mut self.frequencies, "10; 50 Hz");
             }
             View::Modes => setting(ui, "Sampling period", &mut self.period, "continuous"),
-            View::Nyquist | View::Poles | View::Step => {}
+            View::Nyquist | View::Poles | View::Step | View::Locus => {}
         }
     }
 }

@@ -27,7 +27,7 @@ use crate::task::Control;
 pub struct Question {
     pub view: View,
     pub options: Options,
-    pub form: Form,
+    pub form: Option<Form>,
     pub sensitivities: Vec<String>,
     pub marks_margins: bool,
     /// As they were typed.
@@ -44,6 +44,7 @@ pub enum View {
     Poles,
     Step,
     Modes,
+    Locus,
 }
 
 type Written = Result<(), Diagnostic>;
@@ -61,7 +62,7 @@ impl Question {
         match self.view {
             View::Function | View::Poles | View::Step => self.function(page, subject),
             View::Bode | View::Nyquist => self.response(page, subject),
-            View::Modes => self.modes(page, subject),
+            View::Modes | View::Locus => self.modes(page, subject),
         }
     }
 
@@ -114,8 +115,8 @@ impl Question {
         let Some(answer) = page.take(case.ask(&job, control)) else { return Ok(()) };
         let chart = answer.chart(case.title());
         page.facts(answer.features.facts());
-        page.heading("The margins are those of this response as the open loop of a unity negative feedback.");
-        if job.chart != BodeChart::Margins {
+        answer.features.margins.iter().for_each(|margins| page.heading(&margins.origin()));
+        if !answer.marks_margins() {
             page.heading(&chart.caption);
         }
         page.chart = Some(Arc::new(chart));
@@ -150,11 +151,10 @@ impl Question {
         }
         linear.verdicts().iter().for_each(|verdict| page.prose(verdict));
         if let Some(place) = linear.place() {
-            let point = linear.states.iter().zip(&linear.point);
             page.heading(&format!("Small signals about {place}"));
             page.table(
                 false,
-                point.filter_map(|(name, value)| Some([name.clone(), format!("= {}", rounded((*value)?, 6))])),
+                linear.known_values().map(|(name, value)| [name.clone(), format!("= {}", rounded(value, 6))]),
             );
         }
         page.heading(linear.form().trim_end());
