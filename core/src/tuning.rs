@@ -1,7 +1,7 @@
 //! The numbers of a model that can be varied smoothly, and its equations at another of their values.
 
 use halfarrow_model::units::{Quantity, parse_quantity, split_quantity};
-use halfarrow_model::{Model, Value};
+use halfarrow_model::{Model, Signal, Value};
 use halfarrow_symbolic::Rational;
 use num_traits::Zero;
 
@@ -9,7 +9,7 @@ use crate::Analysis;
 use crate::graph::{Graph, ParameterId, Term};
 use crate::system::{Dynamics, System};
 
-/// A parameter or a constant input, whose value is written as a number.
+/// A parameter, a constant input or a key of a block, whose value is written as a number.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Tunable {
     pub name: String,
@@ -18,7 +18,7 @@ pub struct Tunable {
     pub unit: String,
 }
 
-/// The parameters, and then the inputs.
+/// The parameters, the inputs, and then the numbers in blocks.
 pub fn tunables(model: &Model, graph: &Graph) -> Vec<Tunable> {
     let model = graph.flat(model);
     let of_element = |element: crate::graph::ElementId| model.elements.get_index(element.0)?.1.value.as_ref();
@@ -34,7 +34,16 @@ pub fn tunables(model: &Model, graph: &Graph) -> Vec<Tunable> {
         let (number, unit) = split_quantity(value?.text())?;
         Some(Tunable { name: name.clone(), number, unit })
     };
-    parameters.chain(inputs).filter_map(tunable).collect()
+    let mut found = Vec::from_iter(parameters.chain(inputs).filter_map(tunable));
+    for (signal, written) in graph.signals.iter().zip(model.signals.values()) {
+        let Signal::Block(block) = written else { continue };
+        for key in block.kind.number_keys() {
+            let number = tunable((&format!("{}.{key}", signal.name), block.values.get(key)));
+            // A start from zero is the default, however it is written.
+            found.extend(number.filter(|number| key != "initial" || number.number != 0.0));
+        }
+    }
+    found
 }
 
 impl Tunable {
@@ -47,8 +56,8 @@ impl Tunable {
 }
 
 impl Analysis {
-    /// The same equations at a parameter's new value. `None` where they must be derived again: for an input, and
-    /// at a zero, which may change their structure.
+    /// The same equations at a parameter's new value. `None` where they must be derived again: for an input or
+    /// a number in a block, and at a zero, which may change their structure.
     pub fn retuned(&self, tunable: &Tunable) -> Option<Self> {
         let index = self.graph.parameters.iter().position(|parameter| parameter.name == tunable.name)?;
         let new = parse_quantity(&tunable.text())?.ok().filter(|new| new.pi_power == 0 && !new.value.is_zero())?;

@@ -49,7 +49,7 @@ pub(crate) fn expand(model: &Model) -> Option<(Expansion, Vec<Diagnostic>)> {
     let name = model.name.clone();
     let simulation = model.simulation.clone();
     let files = model.files.clone();
-    expander.flat.model = Model { name, simulation, files, ..Model::default() };
+    expander.flat.model = Model { name, simulation, files, varied: model.varied.clone(), ..Model::default() };
     let level = Level { scope: "", definition: &root, entry: &[] };
     for inner_port in expander.add(model, &level) {
         let message =
@@ -172,7 +172,7 @@ impl Expander {
         } else if let Some(waveform) = flat.inputs.get_mut(name) {
             *waveform = Some(value);
             self.bound.push(name.into());
-        } else {
+        } else if flat.set_block_number(name, value.clone()).is_none() {
             let element = flat.elements.get_mut(name)?;
             let is_source = element.kind.is_source() && element.law.is_empty();
             if is_source || (has_plain_value(element) && is_quantity(value.text())) {

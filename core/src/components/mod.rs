@@ -29,7 +29,7 @@ pub struct Expansion {
     pub(crate) routes: Vec<Route>,
     /// The instances that could not be written out, because of a fault that is reported.
     lost: Vec<String>,
-    /// By parameter, input or element whose value comes from outside its instance: the instance that gives it.
+    /// By parameter, input, element or block's key whose value comes from outside its instance: the instance that gives it.
     set_in: FxHashMap<String, String>,
     /// By event or assumption with a dot in its own name: the instance that has it.
     conditions_in: FxHashMap<String, String>,
@@ -68,11 +68,14 @@ impl Expansion {
     /// Turns a place in the flat model into the one in the file that the user would mend.
     pub(crate) fn relocate(&self, diagnostic: &mut Diagnostic) {
         let [section, key, rest @ ..] = &diagnostic.path[..] else { return };
+        let set_number = rest.first().map(|block_key| qualified(key, block_key));
+        let set_number = set_number.filter(|number| section == "signals" && self.set_in.contains_key(number));
         let (name, inner_path) = match key.parse().ok().filter(|_| section == "bonds") {
             Some(index) => match self.routes.get::<usize>(index).map(|route| &route.origins[0]) {
                 Some((scope, index)) if !scope.is_empty() => (qualified(scope, &index.to_string()), false),
                 _ => return,
             },
+            None if let Some(number) = set_number => (number, true),
             None => (
                 key.clone(),
                 section != "elements" || rest.first().is_some_and(|key| key == "value" || key == "inverse"),

@@ -37,6 +37,14 @@ impl Expansion {
         let holder = || self.holders(owner).last().map_or("", |(_, local)| &owner[..owner.len() - local.len() - 1]);
         Namespace { instance: recorded.map_or_else(holder, String::as_str), is_law: slot == Slot::Law }
     }
+
+    /// That of a block's key, which a `set` outside the instance may have given.
+    pub fn key_namespace<'a>(&'a self, block: &'a str, key: &str) -> Namespace<'a> {
+        match self.set_in.get(&qualified(block, key)) {
+            Some(instance) => Namespace { instance, is_law: false },
+            None => self.namespace(block, Slot::Other),
+        }
+    }
 }
 
 impl Namespace<'_> {

@@ -11,7 +11,7 @@ use rustc_hash::FxHashMap;
 use super::build::Builder;
 use super::resolve::Scope;
 use super::site::Site;
-use super::{Formula, Table};
+use super::{Formula, Table, Term};
 
 #[derive(Clone, Debug)]
 pub enum SignalLaw {
@@ -157,7 +157,8 @@ impl Builder<'_> {
     }
 
     fn check_pid(&mut self, block: &halfarrow_model::Block, site: Site) {
-        let has = |keys: &[&str]| keys.iter().any(|key| block.values.contains_key(key));
+        let is_varied = |key: &str| self.block_numbers.keys().any(|&varied| varied == (site.name, key));
+        let has = |keys: &[&str]| keys.iter().any(|key| block.values.contains_key(key) || is_varied(key));
         let name = site.name;
         let is_limited = has(&["min", "max"]);
         let (message, hint) = if !has(&["kp", "ki", "kd"]) {
@@ -213,6 +214,10 @@ impl Builder<'_> {
     fn block_formulas(&mut self, block: &halfarrow_model::Block, site: Site) -> FxHashMap<&'static str, Formula> {
         let mut formulas = FxHashMap::default();
         for key in block.kind.keys() {
+            if let Some((_, &id)) = self.block_numbers.iter().find(|(varied, _)| **varied == (site.name, key.name)) {
+                formulas.insert(key.name, Formula::Leaf(Term::Parameter(id)));
+                continue;
+            }
             let value = block.values.get(key.name);
             if key.is_required && value.is_none() {
                 let message = format!("the {} block `{}` has no `{}`", block.kind.name(), site.name, key.name);

@@ -63,6 +63,8 @@ pub(super) struct Builder<'a> {
     pub parsed: ParsedTexts,
     /// By parameter.
     pub declarations: Vec<Declaration<'a>>,
+    /// By signal and key: the numbers in blocks that are parameters.
+    pub block_numbers: IndexMap<(&'a str, &'static str), ParameterId>,
     /// Suggesting a name looks at all names, so many faults in a large model would take quadratic time.
     pub comparisons_left: Cell<usize>,
 }
@@ -104,6 +106,7 @@ impl<'a> Builder<'a> {
             names: Names::default(),
             parsed: ParsedTexts::default(),
             declarations: Vec::new(),
+            block_numbers: IndexMap::new(),
             comparisons_left: Cell::new(2_000_000),
         }
     }

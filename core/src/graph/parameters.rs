@@ -30,6 +30,21 @@ impl<'a> Builder<'a> {
             }
         }
         self.sort_parameters();
+        self.declare_block_numbers();
+    }
+
+    /// No expression reads these, so they come last and stay out of the namespace.
+    fn declare_block_numbers(&mut self) {
+        let model = self.model;
+        for name in indexmap::IndexSet::<&String>::from_iter(&model.varied) {
+            let Some((index, key)) = model.block_number(name) else { continue };
+            let Some((written, halfarrow_model::Signal::Block(block))) = model.signals.get_index(index) else {
+                continue;
+            };
+            self.block_numbers.insert((written, key), ParameterId(self.graph.parameters.len()));
+            self.graph.parameters.push(Parameter { name: name.clone(), value: None, element: None });
+            self.declarations.push((Site::new("signals", written).key(key), block.values.get(key)));
+        }
     }
 
     fn declare_parameter(&mut self, declaration: Declaration<'a>, element: Option<ElementId>) {

@@ -54,6 +54,9 @@ impl Builder<'_> {
 
     fn full_name<'n>(&self, name: &'n str, site: Site) -> Cow<'n, str> {
         match self.expansion.zip(site.slot()) {
+            Some((expansion, _)) if let Some(key) = site.block_key() => {
+                expansion.key_namespace(site.name, key).full_name(name)
+            }
             Some((expansion, slot)) => expansion.namespace(site.name, slot).full_name(name),
             None => name.into(),
         }

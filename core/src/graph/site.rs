@@ -34,6 +34,10 @@ impl<'a> Site<'a> {
         self.section == "elements"
     }
 
+    pub fn block_key(self) -> Option<&'a str> {
+        self.keys[0].filter(|_| self.section == "signals")
+    }
+
     /// `None` for what belongs to no instance, as an output does.
     pub fn slot(self) -> Option<Slot> {
         Some(match (self.section, self.keys[0]) {

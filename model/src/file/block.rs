@@ -172,6 +172,11 @@ impl BlockKind {
     pub fn keys(self) -> &'static [BlockKey] {
         self.description().keys
     }
+
+    /// The keys that can be set and varied as parameters are.
+    pub fn number_keys(self) -> impl Iterator<Item = &'static str> {
+        self.keys().iter().filter(|key| key.holds == Holds::Constant).map(|key| key.name)
+    }
 }
 
 impl Memory {

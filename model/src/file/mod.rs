@@ -53,6 +53,8 @@ pub struct Model {
     pub key_order: KeyOrder,
     /// How to read the files that it names. Whoever knows where the model is kept sets this.
     pub files: Files,
+    /// Full names, such as `speed_pi.kp`, of the numbers in blocks that are to be parameters. It is never saved.
+    pub varied: Vec<String>,
 }
 
 /// The order in which the file had its top-level keys. It is no part of the model's value, so all orders are equal.
@@ -169,6 +171,31 @@ pub enum Tolerance {
 }
 
 impl Model {
+    /// A copy in whose graph each of `names` that is a number in a block is a parameter of that name. Such a number is
+    /// otherwise written into the equations. Other names make no difference.
+    #[must_use]
+    pub fn varying<'a>(&self, names: impl IntoIterator<Item = &'a str>) -> Self {
+        let names = names.into_iter().map(|name| halfarrow_symbolic::normal_name(name.trim()).into_owned());
+        Self { varied: names.collect(), ..self.clone() }
+    }
+
+    /// The index of the signal and the key that a name such as `speed_pi.kp` stands for. The block need not have a value
+    /// for the key.
+    pub fn block_number(&self, name: &str) -> Option<(usize, &'static str)> {
+        let (owner, key) = name.rsplit_once('.')?;
+        let index = self.signals.keys().position(|written| halfarrow_symbolic::normal_name(written) == owner)?;
+        let Signal::Block(block) = &self.signals[index] else { return None };
+        Some((index, block.kind.number_keys().find(|&known| known == key)?))
+    }
+
+    /// Gives the name of the signal as it is written, and the key.
+    pub fn set_block_number(&mut self, name: &str, value: Value) -> Option<(&str, &'static str)> {
+        let (index, key) = self.block_number(name)?;
+        let (signal, Signal::Block(block)) = self.signals.get_index_mut(index)? else { return None };
+        block.values.insert(key, value);
+        Some((signal, key))
+    }
+
     /// Its data files and components' files, without those that the latter name in turn.
     pub fn files_named(&self) -> Vec<&str> {
         let tables = self.signals.values().filter_map(|signal| match signal {

@@ -147,6 +147,7 @@ impl<'a> Reader<'a> {
             components: self.map(fields.get("components"), "`components`", Self::component),
             simulation: fields.get("simulation").and_then(|json| self.simulation(json)).unwrap_or_default(),
             layout: fields.get("layout").and_then(|json| self.layout(json)).unwrap_or_default(),
+            varied: Vec::new(),
             schema: fields.get("$schema").map(raw),
             meta: fields.get("meta").map(raw),
             key_order: KeyOrder(fields.0.iter().map(|&(key, _)| key).collect()),

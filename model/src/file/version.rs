@@ -1,7 +1,7 @@
 //! Which version of the format a model needs.
 
 use super::library::{self, Part};
-use super::{Model, Signal};
+use super::{BlockKind, Model, Signal};
 use crate::kind::Kind;
 
 /// The newest version. Every key is read under every version up to this one.
@@ -19,6 +19,14 @@ impl Model {
         let defined = Vec::from_iter(outer.iter().copied().chain(self.components.keys().map(|name| name.trim())));
         let is_new_part =
             |name: &str| !defined.contains(&name.trim()) && library::find(name).is_some_and(Part::is_ideal);
+        // Where the owner is an instance, this is one of its parameters.
+        let is_block_number = |name: &String| {
+            name.rsplit_once('.').is_some_and(|(path, key)| {
+                let owner = path.rsplit('.').next().unwrap_or(path);
+                BlockKind::all().flat_map(BlockKind::number_keys).any(|known| known == key)
+                    && !self.components.values().any(|component| component.elements.contains_key(owner))
+            })
+        };
         // Each key that format 1 lacks: the version that brought it, and whether the model uses it.
         let keys = [
             (2, self.events.values().any(|event| !event.at_start)),
@@ -27,6 +35,7 @@ impl Model {
             (2, self.parameters.values().any(|parameter| parameter.unit.is_some() || parameter.like.is_some())),
             (2, self.elements.values().any(|element| !element.modes.is_empty())),
             (2, self.elements.values().any(|element| is_new_part(element.component()))),
+            (2, self.elements.values().any(|element| element.set.keys().any(is_block_number))),
             (2, self.simulation.solver.as_deref() == Some("radau")),
         ];
         let versions = keys.into_iter().filter_map(|(version, is_used)| is_used.then_some(version));

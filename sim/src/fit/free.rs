@@ -23,7 +23,7 @@ const MIN_STORE_VALUE: f64 = 1e-9;
 /// A parameter or constant input, read from `NAME` or `NAME=LOW:HIGH`. Either bound may be left out.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Free {
-    name: String,
+    pub name: String,
     bounds: [Option<Quantity>; 2],
 }
 

@@ -161,9 +161,9 @@ impl Study<'_> {
         Measured { values: measures, diagnostics }
     }
 
-    /// The equations at the model's own values.
-    fn as_written(&self) -> Result<(Graph, System), Faults> {
-        let Analysis { graph, system, diagnostics, .. } = analyse(self.model, &[]);
+    /// The equations at the model's own values, with a parameter for each number in a block that is `varied`.
+    fn as_written<'n>(&self, varied: impl IntoIterator<Item = &'n str>) -> Result<(Graph, System), Faults> {
+        let Analysis { graph, system, diagnostics, .. } = analyse(&self.model.varying(varied), &[]);
         Ok((graph, system.ok_or(diagnostics)?))
     }
 

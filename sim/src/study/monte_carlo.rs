@@ -52,7 +52,7 @@ impl Study<'_> {
         progress: Progress,
     ) -> Result<MonteCarlo, Faults> {
         let factors = Vec::from_iter(tolerances.iter().map(|tolerance| tolerance.factor.clone()));
-        let (graph, system) = self.as_written()?;
+        let (graph, system) = self.as_written(factors.iter().map(|factor| factor.name.as_str()))?;
         let nominal = nominal_values(self.model, &graph, system.for_runs(), &factors)?;
         if let Some((tolerance, _)) =
             tolerances.iter().zip(&nominal).find(|(tolerance, value)| tolerance.is_relative && **value == 0.0)

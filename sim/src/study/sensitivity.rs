@@ -52,7 +52,7 @@ pub struct Influence {
 impl Study<'_> {
     /// With no names, for every parameter and input that is written as a constant of its own.
     pub fn sensitivity(&self, names: &[String], progress: Progress) -> Result<Sensitivity, Faults> {
-        let (graph, system) = self.as_written()?;
+        let (graph, system) = self.as_written(names.iter().map(String::as_str))?;
         let is_constant = |value: &Formula| value.leaves().all(|term| matches!(term, Term::Quantity(_) | Term::Pi));
         let written = graph.parameters.iter().map(|parameter| (&parameter.name, &parameter.value));
         let written = written.chain(graph.inputs.iter().map(|input| (&input.name, &input.waveform)));

@@ -37,7 +37,8 @@ impl<'a> Shared<'a> {
     /// Also gives the factors the model's units.
     pub fn derive(study: &'a Study<'a>, cases: &mut Cases) -> Result<Self, Faults> {
         let outputs = study.outputs();
-        let (mut graph, faults) = build_graph(study.model, &outputs);
+        let varying = study.model.varying(cases.factors.iter().map(|factor| factor.name.as_str()));
+        let (mut graph, faults) = build_graph(&varying, &outputs);
         if faults.iter().any(Diagnostic::is_error) {
             return Err(faults);
         }
@@ -54,7 +55,7 @@ impl<'a> Shared<'a> {
         let others = [0, cases.len() / 3, cases.len() - 1].into_iter().filter(|_| cases.len() > 1);
         let mut first_faults = None;
         for base in [cases.typical()].into_iter().chain(others.map(|case| cases.row(case).to_vec())) {
-            let model = with_values(study.model, factors, &base)?;
+            let model = with_values(&varying, factors, &base)?;
             let Analysis { graph, units, system, diagnostics, .. } = analyse(&model, &outputs);
             let Some(system) = system.map(|system| system.for_runs().clone()) else {
                 first_faults.get_or_insert(diagnostics);

@@ -1,9 +1,9 @@
 //! Cases from a data file: a column for each name, and a row for each run.
 
 use halfarrow_core::graph::build_graph;
-use halfarrow_model::Model;
 use halfarrow_model::data::{Layout, Sheet};
 use halfarrow_model::diagnostic::{Code, Diagnostic, did_you_mean, excerpt, listed, nearest};
+use halfarrow_model::{BlockKind, Model};
 use halfarrow_symbolic::normal_name;
 
 use super::values::unit_text;
@@ -21,7 +21,12 @@ impl Cases {
         };
         let (graph, _) = build_graph(model, &[]);
         let inputs = graph.inputs.iter().map(|input| input.name.as_str());
-        let known: Vec<&str> = graph.parameters.iter().map(|parameter| parameter.name.as_str()).chain(inputs).collect();
+        let mut known = Vec::from_iter(graph.parameters.iter().map(|parameter| parameter.name.as_str()).chain(inputs));
+        let in_blocks = Vec::from_iter(graph.signals.iter().flat_map(|signal| {
+            let keys = signal.block.kind().into_iter().flat_map(BlockKind::number_keys);
+            keys.map(|key| format!("{}.{key}", signal.name))
+        }));
+        known.extend(in_blocks.iter().map(String::as_str));
         let suits =
             |sheet: &Sheet| sheet.names().any(|name| known.iter().any(|known| known.eq_ignore_ascii_case(name)));
         let sheet = Sheet::open(file, bytes, Layout::Cases, &known, suits).map_err(|fault| vec![*fault])?;

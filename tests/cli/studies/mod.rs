@@ -1,5 +1,6 @@
 //! Measures and design studies, against closed forms.
 
+mod block_numbers;
 mod measures;
 mod scatter;
 mod sweeps;

@@ -86,8 +86,9 @@ impl Job for Fit {
         // The model's own stop time is on another clock.
         let settings = Settings { stop: self.run.stop, ..self.run.settings(model, work)? };
         let whole = Reading { columns: self.columns.clone(), ignored: self.ignored.clone(), start: None, stop: None };
+        let varying = model.model().varying(self.free.iter().map(|free| free.name.as_str()));
         let mut prepare = |file: &DataFile, reading: &Reading| {
-            let mut experiment = Experiment::new(model.model(), &file.name, &file.bytes, reading)?;
+            let mut experiment = Experiment::new(&varying, &file.name, &file.bytes, reading)?;
             work.report_new(std::mem::take(&mut experiment.warnings));
             Ok::<_, Faults>(experiment)
         };
