@@ -36,7 +36,7 @@ impl From<ViewArguments> for View {
     }
 }
 
-fn point(text: &str) -> Result<At, String> {
+pub fn point(text: &str) -> Result<At, String> {
     match &text.trim().to_lowercase()[..] {
         "initial" => Ok(At::Initial),
         "steady" => Ok(At::Steady),

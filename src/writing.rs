@@ -3,11 +3,13 @@
 use std::io::Write;
 use std::path::Path;
 
+use halfarrow_core::graph::set_values;
 use halfarrow_exchange::files::{is_same_file, was_read};
 use halfarrow_exchange::saving::{Destination, Kind, moved, write_whole};
-use halfarrow_model::Model;
 use halfarrow_model::diagnostic::{Code, Diagnostic};
+use halfarrow_model::{Model, write_model};
 
+use crate::flags::FLAGS;
 use crate::report::{Outcome, Report};
 
 /// Whether the path leads to a file, and not to a pipe or the like.
@@ -63,4 +65,12 @@ fn check(path: &Path, kind: Kind, report: &Report) -> Result<Destination, String
         _ => Ok(()),
     }?;
     Ok(destination)
+}
+
+/// Writes a copy of the model that has these values.
+pub fn save_with_values(model: &Model, values: &[(String, String)], path: &Path, report: &mut Report) -> Outcome {
+    let mut copy = for_path(model.clone(), path, report);
+    let placed: Result<Vec<_>, _> = set_values(&mut copy, values).into_iter().collect();
+    let bytes = placed.map(|_| write_model(&copy).into_bytes()).map_err(|fault| fault.message.spelt(FLAGS));
+    write_file(path, Kind::Model, bytes, report).map(drop)
 }

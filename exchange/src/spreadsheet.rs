@@ -4,7 +4,7 @@ use std::io::{self, Write};
 
 use halfarrow_core::graph::Graph;
 use halfarrow_sim::fit::Agreement;
-use halfarrow_sim::study::{Label, Sweep};
+use halfarrow_sim::study::{Cases, Label, Sweep};
 use halfarrow_sim::{Audit, Run};
 
 /// The columns are of one length. Numbers are written with as many digits as read back exactly.
@@ -65,6 +65,26 @@ pub fn write_sweep(out: impl Write, sweep: &Sweep) -> io::Result<()> {
     for (case, run) in sweep.runs.iter().enumerate() {
         let error = run.error().map(|error| as_text(&format!("{}: {}", error.code.name(), error.message.plain())));
         writer.serialize((sweep.cases.row(case), &run.values, error)).map_err(unwrapped)?;
+    }
+    writer.flush()
+}
+
+/// The rows of one case after another, each with its case's values. `curves` has each case's columns, which have these
+/// `names`.
+pub fn write_curves<'a>(
+    out: impl Write,
+    cases: &'a Cases,
+    names: impl Iterator<Item = &'a str>,
+    curves: &[Vec<Vec<f64>>],
+) -> io::Result<()> {
+    let mut writer = csv::WriterBuilder::new().has_headers(false).from_writer(out);
+    let factors = cases.factors.iter().map(|label| &label.name[..]);
+    writer.write_record(factors.chain(names).map(as_text)).map_err(unwrapped)?;
+    for (case, columns) in curves.iter().enumerate() {
+        for row in 0..columns[0].len() {
+            let values = Vec::from_iter(columns.iter().map(|column| column[row]));
+            writer.serialize((cases.row(case), values)).map_err(unwrapped)?;
+        }
     }
     writer.flush()
 }

@@ -93,6 +93,7 @@ codes! {
     Unidentifiable "unidentifiable",
     AtBound "at-bound",
     PoorFit "poor-fit",
+    Infeasible "infeasible",
     Limit "limit",
     Unsupported "unsupported",
 }

@@ -1,7 +1,7 @@
 //! Times, frequencies and tolerances as flags and fields take them.
 
 use halfarrow_model::diagnostic::excerpt;
-use halfarrow_model::units::parse_quantity;
+use halfarrow_model::units::{Quantity, Unit, parse_quantity};
 use num_traits::ToPrimitive;
 
 /// A number of seconds, or a time with its unit.
@@ -39,6 +39,22 @@ pub fn parse_frequency(text: &str) -> Result<f64, String> {
     let value = if text.trim().parse() == Ok(0.0) { 0.0 } else { parse_positive(text)? };
     let is_in_hertz = text.contains("Hz") || text.to_lowercase().contains("hertz");
     Ok(if is_in_hertz { std::f64::consts::TAU * value } else { value })
+}
+
+/// In SI.
+pub fn read_quantity(text: &str) -> Result<(f64, Option<Unit>), String> {
+    let refusal = || format!("`{}` is not a number or a quantity", excerpt(text.trim()));
+    let Quantity { value, pi_power, unit } = parse_quantity(text).ok_or_else(refusal)??;
+    let value = value.to_f64().map(|value| value * std::f64::consts::PI.powi(pi_power));
+    Ok((value.filter(|value| value.is_finite()).ok_or_else(|| format!("`{}` is above 1.8e308", excerpt(text)))?, unit))
+}
+
+/// The same, or a percentage.
+pub fn parse_amount(text: &str) -> Result<(f64, Option<Unit>), String> {
+    match text.trim().strip_suffix('%').map(read_quantity).transpose()? {
+        Some((percent, None)) => Ok((percent / 100.0, None)),
+        _ => read_quantity(text),
+    }
 }
 
 /// A number or quantity, in SI units.

@@ -32,7 +32,7 @@ pub use amounts::{parse_duration, parse_frequency, parse_positive, parse_signed_
 pub use audit::{Account, Audit, Balance, Part};
 pub use converge::{Convergence, Level, OutputChange};
 pub use course::{Course, Extent};
-pub use measure::{Measure, Statistic};
+pub use measure::{Measure, Statistic, Window};
 pub use methods::{MethodComparison, Trial};
 pub use numeric::{at_time, largest, rounded};
 pub use operating_point::{OperatingPoint, operating_point};

@@ -6,7 +6,7 @@ use halfarrow_model::text::Text;
 use halfarrow_model::{Simulation, Tolerance, Value, text};
 use serde::{Deserialize, Serialize};
 
-use crate::{Measure, Program, parse_duration, parse_positive};
+use crate::{Measure, Program, Window, parse_duration, parse_positive};
 
 /// A run starts at t = 0. Times are in seconds.
 #[derive(Clone, Debug, PartialEq)]
@@ -39,6 +39,8 @@ pub struct Settings {
     pub parameters: Vec<(ParameterId, f64)>,
     /// Whether a stop time that is chosen must leave the final value good enough to measure a change against.
     pub must_settle: bool,
+    /// By the name of a measure. A run fills them in, and a measure that has none is of the whole run.
+    pub windows: Vec<(String, Window)>,
     /// Whether a run by `auto`, at the default tolerance or a finer one, is checked against a second run.
     pub is_checked: bool,
     /// Whether a state is followed however far it decays. `auto` sets this where such a state grows again.
@@ -73,6 +75,7 @@ impl Default for Settings {
             max_events: 100_000_000,
             parameters: vec![],
             must_settle: false,
+            windows: vec![],
             is_checked: true,
             follows_deep_decays: false,
             record_bonds: false,
@@ -93,7 +96,7 @@ impl Settings {
     }
 
     pub fn for_measures(self, measures: &[Measure]) -> Self {
-        Self { must_settle: measures.iter().any(|measure| measure.statistic.is_of_the_change()), ..self }
+        Self { must_settle: measures.iter().any(Measure::must_settle), ..self }
     }
 
     /// The defaults, with those of a model's `simulation` in their place.

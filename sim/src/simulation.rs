@@ -17,6 +17,11 @@ pub fn simulate(graph: &Graph, system: &System, settings: &Settings, progress: P
 impl Program<'_> {
     /// A law with a jump is run as it is written. If it turns out to stick, the run is repeated with modes for it.
     pub fn run(&self, settings: &Settings, progress: Progress) -> Run {
+        let windowed = match self.with_windows(settings) {
+            Ok(windowed) => windowed,
+            Err(failure) => return Run { diagnostics: vec![*failure], ..Run::default() },
+        };
+        let settings = windowed.as_ref().unwrap_or(settings);
         let run = self.run_as_written(settings, progress);
         match run.diagnostics.iter().find_map(|fault| self.remedy_for(fault)) {
             Some(sticking) => sticking.run_as_written(settings, progress),
@@ -48,7 +53,8 @@ pub fn find_start<'p>(mut instance: ModelInstance<'p>, settings: &Settings) -> R
     let mut warnings = Vec::new();
     let stop = prepare(&mut instance, settings, &mut warnings).and_then(|()| match settings.stop {
         Some(stop) => Ok(stop),
-        None => stop_time::choose_stop(&instance, settings.must_settle, &mut warnings),
+        None => stop_time::choose_stop(&instance, settings.must_settle, &mut warnings)
+            .map(|chosen| settings.windows.iter().map(|pair| pair.1.stop_for(chosen)).fold(chosen, f64::max)),
     });
     match stop {
         Ok(stop) => Ok(Start { instance, stop, warnings }),

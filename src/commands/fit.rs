@@ -1,8 +1,6 @@
 use std::path::PathBuf;
 
-use halfarrow_core::graph::set_values;
 use halfarrow_exchange::saving::Kind;
-use halfarrow_model::{Model, write_model};
 use halfarrow_sim::fit::Reading;
 use halfarrow_sim::parse_signed_time;
 use halfarrow_workbench::job::Tabular;
@@ -13,7 +11,7 @@ use crate::load::{ModelArgument, read_data};
 use crate::plotting::PlotArgument;
 use crate::report::{Outcome, Report};
 use crate::running::RunArguments;
-use crate::writing::{for_path, write_file};
+use crate::writing::{save_with_values, write_file};
 
 /// Fit parameters to measured data, or compare the model with the data
 #[derive(clap::Args)]
@@ -74,10 +72,7 @@ pub fn run(arguments: Arguments, report: &mut Report) -> Outcome {
         write_file(path, Kind::Table, Ok(bytes), report)?;
     }
     if let Some(path) = &arguments.save {
-        let mut fitted = for_path(Model::clone(model.model()), path, report);
-        let placed: Result<Vec<_>, _> = set_values(&mut fitted, &answer.fit.settings()).into_iter().collect();
-        let bytes = placed.map(|_| write_model(&fitted).into_bytes()).map_err(|fault| fault.message.spelt(FLAGS));
-        write_file(path, Kind::Model, bytes, report)?;
+        save_with_values(model.model(), &answer.fit.settings(), path, report)?;
     }
     report.print(answer)
 }

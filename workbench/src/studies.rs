@@ -3,7 +3,7 @@
 use halfarrow_draw::plain::harmless;
 use halfarrow_sim::fit::{Agreement, Compared, Estimate, Fit};
 use halfarrow_sim::rounded;
-use halfarrow_sim::study::{Distribution, Influence, Label, MonteCarlo, Ranking, Sweep};
+use halfarrow_sim::study::{Bounds, Constraint, Distribution, Influence, Label, MonteCarlo, Optimum, Ranking, Sweep};
 
 fn shown(value: Option<f64>, digits: usize) -> String {
     value.map_or("none".into(), |value| rounded(value, digits))
@@ -11,6 +11,40 @@ fn shown(value: Option<f64>, digits: usize) -> String {
 
 fn unit_of(unit: &Option<String>) -> &str {
     unit.as_deref().filter(|&unit| unit != "1").unwrap_or_default()
+}
+
+/// `count` runs and their stop times: "12 runs of 3 s, and of 8 s for overshoot(x)".
+pub fn runs_of(count: usize, sweep: &Sweep) -> String {
+    let mut text = format!("{count} run{}", if count == 1 { "" } else { "s" });
+    for (index, &stop) in sweep.stops.iter().enumerate().filter(|&(index, stop)| !sweep.stops[..index].contains(stop)) {
+        let sharing = sweep.measures.iter().zip(&sweep.stops).filter(|pair| *pair.1 == stop);
+        let names = Vec::from_iter(sharing.map(|pair| harmless(&pair.0.name))).join(" and ");
+        let stop = rounded(stop, 4);
+        text += &if index == 0 { format!(" of {stop} s") } else { format!(", and of {stop} s for {names}") };
+    }
+    text
+}
+
+/// The best values, and then the measures there.
+pub fn optimum_tables(optimum: &Optimum, free: &[Bounds], constraints: &[Constraint]) -> [Vec<[String; 4]>; 2] {
+    let best = &optimum.best;
+    let value = |((factor, &value), bounds): ((&Label, &f64), &Bounds)| {
+        let remark = if optimum.at_bounds.contains(&factor.name) { ", at a bound" } else { "" };
+        let range = format!("{} to {}{remark}", rounded(bounds.low, 6), rounded(bounds.high, 6));
+        [factor.name.clone(), rounded(value, 6), unit_of(&factor.unit).into(), range]
+    };
+    let measure = |(label, &value): (&Label, &Option<f64>)| {
+        let limits = constraints.iter().filter(|constraint| constraint.measure.name == label.name);
+        let limits = limits.map(|own| format!("{} {}", if own.is_upper { '≤' } else { '≥' }, rounded(own.limit, 6)));
+        [harmless(&label.name), shown(value, 6), unit_of(&label.unit).into(), Vec::from_iter(limits).join(", ")]
+    };
+    let values = best.cases.factors.iter().zip(best.cases.row(0)).zip(free).map(value);
+    let measures = best.measures.iter().zip(&best.runs[0].values).map(measure);
+    let limit = if constraints.is_empty() { "" } else { "limit" };
+    [
+        [["parameter", "value", "", "bounds"].map(String::from)].into_iter().chain(values).collect(),
+        [["measure", "value", "", limit].map(String::from)].into_iter().chain(measures).collect(),
+    ]
 }
 
 pub fn sweep_rows(sweep: &Sweep) -> impl Iterator<Item = Vec<String>> {

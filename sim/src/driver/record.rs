@@ -61,7 +61,7 @@ impl<'p> Recorder<'p> {
         let may_add = settings.adds_rows && settings.times.is_none() && settings.points > 2;
         Ok(Self {
             ledger: settings.audit.then(|| Ledger::new(instance)).transpose()?,
-            tracker: (has_rows && !program.measures.is_empty()).then(|| MeasureTracker::new(instance, settings.rtol)),
+            tracker: (has_rows && !program.measures.is_empty()).then(|| MeasureTracker::new(instance, settings)),
             row_refiner: may_add.then(|| RowRefiner::new(run.outputs.len(), columns, settings.points)),
             output_reads_decay: false,
             excursions: vec![Excursion::default(); program.system.ranges().len()],

@@ -158,19 +158,14 @@ fn not_a_parameter(experiment: &Experiment, name: &str, is_input: bool) -> Diagn
 }
 
 /// A value in the unit and with the prefix that the model has for it.
-pub fn as_written(experiment: &Experiment, name: &str, value: f64) -> String {
+pub fn as_written(tunables: &[Tunable], name: &str, value: f64) -> String {
     let in_own_unit = |tunable: &Tunable| {
         let [zero, one] = [Rational::zero(), Rational::one()].map(|number| quantity(number, &tunable.unit).ok());
         let zero = in_si(&zero?);
         let one = in_si(&one?);
         Some(format!("{} {}", rounded((value - zero) / (one - zero), 10), tunable.unit))
     };
-    experiment
-        .tunables
-        .iter()
-        .find(|tunable| tunable.name == name)
-        .and_then(in_own_unit)
-        .unwrap_or_else(|| rounded(value, 10))
+    tunables.iter().find(|tunable| tunable.name == name).and_then(in_own_unit).unwrap_or_else(|| rounded(value, 10))
 }
 
 pub fn dimension_of(unit: &str) -> Option<Dimension> {

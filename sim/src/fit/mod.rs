@@ -20,6 +20,7 @@ use serde::{Deserialize, Serialize};
 pub use self::agreement::{Agreement, Compared};
 pub use self::experiment::Experiment;
 pub use self::free::Free;
+pub(crate) use self::free::as_written;
 pub use self::record::{Channel, Reading};
 use self::trials::Trials;
 use crate::{Program, Settings};
@@ -88,7 +89,7 @@ impl Experiment {
         warnings.extend(covariance.warnings);
         let estimates =
             unknowns.into_iter().zip(values).zip(covariance.errors).map(|((unknown, value), stderr)| Estimate {
-                text: free::as_written(self, &unknown.name, value),
+                text: as_written(&self.tunables, &unknown.name, value),
                 name: unknown.name,
                 value,
                 stderr,

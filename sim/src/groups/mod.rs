@@ -19,6 +19,10 @@ impl Program<'_> {
         let is_of_the_whole = settings.solver != Solver::Auto
             || settings.from == StartFrom::Periodic
             || settings.record_course
+            || self
+                .measures
+                .iter()
+                .any(|pair| pair.0.target.as_ref().is_some_and(|target| target.expression().is_some()))
             || !settings.state_atol.is_empty()
             || self.graph.events.iter().any(|event| event.stop);
         let groups = if is_of_the_whole { None } else { self.groups() }?;

@@ -12,6 +12,7 @@ use halfarrow_model::diagnostic::{Code, Diagnostic, listed};
 use halfarrow_symbolic::Slot;
 use nalgebra::{Complex, DMatrix, DVector};
 
+pub(crate) use self::period::common_period;
 pub use self::response::cycle_response;
 pub use self::sampled::sampled_poles;
 use crate::Failure;

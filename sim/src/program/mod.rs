@@ -29,7 +29,7 @@ use self::rewrite::{Flags, Rewriter};
 use self::routine::{CompiledLoop, CompiledQuadrature, Routine, RoutineBuilder};
 use self::switches::GuardTest;
 use self::variants::Variants;
-use crate::{Measure, Statistic};
+use crate::Measure;
 
 /// It holds no state of a run, so threads can share it.
 pub struct Program<'a> {
@@ -150,7 +150,7 @@ impl<'a> Program<'a> {
         let bonds: Vec<Expr> = bonds.map(|value| rewriter.apply(&mut arena, value)).collect();
         let conditions = system.events.iter().map(|event| event.when).chain(system.assumptions.iter().copied());
         let conditions: Vec<Expr> = conditions.map(|condition| rewriter.condition(&mut arena, condition)).collect();
-        for (_, output) in measures.iter().filter(|pair| pair.0.statistic != Statistic::Final) {
+        for (_, output) in measures.iter().filter(|pair| pair.0.follows_waveform()) {
             rewriter.apply(&mut arena, system.outputs[*output]);
         }
         let exit_guards = ExitGuards::rewrite(&mut arena, &mut rewriter, system);

@@ -56,6 +56,10 @@ impl Cases {
         self.count
     }
 
+    pub(super) fn names(&self) -> impl Iterator<Item = &str> {
+        self.factors.iter().map(|factor| factor.name.as_str())
+    }
+
     pub fn row(&self, case: usize) -> &[f64] {
         &self.values[case * self.factors.len()..][..self.factors.len()]
     }

@@ -7,9 +7,10 @@ use halfarrow_model::diagnostic::{Code, Diagnostic};
 use halfarrow_model::units::split_quantity;
 use halfarrow_symbolic::normal_name;
 
-use super::values::{nominal_values, read_quantity, unit_text};
+use super::values::{nominal_values, unit_text};
 use super::{Cases, Faults, Label, Study, Sweep};
 use crate::Progress;
+use crate::amounts::read_quantity;
 
 pub const PERCENTILES: [u8; 7] = [1, 5, 25, 50, 75, 95, 99];
 

@@ -8,7 +8,8 @@ use halfarrow_symbolic::normal_name;
 
 use super::Label;
 use super::cases::MAX_RUNS;
-use super::values::{read_quantity, unit_text};
+use super::values::unit_text;
+use crate::amounts::read_quantity;
 
 /// Read from `NAME=LOW:HIGH:COUNT`, the same with `:log` after it, or `NAME=A,B,C`.
 #[derive(Clone, Debug, PartialEq)]

@@ -84,7 +84,8 @@ impl Study<'_> {
         };
         let study = Study { settings: &settings, ..*self };
         let mut sweep = study.sweep(about(&unconfirmed, STEPS[0])?, &mut |done| progress(0.5 * done))?;
-        let settings = Settings { stop: (!study.needs_two_stops()).then_some(sweep.stop), ..settings.clone() };
+        let is_common = study.by_stop_time().len() < 2 && self.measures.iter().any(|measure| measure.to.is_none());
+        let settings = Settings { stop: settings.stop.or(is_common.then(|| sweep.stop())), ..settings.clone() };
         let study = Study { settings: &settings, ..*self };
         sweep.diagnostics.extend(left_out);
         // By factor and measure.

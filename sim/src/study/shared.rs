@@ -4,11 +4,12 @@ use halfarrow_core::graph::{self, Graph, ParameterId, Term, build_graph};
 use halfarrow_core::system::RunSystem;
 use halfarrow_core::units::{Units, infer_units};
 use halfarrow_core::{Analysis, analyse};
-use halfarrow_model::diagnostic::Diagnostic;
+use halfarrow_model::diagnostic::{Diagnostic, excerpt};
 
 use super::constants::Constants;
-use super::values::{Target, with_values};
+use super::values::{Target, check_unit, label_factors, unit_named, with_values};
 use super::{Cases, Faults, Label, Study};
+use crate::measure::Amount;
 use crate::{Program, Progress, Run, Settings};
 
 pub struct Shared<'a> {
@@ -37,18 +38,13 @@ impl<'a> Shared<'a> {
     /// Also gives the factors the model's units.
     pub fn derive(study: &'a Study<'a>, cases: &mut Cases) -> Result<Self, Faults> {
         let outputs = study.outputs();
-        let varying = study.model.varying(cases.factors.iter().map(|factor| factor.name.as_str()));
+        let varying = study.model.varying(cases.names());
         let (mut graph, faults) = build_graph(&varying, &outputs);
         if faults.iter().any(Diagnostic::is_error) {
             return Err(faults);
         }
         let (units, _) = infer_units(&mut graph);
-        let mut written = Vec::new();
-        for factor in &mut cases.factors {
-            let target = Target::find(study.model, &graph, &factor.name)?;
-            written.push(Label { unit: target.written_unit(&graph, factor), ..factor.clone() });
-            factor.unit = target.unit(&graph, &units, factor)?;
-        }
+        let written = label_factors(study.model, &graph, &units, cases)?;
         // The file's own values may be missing, or degenerate. So may the typical ones, by chance, so some cases are
         // tried too.
         let factors = &written;
@@ -76,7 +72,8 @@ impl<'a> Shared<'a> {
             let (graph, system) = system.with_inputs_as_parameters(&graph, &varied_inputs);
             let factors = factors.clone();
             let warnings = diagnostics;
-            return Ok(Self { study, factors, graph, units, system, warnings, parameters, model_parameters, base });
+            let shared = Self { study, factors, graph, units, system, warnings, parameters, model_parameters, base };
+            return shared.check_options().map(|()| shared);
         }
         Err(first_faults.unwrap_or_default())
     }
@@ -93,11 +90,34 @@ impl<'a> Shared<'a> {
 
     /// Indexed by measure.
     pub fn labels(&self) -> Vec<Label> {
-        let label = |measure: &crate::Measure| {
-            let output = self.graph.outputs.iter().position(|output| output.name == measure.output);
-            Label { name: measure.name.clone(), unit: measure.unit(output.and_then(|at| self.units.of_output(at))) }
+        let label = |measure: &crate::Measure| Label {
+            name: measure.name.clone(),
+            unit: measure.unit(self.unit_of(&measure.output)),
         };
         self.study.measures.iter().map(label).collect()
+    }
+
+    fn unit_of(&self, expression: &str) -> Option<String> {
+        self.units.of_output(self.graph.outputs.iter().position(|output| output.name == expression)?)
+    }
+
+    /// Checks the units of the measures' targets and times.
+    fn check_options(&self) -> Result<(), Faults> {
+        for measure in self.study.measures {
+            for (key, amount) in measure.amounts() {
+                let given = match amount {
+                    Amount::Number(_, unit) => unit.clone(),
+                    Amount::Expression(text) => self.unit_of(text).as_deref().and_then(unit_named),
+                };
+                let (what, expected) = match key {
+                    "target" => (format!("`{}`", excerpt(&measure.output)), self.unit_of(&measure.output)),
+                    "band" => continue,
+                    _ => (format!("the window of {}", measure.quoted()), Some("s".into())),
+                };
+                check_unit(&what, expected.as_deref(), &format!("`{key}=`"), given.as_ref())?;
+            }
+        }
+        Ok(())
     }
 
     pub fn warnings(&self) -> &[Diagnostic] {

@@ -1,16 +1,16 @@
 //! The numbers of a model that a study can vary: its parameters, and its inputs that are constant.
 
-use halfarrow_core::graph::{Graph, InputId, ParameterId, Term, set_values};
+use halfarrow_core::graph::{Graph, InputId, ParameterId, Term, build_graph, set_values};
 use halfarrow_core::system::RunSystem;
-use halfarrow_core::units::Units;
+use halfarrow_core::units::{Units, infer_units};
 use halfarrow_model::diagnostic::{Code, Diagnostic, excerpt};
 use halfarrow_model::text::{OptionId, set_value};
-use halfarrow_model::units::{Dimension, Quantity, Unit, parse_quantity, quantity};
+use halfarrow_model::units::{Dimension, Quantity, Unit, quantity};
 use halfarrow_model::{Model, text};
 use halfarrow_symbolic::{Evaluator, Rational, Tree};
-use num_traits::{One, ToPrimitive};
+use num_traits::One;
 
-use super::{Faults, Label};
+use super::{Cases, Faults, Label};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Target {
@@ -103,12 +103,41 @@ pub fn with_values(model: &Model, factors: &[Label], values: &[f64]) -> Result<M
     if faults.is_empty() { Ok(model) } else { Err(faults) }
 }
 
-/// In SI.
-pub fn read_quantity(text: &str) -> Result<(f64, Option<Unit>), String> {
-    let refusal = || format!("`{}` is not a number or a quantity", excerpt(text.trim()));
-    let Quantity { value, pi_power, unit } = parse_quantity(text).ok_or_else(refusal)??;
-    let value = value.to_f64().map(|value| value * std::f64::consts::PI.powi(pi_power));
-    Ok((value.filter(|value| value.is_finite()).ok_or_else(|| format!("`{}` is above 1.8e308", excerpt(text)))?, unit))
+/// `what` is in the `expected` unit, and `given` is that of something which is compared with it.
+pub fn check_unit(what: &str, expected: Option<&str>, role: &str, given: Option<&Unit>) -> Result<(), Faults> {
+    let Some((expected, given)) = expected.zip(given) else { return Ok(()) };
+    let message = if dimension(expected).is_some_and(|dimension| dimension != given.dimension) {
+        format!("{what} is in {expected}, but its {role} measures something else")
+    } else if given.mistakes_turns_for(expected) {
+        format!("{what} is in {expected}, and its {role} may count turns or radians")
+    } else {
+        return Ok(());
+    };
+    Err(vec![Diagnostic::error(Code::UnitMismatch, message).with_hint(format!("give it in {expected}"))])
+}
+
+/// Gives each factor the model's unit. Returns them in the units in which their values are put into the model.
+pub fn label_factors(model: &Model, graph: &Graph, units: &Units, cases: &mut Cases) -> Result<Vec<Label>, Faults> {
+    let label = |factor: &mut Label| {
+        let target = Target::find(model, graph, &factor.name)?;
+        let written = Label { unit: target.written_unit(graph, factor), ..factor.clone() };
+        factor.unit = target.unit(graph, units, factor)?;
+        Ok(written)
+    };
+    cases.factors.iter_mut().map(label).collect()
+}
+
+impl Cases {
+    /// The model with the values of each case. The factors get the model's units.
+    pub fn models(&mut self, model: &Model) -> Result<Vec<Model>, Faults> {
+        let (mut graph, faults) = build_graph(&model.varying(self.names()), &[]);
+        if faults.iter().any(Diagnostic::is_error) {
+            return Err(faults);
+        }
+        let (units, _) = infer_units(&mut graph);
+        let written = label_factors(model, &graph, &units, self)?;
+        (0..self.len()).map(|case| with_values(model, &written, self.row(case))).collect()
+    }
 }
 
 /// The SI unit of the same kind.
@@ -117,6 +146,10 @@ pub fn unit_text(unit: Unit) -> Option<String> {
     Units::default().of_term(&Graph::default(), &one)
 }
 
+pub fn unit_named(text: &str) -> Option<Unit> {
+    quantity(Rational::one(), text).ok()?.unit
+}
+
 fn dimension(unit: &str) -> Option<Dimension> {
-    Some(quantity(Rational::one(), unit).ok()?.unit?.dimension)
+    Some(unit_named(unit)?.dimension)
 }

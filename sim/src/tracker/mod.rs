@@ -1,21 +1,18 @@
 //! Tracks the measured outputs along each step's interpolant, as Chebyshev pieces that are halved until they fit.
 
+mod harmonics;
 mod impulses;
+mod readings;
 mod trace;
-
-use halfarrow_model::diagnostic::{Code, Diagnostic, excerpt};
-use halfarrow_model::text;
-use halfarrow_model::text::OptionId;
 
 use self::impulses::Impulses;
 use self::trace::Trace;
 use crate::instance::ModelInstance;
 use crate::instance::switching::time_resolution;
-use crate::measure::{Measure, Statistic};
 use crate::numeric::chebyshev::{ChebyshevPiece, TERMS};
-use crate::numeric::{at_time, largest, rounded};
+use crate::numeric::largest;
 use crate::solver::{Integrator, Interpolant};
-use crate::{Failure, Run};
+use crate::{Failure, Run, Settings, Window};
 
 /// The halvings that each step earns. They are rationed, since rounding noise, which is all that some outputs have at
 /// first, would be halved for ever.
@@ -36,23 +33,32 @@ const JUMP_THRESHOLD: f64 = 1e-9;
 const MAX_FIT_ERROR: f64 = 1e-7;
 /// A piece that cannot be halved again is still used within this error. Otherwise its mean stands for it.
 const USABLE_FIT_ERROR: f64 = 1e-5;
-/// A measure gets a warning if a larger error than this was accepted.
-const ROUGH_FIT_ERROR: f64 = 1e-4;
 
 #[derive(Clone)]
 pub struct MeasureTracker {
     tracked: Vec<TrackedOutput>,
+    /// By measure: its window, and its place among `tracked` if it has one.
+    measures: Vec<(Window, Option<usize>)>,
+    /// The times within the run at which a window begins or ends, in order.
+    edges: Vec<f64>,
     rtol: f64,
     halvings_left: usize,
     outputs: Vec<f64>,
 }
 
+/// One output over one window.
 #[derive(Clone)]
 struct TrackedOutput {
     output: usize,
+    from: f64,
+    to: f64,
+    /// Whether the piece in hand is within the window.
+    is_open: bool,
     trace: Trace,
-    /// Its value just before the start, from which a change is counted.
+    /// Its value just before the window, from which a change is counted.
     before: Option<f64>,
+    /// Every output at the end of its latest piece, for a window that ends before the run does.
+    latest: Vec<f64>,
     /// At the nodes of the piece in hand, and then at its ends.
     samples: [f64; TERMS + 2],
     /// The largest error that was accepted because the halvings had run out.
@@ -71,31 +77,34 @@ struct TrackedOutput {
 
 impl MeasureTracker {
     /// On entry the instance holds the values from just before the start.
-    pub fn new(instance: &mut ModelInstance, rtol: f64) -> Self {
+    pub fn new(instance: &mut ModelInstance, settings: &Settings) -> Self {
         let program = instance.program;
         let outputs = instance.values(&instance.program.outputs);
-        let follow = |output: usize| {
-            let statistics = || program.measures.iter().filter(|pair| pair.1 == output).map(|pair| pair.0.statistic);
-            statistics().any(|statistic| statistic != Statistic::Final).then(|| TrackedOutput {
-                output,
-                trace: Trace::new(statistics().any(Statistic::is_of_the_change)),
-                before: Some(outputs[output]).filter(|value| value.is_finite()),
-                samples: [0.0; TERMS + 2],
-                misfit: 0.0,
-                usual_size: 0.0,
-                poles: vec![],
-                noise: 0.0,
-                impulses: Impulses::of(program.graph, program.system, &program.graph.outputs[output].formula),
-                has_counted_impulses: false,
-                first_impulse: None,
-            })
+        let mut tracked = Vec::<TrackedOutput>::new();
+        let follow = |&(ref measure, output): &(crate::Measure, usize)| {
+            let window =
+                settings.windows.iter().find(|pair| pair.0 == measure.name).map_or(Window::WHOLE, |pair| pair.1);
+            let Window { from, to, period, .. } = window;
+            if !measure.follows_waveform() {
+                return (window, None);
+            }
+            let known = tracked.iter().position(|known| (known.output, known.from, known.to) == (output, from, to));
+            let place = known.unwrap_or_else(|| {
+                let impulses = Impulses::of(program.graph, program.system, &program.graph.outputs[output].formula);
+                tracked.push(TrackedOutput::new(output, window, outputs[output], impulses));
+                tracked.len() - 1
+            });
+            let is_whole = measure.statistic.is_of_the_change() || (period > 0.0 && measure.from.is_some());
+            // A harmonic is of the last period, and is compared with that of the one before.
+            tracked[place].trace.keep_for(if is_whole { f64::INFINITY } else { 2.0 * period });
+            (window, Some(place))
         };
-        Self {
-            tracked: (0..program.graph.outputs.len()).filter_map(follow).collect(),
-            rtol,
-            halvings_left: MAX_SAVED,
-            outputs,
-        }
+        let measures = program.measures.iter().map(follow).collect();
+        let mut edges = Vec::from_iter(tracked.iter().flat_map(|tracked| [tracked.from, tracked.to]));
+        edges.retain(|edge| edge.is_normal());
+        edges.sort_by(f64::total_cmp);
+        edges.dedup();
+        Self { tracked, measures, edges, rtol: settings.rtol, halvings_left: MAX_SAVED, outputs }
     }
 
     /// Final values need no following.
@@ -105,7 +114,8 @@ impl MeasureTracker {
 
     /// An output's largest magnitude so far, if it is followed.
     pub fn size(&self, output: usize) -> f64 {
-        self.tracked.iter().find(|tracked| tracked.output == output).map_or(0.0, |tracked| tracked.trace.size())
+        let sizes = self.tracked.iter().filter(|tracked| tracked.output == output).map(|tracked| tracked.trace.size());
+        largest(sizes.filter(|size| size.is_finite()))
     }
 
     pub fn advance<'p>(
@@ -120,7 +130,46 @@ impl MeasureTracker {
         }
         self.halvings_left = MAX_SAVED.min(self.halvings_left + PER_STEP)
             + (PER_RUN * end_theta * integrator.step.length / stop) as usize;
-        self.fit(instance, integrator, 0.0, end_theta, DEPTH)
+        let step = integrator.step;
+        let until = step.time(end_theta);
+        let mut start = (step.from, 0.0);
+        for index in 0..self.edges.len() {
+            let edge = self.edges[index];
+            if !has_reached(start.0, edge) && !has_reached(edge, until) {
+                let end = (edge, step.theta(edge));
+                self.follow(instance, integrator, start, end)?;
+                start = end;
+            }
+        }
+        self.follow(instance, integrator, start, (until, end_theta))
+    }
+
+    /// Takes in a part of the last step that has no edge of a window within it. Each end is a time and its fraction of
+    /// the step.
+    fn follow<'p>(
+        &mut self,
+        instance: &mut ModelInstance<'p>,
+        integrator: &mut Integrator<'p>,
+        start: (f64, f64),
+        end: (f64, f64),
+    ) -> Result<(), Failure> {
+        self.tracked.iter_mut().for_each(|tracked| tracked.is_open = tracked.holds(start.0));
+        let opens = |tracked: &TrackedOutput| !has_reached(start.0, tracked.from) && has_reached(end.0, tracked.from);
+        if self.tracked.iter().any(|tracked| tracked.is_open) {
+            self.fit(instance, integrator, start.1, end.1, DEPTH)?;
+        } else if self.tracked.iter().any(opens) {
+            integrator.load(instance, end.1, Interpolant::Corrected);
+            instance.evaluate_outputs(&mut self.outputs)?;
+        }
+        // Either way, the outputs are now those at the end.
+        for tracked in &mut self.tracked {
+            if opens(tracked) {
+                tracked.before = Some(self.outputs[tracked.output]);
+            } else if tracked.is_open && tracked.to.is_finite() {
+                tracked.latest.clone_from(&self.outputs);
+            }
+        }
+        Ok(())
     }
 
     /// `impulses` has effort and flow for each of the jump's bonds.
@@ -136,7 +185,7 @@ impl MeasureTracker {
                     Impulses::of(program.graph, program.system, &program.graph.outputs[tracked.output].formula);
             }
             // An event's assignment has no impulses.
-            if impulses.is_empty() {
+            if impulses.is_empty() || !tracked.holds(instance.time()) {
                 continue;
             }
             tracked.trace.integral += tracked.impulses.direct.map_or(0.0, |at| impulses[at]);
@@ -149,41 +198,27 @@ impl MeasureTracker {
 
     /// The run has its first row and its last.
     pub fn close(mut self, instance: &ModelInstance, run: &mut Run) {
-        let program = instance.program;
-        let has_switched = instance.stats.discontinuities > 0;
-        let ends = |output: usize| [0, run.time.len() - 1].map(|row| run.outputs[output].values[row]);
+        let last_row = Vec::from_iter(run.outputs.iter().map(|series| series.values[run.time.len() - 1]));
         for tracked in &mut self.tracked {
-            ends(tracked.output).into_iter().for_each(|value| tracked.trace.note(value));
-        }
-        let duration = run.time[run.time.len() - 1];
-        for (measure, output) in &program.measures {
-            let tracked = self.tracked.iter().find(|tracked| tracked.output == *output);
-            if let Some(time) =
-                tracked.and_then(TrackedOutput::first_pole).filter(|_| measure.statistic != Statistic::Final)
-            {
-                let name = quoted(measure);
-                let output = excerpt(&measure.output);
-                let when = at_time(time);
-                let message = format!("{name} has no value: `{output}` grows without bound at {when}");
-                run.diagnostics.push(Diagnostic::error(Code::NotFinite, message));
-                run.measures.push(None);
-                continue;
+            let first = run.outputs[tracked.output].values[0];
+            if tracked.from == 0.0 {
+                tracked.trace.note(first);
+                tracked.before.get_or_insert(first);
             }
-            let [first, last] = ends(*output);
-            let ends = [tracked.and_then(|tracked| tracked.before).unwrap_or(first), last];
-            let value = tracked
-                .map_or(Some(ends[1]), |output| output.trace.measure(measure.statistic, ends, duration, self.rtol));
-            run.diagnostics.extend(match value {
-                None => Some(no_change(measure, ends[0])),
-                Some(value) if value.is_finite() => {
-                    tracked.and_then(|output| output.doubt(measure, ends, duration, has_switched))
-                }
-                Some(_) => {
-                    Some(Diagnostic::error(Code::NotFinite, format!("the sums for {} pass 1.8e308", quoted(measure))))
-                }
+            if tracked.to.is_infinite() {
+                tracked.trace.note(last_row[tracked.output]);
+                tracked.latest.clone_from(&last_row);
+            }
+        }
+        let end = run.time[run.time.len() - 1];
+        for ((measure, output), &(window, place)) in instance.program.measures.iter().zip(&self.measures) {
+            let reading = readings::Reading { measure, window, end, rtol: self.rtol, instance };
+            let value = reading.check_window().and_then(|()| match place {
+                Some(place) => reading.take(&self.tracked[place], &mut run.diagnostics),
+                None => Ok(last_row[*output]),
             });
             // Adding zero turns −0 into 0.
-            run.measures.push(value.filter(|value| value.is_finite()).map(|value| value + 0.0));
+            run.measures.push(value.map(|value| value + 0.0).map_err(|why| run.diagnostics.push(*why)).ok());
         }
     }
 
@@ -204,12 +239,13 @@ impl MeasureTracker {
         for (node, theta) in ChebyshevPiece::nodes(from, to).into_iter().chain([from, to]).enumerate() {
             integrator.load(instance, theta, Interpolant::Corrected);
             instance.evaluate_outputs(&mut self.outputs)?;
-            for tracked in &mut self.tracked {
+            for tracked in self.tracked.iter_mut().filter(|tracked| tracked.is_open) {
                 (tracked.samples[node], tracked.noise) = (self.outputs[tracked.output], 0.0);
                 tracked.trace.note(tracked.samples[node]);
             }
         }
-        for tracked in self.tracked.iter_mut().filter(|_| depth == DEPTH && length > NEAR_A_POLE * times[1]) {
+        let is_ordinary = depth == DEPTH && length > NEAR_A_POLE * times[1];
+        for tracked in self.tracked.iter_mut().filter(|tracked| tracked.is_open && is_ordinary) {
             tracked.usual_size = tracked.trace.size();
         }
         let is_fit = self.fits() || {
@@ -223,7 +259,7 @@ impl MeasureTracker {
             self.fit(instance, integrator, from, from.midpoint(to), depth - 1)?;
             return self.fit(instance, integrator, from.midpoint(to), to, depth - 1);
         }
-        for tracked in &mut self.tracked {
+        for tracked in self.tracked.iter_mut().filter(|tracked| tracked.is_open) {
             let (piece, error) = tracked.piece();
             if is_fit || error <= tracked.trace.tolerance(USABLE_FIT_ERROR) + tracked.noise {
                 tracked.trace.add(piece, times, length);
@@ -245,6 +281,7 @@ impl MeasureTracker {
     fn fits(&self) -> bool {
         self.tracked
             .iter()
+            .filter(|output| output.is_open)
             .all(|output| output.piece().1 <= output.trace.tolerance(self.rtol.min(MAX_FIT_ERROR)) + output.noise)
     }
 
@@ -262,7 +299,37 @@ impl MeasureTracker {
     }
 }
 
+/// Whether `time` is at or past `edge`, which a located switching may miss by rounding.
+fn has_reached(time: f64, edge: f64) -> bool {
+    edge.is_finite() && time >= edge - 8.0 * time_resolution(edge)
+}
+
 impl TrackedOutput {
+    fn new(output: usize, Window { from, to, .. }: Window, before_start: f64, impulses: Impulses) -> Self {
+        Self {
+            output,
+            from,
+            to,
+            is_open: false,
+            trace: Trace::default(),
+            before: Some(before_start).filter(|value| value.is_finite()),
+            latest: vec![],
+            samples: [0.0; TERMS + 2],
+            misfit: 0.0,
+            usual_size: 0.0,
+            poles: vec![],
+            noise: 0.0,
+            impulses,
+            has_counted_impulses: false,
+            first_impulse: None,
+        }
+    }
+
+    /// A jump at the window's start is within it, and one at its end is not.
+    fn holds(&self, time: f64) -> bool {
+        has_reached(time, self.from) && !has_reached(time, self.to)
+    }
+
     /// The piece through the samples, on the interval from 0 to 1, and its error. The samples at the ends reveal a
     /// corner beyond the last node.
     fn piece(&self) -> (ChebyshevPiece, f64) {
@@ -277,44 +344,4 @@ impl TrackedOutput {
         self.poles.last().filter(|highest| 2.0 * highest.1 > self.trace.size())?;
         self.poles.iter().find(|pole| POLE_GROWTH * pole.1 > self.trace.size()).map(|pole| pole.0)
     }
-
-    fn doubt(&self, measure: &Measure, ends: [f64; 2], duration: f64, has_switched: bool) -> Option<Diagnostic> {
-        let name = quoted(measure);
-        let output = excerpt(&measure.output);
-        let is_counted =
-            self.has_counted_impulses && matches!(measure.statistic, Statistic::Integral | Statistic::Mean);
-        let (message, hint) = if measure.statistic == Statistic::Final {
-            return None;
-        } else if let Some(time) = self.first_impulse.filter(|_| !is_counted) {
-            let message = format!("{name} leaves out the impulse that goes through `{output}` at {}", at_time(time));
-            (message, "a resistance in its path, or a ramp in place of the step, makes it finite".into())
-        } else if self.impulses.has_rate && has_switched {
-            let message = format!("{name} leaves out the impulses of `der()`, if its argument jumps");
-            (message, "the integral of `der(x)` with its impulses is the change in x".into())
-        } else if self.misfit > self.trace.tolerance(ROUGH_FIT_ERROR) {
-            let message =
-                format!("{name} is rough: `{output}` changes faster than it can be followed within the steps");
-            (message, text!["unless it is only rounding noise, use a shorter ", OptionId::MaxStep])
-        } else if measure.statistic.is_of_the_change() && self.trace.settling_time(ends, 0.001) > 0.9 * duration {
-            let message = format!(
-                "{name} rests on the final value, but `{output}` has not settled to 0.1 % by the last tenth of the run"
-            );
-            (message, text!["use a later ", OptionId::Stop])
-        } else {
-            return None;
-        };
-        Some(Diagnostic::warning(Code::Approximate, message).with_hint(hint))
-    }
-}
-
-fn no_change(measure: &Measure, first: f64) -> Diagnostic {
-    let name = quoted(measure);
-    let output = excerpt(&measure.output);
-    let first = rounded(first, 6);
-    Diagnostic::error(Code::NotFinite, format!("{name} has no meaning: `{output}` ends where it began, at {first}"))
-        .with_hint("it measures the change from the first value to the final one. For a transient, use `max` or `min`")
-}
-
-fn quoted(measure: &Measure) -> String {
-    format!("`{}`", excerpt(&measure.name))
 }

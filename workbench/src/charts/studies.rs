@@ -7,8 +7,10 @@ use halfarrow_draw::figures::rounded;
 use halfarrow_sim::study::{Distribution, Label, MonteCarlo, Range, Sweep};
 use kurbo::{Point, Rect};
 
+use crate::studies::runs_of;
+
 /// More curves than this are a cloud, and are drawn as points.
-const MAX_CURVES: usize = 21;
+pub(super) const MAX_CURVES: usize = 21;
 
 /// A panel for each measure, against `last`, the range that changes fastest, with a curve for each case of the other
 /// factors. With no range it is against the only factor, or else the run's number.
@@ -119,15 +121,15 @@ fn axis(label: &Label) -> Axis {
     Axis::new(&label.name, label.unit.as_deref())
 }
 
-fn setting(factor: &Label, value: f64) -> String {
+pub(super) fn setting(factor: &Label, value: f64) -> String {
     let unit = factor.unit.as_deref().filter(|&unit| unit != "1").unwrap_or_default();
     format!("{} = {} {unit}", factor.name, rounded(value, 4)).trim_end().into()
 }
 
 fn caption(sweep: &Sweep) -> String {
-    let runs = if sweep.runs.len() == 1 { "1 run".into() } else { format!("{} runs", sweep.runs.len()) };
+    let runs = runs_of(sweep.runs.len(), sweep);
     match sweep.runs.iter().filter(|run| run.values.contains(&None)).count() {
-        0 => format!("{runs} of {} s.", rounded(sweep.stop, 4)),
-        failed => format!("{runs} of {} s; values are missing from {failed}.", rounded(sweep.stop, 4)),
+        0 => format!("{runs}."),
+        failed => format!("{runs}; values are missing from {failed}."),
     }
 }

@@ -7,11 +7,13 @@ pub mod converge;
 pub mod energy;
 pub mod equations;
 pub mod export;
+mod family;
 pub mod fit;
 pub mod import;
 pub mod linearize;
 pub mod methods;
 pub mod monte_carlo;
+pub mod optimize;
 pub mod report;
 mod running;
 pub mod sensitivity;
@@ -32,6 +34,7 @@ pub mod requests {
     pub use halfarrow_draw::picture::Format;
     pub use halfarrow_exchange::export::Target;
     pub use halfarrow_exchange::import::Dialect;
+    pub use halfarrow_sim::study::Sense;
     pub use halfarrow_sim::{Solver, StartFrom};
 
     pub use super::Measure;
@@ -46,6 +49,7 @@ pub mod requests {
     pub use super::linearize::Linearize;
     pub use super::methods::Methods;
     pub use super::monte_carlo::{MonteCarlo, Tolerance};
+    pub use super::optimize::{Bounds, Constraint, Optimize};
     pub use super::report::Report;
     pub use super::sensitivity::Sensitivity;
     pub use super::simulate::Simulate;
@@ -73,6 +77,7 @@ pub mod records {
     pub use super::fit::{FitRecord, Residuals};
     pub use super::methods::MethodRecord;
     pub use super::monte_carlo::{MonteCarloRecord, Scatter};
+    pub use super::optimize::OptimizeRecord;
     pub use super::sensitivity::{Ranking, SensitivityRecord};
     pub use super::simulate::SimulateRecord;
     pub use super::sweep::SweepRecord;

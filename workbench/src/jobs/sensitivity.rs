@@ -58,6 +58,11 @@ impl Job for Sensitivity {
 }
 
 impl SensitivityAnswer {
+    /// The runs at the longest step.
+    pub fn sweep(&self) -> &study::Sweep {
+        &self.0.sweep
+    }
+
     /// By measure: a heading, and rows with their header first.
     pub fn tables(&self) -> impl Iterator<Item = (String, Vec<[String; 5]>)> {
         let study::Sensitivity { sweep, rankings, .. } = &self.0;

@@ -91,8 +91,8 @@ impl Job for Simulate {
             let derived = work.solve(model, &[])?;
             let settings = self.run.settings(model, work)?;
             let measured = self.measure(model, &settings, work)?;
-            if measured.stop > 0.0 {
-                work.ran_with(&settings, measured.stop);
+            if measured.stop() > 0.0 {
+                work.ran_with(&settings, measured.stop());
             }
             let measured = Some(measured);
             return Ok(SimulateAnswer {

@@ -10,8 +10,8 @@ use crate::compiled::Compiled;
 use crate::job::{Faults, Work};
 use crate::options::{Parsed, RunOptions, values};
 
-/// One number from a run, such as `max(C.e)`: `final`, `max`, `min`, `mean`, `rms`, `integral`, `overshoot`, `rise_time` or
-/// `settling_time` of an expression.
+/// One number from a run, such as `max(C.e)` or `mean(C.e, from=2, to=4)`: `final`, `max`, `min`, `ripple`, `mean`, `rms`,
+/// `integral`, `overshoot`, `rise_time`, `settling_time`, `harmonic`, `phase` or `thd` of an expression.
 pub type Measure = Parsed<halfarrow_sim::Measure>;
 
 /// One run of a study, in SI.
@@ -19,8 +19,11 @@ pub type Measure = Parsed<halfarrow_sim::Measure>;
 #[non_exhaustive]
 pub struct StudyRun {
     pub set: IndexMap<String, f64>,
-    /// Where one is missing, an error says why.
+    /// Where one is missing, a diagnostic says why.
     pub measures: IndexMap<String, Option<f64>>,
+    /// Where a sweep is of curves: `t` and the outputs, or `omega`, `decibels` and `phase`.
+    #[serde(default, skip_serializing_if = "IndexMap::is_empty")]
+    pub curves: IndexMap<String, Vec<f64>>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub diagnostics: Vec<Remark>,
 }
@@ -58,9 +61,9 @@ pub fn with_study<T>(
 }
 
 pub fn report_sweep(sweep: &Sweep, settings: &Settings, work: &mut Work) {
-    work.report(sweep.diagnostics.iter().cloned().chain(sweep.summary()));
-    if sweep.stop > 0.0 {
-        work.ran_with(settings, sweep.stop);
+    work.report_new(sweep.diagnostics.iter().cloned().chain(sweep.summary()));
+    if sweep.stop() > 0.0 {
+        work.ran_with(settings, sweep.stop());
     }
 }
 
@@ -86,6 +89,7 @@ pub fn runs(Sweep { cases, measures, runs, .. }: Sweep, spelling: Spelling) -> V
     let runs = runs.into_iter().enumerate().map(|(case, run)| StudyRun {
         set: labelled(&cases.factors, cases.row(case).iter().copied()),
         measures: labelled(&measures, run.values),
+        curves: IndexMap::new(),
         diagnostics: run.diagnostics.into_iter().map(remark).collect(),
     });
     runs.collect()

@@ -96,7 +96,10 @@ impl Runner {
         menu(&button, |ui| self.menu(ui, context));
         self.details.follow(ui.ctx(), &context.case, self.outputs(&context.case), &self.options);
         if view == View::Study {
-            return self.studies.show(ui, context, &self.options);
+            let run = self.task.answer().filter(|outcome| outcome.revision == context.case.checked.revision);
+            let stop = run.map(|outcome| outcome.run.stop).filter(|&stop| stop > 0.0);
+            let plotted = studies::Plotted { outputs: self.outputs(&context.case), stop };
+            return self.studies.show(ui, context, &self.options, plotted);
         }
         progress::show(ui, &mut self.task, context.analyser, |ui, outcome| {
             faults(ui, &outcome.run.diagnostics, context);
