@@ -56,6 +56,12 @@ impl AnalysisSystem {
         Self { dynamics: Arc::new(dynamics), ..self.clone() }
     }
 
+    /// See [`Dynamics::without_idle_parts`].
+    #[must_use]
+    pub fn as_shown(self, graph: &halfarrow_core::graph::Graph, kept: &[String]) -> Self {
+        self.without_idle_parts(graph, kept).map(|shown| self.with_dynamics(shown)).unwrap_or(self)
+    }
+
     pub fn leaves_out_sampling(&self) -> bool {
         self.point().is_some_and(|point| !point.periods.is_empty())
     }

@@ -1,7 +1,7 @@
 //! The system that an analysis reads: in the states, the mode and about the point that were asked for.
 
 use halfarrow_analysis::AnalysisSystem;
-use halfarrow_analysis::linear::{Purpose, about_cycle, small_signal};
+use halfarrow_analysis::linear::{Purpose, about_cycle, require_fixed_delays, small_signal};
 use halfarrow_core::derive::power_states;
 use halfarrow_core::derive_mode;
 use halfarrow_core::graph::Mode;
@@ -30,6 +30,9 @@ impl View {
             let in_mode = mode.map_or_else(|| derived.only_mode(), |mode| Ok(Some(mode)))?;
             let in_mode = in_mode.map(|mode| derived.in_mode(&mode, work)).transpose()?;
             let system = in_mode.as_deref().unwrap_or(derived).system();
+            if !matches!(purpose, Purpose::Equations) {
+                require_fixed_delays(graph, system)?;
+            }
             return Ok(match self.states {
                 States::Energy => system.into(),
                 States::Power => power_states(graph, system)?.into(),

@@ -11,7 +11,7 @@ mod tests;
 
 use characteristic::Characteristic;
 use energy::EnergyBalance;
-use halfarrow_core::graph::{Graph, Role, Variable};
+use halfarrow_core::graph::{Graph, Role, SignalId, Variable};
 use halfarrow_core::system::{Delay, Dynamics, Exit, Implicit, Origin, Quadrature, Update};
 use halfarrow_model::diagnostic::Diagnostic;
 pub use halfarrow_symbolic::Notation;
@@ -111,6 +111,8 @@ impl Content {
     fn gather(arena: &mut Arena, graph: &Graph, system: &AnalysisSystem, energy: Option<EnergyBalance>) -> Self {
         let name = |symbol: Symbol| system.arena.name(symbol).to_string();
         let signals = graph.signals.iter().map(|signal| signal.name.clone()).zip(system.signals.iter().copied());
+        let signals =
+            signals.enumerate().filter(|pair| !system.is_left_out(graph, SignalId(pair.0))).map(|pair| pair.1);
         let is_itself = |(text, value): &Named| arena.as_symbol(*value).is_some_and(|symbol| name(symbol) == *text);
         let mode = system.mode.as_ref().filter(|_| !graph.switched.is_empty());
         let exit = |exit: &Exit| {

@@ -27,6 +27,27 @@ pub struct Undelayed {
     pub warning: Option<Diagnostic>,
 }
 
+/// A delay whose time varies is linear only about an operating point.
+pub fn require_fixed_delays(graph: &Graph, system: &Dynamics) -> Result<(), Diagnostic> {
+    let Some(delay) = system.delays.iter().find(|delay| system.arena.varies(delay.time)) else { return Ok(()) };
+    let name = &graph[delay.signal].name;
+    let fault = Diagnostic::error(
+        Code::Nonlinear,
+        format!("the time of the delay `{name}` varies, so the model is not linear"),
+    );
+    Err(fault.naming([name]).with_hint(text!["take small signals about a point with ", OptionId::OperatingPoint]))
+}
+
+/// A change in a delay's time moves its output by the input's rate, which is zero only at rest.
+pub(super) fn moving_delays(graph: &Graph, system: &Dynamics) -> Option<Diagnostic> {
+    let names = Vec::from_iter(
+        system.delays.iter().filter(|delay| system.arena.varies(delay.time)).map(|delay| &graph[delay.signal].name),
+    );
+    let message =
+        format!("the time of {} keeps its value at the point, which is exact only in a steady state", listed(&names));
+    (!names.is_empty()).then(|| Diagnostic::warning(Code::Approximate, message).naming(names))
+}
+
 /// Every delay becomes its Padé approximant of that order.
 pub fn approximate_delays(graph: &Graph, system: &AnalysisSystem, order: usize) -> Result<Undelayed, Diagnostic> {
     replaced(
@@ -147,6 +168,7 @@ fn replaced(
     orders: &[Option<usize>],
     why: &str,
 ) -> Result<Undelayed, Diagnostic> {
+    require_fixed_delays(graph, &system)?;
     let mut arena = std::mem::take(&mut system.arena);
     let (mut loops, unsolved) = solve_linear_loops(&mut arena, &system, SYMBOLIC_BUDGET);
     (system.implicit, system.arena) = (unsolved.into_iter().map(|(block, _)| block.clone()).collect(), arena);

@@ -16,7 +16,7 @@ mod values;
 
 pub use cycle::{Purpose, about_cycle};
 pub(crate) use delays::separate_delays;
-pub use delays::{MAX_PADE_ORDER, PADE_ORDER, Undelayed, approximate_delays};
+pub use delays::{MAX_PADE_ORDER, PADE_ORDER, Undelayed, approximate_delays, require_fixed_delays};
 use halfarrow_core::graph::{Graph, SignalLaw};
 use halfarrow_model::diagnostic::{Code, Diagnostic, listed};
 use halfarrow_model::text;

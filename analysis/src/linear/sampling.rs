@@ -36,6 +36,10 @@ pub(super) fn counterpart(graph: &Graph, system: &Dynamics, at: At, whole: &mut 
             controllers.push(Origin::Signal(SignalId(index)));
             at_corner.extend(settle_derivative(pid, system, SignalId(index), whole).then(|| signal.name.clone()));
             laws.push((SignalId(index), law));
+        } else if let Some(sampling) = law.sampling_mut() {
+            sampling.is_averaged = true;
+            controllers.push(Origin::Signal(SignalId(index)));
+            laws.push((SignalId(index), law));
         }
     }
     let samples = plain_samples(graph, system);

@@ -95,9 +95,10 @@ fn about(
     let mut pieces = Pieces::new(&linear.arena, &symbols, &whole, 1.0);
     let laws = law_variables(graph, &linear, &system.nonlinear);
     let resting = (at == At::Steady).then(|| resting_rates(&mut linear, &mut pieces));
+    linear.delays.iter_mut().for_each(|delay| delay.time = pieces.freeze(&mut linear.arena, delay.time));
     linear.rewrite(|arena, expr| pieces.change(arena, expr));
 
-    let mut warnings = Vec::new();
+    let mut warnings = Vec::from_iter(super::delays::moving_delays(graph, system).filter(|_| at != At::Steady));
     let falling = pieces.met_switching_point.then(|| Pieces::new(&linear.arena, &symbols, &whole, -1.0));
     warnings.extend(unsound_slopes(&mut linear.arena, &laws, &mut pieces, falling, at_corner));
     warnings.extend(limits_that_hold(graph, system, &laws, pieces.limited.clone()));

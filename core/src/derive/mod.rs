@@ -135,7 +135,7 @@ impl<'a> Deriver<'a> {
                 *input = solved(*input);
             }
         }
-        laws.delays.iter_mut().for_each(|delay| delay.input = solved(delay.input));
+        laws.delays.iter_mut().for_each(|delay| [delay.input, delay.time] = [delay.input, delay.time].map(&mut solved));
         let [signals, assumptions] =
             [&laws.signals, &laws.assumptions].map(|list| list.iter().map(|&raw| solved(raw)).collect());
         let dynamics = Dynamics {
@@ -144,6 +144,7 @@ impl<'a> Deriver<'a> {
             parameters: std::mem::take(&mut laws.parameters),
             inputs: std::mem::take(&mut laws.inputs),
             discretes: std::mem::take(&mut laws.discretes),
+            held_outputs: std::mem::take(&mut laws.held_outputs),
             delays: std::mem::take(&mut laws.delays),
             implicit: std::mem::take(&mut self.solver.implicit),
             order: self.order,
@@ -293,7 +294,10 @@ impl<'a> Deriver<'a> {
         };
         for delay in &laws.delays {
             let parts = arena.pending(&[delay.input], |expr| !arena.varies(expr));
-            owners.extend(parts.into_iter().any(is_nonlinear).then_some(Owner::Signal(delay.signal)));
+            owners.extend(
+                (arena.varies(delay.time) || parts.into_iter().any(is_nonlinear))
+                    .then_some(Owner::Signal(delay.signal)),
+            );
         }
         owners.extend((0..laws.events.len()).filter(|&index| !laws.events[index].set.is_empty()).map(Owner::Event));
         principal_names(laws.graph, owners)

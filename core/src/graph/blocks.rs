@@ -5,25 +5,61 @@ use std::sync::Arc;
 use halfarrow_model::data::{Noise, SEQUENCE_BITS};
 use halfarrow_model::diagnostic::{Code, did_you_mean, excerpt, listed, nearest};
 use halfarrow_model::text::Edit;
-use halfarrow_model::{BlockKind, Holds, Memory, text};
+use halfarrow_model::{BlockKind, Holds, Memory, STATE_SPACE_INPUTS, text};
 use rustc_hash::FxHashMap;
 
 use super::build::Builder;
 use super::resolve::Scope;
 use super::site::Site;
-use super::{Formula, Table, Term};
+use super::{Formula, Grid, StateSpace, Table, Term};
 
 #[derive(Clone, Debug)]
 pub enum SignalLaw {
     Expression(Formula),
-    Integrator { input: Formula, initial: Option<Formula> },
-    Transfer { input: Formula, function: Formula },
-    Sample { input: Formula, period: Formula },
-    Mode { initial: Option<Formula> },
-    Delay { input: Formula, time: Formula, initial: Option<Formula> },
+    Integrator {
+        input: Formula,
+        initial: Option<Formula>,
+    },
+    Transfer {
+        input: Formula,
+        function: Formula,
+    },
+    /// A function of z, which is [`Term::Laplace`] in it.
+    SampledTransfer {
+        input: Formula,
+        function: Formula,
+        sampling: Sampling,
+    },
+    StateSpace(Box<StateSpace>),
+    /// A further output of the state-space block that the formula reads. That block's law gives it.
+    Output(Formula),
+    Sample {
+        input: Formula,
+        period: Formula,
+    },
+    Mode {
+        initial: Option<Formula>,
+    },
+    Delay {
+        input: Formula,
+        time: Formula,
+        initial: Option<Formula>,
+    },
     Pid(Box<Pid>),
     Table(Box<Table>),
-    Noise { amplitude: Formula, period: Formula, values: Arc<Noise> },
+    Grid(Box<Grid>),
+    Noise {
+        amplitude: Formula,
+        period: Formula,
+        values: Arc<Noise>,
+    },
+}
+
+#[derive(Clone, Debug)]
+pub struct Sampling {
+    pub period: Formula,
+    /// Whether the block is its continuous counterpart, in which each state's rate is its step over the period.
+    pub is_averaged: bool,
 }
 
 /// The fields are the block's keys.
@@ -48,7 +84,9 @@ impl SignalLaw {
         match self {
             Self::Expression(_) => None,
             Self::Integrator { .. } => Some(BlockKind::Integrator),
-            Self::Transfer { .. } => Some(BlockKind::Transfer),
+            Self::Transfer { .. } | Self::SampledTransfer { .. } => Some(BlockKind::Transfer),
+            Self::StateSpace(_) | Self::Output(_) => Some(BlockKind::StateSpace),
+            Self::Grid(_) => Some(BlockKind::Table2d),
             Self::Sample { .. } => Some(BlockKind::Sample),
             Self::Mode { .. } => Some(BlockKind::Mode),
             Self::Delay { .. } => Some(BlockKind::Delay),
@@ -72,10 +110,23 @@ impl SignalLaw {
             Self::Expression(_)
             | Self::Integrator { .. }
             | Self::Transfer { .. }
+            | Self::SampledTransfer { .. }
+            | Self::StateSpace(_)
+            | Self::Output(_)
+            | Self::Grid(_)
             | Self::Sample { .. }
             | Self::Mode { .. }
             | Self::Delay { .. }
             | Self::Table(_) => vec![],
+        }
+    }
+
+    /// That of a sampled linear block.
+    pub fn sampling_mut(&mut self) -> Option<&mut Sampling> {
+        match self {
+            Self::SampledTransfer { sampling, .. } => Some(sampling),
+            Self::StateSpace(system) => system.sampling.as_mut(),
+            _ => None,
         }
     }
 
@@ -87,7 +138,10 @@ impl SignalLaw {
     /// Every formula in it.
     pub fn formulas(&self) -> Vec<&Formula> {
         match self {
-            Self::Expression(formula) => vec![formula],
+            Self::Expression(formula) | Self::Output(formula) => vec![formula],
+            Self::SampledTransfer { input, function, sampling } => vec![input, function, &sampling.period],
+            Self::StateSpace(system) => system.formulas().collect(),
+            Self::Grid(grid) => grid.inputs.iter().chain(grid.units.iter().flatten()).collect(),
             Self::Integrator { input, initial } => [input].into_iter().chain(initial).collect(),
             Self::Transfer { input, function: other } | Self::Sample { input, period: other } => vec![input, other],
             Self::Mode { initial } => initial.iter().collect(),
@@ -104,7 +158,10 @@ impl SignalLaw {
 
     pub(super) fn formulas_mut(&mut self) -> Vec<&mut Formula> {
         match self {
-            Self::Expression(formula) => vec![formula],
+            Self::Expression(formula) | Self::Output(formula) => vec![formula],
+            Self::SampledTransfer { input, function, sampling } => vec![input, function, &mut sampling.period],
+            Self::StateSpace(system) => system.formulas_mut().collect(),
+            Self::Grid(grid) => grid.inputs.iter_mut().chain(grid.units.iter_mut().flatten()).collect(),
             Self::Integrator { input, initial } => [input].into_iter().chain(initial).collect(),
             Self::Transfer { input, function: other } | Self::Sample { input, period: other } => vec![input, other],
             Self::Mode { initial } => initial.iter_mut().collect(),
@@ -124,9 +181,18 @@ impl Builder<'_> {
     pub(super) fn block(&mut self, block: &halfarrow_model::Block, site: Site) -> Option<SignalLaw> {
         let mut formulas = self.block_formulas(block, site);
         let mut take = |key: &str| formulas.remove(key);
+        let sampling = |period| Sampling { period, is_averaged: false };
         Some(match block.kind {
             BlockKind::Integrator => SignalLaw::Integrator { input: take("input")?, initial: take("initial") },
-            BlockKind::Transfer => SignalLaw::Transfer { input: take("input")?, function: take("value")? },
+            BlockKind::Transfer => match (take("input")?, take("value")?, take("period").map(sampling)) {
+                (input, function, Some(sampling)) => SignalLaw::SampledTransfer { input, function, sampling },
+                (input, function, None) => SignalLaw::Transfer { input, function },
+            },
+            BlockKind::StateSpace => {
+                let inputs = STATE_SPACE_INPUTS.map(&mut take);
+                SignalLaw::StateSpace(Box::new(self.state_space(block, site, inputs, take("period").map(sampling))?))
+            }
+            BlockKind::Table2d => SignalLaw::Grid(Box::new(self.grid(block, site, [take("input"), take("input2")])?)),
             BlockKind::Sample => SignalLaw::Sample { input: take("input")?, period: take("period")? },
             BlockKind::Mode => SignalLaw::Mode { initial: take("initial") },
             BlockKind::Delay => {
@@ -219,7 +285,7 @@ impl Builder<'_> {
                 continue;
             }
             let value = block.values.get(key.name);
-            if key.is_required && value.is_none() {
+            if key.is_required && value.is_none() && !block.matrices.contains_key(key.name) {
                 let message = format!("the {} block `{}` has no `{}`", block.kind.name(), site.name, key.name);
                 let hint = format!("it takes {}", listed(block.kind.keys().iter().map(|key| key.name)));
                 self.report(site.error(Code::MissingValue, message).with_hint(hint));
@@ -227,6 +293,7 @@ impl Builder<'_> {
             let scope = match key.holds {
                 Holds::Signal => Scope::Anything,
                 Holds::Constant => Scope::Constant,
+                Holds::Transfer if block.is_function_of_z() => Scope::Sampled,
                 Holds::Transfer => Scope::Transfer,
                 _ => continue,
             };

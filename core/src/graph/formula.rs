@@ -13,7 +13,7 @@ pub enum Term {
     Quantity(Quantity),
     Pi,
     Time,
-    /// The `s` of a `transfer` block.
+    /// The `s` or `z` of a `transfer` block.
     Laplace,
     Parameter(ParameterId),
     Input(InputId),

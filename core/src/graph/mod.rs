@@ -4,6 +4,7 @@ mod blocks;
 mod build;
 mod changes;
 mod formula;
+mod grid;
 mod groups;
 mod laws;
 mod modes;
@@ -16,6 +17,7 @@ mod set;
 mod signals;
 mod site;
 mod skeleton;
+mod state_space;
 mod sticking;
 mod table;
 mod variables;
@@ -23,9 +25,10 @@ mod wiring;
 
 use std::sync::Arc;
 
-pub use blocks::{Pid, SignalLaw};
+pub use blocks::{Pid, Sampling, SignalLaw};
 pub use build::build_graph;
 pub use formula::{Formula, Term, Variable};
+pub use grid::Grid;
 pub use groups::Members;
 pub use halfarrow_model::Role;
 use halfarrow_model::units::Domain;
@@ -34,6 +37,7 @@ pub(crate) use modes::number;
 pub use modes::{ElementMode, Mode, Modes};
 pub use set::set_values;
 pub(crate) use skeleton::skeleton;
+pub use state_space::StateSpace;
 pub use table::Table;
 
 use crate::components::{Expansion, Namespace, Slot};
@@ -43,7 +47,7 @@ use crate::components::{Expansion, Namespace, Slot};
 #[derive(Clone, Debug, Default)]
 pub struct Graph(Arc<GraphData>);
 
-/// Elements, bonds, signals and events are in file order.
+/// Elements, bonds, signals and events are in file order. The further outputs of blocks follow the signals.
 #[derive(Clone, Debug, Default)]
 pub struct GraphData {
     /// Each comes after those that it reads.

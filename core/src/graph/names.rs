@@ -44,6 +44,7 @@ impl Builder<'_> {
             // A mode has no formula, so it also stands for a block that cannot be read.
             self.graph.signals.push(Signal { name, block: SignalLaw::Mode { initial: None } });
         }
+        self.declare_further_outputs();
     }
 
     fn declare_inputs(&mut self) {

@@ -25,6 +25,8 @@ pub(super) enum Scope {
     Waveform,
     /// Parameters and `s`.
     Transfer,
+    /// Parameters and `z`.
+    Sampled,
     Anything,
     /// Anything, and the element's own variables by their bare names.
     Law(ElementId),
@@ -83,7 +85,9 @@ impl Builder<'_> {
             Tree::Power(pair) => Tree::Power(self.resolve_all(&pair[..], site, scope)?.try_into().ok()?),
             Tree::Negate(inner) => Tree::Negate(self.resolve_boxed(inner, site, scope)?),
             Tree::Reciprocal(inner) => Tree::Reciprocal(self.resolve_boxed(inner, site, scope)?),
-            Tree::Rate(_) if matches!(scope, Scope::Constant | Scope::Transfer) => return self.misplaced_rate(site),
+            Tree::Rate(_) if matches!(scope, Scope::Constant | Scope::Transfer | Scope::Sampled) => {
+                return self.misplaced_rate(site);
+            }
             Tree::Rate(inner) => Tree::Rate(self.resolve_boxed(inner, site, scope)?),
         })
     }
@@ -116,6 +120,7 @@ impl Builder<'_> {
                 .map(Term::Quantity)
                 .map_err(|cause| self.report(unit_error(&cause, site).in_text(span.clone())))
                 .ok(),
+            Atom::Name { name, .. } if scope == Scope::Sampled && name == "z" => Some(Term::Laplace),
             Atom::Name { name, span } => self.name(&self.full_name(name, site), span.clone(), site, scope),
         }
     }
@@ -252,6 +257,7 @@ impl Builder<'_> {
             if name.eq_ignore_ascii_case("pi") { Some("pi") } else { self.suggest(name, self.names.values.keys()) };
         let hint = match name {
             "e" => "write `exp(x)` for a power of Euler's number".into(),
+            "z" if scope == Scope::Transfer => "a function of z needs a `period`".into(),
             "time" => "time is `t`".into(),
             _ if function_names().any(|function| function == name) => format!("it is a function: write `{name}(…)`"),
             "K" | "kg" | "Hz" | "ms" | "mm" | "rad" => {
@@ -269,6 +275,10 @@ impl Builder<'_> {
             (Term::Pi | Term::Parameter(_), _) | (Term::Time, Scope::Waveform) | (Term::Laplace, Scope::Transfer) => {
                 return Ok(term);
             }
+            (Term::Laplace, Scope::Sampled) => {
+                let hint = "write it in `z`, or take the `period` out";
+                return Err(Some(("`s` has no meaning, since the block has a `period`".into(), hint.into())));
+            }
             (Term::Laplace, _) => {
                 let hint = "use a `transfer` block or `der(x)`; the unit second goes in brackets, as in `2[s]`";
                 return Err(Some((
@@ -282,6 +292,7 @@ impl Builder<'_> {
             (_, Scope::Anything | Scope::Law(_)) => return Ok(term),
             (_, Scope::Constant) => ("parameters", "this is fixed before a run; what varies belongs under `signals`"),
             (_, Scope::Waveform) => ("`t` and parameters", "what reads the model belongs under `signals`"),
+            (_, Scope::Sampled) => ("`z` and parameters", "what varies belongs in the block's `input`"),
             (_, Scope::Transfer) => ("`s` and parameters", "what varies belongs in the block's `input`"),
         };
         Err(Some((

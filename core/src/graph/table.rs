@@ -32,7 +32,7 @@ struct Rows {
     lines: Vec<u64>,
 }
 
-type Fault = Box<Diagnostic>;
+pub(super) type Fault = Box<Diagnostic>;
 
 impl Builder<'_> {
     pub(super) fn table(
@@ -50,12 +50,11 @@ impl Builder<'_> {
             _ => Interpolation::Linear,
         };
         let spline = Spline::new(site.name, x, y, interpolation);
-        let one = |unit| Tree::Leaf(Term::Quantity(Quantity { value: Rational::one(), pi_power: 0, unit: Some(unit) }));
         Some(Table {
             input: if block.values.contains_key("input") { input? } else { Tree::Leaf(Term::Time) },
             spline: Arc::new(if ends? == "extend" { spline.extended() } else { spline }),
             repeats: ends? == "repeat",
-            units: units.map(|unit| unit.map(one)),
+            units: units.map(|unit| unit.map(one_of)),
         })
     }
 
@@ -76,12 +75,16 @@ impl Builder<'_> {
         }
     }
 
+    pub(super) fn data_file(&self, file: &str, site: Site) -> Result<Vec<u8>, Fault> {
+        self.model.files.read_bytes(split_sheet(file).0).map_err(|why| {
+            let fault = site.key("file").error(why.code(), format!("`{}` cannot be read: {why}", excerpt(file)));
+            fault.with_hint("a data file is named from the folder that the model is in").into()
+        })
+    }
+
     fn file_rows(&self, block: &halfarrow_model::Block, site: Site) -> Result<Rows, Fault> {
         let file = block.values["file"].text().trim();
-        let bytes = self.model.files.read_bytes(split_sheet(file).0).map_err(|why| {
-            let fault = site.key("file").error(why.code(), format!("`{}` cannot be read: {why}", excerpt(file)));
-            fault.with_hint("a data file is named from the folder that the model is in")
-        })?;
+        let bytes = self.data_file(file, site)?;
         let in_file = |fault: Fault| Box::new(fault.at(["signals", site.name, "file"]));
         let choose = |sheet: &Sheet| choose_columns(sheet, block, site, file);
         let sheet = Sheet::open(file, &bytes, Layout::Series, &[], |sheet| choose(sheet).is_ok()).map_err(in_file)?;
@@ -140,20 +143,31 @@ fn written_rows(points: &[[Value; 2]], site: Site) -> Result<Rows, Fault> {
                 let path = ["signals", site.name, "points", &index.to_string(), &side.to_string()].map(String::from);
                 site.error_within(code, cause).at(path)
             };
-            let quantity =
-                parse_quantity(text).unwrap_or(Err(format!("`{}` is not a number or a quantity", excerpt(text))));
-            let Quantity { value, pi_power, unit } = quantity.map_err(|cause| fault(Code::Syntax, cause))?;
-            let value = value.to_f64().map(|value| value * std::f64::consts::PI.powi(pi_power));
-            let too_large = || fault(Code::NotFinite, format!("`{}` is above 1.8e308", excerpt(text)));
-            rows.columns[side].push(value.filter(|value| value.is_finite()).ok_or_else(too_large)?);
-            if unit.is_some_and(|unit| unit.dimension != rows.units[side].get_or_insert_with(|| unit.clone()).dimension)
-            {
-                let cause = format!("`{}` does not measure the same as the points before it", excerpt(text));
-                return Err(fault(Code::UnitMismatch, cause).into());
-            }
+            let value = written_number(text, &mut rows.units[side]).map_err(|(code, cause)| fault(code, cause))?;
+            rows.columns[side].push(value);
         }
     }
     Ok(rows)
+}
+
+/// In SI. `shared` is the unit of the numbers before it, and becomes its own if they had none.
+pub(super) fn written_number(text: &str, shared: &mut Option<Unit>) -> Result<f64, (Code, String)> {
+    let quantity = parse_quantity(text).unwrap_or(Err(format!("`{}` is not a number or a quantity", excerpt(text))));
+    let Quantity { value, pi_power, unit } = quantity.map_err(|cause| (Code::Syntax, cause))?;
+    let value =
+        value.to_f64().map(|value| value * std::f64::consts::PI.powi(pi_power)).filter(|value| value.is_finite());
+    let value = value.ok_or_else(|| (Code::NotFinite, format!("`{}` is above 1.8e308", excerpt(text))))?;
+    if unit.is_some_and(|unit| unit.dimension != shared.get_or_insert_with(|| unit.clone()).dimension) {
+        return Err((
+            Code::UnitMismatch,
+            format!("`{}` does not measure the same as the points before it", excerpt(text)),
+        ));
+    }
+    Ok(value)
+}
+
+pub(super) fn one_of(unit: Unit) -> Formula {
+    Tree::Leaf(Term::Quantity(Quantity { value: Rational::one(), pi_power: 0, unit: Some(unit) }))
 }
 
 /// Rows that fall throughout are turned round. Others are not sorted, since they may be a loop or two records.

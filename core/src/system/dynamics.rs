@@ -23,6 +23,8 @@ pub struct Dynamics {
     /// How many of `integrals` are states.
     pub order: usize,
     pub discretes: Vec<Discrete>,
+    /// The discretes that are outputs of sampled linear blocks. They are taken before their blocks' states.
+    pub held_outputs: Vec<Symbol>,
     pub delays: Vec<Delay>,
     /// Each comes after those that it reads. Some serve only the start, a jump or an event.
     pub implicit: Vec<Implicit>,
@@ -117,7 +119,7 @@ pub struct Delay {
     pub signal: crate::graph::SignalId,
     /// It may read any delay, this one too.
     pub input: Expr,
-    /// Reads only parameters.
+    /// Where it varies, the output is what the input was at the present time less its present value.
     pub time: Expr,
     /// The input before t = 0, in a run from the initial values. Reads only parameters.
     pub initial: Expr,

@@ -5,6 +5,7 @@
 
 mod cycle;
 mod dynamics;
+mod idle;
 mod outputs;
 mod rewrite;
 mod run;

@@ -3,7 +3,7 @@
 use halfarrow_symbolic::{Arena, Expr};
 use rustc_hash::FxHashSet;
 
-use super::{Dynamics, Update};
+use super::{Delay, Dynamics, Update};
 
 impl Dynamics {
     /// A copy without the implicit blocks that only the start, a jump or an event reads.
@@ -32,20 +32,25 @@ impl Dynamics {
             Update::Sample { input, .. } => Some(input),
             Update::Mode { .. } => None,
         });
+        let arena = &self.arena;
+        let delayed = self
+            .delays
+            .iter_mut()
+            .flat_map(|Delay { input, time, .. }| [Some(input), Some(time).filter(|time| arena.varies(**time))]);
         (self.integrals.iter_mut().flat_map(|integral| [&mut integral.value, &mut integral.rate]))
             .chain(self.implicit.iter_mut().flat_map(|block| &mut block.residuals))
             .chain(self.bonds.iter_mut().flat_map(|pair| [&mut pair.effort, &mut pair.flow]))
             .chain(self.signals.iter_mut().chain(&mut self.outputs))
             .chain(samples)
             .chain(self.exits.iter_mut().map(|exit| &mut exit.when))
-            .chain(self.delays.iter_mut().map(|delay| &mut delay.input))
+            .chain(delayed.flatten())
     }
 
     /// Changes each of [`Self::expressions`].
     pub fn rewrite(&mut self, mut change: impl FnMut(&mut Arena, Expr) -> Expr) {
-        let mut arena = std::mem::take(&mut self.arena);
-        self.expressions().for_each(|expr| *expr = change(&mut arena, *expr));
-        self.arena = arena;
+        let old = Vec::from_iter(self.expressions().map(|expr| *expr));
+        let new = Vec::from_iter(old.into_iter().map(|expr| change(&mut self.arena, expr)));
+        self.expressions().zip(new).for_each(|(expr, new)| *expr = new);
     }
 
     /// Changes the stores' energies, which are not solved.

@@ -8,7 +8,8 @@ use super::{Dynamics, Implicit, Quadrature, Update};
 
 impl Dynamics {
     /// Places among [`Self::discretes`]. A group is taken after every group that it reads, so it gets their new values.
-    /// Its own members, which are one block's or read each other in a ring, all read the old values.
+    /// Its own members, which are one block's or read each other in a ring, all read the old values. The outputs
+    /// of a linear block go apart from its states and before them, so a loop through one with no feedthrough is no ring.
     pub fn sample_groups(&self) -> Vec<Vec<usize>> {
         let samples = self.discretes.iter().enumerate().filter_map(|(place, held)| match held.update {
             Update::Sample { input, .. } => Some((place, input)),
@@ -17,8 +18,15 @@ impl Dynamics {
         let samples = Vec::from_iter(samples);
         let mut reading = DiGraph::<&[(usize, Expr)], ()>::new();
         let mut block_of = FxHashMap::default();
-        for block in samples.chunk_by(|a, b| self.discretes[a.0].signal == self.discretes[b.0].signal) {
+        let is_output = |sample: &(usize, Expr)| self.held_outputs.contains(&self.discretes[sample.0].symbol);
+        let owner = |sample: &(usize, Expr)| self.discretes[sample.0].signal;
+        for block in samples.chunk_by(|a, b| owner(a) == owner(b) && !is_output(a)) {
             let node = reading.add_node(block);
+            let earlier =
+                reading.node_indices().rev().skip(1).take_while(|&other| owner(&reading[other][0]) == owner(&block[0]));
+            for output in Vec::from_iter(earlier.filter(|_| !is_output(&block[0]))) {
+                reading.add_edge(node, output, ());
+            }
             block_of.extend(block.iter().map(|&(place, _)| (self.discretes[place].symbol, node)));
         }
         for reader in reading.node_indices() {
@@ -27,7 +35,10 @@ impl Dynamics {
                 .iter()
                 .filter_map(|symbol| block_of.get(symbol))
             {
-                reading.update_edge(reader, read, ());
+                let [first, second] = [reader, read].map(|node| &reading[node][0]);
+                if !(is_output(first) && !is_output(second) && owner(first) == owner(second)) {
+                    reading.update_edge(reader, read, ());
+                }
             }
         }
         let groups = petgraph::algo::kosaraju_scc(&reading);
@@ -35,6 +46,11 @@ impl Dynamics {
             .iter()
             .map(|group| group.iter().flat_map(|&node| reading[node]).map(|&(place, _)| place).collect())
             .collect()
+    }
+
+    /// Also by way of implicit blocks and quadratures.
+    pub fn variables_read(&self, roots: &[Expr]) -> Vec<Symbol> {
+        variables_read(&self.arena, &self.implicit, &self.quadratures, roots)
     }
 }
 

@@ -1,5 +1,6 @@
 //! A LaTeX document of a model's parameters and equations.
 
+use halfarrow_analysis::AnalysisSystem;
 use halfarrow_analysis::equations::{Extras, Notation, equations_with, state_equations};
 use halfarrow_analysis::linear::SYMBOLIC_BUDGET;
 use halfarrow_analysis::printing::{Line, Section};
@@ -19,9 +20,10 @@ const WIDTH: f64 = 45.0;
 pub fn write(model: &Model, analysis: &Analysis, system: &System, title: &str) -> String {
     let graph = &analysis.graph;
     let extras = Extras { matrices: true, characteristic: system.order <= 4, ..Extras::default() };
+    let shown = AnalysisSystem::from(system).as_shown(graph, &[]);
     let with_matrices =
-        (1..=10).contains(&system.order).then(|| equations_with(graph, &system.into(), extras, SYMBOLIC_BUDGET).ok());
-    let equations = with_matrices.flatten().unwrap_or_else(|| state_equations(graph, &system.into()));
+        (1..=10).contains(&system.order).then(|| equations_with(graph, &shown, extras, SYMBOLIC_BUDGET).ok());
+    let equations = with_matrices.flatten().unwrap_or_else(|| state_equations(graph, &shown));
     let sections = [givens(analysis, system), equations.sections(Notation::Latex)].concat();
     let notes = model.notes.iter().flat_map(|notes| notes.lines()).map(|line| escaped(line) + "\n\n");
     format!(

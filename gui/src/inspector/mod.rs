@@ -5,6 +5,7 @@ mod element;
 mod events;
 mod form;
 mod instance;
+mod matrix;
 mod names;
 mod points;
 mod run;

@@ -127,7 +127,7 @@ impl Form<'_> {
 
     fn block_field(&mut self, ui: &mut Ui, name: &str, block: &mut Block, key: &BlockKey) {
         let value = block.values.get(key.name);
-        if value.is_none() && !(key.applies)(block) {
+        if value.is_none() && !block.matrices.contains_key(key.name) && !(key.applies)(block) {
             return;
         }
         let title = key.title.map_or_else(|| key.name[..1].to_uppercase() + &key.name[1..], str::to_owned);
@@ -136,6 +136,9 @@ impl Form<'_> {
         let new = match key.holds {
             Holds::Points => {
                 return titled(ui, &title, |ui| ui.vertical(|ui| self.points(ui, name, &mut block.points)).inner);
+            }
+            Holds::Matrix => {
+                return titled(ui, &title, |ui| ui.vertical(|ui| self.matrix(ui, name, block, key, &title)).inner);
             }
             Holds::Word(words) => {
                 let word = word_choice(ui, (&title, &tip), value.map(Value::text), words);
@@ -173,6 +176,6 @@ fn converted(signal: &Signal, sort: Sort) -> Signal {
         }
     };
     let Some(kind) = sort else { return Signal::Expression(Value::typed(text_of(block.values.get("input")))) };
-    block.values.retain(|name, _| kind.keys().iter().any(|key| key.name == *name));
-    Signal::Block(Block { kind, points: vec![], ..block })
+    block.values.retain(|name, _| kind.keys().iter().any(|key| key.name == *name && key.holds != Holds::Matrix));
+    Signal::Block(Block { kind, points: vec![], matrices: Default::default(), ..block })
 }

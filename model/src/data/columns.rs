@@ -3,9 +3,10 @@
 use super::clock::{count_from_start, elapsed, is_stamp};
 use super::footer::{Place, ends_cases, ends_series, is_sum_or_mean, is_summary};
 use super::number::{Mark, is_error, is_missing, is_number, split_unit};
-use super::rows::Row;
+use super::rows::{Row, is_value};
 use super::sheet::{Fault, Sheet};
 use super::spelling::{Scale, read_unit};
+use super::title::Title;
 use crate::diagnostic::excerpt;
 use crate::units::Unit;
 
@@ -81,6 +82,49 @@ impl Sheet<'_> {
             readers.iter_mut().try_for_each(|reader| reader.push(row, str::is_empty))
         })?;
         Ok((lines, readers.into_iter().map(|reader| reader.column).collect()))
+    }
+
+    /// Whether the first row of numbers has none in its corner, as the row of a grid's columns has.
+    pub fn is_grid(&self) -> bool {
+        self.data().next().is_some_and(|top| !is_value(top.cell(0)))
+    }
+
+    /// The first column, the first row, and the cells between them row by row. The corner may give the units of the
+    /// three, as in `speed [rpm] \ load [%] \ torque [N*m]`.
+    pub fn read_grid(&self) -> Result<[Column; 3], Fault> {
+        let rows = Vec::from_iter(self.data());
+        let top = &rows[0];
+        let width = top.width();
+        if let Some(row) = rows.iter().find(|row| row.width() != width || width > self.titles.len()) {
+            let predicate = format!("has {} cells on line {}, which do not fit its grid", row.width(), row.line);
+            return Err(
+                self.fault(predicate, "give the first row and the first column the inputs, and fill every cell")
+            );
+        }
+        let corner = Vec::from_iter(top.cell(0).split('\\').map(|part| Title::new(part.trim(), &|_| false).scale));
+        let is_clear = match corner.len() {
+            1 => corner[0] == Ok(None),
+            count => count <= 3 && corner.iter().all(Result::is_ok),
+        };
+        let has_titled_unit = self.titles.iter().any(|title| title.scale != Ok(None));
+        if !is_clear || has_titled_unit {
+            let hint = "write the units in its corner, as `speed [rpm] \\ load [N] \\ torque [N*m]`, or in the cells";
+            return Err(self.fault("has a unit that may be of its rows, its columns or its values".into(), hint));
+        }
+        let mark = self.decimal_mark(&Vec::from_iter(0..width))?;
+        let read = |part: usize, rows: &[Row], columns: std::ops::Range<usize>| {
+            let titled = corner.get(part).cloned().and_then(Result::ok).flatten();
+            let column = Column { unit: titled.as_ref().map(|scale| scale.unit.clone()), ..Column::default() };
+            let mut reader = ColumnReader { sheet: self, at: 0, mark, titled, typed: None, has_bare: false, column };
+            for row in rows {
+                for at in columns.clone() {
+                    reader.at = at;
+                    reader.push(row, |_| false)?;
+                }
+            }
+            Ok::<_, Fault>(reader.column)
+        };
+        Ok([read(0, &rows[1..], 0..1)?, read(1, &rows[..1], 1..width)?, read(2, &rows[1..], 1..width)?])
     }
 
     /// Gives `take` each row of data, and returns their lines. A row that `ends` the data is held back until more data

@@ -12,6 +12,8 @@ pub struct Block {
     pub values: IndexMap<&'static str, Value>,
     /// A table's rows, where the model holds them itself.
     pub points: Vec<[Value; 2]>,
+    /// By the name of one of the kind's keys: rows of entries. A plain list is one row.
+    pub matrices: IndexMap<&'static str, Vec<Vec<Value>>>,
     pub notes: Option<String>,
 }
 
@@ -25,6 +27,8 @@ pub enum BlockKind {
     Delay,
     Table,
     Noise,
+    StateSpace,
+    Table2d,
 }
 
 #[derive(Debug)]
@@ -61,6 +65,8 @@ pub struct BlockKey {
     pub name: &'static str,
     pub holds: Holds,
     pub is_required: bool,
+    /// Whether it can be set and varied as a parameter is.
+    pub is_number: bool,
     pub example: &'static str,
     pub meaning: &'static str,
     /// Its label in the editor, where that is not its name with a capital.
@@ -84,18 +90,31 @@ pub enum Holds {
     WholeNumber,
     /// [`Block::points`]
     Points,
+    /// One of [`Block::matrices`], whose entries are expressions of parameters.
+    Matrix,
 }
 
 impl Block {
     pub fn new(kind: BlockKind) -> Self {
-        Self { kind, values: IndexMap::new(), points: Vec::new(), notes: None }
+        Self { kind, values: IndexMap::new(), points: Vec::new(), matrices: IndexMap::new(), notes: None }
     }
 
     /// The values that are expressions, and so may read names.
     pub fn expressions_mut(&mut self) -> impl Iterator<Item = &mut Value> {
         let keys = self.kind.keys().iter();
         let keys = keys.filter(|key| matches!(key.holds, Holds::Signal | Holds::Constant | Holds::Transfer));
-        self.values.iter_mut().filter(move |(name, _)| keys.clone().any(|key| key.name == **name)).map(|pair| pair.1)
+        let values = self.values.iter_mut().filter(move |(name, _)| keys.clone().any(|key| key.name == **name));
+        values.map(|pair| pair.1).chain(self.matrices.values_mut().flatten().flatten())
+    }
+
+    /// Whether its `value` is a function of z, in which that name means nothing else.
+    pub fn is_function_of_z(&self) -> bool {
+        self.kind == BlockKind::Transfer && self.values.contains_key("period")
+    }
+
+    /// A state-space block has one for each row of C. The first is its own value, and the others are `name.y2` and so on.
+    pub fn output_count(&self) -> usize {
+        self.matrices.get("C").map_or(1, |rows| rows.len().max(1))
     }
 }
 
@@ -114,7 +133,7 @@ impl BlockKind {
                 format_version: 1,
                 keys: TRANSFER,
                 memory: Memory::NumberedStates { noun: "state of a transfer block" },
-                purpose: "A transfer function, from rest.",
+                purpose: "A transfer function of s, or with a period of z, from rest.",
             },
             Self::Sample => &BlockDescription {
                 name: "sample",
@@ -158,6 +177,20 @@ impl BlockKind {
                 memory: Memory::None,
                 purpose: "Pseudorandom values, the same in every run.",
             },
+            Self::StateSpace => &BlockDescription {
+                name: "state-space",
+                format_version: 2,
+                keys: STATE_SPACE,
+                memory: Memory::NumberedStates { noun: "state of a state-space block" },
+                purpose: "A linear system given by its matrices, continuous or sampled.",
+            },
+            Self::Table2d => &BlockDescription {
+                name: "table2d",
+                format_version: 2,
+                keys: TABLE_2D,
+                memory: Memory::None,
+                purpose: "Data on a grid of two inputs, interpolated bilinearly.",
+            },
         }
     }
 
@@ -175,7 +208,7 @@ impl BlockKind {
 
     /// The keys that can be set and varied as parameters are.
     pub fn number_keys(self) -> impl Iterator<Item = &'static str> {
-        self.keys().iter().filter(|key| key.holds == Holds::Constant).map(|key| key.name)
+        self.keys().iter().filter(|key| key.is_number).map(|key| key.name)
     }
 }
 
@@ -208,7 +241,8 @@ impl BlockKey {
 }
 
 const fn required(name: &'static str, holds: Holds, example: &'static str, meaning: &'static str) -> BlockKey {
-    BlockKey { name, holds, is_required: true, example, meaning, title: None, applies: |_| true }
+    let is_number = matches!(holds, Holds::Constant);
+    BlockKey { name, holds, is_required: true, is_number, example, meaning, title: None, applies: |_| true }
 }
 
 const fn optional(name: &'static str, holds: Holds, example: &'static str, meaning: &'static str) -> BlockKey {
@@ -219,8 +253,14 @@ const INPUT: BlockKey = required("input", Holds::Signal, "shaft.f", "What the bl
 const INITIAL: BlockKey = optional("initial", Holds::Constant, "0", "Its value at the start.");
 
 const INTEGRATOR: &[BlockKey] = &[INPUT, INITIAL];
-const TRANSFER: &[BlockKey] =
-    &[INPUT, required("value", Holds::Transfer, "1/(tau*s + 1)", "A proper function of s.").titled("Function")];
+const SAMPLING: BlockKey =
+    optional("period", Holds::Constant, "continuous", "The time between samples, which makes it digital.");
+const TRANSFER: &[BlockKey] = &[
+    INPUT,
+    required("value", Holds::Transfer, "1/(tau*s + 1)", "A proper function of s, or with a period of z.")
+        .titled("Function"),
+    SAMPLING,
+];
 const SAMPLE: &[BlockKey] = &[INPUT, required("period", Holds::Constant, "10 ms", "The time between readings.")];
 const MODE: &[BlockKey] = &[INITIAL];
 
@@ -240,7 +280,10 @@ const PID: &[BlockKey] = &[
 
 const DELAY: &[BlockKey] = &[
     INPUT,
-    required("time", Holds::Constant, "20 ms", "How long the input takes to come out."),
+    BlockKey {
+        is_number: true,
+        ..required("time", Holds::Signal, "20 ms", "How long the input took to come out. It may vary.")
+    },
     optional("initial", Holds::Constant, "0", "The output until the input arrives."),
 ];
 
@@ -267,6 +310,54 @@ const NOISE: &[BlockKey] = &[
     optional("seed", Holds::WholeNumber, "from its name", "The same seed gives the same values."),
     optional("bits", Holds::WholeNumber, "10", "A binary sequence repeats after 2^bits - 1 periods.")
         .only_if(is_binary),
+];
+
+/// The keys of a state-space block's inputs, in the order of the columns of B.
+pub const STATE_SPACE_INPUTS: [&str; 8] =
+    ["input", "input2", "input3", "input4", "input5", "input6", "input7", "input8"];
+
+const STATE_SPACE: &[BlockKey] = &[
+    INPUT,
+    further_input::<1>(),
+    further_input::<2>(),
+    further_input::<3>(),
+    further_input::<4>(),
+    further_input::<5>(),
+    further_input::<6>(),
+    further_input::<7>(),
+    required(
+        "A",
+        Holds::Matrix,
+        "0, 1\n-4, -2",
+        "From the states to their rates, or with a period to their next values.",
+    ),
+    required("B", Holds::Matrix, "0\n1", "The same from the inputs, with a column for each."),
+    required("C", Holds::Matrix, "1, 0", "From the states to the outputs, with a row for each."),
+    optional("D", Holds::Matrix, "0", "From the inputs to the outputs."),
+    optional("initial", Holds::Matrix, "0", "The states at the start."),
+    SAMPLING,
+];
+
+const fn further_input<const INDEX: usize>() -> BlockKey {
+    optional(STATE_SPACE_INPUTS[INDEX], Holds::Signal, "none", "The input for the next column of B.")
+        .only_if(|block| block.values.contains_key(STATE_SPACE_INPUTS[INDEX - 1]))
+}
+
+const TABLE_2D: &[BlockKey] = &[
+    required("input", Holds::Signal, "shaft.f", "What chooses the row."),
+    required("input2", Holds::Signal, "throttle", "What chooses the column."),
+    optional("rows", Holds::Matrix, "0, 100, 200", "The first input at each row.").only_if(|block| !has_file(block)),
+    optional("columns", Holds::Matrix, "0, 1", "The second input at each column.").only_if(|block| !has_file(block)),
+    optional("values", Holds::Matrix, "0, 40\n0, 55\n0, 30", "The outputs, row by row.")
+        .only_if(|block| !has_file(block)),
+    optional("file", Holds::Label, "map.csv", "In place of those three: a grid, or a row for each of its points.")
+        .only_if(|block| block.matrices.is_empty()),
+    optional("x", Holds::Label, "the first", "The file's column of the first input.")
+        .titled("Column x")
+        .only_if(has_file),
+    optional("y", Holds::Label, "the second", "Its column of the second input.").titled("Column y").only_if(has_file),
+    optional("z", Holds::Label, "the third", "Its column of outputs.").titled("Column z").only_if(has_file),
+    optional("ends", Holds::Word(&["hold", "extend"]), "", "What lies outside the grid."),
 ];
 
 fn has_file(table: &Block) -> bool {

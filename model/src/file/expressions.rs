@@ -3,6 +3,7 @@
 use indexmap::IndexMap;
 
 use super::{Model, Signal, Tolerance, Value};
+use crate::names::{is_quantity, with_names_replaced};
 use crate::units::parse_quantity;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -14,7 +15,27 @@ pub enum Scope {
 
 impl Model {
     /// Replaces each expression, and each key that names a state, with what `rewrite` makes of it.
-    pub fn rewrite_expressions(&mut self, mut rewrite: impl FnMut(&str, Scope) -> String) {
+    pub fn rewrite_expressions(&mut self, rewrite: impl FnMut(&str, Scope) -> String) {
+        self.swap_z_and_s();
+        self.rewrite_each(rewrite);
+        self.swap_z_and_s();
+    }
+
+    /// In a function of z, that name is not the model's. Under the reserved name `s`, nothing takes it for one.
+    fn swap_z_and_s(&mut self) {
+        for signal in self.signals.values_mut() {
+            if let Signal::Block(block) = signal
+                && block.is_function_of_z()
+                && let Some(function) = block.values.get_mut("value").filter(|function| !is_quantity(function.text()))
+            {
+                let other =
+                    |name: &str| [("z", "s"), ("s", "z")].iter().find(|pair| pair.0 == name).map(|pair| pair.1.into());
+                *function = Value::quoted(with_names_replaced(function.text(), other));
+            }
+        }
+    }
+
+    fn rewrite_each(&mut self, mut rewrite: impl FnMut(&str, Scope) -> String) {
         let mut rekey = |map: &mut IndexMap<String, Value>| {
             *map = std::mem::take(map).into_iter().map(|(key, value)| (rewrite(&key, Scope::Model), value)).collect();
         };

@@ -15,7 +15,7 @@ mod write;
 
 use std::sync::Arc;
 
-pub use block::{Block, BlockDescription, BlockKey, BlockKind, Holds, Memory};
+pub use block::{Block, BlockDescription, BlockKey, BlockKind, Holds, Memory, STATE_SPACE_INPUTS};
 pub use expressions::Scope;
 use indexmap::IndexMap;
 pub use layout::{Bend, GRID, Layout, Note, Point, snap};

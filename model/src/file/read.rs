@@ -318,11 +318,26 @@ impl<'a> Reader<'a> {
         for key in block.kind.keys() {
             if key.holds == Holds::Points {
                 block.points = self.list(fields.get(key.name), &format!("the `points` of {what}"), Self::table_row);
+            } else if key.holds == Holds::Matrix {
+                let rows = fields.get(key.name).map(|json| self.matrix(json, &format!("the `{}` of {what}", key.name)));
+                block.matrices.extend(rows.filter(|rows| !rows.is_empty()).map(|rows| (key.name, rows)));
             } else if let Some(value) = self.value_at(&fields, key.name, what) {
                 block.values.insert(key.name, value);
             }
         }
         Some(Signal::Block(Block { notes: self.text_at(&fields, "notes", what), ..block }))
+    }
+
+    /// A list of rows, or one row, or one entry.
+    fn matrix(&mut self, json: Json<'a>, what: &str) -> Vec<Vec<Value>> {
+        let items = json.items().unwrap_or_else(|| vec![json]);
+        let mut row =
+            |entries: Vec<Json<'a>>| Vec::from_iter(entries.into_iter().filter_map(|entry| self.value(entry, what)));
+        if items.iter().all(|item| item.is_list()) {
+            items.into_iter().map(|item| row(item.items().unwrap_or_default())).collect()
+        } else {
+            vec![row(items)]
+        }
     }
 
     fn table_row(&mut self, number: usize, json: Json<'a>) -> Option<[Value; 2]> {

@@ -128,6 +128,7 @@ fn block(kind: BlockKind) -> Json {
             Holds::Word(words) => word(words),
             Holds::WholeNumber => count(),
             Holds::Points => list(pair(value())),
+            Holds::Matrix => json!({"anyOf": [value(), list(value()), list(list(value()))]}),
         };
         (key.name, shape, key.meaning)
     });

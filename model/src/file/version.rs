@@ -1,8 +1,9 @@
 //! Which version of the format a model needs.
 
 use super::library::{self, Part};
-use super::{BlockKind, Model, Signal};
+use super::{Block, BlockKind, Model, Signal};
 use crate::kind::Kind;
+use crate::names::{is_own_variable, names_read};
 
 /// The newest version. Every key is read under every version up to this one.
 pub const FORMAT_VERSION: u64 = 2;
@@ -12,6 +13,17 @@ impl Model {
     /// program opens it where it can, and otherwise refuses it by name.
     pub fn format_version(&self) -> u64 {
         self.format_version_among(&[])
+    }
+
+    fn has_varying_time(&self, delay: &Block) -> bool {
+        let varies = |name: &str| match name.rsplit_once('.') {
+            Some((owner, member)) => {
+                is_own_variable(member) || self.elements.get(owner).is_none_or(|owner| !owner.kind.is_hierarchy())
+            }
+            None if self.signals.contains_key(name) || self.inputs.contains_key(name) => true,
+            None => name == "t" || self.elements.get(name).is_some_and(|element| element.kind.is_source()),
+        };
+        delay.values.get("time").is_some_and(|time| names_read(time.text()).iter().any(|(name, _)| varies(name)))
     }
 
     /// `outer` are the components of the models around it.
@@ -41,6 +53,7 @@ impl Model {
         let versions = keys.into_iter().filter_map(|(version, is_used)| is_used.then_some(version));
         let elements = self.elements.values().map(|element| element.kind.description().format_version);
         let blocks = self.signals.values().filter_map(|signal| match signal {
+            Signal::Block(block) if block.is_function_of_z() || self.has_varying_time(block) => Some(2),
             Signal::Block(block) => Some(block.kind.description().format_version),
             Signal::Expression(_) => None,
         });

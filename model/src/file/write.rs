@@ -101,11 +101,20 @@ fn signal(signal: &Signal) -> String {
             let fields = block.kind.keys().iter().map(|key| match key.holds {
                 Holds::Points if block.points.is_empty() => (key.name, None),
                 Holds::Points => (key.name, Some(format!("[{}]", joined(block.points.iter().map(row))))),
+                Holds::Matrix => (key.name, block.matrices.get(key.name).map(|rows| matrix(rows))),
                 _ => (key.name, block.values.get(key.name).map(Value::to_json)),
             });
             let kind = ("type", Some(quote(block.kind.name())));
             object([kind].into_iter().chain(fields).chain([("notes", text(&block.notes))]))
         }
+    }
+}
+
+fn matrix(rows: &[Vec<Value>]) -> String {
+    let row = |entries: &Vec<Value>| format!("[{}]", joined(entries.iter().map(Value::to_json)));
+    match rows {
+        [only] => row(only),
+        _ => format!("[{}]", joined(rows.iter().map(row))),
     }
 }
 

@@ -238,6 +238,10 @@ impl Driver<'_> {
                     None,
                 ));
             }
+            if program.delays.any_varies && delays::reread_varying(&mut self.instance) {
+                (needs_jump, has_sampled) = (true, true);
+                continue;
+            }
             if self.modes.is_some() && (std::mem::take(&mut needs_mode) | needs_jump) {
                 has_changed |= std::mem::take(&mut needs_jump);
                 needs_mode = self.change_mode()?;

@@ -144,7 +144,7 @@ impl<'p> Driver<'p> {
         let edge = if is_in_holdoff { self.time + self.guard_holdoff } else { edge };
         let ends_at_edge = edge <= target + time_resolution(target);
         let limit = if edge < target - time_resolution(target) { edge } else { target };
-        delays::limit_next_step(&self.instance, &mut self.integrator, self.time, &self.settings);
+        delays::limit_next_step(&self.instance, &mut self.integrator, [self.time, self.span], &self.settings);
         let guards = match self.integrator.advance(&mut self.instance, limit, is_in_holdoff) {
             Ok(guards) => guards,
             Err(StepFailure) => return self.recover(limit),
@@ -162,6 +162,10 @@ impl<'p> Driver<'p> {
         };
         let instance = &mut self.instance;
         let integrator = &mut self.integrator;
+        let crossing = match self.program.delays.any_varies && !instance.histories.is_empty() {
+            true => delays::follow_varying(instance, integrator, crossing.unwrap_or(1.0))?.or(crossing),
+            false => crossing,
+        };
         if crossing.is_none() {
             self.chatter.check_rebounds(instance, integrator)?;
         }

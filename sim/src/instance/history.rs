@@ -7,8 +7,9 @@ use crate::numeric::chebyshev::ChebyshevPiece;
 
 #[derive(Clone)]
 pub struct History {
-    /// The delay. At zero the input goes straight through, and nothing is kept.
+    /// The delay, at the point that is loaded. At a fixed zero the input goes straight through, and nothing is kept.
     pub time: f64,
+    pub varying: Option<Varying>,
     /// The input's largest size so far.
     pub peak: f64,
     /// Whether reading stops at the next breakpoint, so that a step which ends there sees the limit from the left.
@@ -17,6 +18,17 @@ pub struct History {
     breakpoints: VecDeque<Breakpoint>,
     /// The time of the last breakpoint that has reached the output.
     passed: f64,
+}
+
+/// What a delay needs whose time varies. It may grow faster than time passes, so all of the past is kept.
+#[derive(Clone, Default)]
+pub struct Varying {
+    /// The breakpoints that have reached the output, in order.
+    behind: Vec<Breakpoint>,
+    /// The longest finite delay so far.
+    pub longest: f64,
+    /// How fast the time that is read moved in the last step.
+    pub speed: f64,
 }
 
 /// A time at which the input or one of its rates may jump.
@@ -29,10 +41,12 @@ struct Breakpoint {
 
 impl History {
     /// The input has always been `value`.
-    pub fn new(time: f64, value: f64) -> Self {
+    pub fn new(time: f64, varies: bool, value: f64) -> Self {
+        let time = if varies { 0.0 } else { time };
         let pieces = VecDeque::from([ChebyshevPiece::constant(-time - 1.0, 0.0, value)]);
         Self {
             time,
+            varying: varies.then(Varying::default),
             peak: value.abs(),
             stops_at_breakpoints: true,
             pieces,
@@ -50,9 +64,21 @@ impl History {
                 if order > 0 {
                     piece = piece.rate();
                 }
-                instance.set(slot, piece.value(now - history.time));
+                let then = now - history.time;
+                // A delay that is shorter than the step reads past what is known, along the last slope.
+                let ahead = Some(then - piece.to).filter(|&ahead| ahead > 0.0 && history.varying.is_some());
+                instance.set(slot, piece.value(then) + ahead.map_or(0.0, |ahead| ahead * piece.rate().value(piece.to)));
             }
         }
+    }
+
+    pub fn is_active(&self) -> bool {
+        self.time > 0.0 || self.varying.is_some()
+    }
+
+    /// Whether a varying delay reads at `now` beyond one of the breakpoints that it was between.
+    pub fn has_left_segment(&self, now: f64) -> bool {
+        self.varying.is_some() && (now - self.time >= self.next_breakpoint() || now - self.time < self.passed)
     }
 
     /// The piece that the delay outputs at `now`.
@@ -104,7 +130,8 @@ impl History {
 
     /// The error allowed in a piece. Where the input is steep, it includes the effect of rounding in the time.
     pub fn allowed_error(&self, piece: &ChebyshevPiece, tolerance: f64) -> f64 {
-        tolerance * self.peak + piece.rate().size() * f64::EPSILON * (piece.to + self.time)
+        tolerance * self.peak
+            + piece.rate().size() * f64::EPSILON * (piece.to + if self.varying.is_some() { 0.0 } else { self.time })
     }
 
     /// The most recent value of the input.
@@ -118,7 +145,7 @@ impl History {
 
     /// Drops the pieces that are no longer needed at `now` or later.
     pub fn forget(&mut self, now: f64) {
-        while self.pieces.len() > 2 && self.pieces[1].to < now - self.time {
+        while self.varying.is_none() && self.pieces.len() > 2 && self.pieces[1].to < now - self.time {
             self.pieces.pop_front();
         }
     }
@@ -127,13 +154,26 @@ impl History {
         self.breakpoints.push_back(Breakpoint { time, generation });
     }
 
-    /// The time at which the next breakpoint reaches the output.
+    /// The time at which the next breakpoint reaches the output, where that is known beforehand.
     pub fn next_edge(&self) -> Option<f64> {
-        self.breakpoints.front().map(|breakpoint| breakpoint.time + self.time)
+        self.breakpoints.front().filter(|_| self.varying.is_none()).map(|breakpoint| breakpoint.time + self.time)
     }
 
     /// Removes the breakpoints that reach the output by `clock`, and returns the lowest generation among them.
     pub fn pass_breakpoints(&mut self, clock: f64) -> Option<u8> {
+        if let Some(Varying { behind, .. }) = &mut self.varying {
+            let then = clock - self.time;
+            let mut generations = Vec::new();
+            while let Some(breakpoint) = self.breakpoints.pop_front_if(|breakpoint| breakpoint.time <= then) {
+                generations.push(behind.push_mut(breakpoint).generation);
+            }
+            while let Some(breakpoint) = behind.pop_if(|breakpoint| breakpoint.time > then) {
+                generations.push(breakpoint.generation);
+                self.breakpoints.push_front(breakpoint);
+            }
+            self.passed = behind.last().map_or(f64::NEG_INFINITY, |breakpoint| breakpoint.time);
+            return generations.into_iter().min();
+        }
         let due =
             std::iter::from_fn(|| self.breakpoints.pop_front_if(|breakpoint| breakpoint.time + self.time <= clock));
         due.inspect(|breakpoint| self.passed = breakpoint.time).map(|breakpoint| breakpoint.generation).min()
@@ -143,8 +183,15 @@ impl History {
 impl ModelInstance<'_> {
     /// Sets each delay's output, and its rates, for the time that is loaded.
     pub fn read_delays(&mut self) {
-        let histories = std::mem::take(&mut self.histories);
+        let mut histories = std::mem::take(&mut self.histories);
         History::read(&histories, self);
+        let delays = &self.program.delays;
+        if delays.any_varies {
+            // The times may read the fixed delays.
+            self.run(&delays.times);
+            histories.iter_mut().zip(self.results(&delays.times)).for_each(|(history, time)| history.time = time);
+            History::read(&histories, self);
+        }
         self.histories = histories;
     }
 }

@@ -190,6 +190,9 @@ impl<'a> ModelInstance<'a> {
         if let Some(dae) = &self.program.dae {
             dae.slots.iter().zip(algebraic).for_each(|(&slot, &value)| self.set(slot, value));
             self.set(self.program.is_given, f64::from(!algebraic.is_empty()));
+            if self.program.delays.any_varies && !self.histories.is_empty() {
+                self.read_delays();
+            }
         }
     }
 

@@ -15,6 +15,7 @@ pub struct Delays {
     pub times: Routine,
     pub initials: Routine,
     pub can_be_zero: Vec<bool>,
+    pub any_varies: bool,
 }
 
 /// Makes a delay of zero time pass its input straight through, unless that would change the structure of the equations
@@ -24,7 +25,9 @@ pub fn bypass_zero_delays(arena: &mut Arena, rewriter: &mut Rewriter, system: &R
     let in_loops = system.implicit.iter().flat_map(|block| block.unknowns.iter().copied());
     let mut open: FxHashSet<_> = system.delays.iter().map(|delay| delay.symbol).chain(in_loops).collect();
     let each = system.delays.iter().map(|delay| {
-        let can_be_zero = delay.rates.is_empty() && !arena.variables(&[delay.input]).iter().any(|x| open.contains(x));
+        let can_be_zero = delay.rates.is_empty()
+            && !arena.varies(delay.time)
+            && !arena.variables(&[delay.input]).iter().any(|x| open.contains(x));
         if can_be_zero {
             let input = rewriter.apply(arena, delay.input);
             let value = arena.call(Function::If, &[delay.time, delay.symbol.expr(), input]);
@@ -47,9 +50,10 @@ impl Delays {
         Self {
             slots: delays().map(|delay| delay.symbols().map(|symbol| builder.slot(symbol.expr())).collect()).collect(),
             inputs: builder.rewritten(rewriter, delays().map(|delay| delay.input)),
-            times: builder.routine(&delays().map(|delay| delay.time).collect::<Vec<Expr>>()),
+            times: builder.rewritten(rewriter, delays().map(|delay| delay.time)),
             initials: builder.routine(&delays().map(|delay| delay.initial).collect::<Vec<Expr>>()),
             can_be_zero,
+            any_varies: delays().any(|delay| system.arena.varies(delay.time)),
         }
     }
 }

@@ -82,7 +82,8 @@ impl Discrete {
                 let mut roots = rates.to_vec();
                 let mut columns = Vec::from_iter(system.states().iter().map(|x| x.symbol));
                 let delays = Vec::from_iter(system.delays.iter().map(|delay| {
-                    let time = builder.arena.call(Function::If, &[delay.time, delay.time, Expr::ONE]);
+                    let time = if builder.arena.varies(delay.time) { Expr::ONE } else { delay.time };
+                    let time = builder.arena.call(Function::If, &[time, time, Expr::ONE]);
                     (delay.symbol, rewriter.apply(&mut builder.arena, delay.input), time)
                 }));
                 for (held, input, period) in groups.concat().into_iter().chain(delays) {

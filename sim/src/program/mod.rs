@@ -141,7 +141,9 @@ impl<'a> Program<'a> {
         let flags = Flags { inputs_vary: arena.variable("moving"), is_given: arena.variable("is_given") };
         let mut rewriter = Rewriter::new(&mut arena, system, flags);
         let can_be_zero = delays::bypass_zero_delays(&mut arena, &mut rewriter, system);
-        let mut watched = Vec::from_iter(system.delays.iter().map(|delay| rewriter.apply(&mut arena, delay.input)));
+        let varying_times = system.delays.iter().map(|delay| delay.time).filter(|&time| system.arena.varies(time));
+        let delayed = system.delays.iter().map(|delay| delay.input).chain(varying_times);
+        let mut watched = Vec::from_iter(delayed.map(|expr| rewriter.apply(&mut arena, expr)));
 
         let rates: Vec<Expr> = system.states().iter().map(|state| rewriter.apply(&mut arena, state.rate)).collect();
         let dependents = system.integrals[system.order..].iter().map(|integral| integral.value);

@@ -49,7 +49,8 @@ fn load_rest(equations: &Equations, instance: &mut ModelInstance, rest: &continu
     equations.rates(instance, &point);
     instance.update_dependents();
     for (index, slots) in program.delays.slots.iter().enumerate() {
-        instance.histories[index] = History::new(instance.histories[index].time, instance.get(slots[0]));
+        let History { time, varying, .. } = &instance.histories[index];
+        instance.histories[index] = History::new(*time, varying.is_some(), instance.get(slots[0]));
     }
     instance.set(program.inputs_vary, 1.0);
 }

@@ -67,6 +67,7 @@ impl Symbols {
         work: &mut Work,
     ) -> Result<AnalysisSystem, Faults> {
         let system = view.system(derived, (inputs, purpose), work)?;
+        let system = system.as_shown(derived.graph(), &[self.keep.as_deref().unwrap_or_default(), needed].concat());
         let Some(kept) = &self.keep else { return Ok(system) };
         let (system, warnings) = keep_symbols(derived.graph(), &system, &[kept, needed].concat())?;
         work.report(warnings);

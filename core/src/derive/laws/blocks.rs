@@ -1,12 +1,14 @@
 //! Signals and their blocks.
 
+use std::sync::Arc;
+
 use halfarrow_model::Memory;
+use halfarrow_model::data::Spline;
 use halfarrow_model::diagnostic::{Code, Diagnostic};
 use halfarrow_symbolic::{Curve, Expr, Function, Rational, Symbol};
 use petgraph::algo::kosaraju_scc;
 use petgraph::graph::{DiGraph, NodeIndex};
 
-use super::ratio::{MAX_DEGREE, NoRatio, Ratio, as_ratio};
 use super::values::Sign;
 use super::{Assignment, Laws};
 use crate::derive::equation::Owner;
@@ -71,11 +73,20 @@ impl Laws<'_> {
                 self.initial.extend(value.map(|value| Assignment { target: symbol, value, owner }));
                 None
             }
-            SignalLaw::Transfer { input, function } => {
-                let input = self.lower(input, owner);
-                let output = self.proper_ratio(function, owner).map(|ratio| self.realise(signal, &ratio, input));
-                Some(output.unwrap_or(Expr::ZERO))
+            SignalLaw::Grid(grid) => {
+                let inputs = grid.inputs.each_ref().map(|input| self.lower(input, owner));
+                let arena = &mut self.algebra.arena;
+                let mut look_up =
+                    |term: &[Arc<Spline>; 2], side: usize| arena.look_up(term[side].clone(), inputs[side]);
+                let terms = Vec::from_iter(grid.terms.iter().map(|term| (look_up(term, 0), look_up(term, 1))));
+                Some(arena.dot(terms))
             }
+            SignalLaw::Transfer { input, function } => self.write_transfer(signal, [input, function], None),
+            SignalLaw::SampledTransfer { input, function, sampling } => {
+                self.write_transfer(signal, [input, function], Some(sampling))
+            }
+            SignalLaw::StateSpace(system) => self.write_state_space(signal, system),
+            SignalLaw::Output(_) => None,
             SignalLaw::Sample { input, period } => {
                 let update = Update::Sample { input: self.lower(input, owner), period: self.lower(period, owner) };
                 self.discretes.push(Discrete { symbol, signal, update });
@@ -90,7 +101,9 @@ impl Laws<'_> {
                 let input = self.lower(input, owner);
                 let time = self.lower(time, owner);
                 let initial = initial.as_ref().map_or(Expr::ZERO, |value| self.lower(value, owner));
-                self.require_sign(time, Sign::NotNegative, "time", owner);
+                if !self.algebra.arena.varies(time) {
+                    self.require_sign(time, Sign::NotNegative, "time", owner);
+                }
                 self.delays.push(Delay { symbol, rates: Vec::new(), signal, input, time, initial });
                 None
             }
@@ -117,63 +130,6 @@ impl Laws<'_> {
                 self.report(missing_memory(&self.graph[signal].name, number), Owner::Signal(signal));
             }
         }
-    }
-
-    fn proper_ratio(&mut self, function: &Formula, owner: Owner) -> Option<Ratio> {
-        let function = self.lower(function, owner);
-        let name = owner.name(self.graph);
-        let ratio = as_ratio(&mut self.algebra.arena, function, self.laplace).map(|mut ratio| {
-            for coefficients in [&mut ratio.top, &mut ratio.bottom] {
-                while coefficients.pop_if(|highest| self.algebra.residue(*highest).is_zero()).is_some() {}
-            }
-            ratio
-        });
-        let diagnostic = match ratio {
-            Ok(ratio) if ratio.bottom.is_empty() => {
-                Diagnostic::error(Code::Singular, format!("`{name}` divides by zero"))
-            }
-            Ok(ratio) if ratio.top.len() <= ratio.bottom.len() => return Some(ratio),
-            Ok(_) => {
-                Diagnostic::error(Code::Syntax, format!("the transfer function `{name}` has more zeros than poles"))
-                    .with_hint("add a filter pole, as in s/(tau*s + 1), or write der() in the block's input")
-            }
-            Err(NoRatio::NotRational) => {
-                Diagnostic::error(Code::Syntax, format!("the value of `{name}` is not a ratio of polynomials in s"))
-                    .with_hint("it may read only s and parameters, and raise s only to whole powers")
-            }
-            Err(NoRatio::TooHigh) => Diagnostic::error(
-                Code::Limit,
-                format!("the degree of `{name}` is above {MAX_DEGREE}, which is the limit"),
-            ),
-        };
-        self.report(diagnostic, owner);
-        None
-    }
-
-    /// Controllable canonical form: x1 is the input over the denominator, and each later state the rate of the last.
-    fn realise(&mut self, signal: SignalId, ratio: &Ratio, input: Expr) -> Expr {
-        let order = ratio.bottom.len() - 1;
-        let owner = Owner::Signal(signal);
-        let states: Vec<Symbol> = (1..=order).map(|number| self.memory(signal, number)).collect();
-        let arena = &mut self.algebra.arena;
-        let mut rates: Vec<Expr> = states.iter().map(|state| state.expr()).collect();
-        let mut weighted = |weights: &[Expr], values: &[Expr]| {
-            let terms: Vec<Expr> =
-                weights.iter().zip(values).map(|(&weight, &value)| arena.mul(weight, value)).collect();
-            arena.sum(&terms)
-        };
-        let feedback = weighted(&ratio.bottom, &rates);
-        let lower = weighted(&ratio.top, &rates);
-        let drive = arena.sub(input, feedback);
-        let highest = arena.div(drive, ratio.bottom[order]);
-        let through = arena.mul(ratio.top.get(order).copied().unwrap_or(Expr::ZERO), highest);
-        let output = arena.add(lower, through);
-        rates.push(highest);
-        self.check_values(highest, owner);
-        for (&state, &rate) in states.iter().zip(&rates[1..]) {
-            self.integrate(state, rate, Origin::Signal(signal), owner);
-        }
-        output
     }
 }
 

@@ -3,6 +3,7 @@
 mod blocks;
 mod elements;
 mod energy;
+mod linear;
 mod lower;
 mod modes;
 mod pid;
@@ -44,6 +45,7 @@ pub struct Laws<'a> {
     /// Unknowns that are to be states, in place of stores that follow from them.
     pub coordinates: Vec<Symbol>,
     pub discretes: Vec<Discrete>,
+    pub held_outputs: Vec<Symbol>,
     pub delays: Vec<Delay>,
     pub signals: Vec<Expr>,
     pub stores: Vec<Store>,
@@ -137,6 +139,7 @@ impl<'a> Laws<'a> {
             integrals: Vec::new(),
             coordinates: Vec::new(),
             discretes: Vec::new(),
+            held_outputs: Vec::new(),
             delays: Vec::new(),
             signals: Vec::new(),
             stores: Vec::new(),

@@ -1,4 +1,4 @@
-//! Reading an expression as a ratio of polynomials in s.
+//! Reading an expression as a ratio of polynomials in s or z.
 
 use halfarrow_symbolic::{Arena, Expr, Node, Symbol};
 use rustc_hash::FxHashMap;
@@ -12,13 +12,29 @@ pub struct Ratio {
     pub bottom: Vec<Expr>,
 }
 
+impl Ratio {
+    /// Takes out the power of the variable that is common to both sides.
+    pub fn cancel_powers(&mut self) {
+        let common = self.top.iter().zip(&self.bottom).take_while(|pair| *pair == (&Expr::ZERO, &Expr::ZERO)).count();
+        self.top.drain(..common);
+        self.bottom.drain(..common);
+    }
+
+    /// The power of the variable that is its whole denominator, if that is one.
+    fn pure_delay(&self) -> Option<usize> {
+        let (&highest, lower) = self.bottom.split_last()?;
+        (highest == Expr::ONE && lower.iter().all(|&coefficient| coefficient == Expr::ZERO)).then_some(lower.len())
+    }
+}
+
 pub enum NoRatio {
     NotRational,
     TooHigh,
 }
 
-/// Common factors stay: the block has the states that were written.
-pub fn as_ratio(arena: &mut Arena, root: Expr, s: Symbol) -> Result<Ratio, NoRatio> {
+/// Common factors stay: the block has the states that were written. But where the variable is z, a sum of its negative
+/// powers has only as many as the longest delay needs.
+pub fn as_ratio(arena: &mut Arena, root: Expr, s: Symbol, is_z: bool) -> Result<Ratio, NoRatio> {
     let constant = |value: Expr| Ratio { top: vec![value], bottom: vec![Expr::ONE] };
     let mut ratios: FxHashMap<Expr, Ratio> = FxHashMap::default();
     for expr in arena.pending(&[root], |expr| !arena.varies(expr)) {
@@ -26,7 +42,7 @@ pub fn as_ratio(arena: &mut Arena, root: Expr, s: Symbol) -> Result<Ratio, NoRat
         let mut operands = node.operands().iter().map(|&part| ratios.get(&part).cloned().unwrap_or(constant(part)));
         let ratio = match node {
             Node::Symbol(_) if expr == s.expr() => Ratio { top: vec![Expr::ZERO, Expr::ONE], bottom: vec![Expr::ONE] },
-            Node::Sum(_) => operands.try_fold(constant(Expr::ZERO), |a, b| add(arena, &a, &b))?,
+            Node::Sum(_) => operands.try_fold(constant(Expr::ZERO), |a, b| add(arena, &a, &b, is_z))?,
             Node::Product(_) => operands.try_fold(constant(Expr::ONE), |a, b| multiply(arena, &a, &b))?,
             Node::Power([_, exponent]) => {
                 let exponent = arena.as_integer(exponent).ok_or(NoRatio::NotRational)?;
@@ -41,9 +57,13 @@ pub fn as_ratio(arena: &mut Arena, root: Expr, s: Symbol) -> Result<Ratio, NoRat
     Ok(ratios.remove(&root).unwrap_or(constant(root)))
 }
 
-fn add(arena: &mut Arena, a: &Ratio, b: &Ratio) -> Result<Ratio, NoRatio> {
+fn add(arena: &mut Arena, a: &Ratio, b: &Ratio, is_z: bool) -> Result<Ratio, NoRatio> {
     let (left, right, bottom) = if a.bottom == b.bottom {
         (a.top.clone(), b.top.clone(), a.bottom.clone())
+    } else if is_z && let Some((first, second)) = a.pure_delay().zip(b.pure_delay()) {
+        let raised = |own: &Ratio, by: usize| [vec![Expr::ZERO; by], own.top.clone()].concat();
+        let longer = if first > second { a } else { b };
+        (raised(a, second.saturating_sub(first)), raised(b, first.saturating_sub(second)), longer.bottom.clone())
     } else {
         (
             convolve(arena, &a.top, &b.bottom)?,

@@ -10,7 +10,7 @@ use petgraph::graph::{DiGraph, NodeIndex};
 use super::expression::Measure;
 use super::solver::Monomial;
 use super::{Demand, Inference, Place, by_name};
-use crate::graph::{BondId, Formula, InputId, ParameterId, Pid, SignalId, SignalLaw, Term};
+use crate::graph::{BondId, Formula, InputId, ParameterId, Pid, SignalId, SignalLaw, StateSpace, Term};
 
 impl Inference<'_> {
     /// The parameters and the inputs.
@@ -157,15 +157,71 @@ impl Inference<'_> {
                 self.demand_key(period, &time(), "`period`");
                 self.definition(Some(amplitude))
             }
-            SignalLaw::Transfer { input, function } => {
-                let input = self.measure(input);
-                let gain = self.measure(function);
-                // A gain of 1 may hide a unit, as a sensor's often does, so this is a label and no demand.
-                let both = input.firm().zip(gain.firm()).filter(|_| self.is_labelling);
-                let dimension = both.map(|(input, gain)| input.clone().times(gain, 1.0));
-                Measure { dimension, is_shape: false, celsius: 0, ..input }
+            SignalLaw::Grid(grid) => {
+                for ((input, unit), key) in grid.inputs.iter().zip(&grid.units).zip(["`rows`", "`columns`"]) {
+                    let input = if *input == Tree::Leaf(Term::Time) { time() } else { self.measure(input) };
+                    unit.iter().for_each(|unit| self.demand_key(unit, &input, key));
+                }
+                self.definition(grid.units[2].as_ref())
             }
+            SignalLaw::Transfer { input, function } => self.filtered(input, function),
+            SignalLaw::SampledTransfer { input, function, sampling } => {
+                self.demand_key(&sampling.period, &time(), "`period`");
+                self.filtered(input, &at_unit_z(function))
+            }
+            SignalLaw::StateSpace(system) => self.state_space(system, 0),
+            SignalLaw::Output(owner) => match owner {
+                Tree::Leaf(Term::Signal(owner)) if let SignalLaw::StateSpace(system) = &self.graph[*owner].block => {
+                    let is_own = |output: &Formula| matches!(output, Tree::Leaf(Term::Signal(id)) if std::ptr::eq(&self.graph[*id].block, block));
+                    let output = system.further.iter().position(is_own).map_or(0, |at| at + 1);
+                    self.state_space(system, output)
+                }
+                _ => self.definition(None),
+            },
         }
+    }
+
+    fn filtered(&mut self, input: &Formula, function: &Formula) -> Measure {
+        let input = self.measure(input);
+        let gain = self.measure(function);
+        // A gain of 1 may hide a unit, as a sensor's often does, so this is a label and no demand.
+        let both = input.firm().zip(gain.firm()).filter(|_| self.is_labelling);
+        let dimension = both.map(|(input, gain)| input.clone().times(gain, 1.0));
+        Measure { dimension, is_shape: false, celsius: 0, ..input }
+    }
+
+    /// That of one output. Units spread from the inputs and the initial values through the entries that have one, and
+    /// the terms of each row must agree. The first output checks the states.
+    fn state_space(&mut self, system: &StateSpace, output: usize) -> Measure {
+        system.sampling.iter().for_each(|sampling| self.demand_key(&sampling.period, &time(), "`period`"));
+        let integrations = if system.sampling.is_some() { 0.0 } else { 1.0 };
+        let mut known =
+            Vec::from_iter(system.initial.iter().chain(&system.inputs).map(|formula| self.measure(formula)));
+        let mut entries = |row: &Vec<Formula>| Vec::from_iter(row.iter().map(|entry| self.measure(entry)));
+        let dynamics = Vec::from_iter(system.dynamics.iter().map(&mut entries));
+        let readout = entries(&system.readout[output]);
+        let terms = |row: &[Measure], known: &[Measure], integrations: f64| {
+            let products =
+                row.iter().zip(known).filter_map(|(entry, read)| Some(entry.firm()?.clone().times(read.firm()?, 1.0)));
+            Vec::from_iter(products.map(|product| Measure::of(product).integrated(integrations)))
+        };
+        while let Some((state, unit)) = (0..dynamics.len())
+            .filter(|&state| known[state].firm().is_none())
+            .find_map(|state| Some((state, terms(&dynamics[state], &known, integrations).pop()?)))
+        {
+            known[state] = unit;
+        }
+        let mut agree = |terms: &[Measure], needed: &Measure, key| {
+            for (found, needed) in terms.iter().filter_map(|term| term.firm().zip(needed.firm())) {
+                self.demand(found, needed, Demand::Key(key));
+            }
+        };
+        for (row, state) in dynamics.iter().zip(&known).filter(|_| output == 0) {
+            agree(&terms(row, &known, integrations), state, "term of `A` or `B`");
+        }
+        let parts = terms(&readout, &known, 0.0);
+        parts.first().inspect(|first| agree(&parts, first, "term of `C` or `D`"));
+        parts.into_iter().next().unwrap_or_else(|| self.definition(None))
     }
 
     /// The three terms, the limits and the initial value all have the output's unit.
@@ -222,8 +278,15 @@ pub(super) fn angle_source(block: &SignalLaw) -> Option<&Formula> {
         | SignalLaw::Sample { input, .. }
         | SignalLaw::Delay { input, .. } => Some(input),
         SignalLaw::Table(table) => table.units[1].as_ref(),
+        SignalLaw::Grid(grid) => grid.units[2].as_ref(),
+        SignalLaw::SampledTransfer { .. } | SignalLaw::StateSpace(_) | SignalLaw::Output(_) => None,
         SignalLaw::Transfer { .. } | SignalLaw::Mode { .. } | SignalLaw::Pid(_) | SignalLaw::Noise { .. } => None,
     }
+}
+
+/// z has no unit, unlike s.
+fn at_unit_z(function: &Formula) -> Formula {
+    if *function == Tree::Leaf(Term::Laplace) { crate::graph::number(1) } else { function.with_children(at_unit_z) }
 }
 
 fn time() -> Measure {

@@ -31,7 +31,7 @@ pub fn write(writer: &Writer) -> String {
     let plan = writer.plan;
     let name = Names::new(MO).claim(writer.request.stem);
     let unknowns = plan.loops.iter().flat_map(|entry| entry.0.residuals.iter().copied());
-    let delayed = plan.delays.iter().map(|delay| delay.input);
+    let delayed = plan.delays.iter().flat_map(|delay| [delay.input, delay.time]);
     let roots =
         plan.rates.iter().copied().chain(plan.outputs.iter().map(|output| output.value)).chain(delayed).chain(unknowns);
     // One spelling serves both, since all their names share one scope.
@@ -85,10 +85,16 @@ pub fn write(writer: &Writer) -> String {
         // One that is a state or a named part is there already.
         declarations.extend((name != value).then(|| format!("output Real {name} = {value} {};", MO.string(&label))));
     }
-    for (delay, input) in plan.delays.iter().zip(&mut results) {
-        let [time, initial] = writer.spelling(|spelling| [delay.time, delay.initial].map(|expr| spelling.number(expr)));
+    for delay in &plan.delays {
+        let [input, time] = [(); 2].map(|()| results.next().expect("each root has a result"));
+        let initial = writer.spelling(|spelling| spelling.number(delay.initial));
+        // Modelica must be told how long a delay that varies can be, and one longer than the run reads nothing of it.
+        let lag = match plan.arena.varies(delay.time) {
+            true => format!("min(max({time}, 0), {0:?}), {0:?}", plan.tuning.stop),
+            false => time.clone(),
+        };
         equations.push(format!(
-            "{} = if time < {time} then {initial} else delay({input}, {time});",
+            "{} = if time < {time} then {initial} else delay({input}, {lag});",
             writer.name(delay.symbol)
         ));
     }

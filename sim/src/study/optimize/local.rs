@@ -21,7 +21,8 @@ const MISSING: f64 = 10.0;
 /// The step of the finite differences, which is well above the error of a run.
 const STEP: f64 = 1e-5;
 const MAX_RUNS_PER_DIMENSION: u64 = 100;
-const MAX_SLSQP_ITERATIONS: u64 = 60;
+/// Those of its line searches, which go on for long at a jump.
+const MAX_SLSQP_TRIALS: u64 = 80;
 
 pub struct Local<'a> {
     evaluate: Evaluate<'a>,
@@ -73,7 +74,7 @@ impl<'a> Local<'a> {
         let problem = BoundedFiniteDiff::new(Problem(self), low, high).with_step(STEP);
         let solver = Slsqp::new().with_absolute_accuracy_tolerance(1e-11);
         let executor = Executor::new(problem, solver, SelectedFirstOrderState::new(self.best().point));
-        _ = executor.max_iter(MAX_SLSQP_ITERATIONS).run();
+        _ = executor.max_evaluations(EvaluationKind::Cost, MAX_SLSQP_TRIALS).run();
     }
 
     fn best(&self) -> Trial {

@@ -77,6 +77,10 @@ pub fn laws(model: &Model, graph: &Graph) -> Markup {
             let mut block = block.clone();
             block.expressions_mut().for_each(|value| *value = Value::typed(&in_full(name, Slot::Other, value.text())));
             let mut keys = Vec::from_iter(block.values.iter().map(|(key, value)| format!("{key} = {value}")));
+            keys.extend(block.matrices.iter().map(|(key, rows)| {
+                let row = |row: &Vec<Value>| Vec::from_iter(row.iter().map(Value::text)).join(", ");
+                format!("{key} = [{}]", Vec::from_iter(rows.iter().map(row)).join("; "))
+            }));
             keys.extend((!block.points.is_empty()).then(|| format!("{} points", block.points.len())));
             [name.clone(), block.kind.name().into(), keys.join("; "), notes(&block.notes)]
         }

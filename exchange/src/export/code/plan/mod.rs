@@ -234,7 +234,10 @@ impl Plan {
         }
         let is_idle = |arena: &Arena, delay: &Delay, numbers: &mut Evaluator| {
             let reads_itself = arena.variables(&[delay.input]).contains(&delay.symbol);
-            numbers.value(arena, delay.time) == 0.0 && delay.rates.is_empty() && !reads_itself
+            !arena.varies(delay.time)
+                && numbers.value(arena, delay.time) == 0.0
+                && delay.rates.is_empty()
+                && !reads_itself
         };
         while let Some(at) = self.delays.iter().position(|delay| is_idle(&self.arena, delay, numbers)) {
             let Delay { symbol, input, .. } = self.delays.remove(at);
@@ -300,7 +303,7 @@ impl Plan {
         let roots = (given.chain(events).chain(self.rates.iter().chain(&self.periods).copied()))
             .chain(self.samples.iter().flatten().map(|sample| sample.value))
             .chain(self.outputs.iter().map(|output| output.value))
-            .chain(self.delays.iter().map(|delay| delay.input))
+            .chain(self.delays.iter().flat_map(|delay| [delay.input, delay.time]))
             .chain(self.loops.iter().flat_map(|entry| entry.0.residuals.iter().chain(&entry.0.guesses).copied()));
         self.arena.pending(&Vec::from_iter(roots), |_| false)
     }
