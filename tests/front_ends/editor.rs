@@ -66,7 +66,9 @@ fn a_run_a_sweep_and_a_report() {
     assert!(page.as_bytes() == bench.ask(&Report::default()).record().unwrap().bytes);
 
     user.click("Study");
-    user.start_filling("Vary", "R=1:4:4");
+    ["Add a name…", "Pick R"].into_iter().for_each(|label| user.click(label));
+    user.start_filling("Low end of R", "1");
+    user.start_filling("High end of R", "4");
     user.start_filling("Measures", "max(C.e)");
     user.click("Run the study");
     let rows = bench.print("sweep --vary R=1:4:4 --measure max(C.e)");

@@ -61,7 +61,8 @@ impl Dynamics {
             match graph[id].value {
                 Some(Tree::Leaf(Term::Parameter(next))) => id = next,
                 _ => {
-                    return (self.parameters[id.0].value == Some(Expr::ZERO)).then_some(self.parameters[first.0].symbol);
+                    return (self.parameters[id.0].value == Some(Expr::ZERO))
+                        .then_some(self.parameters[first.0].symbol);
                 }
             }
         }

@@ -132,3 +132,29 @@ proptest! {
         prop_assert_eq!(read(&write_model(&model)), model);
     }
 }
+
+#[test]
+fn the_newer_blocks_are_saved_whole_as_format_2() {
+    for (block, version) in [
+        (
+            r#"{"type": "state-space", "input": "t", "A": [[0, 1.50], ["-k", -2]], "B": [0, 1], "C": [1, 0], "period": 1}"#,
+            2,
+        ),
+        (
+            r#"{"type": "table2d", "input": "t", "input2": 1, "rows": [0, 1], "columns": [0, "1 V"], "values": [[0, 1], [2, 3]]}"#,
+            2,
+        ),
+        (r#"{"type": "transfer", "input": "t", "value": "k/z", "period": 1}"#, 2),
+        (r#"{"type": "delay", "input": "t", "time": "k*t"}"#, 2),
+        (r#"{"type": "delay", "input": "t", "time": "2*k"}"#, 1),
+    ] {
+        let text = format!(
+            r#"{{"halfarrow": 1, "parameters": {{"k": 1, "z": 2}}, "elements": {{}}, "bonds": [], "signals": {{"y": {block}}}}}"#
+        );
+        let model = parse_model(&text).0.unwrap();
+        assert_eq!(model.format_version(), version, "{block}");
+        assert_eq!(parse_model(&write_model(&model)).0.unwrap(), model);
+        // A function's z is not the parameter of that name.
+        assert!(!model.names_used().contains(&"z".into()));
+    }
+}

@@ -1,9 +1,13 @@
 //! The signal blocks, against closed forms.
 
 mod delay;
+mod grid;
+mod idle;
+mod linear;
 mod noise;
 mod pid;
 mod table;
+mod varying_delay;
 
 use serde_json::{Value, json};
 use tempfile::TempDir;
@@ -33,6 +37,13 @@ impl Bench {
     #[track_caller]
     pub fn run(&self, command: &str) -> Value {
         succeed(&self.0.path().join("model.bg.json"), &Vec::from_iter(command.split(' '))).unwrap()
+    }
+
+    #[track_caller]
+    pub fn refuses(&self, command: &str, cause: &str) {
+        let (status, reply) =
+            crate::product::run(&self.0.path().join("model.bg.json"), &Vec::from_iter(command.split(' '))).unwrap();
+        assert!(status == 1 && reply["diagnostics"].to_string().contains(cause), "{command}: {}", reply["diagnostics"]);
     }
 }
 

@@ -1,9 +1,13 @@
 //! Measures and design studies, against closed forms.
 
 mod block_numbers;
+mod families;
+mod harmonics;
 mod measures;
+mod optimize;
 mod scatter;
 mod sweeps;
+mod windows;
 
 use std::process::Output;
 
@@ -33,6 +37,21 @@ impl Lab {
             },
             "bonds": [["V", "loop"], ["loop", "R"], ["loop", "C"]],
         }))
+    }
+
+    fn signals(signals: Value) -> Self {
+        Self::new(json!({"signals": signals}))
+    }
+
+    /// One run gives each measure its value, to within this fraction.
+    #[track_caller]
+    fn assert_measures(&self, flags: &str, tolerance: f64, wanted: &[(&str, f64)]) {
+        let asked = String::from_iter(wanted.iter().map(|pair| format!(" --measure {}", pair.0)));
+        let reply = self.json(0, &format!("simulate {flags}{asked}"));
+        for &(measure, value) in wanted {
+            println!("{measure}");
+            assert_near(&reply["measures"][measure], value, tolerance);
+        }
     }
 
     fn write(&self, name: &str, text: &str) {
