@@ -73,6 +73,12 @@ impl AnalysisSystem {
         Self { dynamics: Arc::new(dynamics), ..self.clone() }
     }
 
+    /// See [`Dynamics::without_idle_parts`].
+    #[must_use]
+    pub fn as_shown(self, graph: &halfarrow_core::graph::Graph, kept: &[String]) -> Self {
+        self.without_idle_parts(graph, kept).map(|shown| self.with_dynamics(shown)).unwrap_or(self)
+    }
+
     pub(crate) fn with_sampled(mut self, sampled: Option<Arc<Sampled>>) -> Self {
         self.point.iter_mut().for_each(|point| point.sampled = sampled.clone());
         self

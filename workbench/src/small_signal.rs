@@ -1,7 +1,8 @@
 //! The system that an analysis reads: in the states, the mode and about the point that were asked for.
 
 use halfarrow_analysis::linear::{
-    Purpose, SYMBOLIC_BUDGET, about_cycle, carried_point, open_loop, sampling_warning, small_signal,
+    Purpose, SYMBOLIC_BUDGET, about_cycle, carried_point, open_loop, require_fixed_delays, sampling_warning,
+    small_signal,
 };
 use halfarrow_analysis::{AnalysisSystem, is_linear_but_for_samples};
 use halfarrow_core::derive::power_states;
@@ -67,7 +68,7 @@ impl View {
         match self.checked_point(derived, inputs)? {
             None => {
                 let in_mode = self.one_mode(derived)?.map(|mode| derived.in_mode(&mode, work)).transpose()?;
-                self.whole(derived.graph(), in_mode.as_deref().unwrap_or(derived).system())
+                self.whole(derived.graph(), in_mode.as_deref().unwrap_or(derived).system(), purpose)
             }
             Some(At::Periodic) => self.averaged(derived.graph(), derived.system(), purpose, work),
             Some(at) => {
@@ -91,7 +92,8 @@ impl View {
         let graph = derived.graph().cut(function)?;
         let at = match self.checked_point(derived, &[])? {
             None => {
-                let system = self.whole(&graph, &derive_graph(&graph, self.one_mode(derived)?.as_ref())?)?;
+                let system =
+                    self.whole(&graph, &derive_graph(&graph, self.one_mode(derived)?.as_ref())?, Purpose::Functions)?;
                 if !is_linear_but_for_samples(&graph, &system, SYMBOLIC_BUDGET) {
                     return Ok((graph, system));
                 }
@@ -146,7 +148,10 @@ impl View {
         }
     }
 
-    fn whole(&self, graph: &Graph, system: &System) -> Result<AnalysisSystem, Faults> {
+    fn whole(&self, graph: &Graph, system: &System, purpose: Purpose) -> Result<AnalysisSystem, Faults> {
+        if purpose != Purpose::Equations {
+            require_fixed_delays(graph, system)?;
+        }
         Ok(match self.states {
             States::Energy => system.into(),
             States::Power => power_states(graph, system)?.into(),

@@ -1,6 +1,6 @@
 //! The linear equations of a sampled model, in numbers.
 
-use halfarrow_core::graph::{Graph, SignalId};
+use halfarrow_core::graph::Graph;
 use halfarrow_core::system::{Dynamics, Input, Update, least_multiple};
 use halfarrow_model::diagnostic::{Code, Diagnostic, listed};
 use halfarrow_symbolic::{Expr, Symbol};
@@ -16,6 +16,8 @@ const WANTED: &str = "analysis of the sampled loop";
 /// The states come first, and any cut is last.
 pub(super) struct Hybrid {
     pub nodes: Vec<Node>,
+    /// What it was made from.
+    pub system: AnalysisSystem,
 }
 
 pub(super) struct Node {
@@ -29,7 +31,7 @@ pub(super) enum Law {
     State,
     Held {
         period: f64,
-        block: SignalId,
+        symbol: Symbol,
         name: String,
     },
     Delay(f64),
@@ -64,7 +66,7 @@ impl Hybrid {
         for held in open.discretes.extract_if(.., |held| matches!(held.update, Update::Sample { .. })) {
             let Update::Sample { input, period } = held.update else { continue };
             let name = graph[held.signal].name.clone();
-            others.push((input, period, Law::Held { period: 0.0, block: held.signal, name }));
+            others.push((input, period, Law::Held { period: 0.0, symbol: held.symbol, name }));
             open.inputs.push(Input { symbols: vec![held.symbol], waveform: None });
             held_symbols.push(held.symbol);
         }
@@ -110,7 +112,7 @@ impl Hybrid {
             let held = held_symbols.iter().position(|&held| held == symbol);
             nodes[state].terms.extend(held.map(|held| Term { node: open.order + held, order: 1, weight }));
         }
-        let mut hybrid = Self { nodes };
+        let mut hybrid = Self { nodes, system: system.clone() };
         if is_opened {
             hybrid.keep_loop();
         }

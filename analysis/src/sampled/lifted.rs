@@ -9,8 +9,6 @@ use halfarrow_model::diagnostic::Diagnostic;
 use halfarrow_symbolic::interrupt::checkpoint;
 use indexmap::IndexMap;
 use num_complex::Complex64;
-use petgraph::algo::kosaraju_scc;
-use petgraph::graph::DiGraph;
 use rustc_hash::FxHashMap;
 
 use super::hybrid::{Hybrid, Law};
@@ -220,17 +218,17 @@ fn transition(unrolled: &Unrolled, states: &[usize], time: f64) -> Option<Matrix
     exponential(states.iter().map(row).collect())
 }
 
-/// The order of the samples at one instant, by the rule of [`halfarrow_core::system::Dynamics::sample_groups`]. It is found
-/// here because the readings that pass the cut count too.
+/// The order of the samples at one instant, as places among the updates. The readings that pass the cut count too.
 fn groups(hybrid: &Hybrid, unrolled: &Unrolled) -> Vec<Vec<usize>> {
-    let block = |node: usize| if let Law::Held { block, .. } = hybrid.nodes[node].law { Some(block) } else { None };
-    let mut reading = DiGraph::<(), ()>::new();
-    let places = Vec::from_iter(unrolled.updates.iter().map(|_| reading.add_node(())));
-    for ((reader, update), &from) in unrolled.updates.iter().zip(&places) {
-        let read = update.held.iter().map(|term| unrolled.held[term.0]).filter(|copy| copy.shift == 0.0);
-        let blocks = Vec::from_iter(read.map(|copy| block(copy.node)).chain([block(*reader)]));
-        let others = unrolled.updates.iter().zip(&places).filter(|(other, _)| blocks.contains(&block(other.0)));
-        reading.extend_with_edges(others.map(|(_, &to)| (from, to)));
-    }
-    kosaraju_scc(&reading).iter().map(|group| group.iter().map(|place| place.index()).collect()).collect()
+    let symbol = |node: usize| if let Law::Held { symbol, .. } = hybrid.nodes[node].law { Some(symbol) } else { None };
+    let update = |place: usize| {
+        unrolled.updates.iter().position(|update| symbol(update.0) == Some(hybrid.system.discretes[place].symbol))
+    };
+    let groups = hybrid.system.sample_groups_reading(|block| {
+        let terms =
+            block.iter().filter_map(|sample| update(sample.0)).flat_map(|place| &unrolled.updates[place].1.held);
+        let copies = terms.map(|term| unrolled.held[term.0]).filter(|copy| copy.shift == 0.0);
+        copies.filter_map(|copy| symbol(copy.node)).collect()
+    });
+    groups.into_iter().map(|group| group.into_iter().filter_map(update).collect()).collect()
 }

@@ -216,3 +216,36 @@ fn the_audit_and_the_solvers_figures_are_copied() {
         assert!(user.copy("Copy all as text").contains(line));
     }
 }
+
+/// A mass and a damper, both of 1, whose position is under proportional control.
+const SERVO: &str = r#"{"halfarrow": 1, "parameters": {"kp": 2}, "inputs": {"r": 1},
+    "elements": {"F": {"type": "Se", "value": "u"}, "j": {"type": "1"}, "m": {"type": "I", "value": 1}, "b": {"type": "R", "value": 1}},
+    "bonds": [["F", "j"], ["j", "m"], ["j", "b"]], "signals": {"x": "j.q", "u": "kp*(r - x)"}}"#;
+
+#[test]
+fn a_closed_loop_s_response_shows_the_margin_of_the_loop() {
+    // 2/(s(s + 1)) has the magnitude 1 at ω² = (√17 − 1)/2, where it is 90° − atan ω from −180°.
+    let mut user = User::with_text(SERVO);
+    user.click("Bode");
+    user.read("38.67° at 1.25 rad/s");
+    user.read("the loop that is cut at u");
+    user.set_options(LINEAR, &["Between", "A loop, cut at a signal"]);
+    user.read("38.67° at 1.25 rad/s");
+    user.click("Show the complementary sensitivity");
+    user.read("1 (0 dB)");
+}
+
+#[test]
+fn dragging_a_pole_sets_the_parameter_in_one_step() {
+    // The poles are at −1/2 ± j·√(kp − 1/4), so twice as far from the axis takes kp from 2 to 7.25.
+    let mut user = User::with_text(SERVO);
+    user.click("Enlarge the linear analysis");
+    user.click("Locus");
+    user.read("throughout this range");
+    let [first, second] = ["Pole 1", "Pole 2"].map(|pole| user.place_of(pole));
+    user.drag(first, first + 0.5 * (first - second));
+    let kp = |user: &User| user.model().parameters["kp"].value.as_ref().unwrap().text().parse::<f64>().unwrap();
+    assert!((kp(&user) - 7.25).abs() < 0.2, "{}", kp(&user));
+    user.undo();
+    assert_eq!(kp(&user), 2.0);
+}

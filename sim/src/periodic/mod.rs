@@ -11,6 +11,7 @@ use halfarrow_model::diagnostic::{Code, Diagnostic, listed};
 use halfarrow_symbolic::Slot;
 use nalgebra::{Complex, DMatrix, DVector};
 
+pub(crate) use self::period::common_period;
 pub use self::response::cycle_response;
 use crate::Failure;
 use crate::driver::cycle::run_cycle;

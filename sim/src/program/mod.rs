@@ -29,7 +29,7 @@ use self::rewrite::{Flags, Rewriter};
 use self::routine::{CompiledLoop, CompiledQuadrature, Routine, RoutineBuilder};
 use self::switches::GuardTest;
 use self::variants::Variants;
-use crate::{Measure, Statistic};
+use crate::Measure;
 
 /// It holds no state of a run, so threads can share it.
 pub struct Program<'a> {
@@ -141,7 +141,9 @@ impl<'a> Program<'a> {
         let flags = Flags { inputs_vary: arena.variable("moving"), is_given: arena.variable("is_given") };
         let mut rewriter = Rewriter::new(&mut arena, system, flags);
         let can_be_zero = delays::bypass_zero_delays(&mut arena, &mut rewriter, system);
-        let mut watched = Vec::from_iter(system.delays.iter().map(|delay| rewriter.apply(&mut arena, delay.input)));
+        let varying_times = system.delays.iter().map(|delay| delay.time).filter(|&time| system.arena.varies(time));
+        let delayed = system.delays.iter().map(|delay| delay.input).chain(varying_times);
+        let mut watched = Vec::from_iter(delayed.map(|expr| rewriter.apply(&mut arena, expr)));
 
         let rates: Vec<Expr> = system.states().iter().map(|state| rewriter.apply(&mut arena, state.rate)).collect();
         let dependents = system.integrals[system.order..].iter().map(|integral| integral.value);
@@ -150,7 +152,7 @@ impl<'a> Program<'a> {
         let bonds: Vec<Expr> = bonds.map(|value| rewriter.apply(&mut arena, value)).collect();
         let conditions = system.events.iter().map(|event| event.when).chain(system.assumptions.iter().copied());
         let conditions: Vec<Expr> = conditions.map(|condition| rewriter.condition(&mut arena, condition)).collect();
-        for (_, output) in measures.iter().filter(|pair| pair.0.statistic != Statistic::Final) {
+        for (_, output) in measures.iter().filter(|pair| pair.0.follows_waveform()) {
             rewriter.apply(&mut arena, system.outputs[*output]);
         }
         let exit_guards = ExitGuards::rewrite(&mut arena, &mut rewriter, system);

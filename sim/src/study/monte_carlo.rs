@@ -7,9 +7,10 @@ use halfarrow_model::diagnostic::{Code, Diagnostic};
 use halfarrow_model::units::split_quantity;
 use halfarrow_symbolic::normal_name;
 
-use super::values::{nominal_values, read_quantity, unit_text};
+use super::values::{nominal_values, unit_text};
 use super::{Cases, Faults, Label, Study, Sweep};
 use crate::Progress;
+use crate::amounts::read_quantity;
 
 pub const PERCENTILES: [u8; 7] = [1, 5, 25, 50, 75, 95, 99];
 
@@ -52,7 +53,7 @@ impl Study<'_> {
         progress: Progress,
     ) -> Result<MonteCarlo, Faults> {
         let factors = Vec::from_iter(tolerances.iter().map(|tolerance| tolerance.factor.clone()));
-        let (graph, system) = self.as_written()?;
+        let (graph, system) = self.as_written(factors.iter().map(|factor| factor.name.as_str()))?;
         let nominal = nominal_values(self.model, &graph, system.for_runs(), &factors)?;
         if let Some((tolerance, _)) =
             tolerances.iter().zip(&nominal).find(|(tolerance, value)| tolerance.is_relative && **value == 0.0)

@@ -52,7 +52,7 @@ pub struct Influence {
 impl Study<'_> {
     /// With no names, for every parameter and input that is written as a constant of its own.
     pub fn sensitivity(&self, names: &[String], progress: Progress) -> Result<Sensitivity, Faults> {
-        let (graph, system) = self.as_written()?;
+        let (graph, system) = self.as_written(names.iter().map(String::as_str))?;
         let is_constant = |value: &Formula| value.leaves().all(|term| matches!(term, Term::Quantity(_) | Term::Pi));
         let written = graph.parameters.iter().map(|parameter| (&parameter.name, &parameter.value));
         let written = written.chain(graph.inputs.iter().map(|input| (&input.name, &input.waveform)));
@@ -84,7 +84,8 @@ impl Study<'_> {
         };
         let study = Study { settings: &settings, ..*self };
         let mut sweep = study.sweep(about(&unconfirmed, STEPS[0])?, &mut |done| progress(0.5 * done))?;
-        let settings = Settings { stop: (!study.needs_two_stops()).then_some(sweep.stop), ..settings.clone() };
+        let is_common = study.by_stop_time().len() < 2 && self.measures.iter().any(|measure| measure.to.is_none());
+        let settings = Settings { stop: settings.stop.or(is_common.then(|| sweep.stop())), ..settings.clone() };
         let study = Study { settings: &settings, ..*self };
         sweep.diagnostics.extend(left_out);
         // By factor and measure.

@@ -71,6 +71,14 @@ fn sampled_loops() -> Vec<(&'static str, Value, &'static str, usize)> {
             "late",
             6,
         ),
+        (
+            "a function of z",
+            driven_mass(
+                json!({"force": {"type": "transfer", "input": "-g*j.q", "value": "3*(z - 0.9)/(z - 0.5)", "period": 0.1}}),
+            ),
+            "force",
+            3,
+        ),
         ("an unstable plant that is read both late and at once", unstable, "u", 4),
         // The jump reads the old value, which is a third variable.
         ("stores that jump at each sample", divider, "y", 3),

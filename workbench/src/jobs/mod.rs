@@ -7,12 +7,14 @@ pub mod converge;
 pub mod energy;
 pub mod equations;
 pub mod export;
+mod family;
 pub mod fit;
 pub mod import;
 pub mod linearize;
 pub mod locus;
 pub mod methods;
 pub mod monte_carlo;
+pub mod optimize;
 pub mod report;
 mod running;
 pub mod sensitivity;
@@ -34,6 +36,7 @@ pub mod requests {
     pub use halfarrow_draw::picture::Format;
     pub use halfarrow_exchange::export::Target;
     pub use halfarrow_exchange::import::Dialect;
+    pub use halfarrow_sim::study::Sense;
     pub use halfarrow_sim::{Solver, StartFrom};
 
     pub use super::Measure;
@@ -49,6 +52,7 @@ pub mod requests {
     pub use super::locus::{Locus, Span};
     pub use super::methods::Methods;
     pub use super::monte_carlo::{MonteCarlo, Tolerance};
+    pub use super::optimize::{Bounds, Constraint, Optimize};
     pub use super::report::Report;
     pub use super::sensitivity::Sensitivity;
     pub use super::simulate::Simulate;
@@ -76,6 +80,7 @@ pub mod records {
     pub use super::fit::{FitRecord, Residuals};
     pub use super::methods::MethodRecord;
     pub use super::monte_carlo::{MonteCarloRecord, Scatter};
+    pub use super::optimize::OptimizeRecord;
     pub use super::sensitivity::{Ranking, SensitivityRecord};
     pub use super::simulate::SimulateRecord;
     pub use super::sweep::SweepRecord;

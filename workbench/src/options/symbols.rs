@@ -77,6 +77,7 @@ impl Symbols {
         needed: &[String],
         work: &mut Work,
     ) -> Result<AnalysisSystem, Faults> {
+        let system = system.as_shown(graph, &[self.keep.as_deref().unwrap_or_default(), needed].concat());
         let Some(kept) = &self.keep else { return Ok(system) };
         let (system, warnings) = keep_symbols(graph, &system, &[kept, needed].concat())?;
         work.report(warnings);
