@@ -58,6 +58,11 @@ impl AnalysisSystem {
         Self { dynamics: Arc::new(dynamics), point: None, kept: None }
     }
 
+    /// It reads no parameter.
+    pub(crate) fn in_numbers(self) -> Self {
+        Self { kept: Some(Vec::new()), ..self }
+    }
+
     pub(crate) fn with_cycle(mut self, cycle: &CycleResponse) -> Self {
         self.point.iter_mut().for_each(|point| point.cycle = Some((cycle.period, cycle.multipliers.clone())));
         self

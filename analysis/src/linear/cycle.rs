@@ -16,7 +16,7 @@ use super::values::exact_decimal;
 use crate::system::{AnalysisSystem, Point};
 
 /// A slope under this fraction of the peaks' ratio is only the rounding in a difference.
-const NOISE: f64 = 1e-8;
+pub(super) const NOISE: f64 = 1e-8;
 /// A multiplier this far outside the unit circle makes the cycle unstable, which averaging does not show.
 const UNSTABLE: f64 = 1e-5;
 
@@ -136,5 +136,5 @@ fn in_numbers(model: &Dynamics, cycle: &CycleResponse) -> Result<AnalysisSystem,
         ..system
     };
     let point = Point::new(At::Periodic);
-    Ok(AnalysisSystem::small_signal(system, point).with_cycle(cycle))
+    Ok(AnalysisSystem::small_signal(system, point).in_numbers().with_cycle(cycle))
 }

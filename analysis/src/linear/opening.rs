@@ -6,6 +6,7 @@ use halfarrow_symbolic::{Arena, Expr, Substitution};
 use num_traits::ToPrimitive;
 
 use super::close_linear_loops;
+use super::cycle::NOISE;
 use super::values::exact_decimal;
 use crate::system::AnalysisSystem;
 
@@ -35,6 +36,14 @@ pub fn open_loop(system: &AnalysisSystem) -> Result<AnalysisSystem, Diagnostic> 
         let opened = opening.apply(arena, closed);
         tidied(arena, closed, opened).unwrap_or(opened)
     });
+    // A state that changes by only rounding of itself in a cycle is an integrator.
+    let period = system.point().and_then(|point| Some(point.cycle.as_ref()?.0)).unwrap_or(f64::INFINITY);
+    for state in &mut open.integrals {
+        let slope = open.arena.derivative(state.rate, state.symbol);
+        if open.arena.as_number(slope).and_then(ToPrimitive::to_f64).is_some_and(|slope| slope.abs() * period <= NOISE) {
+            state.rate = open.arena.substitute(state.rate, state.symbol, Expr::ZERO);
+        }
+    }
     Ok(system.with_dynamics(open))
 }
 
