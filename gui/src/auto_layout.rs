@@ -1,7 +1,10 @@
 //! Automatic layout of large graphs, off the UI thread. A small one is laid out at once.
 
+use std::sync::Arc;
+
 use egui::{Context, Ui};
-use halfarrow_model::{Layout, edit};
+use halfarrow_model::wiring::Wiring;
+use halfarrow_model::{Layout, Model, edit};
 use kurbo::Point;
 
 use crate::document::{self, Document, Revision};
@@ -19,8 +22,9 @@ pub struct AutoLayout {
 
 impl AutoLayout {
     pub fn lay_out_afresh(&mut self, document: &mut Document) {
+        let wiring = document.wiring().clone();
         match document::is_small(document.model()) {
-            true => document.edit(|model| edit::lay_out_afresh(model, document::positions)),
+            true => document.edit(|model| afresh(model, &wiring)),
             false => (self.asked, self.afresh) = (Some(document.revision()), Task::default()),
         }
     }
@@ -29,16 +33,18 @@ impl AutoLayout {
     pub fn follow(&mut self, context: &Context, document: &mut Document) -> bool {
         let revision = document.revision();
         let model = document.model().clone();
+        let wiring = document.wiring().clone();
         if self.asked == Some(revision) {
             self.afresh.ask(context, revision, move |_| {
                 let mut model = (*model).clone();
-                edit::lay_out_afresh(&mut model, document::positions);
+                afresh(&mut model, &wiring);
                 model.layout
             });
             let Some(layout) = self.afresh.current() else { return false };
             document.edit(|model| model.layout = Layout::clone(layout));
         } else if document.is_rough() {
-            self.missing.ask(context, revision, move |_| document::positions(&model));
+            self.missing
+                .ask(context, revision, move |_| document::placed(&model, &wiring, &wiring.given_positions(&model)));
             let Some(positions) = self.missing.current() else { return false };
             document.settle(positions.to_vec());
         }
@@ -54,4 +60,9 @@ impl AutoLayout {
     pub fn is_busy(&self) -> bool {
         self.missing.is_busy() || self.afresh.is_busy()
     }
+}
+
+fn afresh(model: &mut Model, wiring: &Arc<Wiring>) {
+    let positions = document::placed(model, wiring, &vec![None; wiring.nodes.len()]);
+    edit::lay_out_afresh(model, wiring, &positions);
 }

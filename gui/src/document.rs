@@ -5,13 +5,14 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use halfarrow_draw::diagram::{Diagram, Findings, given_positions};
+use halfarrow_draw::diagram::{Diagram, Findings};
 use halfarrow_draw::layout::{lay_out, lay_out_roughly};
 use halfarrow_draw::math::Typesetter;
 use halfarrow_exchange::files::beside;
 use halfarrow_model::data::Files;
 use halfarrow_model::definition::Definition;
 use halfarrow_model::edit::simplify;
+use halfarrow_model::wiring::Wiring;
 use halfarrow_model::{Layout, Model, edit, names_a_file};
 use kurbo::Point;
 
@@ -24,7 +25,8 @@ pub struct Document {
     inside: Inside,
     /// What is drawn: `root`, or the component of the instance that is open.
     model: Arc<Model>,
-    /// By element: the file's position, or else an automatic one.
+    wiring: Arc<Wiring>,
+    /// By node: the file's position, or else an automatic one.
     positions: Vec<Point>,
     is_rough: bool,
     revision: Revision,
@@ -51,12 +53,15 @@ impl Revision {
 impl Document {
     pub fn new(model: Model, path: Option<PathBuf>) -> Self {
         let model = Arc::new(model);
-        let (positions, is_rough) = prompt_positions(&model);
+        let files = path.as_deref().map(beside).unwrap_or_default();
+        let wiring = Arc::new(Wiring::new(&model, &Definition::root(&model, &files)));
+        let (positions, is_rough) = prompt_positions(&model, &wiring);
         Self {
+            wiring,
             positions,
             is_rough,
             revision: Revision::next(),
-            physics: (Revision::next(), Arc::new(physics(&model, path.as_deref().map(beside).unwrap_or_default()))),
+            physics: (Revision::next(), Arc::new(physics(&model, files))),
             past: VecDeque::new(),
             future: vec![],
             path,
@@ -99,11 +104,21 @@ impl Document {
     }
 
     /// With its automatic positions written down, or an edit would shift them.
-    fn pinned(&self) -> Model {
+    pub fn pinned(&self) -> Model {
         let mut pinned = Model::clone(&self.model);
-        let placed = self.model.elements.keys().zip(&self.positions);
-        pinned.layout.positions.extend(placed.map(|(name, at)| (name.clone(), [at.x, at.y])));
+        self.wiring.pin(&mut pinned, &self.positions);
         pinned
+    }
+
+    /// Gives a place to a signal that is only an output, and so is not drawn.
+    pub fn show_signal(&mut self, name: &str) {
+        let known = self.definition();
+        self.edit(|model| {
+            model.layout.signals.insert(name.into(), [0.0; 2]);
+            let wiring = Arc::new(Wiring::new(model, &known));
+            model.layout.signals.shift_remove(name);
+            wiring.pin(model, &placed(model, &wiring, &wiring.given_positions(model)));
+        });
     }
 
     /// Sets parameters and inputs by their full names, whatever is open.
@@ -175,13 +190,15 @@ impl Document {
         }
         self.inside = Inside::find(&model, &self.physics.1.files, self.inside.names());
         self.model = self.inside.definition().map_or(&model, |open| &open.model).clone();
-        (self.positions, self.is_rough) = prompt_positions(&self.model);
         self.revision = Revision::next();
         self.is_modified = model != self.saved;
-        std::mem::replace(&mut self.root, model)
+        let before = std::mem::replace(&mut self.root, model);
+        self.wiring = Arc::new(Wiring::new(&self.model, &self.definition()));
+        (self.positions, self.is_rough) = prompt_positions(&self.model, &self.wiring);
+        before
     }
 
-    /// Whether the automatic positions only stand in for those of [`positions`], which take too long for a frame.
+    /// Whether the automatic positions only stand in for those of [`placed`], which take too long for a frame.
     pub fn is_rough(&self) -> bool {
         self.is_rough
     }
@@ -230,6 +247,16 @@ impl Document {
 
     pub fn model(&self) -> &Arc<Model> {
         &self.model
+    }
+
+    /// Of what is drawn.
+    pub fn wiring(&self) -> &Arc<Wiring> {
+        &self.wiring
+    }
+
+    /// Whether the part is drawn.
+    pub fn has(&self, part: &edit::Part) -> bool {
+        part.is_in(&self.model, &self.wiring)
     }
 
     pub fn positions(&self) -> &[Point] {
@@ -282,18 +309,26 @@ pub fn is_small(model: &Model) -> bool {
     model.elements.len() <= 60
 }
 
+/// By node, for a model that is no other's component.
 pub fn positions(model: &Model) -> Vec<Point> {
-    placed(model, lay_out)
+    halfarrow_draw::scene::positions(model, &mut Typesetter::default())
+}
+
+/// By node: those that are `given`, and automatic ones for the rest.
+pub fn placed(model: &Model, wiring: &Arc<Wiring>, given: &[Option<Point>]) -> Vec<Point> {
+    lay_out(&plain_diagram(model, wiring), given)
 }
 
 /// Also says whether the positions are only a quick stand-in.
-fn prompt_positions(model: &Model) -> (Vec<Point>, bool) {
-    let is_rough = !is_small(model) && given_positions(model).contains(&None);
-    (placed(model, if is_rough { lay_out_roughly } else { lay_out }), is_rough)
+fn prompt_positions(model: &Model, wiring: &Arc<Wiring>) -> (Vec<Point>, bool) {
+    let given = wiring.given_positions(model);
+    match given.iter().copied().collect() {
+        Some(complete) => (complete, false),
+        None if is_small(model) => (placed(model, wiring, &given), false),
+        None => (lay_out_roughly(&plain_diagram(model, wiring), &given), true),
+    }
 }
 
-fn placed(model: &Model, lay_out: fn(&Diagram, &[Option<Point>]) -> Vec<Point>) -> Vec<Point> {
-    let given = given_positions(model);
-    let automatic = || lay_out(&Diagram::new(model, &Findings::default(), &mut Typesetter::default()), &given);
-    given.iter().copied().collect::<Option<_>>().unwrap_or_else(automatic)
+fn plain_diagram(model: &Model, wiring: &Arc<Wiring>) -> Diagram {
+    Diagram::wired(model, wiring.clone(), &Findings::default(), &mut Typesetter::default())
 }

@@ -98,7 +98,7 @@ impl eframe::App for Editor {
         if self.document.revision() != revision {
             context.request_repaint();
         }
-        self.selection.retain(|part| part.is_in(self.document.model()));
+        self.selection.retain(|part| self.document.has(part));
         self.keys_were_free = commands::keys_are_free(context);
         let mark = if self.files.has_unsaved(&self.document) { "*" } else { "" };
         let title = format!("{mark}{} – Halfarrow", self.document.title());
@@ -238,10 +238,13 @@ impl Editor {
             self.selection = selection.into_iter().filter_map(drawn).collect();
             ui.ctx().request_repaint();
         }
-        Panel::left("palette").frame(padded.inner_margin(5)).resizable(false).exact_size(68.0).show(ui, |ui| {
-            egui::ScrollArea::vertical()
-                .show(ui, |ui| palette::show(ui, &mut self.canvas.in_hand, &mut self.typesetter, commands));
-        });
+        Panel::left("palette").frame(padded.inner_margin(5)).resizable(false).exact_size(palette::WIDTH).show(
+            ui,
+            |ui| {
+                egui::ScrollArea::vertical()
+                    .show(ui, |ui| palette::show(ui, &mut self.canvas.in_hand, &mut self.typesetter, commands));
+            },
+        );
         library::show(ui.ctx(), &mut self.shows_library, &self.document, &mut self.canvas);
         if self.document.inside().definition().is_some() {
             let frame = padded.inner_margin(egui::vec2(10.0, 4.0));
@@ -280,7 +283,7 @@ impl Editor {
 
     fn run(&mut self, context: &Context, command: Command) {
         // With nothing selected, a key acts on what is under the pointer.
-        let pointed = self.canvas.hovered.iter().filter(|part| part.is_in(self.document.model())).cloned().collect();
+        let pointed = self.canvas.hovered.iter().filter(|part| self.document.has(part)).cloned().collect();
         let target: Selection = if self.selection.is_empty() { pointed } else { self.selection.clone() };
         let document = &mut self.document;
         let was_idle = self.canvas.is_idle();
@@ -307,8 +310,8 @@ impl Editor {
                 } else {
                     document.redo()
                 }
-                // An index may now mean another bond.
-                self.selection.retain(|part| matches!(part, Part::Element(_)));
+                // An index may now mean another bond or wire.
+                self.selection.retain(|part| matches!(part, Part::Element(_) | Part::Signal(_)));
             }
             Command::Rename | Command::EditValue if matches!(self.canvas.hovered, Some(Part::Note(_))) => {
                 self.canvas.act(context, Action::Note, document, &mut self.selection, None);
@@ -320,16 +323,22 @@ impl Editor {
                 self.inspector.focus = (self.selection.len() == 1).then_some(focus);
             }
             Command::Reverse => {
-                let pointed = self.canvas.hovered.clone().filter(|part| matches!(part, Part::Bond(_)));
-                document.edit(|model| edit::reverse(model, &pointed.map_or(target, |part| [part].into())));
+                let pointed = self.canvas.hovered.clone().filter(|part| matches!(part, Part::Bond(_) | Part::Wire(_)));
+                let (parts, known) = (pointed.map_or(target, |part| [part].into()), document.definition());
+                document.edit(|model| {
+                    edit::change_signs(model, &known, &parts);
+                    edit::reverse(model, &parts);
+                });
             }
             Command::Delete => {
-                document.edit(|model| edit::delete(model, &target));
+                let known = document.definition();
+                document.edit(|model| edit::delete(model, &known, &target));
                 (self.selection, self.canvas.hovered) = Default::default();
             }
             Command::SelectAll => {
                 let notes = (0..document.model().layout.notes.len()).map(Part::Note);
-                self.selection = document.model().elements.keys().cloned().map(Part::Element).chain(notes).collect();
+                let wiring = document.wiring();
+                self.selection = (0..wiring.nodes.len()).map(|node| wiring.part(node)).chain(notes).collect();
             }
             Command::Deselect if self.link.wanted.take().is_some() => {}
             Command::Deselect if self.selection.is_empty() && was_idle => self.go(1, None),

@@ -5,6 +5,7 @@ use halfarrow_model::{Kind, edit, library};
 
 use crate::canvas::Canvas;
 use crate::document::Document;
+use crate::palette::Tool;
 
 /// A click takes a part up, to be put down by a click on the canvas; one can also be dragged there.
 pub fn show(context: &Context, is_open: &mut bool, document: &Document, canvas: &mut Canvas) {
@@ -45,11 +46,12 @@ pub fn show(context: &Context, is_open: &mut bool, document: &Document, canvas: 
 }
 
 fn item(ui: &mut Ui, canvas: &mut Canvas, (kind, component): (Kind, &str), title: &str, notes: &str) {
-    let is_in_hand = canvas.in_hand == Some(kind) && canvas.component == component;
+    let is_in_hand = canvas.in_hand == Some(Tool::Element(kind)) && canvas.component == component;
     let response = ui.add(Button::selectable(is_in_hand, title).sense(Sense::click_and_drag()));
     if response.clicked() || response.drag_started() {
-        (canvas.in_hand, canvas.component) = ((response.clicked() && !is_in_hand).then_some(kind), component.into());
+        (canvas.in_hand, canvas.component) =
+            ((response.clicked() && !is_in_hand).then_some(Tool::Element(kind)), component.into());
     }
-    response.dnd_set_drag_payload(kind);
+    response.dnd_set_drag_payload(Tool::Element(kind));
     response.on_hover_text(notes.replace('`', ""));
 }

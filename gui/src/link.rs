@@ -18,6 +18,9 @@ pub struct Link {
     pub picked: Option<(Pick, String)>,
     /// The bond, and the end of it, that was clicked for a stroke.
     pub stroked: Option<(usize, End)>,
+    /// The signal or variable at which a feedback loop is cut, by its full name. A click on a wire in a loop sets it,
+    /// and the canvas marks the wire that carries it.
+    pub cut: Option<String>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

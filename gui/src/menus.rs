@@ -57,12 +57,15 @@ pub fn other_menus(ui: &mut Ui, document: &Document, selection: &Selection, comm
 
 /// Returns whether it was closed.
 pub fn help(context: &Context) -> bool {
-    const ROWS: [(&str, &str); 20] = [
+    const ROWS: [(&str, &str); 23] = [
         ("Place an element", "Point and press 0, 1, E, F, R, C, I, T, G, H or M, or use the palette"),
         ("Place a component", "Press L, and drag one from the library"),
         ("Make, open a component", "Select and press Ctrl+G; double-click it, and Esc to go back"),
         ("Draw a bond", "Drag from one element to another"),
         ("Add a bonded element", "Drag from an element to empty canvas, and press the new one's key"),
+        ("Place a signal node", "U input, S sum, K gain, P PID, / transfer function; the palette shows the rest"),
+        ("Wire, measure, modulate", "Drag between nodes, from an element to a node, or from a node to an element"),
+        ("Cut a loop, change a sign", "Click a wire; point at a wire into a sum and press X"),
         ("Insert into a bond", "Point at the bond and press an element's key"),
         ("Bend a bond", "Drag it"),
         ("Align, nudge", "A; the arrow keys"),

@@ -135,6 +135,6 @@ fn picture(text: &str, typesetter: &mut Typesetter) -> Option<Scene> {
     let model = disk::parse(text).ok()?;
     let mut diagram = Diagram::new(&model, &Findings::new(&model, &analyse(&model, &[])), typesetter);
     // They would be too small to read.
-    diagram.nodes.iter_mut().for_each(|node| node.caption.clear());
+    diagram.hide_captions();
     Some(scene::draw(&diagram, &document::positions(&model)))
 }

@@ -1,5 +1,6 @@
 //! Finds what an instance's `type` names, and says what that offers.
 
+use std::collections::HashSet;
 use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
 
@@ -134,6 +135,34 @@ impl Definition {
             Some(Port { name, is_inward: is_here(&bond.from), is_optional, notes: element.notes.as_deref() })
         });
         ports.collect()
+    }
+
+    /// Whether it has inputs or signals, and takes no bonds.
+    pub fn has_only_signal_ports(&self) -> bool {
+        let Model { elements, inputs, signals, .. } = &*self.model;
+        elements.values().all(|element| element.kind != Kind::Port) && !(inputs.is_empty() && signals.is_empty())
+    }
+
+    /// The signals that are meant to be read from outside. Those of a signal part that only lead to others are not.
+    pub fn outputs(&self) -> Vec<&str> {
+        let signals = &self.model.signals;
+        let mut inner = HashSet::new();
+        for (name, signal) in signals.iter().filter(|_| self.place.is_none() && self.has_only_signal_ports()) {
+            let alone = Model { signals: [(name.clone(), signal.clone())].into(), ..Model::default() };
+            inner.extend(alone.names_used().into_iter().filter(|read| read != name));
+        }
+        signals.keys().filter(|name| !inner.contains(*name)).map(String::as_str).collect()
+    }
+
+    /// Whether a name in `model`, which this defines, is that of a parameter: its own, or an instance's.
+    pub fn is_parameter(self: &Arc<Self>, model: &Model, name: &str) -> bool {
+        let Some((instance, rest)) = name.split_once('.') else {
+            let is_declared_apart = model.inputs.contains_key(name) || model.signals.contains_key(name);
+            let is_plain = !is_declared_apart && model.elements.get(name).is_some_and(has_plain_value);
+            return is_plain || model.parameters.contains_key(name);
+        };
+        let inner = model.elements.get(instance).and_then(|element| self.find(element.component()).ok());
+        inner.is_some_and(|inner| inner.is_parameter(&inner.model, rest))
     }
 
     pub fn settings(&self) -> Vec<Setting<'_>> {

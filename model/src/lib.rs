@@ -11,6 +11,8 @@ mod kind;
 pub mod names;
 pub mod text;
 pub mod units;
+pub mod waveform;
+pub mod wiring;
 pub mod words;
 
 pub use file::*;

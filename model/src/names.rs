@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use halfarrow_symbolic::names_in;
 
-use crate::units::parse_quantity;
+use crate::units::{parse_quantity, split_quantity};
 
 /// The names that a value or law reads, with their bytes. The `V` of the quantity `12 V` is no name.
 pub fn names_read(text: &str) -> Vec<(String, Range<usize>)> {
@@ -23,6 +23,18 @@ pub fn with_names_replaced(text: &str, new: impl Fn(&str) -> Option<String>) -> 
 /// Also one with a faulty unit, which is reported when it is read.
 pub fn is_quantity(text: &str) -> bool {
     !text.contains(['=', '<', '>']) && parse_quantity(text).is_some()
+}
+
+/// A value as an expression must have it: `12[V]` for `12 V`.
+pub fn in_expression(value: &str) -> String {
+    match split_quantity(value).filter(|(_, unit)| !unit.is_empty()) {
+        Some((size, unit)) => {
+            // The digits stay as they were typed, where they are a plain number.
+            let typed = value.trim().strip_suffix(&unit).map(str::trim).filter(|digits| digits.parse() == Ok(size));
+            format!("{}[{}]", typed.map_or_else(|| size.to_string(), String::from), unit.trim_matches(['[', ']']))
+        }
+        None => value.trim().into(),
+    }
 }
 
 /// Whether a law could mean its element's own variable by this name, as by `e` or `q2`.

@@ -5,6 +5,7 @@ mod control;
 mod frame;
 mod marks;
 mod page;
+mod preview;
 mod sheet;
 #[cfg(test)]
 mod tests;
@@ -16,6 +17,7 @@ pub use axis::FittedAxis;
 pub use control::{bode_chart, margin_chart, nyquist_chart, pole_zero_panel, step_panel};
 pub use frame::{Frame, View};
 use kurbo::{Point, Vec2};
+pub use preview::preview;
 pub use sheet::Sheet;
 pub use thin::{thinned, thinned_rows};
 pub use transfer::{TransferPanel, end_units, source_units, transfer_chart};

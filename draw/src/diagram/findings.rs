@@ -1,10 +1,9 @@
 //! What the analysis has to show on the graph. It is kept by name, so that it still fits a model that has been
 //! edited since.
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::{HashMap, HashSet};
 
 use halfarrow_core::Analysis;
-use halfarrow_core::graph::{ElementId, Formula, Graph, Term};
 use halfarrow_model::diagnostic::{Code, Diagnostic};
 use halfarrow_model::names::{drawn_as, qualified, within};
 use halfarrow_model::units::Domain;
@@ -17,8 +16,8 @@ use crate::ink::Flag;
 pub struct Findings {
     pub bonds: HashMap<BondKey, BondFinding>,
     pub flags: HashMap<String, Flag>,
-    /// For each modulated element, the other elements that it reads, directly or through signals.
-    pub modulators: HashMap<String, Vec<String>>,
+    /// The inputs and signals that have an error.
+    pub faulty_signals: HashSet<String>,
 }
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -59,15 +58,12 @@ impl Findings {
             };
             Some((key.clone(), finding))
         });
-        let mut all: HashMap<String, Vec<String>> = HashMap::new();
-        for id in graph.element_ids() {
-            let Some((name, read)) = drawn_as(&graph[id].name, scope).zip(modulators(graph, id)) else { continue };
-            let known = all.entry(name.into()).or_default();
-            for other in read.iter().filter_map(|other| drawn_as(other, scope)).filter(|other| *other != name) {
-                known.extend((!known.iter().any(|name| name == other)).then(|| other.into()));
-            }
-        }
-        Self { bonds: bonds.collect(), modulators: all, flags }
+        let errors = analysis.diagnostics.iter().filter(|diagnostic| diagnostic.is_error() && scope.is_empty());
+        let faulty_signals = errors.filter_map(|error| match &error.path[..] {
+            [table, name, ..] if table == "signals" || table == "inputs" => Some(name.clone()),
+            _ => None,
+        });
+        Self { bonds: bonds.collect(), flags, faulty_signals: faulty_signals.collect() }
     }
 
     /// Whether a diagnostic says no more than that the drawing is not finished.
@@ -122,32 +118,4 @@ fn flags(model: &Model, analysis: &Analysis, scope: &str) -> HashMap<String, Fla
     let in_loops = analysis.system.iter().flat_map(|system| &system.loops).flatten();
     in_loops.filter(|&&id| !graph[id].kind.is_junction()).for_each(|&id| raise(&graph[id].name, Flag::Loop));
     flags
-}
-
-/// `None` unless the element is modulated.
-fn modulators(graph: &Graph, element: ElementId) -> Option<Vec<String>> {
-    let mut unread: Vec<&Formula> = graph[element].law.formulas();
-    let instance = graph[element].name.rsplit_once('.').map(|parts| parts.0);
-    let is_in_same_instance =
-        |other: ElementId| instance.is_some_and(|prefix| within(&graph[other].name, prefix).is_some());
-    let mut is_modulated = false;
-    let mut read = BTreeSet::new();
-    let mut signals = HashSet::new();
-    while let Some(formula) = unread.pop() {
-        for term in formula.leaves() {
-            match *term {
-                Term::Variable(variable) if variable.element != element => read.extend([variable.element]),
-                // A part that reads its own port is not modulated by what is beyond it.
-                Term::Bond(bond, _) if [graph[bond].from, graph[bond].to].into_iter().any(is_in_same_instance) => {}
-                Term::Bond(bond, _) => read.extend([graph[bond].to].into_iter().filter(|&end| end != element)),
-                Term::Input(input) => is_modulated |= graph[input].source != Some(element),
-                Term::Signal(signal) | Term::Memory(signal, _) if signals.insert(signal) => {
-                    unread.extend(graph[signal].block.formulas())
-                }
-                _ => {}
-            }
-        }
-    }
-    (is_modulated || !signals.is_empty() || !read.is_empty())
-        .then(|| read.into_iter().map(|id| graph[id].name.clone()).collect())
 }

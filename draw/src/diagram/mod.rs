@@ -1,16 +1,23 @@
 //! The contents of a model's drawing, without positions.
 
 mod findings;
+mod signals;
+mod written;
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 pub use findings::Findings;
 use halfarrow_core::graph::Graph;
+use halfarrow_model::edit::Part;
 use halfarrow_model::names::{drawn_as, within};
 use halfarrow_model::units::Domain;
+use halfarrow_model::wiring::{Excerpt, Form, Slot, Wire, Wiring, owner};
 use halfarrow_model::{Bond, Element, Glyph, Kind, Model, has_plain_value};
-use kurbo::{Point, Size};
+use halfarrow_symbolic::latex_name;
+use kurbo::{Line, Point, Rect, Size};
+pub(crate) use signals::PITCH;
+pub use signals::{BLOCK_SIZE, Face, NAME_SIZE, SignalNode, stencil_symbol};
 
 use crate::ink::{Flag, Ink};
 use crate::math::{Typeset, Typesetter};
@@ -29,8 +36,11 @@ pub struct Diagram {
     pub nodes: Vec<Node>,
     /// The bonds whose ends both exist.
     pub links: Vec<Link>,
-    /// From the node that is read to the node that it modulates.
-    pub modulations: Vec<(usize, usize)>,
+    /// The other nodes of `wiring`, whose indices go on from those of the elements.
+    pub signals: Vec<SignalNode>,
+    pub wiring: Arc<Wiring>,
+    /// By wire: the name that it carries.
+    pub wire_names: Vec<Option<Arc<Typeset>>>,
     pub notes: Vec<(Point, String)>,
 }
 
@@ -40,6 +50,7 @@ pub struct Node {
     pub kind: Kind,
     /// `R : b`, or a junction's digit.
     pub label: Arc<Typeset>,
+    pub height: f64,
     /// Small text beside the label: an element's value or law, or a junction's name.
     pub caption: String,
     pub flag: Option<Flag>,
@@ -114,26 +125,52 @@ pub fn bond_keys(model: &Model) -> Vec<BondKey> {
     model.bond_keys().map(|(from, to, index)| BondKey { from, to, index }).collect()
 }
 
-/// By element: the position that the file gives it.
-pub fn given_positions(model: &Model) -> Vec<Option<Point>> {
-    model.elements.keys().map(|name| model.layout.positions.get(name).map(|&[x, y]| Point::new(x, y))).collect()
-}
-
 impl Diagram {
-    /// `findings` may be those of an earlier version of the model: what they do not cover is drawn plain.
+    /// Of a model that is no other's component.
     pub fn new(model: &Model, findings: &Findings, typesetter: &mut Typesetter) -> Self {
-        let node = |(name, element): (&String, &Element)| {
-            let is_modulated = findings.modulators.contains_key(name);
+        Self::wired(model, Wiring::of_root(model).into(), findings, typesetter)
+    }
+
+    /// `findings` may be those of an earlier version of the model: what they do not cover is drawn plain.
+    pub fn wired(model: &Model, wiring: Arc<Wiring>, findings: &Findings, typesetter: &mut Typesetter) -> Self {
+        let mut outputs = vec![0; wiring.nodes.len()];
+        let nets = HashSet::<_>::from_iter(wiring.wires.iter().map(|wire| (wire.from, wire.names.last())));
+        nets.into_iter().for_each(|(from, _)| outputs[from] += 1);
+        let node = |(index, (name, element)): (usize, (&String, &Element))| {
+            let inlets = &wiring.nodes[index].inlets;
+            let is_drawn = |excerpt: &Excerpt| *excerpt == Slot::Value(name.clone()).whole(model);
+            let is_value_drawn = inlets.iter().flat_map(|inlet| &inlet.uses).any(is_drawn) && !element.is_inverse;
             Node {
                 name: name.clone(),
                 kind: element.kind,
-                label: label(name, element, is_modulated, typesetter),
-                caption: caption(name, element),
+                label: label(name, element, !inlets.is_empty(), typesetter),
+                height: if wiring.is_signal(index) {
+                    signals::height_for(inlets.len().max(outputs[index]))
+                } else {
+                    30.0
+                },
+                caption: if is_value_drawn { String::new() } else { caption(name, element) },
                 flag: findings.flags.get(name).copied(),
                 gauge: None,
             }
         };
-        let nodes: Vec<Node> = model.elements.iter().map(node).collect();
+        let nodes: Vec<Node> = model.elements.iter().enumerate().map(node).collect();
+        // An open inlet is an error too, but no mistake while a diagram is being drawn.
+        let open = wiring.nodes.iter().skip(nodes.len()).filter(|node| node.inlets.iter().any(|it| it.wire.is_none()));
+        let unfinished = HashSet::<Part>::from_iter(open.map(|node| owner(&node.key)));
+        let signal = |index: usize| {
+            let is_faulty = findings.faulty_signals.contains(&wiring.nodes[index].key);
+            let flag = (is_faulty && !unfinished.contains(&wiring.part(index))).then_some(Flag::Error);
+            SignalNode { flag, ..SignalNode::new(model, &wiring, index, outputs[index], typesetter) }
+        };
+        let signals = (nodes.len()..wiring.nodes.len()).map(signal).collect();
+        let wire_name = |wire: &Wire| {
+            let name = wire.names.first()?;
+            // A signal part's box has the first half of the name already.
+            let is_part = wiring.nodes[wire.from].form == Form::SignalPart;
+            typesetter.set(&latex_name(within(name, &wiring.nodes[wire.from].key).filter(|_| is_part).unwrap_or(name)))
+        };
+        let wire_names = wiring.wires.iter().map(wire_name).collect();
 
         let index_of = |end: &str| model.elements.get_index_of(Bond::split_end(end).0);
         let bends: HashMap<_, _> =
@@ -161,12 +198,37 @@ impl Diagram {
         };
         let links = bond_keys(model).iter().enumerate().filter_map(link).collect();
 
-        let modulations = nodes.iter().enumerate().flat_map(|(to, node)| {
-            let read = findings.modulators.get(&node.name).into_iter().flatten();
-            read.filter_map(move |name| Some((index_of(name)?, to)))
-        });
         let notes = model.layout.notes.iter().map(|note| (Point::new(note.at[0], note.at[1]), note.text.clone()));
-        Self { modulations: modulations.collect(), nodes, links, notes: notes.collect() }
+        Self { nodes, links, signals, wiring, wire_names, notes: notes.collect() }
+    }
+
+    /// `None` for an element.
+    pub fn signal(&self, node: usize) -> Option<&SignalNode> {
+        self.signals.get(node.checked_sub(self.nodes.len())?)
+    }
+
+    /// Of a node's label or outline.
+    pub fn size(&self, node: usize) -> Size {
+        self.signal(node).map_or_else(|| self.nodes[node].label_size(), |signal| signal.size)
+    }
+
+    /// The room that a node takes with its caption. That of a block is below it, and an element's may be on any side.
+    pub(crate) fn footprint(&self, node: usize, at: Point) -> Rect {
+        let label = Rect::from_center_size(at, self.size(node));
+        let caption = self.signal(node).map_or_else(|| text_size(&self.nodes[node].caption), SignalNode::caption_size);
+        let above = if self.wiring.is_signal(node) || caption.width == 0.0 { 0.0 } else { caption.height };
+        let below = if caption.width == 0.0 { 0.0 } else { caption.height };
+        label.union(Rect::new(
+            at.x - caption.width / 2.0,
+            label.y0 - above,
+            at.x + caption.width / 2.0,
+            label.y1 + below,
+        ))
+    }
+
+    pub fn hide_captions(&mut self) {
+        self.nodes.iter_mut().for_each(|node| node.caption.clear());
+        self.signals.iter_mut().for_each(|signal| signal.caption.clear());
     }
 
     pub fn apply_overlay(&mut self, overlay: &Overlay) {
@@ -231,9 +293,17 @@ fn bond_label(model: &Model, bond: &Bond) -> String {
     bond.name.clone().unwrap_or_else(|| Vec::from_iter(ports).join(" – "))
 }
 
+impl Link {
+    /// Its stretches from the middle of one end to the middle of the other.
+    pub(crate) fn centre_line(&self, from: Point, to: Point) -> Vec<Line> {
+        let points = Vec::from_iter([from].into_iter().chain(self.bends.iter().copied()).chain([to]));
+        points.windows(2).map(|pair| Line::new(pair[0], pair[1])).collect()
+    }
+}
+
 impl Node {
     pub fn label_size(&self) -> Size {
-        Size::new((self.label.size.width * LABEL_SIZE + 12.0).max(26.0), 30.0)
+        Size::new((self.label.size.width * LABEL_SIZE + 12.0).max(26.0), self.height)
     }
 
     /// The room to keep free for it.
@@ -252,7 +322,7 @@ pub fn symbol(kind: Kind, is_modulated: bool) -> String {
 fn label(name: &str, element: &Element, is_modulated: bool, typesetter: &mut Typesetter) -> Arc<Typeset> {
     let kind = element.kind;
     let symbol = symbol(kind, is_modulated);
-    let typeset_name = halfarrow_symbolic::latex_name(name);
+    let typeset_name = latex_name(name);
     let named = match kind.description().glyph {
         Glyph::Symbol => None,
         Glyph::BoxedName => Some(format!(r"\;{typeset_name}\;")),

@@ -1,8 +1,9 @@
-//! Automatic layout: junctions along a spine, with one-ports above and below.
+//! Automatic layout: junctions along a spine, with one-ports above and below, and then the signals around them.
 
 mod lattice;
 mod layers;
 mod placer;
+mod signals;
 mod spine;
 mod stress;
 #[cfg(test)]
@@ -34,9 +35,20 @@ pub fn lay_out_roughly(diagram: &Diagram, given: &[Option<Point>]) -> Vec<Point>
 type Drawing = Vec<(usize, Point)>;
 
 fn arrange(diagram: &Diagram, given: &[Option<Point>], draw_loops: fn(&Net, &[usize]) -> Drawing) -> Vec<Point> {
-    if let Some(complete) = given.iter().copied().collect() {
-        return complete;
+    let mut positions = given.to_vec();
+    let elements = || (0..diagram.nodes.len()).filter(|&node| !diagram.wiring.is_signal(node));
+    if elements().any(|node| given[node].is_none()) {
+        let placed = arrange_elements(diagram, &given[..diagram.nodes.len()], draw_loops);
+        elements().for_each(|node| positions[node] = Some(placed[node]));
     }
+    signals::place(diagram, positions)
+}
+
+fn arrange_elements(
+    diagram: &Diagram,
+    given: &[Option<Point>],
+    draw_loops: fn(&Net, &[usize]) -> Drawing,
+) -> Vec<Point> {
     let net = Net::of(diagram);
     let (begun, fresh): (Vec<_>, Vec<_>) =
         net.parts().into_iter().partition(|part| part.iter().any(|&node| given[node].is_some()));
@@ -146,12 +158,12 @@ impl<'a> Net<'a> {
         nodes.map(|(node, position)| self.rect(node, position)).reduce(|a, b| a.union(b))
     }
 
-    /// The connected parts, each in file order.
+    /// The connected parts of the bond graph, each in file order.
     fn parts(&self) -> Vec<Vec<usize>> {
         let mut seen = vec![false; self.len()];
         let mut parts = vec![];
         for start in 0..self.len() {
-            if !seen[start] {
+            if !seen[start] && !self.diagram.wiring.is_signal(start) {
                 let mut part: Vec<usize> = self.walk(&[start], |_| true).iter().map(|visit| visit.node).collect();
                 part.sort_unstable();
                 part.iter().for_each(|&node| seen[node] = true);

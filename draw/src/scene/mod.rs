@@ -4,7 +4,7 @@
 mod bond;
 mod flow;
 mod picture;
-mod signal;
+mod signals;
 #[cfg(test)]
 mod tests;
 mod text;
@@ -17,11 +17,10 @@ pub use flow::MARK_SPACING;
 use halfarrow_core::Analysis;
 use halfarrow_model::{Glyph, Model};
 use kurbo::{Line, Point, Rect, Size, Vec2};
+pub use signals::{SignalLayer, full_arrow};
 use text::Obstacles;
 
-use crate::diagram::{
-    Diagram, Findings, Gauge, LABEL_SIZE, Node, Overlay, TEXT_SIZE, WIDEST, given_positions, text_size,
-};
+use crate::diagram::{Diagram, Findings, Gauge, LABEL_SIZE, Node, Overlay, TEXT_SIZE, WIDEST, text_size};
 use crate::font;
 use crate::ink::{Flag, Ink};
 use crate::layout::lay_out;
@@ -50,7 +49,9 @@ pub struct Item {
 pub enum Owner {
     Node(usize),
     Link(usize),
-    Modulation(usize),
+    /// A node, as far as it belongs to the [`SignalLayer`].
+    Signal(usize),
+    Wire(usize),
     Note(usize),
 }
 
@@ -98,16 +99,21 @@ pub fn placed_diagram(model: &Model, analysis: &Analysis, has_numbers: bool) -> 
     (diagram, positions(model, typesetter))
 }
 
-/// By element: where the file puts it, or else the automatic layout.
+/// By node: where the file puts it, or else the automatic layout.
 pub fn positions(model: &Model, typesetter: &mut Typesetter) -> Vec<Point> {
-    lay_out(&Diagram::new(model, &Findings::default(), typesetter), &given_positions(model))
+    let diagram = Diagram::new(model, &Findings::default(), typesetter);
+    lay_out(&diagram, &diagram.wiring.given_positions(model))
 }
 
 /// Draws the diagram with each node at its position.
 pub fn draw(diagram: &Diagram, positions: &[Point]) -> Scene {
-    let label_box = |(node, &position): (&Node, _)| Rect::from_center_size(position, node.label_size());
-    let mut scene = Scene { boxes: diagram.nodes.iter().zip(positions).map(label_box).collect(), ..Scene::default() };
-    let mut obstacles = vec![Obstacles::default(); diagram.nodes.len()];
+    draw_with(diagram, positions, &SignalLayer::new(diagram, positions))
+}
+
+/// The same, where the wires are routed already.
+pub fn draw_with(diagram: &Diagram, positions: &[Point], signals: &SignalLayer) -> Scene {
+    let mut scene = Scene { boxes: signals.boxes.clone(), ..Scene::default() };
+    let mut obstacles = signals.obstacles.clone();
 
     let ends = |from: usize, to: usize| (from.min(to), from.max(to));
     let mut parallels: HashMap<_, (usize, usize)> = HashMap::new();
@@ -125,7 +131,8 @@ pub fn draw(diagram: &Diagram, positions: &[Point]) -> Scene {
     for (index, (link, course)) in diagram.links.iter().zip(&mut scene.courses).enumerate() {
         let last = course.len() - 1;
         for (node, end, next) in [(link.from, 0, course[1]), (link.to, last, course[last - 1])] {
-            bond::make_room(&mut course[end], next, positions[node], &obstacles[node].lines);
+            let bonds = &obstacles[node].lines[signals.obstacles[node].lines.len()..];
+            bond::make_room(&mut course[end], next, positions[node], bonds);
         }
         if let Some((flow, _)) = link.flow {
             flow::draw_flow(link, flow, course, |ink, shape| {
@@ -134,12 +141,7 @@ pub fn draw(diagram: &Diagram, positions: &[Point]) -> Scene {
         }
         bond::draw(index, link, course, &mut scene.items);
     }
-    for (index, &(from, to)) in diagram.modulations.iter().enumerate() {
-        let course = signal::course(from, to, &scene.boxes);
-        obstacles[from].lines.extend(course.windows(2).take(12).map(|pair| Line::new(pair[0], pair[1])));
-        obstacles[to].lines.extend(course.windows(2).rev().take(12).map(|pair| Line::new(pair[1], pair[0])));
-        signal::draw(index, course, &mut scene.items);
-    }
+    scene.items.extend(signals.items.iter().cloned());
     for (index, node) in diagram.nodes.iter().enumerate() {
         draw_node(index, node, scene.boxes[index], &mut obstacles[index], &mut scene.items);
         obstacles[index].boxes.push(scene.boxes[index]);

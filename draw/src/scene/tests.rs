@@ -81,9 +81,9 @@ fn modulation_is_traced_through_signals() {
     model.elements["F"].value = Some("-2*speed".into());
     model.signals.insert("speed".into(), halfarrow_model::Signal::Expression("m.f".into()));
     let diagram = analysed(&model);
-    assert_eq!(diagram.modulations, [(2, 0)]);
+    assert_eq!(Vec::from_iter(diagram.wiring.wires.iter().map(|wire| (wire.from, wire.to))), [(2, 3), (3, 0)]);
     assert!(diagram.nodes[0].label.latex.contains("MSe"));
-    assert!(draw(&diagram, &ROW).items.iter().any(|item| item.owner == Owner::Modulation(0)));
+    assert!(matches!(&diagram.signals[0].face, crate::diagram::Face::Triangle(Some(gain)) if gain.latex == "-2"));
 }
 
 #[test]

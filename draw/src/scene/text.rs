@@ -7,7 +7,7 @@ use crate::diagram::text_size;
 use crate::geometry::passes_through;
 
 /// What is drawn around one node.
-#[derive(Clone, Default)]
+#[derive(Clone, Debug, Default)]
 pub(super) struct Obstacles {
     pub lines: Vec<Line>,
     pub boxes: Vec<Rect>,
@@ -24,7 +24,10 @@ impl Obstacles {
 
     /// Takes the first place around a label where the text touches the least.
     pub fn place_caption(&mut self, label: Rect, text: &str) -> Point {
-        let text = text_size(text);
+        self.place_around(label, text_size(text))
+    }
+
+    pub fn place_around(&mut self, label: Rect, text: Size) -> Point {
         let down = (label.height() + text.height) / 2.0;
         let across = (label.width() + text.width) / 2.0 + 2.0;
         let corner = Vec2::new(text.width / 2.0 + 13.0, down + 2.0);
@@ -83,7 +86,7 @@ pub(super) fn place_beside(
 }
 
 /// The first place with the lowest cost. Most texts fit at the first try, so the search stops at a cost of 0.
-fn least<T: Copy + Default>(choices: impl IntoIterator<Item = T>, cost: impl Fn(T) -> usize) -> T {
+pub(super) fn least<T: Copy + Default>(choices: impl IntoIterator<Item = T>, cost: impl Fn(T) -> usize) -> T {
     let mut best = (usize::MAX, T::default());
     for choice in choices {
         match cost(choice) {

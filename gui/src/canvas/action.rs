@@ -23,16 +23,16 @@ impl Canvas {
         checked: Option<&Checked>,
     ) {
         let revision = document.revision();
-        let pointed: Selection = self.hovered.iter().filter(|part| part.is_in(document.model())).cloned().collect();
+        let pointed: Selection = self.hovered.iter().filter(|part| document.has(part)).cloned().collect();
         let target = if selection.is_empty() { pointed } else { selection.clone() };
-        let copied =
-            |document: &Document| edit::copy(document.model(), &document.definition(), document.positions(), &target);
+        let copied = |document: &Document| edit::copy(document.pinned(), &document.definition(), &target);
         match action {
             Action::Copy => _ = copied(document).map(|text| context.copy_text(text)),
             Action::Cut => {
                 if let Some(text) = copied(document) {
                     context.copy_text(text);
-                    document.edit(|model| edit::delete(model, &target));
+                    let known = document.definition();
+                    document.edit(|model| edit::delete(model, &known, &target));
                     (*selection, self.hovered) = Default::default();
                 }
             }
@@ -40,18 +40,17 @@ impl Canvas {
             Action::Duplicate => {
                 let Some(text) = copied(document) else { return };
                 let boxes = target.iter().filter_map(|part| match part {
-                    Part::Element(name) => {
-                        document.positions().get(document.model().elements.get_index_of(name)?).copied()
-                    }
+                    Part::Element(_) | Part::Signal(_) => Some(document.positions()[document.wiring().node_of(part)?]),
                     Part::Note(note) => self.drawing.diagram.notes.get(*note).map(|(corner, _)| *corner),
-                    Part::Bond(_) => None,
+                    Part::Bond(_) | Part::Wire(_) => None,
                 });
                 let extent =
                     boxes.map(|at| kurbo::Rect::from_points(at, at)).reduce(|a, b| a.union(b)).unwrap_or_default();
                 self.paste(&text, extent.center() + Vec2::new(extent.width() + 130.0, 0.0), document, selection);
             }
             Action::Align(axis) => document.edit(|model| {
-                edit::align(model, &target, axis.unwrap_or_else(|| edit::nearest_axis(model, &target)));
+                let axis = axis.unwrap_or_else(|| edit::nearest_axis(model, &target));
+                edit::align(model, &target, axis);
             }),
             Action::SpaceEvenly => document.edit(|model| edit::space_evenly(model, &target)),
             Action::Nudge(x, y) => {
@@ -70,7 +69,7 @@ impl Canvas {
                 let counts = |document: &Document| [document.model().elements.len(), document.model().bonds.len()];
                 let before = counts(document);
                 document.simplify();
-                selection.retain(|part| !matches!(part, Part::Bond(_)));
+                selection.retain(|part| !matches!(part, Part::Bond(_) | Part::Wire(_)));
                 let text = match [0, 1].map(|which| before[which] - counts(document)[which]) {
                     [_, 0] => "No junction is needless.".into(),
                     [junctions, bonds] => {

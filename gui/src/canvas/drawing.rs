@@ -6,7 +6,7 @@ use halfarrow_draw::diagram::{Diagram, End, Findings, Overlay, typeset_caption};
 use halfarrow_draw::ink::Flag;
 use halfarrow_draw::math::Typesetter;
 use halfarrow_draw::scene;
-use halfarrow_draw::scene::Scene;
+use halfarrow_draw::scene::{Scene, SignalLayer};
 use halfarrow_model::edit::{Part, Splice, has_symbol};
 use halfarrow_model::units::Domain;
 use halfarrow_model::{Bond, snap};
@@ -26,6 +26,7 @@ pub struct Drawing {
     typesetter: Typesetter,
     pub diagram: Diagram,
     pub positions: Vec<Point>,
+    pub signals: SignalLayer,
     pub scene: Scene,
     /// By item of the scene.
     pub bounds: Vec<Rect>,
@@ -52,7 +53,7 @@ impl Drawing {
         let count = |flag| (flag, self.diagram.nodes.iter().filter(|node| node.flag == Some(flag)).count());
         let counts = [Flag::Conflict, Flag::Error, Flag::Unbalanced, Flag::Derivative, Flag::Loop].map(count);
         self.flags = counts.into_iter().filter(|(_, count)| *count > 0).collect();
-        self.scene = scene::draw(&self.diagram, &self.positions);
+        self.scene = scene::draw_with(&self.diagram, &self.positions, &self.signals);
         self.bounds = self.scene.items.iter().map(|item| item.shape.bounds()).collect();
         self.extent = self.bounds.iter().copied().reduce(|a, b| a.union(b));
         true
@@ -66,7 +67,8 @@ impl Drawing {
         });
         let instance = instance.unwrap_or_default();
         let findings = subject.checked.filter(|_| scope.is_empty()).map_or(&instance, |checked| &checked.findings);
-        let mut diagram = Diagram::new(subject.document.model(), findings, &mut self.typesetter);
+        let wiring = subject.document.wiring().clone();
+        let mut diagram = Diagram::wired(subject.document.model(), wiring, findings, &mut self.typesetter);
         // The component's own values are only defaults.
         for (name, value) in subject.document.inside().given() {
             let model = subject.document.model();
@@ -78,7 +80,7 @@ impl Drawing {
             diagram.number_bonds();
         }
         if !options.shows_values {
-            diagram.nodes.iter_mut().for_each(|node| node.caption.clear());
+            diagram.hide_captions();
         }
         if !options.shows_domains {
             diagram.links.iter_mut().for_each(|link| link.domain = None);
@@ -90,22 +92,28 @@ impl Drawing {
             }
         }
         (self.plain, self.positions) = (diagram, subject.document.positions().to_vec());
+        self.signals = SignalLayer::new(&self.plain, &self.positions);
     }
 
     pub fn name(&self, node: usize) -> &str {
-        &self.diagram.nodes[node].name
+        &self.diagram.wiring.nodes[node].key
+    }
+
+    pub fn part(&self, node: usize) -> Part {
+        self.diagram.wiring.part(node)
     }
 
     pub fn link_of(&self, bond: usize) -> Option<usize> {
         self.diagram.links.binary_search_by_key(&bond, |link| link.bond).ok()
     }
 
-    /// The element at a point, or else a bond within `reach` of it, or else a note.
+    /// The node at a point, or else a bond or wire within `reach` of it, or else a note.
     pub fn part_at(&self, point: Point, reach: f64) -> Option<Part> {
-        let element = || self.node_at(point, None).map(|node| Part::Element(self.name(node).to_owned()));
+        let element = || self.node_at(point, None).map(|node| self.part(node));
         let bond = || self.stretch_at(point, reach).map(|(link, _)| Part::Bond(self.diagram.links[link].bond));
         let note = || self.scene.notes.iter().rposition(|rect| rect.inflate(4.0, 4.0).contains(point)).map(Part::Note);
-        element().or_else(bond).or_else(note)
+        let wire = || self.wire_at(point, reach).map(|(wire, _)| Part::Wire(wire));
+        element().or_else(bond).or_else(wire).or_else(note)
     }
 
     pub fn node_at(&self, point: Point, except: Option<usize>) -> Option<usize> {
@@ -115,14 +123,14 @@ impl Drawing {
 
     /// The nearest link within `reach`, and which straight stretch of its course.
     pub fn stretch_at(&self, point: Point, reach: f64) -> Option<(usize, usize)> {
-        let stretches = self.scene.courses.iter().enumerate().flat_map(|(link, course)| {
-            course.windows(2).enumerate().map(move |(index, pair)| ((link, index), Line::new(pair[0], pair[1])))
-        });
-        let near =
-            stretches.filter(|(_, line)| Rect::from_points(line.p0, line.p1).inflate(reach, reach).contains(point));
-        let distances = near.map(|(place, line)| (line.nearest(point, 0.1).distance_sq, place));
-        let nearest = distances.filter(|(square, _)| *square < reach * reach).min_by(|a, b| a.0.total_cmp(&b.0));
-        nearest.map(|(_, place)| place)
+        nearest_stretch(&self.scene.courses, point, reach)
+    }
+
+    /// The nearest wire within `reach`, and the place on it that is nearest to the grid point there.
+    pub fn wire_at(&self, point: Point, reach: f64) -> Option<(usize, Point)> {
+        let (wire, index) = nearest_stretch(&self.signals.wires, point, reach)?;
+        let stretch = Line::new(self.signals.wires[wire][index], self.signals.wires[wire][index + 1]);
+        Some((wire, stretch.eval(stretch.nearest(snap(point), 0.1).t).round()))
     }
 
     /// The link near a point, and the end of it that the point is nearer to.
@@ -146,4 +154,15 @@ impl Drawing {
         let bends_before = if is_turned { link.bends.len() - before } else { before };
         Some(Splice { bond: link.bond, at, stretch, bends_before })
     }
+}
+
+/// Which of the courses, and which straight stretch of it.
+fn nearest_stretch(courses: &[Vec<Point>], point: Point, reach: f64) -> Option<(usize, usize)> {
+    let stretches = courses.iter().enumerate().flat_map(|(which, course)| {
+        course.windows(2).enumerate().map(move |(index, pair)| ((which, index), Line::new(pair[0], pair[1])))
+    });
+    let near = stretches.filter(|(_, line)| Rect::from_points(line.p0, line.p1).inflate(reach, reach).contains(point));
+    let distances = near.map(|(place, line)| (line.nearest(point, 0.1).distance_sq, place));
+    let nearest = distances.filter(|(square, _)| *square < reach * reach).min_by(|a, b| a.0.total_cmp(&b.0));
+    nearest.map(|(_, place)| place)
 }

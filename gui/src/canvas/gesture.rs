@@ -5,21 +5,25 @@ use halfarrow_model::edit;
 use halfarrow_model::edit::{Part, Splice};
 use kurbo::{Line, ParamCurveNearest, Point, Rect, Vec2};
 
+use super::joining::{Destination, Origin};
 use super::prompt::Prompt;
 use super::{Canvas, CanvasContext, Options};
 
 #[derive(Clone, Debug)]
 pub(super) enum Gesture {
     Pan,
-    Bond {
+    /// Draws a bond or a wire from the node `from`. A branch of a wire starts at `start`.
+    Join {
         from: usize,
+        origin: Origin,
+        start: Point,
     },
     /// The selection follows what was grabbed, whose place `home` stays on the grid.
     Move {
         home: Point,
         start: Point,
         by: Vec2,
-        /// The node, if one is moved alone, and whether it has no bonds.
+        /// The node, if one is moved alone, and whether it is an element with no bonds.
         alone: Option<(usize, bool)>,
     },
     Bend {
@@ -42,7 +46,10 @@ impl Canvas {
             if !subject.selection.contains(&part) {
                 *subject.selection = [part].into();
             }
-            let is_loose = |node| drawing.diagram.links.iter().all(|link| link.from != node && link.to != node);
+            let is_loose = |node| {
+                !drawing.diagram.wiring.is_signal(node)
+                    && drawing.diagram.links.iter().all(|link| link.from != node && link.to != node)
+            };
             let alone = node.filter(|_| subject.selection.len() == 1).map(|node| (node, is_loose(node)));
             Gesture::Move { home, start, by: Vec2::ZERO, alone }
         };
@@ -53,10 +60,19 @@ impl Canvas {
             (Some(part), Some(node)) if shift || is_selected => take(part, drawing.positions[node], Some(node)),
             (_, Some(from)) => {
                 subject.selection.clear();
-                Gesture::Bond { from }
+                Gesture::Join {
+                    from,
+                    origin: Origin { part: drawing.part(from), outlet: None },
+                    start: drawing.positions[from],
+                }
             }
             (Some(Part::Note(note)), _) => take(Part::Note(note), drawing.diagram.notes[note].0, None),
             _ if shift || command => Gesture::Box { start },
+            (Some(Part::Wire(wire)), _) => {
+                let wire = &drawing.diagram.wiring.wires[wire];
+                let origin = Origin { part: drawing.part(wire.from), outlet: wire.names.first().cloned() };
+                Gesture::Join { from: wire.from, origin, start }
+            }
             _ => self.grab_bond(start).unwrap_or(Gesture::Pan),
         }
     }
@@ -80,7 +96,7 @@ impl Canvas {
             Some(Gesture::Pan) => return self.view.pan(response.drag_delta()),
             Some(Gesture::Move { home, start, by, .. }) => *by = options.snap(*home + (pointer - *start)) - *home,
             Some(Gesture::Bend { bends, held, .. }) => bends[*held] = options.snap(pointer),
-            Some(Gesture::Bond { .. } | Gesture::Box { .. }) => {}
+            Some(Gesture::Join { .. } | Gesture::Box { .. }) => {}
         }
         // Past the edge, the view follows the pointer.
         if let Some(at) = response.interact_pointer_pos().filter(|&at| !response.rect.contains(at)) {
@@ -106,18 +122,18 @@ impl Canvas {
         let splice = self.splice_in_gesture(&gesture, pointer, subject);
         match gesture {
             Gesture::Pan => {}
-            // Nobody means to put one element on top of another.
-            Gesture::Bond { from } | Gesture::Move { alone: Some((from, _)), .. }
-                if let Some(to) = drawing.node_at(pointer, Some(from)) =>
-            {
-                let known = subject.document.definition();
-                subject.document.edit(|model| edit::add_bond(model, &known, drawing.name(from), drawing.name(to)));
+            // Nobody means to put one node on top of another.
+            Gesture::Move { alone: Some((from, _)), .. } if let Some(to) = drawing.node_at(pointer, Some(from)) => {
+                let origin = Origin { part: drawing.part(from), outlet: None };
+                self.join(origin, Destination::Old(drawing.part(to), None), pointer, subject);
                 subject.selection.clear();
             }
-            Gesture::Bond { from } => {
-                if self.is_clear_of(from, pointer) {
-                    let at = self.place_for_bonded(ui, from, pointer);
-                    self.prompt = Some(Prompt::Element { from: drawing.name(from).to_owned(), at });
+            Gesture::Join { from, origin, start } => {
+                if let Some(to) = drawing.node_at(pointer, Some(from)) {
+                    self.join(origin, Destination::Old(drawing.part(to), None), pointer, subject);
+                    subject.selection.clear();
+                } else if self.is_clear_of(from, pointer) && start.distance(pointer) > 24.0 {
+                    self.prompt = Some(Prompt::Node { origin, start, at: self.place_for_bonded(ui, from, pointer) });
                 }
             }
             Gesture::Move { alone: Some((node, _)), .. } if let Some(splice) = splice => {
@@ -141,8 +157,7 @@ impl Canvas {
                 let inside = |boxes: &[Rect]| -> Vec<usize> {
                     (0..boxes.len()).filter(|&index| area.contains(boxes[index].center())).collect()
                 };
-                let elements = inside(&drawing.scene.boxes).into_iter().map(|node| drawing.name(node).to_owned());
-                subject.selection.extend(elements.map(Part::Element));
+                subject.selection.extend(inside(&drawing.scene.boxes).into_iter().map(|node| drawing.part(node)));
                 subject.selection.extend(inside(&drawing.scene.notes).into_iter().map(Part::Note));
             }
         }

@@ -3,6 +3,7 @@
 mod action;
 mod drawing;
 mod gesture;
+mod joining;
 mod legend;
 mod motion;
 mod options;
@@ -17,7 +18,6 @@ mod view;
 use drawing::Drawing;
 use egui::{Rect, Role, Sense, Ui, WidgetInfo};
 use gesture::Gesture;
-use halfarrow_model::Kind;
 use halfarrow_model::edit::{Part, Selection};
 use halfarrow_model::names::{drawn_as, qualified};
 use kurbo::{Point, Vec2};
@@ -32,6 +32,7 @@ use crate::commands::Command;
 use crate::document::{Document, Revision};
 use crate::link::Link;
 use crate::paint;
+use crate::palette::Tool;
 
 /// How the document is viewed and what the pointer is doing to it.
 #[derive(Default)]
@@ -40,8 +41,8 @@ pub struct Canvas {
     rect: Option<Rect>,
     /// Set until the user pans, zooms or draws: the drawing is fitted to the window as that changes.
     pub is_fitted: bool,
-    /// The element that the next click will place.
-    pub in_hand: Option<Kind>,
+    /// What the next click will place.
+    pub in_hand: Option<Tool>,
     /// What that is an instance of, if it is one.
     pub component: String,
     drawing: Drawing,
@@ -89,7 +90,7 @@ impl CanvasContext<'_> {
         match *part {
             Part::Element(ref name) => Some(Part::Element(qualified(&scope, name))),
             Part::Bond(index) => graph.written_bond(index, &scope).map(|id| Part::Bond(graph[id].number - 1)),
-            Part::Note(_) => None,
+            Part::Note(_) | Part::Signal(_) | Part::Wire(_) => None,
         }
     }
 }
@@ -130,12 +131,13 @@ impl Canvas {
         for (item, by) in shown.items(area, speck) {
             paint::item(ui, &painter, item, transform.shifted(by));
         }
+        overlay::cut(ui, &painter, transform, shown, &subject);
         overlay::gesture(ui, &painter, transform, self, &response, &subject);
         overlay::describe(ui, &response, transform, shown, &subject);
         (subject.link.lit, subject.link.lit_bonds) = Default::default();
         self.show_margins(ui, &response, &mut subject);
         if self.drawing.extent.is_none() && self.in_hand.is_none() && self.prompt.is_none() {
-            overlay::welcome(ui, rect, subject.document.model(), subject.commands);
+            overlay::welcome(ui, rect, subject.commands);
         }
         self.is_fitted &= subject.document.revision() == revision;
         if subject.document.revision() != revision || subject.selection.len() != selection {
@@ -144,8 +146,9 @@ impl Canvas {
     }
 
     fn follow_document(&mut self, ui: &Ui, subject: &CanvasContext) {
-        let counts =
-            |drawing: &Drawing| [drawing.scene.boxes.len(), drawing.scene.courses.len(), drawing.scene.notes.len()];
+        let counts = |Drawing { scene, signals, .. }: &Drawing| {
+            [scene.boxes.len(), scene.courses.len(), scene.notes.len(), signals.wires.len()]
+        };
         let before = counts(&self.drawing);
         if self.drawing.follow(subject, Options::of(ui.ctx())) {
             self.motion = None;

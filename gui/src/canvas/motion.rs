@@ -1,9 +1,9 @@
 //! The drawing while part of it is dragged. What moves rigidly is painted from the kept scene with an offset, and
-//! only the seam between that and the rest is drawn again in each frame.
+//! only the seam between that and the rest is drawn again in each frame. Wires avoid every node, so all are routed again.
 
 use halfarrow_draw::diagram::{Diagram, Link};
 use halfarrow_draw::scene;
-use halfarrow_draw::scene::{Item, Owner, Scene};
+use halfarrow_draw::scene::{Item, Owner, Scene, SignalLayer};
 use halfarrow_model::edit::{Part, Selection};
 use kurbo::{Point, Rect, Vec2};
 
@@ -20,7 +20,8 @@ enum Movement {
 pub struct Motion {
     nodes: Vec<Movement>,
     links: Vec<Movement>,
-    modulations: Vec<Movement>,
+    /// By node of the whole.
+    moves: Vec<bool>,
     notes: Vec<Movement>,
     /// What is redrawn, and around it the bonds that its strokes and texts keep clear of.
     excerpt: Diagram,
@@ -29,6 +30,8 @@ pub struct Motion {
     /// By link of the excerpt: its index in the whole.
     excerpt_links: Vec<usize>,
     scene: Scene,
+    /// Once it differs from the drawing's.
+    signals: Option<SignalLayer>,
     by: Vec2,
 }
 
@@ -36,17 +39,16 @@ impl Motion {
     /// Of the selected parts, or of the bends of the link `bent`.
     pub fn new(drawing: &Drawing, parts: &Selection, bent: Option<usize>) -> Self {
         let whole = &drawing.diagram;
-        let moves: Vec<bool> =
-            whole.nodes.iter().map(|node| parts.contains(&Part::Element(node.name.clone()))).collect();
+        let moves = Vec::from_iter((0..drawing.positions.len()).map(|node| parts.contains(&drawing.part(node))));
         let link_ends = || whole.links.iter().map(|link| (link.from, link.to));
         let mut seam = vec![false; moves.len()];
-        let stretched = link_ends().chain(whole.modulations.iter().copied()).filter(|&(a, b)| moves[a] != moves[b]);
+        let stretched = link_ends().filter(|&(a, b)| moves[a] != moves[b]);
         for (a, b) in stretched.chain(bent.map(|link| (whole.links[link].from, whole.links[link].to))) {
             (seam[a], seam[b]) = (true, true);
         }
         let widen = |inner: &[bool]| {
             let mut outer = inner.to_vec();
-            for (a, b) in link_ends().chain(whole.modulations.iter().copied()).filter(|&(a, b)| inner[a] || inner[b]) {
+            for (a, b) in link_ends().filter(|&(a, b)| inner[a] || inner[b]) {
                 (outer[a], outer[b]) = (true, true);
             }
             outer
@@ -72,24 +74,17 @@ impl Motion {
             if seam[link.from] || seam[link.to] { Movement::Redrawn(link_index) } else { rigid(moves[link.from]) }
         });
         let links = links.collect();
-        let modulations = whole.modulations.iter().map(|&(from, to)| {
-            if !(seam[from] || seam[to]) {
-                return rigid(moves[from]);
-            }
-            excerpt.modulations.push((place[from], place[to]));
-            Movement::Redrawn(excerpt.modulations.len() - 1)
-        });
-        let modulations = modulations.collect();
         let node = |node: usize| if seam[node] { Movement::Redrawn(place[node]) } else { rigid(moves[node]) };
         Self {
             nodes: (0..moves.len()).map(node).collect(),
             links,
-            modulations,
             notes: (0..whole.notes.len()).map(|note| rigid(parts.contains(&Part::Note(note)))).collect(),
             excerpt,
             excerpt_nodes,
             excerpt_links,
+            moves,
             scene: Scene::default(),
+            signals: None,
             by: Vec2::ZERO,
         }
     }
@@ -103,6 +98,11 @@ impl Motion {
                 _ => {}
             }
         }
+        if by != self.by && !drawing.signals.items.is_empty() {
+            let positions =
+                drawing.positions.iter().zip(&self.moves).map(|(&at, &moves)| if moves { at + by } else { at });
+            self.signals = Some(SignalLayer::new(&drawing.diagram, &Vec::from_iter(positions)));
+        }
         let positions = self.excerpt_nodes.iter().map(|&(at, moves, _)| if moves { at + by } else { at });
         (self.scene, self.by) = (scene::draw(&self.excerpt, &positions.collect::<Vec<_>>()), by);
     }
@@ -111,16 +111,18 @@ impl Motion {
         match owner {
             Owner::Node(index) => self.nodes[index],
             Owner::Link(index) => self.links[index],
-            Owner::Modulation(index) => self.modulations[index],
+            Owner::Signal(index) | Owner::Wire(index) if self.signals.is_some() => Movement::Redrawn(index),
+            Owner::Signal(_) | Owner::Wire(_) => Movement::Still,
             Owner::Note(index) => self.notes[index],
         }
     }
 
     fn redrawn(&self) -> impl Iterator<Item = &Item> {
-        self.scene.items.iter().filter(|item| match item.owner {
+        let signals = self.signals.iter().flat_map(|layer| &layer.items);
+        self.scene.items.iter().chain(signals).filter(|item| match item.owner {
             Owner::Node(node) => self.excerpt_nodes[node].2,
             Owner::Link(link) => matches!(self.links[self.excerpt_links[link]], Movement::Redrawn(_)),
-            Owner::Modulation(_) | Owner::Note(_) => true,
+            Owner::Signal(_) | Owner::Wire(_) | Owner::Note(_) => true,
         })
     }
 }
@@ -150,6 +152,10 @@ impl<'a> Shown<'a> {
     pub fn node_box(self, node: usize) -> Rect {
         let (scene, index, by) = self.source(Owner::Node(node), node);
         scene.boxes[index] + by
+    }
+
+    pub fn wire(self, wire: usize) -> &'a [Point] {
+        &self.motion.and_then(|motion| motion.signals.as_ref()).unwrap_or(&self.drawing.signals).wires[wire]
     }
 
     pub fn note_box(self, note: usize) -> Rect {

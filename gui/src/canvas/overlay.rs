@@ -7,18 +7,21 @@ use egui::{
 use halfarrow_draw::diagram::{End, LABEL_SIZE};
 use halfarrow_draw::geometry::exit;
 use halfarrow_draw::ink::{Flag, Ink};
-use halfarrow_draw::scene::{causal_stroke, half_arrow};
+use halfarrow_draw::scene::{causal_stroke, full_arrow, half_arrow};
 use halfarrow_model::edit::Part;
-use halfarrow_model::{GRID, Kind, Model};
-use kurbo::Point;
+use halfarrow_model::names::within;
+use halfarrow_model::{GRID, Kind};
+use kurbo::{Line, Point};
 
 use super::gesture::Gesture;
+use super::joining::Origin;
 use super::motion::Shown;
 use super::prompt::Prompt;
 use super::{Canvas, CanvasContext, Options, pick};
 use crate::commands::{self, Command};
 use crate::link::Pick;
 use crate::paint::Transform;
+use crate::palette::Tool;
 use crate::theme;
 
 pub(super) fn paper(ui: &Ui, painter: &Painter, transform: Transform, has_grid: bool) {
@@ -53,17 +56,22 @@ pub(super) fn highlights(
     subject: &CanvasContext,
     hovered: Option<&Part>,
 ) {
-    let model = subject.document.model();
     let accent = theme::accent(ui);
-    let node_box = |name: &str| model.elements.get_index_of(name).map(|node| shown.node_box(node));
+    let node_box = |part: &Part| subject.document.wiring().node_of(part).map(|node| shown.node_box(node));
     let on_screen =
         |rect: kurbo::Rect| Some(transform.rect(rect.inflate(2.0, 2.0))).filter(|rect| ui.is_rect_visible(*rect));
     let hovered = hovered.filter(|part| !subject.selection.contains(part));
     for (part, strength) in subject.selection.iter().map(|part| (part, 0.24)).chain(hovered.map(|part| (part, 0.10))) {
         let tint = accent.gamma_multiply(strength);
         let rect = match *part {
-            Part::Element(ref name) => node_box(name),
-            Part::Note(note) => part.is_in(model).then(|| shown.note_box(note).inflate(2.0, 1.0)),
+            _ if !subject.document.has(part) => None,
+            Part::Element(_) | Part::Signal(_) => node_box(part),
+            Part::Note(note) => Some(shown.note_box(note).inflate(2.0, 1.0)),
+            Part::Wire(wire) => {
+                let points = shown.wire(wire).iter().map(|&point| transform.point(point)).collect();
+                painter.line(points, Stroke::new(transform.length(9.0).max(6.0), tint));
+                None
+            }
             Part::Bond(bond) => {
                 let Some(link) = shown.drawing.link_of(bond) else { continue };
                 let points: Vec<_> = shown.course(link).into_iter().map(|point| transform.point(point)).collect();
@@ -84,7 +92,8 @@ pub(super) fn highlights(
     }
     let offered =
         subject.checked.filter(|_| subject.link.wanted == Some(Pick::Input)).into_iter().flat_map(pick::inputs);
-    for rect in subject.link.lit.iter().chain(offered).filter_map(|name| on_screen(node_box(name)?)) {
+    let named_box = |name: &String| [Part::Element, Part::Signal].iter().find_map(|part| node_box(&part(name.clone())));
+    for rect in subject.link.lit.iter().chain(offered).filter_map(|name| on_screen(named_box(name)?)) {
         painter.rect(
             rect.shrink(transform.length(3.0)),
             transform.length(6.0),
@@ -93,6 +102,31 @@ pub(super) fn highlights(
             StrokeKind::Outside,
         );
     }
+}
+
+/// Two slanted strokes across the wire at which a loop is cut.
+pub(super) fn cut(ui: &Ui, painter: &Painter, transform: Transform, shown: Shown, subject: &CanvasContext) {
+    let Some(wire) = cut_wire(subject) else { return };
+    let wires = &subject.document.wiring().wires;
+    // The cut is for all readers, so it lies before the first branch.
+    let is_branched = wires.iter().filter(|other| other.names == wires[wire].names).count() > 1;
+    let stretches = shown.wire(wire).windows(2).map(|pair| Line::new(pair[0], pair[1]));
+    let Some(line) = stretches.take(if is_branched { 1 } else { usize::MAX }).max_by_key(|it| it.length() as u64)
+    else {
+        return;
+    };
+    let along = (line.p1 - line.p0).normalize();
+    let centre = line.p0 + along * if is_branched { 7.0 } else { (0.25 * line.length()).min(60.0) };
+    let across = along.turn_90() * 8.0 - along * 3.0;
+    for middle in [centre - along * 2.5, centre + along * 2.5] {
+        let ends = [middle - across, middle + across].map(|at| transform.point(at));
+        painter.line_segment(ends, (transform.length(2.0).max(1.5), theme::accent(ui)));
+    }
+}
+
+fn cut_wire(subject: &CanvasContext) -> Option<usize> {
+    let name = within(subject.link.cut.as_ref()?, &subject.document.inside().scope())?;
+    subject.document.wiring().wires.iter().position(|wire| wire.names.iter().any(|carried| carried == name))
 }
 
 /// What would happen if the button were let go, or clicked, now.
@@ -106,26 +140,34 @@ pub(super) fn gesture(
 ) {
     let drawing = &canvas.drawing;
     let accent = theme::accent(ui);
-    let bond = |from: usize, to: Point, label: Option<usize>| {
-        let start = drawing.positions[from];
-        let boxes = &drawing.scene.boxes;
-        let tail = exit(boxes[from], start, to);
+    let arrow = |origin: &Origin, start: Point, to: Point, label: Option<usize>| {
+        let (wiring, boxes) = (&drawing.diagram.wiring, &drawing.scene.boxes);
+        let from = wiring.node_of(&origin.part).map(|node| boxes[node]).filter(|rect| rect.contains(start));
+        let tail = from.map_or(start, |rect| exit(rect, start, to));
         let tip = label.map_or(to, |node| exit(boxes[node], to, start));
-        if tail.distance(tip) > 16.0 {
+        let stroke = Stroke::new(transform.length(1.7).max(1.0), accent);
+        if tail.distance(tip) <= 16.0 {
+            return;
+        }
+        if canvas.draws_wire(origin) || label.is_some_and(|node| wiring.is_signal(node)) {
+            let [shaft, head] = full_arrow(tail, tip).map(|it| it.into_iter().map(|at| transform.point(at)).collect());
+            painter.line(shaft, stroke);
+            painter.add(egui::Shape::convex_polygon(head, accent, Stroke::NONE));
+        } else {
             for line in [[tail, tip], half_arrow(tail, tip)] {
-                painter.line_segment(line.map(|at| transform.point(at)), (transform.length(1.7).max(1.0), accent));
+                painter.line_segment(line.map(|at| transform.point(at)), stroke);
             }
         }
     };
-    if let Some(Prompt::Element { from, at }) = &canvas.prompt {
-        subject.document.model().elements.get_index_of(from).inspect(|&from| bond(from, *at, None));
+    if let Some(Prompt::Node { origin, start, at }) = &canvas.prompt {
+        arrow(origin, *start, *at, None);
     }
     let Some(pointer) = ui.input(|input| input.pointer.latest_pos()).map(|at| transform.back(at)) else { return };
-    let in_hand = DragAndDrop::payload::<Kind>(ui.ctx()).map(|kind| *kind).or(canvas.in_hand);
+    let in_hand = DragAndDrop::payload::<Tool>(ui.ctx()).map(|tool| *tool).or(canvas.in_hand);
     match (&canvas.gesture, in_hand) {
-        (&Some(Gesture::Bond { from }), _) => match drawing.node_at(pointer, Some(from)) {
-            Some(to) => bond(from, drawing.positions[to], Some(to)),
-            None => bond(from, canvas.place_for_bonded(ui, from, pointer), None),
+        (&Some(Gesture::Join { from, ref origin, start }), _) => match drawing.node_at(pointer, Some(from)) {
+            Some(to) => arrow(origin, start, drawing.positions[to], Some(to)),
+            None => arrow(origin, start, canvas.place_for_bonded(ui, from, pointer), None),
         },
         (Some(Gesture::Box { start }), _) => {
             let rect = transform.rect(kurbo::Rect::from_points(*start, pointer));
@@ -137,17 +179,16 @@ pub(super) fn gesture(
                 painter.line_segment(ends, (transform.length(12.0).max(6.0), accent.gamma_multiply(0.24)));
             }
         }
-        (None, Some(kind)) if response.contains_pointer() => {
+        (None, Some(tool)) if response.contains_pointer() => {
             let font =
                 FontId::new(transform.length(LABEL_SIZE).max(8.0).round(), egui::FontFamily::Name("Main-Bold".into()));
             let at = transform.point(Options::of(ui.ctx()).snap(pointer));
-            painter.text(
-                at,
-                Align2::CENTER_CENTER,
-                if kind == Kind::Component { &canvas.component } else { kind.name() },
-                font,
-                accent,
-            );
+            let text = match tool {
+                Tool::Element(Kind::Component) => canvas.component.clone(),
+                Tool::Element(kind) => kind.name().into(),
+                Tool::Signal(_) => tool.title(),
+            };
+            painter.text(at, Align2::CENTER_CENTER, text, font, accent);
         }
         _ if subject.link.wanted == Some(Pick::Stroke) && response.contains_pointer() => {
             if let Some((link, end)) = canvas.stroke_at(pointer) {
@@ -159,7 +200,7 @@ pub(super) fn gesture(
     }
 }
 
-/// Gives each element, bond and note in view an accessible label, if a screen reader is there to read it.
+/// Gives each node, bond, wire and note in view an accessible label, if a screen reader is there to read it.
 pub(super) fn describe(ui: &Ui, canvas: &Response, transform: Transform, shown: Shown, subject: &CanvasContext) {
     if ui.ctx().accesskit_node_builder(canvas.id, |_| ()).is_none() {
         return;
@@ -196,20 +237,32 @@ pub(super) fn describe(ui: &Ui, canvas: &Response, transform: Transform, shown: 
             format!("{} from {from} to {to}{}{note}", title.trim_end(), stroke.unwrap_or_default())
         });
     }
+    let wiring = &diagram.wiring;
+    for (index, node) in wiring.nodes.iter().enumerate().skip(nodes.len()) {
+        announce(wiring.part(index), transform.rect(shown.node_box(index)), &|| {
+            let is_open = node.inlets.iter().any(|inlet| inlet.wire.is_none());
+            format!("{} {}{}", node.form.name(), node.key, if is_open { ", needs a wire" } else { "" })
+        });
+    }
+    let cut = cut_wire(subject);
+    for (index, wire) in wiring.wires.iter().enumerate() {
+        let [.., before, tip] = *shown.wire(index) else { continue };
+        announce(Part::Wire(index), transform.rect(kurbo::Rect::from_points(before, tip)).expand(3.0), &|| {
+            let from = wire.names.first().unwrap_or(&wiring.nodes[wire.from].key);
+            let reader = &wiring.nodes[wire.to];
+            let sign = if reader.inlets[wire.inlet].is_negative { ", subtracted" } else { "" };
+            format!("Wire from {from} to {}{sign}{}", reader.key, if cut == Some(index) { ", cut" } else { "" })
+        });
+    }
     for (index, (_, text)) in diagram.notes.iter().enumerate() {
         announce(Part::Note(index), transform.rect(shown.note_box(index)), &|| format!("Note: {text}"));
     }
 }
 
-pub(super) fn welcome(ui: &mut Ui, canvas: Rect, model: &Model, commands: &mut Vec<Command>) {
+pub(super) fn welcome(ui: &mut Ui, canvas: Rect, commands: &mut Vec<Command>) {
     let rect = Rect::from_center_size(canvas.center(), vec2(460.0, 130.0)).intersect(canvas);
     ui.scope_builder(UiBuilder::new().max_rect(rect).layout(Layout::top_down(Align::Center)), |ui| {
         ui.style_mut().interaction.selectable_labels = false;
-        if !model.signals.is_empty() {
-            ui.heading("No bonds, only signals");
-            ui.weak("They are on the inspector's Signals page.");
-            return;
-        }
         ui.heading("Draw a bond graph");
         ui.weak("Point anywhere and press 0, 1, E, F, R, C, I, T or G to place an element.");
         ui.weak("Drag from it to another element, or to empty canvas to add the next.");

@@ -3,7 +3,8 @@
 use halfarrow_core::graph::{BondId, ElementId, Graph, Role, Variable};
 use halfarrow_draw::diagram::End;
 use halfarrow_model::edit::Part;
-use halfarrow_model::names::within;
+use halfarrow_model::names::{qualified, within};
+use halfarrow_model::wiring::Form;
 use kurbo::Point;
 
 use super::prompt::Prompt;
@@ -21,6 +22,23 @@ impl Canvas {
                 Some((bond, end))
             });
             return subject.link.stroked = clicked;
+        }
+        let wiring = subject.document.wiring();
+        let (node, name) = match &self.hovered {
+            Some(part @ Part::Signal(key)) => {
+                (wiring.node_of(part).filter(|&node| !wiring.is_unnamed(node)), Some(key))
+            }
+            Some(Part::Wire(wire)) => {
+                wiring.wires.get(*wire).map_or((None, None), |it| (Some(it.from), it.names.first()))
+            }
+            _ => (None, None),
+        };
+        if let Some((node, name)) = node.zip(name) {
+            if pick == Pick::Input && wiring.nodes[node].form != Form::Input {
+                return self.say(subject.document, "Click an input, or a source whose value depends on time alone.");
+            }
+            let name = qualified(&subject.document.inside().scope(), name);
+            return (subject.link.wanted, subject.link.picked) = (None, Some((pick, name)));
         }
         let (Some(checked), Some(part)) =
             (subject.checked, self.hovered.as_ref().and_then(|part| subject.in_graph(part)))
@@ -43,7 +61,7 @@ impl Canvas {
             (_, Part::Bond(index)) => {
                 graph.bond_ids().find(|&id| graph[id].number == index + 1).map(|id| of_bond(graph, id))
             }
-            (_, Part::Note(_)) => None,
+            (_, Part::Note(_) | Part::Signal(_) | Part::Wire(_)) => None,
         };
         self.prompt = names.map(|names| Prompt::Variable { names, at });
     }

@@ -1,16 +1,18 @@
 //! Follows the pointer over the canvas, and the keys that act where it is.
 
 use egui::{CursorIcon, Event, Response, Ui};
+use halfarrow_model::Kind;
 use halfarrow_model::edit::Part;
-use halfarrow_model::{Kind, edit};
+use halfarrow_model::names::qualified;
 use kurbo::Point;
 
 use super::gesture::Gesture;
+use super::joining::Destination;
 use super::prompt::Prompt;
-use super::{Canvas, CanvasContext, Options};
+use super::{Canvas, CanvasContext};
 use crate::commands::{self, Command};
 use crate::link::Pick;
-use crate::palette;
+use crate::palette::{self, Tool};
 
 impl Canvas {
     pub(super) fn follow_pointer(&mut self, ui: &Ui, response: &Response, subject: &mut CanvasContext) {
@@ -18,7 +20,7 @@ impl Canvas {
         let pointer = ui.input(|input| input.pointer.interact_pos()).map(|at| transform.back(at));
         let over = pointer.filter(|_| response.contains_pointer());
         if !response.context_menu_opened() {
-            let is_seeking = matches!(self.gesture, None | Some(Gesture::Bond { .. }));
+            let is_seeking = matches!(self.gesture, None | Some(Gesture::Join { .. }));
             self.hovered = over.filter(|_| is_seeking).and_then(|at| self.drawing.part_at(at, self.reach()));
             self.pointed = over;
         }
@@ -39,7 +41,7 @@ impl Canvas {
         if let Some(pointer) = pointer {
             self.advance(ui, response, pointer);
         }
-        let typed = self.has_keys(ui).then(|| typed_kind(ui)).flatten();
+        let typed = self.has_keys(ui).then(|| typed_tool(ui)).flatten();
         if !response.dragged()
             && let (Some(gesture), Some(pointer)) = (self.gesture.take(), pointer)
         {
@@ -48,11 +50,13 @@ impl Canvas {
                 self.finish(ui, gesture, pointer, subject);
             }
             ui.ctx().request_repaint();
-        } else if let (Some(Gesture::Bond { from }), Some(kind), Some(pointer)) = (&self.gesture, typed, over) {
+        } else if let (Some(Gesture::Join { from, origin, .. }), Some(tool), Some(pointer)) =
+            (&self.gesture, typed, over)
+        {
             if self.is_clear_of(*from, pointer) && self.drawing.node_at(pointer, None).is_none() {
                 let at = self.place_for_bonded(ui, *from, pointer);
-                let known = subject.document.definition();
-                subject.document.edit(|model| edit::add_bonded(model, &known, self.drawing.name(*from), kind, at));
+                self.join(origin.clone(), Destination::New(tool, at), pointer, subject);
+                self.gesture = None;
             }
         } else if let Some(at) = over.filter(|_| self.gesture.is_none()) {
             self.follow_clicks(ui, response, at, typed, subject);
@@ -81,23 +85,16 @@ impl Canvas {
         ui: &Ui,
         response: &Response,
         at: Point,
-        typed: Option<Kind>,
+        typed: Option<Tool>,
         subject: &mut CanvasContext,
     ) {
-        let dropped = response.dnd_release_payload::<Kind>().map(|kind| *kind);
+        let dropped = response.dnd_release_payload::<Tool>().map(|tool| *tool);
         let extends = ui.input(|input| input.modifiers.shift || input.modifiers.command);
-        if let Some(kind) = dropped.or(self.in_hand.filter(|_| response.clicked())).or(typed) {
+        if let Some(tool) = dropped.or(self.in_hand.filter(|_| response.clicked())).or(typed) {
             // An undo may have taken away the component that is in hand.
-            let is_known = kind != Kind::Component || subject.document.knows_component(&self.component);
+            let is_known = tool != Tool::Element(Kind::Component) || subject.document.knows_component(&self.component);
             if is_known && self.drawing.node_at(at, None).is_none() {
-                let splice = self.drawing.splice_at(at, self.reach(), subject.document);
-                subject.document.edit(|model| {
-                    if kind == Kind::Component {
-                        return edit::add_instance(model, &self.component, Options::of(ui.ctx()).snap(at));
-                    }
-                    let name = edit::add_element(model, kind, Options::of(ui.ctx()).snap(at));
-                    splice.filter(|_| kind != Kind::Port).inspect(|&splice| edit::insert(model, &name, splice));
-                });
+                self.place_tool(ui, tool, at, subject);
                 subject.selection.clear();
                 self.in_hand = self.in_hand.filter(|_| extends);
             }
@@ -113,6 +110,12 @@ impl Canvas {
                 Some(part) if extends && is_selected => _ = subject.selection.remove(part),
                 part => subject.selection.extend(part.clone()),
             }
+            if let Some(Part::Wire(wire)) =
+                self.hovered.as_ref().filter(|part| response.clicked() && subject.document.has(part))
+                && let Some(name) = subject.document.wiring().cut_at(subject.document.model(), *wire)
+            {
+                subject.link.cut = Some(qualified(&subject.document.inside().scope(), name));
+            }
             if response.double_clicked() && self.hovered.is_some() {
                 let element = |name| subject.document.model().elements.get(name);
                 let is_instance = matches!(&self.hovered, Some(Part::Element(name)) if element(name).is_some_and(|element| element.kind == Kind::Component));
@@ -126,13 +129,17 @@ impl Canvas {
         use CursorIcon::{Copy, Crosshair, Grabbing, Move, PointingHand};
         let is_selected = self.hovered.as_ref().is_some_and(|part| subject.selection.contains(part));
         let (cursor, hint) = match (&self.gesture, &self.hovered) {
-            (Some(Gesture::Bond { .. }), _) => {
-                (Crosshair, "Let go on an element to bond to it, or on empty canvas to add one. Shift-drag moves.")
+            (Some(Gesture::Join { origin, .. }), _) if self.draws_wire(origin) => {
+                (Crosshair, "Let go on a node to feed it, on an element to modulate it, or on empty canvas to add one.")
             }
+            (Some(Gesture::Join { .. }), _) => (
+                Crosshair,
+                "Let go on an element to bond to it, on a signal node to measure, or on empty canvas to add one.",
+            ),
             (Some(Gesture::Bend { .. }), _) => (Grabbing, "Let go in line with the bond to remove the bend."),
             (Some(Gesture::Pan | Gesture::Move { .. }), _) => (Grabbing, "Esc cancels."),
             (Some(Gesture::Box { .. }), _) => (Crosshair, "Let go to select what is inside."),
-            _ if matches!(self.prompt, Some(Prompt::Element { .. })) => {
+            _ if matches!(self.prompt, Some(Prompt::Node { .. })) => {
                 (CursorIcon::Default, "Press the new element's key, or choose it. Esc cancels.")
             }
             _ if self.in_hand.is_some() => (Copy, "Click to place it, or Shift-click to place several."),
@@ -141,12 +148,18 @@ impl Canvas {
                 (PointingHand, "Click a bond near the end that is given the effort.")
             }
             _ if subject.link.wanted.is_some() => (PointingHand, "Click an element or a bond. Esc cancels."),
-            (_, Some(Part::Element(_))) if is_selected => {
+            (_, Some(Part::Element(_) | Part::Signal(_))) if is_selected => {
                 (Move, "Drag or use the arrow keys to move. Enter names it, Delete removes it.")
             }
             (_, Some(Part::Element(_))) => (Crosshair, "Drag to draw a bond, Shift-drag to move. Enter names it."),
             (_, Some(Part::Bond(_))) => {
                 (PointingHand, "X reverses this bond, a drag bends it, and an element's key inserts one.")
+            }
+            (_, Some(Part::Signal(_))) => {
+                (Crosshair, "Drag to draw a wire, Shift-drag to move. A double click edits it.")
+            }
+            (_, Some(Part::Wire(_))) => {
+                (PointingHand, "A click cuts the loop here, a drag branches off, and a node's key inserts one.")
             }
             (_, Some(Part::Note(_))) => (Move, "Drag to move, double-click to edit."),
             (_, None) => (
@@ -163,13 +176,13 @@ impl Canvas {
     }
 }
 
-pub(super) fn typed_kind(ui: &Ui) -> Option<Kind> {
+pub(super) fn typed_tool(ui: &Ui) -> Option<Tool> {
     ui.input(|input| {
         input.events.iter().find_map(|event| match event {
             Event::Key { key, pressed: true, repeat: false, modifiers, .. }
                 if !(modifiers.command || modifiers.alt) =>
             {
-                palette::kinds().find(|&kind| palette::shortcut(kind) == Some(*key))
+                palette::columns().concat().into_iter().find(|tool| tool.shortcut() == Some(*key))
             }
             _ => None,
         })

@@ -4,20 +4,27 @@ use egui::{
     Area, Button, Event, Frame, Id, Key, KeyboardShortcut, Modifiers, Order, Popup, PopupCloseBehavior, PopupKind,
     Pos2, Rect, TextEdit, Ui,
 };
+use halfarrow_model::Note;
 use halfarrow_model::edit::Part;
-use halfarrow_model::{Note, edit};
 use kurbo::Point;
 
-use super::pointer::typed_kind;
+use super::joining::{Choice, Destination, Origin};
+use super::pointer::typed_tool;
 use super::search::Search;
 use super::{Canvas, CanvasContext};
 use crate::link::Pick;
 use crate::palette;
 
 pub(super) enum Prompt {
-    /// Which element a bond that ends on empty canvas leads to.
-    Element {
-        from: String,
+    /// Which node a drag from `start` to empty canvas leads to.
+    Node {
+        origin: Origin,
+        start: Point,
+        at: Point,
+    },
+    /// Which port a wire takes.
+    Port {
+        choice: Choice,
         at: Point,
     },
     /// Which of these is the output.
@@ -40,23 +47,20 @@ impl Canvas {
         let Some(mut prompt) = self.prompt.take() else { return };
         let transform = self.view.transform(canvas);
         let stays = match &mut prompt {
-            Prompt::Element { from, at } => {
-                let mut kind = typed_kind(ui);
-                let is_open = menu(ui, "new element", transform.point(*at), |ui| {
-                    for offered in palette::kinds() {
-                        let title = offered.description().title;
-                        let button = Button::new(title)
-                            .shortcut_text(palette::shortcut(offered).map_or("", Key::symbol_or_name));
-                        if ui.add(button).accessible_name(format!("Add: {title}")).clicked() {
-                            kind = Some(offered);
-                        }
-                    }
-                });
-                if let Some(kind) = kind.filter(|_| subject.document.model().elements.contains_key(from)) {
-                    let known = subject.document.definition();
-                    subject.document.edit(|model| edit::add_bonded(model, &known, from, kind, *at));
+            Prompt::Node { origin, at, .. } => {
+                let mut tool = typed_tool(ui);
+                let is_open = menu(ui, "new element", transform.point(*at), |ui| tool = tool_menu(ui).or(tool));
+                if let Some(tool) = tool {
+                    self.join(origin.clone(), Destination::New(tool, *at), *at, subject);
                 }
-                is_open && kind.is_none()
+                is_open && tool.is_none()
+            }
+            Prompt::Port { choice, at } => {
+                let mut ends = None;
+                let is_open = menu(ui, "port", transform.point(*at), |ui| ends = choice.menu(ui));
+                let stays = is_open && ends.is_none();
+                ends.into_iter().for_each(|(origin, destination)| self.join(origin, destination, *at, subject));
+                stays
             }
             Prompt::Variable { names, at } => menu(ui, "output", transform.point(*at), |ui| {
                 for name in names.iter() {
@@ -81,6 +85,23 @@ impl Canvas {
             ui.ctx().request_repaint();
         }
     }
+}
+
+fn tool_menu(ui: &mut Ui) -> Option<palette::Tool> {
+    let mut chosen = None;
+    ui.set_width(330.0);
+    ui.columns(2, |columns| {
+        for (ui, tools) in columns.iter_mut().zip(palette::columns()) {
+            for tool in tools {
+                let title = tool.title();
+                let button = Button::new(&title).shortcut_text(tool.shortcut().map_or("", Key::symbol_or_name));
+                if ui.add(button).accessible_name(format!("Add: {title}")).clicked() {
+                    chosen = Some(tool);
+                }
+            }
+        }
+    });
+    chosen
 }
 
 /// Returns whether it is still open.

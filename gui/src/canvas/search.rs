@@ -1,10 +1,10 @@
-//! Finds an element or a bond by its name.
+//! Finds an element, a signal or a bond by its name.
 
 use egui::{Align2, Area, Frame, Id, Key, Modifiers, Order, Rect, TextEdit, Ui, vec2};
-use halfarrow_model::Model;
 use halfarrow_model::edit::Part;
 
 use super::{Canvas, CanvasContext};
+use crate::document::Document;
 
 #[derive(Default)]
 pub(super) struct Search {
@@ -36,7 +36,7 @@ impl Canvas {
                         search.has_begun = !ui.is_sizing_pass();
                         field.request_focus();
                     }
-                    let found = matches(subject.document.model(), &search.text);
+                    let found = matches(subject.document, &search.text);
                     search.row = if field.changed() { 0 } else { search.row.min(found.len().saturating_sub(1)) };
                     let is_entered = field.lost_focus() && ui.input(|input| input.key_pressed(Key::Enter));
                     let mut chosen = found.get(search.row).filter(|_| is_entered);
@@ -60,8 +60,8 @@ impl Canvas {
             });
         if let Some(part) = shown.inner {
             let place = match &part {
-                Part::Element(name) => {
-                    subject.document.model().elements.get_index_of(name).map(|node| self.drawing.positions[node])
+                Part::Element(_) | Part::Signal(_) | Part::Wire(_) => {
+                    self.drawing.diagram.wiring.node_of(&part).map(|node| self.drawing.positions[node])
                 }
                 Part::Bond(bond) => self.drawing.link_of(*bond).map(|link| {
                     let course = &self.drawing.scene.courses[link];
@@ -78,18 +78,23 @@ impl Canvas {
 }
 
 /// In any letter case. The very name comes first, then those that start so, then those that hold it.
-fn matches(model: &Model, text: &str) -> Vec<(String, Part)> {
+fn matches(document: &Document, text: &str) -> Vec<(String, Part)> {
+    let (model, wiring) = (document.model(), document.wiring());
+    let named = (wiring.element_count..wiring.nodes.len()).filter(|&node| !wiring.is_unnamed(node));
+    let signals = named.map(|node| (&wiring.nodes[node].key, wiring.nodes[node].form.name(), wiring.part(node)));
     let (text, wanted) = (text.trim(), text.trim().to_lowercase());
     let elements =
         model.elements.iter().map(|(name, element)| (name, element.kind.name(), Part::Element(name.clone())));
     let bonds =
         model.bonds.iter().zip(0..).filter_map(|(bond, index)| Some((bond.name.as_ref()?, "bond", Part::Bond(index))));
     let notes = model.layout.notes.iter().zip(0..).map(|(note, index)| (&note.text, "note", Part::Note(index)));
-    let ranked = elements.chain(bonds).chain(notes).filter(|_| !text.is_empty()).filter_map(|(name, kind, part)| {
-        let start = name.to_lowercase().find(&wanted)?;
-        let shown: String = name.lines().next().unwrap_or_default().chars().take(28).collect();
-        Some(((name != text, start > 0, name.len()), (format!("{shown} ({kind})"), part)))
-    });
+    let ranked = elements.chain(signals).chain(bonds).chain(notes).filter(|_| !text.is_empty()).filter_map(
+        |(name, kind, part)| {
+            let start = name.to_lowercase().find(&wanted)?;
+            let shown: String = name.lines().next().unwrap_or_default().chars().take(28).collect();
+            Some(((name != text, start > 0, name.len()), (format!("{shown} ({kind})"), part)))
+        },
+    );
     let mut ranked: Vec<_> = ranked.collect();
     ranked.sort_by_key(|(rank, _)| *rank);
     ranked.into_iter().map(|(_, entry)| entry).collect()

@@ -70,9 +70,9 @@ impl Action {
 
     /// The part of a menu that works on the selection.
     pub fn selection_menu(ui: &mut Ui, selection: &Selection, commands: &mut Vec<Command>) {
-        let elements = selection.iter().filter(|part| matches!(part, Part::Element(_))).count();
+        let elements = selection.iter().filter(|part| part.is_node()).count();
         let has_bond = selection.iter().any(|part| matches!(part, Part::Bond(_)));
-        let can_copy = selection.iter().any(|part| !matches!(part, Part::Bond(_)));
+        let can_copy = selection.iter().any(|part| !matches!(part, Part::Bond(_) | Part::Wire(_)));
         for action in [Self::Cut, Self::Copy, Self::Paste, Self::Duplicate] {
             Command::Canvas(action).button(ui, can_copy || action == Self::Paste, commands);
         }

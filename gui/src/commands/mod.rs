@@ -159,10 +159,14 @@ impl Command {
     }
 
     pub fn button(self, ui: &mut Ui, is_enabled: bool, commands: &mut Vec<Command>) {
+        self.titled_button(ui, self.title(), is_enabled, commands);
+    }
+
+    pub fn titled_button(self, ui: &mut Ui, title: &str, is_enabled: bool, commands: &mut Vec<Command>) {
         // "Del", so that the button does not read "Delete Delete".
         let keys = if self == Self::Delete { "Del".into() } else { self.keys(ui.ctx()) };
-        let button = Button::new(self.title()).shortcut_text(keys);
-        if ui.add_enabled(is_enabled, button).accessible_name(self.title()).clicked() {
+        let button = Button::new(title).shortcut_text(keys);
+        if ui.add_enabled(is_enabled, button).accessible_name(title).clicked() {
             commands.push(self);
         }
     }
@@ -188,7 +192,7 @@ pub fn context_menu(ui: &mut Ui, selection: &Selection, commands: &mut Vec<Comma
     Command::Delete.button(ui, !selection.is_empty(), commands);
     ui.separator();
     Action::selection_menu(ui, selection, commands);
-    Command::Canvas(Action::Group).button(ui, selection.iter().any(|part| matches!(part, Part::Element(_))), commands);
+    Command::Canvas(Action::Group).button(ui, selection.iter().any(Part::is_node), commands);
     ui.separator();
     Command::SelectAll.button(ui, true, commands);
     Command::Canvas(Action::Find).button(ui, true, commands);
@@ -215,11 +219,12 @@ mod tests {
     use crate::palette;
 
     #[test]
-    fn each_element_has_a_key_that_nothing_else_has() {
+    fn each_tool_has_a_key_that_nothing_else_has() {
         let commands = shortcuts().filter(|&(_, modifiers, _)| modifiers == PLAIN).map(|(.., key)| key);
         let mut taken = std::collections::HashSet::<Key>::from_iter(commands);
-        for kind in palette::kinds().filter(|kind| kind.description().shortcut.is_some()) {
-            assert!(palette::shortcut(kind).is_some_and(|key| taken.insert(key)), "{kind:?}");
+        for tool in palette::columns().concat() {
+            let has_key = matches!(tool, palette::Tool::Element(kind) if kind.description().shortcut.is_some());
+            assert!(tool.shortcut().map_or(!has_key, |key| taken.insert(key)), "{tool:?}");
         }
     }
 }

@@ -2,7 +2,7 @@
 
 use egui::Ui;
 use halfarrow_core::graph::{Role, Variable};
-use halfarrow_model::edit::Part;
+use halfarrow_model::edit::{Drive, Driven, Part};
 use halfarrow_model::names::names_read;
 use halfarrow_model::units::Domain;
 use halfarrow_model::{Element, Kind, Value, edit};
@@ -86,6 +86,18 @@ impl Form<'_> {
                     (element.law, element.energy) = (vec![], None);
                 }
             }
+        }
+        let is_timed = self
+            .document
+            .wiring()
+            .node_of(&Part::Element(name.into()))
+            .is_some_and(|node| self.document.wiring().nodes[node].inlets.is_empty());
+        let driven = Driven::Source(name);
+        if kind.is_source()
+            && !element.has_written_law()
+            && (is_timed || edit::drive_of(&self.model, driven) != Drive::Expression)
+        {
+            self.waveform(ui, driven);
         }
         if kind.takes_law() || !element.law.is_empty() {
             let laws = element.law.join("; ");

@@ -6,10 +6,12 @@ mod events;
 mod form;
 mod instance;
 mod names;
+mod node;
 mod points;
 mod run;
 mod signals;
 mod table;
+mod waveform;
 mod whole;
 
 use std::collections::HashSet;
@@ -178,6 +180,8 @@ impl Form<'_> {
             Some(Part::Element(name)) if self.selection.len() == 1 => self.element(ui, &name),
             Some(Part::Bond(index)) if self.selection.len() == 1 => self.bond(ui, index),
             Some(Part::Note(index)) if self.selection.len() == 1 => self.note(ui, index),
+            Some(Part::Signal(key)) if self.selection.len() == 1 => self.node(ui, &key),
+            Some(Part::Wire(index)) if self.selection.len() == 1 => self.wire(ui, index),
             _ => {
                 ui.heading(format!("{} selected", self.selection.len()));
                 self.shared_domain(ui);

@@ -2,15 +2,15 @@
 
 use egui::{ScrollArea, Ui};
 use halfarrow_core::graph::SignalLaw;
-use halfarrow_draw::chart::{Axis, Chart, Mark, Panel, Series};
+use halfarrow_draw::chart::{Axis, Mark, Panel, Series};
 use halfarrow_model::Value;
 use halfarrow_symbolic::Curve;
 use kurbo::Point;
 
 use super::form::Form;
 use super::names::Scope;
+use super::waveform::small_plot;
 use crate::field::Field;
-use crate::plot;
 
 impl Form<'_> {
     pub(super) fn points(&mut self, ui: &mut Ui, name: &str, points: &mut Vec<[Value; 2]>) {
@@ -43,12 +43,7 @@ impl Form<'_> {
             marks: rows.map(|row| Mark::Dot(row, String::new())).collect(),
             ..Panel::default()
         };
-        let chart = Chart { panels: vec![panel], ..Chart::default() };
-        let (_, x_title) = plot::show(ui, &chart, 0, &format!("Curve of {name}"), 90.0, &mut [None; 2]);
-        ui.add_space(plot::TICKS - ui.spacing().item_spacing.y);
-        if !x_title.is_empty() {
-            ui.vertical_centered(|ui| ui.weak(x_title));
-        }
+        small_plot(ui, panel, &format!("Curve of {name}"));
     }
 }
 

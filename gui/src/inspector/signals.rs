@@ -2,6 +2,7 @@
 
 use egui::{Button, Ui};
 use halfarrow_core::graph::{InputId, SignalId, Term};
+use halfarrow_model::edit::{Driven, Part};
 use halfarrow_model::{Block, BlockKey, BlockKind, Holds, Signal, Value};
 
 use super::form::{Form, choice, remark, section, text_of, titled, typed, word_choice};
@@ -69,13 +70,14 @@ impl Form<'_> {
             remark(ui, "Set points and other waveforms of t. A source is an input already, under its own name.");
         }
         for (index, (name, waveform)) in model.inputs.iter().enumerate() {
-            self.entry(ui, Entry { table: "inputs", index, name, has_details: false }, |form, ui, width| {
+            self.entry(ui, Entry { table: "inputs", index, name, has_details: true }, |form, ui, width| {
+                let Some(width) = width else { return form.waveform(ui, Driven::Input(name)) };
                 let unit = form.analysis().and_then(|(graph, units)| {
                     let id = graph.inputs.iter().position(|known| known.name == form.full_name(name))?;
                     units.of_term(graph, &Term::Input(InputId(id)))
                 });
                 let field = Field::new(ui, "Value", text_of(waveform.as_ref())).of(name).hint("e.g. step(t - 1)");
-                let field = field.unit(unit).width(width.unwrap_or_default());
+                let field = field.unit(unit).width(width);
                 if let Some(text) = form.field(ui, &["inputs", name], Scope::Parameters, field) {
                     form.document.edit(|model| model.inputs.insert(name.clone(), typed(text)));
                 }
@@ -120,12 +122,17 @@ impl Form<'_> {
             self.table_picture(ui, name);
             self.notes(ui, &["signals", name], &mut block.notes);
         }
+        if self.document.wiring().node_of(&Part::Signal(name.into())).is_none()
+            && ui.button("Show on the canvas").clicked()
+        {
+            self.document.show_signal(name);
+        }
         if let Some(sort) = choice(ui, ("Type", purpose(sort)), (sort, sort_name(sort)), sorts()) {
             *signal = converted(signal, sort);
         }
     }
 
-    fn block_field(&mut self, ui: &mut Ui, name: &str, block: &mut Block, key: &BlockKey) {
+    pub(super) fn block_field(&mut self, ui: &mut Ui, name: &str, block: &mut Block, key: &BlockKey) {
         let value = block.values.get(key.name);
         if value.is_none() && !(key.applies)(block) {
             return;

@@ -2,8 +2,9 @@
 
 use kurbo::{Point, Vec2};
 
-use super::{Part, Selection, edit_bonds, has_end};
-use crate::file::Model;
+use super::{Part, Selection, edit_bonds, has_end, has_signal};
+use crate::file::{Layout, Model};
+use crate::wiring::Wiring;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Axis {
@@ -18,13 +19,13 @@ impl Axis {
     }
 }
 
-/// Moves the selected elements and notes, and the bends of bonds between those elements.
+/// Moves the selected nodes and notes, and the bends of bonds between selected elements.
 pub fn translate(model: &mut Model, parts: &Selection, by: Vec2) {
     let layout = &mut model.layout;
+    places(layout, parts).for_each(|[x, y]| (*x, *y) = (*x + by.x, *y + by.y));
     let bends = layout.bends.iter_mut().filter(|bend| has_end(parts, &bend.from) && has_end(parts, &bend.to));
-    let positions = layout.positions.iter_mut().filter(|(name, _)| has_end(parts, name)).map(|(_, at)| at);
     let notes = layout.notes.iter_mut().enumerate().filter(|(index, _)| parts.contains(&Part::Note(*index)));
-    for [x, y] in positions.chain(bends.flat_map(|bend| &mut bend.points)).chain(notes.map(|(_, note)| &mut note.at)) {
+    for [x, y] in bends.flat_map(|bend| &mut bend.points).chain(notes.map(|(_, note)| &mut note.at)) {
         (*x, *y) = (*x + by.x, *y + by.y);
     }
 }
@@ -52,16 +53,20 @@ pub fn space_evenly(model: &mut Model, parts: &Selection) {
 }
 
 /// The one that the selected elements come closer to forming.
-pub fn nearest_axis(model: &Model, parts: &Selection) -> Axis {
-    let places = model.layout.positions.iter().filter(|(name, _)| has_end(parts, name));
-    let boxes = places.map(|(_, &[x, y])| kurbo::Rect::new(x, y, x, y));
+pub fn nearest_axis(model: &mut Model, parts: &Selection) -> Axis {
+    let boxes = places(&mut model.layout, parts).map(|&mut [x, y]| kurbo::Rect::new(x, y, x, y));
     let extent = boxes.reduce(|a, b| a.union(b)).unwrap_or_default();
     if extent.width() >= extent.height() { Axis::Row } else { Axis::Column }
 }
 
+/// Of the selected nodes.
+fn places<'a>(layout: &'a mut Layout, parts: &Selection) -> impl Iterator<Item = &'a mut [f64; 2]> {
+    let elements = layout.positions.iter_mut().filter(|(name, _)| has_end(parts, name));
+    elements.chain(layout.signals.iter_mut().filter(|(key, _)| has_signal(parts, key))).map(|(_, at)| at)
+}
+
 fn sorted_places<'a>(model: &'a mut Model, parts: &Selection, coordinate: usize) -> Vec<&'a mut [f64; 2]> {
-    let selected = model.layout.positions.iter_mut().filter(|(name, _)| has_end(parts, name));
-    let mut places: Vec<_> = selected.map(|(_, place)| place).collect();
+    let mut places = Vec::from_iter(places(&mut model.layout, parts));
     places.sort_by(|a, b| a[coordinate].total_cmp(&b[coordinate]));
     places
 }
@@ -88,15 +93,13 @@ pub fn straighten(model: &mut Model, parts: &Selection) {
     });
 }
 
-/// `positions` gives a place for each element of a model.
-pub fn lay_out_afresh(model: &mut Model, positions: impl Fn(&Model) -> Vec<Point>) {
-    let top = |model: &Model| model.layout.positions.values().map(|at| at[1]).fold(f64::INFINITY, f64::min);
+/// `positions` are by node.
+pub fn lay_out_afresh(model: &mut Model, wiring: &Wiring, positions: &[Point]) {
     model.layout.positions.clear();
     model.layout.bends.clear();
-    let positions = positions(model).into_iter().map(|at| [at.x, at.y]);
-    model.layout.positions = model.elements.keys().cloned().zip(positions).collect();
+    wiring.pin(model, positions);
     // Notes would now lie anywhere in the graph, so they are stacked above it.
-    let mut y = top(model).min(0.0) - 20.0;
+    let mut y = positions.iter().map(|at| at.y).fold(0.0, f64::min) - 20.0;
     for note in model.layout.notes.iter_mut().rev() {
         y -= 20.0 * note.text.lines().count() as f64;
         note.at = [0.0, y];

@@ -1,10 +1,12 @@
 //! What is copied is a model file's text, so it pastes into another window, and a file's text pastes too.
 
 use std::collections::HashSet;
+use std::sync::Arc;
 
 use kurbo::{Point, Rect};
 
 use super::definitions::{keep_library_types, mentions, retype, types_needed};
+use super::operators::name_outlets;
 use super::rename::has_no_law;
 use super::{
     Part, Selection, edit_bonds, has_end, has_owner, has_symbol, name_bond, rename_element, rename_symbol, translate,
@@ -12,15 +14,20 @@ use super::{
 use crate::definition::Definition;
 use crate::file::{Bond, Model, Parameter, Value, parse_model, snap, write_model};
 use crate::units::parse_quantity;
+use crate::wiring::owner;
 
-/// The selected elements and notes, the bonds between those elements, and the parameters, inputs, signals and
-/// components that they need. `known` is the model's own definition, and `positions` are by element.
-pub fn copy(model: &Model, known: &Definition, positions: &[Point], parts: &Selection) -> Option<String> {
+/// The selected nodes and notes, the bonds between those elements, and the parameters, inputs, signals and
+/// components that they need. Every node must have its position, and `known` is the model's own definition.
+pub fn copy(mut model: Model, known: &Arc<Definition>, parts: &Selection) -> Option<String> {
+    let parts = &name_outlets(&mut model, known, parts);
+    let model = &model;
     let mut piece = Model { bonds: model.bonds.clone(), ..Model::default() };
-    for ((name, element), at) in model.elements.iter().zip(positions).filter(|((name, _), _)| has_end(parts, name)) {
+    for (name, element) in model.elements.iter().filter(|(name, _)| has_end(parts, name)) {
         piece.elements.insert(name.clone(), element.clone());
-        piece.layout.positions.insert(name.clone(), [at.x, at.y]);
+        piece.layout.positions.extend(model.layout.positions.get(name).map(|at| (name.clone(), *at)));
     }
+    piece.layout.signals = model.layout.signals.clone();
+    piece.layout.signals.retain(|key, _| parts.contains(&owner(key)));
     let in_reach = known.in_reach();
     while let Some((name, component)) = types_needed(&piece).into_iter().find_map(|name| in_reach.get_key_value(name)) {
         piece.components.insert(name.clone(), component.clone());
@@ -31,7 +38,8 @@ pub fn copy(model: &Model, known: &Definition, positions: &[Point], parts: &Sele
     piece.layout.notes = notes.map(|(_, note)| note.clone()).collect();
 
     let borrowers = piece.elements.iter().filter(|(_, element)| has_no_law(element));
-    let mut used: HashSet<String> = borrowers.map(|(name, _)| name.clone()).collect();
+    let mut used: HashSet<String> =
+        borrowers.map(|(name, _)| name).chain(piece.layout.signals.keys()).cloned().collect();
     loop {
         (piece.parameters, piece.inputs, piece.signals) =
             (only(&model.parameters, &used), only(&model.inputs, &used), only(&model.signals, &used));
@@ -41,7 +49,9 @@ pub fn copy(model: &Model, known: &Definition, positions: &[Point], parts: &Sele
         used.extend(piece.names_used());
         if used.len() == count {
             piece.rename_files(&|file| known.beside(file));
-            return (!piece.elements.is_empty() || !piece.layout.notes.is_empty()).then(|| write_model(&piece));
+            let is_empty =
+                piece.elements.is_empty() && piece.layout.signals.is_empty() && piece.layout.notes.is_empty();
+            return (!is_empty).then(|| write_model(&piece));
         }
     }
 }
@@ -58,8 +68,8 @@ fn only<T: Clone>(table: &indexmap::IndexMap<String, T>, names: &HashSet<String>
 }
 
 /// Adds a model's text with its middle at `at`, and returns what was added. A name that is taken is changed, but a
-/// parameter, input, signal or component that the model has with the same definition is shared. So is one that is a
-/// bare symbol in the text, or is among those that are `given` to the model from outside.
+/// parameter, input, signal or component that the model has with the same definition is shared, unless the text
+/// gives it a position. So is one that is a bare symbol in the text, or is among those that are `given` to the model from outside.
 pub fn paste(
     model: &mut Model,
     (known, given): (&Definition, &[String]),
@@ -79,11 +89,18 @@ pub fn paste(
     keep_library_types(&mut piece, known);
     share_components(&mut piece, model, known);
 
+    let is_new = |key: &String| match owner(key) {
+        Part::Signal(name) => !has_symbol(model, &name),
+        _ => true,
+    };
+    piece.layout.signals.retain(|key, _| is_new(key));
     let elements = piece.elements.keys().cloned().map(Part::Element);
+    let elements = elements.chain(piece.layout.signals.keys().cloned().map(Part::Signal));
     let first_note = model.layout.notes.len();
     let added: Selection =
         elements.chain((first_note..first_note + piece.layout.notes.len()).map(Part::Note)).collect();
-    let places = piece.layout.positions.values().chain(piece.layout.notes.iter().map(|note| &note.at));
+    let places = piece.layout.positions.values().chain(piece.layout.signals.values());
+    let places = places.chain(piece.layout.notes.iter().map(|note| &note.at));
     let extent = places.map(|&[x, y]| Rect::new(x, y, x, y)).reduce(|a, b| a.union(b)).unwrap_or_default();
 
     // A bond to an element that the text lacks must not catch one of the model's.
@@ -100,6 +117,7 @@ pub fn paste(
     model.elements.extend(piece.elements);
     model.bonds.extend(piece.bonds);
     model.layout.positions.extend(piece.layout.positions);
+    model.layout.signals.extend(piece.layout.signals);
     model.layout.bends.extend(piece.layout.bends);
     model.layout.notes.extend(piece.layout.notes);
     translate(model, &added, snap((at - extent.center()).to_point()).to_vec2());
@@ -121,12 +139,15 @@ fn rename_apart(piece: &mut Model, model: &Model, given: &[String]) -> Result<()
     piece
         .parameters
         .retain(|name, parameter| !(model.parameters.contains_key(name) && is_bound(name, &parameter.value)));
-    piece.inputs.retain(|name, input| !(has_symbol(model, name) && is_bound(name, input)));
+    piece.inputs.retain(|name, input| {
+        piece.layout.signals.contains_key(name) || !(has_symbol(model, name) && is_bound(name, input))
+    });
     piece.signals.retain(|name, _| !(model.inputs.contains_key(name) && given.contains(name)));
     // One renaming changes the definitions that read the name, so the search starts again after each.
     loop {
         let differs = |name: &&String| {
-            piece.parameters.get(*name) != model.parameters.get(*name)
+            piece.layout.signals.contains_key(*name)
+                || piece.parameters.get(*name) != model.parameters.get(*name)
                 || piece.inputs.get(*name) != model.inputs.get(*name)
                 || piece.signals.get(*name) != model.signals.get(*name)
         };

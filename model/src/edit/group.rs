@@ -6,31 +6,42 @@ use std::sync::Arc;
 use kurbo::{Point, Rect};
 
 use super::definitions::mentions;
+use super::operators::name_outlets;
 use super::rename::has_no_law;
-use super::{Selection, edit_bonds, free_name, has_end, has_owner, has_symbol};
+use super::{Part, Selection, edit_bonds, free_name, has_end, has_owner, has_signal, has_symbol};
 use crate::definition::Definition;
-use crate::file::{Bond, Element, Model, Parameter, Scope, has_plain_value, snap};
+use crate::file::{Bond, Element, Model, Parameter, Scope, snap};
 use crate::kind::Kind;
 use crate::names::{is_own_variable, with_names_replaced};
+use crate::wiring::owner;
 
-/// Gives the instance's name. Every element must have its position. `root` is the whole model, and `known` the
+/// Gives the instance's name. Every node must have its position. `root` is the whole model, and `known` the
 /// definition of this one.
 pub fn group(
     model: &mut Model,
     (root, known): (&Model, &Arc<Definition>),
     parts: &Selection,
 ) -> Result<String, String> {
+    let parts = &name_outlets(model, known, parts);
     let chosen = model.elements.iter().filter(|(name, element)| has_end(parts, name) && element.kind != Kind::Port);
     let mut inner =
         Model { elements: chosen.map(|(name, element)| (name.clone(), element.clone())).collect(), ..Model::default() };
     let first = inner.elements.keys().next().and_then(|name| model.elements.get_index_of(name));
-    let first = first.ok_or("Select the elements that are to become a component.")?;
+    inner.signals = model.signals.extract_if(.., |name, _| has_signal(parts, name)).collect();
+    let first = first.or((!inner.signals.is_empty()).then_some(model.elements.len()));
+    let first = first.ok_or("Select the elements and signals that are to become a component.")?;
     let instance = free_name(model, "part");
     let component = (1..).map(|number| format!("Part{number}")).find(|name| !mentions(root, name)).unwrap_or_default();
 
     let placed = model.layout.positions.iter().filter(|pair| inner.elements.contains_key(pair.0));
     inner.layout.positions = placed.map(|(name, at)| (name.clone(), *at)).collect();
-    let extent = inner.layout.positions.values().map(|&[x, y]| Rect::new(x, y, x, y)).reduce(|a, b| a.union(b));
+    let has_moved = |key: &str| match owner(key) {
+        Part::Element(name) => inner.elements.contains_key(&name),
+        part => matches!(part, Part::Signal(name) if inner.signals.contains_key(&name)),
+    };
+    inner.layout.signals = model.layout.signals.extract_if(.., |key, _| has_moved(key)).collect();
+    let places = inner.layout.positions.values().chain(inner.layout.signals.values());
+    let extent = places.map(|&[x, y]| Rect::new(x, y, x, y)).reduce(|a, b| a.union(b));
     let centre = snap(extent.unwrap_or_default().center());
     move_bonds(model, &mut inner, &instance);
     let mut element = Element::instance_of(&component);
@@ -58,7 +69,8 @@ pub(super) fn grouping_between<'a>(
     let (instance, _) = after.elements.iter().find(|pair| pair.1.component() == component)?;
     let has_left = |name: &String| before.elements.contains_key(name) && !after.elements.contains_key(name);
     let moved = move |name: &str| is_within(before, inner, name).then(|| format!("{instance}.{name}"));
-    inner.elements.keys().any(has_left).then_some(moved)
+    let has_gone = |name: &String| before.signals.contains_key(name) && !after.signals.contains_key(name);
+    (inner.elements.keys().any(has_left) || inner.signals.keys().any(has_gone)).then_some(moved)
 }
 
 /// A bond that crosses the edge is cut at a port, which is drawn where the far end was.
@@ -99,9 +111,10 @@ fn move_bonds(model: &mut Model, inner: &mut Model, instance: &str) {
 fn is_within(model: &Model, inner: &Model, name: &str) -> bool {
     match name.split_once('.') {
         Some((owner, _)) => {
-            is_moved(inner, owner) || inner.bonds.iter().any(|bond| bond.name.as_deref() == Some(owner))
+            let is_block = inner.signals.contains_key(owner) && !has_owner(model, owner);
+            is_block || is_moved(inner, owner) || inner.bonds.iter().any(|bond| bond.name.as_deref() == Some(owner))
         }
-        None => is_moved(inner, name) && !has_symbol(model, name),
+        None => inner.signals.contains_key(name) || (is_moved(inner, name) && !has_symbol(model, name)),
     }
 }
 
@@ -115,7 +128,7 @@ fn pass_names_in(model: &Model, known: &Arc<Definition>, inner: &mut Model, inst
         while local != *name && (has_symbol(model, &local) || has_owner(model, &local) || has_symbol(inner, &local)) {
             local.push('_');
         }
-        if is_parameter(model, known, name) {
+        if known.is_parameter(model, name) {
             let notes = model.parameters.get(name).and_then(|parameter| parameter.notes.clone());
             inner.parameters.insert(local.clone(), Parameter { notes, ..Parameter::default() });
         } else {
@@ -124,15 +137,6 @@ fn pass_names_in(model: &Model, known: &Arc<Definition>, inner: &mut Model, inst
         inner.rewrite_expressions(|text, _| with_names_replaced(text, |read| (read == name).then(|| local.clone())));
         instance.set.insert(local, name.as_str().into());
     }
-}
-
-fn is_parameter(model: &Model, known: &Arc<Definition>, name: &str) -> bool {
-    let Some((instance, rest)) = name.split_once('.') else {
-        let is_plain = !has_symbol(model, name) && model.elements.get(name).is_some_and(has_plain_value);
-        return is_plain || model.parameters.contains_key(name);
-    };
-    let inner = model.elements.get(instance).and_then(|element| known.find(element.component()).ok());
-    inner.is_some_and(|inner| is_parameter(&inner.model, &inner, rest))
 }
 
 fn follow_names_in(model: &mut Model, inner: &Model, instance: &str) {

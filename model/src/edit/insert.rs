@@ -59,7 +59,8 @@ fn make_room(model: &mut Model, splice: Splice, half_width: f64) {
     let (before, after) = (lack(cut - a.min(b)), lack(a.max(b) - cut));
     let layout = &mut model.layout;
     let bends = layout.bends.iter_mut().flat_map(|bend| &mut bend.points);
-    for place in layout.positions.values_mut().chain(bends).chain(layout.notes.iter_mut().map(|note| &mut note.at)) {
+    let nodes = layout.positions.values_mut().chain(layout.signals.values_mut());
+    for place in nodes.chain(bends).chain(layout.notes.iter_mut().map(|note| &mut note.at)) {
         place[axis] += if place[axis] < cut { -before } else { after };
     }
 }

@@ -5,10 +5,13 @@ mod clipboard;
 mod definitions;
 mod group;
 mod insert;
+mod operators;
 mod outward;
 mod rename;
 mod simplify;
 mod value;
+mod waveform;
+mod wires;
 
 use std::collections::BTreeSet;
 use std::sync::Arc;
@@ -19,13 +22,19 @@ pub use definitions::{keep_library_types, library_type, mentions, remove_compone
 pub use group::group;
 pub use insert::{Splice, insert};
 use kurbo::Point;
+pub use operators::{
+    Stencil, add_node, change_signs, name_operator, set_gain, set_limits, set_terms, set_text, terms_of,
+};
 pub use outward::{follow_edit, follow_outward, read_from_outside, rename_from_outside};
 pub use rename::{check_name, name_bond, rename_element, rename_key, rename_symbol};
 pub use simplify::simplify;
+pub use waveform::{Drive, Driven, drive_of, set_drive};
+pub use wires::{Connection, connect, inlets, insert_in_wire, outlets};
 
 use crate::definition::Definition;
 use crate::file::{Bond, Element, Model};
 use crate::kind::Kind;
+use crate::wiring::Wiring;
 
 /// Something on the canvas that can be selected.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -35,16 +44,26 @@ pub enum Part {
     Bond(usize),
     /// An index into the notes of the model's layout.
     Note(usize),
+    /// The key of an input, a signal or an operator in the model's [`Wiring`].
+    Signal(String),
+    /// An index into its wires.
+    Wire(usize),
 }
 
 pub type Selection = BTreeSet<Part>;
 
 impl Part {
-    pub fn is_in(&self, model: &Model) -> bool {
+    pub fn is_node(&self) -> bool {
+        matches!(self, Self::Element(_) | Self::Signal(_))
+    }
+
+    pub fn is_in(&self, model: &Model, wiring: &Wiring) -> bool {
         match self {
             Self::Element(name) => model.elements.contains_key(name),
             Self::Bond(index) => *index < model.bonds.len(),
             Self::Note(index) => *index < model.layout.notes.len(),
+            Self::Signal(_) => wiring.node_of(self).is_some(),
+            Self::Wire(index) => *index < wiring.wires.len(),
         }
     }
 }
@@ -57,7 +76,7 @@ pub fn add_element(model: &mut Model, kind: Kind, at: Point) -> String {
     name
 }
 
-pub fn add_instance(model: &mut Model, component: &str, at: Point) {
+pub fn add_instance(model: &mut Model, component: &str, at: Point) -> String {
     let stem = component
         .rsplit('-')
         .next()
@@ -66,7 +85,8 @@ pub fn add_instance(model: &mut Model, component: &str, at: Point) {
         .to_lowercase();
     let name = free_name(model, if check_name(&stem).is_ok() { &stem } else { "part" });
     model.elements.insert(name.clone(), Element::instance_of(component));
-    model.layout.positions.insert(name, [at.x, at.y]);
+    model.layout.positions.insert(name.clone(), [at.x, at.y]);
+    name
 }
 
 /// The first port of an instance that has no bond and points that way. `None` if it is no instance, or if its
@@ -134,8 +154,9 @@ pub fn reverse(model: &mut Model, parts: &Selection) {
     });
 }
 
-/// An element's bonds go with it.
-pub fn delete(model: &mut Model, parts: &Selection) {
+/// An element's bonds go with it. `known` is the model's own definition.
+pub fn delete(model: &mut Model, known: &Arc<Definition>, parts: &Selection) {
+    wires::delete_signals(model, known, parts);
     edit_bonds(model, |index, bond, _| {
         !(parts.contains(&Part::Bond(index)) || has_end(parts, &bond.from) || has_end(parts, &bond.to))
     });
@@ -161,6 +182,10 @@ pub fn set_kind(element: &mut Element, kind: Kind) {
         element.energy = None;
     }
     element.kind = kind;
+}
+
+fn has_signal(parts: &Selection, key: &str) -> bool {
+    parts.contains(&Part::Signal(key.into()))
 }
 
 fn has_end(parts: &Selection, end: &str) -> bool {

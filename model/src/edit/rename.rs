@@ -3,10 +3,11 @@
 use halfarrow_symbolic::{is_name, normal_name};
 use indexmap::IndexMap;
 
-use super::{edit_bonds, has_owner, has_symbol};
+use super::{Part, edit_bonds, has_owner, has_symbol};
 use crate::file::{Bond, Element, Model, Scope, has_plain_value};
 use crate::names::{is_own_variable, with_names_replaced};
 use crate::units::parse_quantity;
+use crate::wiring::owner;
 
 /// The two namespaces: `J.p` reads an element, and a bare `J` a parameter, input or signal.
 #[derive(Clone, Copy)]
@@ -32,6 +33,7 @@ pub fn rename_element(model: &mut Model, old: &str, new: &str) -> Result<(), Str
     rename_key(&mut model.elements, old, new);
     model.layout.positions.shift_remove(new);
     rename_key(&mut model.layout.positions, old, new);
+    rename_nodes(model, &Part::Element(old.into()), new);
     edit_bonds(model, |_, bond, _| {
         for end in [&mut bond.from, &mut bond.to] {
             match Bond::split_end(end) {
@@ -63,7 +65,17 @@ pub fn rename_symbol(model: &mut Model, old: &str, new: &str) -> Result<(), Stri
     rename_key(&mut model.parameters, old, new);
     rename_key(&mut model.inputs, old, new);
     rename_key(&mut model.signals, old, new);
+    rename_nodes(model, &Part::Signal(old.into()), new);
     Ok(())
+}
+
+/// Keeps the positions of a signal, and of the operators in its expressions or an element's.
+fn rename_nodes(model: &mut Model, old: &Part, new: &str) {
+    let renamed = |key: String| match key.find(['.', '/']).unwrap_or(key.len()) {
+        end if owner(&key) == *old => format!("{new}{}", &key[end..]),
+        _ => key,
+    };
+    model.layout.signals = model.layout.signals.drain(..).map(|(key, at)| (renamed(key), at)).collect();
 }
 
 /// Gives a bond a name, another one or none. Bonds and elements share their names.

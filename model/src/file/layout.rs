@@ -22,6 +22,8 @@ pub struct Layout {
     /// The centre of each element. One that is missing is placed automatically, and a name that is no element's is
     /// ignored.
     pub positions: IndexMap<String, Point>,
+    /// The same for the nodes of the block diagram, by their keys. A signal that is here is always drawn.
+    pub signals: IndexMap<String, Point>,
     pub bends: Vec<Bend>,
     pub notes: Vec<Note>,
 }

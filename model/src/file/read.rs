@@ -364,9 +364,10 @@ impl<'a> Reader<'a> {
     }
 
     fn layout(&mut self, json: Json<'a>) -> Option<Layout> {
-        let fields = self.fields(json, "`layout`", &["positions", "bends", "notes"])?;
+        let fields = self.fields(json, "`layout`", &["positions", "signals", "bends", "notes"])?;
         Some(Layout {
             positions: self.map(fields.get("positions"), "`positions`", |reader, _, json| reader.point(json)),
+            signals: self.map(fields.get("signals"), "the `signals` of `layout`", |reader, _, json| reader.point(json)),
             bends: self.list(fields.get("bends"), "`bends`", |reader, number, json| {
                 let what = &format!("bend {number}");
                 let fields = reader.fields(json, what, &["from", "to", "index", "points"])?;

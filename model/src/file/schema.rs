@@ -189,6 +189,7 @@ fn layout() -> Json {
         &[],
         [
             ("positions", table(point()), "Each element's centre, [x, y], with y downwards."),
+            ("signals", table(point()), "The centre of each input, signal and operator of the block diagram."),
             ("bends", list(bend), "The corners of bonds."),
             ("notes", list(note), "Free text on the canvas."),
         ],

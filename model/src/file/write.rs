@@ -149,6 +149,7 @@ fn layout(layout: &Layout) -> String {
     let note = |note: &Note| object([("text", Some(quote(&note.text))), ("at", Some(point(&note.at)))]);
     let parts = [
         ("positions", table(&layout.positions, 2, point)),
+        ("signals", table(&layout.signals, 2, point)),
         ("bends", list(&layout.bends, 2, bend)),
         ("notes", list(&layout.notes, 2, note)),
     ];

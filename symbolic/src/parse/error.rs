@@ -40,6 +40,9 @@ impl Parser<'_> {
         let last = self.quote(&self.last.1);
         let at_last = |message: String, hint| error(ParseErrorKind::Syntax, self.last.1.clone(), message, hint);
         match (self.last.0, self.token) {
+            (_, Token::Unknown) if found == "?" => {
+                self.here("an input is still open", "draw a wire to it, or write a value in place of the `?`")
+            }
             (_, Token::Unknown) => self.unknown_character(),
             (_, Token::Unit) => self.misplaced_unit(),
             (Token::End, Token::End) => self.here("the expression is empty", "write a value, or leave the key out"),

@@ -4,6 +4,7 @@ mod chain;
 mod error;
 mod lexer;
 mod name;
+mod outline;
 
 use std::ops::Range;
 
@@ -12,6 +13,7 @@ pub use error::{ParseError, ParseErrorKind};
 use lexer::{Token, next_token, plain_digits};
 pub use name::{LOGIC_WORDS, is_invisible, is_name, normal_name};
 use num_bigint::BigInt;
+pub use outline::{Outline, outline};
 
 use crate::{Function, MAX_DIGITS, Rational, Tree};
 

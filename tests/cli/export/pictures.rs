@@ -70,7 +70,7 @@ fn graphviz_finds_every_element_and_bond() {
         let drawn = call(folder, &["dot", "-Tplain", file])?;
         let model = read_json(model);
         let words = |kind: &str, count: usize| {
-            let lines = drawn.lines().filter(|line| line.starts_with(kind) && !line.contains(" dashed "));
+            let lines = drawn.lines().filter(|line| line.starts_with(kind) && !line.contains(" gray30"));
             let named = lines
                 .map(|line| Vec::from_iter(line.split(' ').skip(1).take(count).map(|word| word.trim_matches('"'))));
             sorted(named)
