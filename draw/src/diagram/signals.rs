@@ -108,6 +108,7 @@ impl SignalNode {
         let least = height_for(node.inlets.len().max(outputs));
         let size = match &face {
             Face::Circle => Size::new(24.0, 24.0),
+            _ if node.form == Form::Sum => Size::new(4.0 * PITCH, 3.0 * PITCH),
             Face::Triangle(factor) => {
                 // The factor stands against the base, and its far corners just clear the slopes.
                 let inner = factor.as_ref().map_or(Size::ZERO, |it| it.size * NAME_SIZE) + Size::new(6.0, 2.0);

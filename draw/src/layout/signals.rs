@@ -3,8 +3,8 @@
 
 use std::cmp::Reverse;
 
-use halfarrow_model::snap;
 use halfarrow_model::wiring::Form;
+use halfarrow_model::{BlockKind, snap};
 use kurbo::{Line, Point, Rect, Vec2};
 
 use super::{GAP, round_up};
@@ -30,6 +30,7 @@ pub(super) fn place(diagram: &Diagram, positions: Vec<Option<Point>>) -> Vec<Poi
         bonds: bonds.flatten().collect(),
         taken: placed.iter().filter_map(|&node| Some((node, diagram.footprint(node, positions[node]?)))).collect(),
         is_claimed: positions.iter().map(Option::is_some).collect(),
+        upstream: vec![-1.0; positions.len()],
         children: vec![vec![]; positions.len()],
         positions,
     };
@@ -54,7 +55,7 @@ struct Flow {
     sources: Vec<Vec<usize>>,
     /// By node: how many signal nodes at most lead up to it.
     depths: Vec<usize>,
-    /// By node: whether all that it reads is measured or fed back.
+    /// By node: whether all that it reads is measured or fed back, but for noise.
     is_measured: Vec<bool>,
 }
 
@@ -94,13 +95,14 @@ impl Flow {
         order.sort_by_key(|&node| ranks[node]);
 
         let mut flow = Self { sources: vec![vec![]; count], depths: vec![0; count], is_measured: vec![false; count] };
+        let is_noise = |node: usize| wiring.nodes[node].form == Form::Block(BlockKind::Noise);
         for node in order {
             let is_forward = |&source: &usize| wiring.is_signal(source) && ranks[source] < ranks[node];
             let sources = Vec::from_iter(wiring.sources(node).filter(is_forward));
             flow.depths[node] = sources.iter().map(|&source| flow.depths[source] + 1).max().unwrap_or(0);
             flow.is_measured[node] = wiring.is_signal(node)
-                && wiring.sources(node).next().is_some()
-                && sources.iter().all(|&source| flow.is_measured[source]);
+                && wiring.sources(node).any(|source| !is_noise(source))
+                && sources.iter().all(|&source| flow.is_measured[source] || is_noise(source));
             flow.sources[node] = sources;
         }
         flow
@@ -115,6 +117,8 @@ struct Placer<'a> {
     /// The room that is in use, each with whose it is.
     taken: Vec<(usize, Rect)>,
     is_claimed: Vec<bool>,
+    /// By node: −1 if what it reads is to its left, and 1 if to its right.
+    upstream: Vec<f64>,
     /// By node: those that are to be placed just before it.
     children: Vec<Vec<usize>>,
 }
@@ -147,7 +151,11 @@ impl Placer<'_> {
     /// From `head` upstream, along the longest path, or of equals the one that is written first.
     fn chain(&self, head: usize) -> Vec<usize> {
         let before = |&node: &usize| {
-            let is_forward = |child: &usize| self.children[node].contains(child) && !self.is_feedback(*child, node);
+            let is_forward = |child: &usize| {
+                self.children[node].contains(child)
+                    && !self.is_feedback(*child, node)
+                    && self.flow.is_measured[*child] == self.flow.is_measured[node]
+            };
             self.flow.sources[node].iter().copied().filter(is_forward).min_by_key(|&it| Reverse(self.flow.depths[it]))
         };
         std::iter::successors(Some(head), before).collect()
@@ -211,7 +219,7 @@ impl Placer<'_> {
     fn put(&mut self, chain: &[usize], head: Point, upstream: f64) {
         for (&node, offset) in chain.iter().zip(self.offsets(chain)) {
             let position = head + (upstream * offset, 0.0);
-            self.positions[node] = Some(position);
+            (self.positions[node], self.upstream[node]) = (Some(position), upstream);
             self.taken.push((node, self.diagram.footprint(node, position)));
         }
     }
@@ -230,23 +238,27 @@ impl Placer<'_> {
         shifts.find(is_free).unwrap_or_else(|| boxes.iter().map(|rect| round_up(rect.y1 - room.y0)).fold(ROW, f64::max))
     }
 
-    /// In line with the reader if there is room, and otherwise in the nearest free row.
+    /// In line with the reader if there is room, and otherwise in the nearest free row: above the forward path, or
+    /// below the feedback.
     fn put_before(&mut self, chain: &[usize], reader: usize) {
         let there = self.at(reader);
         let is_element = !self.diagram.wiring.is_signal(reader);
         let edge = self.diagram.size(reader).width / 2.0 + GAP;
-        for upstream in [-1.0, 1.0].into_iter().take(1 + usize::from(is_element)) {
+        for upstream in [self.upstream[reader], 1.0].into_iter().take(1 + usize::from(is_element)) {
             let head = there + (upstream * self.step(chain[0], reader), 0.0);
             let room = self.extent(chain, head, upstream).union_pt(there + (upstream * edge, 0.0));
             if self.free_shift(room, Some(reader), [0.0].into_iter()) == 0.0 {
                 return self.put(chain, head, upstream);
             }
         }
-        let head = there - (self.step(chain[0], reader), 0.0);
+        let is_from_right = self.origin(chain).is_some_and(|origin| self.at(origin).x > there.x);
+        let upstream = if is_element && is_from_right { 1.0 } else { self.upstream[reader] };
+        let head = there + (upstream * self.step(chain[0], reader), 0.0);
         let distances = (0..40).map(|step| ROW + 10.0 * f64::from(step));
-        let shifts = distances.flat_map(|distance| [-distance].into_iter().chain(is_element.then_some(distance)));
-        let shift = self.free_shift(self.extent(chain, head, -1.0), None, shifts);
-        self.put(chain, head + (0.0, shift), -1.0);
+        let shifts = distances
+            .flat_map(|distance| [upstream * distance].into_iter().chain(is_element.then_some(-upstream * distance)));
+        let shift = self.free_shift(self.extent(chain, head, upstream), None, shifts);
+        self.put(chain, head + (0.0, shift), upstream);
     }
 
     /// The placed node that the far end of a chain reads.

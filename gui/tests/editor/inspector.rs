@@ -23,7 +23,7 @@ impl User {
         self.click(label);
     }
 
-    fn choose(&mut self, list: &str, choice: &str) {
+    pub fn choose(&mut self, list: &str, choice: &str) {
         self.window.get_by_role_and_label(Role::ComboBox, list).scroll_to_me();
         self.wait();
         self.click_at(self.window.get_by_role_and_label(Role::ComboBox, list).rect().center());

@@ -6,7 +6,7 @@ use std::collections::BinaryHeap;
 use kurbo::{Point, Rect, Vec2};
 
 /// What a bend costs, in lengths of wire.
-const BEND: f64 = 35.0;
+const BEND: f64 = 60.0;
 
 /// Right, down, left and up. Opposite headings differ by 2.
 pub(super) const HEADINGS: [Vec2; 4] =

@@ -4,6 +4,8 @@ mod face;
 mod maze;
 mod ports;
 mod route;
+#[cfg(test)]
+mod tests;
 
 use std::collections::HashSet;
 use std::sync::Arc;
@@ -17,7 +19,7 @@ use route::Route;
 use super::bond::direction;
 use super::text::{Obstacles, least};
 use super::{Item, Owner, Shape};
-use crate::diagram::{Diagram, NAME_SIZE, TEXT_SIZE, text_size};
+use crate::diagram::{Diagram, Face, NAME_SIZE, TEXT_SIZE, text_size};
 use crate::geometry::passes_through;
 use crate::ink::{Flag, Ink};
 use crate::math::Typeset;
@@ -108,7 +110,8 @@ impl SignalLayer {
         let inlet = &wired.inlets[inlet];
         let (out, aside) = (HEADINGS[port.heading], HEADINGS[[3, 0, 3, 0][port.heading]]);
         if wired.form == Form::Sum {
-            let centre = port.at + out * 7.0 + aside * 10.5;
+            let is_round = diagram.signal(node).is_some_and(|sum| matches!(sum.face, Face::Circle));
+            let centre = port.at + if is_round { out * 7.0 + aside * 10.5 } else { out * -8.0 };
             for stroke in
                 [Vec2::new(3.6, 0.0), Vec2::new(0.0, 3.6)].into_iter().take(2 - usize::from(inlet.is_negative))
             {
@@ -135,7 +138,7 @@ impl SignalLayer {
         let cheapest = |ports: Vec<Port>| ports.into_iter().min_by(|a, b| a.cost.total_cmp(&b.cost));
         let mut texts = vec![];
         for (index, _) in diagram.wiring.nodes[node].inlets.iter().enumerate().filter(|it| it.1.wire.is_none()) {
-            let Some(port) = cheapest(ports.inlets(node)) else { continue };
+            let Some(port) = cheapest(ports.inlets(node, index)) else { continue };
             ports.take(node, port);
             let out = direction(port.at, port.clear);
             self.arrow(owner, &[port.at + out * (LENGTH - 3.0), port.at], Ink::Caption);
@@ -163,6 +166,10 @@ impl SignalLayer {
         let bonds =
             diagram.links.iter().flat_map(|link| link.centre_line(boxes[link.from].center(), boxes[link.to].center()));
         let bonds = Vec::from_iter(bonds);
+        let rooms = Vec::from_iter(boxes.iter().enumerate().map(|(node, rect)| match diagram.wiring.is_signal(node) {
+            true => *rect,
+            false => diagram.footprint(node, rect.center()),
+        }));
         let mut order = Vec::from_iter(0..routes.len());
         order.sort_by_key(|&wire| routes[wire].branch.is_some());
         let mut named = HashSet::new();
@@ -179,7 +186,7 @@ impl SignalLayer {
             }
             let touches = |place: Rect| {
                 let is_in = |rect: &Rect| rect.overlaps(place.inflate(2.0, 1.0));
-                boxes.iter().chain(&*texts).filter(|rect| is_in(rect)).count()
+                rooms.iter().chain(&*texts).filter(|rect| is_in(rect)).count()
                     + wires.iter().filter(|&&line| passes_through(line, place.inflate(3.0, 2.0))).count()
                     + bonds.iter().filter(|&&line| passes_through(line, place.inflate(10.0, 10.0))).count()
             };

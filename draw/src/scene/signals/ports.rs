@@ -1,5 +1,6 @@
 //! Where wires may leave and enter each node.
 
+use halfarrow_model::wiring::Form;
 use kurbo::{Line, ParamCurveNearest, Point, Rect, Vec2};
 
 use super::maze::HEADINGS;
@@ -68,7 +69,9 @@ impl<'a> Ports<'a> {
         )
     }
 
-    pub fn inlets(&self, node: usize) -> Vec<Port> {
+    pub fn inlets(&self, node: usize, inlet: usize) -> Vec<Port> {
+        let wired = &self.diagram.wiring.nodes[node];
+        let has_main_input = wired.inlets.len() <= 3 && wired.inlets[0].key == "input";
         let front = self.front(node);
         self.priced(
             node,
@@ -77,7 +80,12 @@ impl<'a> Ports<'a> {
                 Some(Face::Circle) => {
                     [2, 1, 3, 0].into_iter().filter(|&it| it != front).map(|it| self.side(node, it, 0.0)).collect()
                 }
-                _ if self.diagram.wiring.nodes[node].inlets.len() == 1 => vec![self.side(node, front ^ 2, 0.0)],
+                _ if wired.form == Form::Sum => {
+                    let sides = [front ^ 2, 1, 3].into_iter();
+                    sides.flat_map(|side| [0.0, PITCH, -PITCH].map(|aside| self.side(node, side, aside))).collect()
+                }
+                _ if has_main_input && inlet > 0 => [1, 3].map(|side| self.side(node, side, 0.0)).into(),
+                _ if has_main_input || wired.inlets.len() == 1 => vec![self.side(node, front ^ 2, 0.0)],
                 _ => self.row(node, front ^ 2),
             },
         )
@@ -144,7 +152,7 @@ impl<'a> Ports<'a> {
                 at,
                 clear,
                 heading,
-                cost: 120.0,
+                cost: 320.0,
             }));
         }
         ports

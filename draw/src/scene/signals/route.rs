@@ -6,7 +6,7 @@ use kurbo::{Line, Point, Rect};
 
 use super::maze::{End, HEADINGS, Maze, Zone};
 use super::ports::{Port, Ports};
-use crate::diagram::Diagram;
+use crate::diagram::{Diagram, Face};
 
 /// How far outside its ends a wire may go.
 const DETOUR: f64 = 220.0;
@@ -47,7 +47,7 @@ pub(super) fn route(diagram: &Diagram, boxes: &[Rect], ports: &mut Ports) -> Vec
         let wire = &wires[index];
         let net = nets.entry((wire.from, wire.names.last())).or_default();
         let trunks = Vec::from_iter(net.iter().rev().take(16).filter_map(|&other| routes[other].as_ref()));
-        let search = Search { outlets: ports.outlets(wire.from), inlets: ports.inlets(wire.to), trunks };
+        let search = Search { outlets: ports.outlets(wire.from), inlets: ports.inlets(wire.to, wire.inlet), trunks };
         let (from, to) = (boxes[wire.from], boxes[wire.to]);
         let (route, outlet) = search.run(&zones, [from, to], &mut budget).unwrap_or_else(|| search.direct());
         outlet.inspect(|&outlet| ports.take(wire.from, outlet));
@@ -70,10 +70,11 @@ impl Search<'_> {
     /// With the outlet that it takes, unless it is a branch.
     fn run(&self, zones: &[Zone], [from, to]: [Rect; 2], budget: &mut usize) -> Option<(Route, Option<Port>)> {
         *budget = budget.checked_sub(zones.len() / 16 + 1)?;
-        let window = from.union(to).inflate(DETOUR, DETOUR);
+        // Feedback may have to pass under several other rows.
+        let window = from.union(to) + kurbo::Insets::new(DETOUR, DETOUR, DETOUR, 2.0 * DETOUR);
         let mut zones = Vec::from_iter(zones.iter().copied().filter(|zone| zone.rect.overlaps(window)));
         if to.x1 < from.x0 {
-            let rect = window.with_size((window.width(), to.center().y.max(from.center().y) - window.y0));
+            let rect = Rect { y0: window.y0 - 1.0, y1: to.center().y.max(from.center().y), ..window };
             zones.push(Zone { rect, weights: [0.8, 0.0], is_guide: false });
         }
         let ends = self.outlets.iter().chain(&self.inlets).map(|port| port.clear);
@@ -159,6 +160,9 @@ fn fixed_zones(diagram: &Diagram, boxes: &[Rect]) -> Vec<Zone> {
     for (node, rect) in boxes.iter().enumerate() {
         let room = diagram.footprint(node, rect.center());
         zones.extend([zone(rect.inflate(7.0, 7.0), 60.0, false), zone(room.inflate(16.0, 18.0).expand(), 1.2, true)]);
+        // The signs of a summing point stand around it.
+        let is_round = diagram.signal(node).is_some_and(|it| matches!(it.face, Face::Circle));
+        zones.extend(is_round.then(|| zone(rect.inflate(14.0, 14.0), 12.0, false)));
         zones.extend(diagram.signal(node).filter(|it| !it.caption.is_empty()).map(|_| zone(room, 4.0, false)));
     }
     for bond in
@@ -166,21 +170,21 @@ fn fixed_zones(diagram: &Diagram, boxes: &[Rect]) -> Vec<Zone> {
     {
         let rect = Rect::from_points(bond.p0, bond.p1);
         if rect.size().min_side() < 4.0 {
-            zones.extend([zone(rect.inflate(11.0, 11.0), 6.0, false), zone(rect.inflate(28.0, 28.0), 0.6, true)]);
+            zones.extend([zone(rect.inflate(11.0, 11.0), 14.0, false), zone(rect.inflate(28.0, 28.0), 0.6, true)]);
         } else {
             // A bond that is aslant counts as a string of squares.
             let count = (bond.length() / 16.0).ceil().min(40.0);
             let centres = (0..=count as u32).map(|step| bond.p0.lerp(bond.p1, f64::from(step) / count));
-            zones.extend(centres.map(|centre| zone(Rect::from_center_size(centre, (22.0, 22.0)), 4.0, false)));
+            zones.extend(centres.map(|centre| zone(Rect::from_center_size(centre, (22.0, 22.0)), 9.0, false)));
         }
     }
     zones
 }
 
-/// Crossing a wire costs about two bends, and running on it far more.
+/// Crossing a wire costs about three bends, and running on it far more.
 fn wire_zones(line: Line) -> [Zone; 2] {
     let rect = Rect::from_points(line.p0, line.p1);
-    let weights = if rect.width() > rect.height() { [30.0, 10.0] } else { [10.0, 30.0] };
+    let weights = if rect.width() > rect.height() { [40.0, 18.0] } else { [18.0, 40.0] };
     let beside = Zone { rect: rect.inflate(PITCH_OF_WIRES, PITCH_OF_WIRES), weights: [0.8; 2], is_guide: true };
     [Zone { rect: rect.inflate(4.0, 4.0), weights, is_guide: false }, beside]
 }
