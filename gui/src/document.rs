@@ -79,9 +79,24 @@ impl Document {
         let mut edited = pinned.clone();
         let result = change(&mut edited);
         if edited != pinned && self.inside.can_edit() {
+            self.unpin_signals(&mut edited);
             self.replace(self.inside.written_back(&self.root, edited));
         }
         result
+    }
+
+    /// Positions of signals need format 2, so a model stays without them while the automatic ones are just the same.
+    fn unpin_signals(&self, edited: &mut Model) {
+        if !self.model.layout.signals.is_empty() || edited.layout.signals.is_empty() {
+            return;
+        }
+        let signals = std::mem::take(&mut edited.layout.signals);
+        let wiring = Arc::new(Wiring::new(edited, &self.definition()));
+        let mut automatic = edited.clone();
+        wiring.pin(&mut automatic, &prompt_positions(edited, &wiring).0);
+        if automatic.layout.signals != signals {
+            edited.layout.signals = signals;
+        }
     }
 
     /// Removes the needless junctions of what is drawn. Whatever reads one, also from outside, reads what stays.

@@ -5,12 +5,15 @@ use halfarrow_model::{Kind, edit, library};
 
 use crate::canvas::Canvas;
 use crate::document::Document;
-use crate::palette::Tool;
+use crate::palette::{self, Tool};
 
 /// A click takes a part up, to be put down by a click on the canvas; one can also be dragged there.
 pub fn show(context: &Context, is_open: &mut bool, document: &Document, canvas: &mut Canvas) {
-    let window =
-        Window::new("Library").open(is_open).collapsible(false).default_pos([74.0, 36.0]).default_size([190.0, 340.0]);
+    let window = Window::new("Library")
+        .open(is_open)
+        .collapsible(false)
+        .default_pos([palette::WIDTH + 6.0, 36.0])
+        .default_size([190.0, 340.0]);
     window.show(context, |ui| {
         ScrollArea::vertical().auto_shrink([false, false]).show(ui, |ui| {
             if document.inside().definition().is_some() {

@@ -10,7 +10,7 @@ use halfarrow_model::{BlockKind, Kind};
 use crate::commands::Command;
 use crate::{paint, theme};
 
-pub const WIDTH: f32 = 132.0;
+pub const WIDTH: f32 = 140.0;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Tool {
@@ -20,7 +20,7 @@ pub enum Tool {
 
 /// The stencils that have a key, with their titles. Any other goes by its own name.
 const SIGNAL_KEYS: [(Stencil, Key, &str); 12] = [
-    (Stencil::Input, Key::U, "Input"),
+    (Stencil::Input, Key::U, "Input signal"),
     (Stencil::Sum, Key::S, "Sum"),
     (Stencil::Gain, Key::K, "Gain"),
     (Stencil::Block(BlockKind::Pid), Key::P, "PID controller"),
@@ -82,10 +82,15 @@ impl Tool {
 
 /// A click takes up a tool, to be put down by a click on the canvas; one can also be dragged there.
 pub fn show(ui: &mut Ui, in_hand: &mut Option<Tool>, typesetter: &mut Typesetter, commands: &mut Vec<Command>) {
-    ui.spacing_mut().item_spacing = vec2(2.0, 2.0);
+    ui.spacing_mut().item_spacing = vec2(7.0, 2.0);
     let columns = columns();
     let rows = (columns[0].len() + 1).max(columns[1].len());
     let height = (ui.available_height() / rows as f32 - 2.0).clamp(16.0, 32.0);
+    ui.painter().vline(
+        ui.max_rect().center().x,
+        ui.clip_rect().y_range(),
+        ui.visuals().widgets.noninteractive.bg_stroke,
+    );
     ui.columns_const(|[elements, signals]| {
         columns[0].iter().for_each(|&tool| button(elements, tool, height, in_hand, typesetter));
         columns[1].iter().for_each(|&tool| button(signals, tool, height, in_hand, typesetter));

@@ -42,6 +42,11 @@ pub fn is_own_variable(name: &str) -> bool {
     matches!(name.trim_end_matches(|character: char| character.is_ascii_digit()), "e" | "f" | "p" | "q")
 }
 
+/// Whether what follows a dot could be a block's state, as `x1` is.
+pub fn is_block_state(member: &str) -> bool {
+    member.strip_prefix('x').is_some_and(|number| number.parse::<u32>().is_ok())
+}
+
 /// What `name` is called in the instance `scope`, if it is within that: `J.p` for `motor.J.p` in `motor`.
 pub fn within<'a>(name: &'a str, scope: &str) -> Option<&'a str> {
     if scope.is_empty() { Some(name) } else { name.strip_prefix(scope)?.strip_prefix('.') }

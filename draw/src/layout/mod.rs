@@ -89,7 +89,7 @@ fn placed(part: &[usize], placer: Option<Placer>) -> Drawing {
 fn shelve(net: &Net, mut drawings: Vec<Drawing>, taken: Option<Rect>, positions: &mut [Point]) {
     const MARGIN: f64 = 60.0;
     drawings.sort_by_key(|drawing| std::cmp::Reverse(drawing.len()));
-    let boxes: Vec<Rect> = drawings.iter().filter_map(|drawing| net.bounds(drawing.iter().copied())).collect();
+    let boxes: Vec<Rect> = drawings.iter().filter_map(|drawing| room_for(net, drawing)).collect();
     let area: f64 = boxes.iter().map(|rect| rect.inflate(MARGIN / 2.0, MARGIN / 2.0).area()).sum();
     let width = boxes.iter().map(Rect::width).fold((2.0 * area).sqrt().max(800.0), f64::max);
     let origin = taken.map_or(Point::ZERO, |taken| Point::new(taken.x0, taken.y1 + MARGIN));
@@ -106,6 +106,19 @@ fn shelve(net: &Net, mut drawings: Vec<Drawing>, taken: Option<Rect>, positions:
         corner += Vec2::new(rect.width() + MARGIN, 0.0);
         bottom = bottom.max(corner.y + rect.height());
     }
+}
+
+/// With room to the left for the signals that lead up to its elements, and below for their feedback.
+fn room_for(net: &Net, drawing: &Drawing) -> Option<Rect> {
+    const MOST_NODES: usize = 12;
+    let wiring = &net.diagram.wiring;
+    let lead = |&(node, at): &(usize, Point)| {
+        let before = |&node: &usize| wiring.sources(node).find(|&source| wiring.is_signal(source));
+        let count = std::iter::successors(before(&node), before).take(MOST_NODES).count();
+        let room = net.rect(node, at);
+        if count == 0 { room } else { room + kurbo::Insets::new(ROW * count as f64, 0.0, 0.0, ROW) }
+    };
+    drawing.iter().map(lead).reduce(|a, b| a.union(b))
 }
 
 fn round_up(length: f64) -> f64 {

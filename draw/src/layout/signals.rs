@@ -295,7 +295,10 @@ impl Placer<'_> {
             }
         };
         let shifts = [0.0].into_iter().chain((0..40).map(|step| ROW + 10.0 * f64::from(step)));
-        let shift = origin.map(|_| self.free_shift(self.extent(chain, head, -1.0), None, shifts));
+        // It is no part of a loop, so it keeps out of the way of the wires that are.
+        let room = self.extent(chain, head, -1.0).inflate(GAP, 2.0 * GAP);
+        let shift =
+            origin.map(|_| self.free_shift(room, origin.filter(|&it| self.diagram.wiring.is_signal(it)), shifts));
         self.put(chain, head + (0.0, shift.unwrap_or(0.0)), -1.0);
     }
 }

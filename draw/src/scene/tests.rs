@@ -81,7 +81,7 @@ fn modulation_is_traced_through_signals() {
     model.elements["F"].value = Some("-2*speed".into());
     model.signals.insert("speed".into(), halfarrow_model::Signal::Expression("m.f".into()));
     let diagram = analysed(&model);
-    assert_eq!(Vec::from_iter(diagram.wiring.wires.iter().map(|wire| (wire.from, wire.to))), [(2, 3), (3, 0)]);
+    assert_eq!(Vec::from_iter(diagram.wiring.wires.iter().map(|wire| (wire.from, wire.to))), [(3, 0), (2, 3)]);
     assert!(diagram.nodes[0].label.latex.contains("MSe"));
     assert!(matches!(&diagram.signals[0].face, crate::diagram::Face::Triangle(Some(gain)) if gain.latex == "-2"));
 }

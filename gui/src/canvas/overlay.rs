@@ -116,7 +116,7 @@ pub(super) fn cut(ui: &Ui, painter: &Painter, transform: Transform, shown: Shown
         return;
     };
     let along = (line.p1 - line.p0).normalize();
-    let centre = line.p0 + along * if is_branched { 7.0 } else { (0.25 * line.length()).min(60.0) };
+    let centre = line.p0 + along * if is_branched { 7.0 } else { (line.length() - 18.0).max(line.length() / 2.0) };
     let across = along.turn_90() * 8.0 - along * 3.0;
     for middle in [centre - along * 2.5, centre + along * 2.5] {
         let ends = [middle - across, middle + across].map(|at| transform.point(at));

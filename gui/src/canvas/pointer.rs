@@ -140,7 +140,7 @@ impl Canvas {
             (Some(Gesture::Pan | Gesture::Move { .. }), _) => (Grabbing, "Esc cancels."),
             (Some(Gesture::Box { .. }), _) => (Crosshair, "Let go to select what is inside."),
             _ if matches!(self.prompt, Some(Prompt::Node { .. })) => {
-                (CursorIcon::Default, "Press the new element's key, or choose it. Esc cancels.")
+                (CursorIcon::Default, "Press the new node's key, or choose it. Esc cancels.")
             }
             _ if self.in_hand.is_some() => (Copy, "Click to place it, or Shift-click to place several."),
             _ if subject.link.wanted == Some(Pick::Input) => (PointingHand, "Click a source. Esc cancels."),

@@ -5,7 +5,7 @@ use indexmap::IndexMap;
 
 use super::{Part, edit_bonds, has_owner, has_symbol};
 use crate::file::{Bond, Element, Model, Scope, has_plain_value};
-use crate::names::{is_own_variable, with_names_replaced};
+use crate::names::{is_block_state, is_own_variable, with_names_replaced};
 use crate::units::parse_quantity;
 use crate::wiring::owner;
 
@@ -165,7 +165,10 @@ impl Renaming<'_> {
     /// Works on the text, so that the user's spacing stays and a half-typed expression is renamed too.
     pub fn apply(self, text: &str) -> String {
         with_names_replaced(text, |name| {
-            let (head, is_meant) = name.split_once('.').map_or((name, self.symbol), |parts| (parts.0, self.element));
+            let (head, is_meant) = match name.split_once('.') {
+                Some((head, member)) => (head, self.element || (self.symbol && is_block_state(member))),
+                None => (name, self.symbol),
+            };
             (is_meant && head == normal_name(self.old)).then(|| format!("{}{}", self.new, &name[head.len()..]))
         })
     }

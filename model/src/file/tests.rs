@@ -40,6 +40,8 @@ fn a_model_is_saved_in_the_oldest_format_that_holds_it() {
     model.elements["C"].is_inverse = false;
     assert_eq!(model.format_version(), 2, "its component still has the key");
     Arc::make_mut(&mut model.components["Counter"]).events["rise"].at_start = true;
+    assert_eq!(model.format_version(), 2, "a signal still has a position");
+    model.layout.signals.clear();
     let saved = write_model(&model);
     assert!(saved.contains(r#""halfarrow": 1,"#) && !saved.contains("at_start"), "{saved}");
 }

@@ -10,7 +10,7 @@ use super::{Excerpt, Form, Inlet, Node, OPEN, Slot, Wire, Wiring};
 use crate::definition::Definition;
 use crate::file::{Block, Bond, Element, Holds, Memory, Model, Signal};
 use crate::kind::Kind;
-use crate::names::{is_own_variable, is_quantity};
+use crate::names::{is_block_state, is_own_variable, is_quantity};
 
 /// An expression that is nested deeper, or a sum that is longer, is drawn as one box.
 const MAX_DEPTH: usize = 10;
@@ -316,8 +316,7 @@ impl<'a> Builder<'a> {
         let Some((head, member)) = name.split_once('.') else {
             return if name == OPEN { Some(Read::Open) } else { self.symbols.get(name).map(|&key| Read::Signal(key)) };
         };
-        let is_state = member.strip_prefix('x').is_some_and(|number| number.parse::<u32>().is_ok());
-        if let Some(&block) = self.symbols.get(head).filter(|_| is_state) {
+        if let Some(&block) = self.symbols.get(head).filter(|_| is_block_state(member)) {
             return Some(Read::Signal(block));
         }
         let Some(&owner) = self.owners.get(head) else { return Some(Read::Open) };

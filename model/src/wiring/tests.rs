@@ -177,3 +177,10 @@ fn rings_of_names_and_deep_nesting_end() {
     model.signals["speed"] = Signal::Expression("x".into());
     assert!(Wiring::of_root(&model).nodes.len() < 22);
 }
+
+#[test]
+fn a_wire_from_a_blocks_state_outlasts_renaming_the_block() {
+    let mut model = pushed(r#"{"type": "pid", "input": "r - force.x1", "ki": 1}"#);
+    edit::rename_symbol(&mut model, "force", "push").unwrap();
+    assert_eq!(wires(&model), ["push/sum>push", "push>-push/sum", "push>F", "r>push/sum"]);
+}
