@@ -18,7 +18,8 @@ pub struct Link {
     pub picked: Option<(Pick, String)>,
     /// The bond, and the end of it, that was clicked for a stroke.
     pub stroked: Option<(usize, End)>,
-    /// The signal or measured variable at which a loop is cut. A click on a wire sets it, and so does the panel.
+    /// The signal or variable at which a feedback loop is cut, by its full name. A click on a wire in a loop sets it,
+    /// and the canvas marks the wire that carries it.
     pub cut: Option<String>,
 }
 

@@ -6,6 +6,7 @@ mod frame;
 mod locus;
 mod marks;
 mod page;
+mod preview;
 mod sheet;
 #[cfg(test)]
 mod tests;
@@ -18,6 +19,7 @@ pub use control::{bode_chart, margin_chart, nyquist_chart, pole_zero_panel, step
 pub use frame::{Frame, View};
 use kurbo::{Point, Vec2};
 pub use locus::locus_chart;
+pub use preview::preview;
 pub use sheet::Sheet;
 pub use thin::{thinned, thinned_rows};
 pub use transfer::{TransferPanel, end_units, source_units, transfer_chart};

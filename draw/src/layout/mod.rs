@@ -1,8 +1,9 @@
-//! Automatic layout: junctions along a spine, with one-ports above and below.
+//! Automatic layout: junctions along a spine, with one-ports above and below, and then the signals around them.
 
 mod lattice;
 mod layers;
 mod placer;
+mod signals;
 mod spine;
 mod stress;
 #[cfg(test)]
@@ -34,9 +35,20 @@ pub fn lay_out_roughly(diagram: &Diagram, given: &[Option<Point>]) -> Vec<Point>
 type Drawing = Vec<(usize, Point)>;
 
 fn arrange(diagram: &Diagram, given: &[Option<Point>], draw_loops: fn(&Net, &[usize]) -> Drawing) -> Vec<Point> {
-    if let Some(complete) = given.iter().copied().collect() {
-        return complete;
+    let mut positions = given.to_vec();
+    let elements = || (0..diagram.nodes.len()).filter(|&node| !diagram.wiring.is_signal(node));
+    if elements().any(|node| given[node].is_none()) {
+        let placed = arrange_elements(diagram, &given[..diagram.nodes.len()], draw_loops);
+        elements().for_each(|node| positions[node] = Some(placed[node]));
     }
+    signals::place(diagram, positions)
+}
+
+fn arrange_elements(
+    diagram: &Diagram,
+    given: &[Option<Point>],
+    draw_loops: fn(&Net, &[usize]) -> Drawing,
+) -> Vec<Point> {
     let net = Net::of(diagram);
     let (begun, fresh): (Vec<_>, Vec<_>) =
         net.parts().into_iter().partition(|part| part.iter().any(|&node| given[node].is_some()));
@@ -77,7 +89,7 @@ fn placed(part: &[usize], placer: Option<Placer>) -> Drawing {
 fn shelve(net: &Net, mut drawings: Vec<Drawing>, taken: Option<Rect>, positions: &mut [Point]) {
     const MARGIN: f64 = 60.0;
     drawings.sort_by_key(|drawing| std::cmp::Reverse(drawing.len()));
-    let boxes: Vec<Rect> = drawings.iter().filter_map(|drawing| net.bounds(drawing.iter().copied())).collect();
+    let boxes: Vec<Rect> = drawings.iter().filter_map(|drawing| room_for(net, drawing)).collect();
     let area: f64 = boxes.iter().map(|rect| rect.inflate(MARGIN / 2.0, MARGIN / 2.0).area()).sum();
     let width = boxes.iter().map(Rect::width).fold((2.0 * area).sqrt().max(800.0), f64::max);
     let origin = taken.map_or(Point::ZERO, |taken| Point::new(taken.x0, taken.y1 + MARGIN));
@@ -94,6 +106,19 @@ fn shelve(net: &Net, mut drawings: Vec<Drawing>, taken: Option<Rect>, positions:
         corner += Vec2::new(rect.width() + MARGIN, 0.0);
         bottom = bottom.max(corner.y + rect.height());
     }
+}
+
+/// With room to the left for the signals that lead up to its elements, and below for their feedback.
+fn room_for(net: &Net, drawing: &Drawing) -> Option<Rect> {
+    const MOST_NODES: usize = 12;
+    let wiring = &net.diagram.wiring;
+    let lead = |&(node, at): &(usize, Point)| {
+        let before = |&node: &usize| wiring.sources(node).find(|&source| wiring.is_signal(source));
+        let count = std::iter::successors(before(&node), before).take(MOST_NODES).count();
+        let room = net.rect(node, at);
+        if count == 0 { room } else { room + kurbo::Insets::new(ROW * count as f64, 0.0, 0.0, ROW) }
+    };
+    drawing.iter().map(lead).reduce(|a, b| a.union(b))
 }
 
 fn round_up(length: f64) -> f64 {
@@ -146,12 +171,12 @@ impl<'a> Net<'a> {
         nodes.map(|(node, position)| self.rect(node, position)).reduce(|a, b| a.union(b))
     }
 
-    /// The connected parts, each in file order.
+    /// The connected parts of the bond graph, each in file order.
     fn parts(&self) -> Vec<Vec<usize>> {
         let mut seen = vec![false; self.len()];
         let mut parts = vec![];
         for start in 0..self.len() {
-            if !seen[start] {
+            if !seen[start] && !self.diagram.wiring.is_signal(start) {
                 let mut part: Vec<usize> = self.walk(&[start], |_| true).iter().map(|visit| visit.node).collect();
                 part.sort_unstable();
                 part.iter().for_each(|&node| seen[node] = true);
