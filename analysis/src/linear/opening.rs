@@ -40,7 +40,8 @@ pub fn open_loop(system: &AnalysisSystem) -> Result<AnalysisSystem, Diagnostic> 
     let period = system.point().and_then(|point| Some(point.cycle.as_ref()?.0)).unwrap_or(f64::INFINITY);
     for state in &mut open.integrals {
         let slope = open.arena.derivative(state.rate, state.symbol);
-        if open.arena.as_number(slope).and_then(ToPrimitive::to_f64).is_some_and(|slope| slope.abs() * period <= NOISE) {
+        if open.arena.as_number(slope).and_then(ToPrimitive::to_f64).is_some_and(|slope| slope.abs() * period <= NOISE)
+        {
             state.rate = open.arena.substitute(state.rate, state.symbol, Expr::ZERO);
         }
     }

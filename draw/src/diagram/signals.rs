@@ -69,6 +69,8 @@ fn block_symbol(kind: BlockKind) -> &'static str {
         BlockKind::Delay => "e^{-sT}",
         BlockKind::Table => r"\text{table}",
         BlockKind::Noise => r"\text{noise}",
+        BlockKind::StateSpace => r"\dot x",
+        BlockKind::Table2d => r"\text{map}",
     }
 }
 
@@ -177,6 +179,10 @@ impl Faces<'_> {
             _ if let Some(function) = block.values.get("value") => self.boxed_formula(function.text(), symbol),
             _ if let Some(points) = table_curve(block) => Face::Curve(points),
             BlockKind::Integrator => self.boxed(r"\frac{1}{s}"),
+            BlockKind::StateSpace => {
+                let next = if block.values.contains_key("period") { "x^+" } else { r"\dot x" };
+                self.boxed(&format!(r"\begin{{aligned}} {next} &= Ax + Bu \\ y &= Cx + Du \end{{aligned}}"))
+            }
             BlockKind::Noise => {
                 let heights = [0.5, 0.8, 0.2, 0.65, 0.4, 1.0, 0.1, 0.55, 0.0, 0.75, 0.35, 0.6, 0.5];
                 Face::Curve(heights.iter().zip(0..).map(|(&y, x)| Point::new(f64::from(x) / 12.0, y)).collect())

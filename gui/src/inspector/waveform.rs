@@ -62,7 +62,7 @@ impl Form<'_> {
 
 pub(super) fn small_plot(ui: &mut Ui, panel: Panel, name: &str) {
     let chart = Chart { panels: vec![panel], ..Chart::default() };
-    let (_, x_title) = plot::show(ui, &chart, 0, name, 90.0, &mut [None; 2]);
+    let x_title = plot::show(ui, &chart, 0, name, 90.0, &mut [None; 2]).1.x.title;
     ui.add_space(plot::TICKS - ui.spacing().item_spacing.y);
     if !x_title.is_empty() {
         ui.vertical_centered(|ui| ui.weak(x_title));

@@ -170,3 +170,25 @@ fn an_input_becomes_data_and_keeps_its_wires() {
     user.must_see("Wire from wanted to torque/gain");
     assert!(halfarrow_core::analyse(user.model(), &[]).system.is_some());
 }
+
+#[test]
+fn a_click_on_a_wire_of_the_drawn_loop_gives_its_margin() {
+    // The loop gain, from the values above: (20 + 40/s)·K/((L·s + R)(J·s + b) + K²)/(0.01·s + 1).
+    let gain = |omega: f64| {
+        let s = halfarrow_analysis::numeric::Complex64::new(0.0, omega);
+        (20.0 + 40.0 / s) * 0.1 / ((0.5 * s + 1.0) * (0.01 * s + 0.1) + 0.01) / (0.01 * s + 1.0)
+    };
+    let halve = |(low, high): (f64, f64), _| match low.midpoint(high) {
+        middle if gain(middle).norm() > 1.0 => (middle, high),
+        middle => (low, middle),
+    };
+    let crossover = (0..60).fold((1.0, 100.0), halve).0;
+    let (mut user, _) = draw_speed_loop();
+    user.click("Bode");
+    user.click("Wire from u to Se1");
+    user.read(&format!("{:.2}° at {crossover:.2} rad/s", (-gain(crossover)).arg().to_degrees()));
+    user.read("the loop that is cut at u");
+    user.click("Cut");
+    user.click("Close the loop");
+    assert!(!user.can_see("Wire from u to Se1, cut"));
+}

@@ -57,10 +57,16 @@ pub(super) fn new_block(kind: BlockKind) -> Block {
     for key in kind.keys() {
         let text = match (key.name, key.holds) {
             ("input", _) => OPEN,
+            (_, Holds::Signal) if key.is_required && !key.is_number => OPEN,
             ("kp" | "ki", _) => "1",
             ("value", _) if kind == BlockKind::Transfer => "1/(s + 1)",
             (_, Holds::Points) => {
                 block.points = vec![["0", "0"].map(Value::from), ["1", "1"].map(Value::from)];
+                continue;
+            }
+            (_, Holds::Matrix) if key.is_required || kind == BlockKind::Table2d => {
+                let rows = key.example.lines().map(|row| row.split(", ").map(Value::from).collect());
+                block.matrices.insert(key.name, rows.collect());
                 continue;
             }
             _ if key.is_required => key.example,

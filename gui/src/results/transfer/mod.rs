@@ -111,7 +111,8 @@ impl Transfer {
 
     /// A click on a wire asks for that loop.
     fn follow_cut(&mut self, context: &PanelContext) {
-        if context.link.cut.is_some() && context.link.cut != self.shown_cut(&context.case.checked) {
+        let checked = &context.case.checked;
+        if context.link.cut.is_some() && context.link.cut != self.shown_cut(checked) {
             self.cut.clone_from(&context.link.cut);
             if !matches!(self.kind, Kind::Loop(_)) {
                 self.kind = Kind::Loop(LoopFunction::Gain);
@@ -119,6 +120,10 @@ impl Transfer {
             if !self.question.view.has(self.kind) {
                 self.question.view = View::Bode;
             }
+        }
+        // An edit has taken the wire away, and another loop would pass for this one.
+        if self.cut.is_some() && self.shown_cut(checked).is_some_and(|shown| Some(shown) != self.cut) {
+            (self.cut, self.kind) = Default::default();
         }
     }
 
