@@ -42,9 +42,9 @@ pub fn is_own_variable(name: &str) -> bool {
     matches!(name.trim_end_matches(|character: char| character.is_ascii_digit()), "e" | "f" | "p" | "q")
 }
 
-/// Whether what follows a dot could be a block's state, as `x1` is.
+/// Whether what follows a dot could be a block's state or further output, as `x1` and `y2` are.
 pub fn is_block_state(member: &str) -> bool {
-    member.strip_prefix('x').is_some_and(|number| number.parse::<u32>().is_ok())
+    member.strip_prefix(['x', 'y']).is_some_and(|number| number.parse::<u32>().is_ok())
 }
 
 /// What `name` is called in the instance `scope`, if it is within that: `J.p` for `motor.J.p` in `motor`.
