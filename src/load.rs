@@ -46,6 +46,7 @@ pub fn load(path: &Path, report: &mut Report) -> Outcome<Model> {
     report.add(diagnostics);
     if let Some(model) = &mut model {
         model.files = beside(path);
+        model.elaborate();
         let settings = report.settings.clone();
         for (outcome, (name, value)) in set_values(model, &settings).into_iter().zip(&settings) {
             match outcome {

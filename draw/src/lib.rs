@@ -16,5 +16,6 @@ pub mod math;
 pub mod picture;
 pub mod plain;
 pub mod scene;
+pub mod schematic;
 #[cfg(test)]
 mod testing;

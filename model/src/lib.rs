@@ -9,6 +9,7 @@ pub mod examples;
 mod file;
 mod kind;
 pub mod names;
+pub mod schematic;
 pub mod text;
 pub mod units;
 pub mod waveform;

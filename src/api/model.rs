@@ -45,6 +45,7 @@ impl Model {
         let text = read_text(path).map_err(|why| Error::one(why.fault(path.display())))?;
         let mut model = Self::from_json(&text)?;
         model.inner.files = beside(path);
+        model.inner.elaborate();
         model.path = Some(path.into());
         Ok(model)
     }

@@ -19,6 +19,12 @@ use crate::stack::on_deep_stack;
 pub fn build_graph(model: &Model, outputs: &[String]) -> (Graph, Vec<Diagnostic>) {
     on_deep_stack(|| {
         let (mut graph, mut diagnostics) = expand_and_build(model);
+        let faults = model.schematic_faults();
+        if !faults.is_empty() {
+            // The graph's own words for the same faults name junctions that the user never drew.
+            diagnostics.retain(|fault| !matches!(fault.code, Code::PortCount | Code::BondDirection));
+            diagnostics.splice(..0, faults);
+        }
         diagnostics.extend(graph.read_outputs(outputs));
         (graph, diagnostics)
     })

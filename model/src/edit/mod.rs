@@ -27,7 +27,7 @@ pub use operators::{
 };
 pub use outward::{follow_edit, follow_outward, read_from_outside, rename_from_outside};
 pub use rename::{check_name, name_bond, rename_element, rename_key, rename_symbol};
-pub use simplify::simplify;
+pub use simplify::{Simplification, simplify, simplify_in_steps, simplify_keeping};
 pub use waveform::{Drive, Driven, drive_of, set_drive};
 pub use wires::{Connection, connect, inlets, insert_in_wire, outlets};
 

@@ -31,6 +31,7 @@ pub fn rename_element(model: &mut Model, old: &str, new: &str) -> Result<(), Str
         model.elements[old].value = Some(old.into());
     }
     rename_key(&mut model.elements, old, new);
+    model.schematic.iter_mut().for_each(|schematic| schematic.rename(old, new));
     model.layout.positions.shift_remove(new);
     rename_key(&mut model.layout.positions, old, new);
     rename_nodes(model, &Part::Element(old.into()), new);

@@ -16,16 +16,34 @@ use crate::names::with_names_replaced;
 ///
 /// A junction stays where something would go with it: its integral, notes, domain, or a named bond.
 pub fn simplify(model: &Model) -> Model {
-    let mut net = Net::of(model);
-    loop {
-        let merged = (0..net.links.len()).filter(|&link| net.merge(link).is_some()).count();
-        let bridged = (0..net.nodes.len()).filter(|&node| net.bridge(node).is_some()).count();
-        if merged + bridged == 0 && !net.share_differences() {
-            return net.into_model();
-        }
-    }
+    simplify_keeping(model, &[])
 }
 
+/// The junctions that are named stay too.
+pub fn simplify_keeping(model: &Model, kept: &[&String]) -> Model {
+    Net::of(model, kept).simplified(&mut |_, _| {}).into_model()
+}
+
+/// The model after each use of a rule.
+pub fn simplify_in_steps(model: &Model, kept: &[&String]) -> Vec<(Simplification, Model)> {
+    let mut steps = Vec::new();
+    Net::of(model, kept).simplified(&mut |rule, net| steps.push((rule, net.clone().into_model())));
+    steps
+}
+
+/// One use of a rule, with the junctions that it is about.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Simplification {
+    Merged {
+        kept: String,
+        lost: String,
+    },
+    Bridged(String),
+    /// The first forms the difference, and the second passes it on.
+    Shared([String; 2]),
+}
+
+#[derive(Clone)]
 struct Net {
     /// With its bonds taken out. Nodes are its elements, by index.
     model: Model,
@@ -46,6 +64,7 @@ struct Node {
     is_gone: bool,
 }
 
+#[derive(Clone)]
 struct Link {
     bond: Bond,
     /// Tail and tip, as the equations take them. `None` if it is faulty or gone.
@@ -57,7 +76,24 @@ struct Link {
 }
 
 impl Net {
-    fn of(model: &Model) -> Self {
+    fn simplified(mut self, watch: &mut dyn FnMut(Simplification, &Self)) -> Self {
+        loop {
+            let mut count = 0;
+            let mut note =
+                |rule: Option<Simplification>, net: &Self| count += rule.map(|rule| watch(rule, net)).iter().count();
+            for link in 0..self.links.len() {
+                note(self.merge(link), &self);
+            }
+            for node in 0..self.nodes.len() {
+                note(self.bridge(node), &self);
+            }
+            if count == 0 && !self.share_differences(watch) {
+                return self;
+            }
+        }
+    }
+
+    fn of(model: &Model, kept: &[&String]) -> Self {
         let index: HashMap<_, _> = model.elements.keys().map(|name| normal_name(name)).zip(0..).collect();
         let mut nodes = vec![Node::default(); model.elements.len()];
         for name in model.names_used() {
@@ -69,8 +105,8 @@ impl Net {
                 node.has_state |= !matches!(member, "e" | "f");
             }
         }
-        for (node, element) in nodes.iter_mut().zip(model.elements.values()) {
-            node.has_state |= !element.initial.is_empty();
+        for (node, (name, element)) in nodes.iter_mut().zip(&model.elements) {
+            node.has_state |= !element.initial.is_empty() || kept.contains(&name);
         }
         let mut rest = model.clone();
         let bends = rest.take_bends();
@@ -94,7 +130,7 @@ impl Net {
         Self { model: rest, nodes, links, successors: vec![] }
     }
 
-    fn merge(&mut self, link: usize) -> Option<()> {
+    fn merge(&mut self, link: usize) -> Option<Simplification> {
         let [a, b] = self.links[link].ends.filter(|_| self.links[link].bond.name.is_none())?;
         let domains = [a, b].map(|node| self.model.elements[node].domain);
         if self.junction(a)? != self.junction(b)?
@@ -119,11 +155,11 @@ impl Net {
         self.nodes[kept].is_read |= self.nodes[lost].is_read;
         self.nodes[lost].is_gone = true;
         self.successors.push((self.name(lost), self.name(kept)));
-        Some(())
+        Some(Simplification::Merged { kept: self.name(kept), lost: self.name(lost) })
     }
 
     /// With both bonds pointing in, or both out, a junction changes a sign, and so is needed.
-    fn bridge(&mut self, node: usize) -> Option<()> {
+    fn bridge(&mut self, node: usize) -> Option<Simplification> {
         self.junction(node).filter(|_| self.nodes[node].links.len() == 2)?;
         let (&[(inward, tail)], &[(outward, tip)]) = (&self.arms(node, 1)[..], &self.arms(node, 0)[..]) else {
             return None;
@@ -152,11 +188,11 @@ impl Net {
         self.remove_link(outward);
         self.move_end(inward, node, tip, written);
         self.nodes[node].is_gone = true;
-        Some(())
+        Some(Simplification::Bridged(self.name(node)))
     }
 
     /// Of two such junctions, the first keeps the difference and the second changes type to pass it on to both loads.
-    fn share_differences(&mut self) -> bool {
+    fn share_differences(&mut self, watch: &mut dyn FnMut(Simplification, &Self)) -> bool {
         let mut firsts: HashMap<[usize; 2], usize> = HashMap::new();
         let mut has_changed = false;
         for second in 0..self.nodes.len() {
@@ -168,6 +204,7 @@ impl Net {
                 self.move_end(load, first, second, self.name(second));
                 self.move_end(inward, from, first, self.name(first));
                 self.model.elements[second].kind = self.model.elements[from].kind;
+                watch(Simplification::Shared([self.name(first), self.name(second)]), self);
                 has_changed = true;
                 break;
             }

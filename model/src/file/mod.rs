@@ -9,6 +9,7 @@ mod locate;
 mod read;
 mod reader;
 mod schema;
+mod schematic;
 mod value;
 mod version;
 mod write;
@@ -29,6 +30,7 @@ pub use write::write_model;
 use crate::data::Files;
 use crate::kind::Kind;
 use crate::names::is_quantity;
+use crate::schematic::{Schematic, SymbolChoice};
 use crate::units::Domain;
 
 /// Every map is in file order, which `==` does not compare.
@@ -41,6 +43,9 @@ pub struct Model {
     pub inputs: IndexMap<String, Option<Value>>,
     pub elements: IndexMap<String, Element>,
     pub bonds: Vec<Bond>,
+    pub schematic: Option<Schematic>,
+    /// How a schematic draws an instance of it.
+    pub symbol: Option<SymbolChoice>,
     pub signals: IndexMap<String, Signal>,
     pub events: IndexMap<String, Event>,
     pub assumptions: IndexMap<String, Value>,

@@ -25,6 +25,8 @@ pub(super) const MODEL_KEYS: &[&str] = &[
     "components",
     "elements",
     "bonds",
+    "schematic",
+    "symbol",
     "signals",
     "events",
     "assumptions",
@@ -40,6 +42,7 @@ pub(super) const COMPONENT_KEYS: &[&str] = &[
     "components",
     "elements",
     "bonds",
+    "symbol",
     "signals",
     "events",
     "assumptions",
@@ -99,12 +102,20 @@ impl<'a> Reader<'a> {
         let fields = self.fields(json, what, MODEL_KEYS)?;
         self.version(&fields, json)?;
         let elements = self.required(&fields, "elements", json, what, r#"{"R1": {"type": "R"}, …}"#);
-        let bonds = self.required(&fields, "bonds", json, what, r#"[["loop", "R1"], …]"#);
+        let bonds = match fields.get("schematic") {
+            Some(_) => fields.get("bonds"),
+            None => self.required(&fields, "bonds", json, what, r#"[["loop", "R1"], …]"#),
+        };
         if let Some(json) = elements.filter(|json| json.is_object() && json.entries(MAX_ELEMENTS).is_none()) {
             self.report(Json(&json.0[..1]), Diagnostic::too_many_elements());
             return None;
         }
-        Some(self.contents(&fields, [elements, bonds], what))
+        let mut model = self.contents(&fields, [elements, bonds], what);
+        if let Some(json) = fields.get("schematic") {
+            model.schematic = self.schematic(json, &model, bonds.is_some());
+            model.elaborate();
+        }
+        Some(model)
     }
 
     fn component(&mut self, name: &str, json: Json<'a>) -> Option<Arc<Model>> {
@@ -141,6 +152,8 @@ impl<'a> Reader<'a> {
                 element
             }),
             bonds: self.list(bonds, "`bonds`", Self::bond),
+            schematic: None,
+            symbol: fields.get("symbol").and_then(|json| self.symbol(json)),
             signals: self.map(fields.get("signals"), "`signals`", Self::signal),
             events: self.map(fields.get("events"), "`events`", Self::event),
             assumptions: self.values(fields.get("assumptions"), "`assumptions`"),
@@ -404,7 +417,7 @@ impl<'a> Reader<'a> {
         })
     }
 
-    fn point(&mut self, json: Json) -> Option<Point> {
+    pub(super) fn point(&mut self, json: Json) -> Option<Point> {
         self.expect(serde_json::from_str(json.0).ok(), json, "a position", "two numbers, [x, y]")
     }
 }

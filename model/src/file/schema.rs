@@ -9,7 +9,7 @@ use crate::kind::Kind;
 /// Draft 7, which editors support best.
 pub fn schema() -> Json {
     let model = object(
-        &["halfarrow", "elements", "bonds"],
+        &["halfarrow", "elements"],
         [
             ("$schema", json!({}), "Where this schema is. It is kept as it is."),
             ("halfarrow", json!({"enum": Vec::from_iter(1..=FORMAT_VERSION)}), "The format's version."),
@@ -20,6 +20,16 @@ pub fn schema() -> Json {
             ("components", table(json!({"$ref": "#/definitions/component"})), "Submodels. Each one's name is a type."),
             ("elements", table(json!({"anyOf": [element(), instance()]})), "The elements and junctions, by name."),
             ("bonds", list(bond()), "Each is [from, to]. The half arrow, positive power, points at `to`."),
+            (
+                "schematic",
+                schematic(),
+                "How the elements are wired and drawn. It gives the junctions and bonds, unless there are `bonds`.",
+            ),
+            (
+                "symbol",
+                json!({"type": ["string", "object"]}),
+                "How a schematic draws an instance of this: a symbol's name, or a drawing.",
+            ),
             ("signals", table(signal()), "Named expressions and blocks."),
             ("events", table(event()), "What happens when a condition turns from false to true."),
             ("assumptions", table(value()), "Conditions. A run warns the first time that one is false."),
@@ -32,7 +42,7 @@ pub fn schema() -> Json {
     let component =
         json!({"type": "object", "properties": shared.collect::<Map<_, _>>(), "additionalProperties": false});
     let mut schema = json!({"$schema": "http://json-schema.org/draft-07/schema#", "title": "Halfarrow model",
-        "definitions": {"component": component}});
+        "definitions": {"component": component}, "anyOf": [{"required": ["bonds"]}, {"required": ["schematic"]}]});
     if let (Some(schema), Json::Object(model)) = (schema.as_object_mut(), model) {
         schema.extend(model);
     }
@@ -170,6 +180,29 @@ fn simulation() -> Json {
                 "The absolute tolerance, for all states or by state.",
             ),
             ("outputs", texts(), "Variables, signals or expressions to record."),
+        ],
+    )
+}
+
+fn schematic() -> Json {
+    let point = || pair(json!({"type": "number"}));
+    let symbol = || word(&Vec::from_iter(crate::schematic::symbols().keys().map(String::as_str)));
+    let part = object(
+        &[],
+        [
+            ("symbol", symbol(), "An instance needs none: it has its component's."),
+            ("at", point(), "Its centre. If left out, it is placed automatically."),
+            ("turn", json!({"type": "number", "multipleOf": 90}), "Degrees clockwise."),
+            ("flip", json!({"type": "boolean"}), "Whether its left and right change places, before it is turned."),
+        ],
+    );
+    let wire = json!({"type": "array", "items": {"anyOf": [text(), point()]}, "minItems": 2});
+    object(
+        &[],
+        [
+            ("parts", table(json!({"anyOf": [symbol(), part]})), "By the name of an element, or of a ground or a dot."),
+            ("wires", list(wire), "Each is two terminals, such as R1.b, with any corners between them."),
+            ("nodes", table(text()), "Names for nodes, each with a terminal that is on it."),
         ],
     )
 }

@@ -5,7 +5,12 @@ use super::read::{COMPONENT_KEYS, MODEL_KEYS};
 use super::*;
 
 pub fn write_model(model: &Model) -> String {
-    sections(model, MODEL_KEYS) + "\n"
+    // The graph that a schematic gives is left out, so that the two cannot disagree.
+    let Some(schematic) = model.schematic.as_ref().filter(|_| model.elaborated().as_ref() == Some(model)) else {
+        return sections(model, MODEL_KEYS) + "\n";
+    };
+    let keys = Vec::from_iter(MODEL_KEYS.iter().copied().filter(|&key| key != "bonds"));
+    sections(&Model { schematic: Some(schematic.clone()), ..model.without_graph(schematic) }, &keys) + "\n"
 }
 
 fn sections(model: &Model, known: &[&'static str]) -> String {
@@ -38,6 +43,8 @@ fn section(model: &Model, key: &str) -> Option<String> {
         }
         "elements" => table(&model.elements, 1, element).or(Some("{}".into())),
         "bonds" => list(&model.bonds, 1, bond).or(Some("[]".into())),
+        "schematic" => model.schematic.as_ref().map(super::schematic::write),
+        "symbol" => model.symbol.as_ref().and_then(super::schematic::write_symbol),
         "signals" => table(&model.signals, 1, signal),
         "events" => table(&model.events, 1, event),
         "assumptions" => table(&model.assumptions, 1, Value::to_json),
@@ -165,7 +172,7 @@ fn layout(layout: &Layout) -> String {
     lines('{', parts.into_iter().filter_map(|(key, json)| Some(entry(key, json?))), '}', 1)
 }
 
-fn point(point: &Point) -> String {
+pub(super) fn point(point: &Point) -> String {
     // JSON has no NaN or infinity, and a file that cannot be opened again is worse than a misplaced element.
     let [x, y] = point.map(|coordinate| if coordinate.is_finite() { coordinate } else { 0.0 });
     format!("[{x}, {y}]")
@@ -188,15 +195,15 @@ fn values(map: &IndexMap<String, Value>) -> Option<String> {
 }
 
 /// An object on one line, without the keys that have no value.
-fn object<'a>(fields: impl IntoIterator<Item = (&'a str, Option<String>)>) -> String {
+pub(super) fn object<'a>(fields: impl IntoIterator<Item = (&'a str, Option<String>)>) -> String {
     format!("{{{}}}", joined(fields.into_iter().filter_map(|(key, json)| Some(entry(key, json?)))))
 }
 
-fn table<T>(map: &IndexMap<String, T>, depth: usize, write: impl Fn(&T) -> String) -> Option<String> {
+pub(super) fn table<T>(map: &IndexMap<String, T>, depth: usize, write: impl Fn(&T) -> String) -> Option<String> {
     (!map.is_empty()).then(|| lines('{', map.iter().map(|(name, item)| entry(name, write(item))), '}', depth))
 }
 
-fn list<T>(items: &[T], depth: usize, write: impl Fn(&T) -> String) -> Option<String> {
+pub(super) fn list<T>(items: &[T], depth: usize, write: impl Fn(&T) -> String) -> Option<String> {
     (!items.is_empty()).then(|| lines('[', items.iter().map(write), ']', depth))
 }
 
@@ -208,7 +215,7 @@ fn joined(items: impl Iterator<Item = String>) -> String {
     items.collect::<Vec<_>>().join(", ")
 }
 
-fn lines(open: char, items: impl Iterator<Item = String>, close: char, depth: usize) -> String {
+pub(super) fn lines(open: char, items: impl Iterator<Item = String>, close: char, depth: usize) -> String {
     let indent = "  ".repeat(depth);
     let body = items.collect::<Vec<_>>().join(&format!(",\n{indent}  "));
     format!("{open}\n{indent}  {body}\n{indent}{close}")

@@ -114,6 +114,7 @@ impl Compare {
             let first_error = || diagnostics.into_iter().find(Diagnostic::is_error).expect("no model is an error");
             let mut model = model.ok_or_else(first_error)?;
             model.files = candidate.files.clone();
+            model.elaborate();
             set_values(&mut model, &self.set);
             Ok::<_, Diagnostic>(reference.compare(&model))
         };

@@ -40,6 +40,7 @@ impl Job for Linearize {
             (&self.inputs, Purpose::Matrices),
             work,
         )?;
+        let system = system.as_shown(derived.graph(), &[]);
         let options = LinearizeOptions {
             inputs: self.inputs.clone(),
             period: self.sample,
