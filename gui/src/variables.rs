@@ -85,7 +85,9 @@ pub fn surviving(chosen: &[String], checked: &Checked) -> Vec<String> {
     let model = &checked.model;
     let survives = |choice: &&String| match choice.split_once('.') {
         Some((element, variable)) if is_name(element) && is_name(variable) => {
-            model.elements.contains_key(element) || model.bonds.iter().any(|bond| bond.name.as_deref() == Some(element))
+            model.signals.contains_key(element)
+                || model.elements.contains_key(element)
+                || model.bonds.iter().any(|bond| bond.name.as_deref() == Some(element))
         }
         None if is_name(choice) => {
             halfarrow_model::edit::has_symbol(model, choice) || model.elements.contains_key(*choice)

@@ -1,6 +1,6 @@
 //! The symbolic matrices of `der(x) = A*x + B*u` and `y = C*x + D*u`.
 
-use halfarrow_core::graph::Graph;
+use halfarrow_core::graph::{Graph, SignalId};
 use halfarrow_model::diagnostic::{Code, Diagnostic};
 use halfarrow_model::text;
 use halfarrow_model::text::OptionId;
@@ -63,7 +63,8 @@ impl Matrices {
             outputs.push((output.name.clone(), row?));
         }
         if outputs.is_empty() {
-            let signals = graph.signals.iter().zip(&system.signals);
+            let signals = graph.signals.iter().zip(&system.signals).enumerate();
+            let signals = signals.filter(|pair| !system.is_left_out(graph, SignalId(pair.0))).map(|pair| pair.1);
             outputs.extend(
                 signals.filter_map(|(signal, &value)| Some((signal.name.clone(), rows.row(arena, value).ok()?))),
             );

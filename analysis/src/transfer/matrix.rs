@@ -71,7 +71,7 @@ pub fn with_usual_outputs(graph: &Graph, system: &AnalysisSystem) -> (Graph, Ana
     let mut rows = Rows::new(&mut arena, system, crate::linear::SYMBOLIC_BUDGET);
     let delayed = Vec::from_iter(system.delays.iter().map(|delay| delay.symbol.expr()));
     let mut usual = Vec::new();
-    for (id, &value) in system.signals.iter().enumerate() {
+    for (id, &value) in system.signals.iter().enumerate().filter(|pair| !system.is_left_out(graph, SignalId(pair.0))) {
         if rows.split(&mut arena, value).1.iter().all(|term| delayed.contains(term)) {
             usual.push((graph.signals[id].name.clone(), Term::Signal(SignalId(id)), value));
         }

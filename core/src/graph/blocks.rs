@@ -279,6 +279,8 @@ impl Builder<'_> {
     /// By key, those that are given and can be read.
     fn block_formulas(&mut self, block: &halfarrow_model::Block, site: Site) -> FxHashMap<&'static str, Formula> {
         let mut formulas = FxHashMap::default();
+        let is_sampled =
+            block.is_function_of_z() || self.block_numbers.keys().any(|&varied| varied == (site.name, "period"));
         for key in block.kind.keys() {
             if let Some((_, &id)) = self.block_numbers.iter().find(|(varied, _)| **varied == (site.name, key.name)) {
                 formulas.insert(key.name, Formula::Leaf(Term::Parameter(id)));
@@ -293,7 +295,7 @@ impl Builder<'_> {
             let scope = match key.holds {
                 Holds::Signal => Scope::Anything,
                 Holds::Constant => Scope::Constant,
-                Holds::Transfer if block.is_function_of_z() => Scope::Sampled,
+                Holds::Transfer if is_sampled => Scope::Sampled,
                 Holds::Transfer => Scope::Transfer,
                 _ => continue,
             };

@@ -128,6 +128,22 @@ fn every_kind_of_block() {
 }
 
 #[test]
+fn matrices_are_typed_a_row_to_a_line() {
+    let mut user = User::with(oscillator(r#""signals": {"y": "spring.q"}"#), None);
+    user.click("Inputs and signals");
+    user.click("Details of y");
+    user.choose("Type", "state-space");
+    for (key, text) in [("A", "[0 1; -4 -2]"), ("B", "0; 1"), ("C", "1, 0")] {
+        user.start_filling(&format!("{key} of y"), text);
+    }
+    user.fill("Period of y", "0.1 s");
+    user.has_typed(oscillator(
+        r#""signals": {"y": {"type": "state-space", "input": "spring.q", "A": [[0, 1], [-4, -2]], "B": [[0], [1]],
+        "C": [1, 0], "period": "0.1 s"}}"#,
+    ));
+}
+
+#[test]
 fn a_table_takes_rows_as_they_are_typed_or_pasted_or_else_a_file() {
     let folder = tempfile::tempdir().unwrap();
     std::fs::write(folder.path().join("log.csv"), "a,b,c\n0,1,2\n1,3,4\n").unwrap();

@@ -36,7 +36,7 @@ fn a_family_is_drawn_from_picks_alone() {
     user.must_see("F = 15 N");
     user.click("Bode curves");
     user.click("Run the study");
-    user.read("4 responses");
+    user.must_see("Magnitude (dB)");
 }
 
 #[test]

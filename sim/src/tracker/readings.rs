@@ -126,7 +126,10 @@ impl Reading<'_> {
         let settling_time =
             |band: f64| trace.last_outside(goal, band * change.abs()).map_or(0.0, |time| time - window.from);
         let value = match measure.statistic {
-            Statistic::Overshoot => ((if change > 0.0 { trace.high } else { trace.low } - goal) / change).max(0.0),
+            Statistic::Overshoot => {
+                let beyond = if change > 0.0 { trace.high - goal } else { goal - trace.low };
+                if beyond > trace.tolerance(0.0) { beyond / change.abs() } else { 0.0 }
+            }
             Statistic::RiseTime => {
                 // A jump at the very end is in no piece.
                 let reached = |part: f64| {

@@ -15,7 +15,7 @@ fn sensed() -> Bench {
 #[test]
 fn each_is_in_the_equations_only_while_it_has_a_size() {
     let marks = [("delay", "probe.late"), ("sigma", "probe.noise"), ("resolution", "round")];
-    let plain = sensed().run("equations").to_string();
+    let plain = sensed().run("equations --matrices").to_string();
     assert!(
         marks.iter().all(|(size, mark)| !plain.contains(mark) && !plain.contains(&format!("probe.{size}"))),
         "{plain}"

@@ -35,6 +35,11 @@ fn a_minimum_at_a_jump_is_found_with_no_stop_time() {
     // The settling time is least where the overshoot just fills the band.
     let reply = servo().json(0, "optimize --free control.kp=0.5:10 --minimize settling_time(x,target=1)");
     assert_near(&reply["parameters"]["control.kp"], 1.0 + (PI / 0.02_f64.ln()).powi(2), 1e-4);
+    // The digits that are printed are on the good side of it.
+    let measure = "settling_time(x,target=1)";
+    let printed = format!("{:.5}", reply["parameters"]["control.kp"].as_f64().unwrap());
+    let again = servo().json(0, &format!("simulate --set control.kp={printed} --measure {measure}"));
+    assert_near(&again["measures"][measure], reply["measures"][measure].as_f64().unwrap(), 1e-6);
 }
 
 #[test]
@@ -54,6 +59,13 @@ fn the_best_of_several_maxima_is_found_among_runs_that_fail() {
     let reply = lab.json(0, "optimize --free a=-1:6 b=-1:5 --maximize final(y) --subject-to final(z)>=0");
     assert_near(&reply["parameters"]["a"], 4.0, 1e-4);
     assert_near(&reply["parameters"]["b"], 2.0, 1e-4);
+}
+
+#[test]
+fn the_edge_of_a_jump_is_followed() {
+    let lab = functions(json!({"y": "-a - 2*b + 9*step(a^2 + b^2 - 5)"}));
+    let reply = lab.json(0, "optimize --free a=0:3 b=0:3 --minimize final(y)");
+    assert_near(&reply["measures"]["final(y)"], -5.0, 1e-4);
 }
 
 #[test]

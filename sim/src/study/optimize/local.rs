@@ -1,14 +1,15 @@
 //! Local searches in the unit cube, by the methods of the crate `basin`.
 //!
 //! Powell's COBYLA needs no slopes, so it copes with corners and with runs that fail. Kraft's SLSQP then follows a narrow
-//! valley to its end, where the measures are smooth.
+//! valley to its end, where the measures are smooth. Where they jump, as a settling time does, the simplex of Nelder and
+//! Mead creeps along the edge.
 
 use std::cell::RefCell;
 
 use basin::{
     BoundedFiniteDiff, BoxBounds, Cobyla, ConstraintDescription, ConstraintSet, ConstraintSolveError, Constraints,
-    CostFunction, EvaluationKind, Executor, NoLinearConstraints, NoNonlinearBlock, NonlinearBlock, NonlinearBlocks,
-    NonlinearInequalityValues, SelectedFirstOrderState, SelectedState, Slsqp,
+    CostFunction, EvaluationKind, Executor, NelderMead, NoLinearConstraints, NoNonlinearBlock, NonlinearBlock,
+    NonlinearBlocks, NonlinearInequalityValues, SelectedFirstOrderState, SelectedState, SimplexProgress, Slsqp,
 };
 
 use super::search::{Evaluate, Scales, Score, Trial};
@@ -40,6 +41,9 @@ pub struct Cancelled;
 /// What the methods are given.
 struct Problem<'a, 'b>(&'a Local<'b>);
 
+/// The same for a method that knows no constraints: a point that breaks one is worse than any that does not.
+struct Walled<'a, 'b>(&'a Local<'b>);
+
 impl<'a> Local<'a> {
     pub fn new(evaluate: Evaluate<'a>, scales: &'a Scales, start: &Trial, progress: Progress<'a>) -> Self {
         let corners = [0.0, 1.0].map(|end| vec![end; start.point.len()]);
@@ -58,6 +62,9 @@ impl<'a> Local<'a> {
     pub fn refine(self) -> Option<Trial> {
         self.cobyla(1e-2, 1e-8);
         self.slsqp();
+        if self.corners[0].len() > 1 {
+            self.nelder_mead(1e-2, 1e-7);
+        }
         (!self.is_cancelled.get()).then(|| self.best())
     }
 
@@ -75,6 +82,19 @@ impl<'a> Local<'a> {
         let solver = Slsqp::new().with_absolute_accuracy_tolerance(1e-11);
         let executor = Executor::new(problem, solver, SelectedFirstOrderState::new(self.best().point));
         _ = executor.max_evaluations(EvaluationKind::Cost, MAX_SLSQP_TRIALS).run();
+    }
+
+    fn nelder_mead(&self, first_size: f64, last_size: f64) {
+        let start = self.best().point;
+        let vertex = |axis: usize| {
+            let mut vertex = start.clone();
+            vertex[axis] += if vertex[axis] < 0.5 { first_size } else { -first_size };
+            vertex
+        };
+        let simplex = SimplexProgress::from_simplex((0..start.len()).map(vertex).chain([start.clone()]).collect());
+        let solver = NelderMead::adaptive().with_absolute_simplex_size_tolerance(last_size);
+        let most = MAX_RUNS_PER_DIMENSION * start.len() as u64;
+        _ = Executor::new(Walled(self), solver, simplex).max_evaluations(EvaluationKind::Cost, most).run();
     }
 
     fn best(&self) -> Trial {
@@ -110,6 +130,17 @@ impl CostFunction for Problem<'_, '_> {
         let gain =
             self.0.score(point)?.cost.zip(self.0.trials.borrow()[0].score.cost).map(|(cost, first)| cost - first);
         Ok(compressed(gain, self.0.scales.cost))
+    }
+}
+
+impl CostFunction for Walled<'_, '_> {
+    type Param = Vec<f64>;
+    type Output = f64;
+    type Error = Cancelled;
+
+    fn cost(&self, point: &Vec<f64>) -> Result<f64, Cancelled> {
+        let violation = self.0.scales.violation(&Trial { score: self.0.score(point)?, point: vec![] });
+        if violation > 0.0 { Ok(MISSING + violation) } else { Problem(self.0).cost(point) }
     }
 }
 

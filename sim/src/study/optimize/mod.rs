@@ -73,25 +73,28 @@ impl Study<'_> {
             (study, study.plan(&runner, &cases, progress), runner)
         }));
         let runs = AtomicUsize::new(0);
-        let measure = |point: &[f64], progress: Progress| {
+        let measure = |values: &[f64], progress: Progress| {
             runs.fetch_add(1, Relaxed);
             let mut all = Measured { values: vec![], diagnostics: vec![], rows: None };
             for (study, plan, runner) in &parts {
-                let run = runner.run(&values_at(point), &plan.settings, &mut |_| progress(0.0)).0;
+                let run = runner.run(values, &plan.settings, &mut |_| progress(0.0)).0;
                 (!run.is_cancelled).then_some(())?;
                 all.join(study.measured(run));
             }
             Some(Measured { values: picked(&all.values, &places), ..all })
         };
-        let score = |point: &[f64], progress: Progress| {
-            let values = measure(point, progress)?.values;
+        let score = |values: &[f64], progress: Progress| {
+            let values = measure(values, progress)?.values;
             let excess = |constraint: &Constraint| Some(constraint.excess(values[index_of(&constraint.measure)]?));
             let cost = values[0].map(|value| if goal.sense == Sense::Minimize { value } else { -value });
             Some(Score { cost, excesses: constraints.iter().map(excess).collect() })
         };
         let limits = Vec::from_iter(constraints.iter().map(|constraint| constraint.limit));
-        let Some(found) = search::search(&sample, &limits, &score, progress) else { return Ok(None) };
-        let Some(mut run) = measure(&found.point, &mut |_| progress(1.0)) else { return Ok(None) };
+        let evaluate = |point: &[f64], progress: Progress| score(&values_at(point), progress);
+        let Some(found) = search::search(&sample, &limits, &evaluate, progress) else { return Ok(None) };
+        let values =
+            round_off(free, &values_at(&found.point), &found.score, |values| score(values, &mut |_| progress(1.0)));
+        let Some(mut run) = measure(&values, &mut |_| progress(1.0)) else { return Ok(None) };
 
         let mut diagnostics = Vec::new();
         shared.iter().for_each(|shared| add_new(&mut diagnostics, shared.warnings().to_vec()));
@@ -101,7 +104,6 @@ impl Study<'_> {
             diagnostics.push(Diagnostic::error(Code::NotFinite, message));
             return Err(diagnostics);
         }
-        let values = values_at(&found.point);
         let limited = Vec::from_iter(constraints.iter().map(|constraint| run.values[index_of(&constraint.measure)]));
         diagnostics.extend(remarks(goal, &found, &limited));
         let stops = parts.iter().flat_map(|(study, plan, _)| vec![plan.stop; study.measures.len()]);
@@ -137,6 +139,42 @@ impl Optimum {
         let rows = Vec::from_iter(self.start.as_deref().into_iter().chain([self.best.cases.row(0)]));
         Cases::new(self.best.cases.factors.clone(), rows.len(), |case, factor| rows[case][factor])
     }
+}
+
+/// Values with the digits that are printed, if some of those do as well. The best is often on the very edge of a limit
+/// or a jump, and a value that is copied from the result must not fall over it.
+fn round_off(
+    free: &[Bounds],
+    values: &[f64],
+    best: &Score,
+    mut score: impl FnMut(&[f64]) -> Option<Score>,
+) -> Vec<f64> {
+    /// The part of the cost that may be given up for that.
+    const GIVEN_UP: f64 = 1e-5;
+    let is_as_good = |score: Score| {
+        let holds = |(excess, best): (&Option<f64>, &Option<f64>)| {
+            excess.zip(*best).is_some_and(|(excess, best)| excess <= best.max(0.0))
+        };
+        score.cost.zip(best.cost).is_some_and(|(cost, best)| cost <= best + GIVEN_UP * best.abs())
+            && score.excesses.iter().zip(&best.excesses).all(holds)
+    };
+    // Each to the nearest, and then each in turn one last digit down and up.
+    let moves = [(0, 0.0)].into_iter().chain((0..values.len()).flat_map(|axis| [(axis, -1.0), (axis, 1.0)]));
+    let candidate = |decimals: usize, (moved, by): (usize, f64)| {
+        let round = |(axis, (&value, bounds)): (usize, (&f64, &Bounds))| {
+            let digit = 10_f64.powf(value.abs().log10().floor() - decimals as f64);
+            let near = format!("{:.decimals$e}", value + if axis == moved { by * digit } else { 0.0 })
+                .parse()
+                .unwrap_or(value);
+            // A narrow range needs more digits, and a bound stays as it was given.
+            let is_fine = digit <= 1e-4 * (bounds.high - bounds.low) && value != bounds.low && value != bounds.high;
+            if is_fine { near.clamp(bounds.low, bounds.high) } else { value }
+        };
+        Vec::from_iter(values.iter().zip(free).enumerate().map(round))
+    };
+    let mut candidates =
+        [5, 8].into_iter().flat_map(|decimals| moves.clone().map(move |step| candidate(decimals, step)));
+    candidates.find(|values| score(values).is_some_and(is_as_good)).unwrap_or_else(|| values.into())
 }
 
 /// Each with whether it is the upper one.

@@ -42,6 +42,7 @@ pub type Evaluate<'a> = &'a (dyn Fn(&[f64], Progress) -> Option<Score> + Sync);
 
 pub struct Found {
     pub point: Vec<f64>,
+    pub score: Score,
     /// The constraints that it does not meet.
     pub broken: Vec<usize>,
     /// Whether the whole sample has one cost.
@@ -76,10 +77,14 @@ pub fn search(sample: &[Vec<f64>], limits: &[f64], evaluate: Evaluate, progress:
     let (sampled, _) = parallel::map(sample.len(), &mut |done| progress(0.2 * done), |at, go| trial(&sample[at], go));
     let mut sampled: Vec<Trial> = sampled.into_iter().map(Option::flatten).collect::<Option<_>>()?;
     let scales = Scales::of(&sampled, limits);
-    // The sort is stable, so of equals the model's own values come first.
+    let first = sampled[0].clone();
     sampled.sort_by(|a, b| scales.compare(a, b));
     let is_flat = sampled.iter().all(|trial| trial.score.cost.is_none() || is_as_cheap(trial, &sampled[0]))
         && sampled.iter().all(|trial| trial.score.cost.is_none() || is_as_cheap(&sampled[0], trial));
+    // Rounding must not move the model from its own values.
+    if is_flat && first.score.cost.is_some() && scales.violation(&first) == 0.0 {
+        return Some(Found { point: first.point, score: first.score, broken: vec![], is_flat });
+    }
 
     let dimensions = sample[0].len();
     let spacing = (sample.len() as f64).powf(-1.0 / dimensions as f64);
@@ -108,7 +113,7 @@ pub fn search(sample: &[Vec<f64>], limits: &[f64], evaluate: Evaluate, progress:
         }
     }
     let broken = scales.breaches(&best).enumerate().filter(|&(_, breach)| breach > 0.0).map(|pair| pair.0).collect();
-    Some(Found { point: best.point, broken, is_flat })
+    Some(Found { point: best.point, score: best.score, broken, is_flat })
 }
 
 fn is_as_cheap(trial: &Trial, other: &Trial) -> bool {

@@ -81,7 +81,7 @@ impl Question {
             self.objective = measure;
         }
         let tip = "One to a line: a measure, <= or >=, and its limit.";
-        lines(ui, ["Subject to", &format!("none, or overshoot({output}) <= 5 %"), tip], &mut self.constraints, |ui| {
+        lines(ui, ["Subject to", &format!("none, or max({output}) <= 1"), tip], &mut self.constraints, |ui| {
             pick_measure(ui, checked).map(|measure| measure + " <= ")
         });
     }
@@ -133,8 +133,11 @@ fn pick_measure(ui: &mut Ui, checked: &Checked) -> Option<String> {
 
 pub fn labelled(ui: &mut Ui, name: &str, contents: impl FnOnce(&mut Ui)) {
     ui.horizontal_top(|ui| {
-        let label = ui.weak(name);
-        ui.add_space((LABEL_WIDTH - ui.spacing().item_spacing.x - label.rect.width()).max(0.0));
+        let size = egui::vec2(LABEL_WIDTH - ui.spacing().item_spacing.x, ui.spacing().interact_size.y);
+        ui.allocate_ui_with_layout(size, egui::Layout::left_to_right(egui::Align::Center), |ui| {
+            ui.set_min_size(size);
+            ui.weak(name);
+        });
         contents(ui);
     });
 }
