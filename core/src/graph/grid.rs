@@ -87,10 +87,13 @@ impl Builder<'_> {
     }
 }
 
-/// Those of the two inputs and the output. Any that are not named are the other columns of numbers, in order.
+/// Those of the two inputs and the output. Unless the block names them, they are those titled `x`, `y` and `z`, or
+/// else the columns of numbers in order.
 fn choose_columns(sheet: &Sheet, block: &Block, site: Site, file: &str) -> Result<Vec<usize>, Fault> {
     let given = |key: &'static str| {
-        let found = block.values.get(key).map(|label| sheet.find(label.text())).transpose();
+        let titled =
+            || sheet.find(key).ok().filter(|_| ["x", "y", "z"].iter().all(|key| sheet.find(key).is_ok())).map(Ok);
+        let found = block.values.get(key).map(|label| sheet.find(label.text())).or_else(titled).transpose();
         found.map_err(|fault| Box::new(fault.at(["signals", site.name, key])))
     };
     let given = [given("x")?, given("y")?, given("z")?];

@@ -30,9 +30,7 @@ fn a_family_is_drawn_from_picks_alone() {
     ["Pick for Measures", "final", "x"].into_iter().for_each(|label| user.click(label));
     user.click("Run the study");
     user.must_see("4 runs of 2.5 s");
-    [5.0, 10.0, 15.0, 20.0].iter().for_each(|force| {
-        user.must_see(&format!("{:.5}", unit_step(2.5) * force / 50.0).trim_end_matches('0').to_owned())
-    });
+    [5.0, 10.0, 15.0, 20.0].iter().for_each(|force| user.must_see(&format!("{:.5}", unit_step(2.5) * force / 50.0)));
     user.must_see("F = 15 N");
     user.click("Bode curves");
     user.click("Run the study");

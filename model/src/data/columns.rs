@@ -84,9 +84,10 @@ impl Sheet<'_> {
         Ok((lines, readers.into_iter().map(|reader| reader.column).collect()))
     }
 
-    /// Whether the first row of numbers has none in its corner, as the row of a grid's columns has.
+    /// Whether the first row of numbers has none in its corner, as the row of a grid's columns has, and not
+    /// every column has a title.
     pub fn is_grid(&self) -> bool {
-        self.data().next().is_some_and(|top| !is_value(top.cell(0)))
+        self.names().any(str::is_empty) && self.data().next().is_some_and(|top| !is_value(top.cell(0)))
     }
 
     /// The first column, the first row, and the cells between them row by row. The corner may give the units of the
@@ -99,6 +100,13 @@ impl Sheet<'_> {
             let predicate = format!("has {} cells on line {}, which do not fit its grid", row.width(), row.line);
             return Err(
                 self.fault(predicate, "give the first row and the first column the inputs, and fill every cell")
+            );
+        }
+        if let Some(row) =
+            rows.iter().find(|row| row.cells().take(width).skip(usize::from(row.line == top.line)).any(str::is_empty))
+        {
+            return Err(
+                self.fault(format!("has an empty cell on line {}", row.line), "a grid needs a number in every cell")
             );
         }
         let corner = Vec::from_iter(top.cell(0).split('\\').map(|part| Title::new(part.trim(), &|_| false).scale));

@@ -36,7 +36,8 @@ fn a_file_is_a_grid_or_a_list_however_it_is_saved() {
         ",10,20\n0,30,60\n1,20,40\n3,40,80\n",
         "Map of the pump\r\n\r\nx \\ y;10,0;20,0\r\n0;30,0;60\r\n1;20;40\r\n\r\n3;40;80\r\n",
         "x [ms] \\ y\t10\t20\n0\t30\t60\n1000\t20\t40\n3000\t40\t80\n",
-        "x,y,z\n3,20,80\n0,10,30\n0,20,60\n1,10,20\n1,20,40\n3,10,40\n",
+        "z,x,y\n80,3,20\n30,0,10\n60,0,20\n20,1,10\n40,1,20\n40,3,10\n",
+        "speed,load,torque\n3,20,80\n0,10,30\n0,20,60\n1,10,20\n1,20,40\n3,10,40\n",
     ] {
         assert_follows(
             &map(json!({"file": "map.csv"})).with("map.csv", text).run("simulate --stop 5"),
@@ -49,6 +50,7 @@ fn a_file_is_a_grid_or_a_list_however_it_is_saved() {
         ("x,y,z\n0,10,30\n0,20,60\n1,10,20\n", "no output for the inputs 1 and 20"),
         ("x,y,z\n0,10,30\n0,10,60\n1,10,20\n", "two outputs"),
         (",10,20\n0,30,60\n1,20\n3,40,80\n", "do not fit its grid"),
+        (",10,20\n0,,60\n1,20,40\n", "an empty cell on line 2"),
         ("n [rpm],10,20\n0,30,60\n1,20,40\n", "may be of its rows"),
         ("0,10,20,30\n0,30,60,1\n1,20,40,1\n", "needs `x`, `y` and `z`"),
     ] {
