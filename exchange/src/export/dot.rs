@@ -4,6 +4,7 @@ use std::fmt::Write;
 
 use halfarrow_core::Analysis;
 use halfarrow_draw::diagram::{Diagram, End};
+use halfarrow_draw::plain::shortened;
 use halfarrow_draw::scene::placed_diagram;
 use halfarrow_model::wiring::Form;
 use halfarrow_model::{Glyph, Model, has_plain_value};
@@ -66,7 +67,7 @@ fn block_diagram(model: &Model, diagram: &Diagram, positions: &[Point]) -> Strin
         };
         let caption = quoted(&diagram.signals[index - wiring.element_count].caption.join(", "));
         let [x, y] = [positions[index].x, 0.0 - positions[index].y];
-        let (name, label) = (name(index), quoted(label));
+        let (name, label) = (name(index), quoted(&shortened(label, 60)));
         let _ =
             writeln!(text, "  {name} [label={label}, xlabel={caption}, pos=\"{x},{y}\", shape={shape}, color=gray30];");
     }
