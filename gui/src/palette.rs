@@ -63,7 +63,7 @@ impl Tool {
             Self::Signal(Stencil::Part(name)) => name,
             Self::Signal(_) => "Signal",
         };
-        name[..1].to_uppercase() + &name[1..].replace('-', " ")
+        name[..1].to_uppercase() + &name[1..]
     }
 
     pub fn purpose(self) -> &'static str {
