@@ -320,7 +320,7 @@ pub struct Linearization {
     #[serde(flatten)]
     pub matrices: Matrices<f64>,
     pub modes: Vec<Mode>,
-    /// `None` for a sampled loop whose poles in z cannot be found.
+    /// `None` for a loop with samples or delays whose true poles cannot be found.
     pub stability: Option<Stability>,
     pub controllable: bool,
     /// The eigenvalues that the inputs cannot move, unless finding them is past the limit of work.
@@ -372,6 +372,9 @@ pub struct FrequencyResponse {
     /// That loop's period, if it was analysed as sampled.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub period: Option<f64>,
+    /// Whether a pole of the closed model grows, where there is a `cut` and that is known.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub closed_loop_unstable: Option<bool>,
     pub gain_margin: Option<GainMargin>,
     pub phase_margin: Option<PhaseMargin>,
     pub unstable_poles: usize,
@@ -389,7 +392,7 @@ pub struct Peak {
 pub struct GainMargin {
     pub ratio: Option<f64>,
     pub decibels: Option<f64>,
-    pub omega: f64,
+    pub omega: Option<f64>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

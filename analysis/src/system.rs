@@ -29,6 +29,8 @@ pub(crate) struct Point {
     /// For a periodic state: its period, and its multipliers.
     pub cycle: Option<(f64, Vec<[f64; 2]>)>,
     pub sampled: Option<Arc<Sampled>>,
+    /// Whether a limit holds there.
+    pub is_limited: bool,
     /// The inputs that were found from wanted outputs, with their values.
     pub found: Vec<(String, f64)>,
 }
@@ -43,7 +45,15 @@ pub(crate) struct Sampled {
 
 impl Point {
     pub fn new(at: At) -> Self {
-        Self { at, symbols: Vec::new(), periods: Vec::new(), cycle: None, sampled: None, found: Vec::new() }
+        Self {
+            at,
+            symbols: Vec::new(),
+            periods: Vec::new(),
+            cycle: None,
+            sampled: None,
+            is_limited: false,
+            found: Vec::new(),
+        }
     }
 }
 
@@ -94,6 +104,10 @@ impl AnalysisSystem {
     pub fn with_found_inputs(mut self, found: &[(String, f64)]) -> Self {
         self.point.iter_mut().for_each(|point| point.found = found.into());
         self
+    }
+
+    pub fn is_at_a_limit(&self) -> bool {
+        self.point().is_some_and(|point| point.is_limited)
     }
 
     pub(crate) fn sampled(&self) -> Option<&Sampled> {

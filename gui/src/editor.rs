@@ -184,10 +184,9 @@ impl Editor {
         if self.document.inside().definition().is_some() {
             self.document.open(&[]);
         }
-        // Practice answers stay hidden for the next model too.
-        let practice = self.lessons.open.filter(|&lesson| lesson == Lesson::Practice);
-        (self.analyser, self.results, self.lessons, self.canvas, self.selection, self.link) = Default::default();
-        (self.canvas.is_fitted, self.lessons.open) = (true, practice);
+        self.lessons = std::mem::take(&mut self.lessons).for_model(self.document.root());
+        (self.analyser, self.results, self.canvas, self.selection, self.link) = Default::default();
+        self.canvas.is_fitted = true;
     }
 
     fn panels(&mut self, ui: &mut Ui, commands: &mut Vec<Command>) {
@@ -220,6 +219,9 @@ impl Editor {
                 self.results.show(ui, &mut self.document, &self.analyser, &mut selection, &mut self.link);
             }
         });
+        if let Some(blank) = self.lessons.take_blank() {
+            self.files.leave(ui.ctx(), &mut self.document, LeaveAction::Exercise(Box::new(blank)));
+        }
         // A field must hand over its text before a click elsewhere changes the selection.
         let clicked = (selection != self.selection).then_some(selection);
         if self.inspector.is_wanted(ui.ctx()) {
@@ -257,6 +259,9 @@ impl Editor {
             Panel::bottom("time").frame(frame).show(ui, |ui| self.results.time_bar(ui));
         }
         CentralPanel::no_frame().show(ui, |ui| {
+            if self.lessons.show_stage(ui) {
+                return;
+            }
             let checked = self.analyser.checked().map(|checked| &**checked);
             let readings = lesson.unwrap_or_else(|| self.results.readings(self.document.physics().0));
             let document = &mut self.document;

@@ -14,7 +14,7 @@ use crate::instance::ModelInstance;
 use crate::operating_point::read;
 use crate::{Failure, Program, largest, steady};
 
-/// The integrators' gains that are tried. The search follows their motion at first, and which of them makes that calm
+/// The integrators' gains that are tried. Where Newton's method fails, the search follows their motion at first, and which of them makes that calm
 /// depends on the model's signs and units.
 const GAINS: [f64; 6] = [1.0, -1.0, 1e-5, -1e-5, 1e5, -1e5];
 /// An output is at its value within this fraction of that, or of where it started.
@@ -52,11 +52,12 @@ pub fn trim(graph: &Graph, mode: Option<&Mode>, free: &[InputId], wanted: &[Want
         (inputs, instance.values(&program.outputs).split_off(graph.outputs.len()))
     };
     let mut found = Vec::new();
-    for gain in GAINS {
+    for (gain, is_by_newton) in [(1.0, true)].into_iter().chain(GAINS.map(|gain| (gain, false))) {
         let mut instance = ModelInstance::new(&program, &[(ParameterId(graph.parameters.len()), gain)])?;
         set_initial_values(&mut instance, &mut vec![])?;
         let (own, at_start) = look(&mut instance);
-        if steady::balance(&mut instance).is_err() {
+        let balance = if is_by_newton { steady::balance_nearby } else { steady::balance };
+        if balance(&mut instance).is_err() {
             continue;
         }
         let (inputs, sides) = look(&mut instance);

@@ -10,7 +10,8 @@ use crate::viewing::ViewArguments;
 
 /// Give the root locus over any parameter, and the values at which stability changes
 ///
-/// The poles of a sampled loop are in z. Without --at, the operating point is that of the initial values.
+/// The poles of a sampled loop are in z. Without --at, the operating point is that of the initial values, or the steady
+/// state if a limit holds at the start.
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  halfarrow locus mass-spring-damper --vary b=0:100 --plot locus.svg\n  \
                         halfarrow locus conveyor --vary m=10kg:1000kg --at steady")]

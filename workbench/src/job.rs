@@ -132,6 +132,11 @@ impl Progress {
 }
 
 impl<'a> Work<'a> {
+    /// For a trial whose diagnostics are not wanted.
+    pub(crate) fn unwatched() -> Self {
+        Self { diagnostics: Vec::new(), settings: None, has_run: false, watcher: &|_| true }
+    }
+
     pub(crate) fn report(&mut self, diagnostics: impl IntoIterator<Item = Diagnostic>) {
         self.diagnostics.extend(diagnostics);
     }

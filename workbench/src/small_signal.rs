@@ -68,7 +68,13 @@ impl View {
         match self.checked_point(derived, inputs)? {
             None => {
                 let in_mode = self.one_mode(derived)?.map(|mode| derived.in_mode(&mode, work)).transpose()?;
-                self.whole(derived.graph(), in_mode.as_deref().unwrap_or(derived).system(), purpose)
+                let system = self.whole(derived.graph(), in_mode.as_deref().unwrap_or(derived).system(), purpose)?;
+                match purpose == Purpose::Functions
+                    && is_linear_but_for_samples(derived.graph(), &system, SYMBOLIC_BUDGET)
+                {
+                    true => self.or_usual_point(derived, inputs).system_with_samples(derived, (inputs, purpose), work),
+                    false => Ok(system),
+                }
             }
             Some(At::Periodic) => self.averaged(derived.graph(), derived.system(), purpose, work),
             Some(at) => {

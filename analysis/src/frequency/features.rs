@@ -3,6 +3,7 @@
 use std::f64::consts::{LN_2, PI, TAU};
 
 use halfarrow_model::diagnostic::Diagnostic;
+use num_complex::Complex64;
 
 use super::{Response, Sample};
 
@@ -28,6 +29,8 @@ pub struct Margins {
     pub cut: Option<String>,
     /// The loop's, if it is sampled.
     pub period: Option<f64>,
+    /// Whether any pole of the closed model grows, where that is known.
+    pub is_unstable: Option<bool>,
     /// In decibels, where the phase is −180°.
     pub gain: Option<Margin>,
     /// In degrees, where the magnitude is 1.
@@ -101,6 +104,13 @@ impl Response {
             for turns in [a.min(b) + 1.0, a.max(b)].into_iter().take((a - b).abs() as usize) {
                 reversed.extend(self.crossing(pair[0], pair[1], |sample| sample.logarithm.im + PI - TAU * turns)?);
             }
+        }
+        // A gain that tends to a negative number puts a pole of the closed loop at infinity when that is −1.
+        let is_biproper =
+            function.poles.len() == function.zeros.len() && !function.poles.is_empty() && !self.has_delay();
+        if let Some(last) = samples.last().filter(|_| is_biproper && function.log_gain.im.cos() < 0.0) {
+            let phase = PI * (last.logarithm.im / PI).round();
+            reversed.push(Sample { omega: f64::INFINITY, logarithm: Complex64::new(function.log_gain.re, phase) });
         }
         reversed.extend(at_nyquist.filter(|at| at.logarithm.im.cos() < -1.0 + 1e-9));
         let gain = nearest(reversed.into_iter().map(|at| Margin { amount: 0.0 - at.decibels(), at }).collect());

@@ -18,6 +18,7 @@ use halfarrow_symbolic::{Arena, Expr};
 use num_complex::Complex64;
 
 use self::network::Network;
+pub(crate) use self::network::with_delays_opened;
 use self::pointwise::Pointwise;
 use crate::linear::{approximate_delays, keep_symbols, separate_delays};
 use crate::numeric::values::{Entries, to_f64};
@@ -88,7 +89,7 @@ fn response_of(
         return Ok(response(whole(&undelayed.system)?, delay, None));
     }
     let times = seconds(system, &Vec::from_iter(system.delays.iter().map(|delay| delay.time)))?;
-    let (open_graph, open) = network::opened(graph, system);
+    let (open_graph, open) = with_delays_opened(graph, system);
     let mut arena = system.arena.clone();
     let network = Network::new(&times, |source, target| {
         let from = source.map_or(from, |delay| graph.inputs.len() + delay);

@@ -25,7 +25,7 @@ pub(super) struct Network {
 }
 
 /// Each delayed value becomes one more input, and what it delays one more output.
-pub(super) fn opened(graph: &Graph, system: &AnalysisSystem) -> (Graph, AnalysisSystem) {
+pub(crate) fn with_delays_opened(graph: &Graph, system: &AnalysisSystem) -> (Graph, AnalysisSystem) {
     let mut open = Dynamics::clone(system);
     let mut inputs = Vec::new();
     let mut outputs = Vec::new();

@@ -46,7 +46,9 @@ impl Margins {
             ("Gain margin", margin(self.gain, " dB", "the phase never crosses -180°")),
             ("Phase margin", margin(self.phase, "°", "the magnitude never crosses 1")),
         ];
-        if self.unstable_poles > 0 {
+        if self.is_unstable == Some(true) {
+            facts.push(("Unstable", "the closed loop has a pole that grows".into()));
+        } else if self.unstable_poles > 0 {
             let place = if self.period.is_some() { "outside the unit circle" } else { "in the right half-plane" };
             let count = counted(self.unstable_poles, "pole");
             facts.push(("Unstable", format!("{count} {place}, so the margins alone do not judge the closed loop")));
@@ -69,6 +71,9 @@ fn short(value: f64) -> String {
 }
 
 fn frequency(at: Sample) -> String {
+    if at.omega.is_infinite() {
+        return "infinite frequency".into();
+    }
     format!("{} rad/s ({} Hz)", short(at.omega), short(at.omega / TAU))
 }
 

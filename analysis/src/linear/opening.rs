@@ -11,7 +11,7 @@ use super::values::exact_decimal;
 use crate::system::AnalysisSystem;
 
 /// An average in numbers has eight digits, and an entry that the opening leaves under this fraction of itself has cancelled.
-const CANCELLED: f64 = 1e-5;
+const CANCELLED: f64 = 1e-4;
 
 /// From the last input to the first output, `system` has the complementary sensitivity. The result has the loop gain.
 pub fn open_loop(system: &AnalysisSystem) -> Result<AnalysisSystem, Diagnostic> {
@@ -40,7 +40,11 @@ pub fn open_loop(system: &AnalysisSystem) -> Result<AnalysisSystem, Diagnostic> 
     let period = system.point().and_then(|point| Some(point.cycle.as_ref()?.0)).unwrap_or(f64::INFINITY);
     for state in &mut open.integrals {
         let slope = open.arena.derivative(state.rate, state.symbol);
-        if open.arena.as_number(slope).and_then(ToPrimitive::to_f64).is_some_and(|slope| slope.abs() * period <= NOISE)
+        if open
+            .arena
+            .as_number(slope)
+            .and_then(ToPrimitive::to_f64)
+            .is_some_and(|slope| slope.abs() * period <= 10.0 * NOISE)
         {
             state.rate = open.arena.substitute(state.rate, state.symbol, Expr::ZERO);
         }

@@ -1,7 +1,7 @@
 //! Sampled blocks as their counterparts in continuous time, and when that is too crude.
 
 use halfarrow_core::derive::{derive_system, power_states};
-use halfarrow_core::graph::{Graph, Pid, Role, SignalId, SignalLaw};
+use halfarrow_core::graph::{Graph, Pid, Role, SignalId, SignalLaw, Term};
 use halfarrow_core::system::{At, Dynamics, Origin, RunSystem, Update};
 use halfarrow_model::diagnostic::{Code, Diagnostic, listed};
 use halfarrow_symbolic::{Evaluator, Expr, Function, Node, Substitution, Symbol};
@@ -45,11 +45,15 @@ pub(super) fn counterpart(graph: &Graph, system: &Dynamics, at: At, whole: &mut 
         }
     }
     let samples = plain_samples(graph, system);
+    // One that reads itself only through the plant has an algebraic loop as its counterpart.
+    let is_sample = |&id: &SignalId| matches!(graph[id].block, SignalLaw::Sample { .. });
+    let others = (0..graph.signals.len()).map(SignalId).filter(|id| is_sample(id) && !samples.contains(id));
+    let through_plant = Vec::from_iter(others.filter(|&id| !is_recurrence(graph, id)));
     let takes_rates = system.integrals.iter().any(|integral| integral.origin == Origin::Differentiated);
-    if controllers.is_empty() && (samples.is_empty() || !takes_rates) {
+    if controllers.is_empty() && through_plant.is_empty() && (samples.is_empty() || !takes_rates) {
         return None;
     }
-    for signal in samples {
+    for signal in samples.into_iter().chain(through_plant) {
         if let SignalLaw::Sample { input, .. } = &graph[signal].block {
             laws.push((signal, SignalLaw::Expression(input.clone())));
         }
@@ -113,6 +117,19 @@ fn settle_derivative(pid: &mut Pid, system: &Dynamics, signal: SignalId, whole: 
         (pid.min, pid.max, pid.kd) = (Some(limit.clone()), Some(limit), None);
     }
     is_near(wanted)
+}
+
+/// Whether a sample reads itself by way of expressions and other samples alone, as a counter does.
+fn is_recurrence(graph: &Graph, sample: SignalId) -> bool {
+    let mut seen = FxHashSet::default();
+    let mut waiting = vec![sample];
+    while let Some(signal) = waiting.pop() {
+        if let SignalLaw::Expression(input) | SignalLaw::Sample { input, .. } = &graph[signal].block {
+            let read = input.leaves().filter_map(|term| if let Term::Signal(id) = term { Some(*id) } else { None });
+            waiting.extend(read.filter(|&id| seen.insert(id)));
+        }
+    }
+    seen.contains(&sample)
 }
 
 /// The `sample` blocks that cannot come to read themselves.

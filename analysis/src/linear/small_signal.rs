@@ -104,7 +104,7 @@ fn about(
     let at_corner = if let Samples::Released(at_corner) = samples { at_corner } else { &[] };
     let mut linear =
         Dynamics { events: Vec::new(), exits: Vec::new(), nonlinear: Vec::new(), ..system.without_run_blocks() };
-    let point = add_point_parameters(graph, &mut linear, (at, names), &mut whole);
+    let mut point = add_point_parameters(graph, &mut linear, (at, names), &mut whole);
     let mut symbols = Vec::from_iter(point.symbols.iter().map(|&(variable, symbol)| (variable, symbol.expr())));
     let time = if let At::Time(time) = at { exact_decimal(&mut linear.arena, time) } else { None };
     symbols.push((system.time, time.unwrap_or(Expr::ZERO)));
@@ -117,7 +117,9 @@ fn about(
     let mut warnings = Vec::from_iter(super::delays::moving_delays(graph, system).filter(|_| at != At::Steady));
     let falling = pieces.met_switching_point.then(|| Pieces::new(&linear.arena, &symbols, &whole, -1.0));
     warnings.extend(unsound_slopes(&mut linear.arena, &laws, &mut pieces, falling, at_corner));
-    warnings.extend(limits_that_hold(graph, system, &laws, pieces.limited.clone()));
+    let limit = limits_that_hold(graph, system, &laws, pieces.limited.clone());
+    point.is_limited = limit.is_some();
+    warnings.extend(limit);
     warnings.extend(pieces.met_staircase.then(|| {
         let message = "a variable is rounded, and small signals do not pass a staircase, so a loop through it is open";
         Diagnostic::warning(Code::Approximate, message)

@@ -1,5 +1,6 @@
 //! The state matrices in numbers, and what they say of the model's modes.
 
+mod dead_time;
 mod hold;
 mod modes;
 mod plant;
@@ -8,9 +9,10 @@ mod sampled;
 mod show;
 mod zeros;
 
+pub(crate) use dead_time::surer_poles;
 use halfarrow_core::graph::Graph;
 use halfarrow_core::system::At;
-use halfarrow_model::diagnostic::{Code, Diagnostic, listed};
+use halfarrow_model::diagnostic::{Code, Diagnostic, Severity, listed};
 pub use modes::{Mode, Stability};
 use num_complex::Complex64;
 pub(crate) use show::roots_text;
@@ -97,6 +99,7 @@ pub fn linearize(
     let chosen = if chosen.is_empty() { (0..graph.inputs.len()).collect() } else { chosen };
     let mut point: Vec<Option<f64>> = system.states().iter().map(|state| system.value_at_point(state.symbol)).collect();
     let undelayed = (!system.delays.is_empty()).then(|| approximate_delays(graph, system, pade_order)).transpose()?;
+    let delayed = system;
     let system = undelayed.as_ref().map_or(system, |undelayed| &undelayed.system);
     let mut warnings = Vec::from_iter(undelayed.iter().filter_map(|undelayed| undelayed.warning.clone()));
     point.resize(system.order, None);
@@ -145,6 +148,12 @@ pub fn linearize(
     };
     if let Some(sampled) = system.sampled() {
         result.judge_as_sampled(graph, sampled, budget);
+    } else if !delayed.delays.is_empty() {
+        match surer_poles(graph, delayed, (pade_order, &result.eigenvalues), budget) {
+            Ok(None) => {}
+            Ok(Some(poles)) => result.stability = result.stability.at_growth(poles.iter().map(|pole| pole.re)),
+            Err(fault) => result.leave_unjudged(fault),
+        }
     }
     if let Some(period) = period {
         let (a, b, warning) = hold::zero_order_hold(&plant, period, &result.eigenvalues)?;
@@ -157,6 +166,26 @@ pub fn linearize(
         }
     }
     Ok(result)
+}
+
+impl Linearization {
+    fn leave_unjudged(&mut self, fault: Diagnostic) {
+        self.stability = Stability::Unknown;
+        self.warnings.push(Diagnostic { severity: Severity::Warning, ..fault });
+    }
+}
+
+impl Stability {
+    /// The verdict of the real loop, whose poles have these real parts, where this is that of its approximation.
+    fn at_growth(self, rates: impl Iterator<Item = f64>) -> Self {
+        match rates.fold(f64::NEG_INFINITY, f64::max) {
+            ..0.0 => Self::Asymptotic,
+            // The poles that stay on the boundary are those that no loop moves, and their eigenvectors are the same.
+            0.0 if self == Self::Drifting => Self::Drifting,
+            0.0 => Self::Marginal,
+            _ => Self::Unstable,
+        }
+    }
 }
 
 fn check_order(system: &AnalysisSystem) -> Result<(), Diagnostic> {

@@ -43,7 +43,7 @@ pub enum Stability {
     Drifting,
     /// An eigenvalue is in the right half-plane.
     Unstable,
-    /// The model is sampled, and its poles in z cannot be found.
+    /// The model has samples or delays, and its true poles cannot be found.
     Unknown,
 }
 

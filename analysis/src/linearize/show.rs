@@ -48,7 +48,7 @@ impl Linearization {
         let among = |test: fn(f64) -> bool| roots_text(self.eigenvalues.iter().filter(|root| test(root.re)));
         let on_axis = among(|re| re == 0.0);
         let stability = match self.stability {
-            Stability::Unknown => "Whether the sampled loop is stable cannot be told from these modes.".into(),
+            Stability::Unknown => "Whether the real loop is stable cannot be told from these modes.".into(),
             _ if self.states.is_empty() => return vec!["The model has no states, and so no modes.".into()],
             Stability::Asymptotic if self.is_sampled() => {
                 "Asymptotically stable as sampled: every multiplier is inside the unit circle.".into()
@@ -58,6 +58,12 @@ impl Linearization {
             }
             Stability::Unstable if self.is_sampled() => {
                 "Unstable as sampled: a multiplier is outside the unit circle.".into()
+            }
+            Stability::Asymptotic if self.eigenvalues.iter().any(|root| root.re >= 0.0) => {
+                "Asymptotically stable with the exact delay, though not with its approximant.".into()
+            }
+            Stability::Unstable if self.eigenvalues.iter().all(|root| root.re <= 0.0) => {
+                "Unstable with the exact delay, though not with its approximant.".into()
             }
             Stability::Asymptotic => "Asymptotically stable: every mode decays.".into(),
             Stability::Marginal => format!("Marginally stable: no mode grows, but there is no decay at {on_axis}."),
@@ -76,10 +82,14 @@ impl Linearization {
         } else if self.depends_on_point && matches!(self.stability, Stability::Marginal | Stability::Drifting) {
             verdicts.push("On the imaginary axis, the nonlinear terms that were left out decide.".into());
         }
-        verdicts.extend(self.cycle.iter().filter(|_| self.states.len() <= MAX_MODES).map(|(period, multipliers)| {
-            let multipliers = Vec::from_iter(multipliers.iter().map(|&[re, im]| num_complex::Complex64::new(re, im)));
-            format!("The cycle of {} s has the multipliers {}.", figure(*period), roots_text(multipliers.iter())).into()
-        }));
+        verdicts.extend(self.cycle.iter().filter(|cycle| self.states.len() <= MAX_MODES && !cycle.1.is_empty()).map(
+            |(period, multipliers)| {
+                let multipliers =
+                    Vec::from_iter(multipliers.iter().map(|&[re, im]| num_complex::Complex64::new(re, im)));
+                format!("The cycle of {} s has the multipliers {}.", figure(*period), roots_text(multipliers.iter()))
+                    .into()
+            },
+        ));
         if !self.inputs.is_empty() && self.outputs != self.states {
             verdicts.extend(self.zeros.as_ref().map(|zeros| match zeros.iter().any(|zero| zero.re > 0.0) {
                 _ if zeros.is_empty() => "There are no transmission zeros.".into(),

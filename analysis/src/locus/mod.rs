@@ -7,7 +7,7 @@ use halfarrow_model::diagnostic::Diagnostic;
 use num_complex::Complex64;
 
 use crate::linear::{approximate_delays, keep_symbols};
-use crate::linearize::eigenvalues;
+use crate::linearize::{eigenvalues, surer_poles};
 use crate::records::Crossing;
 use crate::sampled::{in_s, multipliers};
 use crate::system::AnalysisSystem;
@@ -40,6 +40,9 @@ pub struct Poles {
     pub values: Vec<Complex64>,
     /// With one, the poles are in z.
     pub period: Option<f64>,
+    /// The one that grows fastest, or decays slowest, of those that are off the boundary. With a delay it may be missing
+    /// from `values`, which are an approximant's.
+    leading: Option<Complex64>,
 }
 
 impl Poles {
@@ -52,17 +55,35 @@ impl Poles {
     ) -> Result<(Self, Option<Diagnostic>), Diagnostic> {
         if let Some(sampled) = system.sampled() {
             let (found, warning) = multipliers(graph, sampled, budget)?;
-            return Ok((Self { values: found.values, period: Some(found.period) }, warning));
+            return Ok((Self::new(found.values, Some(found.period)), warning));
         }
         let undelayed =
             (!system.delays.is_empty()).then(|| approximate_delays(graph, system, pade_order)).transpose()?;
+        let delayed = system;
         let system = undelayed.as_ref().map_or(system, |undelayed| &undelayed.system);
         // A law may be linear at the model's own values only.
         let values = eigenvalues(graph, system, budget).or_else(|fault| {
             keep_symbols(graph, system, &[]).and_then(|(system, _)| eigenvalues(graph, &system, budget)).or(Err(fault))
         })?;
         let warning = undelayed.filter(|undelayed| !undelayed.approximated.is_empty()).and_then(|found| found.warning);
-        Ok((Self { values, period: None }, warning))
+        let surer = warning.as_ref().map(|_| surer_poles(graph, delayed, (pade_order, &values), budget)).transpose()?;
+        let leading = Self::new(surer.flatten().unwrap_or_else(|| values.clone()), None).leading;
+        Ok((Self { values, period: None, leading }, warning))
+    }
+
+    fn new(values: Vec<Complex64>, period: Option<f64>) -> Self {
+        let poles = Self { values, period, leading: None };
+        let growth = |pole: &Complex64| poles.in_s(*pole).re;
+        let moving = poles.values.iter().copied().filter(|pole| growth(pole) != 0.0);
+        Self { leading: moving.max_by(|a, b| growth(a).total_cmp(&growth(b))), ..poles }
+    }
+
+    fn growth(&self) -> f64 {
+        self.leading.map_or(0.0, |pole| self.in_s(pole).re)
+    }
+
+    pub fn is_unstable(&self) -> bool {
+        self.growth() > 0.0
     }
 
     fn in_s(&self, pole: Complex64) -> Complex64 {
@@ -71,8 +92,7 @@ impl Poles {
 
     /// The one that grows fastest, if any grows.
     fn growing(&self) -> Option<Complex64> {
-        let growth = |pole: &Complex64| self.in_s(*pole).re;
-        self.values.iter().copied().filter(|pole| growth(pole) > 0.0).max_by(|a, b| growth(a).total_cmp(&growth(b)))
+        self.leading.filter(|_| self.is_unstable())
     }
 
     /// How far a pole is from rest, which is z = 1.
@@ -135,7 +155,18 @@ impl Locus {
         grid.extend(values);
         grid.sort_by(f64::total_cmp);
         grid.dedup();
-        let mut points = Vec::from_iter(grid.into_iter().filter_map(|value| Some((value, poles_at(value)?))));
+        let mut found = Vec::from_iter(grid.iter().map(|&value| (value, poles_at(value))));
+        // The locus goes right up to a value that has no poles, such as a mass of zero.
+        let edges = found.windows(2).filter(|pair| pair[0].1.is_some() != pair[1].1.is_some());
+        let edges = Vec::from_iter(
+            edges.map(|pair| if pair[0].1.is_none() { [pair[0].0, pair[1].0] } else { [pair[1].0, pair[0].0] }),
+        );
+        for ([bad, good], part) in edges.into_iter().flat_map(|edge| [0.5, 1e-2, 1e-4, 1e-6].map(|part| (edge, part))) {
+            let value = shortest_near(bad + part * (good - bad), 0.4 * part * (good - bad).abs());
+            found.push((value, poles_at(value)));
+        }
+        found.sort_by(|a, b| a.0.total_cmp(&b.0));
+        let mut points = Vec::from_iter(found.into_iter().filter_map(|(value, poles)| Some((value, poles?))));
         let sizes = points.iter().flat_map(|(_, poles)| poles.values.iter().map(|&pole| poles.size(pole)));
         let least = 0.1 * sizes.filter(|&size| size > 0.0).fold(f64::INFINITY, f64::min);
         let roughness =
@@ -154,6 +185,21 @@ impl Locus {
                     rough.splice(place..=place, points[place..place + 3].windows(2).map(roughness));
                 }
                 None => rough[place] = 0.0,
+            }
+        }
+        // Where the leading pole comes near the boundary and turns back, it may have crossed between two values.
+        for _ in 0..MAX_ADDED / 8 {
+            let turns_back = |&place: &usize| {
+                let [before, here, after] = [place - 1, place, place + 1].map(|place| points[place].1.growth());
+                let [before, after] = [before / here, after / here];
+                before.min(after) >= 1.0
+                    && before.max(after) > 1.5
+                    && points[place + 1].0 - points[place - 1].0 > 1e-7 * (high - low)
+            };
+            let Some(place) = (1..points.len().saturating_sub(1)).find(turns_back) else { break };
+            for side in [place + 1, place] {
+                let value = between(points[side - 1].0, points[side].0, 0.5);
+                poles_at(value).into_iter().for_each(|poles| points.insert(side, (value, poles)));
             }
         }
         for place in 1..points.len() {
@@ -202,10 +248,16 @@ fn crossing(
         }
     }
     let pole = poles.growing()?;
-    let is_infinite = pole.norm() > 1e5 * at_end.growing()?.norm();
+    let is_infinite = poles.growth() > 2.0 * at_end.growth();
     let omega = poles.in_s(pole).im.abs();
     let omega = (!is_infinite).then(|| shortest_near(omega, PRECISION * omega));
-    Some((Crossing { value: shortest_near(stable, 2.0 * tolerance(stable)), omega }, pole))
+    // A multiplier that leaves the circle at the value 0 is within rounding of it for a while.
+    let stays =
+        |half: Poles| half.values.iter().any(|&other| (other - pole).norm() < 1e-4 && half.in_s(other).re == 0.0);
+    let is_at_zero =
+        poles.period.is_some() && [0.0, 0.5].into_iter().all(|part| poles_at(part * stable).is_some_and(stays));
+    let value = if is_at_zero { 0.0 } else { shortest_near(stable, 2.0 * tolerance(stable)) };
+    Some((Crossing { value, omega }, pole))
 }
 
 /// The shortest decimal within `tolerance`. Exact arithmetic is quicker on it, and it reads better.

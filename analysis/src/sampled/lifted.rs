@@ -12,11 +12,14 @@ use num_complex::Complex64;
 use rustc_hash::FxHashMap;
 
 use super::hybrid::{Hybrid, Law};
+use super::too_large;
 use super::unrolled::{Combination, MAX_VARIABLES, Shifted, Unrolled};
-use super::{out_of_range, too_large};
 use crate::numeric::roots::rough_eigenvalues;
 use crate::numeric::{Matrix, exponential};
 
+pub(super) const OVERFLOW: f64 = 1e140;
+/// Beside a very large multiplier, the others may be lost in rounding. One that is less sure than this is not put on the circle.
+const MOST_DOUBT: f64 = 1e-4;
 const MAX_INSTANTS: f64 = 20_000.0;
 /// Two instants are one within this fraction of the shortest period.
 const SIMULTANEOUS: f64 = 1e-9;
@@ -107,7 +110,10 @@ impl Lifted {
             let key = ((next - time) / slack * 1e2).round() as i64;
             let all = Vec::from_iter(0..unrolled.rates.len());
             let step = exponentials.entry(key).or_insert_with(|| transition(unrolled, &all, next - time));
-            motion.advance(step.as_ref().ok_or_else(out_of_range)?);
+            match step {
+                Some(step) => motion.advance(step),
+                None => motion.states.iter_mut().for_each(|row| row.fill(f64::INFINITY)),
+            }
         }
         let remembered = motion.registers.into_values().flat_map(|register| register.values);
         let rows = motion.states.into_iter().chain(remembered).chain(outputs).collect();
@@ -131,6 +137,11 @@ impl Lifted {
         Self { rows, order: self.order - (size - kept.len()), ..self }
     }
 
+    /// Whether some motion grows so fast that the map is past the range in which its eigenvalues can be found.
+    pub fn overflows(&self) -> bool {
+        !self.rows.iter().flatten().all(|entry| entry.abs() < OVERFLOW)
+    }
+
     /// There are no inputs. `None` if they are out of range.
     pub fn multipliers(&self, unrolled: &Unrolled) -> Option<Vec<Complex64>> {
         let mut roots = rough_eigenvalues(&self.rows)?;
@@ -139,6 +150,7 @@ impl Lifted {
             roots.swap_remove((0..roots.len()).min_by(|a, b| distance(a).total_cmp(&distance(b)))?);
         }
         let settled = |(z, error): (Complex64, f64)| match z.norm() {
+            _ if error > MOST_DOUBT => z,
             _ if (z - 1.0).norm() <= error => Complex64::ONE,
             radius if (radius - 1.0).abs() <= error => z / radius,
             _ => z,

@@ -14,7 +14,7 @@ use num_complex::Complex64;
 
 pub(crate) use self::gain::SampledLoop;
 use self::hybrid::Hybrid;
-use self::lifted::Lifted;
+use self::lifted::{Lifted, OVERFLOW};
 use self::unrolled::{AtCut, Unrolled};
 use crate::linear::{approximate_delays, has_samples, keep_symbols};
 use crate::system::{AnalysisSystem, Sampled};
@@ -51,13 +51,18 @@ pub(crate) fn sampled_loop(
     let (hybrid, warning) = finite(graph, sampled, true, budget)?;
     let Some(period) = hybrid.period_of_loop().filter(|&period| period > 0.0) else { return Ok(None) };
     let lifted = Lifted::new(&hybrid, &Unrolled::new(&hybrid, AtCut::Marked)?)?;
+    if lifted.overflows() {
+        return Err(out_of_range());
+    }
     let poles = [Multipliers::of(&hybrid, AtCut::Open)?, Multipliers::of(&hybrid, AtCut::Closed)?];
     Ok(Some((SampledLoop::new(&lifted, function, &poles, period, hybrid.total_delay()), warning)))
 }
 
-/// Whether a model that has samples needs no operating point.
+/// Whether a model that has samples, and one output, needs no operating point.
 pub fn is_linear_but_for_samples(graph: &Graph, system: &AnalysisSystem, budget: usize) -> bool {
     has_samples(system)
+        && !system.inputs.is_empty()
+        && system.outputs.len() == 1
         && keep_symbols(graph, system, &[]).is_ok_and(|(system, _)| {
             Hybrid::new(graph, &system, &[], true, budget).err().is_none_or(|fault| fault.code != Code::Nonlinear)
         })
@@ -87,7 +92,16 @@ impl Multipliers {
     fn of(hybrid: &Hybrid, at_cut: AtCut) -> Result<Self, Diagnostic> {
         let unrolled = Unrolled::new(hybrid, at_cut)?;
         let lifted = Lifted::new(hybrid, &unrolled)?;
-        Ok(Self { period: lifted.period, values: lifted.multipliers(&unrolled).ok_or_else(out_of_range)? })
+        let values = match lifted.overflows() {
+            true => vec![OVERFLOW.into()],
+            false => lifted.multipliers(&unrolled).ok_or_else(out_of_range)?,
+        };
+        Ok(Self { period: lifted.period, values })
+    }
+
+    /// Whether all that is known is that one is beyond the one value that is given.
+    pub fn overflows(&self) -> bool {
+        self.values == [OVERFLOW.into()]
     }
 
     /// The same poles in s. One at the origin of z is infinitely fast.
@@ -101,9 +115,9 @@ pub(crate) fn in_s(z: Complex64, period: f64) -> Complex64 {
     Complex64::new(growth / period, z.arg() / period)
 }
 
-fn out_of_range() -> Diagnostic {
-    Diagnostic::error(Code::NotFinite, "over one sampling period, the states grow past the largest number")
-        .with_hint("take a shorter period")
+pub(crate) fn out_of_range() -> Diagnostic {
+    Diagnostic::error(Code::NotFinite, "over the samples' common period, a motion grows past the largest number")
+        .with_hint("the plant or an inner loop is violently unstable: analyse that part first")
 }
 
 fn too_large(what: String) -> Diagnostic {

@@ -2,9 +2,9 @@
 //! impulse that puts each state where it starts.
 
 use halfarrow_core::graph::{self, Graph};
-use halfarrow_core::system::{Dynamics, Input, Origin, Parameter, RunSystem};
+use halfarrow_core::system::{Dynamics, Input, Integral, Origin, Parameter, RunSystem};
 use halfarrow_model::diagnostic::{Code, Diagnostic};
-use halfarrow_symbolic::{Arena, Expr, Substitution};
+use halfarrow_symbolic::{Arena, Expr, Substitution, Symbol};
 
 use crate::linear::{Values, close_linear_loops};
 use crate::system::AnalysisSystem;
@@ -13,21 +13,36 @@ use crate::system::AnalysisSystem;
 pub fn with_initial_impulse(graph: &Graph, system: &RunSystem) -> Result<(Graph, AnalysisSystem), Diagnostic> {
     let mut driven = Dynamics::clone(system);
     let mut starts = starts(&mut driven.arena, system);
-    let unknown = system.states().iter().zip(&starts).find(|pair| driven.arena.varies(*pair.1));
-    let unknown = unknown.map(|pair| system.arena.name(pair.0.symbol));
-    let filled =
-        system.delays.iter().find(|delay| delay.initial != Expr::ZERO).map(|delay| &graph[delay.signal].name[..]);
-    if let Some(name) = unknown.or(filled) {
-        let message = format!("the initial value of `{name}` is no impulse in closed form, so there is no transform");
-        return Err(Diagnostic::error(Code::Unsupported, message).with_hint("`simulate` gives the response"));
+    let read = read_by_outputs(system);
+    let refusal = |cause: String| {
+        Err(Diagnostic::error(Code::Unsupported, format!("{cause}, so there is no transform"))
+            .with_hint("`simulate` gives the response"))
+    };
+    if let Some(delay) = system.delays.iter().find(|delay| delay.initial != Expr::ZERO && read.contains(&delay.symbol))
+    {
+        return refusal(format!(
+            "the delay `{}` has an initial value, which stands for its whole past",
+            graph[delay.signal].name
+        ));
     }
-    if starts.iter().all(|&start| start == Expr::ZERO) {
+    for (state, start) in system.states().iter().zip(&mut starts) {
+        if !read.contains(&state.symbol) {
+            *start = Expr::ZERO;
+        } else if driven.arena.varies(*start) {
+            return refusal(format!("the initial value of `{}` has no closed form", system.arena.name(state.symbol)));
+        }
+    }
+    let Some(unit) = constants_as_state(&mut driven, &read) else {
+        return refusal("a law reads the time, and a transform takes only inputs and constants".into());
+    };
+    if unit.is_none() && starts.iter().all(|&start| start == Expr::ZERO) {
         for (start, state) in starts.iter_mut().zip(system.states()) {
             let symbol = driven.arena.parameter(&format!("{}_0", system.arena.name(state.symbol)));
             driven.parameters.push(Parameter { symbol, value: None, is_plain: true });
             *start = symbol.expr();
         }
     }
+    starts.extend(unit.map(|_| Expr::ONE));
     let impulse = driven.arena.variable("initial values");
     for (state, start) in driven.integrals.iter_mut().zip(starts) {
         state.rate = driven.arena.dot([(Expr::ONE, state.rate), (start, impulse.expr())]);
@@ -35,6 +50,49 @@ pub fn with_initial_impulse(graph: &Graph, system: &RunSystem) -> Result<(Graph,
     driven.inputs.push(Input { symbols: vec![impulse], waveform: None });
     let input = graph::Input { name: "initial values".into(), waveform: None, source: None };
     Ok((graph.clone().with_ends(vec![input], Vec::new()), AnalysisSystem::from(system).with_dynamics(driven)))
+}
+
+/// The variables on which the outputs depend, however indirectly.
+fn read_by_outputs(system: &Dynamics) -> Vec<Symbol> {
+    let mut roots = system.outputs.clone();
+    loop {
+        let read = system.variables_read(&roots);
+        let rates = system.states().iter().map(|state| (state.symbol, state.rate));
+        let laws = rates.chain(system.delays.iter().map(|delay| (delay.symbol, delay.input)));
+        let more = Vec::from_iter(laws.filter(|law| read.contains(&law.0) && !roots.contains(&law.1)).map(|law| law.1));
+        if more.is_empty() {
+            return read;
+        }
+        roots.extend(more);
+    }
+}
+
+/// A constant in a law, such as a spring's natural length, acts as a step. So each is multiplied by one more state, which is 1
+/// throughout. Gives that state if it is needed, and `None` if such a term changes with time.
+fn constants_as_state(system: &mut Dynamics, read: &[Symbol]) -> Option<Option<Symbol>> {
+    let mut arena = std::mem::take(&mut system.arena);
+    let unit = arena.variable("1");
+    let mut solved = close_linear_loops(&mut arena, system).0;
+    let variables = read.iter().filter(|&&symbol| symbol != system.time);
+    let mut at_rest = Substitution::new(&arena, variables.map(|&symbol| (symbol, Expr::ZERO)));
+    let rates = system.integrals[..system.order].iter_mut().map(|state| (state.symbol, &mut state.rate));
+    let laws = rates.chain(system.delays.iter_mut().map(|delay| (delay.symbol, &mut delay.input)));
+    let mut origin = None;
+    for expr in laws.filter(|law| read.contains(&law.0)).map(|law| law.1).chain(&mut system.outputs) {
+        let whole = solved.apply(&mut arena, *expr);
+        let constant = at_rest.apply(&mut arena, whole);
+        (!arena.varies(constant)).then_some(())?;
+        if constant != Expr::ZERO {
+            *expr = arena.dot([(Expr::ONE, whole), (Expr::MINUS_ONE, constant), (constant, unit.expr())]);
+            origin = Some(Origin::Differentiated);
+        }
+    }
+    system.arena = arena;
+    Some(origin.map(|origin| {
+        system.integrals.insert(system.order, Integral { symbol: unit, origin, value: unit.expr(), rate: Expr::ZERO });
+        system.order += 1;
+        unit
+    }))
 }
 
 /// By state, its value just after the start, by the rules of a run.

@@ -37,7 +37,9 @@ impl Graph {
         let data = self.edit();
         let elements = data.elements.iter_mut().enumerate().filter(|(index, _)| !term.belongs_to(ElementId(*index)));
         let laws = elements.flat_map(|(_, element)| element.law.formulas_mut());
-        let signals = data.signals.iter_mut().flat_map(|signal| signal.block.formulas_mut());
+        // A further output names its block, and does not read it.
+        let signals = data.signals.iter_mut().filter(|signal| !matches!(signal.block, SignalLaw::Output(_)));
+        let signals = signals.flat_map(|signal| signal.block.formulas_mut());
         laws.chain(signals).for_each(|formula| *formula = replaced(formula, term, new));
         self
     }

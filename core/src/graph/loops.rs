@@ -2,6 +2,7 @@
 
 use halfarrow_model::BlockKind;
 use halfarrow_model::diagnostic::{Code, Diagnostic, excerpt, listed};
+use indexmap::{IndexMap, IndexSet};
 use petgraph::algo::{dijkstra, kosaraju_scc};
 use petgraph::graph::{DiGraph, NodeIndex};
 use petgraph::unionfind::UnionFind;
@@ -63,9 +64,9 @@ impl Graph {
         SignalFlow::new(self).cuts()
     }
 
-    /// Where to cut the control loops that lie between an input and the first output, the likeliest first: controllers
+    /// For each separate control loop between an input and the first output, where to cut it, the likeliest first: controllers
     /// before other signals, and outer loops before inner ones. A law of physics that reads a variable is no control loop.
-    pub fn control_loops(&self, input: InputId) -> Vec<String> {
+    pub fn control_loops(&self, input: InputId) -> Vec<Vec<String>> {
         let flow = SignalFlow::new(self);
         let from_input = dijkstra(&flow.feeds, flow.input(input), None, |_| 1);
         let ends = self.outputs.iter().take(1).flat_map(|output| output.formula.leaves());
@@ -91,13 +92,17 @@ impl Graph {
                 _ if signal.block.memory() != halfarrow_model::Memory::None => 2,
                 _ => continue,
             };
-            found.extend(distance(&term).map(|distance| (rank, distance, signal.name.clone())));
+            found.extend(distance(&term).map(|distance| (rank, distance, flow.cycle(&term), signal.name.clone())));
         }
         for term in sources.iter().filter(|read| has_set_point(read)).flatten() {
-            found.extend(distance(term).zip(flow.name(term)).map(|(distance, name)| (3, distance, name)));
+            found.extend(
+                distance(term).zip(flow.name(term)).map(|(distance, name)| (3, distance, flow.cycle(term), name)),
+            );
         }
-        found.sort_by_key(|&(rank, distance, _)| (rank, distance));
-        indexmap::IndexSet::<_>::from_iter(found.into_iter().map(|found| found.2)).into_iter().collect()
+        found.sort_by_key(|&(rank, distance, ..)| (rank, distance));
+        let mut loops = IndexMap::<_, IndexSet<String>>::new();
+        found.into_iter().for_each(|(.., cycle, name)| _ = loops.entry(cycle).or_default().insert(name));
+        loops.into_values().map(Vec::from_iter).collect()
     }
 }
 
@@ -111,6 +116,8 @@ struct SignalFlow<'a> {
     graph: &'a Graph,
     feeds: DiGraph<(), ()>,
     bonded: Vec<usize>,
+    /// By node: a number that those share which feed each other.
+    cycles: Vec<usize>,
     /// Each reading whose reader feeds back to what it reads.
     in_loops: Vec<&'a Term>,
 }
@@ -119,7 +126,13 @@ impl<'a> SignalFlow<'a> {
     fn new(graph: &'a Graph) -> Self {
         let mut bonded = UnionFind::new(graph.elements.len());
         graph.bonds.iter().for_each(|bond| _ = bonded.union(bond.from.0, bond.to.0));
-        let mut flow = Self { graph, feeds: DiGraph::new(), bonded: bonded.into_labeling(), in_loops: Vec::new() };
+        let mut flow = Self {
+            graph,
+            feeds: DiGraph::new(),
+            bonded: bonded.into_labeling(),
+            cycles: Vec::new(),
+            in_loops: Vec::new(),
+        };
         (0..graph.elements.len() + graph.signals.len() + graph.inputs.len()).for_each(|_| _ = flow.feeds.add_node(()));
         let mut readings = Vec::new();
         for (id, element) in graph.element_ids().zip(&graph.elements) {
@@ -138,7 +151,8 @@ impl<'a> SignalFlow<'a> {
             nodes.iter().for_each(|node| cycles[node.index()] = cycle);
         }
         let in_loops = readings.into_iter().filter(|(_, read, reader)| cycles[read.index()] == cycles[reader.index()]);
-        Self { in_loops: in_loops.map(|reading| reading.0).collect(), ..flow }
+        let in_loops = in_loops.map(|reading| reading.0).collect();
+        Self { cycles, in_loops, ..flow }
     }
 
     fn input(&self, id: InputId) -> NodeIndex {
@@ -153,6 +167,10 @@ impl<'a> SignalFlow<'a> {
             Term::Input(id) => self.input(id),
             Term::Quantity(_) | Term::Pi | Term::Time | Term::Laplace | Term::Parameter(_) => return None,
         })
+    }
+
+    fn cycle(&self, term: &Term) -> Option<usize> {
+        Some(self.cycles[self.node(term)?.index()])
     }
 
     fn is_in_loop(&self, term: &Term) -> bool {
@@ -170,7 +188,7 @@ impl<'a> SignalFlow<'a> {
     fn cuts(&self) -> Vec<String> {
         let mut terms = self.in_loops.clone();
         terms.sort_by_key(|term| if let Term::Signal(id) = term { id.0 } else { usize::MAX });
-        let names = indexmap::IndexSet::<_>::from_iter(terms.into_iter().filter_map(|term| self.name(term)));
+        let names = IndexSet::<_>::from_iter(terms.into_iter().filter_map(|term| self.name(term)));
         let (mut written, within): (Vec<_>, Vec<_>) = names.into_iter().partition(|name| {
             let instance = name.split_once('.').map(|parts| parts.0);
             instance.is_none_or(|name| self.graph.elements.iter().any(|element| element.name == name))

@@ -1,17 +1,35 @@
 //! The order in which samples are taken at one instant.
 
-use halfarrow_symbolic::{Arena, Expr, Symbol};
+use halfarrow_symbolic::{Arena, Evaluator, Expr, Symbol};
 use petgraph::graph::DiGraph;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{Dynamics, Implicit, Quadrature, Update};
+use super::{Delay, Dynamics, Implicit, Quadrature, Update};
 
 impl Dynamics {
     /// Places among [`Self::discretes`]. A group is taken after every group that it reads, so it gets their new values.
     /// Its own members, which are one block's or read each other in a ring, all read the old values. The outputs
     /// of a linear block go apart from its states and before them, so a loop through one with no feedthrough is no ring.
     pub fn sample_groups(&self) -> Vec<Vec<usize>> {
-        self.sample_groups_reading(|block| self.variables_read(&Vec::from_iter(block.iter().map(|&(_, input)| input))))
+        let mut values = Evaluator::default();
+        for (symbol, value) in self.parameters.iter().filter_map(|parameter| Some((parameter.symbol, parameter.value?)))
+        {
+            let value = values.value(&self.arena, value);
+            values.set(symbol, value);
+        }
+        // To read a delay that takes no time is to read its input.
+        let at_once = Vec::from_iter(self.delays.iter().filter(|delay| values.value(&self.arena, delay.time) == 0.0));
+        self.sample_groups_reading(|block| {
+            let mut roots = Vec::from_iter(block.iter().map(|&(_, input)| input));
+            loop {
+                let read = self.variables_read(&roots);
+                let is_new = |delay: &&&Delay| read.contains(&delay.symbol) && !roots.contains(&delay.input);
+                match at_once.iter().find(is_new) {
+                    Some(delay) => roots.push(delay.input),
+                    None => return read,
+                }
+            }
+        })
     }
 
     /// The same, where `reads` says what some samples read. Each is given as its place and its input.

@@ -47,7 +47,7 @@ pub fn margin_chart(
         panel.marks.extend([Mark::Horizontal(level), Mark::Span(at, Point::new(at.x, level), label)]);
         panel.y.range = panel.y.range.map(|[low, high]| [low.min(level), high.max(level)]);
     };
-    if let Some(Margin { amount, at }) = margins.gain {
+    if let Some(Margin { amount, at }) = margins.gain.filter(|margin| margin.at.omega.is_finite()) {
         show(gain, on_gain(at), 0.0, format!("gain margin {} dB", tidy(amount)));
         phase.marks.extend([Mark::Horizontal(at.phase()), Mark::Vertical(at.omega)]);
     }

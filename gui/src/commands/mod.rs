@@ -55,16 +55,24 @@ pub enum Command {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Lesson {
+    Construction,
     Causality,
     Derivation,
     Practice,
+    Drawing,
 }
 
 impl Lesson {
-    pub const ALL: [Self; 3] = [Self::Causality, Self::Derivation, Self::Practice];
+    pub const ALL: [Self; 5] = [Self::Construction, Self::Causality, Self::Derivation, Self::Practice, Self::Drawing];
 
     pub fn title(self) -> &'static str {
-        ["Step through causality", "Step through a derivation", "Practise"][self as usize]
+        [
+            "Step from the schematic to the graph",
+            "Step through causality",
+            "Step through a derivation",
+            "Practise",
+            "Practise drawing graphs",
+        ][self as usize]
     }
 }
 

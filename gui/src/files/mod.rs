@@ -30,6 +30,8 @@ pub enum LeaveAction {
     Open,
     File(PathBuf),
     Example(&'static str),
+    /// What a student begins with.
+    Exercise(Box<Model>),
     Recover(Orphan),
     Quit,
 }
@@ -211,6 +213,7 @@ impl Files {
                     self.replace(document, Document::new(model, None), None);
                 }
             }
+            LeaveAction::Exercise(model) => self.replace(document, Document::new(*model, None), None),
             LeaveAction::Recover(orphan) => self.recover(orphan, document),
             LeaveAction::Quit => {
                 self.may_close = true;

@@ -1,6 +1,9 @@
 //! The panel for learning, which takes the place of the results.
 
+mod construction;
 mod derivation;
+mod drawing;
+mod figure;
 mod practice;
 mod stepper;
 mod strokes;
@@ -11,6 +14,7 @@ use std::sync::Arc;
 use egui::{Align, Button, CentralPanel, Frame, Layout, Ui};
 use halfarrow_core::graph::{BondId, ElementId, Graph};
 use halfarrow_draw::diagram::{End, Overlay};
+use halfarrow_model::Model;
 use halfarrow_model::edit::Selection;
 
 use crate::analyser::Checked;
@@ -22,6 +26,8 @@ use crate::theme;
 #[derive(Default)]
 pub struct Lessons {
     pub open: Option<Lesson>,
+    construction: construction::Construction,
+    drawing: drawing::Drawing,
     causality: strokes::Strokes,
     derivation: derivation::Derivations,
     practice: practice::Practice,
@@ -35,8 +41,17 @@ impl Lessons {
         CentralPanel::no_frame().frame(Frame::new().inner_margin(egui::vec2(10.0, 7.0))).show(ui, |ui| {
             ui.horizontal(|ui| self.tabs(ui));
             link.wanted = link.wanted.filter(|&pick| pick != Pick::Stroke);
+            if self.open == Some(Lesson::Drawing) {
+                return self.drawing.show(ui, checked, link);
+            }
             let (Some(lesson), Some(checked)) = (self.open, checked) else { return };
             let strokes = match lesson {
+                Lesson::Construction | Lesson::Drawing => {
+                    if self.construction.show(ui, checked) {
+                        self.open = Some(Lesson::Causality);
+                    }
+                    Vec::new()
+                }
                 Lesson::Causality => self.causality.show(ui, checked, selection, link),
                 _ if !checked.is_solved() => {
                     ui.weak("The graph has no equations yet. Close this panel to see what it lacks.");
@@ -58,7 +73,9 @@ impl Lessons {
     fn tabs(&mut self, ui: &mut Ui) {
         ui.spacing_mut().item_spacing.x = 2.0;
         let before = self.open;
-        for (lesson, title) in Lesson::ALL.into_iter().zip(["Causality", "Derivation", "Practice"]) {
+        for (lesson, title) in
+            Lesson::ALL.into_iter().zip(["From the schematic", "Causality", "Derivation", "Practice", "Drawing"])
+        {
             if ui.add(Button::selectable(self.open == Some(lesson), theme::strong(title))).clicked() {
                 self.open = Some(lesson);
             }
@@ -73,11 +90,35 @@ impl Lessons {
 
     pub fn readings(&self) -> Option<Readings> {
         let overlay = || Arc::new(Overlay { strokes: Some(self.strokes.clone()), ..Overlay::default() });
-        self.open.map(|_| Readings { overlay: overlay(), ..Readings::default() })
+        self.open.map(|lesson| match lesson {
+            Lesson::Drawing => Readings::default(),
+            _ => Readings { overlay: overlay(), ..Readings::default() },
+        })
+    }
+
+    /// Shows what the open lesson has in place of the canvas. Returns whether it has anything.
+    pub fn show_stage(&self, ui: &mut Ui) -> bool {
+        self.open == Some(Lesson::Construction) && self.construction.show_stage(ui)
+    }
+
+    /// The model that an exercise begins with, once one is chosen.
+    pub fn take_blank(&mut self) -> Option<Model> {
+        self.drawing.blank.take()
+    }
+
+    /// For a model that has just been opened. Practice answers stay hidden for it too, and an exercise goes on.
+    #[must_use]
+    pub fn for_model(mut self, model: &Model) -> Self {
+        let is_exercise = self.drawing.follow(model);
+        let open =
+            if is_exercise { Some(Lesson::Drawing) } else { self.open.filter(|&lesson| lesson == Lesson::Practice) };
+        Self { open, drawing: self.drawing, ..Self::default() }
     }
 
     pub fn is_busy(&self) -> bool {
         match self.open {
+            Some(Lesson::Construction) => self.construction.task.is_busy(),
+            Some(Lesson::Drawing) => self.drawing.marks.task.is_busy(),
             Some(Lesson::Derivation) => self.derivation.task.is_busy(),
             Some(Lesson::Practice) => self.practice.is_busy(),
             _ => false,

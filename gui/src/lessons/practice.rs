@@ -31,9 +31,9 @@ pub struct Practice {
 
 /// The marks of one question. They are shown for as long as the answer is the one that was handed in.
 #[derive(Default)]
-struct Marker<Answer> {
+pub struct Marker<Answer> {
     handed_in: Option<(Revision, Answer)>,
-    task: Task<(Revision, Answer), Vec<Mark>>,
+    pub task: Task<(Revision, Answer), Vec<Mark>>,
 }
 
 impl Practice {
@@ -142,7 +142,7 @@ impl Practice {
 }
 
 impl<Answer: Clone + PartialEq + Send + 'static> Marker<Answer> {
-    fn show(
+    pub fn show(
         &mut self,
         ui: &mut Ui,
         checked: &Arc<Checked>,

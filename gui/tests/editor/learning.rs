@@ -3,7 +3,7 @@
 use egui::Key;
 use egui_kittest::kittest::Queryable;
 
-use crate::user::User;
+use crate::user::{User, spot};
 
 fn learning(example: &str, lesson: &str) -> User {
     let mut user = User::with_example(example);
@@ -79,4 +79,52 @@ fn practice_hides_the_answers_and_marks_the_students() {
     user.fill("Your transfer function", "n/((J2 + J1*n^2)*s + b)");
     user.read("✓ The transfer function is right.");
     assert_eq!(*user.model(), *User::with_example("geared-inertias").model());
+}
+
+const SERIES: &str = r#"{"halfarrow": 2, "elements": {"V": {"type": "Se", "value": 1}, "R": {"type": "R", "value": 2}, "C": {"type": "C", "value": 3}},
+    "schematic": {"parts": {"V": "voltage-source", "R": "resistor", "C": "capacitor", "ground": "ground"},
+    "wires": [["V.a", "R.a"], ["R.b", "C.a"], ["C.b", "ground"], ["V.b", "ground"]]}}"#;
+
+#[test]
+fn a_schematic_is_taken_to_its_graph_step_by_step_and_on_to_causality() {
+    let mut user = User::with_text(SERIES);
+    user.click("Learn");
+    user.click("Step from the schematic to the graph");
+    user.click("Next");
+    user.read("Draw a 0-junction for each voltage");
+    (0..3).for_each(|_| user.press(Key::PageDown));
+    user.read("The voltage of the ground is zero");
+    user.press(Key::PageUp);
+    user.must_see("The graph so far: The directions of power");
+    user.click("End");
+    user.click("Go on to causality");
+    user.click("End");
+    assert_eq!(strokes(&user), 3);
+}
+
+#[test]
+fn a_graph_that_is_drawn_from_a_schematic_is_marked_in_its_terms() {
+    let mut user = User::with_text(SERIES);
+    user.click("Learn");
+    user.click("Practise drawing graphs");
+    user.click("Practise on this model's schematic");
+    assert!(user.model().elements.is_empty() && user.can_see("The given schematic"));
+    let junction = spot(2, 1);
+    let join = |user: &mut User, key| {
+        user.place(key, junction);
+        [0, 1, 2].into_iter().for_each(|place| user.drag(spot(2 * place, u8::from(place != 1)), junction));
+        user.click("Check the graph");
+    };
+    for (place, key) in (0..).zip([Key::E, Key::R, Key::C]) {
+        user.place(key, spot(2 * place, u8::from(place != 1)));
+    }
+    join(&mut user, Key::Num0);
+    user.read("share a current, and here they share a voltage");
+    user.click_at(junction);
+    user.press(Key::Delete);
+    join(&mut user, Key::Num1);
+    user.read("Your graph behaves as the schematic does");
+
+    user.click("New exercise");
+    assert_eq!(user.model().elements.len(), 4, "the drawing stays until the user lets it go");
 }

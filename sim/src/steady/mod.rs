@@ -7,6 +7,7 @@ mod approach;
 mod continuation;
 mod descent;
 mod equations;
+mod newton;
 mod switching;
 
 use halfarrow_model::diagnostic::Diagnostic;
@@ -31,6 +32,14 @@ pub fn settle(instance: &mut ModelInstance, warnings: &mut Vec<Diagnostic>) -> R
 pub fn balance(instance: &mut ModelInstance) -> Result<Vec<usize>, Failure> {
     rest_by(instance, |equations, instance, start| {
         continuation::equilibrium(equations, instance, start, &continuation::PathSummary::none(start))
+    })
+}
+
+/// The same by way of Newton's method, which does not follow the motion at all.
+pub fn balance_nearby(instance: &mut ModelInstance) -> Result<Vec<usize>, Failure> {
+    rest_by(instance, |equations, instance, start| {
+        let near = newton::follow_newton(equations, instance, start).unwrap_or_else(|| start.to_vec());
+        continuation::equilibrium(equations, instance, &near, &continuation::PathSummary::none(&near))
     })
 }
 

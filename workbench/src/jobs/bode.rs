@@ -2,6 +2,7 @@
 
 use halfarrow_analysis::frequency::{Features, Response, Sample, frequency_response};
 use halfarrow_analysis::linear::{Purpose, sampling_warning};
+use halfarrow_analysis::locus::{PADE_ORDER, Poles};
 use halfarrow_analysis::records::FrequencyResponse;
 use halfarrow_analysis::transfer::find_input;
 use halfarrow_core::graph::{InputId, LoopFunction};
@@ -18,7 +19,7 @@ use crate::compiled::{Compiled, Derived};
 use crate::job::{Answer, Drawable, Faults, Job, Readable, Work, require};
 use crate::options::{Ends, Symbols, View, budget};
 
-/// So many of a model's loops are tried, for one that is closed at the operating point.
+/// So many of a model's loops are tried, and so many places in each.
 const MAX_LOOPS: usize = 4;
 
 /// Gives the frequency response, with its peak and bandwidth, and the gain and phase margins of its loop.
@@ -88,6 +89,10 @@ impl Job for Bode {
                 features.margins.clone_from(&of_loop.margins);
                 charted_loop = (self.chart != BodeChart::Bode).then_some((*gain, of_loop));
             }
+        }
+        if let Some(margins) = features.margins.as_mut().filter(|margins| margins.cut.is_some()) {
+            margins.is_unstable = self.is_unstable(model);
+            charted_loop.iter_mut().for_each(|(_, of_loop)| of_loop.margins = Some(margins.clone()));
         }
         let sweep = response.sweep()?;
         let samples = match &self.frequencies {
@@ -161,26 +166,50 @@ impl Bode {
         }
     }
 
-    /// The first of the `cuts` whose loop is closed at the operating point.
-    fn enclosing_loop(&self, model: &Compiled, cuts: &[String], work: &mut Work) -> LoopGain {
+    /// The margins do not show a pole that the loop gain cancels, or one of another loop.
+    fn is_unstable(&self, model: &Compiled) -> Option<bool> {
+        let derived = model.derive(self.ends.outputs());
+        let view = self.view_of_loops().or_usual_point(&derived, &[]);
+        let system = view.system_with_samples(&derived, (&[], Purpose::Matrices), &mut Work::unwatched()).ok()?;
+        Some(Poles::of(derived.graph(), &system, PADE_ORDER, budget(self.budget)).ok()?.0.is_unstable())
+    }
+
+    /// The point is the response's own, though a loop has no input to find.
+    fn view_of_loops(&self) -> View {
         let free = if self.view.free.is_empty() { self.ends.inputs() } else { &self.view.free };
-        let view = View { free: free.into(), ..self.view.clone() };
-        for cut in cuts.iter().take(MAX_LOOPS) {
-            let derived = model.derive(std::slice::from_ref(cut));
-            match derived.analysis.system.as_ref().map(|_| self.of_loop(&view, &derived, LoopFunction::Gain, work)) {
-                Some(Ok(gain)) if !gain.is_zero() => return LoopGain::Other(Box::new(gain)),
-                Some(Err(Faults(faults))) => {
-                    work.report(faults.into_iter().take(1).map(|fault| Diagnostic {
-                        severity: Severity::Warning,
-                        message: text![format!("the loop through `{cut}` has no margins, since "), fault.message],
-                        ..fault
-                    }));
-                    return LoopGain::None;
+        View { free: free.into(), ..self.view.clone() }
+    }
+
+    /// Each loop is cut at the first of its cuts that is closed at the operating point. Of loops in a row, it gives the one with the
+    /// least phase margin.
+    fn enclosing_loop(&self, model: &Compiled, loops: &[Vec<String>], work: &mut Work) -> LoopGain {
+        let view = self.view_of_loops();
+        let mut gains = Vec::new();
+        for cuts in loops.iter().take(MAX_LOOPS) {
+            for cut in cuts.iter().take(MAX_LOOPS) {
+                let derived = model.derive(std::slice::from_ref(cut));
+                match derived.analysis.system.as_ref().map(|_| self.of_loop(&view, &derived, LoopFunction::Gain, work))
+                {
+                    Some(Ok(gain)) if !gain.is_zero() => {
+                        gains.push(gain);
+                        break;
+                    }
+                    Some(Err(Faults(faults))) => {
+                        work.report(faults.into_iter().take(1).map(|fault| Diagnostic {
+                            severity: Severity::Warning,
+                            message: text![format!("the loop through `{cut}` has no margins, since "), fault.message],
+                            ..fault
+                        }));
+                        return LoopGain::None;
+                    }
+                    _ => {}
                 }
-                _ => {}
             }
         }
-        LoopGain::Itself
+        let margin =
+            |gain: &Response| gain.features().ok().and_then(|found| found.margins?.phase).map_or(360.0, |it| it.amount);
+        let least = gains.into_iter().min_by(|a, b| margin(a).total_cmp(&margin(b)));
+        least.map_or(LoopGain::Itself, |gain| LoopGain::Other(Box::new(gain)))
     }
 
     /// `derived` has the cut as its output.

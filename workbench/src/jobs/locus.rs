@@ -7,14 +7,15 @@ use halfarrow_analysis::linear::Purpose;
 use halfarrow_analysis::locus::{self, PADE_ORDER, Poles};
 use halfarrow_analysis::records;
 use halfarrow_core::graph::{ParameterId, Term, set_values};
+use halfarrow_core::system::At;
 use halfarrow_core::tuning::Tunable;
 use halfarrow_draw::chart::locus_chart;
 use halfarrow_draw::ink::Theme;
 use halfarrow_draw::picture::Picture;
 use halfarrow_model::diagnostic::{Code, Diagnostic, Severity, Spelling};
+use halfarrow_model::text;
 use halfarrow_model::text::OptionId;
 use halfarrow_model::words::figure;
-use halfarrow_model::{Model, text};
 use halfarrow_sim::study::Range;
 use serde::{Deserialize, Serialize};
 
@@ -29,7 +30,7 @@ const MAX_VALUES: usize = 10_000;
 #[serde(default, deny_unknown_fields)]
 pub struct Locus {
     pub vary: Option<Span>,
-    /// With no point, as for [`super::linearize::Linearize`]. The point is found anew at each value.
+    /// With no point, as for [`super::linearize::Linearize`], or the steady state if a limit holds at the start. The point is found anew at each value.
     pub view: View,
     /// The order of the Padé approximant that stands for a delay in a continuous model.
     pub pade_order: Option<usize>,
@@ -83,15 +84,17 @@ impl Job for Locus {
 
         // The equations are derived once, at a value that is unlikely to be a special one.
         let [low, high] = [range.values[0], range.values[range.values.len() - 1]];
-        let mut changed = Model::clone(model.model());
-        let setting = (name.clone(), tunable(low + 0.618_034 * (high - low)).text());
-        set_values(&mut changed, &[setting]).into_iter().try_for_each(|outcome| outcome.map(drop))?;
-        let base = Arc::new(Compiled::new(changed, String::new()));
-        let derived = work.solve(&base, &[])?;
-        let view = match self.view.point().is_none() && is_linear(&derived) {
-            true => self.view.clone(),
-            false => self.view.or_usual_point(&derived, &[]),
+        let at_value = |number: f64| {
+            let mut changed = model.model().varying([&name[..]]);
+            set_values(&mut changed, &[(name.clone(), tunable(number).text())])
+                .into_iter()
+                .try_for_each(|set| set.map(drop))?;
+            Ok::<_, Diagnostic>(Compiled::new(changed, String::new()))
         };
+        let usual = low + 0.618_034 * (high - low);
+        let base = Arc::new(at_value(usual)?);
+        let derived = work.solve(&base, &[])?;
+        let view = self.view_of(&derived);
         let place = derived.graph().parameters.iter().position(|parameter| parameter.name == *name);
         let unit = place
             .and_then(|place| derived.analysis.units.of_term(derived.graph(), &Term::Parameter(ParameterId(place))));
@@ -102,7 +105,12 @@ impl Job for Locus {
         let poles_at = |value: f64| {
             count += 1;
             is_stopped |= !(work.watcher)(Progress::Runs(count));
-            let derived = (!is_stopped).then(|| base.retuned(tunable(value)).derive(&[]))?;
+            let derived = match value * usual > 0.0 {
+                _ if is_stopped => return None,
+                true => base.retuned(tunable(value)).derive(&[]),
+                // The other sign may be out of range, which only a derivation checks.
+                false => at_value(value).ok()?.derive(&[]),
+            };
             let mut poles = || {
                 derived.analysis.system.as_ref().ok_or_else(|| derived.analysis.diagnostics.clone())?;
                 let system = view.system_with_samples(&derived, (&[], Purpose::Matrices), work)?;
@@ -131,6 +139,22 @@ impl Job for Locus {
             Diagnostic { severity: Severity::Warning, message, ..fault }
         }));
         Ok(found)
+    }
+}
+
+impl Locus {
+    fn view_of(&self, derived: &Derived) -> View {
+        if self.view.point().is_some() || is_linear(derived) {
+            return self.view.clone();
+        }
+        // A step at the start drives many a controller to its limit, where the loop is open.
+        let usual = self.view.or_usual_point(derived, &[]);
+        let steady = View { at: Some(At::Steady), ..self.view.clone() };
+        let is_limited = |view: &View| {
+            let system = view.system_with_samples(derived, (&[], Purpose::Matrices), &mut Work::unwatched());
+            system.ok().map(|system| system.is_at_a_limit())
+        };
+        if is_limited(&usual) == Some(true) && is_limited(&steady) == Some(false) { steady } else { usual }
     }
 }
 

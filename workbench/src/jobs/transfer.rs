@@ -104,7 +104,13 @@ impl Job for Transfer {
             }
             Ends::Loop { cut, function } => (one(from_last_input()?.of_loop(*function, cut.trim())), [None, None]),
             Ends::Initial(_) => {
-                (one(from_last_input()?.of_initial_values()), [None, derived.analysis.units.of_output(0)])
+                let hint = "the transform is that of a linear model, and `simulate` gives the response of any";
+                let reworded =
+                    |fault: Diagnostic| if fault.code == Code::Nonlinear { fault.with_hint(hint) } else { fault };
+                (
+                    one(from_last_input().map_err(reworded)?.of_initial_values()),
+                    [None, derived.analysis.units.of_output(0)],
+                )
             }
             Ends::Several { outputs, .. } if outputs.is_empty() => {
                 let (graph, system) = with_usual_outputs(graph, &system);

@@ -1,14 +1,20 @@
 //! The hand methods step by step, and the marking of a student's own answers.
 
+mod construction;
+#[cfg(test)]
+mod construction_tests;
 mod derivation;
+mod exercises;
 mod practice;
 mod strokes;
 #[cfg(test)]
 mod tests;
 
+pub use construction::{ConstructionStep, construction_steps};
 pub use derivation::{Derivation, DerivationStep, derivations};
+pub use exercises::{Level, Subject, blank_for, exercise};
 use halfarrow_core::graph::{ElementId, Graph};
-pub use practice::{Mark, Verdict, mark_equations, mark_strokes, mark_transfer_function};
+pub use practice::{Mark, Verdict, mark_equations, mark_graph, mark_strokes, mark_transfer_function};
 pub use strokes::{StrokeRule, StrokeStep, stroke_steps};
 
 /// "the 1-junction `shaft`"

@@ -3,6 +3,7 @@
 mod difference;
 mod equations;
 mod function;
+mod graph;
 mod notation;
 mod strokes;
 
@@ -10,6 +11,7 @@ mod strokes;
 pub use difference::are_equal;
 pub use equations::mark_equations;
 pub use function::mark_transfer_function;
+pub use graph::mark_graph;
 use halfarrow_core::graph::{BondId, ElementId};
 use halfarrow_model::diagnostic::Diagnostic;
 use halfarrow_model::text::Text;

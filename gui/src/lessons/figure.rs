@@ -1,0 +1,35 @@
+//! A drawing that is only looked at.
+
+use egui::{Role, Sense, Ui, WidgetInfo};
+use halfarrow_draw::scene::Scene;
+use halfarrow_draw::schematic::{draw_schematic, positions};
+use halfarrow_model::Model;
+use halfarrow_model::schematic::{Network, Schematic};
+use kurbo::Rect;
+
+use crate::paint::{self, Transform, to_point};
+use crate::theme;
+
+const MARGIN: f64 = 14.0;
+const MOST_ZOOM: f64 = 1.5;
+
+pub fn schematic_scene(model: &Model, schematic: &Schematic) -> Scene {
+    let network = Network::new(model, schematic);
+    draw_schematic(model, schematic, &network, &positions(schematic, &network)).scene
+}
+
+/// It fits `view` into the space that is left, with a ring round each of `lit`.
+pub fn show(ui: &mut Ui, name: &str, scene: &Scene, view: Rect, lit: &[Rect]) {
+    let (response, painter) = ui.allocate_painter(ui.available_size(), Sense::hover());
+    response.widget_info(|| WidgetInfo::labeled(Role::Image, true, name));
+    painter.rect_filled(response.rect, 0.0, ui.visuals().extreme_bg_color);
+    let view = view.inflate(MARGIN, MARGIN);
+    let room = to_point(response.rect.size().to_pos2());
+    let zoom = (room.x / view.width()).min(room.y / view.height()).clamp(0.01, MOST_ZOOM);
+    let transform = Transform { origin: to_point(response.rect.center()) - view.center().to_vec2() * zoom, zoom };
+    let accent = theme::accent(ui);
+    for rect in lit.iter().map(|rect| transform.rect(rect.inflate(4.0, 2.0))) {
+        painter.rect(rect, 6.0, accent.gamma_multiply(0.15), (1.5, accent), egui::StrokeKind::Middle);
+    }
+    scene.items.iter().for_each(|item| paint::item(ui, &painter, item, transform));
+}
