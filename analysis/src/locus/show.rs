@@ -28,7 +28,7 @@ impl Locus {
         });
         let stable = match &self.stable[..] {
             [] => "nowhere in this range".into(),
-            _ if self.crossings.is_empty() => "throughout this range".into(),
+            [whole] if *whole == self.range => "throughout this range".into(),
             _ => Vec::from_iter(ranges).join(", and "),
         };
         let crossings = self.crossings.iter().map(|(crossing, _)| {

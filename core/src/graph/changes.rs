@@ -37,9 +37,12 @@ impl Graph {
         let data = self.edit();
         let elements = data.elements.iter_mut().enumerate().filter(|(index, _)| !term.belongs_to(ElementId(*index)));
         let laws = elements.flat_map(|(_, element)| element.law.formulas_mut());
-        // A further output names its block, and does not read it.
-        let signals = data.signals.iter_mut().filter(|signal| !matches!(signal.block, SignalLaw::Output(_)));
-        let signals = signals.flat_map(|signal| signal.block.formulas_mut());
+        let signals = data.signals.iter_mut().flat_map(|signal| match &mut signal.block {
+            // A state-space block and its further outputs name each other, and that is no reading.
+            SignalLaw::Output(_) => Vec::new(),
+            SignalLaw::StateSpace(system) => system.inputs.iter_mut().collect(),
+            law => law.formulas_mut(),
+        });
         laws.chain(signals).for_each(|formula| *formula = replaced(formula, term, new));
         self
     }

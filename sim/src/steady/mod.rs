@@ -10,7 +10,7 @@ mod equations;
 mod newton;
 mod switching;
 
-use halfarrow_model::diagnostic::Diagnostic;
+use halfarrow_model::diagnostic::{Code, Diagnostic};
 
 use self::equations::Equations;
 pub use self::switching::settle_switches;
@@ -38,8 +38,11 @@ pub fn balance(instance: &mut ModelInstance) -> Result<Vec<usize>, Failure> {
 /// The same by way of Newton's method, which does not follow the motion at all.
 pub fn balance_nearby(instance: &mut ModelInstance) -> Result<Vec<usize>, Failure> {
     rest_by(instance, |equations, instance, start| {
-        let near = newton::follow_newton(equations, instance, start).unwrap_or_else(|| start.to_vec());
-        continuation::equilibrium(equations, instance, &near, &continuation::PathSummary::none(&near))
+        let point = newton::follow_newton(equations, instance, start);
+        let point =
+            point.ok_or_else(|| Diagnostic::error(Code::NoSteadyState, "no equilibrium is near the initial values"))?;
+        let is_drifting = equations.is_output_only.clone();
+        Ok(continuation::Equilibrium { scales: point.clone(), point, is_drifting, singular_states: Vec::new() })
     })
 }
 

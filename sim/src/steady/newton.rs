@@ -55,5 +55,5 @@ pub fn follow_newton(equations: &Equations, instance: &mut ModelInstance, start:
             .find(|&part| is_straight(part))?;
         point = moved(part);
     }
-    Some(point)
+    None
 }
