@@ -45,9 +45,8 @@ pub fn follow_newton(equations: &Equations, instance: &mut ModelInstance, start:
             return Some(moved(1.0));
         }
         let mut is_straight = |part: f64| {
-            let excess =
-                residual(instance, &moved(part)).into_iter().zip(&rates).map(|(new, old)| new - (1.0 - part) * old);
-            solve(excess.collect())
+            let linear = rates.iter().zip(&change).map(|(rate, change)| (1.0 - part) * rate + part * change / length);
+            solve(residual(instance, &moved(part)).into_iter().zip(linear).map(|(new, linear)| new - linear).collect())
                 .is_some_and(|bend| size(&bend, part) <= (BEND * part * size(&change, part)).max(1e-6))
         };
         part = std::iter::successors(Some((2.0 * part).min(1.0)), |part| Some(part / 2.0))
