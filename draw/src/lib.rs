@@ -13,6 +13,7 @@ pub mod geometry;
 pub mod ink;
 pub mod layout;
 pub mod math;
+mod maze;
 pub mod picture;
 pub mod plain;
 pub mod scene;

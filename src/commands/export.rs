@@ -14,7 +14,7 @@ use crate::load::ModelArgument;
 use crate::report::{Outcome, Report};
 use crate::writing::{is_file, write_and_say};
 
-/// Write the graph as a picture, the equations as a document, or the model as code
+/// Write the graph or the schematic as a picture, the equations as a document, or the model as code
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  halfarrow export dc-motor --to pdf -o motor.pdf\n  \
                         halfarrow export dc-motor --to python -o motor.py --set Ra=2 --stop 5")]
@@ -36,13 +36,16 @@ pub struct Arguments {
     /// Number the bonds in a picture of the graph
     #[arg(long)]
     number_bonds: bool,
+    /// Draw the schematic in place of the graph, as svg, png, pdf or tikz
+    #[arg(long, conflicts_with_all = ["number_bonds", "mode"])]
+    schematic: bool,
     /// The mode of the ideal switches, such as S=on,D=off [default: the first that a run takes]
     #[arg(long, value_name = "SWITCH=MODE,…")]
     mode: Option<String>,
 }
 
 pub fn run(
-    Arguments { model, to, file, outputs, stop, number_bonds, mode }: Arguments,
+    Arguments { model, to, file, outputs, stop, number_bonds, schematic, mode }: Arguments,
     report: &mut Report,
 ) -> Outcome {
     let mut model = model.load(report)?;
@@ -58,7 +61,7 @@ pub fn run(
     }
     let stem = file.as_deref().filter(|file| is_file(file)).and_then(|file| file.file_stem()?.to_str());
     let run = RunOptions { stop, ..RunOptions::default() };
-    let job = Export { to, stem: stem.map(String::from), outputs, run, numbers_bonds: number_bonds, mode };
+    let job = Export { to, stem: stem.map(String::from), outputs, run, numbers_bonds: number_bonds, schematic, mode };
     let bytes = report.ask(&mut model, &job)?.bytes;
     match file {
         Some(file) => write_and_say(&file, Kind::Other, bytes, report),

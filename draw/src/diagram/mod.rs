@@ -335,7 +335,7 @@ fn label(name: &str, element: &Element, is_modulated: bool, typesetter: &mut Typ
     named.and_then(|latex| typesetter.set(&latex)).or_else(|| typesetter.set(&symbol)).unwrap_or_default()
 }
 
-fn caption(name: &str, element: &Element) -> String {
+pub(crate) fn caption(name: &str, element: &Element) -> String {
     let text = match element.kind.description().glyph {
         Glyph::Symbol => name.to_owned(),
         Glyph::BoxedName => element.component().to_owned(),

@@ -1,13 +1,35 @@
 //! The drawing of a schematic, in the same shapes as that of a graph.
+//!
+//! `layout` places the parts, `figure` has their art, `wires` routes between them, `labels` names them, and `motion` moves it all.
 
+mod figure;
+mod labels;
+mod layout;
+mod motion;
+mod stretches;
+#[cfg(test)]
+mod tests;
+mod wires;
+
+use std::ops::Range;
+
+use figure::Figure;
 use halfarrow_model::Model;
-use halfarrow_model::schematic::{Network, Schematic};
-use kurbo::{BezPath, PathEl, Point, Rect, Shape as _};
+use halfarrow_model::diagnostic::Code;
+use halfarrow_model::schematic::{Network, Placement, Schematic};
+use kurbo::{Point, Rect, Vec2};
+pub use layout::placements;
+pub use motion::{Reading, Scaled};
+use stretches::Stretch;
 
-use crate::ink::Ink;
+use crate::ink::{Flag, Ink};
+use crate::math::Typesetter;
 use crate::scene::{Item, Owner, Scene, Shape};
 
+/// Terminals and automatic wires lie on multiples of this.
+pub const GRID: f64 = 10.0;
 const LINE: f64 = 1.5;
+const DOT: f64 = 3.0;
 
 #[derive(Clone, Debug, Default)]
 pub struct SchematicScene {
@@ -15,60 +37,99 @@ pub struct SchematicScene {
     pub scene: Scene,
     /// By part and terminal.
     pub terminals: Vec<Vec<Point>>,
+    figures: Vec<Figure>,
+    stretches: Vec<Stretch>,
+    /// The items that are the symbols' art. The wires come before them, and the labels after.
+    art: Range<usize>,
 }
 
-/// By part of the network: where the file puts it, or else the automatic layout.
+/// With the file's positions, or automatic ones. `None` if the model has no schematic.
+pub fn schematic_of(model: &Model) -> Option<Scene> {
+    let schematic = model.schematic.as_ref()?;
+    let network = Network::new(model, schematic);
+    Some(draw_schematic(model, schematic, &network, &positions(schematic, &network)).scene)
+}
+
+/// By part of the network: where the file puts it, or else the automatic layout. That turns parts too, so to keep a
+/// layout in the file, write [`placements`].
 pub fn positions(schematic: &Schematic, network: &Network) -> Vec<Point> {
-    let given = network.parts.keys().map(|name| schematic.parts[name].at);
-    given
-        .zip(0..)
-        .map(|(at, place)| at.map_or(Point::new(80.0 * f64::from(place), 0.0), |[x, y]| Point::new(x, y)))
-        .collect()
+    placements(schematic, network).iter().map(centre).collect()
+}
+
+fn centre(placement: &Placement) -> Point {
+    placement.at.map_or(Point::ZERO, |[x, y]| Point::new(x, y))
 }
 
 pub fn draw_schematic(model: &Model, schematic: &Schematic, network: &Network, positions: &[Point]) -> SchematicScene {
-    let mut drawing = SchematicScene::default();
-    let line =
-        |owner, points| Item { owner, ink: Ink::Label, shape: Shape::Line { points, width: LINE, dashed: false } };
-    for (index, ((name, part), &at)) in network.parts.iter().zip(positions).enumerate() {
-        let transform = schematic.parts[name].transform(at);
-        let path = |data: &str| transform * BezPath::from_svg(data).unwrap_or_default();
-        let owner = Owner::Node(index);
-        let items = &mut drawing.scene.items;
-        items.extend(polylines(&path(&part.symbol.line)).into_iter().map(|points| line(owner, points)));
-        let filled = polylines(&path(&part.symbol.fill)).into_iter();
-        items.extend(filled.map(|points| Item { owner, ink: Ink::Label, shape: Shape::Polygon(points) }));
-        let bounds = path(&part.symbol.line).bounding_box();
-        let bounds = if part.symbol.line.is_empty() { Rect::from_center_size(at, (8.0, 8.0)) } else { bounds };
-        if model.elements.contains_key(name) {
-            let centre = Point::new(bounds.center().x, bounds.y0 - 10.0);
-            items.push(Item { owner, ink: Ink::Caption, shape: Shape::Text { centre, text: name.clone() } });
-        }
-        drawing.scene.boxes.push(bounds);
-        let terminals =
-            part.symbol.terminals.values().map(|terminal| transform * Point::new(terminal.at[0], terminal.at[1]));
-        drawing.terminals.push(terminals.collect());
-    }
-    for (index, (wire, ends)) in schematic.wires.iter().zip(&network.wires).enumerate() {
-        let course = ends.map_or(Vec::new(), |ends| {
-            let [from, to] = ends.map(|(part, terminal)| drawing.terminals[part][terminal]);
-            let corners = Vec::from_iter(wire.points.iter().map(|&[x, y]| Point::new(x, y)));
-            let corners = if corners.is_empty() { vec![Point::new(to.x, from.y)] } else { corners };
-            [vec![from], corners, vec![to]].concat()
-        });
-        drawing.scene.items.extend((!course.is_empty()).then(|| line(Owner::Link(index), course.clone())));
-        drawing.scene.courses.push(course);
-    }
-    drawing
+    draw_schematic_with(model, schematic, network, positions, &mut Typesetter::default())
 }
 
-fn polylines(path: &BezPath) -> Vec<Vec<Point>> {
-    let mut lines: Vec<Vec<Point>> = Vec::new();
-    kurbo::flatten(path, 0.05, |element| match (element, lines.last_mut()) {
-        (PathEl::MoveTo(point), _) => lines.push(vec![point]),
-        (PathEl::LineTo(point), Some(line)) => line.push(point),
-        (PathEl::ClosePath, Some(line)) => line.push(line[0]),
-        _ => {}
-    });
-    lines
+/// The same, with a typesetter that may know the names already.
+pub fn draw_schematic_with(
+    model: &Model,
+    schematic: &Schematic,
+    network: &Network,
+    positions: &[Point],
+    typesetter: &mut Typesetter,
+) -> SchematicScene {
+    let placed = network.parts.values().zip(placements(schematic, network)).zip(positions);
+    let figures =
+        Vec::from_iter(placed.map(|((part, placement), &at)| Figure::new(network, part, placement.transform(at))));
+    let courses = wires::route(schematic, network, &figures);
+    let (stretches, dots) = stretches::split(network, &figures, &courses);
+    // Where the graph is the file's own, the schematic is only its picture, and an open terminal is no fault.
+    let faults = if schematic.has_own_graph { &[] } else { &network.faults[..] };
+
+    let ink = |wire: usize| match wires::node_of(network, wire) {
+        _ if faults.iter().any(|fault| fault.wire == Some(wire)) => Ink::Flag(Flag::Error),
+        node => Ink::Bond(node.and_then(|node| network.nodes[node].domain)),
+    };
+    let mut items = Vec::new();
+    for (wire, course) in courses.iter().enumerate().filter(|(_, course)| !course.is_empty()) {
+        items.push(Item { owner: Owner::Link(wire), ink: ink(wire), shape: line(course.clone()) });
+    }
+    for (wire, at) in dots {
+        items.push(Item { owner: Owner::Link(wire), ink: ink(wire), shape: Shape::Polygon(circle(at, DOT)) });
+    }
+    let first = items.len();
+    figures
+        .iter()
+        .enumerate()
+        .for_each(|(part, figure)| figure.draw(part, |_, point| figure.transform * point, &mut items));
+    let art = first..items.len();
+
+    let mut labels = labels::Labels::new(&figures, &stretches, items);
+    labels.mark_polarities();
+    for fault in faults {
+        let (flag, word) = match fault.diagnostic.code {
+            Code::LooseEnd => (Flag::Unfinished, "loose end"),
+            Code::NoGround => (Flag::Error, "no ground"),
+            _ => (Flag::Error, "two domains"),
+        };
+        labels.mark_fault(&fault.terminals, flag, word);
+    }
+    labels.name_parts(model, network, typesetter);
+    labels.name_nodes(network, typesetter);
+
+    let boxes = figures.iter().map(|figure| figure.bounds).collect();
+    let scene = Scene { items: labels.items, boxes, courses, notes: Vec::new() };
+    let terminals = figures.iter().map(|figure| figure.pins.iter().map(|pin| pin.at).collect()).collect();
+    SchematicScene { scene, terminals, figures, stretches, art }
+}
+
+fn line(points: Vec<Point>) -> Shape {
+    Shape::Line { points, width: LINE, dashed: false }
+}
+
+fn circle(centre: Point, radius: f64) -> Vec<Point> {
+    (0..16).map(|step| centre + radius * Vec2::from_angle(f64::from(step) * std::f64::consts::TAU / 16.0)).collect()
+}
+
+fn around(points: impl IntoIterator<Item = Point>) -> Option<Rect> {
+    points.into_iter().map(|point| Rect::from_points(point, point)).reduce(|a, b| a.union(b))
+}
+
+/// Outward to the grid.
+fn on_grid(rect: Rect) -> Rect {
+    rect.inflate(-0.01, -0.01).scale_from_origin(1.0 / GRID).abs().expand().scale_from_origin(GRID)
 }

@@ -11,7 +11,8 @@ use halfarrow_core::Analysis;
 use halfarrow_draw::diagram::Overlay;
 use halfarrow_draw::ink::Theme;
 use halfarrow_draw::picture::{Format, Picture};
-use halfarrow_draw::scene::draw_model;
+use halfarrow_draw::scene::{Scene, draw_model};
+use halfarrow_draw::schematic::schematic_of;
 use halfarrow_model::Model;
 use halfarrow_model::diagnostic::{Code, Diagnostic};
 use halfarrow_sim::{Progress, Settings};
@@ -45,6 +46,8 @@ pub struct Request<'a> {
     pub settings: &'a Settings,
     /// Whether a picture gives each bond its number.
     pub has_numbers: bool,
+    /// Whether a picture is of the schematic, and not of the graph.
+    pub is_schematic: bool,
 }
 
 /// A graph can be drawn whatever its faults, which are then warnings. There are no bytes if there is an error, or if the
@@ -71,7 +74,9 @@ fn write(
     warnings: &mut Vec<Diagnostic>,
     progress: Progress,
 ) -> Result<Vec<u8>, Vec<Diagnostic>> {
-    let scene = || draw_model(model, analysis, &Overlay::default(), request.has_numbers);
+    let schematic = request.is_schematic.then(|| schematic(model, target)).transpose().map_err(|fault| vec![*fault])?;
+    let scene =
+        || schematic.clone().unwrap_or_else(|| draw_model(model, analysis, &Overlay::default(), request.has_numbers));
     let system = || analysis.system.as_ref().ok_or_else(Vec::new);
     let encoded = |picture: Picture, format, warnings: &mut Vec<Diagnostic>| {
         warnings.extend(picture.misprints(format));
@@ -107,6 +112,16 @@ fn write(
         return Err(vec![Diagnostic::error(Code::Unsupported, message).naming(names).with_hint(hint)]);
     }
     code::write((model, analysis, system()?), language, request, warnings, progress).map(String::into_bytes)
+}
+
+fn schematic(model: &Model, target: Target) -> Result<Scene, Box<Diagnostic>> {
+    let refusal = |message: String, hint: &str| Box::new(Diagnostic::error(Code::Unsupported, message).with_hint(hint));
+    if !target.can_show_schematic() {
+        let message = format!("a schematic cannot be written as `{}`", target.name());
+        return Err(refusal(message, "choose `svg`, `png`, `pdf` or `tikz`"));
+    }
+    schematic_of(model)
+        .ok_or_else(|| refusal("the model has no schematic".into(), "export its graph, or give it a `schematic`"))
 }
 
 impl Target {
@@ -153,8 +168,12 @@ impl Target {
         self.facts()[2]
     }
 
+    pub fn can_show_schematic(self) -> bool {
+        matches!(self, Self::Svg | Self::Png | Self::Pdf | Self::Tikz)
+    }
+
     fn is_the_graph(self) -> bool {
-        matches!(self, Self::Svg | Self::Png | Self::Pdf | Self::Tikz | Self::Dot)
+        self.can_show_schematic() || self == Self::Dot
     }
 }
 

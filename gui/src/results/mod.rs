@@ -205,7 +205,15 @@ impl Results {
             let run = run.clone().map_err(|fault| sentence(&fault))?;
             contents(
                 &model,
-                &export::Export { to, stem, outputs: outputs.clone(), run, numbers_bonds, mode: mode.clone() },
+                &export::Export {
+                    to,
+                    stem,
+                    outputs: outputs.clone(),
+                    run,
+                    numbers_bonds,
+                    schematic: false,
+                    mode: mode.clone(),
+                },
             )
         }));
     }

@@ -62,12 +62,10 @@ impl<'a> Reader<'a> {
         }
         let fault = match serde_json::from_str::<crate::schematic::Symbol>(json.0) {
             Err(error) => error.to_string().split(" at line ").next().unwrap_or_default().to_owned(),
-            Ok(symbol) => {
-                let fault =
-                    [&symbol.line, &symbol.fill].into_iter().find_map(|path| kurbo::BezPath::from_svg(path).err());
-                let Some(fault) = fault else { return Some(SymbolChoice::Own(Arc::new(symbol))) };
-                format!("its `line` or `fill` is no SVG path: {fault}")
-            }
+            Ok(symbol) => match symbol.fault() {
+                None => return Some(SymbolChoice::Own(Arc::new(symbol))),
+                Some(fault) => fault,
+            },
         };
         self.report(
             Json(&json.0[..1]),

@@ -11,7 +11,7 @@ use indexmap::IndexMap;
 use kurbo::Affine;
 pub use network::{Branch, Fault, Network, Node, Part};
 pub use procedure::{Stage, Step, steps};
-pub use symbol::{Sort, Symbol, SymbolChoice, Terminal, symbols};
+pub use symbol::{Motion, Sort, Symbol, SymbolChoice, Terminal, symbols};
 
 use crate::file::{Bond, Point};
 

@@ -265,8 +265,8 @@ impl Network {
                     (plus, minus) = (minus, plus);
                 }
                 let inner = definition.iter().flat_map(|it| it.ports()).find(|inner| inner.name == port);
-                let mut is_inward =
-                    inner.as_ref().map_or(place == 0 && !element.kind.is_source(), |inner| inner.is_inward);
+                let takes_power = (place == 0 && !element.kind.is_source()) || element.kind.is_multiport_store();
+                let mut is_inward = inner.as_ref().map_or(takes_power, |inner| inner.is_inward);
                 let law = definition.as_ref().zip(inner).filter(|(_, inner)| inner.is_optional);
                 let default = law.map(|(definition, _)| definition.model.elements[port].law.concat().replace(' ', ""));
                 // A force or a current that acts the other way needs no junction to change its sign: its bond points into it.

@@ -118,8 +118,9 @@ fn build(original: &Model, schematic: &Schematic, network: &Network, reference: 
     for Branch { part, port, plus, minus, is_inward, default } in &network.branches {
         let Some(node) = plus.or(*minus).map(|node| &network.nodes[node]) else { continue };
         let name = network.part_name(*part);
-        let is_instance = model.elements[name].kind == Kind::Component;
-        let end = if is_instance { format!("{name}.{port}") } else { name.into() };
+        let kind = model.elements[name].kind;
+        let end =
+            if kind == Kind::Component || kind.is_multiport_store() { format!("{name}.{port}") } else { name.into() };
         // A part whose terminals are on one node has no difference across it.
         let ends = [*plus, *minus].map(|node| node.filter(|node| plus != minus && is_drawn(node)));
         let [first, second] = ends.map(|node| node.map(|node| network.nodes[node].name.clone()));

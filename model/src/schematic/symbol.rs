@@ -29,6 +29,11 @@ pub struct Symbol {
     pub value: String,
     #[serde(rename = "inverse", skip_serializing_if = "is_default")]
     pub is_inverse: bool,
+    /// What a new part starts with, where no value describes it.
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub law: String,
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub energy: String,
     /// That of its terminals which have none, unless their wires give them another.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub usual_domain: Option<Domain>,
@@ -44,11 +49,47 @@ pub struct Symbol {
     /// Whether it looks and acts the same with its two terminals exchanged.
     #[serde(rename = "symmetric", skip_serializing_if = "is_default")]
     pub is_symmetric: bool,
-    /// SVG path data: what is stroked, and what is filled.
+    /// Whether it is drawn the same however the part is turned, as an open tank is.
+    #[serde(rename = "upright", skip_serializing_if = "is_default")]
+    pub is_upright: bool,
+    /// SVG path data: what is stroked, and what is filled. Each filled shape is convex.
     #[serde(skip_serializing_if = "String::is_empty")]
     pub line: String,
     #[serde(skip_serializing_if = "String::is_empty")]
     pub fill: String,
+    /// More that is stroked, and that has the `motion` in a run.
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub moving: String,
+    #[serde(skip_serializing_if = "is_default")]
+    pub motion: Motion,
+    #[serde(skip_serializing_if = "is_default")]
+    pub pivot: [f64; 2],
+    /// The left, top, right and bottom of a space that can hold its name.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub inside: Option<[f64; 4]>,
+}
+
+/// How a symbol moves in a run. Its first and last terminals are those of translation.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Motion {
+    /// `moving` goes with the last terminal, and the rest with the first if the symbol is all mechanical.
+    #[default]
+    Carry,
+    /// `moving` goes with the last terminal, and the rest stays.
+    Slide,
+    /// Between the first terminal and the last.
+    Stretch,
+    /// About the pivot, as far as the last terminal moves.
+    Swing,
+    /// About the pivot, as a wheel that is seen from the front.
+    Spin,
+    /// The same, seen nearly from the side.
+    Roll,
+    /// About the pivot until it is level, while the part conducts.
+    Close,
+    /// The `inside` fills with what the part holds.
+    Fill,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -130,10 +171,38 @@ impl Symbol {
         symbol
     }
 
+    /// Why it cannot be drawn.
+    pub fn fault(&self) -> Option<String> {
+        const LARGEST: f64 = 10_000.0;
+        let paths = [("line", &self.line), ("fill", &self.fill), ("moving", &self.moving)];
+        // Before any is parsed, since the work on an arc grows with its radius. Its two flags may touch the next number.
+        let is_huge = |path: &str| {
+            let path = path.to_lowercase().replace("e-", "-");
+            let mut words = path.split(|character: char| !character.is_ascii_digit() && character != '.');
+            path.contains('e') || words.any(|word| word.find('.').unwrap_or(word.len()) > 6)
+        };
+        let mut lengths =
+            self.terminals.values().flat_map(|it| it.at).chain(self.pivot).chain(self.inside.into_iter().flatten());
+        if lengths.any(|length| length.abs() > LARGEST) {
+            return Some(format!("it reaches more than {LARGEST} points from its centre"));
+        }
+        paths.into_iter().find_map(|(key, path)| {
+            if is_huge(path) {
+                return Some(format!("its `{key}` is no SVG path of plain numbers below a million"));
+            }
+            kurbo::BezPath::from_svg(path).err().map(|fault| format!("its `{key}` is no SVG path: {fault}"))
+        })
+    }
+
     /// A new element of its type, with no value. `None` for a reference or a dot.
     pub fn new_element(&self) -> Option<Element> {
         (self.sort == Sort::Element).then(|| match Kind::from_name(&self.element) {
-            Some(kind) => Element { is_inverse: self.is_inverse, ..Element::new(kind) },
+            Some(kind) => Element {
+                is_inverse: self.is_inverse,
+                law: Vec::from_iter((!self.law.is_empty()).then(|| self.law.clone())),
+                energy: (!self.energy.is_empty()).then(|| self.energy.as_str().into()),
+                ..Element::new(kind)
+            },
             None => Element::instance_of(&self.element),
         })
     }

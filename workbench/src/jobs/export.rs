@@ -8,7 +8,7 @@ use crate::compiled::Compiled;
 use crate::job::{Answer, Faults, Job, Work};
 use crate::options::RunOptions;
 
-/// Gives the graph as a picture, the equations as a document, or the model as code.
+/// Gives the graph or the schematic as a picture, the equations as a document, or the model as code.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Export {
@@ -21,6 +21,8 @@ pub struct Export {
     pub run: RunOptions,
     /// Whether a picture of the graph gives each bond its number.
     pub numbers_bonds: bool,
+    /// Whether the picture is of the model's schematic, and not of its graph.
+    pub schematic: bool,
     /// That of the ideal switches, for strokes and equations. With `None`, the first that a run takes.
     pub mode: Option<String>,
 }
@@ -44,9 +46,10 @@ impl Job for Export {
             outputs: &outputs,
             settings: &self.run.over(model.simulation())?,
             has_numbers: self.numbers_bonds,
+            is_schematic: self.schematic,
         };
         let mut derived = model.derive(&outputs);
-        if derived.analysis.system.is_some() {
+        if derived.analysis.system.is_some() && !self.schematic {
             derived = derived.in_named_mode(self.mode.as_deref(), work)?;
         }
         let analysis = &derived.analysis;

@@ -1,7 +1,6 @@
 //! The block diagram: its nodes, and the wires with full arrows that carry a signal and no power.
 
 mod face;
-mod maze;
 mod ports;
 mod route;
 #[cfg(test)]
@@ -12,7 +11,6 @@ use std::sync::Arc;
 
 use halfarrow_model::wiring::Form;
 use kurbo::{Line, Point, Rect, Size, Vec2};
-use maze::HEADINGS;
 use ports::{Port, Ports};
 use route::Route;
 
@@ -23,6 +21,7 @@ use crate::diagram::{Diagram, Face, NAME_SIZE, TEXT_SIZE, text_size};
 use crate::geometry::passes_through;
 use crate::ink::{Flag, Ink};
 use crate::math::Typeset;
+use crate::maze::HEADINGS;
 
 const WIDTH: f64 = 1.1;
 /// With more nodes times wires than this, texts take their first place and do not look for a free one.

@@ -3,8 +3,8 @@
 use halfarrow_model::wiring::Form;
 use kurbo::{Line, ParamCurveNearest, Point, Rect, Vec2};
 
-use super::maze::HEADINGS;
 use crate::diagram::{Diagram, Face, PITCH};
+use crate::maze::HEADINGS;
 
 /// How far a wire runs straight at a port. It is longer than an arrow's head.
 const STUB: f64 = 14.0;

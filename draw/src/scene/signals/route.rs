@@ -4,9 +4,9 @@ use std::collections::HashMap;
 
 use kurbo::{Line, Point, Rect};
 
-use super::maze::{End, HEADINGS, Maze, Zone};
 use super::ports::{Port, Ports};
 use crate::diagram::{Diagram, Face};
+use crate::maze::{End, HEADINGS, Maze, Zone};
 
 /// How far outside its ends a wire may go.
 const DETOUR: f64 = 220.0;

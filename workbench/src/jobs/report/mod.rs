@@ -9,6 +9,7 @@ use halfarrow_core::Analysis;
 use halfarrow_draw::diagram::Overlay;
 use halfarrow_draw::ink::Theme;
 use halfarrow_draw::scene::draw_model;
+use halfarrow_draw::schematic::schematic_of;
 use halfarrow_model::Model;
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 use serde::{Deserialize, Serialize};
@@ -23,7 +24,7 @@ use crate::options::RunOptions;
 /// A larger graph could not be read on a page.
 const MAX_DRAWN: usize = 2000;
 
-/// Gives one HTML page with the causal graph, parameters, equations, transfer functions, plots and energy audit.
+/// Gives one HTML page with the schematic, the causal graph, parameters, equations, transfer functions, plots and energy audit.
 /// A model with faults gets as much of the page as it can, and the faults are on the page too.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -65,6 +66,8 @@ fn page(model: &Model, title: &str, analysis: &Analysis, results: Option<(Markup
         draw_model(model, analysis, &Overlay::default(), true)
             .picture(&format!("The bond graph of {}", title), Theme::Light)
     });
+    let schematic = (model.elements.len() <= MAX_DRAWN).then(|| schematic_of(model)).flatten();
+    let schematic = schematic.map(|scene| scene.picture(&format!("The schematic of {title}"), Theme::Light));
     html! {
         (DOCTYPE)
         html lang="en" {
@@ -79,6 +82,10 @@ fn page(model: &Model, title: &str, analysis: &Analysis, results: Option<(Markup
                 h1 { (title) }
                 @if let Some(notes) = &model.notes { p.notes { (notes) } }
                 (problems(&analysis.diagnostics))
+                @if let Some(schematic) = &schematic {
+                    h2 { "Schematic" }
+                    (figure(schematic, "A small + marks the terminal from which a part's voltage, pressure, temperature or velocity counts."))
+                }
                 h2 { "Causal bond graph" }
                 @match &graph {
                     Some(graph) => (figure(graph, "Each stroke is at the end that is given the effort. Positive power flows along the half arrow.")),

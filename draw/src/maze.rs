@@ -9,12 +9,12 @@ use kurbo::{Point, Rect, Vec2};
 const BEND: f64 = 60.0;
 
 /// Right, down, left and up. Opposite headings differ by 2.
-pub(super) const HEADINGS: [Vec2; 4] =
+pub(crate) const HEADINGS: [Vec2; 4] =
     [Vec2::new(1.0, 0.0), Vec2::new(0.0, 1.0), Vec2::new(-1.0, 0.0), Vec2::new(0.0, -1.0)];
 
 /// A place in which each length of wire costs more.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Zone {
+pub(crate) struct Zone {
     pub rect: Rect,
     /// For a level wire, and for an upright one.
     pub weights: [f64; 2],
@@ -24,13 +24,13 @@ pub(super) struct Zone {
 
 /// Where a path may start or end, which way it then runs, and what choosing it costs.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct End {
+pub(crate) struct End {
     pub at: Point,
     pub heading: usize,
     pub cost: f64,
 }
 
-pub(super) struct Maze {
+pub(crate) struct Maze {
     /// The lines' x, and their y.
     lines: [Vec<f64>; 2],
     /// By vertex: the cost of the edge to its right, and of the one below it.
