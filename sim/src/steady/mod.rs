@@ -7,9 +7,10 @@ mod approach;
 mod continuation;
 mod descent;
 mod equations;
+mod newton;
 mod switching;
 
-use halfarrow_model::diagnostic::Diagnostic;
+use halfarrow_model::diagnostic::{Code, Diagnostic};
 
 use self::equations::Equations;
 pub use self::switching::settle_switches;
@@ -31,6 +32,17 @@ pub fn settle(instance: &mut ModelInstance, warnings: &mut Vec<Diagnostic>) -> R
 pub fn balance(instance: &mut ModelInstance) -> Result<Vec<usize>, Failure> {
     rest_by(instance, |equations, instance, start| {
         continuation::equilibrium(equations, instance, start, &continuation::PathSummary::none(start))
+    })
+}
+
+/// The same by way of Newton's method, which does not follow the motion at all.
+pub fn balance_nearby(instance: &mut ModelInstance) -> Result<Vec<usize>, Failure> {
+    rest_by(instance, |equations, instance, start| {
+        let point = newton::follow_newton(equations, instance, start);
+        let point =
+            point.ok_or_else(|| Diagnostic::error(Code::NoSteadyState, "no equilibrium is near the initial values"))?;
+        let is_drifting = equations.is_output_only.clone();
+        Ok(continuation::Equilibrium { scales: point.clone(), point, is_drifting, singular_states: Vec::new() })
     })
 }
 
