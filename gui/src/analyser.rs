@@ -7,7 +7,7 @@ use halfarrow_core::tuning::{Tunable, tunables};
 use halfarrow_draw::diagram::Findings;
 use halfarrow_draw::ink::Flag;
 use halfarrow_model::Model;
-use halfarrow_model::diagnostic::Diagnostic;
+use halfarrow_model::diagnostic::{Code, Diagnostic};
 use halfarrow_workbench::compiled::Compiled;
 use halfarrow_workbench::job::{Job, Outcome};
 
@@ -44,7 +44,10 @@ impl Analyser {
         self.task.ask(context, (revision, title.clone()), move |_| {
             let compiled = Arc::new(Compiled::new(model.clone(), title));
             let analysis = compiled.derive(&[]).analysis.clone();
-            let findings = Findings::new(&model, &analysis);
+            let mut findings = Findings::new(&model, &analysis);
+            for name in analysis.diagnostics.iter().filter(|it| is_loose_end(&model, it)).flat_map(|it| &it.elements) {
+                findings.flags.insert(name.clone(), Flag::Unfinished);
+            }
             let tunables = tunables(&model, &analysis.graph);
             Checked { revision, model, analysis, findings, tunables, compiled }
         });
@@ -99,16 +102,34 @@ impl PartialEq for Case {
     }
 }
 
+/// The same code is for an element that the schematic lacks, which is a mistake.
+fn is_loose_end(model: &Model, diagnostic: &Diagnostic) -> bool {
+    let is_part = |name: &String| model.schematic.iter().any(|schematic| schematic.parts.contains_key(name));
+    diagnostic.code == Code::LooseEnd && diagnostic.elements.iter().all(is_part)
+}
+
 impl Checked {
     /// The diagnostics, less those that only say that the drawing is not finished.
     pub fn problems(&self) -> impl Iterator<Item = &Diagnostic> {
         let diagnostics = self.analysis.diagnostics.iter().filter(|_| !self.model.elements.is_empty());
-        diagnostics.filter(|diagnostic| !self.findings.is_unfinished(diagnostic))
+        // An open circuit has conflicts of its own, which go when it is closed.
+        let is_open = self.loose_ends().next().is_some();
+        diagnostics.filter(move |diagnostic| {
+            let is_structural = matches!(diagnostic.code, Code::CausalConflict | Code::Singular);
+            !(self.findings.is_unfinished(diagnostic)
+                || is_loose_end(&self.model, diagnostic)
+                || is_open && is_structural)
+        })
+    }
+
+    pub fn loose_ends(&self) -> impl Iterator<Item = &Diagnostic> {
+        self.analysis.diagnostics.iter().filter(|diagnostic| is_loose_end(&self.model, diagnostic))
     }
 
     /// The elements that need more bonds, in file order.
     pub fn unfinished(&self) -> Vec<&String> {
-        self.model.elements.keys().filter(|name| self.findings.flags.get(*name) == Some(&Flag::Unfinished)).collect()
+        let names = self.model.elements.keys().filter(|_| self.loose_ends().next().is_none());
+        names.filter(|name| self.findings.flags.get(*name) == Some(&Flag::Unfinished)).collect()
     }
 
     pub fn is_solved(&self) -> bool {
@@ -129,6 +150,7 @@ impl Checked {
             ),
             (self.analysis.graph.switched.len(), "switch", "switches"),
             (self.unfinished().len(), "needs a bond", "need bonds"),
+            (self.loose_ends().count(), "loose end", "loose ends"),
             (errors, "error", "errors"),
             (self.problems().count() - errors, "warning", "warnings"),
         ];

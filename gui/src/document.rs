@@ -37,6 +37,15 @@ pub struct Document {
     path: Option<PathBuf>,
     saved: Arc<Model>,
     is_modified: bool,
+    /// What the last edit meant for the schematic, until it is dismissed.
+    pub news: Option<News>,
+}
+
+pub enum News {
+    /// It was not made, since it changes a graph that comes from the schematic. This would be the model with it.
+    GraphIsDerived(Box<Model>),
+    SchematicDropped,
+    GraphReplaced,
 }
 
 /// Identifies one state of one document.
@@ -52,8 +61,8 @@ impl Revision {
 
 impl Document {
     pub fn new(model: Model, path: Option<PathBuf>) -> Self {
-        let model = Arc::new(model);
         let files = path.as_deref().map(beside).unwrap_or_default();
+        let model = Arc::new(elaborated(model, &files));
         let wiring = Arc::new(Wiring::new(&model, &Definition::root(&model, &files)));
         let (positions, is_rough) = prompt_positions(&model, &wiring);
         Self {
@@ -67,6 +76,7 @@ impl Document {
             path,
             saved: model.clone(),
             is_modified: false,
+            news: None,
             root: model.clone(),
             inside: Inside::default(),
             model,
@@ -78,11 +88,55 @@ impl Document {
         let pinned = self.pinned();
         let mut edited = pinned.clone();
         let result = change(&mut edited);
-        if edited != pinned && self.inside.can_edit() {
-            self.unpin_signals(&mut edited);
+        if edited == pinned || !self.inside.can_edit() {
+            return result;
+        }
+        edited.files = pinned.files.clone();
+        let is_derived = pinned.schematic.as_ref().is_some_and(|schematic| !schematic.has_own_graph);
+        let fits = edit::follow_graph_edit(&pinned, &mut edited);
+        if !fits {
+            edit::drop_schematic(&mut edited);
+        } else if is_derived && edited.layout == pinned.layout {
+            edited.layout = self.model.layout.clone();
+        }
+        self.unpin_signals(&mut edited);
+        if !fits && is_derived {
+            self.news = Some(News::GraphIsDerived(Box::new(edited)));
+        } else {
             self.replace(self.inside.written_back(&self.root, edited));
+            if !fits {
+                self.news = Some(News::SchematicDropped);
+            }
         }
         result
+    }
+
+    /// The same for the schematic, which the graph follows.
+    pub fn edit_schematic<T>(&mut self, change: impl Fn(&mut Model) -> Result<T, String>) -> Result<T, String> {
+        let placed = self.with_parts_placed();
+        let mut edited = placed.clone();
+        let result = edit::edit_schematic(&mut edited, change)?;
+        if edited != placed && placed.schematic.is_some() {
+            let [was_written, is_written] = [&placed, &edited].map(|it| it.schematic.iter().any(|it| it.has_own_graph));
+            self.replace(edited);
+            if was_written && !is_written {
+                self.news = Some(News::GraphReplaced);
+            }
+        }
+        Ok(result)
+    }
+
+    /// With the automatic positions of its schematic written down.
+    pub fn with_parts_placed(&self) -> Model {
+        let mut model = Model::clone(&self.model);
+        place_parts(&mut model);
+        model
+    }
+
+    /// Whether it holds nothing that the user made.
+    pub fn is_blank(&self) -> bool {
+        let schematic = self.root.schematic.as_ref().map(|_| Default::default());
+        *self.root == Model { schematic, ..Model::default() }
     }
 
     /// Positions of signals need format 2, so a model stays without them while the automatic ones are just the same.
@@ -174,8 +228,10 @@ impl Document {
 
     /// Of the whole model. One step of the history too, unless the model is the same.
     pub fn replace(&mut self, model: Model) {
-        let before = self.show(Arc::new(model));
+        let before = self.show(Arc::new(elaborated(model, &self.physics.1.files)));
         if before != self.root {
+            // An edit that is still on offer would undo this one.
+            self.news.take_if(|news| matches!(news, News::GraphIsDerived(_)));
             if self.past.len() == MAX_UNDO_STEPS {
                 self.past.pop_front();
             }
@@ -186,6 +242,7 @@ impl Document {
 
     pub fn undo(&mut self) {
         if let Some(model) = self.past.pop_back() {
+            self.news = None;
             let after = self.show(model);
             self.future.push(after);
         }
@@ -193,6 +250,7 @@ impl Document {
 
     pub fn redo(&mut self) {
         if let Some(model) = self.future.pop() {
+            self.news = None;
             let before = self.show(model);
             self.past.push_back(before);
         }
@@ -237,6 +295,7 @@ impl Document {
 
     /// Another program has written this to the document's file.
     pub fn set_saved(&mut self, model: Model) {
+        let model = elaborated(model, &self.physics.1.files);
         (self.is_modified, self.saved) = (model != *self.root, Arc::new(model));
     }
 
@@ -251,8 +310,8 @@ impl Document {
     /// A data file has changed, so every result is out of date.
     pub fn read_data_again(&mut self) {
         self.physics.0 = Revision::next();
-        if self.inside.definition().is_some() {
-            self.show(self.root.clone());
+        if self.inside.definition().is_some() || self.root.schematic.is_some() {
+            self.show(Arc::new(elaborated(Model::clone(&self.root), &self.physics.1.files)));
         }
     }
 
@@ -316,7 +375,30 @@ impl Document {
 fn physics(model: &Model, files: Files) -> Model {
     let components =
         model.components.iter().map(|(name, component)| (name.clone(), Arc::new(physics(component, Files::default()))));
-    Model { layout: Layout::default(), components: components.collect(), files, ..model.clone() }
+    let mut model = Model { layout: Layout::default(), components: components.collect(), files, ..model.clone() };
+    if let Some(schematic) = &mut model.schematic {
+        schematic.parts.values_mut().for_each(|placement| placement.at = None);
+        schematic.wires.iter_mut().for_each(|wire| wire.points.clear());
+    }
+    model
+}
+
+/// A model with a schematic keeps its `files`, since the symbols of its components may be in those.
+fn elaborated(mut model: Model, files: &Files) -> Model {
+    if model.schematic.is_some() {
+        model.files = files.clone();
+        model.elaborate();
+    }
+    model
+}
+
+/// Gives each part of the schematic that has no position its automatic one.
+pub fn place_parts(model: &mut Model) {
+    let network = edit::network_of(model);
+    let Some(schematic) = &mut model.schematic else { return };
+    for (name, at) in network.parts.keys().zip(halfarrow_draw::schematic::positions(schematic, &network)) {
+        schematic.parts[name].at = Some([at.x, at.y]);
+    }
 }
 
 /// Whether the automatic layout is quick enough to run within a frame.

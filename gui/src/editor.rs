@@ -10,9 +10,9 @@ use halfarrow_model::{Model, edit};
 
 use crate::analyser::Analyser;
 use crate::auto_layout::AutoLayout;
-use crate::canvas::{Canvas, CanvasContext, Options};
+use crate::canvas::{CanvasContext, Options, dropped_picture};
 use crate::commands::{self, Action, Command, Lesson};
-use crate::document::Document;
+use crate::document::{Document, News};
 use crate::files::{Files, LeaveAction};
 use crate::inspector::{Focus, Inspector};
 use crate::lessons::Lessons;
@@ -20,7 +20,8 @@ use crate::link::Link;
 use crate::preferences::{self, Preferences};
 use crate::results::Results;
 use crate::start::StartPage;
-use crate::{breadcrumbs, library, menus, palette, shares, theme};
+use crate::views::{View, Views};
+use crate::{breadcrumbs, files, library, menus, palette, shares, stock, theme};
 
 pub struct Editor {
     document: Document,
@@ -28,7 +29,8 @@ pub struct Editor {
     auto_layout: AutoLayout,
     typesetter: Typesetter,
     selection: Selection,
-    canvas: Canvas,
+    views: Views,
+    parts: stock::Palette,
     link: Link,
     inspector: Inspector,
     results: Results,
@@ -68,33 +70,38 @@ impl eframe::App for Editor {
             context.memory_mut(|memory| memory.stop_text_input());
         }
 
-        self.canvas.is_fitted |= std::mem::replace(&mut self.scale, context.zoom_factor()) != self.scale;
+        if std::mem::replace(&mut self.scale, context.zoom_factor()) != self.scale {
+            self.views.fit();
+        }
+        self.start_page.take_if(|_| dropped_picture(context).is_some());
+        self.views.follow(&self.document, self.lessons.open.is_some());
         self.analyser.follow(context, &self.document);
         self.panels(ui, &mut commands);
         self.results.show_export(context);
         self.files.show(context, &mut self.document);
         self.shows_help = self.shows_help && !menus::help(context);
 
-        let lays_out = commands.contains(&Command::LayOut);
+        let lays_out = commands.contains(&Command::LayOut) || commands.contains(&Command::Fit);
         for command in commands {
             self.run(context, command);
             context.request_repaint();
         }
-        // A view that followed an edit would move what the user did not touch.
-        self.canvas.is_fitted &= lays_out || self.document.revision() == revision;
+        if !lays_out && self.document.revision() != revision {
+            self.views.hold_still();
+        }
         self.files.keep_copy(&self.document);
         self.preferences.follow(context, self.files.saved_path(&self.document));
         if is_closing && !self.files.allows_closing(&self.document) {
             context.send_viewport_cmd(ViewportCommand::CancelClose);
         }
         if self.document.inside().scope() != scope {
-            (self.canvas, self.selection) = Default::default();
-            self.canvas.is_fitted = true;
+            self.selection.clear();
+            self.views.start_afresh();
         }
         if std::mem::take(&mut self.files.has_replaced) {
             self.start_afresh();
         }
-        self.canvas.is_fitted |= self.auto_layout.follow(context, &mut self.document);
+        self.views.graph.is_fitted |= self.auto_layout.follow(context, &mut self.document);
         if self.document.revision() != revision {
             context.request_repaint();
         }
@@ -123,7 +130,8 @@ impl Editor {
             auto_layout: AutoLayout::default(),
             typesetter: Typesetter::default(),
             selection: Selection::new(),
-            canvas: Canvas::default(),
+            views: Views::default(),
+            parts: stock::Palette::default(),
             link: Link::default(),
             inspector: Inspector::default(),
             results: Results::default(),
@@ -148,7 +156,7 @@ impl Editor {
     }
 
     pub fn show_start_page(&mut self) {
-        let is_blank = self.document.path().is_none() && *self.model() == Model::default();
+        let is_blank = self.document.path().is_none() && self.document.is_blank();
         self.start_page = Some(StartPage::new((!is_blank).then(|| self.document.title())));
     }
 
@@ -186,8 +194,8 @@ impl Editor {
         }
         // Practice answers stay hidden for the next model too.
         let practice = self.lessons.open.filter(|&lesson| lesson == Lesson::Practice);
-        (self.analyser, self.results, self.lessons, self.canvas, self.selection, self.link) = Default::default();
-        (self.canvas.is_fitted, self.lessons.open) = (true, practice);
+        (self.analyser, self.results, self.lessons, self.views, self.selection, self.link) = Default::default();
+        self.lessons.open = practice;
     }
 
     fn panels(&mut self, ui: &mut Ui, commands: &mut Vec<Command>) {
@@ -198,7 +206,16 @@ impl Editor {
                 menus::file_menu(ui, self.preferences.recent(), self.start_page.is_none(), commands);
                 match self.start_page {
                     Some(_) => _ = ui.menu_button("View", preferences::look_menu),
-                    None => menus::other_menus(ui, &self.document, &self.selection, commands),
+                    None => menus::other_menus(
+                        ui,
+                        &self.document,
+                        &self.selection,
+                        self.views.active().is_schematic,
+                        commands,
+                    ),
+                }
+                if self.start_page.is_none() && self.document.model().schematic.is_some() {
+                    ui.with_layout(Layout::right_to_left(Align::Center), |ui| self.views.switch(ui, commands));
                 }
             });
         });
@@ -241,36 +258,65 @@ impl Editor {
         Panel::left("palette").frame(padded.inner_margin(5)).resizable(false).exact_size(palette::WIDTH).show(
             ui,
             |ui| {
+                self.views.palette_tabs(ui);
+                if self.views.palette_is_for_schematic {
+                    return self.parts.show(ui, &self.document, &mut self.views.schematic.stock);
+                }
                 egui::ScrollArea::vertical()
-                    .show(ui, |ui| palette::show(ui, &mut self.canvas.in_hand, &mut self.typesetter, commands));
+                    .show(ui, |ui| palette::show(ui, &mut self.views.graph.in_hand, &mut self.typesetter, commands));
             },
         );
-        library::show(ui.ctx(), &mut self.shows_library, &self.document, &mut self.canvas);
+        library::show(ui.ctx(), &mut self.shows_library, &self.document, &mut self.views.graph);
         if self.document.inside().definition().is_some() {
             let frame = padded.inner_margin(egui::vec2(10.0, 4.0));
             Panel::top("inside").frame(frame).show(ui, |ui| breadcrumbs::show(ui, &self.document, commands));
         }
-        self.canvas.is_fitted &= self.document.revision() == revision;
+        if self.document.revision() != revision {
+            self.views.hold_still();
+        }
         let lesson = self.lessons.readings();
         if lesson.is_none() {
             let frame = padded.inner_margin(egui::vec2(10.0, 4.0));
             Panel::bottom("time").frame(frame).show(ui, |ui| self.results.time_bar(ui));
         }
+        self.news(ui);
         CentralPanel::no_frame().show(ui, |ui| {
             let checked = self.analyser.checked().map(|checked| &**checked);
             let readings = lesson.unwrap_or_else(|| self.results.readings(self.document.physics().0));
             let document = &mut self.document;
             let selection = &mut self.selection;
             let link = &mut self.link;
-            self.canvas.show(ui, CanvasContext { document, selection, checked, readings, commands, link });
+            self.views.show(ui, CanvasContext { document, selection, checked, readings, commands, link });
         });
+    }
+
+    /// What an edit meant for the schematic.
+    fn news(&mut self, ui: &mut Ui) {
+        let (text, choices): (_, &[_]) = match self.document.news {
+            None => return,
+            Some(News::GraphIsDerived(_)) => (
+                "This graph comes from the schematic, so that change was not made. To make it, give up the schematic.",
+                &["Edit as a graph", "Keep the schematic"],
+            ),
+            Some(News::SchematicDropped) => {
+                ("The schematic no longer showed this graph, so it was removed. Undo brings it back.", &["Dismiss"])
+            }
+            Some(News::GraphReplaced) => {
+                ("The graph now comes from the schematic. Undo brings back the one that was written.", &["Dismiss"])
+            }
+        };
+        if let Some(choice) = files::notice(ui, "schematic", text, choices)
+            && let (Some(News::GraphIsDerived(model)), 0) = (self.document.news.take(), choice)
+        {
+            self.document.replace(*model);
+        }
     }
 
     fn status(&mut self, ui: &mut Ui) {
         ui.horizontal(|ui| {
-            ui.weak(self.canvas.hint);
+            ui.weak(self.views.active().hint);
             ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
-                ui.weak(format!("{:.0} %", 100.0 * self.canvas.zoom()));
+                ui.weak(format!("{:.0} %", 100.0 * self.views.active().zoom()));
                 ui.separator();
                 self.analyser.progress(ui);
                 self.auto_layout.progress(ui);
@@ -283,13 +329,29 @@ impl Editor {
 
     fn run(&mut self, context: &Context, command: Command) {
         // With nothing selected, a key acts on what is under the pointer.
-        let pointed = self.canvas.hovered.iter().filter(|part| self.document.has(part)).cloned().collect();
+        let is_on_schematic = self.views.active().is_schematic;
+        if is_on_schematic
+            && self.views.schematic.act_on_schematic(context, command, &mut self.document, &mut self.selection)
+        {
+            return;
+        }
+        let hovered = self.views.active().hovered.clone().filter(|part| self.document.has(part));
+        let pointed = hovered.iter().cloned().collect();
         let target: Selection = if self.selection.is_empty() { pointed } else { self.selection.clone() };
         let document = &mut self.document;
-        let was_idle = self.canvas.is_idle();
-        self.canvas.cancel();
+        let was_idle = self.views.both().iter().all(|canvas| canvas.is_idle());
+        self.views.both().into_iter().for_each(|canvas| canvas.cancel());
         match command {
             Command::New => self.files.leave(context, document, LeaveAction::New),
+            Command::NewSchematic => self.files.leave(context, document, LeaveAction::NewSchematic),
+            Command::Import => self.files.leave(context, document, LeaveAction::Import),
+            Command::View(view) => self.views.choose(view),
+            Command::KeepGraph => {
+                let mut model = document.pinned();
+                edit::keep_graph(&mut model);
+                document.replace(model);
+                self.views.choose(View::Graph);
+            }
             Command::Open => self.files.leave(context, document, LeaveAction::Open),
             Command::OpenExample(name) => self.files.leave(context, document, LeaveAction::Example(name)),
             Command::OpenRecent(index) => {
@@ -313,17 +375,17 @@ impl Editor {
                 // An index may now mean another bond or wire.
                 self.selection.retain(|part| matches!(part, Part::Element(_) | Part::Signal(_)));
             }
-            Command::Rename | Command::EditValue if matches!(self.canvas.hovered, Some(Part::Note(_))) => {
-                self.canvas.act(context, Action::Note, document, &mut self.selection, None);
+            Command::Rename | Command::EditValue if matches!(hovered, Some(Part::Note(_))) => {
+                self.views.active().act(context, Action::Note, document, &mut self.selection, None);
             }
             Command::Rename | Command::EditValue => {
                 // One element after another is named by pointing, while the last is still selected.
-                self.selection = self.canvas.hovered.clone().map_or(target, |part| [part].into());
+                self.selection = hovered.map_or(target, |part| [part].into());
                 let focus = if command == Command::Rename { Focus::Name } else { Focus::Value };
                 self.inspector.focus = (self.selection.len() == 1).then_some(focus);
             }
             Command::Reverse => {
-                let pointed = self.canvas.hovered.clone().filter(|part| matches!(part, Part::Bond(_) | Part::Wire(_)));
+                let pointed = hovered.filter(|part| matches!(part, Part::Bond(_) | Part::Wire(_)));
                 let (parts, known) = (pointed.map_or(target, |part| [part].into()), document.definition());
                 document.edit(|model| {
                     edit::change_signs(model, &known, &parts);
@@ -333,7 +395,7 @@ impl Editor {
             Command::Delete => {
                 let known = document.definition();
                 document.edit(|model| edit::delete(model, &known, &target));
-                (self.selection, self.canvas.hovered) = Default::default();
+                (self.selection, self.views.active().hovered) = Default::default();
             }
             Command::SelectAll => {
                 let notes = (0..document.model().layout.notes.len()).map(Part::Note);
@@ -345,15 +407,15 @@ impl Editor {
             Command::Deselect => self.selection.clear(),
             Command::Canvas(action) => {
                 let checked = self.analyser.checked().map(|checked| &**checked);
-                self.canvas.act(context, action, document, &mut self.selection, checked);
+                self.views.active().act(context, action, document, &mut self.selection, checked);
             }
             Command::LayOut => {
                 self.auto_layout.lay_out_afresh(document);
-                self.canvas.is_fitted = true;
+                self.views.active().is_fitted = true;
             }
-            Command::Fit => self.canvas.is_fitted = true,
-            Command::ZoomIn => self.canvas.zoom_by(1.25),
-            Command::ZoomOut => self.canvas.zoom_by(0.8),
+            Command::Fit => self.views.fit(),
+            Command::ZoomIn => self.views.active().zoom_by(1.25),
+            Command::ZoomOut => self.views.active().zoom_by(0.8),
             Command::Inspector => self.inspector.is_hidden ^= true,
             Command::Play => self.results.play_or_pause(),
             Command::Learn(lesson) => self.lessons.open = Some(lesson),
@@ -361,6 +423,9 @@ impl Editor {
             Command::Export(target) => {
                 let has_numbers = Options::of(context).shows_numbers;
                 self.analyser.checked().inspect(|checked| self.results.export(checked, document, target, has_numbers));
+            }
+            Command::Library if is_on_schematic => {
+                (self.parts.wants_focus, self.views.palette_is_for_schematic) = (true, true)
             }
             Command::Library => self.shows_library ^= true,
             Command::Enter => {

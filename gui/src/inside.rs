@@ -101,6 +101,10 @@ impl Inside {
         let mut copy =
             Model { simulation: Default::default(), schema: None, meta: None, ..Model::clone(&definition.model) };
         edit::keep_library_types(&mut copy, &known);
+        // Its wires end at the terminals of the library's symbol.
+        if holder.schematic.is_some() && halfarrow_model::schematic::symbols().contains_key(&definition.identity) {
+            copy.symbol.get_or_insert(halfarrow_model::schematic::SymbolChoice::BuiltIn(definition.identity.clone()));
+        }
         copy.rename_files(&|file| definition.beside(file));
         holder.elements.get_mut(name)?.spelling = Some(component.as_str().into());
         holder.components.insert(component, Arc::new(copy));

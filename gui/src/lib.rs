@@ -26,9 +26,11 @@ mod problems;
 mod results;
 mod shares;
 mod start;
+mod stock;
 mod task;
 mod theme;
 mod variables;
+mod views;
 mod widgets;
 
 use std::path::PathBuf;

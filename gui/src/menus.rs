@@ -14,7 +14,9 @@ use crate::preferences;
 pub fn file_menu(ui: &mut Ui, recent: &[PathBuf], has_model: bool, commands: &mut Vec<Command>) {
     ui.menu_button("File", |ui| {
         Command::New.button(ui, true, commands);
+        Command::NewSchematic.button(ui, true, commands);
         Command::Open.button(ui, true, commands);
+        Command::Import.button(ui, true, commands);
         preferences::recent_menu(ui, recent, commands);
         Command::StartPage.button(ui, has_model, commands);
         Command::Recover.button(ui, true, commands);
@@ -30,12 +32,21 @@ pub fn file_menu(ui: &mut Ui, recent: &[PathBuf], has_model: bool, commands: &mu
     });
 }
 
-pub fn other_menus(ui: &mut Ui, document: &Document, selection: &Selection, commands: &mut Vec<Command>) {
+pub fn other_menus(
+    ui: &mut Ui,
+    document: &Document,
+    selection: &Selection,
+    is_schematic: bool,
+    commands: &mut Vec<Command>,
+) {
     ui.menu_button("Edit", |ui| {
         Command::Undo.button(ui, document.can_undo(), commands);
         Command::Redo.button(ui, document.can_redo(), commands);
         ui.separator();
-        context_menu(ui, selection, commands);
+        context_menu(ui, selection, is_schematic, commands);
+        if let Some(schematic) = &document.model().schematic {
+            Command::KeepGraph.button(ui, !schematic.has_own_graph, commands);
+        }
     });
     ui.menu_button("View", |ui| {
         for command in
@@ -57,7 +68,7 @@ pub fn other_menus(ui: &mut Ui, document: &Document, selection: &Selection, comm
 
 /// Returns whether it was closed.
 pub fn help(context: &Context) -> bool {
-    const ROWS: [(&str, &str); 23] = [
+    const ROWS: [(&str, &str); 25] = [
         ("Place an element", "Point and press 0, 1, E, F, R, C, I, T, G, H or M, or use the palette"),
         ("Place a component", "Press L, and drag one from the library"),
         ("Make, open a component", "Select and press Ctrl+G; double-click it, and Esc to go back"),
@@ -66,6 +77,8 @@ pub fn help(context: &Context) -> bool {
         ("Place a signal node", "U input, S sum, K gain, P PID, / transfer function; the palette shows the rest"),
         ("Wire, measure, modulate", "Drag between nodes, from an element to a node, or from a node to an element"),
         ("Cut a loop, change a sign", "Click a wire; point at a wire into a sum and press X"),
+        ("Draw a schematic", "Point and press a part's key, or L to find one; drag from a terminal to draw a wire"),
+        ("Turn, flip a part", "T; X"),
         ("Insert into a bond", "Point at the bond and press an element's key"),
         ("Bend a bond", "Drag it"),
         ("Align, nudge", "A; the arrow keys"),

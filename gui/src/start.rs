@@ -10,7 +10,9 @@ use halfarrow_draw::diagram::{Diagram, Findings};
 use halfarrow_draw::math::Typesetter;
 use halfarrow_draw::scene;
 use halfarrow_draw::scene::Scene;
+use halfarrow_draw::schematic::{draw_schematic, positions};
 use halfarrow_model::examples;
+use halfarrow_model::schematic::Network;
 
 use crate::commands::Command;
 use crate::files::disk;
@@ -62,10 +64,16 @@ impl StartPage {
 
     fn beginnings(&self, ui: &mut Ui, recent: &[PathBuf], commands: &mut Vec<Command>) {
         ui.label(theme::strong("Halfarrow").size(28.0));
-        ui.weak("Draw a bond graph, and read its equations, response and energy balance as you draw.");
+        ui.weak(
+            "Draw a bond graph or the system itself, and read its equations, response and energy balance as you draw.",
+        );
         ui.add_space(10.0);
         let back = self.behind.as_ref().map(|title| (Command::StartPage, format!("Back to {title}")));
-        let usual = [(Command::New, "New model".to_owned()), (Command::Open, "Open a file…".to_owned())];
+        let usual = [
+            (Command::New, "New model".to_owned()),
+            (Command::NewSchematic, "New schematic".to_owned()),
+            (Command::Open, "Open a file…".to_owned()),
+        ];
         for (command, title) in usual.into_iter().chain(back) {
             let mut button = Button::new(&title).shortcut_text(command.keys(ui.ctx())).truncate();
             if command == Command::New {
@@ -133,6 +141,10 @@ impl Card {
 
 fn picture(text: &str, typesetter: &mut Typesetter) -> Option<Scene> {
     let model = disk::parse(text).ok()?;
+    if let Some(schematic) = &model.schematic {
+        let network = Network::new(&model, schematic);
+        return Some(draw_schematic(&model, schematic, &network, &positions(schematic, &network)).scene);
+    }
     let mut diagram = Diagram::new(&model, &Findings::new(&model, &analyse(&model, &[])), typesetter);
     // They would be too small to read.
     diagram.hide_captions();

@@ -42,7 +42,8 @@ impl Canvas {
                 let boxes = target.iter().filter_map(|part| match part {
                     Part::Element(_) | Part::Signal(_) => Some(document.positions()[document.wiring().node_of(part)?]),
                     Part::Note(note) => self.drawing.diagram.notes.get(*note).map(|(corner, _)| *corner),
-                    Part::Bond(_) | Part::Wire(_) => None,
+                    Part::Picture(_) => self.pictures.boxes().find(|it| it.0 == *part).map(|it| it.1.center()),
+                    _ => None,
                 });
                 let extent =
                     boxes.map(|at| kurbo::Rect::from_points(at, at)).reduce(|a, b| a.union(b)).unwrap_or_default();
@@ -90,6 +91,7 @@ impl Canvas {
                     Err(reason) => self.say(document, reason),
                 }
             }
+            Action::Turn => {}
             Action::Check => self.check(document, selection, checked),
         }
         self.is_fitted &= document.revision() == revision;
@@ -115,12 +117,21 @@ impl Canvas {
 
     /// The system turns the clipboard's keys into events of their own.
     pub(super) fn follow_clipboard(&mut self, ui: &Ui, subject: &mut CanvasContext) {
-        if !self.has_keys(ui) {
+        if let Some(path) = super::dropped_picture(ui.ctx()).filter(|_| self.is_active) {
+            self.open_picture(&path, subject);
+        }
+        if !self.is_active || !self.has_keys(ui) {
             return;
         }
-        let is_ours = |event: &&Event| matches!(event, Event::Cut | Event::Copy | Event::Paste(_));
+        let is_ours =
+            |event: &&Event| matches!(event, Event::Cut | Event::Copy | Event::Paste(_) | Event::PasteImage(_));
         for event in ui.input(|input| input.events.iter().filter(is_ours).cloned().collect::<Vec<_>>()) {
             match event {
+                Event::PasteImage(pixels) => self.paste_picture(&pixels, subject),
+                // A model's text is JSON, and a netlist has a line for each part.
+                Event::Paste(text) if !text.trim_start().starts_with('{') && text.trim().contains('\n') => {
+                    self.paste_netlist(text, subject);
+                }
                 Event::Paste(text) => self.paste(&text, self.place(), subject.document, subject.selection),
                 Event::Cut => subject.commands.push(Command::Canvas(Action::Cut)),
                 _ => subject.commands.push(Command::Canvas(Action::Copy)),
@@ -131,14 +142,36 @@ impl Canvas {
     fn paste(&mut self, text: &str, at: Point, document: &mut Document, selection: &mut Selection) {
         let known = document.definition();
         let given = Vec::from_iter(document.inside().given().into_keys().map(String::from));
-        match document.edit(|model| edit::paste(model, (&known, &given), text, at, crate::document::positions)) {
-            Ok(added) => *selection = added,
-            Err(reason) => self.say(document, reason),
+        let added = match self.is_schematic {
+            true => super::schematic::action::paste(text, at, document),
+            false => document.edit(|model| edit::paste(model, (&known, &given), text, at, crate::document::positions)),
+        };
+        self.report(document, added.map(|added| *selection = added));
+    }
+
+    /// It becomes the model if there is none yet, and is otherwise added to it.
+    fn paste_netlist(&mut self, text: String, subject: &mut CanvasContext) {
+        let document = &mut *subject.document;
+        let (model, remarks) = match crate::files::disk::import_text("clipboard.cir".as_ref(), text) {
+            Ok(imported) => imported,
+            Err(why) => {
+                return self.say(document, format!("The clipboard does not hold a bond graph or a netlist: {why}"));
+            }
+        };
+        let before = document.revision();
+        if document.is_blank() {
+            document.replace(model);
+            subject.commands.push(Command::Fit);
+        } else {
+            self.paste(&halfarrow_model::write_model(&model), self.place(), document, subject.selection);
+        }
+        if document.revision() != before {
+            self.say(document, format!("The netlist was imported. {}", remarks.join("\n")));
         }
     }
 
     /// Where something new goes: at the pointer, or else in the middle of the view.
-    fn place(&self) -> Point {
+    pub(super) fn place(&self) -> Point {
         self.pointed.unwrap_or(self.view.centre)
     }
 }

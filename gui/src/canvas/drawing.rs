@@ -130,7 +130,7 @@ impl Drawing {
     pub fn wire_at(&self, point: Point, reach: f64) -> Option<(usize, Point)> {
         let (wire, index) = nearest_stretch(&self.signals.wires, point, reach)?;
         let stretch = Line::new(self.signals.wires[wire][index], self.signals.wires[wire][index + 1]);
-        Some((wire, stretch.eval(stretch.nearest(snap(point), 0.1).t).round()))
+        Some((wire, place_on(stretch, point)))
     }
 
     /// The link near a point, and the end of it that the point is nearer to.
@@ -149,15 +149,19 @@ impl Drawing {
         let stretch = Line::new(course[stretch_index], course[stretch_index + 1]);
         let is_turned = Bond::split_end(&document.model().bonds.get(link.bond)?.from).0 != self.name(link.from);
         let before = stretch_index.min(link.bends.len());
-        // Snapped first, so that it stays on a bond that is itself off the grid.
-        let at = stretch.eval(stretch.nearest(snap(point), 0.1).t).round();
+        let at = place_on(stretch, point);
         let bends_before = if is_turned { link.bends.len() - before } else { before };
         Some(Splice { bond: link.bond, at, stretch, bends_before })
     }
 }
 
+/// Snapped first, so that it stays on a line that is itself off the grid.
+pub fn place_on(stretch: Line, point: Point) -> Point {
+    stretch.eval(stretch.nearest(snap(point), 0.1).t).round()
+}
+
 /// Which of the courses, and which straight stretch of it.
-fn nearest_stretch(courses: &[Vec<Point>], point: Point, reach: f64) -> Option<(usize, usize)> {
+pub fn nearest_stretch(courses: &[Vec<Point>], point: Point, reach: f64) -> Option<(usize, usize)> {
     let stretches = courses.iter().enumerate().flat_map(|(which, course)| {
         course.windows(2).enumerate().map(move |(index, pair)| ((which, index), Line::new(pair[0], pair[1])))
     });

@@ -2,11 +2,13 @@
 
 use egui::{PointerButton, Response, Ui};
 use halfarrow_model::edit;
-use halfarrow_model::edit::{Part, Splice};
+use halfarrow_model::edit::{Part, Selection, Splice};
 use kurbo::{Line, ParamCurveNearest, Point, Rect, Vec2};
 
 use super::joining::{Destination, Origin};
+use super::pictures::resized;
 use super::prompt::Prompt;
+use super::schematic::End;
 use super::{Canvas, CanvasContext, Options};
 
 #[derive(Clone, Debug)]
@@ -34,13 +36,46 @@ pub(super) enum Gesture {
     Box {
         start: Point,
     },
+    /// Draws a wire of the schematic.
+    Wire {
+        from: End,
+    },
+    /// Moves one stretch of such a wire sideways.
+    Slide {
+        wire: usize,
+        stretch: usize,
+        to: Point,
+    },
+    Resize {
+        picture: usize,
+        rect: Rect,
+    },
+}
+
+impl Gesture {
+    /// Moves the selection, which becomes this part unless it has it.
+    pub fn take(part: Part, home: Point, start: Point, selection: &mut Selection) -> Self {
+        if !selection.contains(&part) {
+            *selection = [part].into();
+        }
+        Self::Move { home, start, by: Vec2::ZERO, alone: None }
+    }
 }
 
 impl Canvas {
     pub(super) fn begin(&self, ui: &Ui, response: &Response, start: Point, subject: &mut CanvasContext) -> Gesture {
         let (shift, command) = ui.input(|input| (input.modifiers.shift, input.modifiers.command));
+        if !response.dragged_by(PointerButton::Primary) {
+            return Gesture::Pan;
+        }
         let drawing = &self.drawing;
         let part = drawing.part_at(start, self.reach());
+        let other = self.begin_on_schematic(start, shift, subject.selection);
+        let other =
+            other.or_else(|| self.pictures.grab(start, self.reach(), subject.selection).filter(|_| part.is_none()));
+        if let Some(gesture) = other {
+            return gesture;
+        }
         let is_selected = part.as_ref().is_some_and(|part| subject.selection.contains(part));
         let mut take = |part: Part, home: Point, node: Option<usize>| {
             if !subject.selection.contains(&part) {
@@ -53,9 +88,6 @@ impl Canvas {
             let alone = node.filter(|_| subject.selection.len() == 1).map(|node| (node, is_loose(node)));
             Gesture::Move { home, start, by: Vec2::ZERO, alone }
         };
-        if !response.dragged_by(PointerButton::Primary) {
-            return Gesture::Pan;
-        }
         match (part, drawing.node_at(start, None)) {
             (Some(part), Some(node)) if shift || is_selected => take(part, drawing.positions[node], Some(node)),
             (_, Some(from)) => {
@@ -96,7 +128,9 @@ impl Canvas {
             Some(Gesture::Pan) => return self.view.pan(response.drag_delta()),
             Some(Gesture::Move { home, start, by, .. }) => *by = options.snap(*home + (pointer - *start)) - *home,
             Some(Gesture::Bend { bends, held, .. }) => bends[*held] = options.snap(pointer),
-            Some(Gesture::Join { .. } | Gesture::Box { .. }) => {}
+            Some(Gesture::Slide { to, .. }) => *to = options.snap(pointer),
+            Some(Gesture::Resize { rect, .. }) => *rect = resized(*rect, pointer),
+            Some(Gesture::Join { .. } | Gesture::Wire { .. } | Gesture::Box { .. }) => {}
         }
         // Past the edge, the view follows the pointer.
         if let Some(at) = response.interact_pointer_pos().filter(|&at| !response.rect.contains(at)) {
@@ -122,6 +156,9 @@ impl Canvas {
         let splice = self.splice_in_gesture(&gesture, pointer, subject);
         match gesture {
             Gesture::Pan => {}
+            Gesture::Resize { picture, rect } => Self::resize_picture(subject.document, picture, rect.width()),
+            Gesture::Wire { .. } | Gesture::Slide { .. } => self.finish_on_schematic(ui, &gesture, pointer, subject),
+            Gesture::Move { .. } if self.is_schematic => self.finish_on_schematic(ui, &gesture, pointer, subject),
             // Nobody means to put one node on top of another.
             Gesture::Move { alone: Some((from, _)), .. } if let Some(to) = drawing.node_at(pointer, Some(from)) => {
                 let origin = Origin { part: drawing.part(from), outlet: None };
@@ -159,6 +196,9 @@ impl Canvas {
                 };
                 subject.selection.extend(inside(&drawing.scene.boxes).into_iter().map(|node| drawing.part(node)));
                 subject.selection.extend(inside(&drawing.scene.notes).into_iter().map(Part::Note));
+                let parts = self.sheet.boxes().filter(|(_, rect)| area.contains(rect.center()));
+                let pictures = self.pictures.boxes().filter(|(_, rect)| area.contains_rect(*rect));
+                subject.selection.extend(parts.chain(pictures).map(|(part, _)| part));
             }
         }
     }
@@ -168,16 +208,7 @@ impl Canvas {
         !self.drawing.scene.boxes[node].inflate(24.0, 24.0).contains(point)
     }
 
-    /// A bond that is drawn nearly level or upright comes out exactly so.
     pub(super) fn place_for_bonded(&self, ui: &Ui, from: usize, pointer: Point) -> Point {
-        let options = Options::of(ui.ctx());
-        let origin = self.drawing.positions[from];
-        let at = options.snap(pointer);
-        let offset = pointer - origin;
-        match (offset.x.abs(), offset.y.abs()) {
-            (x, y) if options.snaps && y < 0.15 * x => Point::new(at.x, origin.y),
-            (x, y) if options.snaps && x < 0.15 * y => Point::new(origin.x, at.y),
-            _ => at,
-        }
+        Options::of(ui.ctx()).in_line_with(self.drawing.positions[from], pointer)
     }
 }

@@ -15,8 +15,10 @@ impl Canvas {
         self.explain(response, subject);
         self.notice = self.notice.take().filter(|(revision, _)| *revision == subject.document.revision());
         if let Some((_, text)) = &self.notice {
-            let area =
-                Area::new(Id::unique("canvas notice")).interactable(false).fade_in(false).pivot(Align2::CENTER_TOP);
+            let area = Area::new(Id::unique(("canvas notice", self.is_schematic)))
+                .interactable(false)
+                .fade_in(false)
+                .pivot(Align2::CENTER_TOP);
             area.fixed_pos(response.rect.center_top() + vec2(0.0, 8.0)).show(ui.ctx(), |ui| {
                 ui.set_max_width(0.8 * response.rect.width());
                 Frame::popup(ui.style()).show(ui, |ui| ui.label(text));
@@ -67,12 +69,16 @@ impl Canvas {
         };
         let marked = marked.and_then(|node| Some((&node.name, node.flag.filter(|&flag| flag != Flag::Unfinished)?)));
         let reading = subject.in_graph(part).and_then(|part| subject.readings.reading(&part));
-        if marked.is_none() && reading.is_none() {
+        let faults = Vec::from_iter(self.sheet.faults_of(part).map(|fault| &fault.diagnostic));
+        let faults =
+            Vec::from_iter(checked.problems().filter(|problem| faults.iter().any(|it| it.message == problem.message)));
+        if marked.is_none() && reading.is_none() && faults.is_empty() {
             return;
         }
         response.clone().on_hover_ui_at_pointer(|ui| {
             ui.set_max_width(340.0);
             reading.inspect(|reading| show_reading(ui, reading));
+            faults.iter().for_each(|fault| _ = problems::describe(ui, fault));
             let Some((name, flag)) = marked else { return };
             let audit = subject.readings.moment.as_ref().and_then(|moment| moment.0.run.audit.as_ref());
             let words = match (

@@ -38,6 +38,17 @@ impl Options {
         options.store(ui.ctx());
     }
 
+    /// A line that is drawn nearly level or upright comes out exactly so.
+    pub(super) fn in_line_with(self, origin: Point, pointer: Point) -> Point {
+        let at = self.snap(pointer);
+        let offset = pointer - origin;
+        match (offset.x.abs(), offset.y.abs()) {
+            (x, y) if self.snaps && y < 0.15 * x => Point::new(at.x, origin.y),
+            (x, y) if self.snaps && x < 0.15 * y => Point::new(origin.x, at.y),
+            _ => at,
+        }
+    }
+
     pub(super) fn snap(self, point: Point) -> Point {
         // Adding zero turns −0 into 0, which would otherwise be saved with its sign.
         if self.snaps { halfarrow_model::snap(point) } else { point.round() + kurbo::Vec2::ZERO }

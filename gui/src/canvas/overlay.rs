@@ -8,7 +8,7 @@ use halfarrow_draw::diagram::{End, LABEL_SIZE};
 use halfarrow_draw::geometry::exit;
 use halfarrow_draw::ink::{Flag, Ink};
 use halfarrow_draw::scene::{causal_stroke, full_arrow, half_arrow};
-use halfarrow_model::edit::Part;
+use halfarrow_model::edit::{Part, Selection};
 use halfarrow_model::names::within;
 use halfarrow_model::{GRID, Kind};
 use kurbo::{Line, Point};
@@ -60,11 +60,10 @@ pub(super) fn highlights(
     let node_box = |part: &Part| subject.document.wiring().node_of(part).map(|node| shown.node_box(node));
     let on_screen =
         |rect: kurbo::Rect| Some(transform.rect(rect.inflate(2.0, 2.0))).filter(|rect| ui.is_rect_visible(*rect));
-    let hovered = hovered.filter(|part| !subject.selection.contains(part));
-    for (part, strength) in subject.selection.iter().map(|part| (part, 0.24)).chain(hovered.map(|part| (part, 0.10))) {
-        let tint = accent.gamma_multiply(strength);
+    for (part, tint) in tints(ui, subject.selection, hovered) {
         let rect = match *part {
             _ if !subject.document.has(part) => None,
+            Part::SchematicWire(_) | Part::Picture(_) => None,
             Part::Element(_) | Part::Signal(_) => node_box(part),
             Part::Note(note) => Some(shown.note_box(note).inflate(2.0, 1.0)),
             Part::Wire(wire) => {
@@ -94,13 +93,40 @@ pub(super) fn highlights(
         subject.checked.filter(|_| subject.link.wanted == Some(Pick::Input)).into_iter().flat_map(pick::inputs);
     let named_box = |name: &String| [Part::Element, Part::Signal].iter().find_map(|part| node_box(&part(name.clone())));
     for rect in subject.link.lit.iter().chain(offered).filter_map(|name| on_screen(named_box(name)?)) {
-        painter.rect(
-            rect.shrink(transform.length(3.0)),
-            transform.length(6.0),
-            accent.gamma_multiply(0.14),
-            (2.0, accent),
-            StrokeKind::Outside,
-        );
+        light(ui, painter, transform, rect);
+    }
+}
+
+/// What is selected or under the pointer, each with its colour.
+pub(super) fn tints<'a>(
+    ui: &Ui,
+    selection: &'a Selection,
+    hovered: Option<&'a Part>,
+) -> Vec<(&'a Part, egui::Color32)> {
+    let hovered = hovered.filter(|part| !selection.contains(part));
+    let parts = selection.iter().map(|part| (part, 0.24)).chain(hovered.map(|part| (part, 0.10)));
+    parts.map(|(part, strength)| (part, theme::accent(ui).gamma_multiply(strength))).collect()
+}
+
+/// Marks what is pointed at somewhere else.
+pub(super) fn light(ui: &Ui, painter: &Painter, transform: Transform, rect: Rect) {
+    let accent = theme::accent(ui);
+    let rect = rect.shrink(transform.length(3.0));
+    painter.rect(rect, transform.length(6.0), accent.gamma_multiply(0.14), (2.0, accent), StrokeKind::Outside);
+}
+
+pub(super) fn announce(
+    ui: &Ui,
+    canvas: &Response,
+    subject: &CanvasContext,
+    part: Part,
+    rect: Rect,
+    text: &dyn Fn() -> String,
+) {
+    if canvas.rect.intersects(rect) {
+        let is_selected = subject.selection.contains(&part);
+        let response = ui.interact(rect, ui.scope_id().with(part), Sense::hover());
+        response.widget_info(|| WidgetInfo::selected(Role::GraphicsSymbol, true, is_selected, text()));
     }
 }
 
@@ -179,7 +205,7 @@ pub(super) fn gesture(
                 painter.line_segment(ends, (transform.length(12.0).max(6.0), accent.gamma_multiply(0.24)));
             }
         }
-        (None, Some(tool)) if response.contains_pointer() => {
+        (None, Some(tool)) if response.contains_pointer() && !canvas.is_schematic => {
             let font =
                 FontId::new(transform.length(LABEL_SIZE).max(8.0).round(), egui::FontFamily::Name("Main-Bold".into()));
             let at = transform.point(Options::of(ui.ctx()).snap(pointer));
@@ -205,13 +231,7 @@ pub(super) fn describe(ui: &Ui, canvas: &Response, transform: Transform, shown: 
     if ui.ctx().accesskit_node_builder(canvas.id, |_| ()).is_none() {
         return;
     }
-    let announce = |part: Part, rect: Rect, text: &dyn Fn() -> String| {
-        if canvas.rect.intersects(rect) {
-            let is_selected = subject.selection.contains(&part);
-            let response = ui.interact(rect, ui.scope_id().with(part), Sense::hover());
-            response.widget_info(|| WidgetInfo::selected(Role::GraphicsSymbol, true, is_selected, text()));
-        }
-    };
+    let announce = |part, rect, text: &dyn Fn() -> String| announce(ui, canvas, subject, part, rect, text);
     let diagram = &shown.drawing.diagram;
     let nodes = &diagram.nodes;
     for (index, node) in nodes.iter().enumerate() {
@@ -259,10 +279,17 @@ pub(super) fn describe(ui: &Ui, canvas: &Response, transform: Transform, shown: 
     }
 }
 
-pub(super) fn welcome(ui: &mut Ui, canvas: Rect, commands: &mut Vec<Command>) {
+pub(super) fn welcome(ui: &mut Ui, canvas: Rect, is_schematic: bool, commands: &mut Vec<Command>) {
     let rect = Rect::from_center_size(canvas.center(), vec2(460.0, 130.0)).intersect(canvas);
     ui.scope_builder(UiBuilder::new().max_rect(rect).layout(Layout::top_down(Align::Center)), |ui| {
         ui.style_mut().interaction.selectable_labels = false;
+        if is_schematic {
+            ui.heading("Draw the physical system");
+            ui.weak("Take parts from the palette, or point and press R, C, I, V, G, M, K, B, F or W.");
+            ui.weak("Drag from a terminal to another, or to empty canvas to add the next part.");
+            ui.weak("You can paste a netlist too, or a picture to draw beside.");
+            return;
+        }
         ui.heading("Draw a bond graph");
         ui.weak("Point anywhere and press 0, 1, E, F, R, C, I, T or G to place an element.");
         ui.weak("Drag from it to another element, or to empty canvas to add the next.");

@@ -40,9 +40,9 @@ impl Canvas {
             let name = qualified(&subject.document.inside().scope(), name);
             return (subject.link.wanted, subject.link.picked) = (None, Some((pick, name)));
         }
-        let (Some(checked), Some(part)) =
-            (subject.checked, self.hovered.as_ref().and_then(|part| subject.in_graph(part)))
-        else {
+        // A wire of the schematic stands for its node.
+        let hovered = self.pointed_name().map(Part::Element).or_else(|| self.hovered.clone());
+        let (Some(checked), Some(part)) = (subject.checked, hovered.and_then(|part| subject.in_graph(&part))) else {
             return;
         };
         let graph = &checked.analysis.graph;
@@ -61,7 +61,7 @@ impl Canvas {
             (_, Part::Bond(index)) => {
                 graph.bond_ids().find(|&id| graph[id].number == index + 1).map(|id| of_bond(graph, id))
             }
-            (_, Part::Note(_) | Part::Signal(_) | Part::Wire(_)) => None,
+            _ => None,
         };
         self.prompt = names.map(|names| Prompt::Variable { names, at });
     }

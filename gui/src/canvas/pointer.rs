@@ -1,6 +1,6 @@
 //! Follows the pointer over the canvas, and the keys that act where it is.
 
-use egui::{CursorIcon, Event, Response, Ui};
+use egui::{CursorIcon, Response, Ui};
 use halfarrow_model::Kind;
 use halfarrow_model::edit::Part;
 use halfarrow_model::names::qualified;
@@ -20,8 +20,8 @@ impl Canvas {
         let pointer = ui.input(|input| input.pointer.interact_pos()).map(|at| transform.back(at));
         let over = pointer.filter(|_| response.contains_pointer());
         if !response.context_menu_opened() {
-            let is_seeking = matches!(self.gesture, None | Some(Gesture::Join { .. }));
-            self.hovered = over.filter(|_| is_seeking).and_then(|at| self.drawing.part_at(at, self.reach()));
+            let is_seeking = matches!(self.gesture, None | Some(Gesture::Join { .. } | Gesture::Wire { .. }));
+            self.hovered = over.filter(|_| is_seeking).and_then(|at| self.part_at(at));
             self.pointed = over;
         }
         if response.is_pointer_button_down_on() {
@@ -41,7 +41,7 @@ impl Canvas {
         if let Some(pointer) = pointer {
             self.advance(ui, response, pointer);
         }
-        let typed = self.has_keys(ui).then(|| typed_tool(ui)).flatten();
+        let typed = (self.has_keys(ui) && !self.is_schematic).then(|| typed_tool(ui)).flatten();
         if !response.dragged()
             && let (Some(gesture), Some(pointer)) = (self.gesture.take(), pointer)
         {
@@ -58,10 +58,18 @@ impl Canvas {
                 self.join(origin.clone(), Destination::New(tool, at), pointer, subject);
                 self.gesture = None;
             }
-        } else if let Some(at) = over.filter(|_| self.gesture.is_none()) {
-            self.follow_clicks(ui, response, at, typed, subject);
+        } else if let Some(at) = over {
+            let has_placed = self.is_schematic && self.follow_placing(ui, response, at, subject);
+            if !has_placed && self.gesture.is_none() {
+                self.follow_clicks(ui, response, at, typed, subject);
+            }
         }
-        response.context_menu(|ui| commands::context_menu(ui, subject.selection, subject.commands));
+        // On the graph, T places a transformer.
+        if self.is_schematic && self.is_active && self.has_keys(ui) {
+            let turn = |key| (key == egui::Key::T).then_some(Command::Canvas(commands::Action::Turn));
+            subject.commands.extend(commands::typed_key(ui, turn));
+        }
+        response.context_menu(|ui| commands::context_menu(ui, subject.selection, self.is_schematic, subject.commands));
         self.advise(ui, response, subject);
     }
 
@@ -88,7 +96,7 @@ impl Canvas {
         typed: Option<Tool>,
         subject: &mut CanvasContext,
     ) {
-        let dropped = response.dnd_release_payload::<Tool>().map(|tool| *tool);
+        let dropped = response.dnd_release_payload::<Tool>().map(|tool| *tool).filter(|_| !self.is_schematic);
         let extends = ui.input(|input| input.modifiers.shift || input.modifiers.command);
         if let Some(tool) = dropped.or(self.in_hand.filter(|_| response.clicked())).or(typed) {
             // An undo may have taken away the component that is in hand.
@@ -128,7 +136,9 @@ impl Canvas {
     fn advise(&mut self, ui: &Ui, response: &Response, subject: &CanvasContext) {
         use CursorIcon::{Copy, Crosshair, Grabbing, Move, PointingHand};
         let is_selected = self.hovered.as_ref().is_some_and(|part| subject.selection.contains(part));
+        let on_schematic = self.advice_on_schematic().filter(|_| self.is_schematic && subject.link.wanted.is_none());
         let (cursor, hint) = match (&self.gesture, &self.hovered) {
+            _ if let Some(advice) = on_schematic => advice,
             (Some(Gesture::Join { origin, .. }), _) if self.draws_wire(origin) => {
                 (Crosshair, "Let go on a node to feed it, on an element to modulate it, or on empty canvas to add one.")
             }
@@ -137,8 +147,8 @@ impl Canvas {
                 "Let go on an element to bond to it, on a signal node to measure, or on empty canvas to add one.",
             ),
             (Some(Gesture::Bend { .. }), _) => (Grabbing, "Let go in line with the bond to remove the bend."),
-            (Some(Gesture::Pan | Gesture::Move { .. }), _) => (Grabbing, "Esc cancels."),
             (Some(Gesture::Box { .. }), _) => (Crosshair, "Let go to select what is inside."),
+            (Some(_), _) => (Grabbing, "Esc cancels."),
             _ if matches!(self.prompt, Some(Prompt::Node { .. })) => {
                 (CursorIcon::Default, "Press the new node's key, or choose it. Esc cancels.")
             }
@@ -162,7 +172,11 @@ impl Canvas {
                 (PointingHand, "A click cuts the loop here, a drag branches off, and a node's key inserts one.")
             }
             (_, Some(Part::Note(_))) => (Move, "Drag to move, double-click to edit."),
-            (_, None) => (
+            (_, Some(Part::Picture(_))) if is_selected => {
+                (Move, "Drag to move, or drag its lower right corner to resize.")
+            }
+            (_, Some(Part::Picture(_))) => (CursorIcon::Default, "Click the picture to move, resize or delete it."),
+            _ => (
                 CursorIcon::Default,
                 "Press an element's key to place it. Drag to pan, Shift-drag to select, scroll to zoom.",
             ),
@@ -177,14 +191,5 @@ impl Canvas {
 }
 
 pub(super) fn typed_tool(ui: &Ui) -> Option<Tool> {
-    ui.input(|input| {
-        input.events.iter().find_map(|event| match event {
-            Event::Key { key, pressed: true, repeat: false, modifiers, .. }
-                if !(modifiers.command || modifiers.alt) =>
-            {
-                palette::columns().concat().into_iter().find(|tool| tool.shortcut() == Some(*key))
-            }
-            _ => None,
-        })
-    })
+    commands::typed_key(ui, |key| palette::columns().concat().into_iter().find(|tool| tool.shortcut() == Some(key)))
 }

@@ -22,6 +22,11 @@ pub(super) enum Prompt {
         start: Point,
         at: Point,
     },
+    /// The same for a wire of the schematic.
+    Part {
+        from: super::schematic::End,
+        at: Point,
+    },
     /// Which port a wire takes.
     Port {
         choice: Choice,
@@ -55,6 +60,7 @@ impl Canvas {
                 }
                 is_open && tool.is_none()
             }
+            Prompt::Part { from, at } => self.offer_parts(ui, (*from, *at), transform.point(*at), subject.document),
             Prompt::Port { choice, at } => {
                 let mut ends = None;
                 let is_open = menu(ui, "port", transform.point(*at), |ui| ends = choice.menu(ui));
@@ -105,7 +111,7 @@ fn tool_menu(ui: &mut Ui) -> Option<palette::Tool> {
 }
 
 /// Returns whether it is still open.
-fn menu(ui: &Ui, name: &str, at: Pos2, contents: impl FnOnce(&mut Ui)) -> bool {
+pub(super) fn menu(ui: &Ui, name: &str, at: Pos2, contents: impl FnOnce(&mut Ui)) -> bool {
     let mut is_open = true;
     Popup::new(Id::unique(("canvas menu", name)), ui.ctx().clone(), at + egui::vec2(8.0, 8.0), ui.layer_id())
         .kind(PopupKind::Menu)

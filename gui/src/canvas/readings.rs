@@ -23,7 +23,7 @@ impl Readings {
         match part {
             Part::Element(name) => playback.element_reading(name, *time),
             Part::Bond(index) => playback.bond_reading(*index, *time),
-            Part::Note(_) | Part::Signal(_) | Part::Wire(_) => None,
+            _ => None,
         }
     }
 

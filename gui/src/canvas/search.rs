@@ -60,6 +60,8 @@ impl Canvas {
             });
         if let Some(part) = shown.inner {
             let place = match &part {
+                _ if self.is_schematic => self.sheet.position_of(&part),
+                Part::SchematicWire(_) | Part::Picture(_) => None,
                 Part::Element(_) | Part::Signal(_) | Part::Wire(_) => {
                     self.drawing.diagram.wiring.node_of(&part).map(|node| self.drawing.positions[node])
                 }

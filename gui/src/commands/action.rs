@@ -17,6 +17,8 @@ pub enum Action {
     /// In steps of the grid.
     Nudge(i8, i8),
     Straighten,
+    /// Turns parts of a schematic.
+    Turn,
     /// Edits the note under the pointer, or starts one there.
     Note,
     Find,
@@ -27,7 +29,7 @@ pub enum Action {
 
 impl Action {
     /// egui ignores an extra Shift, so those with Shift come first.
-    pub const SHORTCUTS: [(Self, Modifiers, Key); 18] = [
+    pub const SHORTCUTS: [(Self, Modifiers, Key); 19] = [
         (Self::Nudge(-5, 0), Modifiers::SHIFT, Key::ArrowLeft),
         (Self::Nudge(5, 0), Modifiers::SHIFT, Key::ArrowRight),
         (Self::Nudge(0, -5), Modifiers::SHIFT, Key::ArrowUp),
@@ -40,6 +42,7 @@ impl Action {
         (Self::Copy, Modifiers::COMMAND, Key::C),
         (Self::Paste, Modifiers::COMMAND, Key::V),
         (Self::Duplicate, Modifiers::COMMAND, Key::D),
+        (Self::Turn, Modifiers::COMMAND, Key::R),
         (Self::Find, Modifiers::COMMAND, Key::F),
         (Self::Simplify, Modifiers::COMMAND, Key::J),
         (Self::Group, Modifiers::COMMAND, Key::G),
@@ -60,6 +63,7 @@ impl Action {
             Self::SpaceEvenly => "Space evenly",
             Self::Nudge(..) => "Nudge",
             Self::Straighten => "Straighten bond",
+            Self::Turn => "Turn",
             Self::Note => "Write a note",
             Self::Find => "Find…",
             Self::Simplify => "Simplify",
@@ -72,7 +76,8 @@ impl Action {
     pub fn selection_menu(ui: &mut Ui, selection: &Selection, commands: &mut Vec<Command>) {
         let elements = selection.iter().filter(|part| part.is_node()).count();
         let has_bond = selection.iter().any(|part| matches!(part, Part::Bond(_)));
-        let can_copy = selection.iter().any(|part| !matches!(part, Part::Bond(_) | Part::Wire(_)));
+        let can_copy =
+            selection.iter().any(|part| !matches!(part, Part::Bond(_) | Part::Wire(_) | Part::SchematicWire(_)));
         for action in [Self::Cut, Self::Copy, Self::Paste, Self::Duplicate] {
             Command::Canvas(action).button(ui, can_copy || action == Self::Paste, commands);
         }
@@ -82,7 +87,10 @@ impl Action {
                 Command::Canvas(Self::Align(axis)).button(ui, elements > 1, commands);
             }
             Command::Canvas(Self::SpaceEvenly).button(ui, elements > 2, commands);
-            Command::Canvas(Self::Straighten).button(ui, has_bond, commands);
+            match selection.iter().any(|part| matches!(part, Part::SchematicWire(_))) {
+                true => Command::Canvas(Self::Straighten).titled_button(ui, "Straighten wire", true, commands),
+                false => Command::Canvas(Self::Straighten).button(ui, has_bond, commands),
+            }
         });
         Command::Canvas(Self::Note).button(ui, true, commands);
     }

@@ -8,11 +8,14 @@ use halfarrow_model::edit::{Part, Selection};
 use halfarrow_model::examples;
 
 pub use self::action::Action;
+use crate::views::View;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Command {
     New,
+    NewSchematic,
     Open,
+    Import,
     OpenExample(&'static str),
     /// By its place in the list.
     OpenRecent(usize),
@@ -50,6 +53,9 @@ pub enum Command {
     /// Goes back out of so many instances.
     Leave(usize),
     CopyComponent,
+    View(View),
+    /// Makes the graph that a schematic gives one to edit by hand.
+    KeepGraph,
     Canvas(Action),
 }
 
@@ -73,7 +79,8 @@ const COMMAND: Modifiers = Modifiers::COMMAND;
 const COMMAND_SHIFT: Modifiers = Modifiers::COMMAND.plus(Modifiers::SHIFT);
 
 /// A menu shows a command's first shortcut. egui ignores an extra Shift, so those with Shift come before the rest.
-const SHORTCUTS: [(Command, Modifiers, Key); 25] = [
+const SHORTCUTS: [(Command, Modifiers, Key); 26] = [
+    (Command::NewSchematic, COMMAND_SHIFT, Key::N),
     (Command::SaveAs, COMMAND_SHIFT, Key::S),
     (Command::Redo, COMMAND_SHIFT, Key::Z),
     (Command::New, COMMAND, Key::N),
@@ -111,6 +118,10 @@ impl Command {
     pub fn title(self) -> &'static str {
         match self {
             Self::New => "New",
+            Self::NewSchematic => "New schematic",
+            Self::Import => "Import…",
+            Self::View(view) => view.title(),
+            Self::KeepGraph => "Edit as a graph",
             Self::Open => "Open…",
             Self::OpenExample(name) => name,
             Self::OpenRecent(_) => "Open recent",
@@ -148,7 +159,17 @@ impl Command {
 
     /// Whether it works while a field is being typed in.
     fn is_global(self) -> bool {
-        matches!(self, Self::New | Self::Open | Self::Save | Self::SaveAs | Self::Quit | Self::Inspector | Self::Help)
+        matches!(
+            self,
+            Self::New
+                | Self::NewSchematic
+                | Self::Open
+                | Self::Save
+                | Self::SaveAs
+                | Self::Quit
+                | Self::Inspector
+                | Self::Help
+        )
     }
 
     /// Its first shortcut, as a menu shows it.
@@ -178,6 +199,20 @@ pub fn keys_are_free(context: &Context) -> bool {
         && !context.any_popup_open()
 }
 
+/// What a key that was pressed by itself in this frame stands for.
+pub fn typed_key<T>(ui: &Ui, meaning: impl Fn(Key) -> Option<T>) -> Option<T> {
+    ui.input(|input| {
+        input.events.iter().find_map(|event| match *event {
+            egui::Event::Key { key, pressed: true, repeat: false, modifiers, .. }
+                if !(modifiers.command || modifiers.alt) =>
+            {
+                meaning(key)
+            }
+            _ => None,
+        })
+    })
+}
+
 pub fn pressed(context: &Context, keys_are_free: bool) -> Vec<Command> {
     let allowed = shortcuts().filter(|(command, ..)| keys_are_free || command.is_global());
     context.input_mut(|input| {
@@ -186,18 +221,23 @@ pub fn pressed(context: &Context, keys_are_free: bool) -> Vec<Command> {
     })
 }
 
-pub fn context_menu(ui: &mut Ui, selection: &Selection, commands: &mut Vec<Command>) {
+pub fn context_menu(ui: &mut Ui, selection: &Selection, is_schematic: bool, commands: &mut Vec<Command>) {
     Command::Rename.button(ui, selection.len() == 1, commands);
-    Command::Reverse.button(ui, selection.iter().any(|part| matches!(part, Part::Bond(_))), commands);
+    if is_schematic {
+        Command::Canvas(Action::Turn).button(ui, selection.iter().any(Part::is_node), commands);
+        Command::Reverse.titled_button(ui, "Flip", selection.iter().any(Part::is_node), commands);
+    } else {
+        Command::Reverse.button(ui, selection.iter().any(|part| matches!(part, Part::Bond(_))), commands);
+    }
     Command::Delete.button(ui, !selection.is_empty(), commands);
     ui.separator();
     Action::selection_menu(ui, selection, commands);
-    Command::Canvas(Action::Group).button(ui, selection.iter().any(Part::is_node), commands);
+    Command::Canvas(Action::Group).button(ui, !is_schematic && selection.iter().any(Part::is_node), commands);
     ui.separator();
     Command::SelectAll.button(ui, true, commands);
     Command::Canvas(Action::Find).button(ui, true, commands);
     Command::LayOut.button(ui, true, commands);
-    Command::Canvas(Action::Simplify).button(ui, true, commands);
+    Command::Canvas(Action::Simplify).button(ui, !is_schematic, commands);
     Command::Canvas(Action::Check).button(ui, true, commands);
 }
 

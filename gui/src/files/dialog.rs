@@ -78,7 +78,7 @@ fn age(time: SystemTime) -> String {
 }
 
 /// A strip under the menus, which does not stop the work. Returns the index of the button that was clicked.
-pub(super) fn notice(ui: &mut Ui, topic: &str, text: &str, choices: &[&str]) -> Option<usize> {
+pub fn notice(ui: &mut Ui, topic: &str, text: &str, choices: &[&str]) -> Option<usize> {
     let fill = ui.visuals().panel_fill.lerp_to_gamma(ui.visuals().warn_fg_color, 0.16);
     let frame = Frame::new().fill(fill).inner_margin(egui::vec2(10.0, 5.0));
     let mut chosen = None;

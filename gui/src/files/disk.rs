@@ -55,7 +55,10 @@ pub fn parse(text: &str) -> Result<Model, String> {
 
 /// The model in another program's file, and the warnings of reading it.
 pub fn import(path: &Path) -> Result<(Model, Vec<String>), String> {
-    let text = files::read_text(path).map_err(explained)?;
+    import_text(path, read_text(path)?)
+}
+
+pub fn import_text(path: &Path, text: String) -> Result<(Model, Vec<String>), String> {
     let Outcome { answer, diagnostics, .. } = Import { path: path.into(), text, ..Import::default() }.perform();
     let said: Vec<String> = diagnostics
         .iter()

@@ -11,6 +11,7 @@ mod watch;
 use std::path::{Path, PathBuf};
 
 use dialog::Choice;
+pub use dialog::notice;
 use disk::Version;
 use egui::{Align2, Context, FontId, Id, LayerId, Order, Ui, ViewportCommand};
 pub use export::Export;
@@ -27,7 +28,9 @@ use crate::document::Document;
 #[derive(Clone, Debug)]
 pub enum LeaveAction {
     New,
+    NewSchematic,
     Open,
+    Import,
     File(PathBuf),
     Example(&'static str),
     Recover(Orphan),
@@ -147,7 +150,7 @@ impl Files {
 
     /// Takes a file that is dropped on the window, and asks whatever has to be asked.
     pub fn show(&mut self, context: &Context, document: &mut Document) {
-        if let Some(path) = dropped_file(context) {
+        if let Some(path) = dropped_file(context).filter(|_| crate::canvas::dropped_picture(context).is_none()) {
             self.step = None;
             self.leave(context, document, LeaveAction::File(path));
         }
@@ -170,8 +173,8 @@ impl Files {
                 self.save(context, document);
             }
             (FileStage::AskToSave(departure), Choice::No) => self.depart(context, document, departure),
-            (FileStage::Path(prompt), Choice::Yes) if prompt.purpose == Purpose::Open => {
-                self.open(prompt.path(), document)
+            (FileStage::Path(prompt), Choice::Yes) if prompt.purpose.reads() => {
+                self.open(prompt.path(), prompt.purpose, document)
             }
             (FileStage::Path(prompt), Choice::Yes) => match (prompt.path(), check(&prompt.path(), document)) {
                 (path, _) if Some(&*path) == document.path() => self.save_unless_changed(context, path, document),
@@ -202,10 +205,15 @@ impl Files {
         self.after_saving = None;
         match departure {
             LeaveAction::New => self.replace(document, Document::new(Model::default(), None), None),
-            LeaveAction::Open => {
-                self.step = Some(FileStage::Path(PathPrompt::new(Purpose::Open, &folder(document).join(""), None)))
+            LeaveAction::NewSchematic => {
+                let model = Model { schematic: Some(Default::default()), ..Model::default() };
+                self.replace(document, Document::new(model, None), None);
             }
-            LeaveAction::File(path) => self.open(path, document),
+            LeaveAction::Open | LeaveAction::Import => {
+                let purpose = if matches!(departure, LeaveAction::Open) { Purpose::Open } else { Purpose::Import };
+                self.step = Some(FileStage::Path(PathPrompt::new(purpose, &folder(document).join(""), None)))
+            }
+            LeaveAction::File(path) => self.open(path, Purpose::Open, document),
             LeaveAction::Example(name) => {
                 if let Some(model) = examples::find(name).and_then(|example| disk::parse(example.text).ok()) {
                     self.replace(document, Document::new(model, None), None);
@@ -219,8 +227,8 @@ impl Files {
         }
     }
 
-    fn open(&mut self, path: PathBuf, document: &mut Document) {
-        let opened = match is_foreign(&path) {
+    fn open(&mut self, path: PathBuf, purpose: Purpose, document: &mut Document) {
+        let opened = match purpose == Purpose::Import || is_foreign(&path) {
             // It has no file of its own yet, so that saving cannot write over the other program's.
             true => disk::import(&path).map(|(model, remarks)| {
                 self.replace(document, Document::new(Model::default(), None), None);
@@ -233,7 +241,7 @@ impl Files {
             }),
         };
         if let Err(error) = opened {
-            self.step = Some(FileStage::Path(PathPrompt::new(Purpose::Open, &path, Some(error))));
+            self.step = Some(FileStage::Path(PathPrompt::new(purpose, &path, Some(error))));
         }
     }
 
@@ -266,6 +274,7 @@ impl Files {
 
     fn save_to(&mut self, context: &Context, path: PathBuf, document: &mut Document) {
         let moved = document.path().and_then(|old| saving::moved(document.root(), old, &path));
+        let moved = moved.map(|model| Model { files: halfarrow_exchange::files::beside(&path), ..model });
         let text = write_model(moved.as_ref().unwrap_or(document.root()));
         match disk::write(&path, &text) {
             Ok(()) => {

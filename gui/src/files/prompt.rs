@@ -13,6 +13,7 @@ use super::dialog::{Choice, ask, buttons};
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Purpose {
     Open,
+    Import,
     Save,
     /// Of a result, to a file with this ending.
     Export(&'static str),
@@ -25,7 +26,12 @@ impl Purpose {
 
     /// Those of the files that are listed.
     fn endings(self) -> Vec<&'static str> {
-        [vec![self.ending()], if self == Self::Open { ENDINGS.concat() } else { vec![] }].concat()
+        let own = (self != Self::Import).then(|| self.ending());
+        own.into_iter().chain(ENDINGS.concat().into_iter().filter(|_| self.reads())).collect()
+    }
+
+    pub fn reads(self) -> bool {
+        matches!(self, Self::Open | Self::Import)
     }
 }
 
@@ -45,7 +51,7 @@ pub(super) struct PathPrompt {
 
 impl PathPrompt {
     pub fn new(purpose: Purpose, path: &Path, error: Option<String>) -> Self {
-        let verb = if purpose == Purpose::Open { "opened" } else { "saved" };
+        let verb = if purpose.reads() { "opened" } else { "saved" };
         let error = error.map(|error| format!("{} could not be {verb}.\n{error}", path.display()));
         let text = path.display().to_string();
         let (offered, browsing, browsed, listing) = Default::default();
@@ -68,6 +74,7 @@ impl PathPrompt {
         let lacking = match self.purpose {
             purpose if ends_in(purpose.ending()) => None,
             Purpose::Export(ending) => Some(ending),
+            Purpose::Import => None,
             Purpose::Open if path.exists() => None,
             _ if path.exists() && !is_foreign(&path) => None,
             _ => Some(if ends_in("bg") { "json" } else { "bg.json" }),
@@ -100,6 +107,7 @@ impl PathPrompt {
         }
         let (title, verb) = match self.purpose {
             Purpose::Open => ("Open a model", "Open"),
+            Purpose::Import => ("Import a netlist or a BondGraphTools file", "Import"),
             Purpose::Save => ("Save the model", "Save"),
             Purpose::Export(_) => ("Write to a file", "Export"),
         };
@@ -152,10 +160,10 @@ impl PathPrompt {
         let Some(entry) = picked else { return false };
         let is_folder = entry.ends_with(MAIN_SEPARATOR);
         let path = if entry.starts_with("..") { folder.parent().unwrap_or(folder).into() } else { folder.join(entry) };
-        let kept_name = if self.purpose != Purpose::Open { name } else { Default::default() };
+        let kept_name = if !self.purpose.reads() { name } else { Default::default() };
         self.text = if is_folder { path.join(kept_name) } else { path }.display().to_string();
         (self.needs_focus, self.error) = (true, None);
-        !is_folder && self.purpose == Purpose::Open
+        !is_folder && self.purpose.reads()
     }
 
     fn path_row(&mut self, ui: &mut Ui) -> bool {
@@ -201,7 +209,7 @@ impl PathPrompt {
             let kind = if let Purpose::Export(ending) = purpose { ending } else { "Bond graphs" };
             let dialog = rfd::FileDialog::new().add_filter(kind, &purpose.endings()).set_directory(folder);
             let chosen = match purpose {
-                Purpose::Open => dialog.pick_file(),
+                Purpose::Open | Purpose::Import => dialog.pick_file(),
                 Purpose::Save | Purpose::Export(_) => {
                     dialog.set_file_name(path.file_name().unwrap_or_default().to_string_lossy()).save_file()
                 }

@@ -4,6 +4,7 @@ use egui::Ui;
 use halfarrow_core::graph::{Role, Variable};
 use halfarrow_model::edit::{Drive, Driven, Part};
 use halfarrow_model::names::names_read;
+use halfarrow_model::schematic::{Symbol, symbols};
 use halfarrow_model::units::Domain;
 use halfarrow_model::{Element, Kind, Value, edit};
 
@@ -20,8 +21,9 @@ impl Form<'_> {
         let Some(before) = self.model.elements.get(name).cloned() else { return };
         let mut element = before.clone();
         let description = element.kind.description();
+        let symbol = self.symbol_of(name);
         ui.horizontal_wrapped(|ui| {
-            ui.heading(description.title);
+            ui.heading(symbol.map_or(description.title, |symbol| &symbol.title));
             ui.weak(description.inverse_law.filter(|_| element.is_inverse).unwrap_or(description.law));
         });
 
@@ -37,7 +39,9 @@ impl Form<'_> {
         }
         self.initial_values(ui, name, &mut element);
         self.faults_where(ui, |fault| fault.elements.iter().any(|named| named == name));
-        if element.kind != Kind::Component {
+        self.nodes_of(ui, name);
+        let is_derived = self.model.schematic.iter().any(|schematic| !schematic.has_own_graph);
+        if element.kind != Kind::Component && !is_derived {
             self.kind_and_domain(ui, name, &mut element);
         }
         self.notes(ui, &["elements", name], &mut element.notes);
@@ -59,6 +63,8 @@ impl Form<'_> {
         let kind = element.kind;
         if kind.takes_value() || element.value.is_some() {
             let hint = if kind.is_source() { "an input, or 12 V, sin(t)" } else { "a symbol, or 2.5, 180 kN/m" };
+            let example = self.symbol_of(name).map(|symbol| &symbol.value).filter(|value| !value.is_empty());
+            let hint = example.map_or_else(|| hint.into(), |value| format!("a symbol, or {value}"));
             let field = Field::new(ui, "Value", text_of(element.value.as_ref())).hint(hint).focused_if(wants_focus);
             let field =
                 field.tip("A number, a quantity or an expression. One that reads variables modulates the element.");
@@ -165,6 +171,10 @@ impl Form<'_> {
                 }
             }
         }
+    }
+
+    fn symbol_of(&self, name: &str) -> Option<&'static Symbol> {
+        symbols().get(self.model.schematic.as_ref()?.parts.get(name)?.symbol.as_ref()?).map(|symbol| &**symbol)
     }
 
     /// By port.

@@ -97,8 +97,14 @@ impl<'a> Form<'a> {
         text: &str,
         change: impl FnOnce(&mut Model) -> Result<(), String>,
     ) -> bool {
+        let outcome = self.document.edit(change);
+        self.refuse(path, text, outcome)
+    }
+
+    /// Keeps the text of a change that failed in its field, and returns whether it succeeded.
+    pub fn refuse(&mut self, path: &[&str], text: &str, outcome: Result<(), String>) -> bool {
         let path = path.iter().map(|&key| key.to_owned()).collect();
-        self.inspector.refusal = self.document.edit(change).err().map(|why| Refusal { path, text: text.into(), why });
+        self.inspector.refusal = outcome.err().map(|why| Refusal { path, text: text.into(), why });
         self.inspector.refusal.is_none()
     }
 

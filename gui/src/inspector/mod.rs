@@ -10,6 +10,7 @@ mod names;
 mod node;
 mod points;
 mod run;
+mod schematic;
 mod signals;
 mod table;
 mod waveform;
@@ -178,7 +179,17 @@ impl Form<'_> {
 
     fn selected(&mut self, ui: &mut Ui) {
         match self.selection.first().cloned() {
-            Some(Part::Element(name)) if self.selection.len() == 1 => self.element(ui, &name),
+            Some(Part::Element(name)) if self.selection.len() == 1 && self.model.elements.contains_key(&name) => {
+                self.element(ui, &name)
+            }
+            Some(part @ (Part::Element(_) | Part::SchematicWire(_))) if self.selection.len() == 1 => {
+                self.connector(ui, &part)
+            }
+            Some(Part::Picture(_)) if self.selection.len() == 1 => {
+                ui.heading("Picture");
+                form::remark(ui, "It is saved in the model, and is no part of the physics.");
+                Command::Delete.button(ui, true, self.commands);
+            }
             Some(Part::Bond(index)) if self.selection.len() == 1 => self.bond(ui, index),
             Some(Part::Note(index)) if self.selection.len() == 1 => self.note(ui, index),
             Some(Part::Signal(key)) if self.selection.len() == 1 => self.node(ui, &key),
@@ -189,7 +200,7 @@ impl Form<'_> {
                 Command::Canvas(crate::commands::Action::Group).button(ui, true, self.commands);
                 Command::Delete.button(ui, true, self.commands);
                 let names = Vec::from_iter(self.selection.iter().filter_map(|part| match part {
-                    Part::Element(name) => Some(name.clone()),
+                    Part::Element(name) if self.model.elements.contains_key(name) => Some(name.clone()),
                     _ => None,
                 }));
                 self.element_values(ui, &names);

@@ -31,7 +31,12 @@ pub fn list<'a>(ui: &mut Ui, diagnostics: impl Iterator<Item = &'a Diagnostic>, 
 pub fn select(ui: &Ui, diagnostic: &Diagnostic, selection: &mut Selection) {
     match &diagnostic.path[..] {
         [table, index, ..] if table == "bonds" => *selection = index.parse().into_iter().map(Part::Bond).collect(),
-        [table, ..] if table != "elements" && (diagnostic.elements.len() < 2 || table != "signals") => {
+        [table, key, index] if table == "schematic" && key == "wires" => {
+            *selection = index.parse().into_iter().map(Part::SchematicWire).collect();
+        }
+        [table, ..]
+            if table != "elements" && table != "schematic" && (diagnostic.elements.len() < 2 || table != "signals") =>
+        {
             ui.data_mut(|data| data.insert_temp(pointed_id(), diagnostic.path.clone()));
         }
         _ if diagnostic.elements.is_empty() => {}

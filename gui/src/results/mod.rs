@@ -252,6 +252,7 @@ fn unsolved(ui: &mut Ui, analyser: &Analyser, selection: &mut Selection) {
     ui.label(theme::strong(if has_problems { "Problems" } else { "Results" }));
     scrolled(ui, |ui| {
         problems::list(ui, checked.problems(), selection);
+        checked.loose_ends().take(12).for_each(|loose_end| problems::mention(ui, loose_end));
         let unfinished = checked.unfinished();
         if !unfinished.is_empty() {
             let names = halfarrow_model::diagnostic::listed(&unfinished).replace('`', "");

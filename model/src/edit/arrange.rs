@@ -19,13 +19,15 @@ impl Axis {
     }
 }
 
-/// Moves the selected nodes and notes, and the bends of bonds between selected elements.
+/// Moves the selected nodes, notes and pictures, and the bends of bonds between selected elements.
 pub fn translate(model: &mut Model, parts: &Selection, by: Vec2) {
     let layout = &mut model.layout;
     places(layout, parts).for_each(|[x, y]| (*x, *y) = (*x + by.x, *y + by.y));
     let bends = layout.bends.iter_mut().filter(|bend| has_end(parts, &bend.from) && has_end(parts, &bend.to));
     let notes = layout.notes.iter_mut().enumerate().filter(|(index, _)| parts.contains(&Part::Note(*index)));
-    for [x, y] in bends.flat_map(|bend| &mut bend.points).chain(notes.map(|(_, note)| &mut note.at)) {
+    let pictures = layout.pictures.iter_mut().enumerate().filter(|(index, _)| parts.contains(&Part::Picture(*index)));
+    let corners = notes.map(|(_, note)| &mut note.at).chain(pictures.map(|(_, picture)| &mut picture.at));
+    for [x, y] in bends.flat_map(|bend| &mut bend.points).chain(corners) {
         (*x, *y) = (*x + by.x, *y + by.y);
     }
 }

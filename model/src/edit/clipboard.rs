@@ -8,17 +8,43 @@ use kurbo::{Point, Rect};
 use super::definitions::{keep_library_types, mentions, retype, types_needed};
 use super::operators::name_outlets;
 use super::rename::has_no_law;
+use super::schematic::make_source;
 use super::{
-    Part, Selection, edit_bonds, has_end, has_owner, has_symbol, name_bond, rename_element, rename_symbol, translate,
+    Part, Selection, add_pictures, arrange_parts, drop_schematic, edit_bonds, has_end, has_owner, has_symbol,
+    name_bond, rename_element, rename_symbol, translate,
 };
 use crate::definition::Definition;
-use crate::file::{Bond, Model, Parameter, Value, parse_model, snap, write_model};
+use crate::file::{Bond, Layout, Model, Parameter, Value, parse_model, snap, write_model};
+use crate::schematic::Schematic;
 use crate::units::parse_quantity;
 use crate::wiring::owner;
 
 /// The selected nodes and notes, the bonds between those elements, and the parameters, inputs, signals and
 /// components that they need. Every node must have its position, and `known` is the model's own definition.
-pub fn copy(mut model: Model, known: &Arc<Definition>, parts: &Selection) -> Option<String> {
+pub fn copy(model: Model, known: &Arc<Definition>, parts: &Selection) -> Option<String> {
+    let piece = excerpt(model, known, parts);
+    let Layout { signals, notes, pictures, .. } = &piece.layout;
+    let is_empty = piece.elements.is_empty() && signals.is_empty() && notes.is_empty() && pictures.is_empty();
+    (!is_empty).then(|| write_model(&piece))
+}
+
+/// The same for parts of the schematic, and the wires between them. Every part must have its position.
+pub fn copy_parts(mut model: Model, known: &Arc<Definition>, parts: &Selection) -> Option<String> {
+    // What cannot be anchored is then an unknown name in the copy, as an element that is left behind is.
+    _ = make_source(&mut model);
+    let mut schematic = Schematic { has_own_graph: false, ..model.schematic.clone()? };
+    schematic.parts.retain(|name, _| has_end(parts, name));
+    schematic.wires.retain(|wire| has_end(parts, &wire.from) && has_end(parts, &wire.to));
+    schematic.nodes.retain(|_, end| has_end(parts, end));
+    let mut piece = excerpt(model, known, parts);
+    piece.layout = Layout { pictures: piece.layout.pictures, ..Layout::default() };
+    let is_empty = schematic.parts.is_empty() && piece.layout.pictures.is_empty();
+    piece.schematic = Some(schematic);
+    piece.elaborate();
+    (!is_empty).then(|| write_model(&piece))
+}
+
+fn excerpt(mut model: Model, known: &Arc<Definition>, parts: &Selection) -> Model {
     let parts = &name_outlets(&mut model, known, parts);
     let model = &model;
     let mut piece = Model { bonds: model.bonds.clone(), ..Model::default() };
@@ -36,6 +62,8 @@ pub fn copy(mut model: Model, known: &Arc<Definition>, parts: &Selection) -> Opt
     edit_bonds(&mut piece, |_, bond, _| has_end(parts, &bond.from) && has_end(parts, &bond.to));
     let notes = model.layout.notes.iter().enumerate().filter(|(index, _)| parts.contains(&Part::Note(*index)));
     piece.layout.notes = notes.map(|(_, note)| note.clone()).collect();
+    let pictures = model.layout.pictures.iter().enumerate().filter(|(index, _)| parts.contains(&Part::Picture(*index)));
+    piece.layout.pictures = pictures.map(|(_, picture)| picture.clone()).collect();
 
     let borrowers = piece.elements.iter().filter(|(_, element)| has_no_law(element));
     let mut used: HashSet<String> =
@@ -49,9 +77,7 @@ pub fn copy(mut model: Model, known: &Arc<Definition>, parts: &Selection) -> Opt
         used.extend(piece.names_used());
         if used.len() == count {
             piece.rename_files(&|file| known.beside(file));
-            let is_empty =
-                piece.elements.is_empty() && piece.layout.signals.is_empty() && piece.layout.notes.is_empty();
-            return (!is_empty).then(|| write_model(&piece));
+            return piece;
         }
     }
 }
@@ -77,30 +103,67 @@ pub fn paste(
     at: Point,
     positions: impl Fn(&Model) -> Vec<Point>,
 ) -> Result<Selection, String> {
-    let (piece, faults) = parse_model(text);
-    let mut piece = piece.ok_or_else(|| {
-        let fault = faults.iter().find(|fault| fault.is_error()).map(|fault| format!(": {}", fault.message.plain()));
-        format!("The clipboard does not hold a bond graph{}.", fault.unwrap_or_default().replace('`', ""))
-    })?;
+    let mut piece = read_piece(text)?;
+    drop_schematic(&mut piece);
     let positions = positions(&piece).into_iter().map(|at| [at.x, at.y]);
     piece.layout.positions = piece.elements.keys().cloned().zip(positions).collect();
+    merge(model, (known, given), piece, at)
+}
+
+/// The same into the schematic. `place` gives each part of the text a position.
+pub fn paste_parts(model: &mut Model, text: &str, at: Point, place: impl Fn(&mut Model)) -> Result<Selection, String> {
+    let mut piece = Model { files: model.files.clone(), ..read_piece(text)? };
+    if piece.schematic.is_none() && !piece.elements.is_empty() {
+        return Err("The clipboard holds a bond graph with no schematic. Paste it on the graph.".into());
+    }
+    piece.elaborate();
+    place(&mut piece);
+    make_source(&mut piece)?;
+    piece.layout = Layout { pictures: piece.layout.pictures, ..Layout::default() };
+    piece.layout.pictures.iter_mut().for_each(|picture| picture.is_on_schematic = true);
+    piece.schematic.get_or_insert_default();
+    let known = Definition::root(model, &model.files);
+    merge(model, (&known, &[]), piece, at)
+}
+
+fn read_piece(text: &str) -> Result<Model, String> {
+    let (piece, faults) = parse_model(text);
+    piece.ok_or_else(|| {
+        let fault = faults.iter().find(|fault| fault.is_error()).map(|fault| format!(": {}", fault.message.plain()));
+        format!("The clipboard does not hold a bond graph{}.", fault.unwrap_or_default().replace('`', ""))
+    })
+}
+
+fn merge(
+    model: &mut Model,
+    (known, given): (&Definition, &[String]),
+    mut piece: Model,
+    at: Point,
+) -> Result<Selection, String> {
     piece.parameters.retain(|name, parameter| plain_value(model, name).as_ref() != Some(parameter));
     rename_apart(&mut piece, model, given)?;
     keep_library_types(&mut piece, known);
     share_components(&mut piece, model, known);
+    let schematic = piece.schematic.take();
+    if let Some(schematic) = &schematic {
+        piece = piece.without_graph(schematic);
+    }
+    let Schematic { parts, wires, nodes, .. } = schematic.clone().unwrap_or_default();
 
     let is_new = |key: &String| match owner(key) {
         Part::Signal(name) => !has_symbol(model, &name),
         _ => true,
     };
     piece.layout.signals.retain(|key, _| is_new(key));
-    let elements = piece.elements.keys().cloned().map(Part::Element);
+    let elements = piece.elements.keys().chain(parts.keys()).cloned().map(Part::Element);
     let elements = elements.chain(piece.layout.signals.keys().cloned().map(Part::Signal));
     let first_note = model.layout.notes.len();
-    let added: Selection =
+    let mut added: Selection =
         elements.chain((first_note..first_note + piece.layout.notes.len()).map(Part::Note)).collect();
     let places = piece.layout.positions.values().chain(piece.layout.signals.values());
     let places = places.chain(piece.layout.notes.iter().map(|note| &note.at));
+    let places = places.chain(piece.layout.pictures.iter().map(|picture| &picture.at));
+    let places = places.chain(parts.values().filter_map(|placement| placement.at.as_ref()));
     let extent = places.map(|&[x, y]| Rect::new(x, y, x, y)).reduce(|a, b| a.union(b)).unwrap_or_default();
 
     // A bond to an element that the text lacks must not catch one of the model's.
@@ -108,6 +171,7 @@ pub fn paste(
     edit_bonds(&mut piece, |_, bond, _| {
         [&bond.from, &bond.to].iter().all(|end| names.contains(Bond::split_end(end).0))
     });
+    added.extend(add_pictures(model, piece.layout.pictures)?);
     model.components.extend(piece.components);
     model.parameters.extend(piece.parameters);
     model.inputs.extend(piece.inputs);
@@ -120,7 +184,16 @@ pub fn paste(
     model.layout.signals.extend(piece.layout.signals);
     model.layout.bends.extend(piece.layout.bends);
     model.layout.notes.extend(piece.layout.notes);
-    translate(model, &added, snap((at - extent.center()).to_point()).to_vec2());
+    let shift = |model: &mut Model| translate(model, &added, snap((at - extent.center()).to_point()).to_vec2());
+    if schematic.is_some() {
+        let schematic = model.schematic.get_or_insert_default();
+        schematic.parts.extend(parts);
+        schematic.wires.extend(wires);
+        schematic.nodes.extend(nodes);
+        arrange_parts(model, shift);
+    } else {
+        shift(model);
+    }
     Ok(added)
 }
 
@@ -129,6 +202,11 @@ fn rename_apart(piece: &mut Model, model: &Model, given: &[String]) -> Result<()
     let fresh = |piece: &Model, old: &str| successor(old, |name| is_taken(model, name) || is_taken(piece, name));
     for old in piece.elements.keys().filter(|name| is_taken(model, name)).cloned().collect::<Vec<_>>() {
         rename_element(piece, &old, &fresh(piece, &old))?;
+    }
+    let others = piece.schematic.iter().flat_map(|schematic| schematic.parts.keys().chain(schematic.nodes.keys()));
+    for old in others.filter(|name| is_taken(model, name)).cloned().collect::<Vec<_>>() {
+        let new = fresh(piece, &old);
+        piece.schematic.iter_mut().for_each(|schematic| schematic.rename(&old, &new));
     }
     for index in 0..piece.bonds.len() {
         if let Some(old) = piece.bonds[index].name.clone().filter(|name| has_owner(model, name)) {

@@ -8,6 +8,7 @@ mod insert;
 mod operators;
 mod outward;
 mod rename;
+mod schematic;
 mod simplify;
 mod value;
 mod waveform;
@@ -17,7 +18,7 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 pub use arrange::{Axis, align, lay_out_afresh, nearest_axis, set_bends, space_evenly, straighten, translate};
-pub use clipboard::{copy, paste};
+pub use clipboard::{copy, copy_parts, paste, paste_parts};
 pub use definitions::{keep_library_types, library_type, mentions, remove_component, rename_component, types_used};
 pub use group::group;
 pub use insert::{Splice, insert};
@@ -27,18 +28,23 @@ pub use operators::{
 };
 pub use outward::{follow_edit, follow_outward, read_from_outside, rename_from_outside};
 pub use rename::{check_name, name_bond, rename_element, rename_key, rename_symbol};
+pub use schematic::{
+    Stock, add_dot, add_part, add_wire, arrange_parts, delete_parts, drop_schematic, edit_schematic, flip_parts,
+    follow_graph_edit, join_touching, keep_graph, name_node, network_of, set_corners, turn_parts,
+};
 pub use simplify::{Simplification, simplify, simplify_in_steps, simplify_keeping};
 pub use waveform::{Drive, Driven, drive_of, set_drive};
 pub use wires::{Connection, connect, inlets, insert_in_wire, outlets};
 
 use crate::definition::Definition;
-use crate::file::{Bond, Element, Model};
+use crate::file::{Bond, Element, Model, Picture};
 use crate::kind::Kind;
 use crate::wiring::Wiring;
 
 /// Something on the canvas that can be selected.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Part {
+    /// Also a ground or a dot of the schematic.
     Element(String),
     /// An index into the model's bonds.
     Bond(usize),
@@ -48,6 +54,10 @@ pub enum Part {
     Signal(String),
     /// An index into its wires.
     Wire(usize),
+    /// An index into the schematic's wires.
+    SchematicWire(usize),
+    /// An index into the pictures of the model's layout.
+    Picture(usize),
 }
 
 pub type Selection = BTreeSet<Part>;
@@ -59,7 +69,11 @@ impl Part {
 
     pub fn is_in(&self, model: &Model, wiring: &Wiring) -> bool {
         match self {
-            Self::Element(name) => model.elements.contains_key(name),
+            Self::Element(name) => {
+                model.elements.contains_key(name) || model.schematic.iter().any(|it| it.parts.contains_key(name))
+            }
+            Self::SchematicWire(index) => model.schematic.iter().any(|schematic| *index < schematic.wires.len()),
+            Self::Picture(index) => *index < model.layout.pictures.len(),
             Self::Bond(index) => *index < model.bonds.len(),
             Self::Note(index) => *index < model.layout.notes.len(),
             Self::Signal(_) => wiring.node_of(self).is_some(),
@@ -109,9 +123,11 @@ pub fn free_name(model: &Model, stem: &str) -> String {
     names.find(|name| !has_symbol(model, name) && !has_owner(model, name)).unwrap_or_default()
 }
 
-/// Whether an element or a bond has this name.
+/// Whether an element, a bond, or a part or node of the schematic has this name.
 fn has_owner(model: &Model, name: &str) -> bool {
-    model.elements.contains_key(name) || model.bonds.iter().any(|bond| bond.name.as_deref() == Some(name))
+    model.elements.contains_key(name)
+        || model.schematic.iter().any(|it| it.parts.contains_key(name) || it.nodes.contains_key(name))
+        || model.bonds.iter().any(|bond| bond.name.as_deref() == Some(name))
 }
 
 /// Whether a parameter, input or signal has this name.
@@ -164,6 +180,18 @@ pub fn delete(model: &mut Model, known: &Arc<Definition>, parts: &Selection) {
     model.layout.positions.retain(|name, _| !has_end(parts, name));
     let mut stays = (0..).map(|index| !parts.contains(&Part::Note(index)));
     model.layout.notes.retain(|_| stays.next() == Some(true));
+    let mut stays = (0..).map(|index| !parts.contains(&Part::Picture(index)));
+    model.layout.pictures.retain(|_| stays.next() == Some(true));
+}
+
+/// The error says that there would be too many.
+pub fn add_pictures(model: &mut Model, pictures: Vec<Picture>) -> Result<Selection, String> {
+    let first = model.layout.pictures.len();
+    if first + pictures.len() > Picture::MAX_COUNT {
+        return Err(format!("A model holds at most {} pictures.", Picture::MAX_COUNT));
+    }
+    model.layout.pictures.extend(pictures);
+    Ok((first..model.layout.pictures.len()).map(Part::Picture).collect())
 }
 
 /// Drops what the new type cannot have, since the inspector would no longer show it.

@@ -112,7 +112,7 @@ pub(super) fn renaming_between<'a>(before: &'a Model, after: &'a Model) -> Optio
     })
 }
 
-fn check_owner(model: &Model, name: &str) -> Result<(), String> {
+pub(super) fn check_owner(model: &Model, name: &str) -> Result<(), String> {
     if has_owner(model, name) { Err(format!("Another element or bond is named {name}.")) } else { check_name(name) }
 }
 

@@ -1,6 +1,7 @@
 //! Where things are drawn. Nothing here changes the physics.
 
 use std::collections::HashMap;
+use std::sync::Arc;
 
 use indexmap::IndexMap;
 
@@ -26,6 +27,7 @@ pub struct Layout {
     pub signals: IndexMap<String, Point>,
     pub bends: Vec<Bend>,
     pub notes: Vec<Note>,
+    pub pictures: Vec<Picture>,
 }
 
 /// The corners of a bond. It is named by its ends, so that editing the list of bonds does not move the bends.
@@ -46,6 +48,25 @@ pub struct Note {
     pub text: String,
     /// Its top left corner.
     pub at: Point,
+}
+
+/// A picture behind the drawing, such as a handout's.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Picture {
+    /// A PNG or JPEG file, in Base64. Every step of the history shares it.
+    pub data: Arc<str>,
+    /// Its top left corner.
+    pub at: Point,
+    /// Its height follows from its shape.
+    pub width: f64,
+    /// Otherwise it is on the graph.
+    pub is_on_schematic: bool,
+}
+
+impl Picture {
+    /// The longest `data`.
+    pub const MAX_LENGTH: usize = 2_000_000;
+    pub const MAX_COUNT: usize = 8;
 }
 
 impl Model {

@@ -19,7 +19,7 @@ use std::sync::Arc;
 pub use block::{Block, BlockDescription, BlockKey, BlockKind, Holds, Memory, STATE_SPACE_INPUTS};
 pub use expressions::Scope;
 use indexmap::IndexMap;
-pub use layout::{Bend, GRID, Layout, Note, Point, snap};
+pub use layout::{Bend, GRID, Layout, Note, Picture, Point, snap};
 pub use locate::{Place, locate};
 pub use read::{MAX_ELEMENTS, parse_model, parse_model_leniently};
 pub use schema::schema;

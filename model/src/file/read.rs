@@ -393,7 +393,7 @@ impl<'a> Reader<'a> {
     }
 
     fn layout(&mut self, json: Json<'a>) -> Option<Layout> {
-        let fields = self.fields(json, "`layout`", &["positions", "signals", "bends", "notes"])?;
+        let fields = self.fields(json, "`layout`", &["positions", "signals", "bends", "notes", "pictures"])?;
         Some(Layout {
             positions: self.map(fields.get("positions"), "`positions`", |reader, _, json| reader.point(json)),
             signals: self.map(fields.get("signals"), "the `signals` of `layout`", |reader, _, json| reader.point(json)),
@@ -414,6 +414,30 @@ impl<'a> Reader<'a> {
                 let at = reader.required(&fields, "at", json, what, "[x, y]")?;
                 Some(Note { text: reader.text_at(&fields, "text", what).unwrap_or_default(), at: reader.point(at)? })
             }),
+            pictures: self.list(fields.get("pictures"), "`pictures`", Self::picture),
+        })
+    }
+
+    fn picture(&mut self, number: usize, json: Json<'a>) -> Option<Picture> {
+        let what = &format!("picture {number}");
+        let fields = self.fields(json, what, &["at", "width", "on_schematic", "data"])?;
+        let [at, width, data] = [("at", "[x, y]"), ("width", "400"), ("data", "\"BASE64\"")]
+            .map(|(key, example)| self.required(&fields, key, json, what, example));
+        if number > Picture::MAX_COUNT || data?.0.len() > Picture::MAX_LENGTH + 2 {
+            let message = format!(
+                "a model holds at most {} pictures, each of at most {} characters",
+                Picture::MAX_COUNT,
+                Picture::MAX_LENGTH
+            );
+            self.report(Json(&json.0[..1]), Diagnostic::error(Code::Limit, message));
+            return None;
+        }
+        let length = width?.0.parse().ok().filter(|width: &f64| width.is_finite() && *width > 0.0);
+        Some(Picture {
+            at: self.point(at?)?,
+            width: self.expect(length, width?, &format!("the `width` of {what}"), "a positive number")?,
+            is_on_schematic: self.flag_at(&fields, "on_schematic", what).unwrap_or(false),
+            data: self.text_at(&fields, "data", what)?.into(),
         })
     }
 

@@ -219,12 +219,22 @@ fn layout() -> Json {
         ],
     );
     let note = object(&["at"], [("text", text(), "What it says."), ("at", point(), "Its top left corner.")]);
+    let picture = object(
+        &["at", "width", "data"],
+        [
+            ("at", point(), "Its top left corner."),
+            ("width", json!({"type": "number", "exclusiveMinimum": 0}), "Its height follows from its shape."),
+            ("on_schematic", json!({"type": "boolean"}), "Whether it is behind the schematic, and not the graph."),
+            ("data", text(), "A PNG or JPEG file, in Base64."),
+        ],
+    );
     object(
         &[],
         [
             ("positions", table(point()), "Each element's centre, [x, y], with y downwards."),
             ("signals", table(point()), "The centre of each input, signal and operator of the block diagram."),
             ("bends", list(bend), "The corners of bonds."),
+            ("pictures", list(picture), "Pictures to draw beside."),
             ("notes", list(note), "Free text on the canvas."),
         ],
     )

@@ -163,11 +163,20 @@ fn layout(layout: &Layout) -> String {
         ])
     };
     let note = |note: &Note| object([("text", Some(quote(&note.text))), ("at", Some(point(&note.at)))]);
+    let picture = |picture: &Picture| {
+        object([
+            ("at", Some(point(&picture.at))),
+            ("width", Some(picture.width.to_string())),
+            ("on_schematic", picture.is_on_schematic.then(|| "true".into())),
+            ("data", Some(quote(&picture.data))),
+        ])
+    };
     let parts = [
         ("positions", table(&layout.positions, 2, point)),
         ("signals", table(&layout.signals, 2, point)),
         ("bends", list(&layout.bends, 2, bend)),
         ("notes", list(&layout.notes, 2, note)),
+        ("pictures", list(&layout.pictures, 2, picture)),
     ];
     lines('{', parts.into_iter().filter_map(|(key, json)| Some(entry(key, json?))), '}', 1)
 }

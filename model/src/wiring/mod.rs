@@ -99,7 +99,7 @@ impl Wiring {
         match part {
             Part::Element(name) => self.elements.get(name).copied(),
             Part::Signal(key) => self.signals.get(key).copied(),
-            Part::Bond(_) | Part::Note(_) | Part::Wire(_) => None,
+            _ => None,
         }
     }
 
