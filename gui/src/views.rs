@@ -153,12 +153,13 @@ impl Views {
     fn follow_pointer(&mut self, ui: &Ui, is_free: bool) {
         let is_pressed = ui.input(|input| input.pointer.any_pressed());
         let is_free = is_free && self.active().is_idle() && !ui.ctx().any_popup_open();
-        if let Some(canvas) = self.both().into_iter().find(|canvas| canvas.has_pointer(ui)).map(|it| it.is_schematic) {
+        let pointed = self.both().into_iter().find(|canvas| canvas.has_pointer(ui)).map(|it| it.is_schematic);
+        if let Some(is_schematic) = pointed {
             if is_pressed || is_free {
-                self.keys_are_for_schematic = canvas;
+                self.keys_are_for_schematic = is_schematic;
             }
             if is_pressed {
-                self.palette_is_for_schematic = canvas;
+                self.palette_is_for_schematic = is_schematic;
             }
         }
     }

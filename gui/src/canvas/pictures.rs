@@ -121,7 +121,7 @@ impl Canvas {
     pub(super) fn paste_picture(&mut self, pixels: &ColorImage, subject: &mut CanvasContext) {
         let over_white =
             |colour: &Color32| [colour.r(), colour.g(), colour.b()].map(|it| it.saturating_add(255 - colour.a()));
-        let bytes = pixels.pixels.iter().flat_map(over_white).collect();
+        let bytes = pixels.pixels().iter().flat_map(over_white).collect();
         if let Some(image) = RgbImage::from_raw(pixels.width() as u32, pixels.height() as u32, bytes) {
             self.add_picture(Ok(image.into()), subject);
         }

@@ -15,6 +15,7 @@ mod plots;
 mod power;
 mod recovery;
 mod results;
+mod schematics;
 mod signals;
 mod simplifying;
 mod start;
