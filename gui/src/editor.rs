@@ -238,6 +238,9 @@ impl Editor {
         if let Some(blank) = self.lessons.take_blank() {
             self.files.leave(ui.ctx(), &mut self.document, LeaveAction::Exercise(Box::new(blank)));
         }
+        if self.lessons.show_stage(ui) {
+            return;
+        }
         // A field must hand over its text before a click elsewhere changes the selection.
         let clicked = (selection != self.selection).then_some(selection);
         if self.inspector.is_wanted(ui.ctx()) {
@@ -282,9 +285,6 @@ impl Editor {
         }
         self.news(ui);
         CentralPanel::no_frame().show(ui, |ui| {
-            if self.lessons.show_stage(ui) {
-                return;
-            }
             let checked = self.analyser.checked().map(|checked| &**checked);
             let readings = lesson.unwrap_or_else(|| self.results.readings(self.document.physics().0));
             let document = &mut self.document;

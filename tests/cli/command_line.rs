@@ -87,6 +87,14 @@ fn format_2_is_read_and_its_events_wait_for_their_conditions_to_turn() {
 }
 
 #[test]
+fn a_schematic_of_format_2_is_read() {
+    let (status, result) = run(&["tf", "tests/samples/schematic-2.bg.json", "--input", "V", "--output", "out.e"]);
+    assert_eq!((status, &result["diagnostics"]), (0, &json!([])));
+    // 1/(R·C·s + 1), with R·C = 1 s.
+    assert_eq!((&result["numeric"]["poles"], &result["numeric"]["dc_gain"]), (&json!([[-1.0, 0.0]]), &json!(1.0)));
+}
+
+#[test]
 fn a_fault_has_its_line_and_its_column_in_characters() {
     let (status, result) =
         check("\u{feff}{\"halfarrow\": 1, \"elements\": {}, \"bonds\": [],\r\n \"signals\": {\"ω\": \"2·x\"}}");
@@ -119,7 +127,8 @@ fn every_command_has_an_example_in_its_help() {
 #[test]
 fn the_schema_is_json() {
     let schema: Value = serde_json::from_str(&text(&["schema"])).unwrap();
-    assert_eq!(schema["required"], json!(["halfarrow", "elements", "bonds"]));
+    assert_eq!(schema["required"], json!(["halfarrow", "elements"]));
+    assert_eq!(schema["anyOf"], json!([{"required": ["bonds"]}, {"required": ["schematic"]}]));
 }
 
 #[test]

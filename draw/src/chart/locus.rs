@@ -7,8 +7,8 @@ use kurbo::{Point, Rect};
 use super::control::point;
 use super::{Axis, Chart, Mark, Panel, Series, Style};
 
-/// The view reaches this many times as far as the branch that matters for stability, or for speed of response.
-const REACH: f64 = 8.0;
+/// The view reaches this many times as far as the branch that matters for stability, or else for speed of response.
+const REACH: [f64; 2] = [5.0, 2.5];
 /// With no crossing, the branches that matter are within this factor of the slowest that moves.
 const SPREAD: f64 = 30.0;
 
@@ -90,5 +90,6 @@ fn radius(locus: &Locus, count: usize) -> f64 {
     let slowest = sizes.iter().copied().fold(f64::INFINITY, f64::min);
     let crossings = locus.crossings.iter().filter_map(|crossing| crossing.0.omega).filter(|&omega| omega > 0.0);
     let near = sizes.iter().copied().filter(|&size| size < SPREAD * slowest);
-    crossings.reduce(f64::min).or(near.reduce(f64::max)).map_or(f64::INFINITY, |size| REACH * size)
+    let crossing = crossings.reduce(f64::min).map(|omega| REACH[0] * omega);
+    crossing.or(near.reduce(f64::max).map(|size| REACH[1] * size)).unwrap_or(f64::INFINITY)
 }

@@ -82,12 +82,13 @@ impl Construction {
         panel.exact_size(0.38 * ui.available_width()).show(ui, |ui| {
             figure::show(ui, "The schematic", &lesson.schematic, lesson.schematic.bounds().unwrap_or_default(), &[]);
         });
-        match self.stepper.taken.checked_sub(1).and_then(|step| lesson.steps.get(step)) {
+        let step = self.stepper.taken.checked_sub(1).and_then(|step| lesson.steps.get(step));
+        egui::CentralPanel::no_frame().show(ui, |ui| match step {
             Some(step) => {
                 figure::show(ui, &format!("The graph so far: {}", step.title), &step.scene, step.view, &step.lit)
             }
             None => figure::show(ui, "The graph so far", &Scene::default(), Rect::ZERO, &[]),
-        }
+        });
         true
     }
 }

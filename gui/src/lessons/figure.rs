@@ -28,7 +28,7 @@ pub fn show(ui: &mut Ui, name: &str, scene: &Scene, view: Rect, lit: &[Rect]) {
     let zoom = (room.x / view.width()).min(room.y / view.height()).clamp(0.01, MOST_ZOOM);
     let transform = Transform { origin: to_point(response.rect.center()) - view.center().to_vec2() * zoom, zoom };
     let accent = theme::accent(ui);
-    for rect in lit.iter().map(|rect| transform.rect(rect.inflate(4.0, 2.0))) {
+    for rect in lit.iter().map(|rect| transform.rect(rect.inflate(1.0, 0.0))) {
         painter.rect(rect, 6.0, accent.gamma_multiply(0.15), (1.5, accent), egui::StrokeKind::Middle);
     }
     scene.items.iter().for_each(|item| paint::item(ui, &painter, item, transform));

@@ -96,7 +96,7 @@ impl Lessons {
         })
     }
 
-    /// Shows what the open lesson has in place of the canvas. Returns whether it has anything.
+    /// Shows what the open lesson has in place of the canvas and its panels. Returns whether it has anything.
     pub fn show_stage(&self, ui: &mut Ui) -> bool {
         self.open == Some(Lesson::Construction) && self.construction.show_stage(ui)
     }

@@ -128,7 +128,7 @@ impl Results {
             Column::Run => runner.show(ui, context),
         };
         let width = ui.available_width();
-        for (column, name, share) in [(Column::Equations, "equations", 0.25), (Column::Transfer, "transfer", 0.39)] {
+        for (column, name, share) in [(Column::Equations, "equations", 0.25), (Column::Transfer, "transfer", 0.41)] {
             if shown.is_none() {
                 let panel = Panel::left(name).frame(frame).size_range(190.0..=(0.6 * width).max(190.0));
                 shares::show(ui, panel, (name, share), (width, 0), |ui| contents(ui, column));

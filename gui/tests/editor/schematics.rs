@@ -85,7 +85,12 @@ fn series_circuit() -> User {
 #[test]
 fn a_series_circuit_has_one_junction_and_its_transfer_function() {
     let mut user = series_circuit();
-    let parts = [("Voltage source V1", "V", "1 V"), ("Resistor R1", "R", "6 ohm"), ("Inductor L1", "L", "1 H"), ("Capacitor C1", "C", "40 mF")];
+    let parts = [
+        ("Voltage source V1", "V", "1 V"),
+        ("Resistor R1", "R", "6 ohm"),
+        ("Inductor L1", "L", "1 H"),
+        ("Capacitor C1", "C", "40 mF"),
+    ];
     for (label, name, value) in parts {
         user.name(part(&user, label), name, value);
     }
@@ -254,7 +259,9 @@ fn every_example_with_a_schematic_can_be_rewired() {
     let models = examples::all().iter().map(|example| (example.name, example.text)).chain([("written", WRITTEN)]);
     let refusals = Vec::from_iter(models.filter_map(|(name, text)| {
         let mut model = parse_model(text).0.filter(|model| model.schematic.is_some())?;
-        let first = edit::Part::Element(model.elements.keys().find(|it| edit::network_of(&model).parts.contains_key(*it))?.clone());
+        let first = edit::Part::Element(
+            model.elements.keys().find(|it| edit::network_of(&model).parts.contains_key(*it))?.clone(),
+        );
         let delete = |model: &mut Model| {
             edit::delete_parts(model, &[first.clone()].into());
             Ok(())

@@ -1,5 +1,7 @@
 //! From a schematic to its bond graph, by the textbook's procedure.
 
+use std::collections::HashMap;
+
 use super::network::Names;
 use super::{Branch, Network, Schematic};
 use crate::diagnostic::Diagnostic;
@@ -110,11 +112,14 @@ fn build(original: &Model, schematic: &Schematic, network: &Network, reference: 
     {
         model.elements.insert(node.name.clone(), Element { domain: node.domain, ..Element::new(node.junction()) });
         if node.is_reference {
-            let source = names.take(node.reference_noun());
+            let source = names.take("zero");
             model.elements.insert(source.clone(), zero(node.junction()));
             model.bonds.push(Bond::new(source, &node.name));
         }
     }
+    let sorted = |plus: Option<usize>, minus: Option<usize>| (plus.min(minus), plus.max(minus));
+    let mut between = HashMap::<_, usize>::new();
+    network.branches.iter().for_each(|branch| *between.entry(sorted(branch.plus, branch.minus)).or_default() += 1);
     for Branch { part, port, plus, minus, is_inward, default } in &network.branches {
         let Some(node) = plus.or(*minus).map(|node| &network.nodes[node]) else { continue };
         let name = network.part_name(*part);
@@ -130,14 +135,17 @@ fn build(original: &Model, schematic: &Schematic, network: &Network, reference: 
             (Some(first), None) if minus.is_none() => model.bonds.push(toward_part(&first, &end)),
             (None, None) if default.as_deref() == Some(if node.junction() == Kind::Zero { "e=0" } else { "f=0" }) => {}
             (None, None) => {
-                let source = names.take(node.reference_noun());
+                let source = names.take("zero");
                 model.elements.insert(source.clone(), Element { domain: node.domain, ..zero(node.junction()) });
                 model.bonds.push(toward_part(&source, &end));
             }
             (first, second) => {
                 let number =
                     if network.parts[*part].symbol.ports.len() > 1 { format!("_{port}") } else { String::new() };
-                let difference = names.take(&format!("{}_{name}{number}", node.quantities()[1].1));
+                // Parts side by side will share their junctions, which then carry no one part's quantity.
+                let is_shared = between[&sorted(*plus, *minus)] > 1 && first.is_some() && second.is_some();
+                let stem = if is_shared { "j" } else { node.quantities()[1].1 };
+                let difference = names.take(&format!("{stem}_{name}{number}"));
                 let kind = if node.junction() == Kind::Zero { Kind::One } else { Kind::Zero };
                 model.elements.insert(difference.clone(), Element::new(kind));
                 model.bonds.extend(first.map(|first| toward_part(&first, &difference)));

@@ -120,12 +120,15 @@ fn a_digital_controller_has_the_small_signals_of_a_continuous_one() {
 }
 
 #[test]
-fn a_long_period_puts_the_verdict_in_doubt() {
-    // s² + 3·s + 3 has roots of size √3.
-    for command in ["linearize --at 1", "tf --input r --output y --at steady"] {
-        assert!(warns(&loop_around_a_lag(json!({"period": 2})).run(command), "(|λ|·T = 3.4641)"));
-        assert!(!warns(&loop_around_a_lag(json!({"period": 0.01})).run(command), "|λ|·T"));
-    }
+fn a_long_period_makes_the_loop_unstable() {
+    let [slow, fast] = [2.0, 0.01].map(|period| loop_around_a_lag(json!({"period": period})));
+    // With a = e^(−T), the poles in z have the product a + (1 − a)·(ki·T − kp), which is 3.59 at T = 2.
+    assert_eq!(slow.run("linearize --at 1")["stability"], "unstable");
+    assert_eq!(fast.run("linearize --at 1")["stability"], "asymptotic");
+    // The continuous counterpart s² + 3·s + 3 has roots of size √3.
+    let command = "tf --input r --output y --at steady";
+    assert!(warns(&slow.run(command), "(|λ|·T = 3.4641)"));
+    assert!(!warns(&fast.run(command), "|λ|·T"));
 }
 
 #[test]

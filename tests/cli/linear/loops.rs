@@ -11,10 +11,13 @@ use crate::product::{binary, seeds};
 #[ignore = "needs Python with python-control"]
 fn the_margins_and_loci_of_random_loops_are_those_of_python_control() {
     let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/loops");
-    let seeds = seeds(0..200);
-    let [first, end] = [seeds.start, seeds.end].map(|seed| seed.to_string());
-    let printed = call(&folder, &["python", "compare.py", binary().to_str().unwrap(), &first, &end]).unwrap();
-    assert_eq!(printed, format!("{} loops agree\n", seeds.end - seeds.start));
+    // In batches, so that no call nears its time limit.
+    for batch in Vec::from_iter(seeds(0..200)).chunks(25) {
+        let [first, end] = [batch[0], batch[batch.len() - 1] + 1].map(|seed| seed.to_string());
+        let printed = call(&folder, &["python", "compare.py", binary().to_str().unwrap(), &first, &end]).unwrap();
+        assert_eq!(printed, format!("{} loops agree
+", batch.len()));
+    }
 }
 
 /// A force on a mass and a damper, which starts in motion. `signals` must define `force`.

@@ -173,7 +173,7 @@ impl Maker {
             }
             let [first, second] = self.shuffled(["spring", "damper"]);
             let arrangement = self.below(if level == Level::Simple { 2 } else { 3 });
-            let length = if arrangement == 1 { 1.5 * PITCH } else { PITCH };
+            let length = [PITCH + 20.0, 1.5 * PITCH, PITCH][arrangement];
             let mass = self.add("mass", [x + length + 40.0, 0.0], 0);
             let left = format!("{mass}.a");
             match arrangement {
@@ -193,8 +193,7 @@ impl Maker {
             let wall = self.add("wall", [x + PITCH, 0.0], 2);
             self.between("damper", [x + 60.0, 0.0], 0, [&end, &wall]);
         } else {
-            let turns = if self.below(2) == 0 { 2 } else { 0 };
-            let force = self.add("force", [x + 60.0, 0.0], turns);
+            let force = self.add("force", [x + 60.0, 0.0], 2);
             self.wire(&end, &force);
         }
     }

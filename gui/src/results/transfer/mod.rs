@@ -63,7 +63,7 @@ enum Kind {
 impl Transfer {
     pub fn show(&mut self, ui: &mut Ui, context: &mut PanelContext) {
         self.follow_cut(context);
-        let header = Header { column: Column::Transfer, tabs: &TABS, width: 540.0 };
+        let header = Header { column: Column::Transfer, tabs: &TABS, width: 520.0 };
         let mut view = self.question.view;
         let button = header.show(ui, context, &mut view, |ui, context| self.end_buttons(ui, context));
         if view != self.question.view {
