@@ -7,6 +7,7 @@ mod compare;
 mod converge;
 mod corners;
 mod diagnostics;
+mod drawn_systems;
 mod energy;
 mod exact;
 mod examples;

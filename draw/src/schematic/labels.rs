@@ -3,21 +3,22 @@
 use std::sync::Arc;
 
 use halfarrow_model::schematic::Network;
-use halfarrow_model::{Element, Kind, Model};
+use halfarrow_model::{Element, Kind, Model, has_plain_value};
 use halfarrow_symbolic::latex_name;
 use kurbo::{Point, Rect, Size, Vec2};
 
 use super::figure::Figure;
 use super::stretches::Stretch;
 use super::{circle, line};
-use crate::diagram::{caption, text_size, typeset_caption};
+use crate::diagram::{TEXT_SIZE, caption, typeset_caption};
+use crate::font;
 use crate::ink::{Flag, Ink};
 use crate::math::{Typeset, Typesetter};
 use crate::maze::HEADINGS;
 use crate::scene::{Item, Owner, Shape};
 
 const NAME_SIZE: f64 = 16.0;
-const NODE_SIZE: f64 = 13.0;
+const NODE_SIZE: f64 = 15.0;
 /// Between a label and what it names.
 const GAP: f64 = 5.0;
 
@@ -81,7 +82,9 @@ impl<'a> Labels<'a> {
             let Some(element) = model.elements.get(name) else { continue };
             let owner = Owner::Node(part);
             let mut formula = typesetter.set(&latex_name(name));
-            let mut value = value_of(model, name, element, figure);
+            // The start of a long formula says nothing.
+            let mut value =
+                Some(value_of(model, name, element, figure)).filter(|text| !text.ends_with('…')).unwrap_or_default();
             let size_of = |formula: &Option<Arc<Typeset>>, value: &str| {
                 let name = formula.as_ref().map_or(Size::ZERO, |it| Size::new(it.size.width * NAME_SIZE, NAME_SIZE));
                 let value = if value.is_empty() { Size::ZERO } else { text_size(value) };
@@ -192,6 +195,11 @@ fn beside(rect: Rect, size: Size, sides: [usize; 4]) -> Vec<Rect> {
     places
 }
 
+/// Measured, so that a value lines up under its name.
+fn text_size(text: &str) -> Size {
+    Size::new(font::width(text, TEXT_SIZE), 1.2 * TEXT_SIZE)
+}
+
 /// As on the graph, but a spring has its stiffness, and a parameter its value.
 fn value_of(model: &Model, name: &str, element: &Element, figure: &Figure) -> String {
     let value = element.value.as_ref().map(|value| value.text().trim());
@@ -200,6 +208,7 @@ fn value_of(model: &Model, name: &str, element: &Element, figure: &Figure) -> St
     match (value, parameter) {
         (Some(text), Some(number)) if text == name => typeset_caption(number.text()),
         (Some(text), Some(number)) => typeset_caption(&format!("{text} = {}", number.text())),
+        (Some(text), None) if has_plain_value(element) => typeset_caption(text).replace("ohm", "Ω").replace(" u", " µ"),
         (Some(text), None) if is_as_written => typeset_caption(text),
         // The symbol says what such a part is.
         (None, _) if element.kind == Kind::Component && !figure.symbol.element.is_empty() => String::new(),

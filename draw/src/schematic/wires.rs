@@ -27,10 +27,14 @@ pub(super) fn node_of(network: &Network, wire: usize) -> Option<usize> {
 pub(super) fn route(schematic: &Schematic, network: &Network, figures: &[Figure]) -> Vec<Vec<Point>> {
     let pin = |(part, terminal): (usize, usize)| figures[part].pins[terminal];
     let mut order = Vec::from_iter(network.wires.iter().enumerate().filter_map(|(wire, ends)| Some((wire, (*ends)?))));
-    // Those with no choice come first: the wires with given corners, then the straight and the short.
+    // Those with no choice come first: given corners, then straight runs, and then the short. A wire between two
+    // upright terminals comes last, since it can most often fork from one that is there.
     order.sort_by_key(|&(wire, [from, to])| {
         let gap = pin(to).at - pin(from).at;
-        (schematic.wires[wire].points.is_empty(), gap.x != 0.0 && gap.y != 0.0, gap.length() as u64)
+        let is_straight =
+            pin(from).heading.or(pin(to).heading).is_none_or(|heading| HEADINGS[heading].cross(gap) == 0.0);
+        let is_upright = [from, to].iter().all(|&end| pin(end).heading.is_some_and(|heading| heading % 2 == 1));
+        (schematic.wires[wire].points.is_empty(), !is_straight, is_upright, gap.length() as u64)
     });
     let mut courses = vec![Vec::new(); network.wires.len()];
     let mut budget = BUDGET;
@@ -107,7 +111,11 @@ fn departures(pin: Pin, trunks: &[Vec<Point>], far: Pin, far_trunks: &[Vec<Point
     let mut ends = Vec::new();
     let mut offer = |at: Point, heading: Option<usize>, way: &[Point]| {
         for heading in heading.map_or(0..4, |heading| heading..heading + 1) {
-            ends.push((End { at, heading, cost: 0.0 }, [way, &[at]].concat()));
+            // A fork at a corner is neater than one just beside it, or at the terminal itself.
+            let is_corner = trunks.iter().any(|trunk| trunk.iter().skip(1).any(|&corner| corner == at));
+            let is_plain = way.is_empty() || is_corner || pin.face.is_some() || (at == pin.at && pin.heading.is_none());
+            let cost = if is_plain { 0.0 } else { 2.5 * GRID };
+            ends.push((End { at, heading, cost }, [way, &[at]].concat()));
         }
     };
     offer(pin.at, pin.heading, &[]);
@@ -124,7 +132,7 @@ fn departures(pin: Pin, trunks: &[Vec<Point>], far: Pin, far_trunks: &[Vec<Point
     for trunk in trunks {
         for (index, pair) in trunk.windows(2).enumerate() {
             let rect = Rect::from_points(pair[0], pair[1]);
-            let places = targets.iter().map(|&target| nearest(rect, target));
+            let places = targets.iter().map(|&target| nearest(rect, target)).chain([pair[1]]);
             forks.extend(places.filter(|_| pin.face.is_none() || index > 0).map(|at| (at, &trunk[..=index])));
         }
     }

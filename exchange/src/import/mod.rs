@@ -34,7 +34,8 @@ pub struct Imported {
 }
 
 /// `text` is that of the file at `path`, which is a netlist unless its ending says otherwise. With no `dialect`, a netlist's
-/// own is found. The graph is simplified and laid out. Faults of the model that comes out are warnings, and its notes keep
+/// own is found. The graph is simplified and laid out, and a netlist has its schematic too.
+/// Faults of the model that comes out are warnings, and its notes keep
 /// those of the reading.
 pub fn import_as(path: &Path, text: &str, dialect: Option<Dialect>) -> Imported {
     let mut warnings = Vec::new();
@@ -53,7 +54,8 @@ pub fn import_as(path: &Path, text: &str, dialect: Option<Dialect>) -> Imported 
         _ => spice::read(path, text, dialect, &mut warnings).map(|(model, dialect)| (model, Some(dialect))),
     };
     let (mut model, dialect) = match read {
-        Ok((model, dialect)) => (simplify(&model), dialect),
+        // Simplifying renames junctions, and the schematic's nodes keep the netlist's names.
+        Ok((mut model, dialect)) => (Model { schematic: model.schematic.take(), ..simplify(&model) }, dialect),
         Err(fault) => return Imported { model: None, dialect: None, diagnostics: [warnings, vec![*fault]].concat() },
     };
     let remarks = warnings.iter().map(|warning| format!("\nOn reading it: {}.", warning.message.plain()));

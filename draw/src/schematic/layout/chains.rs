@@ -1,7 +1,5 @@
 //! The order of a schematic's nodes from left to right, and the chains of parts in series between them.
 
-use std::collections::HashMap;
-
 use halfarrow_model::Kind;
 use halfarrow_model::schematic::{Network, Schematic, Sort};
 
@@ -14,6 +12,8 @@ pub(super) struct Plan<'a> {
     pub parts: Vec<Vec<usize>>,
     /// By net: whether it is of translation or rotation.
     pub is_mechanical: Vec<bool>,
+    /// By part: the parts that it is wired to, each with its own terminal and theirs.
+    pub wired: Vec<Vec<(usize, (usize, usize))>>,
     /// The nets at which chains end, from left to right.
     pub order: Vec<usize>,
     pub chains: Vec<Chain>,
@@ -28,13 +28,16 @@ pub(super) struct Chain {
 }
 
 impl<'a> Plan<'a> {
-    pub fn new(schematic: &Schematic, network: &'a Network) -> Self {
-        let mut wired = HashMap::<_, Vec<_>>::new();
+    pub fn new(schematic: &Schematic, network: &'a Network, is_vertical: bool) -> Self {
+        let mut wired = vec![Vec::new(); network.parts.len()];
         let mut has_wire = vec![false; network.nodes.len()];
         for &[from, to] in network.wires.iter().flatten() {
             for (end, other) in [(from, to), (to, from)] {
-                wired.entry(end).or_default().push(other);
-                has_wire[network.parts[end.0].nodes[end.1]] = true;
+                wired[end.0].push((end.1, other));
+                // The open end of a part with two terminals is a net too, so that the part has a place in the row.
+                let nodes = &network.parts[end.0].nodes;
+                let reached = if nodes.len() == 2 { &nodes[..] } else { &nodes[end.1..=end.1] };
+                reached.iter().for_each(|&node| has_wire[node] = true);
             }
         }
         let mut is_mechanical = Vec::from_iter(network.nodes.iter().map(|node| node.junction() == Kind::One));
@@ -45,9 +48,9 @@ impl<'a> Plan<'a> {
         for (wall, _) in network.parts.values().enumerate().filter(|(_, part)| part.symbol.sort == Sort::Reference) {
             let mut waiting = Vec::from_iter(nets[wall].first().copied().flatten().map(|_| (wall, 0)));
             while let Some(end) = waiting.pop() {
-                if let Some(next) = wired.remove(&end) {
-                    nets[end.0][end.1] = Some(is_mechanical.len());
-                    waiting.extend(next);
+                let net = Some(is_mechanical.len());
+                if std::mem::replace(&mut nets[end.0][end.1], net) != net {
+                    waiting.extend(wired[end.0].iter().filter(|(own, _)| *own == end.1).map(|(_, other)| *other));
                 }
             }
             is_mechanical.push(true);
@@ -57,8 +60,8 @@ impl<'a> Plan<'a> {
             nets.iter().flatten().for_each(|&net| parts[net].push(part));
         }
         parts.iter_mut().for_each(Vec::dedup);
-        let mut plan = Self { network, nets, parts, is_mechanical, order: Vec::new(), chains: Vec::new() };
-        let starts = plan.starts(schematic);
+        let mut plan = Self { network, nets, parts, is_mechanical, wired, order: Vec::new(), chains: Vec::new() };
+        let starts = plan.starts(schematic, is_vertical);
         let mut is_kept = vec![false; plan.parts.len()];
         let lasts = plan.walk(&starts, &is_kept);
         // At the right end, the longest chain goes on along the top, as in a series circuit.
@@ -90,13 +93,13 @@ impl<'a> Plan<'a> {
     }
 
     /// The nets of the sources, then of the weights and the walls, and then all.
-    fn starts(&self, schematic: &Schematic) -> Vec<usize> {
+    fn starts(&self, schematic: &Schematic, is_vertical: bool) -> Vec<usize> {
         let ranked = self.network.parts.iter().zip(&self.nets).filter_map(|((name, part), nets)| {
             let net = nets.iter().flatten().next().copied()?;
             let is_source = Kind::from_name(&part.symbol.element).is_some_and(Kind::is_source);
             let is_backward = !part.symbol.directed.is_empty() && schematic.parts[name].points_backward();
             let rank = match part.symbol.sort {
-                Sort::Element if is_source && !is_backward => {
+                Sort::Element if is_source && !is_backward && (is_vertical || !part.symbol.is_upright) => {
                     usize::from(self.is_mechanical[net]) + usize::from(part.symbol.is_upright)
                 }
                 Sort::Reference => 3,
@@ -125,9 +128,11 @@ impl<'a> Plan<'a> {
                 self.order.push(net);
                 let mut next = Vec::new();
                 for part in self.parts[net].clone() {
-                    if !self.is_link(part) {
+                    if std::mem::replace(&mut is_used[part], true) {
+                        continue;
+                    } else if !self.is_link(part) {
                         next.extend(self.nets[part].iter().flatten());
-                    } else if !is_used[part] {
+                    } else {
                         let chain = self.follow(net, part, is_kept, &mut is_seen);
                         chain.steps.iter().for_each(|step| is_used[step.0] = true);
                         next.extend(chain.to);

@@ -39,8 +39,12 @@ pub fn placements(schematic: &Schematic, network: &Network) -> Vec<Placement> {
         part.symbol.is_upright && !part.nodes.is_empty() || !part.symbol.directed.is_empty() && placement.turns % 2 == 1
     });
     let is_vertical = has_plumb_line && network.nodes.iter().all(|node| node.domain == Some(Domain::Translation));
-    let mut ladder =
-        Ladder { plan: &Plan::new(schematic, network), given: &all, is_vertical, placed: vec![None; all.len()] };
+    let mut ladder = Ladder {
+        plan: &Plan::new(schematic, network, is_vertical),
+        given: &all,
+        is_vertical,
+        placed: vec![None; all.len()],
+    };
     ladder.place_nets();
     ladder.place_grounds();
     let mut placed = ladder.finish();
@@ -259,7 +263,13 @@ impl Ladder<'_> {
             at.x = at.x.max(*clear - LEAD);
         }
         for &part in plan.parts[net].iter().filter(|&&part| plan.is_body(part)) {
-            let bounds = self.put(self.alone(part, 0, plan.nets[part].len().saturating_sub(1)), *at);
+            // The side that is wired to what came before goes on the left.
+            let last = plan.nets[part].len().saturating_sub(1);
+            let is_before = |other: usize| self.placed[other].is_some();
+            let sides =
+                plan.wired[part].iter().map(|&(own, (other, _))| if (own == 0) == is_before(other) { 1 } else { -1 });
+            let [entry, exit] = if sides.sum::<i32>() >= 0 { [0, last] } else { [last, 0] };
+            let bounds = self.put(self.alone(part, entry, exit), *at);
             (at.x, top) = (bounds.x1, top.min(bounds.y0 - LABEL.y));
         }
         let mut depth = at.y + 2.0 * LEAD;
@@ -292,14 +302,12 @@ impl Ladder<'_> {
     /// Each goes under the first part that is wired to it, and below all that are.
     fn place_grounds(&mut self) {
         let network = self.plan.network;
-        let mut wired = vec![Vec::new(); network.parts.len()];
-        for &[from, to] in network.wires.iter().flatten() {
-            wired[from.0].push(to);
-            wired[to.0].push(from);
-        }
+
         for sort in [Sort::Dot, Sort::Reference] {
-            for (part, ends) in wired.iter().enumerate().filter(|(part, _)| network.parts[*part].symbol.sort == sort) {
-                let pin = |&(other, terminal): &(usize, usize)| {
+            for (part, ends) in
+                self.plan.wired.iter().enumerate().filter(|(part, _)| network.parts[*part].symbol.sort == sort)
+            {
+                let pin = |&(_, (other, terminal)): &(usize, (usize, usize))| {
                     Some(self.figure(other, self.placed[other].as_ref()?).pins[terminal])
                 };
                 let spots = ends.iter().filter_map(pin).map(|pin| match pin.heading.unwrap_or(DOWN) {

@@ -12,6 +12,13 @@ use super::Fault;
 use super::circuit::{Circuit, valued};
 use super::graph::Builder;
 
+/// One inertance of a group.
+pub struct CoupledStore {
+    pub name: String,
+    /// The branches that reach it, its own first, each with the transformer that lies between.
+    pub windings: Vec<(usize, Option<String>)>,
+}
+
 /// The branches that couplings join, in groups.
 pub fn groups(circuit: &Circuit) -> Result<Vec<Vec<usize>>, Fault> {
     let mut groups: Vec<Vec<usize>> = Vec::new();
@@ -80,6 +87,7 @@ impl Builder<'_> {
             let store_name = &branches[mode].name;
             let sum = self.add(&format!("{store_name}_sum"), Element::new(Kind::Zero));
             let mut start = Vec::new();
+            let mut reached = Vec::new();
             for winding in mode..group.len() {
                 let share = arena.div(matrix[winding][mode], pivot);
                 let ratio = arena.div(sizes[winding], sizes[mode]);
@@ -91,11 +99,13 @@ impl Builder<'_> {
                 );
                 if turns == Expr::ONE {
                     self.model.bonds.push(Bond::new(&windings[winding], &sum));
+                    reached.push((group[winding], None));
                 } else if turns != Expr::ZERO {
                     let name = self.add(
                         &format!("n_{}_{store_name}", branches[winding].name),
                         valued(Kind::TF, Some(Value::typed(&arena.text(turns)))),
                     );
+                    reached.push((group[winding], Some(name.clone())));
                     self.model.bonds.extend([Bond::new(&windings[winding], &name), Bond::new(name, &sum)]);
                 }
                 for column in (mode + 1..group.len()).filter(|_| winding > mode) {
@@ -107,7 +117,8 @@ impl Builder<'_> {
             let mut element = valued(Kind::I, Some(Value::typed(&arena.text(inertance))));
             element.initial.extend((!start.is_empty()).then(|| ("f".into(), Value::typed(&start.join(" + ")))));
             let name = self.add(&format!("{store_name}_{}", if mode == 0 { "main" } else { "leak" }), element);
-            self.model.bonds.push(Bond::new(sum, name));
+            self.model.bonds.push(Bond::new(sum, &name));
+            self.stores.push(CoupledStore { name, windings: reached });
         }
         Ok(())
     }

@@ -11,6 +11,7 @@ use halfarrow_model::{Bond, Element, Kind, Model, Signal, Value};
 use petgraph::unionfind::UnionFind;
 
 use super::circuit::{Branch, Circuit, GROUND, TwoPort};
+use super::coupling::CoupledStore;
 use super::term::Term;
 use super::{Fault, coupling};
 use crate::import::names::Names;
@@ -21,6 +22,7 @@ pub struct Builder<'a> {
     branches: Vec<&'a Branch>,
     /// By branch.
     probes: Vec<Probe>,
+    pub stores: Vec<CoupledStore>,
 }
 
 /// A branch's variables, each with whether it counts against the netlist's direction.
@@ -34,12 +36,31 @@ pub struct Built {
     pub model: Model,
     pub probes: Vec<Probe>,
     pub warnings: Vec<Diagnostic>,
+    pub topology: Topology,
+}
+
+/// What a schematic needs to know of the graph.
+pub struct Topology {
+    /// By node: the first of those that are one with it, and the name of its junction.
+    pub same: Vec<usize>,
+    pub junctions: Vec<Option<String>>,
+    /// The nodes that stand for the ground where there is no way to it.
+    pub references: Vec<usize>,
+    /// By two-port of the circuit: its element.
+    pub two_ports: Vec<String>,
+    pub stores: Vec<CoupledStore>,
 }
 
 /// With some more branches.
 pub fn build(circuit: &Circuit, more: &[Branch]) -> Result<Built, Fault> {
     let branches = Vec::from_iter(circuit.branches.iter().chain(more));
-    let mut builder = Builder { model: circuit.model.clone(), names: circuit.names.clone(), branches, probes: vec![] };
+    let mut builder = Builder {
+        model: circuit.model.clone(),
+        names: circuit.names.clone(),
+        branches,
+        probes: vec![],
+        stores: vec![],
+    };
     let mut joined = UnionFind::new(circuit.nodes.len());
     circuit.wires.iter().for_each(|&[a, b]| _ = joined.union(a, b));
     let mut firsts = HashMap::new();
@@ -76,8 +97,10 @@ pub fn build(circuit: &Circuit, more: &[Branch]) -> Result<Built, Fault> {
     for group in &groups {
         builder.couple(circuit, group, &Vec::from_iter(group.iter().map(|&at| windings[at].clone())))?;
     }
+    let mut two_ports = Vec::new();
     for TwoPort { name, branches: [input, output], element } in &circuit.two_ports {
         let name = builder.add(name, element.clone());
+        two_ports.push(name.clone());
         builder.model.bonds.extend([Bond::new(&windings[*input], &name), Bond::new(name, &windings[*output])]);
     }
     for (node, junction) in junctions.iter().enumerate() {
@@ -131,7 +154,9 @@ pub fn build(circuit: &Circuit, more: &[Branch]) -> Result<Built, Fault> {
             format!("a part of the circuit has no way to node 0, so its voltages count from node `{name}`"),
         )
     });
-    Ok(Built { warnings: warnings.collect(), model: builder.model, probes: builder.probes })
+    let warnings = warnings.collect();
+    let topology = Topology { same, junctions, references, two_ports, stores: builder.stores };
+    Ok(Built { warnings, model: builder.model, probes: builder.probes, topology })
 }
 
 /// By branch, its biconnected component, or `None` if it lies on no loop. A component meets the way to the ground at one node,

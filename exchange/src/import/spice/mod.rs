@@ -24,6 +24,7 @@ mod line;
 mod mosfet;
 mod number;
 mod passive;
+mod schematic;
 mod scope;
 mod script;
 mod sources;
@@ -55,7 +56,8 @@ pub fn read(
     start::settle(&mut circuit)?;
     let built = graph::build(&circuit, &[])?;
     circuit.warnings.extend(built.warnings);
-    Ok((Model { name: deck.title.clone(), ..built.model }, deck.dialect))
+    let schematic = schematic::draw(&circuit, &built.model, &built.topology);
+    Ok((Model { name: deck.title.clone(), schematic, ..built.model }, deck.dialect))
 }
 
 /// The `list` is of words with spaces between them.
