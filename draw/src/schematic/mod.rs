@@ -15,7 +15,7 @@ use std::ops::Range;
 
 use figure::Figure;
 use halfarrow_model::Model;
-use halfarrow_model::diagnostic::Code;
+use halfarrow_model::diagnostic::{Code, Diagnostic, Severity};
 use halfarrow_model::schematic::{Network, Placement, Schematic};
 use kurbo::{Point, Rect, Vec2};
 pub use layout::placements;
@@ -48,6 +48,14 @@ pub fn schematic_of(model: &Model) -> Option<Scene> {
     let schematic = model.schematic.as_ref()?;
     let network = Network::new(model, schematic);
     Some(draw_schematic(model, schematic, &network, &positions(schematic, &network)).scene)
+}
+
+/// Warnings for a schematic that stands beside a graph of the file's own, where the two no longer have the same parts.
+pub fn discrepancies(model: &Model) -> Vec<Diagnostic> {
+    let pictures = model.schematic.iter().filter(|schematic| schematic.has_own_graph);
+    let faults =
+        pictures.flat_map(|schematic| Network::new(model, schematic).faults).filter(|fault| fault.terminals.is_empty());
+    faults.map(|fault| Diagnostic { severity: Severity::Warning, ..fault.diagnostic }).collect()
 }
 
 /// By part of the network: where the file puts it, or else the automatic layout. That turns parts too, so to keep a

@@ -94,7 +94,11 @@ fn wires_and_labels_are_clear_of_everything_placed_by_hand_or_not() {
     let by_hand = examples::all().iter().map(|it| (it.name.to_owned(), example(it.name)));
     let all = by_hand.flat_map(|(name, model)| [(format!("{name}, unplaced"), unplaced(model.clone())), (name, model)]);
     let mut faults = Vec::new();
-    for (name, model) in all.chain([("ladder".into(), ladder(20))]) {
+    let chain = sketch(
+        "w:wall k1:spring b1:damper m1:mass k2:spring b2:damper w2:wall m2:mass F:force k3:spring m3:mass G:force",
+        "w-k1.a w-b1.a k1.b-m1.a b1.b-m1.a m1.b-k2.a m1.b-b2.a b2.b-w2 k2.b-m2.a F-m2.a m2.b-k3.a k3.b-m3.a G-m3.a",
+    );
+    for (name, model) in all.chain([("ladder".into(), ladder(20)), ("chain".into(), chain)]) {
         let mut require = |holds: bool, what: &str| faults.extend((!holds).then(|| format!("{name}: {what}")));
         let (network, SchematicScene { scene, terminals, figures, stretches, .. }) = drawn(&model);
         for (course, ends) in scene.courses.iter().zip(&network.wires) {
@@ -150,6 +154,14 @@ fn the_layout_keeps_the_way_that_each_force_acts() {
         let placed = placements(schematic, &Network::new(&model, schematic));
         assert_eq!([0, 2].map(|part| placed[part].points_backward()), [schematic.parts["F"].points_backward(); 2]);
     }
+}
+
+#[test]
+fn a_picture_that_lacks_an_element_of_its_graph_is_reported() {
+    let mut model = example("series-rlc");
+    assert!(discrepancies(&model).is_empty());
+    model.elements.insert("leak".into(), halfarrow_model::Element::new(Kind::R));
+    assert_eq!(discrepancies(&model)[0].message.plain(), "`leak` is not in the schematic");
 }
 
 #[test]

@@ -12,7 +12,7 @@ use halfarrow_draw::diagram::Overlay;
 use halfarrow_draw::ink::Theme;
 use halfarrow_draw::picture::{Format, Picture};
 use halfarrow_draw::scene::{Scene, draw_model};
-use halfarrow_draw::schematic::schematic_of;
+use halfarrow_draw::schematic::{discrepancies, schematic_of};
 use halfarrow_model::Model;
 use halfarrow_model::diagnostic::{Code, Diagnostic};
 use halfarrow_sim::{Progress, Settings};
@@ -75,6 +75,7 @@ fn write(
     progress: Progress,
 ) -> Result<Vec<u8>, Vec<Diagnostic>> {
     let schematic = request.is_schematic.then(|| schematic(model, target)).transpose().map_err(|fault| vec![*fault])?;
+    warnings.extend(schematic.iter().flat_map(|_| discrepancies(model)));
     let scene =
         || schematic.clone().unwrap_or_else(|| draw_model(model, analysis, &Overlay::default(), request.has_numbers));
     let system = || analysis.system.as_ref().ok_or_else(Vec::new);

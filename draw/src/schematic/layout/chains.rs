@@ -94,19 +94,25 @@ impl<'a> Plan<'a> {
 
     /// The nets of the sources, then of the weights and the walls, and then all.
     fn starts(&self, schematic: &Schematic, is_vertical: bool) -> Vec<usize> {
-        let ranked = self.network.parts.iter().zip(&self.nets).filter_map(|((name, part), nets)| {
-            let net = nets.iter().flatten().next().copied()?;
-            let is_source = Kind::from_name(&part.symbol.element).is_some_and(Kind::is_source);
-            let is_backward = !part.symbol.directed.is_empty() && schematic.parts[name].points_backward();
-            let rank = match part.symbol.sort {
-                Sort::Element if is_source && !is_backward && (is_vertical || !part.symbol.is_upright) => {
-                    usize::from(self.is_mechanical[net]) + usize::from(part.symbol.is_upright)
-                }
-                Sort::Reference => 3,
-                _ => 4,
-            };
-            Some((rank, net))
-        });
+        let ranked =
+            self.network.parts.iter().zip(&self.nets).zip(&self.wired).filter_map(|(((name, part), nets), wired)| {
+                let net = nets.iter().flatten().next().copied()?;
+                let is_source = Kind::from_name(&part.symbol.element).is_some_and(Kind::is_source);
+                let is_backward = !part.symbol.directed.is_empty() && schematic.parts[name].points_backward();
+                // A force that shares its side of a mass with a spring is in the middle of the row.
+                let is_shared = |&(_, (other, side)): &(usize, (usize, usize))| {
+                    self.is_body(other) && self.wired[other].iter().filter(|(own, _)| *own == side).count() > 1
+                };
+                let is_at_left = !is_backward && !(self.is_mechanical[net] && wired.iter().any(is_shared));
+                let rank = match part.symbol.sort {
+                    Sort::Element if is_source && is_at_left && (is_vertical || !part.symbol.is_upright) => {
+                        usize::from(self.is_mechanical[net]) + usize::from(part.symbol.is_upright)
+                    }
+                    Sort::Reference => 3,
+                    _ => 4,
+                };
+                Some((rank, net))
+            });
         let mut ranked = Vec::from_iter(ranked);
         ranked.sort_by_key(|(rank, _)| *rank);
         ranked.into_iter().map(|(_, net)| net).chain(0..self.parts.len()).collect()

@@ -193,7 +193,7 @@ impl Ladder<'_> {
         // The top of what stands before each net, and on it.
         let mut tops = Vec::new();
         let mut arches = Vec::new();
-        let mut clear = f64::NEG_INFINITY;
+        let mut clear = Point::new(f64::NEG_INFINITY, 0.0);
         for (rank, ((&net, mut span), open)) in plan.order.iter().zip(spans).zip(open).enumerate() {
             let ends = Vec::from_iter(span.extract_if(.., |(from, _)| *from == rank).map(|(_, block)| block));
             let is_first = span.is_empty();
@@ -230,14 +230,14 @@ impl Ladder<'_> {
         }
     }
 
-    /// Its bodies and its open chains, from `at` onward. Below the row, all is free to the right of `clear`. Returns its top.
+    /// Its bodies and its open chains, from `at` onward. Below the row, all is free to the right of `clear` and under it. Returns its top.
     fn place_net(
         &mut self,
         net: usize,
         mut open: Vec<&Chain>,
         [is_first, is_last]: [bool; 2],
         at: &mut Point,
-        clear: &mut f64,
+        clear: &mut Point,
     ) -> f64 {
         let plan = self.plan;
         let symbol = |chain: &Chain| &plan.network.parts[chain.steps[0].0].symbol;
@@ -260,8 +260,10 @@ impl Ladder<'_> {
             at.x -= if plan.parts[net].iter().any(|&part| plan.is_body(part)) { LEAD } else { 0.0 };
         }
         if !open.is_empty() {
-            at.x = at.x.max(*clear - LEAD);
+            at.x = at.x.max(clear.x - LEAD);
         }
+        let left = at.x;
+        let earlier = *clear;
         for &part in plan.parts[net].iter().filter(|&&part| plan.is_body(part)) {
             // The side that is wired to what came before goes on the left.
             let last = plan.nets[part].len().saturating_sub(1);
@@ -272,16 +274,26 @@ impl Ladder<'_> {
             let bounds = self.put(self.alone(part, entry, exit), *at);
             (at.x, top) = (bounds.x1, top.min(bounds.y0 - LABEL.y));
         }
-        let mut depth = at.y + 2.0 * LEAD;
+        // On the left of the bodies, and on the right.
+        let mut depths = [at.y + 3.0 * LEAD; 2];
+        let hangs_sideways = plan.is_mechanical[net] && !open.is_empty();
         for chain in open {
             if plan.is_mechanical[net] {
-                let block = self.in_series(&chain.steps, if faces(self, chain, RIGHT) { RIGHT } else { LEFT });
-                let origin = Point::new(
-                    at.x + if block.bounds.x0 < 0.0 { LEAD } else { 0.0 },
-                    depth - block.bounds.y0.min(-LABEL.y),
-                );
+                let is_left = plan.wired[chain.steps[0].0].iter().any(|&(_, (other, side))| {
+                    let placement = self.placed[other].as_ref().filter(|_| plan.is_body(other));
+                    placement.is_some_and(|it| self.figure(other, it).pins[side].heading == Some(LEFT))
+                });
+                let [near, far] = if is_left { [LEFT, RIGHT] } else { [RIGHT, LEFT] };
+                let block = self.in_series(&chain.steps, if faces(self, chain, near) { near } else { far });
+                let x = if is_left { left + LEAD - block.bounds.x1 } else { at.x - block.bounds.x0 };
+                let depth = &mut depths[usize::from(!is_left)];
+                if x + block.bounds.x0 < earlier.x - LEAD {
+                    *depth = depth.max(earlier.y);
+                }
+                let origin = Point::new(x, *depth - block.bounds.y0.min(-LABEL.y));
                 let bounds = self.put(block, origin);
-                (depth, *clear) = (bounds.y1, clear.max(bounds.x1 + LABEL.x));
+                *depth = bounds.y1;
+                *clear = Point::new(clear.x.max(bounds.x1 + LABEL.x), clear.y.max(bounds.y1));
             } else {
                 let block = self.in_series(&chain.steps, if faces(self, chain, DOWN) { DOWN } else { UP });
                 let origin = Point::new(at.x - block.bounds.x0.min(-LEAD), at.y);
@@ -289,7 +301,7 @@ impl Ladder<'_> {
                 (at.x, top) = (bounds.x1.max(origin.x + LEAD) + LABEL.x, top.min(bounds.y0));
             }
         }
-        if depth > at.y + 2.0 * LEAD {
+        if hangs_sideways {
             at.x += LEAD;
         }
         if let Some(block) = after {

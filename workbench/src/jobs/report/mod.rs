@@ -9,7 +9,7 @@ use halfarrow_core::Analysis;
 use halfarrow_draw::diagram::Overlay;
 use halfarrow_draw::ink::Theme;
 use halfarrow_draw::scene::draw_model;
-use halfarrow_draw::schematic::schematic_of;
+use halfarrow_draw::schematic::{discrepancies, schematic_of};
 use halfarrow_model::Model;
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 use serde::{Deserialize, Serialize};
@@ -66,7 +66,9 @@ fn page(model: &Model, title: &str, analysis: &Analysis, results: Option<(Markup
         draw_model(model, analysis, &Overlay::default(), true)
             .picture(&format!("The bond graph of {}", title), Theme::Light)
     });
-    let schematic = (model.elements.len() <= MAX_DRAWN).then(|| schematic_of(model)).flatten();
+    // A picture that has other parts than the graph would mislead.
+    let schematic =
+        (model.elements.len() <= MAX_DRAWN && discrepancies(model).is_empty()).then(|| schematic_of(model)).flatten();
     let schematic = schematic.map(|scene| scene.picture(&format!("The schematic of {title}"), Theme::Light));
     html! {
         (DOCTYPE)
