@@ -137,7 +137,7 @@ fn every_command_code_and_library_part_is_in_the_manual() {
         help.lines().skip_while(|line| *line != "Commands:").skip(1).map_while(|line| line.split_whitespace().next());
     commands.filter(|&name| name != "help").for_each(|name| assert!(is_in("commands.md", name), "{name}"));
     Code::ALL.iter().for_each(|code| assert!(is_in("diagnostics.md", code.name()), "{code:?}"));
-    for part in files(&docs().with_file_name("library")) {
+    for part in files(&docs().with_file_name("library")).into_iter().filter(|file| !file.ends_with("symbols.json")) {
         assert!(
             is_in("components.md", part.file_name().unwrap().to_str().unwrap().trim_end_matches(".bg.json")),
             "{part:?}"
