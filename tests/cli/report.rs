@@ -71,7 +71,7 @@ fn names_and_notes_stay_text() {
     }
     model["layout"] = json!({"notes": [{"at": [0, 0], "text": WILD}]});
     let (status, page) = report(&model, &["--output", "if(x<0.1,x,0)"]);
-    assert_eq!((status, page.matches("&lt;script&gt;").count()), (0, 8));
+    assert_eq!((status, page.matches("&lt;script&gt;").count()), (0, 9));
     assert!(!["<script", "<!-- ", "<b>'", "x<0"].iter().any(|text| page.contains(text)));
 }
 
