@@ -37,7 +37,7 @@ pub struct Document {
     path: Option<PathBuf>,
     saved: Arc<Model>,
     is_modified: bool,
-    /// What the last edit meant for the schematic, until it is dismissed.
+    /// What there is to say of an edit, until it is dismissed.
     pub news: Option<News>,
 }
 
@@ -46,6 +46,8 @@ pub enum News {
     GraphIsDerived(Box<Model>),
     SchematicDropped,
     GraphReplaced,
+    /// With what there is to say of a netlist that was pasted.
+    Imported(String),
 }
 
 /// Identifies one state of one document.
@@ -396,8 +398,8 @@ fn elaborated(mut model: Model, files: &Files) -> Model {
 pub fn place_parts(model: &mut Model) {
     let network = edit::network_of(model);
     let Some(schematic) = &mut model.schematic else { return };
-    for (name, at) in network.parts.keys().zip(halfarrow_draw::schematic::positions(schematic, &network)) {
-        schematic.parts[name].at = Some([at.x, at.y]);
+    for (name, placement) in network.parts.keys().zip(halfarrow_draw::schematic::placements(schematic, &network)) {
+        schematic.parts[name] = placement;
     }
 }
 

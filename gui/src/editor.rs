@@ -192,10 +192,8 @@ impl Editor {
         if self.document.inside().definition().is_some() {
             self.document.open(&[]);
         }
-        // Practice answers stay hidden for the next model too.
-        let practice = self.lessons.open.filter(|&lesson| lesson == Lesson::Practice);
-        (self.analyser, self.results, self.lessons, self.views, self.selection, self.link) = Default::default();
-        self.lessons.open = practice;
+        self.lessons = std::mem::take(&mut self.lessons).for_model(self.document.root());
+        (self.analyser, self.results, self.views, self.selection, self.link) = Default::default();
     }
 
     fn panels(&mut self, ui: &mut Ui, commands: &mut Vec<Command>) {
@@ -203,7 +201,12 @@ impl Editor {
         let padded = Frame::side_top_panel(ui.style()).inner_margin(10);
         Panel::top("menus").show(ui, |ui| {
             egui::MenuBar::new().ui(ui, |ui| {
-                menus::file_menu(ui, self.preferences.recent(), self.start_page.is_none(), commands);
+                menus::file_menu(
+                    ui,
+                    self.preferences.recent(),
+                    self.start_page.is_none().then(|| &**self.document.root()),
+                    commands,
+                );
                 match self.start_page {
                     Some(_) => _ = ui.menu_button("View", preferences::look_menu),
                     None => menus::other_menus(
@@ -237,6 +240,9 @@ impl Editor {
                 self.results.show(ui, &mut self.document, &self.analyser, &mut selection, &mut self.link);
             }
         });
+        if let Some(blank) = self.lessons.take_blank() {
+            self.files.leave(ui.ctx(), &mut self.document, LeaveAction::Exercise(Box::new(blank)));
+        }
         // A field must hand over its text before a click elsewhere changes the selection.
         let clicked = (selection != self.selection).then_some(selection);
         if self.inspector.is_wanted(ui.ctx()) {
@@ -281,6 +287,9 @@ impl Editor {
         }
         self.news(ui);
         CentralPanel::no_frame().show(ui, |ui| {
+            if self.lessons.show_stage(ui) {
+                return;
+            }
             let checked = self.analyser.checked().map(|checked| &**checked);
             let readings = lesson.unwrap_or_else(|| self.results.readings(self.document.physics().0));
             let document = &mut self.document;
@@ -290,10 +299,11 @@ impl Editor {
         });
     }
 
-    /// What an edit meant for the schematic.
+    /// In a strip above the canvas.
     fn news(&mut self, ui: &mut Ui) {
-        let (text, choices): (_, &[_]) = match self.document.news {
+        let (text, choices): (_, &[_]) = match &self.document.news {
             None => return,
+            Some(News::Imported(text)) => (text.as_str(), &["Dismiss"]),
             Some(News::GraphIsDerived(_)) => (
                 "This graph comes from the schematic, so that change was not made. To make it, give up the schematic.",
                 &["Edit as a graph", "Keep the schematic"],
@@ -420,9 +430,12 @@ impl Editor {
             Command::Play => self.results.play_or_pause(),
             Command::Learn(lesson) => self.lessons.open = Some(lesson),
             Command::Report => _ = self.analyser.checked().inspect(|checked| self.results.report(checked, document)),
-            Command::Export(target) => {
+            Command::Export(target) | Command::ExportSchematic(target) => {
+                let is_schematic = matches!(command, Command::ExportSchematic(_));
                 let has_numbers = Options::of(context).shows_numbers;
-                self.analyser.checked().inspect(|checked| self.results.export(checked, document, target, has_numbers));
+                self.analyser
+                    .checked()
+                    .inspect(|checked| self.results.export(checked, document, target, has_numbers, is_schematic));
             }
             Command::Library if is_on_schematic => {
                 (self.parts.wants_focus, self.views.palette_is_for_schematic) = (true, true)

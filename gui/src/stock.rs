@@ -168,7 +168,7 @@ fn tile(ui: &mut Ui, stock: &Stock, width: f32, in_hand: &mut Option<Stock>) {
 
 /// Its symbol alone, about the origin.
 pub fn paint(painter: &Painter, stock: &Stock, transform: Transform, colour: Color32) {
-    for (data, is_filled) in [(&stock.symbol.line, false), (&stock.symbol.fill, true)] {
+    for (data, is_filled) in [(&stock.symbol.line, false), (&stock.symbol.moving, false), (&stock.symbol.fill, true)] {
         let path = stock.placement.transform(Point::ZERO) * BezPath::from_svg(data).unwrap_or_default();
         for piece in path.elements().chunk_by(|_, next| !matches!(next, PathEl::MoveTo(_))) {
             let mut points = Vec::new();

@@ -166,7 +166,8 @@ impl Canvas {
             self.paste(&halfarrow_model::write_model(&model), self.place(), document, subject.selection);
         }
         if document.revision() != before {
-            self.say(document, format!("The netlist was imported. {}", remarks.join("\n")));
+            let text = format!("The netlist was imported. {}", remarks.join("\n"));
+            document.news = Some(crate::document::News::Imported(text));
         }
     }
 

@@ -54,7 +54,9 @@ impl Canvas {
             UiBuilder::new().max_rect(ui.available_rect_before_wrap()).layout(Layout::right_to_left(Align::Center)),
         );
         scale.set_clip_rect(canvas.with_min_x(ui.cursor().left()));
-        subject.readings.show_legend(&mut scale, self.view.zoom);
+        if !self.is_schematic {
+            subject.readings.show_legend(&mut scale, self.view.zoom);
+        }
     }
 
     /// Why the part at the pointer is marked, and its figures.

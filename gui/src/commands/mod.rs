@@ -46,6 +46,7 @@ pub enum Command {
     Learn(Lesson),
     Report,
     Export(Target),
+    ExportSchematic(Target),
     /// Shows the library's window, or hides it.
     Library,
     /// Opens the instance that is selected.
@@ -61,16 +62,24 @@ pub enum Command {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Lesson {
+    Construction,
     Causality,
     Derivation,
     Practice,
+    Drawing,
 }
 
 impl Lesson {
-    pub const ALL: [Self; 3] = [Self::Causality, Self::Derivation, Self::Practice];
+    pub const ALL: [Self; 5] = [Self::Construction, Self::Causality, Self::Derivation, Self::Practice, Self::Drawing];
 
     pub fn title(self) -> &'static str {
-        ["Step through causality", "Step through a derivation", "Practise"][self as usize]
+        [
+            "Step from the schematic to the graph",
+            "Step through causality",
+            "Step through a derivation",
+            "Practise",
+            "Practise drawing graphs",
+        ][self as usize]
     }
 }
 
@@ -148,7 +157,7 @@ impl Command {
             Self::Play => "Play or pause the run",
             Self::Learn(lesson) => lesson.title(),
             Self::Report => "Write a report…",
-            Self::Export(target) => target.title(),
+            Self::Export(target) | Self::ExportSchematic(target) => target.title(),
             Self::Library => "Library",
             Self::Enter => "Open the component",
             Self::Leave(_) => "Close the component",

@@ -33,6 +33,8 @@ pub enum LeaveAction {
     Import,
     File(PathBuf),
     Example(&'static str),
+    /// What a student begins with.
+    Exercise(Box<Model>),
     Recover(Orphan),
     Quit,
 }
@@ -219,6 +221,7 @@ impl Files {
                     self.replace(document, Document::new(model, None), None);
                 }
             }
+            LeaveAction::Exercise(model) => self.replace(document, Document::new(*model, None), None),
             LeaveAction::Recover(orphan) => self.recover(orphan, document),
             LeaveAction::Quit => {
                 self.may_close = true;

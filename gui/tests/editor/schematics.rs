@@ -56,7 +56,7 @@ fn wire(user: &mut User, from: &str, to: &str) {
 
 fn choose_output(user: &mut User, name: &str) {
     user.click("Output");
-    user.click(name);
+    user.fill("Variable or expression", name);
 }
 
 fn paste(user: &mut User, event: Event, at: Pos2) {
@@ -85,13 +85,18 @@ fn series_circuit() -> User {
 #[test]
 fn a_series_circuit_has_one_junction_and_its_transfer_function() {
     let mut user = series_circuit();
-    let parts = [("Voltage source V1", "V", "1 V"), ("Resistor R1", "R", "6 ohm"), ("Inductor L1", "L", "1 H"), ("Capacitor C1", "C", "40 mF")];
+    let parts = [
+        ("Voltage source V1", "V", "1 V"),
+        ("Resistor R1", "R", "6 ohm"),
+        ("Inductor L1", "L", "1 H"),
+        ("Capacitor C1", "C", "40 mF"),
+    ];
     for (label, name, value) in parts {
         user.name(part(&user, label), name, value);
     }
     assert_eq!(junctions(user.model()), [Kind::One]);
     choose_output(&mut user, "C.e");
-    assert_eq!(user.read("(s)"), "C.e(s)/V(s) = 1/(C*L*s^2 + C*R*s + 1)");
+    assert_eq!(user.read("(s)"), "C.e(s)/V(s) = 1/(L*C*s^2 + R*C*s + 1)");
     // s² + 6s + 25 = (s + 3)² + 4².
     assert_eq!(user.read("±"), "−3 ± 4j rad/s");
     let text = write_model(user.model());
@@ -125,6 +130,7 @@ fn a_quarter_car_has_its_transfer_function() {
     assert_eq!(junctions(user.model()).len(), 4);
     choose_output(&mut user, "mb.f");
     let shown = user.read("(s)");
+    println!("{shown}");
     let function = shown.strip_prefix("mb.f(s)/road(s) = ").unwrap();
     let (kt, mw, ks, b, mb) = (7.0, 2.0, 5.0, 3.0, 11.0);
     for s in [0.3, 1.7, 4.0] {
@@ -205,7 +211,7 @@ fn a_part_is_found_by_name_and_a_wire_between_domains_is_a_fault() {
     user.write("accum");
     user.press(Key::Enter);
     user.click_at(pos2(500.0, 200.0));
-    user.drag(terminal(&user, "R1.b"), part(&user, "Accumulator"));
+    user.drag(terminal(&user, "R1.b"), part(&user, "Accumulator C1"));
     user.read("of two domains: electrical and hydraulic");
 }
 
@@ -230,7 +236,7 @@ fn rewiring_the_picture_of_a_written_graph_keeps_what_is_read() {
     user.read("The graph now comes from the schematic");
     assert_eq!(user.model().simulation.outputs, ["out.e", "V.f"]);
     assert_eq!(schematic(&user).nodes["out"], "R.b");
-    user.read("out.e(s)/V(s) = 1/(C*L1*s^2 + C*R*s + 1)");
+    user.read("out.e(s)/V(s) = 1/(L1*C*s^2 + R*C*s + 1)");
 }
 
 #[test]
@@ -254,7 +260,9 @@ fn every_example_with_a_schematic_can_be_rewired() {
     let models = examples::all().iter().map(|example| (example.name, example.text)).chain([("written", WRITTEN)]);
     let refusals = Vec::from_iter(models.filter_map(|(name, text)| {
         let mut model = parse_model(text).0.filter(|model| model.schematic.is_some())?;
-        let first = edit::Part::Element(model.elements.keys().find(|it| edit::network_of(&model).parts.contains_key(*it))?.clone());
+        let first = edit::Part::Element(
+            model.elements.keys().find(|it| edit::network_of(&model).parts.contains_key(*it))?.clone(),
+        );
         let delete = |model: &mut Model| {
             edit::delete_parts(model, &[first.clone()].into());
             Ok(())
@@ -293,11 +301,31 @@ fn pointing_on_one_canvas_lights_the_other() {
     for (pointed, lit) in [("Resistor R", "R R, lit"), ("C C", "Capacitor C, lit"), ("Wire between V.a", "")] {
         user.point_at(part(&user, pointed));
         user.wait();
-        assert_eq!(user.texts().iter().filter(|text| text.contains(", lit")).count(), usize::from(!lit.is_empty()));
+        assert_eq!(
+            user.texts().iter().filter(|text| text.ends_with(", lit") || text.contains(", lit,")).count() > 0,
+            !lit.is_empty()
+        );
         user.read(lit);
     }
+    user.point_at(part(&user, "Resistor R"));
+    user.read("Symbol R, lit");
+    user.point_at(user.place_of("Symbol C"));
+    user.wait();
+    user.read("Capacitor C, lit");
     // ½ · 1 F · (10 V · (1 − 1/e))².
     user.read("Capacitor C, 20.0 J");
+}
+
+#[test]
+fn the_schematic_is_exported() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("circuit.svg");
+    let mut user = User::with_text(WRITTEN);
+    ["File", "Export as", "The schematic as SVG"].into_iter().for_each(|label| user.click(label));
+    user.fill("Path", path.to_str().unwrap());
+    let scene = halfarrow_draw::schematic::schematic_of(user.model()).unwrap();
+    let picture = scene.picture("Untitled", halfarrow_draw::ink::Theme::Light);
+    assert_eq!(std::fs::read_to_string(path).unwrap().matches("<path").count(), picture.svg().matches("<path").count());
 }
 
 #[test]

@@ -2,6 +2,7 @@
 
 mod legend;
 mod modes;
+mod ports;
 mod reading;
 #[cfg(test)]
 mod tests;
@@ -17,6 +18,7 @@ use halfarrow_draw::figures::with_prefix;
 use halfarrow_model::units::Domain;
 use halfarrow_sim::{Account, Part, Run};
 pub use legend::Legend;
+pub use ports::Ports;
 pub use reading::Reading;
 
 use crate::balance::{Activity, EnergySnapshot, Sankey, accounts_by_instance, empty_level, percent, ranking};

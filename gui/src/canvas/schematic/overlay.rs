@@ -45,7 +45,10 @@ impl Canvas {
         (0..scene.courses.len()).filter(is_lit).for_each(|wire| band(wire, theme::accent(ui).gamma_multiply(0.3)));
 
         let area = Rect::from_points(transform.back(response.rect.min), transform.back(response.rect.max));
-        for item in scene.items.iter().filter(|item| area.overlaps(item.shape.bounds().inflate(30.0, 30.0))) {
+        // The pointer meets the parts where they rest, so that is where they are shown to a gesture.
+        let is_drawing = self.stock.is_some() || self.gesture.as_ref().is_some_and(|it| !matches!(it, Gesture::Pan));
+        let moving = sheet.in_motion.as_ref().filter(|_| !is_drawing).map_or(scene, |moment| &moment.1);
+        for item in moving.items.iter().filter(|item| area.overlaps(item.shape.bounds().inflate(30.0, 30.0))) {
             paint::item(ui, painter, item, transform);
         }
         self.paint_terminals(ui, painter, transform, subject);

@@ -8,6 +8,7 @@ mod wires;
 use indexmap::{IndexMap, IndexSet};
 use kurbo::Point;
 pub use parts::{Stock, add_part, arrange_parts, delete_parts, flip_parts, turn_parts};
+pub use source::bonds_of_branches;
 pub(super) use source::make_source;
 pub use wires::{add_dot, add_wire, join_touching, name_node, set_corners};
 
