@@ -261,7 +261,8 @@ impl Document {
     fn show(&mut self, model: Arc<Model>) -> Arc<Model> {
         let physics = physics(&model, self.physics.1.files.clone());
         if physics != *self.physics.1 {
-            self.physics = (Revision::next(), Arc::new(physics));
+            let has_only_moved = physics.schematic.is_some() && without_places(&physics) == without_places(&self.physics.1);
+            self.physics = (if has_only_moved { self.physics.0 } else { Revision::next() }, Arc::new(physics));
         }
         self.inside = Inside::find(&model, &self.physics.1.files, self.inside.names());
         self.model = self.inside.definition().map_or(&model, |open| &open.model).clone();
@@ -314,6 +315,13 @@ impl Document {
         self.physics.0 = Revision::next();
         if self.inside.definition().is_some() || self.root.schematic.is_some() {
             self.show(Arc::new(elaborated(Model::clone(&self.root), &self.physics.1.files)));
+        }
+    }
+
+    /// Has the analysis follow the places of the schematic's parts too, if it was made before they moved.
+    pub fn update_places(&mut self, (revision, analysed): (Revision, &Model)) {
+        if revision == self.physics.0 && analysed.schematic != self.physics.1.schematic {
+            self.physics.0 = Revision::next();
         }
     }
 
@@ -377,7 +385,11 @@ impl Document {
 fn physics(model: &Model, files: Files) -> Model {
     let components =
         model.components.iter().map(|(name, component)| (name.clone(), Arc::new(physics(component, Files::default()))));
-    let mut model = Model { layout: Layout::default(), components: components.collect(), files, ..model.clone() };
+    Model { layout: Layout::default(), components: components.collect(), files, ..model.clone() }
+}
+
+fn without_places(model: &Model) -> Model {
+    let mut model = model.clone();
     if let Some(schematic) = &mut model.schematic {
         schematic.parts.values_mut().for_each(|placement| placement.at = None);
         schematic.wires.iter_mut().for_each(|wire| wire.points.clear());

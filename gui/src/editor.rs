@@ -75,6 +75,10 @@ impl eframe::App for Editor {
         }
         self.start_page.take_if(|_| dropped_picture(context).is_some());
         self.views.follow(&self.document, self.lessons.open.is_some());
+        // Lessons draw the schematic that was analysed.
+        if let Some(checked) = self.analyser.checked().filter(|_| self.lessons.open.is_some()) {
+            self.document.update_places((checked.revision, &checked.model));
+        }
         self.analyser.follow(context, &self.document);
         self.panels(ui, &mut commands);
         self.results.show_export(context);

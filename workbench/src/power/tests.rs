@@ -85,3 +85,20 @@ fn a_failed_audit_marks_the_stores_that_gain() {
     assert_eq!(playback.power_overlay(0.5).unbalanced, ["m", "spring"]);
     assert!(played(LOSSLESS, Settings::default()).power_overlay(0.5).unbalanced.is_empty());
 }
+
+#[test]
+fn the_ports_of_a_schematic_read_the_closed_form() {
+    let text = r#"{"halfarrow": 2, "simulation": {"stop": 1},
+        "elements": {"k": {"type": "C", "inverse": 100, "initial": {"q": 0.1}}, "m": {"type": "I", "value": 1}},
+        "schematic": {"parts": {"k": "spring", "m": "mass", "wall": "wall"}, "wires": [["m", "k.a"], ["k.b", "wall"]]}}"#;
+    let model = parse_model(text).0.unwrap();
+    let playback = played(text, Settings { points: 1001, ..Settings::default() });
+    let ports = playback.ports(&model, &halfarrow_model::edit::network_of(&model));
+    for row in [0, 120, 770] {
+        let angle = 10.0 * playback.run.time[row];
+        let [spring, mass] = ports.at(row)[..] else { panic!("there are two ports") };
+        let found = [spring.displacement, mass.displacement, mass.flow, spring.energy].map(|it| it.value);
+        let expected = [0.1 * angle.cos(), 0.1 * (angle.cos() - 1.0), -angle.sin(), 0.5 * angle.cos().powi(2)];
+        assert!(found.iter().zip(expected).all(|(found, expected)| (found - expected).abs() < 1e-4), "{found:?}");
+    }
+}
