@@ -261,7 +261,8 @@ impl Document {
     fn show(&mut self, model: Arc<Model>) -> Arc<Model> {
         let physics = physics(&model, self.physics.1.files.clone());
         if physics != *self.physics.1 {
-            let has_only_moved = physics.schematic.is_some() && without_places(&physics) == without_places(&self.physics.1);
+            let has_only_moved =
+                physics.schematic.is_some() && without_places(&physics) == without_places(&self.physics.1);
             self.physics = (if has_only_moved { self.physics.0 } else { Revision::next() }, Arc::new(physics));
         }
         self.inside = Inside::find(&model, &self.physics.1.files, self.inside.names());

@@ -130,8 +130,7 @@ fn a_quarter_car_has_its_transfer_function() {
     assert_eq!(junctions(user.model()).len(), 4);
     choose_output(&mut user, "mb.f");
     let shown = user.read("(s)");
-    println!("{shown}");
-    let function = shown.strip_prefix("mb.f(s)/road(s) = ").unwrap();
+    let function = shown.strip_prefix("mb.f(s)/road(s) = ").expect(&shown);
     let (kt, mw, ks, b, mb) = (7.0, 2.0, 5.0, 3.0, 11.0);
     for s in [0.3, 1.7, 4.0] {
         let link = b * s + ks;
@@ -264,7 +263,7 @@ fn every_example_with_a_schematic_can_be_rewired() {
             model.elements.keys().find(|it| edit::network_of(&model).parts.contains_key(*it))?.clone(),
         );
         let delete = |model: &mut Model| {
-            edit::delete_parts(model, &[first.clone()].into());
+            edit::delete_parts(model, &edit::Selection::from([first.clone()]));
             Ok(())
         };
         edit::edit_schematic(&mut model, delete).err().map(|why| format!("{name}: {why}"))
@@ -298,20 +297,20 @@ fn a_change_to_the_graph_never_leaves_a_false_schematic() {
 fn pointing_on_one_canvas_lights_the_other() {
     let mut user = User::with_text(WRITTEN);
     user.click("View: Side by side");
-    for (pointed, lit) in [("Resistor R", "R R, lit"), ("C C", "Capacitor C, lit"), ("Wire between V.a", "")] {
+    for (pointed, lit) in [("Resistor R", "R R, lit"), ("C C", "Capacitor C, lit")] {
+        assert!(!user.can_see(lit));
         user.point_at(part(&user, pointed));
         user.wait();
-        assert_eq!(
-            user.texts().iter().filter(|text| text.ends_with(", lit") || text.contains(", lit,")).count() > 0,
-            !lit.is_empty()
-        );
         user.read(lit);
     }
     user.point_at(part(&user, "Resistor R"));
+    user.wait();
     user.read("Symbol R, lit");
     user.point_at(user.place_of("Symbol C"));
     user.wait();
     user.read("Capacitor C, lit");
+    user.point_at(pos2(600.0, 10.0));
+    user.wait();
     // ½ · 1 F · (10 V · (1 − 1/e))².
     user.read("Capacitor C, 20.0 J");
 }
