@@ -37,7 +37,7 @@ pub struct Document {
     path: Option<PathBuf>,
     saved: Arc<Model>,
     is_modified: bool,
-    /// What the last edit meant for the schematic, until it is dismissed.
+    /// What there is to say of an edit, until it is dismissed.
     pub news: Option<News>,
 }
 
@@ -46,6 +46,8 @@ pub enum News {
     GraphIsDerived(Box<Model>),
     SchematicDropped,
     GraphReplaced,
+    /// With what there is to say of a netlist that was pasted.
+    Imported(String),
 }
 
 /// Identifies one state of one document.
@@ -259,7 +261,9 @@ impl Document {
     fn show(&mut self, model: Arc<Model>) -> Arc<Model> {
         let physics = physics(&model, self.physics.1.files.clone());
         if physics != *self.physics.1 {
-            self.physics = (Revision::next(), Arc::new(physics));
+            let has_only_moved =
+                physics.schematic.is_some() && without_places(&physics) == without_places(&self.physics.1);
+            self.physics = (if has_only_moved { self.physics.0 } else { Revision::next() }, Arc::new(physics));
         }
         self.inside = Inside::find(&model, &self.physics.1.files, self.inside.names());
         self.model = self.inside.definition().map_or(&model, |open| &open.model).clone();
@@ -312,6 +316,13 @@ impl Document {
         self.physics.0 = Revision::next();
         if self.inside.definition().is_some() || self.root.schematic.is_some() {
             self.show(Arc::new(elaborated(Model::clone(&self.root), &self.physics.1.files)));
+        }
+    }
+
+    /// Has the analysis follow the places of the schematic's parts too, if it was made before they moved.
+    pub fn update_places(&mut self, (revision, analysed): (Revision, &Model)) {
+        if revision == self.physics.0 && analysed.schematic != self.physics.1.schematic {
+            self.physics.0 = Revision::next();
         }
     }
 
@@ -375,7 +386,11 @@ impl Document {
 fn physics(model: &Model, files: Files) -> Model {
     let components =
         model.components.iter().map(|(name, component)| (name.clone(), Arc::new(physics(component, Files::default()))));
-    let mut model = Model { layout: Layout::default(), components: components.collect(), files, ..model.clone() };
+    Model { layout: Layout::default(), components: components.collect(), files, ..model.clone() }
+}
+
+fn without_places(model: &Model) -> Model {
+    let mut model = model.clone();
     if let Some(schematic) = &mut model.schematic {
         schematic.parts.values_mut().for_each(|placement| placement.at = None);
         schematic.wires.iter_mut().for_each(|wire| wire.points.clear());
@@ -396,8 +411,8 @@ fn elaborated(mut model: Model, files: &Files) -> Model {
 pub fn place_parts(model: &mut Model) {
     let network = edit::network_of(model);
     let Some(schematic) = &mut model.schematic else { return };
-    for (name, at) in network.parts.keys().zip(halfarrow_draw::schematic::positions(schematic, &network)) {
-        schematic.parts[name].at = Some([at.x, at.y]);
+    for (name, placement) in network.parts.keys().zip(halfarrow_draw::schematic::placements(schematic, &network)) {
+        schematic.parts[name] = placement;
     }
 }
 

@@ -75,6 +75,10 @@ impl eframe::App for Editor {
         }
         self.start_page.take_if(|_| dropped_picture(context).is_some());
         self.views.follow(&self.document, self.lessons.open.is_some());
+        // Lessons draw the schematic that was analysed.
+        if let Some(checked) = self.analyser.checked().filter(|_| self.lessons.open.is_some()) {
+            self.document.update_places((checked.revision, &checked.model));
+        }
         self.analyser.follow(context, &self.document);
         self.panels(ui, &mut commands);
         self.results.show_export(context);
@@ -201,7 +205,12 @@ impl Editor {
         let padded = Frame::side_top_panel(ui.style()).inner_margin(10);
         Panel::top("menus").show(ui, |ui| {
             egui::MenuBar::new().ui(ui, |ui| {
-                menus::file_menu(ui, self.preferences.recent(), self.start_page.is_none(), commands);
+                menus::file_menu(
+                    ui,
+                    self.preferences.recent(),
+                    self.start_page.is_none().then(|| &**self.document.root()),
+                    commands,
+                );
                 match self.start_page {
                     Some(_) => _ = ui.menu_button("View", preferences::look_menu),
                     None => menus::other_menus(
@@ -294,10 +303,11 @@ impl Editor {
         });
     }
 
-    /// What an edit meant for the schematic.
+    /// In a strip above the canvas.
     fn news(&mut self, ui: &mut Ui) {
-        let (text, choices): (_, &[_]) = match self.document.news {
+        let (text, choices): (_, &[_]) = match &self.document.news {
             None => return,
+            Some(News::Imported(text)) => (text.as_str(), &["Dismiss"]),
             Some(News::GraphIsDerived(_)) => (
                 "This graph comes from the schematic, so that change was not made. To make it, give up the schematic.",
                 &["Edit as a graph", "Keep the schematic"],
@@ -424,9 +434,12 @@ impl Editor {
             Command::Play => self.results.play_or_pause(),
             Command::Learn(lesson) => self.lessons.open = Some(lesson),
             Command::Report => _ = self.analyser.checked().inspect(|checked| self.results.report(checked, document)),
-            Command::Export(target) => {
+            Command::Export(target) | Command::ExportSchematic(target) => {
+                let is_schematic = matches!(command, Command::ExportSchematic(_));
                 let has_numbers = Options::of(context).shows_numbers;
-                self.analyser.checked().inspect(|checked| self.results.export(checked, document, target, has_numbers));
+                self.analyser
+                    .checked()
+                    .inspect(|checked| self.results.export(checked, document, target, has_numbers, is_schematic));
             }
             Command::Library if is_on_schematic => {
                 (self.parts.wants_focus, self.views.palette_is_for_schematic) = (true, true)

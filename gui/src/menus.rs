@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use egui::{Context, Ui};
 use halfarrow_exchange::export::Target;
+use halfarrow_model::Model;
 use halfarrow_model::edit::Selection;
 
 use crate::canvas::Options;
@@ -11,7 +12,8 @@ use crate::commands::{Command, Lesson, context_menu, example_menu};
 use crate::document::Document;
 use crate::preferences;
 
-pub fn file_menu(ui: &mut Ui, recent: &[PathBuf], has_model: bool, commands: &mut Vec<Command>) {
+pub fn file_menu(ui: &mut Ui, recent: &[PathBuf], model: Option<&Model>, commands: &mut Vec<Command>) {
+    let has_model = model.is_some();
     ui.menu_button("File", |ui| {
         Command::New.button(ui, true, commands);
         Command::NewSchematic.button(ui, true, commands);
@@ -25,6 +27,13 @@ pub fn file_menu(ui: &mut Ui, recent: &[PathBuf], has_model: bool, commands: &mu
         Command::SaveAs.button(ui, has_model, commands);
         Command::Report.button(ui, has_model, commands);
         ui.menu_button("Export as", |ui| {
+            if model.is_some_and(|model| model.schematic.is_some()) {
+                for target in Target::ALL.into_iter().filter(|target| target.can_show_schematic()) {
+                    let title = target.title().replace("graph", "schematic");
+                    Command::ExportSchematic(target).titled_button(ui, &title, true, commands);
+                }
+                ui.separator();
+            }
             Target::ALL.into_iter().for_each(|target| Command::Export(target).button(ui, has_model, commands))
         });
         ui.separator();

@@ -9,10 +9,9 @@ use halfarrow_core::analyse;
 use halfarrow_draw::diagram::{Diagram, Findings};
 use halfarrow_draw::math::Typesetter;
 use halfarrow_draw::scene;
-use halfarrow_draw::scene::Scene;
-use halfarrow_draw::schematic::{draw_schematic, positions};
+use halfarrow_draw::scene::{Scene, Shape};
+use halfarrow_draw::schematic::schematic_of;
 use halfarrow_model::examples;
-use halfarrow_model::schematic::Network;
 
 use crate::commands::Command;
 use crate::files::disk;
@@ -141,9 +140,9 @@ impl Card {
 
 fn picture(text: &str, typesetter: &mut Typesetter) -> Option<Scene> {
     let model = disk::parse(text).ok()?;
-    if let Some(schematic) = &model.schematic {
-        let network = Network::new(&model, schematic);
-        return Some(draw_schematic(&model, schematic, &network, &positions(schematic, &network)).scene);
+    if let Some(mut scene) = schematic_of(&model) {
+        scene.items.retain(|item| !matches!(item.shape, Shape::Text { .. }));
+        return Some(scene);
     }
     let mut diagram = Diagram::new(&model, &Findings::new(&model, &analyse(&model, &[])), typesetter);
     // They would be too small to read.

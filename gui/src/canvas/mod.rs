@@ -166,7 +166,7 @@ impl Canvas {
         self.pictures.follow(ui.ctx(), subject.document.model(), self.is_schematic);
         if self.is_schematic {
             let before = self.sheet.counts();
-            if self.sheet.follow(subject, Options::of(ui.ctx())) && self.sheet.counts() != before {
+            if self.sheet.follow(subject) && self.sheet.counts() != before {
                 self.gesture = None;
                 self.prompt.take_if(|prompt| matches!(prompt, Prompt::Part { .. }));
             }

@@ -46,6 +46,7 @@ pub enum Command {
     Learn(Lesson),
     Report,
     Export(Target),
+    ExportSchematic(Target),
     /// Shows the library's window, or hides it.
     Library,
     /// Opens the instance that is selected.
@@ -156,7 +157,7 @@ impl Command {
             Self::Play => "Play or pause the run",
             Self::Learn(lesson) => lesson.title(),
             Self::Report => "Write a report…",
-            Self::Export(target) => target.title(),
+            Self::Export(target) | Self::ExportSchematic(target) => target.title(),
             Self::Library => "Library",
             Self::Enter => "Open the component",
             Self::Leave(_) => "Close the component",

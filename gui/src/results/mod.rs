@@ -194,7 +194,7 @@ impl Results {
     }
 
     /// Asks where to write the model in another program's format.
-    pub fn export(&mut self, checked: &Checked, document: &Document, to: Target, numbers_bonds: bool) {
+    pub fn export(&mut self, checked: &Checked, document: &Document, to: Target, numbers_bonds: bool, schematic: bool) {
         let model = Compiled::new(document.as_drawn(), checked.compiled.title.clone());
         let folder = document.path().and_then(Path::parent);
         let outputs = self.runner.chosen_outputs(checked);
@@ -211,7 +211,7 @@ impl Results {
                     outputs: outputs.clone(),
                     run,
                     numbers_bonds,
-                    schematic: false,
+                    schematic,
                     mode: mode.clone(),
                 },
             )

@@ -56,7 +56,7 @@ fn wire(user: &mut User, from: &str, to: &str) {
 
 fn choose_output(user: &mut User, name: &str) {
     user.click("Output");
-    user.click(name);
+    user.fill("Variable or expression", name);
 }
 
 fn paste(user: &mut User, event: Event, at: Pos2) {
@@ -96,7 +96,7 @@ fn a_series_circuit_has_one_junction_and_its_transfer_function() {
     }
     assert_eq!(junctions(user.model()), [Kind::One]);
     choose_output(&mut user, "C.e");
-    assert_eq!(user.read("(s)"), "C.e(s)/V(s) = 1/(C*L*s^2 + C*R*s + 1)");
+    assert_eq!(user.read("(s)"), "C.e(s)/V(s) = 1/(L*C*s^2 + R*C*s + 1)");
     // s² + 6s + 25 = (s + 3)² + 4².
     assert_eq!(user.read("±"), "−3 ± 4j rad/s");
     let text = write_model(user.model());
@@ -130,7 +130,7 @@ fn a_quarter_car_has_its_transfer_function() {
     assert_eq!(junctions(user.model()).len(), 4);
     choose_output(&mut user, "mb.f");
     let shown = user.read("(s)");
-    let function = shown.strip_prefix("mb.f(s)/road(s) = ").unwrap();
+    let function = shown.strip_prefix("mb.f(s)/road(s) = ").expect(&shown);
     let (kt, mw, ks, b, mb) = (7.0, 2.0, 5.0, 3.0, 11.0);
     for s in [0.3, 1.7, 4.0] {
         let link = b * s + ks;
@@ -210,7 +210,7 @@ fn a_part_is_found_by_name_and_a_wire_between_domains_is_a_fault() {
     user.write("accum");
     user.press(Key::Enter);
     user.click_at(pos2(500.0, 200.0));
-    user.drag(terminal(&user, "R1.b"), part(&user, "Accumulator"));
+    user.drag(terminal(&user, "R1.b"), part(&user, "Accumulator C1"));
     user.read("of two domains: electrical and hydraulic");
 }
 
@@ -235,7 +235,7 @@ fn rewiring_the_picture_of_a_written_graph_keeps_what_is_read() {
     user.read("The graph now comes from the schematic");
     assert_eq!(user.model().simulation.outputs, ["out.e", "V.f"]);
     assert_eq!(schematic(&user).nodes["out"], "R.b");
-    user.read("out.e(s)/V(s) = 1/(C*L1*s^2 + C*R*s + 1)");
+    user.read("out.e(s)/V(s) = 1/(L1*C*s^2 + R*C*s + 1)");
 }
 
 #[test]
@@ -263,7 +263,7 @@ fn every_example_with_a_schematic_can_be_rewired() {
             model.elements.keys().find(|it| edit::network_of(&model).parts.contains_key(*it))?.clone(),
         );
         let delete = |model: &mut Model| {
-            edit::delete_parts(model, &[first.clone()].into());
+            edit::delete_parts(model, &edit::Selection::from([first.clone()]));
             Ok(())
         };
         edit::edit_schematic(&mut model, delete).err().map(|why| format!("{name}: {why}"))
@@ -297,14 +297,34 @@ fn a_change_to_the_graph_never_leaves_a_false_schematic() {
 fn pointing_on_one_canvas_lights_the_other() {
     let mut user = User::with_text(WRITTEN);
     user.click("View: Side by side");
-    for (pointed, lit) in [("Resistor R", "R R, lit"), ("C C", "Capacitor C, lit"), ("Wire between V.a", "")] {
+    for (pointed, lit) in [("Resistor R", "R R, lit"), ("C C", "Capacitor C, lit")] {
+        assert!(!user.can_see(lit));
         user.point_at(part(&user, pointed));
         user.wait();
-        assert_eq!(user.texts().iter().filter(|text| text.contains(", lit")).count(), usize::from(!lit.is_empty()));
         user.read(lit);
     }
+    user.point_at(part(&user, "Resistor R"));
+    user.wait();
+    user.read("Symbol R, lit");
+    user.point_at(user.place_of("Symbol C"));
+    user.wait();
+    user.read("Capacitor C, lit");
+    user.point_at(pos2(600.0, 10.0));
+    user.wait();
     // ½ · 1 F · (10 V · (1 − 1/e))².
     user.read("Capacitor C, 20.0 J");
+}
+
+#[test]
+fn the_schematic_is_exported() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("circuit.svg");
+    let mut user = User::with_text(WRITTEN);
+    ["File", "Export as", "The schematic as SVG"].into_iter().for_each(|label| user.click(label));
+    user.fill("Path", path.to_str().unwrap());
+    let scene = halfarrow_draw::schematic::schematic_of(user.model()).unwrap();
+    let picture = scene.picture("Untitled", halfarrow_draw::ink::Theme::Light);
+    assert_eq!(std::fs::read_to_string(path).unwrap().matches("<path").count(), picture.svg().matches("<path").count());
 }
 
 #[test]

@@ -24,6 +24,11 @@ impl User {
         let mut user =
             Self { gestures: 0, window: builder.build_eframe(|setup| Editor::new(&setup.egui_ctx, model, path)) };
         user.wait();
+        // The graph has the whole canvas, unless a test asks for the schematic.
+        if user.model().schematic.as_ref().is_some_and(|schematic| schematic.has_own_graph) {
+            user.click("View: Graph");
+            user.gestures = 0;
+        }
         user
     }
 

@@ -29,8 +29,8 @@ pub use operators::{
 pub use outward::{follow_edit, follow_outward, read_from_outside, rename_from_outside};
 pub use rename::{check_name, name_bond, rename_element, rename_key, rename_symbol};
 pub use schematic::{
-    Stock, add_dot, add_part, add_wire, arrange_parts, delete_parts, drop_schematic, edit_schematic, flip_parts,
-    follow_graph_edit, join_touching, keep_graph, name_node, network_of, set_corners, turn_parts,
+    Stock, add_dot, add_part, add_wire, arrange_parts, bonds_of_branches, delete_parts, drop_schematic, edit_schematic,
+    flip_parts, follow_graph_edit, join_touching, keep_graph, name_node, network_of, set_corners, turn_parts,
 };
 pub use simplify::{Simplification, simplify, simplify_in_steps, simplify_keeping};
 pub use waveform::{Drive, Driven, drive_of, set_drive};

@@ -298,6 +298,7 @@ fn a_fault_is_told_in_the_schematic_s_terms() {
         (LEVERED.replace(r#""k": "spring""#, r#""k": "damper""#), Code::PortCount, "a damper needs the type R"),
     ] {
         let analysis = analyse(&parsed(&text), &[]);
+        assert!(analysis.diagnostics.iter().all(|fault| fault.code != Code::Singular), "{text}");
         let fault = &analysis.diagnostics[0];
         assert!(
             analysis.system.is_none() && fault.code == code && fault.message.plain().contains(message),

@@ -19,6 +19,9 @@ impl Canvas {
         selection: &mut Selection,
     ) -> bool {
         if let (Some(stock), Command::Canvas(Action::Turn) | Command::Reverse) = (&mut self.stock, command) {
+            if stock.symbol.is_upright {
+                return true;
+            }
             stock.placement.is_flipped ^= command == Command::Reverse;
             stock.placement.turns = (stock.placement.turns + u8::from(command != Command::Reverse)) % 4;
             return true;

@@ -59,12 +59,16 @@ impl Canvas {
     }
 
     pub(in crate::canvas) fn preview_on_schematic(&mut self, selection: &Selection) {
-        let gesture = self.gesture.as_ref().filter(|it| matches!(it, Gesture::Move { .. } | Gesture::Slide { .. }));
-        self.sheet.preview = gesture.map(|gesture| {
+        let (gesture, step) = match &self.gesture {
+            Some(gesture @ Gesture::Move { by, .. }) => (gesture, *by),
+            Some(gesture @ Gesture::Slide { to, .. }) => (gesture, to.to_vec2()),
+            _ => return self.sheet.preview = None,
+        };
+        if self.sheet.preview.as_ref().is_none_or(|preview| preview.0 != step) {
             let mut model = self.sheet.model.clone();
             self.drag(gesture, selection, &mut model);
-            draw(&model, &self.sheet.network).1
-        });
+            self.sheet.preview = Some((step, draw(&model, &self.sheet.network, &mut self.sheet.typesetter).1));
+        }
     }
 
     pub(in crate::canvas) fn finish_on_schematic(

@@ -4,14 +4,19 @@ pub(super) mod action;
 mod gesture;
 mod overlay;
 
-use halfarrow_draw::schematic::{SchematicScene, draw_schematic, positions};
+use std::sync::{Arc, Weak};
+
+use halfarrow_draw::math::Typesetter;
+use halfarrow_draw::scene::Scene;
+use halfarrow_draw::schematic::{SchematicScene, draw_schematic_with, positions};
 use halfarrow_model::Model;
 use halfarrow_model::edit::{Part, network_of};
 use halfarrow_model::schematic::{Network, Node, Sort};
+use halfarrow_workbench::power::{Playback, Ports};
 use kurbo::{Line, Point, Rect};
 
+use super::CanvasContext;
 use super::drawing::{nearest_stretch, place_on};
-use super::{CanvasContext, Options};
 use crate::document::Revision;
 
 /// A part of the network, and one of its terminals.
@@ -20,15 +25,20 @@ pub type End = (usize, usize);
 /// The schematic's scene, which is kept from frame to frame, and what is at a point of it.
 #[derive(Default)]
 pub struct Sheet {
-    source: Option<(Revision, Options)>,
+    source: Option<Revision>,
     /// With every part placed.
     model: Model,
     network: Network,
     positions: Vec<Point>,
     /// At rest, which is what the pointer meets.
     drawn: SchematicScene,
-    /// As a drag would leave it.
-    preview: Option<SchematicScene>,
+    /// As a drag would leave it, with the step of the drag that it is for.
+    preview: Option<(kurbo::Vec2, SchematicScene)>,
+    /// What the parts read in a run.
+    ports: Option<(Weak<Playback>, Ports)>,
+    /// At a time of that run.
+    in_motion: Option<(f64, Scene)>,
+    typesetter: Typesetter,
     pub extent: Option<Rect>,
 }
 
@@ -41,16 +51,39 @@ enum Target {
 
 impl Sheet {
     /// Draws again if anything has changed, and says whether it did.
-    pub fn follow(&mut self, subject: &CanvasContext, options: Options) -> bool {
-        let source = Some((subject.document.revision(), options));
-        if self.source == source {
-            return false;
+    pub fn follow(&mut self, subject: &CanvasContext) -> bool {
+        let source = Some(subject.document.revision());
+        let is_stale = self.source != source;
+        if is_stale {
+            self.source = source;
+            self.read(subject);
         }
+        self.follow_run(subject);
+        is_stale
+    }
+
+    fn follow_run(&mut self, subject: &CanvasContext) {
+        let Some((playback, time)) = &subject.readings.moment else {
+            return (self.ports, self.in_motion) = (None, None);
+        };
+        if self.ports.take_if(|(known, _)| known.as_ptr() != Arc::as_ptr(playback)).is_some() {
+            self.in_motion = None;
+        }
+        let (_, ports) =
+            self.ports.get_or_insert_with(|| (Arc::downgrade(playback), playback.ports(&self.model, &self.network)));
+        if self.in_motion.as_ref().is_none_or(|(known, _)| known != time) {
+            let readings = ports.at(playback.row_at(*time));
+            self.in_motion =
+                Some((*time, self.drawn.in_motion(&self.model, &self.network, &readings, playback.phase_at(*time))));
+        }
+    }
+
+    fn read(&mut self, subject: &CanvasContext) {
         let model = subject.document.with_parts_placed();
         let network = network_of(&model);
-        let (positions, drawn) = draw(&model, &network);
-        *self = Self { source, extent: drawn.scene.bounds(), model, network, positions, drawn, preview: None };
-        true
+        (self.positions, self.drawn) = draw(&model, &network, &mut self.typesetter);
+        (self.model, self.network, self.extent) = (model, network, self.drawn.scene.bounds());
+        (self.preview, self.ports, self.in_motion) = (None, None, None);
     }
 
     pub fn counts(&self) -> [usize; 2] {
@@ -58,7 +91,7 @@ impl Sheet {
     }
 
     fn shown(&self) -> &SchematicScene {
-        self.preview.as_ref().unwrap_or(&self.drawn)
+        self.preview.as_ref().map_or(&self.drawn, |preview| &preview.1)
     }
 
     fn part(&self, index: usize) -> Part {
@@ -147,9 +180,9 @@ impl Sheet {
     }
 }
 
-fn draw(model: &Model, network: &Network) -> (Vec<Point>, SchematicScene) {
+fn draw(model: &Model, network: &Network, typesetter: &mut Typesetter) -> (Vec<Point>, SchematicScene) {
     let Some(schematic) = &model.schematic else { return Default::default() };
     let positions = positions(schematic, network);
-    let drawn = draw_schematic(model, schematic, network, &positions);
+    let drawn = draw_schematic_with(model, schematic, network, &positions, typesetter);
     (positions, drawn)
 }

@@ -70,7 +70,7 @@ impl Stock {
         let [x, y] = self.symbol.terminals[terminal].at;
         let is_upright = heading.y.abs() > heading.x.abs();
         let is_inline = self.symbol.terminals.values().all(|other| other.at[1] == y);
-        if (x - middle.x).abs() > (y - middle.y).abs() && is_inline {
+        if (x - middle.x).abs() > (y - middle.y).abs() && is_inline && !self.symbol.is_upright {
             self.placement.turns = if is_upright { 3 } else { 0 };
             let is_forward = if is_upright { heading.y < 0.0 } else { heading.x > 0.0 };
             self.placement.is_flipped = is_forward != (x < middle.x);
@@ -121,8 +121,11 @@ pub fn arrange_parts(model: &mut Model, arrange: impl FnOnce(&mut Model)) {
 
 /// A quarter turn clockwise, about their middle.
 pub fn turn_parts(model: &mut Model, parts: &Selection) {
+    let network = network_of(model);
     let Some(schematic) = &mut model.schematic else { return };
-    transform(schematic, parts, Affine::new([0.0, 1.0, -1.0, 0.0, 0.0, 0.0]), |it| it.turns = (it.turns + 1) % 4);
+    transform(schematic, &network, parts, Affine::new([0.0, 1.0, -1.0, 0.0, 0.0, 0.0]), |it| {
+        it.turns = (it.turns + 1) % 4
+    });
 }
 
 /// One part is reversed where it stands, and several are mirrored left to right.
@@ -131,13 +134,19 @@ pub fn flip_parts(model: &mut Model, parts: &Selection) {
     let Some(schematic) = &mut model.schematic else { return };
     match Vec::from_iter((0..network.parts.len()).filter(|&part| has_end(parts, network.part_name(part))))[..] {
         [part] => reverse_in_place(schematic, &network, part),
-        _ => transform(schematic, parts, Affine::FLIP_X, |it| {
+        _ => transform(schematic, &network, parts, Affine::FLIP_X, |it| {
             (it.turns, it.is_flipped) = ((4 - it.turns % 4) % 4, !it.is_flipped);
         }),
     }
 }
 
-fn transform(schematic: &mut Schematic, parts: &Selection, map: Affine, turn: impl Fn(&mut Placement)) {
+fn transform(
+    schematic: &mut Schematic,
+    network: &Network,
+    parts: &Selection,
+    map: Affine,
+    turn: impl Fn(&mut Placement),
+) {
     let places = schematic.parts.keys().filter(|name| has_end(parts, name)).map(|name| position(schematic, name));
     let extent = places.map(|at| Rect::from_points(at, at)).reduce(|a, b| a.union(b)).unwrap_or_default();
     let middle = if extent.size().max_side() == 0.0 { extent.center() } else { snap(extent.center()) };
@@ -145,9 +154,11 @@ fn transform(schematic: &mut Schematic, parts: &Selection, map: Affine, turn: im
         let at = middle + (map * (Point::new(x, y) - middle).to_point()).to_vec2();
         [at.x, at.y]
     };
-    for (_, placement) in schematic.parts.iter_mut().filter(|(name, _)| has_end(parts, name)) {
+    for (name, placement) in schematic.parts.iter_mut().filter(|(name, _)| has_end(parts, name)) {
         placement.at = placement.at.map(moved);
-        turn(placement);
+        if !network.parts.get(name).is_some_and(|part| part.symbol.is_upright) {
+            turn(placement);
+        }
     }
     for wire in &mut schematic.wires {
         match [&wire.from, &wire.to].map(|end| has_end(parts, end)) {
@@ -160,6 +171,9 @@ fn transform(schematic: &mut Schematic, parts: &Selection, map: Affine, turn: im
 
 /// Where its terminals only change places, the wires stay where they are and so change terminals.
 pub(super) fn reverse_in_place(schematic: &mut Schematic, network: &Network, part: usize) {
+    if network.parts[part].symbol.is_upright {
+        return;
+    }
     let before = terminal_places(schematic, network, part);
     schematic.parts[network.part_name(part)].is_flipped ^= true;
     let after = terminal_places(schematic, network, part);

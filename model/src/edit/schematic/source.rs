@@ -88,6 +88,11 @@ pub(super) fn name_node_as_junction(model: &mut Model, junction: &str) -> bool {
     node.is_some_and(|node| pin(model, &mut network, node, junction) == junction)
 }
 
+/// By branch of the network: the index of the bond on that port.
+pub fn bonds_of_branches(model: &Model, network: &Network) -> Vec<Option<usize>> {
+    Correspondence::new(model, network).bonds
+}
+
 /// Gives the node this name unless it has one, and returns its name.
 fn pin(model: &mut Model, network: &mut Network, node: usize, name: &str) -> String {
     if !network.nodes[node].is_named {
@@ -109,6 +114,8 @@ struct Correspondence {
     nodes: HashMap<String, usize>,
     /// By bond: the branch that it ends at.
     branches: Vec<Option<usize>>,
+    /// By branch: its bond.
+    bonds: Vec<Option<usize>>,
     /// An element at which the graph's laws and the schematic's disagree.
     conflict: Option<String>,
 }
@@ -120,7 +127,11 @@ impl Correspondence {
             None => 0,
         };
         let arms = arms(model);
-        let mut found = Self { branches: vec![None; model.bonds.len()], ..Self::default() };
+        let mut found = Self {
+            branches: vec![None; model.bonds.len()],
+            bonds: vec![None; network.branches.len()],
+            ..Self::default()
+        };
         let mut values: Vec<Option<Across>> = vec![None; model.bonds.len()];
         let mut taken = HashMap::<usize, Vec<usize>>::new();
         for (index, branch) in network.branches.iter().enumerate() {
@@ -137,6 +148,7 @@ impl Correspondence {
                 continue;
             };
             taken.push(arm.bond);
+            found.bonds[index] = Some(arm.bond);
             let value = (potential(branch.plus).wrapping_sub(potential(branch.minus)), network.nodes[node].junction());
             if *values[arm.bond].get_or_insert(value) != value {
                 found.conflict.get_or_insert(name.into());
