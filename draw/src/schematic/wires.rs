@@ -19,6 +19,9 @@ const BUDGET: usize = 4_000_000;
 /// How many places on the wires at one terminal are tried as a fork.
 const MOST_FORKS: usize = 10;
 
+/// A wire's two parts, each with its terminal.
+type Ends = [(usize, usize); 2];
+
 pub(super) fn node_of(network: &Network, wire: usize) -> Option<usize> {
     network.wires[wire].map(|[(part, terminal), _]| network.parts[part].nodes[terminal])
 }
@@ -81,13 +84,13 @@ fn search(
     network: &Network,
     figures: &[Figure],
     courses: &[Vec<Point>],
-    ends: [(usize, usize); 2],
+    ends: Ends,
     budget: &mut usize,
 ) -> Option<Vec<Point>> {
     let pins = ends.map(|(part, terminal)| figures[part].pins[terminal]);
     // At each end, the courses that leave it already.
     let trunks = ends.map(|end| {
-        let trunk = |(other, course): (&Option<[(usize, usize); 2]>, &Vec<Point>)| match (*other)? {
+        let trunk = |(other, course): (&Option<Ends>, &Vec<Point>)| match (*other)? {
             [from, _] if from == end => Some(course.clone()),
             [_, to] if to == end => Some(course.iter().rev().copied().collect()),
             _ => None,

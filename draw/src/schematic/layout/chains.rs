@@ -103,7 +103,8 @@ impl<'a> Plan<'a> {
                 let is_shared = |&(_, (other, side)): &(usize, (usize, usize))| {
                     self.is_body(other) && self.wired[other].iter().filter(|(own, _)| *own == side).count() > 1
                 };
-                let is_at_left = !is_backward && !(self.is_mechanical[net] && wired.iter().any(is_shared));
+                let is_midway = self.is_mechanical[net] && wired.iter().any(is_shared);
+                let is_at_left = !is_backward && !is_midway;
                 let rank = match part.symbol.sort {
                     Sort::Element if is_source && is_at_left && (is_vertical || !part.symbol.is_upright) => {
                         usize::from(self.is_mechanical[net]) + usize::from(part.symbol.is_upright)
