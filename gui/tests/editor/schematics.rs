@@ -255,7 +255,7 @@ fn a_schematic_does_not_replace_a_graph_that_says_more() {
 }
 
 #[test]
-fn every_example_with_a_schematic_can_be_rewired() {
+fn the_examples_can_be_rewired_unless_something_would_be_lost() {
     let models = examples::all().iter().map(|example| (example.name, example.text)).chain([("written", WRITTEN)]);
     let refusals = Vec::from_iter(models.filter_map(|(name, text)| {
         let mut model = parse_model(text).0.filter(|model| model.schematic.is_some())?;
@@ -268,7 +268,11 @@ fn every_example_with_a_schematic_can_be_rewired() {
         };
         edit::edit_schematic(&mut model, delete).err().map(|why| format!("{name}: {why}"))
     }));
-    assert!(refusals.is_empty(), "{refusals:#?}");
+    // The ball's height is the initial value of a junction, which a schematic has no place for.
+    assert!(
+        matches!(&refusals[..], [only] if only.starts_with("bouncing-ball") && only.contains("initial value")),
+        "{refusals:#?}"
+    );
 }
 
 #[test]
