@@ -236,6 +236,7 @@ impl Editor {
         let (name, share) = if self.results.is_enlarged() { ("enlarged result", 0.68) } else { ("results", 0.39) };
         let results = Panel::bottom(name).frame(padded.inner_margin(0)).size_range(60.0..=(height - 160.0).max(60.0));
         shares::show(ui, results, (name, share), (height, 1), |ui| {
+            self.news(ui);
             if self.lessons.open.is_some() {
                 self.results.rest();
                 let checked = self.analyser.checked().filter(|checked| checked.revision == self.document.physics().0);
@@ -289,7 +290,6 @@ impl Editor {
             let frame = padded.inner_margin(egui::vec2(10.0, 4.0));
             Panel::bottom("time").frame(frame).show(ui, |ui| self.results.time_bar(ui));
         }
-        self.news(ui);
         CentralPanel::no_frame().show(ui, |ui| {
             if self.lessons.show_stage(ui) {
                 return;
@@ -303,7 +303,7 @@ impl Editor {
         });
     }
 
-    /// In a strip above the canvas.
+    /// In a strip that takes its room from the results, so that the drawing does not move.
     fn news(&mut self, ui: &mut Ui) {
         let (text, choices): (_, &[_]) = match &self.document.news {
             None => return,

@@ -295,6 +295,10 @@ fn a_dropped_file_is_opened_once_the_changes_are_settled() {
         user.wait();
     };
     drop(&mut user, &picture);
+    user.read("The picture cannot be read");
+    let other = picture.with_extension("zip");
+    fs::rename(&picture, &other).unwrap();
+    drop(&mut user, &other);
     user.read("not valid JSON");
     user.press(Key::Escape);
     user.start_filling("Title", "Half typed");
