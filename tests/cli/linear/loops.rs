@@ -15,8 +15,14 @@ fn the_margins_and_loci_of_random_loops_are_those_of_python_control() {
     for batch in Vec::from_iter(seeds(0..200)).chunks(25) {
         let [first, end] = [batch[0], batch[batch.len() - 1] + 1].map(|seed| seed.to_string());
         let printed = call(&folder, &["python", "compare.py", binary().to_str().unwrap(), &first, &end]).unwrap();
-        assert_eq!(printed, format!("{} loops agree
-", batch.len()));
+        assert_eq!(
+            printed,
+            format!(
+                "{} loops agree
+",
+                batch.len()
+            )
+        );
     }
 }
 

@@ -5,7 +5,7 @@ mod behaviour;
 use halfarrow_core::graph::{Graph, build_graph};
 use halfarrow_model::diagnostic::{Code, listed};
 use halfarrow_model::schematic::{Network, Schematic};
-use halfarrow_model::{Kind, Model, Parameter};
+use halfarrow_model::{Kind, Model};
 
 use self::behaviour::{Behaviour, Drawn, Fit};
 use super::{Mark, Verdict};
@@ -22,7 +22,7 @@ pub fn mark_graph(reference: &Model, schematic: &Schematic, answer: &Model) -> M
     let mut answer = answer.clone();
     for parameter in expected.parameters.iter().filter(|parameter| !parameter.name.contains('.')) {
         if !answer.elements.contains_key(&parameter.name) {
-            answer.parameters.entry(parameter.name.clone()).or_insert_with(Parameter::default);
+            answer.parameters.entry(parameter.name.clone()).or_default();
         }
     }
     let (graph, faults) = build_graph(&answer, &[]);
