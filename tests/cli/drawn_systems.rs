@@ -111,6 +111,26 @@ fn a_netlist_is_what_its_schematic_shows() {
 }
 
 #[test]
+fn a_source_keeps_the_sign_of_its_current_when_the_schematic_replaces_the_graph() {
+    // The 5 V drive 1 A from the + terminal of V1 through R2 and R1, so its current in the netlist's sense is −1 A.
+    let text = imported("V1 0 a 5; R1 a b 2; R2 b 0 3; F1 d 0 V1 2; R3 d 0 1");
+    let mut model = parse_model(&text).0.unwrap();
+    let name_a_node =
+        |model: &mut Model| Ok(model.schematic.as_mut().unwrap().nodes.insert("mid".into(), "R3.a".into()));
+    halfarrow_model::edit::edit_schematic(&mut model, name_a_node).unwrap();
+    assert!(!model.schematic.as_ref().unwrap().has_own_graph);
+    let folder = TempDir::new().unwrap();
+    let file = folder.path().join("model.bg.json");
+    for text in [text, write_model(&model)] {
+        std::fs::write(&file, &text).unwrap();
+        let run = succeed(&file, &["simulate", "--points", "2", "--output", "i_V1", "--output", "v_d"]).unwrap();
+        for (output, wanted) in [("i_V1", -1.0), ("v_d", 2.0)] {
+            assert!((run["values"][output][1].as_f64().unwrap() - wanted).abs() < 1e-12, "{output} in {text}");
+        }
+    }
+}
+
+#[test]
 fn a_netlist_too_large_to_read_has_no_schematic() {
     let sections = (0..101).map(|at| format!("; R{at} n{at} n{0} 1k; C{at} n{0} 0 1u", at + 1));
     let model: Value = serde_json::from_str(&imported(&format!("V1 n0 0 1{}", String::from_iter(sections)))).unwrap();

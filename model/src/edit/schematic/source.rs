@@ -5,7 +5,7 @@ use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 
 use super::{network_of, terminals_on};
 use crate::file::{Bond, Model};
-use crate::kind::Kind;
+use crate::kind::{Kind, Role};
 use crate::names::with_names_replaced;
 use crate::schematic::Network;
 
@@ -25,17 +25,22 @@ pub(in crate::edit) fn make_source(model: &mut Model) -> Result<(), String> {
     derived.schematic.get_or_insert_default().has_own_graph = false;
     derived.elaborate();
     let network = network_of(model);
+    let mut turned = Vec::new();
     if derived.bonds != model.bonds {
         if let Some(fault) = network.faults.first() {
             return Err(refusal(fault.diagnostic.message.plain().to_string()));
         }
-        if let Some(name) = Correspondence::new(model, &network).conflict {
+        let correspondence = Correspondence::new(model, &network);
+        if let Some(name) = correspondence.conflict {
             return Err(refusal(format!("the two differ at {name}")));
         }
+        turned = correspondence.turned;
     }
     if let Some(read) = anchor_reads(model).first() {
         return Err(refusal(format!("an expression reads {read}, which is no variable of a node or a part")));
     }
+    let negated = |name: &str| turned.iter().any(|it| it == name).then(|| format!("(-{name})"));
+    model.rewrite_expressions(|text, _| with_names_replaced(text, negated));
     for (name, junction) in model.elements.iter().filter(|(_, element)| element.kind.is_junction()) {
         if !junction.initial.is_empty() {
             return Err(refusal(format!("the junction {name} has an initial value")));
@@ -116,6 +121,8 @@ struct Correspondence {
     branches: Vec<Option<usize>>,
     /// By branch: its bond.
     bonds: Vec<Option<usize>>,
+    /// The variables whose sign changes, since the schematic gives their source's bond the other direction.
+    turned: Vec<String>,
     /// An element at which the graph's laws and the schematic's disagree.
     conflict: Option<String>,
 }
@@ -154,6 +161,14 @@ impl Correspondence {
                 found.conflict.get_or_insert(name.into());
             }
             found.branches[arm.bond].get_or_insert(index);
+            let kind = model.elements[name].kind;
+            if kind.is_source() && arm.is_inward != branch.is_inward {
+                let through = if value.1 == Kind::Zero { Role::Flow } else { Role::Effort };
+                if kind.imposed() == Some(through) {
+                    found.conflict.get_or_insert(name.into());
+                }
+                found.turned.extend([through, Role::Power].map(|role| format!("{name}.{}", role.name())));
+            }
         }
         let nodes =
             HashMap::<u64, usize>::from_iter((0..network.nodes.len()).map(|node| (potential(Some(node)), node)));
