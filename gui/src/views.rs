@@ -1,6 +1,7 @@
 //! The canvases of the schematic and the graph: which are shown, and which the keys and the palette are for.
 
 use egui::{CentralPanel, Frame, Panel, Ui};
+use halfarrow_model::Signal;
 
 use crate::canvas::{Canvas, CanvasContext};
 use crate::commands::Command;
@@ -52,8 +53,16 @@ impl Default for Views {
 impl Views {
     /// Called before the panels are shown. A lesson needs the graph.
     pub fn follow(&mut self, document: &Document, needs_graph: bool) {
-        let wanted = document.model().schematic.as_ref().map(|schematic| {
-            *self.chosen.get_or_insert(if schematic.has_own_graph { View::Both } else { View::Schematic })
+        let model = document.model();
+        // A block diagram is too wide to be read in half of the canvas.
+        let has_blocks =
+            || !model.layout.signals.is_empty() || model.signals.values().any(|it| matches!(it, Signal::Block(_)));
+        let wanted = model.schematic.as_ref().map(|schematic| {
+            *self.chosen.get_or_insert_with(|| match schematic.has_own_graph {
+                false => View::Schematic,
+                true if has_blocks() => View::Graph,
+                true => View::Both,
+            })
         });
         let wanted =
             wanted.map_or(View::Graph, |view| if needs_graph && view == View::Schematic { View::Both } else { view });

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use halfarrow_model::schematic::Network;
-use halfarrow_model::{Kind, Model, examples, parse_model, write_model};
+use halfarrow_model::{Kind, Model, edit, examples, parse_model, write_model};
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
@@ -113,11 +113,13 @@ fn a_netlist_is_what_its_schematic_shows() {
 #[test]
 fn a_source_keeps_the_sign_of_its_current_when_the_schematic_replaces_the_graph() {
     // The 5 V drive 1 A from the + terminal of V1 through R2 and R1, so its current in the netlist's sense is −1 A.
-    let text = imported("V1 0 a 5; R1 a b 2; R2 b 0 3; F1 d 0 V1 2; R3 d 0 1");
+    let text = imported("V1 0 a 5; R1 a b 2; R2 b 0 3; F1 d 0 V1 2; R3 d 0 1; V2 x 0 1; R4 x 0 1; R5 x 0 1");
     let mut model = parse_model(&text).0.unwrap();
-    let name_a_node =
-        |model: &mut Model| Ok(model.schematic.as_mut().unwrap().nodes.insert("mid".into(), "R3.a".into()));
-    halfarrow_model::edit::edit_schematic(&mut model, name_a_node).unwrap();
+    let delete = |model: &mut Model| {
+        edit::delete_parts(model, &edit::Selection::from([edit::Part::Element("R5".into())]));
+        Ok(())
+    };
+    edit::edit_schematic(&mut model, delete).unwrap();
     assert!(!model.schematic.as_ref().unwrap().has_own_graph);
     let folder = TempDir::new().unwrap();
     let file = folder.path().join("model.bg.json");

@@ -113,7 +113,8 @@ impl Lesson {
         // Things stay where they are from step to step, so that each change can be followed.
         let whole = diagram(&steps[1]);
         let mut places = placed(&whole);
-        let mut view = draw(&whole, &Vec::from_iter(places.values().copied())).bounds().unwrap_or_default();
+        let whole = draw(&whole, &Vec::from_iter(places.values().copied()));
+        let (mut view, mut allowed) = (whole.bounds().unwrap_or_default(), crossings(&whole));
         let slide = |(index, step): (usize, &ConstructionStep)| {
             let diagram = diagram(step);
             let at = |places: &IndexMap<String, Point>| {
@@ -121,11 +122,14 @@ impl Lesson {
             };
             let kept = at(&places).map(|positions| draw(&diagram, &positions));
             let mut scene = kept
-                .filter(|scene| !step.has_directions || (index + 1 < steps.len() && is_clear(&diagram, scene)))
+                .filter(|scene| {
+                    !step.has_directions
+                        || (index + 1 < steps.len() && is_clear(&diagram, scene) && crossings(scene) <= allowed)
+                })
                 .unwrap_or_else(|| {
                     places = placed(&diagram);
                     let scene = draw(&diagram, &Vec::from_iter(places.values().copied()));
-                    view = scene.bounds().unwrap_or_default();
+                    (view, allowed) = (scene.bounds().unwrap_or_default(), crossings(&scene));
                     scene
                 });
             if !step.has_directions {
@@ -155,6 +159,16 @@ fn is_clear(diagram: &Diagram, scene: &Scene) -> bool {
         let others = || scene.boxes.iter().enumerate().filter(|(node, _)| ![link.from, link.to].contains(node));
         !{ along }.any(|point| others().any(|(_, label)| label.inflate(4.0, 4.0).contains(point)))
     })
+}
+
+fn crossings(scene: &Scene) -> usize {
+    let stretches = Vec::from_iter(scene.courses.iter().flat_map(|course| course.windows(2)));
+    let parts = |line: &[Point], ends: &[Point]| {
+        let side = |end: Point| (line[1] - line[0]).cross(end - line[0]);
+        side(ends[0]) * side(ends[1]) < 0.0
+    };
+    let pairs = stretches.iter().enumerate().flat_map(|(index, a)| stretches[..index].iter().map(move |b| (a, b)));
+    pairs.filter(|(a, b)| parts(a, b) && parts(b, a)).count()
 }
 
 fn without_half_arrows(scene: &mut Scene) {
