@@ -138,7 +138,8 @@ fn a_law_keeps_its_own_variables_and_reads_a_parameter_of_a_like_name() {
 #[test]
 fn every_part_states_its_assumptions_and_range() {
     let folder = std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/../library")).unwrap();
-    assert_eq!(folder.count(), library::all().len());
+    let parts = folder.filter(|file| file.as_ref().unwrap().file_name() != "symbols.json");
+    assert_eq!(parts.count(), library::all().len());
     for part in library::all() {
         let notes = part.model().notes.clone().unwrap();
         assert!(notes.contains("\nAssumes: ") && notes.contains("\nValid: "), "{}", part.name);
