@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use halfarrow_model::schematic::Network;
-use halfarrow_model::{Kind, Model, edit, examples, parse_model, write_model};
+use halfarrow_model::{Kind, Model, Signal, edit, examples, parse_model, write_model};
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
@@ -111,10 +111,15 @@ fn a_netlist_is_what_its_schematic_shows() {
 }
 
 #[test]
-fn a_source_keeps_the_sign_of_its_current_when_the_schematic_replaces_the_graph() {
+fn sources_keep_their_signs_when_the_schematic_replaces_the_graph() {
     // The 5 V drive 1 A from the + terminal of V1 through R2 and R1, so its current in the netlist's sense is −1 A.
-    let text = imported("V1 0 a 5; R1 a b 2; R2 b 0 3; F1 d 0 V1 2; R3 d 0 1; V2 x 0 1; R4 x 0 1; R5 x 0 1");
+    let text = imported(
+        "V1 0 a 5; R1 a b 2; R2 b 0 3; F1 d 0 V1 2; R3 d 0 1; V2 x 0 1; R4 x 0 1; R5 x 0 1; \
+        I1 p q 1; R6 p 0 2; R7 q 0 3; I2 r 0 1; R8 r 0 4; I3 r q 0",
+    );
     let mut model = parse_model(&text).0.unwrap();
+    model.signals.insert("v_pq".into(), Signal::Expression("I1.e".into()));
+    let text = write_model(&model);
     let delete = |model: &mut Model| {
         edit::delete_parts(model, &edit::Selection::from([edit::Part::Element("R5".into())]));
         Ok(())
@@ -125,8 +130,8 @@ fn a_source_keeps_the_sign_of_its_current_when_the_schematic_replaces_the_graph(
     let file = folder.path().join("model.bg.json");
     for text in [text, write_model(&model)] {
         std::fs::write(&file, &text).unwrap();
-        let run = succeed(&file, &["simulate", "--points", "2", "--output", "i_V1", "--output", "v_d"]).unwrap();
-        for (output, wanted) in [("i_V1", -1.0), ("v_d", 2.0)] {
+        for (output, wanted) in [("i_V1", -1.0), ("v_d", 2.0), ("v_p", -2.0), ("v_pq", -5.0), ("v_r", -4.0)] {
+            let run = succeed(&file, &["simulate", "--points", "2", "--output", output]).unwrap();
             assert!((run["values"][output][1].as_f64().unwrap() - wanted).abs() < 1e-12, "{output} in {text}");
         }
     }

@@ -156,19 +156,21 @@ impl Correspondence {
             };
             taken.push(arm.bond);
             found.bonds[index] = Some(arm.bond);
-            let value = (potential(branch.plus).wrapping_sub(potential(branch.minus)), network.nodes[node].junction());
+            let mut value =
+                (potential(branch.plus).wrapping_sub(potential(branch.minus)), network.nodes[node].junction());
+            // A source whose bond points the other way imposes the same value, so its other variable has the other sign.
+            let imposed = model.elements[name].kind.imposed();
+            if let Some(imposed) = imposed.filter(|_| arm.is_inward != branch.is_inward) {
+                let free = if imposed == Role::Effort { Role::Flow } else { Role::Effort };
+                if value.1.shared() == Some(free) {
+                    value.0 = value.0.wrapping_neg();
+                }
+                found.turned.extend([free, Role::Power].map(|role| format!("{name}.{}", role.name())));
+            }
             if *values[arm.bond].get_or_insert(value) != value {
                 found.conflict.get_or_insert(name.into());
             }
             found.branches[arm.bond].get_or_insert(index);
-            let kind = model.elements[name].kind;
-            if kind.is_source() && arm.is_inward != branch.is_inward {
-                let through = if value.1 == Kind::Zero { Role::Flow } else { Role::Effort };
-                if kind.imposed() == Some(through) {
-                    found.conflict.get_or_insert(name.into());
-                }
-                found.turned.extend([through, Role::Power].map(|role| format!("{name}.{}", role.name())));
-            }
         }
         let nodes =
             HashMap::<u64, usize>::from_iter((0..network.nodes.len()).map(|node| (potential(Some(node)), node)));
