@@ -1,6 +1,6 @@
 //! Audits the energy of each model file that it is given, or else of the built-in DC motor.
 //!
-//!     cargo run --example audit -- docs/labs/charging.bg.json
+//!     cargo run --example audit -- labs/lab-charging.bg.json
 
 use std::process::ExitCode;
 

@@ -1,16 +1,17 @@
 //! Reads the models and data files that a command is given.
 
+use halfarrow_workbench::assignment::Hidden;
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 
 use halfarrow_core::graph::set_values;
-use halfarrow_exchange::files::{beside, data_file, read_bytes, read_within_limit};
+use halfarrow_exchange::files::{beside, data_file, gather_models, read_bytes, read_within_limit};
 use halfarrow_model::data::decode;
 use halfarrow_model::diagnostic::{Code, Diagnostic, did_you_mean, excerpt, nearest};
 use halfarrow_model::text::OptionId;
 use halfarrow_model::{Model, Place, examples, parse_model_leniently, text};
 use halfarrow_workbench::compiled::Compiled;
-use halfarrow_workbench::jobs::compare::Candidate;
+use halfarrow_workbench::jobs::candidates::Candidate;
 use halfarrow_workbench::options::DataFile;
 
 use crate::report::{Outcome, Report, Stop};
@@ -62,11 +63,22 @@ pub fn load(path: &Path, report: &mut Report) -> Outcome<Model> {
 /// Nothing is derived until a job needs it.
 pub fn compile(path: &Path, report: &mut Report) -> Outcome<Compiled> {
     let model = load(path, report)?;
+    if model.assignment.as_ref().is_some_and(|it| it.is_graded && Hidden::of(it, |_| false).is_any()) {
+        let fault = Diagnostic::error(Code::Unsupported, "this is a graded assignment, whose results stay hidden");
+        return Err(fault.with_hint("answer it with `halfarrow edit`").into());
+    }
     let title = model.title(Some(path));
     Ok(Compiled::new(model, title))
 }
 
-pub fn read_candidate(path: &Path) -> Candidate {
+/// Each argument is a file, a folder or a pattern.
+pub fn read_candidates(arguments: &[PathBuf], reference: &Path, report: &mut Report) -> Outcome<Vec<Candidate>> {
+    let gathered = gather_models(arguments, reference)?;
+    report.add(gathered.warning());
+    Ok(gathered.models.iter().map(|path| read_candidate(path)).collect())
+}
+
+fn read_candidate(path: &Path) -> Candidate {
     Candidate { name: path.display().to_string(), text: read(path).map(|source| source.text), files: beside(path) }
 }
 

@@ -1,5 +1,6 @@
 //! The model being edited, and its history. Nothing here knows how it is viewed.
 
+use halfarrow_model::assignment::Assignment;
 use std::collections::VecDeque;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -45,6 +46,8 @@ pub enum News {
     /// It was not made, since it changes a graph that comes from the schematic. This would be the model with it.
     GraphIsDerived(Box<Model>),
     SchematicDropped,
+    /// A command was not carried out, since an assignment hides its result.
+    Hidden,
     GraphReplaced,
     /// With what there is to say of a netlist that was pasted.
     Imported(String),
@@ -242,6 +245,12 @@ impl Document {
         }
     }
 
+    /// The same, as part of the last step.
+    pub fn amend(&mut self, model: Model) {
+        self.show(Arc::new(model));
+        self.future.clear();
+    }
+
     pub fn undo(&mut self) {
         if let Some(model) = self.past.pop_back() {
             self.news = None;
@@ -268,7 +277,7 @@ impl Document {
         self.inside = Inside::find(&model, &self.physics.1.files, self.inside.names());
         self.model = self.inside.definition().map_or(&model, |open| &open.model).clone();
         self.revision = Revision::next();
-        self.is_modified = model != self.saved;
+        self.is_modified = model != self.saved && !has_only_begun_practice(&model, &self.saved);
         let before = std::mem::replace(&mut self.root, model);
         self.wiring = Arc::new(Wiring::new(&self.model, &self.definition()));
         (self.positions, self.is_rough) = prompt_positions(&self.model, &self.wiring);
@@ -386,7 +395,13 @@ impl Document {
 fn physics(model: &Model, files: Files) -> Model {
     let components =
         model.components.iter().map(|(name, component)| (name.clone(), Arc::new(physics(component, Files::default()))));
-    Model { layout: Layout::default(), components: components.collect(), files, ..model.clone() }
+    Model { layout: Layout::default(), assignment: None, components: components.collect(), files, ..model.clone() }
+}
+
+/// There is nothing to lose until a task of practice has an answer.
+fn has_only_begun_practice(model: &Model, saved: &Model) -> bool {
+    let is_blank = |it: &Arc<Assignment>| it.model.is_none() && it.answers.as_ref().is_some_and(|all| all.is_empty());
+    model.assignment.as_ref().is_some_and(is_blank) && Model { assignment: None, ..model.clone() } == *saved
 }
 
 fn without_places(model: &Model) -> Model {

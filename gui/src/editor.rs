@@ -11,7 +11,8 @@ use halfarrow_model::{Model, edit};
 use crate::analyser::Analyser;
 use crate::auto_layout::AutoLayout;
 use crate::canvas::{CanvasContext, Options, dropped_picture};
-use crate::commands::{self, Action, Command, Lesson};
+use crate::commands::{self, Action, Command};
+use crate::course::Course;
 use crate::document::{Document, News};
 use crate::files::{Files, LeaveAction};
 use crate::inspector::{Focus, Inspector};
@@ -35,6 +36,7 @@ pub struct Editor {
     inspector: Inspector,
     results: Results,
     lessons: Lessons,
+    course: Course,
     files: Files,
     preferences: Preferences,
     /// While it is shown, in place of the panels.
@@ -82,6 +84,7 @@ impl eframe::App for Editor {
         self.analyser.follow(context, &self.document);
         self.panels(ui, &mut commands);
         self.results.show_export(context);
+        self.course.follow(context, &mut self.document, &mut self.files);
         self.files.show(context, &mut self.document);
         self.shows_help = self.shows_help && !menus::help(context);
 
@@ -140,6 +143,7 @@ impl Editor {
             inspector: Inspector::default(),
             results: Results::default(),
             lessons: Lessons::default(),
+            course: Course::default(),
             files,
             preferences: Preferences::default(),
             start_page: None,
@@ -174,7 +178,7 @@ impl Editor {
     }
 
     pub fn practise(&mut self) {
-        self.lessons.open = Some(Lesson::Practice);
+        self.course.practise();
     }
 
     pub fn link_mut(&mut self) -> &mut Link {
@@ -187,6 +191,7 @@ impl Editor {
             || self.auto_layout.is_busy()
             || self.results.is_busy()
             || self.lessons.is_busy()
+            || self.course.is_busy()
             || self.start_page.as_ref().is_some_and(StartPage::is_busy)
     }
 
@@ -196,7 +201,8 @@ impl Editor {
         if self.document.inside().definition().is_some() {
             self.document.open(&[]);
         }
-        self.lessons = std::mem::take(&mut self.lessons).for_model(self.document.root());
+        self.lessons = Lessons::default();
+        self.course.start_afresh();
         (self.analyser, self.results, self.views, self.selection, self.link) = Default::default();
     }
 
@@ -231,6 +237,8 @@ impl Editor {
             return page.show(ui, self.preferences.recent(), commands);
         }
         Panel::bottom("status").show(ui, |ui| self.status(ui));
+        self.course.show(ui, &mut self.document, self.analyser.checked(), &mut self.link, commands);
+        self.results.hidden = self.course.hidden(&self.document);
         let height = ui.available_height();
         let mut selection = self.selection.clone();
         let (name, share) = if self.results.is_enlarged() { ("enlarged result", 0.68) } else { ("results", 0.39) };
@@ -240,14 +248,11 @@ impl Editor {
             if self.lessons.open.is_some() {
                 self.results.rest();
                 let checked = self.analyser.checked().filter(|checked| checked.revision == self.document.physics().0);
-                self.lessons.show(ui, checked, &mut selection, &mut self.link);
+                self.lessons.show(ui, checked, self.results.hidden, &mut selection, &mut self.link);
             } else {
                 self.results.show(ui, &mut self.document, &self.analyser, &mut selection, &mut self.link);
             }
         });
-        if let Some(blank) = self.lessons.take_blank() {
-            self.files.leave(ui.ctx(), &mut self.document, LeaveAction::Exercise(Box::new(blank)));
-        }
         if self.lessons.show_stage(ui) {
             return;
         }
@@ -289,13 +294,14 @@ impl Editor {
             self.views.hold_still();
         }
         let lesson = self.lessons.readings();
-        if lesson.is_none() {
+        if lesson.is_none() && !self.results.hidden.run {
             let frame = padded.inner_margin(egui::vec2(10.0, 4.0));
             Panel::bottom("time").frame(frame).show(ui, |ui| self.results.time_bar(ui));
         }
         CentralPanel::no_frame().show(ui, |ui| {
             let checked = self.analyser.checked().map(|checked| &**checked);
             let readings = lesson.unwrap_or_else(|| self.results.readings(self.document.physics().0));
+            let readings = self.course.with_strokes(readings, &self.document, checked);
             let document = &mut self.document;
             let selection = &mut self.selection;
             let link = &mut self.link;
@@ -312,6 +318,7 @@ impl Editor {
                 "This graph comes from the schematic, so that change was not made. To make it, give up the schematic.",
                 &["Edit as a graph", "Keep the schematic"],
             ),
+            Some(News::Hidden) => ("That would give away a task of the assignment.", &["Dismiss"]),
             Some(News::SchematicDropped) => {
                 ("The schematic no longer showed this graph, so it was removed. Undo brings it back.", &["Dismiss"])
             }
@@ -334,7 +341,7 @@ impl Editor {
                 ui.separator();
                 self.analyser.progress(ui);
                 self.auto_layout.progress(ui);
-                if let Some(checked) = self.analyser.checked().filter(|_| self.lessons.open != Some(Lesson::Practice)) {
+                if let Some(checked) = self.analyser.checked().filter(|_| !self.results.hidden.equations) {
                     ui.label(checked.summary());
                 }
             });
@@ -419,6 +426,7 @@ impl Editor {
             Command::Deselect if self.link.wanted.take().is_some() => {}
             Command::Deselect if self.selection.is_empty() && was_idle => self.go(1, None),
             Command::Deselect => self.selection.clear(),
+            Command::Canvas(Action::Check) if self.results.hidden.equations => document.news = Some(News::Hidden),
             Command::Canvas(action) => {
                 let checked = self.analyser.checked().map(|checked| &**checked);
                 self.views.active().act(context, action, document, &mut self.selection, checked);
@@ -433,6 +441,8 @@ impl Editor {
             Command::Inspector => self.inspector.is_hidden ^= true,
             Command::Play => self.results.play_or_pause(),
             Command::Learn(lesson) => self.lessons.open = Some(lesson),
+            Command::Course(command) => self.course.run(context, command, document, &mut self.files),
+            Command::Report | Command::Export(_) if self.results.hidden.is_any() => document.news = Some(News::Hidden),
             Command::Report => _ = self.analyser.checked().inspect(|checked| self.results.report(checked, document)),
             Command::Export(target) | Command::ExportSchematic(target) => {
                 let is_schematic = matches!(command, Command::ExportSchematic(_));

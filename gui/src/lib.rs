@@ -8,6 +8,7 @@ mod auto_layout;
 mod breadcrumbs;
 mod canvas;
 mod commands;
+mod course;
 mod document;
 mod editor;
 mod field;
@@ -57,7 +58,12 @@ pub fn run(model: Option<Model>, path: Option<PathBuf>, is_practice: bool) -> Re
     let options = eframe::NativeOptions { viewport, ..Default::default() };
     let open = |context: &egui::Context| {
         let has_model = model.is_some();
-        let mut editor = Editor::new(context, model.unwrap_or_default(), path.clone().filter(|_| has_model));
+        let mut model = model.unwrap_or_default();
+        let mut file = path.clone().filter(|_| has_model);
+        if (is_practice || file.is_none()) && model.assignment.as_ref().is_some_and(|it| !it.is_students()) {
+            (model, file) = (files::for_student(model), None);
+        }
+        let mut editor = Editor::new(context, model, file);
         if let Some(folder) = preferences::folder() {
             editor.remember_in(context, &folder);
         }

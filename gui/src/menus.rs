@@ -69,7 +69,8 @@ pub fn other_menus(
         preferences::look_menu(ui);
     });
     ui.menu_button("Learn", |ui| {
-        Lesson::ALL.into_iter().for_each(|lesson| Command::Learn(lesson).button(ui, true, commands))
+        Lesson::ALL.into_iter().for_each(|lesson| Command::Learn(lesson).button(ui, true, commands));
+        crate::course::menu(ui, document.root(), commands);
     });
     ui.menu_button("Examples", |ui| example_menu(ui, commands));
     ui.menu_button("Help", |ui| Command::Help.button(ui, true, commands));

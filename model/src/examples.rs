@@ -10,14 +10,14 @@ pub struct Example {
 }
 
 macro_rules! examples {
-    ($($name:literal),* $(,)?) => {
-        &[$(Example { name: $name, text: include_str!(concat!("../../examples/", $name, ".bg.json")) }),*]
+    ($folder:literal: $($name:literal),* $(,)?) => {
+        &[$(Example { name: $name, text: include_str!(concat!("../../", $folder, "/", $name, ".bg.json")) }),*]
     };
 }
 
 /// The simplest first.
 pub fn all() -> &'static [Example] {
-    examples![
+    examples!["examples":
         "mass-spring-damper",
         "series-rlc",
         "dc-motor",
@@ -46,10 +46,15 @@ pub fn all() -> &'static [Example] {
     ]
 }
 
-/// By name in any letter case, with or without the file's ending.
+/// Models with assignments, as a lecturer has them.
+pub fn labs() -> &'static [Example] {
+    examples!["labs": "lab-oscillator", "lab-charging", "lab-solvers", "lab-circuit", "lab-quarter-car"]
+}
+
+/// An example or a lab, by name in any letter case, with or without the file's ending.
 pub fn find(name: &str) -> Option<&'static Example> {
     let name = name.strip_suffix(".bg.json").unwrap_or(name);
-    all().iter().find(|example| example.name.eq_ignore_ascii_case(name))
+    all().iter().chain(labs()).find(|example| example.name.eq_ignore_ascii_case(name))
 }
 
 impl Example {

@@ -1,6 +1,7 @@
 //! Internal to Halfarrow: the model file as the user wrote it, its edits, units, data files and diagnostics.
 //! This crate knows nothing of equations.
 
+pub mod assignment;
 pub mod data;
 pub mod definition;
 pub mod diagnostic;

@@ -29,7 +29,7 @@ pub mod study;
 mod tracker;
 mod trim;
 
-pub use amounts::{parse_duration, parse_frequency, parse_positive, parse_signed_time, parse_time};
+pub use amounts::{parse_amount, parse_duration, parse_frequency, parse_positive, parse_signed_time, parse_time};
 pub use audit::{Account, Audit, Balance, Part};
 pub use converge::{Convergence, Level, OutputChange};
 pub use course::{Course, Extent};

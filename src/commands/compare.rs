@@ -3,7 +3,7 @@ use std::path::PathBuf;
 use halfarrow_sim::{parse_duration, parse_positive};
 use halfarrow_workbench::jobs::compare::Compare;
 
-use crate::load::{compile, read_candidate};
+use crate::load::{compile, read_candidates};
 use crate::report::{Outcome, Report};
 
 /// Tell whether each model behaves like a reference between named inputs and outputs, however it is drawn
@@ -13,13 +13,13 @@ use crate::report::{Outcome, Report};
 pub struct Arguments {
     /// A model file, or the name of a built-in example
     reference: PathBuf,
-    /// The models to compare with it. One that is broken gets its row, and stops nothing
+    /// The models to compare with it, as files, folders or patterns. One that is broken gets its row, and stops nothing
     #[arg(required = true, value_name = "FILE")]
     files: Vec<PathBuf>,
-    /// An input that all the models have; may be repeated [default: the reference's only one, or all but its constant sources]
+    /// An input of the reference; may be repeated [default: the reference's only one, or all but its constant sources]
     #[arg(long = "input", value_name = "U")]
     inputs: Vec<String>,
-    /// A signal, variable or expression that all the models have; may be repeated [default: the reference's outputs]
+    /// A signal, variable or expression of the reference; may be repeated [default: the reference's outputs]
     #[arg(long = "output", value_name = "Y", allow_hyphen_values = true)]
     outputs: Vec<String>,
     /// The relative difference that still counts as the same [default: none if linear, and 0.0001 of a run's range]
@@ -36,7 +36,7 @@ pub struct Arguments {
 pub fn run(arguments: Arguments, report: &mut Report) -> Outcome {
     let Arguments { reference, files, inputs, outputs, tolerance, stop, csv } = arguments;
     let mut model = compile(&reference, report)?;
-    let candidates = files.iter().map(|path| read_candidate(path)).collect();
+    let candidates = read_candidates(&files, &reference, report)?;
     let job = Compare { candidates, inputs, outputs, tolerance, stop, set: report.settings.clone() };
     let answer = report.ask(&mut model, &job)?;
     if csv { report.print_table(answer) } else { report.print(answer) }

@@ -17,18 +17,20 @@ pub struct Arguments {
 
 pub fn run(arguments: Arguments, report: &mut Report) -> Outcome {
     let all = examples::all().iter();
+    let labs = examples::labs().iter();
     if let Some(name) = arguments.name {
         let example = examples::find(&name).ok_or_else(|| {
-            let meant = did_you_mean(nearest(&name, all.map(|example| example.name)));
+            let meant = did_you_mean(nearest(&name, all.chain(labs).map(|example| example.name)));
             Diagnostic::error(Code::UnknownName, format!("there is no example `{name}`{meant}"))
                 .with_hint("`halfarrow examples` lists them")
         })?;
         if report.is_json() { report.field("text", example.text)? } else { write!(report, "{}", example.text)? }
     } else if report.is_json() {
-        let listed = all.map(|example| json!({"name": example.name, "title": example.title()}));
-        report.field("examples", listed.collect::<Vec<_>>())?;
+        for (key, list) in [("examples", all), ("labs", labs)] {
+            report.field(key, Vec::from_iter(list.map(|it| json!({"name": it.name, "title": it.title()}))))?;
+        }
     } else {
-        let rows: Vec<_> = all.map(|example| [example.name.to_owned(), example.title()]).collect();
+        let rows: Vec<_> = all.chain(labs).map(|example| [example.name.to_owned(), example.title()]).collect();
         writeln!(
             report,
             "{}\nAny command takes one of these in place of a file: halfarrow check dc-motor",

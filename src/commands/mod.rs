@@ -1,5 +1,6 @@
 //! One file for each command: its `Arguments`, whose doc comment is its help, and its `run`.
 
+mod assign;
 mod bode;
 mod check;
 mod compare;
@@ -16,6 +17,7 @@ mod library;
 mod linearize;
 mod locus;
 mod manual;
+mod mark;
 mod report;
 mod schema;
 mod simulate;
@@ -42,6 +44,8 @@ pub enum Command {
     Optimize(Box<study::optimize::Arguments>),
     Fit(fit::Arguments),
     Compare(compare::Arguments),
+    Assign(assign::Arguments),
+    Mark(mark::Arguments),
     Report(report::Arguments),
     Export(export::Arguments),
     Import(import::Arguments),
@@ -72,6 +76,8 @@ impl Command {
             Self::Optimize(arguments) => study::optimize::run(*arguments, report),
             Self::Fit(arguments) => fit::run(arguments, report),
             Self::Compare(arguments) => compare::run(arguments, report),
+            Self::Assign(arguments) => assign::run(arguments, report),
+            Self::Mark(arguments) => mark::run(arguments, report),
             Self::Report(arguments) => report::run(arguments, report),
             Self::Export(arguments) => export::run(arguments, report),
             Self::Import(arguments) => import::run(arguments, report),

@@ -33,8 +33,8 @@ pub use krylov::moved_modes;
 pub use matrix::{Coefficients, characteristic, determinant, resolvent, solve_sparse};
 pub use num_rational::BigRational as Rational;
 pub use parse::{
-    Atom, LOGIC_WORDS, MAX_NESTING, Outline, ParseError, ParseErrorKind, decimal, function_names, is_invisible,
-    is_name, names_in, normal_name, outline, parse_equation, parse_expression,
+    Atom, LOGIC_WORDS, MAX_NESTING, Outline, ParseError, ParseErrorKind, Token, decimal, function_names, is_invisible,
+    is_name, names_in, normal_name, outline, parse_equation, parse_expression, tokens,
 };
 pub use print::{Definitions, Notation, Printer, latex_name};
 pub use probe::Probe;

@@ -61,8 +61,8 @@ fn linear_models_are_compared_exactly_and_a_broken_file_stops_nothing() {
     let cases = [
         (DUAL.to_owned(), true, "exact", "the same 2 transfer functions"),
         ("{\"halfarrow\": 1,".into(), false, "", "syntax"),
-        (with("/elements/R/value", json!("40.00000000001 ohm")), false, "exact", "off by 2e-13"),
-        (with("/elements/R/value", json!("47 ohm")), false, "exact", "for s^1 4700, not 4000"),
+        (with("/elements/R/value", json!("40.000000000008 ohm")), false, "exact", "rounding: `R` is off by 2e-13"),
+        (with("/elements/R/value", json!("47 ohm")), false, "exact", "damping ratio is 0.235, not 0.2; `R` is 47, and should be 40"),
         (with("/signals/vC", json!("-C.e")), false, "exact", "from `V` to `vC`, the sign is opposite"),
         (with("/signals/vC", json!("C.q")), false, "exact", "the DC gain is 1e-6, not 1"),
         (with("/elements/L", json!({"type": "R", "value": 1})), false, "exact", "the order is 1, not 2"),
@@ -76,8 +76,8 @@ fn linear_models_are_compared_exactly_and_a_broken_file_stops_nothing() {
             "simulation",
             "five times",
         ),
-        (with("/signals", json!({"vC": "C.e"})).replace(",\"i\"]", "]"), false, "", "`i`"),
-        (example("series-rlc").to_string().replace("\"V\"", "\"U\""), false, "", "it has no input `V`, only `U`"),
+        (with("/signals", json!({"vC": "C.e"})).replace(",\"i\"]", "]"), true, "exact", "taking `L.f` for `i`"),
+        (example("series-rlc").to_string().replace("\"V\"", "\"U\""), true, "exact", "taking `U` for `V`"),
         (DUAL.replace("\"R\"", "\"Se\""), false, "", "causal-conflict"),
     ];
     assert_rows(&example("series-rlc").to_string(), &cases, &[]);
@@ -93,7 +93,7 @@ fn a_reference_in_symbols_is_compared_in_symbols() {
     let symbolic =
         edited("series-rlc", &[("/elements/R", json!({"type": "R"})), ("/elements/L", json!({"type": "I"}))]);
     let swapped = symbolic.replace("{\"type\":\"R\"}", "{\"type\":\"R\",\"value\":\"L\"}");
-    let cases = [(example("series-rlc").to_string(), true, "exact", ""), (swapped, false, "exact", "denominator")];
+    let cases = [(example("series-rlc").to_string(), true, "exact", ""), (swapped, false, "exact", "damping ratio")];
     assert_rows(&symbolic, &cases, &["--input", "V", "--output", "C.e"]);
 }
 
@@ -166,4 +166,44 @@ fn the_rows_come_as_csv_and_names_stay_text() {
     let expected =
         "file,same,method,reason\n'=1+1.json,yes,exact,the same 2 transfer functions\n07.bg.json,no,,file: there is no";
     assert!(text.starts_with(expected), "{text}");
+}
+
+/// The motor of the example, as a student might name it. Its shaft counts the other way.
+fn motor(changes: &[(&str, &str)]) -> String {
+    let text = r#"{"halfarrow": 1, "elements": {"u": {"type": "Se", "value": "12 V"}, "a": {"type": "1"}, "R1": {"type": "R", "value": 1},
+        "I1": {"type": "I", "value": 0.5}, "GY1": {"type": "GY", "value": -0.01}, "w": {"type": "1"}, "I2": {"type": "I", "value": 0.01},
+        "R2": {"type": "R", "value": 0.1}},
+        "bonds": [["u", "a"], ["a", "R1"], ["a", "I1"], ["a", "GY1"], ["GY1", "w"], ["w", "I2"], ["w", "R2"]]}"#;
+    changes.iter().fold(text.into(), |text: String, (old, new)| text.replacen(old, new, 1))
+}
+
+#[test]
+fn other_names_are_matched_and_a_slip_is_named() {
+    let cases = [
+        (motor(&[]), true, "exact", "taking `u` for `V`, `-I2.f` for `speed`: the same"),
+        (motor(&[("0.5}", "0.502}")]), false, "exact", "the same but for rounding: `I1` is 0.502 for 0.5"),
+        (motor(&[("0.5}", "2}")]), false, "exact", "`I1` is inverted"),
+        (motor(&[("0.5}", "\"0.5 mH\"}")]), false, "exact", "look at its unit's prefix"),
+        (motor(&[("0.1}", "0.13}")]), false, "exact", "`R2` is 0.13, and should be 0.1"),
+        (motor(&[("\"GY\"", "\"TF\"")]), false, "exact", "would be the same if `GY1` were a GY"),
+        (motor(&[("\"Se\", \"value\": \"12 V\"", "\"R\", \"value\": 1")]), false, "", "no source or input that could stand for `V`"),
+    ];
+    assert_rows(&example("dc-motor").to_string(), &cases, &["--output", "speed"]);
+    let parallel = edited("series-rlc", &[("/elements/loop/type", json!("0")), ("/elements/V", json!({"type": "Sf"})), ("/signals/i", json!("L.f"))]);
+    let series = edited("series-rlc", &[("/elements/V", json!({"type": "Sf"})), ("/elements/L", json!({"type": "R", "value": 3})), ("/signals/i", json!("L.f"))]);
+    let beside = series.replace("\"type\":\"1\"", "\"type\":\"0\"");
+    assert_rows(&beside, &[(series, false, "exact", "if `loop` were a 0-junction"), (parallel, false, "exact", "count the independent stores")], &[]);
+}
+
+#[test]
+fn two_inputs_of_other_names_are_told_apart() {
+    let two = |[first, second]: [&str; 2]| {
+        let more = json!({"U": {"type": "Sf", "value": "step(t)"}, "n": {"type": 0}, "d": {"type": "R", "value": 3}});
+        let text = hanging("10*step(t)", 6, &more, &[["U", "n"], ["n", "d"], ["n", "v"]], &Value::Null);
+        text.replace("\"F\"", first).replace("\"U\"", second)
+    };
+    let cases = [(two(["\"y\"", "\"z\""]), true, "exact", "taking `y` for `F`, `z` for `U`")];
+    assert_rows(&two(["\"F\"", "\"U\""]), &cases, &["--stop", "5", "--input", "F", "--input", "U"]);
+    let cases = [(two(["\"y\"", "\"z\""]), true, "exact", "taking `z` for `U`, `y` for `F`")];
+    assert_rows(&two(["\"F\"", "\"U\""]), &cases, &["--stop", "5", "--input", "U", "--input", "F"]);
 }

@@ -78,7 +78,7 @@ fn friction_that_is_written_with_a_jump_sticks() {
 #[test]
 fn an_efficiency_is_of_the_interval_that_was_asked_for() {
     // The capacitor takes each charge at its own voltage, so it keeps the mean of that over the supply's.
-    let model = Path::new(env!("CARGO_MANIFEST_DIR")).join("docs/labs/charging.bg.json");
+    let model = Path::new(env!("CARGO_MANIFEST_DIR")).join("labs/lab-charging.bg.json");
     let reply = succeed(&model, &["energy", "--efficiency", "V", "C", "--between", "0.1", "0.2"]).unwrap();
     let expected = 1.0 - ((-1_f64).exp() + (-2_f64).exp()) / 2.0;
     assert!((reply["efficiency"].as_f64().unwrap() - expected).abs() < 1e-6, "{reply}");

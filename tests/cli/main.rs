@@ -19,6 +19,7 @@ mod import;
 mod library;
 mod linear;
 mod manual;
+mod marking;
 mod networks;
 mod oracle;
 mod outputs;

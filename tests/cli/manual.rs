@@ -12,10 +12,6 @@ fn docs() -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("docs")
 }
 
-fn labs() -> PathBuf {
-    docs().join("labs")
-}
-
 fn files(folder: &Path) -> Vec<PathBuf> {
     folder.read_dir().unwrap().map(|entry| entry.unwrap().path()).filter(|path| path.is_file()).collect()
 }
@@ -91,12 +87,9 @@ fn each_command_prints_what_its_page_shows() {
     ] {
         type_in(folder.path(), line);
     }
+    std::fs::create_dir(folder.path().join("hand-ins")).unwrap();
+    type_in(folder.path(), "assign lab-circuit --student 20417 -o hand-ins/20417.bg.json");
     assert!(follow(&docs(), folder.path()) >= 30);
-}
-
-#[test]
-fn each_command_prints_what_its_lab_shows() {
-    assert!(follow(&labs(), TempDir::new().unwrap().path()) >= 12);
 }
 
 #[test]
@@ -107,7 +100,7 @@ fn each_command_prints_what_its_case_study_shows() {
 #[test]
 fn each_link_leads_to_a_file_and_a_heading() {
     for (text, page) in
-        [docs(), labs(), docs().join("cases"), docs().join("..")].iter().flat_map(|folder| pages(folder))
+        [docs(), docs().join("cases"), docs().join("..")].iter().flat_map(|folder| pages(folder))
     {
         for link in
             text.split("](").skip(1).filter_map(|rest| rest.split(')').next()).filter(|link| !link.contains("://"))
@@ -148,7 +141,7 @@ fn every_command_code_and_library_part_is_in_the_manual() {
 #[test]
 fn an_interval_has_the_energies_of_the_closed_form() {
     // The capacitor's voltage is 10(1 − x) and the resistor's 10x, with x = exp(−10t).
-    let reply = succeed(&labs().join("charging.bg.json"), &["energy", "--between", "0.1234", "30ms"]).unwrap();
+    let reply = succeed(&docs().with_file_name("labs").join("lab-charging.bg.json"), &["energy", "--between", "0.1234", "30ms"]).unwrap();
     let [a, b] = [0.03_f64, 0.1234].map(|time| (-10.0 * time).exp());
     let between = &reply["between"];
     let found = [&between["givers"][0], &between["takers"][0], &between["takers"][1]];

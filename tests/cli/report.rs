@@ -47,7 +47,7 @@ fn every_example_has_a_whole_page_that_needs_no_other_file() {
 
 #[test]
 fn the_page_has_the_models_own_figures() {
-    let (_, page) = report(&model("docs/labs/charging"), &["--set", "C=200uF", "--stop", "8"]);
+    let (_, page) = report(&model("labs/lab-charging"), &["--set", "C=200uF", "--stop", "8"]);
     // CV² is supplied, and half of it is lost.
     for text in [
         ">3</text>",
@@ -77,7 +77,7 @@ fn names_and_notes_stay_text() {
 
 #[test]
 fn a_model_with_a_fault_gets_what_it_can() {
-    let mut broken = model("docs/labs/charging");
+    let mut broken = model("labs/lab-charging");
     broken["elements"]["loop"]["type"] = json!("0");
     broken["elements"]["C"] = json!({"type": "Se"});
     broken["signals"] = json!({"voltage": 1, "current": 1});
@@ -86,21 +86,21 @@ fn a_model_with_a_fault_gets_what_it_can() {
         status == 1 && page.contains("causal-conflict") && page.contains("<svg") && !page.contains("State equations")
     );
 
-    let mut symbolic = model("docs/labs/charging");
+    let mut symbolic = model("labs/lab-charging");
     symbolic["elements"]["R"] = json!({"type": "R"});
     let (status, page) = report(&symbolic, &[]);
     assert!(status == 0 && page.contains("1/(R*C*s + 1)") && page.contains("missing-value"));
 
-    let (status, page) = report(&model("docs/labs/lossless"), &["--solver", "euler", "--step", "0.01"]);
+    let (status, page) = report(&model("labs/lab-solvers"), &["--solver", "euler", "--step", "0.01"]);
     assert!(status == 1 && page.contains("The audit fails") && page.contains("from nowhere"));
 }
 
 #[test]
 fn the_models_file_is_not_written_over() {
     let file = tempfile::NamedTempFile::new().unwrap();
-    std::fs::write(&file, model("docs/labs/charging").to_string()).unwrap();
+    std::fs::write(&file, model("labs/lab-charging").to_string()).unwrap();
     assert_eq!(run(file.path(), &["report", "-o", file.path().to_str().unwrap()]).unwrap().0, 1);
-    assert_eq!(read_json(file.path()), model("docs/labs/charging"));
+    assert_eq!(read_json(file.path()), model("labs/lab-charging"));
 }
 
 #[test]

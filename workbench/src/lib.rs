@@ -1,6 +1,7 @@
 //! Internal to Halfarrow: every job that a user can ask for, the report, and teaching.
 //! This crate knows nothing of flags, widgets or the disk.
 
+pub mod assignment;
 pub mod balance;
 pub mod charts;
 pub mod compare;
@@ -16,3 +17,4 @@ pub mod teaching;
 #[cfg(test)]
 mod testing;
 mod trim;
+mod values;

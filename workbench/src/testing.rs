@@ -6,9 +6,9 @@ use halfarrow_sim::{Settings, simulate};
 
 use crate::power::Playback;
 
-pub const OSCILLATOR: &str = include_str!("../../docs/labs/oscillator.bg.json");
+pub const OSCILLATOR: &str = include_str!("../../labs/lab-oscillator.bg.json");
 /// 1 kg on 100 N/m, let go from 0.1 m.
-pub const LOSSLESS: &str = include_str!("../../docs/labs/lossless.bg.json");
+pub const LOSSLESS: &str = include_str!("../../labs/lab-solvers.bg.json");
 
 /// To the model's own stop time, unless the settings have one.
 pub fn played(text: &str, settings: Settings) -> Playback {

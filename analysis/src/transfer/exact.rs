@@ -1,8 +1,9 @@
 //! A transfer function at the model's values, in exact numbers, to be compared with another model's.
 
 use halfarrow_core::graph::Graph;
-use halfarrow_model::words::figure;
+use halfarrow_model::words::{figure, rounded};
 use halfarrow_symbolic::{Arena, Expr, Node, Rational};
+use num_complex::Complex64;
 use num_traits::{Signed, ToPrimitive, Zero};
 
 use super::{Form, Options, transfer_function_with};
@@ -58,28 +59,56 @@ impl ExactFunction {
             _ if agree(&Vec::from_iter(given.iter().map(|coefficient| -coefficient)), &expected) => {
                 "the sign is opposite".into()
             }
-            _ if order != due_order => format!("the order is {order}, not {due_order}"),
+            _ if order != due_order => format!("the order is {order}, not {due_order}, so count the independent stores"),
             [Some(gain), Some(expected)] if !is_near(&gain, &expected) => {
                 format!("the DC gain is {}", exactly(&gain, &expected))
             }
-            _ => self.first_coefficient(reference, is_near),
+            _ => self.other_motion(reference).unwrap_or_else(|| self.other_response(reference)),
         })
     }
 
-    fn first_coefficient(&self, reference: &Self, is_near: impl Fn(&Rational, &Rational) -> bool) -> String {
-        let powers = (0..self.sides.iter().chain(&reference.sides).map(Vec::len).max().unwrap_or(0)).rev();
-        let mut places = [(1, "denominator"), (0, "numerator")]
-            .into_iter()
-            .flat_map(|side| powers.clone().map(move |power| (side, power)));
-        let found = places.find_map(|((side, name), power)| {
-            let [given, expected] =
-                [self, reference].map(|function| function.sides[side].get(power).cloned().unwrap_or_default());
-            (!is_near(&given, &expected)).then(|| {
-                format!("over a monic denominator, the {name} has for s^{power} {}", exactly(&given, &expected))
-            })
-        });
-        found.unwrap_or_else(|| "the coefficients are each within the tolerance, but not together".into())
+    /// In the terms of a first or second order, where those of the two differ.
+    fn other_motion(&self, reference: &Self) -> Option<String> {
+        let terms = |function: &Self| match Vec::from_iter(function.sides[1].iter().map(number))[..] {
+            [a0, _] if a0 > 0.0 => vec![("time constant", a0.recip(), " s")],
+            [a0, a1, _] if a0 > 0.0 => vec![("natural frequency", a0.sqrt(), " rad/s"), ("damping ratio", a1 / (2.0 * a0.sqrt()), "")],
+            _ => vec![],
+        };
+        let mut pairs = terms(self).into_iter().zip(terms(reference));
+        let ((name, given, unit), (_, expected, _)) = pairs.find(|(a, b)| figure(a.1) != figure(b.1))?;
+        Some(format!("the {name} is {}{unit}", instead(given, expected)))
     }
+
+    /// At the frequency where the two differ most.
+    fn other_response(&self, reference: &Self) -> String {
+        let [given, expected] = [self, reference].map(|function| function.sides.each_ref().map(|side| Vec::from_iter(side.iter().map(number))));
+        let at = |[above, below]: &[Vec<f64>; 2], omega: f64| {
+            let sum = |side: &[f64]| side.iter().rev().fold(Complex64::ZERO, |sum, term| sum * Complex64::new(0.0, omega) + term);
+            sum(above) / sum(below)
+        };
+        // The ratios of neighbouring coefficients span the poles and zeros.
+        let corners = expected.iter().flat_map(|side| side.windows(2)).map(|pair| (pair[0] / pair[1]).abs().log10());
+        let corners = Vec::from_iter(corners.filter(|corner| corner.is_finite()));
+        let [low, high] = [f64::min, f64::max].map(|end| corners.iter().copied().reduce(end).unwrap_or(0.0));
+        let omegas = (0..=200).map(|step| 10_f64.powf(low - 0.5 + (high - low + 1.0) * f64::from(step) / 200.0));
+        let omegas = omegas.filter_map(|omega| rounded(omega, 2).parse::<f64>().ok());
+        let ratios = omegas.map(|omega| (omega, (at(&given, omega) / at(&expected, omega)).ln()));
+        match ratios.filter(|(_, ratio)| ratio.is_finite()).max_by(|a, b| a.1.norm().total_cmp(&b.1.norm())) {
+            Some((_, ratio)) if ratio.norm() < 1e-5 => format!("the response is off by {:.0e} of itself", ratio.norm().max(1e-16)),
+            Some((omega, ratio)) => {
+                let [given, expected] = [&given, &expected].map(|sides| at(sides, omega));
+                match ratio.re.abs() > 0.2 * ratio.im.abs() {
+                    true => format!("at {omega} rad/s the gain is {}", instead(given.norm(), expected.norm())),
+                    false => format!("at {omega} rad/s the phase is {}°", instead(given.arg().to_degrees(), expected.arg().to_degrees())),
+                }
+            }
+            None => "the response is another".into(),
+        }
+    }
+}
+
+fn number(exact: &Rational) -> f64 {
+    exact.to_f64().unwrap_or(f64::NAN)
 }
 
 /// Each parameter's value and each input's waveform as text that reads no parameter, where they have such a one.
@@ -123,7 +152,7 @@ fn ratio(a: &Rational, b: &Rational) -> f64 {
 }
 
 fn exactly(given: &Rational, expected: &Rational) -> String {
-    let [a, b] = [given, expected].map(|number| number.to_f64().unwrap_or(f64::NAN));
+    let [a, b] = [given, expected].map(number);
     match figure(a) == figure(b) && !expected.is_zero() {
         true => format!("off by {:.0e} of its {}", ratio(&(given - expected).abs(), &expected.abs()), figure(b)),
         false => instead(a, b),

@@ -1,5 +1,6 @@
 //! Reading files from the disk.
 
+mod gather;
 mod reads;
 
 use std::fs::{self, File};
@@ -7,6 +8,7 @@ use std::io::{self, ErrorKind, Read};
 use std::path::Path;
 
 use halfarrow_model::data::{Files, MAX_FILE_BYTES, Unreadable, decode, split_sheet};
+pub use gather::{Gathered, gather_models};
 pub use reads::{is_same_file, note_read, record_reads, was_read};
 
 /// Names are taken from the folder of the model file at `path`.

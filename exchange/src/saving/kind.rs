@@ -10,6 +10,8 @@ use crate::import::is_foreign;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {
     Model,
+    /// A student's file with no answer yet. It replaces only another such, since it may lack the model that it was made from.
+    Handout,
     /// Rows of text, such as CSV.
     Table,
     /// A workbook, or other data in a format that Halfarrow does not write.
@@ -24,9 +26,10 @@ impl Kind {
     /// Whether contents of this kind may be written at `path`. The error follows "cannot be written: ".
     pub fn may_replace(self, path: &Path) -> Result<(), &'static str> {
         match Self::of_file(path) {
+            Self::Model if self == Self::Handout && is_unanswered(path) => Ok(()),
             old if old == self => Ok(()),
             Self::Other => Ok(()),
-            Self::Model => Err("it holds a model, which would be lost"),
+            Self::Model | Self::Handout => Err("it holds a model, which would be lost"),
             Self::Table | Self::Data => Err("it holds data, which would be lost"),
             Self::Foreign => Err("it holds another program's model, which would be lost"),
         }
@@ -60,6 +63,14 @@ impl Kind {
             _ => Self::Other,
         }
     }
+}
+
+fn is_unanswered(path: &Path) -> bool {
+    let model = std::fs::read_to_string(path).ok().and_then(|text| halfarrow_model::parse_model(&text).0);
+    model.is_some_and(|model| {
+        let is_undrawn = |given| given == halfarrow_model::assignment::Given::Graph || model.bonds.is_empty();
+        model.assignment.iter().any(|it| it.answers.as_ref().is_some_and(|all| all.is_empty()) && it.model.is_some() && is_undrawn(it.given))
+    })
 }
 
 fn is_spice_command(line: &str) -> bool {

@@ -72,6 +72,18 @@ pub fn write_whole(path: &Path, contents: &[u8]) -> io::Result<()> {
     }
 }
 
+/// Writes results by their paths within a folder, which is made if need be. The error names the file and the cause.
+pub fn write_into(folder: &Path, files: &[(String, Vec<u8>)]) -> Result<(), String> {
+    files.iter().try_for_each(|(name, contents)| {
+        let path = folder.join(name);
+        let kind = if name.ends_with(".csv") { Kind::Table } else { Kind::Other };
+        // They can be made again, so a hundred of them do not each wait for the disk.
+        let write = || fs::create_dir_all(path.parent().unwrap_or(folder)).and_then(|()| fs::write(&path, contents));
+        let written = kind.may_replace(&path).map_err(String::from).and_then(|()| write().map_err(|why| why.to_string()));
+        written.map_err(|why| format!("`{}` cannot be written: {why}", path.display()))
+    })
+}
+
 /// The model for a file in another folder, naming the same files from there. `None` if it needs no change.
 pub fn moved(model: &Model, old: &Path, new: &Path) -> Option<Model> {
     let folder = |file: &Path| std::path::absolute(file).ok()?.parent()?.canonicalize().ok();

@@ -8,6 +8,7 @@ use halfarrow_model::edit::{Part, Selection};
 use halfarrow_model::examples;
 
 pub use self::action::Action;
+use crate::course::CourseCommand;
 use crate::views::View;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -44,6 +45,7 @@ pub enum Command {
     /// Plays the run, or pauses it.
     Play,
     Learn(Lesson),
+    Course(CourseCommand),
     Report,
     Export(Target),
     ExportSchematic(Target),
@@ -65,20 +67,16 @@ pub enum Lesson {
     Construction,
     Causality,
     Derivation,
-    Practice,
-    Drawing,
 }
 
 impl Lesson {
-    pub const ALL: [Self; 5] = [Self::Construction, Self::Causality, Self::Derivation, Self::Practice, Self::Drawing];
+    pub const ALL: [Self; 3] = [Self::Construction, Self::Causality, Self::Derivation];
 
     pub fn title(self) -> &'static str {
         [
             "Step from the schematic to the graph",
             "Step through causality",
             "Step through a derivation",
-            "Practise",
-            "Practise drawing graphs",
         ][self as usize]
     }
 }
@@ -156,6 +154,7 @@ impl Command {
             Self::Help => "Keys and gestures",
             Self::Play => "Play or pause the run",
             Self::Learn(lesson) => lesson.title(),
+            Self::Course(command) => command.title(),
             Self::Report => "Write a report…",
             Self::Export(target) | Self::ExportSchematic(target) => target.title(),
             Self::Library => "Library",

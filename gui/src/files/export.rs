@@ -52,7 +52,7 @@ impl Export {
         let words =
             Vec::from_iter(title.split(|letter: char| !letter.is_alphanumeric()).filter(|word| !word.is_empty()));
         let path = folder.unwrap_or(Path::new("")).join(format!("{}.{ending}", words.join(joint).to_lowercase()));
-        let purpose = Purpose::Export(ending);
+        let purpose = Purpose::Export(ending.trim_start_matches("bg."));
         let prompt = PathPrompt::new(purpose, &std::path::absolute(&path).unwrap_or(path), None);
         Self { purpose, contents: Arc::new(contents), step: ExportStage::Path(Box::new(prompt)) }
     }
@@ -107,7 +107,11 @@ impl Export {
 
 /// The error says why the result may not be written there, whatever the user would answer.
 fn check(path: &Path, purpose: Purpose) -> Result<(), String> {
-    let kind = if purpose == Purpose::Export("csv") { Kind::Table } else { Kind::Other };
+    let kind = match purpose {
+        Purpose::Export("csv") => Kind::Table,
+        Purpose::Export("json") => Kind::Handout,
+        _ => Kind::Other,
+    };
     let allowed =
         if was_read(path) { Err("the editor has read it as a model or as data") } else { kind.may_replace(path) };
     allowed.map_err(disk::unwritable)

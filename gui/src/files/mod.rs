@@ -3,6 +3,7 @@
 mod dialog;
 pub mod disk;
 mod export;
+mod marking;
 mod original;
 mod prompt;
 mod recovery;
@@ -18,6 +19,7 @@ pub use export::Export;
 use halfarrow_exchange::import::is_foreign;
 use halfarrow_exchange::saving::{self, Kind};
 use halfarrow_model::{Model, examples, write_model};
+pub use marking::Marking;
 use original::Original;
 use prompt::{PathPrompt, Purpose};
 use recovery::{Origin, Orphan, Recovery};
@@ -218,7 +220,7 @@ impl Files {
             LeaveAction::File(path) => self.open(path, Purpose::Open, document),
             LeaveAction::Example(name) => {
                 if let Some(model) = examples::find(name).and_then(|example| disk::parse(example.text).ok()) {
-                    self.replace(document, Document::new(model, None), None);
+                    self.replace(document, Document::new(for_student(model), None), None);
                 }
             }
             LeaveAction::Exercise(model) => self.replace(document, Document::new(*model, None), None),
@@ -293,6 +295,11 @@ impl Files {
             }
         }
     }
+}
+
+/// A built-in lab is a lecturer's file, and opens as it is handed out.
+pub fn for_student(model: Model) -> Model {
+    halfarrow_workbench::assignment::hand_out(&model).unwrap_or(model)
 }
 
 /// The error says why the model may not be saved there, whatever the user would answer.

@@ -15,6 +15,8 @@ pub(super) enum Purpose {
     Open,
     Import,
     Save,
+    /// Of students' files.
+    Folder,
     /// Of a result, to a file with this ending.
     Export(&'static str),
 }
@@ -51,7 +53,11 @@ pub(super) struct PathPrompt {
 
 impl PathPrompt {
     pub fn new(purpose: Purpose, path: &Path, error: Option<String>) -> Self {
-        let verb = if purpose.reads() { "opened" } else { "saved" };
+        let verb = match purpose {
+            Purpose::Open | Purpose::Import => "opened",
+            Purpose::Folder => "marked",
+            Purpose::Save | Purpose::Export(_) => "saved",
+        };
         let error = error.map(|error| format!("{} could not be {verb}.\n{error}", path.display()));
         let text = path.display().to_string();
         let (offered, browsing, browsed, listing) = Default::default();
@@ -74,7 +80,7 @@ impl PathPrompt {
         let lacking = match self.purpose {
             purpose if ends_in(purpose.ending()) => None,
             Purpose::Export(ending) => Some(ending),
-            Purpose::Import => None,
+            Purpose::Import | Purpose::Folder => None,
             Purpose::Open if path.exists() => None,
             _ if path.exists() && !is_foreign(&path) => None,
             _ => Some(if ends_in("bg") { "json" } else { "bg.json" }),
@@ -109,6 +115,7 @@ impl PathPrompt {
             Purpose::Open => ("Open a model", "Open"),
             Purpose::Import => ("Import a netlist or a BondGraphTools file", "Import"),
             Purpose::Save => ("Save the model", "Save"),
+            Purpose::Folder => ("Mark a folder of students' files", "Mark"),
             Purpose::Export(_) => ("Write to a file", "Export"),
         };
         ask(context, title, |ui| {
@@ -122,7 +129,7 @@ impl PathPrompt {
             let choice = buttons(ui, &[(verb, Choice::Yes), ("Cancel", Choice::Cancel)]);
             choice.or((is_entered || is_picked).then_some(Choice::Yes))
         })
-        .filter(|&choice| choice != Choice::Yes || !self.enter_folder())
+        .filter(|&choice| choice != Choice::Yes || self.purpose == Purpose::Folder || !self.enter_folder())
     }
 
     /// Whether the text named a folder, whose list is then shown.
@@ -159,8 +166,11 @@ impl PathPrompt {
         ui.add_space(10.0);
         let Some(entry) = picked else { return false };
         let is_folder = entry.ends_with(MAIN_SEPARATOR);
+        if !is_folder && self.purpose == Purpose::Folder {
+            return false;
+        }
         let path = if entry.starts_with("..") { folder.parent().unwrap_or(folder).into() } else { folder.join(entry) };
-        let kept_name = if !self.purpose.reads() { name } else { Default::default() };
+        let kept_name = if matches!(self.purpose, Purpose::Save | Purpose::Export(_)) { name } else { Default::default() };
         self.text = if is_folder { path.join(kept_name) } else { path }.display().to_string();
         (self.needs_focus, self.error) = (true, None);
         !is_folder && self.purpose.reads()
@@ -210,6 +220,7 @@ impl PathPrompt {
             let dialog = rfd::FileDialog::new().add_filter(kind, &purpose.endings()).set_directory(folder);
             let chosen = match purpose {
                 Purpose::Open | Purpose::Import => dialog.pick_file(),
+                Purpose::Folder => dialog.pick_folder(),
                 Purpose::Save | Purpose::Export(_) => {
                     dialog.set_file_name(path.file_name().unwrap_or_default().to_string_lossy()).save_file()
                 }

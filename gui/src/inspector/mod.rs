@@ -3,7 +3,7 @@
 mod bond;
 mod element;
 mod events;
-mod form;
+pub mod form;
 mod instance;
 mod matrix;
 mod names;

@@ -2,54 +2,54 @@
 
 mod construction;
 mod derivation;
-mod drawing;
-mod figure;
-mod practice;
+pub mod figure;
 mod stepper;
 mod strokes;
 
+use halfarrow_workbench::assignment::Hidden;
 use std::collections::HashMap;
 use std::sync::Arc;
 
 use egui::{Align, Button, CentralPanel, Frame, Layout, Ui};
 use halfarrow_core::graph::{BondId, ElementId, Graph};
 use halfarrow_draw::diagram::{End, Overlay};
-use halfarrow_model::Model;
 use halfarrow_model::edit::Selection;
 
 use crate::analyser::Checked;
 use crate::canvas::Readings;
 use crate::commands::Lesson;
-use crate::link::{Link, Pick};
+use crate::link::Link;
 use crate::theme;
 
 #[derive(Default)]
 pub struct Lessons {
     pub open: Option<Lesson>,
     construction: construction::Construction,
-    drawing: drawing::Drawing,
     causality: strokes::Strokes,
     derivation: derivation::Derivations,
-    practice: practice::Practice,
     /// Those that the open lesson shows, by bond of the model.
     strokes: HashMap<usize, End>,
 }
 
 impl Lessons {
     /// `checked` is `None` until the analysis has caught up with the document.
-    pub fn show(&mut self, ui: &mut Ui, checked: Option<&Arc<Checked>>, selection: &mut Selection, link: &mut Link) {
+    pub fn show(&mut self, ui: &mut Ui, checked: Option<&Arc<Checked>>, hidden: Hidden, selection: &mut Selection, link: &mut Link) {
         CentralPanel::no_frame().frame(Frame::new().inner_margin(egui::vec2(10.0, 7.0))).show(ui, |ui| {
             ui.horizontal(|ui| self.tabs(ui));
-            link.wanted = link.wanted.filter(|&pick| pick != Pick::Stroke);
-            if self.open == Some(Lesson::Drawing) {
-                return self.drawing.show(ui, checked, link);
-            }
             let (Some(lesson), Some(checked)) = (self.open, checked) else { return };
             let strokes = match lesson {
-                Lesson::Construction | Lesson::Drawing => {
+                Lesson::Construction => {
                     if self.construction.show(ui, checked) {
                         self.open = Some(Lesson::Causality);
                     }
+                    Vec::new()
+                }
+                Lesson::Causality if hidden.strokes => {
+                    crate::course::show_hidden(ui, "The strokes");
+                    Vec::new()
+                }
+                Lesson::Derivation if hidden.equations => {
+                    crate::course::show_hidden(ui, "The derivation");
                     Vec::new()
                 }
                 Lesson::Causality => self.causality.show(ui, checked, selection, link),
@@ -61,7 +61,6 @@ impl Lessons {
                     self.derivation.show(ui, checked, selection, link);
                     checked.analysis.causality.strokes.clone()
                 }
-                Lesson::Practice => self.practice.show(ui, checked, link),
             };
             let placed = checked.analysis.graph.bonds.iter().zip(strokes).filter_map(|(bond, stroke)| {
                 Some((bond.number - 1, if stroke? == bond.to { End::To } else { End::From }))
@@ -74,7 +73,7 @@ impl Lessons {
         ui.spacing_mut().item_spacing.x = 2.0;
         let before = self.open;
         for (lesson, title) in
-            Lesson::ALL.into_iter().zip(["From the schematic", "Causality", "Derivation", "Practice", "Drawing"])
+            Lesson::ALL.into_iter().zip(["From the schematic", "Causality", "Derivation"])
         {
             if ui.add(Button::selectable(self.open == Some(lesson), theme::strong(title))).clicked() {
                 self.open = Some(lesson);
@@ -90,10 +89,7 @@ impl Lessons {
 
     pub fn readings(&self) -> Option<Readings> {
         let overlay = || Arc::new(Overlay { strokes: Some(self.strokes.clone()), ..Overlay::default() });
-        self.open.map(|lesson| match lesson {
-            Lesson::Drawing => Readings::default(),
-            _ => Readings { overlay: overlay(), ..Readings::default() },
-        })
+        self.open.map(|_| Readings { overlay: overlay(), ..Readings::default() })
     }
 
     /// Shows what the open lesson has in place of the canvas and its panels. Returns whether it has anything.
@@ -101,26 +97,10 @@ impl Lessons {
         self.open == Some(Lesson::Construction) && self.construction.show_stage(ui)
     }
 
-    /// The model that an exercise begins with, once one is chosen.
-    pub fn take_blank(&mut self) -> Option<Model> {
-        self.drawing.blank.take()
-    }
-
-    /// For a model that has just been opened. Practice answers stay hidden for it too, and an exercise goes on.
-    #[must_use]
-    pub fn for_model(mut self, model: &Model) -> Self {
-        let is_exercise = self.drawing.follow(model);
-        let open =
-            if is_exercise { Some(Lesson::Drawing) } else { self.open.filter(|&lesson| lesson == Lesson::Practice) };
-        Self { open, drawing: self.drawing, ..Self::default() }
-    }
-
     pub fn is_busy(&self) -> bool {
         match self.open {
             Some(Lesson::Construction) => self.construction.task.is_busy(),
-            Some(Lesson::Drawing) => self.drawing.marks.task.is_busy(),
             Some(Lesson::Derivation) => self.derivation.task.is_busy(),
-            Some(Lesson::Practice) => self.practice.is_busy(),
             _ => false,
         }
     }

@@ -9,6 +9,7 @@ mod run;
 mod sliders;
 mod transfer;
 
+use halfarrow_workbench::assignment::Hidden;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -26,6 +27,7 @@ use halfarrow_workbench::jobs::report::Report;
 
 use crate::analyser::{Analyser, Case, Checked};
 use crate::canvas::Readings;
+use crate::course::show_hidden;
 use crate::document::{Document, Revision};
 use crate::files::Export;
 use crate::files::disk::sentence;
@@ -36,6 +38,7 @@ use crate::{problems, shares, theme};
 
 #[derive(Default)]
 pub struct Results {
+    pub hidden: Hidden,
     equations: equations::Equations,
     transfer: transfer::Transfer,
     runner: run::Runner,
@@ -104,6 +107,7 @@ impl Results {
             (None, _) => {}
         }
         let shown = self.enlarged;
+        let hidden = self.hidden;
         let Self { equations, transfer, runner, sliders, export, enlarged, picker, .. } = self;
         let shows_sliders = &mut sliders.is_open;
         let folder = document.path().and_then(Path::parent);
@@ -121,8 +125,11 @@ impl Results {
             dragged: None,
             folder,
         };
-        runner.follow(ui.ctx(), &context.case);
+        if hidden.run { runner.set_aside() } else { runner.follow(ui.ctx(), &context.case) }
         let mut contents = |ui: &mut Ui, column: Column| match column {
+            Column::Equations if hidden.equations => show_hidden(ui, "Equations"),
+            Column::Transfer if hidden.transfer => show_hidden(ui, "Linear analysis"),
+            Column::Run if hidden.run => show_hidden(ui, "Run"),
             Column::Equations => equations.show(ui, context),
             Column::Transfer => transfer.show(ui, context),
             Column::Run => runner.show(ui, context),

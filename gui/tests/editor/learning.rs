@@ -12,12 +12,12 @@ fn learning(example: &str, lesson: &str) -> User {
     user
 }
 
-fn strokes(user: &User) -> usize {
+pub fn strokes(user: &User) -> usize {
     user.texts().iter().filter(|text| text.contains(", stroke at")).count()
 }
 
 /// Clicks a bond near the end at an element.
-fn stroke(user: &mut User, bond: usize, element: &str) {
+pub fn stroke(user: &mut User, bond: usize, element: &str) {
     let middle = user.window.get_by_label_contains(&format!("Bond {bond} from")).rect().center();
     user.click_at(middle + 20.0 * (user.place_of(element) - middle).normalized());
 }
@@ -61,24 +61,28 @@ fn practice_hides_the_answers_and_marks_the_students() {
     for (bond, end) in [(1, "1 motor"), (2, "1 motor"), (3, "1 motor")] {
         stroke(&mut user, bond, end);
     }
-    user.click("Check the strokes");
+    user.click("Check: task 1");
     assert!(user.can_see("✗ The 1-junction motor has no flow imposed") && user.can_see("1 motor, lit"));
     for (bond, end) in [(3, "TF gear"), (4, "1 load"), (5, "I J2"), (6, "1 load")] {
         stroke(&mut user, bond, end);
     }
     assert!(!user.can_see("✗"));
-    user.click("Check the strokes");
+    user.click("Check: task 1");
     user.read("✓ The causality is right.");
 
-    user.start_filling("Your state equations", "J2.f' = (n*T + b*J2.f)/(J2 + n^2*J1)");
-    user.click("Check the equations");
+    user.start_filling("Answer 2", "J2.f' = (n*T + b*J2.f)/(J2 + n^2*J1)");
+    user.click("Check: task 2");
     user.read("the term in J2.f has the wrong sign");
-    user.start_filling("Your state equations", "J2.f' = (n*T - b*J2.f)/(J2 + n^2*J1)");
-    user.click("Check the equations");
+    user.start_filling("Answer 2", "J2.f' = (n*T - b*J2.f)/(J2 + n^2*J1)");
+    user.click("Check: task 2");
     user.read("✓ The state equations are right.");
-    user.fill("Your transfer function", "n/((J2 + J1*n^2)*s + b)");
+    user.fill("Answer 3", "n/((J2 + J1*n^2)*s + b)");
     user.read("✓ The transfer function is right.");
+    user.read("der(J1");
+    user.click("Stop practising");
     assert_eq!(*user.model(), *User::with_example("geared-inertias").model());
+    user.undo();
+    assert_eq!(user.field("Answer 3").value().unwrap(), "n/((J2 + J1*n^2)*s + b)");
 }
 
 const SERIES: &str = r#"{"halfarrow": 2, "elements": {"V": {"type": "Se", "value": 1}, "R": {"type": "R", "value": 2}, "C": {"type": "C", "value": 3}},
@@ -109,21 +113,21 @@ fn a_graph_that_is_drawn_from_a_schematic_is_marked_in_its_terms() {
     user.click("Practise drawing graphs");
     user.click("Practise on this model's schematic");
     assert!(user.model().elements.is_empty() && user.can_see("The given schematic"));
-    let junction = spot(2, 1);
+    let junction = spot(1, 1);
     let join = |user: &mut User, key| {
         user.place(key, junction);
-        [0, 1, 2].into_iter().for_each(|place| user.drag(spot(2 * place, u8::from(place != 1)), junction));
-        user.click("Check the graph");
+        [0, 1, 2].into_iter().for_each(|place| user.drag(spot(place, u8::from(place != 1)), junction));
+        user.click("Check: task 1");
     };
     for (place, key) in (0..).zip([Key::E, Key::R, Key::C]) {
-        user.place(key, spot(2 * place, u8::from(place != 1)));
+        user.place(key, spot(place, u8::from(place != 1)));
     }
     join(&mut user, Key::Num0);
     user.read("share a current, and here they share a voltage");
     user.click_at(junction);
     user.press(Key::Delete);
     join(&mut user, Key::Num1);
-    user.read("Your graph behaves as the schematic does");
+    user.read("Your graph behaves as the system does");
 
     user.click("New exercise");
     assert_eq!(user.model().elements.len(), 4, "the drawing stays until the user lets it go");

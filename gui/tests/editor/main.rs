@@ -3,6 +3,7 @@
 mod analysis;
 mod arranging;
 mod components;
+mod course;
 mod drawing;
 mod exchange;
 mod files;

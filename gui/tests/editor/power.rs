@@ -6,7 +6,7 @@ use egui_kittest::kittest::Queryable;
 use crate::results::CHARGING;
 use crate::user::User;
 
-const LOSSLESS: &str = include_str!("../../../docs/labs/lossless.bg.json");
+const LOSSLESS: &str = include_str!("../../../labs/lab-solvers.bg.json");
 
 fn seconds(user: &User) -> f64 {
     let text = user.texts().into_iter().find(|text| text.starts_with("t = ")).unwrap();

@@ -32,6 +32,7 @@ pub fn rename_element(model: &mut Model, old: &str, new: &str) -> Result<(), Str
     }
     rename_key(&mut model.elements, old, new);
     model.schematic.iter_mut().for_each(|schematic| schematic.rename(old, new));
+    model.assignment.iter_mut().for_each(|it| std::sync::Arc::make_mut(it).rename_element(old, new));
     model.layout.positions.shift_remove(new);
     rename_key(&mut model.layout.positions, old, new);
     rename_nodes(model, &Part::Element(old.into()), new);

@@ -36,6 +36,9 @@ impl Model {
     }
 
     fn rewrite_each(&mut self, mut rewrite: impl FnMut(&str, Scope) -> String) {
+        if let Some(assignment) = &mut self.assignment {
+            std::sync::Arc::make_mut(assignment).rewrite_names(&mut |text| rewrite(text, Scope::Model));
+        }
         let mut rekey = |map: &mut IndexMap<String, Value>| {
             *map = std::mem::take(map).into_iter().map(|(key, value)| (rewrite(&key, Scope::Model), value)).collect();
         };

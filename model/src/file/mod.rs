@@ -1,5 +1,6 @@
 //! The model file as the user wrote it. Nothing here is resolved or checked beyond the shape of the file.
 
+mod assignment;
 mod block;
 mod expressions;
 mod json;
@@ -27,6 +28,7 @@ pub use value::{RawJson, Value};
 pub use version::FORMAT_VERSION;
 pub use write::write_model;
 
+use crate::assignment::Assignment;
 use crate::data::Files;
 use crate::kind::Kind;
 use crate::names::is_quantity;
@@ -52,6 +54,7 @@ pub struct Model {
     pub components: IndexMap<String, Arc<Self>>,
     pub simulation: Simulation,
     pub layout: Layout,
+    pub assignment: Option<Arc<Assignment>>,
     /// The `$schema` key.
     pub schema: Option<RawJson>,
     pub meta: Option<RawJson>,

@@ -32,6 +32,7 @@ pub(super) const MODEL_KEYS: &[&str] = &[
     "assumptions",
     "simulation",
     "layout",
+    "assignment",
     "meta",
 ];
 pub(super) const COMPONENT_KEYS: &[&str] = &[
@@ -98,19 +99,32 @@ pub fn parse_model_leniently(text: &str) -> (Option<Model>, Vec<Diagnostic>) {
 
 impl<'a> Reader<'a> {
     fn model(&mut self, json: Json<'a>) -> Option<Model> {
+        let fields = self.fields(json, "the model", MODEL_KEYS)?;
+        let model = self.physical_model(&fields, json)?;
+        let assignment = fields.get("assignment").and_then(|json| self.assignment(json));
+        Some(Model { assignment: assignment.map(Arc::new), ..model })
+    }
+
+    /// One within an assignment, which has none of its own.
+    pub(super) fn bare_model(&mut self, json: Json<'a>) -> Option<Model> {
+        let keys = Vec::from_iter(MODEL_KEYS.iter().copied().filter(|&key| key != "assignment"));
+        let fields = self.fields(json, "the assignment's `model`", &keys)?;
+        self.physical_model(&fields, json)
+    }
+
+    fn physical_model(&mut self, fields: &Fields<'a>, json: Json<'a>) -> Option<Model> {
         let what = "the model";
-        let fields = self.fields(json, what, MODEL_KEYS)?;
-        self.version(&fields, json)?;
-        let elements = self.required(&fields, "elements", json, what, r#"{"R1": {"type": "R"}, …}"#);
+        self.version(fields, json)?;
+        let elements = self.required(fields, "elements", json, what, r#"{"R1": {"type": "R"}, …}"#);
         let bonds = match fields.get("schematic") {
             Some(_) => fields.get("bonds"),
-            None => self.required(&fields, "bonds", json, what, r#"[["loop", "R1"], …]"#),
+            None => self.required(fields, "bonds", json, what, r#"[["loop", "R1"], …]"#),
         };
         if let Some(json) = elements.filter(|json| json.is_object() && json.entries(MAX_ELEMENTS).is_none()) {
             self.report(Json(&json.0[..1]), Diagnostic::too_many_elements());
             return None;
         }
-        let mut model = self.contents(&fields, [elements, bonds], what);
+        let mut model = self.contents(fields, [elements, bonds], what);
         if let Some(json) = fields.get("schematic") {
             model.schematic = self.schematic(json, &model, bonds.is_some());
             model.elaborate();
@@ -160,6 +174,7 @@ impl<'a> Reader<'a> {
             components: self.map(fields.get("components"), "`components`", Self::component),
             simulation: fields.get("simulation").and_then(|json| self.simulation(json)).unwrap_or_default(),
             layout: fields.get("layout").and_then(|json| self.layout(json)).unwrap_or_default(),
+            assignment: None,
             varied: Vec::new(),
             schema: fields.get("$schema").map(raw),
             meta: fields.get("meta").map(raw),

@@ -140,6 +140,16 @@ impl<'a> Reader<'a> {
         self.expect(value, json, what, "a number, or a quantity or expression in quotes")
     }
 
+    /// A value whose type says how it is read.
+    pub fn plain<T: serde::de::DeserializeOwned>(&mut self, json: Json, what: &str) -> Option<T> {
+        let report = |error: serde_json::Error| {
+            let cause = error.to_string();
+            let message = format!("{what} cannot be read: {}", cause.split(" at line ").next().unwrap_or_default());
+            self.report(Json(&json.0[..1]), Diagnostic::error(Code::Syntax, message));
+        };
+        serde_json::from_str(json.0).map_err(report).ok()
+    }
+
     pub fn text_at(&mut self, fields: &Fields, key: &str, what: &str) -> Option<String> {
         self.text(fields.get(key)?, &format!("the `{key}` of {what}"))
     }

@@ -35,6 +35,7 @@ pub fn schema() -> Json {
             ("assumptions", table(value()), "Conditions. A run warns the first time that one is false."),
             ("simulation", simulation(), "Defaults for a run."),
             ("layout", layout(), "Where things are drawn. Missing positions are laid out automatically."),
+            ("assignment", super::assignment::schema(), "Tasks that are set on the model, and any answers to them."),
             ("meta", json!({}), "Anything, for other programs. It is kept as it is."),
         ],
     );

@@ -60,13 +60,8 @@ impl<'a> Reader<'a> {
         if let Some(name) = json.string() {
             return Some(SymbolChoice::BuiltIn(name.into()));
         }
-        let fault = match serde_json::from_str::<crate::schematic::Symbol>(json.0) {
-            Err(error) => error.to_string().split(" at line ").next().unwrap_or_default().to_owned(),
-            Ok(symbol) => match symbol.fault() {
-                None => return Some(SymbolChoice::Own(Arc::new(symbol))),
-                Some(fault) => fault,
-            },
-        };
+        let symbol: crate::schematic::Symbol = self.plain(json, "the `symbol`")?;
+        let Some(fault) = symbol.fault() else { return Some(SymbolChoice::Own(Arc::new(symbol))) };
         self.report(
             Json(&json.0[..1]),
             Diagnostic::error(Code::Syntax, format!("the `symbol` cannot be read: {fault}")),

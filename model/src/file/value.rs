@@ -2,6 +2,9 @@
 
 use std::fmt;
 
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
+use serde_json::value::RawValue;
+
 /// A number, quantity or expression. A number keeps its digits, so that 0.1 stays exactly a tenth.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Value {
@@ -34,6 +37,31 @@ impl Value {
 impl From<&str> for Value {
     fn from(text: &str) -> Self {
         Self::typed(text)
+    }
+}
+
+impl Serialize for Value {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        RawValue::from_string(self.to_json()).map_err(serde::ser::Error::custom)?.serialize(serializer)
+    }
+}
+
+impl<'de> Deserialize<'de> for Value {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let raw = Box::<RawValue>::deserialize(deserializer)?;
+        let json = super::json::Json(raw.get());
+        let value = if json.is_number() { Some(Self::typed(json.0)) } else { json.string().map(|text| Self::quoted(text.into())) };
+        value.ok_or_else(|| serde::de::Error::custom("a value is a number, or a quantity or expression in quotes"))
+    }
+}
+
+impl schemars::JsonSchema for Value {
+    fn schema_name() -> std::borrow::Cow<'static, str> {
+        "Value".into()
+    }
+
+    fn json_schema(_: &mut schemars::SchemaGenerator) -> schemars::Schema {
+        schemars::json_schema!({"type": ["number", "string"]})
     }
 }
 

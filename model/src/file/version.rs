@@ -48,7 +48,7 @@ impl Model {
             (2, self.elements.values().any(|element| !element.modes.is_empty())),
             (2, self.elements.values().any(|element| is_new_part(element.component()))),
             (2, self.elements.values().any(|element| element.set.keys().any(is_block_number))),
-            (2, self.schematic.is_some() || self.symbol.is_some()),
+            (2, self.schematic.is_some() || self.symbol.is_some() || self.assignment.is_some()),
             (2, !self.layout.signals.is_empty() || !self.layout.pictures.is_empty()),
             (2, self.simulation.solver.as_deref() == Some("radau")),
         ];

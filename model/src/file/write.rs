@@ -50,6 +50,7 @@ fn section(model: &Model, key: &str) -> Option<String> {
         "assumptions" => table(&model.assumptions, 1, Value::to_json),
         "simulation" => (model.simulation != Simulation::default()).then(|| simulation(&model.simulation)),
         "layout" => (model.layout != Layout::default()).then(|| layout(&model.layout)),
+        "assignment" => model.assignment.as_deref().map(super::assignment::write),
         "meta" => model.meta.as_ref().map(|json| json.0.clone()),
         _ => None,
     }

@@ -9,7 +9,7 @@ const MINUS_SIGNS: [char; 5] = ['-', '−', '–', '‐', '‑'];
 const RAISED: &str = "⁰¹²³⁴⁵⁶⁷⁸⁹⁻⁺";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Token {
+pub enum Token {
     Number,
     /// With its dots: `J.p` is one name.
     Name,
@@ -33,6 +33,12 @@ pub(super) enum Token {
     Not,
     Unknown,
     End,
+}
+
+/// Each with its bytes. The text need not be well formed.
+pub fn tokens(text: &str) -> impl Iterator<Item = (Token, Range<usize>)> {
+    std::iter::successors(Some(next_token(text, 0)), |(_, span)| Some(next_token(text, span.end)))
+        .take_while(|(token, _)| *token != Token::End)
 }
 
 /// The first token at or after `start`, and its bytes.

@@ -10,7 +10,8 @@ use std::ops::Range;
 
 use chain::{Chain, Level};
 pub use error::{ParseError, ParseErrorKind};
-use lexer::{Token, next_token, plain_digits};
+pub use lexer::{Token, tokens};
+use lexer::{next_token, plain_digits};
 pub use name::{LOGIC_WORDS, is_invisible, is_name, normal_name};
 use num_bigint::BigInt;
 pub use outline::{Outline, outline};

@@ -1,5 +1,7 @@
 //! Whether a model behaves like a reference between named inputs and outputs, however it is drawn.
 
+mod cause;
+mod matching;
 mod trials;
 
 use halfarrow_analysis::transfer::{ExactFunction, values_in_numbers};
@@ -13,7 +15,9 @@ use halfarrow_sim::Settings;
 use halfarrow_symbolic::{Expr, Residue, normal_name};
 use serde::{Deserialize, Serialize};
 
+use self::matching::Ends;
 use self::trials::Trials;
+use crate::jobs::candidates::described;
 
 /// The part of an output's range within which two runs are the same, unless another is given.
 const SIMULATION_TOLERANCE: f64 = 1e-4;
@@ -31,6 +35,7 @@ pub struct Reference {
     functions: Option<Vec<ExactFunction>>,
     trials: Trials,
     tolerance: Option<f64>,
+    graph: Graph,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -39,6 +44,10 @@ pub struct Comparison {
     /// `None` if the model could not be compared.
     pub method: Option<Method>,
     pub reason: String,
+    /// Whether it differs only by values that are rounded.
+    pub is_rounded: bool,
+    /// The reference's inputs and outputs that it lacks, each with what was taken for it.
+    pub matched: Vec<(String, String)>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -98,7 +107,7 @@ impl Reference {
         // A linear model needs no run, unless it is to be compared with one that is not.
         match (&functions, trials.fault()) {
             (None, Some(fault)) => Err(fault.clone()),
-            _ => Ok(Self { inputs, outputs, symbols, values, waveforms, functions, trials, tolerance }),
+            _ => Ok(Self { inputs, outputs, symbols, values, waveforms, functions, trials, tolerance, graph }),
         }
     }
 
@@ -108,13 +117,6 @@ impl Reference {
 
     fn try_to_compare(&self, model: &Model) -> Result<Comparison, String> {
         let (graph, _) = solved(model, &[]).map_err(|fault| described(&fault))?;
-        if let Some(name) = self.inputs.iter().find(|name| graph.inputs.iter().all(|input| input.name != **name)) {
-            let input_names = listed(graph.inputs.iter().map(|input| &input.name));
-            return Err(format!(
-                "it has no input `{name}`{}{input_names}",
-                if input_names.is_empty() { "" } else { ", only " }
-            ));
-        }
         let unvalued = Vec::from_iter(
             graph.parameters.iter().filter(|parameter| parameter.value.is_none()).map(|parameter| &parameter.name),
         );
@@ -126,9 +128,34 @@ impl Reference {
         }
         let mut model = model.clone();
         set_values(&mut model, &given);
-        let (graph, system) = solved(&model, &self.outputs).map_err(|fault| described(&fault))?;
+        let ends = self.ends_in(&model)?;
+        let mut comparison = self.judge(&model, &ends, self.tolerance)?;
+        if !comparison.same {
+            let is_linear = comparison.method == Some(Method::Exact);
+            let agrees = |model: &Model, least: f64| {
+                let usual = self.tolerance.unwrap_or(if is_linear { 0.0 } else { SIMULATION_TOLERANCE });
+                let is_same = |ends: &Ends| self.judge(model, ends, Some(usual.max(least))).is_ok_and(|it| it.same);
+                // What came nearest in a wrong model need not be what is meant.
+                is_same(&ends) || (ends.outputs != self.outputs && self.ends_in(model).is_ok_and(|ends| is_same(&ends)))
+            };
+            match cause::find(&self.graph, &model, is_linear, &agrees) {
+                Some(cause::Cause::Rounding(words)) => (comparison.is_rounded, comparison.reason) = (true, words),
+                Some(cause::Cause::Slip(words)) => comparison.reason += &format!("; {words}"),
+                None => {}
+            }
+        }
+        let pairs = self.inputs.iter().chain(&self.outputs).zip(ends.inputs.iter().chain(&ends.outputs));
+        comparison.matched = pairs.filter(|(own, taken)| own != taken).map(|(a, b)| (a.clone(), b.clone())).collect();
+        let taken = Vec::from_iter(comparison.matched.iter().map(|(own, taken)| format!("`{taken}` for `{own}`")));
+        if !taken.is_empty() {
+            comparison.reason = format!("taking {}: {}", taken.join(", "), comparison.reason);
+        }
+        Ok(comparison)
+    }
 
-        let tolerance = self.tolerance.unwrap_or(SIMULATION_TOLERANCE);
+    fn judge(&self, model: &Model, ends: &Ends, allowed: Option<f64>) -> Result<Comparison, String> {
+        let (graph, system) = solved(model, &ends.outputs).map_err(|fault| described(&fault))?;
+        let tolerance = allowed.unwrap_or(0.0).max(if self.tolerance.is_some() { 0.0 } else { SIMULATION_TOLERANCE });
         let values_here = values_in_numbers(&(&system).into());
         let is_other = |(name, expected): &&(String, String)| {
             values_here
@@ -146,10 +173,10 @@ impl Reference {
                 let rest = if self.symbols.len() > 4 { ", …" } else { "" };
                 reason += &format!(" (tried at {}{rest})", Vec::from_iter(tried).join(", "));
             }
-            Ok(Comparison { same, method: Some(method), reason })
+            Ok(Comparison { same, method: Some(method), ..Comparison::failed(reason) })
         };
         let candidate_functions =
-            self.functions.as_ref().and_then(|_| functions(&graph, &system, &self.inputs, &self.outputs));
+            self.functions.as_ref().and_then(|_| functions(&graph, &system, &ends.inputs, &ends.outputs));
         let Some((candidate_functions, expected)) = candidate_functions.as_ref().zip(self.functions.as_ref()) else {
             if let Some(fault) = self.trials.fault() {
                 return Err(format!(
@@ -157,17 +184,17 @@ impl Reference {
                     fault.message.plain()
                 ));
             }
-            return match self.trials.driven_difference(&model, tolerance) {
+            return match self.trials.driven_difference(model, ends, tolerance) {
                 Ok(agreement) => verdict(Method::Simulation, true, agreement),
                 Err(difference) => verdict(Method::Simulation, false, difference),
             };
         };
-        let ends = self.inputs.iter().flat_map(|input| self.outputs.iter().map(move |output| (input, output)));
+        let paths = self.inputs.iter().flat_map(|input| self.outputs.iter().map(move |output| (input, output)));
         let difference =
-            ends.zip(candidate_functions.iter().zip(expected)).find_map(|((input, output), (actual, expected))| {
+            paths.zip(candidate_functions.iter().zip(expected)).find_map(|((input, output), (actual, expected))| {
                 Some(format!(
                     "from `{input}` to `{output}`, {}",
-                    actual.difference(expected, self.tolerance.unwrap_or(0.0))?
+                    actual.difference(expected, allowed.unwrap_or(0.0))?
                 ))
             });
         if let Some(difference) = difference {
@@ -179,7 +206,7 @@ impl Reference {
             format!("{} transfer functions", candidate_functions.len())
         };
         let within = self.tolerance.map(|tolerance| format!(", within {tolerance}")).unwrap_or_default();
-        match self.trials.free_difference(&model, tolerance) {
+        match self.trials.free_difference(model, ends, tolerance) {
             Some(Ok(())) => verdict(Method::Exact, true, format!("the same {count}{within}")),
             Some(Err(why)) => verdict(Method::Simulation, false, format!("the transfer functions agree, but {why}")),
             None => {
@@ -192,16 +219,8 @@ impl Reference {
 
 impl Comparison {
     pub fn failed(reason: String) -> Self {
-        Self { same: false, method: None, reason }
+        Self { same: false, method: None, reason, is_rounded: false, matched: Vec::new() }
     }
-
-    pub fn refused(fault: &Diagnostic) -> Self {
-        Self::failed(described(fault))
-    }
-}
-
-fn described(fault: &Diagnostic) -> String {
-    format!("{}: {}", fault.code.name(), fault.message.plain())
 }
 
 fn solved(model: &Model, outputs: &[String]) -> Result<(Graph, System), Diagnostic> {

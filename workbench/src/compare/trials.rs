@@ -8,6 +8,7 @@ use halfarrow_model::Model;
 use halfarrow_model::diagnostic::Diagnostic;
 use halfarrow_sim::{Run, Settings, Solver, at_time, largest, rounded, simulate};
 
+use super::matching::Ends;
 use super::solved;
 
 /// Each has the words for it, the factor on the reference's own waveform, and the size of the sines that are added.
@@ -88,13 +89,13 @@ impl Trials {
     }
 
     /// Says how well they agree, or where they first do not.
-    pub fn driven_difference(&self, model: &Model, tolerance: f64) -> Result<String, String> {
+    pub fn driven_difference(&self, model: &Model, ends: &Ends, tolerance: f64) -> Result<String, String> {
         let drives = (0..DRIVES.len()).take(if self.inputs.is_empty() { 1 } else { usize::MAX });
         let mut count = 0;
         let mut worst = 0.0_f64;
         for (drive, trial) in drives.filter_map(|drive| Some((drive, self.driven(drive)?))) {
             let words = if self.inputs.is_empty() { "as drawn" } else { DRIVES[drive].0 };
-            worst = worst.max(self.difference(model, trial, tolerance).map_err(|why| format!("{words}, {why}"))?);
+            worst = worst.max(self.difference(model, ends, trial, tolerance).map_err(|why| format!("{words}, {why}"))?);
             count += 1;
         }
         let runs = if count == 1 { "a run".into() } else { format!("{count} runs") };
@@ -102,7 +103,7 @@ impl Trials {
     }
 
     /// With the inputs at zero, initial values and other sources show. `None` if the reference cannot be run.
-    pub fn free_difference(&self, model: &Model, tolerance: f64) -> Option<Result<(), String>> {
+    pub fn free_difference(&self, model: &Model, ends: &Ends, tolerance: f64) -> Option<Result<(), String>> {
         let trial = self.free.get_or_init(|| {
             let zeros = Vec::from_iter(self.inputs.iter().map(|input| (input.0.clone(), "0".to_owned())));
             // An unstable reference overflows in a long run.
@@ -113,7 +114,7 @@ impl Trials {
             })
         });
         Some(
-            self.difference(model, trial.as_ref()?, tolerance).map(drop).map_err(|why| format!("with no input, {why}")),
+            self.difference(model, ends, trial.as_ref()?, tolerance).map(drop).map_err(|why| format!("with no input, {why}")),
         )
     }
 
@@ -140,13 +141,35 @@ impl Trials {
         }
     }
 
-    /// The largest, as a part of its output's range, if that is within the tolerance.
-    fn difference(&self, model: &Model, trial: &Trial, tolerance: f64) -> Result<f64, String> {
-        let expected = &trial.run;
+    /// By output of the reference, and then by each of the model's and its negative: how far apart they are in the richest run,
+    /// as a part of the reference's range. `None` if either model cannot be run.
+    pub fn gaps(&self, model: &Model, ends: &Ends) -> Option<Vec<Vec<[f64; 2]>>> {
+        let trial = self.driven(usize::from(!self.inputs.is_empty())).or_else(|| self.driven(0))?;
+        let candidate = self.run_as(trial, model, ends).ok()?;
+        let of_output = |(expected, doubts): (&halfarrow_sim::Series, &Vec<f64>)| {
+            let scale = range(&expected.values).max(f64::MIN_POSITIVE);
+            let sure = doubts.iter().take_while(|&&doubt| doubt <= 1e-4 * scale).count();
+            let gap = |values: &[f64], sign: f64| {
+                let pairs = values.iter().zip(&expected.values).take(sure);
+                pairs.map(|(value, due)| (sign * value - due).abs() / scale).sum::<f64>() / sure.max(1) as f64
+            };
+            Vec::from_iter(candidate.outputs.iter().map(|series| [1.0, -1.0].map(|sign| gap(&series.values, sign))))
+        };
+        Some(trial.run.outputs.iter().zip(&trial.doubts).take(self.outputs.len()).map(of_output).collect())
+    }
+
+    fn run_as(&self, trial: &Trial, model: &Model, ends: &Ends) -> Result<Run, Diagnostic> {
         // A model that takes far more steps is not the same, and must not hold up the others.
-        let max_steps = (200 * expected.stats.accepted_steps).clamp(200_000, self.settings.max_steps);
-        let settings = Settings { max_steps, stop: Some(expected.stop), ..self.settings.clone() };
-        let candidate = run(model, &self.outputs, &trial.waveforms, &settings);
+        let max_steps = (200 * trial.run.stats.accepted_steps).clamp(200_000, self.settings.max_steps);
+        let settings = Settings { max_steps, stop: Some(trial.run.stop), ..self.settings.clone() };
+        let waveforms = ends.inputs.iter().zip(&trial.waveforms).map(|(name, pair)| (name.clone(), pair.1.clone()));
+        run(model, &ends.outputs, &Vec::from_iter(waveforms), &settings)
+    }
+
+    /// The largest, as a part of its output's range, if that is within the tolerance.
+    fn difference(&self, model: &Model, ends: &Ends, trial: &Trial, tolerance: f64) -> Result<f64, String> {
+        let expected = &trial.run;
+        let candidate = self.run_as(trial, model, ends);
         let candidate = candidate.map_err(|fault| format!("its run fails: {}", fault.message.plain()))?;
         let [end, due_end] = [&candidate, expected].map(|run| run.time.last().copied().unwrap_or(0.0));
         if (end - due_end).abs() > tolerance * expected.stop {

@@ -1,23 +1,20 @@
 //! Other models beside a reference.
 
+use indexmap::IndexMap;
+use super::candidates::{Candidate, judge_each};
 use std::io;
-use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::sync::atomic::Ordering::Relaxed;
-use std::sync::atomic::{AtomicBool, AtomicUsize};
 
 use halfarrow_core::graph::set_values;
 use halfarrow_draw::plain::{harmless, table};
 use halfarrow_exchange::spreadsheet::write_table;
-use halfarrow_model::data::Files;
 use halfarrow_model::diagnostic::{Code, Diagnostic, Spelling, listed};
 use halfarrow_model::text::OptionId;
-use halfarrow_model::{parse_model, text};
-use rayon::prelude::*;
+use halfarrow_model::text;
 use serde::{Deserialize, Serialize};
 
 use crate::compare::{Comparison, Method, Reference};
 use crate::compiled::Compiled;
-use crate::job::{Answer, Faults, Job, Progress, Readable, Tabular, Work, require};
+use crate::job::{Answer, Faults, Job, Readable, Tabular, Work, require};
 use crate::options::RunOptions;
 
 /// Tells whether each of some models behaves like this one between named inputs and outputs, however it is drawn.
@@ -37,19 +34,6 @@ pub struct Compare {
     pub stop: Option<f64>,
     /// Names and values to set in each candidate that has them.
     pub set: Vec<(String, String)>,
-}
-
-/// A model to compare with a reference.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Candidate {
-    #[doc(hidden)]
-    pub name: String,
-    /// That of its file, or why there is none.
-    #[doc(hidden)]
-    pub text: Result<String, Diagnostic>,
-    #[doc(hidden)]
-    #[serde(skip)]
-    pub files: Files,
 }
 
 pub struct CompareAnswer {
@@ -72,9 +56,15 @@ pub struct CompareRecord {
 pub struct Verdict {
     pub file: String,
     pub same: bool,
+    /// Whether it would be the same but for values that are rounded.
+    #[serde(default)]
+    pub rounded: bool,
     /// `None` if the model could not be compared.
     pub method: Option<Method>,
     pub reason: String,
+    /// By an input or output of the reference that the model lacks, what was taken for it.
+    #[serde(default, skip_serializing_if = "IndexMap::is_empty")]
+    pub matched: IndexMap<String, String>,
 }
 
 impl Job for Compare {
@@ -86,16 +76,13 @@ impl Job for Compare {
         let settings = RunOptions { stop: self.stop, ..RunOptions::default() }.over(model.simulation())?;
         let reference = Reference::new(model.model(), [&self.inputs, &self.outputs], &settings, self.tolerance)?;
         let count = self.candidates.len();
-        let done = AtomicUsize::new(0);
-        let is_stopped = AtomicBool::new(false);
-        let watcher = work.watcher;
-        let row = |candidate: &Candidate| {
-            let comparison = (!is_stopped.load(Relaxed)).then(|| self.judge(&reference, candidate))?;
-            let fraction = (done.fetch_add(1, Relaxed) + 1) as f64 / count as f64;
-            is_stopped.fetch_or(!watcher(Progress::Fraction(fraction)), Relaxed);
-            Some((candidate.name.clone(), comparison))
-        };
-        let rows: Vec<_> = self.candidates.par_iter().map(row).collect::<Option<_>>().ok_or(Faults(Vec::new()))?;
+        let rows = judge_each(&self.candidates, work, |name, model| {
+            let compare = |mut model| {
+                set_values(&mut model, &self.set);
+                reference.compare(&model)
+            };
+            (name.to_owned(), model.map_or_else(Comparison::failed, compare))
+        })?;
         let others = rows.iter().filter(|(_, comparison)| !comparison.same).count();
         let message = match (others, count) {
             (1, 1) => "the model does not behave like the reference".into(),
@@ -107,28 +94,12 @@ impl Job for Compare {
     }
 }
 
-impl Compare {
-    fn judge(&self, reference: &Reference, candidate: &Candidate) -> Comparison {
-        let compare = || {
-            let (model, diagnostics) = parse_model(candidate.text.as_ref().map_err(Clone::clone)?);
-            let first_error = || diagnostics.into_iter().find(Diagnostic::is_error).expect("no model is an error");
-            let mut model = model.ok_or_else(first_error)?;
-            model.files = candidate.files.clone();
-            model.elaborate();
-            set_values(&mut model, &self.set);
-            Ok::<_, Diagnostic>(reference.compare(&model))
-        };
-        match catch_unwind(AssertUnwindSafe(compare)) {
-            Ok(compared) => compared.unwrap_or_else(|fault| Comparison::refused(&fault)),
-            Err(_) => Comparison::failed("Halfarrow failed on this model, which is a bug".into()),
-        }
-    }
-}
-
 impl CompareAnswer {
     fn verdicts(&self) -> impl Iterator<Item = Verdict> {
-        self.rows.iter().map(|(file, Comparison { same, method, reason })| Verdict {
+        self.rows.iter().map(|(file, Comparison { same, is_rounded, method, reason, matched })| Verdict {
             file: file.clone(),
+            rounded: *is_rounded,
+            matched: matched.iter().cloned().collect(),
             same: *same,
             method: *method,
             reason: reason.clone(),
@@ -146,8 +117,8 @@ impl Answer for CompareAnswer {
 
 impl Readable for CompareAnswer {
     fn text(&self, spelling: Spelling) -> String {
-        let cells = self.verdicts().map(|Verdict { file, same, method, reason }| {
-            let verdict = if same { "same" } else { method.map_or("broken", |_| "different") };
+        let cells = self.verdicts().map(|Verdict { file, same, rounded, method, reason, .. }| {
+            let verdict = if same { "same" } else if rounded { "rounded" } else { method.map_or("broken", |_| "different") };
             [harmless(&file), verdict.into(), harmless(&reason)]
         });
         let outputs = harmless(&listed(&self.outputs));
@@ -162,7 +133,7 @@ impl Readable for CompareAnswer {
 
 impl Tabular for CompareAnswer {
     fn write_csv(&self, out: &mut dyn io::Write, _: Spelling) -> io::Result<()> {
-        let cells = self.verdicts().map(|Verdict { file, same, method, reason }| {
+        let cells = self.verdicts().map(|Verdict { file, same, method, reason, .. }| {
             let method = match method {
                 Some(Method::Exact) => "exact",
                 Some(Method::Simulation) => "simulation",

@@ -1,6 +1,7 @@
 //! One file for each job: its request, its answer, and the record that the answer gives.
 
 pub mod bode;
+pub mod candidates;
 pub mod check;
 pub mod compare;
 pub mod converge;
@@ -12,6 +13,7 @@ pub mod fit;
 pub mod import;
 pub mod linearize;
 pub mod locus;
+pub mod mark;
 pub mod methods;
 pub mod monte_carlo;
 pub mod optimize;
@@ -42,7 +44,9 @@ pub mod requests {
     pub use super::Measure;
     pub use super::bode::{Bode, BodeChart, Frequencies};
     pub use super::check::Check;
-    pub use super::compare::{Candidate, Compare};
+    pub use super::candidates::Candidate;
+    pub use super::compare::Compare;
+    pub use super::mark::Mark;
     pub use super::converge::Converge;
     pub use super::energy::{Energy, EnergyPicture};
     pub use super::equations::Equations;
@@ -78,6 +82,8 @@ pub mod records {
     pub use super::equations::{AppliedLaw, EquationsRecord, StateDerivation};
     pub use super::export::Exported;
     pub use super::fit::{FitRecord, Residuals};
+    pub use super::mark::{MarkRecord, StudentMarks};
+    pub use crate::assignment::Slip;
     pub use super::methods::MethodRecord;
     pub use super::monte_carlo::{MonteCarloRecord, Scatter};
     pub use super::optimize::OptimizeRecord;

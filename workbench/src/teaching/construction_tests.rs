@@ -188,7 +188,7 @@ fn mark_of(changes: &[[&str; 2]]) -> Mark {
         assert!(text.contains(old), "{old}");
         text.replace(old, new)
     });
-    mark_graph(&reference, reference.schematic.as_ref().unwrap(), &parsed(&text))
+    mark_graph(&reference, &parsed(&text))
 }
 
 #[test]
@@ -264,7 +264,7 @@ fn every_exercise_is_solved_and_accepts_its_own_graph_but_no_other_junction() {
             // The unsimplified graph is another drawing of it.
             for step in &construction_steps(&model, schematic)[1..] {
                 assert_eq!(
-                    mark_graph(&model, schematic, &step.model).verdict,
+                    mark_graph(&model, &step.model).verdict,
                     Verdict::Right,
                     "{subject:?} {level:?} {seed} {}",
                     step.title
@@ -276,7 +276,7 @@ fn every_exercise_is_solved_and_accepts_its_own_graph_but_no_other_junction() {
             let (_, junction) =
                 wrong.elements.iter_mut().find(|(name, it)| it.kind.is_junction() && degree(name) > 2).unwrap();
             junction.kind = if junction.kind == Kind::One { Kind::Zero } else { Kind::One };
-            assert_eq!(mark_graph(&model, schematic, &wrong).verdict, Verdict::Wrong, "{subject:?} {level:?} {seed}");
+            assert_eq!(mark_graph(&model, &wrong).verdict, Verdict::Wrong, "{subject:?} {level:?} {seed}");
         }
         assert!(shapes.len() > 2, "{subject:?} {level:?}");
     }

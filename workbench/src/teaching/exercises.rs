@@ -1,7 +1,7 @@
 //! Random schematics to practise on. The same seed gives the same one.
 
 use halfarrow_model::schematic::{Placement, Schematic, Wire, symbols};
-use halfarrow_model::{Model, Parameter, Value};
+use halfarrow_model::{Model, Value};
 use halfarrow_symbolic::Residue;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -32,26 +32,6 @@ pub fn exercise(subject: Subject, level: Level, seed: u64) -> Model {
     let mut model = Model { name: Some(name), schematic: Some(maker.schematic), ..maker.model };
     model.elaborate();
     model
-}
-
-/// Where a student begins: with the values, and with any instances, but with no element and no bond.
-pub fn blank_for(reference: &Model) -> Model {
-    let mut blank = Model {
-        name: Some(format!("{}, as a graph", reference.title(None))),
-        parameters: reference.parameters.clone(),
-        components: reference.components.clone(),
-        files: reference.files.clone(),
-        ..Model::default()
-    };
-    let parts = reference.schematic.iter().flat_map(|schematic| schematic.parts.keys());
-    for (name, element) in parts.filter_map(|name| reference.elements.get_key_value(name)) {
-        if !element.component().is_empty() {
-            blank.elements.insert(name.clone(), element.clone());
-        } else if halfarrow_model::has_plain_value(element) {
-            blank.parameters.entry(name.clone()).or_insert_with(|| Parameter::new(element.value.clone()));
-        }
-    }
-    blank
 }
 
 struct Maker {

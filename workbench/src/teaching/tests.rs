@@ -19,7 +19,10 @@ fn equations(model: &Model, text: &str) -> (Verdict, String) {
 
 fn function(model: &Model, ends: [&str; 2], text: &str) -> (Verdict, String) {
     let Analysis { graph, system, .. } = analyse(model, &[ends[1].into()]);
-    let mark = mark_transfer_function(&graph, &system.unwrap(), ends, text);
+    let mark = match Vocabulary::new(model, &graph).read_function(text) {
+        Ok(read) => mark_transfer_function(&graph, &system.unwrap(), ends, &read.meaning),
+        Err(why) => Mark::unread(&why, None),
+    };
     (mark.verdict, mark.text)
 }
 
@@ -139,7 +142,9 @@ fn a_wrong_state_equation_is_told_where_it_fails() {
         ("J.p' = der(J.p)", Verdict::Wrong, "is not a state"),
         ("J.f' = La.f - 10*J.f", Verdict::Unfinished, "the model has 2 states"),
         ("J.f' = La.f - 10*J.f; La.f' = 24 - 2*La.f - 0.02*J.f", Verdict::Right, "right"),
-        ("J.f' = La.f - 10.001*J.f", Verdict::Wrong, "rounded"),
+        ("J.f' = La.f - 10.001*J.f", Verdict::Unfinished, "the model has 2 states"),
+        ("J.f' = La.f - 10.2*J.f", Verdict::Wrong, "off by a numerical factor"),
+        ("J.f' = La.f - 10*J.f + 0.001", Verdict::Wrong, "a constant term"),
         ("J.f' = La.f - 10*J.f; J.p' = K*La.f - b*J.f", Verdict::Wrong, "tied to each other"),
         ("J.p' = K*La.f -", Verdict::Unmarked, "cannot be marked"),
         ("J.p' = K*La.f - bb*J.f", Verdict::Unmarked, "`bb`"),
@@ -210,7 +215,9 @@ fn a_wrong_transfer_function_is_told_where_it_fails() {
         ("k/(m*s^2 + b*s + k)", "The constant term of the numerator should not involve `k`."),
         ("1/(b*s + k)", "degree 2 in s, and yours has degree 1"),
         ("1/(M*s^2 + b*s + k)", "did you mean `m`?"),
-        ("1/(m s^2 + b s + k)", "cannot be marked"),
+        ("X(s)/F(s) = 1/(ms^2 + b s + k)", "is right."),
+        ("0.5/(s^2 + 6.02 s + 25)", "right, but for rounding"),
+        ("0.5/(s^2 + 6.1 s + 25)", "off by a numerical factor"),
         ("1/(s - s)", "ratio of polynomials"),
     ] {
         let found = function(&model, ["F", "x"], answer);

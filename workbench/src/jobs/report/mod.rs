@@ -1,7 +1,7 @@
 //! The hand-in: one HTML page that needs no other file, and prints well. maud escapes all text that goes into it, and
 //! only our own SVG and style sheet go in as they are.
 
-mod parts;
+pub(crate) mod parts;
 mod results;
 mod tables;
 
@@ -11,10 +11,10 @@ use halfarrow_draw::ink::Theme;
 use halfarrow_draw::scene::draw_model;
 use halfarrow_draw::schematic::{discrepancies, schematic_of};
 use halfarrow_model::Model;
-use maud::{DOCTYPE, Markup, PreEscaped, html};
+use maud::{Markup, html};
 use serde::{Deserialize, Serialize};
 
-use self::parts::{figure, problems};
+use self::parts::{document, figure, problems};
 use self::results::Writer;
 use crate::compiled::Compiled;
 use crate::job::{Faults, Job, Work};
@@ -70,35 +70,22 @@ fn page(model: &Model, title: &str, analysis: &Analysis, results: Option<(Markup
     let schematic =
         (model.elements.len() <= MAX_DRAWN && discrepancies(model).is_empty()).then(|| schematic_of(model)).flatten();
     let schematic = schematic.map(|scene| scene.picture(&format!("The schematic of {title}"), Theme::Light));
-    html! {
-        (DOCTYPE)
-        html lang="en" {
-            head {
-                meta charset="utf-8";
-                meta name="viewport" content="width=device-width, initial-scale=1";
-                meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'";
-                title { (title) }
-                style { (PreEscaped(include_str!("style.css"))) }
-            }
-            body {
-                h1 { (title) }
-                @if let Some(notes) = &model.notes { p.notes { (notes) } }
-                (problems(&analysis.diagnostics))
-                @if let Some(schematic) = &schematic {
-                    h2 { "Schematic" }
-                    (figure(schematic, "A small + marks the terminal from which a part's voltage, pressure, temperature or velocity counts."))
-                }
-                h2 { "Causal bond graph" }
-                @match &graph {
-                    Some(graph) => (figure(graph, "Each stroke is at the end that is given the effort. Positive power flows along the half arrow.")),
-                    None => p { "The graph has " (model.elements.len()) " elements, which is too many to draw on a page." },
-                }
-                @if let Some((structure, _)) = &results { (structure) }
-                (tables::parameters(analysis.graph.flat(model), analysis))
-                (tables::laws(analysis.graph.flat(model), &analysis.graph))
-                @for part in results.iter().flat_map(|results| &results.1) { (part) }
-                footer { "Written by Halfarrow " (env!("CARGO_PKG_VERSION")) "." }
-            }
+    let body = html! {
+        @if let Some(notes) = &model.notes { p.notes { (notes) } }
+        (problems(&analysis.diagnostics))
+        @if let Some(schematic) = &schematic {
+            h2 { "Schematic" }
+            (figure(schematic, "A small + marks the terminal from which a part's voltage, pressure, temperature or velocity counts."))
         }
-    }
+        h2 { "Causal bond graph" }
+        @match &graph {
+            Some(graph) => (figure(graph, "Each stroke is at the end that is given the effort. Positive power flows along the half arrow.")),
+            None => p { "The graph has " (model.elements.len()) " elements, which is too many to draw on a page." },
+        }
+        @if let Some((structure, _)) = &results { (structure) }
+        (tables::parameters(analysis.graph.flat(model), analysis))
+        (tables::laws(analysis.graph.flat(model), &analysis.graph))
+        @for part in results.iter().flat_map(|results| &results.1) { (part) }
+    };
+    document(title, body)
 }

@@ -6,7 +6,7 @@ use halfarrow_draw::formula::{Formula, Owners};
 use halfarrow_draw::ink::Theme;
 use halfarrow_draw::picture::Picture;
 use halfarrow_model::diagnostic::Diagnostic;
-use maud::{Markup, PreEscaped, html};
+use maud::{DOCTYPE, Markup, PreEscaped, html};
 
 const MAX_ROWS: usize = 300;
 const MAX_FORMULAS: usize = 200;
@@ -14,6 +14,37 @@ const MAX_PROBLEMS: usize = 20;
 /// The size of a formula's font, and the width of the page, in CSS pixels.
 const EM: f64 = 17.0;
 const WIDTH: f64 = 660.0;
+
+/// A page that needs no other file, and can run nothing.
+pub fn document(title: &str, body: Markup) -> Markup {
+    html! {
+        (DOCTYPE)
+        html lang="en" {
+            head {
+                meta charset="utf-8";
+                meta name="viewport" content="width=device-width, initial-scale=1";
+                meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'";
+                title { (title) }
+                style { (PreEscaped(include_str!("style.css"))) }
+            }
+            body {
+                h1 { (title) }
+                (body)
+                footer { "Written by Halfarrow " (env!("CARGO_PKG_VERSION")) "." }
+            }
+        }
+    }
+}
+
+pub fn formula(formula: &Formula) -> Markup {
+    html! {
+        @if formula.is_typeset() {
+            div.formula { (PreEscaped(formula.picture(WIDTH, EM, Theme::Light).svg())) }
+        } @else {
+            pre { (formula.text) }
+        }
+    }
+}
 
 pub fn figure(picture: &Picture, caption: &str) -> Markup {
     html! { figure { (PreEscaped(picture.svg())) @if !caption.is_empty() { figcaption { (caption) } } } }
@@ -52,12 +83,7 @@ pub fn formulas(sections: impl Fn(Notation) -> Vec<Section>, implied: Option<Top
             @let () = room -= count;
             @if text.lines.is_empty() { p { (prose(&text.title)) } } @else if Some(text.topic) != implied { h4 { (prose(&text.title)) } }
             @for (latex, text) in latex.lines.iter().zip(&text.lines).take(count) {
-                @let formula = Formula::new(latex, text, &Owners::default());
-                @if formula.is_typeset() {
-                    div.formula { (PreEscaped(formula.picture(WIDTH, EM, Theme::Light).svg())) }
-                } @else {
-                    pre { (formula.text) }
-                }
+                (formula(&Formula::new(latex, text, &Owners::default())))
             }
             (left_out(text.lines.len() - count))
         }

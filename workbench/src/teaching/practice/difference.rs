@@ -8,6 +8,8 @@ use rustc_hash::FxHashMap;
 
 const SEED: u64 = 0x6d_61_72_6b;
 const POINTS: u64 = 240;
+/// A number that is within this part of the right one has only been rounded.
+pub const ROUNDING: f64 = 0.01;
 
 /// Rational identities are proved modulo a prime. Those of other functions are tried at seeded points: half near 1,
 /// and half over twelve decades, so that each piece of a piecewise law is met. Parameters are positive.
@@ -104,18 +106,19 @@ pub fn put_in_numbers(arena: &mut Arena, system: &System, all: &mut [&mut Expr])
     are_known
 }
 
-/// The end of a sentence about a term or coefficient, or `None` if it is right.
+/// The end of a sentence about a term or coefficient, or `None` if it is right but for rounding.
 pub fn flaw(arena: &mut Arena, expected: Expr, given: Expr) -> Option<String> {
     let opposite = arena.neg(given);
-    let plain =
-        [(expected, given, ""), (given, Expr::ZERO, "is missing"), (expected, Expr::ZERO, "should not be there")];
-    if let Some(&(.., words)) = plain.iter().find(|&&(a, b, _)| are_equal(arena, a, b)) {
-        return (!words.is_empty()).then(|| words.into());
+    if are_close(arena, expected, given) {
+        return None;
     }
-    if are_equal(arena, expected, opposite) {
+    let plain = [(given, "is missing"), (expected, "should not be there")];
+    if let Some((_, words)) = plain.into_iter().find(|&(side, _)| are_equal(arena, side, Expr::ZERO)) {
+        return Some(words.into());
+    }
+    if are_close(arena, expected, opposite) {
         return Some("has the wrong sign".into());
     }
-    let ratio = arena.div(given, expected);
     let parameters = arena.symbols(&[expected, given]).into_iter().filter(|symbol| !arena.varies(symbol.expr()));
     let parameters = Vec::from_iter(parameters);
     let mut remarks = Vec::new();
@@ -141,19 +144,25 @@ pub fn flaw(arena: &mut Arena, expected: Expr, given: Expr) -> Option<String> {
     if let Some((_, words)) = remarks.into_iter().min_by_key(|remark| remark.0) {
         return Some(words);
     }
-    let mut symbols = arena.symbols(&[ratio]).into_iter();
-    let is_number = symbols.all(|symbol| {
+    Some(if numerical_ratio(arena, expected, given).is_some() { "is off by a numerical factor" } else { "is wrong" }.into())
+}
+
+/// Whether they are equal, or differ as a number that is written to three figures may.
+pub fn are_close(arena: &mut Arena, expected: Expr, given: Expr) -> bool {
+    are_equal(arena, expected, given)
+        || numerical_ratio(arena, expected, given).is_some_and(|ratio| (ratio - 1.0).abs() < ROUNDING)
+}
+
+fn numerical_ratio(arena: &mut Arena, expected: Expr, given: Expr) -> Option<f64> {
+    let ratio = arena.div(given, expected);
+    let symbols = arena.symbols(&[ratio]);
+    let is_number = symbols.iter().all(|&symbol| {
         let slope = arena.derivative(ratio, symbol);
         are_equal(arena, slope, Expr::ZERO)
     });
     let mut evaluator = Evaluator::default();
-    arena.symbols(&[ratio]).into_iter().for_each(|symbol| evaluator.set(symbol, 1.0 + uniform(symbol, 0)));
-    let words = match is_number {
-        true if (evaluator.value(arena, ratio) - 1.0).abs() < 0.01 => "is close, but rounded; write it exactly",
-        true => "is off by a numerical factor",
-        false => "is wrong",
-    };
-    Some(words.into())
+    symbols.into_iter().for_each(|symbol| evaluator.set(symbol, 1.0 + uniform(symbol, 0)));
+    is_number.then(|| evaluator.value(arena, ratio))
 }
 
 /// The indices of those values that are tied to each other, or to no state at all.

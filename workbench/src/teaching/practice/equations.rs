@@ -7,12 +7,12 @@ use halfarrow_core::graph::{ElementId, Formula, Graph, Role, SignalId, SignalLaw
 use halfarrow_core::system::System;
 use halfarrow_core::{Analysis, analyse};
 use halfarrow_model::Model;
-use halfarrow_model::diagnostic::{Code, excerpt, listed};
+use halfarrow_model::diagnostic::{Code, listed};
 use halfarrow_model::words::counted;
-use halfarrow_symbolic::{Arena, Expr, Substitution, Symbol, Tree};
+use halfarrow_symbolic::{Arena, Expr, Node, Substitution, Symbol, Tree};
 
-use super::difference::{are_equal, flaw, put_in_numbers, redundant, spell_out};
-use super::notation::{differentiated, in_model_names};
+use super::difference::{are_close, are_equal, flaw, put_in_numbers, redundant, spell_out};
+use super::notation::{Equation, Vocabulary, equations_in};
 use super::{Mark, Verdict};
 
 /// Each line takes an analysis of the model.
@@ -20,19 +20,24 @@ const MAX_LINES: usize = 100;
 /// Signals are looked into by recursion.
 const MAX_SIGNALS: usize = 32;
 
-/// `text` has one equation to a line, or several parted by `;`. Gives a mark for each, and then one for them all.
+/// Gives a mark for each equation, and then one for them all. Each state has an equal share of the credit, and an equation
+/// with one wrong term earns half of that.
 pub fn mark_equations(model: &Model, graph: &Graph, system: &System, text: &str) -> (Vec<Mark>, Mark) {
     if system.lacks_a_mode() {
         return (Vec::new(), Mark::unread(super::SWITCHED, None));
     }
-    let lines = Vec::from_iter(text.split(['\n', ';']).map(str::trim).filter(|line| !line.is_empty()));
+    let lines = equations_in(text);
     if lines.len() > MAX_LINES {
         return (Vec::new(), Mark::unread(&format!("there are more than {MAX_LINES} equations"), None));
     }
-    let answers = Vec::from_iter(lines.into_iter().map(|line| Answer::read(model, graph, line)));
+    let vocabulary = Vocabulary::new(model, graph);
+    let answers = Vec::from_iter(lines.iter().map(|line| Answer::read(model, &vocabulary, line)));
     let states = Vec::from_iter(answers.iter().flatten().map(|answer| answer.state.clone()));
-    let marks = answers.into_iter().map(|answer| answer.and_then(|answer| answer.mark(model, system, &states)));
-    let marks = Vec::from_iter(marks.map(|mark| mark.unwrap_or_else(|mark| mark)));
+    let mark = |answer: &Result<Answer, Mark>| answer.as_ref().map_err(Mark::clone)?.mark(model, system, &states);
+    let marks = Vec::from_iter(answers.iter().map(|answer| mark(answer).unwrap_or_else(|mark| mark)));
+    let credits = answers.iter().zip(&marks).filter(|(answer, _)| answer.is_ok()).map(|(_, mark)| mark.credit);
+    let earned = independent_credit(model, &states, credits.collect());
+    let attempts = lines.iter().filter(|line| line.contains('=')).count();
     let whole = match marks.iter().map(|mark| mark.verdict).max() {
         Some(verdict @ (Verdict::Wrong | Verdict::Unmarked)) => {
             let right = marks.iter().filter(|mark| mark.verdict == Verdict::Right).count();
@@ -40,7 +45,30 @@ pub fn mark_equations(model: &Model, graph: &Graph, system: &System, text: &str)
         }
         _ => mark_states(model, system.order, &states).unwrap_or_else(|mark| mark),
     };
-    (marks, whole)
+    let credit = if whole.verdict == Verdict::Right { 1.0 } else { earned / attempts.max(system.order).max(1) as f64 };
+    (marks, whole.worth(credit))
+}
+
+/// The sum of the credits of states that are not tied to better ones.
+fn independent_credit(model: &Model, states: &[String], credits: Vec<f64>) -> f64 {
+    let Ok((system, mut arena, values)) = in_states(model, states) else { return 0.0 };
+    let mut ranked = Vec::from_iter(credits.into_iter().zip(values));
+    ranked.sort_by(|a, b| b.0.total_cmp(&a.0));
+    let mut kept = Vec::new();
+    ranked.retain(|&(_, value)| {
+        kept.push(value);
+        redundant(&mut arena, &system, &kept).is_empty() || kept.pop().is_none()
+    });
+    ranked.iter().map(|pair| pair.0).sum::<f64>() + 0.0
+}
+
+/// The values of the student's states in terms of the model's.
+fn in_states(model: &Model, states: &[String]) -> Result<(System, Arena, Vec<Expr>), Mark> {
+    let (_, system) = solved(model, states)?;
+    let mut arena = system.arena.clone();
+    let mut values = system.outputs.clone();
+    in_closed_form(&mut arena, &system, &mut values);
+    Ok((system, arena, values))
 }
 
 struct Answer {
@@ -49,14 +77,9 @@ struct Answer {
 }
 
 impl Answer {
-    fn read(model: &Model, graph: &Graph, line: &str) -> Result<Self, Mark> {
-        let sides = line.split_once('=').and_then(|(left, right)| Some((differentiated(left)?, right)));
-        let (state, right) = sides.ok_or_else(|| {
-            let message = format!("`{}` does not start with the rate of a state", excerpt(line));
-            Mark::unread(&message, Some("write `der(x) = …`, `x' = …` or `dx/dt = …`"))
-        })?;
-        let [state, right] = [&state[..], right.trim()].map(|side| in_model_names(graph, side));
-        solved(model, std::slice::from_ref(&state)).map(|_| Self { state, right })
+    fn read(model: &Model, vocabulary: &Vocabulary, line: &str) -> Result<Self, Mark> {
+        let Equation { state, rate, .. } = vocabulary.read_equation(line).map_err(|why| Mark::unread(&why, None))?;
+        solved(model, std::slice::from_ref(&state)).map(|_| Self { state, right: rate })
     }
 
     /// `states` are all that the student has an equation for.
@@ -102,6 +125,9 @@ impl Answer {
         {
             return Ok(marked(Verdict::Right, "right, at this model's values"));
         }
+        if [expected, driven].into_iter().any(|expected| is_rounded(arena, [expected, given])) {
+            return Ok(marked(Verdict::Right, "right, but for rounding"));
+        }
         let names =
             Vec::from_iter(states.iter().zip(&values[2..]).map(|(name, &value)| (name, arena.variables(&[value]))));
         let name_of = |arena: &Arena, variable: Symbol| {
@@ -110,8 +136,23 @@ impl Answer {
         let hints = [expected, driven].map(|expected| hints(arena, &system, [expected, given], name_of));
         // A weight written with the wrong sign would otherwise be called missing.
         let is_nearer = hints[1].len() < hints[0].len() || hints[1][0].contains("sign");
-        Ok(marked(Verdict::Wrong, &hints[usize::from(is_nearer)][0]))
+        let hints = &hints[usize::from(is_nearer)];
+        let is_one_slip = hints.len() == 1 && !arena.variables(&[given]).is_empty();
+        Ok(marked(Verdict::Wrong, &hints[0]).worth(if is_one_slip { 0.5 } else { 0.0 }))
     }
+}
+
+/// Whether the sides are smooth, and have terms that are all close.
+fn is_rounded(arena: &mut Arena, sides: [Expr; 2]) -> bool {
+    let is_piecewise = |&node: &Expr| matches!(arena.node(node), Node::Call(function, _) if function.is_piecewise());
+    if arena.pending(&sides, |_| false).iter().any(is_piecewise) {
+        return false;
+    }
+    let variables = arena.variables(&sides);
+    let mut at_rest = Substitution::new(arena, variables.iter().map(|&variable| (variable, Expr::ZERO)));
+    let slopes = Vec::from_iter(variables.iter().map(|&variable| sides.map(|side| arena.derivative(side, variable))));
+    let constants = sides.map(|side| at_rest.apply(arena, side));
+    slopes.into_iter().chain([constants]).all(|[expected, given]| are_close(arena, expected, given))
 }
 
 /// Units are not held against an answer: one in numbers has none, and a wrong one gets a better hint from its terms.
@@ -206,10 +247,7 @@ fn hints(
 
 /// The equations are each right. Are these the states of the model?
 fn mark_states(model: &Model, order: usize, states: &[String]) -> Result<Mark, Mark> {
-    let (_, system) = solved(model, states)?;
-    let mut arena = system.arena.clone();
-    let mut values = system.outputs.clone();
-    in_closed_form(&mut arena, &system, &mut values);
+    let (system, mut arena, values) = in_states(model, states)?;
     let tied = redundant(&mut arena, &system, &values);
     let has = format!("the model has {}", counted(order, "state"));
     Ok(match (tied.len(), states.len()) {

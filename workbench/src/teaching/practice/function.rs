@@ -1,15 +1,17 @@
 //! Marks a transfer function.
 
+use halfarrow_model::units::{Quantity, quantity};
 use halfarrow_analysis::transfer::{in_s, transfer_function};
 use halfarrow_core::graph::Graph;
 use halfarrow_core::system::System;
 use halfarrow_model::diagnostic::{did_you_mean, nearest};
 use halfarrow_symbolic::{Arena, Atom, Expr, Function, Simplifier, Symbol, Tree, parse_expression};
 
-use super::difference::{are_equal, flaw, put_in_numbers, spell_out};
+use super::difference::{are_close, are_equal, flaw, put_in_numbers, spell_out};
 use super::{Mark, Verdict};
 
-/// From the input of that name to an output that the model was analysed with. `text` may start with `G(s) =`.
+/// From the input of that name to an output that the model was analysed with. `text` is in the model's own names.
+/// One slip earns half of the credit.
 pub fn mark_transfer_function(graph: &Graph, system: &System, [input, output]: [&str; 2], text: &str) -> Mark {
     if system.lacks_a_mode() {
         return Mark::unread(super::SWITCHED, None);
@@ -21,15 +23,11 @@ pub fn mark_transfer_function(graph: &Graph, system: &System, [input, output]: [
         Ok(function) => function,
         Err(fault) => return Mark::unread(&fault.message.plain(), None),
     };
-    let text = text.rsplit('=').next().unwrap_or_default().replace('−', "-");
-    if text.trim().is_empty() {
-        return Mark::new(Verdict::Unfinished, "Type the function in s and the model's parameters.");
-    }
     let (mut arena, [mut above, mut below], delay) = function.into_parts();
     let arena = &mut arena;
     let mut time = delay.unwrap_or(Expr::ZERO);
     let s = arena.variable("s");
-    let parsed = parse_expression(&text).map_err(|error| Mark::unread(&error.message, error.hint.as_deref()));
+    let parsed = parse_expression(text).map_err(|error| Mark::unread(&error.message, error.hint.as_deref()));
     let typed = match parsed.and_then(|tree| lower(arena, system, s, &tree)) {
         Ok(typed) => typed,
         Err(mark) => return mark,
@@ -60,11 +58,13 @@ pub fn mark_transfer_function(graph: &Graph, system: &System, [input, output]: [
     ];
     let slip = slips.into_iter().find(|&(a, b, _)| are_equal(arena, a, b)).map(|slip| slip.2.to_owned());
     let without_lag = arena.div(given, lag);
-    Mark::new(Verdict::Wrong, slip.unwrap_or_else(|| hint(arena, s, [&above, &below], without_lag)))
+    let slip = slip.map(|slip| Mark::new(Verdict::Wrong, slip).worth(0.5));
+    slip.unwrap_or_else(|| mark_coefficients(arena, s, [&above, &below], without_lag))
 }
 
-/// The first coefficient that differs, once both functions are scaled so that the most agree.
-fn hint(arena: &mut Arena, s: Symbol, expected: [&Vec<Expr>; 2], given: Expr) -> String {
+/// It names the first coefficient that differs, once both functions are scaled so that the most agree.
+fn mark_coefficients(arena: &mut Arena, s: Symbol, expected: [&Vec<Expr>; 2], given: Expr) -> Mark {
+    let wrong = |text: &str| Mark::new(Verdict::Wrong, text);
     const SIDES: [&str; 2] = ["numerator", "denominator"];
     let fraction = Simplifier::with_budget(2000).fraction(arena, given).cloned();
     let sides = fraction.map(|fraction| {
@@ -72,12 +72,12 @@ fn hint(arena: &mut Arena, s: Symbol, expected: [&Vec<Expr>; 2], given: Expr) ->
         coefficients.map(|side| Vec::from_iter(side.iter().map(|coefficient| coefficient.to_expr(arena))))
     });
     let Some(given) = sides.filter(|sides| arena.variables(&sides.concat()).is_empty()) else {
-        return "Apart from a delay, the function is a ratio of polynomials in s, and this is not that one.".into();
+        return wrong("Apart from a delay, the function is a ratio of polynomials in s, and this is not that one.");
     };
     if given[1].len() != expected[1].len() {
         let ought = expected[1].len() - 1;
         let is = given[1].len() - 1;
-        return format!("In lowest terms the denominator has degree {ought} in s, and yours has degree {is}.");
+        return wrong(&format!("In lowest terms the denominator has degree {ought} in s, and yours has degree {is}."));
     }
     let mut places = Vec::new();
     for side in [1, 0] {
@@ -89,19 +89,22 @@ fn hint(arena: &mut Arena, s: Symbol, expected: [&Vec<Expr>; 2], given: Expr) ->
     let scales = Vec::from_iter(anchors.map(|place| arena.div(place.2, place.3)));
     let misses = |scale: Expr| {
         let scaled = Vec::from_iter(places.iter().map(|place| (place.0, place.1, place.2, arena.mul(scale, place.3))));
-        Vec::from_iter(scaled.into_iter().filter(|place| !are_equal(arena, place.2, place.3)))
+        Vec::from_iter(scaled.into_iter().filter(|place| !are_close(arena, place.2, place.3)))
     };
-    let fewest = scales.into_iter().map(misses).min_by_key(Vec::len).unwrap_or_default();
+    let Some(fewest) = scales.into_iter().map(misses).min_by_key(Vec::len) else { return wrong("The function is wrong.") };
+    if fewest.is_empty() {
+        return Mark::new(Verdict::Right, "The transfer function is right, but for rounding.");
+    }
     let found =
         fewest.first().and_then(|&(side, power, expected, given)| Some((side, power, flaw(arena, expected, given)?)));
-    let Some((side, power, words)) = found else { return "The function is wrong.".into() };
+    let Some((side, power, words)) = found else { return wrong("The function is wrong.") };
     let term = match power {
         0 => "constant term".into(),
         1 => "term in s".into(),
         _ => format!("term in s^{power}"),
     };
     let others = if fewest.len() > 1 { ", and it is not the only slip" } else { "" };
-    format!("The {term} of the {} {words}{others}.", SIDES[side])
+    wrong(&format!("The {term} of the {} {words}{others}.", SIDES[side])).worth(if fewest.len() == 1 { 0.5 } else { 0.0 })
 }
 
 fn lower(arena: &mut Arena, system: &System, s: Symbol, tree: &Tree<Atom>) -> Result<Expr, Mark> {
@@ -109,8 +112,10 @@ fn lower(arena: &mut Arena, system: &System, s: Symbol, tree: &Tree<Atom>) -> Re
         tree.children().iter().map(|child| lower(arena, system, s, child)).collect::<Result<_, _>>()?;
     Ok(match tree {
         Tree::Leaf(Atom::Number { value, unit: None, .. }) => arena.number(value.clone()),
-        Tree::Leaf(Atom::Number { .. }) => {
-            return Err(Mark::unread("a number has a unit", Some("write it in SI, with none")));
+        Tree::Leaf(Atom::Number { value, unit: Some(unit), .. }) => {
+            let Quantity { value, pi_power, .. } = quantity(value.clone(), unit).map_err(|why| Mark::unread(&why, None))?;
+            let factors = [arena.number(value), arena.powi(Expr::PI, pi_power.into())];
+            arena.product(&factors)
         }
         Tree::Leaf(Atom::Name { name, .. }) if name == "s" => s.expr(),
         Tree::Leaf(Atom::Name { name, .. }) if name == "pi" => Expr::PI,

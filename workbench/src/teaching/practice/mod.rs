@@ -11,17 +11,21 @@ mod strokes;
 pub use difference::are_equal;
 pub use equations::mark_equations;
 pub use function::mark_transfer_function;
-pub use graph::mark_graph;
+pub use graph::{in_reference_terms, mark_graph};
 use halfarrow_core::graph::{BondId, ElementId};
 use halfarrow_model::diagnostic::Diagnostic;
 use halfarrow_model::text::Text;
+pub use notation::{Vocabulary, equations_in};
 pub use strokes::mark_strokes;
 
+const UNREAD: &str = "This cannot be marked: ";
 const SWITCHED: &str = "the switches give the model other equations in each of its modes";
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Mark {
     pub verdict: Verdict,
+    /// The part of the marks that it earns, from 0 to 1.
+    pub credit: f64,
     pub text: String,
     /// Where on the graph to look.
     pub elements: Vec<ElementId>,
@@ -39,22 +43,34 @@ pub enum Verdict {
 }
 
 impl Mark {
-    fn new(verdict: Verdict, text: impl Into<String>) -> Self {
-        Self { verdict, text: text.into(), elements: Vec::new(), bonds: Vec::new() }
+    pub(crate) fn new(verdict: Verdict, text: impl Into<String>) -> Self {
+        let credit = f64::from(verdict == Verdict::Right);
+        Self { verdict, credit, text: text.into(), elements: Vec::new(), bonds: Vec::new() }
+    }
+
+    pub(crate) fn worth(self, credit: f64) -> Self {
+        Self { credit, ..self }
     }
 
     fn at(self, elements: impl IntoIterator<Item = ElementId>, bonds: impl IntoIterator<Item = BondId>) -> Self {
         Self { elements: elements.into_iter().collect(), bonds: bonds.into_iter().collect(), ..self }
     }
 
-    fn unread(message: &str, hint: Option<&str>) -> Self {
+    pub(crate) fn unread(message: &str, hint: Option<&str>) -> Self {
         let hint = hint.map(|hint| format!("; {}", hint.trim_end_matches('.'))).unwrap_or_default();
         let end = if hint.is_empty() && message.ends_with('?') { "" } else { "." };
-        Self::new(Verdict::Unmarked, format!("This cannot be marked: {message}{hint}{end}"))
+        Self::new(Verdict::Unmarked, format!("{UNREAD}{message}{hint}{end}"))
     }
 
-    /// The student's text was analysed as an output, which is no word for it here.
-    fn refused(fault: &Diagnostic) -> Self {
-        Self::unread(&fault.message.without_place().plain(), fault.hint.as_ref().map(Text::plain).as_deref())
+    /// Why an answer is unmarked, as a clause.
+    pub(crate) fn cause(&self) -> String {
+        self.text.trim_start_matches(UNREAD).trim_end_matches('.').into()
+    }
+
+    /// The student's text was analysed as an output, which is no word for it here. A hint that shows the keys of a file is
+    /// of no use to one who types an answer.
+    pub(crate) fn refused(fault: &Diagnostic) -> Self {
+        let hint = fault.hint.as_ref().map(Text::plain).filter(|hint| !hint.contains(['"', '{']));
+        Self::unread(&fault.message.without_place().plain(), hint.as_deref())
     }
 }

@@ -13,7 +13,26 @@ use crate::teaching::strokes::is_integral;
 use crate::teaching::{capitalised, described, numbered};
 
 /// `strokes` are by bond: the end that is given the effort. A broken rule is reported before all are placed.
+/// Short of a valid assignment, a right stroke earns its share of the credit and a wrong one loses it, since a guess is right
+/// half of the time.
 pub fn mark_strokes(graph: &Graph, system: &System, known: &Causality, strokes: &[Option<ElementId>]) -> Mark {
+    let mark = judge(graph, system, known, strokes);
+    if mark.verdict == Verdict::Right {
+        return mark;
+    }
+    let count = strokes.len() as f64;
+    let agreement = |pair: (&Option<ElementId>, _)| pair.0.map_or(0.0, |_| if pair.0 == pair.1 { 1.0 } else { -1.0 });
+    // It may be one stroke from another valid assignment.
+    let is_mended_at = |&bond: &BondId| {
+        let mut mended = strokes.to_vec();
+        mended[bond.0] = strokes[bond.0].map(|end| graph[bond].other_end(end));
+        judge(graph, system, known, &mended).credit == 1.0
+    };
+    let nearest = if mark.bonds.iter().any(is_mended_at) { count - 2.0 } else { 0.0 };
+    mark.worth(strokes.iter().zip(&known.strokes).map(agreement).sum::<f64>().max(nearest) / count)
+}
+
+fn judge(graph: &Graph, system: &System, known: &Causality, strokes: &[Option<ElementId>]) -> Mark {
     let open = Vec::from_iter(graph.bond_ids().filter(|bond| strokes[bond.0].is_none()));
     // Controlled sources can tie stores in ways that no strokes show, and then the equations' own break a rule.
     let is_known = strokes == known.strokes;
@@ -50,7 +69,7 @@ pub fn mark_strokes(graph: &Graph, system: &System, known: &Causality, strokes: 
          Look again at {}.",
         listed(missed.iter().map(|&id| &graph[id].name))
     );
-    Mark::new(Verdict::Right, text).at(missed, [])
+    Mark::new(Verdict::Right, text).at(missed, []).worth(0.75)
 }
 
 /// The stores' ports in integral causality, each with its displacement or momentum in terms of the states.

@@ -10,6 +10,9 @@ use halfarrow_core::graph::{ElementId, Formula, Graph, Law, Term};
 use halfarrow_model::Kind;
 use halfarrow_symbolic::{Residue, Tree};
 
+use crate::teaching::practice::difference::ROUNDING;
+use crate::values::element_value;
+
 /// A graph, in the reference's names and values.
 #[derive(Clone)]
 pub(super) struct Drawn<'a> {
@@ -27,26 +30,28 @@ impl<'a> Drawn<'a> {
         Self::new(graph, graph.elements.iter().map(|element| element.name.clone()).collect(), None)
     }
 
-    /// An element that has no part's name may still be known by the one parameter in its value, or as the only one of its type.
+    /// An element that has no part's name may still be known by the one parameter in its value, by the number that it has,
+    /// or as the only one of its type.
     pub fn answer(graph: &'a Graph, expected: &Drawn) -> Self {
         let mut names = Vec::from_iter(graph.elements.iter().map(|element| element.name.clone()));
-        for is_by_type in [false, true] {
-            for (index, element) in graph.elements.iter().enumerate().filter(|(_, element)| !element.kind.is_junction())
-            {
-                let is_stranger = |place: usize| expected.kind(&names[place]).is_none();
+        for clue in [Clue::Parameter, Clue::Number, Clue::Type] {
+            for id in graph.element_ids().filter(|&id| !graph[id].kind.is_junction()) {
+                let is_stranger = |other: &ElementId| expected.kind(&names[other.0]).is_none();
                 let free = expected
                     .parts()
-                    .filter(|&(name, kind)| kind == element.kind && names.iter().all(|taken| taken != name));
-                let reads = |name: &str| {
-                    let mut terms = element.law.formulas().into_iter().flat_map(Formula::leaves);
-                    terms.any(|term| matches!(term, Term::Parameter(id) if graph[*id].name == name))
+                    .filter(|&(name, kind)| kind == graph[id].kind && names.iter().all(|taken| taken != name));
+                let mut alike = graph.element_ids().filter(is_stranger).filter(|&other| graph[other].kind == graph[id].kind);
+                let is_alone = alike.all(|other| other == id);
+                let fits = |&(name, _): &(&str, Kind)| match clue {
+                    Clue::Parameter => {
+                        let of_part = expected.find(name).map_or(Vec::new(), |part| parameters_read(expected.graph, part));
+                        parameters_read(graph, id).iter().any(|read| *read == name || of_part == [*read])
+                    }
+                    Clue::Number => expected.has_number_of(name, graph, id),
+                    Clue::Type => is_alone,
                 };
-                let alike = (0..names.len())
-                    .filter(|&other| is_stranger(other) && graph.elements[other].kind == element.kind)
-                    .count();
-                let free = Vec::from_iter(free.filter(|(name, _)| if is_by_type { alike == 1 } else { reads(name) }));
-                if let (true, [(name, _)]) = (is_stranger(index), &free[..]) {
-                    names[index] = (*name).to_owned();
+                if let (true, [(name, _)]) = (is_stranger(&id), &Vec::from_iter(free.filter(fits))[..]) {
+                    names[id.0] = (*name).to_owned();
                 }
             }
         }
@@ -56,15 +61,28 @@ impl<'a> Drawn<'a> {
     fn new(graph: &'a Graph, names: Vec<String>, expected: Option<&Drawn>) -> Self {
         let value = |(id, name): (ElementId, &String)| {
             let Law::Value(formula) = &graph[id].law else { return None };
-            // With no value at all, it has its part's.
-            let is_blank = |term: &Term| matches!(term, Term::Parameter(at) if graph[*at].value.is_none() && graph[*at].name == graph[id].name);
-            let part = expected.filter(|_| graph[id].name != *name && formula.leaves().all(is_blank));
-            let value = part
-                .map_or_else(|| constant(formula, graph, expected.map(|drawn| drawn.graph)), |part| part.value(name));
+            let value = match expected {
+                Some(part) if part.lends_value(name, graph, id) => part.value(name),
+                _ => constant(formula, graph, expected.map(|drawn| drawn.graph)),
+            };
             value.filter(|_| !graph[id].kind.is_source())
         };
         let values = graph.element_ids().zip(&names).map(value).collect();
         Self { graph, names, values, bonds: graph.bonds.iter().map(|bond| [bond.from, bond.to]).collect() }
+    }
+
+    /// Whether an element of another graph is taken to have the value of this part: it has none at all, or it has the part's
+    /// as a number.
+    pub fn lends_value(&self, part: &str, graph: &Graph, id: ElementId) -> bool {
+        let read = parameters_read(graph, id);
+        let is_blank = read == [&graph[id].name] && element_value(graph, id).is_none();
+        let is_its_own = read.iter().all(|name| self.graph.parameters.iter().all(|known| known.name != **name));
+        is_its_own && self.kind(part) == Some(graph[id].kind) && (is_blank || self.has_number_of(part, graph, id))
+    }
+
+    fn has_number_of(&self, part: &str, graph: &Graph, id: ElementId) -> bool {
+        let numbers = self.find(part).and_then(|part| element_value(self.graph, part)).zip(element_value(graph, id));
+        numbers.is_some_and(|(right, given)| (given - right).abs() <= ROUNDING * right.abs())
     }
 
     /// All but the junctions, and the sources of zero that stand for a reference.
@@ -126,6 +144,18 @@ impl<'a> Drawn<'a> {
         names.dedup();
         names
     }
+}
+
+#[derive(Clone, Copy)]
+enum Clue {
+    Parameter,
+    Number,
+    Type,
+}
+
+fn parameters_read(graph: &Graph, element: ElementId) -> Vec<&String> {
+    let terms = graph[element].law.formulas().into_iter().flat_map(Formula::leaves);
+    terms.filter_map(|term| if let Term::Parameter(id) = term { Some(&graph[*id].name) } else { None }).collect()
 }
 
 /// A parameter with no value has that of the reference, or else an arbitrary one of its name.

@@ -5,27 +5,21 @@ mod behaviour;
 use halfarrow_core::graph::{Graph, build_graph};
 use halfarrow_model::diagnostic::{Code, listed};
 use halfarrow_model::schematic::{Network, Schematic};
-use halfarrow_model::{Kind, Model};
+use halfarrow_model::edit::network_of;
+use halfarrow_model::{Kind, Model, Parameter, Value, has_plain_value};
 
 use self::behaviour::{Behaviour, Drawn, Fit};
+use super::notation::value_text;
 use super::{Mark, Verdict};
 
 /// The solve is dense, and each bond's reversal is tried.
 const MAX_BONDS: usize = 120;
 
-/// Its elements go by the names of the schematic's parts. The mark's elements are those of the answer's graph.
-pub fn mark_graph(reference: &Model, schematic: &Schematic, answer: &Model) -> Mark {
-    let mut given =
-        Model { schematic: Some(Schematic { has_own_graph: false, ..schematic.clone() }), ..reference.clone() };
-    given.elaborate();
-    let (expected, _) = build_graph(&given, &[]);
-    let mut answer = answer.clone();
-    for parameter in expected.parameters.iter().filter(|parameter| !parameter.name.contains('.')) {
-        if !answer.elements.contains_key(&parameter.name) {
-            answer.parameters.entry(parameter.name.clone()).or_default();
-        }
-    }
-    let (graph, faults) = build_graph(&answer, &[]);
+/// The answer's elements go by the names of the parts of the reference's schematic, or else by those of its elements. The mark's
+/// elements are those of the answer's graph.
+pub fn mark_graph(reference: &Model, answer: &Model) -> Mark {
+    let (given, expected) = given_graph(reference);
+    let (graph, faults) = build_graph(&with_values_of(&given, &expected, answer), &[]);
     if graph.bonds.is_empty() {
         return Mark::new(Verdict::Unfinished, "Draw the graph, and give each element the name of its part.");
     }
@@ -42,9 +36,58 @@ pub fn mark_graph(reference: &Model, schematic: &Schematic, answer: &Model) -> M
     if graph.bonds.len().max(expected.bonds.len()) > MAX_BONDS || !given.schematic_faults().is_empty() {
         return Mark::unread(&format!("the schematic has a fault, or a graph has more than {MAX_BONDS} bonds"), None);
     }
-    let marking =
-        Marking { network: Network::new(&given, schematic), expected: Drawn::given(&expected), graph: &graph };
+    let marking = Marking { network: network_of(&given), expected: Drawn::given(&expected), graph: &graph };
     marking.mark(&Drawn::answer(&graph, &marking.expected))
+}
+
+/// The student's model with the reference's values. An element that stands for a part with no more than a name or a number
+/// has that part's value as its definition, so that an answer may use either.
+pub fn in_reference_terms(reference: &Model, answer: &Model) -> Model {
+    let (given, expected) = given_graph(reference);
+    let mut answer = with_values_of(&given, &expected, answer);
+    let (graph, _) = build_graph(&answer, &[]);
+    if graph.bonds.len().max(expected.bonds.len()) > MAX_BONDS {
+        return answer;
+    }
+    let parts = Drawn::given(&expected);
+    for (id, part) in graph.element_ids().zip(Drawn::answer(&graph, &parts).names) {
+        let value = value_text(expected.flat(&given), &part).filter(|_| parts.lends_value(&part, &graph, id));
+        let name = &graph[id].name;
+        // A modulated value is no parameter's.
+        let is_constant = parts.value(&part).is_some();
+        let Some((element, value)) = answer.elements.get_mut(name).zip(value).filter(|_| is_constant) else { continue };
+        let value = Value::typed(&if element.is_inverse { format!("1/{value}") } else { value });
+        if has_plain_value(element) {
+            element.value = None;
+            answer.parameters.insert(name.clone(), Parameter::new(Some(value)));
+        } else {
+            element.value = Some(value);
+        }
+    }
+    answer
+}
+
+fn given_graph(reference: &Model) -> (Model, Graph) {
+    let schematic = reference.schematic.clone().map(|schematic| Schematic { has_own_graph: false, ..schematic });
+    let mut given = Model { schematic, assignment: None, ..reference.clone() };
+    given.elaborate();
+    let (graph, _) = build_graph(&given, &[]);
+    (given, graph)
+}
+
+fn with_values_of(given: &Model, expected: &Graph, answer: &Model) -> Model {
+    let mut answer = Model { assignment: None, files: given.files.clone(), ..answer.clone() };
+    for parameter in expected.parameters.iter().filter(|parameter| !parameter.name.contains('.')) {
+        let name = &parameter.name;
+        let of_element = || Some(Parameter::new(given.elements.get(name)?.value.clone()));
+        let Some(right) = given.parameters.get(name).cloned().or_else(of_element) else { continue };
+        match answer.elements.get(name) {
+            Some(own) if has_plain_value(own) && own.value.is_some() => _ = answer.parameters.shift_remove(name),
+            Some(own) if own.kind.is_source() => {}
+            _ => _ = answer.parameters.insert(name.clone(), right),
+        }
+    }
+    answer
 }
 
 struct Marking<'a> {
@@ -56,7 +99,7 @@ struct Marking<'a> {
 impl Marking<'_> {
     fn mark(&self, drawn: &Drawn) -> Mark {
         let misfits = match self.fit(drawn) {
-            Fit::Same => return Mark::new(Verdict::Right, "Your graph behaves as the schematic does."),
+            Fit::Same => return Mark::new(Verdict::Right, "Your graph behaves as the system does."),
             Fit::Reversed(names) => names,
             Fit::Other => Vec::new(),
         };
@@ -66,7 +109,27 @@ impl Marking<'_> {
             .or_else(|| self.with_one_bond_turned(drawn))
             .unwrap_or_else(|| self.misjoined(drawn));
         let is_meant = |&id: &halfarrow_core::graph::ElementId| names.contains(&drawn.names[id.0]);
-        Mark::new(Verdict::Wrong, text).at(self.graph.element_ids().filter(is_meant), [])
+        Mark::new(Verdict::Wrong, text).at(self.graph.element_ids().filter(is_meant), []).worth(self.credit(drawn))
+    }
+
+    /// A quarter each for the parts, their values, how they are joined, and the signs. The last two need all the parts.
+    fn credit(&self, drawn: &Drawn) -> f64 {
+        let present = Vec::from_iter(self.expected.parts().filter(|&(name, kind)| drawn.kind(name) == Some(kind)));
+        let share = present.len() as f64 / self.expected.parts().count().max(drawn.parts().count()).max(1) as f64;
+        let has_values = self.misvalued(drawn).is_none();
+        let fit = |drawn: &Drawn| match self.fit(drawn) {
+            Fit::Same => 2.0,
+            Fit::Reversed(_) => 1.0,
+            Fit::Other => f64::from(self.with_one_bond_turned(drawn).is_some()),
+        };
+        let values = present.iter().filter_map(|&(name, kind)| Some((name, kind, self.expected.value(name)?)));
+        let (ratios, others): (Vec<_>, Vec<_>) = values.partition(|part| matches!(part.1, Kind::TF | Kind::GY));
+        let mended = others.iter().fold(drawn.clone(), |mended, &(name, _, value)| mended.with_value(name, value));
+        // Which of a ratio and its inverse is right depends on the way round that it is drawn.
+        let ratios = ratios.iter().filter(|_| !has_values);
+        let trials = ratios.flat_map(|&(name, _, value)| [value, value.inverse()].map(|it| mended.with_value(name, it)));
+        let structure = if share < 1.0 { 0.0 } else { trials.map(|it| fit(&it)).fold(fit(&mended), f64::max) };
+        (share * (1.0 + f64::from(has_values)) + structure).min(3.0) / 4.0
     }
 
     fn fit(&self, drawn: &Drawn) -> Fit {
@@ -103,7 +166,7 @@ impl Marking<'_> {
             return hint(format!("nothing in your graph stands for {}.{naming}", self.called(name)), name);
         }
         if let Some((name, _)) = extra.next() {
-            return hint(format!("`{name}` stands for no part of the schematic."), name);
+            return hint(format!("`{name}` stands for no part of the system."), name);
         }
         let (name, kind) = drawn.parts().find(|&(name, kind)| self.expected.kind(name) != Some(kind))?;
         let question = match self.expected.kind(name)? {
@@ -204,7 +267,7 @@ impl Marking<'_> {
             (Some(right), Some(here)) => format!("{parts} share {right}, and here they share {here}."),
             (Some(right), None) => format!("{parts} share {right}, and here they do not."),
             (None, here) => {
-                format!("here {parts} share {}, and in the schematic they do not.", here.unwrap_or_default())
+                format!("here {parts} share {}, and in the system they do not.", here.unwrap_or_default())
             }
         };
         (capitalised(text), vec![a.0.clone(), b.0.clone()])
