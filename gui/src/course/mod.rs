@@ -193,7 +193,7 @@ impl Course {
 /// In the place of a result that would give away a task.
 pub fn show_hidden(ui: &mut Ui, what: &str) {
     ui.label(crate::theme::strong(what));
-    ui.add(Label::new(egui::RichText::new("This is hidden, since it would give away a task.").weak()).wrap());
+    ui.add(Label::new(egui::RichText::new("This is hidden while it would give away a task.").weak()).wrap());
 }
 
 fn is_exercise(assignment: &Assignment) -> bool {
