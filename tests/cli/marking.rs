@@ -124,10 +124,6 @@ fn a_class_of_a_hundred_gets_the_marks_that_it_should() {
     for (number, (file, _)) in class.iter().enumerate() {
         fs::write(folder.join(format!("class/{number:03}.bg.json")), file.to_string()).unwrap();
     }
-    if let Some(kept) = std::env::var_os("HALFARROW_KEEP_CLASS") { // TEMP
-        class.iter().enumerate().for_each(|(number, it)| fs::write(Path::new(&kept).join(format!("{number}.json")), it.0.to_string()).unwrap());
-        fs::write(Path::new(&kept).with_file_name("master.bg.json"), master().to_string()).unwrap();
-    }
     let [hand_ins, out] = ["class", "marks"].map(|name| folder.join(name).to_str().unwrap().to_owned());
     let (status, reply) = run(&folder.join("master.bg.json"), &["mark", &hand_ins, "-o", &out]).unwrap();
     assert_eq!((status, items(&reply["students"]).len(), &reply["out_of"]), (0, 100, &json!(17.0)));

@@ -175,3 +175,14 @@ fn only_what_gives_a_task_away_is_hidden() {
     let given_up = Answer { given_up: true, text: "1.23 Hz".into(), ..Answer::default() };
     assert_eq!(Sheet::of_student(&file).unwrap().mark(&assignment.tasks["bounce"], &given_up).verdict(), Verdict::Unfinished);
 }
+
+#[test]
+fn a_students_file_of_format_2_is_read_saved_and_marked() {
+    let text = include_str!("../../../tests/samples/assignment-2.bg.json");
+    let file = parse_model(text).0.unwrap();
+    assert_eq!(write_model(&file), text);
+    let (sheet, assignment) = (Sheet::of_student(&file).unwrap(), file.assignment.as_deref().unwrap());
+    for (name, task) in assignment.tasks.iter().filter(|(name, _)| *name != "why") {
+        assert_eq!(sheet.mark(task, assignment.answer(name).unwrap()).credit, 1.0, "{name}");
+    }
+}
