@@ -43,19 +43,19 @@ impl Fields {
         match task.kind {
             TaskKind::Graph | TaskKind::Strokes => {}
             TaskKind::Equations => {
-                let hint = "One to a line, as in\np2' = F - b p2/m - q3/C3";
+                let hint = "One to a line, as in\nq7' = a p2/I2 - 3 q7";
                 typing.field(ui, name, TextEdit::multiline(&mut answer.text).code_editor().lock_focus(false).desired_rows(3), hint);
                 for line in equations_in(&answer.text).into_iter().take(MAX_LINES) {
                     self.preview(ui, givens.read(|names| names.read_equation(line).map(|read| read.latex)));
                 }
             }
             TaskKind::Tf => {
-                typing.field(ui, name, TextEdit::singleline(&mut answer.text).font(egui::TextStyle::Monospace), "As in 1/(RCs + 1)");
+                typing.field(ui, name, TextEdit::singleline(&mut answer.text).font(egui::TextStyle::Monospace), "In s, as in a/(s^3 + 2bs)");
                 if !answer.text.trim().is_empty() {
                     self.preview(ui, givens.read(|names| names.read_function(&answer.text).map(|read| read.latex)));
                 }
             }
-            TaskKind::Number => typing.number(ui, name, &mut answer.text, "With its unit, as in 4.7 mV"),
+            TaskKind::Number => typing.number(ui, name, &mut answer.text, "With any unit, as in 4.7 mV"),
             TaskKind::Energy | TaskKind::Design => {
                 let energies = task.accounts.iter().map(|(name, &account)| (&name[..], account_label(name, account), "As in 20 mJ".into()));
                 let free = task.free.iter().filter_map(|text| text.split_once('=')).map(|(name, range)| {
@@ -109,6 +109,9 @@ impl Typing {
         let edit = edit.id(id).hint_text(egui::RichText::new(hint).italics()).desired_width(f32::INFINITY);
         let response = ui.add(edit.margin(egui::vec2(5.0, 3.0))).accessible_name(name);
         self.is_entered |= response.lost_focus() && ui.input_mut(|input| input.consume_key(Modifiers::NONE, Key::Enter));
+        if response.gained_focus() {
+            response.scroll_to_me(None);
+        }
         self.field = self.field.or(response.changed().then_some(id));
     }
 

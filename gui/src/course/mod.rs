@@ -7,6 +7,7 @@ mod exercises;
 mod given;
 mod student;
 
+use halfarrow_core::graph::Bond;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -165,18 +166,24 @@ impl Course {
         }
     }
 
-    /// With the student's own strokes, while those of the analysis are hidden.
+    /// With the student's own strokes while those of the analysis are hidden, and with numbered bonds while an answer
+    /// may need those.
     pub fn with_strokes(&self, readings: Readings, document: &Document, checked: Option<&Checked>) -> Readings {
-        if !self.hidden(document).strokes && !self.student.is_placing() {
+        let hidden = self.hidden(document);
+        let are_own = hidden.strokes || self.student.is_placing();
+        if !(are_own || hidden.equations || hidden.transfer) {
             return readings;
         }
         let answer = document.root().assignment.as_ref().and_then(|assignment| {
             assignment.answer(assignment.tasks.iter().find(|(_, task)| task.kind == TaskKind::Strokes)?.0)
         });
-        let ends = checked.zip(answer).into_iter().flat_map(|(checked, answer)| {
+        let ends = checked.into_iter().flat_map(|checked| {
             let graph = &checked.analysis.graph;
-            let placed = graph.bonds.iter().zip(placed_strokes(graph, &answer.strokes));
-            placed.filter_map(|(bond, at)| Some((bond.number - 1, if at? == bond.to { End::To } else { End::From })))
+            let own = placed_strokes(graph, answer.filter(|it| are_own || !it.given_up).map_or(&[], |it| &it.strokes));
+            // A right answer may be another valid causality than that of the analysis.
+            let placed = if are_own || !own.contains(&None) { own } else { checked.analysis.causality.strokes.clone() };
+            let end = |(bond, at): (&Bond, Option<_>)| Some((bond.number - 1, if at? == bond.to { End::To } else { End::From }));
+            graph.bonds.iter().zip(placed).filter_map(end)
         });
         let overlay = Overlay { strokes: Some(ends.collect()), ..Overlay::clone(&readings.overlay) };
         Readings { overlay: Arc::new(overlay), ..readings }
