@@ -1,6 +1,5 @@
 //! Reads the models and data files that a command is given.
 
-use halfarrow_workbench::assignment::Hidden;
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 
@@ -10,6 +9,7 @@ use halfarrow_model::data::decode;
 use halfarrow_model::diagnostic::{Code, Diagnostic, did_you_mean, excerpt, nearest};
 use halfarrow_model::text::OptionId;
 use halfarrow_model::{Model, Place, examples, parse_model_leniently, text};
+use halfarrow_workbench::assignment::Hidden;
 use halfarrow_workbench::compiled::Compiled;
 use halfarrow_workbench::jobs::candidates::Candidate;
 use halfarrow_workbench::options::DataFile;

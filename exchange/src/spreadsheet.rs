@@ -41,10 +41,13 @@ pub fn write_marks<'a>(
     rows: impl Iterator<Item = ([String; 2], Vec<Option<f64>>, String)>,
 ) -> io::Result<()> {
     let mut writer = csv::WriterBuilder::new().has_headers(false).from_writer(out);
-    writer.write_record(["student", "file"].into_iter().chain(columns).chain(["remarks"]).map(as_text)).map_err(unwrapped)?;
+    writer
+        .write_record(["student", "file"].into_iter().chain(columns).chain(["remarks"]).map(as_text))
+        .map_err(unwrapped)?;
     for ([student, file], figures, remarks) in rows {
         // A gradebook matches a student's number as it stands, and a spreadsheet keeps the digits of such a one.
-        let is_number = student.len() <= 11 && !student.starts_with('0') && student.bytes().all(|byte| byte.is_ascii_digit());
+        let is_number =
+            student.len() <= 11 && !student.starts_with('0') && student.bytes().all(|byte| byte.is_ascii_digit());
         let student = if is_number { student } else { as_text(&student) };
         let figures = Vec::from_iter(figures.into_iter().map(|figure| figure.map(|figure| figure.to_string())));
         writer.serialize((student, as_text(&file), figures, as_text(&remarks))).map_err(unwrapped)?;

@@ -1,6 +1,5 @@
 //! The model being edited, and its history. Nothing here knows how it is viewed.
 
-use halfarrow_model::assignment::Assignment;
 use std::collections::VecDeque;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -10,6 +9,7 @@ use halfarrow_draw::diagram::{Diagram, Findings};
 use halfarrow_draw::layout::{lay_out, lay_out_roughly};
 use halfarrow_draw::math::Typesetter;
 use halfarrow_exchange::files::beside;
+use halfarrow_model::assignment::Assignment;
 use halfarrow_model::data::Files;
 use halfarrow_model::definition::Definition;
 use halfarrow_model::edit::simplify;

@@ -180,7 +180,8 @@ fn is_default<T: Default + PartialEq>(value: &T) -> bool {
 impl PartialEq for Assignment {
     fn eq(&self, other: &Self) -> bool {
         let Self { statement, given, is_graded, vary, seed, tasks, model, student, answers } = self;
-        (statement, given, is_graded, vary, seed) == (&other.statement, &other.given, &other.is_graded, &other.vary, &other.seed)
+        (statement, given, is_graded, vary, seed)
+            == (&other.statement, &other.given, &other.is_graded, &other.vary, &other.seed)
             && (model, student, answers) == (&other.model, &other.student, &other.answers)
             && tasks.iter().eq(&other.tasks)
     }

@@ -7,8 +7,8 @@ use halfarrow_exchange::files::{beside, read_text};
 use halfarrow_exchange::import::Dialect;
 use halfarrow_model::diagnostic::Code;
 use halfarrow_model::{Bond, Parameter, Signal, Value, diagnostic, examples, parse_model, write_model};
-use halfarrow_workbench::jobs::check::Check;
 use halfarrow_workbench::jobs::candidates::Candidate;
+use halfarrow_workbench::jobs::check::Check;
 use halfarrow_workbench::jobs::import::Import;
 
 use super::element::{Element, given};

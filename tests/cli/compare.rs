@@ -62,7 +62,12 @@ fn linear_models_are_compared_exactly_and_a_broken_file_stops_nothing() {
         (DUAL.to_owned(), true, "exact", "the same 2 transfer functions"),
         ("{\"halfarrow\": 1,".into(), false, "", "syntax"),
         (with("/elements/R/value", json!("40.000000000008 ohm")), false, "exact", "rounding: `R` is off by 2e-13"),
-        (with("/elements/R/value", json!("47 ohm")), false, "exact", "damping ratio is 0.235, not 0.2; `R` is 47, and should be 40"),
+        (
+            with("/elements/R/value", json!("47 ohm")),
+            false,
+            "exact",
+            "damping ratio is 0.235, not 0.2; `R` is 47, and should be 40",
+        ),
         (with("/signals/vC", json!("-C.e")), false, "exact", "from `V` to `vC`, the sign is opposite"),
         (with("/signals/vC", json!("C.q")), false, "exact", "the DC gain is 1e-6, not 1"),
         (with("/elements/L", json!({"type": "R", "value": 1})), false, "exact", "the order is 1, not 2"),
@@ -76,7 +81,7 @@ fn linear_models_are_compared_exactly_and_a_broken_file_stops_nothing() {
             "simulation",
             "five times",
         ),
-        (with("/signals", json!({"vC": "C.e"})).replace(",\"i\"]", "]"), true, "exact", "taking `L.f` for `i`"),
+        (with("/signals", json!({"vC": "C.e"})).replace(",\"i\"]", "]"), true, "exact", "taking `loop.f` for `i`"),
         (example("series-rlc").to_string().replace("\"V\"", "\"U\""), true, "exact", "taking `U` for `V`"),
         (DUAL.replace("\"R\"", "\"Se\""), false, "", "causal-conflict"),
     ];
@@ -186,13 +191,35 @@ fn other_names_are_matched_and_a_slip_is_named() {
         (motor(&[("0.5}", "\"0.5 mH\"}")]), false, "exact", "look at its unit's prefix"),
         (motor(&[("0.1}", "0.13}")]), false, "exact", "`R2` is 0.13, and should be 0.1"),
         (motor(&[("\"GY\"", "\"TF\"")]), false, "exact", "would be the same if `GY1` were a GY"),
-        (motor(&[("\"Se\", \"value\": \"12 V\"", "\"R\", \"value\": 1")]), false, "", "no source or input that could stand for `V`"),
+        (
+            motor(&[("\"Se\", \"value\": \"12 V\"", "\"R\", \"value\": 1")]),
+            false,
+            "",
+            "no source or input that could stand for `V`",
+        ),
     ];
     assert_rows(&example("dc-motor").to_string(), &cases, &["--output", "speed"]);
-    let parallel = edited("series-rlc", &[("/elements/loop/type", json!("0")), ("/elements/V", json!({"type": "Sf"})), ("/signals/i", json!("L.f"))]);
-    let series = edited("series-rlc", &[("/elements/V", json!({"type": "Sf"})), ("/elements/L", json!({"type": "R", "value": 3})), ("/signals/i", json!("L.f"))]);
+    let parallel = edited(
+        "series-rlc",
+        &[("/elements/loop/type", json!("0")), ("/elements/V", json!({"type": "Sf"})), ("/signals/i", json!("L.f"))],
+    );
+    let series = edited(
+        "series-rlc",
+        &[
+            ("/elements/V", json!({"type": "Sf"})),
+            ("/elements/L", json!({"type": "R", "value": 3})),
+            ("/signals/i", json!("L.f")),
+        ],
+    );
     let beside = series.replace("\"type\":\"1\"", "\"type\":\"0\"");
-    assert_rows(&beside, &[(series, false, "exact", "if `loop` were a 0-junction"), (parallel, false, "exact", "count the independent stores")], &[]);
+    assert_rows(
+        &beside,
+        &[
+            (series, false, "exact", "if `loop` were a 0-junction"),
+            (parallel, false, "exact", "count the independent stores"),
+        ],
+        &[],
+    );
 }
 
 #[test]
@@ -206,4 +233,25 @@ fn two_inputs_of_other_names_are_told_apart() {
     assert_rows(&two(["\"F\"", "\"U\""]), &cases, &["--stop", "5", "--input", "F", "--input", "U"]);
     let cases = [(two(["\"y\"", "\"z\""]), true, "exact", "taking `z` for `U`, `y` for `F`")];
     assert_rows(&two(["\"F\"", "\"U\""]), &cases, &["--stop", "5", "--input", "U", "--input", "F"]);
+}
+
+#[test]
+fn a_model_does_not_pass_for_having_the_response_somewhere_else() {
+    let series = |first: Value, second: Value, signals: Value| {
+        let [a, b] = [&first, &second].map(|element| element["notes"].as_str().unwrap().to_owned());
+        json!({"halfarrow": 1, "signals": signals, "bonds": [["V", "loop"], ["loop", a], ["loop", b]], "simulation": {"stop": 5},
+            "elements": {"V": {"type": "Se", "value": 1}, "loop": {"type": 1}, a: first, b: second}}).to_string()
+    };
+    let part = |name: &str, kind: &str, value: i32| json!({"type": kind, "value": value, "notes": name});
+    let divider = series(part("R1", "R", 1), part("R2", "R", 3), json!({"out": "R2.e"}));
+    let swapped = series(part("R1", "R", 3), part("R2", "R", 1), json!({}));
+    let declared = series(part("R1", "R", 3), part("R2", "R", 1), json!({"mine": "R1.e"}));
+    assert_rows(
+        &divider,
+        &[(swapped, false, "exact", "the DC gain is 0.25, not 0.75"), (declared, true, "exact", "`mine` for `out`")],
+        &[],
+    );
+    let lag = series(part("R", "R", 1), part("C", "C", 1), json!({"out": "C.e"}));
+    let coil = series(part("Ra", "R", 1), part("L", "I", 1), json!({}));
+    assert_rows(&lag, &[(coil, false, "", "no variable of that kind")], &[]);
 }

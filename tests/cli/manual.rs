@@ -99,9 +99,7 @@ fn each_command_prints_what_its_case_study_shows() {
 
 #[test]
 fn each_link_leads_to_a_file_and_a_heading() {
-    for (text, page) in
-        [docs(), docs().join("cases"), docs().join("..")].iter().flat_map(|folder| pages(folder))
-    {
+    for (text, page) in [docs(), docs().join("cases"), docs().join("..")].iter().flat_map(|folder| pages(folder)) {
         for link in
             text.split("](").skip(1).filter_map(|rest| rest.split(')').next()).filter(|link| !link.contains("://"))
         {
@@ -141,7 +139,11 @@ fn every_command_code_and_library_part_is_in_the_manual() {
 #[test]
 fn an_interval_has_the_energies_of_the_closed_form() {
     // The capacitor's voltage is 10(1 − x) and the resistor's 10x, with x = exp(−10t).
-    let reply = succeed(&docs().with_file_name("labs").join("lab-charging.bg.json"), &["energy", "--between", "0.1234", "30ms"]).unwrap();
+    let reply = succeed(
+        &docs().with_file_name("labs").join("lab-charging.bg.json"),
+        &["energy", "--between", "0.1234", "30ms"],
+    )
+    .unwrap();
     let [a, b] = [0.03_f64, 0.1234].map(|time| (-10.0 * time).exp());
     let between = &reply["between"];
     let found = [&between["givers"][0], &between["takers"][0], &between["takers"][1]];

@@ -26,7 +26,8 @@ fn master() -> Value {
 }
 
 fn halfarrow(folder: &Path, words: &[&str]) -> (i32, String) {
-    let output = assert_cmd::Command::new(env!("CARGO_BIN_EXE_halfarrow")).current_dir(folder).args(words).output().unwrap();
+    let output =
+        assert_cmd::Command::new(env!("CARGO_BIN_EXE_halfarrow")).current_dir(folder).args(words).output().unwrap();
     (output.status.code().unwrap(), String::from_utf8([output.stdout, output.stderr].concat()).unwrap())
 }
 
@@ -42,14 +43,18 @@ fn course() -> tempfile::TempDir {
 /// A student's file, and the marks that it should get for the first six tasks.
 fn hand_in(folder: &Path, number: usize) -> (Value, [f64; 6]) {
     let handout = parse_model(&fs::read_to_string(folder.join("handout.bg.json")).unwrap()).0.unwrap();
-    let mut file: Value = serde_json::from_str(&write_model(&with_student(&handout, &format!("{}", 20_000 + number)))).unwrap();
-    let value = |name: &str, scale: f64| file["parameters"][name].as_str().unwrap().split(' ').next().unwrap().parse::<f64>().unwrap() * scale;
+    let mut file: Value =
+        serde_json::from_str(&write_model(&with_student(&handout, &format!("{}", 20_000 + number)))).unwrap();
+    let value = |name: &str, scale: f64| {
+        file["parameters"][name].as_str().unwrap().split(' ').next().unwrap().parse::<f64>().unwrap() * scale
+    };
     let [r1, r2, l, c] = [value("R1", 1.0), value("R2", 1.0), value("L", 1e-3), value("C", 1e-6)];
     let mut marks = [4.0, 3.0, 4.0, 2.0, 2.0, 2.0];
 
     // Harmless: the parts' names alone, other names with the parameters, or other names with rounded numbers.
     let style = number % 3;
-    let [source, series, coil, capacitor, load] = if style == 0 { ["V", "R1", "L", "C", "R2"] } else { ["Se1", "Ra", "I1", "C1", "Rb"] };
+    let [source, series, coil, capacitor, load] =
+        if style == 0 { ["V", "R1", "L", "C", "R2"] } else { ["Se1", "Ra", "I1", "C1", "Rb"] };
     let values = match style {
         0 => [(); 4].map(|()| Value::Null),
         1 => ["R1", "L", "C", "R2"].map(Value::from),
@@ -63,18 +68,32 @@ fn hand_in(folder: &Path, number: usize) -> (Value, [f64; 6]) {
     let mut equations = match number % 4 {
         0 => "p3' = Se1 - R1 p3/I3 - q5/C5\nq5' = p3/I3 - q5/(R6 C5)".to_owned(),
         1 => format!("L df3/dt = {source} - R1 f3 - e5; C de5/dt = f3 - e5/R2"),
-        2 => format!("(1) der({capacitor}.e) = ({coil}.f - {capacitor}.e/R2)/C\n(2) {coil}.f' = ({source} - R1*{coil}.f - {capacitor}.e)/L"),
-        _ => format!("dp3/dt = {source} - {:.4} p3 - {:.4} q5, dq5/dt = {:.4} p3 - {:.4} q5", r1 / l, 1.0 / c, 1.0 / l, 1.0 / (r2 * c)),
+        2 => format!(
+            "(1) der({capacitor}.e) = ({coil}.f - {capacitor}.e/R2)/C\n(2) {coil}.f' = ({source} - R1*{coil}.f - {capacitor}.e)/L"
+        ),
+        _ => format!(
+            "dp3/dt = {source} - {:.4} p3 - {:.4} q5, dq5/dt = {:.4} p3 - {:.4} q5",
+            r1 / l,
+            1.0 / c,
+            1.0 / l,
+            1.0 / (r2 * c)
+        ),
     };
     let mut function = match number % 5 {
         0 => "H(s) = R2/((Ls + R1)(R2Cs + 1) + R2)".to_owned(),
         1 => "1/(1 + (R1 + sL)(sC + 1/R2))".into(),
         2 => format!("{load}/(({coil} s + {series})({load} {capacitor} s + 1) + {load})"),
-        _ => format!("{:.4e}/(s² + {:.4e} s + {:.4e})", 1.0 / (l * c), r1 / l + 1.0 / (r2 * c), (r1 + r2) / (l * c * r2)),
+        _ => {
+            format!("{:.4e}/(s² + {:.4e} s + {:.4e})", 1.0 / (l * c), r1 / l + 1.0 / (r2 * c), (r1 + r2) / (l * c * r2))
+        }
     };
     let volts = 12.0 * r2 / (r1 + r2);
-    let mut steady = [format!("{volts:.2} V"), format!("{:.0}mV", 1e3 * volts), format!("v = {volts:.1} V").replace('.', ",")][number % 3].clone();
-    let mut stored = [l * (volts / r2).powi(2) / 2.0, c * volts * volts / 2.0].map(|energy| format!("{:.3} mJ", 1e3 * energy));
+    let mut steady =
+        [format!("{volts:.2} V"), format!("{:.0}mV", 1e3 * volts), format!("v = {volts:.1} V").replace('.', ",")]
+            [number % 3]
+            .clone();
+    let mut stored =
+        [l * (volts / r2).powi(2) / 2.0, c * volts * volts / 2.0].map(|energy| format!("{:.3} mJ", 1e3 * energy));
 
     match number % 17 {
         // Harmless too: the one source is turned round, which only reverses the parts' signs.
@@ -98,7 +117,12 @@ fn hand_in(folder: &Path, number: usize) -> (Value, [f64; 6]) {
             (marks[0], marks[1]) = (1.6, 0.0);
         }
         4 => (strokes[1], marks[1]) = ([series, "a"], 2.0),
-        5 => marks[1] = { strokes.truncate(3); 1.5 },
+        5 => {
+            marks[1] = {
+                strokes.truncate(3);
+                1.5
+            }
+        }
         6 => (equations, marks[2]) = ("p3' = Se1 + R1 p3/I3 - q5/C5; q5' = p3/I3 - q5/(R6 C5)".into(), 3.0),
         7 => (equations, marks[2]) = ("q5' = p3/I3 - q5/(R6 C5)".into(), 2.0),
         8 => (equations, marks[2]) = ("q5' = p3/I3 - q5/(R6 C5); e5' = (f3 - e5/R6)/C5".into(), 2.0),
@@ -172,7 +196,10 @@ fn a_broken_or_altered_file_stops_nothing_and_gains_nothing() {
     assert_eq!(status, 0, "{said}");
     assert!(lines[1].starts_with("20000,class/a [late]/work.JSON,4,3,4,2,2,2,,17,17,the same name is in"), "{said}");
     assert!(lines[2].starts_with(",class/b.bg.json,,,,,,,,,17,not marked: syntax"), "{said}");
-    assert!(lines[3].contains(",17,17,") && lines[4].starts_with("'=1+1,") && lines[5].contains("a lecturer's file"), "{said}");
+    assert!(
+        lines[3].contains(",17,17,") && lines[4].starts_with("'=1+1,") && lines[5].contains("a lecturer's file"),
+        "{said}"
+    );
     assert!(said.contains("2 of 5 files could not be marked") && said.contains("passed over: `class/f.pdf`"), "{said}");
     assert_eq!(halfarrow(folder, &["mark", "master.bg.json", "class/[cd].*", "--csv"]).1.lines().count(), 3);
     assert!(halfarrow(folder, &["mark", "master.bg.json", "class/*.none"]).1.contains("holds no model file"));

@@ -11,21 +11,33 @@ pub fn element_value(graph: &Graph, element: ElementId) -> Option<f64> {
 }
 
 pub fn constant(graph: &Graph, formula: &Formula) -> Option<f64> {
-    // Each comes after those that it reads, and may be read many times.
-    let mut parameters = Vec::new();
-    for parameter in &graph.parameters {
-        parameters.push(parameter.value.as_ref().and_then(|value| evaluate(value, &parameters)));
-    }
-    evaluate(formula, &parameters).filter(|value| value.is_finite())
+    let parameters = parameter_values(graph, |_| None);
+    evaluate(formula, &|term| parameter(&parameters, term)).filter(|value| value.is_finite())
 }
 
-fn evaluate(formula: &Formula, parameters: &[Option<f64>]) -> Option<f64> {
-    let operands: Vec<f64> = formula.children().iter().map(|child| evaluate(child, parameters)).collect::<Option<_>>()?;
+/// `unvalued` gives one for the name of a parameter that has none.
+pub fn parameter_values(graph: &Graph, unvalued: impl Fn(&str) -> Option<f64>) -> Vec<Option<f64>> {
+    // Each comes after those that it reads, and may be read many times.
+    let mut values = Vec::new();
+    for own in &graph.parameters {
+        let of = |formula| evaluate(formula, &|term| parameter(&values, term));
+        values.push(own.value.as_ref().map_or_else(|| unvalued(&own.name), of));
+    }
+    values
+}
+
+pub fn parameter(values: &[Option<f64>], term: &Term) -> Option<f64> {
+    if let Term::Parameter(id) = term { *values.get(id.0)? } else { None }
+}
+
+/// `value` gives that of each leaf that is no number.
+pub fn evaluate(formula: &Formula, value: &dyn Fn(&Term) -> Option<f64>) -> Option<f64> {
+    let operands: Vec<f64> = formula.children().iter().map(|child| evaluate(child, value)).collect::<Option<_>>()?;
     Some(match formula {
         Tree::Leaf(Term::Quantity(quantity)) => quantity.value.to_f64()? * std::f64::consts::PI.powi(quantity.pi_power),
         Tree::Leaf(Term::Pi) => std::f64::consts::PI,
-        Tree::Leaf(Term::Parameter(id)) => (*parameters.get(id.0)?)?,
-        Tree::Leaf(_) | Tree::Rate(_) => return None,
+        Tree::Leaf(term) => value(term)?,
+        Tree::Rate(_) => return None,
         Tree::Sum(_) => operands.iter().sum(),
         Tree::Product(_) => operands.iter().product(),
         Tree::Negate(_) => -operands[0],

@@ -59,7 +59,9 @@ impl ExactFunction {
             _ if agree(&Vec::from_iter(given.iter().map(|coefficient| -coefficient)), &expected) => {
                 "the sign is opposite".into()
             }
-            _ if order != due_order => format!("the order is {order}, not {due_order}, so count the independent stores"),
+            _ if order != due_order => {
+                format!("the order is {order}, not {due_order}, so count the independent stores")
+            }
             [Some(gain), Some(expected)] if !is_near(&gain, &expected) => {
                 format!("the DC gain is {}", exactly(&gain, &expected))
             }
@@ -71,7 +73,9 @@ impl ExactFunction {
     fn other_motion(&self, reference: &Self) -> Option<String> {
         let terms = |function: &Self| match Vec::from_iter(function.sides[1].iter().map(number))[..] {
             [a0, _] if a0 > 0.0 => vec![("time constant", a0.recip(), " s")],
-            [a0, a1, _] if a0 > 0.0 => vec![("natural frequency", a0.sqrt(), " rad/s"), ("damping ratio", a1 / (2.0 * a0.sqrt()), "")],
+            [a0, a1, _] if a0 > 0.0 => {
+                vec![("natural frequency", a0.sqrt(), " rad/s"), ("damping ratio", a1 / (2.0 * a0.sqrt()), "")]
+            }
             _ => vec![],
         };
         let mut pairs = terms(self).into_iter().zip(terms(reference));
@@ -81,9 +85,12 @@ impl ExactFunction {
 
     /// At the frequency where the two differ most.
     fn other_response(&self, reference: &Self) -> String {
-        let [given, expected] = [self, reference].map(|function| function.sides.each_ref().map(|side| Vec::from_iter(side.iter().map(number))));
+        let [given, expected] = [self, reference]
+            .map(|function| function.sides.each_ref().map(|side| Vec::from_iter(side.iter().map(number))));
         let at = |[above, below]: &[Vec<f64>; 2], omega: f64| {
-            let sum = |side: &[f64]| side.iter().rev().fold(Complex64::ZERO, |sum, term| sum * Complex64::new(0.0, omega) + term);
+            let sum = |side: &[f64]| {
+                side.iter().rev().fold(Complex64::ZERO, |sum, term| sum * Complex64::new(0.0, omega) + term)
+            };
             sum(above) / sum(below)
         };
         // The ratios of neighbouring coefficients span the poles and zeros.
@@ -94,12 +101,17 @@ impl ExactFunction {
         let omegas = omegas.filter_map(|omega| rounded(omega, 2).parse::<f64>().ok());
         let ratios = omegas.map(|omega| (omega, (at(&given, omega) / at(&expected, omega)).ln()));
         match ratios.filter(|(_, ratio)| ratio.is_finite()).max_by(|a, b| a.1.norm().total_cmp(&b.1.norm())) {
-            Some((_, ratio)) if ratio.norm() < 1e-5 => format!("the response is off by {:.0e} of itself", ratio.norm().max(1e-16)),
+            Some((_, ratio)) if ratio.norm() < 1e-5 => {
+                format!("the response is off by {:.0e} of itself", ratio.norm().max(1e-16))
+            }
             Some((omega, ratio)) => {
                 let [given, expected] = [&given, &expected].map(|sides| at(sides, omega));
                 match ratio.re.abs() > 0.2 * ratio.im.abs() {
                     true => format!("at {omega} rad/s the gain is {}", instead(given.norm(), expected.norm())),
-                    false => format!("at {omega} rad/s the phase is {}°", instead(given.arg().to_degrees(), expected.arg().to_degrees())),
+                    false => format!(
+                        "at {omega} rad/s the phase is {}°",
+                        instead(given.arg().to_degrees(), expected.arg().to_degrees())
+                    ),
                 }
             }
             None => "the response is another".into(),

@@ -50,8 +50,13 @@ pub fn gather_models(arguments: &[PathBuf], reference: &Path) -> Result<Gathered
 impl Gathered {
     fn add_folder(&mut self, folder: &Path, reference: &Path) -> Result<(), Diagnostic> {
         let pattern = Path::new(&Pattern::escape(&folder.to_string_lossy())).join("**").join("*");
-        for path in matches(&pattern.to_string_lossy())?.into_iter().filter(|path| path.is_file() && !is_same_file(path, reference)) {
-            let ends_in = |endings: &[&str]| path.extension().is_some_and(|own| endings.iter().any(|it| own.eq_ignore_ascii_case(it)));
+        for path in matches(&pattern.to_string_lossy())?
+            .into_iter()
+            .filter(|path| path.is_file() && !is_same_file(path, reference))
+        {
+            let ends_in = |endings: &[&str]| {
+                path.extension().is_some_and(|own| endings.iter().any(|it| own.eq_ignore_ascii_case(it)))
+            };
             if ends_in(&["json"]) || Kind::of_file(&path) == Kind::Model {
                 self.models.push(path);
             } else if !ends_in(&["html", "csv"]) {
@@ -64,12 +69,14 @@ impl Gathered {
     /// A student may have handed in something else, and would otherwise be missed.
     pub fn warning(&self) -> Option<Diagnostic> {
         let names = listed(self.others.iter().map(|path| path.to_string_lossy()));
-        (!self.others.is_empty()).then(|| Diagnostic::warning(Code::File, format!("these are no models, and were passed over: {names}")))
+        (!self.others.is_empty())
+            .then(|| Diagnostic::warning(Code::File, format!("these are no models, and were passed over: {names}")))
     }
 }
 
 fn matches(pattern: &str) -> Result<Vec<PathBuf>, Diagnostic> {
-    let fault = |why: &dyn std::fmt::Display| Diagnostic::error(Code::File, format!("`{pattern}` cannot be searched: {why}"));
+    let fault =
+        |why: &dyn std::fmt::Display| Diagnostic::error(Code::File, format!("`{pattern}` cannot be searched: {why}"));
     let found = glob_with(pattern, OPTIONS).map_err(|error| fault(&error.msg))?.take(MAX_FILES + 1);
     let found: Vec<_> = found.collect::<Result<_, _>>().map_err(|error| fault(&error))?;
     match found.len() > MAX_FILES {

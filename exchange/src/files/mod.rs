@@ -7,8 +7,8 @@ use std::fs::{self, File};
 use std::io::{self, ErrorKind, Read};
 use std::path::Path;
 
-use halfarrow_model::data::{Files, MAX_FILE_BYTES, Unreadable, decode, split_sheet};
 pub use gather::{Gathered, gather_models};
+use halfarrow_model::data::{Files, MAX_FILE_BYTES, Unreadable, decode, split_sheet};
 pub use reads::{is_same_file, note_read, record_reads, was_read};
 
 /// Names are taken from the folder of the model file at `path`.

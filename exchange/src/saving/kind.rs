@@ -69,7 +69,9 @@ fn is_unanswered(path: &Path) -> bool {
     let model = std::fs::read_to_string(path).ok().and_then(|text| halfarrow_model::parse_model(&text).0);
     model.is_some_and(|model| {
         let is_undrawn = |given| given == halfarrow_model::assignment::Given::Graph || model.bonds.is_empty();
-        model.assignment.iter().any(|it| it.answers.as_ref().is_some_and(|all| all.is_empty()) && it.model.is_some() && is_undrawn(it.given))
+        model.assignment.iter().any(|it| {
+            it.answers.as_ref().is_some_and(|all| all.is_empty()) && it.model.is_some() && is_undrawn(it.given)
+        })
     })
 }
 

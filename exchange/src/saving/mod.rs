@@ -79,7 +79,8 @@ pub fn write_into(folder: &Path, files: &[(String, Vec<u8>)]) -> Result<(), Stri
         let kind = if name.ends_with(".csv") { Kind::Table } else { Kind::Other };
         // They can be made again, so a hundred of them do not each wait for the disk.
         let write = || fs::create_dir_all(path.parent().unwrap_or(folder)).and_then(|()| fs::write(&path, contents));
-        let written = kind.may_replace(&path).map_err(String::from).and_then(|()| write().map_err(|why| why.to_string()));
+        let written =
+            kind.may_replace(&path).map_err(String::from).and_then(|()| write().map_err(|why| why.to_string()));
         written.map_err(|why| format!("`{}` cannot be written: {why}", path.display()))
     })
 }

@@ -73,11 +73,7 @@ impl Lesson {
     pub const ALL: [Self; 3] = [Self::Construction, Self::Causality, Self::Derivation];
 
     pub fn title(self) -> &'static str {
-        [
-            "Step from the schematic to the graph",
-            "Step through causality",
-            "Step through a derivation",
-        ][self as usize]
+        ["Step from the schematic to the graph", "Step through causality", "Step through a derivation"][self as usize]
     }
 }
 

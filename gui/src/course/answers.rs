@@ -7,7 +7,7 @@ use halfarrow_analysis::printing::Line;
 use halfarrow_draw::formula::{Formula, Owners};
 use halfarrow_model::assignment::{Answer, Task, TaskKind};
 use halfarrow_workbench::assignment::{account_label, read_number};
-use halfarrow_workbench::teaching::equations_in;
+use halfarrow_workbench::teaching::{equations_in, has_rate};
 
 use super::given::Givens;
 use super::say;
@@ -44,20 +44,46 @@ impl Fields {
             TaskKind::Graph | TaskKind::Strokes => {}
             TaskKind::Equations => {
                 let hint = "One to a line, as in\nq7' = a p2/I2 - 3 q7";
-                typing.field(ui, name, TextEdit::multiline(&mut answer.text).code_editor().lock_focus(false).desired_rows(3), hint);
-                for line in equations_in(&answer.text).into_iter().take(MAX_LINES) {
+                typing.field(
+                    ui,
+                    name,
+                    TextEdit::multiline(&mut answer.text).code_editor().lock_focus(false).desired_rows(3),
+                    hint,
+                );
+                let lines = equations_in(&answer.text);
+                let has_any = lines.iter().take(MAX_LINES).any(|line| has_rate(line));
+                for line in lines.into_iter().take(MAX_LINES) {
+                    if has_any && !has_rate(line) {
+                        ui.weak("A line with no rate is passed over.");
+                        continue;
+                    }
                     self.preview(ui, givens.read(|names| names.read_equation(line).map(|read| read.latex)));
                 }
             }
             TaskKind::Tf => {
-                typing.field(ui, name, TextEdit::singleline(&mut answer.text).font(egui::TextStyle::Monospace), "In s, as in a/(s^3 + 2bs)");
+                typing.field(
+                    ui,
+                    name,
+                    TextEdit::singleline(&mut answer.text).font(egui::TextStyle::Monospace),
+                    "In s, as in a/(s^3 + 2bs)",
+                );
                 if !answer.text.trim().is_empty() {
-                    self.preview(ui, givens.read(|names| names.read_function(&answer.text).map(|read| read.latex)));
+                    self.preview(
+                        ui,
+                        givens.read(|names| {
+                            names
+                                .read_function(&answer.text)
+                                .map(|links| Vec::from_iter(links.into_iter().map(|link| link.latex)).join(" = "))
+                        }),
+                    );
                 }
             }
             TaskKind::Number => typing.number(ui, name, &mut answer.text, "With any unit, as in 4.7 mV"),
             TaskKind::Energy | TaskKind::Design => {
-                let energies = task.accounts.iter().map(|(name, &account)| (&name[..], account_label(name, account), "As in 20 mJ".into()));
+                let energies = task
+                    .accounts
+                    .iter()
+                    .map(|(name, &account)| (&name[..], account_label(name, account), "As in 20 mJ".into()));
                 let free = task.free.iter().filter_map(|text| text.split_once('=')).map(|(name, range)| {
                     (name.trim(), format!("`{}`", name.trim()), format!("From {}", range.trim().replace(':', " to ")))
                 });
@@ -74,7 +100,11 @@ impl Fields {
             TaskKind::Choice => {
                 for (choice, place) in task.choices.iter().zip(1_usize..) {
                     let words = crate::problems::with_names(ui, choice, 14.0, ui.visuals().text_color());
-                    if ui.radio(answer.text == place.to_string(), words).accessible_name(format!("{name}: {choice}")).clicked() {
+                    if ui
+                        .radio(answer.text == place.to_string(), words)
+                        .accessible_name(format!("{name}: {choice}"))
+                        .clicked()
+                    {
                         answer.text = place.to_string();
                     }
                 }
@@ -108,7 +138,8 @@ impl Typing {
         self.is_entered |= has_focus && ui.input_mut(|input| input.consume_key(Modifiers::COMMAND, Key::Enter));
         let edit = edit.id(id).hint_text(egui::RichText::new(hint).italics()).desired_width(f32::INFINITY);
         let response = ui.add(edit.margin(egui::vec2(5.0, 3.0))).accessible_name(name);
-        self.is_entered |= response.lost_focus() && ui.input_mut(|input| input.consume_key(Modifiers::NONE, Key::Enter));
+        self.is_entered |=
+            response.lost_focus() && ui.input_mut(|input| input.consume_key(Modifiers::NONE, Key::Enter));
         if response.gained_focus() {
             response.scroll_to_me(None);
         }
@@ -127,5 +158,9 @@ impl Typing {
 }
 
 fn unread(ui: &mut Ui, why: &str) {
-    say(ui, &format!("This cannot be read yet: {}{}", why, if why.ends_with('?') { "" } else { "." }), ui.visuals().warn_fg_color);
+    say(
+        ui,
+        &format!("This cannot be read yet: {}{}", why, if why.ends_with('?') { "" } else { "." }),
+        ui.visuals().warn_fg_color,
+    );
 }

@@ -79,7 +79,9 @@ impl Author {
                 Variation::Choices(choices) => Vec::from_iter(choices.iter().map(Value::text)).join("; "),
             };
             let tip = "A spread such as 20%, or values such as 80 N/m; 100 N/m. Clear it to vary it no more.";
-            let Some(text) = titled(ui, name, |ui| Field::new(ui, format!("Variation of {name}"), &text).tip(tip).show(ui)) else {
+            let Some(text) =
+                titled(ui, name, |ui| Field::new(ui, format!("Variation of {name}"), &text).tip(tip).show(ui))
+            else {
                 return true;
             };
             let new = match text.ends_with('%') && !text.contains(';') {
@@ -121,19 +123,35 @@ impl Author {
             let heading = theme::strong(format!("{}. {}{warning}", place + 1, task.heading()));
             let is_last = place + 1 == count;
             CollapsingHeader::new(heading).id_salt(name).default_open(is_last || count < 4).show_unindented(ui, |ui| {
-                ui.push_id(name, |ui| TaskForm { ui, number: place + 1, refusal: &mut self.refusal }.show(task, document.root()));
+                ui.push_id(name, |ui| {
+                    TaskForm { ui, number: place + 1, refusal: &mut self.refusal }.show(task, document.root())
+                });
                 match key.as_deref() {
-                    Some(Ok(Some(key))) => say(ui, &format!("The answer at the model's values: {key}"), theme::accent(ui)),
+                    Some(Ok(Some(key))) => {
+                        say(ui, &format!("The answer at the model's values: {key}"), theme::accent(ui))
+                    }
                     Some(Err(why)) => say(ui, &format!("This cannot be marked: {why}."), ui.visuals().warn_fg_color),
                     _ => {}
                 }
-                ui.allocate_ui_with_layout(egui::vec2(ui.available_width(), 22.0), Layout::right_to_left(Align::Center), |ui| {
-                    for (title, to, can) in [("Delete", None, true), ("Down", Some(place + 1), !is_last), ("Up", place.checked_sub(1), place > 0)] {
-                        if ui.add_enabled(can, Button::new(title)).accessible_name(format!("{title}: task {}", place + 1)).clicked() {
-                            moved = Some((place, to));
+                ui.allocate_ui_with_layout(
+                    egui::vec2(ui.available_width(), 22.0),
+                    Layout::right_to_left(Align::Center),
+                    |ui| {
+                        for (title, to, can) in [
+                            ("Delete", None, true),
+                            ("Down", Some(place + 1), !is_last),
+                            ("Up", place.checked_sub(1), place > 0),
+                        ] {
+                            if ui
+                                .add_enabled(can, Button::new(title))
+                                .accessible_name(format!("{title}: task {}", place + 1))
+                                .clicked()
+                            {
+                                moved = Some((place, to));
+                            }
                         }
-                    }
-                });
+                    },
+                );
             });
         }
         match moved {
@@ -158,19 +176,28 @@ fn setting(ui: &mut Ui, assignment: &mut Assignment, model: &Model) {
         Given::Statement => "The statement alone",
     };
     let all = [Given::Graph, Given::Schematic, Given::Statement].into_iter();
-    let all = all.filter(|&given| given != Given::Schematic || model.schematic.is_some()).map(|it| (it, words(it).into()));
-    let chosen = choice(ui, ("Given", "What the student sees of the model"), (assignment.given, words(assignment.given)), all);
+    let all =
+        all.filter(|&given| given != Given::Schematic || model.schematic.is_some()).map(|it| (it, words(it).into()));
+    let chosen =
+        choice(ui, ("Given", "What the student sees of the model"), (assignment.given, words(assignment.given)), all);
     chosen.into_iter().for_each(|given| assignment.given = given);
     ui.checkbox(&mut assignment.is_graded, "Graded");
-    remark(ui, match assignment.is_graded {
-        true => "The students' file has no answers and no notes, and hides the results that would give a task away.",
-        false => "The students' file holds the model and the answers, so that they can check their own work.",
-    });
+    remark(
+        ui,
+        match assignment.is_graded {
+            true => {
+                "The students' file has no answers and no notes, and hides the results that would give a task away."
+            }
+            false => "The students' file holds the model and the answers, so that they can check their own work.",
+        },
+    );
 }
 
 fn add_menu(ui: &mut Ui, assignment: &mut Assignment, checked: Option<&Arc<Checked>>) {
     let has_room = assignment.tasks.len() < Assignment::MAX_TASKS;
-    let entries = |ui: &mut Ui| TaskKind::ALL.into_iter().filter(|kind| ui.add_enabled(has_room, Button::new(kind.title())).clicked()).last();
+    let entries = |ui: &mut Ui| {
+        TaskKind::ALL.into_iter().filter(|kind| ui.add_enabled(has_room, Button::new(kind.title())).clicked()).last()
+    };
     let Some(kind) = ui.menu_button("Add a task", entries).inner.flatten() else { return };
     let mut task = Task { marks: f64::from(kind != TaskKind::Text), ..Task::new(kind) };
     if let Some(ends) = checked.filter(|_| kind == TaskKind::Tf).and_then(|checked| first_function(checked)) {
@@ -197,8 +224,18 @@ impl TaskForm<'_> {
     fn show(&mut self, task: &mut Task, model: &Model) {
         use TaskKind::*;
         self.text("Title", &mut task.title, task.kind.title());
-        let usual = question(&Task { text: String::new(), require: Vec::new(), kind: if task.kind == Design { Text } else { task.kind }, ..task.clone() }, model);
-        self.lines("Question", &task.text.clone(), &usual.replace('`', "")).into_iter().for_each(|text| task.text = text);
+        let usual = question(
+            &Task {
+                text: String::new(),
+                require: Vec::new(),
+                kind: if task.kind == Design { Text } else { task.kind },
+                ..task.clone()
+            },
+            model,
+        );
+        self.lines("Question", &task.text.clone(), &usual.replace('`', ""))
+            .into_iter()
+            .for_each(|text| task.text = text);
         match self.row("Marks", &figure(task.marks), "").map(|text| text.parse::<f64>()) {
             Some(Ok(marks)) if (0.0..=1e6).contains(&marks) => task.marks = marks,
             Some(_) => *self.refusal = Some("Marks are a number from 0 to a million.".into()),
@@ -225,9 +262,12 @@ impl TaskForm<'_> {
             }
             Choice => {
                 self.list("Choices", &mut task.choices, "One to a line");
-                let current = task.right.and_then(|number| task.choices.get(number.checked_sub(1)?)).map_or("", String::as_str);
+                let current =
+                    task.right.and_then(|number| task.choices.get(number.checked_sub(1)?)).map_or("", String::as_str);
                 let all = task.choices.iter().zip(1..).map(|(text, number)| (Some(number), text.clone()));
-                choice(self.ui, ("Right", "The right choice"), (task.right, current), all).into_iter().for_each(|it| task.right = it);
+                choice(self.ui, ("Right", "The right choice"), (task.right, current), all)
+                    .into_iter()
+                    .for_each(|it| task.right = it);
             }
             Text => remark(self.ui, "It goes into the feedback, for you to read and mark."),
         }
@@ -235,7 +275,9 @@ impl TaskForm<'_> {
             self.run(task);
         }
         if !matches!(task.kind, Graph | Design | Text) {
-            self.ui.checkbox(&mut task.open, "It may be read from the results").on_hover_text("The task then hides none of them");
+            self.ui
+                .checkbox(&mut task.open, "It may be read from the results")
+                .on_hover_text("The task then hides none of them");
         }
         let hint = "Shown once the task is done";
         self.lines("Solution", &task.solution.clone(), hint).into_iter().for_each(|text| task.solution = text);
@@ -244,7 +286,8 @@ impl TaskForm<'_> {
     fn run(&mut self, task: &mut Task) {
         let set = Vec::from_iter(task.set.iter().map(|(name, value)| format!("{name} = {value}"))).join("; ");
         if let Some(text) = self.row("With", &set, "b = 20; k = 50") {
-            let pairs = parts(&text, ';').map(|pair| pair.split_once('=').map(|(name, value)| (name.trim().into(), Value::typed(value))));
+            let pairs = parts(&text, ';')
+                .map(|pair| pair.split_once('=').map(|(name, value)| (name.trim().into(), Value::typed(value))));
             match pairs.collect() {
                 Some(set) => task.set = set,
                 None => *self.refusal = Some("Write each value as NAME = VALUE, with a semicolon between them.".into()),
@@ -280,6 +323,8 @@ impl TaskForm<'_> {
     }
 
     fn list(&mut self, title: &str, items: &mut Vec<String>, hint: &str) {
-        self.lines(title, &items.join("\n"), hint).into_iter().for_each(|new| *items = parts(&new, '\n').map(String::from).collect());
+        self.lines(title, &items.join("\n"), hint)
+            .into_iter()
+            .for_each(|new| *items = parts(&new, '\n').map(String::from).collect());
     }
 }

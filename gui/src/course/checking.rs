@@ -36,11 +36,15 @@ impl Checking {
     }
 
     pub fn follow(&mut self, context: &Context, document: &Document, assignment: &Assignment) {
-        self.checks.retain(|name, check| assignment.tasks.contains_key(name) && check.0 == attempt(document, assignment, name));
+        self.checks.retain(|name, check| {
+            assignment.tasks.contains_key(name) && check.0 == attempt(document, assignment, name)
+        });
         for (name, (attempt, work)) in &mut self.checks {
             let (root, files) = (document.root().clone(), document.physics().1.files.clone());
             let (task, answer) = (attempt.task.clone(), attempt.answer.clone());
-            work.ask(context, (), move |_| Ok(Sheet::of_student(&Model { files, ..Model::clone(&root) })?.mark(&task, &answer)));
+            work.ask(context, (), move |_| {
+                Ok(Sheet::of_student(&Model { files, ..Model::clone(&root) })?.mark(&task, &answer))
+            });
             match work.answer().and_then(|mark| mark.as_ref().as_ref().ok()).map(TaskMark::verdict) {
                 Some(Verdict::Right) => _ = self.right.insert(name.clone()),
                 Some(_) => _ = self.failed.insert(name.clone()),
@@ -52,7 +56,9 @@ impl Checking {
     /// `None` unless the present answer has been checked. The error says why there is no mark.
     pub fn mark(&self, name: &str) -> Option<Result<TaskMark, String>> {
         let work = &self.checks.get(name)?.1;
-        Some(work.answer().map(Arc::as_ref).cloned().unwrap_or_else(|| Err(work.failure().unwrap_or("Marking…").into())))
+        Some(
+            work.answer().map(Arc::as_ref).cloned().unwrap_or_else(|| Err(work.failure().unwrap_or("Marking…").into())),
+        )
     }
 
     pub fn is_right(&self, name: &str) -> bool {

@@ -28,7 +28,8 @@ impl Exercises {
         ui.horizontal(|ui| {
             ui.label(theme::strong("Drawing practice"));
             if self.is_open {
-                self.is_open = !ui.with_layout(Layout::right_to_left(Align::Center), |ui| ui.button("Close")).inner.clicked();
+                self.is_open =
+                    !ui.with_layout(Layout::right_to_left(Align::Center), |ui| ui.button("Close")).inner.clicked();
             }
         });
         ui.horizontal_wrapped(|ui| {
@@ -43,7 +44,9 @@ impl Exercises {
             let mut number = self.done + 1;
             let is_asked = ui.button("New exercise").clicked();
             let field = ui.add(DragValue::new(&mut number).range(1..=999_999).prefix("No. "));
-            field.accessible_name("Number of the exercise").on_hover_text("The same number gives the same exercise to everyone");
+            field
+                .accessible_name("Number of the exercise")
+                .on_hover_text("The same number gives the same exercise to everyone");
             self.done = if is_asked { number } else { number - 1 };
             if is_asked {
                 self.chosen = Some(exercise_on(&exercise(self.subject, self.level, number)));

@@ -30,9 +30,20 @@ pub struct Shown {
 }
 
 impl Givens {
-    pub fn follow(&mut self, context: &egui::Context, document: &Document, assignment: &Arc<Assignment>, checked: Option<&Arc<Checked>>) {
-        let key = (assignment.model.clone(), assignment.student.clone(), assignment.model.is_none().then(|| document.physics().0));
-        let (root, files, assignment) = (document.root().clone(), document.physics().1.files.clone(), assignment.clone());
+    pub fn follow(
+        &mut self,
+        context: &egui::Context,
+        document: &Document,
+        assignment: &Arc<Assignment>,
+        checked: Option<&Arc<Checked>>,
+    ) {
+        let key = (
+            assignment.model.clone(),
+            assignment.student.clone(),
+            assignment.model.is_none().then(|| document.physics().0),
+        );
+        let (root, files, assignment) =
+            (document.root().clone(), document.physics().1.files.clone(), assignment.clone());
         let is_drawn = assignment.given != Given::Graph;
         self.given.ask(context, key, move |_| {
             let file = Model { files, ..Model::clone(&root) };
@@ -46,7 +57,9 @@ impl Givens {
             }
         });
         match checked.filter(|_| is_drawn).cloned() {
-            Some(checked) => self.own.ask(context, checked.revision, move |_| Vocabulary::new(&checked.model, &checked.analysis.graph)),
+            Some(checked) => self
+                .own
+                .ask(context, checked.revision, move |_| Vocabulary::new(&checked.model, &checked.analysis.graph)),
             None => self.own = Task::default(),
         }
     }

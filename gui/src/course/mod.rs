@@ -7,11 +7,11 @@ mod exercises;
 mod given;
 mod student;
 
-use halfarrow_core::graph::Bond;
 use std::path::Path;
 use std::sync::Arc;
 
 use egui::{Context, Frame, Label, Panel, Ui};
+use halfarrow_core::graph::Bond;
 use halfarrow_draw::diagram::{End, Overlay};
 use halfarrow_model::assignment::{Assignment, Given, TaskKind};
 use halfarrow_model::{Model, examples, write_model};
@@ -182,7 +182,9 @@ impl Course {
             let own = placed_strokes(graph, answer.filter(|it| are_own || !it.given_up).map_or(&[], |it| &it.strokes));
             // A right answer may be another valid causality than that of the analysis.
             let placed = if are_own || !own.contains(&None) { own } else { checked.analysis.causality.strokes.clone() };
-            let end = |(bond, at): (&Bond, Option<_>)| Some((bond.number - 1, if at? == bond.to { End::To } else { End::From }));
+            let end = |(bond, at): (&Bond, Option<_>)| {
+                Some((bond.number - 1, if at? == bond.to { End::To } else { End::From }))
+            };
             graph.bonds.iter().zip(placed).filter_map(end)
         });
         let overlay = Overlay { strokes: Some(ends.collect()), ..Overlay::clone(&readings.overlay) };
@@ -204,7 +206,10 @@ pub fn show_hidden(ui: &mut Ui, what: &str) {
 }
 
 fn is_exercise(assignment: &Assignment) -> bool {
-    assignment.is_students() && assignment.given == Given::Schematic && assignment.statement.is_empty() && assignment.marks() == 0.0
+    assignment.is_students()
+        && assignment.given == Given::Schematic
+        && assignment.statement.is_empty()
+        && assignment.marks() == 0.0
 }
 
 fn first_function(checked: &Checked) -> Option<[String; 2]> {

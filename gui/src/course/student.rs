@@ -63,9 +63,15 @@ impl Student {
         ui.add(Label::new(theme::strong(page.document.root().title(page.document.path())).size(17.0)).wrap());
         let shown = self.givens.shown().cloned().unwrap_or_default();
         let lacks_name = !assignment.vary.is_empty() && assignment.student.trim().is_empty();
-        if let Some((scene, bounds)) = shown.schematic.as_ref().filter(|_| !lacks_name).and_then(|it| Some((it, it.bounds()?))) {
-            let height = ((bounds.height() + 28.0) as f32 * (ui.available_width() / (bounds.width() + 28.0) as f32).min(1.0)).min(0.42 * ui.available_height());
-            ui.allocate_ui(egui::vec2(ui.available_width(), height), |ui| picture::show(ui, "The given schematic", scene, bounds, &[]));
+        if let Some((scene, bounds)) =
+            shown.schematic.as_ref().filter(|_| !lacks_name).and_then(|it| Some((it, it.bounds()?)))
+        {
+            let height = ((bounds.height() + 28.0) as f32
+                * (ui.available_width() / (bounds.width() + 28.0) as f32).min(1.0))
+            .min(0.42 * ui.available_height());
+            ui.allocate_ui(egui::vec2(ui.available_width(), height), |ui| {
+                picture::show(ui, "The given schematic", scene, bounds, &[])
+            });
         }
         scrolled(ui, |ui| {
             say(ui, &assignment.statement, ui.visuals().text_color());
@@ -86,7 +92,8 @@ impl Student {
 
     /// Answers that the file has are checked, so that the work goes on where it was left.
     fn begin(&mut self, document: &Document, assignment: &Assignment, link: &mut Link) {
-        let is_answered = |(name, task): &(&String, &Task)| task.kind != TaskKind::Text && has_answer(document, assignment, name);
+        let is_answered =
+            |(name, task): &(&String, &Task)| task.kind != TaskKind::Text && has_answer(document, assignment, name);
         for (name, _) in assignment.tasks.iter().filter(is_answered).filter(|_| !assignment.is_graded) {
             self.checking.check(document, assignment, name);
         }
@@ -117,7 +124,13 @@ impl Student {
         }
     }
 
-    fn task(&mut self, ui: &mut Ui, page: &mut Page, (number, name, task): (usize, &String, &Task), given: &halfarrow_model::Model) {
+    fn task(
+        &mut self,
+        ui: &mut Ui,
+        page: &mut Page,
+        (number, name, task): (usize, &String, &Task),
+        given: &halfarrow_model::Model,
+    ) {
         let assignment = page.assignment;
         let before = assignment.answer(name).cloned().unwrap_or_default();
         let is_done = !assignment.is_graded && self.is_done(assignment, name);
@@ -147,9 +160,13 @@ impl Student {
             if assignment.is_graded || answer.given_up {
                 return;
             }
-            let button = |ui: &mut Ui, title: &str| ui.button(title).accessible_name(format!("{title}: task {number}")).clicked();
+            let button = |ui: &mut Ui, title: &str| {
+                ui.button(title).accessible_name(format!("{title}: task {number}")).clicked()
+            };
             match task.kind {
-                TaskKind::Text if !answer.is_blank() && !task.solution.is_empty() => answer.given_up = button(ui, "Compare with ours"),
+                TaskKind::Text if !answer.is_blank() && !task.solution.is_empty() => {
+                    answer.given_up = button(ui, "Compare with ours")
+                }
                 TaskKind::Text => {}
                 _ => is_asked |= button(ui, "Check"),
             }
@@ -158,7 +175,11 @@ impl Student {
             }
         });
         if self.placing.as_ref() == Some(name) {
-            say(ui, "Click a bond near the end that is given the effort. A second click takes the stroke away.", ui.visuals().weak_text_color());
+            say(
+                ui,
+                "Click a bond near the end that is given the effort. A second click takes the stroke away.",
+                ui.visuals().weak_text_color(),
+            );
         }
         if answer != before {
             self.record(page.document, name, answer, typing.field);
@@ -181,7 +202,11 @@ impl Student {
             self.placing = (!is_placing).then(|| name.clone());
             link.wanted = (!is_placing).then_some(Pick::Stroke);
         }
-        if ui.add_enabled(!answer.strokes.is_empty(), Button::new("Clear")).accessible_name("Clear the strokes").clicked() {
+        if ui
+            .add_enabled(!answer.strokes.is_empty(), Button::new("Clear"))
+            .accessible_name("Clear the strokes")
+            .clicked()
+        {
             answer.strokes.clear();
         }
     }
@@ -258,7 +283,11 @@ fn name_field(ui: &mut Ui, page: &mut Page, values: &[(String, String)]) {
     let values = Vec::from_iter(values.iter().map(|(name, value)| format!("`{name}` = {value}")));
     match (page.assignment.vary.is_empty(), values.is_empty()) {
         (true, _) => {}
-        (false, true) => say(ui, "Type it and press Enter to see the tasks. Your values follow from it.", ui.visuals().weak_text_color()),
+        (false, true) => say(
+            ui,
+            "Type it and press Enter to see the tasks. Your values follow from it.",
+            ui.visuals().weak_text_color(),
+        ),
         (false, false) => say(ui, &format!("Your values: {}.", values.join(", ")), ui.visuals().text_color()),
     }
 }
@@ -290,7 +319,10 @@ fn footer(ui: &mut Ui, page: &mut Page, commands: &mut Vec<Command>) {
     ui.with_layout(Layout::top_down(Align::Min), |ui| {
         if assignment.marks() > 0.0 {
             let lack = if assignment.student.is_empty() { " Your name is missing." } else { "" };
-            let text = format!("Answered: {answered} of {}.{lack} The saved file is what you hand in.", assignment.tasks.len());
+            let text = format!(
+                "Answered: {answered} of {}.{lack} The saved file is what you hand in.",
+                assignment.tasks.len()
+            );
             say(ui, &text, ui.visuals().text_color());
             Command::SaveAs.titled_button(ui, "Save to hand in…", true, commands);
         }

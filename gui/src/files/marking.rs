@@ -39,7 +39,8 @@ struct Marked {
 
 impl Marking {
     pub fn new(master: Model, path: Option<&Path>) -> Self {
-        let folder = std::path::absolute(path.and_then(Path::parent).unwrap_or(Path::new("")).join(".")).unwrap_or_default();
+        let folder =
+            std::path::absolute(path.and_then(Path::parent).unwrap_or(Path::new("")).join(".")).unwrap_or_default();
         let title = master.title(path);
         Self {
             master: Arc::new(Compiled::new(master, title)),
@@ -59,7 +60,9 @@ impl Marking {
                 let (master, path, chosen) = (self.master.clone(), self.path.clone(), folder.clone());
                 task.ask(context, (), move |control| mark(&master, &path, chosen, control));
                 let why = match (task.answer().map(Arc::as_ref), task.failure()) {
-                    (Some(Ok(marked)), _) => return ask(context, "The class is marked", |ui| marked.show(ui)).is_none(),
+                    (Some(Ok(marked)), _) => {
+                        return ask(context, "The class is marked", |ui| marked.show(ui)).is_none();
+                    }
                     (Some(Err(why)), _) => why.clone(),
                     (None, Some(why)) => why.into(),
                     (None, None) => return ask(context, "Marking", |ui| progress(ui, task.status())).is_none(),
@@ -108,7 +111,13 @@ impl Marked {
         let ClassMarks { assignment, hand_ins, .. } = &self.class;
         let say = |ui: &mut Ui, text: &str| ui.add(Label::new(text.replace('`', "")).wrap());
         let (count, folder) = (counted(hand_ins.len(), "file"), self.folder.display());
-        say(ui, &format!("{count}, out of {}. The gradebook, the summary and the feedback are in {folder}.", figure(assignment.marks())));
+        say(
+            ui,
+            &format!(
+                "{count}, out of {}. The gradebook, the summary and the feedback are in {folder}.",
+                figure(assignment.marks())
+            ),
+        );
         self.warning.iter().for_each(|warning| _ = say(ui, warning));
         let height = (ui.ctx().content_rect().height() - 240.0).clamp(100.0, 380.0);
         ScrollArea::vertical().max_height(height).auto_shrink([false, true]).show(ui, |ui| {

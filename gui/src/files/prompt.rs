@@ -170,7 +170,8 @@ impl PathPrompt {
             return false;
         }
         let path = if entry.starts_with("..") { folder.parent().unwrap_or(folder).into() } else { folder.join(entry) };
-        let kept_name = if matches!(self.purpose, Purpose::Save | Purpose::Export(_)) { name } else { Default::default() };
+        let kept_name =
+            if matches!(self.purpose, Purpose::Save | Purpose::Export(_)) { name } else { Default::default() };
         self.text = if is_folder { path.join(kept_name) } else { path }.display().to_string();
         (self.needs_focus, self.error) = (true, None);
         !is_folder && self.purpose.reads()

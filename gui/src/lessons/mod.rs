@@ -6,7 +6,6 @@ pub mod figure;
 mod stepper;
 mod strokes;
 
-use halfarrow_workbench::assignment::Hidden;
 use std::collections::HashMap;
 use std::sync::Arc;
 
@@ -14,6 +13,7 @@ use egui::{Align, Button, CentralPanel, Frame, Layout, Ui};
 use halfarrow_core::graph::{BondId, ElementId, Graph};
 use halfarrow_draw::diagram::{End, Overlay};
 use halfarrow_model::edit::Selection;
+use halfarrow_workbench::assignment::Hidden;
 
 use crate::analyser::Checked;
 use crate::canvas::Readings;
@@ -33,7 +33,14 @@ pub struct Lessons {
 
 impl Lessons {
     /// `checked` is `None` until the analysis has caught up with the document.
-    pub fn show(&mut self, ui: &mut Ui, checked: Option<&Arc<Checked>>, hidden: Hidden, selection: &mut Selection, link: &mut Link) {
+    pub fn show(
+        &mut self,
+        ui: &mut Ui,
+        checked: Option<&Arc<Checked>>,
+        hidden: Hidden,
+        selection: &mut Selection,
+        link: &mut Link,
+    ) {
         CentralPanel::no_frame().frame(Frame::new().inner_margin(egui::vec2(10.0, 7.0))).show(ui, |ui| {
             ui.horizontal(|ui| self.tabs(ui));
             let (Some(lesson), Some(checked)) = (self.open, checked) else { return };
@@ -72,9 +79,7 @@ impl Lessons {
     fn tabs(&mut self, ui: &mut Ui) {
         ui.spacing_mut().item_spacing.x = 2.0;
         let before = self.open;
-        for (lesson, title) in
-            Lesson::ALL.into_iter().zip(["From the schematic", "Causality", "Derivation"])
-        {
+        for (lesson, title) in Lesson::ALL.into_iter().zip(["From the schematic", "Causality", "Derivation"]) {
             if ui.add(Button::selectable(self.open == Some(lesson), theme::strong(title))).clicked() {
                 self.open = Some(lesson);
             }

@@ -9,7 +9,6 @@ mod run;
 mod sliders;
 mod transfer;
 
-use halfarrow_workbench::assignment::Hidden;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -20,6 +19,7 @@ use halfarrow_model::diagnostic::{Code, Diagnostic};
 use halfarrow_model::edit::Selection;
 use halfarrow_model::{Model, edit};
 use halfarrow_symbolic::interrupt::checkpoint;
+use halfarrow_workbench::assignment::Hidden;
 use halfarrow_workbench::compiled::Compiled;
 use halfarrow_workbench::job::Job;
 use halfarrow_workbench::jobs::export::{self, Exported};
@@ -125,7 +125,11 @@ impl Results {
             dragged: None,
             folder,
         };
-        if hidden.run { runner.set_aside() } else { runner.follow(ui.ctx(), &context.case) }
+        if hidden.run {
+            runner.set_aside()
+        } else {
+            runner.follow(ui.ctx(), &context.case)
+        }
         let mut contents = |ui: &mut Ui, column: Column| match column {
             Column::Equations if hidden.equations => show_hidden(ui, "Equations"),
             Column::Transfer if hidden.transfer => show_hidden(ui, "Linear analysis"),

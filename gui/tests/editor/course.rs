@@ -55,7 +55,9 @@ fn an_assignment_is_set_answered_in_part_recovered_handed_in_and_marked() {
     student.read("A circuit rings.");
     student.fill("Your name or number", "20417");
     let ohms: f64 = student.read("Your values: R = ")[17..19].parse().unwrap();
-    assert!(strokes(&student) == 0 && !["der(", "Check", "2 states", "Plot of"].iter().any(|text| student.can_see(text)));
+    assert!(
+        strokes(&student) == 0 && !["der(", "Check", "2 states", "Plot of"].iter().any(|text| student.can_see(text))
+    );
     for (bond, end) in [(1, "1 loop"), (2, "1 loop"), (3, "I L"), (4, "1 loop")] {
         stroke(&mut student, bond, end);
     }
@@ -112,7 +114,9 @@ fn a_lab_opens_from_the_menu_and_shows_its_results_as_they_are_earned() {
     user.click("R R");
     user.press(Key::Delete);
     reach(&mut user, "Restore the given model");
-    assert!(user.model().elements.contains_key("R") && user.model().assignment.as_ref().unwrap().answer("charge").is_some());
+    assert!(
+        user.model().elements.contains_key("R") && user.model().assignment.as_ref().unwrap().answer("charge").is_some()
+    );
 
     // The work goes on where it was left.
     let reopened = User::with(user.model().clone(), None);

@@ -80,13 +80,12 @@ fn plain(value: &impl Serialize) -> String {
 
 pub(super) fn schema() -> serde_json::Value {
     fn of<T: schemars::JsonSchema>() -> serde_json::Value {
-        let settings =
-            SchemaSettings::draft07().with(|settings| (settings.inline_subschemas, settings.meta_schema) = (true, None));
+        let settings = SchemaSettings::draft07()
+            .with(|settings| (settings.inline_subschemas, settings.meta_schema) = (true, None));
         settings.into_generator().into_root_schema_for::<T>().into()
     }
-    let table = |entry, description: &str| {
-        json!({"type": "object", "additionalProperties": entry, "description": description})
-    };
+    let table =
+        |entry, description: &str| json!({"type": "object", "additionalProperties": entry, "description": description});
     json!({"type": "object", "additionalProperties": false, "properties": {
         "statement": {"type": "string", "description": "What the student reads first."},
         "given": of::<Given>(),

@@ -50,7 +50,11 @@ impl<'de> Deserialize<'de> for Value {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         let raw = Box::<RawValue>::deserialize(deserializer)?;
         let json = super::json::Json(raw.get());
-        let value = if json.is_number() { Some(Self::typed(json.0)) } else { json.string().map(|text| Self::quoted(text.into())) };
+        let value = if json.is_number() {
+            Some(Self::typed(json.0))
+        } else {
+            json.string().map(|text| Self::quoted(text.into()))
+        };
         value.ok_or_else(|| serde::de::Error::custom("a value is a number, or a quantity or expression in quotes"))
     }
 }

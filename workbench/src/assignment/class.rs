@@ -43,30 +43,56 @@ pub struct Slip {
 
 impl HandIn {
     /// The tasks and the values are the lecturer's, whatever the file has in their place.
-    pub(crate) fn mark(master: &Model, assignment: &Assignment, file: &str, model: Result<Model, String>, shows_solutions: bool) -> Self {
-        let mut hand_in = Self { file: file.into(), student: String::new(), marks: Vec::new(), remarks: Vec::new(), page: String::new() };
+    pub(crate) fn mark(
+        master: &Model,
+        assignment: &Assignment,
+        file: &str,
+        model: Result<Model, String>,
+        shows_solutions: bool,
+    ) -> Self {
+        let mut hand_in = Self {
+            file: file.into(),
+            student: String::new(),
+            marks: Vec::new(),
+            remarks: Vec::new(),
+            page: String::new(),
+        };
         let sheet = model.and_then(|model| hand_in.read(master, assignment, model));
         if let Ok((sheet, answers)) = &sheet {
+            hand_in.remarks.extend(sheet.doubt());
             for (name, task) in &assignment.tasks {
                 let mark = hand_in.marks.push_mut(sheet.mark(task, answers.get(name).unwrap_or(&Answer::default())));
-                hand_in.remarks.extend(mark.fault.as_ref().map(|why| format!("`{name}` must be marked by a person: {why}")));
+                hand_in
+                    .remarks
+                    .extend(mark.fault.as_ref().map(|why| format!("`{name}` must be marked by a person: {why}")));
             }
         }
         hand_in.remarks.extend(sheet.as_ref().err().map(|why| format!("not marked: {why}")));
-        hand_in.page = feedback::student_page(&master.title(None), assignment, &hand_in, sheet.as_ref().ok(), shows_solutions);
+        hand_in.page =
+            feedback::student_page(&master.title(None), assignment, &hand_in, sheet.as_ref().ok(), shows_solutions);
         hand_in
     }
 
-    fn read(&mut self, master: &Model, assignment: &Assignment, model: Model) -> Result<(Sheet, IndexMap<String, Answer>), String> {
+    fn read(
+        &mut self,
+        master: &Model,
+        assignment: &Assignment,
+        model: Model,
+    ) -> Result<(Sheet, IndexMap<String, Answer>), String> {
         let own = model.assignment.clone().unwrap_or_default();
         self.student = own.student.trim().into();
         let is_shared = |(name, task): (&String, &halfarrow_model::assignment::Task)| {
             assignment.tasks.get(name).is_some_and(|known| known.kind == task.kind && known.text == task.text)
         };
         match (&model.assignment, own.is_students()) {
-            (None, _) => self.remarks.push("it is a model with no answers, and not the file that was handed out".into()),
+            (None, _) => {
+                self.remarks.push("it is a model with no answers, and not the file that was handed out".into())
+            }
             (_, false) => return Err("it is a lecturer's file".into()),
-            _ if model.name != master.name && own.statement != assignment.statement && !own.tasks.iter().all(is_shared) => {
+            _ if model.name != master.name
+                && own.statement != assignment.statement
+                && !own.tasks.iter().all(is_shared) =>
+            {
                 return Err(format!("it is for another assignment, “{}”", model.title(None)));
             }
             _ if plain_name(&self.student).is_empty() => self.remarks.push("it has no name".into()),
@@ -109,7 +135,8 @@ impl ClassMarks {
             files.entry(plain_name(&hand_in.student)).or_default().push(hand_in.file.clone());
         }
         for hand_in in hand_ins.iter_mut().filter(|hand_in| !plain_name(&hand_in.student).is_empty()) {
-            let others = Vec::from_iter(files[&plain_name(&hand_in.student)].iter().filter(|file| **file != hand_in.file));
+            let others =
+                Vec::from_iter(files[&plain_name(&hand_in.student)].iter().filter(|file| **file != hand_in.file));
             hand_in.remarks.extend((!others.is_empty()).then(|| format!("the same name is in {}", listed(others))));
         }
         Self { hand_ins, ..self }
@@ -126,7 +153,11 @@ impl ClassMarks {
         }
         counts.sort_by(|a, of_a, b, of_b| of_b.cmp(of_a).then(a.cmp(b)));
         let names = Vec::from_iter(self.assignment.tasks.keys());
-        let slip = |((place, text), students): ((usize, &str), usize)| Slip { task: names[place].clone(), text: text.into(), students };
+        let slip = |((place, text), students): ((usize, &str), usize)| Slip {
+            task: names[place].clone(),
+            text: text.into(),
+            students,
+        };
         counts.into_iter().map(slip).collect()
     }
 
@@ -143,11 +174,19 @@ impl ClassMarks {
     pub(super) fn page_names(&self) -> Vec<String> {
         let mut taken = rustc_hash::FxHashSet::default();
         let name = |hand_in: &HandIn| {
-            let file = hand_in.file.rsplit(['/', '\\']).next().unwrap_or_default().trim_end_matches(".json").trim_end_matches(".bg");
+            let file = hand_in
+                .file
+                .rsplit(['/', '\\'])
+                .next()
+                .unwrap_or_default()
+                .trim_end_matches(".json")
+                .trim_end_matches(".bg");
             let known = if plain_name(&hand_in.student).is_empty() { file } else { &hand_in.student };
             let words = known.split(|letter: char| !letter.is_alphanumeric()).filter(|word| !word.is_empty());
             let stem = String::from_iter(Vec::from_iter(words).join("-").to_lowercase().chars().take(60));
-            let mut names = (1..).map(|count| format!("feedback/for-{stem}{}.html", if count > 1 { format!("-{count}") } else { String::new() }));
+            let mut names = (1..).map(|count| {
+                format!("feedback/for-{stem}{}.html", if count > 1 { format!("-{count}") } else { String::new() })
+            });
             names.find(|name| taken.insert(name.clone())).unwrap_or_default()
         };
         self.hand_ins.iter().map(name).collect()
@@ -157,7 +196,11 @@ impl ClassMarks {
     pub fn files(&self) -> Vec<(String, Vec<u8>)> {
         let mut gradebook = Vec::new();
         self.write_gradebook(&mut gradebook).expect("a vector takes all that is written");
-        let pages = self.page_names().into_iter().zip(self.hand_ins.iter().map(|hand_in| hand_in.page.clone().into_bytes()));
-        [("marks.csv".into(), gradebook), ("summary.html".into(), feedback::summary_page(self).into_bytes())].into_iter().chain(pages).collect()
+        let pages =
+            self.page_names().into_iter().zip(self.hand_ins.iter().map(|hand_in| hand_in.page.clone().into_bytes()));
+        [("marks.csv".into(), gradebook), ("summary.html".into(), feedback::summary_page(self).into_bytes())]
+            .into_iter()
+            .chain(pages)
+            .collect()
     }
 }

@@ -71,9 +71,17 @@ fn graph(sheet: &Sheet, assignment: &Assignment, answers: &IndexMap<String, Answ
     let picture = (1..=MAX_DRAWN).contains(&model.elements.len()).then(|| {
         let analysis = analyse(model, &[]);
         let graph = &analysis.graph;
-        let answer = assignment.tasks.iter().find(|(_, task)| task.kind == TaskKind::Strokes).and_then(|(name, _)| answers.get(name));
+        let answer = assignment
+            .tasks
+            .iter()
+            .find(|(_, task)| task.kind == TaskKind::Strokes)
+            .and_then(|(name, _)| answers.get(name));
         let placed = placed_strokes(graph, answer.map_or(&[], |answer| &answer.strokes));
-        let ends = graph.bonds.iter().zip(placed).filter_map(|(bond, at)| Some((bond.number - 1, if at? == bond.to { End::To } else { End::From })));
+        let ends = graph
+            .bonds
+            .iter()
+            .zip(placed)
+            .filter_map(|(bond, at)| Some((bond.number - 1, if at? == bond.to { End::To } else { End::From })));
         let overlay = Overlay { strokes: Some(ends.collect()), ..Overlay::default() };
         draw_model(model, &analysis, &overlay, true).picture("Your bond graph", Theme::Light)
     });
@@ -100,14 +108,20 @@ fn answer(sheet: &Sheet, task: &Task, answer: &Answer) -> Markup {
             let lines = equations_in(&answer.text).into_iter().take(100);
             html! { @for line in lines { (typeset(vocabulary.read_equation(line).ok().map(|it| it.latex), line)) } }
         }
-        TaskKind::Tf => typeset(vocabulary().read_function(&answer.text).ok().map(|it| it.latex), &answer.text),
+        TaskKind::Tf => typeset(
+            vocabulary().read_function(&answer.text).ok().and_then(|mut links| links.pop()).map(|it| it.latex),
+            &answer.text,
+        ),
         TaskKind::Number | TaskKind::Text => html! { pre { (answer.text) } },
         TaskKind::Choice => {
-            let chosen = answer.text.trim().parse().ok().and_then(|number: usize| task.choices.get(number.checked_sub(1)?));
+            let chosen =
+                answer.text.trim().parse().ok().and_then(|number: usize| task.choices.get(number.checked_sub(1)?));
             html! { p { "You chose: " (prose(chosen.unwrap_or(&answer.text))) } }
         }
         TaskKind::Energy | TaskKind::Design => {
-            let label = |name: &String| task.accounts.get(name).map_or(name.clone(), |&it| account_label(name, it).replace('`', ""));
+            let label = |name: &String| {
+                task.accounts.get(name).map_or(name.clone(), |&it| account_label(name, it).replace('`', ""))
+            };
             table(["", ""], &Vec::from_iter(answer.values.iter().map(|(name, value)| [label(name), value.clone()])))
         }
     }
@@ -116,14 +130,31 @@ fn answer(sheet: &Sheet, task: &Task, answer: &Answer) -> Markup {
 pub(super) fn summary_page(class: &ClassMarks) -> String {
     let ClassMarks { title, assignment, hand_ins } = class;
     let scores = Vec::from_iter(hand_ins.iter().map(|hand_in| hand_in.scores(assignment)));
-    let mean = |values: &[f64]| if values.is_empty() { String::new() } else { format!("{:.2}", values.iter().sum::<f64>() / values.len() as f64) };
+    let mean = |values: &[f64]| {
+        if values.is_empty() {
+            String::new()
+        } else {
+            format!("{:.2}", values.iter().sum::<f64>() / values.len() as f64)
+        }
+    };
     let task_row = |(place, (name, task)): (usize, (&String, &Task))| {
         let got = Vec::from_iter(scores.iter().filter_map(|scores| scores[place]));
         let count = |is_counted: fn(f64) -> bool| {
             let marks = hand_ins.iter().filter_map(|hand_in| hand_in.marks.get(place));
-            if got.is_empty() { String::new() } else { marks.filter(|mark| is_counted(mark.credit)).count().to_string() }
+            if got.is_empty() {
+                String::new()
+            } else {
+                marks.filter(|mark| is_counted(mark.credit)).count().to_string()
+            }
         };
-        [name.clone(), task.heading().into(), figure(task.marks), mean(&got), count(|credit| credit == 1.0), count(|credit| credit == 0.0)]
+        [
+            name.clone(),
+            task.heading().into(),
+            figure(task.marks),
+            mean(&got),
+            count(|credit| credit == 1.0),
+            count(|credit| credit == 0.0),
+        ]
     };
     let tasks = Vec::from_iter(assignment.tasks.iter().enumerate().map(task_row));
     let totals = Vec::from_iter(hand_ins.iter().filter_map(|hand_in| hand_in.total(assignment)));

@@ -6,12 +6,12 @@ use halfarrow_core::graph::set_values;
 use halfarrow_model::assignment::{Assignment, Given, Task, TaskKind, Variation};
 use halfarrow_model::diagnostic::{Code, Diagnostic};
 use halfarrow_model::schematic::Schematic;
-use halfarrow_model::{Kind, Layout, Model, Parameter, Simulation, has_plain_value};
+use halfarrow_model::{Kind, Layout, Model, Parameter, Signal, Simulation, has_plain_value};
 use halfarrow_symbolic::names_in;
 use indexmap::IndexMap;
 
-use super::variants::{choices_of, given_model, values_of};
 use super::Sheet;
+use super::variants::{choices_of, given_model, values_of};
 
 /// The file for all students. It is refused if a task could not be marked.
 pub fn hand_out(master: &Model) -> Result<Model, Vec<Diagnostic>> {
@@ -67,7 +67,9 @@ fn settable_choices(nominal: &Model, name: &str, variation: &Variation) -> Resul
     for choice in choices.iter().filter(|_| matches!(variation, Variation::Choices(_))) {
         let mut model = nominal.clone();
         let unset = set_values(&mut model, &[(name.into(), choice.text().into())]).into_iter().find_map(Result::err);
-        if let Some(fault) = unset.or_else(|| halfarrow_core::analyse(&model, &[]).diagnostics.into_iter().find(Diagnostic::is_error)) {
+        if let Some(fault) =
+            unset.or_else(|| halfarrow_core::analyse(&model, &[]).diagnostics.into_iter().find(Diagnostic::is_error))
+        {
             return Err(format!("`{name}` cannot be {choice}: {}", fault.message.plain()));
         }
     }
@@ -86,7 +88,8 @@ pub fn practice_on(model: &Model, ends: Option<[String; 2]>) -> Model {
 /// An empty canvas, and the task to draw the graph of a model's schematic.
 pub fn exercise_on(reference: &Model) -> Model {
     let reference = Model { assignment: None, ..reference.clone() };
-    let mut assignment = Assignment { given: Given::Schematic, answers: Some(IndexMap::new()), ..Assignment::default() };
+    let mut assignment =
+        Assignment { given: Given::Schematic, answers: Some(IndexMap::new()), ..Assignment::default() };
     assignment.add_task(Task::new(TaskKind::Graph));
     let start = starting_point(&shown(&reference, &assignment), Given::Schematic);
     assignment.model = Some(Arc::new(reference));
@@ -123,12 +126,11 @@ fn shown(model: &Model, assignment: &Assignment) -> Model {
         events: model.events.clone(),
         components: model.components.clone(),
         simulation: model.simulation.clone(),
-        layout: Layout { notes: Vec::new(), ..model.layout.clone() },
+        layout: model.layout.clone(),
         files: model.files.clone(),
         ..Model::default()
     };
-    shown.elements.values_mut().for_each(|element| element.notes = None);
-    shown.events.values_mut().for_each(|event| event.notes = None);
+    drop_notes(&mut shown);
     let texts = assignment.tasks.values().flat_map(|task| {
         [&task.input, &task.output].into_iter().chain(&task.free).chain(&task.require).chain(task.set.keys())
     });
@@ -156,6 +158,19 @@ fn shown(model: &Model, assignment: &Assignment) -> Model {
         }
         _ => starting_point(&shown, Given::Statement),
     }
+}
+
+/// Those of parameters stay, since they say what a value is.
+fn drop_notes(model: &mut Model) {
+    (model.notes, model.layout.notes) = Default::default();
+    model.elements.values_mut().for_each(|element| element.notes = None);
+    model.events.values_mut().for_each(|event| event.notes = None);
+    for signal in model.signals.values_mut() {
+        if let Signal::Block(block) = signal {
+            block.notes = None;
+        }
+    }
+    model.components.values_mut().for_each(|component| drop_notes(Arc::make_mut(component)));
 }
 
 /// Where the graph is not given, the student has the values and any instances, but no element and no bond.

@@ -50,6 +50,8 @@ struct Own {
     analysis: Option<Analysis>,
     graph: Graph,
     mark: Mark,
+    /// The elements whose laws no program can mark.
+    unjudged: Vec<String>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -71,7 +73,8 @@ impl Sheet {
         let given = file.assignment.as_ref().map_or(Given::Graph, |assignment| assignment.given);
         let reference = Arc::new(given_model(file)?);
         let compiled = Compiled::new(reference.clone(), String::new());
-        let nominal = file.assignment.as_ref().and_then(|it| it.model.clone()).unwrap_or_else(|| Arc::new(file.clone()));
+        let nominal =
+            file.assignment.as_ref().and_then(|it| it.model.clone()).unwrap_or_else(|| Arc::new(file.clone()));
         Ok(Self { given, nominal, reference, compiled, drawn: file.clone(), own: OnceLock::new() })
     }
 
@@ -103,7 +106,11 @@ impl Sheet {
         let plain = |mark: Mark| TaskMark::of(vec![mark], &Graph::default());
         let marked = match task.kind {
             _ if answer.given_up => Ok(plain(Mark::new(Verdict::Unfinished, "This was given up."))),
-            TaskKind::Graph => Ok(TaskMark::of(vec![self.own().mark.clone()], &self.own().graph)),
+            TaskKind::Graph => {
+                let mut mark = TaskMark::of(vec![self.own().mark.clone()], &self.own().graph);
+                mark.remarks.extend(self.doubt().map(|doubt| (Verdict::Unfinished, format!("Note that {doubt}."))));
+                Ok(mark)
+            }
             // A model may have no state.
             _ if answer.is_blank() && (task.kind != TaskKind::Equations || self.has_states()) => {
                 Ok(plain(Mark::new(Verdict::Unfinished, "There is no answer.")))
@@ -114,10 +121,12 @@ impl Sheet {
             TaskKind::Number => self.number(task).map(|key| plain(key.mark(&answer.text))),
             TaskKind::Energy => self.mark_energies(task, answer),
             TaskKind::Design => self.mark_design(task, answer),
-            TaskKind::Choice => Ok(plain(match answer.text.trim().parse::<usize>().ok().filter(|&it| Some(it) == task.right) {
-                Some(_) => Mark::new(Verdict::Right, "Right."),
-                None => Mark::new(Verdict::Wrong, format!("Choice {} is not the right one.", answer.text.trim()))
-            })),
+            TaskKind::Choice => {
+                Ok(plain(match answer.text.trim().parse::<usize>().ok().filter(|&it| Some(it) == task.right) {
+                    Some(_) => Mark::new(Verdict::Right, "Right."),
+                    None => Mark::new(Verdict::Wrong, format!("Choice {} is not the right one.", answer.text.trim())),
+                }))
+            }
             TaskKind::Text => Ok(plain(Mark::new(Verdict::Unmarked, "An answer in words is for a person to read."))),
         };
         marked.unwrap_or_else(|why| TaskMark { fault: Some(why.clone()), ..plain(Mark::unread(&why, None)) })
@@ -126,11 +135,14 @@ impl Sheet {
     /// The right answer where that is short, or why the task cannot be marked.
     pub fn key(&self, task: &Task) -> Result<Option<String>, String> {
         let analysis = self.solved(&[])?;
-        let is_asked = !task.text.trim().is_empty() || !matches!(task.kind, TaskKind::Number | TaskKind::Choice | TaskKind::Text);
+        let is_asked =
+            !task.text.trim().is_empty() || !matches!(task.kind, TaskKind::Number | TaskKind::Choice | TaskKind::Text);
         let unmarked = |mark: Mark| if mark.verdict == Verdict::Unmarked { Err(mark.cause()) } else { Ok(None) };
         let key = match task.kind {
             TaskKind::Graph if self.given == Given::Graph => Err("the graph is given, so there is none to draw".into()),
-            TaskKind::Graph => unmarked(mark_graph(&self.reference, &Model { schematic: None, ..Model::clone(&self.reference) })),
+            TaskKind::Graph => {
+                unmarked(mark_graph(&self.reference, &Model { schematic: None, ..Model::clone(&self.reference) }))
+            }
             TaskKind::Strokes | TaskKind::Equations if !analysis.graph.switched.is_empty() => {
                 Err("the switches give the model other strokes and equations in each of its modes".into())
             }
@@ -138,12 +150,17 @@ impl Sheet {
             TaskKind::Tf => unmarked(self.mark_function(task, "1")?),
             TaskKind::Number => Ok(Some(self.number(task)?.number.text())),
             TaskKind::Energy => {
-                let row = |(name, (account, key)): (String, (Account, Key))| format!("{}: {}", account_label(&name, account), key.number.text());
+                let row = |(name, (account, key)): (String, (Account, Key))| {
+                    format!("{}: {}", account_label(&name, account), key.number.text())
+                };
                 Ok(Some(Vec::from_iter(self.energies(task)?.into_iter().map(row)).join("; ")))
             }
-            TaskKind::Design if task.free.is_empty() || task.require.is_empty() => Err("it needs a parameter and a requirement".into()),
+            TaskKind::Design if task.free.is_empty() || task.require.is_empty() => {
+                Err("it needs a parameter and a requirement".into())
+            }
             TaskKind::Design => {
-                let lowest = Vec::from_iter(bounds(task)?.into_iter().map(|it| (it.factor.name, format!("{:e}", it.low))));
+                let lowest =
+                    Vec::from_iter(bounds(task)?.into_iter().map(|it| (it.factor.name, format!("{:e}", it.low))));
                 self.case(task, &lowest).map(drop)?;
                 self.requirements(task, &[]).map(|_| None)
             }
@@ -153,6 +170,12 @@ impl Sheet {
             }
         }?;
         if is_asked { Ok(key) } else { Err("it has no question".into()) }
+    }
+
+    /// What a person must still look at in the student's graph.
+    pub(super) fn doubt(&self) -> Option<String> {
+        let own = Some(self).filter(|sheet| sheet.given != Given::Graph)?.own();
+        (!own.unjudged.is_empty()).then(|| format!("what modulates {} is not checked", listed(&own.unjudged)))
     }
 
     fn solved(&self, outputs: &[String]) -> Result<Arc<Analysis>, String> {
@@ -170,9 +193,9 @@ impl Sheet {
                 true => Mark::unread("the graph comes from a schematic, and was not drawn", None),
                 false => mark_graph(&self.reference, &self.drawn),
             };
-            let model = in_reference_terms(&self.reference, &self.drawn);
+            let (model, unjudged) = in_reference_terms(&self.reference, &self.drawn);
             let analysis = (mark.credit >= FOLLOWED).then(|| analyse(&model, &[])).filter(|it| it.system.is_some());
-            Own { graph: halfarrow_core::graph::build_graph(&model, &[]).0, model, analysis, mark }
+            Own { graph: halfarrow_core::graph::build_graph(&model, &[]).0, model, analysis, mark, unjudged }
         })
     }
 
@@ -195,7 +218,10 @@ impl Sheet {
         }
         Ok(match &self.own().analysis {
             Some(analysis) => self.followed(on(analysis)),
-            None => TaskMark::of(vec![Mark::new(Verdict::Unfinished, "Strokes are marked on a graph that has all its parts.")], &Graph::default()),
+            None => TaskMark::of(
+                vec![Mark::new(Verdict::Unfinished, "Strokes are marked on a graph that has all its parts.")],
+                &Graph::default(),
+            ),
         })
     }
 
@@ -230,7 +256,11 @@ impl Sheet {
             return Err("it needs an input and an output".into());
         }
         let analysis = self.solved(std::slice::from_ref(&task.output))?;
-        let read = |model: &Model, graph: &Graph| Vocabulary::new(model, graph).read_function(text).map(|it| it.meaning);
+        let read = |model: &Model, graph: &Graph| {
+            Vocabulary::new(model, graph)
+                .read_function(text)
+                .map(|links| Vec::from_iter(links.into_iter().map(|link| link.meaning)))
+        };
         let is_known = |name: &str| analysis.graph.parameters.iter().any(|parameter| parameter.name == name);
         let in_own_names = || {
             let Own { model, graph, .. } = self.own();
@@ -238,16 +268,24 @@ impl Sheet {
                 let value = model.parameters.get(name).filter(|_| !is_known(name))?.value.as_ref()?;
                 Some(format!("({})", in_expression(value.text())))
             };
-            read(model, graph).map(|meaning| with_names_replaced(&meaning, definition))
+            read(model, graph).map(|links| links.iter().map(|link| with_names_replaced(link, definition)).collect())
         };
         let of_reference = read(&self.reference, &analysis.graph);
         let readings = (self.given != Given::Graph).then(in_own_names).into_iter().chain([of_reference]);
-        let mark = |reading: Result<String, String>| match (reading, &analysis.system) {
-            (Ok(meaning), Some(system)) => mark_transfer_function(&analysis.graph, system, [&task.input, &task.output], &meaning),
+        let mark = |reading: Result<Vec<String>, String>| match (reading, &analysis.system) {
+            (Ok(links), Some(system)) => {
+                let marks = links
+                    .iter()
+                    .map(|link| mark_transfer_function(&analysis.graph, system, [&task.input, &task.output], link));
+                marks.min_by(|a, b| a.credit.total_cmp(&b.credit)).expect("a text has a link")
+            }
             (reading, _) => Mark::unread(&reading.err().unwrap_or_default(), None),
         };
         let rank = |mark: &Mark| (mark.credit, mark.verdict != Verdict::Unmarked);
-        Ok(readings.map(mark).reduce(|best, next| if rank(&next) > rank(&best) { next } else { best }).expect("there is a reading"))
+        Ok(readings
+            .map(mark)
+            .reduce(|best, next| if rank(&next) > rank(&best) { next } else { best })
+            .expect("there is a reading"))
     }
 
     /// The reference as it is for one task, with further values.
@@ -258,7 +296,8 @@ impl Sheet {
         faults.into_iter().try_for_each(|placed| placed.map(drop).map_err(|fault| fault.message.plain()))?;
         let time = |time: &Option<Value>| time.as_ref().map(|time| parse_duration(time.text())).transpose();
         let solver = Some(&task.solver).filter(|name| !name.is_empty());
-        let solver = solver.map(|name| Solver::from_name(name).ok_or(format!("there is no solver `{name}`"))).transpose()?;
+        let solver =
+            solver.map(|name| Solver::from_name(name).ok_or(format!("there is no solver `{name}`"))).transpose()?;
         let run = RunOptions { stop: time(&task.stop)?, step: time(&task.step)?, solver, ..RunOptions::default() };
         Ok((Compiled::new(model, String::new()), run))
     }
@@ -273,13 +312,19 @@ impl Sheet {
             }
             Err(_) => {
                 let analysis = &model.derive(std::slice::from_ref(&text)).analysis;
-                let system = analysis.system.as_ref().ok_or_else(|| first_error(&analysis.diagnostics).unwrap_or_default())?;
+                let system =
+                    analysis.system.as_ref().ok_or_else(|| first_error(&analysis.diagnostics).unwrap_or_default())?;
                 let mut arena = system.arena.clone();
                 let value = Values::new(&mut arena, system).number(&mut arena, system.outputs[0]);
-                let lack = format!("`{text}` is no constant at the model's values; a measure such as `final({text})` may be meant");
+                let lack = format!(
+                    "`{text}` is no constant at the model's values; a measure such as `final({text})` may be meant"
+                );
                 (Some(value).filter(|value| value.is_finite()).ok_or(lack)?, analysis.units.of_output(0))
             }
         };
+        if task.unit.is_empty() && unit.as_deref() == Some("1/s") {
+            return Err("its unit could be `rad/s`, `Hz` or `1/s`, so it must be given".into());
+        }
         let unit = if task.unit.is_empty() { unit.unwrap_or_default() } else { task.unit.clone() };
         Key::new(value, &unit, task.tolerance.as_ref(), 0.0)
     }
@@ -302,7 +347,9 @@ impl Sheet {
         let (graph, sankey) = (answer.derived.graph(), &answer.sankey);
         let streams = || sankey.takers.iter().map(|it| (it, 1.0)).chain(sankey.givers.iter().map(|it| (it, -1.0)));
         let taken = |name: &str, account: Account| {
-            let is_meant = |role, own: &str| if account == Account::Jumps { role == Role::Jumps } else { role != Role::Jumps && own == name };
+            let is_meant = |role, own: &str| {
+                if account == Account::Jumps { role == Role::Jumps } else { role != Role::Jumps && own == name }
+            };
             streams().filter(|(it, _)| is_meant(it.role, &it.name)).map(|(it, sign)| sign * it.energy).sum::<f64>()
         };
         let elements = answer.audit.accounts.iter().filter(|it| graph[it.element].kind != Kind::Sw).map(|it| {
@@ -317,7 +364,10 @@ impl Sheet {
         if let Some(name) = task.accounts.iter().find(|it| *it.1 != Account::Jumps && !all.contains_key(it.0)) {
             return Err(format!("`{}` is no source, store or resistor", name.0));
         }
-        all.extend((!graph.switched.is_empty() || taken("", Account::Jumps).abs() > ENERGY_FLOOR * sankey.total()).then(|| ("jumps".into(), Account::Jumps)));
+        all.extend(
+            (!graph.switched.is_empty() || taken("", Account::Jumps).abs() > ENERGY_FLOOR * sankey.total())
+                .then(|| ("jumps".into(), Account::Jumps)),
+        );
         let asked = if task.accounts.is_empty() { &all } else { &task.accounts };
         let floor = ENERGY_FLOOR * asked.iter().map(|(name, &account)| taken(name, account).abs()).fold(0.0, f64::max);
         let row = |(name, &account): (&String, &Account)| {
@@ -344,7 +394,12 @@ impl Sheet {
         let constraints: Vec<Constraint> = task.require.iter().map(|text| text.parse()).collect::<Result<_, _>>()?;
         let (model, run) = self.case(task, values)?;
         let number = |constraint: Constraint| {
-            let job = Simulate { measures: vec![constraint.measure.name.parse()?], skips_rows: true, run: run.clone(), ..Simulate::default() };
+            let job = Simulate {
+                measures: vec![constraint.measure.name.parse()?],
+                skips_rows: true,
+                run: run.clone(),
+                ..Simulate::default()
+            };
             let (value, unit) = measured(&model, &job)?.swap_remove(0);
             Ok((constraint, Key::new(value, &unit.unwrap_or_default(), None, 0.0)?.number))
         };
@@ -365,7 +420,9 @@ impl Sheet {
                 Ok(number) if !(low..=high).contains(&number.value) => {
                     return alone(Mark::new(Verdict::Wrong, format!("`{name}` is outside its range.")));
                 }
-                Ok(Number { value, unit }) => values.push((name, format!("{value:e} {}", unit.map(|it| it.text()).unwrap_or_default()))),
+                Ok(Number { value, unit }) => {
+                    values.push((name, format!("{value:e} {}", unit.map(|it| it.text()).unwrap_or_default())))
+                }
             }
         }
         let found = match self.requirements(task, &values) {
@@ -374,7 +431,13 @@ impl Sheet {
         };
         let row = |(Constraint { measure, is_upper, limit, .. }, number): (Constraint, Number)| {
             let is_met = if is_upper { number.value <= limit } else { number.value >= limit };
-            let words = if is_met { "within its limit" } else if is_upper { "too high" } else { "too low" };
+            let words = if is_met {
+                "within its limit"
+            } else if is_upper {
+                "too high"
+            } else {
+                "too low"
+            };
             Mark::new(if is_met { Verdict::Right } else { Verdict::Wrong }, format!("`{}` is {words}.", measure.name))
         };
         let rows = Vec::from_iter(found.into_iter().map(row));
@@ -402,7 +465,9 @@ impl TaskMark {
         rows.retain(|row| row.verdict != Verdict::Right);
         let whole = match rows.iter().map(|row| row.verdict).max() {
             None => Mark::new(Verdict::Right, "Right."),
-            Some(verdict) => Mark::new(verdict, format!("Right so far: {} of {}.", count - rows.len(), counted(count, noun))),
+            Some(verdict) => {
+                Mark::new(verdict, format!("Right so far: {} of {}.", count - rows.len(), counted(count, noun)))
+            }
         };
         Self::of([vec![whole.worth(credit)], rows].concat(), &Graph::default())
     }
@@ -425,7 +490,10 @@ fn bounds(task: &Task) -> Result<Vec<Bounds>, String> {
 
 /// A lab may ask for a figure of a run that fails its audit.
 fn first_error(diagnostics: &[Diagnostic]) -> Option<String> {
-    diagnostics.iter().find(|it| it.is_error() && it.code != Code::EnergyImbalance).map(|it| it.message.without_place().plain())
+    diagnostics
+        .iter()
+        .find(|it| it.is_error() && it.code != Code::EnergyImbalance)
+        .map(|it| it.message.without_place().plain())
 }
 
 fn ask<J: Job>(model: &Compiled, job: &J) -> Result<J::Answer, String> {
@@ -438,7 +506,10 @@ fn ask<J: Job>(model: &Compiled, job: &J) -> Result<J::Answer, String> {
 fn measured(model: &Compiled, job: &Simulate) -> Result<Vec<(f64, Option<String>)>, String> {
     let record = job::Answer::into_record(ask(model, job)?, Spelling::PLAIN).map_err(|fault| fault.message.plain())?;
     let measure = |(name, value): (String, Option<f64>)| {
-        Ok((value.ok_or_else(|| format!("{} has no value in this run", listed([&name])))?, record.units.get(&name).cloned()))
+        Ok((
+            value.ok_or_else(|| format!("{} has no value in this run", listed([&name])))?,
+            record.units.get(&name).cloned(),
+        ))
     };
     record.measures.clone().unwrap_or_default().into_iter().map(measure).collect()
 }

@@ -45,6 +45,9 @@ fn a_number_is_marked_with_its_unit() {
         (0.73, "1", "0.73 kg", 0.5, "no unit"),
         (293.15, "degC", "68 °F", 1.0, "Right"),
         (293.15, "degC", "24 °C", 0.0, "wrong"),
+        (343.15, "K", "76 °C", 0.0, "wrong"),
+        (50.0, "K", "50 °C", 1.0, "Right"),
+        (77.0, "K", "-196 °C", 1.0, "Right"),
         (0.5, "J", "half", 0.0, "not a number"),
     ] {
         let mark = Key::new(right, unit, None, 0.0).unwrap().mark(typed);
@@ -129,14 +132,19 @@ fn values_follow_from_the_name_and_the_seed_alone() {
     assert_eq!(values("Student 1", 0), values(" student1", 0));
     assert_ne!(values("Student 1", 0), values("Student 1", 1));
     // Files that are handed out by one version are marked by the next.
-    assert_eq!(Vec::from_iter(values("Student 1", 0).into_iter().map(|pair| pair.1)), ["1.88 ohm", "21.8 ohm", "10 mH"]);
-    let loads = std::collections::BTreeSet::from_iter((0..300).map(|number| values(&number.to_string(), 0).swap_remove(1).1));
+    assert_eq!(
+        Vec::from_iter(values("Student 1", 0).into_iter().map(|pair| pair.1)),
+        ["1.88 ohm", "21.8 ohm", "10 mH"]
+    );
+    let loads =
+        std::collections::BTreeSet::from_iter((0..300).map(|number| values(&number.to_string(), 0).swap_remove(1).1));
     assert_eq!((loads.len(), &loads.first().unwrap()[..], &loads.last().unwrap()[..]), (21, "14 ohm", "26 ohm"));
 }
 
 #[test]
 fn a_task_that_could_not_be_marked_is_not_handed_out() {
-    let cases: [(fn(&mut Assignment), &str); 8] = [
+    let cases: [(fn(&mut Assignment), &str); 9] = [
+        (|it| it.tasks["frequency"].unit.clear(), "could be `rad/s`"),
         (|it| it.tasks["steady"].value = Some("R3".into()), "`R3`"),
         (|it| it.tasks["steady"].value = Some("C.e".into()), "final(C.e)"),
         (|it| it.tasks["steady"].tolerance = Some("1 kg".into()), "another unit"),
@@ -173,7 +181,10 @@ fn only_what_gives_a_task_away_is_hidden() {
     assert!(hidden(&["hop"]).run && !hidden(&["hop"]).strokes);
     assert!(Hidden::of(&Assignment { is_graded: true, ..assignment.clone() }, |_| true).strokes);
     let given_up = Answer { given_up: true, text: "1.23 Hz".into(), ..Answer::default() };
-    assert_eq!(Sheet::of_student(&file).unwrap().mark(&assignment.tasks["bounce"], &given_up).verdict(), Verdict::Unfinished);
+    assert_eq!(
+        Sheet::of_student(&file).unwrap().mark(&assignment.tasks["bounce"], &given_up).verdict(),
+        Verdict::Unfinished
+    );
 }
 
 #[test]
@@ -185,4 +196,44 @@ fn a_students_file_of_format_2_is_read_saved_and_marked() {
     for (name, task) in assignment.tasks.iter().filter(|(name, _)| *name != "why") {
         assert_eq!(sheet.mark(task, assignment.answer(name).unwrap()).credit, 1.0, "{name}");
     }
+}
+
+/// A tank that is filled, and drains through an orifice.
+#[test]
+fn laws_are_marked_however_they_are_written() {
+    let model = |[source, tank, valve]: [&str; 3]| {
+        let text = format!(
+            r#"{{"halfarrow": 2, "parameters": {{"kv": 0.02}}, "bonds": [["Q", "n"], ["n", "k"], ["n", "valve"]],
+            "elements": {{"Q": {{"type": "Sf"{source}}}, "n": {{"type": "0"}}, "k": {{"type": "C"{tank}}}, "valve": {{"type": "R"{valve}}}}},
+            "assignment": {{"given": "statement", "tasks": {{"graph": {{"type": "graph"}}, "equations": {{"type": "equations"}}}}}}}}"#
+        );
+        parse_model(&text).0.unwrap()
+    };
+    let master = model([r#", "value": 0.1"#, r#", "inverse": 50"#, r#", "law": "f = kv*sqrt(e)""#]);
+    let tasks = &master.assignment.as_ref().unwrap().tasks;
+    let equation = Answer { text: "q' = Q - kv sqrt(k q)".into(), ..Answer::default() };
+    for (drawn, credit, words) in [
+        (["", "", ""], 1.0, "behaves as"),
+        ([r#", "value": "Q0""#, r#", "law": "e = k*q""#, r#", "law": "e = (f/kv)^2""#], 1.0, "behaves as"),
+        (["", r#", "energy": "k*q^2/2""#, r#", "law": "f = 0.02001*sqrt(e)""#], 1.0, "behaves as"),
+        (["", "", r#", "law": "f = kv*e^2""#], 0.75, "The law that you gave"),
+        (["", "", r#", "law": "f = 0""#], 0.75, "The law that you gave"),
+        (["", "", r#", "value": "1/kv""#], 0.75, "The law that you gave"),
+        (["", r#", "law": "e = q/k""#, ""], 0.75, "not that of the part `k`"),
+        (["", r#", "value": "c""#, ""], 0.75, "not that of the part `k`"),
+        ([r#", "value": "kv*k.e""#, "", ""], 0.75, "not that of the part `Q`"),
+    ] {
+        let sheet = Sheet::of_lecturer(&master, "").unwrap().with_drawing(model(drawn));
+        let mark = sheet.mark(&tasks["graph"], &Answer::default());
+        assert!(mark.credit == credit && mark.remarks[0].1.contains(words), "{drawn:?}: {mark:?}");
+        assert_eq!(sheet.mark(&tasks["equations"], &equation).credit, 1.0, "{drawn:?}");
+    }
+}
+
+#[test]
+fn every_link_of_a_chain_must_be_right() {
+    let file = hand_out(&lab("lab-circuit")).unwrap();
+    let numbers = "1e6/(s^2 + 700s + 1.1e6)";
+    assert_eq!(credit(&file, "tf", &format!("V_C(s)/V(s) = R2/((Ls + R1)(R2Cs + 1) + R2) = {numbers}")), 1.0);
+    assert_eq!(credit(&file, "tf", &format!("R2/(L s) = {numbers}")), 0.0);
 }

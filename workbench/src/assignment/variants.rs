@@ -41,12 +41,15 @@ pub(super) fn plain_name(student: &str) -> String {
 /// At least one. A spread gives even steps, to three figures.
 pub fn choices_of(nominal: &Model, name: &str, variation: &Variation) -> Result<Vec<Value>, String> {
     let spread = match variation {
-        Variation::Choices(choices) if choices.is_empty() => return Err(format!("`{name}` has no value to choose from")),
+        Variation::Choices(choices) if choices.is_empty() => {
+            return Err(format!("`{name}` has no value to choose from"));
+        }
         Variation::Choices(choices) => return Ok(choices.clone()),
         Variation::Spread(spread) => spread.text(),
     };
     let part = parse_amount(spread).ok().filter(|(part, _)| spread.ends_with('%') && *part > 0.0 && *part < 1.0);
-    let (part, _) = part.ok_or_else(|| format!("`{name}` must vary by under 100 %, as in `20%`, or have a list of values"))?;
+    let (part, _) =
+        part.ok_or_else(|| format!("`{name}` must vary by under 100 %, as in `20%`, or have a list of values"))?;
     let found = tunables(nominal, &build_graph(nominal, &[]).0).into_iter().find(|tunable| tunable.name == name);
     let tunable = found.ok_or_else(|| format!("`{name}` is no value of the model that is written as a number"))?;
     let value = |step: i32| {

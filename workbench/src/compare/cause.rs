@@ -27,7 +27,12 @@ struct Other {
 }
 
 /// `agrees` tells whether a model is the same as the reference, with at least this tolerance.
-pub(super) fn find(reference: &Graph, model: &Model, is_linear: bool, agrees: &dyn Fn(&Model, f64) -> bool) -> Option<Cause> {
+pub(super) fn find(
+    reference: &Graph,
+    model: &Model,
+    is_linear: bool,
+    agrees: &dyn Fn(&Model, f64) -> bool,
+) -> Option<Cause> {
     let model = &Model { schematic: None, ..model.clone() };
     let (graph, _) = build_graph(model, &[]);
     let is_small = [reference, &graph].iter().all(|it| it.parameters.len().max(it.elements.len()) <= MAX_VALUES);
@@ -37,11 +42,13 @@ pub(super) fn find(reference: &Graph, model: &Model, is_linear: bool, agrees: &d
     });
     of_values.or_else(|| {
         is_linear.then_some(())?;
-        if agrees(model, ROUNDING) {
-            return Some(Cause::Rounding("the same to 1 %, as if a value were rounded".into()));
-        }
         let mut changes = single_changes(model).take_while(|_| model.bonds.len() <= MAX_BONDS);
-        changes.find(|(changed, _)| agrees(changed, ROUNDING)).map(|(_, words)| Cause::Slip(format!("it would be the same if {words}")))
+        let change = changes
+            .find(|(changed, _)| agrees(changed, FLOATING))
+            .map(|(_, words)| format!("it would be the same if {words}"));
+        change
+            .or_else(|| agrees(model, ROUNDING).then(|| "no coefficient is off by more than 1 %".into()))
+            .map(Cause::Slip)
     })
 }
 
@@ -53,18 +60,30 @@ fn in_words(others: &[Other]) -> Cause {
         let Other { name, given, right } = it;
         let decades = (given / right).abs().log10();
         match () {
-            () if figure(*given) == figure(*right) => format!("`{name}` is off by {:.0e} of its {}", (given / right - 1.0).abs(), figure(*right)),
+            () if figure(*given) == figure(*right) => {
+                format!("`{name}` is off by {:.0e} of its {}", (given / right - 1.0).abs(), figure(*right))
+            }
             () if is_rounded(it) => format!("`{name}` is {} for {}", figure(*given), figure(*right)),
-            () if (given * right - 1.0).abs() <= ROUNDING => format!("`{name}` is inverted: it is {}, and its law takes {}", figure(*given), figure(*right)),
+            () if (given * right - 1.0).abs() <= ROUNDING => {
+                format!("`{name}` is inverted: it is {}, and its law takes {}", figure(*given), figure(*right))
+            }
             () if decades.abs() > 1.5 && (decades - decades.round()).abs() < 1e-6 => {
-                format!("`{name}` is {} in SI, and should be {}, so look at its unit's prefix", figure(*given), figure(*right))
+                format!(
+                    "`{name}` is {} in SI, and should be {}, so look at its unit's prefix",
+                    figure(*given),
+                    figure(*right)
+                )
             }
             () => format!("`{name}` is {}, and should be {}", figure(*given), figure(*right)),
         }
     };
     let more = if others.len() > MAX_NAMED { ", and others too" } else { "" };
     let words = Vec::from_iter(others.iter().take(MAX_NAMED).map(each)).join(", and ") + more;
-    if others.iter().all(is_rounded) { Cause::Rounding(format!("the same but for rounding: {words}")) } else { Cause::Slip(words) }
+    if others.iter().all(is_rounded) {
+        Cause::Rounding(format!("the same but for rounding: {words}"))
+    } else {
+        Cause::Slip(words)
+    }
 }
 
 /// Those of the same name that are written as numbers.
@@ -84,7 +103,9 @@ fn other_parameters(reference: &Graph, graph: &Graph, model: &Model) -> (Vec<Oth
 /// An element whose value no element of its type has in the reference is paired with the nearest that is left.
 fn other_elements(reference: &Graph, graph: &Graph, model: &Model) -> (Vec<Other>, Model) {
     let values = |graph: &Graph| {
-        let valued = graph.element_ids().filter_map(|id| Some((graph[id].name.clone(), graph[id].kind, element_value(graph, id)?)));
+        let valued = graph
+            .element_ids()
+            .filter_map(|id| Some((graph[id].name.clone(), graph[id].kind, element_value(graph, id)?)));
         Vec::from_iter(valued)
     };
     let (mut spare, mut own) = (values(reference), values(graph));
@@ -120,7 +141,13 @@ fn single_changes(model: &Model) -> impl Iterator<Item = (Model, String)> {
         let kind = pairs.into_iter().flat_map(|(a, b)| [(a, b), (b, a)]).find(|pair| pair.0 == element.kind)?.1;
         let mut changed = model.clone();
         changed.elements[name].kind = kind;
-        Some((changed, format!("`{name}` were {}", if kind.is_junction() { format!("a {}-junction", kind.name()) } else { kind.with_article() })))
+        Some((
+            changed,
+            format!(
+                "`{name}` were {}",
+                if kind.is_junction() { format!("a {}-junction", kind.name()) } else { kind.with_article() }
+            ),
+        ))
     });
     let bonds = model.bonds.iter().enumerate().map(|(index, bond)| {
         let mut changed = model.clone();

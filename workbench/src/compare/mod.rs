@@ -15,7 +15,7 @@ use halfarrow_sim::Settings;
 use halfarrow_symbolic::{Expr, Residue, normal_name};
 use serde::{Deserialize, Serialize};
 
-use self::matching::Ends;
+use self::matching::{Clue, Ends};
 use self::trials::Trials;
 use crate::jobs::candidates::described;
 
@@ -36,6 +36,8 @@ pub struct Reference {
     trials: Trials,
     tolerance: Option<f64>,
     graph: Graph,
+    /// By output.
+    clues: Vec<Clue>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -103,11 +105,12 @@ impl Reference {
         let known = values_in_numbers(&(&system).into()).into_iter().filter_map(|(name, value)| Some((name, value?)));
         let (waveforms, values): (Vec<_>, _) = known.partition(|pair| inputs.contains(&pair.0));
         let functions = functions(&graph, &system, &inputs, &outputs);
+        let clues = Clue::of_each(&model, &outputs);
         let trials = Trials::new(&model, [&inputs, &outputs], waveforms.clone(), settings);
         // A linear model needs no run, unless it is to be compared with one that is not.
         match (&functions, trials.fault()) {
             (None, Some(fault)) => Err(fault.clone()),
-            _ => Ok(Self { inputs, outputs, symbols, values, waveforms, functions, trials, tolerance, graph }),
+            _ => Ok(Self { inputs, outputs, symbols, values, waveforms, functions, trials, tolerance, graph, clues }),
         }
     }
 
@@ -192,10 +195,7 @@ impl Reference {
         let paths = self.inputs.iter().flat_map(|input| self.outputs.iter().map(move |output| (input, output)));
         let difference =
             paths.zip(candidate_functions.iter().zip(expected)).find_map(|((input, output), (actual, expected))| {
-                Some(format!(
-                    "from `{input}` to `{output}`, {}",
-                    actual.difference(expected, allowed.unwrap_or(0.0))?
-                ))
+                Some(format!("from `{input}` to `{output}`, {}", actual.difference(expected, allowed.unwrap_or(0.0))?))
             });
         if let Some(difference) = difference {
             return verdict(Method::Exact, false, difference);

@@ -114,7 +114,9 @@ impl Trials {
             })
         });
         Some(
-            self.difference(model, ends, trial.as_ref()?, tolerance).map(drop).map_err(|why| format!("with no input, {why}")),
+            self.difference(model, ends, trial.as_ref()?, tolerance)
+                .map(drop)
+                .map_err(|why| format!("with no input, {why}")),
         )
     }
 

@@ -49,12 +49,15 @@ pub(super) fn judge_each<T: Send>(
     let done = AtomicUsize::new(0);
     let is_stopped = AtomicBool::new(false);
     let watcher = work.watcher;
-    let each = |candidate: &Candidate| {
-        (!is_stopped.load(Relaxed)).then_some(())?;
-        let judged = catch_unwind(AssertUnwindSafe(|| judge(&candidate.name, candidate.model())));
-        let fraction = (done.fetch_add(1, Relaxed) + 1) as f64 / candidates.len() as f64;
-        is_stopped.fetch_or(!watcher(Progress::Fraction(fraction)), Relaxed);
-        Some(judged.unwrap_or_else(|_| judge(&candidate.name, Err("Halfarrow failed on this model, which is a bug".into()))))
-    };
+    let each =
+        |candidate: &Candidate| {
+            (!is_stopped.load(Relaxed)).then_some(())?;
+            let judged = catch_unwind(AssertUnwindSafe(|| judge(&candidate.name, candidate.model())));
+            let fraction = (done.fetch_add(1, Relaxed) + 1) as f64 / candidates.len() as f64;
+            is_stopped.fetch_or(!watcher(Progress::Fraction(fraction)), Relaxed);
+            Some(judged.unwrap_or_else(|_| {
+                judge(&candidate.name, Err("Halfarrow failed on this model, which is a bug".into()))
+            }))
+        };
     candidates.par_iter().map(each).collect::<Option<_>>().ok_or(Faults(Vec::new()))
 }

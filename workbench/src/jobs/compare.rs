@@ -1,17 +1,17 @@
 //! Other models beside a reference.
 
-use indexmap::IndexMap;
-use super::candidates::{Candidate, judge_each};
 use std::io;
 
 use halfarrow_core::graph::set_values;
 use halfarrow_draw::plain::{harmless, table};
 use halfarrow_exchange::spreadsheet::write_table;
 use halfarrow_model::diagnostic::{Code, Diagnostic, Spelling, listed};
-use halfarrow_model::text::OptionId;
 use halfarrow_model::text;
+use halfarrow_model::text::OptionId;
+use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
+use super::candidates::{Candidate, judge_each};
 use crate::compare::{Comparison, Method, Reference};
 use crate::compiled::Compiled;
 use crate::job::{Answer, Faults, Job, Readable, Tabular, Work, require};
@@ -118,7 +118,13 @@ impl Answer for CompareAnswer {
 impl Readable for CompareAnswer {
     fn text(&self, spelling: Spelling) -> String {
         let cells = self.verdicts().map(|Verdict { file, same, rounded, method, reason, .. }| {
-            let verdict = if same { "same" } else if rounded { "rounded" } else { method.map_or("broken", |_| "different") };
+            let verdict = if same {
+                "same"
+            } else if rounded {
+                "rounded"
+            } else {
+                method.map_or("broken", |_| "different")
+            };
             [harmless(&file), verdict.into(), harmless(&reason)]
         });
         let outputs = harmless(&listed(&self.outputs));

@@ -74,12 +74,19 @@ impl Answer for ClassMarks {
         let student = |hand_in: HandIn| StudentMarks {
             total: hand_in.total(&self.assignment),
             marks: names().zip(hand_in.scores(&self.assignment)).collect(),
-            feedback: names().zip(hand_in.marks).map(|(name, mark)| (name, mark.remarks.into_iter().map(|it| it.1).collect())).collect(),
+            feedback: names()
+                .zip(hand_in.marks)
+                .map(|(name, mark)| (name, mark.remarks.into_iter().map(|it| it.1).collect()))
+                .collect(),
             student: hand_in.student,
             file: hand_in.file,
             remarks: hand_in.remarks,
         };
-        Ok(MarkRecord { out_of: self.assignment.marks(), students: self.hand_ins.into_iter().map(student).collect(), slips })
+        Ok(MarkRecord {
+            out_of: self.assignment.marks(),
+            students: self.hand_ins.into_iter().map(student).collect(),
+            slips,
+        })
     }
 }
 
@@ -91,7 +98,8 @@ impl Readable for ClassMarks {
         };
         let rows = table(&Vec::from_iter(self.hand_ins.iter().map(row)));
         let slips = self.slips().into_iter().take(SLIPS_PRINTED);
-        let slips = Vec::from_iter(slips.map(|slip| [slip.students.to_string(), harmless(&slip.task), harmless(&slip.text)]));
+        let slips =
+            Vec::from_iter(slips.map(|slip| [slip.students.to_string(), harmless(&slip.task), harmless(&slip.text)]));
         let slips = if slips.is_empty() { String::new() } else { format!("\nThe commonest slips\n{}", table(&slips)) };
         format!("Marks out of {}\n{rows}{slips}", figure(self.assignment.marks()))
     }

@@ -43,10 +43,9 @@ pub mod requests {
 
     pub use super::Measure;
     pub use super::bode::{Bode, BodeChart, Frequencies};
-    pub use super::check::Check;
     pub use super::candidates::Candidate;
+    pub use super::check::Check;
     pub use super::compare::Compare;
-    pub use super::mark::Mark;
     pub use super::converge::Converge;
     pub use super::energy::{Energy, EnergyPicture};
     pub use super::equations::Equations;
@@ -54,6 +53,7 @@ pub mod requests {
     pub use super::fit::{Fit, Free};
     pub use super::linearize::Linearize;
     pub use super::locus::{Locus, Span};
+    pub use super::mark::Mark;
     pub use super::methods::Methods;
     pub use super::monte_carlo::{MonteCarlo, Tolerance};
     pub use super::optimize::{Bounds, Constraint, Optimize};
@@ -83,7 +83,6 @@ pub mod records {
     pub use super::export::Exported;
     pub use super::fit::{FitRecord, Residuals};
     pub use super::mark::{MarkRecord, StudentMarks};
-    pub use crate::assignment::Slip;
     pub use super::methods::MethodRecord;
     pub use super::monte_carlo::{MonteCarloRecord, Scatter};
     pub use super::optimize::OptimizeRecord;
@@ -92,6 +91,7 @@ pub mod records {
     pub use super::sweep::SweepRecord;
     pub use super::transfer::TransferRecord;
     pub use super::{Remark, StudyRun};
+    pub use crate::assignment::Slip;
     pub use crate::balance::{InstanceBalance, Role, Sankey, Stream};
     pub use crate::compare::Method;
     pub use crate::job::UsedSettings;

@@ -14,7 +14,10 @@ pub use construction::{ConstructionStep, construction_steps};
 pub use derivation::{Derivation, DerivationStep, derivations};
 pub use exercises::{Level, Subject, exercise};
 use halfarrow_core::graph::{ElementId, Graph};
-pub use practice::{Mark, Verdict, Vocabulary, equations_in, in_reference_terms, mark_equations, mark_graph, mark_strokes, mark_transfer_function};
+pub use practice::{
+    Mark, Verdict, Vocabulary, equations_in, has_rate, in_reference_terms, mark_equations, mark_graph, mark_strokes,
+    mark_transfer_function,
+};
 pub use strokes::{StrokeRule, StrokeStep, stroke_steps};
 
 /// "the 1-junction `shaft`"

@@ -20,7 +20,7 @@ fn equations(model: &Model, text: &str) -> (Verdict, String) {
 fn function(model: &Model, ends: [&str; 2], text: &str) -> (Verdict, String) {
     let Analysis { graph, system, .. } = analyse(model, &[ends[1].into()]);
     let mark = match Vocabulary::new(model, &graph).read_function(text) {
-        Ok(read) => mark_transfer_function(&graph, &system.unwrap(), ends, &read.meaning),
+        Ok(read) => mark_transfer_function(&graph, &system.unwrap(), ends, &read[0].meaning),
         Err(why) => Mark::unread(&why, None),
     };
     (mark.verdict, mark.text)
@@ -148,6 +148,9 @@ fn a_wrong_state_equation_is_told_where_it_fails() {
         ("J.f' = La.f - 10*J.f; J.p' = K*La.f - b*J.f", Verdict::Wrong, "tied to each other"),
         ("J.p' = K*La.f -", Verdict::Unmarked, "cannot be marked"),
         ("J.p' = K*La.f - bb*J.f", Verdict::Unmarked, "`bb`"),
+        ("La di/dt + Ra i + K ω = V; J.f = speed; K i - b ω = Jω'.", Verdict::Right, "right"),
+        ("La di/dt - Ra i + K ω = V", Verdict::Wrong, "has the wrong sign"),
+        ("p6' = e5 - e7 = K f3 - b f6", Verdict::Unfinished, "the model has 2 states"),
         ("J.p = 3", Verdict::Unmarked, "does not start with the rate of a state"),
         ("", Verdict::Unfinished, "2 states"),
     ] {

@@ -144,7 +144,10 @@ pub fn flaw(arena: &mut Arena, expected: Expr, given: Expr) -> Option<String> {
     if let Some((_, words)) = remarks.into_iter().min_by_key(|remark| remark.0) {
         return Some(words);
     }
-    Some(if numerical_ratio(arena, expected, given).is_some() { "is off by a numerical factor" } else { "is wrong" }.into())
+    Some(
+        if numerical_ratio(arena, expected, given).is_some() { "is off by a numerical factor" } else { "is wrong" }
+            .into(),
+    )
 }
 
 /// Whether they are equal, or differ as a number that is written to three figures may.

@@ -12,7 +12,7 @@ use halfarrow_model::words::counted;
 use halfarrow_symbolic::{Arena, Expr, Node, Substitution, Symbol, Tree};
 
 use super::difference::{are_close, are_equal, flaw, put_in_numbers, redundant, spell_out};
-use super::notation::{Equation, Vocabulary, equations_in};
+use super::notation::{Equation, Vocabulary, equations_in, has_rate};
 use super::{Mark, Verdict};
 
 /// Each line takes an analysis of the model.
@@ -26,9 +26,13 @@ pub fn mark_equations(model: &Model, graph: &Graph, system: &System, text: &str)
     if system.lacks_a_mode() {
         return (Vec::new(), Mark::unread(super::SWITCHED, None));
     }
-    let lines = equations_in(text);
+    let mut lines = equations_in(text);
     if lines.len() > MAX_LINES {
         return (Vec::new(), Mark::unread(&format!("there are more than {MAX_LINES} equations"), None));
+    }
+    // A heading, a definition or a constraint beside the equations does no harm.
+    if lines.iter().any(|line| has_rate(line)) {
+        lines.retain(|line| has_rate(line));
     }
     let vocabulary = Vocabulary::new(model, graph);
     let answers = Vec::from_iter(lines.iter().map(|line| Answer::read(model, &vocabulary, line)));
@@ -37,7 +41,6 @@ pub fn mark_equations(model: &Model, graph: &Graph, system: &System, text: &str)
     let marks = Vec::from_iter(answers.iter().map(|answer| mark(answer).unwrap_or_else(|mark| mark)));
     let credits = answers.iter().zip(&marks).filter(|(answer, _)| answer.is_ok()).map(|(_, mark)| mark.credit);
     let earned = independent_credit(model, &states, credits.collect());
-    let attempts = lines.iter().filter(|line| line.contains('=')).count();
     let whole = match marks.iter().map(|mark| mark.verdict).max() {
         Some(verdict @ (Verdict::Wrong | Verdict::Unmarked)) => {
             let right = marks.iter().filter(|mark| mark.verdict == Verdict::Right).count();
@@ -45,7 +48,8 @@ pub fn mark_equations(model: &Model, graph: &Graph, system: &System, text: &str)
         }
         _ => mark_states(model, system.order, &states).unwrap_or_else(|mark| mark),
     };
-    let credit = if whole.verdict == Verdict::Right { 1.0 } else { earned / attempts.max(system.order).max(1) as f64 };
+    let credit =
+        if whole.verdict == Verdict::Right { 1.0 } else { earned / lines.len().max(system.order).max(1) as f64 };
     (marks, whole.worth(credit))
 }
 

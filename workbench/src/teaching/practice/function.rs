@@ -1,10 +1,10 @@
 //! Marks a transfer function.
 
-use halfarrow_model::units::{Quantity, quantity};
 use halfarrow_analysis::transfer::{in_s, transfer_function};
 use halfarrow_core::graph::Graph;
 use halfarrow_core::system::System;
 use halfarrow_model::diagnostic::{did_you_mean, nearest};
+use halfarrow_model::units::{Quantity, quantity};
 use halfarrow_symbolic::{Arena, Atom, Expr, Function, Simplifier, Symbol, Tree, parse_expression};
 
 use super::difference::{are_close, are_equal, flaw, put_in_numbers, spell_out};
@@ -91,7 +91,9 @@ fn mark_coefficients(arena: &mut Arena, s: Symbol, expected: [&Vec<Expr>; 2], gi
         let scaled = Vec::from_iter(places.iter().map(|place| (place.0, place.1, place.2, arena.mul(scale, place.3))));
         Vec::from_iter(scaled.into_iter().filter(|place| !are_close(arena, place.2, place.3)))
     };
-    let Some(fewest) = scales.into_iter().map(misses).min_by_key(Vec::len) else { return wrong("The function is wrong.") };
+    let Some(fewest) = scales.into_iter().map(misses).min_by_key(Vec::len) else {
+        return wrong("The function is wrong.");
+    };
     if fewest.is_empty() {
         return Mark::new(Verdict::Right, "The transfer function is right, but for rounding.");
     }
@@ -104,7 +106,11 @@ fn mark_coefficients(arena: &mut Arena, s: Symbol, expected: [&Vec<Expr>; 2], gi
         _ => format!("term in s^{power}"),
     };
     let others = if fewest.len() > 1 { ", and it is not the only slip" } else { "" };
-    wrong(&format!("The {term} of the {} {words}{others}.", SIDES[side])).worth(if fewest.len() == 1 { 0.5 } else { 0.0 })
+    wrong(&format!("The {term} of the {} {words}{others}.", SIDES[side])).worth(if fewest.len() == 1 {
+        0.5
+    } else {
+        0.0
+    })
 }
 
 fn lower(arena: &mut Arena, system: &System, s: Symbol, tree: &Tree<Atom>) -> Result<Expr, Mark> {
@@ -113,7 +119,8 @@ fn lower(arena: &mut Arena, system: &System, s: Symbol, tree: &Tree<Atom>) -> Re
     Ok(match tree {
         Tree::Leaf(Atom::Number { value, unit: None, .. }) => arena.number(value.clone()),
         Tree::Leaf(Atom::Number { value, unit: Some(unit), .. }) => {
-            let Quantity { value, pi_power, .. } = quantity(value.clone(), unit).map_err(|why| Mark::unread(&why, None))?;
+            let Quantity { value, pi_power, .. } =
+                quantity(value.clone(), unit).map_err(|why| Mark::unread(&why, None))?;
             let factors = [arena.number(value), arena.powi(Expr::PI, pi_power.into())];
             arena.product(&factors)
         }

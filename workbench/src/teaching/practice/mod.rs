@@ -15,7 +15,7 @@ pub use graph::{in_reference_terms, mark_graph};
 use halfarrow_core::graph::{BondId, ElementId};
 use halfarrow_model::diagnostic::Diagnostic;
 use halfarrow_model::text::Text;
-pub use notation::{Vocabulary, equations_in};
+pub use notation::{Vocabulary, equations_in, has_rate};
 pub use strokes::mark_strokes;
 
 const UNREAD: &str = "This cannot be marked: ";

@@ -10,6 +10,7 @@ use halfarrow_core::graph::{ElementId, Formula, Graph, Law, Term};
 use halfarrow_model::Kind;
 use halfarrow_symbolic::{Residue, Tree};
 
+use super::laws::{are_same, is_modulated};
 use crate::teaching::practice::difference::ROUNDING;
 use crate::values::element_value;
 
@@ -40,11 +41,13 @@ impl<'a> Drawn<'a> {
                 let free = expected
                     .parts()
                     .filter(|&(name, kind)| kind == graph[id].kind && names.iter().all(|taken| taken != name));
-                let mut alike = graph.element_ids().filter(is_stranger).filter(|&other| graph[other].kind == graph[id].kind);
+                let mut alike =
+                    graph.element_ids().filter(is_stranger).filter(|&other| graph[other].kind == graph[id].kind);
                 let is_alone = alike.all(|other| other == id);
                 let fits = |&(name, _): &(&str, Kind)| match clue {
                     Clue::Parameter => {
-                        let of_part = expected.find(name).map_or(Vec::new(), |part| parameters_read(expected.graph, part));
+                        let of_part =
+                            expected.find(name).map_or(Vec::new(), |part| parameters_read(expected.graph, part));
                         parameters_read(graph, id).iter().any(|read| *read == name || of_part == [*read])
                     }
                     Clue::Number => expected.has_number_of(name, graph, id),
@@ -60,12 +63,21 @@ impl<'a> Drawn<'a> {
 
     fn new(graph: &'a Graph, names: Vec<String>, expected: Option<&Drawn>) -> Self {
         let value = |(id, name): (ElementId, &String)| {
-            let Law::Value(formula) = &graph[id].law else { return None };
-            let value = match expected {
-                Some(part) if part.lends_value(name, graph, id) => part.value(name),
-                _ => constant(formula, graph, expected.map(|drawn| drawn.graph)),
+            let own = match &graph[id].law {
+                Law::Value(formula) if !graph[id].kind.is_source() => {
+                    constant(formula, graph, expected.map(|it| it.graph))
+                }
+                _ => None,
             };
-            value.filter(|_| !graph[id].kind.is_source())
+            let Some((expected, part)) = expected.and_then(|it| Some((it, it.find(name)?))) else { return own };
+            let right = expected.values[part.0];
+            let is_same = match (right, own) {
+                _ if expected.lends_value(name, graph, id) => true,
+                (Some(_), Some(_)) => return own,
+                _ if is_modulated(expected.graph, part) != is_modulated(graph, id) => false,
+                _ => are_same((expected.graph, part), (graph, id)).unwrap_or(right == own),
+            };
+            if is_same { right } else { Some(arbitrary("another law")) }
         };
         let values = graph.element_ids().zip(&names).map(value).collect();
         Self { graph, names, values, bonds: graph.bonds.iter().map(|bond| [bond.from, bond.to]).collect() }
@@ -75,7 +87,11 @@ impl<'a> Drawn<'a> {
     /// as a number.
     pub fn lends_value(&self, part: &str, graph: &Graph, id: ElementId) -> bool {
         let read = parameters_read(graph, id);
-        let is_blank = read == [&graph[id].name] && element_value(graph, id).is_none();
+        let is_idle = graph.inputs.iter().any(|input| input.source == Some(id) && input.waveform.is_none());
+        let is_blank = is_idle
+            || (read == [&graph[id].name]
+                && matches!(graph[id].law, Law::Value(_))
+                && element_value(graph, id).is_none());
         let is_its_own = read.iter().all(|name| self.graph.parameters.iter().all(|known| known.name != **name));
         is_its_own && self.kind(part) == Some(graph[id].kind) && (is_blank || self.has_number_of(part, graph, id))
     }
@@ -96,7 +112,7 @@ impl<'a> Drawn<'a> {
             && waveform().and_then(|it| constant(it, self.graph, None)) != Some(Residue::ZERO)
     }
 
-    fn find(&self, name: &str) -> Option<ElementId> {
+    pub fn find(&self, name: &str) -> Option<ElementId> {
         self.graph.element_ids().find(|&id| self.names[id.0] == name && self.is_part(id))
     }
 
@@ -112,9 +128,10 @@ impl<'a> Drawn<'a> {
         Some((self.kind(name)?, self.value(name)))
     }
 
-    pub fn with_value(&self, name: &str, value: Residue) -> Self {
+    pub fn with_value(&self, name: &str, value: impl Into<Option<Residue>>) -> Self {
+        let value = value.into();
         let mut changed = self.clone();
-        self.find(name).into_iter().for_each(|id| changed.values[id.0] = Some(value));
+        self.find(name).into_iter().for_each(|id| changed.values[id.0] = value);
         changed
     }
 

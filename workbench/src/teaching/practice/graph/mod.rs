@@ -1,15 +1,18 @@
 //! Marks a bond graph that was drawn from a schematic. Any graph that behaves the same is right.
 
 mod behaviour;
+mod laws;
+mod terms;
 
 use halfarrow_core::graph::{Graph, build_graph};
 use halfarrow_model::diagnostic::{Code, listed};
-use halfarrow_model::schematic::{Network, Schematic};
 use halfarrow_model::edit::network_of;
-use halfarrow_model::{Kind, Model, Parameter, Value, has_plain_value};
+use halfarrow_model::schematic::Network;
+use halfarrow_model::{Kind, Model};
 
 use self::behaviour::{Behaviour, Drawn, Fit};
-use super::notation::value_text;
+pub use self::terms::in_reference_terms;
+use self::terms::{given_graph, with_values_of};
 use super::{Mark, Verdict};
 
 /// The solve is dense, and each bond's reversal is tried.
@@ -38,56 +41,6 @@ pub fn mark_graph(reference: &Model, answer: &Model) -> Mark {
     }
     let marking = Marking { network: network_of(&given), expected: Drawn::given(&expected), graph: &graph };
     marking.mark(&Drawn::answer(&graph, &marking.expected))
-}
-
-/// The student's model with the reference's values. An element that stands for a part with no more than a name or a number
-/// has that part's value as its definition, so that an answer may use either.
-pub fn in_reference_terms(reference: &Model, answer: &Model) -> Model {
-    let (given, expected) = given_graph(reference);
-    let mut answer = with_values_of(&given, &expected, answer);
-    let (graph, _) = build_graph(&answer, &[]);
-    if graph.bonds.len().max(expected.bonds.len()) > MAX_BONDS {
-        return answer;
-    }
-    let parts = Drawn::given(&expected);
-    for (id, part) in graph.element_ids().zip(Drawn::answer(&graph, &parts).names) {
-        let value = value_text(expected.flat(&given), &part).filter(|_| parts.lends_value(&part, &graph, id));
-        let name = &graph[id].name;
-        // A modulated value is no parameter's.
-        let is_constant = parts.value(&part).is_some();
-        let Some((element, value)) = answer.elements.get_mut(name).zip(value).filter(|_| is_constant) else { continue };
-        let value = Value::typed(&if element.is_inverse { format!("1/{value}") } else { value });
-        if has_plain_value(element) {
-            element.value = None;
-            answer.parameters.insert(name.clone(), Parameter::new(Some(value)));
-        } else {
-            element.value = Some(value);
-        }
-    }
-    answer
-}
-
-fn given_graph(reference: &Model) -> (Model, Graph) {
-    let schematic = reference.schematic.clone().map(|schematic| Schematic { has_own_graph: false, ..schematic });
-    let mut given = Model { schematic, assignment: None, ..reference.clone() };
-    given.elaborate();
-    let (graph, _) = build_graph(&given, &[]);
-    (given, graph)
-}
-
-fn with_values_of(given: &Model, expected: &Graph, answer: &Model) -> Model {
-    let mut answer = Model { assignment: None, files: given.files.clone(), ..answer.clone() };
-    for parameter in expected.parameters.iter().filter(|parameter| !parameter.name.contains('.')) {
-        let name = &parameter.name;
-        let of_element = || Some(Parameter::new(given.elements.get(name)?.value.clone()));
-        let Some(right) = given.parameters.get(name).cloned().or_else(of_element) else { continue };
-        match answer.elements.get(name) {
-            Some(own) if has_plain_value(own) && own.value.is_some() => _ = answer.parameters.shift_remove(name),
-            Some(own) if own.kind.is_source() => {}
-            _ => _ = answer.parameters.insert(name.clone(), right),
-        }
-    }
-    answer
 }
 
 struct Marking<'a> {
@@ -122,12 +75,13 @@ impl Marking<'_> {
             Fit::Reversed(_) => 1.0,
             Fit::Other => f64::from(self.with_one_bond_turned(drawn).is_some()),
         };
-        let values = present.iter().filter_map(|&(name, kind)| Some((name, kind, self.expected.value(name)?)));
+        let values = present.iter().map(|&(name, kind)| (name, kind, self.expected.value(name)));
         let (ratios, others): (Vec<_>, Vec<_>) = values.partition(|part| matches!(part.1, Kind::TF | Kind::GY));
         let mended = others.iter().fold(drawn.clone(), |mended, &(name, _, value)| mended.with_value(name, value));
         // Which of a ratio and its inverse is right depends on the way round that it is drawn.
         let ratios = ratios.iter().filter(|_| !has_values);
-        let trials = ratios.flat_map(|&(name, _, value)| [value, value.inverse()].map(|it| mended.with_value(name, it)));
+        let trials = ratios
+            .flat_map(|&(name, _, value)| [value, value.map(|it| it.inverse())].map(|it| mended.with_value(name, it)));
         let structure = if share < 1.0 { 0.0 } else { trials.map(|it| fit(&it)).fold(fit(&mended), f64::max) };
         (share * (1.0 + f64::from(has_values)) + structure).min(3.0) / 4.0
     }
@@ -179,8 +133,14 @@ impl Marking<'_> {
 
     fn misvalued(&self, drawn: &Drawn) -> Option<(String, Vec<String>)> {
         for (name, kind) in self.expected.parts() {
-            let [Some(right), Some(found)] = [self.expected.value(name), drawn.value(name)] else { continue };
             let part = self.called(name);
+            let (right, found) = match (self.expected.value(name), drawn.value(name)) {
+                (Some(right), Some(found)) => (right, found),
+                (None, Some(_)) => {
+                    return Some((format!("The law that you gave is not that of {part}."), vec![name.to_owned()]));
+                }
+                (_, None) => continue,
+            };
             // A two-port that is drawn the other way round has the other ratio, so only its effect tells.
             let is_mended_by = |value| self.fit(&drawn.with_value(name, value)) != Fit::Other;
             let text = match kind {

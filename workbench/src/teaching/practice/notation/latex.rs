@@ -41,6 +41,7 @@ pub(super) fn of(tree: &Tree<Atom>) -> String {
                 _ => format!("\\mathrm{{{}}}{}", function.name(), bracketed(&arguments.join(", "))),
             }
         }
+        Tree::Rate(inner) if let Tree::Leaf(Atom::Name { name, .. }) = &**inner => latex_name(&format!("der({name})")),
         Tree::Rate(inner) => format!("\\frac{{d}}{{dt}}{}", bracketed(&of(inner))),
     }
 }
@@ -54,7 +55,13 @@ fn product(factors: &[Tree<Atom>]) -> String {
         let each = factors.iter().enumerate().map(|(place, tree)| {
             let latex = factor(tree, true);
             let is_number = latex.trim_start_matches('{').starts_with(|first: char| first.is_ascii_digit());
-            let joint = if place == 0 && !follows { "" } else if is_number { " \\cdot " } else { "\\," };
+            let joint = if place == 0 && !follows {
+                ""
+            } else if is_number {
+                " \\cdot "
+            } else {
+                "\\,"
+            };
             format!("{joint}{latex}")
         });
         each.collect()
@@ -82,6 +89,6 @@ fn factor(tree: &Tree<Atom>, hides_sign: bool) -> String {
     if matches!(tree, Tree::Sum(_)) || (hides_sign && latex.starts_with('-')) { bracketed(&latex) } else { latex }
 }
 
-pub(super) fn bracketed(latex: &str) -> String {
+fn bracketed(latex: &str) -> String {
     format!("\\left({latex}\\right)")
 }

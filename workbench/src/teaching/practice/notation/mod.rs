@@ -6,13 +6,18 @@ mod products;
 mod tests;
 mod vocabulary;
 
+use std::ops::Range;
+
 use halfarrow_model::diagnostic::excerpt;
 use halfarrow_model::names::with_names_replaced;
-use halfarrow_symbolic::{Token, latex_name, parse_expression, tokens};
+use halfarrow_symbolic::{Token, parse_expression, tokens};
 pub use vocabulary::{Vocabulary, value_text};
 
 /// In characters. Splitting words takes the square of their length.
 const MAX_LENGTH: usize = 4000;
+/// A rate is looked for in so many characters of a side.
+const MAX_LEFT: usize = 200;
+const MAX_LINKS: usize = 8;
 
 /// What was typed, as the program takes it.
 #[derive(Clone, Debug, PartialEq)]
@@ -37,48 +42,65 @@ impl Vocabulary {
         if text.chars().count() > MAX_LENGTH {
             return Err(format!("it has more than {MAX_LENGTH} characters"));
         }
-        let explicit = products::written_out(self, &without_braces(text))?;
+        let explicit = products::written_out(self, &without_braces(text.trim_end().trim_end_matches('.')))?;
         let tree = parse_expression(&explicit).map_err(|error| error.message)?;
         let meaning = with_names_replaced(&explicit, |name| self.meanings(name).first().cloned());
         Ok(Reading { meaning, latex: latex::of(&tree) })
     }
 
-    /// It may start with `G(s) =`.
-    pub fn read_function(&self, text: &str) -> Result<Reading, String> {
-        self.read(text.rsplit('=').next().unwrap_or_default())
+    /// It may start with `G(s) =`, and be given in several forms that are joined by `=`.
+    pub fn read_function(&self, text: &str) -> Result<Vec<Reading>, String> {
+        let links = Vec::from_iter(text.split(['=', '≈']));
+        let is_name = |side: &str| matches!(Vec::from_iter(tokens(&side.replace("(s)", "")))[..], [(Token::Name, _)]);
+        let is_label = links.len() > 1 && without_braces(links[0]).splitn(2, '/').all(is_name);
+        links[usize::from(is_label)..].iter().take(MAX_LINKS).map(|link| self.read(link)).collect()
     }
 
-    /// The rate may have a factor, as in `L di/dt = V - R i`.
+    /// The rate may be one term among others, as in `L di/dt + R i = V`. Of a chain, the last link counts.
     pub fn read_equation(&self, line: &str) -> Result<Equation, String> {
         let unread = || {
             format!("`{}` does not start with the rate of a state; write `x' = …` or `dx/dt = …`", excerpt(line.trim()))
         };
-        let (left, right) = line.split_once('=').filter(|sides| sides.0.len() < 200).ok_or_else(unread)?;
-        let left = without_braces(left);
-        let splits = left.char_indices().filter_map(|(at, _)| Some((at, differentiated(&left[at..])?)));
+        let (left, rest) = line.split_once('=').filter(|sides| sides.0.len() < MAX_LEFT).ok_or_else(unread)?;
+        let mut sides = [left, rest.rsplit('=').next().unwrap_or(rest)].map(without_braces);
         let mut fault = None;
-        for (at, name) in splits {
-            let factor = left[..at].trim().trim_end_matches(['*', '·', '×']);
-            let factor = (!factor.is_empty()).then(|| self.read(factor)).transpose();
-            match (self.variable(&name), factor) {
-                (Ok(state), Ok(factor)) => {
-                    let right = self.read(right)?;
-                    let dotted = latex_name(&format!("der({name})"));
-                    let (rate, factor) = match factor {
-                        Some(factor) => {
-                            let is_sum = factor.latex.contains(['+', '-']) && !factor.latex.starts_with("\\frac");
-                            let latex = if is_sum { latex::bracketed(&factor.latex) } else { factor.latex };
-                            (format!("({})/({})", right.meaning, factor.meaning), latex + "\\,")
-                        }
-                        None => (right.meaning, String::new()),
-                    };
-                    return Ok(Equation { state, rate, latex: format!("{factor}{dotted} = {}", right.latex) });
+        let mut found = None;
+        for (side, text) in sides.iter().enumerate() {
+            for (span, name) in rates_in(text) {
+                match self.variable(&name) {
+                    Ok(state) => found = found.or(Some((side, span, name, state))),
+                    Err(why) => _ = fault.get_or_insert(why),
                 }
-                (Err(why), _) | (_, Err(why)) => _ = fault.get_or_insert(why),
             }
         }
-        Err(fault.unwrap_or_else(unread))
+        let (side, span, name, state) = found.ok_or_else(|| fault.unwrap_or_else(unread))?;
+        sides[side].replace_range(span, &format!(" der({name})"));
+        let [left, right] = [self.read(&sides[0])?, self.read(&sides[1])?];
+        let written = format!("der({state})");
+        let rate = if left.meaning.trim() == written {
+            right.meaning
+        } else {
+            let difference = format!("({}) - ({})", left.meaning, right.meaning);
+            let [without, with] = ["0", "1"].map(|rate| difference.replace(&written, rate));
+            format!("({without})/(({without}) - ({with}))")
+        };
+        Ok(Equation { state, rate, latex: format!("{} = {}", left.latex, right.latex) })
     }
+}
+
+/// Whether a line has the rate of anything, and so is meant as a state equation.
+pub fn has_rate(line: &str) -> bool {
+    line.contains('=') && line.split('=').any(|side| rates_in(&without_braces(side)).next().is_some())
+}
+
+/// Each stretch of text that could be one, with the name in it. One may begin within a word, as in `mv'`.
+fn rates_in(text: &str) -> impl Iterator<Item = (Range<usize>, String)> {
+    const MOST_TOKENS: usize = 7;
+    let starts = text.char_indices().take(MAX_LEFT).filter(|(_, first)| first.is_alphabetic());
+    starts.filter_map(|(start, _)| {
+        let ends = Vec::from_iter(tokens(&text[start..]).take(MOST_TOKENS).map(|(_, span)| start + span.end));
+        ends.into_iter().rev().find_map(|end| Some((start..end, differentiated(&text[start..end])?)))
+    })
 }
 
 /// One to a line, or parted by `;` or `,`. Any numbers before them are left out.
@@ -97,7 +119,8 @@ pub fn equations_in(text: &str) -> Vec<&str> {
     let mut start = 0;
     for (at, character) in text.char_indices().chain([(text.len(), '\n')]) {
         // A comma that no equation follows is a decimal one, which is reported when it is read.
-        let opens = || text[at..].split(['\n', ';']).next().is_some_and(|rest| rest.contains('=') || rest.trim() == ",");
+        let opens =
+            || text[at..].split(['\n', ';']).next().is_some_and(|rest| rest.contains('=') || rest.trim() == ",");
         let is_decimal = || text[at + 1..].starts_with(|next: char| next.is_ascii_digit());
         if is_end(character) && (character != ',' || (opens() && !is_decimal())) {
             lines.push(unnumbered(text[start..at].trim()));

@@ -23,7 +23,8 @@ pub(super) fn written_out(vocabulary: &Vocabulary, text: &str) -> Result<String,
     while let Some(&(token, piece)) = all.get(at) {
         let depth = is_dividing.len() - 1;
         let is_exponent = !follows_operand && out.trim_end_matches(['-', '+']).ends_with('^');
-        let continues = is_exponent || matches!(token, Token::Caret | Token::Raised | Token::Unit) || out.ends_with(is_call);
+        let continues =
+            is_exponent || matches!(token, Token::Caret | Token::Raised | Token::Unit) || out.ends_with(is_call);
         if !continues && unclosed.pop_if(|open| *open == depth).is_some() {
             out.push(')');
         }
@@ -40,14 +41,21 @@ pub(super) fn written_out(vocabulary: &Vocabulary, text: &str) -> Result<String,
         at += 1;
         follows_operand = matches!(token, Token::Name | Token::Number | Token::Close | Token::Raised | Token::Unit);
         match token {
-            Token::Name if piece == "e" && is_next(at, Token::Caret) && is_next(at + 1, Token::Open) && !vocabulary.is_own("e") => {
+            Token::Name
+                if piece == "e"
+                    && is_next(at, Token::Caret)
+                    && is_next(at + 1, Token::Open)
+                    && !vocabulary.is_own("e") =>
+            {
                 (at, follows_operand) = (at + 1, false);
                 out += "exp";
             }
             Token::Name => {
                 let factors = factors(vocabulary, piece, is_next(at, Token::Open))?;
                 let last = factors[factors.len() - 1];
-                if factors.len() > 1 && (is_exponent || is_dividing[depth] && factors.iter().any(|it| vocabulary.varies(it))) {
+                if factors.len() > 1
+                    && (is_exponent || is_dividing[depth] && factors.iter().any(|it| vocabulary.varies(it)))
+                {
                     return Err(format!("it is unclear how much of `{piece}` the sign before it takes; add brackets"));
                 }
                 // As in 1/RC.
@@ -59,7 +67,9 @@ pub(super) fn written_out(vocabulary: &Vocabulary, text: &str) -> Result<String,
                 if is_next(at, Token::Open) && is_function(last) {
                     follows_operand = false;
                     out.push(CALL);
-                } else if vocabulary.varies(last) && all.get(at..at + 3).is_some_and(|next| next.iter().map(|it| it.1).eq(["(", "t", ")"])) {
+                } else if vocabulary.varies(last)
+                    && all.get(at..at + 3).is_some_and(|next| next.iter().map(|it| it.1).eq(["(", "t", ")"]))
+                {
                     at += 3;
                 }
             }
@@ -109,7 +119,13 @@ fn with_round_brackets(text: &str) -> String {
             ']' => is_unit.pop().unwrap_or(true),
             _ => true,
         };
-        round.push(if is_kept { character } else if character == '[' { '(' } else { ')' });
+        round.push(if is_kept {
+            character
+        } else if character == '[' {
+            '('
+        } else {
+            ')'
+        });
     }
     round
 }

@@ -29,7 +29,7 @@ fn names_and_products_are_read_as_a_student_means_them() {
         ("series-rlc", "e^(-2s)/s^-1", "exp(-2*s)/s^-1"),
         ("series-rlc", "Rsin(2πt)", "R*sin(2*pi*t)"),
         ("series-rlc", "λ/L + q/C", "L.p/L+C.q/C"),
-        ("dc-motor", "R_a i_La + Kω_J", "Ra*La.f+K*J.f"),
+        ("dc-motor", "R_a i_a + Kω_J.", "Ra*La.f+K*J.f"),
     ] {
         let read = vocabulary(example).read(typed).map(|read| packed(&read.meaning));
         assert_eq!(read, Ok(meant.into()), "{typed}");
@@ -46,6 +46,7 @@ fn what_could_mean_two_things_is_refused() {
         ("series-rlc", "2 3", "two numbers"),
         ("series-rlc", "0,5*R", "write decimals with a point"),
         ("series-rlc", "VC", "could be `V*C` or `C.e`"),
+        ("geared-inertias", "ω_2", "could be `J1.f` or `J2.f`"),
         ("quarter-car", "p/mw", "could be `mw.p` or `mb.p`"),
         ("quarter-car", "kz", "nothing is named `kz`"),
     ] {
@@ -58,11 +59,12 @@ fn what_could_mean_two_things_is_refused() {
 #[test]
 fn a_rate_is_written_in_any_usual_way() {
     let names = vocabulary("series-rlc");
-    for left in ["p3'", "dp3/dt", "d/dt p_3", "der(L.p)", "p3_dot", "p3dot", "pdot3", "ṗ3", "p\u{307}_L", "p'", "p'(t)"] {
+    for left in ["p3'", "dp3/dt", "d/dt p_3", "der(L.p)", "p3_dot", "p3dot", "pdot3", "ṗ3", "p\u{307}_L", "p'", "p'(t)"]
+    {
         assert_eq!(names.read_equation(&format!("{left} = V")).map(|it| it.state), Ok("L.p".into()), "{left}");
     }
     let scaled = names.read_equation("L di/dt = V - Ri").unwrap();
-    assert_eq!([scaled.state, packed(&scaled.rate)], ["i", "(V-R*i)/(L)"]);
+    assert_eq!([scaled.state, scaled.latex], ["i", r"L\,\dot{i} = V-R\,i"]);
     assert!(names.read_equation("q'' = V").is_err() && names.read_equation("R' = V").is_err());
     assert_eq!(equations_in("1) a' = max(b, c), b' = 0,5\n\n(2) c' = a;"), ["a' = max(b, c)", "b' = 0,5", "c' = a"]);
 }

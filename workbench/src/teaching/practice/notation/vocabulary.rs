@@ -44,7 +44,10 @@ impl Vocabulary {
         let varying = graph.inputs.iter().map(|input| &input.name[..]).chain(signals.clone()).chain(["t"]);
         for (name, varies) in constants.map(|name| (name, false)).chain(varying.map(|name| (name, true))) {
             vocabulary.own.insert(name.into(), varies);
-            vocabulary.add(name, Rank::Label, name, varies);
+            match name.rsplit_once('.') {
+                Some((_, within)) => vocabulary.add(within, Rank::Bare, name, varies),
+                None => vocabulary.add(name, Rank::Label, name, varies),
+            }
         }
         let elements = graph.elements.iter().map(|element| &element.name[..]);
         let bonds = graph.bonds.iter().filter_map(|bond| bond.name.as_deref());
@@ -65,19 +68,30 @@ impl Vocabulary {
                 continue;
             }
             let name = graph.variable_name(variable);
-            let bonds = if kind.is_junction() { &element.ports[..] } else { element.ports.get(port..=port).unwrap_or(&[]) };
+            let bonds =
+                if kind.is_junction() { &element.ports[..] } else { element.ports.get(port..=port).unwrap_or(&[]) };
             let domain = bonds.first().and_then(|&bond| graph[bond].domain);
             // A bond's variables are those of its store, or else of its other element that is no junction.
             let precedence = |id: ElementId| (!graph[id].kind.is_store(), graph[id].kind.is_junction(), id);
-            let is_meant = |other: ElementId| precedence(id) < precedence(other) || kind.is_junction() && graph[other].kind.is_junction() && graph[other].kind != kind;
+            let is_meant = |other: ElementId| {
+                precedence(id) < precedence(other)
+                    || kind.is_junction() && graph[other].kind.is_junction() && graph[other].kind != kind
+            };
             let numbers = bonds.iter().filter(|&&bond| is_meant(graph[bond].other_end(id)));
             let indices = Vec::from_iter(numbers.map(|&bond| graph[bond].number.to_string()));
-            let letters = [(role.name(), Rank::BondGraph)].into_iter().chain(letters(role, domain).map(|it| (it, Rank::Domain)));
+            let letters =
+                [(role.name(), Rank::BondGraph)].into_iter().chain(letters(role, domain).map(|it| (it, Rank::Domain)));
             for (letter, rank) in letters {
                 for index in indices.iter().chain((port == 0).then_some(&element.name)) {
                     self.add(&format!("{letter}_{index}"), rank, &name, true);
                 }
                 if kind.is_store() && [kind.state(), kind.co_energy_variable()].contains(&Some(role)) {
+                    // As `i_a` goes with `La`, and `Vc` with `C`. Where a bond has that number too, only `p2` and its like are clear.
+                    let own_name = element.name.rsplit('.').next().unwrap_or_default();
+                    let subscript = latex_name(own_name)
+                        .split_once('_')
+                        .map_or(own_name.to_lowercase(), |parts| likeness_of(parts.1));
+                    self.add(&format!("{letter}_{subscript}"), Rank::Domain, &name, true);
                     self.add(letter, Rank::Bare, &name, true);
                 }
             }
@@ -146,7 +160,8 @@ impl Vocabulary {
     }
 
     pub(super) fn varies(&self, word: &str) -> bool {
-        let is_variable = |meaning: &String| meaning.contains('.') && !self.own.contains_key(meaning) && self.is_own(meaning);
+        let is_variable =
+            |meaning: &String| meaning.contains('.') && !self.own.contains_key(meaning) && self.is_own(meaning);
         self.meanings(word).iter().any(|meaning| self.varying.contains(meaning) || is_variable(meaning))
     }
 
@@ -184,7 +199,11 @@ pub fn value_text(flat: &Model, name: &str) -> Option<String> {
 
 /// It is the same for names that are typeset alike, or differ only in what is lowered.
 fn likeness(name: &str) -> String {
-    let latex = latex_name(name).replace("\\mathrm", "").replace("\\text", "").replace("\\var", "");
+    likeness_of(&latex_name(name))
+}
+
+fn likeness_of(latex: &str) -> String {
+    let latex = latex.replace("\\mathrm", "").replace("\\text", "").replace("\\var", "");
     latex.chars().filter(|character| character.is_alphanumeric()).collect()
 }
 
@@ -194,7 +213,7 @@ fn letters(role: Role, domain: Option<Domain>) -> impl Iterator<Item = &'static 
         Some(Domain::Electrical) => ["v u V U", "i", "Q", "lambda phi"],
         Some(Domain::Translation) => ["F", "v", "x", ""],
         Some(Domain::Rotation) => ["T tau", "omega w", "theta", "h"],
-        Some(Domain::Hydraulic | Domain::Acoustic) => ["P", "Q", "V", ""],
+        Some(Domain::Hydraulic | Domain::Acoustic) => ["P p", "Q", "V", ""],
         Some(Domain::Thermal) => ["T", "", "", ""],
         Some(Domain::Magnetic | Domain::Chemical | Domain::Pneumatic | Domain::Pseudo) | None => [""; 4],
     };
