@@ -195,7 +195,7 @@ fn other_names_are_matched_and_a_slip_is_named() {
             motor(&[("\"Se\", \"value\": \"12 V\"", "\"R\", \"value\": 1")]),
             false,
             "",
-            "no source or input that could stand for `V`",
+            "no source of the same kind that could stand for `V`",
         ),
     ];
     assert_rows(&example("dc-motor").to_string(), &cases, &["--output", "speed"]);

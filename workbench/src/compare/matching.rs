@@ -101,7 +101,7 @@ impl Reference {
         };
         // By output, all that it may be, where that is known without a search.
         let known: Vec<Option<Vec<String>>> = self.outputs.iter().zip(&self.clues).map(defined).collect();
-        let mut orders = self.input_orders(&graph)?;
+        let mut orders = self.input_orders(&graph, self.outputs.iter().all(|name| has(&name)))?;
         let only = |choices: &Option<Vec<String>>| choices.as_ref().filter(|it| it.len() == 1).map(|it| it[0].clone());
         if let Some(outputs) = known.iter().map(only).collect::<Option<_>>().filter(|_| orders.len() == 1) {
             return Ok(Ends { inputs: orders.swap_remove(0), outputs });
@@ -154,8 +154,9 @@ impl Reference {
         })
     }
 
-    /// The ways to give each input that the model lacks one of its own that the reference lacks.
-    fn input_orders(&self, graph: &Graph) -> Result<Vec<Vec<String>>, String> {
+    /// The ways to give each input that the model lacks one of its own that the reference lacks. Only a model that
+    /// `has_outputs` of the reference's names can be its dual, with a source of the other kind.
+    fn input_orders(&self, graph: &Graph, has_outputs: bool) -> Result<Vec<Vec<String>>, String> {
         let own = Vec::from_iter(graph.inputs.iter().map(|input| &input.name));
         let spare =
             Vec::from_iter(own.iter().filter(|name| self.graph.inputs.iter().all(|input| input.name != ***name)));
@@ -165,7 +166,7 @@ impl Reference {
                 Some(graph[graph.inputs.iter().find(|it| it.name == *name)?.source?].kind)
             };
             let is_alike = |name: &&String| kind(&self.graph, input).zip(kind(graph, name)).is_none_or(|(a, b)| a == b);
-            let choices = if own.contains(&input) {
+            let choices = if own.contains(&input) && (has_outputs || is_alike(&input)) {
                 vec![input]
             } else {
                 Vec::from_iter(spare.iter().map(|name| **name).filter(is_alike))
@@ -176,7 +177,7 @@ impl Reference {
             };
             orders = orders.iter().flat_map(longer).take(MAX_ORDERS + 1).collect();
             if orders.is_empty() {
-                return Err(format!("it has no source or input that could stand for `{input}`"));
+                return Err(format!("it has no source of the same kind that could stand for `{input}`"));
             }
         }
         match orders.len() > MAX_ORDERS {

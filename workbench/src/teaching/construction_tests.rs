@@ -235,7 +235,7 @@ fn each_slip_gets_its_own_hint() {
         (&[[r#"["F", "one"]"#, r#"["one", "F"]"#]], "The sign of the force `F` is reversed"),
         (&[[r#"["link", "two"]"#, r#"["two", "link"]"#]], "The sign of the mass `m2` is reversed"),
         (&[[r#""TF""#, r#""TF", "inverse": null"#]], "The ratio of the lever `n` is inverted."),
-        (&[[r#", "inverse": null"#, ""]], "The value of the spring `k` is inverted."),
+        (&[[r#""inverse": null"#, r#""value": "k""#]], "The value of the spring `k` is inverted."),
         (&[[r#""m2": {"type": "I"}"#, r#""m2": {"type": "C"}"#]], "The mass `m2` does not behave as the C"),
         (
             &[[r#"["two", "drag"]"#, r#"["one", "drag"]"#]],
