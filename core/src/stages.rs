@@ -46,13 +46,12 @@ fn run_stages(model: &Model, outputs: &[String]) -> Analysis {
     }
     let system = derived.and_then(|derived| derived.map_err(|faults| diagnostics.extend(faults)).ok());
     let is_structural = |diagnostic: &Diagnostic| matches!(diagnostic.code, Code::CausalConflict | Code::Singular);
-    // A schematic's fault would come again in the words of junctions that the user never drew.
-    let is_judged = |diagnostic: &Diagnostic| {
-        matches!(diagnostic.code, Code::Limit | Code::LooseEnd | Code::NoGround)
-            || (is_complete && is_structural(diagnostic))
-    };
+    let is_judged =
+        |diagnostic: &Diagnostic| diagnostic.code == Code::Limit || (is_complete && is_structural(diagnostic));
     if system.is_none()
         && !diagnostics.iter().any(is_judged)
+        // A schematic's fault would come again in the words of junctions that the user never drew.
+        && model.schematic_faults().is_empty()
         && let Some(skeleton) = skeleton(model, &graph)
     {
         diagnostics.extend(derive_system(&skeleton, None).err().into_iter().flatten().filter(is_structural));

@@ -20,8 +20,9 @@ impl<'a> Reader<'a> {
             }),
             has_own_graph,
         };
-        if let Some((name, _)) = model.elements.iter().find(|(_, element)| element.kind.is_junction() && !has_own_graph)
-        {
+        let mut junctions = model.elements.iter().filter(|(_, element)| element.kind.is_junction() && !has_own_graph);
+        let stray = junctions.find(|(name, it)| !schematic.nodes.contains_key(*name) || it.initial.is_empty());
+        if let Some((name, _)) = stray {
             let message = format!("`{name}` is a junction, and the schematic makes those itself");
             let hint = "to name a node, use the schematic's `nodes`; to keep a graph of your own, give it `bonds`";
             self.report(Json(&json.0[..1]), Diagnostic::error(Code::Syntax, message).with_hint(hint));

@@ -117,8 +117,9 @@ impl Network {
             }
         }
         network.join(schematic);
-        network.find_branches(model, schematic, &definitions);
-        network.check_references();
+        let unsettled = network.nodes_at_faulty_wires(schematic);
+        network.find_branches(model, schematic, &definitions, &unsettled);
+        network.check_references(&unsettled);
         network.name_nodes(model, schematic);
         network
     }
@@ -253,7 +254,24 @@ impl Network {
         Some(Diagnostic::error(Code::UnknownName, message).naming([name]).with_hint(hint))
     }
 
-    fn find_branches(&mut self, model: &Model, schematic: &Schematic, definitions: &[Option<Arc<Definition>>]) {
+    /// Such a wire joins nothing, but it has an error of its own, which is enough.
+    fn nodes_at_faulty_wires(&self, schematic: &Schematic) -> Vec<usize> {
+        let unknown = self.wires.iter().enumerate().filter(|(_, ends)| ends.is_none()).map(|(wire, _)| wire);
+        let wires = unknown.chain(self.faults.iter().filter_map(|fault| fault.wire)).map(|wire| &schematic.wires[wire]);
+        let nodes = wires.flat_map(|wire| [&wire.from, &wire.to]).flat_map(|end| match self.end(end) {
+            Some((part, terminal)) => &self.parts[part].nodes[terminal..=terminal],
+            None => self.parts.get(Bond::split_end(end).0).map_or(&[][..], |part| &part.nodes),
+        });
+        nodes.copied().collect()
+    }
+
+    fn find_branches(
+        &mut self,
+        model: &Model,
+        schematic: &Schematic,
+        definitions: &[Option<Arc<Definition>>],
+        unsettled: &[usize],
+    ) {
         let mut branches = Vec::new();
         for (index, ((name, part), definition)) in self.parts.iter().zip(definitions).enumerate() {
             let Some(element) = model.elements.get(name) else { continue };
@@ -281,7 +299,9 @@ impl Network {
         }
         let mut counts = vec![0; self.nodes.len()];
         branches.iter().flat_map(|branch| [branch.plus, branch.minus]).flatten().for_each(|node| counts[node] += 1);
+        unsettled.iter().for_each(|&node| counts[node] += 1);
         for branch in branches {
+            self.check_short(model, &branch);
             let ends = Vec::from_iter([branch.plus, branch.minus].into_iter().flatten());
             let loose =
                 Vec::from_iter(ends.iter().filter(|&&node| counts[node] == 1 && !self.nodes[node].is_reference));
@@ -300,8 +320,20 @@ impl Network {
         }
     }
 
+    /// A source cannot set a voltage or a velocity that its wires hold at zero.
+    fn check_short(&mut self, model: &Model, branch: &Branch) {
+        let [plus, minus] = [branch.plus, branch.minus].map(|end| end.filter(|&end| !self.nodes[end].is_reference));
+        let Some(node) = branch.plus.or(branch.minus).map(|node| &self.nodes[node]) else { return };
+        let name = self.part_name(branch.part);
+        if plus == minus && model.elements[name].kind.imposed() == node.junction().shared() {
+            let message = format!("`{name}` is shorted: its wires hold its {} at zero", node.quantities()[0].0);
+            let fault = Diagnostic::error(Code::CausalConflict, message).naming([name]);
+            self.report(fault.with_hint("put a part in place of one of its wires"), vec![(branch.part, 0)], None);
+        }
+    }
+
     /// Only differences are fixed in a part of the network that nothing ties to the reference.
-    fn check_references(&mut self) {
+    fn check_references(&mut self, unsettled: &[usize]) {
         let reference = self.nodes.len();
         let mut islands = UnionFind::new(reference + 1);
         for branch in &self.branches {
@@ -311,7 +343,7 @@ impl Network {
         // While there are loose ends, the missing wire may be the one.
         let loose = self.faults.iter().flat_map(|fault| &fault.terminals);
         let loose = Vec::from_iter(loose.map(|&(part, terminal)| self.parts[part].nodes[terminal]));
-        loose.into_iter().for_each(|node| _ = islands.union(node, reference));
+        loose.iter().chain(unsettled).for_each(|&node| _ = islands.union(node, reference));
         let mut floating = IndexMap::<usize, Vec<&Branch>>::new();
         for (branch, node) in self.branches.iter().filter_map(|branch| Some((branch, branch.minus?))) {
             if !self.nodes[node].is_reference && !islands.equiv(node, reference) {

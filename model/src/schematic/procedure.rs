@@ -64,7 +64,10 @@ impl Model {
     /// Without what [`Self::elaborate`] adds.
     pub(crate) fn without_graph(&self, schematic: &Schematic) -> Self {
         let mut model = Self { bonds: Vec::new(), schematic: None, ..self.clone() };
-        model.elements.retain(|name, element| schematic.parts.contains_key(name) || !is_derived(element));
+        model.elements.retain(|name, element| {
+            let has_start = schematic.nodes.contains_key(name) && !element.initial.is_empty();
+            schematic.parts.contains_key(name) || !is_derived(element) || has_start
+        });
         // The symbols give the domains.
         model.elements.values_mut().for_each(|element| element.domain = None);
         model
@@ -93,6 +96,12 @@ enum Reference {
 
 fn build(original: &Model, schematic: &Schematic, network: &Network, reference: Reference) -> Model {
     let mut model = original.without_graph(schematic);
+    let mut starts = HashMap::new();
+    for name in schematic.nodes.keys().filter(|name| !schematic.parts.contains_key(*name)) {
+        if model.elements.get(name).is_some_and(|element| element.kind.is_junction()) {
+            starts.extend(model.elements.shift_remove(name).map(|junction| (name, junction.initial)));
+        }
+    }
     let mut names = Names::new(original, schematic);
     network.nodes.iter().filter(|node| !node.is_named).for_each(|node| _ = names.take(&node.name));
     let mut has_branch = vec![false; network.nodes.len()];
@@ -110,7 +119,9 @@ fn build(original: &Model, schematic: &Schematic, network: &Network, reference: 
     };
     for node in (0..network.nodes.len()).filter(|node| has_branch[*node] && is_drawn(node)).map(|at| &network.nodes[at])
     {
-        model.elements.insert(node.name.clone(), Element { domain: node.domain, ..Element::new(node.junction()) });
+        let initial = starts.remove(&node.name).unwrap_or_default();
+        let junction = Element { domain: node.domain, initial, ..Element::new(node.junction()) };
+        model.elements.insert(node.name.clone(), junction);
         if node.is_reference {
             let source = names.take("zero");
             model.elements.insert(source.clone(), zero(node.junction()));

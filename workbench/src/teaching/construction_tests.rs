@@ -294,11 +294,23 @@ fn a_fault_is_told_in_the_schematic_s_terms() {
             Code::DomainMismatch,
             "translation and electrical",
         ),
+        (
+            circuit.replace(r#""R.b", "V.b""#, r#""R.b", "gnd"], ["V.b", "R.b""#),
+            Code::UnknownName,
+            "a wire ends at `gnd`",
+        ),
+        (
+            circuit.replace(r#"["R.b", "V.b"]"#, r#"["R.b", "V.b"], ["V.a", "V.b"]"#),
+            Code::CausalConflict,
+            "`V` is shorted",
+        ),
+        (LEVERED.replace(r#""drag.b", "wall""#, r#""drag.b", "wal""#), Code::UnknownName, "did you mean `wall`"),
         (LEVERED.replace("m1.b", "m1.c"), Code::UnknownName, "`m1` has no terminal `c`"),
         (LEVERED.replace(r#""k": "spring""#, r#""k": "damper""#), Code::PortCount, "a damper needs the type R"),
     ] {
         let analysis = analyse(&parsed(&text), &[]);
-        assert!(analysis.diagnostics.iter().all(|fault| fault.code != Code::Singular), "{text}");
+        let mut errors = analysis.diagnostics.iter().filter(|fault| fault.is_error());
+        assert!(errors.all(|fault| fault.code == code), "{:#?}", analysis.diagnostics);
         let fault = &analysis.diagnostics[0];
         assert!(
             analysis.system.is_none() && fault.code == code && fault.message.plain().contains(message),

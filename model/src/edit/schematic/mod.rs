@@ -120,6 +120,9 @@ impl Structure {
             element.kind != Kind::Component || known.find(element.component()).map_or(true, |it| !it.ports().is_empty())
         };
         let shown = |name: &String, element: &Element| match source {
+            Some(schematic) if schematic.nodes.contains_key(name) => {
+                Element { initial: Default::default(), ..element.clone() }
+            }
             Some(schematic) if !schematic.parts.contains_key(name) => element.clone(),
             _ => Element {
                 spelling: element.spelling.clone().filter(|_| counts_types && element.kind == Kind::Component),

@@ -42,8 +42,9 @@ pub(in crate::edit) fn make_source(model: &mut Model) -> Result<(), String> {
     let negated = |name: &str| turned.iter().any(|it| it == name).then(|| format!("(-{name})"));
     model.rewrite_expressions(|text, _| with_names_replaced(text, negated));
     for (name, junction) in model.elements.iter().filter(|(_, element)| element.kind.is_junction()) {
-        if !junction.initial.is_empty() {
-            return Err(refusal(format!("the junction {name} has an initial value")));
+        let is_node = model.schematic.as_ref().is_some_and(|schematic| schematic.nodes.contains_key(name));
+        if !junction.initial.is_empty() && !is_node {
+            return Err(refusal(format!("the junction {name} has an initial value, and is no named node")));
         }
         if let Some(notes) = &junction.notes {
             let before = model.notes.take().map(|before| before + "\n").unwrap_or_default();
