@@ -3,6 +3,8 @@
 use halfarrow_model::Kind;
 use halfarrow_model::schematic::{Network, Schematic, Sort};
 
+use super::patterns::{self, Bridge, Star};
+
 /// A net is a node, except that grounds are none, and each wall is one of its own.
 pub(super) struct Plan<'a> {
     pub network: &'a Network,
@@ -17,14 +19,18 @@ pub(super) struct Plan<'a> {
     /// The nets at which chains end, from left to right.
     pub order: Vec<usize>,
     pub chains: Vec<Chain>,
+    pub bridges: Vec<Bridge>,
+    pub stars: Vec<Star>,
 }
+
+/// Each part, with the terminal at which a chain comes to it.
+pub(super) type Steps = Vec<(usize, usize)>;
 
 pub(super) struct Chain {
     pub from: usize,
     /// `None` if it ends at a ground, or in a part with one terminal.
     pub to: Option<usize>,
-    /// Each part, with the terminal at which the chain comes to it.
-    pub steps: Vec<(usize, usize)>,
+    pub steps: Steps,
 }
 
 impl<'a> Plan<'a> {
@@ -60,12 +66,15 @@ impl<'a> Plan<'a> {
             nets.iter().flatten().for_each(|&net| parts[net].push(part));
         }
         parts.iter_mut().for_each(Vec::dedup);
-        let mut plan = Self { network, nets, parts, is_mechanical, wired, order: Vec::new(), chains: Vec::new() };
+        let (order, chains, bridges, stars) = Default::default();
+        let mut plan = Self { network, nets, parts, is_mechanical, wired, order, chains, bridges, stars };
         let starts = plan.starts(schematic, is_vertical);
         let mut is_kept = vec![false; plan.parts.len()];
+        plan.walk(&starts, &is_kept);
+        (plan.bridges, plan.stars) = patterns::find(&plan);
         let lasts = plan.walk(&starts, &is_kept);
         // At the right end, the longest chain goes on along the top, as in a series circuit.
-        for last in lasts {
+        for last in lasts.into_iter().filter(|&last| plan.bridges.iter().all(|bridge| bridge.top != last)) {
             let open = plan.chains.iter().filter(|chain| chain.from == last && chain.to.is_none());
             for &(part, entry) in open.max_by_key(|chain| chain.steps.len()).iter().flat_map(|chain| &chain.steps) {
                 plan.nets[part][entry].into_iter().for_each(|net| is_kept[net] = true);
@@ -124,8 +133,16 @@ impl<'a> Plan<'a> {
         (self.order, self.chains) = (Vec::new(), Vec::new());
         let mut is_seen = Vec::from_iter(self.parts.iter().map(Vec::is_empty));
         let mut is_used = vec![false; self.nets.len()];
+        for bridge in &self.bridges {
+            bridge.middles.iter().for_each(|&net| is_seen[net] = true);
+            bridge.legs.iter().flatten().chain([&bridge.across]).flatten().for_each(|step| is_used[step.0] = true);
+        }
+        for &(part, _) in self.stars.iter().flat_map(|star| &star.phases).flat_map(|(_, steps)| steps) {
+            is_used[part] = true;
+            self.nets[part].iter().flatten().for_each(|&net| is_seen[net] = true);
+        }
         let mut lasts = Vec::new();
-        for &start in starts {
+        for &start in Vec::from_iter(self.stars.iter().map(|star| star.net)).iter().chain(starts) {
             let count = self.order.len();
             let mut waiting = vec![start];
             while let Some(net) = waiting.pop() {

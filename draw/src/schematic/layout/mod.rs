@@ -2,6 +2,8 @@
 //! hangs below them, and what spans several nodes arches above.
 
 mod chains;
+mod folds;
+mod patterns;
 
 use std::collections::HashMap;
 
@@ -39,14 +41,14 @@ pub fn placements(schematic: &Schematic, network: &Network) -> Vec<Placement> {
         part.symbol.is_upright && !part.nodes.is_empty() || !part.symbol.directed.is_empty() && placement.turns % 2 == 1
     });
     let is_vertical = has_plumb_line && network.nodes.iter().all(|node| node.domain == Some(Domain::Translation));
-    let mut ladder = Ladder {
-        plan: &Plan::new(schematic, network, is_vertical),
-        given: &all,
-        is_vertical,
-        placed: vec![None; all.len()],
-    };
+    let plan = &Plan::new(schematic, network, is_vertical);
+    let pulleys = folds::pulleys(plan);
+    let mut returns = vec![false; all.len()];
+    pulleys.iter().flat_map(|(_, beyond)| beyond).for_each(|&part| returns[part] ^= true);
+    let mut ladder = Ladder { plan, given: &all, is_vertical, returns, placed: vec![None; all.len()] };
     ladder.place_nets();
     ladder.place_grounds();
+    pulleys.iter().for_each(|(pulley, beyond)| ladder.turn_back_at(*pulley, beyond));
     let mut placed = ladder.finish();
     for placement in placed.iter_mut().filter(|_| is_vertical) {
         placement.at = placement.at.map(|[x, y]| [y, 0.0 - x]);
@@ -85,6 +87,8 @@ struct Ladder<'a> {
     plan: &'a Plan<'a>,
     given: &'a [Placement],
     is_vertical: bool,
+    /// By part: whether it will be mirrored, as what lies beyond a pulley is.
+    returns: Vec<bool>,
     placed: Vec<Option<Placement>>,
 }
 
@@ -96,11 +100,13 @@ impl Ladder<'_> {
     /// The first of the ways that it may stand which `suits`, or else the first.
     fn turned(&self, part: usize, suits: impl Fn(&Figure) -> bool) -> (Placement, Figure) {
         let symbol = &self.plan.network.parts[part].symbol;
+        let returns = self.returns[part];
+        let is_backward = self.given[part].points_backward() != returns;
         let ways: &[(u8, bool)] = match () {
-            () if symbol.is_upright => &[(u8::from(self.is_vertical), false)],
-            () if !symbol.directed.is_empty() => &[(0, self.given[part].points_backward())],
+            () if symbol.is_upright => &[(u8::from(self.is_vertical) * if returns { 3 } else { 1 }, returns)],
+            () if !symbol.directed.is_empty() => &[(0, is_backward), (2, !is_backward)],
             () if self.plan.is_link(part) => &[(0, false), (0, true), (1, false), (3, false)],
-            () => &[(0, false), (0, true)],
+            () => &[(0, false), (0, true), (2, true), (2, false), (1, false), (1, true), (3, false)],
         };
         let way = |&(turns, is_flipped): &(u8, bool)| {
             let placement = Placement { at: None, turns, is_flipped, ..self.given[part].clone() };
@@ -129,7 +135,15 @@ impl Ladder<'_> {
 
     /// A body or a transducer, with the wire coming from the left to `entry`.
     fn alone(&self, part: usize, entry: usize, exit: usize) -> Block {
-        let (placement, figure) = self.turned(part, |it| it.pins[entry].at.x <= it.pins[exit].at.x);
+        let nets = &self.plan.nets[part];
+        let (placement, figure) = self.turned(part, |Figure { pins, .. }| {
+            // Ropes and rods lie along the row, and a winding has its grounded end below.
+            let is_rod = |at: usize| self.plan.network.nodes[pins[at].node].domain == Some(Domain::Translation);
+            let is_upright = |at: usize| is_rod(at) && pins[at].heading.is_some_and(|heading| heading % 2 == 1);
+            let is_above = |at: usize| pins[at].at.x == pins[entry].at.x && pins[at].at.y < pins[entry].at.y;
+            let is_awry = |at: usize| is_upright(at) || (is_above(at) && (nets[at].is_none() || at == exit));
+            pins[entry].at.x <= pins[exit].at.x && !(0..pins.len()).any(is_awry)
+        });
         let level = |terminal: usize| {
             let pin = figure.pins[terminal];
             pin.at.y + pin.heading.map_or(0.0, |heading| HEADINGS[heading].y * LEAD)
@@ -152,6 +166,9 @@ impl Ladder<'_> {
         let plan = self.plan;
         let mut spans = Vec::from_iter(plan.order.iter().map(|_| Vec::new()));
         for part in (0..plan.nets.len()).filter(|&part| !plan.is_link(part) && !plan.is_body(part)) {
+            if plan.stars.iter().any(|star| star.hub == part) {
+                continue;
+            }
             let symbol = &plan.network.parts[part].symbol;
             let live = plan.nets[part]
                 .iter()
@@ -254,6 +271,11 @@ impl Ladder<'_> {
         };
         let [before, after] = [in_row(is_first, LEFT), in_row(is_last, RIGHT)];
         let mut top = at.y - LEAD;
+        for block in Vec::from_iter(plan.stars.iter().filter(|star| star.net == net).map(|star| self.star(star))) {
+            at.x -= block.bounds.x0;
+            top = top.min(self.put(block, *at).y0);
+            at.x += LEAD;
+        }
         if let Some(block) = before {
             at.x -= block.bounds.x0;
             top = top.min(self.put(block, *at).y0);
@@ -277,7 +299,14 @@ impl Ladder<'_> {
         // On the left of the bodies, and on the right.
         let mut depths = [at.y + 3.0 * LEAD; 2];
         let hangs_sideways = plan.is_mechanical[net] && !open.is_empty();
-        for chain in open {
+        // After the source that feeds it, or else before the load that it feeds.
+        let mut bridge = plan.bridges.iter().find(|bridge| bridge.top == net);
+        for chain in open.into_iter().map(Some).chain([None]) {
+            let is_source = chain.is_some_and(|it| Kind::from_name(&symbol(it).element).is_some_and(Kind::is_source));
+            if let Some(bridge) = bridge.take_if(|_| !(is_source && is_first)) {
+                at.x = self.put(self.bridge(bridge), *at + (LEAD, 0.0)).x1 + LABEL.x;
+            }
+            let Some(chain) = chain else { break };
             if plan.is_mechanical[net] {
                 let is_left = plan.wired[chain.steps[0].0].iter().any(|&(_, (other, side))| {
                     let placement = self.placed[other].as_ref().filter(|_| plan.is_body(other));
