@@ -61,6 +61,15 @@ impl Theme {
 }
 
 impl Ink {
+    #[must_use]
+    pub fn without_domain(self) -> Self {
+        match self {
+            Self::Bond(_) => Self::Bond(None),
+            Self::Band(_) => Self::Band(None),
+            other => other,
+        }
+    }
+
     /// In sRGB. A flag never relies on its colour alone: it also has a word or a dashed outline.
     pub fn colour(self, theme: Theme) -> [u8; 3] {
         let faded = |colour, strength: u8| theme.tint(colour, f64::from(strength) / 255.0);

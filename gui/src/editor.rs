@@ -209,6 +209,7 @@ impl Editor {
     fn panels(&mut self, ui: &mut Ui, commands: &mut Vec<Command>) {
         let revision = self.document.revision();
         let padded = Frame::side_top_panel(ui.style()).inner_margin(10);
+        let has_canvas = self.start_page.is_none() && self.lessons.open != Some(Lesson::Construction);
         Panel::top("menus").show(ui, |ui| {
             egui::MenuBar::new().ui(ui, |ui| {
                 menus::file_menu(
@@ -227,7 +228,7 @@ impl Editor {
                         commands,
                     ),
                 }
-                if self.start_page.is_none() && self.document.model().schematic.is_some() {
+                if has_canvas && self.document.model().schematic.is_some() {
                     ui.with_layout(Layout::right_to_left(Align::Center), |ui| self.views.switch(ui, commands));
                 }
             });
@@ -236,7 +237,9 @@ impl Editor {
         if let Some(page) = &mut self.start_page {
             return page.show(ui, self.preferences.recent(), commands);
         }
-        Panel::bottom("status").show(ui, |ui| self.status(ui));
+        if has_canvas {
+            Panel::bottom("status").show(ui, |ui| self.status(ui));
+        }
         self.course.show(ui, &mut self.document, self.analyser.checked(), &mut self.link, commands);
         self.results.hidden = self.course.hidden(&self.document);
         let height = ui.available_height();

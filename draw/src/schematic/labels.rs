@@ -47,12 +47,10 @@ impl<'a> Labels<'a> {
         for (part, figure) in self.figures.iter().enumerate().filter(|(_, figure)| figure.symbol.is_symmetric) {
             let Some((pin, heading)) = figure.pins.first().and_then(|pin| Some((pin, pin.heading?))) else { continue };
             let side = if heading % 2 == 0 { Vec2::new(0.0, 8.0) } else { Vec2::new(-8.0, 0.0) };
-            let at = pin.at - HEADINGS[heading] * 4.0 + side;
-            for arm in [HEADINGS[0], HEADINGS[1]] {
-                let shape = Shape::Line { points: vec![at - arm * 2.5, at + arm * 2.5], width: 0.9, dashed: false };
-                self.items.push(Item { owner: Owner::Node(part), ink: Ink::Caption, shape });
-            }
-            self.taken.push(Rect::from_center_size(at, (2.0, 2.0)));
+            let at = pin.at - HEADINGS[heading] * 6.0 + side;
+            let shape = Shape::Text { centre: at, text: "+".into() };
+            self.items.push(Item { owner: Owner::Node(part), ink: figure.ink, shape });
+            self.taken.push(Rect::from_center_size(at, (3.0, 3.0)));
         }
     }
 

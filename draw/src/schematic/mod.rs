@@ -112,6 +112,7 @@ pub fn draw_schematic_with(
         let (flag, word) = match fault.diagnostic.code {
             Code::LooseEnd => (Flag::Unfinished, "loose end"),
             Code::NoGround => (Flag::Error, "no ground"),
+            Code::CausalConflict => (Flag::Conflict, "shorted"),
             _ => (Flag::Error, "two domains"),
         };
         labels.mark_fault(&fault.terminals, flag, word);

@@ -1,7 +1,7 @@
 //! The schematic at one time of a run: currents flow, bodies move, springs stretch, tanks fill and switches close.
 
 use std::collections::{BTreeMap, HashMap};
-use std::f64::consts::TAU;
+use std::f64::consts::{FRAC_PI_2, TAU};
 
 use halfarrow_model::schematic::{Branch, Motion, Network, Sort};
 use halfarrow_model::units::Domain;
@@ -32,7 +32,8 @@ const MOST_MARKS: usize = 200;
 pub struct Reading {
     pub effort: Scaled,
     pub flow: Scaled,
-    /// A spring's or a tank's `q`. For any other port, the integral of its flow since the start.
+    /// A spring's or a tank's `q`. A crank's angle from where it hangs. For any other port, the integral of its flow
+    /// since the start.
     pub displacement: Scaled,
     /// What the part stores. Give it at one of its ports only.
     pub energy: Scaled,
@@ -81,7 +82,7 @@ impl SchematicScene {
         let moved = |item: &Item| {
             let shift = match item.owner {
                 Owner::Link(wire) => node_of(network, wire).and_then(|node| shifts[node]).unwrap_or_default(),
-                Owner::Node(part) if self.figures[part].symbol.inside.is_some() => poses[part].carried,
+                Owner::Node(part) => poses[part].carried,
                 _ => Vec2::ZERO,
             };
             Item { shape: shifted(item.shape.clone(), shift), ..*item }
@@ -227,11 +228,15 @@ fn places(network: &Network, ports: &[(&Branch, Reading)]) -> Vec<f64> {
         let value = place.unwrap_or(0.0);
         match node.domain {
             Some(Domain::Translation) => TRAVEL * Scaled { value, scale: length }.share(),
-            Some(Domain::Rotation) => angle.clamp(ANGLES[0], ANGLES[1]) * Scaled { value, scale: angle }.share(),
+            Some(Domain::Rotation) => shown_angle(Scaled { value, scale: angle }),
             _ => 0.0,
         }
     });
     shown.collect()
+}
+
+fn shown_angle(angle: Scaled) -> f64 {
+    angle.scale.clamp(ANGLES[0], ANGLES[1]) * angle.share()
 }
 
 /// How a symbol is moved and bent.
@@ -256,13 +261,23 @@ impl Pose {
         let angle = figure.pins.first().map_or(0.0, |pin| places[pin.node]);
         let is_closed = readings.iter().any(|reading| reading.flow.share().abs() > reading.effort.share().abs());
         let blade = figure.art.iter().find(|(layer, _)| *layer == Layer::Moving).and_then(|(_, points)| points.last());
+        let slope = blade.map_or(0.0, |&tip| (tip - pivot).angle());
         let turn = match symbol.motion {
-            Motion::Spin if ends.is_empty() => Affine::rotate(angle),
+            Motion::Spin if ends.len() < figure.pins.len() => Affine::rotate(angle),
+            Motion::Spin => Affine::rotate(ends.first().map_or(0.0, |&(at, shift)| {
+                let rope = figure.transform.inverse() * (figure.transform * at + shift) - at;
+                // Not a number if the rope is still, or runs through the pivot.
+                let angle = rope.length() / (at - pivot).cross(rope.normalize());
+                if angle.is_finite() { angle } else { 0.0 }
+            })),
+            Motion::Crank if let Some(shaft) = readings.first().filter(|it| it.displacement.is_known()) => {
+                Affine::rotate(FRAC_PI_2 - shown_angle(shaft.displacement) - slope)
+            }
             Motion::Roll => {
                 let narrow = Affine::scale_non_uniform(FORESHORTENING, 1.0);
                 narrow * Affine::rotate(angle) * narrow.inverse()
             }
-            Motion::Close if is_closed => Affine::rotate(blade.map_or(0.0, |&tip| -(tip - pivot).angle())),
+            Motion::Close if is_closed => Affine::rotate(-slope),
             _ => Affine::IDENTITY,
         };
         Self { ends, carried, turn: Affine::translate(pivot.to_vec2()) * turn * Affine::translate(-pivot.to_vec2()) }
@@ -274,14 +289,16 @@ impl Pose {
         let [_, pivot] = figure.symbol.pivot;
         let shift = match figure.symbol.motion {
             // A lead stays on its wire, whatever the rest does.
-            _ if let Some(end) = self.ends.iter().find(|end| end.0.distance(point) < 0.01) => end.1,
+            _ if let Some(end) = self.ends.iter().find(|end| end.0.distance(point) < 0.01) => {
+                return figure.transform * point + end.1;
+            }
             _ if layer != Layer::Moving => self.carried,
             Motion::Carry | Motion::Slide => last.1,
             Motion::Stretch => {
                 first.1.lerp(last.1, share((point - first.0).dot(last.0 - first.0), (last.0 - first.0).hypot2()))
             }
             Motion::Swing => last.1 * share(point.y - pivot, last.0.y - pivot),
-            Motion::Spin | Motion::Roll | Motion::Close | Motion::Fill => Vec2::ZERO,
+            Motion::Crank | Motion::Spin | Motion::Roll | Motion::Close | Motion::Fill => Vec2::ZERO,
         };
         figure.transform * if layer == Layer::Moving { self.turn * point } else { point } + shift
     }

@@ -48,6 +48,63 @@ fn ladder(sections: usize) -> Model {
     sketch(&parts, &wires)
 }
 
+fn rectifier() -> Model {
+    sketch(
+        "V:voltage-source D1:diode D2:diode D3:diode D4:diode C:capacitor R:resistor g:ground",
+        "V.a-D1.a V.b-D2.a D3.b-V.a D4.b-V.b D1.b-D2.b D2.b-C.a C.a-R.a D3.a-g D4.a-g C.b-g R.b-g",
+    )
+}
+
+fn hoist() -> Model {
+    sketch("W1:weight m1:mass n:pulley m2:mass W2:weight", "W1-m1.a m1.b-n.a n.b-m2.b m2.a-W2")
+}
+
+fn centres<const N: usize>(model: &Model, names: [&str; N]) -> [Point; N] {
+    let (network, drawing) = drawn(model);
+    names.map(|name| drawing.scene.boxes[network.parts.get_index_of(name).unwrap()].center())
+}
+
+#[test]
+fn a_bridge_is_laid_out_as_an_h() {
+    let wheatstone = centres(&unplaced(example("wheatstone-bridge")), ["R1", "R2", "R3", "R4", "Rm"]);
+    for [a, below_a, b, below_b, across] in [wheatstone, centres(&rectifier(), ["D1", "D3", "D2", "D4", "V"])] {
+        assert!(a.x == below_a.x && b.x == below_b.x && a.y == b.y && below_a.y == below_b.y);
+        assert!((across.x - a.x) * (across.x - b.x) < 0.0 && a.y < across.y && across.y < below_a.y);
+    }
+}
+
+#[test]
+fn three_phases_lie_one_above_another_before_their_bridge() {
+    let [a, b, c, bridge, load] =
+        centres(&unplaced(example("three-phase-rectifier")), ["Va", "Vb", "Vc", "bridge", "L"]);
+    assert!(a.x == b.x && b.x == c.x && a.y < b.y && b.y < c.y && b.y == bridge.y);
+    assert!(b.x < bridge.x && bridge.x < load.x);
+}
+
+#[test]
+fn two_weights_hang_side_by_side_from_a_pulley_that_turns_with_its_rope() {
+    let model = hoist();
+    let [pulley, left, right, first, second] = centres(&model, ["n", "m1", "m2", "W1", "W2"]);
+    assert!((left.y - right.y).abs() <= GRID && left.x < pulley.x && pulley.x < right.x);
+    assert!(pulley.y < left.y && first.y > left.y && second.y > right.y);
+    let (network, drawing) = drawn(&model);
+    let risen = |value| Reading { displacement: Scaled { value, scale: 1.0 }, ..Reading::default() };
+    let readings = readings(&network, |name| match name {
+        "m1" => risen(1.0),
+        "m2" => risen(-1.0),
+        _ => Reading::default(),
+    });
+    let [before, after] = [&drawing.scene, &drawing.in_motion(&model, &network, &readings, 0.0)].map(|scene| {
+        let spoke = scene.items.iter().rev().filter(|it| it.owner == Owner::Node(2)).find_map(|it| match &it.shape {
+            Shape::Line { points, .. } => Some(points[1] - points[0]),
+            _ => None,
+        });
+        spoke.unwrap()
+    });
+    // The left rope rises by 14 points on a wheel of radius 20, which is clockwise.
+    assert!((before.cross(after).atan2(before.dot(after)) - 0.7).abs() < 1e-9);
+}
+
 #[test]
 fn every_symbol_fits_its_element_and_the_grid() {
     for (name, symbol) in symbols() {
@@ -98,7 +155,8 @@ fn wires_and_labels_are_clear_of_everything_placed_by_hand_or_not() {
         "w:wall k1:spring b1:damper m1:mass k2:spring b2:damper w2:wall m2:mass F:force k3:spring m3:mass G:force",
         "w-k1.a w-b1.a k1.b-m1.a b1.b-m1.a m1.b-k2.a m1.b-b2.a b2.b-w2 k2.b-m2.a F-m2.a m2.b-k3.a k3.b-m3.a G-m3.a",
     );
-    for (name, model) in all.chain([("ladder".into(), ladder(20)), ("chain".into(), chain)]) {
+    let more = [("ladder", ladder(20)), ("chain", chain), ("rectifier", rectifier()), ("hoist", hoist())];
+    for (name, model) in all.chain(more.map(|(name, model)| (name.into(), model))) {
         let mut require = |holds: bool, what: &str| faults.extend((!holds).then(|| format!("{name}: {what}")));
         let (network, SchematicScene { scene, terminals, figures, stretches, .. }) = drawn(&model);
         for (course, ends) in scene.courses.iter().zip(&network.wires) {

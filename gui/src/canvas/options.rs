@@ -1,6 +1,10 @@
 //! How graphs are shown. These outlast a document, so they are kept in the window's memory.
 
+use std::borrow::Cow;
+
 use egui::{Context, Id, Ui};
+use halfarrow_draw::ink::Ink;
+use halfarrow_draw::scene::{Item, Owner, Shape};
 use kurbo::Point;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
@@ -36,6 +40,14 @@ impl Options {
         ui.checkbox(&mut options.shows_values, "Values and junction names");
         ui.checkbox(&mut options.shows_domains, "Colour by domain");
         options.store(ui.ctx());
+    }
+
+    /// An item of a schematic, as it is to be painted.
+    pub(super) fn applied_to(self, item: &Item) -> Option<Cow<'_, Item>> {
+        let is_node_name = matches!((item.owner, &item.shape), (Owner::Link(_), Shape::Math { .. }));
+        let ink = if self.shows_domains { item.ink } else { item.ink.without_domain() };
+        let is_shown = self.shows_values || !(is_node_name || ink == Ink::Caption);
+        is_shown.then(|| if ink == item.ink { Cow::Borrowed(item) } else { Cow::Owned(Item { ink, ..item.clone() }) })
     }
 
     /// A line that is drawn nearly level or upright comes out exactly so.

@@ -5,7 +5,9 @@ use halfarrow_draw::diagram::{Diagram, Findings};
 use halfarrow_draw::layout::lay_out;
 use halfarrow_draw::math::Typesetter;
 use halfarrow_draw::scene::{Item, Owner, Scene, Shape, draw};
+use halfarrow_draw::schematic::{draw_schematic, positions};
 use halfarrow_model::Model;
+use halfarrow_model::schematic::{Network, Schematic};
 use halfarrow_workbench::teaching::{ConstructionStep, construction_steps};
 use indexmap::IndexMap;
 use kurbo::{Point, Rect};
@@ -139,16 +141,21 @@ impl Lesson {
             Slide {
                 title: step.title.clone(),
                 text: step.text.clone(),
-                lit: lit.map(|pair| *pair.1).collect(),
-                view,
+                lit: lit.map(|pair| pair.1.inflate(0.0, -2.0)).collect(),
+                // A junction's name moves as its bonds do.
+                view: scene.bounds().map_or(view, |bounds| bounds.union(view)),
                 scene,
             }
         };
-        Self {
-            schematic: figure::schematic_scene(model, schematic),
-            steps: steps.iter().enumerate().map(slide).collect(),
-        }
+        Self { schematic: with_node_names(model, schematic), steps: steps.iter().enumerate().map(slide).collect() }
     }
+}
+
+/// The steps speak of every node by its name.
+fn with_node_names(model: &Model, schematic: &Schematic) -> Scene {
+    let mut network = Network::new(model, schematic);
+    network.nodes.iter_mut().for_each(|node| node.is_named = true);
+    draw_schematic(model, schematic, &network, &positions(schematic, &network)).scene
 }
 
 /// Whether no bond runs through a label other than its own two.

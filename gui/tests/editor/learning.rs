@@ -96,6 +96,7 @@ fn a_schematic_is_taken_to_its_graph_step_by_step_and_on_to_causality() {
     user.click("Step from the schematic to the graph");
     user.click("Next");
     user.read("Draw a 0-junction for each voltage");
+    assert!(!user.can_see("View: Graph") && !user.can_see("Drag to pan"));
     (0..3).for_each(|_| user.press(Key::PageDown));
     user.read("The voltage of the ground is zero");
     user.press(Key::PageUp);

@@ -268,11 +268,38 @@ fn the_examples_can_be_rewired_unless_something_would_be_lost() {
         };
         edit::edit_schematic(&mut model, delete).err().map(|why| format!("{name}: {why}"))
     }));
-    // The ball's height is the initial value of a junction, which a schematic has no place for.
-    assert!(
-        matches!(&refusals[..], [only] if only.starts_with("bouncing-ball") && only.contains("initial value")),
-        "{refusals:#?}"
-    );
+    assert!(refusals.is_empty(), "{refusals:#?}");
+}
+
+#[test]
+fn a_named_node_keeps_its_starting_place_through_rewiring_and_saving() {
+    let mut user = User::with_example("bouncing-ball");
+    let start = user.model().elements["ball"].initial.clone();
+    user.click("View: Schematic");
+    user.place(Key::Delete, part(&user, "Force weight"));
+    assert!(!schematic(&user).has_own_graph && !start.is_empty());
+    let text = write_model(user.model());
+    let saved = parse_model(&text).0.unwrap();
+    assert!(!text.contains("bonds") && saved == *user.model(), "{text}");
+    assert_eq!(saved.elements["ball"].initial, start);
+}
+
+#[test]
+fn the_view_menu_hides_a_schematics_values_and_colours() {
+    let mut user = User::with_text(WRITTEN);
+    user.click("View: Schematic");
+    let colour = |user: &User, wanted: &str| {
+        user.window.output().shapes.iter().find_map(|clipped| match &clipped.shape {
+            egui::Shape::Text(text) if text.galley.text() == wanted && text.pos.x < 1000.0 => {
+                Some(text.galley.job.sections[0].format.color).filter(|_| (40.0..420.0).contains(&text.pos.y))
+            }
+            _ => None,
+        })
+    };
+    let coloured = colour(&user, "+");
+    assert!(colour(&user, "1 F").is_some());
+    ["Values and junction names", "Colour by domain"].into_iter().for_each(|entry| user.set_options("View", &[entry]));
+    assert!(colour(&user, "1 F").is_none() && colour(&user, "+").is_some_and(|plain| Some(plain) != coloured));
 }
 
 #[test]

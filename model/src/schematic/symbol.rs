@@ -82,7 +82,9 @@ pub enum Motion {
     Stretch,
     /// About the pivot, as far as the last terminal moves.
     Swing,
-    /// About the pivot, as a wheel that is seen from the front.
+    /// About the pivot with the first terminal. It hangs straight down where the last terminal is lowest.
+    Crank,
+    /// About the pivot, as a wheel that is seen from the front. It turns with its shaft, or with its rope.
     Spin,
     /// The same, seen nearly from the side.
     Roll,

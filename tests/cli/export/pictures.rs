@@ -47,6 +47,22 @@ fn tikz_compiles_to_one_page() {
 }
 
 #[test]
+#[ignore = "needs LaTeX with TikZ, and Poppler"]
+fn a_schematic_in_tikz_compiles_to_one_page_with_its_values() {
+    for example in halfarrow_model::examples::all() {
+        let folder = TempDir::new().unwrap();
+        let file = folder.path().join("drawn.tikz");
+        let arguments = ["export", "--schematic", "--to", "tikz", "-o", file.to_str().unwrap()];
+        succeed(Path::new(example.name), &arguments).unwrap();
+        let text = compile(folder.path(), "drawn.tikz").unwrap_or_else(|fault| panic!("{}: {fault}", example.name));
+        assert_eq!(text.matches('\u{c}').count(), 1, "{}", example.name);
+        for value in ["300kg", "40kg", "tyre"].into_iter().filter(|_| example.name == "quarter-car") {
+            assert!(text.replace(' ', "").contains(value), "{value} is not in {text}");
+        }
+    }
+}
+
+#[test]
 #[ignore = "needs LaTeX, and Poppler"]
 fn latex_compiles_and_shows_notes_as_they_were_typed() {
     check_all("latex", "tex", |model, folder, file| {

@@ -4,7 +4,7 @@ use halfarrow_core::graph::BondId;
 use halfarrow_draw::schematic::{Reading, Scaled};
 use halfarrow_model::edit::bonds_of_branches;
 use halfarrow_model::names::within;
-use halfarrow_model::schematic::Network;
+use halfarrow_model::schematic::{Motion, Network};
 use halfarrow_model::units::Domain;
 use halfarrow_model::{Kind, Model};
 use halfarrow_sim::{Account, Part};
@@ -93,7 +93,16 @@ impl Playback {
                 loss: sum(&accounts(Part::Resistor), &|resistor, row| self.loss(resistor, row)),
             }
         });
-        Ports(ports.collect())
+        let mut ports = Vec::from_iter(ports);
+        for (shaft, pair) in network.branches.windows(2).enumerate() {
+            if pair[0].part == pair[1].part && network.parts[pair[0].part].symbol.motion == Motion::Crank {
+                let [angles, heights] = [shaft, shaft + 1].map(|port| &ports[port].displacement.values);
+                let lowest = heights.iter().zip(angles).min_by(|a, b| a.0.total_cmp(b.0));
+                let hanging = lowest.map_or(0.0, |(_, &angle)| angle);
+                ports[shaft].displacement = Series::new(angles.iter().map(|angle| angle - hanging));
+            }
+        }
+        Ports(ports)
     }
 
     /// How many spacings the marks of a current have come by a time.

@@ -102,3 +102,23 @@ fn the_ports_of_a_schematic_read_the_closed_form() {
         assert!(found.iter().zip(expected).all(|(found, expected)| (found - expected).abs() < 1e-4), "{found:?}");
     }
 }
+
+#[test]
+fn the_pendulums_crank_is_drawn_at_its_true_angle() {
+    use halfarrow_draw::schematic::{draw_schematic, positions};
+    let text = examples::find("pendulum").unwrap().text;
+    let (model, playback) =
+        (parse_model(text).0.unwrap(), played(text, Settings { points: 2001, ..Settings::default() }));
+    let (schematic, network) = (model.schematic.as_ref().unwrap(), halfarrow_model::edit::network_of(&model));
+    let drawing = draw_schematic(&model, schematic, &network, &positions(schematic, &network));
+    let moved = drawing.in_motion(&model, &network, &playback.ports(&model, &network).at(0), 0.0);
+    let crank = network.parts.get_index_of("lever").unwrap();
+    let pivot = drawing.terminals[crank][0] + (30.0, 0.0);
+    let arm = moved.items.iter().find_map(|item| match &item.shape {
+        Shape::Line { points, .. } if points[0].distance(pivot) < 1e-9 => Some(points[1] - pivot),
+        _ => None,
+    });
+    // It is let go at 120° from straight down.
+    let degrees = arm.map(|arm| arm.x.atan2(arm.y).to_degrees()).unwrap();
+    assert!((degrees - 120.0).abs() < 3.0, "{degrees}");
+}

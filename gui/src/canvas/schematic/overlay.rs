@@ -9,7 +9,7 @@ use super::{End, Sheet, Target};
 use crate::canvas::gesture::Gesture;
 use crate::canvas::overlay::{announce, light, tints};
 use crate::canvas::prompt::Prompt;
-use crate::canvas::{Canvas, CanvasContext, pick};
+use crate::canvas::{Canvas, CanvasContext, Options, pick};
 use crate::link::Pick;
 use crate::paint::{self, Transform};
 use crate::{stock, theme};
@@ -48,8 +48,9 @@ impl Canvas {
         // The pointer meets the parts where they rest, so that is where they are shown to a gesture.
         let is_drawing = self.stock.is_some() || self.gesture.as_ref().is_some_and(|it| !matches!(it, Gesture::Pan));
         let moving = sheet.in_motion.as_ref().filter(|_| !is_drawing).map_or(scene, |moment| &moment.1);
+        let options = Options::of(ui.ctx());
         for item in moving.items.iter().filter(|item| area.overlaps(item.shape.bounds().inflate(30.0, 30.0))) {
-            paint::item(ui, painter, item, transform);
+            options.applied_to(item).inspect(|item| paint::item(ui, painter, item, transform));
         }
         self.paint_terminals(ui, painter, transform, subject);
         self.paint_gesture(ui, painter, transform, response);
