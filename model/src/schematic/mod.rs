@@ -3,6 +3,7 @@
 //! A model's `elements` say what each part is. Its schematic says how the parts are wired and where they stand. The
 //! junctions and bonds follow from that: `network` finds the nodes, and `procedure` builds the graph as a textbook does.
 
+mod faults;
 mod network;
 mod procedure;
 mod symbol;
