@@ -64,10 +64,25 @@ fn split(name: &str) -> (String, Vec<String>) {
         {
             main.len_utf8()
         }
+        (Some(main), ..) if main.is_alphabetic() && has_usual_index(letters, &letters[main.len_utf8()..]) => {
+            main.len_utf8()
+        }
         _ => letters.len(),
     };
     let (head, index) = first.split_at(cut);
     (word(head), std::iter::once(index).filter(|index| !index.is_empty()).chain(parts).map(word).collect())
+}
+
+/// Whether all after the first letter is an index, as in `mus`, `Vout` or `Rth`, so that it is set like `ms` beside it.
+fn has_usual_index(letters: &str, rest: &str) -> bool {
+    const INDICES: &str = "ac amb dc eff eq es ext in max min off on out ref tot us";
+    const WORDS: &str = "Bus bin bout bus con din don fin gin gout ion kin mac next non pin pout pus res rout seq sin \
+        son text tin ton win won yes";
+    let is_abbreviation = letters.starts_with(|main: char| main.is_ascii_uppercase())
+        && rest.len() == 2
+        && rest.chars().all(|letter| letter.is_ascii_lowercase() && !"aeiouy".contains(letter));
+    let is_among = |list: &str, word: &str| list.split(' ').any(|own| own == word);
+    is_abbreviation || (is_among(INDICES, rest) && !is_among(WORDS, letters))
 }
 
 fn greek(word: &str) -> Option<&'static str> {
