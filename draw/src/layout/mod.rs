@@ -3,6 +3,7 @@
 mod lattice;
 mod layers;
 mod placer;
+mod rows;
 mod signals;
 mod spine;
 mod stress;
@@ -66,15 +67,24 @@ fn arrange_elements(
         true => spine::lay_out(&net, part),
         false => draw_loops(&net, part),
     });
-    shelve(&net, drawings.collect(), taken, &mut positions);
+    shelve(&net, drawings.map(|drawing| rows::folded(&net, drawing)).collect(), taken, &mut positions);
     positions
 }
 
-/// The drawing with the fewest faults, then the fewest bonds aslant, and of equals the first.
+/// The drawing with the fewest faults, then the fewest bonds aslant, and of equals the first. A long chain of loops had
+/// better be level than a staircase, since it can then be folded.
 fn lay_out_loops(net: &Net, part: &[usize]) -> Drawing {
     let inner = inner(net, part);
     let drawings = lattice::drawings(net, &inner).chain(layers::drawings(net, &inner));
-    placed(part, drawings.min_by_key(|placer| (placer.faults(part), placer.slants(part))))
+    let rank = |placer: &Placer| {
+        let size = net.bounds(part.iter().filter_map(|&node| Some((node, placer.position(node)?)))).unwrap_or_default();
+        // A mesh gives each node about two squares of a row's height.
+        let is_sparse = size.area() > 6.0 * ROW * ROW * part.len() as f64;
+        let is_staircase = is_sparse && size.height() > rows::LONGEST / 2.0;
+        let is_strip = size.width() > rows::LONGEST.max(3.0 * size.height());
+        (placer.faults(part), is_staircase, if is_strip { usize::MAX } else { placer.slants(part) })
+    };
+    placed(part, drawings.min_by_key(rank))
 }
 
 fn inner(net: &Net, part: &[usize]) -> Vec<usize> {

@@ -80,6 +80,13 @@ impl<'a> Placer<'a> {
         }
     }
 
+    /// Moves a leaf round its neighbour, if it is in the way.
+    pub fn mend_leaf(&mut self, leaf: usize) {
+        if self.faults_at(leaf, self.positions[&leaf]) > 0 {
+            self.put(leaf, self.best_place(leaf, self.net.neighbours[leaf][0]));
+        }
+    }
+
     pub fn faults(&self, nodes: &[usize]) -> u64 {
         nodes.iter().filter_map(|&node| Some(u64::from(self.faults_at(node, self.position(node)?)))).sum()
     }

@@ -98,7 +98,43 @@ fn unconnected_parts_keep_clear_of_each_other_and_of_what_is_placed() {
 fn a_long_ladder_needs_no_deep_stack() {
     let elements: String = (0..20_000).map(|section| format!("j{section}:{} ", section % 2)).collect();
     let bonds: String = (1..20_000).map(|section| format!("j{}>j{section} ", section - 1)).collect();
-    assert!(automatic(&diagram(&elements, &bonds)).windows(2).all(|pair| pair[0].x < pair[1].x));
+    assert!(automatic(&diagram(&elements, &bonds)).windows(2).all(|pair| pair[0].distance(pair[1]) < 300.0));
+}
+
+#[test]
+fn a_long_chain_is_folded_into_rows() {
+    // Each section leads from `p` to `n`: an RC ladder, a transmission line, and masses joined by a spring and a damper.
+    let sections = [
+        ("i#:1 R#:R n#:0 C#:C", "p>i# i#>R# i#>n# n#>C#"),
+        ("i#:1 R#:R L#:I n#:0 C#:C G#:R", "p>i# i#>R# i#>L# i#>n# n#>C# n#>G#"),
+        ("f#:0 d#:1 k#:C b#:R n#:1 m#:I", "p>f# f#>d# d#>k# d#>b# f#>n# n#>m#"),
+    ];
+    for ((elements, bonds), count) in sections.into_iter().flat_map(|section| [15, 40, 200].map(|it| (section, it))) {
+        let each = |text: &str| -> String {
+            let section = |at: usize| text.replace('#', &at.to_string()).replace("p>", &format!("n{}>", at - 1)) + " ";
+            (1..=count).map(section).collect()
+        };
+        let chain = diagram(&format!("n0:Se {}", each(elements)), &each(bonds));
+        let at = automatic(&chain);
+        assert_eq!(faults(&chain, &at), Faults::default(), "{count} of {elements}");
+        let bounds = at.iter().fold(Rect::from_points(at[0], at[0]), |bounds, &at| bounds.union_pt(at));
+        assert!((1.0..4.0).contains(&(bounds.width() / bounds.height())), "{count} of {elements}: {bounds:?}");
+        assert!(chain.links.iter().all(|link| at[link.from].distance(at[link.to]) < 500.0));
+    }
+}
+
+#[test]
+fn a_long_chain_of_loops_is_no_staircase() {
+    let sections = 1..=40;
+    let elements = String::from_iter(sections.clone().map(|at| format!("a{at}:1 b{at}:1 R{at}:R L{at}:I n{at}:0 ")));
+    let bonds = String::from_iter(
+        sections.map(|at| format!("n{0}>a{at} n{0}>b{at} a{at}>R{at} b{at}>L{at} a{at}>n{at} b{at}>n{at} ", at - 1)),
+    );
+    let chain = diagram(&format!("V:Se n0:0 {elements}"), &format!("V>n0 {bonds}"));
+    let at = automatic(&chain);
+    assert_eq!(faults(&chain, &at).overlaps + faults(&chain, &at).bonds_through_labels, 0);
+    let bounds = at.iter().fold(Rect::from_points(at[0], at[0]), |bounds, &at| bounds.union_pt(at));
+    assert!(bounds.width() < 5000.0 && bounds.height() < 2500.0, "{bounds:?}");
 }
 
 proptest! {

@@ -55,6 +55,25 @@ fn rectifier() -> Model {
     )
 }
 
+/// A ladder with a ground under each capacitor, as a netlist gives.
+fn line_of(sections: usize) -> Model {
+    let mut parts = "C0:voltage-source g0:ground".to_owned();
+    let mut wires = "C0.b-g0".to_owned();
+    for at in 1..=sections {
+        parts += &format!(" R{at}:resistor C{at}:capacitor g{at}:ground");
+        wires += &format!(" C{}.a-R{at}.a R{at}.b-C{at}.a C{at}.b-g{at}", at - 1);
+    }
+    sketch(&parts, &wires)
+}
+
+#[test]
+fn a_long_ladder_is_folded_into_rows() {
+    for sections in [20, 200] {
+        let bounds = drawn(&line_of(sections)).1.scene.bounds().unwrap();
+        assert!((1.0..4.0).contains(&(bounds.width() / bounds.height())), "{bounds:?}");
+    }
+}
+
 fn hoist() -> Model {
     sketch("W1:weight m1:mass n:pulley m2:mass W2:weight", "W1-m1.a m1.b-n.a n.b-m2.b m2.a-W2")
 }
@@ -155,7 +174,13 @@ fn wires_and_labels_are_clear_of_everything_placed_by_hand_or_not() {
         "w:wall k1:spring b1:damper m1:mass k2:spring b2:damper w2:wall m2:mass F:force k3:spring m3:mass G:force",
         "w-k1.a w-b1.a k1.b-m1.a b1.b-m1.a m1.b-k2.a m1.b-b2.a b2.b-w2 k2.b-m2.a F-m2.a m2.b-k3.a k3.b-m3.a G-m3.a",
     );
-    let more = [("ladder", ladder(20)), ("chain", chain), ("rectifier", rectifier()), ("hoist", hoist())];
+    let more = [
+        ("ladder", ladder(20)),
+        ("chain", chain),
+        ("rectifier", rectifier()),
+        ("hoist", hoist()),
+        ("line", line_of(40)),
+    ];
     for (name, model) in all.chain(more.map(|(name, model)| (name.into(), model))) {
         let mut require = |holds: bool, what: &str| faults.extend((!holds).then(|| format!("{name}: {what}")));
         let (network, SchematicScene { scene, terminals, figures, stretches, .. }) = drawn(&model);

@@ -1,5 +1,8 @@
 //! Where the row turns back on itself.
 
+use std::collections::HashMap;
+
+use halfarrow_model::Kind;
 use halfarrow_model::schematic::{Motion, Placement};
 use kurbo::{Rect, Vec2};
 
@@ -48,6 +51,44 @@ impl Ladder<'_> {
                 moved(Placement { turns, is_flipped: !placement.is_flipped, ..placement }, shift)
             });
         }
+    }
+
+    /// A long ladder goes back and forth, and turns where a single wire leads on. A mechanical chain stays straight, since
+    /// its velocities count to the right.
+    pub(super) fn fold_into_rows(&mut self) {
+        const LONGEST: f64 = 2400.0;
+        const ASPECT: f64 = 2.2;
+        let bounds = self.extent(0..self.placed.len());
+        let pitch = bounds.height() + 2.0 * LABEL.y;
+        let rows = (bounds.width() / (ASPECT * pitch)).sqrt().round();
+        let network = self.plan.network;
+        if bounds.width() < LONGEST || network.nodes.iter().any(|node| node.junction() == Kind::One) {
+            return;
+        }
+        let boxes = Vec::from_iter((0..self.placed.len()).map(|part| self.extent([part].into_iter())));
+        let mut order = Vec::from_iter((0..boxes.len()).filter(|&part| self.placed[part].is_some()));
+        order.sort_by(|&a, &b| boxes[a].x0.total_cmp(&boxes[b].x0));
+        let mut is_passed = vec![false; boxes.len()];
+        // By node: how many of its wires lead from the parts that are passed to the rest.
+        let mut open = HashMap::<usize, isize>::new();
+        let mut reach = f64::MIN;
+        // Each row's first place in `order`, with the x about which it is mirrored.
+        let mut turns = Vec::new();
+        for (place, &part) in order.iter().enumerate() {
+            let goal = bounds.x0 + bounds.width() * (turns.len() + 1) as f64 / rows;
+            let axis = (reach + LABEL.x).min(boxes[part].x0 - LEAD);
+            let is_clear = open.len() == 1 && axis >= reach + LEAD && !self.plan.is_body(part);
+            if is_clear && axis > goal - 2.0 * LABEL.x && ((turns.len() + 1) as f64) < rows {
+                turns.push((place, axis));
+            }
+            (is_passed[part], reach) = (true, reach.max(boxes[part].x1));
+            for &(terminal, (other, _)) in self.plan.wired[part].iter().filter(|(_, end)| end.0 != part) {
+                let node = network.parts[part].nodes[terminal];
+                *open.entry(node).or_default() += if is_passed[other] { -1 } else { 1 };
+            }
+            open.retain(|_, count| *count != 0);
+        }
+        turns.into_iter().rev().for_each(|(place, axis)| self.mirror(&order[place..], axis, pitch));
     }
 
     /// A rope comes back beside itself, so that the bodies on its two ends are seen to move opposite ways.

@@ -49,6 +49,7 @@ pub fn placements(schematic: &Schematic, network: &Network) -> Vec<Placement> {
     ladder.place_nets();
     ladder.place_grounds();
     pulleys.iter().for_each(|(pulley, beyond)| ladder.turn_back_at(*pulley, beyond));
+    ladder.fold_into_rows();
     let mut placed = ladder.finish();
     for placement in placed.iter_mut().filter(|_| is_vertical) {
         placement.at = placement.at.map(|[x, y]| [y, 0.0 - x]);
