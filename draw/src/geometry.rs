@@ -1,13 +1,20 @@
 //! Segments against boxes and each other.
 
-use kurbo::{Line, Point, Rect};
+use std::f64::consts::TAU;
+
+use kurbo::{Line, Point, Rect, Vec2};
 
 /// Where a segment from inside `rect` toward `to` leaves it.
 pub fn exit(rect: Rect, from: Point, to: Point) -> Point {
     from.lerp(to, inside(rect, Line::new(from, to)).map_or(0.0, |(_, leaves)| leaves))
 }
 
-pub(crate) fn passes_through(line: Line, rect: Rect) -> bool {
+pub(crate) fn circle(centre: Point, radius: f64) -> Vec<Point> {
+    let count = if radius < 6.0 { 14 } else { 36 };
+    (0..count).map(|step| centre + Vec2::from_angle(TAU * f64::from(step) / f64::from(count)) * radius).collect()
+}
+
+pub fn passes_through(line: Line, rect: Rect) -> bool {
     inside(rect, line).is_some()
 }
 

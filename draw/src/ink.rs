@@ -10,7 +10,9 @@ pub enum Ink {
     Flag(Flag),
     /// The band of a bond's power.
     Band(Option<Domain>),
-    /// This and the following variants have an opacity, from 0 to 255.
+    /// What an element stores or loses. On a drawing a hue stands for a domain, so it has its domain's. This and the
+    /// following variants have an opacity, from 0 to 255.
+    Gauge(Option<Domain>, u8),
     Supplied(u8),
     Stored(u8),
     Lost(u8),
@@ -66,6 +68,7 @@ impl Ink {
         match self {
             Self::Bond(_) => Self::Bond(None),
             Self::Band(_) => Self::Band(None),
+            Self::Gauge(_, strength) => Self::Gauge(None, strength),
             other => other,
         }
     }
@@ -78,10 +81,10 @@ impl Ink {
             Self::Caption | Self::Flag(Flag::Unfinished) => pick(theme, 0x667080, 0x9aa4b4),
             Self::Bond(None) => pick(theme, 0x2b303a, 0xd0d5dd),
             Self::Bond(Some(domain)) => domain_colour(domain, theme),
-            Self::Flag(Flag::Derivative) => pick(theme, 0xb86200, 0xffb347),
-            Self::Flag(Flag::Loop) => pick(theme, 0x7b45c2, 0xc3a1ff),
+            Self::Flag(Flag::Derivative | Flag::Loop) => pick(theme, 0x7b45c2, 0xc3a1ff),
             Self::Flag(Flag::Conflict | Flag::Error | Flag::Unbalanced) => pick(theme, 0xcc2233, 0xff7b82),
             Self::Band(domain) => theme.tint(Self::Bond(domain).colour(theme), 0.27),
+            Self::Gauge(domain, strength) => faded(Self::Bond(domain).colour(theme), strength),
             Self::Supplied(strength) => faded(Self::Caption.colour(theme), strength),
             Self::Stored(strength) => faded(pick(theme, 0x0b62c4, 0x5aa5fa), strength),
             Self::Lost(strength) => faded(pick(theme, 0xd96a00, 0xe8862a), strength),

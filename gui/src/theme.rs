@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use egui::epaint::text::{FallbackRequest, FontInsert, FontPriority, InsertFontFamily};
 use egui::{Color32, FontData, FontDefinitions, FontFamily, FontId, RichText, TextStyle, Ui, vec2};
 use halfarrow_draw::ink::{Flag, Ink, Theme};
 use halfarrow_draw::{font, math};
@@ -30,6 +31,12 @@ pub fn install(context: &egui::Context) {
             .insert(FontFamily::Name(name.into()), [name.to_owned()].into_iter().chain(fallbacks.clone()).collect());
     }
     context.set_fonts(fonts);
+    context.add_font_provider(Arc::new(|request: &FallbackRequest<'_>| {
+        let font = font::system_font(request.cluster.chars().next()?)?;
+        let data = FontData { index: font.index, ..FontData::from_static(font.bytes) };
+        let family = InsertFontFamily { family: request.family.clone(), priority: FontPriority::Lowest };
+        Some(FontInsert::new(&font.name, data, vec![family]))
+    }));
 
     context.options_mut(|options| {
         options.fallback_theme = egui::Theme::Light;
@@ -52,7 +59,8 @@ pub fn install(context: &egui::Context) {
         visuals.widgets.inactive.fg_stroke.color = colour_in(Ink::Bond(None), theme);
         visuals.weak_text_color = Some(colour_in(Ink::Caption, theme));
         visuals.error_fg_color = colour_in(Ink::Flag(Flag::Error), theme);
-        visuals.warn_fg_color = colour_in(Ink::Flag(Flag::Derivative), theme);
+        visuals.warn_fg_color =
+            if theme == Theme::Dark { Color32::from_rgb(255, 179, 71) } else { Color32::from_rgb(184, 98, 0) };
         visuals.widgets.inactive.bg_stroke = visuals.widgets.noninteractive.bg_stroke;
         // A blinking caret would redraw an idle window.
         visuals.text_cursor.blink = false;

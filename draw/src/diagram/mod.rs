@@ -19,12 +19,15 @@ use kurbo::{Line, Point, Rect, Size};
 pub(crate) use signals::PITCH;
 pub use signals::{BLOCK_SIZE, Face, NAME_SIZE, SignalNode, stencil_symbol};
 
+use crate::font;
 use crate::ink::{Flag, Ink};
 use crate::math::{Typeset, Typesetter};
 use crate::plain::shortened;
 
 /// The size of an element's label.
 pub const LABEL_SIZE: f64 = 21.0;
+/// How far its baseline is below its middle.
+pub(crate) const BASELINE: f64 = 0.34 * LABEL_SIZE;
 /// The size of captions and of notes on bonds.
 pub const TEXT_SIZE: f64 = 11.5;
 /// The width of the band of the run's greatest power.
@@ -88,7 +91,7 @@ pub struct Overlay {
     pub mode_strokes: HashMap<usize, (End, bool)>,
 }
 
-/// A bond's power, as a band with marks that point and move the way that it flows.
+/// A bond's power, as a band with marks that move the way that it flows.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Flow {
     pub width: f64,
@@ -303,7 +306,8 @@ impl Link {
 
 impl Node {
     pub fn label_size(&self) -> Size {
-        Size::new((self.label.size.width * LABEL_SIZE + 12.0).max(26.0), self.height)
+        let depth = BASELINE + (self.label.size.height - self.label.baseline) * LABEL_SIZE;
+        Size::new((self.label.size.width * LABEL_SIZE + 12.0).max(26.0), self.height.max(2.0 * depth.floor()))
     }
 
     /// The room to keep free for it.
@@ -381,6 +385,7 @@ pub(crate) fn text_size(text: &str) -> Size {
     let ems = text.chars().map(|character| match character {
         'm' | 'w' | 'M' | 'W' => 0.92,
         ' ' | '.' | '·' | 'i' | 'l' | 'j' => 0.28,
+        _ if font::is_east_asian(character) => 1.0,
         _ => 0.59,
     });
     Size::new(TEXT_SIZE * ems.sum::<f64>(), 1.2 * TEXT_SIZE)

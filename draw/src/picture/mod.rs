@@ -109,7 +109,7 @@ impl Picture {
         }
     }
 
-    /// A warning if the bundled font lacks a character. In an SVG the reader's own fonts show it.
+    /// A warning if the fonts lack a character. In an SVG the reader's own fonts show it.
     pub fn misprints(&self, format: Format) -> Option<Diagnostic> {
         let texts = Vec::from_iter(self.items.iter().filter_map(|item| match item {
             Item::Text(text) if format != Format::Svg && !font::covers(&text.text) => Some(text.text.as_str()),
@@ -144,10 +144,10 @@ pub fn polyline(points: impl IntoIterator<Item = Point>) -> BezPath {
 }
 
 fn outline(text: &Text) -> BezPath {
-    let face = &font::FACES[usize::from(text.is_strong)];
     let mut path = BezPath::new();
     let mut length = 0.0;
     for character in text.text.chars() {
+        let face = font::face_for(character, text.is_strong);
         path.extend(Affine::translate((length, 0.0)) * font::glyph(face, character));
         length += font::advance(face, character);
     }

@@ -9,23 +9,37 @@ use crate::ink::Ink;
 
 const WIDTH: f64 = 1.7;
 const STROKE_HALF_LENGTH: f64 = 9.0;
+/// Between two bonds that run side by side. Each is within the height of a junction's label, and their strokes are clear.
+const PAIR_GAP: f64 = 22.0;
+/// More bonds than two between the same nodes spread out over this length, and are then twice as far apart.
+const SPLAY: f64 = 34.0;
 
-/// At least two points. `lane` sets apart bonds between the same two nodes, and is 0 for a lone one.
-pub(super) fn course(link: &Link, boxes: &[Rect], lane: f64) -> Vec<Point> {
+/// At least two points. The bond is at `place` among `count` between the same two nodes.
+pub(super) fn course(link: &Link, boxes: &[Rect], (place, count): (usize, usize)) -> Vec<Point> {
+    let lane = place as f64 - (count - 1) as f64 / 2.0;
+    let mut aside = Vec2::ZERO;
     let (from, to) = (boxes[link.from], boxes[link.to]);
     let mut bends = link.bends.clone();
     if bends.is_empty() && link.from == link.to {
         let height = from.height() + 24.0 + 12.0 * lane.abs();
         bends = vec![from.center() + Vec2::new(-26.0, -height), from.center() + Vec2::new(26.0, -height)];
+    } else if bends.is_empty() && count == 2 {
+        aside = barb_side(direction(from.center(), to.center())) * (PAIR_GAP * lane);
     } else if bends.is_empty() && lane != 0.0 {
-        let aside = barb_side(direction(from.center(), to.center()));
-        bends = vec![from.center().midpoint(to.center()) + aside * (56.0 * lane)];
+        // They part at a wide angle, so that their strokes have room right at the labels.
+        let along = direction(from.center(), to.center());
+        let aside = barb_side(along) * (2.0 * SPLAY * lane);
+        bends = match from.center().distance(to.center()) > 2.5 * SPLAY {
+            true => vec![from.center() + along * SPLAY + aside, to.center() - along * SPLAY + aside],
+            false => vec![from.center().midpoint(to.center()) + aside],
+        };
     }
-    let tail = exit(from.inflate(2.0, 2.0), from.center(), bends.first().copied().unwrap_or(to.center()));
-    let tip = exit(to.inflate(2.0, 2.0), to.center(), bends.last().copied().unwrap_or(from.center()));
+    let [start, end] = [from, to].map(|label| label.center() + aside);
+    let tail = exit(from.inflate(2.0, 2.0), start, bends.first().copied().unwrap_or(end));
+    let tip = exit(to.inflate(2.0, 2.0), end, bends.last().copied().unwrap_or(start));
     // Between labels that touch, the clipped bond would point backward.
     if bends.is_empty() && (tip - tail).dot(to.center() - from.center()) <= 0.0 {
-        return vec![from.center(), to.center()];
+        return vec![start, end];
     }
     [tail].into_iter().chain(bends).chain([tip]).collect()
 }

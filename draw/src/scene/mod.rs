@@ -15,12 +15,15 @@ use std::sync::Arc;
 pub use bond::{causal_stroke, half_arrow};
 pub use flow::MARK_SPACING;
 use halfarrow_core::Analysis;
+use halfarrow_model::units::Domain;
 use halfarrow_model::{Glyph, Model};
 use kurbo::{Line, Point, Rect, Size, Vec2};
 pub use signals::{SignalLayer, full_arrow};
 use text::Obstacles;
 
-use crate::diagram::{Diagram, Findings, Gauge, LABEL_SIZE, Node, Overlay, TEXT_SIZE, WIDEST, text_size};
+use crate::diagram::{
+    BASELINE, Diagram, End, Findings, Gauge, LABEL_SIZE, Node, Overlay, TEXT_SIZE, WIDEST, text_size,
+};
 use crate::font;
 use crate::ink::{Flag, Ink};
 use crate::layout::lay_out;
@@ -120,19 +123,25 @@ pub fn draw_with(diagram: &Diagram, positions: &[Point], signals: &SignalLayer) 
     for link in &diagram.links {
         parallels.entry(ends(link.from, link.to)).or_default().1 += 1;
     }
+    // By node: the first stretch of each of its bonds.
+    let mut arms = vec![Vec::new(); diagram.nodes.len()];
+    let mut domains = vec![None; diagram.nodes.len()];
     for link in &diagram.links {
         let (drawn, count) = parallels.entry(ends(link.from, link.to)).or_default();
-        let course = bond::course(link, &scene.boxes, *drawn as f64 - (*count - 1) as f64 / 2.0);
+        let course = bond::course(link, &scene.boxes, (*drawn, *count));
         *drawn += 1;
-        obstacles[link.from].lines.push(Line::new(course[0], course[1]));
-        obstacles[link.to].lines.push(Line::new(course[course.len() - 1], course[course.len() - 2]));
+        arms[link.from].push(Line::new(course[0], course[1]));
+        arms[link.to].push(Line::new(course[course.len() - 1], course[course.len() - 2]));
+        [link.from, link.to].into_iter().for_each(|node| domains[node] = domains[node].or(link.domain));
         scene.courses.push(course);
     }
     for (index, (link, course)) in diagram.links.iter().zip(&mut scene.courses).enumerate() {
         let last = course.len() - 1;
         for (node, end, next) in [(link.from, 0, course[1]), (link.to, last, course[last - 1])] {
-            let bonds = &obstacles[node].lines[signals.obstacles[node].lines.len()..];
-            bond::make_room(&mut course[end], next, positions[node], bonds);
+            // Bonds between the same two nodes have made room for each other already.
+            if parallels[&ends(link.from, link.to)].1 == 1 || link.from == link.to {
+                bond::make_room(&mut course[end], next, positions[node], &arms[node]);
+            }
         }
         if let Some((flow, _)) = link.flow {
             flow::draw_flow(link, flow, course, |ink, shape| {
@@ -140,13 +149,37 @@ pub fn draw_with(diagram: &Diagram, positions: &[Point], signals: &SignalLayer) 
             });
         }
         bond::draw(index, link, course, &mut scene.items);
+        obstacles.add_lines(course);
+        obstacles.add_lines(&half_arrow(course[last - 1], course[last]));
+        // At both ends, so that no text moves when the causality changes.
+        [End::From, End::To].into_iter().for_each(|end| obstacles.add_lines(&causal_stroke(course, end)));
     }
     scene.items.extend(signals.items.iter().cloned());
     for (index, node) in diagram.nodes.iter().enumerate() {
-        draw_node(index, node, scene.boxes[index], &mut obstacles[index], &mut scene.items);
-        obstacles[index].boxes.push(scene.boxes[index]);
+        draw_node(index, node, domains[index], scene.boxes[index], &mut obstacles, &mut scene.items);
     }
+    // What a run adds comes last, so that it moves no caption.
     draw_bond_texts(diagram, &mut obstacles, &mut scene);
+    for (index, (gauge, text)) in
+        diagram.nodes.iter().enumerate().filter_map(|(at, node)| Some((at, node.gauge.as_ref()?)))
+    {
+        let (ink, widest) = match gauge {
+            Gauge::Level(_) => (Ink::Bond(domains[index]), "88.8 mJ".into()),
+            Gauge::Loss(_) if let Some((words, _)) = text.split_once("lost ") => {
+                (Ink::Bond(domains[index]), format!("{words}lost 88.8 mJ"))
+            }
+            Gauge::Loss(_) => (Ink::Bond(domains[index]), "off".into()),
+            Gauge::Tint(_) => (Ink::Label, String::new()),
+        };
+        if !text.is_empty() {
+            let centre = obstacles.place_caption(scene.boxes[index], [text, &widest]);
+            scene.items.push(Item {
+                owner: Owner::Node(index),
+                ink,
+                shape: Shape::Text { centre, text: text.clone() },
+            });
+        }
+    }
     for (index, (corner, note)) in diagram.notes.iter().enumerate() {
         let height = 1.3 * TEXT_SIZE;
         let mut area = Rect::from_origin_size(*corner, (height, height));
@@ -163,17 +196,13 @@ pub fn draw_with(diagram: &Diagram, positions: &[Point], signals: &SignalLayer) 
     scene
 }
 
-fn draw_bond_texts(diagram: &Diagram, obstacles: &mut [Obstacles], scene: &mut Scene) {
+fn draw_bond_texts(diagram: &Diagram, obstacles: &mut Obstacles, scene: &mut Scene) {
     const WIDE_NOTE: &str = "−88.8 mW";
-    for (link, course) in diagram.links.iter().zip(&scene.courses) {
-        let [tip, barb] = half_arrow(course[course.len() - 2], course[course.len() - 1]);
-        obstacles[link.to].lines.push(Line::new(tip, barb));
-    }
     for (index, (link, course)) in diagram.links.iter().zip(&scene.courses).enumerate() {
         let (power, band) = link.flow.as_ref().map_or(("", 0.0), |flow| (&flow.1, 0.33 * WIDEST));
         let texts = [(power, WIDE_NOTE, -1.0, Ink::Bond(link.domain)), (&link.label, &link.label, 1.0, Ink::Label)];
         for (text, widest, side, ink) in texts.into_iter().filter(|(text, ..)| !text.is_empty()) {
-            let centre = text::place_beside(course, (side, band), [text, widest], [link.from, link.to], obstacles);
+            let centre = text::place_beside(course, (side, band), [text, widest], obstacles);
             scene.items.push(Item {
                 owner: Owner::Link(index),
                 ink,
@@ -183,9 +212,16 @@ fn draw_bond_texts(diagram: &Diagram, obstacles: &mut [Obstacles], scene: &mut S
     }
 }
 
-fn draw_node(index: usize, node: &Node, rect: Rect, obstacles: &mut Obstacles, items: &mut Vec<Item>) {
+fn draw_node(
+    index: usize,
+    node: &Node,
+    domain: Option<Domain>,
+    rect: Rect,
+    obstacles: &mut Obstacles,
+    items: &mut Vec<Item>,
+) {
     let mut push = |ink, shape| items.push(Item { owner: Owner::Node(index), ink, shape });
-    node.gauge.iter().for_each(|gauge| flow::draw_gauge(gauge.0, rect, &mut push));
+    node.gauge.iter().for_each(|gauge| flow::draw_gauge(gauge.0, domain, rect, &mut push));
     if let Some(flag) = node.flag {
         push(
             Ink::Flag(flag),
@@ -198,7 +234,7 @@ fn draw_node(index: usize, node: &Node, rect: Rect, obstacles: &mut Obstacles, i
         push(Ink::Label, Shape::Line { points, width: 1.2, dashed: false });
     }
     // Labels share a baseline, whatever their ascenders and subscripts.
-    let baseline = rect.center().y + 0.34 * LABEL_SIZE;
+    let baseline = rect.center().y + BASELINE;
     let formula = node.label.clone();
     let left = rect.center().x - formula.size.width * LABEL_SIZE / 2.0;
     let corner = Point::new(left, baseline - formula.baseline * LABEL_SIZE);
@@ -207,14 +243,8 @@ fn draw_node(index: usize, node: &Node, rect: Rect, obstacles: &mut Obstacles, i
     // A fault of the structure names every junction on its way, and their boxes are enough to show it.
     let flag = node.flag.filter(|&flag| flag != Flag::Error || !node.kind.is_junction());
     let flag = flag.and_then(|flag| Some((Ink::Flag(flag), flag.word()?)));
-    let steady = [(Ink::Caption, node.caption.as_str())].into_iter().chain(flag).map(|(ink, text)| (ink, [text; 2]));
-    let reading = node.gauge.as_ref().map(|(gauge, text)| match gauge {
-        Gauge::Level(_) => (Ink::Stored(255), [text, "88.8 mJ"]),
-        Gauge::Loss(_) => (Ink::Lost(255), [text, "lost 88.8 mJ"]),
-        Gauge::Tint(_) => (Ink::Label, [text.as_str(); 2]),
-    });
-    for (ink, [text, widest]) in steady.chain(reading).filter(|(_, texts)| !texts[0].is_empty()) {
-        push(ink, Shape::Text { centre: obstacles.place_caption(rect, widest), text: text.to_owned() });
+    for (ink, text) in [(Ink::Caption, node.caption.as_str())].into_iter().chain(flag).filter(|it| !it.1.is_empty()) {
+        push(ink, Shape::Text { centre: obstacles.place_caption(rect, [text; 2]), text: text.to_owned() });
     }
 }
 

@@ -46,9 +46,18 @@ fn a_bond_that_the_equations_turn_round_is_drawn_turned() {
 }
 
 #[test]
-fn parallel_bonds_are_drawn_apart() {
-    let scene = draw(&diagram("a:0 b:1", "a>b b>a"), &ROW[..2]);
-    assert!(scene.courses[0][1].distance(scene.courses[1][1]) > 30.0);
+fn parallel_bonds_are_drawn_apart_and_touch_both_junctions() {
+    for bonds in ["a>b b>a", "a>b a>b a>b"] {
+        for far in [(120.0, 0.0), (600.0, 0.0), (0.0, -110.0), (200.0, 150.0)] {
+            let scene = draw(&diagram("a:0 b:1", bonds), &[Point::ZERO, far.into()]);
+            let middles =
+                Vec::from_iter(scene.courses.iter().map(|it| it[it.len() / 2 - 1].midpoint(it[it.len() / 2])));
+            assert!(middles.windows(2).all(|pair| pair[0].distance(pair[1]) > 20.0));
+            for end in scene.courses.iter().flat_map(|course| [course[0], course[course.len() - 1]]) {
+                assert!(scene.boxes.iter().any(|label| label.inflate(2.1, 2.1).contains(end)), "{bonds} {far:?}");
+            }
+        }
+    }
 }
 
 #[test]

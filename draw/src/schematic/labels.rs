@@ -84,7 +84,8 @@ impl<'a> Labels<'a> {
             let mut value =
                 Some(value_of(model, name, element, figure)).filter(|text| !text.ends_with('…')).unwrap_or_default();
             let size_of = |formula: &Option<Arc<Typeset>>, value: &str| {
-                let name = formula.as_ref().map_or(Size::ZERO, |it| Size::new(it.size.width * NAME_SIZE, NAME_SIZE));
+                let height = |name: &Typeset| (0.7 + name.size.height - name.baseline).max(1.0);
+                let name = formula.as_ref().map_or(Size::ZERO, |it| Size::new(it.size.width, height(it)) * NAME_SIZE);
                 let value = if value.is_empty() { Size::ZERO } else { text_size(value) };
                 Size::new(name.width.max(value.width), name.height + value.height)
             };

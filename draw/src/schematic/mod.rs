@@ -17,11 +17,12 @@ use figure::Figure;
 use halfarrow_model::Model;
 use halfarrow_model::diagnostic::{Code, Diagnostic, Severity};
 use halfarrow_model::schematic::{Network, Placement, Schematic};
-use kurbo::{Point, Rect, Vec2};
+use kurbo::{Point, Rect};
 pub use layout::placements;
 pub use motion::{Reading, Scaled};
 use stretches::Stretch;
 
+use crate::geometry::circle;
 use crate::ink::{Flag, Ink};
 use crate::math::Typesetter;
 use crate::scene::{Item, Owner, Scene, Shape};
@@ -128,10 +129,6 @@ pub fn draw_schematic_with(
 
 fn line(points: Vec<Point>) -> Shape {
     Shape::Line { points, width: LINE, dashed: false }
-}
-
-fn circle(centre: Point, radius: f64) -> Vec<Point> {
-    (0..16).map(|step| centre + radius * Vec2::from_angle(f64::from(step) * std::f64::consts::TAU / 16.0)).collect()
 }
 
 fn around(points: impl IntoIterator<Item = Point>) -> Option<Rect> {

@@ -307,19 +307,19 @@ impl Pose {
 /// What is behind a symbol: a tank's contents, or a tint for what it stores or loses.
 fn gauge(figure: &Figure, readings: &[Reading], pose: &Pose) -> Option<(Ink, Shape)> {
     let most = |of: fn(&Reading) -> Scaled| readings.iter().map(|reading| of(reading).share()).fold(0.0, f64::max);
+    let domain = if let Ink::Bond(domain) = figure.ink { domain } else { None };
     if let Some(inside) = figure.inside().filter(|_| figure.symbol.motion == Motion::Fill) {
         let Rect { x0, x1, y1, .. } = inside;
         let surface = y1 - most(|it| it.displacement) * inside.height();
         let corners = [(x0, surface), (x1, surface), (x1, y1), (x0, y1)];
-        return (surface < y1).then(|| (Ink::Stored(90), Shape::Polygon(corners.map(Point::from).into())));
+        return (surface < y1).then(|| (Ink::Gauge(domain, 70), Shape::Polygon(corners.map(Point::from).into())));
     }
     let centre = figure.transform.inverse() * figure.body.center();
     let layer = if figure.symbol.motion == Motion::Stretch { Layer::Moving } else { Layer::Line };
     let shift = pose.place(figure, layer, centre) - figure.body.center();
     let rect = figure.inside().unwrap_or(figure.body.inflate(3.0, 3.0)) + shift;
-    let [stored, lost] = [most(|it| it.energy), most(|it| it.power)];
-    let ink = if stored >= lost { Ink::Stored((100.0 * stored) as u8) } else { Ink::Lost((130.0 * lost) as u8) };
-    (stored.max(lost) > 0.01).then_some((ink, Shape::Patch(rect)))
+    let share = most(|it| it.energy).max(most(|it| it.power));
+    (share > 0.01).then_some((Ink::Gauge(domain, (70.0 * share) as u8), Shape::Patch(rect)))
 }
 
 fn shifted(mut shape: Shape, by: Vec2) -> Shape {

@@ -43,8 +43,19 @@ fn the_run_plays_pauses_and_ends_with_the_plots_cursor() {
 }
 
 #[test]
+fn the_graph_is_plain_until_the_time_bar_is_used() {
+    for control in ["Time", "Play"] {
+        let mut user = User::with_text(LOSSLESS);
+        assert!(user.can_see("Bond from body to spring") && !user.can_see(" W"));
+        user.click(control);
+        assert!(user.texts().iter().any(|text| text.starts_with("Bond from body to spring") && text.ends_with('W')));
+    }
+}
+
+#[test]
 fn pointing_gives_a_bonds_figures_and_a_junctions_sum() {
     let mut user = User::with_text(LOSSLESS);
+    user.click("Power graph");
     go_to(&mut user, 0.1);
     // 10 cos 1 N, −sin 1 m/s, and 0.5 cos² 1 J.
     user.read("spring: 146 mJ");

@@ -16,6 +16,7 @@ fn the_bonds_show_their_power_at_the_chosen_time() {
     let powers = |user: &User| {
         ["V to i", "i to R", "i to C"].map(|bond| user.read(bond).rsplit(", ").next().unwrap().to_owned())
     };
+    user.click("Power graph");
     // The source gives 50/e W and the resistor takes 50/e² W.
     assert_eq!(powers(&user), ["18.4 W", "6.77 W", "11.6 W"]);
     let slider = user.place_of("Time");

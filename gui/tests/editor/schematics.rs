@@ -340,8 +340,7 @@ fn pointing_on_one_canvas_lights_the_other() {
     user.point_at(user.place_of("Symbol C"));
     user.wait();
     user.read("Capacitor C, lit");
-    user.point_at(pos2(600.0, 10.0));
-    user.wait();
+    user.click("Power graph");
     // ½ · 1 F · (10 V · (1 − 1/e))².
     user.read("Capacitor C, 20.0 J");
 }

@@ -83,6 +83,7 @@ fn laws_initial_values_and_signals_reach_the_results() {
     user.click("C k");
     user.fill("Initial e", "12 V");
     assert_eq!(user.model().elements["k"].initial["e"], Value::typed("12 V"));
+    user.click("Power graph");
     // A capacitor that starts at the source's voltage draws nothing.
     assert!(user.read("Bond from V to i").ends_with(", 0 W"));
 
@@ -103,4 +104,15 @@ fn a_wrong_value_is_explained_and_marked() {
     user.read("R R, error");
     user.must_see("✗ In the value of R, a ( is never closed.\nAdd the missing ).");
     assert!(!user.can_see("der("));
+}
+
+#[test]
+fn the_editor_has_each_east_asian_character_that_the_system_has() {
+    let user = User::with_empty_canvas();
+    for character in ['质', 'ば', '질'] {
+        for family in [egui::FontFamily::Proportional, egui::FontFamily::Monospace] {
+            let has = user.window.ctx.fonts_mut(|fonts| fonts.has_glyph(&egui::FontId::new(13.0, family), character));
+            assert_eq!(has, halfarrow_draw::font::system_font(character).is_some(), "{character}");
+        }
+    }
 }

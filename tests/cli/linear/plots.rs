@@ -47,12 +47,30 @@ fn every_chart_has_units_on_its_axes() {
 #[test]
 fn names_stay_text_and_a_png_says_what_it_cannot_show() {
     let mut model = motor();
-    model["name"] = json!("<b>R&D\u{1} 電機");
+    model["name"] = json!("<b>R&D\u{1} 電機 מנוע");
     let svg = svg(&model, "simulate --output La.f<1");
-    assert!(svg.contains(">&lt;b&gt;R&amp;D  電機</text>") && svg.contains("La.f&lt;1") && !svg.contains("<b>"));
+    assert!(svg.contains(">&lt;b&gt;R&amp;D  電機 מנוע</text>") && svg.contains("La.f&lt;1") && !svg.contains("<b>"));
     let (png, reply) = drawn(&model, "simulate", "PLOT.PNG");
     assert!(png.starts_with(b"\x89PNG\r\n") && png.len() > 20_000);
     assert_eq!(codes(&reply), ["unsupported"]);
+}
+
+#[test]
+#[ignore = "needs a font for Chinese, Japanese and Korean"]
+fn east_asian_names_are_drawn_from_the_systems_fonts() {
+    for file in ["plot.png", "plot.pdf"] {
+        let pictures = ["质", "量", "ば", "ね", "질", "량"].map(|title| {
+            let mut model = motor();
+            model["name"] = json!(title);
+            let (bytes, reply) = drawn(&model, "simulate", file);
+            assert!(codes(&reply).is_empty(), "{reply}");
+            // A PDF also has the title as text, after its drawing.
+            let end = bytes.windows(9).position(|word| word == b"endstream").unwrap_or(bytes.len());
+            bytes[..end].to_vec()
+        });
+        // A stand-in would be the same for each.
+        assert_eq!(std::collections::BTreeSet::from(pictures).len(), 6);
+    }
 }
 
 #[test]

@@ -28,8 +28,9 @@ impl Playback {
         let mut samples =
             Vec::from_iter([top, top / 10.0, top / 100.0].map(band).into_iter().filter(|_| self.peak > 0.0));
         let has = |part| self.run.audit.iter().flat_map(|audit| &audit.accounts).any(|account| account.part == part);
-        samples.extend(has(halfarrow_sim::Part::Store).then(|| (Ink::Stored(90), None, "stored".into())));
-        samples.extend(has(halfarrow_sim::Part::Resistor).then(|| (Ink::Lost(150), None, "being lost".into())));
+        let shown = [(halfarrow_sim::Part::Store, "stored"), (halfarrow_sim::Part::Resistor, "being lost")];
+        let words = Vec::from_iter(shown.into_iter().filter(|it| has(it.0)).map(|it| it.1)).join(" or ");
+        samples.extend((!words.is_empty()).then_some((Ink::Gauge(None, 80), None, words)));
         Legend { samples }
     }
 }

@@ -1,21 +1,19 @@
+use halfarrow_draw::geometry::passes_through;
 use halfarrow_draw::ink::Ink;
-use halfarrow_draw::scene::{Owner, Shape, draw_model};
+use halfarrow_draw::scene::{Owner, Scene, Shape, draw_model};
 use halfarrow_model::{examples, parse_model};
 use halfarrow_sim::{Settings, Solver};
-use kurbo::Point;
+use kurbo::{Line, Rect};
 
 use super::*;
 use crate::testing::{LOSSLESS, played};
 
-/// The tips of the marks on the level bond from the junction to the spring, each with the way that it points.
+/// The marks on the level bond from the junction to the spring, each with the way that it leads its trailing bead.
 fn marks(playback: &Playback, time: f64) -> Vec<(f64, f64)> {
     let scene = draw_model(&parse_model(LOSSLESS).0.unwrap(), &playback.analysis, &playback.power_overlay(time), false);
     let items = scene.items.iter().filter(|item| item.owner == Owner::Link(1));
-    let marks = items.filter_map(|item| match &item.shape {
-        Shape::Line { points, .. } => <[Point; 3]>::try_from(&points[..]).ok(),
-        _ => None,
-    });
-    marks.map(|[tail, tip, _]| (tip.x.midpoint(tail.x), (tip.x - tail.x).signum())).collect()
+    let beads = items.filter(|item| matches!(item.shape, Shape::Polygon(_))).map(|item| item.shape.bounds().center().x);
+    Vec::from_iter(beads).chunks(2).map(|pair| (pair[0], (pair[0] - pair[1]).signum())).collect()
 }
 
 #[test]
@@ -121,4 +119,79 @@ fn the_pendulums_crank_is_drawn_at_its_true_angle() {
     // It is let go at 120° from straight down.
     let degrees = arm.map(|arm| arm.x.atan2(arm.y).to_degrees()).unwrap();
     assert!((degrees - 120.0).abs() < 3.0, "{degrees}");
+}
+
+/// Texts are measured in their font. Two in one row need a gap, or they read as one.
+fn collisions(scene: &Scene) -> Vec<String> {
+    let labels = Vec::from_iter(scene.items.iter().filter_map(|item| match &item.shape {
+        Shape::Text { centre, text } => {
+            let size = halfarrow_draw::diagram::TEXT_SIZE;
+            Some((text, Rect::from_center_size(*centre, (halfarrow_draw::font::width(text, size), size)), 3.0))
+        }
+        Shape::Math { formula, .. } => Some((&formula.latex, item.shape.bounds(), 0.0)),
+        _ => None,
+    }));
+    let lines = scene.items.iter().flat_map(|item| match (item.owner, item.ink, &item.shape) {
+        (Owner::Link(_) | Owner::Wire(_), Ink::Bond(_) | Ink::Flag(_) | Ink::Label, Shape::Line { points, .. }) => {
+            points.windows(2)
+        }
+        _ => [].windows(2),
+    });
+    let lines = Vec::from_iter(lines.map(|pair| Line::new(pair[0], pair[1])));
+    let mut found = Vec::new();
+    for (index, &(text, place, gap)) in labels.iter().enumerate() {
+        let others = labels[..index].iter().filter(|other| other.1.inflate(gap + other.2, 0.0).overlaps(place));
+        found.extend(others.map(|other| format!("`{text}` runs into `{}`", other.0)));
+        found.extend(lines.iter().any(|&line| passes_through(line, place)).then(|| format!("`{text}` is on a line")));
+    }
+    found
+}
+
+#[test]
+fn in_no_example_does_a_label_touch_another_or_a_bond() {
+    let mut faults = std::collections::BTreeSet::new();
+    for example in examples::all() {
+        let model = parse_model(example.text).0.unwrap();
+        let playback = played(example.text, Settings::default());
+        let plain = playback.with_mode(Overlay::default(), 0.0);
+        let powers = [0.1, 0.5, 1.0].map(|share| ("power", playback.power_overlay(share * playback.end())));
+        for (view, overlay) in [("plain", plain), ("activity", playback.activity_overlay())].into_iter().chain(powers) {
+            for has_numbers in [false, true] {
+                let scene = draw_model(&model, &playback.analysis, &overlay, has_numbers);
+                let numbered = if has_numbers { " with numbers" } else { "" };
+                faults.extend(collisions(&scene).iter().map(|it| format!("{}, {view}{numbered}: {it}", example.name)));
+            }
+        }
+    }
+    assert!(faults.is_empty(), "{faults:#?}");
+}
+
+#[test]
+fn a_label_that_is_put_on_a_bond_or_against_another_is_found() {
+    let playback = played(LOSSLESS, Settings::default());
+    let mut scene = draw_model(&parse_model(LOSSLESS).0.unwrap(), &playback.analysis, &Overlay::default(), false);
+    let on_bond = scene.courses[0][0].midpoint(scene.courses[0][1]);
+    for (text, centre) in [("on", on_bond), ("a", on_bond + (0.0, 900.0)), ("b", on_bond + (10.0, 900.0))] {
+        let shape = Shape::Text { centre, text: text.into() };
+        scene.items.push(halfarrow_draw::scene::Item { owner: Owner::Note(0), ink: Ink::Label, shape });
+    }
+    assert_eq!(collisions(&scene), ["`on` is on a line", "`b` runs into `a`"]);
+}
+
+#[test]
+fn power_adds_no_hue_but_the_domains_and_leaves_each_half_arrow_bare() {
+    let text = examples::find("dc-motor").unwrap().text;
+    let playback = played(text, Settings::default());
+    let scene = draw_model(&parse_model(text).0.unwrap(), &playback.analysis, &playback.power_overlay(1.0), false);
+    let mut bands = 0;
+    for item in &scene.items {
+        assert!(matches!(item.ink, Ink::Label | Ink::Caption | Ink::Bond(_) | Ink::Band(_) | Ink::Gauge(..)));
+        if let (Owner::Link(link), Ink::Band(_), Shape::Line { points, .. }) = (item.owner, item.ink, &item.shape) {
+            let course = &scene.courses[link];
+            let [tip, barb] = halfarrow_draw::scene::half_arrow(course[0], course[1]);
+            assert!(points[1].distance(tip) > (barb - tip).dot((course[0] - tip).normalize()));
+            bands += 1;
+        }
+    }
+    assert!(bands >= 3);
 }

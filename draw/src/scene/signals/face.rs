@@ -1,11 +1,11 @@
 //! The shapes of a node of the block diagram.
 
-use std::f64::consts::TAU;
 use std::sync::Arc;
 
 use kurbo::{Point, Rect, Vec2};
 
 use crate::diagram::{BLOCK_SIZE, Face, NAME_SIZE};
+use crate::geometry::circle;
 use crate::math::Typeset;
 use crate::scene::Shape;
 
@@ -35,11 +35,6 @@ pub(super) fn shapes(face: &Face, rect: Rect, is_flipped: bool) -> Vec<Shape> {
         }
         Face::Bare(formula) => vec![math(formula, centre, BLOCK_SIZE)],
     }
-}
-
-pub(super) fn circle(centre: Point, radius: f64) -> Vec<Point> {
-    let count = if radius < 6.0 { 14 } else { 36 };
-    (0..count).map(|step| centre + Vec2::from_angle(TAU * f64::from(step) / f64::from(count)) * radius).collect()
 }
 
 /// It starts and ends in the middle of a side, so that every corner is joined.

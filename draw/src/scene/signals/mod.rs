@@ -18,13 +18,13 @@ use super::bond::direction;
 use super::text::{Obstacles, least};
 use super::{Item, Owner, Shape};
 use crate::diagram::{Diagram, Face, NAME_SIZE, TEXT_SIZE, text_size};
-use crate::geometry::passes_through;
+use crate::geometry::{circle, passes_through};
 use crate::ink::{Flag, Ink};
 use crate::math::Typeset;
 use crate::maze::HEADINGS;
 
 const WIDTH: f64 = 1.1;
-/// With more nodes times wires than this, texts take their first place and do not look for a free one.
+/// With more nodes times wires than this, the wires' names take their first place and do not look for a free one.
 const MOST_PAIRS: usize = 2_000_000;
 
 /// All of a scene that an overlay does not change.
@@ -35,16 +35,15 @@ pub struct SignalLayer {
     pub boxes: Vec<Rect>,
     /// By wire: its course, from its source to the tip of its arrow.
     pub wires: Vec<Vec<Point>>,
-    /// By node: what its captions must keep clear of.
-    pub(super) obstacles: Vec<Obstacles>,
+    pub(super) obstacles: Obstacles,
 }
 
 impl SignalLayer {
     pub fn new(diagram: &Diagram, positions: &[Point]) -> Self {
         let place = |(node, &position): (usize, &Point)| Rect::from_center_size(position, diagram.size(node));
         let boxes = Vec::from_iter(positions.iter().enumerate().map(place));
-        let mut layer =
-            Self { obstacles: vec![Obstacles::default(); boxes.len()], boxes: boxes.clone(), ..Self::default() };
+        let mut layer = Self { boxes: boxes.clone(), ..Self::default() };
+        boxes.iter().for_each(|&rect| layer.obstacles.add_box(rect));
         let wiring = &diagram.wiring;
         if wiring.wires.is_empty()
             && wiring.nodes.iter().all(|node| node.form == Form::Element && node.inlets.is_empty())
@@ -57,7 +56,7 @@ impl SignalLayer {
         for (index, (wire, route)) in wiring.wires.iter().zip(&routes).enumerate() {
             layer.arrow(Owner::Wire(index), route.own(), Ink::Label);
             if let Some(branch) = &route.branch {
-                layer.push(Owner::Wire(index), Ink::Label, Shape::Polygon(face::circle(branch[0], 2.8)));
+                layer.push(Owner::Wire(index), Ink::Label, Shape::Polygon(circle(branch[0], 2.8)));
             }
             texts.extend(layer.mark_inlet(diagram, Owner::Wire(index), (wire.to, wire.inlet), route.inlet));
         }
@@ -68,15 +67,12 @@ impl SignalLayer {
         }
         let mut lines =
             Vec::from_iter(routes.iter().flat_map(|it| it.own().windows(2)).map(|pair| Line::new(pair[0], pair[1])));
+        routes.iter().for_each(|route| layer.obstacles.add_lines(route.own()));
         if boxes.len() * routes.len() > MOST_PAIRS {
             lines.clear();
         }
         layer.name_wires(diagram, &routes, &lines, &mut texts);
-        for (node, rect) in boxes.iter().enumerate().filter(|_| !lines.is_empty()) {
-            let near = rect.inflate(110.0, 70.0);
-            layer.obstacles[node].lines.extend(lines.iter().filter(|&&line| passes_through(line, near)));
-            layer.obstacles[node].boxes.extend(texts.iter().filter(|text| text.overlaps(near)));
-        }
+        texts.into_iter().for_each(|text| layer.obstacles.add_text(text));
         (diagram.nodes.len()..boxes.len()).for_each(|node| layer.draw_node(diagram, node, ports.is_flipped(node)));
         layer
     }
@@ -141,8 +137,8 @@ impl SignalLayer {
             ports.take(node, port);
             let out = direction(port.at, port.clear);
             self.arrow(owner, &[port.at + out * (LENGTH - 3.0), port.at], Ink::Caption);
-            self.push(owner, Ink::Caption, face::outline(face::circle(port.at + out * LENGTH, 3.0)));
-            self.obstacles[node].lines.push(Line::new(port.at, port.at + out * LENGTH));
+            self.push(owner, Ink::Caption, face::outline(circle(port.at + out * LENGTH, 3.0)));
+            self.obstacles.add_lines(&[port.at, port.at + out * LENGTH]);
             texts.extend(self.mark_inlet(diagram, owner, (node, index), port));
         }
         if let Some(port) =
@@ -209,7 +205,7 @@ impl SignalLayer {
         face::shapes(&signal.face, rect, is_flipped).into_iter().for_each(|shape| self.push(owner, Ink::Label, shape));
         if !signal.caption.is_empty() {
             let size = signal.caption_size();
-            let middle = self.obstacles[node].place_around(rect.inflate(0.0, 3.0), size);
+            let middle = self.obstacles.place_around(rect.inflate(0.0, 3.0), size);
             for (row, text) in signal.caption.iter().enumerate() {
                 let centre = middle + (0.0, 1.2 * TEXT_SIZE * (row as f64 + 0.5) - size.height / 2.0);
                 self.push(owner, Ink::Caption, Shape::Text { centre, text: text.clone() });

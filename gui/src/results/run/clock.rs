@@ -36,7 +36,7 @@ impl Default for Clock {
     fn default() -> Self {
         Self {
             time: None,
-            shown: Shown::Power,
+            shown: Shown::Plain,
             is_playing: false,
             speed: 1.0,
             readings: Readings::default(),
@@ -120,6 +120,9 @@ impl Clock {
         let slider = Slider::new(&mut time, 0.0..=end).show_value(false).smart_aim(false).trailing_fill(true);
         let slider = ui.add(slider).accessible_name("Time");
         if slider.changed() {
+            if self.time.is_none() && self.shown == Shown::Plain {
+                self.shown = Shown::Power;
+            }
             self.time = Some(time);
         }
         let Some(playback) = playback else { return };
