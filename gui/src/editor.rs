@@ -237,9 +237,8 @@ impl Editor {
         if let Some(page) = &mut self.start_page {
             return page.show(ui, self.preferences.recent(), commands);
         }
-        if has_canvas {
-            Panel::bottom("status").show(ui, |ui| self.status(ui));
-        }
+        // It keeps its room, so that a lesson's tabs stay under the pointer.
+        Panel::bottom("status").show(ui, |ui| if has_canvas { self.status(ui) } else { _ = ui.horizontal(|_| ()) });
         self.course.show(ui, &mut self.document, self.analyser.checked(), &mut self.link, commands);
         self.results.hidden = self.course.hidden(&self.document);
         let height = ui.available_height();

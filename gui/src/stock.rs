@@ -149,7 +149,9 @@ fn tile(ui: &mut Ui, stock: &Stock, width: f32, in_hand: &mut Option<Stock>) {
     if is_in_hand || response.hovered() || response.has_focus() {
         ui.painter().rect_filled(rect, 4.0, ui.style().interact_selectable(&response, is_in_hand).weak_bg_fill);
     }
-    let bounds = BezPath::from_svg(&stock.symbol.line).unwrap_or_default().bounding_box();
+    let art = [&stock.symbol.line, &stock.symbol.moving, &stock.symbol.fill];
+    let bounds =
+        BezPath::from_iter(art.into_iter().flat_map(|data| BezPath::from_svg(data).unwrap_or_default())).bounding_box();
     let zoom = (f64::from(width - 9.0) / bounds.width()).min(28.0 / bounds.height()).min(0.7);
     let transform = Transform { origin: to_point(rect.center()) - bounds.center().to_vec2() * zoom, zoom };
     paint(ui.painter(), stock, transform, theme::colour(ui, Ink::Label));

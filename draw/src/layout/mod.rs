@@ -78,8 +78,8 @@ fn lay_out_loops(net: &Net, part: &[usize]) -> Drawing {
     let drawings = lattice::drawings(net, &inner).chain(layers::drawings(net, &inner));
     let rank = |placer: &Placer| {
         let size = net.bounds(part.iter().filter_map(|&node| Some((node, placer.position(node)?)))).unwrap_or_default();
-        // A mesh gives each node about two squares of a row's height.
-        let is_sparse = size.area() > 6.0 * ROW * ROW * part.len() as f64;
+        // A mesh gives each node about three squares of a row's height.
+        let is_sparse = size.area() > 4.5 * ROW * ROW * part.len() as f64;
         let is_staircase = is_sparse && size.height() > rows::LONGEST / 2.0;
         let is_strip = size.width() > rows::LONGEST.max(3.0 * size.height());
         (placer.faults(part), is_staircase, if is_strip { usize::MAX } else { placer.slants(part) })

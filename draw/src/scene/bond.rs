@@ -21,7 +21,7 @@ pub(super) fn course(link: &Link, boxes: &[Rect], (place, count): (usize, usize)
     let (from, to) = (boxes[link.from], boxes[link.to]);
     let mut bends = link.bends.clone();
     if bends.is_empty() && link.from == link.to {
-        let height = from.height() + 24.0 + 12.0 * lane.abs();
+        let height = from.height() + 20.0 + 12.0 * lane.abs();
         bends = vec![from.center() + Vec2::new(-26.0, -height), from.center() + Vec2::new(26.0, -height)];
     } else if bends.is_empty() && count == 2 {
         aside = barb_side(direction(from.center(), to.center())) * (PAIR_GAP * lane);
@@ -35,8 +35,8 @@ pub(super) fn course(link: &Link, boxes: &[Rect], (place, count): (usize, usize)
         };
     }
     let [start, end] = [from, to].map(|label| label.center() + aside);
-    let tail = exit(from.inflate(2.0, 2.0), start, bends.first().copied().unwrap_or(end));
-    let tip = exit(to.inflate(2.0, 2.0), end, bends.last().copied().unwrap_or(start));
+    let tail = exit(from, start, bends.first().copied().unwrap_or(end));
+    let tip = exit(to, end, bends.last().copied().unwrap_or(start));
     // Between labels that touch, the clipped bond would point backward.
     if bends.is_empty() && (tip - tail).dot(to.center() - from.center()) <= 0.0 {
         return vec![start, end];

@@ -17,7 +17,7 @@ pub use flow::MARK_SPACING;
 use halfarrow_core::Analysis;
 use halfarrow_model::units::Domain;
 use halfarrow_model::{Glyph, Model};
-use kurbo::{Line, Point, Rect, Size, Vec2};
+use kurbo::{Insets, Line, Point, Rect, Size, Vec2};
 pub use signals::{SignalLayer, full_arrow};
 use text::Obstacles;
 
@@ -123,12 +123,17 @@ pub fn draw_with(diagram: &Diagram, positions: &[Point], signals: &SignalLayer) 
     for link in &diagram.links {
         parallels.entry(ends(link.from, link.to)).or_default().1 += 1;
     }
+    // A stroke that is close to an outline would be lost in it.
+    let margin = |node: &Node| if node.kind.description().glyph == Glyph::BoxedName { 5.0 } else { 2.0 };
+    let labels = Vec::from_iter(
+        diagram.nodes.iter().zip(&scene.boxes).map(|(node, rect)| *rect + Insets::uniform(margin(node))),
+    );
     // By node: the first stretch of each of its bonds.
     let mut arms = vec![Vec::new(); diagram.nodes.len()];
     let mut domains = vec![None; diagram.nodes.len()];
     for link in &diagram.links {
         let (drawn, count) = parallels.entry(ends(link.from, link.to)).or_default();
-        let course = bond::course(link, &scene.boxes, (*drawn, *count));
+        let course = bond::course(link, &labels, (*drawn, *count));
         *drawn += 1;
         arms[link.from].push(Line::new(course[0], course[1]));
         arms[link.to].push(Line::new(course[course.len() - 1], course[course.len() - 2]));

@@ -130,19 +130,24 @@ pub(super) fn place_beside(
     let a = course[(course.len() - 1) / 2];
     let b = course[(course.len() - 1) / 2 + 1];
     let barb = barb_side(direction(a, b));
-    let place = |(along, turn): (f64, f64), size: Size| {
+    let place = |(along, turn, farther): (f64, f64, f64), size: Size| {
         let away = barb * side * turn;
         let clearance =
-            4.0 + band + 2.0 * away.x.abs() + (away.x.abs() * size.width + away.y.abs() * size.height) / 2.0;
+            4.0 + band + farther + 2.0 * away.x.abs() + (away.x.abs() * size.width + away.y.abs() * size.height) / 2.0;
         Rect::from_center_size(a.lerp(b, along) + away * clearance, size)
     };
-    let sides = |alongs: [f64; 3]| [1.0, -1.0].into_iter().flat_map(move |turn| alongs.map(|along| (along, turn)));
+    let sides = |(alongs, farther): ([f64; 3], f64)| {
+        [1.0, -1.0].into_iter().flat_map(move |turn| alongs.map(|along| (along, turn, farther)))
+    };
     let room = text_size(widest);
+    let choices = [([0.5, 0.6, 0.4], 0.0), ([0.7, 0.3, 0.8], 0.0), ([0.5, 0.7, 0.3], room.height + 1.0)];
     let touches = |choice, margin: f64| obstacles.touches(place(choice, room), Size::new(margin, margin));
     // In a fan of bonds, a text between two could be taken for either's.
     let is_aslant = barb.x.abs().min(barb.y.abs()) > 0.1;
-    let cost = |choice| 8 * touches(choice, 1.0) + if is_aslant { touches(choice, 14.0) } else { 0 };
-    let choice = least(sides([0.5, 0.6, 0.4]).chain(sides([0.7, 0.3, 0.8])), cost);
+    let cost = |choice: (f64, f64, f64)| {
+        8 * touches(choice, 1.0) + if is_aslant { touches(choice, 14.0) } else { 0 } + 6 * usize::from(choice.2 > 0.0)
+    };
+    let choice = least(choices.into_iter().flat_map(sides), cost);
     obstacles.add_text(place(choice, room));
     place(choice, text_size(text)).center()
 }

@@ -119,7 +119,8 @@ impl<'a> Labels<'a> {
                 () => 0.5,
             };
             self.write_both(owner, place, formula, &value, alignment);
-            self.taken.push(place);
+            // Or the next label in its row would read as part of it.
+            self.taken.push(place.inflate(GAP, 0.0));
         }
     }
 

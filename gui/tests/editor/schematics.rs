@@ -393,3 +393,13 @@ fn a_picture_is_pasted_moved_resized_saved_and_deleted() {
     user.press(Key::Delete);
     assert!(user.model().layout.pictures.is_empty());
 }
+
+#[test]
+fn a_symbol_that_moves_fits_its_tile_in_the_palette() {
+    use egui_kittest::kittest::Queryable;
+    let user = new_schematic();
+    let tile = user.window.get_by_label("Spring").rect();
+    let paths = user.window.output().shapes.iter().filter(|it| matches!(it.shape, egui::Shape::Path(_)));
+    let art = Vec::from_iter(paths.map(|it| it.shape.visual_bounding_rect()).filter(|it| tile.contains(it.center())));
+    assert!(!art.is_empty() && art.iter().all(|&it| tile.contains_rect(it)), "{art:?} {tile:?}");
+}
