@@ -11,7 +11,7 @@ use halfarrow_model::{Model, edit};
 use crate::analyser::Analyser;
 use crate::auto_layout::AutoLayout;
 use crate::canvas::{CanvasContext, Options, dropped_picture};
-use crate::commands::{self, Action, Command};
+use crate::commands::{self, Action, Command, Lesson};
 use crate::course::Course;
 use crate::document::{Document, News};
 use crate::files::{Files, LeaveAction};

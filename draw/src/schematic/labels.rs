@@ -146,8 +146,8 @@ impl<'a> Labels<'a> {
     /// The first of the places that is covered least, and the area that is covered.
     fn clearest(&self, places: &[Rect]) -> (Rect, f64) {
         const MARGIN: f64 = 2.5;
-        let all = places.iter().fold(places[0], |all, &place| all.union(place));
-        let near = Vec::from_iter(self.taken.iter().map(|it| it.inflate(MARGIN, MARGIN)).filter(|it| it.overlaps(all)));
+        let all = places.iter().fold(places[0], |all, &place| all.union(place)).inflate(MARGIN, MARGIN);
+        let near = Vec::from_iter(self.taken.iter().filter(|it| it.overlaps(all)).map(|it| it.inflate(MARGIN, MARGIN)));
         let covered =
             places.iter().map(|&place| (place, near.iter().map(|it| it.intersect(place).area()).sum::<f64>()));
         covered.min_by(|a, b| a.1.total_cmp(&b.1)).unwrap_or_default()

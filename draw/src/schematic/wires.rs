@@ -151,7 +151,8 @@ fn zones(network: &Network, figures: &[Figure], courses: &[Vec<Point>], own: [us
     let mut add = |rect: Rect, weights: [f64; 2], is_guide: bool| {
         zones.extend(rect.overlaps(window).then_some(Zone { rect, weights, is_guide }));
     };
-    for figure in figures {
+    let near = window.inflate(2.0 * GRID, 2.0 * GRID);
+    for figure in figures.iter().filter(|figure| figure.bounds.overlaps(near)) {
         if figure.pins.iter().all(|pin| pin.heading.is_some()) {
             add(figure.bounds, [BARRED; 2], false);
             add(figure.body.inflate(3.0, 3.0), [4.0; 2], false);

@@ -157,7 +157,7 @@ impl Maker {
             let mass = self.add("mass", [x + length + 40.0, 0.0], 0);
             let left = format!("{mass}.a");
             match arrangement {
-                0 => [(first, -30.0), (second, 30.0)]
+                0 => [(first, -20.0), (second, 20.0)]
                     .into_iter()
                     .for_each(|(kind, y)| _ = self.between(kind, [x + 70.0, y], 0, [&end, &left])),
                 1 => {
