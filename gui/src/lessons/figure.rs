@@ -2,9 +2,6 @@
 
 use egui::{Role, Sense, Ui, WidgetInfo};
 use halfarrow_draw::scene::Scene;
-use halfarrow_draw::schematic::{draw_schematic, positions};
-use halfarrow_model::Model;
-use halfarrow_model::schematic::{Network, Schematic};
 use kurbo::Rect;
 
 use crate::paint::{self, Transform, to_point};
@@ -12,11 +9,6 @@ use crate::theme;
 
 const MARGIN: f64 = 14.0;
 const MOST_ZOOM: f64 = 1.5;
-
-pub fn schematic_scene(model: &Model, schematic: &Schematic) -> Scene {
-    let network = Network::new(model, schematic);
-    draw_schematic(model, schematic, &network, &positions(schematic, &network)).scene
-}
 
 /// It fits `view` into the space that is left, with a ring round each of `lit`.
 pub fn show(ui: &mut Ui, name: &str, scene: &Scene, view: Rect, lit: &[Rect]) {
