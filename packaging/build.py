@@ -1,10 +1,13 @@
 #!/usr/bin/env python3
-"""Builds this system's packages: an archive, and on Debian and its relatives a .deb too."""
+"""Builds this system's packages: an archive, and on Debian and its relatives a .deb too.
+
+That for Windows has a launcher for the editor, and that for macOS an application bundle."""
 
 import argparse
 import gzip
 import json
 import os
+import plistlib
 import shutil
 import subprocess
 import sys
@@ -19,6 +22,7 @@ from notices import notices
 ROOT = Path(__file__).resolve().parent.parent
 HERE = ROOT / "packaging"
 PROGRAM = "halfarrow.exe" if sys.platform == "win32" else "halfarrow"
+LAUNCHER = "halfarrow-launcher"
 COMPLETIONS = {
     "bash": "bash-completion/completions/halfarrow",
     "zsh": "zsh/vendor-completions/_halfarrow",
@@ -39,7 +43,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--binary", type=Path, help="package this program, and build none")
     parser.add_argument("--out", type=Path, default=ROOT / "target/packages", help="the folder for the packages")
-    parser.add_argument("--maintainer", default="The Halfarrow developers <halfarrow@localhost>", help="for the .deb")
+    parser.add_argument("--maintainer", help="for the .deb [default: the author of the last commit]")
     arguments = parser.parse_args()
     host = output("rustc", "--print", "host-tuple").strip()
     metadata = json.loads(output("cargo", "metadata", "--locked", "--format-version=1", f"--filter-platform={host}"))
@@ -53,11 +57,17 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         tree = Path(scratch, f"halfarrow-{own['version']}-{host}")
         fill(tree, binary, notices(metadata))
+        if sys.platform == "win32":
+            subprocess.run(["cargo", "build", "--release", "--locked", "--package", LAUNCHER], cwd=ROOT, check=True)
+            shutil.copy(Path(metadata["target_directory"], "release", f"{LAUNCHER}.exe"), tree / "Halfarrow.exe")
+        if sys.platform == "darwin":
+            add_bundle(tree, own["version"])
         print(
             shutil.make_archive(str(out / tree.name), archive_format(), scratch, tree.name, owner="root", group="root")
         )
         if shutil.which("dpkg-shlibdeps"):
-            print(debian_package(tree, own, arguments.maintainer, out))
+            maintainer = arguments.maintainer or output("git", "log", "-1", "--format=%aN <%aE>").strip()
+            print(debian_package(tree, own, maintainer, out))
 
 
 def archive_format() -> str:
@@ -78,7 +88,7 @@ def fill(tree: Path, binary: Path, third_parties: str) -> None:
     share, manual = tree / "share", tree / "share/doc/halfarrow"
     write(tree / "bin" / PROGRAM, binary.read_bytes())
     (tree / "bin" / PROGRAM).chmod(0o755)
-    for name in output("git", "ls-files", "README.md", "CHANGELOG.md", "LICENSE-*", "docs", "examples").splitlines():
+    for name in output("git", "ls-files", "README.md", "CHANGELOG.md", "LICENSE-*", "docs", "examples", "labs").splitlines():
         if name != "docs/images/remake":
             write(manual / name, (ROOT / name).read_bytes())
     write(manual / "THIRD-PARTY.txt", third_parties)
@@ -92,6 +102,32 @@ def fill(tree: Path, binary: Path, third_parties: str) -> None:
     if sys.platform == "linux":
         for name, place in DESKTOP.items():
             write(share / place / name, (HERE / name).read_bytes())
+
+
+def add_bundle(tree: Path, version: str) -> None:
+    """The program moves into Halfarrow.app, and leaves a link for the command line."""
+    contents = tree / "Halfarrow.app/Contents"
+    (contents / "MacOS").mkdir(parents=True)
+    (tree / "bin/halfarrow").rename(contents / "MacOS/halfarrow")
+    (tree / "bin/halfarrow").symlink_to("../Halfarrow.app/Contents/MacOS/halfarrow")
+    # An icon file is a list of chunks, each with its type and length. The type ic07 is a PNG of 128 pixels.
+    icon = (HERE / "halfarrow.png").read_bytes()
+    for kind in (b"ic07", b"icns"):
+        icon = kind + (len(icon) + 8).to_bytes(4, "big") + icon
+    write(contents / "Resources/halfarrow.icns", icon)
+    shutil.copy(tree / "share/doc/halfarrow/THIRD-PARTY.txt", contents / "Resources")
+    description = {
+        "CFBundleName": "Halfarrow",
+        "CFBundleIdentifier": "org.halfarrow.Halfarrow",
+        "CFBundleExecutable": "halfarrow",
+        "CFBundleIconFile": "halfarrow",
+        "CFBundlePackageType": "APPL",
+        "CFBundleVersion": version,
+        "CFBundleShortVersionString": version,
+        "LSApplicationCategoryType": "public.app-category.education",
+        "NSHighResolutionCapable": True,
+    }
+    write(contents / "Info.plist", plistlib.dumps(description))
 
 
 def debian_package(tree: Path, own: dict[str, Any], maintainer: str, out: Path) -> Path:

@@ -41,7 +41,11 @@ fn main() -> ExitCode {
     let Arguments { command, json, set } = Arguments::parse();
     halfarrow_exchange::files::record_reads();
     let mut report = Report::new(json, set);
-    let outcome = command.unwrap_or(Command::Edit(Default::default())).run(&mut report);
+    let outcome = match command.unwrap_or(Command::Edit(Default::default())) {
+        // A window must stay on the stack that the system gave the main thread.
+        editor @ Command::Edit(_) => editor.run(&mut report),
+        command => halfarrow_core::stack::on_deep_stack(|| command.run(&mut report)),
+    };
     report.finish(outcome)
 }
 

@@ -16,12 +16,25 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        # The oldest Ubuntu on offer, since a binary needs the C library that it was built with, or a later one.
-        os: [ubuntu-22.04, windows-latest, macos-latest]
+        os: [ubuntu-latest, windows-latest, macos-latest]
+        include:
+          # A binary needs the C library that it was built with, or a later one. This has version 2.35.
+          - os: ubuntu-latest
+            container: ubuntu:22.04
     runs-on: ${{ matrix.os }}
+    container: ${{ matrix.container }}
     steps:
+      - if: matrix.container
+        run: |
+          apt-get update
+          apt-get install --yes --no-install-recommends build-essential ca-certificates curl dpkg-dev git python3
+          ln -s python3 /usr/bin/python
+          git config --global --add safe.directory "$GITHUB_WORKSPACE"
+          curl --proto '=https' --fail --silent https://sh.rustup.rs | sh -s -- -y --default-toolchain none
+          echo "$HOME/.cargo/bin" >>"$GITHUB_PATH"
       - uses: actions/checkout@v4
-      - uses: actions/setup-python@v5
+      - if: ${{ !matrix.container }}
+        uses: actions/setup-python@v5
         with:
           python-version: "3.11"
       - run: rustup toolchain install 1.95 --profile minimal

@@ -6,7 +6,7 @@ pub mod components;
 pub mod derive;
 pub mod graph;
 pub mod power;
-mod stack;
+pub mod stack;
 mod stages;
 pub mod system;
 pub mod tuning;

@@ -55,7 +55,15 @@ pub fn run(model: Option<Model>, path: Option<PathBuf>, is_practice: bool) -> Re
         .with_icon(icon())
         .with_inner_size([1360.0, 820.0])
         .with_min_inner_size([820.0, 520.0]);
-    let options = eframe::NativeOptions { viewport, ..Default::default() };
+    let options = eframe::NativeOptions {
+        viewport,
+        // The default menu takes Cmd+Q, and ends the program without asking about unsaved work.
+        #[cfg(target_os = "macos")]
+        event_loop_builder: Some(Box::new(|builder| {
+            winit::platform::macos::EventLoopBuilderExtMacOS::with_default_menu(builder, false);
+        })),
+        ..Default::default()
+    };
     let open = |context: &egui::Context| {
         let has_model = model.is_some();
         let mut model = model.unwrap_or_default();

@@ -1,5 +1,6 @@
 //! Storage: every expression is a node of one deduplicating arena.
 
+use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
 use indexmap::IndexSet;
@@ -26,7 +27,7 @@ pub struct Expr(u32);
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Symbol(Expr);
 
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Node {
     Number(Box<Rational>),
     Pi,
@@ -39,6 +40,21 @@ pub enum Node {
     /// Base and exponent.
     Power([Expr; 2]),
     Call(Function, Box<[Expr]>),
+}
+
+impl Hash for Node {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        std::mem::discriminant(self).hash(state);
+        match self {
+            // It is in lowest terms. A ratio's own hash divides, and recurses once for each term of its continued fraction.
+            Self::Number(number) => (number.numer(), number.denom()).hash(state),
+            Self::Pi => {}
+            Self::Symbol(serial) => serial.hash(state),
+            Self::Sum(operands) | Self::Product(operands) => operands.hash(state),
+            Self::Power(operands) => operands.hash(state),
+            Self::Call(function, operands) => (function, operands).hash(state),
+        }
+    }
 }
 
 /// One row of a sparse matrix: the entries that are not zero, by column.

@@ -182,3 +182,30 @@ fn what_is_asked_beside_a_history_goes_to_the_standard_error() {
     assert_eq!(String::from_utf8_lossy(&output.stdout).lines().count(), 4);
     assert!(String::from_utf8_lossy(&output.stderr).contains("Activity"));
 }
+
+/// Windows gives the main thread 1 MB.
+#[cfg(unix)]
+#[test]
+fn the_deepest_expression_fits_a_small_stack() {
+    let folder = tempfile::tempdir().unwrap();
+    let law = (0..196).fold("f".to_owned(), |inner, _| format!("f + 0.1*sin({inner})"));
+    let model = json!({"halfarrow": 1, "bonds": [["V", "a"], ["a", "R"], ["a", "L"]], "simulation": {"stop": 0.01},
+            "elements": {"V": {"type": "Se", "value": 1}, "a": {"type": "1"}, "R": {"type": "R", "law": format!("e = {law}")},
+                "L": {"type": "I", "value": 1, "initial": {"f": 1}}}});
+    std::fs::write(folder.path().join("deep.bg.json"), model.to_string()).unwrap();
+    let mut shell = assert_cmd::Command::new("sh");
+    shell.args([
+        "-c",
+        "ulimit -s 1024 && exec \"$0\" report deep.bg.json -o deep.html",
+        env!("CARGO_BIN_EXE_halfarrow"),
+    ]);
+    shell.current_dir(&folder).assert().success();
+}
+
+#[test]
+fn a_file_that_powershell_has_written_opens() {
+    let text = format!("\u{feff}{}", halfarrow_model::examples::find("dc-motor").unwrap().text.replace('\n', "\r\n"));
+    let file = tempfile::NamedTempFile::new().unwrap();
+    std::fs::write(&file, Vec::from_iter(text.encode_utf16().flat_map(u16::to_le_bytes))).unwrap();
+    assert_eq!(run(&["equations", file.path().to_str().unwrap()]), run(&["equations", "dc-motor"]));
+}

@@ -5,6 +5,7 @@
 use std::io;
 use std::sync::Arc;
 
+use halfarrow_core::stack::on_deep_stack;
 use halfarrow_draw::picture::Picture;
 use halfarrow_model::diagnostic::{Code, Diagnostic, Spelling};
 use halfarrow_sim::{Settings, Solver, StartFrom};
@@ -108,7 +109,7 @@ pub struct Faults(pub(crate) Vec<Diagnostic>);
 impl Compiled {
     pub fn ask<J: Job>(&self, job: &J, watcher: Watcher) -> Outcome<J::Answer> {
         let mut work = Work { diagnostics: self.diagnostics.clone(), settings: None, has_run: false, watcher };
-        let answer = job.perform(self, &mut work).map_err(|faults| work.report(faults.0)).ok();
+        let answer = on_deep_stack(|| job.perform(self, &mut work)).map_err(|faults| work.report(faults.0)).ok();
         Outcome { answer, diagnostics: work.diagnostics, settings: work.settings, has_run: work.has_run }
     }
 }
