@@ -6,10 +6,12 @@
 
 use std::collections::BTreeMap;
 use std::f64::consts::PI;
+use std::sync::{Arc, Mutex, PoisonError};
 
 use halfarrow_core::graph::LoopFunction;
 use nalgebra::{DMatrix, DVector, Schur};
 use num_complex::Complex64;
+use rustc_hash::FxHashMap;
 
 use super::Multipliers;
 use super::lifted::Lifted;
@@ -34,6 +36,8 @@ pub(crate) struct SampledLoop {
     rows: Vec<Vec<(usize, f64)>>,
     order: usize,
     times: Vec<f64>,
+    /// By the bits of ω. Each takes a factorisation, and the sweeps for margins and plots share most of theirs.
+    gains: Arc<Mutex<FxHashMap<u64, Option<Complex64>>>>,
 }
 
 impl SampledLoop {
@@ -59,11 +63,13 @@ impl SampledLoop {
             rows: lifted.rows.iter().enumerate().map(row).collect(),
             order: lifted.order,
             times: lifted.times.clone(),
+            gains: Arc::default(),
         }
     }
 
     pub fn at(&self, omega: f64) -> Complex64 {
-        match (self.gain(omega), self.function) {
+        let mut gains = self.gains.lock().unwrap_or_else(PoisonError::into_inner);
+        match (*gains.entry(omega.to_bits()).or_insert_with(|| self.gain(omega)), self.function) {
             (None, LoopFunction::Gain) => f64::INFINITY.into(),
             (None, function) => f64::from(function == LoopFunction::Complementary).into(),
             (Some(gain), LoopFunction::Gain) => gain,
