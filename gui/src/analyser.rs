@@ -9,6 +9,7 @@ use halfarrow_draw::ink::Flag;
 use halfarrow_model::Model;
 use halfarrow_model::diagnostic::{Code, Diagnostic};
 use halfarrow_workbench::compiled::Compiled;
+use halfarrow_workbench::ends::{Offer, offer};
 use halfarrow_workbench::job::{Job, Outcome};
 
 use crate::document::{Document, Revision};
@@ -27,6 +28,7 @@ pub struct Checked {
     pub analysis: Arc<Analysis>,
     pub findings: Findings,
     pub tunables: Vec<Tunable>,
+    pub offer: Offer,
     pub compiled: Arc<Compiled>,
 }
 
@@ -49,7 +51,7 @@ impl Analyser {
                 findings.flags.insert(name.clone(), Flag::Unfinished);
             }
             let tunables = tunables(&model, &analysis.graph);
-            Checked { revision, model, analysis, findings, tunables, compiled }
+            Checked { revision, model, analysis, findings, tunables, offer: offer(&compiled), compiled }
         });
     }
 

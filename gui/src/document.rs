@@ -14,7 +14,7 @@ use halfarrow_model::data::Files;
 use halfarrow_model::definition::Definition;
 use halfarrow_model::edit::simplify;
 use halfarrow_model::wiring::Wiring;
-use halfarrow_model::{Layout, Model, edit, names_a_file};
+use halfarrow_model::{Layout, Model, SavedView, edit, names_a_file};
 use kurbo::Point;
 
 use crate::inside::Inside;
@@ -38,8 +38,18 @@ pub struct Document {
     path: Option<PathBuf>,
     saved: Arc<Model>,
     is_modified: bool,
+    view: DocumentView,
     /// What there is to say of an edit, until it is dismissed.
     pub news: Option<News>,
+}
+
+/// What the panels of results show. It is saved with the model, but is no step of its history.
+#[derive(Default)]
+struct DocumentView {
+    current: SavedView,
+    saved: SavedView,
+    /// Whether it has come from a file, and the panels have yet to take it up.
+    is_loaded: bool,
 }
 
 pub enum News {
@@ -51,6 +61,8 @@ pub enum News {
     GraphReplaced,
     /// With what there is to say of a netlist that was pasted.
     Imported(String),
+    /// With the reason.
+    ViewUnreadable(String),
 }
 
 /// Identifies one state of one document.
@@ -81,6 +93,7 @@ impl Document {
             path,
             saved: model.clone(),
             is_modified: false,
+            view: DocumentView { current: model.view.clone(), saved: model.view.clone(), is_loaded: true },
             news: None,
             root: model.clone(),
             inside: Inside::default(),
@@ -251,6 +264,27 @@ impl Document {
         self.future.clear();
     }
 
+    /// The same for a model from a file, which brings its view.
+    pub fn load(&mut self, model: Model) {
+        self.view.is_loaded |= self.view.current.sections != model.view.sections;
+        self.view.current = model.view.clone();
+        self.replace(model);
+    }
+
+    pub fn take_loaded_view(&mut self) -> Option<SavedView> {
+        std::mem::take(&mut self.view.is_loaded).then(|| self.view.current.clone())
+    }
+
+    pub fn view(&self) -> &SavedView {
+        &self.view.current
+    }
+
+    pub fn set_view(&mut self, view: SavedView) {
+        if !self.view.is_loaded {
+            self.view.current = view;
+        }
+    }
+
     pub fn undo(&mut self) {
         if let Some(model) = self.past.pop_back() {
             self.news = None;
@@ -304,11 +338,13 @@ impl Document {
             }
         }
         (self.path, self.saved, self.is_modified) = (Some(path), self.root.clone(), false);
+        self.view.saved = self.view.current.clone();
     }
 
     /// Another program has written this to the document's file.
     pub fn set_saved(&mut self, model: Model) {
         let model = elaborated(model, &self.physics.1.files);
+        self.view.saved = model.view.clone();
         (self.is_modified, self.saved) = (model != *self.root, Arc::new(model));
     }
 
@@ -374,8 +410,11 @@ impl Document {
         self.path.as_deref()
     }
 
+    /// Choices in the panels count once the model has a file to keep them in. Looking at another tab never does.
     pub fn is_modified(&self) -> bool {
-        self.is_modified
+        let [current, saved] = [&self.view.current, &self.view.saved].map(|view| &view.sections);
+        let differs = |&(key, _): &(&str, _)| key != "shown" && current.get(key) != saved.get(key);
+        self.is_modified || (self.path.is_some() && SavedView::SECTIONS.iter().any(differs))
     }
 
     pub fn can_undo(&self) -> bool {

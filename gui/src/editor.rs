@@ -1,8 +1,9 @@
 //! The window: its panels, and what commands do.
 
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
-use egui::{Align, CentralPanel, Context, Frame, Layout, Panel, Ui, ViewportCommand};
+use egui::{Align, CentralPanel, Context, Frame, Label, Layout, Panel, RichText, Ui, ViewportCommand};
 use halfarrow_draw::math::Typesetter;
 use halfarrow_model::edit::{Part, Selection};
 use halfarrow_model::names::drawn_as;
@@ -15,6 +16,8 @@ use crate::commands::{self, Action, Command, Lesson};
 use crate::course::Course;
 use crate::document::{Document, News};
 use crate::files::{Files, LeaveAction};
+use crate::folding::{Folding, Side};
+use crate::help::Help;
 use crate::inspector::{Focus, Inspector};
 use crate::lessons::Lessons;
 use crate::link::Link;
@@ -41,7 +44,8 @@ pub struct Editor {
     preferences: Preferences,
     /// While it is shown, in place of the panels.
     start_page: Option<StartPage>,
-    shows_help: bool,
+    help: Help,
+    folding: Folding,
     shows_library: bool,
     /// As the last frame ended. By the start of this one, Esc has already taken the focus from a field.
     keys_were_free: bool,
@@ -62,7 +66,7 @@ impl eframe::App for Editor {
         let context = &ui.ctx().clone();
         let revision = self.document.revision();
         let scope = self.document.inside().scope();
-        let mut commands = match self.files.is_asking() || self.shows_help {
+        let mut commands = match self.files.is_asking() || self.help.is_modal() {
             true => vec![],
             false => commands::pressed(context, self.keys_were_free && self.start_page.is_none()),
         };
@@ -76,17 +80,19 @@ impl eframe::App for Editor {
             self.views.fit();
         }
         self.start_page.take_if(|_| dropped_picture(context).is_some());
-        self.views.follow(&self.document, self.lessons.open.is_some());
+        self.views.follow(&self.document, self.lessons.open.is_some(), shares::is_narrow(context));
         // Lessons draw the schematic that was analysed.
         if let Some(checked) = self.analyser.checked().filter(|_| self.lessons.open.is_some()) {
             self.document.update_places((checked.revision, &checked.model));
         }
         self.analyser.follow(context, &self.document);
+        self.results.follow(&mut self.document, &self.analyser);
         self.panels(ui, &mut commands);
+        self.results.record(&mut self.document);
         self.results.show_export(context);
         self.course.follow(context, &mut self.document, &mut self.files);
         self.files.show(context, &mut self.document);
-        self.shows_help = self.shows_help && !menus::help(context);
+        self.help.show(context);
 
         let lays_out = commands.contains(&Command::LayOut) || commands.contains(&Command::Fit);
         for command in commands {
@@ -147,7 +153,8 @@ impl Editor {
             files,
             preferences: Preferences::default(),
             start_page: None,
-            shows_help: false,
+            help: Help::default(),
+            folding: Folding::default(),
             shows_library: false,
             keys_were_free: true,
             window_title: String::new(),
@@ -161,6 +168,11 @@ impl Editor {
     pub fn remember_in(&mut self, context: &Context, folder: &Path) {
         self.preferences = Preferences::load(context, folder.join("preferences.json"));
         self.files.keep_copies_in(context, folder.join("unsaved"));
+    }
+
+    /// How long a result may take before it is given up, and offered with a button.
+    pub fn limit_unasked_work(context: &Context, time: Duration) {
+        crate::results::set_time_limit(context, time);
     }
 
     pub fn show_start_page(&mut self) {
@@ -197,7 +209,7 @@ impl Editor {
 
     fn start_afresh(&mut self) {
         self.start_page = None;
-        self.inspector.start_afresh();
+        self.inspector = Inspector::default();
         if self.document.inside().definition().is_some() {
             self.document.open(&[]);
         }
@@ -228,8 +240,14 @@ impl Editor {
                         commands,
                     ),
                 }
-                if has_canvas && self.document.model().schematic.is_some() {
-                    ui.with_layout(Layout::right_to_left(Align::Center), |ui| self.views.switch(ui, commands));
+                menus::help_menu(ui, commands);
+                if has_canvas {
+                    ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
+                        self.folding.buttons(ui, commands);
+                        if self.document.model().schematic.is_some() {
+                            self.views.switch(ui, commands);
+                        }
+                    });
                 }
             });
         });
@@ -241,27 +259,29 @@ impl Editor {
         Panel::bottom("status").show(ui, |ui| if has_canvas { self.status(ui) } else { _ = ui.horizontal(|_| ()) });
         self.course.show(ui, &mut self.document, self.analyser.checked(), &mut self.link, commands);
         self.results.hidden = self.course.hidden(&self.document);
-        let height = ui.available_height();
+        self.folding.follow_width(ui.available_width());
         let mut selection = self.selection.clone();
-        let (name, share) = if self.results.is_enlarged() { ("enlarged result", 0.68) } else { ("results", 0.39) };
-        let results = Panel::bottom(name).frame(padded.inner_margin(0)).size_range(60.0..=(height - 160.0).max(60.0));
-        shares::show(ui, results, (name, share), (height, 1), |ui| {
+        if self.folding.shows(Side::Results) {
+            self.results_panel(ui, &mut selection);
+        } else {
             self.news(ui);
-            if self.lessons.open.is_some() {
-                self.results.rest();
-                let checked = self.analyser.checked().filter(|checked| checked.revision == self.document.physics().0);
-                self.lessons.show(ui, checked, self.results.hidden, &mut selection, &mut self.link);
-            } else {
-                self.results.show(ui, &mut self.document, &self.analyser, &mut selection, &mut self.link);
+            match self.lessons.open {
+                Some(_) => self.results.rest(),
+                None => self.results.show_folded(ui, &mut self.document, &self.analyser),
             }
-        });
+        }
         if self.lessons.show_stage(ui) {
             return;
         }
         // A field must hand over its text before a click elsewhere changes the selection.
         let clicked = (selection != self.selection).then_some(selection);
-        if self.inspector.is_wanted(ui.ctx()) {
-            Panel::right("inspector").frame(padded).default_size(290.0).size_range(230.0..=520.0).show(ui, |ui| {
+        if self.inspector.is_called_for(ui.ctx()) {
+            self.folding.unfold(Side::Inspector);
+        }
+        if self.folding.shows(Side::Inspector) {
+            // The time bar needs its room between the palette and the inspector.
+            let widest = (ui.available_width() - palette::WIDTH - 450.0).clamp(230.0, 520.0);
+            Panel::right("inspector").frame(padded).default_size(290.0).size_range(230.0..=widest).show(ui, |ui| {
                 let checked = self.analyser.checked().map(|checked| &**checked);
                 self.inspector.show(ui, &mut self.document, &mut self.selection, checked, commands);
             });
@@ -276,17 +296,20 @@ impl Editor {
             self.selection = selection.into_iter().filter_map(drawn).collect();
             ui.ctx().request_repaint();
         }
-        Panel::left("palette").frame(padded.inner_margin(5)).resizable(false).exact_size(palette::WIDTH).show(
-            ui,
-            |ui| {
-                self.views.palette_tabs(ui);
-                if self.views.palette_is_for_schematic {
-                    return self.parts.show(ui, &self.document, &mut self.views.schematic.stock);
-                }
-                egui::ScrollArea::vertical()
-                    .show(ui, |ui| palette::show(ui, &mut self.views.graph.in_hand, &mut self.typesetter, commands));
-            },
-        );
+        if self.folding.shows(Side::Palette) {
+            Panel::left("palette").frame(padded.inner_margin(5)).resizable(false).exact_size(palette::WIDTH).show(
+                ui,
+                |ui| {
+                    self.views.palette_tabs(ui);
+                    if self.views.palette_is_for_schematic {
+                        return self.parts.show(ui, &self.document, &mut self.views.schematic.stock);
+                    }
+                    egui::ScrollArea::vertical().show(ui, |ui| {
+                        palette::show(ui, &mut self.views.graph.in_hand, &mut self.typesetter, commands)
+                    });
+                },
+            );
+        }
         library::show(ui.ctx(), &mut self.shows_library, &self.document, &mut self.views.graph);
         if self.document.inside().definition().is_some() {
             let frame = padded.inner_margin(egui::vec2(10.0, 4.0));
@@ -311,11 +334,36 @@ impl Editor {
         });
     }
 
+    fn results_panel(&mut self, ui: &mut Ui, selection: &mut Selection) {
+        let height = ui.available_height();
+        let (name, share) = match (self.results.is_enlarged(), shares::is_narrow(ui.ctx())) {
+            (false, false) => ("results", 0.39),
+            (true, false) => ("enlarged result", 0.68),
+            (false, true) => ("narrow result", 0.48),
+            (true, true) => ("enlarged narrow result", 0.72),
+        };
+        let frame = Frame::side_top_panel(ui.style()).inner_margin(0);
+        let results = Panel::bottom(name).frame(frame).size_range(60.0..=(height - 160.0).max(0.72 * height).max(60.0));
+        shares::show(ui, results, (name, share), (height, 1), |ui| {
+            self.news(ui);
+            if self.lessons.open.is_some() {
+                self.results.rest();
+                let checked = self.analyser.checked().filter(|checked| checked.revision == self.document.physics().0);
+                self.lessons.show(ui, checked, self.results.hidden, selection, &mut self.link);
+            } else {
+                self.results.show(ui, &mut self.document, &self.analyser, selection, &mut self.link);
+            }
+        });
+    }
+
     /// In a strip that takes its room from the results, so that the drawing does not move.
     fn news(&mut self, ui: &mut Ui) {
-        let (text, choices): (_, &[_]) = match &self.document.news {
+        let (text, choices): (&str, &[_]) = match &self.document.news {
             None => return,
             Some(News::Imported(text)) => (text.as_str(), &["Dismiss"]),
+            Some(News::ViewUnreadable(why)) => {
+                (&format!("The panels start afresh, since the file's view could not be read: {why}."), &["Dismiss"])
+            }
             Some(News::GraphIsDerived(_)) => (
                 "This graph comes from the schematic, so that change was not made. To make it, give up the schematic.",
                 &["Edit as a graph", "Keep the schematic"],
@@ -337,15 +385,16 @@ impl Editor {
 
     fn status(&mut self, ui: &mut Ui) {
         ui.horizontal(|ui| {
-            ui.weak(self.views.active().hint);
             ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
                 ui.weak(format!("{:.0} %", 100.0 * self.views.active().zoom()));
                 ui.separator();
                 self.analyser.progress(ui);
                 self.auto_layout.progress(ui);
                 if let Some(checked) = self.analyser.checked().filter(|_| !self.results.hidden.equations) {
-                    ui.label(checked.summary());
+                    ui.add(Label::new(checked.summary()).truncate());
                 }
+                let hint = Label::new(RichText::new(self.views.active().hint).weak()).truncate();
+                ui.with_layout(Layout::left_to_right(Align::Center), |ui| ui.add(hint));
             });
         });
     }
@@ -440,9 +489,12 @@ impl Editor {
             Command::Fit => self.views.fit(),
             Command::ZoomIn => self.views.active().zoom_by(1.25),
             Command::ZoomOut => self.views.active().zoom_by(0.8),
-            Command::Inspector => self.inspector.is_hidden ^= true,
+            Command::Fold(side) => self.folding.toggle(side),
             Command::Play => self.results.play_or_pause(),
-            Command::Learn(lesson) => self.lessons.open = Some(lesson),
+            Command::Learn(lesson) => {
+                self.lessons.open = Some(lesson);
+                self.folding.unfold(Side::Results);
+            }
             Command::Course(command) => self.course.run(context, command, document, &mut self.files),
             Command::Report | Command::Export(_) if self.results.hidden.is_any() => document.news = Some(News::Hidden),
             Command::Report => _ = self.analyser.checked().inspect(|checked| self.results.report(checked, document)),
@@ -454,6 +506,7 @@ impl Editor {
                     .inspect(|checked| self.results.export(checked, document, target, has_numbers, is_schematic));
             }
             Command::Library if is_on_schematic => {
+                self.folding.unfold(Side::Palette);
                 (self.parts.wants_focus, self.views.palette_is_for_schematic) = (true, true)
             }
             Command::Library => self.shows_library ^= true,
@@ -466,7 +519,7 @@ impl Editor {
             Command::CopyComponent => {
                 document.inside().with_copy(document.root()).into_iter().for_each(|model| document.replace(model));
             }
-            Command::Help => self.shows_help = true,
+            Command::Help(topic) => self.help.open(topic),
         }
     }
 

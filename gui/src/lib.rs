@@ -13,6 +13,8 @@ mod document;
 mod editor;
 mod field;
 mod files;
+mod folding;
+mod help;
 mod inside;
 mod inspector;
 mod lessons;
@@ -54,7 +56,7 @@ pub fn run(model: Option<Model>, path: Option<PathBuf>, is_practice: bool) -> Re
         .with_app_id("halfarrow")
         .with_icon(icon())
         .with_inner_size([1360.0, 820.0])
-        .with_min_inner_size([820.0, 520.0]);
+        .with_min_inner_size([820.0, 400.0]);
     let options = eframe::NativeOptions {
         viewport,
         // The default menu takes Cmd+Q, and ends the program without asking about unsaved work.

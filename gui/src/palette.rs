@@ -121,6 +121,11 @@ fn button(ui: &mut Ui, tool: Tool, height: f32, in_hand: &mut Option<Tool>, type
         paint::formula(ui.painter(), &formula, corner, em, theme::colour(ui, Ink::Label));
     }
     let mut tip = format!("{title}: {}", tool.purpose());
+    if let Tool::Element(kind) = tool
+        && let examples @ [_, ..] = &kind.examples()[..]
+    {
+        tip += &format!("\nFor example: {}.", examples.join(", "));
+    }
     if let Some(key) = tool.shortcut().map(Key::symbol_or_name) {
         let at = rect.right_center() - vec2(5.0, 0.0);
         let font = FontId::proportional(10.5);

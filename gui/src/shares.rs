@@ -1,6 +1,11 @@
 //! Panels that keep their share of the window when its size or scale changes. egui's own keep their size.
 
-use egui::{Id, Panel, Ui};
+use egui::{Context, Id, Panel, Ui};
+
+/// Whether three panels of results, or two canvases, would be too small to read side by side.
+pub fn is_narrow(context: &Context) -> bool {
+    context.content_rect().width() < 1000.0
+}
 
 /// `room` is the length that the panel has a share of, and `axis` is 0 for a width and 1 for a height.
 pub fn show(

@@ -11,6 +11,17 @@ use halfarrow_symbolic::interrupt::interruptible;
 /// Work that was overtaken may go on for this long, so that a plot follows a slider that never rests.
 const PATIENCE: Duration = Duration::from_millis(600);
 
+/// Work that was asked for and took no longer than this goes on to follow the edits, with twice as long to finish.
+const BEARABLE: Duration = Duration::from_secs(10);
+
+/// How much work may be done that the user has not asked for.
+#[derive(Clone, Copy)]
+pub struct Limit {
+    /// Whether it is known beforehand to be too much.
+    pub is_exceeded: bool,
+    pub time: Duration,
+}
+
 /// Keeps the answer to the latest question, `Key`. One thread works at a time, and questions that were overtaken
 /// while it did are never started.
 pub struct Task<Key, Answer> {
@@ -20,6 +31,9 @@ pub struct Task<Key, Answer> {
     /// The question that needs no more work, and how that came about.
     settled: Option<(Key, Status)>,
     is_asked_to_stop: bool,
+    /// Whether the user has asked for the next question's answer, so that it has no limit.
+    is_requested: bool,
+    is_bearable: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -34,6 +48,8 @@ pub enum Status {
     CutShort,
     /// The user stopped the work, and any answer is to an earlier question.
     Abandoned,
+    /// The work is over its limit, and waits to be requested. Any answer is what it had when its time ran out.
+    Withheld,
 }
 
 struct Running<Key, Answer> {
@@ -45,6 +61,7 @@ struct Running<Key, Answer> {
 
 pub struct Control {
     started: Instant,
+    time_limit: Option<Duration>,
     is_cancelled: AtomicBool,
     is_overtaken: AtomicBool,
     has_given_up: AtomicBool,
@@ -60,7 +77,12 @@ impl Control {
     }
 
     fn is_unwanted(&self) -> bool {
-        self.is_cancelled.load(Relaxed) || (self.is_overtaken.load(Relaxed) && self.started.elapsed() > PATIENCE)
+        let is_needless = self.is_overtaken.load(Relaxed) && self.started.elapsed() > PATIENCE;
+        self.is_cancelled.load(Relaxed) || is_needless || self.is_overdue()
+    }
+
+    fn is_overdue(&self) -> bool {
+        self.time_limit.is_some_and(|limit| self.started.elapsed() > limit)
     }
 
     /// Work that `report` has told to stop winds up by itself, and keeps what it has.
@@ -75,13 +97,31 @@ impl Control {
 
 impl<Key, Answer> Default for Task<Key, Answer> {
     fn default() -> Self {
-        Self { running: None, finished: None, settled: None, is_asked_to_stop: false }
+        Self {
+            running: None,
+            finished: None,
+            settled: None,
+            is_asked_to_stop: false,
+            is_requested: false,
+            is_bearable: false,
+        }
     }
 }
 
 impl<Key: PartialEq, Answer: Send + 'static> Task<Key, Answer> {
     /// Called on every frame. The window is woken when the work ends, so nothing needs to poll.
     pub fn ask(&mut self, context: &egui::Context, key: Key, work: impl FnOnce(&Control) -> Answer + Send + 'static) {
+        self.ask_within(context, None, key, work);
+    }
+
+    /// The same for work that follows the edits, and may be heavy.
+    pub fn ask_within(
+        &mut self,
+        context: &egui::Context,
+        limit: Option<Limit>,
+        key: Key,
+        work: impl FnOnce(&Control) -> Answer + Send + 'static,
+    ) {
         let is_asked_to_stop = std::mem::take(&mut self.is_asked_to_stop);
         if let Some(running) = self.running.take() {
             let control = &running.control;
@@ -95,25 +135,45 @@ impl<Key: PartialEq, Answer: Send + 'static> Task<Key, Answer> {
             let Ok(answer) = running.answer.try_recv() else { return self.running = Some(running) };
             let is_whole = !control.has_given_up.load(Relaxed);
             let is_stopped = control.is_cancelled.load(Relaxed) && !is_overtaken;
+            if control.time_limit.is_none() || control.is_overdue() {
+                self.is_bearable =
+                    is_whole && answer.is_some() && control.started.elapsed() < BEARABLE && !control.is_overdue();
+            }
             match answer {
                 Some(answer) if is_whole || is_stopped => {
                     self.finished = Some(answer.map(Arc::new));
                     self.settled = Some((running.key, if is_whole { Status::Answered } else { Status::CutShort }));
                 }
                 None if is_stopped => self.settled = Some((running.key, Status::Abandoned)),
+                _ if control.is_overdue() && !is_overtaken => {
+                    self.finished = answer.map(|answer| answer.map(Arc::new));
+                    self.settled = Some((running.key, Status::Withheld));
+                }
                 _ => {}
             }
         }
-        if self.settled.as_ref().is_none_or(|(settled, _)| *settled != key) {
-            self.start(context, key, work);
+        if self.settled.as_ref().is_some_and(|(settled, _)| *settled == key) {
+            return;
+        }
+        match limit.filter(|_| !std::mem::take(&mut self.is_requested)) {
+            Some(limit) if self.is_bearable => self.start(context, Some(limit.time.max(2 * BEARABLE)), key, work),
+            Some(limit) if limit.is_exceeded => (self.finished, self.settled) = (None, Some((key, Status::Withheld))),
+            limit => self.start(context, limit.map(|limit| limit.time), key, work),
         }
     }
 
-    fn start(&mut self, context: &egui::Context, key: Key, work: impl FnOnce(&Control) -> Answer + Send + 'static) {
+    fn start(
+        &mut self,
+        context: &egui::Context,
+        time_limit: Option<Duration>,
+        key: Key,
+        work: impl FnOnce(&Control) -> Answer + Send + 'static,
+    ) {
         let [is_cancelled, is_overtaken, has_given_up] = Default::default();
         let started = Instant::now();
         let fraction_bits = f32::NAN.to_bits().into();
-        let control = Arc::new(Control { started, is_cancelled, is_overtaken, has_given_up, fraction_bits });
+        let control =
+            Arc::new(Control { started, time_limit, is_cancelled, is_overtaken, has_given_up, fraction_bits });
         let (sender, answer) = mpsc::channel();
         let context = context.clone();
         let shared = control.clone();
@@ -172,8 +232,9 @@ impl<Key, Answer> Task<Key, Answer> {
         self.is_asked_to_stop = true;
     }
 
-    pub fn try_again(&mut self) {
-        self.settled = None;
+    /// Starts it again, with no limit.
+    pub fn request(&mut self) {
+        (self.settled, self.is_requested) = (None, true);
     }
 }
 
@@ -198,7 +259,7 @@ mod tests {
         task.stop();
         (0..2).for_each(|_| task.ask(&context, 1, |_| {}));
         assert_eq!(task.status(), Status::Abandoned);
-        task.try_again();
+        task.request();
         task.ask(&context, 1, |_| {});
         assert!(task.is_busy());
     }

@@ -1,10 +1,10 @@
 //! The variables that can be picked as outputs.
 
 use egui::{Key, ScrollArea, TextEdit, Ui};
-use halfarrow_core::graph::{ElementId, Graph, Role, Variable};
-use halfarrow_model::Kind;
+use halfarrow_core::graph::Graph;
 use halfarrow_model::diagnostic::{did_you_mean, nearest};
-use halfarrow_symbolic::is_name;
+use halfarrow_model::edit::{check_name, has_symbol};
+use halfarrow_model::names::names_read;
 
 use crate::analyser::Checked;
 
@@ -15,27 +15,8 @@ pub fn all(graph: &Graph) -> Vec<String> {
     signals.chain(variables.map(|variable| graph.variable_name(variable))).collect()
 }
 
-/// What a reader would look at first: the file's outputs, or else its signals and what its stores show.
 pub fn usual(checked: &Checked) -> Vec<String> {
-    if !checked.model.simulation.outputs.is_empty() {
-        return checked.model.simulation.outputs.clone();
-    }
-    let graph = &checked.analysis.graph;
-    if !graph.signals.is_empty() {
-        let count = Some(checked.model.signals.len()).filter(|&count| count > 0).unwrap_or(4);
-        return graph.signals.iter().take(count.min(4)).map(|signal| signal.name.clone()).collect();
-    }
-    let shown = |wanted: fn(Kind) -> bool| -> Vec<String> {
-        let elements = graph.element_ids().filter(|&element| wanted(graph[element].kind));
-        let name = |element: ElementId| {
-            let role = graph[element].kind.co_energy_variable().unwrap_or(Role::Flow);
-            graph.variable_name(Variable { element, role, port: 0 })
-        };
-        elements.take(4).map(name).collect()
-    };
-    let choices =
-        [shown(Kind::is_inertia), shown(Kind::is_store), shown(|kind| !kind.is_junction() && !kind.is_source())];
-    choices.into_iter().find(|names| !names.is_empty()).unwrap_or_else(|| shown(|_| true))
+    halfarrow_workbench::ends::usual_outputs(&checked.model, &checked.analysis.graph)
 }
 
 /// A list to be put in a popup, with a field that filters it or takes an expression. Returns what was picked.
@@ -58,7 +39,7 @@ pub fn picker(ui: &mut Ui, checked: &Checked, chosen: &[String]) -> Option<Strin
     let is_meaningful = !surviving(std::slice::from_ref(&text), checked).is_empty();
     let mut picked = match names[..] {
         _ if !is_entered || text.is_empty() => None,
-        [only] if !halfarrow_model::edit::has_symbol(&checked.model, &text) => Some(only.clone()),
+        [only] if !has_symbol(&checked.model, &text) => Some(only.clone()),
         _ => is_meaningful.then(|| text.clone()),
     };
     if names.is_empty() && !is_meaningful {
@@ -80,19 +61,21 @@ pub fn picker(ui: &mut Ui, checked: &Checked, chosen: &[String]) -> Option<Strin
     picked
 }
 
-/// The choices that still mean something. One that was picked from the list goes when its element does.
+/// The choices that still mean something. One goes when anything that it reads does.
 pub fn surviving(chosen: &[String], checked: &Checked) -> Vec<String> {
+    let reads_the_model = |choice: &&String| names_read(choice).iter().all(|(name, _)| is_known(name, checked));
+    chosen.iter().filter(reads_the_model).cloned().collect()
+}
+
+/// By what is before its first dot. The job that reads it says what is wrong with the rest.
+fn is_known(name: &str, checked: &Checked) -> bool {
     let model = &checked.model;
-    let survives = |choice: &&String| match choice.split_once('.') {
-        Some((element, variable)) if is_name(element) && is_name(variable) => {
-            model.signals.contains_key(element)
-                || model.elements.contains_key(element)
-                || model.bonds.iter().any(|bond| bond.name.as_deref() == Some(element))
+    match name.split_once('.') {
+        Some((owner, _)) => {
+            model.signals.contains_key(owner)
+                || model.elements.contains_key(owner)
+                || model.bonds.iter().any(|bond| bond.name.as_deref() == Some(owner))
         }
-        None if is_name(choice) => {
-            halfarrow_model::edit::has_symbol(model, choice) || model.elements.contains_key(*choice)
-        }
-        _ => true,
-    };
-    chosen.iter().filter(survives).cloned().collect()
+        None => check_name(name).is_err() || has_symbol(model, name) || model.elements.contains_key(name),
+    }
 }

@@ -52,7 +52,7 @@ impl Default for Views {
 
 impl Views {
     /// Called before the panels are shown. A lesson needs the graph.
-    pub fn follow(&mut self, document: &Document, needs_graph: bool) {
+    pub fn follow(&mut self, document: &Document, needs_graph: bool, is_narrow: bool) {
         let model = document.model();
         // A block diagram is too wide to be read in half of the canvas.
         let has_blocks =
@@ -60,7 +60,7 @@ impl Views {
         let wanted = model.schematic.as_ref().map(|schematic| {
             *self.chosen.get_or_insert_with(|| match schematic.has_own_graph {
                 false => View::Schematic,
-                true if has_blocks() => View::Graph,
+                true if is_narrow || has_blocks() => View::Graph,
                 true => View::Both,
             })
         });

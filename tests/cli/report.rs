@@ -46,6 +46,15 @@ fn every_example_has_a_whole_page_that_needs_no_other_file() {
 }
 
 #[test]
+fn the_first_transfer_function_is_not_one_that_repeats_its_input() {
+    let mut circuit = model("examples/series-rlc");
+    circuit["simulation"]["outputs"] = json!(["V.e", "C.e"]);
+    let (_, page) = report(&circuit, &[]);
+    let place = |output: &str| page.find(&format!("From <code>V</code> to <code>{output}</code>")).unwrap();
+    assert!(place("C.e") < place("V.e"));
+}
+
+#[test]
 fn the_page_has_the_models_own_figures() {
     let (_, page) = report(&model("labs/lab-charging"), &["--set", "C=200uF", "--stop", "8"]);
     // CV² is supplied, and half of it is lost.

@@ -6,6 +6,7 @@ pub mod balance;
 pub mod charts;
 pub mod compare;
 pub mod compiled;
+pub mod ends;
 pub mod job;
 pub mod jobs;
 pub mod modes;

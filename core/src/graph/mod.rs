@@ -233,6 +233,11 @@ impl GraphData {
         self.bond_ids().find(|&id| self.bond_within(self[id].number, scope) == Some(index))
     }
 
+    /// What the element is in its domain: "spring".
+    pub fn noun(&self, id: ElementId) -> String {
+        self[id].kind.noun_in(self[id].ports.first().and_then(|&bond| self[bond].domain))
+    }
+
     /// The variable as a user writes it: `J.p`, `K.e2`, `shaft.f`.
     pub fn variable_name(&self, variable: Variable) -> String {
         let element = &self[variable.element];

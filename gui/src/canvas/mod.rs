@@ -8,6 +8,7 @@ mod legend;
 mod motion;
 mod options;
 mod overlay;
+mod overview;
 mod pick;
 mod pictures;
 mod pointer;
@@ -59,6 +60,7 @@ pub struct Canvas {
     drawing: Drawing,
     sheet: Sheet,
     pictures: Pictures,
+    overview: overview::Overview,
     gesture: Option<Gesture>,
     motion: Option<Motion>,
     prompt: Option<Prompt>,
@@ -152,6 +154,7 @@ impl Canvas {
         }
         overlay::gesture(ui, &painter, transform, self, &response, subject);
         self.show_margins(ui, &response, subject);
+        self.show_overview(ui, rect, subject.document.revision());
         let is_derived = !self.is_schematic && subject.document.model().schematic.is_some();
         if self.extent().is_none() && self.is_idle() && !is_derived {
             overlay::welcome(ui, rect, self.is_schematic, subject.commands);

@@ -13,6 +13,7 @@ use super::{Canvas, CanvasContext};
 use crate::commands::{self, Command};
 use crate::link::Pick;
 use crate::palette::{self, Tool};
+use crate::widgets::long_menu;
 
 impl Canvas {
     pub(super) fn follow_pointer(&mut self, ui: &Ui, response: &Response, subject: &mut CanvasContext) {
@@ -69,7 +70,9 @@ impl Canvas {
             let turn = |key| (key == egui::Key::T).then_some(Command::Canvas(commands::Action::Turn));
             subject.commands.extend(commands::typed_key(ui, turn));
         }
-        response.context_menu(|ui| commands::context_menu(ui, subject.selection, self.is_schematic, subject.commands));
+        response.context_menu(|ui| {
+            long_menu(ui, |ui| commands::context_menu(ui, subject.selection, self.is_schematic, subject.commands))
+        });
         self.advise(ui, response, subject);
     }
 

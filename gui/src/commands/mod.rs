@@ -9,6 +9,8 @@ use halfarrow_model::examples;
 
 pub use self::action::Action;
 use crate::course::CourseCommand;
+use crate::folding::Side;
+use crate::help::Topic;
 use crate::views::View;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -39,9 +41,9 @@ pub enum Command {
     Fit,
     ZoomIn,
     ZoomOut,
-    /// Hides or shows the inspector.
-    Inspector,
-    Help,
+    /// Hides a panel, or shows it.
+    Fold(Side),
+    Help(Topic),
     /// Plays the run, or pauses it.
     Play,
     Learn(Lesson),
@@ -82,7 +84,7 @@ const COMMAND: Modifiers = Modifiers::COMMAND;
 const COMMAND_SHIFT: Modifiers = Modifiers::COMMAND.plus(Modifiers::SHIFT);
 
 /// A menu shows a command's first shortcut. egui ignores an extra Shift, so those with Shift come before the rest.
-const SHORTCUTS: [(Command, Modifiers, Key); 26] = [
+const SHORTCUTS: [(Command, Modifiers, Key); 28] = [
     (Command::NewSchematic, COMMAND_SHIFT, Key::N),
     (Command::SaveAs, COMMAND_SHIFT, Key::S),
     (Command::Redo, COMMAND_SHIFT, Key::Z),
@@ -104,11 +106,13 @@ const SHORTCUTS: [(Command, Modifiers, Key); 26] = [
     (Command::ZoomIn, PLAIN, Key::Plus),
     (Command::ZoomIn, PLAIN, Key::Equals),
     (Command::ZoomOut, PLAIN, Key::Minus),
-    (Command::Inspector, PLAIN, Key::F8),
+    (Command::Fold(Side::Palette), PLAIN, Key::F6),
+    (Command::Fold(Side::Inspector), PLAIN, Key::F8),
+    (Command::Fold(Side::Results), PLAIN, Key::F9),
     (Command::Play, PLAIN, Key::Space),
     (Command::Library, PLAIN, Key::L),
     (Command::Enter, PLAIN, Key::O),
-    (Command::Help, PLAIN, Key::F1),
+    (Command::Help(Topic::Keys), PLAIN, Key::F1),
 ];
 
 fn shortcuts() -> impl Iterator<Item = (Command, Modifiers, Key)> {
@@ -146,8 +150,8 @@ impl Command {
             Self::Fit => "Fit to window",
             Self::ZoomIn => "Zoom in",
             Self::ZoomOut => "Zoom out",
-            Self::Inspector => "Show or hide the inspector",
-            Self::Help => "Keys and gestures",
+            Self::Fold(side) => side.title(),
+            Self::Help(topic) => topic.title(),
             Self::Play => "Play or pause the run",
             Self::Learn(lesson) => lesson.title(),
             Self::Course(command) => command.title(),
@@ -171,8 +175,8 @@ impl Command {
                 | Self::Save
                 | Self::SaveAs
                 | Self::Quit
-                | Self::Inspector
-                | Self::Help
+                | Self::Fold(_)
+                | Self::Help(_)
         )
     }
 

@@ -7,7 +7,7 @@ use std::path::Path;
 use halfarrow_exchange::files;
 use halfarrow_model::data::Unreadable;
 use halfarrow_model::diagnostic::{Diagnostic, Span};
-use halfarrow_model::{Model, parse_model, text};
+use halfarrow_model::{Model, SavedView, parse_model, text, write_model};
 use halfarrow_workbench::job::Outcome;
 use halfarrow_workbench::jobs::import::{Import, Imported};
 use serde::{Deserialize, Serialize};
@@ -86,4 +86,9 @@ pub fn write(path: &Path, contents: &(impl AsRef<[u8]> + ?Sized)) -> io::Result<
 
 pub fn unwritable(why: impl std::fmt::Display) -> String {
     format!("It cannot be written: {why}.")
+}
+
+/// The file of a model, with this view in place of the one that it was read with.
+pub fn text_of(model: &Model, view: &SavedView) -> String {
+    write_model(&Model { view: view.clone(), ..model.clone() })
 }

@@ -18,7 +18,7 @@ use egui::{Align2, Context, FontId, Id, LayerId, Order, Ui, ViewportCommand};
 pub use export::Export;
 use halfarrow_exchange::import::is_foreign;
 use halfarrow_exchange::saving::{self, Kind};
-use halfarrow_model::{Model, examples, write_model};
+use halfarrow_model::{Model, examples};
 pub use marking::Marking;
 use original::Original;
 use prompt::{PathPrompt, Purpose};
@@ -73,7 +73,7 @@ impl Files {
         let saved = path.as_deref().and_then(|path| disk::read(path).ok());
         files.original.reset(saved.as_ref().map(|saved| saved.1));
         let mut document = Document::new(saved.map_or_else(|| model.clone(), |saved| saved.0), path);
-        document.replace(model);
+        document.load(model);
         (files, document)
     }
 
@@ -146,7 +146,7 @@ impl Files {
             path: document.path().and_then(|path| std::path::absolute(path).ok()),
             version: self.original.version,
         };
-        let work = self.has_unsaved(document).then(|| (document.root().clone(), origin()));
+        let work = self.has_unsaved(document).then(|| (document.root().clone(), document.view().clone(), origin()));
         if let Some(recovery) = &mut self.recovery {
             recovery.keep(work);
         }
@@ -257,7 +257,7 @@ impl Files {
                 let Origin { path, version } = orphan.origin;
                 let saved = path.as_deref().and_then(|path| disk::read(path).ok());
                 self.replace(document, Document::new(saved.map(|saved| saved.0).unwrap_or_default(), path), version);
-                document.replace(model);
+                document.load(model);
                 self.original.compare(document);
             }
             failed => self.offer_recovery(failed.and_then(Result::err)),
@@ -280,7 +280,7 @@ impl Files {
     fn save_to(&mut self, context: &Context, path: PathBuf, document: &mut Document) {
         let moved = document.path().and_then(|old| saving::moved(document.root(), old, &path));
         let moved = moved.map(|model| Model { files: halfarrow_exchange::files::beside(&path), ..model });
-        let text = write_model(moved.as_ref().unwrap_or(document.root()));
+        let text = disk::text_of(moved.as_ref().unwrap_or(document.root()), document.view());
         match disk::write(&path, &text) {
             Ok(()) => {
                 moved.into_iter().for_each(|model| document.replace(model));

@@ -69,7 +69,7 @@ impl Original {
     }
 
     fn load(&mut self, document: &mut Document, model: Model, version: Version) {
-        document.replace(model.clone());
+        document.load(model.clone());
         document.set_saved(model);
         self.reset(Some(version));
     }

@@ -11,7 +11,7 @@ use std::sync::{Arc, mpsc};
 use std::thread::JoinHandle;
 use std::time::SystemTime;
 
-use halfarrow_model::{Model, write_model};
+use halfarrow_model::{Model, SavedView};
 use serde::{Deserialize, Serialize};
 
 use super::disk::{self, Version};
@@ -25,7 +25,7 @@ pub struct Recovery {
     kept: Option<Work>,
 }
 
-pub type Work = (Arc<Model>, Origin);
+pub type Work = (Arc<Model>, SavedView, Origin);
 
 /// The file that the work was started from.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -73,7 +73,9 @@ impl Recovery {
 
     /// Called on every frame, with `None` if nothing is unsaved.
     pub fn keep(&mut self, work: Option<Work>) {
-        let identity = |work: &Option<Work>| work.as_ref().map(|(model, origin)| (Arc::as_ptr(model), origin.clone()));
+        let identity = |work: &Option<Work>| {
+            work.as_ref().map(|(model, view, origin)| (Arc::as_ptr(model), view.sections.clone(), origin.clone()))
+        };
         if identity(&work) != identity(&self.kept) {
             self.order(Order::Keep(work.clone()));
             self.kept = work;
@@ -163,7 +165,7 @@ fn write_copies(folder: &Path, orders: &mpsc::Receiver<Order>, report: impl Fn(O
     }
 }
 
-fn write_copy(folder: &Path, slot: &mut Option<Slot>, (model, origin): Work) -> io::Result<()> {
+fn write_copy(folder: &Path, slot: &mut Option<Slot>, (model, view, origin): Work) -> io::Result<()> {
     let slot = match slot {
         Some(slot) if slot.copy.is_file() => slot,
         _ => {
@@ -179,7 +181,7 @@ fn write_copy(folder: &Path, slot: &mut Option<Slot>, (model, origin): Work) -> 
         slot.lock.sync_all()?;
         slot.origin = origin;
     }
-    disk::write(&slot.copy, &write_model(&model))
+    disk::write(&slot.copy, &disk::text_of(&model, &view))
 }
 
 impl Slot {

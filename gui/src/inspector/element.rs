@@ -22,9 +22,11 @@ impl Form<'_> {
         let mut element = before.clone();
         let description = element.kind.description();
         let symbol = self.symbol_of(name);
+        let domain = self.first_domain(name, &element);
         ui.horizontal_wrapped(|ui| {
-            ui.heading(symbol.map_or(description.title, |symbol| &symbol.title));
-            ui.weak(description.inverse_law.filter(|_| element.is_inverse).unwrap_or(description.law));
+            ui.heading(symbol.map_or_else(|| element.kind.title_in(domain), |symbol| symbol.title.clone()));
+            let inverse_law = description.inverse_law.filter(|_| element.is_inverse);
+            ui.weak(inverse_law.map_or_else(|| element.kind.law_in(domain), String::from));
         });
 
         let has_value = !element.kind.is_junction();
@@ -177,6 +179,10 @@ impl Form<'_> {
         symbols().get(self.model.schematic.as_ref()?.parts.get(name)?.symbol.as_ref()?).map(|symbol| &**symbol)
     }
 
+    fn first_domain(&self, name: &str, element: &Element) -> Option<Domain> {
+        self.domains_of(name).first().copied().flatten().or(element.domain)
+    }
+
     /// By port.
     pub(super) fn domains_of(&self, name: &str) -> Vec<Option<Domain>> {
         self.analysed(name)
@@ -219,7 +225,8 @@ impl Form<'_> {
     }
 
     fn kind_and_domain(&self, ui: &mut Ui, name: &str, element: &mut Element) {
-        let kinds = palette::kinds().map(|kind| (kind, format!("{}  {}", kind.name(), kind.description().title)));
+        let domain = self.first_domain(name, element);
+        let kinds = palette::kinds().map(|kind| (kind, format!("{}  {}", kind.name(), kind.title_in(domain))));
         let label = ("Type", "Changes the element and keeps its bonds.");
         if element.kind != Kind::Port
             && let Some(kind) = choice(ui, label, (element.kind, element.kind.name()), kinds)

@@ -33,7 +33,6 @@ use crate::{problems, theme};
 pub struct Inspector {
     /// The field that is to get the keyboard.
     pub focus: Option<Focus>,
-    pub is_hidden: bool,
     page: Page,
     refusal: Option<Refusal>,
     /// The rows whose details are shown, by table and name.
@@ -81,14 +80,9 @@ impl Page {
 }
 
 impl Inspector {
-    pub fn start_afresh(&mut self) {
-        *self = Self { is_hidden: self.is_hidden, ..Self::default() };
-    }
-
-    /// A hidden inspector comes back when one of its fields is asked for.
-    pub fn is_wanted(&mut self, context: &egui::Context) -> bool {
-        self.is_hidden &= self.focus.is_none() && !problems::is_any_pointed(context);
-        !self.is_hidden
+    /// Whether one of its fields is asked for.
+    pub fn is_called_for(&self, context: &egui::Context) -> bool {
+        self.focus.is_some() || problems::is_any_pointed(context)
     }
 
     pub fn show(

@@ -15,7 +15,7 @@ use crate::files::Export;
 use crate::files::disk::sentence;
 use crate::plot::{self, Cursors};
 
-const LEAST_HEIGHT: f32 = 48.0;
+const LEAST_HEIGHT: f32 = 42.0;
 const FOOT: f32 = 34.0;
 
 #[derive(Default)]

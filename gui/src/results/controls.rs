@@ -4,7 +4,7 @@ use egui::containers::menu::{MenuConfig, SubMenuButton};
 use egui::{Align, Button, Layout, Popup, PopupCloseBehavior, Response, ScrollArea, TextEdit, TextWrapMode, Ui, vec2};
 
 use super::{Column, PanelContext};
-use crate::theme;
+use crate::{shares, theme};
 
 pub struct Header<'a, View> {
     pub column: Column,
@@ -58,7 +58,12 @@ impl<View: Copy + PartialEq> Header<'_, View> {
 }
 
 fn enlarge_button(ui: &mut Ui, column: Column, name: &str, enlarged: &mut Option<Column>) {
-    let button = icon(ui, &if enlarged.is_some() { "Show all three panels".into() } else { format!("Enlarge {name}") });
+    let title = match enlarged {
+        None => format!("Enlarge {name}"),
+        Some(_) if shares::is_narrow(ui.ctx()) => format!("Shrink {name}"),
+        Some(_) => "Show all three panels".into(),
+    };
+    let button = icon(ui, &title);
     let (tip, arm) = if enlarged.is_some() { (1.5, 4.5) } else { (5.0, -4.5) };
     for side in [1.0, -1.0] {
         let corner = button.rect.center() + side * vec2(tip, -tip);

@@ -8,8 +8,11 @@ use halfarrow_draw::formula::Owners;
 use halfarrow_model::diagnostic::Diagnostic;
 use halfarrow_workbench::jobs::check::Check;
 use halfarrow_workbench::jobs::equations;
+use serde::{Deserialize, Serialize};
 
+use super::choices::{Renamed, rename_each};
 use super::controls::{Header, menu, submenu, toggle};
+use super::limits::Work;
 use super::options::Options;
 use super::page::Page;
 use super::{Column, PanelContext};
@@ -22,20 +25,23 @@ use crate::{problems, variables};
 #[derive(Default)]
 pub struct Equations {
     pub task: Task<(Case, Question), Page>,
-    question: Question,
+    pub question: Question,
 }
 
-#[derive(Clone, Default, PartialEq)]
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
 pub struct Question {
-    view: View,
+    #[serde(skip)]
+    pub view: View,
     options: Options,
     characteristic: bool,
     energy: bool,
     outputs: Vec<String>,
 }
 
-#[derive(Clone, Copy, Default, PartialEq)]
-enum View {
+#[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum View {
     #[default]
     Equations,
     Matrices,
@@ -43,10 +49,6 @@ enum View {
 }
 
 impl Equations {
-    pub fn choices(&mut self) -> impl Iterator<Item = &mut String> {
-        self.question.outputs.iter_mut().chain(self.question.options.kept.iter_mut().flatten())
-    }
-
     pub fn show(&mut self, ui: &mut Ui, context: &mut PanelContext) {
         let tabs = &[(View::Equations, "Equations"), (View::Matrices, "Matrices"), (View::Check, "Check")];
         let header = Header { column: Column::Equations, tabs, width: 262.0 };
@@ -68,7 +70,8 @@ impl Equations {
         question.options.mode.clone_from(&context.mode);
         let has_numbers = question.options.kept.is_some() || question.options.at.is_some();
         let case = Case { trial: context.case.trial.clone().filter(|_| has_numbers), ..context.case.clone() };
-        self.task.ask(ui.ctx(), (case.clone(), question.clone()), move |control| {
+        let limit = question.work().limit(ui.ctx(), &case);
+        self.task.ask_within(ui.ctx(), limit, (case.clone(), question.clone()), move |control| {
             Page::written_by(|page| {
                 if question.view != View::Check {
                     return question.write(page, &case, control);
@@ -88,6 +91,20 @@ impl Equations {
 }
 
 impl Question {
+    pub fn rename(&mut self, renamed: Renamed) {
+        rename_each(&mut self.outputs, renamed);
+        self.options.rename(renamed);
+    }
+
+    fn work(&self) -> Work {
+        match self.view {
+            View::Check => Work::Equations,
+            _ if self.characteristic || self.options.routh => Work::Function,
+            _ if self.options.at.is_some() => Work::Run,
+            _ => Work::Equations,
+        }
+    }
+
     fn menu(&mut self, ui: &mut Ui, checked: &Checked) {
         self.options.view_menu(ui, &checked.analysis.graph);
         self.options.symbols_menu(ui, &checked.analysis.graph);

@@ -1,8 +1,10 @@
 //! The panels of results. Each asks a task a question, and shows the plain value that comes back.
 
 mod chart;
+mod choices;
 mod controls;
 mod equations;
+mod limits;
 mod options;
 mod page;
 mod run;
@@ -12,23 +14,26 @@ mod transfer;
 use std::path::Path;
 use std::sync::Arc;
 
-use egui::{CentralPanel, Frame, Panel, Ui};
+use egui::{Align, CentralPanel, Frame, Layout, Panel, Ui};
 use halfarrow_core::tuning::Tunable;
 use halfarrow_exchange::export::Target;
+use halfarrow_model::Model;
 use halfarrow_model::diagnostic::{Code, Diagnostic};
 use halfarrow_model::edit::Selection;
-use halfarrow_model::{Model, edit};
 use halfarrow_symbolic::interrupt::checkpoint;
 use halfarrow_workbench::assignment::Hidden;
 use halfarrow_workbench::compiled::Compiled;
 use halfarrow_workbench::job::Job;
 use halfarrow_workbench::jobs::export::{self, Exported};
 use halfarrow_workbench::jobs::report::Report;
+use serde::{Deserialize, Serialize};
 
+use self::choices::Choices;
+pub use self::limits::set_time_limit;
 use crate::analyser::{Analyser, Case, Checked};
 use crate::canvas::Readings;
 use crate::course::show_hidden;
-use crate::document::{Document, Revision};
+use crate::document::{Document, News, Revision};
 use crate::files::Export;
 use crate::files::disk::sentence;
 use crate::link::{Link, Pick};
@@ -45,16 +50,22 @@ pub struct Results {
     sliders: sliders::Sliders,
     export: Option<Export>,
     enlarged: Option<Column>,
+    /// The one that a narrow window shows.
+    front: Column,
     /// The one that waits for a pick on the canvas.
     picker: Option<Column>,
     /// The one that the choices of inputs and outputs were made in.
     model: Arc<Model>,
+    /// As the document was last told them.
+    recorded: Choices,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
 pub enum Column {
     Equations,
     Transfer,
+    #[default]
     Run,
 }
 
@@ -80,6 +91,47 @@ pub struct PanelContext<'a> {
 }
 
 impl Results {
+    /// Called before the panels are shown. It takes up a view that came with a file, and follows renames.
+    pub fn follow(&mut self, document: &mut Document, analyser: &Analyser) {
+        if let Some(view) = document.take_loaded_view() {
+            let choices = Choices::read(&view).map_err(|why| document.news = Some(News::ViewUnreadable(why)));
+            self.rest();
+            self.restore(choices.unwrap_or_default());
+            (self.model, self.recorded) = (document.physics().1, self.choices());
+        }
+        if let Some(checked) = analyser.checked().filter(|checked| !Arc::ptr_eq(&self.model, &checked.model)) {
+            let before = std::mem::replace(&mut self.model, checked.model.clone());
+            let mut choices = self.choices();
+            if choices.follow_edit(&before, &self.model) {
+                self.restore(choices);
+            }
+        }
+    }
+
+    /// Tells the document what has been chosen. Its names are the document's, which the analysis may not have reached.
+    pub fn record(&mut self, document: &mut Document) {
+        let mut choices = self.choices();
+        let (_, model) = document.physics();
+        if !Arc::ptr_eq(&self.model, &model) && choices != Choices::default() {
+            choices.follow_edit(&self.model, &model);
+        }
+        if choices != self.recorded {
+            let view = choices.saved();
+            if view.sections != self.recorded.saved().sections {
+                document.set_view(view);
+            }
+            self.recorded = choices;
+        }
+    }
+
+    /// While the panels are folded away, the bonds still show the run, and the sliders still work.
+    pub fn show_folded(&mut self, ui: &Ui, document: &mut Document, analyser: &Analyser) {
+        let Some(checked) = analyser.checked().filter(|checked| checked.is_solved()) else { return self.rest() };
+        let case = self.sliders.show(ui, ui.available_rect_before_wrap().max, document, checked);
+        self.follow_run(ui, &case);
+        self.rest_panels(|_| true);
+    }
+
     pub fn show(
         &mut self,
         ui: &mut Ui,
@@ -91,23 +143,25 @@ impl Results {
         let frame = Frame::new().inner_margin(egui::vec2(10.0, 7.0));
         let Some(checked) = analyser.checked().filter(|checked| checked.is_solved()) else {
             // Results must not outlive the graph that they came from, though the user's choices do.
+            let enlarged = self.enlarged.filter(|_| analyser.checked().is_none());
             self.rest();
+            self.enlarged = enlarged;
             CentralPanel::no_frame().frame(frame).show(ui, |ui| unsolved(ui, analyser, selection));
             return;
         };
-        if !Arc::ptr_eq(&self.model, &checked.model) {
-            let before = std::mem::replace(&mut self.model, checked.model.clone());
-            let choices = self.equations.choices().chain(self.transfer.choices()).chain(self.runner.choices());
-            edit::follow_edit(&before, &self.model, choices);
-        }
-        let case = self.sliders.show(ui, document, checked);
+        let case = self.sliders.show(ui, ui.max_rect().right_top(), document, checked);
         match (link.picked.take(), self.picker) {
             (Some((_, variable)), Some(Column::Run)) => self.runner.toggle(&case, variable),
             (Some((end, name)), _) => self.transfer.choose(end, name),
             (None, _) => {}
         }
-        let shown = self.enlarged;
+        let is_narrow = shares::is_narrow(ui.ctx());
+        if is_narrow {
+            self.choose_front(ui, frame, link);
+        }
+        let shown = self.enlarged.or(is_narrow.then_some(self.front));
         let hidden = self.hidden;
+        self.follow_run(ui, &case);
         let Self { equations, transfer, runner, sliders, export, enlarged, picker, .. } = self;
         let shows_sliders = &mut sliders.is_open;
         let folder = document.path().and_then(Path::parent);
@@ -125,11 +179,6 @@ impl Results {
             dragged: None,
             folder,
         };
-        if hidden.run {
-            runner.set_aside()
-        } else {
-            runner.follow(ui.ctx(), &context.case)
-        }
         let mut contents = |ui: &mut Ui, column: Column| match column {
             Column::Equations if hidden.equations => show_hidden(ui, "Equations"),
             Column::Transfer if hidden.transfer => show_hidden(ui, "Linear analysis"),
@@ -153,14 +202,35 @@ impl Results {
         if !new_values.is_empty() {
             document.set_values(&new_values);
         }
-        if self.enlarged != shown {
-            self.rest_hidden_panels();
+        if let Some(alone) = shown {
+            self.rest_panels(|column| column != alone);
         }
     }
 
+    fn follow_run(&mut self, ui: &Ui, case: &Case) {
+        if self.hidden.run { self.runner.set_aside() } else { self.runner.follow(ui.ctx(), case) }
+    }
+
+    /// A narrow window has room for one panel, and a strip that chooses it.
+    fn choose_front(&mut self, ui: &mut Ui, frame: Frame, link: &Link) {
+        let mut front = self.enlarged.unwrap_or(self.front);
+        if self.transfer.is_cut_anew(link) {
+            front = Column::Transfer;
+        }
+        Panel::left("front").frame(frame).resizable(false).exact_size(100.0).show(ui, |ui| {
+            ui.with_layout(Layout::top_down_justified(Align::LEFT), |ui| {
+                for (column, title) in
+                    [(Column::Equations, "Equations"), (Column::Transfer, "Linear"), (Column::Run, "Run")]
+                {
+                    ui.selectable_value(&mut front, column, title).accessible_name(format!("Panel: {title}"));
+                }
+            });
+        });
+        (self.front, self.enlarged) = (front, self.enlarged.and(Some(front)));
+    }
+
     /// The run goes on, since the bonds show it.
-    fn rest_hidden_panels(&mut self) {
-        let is_hidden = |column| self.enlarged.is_some_and(|shown| shown != column);
+    fn rest_panels(&mut self, is_hidden: impl Fn(Column) -> bool) {
         if is_hidden(Column::Equations) {
             self.equations.task = Default::default();
         }

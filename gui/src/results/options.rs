@@ -7,14 +7,18 @@ use halfarrow_core::system::{At, States};
 use halfarrow_model::diagnostic::{Code, Diagnostic};
 use halfarrow_sim::parse_positive;
 use halfarrow_workbench::options::{Symbols, View};
+use serde::{Deserialize, Serialize};
 
+use super::choices::{Renamed, rename_each, rename_targets};
 use super::controls::{choice, setting, submenu, ticks};
 
-#[derive(Clone, Default, PartialEq)]
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
 pub struct Options {
     pub states: States,
     pub at: Option<At>,
     /// That of the switches at the time bar's time.
+    #[serde(skip)]
     pub mode: Option<String>,
     /// If given, numbers stand for all the other parameters.
     pub kept: Option<Vec<String>>,
@@ -28,6 +32,11 @@ pub struct Options {
 }
 
 impl Options {
+    pub fn rename(&mut self, renamed: Renamed) {
+        rename_each(self.kept.iter_mut().flatten().chain(&mut self.free), renamed);
+        rename_targets(&mut self.wanted, ';', renamed);
+    }
+
     pub fn view_menu(&mut self, ui: &mut Ui, graph: &Graph) {
         let states = [(States::Energy, "Displacements and momenta"), (States::Power, "Efforts and flows")];
         choice(ui, "Kind of states", &mut self.states, &states);

@@ -14,9 +14,9 @@ use halfarrow_model::text::Text;
 use halfarrow_workbench::job::{Answer, Outcome};
 
 use super::PanelContext;
-use crate::problems;
 use crate::problems::CONTROLS;
 use crate::widgets::{formula, scrolled};
+use crate::{problems, shares};
 
 /// More than anyone reads in a panel. A copy has them all.
 const MAX_LINES: usize = 300;
@@ -200,9 +200,15 @@ pub fn chart_and_words(
     words: impl FnOnce(&mut Ui, &mut PanelContext),
 ) {
     let height = ui.available_height();
-    if ui.available_width() >= WIDE {
+    // The one panel of a narrow window is too low to have them under it.
+    let is_alone = shares::is_narrow(ui.ctx()) && ui.available_width() >= 0.8 * WIDE;
+    if ui.available_width() >= WIDE || is_alone {
         let frame = egui::Frame::new().inner_margin(egui::Margin { left: 14, ..Default::default() });
-        let beside = Panel::right("words").frame(frame).show_separator_line(false).resizable(false).exact_size(380.0);
+        let beside = Panel::right("words")
+            .frame(frame)
+            .show_separator_line(false)
+            .resizable(false)
+            .exact_size(if is_alone { 320.0 } else { 380.0 });
         beside.show(ui, |ui| scrolled(ui, |ui| words(ui, context)));
         return scrolled(ui, |ui| chart(ui, context, height));
     }

@@ -1,9 +1,9 @@
 //! A slider for each number in the model. The results follow it, and the document changes when it is let go.
 
-use std::collections::HashMap;
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use egui::{Align, Align2, Label, Layout, ScrollArea, Slider, SliderClamping, Ui, Window, vec2};
+use egui::{Align, Align2, Label, Layout, Pos2, ScrollArea, Slider, SliderClamping, Ui, Window, vec2};
 use halfarrow_core::tuning::Tunable;
 
 use crate::analyser::{Case, Checked};
@@ -21,23 +21,42 @@ pub struct Sliders {
     /// It stands in for the value in that revision, until the analysis of the next has caught up.
     trial: Option<(Revision, Tunable)>,
     is_held: bool,
-    /// By name. They stay as they are while a value is well inside its slider.
-    middles: HashMap<String, f64>,
+    /// By name, for those that have been moved. They stay as they are while a value is well inside its slider.
+    middles: BTreeMap<String, f64>,
 }
 
 impl Sliders {
-    pub fn show(&mut self, ui: &Ui, document: &mut Document, checked: &Arc<Checked>) -> Case {
+    /// The middles, if they are open.
+    pub fn shown(&self) -> Option<BTreeMap<String, f64>> {
+        self.is_open.then(|| self.middles.clone())
+    }
+
+    pub fn restore(&mut self, shown: Option<BTreeMap<String, f64>>) {
+        self.is_open = shown.is_some();
+        self.middles = shown.unwrap_or_default();
+    }
+
+    /// `corner` is where the lower right of their window starts.
+    pub fn show(&mut self, ui: &Ui, corner: Pos2, document: &mut Document, checked: &Arc<Checked>) -> Case {
         let is_held = self.is_held;
         self.trial.take_if(|(revision, _)| !is_held && *revision != checked.revision);
         let mut case = Case { checked: checked.clone(), trial: self.trial.as_ref().map(|trial| trial.1.clone()) };
         let mut is_open = self.is_open;
         let mut moved = None;
-        let corner = ui.max_rect().right_top() - vec2(3.0, 3.0);
         // It starts afresh in its corner when that moves with the window's size or scale.
         let id = egui::Id::unique(("sliders", ui.ctx().content_rect().size().round().to_string()));
-        let window =
-            Window::new("Sliders").id(id).open(&mut is_open).collapsible(false).resizable(false).max_width(WIDTH);
-        window.pivot(Align2::RIGHT_BOTTOM).default_pos(corner).show(ui.ctx(), |ui| moved = self.rows(ui, &case));
+        let window = Window::new("Sliders")
+            .id(id)
+            .open(&mut is_open)
+            .collapsible(false)
+            .resizable(false)
+            .max_width(WIDTH + ui.spacing().window_margin.sum().x + 2.0);
+        window
+            // A first guess that was too high would be pushed down, over the plots.
+            .default_height(40.0)
+            .pivot(Align2::RIGHT_BOTTOM)
+            .default_pos(corner - vec2(3.0, 3.0))
+            .show(ui.ctx(), |ui| moved = self.rows(ui, &case));
         self.is_open = is_open;
         if let Some(tunable) = moved {
             case.trial = Some(tunable.clone());
@@ -76,7 +95,8 @@ impl Sliders {
         let line = ui.spacing().interact_size.y;
         ui.spacing_mut().slider_width = 154.0 - name_width;
         let height = if is_stacked { line + NAME_HEIGHT } else { line };
-        let list = ScrollArea::vertical().max_height(250.0).auto_shrink([false, true]);
+        let highest = (0.36 * ui.ctx().content_rect().height()).min(250.0);
+        let list = ScrollArea::vertical().min_scrolled_height(highest).max_height(highest).auto_shrink([false, true]);
         list.show_rows(ui, height, tunables.len(), |ui, rows| {
             for &tunable in &tunables[rows] {
                 ui.push_id(&tunable.name, |ui| {
@@ -108,16 +128,19 @@ impl Sliders {
 
     /// It is logarithmic and keeps the sign, unless the value began at zero.
     fn slider(&mut self, ui: &mut Ui, tunable: &Tunable) -> Option<f64> {
-        let middle = self.middles.entry(tunable.name.clone()).or_insert(tunable.number);
         let place = |middle: f64| if middle == 0.0 { tunable.number } else { (tunable.number / middle).log(REACH) };
-        if !self.is_held && !(-0.99..=0.99).contains(&place(*middle)) {
-            *middle = tunable.number;
+        let is_near = |&middle: &f64| self.is_held || (-0.99..=0.99).contains(&place(middle));
+        let middle = self.middles.get(&tunable.name).copied().filter(is_near);
+        if middle.is_none() {
+            self.middles.remove(&tunable.name);
         }
-        let mut place = place(*middle);
+        let middle = middle.unwrap_or(tunable.number);
+        let mut place = place(middle);
         let slider =
             Slider::new(&mut place, -1.0..=1.0).show_value(false).smart_aim(false).clamping(SliderClamping::Edits);
         ui.add(slider).accessible_name(format!("Slider of {}", tunable.name)).changed().then_some(())?;
-        let number = if *middle == 0.0 { place } else { *middle * REACH.powf(place) };
+        self.middles.insert(tunable.name.clone(), middle);
+        let number = if middle == 0.0 { place } else { middle * REACH.powf(place) };
         format!("{number:.2e}").parse().ok().filter(|&number: &f64| number.is_finite() && number != tunable.number)
     }
 }

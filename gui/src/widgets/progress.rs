@@ -23,6 +23,9 @@ pub fn show<Key, Answer>(
     if task.is_busy() {
         ui.ctx().request_repaint_after(Duration::from_millis(200));
     }
+    if status == Status::Withheld && task.answer().is_none() {
+        return offer(ui, task);
+    }
     ui.scope(|ui| {
         ui.multiply_opacity(if is_stale { 0.4 } else { 1.0 });
         match (task.answer(), task.failure()) {
@@ -31,7 +34,7 @@ pub fn show<Key, Answer>(
             _ => {}
         }
     });
-    if !is_stale && status != Status::CutShort {
+    if !is_stale && !matches!(status, Status::CutShort | Status::Withheld) {
         return;
     }
     let corner =
@@ -45,6 +48,14 @@ pub fn show<Key, Answer>(
             ui.label("Working…");
         }
     });
+}
+
+fn offer<Key, Answer>(ui: &mut Ui, task: &mut Task<Key, Answer>) {
+    ui.weak("For this model it takes a while, so it waits until you ask.");
+    if ui.button("Work it out").clicked() {
+        task.request();
+        ui.ctx().request_repaint();
+    }
 }
 
 /// Offers to stop work that is taking its time, or to start it again.
@@ -84,9 +95,15 @@ fn controls<Key, Answer>(ui: &mut Ui, task: &mut Task<Key, Answer>, what: &str) 
         }
         Status::CutShort | Status::Abandoned => {
             if is_clicked(ui, "Start again") {
-                task.try_again();
+                task.request();
             }
             ui.label("Stopped");
+        }
+        Status::Withheld => {
+            if is_clicked(ui, "Work it all out") {
+                task.request();
+            }
+            ui.label("Stopped, since it takes a while");
         }
         Status::Answered => {}
     }

@@ -29,10 +29,10 @@ fn causality_is_stepped_through_forward_and_back() {
     user.click("Next");
     user.press(Key::PageDown);
     assert_eq!(strokes(&user), 2);
-    user.read("The inertia La gets integral causality");
+    user.read("The inductor La gets integral causality");
     user.read("Bond 3 from loop to La, stroke at La, lit");
     user.press(Key::PageUp);
-    assert!(strokes(&user) == 1 && user.can_see("The effort source V sets the effort on bond 1"));
+    assert!(strokes(&user) == 1 && user.can_see("The voltage source V sets the effort on bond 1"));
     user.click("End");
     assert_eq!(strokes(&user), 7);
     user.click("Back to the results");

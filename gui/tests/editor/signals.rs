@@ -64,6 +64,15 @@ pub fn draw_speed_loop() -> (User, usize) {
 }
 
 #[test]
+fn a_model_whose_only_inputs_are_clocks_starts_with_its_loop_gain() {
+    let mut user = User::with_example("belt-stage");
+    user.click("the steady state");
+    user.read("L(s) =");
+    user.set_options("Options of the linear analysis", &["Between", "One input and one output"]);
+    assert!(user.can_see("Input") && !user.can_see("L(s) ="));
+}
+
+#[test]
 fn a_motor_under_pi_control_takes_at_most_two_gestures_for_each_node_and_wire() {
     let (mut user, gestures) = draw_speed_loop();
     let model = user.model().clone();

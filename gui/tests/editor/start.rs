@@ -83,7 +83,7 @@ fn the_panels_keep_their_shares_at_another_scale() {
         [at.x / window.width(), user.place_of("Time").y / window.height()]
     };
     let before = shares(&user);
-    user.window.set_size(egui::vec2(910.0, 512.0));
+    user.window.set_size(egui::vec2(1024.0, 576.0));
     user.wait();
     assert!(shares(&user).iter().zip(before).all(|(now, then)| (now - then).abs() < 0.06), "{before:?}");
     user.window.set_size(egui::vec2(1366.0, 768.0));

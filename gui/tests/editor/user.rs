@@ -21,8 +21,12 @@ pub fn spot(column: u8, row: u8) -> Pos2 {
 impl User {
     pub fn with(model: Model, path: Option<PathBuf>) -> Self {
         let builder = Harness::builder().with_size([1366.0, 768.0]).with_step_dt(0.05).with_max_steps(200);
-        let mut user =
-            Self { gestures: 0, window: builder.build_eframe(|setup| Editor::new(&setup.egui_ctx, model, path)) };
+        let window = builder.build_eframe(|setup| {
+            // What is seen must not depend on the speed of the machine.
+            Editor::limit_unasked_work(&setup.egui_ctx, Duration::MAX);
+            Editor::new(&setup.egui_ctx, model, path)
+        });
+        let mut user = Self { gestures: 0, window };
         user.wait();
         // The graph has the whole canvas, unless a test asks for the schematic.
         if user.model().schematic.as_ref().is_some_and(|schematic| schematic.has_own_graph) {

@@ -34,8 +34,9 @@ pub fn read_from_outside(root: &Model, place: &[String]) -> Vec<String> {
     names.into_inner()
 }
 
-/// Gives `texts`, which read the whole model, whatever names one edit at any depth, or its undoing, has changed.
-pub fn follow_edit<'a>(before: &Model, after: &Model, texts: impl Iterator<Item = &'a mut String>) {
+/// If one edit at any depth, or its undoing, has changed names, `follow` is given the function that changes them in an
+/// expression which reads the whole model.
+pub fn follow_edit(before: &Model, after: &Model, follow: impl FnOnce(&dyn Fn(&str) -> String)) {
     let mut unread = vec![(vec![], before, after)];
     let definition = top(after);
     while let Some((place, old, new)) = unread.pop() {
@@ -44,7 +45,7 @@ pub fn follow_edit<'a>(before: &Model, after: &Model, texts: impl Iterator<Item 
                 let start = if place.is_empty() { 0 } else { start_within(after, &definition, &place, name)? };
                 change(&name[start..], false).map(|rest| format!("{}{rest}", &name[..start]))
             };
-            return texts.for_each(|text| *text = with_names_replaced(text, changed));
+            return follow(&|text| with_names_replaced(text, changed));
         }
         for (name, inner) in &new.components {
             let place = [&place[..], &["components".into(), name.clone()]].concat();

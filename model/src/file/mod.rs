@@ -13,6 +13,7 @@ mod schema;
 mod schematic;
 mod value;
 mod version;
+mod view;
 mod write;
 
 use std::sync::Arc;
@@ -26,6 +27,7 @@ pub use read::{MAX_ELEMENTS, parse_model, parse_model_leniently};
 pub use schema::schema;
 pub use value::{RawJson, Value};
 pub use version::FORMAT_VERSION;
+pub use view::SavedView;
 pub use write::write_model;
 
 use crate::assignment::Assignment;
@@ -55,6 +57,7 @@ pub struct Model {
     pub simulation: Simulation,
     pub layout: Layout,
     pub assignment: Option<Arc<Assignment>>,
+    pub view: SavedView,
     /// The `$schema` key.
     pub schema: Option<RawJson>,
     pub meta: Option<RawJson>,

@@ -33,6 +33,7 @@ pub(super) const MODEL_KEYS: &[&str] = &[
     "simulation",
     "layout",
     "assignment",
+    "view",
     "meta",
 ];
 pub(super) const COMPONENT_KEYS: &[&str] = &[
@@ -175,6 +176,7 @@ impl<'a> Reader<'a> {
             simulation: fields.get("simulation").and_then(|json| self.simulation(json)).unwrap_or_default(),
             layout: fields.get("layout").and_then(|json| self.layout(json)).unwrap_or_default(),
             assignment: None,
+            view: fields.get("view").and_then(|json| self.view(json)).unwrap_or_default(),
             varied: Vec::new(),
             schema: fields.get("$schema").map(raw),
             meta: fields.get("meta").map(raw),

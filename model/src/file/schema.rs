@@ -3,7 +3,7 @@
 use serde_json::{Map, Value as Json, json};
 
 use super::read::{COMPONENT_KEYS, DOMAINS};
-use super::{BlockKind, FORMAT_VERSION, Holds, Simulation};
+use super::{BlockKind, FORMAT_VERSION, Holds, SavedView, Simulation};
 use crate::kind::Kind;
 
 /// Draft 7, which editors support best.
@@ -36,6 +36,7 @@ pub fn schema() -> Json {
             ("simulation", simulation(), "Defaults for a run."),
             ("layout", layout(), "Where things are drawn. Missing positions are laid out automatically."),
             ("assignment", super::assignment::schema(), "Tasks that are set on the model, and any answers to them."),
+            ("view", view(), "What the editor's panels of results were left showing."),
             ("meta", json!({}), "Anything, for other programs. It is kept as it is."),
         ],
     );
@@ -239,6 +240,10 @@ fn layout() -> Json {
             ("notes", list(note), "Free text on the canvas."),
         ],
     )
+}
+
+fn view() -> Json {
+    object(&[], SavedView::SECTIONS.map(|(key, contents)| (key, json!({"type": "object"}), contents)))
 }
 
 type Property = (&'static str, Json, &'static str);

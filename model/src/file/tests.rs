@@ -6,6 +6,7 @@ use crate::diagnostic::Code;
 
 const EVERY_KEY: &str = include_str!("../../../tests/samples/format-1.bg.json");
 const NEW_KEYS: &str = include_str!("../../../tests/samples/format-2.bg.json");
+const VIEW: &str = include_str!("../../../tests/samples/view-2.bg.json");
 
 fn read(text: &str) -> Model {
     let (model, diagnostics) = parse_model(text);
@@ -15,7 +16,7 @@ fn read(text: &str) -> Model {
 
 #[test]
 fn a_file_survives_load_and_save_byte_for_byte() {
-    for text in crate::examples::all().iter().map(|example| example.text).chain([EVERY_KEY, NEW_KEYS]) {
+    for text in crate::examples::all().iter().map(|example| example.text).chain([EVERY_KEY, NEW_KEYS, VIEW]) {
         assert_eq!(write_model(&read(text)), text.replace('\r', ""));
     }
 }
@@ -44,6 +45,19 @@ fn a_model_is_saved_in_the_oldest_format_that_holds_it() {
     model.layout.signals.clear();
     let saved = write_model(&model);
     assert!(saved.contains(r#""halfarrow": 1,"#) && !saved.contains("at_start"), "{saved}");
+}
+
+#[test]
+fn a_view_needs_format_2_and_its_sections_are_checked() {
+    let mut model = read(VIEW);
+    assert_eq!(model.format_version(), 2);
+    model.view.sections.clear();
+    assert_eq!(model.format_version(), 1);
+    for (view, code) in [(r#"{"rnu": {}}"#, Code::UnknownKey), (r#"{"run": ["x"]}"#, Code::Syntax)] {
+        let (model, faults) =
+            parse_model(&format!(r#"{{"halfarrow": 2, "elements": {{}}, "bonds": [], "view": {view}}}"#));
+        assert_eq!((model, faults[0].code), (None, code));
+    }
 }
 
 #[test]

@@ -12,7 +12,8 @@ impl Model {
     /// The oldest version that has every key which the model uses. It is saved under this number, so that an older
     /// program opens it where it can, and otherwise refuses it by name.
     pub fn format_version(&self) -> u64 {
-        self.format_version_among(&[])
+        // A component's view is never saved.
+        self.format_version_among(&[]).max(if self.view.sections.is_empty() { 1 } else { 2 })
     }
 
     fn has_varying_time(&self, delay: &Block) -> bool {

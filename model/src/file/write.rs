@@ -51,6 +51,7 @@ fn section(model: &Model, key: &str) -> Option<String> {
         "simulation" => (model.simulation != Simulation::default()).then(|| simulation(&model.simulation)),
         "layout" => (model.layout != Layout::default()).then(|| layout(&model.layout)),
         "assignment" => model.assignment.as_deref().map(super::assignment::write),
+        "view" => model.view.write(),
         "meta" => model.meta.as_ref().map(|json| json.0.clone()),
         _ => None,
     }

@@ -33,10 +33,10 @@ pub struct Description {
 
     /// The one before its name: "an Se".
     pub article: &'static str,
-    /// As in "the resistor `R1`".
+    /// As in "the resistor `R1`", where its domain is not known.
     pub noun: &'static str,
     pub glyph: Glyph,
-    /// Its heading in the palette and the inspector.
+    /// Its heading in the palette, and in the inspector where its domain is not known.
     pub title: &'static str,
     /// Its law, as the editor states it.
     pub law: &'static str,

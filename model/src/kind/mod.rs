@@ -3,6 +3,7 @@
 
 mod description;
 mod role;
+mod words;
 
 pub use description::{CausalRule, Class, Description, Glyph, Ports, ValueUnit};
 pub use role::Role;
@@ -108,9 +109,9 @@ impl Kind {
                 example_condition: None,
                 key_hint: "give it a `value`, a `law` or an `energy`",
                 article: "a",
-                noun: "capacitor",
+                noun: "compliance",
                 glyph: Glyph::SymbolAndName,
-                title: "Capacitor",
+                title: "Compliance",
                 law: "e = q / value",
                 shortcut: Some("C"),
             },

@@ -230,7 +230,8 @@ impl Ledger<'_> {
             true => "passes heat from cold to hot".into(),
             false => format!("delivers power, up to {} W", rounded(passivity.most_delivered, 4)),
         };
-        let message = format!("the resistor `{name}` {violation}, starting at {}", at_time(time));
+        let noun = self.program.graph.noun(record.account.element);
+        let message = format!("the {noun} `{name}` {violation}, starting at {}", at_time(time));
         let hint = "a resistor's effort and flow must have the same sign. Check the sign of its value or law";
         Some((time, Diagnostic::error(Code::ActiveResistor, message).naming([name]).with_hint(hint)))
     }

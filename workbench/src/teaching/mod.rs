@@ -22,7 +22,7 @@ pub use strokes::{StrokeRule, StrokeStep, stroke_steps};
 
 /// "the 1-junction `shaft`"
 fn described(graph: &Graph, id: ElementId) -> String {
-    let noun = graph[id].kind.description().noun;
+    let noun = graph.noun(id);
     format!("the {noun} `{}`", graph[id].name)
 }
 

@@ -2,6 +2,7 @@
 
 use faer::Mat;
 use faer::linalg::solvers::{DenseSolveCore, Solve};
+use halfarrow_symbolic::interrupt::checkpoint;
 use num_complex::Complex64;
 use petgraph::algo::kosaraju_scc;
 use petgraph::graph::DiGraph;
@@ -79,6 +80,7 @@ fn away_from_origin(matrix: &Mat<f64>, at_origin: usize) -> Option<Vec<Complex64
 
 /// Smallest first.
 fn eigenvalues(matrix: &Mat<f64>) -> Option<Vec<Complex64>> {
+    checkpoint(matrix.nrows().pow(3));
     let mut roots: Vec<Complex64> = matrix.eigenvalues().ok()?.iter().map(|z| Complex64::new(z.re, z.im)).collect();
     roots.sort_by(|a, b| a.norm().total_cmp(&b.norm()));
     roots.iter().all(|root| root.is_finite()).then_some(roots)

@@ -62,6 +62,10 @@ impl Sheet {
         is_stale
     }
 
+    pub fn scene(&self) -> &Scene {
+        &self.drawn.scene
+    }
+
     fn follow_run(&mut self, subject: &CanvasContext) {
         let Some((playback, time)) = &subject.readings.moment else {
             return (self.ports, self.in_motion) = (None, None);

@@ -72,7 +72,10 @@ impl Clock {
                 if let (true, Some(playback)) = (self.play_button(ui), playback) {
                     self.play_or_pause(playback);
                 }
-                self.speed_list(ui);
+                // A short bar goes without the speed, and then without the typed time.
+                if ui.available_width() > 215.0 {
+                    self.speed_list(ui);
+                }
                 self.slider(ui, playback);
             });
         });
@@ -116,7 +119,8 @@ impl Clock {
     fn slider(&mut self, ui: &mut Ui, playback: Option<&Playback>) {
         let end = playback.map_or(1.0, Playback::end);
         let mut time = playback.map_or(end, |playback| self.time_in(playback));
-        ui.spacing_mut().slider_width = (ui.available_width() - 112.0).max(40.0);
+        let has_field = ui.available_width() > 140.0;
+        ui.spacing_mut().slider_width = (ui.available_width() - if has_field { 112.0 } else { 0.0 }).max(40.0);
         let slider = Slider::new(&mut time, 0.0..=end).show_value(false).smart_aim(false).trailing_fill(true);
         let slider = ui.add(slider).accessible_name("Time");
         if slider.changed() {
@@ -129,7 +133,7 @@ impl Clock {
         let shown = |time, _| with_prefix(playback.run.time[playback.row_at(time)], "s");
         let field = DragValue::new(&mut time).range(0.0..=end).speed(end / 2000.0).update_while_editing(false);
         let field = field.prefix("t = ").custom_formatter(shown).custom_parser(|text| parse_duration(text).ok());
-        if ui.add(field).accessible_name("Exact time").on_hover_text("Click to type a time").changed() {
+        if has_field && ui.add(field).accessible_name("Exact time").on_hover_text("Click to type a time").changed() {
             self.time = Some(time);
         }
         if let Some(fault) = playback.run.audit.as_ref().and_then(|audit| audit.fault_time) {

@@ -8,6 +8,7 @@ use halfarrow_workbench::jobs::converge::Converge;
 use super::work::{Options, Outcome};
 use crate::analyser::Case;
 use crate::results::PanelContext;
+use crate::results::limits::Work;
 use crate::results::page::{Page, faults, offer_copy};
 use crate::task::{Control, Task};
 use crate::widgets::{progress, scrolled};
@@ -25,7 +26,8 @@ impl Details {
         }
         let case = case.clone();
         let options = options.clone();
-        self.task.ask(context, (case.clone(), outputs.clone(), options.clone()), move |control| {
+        let limit = Work::Run.limit(context, &case);
+        self.task.ask_within(context, limit, (case.clone(), outputs.clone(), options.clone()), move |control| {
             Page::written_by(|page| converge(page, &case, outputs, &options, control))
         });
     }
@@ -34,6 +36,7 @@ impl Details {
     pub fn show(&mut self, ui: &mut Ui, context: &mut PanelContext, outcome: &Outcome, time: &mut Option<f64>) {
         let check = ui.checkbox(&mut self.checks_convergence, "Check the convergence");
         if check.on_hover_text("Run twice more, each time more finely, and compare").changed() {
+            self.task.request();
             ui.ctx().request_repaint();
         }
         if self.checks_convergence {

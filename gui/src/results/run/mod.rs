@@ -11,36 +11,46 @@ use std::sync::Arc;
 use egui::Ui;
 use halfarrow_exchange::spreadsheet::write_run;
 use halfarrow_workbench::power::Playback;
+use serde::{Deserialize, Serialize};
 
+pub use self::studies::Question as Study;
 use self::work::{Options, Outcome};
 use super::chart::{Viewer, offer_csv};
 use super::controls::{Header, menu, submenu, toggle};
+use super::limits::Work;
 use super::page::faults;
 use super::{Column, PanelContext};
 use crate::analyser::{Case, Checked};
 use crate::canvas::Readings;
 use crate::document::Revision;
 use crate::link::Pick;
-use crate::task::Task;
+use crate::task::{Status, Task};
 use crate::variables;
 use crate::widgets::{progress, scrolled};
 
 #[derive(Default)]
 pub struct Runner {
     task: Task<(Case, Vec<String>, Options), Outcome>,
-    view: View,
-    /// Empty until the user picks some.
-    outputs: Vec<String>,
-    options: Options,
+    pub view: View,
+    pub choices: Choices,
     clock: clock::Clock,
     plot: Viewer,
     energy: energy::Energy,
     details: details::Details,
-    studies: studies::Studies,
+    pub studies: studies::Studies,
 }
 
-#[derive(Clone, Copy, Default, PartialEq)]
-enum View {
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Choices {
+    /// Empty until the user picks some.
+    pub outputs: Vec<String>,
+    options: Options,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum View {
     #[default]
     Plot,
     Energy,
@@ -50,33 +60,30 @@ enum View {
 
 impl Runner {
     pub fn follow(&mut self, context: &egui::Context, case: &Case) {
-        self.options.skips_audit = case.trial.is_some() && self.view != View::Energy;
-        let (case, outputs, options) = (case.clone(), self.outputs(case), self.options.clone());
+        self.choices.options.skips_audit = case.trial.is_some() && self.view != View::Energy;
+        let (case, outputs, options) = (case.clone(), self.outputs(case), self.choices.options.clone());
         let key = (case.clone(), outputs.clone(), options.clone());
-        self.task.ask(context, key, move |control| Outcome::new(&case, outputs, &options, control));
+        let limit = Work::Run.limit(context, &case);
+        self.task.ask_within(context, limit, key, move |control| Outcome::new(&case, outputs, &options, control));
     }
 
     pub fn options(&self) -> &Options {
-        &self.options
+        &self.choices.options
     }
 
     pub fn outputs(&self, case: &Case) -> Vec<String> {
-        let chosen = variables::surviving(&self.outputs, &case.checked);
+        let chosen = variables::surviving(&self.choices.outputs, &case.checked);
         if chosen.is_empty() { variables::usual(&case.checked) } else { chosen }
     }
 
     /// For a report or an export, which with no choice made has the same outputs as on the command line.
     pub fn chosen_outputs(&self, checked: &Checked) -> Vec<String> {
-        variables::surviving(&self.outputs, checked)
-    }
-
-    pub fn choices(&mut self) -> impl Iterator<Item = &mut String> {
-        self.outputs.iter_mut()
+        variables::surviving(&self.choices.outputs, checked)
     }
 
     pub fn toggle(&mut self, case: &Case, output: String) {
-        self.outputs = self.outputs(case);
-        toggle(&mut self.outputs, output);
+        self.choices.outputs = self.outputs(case);
+        toggle(&mut self.choices.outputs, output);
     }
 
     pub fn show(&mut self, ui: &mut Ui, context: &mut PanelContext) {
@@ -94,12 +101,12 @@ impl Runner {
             self.rest();
         }
         menu(&button, |ui| self.menu(ui, context));
-        self.details.follow(ui.ctx(), &context.case, self.outputs(&context.case), &self.options);
+        self.details.follow(ui.ctx(), &context.case, self.outputs(&context.case), &self.choices.options);
         if view == View::Study {
             let run = self.task.answer().filter(|outcome| outcome.revision == context.case.checked.revision);
             let stop = run.map(|outcome| outcome.run.stop).filter(|&stop| stop > 0.0);
             let plotted = studies::Plotted { outputs: self.outputs(&context.case), stop };
-            return self.studies.show(ui, context, &self.options, plotted);
+            return self.studies.show(ui, context, &self.choices.options, plotted);
         }
         progress::show(ui, &mut self.task, context.analyser, |ui, outcome| {
             faults(ui, &outcome.run.diagnostics, context);
@@ -111,7 +118,7 @@ impl Runner {
                     scrolled(ui, |ui| self.plot.show(ui, context, &outcome.chart, "Plot of the run", height));
                     self.clock.time = self.plot.cursors[0];
                 }
-                View::Energy => self.energy.show(ui, context, outcome, &self.options, &mut self.clock),
+                View::Energy => self.energy.show(ui, context, outcome, &self.choices.options, &mut self.clock),
                 View::Details | View::Study => self.details.show(ui, context, outcome, &mut self.clock.time),
             }
         });
@@ -136,7 +143,7 @@ impl Runner {
     }
 
     fn menu(&mut self, ui: &mut Ui, context: &mut PanelContext) {
-        submenu(ui, "Solver and audit", |ui| self.options.menu(ui));
+        submenu(ui, "Solver and audit", |ui| self.choices.options.menu(ui));
         if self.view == View::Study {
             return self.studies.menu(ui, context);
         }
@@ -181,7 +188,11 @@ impl Runner {
         self.clock.bar(ui, playback(&self.task).map(|playback| &**playback));
     }
 
+    /// It also asks for a run that was withheld.
     pub fn play_or_pause(&mut self) {
+        if self.task.status() == Status::Withheld {
+            return self.task.request();
+        }
         playback(&self.task).inspect(|playback| self.clock.play_or_pause(playback));
     }
 

@@ -10,6 +10,7 @@ use halfarrow_sim::{Run, Settings, parse_duration, parse_positive};
 use halfarrow_workbench::jobs::simulate::{Recording, Simulate, SimulateAnswer};
 use halfarrow_workbench::options::RunOptions;
 use halfarrow_workbench::power::Playback;
+use serde::{Deserialize, Serialize};
 
 use crate::analyser::Case;
 use crate::document::Revision;
@@ -18,7 +19,8 @@ use crate::results::options::read;
 use crate::task::Control;
 
 /// Each as it was typed.
-#[derive(Clone, Default, PartialEq)]
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
 pub struct Options {
     max_step: String,
     max_steps: String,
@@ -26,6 +28,7 @@ pub struct Options {
     audit_tolerance: String,
     skips_events: bool,
     /// The audit takes longer than the run, so a moving slider leaves it out unless it is in view.
+    #[serde(skip)]
     pub skips_audit: bool,
 }
 

@@ -12,11 +12,13 @@ use halfarrow_model::diagnostic::{Code, Diagnostic};
 use halfarrow_workbench::jobs::locus;
 use kurbo::{Line, ParamCurveNearest, Point};
 
+use super::Choices;
 use crate::analyser::Case;
 use crate::paint::{position, to_point};
 use crate::results::PanelContext;
 use crate::results::chart::Viewer;
 use crate::results::controls::menu;
+use crate::results::limits::Work;
 use crate::results::options::Options;
 use crate::results::page::{Page, chart_and_words};
 use crate::task::{Control, Task};
@@ -29,9 +31,8 @@ const HANDLE: f32 = 16.0;
 
 #[derive(Default)]
 pub struct LocusView {
-    pub parameter: Option<String>,
     /// Of this parameter, in the unit that its value is written in. It stays while the value is within it.
-    range: Option<(String, [f64; 2])>,
+    pub range: Option<(String, [f64; 2])>,
     task: Task<(Case, Span, Options), Traced>,
 }
 
@@ -60,9 +61,9 @@ impl LocusView {
     }
 
     /// The chosen one, or else what looks like a controller's gain.
-    fn tunable<'a>(&self, case: &'a Case) -> Option<&'a Tunable> {
+    fn tunable<'a>(chosen: Option<&String>, case: &'a Case) -> Option<&'a Tunable> {
         let is_gain = |name: &str| name.rsplit('.').next().is_some_and(|key| key.eq_ignore_ascii_case("kp"));
-        let chosen = case.tunables().find(|tunable| Some(&tunable.name) == self.parameter.as_ref());
+        let chosen = case.tunables().find(|tunable| Some(&tunable.name) == chosen);
         chosen.or_else(|| case.tunables().find(|tunable| is_gain(&tunable.name))).or_else(|| case.tunables().next())
     }
 
@@ -81,8 +82,8 @@ impl LocusView {
     }
 
     /// They are added from the right.
-    pub fn buttons(&mut self, ui: &mut Ui, context: &PanelContext) {
-        let Some(tunable) = self.tunable(&context.case) else { return };
+    pub fn buttons(&mut self, ui: &mut Ui, context: &PanelContext, parameter: &mut Option<String>) {
+        let Some(tunable) = Self::tunable(parameter.as_ref(), &context.case) else { return };
         let [low, high] = self.range(tunable);
         for (end, name, allowed) in
             [(high, "Highest value", tunable.number..=f64::MAX), (low, "Lowest value", f64::MIN..=tunable.number)]
@@ -98,7 +99,7 @@ impl LocusView {
             ScrollArea::vertical().max_height(240.0).show(ui, |ui| {
                 for other in context.case.tunables() {
                     if ui.selectable_label(other.name == tunable.name, &other.name).clicked() {
-                        self.parameter = Some(other.name.clone());
+                        *parameter = Some(other.name.clone());
                         ui.close();
                     }
                 }
@@ -106,8 +107,9 @@ impl LocusView {
         });
     }
 
-    pub fn show(&mut self, ui: &mut Ui, context: &mut PanelContext, options: &mut Options, viewer: &mut Viewer) {
-        let Some(tunable) = self.tunable(&context.case).cloned() else {
+    pub fn show(&mut self, ui: &mut Ui, context: &mut PanelContext, choices: &mut Choices, viewer: &mut Viewer) {
+        let options = &mut choices.question.options;
+        let Some(tunable) = Self::tunable(choices.parameter.as_ref(), &context.case).cloned() else {
             self.rest();
             ui.weak("No parameter has a plain number as its value, so there is nothing to vary.");
             return;
@@ -117,7 +119,8 @@ impl LocusView {
         let mut case = context.case.clone();
         case.trial.take_if(|trial| trial.name == tunable.name);
         let asked = options.clone();
-        self.task.ask(ui.ctx(), (case.clone(), span.clone(), asked.clone()), move |control| {
+        let limit = Work::Locus.limit(ui.ctx(), &case);
+        self.task.ask_within(ui.ctx(), limit, (case.clone(), span.clone(), asked.clone()), move |control| {
             let mut locus = None;
             let page = Page::written_by(|page| span.trace(page, &case, &asked, control).map(|found| locus = found));
             Traced { page: Arc::new(page), locus: locus.map(|locus| (locus, span.ends)) }

@@ -8,16 +8,20 @@ use halfarrow_analysis::transfer::Form;
 use halfarrow_analysis::{linear, numeric};
 use halfarrow_core::graph::{Graph, LoopFunction};
 use halfarrow_workbench::options::Ends;
+use serde::{Deserialize, Serialize};
 
 use self::locus::LocusView;
-use self::work::{Question, View};
+use self::work::Question;
+pub use self::work::View;
 use super::chart::Viewer;
+use super::choices::{Renamed, rename_each};
 use super::controls::{Header, choice, menu, setting, submenu, ticks, toggle};
+use super::limits::Work;
 use super::options::parameters;
 use super::page::{Page, chart_and_words};
 use super::{Column, PanelContext};
 use crate::analyser::{Case, Checked};
-use crate::link::Pick;
+use crate::link::{Link, Pick};
 use crate::task::Task;
 use crate::variables;
 use crate::widgets::{progress, scrolled};
@@ -35,8 +39,20 @@ const TABS: [(View, &str); 7] = [
 #[derive(Default)]
 pub struct Transfer {
     task: Task<(Case, Ends, Question), Page>,
-    question: Question,
-    kind: Kind,
+    pub choices: Choices,
+    /// What it is until the user chooses.
+    offered: Kind,
+    /// The cut that the canvas was last told to mark.
+    marked: Option<String>,
+    pub locus: LocusView,
+    /// By view.
+    viewers: [Viewer; TABS.len()],
+}
+
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Choices {
+    kind: Option<Kind>,
     input: Option<String>,
     output: Option<String>,
     /// Those of a matrix. With none, it has the usual ones.
@@ -44,12 +60,13 @@ pub struct Transfer {
     outputs: Vec<String>,
     /// Where the loop is cut, as it was last shown on the canvas.
     cut: Option<String>,
-    locus: LocusView,
-    /// By view.
-    viewers: [Viewer; TABS.len()],
+    /// That of the locus.
+    parameter: Option<String>,
+    pub question: Question,
 }
 
-#[derive(Clone, Copy, Default, PartialEq)]
+#[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
 enum Kind {
     #[default]
     Function,
@@ -60,20 +77,31 @@ enum Kind {
     Initial,
 }
 
+impl Choices {
+    pub fn rename(&mut self, renamed: Renamed) {
+        let Self { input, output, inputs, outputs, cut, parameter, question, .. } = self;
+        rename_each([input, output, cut, parameter].into_iter().flatten(), renamed);
+        rename_each([inputs, outputs, &mut question.sensitivities].into_iter().flatten(), renamed);
+        question.options.rename(renamed);
+    }
+}
+
 impl Transfer {
     pub fn show(&mut self, ui: &mut Ui, context: &mut PanelContext) {
+        let offers_loop = context.case.checked.offer.cut.is_some() && self.choices.input.is_none();
+        self.offered = if offers_loop { Kind::Loop(LoopFunction::Gain) } else { Kind::Function };
         self.follow_cut(context);
         let header = Header { column: Column::Transfer, tabs: &TABS, width: 520.0 };
-        let mut view = self.question.view;
+        let mut view = self.choices.question.view;
         let button = header.show(ui, context, &mut view, |ui, context| self.end_buttons(ui, context));
-        if view != self.question.view {
-            self.question.view = view;
+        if view != self.choices.question.view {
+            self.choices.question.view = view;
             self.rest();
         }
         menu(&button, |ui| self.menu(ui, context));
         self.show_cut(context);
         if view == View::Locus {
-            return self.locus.show(ui, context, &mut self.question.options, &mut self.viewers[view as usize]);
+            return self.locus.show(ui, context, &mut self.choices, &mut self.viewers[view as usize]);
         }
         let Some(ends) = self.ends(&context.case.checked) else {
             self.task = Task::default();
@@ -86,12 +114,14 @@ impl Transfer {
             return;
         };
         let case = context.case.clone();
-        let question = self.question.clone();
+        let question = self.choices.question.clone();
         let key = (case.clone(), ends.clone(), question.clone());
-        self.task
-            .ask(ui.ctx(), key, move |control| Page::written_by(|page| question.write(page, &case, ends, control)));
+        let limit = if view == View::Modes { Work::Modes } else { Work::Function }.limit(ui.ctx(), &case);
+        self.task.ask_within(ui.ctx(), limit, key, move |control| {
+            Page::written_by(|page| question.write(page, &case, ends, control))
+        });
         progress::show(ui, &mut self.task, context.analyser, |ui, page| {
-            page.show_faults(ui, context, &mut self.question.options.at);
+            page.show_faults(ui, context, &mut self.choices.question.options.at);
             let Some(chart) = &page.chart else { return scrolled(ui, |ui| page.show_blocks(ui, context)) };
             let viewer = &mut self.viewers[view as usize];
             let name = format!("{} plot", TABS[view as usize].1);
@@ -110,70 +140,84 @@ impl Transfer {
     }
 
     /// A click on a wire asks for that loop.
+    pub fn is_cut_anew(&self, link: &Link) -> bool {
+        link.cut.is_some() && link.cut != self.marked
+    }
+
     fn follow_cut(&mut self, context: &PanelContext) {
         let checked = &context.case.checked;
-        if context.link.cut.is_some() && context.link.cut != self.shown_cut(checked) {
-            self.cut.clone_from(&context.link.cut);
-            if !matches!(self.kind, Kind::Loop(_)) {
-                self.kind = Kind::Loop(LoopFunction::Gain);
+        if self.is_cut_anew(context.link) {
+            self.choices.cut.clone_from(&context.link.cut);
+            if !matches!(self.choices.kind, Some(Kind::Loop(_))) {
+                self.choices.kind = Some(Kind::Loop(LoopFunction::Gain));
             }
-            if !self.question.view.has(self.kind) {
-                self.question.view = View::Bode;
+            if !self.choices.question.view.has(self.chosen_kind()) {
+                self.choices.question.view = View::Bode;
             }
         }
         // An edit has taken the wire away, and another loop would pass for this one.
-        if self.cut.is_some() && self.shown_cut(checked).is_some_and(|shown| Some(shown) != self.cut) {
-            (self.cut, self.kind) = Default::default();
+        if self.choices.cut.is_some() && self.shown_cut(checked).is_some_and(|shown| Some(shown) != self.choices.cut) {
+            (self.choices.cut, self.choices.kind) = Default::default();
         }
     }
 
-    fn show_cut(&self, context: &mut PanelContext) {
+    fn show_cut(&mut self, context: &mut PanelContext) {
         context.link.cut = self.shown_cut(&context.case.checked);
+        self.marked.clone_from(&context.link.cut);
     }
 
     fn shown_cut(&self, checked: &Checked) -> Option<String> {
         let cuts = matches!(self.kind(), Kind::Loop(_)).then(|| checked.analysis.graph.loop_cuts())?;
-        cuts.iter().find(|&cut| Some(cut) == self.cut.as_ref()).or(cuts.first()).cloned()
+        let wanted = self.choices.cut.as_ref().or(checked.offer.cut.as_ref());
+        cuts.iter().find(|&cut| Some(cut) == wanted).or(cuts.first()).cloned()
     }
 
     pub fn choose(&mut self, end: Pick, name: String) {
         match (end, self.kind()) {
-            (Pick::Input, Kind::Matrix) => toggle(&mut self.inputs, name),
-            (Pick::Output, Kind::Matrix) => toggle(&mut self.outputs, name),
-            (Pick::Input, _) => self.input = Some(name),
-            (Pick::Output, _) => self.output = Some(name),
+            (Pick::Input, Kind::Matrix) => toggle(&mut self.choices.inputs, name),
+            (Pick::Output, Kind::Matrix) => toggle(&mut self.choices.outputs, name),
+            (Pick::Input, _) => self.choices.input = Some(name),
+            (Pick::Output, _) => self.choices.output = Some(name),
             (Pick::Stroke, _) => {}
         }
     }
 
-    pub fn choices(&mut self) -> impl Iterator<Item = &mut String> {
-        let Question { sensitivities, options, .. } = &mut self.question;
-        let ends = self.input.iter_mut().chain(&mut self.output).chain(&mut self.inputs).chain(&mut self.outputs);
-        let names = self.cut.iter_mut().chain(&mut self.locus.parameter).chain(&mut options.free);
-        ends.chain(names).chain(sensitivities).chain(options.kept.iter_mut().flatten())
+    fn chosen_kind(&self) -> Kind {
+        self.choices.kind.unwrap_or(self.offered)
     }
 
     /// The chosen kind, where the view has it.
     fn kind(&self) -> Kind {
-        Some(self.kind).filter(|&kind| self.question.view.has(kind)).unwrap_or_default()
+        Some(self.chosen_kind()).filter(|&kind| self.choices.question.view.has(kind)).unwrap_or_default()
     }
 
     fn ends(&self, checked: &Checked) -> Option<Ends> {
         let inputs = || checked.analysis.graph.inputs.iter().map(|input| input.name.clone());
-        let input = inputs().find(|name| Some(name) == self.input.as_ref()).or_else(|| inputs().next());
-        let output = variables::surviving(self.output.as_slice(), checked).into_iter().chain(variables::usual(checked));
+        let chosen_input = inputs().find(|name| Some(name) == self.choices.input.as_ref());
+        let chosen_output = variables::surviving(self.choices.output.as_slice(), checked).pop();
+        let fits = |chosen: &Option<String>, name: &String| chosen.as_ref().is_none_or(|chosen| chosen == name);
+        let offered = checked
+            .offer
+            .pairs
+            .iter()
+            .find(|(input, output)| fits(&chosen_input, input) && fits(&chosen_output, output));
+        let (input, output) = offered.or(checked.offer.pairs.first()).cloned().unzip();
+        let input = chosen_input.or(input);
+        let output = chosen_output.or(output).or_else(|| variables::usual(checked).into_iter().next());
         Some(match self.kind() {
-            _ if input.is_none() && self.question.view == View::Modes => Ends::default(),
-            Kind::Function => Ends::One { input: input?, output: { output }.next()? },
+            _ if input.is_none() && self.choices.question.view == View::Modes => Ends::default(),
+            Kind::Function => Ends::One { input: input?, output: output? },
             Kind::Matrix => {
-                let chosen = inputs().filter(|name| self.inputs.contains(name)).collect();
-                input
-                    .map(|_| Ends::Several { inputs: chosen, outputs: variables::surviving(&self.outputs, checked) })?
+                let chosen = inputs().filter(|name| self.choices.inputs.contains(name)).collect();
+                input.map(|_| Ends::Several {
+                    inputs: chosen,
+                    outputs: variables::surviving(&self.choices.outputs, checked),
+                })?
             }
             Kind::Impedance => Ends::Impedance(input?),
             Kind::Admittance => Ends::Admittance(input?),
             Kind::Loop(function) => Ends::Loop { cut: self.shown_cut(checked)?, function },
-            Kind::Initial => Ends::Initial({ output }.next()?),
+            Kind::Initial => Ends::Initial(output?),
         })
     }
 
@@ -181,7 +225,9 @@ impl Transfer {
         let checked = context.case.checked.clone();
         let graph = &checked.analysis.graph;
         let (inputs, outputs) = match self.ends(&checked) {
-            _ if self.question.view == View::Locus => return self.locus.buttons(ui, context),
+            _ if self.choices.question.view == View::Locus => {
+                return self.locus.buttons(ui, context, &mut self.choices.parameter);
+            }
             Some(Ends::Loop { cut, function }) => return self.loop_buttons(ui, graph, &cut, function),
             Some(Ends::Initial(output)) => (vec![], Some(vec![output])),
             _ if graph.inputs.is_empty() => return,
@@ -220,7 +266,7 @@ impl Transfer {
             }
         });
         if outputs.is_none() {
-            ui.weak(if self.kind == Kind::Impedance { "Z at" } else { "Y at" });
+            ui.weak(if self.chosen_kind() == Kind::Impedance { "Z at" } else { "Y at" });
         }
         picked.into_iter().for_each(|(end, name)| self.choose(end, name));
     }
@@ -236,14 +282,14 @@ impl Transfer {
                 egui::ScrollArea::vertical().max_height(240.0).show(ui, |ui| {
                     for name in graph.loop_cuts() {
                         if ui.selectable_label(name == cut, &name).clicked() {
-                            self.cut = Some(name);
+                            self.choices.cut = Some(name);
                             ui.close();
                         }
                     }
                 });
                 ui.separator();
                 if ui.button("Close the loop").clicked() {
-                    self.kind = Kind::Function;
+                    self.choices.kind = Some(Kind::Function);
                     ui.close();
                 }
             },
@@ -254,13 +300,13 @@ impl Transfer {
                 .selectable_label(other == function, other.letter())
                 .accessible_name(format!("Show the {}", other.name()));
             if button.on_hover_text(format!("The {}", other.name())).clicked() {
-                self.kind = Kind::Loop(other);
+                self.choices.kind = Some(Kind::Loop(other));
             }
         }
     }
 
     fn menu(&mut self, ui: &mut Ui, context: &mut PanelContext) {
-        let view = self.question.view;
+        let view = self.choices.question.view;
         let checked = context.case.checked.clone();
         let mut kinds = vec![
             (Kind::Function, "One input and one output"),
@@ -268,16 +314,24 @@ impl Transfer {
             (Kind::Impedance, "Impedance at a source"),
             (Kind::Admittance, "Admittance at a source"),
             (
-                if let Kind::Loop(_) = self.kind { self.kind } else { Kind::Loop(LoopFunction::Gain) },
+                if let Kind::Loop(_) = self.chosen_kind() {
+                    self.chosen_kind()
+                } else {
+                    Kind::Loop(LoopFunction::Gain)
+                },
                 "A loop, cut at a signal",
             ),
             (Kind::Initial, "From the initial values"),
         ];
         kinds.retain(|kind| view.has(kind.0));
         if kinds.len() > 1 {
-            choice(ui, "Between", &mut self.kind, &kinds);
+            let mut kind = self.chosen_kind();
+            choice(ui, "Between", &mut kind, &kinds);
+            if kind != self.chosen_kind() {
+                self.choices.kind = Some(kind);
+            }
         }
-        self.question.menu(ui, &checked.analysis.graph);
+        self.choices.question.menu(ui, &checked.analysis.graph);
         ui.checkbox(context.shows_sliders, "Show the sliders");
         let Some(page) = self.task.answer().or(self.locus.page()) else { return };
         ui.separator();

@@ -16,6 +16,7 @@ use halfarrow_workbench::jobs::bode::{Bode, BodeChart, Frequencies};
 use halfarrow_workbench::jobs::linearize::Linearize;
 use halfarrow_workbench::jobs::transfer::{Found, Transfer};
 use halfarrow_workbench::options::{Ends, Symbols};
+use serde::{Deserialize, Serialize};
 
 use crate::analyser::Case;
 use crate::problems::CONTROLS;
@@ -23,8 +24,10 @@ use crate::results::options::{Options, existing, read};
 use crate::results::page::Page;
 use crate::task::Control;
 
-#[derive(Clone, Default, PartialEq)]
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
 pub struct Question {
+    #[serde(skip)]
     pub view: View,
     pub options: Options,
     pub form: Option<Form>,
@@ -35,7 +38,8 @@ pub struct Question {
     pub period: String,
 }
 
-#[derive(Clone, Copy, Default, PartialEq)]
+#[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
 pub enum View {
     #[default]
     Function,

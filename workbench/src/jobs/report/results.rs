@@ -4,7 +4,7 @@ use halfarrow_analysis::equations::Notation;
 use halfarrow_analysis::explanation::Explanation;
 use halfarrow_analysis::printing::Topic;
 use halfarrow_analysis::transfer::{TransferFunction, with_usual_outputs};
-use halfarrow_core::graph::Graph;
+use halfarrow_core::graph::{Graph, LoopFunction};
 use halfarrow_core::system::At;
 use halfarrow_draw::chart::Chart;
 use halfarrow_draw::figures::{rounded, with_prefix};
@@ -12,6 +12,7 @@ use halfarrow_draw::ink::Theme;
 use halfarrow_model::diagnostic::{Code, Diagnostic, Severity};
 use halfarrow_model::text::Text;
 use halfarrow_sim::{Audit, Run, Settings, StartFrom};
+use indexmap::IndexSet;
 use maud::{Markup, html};
 
 use super::Report;
@@ -20,6 +21,7 @@ use crate::balance::{
     EnergySnapshot, INSTANCE_HEADINGS, Sankey, activity_picture, balance_rows, energy_chart, instance_rows, ranking,
 };
 use crate::compiled::{Compiled, Derived};
+use crate::ends::{offer, offer_among};
 use crate::job::{Job, Outcome, Work};
 use crate::jobs::bode::Bode;
 use crate::jobs::check::Check;
@@ -73,25 +75,20 @@ impl Writer<'_, '_> {
     }
 
     pub fn transfer_functions(&mut self) -> Markup {
-        let mut graph = self.derived.graph().clone();
-        if graph.outputs.is_empty() {
-            graph = with_usual_outputs(&graph, &self.derived.system().into()).0;
-        }
-        let all = Vec::from_iter(graph.inputs.iter().map(|input| input.name.clone()));
-        let inputs = if self.request.inputs.is_empty() { &all } else { &self.request.inputs };
-        let pairs = inputs.iter().flat_map(|input| graph.outputs.iter().map(move |output| (input, &output.name)));
-        let pairs = Vec::from_iter(pairs);
-        let functions = pairs.iter().take(MAX_FUNCTIONS).enumerate().map(|(index, &(input, output))| {
-            let ends = Ends::one(input, output);
-            let (outcome, view) = self.linear_enough(&ends);
+        let pairs = self.ends();
+        let functions = pairs.iter().take(MAX_FUNCTIONS).enumerate().map(|(index, ends)| {
+            let (outcome, view) = self.linear_enough(ends);
             let faults = self.note(outcome.diagnostics);
             let found = outcome.answer.as_ref().and_then(TransferAnswer::function);
             let has_response = index == 0 && found.is_some() && self.derived.system().order > 0;
-            let response = has_response.then(|| self.ask(&Bode { ends, view: view.clone(), ..Bode::default() }).answer).flatten();
+            let response = has_response.then(|| self.ask(&Bode { ends: ends.clone(), view: view.clone(), ..Bode::default() }).answer).flatten();
             let point = view.at.map(At::place);
             html! {
                 section {
-                    h3 { "From " code { (input) } " to " code { (output) } }
+                    @match ends {
+                        Ends::One { input, output } => h3 { "From " code { (input) } " to " code { (output) } },
+                        _ => h3 { "The gain of the loop through " code { (ends.outputs().concat()) } },
+                    }
                     (faults)
                     @if let Some(point) = point { p { "The model is not linear. This is for small signals about " (point) "." } }
                     @if let Some(found) = found { (function(found)) }
@@ -105,6 +102,32 @@ impl Writer<'_, '_> {
             @if pairs.is_empty() { p { "The model has no input, or no output." } }
             @if pairs.len() > MAX_FUNCTIONS { p.remark { "And " (pairs.len() - MAX_FUNCTIONS) " more." } }
         }
+    }
+
+    /// The most telling come first. With no outputs given, the first is the one that the editor offers.
+    fn ends(&self) -> Vec<Ends> {
+        let (graph, system) = (self.derived.graph(), self.derived.system());
+        let mut pairs = if graph.outputs.is_empty() {
+            let (graph, system) = with_usual_outputs(graph, &system.into());
+            offer_among(&graph, &system).pairs
+        } else {
+            offer_among(graph, system).pairs
+        };
+        let inputs = &self.request.inputs;
+        if !inputs.is_empty() {
+            // An input that the model lacks stays, so that its section says so.
+            let outputs = IndexSet::<String>::from_iter(pairs.iter().map(|pair| pair.1.clone()));
+            pairs.retain(|pair| inputs.contains(&pair.0));
+            pairs.extend(inputs.iter().flat_map(|input| outputs.iter().map(|output| (input.clone(), output.clone()))));
+        } else if self.request.outputs == self.model.outputs(&[]) {
+            let first = offer(self.model);
+            if let Some(cut) = first.cut {
+                return vec![Ends::Loop { cut, function: LoopFunction::Gain }];
+            }
+            pairs.splice(..0, first.pairs.into_iter().take(1));
+        }
+        let pairs = IndexSet::<(String, String)>::from_iter(pairs);
+        pairs.into_iter().map(|(input, output)| Ends::One { input, output }).collect()
     }
 
     /// The function of the model itself, or else of its small signals.

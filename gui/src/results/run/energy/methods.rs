@@ -16,6 +16,7 @@ use crate::problems::CONTROLS;
 use crate::results::PanelContext;
 use crate::results::chart::{Viewer, offer_picture};
 use crate::results::controls::setting;
+use crate::results::limits::Work;
 use crate::results::options::read;
 use crate::results::page::{faults, offer_copy};
 use crate::results::run::work::Options;
@@ -43,7 +44,8 @@ impl Methods {
         setting(ui, "The longer step, h", &mut self.step, &usual);
         let key = (context.case.clone(), options.clone(), self.step.clone());
         let (case, options, step) = key.clone();
-        self.task.ask(ui.ctx(), key, move |control| compare(&case, &options, &step, control));
+        let limit = Work::Modes.limit(ui.ctx(), &case);
+        self.task.ask_within(ui.ctx(), limit, key, move |control| compare(&case, &options, &step, control));
         progress::show(ui, &mut self.task, context.analyser, |ui, compared| match &**compared {
             Err(diagnostics) => faults(ui, diagnostics, context),
             Ok(Compared { charts, .. }) => {

@@ -56,7 +56,7 @@ impl Question {
                 checked.analysis.graph.inputs.iter().map(|input| (Some(input.name.clone()), input.name.clone()));
             let inputs = Vec::from_iter(inputs);
             if inputs.iter().all(|input| input.0 != self.input) {
-                self.input = inputs.first().and_then(|input| input.0.clone());
+                self.input = checked.offer.pairs.first().map(|(input, _)| input.clone());
             }
             combo(ui, "Input", &mut self.input, inputs);
             let points = [None, Some(At::Initial), Some(At::Steady), Some(At::Periodic)];

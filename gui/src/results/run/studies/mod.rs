@@ -8,8 +8,8 @@ use std::sync::Arc;
 
 use egui::{Panel, Ui};
 
-pub use self::work::Plotted;
-use self::work::{Found, Question};
+use self::work::Found;
+pub use self::work::{Plotted, Question};
 use super::work::Options;
 use crate::analyser::Case;
 use crate::results::PanelContext;
@@ -20,7 +20,7 @@ use crate::widgets::{progress, scrolled};
 
 #[derive(Default)]
 pub struct Studies {
-    question: Question,
+    pub question: Question,
     /// By how often it has been run, since a data file may have changed between two runs.
     pub task: Task<u64, Found>,
     asked: Option<(u64, Case, Question)>,

@@ -2,14 +2,16 @@
 
 use egui::{ComboBox, ScrollArea, TextEdit, Ui};
 use halfarrow_core::tuning::Tunable;
+use serde::{Deserialize, Serialize};
 
 use super::form::{LABEL_WIDTH, labelled};
 use crate::analyser::Checked;
 use crate::results::controls::menu;
 
-#[derive(Clone)]
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
 pub struct Range {
-    name: String,
+    pub name: String,
     low: String,
     high: String,
     count: String,
@@ -17,8 +19,10 @@ pub struct Range {
     spacing: Spacing,
 }
 
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
 enum Spacing {
+    #[default]
     Even,
     Logarithmic,
     List,

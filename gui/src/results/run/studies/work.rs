@@ -20,15 +20,18 @@ use halfarrow_workbench::jobs::sensitivity::Sensitivity;
 use halfarrow_workbench::jobs::sweep::Sweep;
 use halfarrow_workbench::options::{DataFile, RunOptions};
 use halfarrow_workbench::studies::{runs_of, scatter_rows, sweep_rows};
+use serde::{Deserialize, Serialize};
 
 use super::ranges::{Purpose, Range};
 use crate::analyser::Case;
 use crate::problems::CONTROLS;
+use crate::results::choices::{Renamed, rename_each, rename_targets};
 use crate::results::page::Page;
 use crate::results::run::work::Options;
 use crate::task::Control;
 
-#[derive(Clone, Copy, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
 pub enum Kind {
     #[default]
     Sweep,
@@ -39,7 +42,8 @@ pub enum Kind {
 }
 
 /// What the picture of a sweep shows.
-#[derive(Clone, Copy, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
 pub enum Drawn {
     #[default]
     Time,
@@ -48,19 +52,21 @@ pub enum Drawn {
 }
 
 /// What the plot beside the study shows.
-#[derive(Clone, Default)]
+#[derive(Clone, Default, PartialEq)]
 pub struct Plotted {
     pub outputs: Vec<String>,
     pub stop: Option<f64>,
 }
 
 /// As it was typed.
-#[derive(Clone, Default)]
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
 pub struct Question {
     pub kind: Kind,
     pub measures: String,
     pub stop: String,
     pub waits_for_slowest: bool,
+    #[serde(skip)]
     pub plotted: Plotted,
     pub ranges: Vec<Range>,
     pub cases: String,
@@ -124,6 +130,17 @@ impl Drawn {
 }
 
 impl Question {
+    pub fn rename(&mut self, renamed: Renamed) {
+        let ranges = self.ranges.iter_mut().chain(&mut self.bounds).map(|range| &mut range.name);
+        rename_each(ranges.chain(&mut self.input).chain([&mut self.outputs, &mut self.parameters]), renamed);
+        for text in [&mut self.tolerances, &mut self.free, &mut self.columns] {
+            rename_targets(text, '\n', renamed);
+        }
+        for text in [&mut self.measures, &mut self.objective, &mut self.constraints] {
+            *text = text.split_inclusive('\n').map(|line| renamed_measure(line, renamed)).collect();
+        }
+    }
+
     pub fn answer(&self, case: &Case, options: &Options, folder: Option<PathBuf>, control: &Control) -> Found {
         let mut found = Found::default();
         let outcome = options.run().and_then(|run| {
@@ -285,6 +302,18 @@ impl Subject<'_> {
         let read = || read_bytes(data_file(&path)).map_err(|why| why.fault(excerpt(name)));
         (!name.is_empty()).then(|| Ok(DataFile { name: name.into(), bytes: read()? })).transpose()
     }
+}
+
+/// Only its expression has the model's names: `max(m.f, to=2 min) <= 1 m/s` has a unit `m` too.
+fn renamed_measure(line: &str, renamed: Renamed) -> String {
+    let Some(start) = line.find('(').map(|open| open + 1) else { return line.into() };
+    let mut depth = 0;
+    let length = line[start..].find(|character| {
+        depth += i32::from(character == '(') - i32::from(character == ')');
+        depth < 0 || (depth == 0 && character == ',')
+    });
+    let end = length.map_or(line.len(), |length| start + length);
+    [&line[..start], &renamed(&line[start..end]), &line[end..]].concat()
 }
 
 /// One for each line that is not blank.
