@@ -337,6 +337,7 @@ impl Editor {
     fn results_panel(&mut self, ui: &mut Ui, selection: &mut Selection) {
         let height = ui.available_height();
         let (name, share) = match (self.results.is_enlarged(), shares::is_narrow(ui.ctx())) {
+            _ if self.results.hidden.is_all() && self.lessons.open.is_none() => ("hidden results", 0.16),
             (false, false) => ("results", 0.39),
             (true, false) => ("enlarged result", 0.68),
             (false, true) => ("narrow result", 0.48),

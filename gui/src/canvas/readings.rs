@@ -30,6 +30,10 @@ impl Readings {
     /// From right to left. Bands are as wide as they are at this zoom.
     pub(super) fn show_legend(&self, ui: &mut Ui, zoom: f64) {
         for (ink, thickness, words) in self.legend.samples.iter().rev() {
+            // Half of "100 W" would be another figure.
+            if ui.available_width() < 32.0 + 6.5 * words.chars().count() as f32 {
+                return;
+            }
             ui.spacing_mut().item_spacing.x = 4.0;
             ui.label(RichText::new(words).small());
             ui.spacing_mut().item_spacing.x = 10.0;

@@ -24,7 +24,7 @@ use crate::document::Document;
 use crate::files::disk::sentence;
 use crate::files::{Export, Files, LeaveAction, Marking};
 use crate::link::Link;
-use crate::{problems, shares, variables};
+use crate::{problems, shares};
 
 #[derive(Default)]
 pub struct Course {
@@ -213,8 +213,7 @@ fn is_exercise(assignment: &Assignment) -> bool {
 }
 
 fn first_function(checked: &Checked) -> Option<[String; 2]> {
-    let input = checked.analysis.graph.inputs.first()?.name.clone();
-    Some([input, variables::usual(checked).into_iter().next()?])
+    checked.offer.pairs.first().cloned().map(Into::into)
 }
 
 /// One step of the history.

@@ -38,7 +38,7 @@ pub fn show(ui: &mut Ui) {
         Grid::new("gestures").striped(true).min_row_height(18.0).spacing([24.0, 4.0]).show(ui, |ui| {
             for (aim, gesture) in ROWS {
                 ui.label(aim);
-                ui.label(gesture);
+                ui.label(super::with_own_keys(gesture));
                 ui.end_row();
             }
         });

@@ -70,3 +70,8 @@ fn about(ui: &mut Ui) {
     ui.label(format!("It reads model files up to format {FORMAT_VERSION}."));
     ui.label(format!("Licence: {}", env!("CARGO_PKG_LICENSE")));
 }
+
+/// Help is written for Ctrl, where a Mac has Cmd.
+fn with_own_keys(text: &str) -> String {
+    if cfg!(target_os = "macos") { text.replace("Ctrl+", "Cmd+") } else { text.into() }
+}

@@ -85,6 +85,7 @@ impl Page {
     }
 
     fn read(path: &'static str, markdown: &str) -> Self {
+        let markdown = &super::with_own_keys(markdown);
         let mut reader = Reader { path, ..Reader::default() };
         Parser::new_ext(markdown, Options::ENABLE_TABLES).for_each(|event| reader.take(event));
         Self { path, blocks: reader.blocks }

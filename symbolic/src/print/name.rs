@@ -60,7 +60,7 @@ fn split(name: &str) -> (String, Vec<String>) {
             if index.is_ascii_lowercase()
                 && greek(letters).is_none()
                 && !"dΔδ".contains(main)
-                && !matches!(letters, "on" | "in" | "up") =>
+                && !matches!(letters, "on" | "in" | "up" | "Se" | "Sf") =>
         {
             main.len_utf8()
         }

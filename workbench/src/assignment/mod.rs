@@ -51,6 +51,11 @@ impl Hidden {
         }
     }
 
+    /// But for the strokes.
+    pub fn is_all(self) -> bool {
+        self.equations && self.transfer && self.run
+    }
+
     pub fn is_any(self) -> bool {
         self != Self::default()
     }
