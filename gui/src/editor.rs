@@ -231,7 +231,10 @@ impl Editor {
                     commands,
                 );
                 match self.start_page {
-                    Some(_) => _ = ui.menu_button("View", preferences::look_menu),
+                    Some(_) => {
+                        ui.menu_button("View", preferences::look_menu);
+                        ui.menu_button("Learn", |ui| crate::course::lab_menu(ui, commands));
+                    }
                     None => menus::other_menus(
                         ui,
                         &self.document,

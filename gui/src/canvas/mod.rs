@@ -124,7 +124,13 @@ impl Canvas {
 
         self.follow_document(ui, subject);
         if self.is_fitted {
-            self.view = self.extent().map_or_else(View::default, |extent| View::fitting(extent, rect));
+            let is_begun = self.is_schematic || !subject.document.model().elements.is_empty();
+            // An assignment's inputs leave room for the graph that is to be drawn.
+            let with_room = |extent: kurbo::Rect| match is_begun || subject.document.root().assignment.is_none() {
+                true => extent,
+                false => extent.union(extent.with_size((600.0, 600.0))),
+            };
+            self.view = self.extent().map_or_else(View::default, |extent| View::fitting(with_room(extent), rect));
         }
         let revision = subject.document.revision();
         let selection = subject.selection.len();

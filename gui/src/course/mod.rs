@@ -69,12 +69,16 @@ pub fn menu(ui: &mut Ui, model: &Model, commands: &mut Vec<Command>) {
     Command::Course(CourseCommand::Practise).button(ui, is_free, commands);
     Command::Course(CourseCommand::PractiseDrawing).button(ui, true, commands);
     ui.separator();
-    for lab in examples::labs() {
-        Command::OpenExample(lab.name).titled_button(ui, &lab.title(), true, commands);
-    }
+    lab_menu(ui, commands);
     ui.separator();
     Command::Course(CourseCommand::Set).button(ui, is_free, commands);
     Command::Course(CourseCommand::MarkFolder).button(ui, is_lecturers, commands);
+}
+
+pub fn lab_menu(ui: &mut Ui, commands: &mut Vec<Command>) {
+    for lab in examples::labs() {
+        Command::OpenExample(lab.name).titled_button(ui, &lab.title(), true, commands);
+    }
 }
 
 impl Course {

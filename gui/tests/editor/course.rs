@@ -98,7 +98,8 @@ fn an_assignment_is_set_answered_in_part_recovered_handed_in_and_marked() {
 
 #[test]
 fn a_lab_opens_from_the_menu_and_shows_its_results_as_they_are_earned() {
-    let mut user = User::with_empty_canvas();
+    let home = tempfile::tempdir().unwrap();
+    let mut user = User::at_home(home.path(), None);
     user.click("Learn");
     user.click("Lab 2: Why does charging lose half the energy?");
     assert!(user.can_see("would give away a task") && !user.can_see("Plot of the run") && !user.can_see("Give up"));

@@ -105,7 +105,9 @@ impl Sheet {
     pub fn mark(&self, task: &Task, answer: &Answer) -> TaskMark {
         let plain = |mark: Mark| TaskMark::of(vec![mark], &Graph::default());
         let marked = match task.kind {
-            _ if answer.given_up => Ok(plain(Mark::new(Verdict::Unfinished, "This was given up."))),
+            _ if answer.given_up && task.kind != TaskKind::Text => {
+                Ok(plain(Mark::new(Verdict::Unfinished, "This was given up.")))
+            }
             TaskKind::Graph => {
                 let mut mark = TaskMark::of(vec![self.own().mark.clone()], &self.own().graph);
                 mark.remarks.extend(self.doubt().map(|doubt| (Verdict::Unfinished, format!("Note that {doubt}."))));

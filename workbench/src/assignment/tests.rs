@@ -80,6 +80,12 @@ fn the_labs_take_the_answers_that_theory_gives() {
         ("lab-circuit", "tf", "R2/((Ls + R1)(R2Cs + 1) + R2)"),
         ("lab-circuit", "equations", "L di_L/dt = V - R1 i_L - v_C; C v_C' = i_L - v_C/R2"),
         ("lab-circuit", "steady", "10.9 V"),
+        (
+            "lab-quarter-car",
+            "equations",
+            "q_tyre' = road - v_mw; q_spring' = v_mw - v_mb; p_mb' = ks q_spring + b(v_mw - v_mb)\n\
+            p_mw' = kt q_tyre - ks q_spring - b(v_mw - v_mb)",
+        ),
         ("lab-quarter-car", "bounce", "1.23 Hz"),
         ("lab-quarter-car", "design", "ks: 12 kN/m; b: 1100"),
     ];

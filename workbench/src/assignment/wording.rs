@@ -1,7 +1,6 @@
 //! What a task asks, where the lecturer has not written it.
 
 use halfarrow_model::assignment::{Account, Task, TaskKind};
-use halfarrow_model::diagnostic::listed;
 use halfarrow_model::{Model, Signal};
 
 /// The lecturer's text, or else one made from the task's keys. A design always lists its limits.
@@ -30,7 +29,10 @@ pub fn question(task: &Task, given: &Model) -> String {
     };
     let text = if task.text.trim().is_empty() { usual } else { task.text.clone() };
     match task.kind {
-        TaskKind::Design => format!("{text}\n\nThe design must meet {}.", listed(&task.require)).trim().into(),
+        TaskKind::Design => {
+            let limits = String::from_iter(task.require.iter().map(|limit| format!("\n`{limit}`")));
+            format!("{text}\n\nThe design must meet:{limits}").trim().into()
+        }
         _ => text,
     }
 }

@@ -3,7 +3,7 @@
 
 use halfarrow_analysis::equations::in_closed_form;
 use halfarrow_core::derive::derive_system;
-use halfarrow_core::graph::{ElementId, Formula, Graph, Role, SignalId, SignalLaw, Term};
+use halfarrow_core::graph::{ElementId, Formula, Graph, Law, Role, SignalId, SignalLaw, Term, Variable};
 use halfarrow_core::system::System;
 use halfarrow_core::{Analysis, analyse};
 use halfarrow_model::Model;
@@ -185,6 +185,14 @@ fn stray(
     let neighbours = |id: ElementId| graph[id].ports.iter().map(move |&bond| graph[graph[bond].other_end(id)].kind);
     match formula {
         Tree::Leaf(term) if chosen.contains(&term) => None,
+        // A source that an input drives is as good as that input.
+        &Tree::Leaf(Term::Variable(Variable { element, role, .. }))
+            if let Law::Value(value) = &graph[element].law
+                && graph[element].kind.imposed() == Some(role)
+                && value.leaves().all(|term| !matches!(term, Term::Variable(_) | Term::Bond(..) | Term::Signal(_))) =>
+        {
+            None
+        }
         &Tree::Leaf(Term::Variable(variable)) => {
             let kind = graph[variable.element].kind;
             let is_of_store = match variable.role {
@@ -196,10 +204,7 @@ fn stray(
                 role if kind.shared() == Some(role) => {
                     neighbours(variable.element).any(|kind| kind.co_energy_variable() == Some(role))
                 }
-                role => {
-                    kind.imposed() == Some(role)
-                        && graph.inputs.iter().any(|input| input.source == Some(variable.element))
-                }
+                _ => false,
             };
             Some(graph.variable_name(variable)).filter(|name| !is_of_store && !is_state(name))
         }
