@@ -12,10 +12,12 @@ use halfarrow_workbench::teaching::Verdict;
 use crate::document::{Document, Revision};
 use crate::task::Task;
 
+type Check = Task<(), Result<TaskMark, String>>;
+
 #[derive(Default)]
 pub struct Checking {
     /// By task. A mark is shown for as long as the answer is the one that was checked.
-    checks: HashMap<String, (Attempt, Task<(), Result<TaskMark, String>>)>,
+    checks: HashMap<String, (Attempt, Check)>,
     /// They stay so while the student goes on to try other things on the graph.
     right: HashSet<String>,
     failed: HashSet<String>,

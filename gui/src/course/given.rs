@@ -14,9 +14,12 @@ use crate::analyser::Checked;
 use crate::document::{Document, Revision};
 use crate::task::Task;
 
+/// The model that is given, the student, and the document's revision where that is itself the model.
+type Source = (Option<Arc<Model>>, String, Option<Revision>);
+
 #[derive(Default)]
 pub struct Givens {
-    given: Task<(Option<Arc<Model>>, String, Option<Revision>), Shown>,
+    given: Task<Source, Shown>,
     own: Task<Revision, Vocabulary>,
 }
 

@@ -6,6 +6,7 @@ mod checking;
 mod exercises;
 mod given;
 mod student;
+mod task_form;
 
 use std::path::Path;
 use std::sync::Arc;

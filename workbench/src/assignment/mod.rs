@@ -4,8 +4,10 @@ mod class;
 mod feedback;
 mod handout;
 mod number;
+mod runs;
 mod sheet;
 mod strokes;
+mod task_mark;
 #[cfg(test)]
 mod tests;
 mod variants;
@@ -15,8 +17,9 @@ pub use class::{ClassMarks, HandIn, Slip};
 use halfarrow_model::assignment::{Assignment, Task, TaskKind};
 pub use handout::{exercise_on, hand_out, practice_on, restore, with_student};
 pub use number::read_number;
-pub use sheet::{Sheet, TaskMark};
+pub use sheet::Sheet;
 pub use strokes::{placed_strokes, toggle_stroke};
+pub use task_mark::TaskMark;
 pub use variants::{choices_of, given_model, values_of};
 pub use wording::{account_label, question};
 

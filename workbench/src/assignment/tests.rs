@@ -149,7 +149,8 @@ fn values_follow_from_the_name_and_the_seed_alone() {
 
 #[test]
 fn a_task_that_could_not_be_marked_is_not_handed_out() {
-    let cases: [(fn(&mut Assignment), &str); 9] = [
+    type Change = fn(&mut Assignment);
+    let cases: [(Change, &str); 9] = [
         (|it| it.tasks["frequency"].unit.clear(), "could be `rad/s`"),
         (|it| it.tasks["steady"].value = Some("R3".into()), "`R3`"),
         (|it| it.tasks["steady"].value = Some("C.e".into()), "final(C.e)"),

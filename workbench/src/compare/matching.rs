@@ -112,7 +112,8 @@ impl Reference {
             let tried =
                 Vec::from_iter(IndexSet::<String>::from_iter(known.iter().flatten().flatten().cloned().chain(others)));
             let clues = Clue::of_each(model, &tried);
-            let choice = |(((name, clue), known), gaps): (((&String, &Clue), &Option<Vec<String>>), &Vec<[f64; 2]>)| {
+            let choice = |(output, gaps): (usize, &Vec<[f64; 2]>)| {
+                let (name, clue, known) = (&self.outputs[output], &self.clues[output], &known[output]);
                 let signed = [0, 1].into_iter().flat_map(|sign| (0..tried.len()).map(move |place| (place, sign)));
                 let is_admitted = |&(place, sign): &(usize, usize)| match known {
                     Some(choices) if choices[0] == tried[place] => sign == 0 || choices[0] != *name,
@@ -137,8 +138,7 @@ impl Reference {
             };
             let found = orders.iter().filter_map(|inputs| {
                 let gaps = self.trials.gaps(model, &Ends { inputs: inputs.clone(), outputs: tried.clone() })?;
-                let chosen: Vec<_> =
-                    self.outputs.iter().zip(&self.clues).zip(&known).zip(&gaps).map(choice).collect::<Option<_>>()?;
+                let chosen: Vec<_> = gaps.iter().enumerate().map(choice).collect::<Option<_>>()?;
                 let total = chosen.iter().map(|choice| choice.1).sum::<f64>();
                 Some((
                     Ends { inputs: inputs.clone(), outputs: chosen.into_iter().map(|choice| choice.0).collect() },
