@@ -10,6 +10,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 import equations
+import marking
 import simulation
 import studies
 import switches
@@ -27,6 +28,7 @@ BENCHMARKS: dict[str, Callable[[Bench], None]] = {
     "periodic": switches.periodic,
     "work": work.work,
     "latency": simulation.latency,
+    "marking": marking.classes,
     "sweep": studies.sweep,
     "transfer": transfer.against_lcapy,
 }

@@ -88,7 +88,9 @@ def fill(tree: Path, binary: Path, third_parties: str) -> None:
     share, manual = tree / "share", tree / "share/doc/halfarrow"
     write(tree / "bin" / PROGRAM, binary.read_bytes())
     (tree / "bin" / PROGRAM).chmod(0o755)
-    for name in output("git", "ls-files", "README.md", "CHANGELOG.md", "LICENSE-*", "docs", "examples", "labs").splitlines():
+    for name in output(
+        "git", "ls-files", "README.md", "CHANGELOG.md", "LICENSE-*", "docs", "examples", "labs"
+    ).splitlines():
         if name != "docs/images/remake":
             write(manual / name, (ROOT / name).read_bytes())
     write(manual / "THIRD-PARTY.txt", third_parties)

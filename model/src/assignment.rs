@@ -59,7 +59,12 @@ pub struct Task {
     #[serde(default, skip_serializing_if = "is_default")]
     pub text: String,
     /// What a right answer is worth.
-    #[serde(default, skip_serializing_if = "is_default", serialize_with = "without_point")]
+    #[serde(
+        default,
+        skip_serializing_if = "is_default",
+        serialize_with = "without_point",
+        deserialize_with = "number"
+    )]
     pub marks: f64,
     /// Whether the answer may be read from the results, so that the task hides none.
     #[serde(default, skip_serializing_if = "is_default")]
@@ -101,7 +106,7 @@ pub struct Task {
     #[serde(default, skip_serializing_if = "is_default")]
     pub choices: Vec<String>,
     /// The number of the right choice, counted from 1.
-    #[serde(default, skip_serializing_if = "is_default")]
+    #[serde(default, skip_serializing_if = "is_default", deserialize_with = "whole_number")]
     pub right: Option<usize>,
     /// The parameters of a design, each as `NAME=LOW:HIGH`.
     #[serde(default, skip_serializing_if = "is_default")]
@@ -170,6 +175,19 @@ pub struct Stroke {
 
 fn without_point<S: serde::Serializer>(number: &f64, serializer: S) -> Result<S::Ok, S::Error> {
     Value::typed(&number.to_string()).serialize(serializer)
+}
+
+/// Also in quotes, as the format's other numbers may be.
+fn number<'de, D: serde::Deserializer<'de>>(deserializer: D) -> Result<f64, D::Error> {
+    let value = Value::deserialize(deserializer)?;
+    value.text().trim().parse().map_err(|_| serde::de::Error::custom(format!("`{value}` is not a number")))
+}
+
+fn whole_number<'de, D: serde::Deserializer<'de>>(deserializer: D) -> Result<Option<usize>, D::Error> {
+    match number(deserializer)? {
+        whole if whole >= 0.0 && whole.fract() == 0.0 => Ok(Some(whole as usize)),
+        other => Err(serde::de::Error::custom(format!("{other} is not a whole number"))),
+    }
 }
 
 fn is_default<T: Default + PartialEq>(value: &T) -> bool {

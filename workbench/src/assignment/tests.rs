@@ -199,6 +199,8 @@ fn a_students_file_of_format_2_is_read_saved_and_marked() {
     let text = include_str!("../../../tests/samples/assignment-2.bg.json");
     let file = parse_model(text).0.unwrap();
     assert_eq!(write_model(&file), text);
+    let retyped = text.replace("\"marks\":2", "\"marks\":\"2\"").replace("\"right\":2", "\"right\":2.0");
+    assert_eq!(parse_model(&retyped).0.as_ref(), Some(&file));
     let (sheet, assignment) = (Sheet::of_student(&file).unwrap(), file.assignment.as_deref().unwrap());
     for (name, task) in assignment.tasks.iter().filter(|(name, _)| *name != "why") {
         assert_eq!(sheet.mark(task, assignment.answer(name).unwrap()).credit, 1.0, "{name}");
