@@ -65,6 +65,7 @@ impl eframe::App for Editor {
     fn ui(&mut self, ui: &mut Ui, _: &mut eframe::Frame) {
         let context = &ui.ctx().clone();
         let revision = self.document.revision();
+        let had_tasks = self.document.root().assignment.is_some();
         let scope = self.document.inside().scope();
         let mut commands = match self.files.is_asking() || self.help.is_modal() {
             true => vec![],
@@ -101,6 +102,10 @@ impl eframe::App for Editor {
         }
         if !lays_out && self.document.revision() != revision {
             self.views.hold_still();
+        }
+        // Their panel takes its room from the canvas.
+        if had_tasks != self.document.root().assignment.is_some() {
+            self.views.fit();
         }
         self.files.keep_copy(&self.document);
         self.preferences.follow(context, self.files.saved_path(&self.document));
