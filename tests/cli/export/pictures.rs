@@ -41,7 +41,8 @@ fn tikz_compiles_to_one_page() {
     std::fs::write(folder.path().join("paper.tex"), paper).unwrap();
     let text = compile(folder.path(), "paper.tex").unwrap();
     let lines = Vec::from_iter(text.lines().map(|line| line.replace(' ', "")));
-    for label in ["Se:V", "12V", "R:Ra", "1ohm", "I:La", "0.5H", "GY:K", "I:J", "R:b", "loop", "shaft", "Afterword"] {
+    // The name `shaft` stands beside its junction's 1.
+    for label in ["Se:V", "12V", "R:Ra", "1ohm", "I:La", "0.5H", "GY:K", "I:J", "R:b", "loop", "1shaft", "Afterword"] {
         assert!(lines.iter().any(|line| line == label), "{label} is not in {text}");
     }
 }
