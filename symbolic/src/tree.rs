@@ -63,3 +63,20 @@ impl<Leaf> Tree<Leaf> {
         })
     }
 }
+
+impl<Leaf> Tree<Leaf> {
+    /// In floating point. `None` if it has a rate, or a leaf that has no value.
+    pub fn evaluate(&self, leaf: &dyn Fn(&Leaf) -> Option<f64>) -> Option<f64> {
+        let operands: Vec<f64> = self.children().iter().map(|child| child.evaluate(leaf)).collect::<Option<_>>()?;
+        Some(match self {
+            Self::Leaf(own) => leaf(own)?,
+            Self::Rate(_) => return None,
+            Self::Sum(_) => operands.iter().sum(),
+            Self::Product(_) => operands.iter().product(),
+            Self::Negate(_) => -operands[0],
+            Self::Reciprocal(_) => operands[0].recip(),
+            Self::Power(_) => operands[0].powf(operands[1]),
+            Self::Call(function, _) => function.apply(&operands),
+        })
+    }
+}

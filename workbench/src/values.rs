@@ -1,7 +1,6 @@
 //! The values of elements in floating point, for telling which of two models' are alike.
 
 use halfarrow_core::graph::{ElementId, Formula, Graph, Law, Term};
-use halfarrow_symbolic::Tree;
 use num_traits::ToPrimitive;
 
 /// As its law takes it, in SI. `None` unless that is a number.
@@ -32,17 +31,9 @@ pub fn parameter(values: &[Option<f64>], term: &Term) -> Option<f64> {
 
 /// `value` gives that of each leaf that is no number.
 pub fn evaluate(formula: &Formula, value: &dyn Fn(&Term) -> Option<f64>) -> Option<f64> {
-    let operands: Vec<f64> = formula.children().iter().map(|child| evaluate(child, value)).collect::<Option<_>>()?;
-    Some(match formula {
-        Tree::Leaf(Term::Quantity(quantity)) => quantity.value.to_f64()? * std::f64::consts::PI.powi(quantity.pi_power),
-        Tree::Leaf(Term::Pi) => std::f64::consts::PI,
-        Tree::Leaf(term) => value(term)?,
-        Tree::Rate(_) => return None,
-        Tree::Sum(_) => operands.iter().sum(),
-        Tree::Product(_) => operands.iter().product(),
-        Tree::Negate(_) => -operands[0],
-        Tree::Reciprocal(_) => operands[0].recip(),
-        Tree::Power(_) => operands[0].powf(operands[1]),
-        Tree::Call(function, _) => function.apply(&operands),
+    formula.evaluate(&|term| match term {
+        Term::Quantity(quantity) => Some(quantity.value.to_f64()? * std::f64::consts::PI.powi(quantity.pi_power)),
+        Term::Pi => Some(std::f64::consts::PI),
+        term => value(term),
     })
 }

@@ -185,15 +185,8 @@ pub fn number(word: &str) -> Option<f64> {
 
 /// `text` is what the tree was read from.
 fn value(tree: &Tree<Atom>, text: &str) -> Option<f64> {
-    let operands = tree.children().iter().map(|child| value(child, text)).collect::<Option<Vec<_>>>()?;
-    Some(match tree {
-        Tree::Leaf(Atom::Number { span, .. }) => text[span.clone()].parse().ok()?,
-        Tree::Leaf(Atom::Name { .. }) | Tree::Rate(_) => return None,
-        Tree::Sum(_) => operands.iter().sum(),
-        Tree::Product(_) => operands.iter().product(),
-        Tree::Negate(_) => -operands[0],
-        Tree::Reciprocal(_) => operands[0].recip(),
-        Tree::Power(_) => operands[0].powf(operands[1]),
-        Tree::Call(function, _) => function.apply(&operands),
+    tree.evaluate(&|atom| match atom {
+        Atom::Number { span, .. } => text[span.clone()].parse().ok(),
+        Atom::Name { .. } => None,
     })
 }
